@@ -1,0 +1,1 @@
+"""The harness around tweetlang: Hydra in, MLflow out."""

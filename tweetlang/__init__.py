@@ -1,0 +1,1 @@
+"""Learn a language classifier from the often wrong language field of posts."""
