@@ -1,0 +1,65 @@
+"""Language codes and names as platforms and people write them, reduced to one code a language."""
+
+import re
+from functools import lru_cache
+
+NOT = "not-"
+
+_TAG = re.compile(r"([a-z]{2,3})(?:[-_.@][a-z0-9]+)*")
+_NEGATION = re.compile(r"(?:not|non)[-_ ](.+)")
+_SAME_LANGUAGE = {"fil": "tl", "nb": "no"}
+_MISSING_VALUES = {"NA", "NaN", "nan", "NAN", "nil", "unk", "UNK"}
+_NOT_LANGUAGES = re.compile(r"und|zxx|mul|mis|art|q[a-t][a-z]")
+
+
+@lru_cache(maxsize=4096)
+def normalise(code: str | None) -> str | None:
+    """The primary code of a language tag or name, or None if it names no language.
+
+    `not-en`, which gold files use for anything but English, stays `not-en`.
+    """
+    if not code or code.strip() in _MISSING_VALUES:
+        return None
+    written = code.strip().lower()
+    if negation := _NEGATION.fullmatch(written):
+        language = _language(negation[1])
+        return NOT + language if language else None
+    return _language(written)
+
+
+def name(code: str) -> str:
+    """The English name of a normalised code."""
+    from langcodes import Language
+
+    if code.startswith(NOT):
+        return f"not {name(code.removeprefix(NOT))}"
+    return Language.get(code, normalize=False).language_name()
+
+
+def _language(written: str) -> str | None:
+    tag = _TAG.fullmatch(written)
+    code = _from_code(tag[1]) if tag else None
+    if code is None and len(written) > 2 and not written.startswith("xx-"):
+        code = _from_name(written)
+    if code is None or _NOT_LANGUAGES.fullmatch(code):
+        return None
+    return _SAME_LANGUAGE.get(code, code)
+
+
+def _from_code(subtag: str) -> str | None:
+    from langcodes import Language
+
+    language = Language.get(subtag).prefer_macrolanguage()
+    return (language.language or "und") if language.is_valid() else None
+
+
+def _from_name(written: str) -> str | None:
+    """Look up `English`, `español` or `Portuguese (Brazil)`, but not a sentence that starts with one."""
+    from language_data import names
+
+    bare = written.partition("(")[0].strip()
+    for tongue in ("en", "und"):
+        code = names.name_to_code("language", bare, tongue)
+        if code and (len(bare.split()) <= 2 or names.name_to_code("language", bare[:-1], tongue) != code):
+            return _from_code(code.partition("-")[0])
+    return None

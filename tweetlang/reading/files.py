@@ -1,0 +1,43 @@
+"""From what the user typed to the files that it names."""
+
+import glob
+import os
+from collections.abc import Sequence
+from pathlib import Path, PurePath
+
+from tweetlang.errors import TweetlangError
+
+Source = str | Path | Sequence[str | Path]
+
+
+def find_files(source: Source) -> list[Path]:
+    """The files that a path, folder or glob names, or a list of those. An existing path is never a glob."""
+    entries = [source] if isinstance(source, str | Path) else list(source)
+    if not entries:
+        raise TweetlangError("No file was named.")
+    return sorted({file for entry in entries for file in _files_of(str(entry))})
+
+
+def is_hidden(path: PurePath) -> bool:
+    """Whether this is housekeeping of an operating system or editor rather than one of the user's files."""
+    return any(part.startswith((".", "~$", "__MACOSX")) and part != ".." for part in path.parts)
+
+
+def _files_of(entry: str) -> list[Path]:
+    expanded = os.path.expanduser(entry)  # noqa: PTH111 (Path.expanduser raises on an unknown user)
+    if entry and os.path.exists(expanded):  # noqa: PTH110 (Path.exists raises on an overlong name)
+        matches = [expanded]
+    else:
+        matches = glob.glob(expanded, recursive=True)  # noqa: PTH207 (Path.glob refuses absolute patterns)
+    if not matches:
+        raise TweetlangError(f"No file or folder matches '{entry}'.")
+    files = [file for match in matches for file in _files_under(Path(match))]
+    if not files:
+        raise TweetlangError(f"There are no files in '{entry}'.")
+    return files
+
+
+def _files_under(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    return [file for file in path.rglob("*") if not is_hidden(file.relative_to(path)) and file.is_file()]

@@ -1,0 +1,81 @@
+"""Tables out: Parquet, JSON lines, and CSV that is safe to open in a spreadsheet."""
+
+from __future__ import annotations
+
+import csv
+import io
+import os
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tweetlang.errors import TweetlangError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_INERT_ID = re.compile(r"[-+@][\w.:/@-]*")
+
+
+def write_table(frame: pl.DataFrame, path: Path) -> None:
+    """Write `frame` in the format that the suffix names. The file appears whole or not at all."""
+    path = Path(path)
+    write = _WRITERS.get(path.suffix.lower())
+    if write is None:
+        raise TweetlangError(f"Cannot tell the format of {path}: end its name with {', '.join(_WRITERS)}.")
+    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            write(frame, draft)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise TweetlangError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def csv_lines(rows: Iterable[Sequence[object]], columns: Sequence[str] = (), delimiter: str = ",") -> bytes:
+    """Rows as UTF-8 CSV, with an apostrophe before any text that a spreadsheet would run as a formula.
+
+    In the column named `id`, a value such as `-42` that can call nothing is left as it is, so that it joins.
+    """
+    id_column = columns.index("id") if "id" in columns else None
+    out = io.StringIO()
+    csv.writer(out, delimiter=delimiter).writerows(
+        [_cell(value, column == id_column) for column, value in enumerate(row)] for row in rows
+    )
+    return out.getvalue().encode()
+
+
+def _cell(value: object, is_id: bool) -> object:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, str) and value.startswith(_FORMULA_STARTS):
+        return value if is_id and _INERT_ID.fullmatch(value) else f"'{value}"
+    return value
+
+
+def _write_csv(frame: pl.DataFrame, path: Path) -> None:
+    with path.open("wb") as file:
+        file.write(csv_lines([frame.columns]))
+        for part in frame.iter_slices():
+            file.write(csv_lines(part.iter_rows(), frame.columns))
+
+
+def _write_parquet(frame: pl.DataFrame, path: Path) -> None:
+    frame.write_parquet(path)
+
+
+def _write_json_lines(frame: pl.DataFrame, path: Path) -> None:
+    frame.write_ndjson(path)
+
+
+_WRITERS = {
+    ".parquet": _write_parquet,
+    ".jsonl": _write_json_lines,
+    ".ndjson": _write_json_lines,
+    ".csv": _write_csv,
+}
