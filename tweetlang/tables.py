@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_NUMBER = re.compile(r"[-+]\d*[.,]?\d+(?:[eE][-+]?\d+)?")
 _INERT_ID = re.compile(r"[-+@][\w.:/@-]*")
 
 
@@ -37,32 +38,43 @@ def write_table(frame: pl.DataFrame, path: Path) -> None:
         raise TweetlangError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
-def csv_lines(rows: Iterable[Sequence[object]], columns: Sequence[str] = (), delimiter: str = ",") -> bytes:
+def csv_lines(
+    rows: Iterable[Sequence[object]],
+    text_column: int | None = None,
+    id_column: int | None = None,
+    delimiter: str = ",",
+) -> bytes:
     """Rows as UTF-8 CSV, with an apostrophe before any text that a spreadsheet would run as a formula.
 
-    In the column named `id`, a value such as `-42` that can call nothing is left as it is, so that it joins.
+    Left as they are: a number outside the text column, and an id such as `-Nx3` that can call nothing.
     """
-    id_column = columns.index("id") if "id" in columns else None
+    harmless = {text_column: None, id_column: _INERT_ID}
     out = io.StringIO()
     csv.writer(out, delimiter=delimiter).writerows(
-        [_cell(value, column == id_column) for column, value in enumerate(row)] for row in rows
+        [_cell(value, harmless.get(column, _NUMBER)) for column, value in enumerate(row)] for row in rows
     )
-    return out.getvalue().encode()
+    return out.getvalue().encode(errors="replace")
 
 
-def _cell(value: object, is_id: bool) -> object:
+def unguarded(cell: str) -> str:
+    """A cell without the apostrophe that `csv_lines` put before it."""
+    return cell[1:] if cell.startswith("'") and cell.startswith(_FORMULA_STARTS, 1) else cell
+
+
+def _cell(value: object, harmless: re.Pattern[str] | None) -> object:
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, str) and value.startswith(_FORMULA_STARTS):
-        return value if is_id and _INERT_ID.fullmatch(value) else f"'{value}"
+        return value if harmless and harmless.fullmatch(value) else f"'{value}"
     return value
 
 
 def _write_csv(frame: pl.DataFrame, path: Path) -> None:
+    places = {name: column for column, name in enumerate(frame.columns)}
     with path.open("wb") as file:
         file.write(csv_lines([frame.columns]))
         for part in frame.iter_slices():
-            file.write(csv_lines(part.iter_rows(), frame.columns))
+            file.write(csv_lines(part.iter_rows(), places.get("text"), places.get("id")))
 
 
 def _write_parquet(frame: pl.DataFrame, path: Path) -> None:

@@ -12,10 +12,14 @@ Source = str | Path | Sequence[str | Path]
 
 def find_files(source: Source) -> list[Path]:
     """The files that a path, folder or glob names, or a list of those. An existing path is never a glob."""
-    entries = [source] if isinstance(source, str | Path) else list(source)
+    return sorted({file for entry in entries_of(source) for file in _files_of(entry)})
+
+
+def entries_of(source: Source) -> list[str]:
+    entries = [source] if isinstance(source, str | Path) else source
     if not entries:
         raise TweetlangError("No file was named.")
-    return sorted({file for entry in entries for file in _files_of(str(entry))})
+    return [str(entry) for entry in entries]
 
 
 def is_hidden(path: PurePath) -> bool:

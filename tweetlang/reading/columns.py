@@ -1,0 +1,136 @@
+"""Records and table rows of no known platform: the usual names of their fields, and names the user gives."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from tweetlang.reading.records import Post
+from tweetlang.reading.values import exact_id, first_language, html_to_text
+
+MISSING: Any = object()
+
+_WHOLE_TEXT = (
+    "retweeted_status.extended_tweet.full_text retweeted_status.full_text retweeted_status.text "
+    "extended_tweet.full_text note_tweet.text full_text"
+)
+_TEXT = (
+    "text tweet_text post_text record.text raw_content content tweet body message post toot comment caption "
+    "sentence"
+)
+_OWN = (
+    "lang language langs languages tweet_lang tweet_language post_lang post_language lang_code language_code "
+    "record.langs twitter_lang iso_language_code locale code label"
+)
+_PROFILE = (
+    "user.lang user.language profile_lang profile_language account_lang account_language author.lang "
+    "actor.languages"
+)
+_ID = "id_str tweet_id status_id post_id id uri _id"
+_AUTHOR = (
+    "user.id_str user.id author.id account.id author.did from_user_id actor.id did user.screen_name "
+    "screen_name username handle author user"
+)
+_PEOPLE = ("user", "author", "account", "actor")
+_PUNCTUATION = re.compile(r"[\W_]+")
+
+
+class Columns(NamedTuple):
+    """The names that may hold each part of a post, best first. The first that is filled in counts."""
+
+    text: tuple[str, ...]
+    own: tuple[str, ...]
+    profile: tuple[str, ...]
+    id: tuple[str, ...]
+    author: tuple[str, ...]
+
+
+@lru_cache(maxsize=256)
+def usual_columns(names: tuple[str, ...]) -> Columns:
+    by_folded = {_fold(name): name for name in reversed(names)}
+
+    def present(usual: str) -> tuple[str, ...]:
+        return tuple(by_folded[name] for name in _folded(usual) if name in by_folded)
+
+    text = present(_WHOLE_TEXT) + present(_TEXT)[:1]
+    return Columns(text, present(_OWN)[:1], present(_PROFILE)[:1], present(_ID)[:1], present(_AUTHOR)[:1])
+
+
+def plain_post(record: dict[str, Any], text: Any = MISSING) -> Post | None:
+    """The post in a record with the usual names, or None if it has no text. `text` overrides its own."""
+    record = _with_people_flattened(record)
+    columns = usual_columns(tuple(record))
+    if text is MISSING:
+        if not columns.text:
+            return None
+        text = _first_filled(record, columns.text)
+    if isinstance(text, dict | list):
+        return None
+    return Post(
+        exact_id(_first_filled(record, columns.id)),
+        _as_text(text, may_be_html=columns.text == ("content",)),
+        first_language(_first_filled(record, columns.own)),
+        first_language(_first_filled(record, columns.profile)),
+        exact_id(_first_filled(record, columns.author)),
+    )
+
+
+def look_up(value: Any, path: str) -> Any:
+    """What a name or dotted path leads to, or MISSING. A number in the path picks from a list."""
+    if isinstance(value, dict) and path in value:
+        return value[path]
+    step, _, rest = path.partition(".")
+    if isinstance(value, list) and step.isdecimal() and int(step) < len(value):
+        return look_up(value[int(step)], rest) if rest else value[int(step)]
+    if not isinstance(value, dict):
+        return MISSING
+    if rest and isinstance(value.get(step), dict | list):
+        return look_up(value[step], rest)
+    name = matching_name(tuple(value), path)
+    return MISSING if name is None else value[name]
+
+
+@lru_cache(maxsize=256)
+def matching_name(names: Sequence[str], wanted: str) -> str | None:
+    """The name that is `wanted`, but for case, spaces and punctuation."""
+    if wanted in names:
+        return wanted
+    folded = _fold(wanted)
+    return next((name for name in names if folded and _fold(name) == folded), None)
+
+
+def listed(names: Iterable[str]) -> str:
+    """A short list of field names for a message."""
+    shown = [name[:30] for name in names if name]
+    return ", ".join(shown[:12]) + (", ..." if len(shown) > 12 else "") or "none"
+
+
+def _fold(name: str) -> str:
+    return _PUNCTUATION.sub("", name.lower()) + ("_" if name.startswith("_") else "")
+
+
+@lru_cache
+def _folded(names: str) -> list[str]:
+    return [_fold(name) for name in names.split()]
+
+
+def _with_people_flattened(record: dict[str, Any]) -> dict[str, Any]:
+    for key in _PEOPLE:
+        if isinstance(person := record.get(key), dict):
+            record = record | {f"{key}.{name}": value for name, value in person.items()}
+    return record
+
+
+def _first_filled(record: dict[str, Any], names: tuple[str, ...]) -> Any:
+    for name in names:
+        value = record[name]
+        if value is not None and value != "" and value == value:
+            return value
+    return None
+
+
+def _as_text(value: Any, may_be_html: bool) -> str:
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    text = "" if value is None else str(value)
+    return html_to_text(text) if may_be_html and text.startswith("<p") else text

@@ -1,0 +1,170 @@
+"""Find the posts in a decoded value, through the pages, feeds and events that wrap them."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from tweetlang.reading.columns import MISSING, listed, look_up, plain_post
+from tweetlang.reading.decoding import decode
+from tweetlang.reading.platforms import TWITTER_V1, TWITTER_V2, Shape, recognise
+from tweetlang.reading.records import Batch, Fields, Post, Unreadable
+from tweetlang.reading.values import exact_id, first_language, is_rounded
+
+ENVELOPES = (
+    *("data", "statuses", "tweets", "tweet"),
+    *("posts", "feed", "thread", "parent", "post", "replies", "records", "value"),
+    *("orderedItems", "object", "ancestors", "descendants"),
+    *("results", "items", "hits", "_source", "doc"),
+)
+_NOTICE_KEYS = frozenset(
+    {"delete", "limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning", "control"}
+    | {"friends", "friends_str", "event", "info", "errors", "error", "meta", "includes"}
+    | {"time_us", "notFound", "blocked", "actor"}
+)
+_STATUS_EVENTS = ("update", "status.update")
+
+
+@dataclass
+class Extractor:
+    """Adds to a batch what each record holds."""
+
+    fields: Fields
+    shape: type[Shape] | None = None
+    """The shape of the last record that was itself a post. The next one probably shares it."""
+    named: dict[str, str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.named = self.fields.named()
+
+    def add_encoded(self, batch: Batch, line: int, data: bytes, is_whole_line: bool) -> None:
+        try:
+            values = decode(data)
+        except Unreadable as reason:
+            batch.unreadable.append((line, str(reason)))
+            return
+        if len(values) != 1:
+            self.add(batch, line, values, values)
+        else:
+            self.add(batch, line, values[0], None if is_whole_line else values[0])
+
+    def add(self, batch: Batch, line: int, value: Any, record: Any) -> None:
+        """Add the posts in `value`. One that is alone in it stands for `record`, any other for itself."""
+        if isinstance(value, int):
+            batch.notices += 1
+            return
+        start = len(batch.posts)
+        pending = [(value, value, record)]
+        while pending:
+            item, outer, kept = pending.pop()
+            try:
+                post = self._post(item, outer, batch)
+                inner = [] if post else _unwrap(item, self.named.get("text"))
+            except Unreadable as reason:
+                batch.unreadable.append((line, str(reason)))
+                continue
+            if post:
+                post.line, post.record = line, kept
+                batch.posts.append(post)
+            elif inner is None:
+                batch.notices += 1
+            elif len(inner) == 1 and isinstance(item, dict) and isinstance(inner[0], dict):
+                pending.append((inner[0], outer, kept))
+            else:
+                pending.extend((part, part, part) for part in reversed(inner))
+        if len(batch.posts) > start + 1:
+            for part, post in enumerate(batch.posts[start:], 1):
+                post.part = part
+
+    def _post(self, item: Any, outer: Any, batch: Batch) -> Post | None:
+        if not isinstance(item, dict):
+            return None
+        post, shape = recognise(item) or (None, None)
+        if post and item is outer:
+            self.shape = shape
+        if self.named:
+            post = self._with_named_fields(post, item, outer, batch)
+        elif post is None and not _is_error_reply(item):
+            post = plain_post(item)
+        if post and post.id and is_rounded(post.id):
+            post.id = None
+            batch.rounded_ids += 1
+        return post
+
+    def _with_named_fields(self, post: Post | None, item: Any, outer: Any, batch: Batch) -> Post | None:
+        found = {}
+        for role, path in self.named.items():
+            value = look_up(item, path)
+            if value is not MISSING or (value := look_up(outer, path)) is not MISSING:
+                found[role] = value
+        if "text" in self.named:
+            if "text" not in found or (not post and _leads_into_envelope(item, self.named["text"])):
+                return None
+            post = _with_text(post, plain_post(item, found["text"]))
+        post = post or plain_post(item)
+        if post:
+            batch.fields_found.update(found)
+            if "id" in self.named:
+                post.id = exact_id(found.get("id"))
+            if "label" in self.named:
+                _set_label(post, self.named["label"], found.get("label"))
+        return post
+
+
+def _with_text(post: Post | None, plain: Post | None) -> Post | None:
+    if plain is None:
+        raise Unreadable("its text field holds a list or an object, not text")
+    if post:
+        post.text = plain.text
+    return post or plain
+
+
+def _set_label(post: Post, path: str, value: Any) -> None:
+    """Beside a named label, the post's own language is kept only as Twitter's separate opinion."""
+    post.named_label = first_language(value)
+    has_detector = post.platform in (TWITTER_V1, TWITTER_V2) or post.profile is not None
+    steps = path.lower().split(".")
+    names_own_language = steps[-1] in ("lang", "language") and not {"user", "author"} & set(steps)
+    if names_own_language or not has_detector:
+        post.own = None
+
+
+def _leads_into_envelope(item: dict[str, Any], path: str) -> bool:
+    step = path.partition(".")[0]
+    return step in ENVELOPES and isinstance(item.get(step), dict)
+
+
+def _is_error_reply(item: dict[str, Any]) -> bool:
+    return "message" in item and ("error" in item or "errors" in item) and "text" not in item
+
+
+def _unwrap(item: Any, text_path: str | None) -> list[Any] | None:
+    """What a value that is not itself a post wraps, or None for a notice."""
+    if isinstance(item, list):
+        return item
+    if not isinstance(item, dict):
+        raise Unreadable("a JSON value that is not an object")
+    if item.get("event") in _STATUS_EVENTS and (payload := item.get("payload")):
+        return decode(payload.encode()) if isinstance(payload, str) else [payload]
+    _attach_retweeted(item)
+    if inner := [item[key] for key in ENVELOPES if isinstance(item.get(key), dict | list)]:
+        return inner
+    if not (text_path and recognise(item)) and _is_notice(item):
+        return None
+    raise Unreadable(f"no {f'field {text_path!r}' if text_path else 'text field'} among: {listed(item)}")
+
+
+def _is_notice(item: dict[str, Any]) -> bool:
+    return not _NOTICE_KEYS.isdisjoint(item) or str(item.get("uri")).startswith("at://")
+
+
+def _attach_retweeted(page: dict[str, Any]) -> None:
+    """Copy into a v2 page's retweets the originals under `includes`, as twarc2 does when it flattens."""
+    originals = {str(tweet.get("id")): tweet for tweet in _objects(look_up(page, "includes.tweets"))}
+    for tweet in _objects(page.get("data")) if originals else ():
+        for reference in _objects(tweet.get("referenced_tweets")):
+            if reference.get("type") == "retweeted":
+                original = originals.get(str(reference.get("id")), {})
+                reference.update({key: original[key] for key in ("text", "note_tweet") if key in original})
+
+
+def _objects(value: Any) -> list[dict[str, Any]]:
+    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, dict)]

@@ -1,0 +1,155 @@
+"""Tell a file's format from its first bytes, without waiting for more than its first line."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from tweetlang.reading.binary_tables import read_parquet, read_workbook
+from tweetlang.reading.containers import Member, is_workbook
+from tweetlang.reading.decoding import EVENT_STREAM_CONTROL
+from tweetlang.reading.delimited import Layout, find_layout, missing_header, read_delimited
+from tweetlang.reading.json_documents import LIST_OF_POSTS, SCRIPT_PREFIX, read_json_document
+from tweetlang.reading.json_lines import read_json_lines
+from tweetlang.reading.lines import drop_byte_order_mark
+from tweetlang.reading.parallel import is_worth_sharing, read_json_lines_in_parallel
+from tweetlang.reading.plain_text import read_plain_text
+from tweetlang.reading.records import Batch, Fields, NotPosts
+
+JSON_LINES, PLAIN_TEXT = "JSON lines", "plain text"
+JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
+TABLE_SUFFIXES = {".csv", ".tsv", ".tab"}
+
+_HEAD_BYTES = 2**16
+_NEVER_POSTS = {
+    ".md",
+    ".rst",
+    ".html",
+    ".htm",
+    ".css",
+    ".svg",
+    ".xml",
+    ".py",
+    ".ipynb",
+    ".sh",
+    ".yaml",
+    ".yml",
+}
+_PAPERWORK = re.compile(r"readme|licen[cs]e|copying|changelog|notice", re.IGNORECASE)
+_RECORD_LINE = re.compile(rb"""[\s\x1e]*(?:data: ?)?\[?\{\s*(?:u?["']|\}\s*$)""")
+_ARRAY = re.compile(rb'\s*\[[\s\[]*(?:\{\s*(?:"|$)|\]\s*$|$)')
+_ARCHIVE_PARTS_WITH_POSTS = {b"tweet", b"tweets", b"community_tweet"}
+
+
+@dataclass(frozen=True)
+class Options:
+    fields: Fields
+    plain_text: bool = False
+    """Whether text of no other format is one post a line."""
+    workers: int = 1
+
+
+def open_member(member: Member, options: Options, passed_over: list[str]) -> tuple[str, Iterator[Batch]]:
+    """The name of a file's format, and its batches."""
+    name = PurePosixPath(member.name).name
+    is_paperwork = member.suffix in ("", ".txt") and _PAPERWORK.match(name)
+    if not member.named and (member.suffix in _NEVER_POSTS or is_paperwork):
+        raise NotPosts("its name is not that of a data file")
+    head = member.peek(bool)
+    if head.startswith(b"PAR1\x15"):
+        return "Parquet", read_parquet(member, options.fields)
+    if is_workbook(member, head):
+        return "xlsx", read_workbook(member, options.fields, passed_over)
+    if head.startswith(b"\xd0\xcf\x11\xe0"):
+        raise NotPosts("it is an old or password-protected Office file (save it as xlsx or CSV)")
+    drop_byte_order_mark(member)
+    return _open_text(member, _text_head(member), options)
+
+
+def _text_head(member: Member) -> bytes:
+    head = member.peek(_has_a_telling_line)[:_HEAD_BYTES]
+    if b"\n" in head or b"\r" not in head:
+        return head
+    member.chunks, member.path = (chunk.replace(b"\r", b"\n") for chunk in member.chunks), None
+    return head.replace(b"\r", b"\n")
+
+
+def _has_a_telling_line(head: bytes) -> bool:
+    return len(head) >= _HEAD_BYTES or bool(_telling_lines(head[: head.rfind(b"\n") + 1]))
+
+
+def _telling_lines(head: bytes) -> list[bytes]:
+    return [line for line in head.split(b"\n") if line.strip() and not EVENT_STREAM_CONTROL.match(line)]
+
+
+def _open_text(member: Member, head: bytes, options: Options) -> tuple[str, Iterator[Batch]]:
+    lines = _telling_lines(head)
+    if script := re.match(SCRIPT_PREFIX.encode(), head):
+        _refuse_other_archive_parts(script[1], member)
+        return "Twitter archive", read_json_document(member, options.fields)
+    if lines and _is_document(head, lines, member):
+        return "JSON", read_json_document(member, options.fields)
+    records = sum(1 for line in lines if _RECORD_LINE.match(line))
+    if not records and b"\0" in head:
+        raise NotPosts("it is binary, or UTF-16 without a byte-order mark (save text as UTF-8)")
+    if records and (3 * records >= len(lines) or member.suffix in JSON_SUFFIXES):
+        if member.path and options.workers > 1 and is_worth_sharing(member.path):
+            return JSON_LINES, read_json_lines_in_parallel(member.path, options.fields, options.workers)
+        return JSON_LINES, read_json_lines(member, options.fields)
+    return _open_other_text(member, head, options)
+
+
+def _refuse_other_archive_parts(variable: bytes, member: Member) -> None:
+    part = re.fullmatch(rb"window\.YTD\.(\w+)\.part\d+", variable)
+    if part and part[1] not in _ARCHIVE_PARTS_WITH_POSTS and not (member.named and b"tweet" in part[1]):
+        raise NotPosts(f"it is the '{part[1].decode()}' part of a Twitter archive, not its tweets")
+
+
+def _is_document(head: bytes, lines: list[bytes], member: Member) -> bool:
+    first = lines[0].strip()
+    if first.startswith(b"["):
+        return bool(_ARRAY.match(head)) or (member.suffix in JSON_SUFFIXES and first.startswith(b'["'))
+    if first != b"{" and not first.startswith((b'{"', b'{ "')):
+        return False
+    if len(lines) == 1 and not first.endswith((b"{", b"[", b",")):
+        is_unfinished = len(head) >= _HEAD_BYTES or not first.endswith(b"}")
+        return is_unfinished and bool(re.search(LIST_OF_POSTS.encode(), first)) and _starts_as_envelope(first)
+    whole_records_follow = any(line.startswith(b"{") and line.rstrip().endswith(b"}") for line in lines[1:3])
+    return first.endswith((b"{", b"[", b",")) and not whole_records_follow
+
+
+def _starts_as_envelope(line: bytes) -> bool:
+    """A post has its text before any list of other posts."""
+    before = re.split(LIST_OF_POSTS.encode(), line, maxsplit=1)[0]
+    return not re.search(rb'"(?:text|full_text|content)"\s*:', before)
+
+
+def _open_other_text(member: Member, head: bytes, options: Options) -> tuple[str, Iterator[Batch]]:
+    may_be_plain = (
+        options.plain_text
+        and not options.fields.named()
+        and member.suffix not in JSON_SUFFIXES | TABLE_SUFFIXES
+        and (member.named or member.suffix == ".txt")
+    )
+    may_be_table = member.named or member.suffix in {*TABLE_SUFFIXES, ".txt", ""}
+    layout = find_layout(head, member, options.fields) if may_be_table else None
+    if layout and not (may_be_plain and _could_be_a_sentence(layout)):
+        return "TSV" if layout.delimiter == "\t" else "CSV", read_delimited(member, options.fields, layout)
+    if may_be_plain:
+        return PLAIN_TEXT, read_plain_text(member)
+    if not head.strip():
+        return JSON_LINES, iter(())
+    if member.suffix in TABLE_SUFFIXES or (may_be_table and _is_tabular(head)):
+        raise missing_header(head, member, options.fields)
+    raise NotPosts("it is neither JSON nor a table with a text column")
+
+
+def _could_be_a_sentence(layout: Layout) -> bool:
+    parts_named, cells = layout.score
+    is_bare_first_row = layout.line == 1 and cells > 1 and not any(" " in cell for cell in layout.row)
+    return parts_named < 2 and not (is_bare_first_row and layout.delimiter.join(layout.row).isascii())
+
+
+def _is_tabular(head: bytes) -> bool:
+    top = head.splitlines()[:3]
+    return any(len({line.count(mark) for line in top}) == 1 and mark in top[0] for mark in b",;\t")

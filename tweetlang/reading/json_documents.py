@@ -1,0 +1,148 @@
+"""JSON that is not one record a line: arrays, API replies, archive scripts and pretty-printed objects.
+
+The text is cut into records as it streams by, so a document may be of any size, or cut off.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+
+from tweetlang.reading.containers import CHUNK_BYTES, Member
+from tweetlang.reading.decoding import LENIENT_JSON
+from tweetlang.reading.envelopes import ENVELOPES, Extractor
+from tweetlang.reading.records import MAX_RECORD_BYTES, TOO_DEEP, TOO_LONG, Batch, Fields
+
+SCRIPT_PREFIX = r"\s*(?:var\s+)?([A-Za-z_][\w.]*)\s*=\s*(?=\[\s*(?:[{\]]|$))"
+LIST_OF_POSTS = rf'"(?:{"|".join(ENVELOPES)})"\s*:\s*\[(?=\s*\{{)'
+
+_SCRIPT_PREFIX = re.compile(SCRIPT_PREFIX)
+_LIST_OF_POSTS = re.compile(LIST_OF_POSTS)
+_NEXT_TOKEN = re.compile(r"[^ \t\r\n,;\[\xef\xbb\xbf]")
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
+_LONGEST_PARTIAL_TOKEN = 12
+
+
+def read_json_document(member: Member, fields: Fields) -> Iterator[Batch]:
+    splitter, extractor = _Splitter(), Extractor(fields)
+    last_line, parts = 0, 0
+    for text, is_last in _pieces(member, splitter):
+        batch = Batch()
+        for line, record in splitter.split(text, is_last):
+            if isinstance(record, str):
+                batch.unreadable.append((line, record))
+            else:
+                extractor.add_encoded(batch, line, record, is_whole_line=False)
+        for post in batch.posts:
+            parts = parts + 1 if post.line == last_line else 1
+            last_line, post.part = post.line, parts if parts > 1 else post.part
+        yield batch
+
+
+def _pieces(member: Member, splitter: "_Splitter") -> Iterator[tuple[str, bool]]:
+    """Bytes as Latin-1, a character each. A long unfinished record is tried again only once it has doubled."""
+    gathered = bytearray()
+    for chunk in member.chunks:
+        gathered += chunk
+        if splitter.waiting < CHUNK_BYTES or len(gathered) >= min(splitter.waiting, MAX_RECORD_BYTES // 2):
+            yield gathered.decode("latin-1"), False
+            gathered.clear()
+    yield gathered.decode("latin-1"), True
+
+
+class _Splitter:
+    def __init__(self) -> None:
+        self._text = ""
+        self._position = 0
+        self._line = 1
+        self._indent = ""
+        self._restart: re.Pattern[str] | None = None
+        """After a broken record, what the start of the next one looks like."""
+        self._in_envelope = False
+        self._in_envelope_tail = False
+
+    @property
+    def waiting(self) -> int:
+        return len(self._text) - self._position
+
+    def split(self, more: str, is_last: bool) -> Iterator[tuple[int, bytes | str]]:
+        """Each finished record with its line, or in its place the reason why it cannot be read."""
+        self._text, self._position = self._text[self._position :] + more, 0
+        while self._find_record():
+            line, start = self._line, self._position
+            try:
+                end = LENIENT_JSON.raw_decode(self._text, start)[1]
+            except (ValueError, RecursionError) as error:
+                reason = self._diagnose(error, is_last)
+                if reason is None:
+                    return
+                if not self._enter_envelope():
+                    yield line, reason
+                    self._skip_record()
+                continue
+            if end - start > MAX_RECORD_BYTES and self._enter_envelope():
+                continue
+            if not self._in_envelope_tail:
+                yield line, self._text[start:end].encode("latin-1")
+            self._in_envelope_tail = False
+            self._advance(end)
+
+    def _find_record(self) -> bool:
+        """Step over separators and the brackets of arrays."""
+        if self._restart and not self._find_restart(self._restart):
+            return False
+        while token := _NEXT_TOKEN.search(self._text, self._position):
+            self._advance(token.start())
+            if prefix := _SCRIPT_PREFIX.match(self._text, self._position):
+                self._advance(prefix.end())
+            elif token[0] != "]":
+                return True
+            elif self._in_envelope:
+                self._text, self._position = '{"":0' + self._text[token.end() :], 0
+                self._in_envelope, self._in_envelope_tail = False, True
+            else:
+                self._advance(token.end())
+        self._advance(len(self._text))
+        return False
+
+    def _diagnose(self, error: Exception, is_last: bool) -> str | None:
+        """Why the record failed, or None if the rest of it may yet arrive."""
+        if not isinstance(error, json.JSONDecodeError):
+            return TOO_DEEP if isinstance(error, RecursionError) else "not valid JSON"
+        if not error.msg.startswith("Unterminated") and len(self._text) - error.pos > _LONGEST_PARTIAL_TOKEN:
+            return "not valid JSON"
+        if self.waiting > MAX_RECORD_BYTES:
+            return TOO_LONG
+        return "JSON that is cut off" if is_last else None
+
+    def _enter_envelope(self) -> bool:
+        """Go on inside the list of posts of an object that cannot be read whole."""
+        if self._in_envelope or self._in_envelope_tail:
+            return False
+        posts = _LIST_OF_POSTS.search(self._text, self._position, self._position + CHUNK_BYTES)
+        if posts is None:
+            return False
+        before = _STRING.sub("", self._text[self._position : posts.start()])
+        if before.count("{") - before.count("}") != 1 or before.count("[") != before.count("]"):
+            return False
+        self._advance(posts.end())
+        self._in_envelope = True
+        return True
+
+    def _skip_record(self) -> None:
+        self._restart = re.compile(rf"\n(?:{self._indent}(?:[}}\]], ?)?|\[?)(?=\{{)")
+        self._in_envelope_tail = False
+
+    def _find_restart(self, restart: re.Pattern[str]) -> bool:
+        found = restart.search(self._text, self._position)
+        self._advance(found.end() if found else max(self._position, len(self._text) - len(self._indent) - 5))
+        if found:
+            self._restart = None
+        return found is not None
+
+    def _advance(self, position: int) -> None:
+        if breaks := self._text.count("\n", self._position, position):
+            self._line += breaks
+            start = self._text.rindex("\n", self._position, position) + 1
+            line = self._text[start : min(position, start + 64)]
+            self._indent = line[: len(line) - len(line.lstrip(" \t"))]
+        self._position = position

@@ -1,0 +1,185 @@
+"""Where each platform keeps a post's id, whole text, languages and author.
+
+A shape lists only the fields that matter, so that decoding steps over the rest. Its `post` method gives None
+for a record that merely resembles it.
+"""
+
+from typing import Any
+
+from msgspec import Struct, ValidationError, convert
+
+from tweetlang.reading.records import Post
+from tweetlang.reading.values import exact_id, first_language, html_to_text
+
+TWITTER_V1, TWITTER_V2 = "Twitter v1", "Twitter v2"
+_BLUESKY_POSTS = "app.bsky.feed.post"
+
+
+class Shape(Struct, gc=False):
+    def post(self) -> Post | None:
+        raise NotImplementedError
+
+
+class TwitterUser(Struct, gc=False):
+    id: Any = None
+    id_str: str | None = None
+    lang: str | None = None
+
+
+class LongText(Struct, gc=False):
+    full_text: str | None = None
+    text: str | None = None
+
+
+class TweetV1(Shape):
+    text: str | None = None
+    full_text: str | None = None
+    id: Any = None
+    id_str: str | None = None
+    lang: str | None = None
+    user: TwitterUser | None = None
+    extended_tweet: LongText | None = None
+    retweeted_status: "TweetV1 | None" = None
+
+    def whole_text(self) -> str | None:
+        if self.retweeted_status and (original := self.retweeted_status.whole_text()):
+            return original
+        return (self.extended_tweet and self.extended_tweet.full_text) or self.full_text or self.text
+
+    def post(self) -> Post | None:
+        text, user = self.whole_text(), self.user or _NO_USER
+        if text is None or not (user.id_str or user.lang or self.retweeted_status or self.extended_tweet):
+            return None
+        key, author = self.id_str or exact_id(self.id), user.id_str or exact_id(user.id)
+        return Post(key, text, self.lang, user.lang or None, author, TWITTER_V1)
+
+
+_NO_USER = TwitterUser()
+
+
+class TweetV2Text(Shape):
+    type: str | None = None
+    text: str | None = None
+    note_tweet: LongText | None = None
+
+    def whole_text(self) -> str | None:
+        return (self.note_tweet and self.note_tweet.text) or self.text
+
+
+class TweetV2(TweetV2Text):
+    id: Any = None
+    lang: str | None = None
+    author_id: Any = None
+    conversation_id: Any = None
+    edit_history_tweet_ids: Any = None
+    referenced_tweets: list[TweetV2Text] | None = None
+
+    def post(self) -> Post | None:
+        references = self.referenced_tweets or ()
+        is_tweet = references or self.note_tweet or self.edit_history_tweet_ids
+        if self.text is None or not (is_tweet or (self.conversation_id and self.author_id and self.lang)):
+            return None
+        originals = (tweet.whole_text() for tweet in references if tweet.type == "retweeted")
+        text = next(originals, None) or self.whole_text() or ""
+        return Post(exact_id(self.id), text, self.lang, None, exact_id(self.author_id), TWITTER_V2)
+
+
+class BlueskyRecord(Struct, gc=False):
+    text: str | None = None
+    langs: Any = None
+
+    def post(self, uri: str) -> Post | None:
+        author, _, path = uri.removeprefix("at://").partition("/")
+        if self.text is None or not path.startswith(f"{_BLUESKY_POSTS}/"):
+            return None
+        return Post(uri, self.text, first_language(self.langs), None, author, "Bluesky")
+
+
+class BlueskyView(Shape):
+    uri: str
+    record: BlueskyRecord | None = None
+    value: BlueskyRecord | None = None
+
+    def post(self) -> Post | None:
+        record = self.record or self.value
+        return record.post(self.uri) if record else None
+
+
+class Commit(Struct, gc=False):
+    collection: str
+    rkey: str
+    record: BlueskyRecord | None = None
+
+
+class JetstreamEvent(Shape):
+    did: str
+    commit: Commit
+
+    def post(self) -> Post | None:
+        commit = self.commit
+        uri = f"at://{self.did}/{commit.collection}/{commit.rkey}"
+        return commit.record.post(uri) if commit.record else None
+
+
+class MastodonAccount(Struct, gc=False):
+    id: Any = None
+
+
+class MastodonStatus(Shape):
+    content: str | None
+    id: Any = None
+    account: MastodonAccount | None = None
+    language: str | None = None
+    spoiler_text: str | None = None
+    reblog: "MastodonStatus | None" = None
+
+    def post(self) -> Post | None:
+        if not (self.account or self.reblog):
+            return None
+        status = self.reblog or self
+        text = html_to_text(status.content or "") or status.spoiler_text or ""
+        author = exact_id(status.account.id) if status.account else None
+        return Post(exact_id(self.id), text, status.language, None, author, "Mastodon")
+
+
+class ActivityPubNote(Shape, rename="camel"):
+    attributed_to: Any
+    id: Any = None
+    content: str | None = None
+    content_map: dict[str, str] | None = None
+
+    def post(self) -> Post | None:
+        language, translated = next(iter((self.content_map or {}).items()), (None, None))
+        html = self.content if translated is None else translated
+        if html is None:
+            return None
+        author = exact_id(self.attributed_to)
+        return Post(exact_id(self.id), html_to_text(html), language, None, author, "ActivityPub")
+
+
+_SHAPE_BY_KEY: dict[str, type[Shape]] = {
+    "user": TweetV1,
+    "retweeted_status": TweetV1,
+    "extended_tweet": TweetV1,
+    "referenced_tweets": TweetV2,
+    "note_tweet": TweetV2,
+    "edit_history_tweet_ids": TweetV2,
+    "conversation_id": TweetV2,
+    "commit": JetstreamEvent,
+    "account": MastodonStatus,
+    "reblog": MastodonStatus,
+    "attributedTo": ActivityPubNote,
+    "uri": BlueskyView,
+}
+
+
+def recognise(record: dict[str, Any]) -> tuple[Post, type[Shape]] | None:
+    """The post in a record of a known platform, and the shape that read it."""
+    for key, shape in _SHAPE_BY_KEY.items():
+        if key in record:
+            try:
+                if post := convert(record, shape).post():
+                    return post, shape
+            except ValidationError:
+                continue
+    return None

@@ -1,0 +1,83 @@
+"""What every format is read into, the limits on it, and the ways in which reading fails."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from msgspec import Struct
+
+from tweetlang.errors import TweetlangError
+
+MAX_RECORD_BYTES = 16 * 2**20
+MAX_DEPTH = 500
+TOO_LONG = f"over the limit of {MAX_RECORD_BYTES >> 20} MiB for a record"
+TOO_DEEP = f"nested beyond the limit of {MAX_DEPTH} levels"
+NOT_UTF8 = "not UTF-8 text (save the file as UTF-8)"
+
+
+@dataclass(frozen=True)
+class Fields:
+    """Column names or dotted paths, for files in which the usual names are absent or wrong."""
+
+    text: str | None = None
+    label: str | None = None
+    id: str | None = None
+
+    def named(self) -> dict[str, str]:
+        return {role: str(path) for role, path in vars(self).items() if path}
+
+
+class Post(Struct, array_like=True, gc=False):
+    """One post, with its languages as they were written."""
+
+    id: str | None
+    text: str
+    own: str | None = None
+    profile: str | None = None
+    author: str | None = None
+    platform: str = ""
+    named_label: str | None = None
+    line: int = 0
+    """Counted from the `first_line` of its batch."""
+    part: int = 0
+    """Its place, from 1, among the posts that share a line."""
+    record: Any = None
+    """The JSON object or table row that holds it, or None where that is the whole line."""
+
+
+class Header(Struct, frozen=True):
+    """The columns of a table, and the places of those that matter when its rows are written again."""
+
+    names: tuple[str, ...]
+    delimiter: str
+    text_column: int
+    id_column: int | None
+
+
+class Batch(Struct):
+    """What one stretch of a file held."""
+
+    posts: list[Post] = []
+    notices: int = 0
+    unreadable: list[tuple[int, str]] = []
+    rounded_ids: int = 0
+    fields_found: set[str] = set()
+    first_line: int = 0
+    lines: list[bytes] = []
+    header: Header | None = None
+    file: str = ""
+    format: str = ""
+
+    def id_of(self, post: Post) -> str:
+        """The post's own id, or else where it is: `file:line`, with `#n` if the line holds several."""
+        if post.id is not None:
+            return post.id
+        place = f"{self.file}:{self.first_line + post.line}"
+        return f"{place}#{post.part}" if post.part else place
+
+
+class Unreadable(Exception):
+    """One record cannot be read. The message is the reason."""
+
+
+class NotPosts(TweetlangError):
+    """A whole file is something other than posts. The message is the reason."""

@@ -1,0 +1,86 @@
+"""What reading found and what it left out."""
+
+import unicodedata
+from dataclasses import dataclass, field
+
+MAX_LISTED = 100
+"""Skipped lines and files beyond this many are counted but not listed."""
+
+_LINES_SHOWN = 5
+_DIRECTION_OVERRIDES = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
+
+
+@dataclass
+class Report:
+    posts: int = 0
+    labelled: int = 0
+    unreadable: int = 0
+    notices: int = 0
+    repeats: int = 0
+    repeats_with_other_text: int = 0
+    rounded_ids: int = 0
+    files: int = 0
+    files_passed_over: int = 0
+    label_source: str = "none"
+    formats: dict[str, int] = field(default_factory=dict)
+    non_languages: dict[str, int] = field(default_factory=dict)
+    skipped: list[str] = field(default_factory=list)
+    passed_over: list[str] = field(default_factory=list)
+    damaged: list[str] = field(default_factory=list)
+
+    def lines(self, shown: int = _LINES_SHOWN) -> list[str]:
+        """Sentences on what was read, which label was used and what was left out."""
+        formats = "; ".join(self.formats)
+        read = f"Read {counted(self.posts, 'post')} from {counted(self.files, 'file')} ({formats})."
+        return [read, *map(printable, self._label_lines()), *self.omissions(shown)]
+
+    def omissions(self, shown: int = _LINES_SHOWN) -> list[str]:
+        lines = []
+        if self.notices:
+            lines.append(f"Skipped {counted(self.notices, 'notice')} (deletions, likes and other events).")
+        if self.repeats:
+            differing = self.repeats_with_other_text
+            note = f", {differing:,} of them with other text; the first of each is kept" if differing else ""
+            lines.append(f"Skipped {counted(self.repeats, 'repeat')} of an id{note}.")
+        if self.rounded_ids:
+            lines.append(
+                f"{counted(self.rounded_ids, 'id')} had been rounded, as in 1.23457E+17; "
+                "file and line stand in for them."
+            )
+        lines += _listing("Skipped", self.unreadable, "unreadable record", self.skipped[:shown])
+        lines += _listing("Passed over", self.files_passed_over, "file", self.passed_over[:shown])
+        lines += [f"{damage}; what came before that was read." for damage in self.damaged]
+        return [printable(line) for line in lines]
+
+    def _label_lines(self) -> list[str]:
+        if self.labelled:
+            lines = [f"The label is {self.label_source}; {self.labelled:,} of {self.posts:,} posts have one."]
+        else:
+            lines = [
+                "No post has a language label; if a field holds one, name it with --label or data.label."
+            ]
+        if self.non_languages:
+            values = ", ".join(f"'{value}' ({count:,})" for value, count in self.non_languages.items())
+            lines.append(f"Not languages, so unlabelled: {values}.")
+        return lines
+
+
+def _listing(verb: str, count: int, noun: str, entries: list[str]) -> list[str]:
+    if not count:
+        return []
+    more = [f"  and {count - len(entries):,} more"] if 0 < len(entries) < count else []
+    return [f"{verb} {counted(count, noun)}{':' if entries else '.'}", *(f"  {e}" for e in entries), *more]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def printable(text: str) -> str:
+    """`text` on one line, with anything that a terminal would obey written out as an escape."""
+    return "".join(
+        ascii(character)[1:-1]
+        if unicodedata.category(character) in ("Cc", "Cs", "Zl", "Zp") or character in _DIRECTION_OVERRIDES
+        else character
+        for character in text
+    )

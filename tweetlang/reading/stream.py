@@ -1,0 +1,183 @@
+"""Every post of every file, batch by batch, with an account of whatever was left out."""
+
+import os
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from tweetlang.errors import TweetlangError
+from tweetlang.reading.containers import Member, chunks_of, unpack
+from tweetlang.reading.files import Source, entries_of, find_files
+from tweetlang.reading.formats import JSON_SUFFIXES, TABLE_SUFFIXES, Options, open_member
+from tweetlang.reading.records import Batch, NotPosts
+from tweetlang.reading.report import MAX_LISTED, Report, printable
+
+STANDARD_INPUT = "-"
+_PATIENCE = 1000
+"""After this many unreadable records, a file that is mostly unreadable so far is given up."""
+
+
+class PostStream:
+    """Reads `source` once, in constant memory, filling in `report` on the way."""
+
+    def __init__(self, source: Source, options: Options, output: os.stat_result | None = None) -> None:
+        """`output` is the file that the caller writes to, which must not be read back in."""
+        self.report = Report()
+        self._options = options
+        self._output = output
+        self._inputs = list(_inputs(source))
+        self._fields_found: set[str] = set()
+
+    @property
+    def starts_with_a_file(self) -> bool:
+        """Whether the first batch can be had without waiting for another program."""
+        path = self._inputs[0][0]
+        return path is not None and path.is_file()
+
+    def __iter__(self) -> Iterator[Batch]:
+        for path, name, named in self._inputs:
+            try:
+                yield from self._read_input(path, name, named)
+            except OSError as error:
+                message = f"Cannot read {path or 'standard input'}: {error.strerror or error}."
+                raise TweetlangError(printable(message)) from error
+        self._check_the_whole()
+
+    def _read_input(self, path: Path | None, name: str, named: bool) -> Iterator[Batch]:
+        with open(path or sys.stdin.fileno(), "rb", buffering=0, closefd=path is not None) as file:  # noqa: PTH123
+            regular = path if path and path.is_file() else None
+            outer = Member(name, str(path or "standard input"), chunks_of(file), named, regular)
+            if regular and self._output and os.path.samestat(regular.stat(), self._output):
+                self._refuse(outer, "the output is being written to it")
+                return
+            noted = False
+            for member in unpack(outer):
+                yield from self._read_member(member)
+                noted = self._note_damage(member) or noted
+            if not noted:
+                self._note_damage(outer)
+
+    def _read_member(self, member: Member) -> Iterator[Batch]:
+        tally, sheets_passed_over = _Tally(member), list[str]()
+        try:
+            format_name, batches = open_member(member, self._options_for(member), sheets_passed_over)
+            for batch in batches:
+                tally.add(batch)
+                batch.file, batch.format = member.name + batch.file, format_name
+                self._fields_found |= batch.fields_found
+                if tally.posts or member.named:
+                    tally.move_to(self.report)
+                yield batch
+            tally.finish()
+            tally.move_to(self.report)
+            self.report.files += 1
+        except NotPosts as reason:
+            if tally.posts:
+                raise TweetlangError(printable(f"Cannot read all of {member.shown}: {reason}.")) from reason
+            self._refuse(member, str(reason))
+        for sheet in sheets_passed_over:
+            self._pass_over(sheet)
+
+    def _options_for(self, member: Member) -> Options:
+        """A text file found beside data files is a note about them, not posts."""
+        if member.named or member.suffix != ".txt":
+            return self._options
+        structured = JSON_SUFFIXES | TABLE_SUFFIXES | {".parquet", ".xlsx", ".js"}
+        found = (path for path, _, named in self._inputs if path and not named)
+        is_beside_data = any(structured.intersection(path.suffixes) for path in found)
+        return replace(self._options, plain_text=False) if is_beside_data else self._options
+
+    def _refuse(self, member: Member, reason: str) -> None:
+        if member.damage:
+            reason = f"it {member.damage[0]}"
+        if member.named:
+            raise TweetlangError(printable(f"Cannot read posts from {member.shown}: {reason}."))
+        self._pass_over(f"{member.shown}: {reason}")
+
+    def _pass_over(self, entry: str) -> None:
+        self.report.files_passed_over += 1
+        _keep_listed(self.report.passed_over, [entry])
+
+    def _note_damage(self, member: Member) -> bool:
+        _keep_listed(self.report.damaged, [f"{member.shown} {damage}" for damage in member.damage[:1]])
+        return bool(member.damage)
+
+    def _check_the_whole(self) -> None:
+        report = self.report
+        if not report.files:
+            reasons = "; ".join((report.passed_over + report.damaged)[:3]) or "the archive is empty"
+            raise TweetlangError(printable(f"None of the files holds posts. {reasons}."))
+        for role, path in self._options.fields.named().items():
+            if report.posts and role not in self._fields_found:
+                raise TweetlangError(f"No post has the field {path!r} named by --{role} or data.{role}.")
+
+
+@dataclass
+class _Tally:
+    """The counts of one file. They reach the report only once the file has proved to be posts."""
+
+    member: Member
+    posts: int = 0
+    notices: int = 0
+    unreadable: int = 0
+    first_fault: str = ""
+    unreported: Report = field(default_factory=Report)
+
+    def add(self, batch: Batch) -> None:
+        self.posts += len(batch.posts)
+        self.notices += batch.notices
+        self.unreadable += len(batch.unreadable)
+        faults = [f"line {batch.first_line + line}: {why}" for line, why in batch.unreadable[:MAX_LISTED]]
+        self.first_fault = self.first_fault or next(iter(faults), "")
+        counts = Report(len(batch.posts), 0, len(batch.unreadable), batch.notices)
+        counts.rounded_ids = batch.rounded_ids
+        counts.skipped = [f"{self.member.shown}{batch.file}, {fault}" for fault in faults]
+        _add_counts(self.unreported, counts)
+        if self.unreadable >= _PATIENCE:
+            self._refuse_if_mostly_unreadable()
+
+    def finish(self) -> None:
+        self._refuse_if_mostly_unreadable()
+        if not self.posts and (self.member.damage or not (self.member.named or self.notices)):
+            raise NotPosts("it holds no posts")
+
+    def move_to(self, report: Report) -> None:
+        _add_counts(report, self.unreported)
+        self.unreported = Report()
+
+    def _refuse_if_mostly_unreadable(self) -> None:
+        records = self.posts + self.notices + self.unreadable
+        if 2 * self.unreadable > records:
+            hint = " (name it with --text or data.text)" if "no text field" in self.first_fault else ""
+            share = f"{self.unreadable:,} of {records:,} records are unreadable"
+            raise NotPosts(f"{share}, the first at {self.first_fault}{hint}")
+
+
+def _add_counts(report: Report, more: Report) -> None:
+    report.posts += more.posts
+    report.notices += more.notices
+    report.unreadable += more.unreadable
+    report.rounded_ids += more.rounded_ids
+    _keep_listed(report.skipped, more.skipped)
+
+
+def _keep_listed(entries: list[str], more: list[str]) -> None:
+    entries += more[: MAX_LISTED - len(entries)]
+
+
+def _inputs(source: Source) -> Iterator[tuple[Path | None, str, bool]]:
+    """Each file in the order given, its name from the folder that they all share, and whether it was named."""
+    entries = entries_of(source)
+    files = {entry: find_files(entry) for entry in entries if entry != STANDARD_INPUT}
+    folders = [os.path.abspath(path.parent) for paths in files.values() for path in paths]  # noqa: PTH100
+    root = os.path.commonpath(folders) if folders else ""
+    seen: set[Path] = set()
+    for entry in dict.fromkeys(entries):
+        if entry == STANDARD_INPUT:
+            yield None, "stdin", True
+        for path in files.get(entry, ()):
+            if path not in seen:
+                seen.add(path)
+                name = Path(os.path.relpath(path, root)).as_posix().encode(errors="replace").decode()
+                yield path, name, path == Path(os.path.expanduser(entry))  # noqa: PTH111
