@@ -1,0 +1,93 @@
+"""The table that tells the featuriser what each code point is.
+
+A model stores its table, so that its scores do not depend on the Unicode version of the Python that loads it.
+"""
+
+from __future__ import annotations
+
+import unicodedata
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+# An entry is the folded code point (0: ignore it) with these bits above it.
+CHAR = (1 << 18) - 1
+SCRIPT_SHIFT = 18
+SCRIPT = 0xFF << SCRIPT_SHIFT  # not 0 for letters and their marks
+UPPER = 1 << 26
+TAG = 1 << 27  # may continue a hashtag
+DENSE = 1 << 28  # one letter is a syllable or more
+FOREIGN = 1 << 29  # of a script that the target language does not use
+
+SIZE = 0x32400  # up to the last ideograph; the final entry stands for everything beyond
+
+# ISO 15924 codes. Letters of any script not named here count as one further script.
+SCRIPTS = (
+    "Latn Cyrl Grek Arab Hebr Hani Hira Kana Hang Thai Laoo Khmr Mymr Tibt Deva Beng Guru Gujr Orya Taml "
+    "Telu Knda Mlym Sinh Thaa Geor Armn Ethi Cher Cans Mong Syrc Tfng Nkoo Olck Mtei Adlm Yiii Vaii Bopo"
+).split()
+DENSE_SCRIPTS = ("Hani", "Hira", "Kana", "Hang")
+_WRITING_SYSTEMS = {"Jpan": ["Hani", "Hira", "Kana"], "Kore": ["Hang"], "Hans": ["Hani"], "Hant": ["Hani"]}
+_STAND_INS = str.maketrans("ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘʀꜱᴛᴜᴠᴡʏᴢİςşţ", "abcdefghijklmnoprstuvwyziσșț")
+
+
+def script_id(script: str) -> int:
+    return 1 + (SCRIPTS.index(script) if script in SCRIPTS else len(SCRIPTS))
+
+
+def scripts_of(language: str) -> list[str]:
+    """The language's usual scripts, and Latin, in which people type every language."""
+    import langcodes
+
+    usual = langcodes.get(language).maximize().script or "Latn"
+    return ["Latn", *_WRITING_SYSTEMS.get(usual, [usual])]
+
+
+def alphabet(target: str | None = None) -> NDArray[np.int32]:
+    """The table; with a target, letters of scripts that it does not use are marked FOREIGN."""
+    table = _build().copy()
+    if target is not None:
+        own = [0, *map(script_id, scripts_of(target))]
+        table[~np.isin((table & SCRIPT) >> SCRIPT_SHIFT, own)] |= FOREIGN
+    return table
+
+
+def _fold(char: str) -> str:
+    """One plain character for a full-width or styled one. Emoji such as ℹ and ㊗ are left as they are."""
+    plain = unicodedata.normalize("NFKC", char)
+    emoji = char in "ℹⓂ㊗㊙" or "\U0001f200" <= char <= "\U0001f2ff"
+    return plain if len(plain) == 1 and not emoji else char
+
+
+@cache
+def _build() -> NDArray[np.int32]:
+    import regex
+
+    everything = np.arange(SIZE, dtype="<u4").tobytes().decode("utf-32-le", "surrogatepass")
+
+    def matching(pattern: str) -> NDArray[np.bool_]:
+        found = np.zeros(SIZE, bool)
+        for run in regex.finditer(f"[{pattern}]+", everything, flags=regex.VERSION1):
+            found[run.start() : run.end()] = True
+        return found
+
+    letters = matching(r"[\p{L}\p{M}]--\p{Script=Common}--\p{Script=Inherited}")
+    kinds = np.where(letters, script_id("") << SCRIPT_SHIFT | TAG, 0).astype(np.int32)
+    for script in SCRIPTS:
+        members = letters & matching(rf"\p{{Script={script}}}")
+        kinds[members] = script_id(script) << SCRIPT_SHIFT | TAG | (DENSE if script in DENSE_SCRIPTS else 0)
+    kinds[matching(r"\p{Nd}_ー々")] |= TAG
+
+    folded = np.arange(SIZE, dtype=np.int32)
+    upper = np.zeros(SIZE, np.int32)
+    for point in np.flatnonzero(matching(r"\p{Decomposition_Type!=None}\p{Cased}--\p{Script=Hangul}")):
+        plain = _fold(chr(point))
+        folded[point] = ord(plain.translate(_STAND_INS).lower().translate(_STAND_INS)[0])
+        upper[point] = UPPER if plain.isupper() else 0
+    folded[matching(r"\p{White_Space}\p{Cc}\u200b")] = ord(" ")
+
+    table = folded | kinds[folded] | upper
+    table[matching(r"[\p{Cf}\p{Cs}\p{Script=Inherited}\u0640]--\u200b")] = 0
+    table[-1] = 0
+    return table

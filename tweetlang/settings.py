@@ -1,0 +1,120 @@
+"""Every choice that shapes a classifier. The defaults here are the default pipeline; conf/ varies them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+
+from tweetlang.errors import TweetlangError
+
+
+@dataclass
+class FeatureSettings:
+    min_n: int = 1
+    max_n: int = 4  # 0: no character n-grams
+    words: bool = True
+    letters_only: bool = True  # off: digits and punctuation count too, as in 2011
+    fold_scripts: bool = True  # letters of scripts that the target does not use all look alike
+    presence: bool = False  # on: a set of features, each worth 1; off: counts, scaled by the post's length
+    hashtag_weight: float = 0.3  # 0 removes hashtags
+    name_weight: float = 0.5
+    place_weight: float = 0.2
+
+    def check(self) -> None:
+        check_range("features.max_n", self.max_n, 0 if self.words else 1, 8)
+        check_range("features.min_n", self.min_n, 1, max(self.max_n, 1))
+        check_range("features.hashtag_weight", self.hashtag_weight, 0, 1)
+        check_range("features.name_weight", self.name_weight, 0.01, 1)
+        check_range("features.place_weight", self.place_weight, 0.01, 1)
+
+
+@dataclass
+class PrefilterSettings:
+    rule: str = "script"
+    chars: str = ""  # when given, these replace the rule
+    made_for: str | None = None  # the only target to which `chars` may be applied
+    mined: int = 10  # how many characters the rule `mined` picks
+
+    def check(self) -> None:
+        check_choice("prefilter.rule", self.rule, ["none", "script", "mined"])
+        check_range("prefilter.mined", self.mined, 1, 1000)
+
+
+@dataclass
+class MixtureSettings:
+    enabled: bool = True
+    iterations: int = 4
+    samples: int = 150_000  # texts drawn from word lists, which VW learns beside the posts
+
+    def check(self) -> None:
+        check_range("mixture.iterations", self.iterations, 1, 100)
+        check_range("mixture.samples", self.samples, 0, 2_000_000)
+
+
+@dataclass
+class RelabelSettings:
+    top_k: int = 100
+    rounds: int = 2
+    ranking: str = "in_sample"
+    folds: int = 3  # for the ranking `out_of_fold`
+
+    def check(self) -> None:
+        check_range("relabel.top_k", self.top_k, 0)
+        check_range("relabel.rounds", self.rounds, 0, 1000)
+        check_choice("relabel.ranking", self.ranking, ["in_sample", "out_of_fold"])
+        check_range("relabel.folds", self.folds, 2, 100)
+
+
+@dataclass
+class TrainSettings:
+    shuffles: int = 4
+    passes: int = 1
+    loss: str = "logistic"
+    bits: int = 20
+    options: str = "--adaptive --invariant -l 4"  # further Vowpal Wabbit options
+
+    def check(self) -> None:
+        from tweetlang.vw_process import check_options
+
+        check_range("train.shuffles", self.shuffles, 1, 1000)
+        check_range("train.passes", self.passes, 1, 100)
+        check_choice("train.loss", self.loss, ["squared", "logistic", "hinge"])
+        check_range("train.bits", self.bits, 8, 24)
+        check_options(self.options, self.loss)
+
+
+@dataclass
+class Settings:
+    target: str = "en"
+    seed: int = 0
+    features: FeatureSettings = field(default_factory=FeatureSettings)
+    prefilter: PrefilterSettings = field(default_factory=PrefilterSettings)
+    mixture: MixtureSettings = field(default_factory=MixtureSettings)
+    relabel: RelabelSettings = field(default_factory=RelabelSettings)
+    train: TrainSettings = field(default_factory=TrainSettings)
+
+    def check(self) -> None:
+        """Refuse impossible values, and spell `target` the way that posts' codes are spelled."""
+        from tweetlang.languages import normalise
+
+        target = normalise(self.target)
+        if target is None or target.startswith("not-"):
+            raise TweetlangError(f"target={self.target} is not a language. Give a code, such as en or pt.")
+        self.target = target
+        check_range("seed", self.seed, 0, 2**32 - 1)
+        for group in (self.features, self.prefilter, self.mixture, self.relabel, self.train):
+            group.check()
+
+
+def check_range(key: str, value: float, low: float, high: float = math.inf) -> None:
+    if not low <= value <= high:
+        nearest = high if value > high else low
+        raise TweetlangError(f"{key}={value} is out of range. The nearest valid value is {nearest}.")
+
+
+def check_choice(key: str, value: str, choices: Sequence[str]) -> None:
+    if value not in choices:
+        nearest = get_close_matches(value, choices, n=1, cutoff=0)[0]
+        raise TweetlangError(f"{key}={value} is not one of {', '.join(choices)}. Did you mean {nearest}?")
