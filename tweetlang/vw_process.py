@@ -1,0 +1,86 @@
+"""The process in which Vowpal Wabbit learns, and the check of the options that it is given.
+
+VW holds the GIL, so each parallel fit needs a process. This one reads its examples from a pipe: it needs no
+scratch file, and it ends by itself when its parent dies. It imports little, so that it starts at once.
+"""
+
+from __future__ import annotations
+
+import os
+import shlex
+import sys
+from array import array
+from functools import cache, partial
+from itertools import repeat
+from multiprocessing.connection import Connection
+from multiprocessing.reduction import recv_handle
+
+from tweetlang.errors import TweetlangError
+
+CONSTANT = 11650396  # VW's index for the bias, before it is cut to the table's size
+
+_ALWAYS = ["--quiet", "--predict_only_model"]  # the second folds --l1 and --l2 into the weights
+_RESERVED = {
+    "-b": "use train.bits",
+    "--bit_precision": "use train.bits",
+    "--loss_function": "use train.loss",
+    "--passes": "use train.passes",
+    **dict.fromkeys(
+        ["-d", "--data", "-c", "--cache", "--cache_file", "-k", "--kill_cache", "--daemon", "--span_server"],
+        "tweetlang feeds VW itself",
+    ),
+    **dict.fromkeys(
+        ["-i", "--initial_regressor", "--random_weights", "--initial_weight", "-t", "--testonly"],
+        "every model is trained, and starts from zero",
+    ),
+    **dict.fromkeys(["-h", "--help", "--version", "-a", "--audit", "--quiet"], "VW's output is not shown"),
+}
+
+
+@cache
+def check_options(options: str, loss: str) -> None:
+    """Refuse options that VW rejects, or under which its weights alone do not give its predictions."""
+    from vowpalwabbit import Workspace
+
+    try:
+        words = shlex.split(options)
+        for word in words:
+            name = word.split("=")[0] if word.startswith("--") else word[:2]
+            if name in _RESERVED:
+                raise TweetlangError(f"train.options cannot hold {name}: {_RESERVED[name]}.")
+        reading, writing = os.pipe()
+        with os.fdopen(writing, "w") as examples:
+            examples.write(f"1 | 1 2:0.5 3\n{0 if loss == 'squared' else -1} | 3 4\n" * 5)
+        with os.fdopen(reading):
+            model = Workspace(
+                arg_list=[*_ALWAYS, "-d", f"/dev/fd/{reading}", "--loss_function", loss, *words]
+            )
+        probe = model.example("| 1 2 4")
+        model.predict(probe)
+        raw = probe.get_partial_prediction()
+        direct = sum(model.get_weight(index) for index in (1, 2, 4, CONSTANT))
+    except (RuntimeError, ValueError) as error:
+        raise TweetlangError(f"train.options={options}: {str(error).splitlines()[0]}") from None
+    if not abs(raw - direct) <= 1e-4 * max(1, abs(raw)):
+        raise TweetlangError(
+            f"train.options={options} makes a model that is not one weight for each feature."
+        )
+
+
+def _serve(parent: Connection) -> None:
+    """For each request, learn from the pipe that comes with it and answer with the wanted weights."""
+    from vowpalwabbit.pyvw import Workspace, pylibvw
+
+    while True:
+        arguments, wanted = parent.recv()
+        pipe = recv_handle(parent)
+        model = Workspace(arg_list=[*_ALWAYS, "--cache_file", f"/dev/fd/{pipe}", *arguments])
+        os.close(pipe)
+        model.run_parser()
+        weights = map(partial(pylibvw.vw.get_weight, model), array("I", wanted), repeat(0))
+        parent.send_bytes(array("f", weights))
+        model.finish()
+
+
+if __name__ == "__main__":
+    _serve(Connection(int(sys.argv[1])))
