@@ -14,3 +14,18 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("no real data in ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="session")
+def model_folder(tmp_path_factory):
+    """A folder with an English classifier that was trained on the demo corpus."""
+    from tweetlang.demo import demo_posts
+    from tweetlang.method import Evaluation, learn
+    from tweetlang.settings import RelabelSettings, Settings, TrainSettings
+    from tweetlang.truth import prepare
+
+    quick = Settings(relabel=RelabelSettings(rounds=0), train=TrainSettings(shuffles=1))
+    steps = learn(prepare(demo_posts(2000), "en").posts, quick)
+    folder = tmp_path_factory.mktemp("model")
+    [step for step in steps if isinstance(step, Evaluation)][-1].fit.classifier.save(folder / "model.npz")
+    return folder

@@ -1,0 +1,3 @@
+enabled: true
+iterations: 4
+samples: 150000

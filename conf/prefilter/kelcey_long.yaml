@@ -1,0 +1,4 @@
+# The longer set in the author's scripts.
+rule: none
+chars: нтилのلน
+made_for: en

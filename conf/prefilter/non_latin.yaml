@@ -1,0 +1,2 @@
+# Posts written mostly in a script that is neither Latin nor the target's own.
+rule: script

@@ -1,0 +1,4 @@
+# The 2011 post's loop: nine rounds, so ten evaluations.
+top_k: 100
+rounds: 9
+ranking: in_sample

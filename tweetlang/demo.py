@@ -1,0 +1,76 @@
+"""A synthetic corpus with planted languages, for trying tweetlang without data."""
+
+from __future__ import annotations
+
+import numpy as np
+import polars as pl
+
+from tweetlang.wordlists import join_words, romanised, separator_of, word_list
+
+# Language: its share of the posts, and the share of its posts that come from an `en` profile.
+# Both are rounded from Twitter's sample stream.
+_LANGUAGES = {
+    "en": (0.37, 0.92),
+    "ja": (0.18, 0.08),
+    "es": (0.11, 0.15),
+    "pt": (0.06, 0.22),
+    "id": (0.07, 0.65),
+    "ar": (0.05, 0.35),
+    "ko": (0.03, 0.15),
+    "fr": (0.03, 0.18),
+    "tr": (0.02, 0.15),
+    "ru": (0.02, 0.20),
+    "tl": (0.02, 0.87),
+    "hi": (0.01, 0.98),
+    "de": (0.01, 0.25),
+    "it": (0.01, 0.20),
+    "nl": (0.01, 0.45),
+}
+_BORROWED = 0.06  # of the words in other languages' posts are English
+_DECORATIONS = [
+    "{}",
+    "{}",
+    "{}",
+    "@friend {}",
+    "RT @news: {}",
+    "{} https://example.org/a1",
+    "{} #tbt",
+    "{} 😂",
+    "{}!",
+]
+
+
+def demo_posts(size: int = 8000, seed: int = 0) -> pl.DataFrame:
+    """Posts shaped like `read_posts(...).posts`, with the real language in `planted`. A quarter are held out."""
+    rng = np.random.default_rng(seed)
+    languages = list(_LANGUAGES)
+    shares, from_english = np.array(list(_LANGUAGES.values())).T
+    planted = rng.choice(len(languages), size, p=shares / shares.sum())
+
+    texts = np.empty(size, object)
+    for number, language in enumerate(languages):
+        texts[planted == number] = _texts(language, int((planted == number).sum()), rng)
+    decorations = rng.choice(_DECORATIONS, size)
+
+    elsewhere = np.where(planted == 0, rng.integers(1, len(languages), size), planted)
+    codes = np.where(rng.random(size) < from_english[planted], 0, elsewhere)
+    return pl.DataFrame(
+        {
+            "id": [f"synthetic-{number}" for number in range(size)],
+            "text": [decoration.format(text) for decoration, text in zip(decorations, texts, strict=True)],
+            "code": pl.Series(languages).gather(codes),
+            "detected": pl.repeat(None, size, dtype=pl.String, eager=True),
+            "author": np.where(np.arange(size) % 4 == 0, "held out", "synthetic"),
+            "planted": pl.Series(languages).gather(planted),
+        }
+    )
+
+
+def _texts(language: str, count: int, rng: np.random.Generator) -> list[str]:
+    if not count:
+        return []
+    lengths = 1 + rng.poisson(rng.uniform(1, 13, count))
+    total = int(lengths.sum())
+    own = (romanised(language) if language == "hi" else word_list(language)).draw(total, rng)
+    words = own.zip_with(pl.Series(rng.random(total) > _BORROWED), word_list("en").draw(total, rng))
+    return join_words(words, lengths, separator_of(language)).to_list()

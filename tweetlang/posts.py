@@ -1,0 +1,114 @@
+"""Posts and their labels, as the method sees them: with no truth attached."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from tweetlang.alphabet import alphabet
+from tweetlang.cache import digest
+from tweetlang.features import Featuriser
+from tweetlang.settings import FeatureSettings
+
+Mask = NDArray[np.bool_]
+
+UNLABELLED = -1
+
+# Languages that count as the target too, because a short post does not tell them apart from it.
+COUNTED_WITH = {"id": ["ms"], "ms": ["id"], "hr": ["bs"], "bs": ["hr"], "sr": ["hr", "bs"], "no": ["nn"]}
+
+
+def same_language(target: str) -> list[str]:
+    return [target, *COUNTED_WITH.get(target, [])]
+
+
+def words_of(texts: pl.Series) -> pl.Series:
+    """Each text as its line of words (see `Featuriser.lines`); empty for a text without words."""
+    featuriser = Featuriser(FeatureSettings(), 0, alphabet())
+    parts = [pl.Series(featuriser.lines(part.to_list()), dtype=pl.String) for part in _slices(texts)]
+    return pl.concat(parts).alias("words")
+
+
+def _slices(texts: pl.Series) -> list[pl.Series]:
+    return [texts[start : start + 65536] for start in range(0, max(len(texts), 1), 65536)]
+
+
+def without_kinds(words: pl.Series) -> pl.Series:
+    """Lines of bare words: equal for copies of a post, whatever their links, mentions, case or "RT"."""
+    return words.str.replace_all(r"[0-3]", "")
+
+
+def fingerprint(*columns: pl.Series) -> str:
+    """A hash of the columns' values that is the same on every machine."""
+    parts = (
+        part.cast(pl.String).fill_null("\x01").str.join("\x00").item() for c in columns for part in _slices(c)
+    )
+    return digest(*(digest(part.encode()) for part in parts))
+
+
+@dataclass(eq=False)
+class Posts:
+    target: str
+    texts: pl.Series
+    words: pl.Series
+    codes: pl.Series  # the language field; null for none
+    held_out: Mask  # stages may label these, but nothing learns from them
+    locked: NDArray[np.int8]  # a reviewer's label, which no stage may change; UNLABELLED for none
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    @cached_property
+    def has_words(self) -> Mask:
+        return (self.words != "").to_numpy()
+
+    @cached_property
+    def given(self) -> NDArray[np.int8]:
+        is_target = self.codes.is_in(same_language(self.target))
+        return is_target.cast(pl.Int8).fill_null(UNLABELLED).to_numpy()
+
+    @cached_property
+    def key(self) -> str:
+        return digest(self.target, fingerprint(self.texts, self.codes), self.held_out, self.locked)
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """Texts made from word lists, which a classifier learns beside the posts."""
+
+    texts: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.String))
+    labels: Mask = field(default_factory=lambda: np.zeros(0, bool))
+
+    @cached_property
+    def key(self) -> str:
+        return digest(fingerprint(self.texts), self.labels)
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """What a stage takes and returns."""
+
+    values: NDArray[np.int8]  # 1 for the target language, 0 for any other, or UNLABELLED
+    changed_by: NDArray[np.object_]  # the stage that last changed each label, or None
+    locked: Mask
+    importance: NDArray[np.float32]  # how much each post counts in training
+    samples: Samples = field(default_factory=Samples)
+
+    @classmethod
+    def given(cls, posts: Posts) -> Labels:
+        """The labels that the posts came with, and the reviewer's corrections."""
+        count, locked = len(posts), posts.locked != UNLABELLED
+        labels = cls(posts.given, np.full(count, None), np.zeros(count, bool), np.ones(count, np.float32))
+        return replace(labels.change(locked, posts.locked, "review"), locked=locked)
+
+    def change(self, where: Mask, values: Any, stage: str) -> Labels:
+        """These labels, with `values` in place of the unlocked ones at `where`."""
+        new = np.where(where & ~self.locked, values, self.values).astype(np.int8)
+        changed_by = self.changed_by.copy()
+        changed_by[new != self.values] = stage
+        return replace(self, values=new, changed_by=changed_by)

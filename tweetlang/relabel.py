@@ -1,0 +1,43 @@
+"""A top-k round: rank posts by how far the models disagree with their labels, and flip the worst."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from tweetlang.posts import Labels
+from tweetlang.training import Fit
+
+
+@dataclass(eq=False)
+class Ranking:
+    """The posts that some model misclassifies, the strongest disagreement first."""
+
+    rows: NDArray[np.int64]
+    labels: NDArray[np.int8]
+    mean_raw: NDArray[np.float64]
+    disagreement: NDArray[np.float64]
+
+
+def rank_disagreements(fit: Fit, scores: NDArray[np.float32]) -> Ranking:
+    """Rank by the mean square of prediction - label over the models in `scores` (model x post).
+
+    The prediction is raw, so unclipped, except under logistic loss, where it is the probability.
+    """
+    labels = fit.labels.values
+    misclassified = ((scores >= fit.boundary) != (labels == 1)).any(axis=0)
+    rows = np.flatnonzero(misclassified & fit.trained & ~fit.labels.locked)
+    raw = scores[:, rows].astype(np.float64)
+    predictions = {"squared": raw, "logistic": expit(raw), "hinge": (raw + 1) / 2}[fit.loss]
+    disagreement = ((predictions - labels[rows]) ** 2).mean(axis=0)
+    order = np.argsort(-disagreement, kind="stable")
+    return Ranking(rows[order], labels[rows[order]], raw.mean(axis=0)[order], disagreement[order])
+
+
+def flip_top(labels: Labels, ranking: Ranking, top_k: int, stage: str) -> Labels:
+    chosen = np.zeros(len(labels.values), bool)
+    chosen[ranking.rows[:top_k]] = True
+    return labels.change(chosen, 1 - labels.values, stage)
