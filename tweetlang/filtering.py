@@ -67,7 +67,7 @@ class KeptRecords:
         self._form: object = None
 
     def encode(self, batch: Batch, probabilities: list[float], decisions: list[bool]) -> bytes:
-        if not batch.posts:
+        if not (batch.posts or batch.header):
             return b""
         is_first = self._form is None
         self._hold_to_one_form(batch)

@@ -1,6 +1,7 @@
 """Language codes and names as platforms and people write them, reduced to one code a language."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
 NOT = "not-"
@@ -20,7 +21,7 @@ def normalise(code: str | None) -> str | None:
     """
     if not code or code.strip() in _MISSING_VALUES:
         return None
-    written = code.strip().lower()
+    written = unicodedata.normalize("NFKC", code).strip().rstrip(".").lower()
     if negation := _NEGATION.fullmatch(written):
         language = _language(negation[1])
         return NOT + language if language else None

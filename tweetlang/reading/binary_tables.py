@@ -3,7 +3,7 @@
 import tempfile
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
 from typing import IO, Any
@@ -31,8 +31,8 @@ def read_parquet(member: Member, fields: Fields) -> Iterator[Batch]:
             yield batch
 
 
-def read_workbook(member: Member, fields: Fields, passed_over: list[str]) -> Iterator[Batch]:
-    """Every sheet that has a text column. The others are added to `passed_over`."""
+def read_workbook(member: Member, fields: Fields, pass_over: Callable[[str], None]) -> Iterator[Batch]:
+    """Every sheet that has a text column. `pass_over` is told of the others."""
     from openpyxl import load_workbook
 
     with _opened(member, "an Excel workbook") as file:
@@ -48,7 +48,8 @@ def read_workbook(member: Member, fields: Fields, passed_over: list[str]) -> Ite
                 refusals[sheet.title] = refusal
         if refusals and len(refusals) == len(sheets):
             raise next(iter(refusals.values()))
-        passed_over += [f"{member.shown}/{title}: {refusal}" for title, refusal in refusals.items()]
+        for title, reason in refusals.items():
+            pass_over(f"{member.shown}/{title}: {reason}")
 
 
 def _read_sheet(sheet: Any, fields: Fields, name: str) -> Iterator[Batch]:

@@ -8,7 +8,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 from pathlib import Path, PurePosixPath
@@ -23,7 +23,7 @@ from tweetlang.reading.files import is_hidden
 CHUNK_BYTES = 2**18
 MAX_LAYERS = 8
 
-_LONG_WINDOW = {zstd.DecompressionParameter.window_log_max: 31}
+_LONG_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
 _DECOMPRESSORS: dict[bytes, Callable[[], Any]] = {
     rb"\x1f\x8b": partial(igzip_lib.IgzipDecompressor, flag=igzip_lib.DECOMP_GZIP),
     rb"BZh[1-9](1AY|\x17rE)": bz2.BZ2Decompressor,
@@ -31,7 +31,7 @@ _DECOMPRESSORS: dict[bytes, Callable[[], Any]] = {
     rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": partial(zstd.ZstdDecompressor, options=_LONG_WINDOW),
 }
 _COMPRESSED_SUFFIXES = {".gz", ".gzip", ".bz2", ".xz", ".zst", ".zstd"}
-_DAMAGE = (
+_DAMAGE: tuple[type[Exception], ...] = (
     OSError,
     RuntimeError,
     ValueError,
@@ -42,7 +42,6 @@ _DAMAGE = (
     zlib.error,
     zstd.ZstdError,
 )
-CUT_OFF = "is cut off"
 
 
 @dataclass
@@ -57,7 +56,15 @@ class Member:
     """Whether the user named this very file, as against a folder, glob or archive that holds it."""
     path: Path | None = None
     """Set while `chunks` are exactly the bytes of a regular file."""
-    damage: list[str] = field(default_factory=list)
+    damages: dict[str, str] = field(default_factory=dict)
+    """Why files ended early, by `shown`. An archive shares this with everything inside it."""
+
+    @property
+    def damage(self) -> str | None:
+        return self.damages.get(self.shown)
+
+    def note_damage(self, what_happened: str) -> None:
+        self.damages.setdefault(self.shown, what_happened)
 
     @property
     def suffix(self) -> str:
@@ -107,8 +114,9 @@ def _shows_its_kind(head: bytes) -> bool:
 def _contents(member: Member, head: bytes) -> Iterable[Member] | None:
     for magic, decompressor in _DECOMPRESSORS.items():
         if re.match(magic, head):
-            chunks = _until_damage(_decompress(member.chunks, decompressor), member.damage)
-            return [replace(member, chunks=chunks, path=None)]
+            member.chunks = _until_damage(_decompress(member.chunks, decompressor), member)
+            member.path = None
+            return [member]
     if head[257:263] in (b"ustar\0", b"ustar "):
         return _members(member, _tar_entries(member.chunks))
     if head.startswith(b"PK\x03\x04") and not is_workbook(member, head):
@@ -119,22 +127,22 @@ def _contents(member: Member, head: bytes) -> Iterable[Member] | None:
 
 
 def _members(archive: Member, entries: Iterator[tuple[str, Iterator[bytes]]]) -> Iterator[Member]:
-    for name, chunks in _until_damage(entries, archive.damage):
+    for name, chunks in _until_damage(entries, archive):
         path = PurePosixPath(name)
         if not is_hidden(path):
             member = Member(f"{archive.name}/{path}", f"{archive.shown}/{path}", chunks, named=False)
-            member.chunks = _until_damage(chunks, member.damage)
+            member.chunks, member.damages = _until_damage(chunks, member), archive.damages
             yield member
 
 
-def _until_damage(items: Iterator[Any], damage: list[str]) -> Iterator[Any]:
+def _until_damage(items: Iterator[Any], member: Member) -> Iterator[Any]:
     """End early instead of failing, so that everything before the damage is kept."""
     try:
         yield from items
     except EOFError:
-        damage.append(CUT_OFF)
+        member.note_damage("is cut off")
     except _DAMAGE as error:
-        damage.append(f"cannot be unpacked to its end ({error})")
+        member.note_damage(f"cannot be unpacked to its end ({error})")
 
 
 def _decompress(chunks: Iterator[bytes], new_decompressor: Callable[[], Any]) -> Iterator[bytes]:
@@ -165,9 +173,14 @@ def _tar_entries(chunks: Iterator[bytes]) -> Iterator[tuple[str, Iterator[bytes]
         while entry := archive.next():
             archive.members.clear()  # type: ignore[attr-defined]
             if entry.isfile():
-                yield entry.name, _next_bytes(archive.fileobj, entry.size)
+                content = _next_bytes(archive.fileobj, entry.size)
+                yield entry.name, chain(content)
+                if archive.fileobj.tell() < entry.offset_data + entry.size and not any(content):
+                    raise EOFError
         if archive.fileobj.tell() < archive.offset + tarfile.BLOCKSIZE:
             raise EOFError
+        if any(chunk.strip(b"\0") for chunk in chunks_of(archive.fileobj)):
+            raise tarfile.ReadError("an entry has a broken header")
 
 
 def _next_bytes(file: Any, size: int) -> Iterator[bytes]:
@@ -187,7 +200,7 @@ def _zip_entries(path: Path) -> Iterator[tuple[str, Iterator[bytes]]]:
             yield from chunks_of(file)
 
     with zipfile.ZipFile(path) as archive:
-        for entry in archive.infolist():
+        for entry in sorted(archive.infolist(), key=lambda entry: entry.filename):
             if not entry.is_dir():
                 yield entry.filename, chunks(entry)
 

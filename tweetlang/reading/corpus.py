@@ -100,6 +100,7 @@ class LabelledPosts:
             elif label:
                 non_languages[label[:30]] += count
         report.posts, report.labelled = kinds.total(), origins.total()
+        report.with_language_field = origins.total() + non_languages.total()
         report.formats = dict(formats.most_common())
         report.non_languages = dict(non_languages.most_common(_NON_LANGUAGES_LISTED))
         if len(origins) > 1:

@@ -15,7 +15,6 @@ from tweetlang.reading.rows import HEADER_SEARCH_ROWS, Table, header_score, name
 
 _DELIMITERS = ",\t;|"
 _UNDECODED = re.compile("[\udc80-\udcff]")
-_LONGEST_HEADER = 2**16
 
 
 class Layout(NamedTuple):
@@ -25,6 +24,8 @@ class Layout(NamedTuple):
     line: int
     delimiter: str
     row: list[str]
+    is_padded: bool
+    """Whether a space follows each delimiter."""
 
 
 def find_layout(head: bytes, member: Member, fields: Fields) -> Layout | None:
@@ -42,11 +43,14 @@ def missing_header(head: bytes, member: Member, fields: Fields) -> NotPosts:
 
 def _layouts(head: bytes, member: Member, fields: Fields) -> Iterator[Layout]:
     delimiters = sorted(_DELIMITERS, key=lambda delimiter: delimiter != "\t" or member.suffix != ".tsv")
-    for number, line in enumerate(head[:_LONGEST_HEADER].splitlines()[:HEADER_SEARCH_ROWS], 1):
+    before_binary = head.partition(b"\0")[0]
+    for number, line in enumerate(before_binary.splitlines()[:HEADER_SEARCH_ROWS], 1):
         for delimiter in delimiters:
             with suppress(csv.Error):
-                row = next(csv.reader([_as_text(line)], delimiter=delimiter, skipinitialspace=True))
-                yield Layout(header_score(names_in(row), fields), number, delimiter, row)
+                text = _as_text(line)
+                row = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
+                is_padded = text.count(f"{delimiter} ") == text.count(delimiter) > 0
+                yield Layout(header_score(names_in(row), fields), number, delimiter, row, is_padded)
 
 
 def _as_text(line: bytes) -> str:
@@ -89,7 +93,7 @@ class _Reader:
         size = sum(map(len, lines[start : start + used]))
         if row is None and start + used > len(lines) and not is_last and size <= MAX_RECORD_BYTES:
             return 0
-        if row is None or not self._fits(row):
+        if row is None or not self._fits(row) or self._are_rows_of_their_own(lines[start : start + used]):
             is_cut_off = row is None and start + used > len(lines) and start == len(lines) - 1
             literal = self._literal_row(lines[start])
             if self._fits(literal) and not (is_cut_off and self._layout.delimiter != "\t"):
@@ -106,7 +110,10 @@ class _Reader:
     def _quoted_row(self, lines: list[str], start: int) -> tuple[list[str] | None, int]:
         """The row by the rules of CSV, and the lines it took: one more than there are if it ran out."""
         following = chain(map(lines.__getitem__, range(start, len(lines))), [""])
-        reader = csv.reader(following, delimiter=self._layout.delimiter, strict=True, skipinitialspace=True)
+        layout = self._layout
+        reader = csv.reader(
+            following, delimiter=layout.delimiter, strict=True, skipinitialspace=layout.is_padded
+        )
         try:
             return next(reader), reader.line_num
         except csv.Error:
@@ -115,6 +122,12 @@ class _Reader:
     def _literal_row(self, line: str) -> list[str]:
         """The row as written by a program that quotes nothing, so that a post may begin with a quote."""
         return line.rstrip("\r\n").split(self._layout.delimiter, -1 if self._width > 1 else 0)
+
+    def _are_rows_of_their_own(self, lines: list[str]) -> bool:
+        """Whether two posts of an unquoted TSV, one opening a quotation and one closing it, ran together."""
+        if len(lines) == 1 or self._layout.delimiter != "\t" or self._width == 1:
+            return False
+        return all(line.count("\t") + 1 == self._width for line in lines)
 
     def _fits(self, row: list[str]) -> bool:
         if len(row) == self._width or not "".join(row).strip():

@@ -15,11 +15,13 @@ ENVELOPES = (
     *("orderedItems", "object", "ancestors", "descendants"),
     *("results", "items", "hits", "_source", "doc"),
 )
+_ENVELOPE_KEYS = frozenset(ENVELOPES)
 _NOTICE_KEYS = frozenset(
     {"delete", "limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning", "control"}
-    | {"friends", "friends_str", "event", "info", "errors", "error", "meta", "includes"}
-    | {"time_us", "notFound", "blocked", "actor"}
+    | {"friends", "friends_str", "info", "errors", "error", "message", "meta", "includes"}
+    | {"__twarc", "_id", "timestamp_ms"}
 )
+_EVENT_MARKS = frozenset({"event", "connection_issue", "time_us", "$type", "notFound", "blocked", "actor"})
 _STATUS_EVENTS = ("update", "status.update")
 
 
@@ -144,16 +146,22 @@ def _unwrap(item: Any, text_path: str | None) -> list[Any] | None:
         raise Unreadable("a JSON value that is not an object")
     if item.get("event") in _STATUS_EVENTS and (payload := item.get("payload")):
         return decode(payload.encode()) if isinstance(payload, str) else [payload]
-    _attach_retweeted(item)
-    if inner := [item[key] for key in ENVELOPES if isinstance(item.get(key), dict | list)]:
+    if "includes" in item:
+        _attach_retweeted(item)
+    if inner := [
+        part for key, part in item.items() if key in _ENVELOPE_KEYS and isinstance(part, dict | list)
+    ]:
         return inner
     if not (text_path and recognise(item)) and _is_notice(item):
         return None
-    raise Unreadable(f"no {f'field {text_path!r}' if text_path else 'text field'} among: {listed(item)}")
+    wanted = f"field {text_path!r}" if text_path else "text field"
+    raise Unreadable(f"no {wanted} with a string in it among: {listed(item)}")
 
 
 def _is_notice(item: dict[str, Any]) -> bool:
-    return not _NOTICE_KEYS.isdisjoint(item) or str(item.get("uri")).startswith("at://")
+    if item and (_NOTICE_KEYS.issuperset(item) or not _EVENT_MARKS.isdisjoint(item)):
+        return True
+    return str(item.get("uri")).startswith("at://")
 
 
 def _attach_retweeted(page: dict[str, Any]) -> None:

@@ -29,10 +29,8 @@ def is_hidden(path: PurePath) -> bool:
 
 def _files_of(entry: str) -> list[Path]:
     expanded = os.path.expanduser(entry)  # noqa: PTH111 (Path.expanduser raises on an unknown user)
-    if entry and os.path.exists(expanded):  # noqa: PTH110 (Path.exists raises on an overlong name)
-        matches = [expanded]
-    else:
-        matches = glob.glob(expanded, recursive=True)  # noqa: PTH207 (Path.glob refuses absolute patterns)
+    exists = os.path.exists(expanded)  # noqa: PTH110 (Path.exists raises on an overlong name)
+    matches = [expanded] if exists else glob.glob(expanded, recursive=True)  # noqa: PTH207 (may be absolute)
     if not matches:
         raise TweetlangError(f"No file or folder matches '{entry}'.")
     files = [file for match in matches for file in _files_under(Path(match))]

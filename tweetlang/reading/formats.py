@@ -1,7 +1,7 @@
 """Tell a file's format from its first bytes, without waiting for more than its first line."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -15,12 +15,14 @@ from tweetlang.reading.lines import drop_byte_order_mark
 from tweetlang.reading.parallel import is_worth_sharing, read_json_lines_in_parallel
 from tweetlang.reading.plain_text import read_plain_text
 from tweetlang.reading.records import Batch, Fields, NotPosts
+from tweetlang.reading.twitter_archive import TwitterArchive
 
 JSON_LINES, PLAIN_TEXT = "JSON lines", "plain text"
 JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 TABLE_SUFFIXES = {".csv", ".tsv", ".tab"}
 
 _HEAD_BYTES = 2**16
+_NOTE_LINES = 30
 _NEVER_POSTS = {
     ".md",
     ".rst",
@@ -38,7 +40,6 @@ _NEVER_POSTS = {
 _PAPERWORK = re.compile(r"readme|licen[cs]e|copying|changelog|notice", re.IGNORECASE)
 _RECORD_LINE = re.compile(rb"""[\s\x1e]*(?:data: ?)?\[?\{\s*(?:u?["']|\}\s*$)""")
 _ARRAY = re.compile(rb'\s*\[[\s\[]*(?:\{\s*(?:"|$)|\]\s*$|$)')
-_ARCHIVE_PARTS_WITH_POSTS = {b"tweet", b"tweets", b"community_tweet"}
 
 
 @dataclass(frozen=True)
@@ -49,21 +50,35 @@ class Options:
     workers: int = 1
 
 
-def open_member(member: Member, options: Options, passed_over: list[str]) -> tuple[str, Iterator[Batch]]:
-    """The name of a file's format, and its batches."""
-    name = PurePosixPath(member.name).name
-    is_paperwork = member.suffix in ("", ".txt") and _PAPERWORK.match(name)
-    if not member.named and (member.suffix in _NEVER_POSTS or is_paperwork):
-        raise NotPosts("its name is not that of a data file")
-    head = member.peek(bool)
-    if head.startswith(b"PAR1\x15"):
-        return "Parquet", read_parquet(member, options.fields)
-    if is_workbook(member, head):
-        return "xlsx", read_workbook(member, options.fields, passed_over)
-    if head.startswith(b"\xd0\xcf\x11\xe0"):
-        raise NotPosts("it is an old or password-protected Office file (save it as xlsx or CSV)")
-    drop_byte_order_mark(member)
-    return _open_text(member, _text_head(member), options)
+class Formats:
+    """Opens the files of one source. `pass_over` is told of a part of a file that holds no posts."""
+
+    def __init__(self, pass_over: Callable[[str], None]) -> None:
+        self._pass_over = pass_over
+        self._twitter_archive = TwitterArchive()
+
+    def open(self, member: Member, options: Options) -> tuple[str, Iterator[Batch]]:
+        """The name of a file's format, and its batches."""
+        if not member.named and _is_paperwork(member):
+            raise NotPosts("its name is not that of a data file")
+        head = member.peek(bool)
+        if head.startswith(b"PAR1\x15"):
+            return "Parquet", read_parquet(member, options.fields)
+        if is_workbook(member, head):
+            return "xlsx", read_workbook(member, options.fields, self._pass_over)
+        if head.startswith(b"\xd0\xcf\x11\xe0"):
+            raise NotPosts("it is an old or password-protected Office file (save it as xlsx or CSV)")
+        drop_byte_order_mark(member)
+        head = _text_head(member)
+        if script := re.match(SCRIPT_PREFIX.encode(), head):
+            return "Twitter archive", self._twitter_archive.read(member, script[1].decode(), options.fields)
+        return _open_text(member, head, options)
+
+
+def _is_paperwork(member: Member) -> bool:
+    if member.suffix in ("", ".txt"):
+        return bool(_PAPERWORK.match(PurePosixPath(member.name).name))
+    return member.suffix in _NEVER_POSTS
 
 
 def _text_head(member: Member) -> bytes:
@@ -84,25 +99,14 @@ def _telling_lines(head: bytes) -> list[bytes]:
 
 def _open_text(member: Member, head: bytes, options: Options) -> tuple[str, Iterator[Batch]]:
     lines = _telling_lines(head)
-    if script := re.match(SCRIPT_PREFIX.encode(), head):
-        _refuse_other_archive_parts(script[1], member)
-        return "Twitter archive", read_json_document(member, options.fields)
-    if lines and _is_document(head, lines, member):
+    if lines and (_is_document(head, lines, member) or _is_document_below_a_note(lines, member)):
         return "JSON", read_json_document(member, options.fields)
     records = sum(1 for line in lines if _RECORD_LINE.match(line))
-    if not records and b"\0" in head:
-        raise NotPosts("it is binary, or UTF-16 without a byte-order mark (save text as UTF-8)")
     if records and (3 * records >= len(lines) or member.suffix in JSON_SUFFIXES):
         if member.path and options.workers > 1 and is_worth_sharing(member.path):
             return JSON_LINES, read_json_lines_in_parallel(member.path, options.fields, options.workers)
         return JSON_LINES, read_json_lines(member, options.fields)
     return _open_other_text(member, head, options)
-
-
-def _refuse_other_archive_parts(variable: bytes, member: Member) -> None:
-    part = re.fullmatch(rb"window\.YTD\.(\w+)\.part\d+", variable)
-    if part and part[1] not in _ARCHIVE_PARTS_WITH_POSTS and not (member.named and b"tweet" in part[1]):
-        raise NotPosts(f"it is the '{part[1].decode()}' part of a Twitter archive, not its tweets")
 
 
 def _is_document(head: bytes, lines: list[bytes], member: Member) -> bool:
@@ -116,6 +120,12 @@ def _is_document(head: bytes, lines: list[bytes], member: Member) -> bool:
         return is_unfinished and bool(re.search(LIST_OF_POSTS.encode(), first)) and _starts_as_envelope(first)
     whole_records_follow = any(line.startswith(b"{") and line.rstrip().endswith(b"}") for line in lines[1:3])
     return first.endswith((b"{", b"[", b",")) and not whole_records_follow
+
+
+def _is_document_below_a_note(lines: list[bytes], member: Member) -> bool:
+    top = [line.rstrip() for line in lines[:_NOTE_LINES]]
+    is_indented = b"[" in top or b"{" in top
+    return member.suffix in JSON_SUFFIXES and is_indented and not any(map(_RECORD_LINE.match, top))
 
 
 def _starts_as_envelope(line: bytes) -> bool:
@@ -135,6 +145,8 @@ def _open_other_text(member: Member, head: bytes, options: Options) -> tuple[str
     layout = find_layout(head, member, options.fields) if may_be_table else None
     if layout and not (may_be_plain and _could_be_a_sentence(layout)):
         return "TSV" if layout.delimiter == "\t" else "CSV", read_delimited(member, options.fields, layout)
+    if b"\0" in head:
+        raise NotPosts("it is binary, or UTF-16 without a byte-order mark (save text as UTF-8)")
     if may_be_plain:
         return PLAIN_TEXT, read_plain_text(member)
     if not head.strip():

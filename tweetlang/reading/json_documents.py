@@ -39,7 +39,7 @@ def read_json_document(member: Member, fields: Fields) -> Iterator[Batch]:
 
 
 def _pieces(member: Member, splitter: "_Splitter") -> Iterator[tuple[str, bool]]:
-    """Bytes as Latin-1, a character each. A long unfinished record is tried again only once it has doubled."""
+    """Bytes as Latin-1, a character each. A long unfinished record is retried once it has doubled."""
     gathered = bytearray()
     for chunk in member.chunks:
         gathered += chunk

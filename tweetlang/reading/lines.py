@@ -50,7 +50,7 @@ def line_lists(member: Member) -> Iterator[list[bytes]]:
             start.append(rest)
         size += len(rest)
         if size > _ENDLESS_LINE_BYTES:
-            member.damage.append(f"has a line far {TOO_LONG}")
+            member.note_damage(f"has a line far {TOO_LONG}")
             break
     if size:
         yield [b"".join(start)]

@@ -48,9 +48,12 @@ class TweetV1(Shape):
 
     def post(self) -> Post | None:
         text, user = self.whole_text(), self.user or _NO_USER
-        if text is None or not (user.id_str or user.lang or self.retweeted_status or self.extended_tweet):
-            return None
         key, author = self.id_str or exact_id(self.id), user.id_str or exact_id(user.id)
+        is_tweet = (
+            (key and user.lang) or (self.id_str and author) or self.retweeted_status or self.extended_tweet
+        )
+        if text is None or not is_tweet:
+            return None
         return Post(key, text, self.lang, user.lang or None, author, TWITTER_V1)
 
 

@@ -17,6 +17,8 @@ class Report:
     unreadable: int = 0
     notices: int = 0
     repeats: int = 0
+    with_language_field: int = 0
+    """The labelled posts, and those whose label is not a language."""
     repeats_with_other_text: int = 0
     rounded_ids: int = 0
     files: int = 0

@@ -9,7 +9,7 @@ from pathlib import Path
 from tweetlang.errors import TweetlangError
 from tweetlang.reading.containers import Member, chunks_of, unpack
 from tweetlang.reading.files import Source, entries_of, find_files
-from tweetlang.reading.formats import JSON_SUFFIXES, TABLE_SUFFIXES, Options, open_member
+from tweetlang.reading.formats import JSON_SUFFIXES, TABLE_SUFFIXES, Formats, Options
 from tweetlang.reading.records import Batch, NotPosts
 from tweetlang.reading.report import MAX_LISTED, Report, printable
 
@@ -26,6 +26,7 @@ class PostStream:
         self.report = Report()
         self._options = options
         self._output = output
+        self._formats = Formats(self._pass_over)
         self._inputs = list(_inputs(source))
         self._fields_found: set[str] = set()
 
@@ -45,23 +46,22 @@ class PostStream:
         self._check_the_whole()
 
     def _read_input(self, path: Path | None, name: str, named: bool) -> Iterator[Batch]:
-        with open(path or sys.stdin.fileno(), "rb", buffering=0, closefd=path is not None) as file:  # noqa: PTH123
+        with open(path or sys.stdin.fileno(), "rb", buffering=0, closefd=path is not None) as file:
             regular = path if path and path.is_file() else None
             outer = Member(name, str(path or "standard input"), chunks_of(file), named, regular)
             if regular and self._output and os.path.samestat(regular.stat(), self._output):
                 self._refuse(outer, "the output is being written to it")
                 return
-            noted = False
             for member in unpack(outer):
                 yield from self._read_member(member)
-                noted = self._note_damage(member) or noted
-            if not noted:
-                self._note_damage(outer)
+            _keep_listed(
+                self.report.damaged, [f"{shown} {damage}" for shown, damage in outer.damages.items()]
+            )
 
     def _read_member(self, member: Member) -> Iterator[Batch]:
-        tally, sheets_passed_over = _Tally(member), list[str]()
+        tally = _Tally(member)
         try:
-            format_name, batches = open_member(member, self._options_for(member), sheets_passed_over)
+            format_name, batches = self._formats.open(member, self._options_for(member))
             for batch in batches:
                 tally.add(batch)
                 batch.file, batch.format = member.name + batch.file, format_name
@@ -76,8 +76,6 @@ class PostStream:
             if tally.posts:
                 raise TweetlangError(printable(f"Cannot read all of {member.shown}: {reason}.")) from reason
             self._refuse(member, str(reason))
-        for sheet in sheets_passed_over:
-            self._pass_over(sheet)
 
     def _options_for(self, member: Member) -> Options:
         """A text file found beside data files is a note about them, not posts."""
@@ -90,7 +88,7 @@ class PostStream:
 
     def _refuse(self, member: Member, reason: str) -> None:
         if member.damage:
-            reason = f"it {member.damage[0]}"
+            reason = f"it {member.damage}"
         if member.named:
             raise TweetlangError(printable(f"Cannot read posts from {member.shown}: {reason}."))
         self._pass_over(f"{member.shown}: {reason}")
@@ -98,10 +96,6 @@ class PostStream:
     def _pass_over(self, entry: str) -> None:
         self.report.files_passed_over += 1
         _keep_listed(self.report.passed_over, [entry])
-
-    def _note_damage(self, member: Member) -> bool:
-        _keep_listed(self.report.damaged, [f"{member.shown} {damage}" for damage in member.damage[:1]])
-        return bool(member.damage)
 
     def _check_the_whole(self) -> None:
         report = self.report
@@ -167,7 +161,7 @@ def _keep_listed(entries: list[str], more: list[str]) -> None:
 
 
 def _inputs(source: Source) -> Iterator[tuple[Path | None, str, bool]]:
-    """Each file in the order given, its name from the folder that they all share, and whether it was named."""
+    """Each file in the order given, its path from the folder that all share, and whether it was named."""
     entries = entries_of(source)
     files = {entry: find_files(entry) for entry in entries if entry != STANDARD_INPUT}
     folders = [os.path.abspath(path.parent) for paths in files.values() for path in paths]  # noqa: PTH100

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 _EXACT_FLOATS = 1e15
-_ROUNDED = re.compile(r"\d[.,]\d+[eE]\+\d\d")
+_ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d\d")
 _FIRST_OF_LIST = re.compile(r"""\[?\s*u?['"]?([\w-]*)['"]?\s*(?:[,;|].*|\])""")
 _LINE_BREAK = re.compile(r"<br\s*/?>|</(?:li|h\d|div)>", re.IGNORECASE)
 _PARAGRAPH_END = re.compile(r"</(?:p|blockquote|pre)>", re.IGNORECASE)
@@ -12,7 +12,8 @@ _PARAGRAPH_END = re.compile(r"</(?:p|blockquote|pre)>", re.IGNORECASE)
 
 def exact_id(value: Any) -> str | None:
     if isinstance(value, str):
-        return value.strip() or None
+        key = value.strip()
+        return key[:-2] if key.endswith(".0") and key[:-2].isdecimal() else key or None
     if isinstance(value, float):
         return str(int(value)) if value.is_integer() and abs(value) < _EXACT_FLOATS else _float_id(value)
     if isinstance(value, dict):

@@ -1,0 +1,226 @@
+import bz2
+import gzip
+import io
+import json
+import lzma
+import random
+import tarfile
+import tracemalloc
+import zipfile
+
+import pytest
+from backports import zstd
+
+from tweetlang.errors import TweetlangError
+from tweetlang.reading import Fields, find_files, parallel, read_posts
+from tweetlang.reading.formats import Options
+from tweetlang.reading.records import MAX_DEPTH, MAX_RECORD_BYTES
+from tweetlang.reading.stream import PostStream
+
+RECORDS = [{"id": str(n), "text": random.Random(n).randbytes(40).hex(), "lang": "en"} for n in range(200)]
+ROWS = [(record["id"], record["text"]) for record in RECORDS]
+
+
+def as_lines(records):
+    return "".join(json.dumps(record) + "\n" for record in records).encode()
+
+
+LINES = as_lines(RECORDS)
+
+
+def tarred(members):
+    out = io.BytesIO()
+    with tarfile.open(fileobj=out, mode="w") as archive:
+        for name, content in members.items():
+            entry = tarfile.TarInfo(name)
+            entry.size = len(content)
+            archive.addfile(entry, io.BytesIO(content))
+    return out.getvalue()
+
+
+def zipped(members):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return out.getvalue()
+
+
+def in_parts(compress):
+    return [compress(as_lines(RECORDS[start : start + 20])) for start in range(0, 200, 20)]
+
+
+PACKED = {
+    "gz": gzip.compress(LINES),
+    "xz": lzma.compress(LINES),
+    "joined gz": b"".join(in_parts(gzip.compress)),
+    "joined bz2": b"".join(in_parts(bz2.compress)),
+    "joined zst": b"".join(in_parts(zstd.compress)),
+    "tar": tarred({"./a.json": LINES}),
+    "tar.gz": gzip.compress(tarred({"a.json": LINES})),
+    "tar of bz2": tarred({f"01/{n}.json.bz2": part for n, part in enumerate(in_parts(bz2.compress))}),
+    "mac zip": zipped({"d/": b"", "__MACOSX/d/._a.json": b"\0\5\26\7", "d/a.json": LINES}),
+    "zip in tar": tarred({"a.zip": zipped({"a.json.gz": gzip.compress(LINES)})}),
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def save_and_read(content, name="posts"):
+        (tmp_path / name).write_bytes(content)
+        return read_posts(tmp_path / name)
+
+    return save_and_read
+
+
+def rows(corpus):
+    return corpus.posts.select("id", "text").rows()
+
+
+@pytest.mark.parametrize("kind", PACKED)
+def test_packing_is_recognised_by_content(read, kind):
+    corpus = read(PACKED[kind])
+    assert rows(corpus) == ROWS
+    assert corpus.report.omissions() == []
+
+
+@pytest.mark.parametrize("kind", PACKED)
+def test_a_cut_off_archive_yields_what_it_has(read, kind):
+    whole = PACKED[kind].rstrip(b"\0")
+    corpus = read(whole[: len(whole) * 2 // 3])
+    assert 100 < len(corpus.posts) < 200
+    assert rows(corpus) == ROWS[: len(corpus.posts)]
+    assert "is cut off" in corpus.report.damaged[0]
+
+
+@pytest.mark.parametrize("kind", PACKED)
+def test_damage_anywhere_is_reported_or_harmless(read, kind):
+    chance = random.Random(kind)
+    for _ in range(25):
+        damaged = bytearray(PACKED[kind])
+        place = chance.randrange(len(damaged))
+        damaged[place : place + chance.choice([1, 50, 10**6])] = chance.randbytes(chance.choice([0, 1, 50]))
+        try:
+            corpus = read(bytes(damaged))
+        except TweetlangError:
+            continue
+        assert len(corpus.posts) == 200 or corpus.report.omissions()
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize(
+    "document", [RECORDS, {"meta": {"data": []}, "statuses": RECORDS}], ids=["array", "reply"]
+)
+def test_a_cut_off_document_yields_what_it_has(read, document, indent):
+    whole = json.dumps(document, indent=indent).encode()
+    corpus = read(whole[: whole.index(RECORDS[150]["text"].encode()) + 5])
+    assert rows(corpus) == ROWS[:150]
+    assert corpus.report.unreadable == 1
+
+
+def test_one_broken_object_in_an_indented_array_costs_only_itself(read):
+    corpus = read(json.dumps(RECORDS, indent=2).replace('"id": "3",', '"id": oops').encode())
+    assert rows(corpus) == ROWS[:3] + ROWS[4:]
+    assert corpus.report.skipped[0].endswith("line 17: not valid JSON")
+
+
+@pytest.mark.parametrize("first", [b'ext": "end of a cut record"}\n', b"Connected.\n", b'{"id": 1,\n'])
+def test_a_broken_first_line_costs_only_itself(read, first):
+    corpus = read(first + LINES)
+    assert (rows(corpus), corpus.report.unreadable) == (ROWS, 1)
+
+
+def test_a_document_may_be_larger_than_a_record(read):
+    records = [record | {"padding": "x" * (MAX_RECORD_BYTES // 150)} for record in RECORDS]
+    corpus = read(json.dumps({"type": "outbox", "orderedItems": records, "next": {"page": [2]}}).encode())
+    assert (rows(corpus), corpus.report.unreadable) == (ROWS, 0)
+
+
+@pytest.mark.parametrize(("start", "end"), [(b"", b"\n"), (b"[\n", b",\n")], ids=["lines", "document"])
+def test_an_oversized_record_is_skipped_in_bounded_memory(read, start, end):
+    giant = gzip.compress(b"a" * MAX_RECORD_BYTES, 1) * 10
+    packed = gzip.compress(start + b'{"text": "') + giant + gzip.compress(b'"}' + end + LINES)
+    read(LINES)
+    tracemalloc.start()
+    corpus = read(packed)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert rows(corpus) == ROWS
+    assert "limit of 16 MiB" in corpus.report.skipped[0]
+    assert peak < 6 * MAX_RECORD_BYTES
+
+
+@pytest.mark.parametrize(("depth", "unreadable"), [(MAX_DEPTH - 1, 0), (MAX_DEPTH, 1), (200_000, 1)])
+def test_nesting_has_a_limit(read, depth, unreadable):
+    report = read(LINES + b'{"text": "[[[", "a": ' + b"[" * depth + b"]" * depth + b"}\n").report
+    assert (report.posts, report.unreadable) == (201 - unreadable, unreadable)
+    assert all("limit of 500 levels" in entry for entry in report.skipped)
+
+
+def test_packing_has_a_limit(read):
+    content = LINES
+    for _ in range(12):
+        content = gzip.compress(content)
+    with pytest.raises(TweetlangError, match="limit of 8 layers"):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "cause"),
+    [
+        (b"", "a.jsonl", "No posts"),
+        (b'{"delete": {}}\n', "a.jsonl", "only 1 notice"),
+        (LINES[:1000] + b"\n{oops" * 50, "a.jsonl", "records are unreadable, the first at line"),
+        (b'{"name": "x", "meta": 1}\n', "a.jsonl", "among: name, meta.*--text"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "a.png", "binary"),
+        (LINES.decode().encode("utf-16-le"), "a.jsonl", "UTF-16"),
+        (b"<html>Not found</html>", "a.json", "neither JSON nor a table"),
+        (b"[" * 100_000, "a.json", "posts|limit"),
+        (b"PAR1\x15 and no more", "a.parquet", "Parquet"),
+        (zipped({"word/document.xml": b""}), "a.xlsx", "Excel"),
+        (zipped({"a.md": b"# Notes"}), "a.zip", "None of the files holds posts"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_is_not_posts_stops_with_its_cause(read, content, name, cause):
+    with pytest.raises(TweetlangError, match=cause):
+        read(content, name)
+
+
+def test_a_folder_passes_over_its_paperwork_and_ids_survive_a_move(tmp_path):
+    folder = tmp_path / "here"
+    (folder / "sub").mkdir(parents=True)
+    (folder / "a.jsonl").write_text('{"text": "one"}\n\n{"text": "two"}\n')
+    (folder / "sub" / "a.jsonl").write_text('[{"text": "three"}, {"text": "four"}]')
+    (folder / "README.md").write_text('{"text": "an example"}\n')
+    (folder / "settings.json").write_text('{"query": "cats"}\n')
+    corpus = read_posts(folder)
+    assert corpus.posts["id"].to_list() == ["a.jsonl:1", "a.jsonl:3", "sub/a.jsonl:1", "sub/a.jsonl:1#2"]
+    assert (corpus.report.files_passed_over, corpus.report.unreadable) == (2, 0)
+    assert read_posts(folder.rename(tmp_path / "there")).posts.equals(corpus.posts)
+
+
+def test_finding_files(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    for name in ("b.json", "a.json", "[ab].json", ".DS_Store"):
+        (tmp_path / name).touch()
+    assert [path.name for path in find_files("~")] == ["[ab].json", "a.json", "b.json"]
+    assert [path.name for path in find_files(["~/?.json", "~/a.json"])] == ["a.json", "b.json"]
+    assert [path.name for path in find_files("~/[ab].json")] == ["[ab].json"]
+    with pytest.raises(TweetlangError, match="No file or folder matches"):
+        find_files("~/*.csv")
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("span", [len(LINES.splitlines(keepends=True)[0]), 50, 4096])
+def test_processes_read_what_one_would(tmp_path, monkeypatch, span):
+    def everything(workers):
+        stream = PostStream(tmp_path / "a.jsonl", Options(Fields(), workers=workers))
+        posts = [(b.id_of(p), p.text, p.record or b.lines[p.line]) for b in stream for p in b.posts]
+        return posts, stream.report
+
+    page = as_lines([{"data": [{"text": "a"}, {"text": "b"}]}, {"limit": 1}])
+    (tmp_path / "a.jsonl").write_bytes(LINES + b"{oops\n\n" + page + b'{"text": "no ending"}')
+    monkeypatch.setattr(parallel, "SMALLEST_SHARED_BYTES", 0)
+    monkeypatch.setattr(parallel, "SPAN_BYTES", span)
+    assert everything(workers=3) == everything(workers=1)

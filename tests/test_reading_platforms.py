@@ -1,0 +1,317 @@
+import dataclasses
+import json
+import zipfile
+
+import pytest
+
+from tweetlang.errors import TweetlangError
+from tweetlang.reading import Fields, read_gold, read_posts
+
+
+def tweet(number, text, profile="en", **more):
+    user = {"id_str": "7", "lang": profile}
+    return {"id": number, "id_str": str(number), "text": text, "user": user} | more
+
+
+def status(key, html, language="de", **more):
+    return {"id": key, "content": html, "language": language, "account": {"id": "9"}, "reblog": None} | more
+
+
+def sky(key, text):
+    return {
+        "uri": sky_uri(key),
+        "author": {"did": "did:plc:a"},
+        "record": {"text": text, "langs": ["pt-BR", "en"]},
+    }
+
+
+def sky_uri(key):
+    return f"at://did:plc:a/app.bsky.feed.post/{key}"
+
+
+def jetstream(operation, collection, key, **record):
+    commit = {"operation": operation, "collection": f"app.bsky.feed.{collection}", "rkey": key}
+    return {"did": "did:plc:a", "time_us": 1, "commit": commit | ({"record": record} if record else {})}
+
+
+def jsonl(records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+LAYOUTS = {
+    "lines": jsonl,
+    "array": json.dumps,
+    "indented array": lambda records: json.dumps(records, indent=1),
+    "objects in a row": lambda records: "\n".join(json.dumps(record, indent=2) for record in records),
+    "objects run together": lambda records: "".join(map(json.dumps, records)),
+    "repr lines": lambda records: "\n".join(map(repr, records)),
+}
+
+V2_RETWEET = {
+    "id": "2",
+    "text": "RT @a: cut…",
+    "lang": "fr",
+    "referenced_tweets": [{"type": "retweeted", "id": "1"}],
+}
+V2_INCLUDES = {"tweets": [{"id": "1", "text": "cut…", "note_tweet": {"text": "tout le texte"}}]}
+NOTE = {
+    "id": "https://a.example/1",
+    "type": "Note",
+    "attributedTo": "https://a.example/me",
+    "content": "<p>hei</p>",
+}
+
+CASES = {
+    "v1 stream": (
+        [
+            tweet(1, "hello", "en-gb", lang="in"),
+            {"delete": {"status": {"id": 5}}},
+            tweet(2, "cut…", extended_tweet={"full_text": "all &amp; more"}),
+            tweet(
+                3, "RT @a: cut…", retweeted_status=tweet(9, "c…", "ja", extended_tweet={"full_text": "whole"})
+            ),
+            tweet(4, "no choice made", "Select Language...", lang="en"),
+            tweet(5, "after 2019", None, lang="es"),
+            tweet(6, "mine", quoted_status=tweet(8, "theirs")),
+            tweet(1, "hello"),
+        ],
+        [
+            ("1", "hello", "en", "id", "7"),
+            ("2", "all &amp; more", "en", None, "7"),
+            ("3", "whole", "en", None, "7"),
+            ("4", "no choice made", None, "en", "7"),
+            ("5", "after 2019", "es", None, "7"),
+            ("6", "mine", "en", None, "7"),
+        ],
+    ),
+    "v1 search": (
+        [{"statuses": [tweet(2**63 + 1, None, full_text="long")], "search_metadata": {}}],
+        [(str(2**63 + 1), "long", "en", None, "7")],
+    ),
+    "v2 pages": (
+        [
+            {"data": [V2_RETWEET, {"id": "3", "text": "bare"}], "includes": V2_INCLUDES, "meta": {}},
+            {"meta": {"result_count": 0}},
+        ],
+        [("2", "tout le texte", "fr", None, None), ("3", "bare", None, None, None)],
+    ),
+    "v2 stream": (
+        [
+            {"data": V2_RETWEET, "includes": V2_INCLUDES},
+            {"errors": [{"title": "operational-disconnect"}]},
+            {
+                "data": {
+                    "id": "4",
+                    "text": "c…",
+                    "note_tweet": {"text": "note"},
+                    "author_id": "8",
+                    "lang": "qme",
+                }
+            },
+        ],
+        [("2", "tout le texte", "fr", None, None), ("4", "note", None, None, "8")],
+    ),
+    "v2 flattened": (
+        [
+            V2_RETWEET
+            | {"referenced_tweets": [{"type": "quoted", "text": "no"}, {"type": "retweeted", "text": "oui"}]}
+        ],
+        [("2", "oui", "fr", None, None)],
+    ),
+    "jetstream": (
+        [
+            jetstream("create", "post", "k", text="olá", langs=["pt"]),
+            jetstream("create", "like", "l", subject={}),
+            jetstream("delete", "post", "m"),
+            jetstream("update", "post", "n", text=""),
+        ],
+        [(sky_uri("k"), "olá", "pt", None, "did:plc:a"), (sky_uri("n"), "", None, None, "did:plc:a")],
+    ),
+    "bluesky replies": (
+        [
+            {"feed": [{"post": sky("a", "um"), "reply": {"parent": sky("x", "context")}}], "cursor": "c"},
+            {
+                "thread": {
+                    "post": sky("b", "dois"),
+                    "parent": {"notFound": True},
+                    "replies": [{"post": sky("c", "três")}],
+                }
+            },
+            {"records": [{"uri": sky_uri("d"), "value": {"text": "quatro", "langs": ["pt"]}}]},
+        ],
+        [
+            (sky_uri(k), t, "pt", None, "did:plc:a")
+            for k, t in zip("abcd", ["um", "dois", "três", "quatro"], strict=True)
+        ],
+    ),
+    "mastodon": (
+        [
+            status("1", '<p>Eins &amp; <a href="#">#<span>zwei</span></a><br />drei</p><p>&lt;b&gt;</p>'),
+            status("2", "", None, reblog=status("8", "<p>geteilt</p>")),
+            {"event": "update", "payload": json.dumps(status("3", "<p>neu</p>", None))},
+            {"event": "delete", "payload": "1"},
+        ],
+        [
+            ("1", "Eins & #zwei\ndrei\n\n<b>", "de", None, "9"),
+            ("2", "geteilt", "de", None, "9"),
+            ("3", "neu", None, None, "9"),
+        ],
+    ),
+    "activitypub outbox": (
+        [
+            {
+                "orderedItems": [
+                    {"type": "Create", "actor": "me", "object": NOTE | {"contentMap": {"nb": "<p>hei</p>"}}},
+                    {"type": "Announce", "actor": "me", "object": "https://b.example/2"},
+                ]
+            }
+        ],
+        [("https://a.example/1", "hei", "no", None, "https://a.example/me")],
+    ),
+    "database dumps": (
+        [
+            {"_id": {"$oid": "5f"}, "Text": "one", "Language": "English"},
+            {"_id": "x", "id": {"$numberLong": "12"}, "text": "two", "user": {"lang": "es"}, "lang": "en"},
+            {"_index": "tweets", "_source": tweet(13, "three")},
+        ],
+        [("5f", "one", "en", None, None), ("12", "two", "es", "en", None), ("13", "three", "en", None, "7")],
+    ),
+}
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, name="posts"):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        return tmp_path / name
+
+    return save
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("case", CASES)
+def test_each_platform_in_each_layout(saved, case, layout):
+    records, expected = CASES[case]
+    corpus = read_posts(saved(LAYOUTS[layout](records)))
+    assert corpus.posts.rows() == expected
+    assert corpus.report.unreadable == 0
+
+
+def test_a_record_reads_the_same_whatever_came_before_it(saved):
+    records = [record for records, _ in CASES.values() for record in records]
+    for before in (tweet(99, "x"), V2_RETWEET | {"id": "99"}, status("99", "x"), sky("99", "x")):
+        mixed = [each for record in records for each in (before, record)]
+        one_by_one = read_posts(saved(json.dumps(mixed))).posts
+        assert read_posts(saved(jsonl(mixed))).posts.equals(one_by_one)
+
+
+def test_the_report_says_what_was_used_and_left_out(saved):
+    report = read_posts(saved(jsonl(CASES["v1 stream"][0]) + '{"text": "cut')).report
+    assert (report.posts, report.labelled, report.notices, report.repeats, report.unreadable) == (
+        6,
+        5,
+        1,
+        1,
+        1,
+    )
+    said = "\n".join(report.lines())
+    assert "the profile language (4 posts), else the post's own language (1)" in said
+    assert "'Select Language...' (1)" in said
+    assert "posts, line 9: JSON that is cut off" in said
+    assert type(report)(**json.loads(json.dumps(dataclasses.asdict(report)))) == report
+
+
+def test_gold_never_takes_the_profile_language(saved):
+    path = saved(jsonl([tweet(1, "a", lang="es"), tweet(2, "b"), {"text": "c", "lang": "not-en"}]))
+    assert read_gold(path).posts.select("code", "detected").rows() == [
+        ("es", None),
+        (None, None),
+        ("not-en", None),
+    ]
+
+
+def test_named_fields_take_dotted_paths(saved):
+    path = saved(jsonl([{"key": 5, "doc": {"words": "hej", "tags": ["x", "sv"]}, "text": "other"}]))
+    corpus = read_posts(path, Fields(text="doc.words", label="doc.tags.1", id="key"))
+    assert corpus.posts.rows() == [("5", "hej", "sv", None, None)]
+    assert corpus.report.label_source == "the field 'doc.tags.1'"
+
+
+@pytest.mark.parametrize(
+    ("label", "expected"), [("lang", ("es", None)), ("user.lang", ("en", "es")), ("checked", ("ca", "es"))]
+)
+def test_twitters_detector_is_kept_only_beside_another_label(saved, label, expected):
+    path = saved(jsonl([tweet(1, "hola", lang="es", checked="ca"), {"limit": {"track": 1}}]))
+    assert read_posts(path, Fields(label=label)).posts.select("code", "detected").row(0) == expected
+
+
+@pytest.mark.parametrize("role", ["text", "label", "id"])
+def test_a_mistyped_field_is_an_error(saved, role):
+    with pytest.raises(TweetlangError, match="'typo'"):
+        read_posts(saved(jsonl([tweet(1, "hello")])), Fields(**{role: "typo"}))
+
+
+@pytest.mark.parametrize(
+    ("line", "text"),
+    [
+        (r'{"id": 1, "text": "half \ud83d"}', "half \ufffd"),
+        ('{"id": 1, "text": "a\tb", "lang": NaN}', "a\tb"),
+        (r"{u'id': 1L, u'text': u'2L \ud83d\ude00', u'at': datetime.datetime(2012, 1, 1)}", "2L 😀"),
+        ('{"_id": ObjectId("5f"), "id": NumberLong(1), "text": "shell", "geo": null}', "shell"),
+        (':)\nevent: update\ndata: {"id": 1, "text": "event"}\n\n:thump\nevent: delete\ndata: 4', "event"),
+        ('27\r\n{"id": 1, "text": "length"}\r\n', "length"),
+    ],
+)
+def test_near_json(saved, line, text):
+    corpus = read_posts(saved(line + "\n"))
+    assert corpus.posts.select("id", "text").rows() == [("1", text)]
+    assert corpus.report.unreadable == 0
+
+
+def test_a_repr_line_is_never_run(saved, tmp_path):
+    read_posts(saved(f"{{'text': open({str(tmp_path / 'made')!r}, 'w')}}\n"))
+    assert not (tmp_path / "made").exists()
+
+
+def test_an_account_archive_gives_its_tweets_and_nothing_private(tmp_path):
+    whole = "Salt & pepper, " * 30 + "and the end."
+    start = "@sam " + whole[:270].replace("&", "&amp;") + "… https://t.co/x"
+    parts = {
+        "direct-messages": ("direct_messages.part0", {"dmConversation": {"text": "private"}}),
+        "deleted-tweets": ("deleted_tweets.part0", {"tweet": {"id_str": "3", "full_text": "regretted"}}),
+        "like": ("like.part0", {"like": {"tweetId": "4", "fullText": "not mine"}}),
+        "tweets": ("tweets.part0", {"tweet": {"id_str": "1", "full_text": start, "lang": "en"}}),
+        "tweets-part1": ("tweets.part1", {"tweet": {"id_str": "2", "full_text": "short…", "lang": "en"}}),
+        "note-tweet": ("note_tweet.part0", {"noteTweet": {"core": {"text": whole}}}),
+    }
+    with zipfile.ZipFile(tmp_path / "twitter.zip", "w") as archive:
+        for name, (variable, record) in parts.items():
+            archive.writestr(f"data/{name}.js", f"window.YTD.{variable} = {json.dumps([record], indent=2)}")
+        archive.writestr("data/tweets_media/1.jpg", b"\xff\xd8\xff\xe0\0\x10JFIF")
+        archive.writestr("assets/js/main.js", "text,id\n(function(){})()")
+        archive.writestr("Your archive.html", "<html>")
+    corpus = read_posts(tmp_path / "twitter.zip")
+    assert dict(corpus.posts.select("id", "text").rows()) == {"1": whole, "2": "short…"}
+    assert (corpus.report.files_passed_over, corpus.report.unreadable) == (7, 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "posts", "with_language", "unreadable"),
+    [
+        ("formats/twitter-v1-search.json", 15, 15, 0),
+        ("formats/twitter-v1-2019-cut-short.json", 151, 151, 1),
+        ("formats/twitter-v2-pages.jsonl", 100, 100, 0),
+        ("formats/twitter-v2-flat.jsonl", 100, 100, 0),
+        ("formats/twitter-v2-stream-broken-line.jsonl", 7, 7, 1),
+        ("formats/twitter-archive.js", 300, 300, 0),
+        ("formats/bluesky-jetstream.jsonl", 17, 16, 0),
+        ("formats/bluesky-search.json", 50, 50, 0),
+        ("formats/bluesky-timeline.json", 200, 0, 0),
+        ("formats/mastodon.json", 1040, 960, 0),
+        ("stream", 90145, 90145, 0),
+    ],
+)
+def test_real_files(real_data, name, posts, with_language, unreadable):
+    report = read_posts(real_data / name).report
+    assert (report.posts, report.with_language_field, report.unreadable) == (posts, with_language, unreadable)
+    assert ("SOURCES.tsv" in "".join(report.lines())) == (name == "stream")

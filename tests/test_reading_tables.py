@@ -1,0 +1,194 @@
+import csv
+import gzip
+import io
+import json
+
+import polars as pl
+import pytest
+import xlsxwriter
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tweetlang.errors import TweetlangError
+from tweetlang.reading import Fields, containers, read_posts
+from tweetlang.tables import unguarded
+
+HEADER = ("id", "text", "lang")
+ROWS = [
+    ("1234567890123456789", 'She said "no", twice', "en"),
+    ("002", "Zwei Zeilen;\nüber Äpfel", "de"),
+    ("3", " 日本語", "ja"),
+]
+
+
+def as_csv(rows, **dialect):
+    out = io.StringIO()
+    csv.writer(out, **dialect).writerows(rows)
+    return out.getvalue()
+
+
+CLEAN = as_csv([HEADER, *ROWS], lineterminator="\n")
+SAVED = {
+    "clean": CLEAN.encode(),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "unicode text": as_csv([HEADER, *ROWS], delimiter="\t").encode("utf-16"),
+    "semicolons": ("sep=;\r\n" + as_csv([HEADER, *ROWS], delimiter=";")).encode(),
+    "title": as_csv([("Text", "", ""), ("Exported in May",), (), HEADER, *ROWS]).encode(),
+    "empty rows": as_csv([HEADER, ("", "", ""), ROWS[0], (), *ROWS[1:], ()]).encode(),
+    "other names": as_csv([("Tweet ID", " Full Text ", "LANGUAGE"), *ROWS]).encode(),
+    "joined files": as_csv([HEADER, ROWS[0], HEADER, *ROWS[1:]]).encode(),
+    "trailing commas": as_csv([HEADER, *((*row, "") for row in ROWS)]).encode(),
+    "compressed": gzip.compress(CLEAN.encode()),
+}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("tables")
+
+
+def read(folder, content, name="posts.csv", **fields):
+    (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return read_posts(folder / name, Fields(**fields))
+
+
+def rows(corpus):
+    return corpus.posts.select("id", "text", "code").rows()
+
+
+def workbook(**sheets):
+    out = io.BytesIO()
+    with xlsxwriter.Workbook(out) as book:
+        for name, content in sheets.items():
+            sheet = book.add_worksheet(name)
+            for number, row in enumerate(content):
+                sheet.write_row(number, 1, row)
+    return out.getvalue()
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_csv_as_people_save_it(folder, way):
+    corpus = read(folder, SAVED[way])
+    assert (rows(corpus), corpus.report.unreadable) == (ROWS, 0)
+
+
+def test_unquoted_tsv_may_hold_quotation_marks(folder):
+    texts = ['"Never" - a poet', '"opened', 'closed"', '"left open', "last"]
+    content = "id\ttext\tlang\n" + "".join(f"{n}\t{text}\ten\n" for n, text in enumerate(texts))
+    assert read(folder, content, "posts.tsv").posts["text"].to_list() == texts
+
+
+def test_a_broken_row_is_skipped_with_its_line(folder):
+    corpus = read(folder, CLEAN + '4,unquoted, comma,en\n5,fine,en\n6,"cut o')
+    assert rows(corpus) == [*ROWS, ("5", "fine", "en")]
+    assert [entry.split(", ")[-1] for entry in corpus.report.skipped] == [
+        "line 6: 4 cells under a header of 3",
+        "line 8: a quotation mark out of place",
+    ]
+
+
+def test_ids_rounded_by_a_spreadsheet_do_not_merge_posts(folder):
+    from_csv = read(folder, "id,text\n1.23457E+17,one\n1.23457E+17,two\n12.0,three\n")
+    assert from_csv.posts["id"].to_list() == ["posts.csv:2", "posts.csv:3", "12"]
+    from_xlsx = read(
+        folder, workbook(a=[("id", "text"), (1.2e17, "one"), (1.2e17, "two"), (12, 3)]), "p.xlsx"
+    )
+    assert rows(from_xlsx) == [("p.xlsx:2", "one", None), ("p.xlsx:3", "two", None), ("12", "3", None)]
+    assert from_csv.report.rounded_ids == from_xlsx.report.rounded_ids == 2
+
+
+def test_flattened_exports_keep_their_meaning(folder):
+    content = (
+        "id,text,extended_tweet.full_text,lang,user_lang\n1,cut…,whole,es,en\n2,short,,\"['fr', 'en']\",\n"
+    )
+    assert read(folder, content).posts.rows() == [
+        ("1", "whole", "en", "es", None),
+        ("2", "short", "fr", None, None),
+    ]
+
+
+def test_named_columns(folder):
+    corpus = read(folder, "Nr;Beitrag;Sprache\n1;Hallo;Deutsch\n", text="beitrag", label="Sprache", id="Nr")
+    assert rows(corpus) == [("1", "Hallo", "de")]
+
+
+@pytest.mark.parametrize(
+    ("content", "fields", "cause"),
+    [
+        ("Nr;Beitrag\n1;Hallo\n", {}, "no text column among: Nr, Beitrag.*--text"),
+        (CLEAN, {"label": "typo"}, "no column 'typo' among: id, text, lang"),
+        ("text,text\na,b\n", {}, "two columns named 'text'"),
+        ("id,text\n1,plain\n2,café\n".encode("cp1252"), {}, "line 3: not UTF-8"),
+    ],
+)
+def test_an_ambiguous_table_names_the_cause(folder, content, fields, cause):
+    with pytest.raises(TweetlangError, match=cause):
+        read(folder, content, **fields)
+
+
+def test_every_sheet_with_posts_is_read(folder):
+    content = workbook(
+        About=[("Notes",)], May=[("Posts of May",), (), HEADER, ROWS[0]], June=[HEADER, *ROWS[1:]]
+    )
+    corpus = read(folder, content, "download")
+    assert rows(corpus) == ROWS
+    assert "download/About" in corpus.report.passed_over[0]
+
+
+def test_parquet_with_integer_ids_and_nested_users(folder):
+    out = io.BytesIO()
+    pl.DataFrame({"id": [2**62 + 1, 2], "text": ["hi", None], "user": [{"lang": "en"}, None]}).write_parquet(
+        out
+    )
+    assert rows(read(folder, gzip.compress(out.getvalue()), "p")) == [
+        (str(2**62 + 1), "hi", "en"),
+        ("2", "", None),
+    ]
+
+
+TEXTS = st.lists(
+    st.text(st.characters(exclude_categories=["Cs"]) | st.sampled_from('",;\n\r\\{}[] '), max_size=20).filter(
+        lambda text: unguarded(text) == text
+    ),
+    min_size=1,
+    max_size=6,
+)
+WRITERS = {
+    "a.csv": lambda records: as_csv([HEADER, *(record.values() for record in records)]),
+    "b.csv": lambda records: as_csv([HEADER, *(r.values() for r in records)], delimiter=";", quoting=1),
+    "a.jsonl": lambda records: "\r\n".join(json.dumps(record, ensure_ascii=False) for record in records),
+    "a.json": lambda records: json.dumps(records, ensure_ascii=False),
+    "b.json": lambda records: json.dumps({"data": records}, indent=1),
+    "c.json": lambda records: "".join(json.dumps(record, indent="\t") for record in records),
+    "a.txt": lambda records: "\n".join(map(repr, records)),
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+@given(TEXTS, st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]), st.integers(1, 200))
+def test_any_text_survives_however_the_bytes_arrive(folder, name, texts, encoding, chunk_bytes):
+    expected = [(str(number), text, "en") for number, text in enumerate(texts)]
+    content = WRITERS[name]([dict(zip(HEADER, row, strict=True)) for row in expected]).encode(encoding)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(containers, "CHUNK_BYTES", chunk_bytes)
+        assert rows(read(folder, content, name)) == expected
+
+
+KEYS = (
+    "text id user lang data includes tweets referenced_tweets content account event payload uri record commit"
+)
+JSON_VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.sampled_from(["", "update", "en", "{"]),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS.split()), inner, max_size=5)
+    ),
+    max_leaves=12,
+)
+
+
+@given(st.lists(JSON_VALUES.map(json.dumps).map(str.encode) | st.binary(max_size=30), max_size=5))
+def test_stray_lines_cost_no_good_post(folder, strays):
+    good = [json.dumps({"id": f"good{number}", "text": "fine"}).encode() for number in range(100)]
+    corpus = read(folder, b"\n".join([*good[:50], *strays, *good[50:]]), "a.jsonl")
+    assert corpus.posts["id"].str.starts_with("good").sum() == 100
+    assert corpus.posts["text"].null_count() == 0
