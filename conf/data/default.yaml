@@ -1,0 +1,3 @@
+# Without a path, the synthetic demo corpus.
+path: null
+reviews: reviews.jsonl

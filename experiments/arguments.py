@@ -1,0 +1,54 @@
+"""From `key=value` as typed to overrides that Hydra's grammar reads the same way."""
+
+from __future__ import annotations
+
+import glob
+import os
+from collections.abc import Collection
+from difflib import get_close_matches
+
+from hydra.core.override_parser.types import Quote, QuotedString
+
+from experiments.schema import DEFAULTS, PATH_KEYS
+from tweetlang.errors import TweetlangError
+
+
+def to_override(argument: str, groups: Collection[str], multirun: bool) -> str:
+    written, equals, value = argument.partition("=")
+    key = written.lstrip("+")
+    if key.startswith(("hydra.", "hydra/")):
+        return argument
+    if not equals:
+        raise TweetlangError(f"'{argument}' is not of the form key=value. See --help.")
+    if key not in DEFAULTS and key not in groups:
+        raise unknown_key(key, groups)
+    if key not in _TEXT_KEYS or value == "null" or _is_hydra_syntax(value):
+        return f"{key}={value}"
+    whole = not multirun or (key in PATH_KEYS and _names_a_file(value))
+    values = [value] if whole else value.split(",")
+    return f"{key}=" + ",".join(QuotedString(each, Quote.single).with_quotes() for each in values)
+
+
+def unknown_key(key: str, groups: Collection[str] = ()) -> TweetlangError:
+    keys = [*DEFAULTS, *groups, "config"]
+    same_ending = [each for each in keys if each.endswith("." + key.rpartition(".")[2])]
+    return TweetlangError(f"There is no key {key}. Did you mean {nearest(key, same_ending or keys)}?")
+
+
+def nearest(word: str, choices: Collection[str]) -> str:
+    return get_close_matches(word, choices, n=1, cutoff=0)[0]
+
+
+def _is_hydra_syntax(value: str) -> bool:
+    quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
+    return quoted or (value.startswith("choice(") and value.endswith(")"))
+
+
+def _names_a_file(value: str) -> bool:
+    path = os.path.expanduser(value)  # noqa: PTH111
+    return os.path.exists(path) or any(glob.iglob(path, recursive=True))  # noqa: PTH110, PTH207
+
+
+_TEXT_KEYS = {key for key, default in DEFAULTS.items() if default is None or isinstance(default, str)} - {
+    "workers"
+}

@@ -1,0 +1,85 @@
+"""The wrapper of every `python -m experiments.X`: a failure is one line and an exit code."""
+
+from __future__ import annotations
+
+import os
+import re
+import signal
+import sqlite3
+import sys
+from collections.abc import Callable
+from typing import NoReturn
+
+from tweetlang.errors import TweetlangError
+
+_STORE_LIBRARIES = {"mlflow", "sqlalchemy", "alembic", "requests", "urllib3"}
+_PASSWORD = re.compile(r"(://[^/:@\s]*:)[^/\s]*@")
+
+
+class Terminated(KeyboardInterrupt):
+    """SIGTERM, which unwinds the way that Ctrl-C does."""
+
+
+def run_command(main: Callable[[], int | None]) -> NoReturn:
+    signal.signal(signal.SIGTERM, _terminate)
+    try:
+        code = main()
+        sys.stdout.flush()
+    except KeyboardInterrupt as interrupt:
+        say("Stopped.")
+        code = 128 + (signal.SIGTERM if isinstance(interrupt, Terminated) else signal.SIGINT)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        code = 128 + signal.SIGPIPE
+    except Exception as error:
+        if not is_expected(error):
+            raise
+        say(f"error: {describe(error)}")
+        code = 1
+    sys.exit(code)
+
+
+def say(line: str) -> None:
+    """Progress and complaints go to standard error, in one write, because jobs may share it."""
+    sys.stderr.write(f"{line}\n")
+    sys.stderr.flush()
+
+
+def is_expected(error: BaseException) -> bool:
+    """Whether the cause lies with the input or the machine, and is no bug."""
+    return isinstance(error, TweetlangError | OSError) or _is_from_store(error)
+
+
+def describe(error: BaseException) -> str:
+    """The cause, on one line."""
+    from tweetlang.reading.report import printable
+
+    if isinstance(error, TweetlangError):
+        text = str(error)
+    elif _is_from_store(error):
+        text = f"The MLflow store: {root_cause(error)}"
+    elif isinstance(error, OSError):
+        text = f"{error.strerror}: {error.filename}" if error.filename else error.strerror or str(error)
+    else:
+        text = f"{type(error).__name__}: {error}"
+    return printable(without_password(" ".join(text.splitlines())))
+
+
+def root_cause(error: BaseException) -> str:
+    """What the database or the socket said, without the libraries' wrappings."""
+    cause: BaseException | None = error
+    while cause and not (isinstance(cause, sqlite3.Error) or getattr(cause, "strerror", None)):
+        cause = cause.__cause__ or cause.__context__
+    return getattr(cause, "strerror", None) or str(cause or error).strip().partition("\n")[0]
+
+
+def without_password(text: str) -> str:
+    return _PASSWORD.sub(r"\1***@", text)
+
+
+def _is_from_store(error: BaseException) -> bool:
+    return isinstance(error, sqlite3.Error) or type(error).__module__.split(".")[0] in _STORE_LIBRARIES
+
+
+def _terminate(*_: object) -> NoReturn:
+    raise Terminated

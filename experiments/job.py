@@ -1,0 +1,51 @@
+"""One job of a sweep: run the method, and record what it yields."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from experiments.artifacts import Artifacts
+from experiments.command import describe, say
+from experiments.inputs import load_study, open_cache
+from experiments.store import connect
+from experiments.tracking import Job, Recorder, Sweep, tracked
+from tweetlang.measure import Measurement
+from tweetlang.method import Skipped, learn
+
+
+def run_job(sweep: Sweep, job: Job, workers: int, other_top_k: Sequence[int] = ()) -> bool:
+    """Whether the job finished. A failure is reported and recorded, so that the other jobs go on."""
+    try:
+        with tracked(connect(sweep.tracking_uri), sweep, job) as recorder:
+            _learn_and_record(job, recorder, workers, other_top_k)
+    except Exception as error:
+        say(f"[{job.name}] FAILED: {describe(error)}")
+        return False
+    return True
+
+
+def _learn_and_record(job: Job, recorder: Recorder, workers: int, other_top_k: Sequence[int]) -> None:
+    study, cache = load_study(job.config, job.inputs), open_cache(job.config)
+    recorder.study(study)
+    artifacts = Artifacts(job, study)
+    for step in learn(
+        study.posts, job.config.settings(), workers=workers, cache=cache, other_top_k=other_top_k
+    ):
+        if isinstance(step, Skipped):
+            line = f"{step.stage:<9}  skipped: {step.reason}"
+        else:
+            measurement = artifacts.add(step)
+            recorder.metrics(step.step, measurement.metrics)
+            line = f"{step.stage:<9}  {_figures(measurement)}  {step.note}".rstrip()
+        artifacts.progress.append(line)
+        say(f"[{job.name}] {line}")
+    with tempfile.TemporaryDirectory(prefix="tweetlang-") as folder:
+        artifacts.write(Path(folder))
+        recorder.client.log_artifacts(recorder.run_id, folder)
+
+
+def _figures(measurement: Measurement) -> str:
+    metrics = measurement.metrics
+    return "  ".join(f"{key} {metrics[key]:.4f}" for key in ("agreement", "accuracy") if key in metrics)

@@ -1,0 +1,82 @@
+"""Every config key: the library's settings, the inputs, and how the work is done."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any
+
+from tweetlang.errors import TweetlangError
+from tweetlang.settings import Settings, check_range
+
+CONFIG_FORMAT = 1
+PATH_KEYS = ("data.path", "data.reviews", "eval.gold", "cache.folder")
+_NO_EFFECT_ON_RESULTS = ("workers", "rerun", "cache")
+
+
+@dataclass
+class DataConfig:
+    path: str | None = None  # none: the synthetic demo
+    text: str | None = None
+    label: str | None = None
+    id: str | None = None
+    reviews: str | None = "reviews.jsonl"
+    demo_size: int = 8000
+
+
+@dataclass
+class EvalConfig:
+    gold: str | None = None
+
+
+@dataclass
+class CacheConfig:
+    folder: str | None = ".tweetlang/cache"
+    limit_gb: float = 2.0
+
+
+@dataclass
+class Config(Settings):
+    data: DataConfig = field(default_factory=DataConfig)
+    eval: EvalConfig = field(default_factory=EvalConfig)
+    cache: CacheConfig = field(default_factory=CacheConfig)
+    workers: int | None = None  # VW processes for each job; none: the job's share of the cores
+    rerun: bool = False
+
+    def check(self) -> None:
+        """Refuse impossible values, and make the inputs' paths absolute."""
+        if self.target == "False":  # how YAML reads Norwegian's code, no
+            self.target = "no"
+        super().check()
+        check_range("data.demo_size", self.data.demo_size, 200, 10_000_000)
+        check_range("cache.limit_gb", self.cache.limit_gb, 0, 1_000_000)
+        if self.workers is not None:
+            check_range("workers", self.workers, 1, 1024)
+        values = flatten(asdict(self))
+        for key in PATH_KEYS:
+            if values[key] == "":
+                raise TweetlangError(f"{key} is empty. Give a path, or null for none.")
+        self.data.path, self.data.reviews = _absolute(self.data.path), _absolute(self.data.reviews)
+        self.eval.gold = _absolute(self.eval.gold)
+
+    def settings(self) -> Settings:
+        return Settings(**{each.name: getattr(self, each.name) for each in fields(Settings)})
+
+    def stored(self) -> dict[str, Any]:
+        """What a run records, and what `config=FILE` starts from."""
+        return {key: value for key, value in asdict(self).items() if key not in _NO_EFFECT_ON_RESULTS}
+
+
+def flatten(nested: dict[str, Any]) -> dict[str, Any]:
+    flat = {}
+    for key, value in nested.items():
+        inner = flatten(value) if isinstance(value, dict) else {"": value}
+        flat |= {f"{key}.{rest}".rstrip("."): each for rest, each in inner.items()}
+    return flat
+
+
+def _absolute(path: str | None) -> str | None:
+    return path and os.path.join(os.getcwd(), os.path.expanduser(path))  # noqa: PTH109, PTH111, PTH118
+
+
+DEFAULTS = flatten(asdict(Config()))

@@ -1,0 +1,138 @@
+"""The MLflow store: MLflow's own default in the working folder, or MLFLOW_TRACKING_URI."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+from experiments.command import root_cause, say
+from experiments.relocation import HOME_TAG, follow_move
+from tweetlang.errors import TweetlangError
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+DATABASE, ARTIFACTS = "mlflow.db", "mlruns"
+URI_VARIABLE = "MLFLOW_TRACKING_URI"
+
+_OFFLINE = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
+_QUIET = {
+    "MLFLOW_LOGGING_LEVEL": "ERROR",
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "3",
+}
+_IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "15"}
+
+
+def open_store(create: bool = True) -> MlflowClient:
+    """A client of the store, which also becomes MLflow's global one."""
+    if uri := remote_uri():
+        return _reach(uri)
+    database = Path(DATABASE).absolute()
+    if not database.exists() or not database.stat().st_size:
+        if not create:
+            raise TweetlangError(
+                f"There are no runs in {database.parent}. Start with python -m experiments.run."
+            )
+        _create(database)
+    follow_move(database, database.with_name(ARTIFACTS))
+    return connect(sqlite_uri(database))
+
+
+def remote_uri() -> str | None:
+    return os.environ.get(URI_VARIABLE) or None
+
+
+def sqlite_uri(database: Path) -> str:
+    return f"sqlite:///{quote(str(database))}"
+
+
+def keep_mlflow_quiet() -> None:
+    """MLflow reads some of these when it is imported."""
+    os.environ.update({**_QUIET, **os.environ, **_OFFLINE})
+
+
+def connect(uri: str) -> MlflowClient:
+    keep_mlflow_quiet()
+    import mlflow
+
+    with _environment({URI_VARIABLE: uri}):  # MLflow exports it, which would pass for the user's choice
+        mlflow.set_tracking_uri(uri)
+    return mlflow.MlflowClient(uri)
+
+
+def experiment_name() -> str:
+    return os.environ.get("MLFLOW_EXPERIMENT_NAME") or "tweetlang"
+
+
+def open_experiment(client: MlflowClient) -> str:
+    """The id of the experiment that holds the runs, which is made or restored if need be."""
+    from mlflow.exceptions import MlflowException
+
+    name = experiment_name()
+    if client.get_experiment_by_name(name) is None:
+        tags = {"mlflow.experimentKind": "custom_model_development"}
+        if not remote_uri():
+            tags[HOME_TAG] = "true"
+        try:
+            client.create_experiment(name, tags=tags)
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_ALREADY_EXISTS":
+                raise
+    experiment = client.get_experiment_by_name(name)
+    assert experiment is not None
+    if experiment.lifecycle_stage == "deleted":
+        client.restore_experiment(experiment.experiment_id)
+        say(f"The MLflow experiment '{name}' had been deleted. It is restored, with its runs.")
+    return experiment.experiment_id
+
+
+def _reach(uri: str) -> MlflowClient:
+    try:
+        client = connect(uri)
+        with _environment(_IMPATIENT):
+            client.get_experiment_by_name(experiment_name())
+    except Exception as error:  # each kind of store, and each database driver, has its own
+        raise TweetlangError(f"Cannot use {URI_VARIABLE}={uri}: {root_cause(error)}") from None
+    return client
+
+
+def _create(database: Path) -> None:
+    """Build the database in memory, then move it into place: it is there whole, or not at all."""
+    from filelock import FileLock
+
+    scratch = database.with_name(".tweetlang")
+    scratch.mkdir(exist_ok=True)
+    with FileLock(scratch / "store.lock"):
+        if database.exists() and database.stat().st_size:
+            return
+        keep_mlflow_quiet()
+        import sqlalchemy
+        from mlflow.store.db.utils import _initialize_tables
+
+        draft = scratch / DATABASE
+        with closing(sqlite3.connect(":memory:")) as memory:
+            _initialize_tables(sqlalchemy.create_engine("sqlite://", creator=lambda: memory))
+            with draft.open("wb") as file:
+                file.write(memory.serialize())
+                file.flush()
+                os.fsync(file.fileno())
+        draft.replace(database)
+
+
+@contextmanager
+def _environment(values: dict[str, str]) -> Iterator[None]:
+    before = {name: os.environ[name] for name in values if name in os.environ}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name in values:
+            os.environ.pop(name, None)
+        os.environ.update(before)

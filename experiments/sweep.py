@@ -1,0 +1,74 @@
+"""A sweep from start to end: reuse what is finished, launch the rest, and compare."""
+
+from __future__ import annotations
+
+import secrets
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from experiments.command import say
+from experiments.composing import Plan
+from experiments.inputs import identify, load_study
+from experiments.launching import launch
+from experiments.records import sweep_runs
+from experiments.store import open_experiment, open_store
+from experiments.tracking import Job, Sweep, close_abandoned, reuse_finished, this_process
+from tweetlang.cache import code_version, digest
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+
+def run_sweep(plan: Plan) -> int:
+    """The exit code: 0 if every job has a finished run."""
+    code = digest(code_version(), *(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
+    jobs = _jobs(plan, code)
+    client = open_store()
+    sweep = Sweep(_new_id(), client.tracking_uri, open_experiment(client), this_process(), code[:12])
+    close_abandoned(client, jobs)
+    pending = [job for job in jobs if job.config.rerun or not reuse_finished(client, sweep, job)]
+    if reused := len(jobs) - len(pending):
+        say(f"Skipping {reused} of {len(jobs)} jobs, which are finished already. rerun=true runs them again.")
+    failed = _run(client, plan, sweep, pending) if pending else []
+    if len(failed) < len(jobs):
+        _summarise(client, sweep)
+    if failed:
+        say(f"error: {len(failed)} of {len(jobs)} jobs failed: {', '.join(failed)}")
+    return 1 if failed else 0
+
+
+def _jobs(plan: Plan, code: str) -> list[Job]:
+    """A job for each variant that differs from those before it."""
+    jobs: dict[str, Job] = {}
+    for variant in plan.variants:
+        inputs = identify(variant.config)
+        key = digest(inputs.key, variant.config.settings(), code)
+        jobs.setdefault(key, Job(len(jobs), variant.name, variant.config, inputs, key))
+    return list(jobs.values())
+
+
+def _new_id() -> str:
+    """Ids sort by time."""
+    now = datetime.now(UTC)
+    return f"{now:%Y%m%d-%H%M%S}-{now.microsecond // 1000:03}{secrets.token_hex(2)}"
+
+
+def _run(client: MlflowClient, plan: Plan, sweep: Sweep, jobs: list[Job]) -> list[str]:
+    """Run the jobs, and name those that failed. Inputs that fail them all leave no run."""
+    if len({job.inputs for job in jobs}) == 1:
+        say("\n".join(load_study(jobs[0].config, jobs[0].inputs).notes))
+    try:
+        finished = launch(plan, sweep, jobs)
+    finally:
+        with suppress(Exception):  # the store may be what failed; the next sweep then closes them
+            close_abandoned(client, jobs, ending=sweep)
+    return [job.name for job, done in zip(jobs, finished, strict=True) if not done]
+
+
+def _summarise(client: MlflowClient, sweep: Sweep) -> None:
+    from experiments.compare import publish
+
+    print(f"\nSweep {sweep.id}\n{publish(client, sweep_runs(client, sweep.id))}")
+    print("\nOpen the runs with: python -m experiments.ui")

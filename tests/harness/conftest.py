@@ -1,0 +1,81 @@
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from filelock import FileLock
+
+SWEEP = ["-m", "relabel.top_k=50,100,200", "data.demo_size=2000", "mixture=none", "train.shuffles=3"]
+
+
+def environment(extra=None):
+    """This process's variables, without any that would point a command at another store."""
+    own = {name: value for name, value in os.environ.items() if not name.startswith("MLFLOW_")}
+    return own | (extra or {})
+
+
+def command_line(module, *args):
+    return [sys.executable, "-m", module if "." in module else f"experiments.{module}", *map(str, args)]
+
+
+def run(module, *args, cwd, env=None, check=False):
+    done = subprocess.run(
+        command_line(module, *args),
+        cwd=cwd,
+        env=environment(env),
+        capture_output=True,
+        text=True,
+        timeout=900,
+    )
+    assert not check or done.returncode == 0, done.stderr
+    return done
+
+
+@pytest.fixture(scope="session")
+def command():
+    """command("run", "-m", ..., cwd=folder) is `python -m experiments.run -m ...` as a real process."""
+    return run
+
+
+@pytest.fixture
+def start():
+    """Like `command`, but it returns the running process, in a process group of its own."""
+    started = []
+
+    def start(module, *args, cwd, env=None):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        line = command_line(module, *args)
+        started.append(subprocess.Popen(line, cwd=cwd, env=environment(env), start_new_session=True, **pipes))
+        return started[-1]
+
+    yield start
+    for process in started:
+        with process:
+            process.terminate()
+
+
+@pytest.fixture(scope="session")
+def sweep_arguments():
+    """What `swept` ran."""
+    return list(SWEEP)
+
+
+@pytest.fixture(scope="session")
+def swept_original(tmp_path_factory):
+    """The folder that `swept` copies. Do not change it."""
+    shared = tmp_path_factory.getbasetemp()
+    folder = (shared.parent if "PYTEST_XDIST_WORKER" in os.environ else shared) / "swept"
+    output = folder.with_suffix(".txt")
+    with FileLock(folder.with_suffix(".lock")):
+        if not output.exists():
+            folder.mkdir(exist_ok=True)
+            done = run("run", *SWEEP, cwd=folder, check=True)
+            output.write_text(done.stderr + done.stdout)
+    return folder
+
+
+@pytest.fixture
+def swept(swept_original, tmp_path):
+    """A private copy of a folder that holds a finished demo sweep of relabel.top_k=50,100,200."""
+    return shutil.copytree(swept_original, tmp_path / "project")
