@@ -1,0 +1,94 @@
+"""`python -m experiments.compare`: a leaderboard in the terminal, and a report to send to a colleague."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from experiments.command import run_command
+from experiments.records import FINISHED, MEMBER_TAG, Run, find_run, latest_sweep, search, sweep_runs
+from experiments.store import open_store
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+REPORT_ARTIFACT = "report.html"
+REPORT_FILE = "tweetlang-report.html"
+
+
+def publish(client: MlflowClient, runs: Sequence[Run]) -> str:
+    """Log the report to each of the runs, and return the leaderboard and verdict."""
+    text, page = _compare(runs)
+    for run in runs:
+        client.log_text(run.id, page, REPORT_ARTIFACT)
+    return text
+
+
+def main() -> None:
+    arguments = _parser().parse_args()
+    client = open_store(create=False)
+    if arguments.list:
+        for sweep, names in sorted(_sweeps(client).items()):
+            print(f"{sweep}  {', '.join(names)}")
+        return
+    wanted = arguments.chosen or [latest_sweep(client)]
+    sweeps = _sweeps(client)
+    chosen = [sweep_runs(client, each) if each in sweeps else [find_run(client, each)] for each in wanted]
+    text, page = _compare([run for runs in chosen for run in runs])
+    print(*(f"Sweep {each}" for each in wanted if each in sweeps), text, sep="\n")
+    arguments.output.parent.mkdir(parents=True, exist_ok=True)
+    arguments.output.write_text(page, encoding="utf-8")
+    print(f"\nThe report is in {arguments.output}")
+
+
+def _compare(runs: Sequence[Run]) -> tuple[str, str]:
+    from experiments.leaderboard import rank
+    from experiments.leaderboard_text import as_text
+    from experiments.report import render
+
+    boards = rank(runs)
+    return as_text(boards), render(boards)
+
+
+def _sweeps(client: MlflowClient) -> dict[str, list[str]]:
+    """Each sweep, with the names of its finished runs."""
+    sweeps: dict[str, list[str]] = {}
+    for run in reversed(list(search(client, FINISHED))):
+        for tag, member in run.data.tags.items():
+            if tag.startswith(MEMBER_TAG):
+                sweeps.setdefault(tag.removeprefix(MEMBER_TAG), []).append(member.partition(" ")[2])
+    return sweeps
+
+
+def _html_path(given: str) -> Path:
+    path = Path(given).expanduser()
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise argparse.ArgumentTypeError("the report is a web page, so end its name with .html")
+    return path
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="python -m experiments.compare", description="Print a leaderboard and write an HTML report."
+    )
+    parser.add_argument(
+        "chosen",
+        nargs="*",
+        metavar="SWEEP_OR_RUN",
+        help="a sweep's id, or a run's name, id or start of an id (default: the latest sweep)",
+    )
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=_html_path,
+        default=REPORT_FILE,
+        help="the report's file (default: %(default)s)",
+    )
+    parser.add_argument("--list", action="store_true", help="list the sweeps instead")
+    return parser
+
+
+if __name__ == "__main__":
+    run_command(main)
