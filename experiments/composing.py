@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import yaml
 from hydra import version
@@ -70,12 +72,14 @@ def plan_sweep(arguments: list[str], multirun: bool, own_folder: Path | None = N
     ]
     with _explained():
         own = [each for each in overrides if not each.lstrip("+").startswith("hydra")]
-        if not multirun and len(_expand(loader, own)) > 1:
+        jobs = _expand(loader, own)
+        if not multirun and len(jobs) > 1:
             raise TweetlangError("Several values for a key make a sweep: add -m.")
         master = loader.load_configuration("config", overrides, RunMode.MULTIRUN)
         in_files = master.hydra.sweeper.get("params") or {}
-        jobs = _expand(loader, [*(f"{key}={values}" for key, values in in_files.items()), *own])
-        configs = [_compose(loader, job) for job in jobs]
+        swept = [to_override(f"{key}={values}", GROUPS, True) for key, values in in_files.items()]
+        jobs = _expand(loader, swept + own) if swept else jobs
+        configs = [_configure(loader, job) for job in jobs]
     return Plan(list(map(Variant, _names(jobs), configs)), loader, master)
 
 
@@ -96,14 +100,24 @@ def _expand(loader: ConfigLoaderImpl, overrides: list[str]) -> list[list[str]]:
     return batches[0]
 
 
-def _compose(loader: ConfigLoaderImpl, overrides: list[str]) -> Config:
-    composed = loader.load_configuration("config", overrides, RunMode.RUN)
-    with open_dict(composed):
-        del composed["hydra"]
-    config = OmegaConf.to_object(OmegaConf.merge(Config, composed))
+def _configure(loader: ConfigLoaderImpl, overrides: list[str]) -> Config:
+    values = [each for each in overrides if each.partition("=")[0] in DEFAULTS]
+    composed = deepcopy(_compose(loader, *(each for each in overrides if each not in values)))
+    for override in OverridesParser.create().parse_overrides(values):
+        OmegaConf.update(composed, override.key_or_group, override.value())
+    config = OmegaConf.to_object(composed)
     assert isinstance(config, Config)
     config.check()
     return config
+
+
+@cache
+def _compose(loader: ConfigLoaderImpl, *choices: str) -> DictConfig:
+    """Composing is slow, and jobs that differ in values alone can share it."""
+    composed = loader.load_configuration("config", list(choices), RunMode.RUN)
+    with open_dict(composed):
+        del composed["hydra"]
+    return cast(DictConfig, OmegaConf.merge(Config, composed))
 
 
 def _names(jobs: list[list[str]]) -> list[str]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from experiments.schema import Config
-from tweetlang.cache import Cache, digest
+from tweetlang.cache import Cache, code_version, digest
 from tweetlang.errors import TweetlangError
 from tweetlang.reading import Fields, find_files, read_gold, read_posts
 
@@ -22,16 +22,17 @@ if TYPE_CHECKING:
 
 SYNTHETIC = "synthetic demo"
 
+_VERDICT_COLUMNS = ["id", "is_target", "queue"]
 _studies: dict[str, Study] = {}  # the last one, for the next job
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """Fingerprints of all that a run learns from and is judged by."""
+    """All that a run learns from and is judged by."""
 
-    data: str
+    data: str  # a fingerprint, as is `gold`
     gold: str | None
-    reviews: str | None
+    verdicts: tuple[tuple[str, bool, str], ...]  # as they stood at the start, for reviewing may go on
     target: str
 
     @property
@@ -42,10 +43,12 @@ class Inputs:
 def identify(config: Config) -> Inputs:
     path, gold = config.data.path, config.eval.gold
     data = digest(_first_seen(path), _fields(config)) if path else digest(SYNTHETIC, config.data.demo_size)
-    reviews = None
-    if _has_reviews(config):
-        reviews = _verdicts_key(_verdicts(config, _corpus(config, data)[0]))
-    return Inputs(data, gold and _first_seen(gold), reviews, config.target)
+    return Inputs(data, gold and _first_seen(gold), _verdicts(config, data), config.target)
+
+
+def code_fingerprint() -> str:
+    sources = sorted(Path(__file__).parent.glob("*.py"))
+    return digest(code_version(), *(path.read_bytes() for path in sources))[:12]
 
 
 def load_study(config: Config, inputs: Inputs) -> Study:
@@ -81,6 +84,8 @@ _first_seen = cache(content_of)
 
 
 def _prepare(config: Config, inputs: Inputs) -> Study:
+    import polars as pl
+
     from tweetlang.truth import prepare
 
     corpus, notes = _corpus(config, inputs.data)
@@ -89,8 +94,7 @@ def _prepare(config: Config, inputs: Inputs) -> Study:
         found = read_gold(path)
         _check_unchanged(path, content_of(path) == inputs.gold)
         gold, notes = found.posts, notes + [f"eval.gold: {line}" for line in found.report.omissions()]
-    verdicts = _verdicts(config, corpus) if inputs.reviews else None
-    _check_unchanged(config.data.reviews, _verdicts_key(verdicts) == inputs.reviews)
+    verdicts = pl.DataFrame(inputs.verdicts, _VERDICT_COLUMNS, orient="row") if inputs.verdicts else None
     study = prepare(corpus, config.target, gold, verdicts)
     study.notes[:0] = notes
     return study
@@ -122,21 +126,16 @@ def _fields(config: Config) -> Fields:
     return Fields(text=config.data.text, label=config.data.label, id=config.data.id)
 
 
-def _has_reviews(config: Config) -> bool:
-    return bool(config.data.reviews and Path(config.data.reviews).exists())
-
-
-def _verdicts(config: Config, corpus: pl.DataFrame) -> pl.DataFrame:
+def _verdicts(config: Config, data: str) -> tuple[tuple[str, bool, str], ...]:
+    if not config.data.reviews or not Path(config.data.reviews).exists():
+        return ()
     from experiments.verdicts import load_verdicts
 
-    return load_verdicts(Path(str(config.data.reviews)), corpus, config.target)
+    verdicts = load_verdicts(Path(config.data.reviews), _corpus(config, data)[0], config.target)
+    return tuple(sorted(verdicts.select(_VERDICT_COLUMNS).rows()))
 
 
-def _verdicts_key(verdicts: pl.DataFrame | None) -> str | None:
-    return None if verdicts is None or verdicts.is_empty() else digest(sorted(verdicts.rows()))
-
-
-def _check_unchanged(path: str | None, unchanged: bool) -> None:
+def _check_unchanged(path: str, unchanged: bool) -> None:
     if not unchanged:
         raise TweetlangError(
             f"{path} changed while the sweep ran. Run it again, on a copy if it still grows."

@@ -49,11 +49,11 @@ def launch(plan: Plan, sweep: Sweep, jobs: list[Job]) -> list[bool]:
     engine: AbstractContextManager[Any] = nullcontext()
     if "joblib" in settings._target_:
         _share_cores(launcher.joblib, task)  # type: ignore[attr-defined]
-    elif "ray" in settings._target_:
+    elif settings._target_.endswith(".RayLauncher"):
         from experiments.ray_cluster import checked_cluster
 
         task.cores, task.in_turn = max(1, int(settings.ray.remote.get("num_cpus", 1))), False
-        engine = checked_cluster(settings.ray, sweep, jobs)
+        engine = checked_cluster(settings.ray.init, task.cores, sweep, jobs)
     if not task.in_turn:
         forget_study()
     with engine:

@@ -68,7 +68,7 @@ def _reference(own_folder: Path | None) -> str:
         sections.setdefault(key.rpartition(".")[0], []).append(f"{key}={shown}".replace(" ", "\0"))
     lines += ["", "keys, with their defaults:"]
     lines += [
-        fill("  ".join(keys), 100, initial_indent="  ", subsequent_indent="    ")
+        fill("  ".join(keys), 100, break_on_hyphens=False, initial_indent="  ", subsequent_indent="    ")
         for keys in sections.values()
     ]
     return "\n".join(lines).replace("\0", " ")

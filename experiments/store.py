@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from experiments.command import root_cause, say
 from experiments.relocation import HOME_TAG, follow_move
@@ -33,7 +33,7 @@ _IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEO
 def open_store(create: bool = True) -> MlflowClient:
     """A client of the store, which also becomes MLflow's global one."""
     if uri := remote_uri():
-        return _reach(uri)
+        return reach(uri)
     database = Path(DATABASE).absolute()
     if not database.exists() or not database.stat().st_size:
         if not create:
@@ -53,6 +53,10 @@ def sqlite_uri(database: Path) -> str:
     return f"sqlite:///{quote(str(database))}"
 
 
+def sqlite_path(uri: str) -> Path | None:
+    return Path(unquote(uri.removeprefix("sqlite:///"))) if uri.startswith("sqlite:///") else None
+
+
 def keep_mlflow_quiet() -> None:
     """MLflow reads some of these when it is imported."""
     os.environ.update({**_QUIET, **os.environ, **_OFFLINE})
@@ -62,7 +66,7 @@ def connect(uri: str) -> MlflowClient:
     keep_mlflow_quiet()
     import mlflow
 
-    with _environment({URI_VARIABLE: uri}):  # MLflow exports it, which would pass for the user's choice
+    with environment({URI_VARIABLE: uri}):  # MLflow exports it, which would pass for the user's choice
         mlflow.set_tracking_uri(uri)
     return mlflow.MlflowClient(uri)
 
@@ -93,10 +97,10 @@ def open_experiment(client: MlflowClient) -> str:
     return experiment.experiment_id
 
 
-def _reach(uri: str) -> MlflowClient:
+def reach(uri: str) -> MlflowClient:
     try:
         client = connect(uri)
-        with _environment(_IMPATIENT):
+        with environment(_IMPATIENT):
             client.get_experiment_by_name(experiment_name())
     except Exception as error:  # each kind of store, and each database driver, has its own
         raise TweetlangError(f"Cannot use {URI_VARIABLE}={uri}: {root_cause(error)}") from None
@@ -127,7 +131,7 @@ def _create(database: Path) -> None:
 
 
 @contextmanager
-def _environment(values: dict[str, str]) -> Iterator[None]:
+def environment(values: dict[str, str]) -> Iterator[None]:
     before = {name: os.environ[name] for name in values if name in os.environ}
     os.environ.update(values)
     try:

@@ -5,17 +5,16 @@ from __future__ import annotations
 import secrets
 from contextlib import suppress
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from experiments.command import say
 from experiments.composing import Plan
-from experiments.inputs import identify, load_study
+from experiments.inputs import code_fingerprint, identify, load_study
 from experiments.launching import launch
 from experiments.records import sweep_runs
 from experiments.store import open_experiment, open_store
 from experiments.tracking import Job, Sweep, close_abandoned, reuse_finished, this_process
-from tweetlang.cache import code_version, digest
+from tweetlang.cache import digest
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -23,10 +22,10 @@ if TYPE_CHECKING:
 
 def run_sweep(plan: Plan) -> int:
     """The exit code: 0 if every job has a finished run."""
-    code = digest(code_version(), *(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
+    code = code_fingerprint()
     jobs = _jobs(plan, code)
     client = open_store()
-    sweep = Sweep(_new_id(), client.tracking_uri, open_experiment(client), this_process(), code[:12])
+    sweep = Sweep(_new_id(), client.tracking_uri, open_experiment(client), this_process(), code)
     close_abandoned(client, jobs)
     pending = [job for job in jobs if job.config.rerun or not reuse_finished(client, sweep, job)]
     if reused := len(jobs) - len(pending):

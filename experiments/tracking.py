@@ -105,7 +105,7 @@ def reuse_finished(client: MlflowClient, sweep: Sweep, job: Job) -> bool:
 
 
 def close_abandoned(client: MlflowClient, jobs: list[Job], ending: Sweep | None = None) -> None:
-    """Mark KILLED what nothing works on any more. Of another machine's runs, those that these jobs replace."""
+    """Mark KILLED what nothing works on. Of another machine's runs, those that these jobs replace."""
     keys = {job.key for job in jobs}
     for run in list(search(client, "attributes.status = 'RUNNING'")):
         owner = run.data.tags[OWNER_TAG]

@@ -1,0 +1,97 @@
+"""Join or start Ray for Hydra's launcher, and check every node before the first job."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from omegaconf import DictConfig, OmegaConf
+
+from experiments.command import describe
+from experiments.inputs import code_fingerprint, identify
+from experiments.store import URI_VARIABLE, environment, reach, sqlite_path
+from experiments.tracking import Job, Sweep, is_local
+from tweetlang.cores import usable_cores
+from tweetlang.errors import TweetlangError
+
+_DATA_ADVICE = "Data must be at the same absolute path on every node: use a shared volume, or copy it."
+
+
+@contextmanager
+def checked_cluster(init: DictConfig, cores: int, sweep: Sweep, jobs: list[Job]) -> Iterator[None]:
+    options: Any = OmegaConf.to_container(init, resolve=True)
+    options["address"] = options.get("address") or os.environ.get("RAY_ADDRESS") or "local"
+    variables = options.setdefault("runtime_env", {}).setdefault("env_vars", {})
+    variables.setdefault("POLARS_MAX_THREADS", str(cores))
+    with tempfile.TemporaryDirectory(prefix="tweetlang-") as home:
+        private = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_DEDUP_LOGS": "0"}
+        if options["address"] == "local":
+            private |= _local_environment(Path(home))
+            variables.setdefault("HOME", str(Path.home()))
+            options = {"include_dashboard": False, "num_cpus": usable_cores(), **options}
+        with environment(private):
+            import ray
+
+            ray.init(**{"logging_level": "error", **options})
+        try:
+            _check_nodes(cores, sweep, jobs)
+            yield
+        finally:
+            ray.shutdown()
+
+
+def _local_environment(home: Path) -> dict[str, str]:
+    """Without the file Ray queries cloud metadata; without the variable it listens beyond loopback."""
+    (home / "ray_bootstrap_config.yaml").write_text("{}\n")
+    return {"HOME": str(home), "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+
+
+def _check_nodes(cores: int, sweep: Sweep, jobs: list[Job]) -> None:
+    import ray
+    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+    nodes = [node for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU", 0) >= cores]
+    if not nodes:
+        raise TweetlangError(f"No Ray node has the {cores} CPUs that a job needs.")
+    distinct = list({(job.config.data.path, job.config.eval.gold, job.inputs): job for job in jobs}.values())
+    check = ray.remote(num_cpus=0)(_fault_of_this_node)
+    answers = [
+        check.options(scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], False)).remote(
+            sweep, distinct
+        )
+        for node in nodes
+    ]
+    for node, answer in zip(nodes, answers, strict=True):
+        try:
+            fault = ray.get(answer)
+        except ray.exceptions.RayError as error:
+            fault = f"{str(error).strip().splitlines()[-1]}. Is this tweetlang installed there?"
+        if fault:
+            raise TweetlangError(
+                f"Ray node {node['NodeManagerHostname']} ({node['NodeManagerAddress']}): {fault}"
+            )
+
+
+def _fault_of_this_node(sweep: Sweep, jobs: list[Job]) -> str | None:
+    if code_fingerprint() != sweep.code:
+        return f"it has other versions of tweetlang or its libraries than {sweep.owner.split()[0]}."
+    for job in jobs:
+        config = replace(job.config, data=replace(job.config.data, reviews=None))
+        try:
+            if identify(config) != replace(job.inputs, verdicts=()):
+                return f"its data.path or eval.gold holds other content. {_DATA_ADVICE}"
+        except (TweetlangError, OSError) as error:
+            return f"{describe(error)} {_DATA_ADVICE}"
+    database = sqlite_path(sweep.tracking_uri)
+    if database and not (is_local(sweep.owner) and database.exists()):
+        return f"it cannot share a SQLite store. Set {URI_VARIABLE} to a tracking server."
+    try:
+        reach(sweep.tracking_uri)
+    except TweetlangError as error:
+        return describe(error)
+    return None

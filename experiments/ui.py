@@ -1,0 +1,120 @@
+"""python -m experiments.ui: the MLflow UI on loopback, opened on the latest sweep's runs."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import webbrowser
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
+
+import psutil
+
+from experiments.command import run_command, say, without_password
+from experiments.records import MEMBER_TAG, latest_sweep, sweep_runs
+from experiments.store import open_experiment, open_store
+from tweetlang.errors import TweetlangError
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+_HOST, _USUAL_PORT = "127.0.0.1", 5000
+_METRICS = ("accuracy", "p_accuracy", "agreement", "agreement_original", "labels_changed")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m experiments.ui", description=__doc__.partition(": ")[2])
+    parser.add_argument("sweep", nargs="?", help="the id of another sweep")
+    parser.add_argument("--port", type=int, help=f"default: {_USUAL_PORT}, or any that is free")
+    parser.add_argument("--no-browser", action="store_true", help="only print the link")
+    options = parser.parse_args()
+    client = open_store(create=False)
+    page = table_page(client, options.sweep or latest_sweep(client))
+
+    def show(address: str) -> None:
+        print(address + page, flush=True)
+        if sys.stdout.isatty() and not options.no_browser:
+            webbrowser.open(address + page)
+
+    if client.tracking_uri.startswith(("http://", "https://")):
+        return show(without_password(client.tracking_uri.rstrip("/")).replace(":***@", "@"))
+    port = _free_port(options.port)
+    say("Starting the MLflow UI. Ctrl-C stops it.")
+    with _server(client.tracking_uri, port) as server:
+        show(f"http://{_HOST}:{port}")
+        server.wait()
+    raise TweetlangError("The MLflow UI stopped by itself.")
+
+
+def table_page(client: MlflowClient, sweep: str) -> str:
+    """The table of a sweep's runs, with columns for the results and for the keys that differ."""
+    runs = sweep_runs(client, sweep)
+    differing = [key for key in runs[0].params if len({run.params.get(key) for run in runs}) > 1]
+    columns = [
+        "attributes.`Dataset`",
+        *(f"metrics.`{key}`" for key in _METRICS if any(key in run.metrics for run in runs)),
+        *(f"params.`{key}`" for key in differing),
+    ]
+    view = {
+        "searchFilter": f"tags.`{MEMBER_TAG}{sweep}` != ''",
+        "orderByKey": "attributes.start_time",
+        "orderByAsc": True,
+        "selectedColumns": columns,
+    }
+    experiment = open_experiment(client)
+    client.set_experiment_tag(experiment, f"mlflow.sharedViewState.{sweep}", json.dumps(view))
+    return f"/#/experiments/{experiment}/runs?workflowType=machine_learning&viewStateShareKey={sweep}"
+
+
+def _free_port(wanted: int | None) -> int:
+    for port in [_USUAL_PORT, 0] if wanted is None else [wanted]:
+        with suppress(OSError, OverflowError), socket.create_server((_HOST, port)) as probe:
+            return probe.getsockname()[1]
+    raise TweetlangError(f"Port {wanted} is not free. Choose another, or leave --port out.")
+
+
+@contextmanager
+def _server(uri: str, port: int) -> Iterator[subprocess.Popen[bytes]]:
+    command = [
+        sys.executable,
+        "-m",
+        "mlflow",
+        "server",
+        "--host",
+        _HOST,
+        "--port",
+        str(port),
+        "--workers",
+        "1",
+    ]
+    variables = os.environ | {"MLFLOW_BACKEND_STORE_URI": uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    with tempfile.TemporaryFile() as log:
+        server = psutil.Popen(command, env=variables, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        try:
+            while not _answers(port):
+                if server.poll() is not None:
+                    log.seek(0)
+                    last_line = log.read().decode(errors="replace").strip().rpartition("\n")[2]
+                    raise TweetlangError(f"The MLflow UI did not start: {last_line}")
+                time.sleep(0.1)
+            yield server
+        finally:
+            with suppress(psutil.NoSuchProcess):
+                for process in [*server.children(recursive=True), server]:
+                    process.kill()
+
+
+def _answers(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((_HOST, port)) == 0
+
+
+if __name__ == "__main__":
+    run_command(main)
