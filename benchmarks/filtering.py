@@ -61,6 +61,8 @@ def time_process(command: list[str], cores: list[int], output: Path) -> Timing:
 
 
 def print_rows(commands: dict[str, list[str]], cores: list[int], output: Path) -> None:
+    for command in commands.values():
+        time_process([*command[:-1], os.devnull], cores, output)
     rounds = [[time_process(command, cores, output) for command in commands.values()] for _ in range(REPEATS)]
     best = [min(timings) for timings in zip(*rounds, strict=True)]
     for name, timing in zip(commands, best, strict=True):
@@ -78,6 +80,8 @@ def main() -> None:
         parser.error(f"there is no folder {arguments.data / 'stream'}")
     cores = sorted(os.sched_getaffinity(0))
     with tempfile.TemporaryDirectory() as scratch:
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # a warm start has its bytecode, as after pip install
+        os.environ["PYTHONPYCACHEPREFIX"] = str(Path(scratch, "bytecode"))
         posts = Path(scratch, "posts.jsonl")
         write_input(arguments.data / "stream", posts, arguments.megabytes)
         ours = [sys.executable, "-m", "tweetlang", "filter", "--model", arguments.model, str(posts)]

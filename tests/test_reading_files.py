@@ -130,6 +130,11 @@ def test_a_broken_first_line_costs_only_itself(read, first):
     assert (rows(corpus), corpus.report.unreadable) == (ROWS, 1)
 
 
+def test_a_note_above_a_document_costs_only_itself(read):
+    corpus = read(b"// saved in May\n" + json.dumps(RECORDS, indent=2).encode(), "a.json")
+    assert (rows(corpus), corpus.report.unreadable) == (ROWS, 1)
+
+
 def test_a_document_may_be_larger_than_a_record(read):
     records = [record | {"padding": "x" * (MAX_RECORD_BYTES // 150)} for record in RECORDS]
     corpus = read(json.dumps({"type": "outbox", "orderedItems": records, "next": {"page": [2]}}).encode())
@@ -175,7 +180,9 @@ def test_packing_has_a_limit(read):
         (b"\x89PNG\r\n\x1a\n\0\0", "a.png", "binary"),
         (LINES.decode().encode("utf-16-le"), "a.jsonl", "UTF-16"),
         (b"<html>Not found</html>", "a.json", "neither JSON nor a table"),
-        (b"[" * 100_000, "a.json", "posts|limit"),
+        (b"[" * 100_000, "a.json", "limit of 500 levels"),
+        (as_lines([{"account": {"id": 1}, "content": "<div>" * 50_000}]), "a.json", "10,000 HTML tags"),
+        (gzip.compress(b'[{"text": "') + gzip.compress(b"a" * 2**24, 1) * 20, "a.gz", "limit of 16 MiB"),
         (b"PAR1\x15 and no more", "a.parquet", "Parquet"),
         (zipped({"word/document.xml": b""}), "a.xlsx", "Excel"),
         (zipped({"a.md": b"# Notes"}), "a.zip", "None of the files holds posts"),

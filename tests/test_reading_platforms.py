@@ -259,6 +259,8 @@ def test_a_mistyped_field_is_an_error(saved, role):
         (r"{u'id': 1L, u'text': u'2L \ud83d\ude00', u'at': datetime.datetime(2012, 1, 1)}", "2L 😀"),
         ('{"_id": ObjectId("5f"), "id": NumberLong(1), "text": "shell", "geo": null}', "shell"),
         (':)\nevent: update\ndata: {"id": 1, "text": "event"}\n\n:thump\nevent: delete\ndata: 4', "event"),
+        (json.dumps('{"id": 1, "text": "twice é"}'), "twice é"),
+        (repr('{"id": 1, "text": "bytes é"}'.encode()), "bytes é"),
         ('27\r\n{"id": 1, "text": "length"}\r\n', "length"),
     ],
 )

@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
+from tweetlang.cores import usable_cores
 from tweetlang.errors import TweetlangError
 
 _MOST_JOBS_BY_DEFAULT = 4
@@ -95,23 +96,19 @@ def _classifying() -> argparse.ArgumentParser:
     parser.add_argument(
         "--jobs",
         type=_count,
-        default=min(_cores(), _MOST_JOBS_BY_DEFAULT),
+        default=min(usable_cores(), _MOST_JOBS_BY_DEFAULT),
         help=f"processes for a large JSON lines file; default: one a core, up to {_MOST_JOBS_BY_DEFAULT}",
     )
     return parser
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def _probability(written: str) -> float:
     try:
-        if 0 <= float(written) <= 1:
+        if 0 < float(written) <= 1:
             return float(written)
     except ValueError:
         pass
-    raise argparse.ArgumentTypeError(f"{written!r} is not a number from 0 to 1")
+    raise argparse.ArgumentTypeError(f"{written!r} is not a probability above 0 and up to 1")
 
 
 def _count(written: str) -> int:

@@ -1,10 +1,11 @@
 """`tweetlang filter` and `tweetlang predict`: classify posts as they stream by."""
 
+import gc
 import os
 import sys
 from collections.abc import Iterator
 from itertools import chain, compress, islice
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import msgspec
 
@@ -18,6 +19,9 @@ from tweetlang.reading.report import printable
 from tweetlang.reading.stream import PostStream
 from tweetlang.tables import csv_lines
 
+if TYPE_CHECKING:
+    from tweetlang.classifier import Classifier
+
 _JSON = msgspec.json.Encoder(enc_hook=str)
 
 
@@ -29,17 +33,16 @@ def classify(
     source: Source, fields: Fields, writer: Writer, model: str, threshold: float | None, jobs: int
 ) -> None:
     """Write what `writer` makes of each batch at once, so that a live pipe is answered line by line."""
-    output = sys.stdout.buffer
-    stream = PostStream(source, Options(fields, plain_text=True, workers=jobs), os.fstat(output.fileno()))
+    options = Options(fields, plain_text=True, workers=jobs)
+    stream = PostStream(source, options, output=os.fstat(sys.stdout.fileno()))
     batches = _started(stream)
-    classifier = tweetlang.load(model)
+    classifier = _load_quickly(model)
     lowest = classifier.threshold if threshold is None else threshold
     warned = 0
     for batch in batches:
         probabilities = classifier.probability([post.text for post in batch.posts])
-        decisions = (probabilities >= lowest) & (probabilities > 0)
-        output.write(writer.encode(batch, probabilities.tolist(), decisions.tolist()))
-        output.flush()
+        decisions = probabilities >= lowest
+        _write(writer.encode(batch, probabilities.tolist(), decisions.tolist()))
         if stream.report.posts:
             for entry in stream.report.skipped[warned:]:
                 _warn(f"Skipped {entry}")
@@ -53,6 +56,25 @@ def _started(stream: PostStream) -> Iterator[Batch]:
     """Start on a file before the model loads, so that the processes which read it are busy meanwhile."""
     batches = iter(stream)
     return chain(list(islice(batches, 1)), batches) if stream.starts_with_a_file else batches
+
+
+def _load_quickly(model: str) -> "Classifier":
+    """Scoring needs no BLAS threads, and Numba's many start-up objects are never garbage."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.disable()
+    try:
+        classifier = tweetlang.load(model)
+        classifier.probability(["load the kernel"])
+    finally:
+        gc.freeze()
+        gc.enable()
+    return classifier
+
+
+def _write(data: bytes) -> None:
+    rest = memoryview(data)
+    while rest:
+        rest = rest[os.write(sys.stdout.fileno(), rest) :]
 
 
 def _warn(message: str) -> None:

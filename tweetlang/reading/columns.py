@@ -36,7 +36,7 @@ _PUNCTUATION = re.compile(r"[\W_]+")
 
 
 class Columns(NamedTuple):
-    """The names that may hold each part of a post, best first. The first that is filled in counts."""
+    """The name, if any, of each part of a post. Of several for the text, the first that is filled counts."""
 
     text: tuple[str, ...]
     own: tuple[str, ...]
@@ -67,11 +67,11 @@ def plain_post(record: dict[str, Any], text: Any = MISSING) -> Post | None:
     if isinstance(text, dict | list):
         return None
     return Post(
-        exact_id(_first_filled(record, columns.id)),
+        exact_id(record[columns.id[0]]) if columns.id else None,
         _as_text(text, may_be_html=columns.text == ("content",)),
-        first_language(_first_filled(record, columns.own)),
-        first_language(_first_filled(record, columns.profile)),
-        exact_id(_first_filled(record, columns.author)),
+        first_language(record[columns.own[0]]) if columns.own else None,
+        first_language(record[columns.profile[0]]) if columns.profile else None,
+        exact_id(record[columns.author[0]]) if columns.author else None,
     )
 
 
@@ -116,7 +116,7 @@ def _folded(names: str) -> list[str]:
 
 def _with_people_flattened(record: dict[str, Any]) -> dict[str, Any]:
     for key in _PEOPLE:
-        if isinstance(person := record.get(key), dict):
+        if key in record and isinstance(person := record[key], dict):
             record = record | {f"{key}.{name}": value for name, value in person.items()}
     return record
 

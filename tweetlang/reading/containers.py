@@ -20,7 +20,7 @@ from isal import igzip_lib
 from tweetlang.errors import TweetlangError
 from tweetlang.reading.files import is_hidden
 
-CHUNK_BYTES = 2**18
+CHUNK_BYTES = 2**20
 MAX_LAYERS = 8
 
 _LONG_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
@@ -31,7 +31,7 @@ _DECOMPRESSORS: dict[bytes, Callable[[], Any]] = {
     rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": partial(zstd.ZstdDecompressor, options=_LONG_WINDOW),
 }
 _COMPRESSED_SUFFIXES = {".gz", ".gzip", ".bz2", ".xz", ".zst", ".zstd"}
-_DAMAGE: tuple[type[Exception], ...] = (
+_DAMAGE: tuple[Any, ...] = (
     OSError,
     RuntimeError,
     ValueError,

@@ -69,12 +69,13 @@ def _json_values(text: str) -> list[Any]:
 
 
 def _python_literal(text: str) -> Any:
-    """A printed dict of Python 2 or 3, or a line of the MongoDB shell. Nothing in it is run."""
-    if len(text) > _MAX_LITERAL_CHARS or not text.startswith(("{", "[")):
+    """A dict or bytes printed by Python 2 or 3, or a line of the MongoDB shell. Nothing in it is run."""
+    if len(text) > _MAX_LITERAL_CHARS or not text.startswith(("{", "[", "b'{")):
         raise ValueError
     with warnings.catch_warnings(action="ignore"):
         tree = ast.parse(_STRING_OR_LONG.sub(r"\1", text), mode="eval")
-    return ast.literal_eval(_OnlyLiterals().visit(tree))
+    value = ast.literal_eval(_OnlyLiterals().visit(tree))
+    return value.decode() if isinstance(value, bytes) else value
 
 
 class _OnlyLiterals(ast.NodeTransformer):

@@ -11,6 +11,7 @@ from tweetlang.errors import TweetlangError
 from tweetlang.reading.containers import Member
 from tweetlang.reading.lines import line_lists
 from tweetlang.reading.records import MAX_RECORD_BYTES, NOT_UTF8, TOO_LONG, Batch, Fields, NotPosts
+from tweetlang.reading.report import counted
 from tweetlang.reading.rows import HEADER_SEARCH_ROWS, Table, header_score, names_in, no_text_column
 
 _DELIMITERS = ",\t;|"
@@ -90,11 +91,11 @@ class _Reader:
     def _read_row(self, batch: Batch, lines: list[str], start: int, is_last: bool) -> int:
         """Read the row that begins at `start`. Returns its number of lines, or 0 if it is unfinished."""
         row, used = self._quoted_row(lines, start)
-        size = sum(map(len, lines[start : start + used]))
-        if row is None and start + used > len(lines) and not is_last and size <= MAX_RECORD_BYTES:
+        ran_out = row is None and start + used > len(lines)
+        if ran_out and not is_last and sum(map(len, lines[start:])) <= MAX_RECORD_BYTES:
             return 0
         if row is None or not self._fits(row) or self._are_rows_of_their_own(lines[start : start + used]):
-            is_cut_off = row is None and start + used > len(lines) and start == len(lines) - 1
+            is_cut_off = ran_out and start == len(lines) - 1
             literal = self._literal_row(lines[start])
             if self._fits(literal) and not (is_cut_off and self._layout.delimiter != "\t"):
                 row, used = literal, 1
@@ -137,15 +138,15 @@ class _Reader:
     def _fault(self, row: list[str] | None, text: str) -> str | None:
         if len(text) > MAX_RECORD_BYTES:
             return TOO_LONG
-        if self._member.damage and not text.endswith(("\n", "\r")):
+        if not text.endswith(("\n", "\r")) and self._member.damage:
             return "a row that is cut off"
-        if _UNDECODED.search(text):
+        if not text.isascii() and _UNDECODED.search(text):
             if not self._has_shown_utf8:
                 raise TweetlangError(f"{self._member.shown}, line {self._line}: {NOT_UTF8}.")
             return NOT_UTF8
         if row is None:
             return "a quotation mark out of place"
-        return None if self._fits(row) else f"{len(row)} cells under a header of {self._width}"
+        return None if self._fits(row) else f"{counted(len(row), 'cell')} under a header of {self._width}"
 
 
 def _is_utf8_beyond_ascii(line: str) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 from tweetlang.reading.columns import MISSING, listed, look_up, plain_post
 from tweetlang.reading.decoding import decode
 from tweetlang.reading.platforms import TWITTER_V1, TWITTER_V2, Shape, recognise
-from tweetlang.reading.records import Batch, Fields, Post, Unreadable
+from tweetlang.reading.records import MAX_RECORD_BYTES, TOO_LONG, Batch, Fields, Post, Unreadable
 from tweetlang.reading.values import exact_id, first_language, is_rounded
 
 ENVELOPES = (
@@ -50,7 +50,7 @@ class Extractor:
 
     def add(self, batch: Batch, line: int, value: Any, record: Any) -> None:
         """Add the posts in `value`. One that is alone in it stands for `record`, any other for itself."""
-        if isinstance(value, int):
+        if _is_length_or_deletion(value):
             batch.notices += 1
             return
         start = len(batch.posts)
@@ -68,7 +68,7 @@ class Extractor:
                 batch.posts.append(post)
             elif inner is None:
                 batch.notices += 1
-            elif len(inner) == 1 and isinstance(item, dict) and isinstance(inner[0], dict):
+            elif len(inner) == 1 and not isinstance(item, list) and not isinstance(inner[0], list):
                 pending.append((inner[0], outer, kept))
             else:
                 pending.extend((part, part, part) for part in reversed(inner))
@@ -86,7 +86,9 @@ class Extractor:
             post = self._with_named_fields(post, item, outer, batch)
         elif post is None and not _is_error_reply(item):
             post = plain_post(item)
-        if post and post.id and is_rounded(post.id):
+        if post and len(post.text) > MAX_RECORD_BYTES:
+            raise Unreadable(TOO_LONG)
+        if post and post.id and "+" in post.id and is_rounded(post.id):
             post.id = None
             batch.rounded_ids += 1
         return post
@@ -109,6 +111,11 @@ class Extractor:
             if "label" in self.named:
                 _set_label(post, self.named["label"], found.get("label"))
         return post
+
+
+def _is_length_or_deletion(value: Any) -> bool:
+    """The notices that Twitter's stream is full of, which are worth knowing at a glance."""
+    return isinstance(value, int) or (isinstance(value, dict) and len(value) == 1 and "delete" in value)
 
 
 def _with_text(post: Post | None, plain: Post | None) -> Post | None:
@@ -141,11 +148,14 @@ def _is_error_reply(item: dict[str, Any]) -> bool:
 def _unwrap(item: Any, text_path: str | None) -> list[Any] | None:
     """What a value that is not itself a post wraps, or None for a notice."""
     if isinstance(item, list):
-        return item
+        parts = [part for part in item if isinstance(part, dict | list) or _is_encoded_again(part)]
+        return parts if len(parts) == len(item) else [*parts, None]  # None stands for all the bare values
+    if _is_encoded_again(item):
+        return decode(item.encode())
     if not isinstance(item, dict):
         raise Unreadable("a JSON value that is not an object")
     if item.get("event") in _STATUS_EVENTS and (payload := item.get("payload")):
-        return decode(payload.encode()) if isinstance(payload, str) else [payload]
+        return [payload]
     if "includes" in item:
         _attach_retweeted(item)
     if inner := [
@@ -156,6 +166,10 @@ def _unwrap(item: Any, text_path: str | None) -> list[Any] | None:
         return None
     wanted = f"field {text_path!r}" if text_path else "text field"
     raise Unreadable(f"no {wanted} with a string in it among: {listed(item)}")
+
+
+def _is_encoded_again(item: Any) -> bool:
+    return isinstance(item, str) and item.startswith('{"')
 
 
 def _is_notice(item: dict[str, Any]) -> bool:

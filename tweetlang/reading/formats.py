@@ -38,7 +38,8 @@ _NEVER_POSTS = {
     ".yml",
 }
 _PAPERWORK = re.compile(r"readme|licen[cs]e|copying|changelog|notice", re.IGNORECASE)
-_RECORD_LINE = re.compile(rb"""[\s\x1e]*(?:data: ?)?\[?\{\s*(?:u?["']|\}\s*$)""")
+_RECORD_LINE = re.compile(rb"""[\s\x1e]*(?:data: ?|"|b')?\[?\{\s*(?:[u\\]?["']|\}\s*$)""")
+_BARE_HEADER = re.compile(rb'[\w."]*([,;\t|])[\w."]+(?:\1[\w."]+)*')
 _ARRAY = re.compile(rb'\s*\[[\s\[]*(?:\{\s*(?:"|$)|\]\s*$|$)')
 
 
@@ -147,19 +148,26 @@ def _open_other_text(member: Member, head: bytes, options: Options) -> tuple[str
         return "TSV" if layout.delimiter == "\t" else "CSV", read_delimited(member, options.fields, layout)
     if b"\0" in head:
         raise NotPosts("it is binary, or UTF-16 without a byte-order mark (save text as UTF-8)")
-    if may_be_plain:
+    if may_be_plain and not _is_surely_tabular(head):
         return PLAIN_TEXT, read_plain_text(member)
     if not head.strip():
         return JSON_LINES, iter(())
-    if member.suffix in TABLE_SUFFIXES or (may_be_table and _is_tabular(head)):
+    if member.suffix in TABLE_SUFFIXES or (may_be_table and (may_be_plain or _is_tabular(head))):
         raise missing_header(head, member, options.fields)
     raise NotPosts("it is neither JSON nor a table with a text column")
 
 
 def _could_be_a_sentence(layout: Layout) -> bool:
-    parts_named, cells = layout.score
-    is_bare_first_row = layout.line == 1 and cells > 1 and not any(" " in cell for cell in layout.row)
-    return parts_named < 2 and not (is_bare_first_row and layout.delimiter.join(layout.row).isascii())
+    line = layout.delimiter.join(layout.row).encode(errors="replace")
+    return layout.score[0] < 2 and not (
+        layout.line == 1 and not layout.is_padded and _BARE_HEADER.fullmatch(line)
+    )
+
+
+def _is_surely_tabular(head: bytes) -> bool:
+    header, *rows = head.splitlines()[:4] or [b""]
+    bare = _BARE_HEADER.fullmatch(header)
+    return bool(bare and rows and all(row.count(bare[1]) >= header.count(bare[1]) for row in rows))
 
 
 def _is_tabular(head: bytes) -> bool:

@@ -10,7 +10,16 @@ from collections.abc import Iterator
 from tweetlang.reading.containers import CHUNK_BYTES, Member
 from tweetlang.reading.decoding import LENIENT_JSON
 from tweetlang.reading.envelopes import ENVELOPES, Extractor
-from tweetlang.reading.records import MAX_RECORD_BYTES, TOO_DEEP, TOO_LONG, Batch, Fields
+from tweetlang.reading.records import (
+    MAX_DEPTH,
+    MAX_RECORD_BYTES,
+    MAX_SKIPPED_BYTES,
+    TOO_DEEP,
+    TOO_LONG,
+    Batch,
+    Fields,
+    NotPosts,
+)
 
 SCRIPT_PREFIX = r"\s*(?:var\s+)?([A-Za-z_][\w.]*)\s*=\s*(?=\[\s*(?:[{\]]|$))"
 LIST_OF_POSTS = rf'"(?:{"|".join(ENVELOPES)})"\s*:\s*\[(?=\s*\{{)'
@@ -18,6 +27,7 @@ LIST_OF_POSTS = rf'"(?:{"|".join(ENVELOPES)})"\s*:\s*\[(?=\s*\{{)'
 _SCRIPT_PREFIX = re.compile(SCRIPT_PREFIX)
 _LIST_OF_POSTS = re.compile(LIST_OF_POSTS)
 _NEXT_TOKEN = re.compile(r"[^ \t\r\n,;\[\xef\xbb\xbf]")
+_TOO_MANY_BRACKETS = re.compile(rf"(?:[\s,]*+\[){{{MAX_DEPTH}}}")
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 _LONGEST_PARTIAL_TOKEN = 12
 
@@ -42,6 +52,9 @@ def _pieces(member: Member, splitter: "_Splitter") -> Iterator[tuple[str, bool]]
     """Bytes as Latin-1, a character each. A long unfinished record is retried once it has doubled."""
     gathered = bytearray()
     for chunk in member.chunks:
+        if splitter.skipped > MAX_SKIPPED_BYTES:
+            member.note_damage(f"has a record far {TOO_LONG}")
+            break
         gathered += chunk
         if splitter.waiting < CHUNK_BYTES or len(gathered) >= min(splitter.waiting, MAX_RECORD_BYTES // 2):
             yield gathered.decode("latin-1"), False
@@ -51,6 +64,7 @@ def _pieces(member: Member, splitter: "_Splitter") -> Iterator[tuple[str, bool]]
 
 class _Splitter:
     def __init__(self) -> None:
+        self.skipped = 0
         self._text = ""
         self._position = 0
         self._line = 1
@@ -59,6 +73,7 @@ class _Splitter:
         """After a broken record, what the start of the next one looks like."""
         self._in_envelope = False
         self._in_envelope_tail = False
+        self._envelope_line = 0
 
     @property
     def waiting(self) -> int:
@@ -90,7 +105,11 @@ class _Splitter:
         """Step over separators and the brackets of arrays."""
         if self._restart and not self._find_restart(self._restart):
             return False
-        while token := _NEXT_TOKEN.search(self._text, self._position):
+        while True:
+            if _TOO_MANY_BRACKETS.match(self._text, self._position):
+                raise NotPosts(f"line {self._line} is {TOO_DEEP}")
+            if not (token := _NEXT_TOKEN.search(self._text, self._position)):
+                break
             self._advance(token.start())
             if prefix := _SCRIPT_PREFIX.match(self._text, self._position):
                 self._advance(prefix.end())
@@ -116,7 +135,7 @@ class _Splitter:
 
     def _enter_envelope(self) -> bool:
         """Go on inside the list of posts of an object that cannot be read whole."""
-        if self._in_envelope or self._in_envelope_tail:
+        if self._in_envelope or self._in_envelope_tail or self._text[self._position] != "{":
             return False
         posts = _LIST_OF_POSTS.search(self._text, self._position, self._position + CHUNK_BYTES)
         if posts is None:
@@ -125,16 +144,19 @@ class _Splitter:
         if before.count("{") - before.count("}") != 1 or before.count("[") != before.count("]"):
             return False
         self._advance(posts.end())
-        self._in_envelope = True
+        self._in_envelope, self._envelope_line = True, self._line
         return True
 
     def _skip_record(self) -> None:
-        self._restart = re.compile(rf"\n(?:{self._indent}(?:[}}\]], ?)?|\[?)(?=\{{)")
+        """Go on at the next object that is indented like this one, or that starts a line."""
+        self._restart = re.compile(rf"\n(?:{self._indent}(?:[}}\]], ?)?(?=\{{)|(?=[{{\[]))")
+        self._in_envelope = self._in_envelope and self._line != self._envelope_line
         self._in_envelope_tail = False
 
     def _find_restart(self, restart: re.Pattern[str]) -> bool:
         found = restart.search(self._text, self._position)
         self._advance(found.end() if found else max(self._position, len(self._text) - len(self._indent) - 5))
+        self.skipped = 0 if found else self.skipped + len(self._text)
         if found:
             self._restart = None
         return found is not None

@@ -32,7 +32,7 @@ def parse_lines(lines: list[bytes], extractor: Extractor) -> Batch:
             post = decode(line).post() if decode and len(line) <= MAX_RECORD_BYTES else None
         except (ValueError, RecursionError):
             post = None
-        if post and not (post.id and is_rounded(post.id)):
+        if post is not None and not (post.id and "+" in post.id and is_rounded(post.id)):
             post.line = number
             batch.posts.append(post)
         else:

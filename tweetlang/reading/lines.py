@@ -5,9 +5,8 @@ import io
 from collections.abc import Iterator
 
 from tweetlang.reading.containers import Member
-from tweetlang.reading.records import MAX_RECORD_BYTES, TOO_LONG
+from tweetlang.reading.records import MAX_RECORD_BYTES, MAX_SKIPPED_BYTES, TOO_LONG
 
-_ENDLESS_LINE_BYTES = 16 * MAX_RECORD_BYTES
 _MARKS = {
     codecs.BOM_UTF8: "utf-8-sig",
     codecs.BOM_UTF32_LE: "utf-32",
@@ -49,7 +48,7 @@ def line_lists(member: Member) -> Iterator[list[bytes]]:
         if size <= MAX_RECORD_BYTES:
             start.append(rest)
         size += len(rest)
-        if size > _ENDLESS_LINE_BYTES:
+        if size > MAX_SKIPPED_BYTES:
             member.note_damage(f"has a line far {TOO_LONG}")
             break
     if size:

@@ -1,6 +1,6 @@
 """Share the lines of a large JSON lines file between processes, keeping their order."""
 
-import io
+import gc
 import multiprocessing
 import os
 import queue
@@ -21,6 +21,7 @@ from tweetlang.reading.records import MAX_RECORD_BYTES, Batch, Fields
 
 SMALLEST_SHARED_BYTES = 64 * 2**20
 SPAN_BYTES = 2**21
+_BUFFER_BYTES = 2**17
 _SPANS_AHEAD = 256
 """Enough for the workers to stay busy while the model loads. Only posts wait, not their whole lines."""
 
@@ -40,12 +41,12 @@ def read_json_lines_in_parallel(path: Path, fields: Fields, workers: int) -> Ite
     for process in processes:
         process.start()
     try:
-        with path.open("rb") as file:
+        with path.open("rb", buffering=0) as file:
             first_line = 1
-            for turn, start in enumerate(starts):
-                batch = _next_batch(queues[turn % workers], processes[turn % workers], path)
-                batch.first_line, batch.lines = first_line, _lines_starting_in_span(file, start)
-                first_line += len(batch.lines)
+            for turn in range(len(starts)):
+                batch, bounds = _next_batch(queues[turn % workers], processes[turn % workers], path)
+                batch.first_line, batch.lines = first_line, _LinesOnDisk(file, bounds)
+                first_line += len(bounds) - 1
                 yield batch
     finally:
         for process in processes:
@@ -53,21 +54,36 @@ def read_json_lines_in_parallel(path: Path, fields: Fields, workers: int) -> Ite
             process.join()
 
 
-def _lines_starting_in_span(file: IO[bytes], start: int) -> list[bytes]:
+class _LinesOnDisk:
+    """Reading the lines again, if they are wanted at all, is cheaper than sending them between processes."""
+
+    def __init__(self, file: IO[bytes], bounds: list[int]) -> None:
+        self._file, self._bounds = file, bounds
+
+    def __getitem__(self, line: int) -> bytes:
+        start = self._file.seek(self._bounds[line])
+        return self._file.read(self._bounds[line + 1] - start)
+
+
+def _lines_starting_in_span(file: IO[bytes], start: int) -> tuple[list[bytes], list[int]]:
+    """The lines, and the offsets that bound them. A line over the size limit is the last of its span."""
     file.seek(max(start - 1, 0))
     if start:
         file.readline(SPAN_BYTES + 1)
-    lines = io.BytesIO(file.read(max(start + SPAN_BYTES - file.tell(), 0))).readlines()
-    if lines and not lines[-1].endswith(b"\n"):
-        lines[-1] += file.readline(MAX_RECORD_BYTES)
-    return lines
+    lines, position, end = [], file.tell(), start + SPAN_BYTES
+    bounds = [position]
+    while position < end and (line := file.readline(MAX_RECORD_BYTES + 1)):
+        position += len(line)
+        lines.append(line)
+        bounds.append(position)
+    return lines, bounds
 
 
-def _next_batch(results: Any, process: BaseProcess, path: Path) -> Batch:
+def _next_batch(results: Any, process: BaseProcess, path: Path) -> tuple[Batch, list[int]]:
     while True:
         was_alive = process.is_alive()
         try:
-            return msgspec.json.decode(results.get(timeout=1), type=Batch)
+            return msgspec.json.decode(results.get(timeout=1), type=tuple[Batch, list[int]])
         except queue.Empty:
             if not was_alive:
                 raise TweetlangError(f"A process reading {path} stopped. Try again with --jobs 1.") from None
@@ -75,11 +91,15 @@ def _next_batch(results: Any, process: BaseProcess, path: Path) -> Batch:
 
 def _work(path: Path, starts: range, fields: Fields, results: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.freeze()
+    if hasattr(os, "nice"):
+        os.nice(3)  # the parent scores and writes for every worker, so it goes first
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     extractor = Extractor(fields)
-    with path.open("rb") as file:
+    with path.open("rb", buffering=_BUFFER_BYTES) as file:
         for start in starts:
-            results.put(msgspec.json.encode(parse_lines(_lines_starting_in_span(file, start), extractor)))
+            lines, bounds = _lines_starting_in_span(file, start)
+            results.put(msgspec.json.encode((parse_lines(lines, extractor), bounds)))
 
 
 def _exit_with_parent() -> None:

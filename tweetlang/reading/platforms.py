@@ -178,6 +178,8 @@ _SHAPE_BY_KEY: dict[str, type[Shape]] = {
 
 def recognise(record: dict[str, Any]) -> tuple[Post, type[Shape]] | None:
     """The post in a record of a known platform, and the shape that read it."""
+    if _SHAPE_BY_KEY.keys().isdisjoint(record):
+        return None
     for key, shape in _SHAPE_BY_KEY.items():
         if key in record:
             try:

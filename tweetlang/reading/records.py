@@ -9,6 +9,9 @@ from tweetlang.errors import TweetlangError
 
 MAX_RECORD_BYTES = 16 * 2**20
 MAX_DEPTH = 500
+MAX_HTML_TAGS = 10_000
+MAX_SKIPPED_BYTES = 16 * MAX_RECORD_BYTES
+"""A file is given up once this much has gone by without the start of another record."""
 TOO_LONG = f"over the limit of {MAX_RECORD_BYTES >> 20} MiB for a record"
 TOO_DEEP = f"nested beyond the limit of {MAX_DEPTH} levels"
 NOT_UTF8 = "not UTF-8 text (save the file as UTF-8)"
@@ -62,7 +65,8 @@ class Batch(Struct):
     rounded_ids: int = 0
     fields_found: set[str] = set()
     first_line: int = 0
-    lines: list[bytes] = []
+    lines: Any = ()
+    """The source lines as bytes, by `Post.line`, for posts without a `record`."""
     header: Header | None = None
     file: str = ""
     format: str = ""
@@ -75,7 +79,7 @@ class Batch(Struct):
         return f"{place}#{post.part}" if post.part else place
 
 
-class Unreadable(Exception):
+class Unreadable(ValueError):
     """One record cannot be read. The message is the reason."""
 
 

@@ -9,11 +9,12 @@ from pathlib import Path
 from tweetlang.errors import TweetlangError
 from tweetlang.reading.containers import Member, chunks_of, unpack
 from tweetlang.reading.files import Source, entries_of, find_files
-from tweetlang.reading.formats import JSON_SUFFIXES, TABLE_SUFFIXES, Formats, Options
+from tweetlang.reading.formats import JSON_SUFFIXES, PLAIN_TEXT, TABLE_SUFFIXES, Formats, Options
 from tweetlang.reading.records import Batch, NotPosts
 from tweetlang.reading.report import MAX_LISTED, Report, printable
 
 STANDARD_INPUT = "-"
+_DATA_SUFFIXES = JSON_SUFFIXES | TABLE_SUFFIXES | {".parquet", ".xlsx", ".js"}
 _PATIENCE = 1000
 """After this many unreadable records, a file that is mostly unreadable so far is given up."""
 
@@ -28,6 +29,7 @@ class PostStream:
         self._output = output
         self._formats = Formats(self._pass_over)
         self._inputs = list(_inputs(source))
+        self._has_data = any(_DATA_SUFFIXES.intersection(path.suffixes) for path, *_ in self._inputs if path)
         self._fields_found: set[str] = set()
 
     @property
@@ -72,6 +74,7 @@ class PostStream:
             tally.finish()
             tally.move_to(self.report)
             self.report.files += 1
+            self._has_data = self._has_data or format_name != PLAIN_TEXT
         except NotPosts as reason:
             if tally.posts:
                 raise TweetlangError(printable(f"Cannot read all of {member.shown}: {reason}.")) from reason
@@ -79,12 +82,9 @@ class PostStream:
 
     def _options_for(self, member: Member) -> Options:
         """A text file found beside data files is a note about them, not posts."""
-        if member.named or member.suffix != ".txt":
-            return self._options
-        structured = JSON_SUFFIXES | TABLE_SUFFIXES | {".parquet", ".xlsx", ".js"}
-        found = (path for path, _, named in self._inputs if path and not named)
-        is_beside_data = any(structured.intersection(path.suffixes) for path in found)
-        return replace(self._options, plain_text=False) if is_beside_data else self._options
+        return (
+            replace(self._options, plain_text=False) if self._has_data and not member.named else self._options
+        )
 
     def _refuse(self, member: Member, reason: str) -> None:
         if member.damage:

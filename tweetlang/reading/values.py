@@ -3,7 +3,10 @@
 import re
 from typing import Any
 
+from tweetlang.reading.records import MAX_HTML_TAGS, Unreadable
+
 _EXACT_FLOATS = 1e15
+_LONGEST_LABEL = 100
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d\d")
 _FIRST_OF_LIST = re.compile(r"""\[?\s*u?['"]?([\w-]*)['"]?\s*(?:[,;|].*|\])""")
 _LINE_BREAK = re.compile(r"<br\s*/?>|</(?:li|h\d|div)>", re.IGNORECASE)
@@ -29,7 +32,7 @@ def _float_id(value: float) -> str | None:
 
 def is_rounded(key: str) -> bool:
     """Whether an id has lost its last digits on the way through a spreadsheet, as in 1.23457E+17."""
-    return "+" in key and _ROUNDED.fullmatch(key) is not None
+    return _ROUNDED.fullmatch(key) is not None
 
 
 def first_language(value: Any) -> str | None:
@@ -38,7 +41,7 @@ def first_language(value: Any) -> str | None:
         return first_language(value[0]) if value else None
     if value is None or value != value:
         return None
-    written = str(value).strip()
+    written = str(value).strip()[:_LONGEST_LABEL]
     if len(written) != 2 or written == "[]":
         listed = _FIRST_OF_LIST.fullmatch(written)
         written = listed[1] if listed else written
@@ -48,6 +51,8 @@ def first_language(value: Any) -> str | None:
 def html_to_text(html: str) -> str:
     from selectolax.lexbor import LexborHTMLParser
 
+    if html.count("<") > MAX_HTML_TAGS:
+        raise Unreadable(f"over the limit of {MAX_HTML_TAGS:,} HTML tags for a post")
     tree = LexborHTMLParser(_PARAGRAPH_END.sub("\\g<0>\n\n", _LINE_BREAK.sub("\\g<0>\n", html)))
     tree.strip_tags(["script", "style"])
     return tree.body.text().strip() if tree.body else ""

@@ -1,0 +1,222 @@
+import gzip
+import io
+import json
+import os
+import signal
+import subprocess
+import sys
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+import xlsxwriter
+
+import tweetlang
+from tweetlang.cli import main
+
+ENGLISH = "I think that we should take the early train home and have dinner with the family"
+SPANISH = "Creo que deberíamos tomar el primer tren a casa y cenar con toda la familia"
+YES = json.dumps({"id": 2**63 + 1, "text": ENGLISH, "lang": "en"}).encode()
+NO = json.dumps({"id": "b", "text": SPANISH, "lang": "es"}).encode()
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capfdbinary, request):
+    """Save files in an empty folder and run the command there. Gives the exit code, output and messages."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
+
+    def run(command, files):
+        for name, content in files.items():
+            (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        name, *arguments = command.split()
+        model = [] if name == "inspect" else ["--model", str(request.getfixturevalue("model_folder"))]
+        capfdbinary.readouterr()
+        code = main([name, *model, *arguments])
+        output, messages = capfdbinary.readouterr()
+        return code, output, messages.decode()
+
+    return run
+
+
+@pytest.fixture
+def start(model_folder):
+    started = []
+
+    def start(*arguments, **streams):
+        command = [sys.executable, "-m", "tweetlang", *map(str, arguments), "--model", str(model_folder)]
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        environment = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
+        started.append(subprocess.Popen(command, bufsize=0, env=environment, **pipes | streams))
+        return started[-1]
+
+    yield start
+    for process in started:
+        with process:
+            process.kill()
+
+
+def next_line(process):
+    reader = ThreadPoolExecutor(1)
+    try:
+        return reader.submit(process.stdout.readline).result(timeout=120)
+    finally:
+        reader.shutdown(wait=False)
+
+
+def test_inspect_as_json(run):
+    code, output, _ = run(
+        "inspect a.jsonl --json", {"a.jsonl": b"\n".join([YES, b"{oops", NO, b'{"text": ""}'])}
+    )
+    found = json.loads(output)
+    assert (code, found["posts"], found["labelled"], found["unreadable"]) == (0, 3, 2, 1)
+    assert found["languages"] == {"en": 1, "es": 1}
+    assert found["samples"][0]["id"] == str(2**63 + 1)
+
+
+def test_inspect_shows_posts_without_obeying_them(run):
+    hostile = json.dumps({"id": "\x1b]0;x\x07", "text": "\x1b[2Jgone\u202e", "lang": "\x9b31m"}).encode()
+    shown = run("inspect a.jsonl", {"a.jsonl": YES + b"\n" + hostile})[1].decode()
+    assert "Read 2 posts from 1 file (JSON lines)" in shown
+    assert "English" in shown
+    assert r"\x1b[2Jgone\u202e" in shown
+    assert shown.replace("\n", "").isprintable()
+
+
+def test_filter_keeps_json_lines_byte_for_byte_and_in_order(run):
+    spaced = b'  {"data" : {"text":"%s \\u00e9", "n": 1.50}}\r\n' % ENGLISH.encode()
+    files = {"a.gz": gzip.compress(spaced + NO + b'\n{"delete": {}}\n{oops\n' + YES), "0.jsonl": YES}
+    code, kept, messages = run("filter a.gz 0.jsonl", files)
+    assert (code, kept) == (0, spaced + YES + b"\n" + YES + b"\n")
+    assert "a.gz, line 4" in messages
+    assert "1 notice" in messages
+    assert run("filter a.gz --invert", {})[1] == NO + b"\n"
+
+
+def test_filter_gives_a_line_for_each_post_of_a_document(run):
+    document = json.dumps({"data": [json.loads(YES), json.loads(NO), json.loads(YES)]}, indent=2)
+    kept = run("filter a.json", {"a.json": document})[1]
+    assert [json.loads(line) for line in kept.splitlines()] == [json.loads(YES)] * 2
+
+
+def test_filter_keeps_a_tables_header_and_columns(run):
+    table = f"Title\nID;Text;Score\n-1;={ENGLISH};-0,5\n2;{SPANISH};1\n"
+    row = f"-1;'={ENGLISH};-0,5\r\n"
+    assert (
+        run("filter a.csv b.csv", {"a.csv": table, "b.csv": table})[1].decode()
+        == f"ID;Text;Score\r\n{row * 2}"
+    )
+
+
+def test_filter_turns_a_workbook_into_csv(run):
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content) as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["text", SPANISH, ENGLISH])
+        sheet.write_column(0, 1, ["likes", 1, -2])
+    assert (
+        run("filter a.xlsx", {"a.xlsx": content.getvalue()})[1].decode() == f"text,likes\r\n{ENGLISH},-2\r\n"
+    )
+
+
+def test_filter_will_not_mix_formats_in_one_output(run):
+    code, _, messages = run("filter a.jsonl b.csv", {"a.jsonl": YES, "b.csv": f"text\n{ENGLISH}\n"})
+    assert code == 1
+    assert "b.csv differs" in messages
+
+
+@pytest.mark.parametrize("first", ["text", "[news] a", "{hugs}", "well, text, me", ":)", "x = [1]"])
+def test_plain_text_is_one_post_a_line(run, first):
+    files = {"a.txt": f"{first}\n\n{SPANISH}\n{ENGLISH}\n"}
+    answers = [json.loads(line) for line in run("predict a.txt", files)[1].splitlines()]
+    assert [answer["id"] for answer in answers] == [f"a.txt:{line}" for line in (1, 2, 3, 4)]
+    assert [answer["decision"] for answer in answers[1:]] == [False, False, True]
+
+
+def test_predict_gives_the_classifiers_own_numbers(run, model_folder):
+    yes, no = tweetlang.load(model_folder).probability([ENGLISH, SPANISH]).tolist()
+    output = run("predict a.jsonl", {"a.jsonl": YES + b"\n" + NO})[1]
+    assert [json.loads(line) for line in output.splitlines()] == [
+        {"id": str(2**63 + 1), "decision": True, "probability": yes},
+        {"id": "b", "decision": False, "probability": no},
+    ]
+    table = run(f"predict a.jsonl --format csv --threshold {no}", {})[1].decode()
+    assert table.splitlines() == ["id,decision,probability", f"{2**63 + 1},true,{yes}", f"b,true,{no}"]
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("inspect missing.json", "No file or folder matches"),
+        ("filter a.png", "binary"),
+        ("predict a.jsonl --model nowhere", "no model"),
+        ("predict a.jsonl --text body", "no field 'body'"),
+        ("predict table", "no text column among: nr, beitrag"),
+        ("predict log", "is JSON from line 21"),
+    ],
+)
+def test_an_error_is_one_line(run, command, cause):
+    files = {"a.jsonl": YES, "a.png": b"\x89PNG\r\n\x1a\n\0\0", "table": "nr,beitrag\n1,Hallo\n"}
+    code, output, messages = run(command, files | {"log": b"waiting\n" * 20 + (YES + b"\n") * 3})
+    assert (code, output, messages.count("\n")) == (1, b"", 1)
+    assert cause in messages
+
+
+@pytest.mark.parametrize(("before", "between"), [(b"", b"\n"), (b"[", b",")], ids=["lines", "array"])
+def test_memory_does_not_grow_with_the_input(run, before, between):
+    def peak(megabytes):
+        record = json.dumps({"text": SPANISH, "padding": "x" * 5000}).encode() + between
+        files = {"a.gz": gzip.compress(before) + gzip.compress(record * 200) * megabytes}
+        tracemalloc.start()
+        assert run("filter a.gz", files)[0] == 0
+        highest = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return highest
+
+    small = peak(6)
+    assert peak(40) < 1.5 * small
+
+
+@pytest.mark.parametrize(
+    ("header", "yes", "no"),
+    [
+        (b"", YES, NO),
+        (b"id,text\r\n", f"1,{ENGLISH}\r".encode(), b"2,hola que tal"),
+        (b"", ENGLISH.encode(), b"?"),
+    ],
+    ids=["json", "csv", "text"],
+)
+def test_a_live_pipe_is_answered_line_by_line_until_ctrl_c(start, header, yes, no):
+    process = start("filter")
+    process.stdin.write(header + yes + b"\n")
+    assert not header or next_line(process) == header
+    assert next_line(process) == yes + b"\n"
+    process.stdin.write(no + b"\n" + yes + b"\n")
+    assert next_line(process) == yes + b"\n"
+    process.send_signal(signal.SIGINT)
+    assert (process.wait(60), process.stderr.read()) == (130, b"")
+
+
+@pytest.mark.parametrize("ending", ["closed pipe", "kill"])
+def test_a_large_file_ends_quietly_and_leaves_no_worker(start, tmp_path, ending):
+    (tmp_path / "a.jsonl").write_bytes((YES + b" " * 1000 + b"\n") * 70_000)
+    process = start("filter", tmp_path / "a.jsonl", "--jobs", 2)
+    assert next_line(process).strip() == YES
+    workers = psutil.Process(process.pid).children()
+    if ending == "kill":
+        process.kill()
+    process.stdout.close()
+    assert process.stderr.read() == b""
+    assert process.wait(60) == (-signal.SIGKILL if ending == "kill" else 0)
+    still_there = psutil.wait_procs(workers, timeout=2)[1]
+    assert workers
+    assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in still_there)
+
+
+def test_the_output_file_is_not_read_back_in(start, tmp_path):
+    (tmp_path / "a.jsonl").write_bytes(YES + b"\n")
+    with (tmp_path / "kept.jsonl").open("wb") as output:
+        messages = start("filter", tmp_path, stdout=output).communicate()[1]
+    assert (tmp_path / "kept.jsonl").read_bytes() == YES + b"\n"
+    assert b"the output is being written to it" in messages
