@@ -78,7 +78,7 @@ def holm_paired(pairs: Sequence[tuple[NDArray[np.bool_], NDArray[np.bool_]]]) ->
 
 
 def swept_keys(runs: Sequence[Run]) -> list[list[str]]:
-    """The keys that differ between runs. Those that split the runs alike, as a config group's do, go together."""
+    """The keys that differ between runs. Those that change in step, as a config group's do, go together."""
     by_split: dict[tuple[int, ...], list[str]] = {}
     for key in sorted({key for run in runs for key in run.params}):
         values = [run.params.get(key, UNSET) for run in runs]

@@ -10,7 +10,7 @@ WORDS_PER_POST = 15
 
 
 def cost(params: Mapping[str, str]) -> tuple[float, float, float]:
-    """In order of weight: the features that VW reads, the model's size, and the labels that may be flipped."""
+    """In this order: the features that VW reads, the model's size, and the labels that may be flipped."""
 
     def number(key: str) -> float:
         return float(params.get(key, 0))

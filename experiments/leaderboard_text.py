@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import PurePath
 
 from experiments.leaderboard import Board, Entry, has_synthetic_truth, spell
 from experiments.leaderboard_cost import cost
@@ -43,7 +44,8 @@ def differences(board: Board, entry: Entry) -> str:
 def heading(board: Board) -> str:
     """Names the target and the truth, and says whether the runs learned from the demo."""
     run = board.entries[0].run
-    truth = "There is no truth." if board.truth is None else f"Truth is {run.truth_description}."
+    gold = "" if run.params["eval.gold"] == "None" else f", from {PurePath(run.params['eval.gold']).name}"
+    truth = "There is no truth." if board.truth is None else f"Truth is {run.truth_description}{gold}."
     demos = [entry for entry in board.entries if entry.run.synthetic]
     who = "" if len(demos) == len(board.entries) else f"{_names(demos)}: "
     demo = f" {who}Trained on the synthetic demo corpus." if demos else ""
@@ -59,13 +61,13 @@ def verdict(board: Board) -> str:
     score = f"{percent(winner.accuracy)} accurate (95% interval {interval(winner)})"
     score += " on synthetic posts" if has_synthetic_truth(winner.run) else ""
     if len(board.entries) == 1:
-        return f"The only run, {winner.label}, is {score}."
+        return f"The only run, {_names([winner])}, is {score}."
     tied = [entry for entry in board.entries if entry.contender]
     if len(tied) == 1:
-        return f"The best run is {winner.label}: it is {score}."
+        return f"The best run is {_names([winner])}: it is {score}."
     cheapest = all(cost(winner.run.params) < cost(entry.run.params) for entry in tied[1:])
-    why = "the cheapest config" if cheapest else "as no config is cheaper and none as cheap scores higher"
-    return f"It is a tie between {_names(tied)}. It goes to {winner.label}, {why}: it is {score}."
+    why = "the cheapest config" if cheapest else "the top scorer of the cheapest configs"
+    return f"It is a tie between {_names(tied)}. It goes to {_names([winner])}, {why}, which is {score}."
 
 
 def confirmation(board: Board) -> str:
@@ -77,7 +79,8 @@ def confirmation(board: Board) -> str:
     findings = [f"{phrases[key]} {_names(entries)}" for key, entries in groups.items() if entries]
     if not findings:
         return ""
-    return f"On the {len(board.winner.report):,} posts that had no say in the choice, it {'; it '.join(findings)}."
+    posts = len(board.winner.report)
+    return f"On the {posts:,} posts that had no say in the choice, it {'; it '.join(findings)}."
 
 
 def as_text(boards: Sequence[Board]) -> str:
@@ -89,7 +92,7 @@ def as_text(boards: Sequence[Board]) -> str:
 
 
 def _names(entries: Sequence[Entry]) -> str:
-    labels = [entry.label for entry in entries]
+    labels = [f"“{entry.label}”" if " " in entry.label else entry.label for entry in entries]
     if len(labels) > MOST_NAMED:
         labels[MOST_NAMED - 1 :] = [f"{len(labels) - MOST_NAMED + 1} more"]
     return " and ".join(filter(None, [", ".join(labels[:-1]), *labels[-1:]]))

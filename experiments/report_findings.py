@@ -42,13 +42,14 @@ def pairwise(board: Board) -> tuple[list[Entry], dict[tuple[int, int], float]]:
 
 
 def disputed(board: Board) -> tuple[list[Entry], int, list[dict[str, Any]]]:
-    """The top runs, on how many truth posts they differ, and the posts on which they are furthest apart."""
+    """The top runs, on how many truth posts they differ, and some of those: the top two's first."""
     assert board.truth is not None
     top = board.entries[:TOP_RUNS]
     rows = np.flatnonzero(np.ptp([entry.right.astype(int) for entry in top], axis=0))
     spread = np.ptp([entry.probability[rows] for entry in top], axis=0)
+    top_two_agree = top[0].right[rows] == top[1].right[rows]
     posts = []
-    for row in rows[np.argsort(-spread, kind="stable")][:MOST_POSTS].tolist():
+    for row in rows[np.lexsort([-spread, top_two_agree])][:MOST_POSTS].tolist():
         post = board.truth.row(row, named=True)
         text = post["text"][:LONGEST_POST] + "…" * (len(post["text"]) > LONGEST_POST)
         answers = [(entry.probability[row], entry.right[row]) for entry in top]
