@@ -35,8 +35,15 @@ class Featuriser:
 
     def __init__(self, settings: FeatureSettings, bits: int, table: NDArray[np.int32]) -> None:
         self.settings, self.bits, self.table = settings, bits, table
-        options = [settings.min_n, settings.max_n, settings.words, settings.letters_only, settings.presence]
-        weights = [1, settings.name_weight, settings.hashtag_weight, settings.place_weight]
+        words = settings.word_weight > 0
+        options = [settings.min_n, settings.max_n, words, settings.letters_only, settings.presence]
+        weights = [
+            1,
+            settings.name_weight,
+            settings.hashtag_weight,
+            settings.place_weight,
+            settings.word_weight,
+        ]
         self._rules = (table, np.array([*options, bits], np.int64), np.array(weights, np.float32))
 
     @classmethod

@@ -20,8 +20,8 @@ Ints = NDArray[np.int64]
 
 LONGEST_TEXT = 10_000  # code points; the rest of a longer text is not read
 
-# A word's kind, which indexes the array of weights.
-PLAIN, NAME, HASHTAG, PLACE = range(4)
+# A word's kind, which indexes the array of weights. The last weight is that of a word against an n-gram.
+PLAIN, NAME, HASHTAG, PLACE, WHOLE_WORD = range(5)
 # The places in the array of options.
 MIN_N, MAX_N, WORDS, LETTERS_ONLY, PRESENCE, BITS = range(6)
 
@@ -225,7 +225,7 @@ def _hash(
             worth[u64(at)] = weight
         start = word >> 2
         indices[u64(size)] = state >> (32 - options[BITS])
-        values[u64(size)] = weight
+        values[u64(size)] = weight * weights[WHOLE_WORD]
         size += options[WORDS]
 
     margin = 1 - options[LETTERS_ONLY]  # the 2011 n-grams do not see the outer spaces

@@ -1,20 +1,32 @@
-"""The corpus's words, and how likely each hidden language is to use each of them before seeing the corpus."""
+"""The corpus's words, and how likely a language is to use each of them before it has seen the corpus."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tweetlang.posts import without_kinds, words_of
-from tweetlang.spelling import log_spelling, spell_out
-from tweetlang.wordlists import WordList
+from tweetlang.alphabet import DENSE_SCRIPTS
+from tweetlang.kernels import PLAIN
+from tweetlang.posts import Mask, slices, without_kinds, words_of
+from tweetlang.spelling import LONGEST, log_spelling, spell_out
+from tweetlang.wordlists import LISTED_SCRIPTS, WordList
 
-UNLISTED = 0.15  # the share of a language's words that are not in its list
-SPELLING_ORDER = 4
+UNLISTED = 0.15  # the share of a language's words that its list lacks
+LIST_ORDER, CORPUS_ORDER, UNKNOWN_ORDER = 4, 3, 2  # the longest n-gram of each kind of spelling model
+LETTERS_IN_A_SCRIPT = 30
+_UNSPACED_SCRIPTS = ("Thai", "Laoo", "Khmr", "Mymr")
+
+
+def starts_in(words: pl.Series, scripts: Iterable[str]) -> Mask:
+    return words.str.contains(
+        "^[" + "".join(rf"\p{{Script={script}}}" for script in scripts) + "]"
+    ).to_numpy()
 
 
 @dataclass(eq=False)
@@ -28,42 +40,74 @@ class Tokens:
 
     @classmethod
     def of(cls, lines: pl.Series) -> Tokens:
-        token = pl.col("token")
-        tokens = (
-            _explode(lines)
-            .select("row", word=token.str.slice(1), kind=token.str.head(1).cast(pl.Int8))
-            .unique(["row", "word"], keep="first", maintain_order=True)
+        parts = [_distinct_words(part) for part in slices(lines)]
+        vocabulary = pl.concat([part["word"].unique(maintain_order=True) for _, part in parts])
+        vocabulary = vocabulary.unique(maintain_order=True)
+        numbers = pl.Enum(vocabulary)
+        words = np.concatenate(
+            [part["word"].cast(numbers).to_physical() for _, part in parts], dtype=np.int32
         )
-        vocabulary = tokens["word"].unique(maintain_order=True)
-        words = tokens["word"].cast(pl.Enum(vocabulary)).to_physical().to_numpy().astype(np.int32)
-        bounds = np.searchsorted(tokens["row"].to_numpy(), np.arange(len(lines) + 1))
-        return cls(vocabulary, bounds, words, tokens["kind"].to_numpy())
+        bounds = np.concatenate([[0], *(sizes for sizes, _ in parts)]).cumsum()
+        return cls(vocabulary, bounds, words, np.concatenate([part["kind"] for _, part in parts]))
 
-    def used_by(self, posts: NDArray[np.bool_], kind: int | None = None) -> NDArray[np.int32]:
-        """The words of these posts, once for each post that has them."""
-        chosen = np.repeat(posts, np.diff(self.bounds))
-        return self.words[chosen if kind is None else chosen & (self.kinds == kind)]
+    def spread(self, of_posts: NDArray[Any]) -> NDArray[Any]:
+        """Each post's value, for each of its tokens."""
+        return np.repeat(of_posts, np.diff(self.bounds))
+
+    def plain_words(self, posts: Mask) -> pl.Series:
+        """The distinct words of these posts, without names, places and hashtags."""
+        used = np.zeros(len(self.vocabulary), bool)
+        used[self.words[self.spread(posts) & (self.kinds == PLAIN)]] = True
+        return self.vocabulary.filter(used)
+
+    @cached_property
+    def spans(self) -> NDArray[np.int8]:
+        """How many words each entry of the vocabulary amounts to: several, in scripts that use no spaces."""
+        letters = self.vocabulary.str.len_chars().to_numpy()
+        dense, unspaced = (
+            starts_in(self.vocabulary, scripts) for scripts in (DENSE_SCRIPTS, _UNSPACED_SCRIPTS)
+        )
+        return np.select([dense, unspaced], [letters / 3, letters / 6], 1).round().clip(1, 8).astype(np.int8)
 
     @cached_property
     def _spelled(self) -> NDArray[np.int32]:
         return spell_out(self.vocabulary)
 
-    def log_spelling(self, known: pl.Series, order: int = SPELLING_ORDER) -> NDArray[np.float32]:
+    def log_spelling(self, known: pl.Series, order: int = CORPUS_ORDER) -> NDArray[np.float32]:
         """The log-probability of each word of the vocabulary in a language that spells like `known`."""
         return log_spelling(spell_out(known), self._spelled, order)
 
-    def log_probability(self, listed: WordList) -> NDArray[np.float32]:
-        """The log-probability of each word of the vocabulary: from the list, or failing that its spelling."""
+    def log_listed(self, listed: WordList) -> NDArray[np.float32]:
+        """The same in a listed language: a word's frequency, and its spelling for what the list lacks."""
         parts = _explode(without_kinds(words_of(listed.words)))
         parts = parts.with_columns(frequency=listed.frequencies[parts["row"].to_numpy()])
-        known = parts.group_by("token", maintain_order=True).agg(pl.col("frequency").sum())
-        found = self.vocabulary.to_frame("token").with_row_index().join(known, on="token")
-        rows, shares = found["index"].to_numpy(), found["frequency"].to_numpy() / listed.frequencies.sum()
-        result = self.log_spelling(known["token"]) + np.float32(np.log(UNLISTED))
-        result[rows] = np.logaddexp(result[rows], np.log((1 - UNLISTED) * shares))
+        found = (
+            self.vocabulary.to_frame("token").with_row_index().join(parts, on="token", maintain_order="right")
+        )
+        frequencies = np.bincount(found["index"], found["frequency"], len(self.vocabulary))
+        rows = np.flatnonzero(frequencies)
+        result = self.log_spelling(parts["token"].unique(), LIST_ORDER) + np.float32(np.log(UNLISTED))
+        result[rows] = np.logaddexp(
+            result[rows], np.log((1 - UNLISTED) * frequencies[rows] / listed.frequencies.sum())
+        )
         return result
+
+    def log_unknown(self, lists: Sequence[WordList]) -> NDArray[np.float32]:
+        """The same in a language of which nothing is known: it spells a little like all, in any script."""
+        like_all = self.log_spelling(pl.concat([each.words.head(2000) for each in lists]), UNKNOWN_ORDER)
+        letters = np.minimum(self.vocabulary.str.len_chars().to_numpy(), LONGEST) + 1
+        at_random = (-np.log(LETTERS_IN_A_SCRIPT) * letters).astype(np.float32)
+        return np.where(starts_in(self.vocabulary, LISTED_SCRIPTS), like_all, at_random)
 
 
 def _explode(lines: pl.Series) -> pl.DataFrame:
     tokens = lines.str.split(" ").to_frame("token").with_row_index("row").explode("token")
     return tokens.filter(pl.col("token") != "")
+
+
+def _distinct_words(lines: pl.Series) -> tuple[NDArray[np.int64], pl.DataFrame]:
+    """How many each line has, and the words with their kinds."""
+    token = pl.col("token")
+    words = _explode(lines).select("row", word=token.str.slice(1), kind=token.str.head(1).cast(pl.Int8))
+    words = words.unique(["row", "word"], keep="first", maintain_order=True)
+    return np.bincount(words["row"], minlength=len(lines)), words.drop("row")

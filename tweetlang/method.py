@@ -70,7 +70,7 @@ def learn(
         if settings.mixture.enabled:
             trainer.forget_features()
             mixture = estimate_mixture(posts, foreign, settings.mixture, workers, cache)
-            labels = apply_mixture(labels, mixture, posts, settings, cache)
+            labels = apply_mixture(labels, mixture)
             fit = trainer.fit(labels)
             note = f"an estimated {mixture.wrong_share:.1%} of the given labels are wrong"
             yield Evaluation(MIXTURE, "mixture", fit, note, mixture=mixture)

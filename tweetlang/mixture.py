@@ -1,7 +1,7 @@
-"""The mixture: each post has a hidden language, which produces both its words and its profile code.
+"""The mixture stage: infer each post's hidden language from its words and its code, and label it by that.
 
-Expectation-maximisation learns each language's words and the table of P(language | code). A language
-starts from its word list, which keeps it from drifting into another.
+Each language with a word list is anchored by it, so that it cannot drift into another. A language without one
+starts from the posts that carry its code. `hidden.py` has the model.
 """
 
 from __future__ import annotations
@@ -12,18 +12,24 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from numba import njit
 from numpy.typing import NDArray
 
+from tweetlang.alphabet import scripts_of
 from tweetlang.cache import Cache, digest
-from tweetlang.lexicon import Tokens
-from tweetlang.posts import UNLABELLED, Labels, Mask, Posts, same_language, without_kinds
-from tweetlang.samples import draw_samples
-from tweetlang.settings import MixtureSettings, Settings
-from tweetlang.wordlists import all_word_lists
+from tweetlang.hidden import Evidence, HiddenLanguages
+from tweetlang.lexicon import Tokens, starts_in
+from tweetlang.posts import UNLABELLED, Labels, Mask, Posts, Samples, same_language, without_kinds, words_of
+from tweetlang.samples import cut_fragments, draw_from_lists
+from tweetlang.settings import MixtureSettings
+from tweetlang.wordlists import WordList, all_word_lists
 
-OTHER = "other"
-P = dict(eps=[0.03, 0.4, 0.5, 0.9], gamma=0.5, half=2000, beta=10, other_order=2, imp=1)
+OTHER = "other"  # the language of posts that none of the rest explains
+SURE = 0.8  # a post is labelled with the target language from this probability
+FEWEST_POSTS, MOST_UNLISTED = 30, 20  # for a code without a word list to become a language
+RESPELL_FROM = 300  # posts from which a listed language also learns spelling from the corpus
+FRAGMENTS_A_POST = 2  # at most
+RESPELLING = 0.1  # the weight of that spelling beside the list
+CLEAR = 0.2  # how far from one half a fragment's probability must be for the classifier to learn it
 
 
 @dataclass(eq=False)
@@ -31,176 +37,127 @@ class Mixture:
     languages: pl.Series  # each post's likeliest language; null for a post without words
     probability: NDArray[np.float32]  # that each post is in the target language
     table: pl.DataFrame  # code, language, posts: who writes what
-    wrong_share: float  # of the given labels, expected
+    wrong_share: float  # expected, among the labelled posts that have words
+    samples: Samples
 
 
 def estimate_mixture(
     posts: Posts, foreign: Mask, settings: MixtureSettings, workers: int, cache: Cache
 ) -> Mixture:
-    key = digest("mixture", posts.key, foreign, settings.iterations)
-    found = cache.remember(key, lambda: _estimate(posts, foreign, settings.iterations, workers))
-    languages = (
-        pl.Series("language", found["languages"])
-        .gather(found["likeliest"])
-        .scatter(np.flatnonzero(~posts.has_words), None)
-    )
+    """`foreign` marks the posts that the prefilter has ruled out."""
+    key = digest("mixture", posts.key, foreign, settings)
+    found = cache.remember(key, lambda: _estimate(posts, foreign, settings, workers))
+    languages = pl.Series("language", found["languages"]).gather(found["likeliest"])
+    languages = languages.scatter(np.flatnonzero(~posts.has_words), None)
     table = pl.DataFrame({"code": posts.codes, "language": languages}).drop_nulls("language")
     table = table.group_by("code", "language").len("posts").sort("code", "language")
     judged = posts.has_words & (posts.given != UNLABELLED)
     wrong_share = float(np.abs(posts.given - found["probability"])[judged].mean())
-    return Mixture(languages, found["probability"], table, wrong_share)
-
-
-def apply_mixture(labels: Labels, mixture: Mixture, posts: Posts, settings: Settings, cache: Cache) -> Labels:
-    labels = labels.change(np.ones(len(posts), bool), mixture.probability >= 0.5, "mixture")
-    importance = np.where(labels.locked, 1, np.abs(2 * mixture.probability - 1) ** P["imp"]).astype(
-        np.float32
-    )
-    return replace(
-        labels,
-        importance=importance,
-        samples=draw_samples(posts.target, settings.mixture.samples, settings.seed),
+    texts = pl.read_ipc(found["sample_texts"].tobytes()).to_series()
+    return Mixture(
+        languages, found["probability"], table, wrong_share, Samples(texts, found["sample_labels"])
     )
 
 
-def _estimate(posts: Posts, foreign: Mask, iterations: int, workers: int) -> dict[str, NDArray[Any]]:
-    tokens = Tokens.of(posts.words)
-    learn = ~posts.held_out & posts.has_words
+def apply_mixture(labels: Labels, mixture: Mixture) -> Labels:
+    """Label every post. The less sure the mixture is of a label, the less the post counts in training."""
+    is_target = mixture.probability >= SURE
+    certainty = np.maximum(np.where(is_target, 1, -1) * (2 * mixture.probability - 1), 0)
+    importance = np.where(labels.locked, 1, certainty).astype(np.float32)
+    labels = labels.change(np.ones(len(is_target), bool), is_target, "mixture")
+    return replace(labels, importance=importance, samples=mixture.samples)
+
+
+def _estimate(
+    posts: Posts, foreign: Mask, settings: MixtureSettings, workers: int
+) -> dict[str, NDArray[Any]]:
+    """Fragments go through the model as posts without a code, from which nothing is learned."""
+    learnable = ~posts.held_out & posts.has_words
+    wanted = min(settings.fragments, FRAGMENTS_A_POST * int(learnable.sum()))
+    fragments = cut_fragments(posts.texts.filter(learnable), wanted)
     lists = all_word_lists()
-    names = [each.language for each in lists] + [OTHER]
+    unlisted = _unlisted_languages(posts, learnable, lists)
+    languages = [*(each.language for each in lists), OTHER, *unlisted]
+
+    evidence = _evidence(posts, learnable, foreign, words_of(fragments), languages, len(lists) + 1)
+    model = _fit(evidence, lists, unlisted, settings.iterations, workers)
+
+    count = len(posts)
+    probability = np.minimum(model.probability, 1) * (np.diff(evidence.tokens.bounds) > 0)
+    clear = np.abs(probability[count:] - 0.5) > CLEAR
+    drawn = draw_from_lists(posts.target, settings.samples)
+    texts = pl.concat([drawn.texts, fragments.filter(clear)]).to_frame()
+    return {
+        "languages": np.array(languages),
+        "likeliest": model.likeliest[:count],
+        "probability": probability[:count],
+        "sample_texts": np.frombuffer(texts.write_ipc(None).getvalue(), np.uint8),
+        "sample_labels": np.r_[drawn.labels, probability[count:][clear] > 0.5],
+    }
+
+
+def _unlisted_languages(posts: Posts, learnable: Mask, lists: list[WordList]) -> list[str]:
+    """The target, and the commonest codes, that have no word list."""
+    listed = {each.language for each in lists}
+    counts = posts.codes.filter(learnable).drop_nulls().to_frame("code").group_by("code").len()
+    common = counts.filter(pl.col("len") >= FEWEST_POSTS).sort("len", "code", descending=True)["code"]
+    own = same_language(posts.target)
+    codes = [
+        code for code in common if code not in listed and code not in own and not code.startswith("not-")
+    ]
+    return codes[:MOST_UNLISTED] + ([] if listed.intersection(own) else [posts.target])
+
+
+def _evidence(
+    posts: Posts, learnable: Mask, foreign: Mask, fragments: pl.Series, languages: list[str], listed: int
+) -> Evidence:
+    codes = posts.codes.drop_nulls().unique().sort()
+    code_rows = posts.codes.cast(pl.Enum(codes)).to_physical().cast(pl.Int64).fill_null(len(codes))
+    bare = pl.DataFrame({"words": without_kinds(posts.words), "learnable": learnable})
+    copies = bare.select(pl.col("learnable").sum().over("words")).to_series().to_numpy()
+    required = np.where(posts.locked != UNLABELLED, posts.locked, np.where(foreign, 0, -1))
+
+    def with_fragments(values: Any, theirs: int) -> NDArray[Any]:
+        return np.pad(values, (0, len(fragments)), constant_values=theirs)
+
+    return Evidence(
+        tokens=Tokens.of(pl.concat([posts.words, fragments])),
+        codes=with_fragments(code_rows.to_numpy(), len(codes)),
+        names=np.array([*codes, ""])[:, None] == np.array(languages),
+        weights=with_fragments(learnable / np.maximum(copies, 1), 0),
+        required=with_fragments(required, -1).astype(np.int8),
+        is_target=np.isin(languages, same_language(posts.target)),
+        listed=np.arange(len(languages)) < listed,
+    )
+
+
+def _fit(
+    evidence: Evidence, lists: list[WordList], unlisted: list[str], iterations: int, workers: int
+) -> HiddenLanguages:
+    tokens, learned = evidence.tokens, evidence.weights > 0
+    log_words = np.empty((len(tokens.vocabulary), len(evidence.listed)), np.float32)
     with ThreadPoolExecutor(workers) as pool:
-        columns = list(pool.map(tokens.log_probability, lists))
-    seen = tokens.vocabulary.gather(np.unique(tokens.used_by(learn)))
-    columns.append(
-        tokens.log_spelling(
-            pl.concat([seen.sort()] + [each.words.head(1000) for each in lists]), P["other_order"]
-        )
-    )
-    log_prior = np.stack(columns, axis=1)
-    scale = log_prior.max(axis=1)
-    prior = np.exp(log_prior - scale[:, None])
-    scale = np.exp(scale.astype(float))
+        for language, column in enumerate(pool.map(tokens.log_listed, lists)):
+            log_words[:, language] = column
+    log_words[:, len(lists) :] = tokens.log_unknown(lists)[:, None]
 
-    codes = posts.codes.fill_null("").unique().sort()
-    code_of = posts.codes.fill_null("").cast(pl.Enum(codes)).to_physical().to_numpy().astype(np.int64)
-    matches = (codes.to_numpy()[:, None] == np.array(names)).astype(float)
-    is_target = np.isin(names, same_language(posts.target))
-    copies = (
-        pl.DataFrame({"w": without_kinds(posts.words), "l": learn})
-        .select(pl.col("l").sum().over("w"))
-        .to_series()
-        .to_numpy()
-    )
-    weight = learn / np.maximum(copies, 1)
-    allowed = np.where(posts.locked != UNLABELLED, posts.locked, np.where(foreign, 0, -1)).astype(np.int8)
+    first = np.full(len(learned), -1)
+    for language, code in enumerate(unlisted, len(lists) + 1):
+        coded = evidence.names[evidence.codes, language] & learned
+        words = tokens.plain_words(coded)
+        words = words.filter(starts_in(words, scripts_of(code)[1:]))
+        log_words[:, language] = np.logaddexp(log_words[:, language], tokens.log_spelling(words)) - np.log(2)
+        first[coded] = language
 
-    unspaced = tokens.vocabulary.str.contains(r"^[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]").to_numpy()
-    thai = tokens.vocabulary.str.contains(r"^[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]").to_numpy()
-    n = tokens.vocabulary.str.len_chars().to_numpy()
-    span = np.clip(np.where(unspaced, n / 3, np.where(thai, n / 6, 1)), 1, 8)
-    borrowed = (np.array(P["eps"])[tokens.kinds] ** span[tokens.words]).astype(np.float32)
-
-    shares = weight @ np.eye(len(codes))[code_of] @ matches
-    shares = 0.7 * shares / max(shares.sum(), 1) + 0.3 / len(names)
-    table = 0.5 * matches + 0.5 * shares
-    counts = np.zeros_like(prior)
-    own = np.zeros(len(tokens.words), np.float32)
-    likeliest = np.zeros(len(posts), np.int64)
-    for _ in range(iterations + 1):
-        totals = counts.sum(axis=0, dtype=float)
-        learned = P["gamma"] * totals / (totals + P["half"])
-        posterior = np.empty((len(posts), len(names)), np.float32)
-        native = np.empty_like(own)
-        _expect(
-            tokens.bounds,
-            tokens.words,
-            borrowed,
-            prior,
-            scale,
-            counts,
-            own,
-            likeliest,
-            1 - learned,
-            learned / np.maximum(totals, 1),
-            shares,
-            table,
-            code_of,
-            allowed,
-            is_target,
-            posterior,
-            native,
-        )
-        likeliest = posterior.argmax(axis=1)
-        sizes = np.diff(tokens.bounds)
-        amount = native * np.repeat(posterior.max(axis=1) * learn, sizes)
-        own = amount.astype(np.float32)
-        counts[:] = 0
-        np.add.at(
-            counts,
-            (tokens.words, np.repeat(likeliest, sizes)),
-            (amount * np.repeat(weight, sizes)).astype(np.float32),
-        )
-        joint = np.zeros((len(codes), len(names)))
-        np.add.at(joint, code_of, posterior * weight[:, None])
-        shares = (joint.sum(axis=0) + 1) / (joint.sum() + len(names))
-        table = joint + P["beta"] * (0.5 * matches + 0.5 * shares)
-        table /= table.sum(axis=1, keepdims=True)
-    probability = posterior[:, is_target].sum(axis=1) * posts.has_words
-    return {"languages": np.array(names), "likeliest": likeliest, "probability": probability}
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
-def _expect(
-    bounds,
-    words,
-    borrowed,
-    prior,
-    scale,
-    counts,
-    own,
-    was,
-    keep,
-    per_count,
-    shares,
-    table,
-    code_of,
-    allowed,
-    is_target,
-    posterior,
-    native,
-):
-    K = len(shares)
-    longest = np.diff(bounds).max()
-    ratio = np.empty((longest, K))
-    belief = np.empty(K)
-    for post in range(len(bounds) - 1):
-        for k in range(K):
-            belief[k] = table[code_of[post], k] * (
-                1.0 if allowed[post] < 0 or allowed[post] == is_target[k] else 0.0
-            )
-        for t in range(bounds[post], bounds[post + 1]):
-            w = words[t]
-            r = ratio[t - bounds[post]]
-            for k in range(K):
-                r[k] = keep[k] * prior[w, k] * scale[w] + per_count[k] * counts[w, k]
-            k = was[post]
-            rest = counts[w, k] - own[t]
-            r[k] = keep[k] * prior[w, k] * scale[w] + per_count[k] * (rest if rest > 1e-3 else 0.0)
-            anywhere = 0.0
-            for k in range(K):
-                anywhere += shares[k] * r[k]
-            f = (1 - borrowed[t]) / anywhere
-            total = 0.0
-            for k in range(K):
-                r[k] *= f
-                belief[k] *= r[k] + borrowed[t]
-                total += belief[k]
-            for k in range(K):
-                belief[k] /= total
-        total = belief.sum()
-        best = belief.argmax()
-        for k in range(K):
-            posterior[post, k] = belief[k] / total
-        for t in range(bounds[post], bounds[post + 1]):
-            r = ratio[t - bounds[post]]
-            native[t] = r[best] / (r[best] + borrowed[t])
+    model = HiddenLanguages(evidence, log_words, first)
+    model.expect()
+    for iteration in range(iterations):
+        model.maximise()
+        if iteration == 0:
+            for language in np.flatnonzero(
+                np.bincount(model.likeliest[learned])[: len(lists)] >= RESPELL_FROM
+            ):
+                words = tokens.plain_words(learned & (model.likeliest == language))
+                model.add_spelling(language, tokens.log_spelling(words) + np.log(RESPELLING))
+        model.expect()
+    return model

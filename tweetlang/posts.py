@@ -30,11 +30,12 @@ def same_language(target: str) -> list[str]:
 def words_of(texts: pl.Series) -> pl.Series:
     """Each text as its line of words (see `Featuriser.lines`); empty for a text without words."""
     featuriser = Featuriser(FeatureSettings(), 0, alphabet())
-    parts = [pl.Series(featuriser.lines(part.to_list()), dtype=pl.String) for part in _slices(texts)]
+    parts = [pl.Series(featuriser.lines(part.to_list()), dtype=pl.String) for part in slices(texts)]
     return pl.concat(parts).alias("words")
 
 
-def _slices(texts: pl.Series) -> list[pl.Series]:
+def slices(texts: pl.Series) -> list[pl.Series]:
+    """Parts small enough that working on one at a time takes little memory."""
     return [texts[start : start + 65536] for start in range(0, max(len(texts), 1), 65536)]
 
 
@@ -46,7 +47,7 @@ def without_kinds(words: pl.Series) -> pl.Series:
 def fingerprint(*columns: pl.Series) -> str:
     """A hash of the columns' values that is the same on every machine."""
     parts = (
-        part.cast(pl.String).fill_null("\x01").str.join("\x00").item() for c in columns for part in _slices(c)
+        part.cast(pl.String).fill_null("\x01").str.join("\x00").item() for c in columns for part in slices(c)
     )
     return digest(*(digest(part.encode()) for part in parts))
 

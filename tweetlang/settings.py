@@ -12,19 +12,20 @@ from tweetlang.errors import TweetlangError
 
 @dataclass
 class FeatureSettings:
-    min_n: int = 1
+    min_n: int = 2
     max_n: int = 4  # 0: no character n-grams
-    words: bool = True
+    word_weight: float = 4.0  # of a whole word, where an n-gram has 1; 0: no words
     letters_only: bool = True  # off: digits and punctuation count too, as in 2011
     fold_scripts: bool = True  # letters of scripts that the target does not use all look alike
     presence: bool = False  # on: a set of features, each worth 1; off: counts, scaled by the post's length
-    hashtag_weight: float = 0.3  # 0 removes hashtags
+    hashtag_weight: float = 0.4  # 0 removes hashtags
     name_weight: float = 0.5
     place_weight: float = 0.2
 
     def check(self) -> None:
-        check_range("features.max_n", self.max_n, 0 if self.words else 1, 8)
-        check_range("features.min_n", self.min_n, 1, max(self.max_n, 1))
+        check_range("features.word_weight", self.word_weight, 0, 100)
+        check_range("features.max_n", self.max_n, 0 if self.word_weight else 1, 8)
+        check_range("features.min_n", self.min_n, 1, self.max_n or 8)
         check_range("features.hashtag_weight", self.hashtag_weight, 0, 1)
         check_range("features.name_weight", self.name_weight, 0.01, 1)
         check_range("features.place_weight", self.place_weight, 0.01, 1)
@@ -45,12 +46,14 @@ class PrefilterSettings:
 @dataclass
 class MixtureSettings:
     enabled: bool = True
-    iterations: int = 4
+    iterations: int = 3
     samples: int = 150_000  # texts drawn from word lists, which VW learns beside the posts
+    fragments: int = 180_000  # pieces of posts, which it learns too
 
     def check(self) -> None:
         check_range("mixture.iterations", self.iterations, 1, 100)
         check_range("mixture.samples", self.samples, 0, 2_000_000)
+        check_range("mixture.fragments", self.fragments, 0, 2_000_000)
 
 
 @dataclass
@@ -72,8 +75,8 @@ class TrainSettings:
     shuffles: int = 4
     passes: int = 1
     loss: str = "logistic"
-    bits: int = 20
-    options: str = "--adaptive --invariant -l 4"  # further Vowpal Wabbit options
+    bits: int = 21
+    options: str = "--adaptive --invariant -l 2"  # further Vowpal Wabbit options
 
     def check(self) -> None:
         from tweetlang.vw_process import check_options

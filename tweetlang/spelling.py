@@ -12,12 +12,12 @@ from tweetlang.features import code_points
 _BITS = 20
 _BACK_OFF = 4.0  # pseudo-counts given to the next shorter history
 _ANY_LETTER = 1 / 1000
-_LONGEST = 24  # letters of a word that are read
+LONGEST = 24  # letters of a word that are read
 
 
 def spell_out(words: pl.Series) -> NDArray[np.int32]:
     """The code points of the words, each followed by a space."""
-    return code_points((words.str.head(_LONGEST) + " ").str.join("").item())
+    return code_points((words.str.head(LONGEST) + " ").str.join("").item())
 
 
 def log_spelling(known: NDArray[np.int32], words: NDArray[np.int32], order: int) -> NDArray[np.float32]:

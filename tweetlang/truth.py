@@ -13,7 +13,7 @@ from tweetlang.posts import UNLABELLED, Mask, Posts, fingerprint, same_language,
 from tweetlang.stats import stable_buckets
 
 AUTHORS_PER_HELD_OUT = 10
-FEWEST_DETECTED = 30  # held-out posts below which the platform's detector makes no truth
+FEWEST = 30  # posts: fewer detected ones make no truth, and fewer verdicts do not replace another truth
 
 SOURCES = {
     "gold": "the gold labels in eval.gold",
@@ -73,6 +73,8 @@ def prepare(
         notes.append(
             f"Reviews: {len(sampled):,} sampled verdicts, {corpus['corrected'].count():,} locked corrections."
         )
+    if len(sampled) and source not in ("gold", "reviewed"):
+        notes.append(f"Your sampled verdicts become the truth once there are {FEWEST}.")
     return Study(corpus["id"], posts, truth, _known(corpus, judged, target), notes)
 
 
@@ -109,16 +111,19 @@ def _choose(corpus: pl.DataFrame, target: str, gold: pl.DataFrame | None) -> tup
         if not judged["is_target"].any() and (judged.is_empty() or gold["code"].str.starts_with(NOT).any()):
             raise TweetlangError(f"eval.gold does not say which of its posts are {name(target)}.")
         return "gold", judged
-    if corpus["sampled"].count():
+    if "planted" in corpus.columns:
+        source, judged = "planted", judged_by(corpus.filter(pl.col("author") == "held out"), "planted")
+    else:
+        held_out = corpus.filter(pl.Series(_held_out_authors(corpus)) & pl.col("corrected").is_null())
+        source, judged = "detected", judged_by(held_out, "detected")
+        if len(judged) < FEWEST:
+            source, judged = "none", judged.clear()
+    if corpus["sampled"].count() >= (FEWEST if len(judged) else 1):
         verdict = pl.col("sampled").replace_strict(
             {True: target, False: NOT + target}, return_dtype=pl.String
         )
         return "reviewed", judged_by(corpus.with_columns(verdict), "sampled")
-    if "planted" in corpus.columns:
-        return "planted", judged_by(corpus.filter(pl.col("author") == "held out"), "planted")
-    detected = pl.any_horizontal(pl.col("detected").is_not_null()) & pl.col("corrected").is_null()
-    judged = judged_by(corpus.filter(detected & pl.Series(_held_out_authors(corpus))), "detected")
-    return ("detected", judged) if len(judged) >= FEWEST_DETECTED else ("none", judged.clear())
+    return source, judged
 
 
 def _held_out_authors(corpus: pl.DataFrame) -> Mask:

@@ -12,6 +12,20 @@ import polars as pl
 from numpy.typing import NDArray
 
 LONGEST = 30_000  # words in a list
+LISTED_SCRIPTS = (
+    "Latn",
+    "Cyrl",
+    "Grek",
+    "Arab",
+    "Hebr",
+    "Hani",
+    "Hira",
+    "Kana",
+    "Hang",
+    "Deva",
+    "Beng",
+    "Taml",
+)
 _OUR_CODES = {"fil": "tl", "nb": "no", "sh": "hr"}
 _OFTEN_ROMANISED = ("hi", "bn", "ta")
 

@@ -1,10 +1,10 @@
 # Words and their character n-grams; names, places and hashtags count for less.
-min_n: 1
+min_n: 2
 max_n: 4
-words: true
+word_weight: 4
 letters_only: true
 fold_scripts: true
 presence: false
-hashtag_weight: 0.3
+hashtag_weight: 0.4
 name_weight: 0.5
 place_weight: 0.2

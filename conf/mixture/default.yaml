@@ -1,3 +1,4 @@
 enabled: true
-iterations: 4
+iterations: 3
 samples: 150000
+fragments: 180000

@@ -1,5 +1,5 @@
 shuffles: 4
 passes: 1
 loss: logistic
-bits: 20
-options: --adaptive --invariant -l 4
+bits: 21
+options: --adaptive --invariant -l 2
