@@ -92,6 +92,8 @@ class Review:
         history = f"Came labelled {name(post['code'])}" if post["code"] else "Came without a label"
         if post["stage"]:
             history += f"; {post['stage']} made it {self.language if post['label'] else 'other'}"
+        if post["disagreement"] is not None:
+            history += ", which a shuffle's model disputes"
         return f"{history}. The classifier says {post['score']:.0%} {self.language}."
 
 

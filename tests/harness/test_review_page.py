@@ -179,7 +179,9 @@ def test_keys_judge_and_undo_and_a_reload_keeps_the_place(page, review):
 def test_disagreements_show_hostile_and_right_to_left_text_as_text(page, review):
     press(page, "2")
     shows(page, HOSTILE)
-    expect(page.locator("#opinion")).to_have_text("Came labelled French. The classifier says 90% English.")
+    expect(page.locator("#opinion")).to_have_text(
+        "Came labelled French, which a shuffle's model disputes. The classifier says 90% English."
+    )
     press(page, "y")
     shows(page, "ok ya bro")
     assert (page.locator("img, body script").count(), page.title()) == (0, "tweetlang review")

@@ -1,0 +1,55 @@
+"""The whole job with real processes: a run, a review that is killed, and the run that uses its verdicts."""
+
+import json
+from urllib.parse import urlsplit
+from urllib.request import ProxyHandler, Request, build_opener
+
+import polars as pl
+
+from experiments.verdicts import read_verdicts
+from tweetlang.demo import demo_posts
+
+RUN = ["data.path=posts.csv", "train.shuffles=1", "relabel.rounds=1", "workers=1"]
+
+
+def ask(link, queue, verdict=None):
+    address = urlsplit(link)
+    origin = f"http://{address.netloc}"
+    headers = {"Authorization": f"Bearer {address.fragment}", "Origin": origin}
+    request = Request(f"{origin}/queues/{queue}", verdict and json.dumps(verdict).encode(), headers)
+    with build_opener(ProxyHandler({})).open(request) as response:
+        return json.load(response)
+
+
+def test_a_later_run_uses_the_verdicts_of_a_killed_review(tmp_path, command, start):
+    posts = demo_posts(600)
+    posts.select("id", "text", lang="code").write_csv(tmp_path / "posts.csv")
+    is_english = dict(zip(posts["text"], posts["planted"] == "en", strict=True))
+    assert "no truth" in command("run", *RUN, cwd=tmp_path, check=True).stderr
+
+    server = start("review", cwd=tmp_path)
+    link = next(line.strip() for line in server.stdout if line.startswith("http"))
+    # The corrections are wrong on purpose, so that every stage would like to change them.
+    for queue, count, honest in [("sample", 120, True), ("disagreements", 40, False)]:
+        post = ask(link, queue)["post"]
+        for _ in range(count):
+            answer = "target" if is_english[post["text"]] == honest else "other"
+            post = ask(link, queue, {"place": post["place"], "answer": answer})["post"]
+    server.kill()
+    verdicts = pl.DataFrame(
+        {"id": each.id, "queue": each.queue, "verdict": each.answer == "target"}
+        for each in read_verdicts(tmp_path / "reviews.jsonl")
+    )
+    assert len(verdicts) == 160
+
+    earlier = set(tmp_path.glob("mlruns/**/labels.parquet"))
+    said = command("run", *RUN, cwd=tmp_path, check=True).stderr
+    assert "120 sampled verdicts, 40 locked corrections" in said
+    assert "your verdicts on a random sample (120 posts)" in said
+    (stored,) = set(tmp_path.glob("mlruns/**/labels.parquet")) - earlier
+    labels = pl.read_parquet(stored).join(verdicts, on="id")
+    assert labels["label"].equals(labels["verdict"])
+    assert labels.filter(queue="sample")["held_out"].all()
+    assert not labels.filter(queue="disagreements")["held_out"].all()
+    truth = pl.read_parquet(stored.with_name("truth.parquet")).select("id", "is_target")
+    assert set(truth.rows()) == set(verdicts.filter(queue="sample").select("id", "verdict").rows())
