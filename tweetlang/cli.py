@@ -16,7 +16,7 @@ _CLOSED_PIPE, _INTERRUPTED = 0, 128 + signal.SIGINT
 def main(argv: Sequence[str] | None = None) -> int:
     parser = _parser()
     arguments = parser.parse_args(argv)
-    if not arguments.files and sys.stdin.isatty():
+    if not arguments.files and (sys.stdin is None or sys.stdin.isatty()):
         parser.error("name a file, or pipe posts in")
     try:
         _run(arguments)
