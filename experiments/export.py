@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -80,11 +79,17 @@ def _check_destination(path: Path, inputs: list[str], force: bool) -> None:
 
 
 def _is_part_of(path: Path, source: str) -> bool:
-    """Whether reading `source`, a file, folder or glob, would read `path`."""
-    with suppress(TweetlangError):  # the input has gone since the run
-        if path.exists() and any(path.samefile(file) for file in find_files(source)):
-            return True
-    return path.resolve().is_relative_to(Path(source).resolve()) or path.resolve().match(source)
+    """Whether reading `source`, a file, folder or glob, would read `path`, or would have before a move."""
+    place = path.resolve()
+    if place.is_relative_to(Path(source).resolve()) or place.match(source):
+        return True
+    if not place.exists():
+        return False
+    try:
+        return any(place.samefile(file) for file in find_files(source))
+    except TweetlangError:  # nothing is there any more, so go by its name
+        name = Path(source).name
+        return name in place.parts or place.match(name)
 
 
 if __name__ == "__main__":

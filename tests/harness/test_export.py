@@ -69,6 +69,9 @@ def test_verdicts_given_since_the_run_are_exported(tmp_path):
         ("data", "data/new.csv"),
         ("data/*.csv", "data/new.csv"),
         ("**/posts.csv", "data/posts.csv"),
+        ("before-a-move/data/posts.csv", "data/posts.csv"),
+        ("before-a-move/data", "data/posts.csv"),
+        ("before-a-move/data/*.csv", "data/posts.csv"),
     ],
 )
 def test_inputs_are_never_replaced_or_added_to(tmp_path, source, to):
