@@ -6,10 +6,14 @@ tests/plain_features.py states the same rules in plain Python.
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
-from numba import njit
+from llvmlite import ir
+from numba import njit, void
 from numba import uint32 as u32
 from numba import uint64 as u64
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from tweetlang.alphabet import CHAR, DENSE, FOREIGN, SCRIPT, TAG, UPPER
@@ -17,6 +21,8 @@ from tweetlang.alphabet import CHAR, DENSE, FOREIGN, SCRIPT, TAG, UPPER
 Points = NDArray[np.int32]
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int64]
+# A text's words: " word word ", the weight of each character's word, each word's end << 2 | kind, and its hash.
+Words = tuple[Points, Floats, Points, Points]
 
 LONGEST_TEXT = 10_000  # code points; the rest of a longer text is not read
 
@@ -29,17 +35,32 @@ SPACE, HASH, AMPERSAND, DASH, DOT, SLASH, COLON, SEMICOLON, AT, UNDERSCORE, CLOS
 A, Z, H, P, R, S, T, ZERO, NINE, TILDE = map(ord, "azhprst09~")
 FOREIGN_LETTER, FOREIGN_SYLLABLE = 1, 2  # control characters, which no text holds after folding
 MULTIPLIER = 0x9E3779B1
-WORD_SEED = 0x51ED270B
-NGRAM_BITS = 18  # beside words, n-grams keep to a part of the table that fits the processor's cache
+WORD_SEED, NGRAM_SEED = 0x51ED270B, 0x2C1B3C6D
+RETWEET = ((R * MULTIPLIER) ^ T) * MULTIPLIER % 2**32  # the hash of "rt"
+NGRAM_BITS = 17  # beside words, n-grams keep to a part of the table that fits the processor's cache
 
 _inner = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy", _nrt=False)
 _outer = njit(cache=True, nogil=True, no_cfunc_wrapper=True, error_model="numpy")
 
 
 @_inner
-def mix(state: int, char: int) -> int:
-    product = u32(u32(state ^ char) * u32(MULTIPLIER))
-    return u32(product ^ (product >> u32(15)))
+def extend(state: int, char: int) -> int:
+    """The hash of a string, from that of all but its last character. Its high bits are the good ones."""
+    return u32(u32(state ^ char) * u32(MULTIPLIER))
+
+
+@intrinsic
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start to fetch `array[index]` from memory, without waiting for it."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(8).as_pointer())
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *[ir.IntType(32)] * 3])
+        prefetch = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+        builder.call(prefetch, [address, *map(ir.IntType(32), (0, 3, 1))])  # to read, to keep, data
+
+    return void(array, index), generate
 
 
 @_inner
@@ -90,58 +111,31 @@ def _link_start(line: Points, slash: int) -> int:
 
 
 @_inner
-def _strip(text: Points, table: Points, line: Points) -> int:
-    """Look the text up into `line`, with a space for each mention, link and HTML entity. Returns its length."""
-    size = 0
+def _strip(text: Points, table: Points, line: Points, signs: Points) -> int:
+    """Look the text up into `line`, and blank its mentions, links and HTML entities. Returns its length."""
+    size = count = 0
     last = len(table) - 1
     for index in range(len(text)):
         entry = table[u64(min(text[u64(index)], last))]
-        line[u64(size)] = entry
+        line[u64(size)], signs[u64(count)] = entry, size
+        count += (entry == AT) | (entry == SLASH) | (entry == AMPERSAND)
         size += entry != 0
-    line[u64(size)] = SPACE
+    line[u64(size)] = line[u64(size + 1)] = SPACE
 
-    read = kept = 0
-    while read < size:
-        entry = line[u64(read)]
-        end = read
-        if entry <= AT and entry != SPACE:
-            if entry == AT:
-                end = _mention_end(line, read)
-            elif entry == AMPERSAND:
-                end = _entity_end(line, read)
-            elif entry == SLASH and _link_start(line, kept) < kept:
-                kept = _link_start(line, kept)
-                while SPACE < line[u64(end)] & CHAR <= TILDE:
-                    end += 1
-        line[u64(kept)] = SPACE if end > read else entry
-        read = max(end, read + 1)
-        kept += 1
-    line[u64(kept)] = line[u64(kept + 1)] = SPACE
-    return kept
-
-
-@_inner
-def _split_at_spaces(line: Points, size: int, weights: Floats, chars: Points, words: Points) -> int:
-    """Words as in 2011: whatever stands between spaces. None, if the text has no letter."""
-    count = read = 0
-    length = 1
-    letters = 0
-    while read <= size:
-        entry = line[u64(read)]
-        read += 1
-        if entry == HASH and weights[HASHTAG] == 0 and line[u64(read)] & TAG:
-            while line[u64(read)] & TAG:
-                read += 1
-        elif entry != SPACE:
-            letters |= entry & SCRIPT
-            chars[u64(length)] = _visible(entry)
-            length += 1
-        elif chars[u64(length - 1)] != SPACE:
-            chars[u64(length)] = SPACE
-            length += 1
-            words[u64(count)] = length << 2 | PLAIN
-            count += 1
-    return count if letters else 0
+    for sign in range(count):
+        start = end = np.int64(signs[u64(sign)])
+        entry = line[u64(start)]
+        if entry == AT:
+            end = _mention_end(line, start)
+        elif entry == AMPERSAND:
+            end = _entity_end(line, start)
+        elif entry == SLASH:
+            start = _link_start(line, end)
+            while start < signs[u64(sign)] and SPACE < line[u64(end)] & CHAR <= TILDE:
+                end += 1
+        for at in range(start, end):
+            line[u64(at)] = SPACE
+    return size
 
 
 @_inner
@@ -151,98 +145,121 @@ def _visible(entry: int) -> int:
 
 
 @_inner
-def _split_into_letters(line: Points, size: int, weights: Floats, chars: Points, words: Points) -> int:
+def _split_at_spaces(line: Points, size: int, weights: Floats, out: Words) -> int:
+    """Words as in 2011: whatever stands between spaces. None, if the text has no letter."""
+    chars, worth, ends, hashes = out
+    count = read = letters = 0
+    length, state = 1, u32(0)
+    while read <= size:
+        entry = line[u64(read)]
+        read += 1
+        if entry == HASH and weights[HASHTAG] == 0 and line[u64(read)] & TAG:
+            while line[u64(read)] & TAG:
+                read += 1
+        elif entry != SPACE:
+            letters |= entry & SCRIPT
+            chars[u64(length)], worth[u64(length)] = _visible(entry), 1
+            state = extend(state, _visible(entry))
+            length += 1
+        elif chars[u64(length - 1)] != SPACE:
+            chars[u64(length)], worth[u64(length)] = SPACE, 1
+            length += 1
+            ends[u64(count)], hashes[u64(count)], state = length << 2 | PLAIN, state, u32(0)
+            count += 1
+    return count if letters else 0
+
+
+@_inner
+def _split_into_letters(line: Points, size: int, weights: Floats, out: Words) -> int:
     """Words as runs of letters of one script, each with its kind. Stretched letters are cut to two."""
+    chars, worth, ends, hashes = out
     count = read = 0
     length = 1
     hashtag = place = False
     while read < size:
-        first = line[u64(read)]
-        read += 1
-        if not first & SCRIPT:
-            hashtag = first == HASH or (hashtag and (first & TAG) != 0)
-            place = (first == AT and line[u64(read)] == SPACE) or (place and first != CLOSE)
+        entry, following = line[u64(read)], line[u64(read + 1)]
+        if not entry & SCRIPT:
+            hashtag = (entry == HASH) | (hashtag & ((entry & TAG) != 0))
+            place = ((entry == AT) & (following == SPACE)) | (place & (entry != CLOSE))
+            read += 1
             continue
 
-        start = length
-        chars[u64(length)] = _visible(first)
-        length += 1
-        previous, before = first, 0
-        capital = first & UPPER and not line[u64(read)] & UPPER and line[u64(read)] & SCRIPT
+        capital = ((entry & ~following & UPPER) != 0) & ((following & SCRIPT) != 0) & (count > 0)
+        kind = HASHTAG if hashtag else PLACE if place else NAME * capital
+        weight, camel = weights[u64(kind)], UPPER * hashtag
+        start, state, previous, before = length, u32(0), 0, 0
         while True:
-            entry = line[u64(read)]
-            if (entry ^ first) & SCRIPT or (hashtag and entry & ~previous & UPPER):
-                break
-            chars[u64(length)] = _visible(entry)
-            length += (((entry ^ previous) | (entry ^ before)) & CHAR) != 0
-            previous, before = entry, previous
+            fresh = (((entry ^ previous) | (entry ^ before)) & CHAR) != 0
+            chars[u64(length)], worth[u64(length)] = _visible(entry), weight
+            state = extend(state, _visible(entry)) if fresh else state
+            length += fresh
             read += 1
+            entry, previous, before = line[u64(read)], entry, previous
+            if (entry ^ previous) & SCRIPT | entry & ~previous & camel:
+                break
 
-        kind = HASHTAG if hashtag else PLACE if place else NAME if capital and count else PLAIN
-        retweet = length - start == 2 and chars[u64(start)] == R and chars[u64(start + 1)] == T
-        if retweet or weights[kind] == 0:
+        if (state == RETWEET) | (weight == 0):
             length = start
             continue
-        chars[u64(length)] = SPACE
+        chars[u64(length)], worth[u64(length)] = SPACE, weight
         length += 1
-        words[u64(count)] = length << 2 | kind
+        ends[u64(count)], hashes[u64(count)] = length << 2 | kind, state
         count += 1
+        if entry == SPACE:
+            hashtag = False
+            read += 1
     return count
 
 
 @_inner
-def _split(
-    text: Points, table: Points, options: Ints, weights: Floats, line: Points, chars: Points, words: Points
-) -> int:
-    """Write " word word " to `chars`, and each word's end << 2 | kind to `words`. Returns how many words."""
-    size = _strip(text[:LONGEST_TEXT], table, line)
+def _split(text: Points, table: Points, options: Ints, weights: Floats, line: Points, out: Words) -> int:
+    """Find a text's words, and return how many there are."""
+    chars, worth, ends, _ = out
+    size = _strip(text[:LONGEST_TEXT], table, line, ends)
     chars[0] = SPACE
     if options[LETTERS_ONLY]:
-        return _split_into_letters(line, size, weights, chars, words)
-    return _split_at_spaces(line, size, weights, chars, words)
+        count = _split_into_letters(line, size, weights, out)
+    else:
+        count = _split_at_spaces(line, size, weights, out)
+    worth[0] = worth[1]
+    return count
 
 
 @_inner
-def _hash(
-    chars: Points,
-    words: Points,
-    options: Ints,
-    weights: Floats,
-    states: Points,
-    indices: Points,
-    values: Floats,
-) -> int:
-    """Write the index and value of each word and n-gram, repeats included. Returns how many."""
-    worth = values[len(values) - len(chars) :]  # of each character's word
-    size = 0
-    start = 1
-    worth[0] = weights[words[0] & 3]
-    for word in words:
-        state = u32(WORD_SEED)
-        weight = weights[word & 3]
-        for at in range(start, word >> 2):
-            state = mix(state, chars[u64(at)])
-            worth[u64(at)] = weight
-        start = word >> 2
-        indices[u64(size)] = state >> (32 - options[BITS])
-        values[u64(size)] = weight * weights[WHOLE_WORD]
-        size += options[WORDS]
+def _hash_words(
+    words: Words, count: int, bits: int, weights: Floats, indices: Points, values: Floats
+) -> None:
+    _, _, ends, hashes = words
+    for word in range(count):
+        state = u32(hashes[u64(word)])
+        indices[u64(word)] = extend(state ^ (state >> u32(15)), WORD_SEED) >> (32 - bits)
+        values[u64(word)] = weights[ends[u64(word)] & 3] * weights[WHOLE_WORD]
 
+
+@_inner
+def _hash_ngrams(
+    words: Words, count: int, options: Ints, states: Points, indices: Points, values: Floats
+) -> int:
+    """Write each n-gram's index and value, repeats included, after the words'. Returns how many in all."""
+    chars, worth, ends, _ = words
+    size = count * options[WORDS]
     margin = 1 - options[LETTERS_ONLY]  # the 2011 n-grams do not see the outer spaces
-    length = start - 2 * margin
+    length = (ends[count - 1] >> 2) - 2 * margin
     shift = u32(32 - (min(options[BITS], NGRAM_BITS) if options[WORDS] else options[BITS]))
-    for at in range(length):
-        states[u64(at)] = WORD_SEED + 1
-    for n in range(1, min(options[MAX_N], length) + 1):
+    # Each loop runs on to a multiple of 8, which the arrays have room for: it is all vector code then.
+    for at in range((length + 7) & -8):
+        states[u64(at)] = extend(NGRAM_SEED, chars[u64(margin + at)])
+        indices[u64(size + at)] = u32(states[u64(at)]) >> shift
+        values[u64(size + at)] = worth[u64(margin + at)]
+    size += length if options[MIN_N] == 1 <= options[MAX_N] else 0
+    for n in range(2, min(options[MAX_N], length) + 1):
         grams = length - n + 1
-        for at in range(grams):
-            state = mix(states[u64(at)], chars[u64(margin + at + n - 1)])
+        for at in range((grams + 7) & -8):
+            state = extend(states[u64(at)], chars[u64(margin + at + n - 1)])
             states[u64(at)] = state
             indices[u64(size + at)] = state >> shift
-        if n >= options[MIN_N]:
-            for at in range(grams):
-                values[u64(size + at)] = worth[u64(margin + at + n // 2)]
-            size += grams
+            values[u64(size + at)] = worth[u64(margin + at + n // 2)]
+        size += grams if n >= options[MIN_N] else 0
     return size
 
 
@@ -269,23 +286,24 @@ def _merge(indices: Points, values: Floats, size: int, presence: int, slots: Poi
     return kept
 
 
-@njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False, fastmath={"reassoc"})
-def _squared_length(values: Floats, size: int) -> float:
-    total = 0.0
-    for at in range(size):
-        total += np.float64(values[u64(at)]) ** 2
-    return total
-
-
 @_inner
-def _dot(indices: Points, values: Floats, size: int, model: Floats) -> float:
-    even = odd = 0.0  # two sums, so that neither waits for the other
-    for pair in range(size // 2):
-        even += model[u32(indices[u64(2 * pair)])] * values[u64(2 * pair)]
-        odd += model[u32(indices[u64(2 * pair + 1)])] * values[u64(2 * pair + 1)]
-    if size & 1:
-        even += model[u32(indices[u64(size - 1)])] * values[u64(size - 1)]
-    return even + odd
+def _sums(indices: Points, values: Floats, size: int, model: Floats) -> tuple[float, float]:
+    """The features' dot product with the model, and with themselves.
+
+    Four running sums do not wait for each other, and their fixed order gives every machine the same result.
+    """
+    values[size] = values[size + 1] = values[size + 2] = 0
+    indices[size] = indices[size + 1] = indices[size + 2] = 0
+    a = b = c = d = square = np.float32(0)
+    for at in range(0, size, 4):
+        p, q, r, s = values[u64(at)], values[u64(at + 1)], values[u64(at + 2)], values[u64(at + 3)]
+        square += (p * p + q * q) + (r * r + s * s)
+        if len(model):
+            a += p * model[u32(indices[u64(at)])]
+            b += q * model[u32(indices[u64(at + 1)])]
+            c += r * model[u32(indices[u64(at + 2)])]
+            d += s * model[u32(indices[u64(at + 3)])]
+    return (a + b) + (c + d), square
 
 
 @_outer
@@ -308,24 +326,30 @@ def featurise(
     longest = 0
     for length in lengths:
         longest = max(longest, min(length, LONGEST_TEXT))
-    room = 2 * longest + 4
+    room = 2 * longest + 32
     most = room * (options[MAX_N] + 2)
-    scratch = np.empty(3 * room + 9 * most + 64, np.int32)
-    line, chars, words = scratch[:room], scratch[room : 2 * room], scratch[2 * room : 3 * room]
-    indices, slots = scratch[3 * room : 3 * room + most], scratch[3 * room + most :]
-    values = np.empty(most, np.float32)
+    points, floats = np.empty(4 * room + 9 * most, np.int32), np.empty(room + most, np.float32)
+    line, values = points[:room], floats[room:]
+    words = points[room : 2 * room], floats[:room], points[2 * room : 3 * room], points[3 * room : 4 * room]
+    indices, slots = points[4 * room : 4 * room + most], points[4 * room + most :]
 
     start = written = 0
     for post in range(len(lengths)):
-        count = _split(text[start : start + lengths[post]], table, options, weights, line, chars, words)
+        count = _split(text[start : start + lengths[post]], table, options, weights, line, words)
         start += lengths[post]
-        size = _hash(chars, words[:count], options, weights, line, indices, values) if count else 0
-        scale = 1.0 if options[PRESENCE] or not size else 1 / np.sqrt(_squared_length(values, size))
-        if options[PRESENCE] or not len(model):
+        _hash_words(words, count, options[BITS], weights, indices, values)
+        for word in range(count if len(model) else 0):
+            _prefetch(model, indices[u64(word)])
+        size = _hash_ngrams(words, count, options, line, indices, values) if count else 0
+        if options[PRESENCE]:
             size = _merge(indices, values, size, options[PRESENCE], slots)
+        dot, square = _sums(indices, values, size, model)
+        scale = 1.0 if options[PRESENCE] else 1 / np.sqrt(np.float64(square))
         if len(model):
-            out[post] = _dot(indices, values, size, model) * scale if size else -np.inf
+            out[post] = dot * scale if size else -np.inf
             continue
+        if not options[PRESENCE]:
+            size = _merge(indices, values, size, options[PRESENCE], slots)
         out[post] = size
         for at in range(size):
             out_indices[u64(written + at)] = indices[u64(at)]
@@ -338,15 +362,15 @@ def split_words(
     text: Points, lengths: Ints, table: Points, options: Ints, weights: Floats, out: Points
 ) -> int:
     """Write each text as a line of words: a digit for the word's kind, its letters, a space. Returns the size."""
-    room = 2 * LONGEST_TEXT + 4
-    scratch = np.empty(3 * room, np.int32)
-    line, chars, words = scratch[:room], scratch[room : 2 * room], scratch[2 * room :]
+    room = 2 * LONGEST_TEXT + 32
+    line, chars, ends = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room, np.int32)
+    words = chars, np.empty(room, np.float32), ends, np.empty(room, np.int32)
     start = written = 0
     for length in lengths:
-        count = _split(text[start : start + length], table, options, weights, line, chars, words)
+        count = _split(text[start : start + length], table, options, weights, line, words)
         start += length
         at = 1
-        for word in words[:count]:
+        for word in ends[:count]:
             out[written] = ZERO + (word & 3)
             written += 1
             while at < word >> 2:
