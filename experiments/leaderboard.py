@@ -88,7 +88,7 @@ def swept_keys(runs: Sequence[Run]) -> list[list[str]]:
 
 
 def spell(params: Mapping[str, str], keys: Sequence[str]) -> str:
-    return " ".join(f"{key}={params.get(key, UNSET)}" for key in keys)
+    return " ".join(f"{key}={params.get(key, UNSET) or repr('')}" for key in keys)
 
 
 def _labels(runs: Sequence[Run]) -> list[str]:

@@ -15,21 +15,19 @@ def cost(params: Mapping[str, str]) -> tuple[float, float, float]:
     def number(key: str) -> float:
         return float(params.get(key, 0))
 
-    def is_on(key: str) -> bool:
-        return params.get(key, "").lower() == "true"
-
     rounds = number("relabel.rounds") if number("relabel.top_k") else 0
     prefilter = params.get("prefilter.rule", "none") != "none" or bool(params.get("prefilter.chars"))
-    mixture = is_on("mixture.enabled")
+    mixture = params.get("mixture.enabled") == "True"
     folds = number("relabel.folds") if params.get("relabel.ranking") == "out_of_fold" else 0
 
+    added_texts = number("mixture.samples") + number("mixture.fragments")
     models_on_posts = number("train.shuffles") * (1 + prefilter)
     models_with_samples = number("train.shuffles") * (mixture + rounds) + max(folds - 1, 0) * rounds
     examples = models_on_posts * NOMINAL_POSTS
-    examples += models_with_samples * (NOMINAL_POSTS + mixture * number("mixture.samples"))
+    examples += models_with_samples * (NOMINAL_POSTS + mixture * added_texts)
     examples += mixture * number("mixture.iterations") * NOMINAL_POSTS
     lengths = max(number("features.max_n") - number("features.min_n") + 1, 0)
-    features = lengths * LETTERS_PER_POST + is_on("features.words") * WORDS_PER_POST
+    features = lengths * LETTERS_PER_POST + bool(number("features.word_weight")) * WORDS_PER_POST
     return (
         examples * number("train.passes") * features,
         number("train.bits"),

@@ -91,13 +91,14 @@ def roll_back(number: int | None) -> None:
         raise TweetlangError("There is no earlier pin in ./pins to roll back to.")
     client = open_store()
     with pin_folder.pinning():
-        number = _step_back() if number is None else number
+        step = _step_back() if number is None else None
+        number = number or step or 0
         earlier = kept_pins().get(number)
         if earlier is None:
             raise TweetlangError(f"There is no pin {number}. See python -m experiments.pin --list")
         if not earlier.is_whole():
             raise TweetlangError(f"{earlier.folder} is damaged. Pin its run again: {earlier.card.run_id}")
-        _install(client, earlier.card, earlier.files(), rollback=number)
+        _install(client, earlier.card, earlier.files(), step)
 
 
 def listing() -> str:
@@ -125,9 +126,10 @@ def _check_replaceable(current: Pin, run: Run, force: bool) -> None:
 
 def _step_back() -> int:
     """The pin that the current one replaced; the newest, if `./production` is gone."""
-    with suppress(FileNotFoundError, ValueError):
-        return int(ROLLBACK_UNDER_WAY.read_text())
     current, pins = in_production(), kept_pins()
+    with suppress(FileNotFoundError, ValueError):
+        if (unfinished := int(ROLLBACK_UNDER_WAY.read_text())) in pins:
+            return unfinished
     if current is None:
         return max(pins)
     place, replaced = number_of(current.card) or 0, current.card.replaced_run
@@ -137,9 +139,9 @@ def _step_back() -> int:
     return max(earlier, key=lambda number: (pins[number].is_whole(), number))
 
 
-def _install(client: MlflowClient, card: Card, files: dict[str, bytes], rollback: int | None = None) -> None:
+def _install(client: MlflowClient, card: Card, files: dict[str, bytes], step_back: int | None = None) -> None:
     """Every step can be repeated, so the same command finishes what a killed one began."""
-    ROLLBACK_UNDER_WAY.write_text("" if rollback is None else str(rollback))
+    ROLLBACK_UNDER_WAY.write_text(str(step_back or ""))
     unchanged = pin_folder.holds(pin_folder.PRODUCTION, files)
     staged = pin_folder.stage(files)
     version = pin_registry.register(client, card, staged / MODEL_FILE)

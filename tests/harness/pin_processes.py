@@ -1,0 +1,106 @@
+"""Commands as real processes, forked from one that has imported MLflow already, with faults to order."""
+
+import logging
+import multiprocessing
+import os
+import runpy
+import sqlite3
+import sys
+import tempfile
+from contextlib import closing
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from uuid import uuid4
+
+from experiments.pin_card import Card
+from experiments.store import keep_mlflow_quiet
+
+FORKS = multiprocessing.get_context("forkserver")
+FORKS.set_forkserver_preload(
+    [
+        "mlflow.pyfunc",
+        "mlflow.store.tracking.sqlalchemy_store",
+        "mlflow.store.model_registry.sqlalchemy_store",
+        "experiments.pin_guard",
+        "experiments.report",
+    ]
+)
+
+
+@dataclass
+class Process:
+    process: multiprocessing.Process
+    log: Path
+
+    def finish(self):
+        """The exit code and all that it printed."""
+        self.process.join(300)
+        output = self.log.read_text()
+        assert "Traceback" not in output
+        return self.process.exitcode, output
+
+
+def begin(folder, *args, module="pin", env=None, before=None):
+    """`before` is a function and its arguments, which the process calls first."""
+    log = folder.parent / f"{uuid4().hex}.log"
+    process = FORKS.Process(target=_command, args=(folder, module, args, env or {}, before, log))
+    process.start()
+    return Process(process, log)
+
+
+def succeeds(folder, *args, **options):
+    code, output = begin(folder, *args, **options).finish()
+    assert code == 0, output
+    return output
+
+
+def refused(folder, *args, **options):
+    """The line of error that the command ends with."""
+    code, output = begin(folder, *args, **options).finish()
+    assert code == 1, output
+    assert output.splitlines()[-1].startswith("error: ")
+    return output.splitlines()[-1]
+
+
+def after(function, action, *arguments):
+    """Call `action` as soon as the function with this dotted name has returned."""
+    module, _, name = function.rpartition(".")
+    original = getattr(import_module(module), name)
+
+    def wrapped(*args):
+        result = original(*args)
+        action(*arguments)
+        return result
+
+    setattr(sys.modules[module], name, wrapped)
+
+
+def pinned(folder):
+    """The name of the run in ./production, after checking that it loads and that the alias agrees."""
+    import tweetlang
+
+    card = Card.read(folder / "production")
+    assert tweetlang.load(folder / "production").target == card.target
+    aliased = """SELECT value FROM registered_model_aliases JOIN model_version_tags USING (name, version)
+        WHERE name = 'tweetlang' AND alias = 'production' AND key = 'pinned_run'"""
+    with closing(sqlite3.connect(folder / "mlflow.db")) as database:
+        assert database.execute(aliased).fetchall() == [(card.run_id,)]
+    return card.run_name
+
+
+def _command(folder, module, args, env, before, log):
+    with log.open("a") as file:
+        os.dup2(file.fileno(), 1)
+        os.dup2(file.fileno(), 2)
+    os.chdir(folder)
+    tempfile.tempdir = str(folder.parent)
+    for name in [name for name in os.environ if name.startswith("MLFLOW_")]:
+        del os.environ[name]
+    os.environ.update(env)
+    keep_mlflow_quiet()
+    logging.getLogger("mlflow").setLevel(os.environ["MLFLOW_LOGGING_LEVEL"])  # as importing it now would
+    if before:
+        before[0](*before[1:])
+    sys.argv = [module, *map(str, args)]
+    runpy.run_module(f"experiments.{module}", run_name="__main__")

@@ -1,0 +1,37 @@
+from pin_processes import refused, succeeds
+
+
+def compare(folder, *args):
+    return succeeds(folder, *args, module="compare")
+
+
+def test_the_latest_sweep_gets_a_leaderboard_and_a_report(swept, command):
+    output = command("compare", cwd=swept, check=True).stdout
+    page = (swept / "tweetlang-report.html").read_text(encoding="utf-8")
+    for words in ["top_k=50", "top_k=100", "top_k=200", "95% interval", "planted languages", "synthetic"]:
+        assert words in output
+        assert words in page
+
+
+def test_the_sweep_logged_the_report_to_every_run(swept):
+    reports = list(swept.glob("mlruns/*/*/artifacts/report.html"))
+    assert len(reports) == 3
+    assert all("Pairwise p-values" in report.read_text(encoding="utf-8") for report in reports)
+
+
+def test_runs_and_sweeps_can_be_chosen(swept):
+    sweep = compare(swept, "--list").split()[0]
+    assert "top_k=100" in compare(swept, sweep, "top_k=50")
+    output = compare(swept, "top_k=50", "top_k=200", "-o", "for you/two.html")
+    assert "top_k=200" in output
+    assert "top_k=100" not in output + (swept / "for you" / "two.html").read_text(encoding="utf-8")
+    assert "top_k=7" in refused(swept, "top_k=7", module="compare")
+
+
+def test_a_folder_without_runs_is_left_empty(tmp_path):
+    (folder := tmp_path / "empty").mkdir()
+    assert "experiments.run" in refused(folder, module="compare")
+    assert "experiments.run" in refused(folder)
+    assert "no earlier pin" in refused(folder, "--rollback")
+    assert "Nothing is pinned" in succeeds(folder, "--list")
+    assert not list(folder.iterdir())

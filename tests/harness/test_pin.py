@@ -1,0 +1,98 @@
+import json
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import polars as pl
+from pin_processes import pinned, refused, succeeds
+
+import tweetlang
+
+
+def card(folder):
+    return json.loads((folder / "production" / "card.json").read_text(encoding="utf-8"))
+
+
+def artifacts(folder, run_id):
+    return next(folder.glob(f"mlruns/*/{run_id}/artifacts"))
+
+
+def test_the_winner_is_pinned_with_its_own_scores_and_can_be_shipped(swept):
+    leaderboard = succeeds(swept, module="compare")
+    succeeds(swept)
+    assert re.search(rf"^{pinned(swept)} .* best ", leaderboard, re.MULTILINE)
+    assert {path.name for path in (swept / "production").iterdir()} == {
+        "model.npz",
+        "config.yaml",
+        "card.json",
+    }
+
+    subprocess.run(["cp", "-r", "production", "../shipped"], cwd=swept, check=True)
+    stated = card(swept)
+    truth = pl.read_parquet(artifacts(swept, stated["run_id"]) / "truth.parquet")
+    shutil.rmtree(swept)
+    scores = tweetlang.load(swept.parent / "shipped").probability(truth["text"])
+    assert np.array_equal(scores, truth["probability"])
+    assert stated["quality"]["accuracy"] == round(truth.filter(half="report")["right"].mean(), 6)
+    assert stated["synthetic"]
+
+
+def test_pins_are_kept_listed_and_rolled_back_to(swept):
+    succeeds(swept, "top_k=50")
+    assert "no pin from before" in refused(swept, "--rollback")
+    succeeds(swept, "top_k=100")
+    assert "Already pinned" in succeeds(swept, "top_k=100")
+    succeeds(swept, "--rollback")
+    assert pinned(swept) == "top_k=50"
+    succeeds(swept, "top_k=200")
+    succeeds(swept, "--rollback")
+    assert pinned(swept) == "top_k=50"
+    succeeds(swept, "--rollback", 2)
+    assert pinned(swept) == "top_k=100"
+    listed = re.findall(r"^(.) +(\d) .*(top_k=\d+)", succeeds(swept, "--list"), re.MULTILINE)
+    assert listed == [(" ", "1", "top_k=50"), ("*", "2", "top_k=100"), (" ", "3", "top_k=200")]
+    assert "no pin 9" in refused(swept, "--rollback", 9)
+
+    (swept / "pins" / "3" / "model.npz").write_bytes(b"cut short")
+    assert "damaged" in refused(swept, "--rollback", 3)
+    shutil.rmtree(swept / "mlruns")
+    (swept / "mlflow.db").unlink()
+    succeeds(swept, "--rollback", 1)
+    assert pinned(swept) == "top_k=50"
+
+
+def test_what_no_pin_made_is_never_destroyed(swept):
+    production = swept / "production"
+    production.mkdir()
+    (production / "config.yaml").write_text("mine")
+    assert "config.yaml" in refused(swept, "--force")
+    assert (production / "config.yaml").read_text() == "mine"
+
+    (production / "config.yaml").unlink()
+    succeeds(swept, "top_k=50")
+    (production / "deploy.sh").write_text("mine")
+    assert "deploy.sh" in refused(swept, "top_k=100")
+    (production / "deploy.sh").replace(production / "config.yaml")
+    succeeds(swept, "top_k=100")
+    assert b"mine" in [path.read_bytes() for path in swept.glob("pins/[0-9]*/config.yaml")]
+
+    newer = card(swept) | {"tweetlang_pin_format": 2}
+    (production / "card.json").write_text(json.dumps(newer))
+    assert "newer tweetlang" in refused(swept, "top_k=50", "--force")
+
+
+def test_pinning_again_mends_a_damaged_model(swept):
+    succeeds(swept, "top_k=50")
+    (swept / "production" / "model.npz").write_bytes(b"cut short")
+    succeeds(swept, "top_k=50")
+    assert pinned(swept) == "top_k=50"
+
+
+def test_the_pinned_config_retrains_to_the_same_weights(swept, command):
+    succeeds(swept, "top_k=100")
+    elsewhere = swept.parent / "elsewhere"
+    shutil.copytree(swept / "production", elsewhere / "production")
+    command("run", "config=production/config.yaml", cwd=elsewhere, check=True)
+    retrained = tweetlang.load(next(elsewhere.glob("mlruns/*/*/artifacts/model")))
+    assert np.array_equal(retrained.weights, tweetlang.load(swept / "production").weights)

@@ -1,0 +1,136 @@
+import ctypes
+import os
+import resource
+import shutil
+import signal
+import threading
+
+import pytest
+from pin_processes import after, begin, pinned, refused, succeeds
+
+import tweetlang
+from experiments import pin_folder
+
+STEPS = [
+    "experiments.pin_folder._write",
+    "experiments.pin_registry._save_pyfunc",
+    "experiments.pin_registry.register",
+    "experiments.pin_registry.set_alias",
+    "experiments.pin_folder.switch",
+]
+
+
+@pytest.fixture(scope="module")
+def pinned_original(swept_original, tmp_path_factory):
+    folder = shutil.copytree(swept_original, tmp_path_factory.mktemp("pinned") / "project")
+    succeeds(folder, "top_k=50")
+    return folder
+
+
+@pytest.fixture
+def project(pinned_original, tmp_path):
+    return shutil.copytree(pinned_original, tmp_path / "project", ignore=shutil.ignore_patterns("cache"))
+
+
+def interrupt(folder, step, signal_number, *args):
+    code, _ = begin(folder, *args, before=(after, step, signal.raise_signal, signal_number)).finish()
+    assert code in (-signal_number, 128 + signal_number)
+
+
+def numbers(folder):
+    return sorted(path.name for path in folder.glob("pins/[0-9]*"))
+
+
+def test_a_pin_that_is_killed_after_each_step_in_turn_finishes(project):
+    for step in STEPS:
+        interrupt(project, step, signal.SIGKILL, "top_k=100")
+        assert tweetlang.load(project / "production").target == "en"
+    assert "version 2" in succeeds(project, "top_k=100")
+    assert (pinned(project), numbers(project)) == ("top_k=100", ["1", "2"])
+
+
+@pytest.mark.parametrize("signal_number", [signal.SIGINT, signal.SIGTERM])
+def test_after_a_signal_the_folder_and_the_alias_agree(project, signal_number):
+    interrupt(project, STEPS[-2], signal_number, "top_k=100")
+    assert pinned(project) == "top_k=50"
+    interrupt(project, STEPS[-1], signal_number, "top_k=100")
+    assert pinned(project) == "top_k=100"
+    succeeds(project, "top_k=100")
+    assert (pinned(project), numbers(project)) == ("top_k=100", ["1", "2"])
+
+
+def test_a_killed_first_pin_finishes(swept):
+    interrupt(swept, STEPS[-2], signal.SIGKILL, "top_k=50")
+    assert not (swept / "production").exists()
+    succeeds(swept, "top_k=50")
+    assert (pinned(swept), numbers(swept)) == ("top_k=50", ["1"])
+
+
+def test_pins_at_once_take_turns_and_a_killed_rollback_goes_back_only_once(project):
+    both = [begin(project, name) for name in ("top_k=100", "top_k=200")]
+    assert [each.finish()[0] for each in both] == [0, 0]
+    assert numbers(project) == ["1", "2", "3"]
+    (first,) = {"top_k=100", "top_k=200"} - {pinned(project)}
+
+    interrupt(project, STEPS[-1], signal.SIGKILL, "--rollback")
+    succeeds(project, "--rollback")
+    assert pinned(project) == first
+
+
+def limit_file_size():
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+
+def obey_permissions():
+    """Root writes anywhere until it gives up its capabilities."""
+    if os.geteuid() == 0:
+        version_3 = 0x20080522
+        assert ctypes.CDLL(None).capset((ctypes.c_uint32 * 2)(version_3, 0), (ctypes.c_uint32 * 6)()) == 0
+
+
+@pytest.mark.parametrize("step", ["experiments.pin_guard.judge", STEPS[0], STEPS[1], STEPS[2]])
+def test_a_disk_that_fills_up_loses_nothing(project, step):
+    refused(project, "top_k=100", before=(after, step, limit_file_size))
+    assert (pinned(project), numbers(project)) == ("top_k=50", ["1"])
+    succeeds(project, "top_k=100")
+    assert pinned(project) == "top_k=100"
+
+
+@pytest.mark.parametrize("folder", [".", "pins", "production"])
+def test_a_read_only_folder_loses_nothing(project, folder):
+    succeeds(project, "--rollback", 1)  # lets the copied store follow its move
+    (project / folder).chmod(0o555)
+    try:
+        error = refused(project, "top_k=100", before=(obey_permissions,))
+    finally:
+        (project / folder).chmod(0o755)
+    assert "Permission denied" in error or "readonly" in error or "unable to open" in error
+    assert (pinned(project), numbers(project)) == ("top_k=50", ["1"])
+
+
+@pytest.mark.parametrize("can_swap", [True, False])
+def test_a_reader_always_finds_a_whole_model(project, monkeypatch, can_swap):
+    monkeypatch.chdir(project)
+    if not can_swap:
+        monkeypatch.setattr(pin_folder, "_exchange", lambda *_: False)
+    files, done, outcomes = pin_folder.in_production().files(), threading.Event(), []
+
+    def read():
+        while not done.is_set():
+            try:
+                outcomes.append(tweetlang.load().target)
+            except tweetlang.TweetlangError as error:
+                outcomes.append(str(error))
+
+    reader = threading.Thread(target=read)
+    reader.start()
+    try:
+        for number in range(10):
+            with pin_folder.pinning():
+                pin_folder.stage(files | {"config.yaml": b"%d" % number})
+                pin_folder.switch()
+    finally:
+        done.set()
+        reader.join()
+    assert set(outcomes) == {"en"}
+    assert (project / "production" / "config.yaml").read_text() == "9"

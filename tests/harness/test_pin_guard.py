@@ -1,0 +1,82 @@
+import re
+import shutil
+
+import polars as pl
+import pytest
+from pin_processes import pinned, refused, succeeds
+
+from tweetlang.demo import demo_posts
+
+QUICK = ["data.path=posts.jsonl", "mixture=none", "prefilter=none", "relabel.rounds=0", "train.shuffles=1"]
+
+
+@pytest.fixture(scope="module")
+def trained(swept_original, tmp_path_factory, command):
+    """The demo sweep, and then good and bad runs on a file of posts: with two gold sets, and with none."""
+    folder = shutil.copytree(swept_original, tmp_path_factory.mktemp("guard") / "project")
+    posts = demo_posts(5000, seed=1).select("text", lang="planted").unique("text", maintain_order=True)
+    posts[:2000].write_ndjson(folder / "posts.jsonl")
+    posts[2000:3500].write_ndjson(folder / "a.jsonl")
+    pl.concat([posts[:300], posts[3500:4500]]).write_ndjson(folder / "b.jsonl")
+    command("run", *QUICK, "train.bits=8", cwd=folder, check=True)
+    command("run", "-m", "eval.gold=a.jsonl,b.jsonl", "train.bits=18,8", *QUICK, cwd=folder, check=True)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def runs(trained):
+    """Ids of the runs, by gold set and quality."""
+    found = {}
+    for config in trained.glob("mlruns/*/*/artifacts/config.yaml"):
+        text = config.read_text(encoding="utf-8")
+        if "posts.jsonl" in text:
+            gold = re.search(r"gold: (?:.*/)?(\w+)", text)[1]
+            found[gold, "bad" if "bits: 8" in text else "good"] = config.parts[-3]
+    return found
+
+
+@pytest.fixture
+def project(trained, tmp_path):
+    return shutil.copytree(trained, tmp_path / "project", ignore=shutil.ignore_patterns("cache"))
+
+
+def test_a_significantly_worse_model_needs_force_whatever_its_truth(project, runs):
+    succeeds(project, runs["a", "good"])
+    good = pinned(project)
+    judged_on = {}
+    for gold in ["a", "b", "null"]:
+        error = refused(project, runs[gold, "bad"])
+        assert "significantly worse" in error
+        assert "--force" in error
+        judged_on[gold] = int(re.search(r"on ([\d,]+) posts", error)[1].replace(",", ""))
+    assert 1450 < judged_on["null"] <= judged_on["a"] == 1500
+    assert 2400 < judged_on["b"] <= 2500  # both sets, without the 300 posts that the pinned model trained on
+    assert pinned(project) == good
+
+    succeeds(project, runs["a", "bad"], "--force")
+    assert pinned(project) != good
+    assert "better than" in succeeds(project, runs["b", "good"])
+
+
+def test_a_demo_model_needs_force_to_replace_a_real_one_but_not_the_other_way(project, runs):
+    succeeds(project, "top_k=50")
+    assert "Not compared" in succeeds(project, runs["null", "bad"])
+    assert "synthetic demo" in refused(project, "top_k=50")
+    succeeds(project, "top_k=50", "--force")
+    assert pinned(project) == "top_k=50"
+
+
+def test_no_winner_is_guessed_across_truths_or_without_one(project, command):
+    assert "differ in target or truth" in refused(project)
+    command("run", *QUICK, "train.bits=8", cwd=project, check=True)
+    error = refused(project, "--force")
+    assert all(words in error for words in ["no truth", "eval.gold", "experiments.review", "name a run"])
+    assert not (project / "production").exists()
+
+
+def test_no_training_text_is_in_the_pin(project, runs):
+    succeeds(project, runs["a", "good"])
+    files = [*project.glob("production/*"), *project.glob("mlruns/*/*/artifacts/pyfunc/*.*")]
+    stored = b"".join(path.read_bytes() for path in files)
+    texts = pl.read_ndjson(project / "posts.jsonl")["text"]
+    assert not [text for text in texts[:200] if len(text) > 20 and text.encode() in stored]
