@@ -40,7 +40,7 @@ class Artifacts:
 
     def add(self, evaluation: Evaluation) -> Measurement:
         measurement = measure(self._study, evaluation, next(iter(self._measurements), None))
-        if len(self._measurements) > 1:
+        if len(self._measurements) > 1:  # the first's are tested against, and the last's are stored
             self._measurements[-1].predictions = None
         self._measurements.append(measurement)
         self._fit, self._mixture = evaluation.fit, evaluation.mixture or self._mixture

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import re
 import signal
 import sqlite3
 import sys
+import threading
 from collections.abc import Callable
 from typing import NoReturn
 
@@ -16,26 +18,27 @@ _STORE_LIBRARIES = {"mlflow", "sqlalchemy", "alembic", "requests", "urllib3"}
 _PASSWORD = re.compile(r"(://[^/:@\s]*:)[^/\s]*@")
 
 
-class Terminated(KeyboardInterrupt):
-    """SIGTERM, which unwinds the way that Ctrl-C does."""
-
-
 def run_command(main: Callable[[], int | None]) -> NoReturn:
-    signal.signal(signal.SIGTERM, _terminate)
+    gc.set_threshold(50_000)  # MLflow's imports make a million lasting objects, not worth scanning often
+    received = _unwind_on_signals()
     try:
         code = main()
         sys.stdout.flush()
-    except KeyboardInterrupt as interrupt:
-        say("Stopped.")
-        code = 128 + (signal.SIGTERM if isinstance(interrupt, Terminated) else signal.SIGINT)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         code = 128 + signal.SIGPIPE
-    except Exception as error:
-        if not is_expected(error):
+    except (Exception, KeyboardInterrupt) as error:
+        if received or isinstance(error, KeyboardInterrupt):  # a library may have made it another error
+            say("Stopped.")
+            code = 128 + (received[0] if received else signal.SIGINT)
+        elif is_expected(error):
+            say(f"error: {describe(error)}")
+            code = 1
+        else:
             raise
-        say(f"error: {describe(error)}")
-        code = 1
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_DFL)
+    gc.freeze()
     sys.exit(code)
 
 
@@ -81,5 +84,22 @@ def _is_from_store(error: BaseException) -> bool:
     return isinstance(error, sqlite3.Error) or type(error).__module__.split(".")[0] in _STORE_LIBRARIES
 
 
-def _terminate(*_: object) -> NoReturn:
-    raise Terminated
+def _unwind_on_signals() -> list[int]:
+    """Make SIGTERM unwind as Ctrl-C does. The list gathers the signals that arrive."""
+    received: list[int] = []
+
+    def interrupt(number: int, _: object) -> NoReturn:
+        received.append(number)
+        raise KeyboardInterrupt
+
+    def repeat_if_swallowed(event: sys.UnraisableHookArgs) -> None:
+        """Python drops an exception raised in a callback from C, and Numba's compiler makes many."""
+        if event.exc_type is KeyboardInterrupt:
+            threading.Timer(0.05, os.kill, [os.getpid(), signal.SIGTERM]).start()
+        else:
+            sys.__unraisablehook__(event)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, interrupt)
+    sys.unraisablehook = repeat_if_swallowed
+    return received

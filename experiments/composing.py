@@ -30,6 +30,7 @@ from tweetlang.errors import TweetlangError
 
 GROUPS = ("experiment", "data", "features", "prefilter", "mixture", "relabel", "train", "eval")
 _STORED = "stored"
+_LONGEST_NAME = 250  # that MLflow's databases hold
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
 
@@ -131,7 +132,7 @@ def _names(jobs: list[list[str]]) -> list[str]:
     short = {key: key if endings.count(end) > 1 else end for key, end in zip(keys, endings, strict=True)}
     quote = "'"
     names = [" ".join(f"{short[key]}={each[key].strip(quote)}" for key in keys) for each in chosen]
-    return [name.replace(f"{_STORED}=config", "retrained") or "default" for name in names]
+    return [name.replace(f"{_STORED}=config", "retrained")[:_LONGEST_NAME] or "default" for name in names]
 
 
 def _start_from(path: Path) -> str:

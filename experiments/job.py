@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
 
 from experiments.artifacts import Artifacts
 from experiments.command import describe, say
@@ -41,9 +39,8 @@ def _learn_and_record(job: Job, recorder: Recorder, workers: int, other_top_k: S
             line = f"{step.stage:<9}  {_figures(measurement)}  {step.note}".rstrip()
         artifacts.progress.append(line)
         say(f"[{job.name}] {line}")
-    with tempfile.TemporaryDirectory(prefix="tweetlang-") as folder:
-        artifacts.write(Path(folder))
-        recorder.client.log_artifacts(recorder.run_id, folder)
+    with recorder.files() as folder:
+        artifacts.write(folder)
 
 
 def _figures(measurement: Measurement) -> str:

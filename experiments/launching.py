@@ -6,6 +6,7 @@ import os
 import signal
 import threading
 import time
+from concurrent.futures import BrokenExecutor
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
@@ -20,6 +21,7 @@ from experiments.composing import Plan
 from experiments.inputs import forget_study
 from experiments.tracking import Job, Sweep, has_ended
 from tweetlang.cores import usable_cores
+from tweetlang.errors import TweetlangError
 
 
 @dataclass
@@ -56,8 +58,13 @@ def launch(plan: Plan, sweep: Sweep, jobs: list[Job]) -> list[bool]:
         engine = checked_cluster(settings.ray.init, task.cores, sweep, jobs)
     if not task.in_turn:
         forget_study()
-    with engine:
-        return [result.return_value for result in launcher.launch([[] for _ in jobs], initial_job_idx=0)]
+    try:
+        with engine:
+            return [result.return_value for result in launcher.launch([[] for _ in jobs], initial_job_idx=0)]
+    except BrokenExecutor:
+        raise TweetlangError(
+            "A worker was killed, or ran out of memory. The same command goes on from the finished runs."
+        ) from None
 
 
 def _but_top_k(job: Job) -> object:

@@ -41,6 +41,8 @@ def checked_cluster(init: DictConfig, cores: int, sweep: Sweep, jobs: list[Job])
         try:
             _check_nodes(cores, sweep, jobs)
             yield
+        except ray.exceptions.RayError as error:
+            raise TweetlangError(f"Ray: {str(error).strip().splitlines()[0]}") from None
         finally:
             ray.shutdown()
 

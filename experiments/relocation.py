@@ -17,15 +17,23 @@ _PATHS = [
 ]
 
 
-def follow_move(database: Path, artifacts: Path) -> None:
-    from_tagged = "FROM experiments JOIN experiment_tags USING (experiment_id) WHERE key = ?"
+def follow_move(database: Path) -> None:
     with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
-        locations = connection.execute(f"SELECT artifact_location {from_tagged}", [HOME_TAG]).fetchall()
-        new = f"{artifacts}/"
-        for old in {location.rpartition("/")[0] + "/" for (location,) in locations} - {new}:
+        for old, new in _moves(connection, database.with_name("mlruns")):
             for table, column in _PATHS:
                 connection.execute(
                     f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
-                    f"WHERE substr({column}, 1, length(:old)) = :old",
+                    f"WHERE substr({column} || '/', 1, length(:old) + 1) = :old || '/'",
                     {"old": old, "new": new},
                 )
+
+
+def _moves(connection: sqlite3.Connection, artifacts: Path) -> list[tuple[str, str]]:
+    """Old and new place of each tagged experiment. New ones are URIs, as MLflow misreads a ? or %."""
+    tagged = connection.execute(
+        "SELECT experiment_id, artifact_location FROM experiments JOIN experiment_tags USING (experiment_id) "
+        "WHERE key = ?",
+        [HOME_TAG],
+    )
+    places = [(old, (artifacts / str(experiment)).as_uri()) for experiment, old in tagged]
+    return [(old, new) for old, new in places if old != new]

@@ -17,12 +17,12 @@ from tweetlang.errors import TweetlangError
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
-DATABASE, ARTIFACTS = "mlflow.db", "mlruns"
+DATABASE = "mlflow.db"
 URI_VARIABLE = "MLFLOW_TRACKING_URI"
 
 _OFFLINE = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
 _QUIET = {
-    "MLFLOW_LOGGING_LEVEL": "ERROR",
+    "MLFLOW_LOGGING_LEVEL": "CRITICAL",
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "3",
@@ -41,7 +41,7 @@ def open_store(create: bool = True) -> MlflowClient:
                 f"There are no runs in {database.parent}. Start with python -m experiments.run."
             )
         _create(database)
-    follow_move(database, database.with_name(ARTIFACTS))
+    follow_move(database)
     return connect(sqlite_uri(database))
 
 
@@ -50,7 +50,9 @@ def remote_uri() -> str | None:
 
 
 def sqlite_uri(database: Path) -> str:
-    return f"sqlite:///{quote(str(database))}"
+    """MLflow makes the URI's folders without unquoting it, so a path that needs quoting is quoted whole."""
+    path = str(database)
+    return f"sqlite:///{quote(path, safe='') if set(path) & set('%?#') else path}"
 
 
 def sqlite_path(uri: str) -> Path | None:
@@ -89,6 +91,8 @@ def open_experiment(client: MlflowClient) -> str:
         except MlflowException as error:
             if error.error_code != "RESOURCE_ALREADY_EXISTS":
                 raise
+    if not remote_uri():
+        follow_move(Path(DATABASE).absolute())
     experiment = client.get_experiment_by_name(name)
     assert experiment is not None
     if experiment.lifecycle_stage == "deleted":

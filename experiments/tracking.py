@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import json
+import shutil
 import socket
+import tempfile
 import time
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.metadata import version
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import psutil
@@ -65,11 +68,22 @@ class Recorder:
         now = int(time.time() * 1000)
         self.client.log_batch(self.run_id, [Metric(key, value, now, step) for key, value in values.items()])
 
+    @contextmanager
+    def files(self) -> Iterator[Path]:
+        """A folder whose files become the run's artifacts."""
+        folder = _scratch(self.run_id)
+        folder.mkdir(mode=0o700)
+        try:
+            yield folder
+            self.client.log_artifacts(self.run_id, str(folder))
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
 
 @contextmanager
 def tracked(client: MlflowClient, sweep: Sweep, job: Job) -> Iterator[Recorder]:
     tags = {
-        FORMAT_TAG: RUN_FORMAT,
+        FORMAT_TAG: str(RUN_FORMAT),
         KEY_TAG: job.key,
         OWNER_TAG: sweep.owner,
         "synthetic": str(job.config.data.path is None).lower(),
@@ -115,6 +129,7 @@ def close_abandoned(client: MlflowClient, jobs: list[Job], ending: Sweep | None 
             abandoned = has_ended(owner) if is_local(owner) else run.data.tags[KEY_TAG] in keys
         if abandoned:
             client.set_terminated(run.info.run_id, "KILLED")
+            shutil.rmtree(_scratch(run.info.run_id), ignore_errors=True)
 
 
 def this_process() -> str:
@@ -140,6 +155,10 @@ def _started(process: psutil.Process) -> int:
     return round(process.create_time() - psutil.boot_time())
 
 
+def _scratch(run_id: str) -> Path:
+    return Path(tempfile.gettempdir(), f"tweetlang-{run_id}")
+
+
 def _membership(sweep: Sweep, job: Job) -> dict[str, str]:
     return {"sweep": sweep.id, MEMBER_TAG + sweep.id: f"{job.number} {job.name}"}
 
@@ -152,7 +171,7 @@ def _log_config(client: MlflowClient, run_id: str, job: Job) -> None:
     path = job.config.data.path
     name = path.rstrip("/").rpartition("/")[2] if path else SYNTHETIC
     source = json.dumps({"uri": path or SYNTHETIC})
-    client.log_inputs(run_id, [DatasetInput(Dataset(name, job.inputs.data, "local", source))])
+    client.log_inputs(run_id, [DatasetInput(Dataset(name, job.inputs.data[:8], "local", source))])
 
 
 def _as_plain_markdown(lines: list[str]) -> str:

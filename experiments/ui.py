@@ -95,6 +95,7 @@ def _server(uri: str, port: int) -> Iterator[subprocess.Popen[bytes]]:
         "1",
     ]
     variables = os.environ | {"MLFLOW_BACKEND_STORE_URI": uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    variables.setdefault("MLFLOW_ENABLE_AI_GATEWAY", "false")
     with tempfile.TemporaryFile() as log:
         server = psutil.Popen(command, env=variables, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         try:

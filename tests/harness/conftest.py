@@ -19,9 +19,9 @@ def command_line(module, *args):
     return [sys.executable, "-m", module if "." in module else f"experiments.{module}", *map(str, args)]
 
 
-def run(module, *args, cwd, env=None, check=False):
+def run(module, *args, cwd, env=None, check=False, prefix=()):
     done = subprocess.run(
-        command_line(module, *args),
+        [*prefix, *command_line(module, *args)],
         cwd=cwd,
         env=environment(env),
         capture_output=True,
@@ -79,3 +79,36 @@ def swept_original(tmp_path_factory):
 def swept(swept_original, tmp_path):
     """A private copy of a folder that holds a finished demo sweep of relabel.top_k=50,100,200."""
     return shutil.copytree(swept_original, tmp_path / "project")
+
+
+@pytest.fixture
+def store(monkeypatch):
+    """store(folder) is a client of the folder's store, opened as the commands open it."""
+    from experiments.store import open_store
+
+    def store(folder):
+        monkeypatch.chdir(folder)
+        return open_store(create=False)
+
+    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+    monkeypatch.delenv("MLFLOW_EXPERIMENT_NAME", raising=False)
+    return store
+
+
+@pytest.fixture
+def results(store):
+    """results(folder) is what its latest sweep found, by run name: equal only for the very same models."""
+    import numpy as np
+
+    from experiments.records import latest_sweep, sweep_runs
+
+    def of_run(run):
+        with np.load(run.download("model/model.npz")) as model:
+            weights = {name: model[name].tobytes() for name in model}
+        return run.metrics, run.table("shuffles.csv").rows(), run.table("labels.parquet").rows(), weights
+
+    def results(folder):
+        client = store(folder)
+        return {run.name: of_run(run) for run in sweep_runs(client, latest_sweep(client))}
+
+    return results

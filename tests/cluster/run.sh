@@ -1,0 +1,100 @@
+#!/usr/bin/env bash
+# Sweep, compare and pin through `mlflow server` on PostgreSQL and two Ray nodes.
+# All of it runs in a network namespace that has loopback alone, and ends with this script.
+# Needs Linux, Debian's postgresql, iproute2 and util-linux, and: pip install '.[ray]' psycopg2-binary
+set -euo pipefail
+
+if [ "${1:-}" != --inside ]; then
+  work=$(mktemp -d /tmp/cluster.XXXX)
+  trap 'rm -rf "$work"' EXIT
+  as_user=()
+  [ "$(id -u)" = 0 ] || as_user=(--user --map-current-user --keep-caps)
+  unshare "${as_user[@]}" --net --ipc --pid --fork --kill-child --mount-proc bash "$0" --inside "$work"
+  exit
+fi
+
+here=$(cd "$(dirname "$0")" && pwd) work=$2
+PATH=$PATH:/usr/sbin:$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -1)
+[ "$(ip -brief link | grep -vc '^lo .*\|DOWN')" = 0 ] && [ -z "$(ip route)" ] || { echo "Not isolated." >&2; exit 1; }
+ip link set lo up
+
+cd "$work"
+chmod 755 .
+mkdir home postgres server node1 node2 shared driver alone
+trap 'tail -n 15 "$work"/*.log' ERR
+
+# Without this file a starting Ray head queries cloud metadata addresses.
+export HOME=$work/home
+echo '{}' > home/ray_bootstrap_config.yaml
+export RAY_USAGE_STATS_ENABLED=0 RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER=0 RAY_TMPDIR=$work
+export MLFLOW_DISABLE_TELEMETRY=true MLFLOW_MODEL_CATALOG_URI='' MLFLOW_SERVER_ENABLE_JOB_EXECUTION=false
+unset MLFLOW_TRACKING_URI RAY_ADDRESS
+
+step() { printf '\n== %s\n' "$*"; }
+check() { python "$here/check.py" "$@"; }
+sweep() {
+  python -m experiments.run -m relabel.top_k=20,50,100,200 mixture=none \
+    "data.path=$work/shared/posts.csv" "eval.gold=$work/shared/gold.csv" "$@"
+}
+refused() {
+  if sweep "${@:2}" 2> "$work/refusal.log"; then return 1; fi
+  grep "$1" "$work/refusal.log"
+}
+# A node has a folder of its own, and sees the driver's as empty.
+node() {
+  (cd "$work/$1" && unshare --mount sh -c 'mount -t tmpfs tmpfs ../driver && exec "$@"' sh \
+    ray start --num-cpus 1 --object-store-memory 100000000 "${@:2}") > "$work/$1.log" 2>&1
+}
+
+step "One machine: the basic launcher, then a Ray that the sweep starts itself"
+check write-data shared
+cd alone
+sweep
+check results > ../expected.json
+sweep hydra/launcher=ray rerun=true cache.folder=null
+check results | cmp - ../expected.json
+
+step "PostgreSQL and the tracking server"
+cd "$work"
+as_owner=()
+if [ "$(id -u)" = 0 ]; then
+  chown nobody postgres
+  as_owner=(runuser -u nobody --)
+fi
+"${as_owner[@]}" initdb -D postgres -U mlflow -A trust -E UTF8 --no-sync > postgres.log
+"${as_owner[@]}" pg_ctl -D postgres -o "-h 127.0.0.1 -k ''" -w start >> postgres.log 2>&1
+(cd server && exec mlflow server --host 127.0.0.1 --port 5000 --workers 1 \
+  --backend-store-uri postgresql+psycopg2://mlflow@127.0.0.1/postgres --artifacts-destination artifacts) > server.log 2>&1 &
+server=$!
+
+step "Two Ray nodes"
+node node1 --head --port 6379 --include-dashboard false
+node node2 --address 127.0.0.1:6379
+until (: > /dev/tcp/127.0.0.1/5000) 2> /dev/null; do
+  kill -0 $server
+  sleep 1
+done
+export RAY_ADDRESS=127.0.0.1:6379
+cd driver
+
+step "What the nodes cannot see is refused before the first job"
+refused "cannot share a SQLite store" hydra/launcher=ray
+rm -r mlflow.db .tweetlang
+export MLFLOW_TRACKING_URI=http://127.0.0.1:5000
+cp ../shared/posts.csv .
+refused "same absolute path on every node" hydra/launcher=ray data.path=posts.csv
+
+step "The sweep on the cluster"
+sweep hydra/launcher=ray
+check results | cmp - ../expected.json
+ls -d ../node1/.tweetlang/cache ../node2/.tweetlang/cache
+[ "$(psql -h 127.0.0.1 -U mlflow postgres -Atc "SELECT status, count(*) FROM runs GROUP BY 1")" = "FINISHED|4" ]
+
+step "Compare and pin"
+python -m experiments.compare
+python -m experiments.pin
+check pin
+[ ! -e mlflow.db ]
+[ ! -e mlruns ]
+
+step "Passed: the same metrics and scores on one machine and on both nodes"

@@ -1,0 +1,134 @@
+import pytest
+from omegaconf import OmegaConf
+
+from experiments.composing import plan_sweep
+from experiments.schema import DEFAULTS
+from tweetlang.errors import TweetlangError
+from tweetlang.settings import Settings
+
+
+def configs(*arguments, multirun=False, folder=None):
+    return [variant.config for variant in plan_sweep(list(arguments), multirun, folder).variants]
+
+
+def names(*arguments):
+    return [variant.name for variant in plan_sweep(list(arguments), multirun=True).variants]
+
+
+def test_the_default_config_is_the_librarys_default():
+    assert configs()[0].settings() == Settings()
+
+
+def test_the_presets_are_the_posts_two_experiments():
+    loop, prefilter = configs("experiment=kelcey2011,kelcey2011_prefilter", multirun=True)
+    assert (loop.relabel.rounds, loop.train.shuffles, loop.features.max_n) == (9, 10, 3)
+    assert (loop.prefilter.rule, loop.prefilter.chars, loop.mixture.enabled) == ("none", "", False)
+    assert (prefilter.relabel.rounds, prefilter.prefilter.chars, prefilter.train) == (0, "иのلน", loop.train)
+
+
+def test_values_and_groups_on_the_command_line_win_over_a_preset():
+    [config] = configs("relabel.rounds=3", "features=words", "+experiment=kelcey2011", "mixture=default")
+    assert (config.relabel.rounds, config.features.max_n, config.mixture.enabled) == (3, 0, True)
+    assert config.train.shuffles == 10
+
+
+@pytest.mark.parametrize("multirun", [False, True])
+@pytest.mark.parametrize(
+    "name", ["my posts", "day=1", "données (2)", "a,b", "it's", "[x]~{y}", "123", "a\\b"]
+)
+def test_paths_work_as_typed(tmp_path, monkeypatch, name, multirun):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / name).touch()
+    [config] = configs(f"data.path={name}", f"eval.gold={name}", multirun=multirun)
+    assert config.data.path == config.eval.gold == str(tmp_path / name)
+
+
+def test_text_works_as_typed():
+    [config] = configs("prefilter.chars=иのلน", "target=no", "data.id=007", "train.options=--l2 1e-6 -l 2")
+    assert (config.prefilter.chars, config.target, config.data.id) == ("иのلน", "no", "007")
+    assert config.train.options == "--l2 1e-6 -l 2"
+    swept = configs("prefilter.chars=и,のل", "data.reviews=null", multirun=True)
+    assert [(each.prefilter.chars, each.data.reviews) for each in swept] == [("и", None), ("のل", None)]
+
+
+def test_runs_are_named_after_what_differs():
+    assert names("relabel.top_k=range(50,151,50)", "seed=1") == ["top_k=50", "top_k=100", "top_k=150"]
+    assert names("prefilter.chars=и,の", "train=kelcey,default")[1] == "chars=и train=default"
+    assert names("experiment=kelcey2011", "data.demo_size=500") == ["experiment=kelcey2011"]
+    assert names() == ["default"]
+
+
+@pytest.mark.parametrize(
+    ("argument", "words"),
+    [
+        ("relabel.topk=5", ["relabel.topk", "mean relabel.top_k?"]),
+        ("+relabel.topk=5", ["relabel.topk", "mean relabel.top_k?"]),
+        ("shuffles=5", ["mean train.shuffles?"]),
+        ("relabel.top_k=50,-1", ["relabel.top_k=-1", "nearest valid value is 0"]),
+        ("relabel.top_k=50,many", ["relabel.top_k", "whole number", "many"]),
+        ("relabel.top_k=null", ["relabel.top_k", "whole number"]),
+        ("relabel.top_k=5 0)", ["relabel.top_k"]),
+        ("relabel.top_k=range(5,5)", ["empty"]),
+        ("train.loss=logistc", ["train.loss", "mean logistic?"]),
+        ("train.options=--no_such_option", ["train.options"]),
+        ("features=kelcey,kelsey", ["features=kelsey", "mean kelcey?"]),
+        ("experiment=kelcey", ["mean kelcey2011?"]),
+        ("hydra/launcher=joblb", ["joblib"]),
+        ("target=12", ["target=12"]),
+        ("data.path=", ["data.path is empty"]),
+        ("posts.jsonl", ["key=value"]),
+    ],
+)
+def test_a_mistake_names_the_key_and_the_nearest_valid_one(argument, words):
+    with pytest.raises(TweetlangError) as refusal:
+        configs(argument, multirun=True)
+    assert all(word in str(refusal.value) for word in words), refusal.value
+    assert "+" not in str(refusal.value)
+
+
+def test_several_values_need_the_multirun_flag():
+    with pytest.raises(TweetlangError, match="add -m"):
+        configs("relabel.top_k=1,2")
+
+
+def test_own_config_files_add_to_and_replace_the_shipped_ones(tmp_path):
+    files = {
+        "features/mine.yaml": "defaults: [kelcey, _self_]\nmax_n: 5",
+        "train/kelcey.yaml": "shuffles: 7",
+        "relabel/mistyped.yaml": "topk: 7",
+        "experiment/oslo.yaml": "# @package _global_\ntarget: no\nhydra: {sweeper: {params: {seed: '1,2'}}}",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir()
+        (tmp_path / name).write_text(text)
+    found = configs("features=mine", "train=kelcey", "experiment=oslo", multirun=True, folder=tmp_path)
+    assert [(each.features.max_n, each.train.shuffles, each.target) for each in found] == [(5, 7, "no")] * 2
+    assert [each.seed for each in found] == [1, 2]
+    with pytest.raises(TweetlangError, match=r"relabel\.topk.*relabel\.top_k"):
+        configs("relabel=mistyped", folder=tmp_path)
+
+
+def test_a_stored_config_is_a_start_that_the_command_line_overrules(tmp_path):
+    [original] = configs("experiment=kelcey2011", "target=no", "seed=3", "prefilter.chars=и", "data.path=a b")
+    path = tmp_path / "config.yaml"
+    OmegaConf.save({"format": 1, **original.stored()}, path)
+    assert configs(f"config={path}") == [original]
+    [changed] = configs("seed=4", "train=default", f"config={path}")
+    assert (changed.seed, changed.train, changed.features) == (4, Settings().train, original.features)
+
+    OmegaConf.save({"format": 2, **original.stored()}, path)
+    with pytest.raises(TweetlangError, match="newer"):
+        configs(f"config={path}")
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["seed=1", "-m", "relabel.top_k=50,-1"]])
+def test_help_and_mistakes_load_nothing_heavy_and_leave_nothing(command, tmp_path, arguments):
+    done = command("run", *arguments, cwd=tmp_path, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = {line.split()[-1] for line in done.stderr.splitlines() if line.startswith("import time")}
+    assert "hydra" in imported
+    assert not imported & {"mlflow", "numba", "polars", "pandas", "matplotlib", "ray"}
+    assert not list(tmp_path.iterdir())
+    if arguments == ["--help"]:
+        assert all(f"{key}=" in done.stdout for key in DEFAULTS)
+    else:
+        assert (done.returncode, done.stderr.count("error: relabel.top_k=-1")) == (1, 1)

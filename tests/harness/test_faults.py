@@ -1,0 +1,178 @@
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import time
+
+import psutil
+import pytest
+
+from experiments.records import latest_sweep, search, sweep_runs
+
+SMALL = ["data.demo_size=600", "mixture=none", "train.shuffles=2", "relabel.rounds=1"]
+
+
+def statuses(client):
+    return sorted((run.info.run_name, run.info.status) for run in search(client))
+
+
+def wait_for_line(process, start):
+    assert any(line.startswith(start) for line in process.stdout)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def have_ended(processes):
+    try:
+        return all(not each.is_running() or each.status() == psutil.STATUS_ZOMBIE for each in processes)
+    except psutil.NoSuchProcess:
+        return False
+
+
+def assert_refused(done, cause):
+    assert done.returncode == 1 and "Traceback" not in done.stderr, done.stderr
+    assert re.search(cause, done.stderr), done.stderr
+
+
+@pytest.mark.parametrize(
+    ("number", "launcher"),
+    [
+        (signal.SIGINT, "basic"),
+        (signal.SIGTERM, "basic"),
+        (signal.SIGKILL, "basic"),
+        (signal.SIGKILL, "joblib"),
+    ],
+)
+def test_the_same_command_finishes_a_stopped_sweep(command, start, swept, store, number, launcher):
+    sweep = ["-m", *SMALL, "train.passes=1,2", "train.shuffles=40", "train.bits=12"]
+    parallel = launcher == "joblib"
+    process = start("run", *sweep, f"hydra/launcher={launcher}", cwd=swept)
+    wait_for_line(process, "[passes=" if parallel else "[passes=2] given")
+    workers = psutil.Process(process.pid).children(recursive=True)
+    (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)
+    output = process.stdout.read()
+    assert process.wait() == (-number if number == signal.SIGKILL else 128 + number)
+    assert workers and "Traceback" not in output
+    wait_until(lambda: have_ended(workers))
+
+    client = store(swept)
+    if number != signal.SIGKILL:
+        assert ("passes=2", "KILLED") in statuses(client)
+    done = command("run", *sweep, cwd=swept, check=True)
+    assert parallel or "Skipping 1 of 2" in done.stderr
+    ours = [status for name, status in statuses(client) if name.startswith("passes")]
+    assert set(ours) == {"FINISHED", "KILLED"} and ours.count("FINISHED") == 2
+
+
+def test_two_sweeps_succeed_together_where_a_kill_cut_the_stores_creation(start, tmp_path, store):
+    killed = start("run", *SMALL, cwd=tmp_path)
+    wait_until((tmp_path / ".tweetlang" / "store.lock").exists)
+    time.sleep(1)
+    killed.kill()
+    killed.wait()
+
+    sweeps = [start("run", "-m", *SMALL, f"seed={seeds}", cwd=tmp_path) for seeds in ("1,2", "3,4")]
+    outputs = [sweep.communicate()[0] for sweep in sweeps]
+    assert [sweep.returncode for sweep in sweeps] == [0, 0], outputs
+    assert "seed=3" not in outputs[0] and "seed=1" not in outputs[1]
+    assert statuses(store(tmp_path))[-4:] == [(f"seed={seed}", "FINISHED") for seed in range(1, 5)]
+
+
+def test_a_failing_config_is_reported_at_once_and_the_others_are_compared(command, swept, store):
+    done = command("run", "-m", *SMALL, "target=sw,en,es", cwd=swept)
+    assert_refused(done, "1 of 3 jobs failed: target=sw")
+    assert done.stderr.index("[target=sw] FAILED: No post is labelled") < done.stderr.index("[target=en]")
+    assert "target=en" in done.stdout and "target=es" in done.stdout
+    [failed] = search(store(swept), "attributes.status = 'FAILED'")
+    assert "Swahili" in failed.data.tags["error"]
+
+
+def test_a_damaged_cache_is_recomputed(command, swept, sweep_arguments, results):
+    expected = results(swept)
+    entries = sorted(swept.glob(".tweetlang/cache/*.npz"))
+    for number, entry in enumerate(entries):
+        whole = entry.read_bytes()
+        middle = len(whole) // 2
+        entry.write_bytes(whole[:middle] + (b"" if number % 2 else b"damage" + whole[middle + 6 :]))
+    command("run", *sweep_arguments, "rerun=true", cwd=swept, check=True)
+    assert len(entries) > 2 and results(swept) == expected
+
+
+def test_a_deleted_experiment_is_restored(command, swept, sweep_arguments, store):
+    client = store(swept)
+    before = statuses(client)
+    client.delete_experiment(client.get_experiment_by_name("tweetlang").experiment_id)
+    done = command("run", *sweep_arguments, cwd=swept, check=True)
+    assert "restored" in done.stderr and statuses(client) == before
+
+
+def test_an_unreachable_server_gets_one_line(command, tmp_path):
+    with socket.socket() as never_listening:
+        never_listening.bind(("127.0.0.1", 0))
+        uri = f"http://me:secret@127.0.0.1:{never_listening.getsockname()[1]}"
+        done = command("run", *SMALL, cwd=tmp_path, env={"MLFLOW_TRACKING_URI": uri})
+    assert_refused(done, r"\Aerror: .*MLFLOW_TRACKING_URI.*Connection refused.*\n\Z")
+    assert "secret" not in done.stderr and not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("has_store", [False, True])
+def test_a_read_only_folder_gets_one_line(command, swept, has_store):
+    bound_by_permissions = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    if bound_by_permissions and not shutil.which("setpriv"):
+        pytest.skip("root writes anywhere")
+    folder = swept if has_store else swept / "empty"
+    folder.mkdir(exist_ok=True)
+    subprocess.run(["chmod", "-R", "a-w", folder], check=True)
+    done = command("run", *SMALL, cwd=folder, prefix=bound_by_permissions)
+    subprocess.run(["chmod", "-R", "u+w", folder], check=True)
+    assert_refused(done, r"\Aerror: .*(readonly|Permission denied).*\n\Z")
+
+
+def test_a_full_disk_loses_nothing(command, swept, tmp_path, store):
+    own_mounts = ["unshare", "--map-root-user", "--mount"]
+    if not shutil.which("unshare") or subprocess.run([*own_mounts, "true"]).returncode:
+        pytest.skip("cannot mount a small file system")
+    (tmp_path / "disk").mkdir()
+    nearly_full = """
+        mount -t tmpfs -o size=64m tmpfs disk && cp -r project disk && cd disk/project || exit 9
+        head -c 100k /dev/zero > ../room; cat /dev/zero > ../filler 2> /dev/null; rm ../room
+        "$@"; code=$?; cp -r . ../../rescued; exit $code
+    """
+    done = command("run", *SMALL, cwd=tmp_path, prefix=[*own_mounts, "sh", "-c", nearly_full, "sh"])
+    assert_refused(done, "No space left|disk is full")
+    client = store(tmp_path / "rescued")
+    assert ("mixture=none shuffles=2 rounds=1", "FINISHED") not in statuses(client)
+
+    command("run", *SMALL, cwd=tmp_path / "rescued", check=True)
+    found = [status for _, status in statuses(client)]
+    assert found.count("FINISHED") == 4 and "RUNNING" not in found
+
+
+def test_a_copied_or_moved_folder_keeps_to_itself(command, swept, tmp_path, store):
+    client = store(swept)
+    run = sweep_runs(client, latest_sweep(client))[0]
+    model = client.create_logged_model(client.get_run(run.id).info.experiment_id, "model")
+    client.log_model_artifact(model.model_id, str(run.download("config.yaml")))
+    client.create_registered_model("kept")
+    client.create_model_version("kept", model.model_uri)
+
+    copy = shutil.copytree(swept, tmp_path / "copy 100%20? #é")
+    originals = set(swept.rglob("*"))
+    command("run", *SMALL, cwd=copy, check=True)
+    assert set(swept.rglob("*")) == originals
+
+    shutil.rmtree(swept)
+    moved = copy.rename(tmp_path / "moved")
+    client = store(moved)
+    assert [len(client.list_artifacts(each.info.run_id, "model")) for each in search(client)] == [1] * 4
+    location = client.get_logged_model(model.model_id).artifact_location
+    assert location == next(moved.glob("mlruns/*/models/*/artifacts/config.yaml")).parent.as_uri()
+    assert client.get_model_version_download_uri("kept", "1").startswith(moved.as_uri())
+    assert {path.name for path in tmp_path.iterdir()} == {"moved"}

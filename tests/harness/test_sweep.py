@@ -1,0 +1,161 @@
+import json
+import shutil
+from pathlib import Path
+
+import polars as pl
+import pytest
+import yaml
+
+import tweetlang
+from experiments.records import FORMAT_TAG, find_run, latest_sweep, search, sweep_runs
+from experiments.verdicts import Verdict, append_verdict
+from tweetlang.demo import demo_posts
+from tweetlang.errors import TweetlangError
+
+CONF = Path(__file__).parents[2] / "conf"
+QUICK = ["mixture=none", "train.shuffles=2", "relabel.rounds=1"]
+
+
+def latest(client):
+    return sweep_runs(client, latest_sweep(client))
+
+
+def files_of(run, folder=None):
+    return {Path(each.path).name for each in run.client.list_artifacts(run.id, folder)}
+
+
+def write_posts(path, posts):
+    rows = enumerate(posts.select("text", "code").iter_rows(), 2**63)
+    path.write_text("".join(json.dumps({"id": n, "text": t, "lang": code}) + "\n" for n, (t, code) in rows))
+
+
+def test_a_sweep_stores_a_whole_run_for_each_config(swept, store):
+    assert {path.name for path in swept.iterdir()} == {"mlflow.db", "mlruns", ".tweetlang"}
+    runs = latest(store(swept))
+    assert [(run.name, run.params["relabel.top_k"]) for run in runs] == [
+        (f"top_k={k}", str(k)) for k in (50, 100, 200)
+    ]
+    run = runs[0]
+    assert run.synthetic and "synthetic" in run.truth_description and run.tags["code_version"]
+    assert {"agreement", "p_agreement_original", "precision", "recall", "f1", "p_accuracy"} < set(run.metrics)
+    assert yaml.safe_load(run.download("config.yaml").read_text())["relabel"]["top_k"] == 50
+    assert {"worst_errors.csv", "accuracy_by_language.csv", "report.html"} < files_of(run)
+    plots = {"agreement_by_round", "agreement_and_accuracy", "prefilter", "reliability"}
+    assert files_of(run, "plots") == {f"{name}.png" for name in plots}
+
+    evaluations = run.table("evaluations.csv")
+    assert evaluations.select("step", "stage").rows()[:3] == [(0, "given"), (1, "prefilter"), (3, "round 1")]
+    assert run.history("accuracy") == evaluations.select("step", "accuracy").rows()
+    assert run.history("p_agreement") == evaluations.select("step", "p_agreement").drop_nulls().rows()
+    shuffles = run.table("shuffles.csv").filter(step=0)["agreement"]
+    summary = run.table("summary.csv").filter(step=0, metric="agreement")
+    assert (len(shuffles), summary["median"].item()) == (3, shuffles.median())
+
+    flipped = run.table("disagreements/round_01.csv").filter("flipped")["id"]
+    labels, truth = run.table("labels.parquet"), run.table("truth.parquet")
+    assert 0 < len(flipped) <= 50 and len(labels) == 2000
+    assert set(labels.filter(stage="round 1")["id"]) <= set(flipped)
+    model = tweetlang.load(run.download("model/model.npz"))
+    assert model.probability(truth["text"]).tolist() == truth["probability"].to_list()
+    assert truth["right"].mean() == run.metrics["accuracy"]
+
+
+def test_the_terminal_shows_progress_the_table_and_the_next_command(swept_original):
+    output = swept_original.with_suffix(".txt").read_text()
+    order = ["synthetic demo", "[top_k=50] given", "[top_k=200] round 1", "Sweep ", "-m experiments.ui"]
+    places = [output.index(text) for text in order]
+    assert places == sorted(places)
+
+
+def test_runs_are_found_by_id_or_name_and_a_newer_format_is_refused(swept, store):
+    client = store(swept)
+    run = latest(client)[1]
+    assert find_run(client, run.id[:8]) == find_run(client, "top_k=100") == run
+    with pytest.raises(TweetlangError, match="No finished run"):
+        find_run(client, "top_k=7")
+    client.set_tag(run.id, FORMAT_TAG, "2")
+    with pytest.raises(TweetlangError, match="newer"):
+        find_run(client, run.id)
+
+
+def test_every_shipped_config_runs(command, tmp_path, store):
+    presets = tmp_path / "own" / "experiment"
+    presets.mkdir(parents=True)
+    for path in CONF.glob("*/*.yaml"):
+        if path.parent.name not in ("experiment", "hydra"):
+            choices = {"mixture": "none", path.parent.name: path.stem}
+            defaults = [{f"override /{group}": choice} for group, choice in choices.items()]
+            text = "# @package _global_\n" + yaml.dump({"defaults": defaults})
+            (presets / f"{path.parent.name}_{path.stem}.yaml").write_text(text)
+    every = [path.stem for path in [*presets.iterdir(), *CONF.glob("experiment/*.yaml")]]
+    small = ["data.demo_size=600", "train.shuffles=2", "train.bits=16", "mixture.samples=2000"]
+    command("run", "-m", "-cd", "own", f"experiment={','.join(every)}", *small, cwd=tmp_path, check=True)
+
+    client = store(tmp_path)
+    runs = latest(client)
+    assert len(runs) > len(every) / 2  # equal configs share a run
+    assert all(run.metrics["accuracy"] > 0.5 for run in runs)
+    mixed = find_run(client, "experiment=mixture_default")
+    assert "mixture.png" in files_of(mixed, "plots") and 0.05 < mixed.metrics["estimated_wrong_share"] < 0.4
+    assert {"en", "es"} < set(mixed.table("labels.parquet")["language"])
+    loop = find_run(client, "experiment=kelcey2011")
+    assert [step for step, _ in loop.history("agreement")][:3] == [0, 3, 4]
+
+
+def test_finished_runs_are_reused_and_a_new_value_runs_alone(command, swept, sweep_arguments, store):
+    client = store(swept)
+    before = [run.id for run in latest(client)]
+    shutil.rmtree(swept / ".tweetlang")
+    done = command("run", *sweep_arguments, cwd=swept, check=True)
+    assert "Skipping 3 of 3" in done.stderr and "top_k=200" in done.stdout
+
+    shutil.rmtree(next(swept.glob(f"mlruns/*/{before[0]}")))
+    command("run", *sweep_arguments, "relabel.top_k=10,50,100,200", cwd=swept, check=True)
+    runs = latest(client)
+    assert [run.name for run in runs] == ["top_k=10", "top_k=50", "top_k=100", "top_k=200"]
+    assert [run.id in before for run in runs] == [False, False, True, True]
+
+
+def test_a_stored_config_retrains_to_the_same_result(command, swept, store, results):
+    run, expected = latest(store(swept))[0], results(swept)["top_k=50"]
+    fresh = ["rerun=true", "cache.folder=null", "workers=1"]
+    command("run", f"config={run.download('config.yaml')}", *fresh, cwd=swept, check=True)
+    assert latest(run.client)[0].id != run.id
+    assert results(swept) == {"retrained": expected}
+
+
+def test_runs_follow_the_content_of_data_and_reviews(command, swept, store):
+    def run_on(name):
+        done = command("run", f"data.path={name}", *QUICK, cwd=swept, check=True)
+        return latest(store(swept))[0], done.stderr
+
+    path, posts = swept / "día=1 (posts).jsonl", demo_posts(600)
+    write_posts(path, posts)
+    first, _ = run_on(path.name)
+    assert not first.synthetic and first.truth_fingerprint is None and "accuracy" not in first.metrics
+    assert all(int(id) >= 2**63 for id in first.table("disagreements/round_01.csv")["id"])
+
+    write_posts(path, posts.reverse())
+    changed, _ = run_on(path.name)
+    assert changed.data_fingerprint != first.data_fingerprint
+    assert changed.table("labels.parquet")["text"].to_list() == posts["text"].reverse().to_list()
+
+    post = changed.table("labels.parquet").filter(pl.col("given") & pl.col("label")).row(0, named=True)
+    verdict = Verdict(id=post["id"], text=post["text"], target="en", queue="disagreements", answer="other")
+    append_verdict(swept / "reviews.jsonl", verdict)
+    reviewed, output = run_on(path.name)
+    assert "1 locked correction" in output
+    assert reviewed.table("labels.parquet").filter(id=post["id"])["label"].item() is False
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(None, "No file"), ("", "posts.csv"), ("text,lang\nhello there,en\ngood day,en\n", "Every post")],
+)
+def test_bad_data_gets_one_line_and_leaves_no_run(command, swept, store, content, cause):
+    if content is not None:
+        (swept / "posts.csv").write_text(content)
+    done = command("run", "-m", "relabel.top_k=1,2", "data.path=posts.csv", cwd=swept)
+    [line] = done.stderr.splitlines()
+    assert done.returncode == 1 and cause in line
+    assert len(list(search(store(swept)))) == 3
