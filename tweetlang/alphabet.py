@@ -36,12 +36,16 @@ def script_id(script: str) -> int:
     return 1 + (SCRIPTS.index(script) if script in SCRIPTS else len(SCRIPTS))
 
 
-def scripts_of(language: str) -> list[str]:
-    """The language's usual scripts, and Latin, in which people type every language."""
+def usual_scripts(language: str) -> list[str]:
     import langcodes
 
     usual = langcodes.get(language).maximize().script or "Latn"
-    return ["Latn", *_WRITING_SYSTEMS.get(usual, [usual])]
+    return [script for script in _WRITING_SYSTEMS.get(usual, [usual]) if script in SCRIPTS] or SCRIPTS
+
+
+def scripts_of(language: str) -> list[str]:
+    """The language's usual scripts, and Latin, in which people type every language."""
+    return ["Latn", *usual_scripts(language)]
 
 
 def alphabet(target: str | None = None) -> NDArray[np.int32]:

@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tweetlang.alphabet import scripts_of
+from tweetlang.alphabet import usual_scripts
 from tweetlang.cache import Cache, digest
 from tweetlang.hidden import Evidence, HiddenLanguages
 from tweetlang.lexicon import Tokens, starts_in
@@ -85,7 +85,8 @@ def _estimate(
     count = len(posts)
     probability = np.minimum(model.probability, 1) * (np.diff(evidence.tokens.bounds) > 0)
     clear = np.abs(probability[count:] - 0.5) > CLEAR
-    drawn = draw_from_lists(posts.target, settings.samples)
+    found = np.bincount(model.likeliest[:count][learnable], minlength=len(lists))[: len(lists)]
+    drawn = draw_from_lists(posts.target, settings.samples, found)
     texts = pl.concat([drawn.texts, fragments.filter(clear)]).to_frame()
     return {
         "languages": np.array(languages),
@@ -145,7 +146,7 @@ def _fit(
     for language, code in enumerate(unlisted, len(lists) + 1):
         coded = evidence.names[evidence.codes, language] & learned
         words = tokens.plain_words(coded)
-        words = words.filter(starts_in(words, scripts_of(code)[1:]))
+        words = words.filter(starts_in(words, usual_scripts(code)))
         log_words[:, language] = np.logaddexp(log_words[:, language], tokens.log_spelling(words)) - np.log(2)
         first[coded] = language
 

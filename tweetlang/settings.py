@@ -20,7 +20,7 @@ class FeatureSettings:
     presence: bool = False  # on: a set of features, each worth 1; off: counts, scaled by the post's length
     hashtag_weight: float = 0.4  # 0 removes hashtags
     name_weight: float = 0.5
-    place_weight: float = 0.2
+    place_weight: float = 0.1
 
     def check(self) -> None:
         check_range("features.word_weight", self.word_weight, 0, 100)

@@ -7,4 +7,4 @@ fold_scripts: true
 presence: false
 hashtag_weight: 0.4
 name_weight: 0.5
-place_weight: 0.2
+place_weight: 0.1
