@@ -22,11 +22,11 @@ def to_override(argument: str, groups: Collection[str], multirun: bool) -> str:
         raise TweetlangError(f"'{argument}' is not of the form key=value. See --help.")
     if key not in DEFAULTS and key not in groups:
         raise unknown_key(key, groups)
-    if key not in _TEXT_KEYS or value == "null" or _is_hydra_syntax(value):
+    if key not in _TEXT_KEYS or _is_hydra_syntax(value):
         return f"{key}={value}"
     whole = not multirun or (key in PATH_KEYS and _names_a_file(value))
     values = [value] if whole else value.split(",")
-    return f"{key}=" + ",".join(QuotedString(each, Quote.single).with_quotes() for each in values)
+    return f"{key}=" + ",".join(map(_quoted, values))
 
 
 def unknown_key(key: str, groups: Collection[str] = ()) -> TweetlangError:
@@ -37,6 +37,10 @@ def unknown_key(key: str, groups: Collection[str] = ()) -> TweetlangError:
 
 def nearest(word: str, choices: Collection[str]) -> str:
     return get_close_matches(word, choices, n=1, cutoff=0)[0]
+
+
+def _quoted(value: str) -> str:
+    return value if value == "null" else QuotedString(value, Quote.single).with_quotes()
 
 
 def _is_hydra_syntax(value: str) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import io
 import os
 from dataclasses import dataclass
 from functools import cache
@@ -119,7 +118,7 @@ def _corpus(config: Config, key: str) -> tuple[pl.DataFrame, list[str]]:
         return {"posts": np.frombuffer(packed, np.uint8), "notes": np.array(notes)}
 
     found = open_cache(config).remember(digest("corpus", key), read)
-    return pl.read_ipc(io.BytesIO(found["posts"])), found["notes"].tolist()
+    return pl.read_ipc(found["posts"].tobytes()), found["notes"].tolist()
 
 
 def _fields(config: Config) -> Fields:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import secrets
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -48,9 +49,13 @@ def checked_cluster(init: DictConfig, cores: int, sweep: Sweep, jobs: list[Job])
 
 
 def _local_environment(home: Path) -> dict[str, str]:
-    """Without the file Ray queries cloud metadata; without the variable it listens beyond loopback."""
-    (home / "ray_bootstrap_config.yaml").write_text("{}\n")
-    return {"HOME": str(home), "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+    (home / "ray_bootstrap_config.yaml").write_text("{}\n")  # without it Ray queries cloud metadata addresses
+    return {
+        "HOME": str(home),
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # listen on loopback alone, on Linux too
+        "RAY_AUTH_MODE": "token",
+        "RAY_AUTH_TOKEN": secrets.token_hex(32),
+    }
 
 
 def _check_nodes(cores: int, sweep: Sweep, jobs: list[Job]) -> None:

@@ -68,7 +68,7 @@ class Config(Settings):
 
 
 def flatten(nested: dict[str, Any]) -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in nested.items():
         inner = flatten(value) if isinstance(value, dict) else {"": value}
         flat |= {f"{key}.{rest}".rstrip("."): each for rest, each in inner.items()}

@@ -19,7 +19,6 @@ PATH=$PATH:/usr/sbin:$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail 
 ip link set lo up
 
 cd "$work"
-chmod 755 .
 mkdir home postgres server node1 node2 shared driver alone
 trap 'tail -n 15 "$work"/*.log' ERR
 
@@ -56,11 +55,7 @@ check results | cmp - ../expected.json
 
 step "PostgreSQL and the tracking server"
 cd "$work"
-as_owner=()
-if [ "$(id -u)" = 0 ]; then
-  chown nobody postgres
-  as_owner=(runuser -u nobody --)
-fi
+as_owner=(unshare --map-user 1000 --map-group 1000)  # PostgreSQL refuses to run as root
 "${as_owner[@]}" initdb -D postgres -U mlflow -A trust -E UTF8 --no-sync > postgres.log
 "${as_owner[@]}" pg_ctl -D postgres -o "-h 127.0.0.1 -k ''" -w start >> postgres.log 2>&1
 (cd server && exec mlflow server --host 127.0.0.1 --port 5000 --workers 1 \
