@@ -44,7 +44,7 @@ def main() -> None:
                 arguments.force,
             )
     except OSError as error:
-        where = f" ({error.filename})" if error.filename else ""
+        where = f" ({error.filename2 or error.filename})" if error.filename else ""
         raise TweetlangError(
             f"Cannot pin in {Path.cwd()}: {error.strerror or error}{where}. Mend that and repeat the command."
         ) from None

@@ -24,6 +24,10 @@ FORKS.set_forkserver_preload(
         "mlflow.store.model_registry.sqlalchemy_store",
         "experiments.pin_guard",
         "experiments.report",
+        "numba.np.linalg",
+        "numba.typed",
+        "scipy.linalg",
+        "seaborn",
     ]
 )
 

@@ -89,10 +89,10 @@ def test_pinning_again_mends_a_damaged_model(swept):
     assert pinned(swept) == "top_k=50"
 
 
-def test_the_pinned_config_retrains_to_the_same_weights(swept, command):
+def test_the_pinned_config_retrains_to_the_same_weights(swept):
     succeeds(swept, "top_k=100")
     elsewhere = swept.parent / "elsewhere"
     shutil.copytree(swept / "production", elsewhere / "production")
-    command("run", "config=production/config.yaml", cwd=elsewhere, check=True)
+    succeeds(elsewhere, "config=production/config.yaml", module="run")
     retrained = tweetlang.load(next(elsewhere.glob("mlruns/*/*/artifacts/model")))
     assert np.array_equal(retrained.weights, tweetlang.load(swept / "production").weights)

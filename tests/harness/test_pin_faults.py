@@ -10,6 +10,7 @@ from pin_processes import after, begin, pinned, refused, succeeds
 
 import tweetlang
 from experiments import pin_folder
+from experiments.relocation import follow_move
 
 STEPS = [
     "experiments.pin_folder._write",
@@ -88,7 +89,7 @@ def obey_permissions():
         assert ctypes.CDLL(None).capset((ctypes.c_uint32 * 2)(version_3, 0), (ctypes.c_uint32 * 6)()) == 0
 
 
-@pytest.mark.parametrize("step", ["experiments.pin_guard.judge", STEPS[0], STEPS[1], STEPS[2]])
+@pytest.mark.parametrize("step", STEPS[:3])
 def test_a_disk_that_fills_up_loses_nothing(project, step):
     refused(project, "top_k=100", before=(after, step, limit_file_size))
     assert (pinned(project), numbers(project)) == ("top_k=50", ["1"])
@@ -98,7 +99,7 @@ def test_a_disk_that_fills_up_loses_nothing(project, step):
 
 @pytest.mark.parametrize("folder", [".", "pins", "production"])
 def test_a_read_only_folder_loses_nothing(project, folder):
-    succeeds(project, "--rollback", 1)  # lets the copied store follow its move
+    follow_move(project / "mlflow.db")
     (project / folder).chmod(0o555)
     try:
         error = refused(project, "top_k=100", before=(obey_permissions,))

@@ -11,15 +11,15 @@ QUICK = ["data.path=posts.jsonl", "mixture=none", "prefilter=none", "relabel.rou
 
 
 @pytest.fixture(scope="module")
-def trained(swept_original, tmp_path_factory, command):
+def trained(swept_original, tmp_path_factory):
     """The demo sweep, and then good and bad runs on a file of posts: with two gold sets, and with none."""
     folder = shutil.copytree(swept_original, tmp_path_factory.mktemp("guard") / "project")
     posts = demo_posts(5000, seed=1).select("text", lang="planted").unique("text", maintain_order=True)
     posts[:2000].write_ndjson(folder / "posts.jsonl")
     posts[2000:3500].write_ndjson(folder / "a.jsonl")
     pl.concat([posts[:300], posts[3500:4500]]).write_ndjson(folder / "b.jsonl")
-    command("run", *QUICK, "train.bits=8", cwd=folder, check=True)
-    command("run", "-m", "eval.gold=a.jsonl,b.jsonl", "train.bits=18,8", *QUICK, cwd=folder, check=True)
+    succeeds(folder, *QUICK, "train.bits=8", module="run")
+    succeeds(folder, "-m", "eval.gold=a.jsonl,b.jsonl", "train.bits=18,8", *QUICK, module="run")
     return folder
 
 
@@ -66,9 +66,9 @@ def test_a_demo_model_needs_force_to_replace_a_real_one_but_not_the_other_way(pr
     assert pinned(project) == "top_k=50"
 
 
-def test_no_winner_is_guessed_across_truths_or_without_one(project, command):
+def test_no_winner_is_guessed_across_truths_or_without_one(project):
     assert "differ in target or truth" in refused(project)
-    command("run", *QUICK, "train.bits=8", cwd=project, check=True)
+    succeeds(project, *QUICK, "train.bits=8", module="run")
     error = refused(project, "--force")
     assert all(words in error for words in ["no truth", "eval.gold", "experiments.review", "name a run"])
     assert not (project / "production").exists()

@@ -33,8 +33,8 @@ def environment(**extra):
     return own | {"PATH": path, "MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""} | extra
 
 
-def python(code, cwd, *options, **extra):
-    line = [sys.executable, *options, "-c", code]
+def python(code, cwd, **extra):
+    line = [sys.executable, "-c", code]
     done = subprocess.run(line, cwd=cwd, env=environment(**extra), capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
     return json.loads(done.stdout)
@@ -76,8 +76,15 @@ def serving(folder, *args, **extra):
         server.wait()
 
 
-def test_mlflow_models_serve_answers(swept):
+def test_mlflow_models_serve_answers_with_no_pickle_and_without_the_training_libraries(swept, tmp_path):
     succeeds(swept)
+    (model,) = swept.glob("mlruns/*/*/artifacts/pyfunc")
+    suffixes = {path.suffix for path in model.rglob("*") if path.is_file()}
+    assert suffixes <= {"", ".json", ".npz", ".py", ".txt", ".yaml"}
+    required = [line.partition("==")[0] for line in (model / "requirements.txt").read_text().split()]
+    assert required == ["mlflow", "numba", "numpy"]
+    for package in ["tweetlang", "experiments", "polars", "regex", "langcodes", "wordfreq", "vowpalwabbit"]:
+        (tmp_path / f"{package}.py").write_text("raise ModuleNotFoundError(name=__name__)")
 
     def ask(body):
         request = Request(
@@ -86,31 +93,14 @@ def test_mlflow_models_serve_answers(swept):
         with fetch(request) as reply:
             return json.load(reply)["predictions"]
 
-    with serving(swept, "models", "serve", "-m", URI, "--env-manager", "local") as address:
+    with serving(
+        swept, "models", "serve", "-m", URI, "--env-manager", "local", PYTHONPATH=str(tmp_path)
+    ) as address:
         answers = ask({"dataframe_records": [{"text": text} for text in TEXTS]})
         strict = ask({"inputs": {"text": TEXTS[:2]}, "params": {"threshold": 1.0}})
     assert [answer["probability"] for answer in answers] == pytest.approx(own_scores(swept))
     assert [answer["is_target"] for answer in answers] == [True, False, False, False, False]
     assert [answer["is_target"] for answer in strict] == [False, False]
-
-
-def test_the_pyfunc_has_no_pickle_and_its_code_needs_only_its_requirements(swept):
-    succeeds(swept)
-    (model,) = swept.glob("mlruns/*/*/artifacts/pyfunc")
-    suffixes = {path.suffix for path in model.rglob("*") if path.is_file()}
-    assert suffixes <= {"", ".json", ".npz", ".py", ".txt", ".yaml"}
-    required = [line.partition("==")[0] for line in (model / "requirements.txt").read_text().split()]
-    assert required == ["mlflow", "numba", "numpy"]
-    carried = f"""
-import json, sys
-sys.modules.update(dict.fromkeys(["polars", "scipy", "regex", "langcodes", "wordfreq", "vowpalwabbit"]))
-import tweetlang
-scores = tweetlang.load("../artifacts/model.npz").probability({TEXTS!r}).tolist()
-print(json.dumps([tweetlang.__file__, scores]))
-"""
-    source, scores = python(carried, model / "code")
-    assert Path(source).is_relative_to(model)
-    assert scores == own_scores(swept)
 
 
 def test_the_pin_and_its_uri_open_after_the_project_is_moved(swept):
@@ -127,14 +117,14 @@ def test_loading_a_uri_creates_no_store(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_compare_pin_and_load_through_a_tracking_server(tmp_path, command):
+def test_compare_pin_and_load_through_a_tracking_server(tmp_path):
     for name in ("server", "trainer", "pinner"):
         (tmp_path / name).mkdir()
     pinner = tmp_path / "pinner"
     with serving(tmp_path / "server", "server", MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false") as address:
         remote = {"MLFLOW_TRACKING_URI": address}
         sweep = ["-m", "seed=1,2", "data.demo_size=500", "mixture=none", "relabel=none", "train.shuffles=1"]
-        command("run", *sweep, cwd=tmp_path / "trainer", env=remote, check=True)
+        succeeds(tmp_path / "trainer", *sweep, module="run", env=remote)
         assert "seed=2" in succeeds(pinner, module="compare", env=remote)
         succeeds(pinner, "seed=1", env=remote)
         first = own_scores(pinner)
