@@ -67,7 +67,10 @@ def verdict(board: Board) -> str:
         return f"The best run is {_names([winner])}: it is {score}."
     cheapest = all(cost(winner.run.params) < cost(entry.run.params) for entry in tied[1:])
     why = "the cheapest config" if cheapest else "the top scorer of the cheapest configs"
-    return f"It is a tie between {_names(tied)}. It goes to {_names([winner])}, {why}, which is {score}."
+    return (
+        f"On the half of the truth that picks, it is a tie between {_names(tied)}. "
+        f"It goes to {_names([winner])}, {why}, which is {score}."
+    )
 
 
 def confirmation(board: Board) -> str:
@@ -80,7 +83,7 @@ def confirmation(board: Board) -> str:
     if not findings:
         return ""
     posts = len(board.winner.report)
-    return f"On the {posts:,} posts that had no say in the choice, it {'; it '.join(findings)}."
+    return f"On the report half, {posts:,} posts that had no say in the choice, it {'; it '.join(findings)}."
 
 
 def as_text(boards: Sequence[Board]) -> str:

@@ -33,9 +33,7 @@ def test_a_tie_goes_to_the_cheaper_config_whatever_the_order_time_or_agreement()
     for order in permutations(runs):
         (board,) = rank(order)
         assert [entry.label for entry in board.entries] == ["cheap", "leader", "cheapest but bad"]
-        assert verdict(board).startswith(
-            "It is a tie between cheap and leader. It goes to cheap, the cheapest"
-        )
+        assert "a tie between cheap and leader. It goes to cheap, the cheapest config" in verdict(board)
 
 
 def test_p_values_are_paired_and_holm_corrected():
