@@ -2,7 +2,7 @@
 # Sweep, compare and pin through `mlflow server` on PostgreSQL and two Ray nodes.
 # All of it runs in a network namespace that has loopback alone, and ends with this script.
 # Needs Linux, Debian's postgresql, iproute2 and util-linux, and: pip install '.[ray]' psycopg2-binary
-set -euo pipefail
+set -Eeuo pipefail
 
 if [ "${1:-}" != --inside ]; then
   work=$(mktemp -d /tmp/cluster.XXXX)
@@ -30,7 +30,7 @@ export MLFLOW_DISABLE_TELEMETRY=true MLFLOW_MODEL_CATALOG_URI='' MLFLOW_SERVER_E
 unset MLFLOW_TRACKING_URI RAY_ADDRESS
 
 step() { printf '\n== %s\n' "$*"; }
-check() { python "$here/check.py" "$@"; }
+check() { python "$here/steps.py" "$@"; }
 sweep() {
   python -m experiments.run -m relabel.top_k=20,50,100,200 mixture=none \
     "data.path=$work/shared/posts.csv" "eval.gold=$work/shared/gold.csv" "$@"
@@ -39,14 +39,15 @@ refused() {
   if sweep "${@:2}" 2> "$work/refusal.log"; then return 1; fi
   grep "$1" "$work/refusal.log"
 }
-# A node has a folder of its own, and sees the driver's as empty.
-node() {
-  (cd "$work/$1" && unshare --mount sh -c 'mount -t tmpfs tmpfs ../driver && exec "$@"' sh \
-    ray start --num-cpus 1 --object-store-memory 100000000 "${@:2}") > "$work/$1.log" 2>&1
+await() {  # a process, and the test that it is ready
+  until "${@:2}" 2> "$work/waiting"; do
+    kill -0 "$1"
+    sleep 1
+  done
 }
 
 step "One machine: the basic launcher, then a Ray that the sweep starts itself"
-check write-data shared
+python "$here/steps.py" write-data shared
 cd alone
 sweep
 check results > ../expected.json
@@ -55,7 +56,7 @@ check results | cmp - ../expected.json
 
 step "PostgreSQL and the tracking server"
 cd "$work"
-as_owner=(unshare --map-user 1000 --map-group 1000)  # PostgreSQL refuses to run as root
+as_owner=(unshare --map-user nobody)  # PostgreSQL refuses to run as root
 "${as_owner[@]}" initdb -D postgres -U mlflow -A trust -E UTF8 --no-sync > postgres.log
 "${as_owner[@]}" pg_ctl -D postgres -o "-h 127.0.0.1 -k ''" -w start >> postgres.log 2>&1
 (cd server && exec mlflow server --host 127.0.0.1 --port 5000 --workers 1 \
@@ -63,12 +64,11 @@ as_owner=(unshare --map-user 1000 --map-group 1000)  # PostgreSQL refuses to run
 server=$!
 
 step "Two Ray nodes"
-node node1 --head --port 6379 --include-dashboard false
-node node2 --address 127.0.0.1:6379
-until (: > /dev/tcp/127.0.0.1/5000) 2> /dev/null; do
-  kill -0 $server
-  sleep 1
-done
+export RAY_AUTH_MODE=token RAY_AUTH_TOKEN=$(python -c 'import secrets; print(secrets.token_hex())')
+# The nodes see the driver's folder as empty.
+unshare --mount sh -c 'mount -t tmpfs tmpfs driver && exec "$@"' sh python "$here/steps.py" nodes > nodes.log 2>&1 &
+await $! test -e nodes-ready
+await $server grep -q "Uvicorn running" server.log
 export RAY_ADDRESS=127.0.0.1:6379
 cd driver
 

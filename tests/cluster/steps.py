@@ -1,7 +1,9 @@
 """The steps of run.sh that need Python."""
 
 import json
+import signal
 import sys
+from contextlib import chdir
 from pathlib import Path
 
 import tweetlang
@@ -16,6 +18,19 @@ def write_data(folder):
 
     write_table(demo_posts(6000, seed=1).select("id", "text", lang="code"), Path(folder, "posts.csv"))
     write_table(demo_posts(1000, seed=2).select("text", lang="planted"), Path(folder, "gold.csv"))
+
+
+def nodes():
+    """Two nodes, each in a folder of its own. `ray start` refuses a second node when kept to loopback."""
+    from ray.cluster_utils import Cluster
+
+    cluster, each = Cluster(), {"num_cpus": 1, "object_store_memory": 100_000_000, "include_dashboard": False}
+    with chdir("node1"):
+        cluster.add_node(gcs_server_port=6379, **each)
+    with chdir("node2"):
+        cluster.add_node(**each)
+    Path("nodes-ready").touch()
+    signal.pause()
 
 
 def results():
@@ -33,4 +48,4 @@ def pin():
 
 
 if __name__ == "__main__":
-    {"write-data": write_data, "results": results, "pin": pin}[sys.argv[1]](*sys.argv[2:])
+    {"write-data": write_data, "nodes": nodes, "results": results, "pin": pin}[sys.argv[1]](*sys.argv[2:])
