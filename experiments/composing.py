@@ -77,6 +77,8 @@ def plan_sweep(arguments: list[str], multirun: bool, own_folder: Path | None = N
         if not multirun and len(jobs) > 1:
             raise TweetlangError("Several values for a key make a sweep: add -m.")
         master = loader.load_configuration("config", overrides, RunMode.MULTIRUN)
+        if not master.hydra.sweeper._target_.endswith(".BasicSweeper"):
+            raise TweetlangError("Only hydra/sweeper=basic is supported: list the values to try.")
         in_files = master.hydra.sweeper.get("params") or {}
         swept = [to_override(f"{key}={values}", GROUPS, True) for key, values in in_files.items()]
         jobs = _expand(loader, swept + own) if swept else jobs
@@ -171,6 +173,8 @@ def _explained() -> Iterator[None]:
             kind = _KINDS.get(type(DEFAULTS[key]), _KINDS[int if key == "workers" else str])
             given = "" if cause.value is None else f", not {cause.value}"
             raise TweetlangError(f"{key} must be {kind}{given}. Its default is {DEFAULTS[key]}.") from None
+        if isinstance(error, MissingConfigException) and error.missing_cfg_file == "hydra/launcher/ray":
+            raise TweetlangError("hydra/launcher=ray needs tweetlang's extra: pip install '.[ray]'") from None
         if isinstance(error, MissingConfigException) and error.options:
             options = ", ".join(error.options)
             raise TweetlangError(

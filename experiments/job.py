@@ -27,6 +27,8 @@ def run_job(sweep: Sweep, job: Job, workers: int, other_top_k: Sequence[int] = (
 def _learn_and_record(job: Job, recorder: Recorder, workers: int, other_top_k: Sequence[int]) -> None:
     study, cache = load_study(job.config, job.inputs), open_cache(job.config)
     recorder.study(study)
+    if job.introduces:
+        say("\n".join(f"[{job.name}] {note}" for note in study.notes))
     artifacts = Artifacts(job, study)
     for step in learn(
         study.posts, job.config.settings(), workers=workers, cache=cache, other_top_k=other_top_k

@@ -56,8 +56,12 @@ def _new_id() -> str:
 
 def _run(client: MlflowClient, plan: Plan, sweep: Sweep, jobs: list[Job]) -> list[str]:
     """Run the jobs, and name those that failed. Inputs that fail them all leave no run."""
-    if len({job.inputs for job in jobs}) == 1:
+    firsts = {job.inputs: job for job in reversed(jobs)}
+    if len(firsts) == 1:
         say("\n".join(load_study(jobs[0].config, jobs[0].inputs).notes))
+    else:
+        for job in firsts.values():
+            job.introduces = True
     try:
         finished = launch(plan, sweep, jobs)
     finally:

@@ -46,6 +46,7 @@ class Job:
     config: Config
     inputs: Inputs
     key: str  # equal for jobs that give the same run
+    introduces: bool = False  # whether it is for this job to say what its inputs are
 
 
 class Recorder:

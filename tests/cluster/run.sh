@@ -30,7 +30,7 @@ export MLFLOW_DISABLE_TELEMETRY=true MLFLOW_MODEL_CATALOG_URI='' MLFLOW_SERVER_E
 unset MLFLOW_TRACKING_URI RAY_ADDRESS
 
 step() { printf '\n== %s\n' "$*"; }
-check() { python "$here/steps.py" "$@"; }
+helper() { python "$here/steps.py" "$@"; }
 sweep() {
   python -m experiments.run -m relabel.top_k=20,50,100,200 mixture=none \
     "data.path=$work/shared/posts.csv" "eval.gold=$work/shared/gold.csv" "$@"
@@ -47,12 +47,12 @@ await() {  # a process, and the test that it is ready
 }
 
 step "One machine: the basic launcher, then a Ray that the sweep starts itself"
-python "$here/steps.py" write-data shared
+helper write-data shared
 cd alone
 sweep
-check results > ../expected.json
+helper results > ../expected.json
 sweep hydra/launcher=ray rerun=true cache.folder=null
-check results | cmp - ../expected.json
+helper results | cmp - ../expected.json
 
 step "PostgreSQL and the tracking server"
 cd "$work"
@@ -81,14 +81,14 @@ refused "same absolute path on every node" hydra/launcher=ray data.path=posts.cs
 
 step "The sweep on the cluster"
 sweep hydra/launcher=ray
-check results | cmp - ../expected.json
+helper results | cmp - ../expected.json
 ls -d ../node1/.tweetlang/cache ../node2/.tweetlang/cache
 [ "$(psql -h 127.0.0.1 -U mlflow postgres -Atc "SELECT status, count(*) FROM runs GROUP BY 1")" = "FINISHED|4" ]
 
 step "Compare and pin"
 python -m experiments.compare
 python -m experiments.pin
-check pin
+helper pin
 [ ! -e mlflow.db ]
 [ ! -e mlruns ]
 

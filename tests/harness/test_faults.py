@@ -89,6 +89,7 @@ def test_a_failing_config_is_reported_at_once_and_the_others_are_compared(comman
     done = command("run", "-m", *SMALL, "target=sw,en,es", cwd=swept)
     assert_refused(done, "1 of 3 jobs failed: target=sw")
     assert done.stderr.index("[target=sw] FAILED: No post is labelled") < done.stderr.index("[target=en]")
+    assert "[target=es] Truth is" in done.stderr
     assert "target=en" in done.stdout and "target=es" in done.stdout
     [failed] = search(store(swept), "attributes.status = 'FAILED'")
     assert "Swahili" in failed.data.tags["error"]
