@@ -23,10 +23,11 @@ FOREIGN = 1 << 29  # of a script that the target language does not use
 SIZE = 0x32400  # up to the last ideograph; the final entry stands for everything beyond
 
 # ISO 15924 codes. Letters of any script not named here count as one further script.
-SCRIPTS = (
-    "Latn Cyrl Grek Arab Hebr Hani Hira Kana Hang Thai Laoo Khmr Mymr Tibt Deva Beng Guru Gujr Orya Taml "
-    "Telu Knda Mlym Sinh Thaa Geor Armn Ethi Cher Cans Mong Syrc Tfng Nkoo Olck Mtei Adlm Yiii Vaii Bopo"
-).split()
+SCRIPTS = [
+    "Latn", "Cyrl", "Grek", "Arab", "Hebr", "Hani", "Hira", "Kana", "Hang", "Thai", "Laoo", "Khmr", "Mymr",
+    "Tibt", "Deva", "Beng", "Guru", "Gujr", "Orya", "Taml", "Telu", "Knda", "Mlym", "Sinh", "Thaa", "Geor",
+    "Armn", "Ethi", "Cher", "Cans", "Mong", "Syrc", "Tfng", "Nkoo", "Olck", "Mtei", "Adlm", "Yiii", "Vaii",
+]  # fmt: skip
 DENSE_SCRIPTS = ("Hani", "Hira", "Kana", "Hang")
 _WRITING_SYSTEMS = {"Jpan": ["Hani", "Hira", "Kana"], "Kore": ["Hang"], "Hans": ["Hani"], "Hant": ["Hani"]}
 _STAND_INS = str.maketrans("ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘʀꜱᴛᴜᴠᴡʏᴢİςşţ", "abcdefghijklmnoprstuvwyziσșț")
@@ -85,7 +86,8 @@ def _build() -> NDArray[np.int32]:
 
     folded = np.arange(SIZE, dtype=np.int32)
     upper = np.zeros(SIZE, np.int32)
-    for point in np.flatnonzero(matching(r"\p{Decomposition_Type!=None}\p{Cased}--\p{Script=Hangul}")):
+    styled = np.array([not unicodedata.is_normalized("NFKC", char) for char in everything])
+    for point in np.flatnonzero((styled | matching(r"\p{Cased}")) & ~matching(r"\p{Script=Hangul}")):
         plain = _fold(chr(point))
         folded[point] = ord(plain.translate(_STAND_INS).lower().translate(_STAND_INS)[0])
         upper[point] = UPPER if plain.isupper() else 0

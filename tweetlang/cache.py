@@ -1,4 +1,4 @@
-"""Results on disk, keyed by their inputs and by the code that made them. Deleting any of it is always safe."""
+"""Results on disk, keyed by their inputs and by the code that made them. Deleting them is always safe."""
 
 from __future__ import annotations
 

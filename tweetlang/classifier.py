@@ -111,7 +111,7 @@ class Classifier:
                 header = json.loads(arrays["header"].tobytes())
                 if header["format"] > FORMAT:
                     raise TweetlangError(
-                        f"{path} has model format {header['format']}, and this tweetlang reads up to {FORMAT}. "
+                        f"{path} has model format {header['format']}; this tweetlang reads up to {FORMAT}. "
                         "Upgrade tweetlang."
                     )
                 return cls._assemble(header, arrays["weights"], arrays["alphabet"])
@@ -130,7 +130,7 @@ class Classifier:
         features = FeatureSettings(**header["features"])
         features.check()
         numbers = [float(header[key]) for key in ("bias", "boundary", "slope")]
-        bits = len(weights).bit_length() - 1
+        bits = max(len(weights).bit_length() - 1, 8)
         sound = weights.dtype == np.float32 and weights.shape == (1 << bits,) and np.isfinite(weights).all()
         if not (sound and table.dtype == np.int32 and table.ndim == 1 and table.min() >= 0):
             raise ValueError

@@ -26,7 +26,9 @@ _LANGUAGES = {
     "it": (0.01, 0.20),
     "nl": (0.01, 0.45),
 }
-_BORROWED = 0.06  # of the words in other languages' posts are English
+_WORDS = 7  # in the average post
+_BORROWED = (0.5, 5)  # the beta distribution of a post's share of English words
+_CLIPPED = 0.1  # of the words lose a vowel, as in "pls"
 _DECORATIONS = [
     "{}",
     "{}",
@@ -40,8 +42,8 @@ _DECORATIONS = [
 ]
 
 
-def demo_posts(size: int = 8000, seed: int = 0) -> pl.DataFrame:
-    """Posts shaped like `read_posts(...).posts`, with the real language in `planted`. A quarter are held out."""
+def demo_posts(size: int = 30_000, seed: int = 0) -> pl.DataFrame:
+    """Posts shaped like `read_posts(...).posts`, with the true language in `planted`. 1 in 4 is held out."""
     rng = np.random.default_rng(seed)
     languages = list(_LANGUAGES)
     shares, from_english = np.array(list(_LANGUAGES.values())).T
@@ -69,8 +71,11 @@ def demo_posts(size: int = 8000, seed: int = 0) -> pl.DataFrame:
 def _texts(language: str, count: int, rng: np.random.Generator) -> list[str]:
     if not count:
         return []
-    lengths = 1 + rng.poisson(rng.uniform(1, 13, count))
+    lengths = rng.geometric(1 / _WORDS, count)
     total = int(lengths.sum())
     own = (romanised(language) if language == "hi" else word_list(language)).draw(total, rng)
-    words = own.zip_with(pl.Series(rng.random(total) > _BORROWED), word_list("en").draw(total, rng))
+    borrowed = rng.random(total) < np.repeat(rng.beta(*_BORROWED, count), lengths)
+    words = word_list("en").draw(total, rng).zip_with(pl.Series(borrowed), own)
+    clipped = words.str.replace(r"\B[aeiou]", "")
+    words = clipped.zip_with(pl.Series(rng.random(total) < _CLIPPED), words)
     return join_words(words, lengths, separator_of(language)).to_list()

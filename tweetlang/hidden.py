@@ -10,10 +10,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from tweetlang.kernels import PLAIN
+from tweetlang.kernels import PLAIN, compiled
 from tweetlang.lexicon import Tokens
 
 # By kind of word (plain, name, hashtag, place): the chance that it is borrowed, and how much it teaches.
@@ -95,7 +94,7 @@ class HiddenLanguages:
         self._borrowing[PLAIN] = np.minimum(rate, MOST_BORROWING)
 
     def _count_words(self) -> None:
-        """A listed language learns a word only as far as the lists make it its own, or it drifts to a topic."""
+        """A listed language learns words only as far as the lists make them its own; else it drifts."""
         tokens, weights = self._tokens, self._evidence.weights.astype(np.float32)
         language = tokens.spread(self.likeliest)
         here = self._prior[tokens.words, language]
@@ -108,7 +107,7 @@ class HiddenLanguages:
         np.add.at(self._counts.reshape(-1), cells, self._own * tokens.spread(weights))
 
 
-@njit(cache=True, nogil=True, no_cfunc_wrapper=True, error_model="numpy")
+@compiled
 def _expect(
     tokens: tuple, posts: tuple, vocabulary: tuple, languages: tuple, out: tuple, scratch: NDArray[np.float64]
 ) -> None:

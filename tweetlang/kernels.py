@@ -21,7 +21,7 @@ from tweetlang.alphabet import CHAR, DENSE, FOREIGN, SCRIPT, TAG, UPPER
 Points = NDArray[np.int32]
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int64]
-# A text's words: " word word ", the weight of each character's word, each word's end << 2 | kind, and its hash.
+# A text's words: " word word ", each character's weight, each word's end << 2 | kind, and its hash.
 Words = tuple[Points, Floats, Points, Points]
 
 LONGEST_TEXT = 10_000  # code points; the rest of a longer text is not read
@@ -39,12 +39,15 @@ WORD_SEED, NGRAM_SEED = 0x51ED270B, 0x2C1B3C6D
 RETWEET = ((R * MULTIPLIER) ^ T) * MULTIPLIER % 2**32  # the hash of "rt"
 NGRAM_BITS = 17  # beside words, n-grams keep to a part of the table that fits the processor's cache
 
-_inner = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy", _nrt=False)
-_outer = njit(cache=True, nogil=True, no_cfunc_wrapper=True, error_model="numpy")
+# Leaving out the wrappers that nobody calls shortens compilation.
+_LEAN: dict[str, Any] = {"no_cfunc_wrapper": True, "error_model": "numpy"}
+_INNER: dict[str, Any] = {"no_cpython_wrapper": True, "_nrt": False}
+_inner = njit(**_LEAN, **_INNER)
+compiled = njit(cache=True, nogil=True, **_LEAN)
 
 
 @_inner
-def extend(state: int, char: int) -> int:
+def extend(state: Any, char: Any) -> Any:
     """The hash of a string, from that of all but its last character. Its high bits are the good ones."""
     return u32(u32(state ^ char) * u32(MULTIPLIER))
 
@@ -64,7 +67,7 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
 
 
 @_inner
-def _alphanumeric(char: int) -> bool:
+def _alphanumeric(char: int) -> Any:
     return (u32(char - A) <= Z - A) | (u32(char - ZERO) <= NINE - ZERO)
 
 
@@ -76,7 +79,7 @@ def _mention_end(line: Points, at: int) -> int:
         char = line[u64(ahead)] & CHAR
         if _alphanumeric(char) or char == UNDERSCORE:
             end = ahead + 1
-        elif ahead != end or not (char == DOT or char == DASH or char == AT):
+        elif ahead != end or not ((char == DOT) | (char == DASH) | (char == AT)):
             return end
         ahead += 1
 
@@ -104,7 +107,7 @@ def _link_start(line: Points, slash: int) -> int:
         return slash
     while at > 0:
         char = line[u64(at - 1)] & CHAR
-        if not (_alphanumeric(char) or char == DOT or char == DASH):
+        if not (_alphanumeric(char) | (char == DOT) | (char == DASH)):
             break
         at -= 1
     return at
@@ -123,7 +126,7 @@ def _strip(text: Points, table: Points, line: Points, signs: Points) -> int:
     line[u64(size)] = line[u64(size + 1)] = SPACE
 
     for sign in range(count):
-        start = end = np.int64(signs[u64(sign)])
+        start = end = int(signs[u64(sign)])
         entry = line[u64(start)]
         if entry == AT:
             end = _mention_end(line, start)
@@ -287,7 +290,7 @@ def _merge(indices: Points, values: Floats, size: int, presence: int, slots: Poi
 
 
 @_inner
-def _sums(indices: Points, values: Floats, size: int, model: Floats) -> tuple[float, float]:
+def _sums(indices: Points, values: Floats, size: int, model: Floats) -> tuple[np.float32, np.float32]:
     """The features' dot product with the model, and with themselves.
 
     Four running sums do not wait for each other, and their fixed order gives every machine the same result.
@@ -306,7 +309,7 @@ def _sums(indices: Points, values: Floats, size: int, model: Floats) -> tuple[fl
     return (a + b) + (c + d), square
 
 
-@_outer
+@compiled
 def featurise(
     text: Points,
     lengths: Ints,
@@ -339,7 +342,7 @@ def featurise(
         start += lengths[post]
         _hash_words(words, count, options[BITS], weights, indices, values)
         for word in range(count if len(model) else 0):
-            _prefetch(model, indices[u64(word)])
+            _prefetch(model, indices[u64(word)])  # type: ignore[call-arg]
         size = _hash_ngrams(words, count, options, line, indices, values) if count else 0
         if options[PRESENCE]:
             size = _merge(indices, values, size, options[PRESENCE], slots)
@@ -357,11 +360,11 @@ def featurise(
         written += size
 
 
-@_outer
+@compiled
 def split_words(
     text: Points, lengths: Ints, table: Points, options: Ints, weights: Floats, out: Points
 ) -> int:
-    """Write each text as a line of words: a digit for the word's kind, its letters, a space. Returns the size."""
+    """Write each text as a line of words: a digit for the kind, letters, a space. Returns the size."""
     room = 2 * LONGEST_TEXT + 32
     line, chars, ends = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room, np.int32)
     words = chars, np.empty(room, np.float32), ends, np.empty(room, np.int32)

@@ -52,9 +52,10 @@ def measure(study: Study, evaluation: Evaluation, first: Measurement | None = No
     if study.truth is not None:
         predictions = predict_truth(study.truth, fit.classifier)
         metrics |= _quality(predictions)
-        texts, is_target = predictions["text"].to_list(), predictions["is_target"].to_numpy()
-        each = [(model.predict(texts) == is_target).mean() for model in fit.shuffles()]
-        shuffles = shuffles.with_columns(accuracy=pl.Series(each))
+        right = (fit.score(study.truth.features(fit.featuriser)) >= fit.boundary) == predictions[
+            "is_target"
+        ].to_numpy()
+        shuffles = shuffles.with_columns(accuracy=right.mean(axis=1))
         if first is not None and first.predictions is not None:
             metrics["p_accuracy"] = stats.paired_p(first.predictions["right"], predictions["right"])
     return Measurement(evaluation.step, evaluation.stage, metrics, shuffles, predictions)
@@ -116,7 +117,8 @@ def labels_table(study: Study, fit: Fit, mixture: Mixture | None) -> pl.DataFram
     disputed = rank_disagreements(fit, fit.scores)
     disagreement = np.full(len(posts), np.nan)
     disagreement[disputed.rows] = disputed.disagreement
-    changed_by = np.where(fit.labels.values != posts.given, fit.labels.changed_by, None)
+    changed_by = fit.labels.changed_by.copy()
+    changed_by[fit.labels.values == posts.given] = None
     return pl.DataFrame(
         {
             "id": study.ids,

@@ -12,7 +12,7 @@ from tweetlang.cache import Cache
 from tweetlang.cores import usable_cores
 from tweetlang.mixture import Mixture, apply_mixture, estimate_mixture
 from tweetlang.posts import Labels, Posts
-from tweetlang.relabel import Ranking, flip_top, rank_disagreements
+from tweetlang.relabel import Ranking, find_candidates, flip_top
 from tweetlang.settings import Settings
 from tweetlang.training import Fit, Trainer
 
@@ -63,9 +63,11 @@ def learn(
             except prefilter.NotApplicable as reason:
                 yield Skipped("prefilter", str(reason))
             else:
+                marked = foreign & (labels.values == 1) & ~labels.locked
+                note = f"{foreign.sum():,} posts {trait}; {marked.sum():,} were labelled {posts.target}"
                 labels = labels.change(foreign, 0, "prefilter")
                 fit = trainer.fit(labels)
-                yield Evaluation(PREFILTER, "prefilter", fit, f"{foreign.sum():,} posts {trait}")
+                yield Evaluation(PREFILTER, "prefilter", fit, note)
 
         if settings.mixture.enabled:
             trainer.forget_features()
@@ -85,13 +87,13 @@ def _rounds(
     if relabel.top_k == 0:
         return
     in_sample = relabel.ranking == "in_sample"
-    shared = in_sample and vw.can_share(settings.train) and (fit.labels.importance == 1).all()
+    shared = in_sample and vw.can_share(settings.train) and fit.labels.certainty is None
     fits = dict.fromkeys([relabel.top_k, *(other_top_k[: vw.MOST_SHARED - 1] if shared else ())], fit)
 
     for number in range(1, relabel.rounds + 1):
         stage = f"round {number}"
         rankings = {
-            top_k: rank_disagreements(
+            top_k: find_candidates(
                 fit, fit.scores if in_sample else trainer.out_of_fold(fit.labels, relabel.folds)
             )
             for top_k, fit in fits.items()

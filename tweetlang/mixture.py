@@ -63,9 +63,9 @@ def apply_mixture(labels: Labels, mixture: Mixture) -> Labels:
     """Label every post. The less sure the mixture is of a label, the less the post counts in training."""
     is_target = mixture.probability >= SURE
     certainty = np.maximum(np.where(is_target, 1, -1) * (2 * mixture.probability - 1), 0)
-    importance = np.where(labels.locked, 1, certainty).astype(np.float32)
+    certainty = np.where(labels.locked, 1, certainty).astype(np.float32)
     labels = labels.change(np.ones(len(is_target), bool), is_target, "mixture")
-    return replace(labels, importance=importance, samples=mixture.samples)
+    return replace(labels, certainty=certainty, samples=mixture.samples)
 
 
 def _estimate(
@@ -155,9 +155,8 @@ def _fit(
     for iteration in range(iterations):
         model.maximise()
         if iteration == 0:
-            for language in np.flatnonzero(
-                np.bincount(model.likeliest[learned])[: len(lists)] >= RESPELL_FROM
-            ):
+            sizes = np.bincount(model.likeliest[learned])[: len(lists)]
+            for language in np.flatnonzero(sizes >= RESPELL_FROM).tolist():
                 words = tokens.plain_words(learned & (model.likeliest == language))
                 model.add_spelling(language, tokens.log_spelling(words) + np.log(RESPELLING))
         model.expect()

@@ -97,15 +97,20 @@ class Labels:
     values: NDArray[np.int8]  # 1 for the target language, 0 for any other, or UNLABELLED
     changed_by: NDArray[np.object_]  # the stage that last changed each label, or None
     locked: Mask
-    importance: NDArray[np.float32]  # how much each post counts in training
+    certainty: NDArray[np.float32] | None = None  # from 0 to 1, once the mixture has weighed the labels
     samples: Samples = field(default_factory=Samples)
 
     @classmethod
     def given(cls, posts: Posts) -> Labels:
         """The labels that the posts came with, and the reviewer's corrections."""
-        count, locked = len(posts), posts.locked != UNLABELLED
-        labels = cls(posts.given, np.full(count, None), np.zeros(count, bool), np.ones(count, np.float32))
+        labels = cls(posts.given, np.full(len(posts), None), np.zeros(len(posts), bool))
+        locked = posts.locked != UNLABELLED
         return replace(labels.change(locked, posts.locked, "review"), locked=locked)
+
+    @property
+    def importance(self) -> NDArray[np.float32]:
+        """How much each post counts in training."""
+        return np.ones(len(self.values), np.float32) if self.certainty is None else self.certainty
 
     def change(self, where: Mask, values: Any, stage: str) -> Labels:
         """These labels, with `values` in place of the unlocked ones at `where`."""

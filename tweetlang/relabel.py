@@ -37,6 +37,15 @@ def rank_disagreements(fit: Fit, scores: NDArray[np.float32]) -> Ranking:
     return Ranking(rows[order], labels[rows[order]], raw.mean(axis=0)[order], disagreement[order])
 
 
+def find_candidates(fit: Fit, scores: NDArray[np.float32]) -> Ranking:
+    """What a round may flip. The models overrule the mixture only where they are surer than it was."""
+    ranking, certainty = rank_disagreements(fit, scores), fit.labels.certainty
+    if certainty is None:
+        return ranking
+    surer = 2 * np.sqrt(ranking.disagreement) - 1 > certainty[ranking.rows]
+    return Ranking(**{name: column[surer] for name, column in vars(ranking).items()})
+
+
 def flip_top(labels: Labels, ranking: Ranking, top_k: int, stage: str) -> Labels:
     chosen = np.zeros(len(labels.values), bool)
     chosen[ranking.rows[:top_k]] = True

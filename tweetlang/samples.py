@@ -1,6 +1,6 @@
 """Texts that the classifier learns beside the posts.
 
-Texts drawn from word lists teach it the words and languages that the corpus lacks. Fragments of posts teach it
+Texts drawn from word lists teach it words and languages that the corpus lacks. Fragments of posts teach it
 to judge by a few words: a long post is classified correctly before its rarer words have been learned.
 """
 

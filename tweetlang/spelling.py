@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 import polars as pl
-from numba import njit
 from numpy.typing import NDArray
 
 from tweetlang.features import code_points
+from tweetlang.kernels import compiled
 
 _BITS = 20
 _BACK_OFF = 4.0  # pseudo-counts given to the next shorter history
@@ -21,7 +21,7 @@ def spell_out(words: pl.Series) -> NDArray[np.int32]:
 
 
 def log_spelling(known: NDArray[np.int32], words: NDArray[np.int32], order: int) -> NDArray[np.float32]:
-    """The log-probability of each of `words` under a model of the `known` ones. Both come from `spell_out`."""
+    """The log-probability of each of `words` under a model of the `known` ones. Both are spelled out."""
     counts = np.zeros(1 << _BITS, np.float32)
     out = np.zeros(np.count_nonzero(words == ord(" ")), np.float32)
     _walk(known, order, counts, out, True)
@@ -29,7 +29,7 @@ def log_spelling(known: NDArray[np.int32], words: NDArray[np.int32], order: int)
     return out
 
 
-@njit(cache=True, nogil=True, no_cfunc_wrapper=True, error_model="numpy")
+@compiled
 def _walk(
     points: NDArray[np.int32], order: int, counts: NDArray[np.float32], out: NDArray[np.float32], learn: bool
 ) -> None:

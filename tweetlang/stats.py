@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from hashlib import blake2b
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -25,7 +26,7 @@ def t_test_p(t: float, degrees: float) -> float:
 
 
 def welch_p(first: ArrayLike, second: ArrayLike) -> float | None:
-    """Welch's two-sided t-test. None where it says nothing: one value a side, or a difference with no spread."""
+    """Welch's two-sided t-test. None if it says nothing: one value a side, or a difference but no spread."""
     samples = [np.asarray(first, float), np.asarray(second, float)]
     if min(map(len, samples)) < 2:
         return None
@@ -60,8 +61,8 @@ def wilson_interval(right: int, total: int) -> tuple[float, float]:
     return max(0.0, centre - reach), min(1.0, centre + reach)
 
 
-def reliability(probability: ArrayLike, truth: ArrayLike, bins: int = 10) -> dict[str, NDArray[np.float64]]:
-    """For each occupied bin of probability: its posts, their mean probability, and the share that are true."""
+def reliability(probability: ArrayLike, truth: ArrayLike, bins: int = 10) -> dict[str, NDArray[Any]]:
+    """For each occupied bin: its posts, their mean probability, and the share of them that are true."""
     predicted = np.asarray(probability, float)
     bin_of = np.minimum((predicted * bins).astype(int), bins - 1)
     posts, stated, true = (

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -43,7 +43,8 @@ class Fit:
     @cached_property
     def classifier(self) -> Classifier:
         """The shuffles' average. Logistic loss gives probabilities; other scores are scaled to the labels."""
-        average = self._classifier(self.weights.mean(axis=0, dtype=np.float64))
+        table, bias = _spread(self.indices, self.weights.mean(axis=0, dtype=float), 1 << self.featuriser.bits)
+        average = Classifier(self.target, self.featuriser, table, bias, self.boundary)
         if self.loss == "logistic":
             return average
         margins = self.scores.mean(axis=0)[self.trained] - self.boundary
@@ -51,31 +52,32 @@ class Fit:
             average, slope=_fit_slope(np.where(self.labels.values[self.trained], margins, -margins))
         )
 
-    def shuffles(self) -> Iterator[Classifier]:
-        return map(self._classifier, self.weights)
+    def score(self, matrix: csr_array) -> NDArray[np.float32]:
+        """Each shuffle's raw predictions for other texts' features."""
+        return _score(matrix, self.indices, self.weights)
 
-    def _classifier(self, weights: NDArray[Any]) -> Classifier:
-        table, bias = _spread(self.indices, weights, self.featuriser.bits)
-        return Classifier(self.target, self.featuriser, table, bias, self.boundary)
+
+def _score(matrix: csr_array, indices: NDArray[np.int64], models: NDArray[np.float32]) -> NDArray[np.float32]:
+    tables = (_spread(indices, weights, matrix.shape[1]) for weights in models)
+    scores = np.stack([matrix @ table + np.float32(bias) for table, bias in tables])
+    return np.where(np.diff(matrix.indptr) > 0, scores, -np.inf)
 
 
 def _spread(
-    indices: NDArray[np.int64], weights: NDArray[Any], bits: int
+    indices: NDArray[np.int64], weights: NDArray[Any], size: int
 ) -> tuple[NDArray[np.float32], float]:
     """The whole table of weights, and the bias in it."""
-    table = np.zeros(1 << bits, np.float32)
+    table = np.zeros(size, np.float32)
     table[indices] = weights
     return table, float(table[CONSTANT % len(table)])
 
 
 def _fit_slope(margins: NDArray[np.float32]) -> float:
     """The slope that gives the labels the highest likelihood; a margin is positive on its label's side."""
-    from scipy.optimize import minimize_scalar
-
-    def loss(slope: float) -> float:
-        return float(np.logaddexp(0, -slope * margins.astype(float)).mean())
-
-    return float(minimize_scalar(loss, bounds=(0.01, 30), method="bounded").x)
+    posts, edges = np.histogram(margins, 1000)
+    slopes = np.geomspace(0.1, 30, 120)
+    losses = (np.logaddexp(0, -np.outer(slopes, (edges[1:] + edges[:-1]) / 2)) * posts).sum(axis=1)
+    return float(slopes[losses.argmin()])
 
 
 class Trainer:
@@ -101,7 +103,7 @@ class Trainer:
         return self.fit_together([labels])[0]
 
     def fit_together(self, label_sets: Sequence[Labels]) -> list[Fit]:
-        """A fit for each set. Several must cover the same posts and satisfy `vw.can_share`: they share passes."""
+        """A fit for each set. Several share passes: they must cover the same posts, under `vw.can_share`."""
         keys = [self._key(labels) for labels in label_sets]
         found = {key: self._cache.get(key) for key in keys}
         missing = {key: labels for key, labels in zip(keys, label_sets, strict=True) if found[key] is None}
@@ -172,9 +174,7 @@ class Trainer:
                 weights = learner.learn(vw.Examples(matrix, order, targets, importance), train, indices)
             finally:
                 self._idle.put(learner)
-            tables = (_spread(indices, each, train.bits) for each in weights)
-            scores = np.stack([(matrix @ table)[:count] + np.float32(bias) for table, bias in tables])
-            return weights, np.where(has_words[:count], scores, -np.inf)
+            return weights, _score(matrix, indices, weights)[:, :count]
 
         weights, scores = zip(*self._pool.map(one_model, range(len(subsets))), strict=True)
         by_set = zip(np.stack(weights, axis=1), np.stack(scores, axis=1), strict=True)

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
 
 from tweetlang.errors import TweetlangError
+from tweetlang.features import Featuriser
 from tweetlang.languages import NOT, name
 from tweetlang.posts import UNLABELLED, Mask, Posts, fingerprint, same_language, without_kinds, words_of
 from tweetlang.stats import stable_buckets
@@ -28,6 +30,12 @@ class Truth:
     source: str  # a key of SOURCES
     posts: pl.DataFrame  # id, text, lang, is_target, half ("select" or "report")
     fingerprint: str
+    _featurised: tuple[Featuriser, csr_array] | None = None
+
+    def features(self, featuriser: Featuriser) -> csr_array:
+        if self._featurised is None or self._featurised[0] is not featuriser:
+            self._featurised = featuriser, featuriser.matrix(self.posts["text"].to_list())
+        return self._featurised[1]
 
     @property
     def description(self) -> str:

@@ -1,32 +1,30 @@
-"""Streams a feature matrix through Vowpal Wabbit, in VW's own binary cache format, and collects the weights."""
+"""Passes a feature matrix to Vowpal Wabbit, in its binary cache format, and collects the weights."""
 
 from __future__ import annotations
 
-import fcntl
-import os
 import shlex
 import struct
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing import Pipe
-from multiprocessing.reduction import send_handle
 from pathlib import Path
 
 import numpy as np
 import vowpalwabbit
-from numba import njit
 from numba import uint64 as u64
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from tweetlang.errors import TweetlangError
+from tweetlang.kernels import compiled
 from tweetlang.settings import TrainSettings
 
 MOST_SHARED = 4  # label sets in one pass
-_ROWS = 512  # for one write to the pipe
+_ROWS = 512  # for one write
 
 
 @dataclass
@@ -49,9 +47,11 @@ class Learner:
 
     def __init__(self) -> None:
         self._connection, theirs = Pipe()
+        self._scratch = tempfile.TemporaryFile()  # noqa: SIM115 - nameless, so even kill -9 leaves nothing
+        shared = [theirs.fileno(), self._scratch.fileno()]
         self._process = subprocess.Popen(
-            [sys.executable, "-m", "tweetlang.vw_process", str(theirs.fileno())],
-            pass_fds=[theirs.fileno()],
+            [sys.executable, "-m", "tweetlang.vw_process", *map(str, shared)],
+            pass_fds=shared,
             cwd=Path(__file__).parents[1],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
@@ -62,6 +62,8 @@ class Learner:
     def close(self) -> None:
         self._process.kill()
         self._process.wait()
+        with suppress(OSError):  # what could not be written is no longer wanted
+            self._scratch.close()
 
     def learn(
         self, examples: Examples, settings: TrainSettings, wanted: NDArray[np.int64]
@@ -73,9 +75,9 @@ class Learner:
         arguments = ["-b", str(bits), "--loss_function", settings.loss, *shlex.split(settings.options)]
         arguments += ["--csoaa", str(sets)] if sets > 1 else []
         places = (wanted << spread)[:, None] + np.arange(sets)
+        self._write(_stream(examples, settings.loss, bits))
         try:
             self._connection.send((arguments, places.astype(np.uint32).tobytes()))
-            self._feed(_stream(examples, settings.loss, bits))
             weights = np.frombuffer(self._connection.recv_bytes(), np.float32)
         except (EOFError, OSError):
             raise TweetlangError(
@@ -85,16 +87,16 @@ class Learner:
             raise TweetlangError(f"Vowpal Wabbit diverged with train.options={settings.options}.")
         return weights.reshape(-1, sets).T
 
-    def _feed(self, chunks: Iterator[bytes | memoryview]) -> None:
-        reading, writing = os.pipe()
-        with os.fdopen(writing, "wb") as pipe:
-            with suppress(AttributeError, OSError):  # a larger buffer is faster, where the system has them
-                fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, 1 << 20)
-            try:
-                send_handle(self._connection, reading, self._process.pid)
-            finally:
-                os.close(reading)
-            pipe.writelines(chunks)
+    def _write(self, chunks: Iterator[bytes | memoryview]) -> None:
+        try:
+            self._scratch.seek(0)
+            self._scratch.writelines(chunks)
+            self._scratch.truncate()
+        except OSError as error:
+            folder = tempfile.gettempdir()
+            raise TweetlangError(
+                f"Cannot write scratch data in {folder} (TMPDIR): {error.strerror}."
+            ) from None
 
 
 def _stream(examples: Examples, loss: str, bits: int) -> Iterator[bytes | memoryview]:
@@ -123,7 +125,7 @@ def _heads(examples: Examples, loss: str) -> NDArray[np.uint32]:
     return heads
 
 
-@njit(cache=True, nogil=True, no_cfunc_wrapper=True)
+@compiled
 def _encode(
     bounds: NDArray[np.int32],
     indices: NDArray[np.int32],
@@ -132,7 +134,7 @@ def _encode(
     heads: NDArray[np.uint32],
     out: NDArray[np.uint32],
 ) -> int:
-    """Write the rows as cache records. Every field is padded to 32 bits, varints too, which VW reads faster."""
+    """Write the rows as cache records. Every field is padded to 32 bits, varints too, to keep this simple."""
     size = 0
     for row in rows:
         record = size

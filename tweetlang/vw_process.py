@@ -1,7 +1,7 @@
 """The process in which Vowpal Wabbit learns, and the check of the options that it is given.
 
-VW holds the GIL, so each parallel fit needs a process. This one reads its examples from a pipe: it needs no
-scratch file, and it ends by itself when its parent dies. It imports little, so that it starts at once.
+VW holds the GIL, so each parallel fit needs a process. This one ends by itself when its parent dies, and it
+imports little, so that it starts at once. Its examples come in a file: VW ends a pass only if it can rewind.
 """
 
 from __future__ import annotations
@@ -13,7 +13,6 @@ from array import array
 from functools import cache, partial
 from itertools import repeat
 from multiprocessing.connection import Connection
-from multiprocessing.reduction import recv_handle
 
 from tweetlang.errors import TweetlangError
 
@@ -21,19 +20,18 @@ CONSTANT = 11650396  # VW's index for the bias, before it is cut to the table's 
 
 _ALWAYS = ["--quiet", "--predict_only_model"]  # the second folds --l1 and --l2 into the weights
 _RESERVED = {
-    "-b": "use train.bits",
-    "--bit_precision": "use train.bits",
-    "--loss_function": "use train.loss",
-    "--passes": "use train.passes",
-    **dict.fromkeys(
-        ["-d", "--data", "-c", "--cache", "--cache_file", "-k", "--kill_cache", "--daemon", "--span_server"],
-        "tweetlang feeds VW itself",
-    ),
-    **dict.fromkeys(
-        ["-i", "--initial_regressor", "--random_weights", "--initial_weight", "-t", "--testonly"],
-        "every model is trained, and starts from zero",
-    ),
-    **dict.fromkeys(["-h", "--help", "--version", "-a", "--audit", "--quiet"], "VW's output is not shown"),
+    option: reason
+    for reason, options in {
+        "use train.bits": "-b --bit_precision",
+        "use train.loss": "--loss_function",
+        "use train.passes": "--passes",
+        "tweetlang feeds VW": "-d --data -c --cache --cache_file -k --kill_cache --daemon --span_server",
+        "every model is trained, from zero": "-i --initial_regressor --random_weights --initial_weight -t",
+        "each shuffle would overwrite it": "-f --final_regressor -p --predictions -r --raw_predictions "
+        "--readable_model --invert_hash --dump_json_weights_experimental --extra_metrics --audit_regressor",
+        "VW's output is not shown": "-h --help --version -a --audit --quiet",
+    }.items()
+    for option in options.split()
 }
 
 
@@ -67,15 +65,14 @@ def check_options(options: str, loss: str) -> None:
         )
 
 
-def _serve(parent: Connection) -> None:
-    """For each request, learn from the pipe that comes with it and answer with the wanted weights."""
+def _serve(parent: Connection, scratch: int) -> None:
+    """For each request, learn from the scratch file and answer with the wanted weights."""
     from vowpalwabbit.pyvw import Workspace, pylibvw
 
     while True:
         arguments, wanted = parent.recv()
-        pipe = recv_handle(parent)
-        model = Workspace(arg_list=[*_ALWAYS, "--cache_file", f"/dev/fd/{pipe}", *arguments])
-        os.close(pipe)
+        os.lseek(scratch, 0, os.SEEK_SET)  # on macOS, /dev/fd shares our position
+        model = Workspace(arg_list=[*_ALWAYS, "--cache_file", f"/dev/fd/{scratch}", *arguments])
         model.run_parser()
         weights = map(partial(pylibvw.vw.get_weight, model), array("I", wanted), repeat(0))
         parent.send_bytes(array("f", weights))
@@ -83,4 +80,4 @@ def _serve(parent: Connection) -> None:
 
 
 if __name__ == "__main__":
-    _serve(Connection(int(sys.argv[1])))
+    _serve(Connection(int(sys.argv[1])), int(sys.argv[2]))
