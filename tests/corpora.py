@@ -1,0 +1,43 @@
+"""Small corpora and settings for the method's tests."""
+
+import polars as pl
+
+from tweetlang import settings
+from tweetlang.method import Evaluation, learn
+
+
+def frame(texts, codes, **columns):
+    """Posts as the reader gives them."""
+    blank = [None] * len(texts)
+    known = {
+        "id": list(map(str, range(len(texts)))),
+        "text": texts,
+        "code": codes,
+        "detected": blank,
+        "author": blank,
+    }
+    return pl.DataFrame(known | columns).cast(pl.String)
+
+
+def kelcey(shuffles=3, options="--invariant", **relabel):
+    return settings.Settings(
+        features=settings.FeatureSettings(1, 3, 0, False, False, True, 0),
+        prefilter=settings.PrefilterSettings("none"),
+        mixture=settings.MixtureSettings(enabled=False),
+        relabel=settings.RelabelSettings(**relabel),
+        train=settings.TrainSettings(shuffles, loss="squared", bits=18, options=options),
+    )
+
+
+def quick(target="en", rounds=0):
+    """The default pipeline with fewer shuffles and samples."""
+    return settings.Settings(
+        target,
+        mixture=settings.MixtureSettings(samples=20_000),
+        relabel=settings.RelabelSettings(rounds=rounds),
+        train=settings.TrainSettings(shuffles=1),
+    )
+
+
+def evaluations(study, chosen, **options):
+    return [step for step in learn(study.posts, chosen, **options) if isinstance(step, Evaluation)]

@@ -1,0 +1,136 @@
+"""The featuriser's rules in plain Python, slowly, for the compiled one to be compared with."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from itertools import groupby
+
+import regex
+
+from tweetlang.alphabet import DENSE_SCRIPTS, SCRIPTS, SIZE
+
+SMALL_CAPITALS = dict(zip("ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘʀꜱᴛᴜᴠᴡʏᴢςşţ", "abcdefghijklmnoprstuvwyzσșț", strict=True))
+NOISE = re.compile(
+    r"(?P<link>/)|@[a-z0-9_]+(?:[.@-][a-z0-9_]+)*|&#?[a-z0-9]{2,6};",
+)
+BEFORE_A_LINKS_SLASH = re.compile(r"(?:https?:|[a-z0-9.-]*\.[a-z]{2,})\Z")
+
+
+def fold(char):
+    """The plain lower-case character and whether it was a capital, or None if it is ignored."""
+    if regex.match(r"[\p{White_Space}\p{Cc}\u200b]", char):
+        return " ", False
+    if ord(char) >= SIZE - 1 or regex.match(r"[\p{Cf}\p{Cs}\p{Script=Inherited}\u0640]", char):
+        return None
+    plain = unicodedata.normalize("NFKC", char)
+    emoji = char in "ℹⓂ㊗㊙" or "\U0001f200" <= char <= "\U0001f2ff"
+    if len(plain) > 1 or emoji or regex.match(r"\p{Script=Hangul}", char):
+        plain = char
+    lower = plain.lower()[0]
+    return SMALL_CAPITALS.get(lower, lower), plain.isupper()
+
+
+def script(char):
+    if not regex.match(r"(?![\p{Script=Common}\p{Script=Inherited}])[\p{L}\p{M}]", char):
+        return None
+    return next((name for name in SCRIPTS if regex.match(rf"\p{{Script={name}}}", char)), "another")
+
+
+def continues_a_hashtag(char):
+    return bool(script(char) or regex.match(r"[\p{Nd}_ー々]", char))
+
+
+def blank_noise(line):
+    """Spaces in place of mentions, links and HTML entities."""
+    at = 0
+    while found := NOISE.search(line, at):
+        start, at = found.span()
+        if found["link"]:
+            if not (host := BEFORE_A_LINKS_SLASH.search(line[:start])):
+                continue
+            start, at = host.start(), re.compile(r"[!-~]*").match(line, at).end()
+        line = line[:start] + " " * (at - start) + line[at:]
+    return line
+
+
+def words_between_spaces(line, settings):
+    if not settings.hashtag_weight:
+        shape = "".join("w" if continues_a_hashtag(char) else char for char in line)
+        for tag in reversed(list(re.finditer("#w+", shape))):
+            line = line[: tag.start()] + line[tag.end() :]
+    return [(word, 1) for word in line.split(" ") if word] if any(map(script, line)) else []
+
+
+def words_of_letters(line, capitals, settings):
+    shape = "".join("w" if continues_a_hashtag(char) else char for char in line)
+    in_hashtag = {at for tag in re.finditer("#w*", shape) for at in range(*tag.span())}
+    in_place = {at for place in re.finditer(r"@ [^)]*", line) for at in range(*place.span())}
+    runs = []
+    for at, char in enumerate(line):
+        if script(char):
+            camel_hump = at in in_hashtag and capitals[at] and not capitals[at - 1]
+            if at == 0 or script(line[at - 1]) != script(char) or camel_hump:
+                runs.append([])
+            runs[-1].append(at)
+
+    words = []
+    for first, *rest in runs:
+        word = "".join("".join(same)[:2] for _, same in groupby(line[at] for at in [first, *rest]))
+        followed = first + 1 < len(line) and script(line[first + 1]) and not capitals[first + 1]
+        if first in in_hashtag:
+            weight = settings.hashtag_weight
+        elif first in in_place:
+            weight = settings.place_weight
+        else:
+            weight = settings.name_weight if capitals[first] and followed and words else 1
+        if weight and word != "rt":
+            words.append((word, weight))
+    return words
+
+
+def hashed(state, text):
+    for char in text:
+        state = (state ^ ord(char)) * 0x9E3779B1 % 2**32
+    return state
+
+
+def stand_in(char):
+    """For the target English."""
+    return char if script(char) in (None, "Latn") else "\2" if script(char) in DENSE_SCRIPTS else "\1"
+
+
+def features(text, settings, bits):
+    """{index: value}."""
+    folded = list(filter(None, map(fold, text)))
+    line, capitals = blank_noise("".join(char for char, _ in folded)), [capital for _, capital in folded]
+    if settings.letters_only:
+        words = words_of_letters(line, capitals, settings)
+    else:
+        words = words_between_spaces(line, settings)
+    if not words:
+        return {}
+    if settings.fold_scripts:
+        words = [("".join(map(stand_in, word)), weight) for word, weight in words]
+
+    found = []
+    if settings.word_weight:
+        for word, weight in words:
+            state = hashed(0, word)
+            index = (state ^ state >> 15 ^ 0x51ED270B) * 0x9E3779B1 % 2**32 >> (32 - bits)
+            found.append((index, weight * settings.word_weight))
+    spaced = [(" ", words[0][1])] + [(char, weight) for word, weight in words for char in word + " "]
+    spaced = spaced if settings.letters_only else spaced[1:-1]
+    ngram_bits = min(bits, 17) if settings.word_weight else bits
+    for n in range(settings.min_n, settings.max_n + 1):
+        for at in range(len(spaced) - n + 1):
+            gram = "".join(char for char, _ in spaced[at : at + n])
+            found.append((hashed(0x2C1B3C6D, gram) >> (32 - ngram_bits), spaced[at + n // 2][1]))
+
+    if settings.presence:
+        return {index: 1 for index, _ in found}
+    length = math.hypot(*(value for _, value in found))
+    totals = Counter()
+    for index, value in found:
+        totals[index] += value / length
+    return dict(totals)

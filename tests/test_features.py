@@ -1,0 +1,101 @@
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import plain_features
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tweetlang.features import CHUNK, Featuriser
+from tweetlang.kernels import LONGEST_TEXT
+from tweetlang.settings import FeatureSettings
+
+KELCEY = FeatureSettings(1, 3, 0, letters_only=False, fold_scripts=False, presence=True, hashtag_weight=0)
+VARIANTS = {
+    "default": FeatureSettings(),
+    "unfolded": FeatureSettings(min_n=1, max_n=5, fold_scripts=False, hashtag_weight=0),
+    "kelcey": KELCEY,
+    "words": replace(KELCEY, max_n=0, word_weight=1, hashtag_weight=1),
+}
+PIECES = [
+    *" @#/.:&;-_()\n",
+    "@ ",
+    "http",
+    "https://",
+    "t.co/",
+    "&amp;",
+    "RT",
+    "Ab",
+    "AB",
+    "sooo",
+    "語",
+    "ข",
+    "1",
+]
+texts = st.lists(st.sampled_from(PIECES) | st.text(st.characters(codec=None), max_size=3), max_size=30).map(
+    "".join
+)
+
+
+@cache
+def featuriser(variant):
+    return Featuriser.for_target(VARIANTS[variant], 20, "en")
+
+
+def row(text, variant="default"):
+    matrix = featuriser(variant).matrix([text])
+    return dict(zip(matrix.indices.tolist(), matrix.data.tolist(), strict=True))
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+@given(text=texts)
+def test_it_equals_the_plain_statement_on_arbitrary_unicode(variant, text):
+    assert row(text, variant) == pytest.approx(plain_features.features(text, VARIANTS[variant], 20), rel=1e-5)
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+@given(batch=st.lists(texts, max_size=5))
+def test_scoring_a_batch_uses_the_features_of_each_text_alone(variant, batch):
+    weights = np.sin(np.arange(1 << 20, dtype=np.float32))
+    rows = [row(text, variant) for text in batch]
+    expected = [
+        sum(weights[index] * value for index, value in each.items()) if each else -np.inf for each in rows
+    ]
+    assert featuriser(variant).dot(batch, weights) == pytest.approx(expected, abs=1e-4)
+
+
+def test_the_2011_features_are_the_set_of_lower_case_one_to_three_grams():
+    grams = {"a", "b", " ", "ab", "b ", " a", "ab ", "b a", " ab"}
+    assert list(row("AB @name #tag http://t.co/x ab", "kelcey").values()) == [1] * len(grams)
+    assert row("AB @name #tag http://t.co/x ab", "kelcey") == row("ab ab", "kelcey")
+
+
+@pytest.mark.parametrize(
+    ("written", "plain"),
+    [
+        ("ＧＯＯＤ 𝐦𝐨𝐫𝐧𝐢𝐧𝐠 ᴀʟʟ", "good morning all"),
+        ("RT @a_b: good&nbsp;mor\u200dning", "good morning"),
+        ("goooood morning!!! 123 😀\ud83d", "good morning"),
+        ("good @a.bsky.social @b@example.org morning example.org/a... HTTPS://X.Y/z", "good morning"),
+        ("＠name ｸﾏ", "クマ"),
+        ("#GoodMorning", "good morning"),
+    ],
+)
+def test_spelling_that_does_not_bear_on_language_is_ignored(written, plain):
+    assert row(written) == pytest.approx(row(plain), rel=1e-5)
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_a_text_without_words_has_no_features(variant):
+    assert featuriser(variant).matrix(["", "@name https://example.org/a 😂 12:30 ℹ️"]).nnz == 0
+
+
+def test_only_the_start_of_a_very_long_text_is_read():
+    start = "aб" * (LONGEST_TEXT // 2)  # a word for every letter: the most that the buffers ever hold
+    assert row(start + " more words") == row(start)
+
+
+def test_rows_do_not_depend_on_their_chunk():
+    matrix = featuriser("default").matrix(["first", "", "second one"] * CHUNK)
+    assert (matrix[-3:] != matrix[:3]).nnz == 0 < matrix[-1:].nnz

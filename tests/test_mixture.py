@@ -1,0 +1,104 @@
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+from corpora import evaluations, quick
+
+from tweetlang.cache import Cache
+from tweetlang.demo import demo_posts
+from tweetlang.measure import labels_table, measure
+from tweetlang.mixture import estimate_mixture
+from tweetlang.settings import MixtureSettings
+from tweetlang.truth import prepare
+from tweetlang.wordlists import romanise
+
+CORRECTED = 40
+
+
+@pytest.fixture(scope="module")
+def corpus():
+    """The demo's posts of three words or more, every tenth without a label."""
+    posts = demo_posts(6000).filter(pl.col("text").str.len_chars() > 25)
+    return posts.with_columns(code=pl.when(pl.int_range(pl.len()) % 10 > 0).then("code"))
+
+
+@pytest.fixture(scope="module")
+def result(corpus):
+    """A run in which a reviewer has called some English posts not English."""
+    ids = corpus.filter(planted="en", author="synthetic")["id"].head(CORRECTED)
+    study = prepare(
+        corpus, "en", verdicts=pl.DataFrame({"id": ids, "is_target": False, "queue": "disagreements"})
+    )
+    steps = evaluations(study, quick(rounds=1))
+    table = labels_table(study, steps[-1].fit, steps[2].mixture)
+    return study, steps, table.with_columns(corpus["planted"], corrected=pl.col("id").is_in(ids.implode()))
+
+
+def mixture_of(study, workers=2):
+    nothing_marked = np.zeros(len(study.posts), bool)
+    return estimate_mixture(study.posts, nothing_marked, MixtureSettings(samples=1000), workers, Cache())
+
+
+def test_it_corrects_languages_whose_wrong_label_is_the_majority(result):
+    _, _, table = result
+    hidden = table.filter(pl.col("planted").is_in(["id", "tl", "hi"]))
+    assert hidden["given"].mean() > 0.6
+    assert hidden["label"].mean() < 0.05
+
+
+def test_it_finds_the_planted_languages_and_the_share_of_wrong_labels(result):
+    _, steps, table = result
+    assert (table["language"].replace("ms", "id") == table["planted"]).mean() > 0.93
+    planted_share = (table["given"] != (table["planted"] == "en")).mean()
+    assert steps[2].mixture.wrong_share == pytest.approx(planted_share, abs=0.02)
+
+
+def test_it_labels_the_posts_that_came_without_a_label(result):
+    unlabelled = result[2].filter(pl.col("given").is_null() & ~pl.col("corrected"))
+    assert len(unlabelled) > 300
+    assert (unlabelled["label"] == (unlabelled["planted"] == "en")).mean() > 0.97
+
+
+def test_it_removes_most_of_the_classifiers_errors(result):
+    study, steps, _ = result
+    first = measure(study, steps[0])
+    last = measure(study, steps[-1], first)
+    assert 1 - last.metrics["accuracy"] < (1 - first.metrics["accuracy"]) / 4
+    assert last.metrics["p_accuracy"] < 1e-6
+
+
+def test_no_stage_changes_a_correction(result):
+    assert result[2].filter("corrected")["label"].to_list() == [False] * CORRECTED
+
+
+def test_neither_held_out_posts_nor_workers_affect_what_is_learned(corpus):
+    study = prepare(corpus.head(1000), "en")
+    held_out = study.posts.held_out
+    swap = np.arange(len(held_out))
+    swap[held_out] = np.flatnonzero(held_out)[0]
+    posts = study.posts
+    swapped = replace(
+        posts, texts=posts.texts.gather(swap), words=posts.words.gather(swap), codes=posts.codes.gather(swap)
+    )
+    first, second = mixture_of(study), mixture_of(replace(study, posts=swapped), workers=1)
+    assert np.array_equal(first.probability[~held_out], second.probability[~held_out])
+    assert first.samples.key == second.samples.key
+
+
+def test_the_target_can_be_a_language_without_a_word_list(corpus):
+    """Italian with its letters shifted stands in for Basque; half of its posts come from English profiles."""
+    letters = list("abcdefghilmnoprstuvz")
+    shifted = pl.col("text").str.replace_many(letters, list("uxkzajtwodrbenkgzixl"))
+    invented = demo_posts(40_000).filter(pl.col("text").str.len_chars() > 25, planted="it")
+    code = pl.when(pl.int_range(pl.len()) % 2 == 0).then(pl.lit("eu")).otherwise(pl.lit("en"))
+    invented = invented.with_columns(shifted, id="eu-" + pl.col("id"), planted=pl.lit("eu"), code=code)
+    study = prepare(pl.concat([corpus, invented]), "eu")
+    given, *_, last = (measure(study, step).metrics for step in evaluations(study, quick("eu")))
+    assert given["recall"] < 0.75
+    assert last["f1"] > 0.93
+
+
+def test_hindi_is_romanised_as_people_type_it():
+    words = ["बहुत", "नहीं", "करना", "मिलते", "है", "अच्छा"]
+    assert list(map(romanise, words)) == ["bahut", "nahin", "karna", "milte", "hai", "achcha"]

@@ -1,0 +1,89 @@
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+from corpora import evaluations, frame, kelcey
+
+from tweetlang.cache import Cache
+from tweetlang.demo import demo_posts
+from tweetlang.measure import disagreement_table, labels_table, measure
+from tweetlang.method import Skipped, learn
+from tweetlang.relabel import find_candidates
+from tweetlang.truth import prepare
+from tweetlang.vw import Learner
+
+
+@pytest.fixture(scope="module")
+def noisy():
+    """Long posts whose labels are right, but for one in twenty."""
+    posts = demo_posts(30_000).filter(pl.col("text").str.len_chars() > 35)
+    wrong = pl.Series(np.random.default_rng(0).random(len(posts)) < 0.05)
+    return prepare(
+        posts.with_columns(
+            code=pl.when((pl.col("planted") == "en") ^ wrong).then(pl.lit("en")).otherwise(pl.lit("es"))
+        ),
+        "en",
+    )
+
+
+@pytest.mark.parametrize("ranking", ["in_sample", "out_of_fold"])
+def test_planted_noise_is_recovered(noisy, ranking):
+    steps = evaluations(noisy, kelcey(top_k=120, rounds=3, ranking=ranking, options=""))
+    truth, learned = noisy.known.to_numpy(), ~noisy.posts.held_out
+    wrong_before, wrong_after = (
+        (step.fit.labels.values != truth)[learned].sum() for step in (steps[0], steps[-1])
+    )
+    assert wrong_before > 350
+    assert wrong_after < wrong_before / 2
+    assert [step.step for step in steps] == [0, 3, 4, 5]
+
+
+def test_a_round_flips_the_top_k_by_mean_squared_disagreement(noisy):
+    given, first = evaluations(noisy, kelcey(top_k=25, rounds=1))
+    scores, labels = given.fit.scores.astype(float), given.fit.labels.values
+    disputed = ((scores >= 0.5) != labels).any(axis=0) & given.fit.trained
+    worst = np.argsort(-np.where(disputed, ((scores - labels) ** 2).mean(axis=0), -1))[:25]
+    assert set(np.flatnonzero(first.fit.labels.values != labels)) == set(worst)
+
+    table = disagreement_table(noisy, first.ranking, 25)
+    assert table.filter("flipped")["id"].to_list() == noisy.ids.gather(worst).to_list()
+    assert labels_table(noisy, first.fit, None)["stage"].drop_nulls().to_list() == ["round 1"] * 25
+
+
+def test_labels_that_the_models_agree_with_are_never_flipped_and_the_loop_says_why_it_stops():
+    texts = ["the weather is lovely"] * 200 + ["какая хорошая погода"] * 200
+    study = prepare(frame(texts, ["en"] * 200 + ["ru"] * 197 + ["en"] * 3), "en")
+    *_, last, stop = learn(study.posts, kelcey(top_k=100, rounds=5, options=""))
+    assert last.fit.labels.values.tolist() == [1] * 200 + [0] * 200
+    assert isinstance(stop, Skipped)
+    assert (stop.stage, "nothing is left" in stop.reason) == ("round 2", True)
+
+
+def test_the_models_do_not_overrule_a_surer_label(noisy):
+    (given,) = evaluations(noisy, kelcey(rounds=0))
+    disputed = find_candidates(given.fit, given.fit.scores)
+    sure = np.full(len(noisy.posts), 0.8, np.float32)
+    left = find_candidates(
+        replace(given.fit, labels=replace(given.fit.labels, certainty=sure)), given.fit.scores
+    )
+    assert 0 < len(left.rows) < len(disputed.rows)
+    assert left.rows.tolist() == disputed.rows[disputed.disagreement > 0.9**2].tolist()
+
+
+def test_flipping_raises_agreement_more_than_agreement_with_the_given_labels(noisy):
+    given, flipped = evaluations(noisy, kelcey(5, top_k=400, rounds=1))
+    first = measure(noisy, given)
+    second = measure(noisy, flipped, first).metrics
+    assert first.metrics["agreement"] == first.metrics["agreement_original"]
+    assert second["agreement"] > second["agreement_original"] + 0.02
+    assert second["p_agreement"] < 0.05
+    assert second["labels_changed"] == 400
+
+
+def test_runs_announced_to_an_earlier_one_need_no_pass_of_their_own(noisy, tmp_path, monkeypatch):
+    alone = evaluations(noisy, kelcey(top_k=20, rounds=2))[-1]
+    evaluations(noisy, kelcey(top_k=10, rounds=2), cache=Cache(tmp_path), other_top_k=[20, 30])
+    monkeypatch.delattr(Learner, "learn")
+    shared = evaluations(noisy, kelcey(top_k=20, rounds=2), cache=Cache(tmp_path))[-1]
+    assert np.array_equal(shared.fit.classifier.weights, alone.fit.classifier.weights)

@@ -1,0 +1,126 @@
+from dataclasses import replace
+
+import numpy as np
+import psutil
+import pytest
+from corpora import kelcey
+from vowpalwabbit import Workspace
+
+from tweetlang import TweetlangError
+from tweetlang.cache import Cache
+from tweetlang.demo import demo_posts
+from tweetlang.posts import Labels
+from tweetlang.settings import Settings, TrainSettings
+from tweetlang.training import Trainer
+from tweetlang.truth import prepare
+
+
+@pytest.fixture(scope="module")
+def posts():
+    return prepare(demo_posts(600), "en").posts
+
+
+def fit(posts, settings, *label_sets, workers=1):
+    with Trainer(posts, settings, workers, Cache()) as trainer:
+        return trainer.fit_together(label_sets or [Labels.given(posts)])
+
+
+def with_options(options, loss="logistic"):
+    return Settings(train=TrainSettings(shuffles=1, loss=loss, options=options))
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        kelcey(1),
+        with_options(TrainSettings.options),
+        with_options("--l2 1e-5", "hinge"),
+        with_options("--ftrl"),
+    ],
+    ids=["kelcey", "default", "l2", "ftrl"],
+)
+def test_direct_scores_equal_the_raw_predictions_of_vw_trained_from_text(posts, settings, tmp_path):
+    labels = replace(Labels.given(posts), certainty=np.linspace(0.1, 1, len(posts), dtype=np.float32))
+    (ours,) = fit(posts, settings, labels)
+
+    matrix, train = ours.featuriser.matrix(posts.texts.to_list()), settings.train
+    classes = ["0" if train.loss == "squared" else "-1", "1"]
+
+    def write(name, rows):
+        with (tmp_path / name).open("w") as file:
+            for row in rows:
+                span = slice(*matrix.indptr[row : row + 2])
+                pairs = zip(matrix.indices[span], matrix.data[span], strict=True)
+                features = " ".join(f"{index}:{value:.9g}" for index, value in pairs)
+                print(classes[labels.values[row]], f"{labels.importance[row]:.9g} |", features, file=file)
+        return str(tmp_path / name)
+
+    order = np.random.default_rng([settings.seed, 0]).permutation(np.flatnonzero(ours.trained))
+    worded = np.flatnonzero(np.diff(matrix.indptr))
+    model, raw = str(tmp_path / "model"), str(tmp_path / "raw")
+    options = ["--quiet", "-b", str(train.bits), "--loss_function", train.loss, *train.options.split()]
+    Workspace(arg_list=[*options, "-d", write("train", order), "-f", model, "--predict_only_model"]).finish()
+    Workspace(arg_list=["--quiet", "-t", "-i", model, "-d", write("all", worded), "-r", raw]).finish()
+
+    theirs = np.loadtxt(raw)
+    assert theirs.std() > 0.01
+    assert ours.scores[0, worded] == pytest.approx(theirs, abs=1e-4)
+    assert ours.classifier.scores(posts.texts)[worded] == pytest.approx(theirs, abs=1e-4)
+
+
+def test_shared_passes_give_the_weights_of_separate_ones(posts):
+    given = Labels.given(posts)
+    sets = [given.change(np.arange(len(posts)) < flips, 1 - given.values, "test") for flips in (0, 30, 90)]
+    for together, labels in zip(fit(posts, kelcey(2), *sets), sets, strict=True):
+        assert np.array_equal(together.weights, fit(posts, kelcey(2), labels)[0].weights)
+
+
+def test_the_seed_decides_the_result_and_the_workers_do_not(posts):
+    (one,), (three,) = (fit(posts, kelcey(4), workers=workers) for workers in (1, 3))
+    (other_seed,) = fit(posts, replace(kelcey(4), seed=1))
+    assert np.array_equal(one.weights, three.weights)
+    assert not np.array_equal(one.weights, other_seed.weights)
+    assert not np.array_equal(one.weights[0], one.weights[1])
+
+
+def test_the_classifier_averages_the_shuffles(posts):
+    (result,) = fit(posts, kelcey(4))
+    assert result.classifier.scores(posts.texts) == pytest.approx(result.scores.mean(axis=0), abs=1e-4)
+
+
+def test_an_out_of_fold_score_does_not_depend_on_the_posts_own_label(posts):
+    given = Labels.given(posts)
+    row = np.flatnonzero(~posts.held_out)[0]
+    flipped = given.change(np.arange(len(posts)) == row, 1 - given.values, "test")
+    with Trainer(posts, kelcey(), 1, Cache()) as trainer:
+        before, after = (trainer.out_of_fold(labels, 3)[0] for labels in (given, flipped))
+    assert before[row] == after[row]
+    assert (before != after).any()
+
+
+def test_a_killed_vw_process_is_an_error_and_none_is_left_behind(posts):
+    others = set(psutil.Process().children())
+    with Trainer(posts, kelcey(), 1, Cache()) as trainer:
+        trainer.fit(Labels.given(posts))
+        (worker,) = set(psutil.Process().children()) - others
+        worker.kill()
+        with pytest.raises(TweetlangError, match="ended early"):
+            trainer.fit(Labels.given(posts))
+    assert not worker.is_running()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--lerning_rate 2", "unrecognised option"),
+        ("-q ::", "not one weight for each feature"),
+        ("--nn 3", "not one weight for each feature"),
+        ("--passes=3", "use train.passes"),
+        ("-b20", "use train.bits"),
+        ("-f model.vw", "overwrite"),
+        ("-l 'two", "quotation"),
+    ],
+)
+def test_options_that_cannot_work_are_refused(options, cause):
+    with pytest.raises(TweetlangError, match=cause):
+        TrainSettings(options=options).check()

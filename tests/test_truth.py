@@ -1,0 +1,84 @@
+import polars as pl
+import pytest
+from corpora import frame
+
+from tweetlang import TweetlangError
+from tweetlang.truth import prepare
+
+WORDS = [a + b + c for a in "bcdfghklmn" for b in "aeiou" for c in "bcdfghklmnpqrstvwxyz"]
+
+
+def stream(**columns):
+    return frame([f"about {word}" for word in WORDS], ["en", "es"] * 500, **columns)
+
+
+def verdicts(count, queue):
+    return pl.DataFrame({"id": list(map(str, range(count))), "is_target": False, "queue": queue})
+
+
+def test_copies_of_gold_posts_are_held_out_however_they_are_dressed():
+    posts = frame(
+        ["RT @a: Good Morning all! http://t.co/1", "good morning", "hola", "😂"], ["en", "en", "es", "es"]
+    )
+    study = prepare(posts, "en", gold=frame(["good morning all", "👍"], ["en", "not-en"]))
+    assert study.posts.held_out.tolist() == [True, False, False, False]
+    assert (study.truth.source, study.truth.posts["is_target"].to_list()) == ("gold", [True, False])
+
+
+def test_detected_languages_are_truth_on_whole_authors_only():
+    authors = [str(row // 4) for row in range(1000)]
+    study = prepare(stream(detected=["en", "en", "pt", None] * 250, author=authors), "en")
+    held_out = study.posts.held_out.reshape(250, 4)
+    assert study.truth.source == "detected"
+    assert (held_out == held_out[:, :1]).all()
+    assert 10 < held_out[:, 0].sum() == len(study.truth.posts) / 3 < 45
+    assert set(study.truth.posts["half"]) == {"select", "report"}
+
+
+def test_without_truth_nothing_is_held_out_and_the_notes_say_so():
+    study = prepare(stream(), "en")
+    assert (study.truth, study.posts.held_out.any()) == (None, False)
+    assert "no truth" in study.notes[0]
+
+
+def test_gold_comes_before_verdicts_and_enough_verdicts_before_the_detector():
+    posts, gold = stream(detected=["en"] * 1000), frame(["hello"], ["en"])
+    few, enough = (prepare(posts, "en", verdicts=verdicts(count, "sample")) for count in (5, 30))
+    with_gold = prepare(posts, "en", gold, verdicts(30, "sample"))
+    assert [study.truth.source for study in (few, enough, with_gold)] == ["detected", "reviewed", "gold"]
+    assert few.posts.held_out[:5].all()
+    assert with_gold.posts.held_out[:30].all()
+
+
+def test_corrections_are_locked_and_trained_on():
+    study = prepare(stream(), "en", verdicts=verdicts(2, "disagreements"))
+    assert study.posts.locked[:3].tolist() == [0, 0, -1]
+    assert not study.posts.held_out.any()
+
+
+def test_a_post_without_a_label_is_unlabelled_and_malay_counts_as_indonesian():
+    assert prepare(frame(["a", "b", "c", "d"], ["id", "ms", "en", None]), "id").posts.given.tolist() == [
+        1,
+        1,
+        0,
+        -1,
+    ]
+
+
+def test_not_english_says_nothing_about_another_target():
+    with pytest.raises(TweetlangError, match="which of its posts are Spanish"):
+        prepare(stream(), "es", gold=frame(["hello", "hola"], ["en", "not-en"]))
+
+
+@pytest.mark.parametrize(
+    ("texts", "codes", "cause"),
+    [
+        (["one", "two"], ["en", "en"], "Every post is labelled English"),
+        (["uno", "dos"], ["es", None], "No post is labelled English"),
+        (["one", "dos"], [None, None], "data.label"),
+        (["1", "@two"], ["en", "es"], "holds a word"),
+    ],
+)
+def test_data_that_cannot_teach_is_refused(texts, codes, cause):
+    with pytest.raises(TweetlangError, match=cause):
+        prepare(frame(texts, codes), "en")
