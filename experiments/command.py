@@ -8,7 +8,6 @@ import re
 import signal
 import sqlite3
 import sys
-import threading
 from collections.abc import Callable
 from typing import NoReturn
 
@@ -17,10 +16,12 @@ from tweetlang.errors import TweetlangError
 _STORE_LIBRARIES = {"mlflow", "sqlalchemy", "alembic", "requests", "urllib3"}
 _PASSWORD = re.compile(r"(://[^/:@\s]*:)[^/\s]*@")
 
+_received: list[int] = []  # signals
+
 
 def run_command(main: Callable[[], int | None]) -> NoReturn:
     gc.set_threshold(50_000)  # MLflow's imports make a million lasting objects, not worth scanning often
-    received = _unwind_on_signals()
+    _unwind_on_signals()
     try:
         code = main()
         sys.stdout.flush()
@@ -28,9 +29,9 @@ def run_command(main: Callable[[], int | None]) -> NoReturn:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         code = 128 + signal.SIGPIPE
     except (Exception, KeyboardInterrupt) as error:
-        if received or isinstance(error, KeyboardInterrupt):  # a library may have made it another error
+        if _received or isinstance(error, KeyboardInterrupt):  # a library may have made it another error
             say("Stopped.")
-            code = 128 + (received[0] if received else signal.SIGINT)
+            code = 128 + (_received[0] if _received else signal.SIGINT)
         elif is_expected(error):
             say(f"error: {describe(error)}")
             code = 1
@@ -40,6 +41,12 @@ def run_command(main: Callable[[], int | None]) -> NoReturn:
         signal.signal(number, signal.SIG_DFL)
     gc.freeze()
     sys.exit(code)
+
+
+def stop_if_interrupted() -> None:
+    """Python drops an interrupt that lands in a callback from C, and Numba's compiler makes many."""
+    if _received:
+        raise KeyboardInterrupt
 
 
 def say(line: str) -> None:
@@ -84,22 +91,17 @@ def _is_from_store(error: BaseException) -> bool:
     return isinstance(error, sqlite3.Error) or type(error).__module__.split(".")[0] in _STORE_LIBRARIES
 
 
-def _unwind_on_signals() -> list[int]:
-    """Make SIGTERM unwind as Ctrl-C does. The list gathers the signals that arrive."""
-    received: list[int] = []
+def _unwind_on_signals() -> None:
+    """Make SIGTERM unwind as Ctrl-C does."""
 
     def interrupt(number: int, _: object) -> NoReturn:
-        received.append(number)
+        _received.append(number)
         raise KeyboardInterrupt
 
-    def repeat_if_swallowed(event: sys.UnraisableHookArgs) -> None:
-        """Python drops an exception raised in a callback from C, and Numba's compiler makes many."""
-        if event.exc_type is KeyboardInterrupt:
-            threading.Timer(0.05, os.kill, [os.getpid(), signal.SIGTERM]).start()
-        else:
+    def report_unless_interrupt(event: sys.UnraisableHookArgs) -> None:
+        if event.exc_type is not KeyboardInterrupt:
             sys.__unraisablehook__(event)
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, interrupt)
-    sys.unraisablehook = repeat_if_swallowed
-    return received
+    sys.unraisablehook = report_unless_interrupt

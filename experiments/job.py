@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from experiments.artifacts import Artifacts
-from experiments.command import describe, say
+from experiments.command import describe, say, stop_if_interrupted
 from experiments.inputs import load_study, open_cache
 from experiments.store import connect
 from experiments.tracking import Job, Recorder, Sweep, tracked
@@ -33,6 +33,7 @@ def _learn_and_record(job: Job, recorder: Recorder, workers: int, other_top_k: S
     for step in learn(
         study.posts, job.config.settings(), workers=workers, cache=cache, other_top_k=other_top_k
     ):
+        stop_if_interrupted()
         if isinstance(step, Skipped):
             line = f"{step.stage:<9}  skipped: {step.reason}"
         else:

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING
 
 import psutil
 
-from experiments.command import describe, is_expected
+from experiments.command import describe, is_expected, stop_if_interrupted
 from experiments.inputs import SYNTHETIC, Inputs
 from experiments.records import FINISHED, FORMAT_TAG, MEMBER_TAG, RUN_FORMAT, search
 from experiments.schema import Config, flatten
@@ -99,6 +99,7 @@ def tracked(client: MlflowClient, sweep: Sweep, job: Job) -> Iterator[Recorder]:
         yield Recorder(client, run_id)
         client.set_terminated(run_id, "FINISHED")
     except Exception as error:
+        stop_if_interrupted()
         with suppress(Exception):  # the store may be what failed; the next sweep then closes the run
             client.set_terminated(run_id, "FAILED")
             client.set_tag(run_id, "error", describe(error))
