@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import glob
 import os
 from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
 from typing import Any
 
 from tweetlang.errors import TweetlangError
@@ -21,7 +23,7 @@ class DataConfig:
     label: str | None = None
     id: str | None = None
     reviews: str | None = "reviews.jsonl"
-    demo_size: int = 8000
+    demo_size: int = 30_000
 
 
 @dataclass
@@ -76,7 +78,11 @@ def flatten(nested: dict[str, Any]) -> dict[str, Any]:
 
 
 def _absolute(path: str | None) -> str | None:
-    return path and os.path.join(os.getcwd(), os.path.expanduser(path))  # noqa: PTH109, PTH111, PTH118
+    if path is None:
+        return None
+    path, folder = os.path.expanduser(path), str(Path.cwd())  # noqa: PTH111 (Path's raises on an unknown user)
+    is_pattern = glob.escape(path) != path and not os.path.exists(path)  # noqa: PTH110
+    return os.path.normpath(Path(glob.escape(folder) if is_pattern else folder, path))
 
 
 DEFAULTS = flatten(asdict(Config()))

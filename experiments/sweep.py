@@ -5,6 +5,7 @@ from __future__ import annotations
 import secrets
 from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from experiments.command import say
@@ -12,6 +13,7 @@ from experiments.composing import Plan
 from experiments.inputs import code_fingerprint, identify, load_study
 from experiments.launching import launch
 from experiments.records import sweep_runs
+from experiments.schema import DEFAULTS
 from experiments.store import open_experiment, open_store
 from experiments.tracking import Job, Sweep, close_abandoned, reuse_finished, this_process
 from tweetlang.cache import digest
@@ -24,6 +26,9 @@ def run_sweep(plan: Plan) -> int:
     """The exit code: 0 if every job has a finished run."""
     code = code_fingerprint()
     jobs = _jobs(plan, code)
+    for path in {job.config.data.reviews for job in jobs} - {str(Path(DEFAULTS["data.reviews"]).absolute())}:
+        if path and not Path(path).exists():
+            say(f"There is no file {path}, so no reviews are used. data.reviews names it.")
     client = open_store()
     sweep = Sweep(_new_id(), client.tracking_uri, open_experiment(client), this_process(), code)
     close_abandoned(client, jobs)

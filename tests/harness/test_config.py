@@ -4,6 +4,7 @@ from omegaconf import OmegaConf
 from experiments.composing import plan_sweep
 from experiments.schema import DEFAULTS
 from tweetlang.errors import TweetlangError
+from tweetlang.reading import find_files
 from tweetlang.settings import Settings
 
 
@@ -41,6 +42,14 @@ def test_paths_work_as_typed(tmp_path, monkeypatch, name, multirun):
     (tmp_path / name).touch()
     [config] = configs(f"data.path={name}", f"eval.gold={name}", multirun=multirun)
     assert config.data.path == config.eval.gold == str(tmp_path / name)
+
+
+def test_a_pattern_works_in_a_folder_whose_name_looks_like_one(tmp_path, monkeypatch):
+    folder = tmp_path / "posts [1]"
+    folder.mkdir()
+    (folder / "a.csv").touch()
+    monkeypatch.chdir(folder)
+    assert find_files(configs("data.path=*.csv")[0].data.path) == [folder / "a.csv"]
 
 
 def test_text_works_as_typed():
