@@ -3,7 +3,6 @@
 python benchmarks/filtering.py [DATA_FOLDER] [--model FOLDER] [--megabytes 1000]
 """
 
-import argparse
 import gzip
 import os
 import subprocess
@@ -13,6 +12,8 @@ import time
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+
+from common import parser_for
 
 REPEATS = 3
 SCRIPT = """
@@ -71,13 +72,10 @@ def print_rows(commands: dict[str, list[str]], cores: list[int], output: Path) -
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", nargs="?", type=Path, default=Path("../shared/data"))
+    parser = parser_for(__doc__)
     parser.add_argument("--model", default="production")
     parser.add_argument("--megabytes", type=int, default=1000)
     arguments = parser.parse_args()
-    if not (arguments.data / "stream").is_dir():
-        parser.error(f"there is no folder {arguments.data / 'stream'}")
     cores = sorted(os.sched_getaffinity(0))
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # a warm start has its bytecode, as after pip install

@@ -3,7 +3,6 @@
 python benchmarks/reading.py [DATA_FOLDER]
 """
 
-import argparse
 import gzip
 import tempfile
 import time
@@ -13,6 +12,7 @@ from functools import partial
 from pathlib import Path
 
 import orjson
+from common import parser_for
 
 from tweetlang.reading import read_posts
 
@@ -49,11 +49,7 @@ def inputs(stream: Path, scratch: Path) -> dict[str, list[Path]]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", nargs="?", type=Path, default=Path("../shared/data"))
-    stream = parser.parse_args().data / "stream"
-    if not stream.is_dir():
-        parser.error(f"there is no folder {stream}")
+    stream = parser_for(__doc__).parse_args().data / "stream"
     print("| stream/ | posts | `read_posts` | orjson loop | ratio |\n|---|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:
         for name, files in inputs(stream, Path(scratch)).items():

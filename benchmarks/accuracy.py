@@ -1,0 +1,111 @@
+"""Error in % of each of our stages and each peer, and how many wrong labels are found.
+
+python benchmarks/accuracy.py [DATA_FOLDER]
+"""
+
+from collections.abc import Iterator
+from functools import cache
+from importlib.metadata import version
+
+import numpy as np
+import polars as pl
+from cleanlab.filter import find_label_issues
+from common import GOLD_SETS, gold_sets, hide_detected, parser_for, print_header, print_row
+from peers import PEERS, PREPROCESSING
+from scipy.special import expit
+
+from tweetlang.cache import Cache
+from tweetlang.classifier import Classifier
+from tweetlang.cores import usable_cores
+from tweetlang.languages import normalise
+from tweetlang.method import Evaluation, learn
+from tweetlang.posts import Labels, same_language
+from tweetlang.reading import read_posts
+from tweetlang.settings import RelabelSettings, Settings
+from tweetlang.stats import calibration_error
+from tweetlang.training import Fit, Trainer
+from tweetlang.truth import Study, prepare
+
+OTHER_TARGETS = ("es", "pt", "ja", "id")
+
+
+def error(decisions: np.ndarray, gold: pl.DataFrame, target: str) -> float:
+    return 100 * (decisions != gold["code"].is_in(same_language(target)).to_numpy()).mean()
+
+
+def our_error(classifier: Classifier, gold: pl.DataFrame) -> float:
+    return error(classifier.predict(gold["text"]), gold, classifier.target)
+
+
+@cache
+def peer_answers(peer: str, texts: tuple[str, ...]) -> list[list[str | None]]:
+    detect = PEERS[peer]()
+    return [list(map(normalise, detect(list(map(clean, texts))))) for clean in PREPROCESSING]
+
+
+def peer_error(peer: str, gold: pl.DataFrame, target: str = "en") -> float:
+    """Under whichever preprocessing suits the peer best on this very set."""
+    answers = peer_answers(peer, tuple(gold["text"]))
+    return min(error(np.isin(codes, same_language(target)), gold, target) for codes in answers)
+
+
+def evaluations(study: Study, settings: Settings) -> list[Evaluation]:
+    return [step for step in learn(study.posts, settings) if isinstance(step, Evaluation)]
+
+
+def cleanlab_fit(study: Study) -> Fit:
+    """Flip the labels that cleanlab picks from five-fold probabilities of our default VW model."""
+    with Trainer(study.posts, Settings(), usable_cores(), Cache()) as trainer:
+        labels = Labels.given(study.posts)
+        rows = trainer.fit(labels).trained
+        probability = expit(trainer.out_of_fold(labels, 5)[0, rows].astype(float))
+        wrong = np.zeros(len(rows), bool)
+        wrong[rows] = find_label_issues(labels.values[rows], np.c_[1 - probability, probability], n_jobs=1)
+        return trainer.fit(labels.change(wrong, 1 - labels.values, "cleanlab"))
+
+
+def learners(study: Study) -> Iterator[tuple[str, Fit]]:
+    yield f"cleanlab {version('cleanlab')}, then VW", cleanlab_fit(study)
+    out_of_fold = Settings(relabel=RelabelSettings(ranking="out_of_fold"))
+    yield "tweetlang with `relabel=out_of_fold`", evaluations(study, out_of_fold)[-1].fit
+    for step in evaluations(study, Settings()):
+        yield f"tweetlang: {step.stage}", step.fit
+
+
+def wrong_labels_found(posts: pl.DataFrame, fit: Fit) -> list[str]:
+    """Recall and precision of the changed labels, by Twitter's own `lang`."""
+    judged = posts.with_columns(label=fit.labels.values == 1).drop_nulls(["code", "detected"])
+    given = judged["code"] == "en"
+    wrong, changed = given != (judged["detected"] == "en"), given != judged["label"]
+    found = (wrong & changed).sum()
+    return [f"{100 * found / wrong.sum():.1f}", f"{100 * found / changed.sum():.1f}"] if found else ["", ""]
+
+
+def main() -> None:
+    data = parser_for(__doc__).parse_args().data
+    posts, gold = read_posts(data / "stream").posts, gold_sets(data)
+
+    print_header("English or not", *GOLD_SETS, "wrong labels found", "at precision")
+    for peer in PEERS:
+        print_row([peer, *(f"{peer_error(peer, each):.2f}" for each in gold.values()), "", ""])
+    for name, fit in learners(prepare(hide_detected(posts), "en", pl.concat(gold.values()))):
+        errors = (f"{our_error(fit.classifier, each):.2f}" for each in gold.values())
+        print_row([name, *errors, *wrong_labels_found(posts, fit)])
+
+    print_header("", *GOLD_SETS)
+    probabilities = [
+        (fit.classifier.probability(each["text"]), each["code"] == "en") for each in gold.values()
+    ]
+    print_row(["expected calibration error", *(f"{calibration_error(*pair):.3f}" for pair in probabilities)])
+
+    tweets = gold["twitter2015"]
+    print_header("twitter2015", *OTHER_TARGETS)
+    for peer in PEERS:
+        print_row([peer, *(f"{peer_error(peer, tweets, target):.2f}" for target in OTHER_TARGETS)])
+    studies = (prepare(hide_detected(posts), target, tweets) for target in OTHER_TARGETS)
+    fits = (evaluations(study, Settings(study.posts.target))[-1].fit for study in studies)
+    print_row(["tweetlang", *(f"{our_error(fit.classifier, tweets):.2f}" for fit in fits)])
+
+
+if __name__ == "__main__":
+    main()
