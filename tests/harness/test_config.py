@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from omegaconf import OmegaConf
 
@@ -141,3 +143,10 @@ def test_help_and_mistakes_load_nothing_heavy_and_leave_nothing(command, tmp_pat
         assert all(f"{key}=" in done.stdout for key in DEFAULTS)
     else:
         assert (done.returncode, done.stderr.count("error: relabel.top_k=-1")) == (1, 1)
+
+
+def test_the_manual_lists_every_key_and_choice():
+    project = Path(__file__).parents[2]
+    manual = (project / "docs" / "sweeps.md").read_text()
+    choices = {path.stem for path in project.glob("conf/*/*.yaml") if path.parent.name != "hydra"}
+    assert [name for name in [*DEFAULTS, *choices] if f"`{name}`" not in manual] == []
