@@ -52,7 +52,8 @@ def test_direct_scores_equal_the_raw_predictions_of_vw_trained_from_text(posts, 
                 span = slice(*matrix.indptr[row : row + 2])
                 pairs = zip(matrix.indices[span], matrix.data[span], strict=True)
                 features = " ".join(f"{index}:{value:.9g}" for index, value in pairs)
-                print(classes[labels.values[row]], f"{labels.importance[row]:.9g} |", features, file=file)
+                importance = labels.importance[row] * (train.target_weight if labels.values[row] else 1)
+                print(classes[labels.values[row]], f"{importance:.9g} |", features, file=file)
         return str(tmp_path / name)
 
     order = np.random.default_rng([settings.seed, 0]).permutation(np.flatnonzero(ours.trained))

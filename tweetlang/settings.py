@@ -76,6 +76,7 @@ class TrainSettings:
     passes: int = 1
     loss: str = "logistic"
     bits: int = 21
+    target_weight: float = 2.0  # how much a text in the target language counts, where another counts 1
     options: str = "--adaptive --invariant -l 2"  # further Vowpal Wabbit options
 
     def check(self) -> None:
@@ -85,6 +86,7 @@ class TrainSettings:
         check_range("train.passes", self.passes, 1, 100)
         check_choice("train.loss", self.loss, ["squared", "logistic", "hinge"])
         check_range("train.bits", self.bits, 8, 24)
+        check_range("train.target_weight", self.target_weight, 0.01, 100)
         check_options(self.options, self.loss)
 
 

@@ -163,7 +163,8 @@ class Trainer:
         has_words = np.diff(matrix.indptr) > 0
         sampled = np.ones(len(first.samples.labels), bool)
         targets = np.stack([np.r_[labels.values == 1, first.samples.labels] for labels in label_sets])
-        importance = np.r_[first.importance, sampled].astype(np.float32)
+        by_class = np.where(targets[0], train.target_weight, 1)
+        importance = (np.r_[first.importance, sampled] * by_class).astype(np.float32)
 
         def one_model(number: int) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
             rows = np.flatnonzero(np.r_[self._learnable(first) & subsets[number], sampled] & has_words)
