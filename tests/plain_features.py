@@ -11,9 +11,7 @@ import regex
 from tweetlang.alphabet import DENSE_SCRIPTS, SCRIPTS, SIZE
 
 SMALL_CAPITALS = dict(zip("ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘʀꜱᴛᴜᴠᴡʏᴢςşţ", "abcdefghijklmnoprstuvwyzσșț", strict=True))
-NOISE = re.compile(
-    r"(?P<link>/)|@[a-z0-9_]+(?:[.@-][a-z0-9_]+)*|&#?[a-z0-9]{2,6};",
-)
+NOISE = re.compile(r"(?P<link>/)|@[a-z0-9_]+(?:[.@-][a-z0-9_]+)*|&#?[a-z0-9]{2,6};")
 BEFORE_A_LINKS_SLASH = re.compile(r"(?:https?:|[a-z0-9.-]*\.[a-z]{2,})\Z")
 
 
@@ -76,7 +74,9 @@ def words_of_letters(line, capitals, settings):
 
     words = []
     for first, *rest in runs:
-        word = "".join("".join(same)[:2] for _, same in groupby(line[at] for at in [first, *rest]))
+        word = "".join(line[at] for at in [first, *rest])
+        if script(word[0]) == "Latn" or not settings.fold_scripts:
+            word = "".join("".join(same)[:2] for _, same in groupby(word))
         followed = first + 1 < len(line) and script(line[first + 1]) and not capitals[first + 1]
         if first in in_hashtag:
             weight = settings.hashtag_weight

@@ -19,6 +19,7 @@ UPPER = 1 << 26
 TAG = 1 << 27  # may continue a hashtag
 DENSE = 1 << 28  # one letter is a syllable or more
 FOREIGN = 1 << 29  # of a script that the target language does not use
+FOREIGN_LETTER, FOREIGN_SYLLABLE = 1, 2  # their stand-ins: control characters, which fold to spaces
 
 SIZE = 0x32400  # up to the last ideograph; the final entry stands for everything beyond
 
@@ -50,11 +51,13 @@ def scripts_of(language: str) -> list[str]:
 
 
 def alphabet(target: str | None = None) -> NDArray[np.int32]:
-    """The table; with a target, letters of scripts that it does not use are marked FOREIGN."""
+    """The table; with a target, letters of scripts that it does not use become stand-ins."""
     table = _build().copy()
     if target is not None:
         own = [0, *map(script_id, scripts_of(target))]
-        table[~np.isin((table & SCRIPT) >> SCRIPT_SHIFT, own)] |= FOREIGN
+        foreign = ~np.isin((table & SCRIPT) >> SCRIPT_SHIFT, own)
+        stand_in = np.where(table & DENSE, FOREIGN_SYLLABLE, FOREIGN_LETTER)
+        table[foreign] = (table & ~CHAR | FOREIGN | stand_in)[foreign]
     return table
 
 

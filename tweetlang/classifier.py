@@ -72,11 +72,19 @@ class Classifier:
         batch = _as_sequence(texts)
         if len(batch) <= CHUNK:
             return self._score(batch)
-        with ThreadPoolExecutor(self.workers or usable_cores()) as pool:
-            parts = pool.map(
-                lambda start: self._score(batch[start : start + CHUNK]), range(0, len(batch), CHUNK)
-            )
-            return np.concatenate(list(parts))
+        out, starts = np.empty(len(batch)), iter(range(0, len(batch), CHUNK))
+
+        def work() -> None:
+            for start in starts:
+                out[start : start + CHUNK] = self._score(batch[start : start + CHUNK])
+
+        threads = min(self.workers or usable_cores(), len(batch) // CHUNK)
+        with ThreadPoolExecutor(threads) as pool:
+            helpers = [pool.submit(work) for _ in range(threads - 1)]
+            work()
+        for helper in helpers:
+            helper.result()
+        return out
 
     def _score(self, chunk: Any) -> NDArray[np.float64]:
         texts = chunk.to_list() if hasattr(chunk, "to_list") else chunk

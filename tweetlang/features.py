@@ -15,14 +15,14 @@ from tweetlang.settings import FeatureSettings
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-CHUNK = 2048  # texts for one call of a kernel: few enough to stay in the processor's cache
+CHUNK = 512  # texts for one call of a kernel: few enough to stay in the processor's cache
 
 _NO_INDICES = np.empty(0, np.int32)
 _NO_FLOATS = np.empty(0, np.float32)
 
 
 def code_points(text: str) -> NDArray[np.int32]:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.int32)
+    return np.array([text]).view(np.int32)[: len(text)]
 
 
 def pack(texts: Sequence[str]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:

@@ -16,7 +16,7 @@ from numba import uint64 as u64
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from tweetlang.alphabet import CHAR, DENSE, FOREIGN, SCRIPT, TAG, UPPER
+from tweetlang.alphabet import CHAR, FOREIGN, SCRIPT, TAG, UPPER
 
 Points = NDArray[np.int32]
 Floats = NDArray[np.float32]
@@ -33,7 +33,6 @@ MIN_N, MAX_N, WORDS, LETTERS_ONLY, PRESENCE, BITS = range(6)
 
 SPACE, HASH, AMPERSAND, DASH, DOT, SLASH, COLON, SEMICOLON, AT, UNDERSCORE, CLOSE = map(ord, " #&-./:;@_)")
 A, Z, H, P, R, S, T, ZERO, NINE, TILDE = map(ord, "azhprst09~")
-FOREIGN_LETTER, FOREIGN_SYLLABLE = 1, 2  # control characters, which no text holds after folding
 MULTIPLIER = 0x9E3779B1
 WORD_SEED, NGRAM_SEED = 0x51ED270B, 0x2C1B3C6D
 RETWEET = ((R * MULTIPLIER) ^ T) * MULTIPLIER % 2**32  # the hash of "rt"
@@ -41,7 +40,7 @@ NGRAM_BITS = 17  # beside words, n-grams keep to a part of the table that fits t
 
 # Leaving out the wrappers that nobody calls shortens compilation.
 _LEAN: dict[str, Any] = {"no_cfunc_wrapper": True, "error_model": "numpy"}
-_INNER: dict[str, Any] = {"no_cpython_wrapper": True, "_nrt": False}
+_INNER: dict[str, Any] = {"no_cpython_wrapper": True, "_nrt": False, "forceinline": True}
 _inner = njit(**_LEAN, **_INNER)
 compiled = njit(cache=True, nogil=True, **_LEAN)
 
@@ -142,12 +141,6 @@ def _strip(text: Points, table: Points, line: Points, signs: Points) -> int:
 
 
 @_inner
-def _visible(entry: int) -> int:
-    stand_in = FOREIGN_SYLLABLE if entry & DENSE else FOREIGN_LETTER
-    return stand_in if entry & FOREIGN else entry & CHAR
-
-
-@_inner
 def _split_at_spaces(line: Points, size: int, weights: Floats, out: Words) -> int:
     """Words as in 2011: whatever stands between spaces. None, if the text has no letter."""
     chars, worth, ends, hashes = out
@@ -161,8 +154,8 @@ def _split_at_spaces(line: Points, size: int, weights: Floats, out: Words) -> in
                 read += 1
         elif entry != SPACE:
             letters |= entry & SCRIPT
-            chars[u64(length)], worth[u64(length)] = _visible(entry), 1
-            state = extend(state, _visible(entry))
+            chars[u64(length)], worth[u64(length)] = entry & CHAR, 1
+            state = extend(state, entry & CHAR)
             length += 1
         elif chars[u64(length - 1)] != SPACE:
             chars[u64(length)], worth[u64(length)] = SPACE, 1
@@ -181,6 +174,10 @@ def _split_into_letters(line: Points, size: int, weights: Floats, out: Words) ->
     hashtag = place = False
     while read < size:
         entry, following = line[u64(read)], line[u64(read + 1)]
+        if entry == SPACE:
+            hashtag = False
+            read += 1
+            continue
         if not entry & SCRIPT:
             hashtag = (entry == HASH) | (hashtag & ((entry & TAG) != 0))
             place = ((entry == AT) & (following == SPACE)) | (place & (entry != CLOSE))
@@ -192,9 +189,9 @@ def _split_into_letters(line: Points, size: int, weights: Floats, out: Words) ->
         weight, camel = weights[u64(kind)], UPPER * hashtag
         start, state, previous, before = length, u32(0), 0, 0
         while True:
-            fresh = (((entry ^ previous) | (entry ^ before)) & CHAR) != 0
-            chars[u64(length)], worth[u64(length)] = _visible(entry), weight
-            state = extend(state, _visible(entry)) if fresh else state
+            fresh = (((entry ^ previous) | (entry ^ before)) & CHAR | entry & FOREIGN) != 0
+            chars[u64(length)], worth[u64(length)] = entry & CHAR, weight
+            state = extend(state, entry & CHAR) if fresh else state
             length += fresh
             read += 1
             entry, previous, before = line[u64(read)], entry, previous
@@ -294,11 +291,12 @@ def _sums(indices: Points, values: Floats, size: int, model: Floats) -> tuple[np
     """The features' dot product with the model, and with themselves.
 
     Four running sums do not wait for each other, and their fixed order gives every machine the same result.
+    They run backwards, because the words come first and their weights are still on the way from memory.
     """
     values[size] = values[size + 1] = values[size + 2] = 0
     indices[size] = indices[size + 1] = indices[size + 2] = 0
     a = b = c = d = square = np.float32(0)
-    for at in range(0, size, 4):
+    for at in range((size - 1) & -4, -1, -4):
         p, q, r, s = values[u64(at)], values[u64(at + 1)], values[u64(at + 2)], values[u64(at + 3)]
         square += (p * p + q * q) + (r * r + s * s)
         if len(model):

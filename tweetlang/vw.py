@@ -105,11 +105,11 @@ def _stream(examples: Examples, loss: str, bits: int) -> Iterator[bytes | memory
     yield struct.pack("<Q", len(version)) + version + b"c" + struct.pack("<I", bits)
     matrix = examples.matrix
     heads = _heads(examples, loss)
-    sizes = np.diff(matrix.indptr)
+    sizes, mask = np.diff(matrix.indptr), matrix.shape[1] - 1
     for start in range(0, len(examples.order), _ROWS):
         rows = examples.order[start : start + _ROWS]
         out = np.empty(len(rows) * (heads.shape[1] + 7) + 2 * sizes[rows].sum(), np.uint32)
-        size = _encode(matrix.indptr, matrix.indices, matrix.data.view(np.uint32), rows, heads, out)
+        size = _encode(matrix.indptr, matrix.indices, matrix.data.view(np.uint32), mask, rows, heads, out)
         yield out[:size].data
 
 
@@ -131,6 +131,7 @@ def _encode(
     bounds: NDArray[np.int32],
     indices: NDArray[np.int32],
     values: NDArray[np.uint32],
+    mask: int,
     rows: NDArray[np.int64],
     heads: NDArray[np.uint32],
     out: NDArray[np.uint32],
@@ -149,10 +150,11 @@ def _encode(
         features = size
         previous = 0
         for at in range(bounds[row], bounds[row + 1]):
-            step = indices[u64(at)] - previous
-            previous += step
+            # VW wraps indices at the table's size, and reads steps faster if none goes backwards.
+            step = (indices[u64(at)] - previous) & mask
+            previous = indices[u64(at)]
             valued = values[u64(at)] != 0x3F800000  # 1.0 goes without saying
-            code = ((step << 1) ^ (step >> 63)) << 2 | valued << 1
+            code = step << 3 | valued << 1
             septets = code & 0x7F | (code << 1) & 0x7F00 | (code << 2) & 0x7F0000 | (code << 3) & 0x7F000000
             out[u64(size)] = septets | 0x808080
             out[u64(size + 1)] = values[u64(at)]

@@ -10,6 +10,7 @@ import os
 import shlex
 import sys
 from array import array
+from contextlib import suppress
 from functools import cache, partial
 from itertools import repeat
 from multiprocessing.connection import Connection
@@ -69,6 +70,8 @@ def _serve(parent: Connection, scratch: int) -> None:
     """For each request, learn from the scratch file and answer with the wanted weights."""
     from vowpalwabbit.pyvw import Workspace, pylibvw
 
+    with suppress(AttributeError, OSError):  # on Linux, stops VW's two threads interrupting each other
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     while True:
         arguments, wanted = parent.recv()
         os.lseek(scratch, 0, os.SEEK_SET)  # on macOS, /dev/fd shares our position
