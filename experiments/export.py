@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from experiments.command import run_command
-from experiments.pin import best_run
+from experiments.compare import best_run
 from experiments.records import Run, find_run, latest_sweep, sweep_runs
-from experiments.review import reviews_file, title
+from experiments.review import reviews_file
 from experiments.store import open_store
 from experiments.verdicts import load_verdicts
 from tweetlang.errors import TweetlangError
@@ -47,7 +47,7 @@ def export(run: Run, path: Path, reviews: Path | None, force: bool = False) -> s
     changed = (labels["label"] != labels["given"]).sum()
     added = (labels["label"].is_not_null() & labels["given"].is_null()).sum()
     return (
-        f"Wrote {len(labels):,} posts of run {title(run)} to {path}. "
+        f"Wrote {len(labels):,} posts of run {run.title} to {path}. "
         f"Labels changed: {changed:,}; added: {added:,}; reviewed by you: {labels['reviewed'].sum():,}."
     )
 

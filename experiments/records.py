@@ -39,6 +39,10 @@ class Run:
     client: MlflowClient = field(repr=False, compare=False)
 
     @property
+    def title(self) -> str:
+        return f"{self.name} ({self.id[:8]}{', synthetic demo' if self.synthetic else ''})"
+
+    @property
     def target(self) -> str:
         return self.params["target"]
 

@@ -13,7 +13,7 @@ from importlib import import_module
 from pathlib import Path
 from uuid import uuid4
 
-from experiments.pin_card import Card
+from experiments.pin.card import Card
 from experiments.store import keep_mlflow_quiet
 
 FORKS = multiprocessing.get_context("forkserver")
@@ -22,8 +22,8 @@ FORKS.set_forkserver_preload(
         "mlflow.pyfunc",
         "mlflow.store.tracking.sqlalchemy_store",
         "mlflow.store.model_registry.sqlalchemy_store",
-        "experiments.pin_guard",
-        "experiments.report",
+        "experiments.pin.guard",
+        "experiments.compare.report",
         "numba.np.linalg",
         "numba.typed",
         "scipy.linalg",

@@ -5,10 +5,10 @@ import pytest
 from compare_runs import HALF, params, planted_run
 from scipy.stats import binomtest
 
-from experiments.leaderboard import rank
-from experiments.leaderboard_cost import cost
-from experiments.leaderboard_text import as_text, confirmation, verdict
-from experiments.report_findings import disputed, effects, pairwise
+from experiments.compare.cost import cost
+from experiments.compare.findings import disputed, effects, pairwise
+from experiments.compare.leaderboard import rank
+from experiments.compare.wording import as_text, confirmation, verdict
 
 DEARER = {"train.shuffles": 20}
 

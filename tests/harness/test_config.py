@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from omegaconf import OmegaConf
 
-from experiments.composing import plan_sweep
+from experiments.run.composing import plan_sweep
 from experiments.schema import DEFAULTS
 from tweetlang.errors import TweetlangError
 from tweetlang.reading import find_files

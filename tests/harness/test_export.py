@@ -1,7 +1,6 @@
-from types import SimpleNamespace
-
 import polars as pl
 import pytest
+from compare_runs import PlantedRun, params
 
 from experiments.export import export
 from experiments.review import reviews_file
@@ -22,11 +21,9 @@ LABELS = pl.DataFrame(
 )
 
 
-def run_on(data="None", gold="None", reviews="None"):
-    params = {"data.path": str(data), "eval.gold": str(gold), "data.reviews": str(reviews)}
-    return SimpleNamespace(
-        id="a", name="a", target="en", synthetic=False, params=params, table=lambda _: LABELS
-    )
+def run_on(data=None, gold=None, reviews=None):
+    paths = params({"data.path": data, "eval.gold": gold, "data.reviews": reviews})
+    return PlantedRun("a", "a", paths, {}, {"synthetic": "false"}, 1, None, {"labels.parquet": LABELS})
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ from types import SimpleNamespace
 import pytest
 from omegaconf import OmegaConf
 
-from experiments.ray_cluster import checked_cluster
 from experiments.records import latest_sweep, sweep_runs
+from experiments.run.ray_cluster import checked_cluster
 from experiments.store import open_store
 
 

@@ -9,15 +9,15 @@ import pytest
 from pin_processes import after, begin, pinned, refused, succeeds
 
 import tweetlang
-from experiments import pin_folder
+from experiments.pin import folder as pin_folder
 from experiments.relocation import follow_move
 
 STEPS = [
-    "experiments.pin_folder._write",
-    "experiments.pin_registry._save_pyfunc",
-    "experiments.pin_registry.register",
-    "experiments.pin_registry.set_alias",
-    "experiments.pin_folder.switch",
+    "experiments.pin.folder._write",
+    "experiments.pin.registry._save_pyfunc",
+    "experiments.pin.registry.register",
+    "experiments.pin.registry.set_alias",
+    "experiments.pin.folder.switch",
 ]
 
 

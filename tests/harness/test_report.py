@@ -3,8 +3,8 @@ import shutil
 import pytest
 from compare_runs import planted_run
 
-from experiments.leaderboard import rank
-from experiments.report import render
+from experiments.compare.leaderboard import rank
+from experiments.compare.report import render
 
 POSTS = [
     "مرحبا بالعالم، هذا اختبار (2011)!",

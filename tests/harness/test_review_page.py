@@ -9,8 +9,8 @@ import polars as pl
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from experiments.review_queues import Review, random_sample, strongest_disagreements
-from experiments.review_server import open_server
+from experiments.review.queues import Review, random_sample, strongest_disagreements
+from experiments.review.server import open_server
 from experiments.verdicts import read_verdicts
 from tweetlang.errors import TweetlangError
 

@@ -12,6 +12,8 @@ def test_the_wheel_holds_the_configs_and_finds_them_from_another_folder(command,
     site = tmp_path / "site"
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(site)
+    assert (site / "experiments" / "compare" / "templates" / "report.html").exists()
+    assert (site / "experiments" / "review" / "page" / "index.html").exists()
     (site / "experiments" / "conf" / "relabel" / "only_here.yaml").write_text("top_k: 7\n")
     arguments = ["experiment=kelcey2011", "relabel=only_here", "--cfg"]
     done = command("run", *arguments, cwd=tmp_path, env={"PYTHONPATH": str(site)}, check=True)

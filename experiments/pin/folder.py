@@ -14,7 +14,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from experiments.pin_card import CARD_FILE, Card
+from experiments.pin.card import CARD_FILE, Card
 from tweetlang.errors import TweetlangError
 
 PRODUCTION, PINS = Path("production"), Path("pins")

@@ -8,22 +8,22 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from experiments import leaderboard_text, report_findings
-from experiments.leaderboard import SIGNIFICANT, Board
-from experiments.report_curves import Scale, curves
+from experiments.compare import findings, wording
+from experiments.compare.curves import Scale, curves
+from experiments.compare.leaderboard import SIGNIFICANT, Board
 
 
 def render(boards: Sequence[Board]) -> str:
     templates = Environment(
-        loader=FileSystemLoader(Path(__file__).with_name("report_templates")),
+        loader=FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     templates.globals.update(
-        say=leaderboard_text,
-        find=report_findings,
+        say=wording,
+        find=findings,
         curves=curves,
         interval_scale=_interval_scale,
         shared_settings=_shared_settings,

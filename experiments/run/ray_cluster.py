@@ -14,9 +14,9 @@ from typing import Any
 from omegaconf import DictConfig, OmegaConf
 
 from experiments.command import describe
-from experiments.inputs import code_fingerprint, identify
+from experiments.run.inputs import code_fingerprint, identify
+from experiments.run.tracking import Job, Sweep, is_local
 from experiments.store import URI_VARIABLE, environment, reach, sqlite_path
-from experiments.tracking import Job, Sweep, is_local
 from tweetlang.cores import usable_cores
 from tweetlang.errors import TweetlangError
 

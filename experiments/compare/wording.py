@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from experiments.leaderboard import Board, Entry, has_synthetic_truth, spell
-from experiments.leaderboard_cost import cost
+from experiments.compare.cost import cost
+from experiments.compare.leaderboard import Board, Entry, has_synthetic_truth, spell
 from tweetlang.languages import name
 
 GET_TRUTH = (

@@ -84,7 +84,7 @@ class Card:
 
 
 def _quality(run: Run) -> dict[str, Any] | None:
-    from experiments.leaderboard import rank
+    from experiments.compare.leaderboard import rank
 
     entry = rank([run])[0].winner
     if entry is None:

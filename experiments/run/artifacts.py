@@ -7,9 +7,9 @@ from pathlib import Path
 import polars as pl
 from omegaconf import OmegaConf
 
-from experiments.inputs import SYNTHETIC
+from experiments.run.inputs import SYNTHETIC
+from experiments.run.tracking import Job
 from experiments.schema import CONFIG_FORMAT
-from experiments.tracking import Job
 from tweetlang import stats
 from tweetlang.measure import (
     Measurement,
@@ -51,7 +51,7 @@ class Artifacts:
         return measurement
 
     def write(self, folder: Path) -> None:
-        from experiments.plots import draw_plots
+        from experiments.run.plots import draw_plots
 
         OmegaConf.save({"format": CONFIG_FORMAT, **self._job.config.stored()}, folder / "config.yaml")
         (folder / "log.txt").write_text("\n".join([*self._study.notes, *self.progress, ""]), "utf-8")

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from experiments.leaderboard_cost import cost
+from experiments.compare.cost import cost
 from tweetlang import stats
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from experiments.leaderboard import UNSET, Board, Entry, holm_paired, spell
+from experiments.compare.leaderboard import UNSET, Board, Entry, holm_paired, spell
 from tweetlang.stats import Z_95
 
 MOST_PAIRED = 12

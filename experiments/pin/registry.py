@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 import tweetlang
-from experiments.pin_card import Card
+from experiments.pin.card import Card
 from experiments.store import open_experiment
 
 if TYPE_CHECKING:
@@ -82,7 +82,7 @@ def _save_pyfunc(model_file: Path, scratch: Path) -> Path:
         shutil.copyfile(module, library / module.name)
     mlflow.pyfunc.save_model(
         str(scratch / _ARTIFACT),
-        python_model=str(shutil.copy(Path(__file__).with_name("pin_pyfunc.py"), scratch)),
+        python_model=str(shutil.copy(Path(__file__).with_name("language_model.py"), scratch)),
         artifacts={"model": str(shutil.copy(model_file, scratch))},
         code_paths=[str(library)],
         signature=_signature(),

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from experiments.command import say
-from experiments.composing import Plan
-from experiments.inputs import code_fingerprint, identify, load_study
-from experiments.launching import launch
 from experiments.records import sweep_runs
+from experiments.run.composing import Plan
+from experiments.run.inputs import code_fingerprint, identify, load_study
+from experiments.run.launching import launch
+from experiments.run.tracking import Job, Sweep, close_abandoned, reuse_finished, this_process
 from experiments.schema import DEFAULTS
 from experiments.store import open_experiment, open_store
-from experiments.tracking import Job, Sweep, close_abandoned, reuse_finished, this_process
 from tweetlang.cache import digest
 
 if TYPE_CHECKING:

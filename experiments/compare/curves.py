@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from experiments.leaderboard import Board
+from experiments.compare.leaderboard import Board
 
 MOST_LINES = 8
 TITLES = {

@@ -46,7 +46,7 @@ def identify(config: Config) -> Inputs:
 
 
 def code_fingerprint() -> str:
-    sources = sorted(Path(__file__).parent.glob("*.py"))
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
     return digest(code_version(), *(path.read_bytes() for path in sources))[:12]
 
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from experiments.artifacts import Artifacts
 from experiments.command import describe, say, stop_if_interrupted
-from experiments.inputs import load_study, open_cache
+from experiments.run.artifacts import Artifacts
+from experiments.run.inputs import load_study, open_cache
+from experiments.run.tracking import Job, Recorder, Sweep, tracked
 from experiments.store import connect
-from experiments.tracking import Job, Recorder, Sweep, tracked
 from tweetlang.measure import Measurement
 from tweetlang.method import Skipped, learn
 

@@ -3,27 +3,18 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from experiments.command import run_command
-from experiments.records import FINISHED, MEMBER_TAG, Run, find_run, latest_sweep, search, sweep_runs
+from experiments.compare import compare
+from experiments.records import FINISHED, MEMBER_TAG, find_run, latest_sweep, search, sweep_runs
 from experiments.store import open_store
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
-REPORT_ARTIFACT = "report.html"
 REPORT_FILE = "tweetlang-report.html"
-
-
-def publish(client: MlflowClient, runs: Sequence[Run]) -> str:
-    """Log the report to each of the runs, and return the leaderboard and verdict."""
-    text, page = _compare(runs)
-    for run in runs:
-        client.log_text(run.id, page, REPORT_ARTIFACT)
-    return text
 
 
 def main() -> None:
@@ -36,20 +27,11 @@ def main() -> None:
     wanted = arguments.chosen or [latest_sweep(client)]
     sweeps = _sweeps(client)
     chosen = [sweep_runs(client, each) if each in sweeps else [find_run(client, each)] for each in wanted]
-    text, page = _compare([run for runs in chosen for run in runs])
+    text, page = compare([run for runs in chosen for run in runs])
     print(*(f"Sweep {each}" for each in wanted if each in sweeps), text, sep="\n")
     arguments.output.parent.mkdir(parents=True, exist_ok=True)
     arguments.output.write_text(page, encoding="utf-8")
     print(f"\nThe report is in {arguments.output}")
-
-
-def _compare(runs: Sequence[Run]) -> tuple[str, str]:
-    from experiments.leaderboard import rank
-    from experiments.leaderboard_text import as_text
-    from experiments.report import render
-
-    boards = rank(runs)
-    return as_text(boards), render(boards)
 
 
 def _sweeps(client: MlflowClient) -> dict[str, list[str]]:

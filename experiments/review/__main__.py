@@ -8,7 +8,8 @@ from pathlib import Path
 
 from experiments.command import run_command, say
 from experiments.records import Run, find_run, latest_sweep, sweep_runs
-from experiments.store import DATABASE, open_store
+from experiments.review import reviews_file
+from experiments.store import open_store
 from experiments.verdicts import DEFAULT_FILE
 
 
@@ -24,25 +25,12 @@ def main() -> None:
     _serve(run, path.expanduser().absolute(), options.port)
 
 
-def reviews_file(run: Run) -> Path | None:
-    """The run's data.reviews. If that was a project's usual file, it is this folder's: projects get moved."""
-    if run.params["data.reviews"] == "None":
-        return None
-    stored = Path(run.params["data.reviews"])
-    in_project = not stored.parent.exists() or stored.with_name(DATABASE).exists()
-    return Path(DEFAULT_FILE) if stored.name == DEFAULT_FILE and in_project else stored
-
-
-def title(run: Run) -> str:
-    return f"{run.name} ({run.id[:8]}{', synthetic demo' if run.synthetic else ''})"
-
-
 def _serve(run: Run, path: Path, port: int) -> None:
-    from experiments.review_queues import Review
-    from experiments.review_server import open_server
+    from experiments.review.queues import Review
+    from experiments.review.server import open_server
 
     review = Review(run.table("labels.parquet"), run.target, path)
-    source = f"Run {title(run)}. Verdicts go to {path}."
+    source = f"Run {run.title}. Verdicts go to {path}."
     server, link = open_server(review, source, port)
     say(source)
     if run.params["eval.gold"] != "None":

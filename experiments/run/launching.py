@@ -17,9 +17,9 @@ from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
 from omegaconf import DictConfig
 
-from experiments.composing import Plan
-from experiments.inputs import forget_study
-from experiments.tracking import Job, Sweep, has_ended
+from experiments.run.composing import Plan
+from experiments.run.inputs import forget_study
+from experiments.run.tracking import Job, Sweep, has_ended
 from tweetlang.cores import usable_cores
 from tweetlang.errors import TweetlangError
 
@@ -34,7 +34,7 @@ class Task:
     in_turn: bool
 
     def __call__(self, _: DictConfig) -> bool:
-        from experiments.job import run_job
+        from experiments.run.job import run_job
 
         number = HydraConfig.get().job.num
         job, later = self.jobs[number], self.jobs[number + 1 :] if self.in_turn else []
@@ -52,7 +52,7 @@ def launch(plan: Plan, sweep: Sweep, jobs: list[Job]) -> list[bool]:
     if "joblib" in settings._target_:
         _share_cores(launcher.joblib, task)  # type: ignore[attr-defined]
     elif settings._target_.endswith(".RayLauncher"):
-        from experiments.ray_cluster import checked_cluster
+        from experiments.run.ray_cluster import checked_cluster
 
         task.cores, task.in_turn = max(1, int(settings.ray.remote.get("num_cpus", 1))), False
         engine = checked_cluster(settings.ray.init, task.cores, sweep, jobs)

@@ -7,10 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from experiments import pin_folder, pin_registry
-from experiments.command import run_command, say
-from experiments.pin_card import CARD_FILE, Card
-from experiments.pin_folder import (
+from experiments.command import run_command
+from experiments.compare import best_run
+from experiments.pin import folder, registry
+from experiments.pin.card import CARD_FILE, Card
+from experiments.pin.folder import (
     CONFIG_FILE,
     MODEL_FILE,
     ROLLBACK_UNDER_WAY,
@@ -19,7 +20,7 @@ from experiments.pin_folder import (
     kept_pins,
     number_of,
 )
-from experiments.records import Run, find_run, latest_sweep, sweep_runs
+from experiments.records import Run, find_run
 from experiments.store import open_store
 from tweetlang.errors import TweetlangError
 
@@ -50,31 +51,13 @@ def main() -> None:
         ) from None
 
 
-def best_run(client: MlflowClient) -> Run:
-    """The latest sweep's winner. Says why it won; without one, it does not guess."""
-    from experiments.leaderboard import rank
-    from experiments.leaderboard_text import GET_TRUTH, confirmation, verdict
-
-    boards = rank(sweep_runs(client, latest_sweep(client)))
-    board, example = boards[0], boards[0].entries[0].run.id[:8]
-    if len(boards) > 1:
-        raise TweetlangError(
-            "The latest sweep's runs differ in target or truth, so no one of them is best. "
-            f"See python -m experiments.compare, and name a run, such as {example}."
-        )
-    if board.winner is None:
-        raise TweetlangError(f"{verdict(board)} {GET_TRUTH} Or name a run, such as {example}.")
-    say(f"{verdict(board)} {confirmation(board)}".strip())
-    return board.winner.run
-
-
 def pin(run: Run, force: bool) -> None:
     from tweetlang.classifier import Classifier
 
     model, config = run.download(f"model/{MODEL_FILE}"), run.download(CONFIG_FILE)
     Classifier.load(model)
     files = {MODEL_FILE: model.read_bytes(), CONFIG_FILE: config.read_bytes()}
-    with pin_folder.pinning():
+    with folder.pinning():
         current = in_production()
         if current is None:
             card = Card.of(run, files[MODEL_FILE], replaced_run=None)
@@ -90,7 +73,7 @@ def roll_back(number: int | None) -> None:
     if not kept_pins():
         raise TweetlangError("There is no earlier pin in ./pins to roll back to.")
     client = open_store()
-    with pin_folder.pinning():
+    with folder.pinning():
         step = _step_back() if number is None else None
         number = number or step or 0
         earlier = kept_pins().get(number)
@@ -116,7 +99,7 @@ def _line(kept: Pin, number: str, marked: bool) -> str:
 
 
 def _check_replaceable(current: Pin, run: Run, force: bool) -> None:
-    from experiments.pin_guard import judge
+    from experiments.pin.guard import judge
 
     judgement = judge(current, run)
     if judgement.needs_force and not force:
@@ -142,28 +125,28 @@ def _step_back() -> int:
 def _install(client: MlflowClient, card: Card, files: dict[str, bytes], step_back: int | None = None) -> None:
     """Every step can be repeated, so the same command finishes what a killed one began."""
     ROLLBACK_UNDER_WAY.write_text(str(step_back or ""))
-    unchanged = pin_folder.holds(pin_folder.PRODUCTION, files)
-    staged = pin_folder.stage(files)
-    version = pin_registry.register(client, card, staged / MODEL_FILE)
-    before = pin_registry.aliased(client)
+    unchanged = folder.holds(folder.PRODUCTION, files)
+    staged = folder.stage(files)
+    version = registry.register(client, card, staged / MODEL_FILE)
+    before = registry.aliased(client)
     try:
-        pin_registry.set_alias(client, version)
-        pin_folder.switch()
+        registry.set_alias(client, version)
+        folder.switch()
     except BaseException:
         with suppress(Exception):  # the store may be what failed
-            if not pin_folder.holds(pin_folder.PRODUCTION, files):
-                pin_registry.set_alias(client, before)
+            if not folder.holds(folder.PRODUCTION, files):
+                registry.set_alias(client, before)
         raise
-    number = pin_folder.keep(files)
+    number = folder.keep(files)
     print(f"{'Already pinned:' if unchanged else 'Pinned'} {card.title}: {card.summary}.")
-    print(f"./production is pin {number}, and {pin_registry.URI} is version {version}.", flush=True)
+    print(f"./production is pin {number}, and {registry.URI} is version {version}.", flush=True)
     ROLLBACK_UNDER_WAY.unlink()
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="python -m experiments.pin",
-        description=f"Make a run the production classifier, in ./production and at {pin_registry.URI}.",
+        description=f"Make a run the production classifier, in ./production and at {registry.URI}.",
     )
     action = parser.add_mutually_exclusive_group()
     action.add_argument(

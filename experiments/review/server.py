@@ -12,7 +12,7 @@ from flask import Flask, Response, abort, request
 from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, make_server
 
-from experiments.review_queues import Review
+from experiments.review.queues import Review
 from experiments.verdicts import Answer, Queue
 from tweetlang.errors import TweetlangError
 
@@ -45,7 +45,7 @@ def open_server(review: Review, source: str, port: int = 0) -> tuple[BaseWSGISer
 
 
 def _app(review: Review, source: str, token: str) -> Flask:
-    app = Flask(__name__, static_folder="review_page", static_url_path="")
+    app = Flask(__name__, static_folder="page", static_url_path="")
     app.config.update(TRUSTED_HOSTS=[LOOPBACK, "localhost"], MAX_CONTENT_LENGTH=1024)
 
     @app.get("/")

@@ -24,7 +24,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException, ValidationError
 
-from experiments.arguments import nearest, to_override, unknown_key
+from experiments.run.arguments import nearest, to_override, unknown_key
 from experiments.schema import CONFIG_FORMAT, DEFAULTS, Config
 from tweetlang.errors import TweetlangError
 
@@ -53,7 +53,7 @@ def config_loader(own_folder: Path | None) -> ConfigLoaderImpl:
     setup_globals()
     JobRuntime().set("name", "tweetlang")
     ConfigStore.instance().store("schema", Config)
-    package = Path(__file__).parent
+    package = Path(__file__).parents[1]
     shipped = package / "conf" if (package / "conf").is_dir() else package.parent / "conf"
     search_path = create_config_search_path(f"file://{shipped}")
     if own_folder is not None:

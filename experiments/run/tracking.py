@@ -18,8 +18,8 @@ from typing import TYPE_CHECKING
 import psutil
 
 from experiments.command import describe, is_expected, stop_if_interrupted
-from experiments.inputs import SYNTHETIC, Inputs
 from experiments.records import FINISHED, FORMAT_TAG, MEMBER_TAG, RUN_FORMAT, search
+from experiments.run.inputs import SYNTHETIC, Inputs
 from experiments.schema import Config, flatten
 
 if TYPE_CHECKING:

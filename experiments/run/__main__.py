@@ -24,7 +24,7 @@ def main() -> int:
         print(parser.format_help(), _reference(options.config_dir), sep="\n")
         return 0
 
-    from experiments.composing import plan_sweep
+    from experiments.run.composing import plan_sweep
 
     plan = plan_sweep(options.overrides, options.multirun, options.config_dir)
     if options.cfg:
@@ -33,7 +33,7 @@ def main() -> int:
         print("\n".join(f"# {each.name}\n{OmegaConf.to_yaml(each.config)}" for each in plan.variants))
         return 0
 
-    from experiments.sweep import run_sweep
+    from experiments.run.sweep import run_sweep
 
     return run_sweep(plan)
 
@@ -56,7 +56,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _reference(own_folder: Path | None) -> str:
-    from experiments.composing import GROUPS, config_loader
+    from experiments.run.composing import GROUPS, config_loader
     from experiments.schema import DEFAULTS
 
     loader = config_loader(own_folder)

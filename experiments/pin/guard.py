@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from experiments.leaderboard import SIGNIFICANT, has_synthetic_truth
-from experiments.leaderboard_text import p_clause, percent
-from experiments.pin_folder import Pin
+from experiments.compare.leaderboard import SIGNIFICANT, has_synthetic_truth
+from experiments.compare.wording import p_clause, percent
+from experiments.pin.folder import Pin
 from experiments.records import Run, find_run
 from tweetlang.classifier import Classifier
 from tweetlang.errors import TweetlangError

@@ -1,0 +1,1 @@
+"""A sweep: composing its configs, launching its jobs, and recording their runs."""
