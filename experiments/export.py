@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from experiments.command import run_command
 from experiments.compare import best_run
-from experiments.records import Run, find_run, latest_sweep, sweep_runs
+from experiments.records import Run, find_run, latest_runs
 from experiments.review import reviews_file
 from experiments.store import open_store
 from experiments.verdicts import load_verdicts
@@ -39,8 +39,8 @@ def main() -> None:
 
 def export(run: Run, path: Path, reviews: Path | None, force: bool = False) -> str:
     """Write the labels, and return a sentence on what was written."""
-    inputs = [run.params["data.path"], run.params["eval.gold"], str(reviews)]
-    _check_destination(path, [source for source in inputs if source != "None"], force)
+    inputs = [run.path("data.path"), run.path("eval.gold"), reviews]
+    _check_destination(path, [str(source) for source in inputs if source], force)
     labels = run.table("labels.parquet")
     labels = with_verdicts(labels, load_verdicts(reviews, labels, run.target)).select(COLUMNS)
     write_table(labels, path)
@@ -66,8 +66,8 @@ def with_verdicts(labels: pl.DataFrame, verdicts: pl.DataFrame) -> pl.DataFrame:
 
 
 def _default_run(client: MlflowClient) -> Run:
-    runs = sweep_runs(client, latest_sweep(client))
-    return runs[0] if len(runs) == 1 else best_run(client)
+    runs = latest_runs(client)
+    return runs[0] if len(runs) == 1 else best_run(runs)
 
 
 def _check_destination(path: Path, inputs: list[str], force: bool) -> None:

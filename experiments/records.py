@@ -62,6 +62,14 @@ class Run:
     def truth_description(self) -> str:
         return self.tags["truth"]
 
+    @property
+    def has_synthetic_truth(self) -> bool:
+        return self.synthetic and self.path("eval.gold") is None
+
+    def path(self, key: str) -> str | None:
+        """The value of a key that names a file, or None if it was unset. MLflow stores params as text."""
+        return None if self.params[key] == "None" else self.params[key]
+
     def download(self, artifact: str) -> Path:
         """A copy of the artifact, which lasts as long as this process."""
         from mlflow.exceptions import MlflowException
@@ -91,9 +99,18 @@ class Run:
         return sorted((point.step, point.value) for point in self.client.get_metric_history(self.id, metric))
 
 
+def list_sweeps(client: MlflowClient) -> dict[str, list[str]]:
+    """Each sweep that has finished runs, with their names, the oldest run first."""
+    sweeps: dict[str, list[str]] = {}
+    for stored in reversed(list(search(client, FINISHED))):
+        for sweep, (_, name) in _places(stored).items():
+            sweeps.setdefault(sweep, []).append(name)
+    return sweeps
+
+
 def latest_sweep(client: MlflowClient) -> str:
     """The last sweep to start, of those that have a finished run."""
-    sweeps = [sweep for run in search(client, FINISHED) for sweep in _sweeps_of(run)]
+    sweeps = list_sweeps(client)
     if not sweeps:
         raise TweetlangError("There is no finished run yet. Start with python -m experiments.run.")
     return max(sweeps)
@@ -103,12 +120,16 @@ def sweep_runs(client: MlflowClient, sweep: str) -> list[Run]:
     """The sweep's finished runs in job order, those that it reused too, under their names in that sweep."""
     members = {}
     for stored in search(client, FINISHED):
-        if sweep in _sweeps_of(stored):
-            number, _, name = stored.data.tags[MEMBER_TAG + sweep].partition(" ")
-            members[int(number)] = _as_run(client, stored, name)
+        if place := _places(stored).get(sweep):
+            number, name = place
+            members[number] = _as_run(client, stored, name)
     if not members:
         raise TweetlangError(f"No sweep '{sweep}' has a finished run. The latest is {latest_sweep(client)}.")
     return [members[number] for number in sorted(members)]
+
+
+def latest_runs(client: MlflowClient) -> list[Run]:
+    return sweep_runs(client, latest_sweep(client))
 
 
 def find_run(client: MlflowClient, wanted: str) -> Run:
@@ -116,7 +137,7 @@ def find_run(client: MlflowClient, wanted: str) -> Run:
     runs = list(search(client))
     named = [run for run in runs if run.info.run_name == wanted and run.info.status == "FINISHED"]
     if named:
-        return _as_run(client, max(named, key=lambda run: max(_sweeps_of(run))))
+        return _as_run(client, max(named, key=lambda run: max(_places(run))))
     matches = [run for run in runs if len(wanted) >= _SHORTEST_PREFIX and run.info.run_id.startswith(wanted)]
     if not matches:
         raise TweetlangError(f"No finished run has the id or name '{wanted}'.")
@@ -144,8 +165,14 @@ def search(client: MlflowClient, condition: str = "") -> Iterator[StoredRun]:
             return
 
 
-def _sweeps_of(run: StoredRun) -> list[str]:
-    return [tag.removeprefix(MEMBER_TAG) for tag in run.data.tags if tag.startswith(MEMBER_TAG)]
+def _places(stored: StoredRun) -> dict[str, tuple[int, str]]:
+    """The run's job number and name in each sweep that it belongs to."""
+    places = {}
+    for tag, value in stored.data.tags.items():
+        if tag.startswith(MEMBER_TAG):
+            number, _, name = value.partition(" ")
+            places[tag.removeprefix(MEMBER_TAG)] = int(number), name
+    return places
 
 
 def _as_run(client: MlflowClient, stored: StoredRun, name: str | None = None) -> Run:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import glob
 import os
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, is_dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args, get_type_hints
 
 from tweetlang.errors import TweetlangError
 from tweetlang.settings import Settings, check_range
@@ -85,4 +85,11 @@ def _absolute(path: str | None) -> str | None:
     return os.path.normpath(Path(glob.escape(folder) if is_pattern else folder, path))
 
 
+def _types(section: Any) -> dict[str, Any]:
+    """The declared type of each key. That of `str | None` is `str`."""
+    hints = get_type_hints(section).items()
+    return {key: _types(hint) if is_dataclass(hint) else (get_args(hint) or [hint])[0] for key, hint in hints}
+
+
 DEFAULTS = flatten(asdict(Config()))
+TYPES = flatten(_types(Config))

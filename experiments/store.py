@@ -35,7 +35,7 @@ def open_store(create: bool = True) -> MlflowClient:
     if uri := remote_uri():
         return reach(uri)
     database = Path(DATABASE).absolute()
-    if not database.exists() or not database.stat().st_size:
+    if not _is_made(database):
         if not create:
             raise TweetlangError(
                 f"There are no runs in {database.parent}. Start with python -m experiments.run."
@@ -79,18 +79,13 @@ def experiment_name() -> str:
 
 def open_experiment(client: MlflowClient) -> str:
     """The id of the experiment that holds the runs, which is made or restored if need be."""
-    from mlflow.exceptions import MlflowException
-
     name = experiment_name()
     if client.get_experiment_by_name(name) is None:
         tags = {"mlflow.experimentKind": "custom_model_development"}
         if not remote_uri():
             tags[HOME_TAG] = "true"
-        try:
+        with ignoring("RESOURCE_ALREADY_EXISTS"):
             client.create_experiment(name, tags=tags)
-        except MlflowException as error:
-            if error.error_code != "RESOURCE_ALREADY_EXISTS":
-                raise
     if not remote_uri():
         follow_move(Path(DATABASE).absolute())
     experiment = client.get_experiment_by_name(name)
@@ -111,6 +106,22 @@ def reach(uri: str) -> MlflowClient:
     return client
 
 
+@contextmanager
+def ignoring(error_code: str) -> Iterator[None]:
+    """Like `contextlib.suppress`, for MLflow, whose errors all have one class."""
+    from mlflow.exceptions import MlflowException
+
+    try:
+        yield
+    except MlflowException as error:
+        if error.error_code != error_code:
+            raise
+
+
+def _is_made(database: Path) -> bool:
+    return database.exists() and database.stat().st_size > 0
+
+
 def _create(database: Path) -> None:
     """Build the database in memory, then move it into place: it is there whole, or not at all."""
     from filelock import FileLock
@@ -118,7 +129,7 @@ def _create(database: Path) -> None:
     scratch = database.with_name(".tweetlang")
     scratch.mkdir(exist_ok=True)
     with FileLock(scratch / "store.lock"):
-        if database.exists() and database.stat().st_size:
+        if _is_made(database):
             return
         keep_mlflow_quiet()
         import sqlalchemy

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from experiments.command import say
-from experiments.records import Run, latest_sweep, sweep_runs
+from experiments.records import Run
 from tweetlang.errors import TweetlangError
 
 if TYPE_CHECKING:
@@ -33,12 +33,12 @@ def publish(client: MlflowClient, runs: Sequence[Run]) -> str:
     return text
 
 
-def best_run(client: MlflowClient) -> Run:
-    """The latest sweep's winner. Says why it won; without one, it does not guess."""
+def best_run(runs: Sequence[Run]) -> Run:
+    """The winner among the latest sweep's runs. Says why it won; without one, it does not guess."""
     from experiments.compare.leaderboard import rank
     from experiments.compare.wording import GET_TRUTH, confirmation, verdict
 
-    boards = rank(sweep_runs(client, latest_sweep(client)))
+    boards = rank(runs)
     board, example = boards[0], boards[0].entries[0].run.id[:8]
     if len(boards) > 1:
         raise TweetlangError(

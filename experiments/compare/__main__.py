@@ -4,15 +4,11 @@ from __future__ import annotations
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from experiments.command import run_command
 from experiments.compare import compare
-from experiments.records import FINISHED, MEMBER_TAG, find_run, latest_sweep, search, sweep_runs
+from experiments.records import find_run, latest_sweep, list_sweeps, sweep_runs
 from experiments.store import open_store
-
-if TYPE_CHECKING:
-    from mlflow import MlflowClient
 
 REPORT_FILE = "tweetlang-report.html"
 
@@ -20,28 +16,18 @@ REPORT_FILE = "tweetlang-report.html"
 def main() -> None:
     arguments = _parser().parse_args()
     client = open_store(create=False)
+    sweeps = list_sweeps(client)
     if arguments.list:
-        for sweep, names in sorted(_sweeps(client).items()):
+        for sweep, names in sorted(sweeps.items()):
             print(f"{sweep}  {', '.join(names)}")
         return
     wanted = arguments.chosen or [latest_sweep(client)]
-    sweeps = _sweeps(client)
     chosen = [sweep_runs(client, each) if each in sweeps else [find_run(client, each)] for each in wanted]
     text, page = compare([run for runs in chosen for run in runs])
     print(*(f"Sweep {each}" for each in wanted if each in sweeps), text, sep="\n")
     arguments.output.parent.mkdir(parents=True, exist_ok=True)
     arguments.output.write_text(page, encoding="utf-8")
     print(f"\nThe report is in {arguments.output}")
-
-
-def _sweeps(client: MlflowClient) -> dict[str, list[str]]:
-    """Each sweep, with the names of its finished runs."""
-    sweeps: dict[str, list[str]] = {}
-    for run in reversed(list(search(client, FINISHED))):
-        for tag, member in run.data.tags.items():
-            if tag.startswith(MEMBER_TAG):
-                sweeps.setdefault(tag.removeprefix(MEMBER_TAG), []).append(member.partition(" ")[2])
-    return sweeps
 
 
 def _html_path(given: str) -> Path:

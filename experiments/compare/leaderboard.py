@@ -69,10 +69,6 @@ def rank(runs: Sequence[Run]) -> list[Board]:
     return [_board(entries) for entries in groups.values()]
 
 
-def has_synthetic_truth(run: Run) -> bool:
-    return run.synthetic and run.params["eval.gold"] == "None"
-
-
 def holm_paired(pairs: Sequence[tuple[NDArray[np.bool_], NDArray[np.bool_]]]) -> list[float]:
     return stats.holm([stats.paired_p(first, second) for first, second in pairs]) if pairs else []
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 from experiments.compare.cost import cost
-from experiments.compare.leaderboard import Board, Entry, has_synthetic_truth, spell
+from experiments.compare.leaderboard import Board, Entry, spell
 from tweetlang.languages import name
 
 GET_TRUTH = (
@@ -44,7 +44,7 @@ def differences(board: Board, entry: Entry) -> str:
 def heading(board: Board) -> str:
     """Names the target and the truth, and says whether the runs learned from the demo."""
     run = board.entries[0].run
-    gold = "" if run.params["eval.gold"] == "None" else f", from {PurePath(run.params['eval.gold']).name}"
+    gold = f", from {PurePath(path).name}" if (path := run.path("eval.gold")) else ""
     truth = "There is no truth." if board.truth is None else f"Truth is {run.truth_description}{gold}."
     demos = [entry for entry in board.entries if entry.run.synthetic]
     who = "" if len(demos) == len(board.entries) else f"{_names(demos)}: "
@@ -59,7 +59,7 @@ def verdict(board: Board) -> str:
         lack = "no truth" if board.truth is None else "too little truth"
         return f"With {lack} there is no accuracy and no winner: agreement cannot tell which run is best."
     score = f"{percent(winner.accuracy)} accurate (95% interval {interval(winner)})"
-    score += " on synthetic posts" if has_synthetic_truth(winner.run) else ""
+    score += " on synthetic posts" if winner.run.has_synthetic_truth else ""
     if len(board.entries) == 1:
         return f"The only run, {_names([winner])}, is {score}."
     tied = [entry for entry in board.entries if entry.contender]

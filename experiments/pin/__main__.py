@@ -20,7 +20,7 @@ from experiments.pin.folder import (
     kept_pins,
     number_of,
 )
-from experiments.records import Run, find_run
+from experiments.records import Run, find_run, latest_runs
 from experiments.store import open_store
 from tweetlang.errors import TweetlangError
 
@@ -40,10 +40,8 @@ def main() -> None:
             roll_back(None if arguments.rollback is PREVIOUS else arguments.rollback)
         else:
             client = open_store(create=False)
-            pin(
-                best_run(client) if arguments.run is None else find_run(client, arguments.run),
-                arguments.force,
-            )
+            run = best_run(latest_runs(client)) if arguments.run is None else find_run(client, arguments.run)
+            pin(run, arguments.force)
     except OSError as error:
         where = f" ({error.filename2 or error.filename})" if error.filename else ""
         raise TweetlangError(
@@ -74,8 +72,9 @@ def roll_back(number: int | None) -> None:
         raise TweetlangError("There is no earlier pin in ./pins to roll back to.")
     client = open_store()
     with folder.pinning():
-        step = _step_back() if number is None else None
-        number = number or step or 0
+        step = None
+        if number is None:
+            number = step = _step_back()
         earlier = kept_pins().get(number)
         if earlier is None:
             raise TweetlangError(f"There is no pin {number}. See python -m experiments.pin --list")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from experiments.compare.leaderboard import SIGNIFICANT, has_synthetic_truth
+from experiments.compare.leaderboard import SIGNIFICANT
 from experiments.compare.wording import p_clause, percent
 from experiments.pin.folder import Pin
 from experiments.records import Run, find_run
@@ -38,7 +38,7 @@ def judge(pinned: Pin, run: Run) -> Judgement:
     with suppress(TweetlangError):
         runs.append(find_run(run.client, card.run_id))
     judges = [
-        each for each in runs if each.truth_fingerprint and (run.synthetic or not has_synthetic_truth(each))
+        each for each in runs if each.truth_fingerprint and (run.synthetic or not each.has_synthetic_truth)
     ]
     if not judges:
         return _unjudged("neither has truth to judge by" if runs[1:] else "no truth is left to judge by")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import tweetlang
 from experiments.pin.card import Card
-from experiments.store import open_experiment
+from experiments.store import ignoring, open_experiment
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -27,13 +27,8 @@ _REQUIREMENTS = ("mlflow", "numba", "numpy")
 
 def register(client: MlflowClient, card: Card, model_file: Path) -> str:
     """The version that holds the card's run. It is made only once all its files are stored."""
-    from mlflow.exceptions import MlflowException
-
-    try:
+    with ignoring("RESOURCE_ALREADY_EXISTS"):
         client.create_registered_model(NAME, description="Tells whether a post is in the target language.")
-    except MlflowException as error:
-        if error.error_code != "RESOURCE_ALREADY_EXISTS":
-            raise
     if found := client.search_model_versions(f"name = '{NAME}' AND tags.{_RUN_TAG} = '{card.run_id}'"):
         return str(found[0].version)
     holder = _holder(client, card)
@@ -58,13 +53,8 @@ def set_alias(client: MlflowClient, model_version: str | None) -> None:
 
 def _holder(client: MlflowClient, card: Card) -> str:
     """The run among whose artifacts the pyfunc goes: the pin's own, or a new one if this store lacks that."""
-    from mlflow.exceptions import MlflowException
-
-    try:
+    with ignoring("RESOURCE_DOES_NOT_EXIST"):
         return client.get_run(card.run_id).info.run_id
-    except MlflowException as error:
-        if error.error_code != "RESOURCE_DOES_NOT_EXIST":
-            raise
     holder = client.create_run(open_experiment(client), run_name=f"pin of {card.title}").info.run_id
     client.set_terminated(holder)
     return holder

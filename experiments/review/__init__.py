@@ -9,8 +9,8 @@ from experiments.verdicts import DEFAULT_FILE
 
 def reviews_file(run: Run) -> Path | None:
     """The run's data.reviews. If that was a project's usual file, it is this folder's: projects get moved."""
-    if run.params["data.reviews"] == "None":
+    if (path := run.path("data.reviews")) is None:
         return None
-    stored = Path(run.params["data.reviews"])
+    stored = Path(path)
     in_project = not stored.parent.exists() or stored.with_name(DATABASE).exists()
     return Path(DEFAULT_FILE) if stored.name == DEFAULT_FILE and in_project else stored

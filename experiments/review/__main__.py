@@ -7,7 +7,7 @@ import shlex
 from pathlib import Path
 
 from experiments.command import run_command, say
-from experiments.records import Run, find_run, latest_sweep, sweep_runs
+from experiments.records import Run, find_run, latest_runs
 from experiments.review import reviews_file
 from experiments.store import open_store
 from experiments.verdicts import DEFAULT_FILE
@@ -20,7 +20,7 @@ def main() -> None:
     parser.add_argument("--port", type=int, default=0, help="default: any that is free")
     options = parser.parse_args()
     client = open_store(create=False)
-    run = find_run(client, options.run) if options.run else sweep_runs(client, latest_sweep(client))[-1]
+    run = find_run(client, options.run) if options.run else latest_runs(client)[-1]
     path = options.reviews or reviews_file(run) or Path(DEFAULT_FILE)
     _serve(run, path.expanduser().absolute(), options.port)
 
@@ -33,7 +33,7 @@ def _serve(run: Run, path: Path, port: int) -> None:
     source = f"Run {run.title}. Verdicts go to {path}."
     server, link = open_server(review, source, port)
     say(source)
-    if run.params["eval.gold"] != "None":
+    if run.path("eval.gold"):
         say("This run has eval.gold. The random sample is the truth only of runs that have none.")
     say("Open this link. Ctrl-C stops the page; every verdict is saved as you give it.")
     print(link, flush=True)

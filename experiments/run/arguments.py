@@ -9,7 +9,7 @@ from difflib import get_close_matches
 
 from hydra.core.override_parser.types import Quote, QuotedString
 
-from experiments.schema import DEFAULTS, PATH_KEYS
+from experiments.schema import DEFAULTS, PATH_KEYS, TYPES
 from tweetlang.errors import TweetlangError
 
 
@@ -22,7 +22,7 @@ def to_override(argument: str, groups: Collection[str], multirun: bool) -> str:
         raise TweetlangError(f"'{argument}' is not of the form key=value. See --help.")
     if key not in DEFAULTS and key not in groups:
         raise unknown_key(key, groups)
-    if key not in _TEXT_KEYS or _is_hydra_syntax(value):
+    if TYPES.get(key) is not str or _is_hydra_syntax(value):
         return f"{key}={value}"
     whole = not multirun or (key in PATH_KEYS and _names_a_file(value))
     values = [value] if whole else value.split(",")
@@ -51,8 +51,3 @@ def _is_hydra_syntax(value: str) -> bool:
 def _names_a_file(value: str) -> bool:
     path = os.path.expanduser(value)  # noqa: PTH111
     return os.path.exists(path) or any(glob.iglob(path, recursive=True))  # noqa: PTH110, PTH207
-
-
-_TEXT_KEYS = {key for key, default in DEFAULTS.items() if default is None or isinstance(default, str)} - {
-    "workers"
-}

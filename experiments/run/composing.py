@@ -25,7 +25,7 @@ from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException, ValidationError
 
 from experiments.run.arguments import nearest, to_override, unknown_key
-from experiments.schema import CONFIG_FORMAT, DEFAULTS, Config
+from experiments.schema import CONFIG_FORMAT, DEFAULTS, TYPES, Config
 from tweetlang.errors import TweetlangError
 
 GROUPS = ("experiment", "data", "features", "prefilter", "mixture", "relabel", "train", "eval")
@@ -170,7 +170,7 @@ def _explained() -> Iterator[None]:
         if key and isinstance(cause, ConfigKeyError | ConfigAttributeError) and not key.startswith("hydra"):
             raise unknown_key(key) from None
         if isinstance(cause, ValidationError) and key in DEFAULTS:
-            kind = _KINDS.get(type(DEFAULTS[key]), _KINDS[int if key == "workers" else str])
+            kind = _KINDS[TYPES[key]]
             given = "" if cause.value is None else f", not {cause.value}"
             raise TweetlangError(f"{key} must be {kind}{given}. Its default is {DEFAULTS[key]}.") from None
         if isinstance(error, MissingConfigException) and error.missing_cfg_file == "hydra/launcher/ray":

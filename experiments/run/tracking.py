@@ -56,12 +56,10 @@ class Recorder:
         self.client, self.run_id = client, run_id
 
     def study(self, study: Study) -> None:
-        from mlflow.entities import RunTag
-
         tags = {"truth": "none", "mlflow.note.content": _as_plain_markdown(study.notes)}
         if study.truth:
             tags |= {"truth": study.truth.description, "truth_fingerprint": study.truth.fingerprint}
-        self.client.log_batch(self.run_id, tags=[RunTag(*tag) for tag in tags.items()])
+        _set_tags(self.client, self.run_id, tags)
 
     def metrics(self, step: int, values: dict[str, float]) -> None:
         from mlflow.entities import Metric
@@ -110,12 +108,9 @@ def tracked(client: MlflowClient, sweep: Sweep, job: Job) -> Iterator[Recorder]:
 
 def reuse_finished(client: MlflowClient, sweep: Sweep, job: Job) -> bool:
     """If a whole run of this job exists, make it part of the sweep."""
-    from mlflow.entities import RunTag
-
     for run in search(client, f"{FINISHED} AND tags.`{KEY_TAG}` = '{job.key}'"):
         if client.list_artifacts(run.info.run_id, "model"):
-            tags = {**_membership(sweep, job), "mlflow.runName": job.name}
-            client.log_batch(run.info.run_id, tags=[RunTag(*tag) for tag in tags.items()])
+            _set_tags(client, run.info.run_id, {**_membership(sweep, job), "mlflow.runName": job.name})
             return True
     return False
 
@@ -163,6 +158,12 @@ def _scratch(run_id: str) -> Path:
 
 def _membership(sweep: Sweep, job: Job) -> dict[str, str]:
     return {"sweep": sweep.id, MEMBER_TAG + sweep.id: f"{job.number} {job.name}"}
+
+
+def _set_tags(client: MlflowClient, run_id: str, tags: dict[str, str]) -> None:
+    from mlflow.entities import RunTag
+
+    client.log_batch(run_id, tags=[RunTag(*tag) for tag in tags.items()])
 
 
 def _log_config(client: MlflowClient, run_id: str, job: Job) -> None:

@@ -7,7 +7,7 @@ from contextlib import chdir
 from pathlib import Path
 
 import tweetlang
-from experiments.records import latest_sweep, sweep_runs
+from experiments.records import latest_runs
 from experiments.store import open_store
 from tweetlang.cache import digest
 
@@ -35,7 +35,7 @@ def nodes():
 
 def results():
     client = open_store(create=False)
-    for run in sweep_runs(client, latest_sweep(client)):
+    for run in latest_runs(client):
         scores = digest(run.table("labels.parquet")["score"].to_numpy())
         print(json.dumps([run.name, run.metrics, scores], sort_keys=True))
 

@@ -100,7 +100,7 @@ def results(store):
     """results(folder) is what its latest sweep found, by run name: equal only for the very same models."""
     import numpy as np
 
-    from experiments.records import latest_sweep, sweep_runs
+    from experiments.records import latest_runs
 
     def of_run(run):
         with np.load(run.download("model/model.npz")) as model:
@@ -109,6 +109,6 @@ def results(store):
 
     def results(folder):
         client = store(folder)
-        return {run.name: of_run(run) for run in sweep_runs(client, latest_sweep(client))}
+        return {run.name: of_run(run) for run in latest_runs(client)}
 
     return results

@@ -9,7 +9,7 @@ import time
 import psutil
 import pytest
 
-from experiments.records import latest_sweep, search, sweep_runs
+from experiments.records import latest_runs, search
 
 SMALL = ["data.demo_size=600", "mixture=none", "train.shuffles=2", "relabel.rounds=1"]
 
@@ -158,7 +158,7 @@ def test_a_full_disk_loses_nothing(command, swept, tmp_path, store):
 
 def test_a_copied_or_moved_folder_keeps_to_itself(command, swept, tmp_path, store):
     client = store(swept)
-    run = sweep_runs(client, latest_sweep(client))[0]
+    run = latest_runs(client)[0]
     model = client.create_logged_model(client.get_run(run.id).info.experiment_id, "model")
     client.log_model_artifact(model.model_id, str(run.download("config.yaml")))
     client.create_registered_model("kept")

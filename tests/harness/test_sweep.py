@@ -7,17 +7,13 @@ import pytest
 import yaml
 
 import tweetlang
-from experiments.records import FORMAT_TAG, find_run, latest_sweep, search, sweep_runs
+from experiments.records import FORMAT_TAG, find_run, latest_runs, search
 from experiments.verdicts import Verdict, append_verdict
 from tweetlang.demo import demo_posts
 from tweetlang.errors import TweetlangError
 
 CONF = Path(__file__).parents[2] / "conf"
 QUICK = ["mixture=none", "train.shuffles=2", "relabel.rounds=1"]
-
-
-def latest(client):
-    return sweep_runs(client, latest_sweep(client))
 
 
 def files_of(run, folder=None):
@@ -31,7 +27,7 @@ def write_posts(path, posts):
 
 def test_a_sweep_stores_a_whole_run_for_each_config(swept, store):
     assert {path.name for path in swept.iterdir()} == {"mlflow.db", "mlruns", ".tweetlang"}
-    runs = latest(store(swept))
+    runs = latest_runs(store(swept))
     assert [(run.name, run.params["relabel.top_k"]) for run in runs] == [
         (f"top_k={k}", str(k)) for k in (50, 100, 200)
     ]
@@ -69,7 +65,7 @@ def test_the_terminal_shows_progress_the_table_and_the_next_command(swept_origin
 
 def test_runs_are_found_by_id_or_name_and_a_newer_format_is_refused(swept, store):
     client = store(swept)
-    run = latest(client)[1]
+    run = latest_runs(client)[1]
     assert find_run(client, run.id[:8]) == find_run(client, "top_k=100") == run
     with pytest.raises(TweetlangError, match="No finished run"):
         find_run(client, "top_k=7")
@@ -92,7 +88,7 @@ def test_every_shipped_config_runs(command, tmp_path, store):
     command("run", "-m", "-cd", "own", f"experiment={','.join(every)}", *small, cwd=tmp_path, check=True)
 
     client = store(tmp_path)
-    runs = latest(client)
+    runs = latest_runs(client)
     assert len(runs) > len(every) / 2  # equal configs share a run
     assert all(run.metrics["accuracy"] > 0.5 for run in runs)
     mixed = find_run(client, "experiment=mixture_default")
@@ -104,30 +100,30 @@ def test_every_shipped_config_runs(command, tmp_path, store):
 
 def test_finished_runs_are_reused_and_a_new_value_runs_alone(command, swept, sweep_arguments, store):
     client = store(swept)
-    before = [run.id for run in latest(client)]
+    before = [run.id for run in latest_runs(client)]
     shutil.rmtree(swept / ".tweetlang")
     done = command("run", *sweep_arguments, cwd=swept, check=True)
     assert "Skipping 3 of 3" in done.stderr and "top_k=200" in done.stdout
 
     shutil.rmtree(next(swept.glob(f"mlruns/*/{before[0]}")))
     command("run", *sweep_arguments, "relabel.top_k=10,50,100,200", cwd=swept, check=True)
-    runs = latest(client)
+    runs = latest_runs(client)
     assert [run.name for run in runs] == ["top_k=10", "top_k=50", "top_k=100", "top_k=200"]
     assert [run.id in before for run in runs] == [False, False, True, True]
 
 
 def test_a_stored_config_retrains_to_the_same_result(command, swept, store, results):
-    run, expected = latest(store(swept))[0], results(swept)["top_k=50"]
+    run, expected = latest_runs(store(swept))[0], results(swept)["top_k=50"]
     fresh = ["rerun=true", "cache.folder=null", "workers=1"]
     command("run", f"config={run.download('config.yaml')}", *fresh, cwd=swept, check=True)
-    assert latest(run.client)[0].id != run.id
+    assert latest_runs(run.client)[0].id != run.id
     assert results(swept) == {"retrained": expected}
 
 
 def test_runs_follow_the_content_of_data_and_reviews(command, swept, store):
     def run_on(name):
         done = command("run", f"data.path={name}", *QUICK, cwd=swept, check=True)
-        return latest(store(swept))[0], done.stderr
+        return latest_runs(store(swept))[0], done.stderr
 
     path, posts = swept / "día=1 (posts).jsonl", demo_posts(600)
     write_posts(path, posts)
