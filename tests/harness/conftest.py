@@ -7,6 +7,13 @@ import pytest
 from filelock import FileLock
 
 SWEEP = ["-m", "relabel.top_k=50,100,200", "data.demo_size=2000", "mixture=none", "train.shuffles=3"]
+QUIET_BROWSER = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-first-run",
+]
 
 
 def environment(extra=None):
@@ -53,6 +60,13 @@ def start():
     for process in started:
         with process:
             process.terminate()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or pytest.skip("no chromium on PATH")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET_BROWSER)
 
 
 @pytest.fixture(scope="session")

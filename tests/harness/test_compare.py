@@ -1,4 +1,4 @@
-from pin_processes import refused, succeeds
+from forks import refused, succeeds
 
 
 def compare(folder, *args):

@@ -8,6 +8,7 @@ import time
 
 import psutil
 import pytest
+from forks import forked
 
 from experiments.records import latest_runs, search
 
@@ -50,7 +51,7 @@ def assert_refused(done, cause):
         (signal.SIGKILL, "joblib"),
     ],
 )
-def test_the_same_command_finishes_a_stopped_sweep(command, start, swept, store, number, launcher):
+def test_the_same_command_finishes_a_stopped_sweep(start, swept, store, number, launcher):
     sweep = ["-m", *SMALL, "train.passes=1,2", "train.shuffles=40", "train.bits=12"]
     parallel = launcher == "joblib"
     process = start("run", *sweep, f"hydra/launcher={launcher}", cwd=swept)
@@ -65,7 +66,7 @@ def test_the_same_command_finishes_a_stopped_sweep(command, start, swept, store,
     client = store(swept)
     if number != signal.SIGKILL:
         assert ("passes=2", "KILLED") in statuses(client)
-    done = command("run", *sweep, cwd=swept, check=True)
+    done = forked("run", *sweep, cwd=swept, check=True)
     assert parallel or "Skipping 1 of 2" in done.stderr
     ours = [status for name, status in statuses(client) if name.startswith("passes")]
     assert set(ours) == {"FINISHED", "KILLED"} and ours.count("FINISHED") == 2
@@ -85,8 +86,8 @@ def test_two_sweeps_succeed_together_where_a_kill_cut_the_stores_creation(start,
     assert statuses(store(tmp_path))[-4:] == [(f"seed={seed}", "FINISHED") for seed in range(1, 5)]
 
 
-def test_a_failing_config_is_reported_at_once_and_the_others_are_compared(command, swept, store):
-    done = command("run", "-m", *SMALL, "target=sw,en,es", cwd=swept)
+def test_a_failing_config_is_reported_at_once_and_the_others_are_compared(swept, store):
+    done = forked("run", "-m", *SMALL, "target=sw,en,es", cwd=swept)
     assert_refused(done, "1 of 3 jobs failed: target=sw")
     assert done.stderr.index("[target=sw] FAILED: No post is labelled") < done.stderr.index("[target=en]")
     assert "[target=es] Truth is" in done.stderr
@@ -95,22 +96,22 @@ def test_a_failing_config_is_reported_at_once_and_the_others_are_compared(comman
     assert "Swahili" in failed.data.tags["error"]
 
 
-def test_a_damaged_cache_is_recomputed(command, swept, sweep_arguments, results):
+def test_a_damaged_cache_is_recomputed(swept, sweep_arguments, results):
     expected = results(swept)
     entries = sorted(swept.glob(".tweetlang/cache/*.npz"))
     for number, entry in enumerate(entries):
         whole = entry.read_bytes()
         middle = len(whole) // 2
         entry.write_bytes(whole[:middle] + (b"" if number % 2 else b"damage" + whole[middle + 6 :]))
-    command("run", *sweep_arguments, "rerun=true", cwd=swept, check=True)
+    forked("run", *sweep_arguments, "rerun=true", cwd=swept, check=True)
     assert len(entries) > 2 and results(swept) == expected
 
 
-def test_a_deleted_experiment_is_restored(command, swept, sweep_arguments, store):
+def test_a_deleted_experiment_is_restored(swept, sweep_arguments, store):
     client = store(swept)
     before = statuses(client)
     client.delete_experiment(client.get_experiment_by_name("tweetlang").experiment_id)
-    done = command("run", *sweep_arguments, cwd=swept, check=True)
+    done = forked("run", *sweep_arguments, cwd=swept, check=True)
     assert "restored" in done.stderr and statuses(client) == before
 
 
@@ -151,7 +152,7 @@ def test_a_full_disk_loses_nothing(command, swept, tmp_path, store):
     client = store(tmp_path / "rescued")
     assert ("mixture=none shuffles=2 rounds=1", "FINISHED") not in statuses(client)
 
-    command("run", *SMALL, cwd=tmp_path / "rescued", check=True)
+    forked("run", *SMALL, cwd=tmp_path / "rescued", check=True)
     found = [status for _, status in statuses(client)]
     assert found.count("FINISHED") == 4 and "RUNNING" not in found
 

@@ -5,7 +5,7 @@ import subprocess
 
 import numpy as np
 import polars as pl
-from pin_processes import pinned, refused, succeeds
+from forks import pinned, refused, succeeds
 
 import tweetlang
 

@@ -6,7 +6,7 @@ import signal
 import threading
 
 import pytest
-from pin_processes import after, begin, pinned, refused, succeeds
+from forks import after, begin, pinned, refused, succeeds
 
 import tweetlang
 from experiments.pin import folder as pin_folder

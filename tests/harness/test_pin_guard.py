@@ -3,7 +3,7 @@ import shutil
 
 import polars as pl
 import pytest
-from pin_processes import pinned, refused, succeeds
+from forks import pinned, refused, succeeds
 
 from tweetlang.demo import demo_posts
 

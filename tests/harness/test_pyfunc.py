@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
-from pin_processes import refused, succeeds
+from forks import refused, succeeds
 
 import tweetlang
 

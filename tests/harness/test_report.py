@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 from compare_runs import planted_run
 
@@ -18,14 +16,6 @@ POSTS = [
     "Z" + "\u0301\u0316" * 200,
 ]
 NAME = "<b onmouseover=x>chars=иのلน</b>"
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or pytest.skip("no chromium on PATH")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
 
 @pytest.fixture

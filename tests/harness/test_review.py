@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, Request, build_opener
 
 import polars as pl
+from forks import forked
 
 from experiments.verdicts import read_verdicts
 from tweetlang.demo import demo_posts
@@ -21,11 +22,11 @@ def ask(link, queue, verdict=None):
         return json.load(response)
 
 
-def test_a_later_run_uses_the_verdicts_of_a_killed_review(tmp_path, command, start):
+def test_a_later_run_uses_the_verdicts_of_a_killed_review(tmp_path, start):
     posts = demo_posts(600)
     posts.select("id", "text", lang="code").write_csv(tmp_path / "posts.csv")
     is_english = dict(zip(posts["text"], posts["planted"] == "en", strict=True))
-    assert "no truth" in command("run", *RUN, cwd=tmp_path, check=True).stderr
+    assert "no truth" in forked("run", *RUN, cwd=tmp_path, check=True).stderr
 
     server = start("review", cwd=tmp_path)
     link = next(line.strip() for line in server.stdout if line.startswith("http"))
@@ -43,7 +44,7 @@ def test_a_later_run_uses_the_verdicts_of_a_killed_review(tmp_path, command, sta
     assert len(verdicts) == 160
 
     earlier = set(tmp_path.glob("mlruns/**/labels.parquet"))
-    said = command("run", *RUN, cwd=tmp_path, check=True).stderr
+    said = forked("run", *RUN, cwd=tmp_path, check=True).stderr
     assert "120 sampled verdicts, 40 locked corrections" in said
     assert "your verdicts on a random sample (120 posts)" in said
     (stored,) = set(tmp_path.glob("mlruns/**/labels.parquet")) - earlier

@@ -1,5 +1,4 @@
 import json
-import shutil
 import threading
 import urllib.error
 import urllib.request
@@ -7,7 +6,7 @@ from urllib.parse import urlsplit
 
 import polars as pl
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from experiments.review.queues import Review, random_sample, strongest_disagreements
 from experiments.review.server import open_server
@@ -44,15 +43,6 @@ def link(review):
     threading.Thread(target=server.serve_forever, args=[0.01]).start()
     yield link
     server.shutdown()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not shutil.which("chromium"):
-        pytest.skip("no chromium on PATH")
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 import yaml
+from forks import forked
 
 import tweetlang
 from experiments.records import FORMAT_TAG, find_run, latest_runs, search
@@ -74,7 +75,7 @@ def test_runs_are_found_by_id_or_name_and_a_newer_format_is_refused(swept, store
         find_run(client, run.id)
 
 
-def test_every_shipped_config_runs(command, tmp_path, store):
+def test_every_shipped_config_runs(tmp_path, store):
     presets = tmp_path / "own" / "experiment"
     presets.mkdir(parents=True)
     for path in CONF.glob("*/*.yaml"):
@@ -85,7 +86,7 @@ def test_every_shipped_config_runs(command, tmp_path, store):
             (presets / f"{path.parent.name}_{path.stem}.yaml").write_text(text)
     every = [path.stem for path in [*presets.iterdir(), *CONF.glob("experiment/*.yaml")]]
     small = ["data.demo_size=600", "train.shuffles=2", "train.bits=16", "mixture.samples=2000"]
-    command("run", "-m", "-cd", "own", f"experiment={','.join(every)}", *small, cwd=tmp_path, check=True)
+    forked("run", "-m", "-cd", "own", f"experiment={','.join(every)}", *small, cwd=tmp_path, check=True)
 
     client = store(tmp_path)
     runs = latest_runs(client)
@@ -98,31 +99,31 @@ def test_every_shipped_config_runs(command, tmp_path, store):
     assert [step for step, _ in loop.history("agreement")][:3] == [0, 3, 4]
 
 
-def test_finished_runs_are_reused_and_a_new_value_runs_alone(command, swept, sweep_arguments, store):
+def test_finished_runs_are_reused_and_a_new_value_runs_alone(swept, sweep_arguments, store):
     client = store(swept)
     before = [run.id for run in latest_runs(client)]
     shutil.rmtree(swept / ".tweetlang")
-    done = command("run", *sweep_arguments, cwd=swept, check=True)
+    done = forked("run", *sweep_arguments, cwd=swept, check=True)
     assert "Skipping 3 of 3" in done.stderr and "top_k=200" in done.stdout
 
     shutil.rmtree(next(swept.glob(f"mlruns/*/{before[0]}")))
-    command("run", *sweep_arguments, "relabel.top_k=10,50,100,200", cwd=swept, check=True)
+    forked("run", *sweep_arguments, "relabel.top_k=10,50,100,200", cwd=swept, check=True)
     runs = latest_runs(client)
     assert [run.name for run in runs] == ["top_k=10", "top_k=50", "top_k=100", "top_k=200"]
     assert [run.id in before for run in runs] == [False, False, True, True]
 
 
-def test_a_stored_config_retrains_to_the_same_result(command, swept, store, results):
+def test_a_stored_config_retrains_to_the_same_result(swept, store, results):
     run, expected = latest_runs(store(swept))[0], results(swept)["top_k=50"]
     fresh = ["rerun=true", "cache.folder=null", "workers=1"]
-    command("run", f"config={run.download('config.yaml')}", *fresh, cwd=swept, check=True)
+    forked("run", f"config={run.download('config.yaml')}", *fresh, cwd=swept, check=True)
     assert latest_runs(run.client)[0].id != run.id
     assert results(swept) == {"retrained": expected}
 
 
-def test_runs_follow_the_content_of_data_and_reviews(command, swept, store):
+def test_runs_follow_the_content_of_data_and_reviews(swept, store):
     def run_on(name):
-        done = command("run", f"data.path={name}", *QUICK, cwd=swept, check=True)
+        done = forked("run", f"data.path={name}", *QUICK, cwd=swept, check=True)
         return latest_runs(store(swept))[0], done.stderr
 
     path, posts = swept / "día=1 (posts).jsonl", demo_posts(600)
@@ -148,10 +149,10 @@ def test_runs_follow_the_content_of_data_and_reviews(command, swept, store):
     ("content", "cause"),
     [(None, "No file"), ("", "posts.csv"), ("text,lang\nhello there,en\ngood day,en\n", "Every post")],
 )
-def test_bad_data_gets_one_line_and_leaves_no_run(command, swept, store, content, cause):
+def test_bad_data_gets_one_line_and_leaves_no_run(swept, store, content, cause):
     if content is not None:
         (swept / "posts.csv").write_text(content)
-    done = command("run", "-m", "relabel.top_k=1,2", "data.path=posts.csv", cwd=swept)
+    done = forked("run", "-m", "relabel.top_k=1,2", "data.path=posts.csv", cwd=swept)
     [line] = done.stderr.splitlines()
     assert done.returncode == 1 and cause in line
     assert len(list(search(store(swept)))) == 3

@@ -11,6 +11,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
+from subprocess import CompletedProcess
 from uuid import uuid4
 
 from experiments.pin.card import Card
@@ -24,6 +25,8 @@ FORKS.set_forkserver_preload(
         "mlflow.store.model_registry.sqlalchemy_store",
         "experiments.pin.guard",
         "experiments.compare.report",
+        "experiments.run.job",
+        "experiments.run.sweep",
         "numba.np.linalg",
         "numba.typed",
         "scipy.linalg",
@@ -35,22 +38,33 @@ FORKS.set_forkserver_preload(
 @dataclass
 class Process:
     process: multiprocessing.Process
-    log: Path
+    logs: list[Path]  # of standard output and standard error
+
+    def wait(self):
+        self.process.join(300)
+        done = CompletedProcess([], self.process.exitcode, *(log.read_text() for log in self.logs))
+        assert "Traceback" not in done.stdout + done.stderr, done.stderr
+        return done
 
     def finish(self):
         """The exit code and all that it printed."""
-        self.process.join(300)
-        output = self.log.read_text()
-        assert "Traceback" not in output
-        return self.process.exitcode, output
+        done = self.wait()
+        return done.returncode, done.stdout + done.stderr
 
 
 def begin(folder, *args, module="pin", env=None, before=None):
     """`before` is a function and its arguments, which the process calls first."""
-    log = folder.parent / f"{uuid4().hex}.log"
-    process = FORKS.Process(target=_command, args=(folder, module, args, env or {}, before, log))
+    logs = [folder.parent / f"{uuid4().hex}.{stream}" for stream in ("out", "err")]
+    process = FORKS.Process(target=_command, args=(folder, module, args, env or {}, before, logs))
     process.start()
-    return Process(process, log)
+    return Process(process, logs)
+
+
+def forked(module, *args, cwd, env=None, check=False):
+    """Like the `command` fixture, without the seconds that imports take. Not for tests of start-up."""
+    done = begin(cwd, *args, module=module, env=env).wait()
+    assert not check or done.returncode == 0, done.stderr
+    return done
 
 
 def succeeds(folder, *args, **options):
@@ -93,10 +107,10 @@ def pinned(folder):
     return card.run_name
 
 
-def _command(folder, module, args, env, before, log):
-    with log.open("a") as file:
-        os.dup2(file.fileno(), 1)
-        os.dup2(file.fileno(), 2)
+def _command(folder, module, args, env, before, logs):
+    for descriptor, log in enumerate(logs, 1):
+        with log.open("a") as file:
+            os.dup2(file.fileno(), descriptor)
     os.chdir(folder)
     tempfile.tempdir = str(folder.parent)
     for name in [name for name in os.environ if name.startswith("MLFLOW_")]:
