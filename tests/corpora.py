@@ -25,7 +25,7 @@ def kelcey(shuffles=3, options="--invariant", **relabel):
         prefilter=settings.PrefilterSettings("none"),
         mixture=settings.MixtureSettings(enabled=False),
         relabel=settings.RelabelSettings(**relabel),
-        train=settings.TrainSettings(shuffles, loss="squared", bits=18, target_weight=1, options=options),
+        train=settings.TrainSettings(shuffles, loss="squared", bits=18, options=options),
     )
 
 

@@ -40,7 +40,7 @@ texts = st.lists(st.sampled_from(PIECES) | st.text(st.characters(codec=None), ma
 
 @cache
 def featuriser(variant):
-    return Featuriser.for_target(VARIANTS[variant], 20, "en")
+    return Featuriser.for_scripts(VARIANTS[variant], 20, ["Latn"])
 
 
 def row(text, variant="default"):

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
-from corpora import evaluations, quick
+from corpora import evaluations, frame, quick
 
 from tweetlang.cache import Cache
 from tweetlang.demo import demo_posts
@@ -97,6 +97,17 @@ def test_the_target_can_be_a_language_without_a_word_list(corpus):
     given, *_, last = (measure(study, step).metrics for step in evaluations(study, quick("eu")))
     assert given["recall"] < 0.75
     assert last["f1"] > 0.93
+
+
+@pytest.mark.parametrize(("target", "first_letter"), [("uz", "а"), ("pa", "ب"), ("lis", "ꓐ")])
+def test_the_target_may_be_written_in_an_unexpected_script(corpus, target, first_letter):
+    rng = np.random.default_rng(0)
+    words = ["".join(chr(ord(first_letter) + step) for step in rng.integers(0, 18, 5)) for _ in range(200)]
+    unseen, *texts = (" ".join(rng.choice(words, 6)) for _ in range(201))
+    posts = pl.concat([corpus.head(1000), frame(texts, [target] * 200)], how="diagonal")
+    fit = evaluations(prepare(posts, target), quick(target))[-1].fit
+    assert fit.labels.values.tolist() == [0] * 1000 + [1] * 200
+    assert fit.classifier.predict(unseen)
 
 
 def test_hindi_is_romanised_as_people_type_it():

@@ -9,7 +9,7 @@ from tweetlang.cache import Cache
 from tweetlang.demo import demo_posts
 from tweetlang.measure import disagreement_table, labels_table, measure
 from tweetlang.method import Skipped, learn
-from tweetlang.relabel import find_candidates
+from tweetlang.relabel import find_candidates, flip_top
 from tweetlang.truth import prepare
 from tweetlang.vw import Learner
 
@@ -69,6 +69,8 @@ def test_the_models_do_not_overrule_a_surer_label(noisy):
     )
     assert 0 < len(left.rows) < len(disputed.rows)
     assert left.rows.tolist() == disputed.rows[disputed.disagreement > 0.9**2].tolist()
+    flipped = flip_top(replace(given.fit.labels, certainty=sure), left, 5, "round 1")
+    assert np.flatnonzero(flipped.importance > sure).tolist() == sorted(left.rows[:5])
 
 
 def test_flipping_raises_agreement_more_than_agreement_with_the_given_labels(noisy):

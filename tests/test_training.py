@@ -40,7 +40,9 @@ def with_options(options, loss="logistic"):
     ids=["kelcey", "default", "l2", "ftrl"],
 )
 def test_direct_scores_equal_the_raw_predictions_of_vw_trained_from_text(posts, settings, tmp_path):
-    labels = replace(Labels.given(posts), certainty=np.linspace(0.1, 1, len(posts), dtype=np.float32))
+    labels = replace(
+        Labels.given(posts), certainty=np.linspace(0.1, 1, len(posts), dtype=np.float32), target_weight=2
+    )
     (ours,) = fit(posts, settings, labels)
 
     matrix, train = ours.featuriser.matrix(posts.texts.to_list()), settings.train
@@ -52,7 +54,7 @@ def test_direct_scores_equal_the_raw_predictions_of_vw_trained_from_text(posts, 
                 span = slice(*matrix.indptr[row : row + 2])
                 pairs = zip(matrix.indices[span], matrix.data[span], strict=True)
                 features = " ".join(f"{index}:{value:.9g}" for index, value in pairs)
-                importance = labels.importance[row] * (train.target_weight if labels.values[row] else 1)
+                importance = labels.importance[row] * (labels.target_weight if labels.values[row] else 1)
                 print(classes[labels.values[row]], f"{importance:.9g} |", features, file=file)
         return str(tmp_path / name)
 
@@ -117,6 +119,8 @@ def test_a_killed_vw_process_is_an_error_and_none_is_left_behind(posts):
         ("-q ::", "not one weight for each feature"),
         ("--nn 3", "not one weight for each feature"),
         ("--passes=3", "use train.passes"),
+        ("--testonly", "is trained"),
+        ("--noconstant", "would not match"),
         ("-b20", "use train.bits"),
         ("-f model.vw", "overwrite"),
         ("-l 'two", "quotation"),

@@ -6,6 +6,7 @@ A model stores its table, so that its scores do not depend on the Unicode versio
 from __future__ import annotations
 
 import unicodedata
+from collections.abc import Iterable
 from functools import cache
 
 import numpy as np
@@ -29,32 +30,37 @@ SCRIPTS = [
     "Tibt", "Deva", "Beng", "Guru", "Gujr", "Orya", "Taml", "Telu", "Knda", "Mlym", "Sinh", "Thaa", "Geor",
     "Armn", "Ethi", "Cher", "Cans", "Mong", "Syrc", "Tfng", "Nkoo", "Olck", "Mtei", "Adlm", "Yiii", "Vaii",
 ]  # fmt: skip
+OTHER_SCRIPT = "Zzzz"
 DENSE_SCRIPTS = ("Hani", "Hira", "Kana", "Hang")
 _WRITING_SYSTEMS = {"Jpan": ["Hani", "Hira", "Kana"], "Kore": ["Hang"], "Hans": ["Hani"], "Hant": ["Hani"]}
 _STAND_INS = str.maketrans("ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘʀꜱᴛᴜᴠᴡʏᴢİςşţ", "abcdefghijklmnoprstuvwyziσșț")
 
 
 def script_id(script: str) -> int:
-    return 1 + (SCRIPTS.index(script) if script in SCRIPTS else len(SCRIPTS))
+    return 1 + [*SCRIPTS, OTHER_SCRIPT].index(script)
 
 
 def usual_scripts(language: str) -> list[str]:
     import langcodes
 
     usual = langcodes.get(language).maximize().script or "Latn"
-    return [script for script in _WRITING_SYSTEMS.get(usual, [usual]) if script in SCRIPTS] or SCRIPTS
+    return _WRITING_SYSTEMS.get(usual, [usual if usual in SCRIPTS else OTHER_SCRIPT])
 
 
-def scripts_of(language: str) -> list[str]:
-    """The language's usual scripts, and Latin, in which people type every language."""
-    return ["Latn", *usual_scripts(language)]
+def letters_of(scripts: Iterable[str]) -> str:
+    """A regular expression for one letter of any of these scripts."""
+    classes = (
+        rf"[\p{{L}}\p{{M}}--{letters_of(SCRIPTS)}]" if script == OTHER_SCRIPT else rf"\p{{Script={script}}}"
+        for script in scripts
+    )
+    return f"[{''.join(classes)}]"
 
 
-def alphabet(target: str | None = None) -> NDArray[np.int32]:
-    """The table; with a target, letters of scripts that it does not use become stand-ins."""
+def alphabet(scripts: Iterable[str] | None = None) -> NDArray[np.int32]:
+    """The table. Given a language's scripts, letters of any other but Latin become stand-ins."""
     table = _build().copy()
-    if target is not None:
-        own = [0, *map(script_id, scripts_of(target))]
+    if scripts is not None:
+        own = [0, *map(script_id, ["Latn", *scripts])]
         foreign = ~np.isin((table & SCRIPT) >> SCRIPT_SHIFT, own)
         stand_in = np.where(table & DENSE, FOREIGN_SYLLABLE, FOREIGN_LETTER)
         table[foreign] = (table & ~CHAR | FOREIGN | stand_in)[foreign]
@@ -81,7 +87,7 @@ def _build() -> NDArray[np.int32]:
         return found
 
     letters = matching(r"[\p{L}\p{M}]--\p{Script=Common}--\p{Script=Inherited}")
-    kinds = np.where(letters, script_id("") << SCRIPT_SHIFT | TAG, 0).astype(np.int32)
+    kinds = np.where(letters, script_id(OTHER_SCRIPT) << SCRIPT_SHIFT | TAG, 0).astype(np.int32)
     for script in SCRIPTS:
         members = letters & matching(rf"\p{{Script={script}}}")
         kinds[members] = script_id(script) << SCRIPT_SHIFT | TAG | (DENSE if script in DENSE_SCRIPTS else 0)

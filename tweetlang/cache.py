@@ -19,7 +19,10 @@ if TYPE_CHECKING:
 
     Arrays = dict[str, NDArray[Any]]
 
-_LIBRARIES = ("langcodes", "numba", "numpy", "polars", "regex", "scipy", "vowpalwabbit", "wordfreq")
+_LIBRARIES = (
+    *("langcodes", "language_data", "msgspec", "openpyxl", "pyarrow", "selectolax"),  # reading
+    *("numba", "numpy", "polars", "regex", "scipy", "vowpalwabbit", "wordfreq"),  # the method
+)
 _ABANDONED = 3600  # seconds after which an unfinished entry has no writer
 
 

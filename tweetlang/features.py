@@ -47,8 +47,8 @@ class Featuriser:
         self._rules = (table, np.array([*options, bits], np.int64), np.array(weights, np.float32))
 
     @classmethod
-    def for_target(cls, settings: FeatureSettings, bits: int, target: str) -> Featuriser:
-        return cls(settings, bits, alphabet(target if settings.fold_scripts else None))
+    def for_scripts(cls, settings: FeatureSettings, bits: int, scripts: list[str]) -> Featuriser:
+        return cls(settings, bits, alphabet(scripts if settings.fold_scripts else None))
 
     def matrix(self, texts: Sequence[str]) -> csr_array:
         """A row of features for each text. A text without words has an empty row."""

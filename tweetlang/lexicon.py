@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tweetlang.alphabet import DENSE_SCRIPTS
+from tweetlang.alphabet import DENSE_SCRIPTS, letters_of
 from tweetlang.kernels import PLAIN
 from tweetlang.posts import Mask, slices, without_kinds, words_of
 from tweetlang.spelling import LONGEST, log_spelling, spell_out
@@ -24,9 +24,7 @@ _UNSPACED_SCRIPTS = ("Thai", "Laoo", "Khmr", "Mymr")
 
 
 def starts_in(words: pl.Series, scripts: Iterable[str]) -> Mask:
-    return words.str.contains(
-        "^[" + "".join(rf"\p{{Script={script}}}" for script in scripts) + "]"
-    ).to_numpy()
+    return words.str.contains(f"^{letters_of(scripts)}").to_numpy()
 
 
 @dataclass(eq=False)

@@ -72,7 +72,7 @@ def learn(
         if settings.mixture.enabled:
             trainer.forget_features()
             mixture = estimate_mixture(posts, foreign, settings.mixture, workers, cache)
-            labels = apply_mixture(labels, mixture)
+            labels = apply_mixture(labels, mixture, settings.mixture.target_weight)
             fit = trainer.fit(labels)
             note = f"an estimated {mixture.wrong_share:.1%} of the given labels are wrong"
             yield Evaluation(MIXTURE, "mixture", fit, note, mixture=mixture)

@@ -45,7 +45,7 @@ def estimate_mixture(
     posts: Posts, foreign: Mask, settings: MixtureSettings, workers: int, cache: Cache
 ) -> Mixture:
     """`foreign` marks the posts that the prefilter has ruled out."""
-    key = digest("mixture", posts.key, foreign, settings)
+    key = digest("mixture", posts.key, foreign, settings.iterations, settings.samples, settings.fragments)
     found = cache.remember(key, lambda: _estimate(posts, foreign, settings, workers))
     languages = pl.Series("language", found["languages"]).gather(found["likeliest"])
     languages = languages.scatter(np.flatnonzero(~posts.has_words), None)
@@ -59,13 +59,13 @@ def estimate_mixture(
     )
 
 
-def apply_mixture(labels: Labels, mixture: Mixture) -> Labels:
+def apply_mixture(labels: Labels, mixture: Mixture, target_weight: float) -> Labels:
     """Label every post. The less sure the mixture is of a label, the less the post counts in training."""
     is_target = mixture.probability >= SURE
     certainty = np.maximum(np.where(is_target, 1, -1) * (2 * mixture.probability - 1), 0)
     certainty = np.where(labels.locked, 1, certainty).astype(np.float32)
     labels = labels.change(np.ones(len(is_target), bool), is_target, "mixture")
-    return replace(labels, certainty=certainty, samples=mixture.samples)
+    return replace(labels, certainty=certainty, samples=mixture.samples, target_weight=target_weight)
 
 
 def _estimate(
@@ -86,7 +86,7 @@ def _estimate(
     probability = np.minimum(model.probability, 1) * (np.diff(evidence.tokens.bounds) > 0)
     clear = np.abs(probability[count:] - 0.5) > CLEAR
     found = np.bincount(model.likeliest[:count][learnable], minlength=len(lists))[: len(lists)]
-    drawn = draw_from_lists(posts.target, settings.samples, found)
+    drawn = draw_from_lists(posts.target, posts.scripts, settings.samples, found)
     texts = pl.concat([drawn.texts, fragments.filter(clear)]).to_frame()
     return {
         "languages": np.array(languages),
@@ -97,8 +97,8 @@ def _estimate(
     }
 
 
-def _unlisted_languages(posts: Posts, learnable: Mask, lists: list[WordList]) -> list[str]:
-    """The target, and the commonest codes, that have no word list."""
+def _unlisted_languages(posts: Posts, learnable: Mask, lists: list[WordList]) -> dict[str, list[str]]:
+    """The target, and the commonest codes, that have no word list; and their scripts."""
     listed = {each.language for each in lists}
     counts = posts.codes.filter(learnable).drop_nulls().to_frame("code").group_by("code").len()
     common = counts.filter(pl.col("len") >= FEWEST_POSTS).sort("len", "code", descending=True)["code"]
@@ -106,7 +106,8 @@ def _unlisted_languages(posts: Posts, learnable: Mask, lists: list[WordList]) ->
     codes = [
         code for code in common if code not in listed and code not in own and not code.startswith("not-")
     ]
-    return codes[:MOST_UNLISTED] + ([] if listed.intersection(own) else [posts.target])
+    others = {code: usual_scripts(code) for code in codes[:MOST_UNLISTED]}
+    return others if listed.intersection(own) else others | {posts.target: posts.scripts}
 
 
 def _evidence(
@@ -133,7 +134,7 @@ def _evidence(
 
 
 def _fit(
-    evidence: Evidence, lists: list[WordList], unlisted: list[str], iterations: int, workers: int
+    evidence: Evidence, lists: list[WordList], unlisted: dict[str, list[str]], iterations: int, workers: int
 ) -> HiddenLanguages:
     tokens, learned = evidence.tokens, evidence.weights > 0
     log_words = np.empty((len(tokens.vocabulary), len(evidence.listed)), np.float32)
@@ -143,10 +144,10 @@ def _fit(
     log_words[:, len(lists) :] = tokens.log_unknown(lists)[:, None]
 
     first = np.full(len(learned), -1)
-    for language, code in enumerate(unlisted, len(lists) + 1):
+    for language, scripts in enumerate(unlisted.values(), len(lists) + 1):
         coded = evidence.names[evidence.codes, language] & learned
         words = tokens.plain_words(coded)
-        words = words.filter(starts_in(words, usual_scripts(code)))
+        words = words.filter(starts_in(words, scripts))
         log_words[:, language] = np.logaddexp(log_words[:, language], tokens.log_spelling(words)) - np.log(2)
         first[coded] = language
 

@@ -10,14 +10,16 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tweetlang.alphabet import alphabet
+from tweetlang.alphabet import OTHER_SCRIPT, SCRIPTS, alphabet, letters_of, usual_scripts
 from tweetlang.cache import digest
 from tweetlang.features import Featuriser
 from tweetlang.settings import FeatureSettings
+from tweetlang.wordlists import is_listed
 
 Mask = NDArray[np.bool_]
 
 UNLABELLED = -1
+USED_SCRIPT = 0.2  # the share of the target's posts from which a script is one of its own
 
 # Languages that count as the target too, because a short post does not tell them apart from it.
 COUNTED_WITH = {"id": ["ms"], "ms": ["id"], "hr": ["bs"], "bs": ["hr"], "sr": ["hr", "bs"], "no": ["nn"]}
@@ -74,6 +76,21 @@ class Posts:
         return is_target.cast(pl.Int8).fill_null(UNLABELLED).to_numpy()
 
     @cached_property
+    def scripts(self) -> list[str]:
+        """The target's usual scripts and, unless a word list vouches for those, any that its posts use."""
+        usual = usual_scripts(self.target)
+        if is_listed(self.target):
+            return usual
+        own = self.words.filter((self.given == 1) & self.has_words & ~self.held_out)
+        uses = {
+            script: own.str.contains(f"0{letters_of([script])}{{2}}").sum()
+            for script in [*SCRIPTS, OTHER_SCRIPT]
+        }
+        return [
+            script for script, posts in uses.items() if script in usual or posts >= USED_SCRIPT * len(own)
+        ]
+
+    @cached_property
     def key(self) -> str:
         return digest(self.target, fingerprint(self.texts, self.codes), self.held_out, self.locked)
 
@@ -99,6 +116,7 @@ class Labels:
     locked: Mask
     certainty: NDArray[np.float32] | None = None  # from 0 to 1, once the mixture has weighed the labels
     samples: Samples = field(default_factory=Samples)
+    target_weight: float = 1.0  # in training, of a post or sample in the target language
 
     @classmethod
     def given(cls, posts: Posts) -> Labels:

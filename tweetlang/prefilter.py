@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import polars as pl
 
-from tweetlang.alphabet import scripts_of
+from tweetlang.alphabet import letters_of
 from tweetlang.posts import Mask, Posts
 from tweetlang.settings import PrefilterSettings
 
@@ -45,9 +45,8 @@ def _check_fit(posts: Posts, chars: list[str], made_for: str | None) -> None:
 
 def _mostly_foreign_script(posts: Posts) -> Mask:
     """More than two thirds of the letters are of scripts that the target does not use."""
-    own = "".join(rf"\p{{Script={script}}}" for script in scripts_of(posts.target))
     letters = posts.words.str.replace_all(r"[0-3 ]", "")
-    foreign = letters.str.replace_all(f"[{own}]+", "")
+    foreign = letters.str.replace_all(letters_of(["Latn", *posts.scripts]) + "+", "")
     return (3 * foreign.str.len_chars() > 2 * letters.str.len_chars()).to_numpy()
 
 

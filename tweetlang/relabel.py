@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,11 @@ class Ranking:
     labels: NDArray[np.int8]
     mean_raw: NDArray[np.float64]
     disagreement: NDArray[np.float64]
+
+    @property
+    def certainty(self) -> NDArray[np.float64]:
+        """How sure the models are that each label is wrong: 0 at the boundary, and at most 1."""
+        return np.minimum(2 * np.sqrt(self.disagreement) - 1, 1)
 
 
 def rank_disagreements(fit: Fit, scores: NDArray[np.float32]) -> Ranking:
@@ -42,11 +47,16 @@ def find_candidates(fit: Fit, scores: NDArray[np.float32]) -> Ranking:
     ranking, certainty = rank_disagreements(fit, scores), fit.labels.certainty
     if certainty is None:
         return ranking
-    surer = 2 * np.sqrt(ranking.disagreement) - 1 > certainty[ranking.rows]
+    surer = ranking.certainty > certainty[ranking.rows]
     return Ranking(**{name: column[surer] for name, column in vars(ranking).items()})
 
 
 def flip_top(labels: Labels, ranking: Ranking, top_k: int, stage: str) -> Labels:
+    """After the mixture, a flipped label counts in training as far as the models are sure of it."""
     chosen = np.zeros(len(labels.values), bool)
     chosen[ranking.rows[:top_k]] = True
+    if labels.certainty is not None:
+        certainty = labels.certainty.copy()
+        certainty[ranking.rows[:top_k]] = ranking.certainty[:top_k]
+        labels = replace(labels, certainty=certainty)
     return labels.change(chosen, 1 - labels.values, stage)

@@ -10,7 +10,6 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tweetlang.alphabet import usual_scripts
 from tweetlang.lexicon import starts_in
 from tweetlang.posts import Samples, same_language
 from tweetlang.wordlists import WordList, all_word_lists, join_words, separator_of
@@ -21,7 +20,7 @@ FLATTENING = 0.85  # the power of a word's frequency by which it is drawn
 LIST_WORDS, FRAGMENT_WORDS = 3.5, 2.5  # mean lengths
 
 
-def draw_from_lists(target: str, count: int, posts: NDArray[np.int64]) -> Samples:
+def draw_from_lists(target: str, scripts: list[str], count: int, posts: NDArray[np.int64]) -> Samples:
     """Texts from every list; `posts` is how many of the corpus's posts each list's language has.
 
     Some go by those numbers and the rest evenly, and most to languages that share the target's script.
@@ -29,7 +28,7 @@ def draw_from_lists(target: str, count: int, posts: NDArray[np.int64]) -> Sample
     rng = np.random.default_rng(0)
     lists = all_word_lists()
     own = np.array([each.language in same_language(target) for each in lists])
-    near = np.array([starts_in(each.words.head(200), usual_scripts(target)).mean() > 0.3 for each in lists])
+    near = np.array([starts_in(each.words.head(200), scripts).mean() > 0.3 for each in lists])
     evenly = np.where(near | own, 1, OTHER_SCRIPT)
     as_in_corpus = evenly * (posts + 1)
     shares = AS_IN_CORPUS * as_in_corpus / as_in_corpus.sum() + (1 - AS_IN_CORPUS) * evenly / evenly.sum()

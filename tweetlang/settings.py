@@ -49,11 +49,13 @@ class MixtureSettings:
     iterations: int = 3
     samples: int = 150_000  # texts drawn from word lists, which VW learns beside the posts
     fragments: int = 180_000  # pieces of posts, which it learns too
+    target_weight: float = 2.0  # how much the target counts from then on, to offset the lists' many languages
 
     def check(self) -> None:
         check_range("mixture.iterations", self.iterations, 1, 100)
         check_range("mixture.samples", self.samples, 0, 2_000_000)
         check_range("mixture.fragments", self.fragments, 0, 2_000_000)
+        check_range("mixture.target_weight", self.target_weight, 0.01, 100)
 
 
 @dataclass
@@ -76,7 +78,6 @@ class TrainSettings:
     passes: int = 1
     loss: str = "logistic"
     bits: int = 21
-    target_weight: float = 2.0  # how much a text in the target language counts, where another counts 1
     options: str = "--adaptive --invariant -l 2"  # further Vowpal Wabbit options
 
     def check(self) -> None:
@@ -86,7 +87,6 @@ class TrainSettings:
         check_range("train.passes", self.passes, 1, 100)
         check_choice("train.loss", self.loss, ["squared", "logistic", "hinge"])
         check_range("train.bits", self.bits, 8, 24)
-        check_range("train.target_weight", self.target_weight, 0.01, 100)
         check_options(self.options, self.loss)
 
 

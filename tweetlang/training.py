@@ -16,6 +16,7 @@ from scipy.sparse import csr_array
 from tweetlang import vw
 from tweetlang.cache import Cache, digest
 from tweetlang.classifier import Classifier
+from tweetlang.errors import TweetlangError
 from tweetlang.features import Featuriser
 from tweetlang.posts import UNLABELLED, Labels, Mask, Posts, Samples, without_kinds
 from tweetlang.settings import Settings
@@ -85,7 +86,7 @@ class Trainer:
 
     def __init__(self, posts: Posts, settings: Settings, workers: int, cache: Cache) -> None:
         self._posts, self._settings, self._workers, self._cache = posts, settings, workers, cache
-        self._featuriser = Featuriser.for_target(settings.features, settings.train.bits, settings.target)
+        self._featuriser = Featuriser.for_scripts(settings.features, settings.train.bits, posts.scripts)
         self._features: tuple[Samples, csr_array, NDArray[np.int64]] | None = None
         self._pool = ThreadPoolExecutor(workers)
         self._learners: list[vw.Learner] = []
@@ -129,7 +130,7 @@ class Trainer:
 
     def _key(self, labels: Labels) -> str:
         settings = self._settings
-        inputs = (self._posts.key, labels.values, labels.importance, labels.samples.key)
+        inputs = (self._posts.key, labels.values, labels.importance, labels.target_weight, labels.samples.key)
         return digest("fit", *inputs, settings.features, settings.train, settings.seed)
 
     def _as_fit(self, labels: Labels, arrays: Any) -> Fit:
@@ -163,11 +164,14 @@ class Trainer:
         has_words = np.diff(matrix.indptr) > 0
         sampled = np.ones(len(first.samples.labels), bool)
         targets = np.stack([np.r_[labels.values == 1, first.samples.labels] for labels in label_sets])
-        by_class = np.where(targets[0], train.target_weight, 1)
+        learnable = np.r_[self._learnable(first), sampled] & has_words
+        if not learnable[:count].any():
+            raise TweetlangError("With these features, none of the labelled posts holds a word.")
+        by_class = np.where(targets[0], first.target_weight, 1)
         importance = (np.r_[first.importance, sampled] * by_class).astype(np.float32)
 
         def one_model(number: int) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-            rows = np.flatnonzero(np.r_[self._learnable(first) & subsets[number], sampled] & has_words)
+            rows = np.flatnonzero(learnable & np.r_[subsets[number], sampled])
             shuffler = np.random.default_rng([self._settings.seed, number])
             order = np.concatenate([shuffler.permutation(rows) for _ in range(train.passes)])
             learner = self._idle.get()

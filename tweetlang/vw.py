@@ -39,8 +39,7 @@ class Examples:
 
 def can_share(settings: TrainSettings) -> bool:
     """Whether several label sets learned in one pass get, bit for bit, the weights of a pass each."""
-    plain = (settings.loss, settings.options.strip(), settings.target_weight) == ("squared", "--invariant", 1)
-    return plain and settings.bits <= 22
+    return settings.loss == "squared" and settings.options.strip() == "--invariant" and settings.bits <= 22
 
 
 class Learner:

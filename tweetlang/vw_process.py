@@ -26,8 +26,11 @@ _RESERVED = {
         "use train.bits": "-b --bit_precision",
         "use train.loss": "--loss_function",
         "use train.passes": "--passes",
-        "tweetlang feeds VW": "-d --data -c --cache --cache_file -k --kill_cache --daemon --span_server",
-        "every model is trained, from zero": "-i --initial_regressor --random_weights --initial_weight -t",
+        "tweetlang feeds VW": "-d --data -c --cache --cache_file -k --kill_cache --no_stdin",
+        "it would use the network": "--daemon --span_server --active --sendto",
+        "scoring would not match it": "--noconstant --feature_limit --ksvm",
+        "every model is trained": "-t --testonly",
+        "every model starts from zero": "-i --initial_regressor --random_weights --initial_weight",
         "each shuffle would overwrite it": "-f --final_regressor -p --predictions -r --raw_predictions "
         "--readable_model --invert_hash --dump_json_weights_experimental --extra_metrics --audit_regressor",
         "VW's output is not shown": "-h --help --version -a --audit --quiet",
@@ -60,7 +63,7 @@ def check_options(options: str, loss: str) -> None:
         direct = sum(model.get_weight(index) for index in (1, 2, 4, CONSTANT))
     except (RuntimeError, ValueError) as error:
         raise TweetlangError(f"train.options={options}: {str(error).splitlines()[0]}") from None
-    if not abs(raw - direct) <= 1e-4 * max(1, abs(raw)):
+    if not raw or not abs(raw - direct) <= 1e-4 * max(1, abs(raw)):
         raise TweetlangError(
             f"train.options={options} makes a model that is not one weight for each feature."
         )

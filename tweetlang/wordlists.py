@@ -52,6 +52,10 @@ def _files() -> dict[str, str]:
     }
 
 
+def is_listed(language: str) -> bool:
+    return language in _files()
+
+
 @cache
 def word_list(language: str) -> WordList:
     import wordfreq

@@ -3,5 +3,4 @@ shuffles: 10
 passes: 1
 loss: squared
 bits: 18
-target_weight: 1
 options: --invariant
