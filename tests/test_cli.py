@@ -65,6 +65,13 @@ def next_line(process):
         reader.shutdown(wait=False)
 
 
+def test_files_may_stand_on_both_sides_of_an_option(run):
+    code, output, _ = run("inspect a.jsonl --json b.jsonl", {"a.jsonl": YES, "b.jsonl": NO})
+    assert (code, json.loads(output)["posts"]) == (0, 2)
+    with pytest.raises(SystemExit, match="2"):
+        run("inspect a.jsonl --jsno", {})
+
+
 def test_inspect_as_json(run):
     code, output, _ = run(
         "inspect a.jsonl --json", {"a.jsonl": b"\n".join([YES, b"{oops", NO, b'{"text": ""}'])}

@@ -231,3 +231,13 @@ def test_processes_read_what_one_would(tmp_path, monkeypatch, span):
     monkeypatch.setattr(parallel, "SMALLEST_SHARED_BYTES", 0)
     monkeypatch.setattr(parallel, "SPAN_BYTES", span)
     assert everything(workers=3) == everything(workers=1)
+
+
+@pytest.mark.parametrize("source", [".", "**/*.jsonl"])
+def test_a_working_folder_gives_its_posts_and_not_its_runs(tmp_path, source):
+    posts = ["a.jsonl", "shop/reviews.jsonl", "shop/production/b.jsonl"]
+    for name in [*posts, "mlflow.db", "reviews.jsonl", "mlruns/1/labels.jsonl", "pins/1/card.jsonl"]:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    assert find_files(tmp_path / source) == sorted(tmp_path / name for name in posts)
+    assert find_files(tmp_path / "mlruns") == [tmp_path / "mlruns/1/labels.jsonl"]

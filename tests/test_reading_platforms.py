@@ -61,7 +61,71 @@ NOTE = {
     "content": "<p>hei</p>",
 }
 
+
+def web(key, text, note=None, **legacy):
+    record = {"rest_id": key, "legacy": {"full_text": text, "lang": "es", "user_id_str": "7"} | legacy}
+    return record | ({"note_tweet": {"note_tweet_results": {"result": {"text": note}}}} if note else {})
+
+
+def commit(collection, key, **record):
+    return {"collection": f"app.bsky.feed.{collection}", "rkey": key, "record": record}
+
+
 CASES = {
+    "twitter web": (
+        [
+            {"item_id": "1", "data": web("1", "uno")},
+            web("2", "d…", note="dos"),
+            web("3", "RT @a: t…", retweeted_status_result={"result": {"tweet": web("9", "t…", note="tres")}}),
+        ],
+        [(k, t, "es", None, "7") for k, t in zip("123", ["uno", "dos", "tres"], strict=True)],
+    ),
+    "gnip and snscrape": (
+        [
+            {"id": "1", "body": "o…", "long_object": {"body": "one"}, "actor": {"languages": ["en"]}},
+            {"id": "2", "body": "RT @a: t…", "object": {"body": "two"}},
+            {"id": 3, "rawContent": "RT @a: t…", "retweetedTweet": {"rawContent": "three"}},
+        ],
+        [("1", "one", "en", None, None), ("2", "two", None, None, None), ("3", "three", None, None, None)],
+    ),
+    "bluesky firehose": (
+        [
+            commit("post", "a", text="um") | {"repo": "did:plc:a"},
+            commit("like", "l") | {"repo": "did:plc:a"},
+            {"id": 1, "type": "record", "record": commit("post", "b", text="dois") | {"did": "did:plc:a"}},
+            {"id": 2, "type": "record", "record": commit("like", "m") | {"did": "did:plc:a"}},
+            {
+                "$type": "com.atproto.sync.subscribeRepos#commit",
+                "ops": [
+                    {
+                        "action": "create",
+                        "path": "p",
+                        "uri": "u",
+                        "record": {"text": "três", "langs": ["pt"]},
+                    },
+                    {"action": "delete", "path": "q"},
+                ],
+            },
+        ],
+        [
+            (sky_uri("a"), "um", None, None, "did:plc:a"),
+            (sky_uri("b"), "dois", None, None, "did:plc:a"),
+            ("u", "três", "pt", None, None),
+        ],
+    ),
+    "flattened mastodon": (
+        [
+            {"id": "1", "text": None, "content": "<span>@a</span> eins", "language": "de"},
+            {
+                "id": "2",
+                "content": "",
+                "language": "",
+                "reblog.content": "<p>deux</p>",
+                "reblog.language": "fr",
+            },
+        ],
+        [("1", "@a eins", "de", None, None), ("2", "deux", "fr", None, None)],
+    ),
     "v1 stream": (
         [
             tweet(1, "hello", "en-gb", lang="in"),
@@ -228,6 +292,24 @@ def test_gold_never_takes_the_profile_language(saved):
         (None, None),
         ("not-en", None),
     ]
+
+
+@pytest.mark.parametrize(
+    ("labels", "codes", "left_out"),
+    [
+        (["English", "Other", "und"], ["en", "not-en", None], "1 post"),
+        (["en", "es", "other"], ["en", "es", None], "1 post whose label names no language, such as 'other'"),
+    ],
+)
+def test_other_in_gold_is_the_rest_only_beside_one_language(saved, labels, codes, left_out):
+    gold = read_gold(saved(jsonl({"text": "a", "lang": label} for label in labels)))
+    assert gold.posts["code"].to_list() == codes
+    assert f"Left out {left_out}" in gold.report.omissions()[0]
+
+
+def test_gold_of_yes_and_no_is_not_taken_for_norwegian(saved):
+    with pytest.raises(TweetlangError, match="yes and no"):
+        read_gold(saved("text,label\nhello,Yes\nhola,No\n"))
 
 
 def test_named_fields_take_dotted_paths(saved):

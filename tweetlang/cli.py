@@ -15,7 +15,10 @@ _CLOSED_PIPE, _INTERRUPTED = 0, 128 + signal.SIGINT
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = _parser()
-    arguments = parser.parse_args(argv)
+    arguments, later_files = parser.parse_known_args(argv)
+    if unknown := [each for each in later_files if each.startswith("-") and each != "-"]:
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+    arguments.files += later_files
     if not arguments.files and (sys.stdin is None or sys.stdin.isatty()):
         parser.error("name a file, or pipe posts in")
     try:

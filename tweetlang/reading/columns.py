@@ -12,11 +12,12 @@ MISSING: Any = object()
 
 _WHOLE_TEXT = (
     "retweeted_status.extended_tweet.full_text retweeted_status.full_text retweeted_status.text "
-    "extended_tweet.full_text note_tweet.text full_text"
+    "extended_tweet.full_text note_tweet.text object.body long_object.body retweeted_tweet.raw_content "
+    "retweeted_tweet.content reblog.content full_text"
 )
 _TEXT = (
     "text tweet_text post_text record.text raw_content content tweet body message post toot comment caption "
-    "sentence"
+    "sentence status_text"
 )
 _OWN = (
     "lang language langs languages tweet_lang tweet_language post_lang post_language lang_code language_code "
@@ -31,12 +32,23 @@ _AUTHOR = (
     "user.id_str user.id author.id account.id author.did from_user_id actor.id did user.screen_name "
     "screen_name username handle author user"
 )
-_PEOPLE = ("user", "author", "account", "actor")
+_NESTED = (
+    "user",
+    "author",
+    "account",
+    "actor",
+    "record",
+    "object",
+    "long_object",
+    "retweetedTweet",
+    "reblog",
+)
+_HTML = re.compile(r"^<p|</(?:p|a|span)>|<br\s*/?>")
 _PUNCTUATION = re.compile(r"[\W_]+")
 
 
 class Columns(NamedTuple):
-    """The name, if any, of each part of a post. Of several for the text, the first that is filled counts."""
+    """The name, if any, of each part of a post. Of several, the first that is filled counts."""
 
     text: tuple[str, ...]
     own: tuple[str, ...]
@@ -52,24 +64,27 @@ def usual_columns(names: tuple[str, ...]) -> Columns:
     def present(usual: str) -> tuple[str, ...]:
         return tuple(by_folded[name] for name in _folded(usual) if name in by_folded)
 
-    text = present(_WHOLE_TEXT) + present(_TEXT)[:1]
-    return Columns(text, present(_OWN)[:1], present(_PROFILE)[:1], present(_ID)[:1], present(_AUTHOR)[:1])
+    text = tuple(dict.fromkeys(present(_WHOLE_TEXT) + present(_TEXT)[:1] + present("content")))
+    own = present("reblog.language") + present(_OWN)[:1]
+    return Columns(text, own, present(_PROFILE)[:1], present(_ID)[:1], present(_AUTHOR)[:1])
 
 
 def plain_post(record: dict[str, Any], text: Any = MISSING) -> Post | None:
     """The post in a record with the usual names, or None if it has no text. `text` overrides its own."""
-    record = _with_people_flattened(record)
+    record = _flattened(record)
     columns = usual_columns(tuple(record))
+    may_be_html = columns.text == ("content",)
     if text is MISSING:
         if not columns.text:
             return None
-        text = _first_filled(record, columns.text)
+        name = _first_filled(record, columns.text)
+        text, may_be_html = record[name], name.endswith("content")
     if isinstance(text, dict | list):
         return None
     return Post(
         exact_id(record[columns.id[0]]) if columns.id else None,
-        _as_text(text, may_be_html=columns.text == ("content",)),
-        first_language(record[columns.own[0]]) if columns.own else None,
+        _as_text(text, may_be_html),
+        first_language(record[_first_filled(record, columns.own)]) if columns.own else None,
         first_language(record[columns.profile[0]]) if columns.profile else None,
         exact_id(record[columns.author[0]]) if columns.author else None,
     )
@@ -114,23 +129,24 @@ def _folded(names: str) -> list[str]:
     return [_fold(name) for name in names.split()]
 
 
-def _with_people_flattened(record: dict[str, Any]) -> dict[str, Any]:
-    for key in _PEOPLE:
-        if key in record and isinstance(person := record[key], dict):
-            record = record | {f"{key}.{name}": value for name, value in person.items()}
+def _flattened(record: dict[str, Any]) -> dict[str, Any]:
+    for key in _NESTED:
+        if key in record and isinstance(inner := record[key], dict):
+            record = record | {f"{key}.{name}": value for name, value in inner.items()}
     return record
 
 
-def _first_filled(record: dict[str, Any], names: tuple[str, ...]) -> Any:
-    for name in names:
+def _first_filled(record: dict[str, Any], names: tuple[str, ...]) -> str:
+    """The first of these names whose value is not empty, or else the last."""
+    for name in names[:-1]:
         value = record[name]
         if value is not None and value != "" and value == value:
-            return value
-    return None
+            return name
+    return names[-1]
 
 
 def _as_text(value: Any, may_be_html: bool) -> str:
     if isinstance(value, bytes):
         return value.decode(errors="replace")
-    text = "" if value is None else str(value)
-    return html_to_text(text) if may_be_html and text.startswith("<p") else text
+    text = "" if value is None or value != value else str(value)
+    return html_to_text(text) if may_be_html and _HTML.search(text) else text

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from tweetlang.errors import TweetlangError
-from tweetlang.languages import normalise
+from tweetlang.languages import NOT, normalise
 from tweetlang.reading.files import Source, entries_of
 from tweetlang.reading.formats import Options
 from tweetlang.reading.records import Fields, Post
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 USUAL_FIELDS = Fields()
 PROFILE, OWN = "the profile language", "the post's own language"
 _NON_LANGUAGES_LISTED = 5
+_OTHER = frozenset({"other", "others"})
 
 
 class Row(NamedTuple):
@@ -45,7 +46,20 @@ def read_posts(source: Source, fields: Fields = USUAL_FIELDS) -> Corpus:
 
 def read_gold(source: Source, fields: Fields = USUAL_FIELDS) -> Corpus:
     """Posts labelled by their own stated language, never by the profile's."""
-    return _corpus(LabelledPosts(source, fields, use_profile=False))
+    import polars as pl
+
+    posts = LabelledPosts(source, fields, use_profile=False)
+    gold = _corpus(posts)
+    codes = set(gold.posts["code"].drop_nulls())
+    if codes == {"yes", "no"}:
+        raise TweetlangError(
+            "The gold labels are yes and no, which name no language. Write codes, such as en and not-en."
+        )
+    if posts.others and len(codes) == 1 and not (code := codes.pop()).startswith(NOT):
+        relabelled = pl.when(pl.col("id").is_in(posts.others)).then(pl.lit(NOT + code)).otherwise("code")
+        gold.posts = gold.posts.with_columns(code=relabelled)
+    gold.report.gold_without_language = gold.posts["code"].null_count()
+    return gold
 
 
 def _corpus(posts: LabelledPosts) -> Corpus:
@@ -62,6 +76,8 @@ class LabelledPosts:
         self._source, self._fields, self._use_profile = source, fields, use_profile
         self._stream = PostStream(source, Options(fields))
         self.report = self._stream.report
+        self.others: list[str] = []
+        """In a gold file, the ids of the posts that are labelled `other`."""
 
     def __iter__(self) -> Iterator[Row]:
         text_hashes: dict[str, int] = {}
@@ -76,6 +92,8 @@ class LabelledPosts:
                 text_hashes[key] = hash(post.text)
                 origin, label, detected = self._label(post)
                 kinds[post.platform, batch.format, origin, label] += 1
+                if not self._use_profile and label and label.lower() in _OTHER:
+                    self.others.append(key)
                 yield Row(key, post.text, normalise(label), normalise(detected), post.author)
         self._complete_report(kinds)
 

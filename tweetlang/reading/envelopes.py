@@ -12,6 +12,7 @@ from tweetlang.reading.values import exact_id, first_language, is_rounded
 ENVELOPES = (
     *("data", "statuses", "tweets", "tweet"),
     *("posts", "feed", "thread", "parent", "post", "replies", "records", "value"),
+    *("notifications", "ops"),
     *("orderedItems", "object", "ancestors", "descendants"),
     *("results", "items", "hits", "_source", "doc"),
 )
@@ -21,7 +22,9 @@ _NOTICE_KEYS = frozenset(
     | {"friends", "friends_str", "info", "errors", "error", "message", "meta", "includes"}
     | {"__twarc", "_id", "timestamp_ms"}
 )
-_EVENT_MARKS = frozenset({"event", "connection_issue", "time_us", "$type", "notFound", "blocked", "actor"})
+_EVENT_MARKS = frozenset(
+    {"event", "connection_issue", "time_us", "$type", "rkey", "notFound", "blocked", "actor"}
+)
 _STATUS_EVENTS = ("update", "status.update")
 
 
@@ -174,6 +177,8 @@ def _is_encoded_again(item: Any) -> bool:
 
 def _is_notice(item: dict[str, Any]) -> bool:
     if item and (_NOTICE_KEYS.issuperset(item) or not _EVENT_MARKS.isdisjoint(item)):
+        return True
+    if item.get("type") in ("record", "identity") or {"action", "path"} <= item.keys():
         return True
     return str(item.get("uri")).startswith("at://")
 

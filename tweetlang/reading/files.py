@@ -2,12 +2,16 @@
 
 import glob
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path, PurePath
 
 from tweetlang.errors import TweetlangError
 
 Source = str | Path | Sequence[str | Path]
+
+_STORE = "mlflow.db"
+_BESIDE_THE_STORE = re.compile(r"mlflow\.db.*|mlruns|production|pins|reviews\.jsonl|tweetlang-report\.html")
 
 
 def find_files(source: Source) -> list[Path]:
@@ -33,7 +37,8 @@ def _files_of(entry: str) -> list[Path]:
     matches = [expanded] if exists else glob.glob(expanded, recursive=True)  # noqa: PTH207 (may be absolute)
     if not matches:
         raise TweetlangError(f"No file or folder matches '{entry}'.")
-    files = [file for match in matches for file in _files_under(Path(match))]
+    wanted = [path for path in map(Path, matches) if exists or not _is_our_own(path)]
+    files = [file for path in wanted for file in _files_under(path)]
     if not files:
         raise TweetlangError(f"There are no files in '{entry}'.")
     return files
@@ -42,4 +47,11 @@ def _files_of(entry: str) -> list[Path]:
 def _files_under(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    return [file for file in path.rglob("*") if not is_hidden(file.relative_to(path)) and file.is_file()]
+    found = (file for file in path.rglob("*") if not is_hidden(file.relative_to(path)) and file.is_file())
+    return [file for file in found if not _is_our_own(file.relative_to(path), path)]
+
+
+def _is_our_own(path: Path, root: Path = Path()) -> bool:
+    """Whether a path below `root` is among a working folder's runs, pins and reviews, which quote posts."""
+    steps = (root / step for step in (path, *path.parents[:-1]))
+    return any(_BESIDE_THE_STORE.fullmatch(step.name) and step.with_name(_STORE).exists() for step in steps)

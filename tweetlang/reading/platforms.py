@@ -87,6 +87,44 @@ class TweetV2(TweetV2Text):
         return Post(exact_id(self.id), text, self.lang, None, exact_id(self.author_id), TWITTER_V2)
 
 
+class WebResult(Struct, gc=False):
+    result: "WebTweet | None" = None
+
+
+class WebNote(Struct, gc=False):
+    note_tweet_results: WebResult | None = None
+
+
+class WebLegacy(Struct, gc=False):
+    full_text: str | None = None
+    lang: str | None = None
+    user_id_str: str | None = None
+    retweeted_status_result: WebResult | None = None
+
+
+class WebTweet(Shape):
+    """A tweet as x.com's own pages get it. The site nests long text and restricted tweets in the same way."""
+
+    rest_id: str | None = None
+    legacy: WebLegacy | None = None
+    note_tweet: WebNote | None = None
+    tweet: "WebTweet | None" = None
+    text: str | None = None
+
+    def whole_text(self) -> str | None:
+        if self.legacy is None:
+            return self.tweet.whole_text() if self.tweet else self.text
+        fuller = self.legacy.retweeted_status_result or (
+            self.note_tweet and self.note_tweet.note_tweet_results
+        )
+        return (fuller and fuller.result and fuller.result.whole_text()) or self.legacy.full_text
+
+    def post(self) -> Post | None:
+        if self.legacy is None or (text := self.whole_text()) is None:
+            return None
+        return Post(self.rest_id, text, self.legacy.lang, None, self.legacy.user_id_str, "Twitter web")
+
+
 class BlueskyRecord(Struct, gc=False):
     text: str | None = None
     langs: Any = None
@@ -108,10 +146,20 @@ class BlueskyView(Shape):
         return record.post(self.uri) if record else None
 
 
-class Commit(Struct, gc=False):
+class Commit(Shape):
+    """Inside a Jetstream event, or alone as firehose tools write it."""
+
     collection: str
     rkey: str
     record: BlueskyRecord | None = None
+    did: str | None = None
+    repo: str | None = None
+
+    def post(self, author: str | None = None) -> Post | None:
+        author = author or self.did or self.repo
+        if not (author and self.record):
+            return None
+        return self.record.post(f"at://{author}/{self.collection}/{self.rkey}")
 
 
 class JetstreamEvent(Shape):
@@ -119,9 +167,14 @@ class JetstreamEvent(Shape):
     commit: Commit
 
     def post(self) -> Post | None:
-        commit = self.commit
-        uri = f"at://{self.did}/{commit.collection}/{commit.rkey}"
-        return commit.record.post(uri) if commit.record else None
+        return self.commit.post(self.did)
+
+
+class TapEvent(Shape):
+    record: Commit
+
+    def post(self) -> Post | None:
+        return self.record.post()
 
 
 class MastodonAccount(Struct, gc=False):
@@ -168,11 +221,14 @@ _SHAPE_BY_KEY: dict[str, type[Shape]] = {
     "note_tweet": TweetV2,
     "edit_history_tweet_ids": TweetV2,
     "conversation_id": TweetV2,
+    "legacy": WebTweet,
     "commit": JetstreamEvent,
+    "rkey": Commit,
     "account": MastodonStatus,
     "reblog": MastodonStatus,
     "attributedTo": ActivityPubNote,
     "uri": BlueskyView,
+    "record": TapEvent,
 }
 
 

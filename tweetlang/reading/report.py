@@ -21,6 +21,7 @@ class Report:
     """The labelled posts, and those whose label is not a language."""
     repeats_with_other_text: int = 0
     rounded_ids: int = 0
+    gold_without_language: int = 0
     files: int = 0
     files_passed_over: int = 0
     label_source: str = "none"
@@ -49,6 +50,10 @@ class Report:
                 f"{counted(self.rounded_ids, 'id')} had been rounded, as in 1.23457E+17; "
                 "file and line stand in for them."
             )
+        if self.gold_without_language:
+            values = f", such as '{next(iter(self.non_languages))}'" if self.non_languages else ""
+            posts = counted(self.gold_without_language, "post")
+            lines.append(f"Left out {posts} whose label names no language{values}.")
         lines += _listing("Skipped", self.unreadable, "unreadable record", self.skipped[:shown])
         lines += _listing("Passed over", self.files_passed_over, "file", self.passed_over[:shown])
         lines += [f"{damage}; what came before that was read." for damage in self.damaged]
