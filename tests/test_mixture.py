@@ -86,17 +86,27 @@ def test_neither_held_out_posts_nor_workers_affect_what_is_learned(corpus):
     assert first.samples.key == second.samples.key
 
 
-def test_the_target_can_be_a_language_without_a_word_list(corpus):
-    """Italian with its letters shifted stands in for Basque; half of its posts come from English profiles."""
-    letters = list("abcdefghilmnoprstuvz")
-    shifted = pl.col("text").str.replace_many(letters, list("uxkzajtwodrbenkgzixl"))
-    invented = demo_posts(40_000).filter(pl.col("text").str.len_chars() > 25, planted="it")
+def invented_language():
+    """Italian with other letters stands in for Basque. Half of its posts come from English profiles."""
+    respelled = pl.col("text").str.replace_many(list("abcdefghilmnoprstuvz"), list("uxkzajtwodrbenkgzixl"))
+    posts = demo_posts(40_000).filter(pl.col("text").str.len_chars() > 25, planted="it")
     code = pl.when(pl.int_range(pl.len()) % 2 == 0).then(pl.lit("eu")).otherwise(pl.lit("en"))
-    invented = invented.with_columns(shifted, id="eu-" + pl.col("id"), planted=pl.lit("eu"), code=code)
-    study = prepare(pl.concat([corpus, invented]), "eu")
+    return posts.with_columns(respelled, id="eu-" + pl.col("id"), planted=pl.lit("eu"), code=code)
+
+
+def test_the_target_can_be_a_language_without_a_word_list(corpus):
+    study = prepare(pl.concat([corpus, invented_language()]), "eu")
     given, *_, last = (measure(study, step).metrics for step in evaluations(study, quick("eu")))
     assert given["recall"] < 0.75
     assert last["f1"] > 0.93
+
+
+def test_a_rare_target_without_a_word_list_is_not_drowned_by_the_lists(corpus):
+    basque = invented_language().with_columns(code=pl.lit("eu"))
+    study = prepare(pl.concat([corpus, basque.head(40)]), "eu")
+    steps = evaluations(study, replace(quick("eu"), mixture=MixtureSettings()))
+    given, final = (steps[at].fit.classifier.predict(basque["text"][40:]).mean() for at in (0, -1))
+    assert final > max(given, 0.8)
 
 
 @pytest.mark.parametrize(("target", "first_letter"), [("uz", "а"), ("pa", "ب"), ("lis", "ꓐ")])

@@ -42,7 +42,7 @@ def test_without_truth_nothing_is_held_out_and_the_notes_say_so():
 
 
 def test_gold_comes_before_verdicts_and_enough_verdicts_before_the_detector():
-    posts, gold = stream(detected=["en"] * 1000), frame(["hello"], ["en"])
+    posts, gold = stream(detected=["en"] * 1000), frame(["hello", "hola"], ["en", "es"])
     few, enough = (prepare(posts, "en", verdicts=verdicts(count, "sample")) for count in (5, 30))
     with_gold = prepare(posts, "en", gold, verdicts(30, "sample"))
     assert [study.truth.source for study in (few, enough, with_gold)] == ["detected", "reviewed", "gold"]
@@ -65,8 +65,13 @@ def test_a_post_without_a_label_is_unlabelled_and_malay_counts_as_indonesian():
     ]
 
 
+def test_gold_of_one_kind_is_refused():
+    with pytest.raises(TweetlangError, match="marks every post as English"):
+        prepare(stream(), "en", gold=frame(["hello"], ["en"]))
+
+
 def test_not_english_says_nothing_about_another_target():
-    with pytest.raises(TweetlangError, match="which of its posts are Spanish"):
+    with pytest.raises(TweetlangError, match="marks no post as Spanish"):
         prepare(stream(), "es", gold=frame(["hello", "hola"], ["en", "not-en"]))
 
 

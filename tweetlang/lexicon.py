@@ -52,11 +52,11 @@ class Tokens:
         """Each post's value, for each of its tokens."""
         return np.repeat(of_posts, np.diff(self.bounds))
 
-    def plain_words(self, posts: Mask) -> pl.Series:
-        """The distinct words of these posts, without names, places and hashtags."""
-        used = np.zeros(len(self.vocabulary), bool)
-        used[self.words[self.spread(posts) & (self.kinds == PLAIN)]] = True
-        return self.vocabulary.filter(used)
+    def word_list(self, language: str, posts: Mask) -> WordList:
+        """The words of these posts, without names, places and hashtags."""
+        counts = np.bincount(self.words[self.spread(posts) & (self.kinds == PLAIN)])
+        used = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        return WordList(language, self.vocabulary.gather(used), counts[used].astype(float))
 
     @cached_property
     def spans(self) -> NDArray[np.int8]:

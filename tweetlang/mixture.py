@@ -19,7 +19,7 @@ from tweetlang.cache import Cache, digest
 from tweetlang.hidden import Evidence, HiddenLanguages
 from tweetlang.lexicon import Tokens, starts_in
 from tweetlang.posts import UNLABELLED, Labels, Mask, Posts, Samples, same_language, without_kinds, words_of
-from tweetlang.samples import cut_fragments, draw_from_lists
+from tweetlang.samples import cut_fragments, draw_from_lists, with_invented_words
 from tweetlang.settings import MixtureSettings
 from tweetlang.wordlists import WordList, all_word_lists
 
@@ -39,6 +39,7 @@ class Mixture:
     table: pl.DataFrame  # code, language, posts: who writes what
     wrong_share: float  # expected, among the labelled posts that have words
     samples: Samples
+    target_is_commonest: bool
 
 
 def estimate_mixture(
@@ -54,9 +55,8 @@ def estimate_mixture(
     judged = posts.has_words & (posts.given != UNLABELLED)
     wrong_share = float(np.abs(posts.given - found["probability"])[judged].mean())
     texts = pl.read_ipc(found["sample_texts"].tobytes()).to_series()
-    return Mixture(
-        languages, found["probability"], table, wrong_share, Samples(texts, found["sample_labels"])
-    )
+    samples = Samples(texts, found["sample_labels"])
+    return Mixture(languages, found["probability"], table, wrong_share, samples, bool(found["commonest"]))
 
 
 def apply_mixture(labels: Labels, mixture: Mixture, target_weight: float) -> Labels:
@@ -65,7 +65,8 @@ def apply_mixture(labels: Labels, mixture: Mixture, target_weight: float) -> Lab
     certainty = np.maximum(np.where(is_target, 1, -1) * (2 * mixture.probability - 1), 0)
     certainty = np.where(labels.locked, 1, certainty).astype(np.float32)
     labels = labels.change(np.ones(len(is_target), bool), is_target, "mixture")
-    return replace(labels, certainty=certainty, samples=mixture.samples, target_weight=target_weight)
+    weight = target_weight if mixture.target_is_commonest else 1.0
+    return replace(labels, certainty=certainty, samples=mixture.samples, target_weight=weight)
 
 
 def _estimate(
@@ -85,11 +86,16 @@ def _estimate(
     count = len(posts)
     probability = np.minimum(model.probability, 1) * (np.diff(evidence.tokens.bounds) > 0)
     clear = np.abs(probability[count:] - 0.5) > CLEAR
-    found = np.bincount(model.likeliest[:count][learnable], minlength=len(lists))[: len(lists)]
-    drawn = draw_from_lists(posts.target, posts.scripts, settings.samples, found)
+    found = np.bincount(model.likeliest[:count][learnable], minlength=len(languages))
+    sources = dict(zip(lists, found, strict=False))
+    if posts.target in unlisted:
+        own = evidence.tokens.word_list(posts.target, (evidence.weights > 0) & (probability >= SURE))
+        sources |= {with_invented_words(own): found[-1]} if len(own.words) else {}
+    drawn = draw_from_lists(sources, posts.target, posts.scripts, settings.samples)
     texts = pl.concat([drawn.texts, fragments.filter(clear)]).to_frame()
     return {
         "languages": np.array(languages),
+        "commonest": evidence.is_target[found.argmax()],
         "likeliest": model.likeliest[:count],
         "probability": probability[:count],
         "sample_texts": np.frombuffer(texts.write_ipc(None).getvalue(), np.uint8),
@@ -144,9 +150,9 @@ def _fit(
     log_words[:, len(lists) :] = tokens.log_unknown(lists)[:, None]
 
     first = np.full(len(learned), -1)
-    for language, scripts in enumerate(unlisted.values(), len(lists) + 1):
+    for language, (code, scripts) in enumerate(unlisted.items(), len(lists) + 1):
         coded = evidence.names[evidence.codes, language] & learned
-        words = tokens.plain_words(coded)
+        words = tokens.word_list(code, coded).words
         words = words.filter(starts_in(words, scripts))
         log_words[:, language] = np.logaddexp(log_words[:, language], tokens.log_spelling(words)) - np.log(2)
         first[coded] = language
@@ -158,7 +164,9 @@ def _fit(
         if iteration == 0:
             sizes = np.bincount(model.likeliest[learned])[: len(lists)]
             for language in np.flatnonzero(sizes >= RESPELL_FROM).tolist():
-                words = tokens.plain_words(learned & (model.likeliest == language))
+                words = tokens.word_list(
+                    lists[language].language, learned & (model.likeliest == language)
+                ).words
                 model.add_spelling(language, tokens.log_spelling(words) + np.log(RESPELLING))
         model.expect()
     return model

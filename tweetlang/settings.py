@@ -49,7 +49,7 @@ class MixtureSettings:
     iterations: int = 3
     samples: int = 150_000  # texts drawn from word lists, which VW learns beside the posts
     fragments: int = 180_000  # pieces of posts, which it learns too
-    target_weight: float = 2.0  # how much the target counts from then on, to offset the lists' many languages
+    target_weight: float = 2.0  # in training from then on, if the target is the commonest language
 
     def check(self) -> None:
         check_range("mixture.iterations", self.iterations, 1, 100)

@@ -116,8 +116,10 @@ def _choose(corpus: pl.DataFrame, target: str, gold: pl.DataFrame | None) -> tup
 
     if gold is not None:
         judged = judged_by(gold.with_columns(words_of(gold["text"])), "code")
-        if not judged["is_target"].any() and (judged.is_empty() or gold["code"].str.starts_with(NOT).any()):
-            raise TweetlangError(f"eval.gold does not say which of its posts are {name(target)}.")
+        if not judged["is_target"].any():
+            raise TweetlangError(f"eval.gold marks no post as {name(target)}: scoring needs both kinds.")
+        if judged["is_target"].all():
+            raise TweetlangError(f"eval.gold marks every post as {name(target)}: scoring needs both kinds.")
         return "gold", judged
     if "planted" in corpus.columns:
         source, judged = "planted", judged_by(corpus.filter(pl.col("author") == "held out"), "planted")
