@@ -4,8 +4,9 @@ import gc
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain, compress, islice
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import msgspec
 
@@ -59,16 +60,28 @@ def _started(stream: PostStream) -> Iterator[Batch]:
 
 
 def _load_quickly(model: str) -> "Classifier":
-    """Scoring needs no BLAS threads, and Numba's many start-up objects are never garbage."""
+    """Scoring needs no BLAS, which Numba would import, and Numba's start-up objects are never garbage."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.disable()
     try:
         classifier = tweetlang.load(model)
-        classifier.probability(["load the kernel"])
+        with _unimportable("scipy.linalg.cython_blas"):
+            classifier.probability(["load the kernel"])
     finally:
         gc.freeze()
         gc.enable()
     return classifier
+
+
+@contextmanager
+def _unimportable(module: str) -> Iterator[None]:
+    modules: dict[str, Any] = sys.modules
+    modules.setdefault(module, None)
+    try:
+        yield
+    finally:
+        if modules[module] is None:
+            del modules[module]
 
 
 def _write(data: bytes) -> None:

@@ -36,7 +36,7 @@ def parse_lines(lines: list[bytes], extractor: Extractor) -> Batch:
             post.line = number
             batch.posts.append(post)
         else:
-            extractor.add_encoded(batch, number, line, is_whole_line=True)
+            extractor.add_encoded(batch, number, bytes(line), is_whole_line=True)
             decode = _decoder(extractor)
     return batch
 

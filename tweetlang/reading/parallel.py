@@ -8,6 +8,7 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator
+from itertools import accumulate
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import IO, Any
@@ -21,7 +22,6 @@ from tweetlang.reading.records import MAX_RECORD_BYTES, Batch, Fields
 
 SMALLEST_SHARED_BYTES = 64 * 2**20
 SPAN_BYTES = 2**21
-_BUFFER_BYTES = 2**17
 _SPANS_AHEAD = 256
 """Enough for the workers to stay busy while the model loads. Only posts wait, not their whole lines."""
 
@@ -61,22 +61,26 @@ class _LinesOnDisk:
         self._file, self._bounds = file, bounds
 
     def __getitem__(self, line: int) -> bytes:
-        start = self._file.seek(self._bounds[line])
-        return self._file.read(self._bounds[line + 1] - start)
+        start = self._bounds[line]
+        return os.pread(self._file.fileno(), self._bounds[line + 1] - start, start)
 
 
-def _lines_starting_in_span(file: IO[bytes], start: int) -> tuple[list[bytes], list[int]]:
-    """The lines, and the offsets that bound them. A line over the size limit is the last of its span."""
+def _lines_starting_in_span(file: IO[bytes], start: int, buffer: bytearray) -> tuple[list[Any], list[int]]:
+    """The lines, as views of `buffer`, and the offsets that bound them. Only the last can pass the limit."""
     file.seek(max(start - 1, 0))
     if start:
         file.readline(SPAN_BYTES + 1)
-    lines, position, end = [], file.tell(), start + SPAN_BYTES
-    bounds = [position]
-    while position < end and (line := file.readline(MAX_RECORD_BYTES + 1)):
-        position += len(line)
-        lines.append(line)
-        bounds.append(position)
-    return lines, bounds
+    first = file.tell()
+    view = memoryview(buffer)[: max(start + SPAN_BYTES - first, 0)]
+    size = file.readinto(view)  # type: ignore[attr-defined]
+    lines: list[Any] = []
+    at = 0
+    while end := buffer.find(b"\n", at, size) + 1:
+        lines.append(view[at:end])
+        at = end
+    if at < size:
+        lines.append(bytes(view[at:size]) + file.readline(MAX_RECORD_BYTES + 1))
+    return lines, list(accumulate(map(len, lines), initial=first))
 
 
 def _next_batch(results: Any, process: BaseProcess, path: Path) -> tuple[Batch, list[int]]:
@@ -95,10 +99,10 @@ def _work(path: Path, starts: range, fields: Fields, results: Any) -> None:
     if hasattr(os, "nice"):
         os.nice(3)  # the parent scores and writes for every worker, so it goes first
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    extractor = Extractor(fields)
-    with path.open("rb", buffering=_BUFFER_BYTES) as file:
+    extractor, buffer = Extractor(fields), bytearray(SPAN_BYTES)
+    with path.open("rb") as file:
         for start in starts:
-            lines, bounds = _lines_starting_in_span(file, start)
+            lines, bounds = _lines_starting_in_span(file, start, buffer)
             results.put(msgspec.json.encode((parse_lines(lines, extractor), bounds)))
 
 
