@@ -80,10 +80,19 @@ def confirmation(board: Board) -> str:
     phrases = {"worse": "beats", "tie": "cannot be told from", "better": "is beaten by"}
     groups = {key: [entry for entry in board.entries if board.standing(entry) == key] for key in phrases}
     findings = [f"{phrases[key]} {_names(entries)}" for key, entries in groups.items() if entries]
-    if not findings:
-        return ""
+    findings.append(_found(board, board.winner))
     posts = len(board.winner.report)
     return f"On the report half, {posts:,} posts that had no say in the choice, it {'; it '.join(findings)}."
+
+
+def _found(board: Board, entry: Entry) -> str:
+    """Accuracy alone flatters a model of a rare language."""
+    assert board.truth is not None
+    is_target = board.truth.filter(half="report")["is_target"].to_numpy()
+    found, wrongly = entry.report[is_target].sum(), (~entry.report[~is_target]).sum()
+    return (
+        f"finds {found:,} of the {is_target.sum():,} in {name(entry.run.target)} and takes {wrongly:,} others"
+    )
 
 
 def as_text(boards: Sequence[Board]) -> str:

@@ -29,6 +29,7 @@ from experiments.schema import CONFIG_FORMAT, DEFAULTS, TYPES, Config
 from tweetlang.errors import TweetlangError
 
 GROUPS = ("experiment", "data", "features", "prefilter", "mixture", "relabel", "train", "eval")
+_PATH_OF = {"data": "data.path", "eval": "eval.gold"}
 _STORED = "stored"
 _LONGEST_NAME = 250  # that MLflow's databases hold
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
@@ -95,7 +96,8 @@ def _expand(loader: ConfigLoaderImpl, overrides: list[str]) -> list[list[str]]:
             options = [each for each in loader.get_group_options(key) if each != _STORED]
             for value in values:
                 if value not in options and not (key == "experiment" and value in (None, "null")):
-                    hint = f"Did you mean {nearest(str(value), options)}?"
+                    meant = _PATH_OF.get(key)
+                    hint = f"Did you mean {f'{meant}={value}' if meant else nearest(str(value), options)}?"
                     raise TweetlangError(f"{key}={value} is not one of {', '.join(options)}. {hint}")
     batches = BasicSweeper.split_arguments(parsed, None)
     if not batches or not batches[0]:

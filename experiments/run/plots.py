@@ -107,7 +107,7 @@ def _heat_map(axes: Axes, mixture: pl.DataFrame) -> None:
     languages = posts.sum().nlargest(_HEAT_MAP_SIDE + 4).index
     in_order = sorted(languages, key=lambda each: codes.index.get_loc(each) if each in codes else len(codes))
     shares = 100 * posts.loc[codes.index, in_order].div(codes, axis=0)
-    shares["rest"] = (100 - shares.sum(axis=1)).clip(lower=0)
+    shares["…"] = (100 - shares.sum(axis=1)).clip(lower=0)
     shares.index = [f"{code} ({count:,})" for code, count in codes.items()]
     axes.set_position((0.15, 0.12, 0.82, 0.75))
     style = {
@@ -122,7 +122,7 @@ def _heat_map(axes: Axes, mixture: pl.DataFrame) -> None:
         shares, mask=shares < 0.5, annot=True, fmt=".0f", xticklabels=1, yticklabels=1, ax=axes, **style
     )
     axes.grid(False)
-    axes.set(xlabel="inferred language", ylabel="given code (posts)")
+    axes.set(xlabel="inferred language (other: none fits; …: all rarer ones)", ylabel="given code (posts)")
 
 
 def _reliability(axes: Axes, bins: pl.DataFrame) -> None:

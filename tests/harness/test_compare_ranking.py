@@ -127,3 +127,8 @@ def test_disputed_posts_are_those_on_which_the_top_runs_differ():
     runs = [planted_run("a", [0]), planted_run("b", [0, 7]), planted_run("c", [0, 1, 2])]
     _, total, posts = disputed(rank(runs)[0])
     assert (total, [post["text"] for post in posts]) == (3, ["post 7", "post 1", "post 2"])
+
+
+def test_the_verdict_says_how_many_of_the_targets_posts_are_found():
+    (board,) = rank([planted_run("only", report=range(7))])
+    assert "finds 393 of the 400 in English and takes 0 others" in confirmation(board)
