@@ -4,6 +4,7 @@ python benchmarks/accuracy.py [DATA_FOLDER]
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
 
@@ -91,6 +92,10 @@ def main() -> None:
     for name, fit in learners(prepare(hide_detected(posts), "en", pl.concat(gold.values()))):
         errors = (f"{our_error(fit.classifier, each):.2f}" for each in gold.values())
         print_row([name, *errors, *wrong_labels_found(posts, fit)])
+    strict = replace(fit.classifier, threshold=0.9)
+    print_row(
+        ["the same at threshold 0.9", *(f"{our_error(strict, each):.2f}" for each in gold.values()), "", ""]
+    )
 
     print_header("", *GOLD_SETS)
     probabilities = [
