@@ -27,8 +27,8 @@ OTHER = "other"  # the language of posts that none of the rest explains
 SURE = 0.8  # a post is labelled with the target language from this probability
 FEWEST_POSTS, MOST_UNLISTED = 30, 20  # for a code without a word list to become a language
 RESPELL_FROM = 300  # posts from which a listed language also learns spelling from the corpus
-FRAGMENTS_A_POST = 2  # at most
 RESPELLING = 0.1  # the weight of that spelling beside the list
+FRAGMENTS_A_POST = 2  # at most
 CLEAR = 0.2  # how far from one half a fragment's probability must be for the classifier to learn it
 
 
@@ -162,11 +162,15 @@ def _fit(
     for iteration in range(iterations):
         model.maximise()
         if iteration == 0:
-            sizes = np.bincount(model.likeliest[learned])[: len(lists)]
-            for language in np.flatnonzero(sizes >= RESPELL_FROM).tolist():
-                words = tokens.word_list(
-                    lists[language].language, learned & (model.likeliest == language)
-                ).words
-                model.add_spelling(language, tokens.log_spelling(words) + np.log(RESPELLING))
+            _respell(model, tokens, learned, lists)
         model.expect()
     return model
+
+
+def _respell(model: HiddenLanguages, tokens: Tokens, learned: Mask, lists: list[WordList]) -> None:
+    """Let the listed languages that have enough posts learn how those are spelled."""
+    for language, listed in enumerate(lists):
+        theirs = learned & (model.likeliest == language)
+        if theirs.sum() >= RESPELL_FROM:
+            words = tokens.word_list(listed.language, theirs).words
+            model.add_spelling(language, tokens.log_spelling(words) + np.log(RESPELLING))
