@@ -192,3 +192,10 @@ def test_stray_lines_cost_no_good_post(folder, strays):
     corpus = read(folder, b"\n".join([*good[:50], *strays, *good[50:]]), "a.jsonl")
     assert corpus.posts["id"].str.starts_with("good").sum() == 100
     assert corpus.posts["text"].null_count() == 0
+
+
+def test_a_one_word_post_in_plain_text_is_not_taken_for_a_header(tmp_path):
+    path = tmp_path / "posts.txt"
+    path.write_text("first post here\nsecond one\nmessage\nlast post\n")
+    with pytest.raises(TweetlangError, match="table with a text column"):
+        read_posts(path)

@@ -144,6 +144,8 @@ def _open_other_text(member: Member, head: bytes, options: Options) -> tuple[str
     )
     may_be_table = member.named or member.suffix in {*TABLE_SUFFIXES, ".txt", ""}
     layout = find_layout(head, member, options.fields) if may_be_table else None
+    if layout and member.suffix not in TABLE_SUFFIXES and _is_a_word_amid_text(layout, head):
+        layout = None
     if layout and not (may_be_plain and _could_be_a_sentence(layout)):
         return "TSV" if layout.delimiter == "\t" else "CSV", read_delimited(member, options.fields, layout)
     if b"\0" in head:
@@ -155,6 +157,11 @@ def _open_other_text(member: Member, head: bytes, options: Options) -> tuple[str
     if member.suffix in TABLE_SUFFIXES or (may_be_table and (may_be_plain or _is_tabular(head))):
         raise missing_header(head, member, options.fields)
     raise NotPosts("it is neither JSON nor a table with a text column")
+
+
+def _is_a_word_amid_text(layout: Layout, head: bytes) -> bool:
+    """A post that says only "message" is no header, and the posts above it are no title."""
+    return len(layout.row) == 1 and any(map(bytes.strip, head.splitlines()[: layout.line - 1]))
 
 
 def _could_be_a_sentence(layout: Layout) -> bool:
