@@ -18,14 +18,14 @@ from scipy.special import expit
 from tweetlang.cache import Cache
 from tweetlang.classifier import Classifier
 from tweetlang.cores import usable_cores
+from tweetlang.evaluation.stats import calibration_error
+from tweetlang.evaluation.truth import Study, prepare
 from tweetlang.languages import normalise
-from tweetlang.method import Evaluation, learn
-from tweetlang.posts import Labels, same_language
+from tweetlang.learner.training import Fit, Trainer
+from tweetlang.method.pipeline import Evaluation, learn
+from tweetlang.method.posts import Labels, same_language
 from tweetlang.reading import read_posts
 from tweetlang.settings import RelabelSettings, Settings
-from tweetlang.stats import calibration_error
-from tweetlang.training import Fit, Trainer
-from tweetlang.truth import Study, prepare
 
 OTHER_TARGETS = ("es", "pt", "ja", "id")
 

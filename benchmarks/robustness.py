@@ -10,9 +10,9 @@ import polars as pl
 from accuracy import evaluations, our_error
 from common import GOLD_SETS, gold_sets, hide_detected, parser_for, print_header, print_row
 
+from tweetlang.evaluation.truth import prepare
 from tweetlang.reading import read_posts
 from tweetlang.settings import Settings
-from tweetlang.truth import prepare
 
 SEEDS = range(5)
 

@@ -20,9 +20,9 @@ def real_data():
 def model_folder(tmp_path_factory):
     """A folder with an English classifier that was trained on the demo corpus."""
     from tweetlang.demo import demo_posts
-    from tweetlang.method import Evaluation, learn
+    from tweetlang.evaluation.truth import prepare
+    from tweetlang.method.pipeline import Evaluation, learn
     from tweetlang.settings import RelabelSettings, Settings, TrainSettings
-    from tweetlang.truth import prepare
 
     quick = Settings(relabel=RelabelSettings(rounds=0), train=TrainSettings(shuffles=1))
     steps = learn(prepare(demo_posts(2000), "en").posts, quick)

@@ -3,7 +3,7 @@
 import polars as pl
 
 from tweetlang import settings
-from tweetlang.method import Evaluation, learn
+from tweetlang.method.pipeline import Evaluation, learn
 
 
 def frame(texts, codes, **columns):

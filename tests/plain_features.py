@@ -8,7 +8,7 @@ from itertools import groupby
 
 import regex
 
-from tweetlang.alphabet import DENSE_SCRIPTS, SCRIPTS, SIZE
+from tweetlang.text.alphabet import DENSE_SCRIPTS, SCRIPTS, SIZE
 
 SMALL_CAPITALS = dict(zip("ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘʀꜱᴛᴜᴠᴡʏᴢςşţ", "abcdefghijklmnoprstuvwyzσșț", strict=True))
 NOISE = re.compile(r"(?P<link>/)|@[a-z0-9_]+(?:[.@-][a-z0-9_]+)*|&#?[a-z0-9]{2,6};")

@@ -11,7 +11,7 @@ import pytest
 
 import tweetlang
 from tweetlang import TweetlangError
-from tweetlang.features import CHUNK
+from tweetlang.text.features import CHUNK
 
 TEXTS = ["what a lovely day for a walk", "qué día tan bonito para pasear", None, "", "@name 😂 123"]
 

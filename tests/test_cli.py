@@ -13,7 +13,7 @@ import pytest
 import xlsxwriter
 
 import tweetlang
-from tweetlang.cli import main
+from tweetlang.cli.main import main
 
 ENGLISH = "I think that we should take the early train home and have dinner with the family"
 SPANISH = "Creo que deberíamos tomar el primer tren a casa y cenar con toda la familia"

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tweetlang.features import CHUNK, Featuriser
-from tweetlang.kernels import LONGEST_TEXT
 from tweetlang.settings import FeatureSettings
+from tweetlang.text.features import CHUNK, Featuriser
+from tweetlang.text.kernels import LONGEST_TEXT
 
 KELCEY = FeatureSettings(1, 3, 0, letters_only=False, fold_scripts=False, presence=True, hashtag_weight=0)
 VARIANTS = {

@@ -7,11 +7,11 @@ from corpora import evaluations, frame, quick
 
 from tweetlang.cache import Cache
 from tweetlang.demo import demo_posts
-from tweetlang.measure import labels_table, measure
-from tweetlang.mixture import estimate_mixture
+from tweetlang.evaluation.measure import labels_table, measure
+from tweetlang.evaluation.truth import prepare
+from tweetlang.method.mixture.stage import estimate_mixture
+from tweetlang.method.mixture.wordlists import romanise
 from tweetlang.settings import MixtureSettings
-from tweetlang.truth import prepare
-from tweetlang.wordlists import romanise
 
 CORRECTED = 40
 

@@ -1,9 +1,9 @@
 import pytest
 from corpora import frame
 
-from tweetlang.prefilter import NotApplicable, find_foreign, mine_characters
+from tweetlang.evaluation.truth import prepare
+from tweetlang.method.prefilter import NotApplicable, find_foreign, mine_characters
 from tweetlang.settings import PrefilterSettings
-from tweetlang.truth import prepare
 
 TEXTS = {
     "plain words": "en",

@@ -5,10 +5,10 @@ import json
 import polars as pl
 from corpora import evaluations
 
+from tweetlang.evaluation.stats import calibration_error
+from tweetlang.evaluation.truth import prepare
 from tweetlang.reading import read_gold, read_posts
 from tweetlang.settings import Settings
-from tweetlang.stats import calibration_error
-from tweetlang.truth import prepare
 
 
 def test_the_default_pipeline_meets_its_targets(real_data):

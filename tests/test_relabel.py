@@ -7,11 +7,11 @@ from corpora import evaluations, frame, kelcey
 
 from tweetlang.cache import Cache
 from tweetlang.demo import demo_posts
-from tweetlang.measure import disagreement_table, labels_table, measure
-from tweetlang.method import Skipped, learn
-from tweetlang.relabel import find_candidates, flip_top
-from tweetlang.truth import prepare
-from tweetlang.vw import Learner
+from tweetlang.evaluation.measure import disagreement_table, labels_table, measure
+from tweetlang.evaluation.truth import prepare
+from tweetlang.learner.vw import Learner
+from tweetlang.method.pipeline import Skipped, learn
+from tweetlang.method.relabel import find_candidates, flip_top
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import scipy.stats
 
-from tweetlang import stats
+from tweetlang.evaluation import stats
 
 THE_POSTS_ACCURACIES = [
     0.82496,

@@ -9,10 +9,10 @@ from vowpalwabbit import Workspace
 from tweetlang import TweetlangError
 from tweetlang.cache import Cache
 from tweetlang.demo import demo_posts
-from tweetlang.posts import Labels
+from tweetlang.evaluation.truth import prepare
+from tweetlang.learner.training import Trainer
+from tweetlang.method.posts import Labels
 from tweetlang.settings import Settings, TrainSettings
-from tweetlang.training import Trainer
-from tweetlang.truth import prepare
 
 
 @pytest.fixture(scope="module")

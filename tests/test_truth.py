@@ -3,7 +3,7 @@ import pytest
 from corpora import frame
 
 from tweetlang import TweetlangError
-from tweetlang.truth import prepare
+from tweetlang.evaluation.truth import prepare
 
 WORDS = [a + b + c for a in "bcdfghklmn" for b in "aeiou" for c in "bcdfghklmnpqrstvwxyz"]
 

@@ -1,4 +1,4 @@
-from tweetlang.cli import main
+from tweetlang.cli.main import main
 
 if __name__ == "__main__":
     raise SystemExit(main())

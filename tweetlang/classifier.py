@@ -19,8 +19,8 @@ from numpy.typing import NDArray
 
 from tweetlang.cores import usable_cores
 from tweetlang.errors import TweetlangError
-from tweetlang.features import CHUNK, Featuriser
 from tweetlang.settings import FeatureSettings
+from tweetlang.text.features import CHUNK, Featuriser
 
 MODEL_FILE = "model.npz"
 FORMAT = 1

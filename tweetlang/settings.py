@@ -81,7 +81,7 @@ class TrainSettings:
     options: str = "--adaptive --invariant -l 2"  # further Vowpal Wabbit options
 
     def check(self) -> None:
-        from tweetlang.vw_process import check_options
+        from tweetlang.learner.vw_process import check_options
 
         check_range("train.shuffles", self.shuffles, 1, 1000)
         check_range("train.passes", self.passes, 1, 100)

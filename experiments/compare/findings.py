@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from experiments.compare.leaderboard import UNSET, Board, Entry, holm_paired, spell
-from tweetlang.stats import Z_95
+from tweetlang.evaluation.stats import Z_95
 
 MOST_PAIRED = 12
 TOP_RUNS = 3

@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from experiments.compare.cost import cost
-from tweetlang import stats
+from tweetlang.evaluation import stats
 
 if TYPE_CHECKING:
     from experiments.records import Run

@@ -13,9 +13,9 @@ from experiments.pin.folder import Pin
 from experiments.records import Run, find_run
 from tweetlang.classifier import Classifier
 from tweetlang.errors import TweetlangError
+from tweetlang.evaluation.stats import paired_p
 from tweetlang.languages import name
-from tweetlang.posts import without_kinds, words_of
-from tweetlang.stats import paired_p
+from tweetlang.method.posts import without_kinds, words_of
 
 
 @dataclass

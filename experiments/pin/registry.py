@@ -67,9 +67,7 @@ def _save_pyfunc(model_file: Path, scratch: Path) -> Path:
 
     os.environ["MLFLOW_UV_AUTO_DETECT"] = "false"  # or the working folder's uv.lock decides what is installed
     library = scratch / "tweetlang"
-    library.mkdir()
-    for module in Path(tweetlang.__file__).parent.glob("*.py"):
-        shutil.copyfile(module, library / module.name)
+    shutil.copytree(Path(tweetlang.__file__).parent, library, ignore=shutil.ignore_patterns("__pycache__"))
     mlflow.pyfunc.save_model(
         str(scratch / _ARTIFACT),
         python_model=str(shutil.copy(Path(__file__).with_name("language_model.py"), scratch)),

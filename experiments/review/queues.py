@@ -8,9 +8,9 @@ from typing import Any
 import polars as pl
 
 from experiments.verdicts import Answer, Queue, Verdict, about, append_verdict, read_verdicts
+from tweetlang.evaluation.stats import stable_buckets
 from tweetlang.languages import name
-from tweetlang.posts import same_language, without_kinds, words_of
-from tweetlang.stats import stable_buckets
+from tweetlang.method.posts import same_language, without_kinds, words_of
 
 GOALS = {"sample": 300, "disagreements": 100}
 

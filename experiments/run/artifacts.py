@@ -10,8 +10,8 @@ from omegaconf import OmegaConf
 from experiments.run.inputs import SYNTHETIC
 from experiments.run.tracking import Job
 from experiments.schema import CONFIG_FORMAT
-from tweetlang import stats
-from tweetlang.measure import (
+from tweetlang.evaluation import stats
+from tweetlang.evaluation.measure import (
     Measurement,
     accuracy_by_language,
     disagreement_table,
@@ -19,11 +19,11 @@ from tweetlang.measure import (
     measure,
     worst_errors,
 )
-from tweetlang.method import Evaluation
-from tweetlang.mixture import Mixture
+from tweetlang.evaluation.truth import Study
+from tweetlang.learner.training import Fit
+from tweetlang.method.mixture.stage import Mixture
+from tweetlang.method.pipeline import Evaluation
 from tweetlang.tables import write_table
-from tweetlang.training import Fit
-from tweetlang.truth import Study
 
 
 class Artifacts:

@@ -17,7 +17,7 @@ from tweetlang.reading import Fields, find_files, read_gold, read_posts
 if TYPE_CHECKING:
     import polars as pl
 
-    from tweetlang.truth import Study
+    from tweetlang.evaluation.truth import Study
 
 SYNTHETIC = "synthetic demo"
 
@@ -85,7 +85,7 @@ _first_seen = cache(content_of)
 def _prepare(config: Config, inputs: Inputs) -> Study:
     import polars as pl
 
-    from tweetlang.truth import prepare
+    from tweetlang.evaluation.truth import prepare
 
     corpus, notes = _corpus(config, inputs.data)
     gold = None

@@ -9,8 +9,8 @@ from experiments.run.artifacts import Artifacts
 from experiments.run.inputs import load_study, open_cache
 from experiments.run.tracking import Job, Recorder, Sweep, tracked
 from experiments.store import connect
-from tweetlang.measure import Measurement
-from tweetlang.method import Skipped, learn
+from tweetlang.evaluation.measure import Measurement
+from tweetlang.method.pipeline import Skipped, learn
 
 
 def run_job(sweep: Sweep, job: Job, workers: int, other_top_k: Sequence[int] = ()) -> bool:

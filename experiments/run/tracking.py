@@ -25,7 +25,7 @@ from experiments.schema import Config, flatten
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
-    from tweetlang.truth import Study
+    from tweetlang.evaluation.truth import Study
 
 KEY_TAG, OWNER_TAG = "tweetlang.key", "tweetlang.owner"
 

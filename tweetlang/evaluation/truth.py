@@ -9,10 +9,18 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from tweetlang.errors import TweetlangError
-from tweetlang.features import Featuriser
+from tweetlang.evaluation.stats import stable_buckets
 from tweetlang.languages import NOT, name
-from tweetlang.posts import UNLABELLED, Mask, Posts, fingerprint, same_language, without_kinds, words_of
-from tweetlang.stats import stable_buckets
+from tweetlang.method.posts import (
+    UNLABELLED,
+    Mask,
+    Posts,
+    fingerprint,
+    same_language,
+    without_kinds,
+    words_of,
+)
+from tweetlang.text.features import Featuriser
 
 AUTHORS_PER_HELD_OUT = 10
 FEWEST = 30  # posts: fewer detected ones make no truth, and fewer verdicts do not replace another truth

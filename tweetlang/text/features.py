@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from tweetlang import kernels
-from tweetlang.alphabet import alphabet
 from tweetlang.settings import FeatureSettings
+from tweetlang.text import kernels
+from tweetlang.text.alphabet import alphabet
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -20,8 +20,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from tweetlang.errors import TweetlangError
-from tweetlang.kernels import compiled
 from tweetlang.settings import TrainSettings
+from tweetlang.text.kernels import compiled
 
 MOST_SHARED = 4  # label sets in one pass
 _ROWS = 512  # for one write
@@ -50,9 +50,9 @@ class Learner:
         self._scratch = tempfile.TemporaryFile()  # noqa: SIM115 - nameless, so even kill -9 leaves nothing
         shared = [theirs.fileno(), self._scratch.fileno()]
         self._process = subprocess.Popen(
-            [sys.executable, "-m", "tweetlang.vw_process", *map(str, shared)],
+            [sys.executable, "-m", "tweetlang.learner.vw_process", *map(str, shared)],
             pass_fds=shared,
-            cwd=Path(__file__).parents[1],
+            cwd=Path(__file__).parents[2],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

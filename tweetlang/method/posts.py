@@ -10,11 +10,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tweetlang.alphabet import OTHER_SCRIPT, SCRIPTS, alphabet, letters_of, usual_scripts
 from tweetlang.cache import digest
-from tweetlang.features import Featuriser
+from tweetlang.method.mixture.wordlists import is_listed
 from tweetlang.settings import FeatureSettings
-from tweetlang.wordlists import is_listed
+from tweetlang.text.alphabet import OTHER_SCRIPT, SCRIPTS, alphabet, letters_of, usual_scripts
+from tweetlang.text.features import Featuriser
 
 Mask = NDArray[np.bool_]
 

@@ -13,15 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from tweetlang import vw
 from tweetlang.cache import Cache, digest
 from tweetlang.classifier import Classifier
 from tweetlang.errors import TweetlangError
-from tweetlang.features import Featuriser
-from tweetlang.posts import UNLABELLED, Labels, Mask, Posts, Samples, without_kinds
+from tweetlang.evaluation.stats import stable_buckets
+from tweetlang.learner import vw
+from tweetlang.learner.vw_process import CONSTANT
+from tweetlang.method.posts import UNLABELLED, Labels, Mask, Posts, Samples, without_kinds
 from tweetlang.settings import Settings
-from tweetlang.stats import stable_buckets
-from tweetlang.vw_process import CONSTANT
+from tweetlang.text.features import Featuriser
 
 
 @dataclass(eq=False)

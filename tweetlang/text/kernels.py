@@ -16,7 +16,7 @@ from numba import uint64 as u64
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from tweetlang.alphabet import CHAR, FOREIGN, SCRIPT, TAG, UPPER
+from tweetlang.text.alphabet import CHAR, FOREIGN, SCRIPT, TAG, UPPER
 
 Points = NDArray[np.int32]
 Floats = NDArray[np.float32]

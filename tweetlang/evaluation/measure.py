@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from tweetlang import stats
 from tweetlang.classifier import Classifier
-from tweetlang.method import Evaluation
-from tweetlang.mixture import Mixture
-from tweetlang.posts import UNLABELLED
-from tweetlang.relabel import Ranking, rank_disagreements
-from tweetlang.training import Fit
-from tweetlang.truth import Study, Truth
+from tweetlang.evaluation import stats
+from tweetlang.evaluation.truth import Study, Truth
+from tweetlang.learner.training import Fit
+from tweetlang.method.mixture.stage import Mixture
+from tweetlang.method.pipeline import Evaluation
+from tweetlang.method.posts import UNLABELLED
+from tweetlang.method.relabel import Ranking, rank_disagreements
 
 RUNNERS_UP = 100  # disputed posts that a round's table shows below the flipped ones
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from tweetlang.posts import Labels
-from tweetlang.training import Fit
+from tweetlang.learner.training import Fit
+from tweetlang.method.posts import Labels
 
 
 @dataclass(eq=False)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 import polars as pl
 
-from tweetlang.alphabet import letters_of
-from tweetlang.posts import Mask, Posts
+from tweetlang.method.posts import Mask, Posts
 from tweetlang.settings import PrefilterSettings
+from tweetlang.text.alphabet import letters_of
 
 TARGETS_OWN = 0.2  # a character in this share of the target's posts is one of its own letters
 MINED_SUPPORT = 20  # posts that a mined character must add

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tweetlang.features import code_points
-from tweetlang.kernels import compiled
+from tweetlang.text.features import code_points
+from tweetlang.text.kernels import compiled
 
 _BITS = 20
 _BACK_OFF = 4.0  # pseudo-counts given to the next shorter history

@@ -14,14 +14,23 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tweetlang.alphabet import usual_scripts
 from tweetlang.cache import Cache, digest
-from tweetlang.hidden import Evidence, HiddenLanguages
-from tweetlang.lexicon import Tokens, starts_in
-from tweetlang.posts import UNLABELLED, Labels, Mask, Posts, Samples, same_language, without_kinds, words_of
-from tweetlang.samples import cut_fragments, draw_from_lists, with_invented_words
+from tweetlang.method.mixture.hidden import Evidence, HiddenLanguages
+from tweetlang.method.mixture.lexicon import Tokens, starts_in
+from tweetlang.method.mixture.samples import cut_fragments, draw_from_lists, with_invented_words
+from tweetlang.method.mixture.wordlists import WordList, all_word_lists
+from tweetlang.method.posts import (
+    UNLABELLED,
+    Labels,
+    Mask,
+    Posts,
+    Samples,
+    same_language,
+    without_kinds,
+    words_of,
+)
 from tweetlang.settings import MixtureSettings
-from tweetlang.wordlists import WordList, all_word_lists
+from tweetlang.text.alphabet import usual_scripts
 
 OTHER = "other"  # the language of posts that none of the rest explains
 SURE = 0.8  # a post is labelled with the target language from this probability

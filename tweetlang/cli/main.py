@@ -42,12 +42,12 @@ def _run(arguments: argparse.Namespace) -> None:
     files = arguments.files or ["-"]
     fields = Fields(arguments.text, arguments.label, arguments.id)
     if arguments.command == "inspect":
-        from tweetlang.inspecting import inspect
+        from tweetlang.cli.inspect import inspect
 
         inspect(files, fields, as_json=arguments.json)
         return
 
-    from tweetlang.filtering import KeptRecords, Predictions, classify
+    from tweetlang.cli.filtering import KeptRecords, Predictions, classify
 
     writer = KeptRecords(arguments.invert) if arguments.command == "filter" else Predictions(arguments.format)
     classify(files, fields, writer, arguments.model, arguments.threshold, arguments.jobs)

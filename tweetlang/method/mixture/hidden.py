@@ -12,8 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from tweetlang.kernels import PLAIN, compiled
-from tweetlang.lexicon import Tokens
+from tweetlang.method.mixture.lexicon import Tokens
+from tweetlang.text.kernels import PLAIN, compiled
 
 # By kind of word (plain, name, hashtag, place): the chance that it is borrowed, and how much it teaches.
 BORROWED = (0.03, 0.4, 0.5, 0.9)

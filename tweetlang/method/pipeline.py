@@ -7,14 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tweetlang import prefilter, vw
 from tweetlang.cache import Cache
 from tweetlang.cores import usable_cores
-from tweetlang.mixture import Mixture, apply_mixture, estimate_mixture
-from tweetlang.posts import Labels, Posts
-from tweetlang.relabel import Ranking, find_candidates, flip_top
+from tweetlang.learner import vw
+from tweetlang.learner.training import Fit, Trainer
+from tweetlang.method import prefilter
+from tweetlang.method.mixture.stage import Mixture, apply_mixture, estimate_mixture
+from tweetlang.method.posts import Labels, Posts
+from tweetlang.method.relabel import Ranking, find_candidates, flip_top
 from tweetlang.settings import Settings
-from tweetlang.training import Fit, Trainer
 
 GIVEN, PREFILTER, MIXTURE = range(3)  # steps; round n is step MIXTURE + n
 

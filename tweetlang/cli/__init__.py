@@ -1,0 +1,1 @@
+"""The `tweetlang` command, one file for each of its subcommands."""

@@ -1,0 +1,1 @@
+"""Truth, measures and statistics. Nothing here reaches training."""

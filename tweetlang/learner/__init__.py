@@ -1,0 +1,1 @@
+"""Training: Vowpal Wabbit (VW), its processes, and the passes that runs share."""

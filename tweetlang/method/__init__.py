@@ -1,0 +1,1 @@
+"""The method, which `pipeline` states: from given labels to corrected ones."""

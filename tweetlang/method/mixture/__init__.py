@@ -1,0 +1,1 @@
+"""The mixture stage: its expectation-maximisation, its word lists and its made-up texts."""

@@ -1,0 +1,1 @@
+"""Texts to words and features: the alphabet, the one featuriser and its kernels."""
