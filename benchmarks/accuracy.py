@@ -20,10 +20,10 @@ from tweetlang.classifier import Classifier
 from tweetlang.cores import usable_cores
 from tweetlang.evaluation.stats import calibration_error
 from tweetlang.evaluation.truth import Study, prepare
-from tweetlang.languages import normalise
+from tweetlang.languages import normalise, same_language
 from tweetlang.learner.training import Fit, Trainer
 from tweetlang.method.pipeline import Evaluation, learn
-from tweetlang.method.posts import Labels, same_language
+from tweetlang.method.posts import Labels
 from tweetlang.reading import read_posts
 from tweetlang.settings import RelabelSettings, Settings
 

@@ -110,7 +110,7 @@ def about(posts: pl.DataFrame, verdicts: Iterable[Verdict]) -> list[Verdict]:
 
 def _implied(verdict: Verdict, target: str) -> bool | None:
     """Whether the post is in `target`, or None if the verdict does not settle that."""
-    from tweetlang.method.posts import same_language
+    from tweetlang.languages import same_language
 
     asked, wanted = set(same_language(verdict.target)), set(same_language(target))
     if verdict.queue == "sample" and asked != wanted:

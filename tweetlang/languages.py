@@ -5,6 +5,11 @@ import unicodedata
 from functools import lru_cache
 
 NOT = "not-"
+ALL = "all"  # the target of a model that names every language
+UNKNOWN = "und"  # the language of a text that has no words, or that no language fits
+
+# Languages that a short post does not tell apart. The first of each stands for them all in scoring.
+_ALIKE = [("id", "ms"), ("hr", "bs", "sr"), ("no", "nn")]
 
 _TAG = re.compile(r"([a-z]{2,3})(?:[-_.@][a-z0-9]+)*")
 _NEGATION = re.compile(r"(?:not|non)[-_ ](.+)")
@@ -28,10 +33,23 @@ def normalise(code: str | None) -> str | None:
     return _language(written)
 
 
+def same_language(code: str) -> list[str]:
+    """The code, and those that count as it. Serbian counts as no other: half of it is in Cyrillic."""
+    alike = next((group for group in _ALIKE if code in group), ())
+    return [code, *(other for other in alike if other not in (code, "sr"))]
+
+
+def scored_as(code: str) -> str:
+    """One code for all the languages that count as each other."""
+    return next((group[0] for group in _ALIKE if code in group), code)
+
+
 def name(code: str) -> str:
     """The English name of a normalised code."""
     from langcodes import Language
 
+    if code == ALL:
+        return "every language"
     if code.startswith(NOT):
         return f"not {name(code.removeprefix(NOT))}"
     return Language.get(code, normalize=False).language_name()

@@ -15,7 +15,7 @@ from tweetlang.classifier import Classifier
 from tweetlang.errors import TweetlangError
 from tweetlang.evaluation.stats import paired_p
 from tweetlang.languages import name
-from tweetlang.method.posts import without_kinds, words_of
+from tweetlang.text.words import copy_keys
 
 
 @dataclass
@@ -68,8 +68,8 @@ def _unseen_truth(judges: list[Run], learners: list[Run]) -> pl.DataFrame:
 
 
 def _without_copies(posts: pl.DataFrame, of: pl.DataFrame) -> pl.DataFrame:
-    originals = without_kinds(words_of(of["text"]))
-    return posts.filter(~without_kinds(words_of(posts["text"])).is_in(originals.implode()))
+    originals = copy_keys(of["text"])
+    return posts.filter(~copy_keys(posts["text"]).is_in(originals.implode()))
 
 
 def _test(pinned: Pin, run: Run, posts: pl.DataFrame, described: str) -> Judgement:

@@ -9,8 +9,8 @@ import polars as pl
 
 from experiments.verdicts import Answer, Queue, Verdict, about, append_verdict, read_verdicts
 from tweetlang.evaluation.stats import stable_buckets
-from tweetlang.languages import name
-from tweetlang.method.posts import same_language, without_kinds, words_of
+from tweetlang.languages import name, same_language
+from tweetlang.text.words import copy_keys, words_of
 
 GOALS = {"sample": 300, "disagreements": 100}
 
@@ -34,7 +34,7 @@ def strongest_disagreements(labels: pl.DataFrame) -> pl.DataFrame:
     contested = pl.col("disagreement").is_not_null() | (pl.col("label") != pl.col("given"))
     doubt = (pl.col("score") - pl.col("label").cast(pl.Float64)).abs()
     ranked = labels.filter(contested & ~pl.col("held_out")).sort(doubt, descending=True, maintain_order=True)
-    words = without_kinds(words_of(ranked["text"]))
+    words = copy_keys(ranked["text"])
     return ranked.filter(words.is_first_distinct() & (words != ""))
 
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 SYNTHETIC = "synthetic demo"
 
-_VERDICT_COLUMNS = ["id", "is_target", "queue"]
+_VERDICT_COLUMNS = ["id", "language", "queue"]
 _studies: dict[str, Study] = {}  # the last one, for the next job
 
 
@@ -31,7 +31,7 @@ class Inputs:
 
     data: str  # a fingerprint, as is `gold`
     gold: str | None
-    verdicts: tuple[tuple[str, bool, str], ...]  # as they stood at the start, for reviewing may go on
+    verdicts: tuple[tuple[str, str, str], ...]  # as they stood at the start, for reviewing may go on
     target: str
 
     @property
@@ -125,12 +125,15 @@ def _fields(config: Config) -> Fields:
     return Fields(text=config.data.text, label=config.data.label, id=config.data.id)
 
 
-def _verdicts(config: Config, data: str) -> tuple[tuple[str, bool, str], ...]:
+def _verdicts(config: Config, data: str) -> tuple[tuple[str, str, str], ...]:
     if not config.data.reviews or not Path(config.data.reviews).exists():
         return ()
     from experiments.verdicts import load_verdicts
 
     verdicts = load_verdicts(Path(config.data.reviews), _corpus(config, data)[0], config.target)
+    if "language" not in verdicts.columns:
+        said = {True: config.target, False: f"not-{config.target}"}
+        verdicts = verdicts.with_columns(language=verdicts["is_target"].replace_strict(said))
     return tuple(sorted(verdicts.select(_VERDICT_COLUMNS).rows()))
 
 

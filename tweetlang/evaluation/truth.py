@@ -10,17 +10,10 @@ from scipy.sparse import csr_array
 
 from tweetlang.errors import TweetlangError
 from tweetlang.evaluation.stats import stable_buckets
-from tweetlang.languages import NOT, name
-from tweetlang.method.posts import (
-    UNLABELLED,
-    Mask,
-    Posts,
-    fingerprint,
-    same_language,
-    without_kinds,
-    words_of,
-)
+from tweetlang.languages import NOT, name, same_language
+from tweetlang.method.posts import UNLABELLED, Mask, Posts, fingerprint
 from tweetlang.text.features import Featuriser
+from tweetlang.text.words import without_kinds, words_of
 
 AUTHORS_PER_HELD_OUT = 10
 FEWEST = 30  # posts: fewer detected ones make no truth, and fewer verdicts do not replace another truth
@@ -97,6 +90,8 @@ def prepare(
 def _with_verdicts(corpus: pl.DataFrame, verdicts: pl.DataFrame | None) -> pl.DataFrame:
     if verdicts is None:
         verdicts = pl.DataFrame(schema={"id": pl.String, "is_target": pl.Boolean, "queue": pl.String})
+    elif "is_target" not in verdicts.columns:
+        verdicts = verdicts.with_columns(is_target=~pl.col("language").str.starts_with(NOT))
     for queue, column in [("sample", "sampled"), ("disagreements", "corrected")]:
         given = (
             verdicts.filter(queue=queue)

@@ -19,9 +19,10 @@ from tweetlang.errors import TweetlangError
 from tweetlang.evaluation.stats import stable_buckets
 from tweetlang.learner import vw
 from tweetlang.learner.vw_process import CONSTANT
-from tweetlang.method.posts import UNLABELLED, Labels, Mask, Posts, Samples, without_kinds
+from tweetlang.method.posts import UNLABELLED, Labels, Mask, Posts, Samples
 from tweetlang.settings import Settings
 from tweetlang.text.features import Featuriser
+from tweetlang.text.words import without_kinds
 
 
 @dataclass(eq=False)

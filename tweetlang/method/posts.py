@@ -11,39 +11,15 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tweetlang.cache import digest
+from tweetlang.languages import same_language
 from tweetlang.method.mixture.wordlists import is_listed
-from tweetlang.settings import FeatureSettings
-from tweetlang.text.alphabet import OTHER_SCRIPT, SCRIPTS, alphabet, letters_of, usual_scripts
-from tweetlang.text.features import Featuriser
+from tweetlang.text.alphabet import OTHER_SCRIPT, SCRIPTS, letters_of, usual_scripts
+from tweetlang.text.words import slices
 
 Mask = NDArray[np.bool_]
 
 UNLABELLED = -1
 USED_SCRIPT = 0.2  # the share of the target's posts from which a script is one of its own
-
-# Languages that count as the target too, because a short post does not tell them apart from it.
-COUNTED_WITH = {"id": ["ms"], "ms": ["id"], "hr": ["bs"], "bs": ["hr"], "sr": ["hr", "bs"], "no": ["nn"]}
-
-
-def same_language(target: str) -> list[str]:
-    return [target, *COUNTED_WITH.get(target, [])]
-
-
-def words_of(texts: pl.Series) -> pl.Series:
-    """Each text as its line of words (see `Featuriser.lines`); empty for a text without words."""
-    featuriser = Featuriser(FeatureSettings(), 0, alphabet())
-    parts = [pl.Series(featuriser.lines(part.to_list()), dtype=pl.String) for part in slices(texts)]
-    return pl.concat(parts).alias("words")
-
-
-def slices(texts: pl.Series) -> list[pl.Series]:
-    """Parts small enough that working on one at a time takes little memory."""
-    return [texts[start : start + 65536] for start in range(0, max(len(texts), 1), 65536)]
-
-
-def without_kinds(words: pl.Series) -> pl.Series:
-    """Lines of bare words: equal for copies of a post, whatever their links, mentions, case or "RT"."""
-    return words.str.replace_all(r"[0-3]", "")
 
 
 def fingerprint(*columns: pl.Series) -> str:

@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 
 from tweetlang.method.mixture.spelling import LONGEST, log_spelling, spell_out
 from tweetlang.method.mixture.wordlists import LISTED_SCRIPTS, WordList
-from tweetlang.method.posts import Mask, slices, without_kinds, words_of
+from tweetlang.method.posts import Mask
 from tweetlang.text.alphabet import DENSE_SCRIPTS, letters_of
 from tweetlang.text.kernels import PLAIN
+from tweetlang.text.words import slices, without_kinds, words_of
 
 UNLISTED = 0.15  # the share of a language's words that its list lacks
 LIST_ORDER, CORPUS_ORDER, UNKNOWN_ORDER = 4, 3, 2  # the longest n-gram of each kind of spelling model

@@ -9,9 +9,10 @@ from __future__ import annotations
 import numpy as np
 import polars as pl
 
+from tweetlang.languages import same_language
 from tweetlang.method.mixture.lexicon import starts_in
 from tweetlang.method.mixture.wordlists import WordList, is_listed, join_words, separator_of
-from tweetlang.method.posts import Samples, same_language
+from tweetlang.method.posts import Samples
 
 AS_IN_CORPUS, LEAST_TARGET, LEAST_UNLISTED = 0.4, 0.08, 0.3  # shares of the texts drawn from lists
 OTHER_SCRIPT = 0.1  # texts for a language in another script, for each one for a language in the target's

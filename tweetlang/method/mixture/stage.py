@@ -15,22 +15,15 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tweetlang.cache import Cache, digest
+from tweetlang.languages import same_language
 from tweetlang.method.mixture.hidden import Evidence, HiddenLanguages
 from tweetlang.method.mixture.lexicon import Tokens, starts_in
 from tweetlang.method.mixture.samples import cut_fragments, draw_from_lists, with_invented_words
 from tweetlang.method.mixture.wordlists import WordList, all_word_lists
-from tweetlang.method.posts import (
-    UNLABELLED,
-    Labels,
-    Mask,
-    Posts,
-    Samples,
-    same_language,
-    without_kinds,
-    words_of,
-)
+from tweetlang.method.posts import UNLABELLED, Labels, Mask, Posts, Samples
 from tweetlang.settings import MixtureSettings
 from tweetlang.text.alphabet import usual_scripts
+from tweetlang.text.words import without_kinds, words_of
 
 OTHER = "other"  # the language of posts that none of the rest explains
 SURE = 0.8  # a post is labelled with the target language from this probability

@@ -1,0 +1,31 @@
+"""A column of texts as words, and which of the texts are copies of each other."""
+
+from __future__ import annotations
+
+import polars as pl
+
+from tweetlang.settings import FeatureSettings
+from tweetlang.text.alphabet import alphabet
+from tweetlang.text.features import Featuriser
+
+
+def words_of(texts: pl.Series) -> pl.Series:
+    """Each text as its line of words (see `Featuriser.lines`); empty for a text without words."""
+    featuriser = Featuriser(FeatureSettings(), 0, alphabet())
+    parts = [pl.Series(featuriser.lines(part.to_list()), dtype=pl.String) for part in slices(texts)]
+    return pl.concat(parts).alias("words")
+
+
+def slices(texts: pl.Series) -> list[pl.Series]:
+    """Parts small enough that working on one at a time takes little memory."""
+    return [texts[start : start + 65536] for start in range(0, max(len(texts), 1), 65536)]
+
+
+def without_kinds(words: pl.Series) -> pl.Series:
+    """Lines of bare words."""
+    return words.str.replace_all(r"[0-3]", "")
+
+
+def copy_keys(texts: pl.Series) -> pl.Series:
+    """Equal for copies of a post, whatever their links, mentions, case or "RT"; empty without words."""
+    return without_kinds(words_of(texts))
