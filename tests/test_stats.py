@@ -23,10 +23,6 @@ def test_the_summary_gives_the_posts_figures():
     assert list(summary.values()) == pytest.approx([0.8126, 0.8204, 0.8224, 0.8221, 0.8249, 0.8269], abs=5e-5)
 
 
-def test_the_t_test_gives_the_posts_p_value():
-    assert stats.t_test_p(-3.7428, 14.367) == pytest.approx(0.002097, abs=1e-6)
-
-
 def test_welch_equals_scipy():
     other = np.random.default_rng(0).normal(0.83, 0.002, 7)
     expected = scipy.stats.ttest_ind(THE_POSTS_ACCURACIES, other, equal_var=False).pvalue
@@ -39,10 +35,9 @@ def test_welch_makes_no_claim_without_spread():
     assert stats.welch_p([0.8, 0.8], [0.8, 0.8]) == 1
 
 
-def test_the_paired_test_counts_only_the_posts_on_which_two_classifiers_differ():
-    first, second = [True] * 112 + [False] * 3, [True] * 100 + [False] * 12 + [True] * 3
-    assert stats.paired_p(first, second) == pytest.approx(scipy.stats.binomtest(3, 15).pvalue)
-    assert stats.paired_p(first, first) == 1
+def test_the_sign_test_is_exact_and_two_sided():
+    assert stats.sign_p(0, 6) == stats.sign_p(6, 0) == pytest.approx(2 / 2**6)
+    assert stats.sign_p(0, 0) == 1
 
 
 def test_holm_keeps_the_order_given():
@@ -50,9 +45,7 @@ def test_holm_keeps_the_order_given():
 
 
 def test_the_interval_is_wilsons():
-    assert stats.wilson_interval(97, 100) == pytest.approx(
-        scipy.stats.binomtest(97, 100).proportion_ci(method="wilson")
-    )
+    assert stats.wilson_interval(97, 100) == pytest.approx((0.9155, 0.9897), abs=1e-4)
 
 
 def test_calibration_error_weighs_bins_by_their_posts():

@@ -1,17 +1,13 @@
-"""The statistics behind every reported figure."""
+"""The statistics behind every reported figure. scipy.stats is slow to import, so it is imported on use."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Sequence
 from hashlib import blake2b
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import special
-
-Z_95 = 1.959963984540054
 
 
 def six_number_summary(values: ArrayLike) -> dict[str, float]:
@@ -21,30 +17,30 @@ def six_number_summary(values: ArrayLike) -> dict[str, float]:
     return {"min": low, "q1": first, "median": median, "mean": float(sample.mean()), "q3": third, "max": high}
 
 
-def t_test_p(t: float, degrees: float) -> float:
-    return float(2 * special.stdtr(degrees, -abs(t)))
-
-
 def welch_p(first: ArrayLike, second: ArrayLike) -> float | None:
     """Welch's two-sided t-test. None if it says nothing: one value a side, or a difference but no spread."""
+    from scipy.stats import ttest_ind_from_stats
+
     samples = [np.asarray(first, float), np.asarray(second, float)]
     if min(map(len, samples)) < 2:
         return None
-    difference = samples[0].mean() - samples[1].mean()
-    errors = [sample.var(ddof=1) / len(sample) for sample in samples]
     if not any(np.ptp(sample) for sample in samples):
         return 1.0 if samples[0][0] == samples[1][0] else None
-    degrees = sum(errors) ** 2 / sum(
-        e**2 / (len(sample) - 1) for e, sample in zip(errors, samples, strict=True)
-    )
-    return t_test_p(difference / math.sqrt(sum(errors)), degrees)
+    summaries = [figure for each in samples for figure in (each.mean(), each.std(ddof=1), len(each))]
+    return float(ttest_ind_from_stats(*summaries, equal_var=False).pvalue)
+
+
+def sign_p(wins: int, losses: int) -> float:
+    """The exact two-sided test that a win is as likely as a loss."""
+    from scipy.stats import binomtest
+
+    return 1.0 if wins == losses else float(binomtest(wins, wins + losses).pvalue)
 
 
 def paired_p(first_right: ArrayLike, second_right: ArrayLike) -> float:
     """McNemar's exact two-sided test of two classifiers on the same posts."""
     first, second = np.asarray(first_right, bool), np.asarray(second_right, bool)
-    wins, losses = int((first & ~second).sum()), int((~first & second).sum())
-    return 1.0 if wins == losses else min(1.0, 2 * float(special.bdtr(min(wins, losses), wins + losses, 0.5)))
+    return sign_p(int((first & ~second).sum()), int((~first & second).sum()))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -56,9 +52,10 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 def wilson_interval(right: int, total: int) -> tuple[float, float]:
     """The 95% interval of a share."""
-    centre = (right + Z_95**2 / 2) / (total + Z_95**2)
-    reach = Z_95 * math.sqrt(right * (total - right) / total + Z_95**2 / 4) / (total + Z_95**2)
-    return max(0.0, centre - reach), min(1.0, centre + reach)
+    from scipy.stats import binomtest
+
+    low, high = binomtest(right, total).proportion_ci(method="wilson")
+    return float(low), float(high)
 
 
 def reliability(probability: ArrayLike, truth: ArrayLike, bins: int = 10) -> dict[str, NDArray[Any]]:
