@@ -11,8 +11,9 @@ from experiments.compare import best_run
 from experiments.records import Run, find_run, latest_runs
 from experiments.review import reviews_file
 from experiments.store import open_store
-from experiments.verdicts import load_verdicts
 from tweetlang.errors import TweetlangError
+from tweetlang.evaluation.verdicts import load_verdicts
+from tweetlang.languages import same_language
 from tweetlang.reading import find_files
 from tweetlang.tables import write_table
 
@@ -42,7 +43,7 @@ def export(run: Run, path: Path, reviews: Path | None, force: bool = False) -> s
     inputs = [run.path("data.path"), run.path("eval.gold"), reviews]
     _check_destination(path, [str(source) for source in inputs if source], force)
     labels = run.table("labels.parquet")
-    labels = with_verdicts(labels, load_verdicts(reviews, labels, run.target)).select(COLUMNS)
+    labels = with_verdicts(labels, load_verdicts(reviews, labels, run.target), run.target).select(COLUMNS)
     write_table(labels, path)
     changed = (labels["label"] != labels["given"]).sum()
     added = (labels["label"].is_not_null() & labels["given"].is_null()).sum()
@@ -52,10 +53,11 @@ def export(run: Run, path: Path, reviews: Path | None, force: bool = False) -> s
     )
 
 
-def with_verdicts(labels: pl.DataFrame, verdicts: pl.DataFrame) -> pl.DataFrame:
+def with_verdicts(labels: pl.DataFrame, verdicts: pl.DataFrame, target: str) -> pl.DataFrame:
     """The labels with the reviewer's in their place, including any given since the run."""
     import polars as pl
 
+    verdicts = verdicts.select("id", is_target=pl.col("language").is_in(same_language(target)))
     verdict = pl.col("is_target")
     stage = pl.when(verdict.ne_missing(pl.col("given"))).then(pl.lit("review"))
     return labels.join(verdicts, on="id", how="left", maintain_order="left").with_columns(

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from experiments.records import Run
 from experiments.store import DATABASE
-from experiments.verdicts import DEFAULT_FILE
+from tweetlang.evaluation.verdicts import DEFAULT_FILE
 
 
 def reviews_file(run: Run) -> Path | None:

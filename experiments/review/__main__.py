@@ -10,7 +10,7 @@ from experiments.command import run_command, say
 from experiments.records import Run, find_run, latest_runs
 from experiments.review import reviews_file
 from experiments.store import open_store
-from experiments.verdicts import DEFAULT_FILE
+from tweetlang.evaluation.verdicts import DEFAULT_FILE
 
 
 def main() -> None:

@@ -7,8 +7,8 @@ from typing import Any
 
 import polars as pl
 
-from experiments.verdicts import Answer, Queue, Verdict, about, append_verdict, read_verdicts
 from tweetlang.evaluation.stats import stable_buckets
+from tweetlang.evaluation.verdicts import Answer, Queue, Verdict, append_verdict, read_verdicts
 from tweetlang.languages import name, same_language
 from tweetlang.text.words import copy_keys, words_of
 
@@ -82,7 +82,9 @@ class Review:
 
     def _verdicts(self, posts: pl.DataFrame, queue: Queue) -> list[Verdict]:
         standing = read_verdicts(self.path)
-        return about(posts, (each for each in standing if (each.target, each.queue) == (self.target, queue)))
+        present = set(posts.select("id", "text").iter_rows())
+        asked = (each for each in standing if (each.target, each.queue) == (self.target, queue))
+        return [each for each in asked if (each.id, each.text) in present]
 
     def _shown(self, post: dict[str, Any], queue: Queue) -> dict[str, Any]:
         shown = {"place": post["place"], "text": post["text"]}

@@ -13,8 +13,8 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, make_server
 
 from experiments.review.queues import Review
-from experiments.verdicts import Answer, Queue
 from tweetlang.errors import TweetlangError
+from tweetlang.evaluation.verdicts import Answer, Queue
 
 LOOPBACK = "127.0.0.1"
 

@@ -128,7 +128,7 @@ def _fields(config: Config) -> Fields:
 def _verdicts(config: Config, data: str) -> tuple[tuple[str, str, str], ...]:
     if not config.data.reviews or not Path(config.data.reviews).exists():
         return ()
-    from experiments.verdicts import load_verdicts
+    from tweetlang.evaluation.verdicts import load_verdicts
 
     verdicts = load_verdicts(Path(config.data.reviews), _corpus(config, data)[0], config.target)
     if "language" not in verdicts.columns:

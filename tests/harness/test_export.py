@@ -4,8 +4,8 @@ from compare_runs import PlantedRun, params
 
 from experiments.export import export
 from experiments.review import reviews_file
-from experiments.verdicts import Verdict, append_verdict
 from tweetlang.errors import TweetlangError
+from tweetlang.evaluation.verdicts import Verdict, append_verdict
 
 LABELS = pl.DataFrame(
     {

@@ -10,7 +10,7 @@ import pytest
 
 import tweetlang
 from experiments.records import latest_sweep, sweep_runs
-from experiments.verdicts import load_verdicts
+from tweetlang.evaluation.verdicts import load_verdicts
 from tweetlang.reading import read_posts
 
 ARCHIVES = sorted((Path(__file__).parents[1] / "fixtures").glob("release-*.tar.xz"))
@@ -36,7 +36,7 @@ def test_its_model_scores_as_it_did_from_the_folder_and_the_registry(expected, t
 
 def test_its_reviews_still_apply_to_their_posts(expected, tmp_path):
     verdicts = load_verdicts(tmp_path / "reviews.jsonl", read_posts(tmp_path / "posts.csv").posts, "en")
-    assert Counter(verdicts["queue"]) == expected["verdicts"]
+    assert Counter(verdicts.filter(pl.col("queue") != "copy")["queue"]) == expected["verdicts"]
 
 
 def test_its_runs_can_be_compared_exported_and_retrained(expected, tmp_path, store, command):

@@ -7,8 +7,8 @@ from urllib.request import ProxyHandler, Request, build_opener
 import polars as pl
 from forks import forked
 
-from experiments.verdicts import read_verdicts
 from tweetlang.demo import demo_posts
+from tweetlang.evaluation.verdicts import read_verdicts
 
 RUN = ["data.path=posts.csv", "train.shuffles=1", "relabel.rounds=1", "workers=1"]
 

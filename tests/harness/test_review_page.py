@@ -10,8 +10,8 @@ from playwright.sync_api import expect
 
 from experiments.review.queues import Review, random_sample, strongest_disagreements
 from experiments.review.server import open_server
-from experiments.verdicts import read_verdicts
 from tweetlang.errors import TweetlangError
+from tweetlang.evaluation.verdicts import read_verdicts
 
 HOSTILE = '<img src=x onerror="document.title=1"></blockquote><script>document.title=1</script> \u202eevil'
 ARABIC = "صباح الخير يا أصدقاء!"
