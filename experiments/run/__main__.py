@@ -7,6 +7,7 @@ from pathlib import Path
 from textwrap import fill
 
 from experiments.command import run_command
+from experiments.records.attempts import Attempt
 
 _EXAMPLES = """\
 examples:
@@ -19,23 +20,30 @@ examples:
 
 def main() -> int:
     parser = _parser()
-    options = parser.parse_intermixed_args()
+    try:
+        options = parser.parse_intermixed_args()
+    except SystemExit:
+        Attempt.begin().refuse("Its options could not be read.")
+        raise
     if options.help:
         print(parser.format_help(), _reference(options.config_dir), sep="\n")
         return 0
-
-    from experiments.run.composing import plan_sweep
-
-    plan = plan_sweep(options.overrides, options.multirun, options.config_dir)
     if options.cfg:
         from omegaconf import OmegaConf
 
+        from experiments.run.composing import plan_sweep
+
+        plan = plan_sweep(options.overrides, options.multirun, options.config_dir)
         print("\n".join(f"# {each.name}\n{OmegaConf.to_yaml(each.config)}" for each in plan.variants))
         return 0
+    with Attempt.begin() as attempt:
+        from experiments.run.composing import plan_sweep
 
-    from experiments.run.sweep import run_sweep
+        plan = plan_sweep(options.overrides, options.multirun, options.config_dir)
 
-    return run_sweep(plan)
+        from experiments.run.sweep import run_sweep
+
+        return run_sweep(plan, attempt)
 
 
 def _parser() -> argparse.ArgumentParser:

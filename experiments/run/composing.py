@@ -25,20 +25,24 @@ from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException, ValidationError
 
 from experiments.run.arguments import nearest, to_override, unknown_key
+from experiments.run.choices import Naming, as_typed, name_jobs
 from experiments.schema import CONFIG_FORMAT, DEFAULTS, TYPES, Config
 from tweetlang.errors import TweetlangError
 
 GROUPS = ("experiment", "data", "features", "prefilter", "mixture", "relabel", "train", "eval")
 _PATH_OF = {"data": "data.path", "eval": "eval.gold"}
 _STORED = "stored"
-_LONGEST_NAME = 250  # that MLflow's databases hold
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
 
 @dataclass
 class Variant:
-    name: str
+    naming: Naming
     config: Config
+
+    @property
+    def name(self) -> str:
+        return self.naming.name
 
 
 @dataclass
@@ -46,6 +50,7 @@ class Plan:
     variants: list[Variant]
     loader: ConfigLoaderImpl
     master: DictConfig  # Hydra's own settings, such as the launcher
+    own_folder: Path | None
 
 
 def config_loader(own_folder: Path | None) -> ConfigLoaderImpl:
@@ -84,7 +89,9 @@ def plan_sweep(arguments: list[str], multirun: bool, own_folder: Path | None = N
         swept = [to_override(f"{key}={values}", GROUPS, True) for key, values in in_files.items()]
         jobs = _expand(loader, swept + own) if swept else jobs
         configs = [_configure(loader, job) for job in jobs]
-    return Plan(list(map(Variant, _names(jobs), configs)), loader, master)
+    stored = dict(each.split("=", 1) for each in arguments if each.startswith("config="))
+    choices = [stored | as_typed(each for each in job if each != f"{_STORED}=config") for job in jobs]
+    return Plan(list(map(Variant, name_jobs(choices), configs)), loader, master, own_folder)
 
 
 def _expand(loader: ConfigLoaderImpl, overrides: list[str]) -> list[list[str]]:
@@ -123,20 +130,6 @@ def _compose(loader: ConfigLoaderImpl, *choices: str) -> DictConfig:
     with open_dict(composed):
         del composed["hydra"]
     return cast(DictConfig, OmegaConf.merge(Config, composed))
-
-
-def _names(jobs: list[list[str]]) -> list[str]:
-    """What differs between the jobs; for a lone job, what differs from the defaults."""
-    chosen = [dict(override.split("=", 1) for override in job) for job in jobs]
-    keys = [key for key in chosen[0] if len({each[key] for each in chosen}) > 1]
-    if not keys:
-        incidental = ("data.", "eval.", "cache.", "workers", "rerun")
-        keys = [key for key in chosen[0] if not key.startswith(incidental)]
-    endings = [key.rpartition(".")[2] for key in keys]
-    short = {key: key if endings.count(end) > 1 else end for key, end in zip(keys, endings, strict=True)}
-    quote = "'"
-    names = [" ".join(f"{short[key]}={each[key].strip(quote)}" for key in keys) for each in chosen]
-    return [name.replace(f"{_STORED}=config", "retrained")[:_LONGEST_NAME] or "default" for name in names]
 
 
 def _start_from(path: Path) -> str:

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from experiments.command import describe, say, stop_if_interrupted
 from experiments.run.artifacts import Artifacts
 from experiments.run.inputs import load_study, open_cache
-from experiments.run.tracking import Job, Recorder, Sweep, tracked
+from experiments.run.tracking import Job, Origin, Recorder, tracked
 from experiments.store import connect
 from tweetlang.evaluation.measure import Measurement
 from tweetlang.method.pipeline import Skipped, learn
 
 
-def run_job(sweep: Sweep, job: Job, workers: int, other_top_k: Sequence[int] = ()) -> bool:
+def run_job(sweep: Origin, job: Job, workers: int, other_top_k: Sequence[int] = ()) -> bool:
     """Whether the job finished. A failure is reported and recorded, so that the other jobs go on."""
     try:
         with tracked(connect(sweep.tracking_uri), sweep, job) as recorder:
@@ -38,7 +38,7 @@ def _learn_and_record(job: Job, recorder: Recorder, workers: int, other_top_k: S
             line = f"{step.stage:<9}  skipped: {step.reason}"
         else:
             measurement = artifacts.add(step)
-            recorder.metrics(step.step, measurement.metrics)
+            recorder.metrics(step.step, step.stage, measurement.metrics)
             line = f"{step.stage:<9}  {_figures(measurement)}  {step.note}".rstrip()
         artifacts.progress.append(line)
         say(f"[{job.name}] {line}")

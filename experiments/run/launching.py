@@ -17,18 +17,18 @@ from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
 from omegaconf import DictConfig
 
+from experiments.processes import has_ended
 from experiments.run.composing import Plan
 from experiments.run.inputs import forget_study
-from experiments.run.tracking import Job, Sweep, has_ended
+from experiments.run.tracking import Job, Origin, WorkerKilled
 from tweetlang.cores import usable_cores
-from tweetlang.errors import TweetlangError
 
 
 @dataclass
 class Task:
     """What a launcher calls, here or in another process, once for each job."""
 
-    sweep: Sweep
+    sweep: Origin
     jobs: list[Job]
     cores: int
     in_turn: bool
@@ -42,7 +42,7 @@ class Task:
         return run_job(self.sweep, job, job.config.workers or self.cores, [k for k in other_top_k if k])
 
 
-def launch(plan: Plan, sweep: Sweep, jobs: list[Job]) -> list[bool]:
+def launch(plan: Plan, sweep: Origin, jobs: list[Job]) -> list[bool]:
     """Run the jobs, and tell which of them finished."""
     task = Task(sweep, jobs, usable_cores(), in_turn=True)
     settings = plan.master.hydra.launcher
@@ -62,7 +62,7 @@ def launch(plan: Plan, sweep: Sweep, jobs: list[Job]) -> list[bool]:
         with engine:
             return [result.return_value for result in launcher.launch([[] for _ in jobs], initial_job_idx=0)]
     except BrokenExecutor:
-        raise TweetlangError(
+        raise WorkerKilled(
             "A worker was killed, or ran out of memory. The same command goes on from the finished runs."
         ) from None
 

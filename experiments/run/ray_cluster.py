@@ -14,8 +14,9 @@ from typing import Any
 from omegaconf import DictConfig, OmegaConf
 
 from experiments.command import describe
+from experiments.processes import is_local
 from experiments.run.inputs import code_fingerprint, identify
-from experiments.run.tracking import Job, Sweep, is_local
+from experiments.run.tracking import Job, Origin
 from experiments.store import URI_VARIABLE, environment, reach, sqlite_path
 from tweetlang.cores import usable_cores
 from tweetlang.errors import TweetlangError
@@ -24,7 +25,7 @@ _DATA_ADVICE = "Data must be at the same absolute path on every node: use a shar
 
 
 @contextmanager
-def checked_cluster(init: DictConfig, cores: int, sweep: Sweep, jobs: list[Job]) -> Iterator[None]:
+def checked_cluster(init: DictConfig, cores: int, sweep: Origin, jobs: list[Job]) -> Iterator[None]:
     options: Any = OmegaConf.to_container(init, resolve=True)
     options["address"] = options.get("address") or os.environ.get("RAY_ADDRESS") or "local"
     variables = options.setdefault("runtime_env", {}).setdefault("env_vars", {})
@@ -58,7 +59,7 @@ def _local_environment(home: Path) -> dict[str, str]:
     }
 
 
-def _check_nodes(cores: int, sweep: Sweep, jobs: list[Job]) -> None:
+def _check_nodes(cores: int, sweep: Origin, jobs: list[Job]) -> None:
     import ray
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
@@ -84,7 +85,7 @@ def _check_nodes(cores: int, sweep: Sweep, jobs: list[Job]) -> None:
             )
 
 
-def _fault_of_this_node(sweep: Sweep, jobs: list[Job]) -> str | None:
+def _fault_of_this_node(sweep: Origin, jobs: list[Job]) -> str | None:
     if code_fingerprint() != sweep.code:
         return f"it has other versions of tweetlang or its libraries than {sweep.owner.split()[0]}."
     for job in jobs:

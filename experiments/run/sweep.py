@@ -2,27 +2,28 @@
 
 from __future__ import annotations
 
-import secrets
 from contextlib import suppress
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from experiments.command import say
-from experiments.records import sweep_runs
+from experiments.records import find_sweep
+from experiments.records.attempts import Attempt
 from experiments.run.composing import Plan
 from experiments.run.inputs import code_fingerprint, identify, load_study
 from experiments.run.launching import launch
-from experiments.run.tracking import Job, Sweep, close_abandoned, reuse_finished, this_process
+from experiments.run.recording import recorded
+from experiments.run.tracking import Job, Origin, close_abandoned, reuse_finished
 from experiments.schema import DEFAULTS
 from experiments.store import open_experiment, open_store
 from tweetlang.cache import digest
+from tweetlang.errors import TweetlangError
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
 
-def run_sweep(plan: Plan) -> int:
+def run_sweep(plan: Plan, attempt: Attempt) -> int:
     """The exit code: 0 if every job has a finished run."""
     code = code_fingerprint()
     jobs = _jobs(plan, code)
@@ -30,17 +31,24 @@ def run_sweep(plan: Plan) -> int:
         if path and not Path(path).exists():
             say(f"There is no file {path}, so no reviews are used. data.reviews names it.")
     client = open_store()
-    sweep = Sweep(_new_id(), client.tracking_uri, open_experiment(client), this_process(), code)
-    close_abandoned(client, jobs)
-    pending = [job for job in jobs if job.config.rerun or not reuse_finished(client, sweep, job)]
-    if reused := len(jobs) - len(pending):
-        say(f"Skipping {reused} of {len(jobs)} jobs, which are finished already. rerun=true runs them again.")
-    failed = _run(client, plan, sweep, pending) if pending else []
-    if len(failed) < len(jobs):
-        _summarise(client, sweep)
+    sweep = Origin(attempt.id, client.tracking_uri, open_experiment(client), attempt.owner, code)
+    with recorded(client, attempt, plan.own_folder) as record:
+        record.add(jobs)
+        close_abandoned(client, jobs)
+        pending = [job for job in jobs if job.config.rerun or not reuse_finished(client, sweep, job)]
+        if reused := len(jobs) - len(pending):
+            say(
+                f"Skipping {reused} of {len(jobs)} jobs, which are finished already. "
+                "rerun=true runs them again."
+            )
+        failed = _run(client, plan, sweep, pending) if pending else []
+        failures = f"{len(failed)} of {len(jobs)} jobs failed: {', '.join(failed)}"
+        if len(failed) == len(jobs):
+            raise TweetlangError(failures)
+    _summarise(client, sweep)
     if failed:
-        say(f"error: {len(failed)} of {len(jobs)} jobs failed: {', '.join(failed)}")
-    return 1 if failed else 0
+        raise TweetlangError(failures)
+    return 0
 
 
 def _jobs(plan: Plan, code: str) -> list[Job]:
@@ -49,17 +57,11 @@ def _jobs(plan: Plan, code: str) -> list[Job]:
     for variant in plan.variants:
         inputs = identify(variant.config)
         key = digest(inputs.key, variant.config.settings(), code)
-        jobs.setdefault(key, Job(len(jobs), variant.name, variant.config, inputs, key))
+        jobs.setdefault(key, Job(len(jobs), variant.naming, variant.config, inputs, key))
     return list(jobs.values())
 
 
-def _new_id() -> str:
-    """Ids sort by time."""
-    now = datetime.now(UTC)
-    return f"{now:%Y%m%d-%H%M%S}-{now.microsecond // 1000:03}{secrets.token_hex(2)}"
-
-
-def _run(client: MlflowClient, plan: Plan, sweep: Sweep, jobs: list[Job]) -> list[str]:
+def _run(client: MlflowClient, plan: Plan, sweep: Origin, jobs: list[Job]) -> list[str]:
     """Run the jobs, and name those that failed. Inputs that fail them all leave no run."""
     firsts = {job.inputs: job for job in reversed(jobs)}
     if len(firsts) == 1:
@@ -75,8 +77,11 @@ def _run(client: MlflowClient, plan: Plan, sweep: Sweep, jobs: list[Job]) -> lis
     return [job.name for job, done in zip(jobs, finished, strict=True) if not done]
 
 
-def _summarise(client: MlflowClient, sweep: Sweep) -> None:
-    from experiments.compare import publish
+def _summarise(client: MlflowClient, sweep: Origin) -> None:
+    from experiments.compare import compare
 
-    print(f"\nSweep {sweep.id}\n{publish(client, sweep_runs(client, sweep.id))}")
+    stored = find_sweep(client, sweep.id)
+    text, page = compare(stored.runs)
+    stored.store_report(page)
+    print(f"\nSweep {sweep.id}\n{text}")
     print("\nOpen the runs with: python -m experiments.ui")

@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 import json
-import shutil
-import socket
-import tempfile
 import time
 import traceback
 from collections.abc import Iterator
@@ -15,23 +12,36 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import psutil
-
 from experiments.command import describe, is_expected, stop_if_interrupted
+from experiments.processes import clear_scratch, has_ended, is_local, scratch_folder
 from experiments.records import FINISHED, FORMAT_TAG, MEMBER_TAG, RUN_FORMAT, search
+from experiments.records.runs import KEY_TAG, OWNER_TAG
+from experiments.run.choices import Naming
 from experiments.run.inputs import SYNTHETIC, Inputs
 from experiments.schema import Config, flatten
+from tweetlang.errors import TweetlangError
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
+    from mlflow.entities import Run as StoredRun
 
     from tweetlang.evaluation.truth import Study
 
-KEY_TAG, OWNER_TAG = "tweetlang.key", "tweetlang.owner"
+_BY_STAGE = ("accuracy", "f1", "macro_f1")
+_STEPS = (
+    "Steps in the charts: 0 given labels, 1 prefilter, 2 mixture, 3 and up top-k rounds. "
+    "`p_*` metrics test a step against this run's own step 0, not against another run."
+)
+
+
+class WorkerKilled(TweetlangError):
+    """A sweep ended because the machine ended one of its processes."""
 
 
 @dataclass(frozen=True)
-class Sweep:
+class Origin:
+    """What a job needs to know of its sweep."""
+
     id: str
     tracking_uri: str
     experiment_id: str
@@ -42,11 +52,15 @@ class Sweep:
 @dataclass
 class Job:
     number: int
-    name: str
+    naming: Naming
     config: Config
     inputs: Inputs
     key: str  # equal for jobs that give the same run
     introduces: bool = False  # whether it is for this job to say what its inputs are
+
+    @property
+    def name(self) -> str:
+        return self.naming.name
 
 
 class Recorder:
@@ -56,31 +70,30 @@ class Recorder:
         self.client, self.run_id = client, run_id
 
     def study(self, study: Study) -> None:
-        tags = {"truth": "none", "mlflow.note.content": _as_plain_markdown(study.notes)}
+        tags = {"truth": "none", "mlflow.note.content": f"{_as_plain_markdown(study.notes)}\n\n{_STEPS}"}
         if study.truth:
             tags |= {"truth": study.truth.description, "truth_fingerprint": study.truth.fingerprint}
-        _set_tags(self.client, self.run_id, tags)
+        set_tags(self.client, self.run_id, tags)
 
-    def metrics(self, step: int, values: dict[str, float]) -> None:
+    def metrics(self, step: int, stage: str, values: dict[str, float]) -> None:
+        """MLflow's charts can only number the steps, so the main figures go under their stage's name too."""
         from mlflow.entities import Metric
 
         now = int(time.time() * 1000)
-        self.client.log_batch(self.run_id, [Metric(key, value, now, step) for key, value in values.items()])
+        points = [Metric(key, value, now, step) for key, value in values.items()]
+        named = {f"{key} by stage/{step} {stage}": values[key] for key in _BY_STAGE if key in values}
+        self.client.log_batch(self.run_id, points + [Metric(*each, now, 0) for each in named.items()])
 
     @contextmanager
     def files(self) -> Iterator[Path]:
         """A folder whose files become the run's artifacts."""
-        folder = _scratch(self.run_id)
-        folder.mkdir(mode=0o700)
-        try:
+        with scratch_folder() as folder:
             yield folder
             self.client.log_artifacts(self.run_id, str(folder))
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager
-def tracked(client: MlflowClient, sweep: Sweep, job: Job) -> Iterator[Recorder]:
+def tracked(client: MlflowClient, sweep: Origin, job: Job) -> Iterator[Recorder]:
     tags = {
         FORMAT_TAG: str(RUN_FORMAT),
         KEY_TAG: job.key,
@@ -89,9 +102,10 @@ def tracked(client: MlflowClient, sweep: Sweep, job: Job) -> Iterator[Recorder]:
         "data_fingerprint": job.inputs.data,
         "code_version": f"{version('tweetlang')}+{sweep.code}",
         "mlflow.source.name": "experiments.run",
+        "sweep": sweep.id,
         **_membership(sweep, job),
     }
-    run_id = client.create_run(sweep.experiment_id, tags=tags, run_name=job.name).info.run_id
+    run_id = client.create_run(sweep.experiment_id, tags=tags, run_name=job.naming.label).info.run_id
     try:
         _log_config(client, run_id, job)
         yield Recorder(client, run_id)
@@ -106,16 +120,16 @@ def tracked(client: MlflowClient, sweep: Sweep, job: Job) -> Iterator[Recorder]:
         raise
 
 
-def reuse_finished(client: MlflowClient, sweep: Sweep, job: Job) -> bool:
-    """If a whole run of this job exists, make it part of the sweep."""
+def reuse_finished(client: MlflowClient, sweep: Origin, job: Job) -> bool:
+    """If a whole run of this job exists, make it part of the sweep. It keeps its name and files."""
     for run in search(client, f"{FINISHED} AND tags.`{KEY_TAG}` = '{job.key}'"):
-        if client.list_artifacts(run.info.run_id, "model"):
-            _set_tags(client, run.info.run_id, {**_membership(sweep, job), "mlflow.runName": job.name})
+        if _is_whole(client, run):
+            set_tags(client, run.info.run_id, _membership(sweep, job))
             return True
     return False
 
 
-def close_abandoned(client: MlflowClient, jobs: list[Job], ending: Sweep | None = None) -> None:
+def close_abandoned(client: MlflowClient, jobs: list[Job], ending: Origin | None = None) -> None:
     """Mark KILLED what nothing works on. Of another machine's runs, those that these jobs replace."""
     keys = {job.key for job in jobs}
     for run in list(search(client, "attributes.status = 'RUNNING'")):
@@ -126,41 +140,21 @@ def close_abandoned(client: MlflowClient, jobs: list[Job], ending: Sweep | None 
             abandoned = has_ended(owner) if is_local(owner) else run.data.tags[KEY_TAG] in keys
         if abandoned:
             client.set_terminated(run.info.run_id, "KILLED")
-            shutil.rmtree(_scratch(run.info.run_id), ignore_errors=True)
+    clear_scratch()
 
 
-def this_process() -> str:
-    process = psutil.Process()
-    return f"{socket.gethostname()} {process.pid} {_started(process)}"
+def _is_whole(client: MlflowClient, run: StoredRun) -> bool:
+    needed = {"config.yaml", "evaluations.csv", "labels.parquet", "model/model.npz"}
+    needed |= {"truth.parquet"} if "truth_fingerprint" in run.data.tags else set()
+    listings = (client.list_artifacts(run.info.run_id, folder) for folder in (None, "model"))
+    return needed <= {each.path for listing in listings for each in listing}
 
 
-def is_local(owner: str) -> bool:
-    return owner.split()[0] == socket.gethostname()
+def _membership(sweep: Origin, job: Job) -> dict[str, str]:
+    return {MEMBER_TAG + sweep.id: f"{job.number} {job.name}"}
 
 
-def has_ended(owner: str) -> bool:
-    _, pid, started = owner.split()
-    try:
-        process = psutil.Process(int(pid))
-        return process.status() == psutil.STATUS_ZOMBIE or abs(_started(process) - int(started)) > 1
-    except psutil.Error:
-        return True
-
-
-def _started(process: psutil.Process) -> int:
-    """Seconds since boot, which tell a process from a later one with its pid, whatever the clock does."""
-    return round(process.create_time() - psutil.boot_time())
-
-
-def _scratch(run_id: str) -> Path:
-    return Path(tempfile.gettempdir(), f"tweetlang-{run_id}")
-
-
-def _membership(sweep: Sweep, job: Job) -> dict[str, str]:
-    return {"sweep": sweep.id, MEMBER_TAG + sweep.id: f"{job.number} {job.name}"}
-
-
-def _set_tags(client: MlflowClient, run_id: str, tags: dict[str, str]) -> None:
+def set_tags(client: MlflowClient, run_id: str, tags: dict[str, str]) -> None:
     from mlflow.entities import RunTag
 
     client.log_batch(run_id, tags=[RunTag(*tag) for tag in tags.items()])
@@ -179,4 +173,4 @@ def _log_config(client: MlflowClient, run_id: str, job: Job) -> None:
 
 def _as_plain_markdown(lines: list[str]) -> str:
     """An indented block, in which nothing quoted from a file is markup."""
-    return "\n".join(f"    {line}" for line in lines)[:5000]
+    return "\n".join(f"    {line}" for line in lines)[:4500]

@@ -70,7 +70,7 @@ def test_runs_are_found_by_id_or_name_and_a_newer_format_is_refused(swept, store
     assert find_run(client, run.id[:8]) == find_run(client, "top_k=100") == run
     with pytest.raises(TweetlangError, match="No finished run"):
         find_run(client, "top_k=7")
-    client.set_tag(run.id, FORMAT_TAG, "2")
+    client.set_tag(run.id, FORMAT_TAG, "3")
     with pytest.raises(TweetlangError, match="newer"):
         find_run(client, run.id)
 

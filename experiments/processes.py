@@ -1,0 +1,70 @@
+"""Which process owns a sweep or a scratch folder, and whether it still lives."""
+
+from __future__ import annotations
+
+import atexit
+import shutil
+import socket
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+
+import psutil
+
+OWN_FOLDER = Path(".tweetlang")
+
+_SCRATCH = OWN_FOLDER / "scratch"
+
+
+def this_process() -> str:
+    process = psutil.Process()
+    return f"{socket.gethostname()} {process.pid} {_started(process)}"
+
+
+def is_local(owner: str) -> bool:
+    return owner.split()[0] == socket.gethostname()
+
+
+def has_ended(owner: str) -> bool:
+    """Whether the process is known to be gone. Of another machine's, nothing is known."""
+    if not is_local(owner):
+        return False
+    _, pid, started = owner.split()
+    try:
+        process = psutil.Process(int(pid))
+        return process.status() == psutil.STATUS_ZOMBIE or abs(_started(process) - int(started)) > 1
+    except psutil.Error:
+        return True
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A private folder. It is beside the cache, not in TMPDIR, as a kill may leave posts' text in it."""
+    clear_scratch()
+    _SCRATCH.mkdir(parents=True, exist_ok=True)
+    prefix = f"{this_process()}+"
+    with tempfile.TemporaryDirectory(None, prefix, _SCRATCH.absolute(), ignore_cleanup_errors=True) as folder:
+        yield Path(folder)
+
+
+@cache
+def lasting_scratch_folder() -> Path:
+    """A scratch folder that lasts as long as this process."""
+    scratch = scratch_folder()
+    atexit.register(scratch.__exit__, None, None, None)
+    return scratch.__enter__()
+
+
+def clear_scratch() -> None:
+    """Remove what killed processes left."""
+    for folder in _SCRATCH.glob("* * *+*"):
+        with suppress(ValueError):
+            if has_ended(folder.name.rpartition("+")[0]):
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+def _started(process: psutil.Process) -> int:
+    """Seconds since boot, which tell a process from a later one with its pid, whatever the clock does."""
+    return round(process.create_time() - psutil.boot_time())

@@ -1,0 +1,78 @@
+"""A sweep that the store does not know of, because it was refused or killed first: a small file."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import secrets
+import shlex
+import sys
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from experiments.command import describe
+from experiments.processes import OWN_FOLDER, has_ended, this_process
+from experiments.store import DATABASE, experiment_name, remote_uri
+
+
+@dataclass
+class Attempt:
+    id: str
+    owner: str
+    command: str
+    refusal: str = ""
+    in_store = False  # whether the store's record has taken over
+
+    @classmethod
+    def begin(cls) -> Attempt:
+        now = datetime.now(UTC)  # ids sort by time
+        name = f"{now:%Y%m%d-%H%M%S}-{now.microsecond // 1000:03}{secrets.token_hex(2)}"
+        command = f"python -m experiments.run {shlex.join(sys.argv[1:])}".strip()
+        attempt = cls(name, this_process(), command.encode(errors="replace").decode())
+        attempt._write()
+        return attempt
+
+    def __enter__(self) -> Attempt:
+        return self
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        if isinstance(error, Exception) and not self.in_store:
+            self.refuse(describe(error))
+
+    def refuse(self, cause: str) -> None:
+        self.refusal = cause
+        self._write()
+
+    def hand_over(self) -> None:
+        """The store has a record of this sweep now, which also outdates the attempts before it."""
+        self.in_store = True
+        OWN_FOLDER.mkdir(exist_ok=True)
+        for each in attempts():
+            if each.id == self.id or (each.id < self.id and (each.refusal or has_ended(each.owner))):
+                _path(each.id).unlink(missing_ok=True)
+
+    def _write(self) -> None:
+        """Where no sweep has run, there is none to take for this one, and the folder is left as it is."""
+        if OWN_FOLDER.exists() or Path(DATABASE).exists():
+            with suppress(OSError):  # where nothing can be written, nothing can be pinned
+                _path(self.id).parent.mkdir(parents=True, exist_ok=True)
+                _path(self.id).write_text(json.dumps(asdict(self)))
+
+
+def attempts() -> list[Attempt]:
+    """Those made in this folder, at the store and experiment that are in use."""
+    found = []
+    for path in _path("*").parent.glob("*.json"):
+        with suppress(FileNotFoundError):
+            try:
+                found.append(Attempt(**json.loads(path.read_bytes())))
+            except (ValueError, TypeError):
+                found.append(Attempt(path.stem, "", "", "It ended as it began."))
+    return found
+
+
+def _path(sweep: str) -> Path:
+    store = hashlib.sha256(repr((remote_uri(), experiment_name())).encode()).hexdigest()[:12]
+    return OWN_FOLDER / "attempts" / store / f"{sweep}.json"
