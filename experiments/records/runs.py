@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 RUN_FORMAT = 2
 FORMAT_TAG, KEY_TAG, OWNER_TAG = "tweetlang.format", "tweetlang.key", "tweetlang.owner"
+FOLDER_TAG = "tweetlang.folder"  # where the sweep that made the run was started; not in format 1
 MEMBER_TAG = "tweetlang.sweep."  # and a sweep's id; the value is the job's number and its name in that sweep
 FINISHED = "attributes.status = 'FINISHED'"
 

@@ -31,7 +31,9 @@ def run_sweep(plan: Plan, attempt: Attempt) -> int:
         if path and not Path(path).exists():
             say(f"There is no file {path}, so no reviews are used. data.reviews names it.")
     client = open_store()
-    sweep = Origin(attempt.id, client.tracking_uri, open_experiment(client), attempt.owner, code)
+    sweep = Origin(
+        attempt.id, client.tracking_uri, open_experiment(client), attempt.owner, code, str(Path.cwd())
+    )
     with recorded(client, attempt, plan.own_folder) as record:
         record.add(jobs)
         close_abandoned(client, jobs)

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from experiments.command import describe, is_expected, stop_if_interrupted
 from experiments.processes import clear_scratch, has_ended, is_local, scratch_folder
 from experiments.records import FINISHED, FORMAT_TAG, MEMBER_TAG, RUN_FORMAT, search
-from experiments.records.runs import KEY_TAG, OWNER_TAG
+from experiments.records.runs import FOLDER_TAG, KEY_TAG, OWNER_TAG
 from experiments.run.choices import Naming
 from experiments.run.inputs import SYNTHETIC, Inputs
 from experiments.schema import Config, flatten
@@ -47,6 +47,7 @@ class Origin:
     experiment_id: str
     owner: str  # the process that started it
     code: str
+    folder: str  # where it was started
 
 
 @dataclass
@@ -98,6 +99,7 @@ def tracked(client: MlflowClient, sweep: Origin, job: Job) -> Iterator[Recorder]
         FORMAT_TAG: str(RUN_FORMAT),
         KEY_TAG: job.key,
         OWNER_TAG: sweep.owner,
+        FOLDER_TAG: sweep.folder,
         "synthetic": str(job.config.data.path is None).lower(),
         "data_fingerprint": job.inputs.data,
         "code_version": f"{version('tweetlang')}+{sweep.code}",
