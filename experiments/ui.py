@@ -1,9 +1,8 @@
-"""python -m experiments.ui: the MLflow UI on loopback, opened on the latest sweep's runs."""
+"""python -m experiments.ui: the MLflow UI on loopback, opened on the latest sweep's result."""
 
 from __future__ import annotations
 
 import argparse
-import json
 import os
 import socket
 import subprocess
@@ -13,20 +12,15 @@ import time
 import webbrowser
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
 
 import psutil
 
 from experiments.command import run_command, say, without_password
-from experiments.records import MEMBER_TAG, latest_sweep, sweep_runs
-from experiments.store import open_experiment, open_store
+from experiments.records import find_sweep, latest_sweep
+from experiments.store import open_store
 from tweetlang.errors import TweetlangError
 
-if TYPE_CHECKING:
-    from mlflow import MlflowClient
-
 _HOST, _USUAL_PORT = "127.0.0.1", 5000
-_METRICS = ("accuracy", "p_accuracy", "agreement", "agreement_original", "labels_changed")
 
 
 def main() -> None:
@@ -36,7 +30,12 @@ def main() -> None:
     parser.add_argument("--no-browser", action="store_true", help="only print the link")
     options = parser.parse_args()
     client = open_store(create=False)
-    page = table_page(client, options.sweep or latest_sweep(client))
+    sweep = find_sweep(client, options.sweep or latest_sweep(client))
+    if not sweep.runs:
+        raise TweetlangError(f"Sweep {sweep.id} has no finished run. {sweep.cause}".strip())
+    from experiments.compare.page import sweep_page
+
+    page = sweep_page(client, sweep)
 
     def show(address: str) -> None:
         print(address + page, flush=True)
@@ -51,26 +50,6 @@ def main() -> None:
         show(f"http://{_HOST}:{port}")
         server.wait()
     raise TweetlangError("The MLflow UI stopped by itself.")
-
-
-def table_page(client: MlflowClient, sweep: str) -> str:
-    """The table of a sweep's runs, with columns for the results and for the keys that differ."""
-    runs = sweep_runs(client, sweep)
-    differing = [key for key in runs[0].params if len({run.params.get(key) for run in runs}) > 1]
-    columns = [
-        "attributes.`Dataset`",
-        *(f"metrics.`{key}`" for key in _METRICS if any(key in run.metrics for run in runs)),
-        *(f"params.`{key}`" for key in differing),
-    ]
-    view = {
-        "searchFilter": f"tags.`{MEMBER_TAG}{sweep}` != ''",
-        "orderByKey": "attributes.start_time",
-        "orderByAsc": True,
-        "selectedColumns": columns,
-    }
-    experiment = open_experiment(client)
-    client.set_experiment_tag(experiment, f"mlflow.sharedViewState.{sweep}", json.dumps(view))
-    return f"/#/experiments/{experiment}/runs?workflowType=machine_learning&viewStateShareKey={sweep}"
 
 
 def _free_port(wanted: int | None) -> int:

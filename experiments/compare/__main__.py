@@ -7,7 +7,7 @@ from pathlib import Path
 
 from experiments.command import run_command
 from experiments.compare import compare
-from experiments.records import find_run, latest_sweep, list_sweeps, sweep_runs
+from experiments.records import Sweep, all_sweeps, find_run, latest_sweep, sweep_runs
 from experiments.store import open_store
 
 REPORT_FILE = "tweetlang-report.html"
@@ -16,18 +16,26 @@ REPORT_FILE = "tweetlang-report.html"
 def main() -> None:
     arguments = _parser().parse_args()
     client = open_store(create=False)
-    sweeps = list_sweeps(client)
+    sweeps = {sweep.id: sweep for sweep in all_sweeps(client)}
     if arguments.list:
-        for sweep, names in sorted(sweeps.items()):
-            print(f"{sweep}  {', '.join(names)}")
+        for sweep in sweeps.values():
+            print(f"{sweep.id}  {_contents(sweep)}")
         return
     wanted = arguments.chosen or [latest_sweep(client)]
-    chosen = [sweep_runs(client, each) if each in sweeps else [find_run(client, each)] for each in wanted]
-    text, page = compare([run for runs in chosen for run in runs])
+    chosen = [
+        sweep_runs(client, each) if each in sweeps else [find_run(client, each, latest_wins=True)]
+        for each in wanted
+    ]
+    text, page = compare([run for runs in chosen for run in runs], [sweeps[s] for s in wanted if s in sweeps])
     print(*(f"Sweep {each}" for each in wanted if each in sweeps), text, sep="\n")
     arguments.output.parent.mkdir(parents=True, exist_ok=True)
     arguments.output.write_text(page, encoding="utf-8")
     print(f"\nThe report is in {arguments.output}")
+
+
+def _contents(sweep: Sweep) -> str:
+    jobs = ", ".join([*(run.name for run in sweep.runs), *(f"{job.name} (failed)" for job in sweep.failed)])
+    return jobs if sweep.status == "finished" else f"({sweep.status}) {jobs or sweep.command}"
 
 
 def _html_path(given: str) -> Path:

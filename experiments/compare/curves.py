@@ -13,6 +13,8 @@ from experiments.compare.leaderboard import Board
 MOST_LINES = 8
 TITLES = {
     "accuracy": "Accuracy on the whole truth",
+    "f1": "F1 on the whole truth",
+    "macro_f1": "Macro-F1 on the whole truth",
     "agreement": "Agreement with the current labels",
     "labels_changed": "Labels changed",
 }
@@ -39,14 +41,13 @@ class Scale:
     def place(self, value: float) -> float:
         return (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
 
-    def percent(self, tick: float) -> str:
-        return f"{tick:.{max(self.digits - 2, 0)}%}"
 
 
 @dataclass
 class Curves:
     title: str
-    is_share: bool
+    tick_format: str
+    value_format: str
     scale: Scale
     stages: list[str]
     lines: list[list[tuple[int, float]]]  # for each run: the place of a stage, and the value there
@@ -56,7 +57,9 @@ def curves(board: Board) -> list[Curves]:
     """A chart for each measure, with a line for each of the top runs."""
     tables = [entry.run.table("evaluations.csv") for entry in board.entries[:MOST_LINES]]
     stages = dict(sorted({row for table in tables for row in table.select("step", "stage").rows()}))
-    return [_chart(metric, tables, stages) for metric in TITLES if metric in tables[0].columns]
+    shown = [metric for metric in TITLES if all(metric in table.columns for table in tables)]
+    by_f1 = board.yardstick is not None and board.yardstick.metric == "F1"
+    return [_chart(metric, tables, stages) for metric in shown if metric != "f1" or by_f1]
 
 
 def _chart(metric: str, tables: list[pl.DataFrame], stages: dict[int, str]) -> Curves:
@@ -64,6 +67,12 @@ def _chart(metric: str, tables: list[pl.DataFrame], stages: dict[int, str]) -> C
     lines = [
         [(places[step], value) for step, value in table.select("step", metric).rows()] for table in tables
     ]
-    is_share = metric != "labels_changed"
-    scale = Scale.around([value for line in lines for _, value in line], 0.001 if is_share else 1)
-    return Curves(TITLES[metric], is_share, scale, list(stages.values()), lines)
+    is_count = metric == "labels_changed"
+    scale = Scale.around([value for line in lines for _, value in line], 1 if is_count else 0.001)
+    if is_count:
+        formats = "{:,.0f}", "{:,.0f}"
+    elif metric.endswith("f1"):
+        formats = f"{{:.{scale.digits}f}}", "{:.3f}"
+    else:
+        formats = f"{{:.{max(scale.digits - 2, 0)}%}}", "{:.2%}"
+    return Curves(TITLES[metric], *formats, scale, list(stages.values()), lines)

@@ -2,44 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from experiments.compare.cost import cost
+from experiments.compare.differences import INPUTS, departures, differences, in_step
+from experiments.compare.scoring import SIGNIFICANT, Difference, Score, Yardstick
+from experiments.records import MissingArtifact, Run
 from tweetlang.evaluation import stats
-
-if TYPE_CHECKING:
-    from experiments.records import Run
-
-SIGNIFICANT = 0.05
-UNSET = "unset"
 
 
 @dataclass(eq=False)
 class Entry:
-    """A run's row. Without truth it has only `run` and `label`."""
+    """A run's row. The fields from `right` on are set only on a board that has a winner."""
 
     run: Run
     label: str
-    probability: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))  # of every truth post
-    right: NDArray[np.bool_] = field(default_factory=lambda: np.empty(0, bool))
-    select: NDArray[np.bool_] = field(default_factory=lambda: np.empty(0, bool))  # `right`, on that half
-    report: NDArray[np.bool_] = field(default_factory=lambda: np.empty(0, bool))
-    contender: bool = False  # the select half cannot tell it from the leader there
-    p: float | None = None  # against the winner, on the report half
-
-    @property
-    def accuracy(self) -> float:
-        return float(self.report.mean())
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        return stats.wilson_interval(int(self.report.sum()), len(self.report))
+    answers: pl.DataFrame | None  # its truth.parquet
+    choices: dict[str, str] = field(default_factory=dict)  # those that differ on its board
+    right: NDArray[np.bool_] = field(init=False, repr=False)  # for every truth post
+    select: Score = field(init=False, repr=False)
+    report: Score = field(init=False, repr=False)
+    standing: str = "best"  # beside the winner, on the report half; or worse, better, tie or unclear
+    p: float | None = None  # of that test
 
 
 @dataclass(eq=False)
@@ -47,44 +37,68 @@ class Board:
     """Runs with the same target and truth. If it has a winner, that comes first."""
 
     entries: list[Entry]
-    swept: list[list[str]]  # the keys that differ; keys that only change together share a list
-    truth: pl.DataFrame | None = None  # text, lang, is_target, half
+    columns: dict[str, list[str]]  # each choice that differs, with its values in the order of the jobs
+    yardstick: Yardstick | None = None
     winner: Entry | None = None
+    tied: list[Entry] = field(default_factory=list)  # the select half shows them about as good as its leader
+    undecided: list[Entry] = field(default_factory=list)  # it is too small to tell these from the winner
 
-    def standing(self, entry: Entry) -> str:
-        """What the report half says of an entry beside the winner: best, tie, worse or better."""
-        if self.winner is None or entry.p is None:
-            return "best"
-        if entry.p >= SIGNIFICANT:
-            return "tie"
-        return "worse" if entry.accuracy < self.winner.accuracy else "better"
+    @property
+    def swept(self) -> list[list[str]]:
+        return in_step(self.columns)
+
+    @property
+    def names_say_all(self) -> bool:
+        """Whether the runs' names hold all that differs, as they do within one sweep."""
+        return all(
+            f"{key.rpartition('.')[2]}={value} " in f"{entry.label} "
+            for entry in self.entries
+            for key, value in entry.choices.items()
+        )
+
+    @property
+    def truth(self) -> pl.DataFrame | None:
+        return self.entries[0].answers
+
+    @property
+    def scale(self) -> Yardstick:
+        """The yardstick of a board that has a winner."""
+        assert self.yardstick is not None
+        return self.yardstick
+
+    def standing(self, which: str) -> list[Entry]:
+        return [entry for entry in self.entries if entry.standing == which]
 
 
 def rank(runs: Sequence[Run]) -> list[Board]:
-    """A board for each target and truth among the runs."""
+    """A board for each target and truth among the runs. Runs that have lost their answers get their own."""
     unique = list({run.id: run for run in runs}.values())
-    groups: dict[tuple[str, str | None], list[Entry]] = {}
+    groups: dict[tuple[str, str | None, bool], list[Entry]] = {}
     for run, label in zip(unique, _labels(unique), strict=True):
-        groups.setdefault((run.target, run.truth_fingerprint), []).append(Entry(run, label))
+        entry = Entry(run, label, _answers(run))
+        groups.setdefault((run.target, run.truth_fingerprint, entry.answers is None), []).append(entry)
     return [_board(entries) for entries in groups.values()]
 
 
-def holm_paired(pairs: Sequence[tuple[NDArray[np.bool_], NDArray[np.bool_]]]) -> list[float]:
-    return stats.holm([stats.paired_p(first, second) for first, second in pairs]) if pairs else []
+def corrected(yardstick: Yardstick, pairs: Sequence[tuple[Entry, Entry]]) -> list[Difference]:
+    """Each pair's difference, with p-values that are corrected for being several."""
+    found = [yardstick.compare(first.right, second.right) for first, second in pairs]
+    p_values = stats.holm([each.p for each in found]) if found else []
+    return [Difference(each.change, each.low, each.high, p) for each, p in zip(found, p_values, strict=True)]
 
 
-def swept_keys(runs: Sequence[Run]) -> list[list[str]]:
-    """The keys that differ between runs. Those that change in step, as a config group's do, go together."""
-    by_split: dict[tuple[int, ...], list[str]] = {}
-    for key in sorted({key for run in runs for key in run.params}):
-        values = [run.params.get(key, UNSET) for run in runs]
-        if len(set(values)) > 1:
-            by_split.setdefault(tuple(map(values.index, values)), []).append(key)
-    return list(by_split.values())
+def standing(difference: Difference, margin: float) -> str:
+    """Failing to find a difference is a tie only if a large one is ruled out."""
+    if difference.p < SIGNIFICANT:
+        return "worse" if difference.change < 0 else "better"
+    return "tie" if difference.bound <= margin else "unclear"
 
 
-def spell(params: Mapping[str, str], keys: Sequence[str]) -> str:
-    return " ".join(f"{key}={params.get(key, UNSET) or repr('')}" for key in keys)
+def _answers(run: Run) -> pl.DataFrame | None:
+    if run.truth_fingerprint is not None:
+        with suppress(MissingArtifact):
+            return run.table("truth.parquet")
+    return None
 
 
 def _labels(runs: Sequence[Run]) -> list[str]:
@@ -94,30 +108,55 @@ def _labels(runs: Sequence[Run]) -> list[str]:
 
 
 def _board(entries: list[Entry]) -> Board:
-    swept = swept_keys([entry.run for entry in entries])
-    if entries[0].run.truth_fingerprint is None:
-        return Board(entries, swept)
-    tables = [entry.run.table("truth.parquet") for entry in entries]
-    truth = tables[0].select("text", "lang", "is_target", "half")
-    selects = (truth["half"] == "select").to_numpy()
-    if selects.all() or not selects.any():
-        return Board(entries, swept, truth)
-    for entry, table in zip(entries, tables, strict=True):
-        entry.probability, entry.right = table["probability"].to_numpy(), table["right"].to_numpy()
-        entry.select, entry.report = entry.right[selects], entry.right[~selects]
+    board = Board(entries, differences([entry.run for entry in entries]))
+    for place, entry in enumerate(entries):
+        entry.choices = {key: values[place] for key, values in board.columns.items()}
+    if board.truth is None:
+        return board
+    board.yardstick = Yardstick.of(board.truth)
+    select, report = board.yardstick.half("select"), board.yardstick.half("report")
+    if not (select.can_score and report.can_score):
+        return board
+    for entry in entries:
+        assert entry.answers is not None
+        entry.right = entry.answers["right"].to_numpy()
+        entry.select, entry.report = select.score(entry.right), report.score(entry.right)
 
-    ordered = sorted(entries, key=lambda each: (-each.select.sum(), cost(each.run.params), each.label))
-    winner = _pick(ordered)
+    ordered = sorted(entries, key=_precedence)
+    winner, board.tied = _pick(ordered, select)
     others = [entry for entry in ordered if entry is not winner]
-    for entry, p in zip(others, holm_paired([(winner.report, each.report) for each in others]), strict=True):
-        entry.p = p
-    return Board([winner, *others], swept, truth, winner)
+    board.entries, board.winner = [winner, *others], winner
+    pairs = [(entry, winner) for entry in others]
+    for entry, picking, reporting in zip(others, corrected(select, pairs), corrected(report, pairs), strict=True):
+        entry.standing, entry.p = standing(reporting, report.margin), reporting.p
+        if entry not in board.tied and standing(picking, select.margin) == "unclear":
+            board.undecided.append(entry)
+    return board
 
 
-def _pick(ordered: list[Entry]) -> Entry:
-    """The cheapest of the runs that the select half cannot tell from its leader."""
-    leader, *rest = ordered
-    leader.contender = True
-    for entry, p in zip(rest, holm_paired([(leader.select, each.select) for each in rest]), strict=True):
-        entry.contender = p >= SIGNIFICANT
-    return min((entry for entry in ordered if entry.contender), key=lambda entry: cost(entry.run.params))
+def _pick(ordered: list[Entry], select: Yardstick) -> tuple[Entry, list[Entry]]:
+    """The winner, and the runs tied with it. A cheaper run wins only where it is shown to be about as good."""
+
+    def is_as_good(entry: Entry, other: Entry) -> bool:
+        difference = select.compare(entry.right, other.right)
+        return difference.low >= -select.margin and standing(difference, select.margin) != "worse"
+
+    usual = min(ordered, key=_distance)
+    eligible = [entry for entry in ordered if _cost(entry) >= _cost(usual) or is_as_good(entry, usual)]
+    leader = eligible[0]
+    tied = [entry for entry in eligible if entry is leader or is_as_good(entry, leader)]
+    winner = min(tied, key=_cost)
+    return winner, [entry for entry in tied if entry is not winner]
+
+
+def _precedence(entry: Entry) -> tuple[float, int, list[float], str]:
+    """The top scorer first. An equal score alone does not put the cheaper run ahead."""
+    return -round(entry.select.value, 12), _distance(entry), [-each for each in _cost(entry)], entry.label
+
+
+def _distance(entry: Entry) -> int:
+    return sum(not key.startswith(INPUTS) for key in departures(entry.run))
+
+
+def _cost(entry: Entry) -> tuple[float, ...]:
+    return cost(entry.run.params)

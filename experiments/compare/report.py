@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -10,10 +9,13 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from experiments.compare import findings, wording
 from experiments.compare.curves import Scale, curves
-from experiments.compare.leaderboard import SIGNIFICANT, Board
+from experiments.compare.differences import spell
+from experiments.compare.leaderboard import Board
+from experiments.compare.scoring import SIGNIFICANT
+from experiments.compare.summary import Summary
 
 
-def render(boards: Sequence[Board]) -> str:
+def render(summary: Summary) -> str:
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
@@ -25,17 +27,17 @@ def render(boards: Sequence[Board]) -> str:
         say=wording,
         find=findings,
         curves=curves,
+        spell=spell,
         interval_scale=_interval_scale,
         shared_settings=_shared_settings,
         SIGNIFICANT=SIGNIFICANT,
     )
-    return templates.get_template("report.html").render(boards=boards, made=datetime.now(UTC))
+    return templates.get_template("report.html").render(summary=summary, made=datetime.now(UTC))
 
 
 def _interval_scale(board: Board) -> Scale:
-    return Scale.around([end for entry in board.entries for end in entry.interval], 0.001)
+    return Scale.around([end for entry in board.entries for end in (entry.report.low, entry.report.high)], 0.001)
 
 
 def _shared_settings(board: Board) -> list[tuple[str, str]]:
-    swept = {key for keys in board.swept for key in keys}
-    return sorted((key, value) for key, value in board.entries[0].run.params.items() if key not in swept)
+    return sorted(set.intersection(*(set(entry.run.params.items()) for entry in board.entries)))

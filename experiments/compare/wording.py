@@ -1,4 +1,4 @@
-"""A leaderboard in words, for the terminal and the report."""
+"""Figures and verdicts in words, the same in the terminal, the report and MLflow."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 from experiments.compare.cost import cost
-from experiments.compare.leaderboard import Board, Entry, spell
+from experiments.compare.leaderboard import Board, Entry
+from experiments.compare.scoring import Difference, Score, Yardstick
 from tweetlang.languages import name
 
 GET_TRUTH = (
@@ -14,7 +15,7 @@ GET_TRUTH = (
     "or label a random sample with `python -m experiments.review` and run again."
 )
 SEPARATE = "These runs differ in target or truth, so they are ranked apart: do not compare across the tables."
-MOST_NAMED = 4
+MOST_NAMED = 3
 
 
 def percent(share: float | None) -> str:
@@ -25,111 +26,134 @@ def count(number: float | None) -> str:
     return "-" if number is None else f"{number:,.0f}"
 
 
+def figure(metric: str, value: float) -> str:
+    return percent(value) if metric == "accuracy" else f"{value:.3f}"
+
+
+def change(metric: str, value: float, sign: str = "+") -> str:
+    """A difference, without its unit."""
+    return f"{100 * value:{sign}z.2f}" if metric == "accuracy" else f"{value:{sign}z.3f}"
+
+
+def gap(metric: str, value: float) -> str:
+    return f"{change(metric, value, '')} {'points' if metric == 'accuracy' else 'of F1'}"
+
+
+def gap_interval(metric: str, difference: Difference, sign: str = "") -> str:
+    return f"{change(metric, difference.low, sign)} to {change(metric, difference.high, sign)}"
+
+
 def p_value(p: float) -> str:
-    return "<1e-99" if p < 1e-99 else f"{p:.2g}"
+    return "<0.001" if p < 0.001 else f"{p:.2g}"
 
 
 def p_clause(p: float) -> str:
     return f"p = {p_value(p)}".replace("= <", "< ")
 
 
-def interval(entry: Entry) -> str:
-    return " to ".join(map(percent, entry.interval))
+def interval(of: Score) -> str:
+    return f"{figure(of.metric, of.low)} to {figure(of.metric, of.high)}"
 
 
-def differences(board: Board, entry: Entry) -> str:
-    return " ".join(spell(entry.run.params, keys) for keys in board.swept)
+def score(of: Score) -> str:
+    value = f"{percent(of.value)} accurate" if of.metric == "accuracy" else f"F1 {figure(of.metric, of.value)}"
+    return f"{value} (95% interval {interval(of)})"
+
+
+def posts(yardstick: Yardstick) -> str:
+    total, distinct = yardstick.rows.sum(), yardstick.distinct
+    return f"{total:,} posts" + ("" if distinct == total else f" ({distinct:,} distinct)")
+
+
+def constant_answer(yardstick: Yardstick) -> str:
+    answer = yardstick.commonest
+    return f"always answering {name(answer) if isinstance(answer, str) else 'yes' if answer else 'no'}"
 
 
 def heading(board: Board) -> str:
     """Names the target and the truth, and says whether the runs learned from the demo."""
     run = board.entries[0].run
     gold = f", from {PurePath(path).name}" if (path := run.path("eval.gold")) else ""
-    truth = "There is no truth." if board.truth is None else f"Truth is {run.truth_description}{gold}."
+    truth = f"Truth is {run.truth_description}{gold}." if run.truth_fingerprint else "There is no truth."
     demos = [entry for entry in board.entries if entry.run.synthetic]
-    who = "" if len(demos) == len(board.entries) else f"{_names(demos)}: "
+    who = "" if len(demos) == len(board.entries) else f"{names(demos)}: "
     demo = f" {who}Trained on the synthetic demo corpus." if demos else ""
-    return f"{name(run.target)} or not. {truth}{demo}"
+    task = "Every language" if run.target == "all" else f"{name(run.target)} or not"
+    return f"{task}. {truth}{demo}"
 
 
 def verdict(board: Board) -> str:
-    """Which run to take and why, in a plain sentence."""
+    """Which run to take, in a plain sentence."""
     winner = board.winner
     if winner is None:
-        lack = "no truth" if board.truth is None else "too little truth"
-        return f"With {lack} there is no accuracy and no winner: agreement cannot tell which run is best."
-    score = f"{percent(winner.accuracy)} accurate (95% interval {interval(winner)})"
-    score += " on synthetic posts" if winner.run.has_synthetic_truth else ""
-    if len(board.entries) == 1:
-        return f"The only run, {_names([winner])}, is {score}."
-    tied = [entry for entry in board.entries if entry.contender]
-    if len(tied) == 1:
-        return f"The best run is {_names([winner])}: it is {score}."
-    cheapest = all(cost(winner.run.params) < cost(entry.run.params) for entry in tied[1:])
-    why = "the cheapest config" if cheapest else "the top scorer of the cheapest configs"
-    return (
-        f"On the half of the truth that picks, it is a tie between {_names(tied)}. "
-        f"It goes to {_names([winner])}, {why}, which is {score}."
-    )
+        return f"With {_lack(board)} there is no accuracy and no winner: agreement cannot tell which run is best."
+    result = f"{'is' if winner.report.metric == 'accuracy' else 'has'} {score(winner.report)}"
+    result += " on synthetic posts" if winner.run.has_synthetic_truth else ""
+    who = f"The {'only' if len(board.entries) == 1 else 'top'} run, {names([winner])},"
+    if not winner.report.beats_baseline:
+        return f"{who} is no more accurate than {constant_answer(board.scale)}. It {result}."
+    return f"{who} {result}." if len(board.entries) == 1 else f"The winner is {names([winner])}: it {result}."
+
+
+def reasons(board: Board) -> list[str]:
+    """Why the winner won, and what the half that had no say makes of it; or how to get a winner."""
+    winner = board.winner
+    if winner is None:
+        return [_remedy(board)]
+    sentences = []
+    if board.tied:
+        cheapest = all(cost(winner.run.params) < cost(entry.run.params) for entry in board.tied)
+        within = gap(board.scale.metric, board.scale.margin)
+        sentences.append(
+            f"On the half of the truth that picks, it is a tie with {names(board.tied)}, to within {within}, "
+            f"which goes to {'the cheapest config' if cheapest else 'the top scorer of the cheapest configs'}."
+        )
+    if board.undecided:
+        behind = any(entry.select.value > winner.select.value for entry in board.undecided)
+        sentences.append(
+            f"The half that picks has too little evidence to tell it from {names(board.undecided)}"
+            + ("; a cheaper run wins only if it is shown to be about as good." if behind else ".")
+        )
+    return [*sentences, confirmation(board), baseline(board, winner)]
 
 
 def confirmation(board: Board) -> str:
-    """What the half that had no say in the choice makes of it, or how to get truth."""
-    if board.winner is None:
-        return GET_TRUTH
-    phrases = {"worse": "beats", "tie": "cannot be told from", "better": "is beaten by"}
-    groups = {key: [entry for entry in board.entries if board.standing(entry) == key] for key in phrases}
-    findings = [f"{phrases[key]} {_names(entries)}" for key, entries in groups.items() if entries]
-    findings.append(_found(board, board.winner))
-    posts = len(board.winner.report)
-    return f"On the report half, {posts:,} posts that had no say in the choice, it {'; it '.join(findings)}."
+    phrases = {"worse": "beats", "tie": "ties with", "unclear": "cannot be told from", "better": "is beaten by"}
+    findings = [f"{phrases[key]} {names(entries)}" for key in phrases if (entries := board.standing(key))]
+    report = board.scale.half("report")
+    if report.one_target:
+        right, is_target = board.entries[0].right, report.answers.astype(bool)
+        findings.append(
+            f"finds {report.count(right & is_target):,} of the {report.count(is_target):,} in "
+            f"{name(board.entries[0].run.target)} and takes {report.count(~right & ~is_target):,} others"
+        )
+    else:
+        findings.append(f"gets {report.count(~board.entries[0].right):,} wrong")
+    return f"On the report half, {posts(report)} that had no say in the choice, it {'; it '.join(findings)}."
 
 
-def _found(board: Board, entry: Entry) -> str:
+def baseline(board: Board, entry: Entry) -> str:
     """Accuracy alone flatters a model of a rare language."""
-    assert board.truth is not None
-    is_target = board.truth.filter(half="report")["is_target"].to_numpy()
-    found, wrongly = entry.report[is_target].sum(), (~entry.report[~is_target]).sum()
-    return (
-        f"finds {found:,} of the {is_target.sum():,} in {name(entry.run.target)} and takes {wrongly:,} others"
-    )
+    sentence = f"{constant_answer(board.scale)} is {percent(entry.report.baseline)} accurate"
+    if entry.report.metric == "F1":
+        sentence += f", against its {percent(entry.report.accuracy)}, so runs are ranked by F1"
+    return f"A{sentence[1:]}."
 
 
-def as_text(boards: Sequence[Board]) -> str:
-    sections = [
-        f"{heading(board)}\n\n{_table(board)}\n\n{verdict(board)}\n{confirmation(board)}".strip()
-        for board in boards
-    ]
-    return "\n\n".join([SEPARATE, *sections] if len(boards) > 1 else sections)
-
-
-def _names(entries: Sequence[Entry]) -> str:
+def names(entries: Sequence[Entry]) -> str:
     labels = [f"“{entry.label}”" if " " in entry.label else entry.label for entry in entries]
     if len(labels) > MOST_NAMED:
         labels[MOST_NAMED - 1 :] = [f"{len(labels) - MOST_NAMED + 1} more"]
     return " and ".join(filter(None, [", ".join(labels[:-1]), *labels[-1:]]))
 
 
-def _row(board: Board, entry: Entry) -> dict[str, str]:
-    run = entry.run
-    row = {"run": entry.label, "id": run.id[:8]}
-    if board.winner is None:
-        row["agreement"] = percent(run.metrics.get("agreement"))
-    else:
-        row["select"] = percent(entry.select.mean())
-        row["accuracy (95% interval)"] = f"{percent(entry.accuracy)} ({interval(entry)})"
-        row["against the best"] = board.standing(entry) + (
-            "" if entry.p is None else f", {p_clause(entry.p)}"
-        )
-    row["labels changed"] = count(run.metrics.get("labels_changed"))
-    row["time"] = f"{run.seconds:.1f} s"
-    if board.swept and len({each.run.tags["sweep"] for each in board.entries}) > 1:
-        row["what differs"] = differences(board, entry)  # within one sweep, the names say it
-    return row
+def _lack(board: Board) -> str:
+    run = board.entries[0].run
+    if board.yardstick is None:
+        return "truth.parquet deleted" if run.truth_fingerprint else "no truth"
+    return "too little truth" + (f" in {name(run.target)}" if board.yardstick.one_target else "")
 
 
-def _table(board: Board) -> str:
-    rows = [_row(board, entry) for entry in board.entries]
-    lines = [list(rows[0]), *(list(row.values()) for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+def _remedy(board: Board) -> str:
+    deleted = board.yardstick is None and board.entries[0].run.truth_fingerprint
+    return "Run the sweep again to make it anew." if deleted else GET_TRUTH
