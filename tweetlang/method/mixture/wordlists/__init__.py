@@ -5,10 +5,11 @@ The lists are made from the data of installed packages; docs/languages.md credit
 
 from __future__ import annotations
 
+from tweetlang.method.mixture.wordlists.chinese import traditional
 from tweetlang.method.mixture.wordlists.gathered import GATHERED, Variety, gathered
 from tweetlang.method.mixture.wordlists.published import PUBLISHED, published
-from tweetlang.method.mixture.wordlists.respelling import as_typed, cyrillic, respelled, traditional
-from tweetlang.method.mixture.wordlists.romanisation import romanise, romanised
+from tweetlang.method.mixture.wordlists.respelling import as_typed, cyrillic, respelled
+from tweetlang.method.mixture.wordlists.romanisation import OFTEN_ROMANISED, as_romanised, romanise, romanised
 from tweetlang.method.mixture.wordlists.wordlist import WordList, blend, join_words, separator_of
 
 __all__ = [
@@ -33,7 +34,6 @@ _SERBO_CROATIAN = {
     "hr": Variety("hr", "Latn", "Croatian"),
     "sr": Variety("sr", "Latn", locale="sr_Latn"),
 }
-_OFTEN_ROMANISED = ("hi", "bn", "ta")
 
 LISTED = tuple(sorted({*PUBLISHED, *_SERBO_CROATIAN, *(variety.language for variety in GATHERED)}))
 LISTED_SCRIPTS = tuple(
@@ -65,4 +65,6 @@ def all_word_lists() -> list[WordList]:
         respelled(word_list("sr"), cyrillic),
         respelled(word_list("zh"), traditional),
     ]
-    return [*map(as_typed, lists), *map(romanised, _OFTEN_ROMANISED)]
+    # Urdu's script leaves out vowels, so its words are spelled from Hindi's
+    latin = [as_romanised(code, word_list("hi" if code == "ur" else code)) for code in OFTEN_ROMANISED]
+    return [*map(as_typed, lists), *latin]

@@ -5,11 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cache
 
-import numpy as np
-
 from tweetlang.method.mixture.wordlists import sources
 from tweetlang.method.mixture.wordlists.relatives import from_relatives
-from tweetlang.method.mixture.wordlists.wordlist import WordList, blend
+from tweetlang.method.mixture.wordlists.wordlist import WordList, combined
 
 
 @dataclass(frozen=True)
@@ -85,9 +83,9 @@ _DECLARATIONS = {"ak": "tw_akuapem"}
 
 @cache
 def gathered(variety: Variety) -> WordList:
-    """Each source weighs as much as it covers, and is taken to cover its share of what the others miss."""
     language, script, locale = variety.language, variety.script, variety.locale or variety.language
     parts = [
+        sources.everyday(language, script),
         sources.encyclopedia(language, script, variety.wikipedia),
         sources.subtitles(language, script),
         sources.stop_words(language, script),
@@ -96,6 +94,4 @@ def gathered(variety: Variety) -> WordList:
         sources.locale_names(language, script, locale),
         *from_relatives(language),
     ]
-    parts = [part for part in parts if len(part.words)]
-    coverage = 1 - float(np.prod([1 - part.coverage for part in parts]))
-    return blend(language, [(part, part.coverage) for part in parts], coverage)
+    return combined(language, parts)

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import gzip
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 
-import msgspec
 import polars as pl
 
 from tweetlang.method.mixture.wordlists.wordlist import WordList, blend
+from tweetlang.text.alphabet import letters_of
 
 Respelling = Callable[[pl.Series], pl.Series]
 
@@ -37,52 +35,39 @@ def bare(words: pl.Series) -> pl.Series:
     return letters("ıłđħəɓɗƙƴɛɔ", "ildhebdkyeo")(unmarked)
 
 
-def traditional(words: pl.Series) -> pl.Series:
-    """Simplified Chinese in Traditional characters. Of several, Big5's first is the usual one."""
-    from wordfreq.util import data_path
-
-    mapping = gzip.decompress(Path(data_path("_chinese_mapping.msgpack.gz")).read_bytes())
-    simplified = msgspec.msgpack.decode(mapping, type=dict[int, str])
-    forms: dict[str, str] = {}
-    for char in sorted(map(chr, simplified), key=_big5):
-        simple = simplified[ord(char)]
-        if _big5(char) < _big5(forms.get(simple, simple)) or (
-            simple in _MOSTLY_MERGED and simple not in forms
-        ):
-            forms[simple] = char
-    return letters(list(forms), list(forms.values()))(words)
-
-
-def _big5(char: str) -> bytes:
-    return char.encode("big5", "ignore") or b"\xff"
-
-
-_MOSTLY_MERGED = "么后里几于种并与万听体气叶厂广坏怀愿适价优儿虫丰党据确"  # rare as Traditional characters
-
 cyrillic = letters(["lj", "nj", "dž", *"abvgdđežzijklmnoprstćufhcčš"], "љњџабвгдђежзијклмнопрстћуфхцчш")
 
 # wordfreq spells ß as ss. It follows a long vowel, and no spelling tells the length of these stems' vowels.
 _sharp_s = rules(
-    r"(ei|ie|eu|äu|^au|drau|gr[oöuü]|stra|sp[aä]|^f[uü]|sü|bl[oö]|st[oö]|m[aä])ss(e|i|t|b|l|$)>${1}ß${2}"
+    "(ei|ie|eu|äu|gr[oöuü]|stra|sp[aä]|^f[uü]|sü|bl[oö]|st[oö]|mä)ss>${1}ß "
+    "^(dr)?ausse([nr])>${1}auße$2 ^mass(nahm|stab|$)>maß$1"
 )
 _arabic_keyboard = letters("یک", "يك")
 _whole_letters = letters(["\u09af\u09bc", "\u09a1\u09bc", "\u09a2\u09bc"], "\u09df\u09dc\u09dd")  # Bengali
 
-# The share of a word's uses that has the other spelling
-_TYPED: dict[str, list[tuple[Respelling, float]]] = {
-    **{language: [(bare, 0.05)] for language in ("el", "et", "hu", "pl", "tr", "vi")},
-    **{language: [(bare, 0.2)] for language in ("bs", "cs", "ga", "gl", "hr", "lt", "lv", "sk", "sl", "sr")},
-    **{language: [(bare, 0.5)] for language in ("ak", "ht", "ku", "mt", "ro", "sq")},
-    **{language: [(bare, 0.7)] for language in ("ha", "ig", "jv", "pcm", "su", "yo")},
-    "az": [(bare, 0.3)],
-    "cy": [(bare, 0.3)],
-    "bn": [(_whole_letters, 0.6)],
-    "de": [(_sharp_s, 0.8)],
-    "fa": [(_arabic_keyboard, 0.15)],
-    "ps": [(letters("يېګ", "ییگ"), 0.25), (_arabic_keyboard, 0.15)],
-    "ur": [(letters("یکہ", "يكه"), 0.03)],
+_BARE = {
+    0.05: "el et hu pl tr vi",
+    0.2: "bs cs ga gl hr lt lv sk sl sr",
+    0.3: "az cy",
+    0.5: "ak ht ku mt ro sq",
+    0.7: "ha ig jv pcm su yo",
 }
-_TYPED_IN_ARABIC = {"ku": [(rules("ە>ه"), 0.2), (_arabic_keyboard, 0.2)]}
+
+# For a language and a script, other spellings and the share of a word's uses that has each
+_TYPED: dict[tuple[str, str], list[tuple[Respelling, float]]] = {
+    **{
+        (language, "Grek" if language == "el" else "Latn"): [(bare, share)]
+        for share, languages in _BARE.items()
+        for language in languages.split()
+    },
+    ("ar", "Arab"): [(letters("كهةىي", ornate), 0.01) for ornate in ("کھہےی", "ڪہۃىي", "گههےي")],  # ornament
+    ("bn", "Beng"): [(_whole_letters, 0.6)],
+    ("de", "Latn"): [(_sharp_s, 0.8)],
+    ("fa", "Arab"): [(_arabic_keyboard, 0.15)],
+    ("ku", "Arab"): [(letters("ە", "ه"), 0.2), (_arabic_keyboard, 0.2)],
+    ("ps", "Arab"): [(letters("يېګ", "ییگ"), 0.25), (_arabic_keyboard, 0.15)],
+    ("ur", "Arab"): [(letters("یکہ", "يكه"), 0.03)],
+}
 
 
 def respelled(listed: WordList, respell: Respelling) -> WordList:
@@ -91,11 +76,9 @@ def respelled(listed: WordList, respell: Respelling) -> WordList:
 
 def as_typed(listed: WordList) -> WordList:
     """The list with part of each word's frequency given to the spellings of other keyboards."""
-    latin_or_greek = listed.words.head(20).str.contains(r"[\p{Latin}\p{Greek}]").all()
-    variants = _TYPED.get(listed.language, [])
-    if not latin_or_greek:
-        variants = _TYPED_IN_ARABIC.get(listed.language, [each for each in variants if each[0] is not bare])
-    if not variants:
-        return listed
-    parts = [(respelled(listed, respell), share) for respell, share in variants]
-    return blend(listed.language, [(listed, 1 - sum(share for _, share in parts)), *parts], listed.coverage)
+    for (language, script), variants in _TYPED.items():
+        if language == listed.language and listed.words.head(1).str.contains(letters_of([script])).item():
+            parts = [(respelled(listed, respell), share) for respell, share in variants]
+            standard = 1 - sum(share for _, share in parts)
+            return blend(language, [(listed, standard), *parts], listed.coverage)
+    return listed

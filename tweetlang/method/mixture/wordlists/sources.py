@@ -17,6 +17,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from tweetlang.method.mixture.wordlists.everyday import EVERYDAY
 from tweetlang.method.mixture.wordlists.published import published
 from tweetlang.method.mixture.wordlists.wordlist import LONGEST, WordList, by_rank, split
 
@@ -36,6 +37,11 @@ def encyclopedia(language: str, script: str, name: str | None) -> WordList:
     lines = [(_folder("justext", "justext/stoplists") / f"{name}.txt").read_text("utf-8")] if name else []
     words = split(lines, script)
     return _without_english(by_rank(language, words, 0.3 * min(1, len(words) / 300)))
+
+
+def everyday(language: str, script: str) -> WordList:
+    words = split([EVERYDAY.get((language, script), "")], script)
+    return by_rank(language, words, 0.1 * float(np.log1p(len(words) / 4)))
 
 
 def subtitles(language: str, script: str) -> WordList:

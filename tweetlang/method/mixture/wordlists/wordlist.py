@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -42,6 +43,17 @@ def blend(language: str, parts: Iterable[tuple[WordList, float]], coverage: floa
     frequencies = np.bincount(rows["word"].cast(pl.Enum(words)).to_physical(), rows["frequency"])
     order = np.argsort(-frequencies, kind="stable")[:LONGEST]
     return WordList(language, words.gather(order), frequencies[order].astype(float), coverage)
+
+
+def combined(language: str, sources: Iterable[WordList]) -> WordList:
+    """One list from several sources, each weighing as much as it covers.
+
+    They hold much the same common words, so each adds only half of its share of what the best one misses.
+    """
+    parts = [part for part in sources if len(part.words)]
+    best, *others = sorted((part.coverage for part in parts), reverse=True)
+    missed = (1 - best) * math.prod(1 - coverage / 2 for coverage in others)
+    return blend(language, [(part, part.coverage) for part in parts], 1 - missed)
 
 
 def split(texts: Iterable[str], script: str) -> pl.Series:
