@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote
 
 from experiments.command import root_cause, say
+from experiments.mlflow_internals import CLASSIC_EXPERIMENT, empty_database
 from experiments.relocation import HOME_TAG, follow_move
 from tweetlang.errors import TweetlangError
 
@@ -33,7 +33,9 @@ _IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEO
 def open_store(create: bool = True) -> MlflowClient:
     """A client of the store, which also becomes MLflow's global one."""
     if uri := remote_uri():
-        return reach(uri)
+        client = reach(uri)
+        _follow_move(client)
+        return client
     database = Path(DATABASE).absolute()
     if not _is_made(database):
         if not create:
@@ -77,17 +79,16 @@ def experiment_name() -> str:
     return os.environ.get("MLFLOW_EXPERIMENT_NAME") or "tweetlang"
 
 
-def open_experiment(client: MlflowClient) -> str:
-    """The id of the experiment that holds the runs, which is made or restored if need be."""
-    name = experiment_name()
+def open_experiment(client: MlflowClient, name: str | None = None) -> str:
+    """The id of an experiment, by default that of the runs, which is made or restored if need be."""
+    name = name or experiment_name()
     if client.get_experiment_by_name(name) is None:
-        tags = {"mlflow.experimentKind": "custom_model_development"}
-        if not remote_uri():
-            tags[HOME_TAG] = "true"
+        database = _database(client)
+        at_home = database is not None and database.parent.samefile(".")
+        tags = CLASSIC_EXPERIMENT | ({HOME_TAG: "true"} if at_home else {})
         with ignoring("RESOURCE_ALREADY_EXISTS"):
             client.create_experiment(name, tags=tags)
-    if not remote_uri():
-        follow_move(Path(DATABASE).absolute())
+    _follow_move(client)
     experiment = client.get_experiment_by_name(name)
     assert experiment is not None
     if experiment.lifecycle_stage == "deleted":
@@ -118,6 +119,18 @@ def ignoring(error_code: str) -> Iterator[None]:
             raise
 
 
+def _database(client: MlflowClient) -> Path | None:
+    """The store's file, if it has one. MLFLOW_TRACKING_URI may name a project's own, as `mlflow gc` needs."""
+    database = sqlite_path(client.tracking_uri)
+    return database.parent.resolve() / database.name if database and database.is_file() else None
+
+
+def _follow_move(client: MlflowClient) -> None:
+    database = _database(client)
+    if database and (database.parent.samefile(".") or database.with_name("mlruns").is_dir()):
+        follow_move(database)
+
+
 def _is_made(database: Path) -> bool:
     return database.exists() and database.stat().st_size > 0
 
@@ -132,16 +145,11 @@ def _create(database: Path) -> None:
         if _is_made(database):
             return
         keep_mlflow_quiet()
-        import sqlalchemy
-        from mlflow.store.db.utils import _initialize_tables
-
         draft = scratch / DATABASE
-        with closing(sqlite3.connect(":memory:")) as memory:
-            _initialize_tables(sqlalchemy.create_engine("sqlite://", creator=lambda: memory))
-            with draft.open("wb") as file:
-                file.write(memory.serialize())
-                file.flush()
-                os.fsync(file.fileno())
+        with draft.open("wb") as file:
+            file.write(empty_database())
+            file.flush()
+            os.fsync(file.fileno())
         draft.replace(database)
 
 

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from tweetlang.classifier import MODEL_FILE, Classifier
 from tweetlang.errors import TweetlangError
 
+_VERSION = re.compile(r"models:/(?P<name>[^/@]+)(?:@(?P<alias>[^/]+)|/(?P<number>[0-9]+|latest))/?")
 _PASSWORD = re.compile(r"(?<=://)[^/\s]*@")
 
 
@@ -34,14 +35,22 @@ def load_registered(uri: str) -> Classifier:
 def _locate(uri: str) -> str:
     """Where the model's files are. MLflow's own answer is stale once a local store's folder has moved."""
     import mlflow
-    from mlflow.store.artifact.models_artifact_repo import ModelsArtifactRepository
-    from mlflow.store.artifact.runs_artifact_repo import RunsArtifactRepository
 
+    wanted = _VERSION.fullmatch(uri)
+    if wanted is None:
+        raise TweetlangError(f"Cannot load {uri}: expected models:/NAME@ALIAS or models:/NAME/VERSION.")
     _existing_database(mlflow.get_registry_uri())
     database = _existing_database(mlflow.get_tracking_uri())
-    location = ModelsArtifactRepository.get_underlying_uri(uri)
-    if RunsArtifactRepository.is_runs_uri(location):
-        location = RunsArtifactRepository.get_underlying_uri(location)
+    client, (name, alias, number) = mlflow.MlflowClient(), wanted.groups()
+    if alias:
+        number = client.get_model_version_by_alias(name, alias).version
+    elif number == "latest":
+        versions = client.get_registered_model(name).latest_versions or []
+        number = max((int(each.version) for each in versions), default=1)
+    location = client.get_model_version_download_uri(name, str(number))
+    if location.startswith("runs:/"):  # where release 0.1.0 put it
+        run_id, _, artifact = location.removeprefix("runs:/").partition("/")
+        location = f"{client.get_run(run_id).info.artifact_uri}/{artifact}"
     _, found, inside = location.rpartition("/mlruns/")
     if database and found and (beside := database.parent / "mlruns" / inside).is_dir():
         return beside.as_uri()

@@ -15,7 +15,7 @@ from experiments.records.attempts import Attempt
 from experiments.records.runs import FORMAT_TAG, OWNER_TAG, RUN_FORMAT
 from experiments.records.sweeps import JOB_TAG, records_experiment, stored_records
 from experiments.run.tracking import Job, WorkerKilled, set_tags
-from experiments.store import environment, open_experiment
+from experiments.store import open_experiment
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -36,8 +36,7 @@ class Record:
 @contextmanager
 def recorded(client: MlflowClient, attempt: Attempt, config_dir: Path | None) -> Iterator[Record]:
     """The record is FINISHED once every job has had its turn, and FAILED if no job gave a run."""
-    with environment({"MLFLOW_EXPERIMENT_NAME": records_experiment()}):
-        experiment = open_experiment(client)
+    experiment = open_experiment(client, records_experiment())
     for record in stored_records(client, "attributes.status = 'RUNNING'"):
         if has_ended(record.data.tags[OWNER_TAG]):
             client.set_terminated(record.info.run_id, "KILLED")

@@ -1,0 +1,45 @@
+"""All that tweetlang knows of MLflow beyond its public API. Check it on moving to another MLflow series."""
+
+from __future__ import annotations
+
+import sqlite3
+from contextlib import closing
+from typing import NamedTuple
+
+
+class Owner(NamedTuple):
+    """A table whose rows have artifacts, which `mlflow gc` removes once the row is marked deleted."""
+
+    table: str
+    key: str
+    location: str
+    folder: str  # within the experiment's; the artifacts are in KEY/artifacts under it
+
+
+OWNERS = [
+    Owner("runs", "run_uuid", "artifact_uri", ""),
+    Owner("logged_models", "model_id", "artifact_location", "models/"),
+]
+PATH_COLUMNS = [
+    ("experiments", "artifact_location"),
+    *((owner.table, owner.location) for owner in OWNERS),
+    ("model_versions", "storage_location"),
+    ("model_versions", "source"),
+]
+TAGGED_EXPERIMENTS = (
+    "SELECT experiment_id, artifact_location FROM experiments JOIN experiment_tags USING (experiment_id) "
+    "WHERE key = ?"
+)
+EXPERIMENT_COLUMN, STAGE_COLUMN = "experiment_id", "lifecycle_stage"
+
+CLASSIC_EXPERIMENT = {"mlflow.experimentKind": "custom_model_development"}  # or the UI opens on GenAI pages
+
+
+def empty_database() -> bytes:
+    """The file of a SQLite store that holds nothing yet."""
+    import sqlalchemy
+    from mlflow.store.db.utils import _initialize_tables
+
+    with closing(sqlite3.connect(":memory:")) as memory:
+        _initialize_tables(sqlalchemy.create_engine("sqlite://", creator=lambda: memory))
+        return memory.serialize()
