@@ -5,6 +5,7 @@ from __future__ import annotations
 import sqlite3
 from contextlib import closing
 from typing import NamedTuple
+from urllib.parse import quote
 
 
 class Owner(NamedTuple):
@@ -43,3 +44,20 @@ def empty_database() -> bytes:
     with closing(sqlite3.connect(":memory:")) as memory:
         _initialize_tables(sqlalchemy.create_engine("sqlite://", creator=lambda: memory))
         return memory.serialize()
+
+
+NOTE_TAG = "mlflow.note.content"  # a run's description, in Markdown
+_CLASSIC_MODE = "workflowType=machine_learning"  # of the UI, whose other mode has no page for our runs
+
+
+def run_page(experiment_id: str, run_id: str) -> str:
+    """This and the other pages are addresses within the UI's one document."""
+    return f"#/experiments/{experiment_id}/runs/{run_id}?{_CLASSIC_MODE}"
+
+
+def artifact_page(experiment_id: str, run_id: str, artifact: str) -> str:
+    return f"#/experiments/{experiment_id}/runs/{run_id}/artifacts/{artifact}?{_CLASSIC_MODE}"
+
+
+def table_page(experiment_id: str, condition: str) -> str:
+    return f"#/experiments/{experiment_id}/runs?{_CLASSIC_MODE}&searchFilter={quote(condition)}"

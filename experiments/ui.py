@@ -35,7 +35,7 @@ def main() -> None:
         raise TweetlangError(f"Sweep {sweep.id} has no finished run. {sweep.cause}".strip())
     from experiments.compare.page import sweep_page
 
-    page = sweep_page(client, sweep)
+    page = f"/{sweep_page(client, sweep)}"
 
     def show(address: str) -> None:
         print(address + page, flush=True)

@@ -42,7 +42,6 @@ class Scale:
         return (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
 
 
-
 @dataclass
 class Curves:
     title: str

@@ -28,7 +28,7 @@ class Effect:
     reference: str
     levels: list[Level]
     outcome: str  # "matters", "none", or "unclear" for want of truth
-    widest: Difference  # the largest that is found; if none is, the largest that may be
+    widest: Difference  # the largest that is found, the winner's first; if none is, the largest that may be
     between: tuple[Entry, Entry]  # the better and the worse run of `widest`
     most_posts: int  # on which two runs differ that differ in this key alone
 
@@ -57,7 +57,9 @@ def _effect(board: Board, keys: list[str], alike: list[dict[str, Entry]]) -> Eff
     for setting in settings:
         paired = [runs for runs in alike if setting in runs and reference in runs]
         if paired and setting != reference:
-            before, after = (np.mean([runs[each].right for runs in paired], 0) for each in (reference, setting))
+            before, after = (
+                np.mean([runs[each].right for runs in paired], 0) for each in (reference, setting)
+            )
             difference = whole.compare(after, before)
             levels.append(Level(setting, len(paired), whole.value(before), whole.value(after), difference))
 
@@ -67,7 +69,10 @@ def _effect(board: Board, keys: list[str], alike: list[dict[str, Entry]]) -> Eff
         pairs += [(best, entry) for entry in rest]
     tested = list(zip(corrected(whole, pairs), pairs, strict=True))
     if shown := [each for each in tested if standing(each[0], whole.margin) == "better"]:
-        outcome, (widest, between) = "matters", max(shown, key=lambda each: each[0].change)
+        outcome, (widest, between) = (
+            "matters",
+            max(shown, key=lambda each: (board.winner in each[1], each[0].change)),
+        )
     else:
         widest, between = max(tested, key=lambda each: each[0].bound)
         outcome = "none" if widest.bound <= whole.margin else "unclear"

@@ -127,7 +127,9 @@ def _board(entries: list[Entry]) -> Board:
     others = [entry for entry in ordered if entry is not winner]
     board.entries, board.winner = [winner, *others], winner
     pairs = [(entry, winner) for entry in others]
-    for entry, picking, reporting in zip(others, corrected(select, pairs), corrected(report, pairs), strict=True):
+    for entry, picking, reporting in zip(
+        others, corrected(select, pairs), corrected(report, pairs), strict=True
+    ):
         entry.standing, entry.p = standing(reporting, report.margin), reporting.p
         if entry not in board.tied and standing(picking, select.margin) == "unclear":
             board.undecided.append(entry)

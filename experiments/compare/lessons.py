@@ -45,26 +45,32 @@ def lessons(board: Board, effects: list[Effect]) -> list[str]:
 def greatest_gain(board: Board) -> Gain | None:
     """The stage that raised the winner's score most, if any did by more than the margin."""
     table = board.entries[0].run.table("evaluations.csv")
-    ends = {stage.split()[0]: score for stage, score in table.select("stage", board.scale.metric.lower()).rows()}
-    gains = [Gain(*each) for each in zip(list(ends)[1:], ends.values(), list(ends.values())[1:], strict=False)]
+    ends = {
+        stage.split()[0]: score for stage, score in table.select("stage", board.scale.metric.lower()).rows()
+    }
+    gains = [
+        Gain(*each) for each in zip(list(ends)[1:], ends.values(), list(ends.values())[1:], strict=False)
+    ]
     gains = [gain for gain in gains if gain.stage in STAGES and gain.after - gain.before > board.scale.margin]
     return max(gains, key=lambda gain: gain.after - gain.before, default=None)
 
 
 def next_sweep(board: Board) -> str | None:
-    """The command that varies the winner in one more key. Followed in turn, these never go in a circle."""
+    """The command that varies the winner in one more key. It follows any that this sweep tried."""
     run, gain = board.entries[0].run, greatest_gain(board)
     trials = (TRIALS[gain.stage] if gain else {}) | TRIALS["classifier"]
-    if run.params["mixture.enabled"] == "False":
+    if all(entry.run.params["mixture.enabled"] == "False" for entry in board.entries):
         trials = {"mixture.enabled": ["false", "true"]} | trials
     keys = list(trials)
-    done = [place for place, key in enumerate(keys) if _was_varied(board, key)]
+    done = [place for place, key in enumerate(keys) if key in board.columns]
     if not (left := keys[max(done, default=-1) + 1 :]):
         return None
     key, current = left[0], _as_typed(left[0], run.params.get(left[0], str(DEFAULTS[left[0]])))
     is_listed = any(_is_same(key, value, current) for value in trials[key])
     values = trials[key] if is_listed else [current, *trials[key]]
-    return shlex.join(["python", "-m", "experiments.run", "-m", f"{key}={','.join(values)}", *_repeat(run, key)])
+    return shlex.join(
+        ["python", "-m", "experiments.run", "-m", f"{key}={','.join(values)}", *_repeat(run, key)]
+    )
 
 
 def _of_key(board: Board, effect: Effect) -> str:
@@ -79,11 +85,9 @@ def _of_key(board: Board, effect: Effect) -> str:
     bound = f"{gap(metric, effect.widest.bound)} (95% bound)"
     if effect.outcome == "none":
         return f"{name} made no difference: it changes {posts}, and is worth at most {bound}."
-    return f"{name} made no difference that this truth can show: it changes {posts}, but may be worth {bound}."
-
-
-def _was_varied(board: Board, key: str) -> bool:
-    return len({entry.run.params.get(key) for entry in board.entries}) > 1
+    return (
+        f"{name} made no difference that this truth can show: it changes {posts}, but may be worth {bound}."
+    )
 
 
 def _is_same(key: str, first: str, second: str) -> bool:

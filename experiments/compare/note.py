@@ -28,7 +28,12 @@ def as_note(summary: Summary, page_of: Callable[[Run], str], footer: str) -> str
 def _blocks(section: Section, page_of: Callable[[Run], str]) -> list[str]:
     board = section.board
     rows = [
-        _row([f"[{entry.run.id[:8]}]({page_of(entry.run)})", *map(_plain, [*entry.choices.values(), *figures.values()])])
+        _row(
+            [
+                f"[{entry.run.id[:8]}]({page_of(entry.run)})",
+                *map(_plain, [*entry.choices.values(), *figures.values()]),
+            ]
+        )
         for entry, figures in zip(board.entries[:MOST_ROWS], section.figures, strict=False)
     ]
     titles = ["run", *board.columns, *section.figures[0]]

@@ -45,6 +45,8 @@ def _stand_in(client: MlflowClient, sweep: Sweep) -> str:
         experiment = open_experiment(client)
     if made := client.search_runs([experiment], f"tags.`{STAND_IN_TAG}` = '{sweep.id}'"):
         return made[0].info.run_id
-    run_id = client.create_run(experiment, tags={STAND_IN_TAG: sweep.id}, run_name=f"Sweep {sweep.id}").info.run_id
+    run_id = client.create_run(
+        experiment, tags={STAND_IN_TAG: sweep.id}, run_name=f"Sweep {sweep.id}"
+    ).info.run_id
     client.set_terminated(run_id)
     return run_id

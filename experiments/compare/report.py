@@ -36,7 +36,9 @@ def render(summary: Summary) -> str:
 
 
 def _interval_scale(board: Board) -> Scale:
-    return Scale.around([end for entry in board.entries for end in (entry.report.low, entry.report.high)], 0.001)
+    return Scale.around(
+        [end for entry in board.entries for end in (entry.report.low, entry.report.high)], 0.001
+    )
 
 
 def _shared_settings(board: Board) -> list[tuple[str, str]]:

@@ -101,7 +101,9 @@ class Yardstick:
         if self.metric == "F1":
             # F1 is 2s / (1 + s), where s is the share found of the posts that are true or taken.
             twice_found, true_and_taken = self._terms(right).sum(axis=0)
-            shares = stats.wilson_interval(round(twice_found / 2), max(round(true_and_taken - twice_found / 2), 1))
+            shares = stats.wilson_interval(
+                round(twice_found / 2), max(round(true_and_taken - twice_found / 2), 1)
+            )
             low, high = (2 * share / (1 + share) for share in shares)
         else:
             low, high = evidence.interval(*counted)

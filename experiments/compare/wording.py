@@ -56,7 +56,9 @@ def interval(of: Score) -> str:
 
 
 def score(of: Score) -> str:
-    value = f"{percent(of.value)} accurate" if of.metric == "accuracy" else f"F1 {figure(of.metric, of.value)}"
+    value = (
+        f"{percent(of.value)} accurate" if of.metric == "accuracy" else f"F1 {figure(of.metric, of.value)}"
+    )
     return f"{value} (95% interval {interval(of)})"
 
 
@@ -118,7 +120,12 @@ def reasons(board: Board) -> list[str]:
 
 
 def confirmation(board: Board) -> str:
-    phrases = {"worse": "beats", "tie": "ties with", "unclear": "cannot be told from", "better": "is beaten by"}
+    phrases = {
+        "worse": "beats",
+        "tie": "ties with",
+        "unclear": "cannot be told from",
+        "better": "is beaten by",
+    }
     findings = [f"{phrases[key]} {names(entries)}" for key in phrases if (entries := board.standing(key))]
     report = board.scale.half("report")
     if report.one_target:

@@ -80,10 +80,7 @@ def _run(client: MlflowClient, plan: Plan, sweep: Origin, jobs: list[Job]) -> li
 
 
 def _summarise(client: MlflowClient, sweep: Origin) -> None:
-    from experiments.compare import compare
+    from experiments.compare import publish
 
-    stored = find_sweep(client, sweep.id)
-    text, page = compare(stored.runs)
-    stored.store_report(page)
-    print(f"\nSweep {sweep.id}\n{text}")
+    print(f"\nSweep {sweep.id}\n{publish(client, find_sweep(client, sweep.id))}")
     print("\nOpen the runs with: python -m experiments.ui")
