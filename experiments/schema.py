@@ -22,6 +22,7 @@ class DataConfig:
     text: str | None = None
     label: str | None = None
     id: str | None = None
+    encoding: str | None = None  # none: UTF-8
     reviews: str | None = "reviews.jsonl"
     demo_size: int = 30_000
 
@@ -29,6 +30,9 @@ class DataConfig:
 @dataclass
 class EvalConfig:
     gold: str | None = None
+    text: str | None = None
+    label: str | None = None
+    encoding: str | None = None
 
 
 @dataclass

@@ -257,7 +257,7 @@ def saved(tmp_path):
 def test_each_platform_in_each_layout(saved, case, layout):
     records, expected = CASES[case]
     corpus = read_posts(saved(LAYOUTS[layout](records)))
-    assert corpus.posts.rows() == expected
+    assert corpus.posts.drop("also").rows() == expected
     assert corpus.report.unreadable == 0
 
 
@@ -265,8 +265,8 @@ def test_a_record_reads_the_same_whatever_came_before_it(saved):
     records = [record for records, _ in CASES.values() for record in records]
     for before in (tweet(99, "x"), V2_RETWEET | {"id": "99"}, status("99", "x"), sky("99", "x")):
         mixed = [each for record in records for each in (before, record)]
-        one_by_one = read_posts(saved(json.dumps(mixed))).posts
-        assert read_posts(saved(jsonl(mixed))).posts.equals(one_by_one)
+        one_by_one = read_posts(saved(json.dumps(mixed))).posts.drop("id")
+        assert read_posts(saved(jsonl(mixed))).posts.drop("id").equals(one_by_one)
 
 
 def test_the_report_says_what_was_used_and_left_out(saved):
@@ -279,7 +279,9 @@ def test_the_report_says_what_was_used_and_left_out(saved):
         1,
     )
     said = "\n".join(report.lines())
-    assert "the profile language (4 posts), else the post's own language (1)" in said
+    assert (
+        "profile language in 'user.lang' (4 posts), else the post's own language in 'lang' (1 post)" in said
+    )
     assert "'Select Language...' (1)" in said
     assert "posts, line 9: JSON that is cut off" in said
     assert type(report)(**json.loads(json.dumps(dataclasses.asdict(report)))) == report
@@ -308,14 +310,14 @@ def test_other_in_gold_is_the_rest_only_beside_one_language(saved, labels, codes
 
 
 def test_gold_of_yes_and_no_is_not_taken_for_norwegian(saved):
-    with pytest.raises(TweetlangError, match="yes and no"):
+    with pytest.raises(TweetlangError, match=r"\(Yes, No\) do not look like languages"):
         read_gold(saved("text,label\nhello,Yes\nhola,No\n"))
 
 
 def test_named_fields_take_dotted_paths(saved):
     path = saved(jsonl([{"key": 5, "doc": {"words": "hej", "tags": ["x", "sv"]}, "text": "other"}]))
     corpus = read_posts(path, Fields(text="doc.words", label="doc.tags.1", id="key"))
-    assert corpus.posts.rows() == [("5", "hej", "sv", None, None)]
+    assert corpus.posts.rows() == [("5", "hej", "sv", None, None, None)]
     assert corpus.report.label_source == "the field 'doc.tags.1'"
 
 

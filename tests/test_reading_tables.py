@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from tweetlang.errors import TweetlangError
 from tweetlang.reading import Fields, containers, read_posts
+from tweetlang.reading.escapes import unescaped
 from tweetlang.tables import unguarded
 
 HEADER = ("id", "text", "lang")
@@ -102,8 +103,8 @@ def test_flattened_exports_keep_their_meaning(folder):
         "id,text,extended_tweet.full_text,lang,user_lang\n1,cut…,whole,es,en\n2,short,,\"['fr', 'en']\",\n"
     )
     assert read(folder, content).posts.rows() == [
-        ("1", "whole", "en", "es", None),
-        ("2", "short", "fr", None, None),
+        ("1", "whole", "en", "es", None, None),
+        ("2", "short", "fr", None, None, "en"),
     ]
 
 
@@ -148,7 +149,7 @@ def test_parquet_with_integer_ids_and_nested_users(folder):
 
 TEXTS = st.lists(
     st.text(st.characters(exclude_categories=["Cs"]) | st.sampled_from('",;\n\r\\{}[] '), max_size=20).filter(
-        lambda text: unguarded(text) == text
+        lambda text: unescaped(unguarded(text)) == text
     ),
     min_size=1,
     max_size=6,

@@ -12,10 +12,12 @@ UNKNOWN = "und"  # the language of a text that has no words, or that no language
 _ALIKE = [("id", "ms"), ("hr", "bs", "sr"), ("no", "nn")]
 
 _TAG = re.compile(r"([a-z]{2,3})(?:[-_.@][a-z0-9]+)*")
+_CAMEL_CASE = re.compile(r"^([a-z]{2,3})(?=[A-Z][A-Za-z]{1,3}$)")  # zhCn
 _NEGATION = re.compile(r"(?:not|non)[-_ ](.+)")
 _SAME_LANGUAGE = {"fil": "tl", "nb": "no"}
+_NEWER_CODES = {"tok"}  # than the registry that langcodes carries
 _MISSING_VALUES = {"NA", "NaN", "nan", "NAN", "nil", "unk", "UNK"}
-_NOT_LANGUAGES = re.compile(r"und|zxx|mul|mis|art|q[a-t][a-z]")
+_NOT_LANGUAGES = re.compile(r"all|und|zxx|mul|mis|art|q[a-t][a-z]")
 
 
 @lru_cache(maxsize=4096)
@@ -26,11 +28,19 @@ def normalise(code: str | None) -> str | None:
     """
     if not code or code.strip() in _MISSING_VALUES:
         return None
-    written = unicodedata.normalize("NFKC", code).strip().rstrip(".").lower()
+    written = _CAMEL_CASE.sub(r"\1-", unicodedata.normalize("NFKC", code).strip().rstrip(".")).lower()
     if negation := _NEGATION.fullmatch(written):
         language = _language(negation[1])
         return NOT + language if language else None
     return _language(written)
+
+
+def is_obscure(code: str) -> bool:
+    """Whether a normalised code has three letters and no country counts its speakers, as with `pos`."""
+    from langcodes import Language
+
+    code = code.removeprefix(NOT)
+    return len(code) > 2 and code not in _NEWER_CODES and not Language.get(code).speaking_population()
 
 
 def same_language(code: str) -> list[str]:
@@ -68,6 +78,8 @@ def _language(written: str) -> str | None:
 def _from_code(subtag: str) -> str | None:
     from langcodes import Language
 
+    if subtag in _NEWER_CODES:
+        return subtag
     language = Language.get(subtag).prefer_macrolanguage()
     return (language.language or "und") if language.is_valid() else None
 

@@ -43,16 +43,20 @@ def csv_lines(
     text_column: int | None = None,
     id_column: int | None = None,
     delimiter: str = ",",
+    guard: bool = True,
 ) -> bytes:
     """Rows as UTF-8 CSV, with an apostrophe before any text that a spreadsheet would run as a formula.
 
     Left as they are: a number outside the text column, and an id such as `-Nx3` that can call nothing.
+    Without `guard`, every cell is.
     """
     harmless = {text_column: None, id_column: _INERT_ID}
     out = io.StringIO()
-    csv.writer(out, delimiter=delimiter).writerows(
-        [_cell(value, harmless.get(column, _NUMBER)) for column, value in enumerate(row)] for row in rows
-    )
+    if guard:
+        rows = (
+            [_cell(value, harmless.get(column, _NUMBER)) for column, value in enumerate(row)] for row in rows
+        )
+    csv.writer(out, delimiter=delimiter).writerows(rows)
     return out.getvalue().encode(errors="replace")
 
 

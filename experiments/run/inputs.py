@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import hashlib
 import os
+import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from experiments.command import say
 from experiments.schema import Config
 from tweetlang.cache import Cache, code_version, digest
 from tweetlang.errors import TweetlangError
 from tweetlang.reading import Fields, find_files, read_gold, read_posts
+from tweetlang.reading.report import printable
 
 if TYPE_CHECKING:
     import polars as pl
@@ -21,6 +25,7 @@ if TYPE_CHECKING:
 
 SYNTHETIC = "synthetic demo"
 
+_SECONDS_BETWEEN_LINES = 5
 _VERDICT_COLUMNS = ["id", "language", "queue"]
 _studies: dict[str, Study] = {}  # the last one, for the next job
 
@@ -41,8 +46,8 @@ class Inputs:
 
 def identify(config: Config) -> Inputs:
     path, gold = config.data.path, config.eval.gold
-    data = digest(_first_seen(path), _fields(config)) if path else digest(SYNTHETIC, config.data.demo_size)
-    return Inputs(data, gold and _first_seen(gold), _verdicts(config, data), config.target)
+    data = _data_key(config, _first_seen(path)) if path else digest(SYNTHETIC, config.data.demo_size)
+    return Inputs(data, gold and _gold_key(config, _first_seen(gold)), _verdicts(config, data), config.target)
 
 
 def code_fingerprint() -> str:
@@ -90,9 +95,10 @@ def _prepare(config: Config, inputs: Inputs) -> Study:
     corpus, notes = _corpus(config, inputs.data)
     gold = None
     if path := config.eval.gold:
-        found = read_gold(path)
-        _check_unchanged(path, content_of(path) == inputs.gold)
-        gold, notes = found.posts, notes + [f"eval.gold: {line}" for line in found.report.omissions()]
+        found = read_gold(path, Fields(config.eval.text, config.eval.label), config.eval.encoding)
+        _check_unchanged(path, _gold_key(config, content_of(path)) == inputs.gold)
+        lines = [printable(f"The label is {found.report.label_source}."), *found.report.omissions()]
+        gold, notes = found.posts, notes + [f"eval.gold: {line}" for line in lines]
     verdicts = pl.DataFrame(inputs.verdicts, _VERDICT_COLUMNS, orient="row") if inputs.verdicts else None
     study = prepare(corpus, config.target, gold, verdicts)
     study.notes[:0] = notes
@@ -106,8 +112,8 @@ def _corpus(config: Config, key: str) -> tuple[pl.DataFrame, list[str]]:
 
     def read() -> dict[str, Any]:
         if path := config.data.path:
-            corpus = read_posts(path, _fields(config))
-            _check_unchanged(path, digest(content_of(path), _fields(config)) == key)
+            corpus = read_posts(path, _fields(config), config.data.encoding, _progress())
+            _check_unchanged(path, _data_key(config, content_of(path)) == key)
             posts, notes = corpus.posts, corpus.report.lines()
         else:
             from tweetlang.demo import demo_posts
@@ -119,6 +125,28 @@ def _corpus(config: Config, key: str) -> tuple[pl.DataFrame, list[str]]:
 
     found = open_cache(config).remember(digest("corpus", key), read)
     return pl.read_ipc(found["posts"].tobytes()), found["notes"].tolist()
+
+
+def _progress() -> Callable[[int], None]:
+    last_line = time.monotonic()
+
+    def tell(posts: int) -> None:
+        nonlocal last_line
+        if time.monotonic() - last_line >= _SECONDS_BETWEEN_LINES:
+            say(f"Reading: {posts:,} posts so far.")
+            last_line = time.monotonic()
+
+    return tell
+
+
+def _data_key(config: Config, content: str) -> str:
+    """Stored runs and pins hold this key and the gold's, so a setting that is unset adds nothing to them."""
+    return digest(content, _fields(config), *filter(None, [config.data.encoding]))
+
+
+def _gold_key(config: Config, content: str) -> str:
+    reading = (config.eval.text, config.eval.label, config.eval.encoding)
+    return digest(content, reading) if any(reading) else content
 
 
 def _fields(config: Config) -> Fields:

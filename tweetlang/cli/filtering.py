@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import chain, compress, islice
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -12,7 +13,6 @@ import msgspec
 
 import tweetlang
 from tweetlang.errors import TweetlangError
-from tweetlang.reading import Fields
 from tweetlang.reading.files import Source
 from tweetlang.reading.formats import PLAIN_TEXT, Options
 from tweetlang.reading.records import Batch, Header, Post
@@ -31,10 +31,10 @@ class Writer(Protocol):
 
 
 def classify(
-    source: Source, fields: Fields, writer: Writer, model: str, threshold: float | None, jobs: int
+    source: Source, options: Options, writer: Writer, model: str, threshold: float | None, jobs: int
 ) -> None:
     """Write what `writer` makes of each batch at once, so that a live pipe is answered line by line."""
-    options = Options(fields, plain_text=True, workers=jobs)
+    options = replace(options, plain_text=True, workers=jobs)
     stream = PostStream(source, options, output=os.fstat(sys.stdout.fileno()))
     batches = _started(stream)
     classifier = _load_quickly(model)
@@ -97,8 +97,8 @@ def _warn(message: str) -> None:
 class KeptRecords:
     """The records of the posts that pass, in the form in which they came."""
 
-    def __init__(self, invert: bool) -> None:
-        self._invert = invert
+    def __init__(self, invert: bool, unchanged: bool) -> None:
+        self._invert, self._unchanged = invert, unchanged
         self._form: object = None
 
     def encode(self, batch: Batch, probabilities: list[float], decisions: list[bool]) -> bytes:
@@ -108,7 +108,7 @@ class KeptRecords:
         self._hold_to_one_form(batch)
         kept = compress(batch.posts, [not yes for yes in decisions] if self._invert else decisions)
         if batch.header:
-            return _rows(batch.header, kept, with_header=is_first)
+            return _rows(batch.header, kept, is_first and batch.header.is_in_file, self._unchanged)
         lines = batch.lines
         data = b"".join([lines[p.line] if p.record is None else _JSON.encode(p.record) + b"\n" for p in kept])
         return data if not data or data.endswith(b"\n") else data + b"\n"
@@ -123,9 +123,9 @@ class KeptRecords:
         self._form = form
 
 
-def _rows(header: Header, posts: Iterator[Post], with_header: bool) -> bytes:
+def _rows(header: Header, posts: Iterator[Post], with_header: bool, unchanged: bool) -> bytes:
     rows = chain([header.names] if with_header else [], (post.record for post in posts))
-    return csv_lines(rows, header.text_column, header.id_column, header.delimiter)
+    return csv_lines(rows, header.text_column, header.id_column, header.delimiter, guard=not unchanged)
 
 
 class _Prediction(msgspec.Struct, gc=False):

@@ -38,19 +38,24 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(arguments: argparse.Namespace) -> None:
     from tweetlang.reading import Fields
+    from tweetlang.reading.formats import Options
 
     files = arguments.files or ["-"]
-    fields = Fields(arguments.text, arguments.label, arguments.id)
+    options = Options(Fields(arguments.text, arguments.label, arguments.id), encoding=arguments.encoding)
     if arguments.command == "inspect":
         from tweetlang.cli.inspect import inspect
 
-        inspect(files, fields, as_json=arguments.json)
+        inspect(files, options, as_json=arguments.json)
         return
 
     from tweetlang.cli.filtering import KeptRecords, Predictions, classify
 
-    writer = KeptRecords(arguments.invert) if arguments.command == "filter" else Predictions(arguments.format)
-    classify(files, fields, writer, arguments.model, arguments.threshold, arguments.jobs)
+    writer = (
+        KeptRecords(arguments.invert, arguments.unchanged)
+        if arguments.command == "filter"
+        else Predictions(arguments.format)
+    )
+    classify(files, options, writer, arguments.model, arguments.threshold, arguments.jobs)
 
 
 def _fail(message: str) -> int:
@@ -75,6 +80,11 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("--format", choices=["jsonl", "csv"], default="jsonl", help="default: jsonl")
     keep = command("filter", "write the records that are in the model's target language", _classifying())
     keep.add_argument("--invert", action="store_true", help="write the other posts instead")
+    keep.add_argument(
+        "--unchanged",
+        action="store_true",
+        help="in CSV and TSV, put no apostrophe before text that a spreadsheet would run as a formula",
+    )
     return parser
 
 
@@ -84,7 +94,10 @@ def _reading() -> argparse.ArgumentParser:
         "files", nargs="*", metavar="FILE", help="file, folder or glob; default: standard input"
     )
     for role, meaning in {"text": "text", "label": "language label", "id": "id"}.items():
-        parser.add_argument(f"--{role}", metavar="FIELD", help=f"column or dotted path of the {meaning}")
+        parser.add_argument(
+            f"--{role}", metavar="FIELD", help=f"column name or number, or dotted path, of the {meaning}"
+        )
+    parser.add_argument("--encoding", help="of text files, such as cp1252; default: UTF-8")
     return parser
 
 

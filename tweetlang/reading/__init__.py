@@ -5,9 +5,21 @@
 `stream` gives batches in constant memory; `corpus` gathers them into a table.
 """
 
-from tweetlang.reading.corpus import Corpus, read_gold, read_posts
+from tweetlang.reading.columns import clean_texts
+from tweetlang.reading.corpus import Corpus, read_posts
 from tweetlang.reading.files import find_files
+from tweetlang.reading.gold import read_gold
+from tweetlang.reading.labels import label_codes
 from tweetlang.reading.records import Fields
 from tweetlang.reading.report import Report
 
-__all__ = ["Corpus", "Fields", "Report", "find_files", "read_gold", "read_posts"]
+__all__ = [
+    "Corpus",
+    "Fields",
+    "Report",
+    "clean_texts",
+    "find_files",
+    "label_codes",
+    "read_gold",
+    "read_posts",
+]

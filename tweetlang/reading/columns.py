@@ -5,15 +5,16 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from tweetlang.reading.escapes import unescaped
 from tweetlang.reading.records import Post
-from tweetlang.reading.values import exact_id, first_language, html_to_text
+from tweetlang.reading.values import exact_id, html_to_text, is_missing, written_label
 
 MISSING: Any = object()
 
 _WHOLE_TEXT = (
     "retweeted_status.extended_tweet.full_text retweeted_status.full_text retweeted_status.text "
-    "extended_tweet.full_text note_tweet.text object.body long_object.body retweeted_tweet.raw_content "
-    "retweeted_tweet.content reblog.content full_text"
+    "retweet_text extended_tweet.full_text note_tweet.text note_post.text object.body long_object.body "
+    "retweeted_tweet.raw_content retweeted_tweet.content reblog.content full_text"
 )
 _TEXT = (
     "text tweet_text post_text record.text raw_content content tweet body message post toot comment caption "
@@ -25,7 +26,10 @@ _OWN = (
 )
 _PROFILE = (
     "user.lang user.language profile_lang profile_language account_lang account_language author.lang "
-    "actor.languages"
+    "author.language actor.languages from_user_lang from_user_language user_lang_code user_locale"
+)
+_TRUTH = re.compile(
+    r"(?:gold|truth|true|manual|human|hand|correct|corrected|annotated)(?:lang|language|label)?"
 )
 _ID = "id_str tweet_id status_id post_id id uri _id"
 _AUTHOR = (
@@ -66,7 +70,13 @@ def usual_columns(names: tuple[str, ...]) -> Columns:
 
     text = tuple(dict.fromkeys(present(_WHOLE_TEXT) + present(_TEXT)[:1] + present("content")))
     own = present("reblog.language") + present(_OWN)[:1]
-    return Columns(text, own, present(_PROFILE)[:1], present(_ID)[:1], present(_AUTHOR)[:1])
+    return Columns(text, own, present(_PROFILE), present(_ID)[:1], present(_AUTHOR)[:1])
+
+
+@lru_cache(maxsize=256)
+def label_candidates(names: tuple[str, ...]) -> list[str]:
+    """Every name under which a gold file might hold its labels."""
+    return [name for name in names if _fold(name) in _folded(_OWN) or _TRUTH.fullmatch(_fold(name))]
 
 
 def plain_post(record: dict[str, Any], text: Any = MISSING) -> Post | None:
@@ -79,15 +89,32 @@ def plain_post(record: dict[str, Any], text: Any = MISSING) -> Post | None:
             return None
         name = _first_filled(record, columns.text)
         text, may_be_html = record[name], name.endswith("content")
+        if isinstance(text, int | float) and text == text and may_count(name):
+            return None
     if isinstance(text, dict | list):
         return None
-    return Post(
-        exact_id(record[columns.id[0]]) if columns.id else None,
-        _as_text(text, may_be_html),
-        first_language(record[_first_filled(record, columns.own)]) if columns.own else None,
-        first_language(record[columns.profile[0]]) if columns.profile else None,
-        exact_id(record[columns.author[0]]) if columns.author else None,
-    )
+    post = Post(exact_id(record[columns.id[0]]) if columns.id else None, _as_text(text, may_be_html))
+    if columns.own:
+        post.own_field = _first_filled(record, columns.own)
+        post.own = written_label(record[post.own_field])
+    if columns.profile:
+        post.profile_field = _first_filled(record, columns.profile)
+        post.profile = written_label(record[post.profile_field])
+    if columns.author:
+        post.author = exact_id(record[columns.author[0]])
+    if isinstance(uri := record.get("uri"), str) and "://" in uri and "visibility" in record:
+        post.uri = uri  # a Mastodon status in a table
+    return post
+
+
+def may_count(name: str) -> bool:
+    """Whether a usual name of the text, such as `post`, may as well be that of a number or a link."""
+    return "text" not in name.lower()
+
+
+def clean_texts(texts: Iterable[Any], field: str = "text") -> list[str]:
+    """The values of the column `field` as the reader gives them: escapes undone, and nothing as no words."""
+    return [_as_text(text, _fold(field) == "content") for text in texts]
 
 
 def look_up(value: Any, path: str) -> Any:
@@ -139,14 +166,13 @@ def _flattened(record: dict[str, Any]) -> dict[str, Any]:
 def _first_filled(record: dict[str, Any], names: tuple[str, ...]) -> str:
     """The first of these names whose value is not empty, or else the last."""
     for name in names[:-1]:
-        value = record[name]
-        if value is not None and value != "" and value == value:
+        if not is_missing(record[name]):
             return name
     return names[-1]
 
 
 def _as_text(value: Any, may_be_html: bool) -> str:
     if isinstance(value, bytes):
-        return value.decode(errors="replace")
-    text = "" if value is None or value != value else str(value)
+        value = value.decode(errors="replace")
+    text = unescaped(value) if isinstance(value, str) else "" if is_missing(value) else str(value)
     return html_to_text(text) if may_be_html and _HTML.search(text) else text

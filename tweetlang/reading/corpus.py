@@ -3,125 +3,170 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from tweetlang.errors import TweetlangError
-from tweetlang.languages import NOT, normalise
 from tweetlang.reading.files import Source, entries_of
 from tweetlang.reading.formats import Options
-from tweetlang.reading.records import Fields, Post
+from tweetlang.reading.labels import are_other_classes, code_and_also, codes_in, not_languages
+from tweetlang.reading.records import Batch, Fields, Post
+from tweetlang.reading.repeats import without_repeats
 from tweetlang.reading.report import Report, counted, printable
 from tweetlang.reading.stream import PostStream
 
 if TYPE_CHECKING:
     import polars as pl
 
+COLUMNS = ("id", "text", "code", "detected", "author", "also")
 USUAL_FIELDS = Fields()
-PROFILE, OWN = "the profile language", "the post's own language"
+NAMED, PROFILE, OWN = "the field", "the profile language", "the post's own language"
 _NON_LANGUAGES_LISTED = 5
-_OTHER = frozenset({"other", "others"})
-
-
-class Row(NamedTuple):
-    id: str
-    text: str
-    code: str | None
-    detected: str | None
-    author: str | None
+_PART_POSTS, _PART_CHARACTERS = 2**16, 2**24
 
 
 @dataclass
 class Corpus:
     posts: pl.DataFrame
-    """The columns of `Row`, all strings. `detected` is set only where `code` came from something else."""
+    """`COLUMNS`, all strings. `detected` is set only where `code` came from something else."""
     report: Report
 
 
-def read_posts(source: Source, fields: Fields = USUAL_FIELDS) -> Corpus:
-    """Posts labelled by the profile language where there is one, else by their own."""
-    return _corpus(LabelledPosts(source, fields))
+class Kind(NamedTuple):
+    """What many posts have in common. The labels are as they were written."""
+
+    platform: str
+    format: str
+    origin: str
+    field: str
+    label: str | None
+    detected: str | None
 
 
-def read_gold(source: Source, fields: Fields = USUAL_FIELDS) -> Corpus:
-    """Posts labelled by their own stated language, never by the profile's."""
-    import polars as pl
+def read_posts(
+    source: Source,
+    fields: Fields = USUAL_FIELDS,
+    encoding: str | None = None,
+    progress: Callable[[int], None] | None = None,
+) -> Corpus:
+    """Posts labelled by the profile language where there is one, else by their own.
 
-    posts = LabelledPosts(source, fields, use_profile=False)
-    gold = _corpus(posts)
-    codes = set(gold.posts["code"].drop_nulls())
-    if codes == {"yes", "no"}:
-        raise TweetlangError(
-            "The gold labels are yes and no, which name no language. Write codes, such as en and not-en."
+    `progress` is told, many times a second, how many posts have been read so far.
+    """
+    gathering = Gathering(source, Options(fields, encoding=encoding))
+    for batch in gathering.stream:
+        gathering.add(batch)
+        if progress:
+            progress(gathering.count)
+    return Corpus(gathering.finish().select(COLUMNS), gathering.report)
+
+
+class Gathering:
+    """Turns the batches of `stream` into columns, part by part, so that few posts are ever Python objects."""
+
+    def __init__(self, source: Source, options: Options, is_gold: bool = False) -> None:
+        self.stream = PostStream(source, options)
+        self.report = self.stream.report
+        self.count = 0
+        self._source, self._named, self._is_gold = source, options.fields.label, is_gold
+        self._kinds: dict[tuple[str, str, str, str, str | None, str | None], int] = {}
+        self._files: dict[str, int] = {}
+        self._parts: list[pl.DataFrame] = []
+        self._waiting: list[tuple[object, ...]] = []
+        self._characters = 0
+
+    def add(self, batch: Batch) -> None:
+        kinds, file = self._kinds, self._files.setdefault(batch.file, len(self._files))
+        for post in batch.posts:
+            kind = kinds.setdefault((post.platform, batch.format, *self._label(post)), len(kinds))
+            line = batch.first_line + post.line
+            self._waiting.append(
+                (batch.id_of(post), post.text, post.author, post.uri, kind, file, line, post.part)
+            )
+            self._characters += len(post.text)
+        self.count += len(batch.posts)
+        if len(self._waiting) >= _PART_POSTS or self._characters >= _PART_CHARACTERS:
+            self._close_part()
+
+    def finish(self) -> pl.DataFrame:
+        """`COLUMNS` and the `label` as written, for the distinct posts. Completes the report."""
+        import polars as pl
+
+        if not self.count:
+            others = {"notice": self.report.notices, "private post": self.report.private}
+            found = " and ".join(counted(count, noun) for noun, count in others.items() if count)
+            source = ", ".join(entries_of(self._source))
+            raise TweetlangError(printable(f"No posts in {source}{found and ', only '}{found}."))
+        self._close_part()
+        kinds = list(map(Kind._make, self._kinds))
+        posts, self._parts = pl.concat(self._parts, rechunk=False), []
+        posts = posts.with_columns(
+            platform=pl.Series([bool(k.platform) for k in kinds]).gather(posts["kind"])
         )
-    if posts.others and len(codes) == 1 and not (code := codes.pop()).startswith(NOT):
-        relabelled = pl.when(pl.col("id").is_in(posts.others)).then(pl.lit(NOT + code)).otherwise("code")
-        gold.posts = gold.posts.with_columns(code=relabelled)
-    gold.report.gold_without_language = gold.posts["code"].null_count()
-    return gold
+        posts = without_repeats(posts, list(self._files), self.report)
+        counts = Counter({kinds[kind]: n for kind, n in sorted(posts["kind"].value_counts().rows())})
+        refused = self._fields_of_other_classes(counts)
+        _complete(self.report, counts, refused)
+        rows = [
+            (*code_and_also(None if k.field in refused else k.label), code_and_also(k.detected)[0], k.label)
+            for k in kinds
+        ]
+        labels = pl.DataFrame(
+            rows, dict.fromkeys(("code", "also", "detected", "label"), pl.String), orient="row"
+        )
+        columns = [*COLUMNS, "label"] if self._is_gold else COLUMNS
+        return posts.with_columns(labels.select(set(columns) & set(labels.columns))[posts["kind"]]).select(
+            columns
+        )
+
+    def stored(self, part: pl.DataFrame) -> pl.DataFrame:
+        """What is kept of a part."""
+        return part
+
+    def _label(self, post: Post) -> tuple[str, str, str | None, str | None]:
+        """Where the label comes from, its field, the label, and the platform's separate opinion."""
+        if self._named:
+            return NAMED, self._named, post.named_label, post.own
+        if post.profile is not None and not self._is_gold:
+            return PROFILE, post.profile_field, post.profile, post.own
+        return OWN, post.own_field, post.own, None
+
+    def _close_part(self) -> None:
+        import polars as pl
+
+        strings = dict.fromkeys(("id", "text", "author", "uri"), pl.String)
+        schema = {**strings, "kind": pl.UInt32, "file": pl.UInt32, "line": pl.UInt64, "part": pl.UInt32}
+        if self._waiting:
+            part = pl.DataFrame(dict(zip(schema, zip(*self._waiting, strict=True), strict=True)), schema)
+            self._parts.append(self.stored(part.with_columns(text_hash=pl.col("text").hash())))
+        self._waiting, self._characters = [], 0
+
+    def _fields_of_other_classes(self, kinds: Iterable[Kind]) -> set[str]:
+        """The fields that hold something like pos and neg. It is an error if the user relies on one."""
+        labels: dict[str, list[str | None]] = {}
+        for kind in kinds:
+            labels.setdefault(kind.field, []).append(kind.label)
+        refused = [field for field in labels if are_other_classes(field, labels[field])]
+        if refused and (self._named or self._is_gold):
+            raise not_languages(refused[0], labels[refused[0]])
+        return set(refused)
 
 
-def _corpus(posts: LabelledPosts) -> Corpus:
-    import polars as pl
-
-    columns = dict(zip(Row._fields, zip(*posts, strict=True), strict=True))
-    return Corpus(pl.DataFrame(columns, schema=dict.fromkeys(Row._fields, pl.String)), posts.report)
-
-
-class LabelledPosts:
-    """The distinct posts of a source. `report` is complete once they have all been taken."""
-
-    def __init__(self, source: Source, fields: Fields, use_profile: bool = True) -> None:
-        self._source, self._fields, self._use_profile = source, fields, use_profile
-        self._stream = PostStream(source, Options(fields))
-        self.report = self._stream.report
-        self.others: list[str] = []
-        """In a gold file, the ids of the posts that are labelled `other`."""
-
-    def __iter__(self) -> Iterator[Row]:
-        text_hashes: dict[str, int] = {}
-        kinds: Counter[tuple[str, str, str, str | None]] = Counter()
-        for batch in self._stream:
-            for post in batch.posts:
-                key = batch.id_of(post)
-                if key in text_hashes:
-                    self.report.repeats += 1
-                    self.report.repeats_with_other_text += text_hashes[key] != hash(post.text)
-                    continue
-                text_hashes[key] = hash(post.text)
-                origin, label, detected = self._label(post)
-                kinds[post.platform, batch.format, origin, label] += 1
-                if not self._use_profile and label and label.lower() in _OTHER:
-                    self.others.append(key)
-                yield Row(key, post.text, normalise(label), normalise(detected), post.author)
-        self._complete_report(kinds)
-
-    def _label(self, post: Post) -> tuple[str, str | None, str | None]:
-        """Where the label comes from, the label as written, and the platform's separate opinion."""
-        if self._fields.label:
-            return f"the field '{self._fields.label}'", post.named_label, post.own
-        if post.profile is not None and self._use_profile:
-            return PROFILE, post.profile, post.own
-        return OWN, post.own, None
-
-    def _complete_report(self, kinds: Counter[tuple[str, str, str, str | None]]) -> None:
-        report = self.report
-        if not kinds:
-            found = f", only {counted(report.notices, 'notice')}" if report.notices else ""
-            raise TweetlangError(printable(f"No posts in {', '.join(entries_of(self._source))}{found}."))
-        formats, origins, non_languages = Counter[str](), Counter[str](), Counter[str]()
-        for (platform, format_name, origin, label), count in kinds.items():
-            formats[f"{platform} as {format_name}" if platform else format_name] += count
-            if normalise(label):
-                origins[origin] += count
-            elif label:
-                non_languages[label[:30]] += count
-        report.posts, report.labelled = kinds.total(), origins.total()
-        report.with_language_field = origins.total() + non_languages.total()
-        report.formats = dict(formats.most_common())
-        report.non_languages = dict(non_languages.most_common(_NON_LANGUAGES_LISTED))
-        if len(origins) > 1:
-            report.label_source = f"{PROFILE} ({origins[PROFILE]:,} posts), else {OWN} ({origins[OWN]:,})"
-        elif origins:
-            report.label_source = next(iter(origins))
+def _complete(report: Report, kinds: Counter[Kind], refused: set[str]) -> None:
+    formats, origins, non_languages = Counter[str](), Counter[str](), Counter[str]()
+    for kind, count in kinds.items():
+        formats[f"{kind.platform} as {kind.format}" if kind.platform else kind.format] += count
+        if codes_in(kind.label) and kind.field not in refused:
+            origins[f"{kind.origin}{'' if kind.origin == NAMED else ' in'} '{kind.field}'"] += count
+        elif kind.label:
+            non_languages[kind.label[:30]] += count
+    report.posts, report.labelled = kinds.total(), origins.total()
+    report.with_language_field = origins.total() + non_languages.total()
+    report.formats = dict(formats.most_common())
+    report.non_languages = dict(non_languages.most_common(_NON_LANGUAGES_LISTED))
+    if len(origins) > 1:
+        profile_first = sorted(origins, key=lambda origin: not origin.startswith(PROFILE))
+        report.label_source = ", else ".join(f"{o} ({counted(origins[o], 'post')})" for o in profile_first)
+    elif origins:
+        report.label_source = next(iter(origins))

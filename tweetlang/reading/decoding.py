@@ -10,11 +10,22 @@ from typing import Any
 
 import msgspec
 
-from tweetlang.reading.records import MAX_DEPTH, MAX_RECORD_BYTES, NOT_UTF8, TOO_DEEP, TOO_LONG, Unreadable
+from tweetlang.reading.escapes import with_surrogates_paired
+from tweetlang.reading.records import (
+    MAX_DEPTH,
+    MAX_OBJECTS,
+    MAX_RECORD_BYTES,
+    NOT_UTF8,
+    TOO_DEEP,
+    TOO_LONG,
+    TOO_MANY,
+    Unreadable,
+)
 
 LENIENT_JSON = json.JSONDecoder(strict=False)
-EVENT_STREAM_CONTROL = re.compile(rb"\s*(?::\)|:thump|event: ?[a-z_.]+)\s*$")
+EVENT_STREAM_CONTROL = re.compile(rb"\s*(?::\)|:thump|event: ?[a-z_.]+|id: ?\d+|retry: ?\d+)\s*$")
 
+_BARE_EVENT_DATA = re.compile(rb"data: ?[\w-]*\s*$")
 _MAX_LITERAL_CHARS = 2**20
 _BETWEEN_VALUES = re.compile(r"[\s,\0\x1e]*")
 _STRING_OR_LONG = re.compile(r"""('(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?)|(?<=\d)L""")
@@ -26,25 +37,30 @@ def decode(data: bytes) -> list[Any]:
     """The values in `data`, nearly always one. Their text is valid Unicode."""
     if len(data) > MAX_RECORD_BYTES:
         raise Unreadable(TOO_LONG)
-    if _is_too_deep(data):
-        raise Unreadable(TOO_DEEP)
+    if fault := structure_fault(data):
+        raise Unreadable(fault)
     try:
         return [msgspec.json.decode(data)]
     except (ValueError, RecursionError):
         return _decode_leniently(data)
 
 
-def _is_too_deep(data: bytes) -> bool:
+def structure_fault(data: bytes) -> str | None:
+    """The limit, if any, that this JSON or this start of it would pass. Decoding it would cost far more."""
     if len(data) <= MAX_DEPTH or data.count(b"{") + data.count(b"[") <= MAX_DEPTH:
-        return False
+        return None
     marks = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NEITHER_BRACKET_NOR_QUOTE)
     brackets = b"".join(marks.replace(b'""', b"").split(b'"')[::2])
-    return any(map(MAX_DEPTH.__lt__, accumulate(map(_DEPTH_STEP.__getitem__, brackets))))
+    if any(map(MAX_DEPTH.__lt__, accumulate(map(_DEPTH_STEP.__getitem__, brackets)))):
+        return TOO_DEEP
+    return TOO_MANY if brackets.count(b"{") + brackets.count(b"[") > MAX_OBJECTS else None
 
 
 def _decode_leniently(data: bytes) -> list[Any]:
     if EVENT_STREAM_CONTROL.match(data):
         return []
+    if _BARE_EVENT_DATA.match(data):
+        return [0]  # as the id of a deleted post, which is a notice
     try:
         text = data.removeprefix(codecs.BOM_UTF8).removeprefix(b"data:").decode().strip()
     except UnicodeDecodeError:
@@ -91,4 +107,4 @@ class _OnlyLiterals(ast.NodeTransformer):
 
 def _without_lone_surrogates(values: list[Any]) -> list[Any]:
     text = json.dumps(values, ensure_ascii=False)
-    return json.loads(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
+    return json.loads(with_surrogates_paired(text))

@@ -7,7 +7,7 @@ from tweetlang.reading.columns import MISSING, listed, look_up, plain_post
 from tweetlang.reading.decoding import decode
 from tweetlang.reading.platforms import TWITTER_V1, TWITTER_V2, Shape, recognise
 from tweetlang.reading.records import MAX_RECORD_BYTES, TOO_LONG, Batch, Fields, Post, Unreadable
-from tweetlang.reading.values import exact_id, first_language, is_rounded
+from tweetlang.reading.values import exact_id, is_rounded, written_label
 
 ENVELOPES = (
     *("data", "statuses", "tweets", "tweet"),
@@ -131,7 +131,7 @@ def _with_text(post: Post | None, plain: Post | None) -> Post | None:
 
 def _set_label(post: Post, path: str, value: Any) -> None:
     """Beside a named label, the post's own language is kept only as Twitter's separate opinion."""
-    post.named_label = first_language(value)
+    post.named_label = written_label(value)
     has_detector = post.platform in (TWITTER_V1, TWITTER_V2) or post.profile is not None
     steps = path.lower().split(".")
     names_own_language = steps[-1] in ("lang", "language") and not {"user", "author"} & set(steps)

@@ -11,7 +11,7 @@ from tweetlang.reading.decoding import EVENT_STREAM_CONTROL
 from tweetlang.reading.delimited import Layout, find_layout, missing_header, read_delimited
 from tweetlang.reading.json_documents import LIST_OF_POSTS, SCRIPT_PREFIX, read_json_document
 from tweetlang.reading.json_lines import read_json_lines
-from tweetlang.reading.lines import drop_byte_order_mark
+from tweetlang.reading.lines import check_encoding, turn_into_utf8
 from tweetlang.reading.parallel import is_worth_sharing, read_json_lines_in_parallel
 from tweetlang.reading.plain_text import read_plain_text
 from tweetlang.reading.records import Batch, Fields, NotPosts
@@ -49,6 +49,12 @@ class Options:
     plain_text: bool = False
     """Whether text of no other format is one post a line."""
     workers: int = 1
+    encoding: str | None = None
+    """Of text that has no byte-order mark, if not UTF-8."""
+
+    def __post_init__(self) -> None:
+        if self.encoding is not None:
+            check_encoding(self.encoding)
 
 
 class Formats:
@@ -69,7 +75,7 @@ class Formats:
             return "xlsx", read_workbook(member, options.fields, self._pass_over)
         if head.startswith(b"\xd0\xcf\x11\xe0"):
             raise NotPosts("it is an old or password-protected Office file (save it as xlsx or CSV)")
-        drop_byte_order_mark(member)
+        turn_into_utf8(member, options.encoding)
         head = _text_head(member)
         if script := re.match(SCRIPT_PREFIX.encode(), head):
             return "Twitter archive", self._twitter_archive.read(member, script[1].decode(), options.fields)

@@ -4,8 +4,9 @@ import codecs
 import io
 from collections.abc import Iterator
 
+from tweetlang.errors import TweetlangError
 from tweetlang.reading.containers import Member
-from tweetlang.reading.records import MAX_RECORD_BYTES, MAX_SKIPPED_BYTES, TOO_LONG
+from tweetlang.reading.records import MAX_RECORD_BYTES, MAX_SKIPPED_BYTES, TOO_LONG, NotPosts
 
 _MARKS = {
     codecs.BOM_UTF8: "utf-8-sig",
@@ -16,19 +17,29 @@ _MARKS = {
 }
 
 
-def drop_byte_order_mark(member: Member) -> None:
-    """Turn text that starts with a byte-order mark into plain UTF-8."""
+def check_encoding(encoding: str) -> None:
+    try:
+        "text".encode(encoding)
+    except (LookupError, ValueError):
+        raise TweetlangError(f"{encoding!r} is not a text encoding. Name one such as cp1252.") from None
+
+
+def turn_into_utf8(member: Member, encoding: str | None) -> None:
+    """Recode text that starts with a byte-order mark, or else is in the `encoding` that the user named."""
     head = member.peek(bool)
-    for mark, encoding in _MARKS.items():
-        if head.startswith(mark):
-            texts = codecs.iterdecode(member.chunks, encoding, _errors(encoding))
-            member.chunks = (text.encode(errors="surrogateescape") for text in texts)
-            member.path = None
-            return
+    if marked := next((name for mark, name in _MARKS.items() if head.startswith(mark)), None):
+        errors = "surrogateescape" if marked == "utf-8-sig" else "replace"
+        member.chunks, member.path = _recoded(member.chunks, marked, errors), None
+    elif encoding and codecs.lookup(encoding).name != "utf-8":
+        member.chunks, member.path = _recoded(member.chunks, encoding, "strict"), None
 
 
-def _errors(encoding: str) -> str:
-    return "surrogateescape" if encoding == "utf-8-sig" else "replace"
+def _recoded(chunks: Iterator[bytes], encoding: str, errors: str) -> Iterator[bytes]:
+    try:
+        for text in codecs.iterdecode(chunks, encoding, errors):
+            yield text.encode(errors="surrogateescape")
+    except UnicodeError as error:
+        raise NotPosts(f"it is not {encoding} text") from error
 
 
 def line_lists(member: Member) -> Iterator[list[bytes]]:

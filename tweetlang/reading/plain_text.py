@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tweetlang.reading.containers import Member
+from tweetlang.reading.escapes import unescaped
 from tweetlang.reading.lines import line_lists
 from tweetlang.reading.records import MAX_RECORD_BYTES, NOT_UTF8, TOO_LONG, Batch, NotPosts, Post
 
@@ -31,6 +32,6 @@ def _add(batch: Batch, number: int, line: bytes) -> None:
         batch.unreadable.append((number, TOO_LONG))
         return
     try:
-        batch.posts.append(Post(None, line.decode().rstrip("\r\n"), line=number))
+        batch.posts.append(Post(None, unescaped(line.decode().rstrip("\r\n")), line=number))
     except UnicodeDecodeError:
         batch.unreadable.append((number, NOT_UTF8))

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Struct, ValidationError, convert
 
 from tweetlang.reading.records import Post
-from tweetlang.reading.values import exact_id, first_language, html_to_text
+from tweetlang.reading.values import exact_id, html_to_text, written_label
 
 TWITTER_V1, TWITTER_V2 = "Twitter v1", "Twitter v2"
 _BLUESKY_POSTS = "app.bsky.feed.post"
@@ -133,7 +133,7 @@ class BlueskyRecord(Struct, gc=False):
         author, _, path = uri.removeprefix("at://").partition("/")
         if self.text is None or not path.startswith(f"{_BLUESKY_POSTS}/"):
             return None
-        return Post(uri, self.text, first_language(self.langs), None, author, "Bluesky")
+        return Post(uri, self.text, written_label(self.langs), None, author, "Bluesky", own_field="langs")
 
 
 class BlueskyView(Shape):

@@ -9,12 +9,14 @@ from tweetlang.errors import TweetlangError
 
 MAX_RECORD_BYTES = 16 * 2**20
 MAX_DEPTH = 500
+MAX_OBJECTS = 500_000
 MAX_HTML_TAGS = 10_000
 MAX_SKIPPED_BYTES = 16 * MAX_RECORD_BYTES
 """A file is given up once this much has gone by without the start of another record."""
 TOO_LONG = f"over the limit of {MAX_RECORD_BYTES >> 20} MiB for a record"
+TOO_MANY = f"over the limit of {MAX_OBJECTS:,} objects and lists for a record"
 TOO_DEEP = f"nested beyond the limit of {MAX_DEPTH} levels"
-NOT_UTF8 = "not UTF-8 text (save the file as UTF-8)"
+NOT_UTF8 = "not UTF-8 text (save it as UTF-8, or name its encoding with --encoding or data.encoding)"
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,10 @@ class Post(Struct, array_like=True, gc=False):
     """Its place, from 1, among the posts that share a line."""
     record: Any = None
     """The JSON object or table row that holds it, or None where that is the whole line."""
+    uri: str | None = None
+    """Its name everywhere, where `id` holds on one server only."""
+    own_field: str = "lang"
+    profile_field: str = "user.lang"
 
 
 class Header(Struct, frozen=True):
@@ -54,6 +60,8 @@ class Header(Struct, frozen=True):
     delimiter: str
     text_column: int
     id_column: int | None
+    is_in_file: bool = True
+    """False where the names are only the numbers of the columns."""
 
 
 class Batch(Struct):
@@ -61,6 +69,8 @@ class Batch(Struct):
 
     posts: list[Post] = []
     notices: int = 0
+    private: int = 0
+    rows_above_header: int = 0
     unreadable: list[tuple[int, str]] = []
     rounded_ids: int = 0
     fields_found: set[str] = set()
@@ -73,10 +83,11 @@ class Batch(Struct):
 
     def id_of(self, post: Post) -> str:
         """The post's own id, or else where it is: `file:line`, with `#n` if the line holds several."""
-        if post.id is not None:
-            return post.id
-        place = f"{self.file}:{self.first_line + post.line}"
-        return f"{place}#{post.part}" if post.part else place
+        return place(self.file, self.first_line + post.line, post.part) if post.id is None else post.id
+
+
+def place(file: str, line: int, part: int) -> str:
+    return f"{file}:{line}#{part}" if part else f"{file}:{line}"
 
 
 class Unreadable(ValueError):

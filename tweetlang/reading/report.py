@@ -17,10 +17,14 @@ class Report:
     unreadable: int = 0
     notices: int = 0
     repeats: int = 0
+    private: int = 0
     with_language_field: int = 0
     """The labelled posts, and those whose label is not a language."""
     repeats_with_other_text: int = 0
+    shared_ids: int = 0
     rounded_ids: int = 0
+    rows_above_header: int = 0
+    gold_with_several: int = 0
     gold_without_language: int = 0
     files: int = 0
     files_passed_over: int = 0
@@ -41,15 +45,24 @@ class Report:
         lines = []
         if self.notices:
             lines.append(f"Skipped {counted(self.notices, 'notice')} (deletions, likes and other events).")
+        if self.private:
+            lines.append(f"Skipped {counted(self.private, 'private post')} (direct, or for followers only).")
+        if self.rows_above_header:
+            lines.append(f"Skipped {counted(self.rows_above_header, 'row')} above a header.")
         if self.repeats:
             differing = self.repeats_with_other_text
             note = f", {differing:,} of them with other text; the first of each is kept" if differing else ""
             lines.append(f"Skipped {counted(self.repeats, 'repeat')} of an id{note}.")
+        if self.shared_ids:
+            posts = counted(self.shared_ids, "post")
+            lines.append(f"{posts} had the id of a different post; the URI, or file and line, stand in.")
         if self.rounded_ids:
             lines.append(
                 f"{counted(self.rounded_ids, 'id')} had been rounded, as in 1.23457E+17; "
                 "file and line stand in for them."
             )
+        if self.gold_with_several:
+            lines.append(f"Left out {counted(self.gold_with_several, 'post')} with several languages.")
         if self.gold_without_language:
             values = f", such as '{next(iter(self.non_languages))}'" if self.non_languages else ""
             posts = counted(self.gold_without_language, "post")

@@ -120,12 +120,12 @@ class _Tally:
 
     def add(self, batch: Batch) -> None:
         self.posts += len(batch.posts)
-        self.notices += batch.notices
+        self.notices += batch.notices + batch.private
         self.unreadable += len(batch.unreadable)
         faults = [f"line {batch.first_line + line}: {why}" for line, why in batch.unreadable[:MAX_LISTED]]
         self.first_fault = self.first_fault or next(iter(faults), "")
-        counts = Report(len(batch.posts), 0, len(batch.unreadable), batch.notices)
-        counts.rounded_ids = batch.rounded_ids
+        counts = Report(len(batch.posts), 0, len(batch.unreadable))
+        _add_tallies(counts, batch)
         counts.skipped = [f"{self.member.shown}{batch.file}, {fault}" for fault in faults]
         _add_counts(self.unreported, counts)
         if self.unreadable >= _PATIENCE:
@@ -150,10 +150,16 @@ class _Tally:
 
 def _add_counts(report: Report, more: Report) -> None:
     report.posts += more.posts
-    report.notices += more.notices
     report.unreadable += more.unreadable
-    report.rounded_ids += more.rounded_ids
+    _add_tallies(report, more)
     _keep_listed(report.skipped, more.skipped)
+
+
+def _add_tallies(report: Report, more: Report | Batch) -> None:
+    report.notices += more.notices
+    report.private += more.private
+    report.rounded_ids += more.rounded_ids
+    report.rows_above_header += more.rows_above_header
 
 
 def _keep_listed(entries: list[str], more: list[str]) -> None:

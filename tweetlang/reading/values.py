@@ -1,6 +1,7 @@
 """Ids, language fields and HTML as files hold them, turned into plain strings."""
 
 import re
+from collections.abc import Collection
 from typing import Any
 
 from tweetlang.reading.records import MAX_HTML_TAGS, Unreadable
@@ -8,7 +9,9 @@ from tweetlang.reading.records import MAX_HTML_TAGS, Unreadable
 _EXACT_FLOATS = 1e15
 _LONGEST_LABEL = 100
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d\d")
-_FIRST_OF_LIST = re.compile(r"""\[?\s*u?['"]?([\w-]*)['"]?\s*(?:[,;|].*|\])""")
+_MISSING_MARKS = frozenset(
+    {"", "NA", "<NA>", "N/A", "#N/A", "NaN", "nan", "None", "NULL", "null", "\\N", "[]"}
+)
 _LINE_BREAK = re.compile(r"<br\s*/?>|</(?:li|h\d|div)>", re.IGNORECASE)
 _PARAGRAPH_END = re.compile(r"</(?:p|blockquote|pre)>", re.IGNORECASE)
 
@@ -16,7 +19,13 @@ _PARAGRAPH_END = re.compile(r"</(?:p|blockquote|pre)>", re.IGNORECASE)
 def exact_id(value: Any) -> str | None:
     if isinstance(value, str):
         key = value.strip()
-        return key[:-2] if key.endswith(".0") and key[:-2].isdecimal() else key or None
+        return (
+            key[:-2]
+            if key.endswith(".0") and key[:-2].isdecimal()
+            else None
+            if key in _MISSING_MARKS
+            else key
+        )
     if isinstance(value, float):
         return str(int(value)) if value.is_integer() and abs(value) < _EXACT_FLOATS else _float_id(value)
     if isinstance(value, dict):
@@ -35,17 +44,19 @@ def is_rounded(key: str) -> bool:
     return _ROUNDED.fullmatch(key) is not None
 
 
-def first_language(value: Any) -> str | None:
-    """The language in a field that holds one or a list, even a list printed into a cell."""
-    if isinstance(value, list):
-        return first_language(value[0]) if value else None
-    if value is None or value != value:
-        return None
-    written = str(value).strip()[:_LONGEST_LABEL]
-    if len(written) != 2 or written == "[]":
-        listed = _FIRST_OF_LIST.fullmatch(written)
-        written = listed[1] if listed else written
-    return written or None
+def is_missing(value: Any) -> bool:
+    """Whether this is nothing, as a program or a table's cell says it."""
+    return value.strip() in _MISSING_MARKS if isinstance(value, str) else str(value) in _MISSING_MARKS
+
+
+def written_label(value: Any) -> str | None:
+    """A field that holds one language or a list of them, as one string."""
+    if not isinstance(value, str):
+        if isinstance(value, Collection) and not isinstance(value, bytes | dict):
+            value = ",".join(filter(None, map(written_label, value)))
+        value = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    written = value.strip()[:_LONGEST_LABEL]
+    return None if written in _MISSING_MARKS else written
 
 
 def html_to_text(html: str) -> str:

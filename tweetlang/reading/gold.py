@@ -1,0 +1,95 @@
+"""Posts whose labels are taken for the truth, so that any doubt about a label must be settled first."""
+
+import re
+from collections import Counter
+from typing import Any
+
+from tweetlang.errors import TweetlangError
+from tweetlang.languages import NOT
+from tweetlang.reading.columns import label_candidates
+from tweetlang.reading.corpus import COLUMNS, USUAL_FIELDS, Corpus, Gathering
+from tweetlang.reading.decoding import decode
+from tweetlang.reading.files import Source
+from tweetlang.reading.formats import Options
+from tweetlang.reading.labels import are_other_classes, codes_in
+from tweetlang.reading.records import Batch, Fields, Post, Unreadable
+from tweetlang.reading.report import counted, printable
+from tweetlang.reading.values import written_label
+
+_OTHER = ("other", "others")
+_HINT = re.compile(r"--(text|label|encoding) or data\.\1")
+
+Pairs = Counter[tuple[str | None, str]]
+"""How often each label in use stands beside each label of another field."""
+
+
+def read_gold(source: Source, fields: Fields = USUAL_FIELDS, encoding: str | None = None) -> Corpus:
+    """Posts labelled by their own stated language, never by the profile's."""
+    import polars as pl
+
+    gathering = Gathering(source, Options(fields, encoding=encoding), is_gold=True)
+    rivals: dict[tuple[str, str], Pairs] = {}
+    try:
+        for batch in gathering.stream:
+            gathering.add(batch)
+            if not fields.label:
+                _note_rivals(batch, rivals)
+        _refuse_disagreement(rivals)
+        posts, report = gathering.finish(), gathering.report
+    except TweetlangError as error:
+        raise TweetlangError(_HINT.sub(r"eval.\1", str(error))) from error
+    several = pl.col("also").is_not_null()
+    report.gold_with_several = len(posts.filter(several))
+    posts = posts.with_columns(code=pl.when(~several).then("code"))
+    codes = set(posts["code"].drop_nulls())
+    if codes == {"yes", "no"}:
+        raise TweetlangError(
+            "The gold labels are yes and no, which name no language. Write codes, such as en and not-en."
+        )
+    if len(codes) == 1 and not (code := codes.pop()).startswith(NOT):
+        is_other = pl.col("label").str.to_lowercase().is_in(_OTHER)
+        posts = posts.with_columns(code=pl.when(is_other).then(pl.lit(NOT + code)).otherwise("code"))
+    report.gold_without_language = posts["code"].null_count() - report.gold_with_several
+    return Corpus(posts.with_columns(also=pl.lit(None, pl.String)).select(COLUMNS), report)
+
+
+def _note_rivals(batch: Batch, rivals: dict[tuple[str, str], Pairs]) -> None:
+    for post in batch.posts:
+        record = _record_of(post, batch)
+        for name in label_candidates(tuple(record)):
+            if name != post.own_field and (label := written_label(record[name])):
+                rivals.setdefault((post.own_field, name), Counter())[post.own, label] += 1
+
+
+def _record_of(post: Post, batch: Batch) -> dict[str, Any]:
+    if batch.header:
+        return dict(zip(map(str.strip, batch.header.names), post.record, strict=False))
+    try:
+        record = decode(bytes(batch.lines[post.line]))[0] if post.record is None else post.record
+    except Unreadable:  # too deep, in a field that the platform's shape stepped over
+        return {}
+    return record if isinstance(record, dict) else {}
+
+
+def _refuse_disagreement(rivals: dict[tuple[str, str], Pairs]) -> None:
+    for (used, rival), pairs in rivals.items():
+        labels = [label for _, label in pairs]
+        if not any(map(codes_in, labels)) or are_other_classes(rival, labels):
+            continue
+        if not any(own for own, _ in pairs):
+            raise TweetlangError(printable(f"If '{rival}' holds the gold labels, name it with eval.label."))
+        if differing := sum(count for pair, count in pairs.items() if not _agree(*pair)):
+            raise TweetlangError(
+                printable(
+                    f"The gold fields '{used}' and '{rival}' disagree on {counted(differing, 'post')}. "
+                    "Name the one that holds the truth with eval.label."
+                )
+            )
+
+
+def _agree(used: str | None, rival: str) -> bool:
+    """Whether the label in use says all that the other does, as `es` does beside `not-en`."""
+    ours, theirs = codes_in(used), codes_in(rival)
+    if ours and theirs and theirs[0].startswith(NOT) and not ours[0].startswith(NOT):
+        return NOT + ours[0] != theirs[0]
+    return ours == theirs
