@@ -1,5 +1,6 @@
 """Excel workbooks and Parquet files."""
 
+import os
 import tempfile
 import warnings
 import zipfile
@@ -11,24 +12,55 @@ from typing import IO, Any
 from tweetlang.errors import TweetlangError
 from tweetlang.reading.containers import Member
 from tweetlang.reading.envelopes import Extractor
+from tweetlang.reading.headers import TOP_ROWS, find_heading, names_in, no_text_column
 from tweetlang.reading.records import Batch, Fields, NotPosts
-from tweetlang.reading.rows import HEADER_SEARCH_ROWS, Table, header_score, names_in, no_text_column
+from tweetlang.reading.rows import Table
 
 MAX_WORKBOOK_BYTES = 2**30
-_BATCH_ROWS = 2048
+_BATCH_ROWS, _BATCH_BYTES = 2048, 2**22
+_ROWS_AT_ONCE = 64
+_MOST_PACKING, _SMALL_BYTES, _LONG_ROW_BYTES = 1000, 2**26, 2**16
+_TOO_PACKED = (
+    f"it unpacks to over the limit of {_MOST_PACKING:,} times its size, "
+    f"in rows of over {_LONG_ROW_BYTES >> 10} KiB"
+)
 
 
 def read_parquet(member: Member, fields: Fields) -> Iterator[Batch]:
+    extractor, batch, size = Extractor(fields), Batch(first_line=1), 0
+    with _opened(member, "Parquet") as file:
+        number = 0
+        for rows in _parquet_rows(file):
+            for row in rows.to_pylist():
+                extractor.add(batch, number, row, row)
+                number += 1
+            size += rows.get_total_buffer_size()
+            if number >= _BATCH_ROWS or size >= _BATCH_BYTES:
+                yield batch
+                batch, number, size = Batch(first_line=batch.first_line + number), 0, 0
+        yield batch
+
+
+def _parquet_rows(file: IO[bytes]) -> Iterator[Any]:
+    """A few rows at a time: a column may hold one long value and repeat it at no cost."""
     from pyarrow.parquet import ParquetFile
 
-    extractor, first_row = Extractor(fields), 1
-    with _opened(member, "Parquet") as file:
-        for rows in ParquetFile(file).iter_batches(_BATCH_ROWS):
-            batch = Batch(first_line=first_row)
-            for number, row in enumerate(rows.to_pylist()):
-                extractor.add(batch, number, row, row)
-            first_row += len(rows)
-            yield batch
+    packed, parquet = file.seek(0, os.SEEK_END), ParquetFile(file)
+
+    def check(size: int, rows: int) -> None:
+        if size > max(_MOST_PACKING * packed, _SMALL_BYTES + _LONG_ROW_BYTES * rows):
+            raise NotPosts(_TOO_PACKED)
+
+    groups = map(parquet.metadata.row_group, range(parquet.num_row_groups))
+    stated = sum(group.total_byte_size for group in groups)
+    check(stated, parquet.metadata.num_rows)
+    size = count = 0
+    for rows in parquet.iter_batches(
+        1 if stated > _MOST_PACKING * packed else _ROWS_AT_ONCE, use_threads=False
+    ):
+        size, count = size + rows.get_total_buffer_size(), count + len(rows)
+        check(size, count)
+        yield rows
 
 
 def read_workbook(member: Member, fields: Fields, pass_over: Callable[[str], None]) -> Iterator[Batch]:
@@ -55,15 +87,17 @@ def read_workbook(member: Member, fields: Fields, pass_over: Callable[[str], Non
 def _read_sheet(sheet: Any, fields: Fields, name: str) -> Iterator[Batch]:
     sheet.reset_dimensions()
     rows = enumerate(sheet.iter_rows(values_only=True), 1)
-    top = _take(rows, HEADER_SEARCH_ROWS)
-    line, header = max(top, key=lambda row: header_score(names_in(row[1]), fields), default=(0, ()))
-    if not header_score(names_in(header), fields)[0]:
-        raise no_text_column((names_in(row) for _, row in top), fields)
-    table, below = Table(header, ",", fields), chain(top[line:], rows)
+    top = _take(rows, TOP_ROWS)
+    width = max((len(row) for _, row in top), default=0)
+    cells = [[*row, *[None] * (width - len(row))] for _, row in top]
+    names = list(map(names_in, cells))
+    if not (heading := find_heading(names, fields)):
+        raise no_text_column(names, fields)
+    table, below = Table(cells, heading, ","), chain(top[heading.line :], rows)
     while part := _take(below, _BATCH_ROWS):
-        batch = Batch(header=table.header, file=name)
+        batch = table.new_batch(name)
         for number, row in part:
-            table.add(batch, number, [*map(_cell, row), *[None] * (len(header) - len(row))])
+            table.add(batch, number, [*map(_cell, row), *[None] * (width - len(row))])
         yield batch
 
 
@@ -88,5 +122,7 @@ def _opened(member: Member, kind: str) -> Iterator[IO[bytes]]:
             yield file
         except TweetlangError:
             raise
+        except MemoryError as error:
+            raise NotPosts("there is not enough memory to unpack it") from error
         except Exception as error:
             raise NotPosts(f"it cannot be opened as {kind}, and may be cut off ({error})") from error

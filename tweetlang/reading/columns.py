@@ -91,6 +91,8 @@ def plain_post(record: dict[str, Any], text: Any = MISSING) -> Post | None:
         text, may_be_html = record[name], name.endswith("content")
         if isinstance(text, int | float) and text == text and may_count(name):
             return None
+    elif isinstance(text, list):
+        text = _joined(text)
     if isinstance(text, dict | list):
         return None
     post = Post(exact_id(record[columns.id[0]]) if columns.id else None, _as_text(text, may_be_html))
@@ -169,6 +171,12 @@ def _first_filled(record: dict[str, Any], names: tuple[str, ...]) -> str:
         if not is_missing(record[name]):
             return name
     return names[-1]
+
+
+def _joined(parts: list[Any]) -> str | list[Any]:
+    """Rich text, kept as strings and marked-up pieces. Any other list is left as it is."""
+    pieces = [part.get("text") if isinstance(part, dict) and "type" in part else part for part in parts]
+    return "".join(pieces) if pieces != parts and all(isinstance(p, str) for p in pieces) else parts
 
 
 def _as_text(value: Any, may_be_html: bool) -> str:

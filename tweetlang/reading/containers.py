@@ -18,7 +18,7 @@ from backports import zstd
 from isal import igzip_lib
 
 from tweetlang.errors import TweetlangError
-from tweetlang.reading.files import is_hidden
+from tweetlang.reading.files import is_hidden, is_needed_first
 
 CHUNK_BYTES = 2**20
 MAX_LAYERS = 8
@@ -200,7 +200,9 @@ def _zip_entries(path: Path) -> Iterator[tuple[str, Iterator[bytes]]]:
             yield from chunks_of(file)
 
     with zipfile.ZipFile(path) as archive:
-        for entry in sorted(archive.infolist(), key=lambda entry: entry.filename):
+        for entry in sorted(
+            archive.infolist(), key=lambda entry: (not is_needed_first(entry.filename), entry.filename)
+        ):
             if not entry.is_dir():
                 yield entry.filename, chunks(entry)
 

@@ -3,9 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from tweetlang.reading import events
 from tweetlang.reading.columns import MISSING, listed, look_up, plain_post
 from tweetlang.reading.decoding import decode
-from tweetlang.reading.platforms import TWITTER_V1, TWITTER_V2, Shape, recognise
+from tweetlang.reading.frames import frame_rows
+from tweetlang.reading.hints import hint_for_record
+from tweetlang.reading.platforms import RETWEETED, TWITTER_V1, TWITTER_V2, Shape, recognise
 from tweetlang.reading.records import MAX_RECORD_BYTES, TOO_LONG, Batch, Fields, Post, Unreadable
 from tweetlang.reading.values import exact_id, is_rounded, written_label
 
@@ -17,14 +20,7 @@ ENVELOPES = (
     *("results", "items", "hits", "_source", "doc"),
 )
 _ENVELOPE_KEYS = frozenset(ENVELOPES)
-_NOTICE_KEYS = frozenset(
-    {"delete", "limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning", "control"}
-    | {"friends", "friends_str", "info", "errors", "error", "message", "meta", "includes"}
-    | {"__twarc", "_id", "timestamp_ms"}
-)
-_EVENT_MARKS = frozenset(
-    {"event", "connection_issue", "time_us", "$type", "rkey", "notFound", "blocked", "actor"}
-)
+_TEXT_KEYS = ("text", "note_tweet", "note_post")
 _STATUS_EVENTS = ("update", "status.update")
 
 
@@ -53,20 +49,24 @@ class Extractor:
 
     def add(self, batch: Batch, line: int, value: Any, record: Any) -> None:
         """Add the posts in `value`. One that is alone in it stands for `record`, any other for itself."""
-        if _is_length_or_deletion(value):
+        if events.is_length_or_deletion(value):
             batch.notices += 1
             return
         start = len(batch.posts)
         pending = [(value, value, record)]
         while pending:
             item, outer, kept = pending.pop()
+            if isinstance(item, dict) and self._add_special(batch, line, item):
+                continue
             try:
                 post = self._post(item, outer, batch)
                 inner = [] if post else _unwrap(item, self.named.get("text"))
             except Unreadable as reason:
                 batch.unreadable.append((line, str(reason)))
                 continue
-            if post:
+            if post and events.STAND_IN.fullmatch(post.text):
+                batch.notices += 1
+            elif post:
                 post.line, post.record = line, kept
                 batch.posts.append(post)
             elif inner is None:
@@ -79,6 +79,22 @@ class Extractor:
             for part, post in enumerate(batch.posts[start:], 1):
                 post.part = part
 
+    def _add_special(self, batch: Batch, line: int, item: dict[str, Any]) -> bool:
+        """Deal with an object that is no post whatever text it holds, and say whether it was one."""
+        text_path = self.named.get("text")
+        if events.is_private(item):
+            batch.private += 1
+        elif events.is_notice_with_text(item) and not text_path:
+            batch.notices += 1
+        elif rows := frame_rows(item, text_path):
+            self.add(batch, line, rows, rows)
+        elif text_path and (step := _step_to_list(item, text_path)):
+            inner = Fields(**{role: path.removeprefix(f"{step}.") for role, path in self.named.items()})
+            Extractor(inner).add(batch, line, look_up(item, step), None)
+        else:
+            return False
+        return True
+
     def _post(self, item: Any, outer: Any, batch: Batch) -> Post | None:
         if not isinstance(item, dict):
             return None
@@ -87,7 +103,7 @@ class Extractor:
             self.shape = shape
         if self.named:
             post = self._with_named_fields(post, item, outer, batch)
-        elif post is None and not _is_error_reply(item):
+        elif post is None:
             post = plain_post(item)
         if post and len(post.text) > MAX_RECORD_BYTES:
             raise Unreadable(TOO_LONG)
@@ -116,9 +132,14 @@ class Extractor:
         return post
 
 
-def _is_length_or_deletion(value: Any) -> bool:
-    """The notices that Twitter's stream is full of, which are worth knowing at a glance."""
-    return isinstance(value, int) or (isinstance(value, dict) and len(value) == 1 and "delete" in value)
+def _step_to_list(item: dict[str, Any], path: str) -> str | None:
+    """The start of a path such as `messages.text` that leads to a list of records and picks none of them."""
+    steps = path.split(".")
+    for length in range(1, len(steps)):
+        start = ".".join(steps[:length])
+        if not steps[length].isdecimal() and isinstance(look_up(item, start), list):
+            return start
+    return None
 
 
 def _with_text(post: Post | None, plain: Post | None) -> Post | None:
@@ -144,10 +165,6 @@ def _leads_into_envelope(item: dict[str, Any], path: str) -> bool:
     return step in ENVELOPES and isinstance(item.get(step), dict)
 
 
-def _is_error_reply(item: dict[str, Any]) -> bool:
-    return "message" in item and ("error" in item or "errors" in item) and "text" not in item
-
-
 def _unwrap(item: Any, text_path: str | None) -> list[Any] | None:
     """What a value that is not itself a post wraps, or None for a notice."""
     if isinstance(item, list):
@@ -165,32 +182,26 @@ def _unwrap(item: Any, text_path: str | None) -> list[Any] | None:
         part for key, part in item.items() if key in _ENVELOPE_KEYS and isinstance(part, dict | list)
     ]:
         return inner
-    if not (text_path and recognise(item)) and _is_notice(item):
+    if not (text_path and recognise(item)) and events.is_notice(item):
         return None
-    wanted = f"field {text_path!r}" if text_path else "text field"
-    raise Unreadable(f"no {wanted} with a string in it among: {listed(item)}")
+    if text_path:
+        raise Unreadable(f"no field {text_path!r} with a string in it among: {listed(item)}")
+    raise Unreadable(f"no text field with a string in it among: {listed(item)}{hint_for_record(item)}")
 
 
 def _is_encoded_again(item: Any) -> bool:
     return isinstance(item, str) and item.startswith('{"')
 
 
-def _is_notice(item: dict[str, Any]) -> bool:
-    if item and (_NOTICE_KEYS.issuperset(item) or not _EVENT_MARKS.isdisjoint(item)):
-        return True
-    if item.get("type") in ("record", "identity") or {"action", "path"} <= item.keys():
-        return True
-    return str(item.get("uri")).startswith("at://")
-
-
 def _attach_retweeted(page: dict[str, Any]) -> None:
     """Copy into a v2 page's retweets the originals under `includes`, as twarc2 does when it flattens."""
-    originals = {str(tweet.get("id")): tweet for tweet in _objects(look_up(page, "includes.tweets"))}
+    included = _objects(look_up(page, "includes.tweets")) + _objects(look_up(page, "includes.posts"))
+    originals = {str(tweet.get("id")): tweet for tweet in included}
     for tweet in _objects(page.get("data")) if originals else ():
-        for reference in _objects(tweet.get("referenced_tweets")):
-            if reference.get("type") == "retweeted":
+        for reference in _objects(tweet.get("referenced_tweets") or tweet.get("referenced_posts")):
+            if reference.get("type") in RETWEETED:
                 original = originals.get(str(reference.get("id")), {})
-                reference.update({key: original[key] for key in ("text", "note_tweet") if key in original})
+                reference.update({key: original[key] for key in _TEXT_KEYS if key in original})
 
 
 def _objects(value: Any) -> list[dict[str, Any]]:

@@ -1,22 +1,34 @@
 """From what the user typed to the files that it names."""
 
+import errno
 import glob
 import os
 import re
-from collections.abc import Sequence
+import stat
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path, PurePath
 
 from tweetlang.errors import TweetlangError
+from tweetlang.reading.report import printable
 
 Source = str | Path | Sequence[str | Path]
+PassOver = Callable[[str], None]
 
 _STORE = "mlflow.db"
 _BESIDE_THE_STORE = re.compile(r"mlflow\.db.*|mlruns|production|pins|reviews\.jsonl|tweetlang-report\.html")
 
 
-def find_files(source: Source) -> list[Path]:
-    """The files that a path, folder or glob names, or a list of those. An existing path is never a glob."""
-    return sorted({file for entry in entries_of(source) for file in _files_of(entry)})
+def find_files(source: Source, pass_over: PassOver = lambda _: None) -> list[Path]:
+    """The files that a path, folder or glob names, or a list of those. An existing path is never a glob.
+
+    Links are followed. `pass_over` is told of whatever in a folder or glob cannot be opened.
+    """
+    return sorted({file for entry in entries_of(source) for file in _files_of(entry, pass_over)})
+
+
+def is_needed_first(name: str) -> bool:
+    """Whether this is the part of a Twitter archive that completes the long tweets of the others."""
+    return PurePath(name).name.startswith("note-tweet")
 
 
 def entries_of(source: Source) -> list[str]:
@@ -31,24 +43,60 @@ def is_hidden(path: PurePath) -> bool:
     return any(part.startswith((".", "~$", "__MACOSX")) and part != ".." for part in path.parts)
 
 
-def _files_of(entry: str) -> list[Path]:
+def _files_of(entry: str, pass_over: PassOver) -> list[Path]:
     expanded = os.path.expanduser(entry)  # noqa: PTH111 (Path.expanduser raises on an unknown user)
     exists = os.path.exists(expanded)  # noqa: PTH110 (Path.exists raises on an overlong name)
     matches = [expanded] if exists else glob.glob(expanded, recursive=True)  # noqa: PTH207 (may be absolute)
-    if not matches:
+    problems = [] if exists else list(_closed_folders(Path(expanded)))
+    if not (matches or problems):
         raise TweetlangError(f"No file or folder matches '{entry}'.")
-    wanted = [path for path in map(Path, matches) if exists or not _is_our_own(path)]
-    files = [file for path in wanted for file in _files_under(path)]
+    walk = _Walk(problems.append)
+    wanted = [path for path in map(Path, sorted(matches)) if exists or not _is_our_own(path)]
+    files = [file for path in wanted for file in walk.files_of(path)]
     if not files:
-        raise TweetlangError(f"There are no files in '{entry}'.")
+        raise TweetlangError(printable(f"There are no files in '{entry}'. {'; '.join(problems[:3])}".strip()))
+    for problem in dict.fromkeys(problems):
+        pass_over(problem)
     return files
 
 
-def _files_under(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    found = (file for file in path.rglob("*") if not is_hidden(file.relative_to(path)) and file.is_file())
-    return [file for file in found if not _is_our_own(file.relative_to(path), path)]
+def _closed_folders(pattern: Path) -> Iterator[str]:
+    """The folders that a glob would have looked into, and passes in silence."""
+    for parent in pattern.parents:
+        for folder in map(Path, glob.glob(str(parent), recursive=True)):  # noqa: PTH207
+            is_searched = parent == pattern.parent or glob.escape(str(parent)) != str(parent)
+            if is_searched and folder.is_dir() and not os.access(folder, os.R_OK | os.X_OK):
+                yield f"{folder}: {os.strerror(errno.EACCES)}"
+
+
+class _Walk:
+    """Goes through each folder once, however many links lead to it."""
+
+    def __init__(self, pass_over: PassOver) -> None:
+        self._pass_over = pass_over
+        self._folders: set[Path] = set()
+
+    def files_of(self, path: Path, is_inside: bool = False) -> Iterator[Path]:
+        try:
+            mode = path.stat().st_mode
+            if stat.S_ISDIR(mode):
+                yield from self._files_inside(path)
+            elif stat.S_ISREG(mode) or not is_inside:
+                yield path
+            else:
+                self._pass_over(f"{path}: it is not a regular file")
+        except OSError as error:
+            is_dangling = isinstance(error, FileNotFoundError)
+            self._pass_over(f"{path}: {'it is a link that leads nowhere' if is_dangling else error.strerror}")
+
+    def _files_inside(self, folder: Path) -> Iterator[Path]:
+        if (real := folder.resolve()) in self._folders:
+            return
+        self._folders.add(real)
+        for path in sorted(folder.iterdir(), key=lambda path: (path.is_symlink(), path)):
+            name = Path(path.name)
+            if not (is_hidden(name) or _is_our_own(name, folder)):
+                yield from self.files_of(path, is_inside=True)
 
 
 def _is_our_own(path: Path, root: Path = Path()) -> bool:

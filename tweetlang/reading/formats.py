@@ -8,13 +8,20 @@ from pathlib import PurePosixPath
 from tweetlang.reading.binary_tables import read_parquet, read_workbook
 from tweetlang.reading.containers import Member, is_workbook
 from tweetlang.reading.decoding import EVENT_STREAM_CONTROL
-from tweetlang.reading.delimited import Layout, find_layout, missing_header, read_delimited
+from tweetlang.reading.delimited import (
+    Layout,
+    find_layout,
+    is_a_table,
+    missing_header,
+    read_delimited,
+    readings_of,
+)
 from tweetlang.reading.json_documents import LIST_OF_POSTS, SCRIPT_PREFIX, read_json_document
 from tweetlang.reading.json_lines import read_json_lines
 from tweetlang.reading.lines import check_encoding, turn_into_utf8
 from tweetlang.reading.parallel import is_worth_sharing, read_json_lines_in_parallel
 from tweetlang.reading.plain_text import read_plain_text
-from tweetlang.reading.records import Batch, Fields, NotPosts
+from tweetlang.reading.records import MAX_RECORD_BYTES, Batch, Fields, NotPosts
 from tweetlang.reading.twitter_archive import TwitterArchive
 
 JSON_LINES, PLAIN_TEXT = "JSON lines", "plain text"
@@ -149,31 +156,42 @@ def _open_other_text(member: Member, head: bytes, options: Options) -> tuple[str
         and (member.named or member.suffix == ".txt")
     )
     may_be_table = member.named or member.suffix in {*TABLE_SUFFIXES, ".txt", ""}
-    layout = find_layout(head, member, options.fields) if may_be_table else None
-    if layout and member.suffix not in TABLE_SUFFIXES and _is_a_word_amid_text(layout, head):
+    readings = readings_of(_with_its_last_line(head, member), member) if may_be_table else []
+    layout = find_layout(readings, options.fields)
+    if layout and member.suffix not in TABLE_SUFFIXES and _is_a_word_amid_text(layout):
         layout = None
+    may_be_plain = may_be_plain and not (is_a_table(readings) or _is_surely_tabular(head))
     if layout and not (may_be_plain and _could_be_a_sentence(layout)):
-        return "TSV" if layout.delimiter == "\t" else "CSV", read_delimited(member, options.fields, layout)
+        return "TSV" if layout.reading.delimiter == "\t" else "CSV", read_delimited(member, layout)
     if b"\0" in head:
         raise NotPosts("it is binary, or UTF-16 without a byte-order mark (save text as UTF-8)")
-    if may_be_plain and not _is_surely_tabular(head):
+    if may_be_plain:
         return PLAIN_TEXT, read_plain_text(member)
     if not head.strip():
         return JSON_LINES, iter(())
-    if member.suffix in TABLE_SUFFIXES or (may_be_table and (may_be_plain or _is_tabular(head))):
-        raise missing_header(head, member, options.fields)
+    is_tabular = is_a_table(readings) or _is_surely_tabular(head) or _is_tabular(head)
+    if member.suffix in TABLE_SUFFIXES or (may_be_table and is_tabular):
+        raise missing_header(readings, options.fields)
     raise NotPosts("it is neither JSON nor a table with a text column")
 
 
-def _is_a_word_amid_text(layout: Layout, head: bytes) -> bool:
+def _with_its_last_line(head: bytes, member: Member) -> bytes:
+    """A header may be longer than the head."""
+    if len(head) < _HEAD_BYTES or b"\0" in head:
+        return head
+    more = member.peek(lambda more: len(more) > MAX_RECORD_BYTES or more.find(b"\n", len(head) - 1) >= 0)
+    return more[: more.find(b"\n", len(head) - 1) + 1 or MAX_RECORD_BYTES]
+
+
+def _is_a_word_amid_text(layout: Layout) -> bool:
     """A post that says only "message" is no header, and the posts above it are no title."""
-    return len(layout.row) == 1 and any(map(bytes.strip, head.splitlines()[: layout.line - 1]))
+    return len(layout.row) == 1 and any(map(any, layout.reading.names[: max(layout.heading.line - 1, 0)]))
 
 
 def _could_be_a_sentence(layout: Layout) -> bool:
-    line = layout.delimiter.join(layout.row).encode(errors="replace")
-    return layout.score[0] < 2 and not (
-        layout.line == 1 and not layout.is_padded and _BARE_HEADER.fullmatch(line)
+    line = layout.reading.delimiter.join(layout.row).encode(errors="replace")
+    return layout.heading.score[0] < 2 and not (
+        layout.heading.line == 1 and not layout.reading.is_padded and _BARE_HEADER.fullmatch(line)
     )
 
 

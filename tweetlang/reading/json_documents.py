@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from tweetlang.reading.containers import CHUNK_BYTES, Member
-from tweetlang.reading.decoding import LENIENT_JSON
+from tweetlang.reading.decoding import LENIENT_JSON, structure_fault
 from tweetlang.reading.envelopes import ENVELOPES, Extractor
 from tweetlang.reading.records import (
     MAX_DEPTH,
@@ -16,6 +16,7 @@ from tweetlang.reading.records import (
     MAX_SKIPPED_BYTES,
     TOO_DEEP,
     TOO_LONG,
+    TOO_MANY,
     Batch,
     Fields,
     NotPosts,
@@ -30,6 +31,12 @@ _NEXT_TOKEN = re.compile(r"[^ \t\r\n,;\[\xef\xbb\xbf]")
 _TOO_MANY_BRACKETS = re.compile(rf"(?:[\s,]*+\[){{{MAX_DEPTH}}}")
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 _LONGEST_PARTIAL_TOKEN = 12
+_OPENING = re.compile(
+    r'\{ *("[^"\\]{1,60}") *:(?: *(?:"[^"\\]{0,200}"|[\w.-]{1,40}) *, *("[^"\\]{1,60}") *:)?'
+)
+_SCALAR = r' *(?:"(?:[^"\\]|\\.)*+"|[\w.-]+) *, *'
+_NEIGHBOURS = re.compile(r"\} *, *\{")
+_LONGEST_OPENING = 2**12
 
 
 def read_json_document(member: Member, fields: Fields) -> Iterator[Batch]:
@@ -62,6 +69,12 @@ def _pieces(member: Member, splitter: "_Splitter") -> Iterator[tuple[str, bool]]
     yield gathered.decode("latin-1"), True
 
 
+def _pattern_of(opening: re.Match[str]) -> str:
+    """What starts an object with the same first key, and the same second if the first holds no object."""
+    first, second = opening.groups()
+    return rf"\{{ *{re.escape(first)} *:" + (rf"{_SCALAR}{re.escape(second)} *:" if second else "")
+
+
 class _Splitter:
     def __init__(self) -> None:
         self.skipped = 0
@@ -71,6 +84,10 @@ class _Splitter:
         self._indent = ""
         self._restart: re.Pattern[str] | None = None
         """After a broken record, what the start of the next one looks like."""
+        self._fault: tuple[int, str] | None = None
+        """The line and reason of a broken record, until it is known how much was lost with it."""
+        self._lost, self._lost_several = 0, False
+        self._last_opening = ""
         self._in_envelope = False
         self._in_envelope_tail = False
         self._envelope_line = 0
@@ -82,7 +99,12 @@ class _Splitter:
     def split(self, more: str, is_last: bool) -> Iterator[tuple[int, bytes | str]]:
         """Each finished record with its line, or in its place the reason why it cannot be read."""
         self._text, self._position = self._text[self._position :] + more, 0
-        while self._find_record():
+        while True:
+            has_record = self._find_record()
+            if self._fault and (has_record or is_last):
+                yield self._loss(*self._fault)
+            if not has_record:
+                return
             line, start = self._line, self._position
             try:
                 end = LENIENT_JSON.raw_decode(self._text, start)[1]
@@ -91,13 +113,17 @@ class _Splitter:
                 if reason is None:
                     return
                 if not self._enter_envelope():
-                    yield line, reason
+                    self._fault = line, reason
                     self._skip_record()
                 continue
-            if end - start > MAX_RECORD_BYTES and self._enter_envelope():
+            record = self._text[start:end].encode("latin-1")
+            if (
+                len(record) > MAX_RECORD_BYTES or (len(record) > CHUNK_BYTES and structure_fault(record))
+            ) and self._enter_envelope():
                 continue
             if not self._in_envelope_tail:
-                yield line, self._text[start:end].encode("latin-1")
+                yield line, record
+                self._last_opening = self._text[start : min(end, start + _LONGEST_OPENING)]
             self._in_envelope_tail = False
             self._advance(end)
 
@@ -131,6 +157,10 @@ class _Splitter:
             return "not valid JSON"
         if self.waiting > MAX_RECORD_BYTES:
             return TOO_LONG
+        if self.waiting > CHUNK_BYTES and (
+            fault := structure_fault(self._text[self._position :].encode("latin-1"))
+        ):
+            return fault
         return "JSON that is cut off" if is_last else None
 
     def _enter_envelope(self) -> bool:
@@ -148,18 +178,32 @@ class _Splitter:
         return True
 
     def _skip_record(self) -> None:
-        """Go on at the next object that is indented like this one, or that starts a line."""
-        self._restart = re.compile(rf"\n(?:{self._indent}(?:[}}\]], ?)?(?=\{{)|(?=[{{\[]))")
-        self._in_envelope = self._in_envelope and self._line != self._envelope_line
+        """Go on at the next object that is indented like this one, starts a line, or opens with its keys."""
+        openings = {_OPENING.match(self._text, self._position), _OPENING.match(self._last_opening)}
+        alike = "".join(rf"|[,}}] *(?={_pattern_of(opening)})" for opening in openings if opening)
+        self._restart = re.compile(rf"\n(?:{self._indent}(?:[}}\]], ?)?(?=\{{)|(?=[{{\[])){alike}")
+        self._lost, self._lost_several = 0, False
         self._in_envelope_tail = False
 
     def _find_restart(self, restart: re.Pattern[str]) -> bool:
-        found = restart.search(self._text, self._position)
-        self._advance(found.end() if found else max(self._position, len(self._text) - len(self._indent) - 5))
-        self.skipped = 0 if found else self.skipped + len(self._text)
+        found, start = restart.search(self._text, self._position), self._position
+        self._advance(found.end() if found else max(start, len(self._text) - _LONGEST_OPENING))
+        end = found.start() if found else len(self._text)
+        self._lost_several = self._lost_several or bool(_NEIGHBOURS.search(self._text, start, end))
+        self._lost += self._position - start
+        self.skipped = 0 if found else self._lost
         if found:
             self._restart = None
+            if found[0].startswith("\n") and self._fault and self._fault[0] == self._envelope_line:
+                self._in_envelope = False
         return found is not None
+
+    def _loss(self, line: int, reason: str) -> tuple[int, str]:
+        self._fault = None
+        if not self._lost_several or reason in (TOO_LONG, TOO_MANY):
+            return line, reason
+        lost = self._lost + (self.waiting if self._restart else 0)
+        return line, f"{reason}; {lost:,} bytes were skipped, which may hold more records"
 
     def _advance(self, position: int) -> None:
         if breaks := self._text.count("\n", self._position, position):

@@ -1,17 +1,19 @@
 """Where each platform keeps a post's id, whole text, languages and author.
 
 A shape lists only the fields that matter, so that decoding steps over the rest. Its `post` method gives None
-for a record that merely resembles it.
+for a record that merely resembles it, or is private.
 """
 
 from typing import Any
 
 from msgspec import Struct, ValidationError, convert
 
+from tweetlang.reading.events import PRIVATE_VISIBILITIES, has_private_audience
 from tweetlang.reading.records import Post
 from tweetlang.reading.values import exact_id, html_to_text, written_label
 
 TWITTER_V1, TWITTER_V2 = "Twitter v1", "Twitter v2"
+RETWEETED = ("retweeted", "reposted")
 _BLUESKY_POSTS = "app.bsky.feed.post"
 
 
@@ -64,9 +66,11 @@ class TweetV2Text(Shape):
     type: str | None = None
     text: str | None = None
     note_tweet: LongText | None = None
+    note_post: LongText | None = None
 
     def whole_text(self) -> str | None:
-        return (self.note_tweet and self.note_tweet.text) or self.text
+        note = self.note_tweet or self.note_post
+        return (note and note.text) or self.text
 
 
 class TweetV2(TweetV2Text):
@@ -75,14 +79,17 @@ class TweetV2(TweetV2Text):
     author_id: Any = None
     conversation_id: Any = None
     edit_history_tweet_ids: Any = None
+    edit_history_post_ids: Any = None
     referenced_tweets: list[TweetV2Text] | None = None
+    referenced_posts: list[TweetV2Text] | None = None
 
     def post(self) -> Post | None:
-        references = self.referenced_tweets or ()
-        is_tweet = references or self.note_tweet or self.edit_history_tweet_ids
+        references = self.referenced_tweets or self.referenced_posts or ()
+        history = self.edit_history_tweet_ids or self.edit_history_post_ids
+        is_tweet = references or history or self.note_tweet or self.note_post
         if self.text is None or not (is_tweet or (self.conversation_id and self.author_id and self.lang)):
             return None
-        originals = (tweet.whole_text() for tweet in references if tweet.type == "retweeted")
+        originals = (tweet.whole_text() for tweet in references if tweet.type in RETWEETED)
         text = next(originals, None) or self.whole_text() or ""
         return Post(exact_id(self.id), text, self.lang, None, exact_id(self.author_id), TWITTER_V2)
 
@@ -170,6 +177,13 @@ class JetstreamEvent(Shape):
         return self.commit.post(self.did)
 
 
+class JetstreamFrame(Shape):
+    payload: Commit
+
+    def post(self) -> Post | None:
+        return self.payload.post()
+
+
 class TapEvent(Shape):
     record: Commit
 
@@ -184,18 +198,22 @@ class MastodonAccount(Struct, gc=False):
 class MastodonStatus(Shape):
     content: str | None
     id: Any = None
+    uri: Any = None
+    visibility: Any = None
     account: MastodonAccount | None = None
     language: str | None = None
     spoiler_text: str | None = None
     reblog: "MastodonStatus | None" = None
 
     def post(self) -> Post | None:
-        if not (self.account or self.reblog):
+        if not (self.account or self.reblog) or str(self.visibility).lower() in PRIVATE_VISIBILITIES:
             return None
         status = self.reblog or self
         text = html_to_text(status.content or "") or status.spoiler_text or ""
         author = exact_id(status.account.id) if status.account else None
-        return Post(exact_id(self.id), text, status.language, None, author, "Mastodon")
+        post = Post(exact_id(self.id), text, status.language, None, author, "Mastodon", own_field="language")
+        post.uri = exact_id(self.uri)
+        return post
 
 
 class ActivityPubNote(Shape, rename="camel"):
@@ -203,14 +221,20 @@ class ActivityPubNote(Shape, rename="camel"):
     id: Any = None
     content: str | None = None
     content_map: dict[str, str] | None = None
+    summary: str | None = None
+    to: Any = None
+    cc: Any = None
 
     def post(self) -> Post | None:
-        language, translated = next(iter((self.content_map or {}).items()), (None, None))
-        html = self.content if translated is None else translated
-        if html is None:
+        """`contentMap` may hold translations too, so the language is that of the entry equal to `content`."""
+        versions = self.content_map or {}
+        html = self.content or next(iter(versions.values()), self.content)
+        if html is None or has_private_audience(self.to, self.cc):
             return None
+        language = ",".join([code for code in versions if versions[code] == html] or versions) or None
+        text = html_to_text(html) or html_to_text(self.summary or "")
         author = exact_id(self.attributed_to)
-        return Post(exact_id(self.id), html_to_text(html), language, None, author, "ActivityPub")
+        return Post(exact_id(self.id), text, language, None, author, "ActivityPub", own_field="contentMap")
 
 
 _SHAPE_BY_KEY: dict[str, type[Shape]] = {
@@ -220,9 +244,13 @@ _SHAPE_BY_KEY: dict[str, type[Shape]] = {
     "referenced_tweets": TweetV2,
     "note_tweet": TweetV2,
     "edit_history_tweet_ids": TweetV2,
+    "referenced_posts": TweetV2,
+    "note_post": TweetV2,
+    "edit_history_post_ids": TweetV2,
     "conversation_id": TweetV2,
     "legacy": WebTweet,
     "commit": JetstreamEvent,
+    "payload": JetstreamFrame,
     "rkey": Commit,
     "account": MastodonStatus,
     "reblog": MastodonStatus,

@@ -31,7 +31,7 @@ class Fields:
         return {role: str(path) for role, path in vars(self).items() if path}
 
 
-class Post(Struct, array_like=True, gc=False):
+class Post(Struct, array_like=True, omit_defaults=True, gc=False):
     """One post, with its languages as they were written."""
 
     id: str | None

@@ -1,53 +1,50 @@
 """Rows under a header, whether they came from CSV or from a workbook."""
 
-from collections.abc import Iterable, Sequence
+import json
+from collections.abc import Sequence
 from typing import Any
 
 from tweetlang.reading.columns import listed, matching_name, usual_columns
 from tweetlang.reading.envelopes import Extractor
-from tweetlang.reading.records import Batch, Fields, Header, NotPosts
+from tweetlang.reading.escapes import JSON_STRING
+from tweetlang.reading.headers import Heading, check_heading, names_in
+from tweetlang.reading.records import Batch, Header, NotPosts
 from tweetlang.tables import unguarded
 
-HEADER_SEARCH_ROWS = 30
-
-
-def names_in(row: Iterable[Any]) -> tuple[str, ...]:
-    return tuple("" if cell is None else str(cell).strip() for cell in row)
-
-
-def header_score(names: tuple[str, ...], fields: Fields) -> tuple[int, int]:
-    """How much a row looks like the header: the parts of a post that it names, then its filled cells."""
-    usual = usual_columns(names)
-    named = {role for role, path in fields.named().items() if matching_name(names, path)}
-    if not ("text" in named if fields.text else usual.text):
-        return 0, 0
-    return len(named | {role for role in usual._fields if getattr(usual, role)}), sum(map(bool, names))
-
-
-def no_text_column(rows: Iterable[tuple[str, ...]], fields: Fields) -> NotPosts:
-    likeliest = max(rows, key=lambda names: sum(map(bool, names)), default=())
-    if fields.text:
-        return NotPosts(f"it has no column {fields.text!r} among: {listed(likeliest)}")
-    return NotPosts(f"it has no text column among: {listed(likeliest)} (name one with --text or data.text)")
+_QUOTED_BY_CHANCE = 2
+"""More texts than this, all in quotation marks, were put in them by a program."""
 
 
 class Table:
-    """Reads the rows below one header."""
+    """Reads the rows below one header. `top` are the table's first rows, the header among them."""
 
-    def __init__(self, row: Sequence[Any], delimiter: str, fields: Fields) -> None:
+    def __init__(self, top: Sequence[Sequence[Any]], heading: Heading, delimiter: str) -> None:
+        cells = list(map(names_in, top))
+        check_heading(heading, cells)
+        row = top[heading.line - 1] if heading.line else range(1, heading.score[1] + 1)
         self._names = names = names_in(row)
         usual = usual_columns(names)
         chosen = {"text": usual.text[-1:], "label": usual.profile + usual.own, "id": usual.id}
-        for role, path in fields.named().items():
+        for role, path in heading.fields.named().items():
             if (name := matching_name(names, path)) is None:
                 raise NotPosts(f"it has no column {path!r} among: {listed(names)}")
             chosen[role] = (name,)
         for name in (name for role in chosen.values() for name in role if names.count(name) > 1):
             raise NotPosts(f"it has two columns named {name!r} (rename one)")
+        self._text, column = chosen["text"][0], names.index(chosen["text"][0])
         id_column = names.index(chosen["id"][0]) if chosen["id"] else None
         written = tuple("" if cell is None else str(cell) for cell in row)
-        self.header = Header(written, delimiter, names.index(chosen["text"][0]), id_column)
-        self._extractor = Extractor(fields)
+        self.header = Header(written, delimiter, column, id_column, is_in_file=bool(heading.line))
+        self._extractor = Extractor(heading.fields)
+        self._rows_above = sum(map(any, cells[: max(heading.line - 1, 0)]))
+        texts = [row[column] for row in cells[heading.line :] if len(row) == len(names)]
+        self._is_quoted = len(texts) > _QUOTED_BY_CHANCE and all(map(JSON_STRING.fullmatch, texts))
+        self._has_escaped_breaks = any(name.startswith("__twarc") for name in names)
+
+    def new_batch(self, file: str = "") -> Batch:
+        batch = Batch(header=self.header, file=file, rows_above_header=self._rows_above)
+        self._rows_above = 0
+        return batch
 
     def add(self, batch: Batch, line: int, row: Sequence[Any]) -> None:
         cells = names_in(row)
@@ -56,4 +53,12 @@ class Table:
         elif any(cells):
             values = (unguarded(cell) if isinstance(cell, str) else cell for cell in row)
             record = dict(zip(self._names, values, strict=False))
+            if (text := record.get(self._text)) is not None:
+                record[self._text] = self._as_typed(str(text))
             self._extractor.add(batch, line, record, row)
+
+    def _as_typed(self, text: str) -> str:
+        """Undo what only the whole table gives away. `escapes` undoes what a text shows by itself."""
+        if JSON_STRING.fullmatch(text):
+            return json.loads(text, strict=False) if self._is_quoted and "\\" not in text else text
+        return text.replace("\\n", "\n").replace("\\r", "\r") if self._has_escaped_breaks else text

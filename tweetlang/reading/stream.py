@@ -2,15 +2,15 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tweetlang.errors import TweetlangError
 from tweetlang.reading.containers import Member, chunks_of, unpack
-from tweetlang.reading.files import Source, entries_of, find_files
+from tweetlang.reading.files import Source, entries_of, find_files, is_needed_first
 from tweetlang.reading.formats import JSON_SUFFIXES, PLAIN_TEXT, TABLE_SUFFIXES, Formats, Options
-from tweetlang.reading.records import Batch, NotPosts
+from tweetlang.reading.records import TOO_LONG, TOO_MANY, Batch, NotPosts
 from tweetlang.reading.report import MAX_LISTED, Report, printable
 
 STANDARD_INPUT = "-"
@@ -28,7 +28,7 @@ class PostStream:
         self._options = options
         self._output = output
         self._formats = Formats(self._pass_over)
-        self._inputs = list(_inputs(source))
+        self._inputs = list(_inputs(source, self._pass_over))
         self._has_data = any(_DATA_SUFFIXES.intersection(path.suffixes) for path, *_ in self._inputs if path)
         self._fields_found: set[str] = set()
 
@@ -143,7 +143,8 @@ class _Tally:
     def _refuse_if_mostly_unreadable(self) -> None:
         records = self.posts + self.notices + self.unreadable
         if 2 * self.unreadable > records:
-            hint = " (name it with --text or data.text)" if "no text field" in self.first_fault else ""
+            is_too_large = self.first_fault.endswith((TOO_LONG, TOO_MANY))
+            hint = " (if it is a whole table, save it with one post a line)" if is_too_large else ""
             share = f"{self.unreadable:,} of {records:,} records are unreadable"
             raise NotPosts(f"{share}, the first at {self.first_fault}{hint}")
 
@@ -166,17 +167,17 @@ def _keep_listed(entries: list[str], more: list[str]) -> None:
     entries += more[: MAX_LISTED - len(entries)]
 
 
-def _inputs(source: Source) -> Iterator[tuple[Path | None, str, bool]]:
+def _inputs(source: Source, pass_over: Callable[[str], None]) -> Iterator[tuple[Path | None, str, bool]]:
     """Each file in the order given, its path from the folder that all share, and whether it was named."""
     entries = entries_of(source)
-    files = {entry: find_files(entry) for entry in entries if entry != STANDARD_INPUT}
+    files = {entry: find_files(entry, pass_over) for entry in entries if entry != STANDARD_INPUT}
     folders = [os.path.abspath(path.parent) for paths in files.values() for path in paths]  # noqa: PTH100
     root = os.path.commonpath(folders) if folders else ""
     seen: set[Path] = set()
     for entry in dict.fromkeys(entries):
         if entry == STANDARD_INPUT:
             yield None, "stdin", True
-        for path in files.get(entry, ()):
+        for path in sorted(files.get(entry, ()), key=lambda path: not is_needed_first(path.name)):
             if path not in seen:
                 seen.add(path)
                 name = Path(os.path.relpath(path, root)).as_posix().encode(errors="replace").decode()
