@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import argparse
+import sys
+from itertools import pairwise
 from pathlib import Path
-from textwrap import fill
 
 from experiments.command import run_command
 from experiments.records.attempts import Attempt
 
+_PARTS = ["job", "hydra", "all"]
+_TOPICS = ["all", "config", "defaults", "defaults-tree", "plugins", "searchpath"]
+_BARE = {"-c": "--cfg=job", "--cfg": "--cfg=job", "-i": "--info=all", "--info": "--info=all"}
 _EXAMPLES = """\
 examples:
   python -m experiments.run -m relabel.top_k=50,100,200      a sweep on the synthetic demo
   python -m experiments.run data.path=posts/ eval.gold=gold.csv target=pt
+  python -m experiments.run -m hydra/sweeper=optuna          search for good settings
   python -m experiments.run config=production/config.yaml    start from a run's config
   python -m experiments.run rerun=true                       repeat a finished run
 """
@@ -21,20 +26,12 @@ examples:
 def main() -> int:
     parser = _parser()
     try:
-        options = parser.parse_intermixed_args()
+        options = parser.parse_intermixed_args(_with_topics(sys.argv[1:]))
     except SystemExit:
         Attempt.begin().refuse("Its options could not be read.")
         raise
-    if options.help:
-        print(parser.format_help(), _reference(options.config_dir), sep="\n")
-        return 0
-    if options.cfg:
-        from omegaconf import OmegaConf
-
-        from experiments.run.composing import plan_sweep
-
-        plan = plan_sweep(options.overrides, options.multirun, options.config_dir)
-        print("\n".join(f"# {each.name}\n{OmegaConf.to_yaml(each.config)}" for each in plan.variants))
+    if options.help or options.cfg or options.info or options.resolve or options.package:
+        _show(parser, options)
         return 0
     with Attempt.begin() as attempt:
         from experiments.run.composing import plan_sweep
@@ -43,7 +40,28 @@ def main() -> int:
 
         from experiments.run.sweep import run_sweep
 
-        return run_sweep(plan, attempt)
+        run_sweep(plan, attempt)
+    return 0
+
+
+def _show(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
+    from experiments.run import showing
+    from experiments.run.composing import plan_sweep
+
+    if options.help:
+        return print(parser.format_help(), showing.reference(options.config_dir), sep="\n")
+    plan = plan_sweep(options.overrides, options.multirun, options.config_dir)
+    if options.info:
+        return showing.show_info(plan, options.info)
+    return showing.show_config(plan, options.cfg or "job", options.package, options.resolve)
+
+
+def _with_topics(arguments: list[str]) -> list[str]:
+    """Spell out what a bare --cfg or --info shows, lest it take the override that follows for that."""
+    return [
+        _BARE[argument] if argument in _BARE and ("=" in following or following.startswith("~")) else argument
+        for argument, following in pairwise([*arguments, ""])
+    ]
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -58,28 +76,12 @@ def _parser() -> argparse.ArgumentParser:
     add("overrides", nargs="*", metavar="key=value", help="a value for a key, or a choice for a group")
     add("-h", "--help", action="store_true", help="show this, with every group and key")
     add("-m", "--multirun", action="store_true", help="run every combination of values, as in key=a,b,c")
-    add("-c", "--cfg", nargs="?", const="job", choices=["job"], help="show each job's config and run nothing")
+    add("-c", "--cfg", nargs="?", const="job", choices=_PARTS, help="show each job's config and run nothing")
+    add("--resolve", action="store_true", help="with --cfg: show the values of ${...}")
+    add("-p", "--package", metavar="KEY", help="with --cfg: show this key or group alone")
+    add("-i", "--info", nargs="?", const="all", choices=_TOPICS, help="show how Hydra composes the config")
     add("-cd", "--config-dir", type=Path, metavar="FOLDER", help="a folder of your own config files")
     return parser
-
-
-def _reference(own_folder: Path | None) -> str:
-    from experiments.run.composing import GROUPS, config_loader
-    from experiments.schema import DEFAULTS
-
-    loader = config_loader(own_folder)
-    groups = (*GROUPS, "hydra/launcher")
-    lines = ["groups:", *(f"  {group}={'|'.join(loader.get_group_options(group))}" for group in groups)]
-    sections: dict[str, list[str]] = {}
-    for key, value in DEFAULTS.items():
-        shown = "null" if value is None else repr(value).lower() if isinstance(value, bool) else repr(value)
-        sections.setdefault(key.rpartition(".")[0], []).append(f"{key}={shown}".replace(" ", "\0"))
-    lines += ["", "keys, with their defaults:"]
-    lines += [
-        fill("  ".join(keys), 100, break_on_hyphens=False, initial_indent="  ", subsequent_indent="    ")
-        for keys in sections.values()
-    ]
-    return "\n".join(lines).replace("\0", " ")
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import glob
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 
 from hydra.core.override_parser.types import Quote, QuotedString
@@ -12,16 +12,24 @@ from hydra.core.override_parser.types import Quote, QuotedString
 from experiments.schema import DEFAULTS, PATH_KEYS, TYPES
 from tweetlang.errors import TweetlangError
 
+Options = Mapping[str, list[str]]  # of each group
 
-def to_override(argument: str, groups: Collection[str], multirun: bool) -> str:
-    written, equals, value = argument.partition("=")
-    key = written.lstrip("+")
-    if key.startswith(("hydra.", "hydra/")):
+
+def is_for_hydra(argument: str) -> bool:
+    return argument.lstrip("+~").startswith(("hydra.", "hydra/"))
+
+
+def to_override(argument: str, groups: Options, multirun: bool) -> str:
+    if is_for_hydra(argument):
         return argument
-    if not equals:
+    written, equals, value = argument.partition("=")
+    key, removed = written.lstrip("+~"), written.startswith("~")
+    if not equals and not removed:
         raise TweetlangError(f"'{argument}' is not of the form key=value. See --help.")
     if key not in DEFAULTS and key not in groups:
         raise unknown_key(key, groups)
+    if removed:
+        return f"{key}={_without(key, groups)}"
     if TYPES.get(key) is not str or _is_hydra_syntax(value):
         return f"{key}={value}"
     whole = not multirun or (key in PATH_KEYS and _names_a_file(value))
@@ -37,6 +45,16 @@ def unknown_key(key: str, groups: Collection[str] = ()) -> TweetlangError:
 
 def nearest(word: str, choices: Collection[str]) -> str:
     return get_close_matches(word, choices, n=1, cutoff=0)[0]
+
+
+def _without(key: str, groups: Options) -> str:
+    """What `~key` leaves: nothing, where that is possible, and else the default."""
+    if key in groups:
+        return next((each for each in ("none", "default") if each in groups[key]), "null")
+    default = DEFAULTS[key]
+    if default is None or key in PATH_KEYS:
+        return "null"
+    return _quoted(default) if isinstance(default, str) else str(default).lower()
 
 
 def _quoted(value: str) -> str:

@@ -34,9 +34,8 @@ def name_jobs(jobs: list[dict[str, str]]) -> list[Naming]:
     """Name jobs after what differs between them; a lone job, after what differs from the defaults."""
     keys = [key for key in jobs[0] if len({each[key] for each in jobs}) > 1]
     keys = keys or [key for key in jobs[0] if not key.startswith(_INCIDENTAL)]
-    names = [name_of(each, keys) for each in jobs]
-    shorts = ", ".join(_shortened(keys).values())
-    values_first = [f"{', '.join(each[key] for key in keys)} ({shorts})" for each in jobs]
+    names = [_name(each, keys) for each in jobs]
+    values_first = [_values_first(each, keys) for each in jobs]
     numbered = [f"#{number} {label}" for number, label in enumerate(values_first, 1)]
     distinct = (
         each for each in (names, values_first) if len({n[:_VISIBLE] for n in each}) == len(set(names))
@@ -45,7 +44,18 @@ def name_jobs(jobs: list[dict[str, str]]) -> list[Naming]:
     return list(map(Naming, jobs, names, labels))
 
 
-def name_of(choices: dict[str, str], keys: list[str]) -> str:
+def name_trial(number: int, shared: dict[str, str], proposed: dict[str, str]) -> Naming:
+    """A search's other jobs are not known yet, so only its number is sure to tell a trial from them."""
+    keys = list(proposed)
+    label = f"#{number} {_values_first(proposed, keys)}"
+    return Naming(shared | proposed, _name(proposed, keys), label[:_LONGEST_NAME])
+
+
+def _values_first(choices: dict[str, str], keys: list[str]) -> str:
+    return f"{', '.join(choices[key] for key in keys)} ({', '.join(_shortened(keys).values())})"
+
+
+def _name(choices: dict[str, str], keys: list[str]) -> str:
     parts = [
         "retrained" if key == "config" else f"{end}={choices[key]}" for key, end in _shortened(keys).items()
     ]

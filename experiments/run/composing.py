@@ -11,27 +11,26 @@ from pathlib import Path
 from typing import Any, cast
 
 import yaml
-from hydra import version
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
-from hydra._internal.utils import create_config_search_path
-from hydra.core.config_search_path import SearchPathQuery
+from hydra.core.config_loader import ConfigLoader
 from hydra.core.config_store import ConfigStore
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.utils import JobRuntime, setup_globals
+from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException, ValidationError
 
-from experiments.run.arguments import nearest, to_override, unknown_key
+from experiments.run.arguments import Options, is_for_hydra, nearest, to_override, unknown_key
 from experiments.run.choices import Naming, as_typed, name_jobs
+from experiments.run.hydra_internals import PRIMARY, combinations, new_loader
+from experiments.run.search_space import READY_SEARCH, check_space, is_search
 from experiments.schema import CONFIG_FORMAT, DEFAULTS, TYPES, Config
 from tweetlang.errors import TweetlangError
 
 GROUPS = ("experiment", "data", "features", "prefilter", "mixture", "relabel", "train", "eval")
 _PATH_OF = {"data": "data.path", "eval": "eval.gold"}
 _STORED = "stored"
+_IN_EXTRAS = ("hydra/launcher/ray", "hydra/sweeper/optuna")
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
 
@@ -39,6 +38,7 @@ _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: 
 class Variant:
     naming: Naming
     config: Config
+    overrides: list[str]
 
     @property
     def name(self) -> str:
@@ -47,86 +47,113 @@ class Variant:
 
 @dataclass
 class Plan:
-    variants: list[Variant]
-    loader: ConfigLoaderImpl
+    variants: list[Variant]  # of a search, one example
+    loader: ConfigLoader
     master: DictConfig  # Hydra's own settings, such as the launcher
     own_folder: Path | None
+    space: list[str]  # of a search, the overrides that give it a choice
+    fixed: list[str]  # and the others
 
 
-def config_loader(own_folder: Path | None) -> ConfigLoaderImpl:
-    """A loader in which the user's own files come before those of the same name that are shipped."""
-    version.setbase("1.3")
-    setup_globals()
-    JobRuntime().set("name", "tweetlang")
+def config_loader(own_folder: Path | None) -> ConfigLoader:
+    if own_folder is not None and not own_folder.is_dir():
+        raise TweetlangError(f"--config-dir {own_folder} is not a folder.")
     ConfigStore.instance().store("schema", Config)
     package = Path(__file__).parents[1]
-    shipped = package / "conf" if (package / "conf").is_dir() else package.parent / "conf"
-    search_path = create_config_search_path(f"file://{shipped}")
-    if own_folder is not None:
-        if not own_folder.is_dir():
-            raise TweetlangError(f"--config-dir {own_folder} is not a folder.")
-        search_path.prepend("user", f"file://{own_folder.absolute()}", SearchPathQuery(provider="main"))
-    return ConfigLoaderImpl(search_path)
+    return new_loader(
+        package / "conf" if (package / "conf").is_dir() else package.parent / "conf", own_folder
+    )
 
 
 def plan_sweep(arguments: list[str], multirun: bool, own_folder: Path | None = None) -> Plan:
     loader = config_loader(own_folder)
+    options = {
+        group: [each for each in loader.get_group_options(group) if each != _STORED] for group in GROUPS
+    }
     overrides = [
         _start_from(Path(argument.removeprefix("config=")).expanduser())
         if argument.startswith("config=")
-        else to_override(argument, GROUPS, multirun)
+        else to_override(argument, options, multirun)
         for argument in arguments
     ]
-    with _explained():
-        own = [each for each in overrides if not each.lstrip("+").startswith("hydra")]
-        jobs = _expand(loader, own)
-        if not multirun and len(jobs) > 1:
+    with explained():
+        own = [each for each in overrides if not is_for_hydra(each)]
+        if any(each.is_sweep_override() for each in _parse(loader, own, options)) and not multirun:
             raise TweetlangError("Several values for a key make a sweep: add -m.")
-        master = loader.load_configuration("config", overrides, RunMode.MULTIRUN)
-        if not master.hydra.sweeper._target_.endswith(".BasicSweeper"):
-            raise TweetlangError("Only hydra/sweeper=basic is supported: list the values to try.")
-        in_files = master.hydra.sweeper.get("params") or {}
-        swept = [to_override(f"{key}={values}", GROUPS, True) for key, values in in_files.items()]
-        jobs = _expand(loader, swept + own) if swept else jobs
-        configs = [_configure(loader, job) for job in jobs]
+        master = loader.load_configuration(PRIMARY, overrides, RunMode.MULTIRUN)
+        parsed = _parse(loader, _in_files(master, options) + own, options)
+        space: list[str] = []
+        fixed: list[str] = []
+        if is_search(master):
+            if not any(each.is_sweep_override() for each in parsed):
+                ready = loader.load_configuration(PRIMARY, [READY_SEARCH], RunMode.MULTIRUN)
+                parsed = _parse(loader, _in_files(ready, options) + own, options)
+            space, fixed, example = check_space(master, parsed, lambda job: configure(loader, job))
+            jobs = [example]
+        else:
+            jobs = _grid(parsed)
+        configs = [configure(loader, job) for job in jobs]
     stored = dict(each.split("=", 1) for each in arguments if each.startswith("config="))
     choices = [stored | as_typed(each for each in job if each != f"{_STORED}=config") for job in jobs]
-    return Plan(list(map(Variant, name_jobs(choices), configs)), loader, master, own_folder)
+    variants = list(map(Variant, name_jobs(choices), configs, jobs))
+    return Plan(variants, loader, master, own_folder, space, fixed)
 
 
-def _expand(loader: ConfigLoaderImpl, overrides: list[str]) -> list[list[str]]:
-    parsed = OverridesParser.create(loader).parse_overrides(overrides)
-    for override in parsed:
-        key = override.key_or_group
-        values = override.sweep_string_iterator() if override.is_sweep_override() else [override.value()]
-        if key in GROUPS:
-            options = [each for each in loader.get_group_options(key) if each != _STORED]
-            for value in values:
-                if value not in options and not (key == "experiment" and value in (None, "null")):
-                    meant = _PATH_OF.get(key)
-                    hint = f"Did you mean {f'{meant}={value}' if meant else nearest(str(value), options)}?"
-                    raise TweetlangError(f"{key}={value} is not one of {', '.join(options)}. {hint}")
-    batches = BasicSweeper.split_arguments(parsed, None)
-    if not batches or not batches[0]:
-        raise TweetlangError("The sweep is empty: one of its ranges holds no value.")
-    return batches[0]
-
-
-def _configure(loader: ConfigLoaderImpl, overrides: list[str]) -> Config:
-    values = [each for each in overrides if each.partition("=")[0] in DEFAULTS]
-    composed = deepcopy(_compose(loader, *(each for each in overrides if each not in values)))
-    for override in OverridesParser.create().parse_overrides(values):
-        OmegaConf.update(composed, override.key_or_group, override.value())
-    config = OmegaConf.to_object(composed)
+def configure(loader: ConfigLoader, overrides: list[str]) -> Config:
+    config = OmegaConf.to_object(compose(loader, overrides))
     assert isinstance(config, Config)
     config.check()
     return config
 
 
+def compose(loader: ConfigLoader, overrides: list[str]) -> DictConfig:
+    values = [each for each in overrides if each.partition("=")[0] in DEFAULTS]
+    composed = deepcopy(_compose_groups(loader, *(each for each in overrides if each not in values)))
+    for override in OverridesParser.create().parse_overrides(values):
+        OmegaConf.update(composed, override.key_or_group, override.value())
+    return composed
+
+
+def _in_files(master: DictConfig, options: Options) -> list[str]:
+    params = master.hydra.sweeper.get("params") or {}
+    return [to_override(f"{key}={values}", options, True) for key, values in params.items()]
+
+
+def _parse(loader: ConfigLoader, overrides: list[str], options: Options) -> list[Override]:
+    parsed = OverridesParser.create(loader).parse_overrides(overrides)
+    for override in parsed:
+        if (key := override.key_or_group) in GROUPS:
+            typed = (
+                str(override.input_line).partition("=")[2]
+                if override.is_interval_sweep()
+                else override.value()
+            )
+            for value in override.sweep_string_iterator() if override.is_discrete_sweep() else [typed]:
+                if value not in options[key] and not (key == "experiment" and value in (None, "null")):
+                    meant = (
+                        f"{_PATH_OF[key]}={value}" if key in _PATH_OF else nearest(str(value), options[key])
+                    )
+                    raise TweetlangError(
+                        f"{key}={value} is not one of {', '.join(options[key])}. Did you mean {meant}?"
+                    )
+    return parsed
+
+
+def _grid(overrides: list[Override]) -> list[list[str]]:
+    for each in overrides:
+        if each.is_interval_sweep():
+            raise TweetlangError(
+                f"{each.input_line} is for a search: add hydra/sweeper=optuna, or list values."
+            )
+    if not (jobs := combinations(overrides)):
+        raise TweetlangError("The sweep is empty: one of its ranges holds no value.")
+    return jobs
+
+
 @cache
-def _compose(loader: ConfigLoaderImpl, *choices: str) -> DictConfig:
+def _compose_groups(loader: ConfigLoader, *choices: str) -> DictConfig:
     """Composing is slow, and jobs that differ in values alone can share it."""
-    composed = loader.load_configuration("config", list(choices), RunMode.RUN)
+    composed = loader.load_configuration(PRIMARY, list(choices), RunMode.RUN)
     with open_dict(composed):
         del composed["hydra"]
     return cast(DictConfig, OmegaConf.merge(Config, composed))
@@ -153,7 +180,7 @@ def _start_from(path: Path) -> str:
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def explained() -> Iterator[None]:
     """Put Hydra's errors in this product's terms. Its own advice, to add a +, would hide a mistyped key."""
     try:
         yield
@@ -168,8 +195,11 @@ def _explained() -> Iterator[None]:
             kind = _KINDS[TYPES[key]]
             given = "" if cause.value is None else f", not {cause.value}"
             raise TweetlangError(f"{key} must be {kind}{given}. Its default is {DEFAULTS[key]}.") from None
-        if isinstance(error, MissingConfigException) and error.missing_cfg_file == "hydra/launcher/ray":
-            raise TweetlangError("hydra/launcher=ray needs tweetlang's extra: pip install '.[ray]'") from None
+        if isinstance(error, MissingConfigException) and error.missing_cfg_file in _IN_EXTRAS:
+            extra = error.missing_cfg_file.rpartition("/")[2]
+            raise TweetlangError(
+                f"{extra.title()} is an extra of tweetlang: pip install '.[{extra}]'"
+            ) from None
         if isinstance(error, MissingConfigException) and error.options:
             options = ", ".join(error.options)
             raise TweetlangError(

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from experiments.command import say
-from experiments.records import find_sweep
+from experiments.records import Run, find_sweep
 from experiments.records.attempts import Attempt
-from experiments.run.composing import Plan
-from experiments.run.inputs import code_fingerprint, identify, load_study
+from experiments.records.runs import KEY_TAG
+from experiments.run.composing import Plan, Variant
+from experiments.run.inputs import Inputs, code_fingerprint, identify, load_study
 from experiments.run.launching import launch
-from experiments.run.recording import recorded
+from experiments.run.recording import Record, recorded
+from experiments.run.searching import search
 from experiments.run.tracking import Job, Origin, close_abandoned, reuse_finished
 from experiments.schema import DEFAULTS
 from experiments.store import open_experiment, open_store
@@ -22,61 +25,85 @@ from tweetlang.errors import TweetlangError
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
+_RERUN = "rerun=true runs them again."
 
-def run_sweep(plan: Plan, attempt: Attempt) -> int:
-    """The exit code: 0 if every job has a finished run."""
-    code = code_fingerprint()
-    jobs = _jobs(plan, code)
-    for path in {job.config.data.reviews for job in jobs} - {str(Path(DEFAULTS["data.reviews"]).absolute())}:
+
+def run_sweep(plan: Plan, attempt: Attempt) -> None:
+    """Raises if any job is left without a finished run, once the others are compared."""
+    inputs = [identify(variant.config) for variant in plan.variants]
+    named = {each.config.data.reviews for each in plan.variants}
+    for path in named - {str(Path(DEFAULTS["data.reviews"]).absolute())}:
         if path and not Path(path).exists():
             say(f"There is no file {path}, so no reviews are used. data.reviews names it.")
     client = open_store()
-    sweep = Origin(
-        attempt.id, client.tracking_uri, open_experiment(client), attempt.owner, code, str(Path.cwd())
-    )
+    experiment, code = open_experiment(client), code_fingerprint()
+    sweep = Origin(attempt.id, client.tracking_uri, experiment, attempt.owner, code, str(Path.cwd()))
     with recorded(client, attempt, plan.own_folder) as record:
-        record.add(jobs)
-        close_abandoned(client, jobs)
-        pending = [job for job in jobs if job.config.rerun or not reuse_finished(client, sweep, job)]
-        if reused := len(jobs) - len(pending):
-            say(
-                f"Skipping {reused} of {len(jobs)} jobs, which are finished already. "
-                "rerun=true runs them again."
-            )
-        failed = _run(client, plan, sweep, pending) if pending else []
-        failures = f"{len(failed)} of {len(jobs)} jobs failed: {', '.join(failed)}"
-        if len(failed) == len(jobs):
-            raise TweetlangError(failures)
+        jobs = _Jobs(plan, sweep, record)
+        if plan.space:
+            search(plan, inputs[0], partial(jobs.runs_of, inputs[0]))
+        else:
+            jobs.complete(plan.variants, inputs)
+        if len(jobs.failed) == len(jobs.by_key):
+            raise jobs.failure()
     _summarise(client, sweep)
-    if failed:
-        raise TweetlangError(failures)
-    return 0
+    if jobs.failed:
+        raise jobs.failure()
 
 
-def _jobs(plan: Plan, code: str) -> list[Job]:
-    """A job for each variant that differs from those before it."""
-    jobs: dict[str, Job] = {}
-    for variant in plan.variants:
-        inputs = identify(variant.config)
-        key = digest(inputs.key, variant.config.settings(), code)
-        jobs.setdefault(key, Job(len(jobs), variant.naming, variant.config, inputs, key))
-    return list(jobs.values())
+class _Jobs:
+    """A sweep's jobs, which come all at once in a grid, and a few at a time in a search."""
 
+    def __init__(self, plan: Plan, sweep: Origin, record: Record) -> None:
+        self.plan, self.sweep, self.record, self.client = plan, sweep, record, record.client
+        self.by_key: dict[str, Job] = {}
+        self.failed: list[Job] = []
+        self._introduced = False
 
-def _run(client: MlflowClient, plan: Plan, sweep: Origin, jobs: list[Job]) -> list[str]:
-    """Run the jobs, and name those that failed. Inputs that fail them all leave no run."""
-    firsts = {job.inputs: job for job in reversed(jobs)}
-    if len(firsts) == 1:
-        say("\n".join(load_study(jobs[0].config, jobs[0].inputs).notes))
-    else:
-        for job in firsts.values():
-            job.introduces = True
-    try:
-        finished = launch(plan, sweep, jobs)
-    finally:
-        with suppress(Exception):  # the store may be what failed; the next sweep then closes them
-            close_abandoned(client, jobs, ending=sweep)
-    return [job.name for job, done in zip(jobs, finished, strict=True) if not done]
+    def complete(self, variants: list[Variant], inputs: list[Inputs]) -> list[Job]:
+        """Each variant's job, once that is reused or has run. Equal variants share a job."""
+        known = len(self.by_key)
+        wanted = list(map(self._job, variants, inputs))
+        jobs = list(self.by_key.values())[known:]
+        self.record.add(jobs)
+        close_abandoned(self.client, jobs)
+        pending = [
+            job for job in jobs if job.config.rerun or not reuse_finished(self.client, self.sweep, job)
+        ]
+        if reused := len(jobs) - len(pending):
+            say(f"Skipping {reused} of {len(jobs)} jobs, which are finished already. {_RERUN}")
+        if pending:
+            self._run(pending)
+        return wanted
+
+    def runs_of(self, inputs: Inputs, variants: list[Variant]) -> list[Run | None]:
+        jobs = self.complete(variants, [inputs] * len(variants))
+        runs = {run.tags[KEY_TAG]: run for run in find_sweep(self.client, self.sweep.id).runs}
+        return [runs.get(job.key) for job in jobs]
+
+    def failure(self) -> TweetlangError:
+        names = ", ".join(job.name for job in self.failed)
+        return TweetlangError(f"{len(self.failed)} of {len(self.by_key)} jobs failed: {names}")
+
+    def _job(self, variant: Variant, inputs: Inputs) -> Job:
+        key = digest(inputs.key, variant.config.settings(), self.sweep.code)
+        return self.by_key.setdefault(key, Job(len(self.by_key), variant.naming, variant.config, inputs, key))
+
+    def _run(self, jobs: list[Job]) -> None:
+        """Inputs that fail all the jobs leave no run."""
+        firsts = {job.inputs: job for job in reversed(jobs)}
+        if len(firsts) > 1:
+            for job in firsts.values():
+                job.introduces = True
+        elif not self._introduced:
+            say("\n".join(load_study(jobs[0].config, jobs[0].inputs).notes))
+        self._introduced = True
+        try:
+            finished = launch(self.plan, self.sweep, jobs)
+        finally:
+            with suppress(Exception):  # the store may be what failed; the next sweep then closes them
+                close_abandoned(self.client, jobs, ending=self.sweep)
+        self.failed += [job for job, done in zip(jobs, finished, strict=True) if not done]
 
 
 def _summarise(client: MlflowClient, sweep: Origin) -> None:

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+from forks import forked
 from omegaconf import OmegaConf
 
 from experiments.run.composing import plan_sweep
@@ -70,6 +71,61 @@ def test_runs_are_named_after_what_differs():
 
 
 @pytest.mark.parametrize(
+    "sweep",
+    [
+        ["features=default,kelcey,words", "mixture=default,none"],
+        ["experiment=kelcey2011,kelcey2011_prefilter", "train=kelcey,vw_defaults", "seed=1,2"],
+        ["data.path=/a/rather/long/folder/one.csv,/a/rather/long/folder/two.csv"],
+    ],
+)
+def test_names_differ_in_what_mlflows_table_shows_of_them(sweep):
+    labels = [variant.naming.label for variant in plan_sweep(sweep, multirun=True).variants]
+    assert len({label[:17] for label in labels}) == len(labels) > 1
+
+
+def test_choices_are_kept_as_typed():
+    typed = ["features=words,kelcey", "prefilter.chars=и'", "data.path=my posts/", "data.reviews=null"]
+    assert plan_sweep(typed, multirun=True).variants[1].naming.choices == {
+        "features": "kelcey",
+        "prefilter.chars": "и'",
+        "data.path": "my posts/",
+        "data.reviews": "null",
+    }
+
+
+def test_a_tilde_unsets_a_key_or_stage_or_else_gives_back_its_default():
+    [config] = configs("experiment=kelcey2011_prefilter", "~train.shuffles", "~prefilter.chars", "~features")
+    assert (config.train.shuffles, config.features) == (Settings().train.shuffles, Settings().features)
+    assert (config.prefilter.chars, config.train.loss) == ("", "squared")
+    [config] = configs("~mixture", "~data.reviews", "eval.gold=gold.csv", "~eval.gold", "~experiment")
+    assert (config.mixture.enabled, config.data.reviews, config.eval.gold) == (False, None, None)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "shown"),
+    [
+        (["--cfg", "target=pt"], "target: pt"),
+        (["--cfg", "job", "-m", "seed=1,2"], "# seed=2"),
+        (["--cfg", "seed=${relabel.top_k}"], "seed: ${relabel.top_k}"),
+        (["seed=${relabel.top_k}", "relabel.top_k=7", "--cfg", "--resolve"], "seed: 7"),
+        (["-c", "~mixture", "-p", "mixture"], "# mixture=none\nenabled: false"),
+        (["--cfg", "hydra", "hydra/launcher=joblib"], "JoblibLauncher"),
+        (["--info", "target=pt"], "target: pt"),
+        (["--info", "defaults-tree", "features=words"], "features: words"),
+    ],
+)
+def test_hydras_options_show_the_config_and_run_nothing(tmp_path, arguments, shown):
+    (folder := tmp_path / "empty").mkdir()
+    assert shown in forked("run", *arguments, cwd=folder, check=True).stdout
+    assert not list(folder.iterdir())
+
+
+def test_hydras_private_api_is_used_in_one_file():
+    sources = (Path(__file__).parents[2] / "experiments").rglob("*.py")
+    assert [path.name for path in sources if "hydra._" in path.read_text()] == ["hydra_internals.py"]
+
+
+@pytest.mark.parametrize(
     ("argument", "words"),
     [
         ("relabel.topk=5", ["relabel.topk", "mean relabel.top_k?"]),
@@ -88,6 +144,8 @@ def test_runs_are_named_after_what_differs():
         ("target=12", ["target=12"]),
         ("data.path=", ["data.path is empty"]),
         ("posts.jsonl", ["key=value"]),
+        ("~relabel.topk", ["mean relabel.top_k?"]),
+        ("relabel.top_k=interval(1,9)", ["hydra/sweeper=optuna"]),
     ],
 )
 def test_a_mistake_names_the_key_and_the_nearest_valid_one(argument, words):

@@ -10,7 +10,7 @@ import psutil
 import pytest
 from forks import forked
 
-from experiments.records import latest_runs, search
+from experiments.records import all_sweeps, last_sweep, latest_runs, search
 
 SMALL = ["data.demo_size=600", "mixture=none", "train.shuffles=2", "relabel.rounds=1"]
 
@@ -64,12 +64,15 @@ def test_the_same_command_finishes_a_stopped_sweep(start, swept, store, number, 
     wait_until(lambda: have_ended(workers))
 
     client = store(swept)
+    stopped = last_sweep(client)
+    assert (stopped.status, len(stopped.jobs)) == ("killed", 2) and len(stopped.runs) < 2
     if number != signal.SIGKILL:
         assert ("passes=2", "KILLED") in statuses(client)
     done = forked("run", *sweep, cwd=swept, check=True)
     assert parallel or "Skipping 1 of 2" in done.stderr
     ours = [status for name, status in statuses(client) if name.startswith("passes")]
     assert set(ours) == {"FINISHED", "KILLED"} and ours.count("FINISHED") == 2
+    assert [each.status for each in all_sweeps(client)] == ["finished", "killed", "finished"]
 
 
 def test_two_sweeps_succeed_together_where_a_kill_cut_the_stores_creation(start, tmp_path, store):
@@ -94,6 +97,10 @@ def test_a_failing_config_is_reported_at_once_and_the_others_are_compared(swept,
     assert "target=en" in done.stdout and "target=es" in done.stdout
     [failed] = search(store(swept), "attributes.status = 'FAILED'")
     assert "Swahili" in failed.data.tags["error"]
+    sweep = last_sweep(store(swept))
+    [failure] = sweep.failed
+    assert (sweep.status, len(sweep.runs), failure.choices["target"]) == ("finished", 2, "sw")
+    assert (failure.name, failure.error) == ("target=sw", failed.data.tags["error"])
 
 
 def test_a_damaged_cache_is_recomputed(swept, sweep_arguments, results):

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 from omegaconf import OmegaConf
 
-from experiments.records import latest_runs
+from experiments.records import MissingArtifact, last_sweep
 from experiments.run.ray_cluster import checked_cluster
 from experiments.store import open_store
 
@@ -64,6 +64,13 @@ def test_a_sweep_goes_through_a_tracking_server(command, start, swept, sweep_arg
     for name, value in remote.items():
         monkeypatch.setenv(name, value)
     client = open_store()
-    [run] = latest_runs(client)
+    assert not last_sweep(client).is_from_here
+    monkeypatch.chdir(elsewhere)
+    [run] = last_sweep(client).runs
+    assert last_sweep(client).is_from_here
     assert run.metrics == expected and len(run.table("labels.parquet")) == 2000
     assert list(swept.glob(f"mlartifacts/*/{run.id}/artifacts/report.html"))
+    assert not list(elsewhere.glob(".tweetlang/scratch/*"))
+    next(swept.glob(f"mlartifacts/*/{run.id}/artifacts/labels.parquet")).unlink()
+    with pytest.raises(MissingArtifact):
+        run.table("labels.parquet")

@@ -91,7 +91,9 @@ def test_every_shipped_config_runs(tmp_path, store):
     client = store(tmp_path)
     runs = latest_runs(client)
     assert len(runs) > len(every) / 2  # equal configs share a run
-    assert all(run.metrics["accuracy"] > 0.5 for run in runs)
+    for run in runs:
+        share = run.table("truth.parquet")["is_target"].mean()
+        assert run.metrics["accuracy"] > max(share, 1 - share) and run.metrics["f1"] > 0.6, run.name
     mixed = find_run(client, "experiment=mixture_default")
     assert "mixture.png" in files_of(mixed, "plots") and 0.05 < mixed.metrics["estimated_wrong_share"] < 0.4
     assert {"en", "es"} < set(mixed.table("labels.parquet")["language"])

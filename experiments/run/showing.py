@@ -1,0 +1,65 @@
+"""--help, --cfg and --info: what can be chosen, and what a command would run."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from textwrap import fill
+from typing import Any
+
+from omegaconf import Container, OmegaConf
+
+from experiments.run import hydra_internals
+from experiments.run.arguments import unknown_key
+from experiments.run.composing import GROUPS, Plan, Variant, compose, config_loader, explained
+from experiments.schema import DEFAULTS, flatten
+
+_ABSENT = object()
+
+
+def reference(own_folder: Path | None) -> str:
+    loader = config_loader(own_folder)
+    groups = (*GROUPS, "hydra/launcher", "hydra/sweeper")
+    lines = ["groups:", *(f"  {group}={'|'.join(loader.get_group_options(group))}" for group in groups)]
+    sections: dict[str, list[str]] = {}
+    for key, value in DEFAULTS.items():
+        shown = "null" if value is None else repr(value).lower() if isinstance(value, bool) else repr(value)
+        sections.setdefault(key.rpartition(".")[0], []).append(f"{key}={shown}".replace(" ", "\0"))
+    lines += ["", "keys, with their defaults:"]
+    lines += [
+        fill("  ".join(keys), 100, break_on_hyphens=False, initial_indent="  ", subsequent_indent="    ")
+        for keys in sections.values()
+    ]
+    return "\n".join(lines).replace("\0", " ")
+
+
+def show_config(plan: Plan, part: str, package: str | None, resolve: bool) -> None:
+    """Each job's config. Hydra's own is the same for all, so it is shown with the first job's."""
+    with explained():
+        if part != "job":
+            hydra_internals.show_config(plan.loader, part, _first_job(plan), package, resolve)
+            return
+        shown = [_job_config(plan, variant, package, resolve) for variant in plan.variants]
+    if plan.space:
+        print(f"# A search of {' '.join(plan.space)}, with jobs such as:")
+    print("\n".join(shown))
+
+
+def show_info(plan: Plan, topic: str) -> None:
+    with explained():
+        hydra_internals.show_info(plan.loader, topic, _first_job(plan))
+
+
+def _first_job(plan: Plan) -> list[str]:
+    return [*plan.variants[0].overrides, *plan.master.hydra.overrides.hydra]
+
+
+def _job_config(plan: Plan, variant: Variant, package: str | None, resolve: bool) -> str:
+    config = OmegaConf.structured(variant.config)
+    written: Any = OmegaConf.to_container(compose(plan.loader, variant.overrides), resolve=False)
+    for key, value in flatten(written).items():
+        if not resolve and "${" in str(value):
+            OmegaConf.update(config, key, value)
+    part = OmegaConf.select(config, package, default=_ABSENT) if package not in (None, "_global_") else config
+    if part is _ABSENT:
+        raise unknown_key(str(package), GROUPS)
+    return f"# {variant.name}\n" + (OmegaConf.to_yaml(part) if isinstance(part, Container) else f"{part}\n")
