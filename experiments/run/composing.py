@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
@@ -80,7 +80,7 @@ def plan_sweep(arguments: list[str], multirun: bool, own_folder: Path | None = N
         own = [each for each in overrides if not is_for_hydra(each)]
         if any(each.is_sweep_override() for each in _parse(loader, own, options)) and not multirun:
             raise TweetlangError("Several values for a key make a sweep: add -m.")
-        master = loader.load_configuration(PRIMARY, overrides, RunMode.MULTIRUN)
+        master = loader.load_configuration(PRIMARY, loadable(overrides), RunMode.MULTIRUN)
         parsed = _parse(loader, _in_files(master, options) + own, options)
         space: list[str] = []
         fixed: list[str] = []
@@ -112,6 +112,12 @@ def compose(loader: ConfigLoader, overrides: list[str]) -> DictConfig:
     for override in OverridesParser.create().parse_overrides(values):
         OmegaConf.update(composed, override.key_or_group, override.value())
     return composed
+
+
+def loadable(overrides: Sequence[str]) -> list[str]:
+    """Hydra takes no null for a group, so `experiment=null` becomes no choice of an experiment."""
+    presets = [each for each in overrides if each.startswith("experiment=")]
+    return [each for each in overrides if each not in presets or (each == presets[-1] != "experiment=null")]
 
 
 def _in_files(master: DictConfig, options: Options) -> list[str]:
@@ -153,7 +159,7 @@ def _grid(overrides: list[Override]) -> list[list[str]]:
 @cache
 def _compose_groups(loader: ConfigLoader, *choices: str) -> DictConfig:
     """Composing is slow, and jobs that differ in values alone can share it."""
-    composed = loader.load_configuration(PRIMARY, list(choices), RunMode.RUN)
+    composed = loader.load_configuration(PRIMARY, loadable(choices), RunMode.RUN)
     with open_dict(composed):
         del composed["hydra"]
     return cast(DictConfig, OmegaConf.merge(Config, composed))

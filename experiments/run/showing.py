@@ -10,7 +10,7 @@ from omegaconf import Container, OmegaConf
 
 from experiments.run import hydra_internals
 from experiments.run.arguments import unknown_key
-from experiments.run.composing import GROUPS, Plan, Variant, compose, config_loader, explained
+from experiments.run.composing import GROUPS, Plan, Variant, compose, config_loader, explained, loadable
 from experiments.schema import DEFAULTS, flatten
 
 _ABSENT = object()
@@ -50,7 +50,7 @@ def show_info(plan: Plan, topic: str) -> None:
 
 
 def _first_job(plan: Plan) -> list[str]:
-    return [*plan.variants[0].overrides, *plan.master.hydra.overrides.hydra]
+    return [*loadable(plan.variants[0].overrides), *plan.master.hydra.overrides.hydra]
 
 
 def _job_config(plan: Plan, variant: Variant, package: str | None, resolve: bool) -> str:

@@ -83,6 +83,11 @@ def test_names_differ_in_what_mlflows_table_shows_of_them(sweep):
     assert len({label[:17] for label in labels}) == len(labels) > 1
 
 
+def test_a_preset_can_be_swept_against_none():
+    plain, preset = configs("experiment=null,kelcey2011", multirun=True)
+    assert plain.settings() == Settings() != preset.settings()
+
+
 def test_choices_are_kept_as_typed():
     typed = ["features=words,kelcey", "prefilter.chars=и'", "data.path=my posts/", "data.reviews=null"]
     assert plan_sweep(typed, multirun=True).variants[1].naming.choices == {

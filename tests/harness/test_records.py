@@ -73,20 +73,18 @@ def test_a_run_without_its_posts_is_made_again(swept, sweep_arguments, store):
     assert find_run(client, "top_k=100") == latest_runs(client)[1] != old[1]
 
 
-@pytest.mark.parametrize(
-    ("argument", "cause"),
-    [
-        ("relabel.topk=5", "There is no key"),
-        ("--multirn", "options"),
-        ("data.path=absent.csv", "absent.csv"),
-        ("target=sw", "Swahili"),
-    ],
-)
-def test_a_refused_sweep_is_the_last_until_another_starts(swept, sweep_arguments, store, argument, cause):
-    assert forked("run", *sweep_arguments, argument, cwd=swept).returncode
-    refused = last_sweep(store(swept))
-    assert (refused.status, refused.runs) == ("refused", [])
-    assert cause in refused.cause and refused.command.endswith(argument)
+def test_a_refused_sweep_is_the_last_until_another_starts(swept, sweep_arguments, store):
+    causes = {
+        "target=sw": "Swahili",
+        "relabel.topk=5": "There is no key",
+        "--multirn": "options",
+        "data.path=absent.csv": "absent.csv",
+    }
+    for argument, cause in causes.items():
+        assert forked("run", *sweep_arguments, argument, cwd=swept).returncode
+        refused = last_sweep(store(swept))
+        assert (refused.status, refused.runs) == ("refused", [])
+        assert cause in refused.cause and refused.command.endswith(argument)
     forked("run", *sweep_arguments, cwd=swept, check=True)
     assert last_sweep(store(swept)).status == "finished"
     assert not list(swept.glob(".tweetlang/attempts/*/*"))
