@@ -3,25 +3,35 @@
 from __future__ import annotations
 
 import argparse
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+import polars as pl
 
 from experiments.command import run_command
 from experiments.compare import best_run
 from experiments.records import Run, find_run, latest_runs
 from experiments.review import reviews_file
+from experiments.review.subjects import differ
 from experiments.store import open_store
 from tweetlang.errors import TweetlangError
-from tweetlang.evaluation.verdicts import load_verdicts
-from tweetlang.languages import same_language
+from tweetlang.evaluation.verdicts import (
+    DEFAULT_FILE,
+    apply_verdicts,
+    holds_verdicts,
+    read_verdicts,
+    with_keys,
+)
+from tweetlang.languages import ALL, same_language
 from tweetlang.reading import find_files
 from tweetlang.tables import write_table
 
 if TYPE_CHECKING:
-    import polars as pl
     from mlflow import MlflowClient
 
 COLUMNS = ("id", "text", "code", "given", "label", "score", "stage", "language", "reviewed")
+SINCE_FORMAT_2 = ("predicted", "author", "detected")
 
 
 def main() -> None:
@@ -32,35 +42,74 @@ def main() -> None:
     parser.add_argument("--force", action="store_true", help="replace FILE, unless it is an input of the run")
     options = parser.parse_args()
     client = open_store(create=False)
-    run = find_run(client, options.run) if options.run else _default_run(client)
-    if options.reviews and not options.reviews.exists():
-        raise TweetlangError(f"There is no reviews file {options.reviews}.")
-    print(export(run, options.to.expanduser(), options.reviews or reviews_file(run), options.force))
+    run = find_run(client, options.run, latest_wins=True) if options.run else _default_run(client)
+    reviews = options.reviews and options.reviews.expanduser()
+    if reviews and not reviews.exists():
+        raise TweetlangError(f"There is no reviews file {reviews}.")
+    print(export(run, options.to.expanduser(), reviews or reviews_file(run), options.force))
 
 
 def export(run: Run, path: Path, reviews: Path | None, force: bool = False) -> str:
     """Write the labels, and return a sentence on what was written."""
-    inputs = [run.path("data.path"), run.path("eval.gold"), reviews]
+    inputs = [*map(run.path, ["data.path", "eval.gold", "data.reviews"]), reviews_file(run), reviews]
     _check_destination(path, [str(source) for source in inputs if source], force)
-    labels = run.table("labels.parquet")
-    labels = with_verdicts(labels, load_verdicts(reviews, labels, run.target), run.target).select(COLUMNS)
-    write_table(labels, path)
-    changed = (labels["label"] != labels["given"]).sum()
+    labels = with_keys(run.table("labels.parquet"))
+    labels = _without_verdicts(labels) if "unreviewed" in labels.columns else _from_format_1(labels, run)
+    verdicts = apply_verdicts(read_verdicts(reviews) if reviews else [], labels, run.target)
+    labels = _with_verdicts(labels, verdicts, run.target)
+    write_table(labels.select(*COLUMNS, *SINCE_FORMAT_2), path)
+    changed = len(labels.filter(differ(labels, "label", "given")))
     added = (labels["label"].is_not_null() & labels["given"].is_null()).sum()
-    return (
+    said = (
         f"Wrote {len(labels):,} posts of run {run.title} to {path}. "
         f"Labels changed: {changed:,}; added: {added:,}; reviewed by you: {labels['reviewed'].sum():,}."
     )
+    if unknown := len(labels.filter(stage="withdrawn")):
+        said += (
+            f" Left empty: {unknown:,}, whose verdicts were withdrawn. This run does not record what the "
+            "method makes of them: run the sweep again."
+        )
+    return said
 
 
-def with_verdicts(labels: pl.DataFrame, verdicts: pl.DataFrame, target: str) -> pl.DataFrame:
+def _without_verdicts(labels: pl.DataFrame) -> pl.DataFrame:
+    """The method's own labels, in place of those that verdicts locked when the run was made."""
+    locked = pl.col("unreviewed").is_not_null() | pl.col("stage").eq_missing("review")
+    changed = differ(labels, "unreviewed", "given").fill_null(pl.col("unreviewed").is_not_null())
+    return labels.with_columns(
+        label=pl.when(locked).then("unreviewed").otherwise("label"),
+        stage=pl.when(locked).then(pl.when(changed).then(pl.lit("method"))).otherwise("stage"),
+    )
+
+
+def _from_format_1(labels: pl.DataFrame, run: Run) -> pl.DataFrame:
+    """Such a run did not record the method's label where a verdict locked one, so there it has none.
+
+    Nor did it mark a verdict that confirmed the given label. The reviews file knows those.
+    """
+    locked = pl.col("stage").eq_missing("review")
+    if (reviews := reviews_file(run)) and reviews.exists():
+        started = datetime.fromtimestamp(run.client.get_run(run.id).info.start_time / 1000, UTC)
+        used = apply_verdicts(read_verdicts(reviews, until=started), labels, run.target)
+        locked |= pl.col("id").is_in(used.filter(pl.col("queue") != "copy")["id"].implode())
+    return labels.with_columns(
+        label=pl.when(pl.col("worded") & ~locked).then("label"),
+        stage=pl.when(locked).then(pl.lit("withdrawn")).when("worded").then("stage"),
+        predicted=pl.col("score") >= 0.5,
+        author=pl.lit(None, pl.String),
+        detected=pl.lit(None, pl.String),
+    )
+
+
+def _with_verdicts(labels: pl.DataFrame, verdicts: pl.DataFrame, target: str) -> pl.DataFrame:
     """The labels with the reviewer's in their place, including any given since the run."""
-    import polars as pl
-
-    verdicts = verdicts.select("id", is_target=pl.col("language").is_in(same_language(target)))
-    verdict = pl.col("is_target")
-    stage = pl.when(verdict.ne_missing(pl.col("given"))).then(pl.lit("review"))
-    return labels.join(verdicts, on="id", how="left", maintain_order="left").with_columns(
+    language, verdict = pl.col("language"), pl.col("verdict")
+    verdicts = verdicts.select(
+        "id", verdict=language if target == ALL else language.is_in(same_language(target))
+    )
+    labels = labels.join(verdicts, on="id", how="left", maintain_order="left")
+    stage = pl.when(differ(labels, "verdict", "given").fill_null(True)).then(pl.lit("review"))
+    return labels.with_columns(
         label=verdict.fill_null(pl.col("label")),
         stage=pl.when(verdict.is_null()).then("stage").otherwise(stage),
         reviewed=verdict.is_not_null(),
@@ -76,6 +125,8 @@ def _check_destination(path: Path, inputs: list[str], force: bool) -> None:
     for source in inputs:
         if _is_part_of(path, source):
             raise TweetlangError(f"{path} is, or would become, part of the input {source}. Choose another.")
+    if path.name == DEFAULT_FILE or holds_verdicts(path):
+        raise TweetlangError(f"{path} is a file for verdicts, which cannot be regenerated. Choose another.")
     if path.exists() and not force:
         raise TweetlangError(f"{path} exists. Choose another name, or replace it with --force.")
 

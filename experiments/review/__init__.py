@@ -1,16 +1,37 @@
-"""Judging a run's posts by eye, on a local page."""
+"""Judging posts by eye, on a local page."""
+
+from __future__ import annotations
 
 from pathlib import Path
 
 from experiments.records import Run
-from experiments.store import DATABASE
+from experiments.records.runs import FOLDER_TAG
+from experiments.store import remote_uri
 from tweetlang.evaluation.verdicts import DEFAULT_FILE
 
 
 def reviews_file(run: Run) -> Path | None:
-    """The run's data.reviews. If that was a project's usual file, it is this folder's: projects get moved."""
+    """The run's data.reviews. If that lay in a project that was moved or copied here, it has come along."""
     if (path := run.path("data.reviews")) is None:
         return None
     stored = Path(path)
-    in_project = not stored.parent.exists() or stored.with_name(DATABASE).exists()
-    return Path(DEFAULT_FILE) if stored.name == DEFAULT_FILE and in_project else stored
+    project = Path(run.tags[FOLDER_TAG]) if FOLDER_TAG in run.tags else _likely_project(run, stored)
+    if project is None or not stored.is_relative_to(project) or (remote_uri() and project.exists()):
+        return stored
+    return stored.relative_to(project).absolute()
+
+
+def _likely_project(run: Run, stored: Path) -> Path | None:
+    """For a run that did not record its folder: the one that still holds it, or one that is gone."""
+    for folder in stored.parents:
+        if any(folder.glob(f"mlruns/*/{run.id}")):
+            return folder
+    if stored.is_relative_to(Path.cwd()):
+        return None
+    gone = [folder for folder in reversed(stored.parents) if not folder.exists()]
+    for folder in gone:
+        if stored.relative_to(folder).exists():
+            return folder
+    data = run.path("data.path")
+    data_went_too = data is None or not Path(data).parent.exists()
+    return stored.parent if gone and stored.name == DEFAULT_FILE and data_went_too else None

@@ -1,48 +1,88 @@
-"""python -m experiments.review: check a run's posts by eye, on a local page."""
+"""python -m experiments.review: check a run's posts, or what a model makes of any posts, by eye."""
 
 from __future__ import annotations
 
 import argparse
+import glob
 import shlex
 from pathlib import Path
 
 from experiments.command import run_command, say
-from experiments.records import Run, find_run, latest_runs
+from experiments.records import find_run, latest_runs
 from experiments.review import reviews_file
+from experiments.review.queues import Review
+from experiments.review.server import open_server
+from experiments.review.subjects import PINNED, Subject, of_model, of_run
+from experiments.review.summary import summarise
 from experiments.store import open_store
+from tweetlang.classifier import check_threshold
+from tweetlang.errors import TweetlangError
 from tweetlang.evaluation.verdicts import DEFAULT_FILE
+from tweetlang.languages import ALL
+from tweetlang.reading import Fields
+
+_COUNTED = {"sample": "Sampled verdicts", "disagreements": "Corrections", "kept": "Verdicts on kept posts"}
 
 
 def main() -> None:
+    options = _parser().parse_intermixed_args()
+    subject, usual = _subject(options)
+    if subject.target == ALL and (options.summary or options.threshold is not None):
+        raise TweetlangError("A threshold belongs to one language. Name it with --language.")
+    if options.threshold is not None:
+        subject.threshold = check_threshold(options.threshold)
+    review = Review(subject, (options.reviews or usual or Path(DEFAULT_FILE)).expanduser().absolute())
+    if options.summary:
+        print(summarise(review))
+    else:
+        _serve(review, options.port)
+
+
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("python -m experiments.review", description=__doc__.partition(": ")[2])
-    parser.add_argument("run", nargs="?", help="a run's id or name; default: the latest sweep's last run")
-    parser.add_argument("--reviews", type=Path, metavar="FILE", help="default: the run's data.reviews")
-    parser.add_argument("--port", type=int, default=0, help="default: any that is free")
-    options = parser.parse_args()
+    add = parser.add_argument
+    add("sources", nargs="*", metavar="RUN | FILE", help="default: the latest sweep's last run")
+    add("--model", help=f"folder, model file or models:/ URI that reads the files; default: {PINNED}")
+    add("--language", help="ask a many-language model about this language alone")
+    add("--threshold", type=float, help="from which a post is in the kept queue; default: the model's")
+    add("--summary", action="store_true", help="print precision and recall by threshold, and open no page")
+    add("--reviews", type=Path, metavar="FILE", help=f"default: the run's data.reviews, or {DEFAULT_FILE}")
+    add("--port", type=int, default=0, help="default: any that is free")
+    for role in ("text", "label", "id"):
+        add(f"--{role}", metavar="FIELD", help=f"column or dotted path of the files' {role}")
+    return parser
+
+
+def _subject(options: argparse.Namespace) -> tuple[Subject, Path | None]:
+    """What to review, and the reviews file that belongs to it."""
+    sources, fields = options.sources, Fields(options.text, options.label, options.id)
+    are_files = len(sources) > 1 or any(Path(each).exists() or glob.glob(each) for each in sources)  # noqa: PTH207
+    if options.model or are_files or fields != Fields():
+        if not sources:
+            raise TweetlangError("Name the files of posts for the model to read.")
+        return of_model(options.model or PINNED, sources, fields, options.language), None
     client = open_store(create=False)
-    run = find_run(client, options.run) if options.run else latest_runs(client)[-1]
-    path = options.reviews or reviews_file(run) or Path(DEFAULT_FILE)
-    _serve(run, path.expanduser().absolute(), options.port)
-
-
-def _serve(run: Run, path: Path, port: int) -> None:
-    from experiments.review.queues import Review
-    from experiments.review.server import open_server
-
-    review = Review(run.table("labels.parquet"), run.target, path)
-    source = f"Run {run.title}. Verdicts go to {path}."
-    server, link = open_server(review, source, port)
-    say(source)
+    run = find_run(client, sources[0], latest_wins=True) if sources else latest_runs(client)[-1]
     if run.path("eval.gold"):
         say("This run has eval.gold. The random sample is the truth only of runs that have none.")
+    return of_run(run, options.language), reviews_file(run)
+
+
+def _serve(review: Review, port: int) -> None:
+    review.view("sample")  # a damaged file stops the command, not the page
+    server, link = open_server(review, port)
+    say(f"{review.subject.title}. Verdicts go to {review.path}.")
     say("Open this link. Ctrl-C stops the page; every verdict is saved as you give it.")
     print(link, flush=True)
     server.serve_forever()  # returns on Ctrl-C
-    counts = {queue: review.view(queue)["judged"] for queue in ("sample", "disagreements")}
-    setting = "" if path == Path(DEFAULT_FILE).absolute() else f" with {shlex.quote(f'data.reviews={path}')}"
-    say(f"\nSampled verdicts: {counts['sample']:,}. Corrections: {counts['disagreements']:,}.")
+    counts = {queue: review.view(queue)["judged"] for queue in review.queues}
+    say("\n" + " ".join(f"{_COUNTED[queue]}: {count:,}." for queue, count in counts.items()))
     if any(counts.values()):
-        say(f"Run the sweep again{setting} to use them.")
+        is_usual = review.path == Path(DEFAULT_FILE).absolute()
+        setting = "" if is_usual else f" with {shlex.quote(f'data.reviews={review.path}')}"
+        say(f"Run a sweep on these posts{setting} to use them.")
+        if review.target != ALL:
+            print(f"\n{summarise(review)}")
 
 
 if __name__ == "__main__":

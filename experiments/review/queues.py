@@ -2,102 +2,168 @@
 
 from __future__ import annotations
 
+import threading
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from tweetlang.evaluation.stats import stable_buckets
-from tweetlang.evaluation.verdicts import Answer, Queue, Verdict, append_verdict, read_verdicts
-from tweetlang.languages import name, same_language
-from tweetlang.text.words import copy_keys, words_of
+from experiments.review.subjects import Subject, differ
+from tweetlang.evaluation.sampling import drawn, shuffled
+from tweetlang.evaluation.verdicts import (
+    Answer,
+    Queue,
+    Verdict,
+    append_verdict,
+    apply_verdicts,
+    bearing_on,
+    read_verdicts,
+    with_keys,
+)
+from tweetlang.languages import ALL, NOT, UNKNOWN, name, same_language
 
-GOALS = {"sample": 300, "disagreements": 100}
+GOALS = {"sample": 300, "disagreements": 100, "kept": 100}
 
-
-def random_sample(posts: pl.DataFrame) -> pl.DataFrame:
-    """The `id` and `text` of every post with a word, shuffled by nothing but those two.
-
-    Any first part is a uniform sample, and is the same whichever run the posts come from.
-    """
-    worded = posts.select("id", "text").filter(words_of(posts["text"]) != "")
-    keys = (f"{post_id}\0{text}" for post_id, text in worded.iter_rows())
-    return worded.sort(pl.Series(stable_buckets(keys, 2**32, salt="review")), "id")
+_RANDOM: tuple[Queue, ...] = ("sample", "kept")
 
 
 def strongest_disagreements(labels: pl.DataFrame) -> pl.DataFrame:
-    """The labels that a run disputes or overturned, one of each set of copies, the likeliest wrong first.
+    """The labels that a model disputes or a stage overturned, the likeliest wrong first.
 
     They are ranked by the classifier's distance from the final label. Its distance from the given label
     would put first the thousands of plain cases that the mixture has already put right.
     """
-    contested = pl.col("disagreement").is_not_null() | (pl.col("label") != pl.col("given"))
-    doubt = (pl.col("score") - pl.col("label").cast(pl.Float64)).abs()
-    ranked = labels.filter(contested & ~pl.col("held_out")).sort(doubt, descending=True, maintain_order=True)
-    words = copy_keys(ranked["text"])
-    return ranked.filter(words.is_first_distinct() & (words != ""))
+    score, disputed = pl.col("score"), differ(labels, "predicted", "label")
+    if labels["label"].dtype == pl.Boolean:
+        doubt = (score - pl.col("label").cast(pl.Float64)).abs()
+    else:
+        doubt = pl.when(disputed).then(1 + score).otherwise(1 - score)
+    contested = (
+        pl.col("disagreement").is_not_null()
+        | differ(labels, "label", "given")
+        | differ(labels, "predicted", "given")
+    )
+    return labels.filter(contested & ~pl.col("held_out")).sort(doubt, descending=True, maintain_order=True)
+
+
+def kept_posts(posts: pl.DataFrame, threshold: float) -> pl.DataFrame:
+    """What the model keeps, shuffled by its scores too.
+
+    A model that was trained on the first of these would look flawless on them. It gets an order of its own.
+    """
+    kept = posts.filter(pl.col("score") >= threshold)
+    marks = pl.Series([f"{1 - score:.5g}" for score in kept["score"]], dtype=pl.String)
+    return shuffled(kept.with_columns(mark=marks), by=("id", "text", "mark"))
 
 
 class Review:
-    """Both queues of a run. Progress is kept only in the reviews file, so tabs and restarts all agree."""
+    """A subject's queues. Progress is kept only in the reviews file, so tabs and restarts all agree."""
 
-    def __init__(self, labels: pl.DataFrame, target: str, path: Path) -> None:
-        self.target, self.path = target, path
-        self.language = " or ".join(map(name, same_language(target)))
-        corrected = labels["id"].is_in([verdict.id for verdict in self._verdicts(labels, "disagreements")])
-        disagreements = pl.concat([labels.filter(corrected), strongest_disagreements(labels)])
-        self._queues = {
-            "sample": random_sample(labels).with_row_index("place"),
-            "disagreements": disagreements.unique("id", maintain_order=True).with_row_index("place"),
+    def __init__(self, subject: Subject, path: Path) -> None:
+        self.subject, self.target, self.path = subject, subject.target, path
+        self.language = " or ".join(map(name, same_language(self.target)))
+        self._posts = posts = with_keys(subject.posts).filter("worded")
+        self.scores = posts["score"]
+        self._orders: dict[Queue, pl.DataFrame] = {
+            "sample": shuffled(posts),
+            "disagreements": strongest_disagreements(posts),
         }
+        if self.target != ALL:
+            self._orders["kept"] = kept_posts(posts, subject.threshold)
+        self.queues = {
+            queue: order.filter(pl.col("key").is_first_distinct()).with_row_index("place")
+            for queue, order in self._orders.items()
+        }
+        self.present = _commonest_first(posts["label"]) if self.target == ALL else []
+        self._writing = threading.Lock()
 
-    def size(self, queue: Queue) -> int:
-        return len(self._queues[queue])
+    def record(self, queue: Queue, place: int, answer: Answer, language: str | None = None) -> bool:
+        """Save a verdict, unless the post has one already: the tab that asks may be behind."""
+        post = self.queues[queue].row(place, named=True)
+        with self._writing:
+            verdicts = self._verdicts()
+            if post["key"] in _done(verdicts if answer == "skip" else verdicts.drop_nulls("language"), queue):
+                return False
+            self._append(post, queue, answer, language=language)
+        return True
 
-    def record(self, queue: Queue, place: int, answer: Answer) -> None:
-        post = self._queues[queue].row(place, named=True)
-        verdict = Verdict(id=post["id"], text=post["text"], target=self.target, queue=queue, answer=answer)
-        append_verdict(self.path, verdict)
+    def undo(self, queue: Queue, post_id: str, time: str) -> str | None:
+        """Withdraw that verdict, and return its post's key. None if it no longer stands."""
+        with self._writing:
+            standing = self._verdicts().filter(id=post_id, time=time, queue=queue, target=self.target)
+            if standing.is_empty():
+                return None
+            verdict = standing.row(-1, named=True)
+            self._append(verdict, queue, "undo", undoes=time)
+        return verdict["key"]
 
-    def view(self, queue: Queue, first: int | None = None) -> dict[str, Any]:
-        """What the page shows: progress, the last verdict, and the next post or the one at place `first`."""
-        posts = self._queues[queue]
-        verdicts = self._verdicts(posts, queue)
-        done = [verdict.id for verdict in verdicts]
-        done += [verdict.id for verdict in self._verdicts(posts, "sample") if verdict.answer != "skip"]
-        left = posts.filter(~pl.col("id").is_in(done))
-        upcoming = left if first is None else posts.slice(first, 1)
-        skipped = sum(verdict.answer == "skip" for verdict in verdicts)
-        judged = len(verdicts) - skipped
+    def view(self, queue: Queue, first: str | None = None) -> dict[str, Any]:
+        """What the page shows: progress, the last verdict, and the next post or that with the key `first`."""
+        verdicts = self._verdicts()
+        left = self.queues[queue].filter(~pl.col("key").is_in(_done(verdicts, queue).implode()))
+        upcoming = pl.concat([left.filter(pl.col("key") == pl.lit(first, pl.String)), left.head(1)])
+        given = verdicts.filter(queue=queue)
+        judged, own = given.drop_nulls("language")["key"].n_unique(), given.filter(target=self.target)
         return {
             "queue": queue,
-            "language": self.language,
             "judged": judged,
-            "skipped": skipped,
+            "skipped": given["key"].n_unique() - judged,
             "left": len(left),
             "goal": min(GOALS[queue], judged + len(left)),
             "post": self._shown(upcoming.row(0, named=True), queue) if len(upcoming) else None,
-            "last": _last(posts, verdicts[-1]) if verdicts else None,
+            "last": _last(own.row(-1, named=True)) if len(own) else None,
         }
 
-    def _verdicts(self, posts: pl.DataFrame, queue: Queue) -> list[Verdict]:
-        standing = read_verdicts(self.path)
-        present = set(posts.select("id", "text").iter_rows())
-        asked = (each for each in standing if (each.target, each.queue) == (self.target, queue))
-        return [each for each in asked if (each.id, each.text) in present]
+    def judged_in_turn(self) -> pl.DataFrame:
+        """The judged posts that the sample or the kept queue has reached: `score`, `key` and `is_target`."""
+        verdicts = read_verdicts(self.path)
+        done = pl.col("key").is_in(bearing_on(verdicts, self._posts, self.target)["key"].implode())
+        reached = pl.concat(
+            drawn(self._orders[queue], done).select("id", "key", "score") for queue in _RANDOM
+        )
+        judged = reached.unique("id").join(apply_verdicts(verdicts, self._posts, self.target), on="id")
+        return judged.select("score", "key", is_target=pl.col("language").is_in(same_language(self.target)))
+
+    def _verdicts(self) -> pl.DataFrame:
+        return bearing_on(read_verdicts(self.path), self._posts, self.target)
+
+    def _append(self, post: dict[str, Any], queue: Queue, answer: Answer, **more: Any) -> None:
+        verdict = Verdict(
+            id=post["id"], text=post["text"], target=self.target, queue=queue, answer=answer, **more
+        )
+        append_verdict(self.path, verdict)
 
     def _shown(self, post: dict[str, Any], queue: Queue) -> dict[str, Any]:
         shown = {"place": post["place"], "text": post["text"]}
-        return shown if queue == "sample" else shown | {"opinion": self._opinion(post)}
+        return shown | {"opinion": self._opinion(post)} if queue == "disagreements" else shown
 
     def _opinion(self, post: dict[str, Any]) -> str:
+        if self.target == ALL:
+            label, answer = name(post["label"] or UNKNOWN), name(post["predicted"])
+        else:
+            label, answer = self.language if post["label"] else "other", self.language
         history = f"Came labelled {name(post['code'])}" if post["code"] else "Came without a label"
         if post["stage"]:
-            history += f"; {post['stage']} made it {self.language if post['label'] else 'other'}"
+            history += f"; {post['stage']} made it {label}"
         if post["disagreement"] is not None:
             history += ", which a shuffle's model disputes"
-        return f"{history}. The classifier says {post['score']:.0%} {self.language}."
+        if post["predicted"] == UNKNOWN:
+            return f"{history}. The classifier finds no language that fits."
+        return f"{history}. The classifier says {post['score']:.0%} {answer}."
 
 
-def _last(posts: pl.DataFrame, verdict: Verdict) -> dict[str, Any]:
-    return {"place": posts["id"].index_of(verdict.id), "text": verdict.text, "answer": verdict.answer}
+def _done(verdicts: pl.DataFrame, queue: Queue) -> pl.Series:
+    """The keys that the queue does not ask about. The sample takes no verdict that was given outside it."""
+    here = pl.col("queue") == queue
+    return verdicts.filter(here if queue == "sample" else here | pl.col("language").is_not_null())["key"]
+
+
+def _last(verdict: dict[str, Any]) -> dict[str, Any]:
+    language = verdict["language"]
+    said = "skipped" if language is None else "other" if language.startswith(NOT) else name(language)
+    return {"id": verdict["id"], "time": verdict["time"], "text": verdict["text"], "answer": said}
+
+
+def _commonest_first(codes: pl.Series) -> list[str]:
+    counts = codes.filter((codes != UNKNOWN) & ~codes.str.starts_with(NOT)).value_counts()
+    return counts.sort("count", codes.name, descending=[True, False])[codes.name].to_list()

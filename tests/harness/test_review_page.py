@@ -7,39 +7,23 @@ from urllib.parse import urlsplit
 import polars as pl
 import pytest
 from playwright.sync_api import expect
+from review_posts import ARABIC, HOSTILE, LABELS, MANY, SAMPLE, reviewing, saved
 
-from experiments.review.queues import Review, random_sample, strongest_disagreements
 from experiments.review.server import open_server
 from tweetlang.errors import TweetlangError
-from tweetlang.evaluation.verdicts import read_verdicts
+from tweetlang.evaluation.verdicts import load_verdicts
 
-HOSTILE = '<img src=x onerror="document.title=1"></blockquote><script>document.title=1</script> \u202eevil'
-ARABIC = "صباح الخير يا أصدقاء!"
-LABELS = pl.DataFrame(
-    [
-        ("plain", "nothing to see here", "en", True, True, 0.99, None, None, False),
-        ("overturned", ARABIC, "en", True, False, 0.01, "mixture", None, False),
-        ("doubtful", "ok ya bro", "en", True, False, 0.4, "round 1", None, False),
-        ("disputed", HOSTILE, "fr", False, False, 0.9, None, 0.8, False),
-        ("copy", "RT @a: OK ya bro", "en", True, False, 0.3, "mixture", None, False),
-        ("truth", "kept for scoring", "es", False, True, 0.1, "mixture", None, True),
-        ("unlabelled", "came with no label", None, None, True, 0.8, "mixture", None, False),
-        ("wordless", "😀 https://example.org", "en", True, False, 0.0, "prefilter", None, False),
-    ],
-    schema=["id", "text", "code", "given", "label", "score", "stage", "disagreement", "held_out"],
-    orient="row",
-)
-SAMPLE = random_sample(LABELS)
+LAPTOP, PHONE = {"width": 1366, "height": 657}, {"width": 360, "height": 560}
 
 
 @pytest.fixture
-def review(tmp_path):
-    return Review(LABELS, "en", tmp_path / "reviews.jsonl")
+def review(request, tmp_path):
+    return reviewing(getattr(request, "param", LABELS), tmp_path)
 
 
 @pytest.fixture
 def link(review):
-    server, link = open_server(review, "Run test")
+    server, link = open_server(review)
     threading.Thread(target=server.serve_forever, args=[0.01]).start()
     yield link
     server.shutdown()
@@ -47,10 +31,18 @@ def link(review):
 
 @pytest.fixture
 def page(browser, link):
-    with browser.new_context() as context:
+    with browser.new_context(viewport=LAPTOP) as context:
         page = context.new_page()
         page.goto(link)
         yield page
+
+
+def on(posts):
+    return pytest.mark.parametrize("review", [posts], indirect=True, ids=[""])
+
+
+def one_post(text):
+    return LABELS.head(1).with_columns(text=pl.lit(text))
 
 
 def press(page, key):
@@ -62,15 +54,11 @@ def shows(page, text):
     expect(page.locator("#post")).to_have_text(text)
 
 
-def saved(review):
-    return [(verdict.id, verdict.answer) for verdict in read_verdicts(review.path)]
-
-
-def call(link, verdict=None, **headers):
+def call(link, verdict=None, path="queues/sample", **headers):
     address = urlsplit(link)
     own = {"Authorization": f"Bearer {address.fragment}", "Origin": f"http://{address.netloc}"}
     request = urllib.request.Request(
-        f"http://{address.netloc}/queues/sample",
+        f"http://{address.netloc}/{path}",
         verdict and json.dumps(verdict).encode(),
         {key: value for key, value in (own | headers).items() if value},
     )
@@ -82,45 +70,10 @@ def call(link, verdict=None, **headers):
         return response.status, json.load(response), response.headers
 
 
-def test_labels_still_in_doubt_come_before_those_plainly_put_right():
-    assert strongest_disagreements(LABELS)["id"].to_list() == ["disputed", "doubtful", "overturned"]
-
-
-def test_the_sample_holds_every_worded_post_in_an_order_that_no_run_affects():
-    assert set(LABELS["id"]) - set(SAMPLE["id"]) == {"wordless"}
-    assert random_sample(LABELS.reverse().select("id", "text")).equals(SAMPLE)
-
-
-def test_the_sample_is_uniform():
-    posts = pl.DataFrame({"id": [str(number) for number in range(10_000)], "text": "same words"})
-    tenths = (random_sample(posts)["id"].head(1000).cast(int) // 1000).value_counts()["count"]
-    assert len(tenths) == 10
-    assert tenths.is_between(70, 130).all()
-
-
-def test_corrected_posts_stay_in_the_sample_and_sampled_posts_are_not_corrected(review):
-    review.record("disagreements", 0, "other")
-    assert review.view("sample")["left"] == len(SAMPLE)
-    review.record("sample", SAMPLE["id"].index_of("doubtful"), "other")
-    assert review.view("disagreements")["post"]["text"] == ARABIC
-
-
-def test_a_correction_can_be_undone_after_a_later_run_stops_disputing_it(review):
-    review.record("disagreements", 0, "other")
-    later = Review(LABELS.with_columns(disagreement=pl.lit(None, float)), "en", review.path)
-    later.record("disagreements", later.view("disagreements")["last"]["place"], "undo")
-    assert saved(review) == []
-
-
-def test_a_run_with_no_disagreements_has_an_empty_queue(tmp_path):
-    view = Review(LABELS.head(1), "en", tmp_path / "reviews.jsonl").view("disagreements")
-    assert (view["post"], view["left"]) == (None, 0)
-
-
 def test_the_sample_is_sent_without_any_label_or_opinion(link):
     _, reply, headers = call(link, {"place": 0, "answer": "other"})
     assert reply["post"] == {"place": 1, "text": SAMPLE["text"][1]}
-    assert reply["last"] == {"place": 0, "text": SAMPLE["text"][0], "answer": "other"}
+    assert set(reply["last"]) == {"id", "time", "text", "answer"}
     assert "frame-ancestors 'none'" in headers["Content-Security-Policy"]
 
 
@@ -138,12 +91,14 @@ def test_only_its_own_page_sees_posts_or_gives_verdicts(link, review, headers):
     for verdict in (None, {"place": 0, "answer": "target"}):
         status, reply, _ = call(link, verdict, **headers)
         assert (status in (400, 403), list(reply)) == (True, ["error"])
+    for path in ("about", "thresholds", "languages?typed=e", "queues/kept"):
+        assert call(link, path=path, **headers)[0] in (400, 403)
     assert saved(review) == []
 
 
 def test_malformed_verdicts_are_refused(link, review):
     assert call(link, {"place": 0, "answer": "target"}, Origin=None)[0] == 403
-    for place, answer in [(-1, "target"), (99, "target"), (0, "maybe")]:
+    for place, answer in [(-1, "target"), (99, "target"), (0, "maybe"), (0, "language")]:
         assert call(link, {"place": place, "answer": answer})[0] == 400
     assert saved(review) == []
 
@@ -151,7 +106,7 @@ def test_malformed_verdicts_are_refused(link, review):
 def test_it_listens_on_loopback_and_names_a_taken_port(link, review):
     assert urlsplit(link).hostname == "127.0.0.1"
     with pytest.raises(TweetlangError, match="--port"):
-        open_server(review, "", urlsplit(link).port)
+        open_server(review, urlsplit(link).port)
 
 
 def test_keys_judge_and_undo_and_a_reload_keeps_the_place(page, review):
@@ -159,14 +114,14 @@ def test_keys_judge_and_undo_and_a_reload_keeps_the_place(page, review):
         press(page, key)
         shows(page, SAMPLE["text"][place])
     page.reload()
-    expect(page.locator("#progress")).to_have_text("2 judged (aim for 6), 1 skipped, 4 left")
+    expect(page.locator("#progress")).to_have_text("2 judged (aim for 5), 1 skipped, 3 left")
     assert saved(review) == list(zip(SAMPLE["id"], ["target", "other", "skip"], strict=False))
     page.keyboard.type("uu")
     shows(page, SAMPLE["text"][1])
     assert saved(review) == [(SAMPLE["id"][0], "target")]
 
 
-def test_disagreements_show_hostile_and_right_to_left_text_as_text(page, review):
+def test_disagreements_show_hostile_text_as_text(page, review):
     press(page, "2")
     shows(page, HOSTILE)
     expect(page.locator("#opinion")).to_have_text(
@@ -177,10 +132,6 @@ def test_disagreements_show_hostile_and_right_to_left_text_as_text(page, review)
     assert (page.locator("img, body script").count(), page.title()) == (0, "tweetlang review")
     page.get_by_role("button", name="Other").click()
     shows(page, ARABIC)
-    assert page.evaluate(
-        """() => { const text = new Range(); text.selectNodeContents(post);
-                   return text.getBoundingClientRect().left > innerWidth / 2 }"""
-    )
     press(page, "n")
     expect(page.locator("#question")).to_have_text("Nothing is left in this queue.")
     assert saved(review) == [("disputed", "target"), ("doubtful", "other"), ("overturned", "other")]
@@ -214,30 +165,138 @@ def test_a_key_pressed_as_a_post_appears_does_not_judge_it(page, review):
     assert saved(review) == [(SAMPLE["id"][0], "target")]
 
 
-def test_each_tab_judges_and_undoes_the_post_that_it_shows(page, link, review):
+@pytest.mark.parametrize("key", "sn")
+def test_a_tab_that_is_behind_catches_up_and_erases_nothing(page, link, review, key):
     other = page.context.new_page()
     other.goto(link)
     shows(other, SAMPLE["text"][0])
-    for place in (1, 2):
+    for place in (1, 2, 3):
         press(page, "y")
         shows(page, SAMPLE["text"][place])
-    press(other, "n")
-    shows(other, SAMPLE["text"][2])
-    press(page, "u")
+    before = review.path.read_bytes()
+    press(other, key)
+    shows(other, SAMPLE["text"][3])
+    expect(other.get_by_role("status")).to_contain_text("judged already")
+    assert review.path.read_bytes() == before
+
+    for tab in (page, other):
+        press(tab, "u")
+        shows(tab, SAMPLE["text"][2])
+    expect(other.get_by_role("status")).to_contain_text("undone already")
+    assert saved(review) == [(post, "target") for post in SAMPLE["id"][:2]]
+
+
+@pytest.mark.parametrize("size", [LAPTOP, PHONE], ids=["laptop", "phone"])
+def test_what_was_saved_and_what_was_not_are_on_the_screen(page, review, size):
+    page.set_viewport_size(size)
+    press(page, "y")
     shows(page, SAMPLE["text"][1])
-    assert saved(review) == [(SAMPLE["id"][0], "other")]
-
-
-def test_a_failed_write_is_shown_and_the_post_stays(page, review):
-    shows(page, SAMPLE["text"][0])
+    kept = review.path.rename(review.path.with_name("aside"))
     review.path.mkdir()
     press(page, "y")
-    expect(page.get_by_role("alert")).to_contain_text("Not saved. Cannot write")
-    shows(page, SAMPLE["text"][0])
+    expect(page.get_by_role("alert")).to_contain_text("Not saved. Cannot")
+    shows(page, SAMPLE["text"][1])
+    expect(page.locator("#last")).to_contain_text("Last saved, English")
+    for part in ("#error", "#last", "#answers", "#post"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
     review.path.rmdir()
+    kept.rename(review.path)
     press(page, "y")
     expect(page.get_by_role("alert")).to_be_hidden()
-    assert saved(review) == [(SAMPLE["id"][0], "target")]
+    assert saved(review) == [(post, "target") for post in SAMPLE["id"][:2]]
+
+
+def test_a_slow_save_is_waited_for_and_never_called_a_failure(page, review):
+    held = []
+    expect(page.locator("[data-answer=skip]")).to_be_enabled()
+    page.clock.install()
+    page.route(
+        "**/queues/*", lambda route: held.append(route) if route.request.post_data else route.continue_()
+    )
+    with page.expect_request(lambda request: request.method == "POST"):
+        press(page, "y")
+    page.clock.run_for("05:00")
+    expect(page.get_by_role("status")).to_have_text("Still saving…")
+    held[0].continue_()
+    shows(page, SAMPLE["text"][1])
+    expect(page.get_by_role("status")).to_be_empty()
+    expect(page.get_by_role("alert")).to_be_hidden()
+
+
+@on(
+    one_post(
+        "Hello everyone!\n\n" + "Heute gibt es viel zu erzählen, und zwar der Reihe nach.\n\n" * 8 + "Ende"
+    )
+)
+def test_a_long_post_fits_a_laptop_and_on_a_phone_says_that_there_is_more(page):
+    end, cue = page.get_by_text("Ende"), page.get_by_role("button", name="More below")
+    expect(end).to_be_in_viewport(ratio=1)
+    expect(cue).to_be_hidden()
+    page.set_viewport_size(PHONE)
+    expect(cue).to_be_in_viewport(ratio=1)
+    expect(end).not_to_be_in_viewport()
+    for key in ("Space", "ArrowDown", "PageDown"):
+        page.keyboard.press(key)
+    expect(end).to_be_in_viewport(ratio=1)
+    expect(cue).to_be_hidden()
+
+
+@on(
+    one_post(
+        f"@somebody@example.social {ARABIC}\nRT @a: {ARABIC} #MondayMotivation\nمرحبا is how we say hello"
+    )
+)
+def test_each_line_runs_in_the_direction_of_its_words(page):
+    lines = page.locator("#post div")
+    for line, direction in enumerate(["rtl", "rtl", "ltr"]):
+        expect(lines.nth(line)).to_have_css("direction", direction)
+    assert lines.first.locator("bdi").bounding_box()["x"] > LAPTOP["width"] / 2
+
+
+def test_the_kept_queue_shows_no_score_and_feeds_the_thresholds(page, review):
+    press(page, "3")
+    expect(page.locator("#progress")).to_have_text("0 judged (aim for 3), 0 skipped, 3 left")
+    expect(page.locator("#opinion")).to_be_empty()
+    for done, key in enumerate("yyn", 1):
+        press(page, key)
+        expect(page.locator("#progress")).to_contain_text(f"{done} judged")
+    page.keyboard.press("4")
+    expect(page.get_by_role("row", name="0.5 (now)")).to_contain_text("66.7% (66.7–66.7)")
+    expect(page.locator("#command")).to_have_text("python -m experiments.pin --threshold 0.5")
+    assert set(load_verdicts(review.path, LABELS, "en")["queue"]) == {"kept"}
+
+
+@on(MANY)
+def test_a_language_is_named_by_a_digit_or_by_typing(page, review):
+    expect(page.locator("#common button")).to_have_text(["1 English", "2 Spanish", "3 Arabic"])
+    expect(page.locator("#opinion")).to_be_empty()
+    for done, keys in enumerate(["2", "sunda\n", "yo\n", "Cebuano\n"], 1):
+        press(page, keys[0])
+        page.keyboard.type(keys[1:])
+        expect(page.locator("#progress")).to_contain_text(f"{done} judged")
+    expect(page.locator("#last")).to_contain_text("Last saved, Cebuano")
+    press(page, "q")
+    page.keyboard.type("qqq1\n")
+    expect(page.get_by_role("status")).to_contain_text("No language is called “qqqq1”")
+    page.keyboard.press("Escape")
+    press(page, "0")
+    expect(page.locator("#progress")).to_contain_text("4 judged (aim for 5), 1 skipped")
+    page.keyboard.press("-")
+    expect(page.locator("#progress")).to_contain_text("0 skipped")
+    named = dict(load_verdicts(review.path, MANY, "all").select("id", "language").rows())
+    assert [named[post] for post in SAMPLE["id"][:4]] == ["es", "su", "yo", "ceb"]
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#opinion")).to_contain_text("The classifier says")
+
+
+@on(MANY)
+def test_only_a_language_answers_which_language(link, review):
+    for verdict in (
+        {"answer": "target"},
+        *({"answer": "language", "language": each} for each in ("und", "not-en")),
+    ):
+        assert call(link, {"place": 0} | verdict)[0] == 400
+    assert saved(review) == []
 
 
 def test_a_link_without_its_token_shows_no_post(page, link):

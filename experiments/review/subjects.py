@@ -1,0 +1,118 @@
+"""What is reviewed: a run's posts and labels, or any posts as a model sees them."""
+
+from __future__ import annotations
+
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+import tweetlang
+from experiments.command import say
+from experiments.records import Run
+from tweetlang.classifier import MODEL_FILE, Classifier
+from tweetlang.errors import TweetlangError
+from tweetlang.languages import ALL, NOT, name, normalise, same_language, scored_as
+from tweetlang.reading import Fields, read_posts
+
+PINNED = "production"
+
+_PIN = "python -m experiments.pin"
+
+
+@dataclass
+class Subject:
+    title: str
+    target: str  # what the page asks about
+    posts: pl.DataFrame  # as a run's labels.parquet
+    threshold: float = 0.5  # from which the model keeps a post
+    pin: str | None = _PIN  # the command that --threshold completes, if the model can be pinned from here
+
+
+def of_run(run: Run, language: str | None) -> Subject:
+    title, pin, labels = f"Run {run.title}", f"{_PIN} {run.id[:8]}", run.table("labels.parquet")
+    target = _question(run.target, language)
+    if target != run.target:
+        labels = _as_seen_by(Classifier.load(run.download(f"model/{MODEL_FILE}")), labels, target)
+    elif "predicted" not in labels.columns:
+        labels = labels.with_columns(predicted=pl.col("score") >= 0.5)
+    return Subject(title, target, labels, pin=pin)
+
+
+def of_model(model: str, files: list[str], fields: Fields, language: str | None) -> Subject:
+    classifier = tweetlang.load(model)
+    target = _question(classifier.target, language)
+    corpus = read_posts(files, fields)
+    say("\n".join(corpus.report.lines()))
+    posts = _as_seen_by(classifier, corpus.posts.with_columns(held_out=False), target)
+    return Subject(
+        f"Model {model} on {shlex.join(files)}", target, posts, classifier.threshold, _pin_of(model)
+    )
+
+
+def differ(labels: pl.DataFrame, first: str, second: str) -> pl.Expr:
+    """Whether two columns of labels disagree. Languages that count as each other do not."""
+    if labels[first].dtype == pl.Boolean:
+        return pl.col(first) != pl.col(second)
+    return _scored(pl.col(first)) != _scored(pl.col(second))
+
+
+def _scored(codes: pl.Expr) -> pl.Expr:
+    return codes.map_batches(
+        lambda batch: batch.replace({code: scored_as(code) for code in batch.drop_nulls().unique()}),
+        pl.String,
+        is_elementwise=True,
+    )
+
+
+def _pin_of(model: str) -> str | None:
+    """The command that pins to the model's folder, if that is one of this project's."""
+    path = Path(model).expanduser().absolute()
+    folder = path.parent if path.name == MODEL_FILE else path
+    kind, _, pin_name = folder.name.partition("-")
+    if kind != PINNED or folder.parent.resolve() != Path.cwd():
+        return None
+    return f"{_PIN} --name {shlex.quote(pin_name)}" if pin_name else _PIN
+
+
+def _question(target: str, language: str | None) -> str:
+    if language is None:
+        return target
+    code = normalise(language)
+    if code is None or code.startswith(NOT):
+        raise TweetlangError(f"--language {language} names no language. Give a code, such as pt, or a name.")
+    if target != ALL and code not in same_language(target):
+        raise TweetlangError(
+            f"This model tells only {name(target)} from the rest, so it cannot keep {name(code)}."
+        )
+    return code if target == ALL else target
+
+
+def _as_seen_by(classifier: Classifier, posts: pl.DataFrame, target: str) -> pl.DataFrame:
+    """The posts with the labels that they came with, and the classifier's answers."""
+    carried = pl.concat_str("code", pl.col("^also$"), separator=" ", ignore_nulls=True).str.split(" ")
+    if target == ALL:
+        codes, score = classifier.classify(posts["text"])
+        predicted = pl.Series(list(codes), dtype=pl.String)
+        posts = posts.with_columns(predicted=predicted)
+        agrees = carried.list.eval(_scored(pl.element())).list.contains(_scored(pl.col("predicted")))
+        given = pl.when(agrees).then("predicted").otherwise("code")
+    else:
+        many = classifier.target == ALL
+        score = (
+            classifier.probability(posts["text"], language=target)
+            if many
+            else classifier.probability(posts["text"])
+        )
+        posts = posts.with_columns(predicted=pl.Series(score >= classifier.threshold))
+        is_target = carried.list.eval(pl.element().is_in(same_language(target)))
+        either = is_target.list.contains(pl.col("predicted"))
+        given = pl.when(pl.col("code").is_not_null()).then(either == pl.col("predicted"))
+    return posts.with_columns(
+        given=given,
+        label=given,
+        score=pl.Series(score),
+        stage=pl.lit(None, pl.String),
+        disagreement=pl.lit(None, pl.Float64),
+    )
