@@ -227,3 +227,19 @@ def test_the_output_file_is_not_read_back_in(start, tmp_path):
         messages = start("filter", tmp_path, stdout=output).communicate()[1]
     assert (tmp_path / "kept.jsonl").read_bytes() == YES + b"\n"
     assert b"the output is being written to it" in messages
+
+
+def test_filter_can_leave_cells_unchanged_and_adds_no_header(run):
+    row = f"1,@sam {ENGLISH} café\r\n"
+    files = {"a.csv": f"{row}2,{SPANISH}\r\n".encode("cp1252")}
+    assert run("filter a.csv --text 2 --encoding cp1252 --unchanged", files)[1].decode() == row
+
+
+@pytest.mark.parametrize(
+    ("table", "hint"),
+    [("id,Post Words,lang\n1,hello there,en\n", "'Post Words'"), ("1,good day\n2,we lost\n3,late\n", "'2'")],
+)
+def test_a_table_without_a_name_is_not_taken_for_plain_text(run, table, hint):
+    code, output, messages = run("predict table", {"table": table})
+    assert (code, output) == (1, b"")
+    assert hint in messages

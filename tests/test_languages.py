@@ -13,7 +13,10 @@ SPELLINGS = {
     "he": ["iw", "he"],
     "tl": ["fil", "tl", "Filipino", "Tagalog"],
     "ms": ["msa", "zsm"],
-    "zh": ["zh-Hans", "zh-TW", "cmn"],
+    "zh": ["zh-Hans", "zh-TW", "cmn", "zhCn"],
+    "tok": ["tok"],
+    "ku": ["ku", "ckb", "kmr", "Kurdish"],
+    "ak": ["ak", "tw", "twi", "Twi"],
     "no": ["nb", "no", "Norwegian"],
     "hi": ["hi-Latn"],
     "de": ["ger", "Deutsch"],
@@ -24,7 +27,7 @@ SPELLINGS = {
     "not-en": ["not-en", "NOT-EN", "non-English"],
     None: [
         *(None, "", "und", "zxx", "qme", "qam", "qct", "qht", "qst", "art", "xx-lc", "Select Language..."),
-        *("NA", "nan", "null", "unknown", "not-und", "English is my language"),
+        *("NA", "nan", "null", "unknown", "not-und", "all", "-", "Ganache", "English is my language"),
     ],
 }
 
@@ -43,7 +46,12 @@ def test_normalising_twice_changes_nothing(written):
 
 
 def test_names():
-    assert [name(code) for code in ("en", "tl", "not-en")] == ["English", "Tagalog", "not English"]
+    assert [name(code) for code in ("en", "tl", "not-en", "und")] == [
+        "English",
+        "Tagalog",
+        "not English",
+        "no language",
+    ]
 
 
 def test_reading_and_a_known_code_load_nothing_heavy():

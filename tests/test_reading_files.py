@@ -7,6 +7,7 @@ import random
 import tarfile
 import tracemalloc
 import zipfile
+from pathlib import Path
 
 import pytest
 from backports import zstd
@@ -14,7 +15,7 @@ from backports import zstd
 from tweetlang.errors import TweetlangError
 from tweetlang.reading import Fields, find_files, parallel, read_posts
 from tweetlang.reading.formats import Options
-from tweetlang.reading.records import MAX_DEPTH, MAX_RECORD_BYTES
+from tweetlang.reading.records import MAX_DEPTH, MAX_OBJECTS, MAX_RECORD_BYTES
 from tweetlang.reading.stream import PostStream
 
 RECORDS = [{"id": str(n), "text": random.Random(n).randbytes(40).hex(), "lang": "en"} for n in range(200)]
@@ -241,3 +242,48 @@ def test_a_working_folder_gives_its_posts_and_not_its_runs(tmp_path, source):
         (tmp_path / name).touch()
     assert find_files(tmp_path / source) == sorted(tmp_path / name for name in posts)
     assert find_files(tmp_path / "mlruns") == [tmp_path / "mlruns/1/labels.jsonl"]
+
+
+@pytest.mark.parametrize("wrapped", [False, True])
+@pytest.mark.parametrize("broken", [0, 3, 199])
+def test_one_broken_object_in_a_one_line_array_costs_only_itself(read, broken, wrapped):
+    records = [
+        record | {"tags": [{"id": 1, "a": 2}, {"id": 3, "a": 4}], "x": "y" * 400} for record in RECORDS
+    ]
+    whole = json.dumps({"data": records, "meta": {}} if wrapped else records)
+    corpus = read(whole.replace(RECORDS[broken]["text"], 'a "quote').encode())
+    assert (rows(corpus), corpus.report.unreadable) == (ROWS[:broken] + ROWS[broken + 1 :], 1)
+
+
+def test_records_lost_with_a_broken_one_are_owned_up_to(read):
+    unlike = [{f"key{n}": n, "text": f"post {n}"} for n in range(9)]
+    corpus = read(json.dumps(unlike).replace("post 3", 'a "quote').encode())
+    assert "bytes were skipped, which may hold more records" in corpus.report.skipped[0]
+
+
+def test_a_line_of_very_many_objects_is_not_decoded(read):
+    report = read(LINES + b"[" + b"{}," * MAX_OBJECTS + b"{}]\n").report
+    assert (report.posts, report.unreadable) == (200, 1)
+    assert "limit of 500,000 objects" in report.skipped[0]
+
+
+def test_links_are_followed_and_what_cannot_be_opened_is_reported(tmp_path, monkeypatch):
+    for folder in ("posts/closed", "elsewhere"):
+        (tmp_path / folder).mkdir(parents=True)
+    (tmp_path / "elsewhere/a.jsonl").write_bytes(LINES)
+    for link, target in {"linked": "../elsewhere", "loop": ".", "gone.jsonl": "nowhere"}.items():
+        (tmp_path / "posts" / link).symlink_to(target)
+    iterdir = Path.iterdir
+
+    def refuse_one(folder):  # chmod would not stop root
+        if folder.name == "closed":
+            raise PermissionError(13, "Permission denied")
+        return iterdir(folder)
+
+    monkeypatch.setattr(Path, "iterdir", refuse_one)
+    corpus = read_posts(tmp_path / "posts")
+    assert (rows(corpus), corpus.report.repeats) == (ROWS, 0)
+    assert [entry.rpartition("/")[2] for entry in corpus.report.passed_over] == [
+        "closed: Permission denied",
+        "gone.jsonl: it is a link that leads nowhere",
+    ]

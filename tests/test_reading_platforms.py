@@ -191,6 +191,25 @@ CASES = {
         ],
         [(sky_uri("k"), "olá", "pt", None, "did:plc:a"), (sky_uri("n"), "", None, None, "did:plc:a")],
     ),
+    "jetstream frames": (
+        [
+            {"$type": "message", "payload": commit(kind, "k", text="olá") | {"did": "did:plc:a"}}
+            for kind in ("post", "like")
+        ],
+        [(sky_uri("k"), "olá", None, None, "did:plc:a")],
+    ),
+    "x's names": (
+        [
+            {
+                "data": [
+                    {"id": "1", "text": "RT…", "referenced_posts": [{"type": "retweeted", "id": "9"}]},
+                    {"id": "2", "text": "t…", "note_post": {"text": "two"}},
+                ],
+                "includes": {"posts": [{"id": "9", "text": "o…", "note_post": {"text": "one"}}]},
+            }
+        ],
+        [("1", "one", None, None, None), ("2", "two", None, None, None)],
+    ),
     "bluesky replies": (
         [
             {"feed": [{"post": sky("a", "um"), "reply": {"parent": sky("x", "context")}}], "cursor": "c"},
@@ -368,6 +387,7 @@ def test_an_account_archive_gives_its_tweets_and_nothing_private(tmp_path):
         "like": ("like.part0", {"like": {"tweetId": "4", "fullText": "not mine"}}),
         "tweets": ("tweets.part0", {"tweet": {"id_str": "1", "full_text": start, "lang": "en"}}),
         "tweets-part1": ("tweets.part1", {"tweet": {"id_str": "2", "full_text": "short…", "lang": "en"}}),
+        "community-tweet": ("community_tweet.part0", {"tweet": {"id_str": "5", "full_text": start}}),
         "note-tweet": ("note_tweet.part0", {"noteTweet": {"core": {"text": whole}}}),
     }
     with zipfile.ZipFile(tmp_path / "twitter.zip", "w") as archive:
@@ -377,7 +397,7 @@ def test_an_account_archive_gives_its_tweets_and_nothing_private(tmp_path):
         archive.writestr("assets/js/main.js", "text,id\n(function(){})()")
         archive.writestr("Your archive.html", "<html>")
     corpus = read_posts(tmp_path / "twitter.zip")
-    assert dict(corpus.posts.select("id", "text").rows()) == {"1": whole, "2": "short…"}
+    assert dict(corpus.posts.select("id", "text").rows()) == {"1": whole, "2": "short…", "5": whole}
     assert (corpus.report.files_passed_over, corpus.report.unreadable) == (7, 0)
 
 
@@ -401,3 +421,67 @@ def test_real_files(real_data, name, posts, with_language, unreadable):
     report = read_posts(real_data / name).report
     assert (report.posts, report.with_language_field, report.unreadable) == (posts, with_language, unreadable)
     assert ("SOURCES.tsv" in "".join(report.lines())) == (name == "stream")
+
+
+PUBLIC = "https://www.w3.org/ns/activitystreams#Public"
+PRIVATE = [
+    status("2", "<p>secret</p>", visibility="direct"),
+    status("2", "<p>secret</p>", visibility="private"),
+    {"event": "update", "payload": json.dumps(status("2", "secret", visibility="direct"))},
+    {"id": "2", "content": "secret", "visibility": "direct"},
+    NOTE | {"to": ["https://b.example/bob"], "cc": []},
+    {"type": "Create", "actor": "me", "object": NOTE | {"to": "https://a.example/me/followers"}},
+    {"direct_message": {"text": "secret"}},
+    {"id": 2, "text": "secret", "sender_id": 1, "recipient_id": 3},
+]
+
+
+@pytest.mark.parametrize("private", PRIVATE)
+@pytest.mark.parametrize("fields", [Fields(), Fields(text="content")])
+def test_a_private_post_is_counted_and_never_read(saved, private, fields):
+    unlisted = [status("1", "open", visibility="unlisted"), NOTE | {"to": ["followers"], "cc": [PUBLIC]}]
+    corpus = read_posts(saved(jsonl([unlisted[0], private, unlisted[1], private])), fields)
+    assert corpus.posts["text"].to_list() == ["open", "hei"]
+    assert (corpus.report.private, corpus.report.unreadable) == (2, 0)
+
+
+@pytest.mark.parametrize(
+    ("note", "expected"),
+    [
+        ({"contentMap": {"en": "<p>hi</p>", "fi": "<p>hei</p>"}}, ("hei", "fi")),
+        ({"content": "", "summary": "Warnung", "contentMap": {"de": ""}}, ("Warnung", "de")),
+        ({"content": None, "contentMap": {"zhCn": "<p>好</p>"}}, ("好", "zh")),
+    ],
+)
+def test_an_activitypub_note_says_what_its_author_wrote(saved, note, expected):
+    assert read_posts(saved(jsonl([NOTE | note]))).posts.select("text", "code").row(0) == expected
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        json.dumps(
+            tweet(
+                2, "@a's account has been withheld in India in response to a demand.", withheld_scope="user"
+            )
+        ),
+        json.dumps(
+            {"text": "This Post from @a has been withheld in Brazil based on local law(s). Learn more."}
+        ),
+        "event: announcement\ndata: "
+        + json.dumps({"content": "Down today", "starts_at": None, "statuses": []}),
+        "event: notification\ndata: "
+        + json.dumps({"type": "mention", "account": {}, "status": status("5", "x")}),
+        "event: filters_changed\ndata: undefined",
+        "event: delete\ndata: 01HXYZ",
+    ],
+)
+def test_a_platforms_own_words_are_notices(saved, line):
+    report = read_posts(saved(jsonl([tweet(1, "my pay has been withheld in May")]) + line + "\n")).report
+    assert (report.posts, report.notices, report.unreadable) == (1, 1, 0)
+
+
+def test_a_post_in_an_unknown_wrapper_is_no_notice(saved):
+    path = saved(jsonl([{"$type": "frame", "inside": {"$type": "app.bsky.feed.post", "text": "olá"}}]))
+    with pytest.raises(TweetlangError, match=r"such as 'inside\.text'"):
+        read_posts(path)

@@ -3,7 +3,10 @@ import gzip
 import io
 import json
 
+import pandas as pd
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 from hypothesis import given
@@ -200,3 +203,106 @@ def test_a_one_word_post_in_plain_text_is_not_taken_for_a_header(tmp_path):
     path.write_text("first post here\nsecond one\nmessage\nlast post\n")
     with pytest.raises(TweetlangError, match="table with a text column"):
         read_posts(path)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("4,late again\n0,we lost\nmood,tweet\n4,a fine day\n", "lines 1 to 2 look like posts"),
+        ("late again\ntweet\nwe lost\n", "line 1 looks like posts"),
+        ("1,late again\n2,tweet\n3,we lost\n", "no header"),
+        ("1,tweet\n2,we lost\n", "no header"),
+    ],
+)
+def test_no_post_is_lost_to_a_header(folder, content, cause):
+    with pytest.raises(TweetlangError, match=cause):
+        read(folder, content)
+
+
+def test_rows_above_a_header_are_counted(folder):
+    assert read(folder, SAVED["title"]).report.omissions() == ["Skipped 2 rows above a header."]
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [
+        ('"0","1","Mon Apr 06","late, again"\n"4","2","Mon Apr 06","we lost"\n', "a.csv"),
+        ("2\tlate, again\n1\twe lost\n", "a.tsv"),
+        ("late, again;en\nwe lost;en\n", "a.csv"),
+        (',0,1\n0,en,"late, again"\n1,en,we lost\n', "a.csv"),
+        ("Post;Words Said;lang\n1;late, again;en\n2;we lost;en\n", "a.csv"),
+        ("Tweet;Said\nhttps://a.example/1;late, again\nhttps://a.example/2;we lost\n", "a.csv"),
+        (workbook(a=[(1, "late, again"), (2, "we lost")]), "a.xlsx"),
+        ('{"post": 1, "said": "late, again"}\n{"post": 2, "said": "we lost"}\n', "a.jsonl"),
+        (
+            '{"name": "My news", "log": [{"text": "late, again"}, '
+            '{"text": ["we ", {"type": "b", "text": "lost"}]}]}',
+            "a.json",
+        ),
+    ],
+    ids=lambda value: value[:20] if isinstance(value, str) else "",
+)
+def test_the_hint_for_a_missing_text_works(folder, content, name):
+    with pytest.raises(TweetlangError, match="such as '") as refusal:
+        read(folder, content, name)
+    hinted = str(refusal.value).split("such as '")[1].split("'")[0]
+    assert read(folder, content, name, text=hinted).posts["text"].to_list() == ["late, again", "we lost"]
+
+
+@pytest.mark.parametrize("header", ["", "id,Sprache,Beitrag,lang\n", "Nr,Sprache,Beitrag,Ort\n"])
+def test_columns_are_named_by_number(folder, header):
+    assert rows(read(folder, header + "3,de,Hallo,x\n", text="3", label="2", id="1")) == [
+        ("3", "Hallo", "de")
+    ]
+
+
+@pytest.mark.parametrize("header", [("Field", "Meaning"), ("Variable", "Comment")])
+def test_a_codebook_holds_no_posts(folder, header):
+    codebook = [header, ("text", "what was written"), ("id", "its number"), ("lang", "its language")]
+    corpus = read(folder, workbook(Codebook=codebook, May=[HEADER, *ROWS]), "a.xlsx")
+    assert (rows(corpus), corpus.report.files_passed_over) == (ROWS, 1)
+
+
+@pytest.mark.parametrize("orient", ["columns", "index", "split", "table"])
+@pytest.mark.parametrize("indexed", [False, True])
+def test_a_data_frame_saved_as_json(folder, orient, indexed):
+    expected = [(str(2**60 + n), *row[1:]) for n, row in enumerate(ROWS)]
+    frame = pd.DataFrame(expected, columns=HEADER).astype({"id": "int64"})
+    content = (frame.set_index("id") if indexed else frame).to_json(orient=orient)
+    assert rows(read(folder, content, "a.json")) == expected
+    assert rows(read(folder, content.replace('"text"', '"said"'), "a.json", text="said")) == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "texts"),
+    [
+        ('lang,text\nen,one\rtwo\nen,"a, b\rc"\n', ["one\rtwo", "a, b\rc"]),
+        ('text,note\none\rtwo,"a, b"\n', ["one\rtwo"]),
+        ('lang,text\ren,"one\ntwo"\ren,three\r', ["one\ntwo", "three"]),
+        ("lang,text\nen,one\ren,two\n", ["one", "two"]),
+    ],
+)
+def test_a_bare_carriage_return(folder, content, texts):
+    assert read(folder, content).posts["text"].to_list() == texts
+
+
+def test_a_header_may_be_long_or_take_two_lines(folder):
+    names = [f"column {n}" for n in range(8000)]
+    assert rows(read(folder, as_csv([[*names, *HEADER], [*names, *ROWS[0]]]))) == ROWS[:1]
+    assert rows(read(folder, as_csv([["seen\nat", *HEADER], ["home", *ROWS[0]]]))) == ROWS[:1]
+
+
+def test_a_named_encoding(folder):
+    path = folder / "russian.csv"
+    path.write_bytes("text\nПривет\n".encode("cp1251"))
+    assert read_posts(path, encoding="cp1251").posts["text"].to_list() == ["Привет"]
+    for encoding, cause in {"ascii": "it is not ascii text", "base64": "not a text encoding"}.items():
+        with pytest.raises(TweetlangError, match=cause):
+            read_posts(path, encoding=encoding)
+
+
+def test_parquet_that_repeats_a_huge_value_meets_a_limit(folder):
+    column = pa.DictionaryArray.from_arrays([0] * 3000, ["a" * 2**20])
+    pq.write_table(pa.table({"text": column}), folder / "a.parquet", compression="zstd", store_schema=False)
+    with pytest.raises(TweetlangError, match="limit of 1,000 times its size"):
+        read_posts(folder / "a.parquet")

@@ -14,7 +14,7 @@ _ALIKE = [("id", "ms"), ("hr", "bs", "sr"), ("no", "nn")]
 _TAG = re.compile(r"([a-z]{2,3})(?:[-_.@][a-z0-9]+)*")
 _CAMEL_CASE = re.compile(r"^([a-z]{2,3})(?=[A-Z][A-Za-z]{1,3}$)")  # zhCn
 _NEGATION = re.compile(r"(?:not|non)[-_ ](.+)")
-_SAME_LANGUAGE = {"fil": "tl", "nb": "no"}
+_SAME_LANGUAGE = {"fil": "tl", "nb": "no", "ckb": "ku", "kmr": "ku", "tw": "ak"}
 _NEWER_CODES = {"tok"}  # than the registry that langcodes carries
 _MISSING_VALUES = {"NA", "NaN", "nan", "NAN", "nil", "unk", "UNK"}
 _NOT_LANGUAGES = re.compile(r"all|und|zxx|mul|mis|art|q[a-t][a-z]")
@@ -60,6 +60,8 @@ def name(code: str) -> str:
 
     if code == ALL:
         return "every language"
+    if code == UNKNOWN:
+        return "no language"
     if code.startswith(NOT):
         return f"not {name(code.removeprefix(NOT))}"
     return Language.get(code, normalize=False).language_name()
@@ -91,6 +93,9 @@ def _from_name(written: str) -> str | None:
     bare = written.partition("(")[0].strip()
     for tongue in ("en", "und"):
         code = names.name_to_code("language", bare, tongue)
-        if code and (len(bare.split()) <= 2 or names.name_to_code("language", bare[:-1], tongue) != code):
-            return _from_code(code.partition("-")[0])
+        if not (code and (language := _from_code(code.partition("-")[0]))):
+            continue
+        may_go_on = len(bare.split()) <= 2 and not is_obscure(language)  # as `English text` does
+        if may_go_on or names.name_to_code("language", bare[:-1], tongue) != code:
+            return language
     return None

@@ -175,7 +175,9 @@ def _first_filled(record: dict[str, Any], names: tuple[str, ...]) -> str:
 
 def _joined(parts: list[Any]) -> str | list[Any]:
     """Rich text, kept as strings and marked-up pieces. Any other list is left as it is."""
-    pieces = [part.get("text") if isinstance(part, dict) and "type" in part else part for part in parts]
+    pieces: list[Any] = [
+        part.get("text") if isinstance(part, dict) and "type" in part else part for part in parts
+    ]
     return "".join(pieces) if pieces != parts and all(isinstance(p, str) for p in pieces) else parts
 
 

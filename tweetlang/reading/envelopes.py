@@ -64,7 +64,7 @@ class Extractor:
             except Unreadable as reason:
                 batch.unreadable.append((line, str(reason)))
                 continue
-            if post and events.STAND_IN.fullmatch(post.text):
+            if post and not post.platform and events.STAND_IN.fullmatch(post.text):
                 batch.notices += 1
             elif post:
                 post.line, post.record = line, kept

@@ -21,7 +21,7 @@ from tweetlang.reading.json_lines import read_json_lines
 from tweetlang.reading.lines import check_encoding, turn_into_utf8
 from tweetlang.reading.parallel import is_worth_sharing, read_json_lines_in_parallel
 from tweetlang.reading.plain_text import read_plain_text
-from tweetlang.reading.records import MAX_RECORD_BYTES, Batch, Fields, NotPosts
+from tweetlang.reading.records import Batch, Fields, NotPosts
 from tweetlang.reading.twitter_archive import TwitterArchive
 
 JSON_LINES, PLAIN_TEXT = "JSON lines", "plain text"
@@ -29,6 +29,7 @@ JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 TABLE_SUFFIXES = {".csv", ".tsv", ".tab"}
 
 _HEAD_BYTES = 2**16
+_MAX_HEADER_BYTES = 2**20
 _NOTE_LINES = 30
 _NEVER_POSTS = {
     ".md",
@@ -47,7 +48,7 @@ _NEVER_POSTS = {
 _PAPERWORK = re.compile(r"readme|licen[cs]e|copying|changelog|notice", re.IGNORECASE)
 _RECORD_LINE = re.compile(rb"""[\s\x1e]*(?:data: ?|"|b')?\[?\{\s*(?:[u\\]?["']|\}\s*$)""")
 _BARE_HEADER = re.compile(rb'[\w."]*([,;\t|])[\w."]+(?:\1[\w."]+)*')
-_ARRAY = re.compile(rb'\s*\[[\s\[]*(?:\{\s*(?:"|$)|\]\s*$|$)')
+_ARRAY = re.compile(rb'\s*\[[\s\[]*(?:\{\s*(?:["}]|$)|\]\s*$|$)')
 
 
 @dataclass(frozen=True)
@@ -179,8 +180,13 @@ def _with_its_last_line(head: bytes, member: Member) -> bytes:
     """A header may be longer than the head."""
     if len(head) < _HEAD_BYTES or b"\0" in head:
         return head
-    more = member.peek(lambda more: len(more) > MAX_RECORD_BYTES or more.find(b"\n", len(head) - 1) >= 0)
-    return more[: more.find(b"\n", len(head) - 1) + 1 or MAX_RECORD_BYTES]
+    more = member.peek(lambda more: len(more) > _MAX_HEADER_BYTES or more.find(b"\n", len(head) - 1) >= 0)
+    more = more[: _MAX_HEADER_BYTES + 1]
+    if len(more) > _MAX_HEADER_BYTES and b"\n" not in more:
+        if member.suffix in TABLE_SUFFIXES:
+            raise NotPosts(f"its first line is over the limit of {_MAX_HEADER_BYTES >> 20} MiB for a header")
+        return b""
+    return more[: more.find(b"\n", len(head) - 1) + 1 or None]
 
 
 def _is_a_word_amid_text(layout: Layout) -> bool:

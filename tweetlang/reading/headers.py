@@ -37,8 +37,8 @@ def names_in(row: Sequence[Any]) -> Names:
 
 def find_heading(rows: Sequence[Names], fields: Fields) -> Heading | None:
     """The most convincing header among the first rows."""
-    if (fields.text or "").isdecimal() and (numbered := _numbered(rows, fields)):
-        return numbered
+    if (fields.text or "").isdecimal():
+        return _numbered(rows, fields)
     headings = []
     for line, names in enumerate(rows[:HEADER_SEARCH_ROWS], 1):
         by_name = _by_name(names, fields)
@@ -95,7 +95,7 @@ def _numbered(rows: Sequence[Names], fields: Fields) -> Heading | None:
     """The heading of a table whose text is named by the number of its column."""
     line, names = _first_full_row(rows)
     if not 0 < int(fields.text or 0) <= len(names) or _is_numbered_by_pandas(names):
-        return None
+        return Heading((2, len(names)), line, fields) if fields.text in names else None
     by_number = all(path.isdecimal() for path in fields.named().values())
     is_header = sum(map(bool, usual_columns(names))) > 1 or (
         not _has_number(names) and _has_number(rows[line] if line < len(rows) else ())

@@ -1,5 +1,6 @@
 """What to advise when no usual name leads to the text. A hint is given only if there is one that works."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -20,10 +21,9 @@ def hint_for_record(record: dict[str, Any]) -> str:
 
 def wordiest_column(rows: Sequence[Sequence[str]]) -> int:
     """The place of the column that most likely holds the text."""
-    letters: dict[int, int] = {}
-    for row in rows:
-        for column, cell in enumerate(row):
-            letters[column] = letters.get(column, 0) + _wordiness(cell)
+    letters = Counter[int]()
+    for column, cell in sorted({cell for row in rows for cell in enumerate(row)}):
+        letters[column] += _wordiness(cell)
     return max(letters, key=letters.__getitem__, default=0)
 
 

@@ -6,6 +6,7 @@ The text is cut into records as it streams by, so a document may be of any size,
 import json
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from tweetlang.reading.containers import CHUNK_BYTES, Member
 from tweetlang.reading.decoding import LENIENT_JSON, structure_fault
@@ -31,6 +32,7 @@ _NEXT_TOKEN = re.compile(r"[^ \t\r\n,;\[\xef\xbb\xbf]")
 _TOO_MANY_BRACKETS = re.compile(rf"(?:[\s,]*+\[){{{MAX_DEPTH}}}")
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 _LONGEST_PARTIAL_TOKEN = 12
+_BATCH_RECORDS = 2**14
 _OPENING = re.compile(
     r'\{ *("[^"\\]{1,60}") *:(?: *(?:"[^"\\]{0,200}"|[\w.-]{1,40}) *, *("[^"\\]{1,60}") *:)?'
 )
@@ -42,9 +44,9 @@ _LONGEST_OPENING = 2**12
 def read_json_document(member: Member, fields: Fields) -> Iterator[Batch]:
     splitter, extractor = _Splitter(), Extractor(fields)
     last_line, parts = 0, 0
-    for text, is_last in _pieces(member, splitter):
+    for records in _records(member, splitter):
         batch = Batch()
-        for line, record in splitter.split(text, is_last):
+        for line, record in records:
             if isinstance(record, str):
                 batch.unreadable.append((line, record))
             else:
@@ -53,6 +55,13 @@ def read_json_document(member: Member, fields: Fields) -> Iterator[Batch]:
             parts = parts + 1 if post.line == last_line else 1
             last_line, post.part = post.line, parts if parts > 1 else post.part
         yield batch
+
+
+def _records(member: Member, splitter: "_Splitter") -> Iterator[list[tuple[int, bytes | str]]]:
+    for text, is_last in _pieces(member, splitter):
+        records = splitter.split(text, is_last)
+        while some := list(islice(records, _BATCH_RECORDS)):
+            yield some
 
 
 def _pieces(member: Member, splitter: "_Splitter") -> Iterator[tuple[str, bool]]:

@@ -8,7 +8,6 @@ import msgspec
 
 from tweetlang.reading.containers import Member
 from tweetlang.reading.envelopes import Extractor
-from tweetlang.reading.events import STAND_IN
 from tweetlang.reading.lines import line_lists
 from tweetlang.reading.platforms import Shape
 from tweetlang.reading.records import MAX_RECORD_BYTES, Batch, Fields
@@ -27,17 +26,13 @@ def read_json_lines(member: Member, fields: Fields) -> Iterator[Batch]:
 def parse_lines(lines: list[bytes], extractor: Extractor) -> Batch:
     """Decode each line straight into the shape of the one before. Only a misfit is decoded in full."""
     batch = Batch()
-    decode, is_stand_in = _decoder(extractor), STAND_IN.fullmatch
+    decode = _decoder(extractor)
     for number, line in enumerate(lines):
         try:
             post = decode(line).post() if decode and len(line) <= MAX_RECORD_BYTES else None
         except (ValueError, RecursionError):
             post = None
-        if (
-            post is not None
-            and not (post.id and "+" in post.id and is_rounded(post.id))
-            and not is_stand_in(post.text)
-        ):
+        if post is not None and not (post.id and "+" in post.id and is_rounded(post.id)):
             post.line = number
             batch.posts.append(post)
         else:

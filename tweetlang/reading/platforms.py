@@ -1,14 +1,14 @@
 """Where each platform keeps a post's id, whole text, languages and author.
 
 A shape lists only the fields that matter, so that decoding steps over the rest. Its `post` method gives None
-for a record that merely resembles it, or is private.
+for a record that merely resembles it, is private, or stands in for a withheld post.
 """
 
 from typing import Any
 
 from msgspec import Struct, ValidationError, convert
 
-from tweetlang.reading.events import PRIVATE_VISIBILITIES, has_private_audience
+from tweetlang.reading.events import PRIVATE_VISIBILITIES, STAND_IN, has_private_audience
 from tweetlang.reading.records import Post
 from tweetlang.reading.values import exact_id, html_to_text, written_label
 
@@ -42,6 +42,8 @@ class TweetV1(Shape):
     user: TwitterUser | None = None
     extended_tweet: LongText | None = None
     retweeted_status: "TweetV1 | None" = None
+    withheld_scope: Any = None
+    withheld_in_countries: Any = None
 
     def whole_text(self) -> str | None:
         if self.retweeted_status and (original := self.retweeted_status.whole_text()):
@@ -55,6 +57,8 @@ class TweetV1(Shape):
             (key and user.lang) or (self.id_str and author) or self.retweeted_status or self.extended_tweet
         )
         if text is None or not is_tweet:
+            return None
+        if (self.withheld_scope or self.withheld_in_countries) and STAND_IN.fullmatch(text):
             return None
         return Post(key, text, self.lang, user.lang or None, author, TWITTER_V1)
 
@@ -80,6 +84,7 @@ class TweetV2(TweetV2Text):
     conversation_id: Any = None
     edit_history_tweet_ids: Any = None
     edit_history_post_ids: Any = None
+    withheld: Any = None
     referenced_tweets: list[TweetV2Text] | None = None
     referenced_posts: list[TweetV2Text] | None = None
 
@@ -91,6 +96,8 @@ class TweetV2(TweetV2Text):
             return None
         originals = (tweet.whole_text() for tweet in references if tweet.type in RETWEETED)
         text = next(originals, None) or self.whole_text() or ""
+        if self.withheld and STAND_IN.fullmatch(text):
+            return None
         return Post(exact_id(self.id), text, self.lang, None, exact_id(self.author_id), TWITTER_V2)
 
 
