@@ -3,45 +3,32 @@
 from __future__ import annotations
 
 import argparse
-from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from experiments.command import run_command
-from experiments.compare import best_run
-from experiments.pin import folder, registry
-from experiments.pin.card import CARD_FILE, Card
-from experiments.pin.folder import (
-    CONFIG_FILE,
-    MODEL_FILE,
-    ROLLBACK_UNDER_WAY,
-    Pin,
-    in_production,
-    kept_pins,
-    number_of,
-)
-from experiments.records import Run, find_run, latest_runs
+from experiments.pin.choice import latest_winner
+from experiments.pin.folder import Pin, in_production, kept_pins, number_of
+from experiments.pin.pinning import pin, roll_back, set_threshold
+from experiments.pin.place import Place, places
+from experiments.records import find_run
 from experiments.store import open_store
 from tweetlang.errors import TweetlangError
-
-if TYPE_CHECKING:
-    from mlflow import MlflowClient
 
 PREVIOUS = object()
 
 
 def main() -> None:
-    arguments = _parser().parse_args()
+    parser = _parser()
+    arguments = parser.parse_args()
+    if arguments.threshold is not None and (arguments.list or arguments.rollback is not None):
+        parser.error("--threshold goes with a run or alone, not with --list or --rollback")
+    place = Place.named(arguments.name)
     if arguments.list:
-        print(listing())
+        found = "\n\n".join(filter(None, map(listing, places() if arguments.name is None else [place])))
+        print(found or f"Nothing is pinned here yet. Pin a run with {place.command}")
         return
     try:
-        if arguments.rollback is not None:
-            roll_back(None if arguments.rollback is PREVIOUS else arguments.rollback)
-        else:
-            client = open_store(create=False)
-            run = best_run(latest_runs(client)) if arguments.run is None else find_run(client, arguments.run)
-            pin(run, arguments.force)
+        _change(place, arguments)
     except OSError as error:
         where = f" ({error.filename2 or error.filename})" if error.filename else ""
         raise TweetlangError(
@@ -49,46 +36,13 @@ def main() -> None:
         ) from None
 
 
-def pin(run: Run, force: bool) -> None:
-    from tweetlang.classifier import Classifier
-
-    model, config = run.download(f"model/{MODEL_FILE}"), run.download(CONFIG_FILE)
-    Classifier.load(model)
-    files = {MODEL_FILE: model.read_bytes(), CONFIG_FILE: config.read_bytes()}
-    with folder.pinning():
-        current = in_production()
-        if current is None:
-            card = Card.of(run, files[MODEL_FILE], replaced_run=None)
-        elif current.card.run_id == run.id:
-            card = current.card
-        else:
-            _check_replaceable(current, run, force)
-            card = Card.of(run, files[MODEL_FILE], current.card.run_id)
-        _install(run.client, card, files | {CARD_FILE: card.encode()})
-
-
-def roll_back(number: int | None) -> None:
-    if not kept_pins():
-        raise TweetlangError("There is no earlier pin in ./pins to roll back to.")
-    client = open_store()
-    with folder.pinning():
-        step = None
-        if number is None:
-            number = step = _step_back()
-        earlier = kept_pins().get(number)
-        if earlier is None:
-            raise TweetlangError(f"There is no pin {number}. See python -m experiments.pin --list")
-        if not earlier.is_whole():
-            raise TweetlangError(f"{earlier.folder} is damaged. Pin its run again: {earlier.card.run_id}")
-        _install(client, earlier.card, earlier.files(), step)
-
-
-def listing() -> str:
-    current = in_production()
-    marked = current and number_of(current.card)
-    lines = [_line(each, str(number), number == marked) for number, each in kept_pins().items()]
+def listing(place: Place) -> str:
+    current = in_production(place)
+    marked = current and number_of(place, current.card)
+    lines = [_line(each, str(number), number == marked) for number, each in kept_pins(place).items()]
     lines += [_line(current, "-", True)] if current and not marked else []
-    return "\n".join(lines) or "Nothing is pinned here yet. Pin a run with python -m experiments.pin"
+    heading = [f"--name {place.name}, in ./{place.production}:"] if place.name and lines else []
+    return "\n".join(heading + lines)
 
 
 def _line(kept: Pin, number: str, marked: bool) -> str:
@@ -97,55 +51,26 @@ def _line(kept: Pin, number: str, marked: bool) -> str:
     return f"{'*' if marked else ' '} {number:>2}  {card.pinned_at}  {card.title}: {state}"
 
 
-def _check_replaceable(current: Pin, run: Run, force: bool) -> None:
-    from experiments.pin.guard import judge
+def _change(place: Place, arguments: argparse.Namespace) -> None:
+    threshold, force = arguments.threshold, arguments.force
+    if threshold is not None:
+        from tweetlang.classifier import check_threshold
 
-    judgement = judge(current, run)
-    if judgement.needs_force and not force:
-        raise TweetlangError(f"{judgement.finding} Nothing was changed; add --force to pin it anyway.")
-    print(judgement.finding)
-
-
-def _step_back() -> int:
-    """The pin that the current one replaced; the newest, if `./production` is gone."""
-    current, pins = in_production(), kept_pins()
-    with suppress(FileNotFoundError, ValueError):
-        if (unfinished := int(ROLLBACK_UNDER_WAY.read_text())) in pins:
-            return unfinished
-    if current is None:
-        return max(pins)
-    place, replaced = number_of(current.card) or 0, current.card.replaced_run
-    earlier = [number for number, each in pins.items() if number < place and each.card.run_id == replaced]
-    if not earlier:
-        raise TweetlangError(f"There is no pin from before {current.card.title} to roll back to.")
-    return max(earlier, key=lambda number: (pins[number].is_whole(), number))
-
-
-def _install(client: MlflowClient, card: Card, files: dict[str, bytes], step_back: int | None = None) -> None:
-    """Every step can be repeated, so the same command finishes what a killed one began."""
-    ROLLBACK_UNDER_WAY.write_text(str(step_back or ""))
-    unchanged = folder.holds(folder.PRODUCTION, files)
-    staged = folder.stage(files)
-    version = registry.register(client, card, staged / MODEL_FILE)
-    before = registry.aliased(client)
-    try:
-        registry.set_alias(client, version)
-        folder.switch()
-    except BaseException:
-        with suppress(Exception):  # the store may be what failed
-            if not folder.holds(folder.PRODUCTION, files):
-                registry.set_alias(client, before)
-        raise
-    number = folder.keep(files)
-    print(f"{'Already pinned:' if unchanged else 'Pinned'} {card.title}: {card.summary}.")
-    print(f"./production is pin {number}, and {registry.URI} is version {version}.", flush=True)
-    ROLLBACK_UNDER_WAY.unlink()
+        check_threshold(threshold)
+    if arguments.rollback is not None:
+        roll_back(place, None if arguments.rollback is PREVIOUS else arguments.rollback, force)
+    elif arguments.run is None and threshold is not None and in_production(place):
+        set_threshold(place, threshold, force)
+    else:
+        client = open_store(create=False)
+        run = latest_winner(client, place) if arguments.run is None else find_run(client, arguments.run)
+        pin(place, run, threshold, force)
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="python -m experiments.pin",
-        description=f"Make a run the production classifier, in ./production and at {registry.URI}.",
+        description=f"Make a run the production classifier, in ./production and at {Place().uri}.",
     )
     action = parser.add_mutually_exclusive_group()
     action.add_argument(
@@ -164,7 +89,18 @@ def _parser() -> argparse.ArgumentParser:
         help="go back to the pin with this number (default: the one that the current pin replaced)",
     )
     parser.add_argument(
-        "--force", action="store_true", help="pin a significantly worse model, or a demo's over a real one"
+        "--name", help=f"a classifier beside the usual one, in ./production-NAME and at {Place('NAME').uri}"
+    )
+    parser.add_argument(
+        "--threshold",
+        type=float,
+        metavar="X",
+        help="store this probability as the pin's threshold; without RUN, the pinned model stays",
+    )
+    parser.add_argument(
+        "--force",
+        action="store_true",
+        help="pin a model that is worse, useless, for another target, or a demo's in place of a real one",
     )
     return parser
 

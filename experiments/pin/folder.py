@@ -15,15 +15,14 @@ from pathlib import Path
 from filelock import FileLock
 
 from experiments.pin.card import CARD_FILE, Card
+from experiments.pin.place import Place
 from tweetlang.errors import TweetlangError
 
-PRODUCTION, PINS = Path("production"), Path("pins")
 MODEL_FILE, CONFIG_FILE = "model.npz", "config.yaml"
 FILES = (MODEL_FILE, CONFIG_FILE, CARD_FILE)
 
-ROLLBACK_UNDER_WAY = PINS / ".rollback"  # the number that an unfinished rollback was heading for
-_STAGING = PINS / ".staging"
-_INCOMING, _KEPT = _STAGING / "production", _STAGING / "kept"
+_STAGING = Path(".staging")  # in the folder of kept pins
+_INCOMING, _KEPT, _DRAFTS = _STAGING / "production", _STAGING / "kept", _STAGING / "drafts"
 _FINDER_FILE = ".DS_Store"
 
 
@@ -43,62 +42,69 @@ class Pin:
         return self.has_files() and sha256(self.files()[MODEL_FILE]).hexdigest() == self.card.model_sha256
 
 
-def in_production() -> Pin | None:
-    card = Card.read(PRODUCTION)
-    return Pin(PRODUCTION, card) if card else None
+def in_production(place: Place) -> Pin | None:
+    card = Card.read(place.production)
+    return Pin(place.production, card) if card else None
 
 
-def kept_pins() -> dict[int, Pin]:
-    cards = {number: Card.read(PINS / str(number)) for number in _numbers()}
-    return {number: Pin(PINS / str(number), card) for number, card in cards.items() if card}
+def kept_pins(place: Place) -> dict[int, Pin]:
+    cards = {number: Card.read(place.pins / str(number)) for number in _numbers(place)}
+    return {number: Pin(place.pins / str(number), card) for number, card in cards.items() if card}
 
 
-def number_of(card: Card) -> int | None:
-    return max((number for number, pin in kept_pins().items() if pin.card == card), default=None)
+def number_of(place: Place, card: Card) -> int | None:
+    return max((number for number, pin in kept_pins(place).items() if pin.card == card), default=None)
 
 
 @contextmanager
-def pinning() -> Iterator[None]:
-    """One pin at a time. The system frees the lock of a process that is killed."""
-    _check_ours()
-    PINS.mkdir(exist_ok=True)
-    with FileLock(PINS / ".lock"):
-        shutil.rmtree(_STAGING, ignore_errors=True)
-        if (current := in_production()) and current.has_files():
-            keep(current.files())  # it may have been edited, or brought from elsewhere
-        yield
+def pinning(place: Place) -> Iterator[Path]:
+    """One pin at a time, with a folder for its drafts. The system frees the lock of a killed process."""
+    _check_ours(place)
+    place.pins.mkdir(parents=True, exist_ok=True)
+    with FileLock(place.pins / ".lock"):
+        shutil.rmtree(place.pins / _STAGING, ignore_errors=True)
+        if (current := in_production(place)) and current.has_files():
+            keep(place, current.files())  # it may have been edited, or brought from elsewhere
+        drafts = place.pins / _DRAFTS
+        drafts.mkdir(parents=True)
+        try:
+            yield drafts
+        finally:
+            shutil.rmtree(drafts, ignore_errors=True)
 
 
-def stage(files: dict[str, bytes]) -> Path:
+def stage(place: Place, files: dict[str, bytes]) -> Path:
     """Write all that the switch and `keep` need, so that neither needs room on the disk."""
     try:
-        _write(_INCOMING, files)
-        _write(_KEPT, files)
+        _write(place.pins / _INCOMING, files)
+        _write(place.pins / _KEPT, files)
     except OSError:
-        shutil.rmtree(_STAGING, ignore_errors=True)
+        shutil.rmtree(place.pins / _STAGING, ignore_errors=True)
         raise
-    return _INCOMING
+    return place.pins / _INCOMING
 
 
-def switch() -> None:
-    """Make the staged folder `./production` in one step. The old one stays a while, for its readers."""
-    if not PRODUCTION.exists():
-        _INCOMING.rename(PRODUCTION)
-    elif not _exchange(_INCOMING, PRODUCTION):
+def switch(place: Place) -> None:
+    """Put the staged folder in production in one step. The old one stays a while, for its readers."""
+    incoming, production = place.pins / _INCOMING, place.production
+    if not production.exists():
+        incoming.rename(production)
+    elif not _exchange(incoming, production):
         for name in FILES:  # NFS cannot swap folders; each file is still replaced in one step, the card last
-            (_INCOMING / name).replace(PRODUCTION / name)
+            (incoming / name).replace(production / name)
 
 
-def keep(files: dict[str, bytes]) -> int:
-    """The number of the pin in `./pins` that holds these files, which is added if there is none."""
-    for number in reversed(_numbers()):
-        if holds(PINS / str(number), files):
-            shutil.rmtree(_KEPT, ignore_errors=True)
+def keep(place: Place, files: dict[str, bytes]) -> int:
+    """The number of the kept pin that holds these files, which is added if there is none."""
+    draft = place.pins / _KEPT
+    for number in reversed(_numbers(place)):
+        if holds(place.pins / str(number), files):
+            shutil.rmtree(draft, ignore_errors=True)
             return number
-    if not _KEPT.exists():
-        _write(_KEPT, files)
-    number = max(_numbers(), default=0) + 1
-    _KEPT.rename(PINS / str(number))
+    if not draft.exists():
+        _write(draft, files)
+    number = max(_numbers(place), default=0) + 1
+    draft.rename(place.pins / str(number))
     return number
 
 
@@ -107,22 +113,23 @@ def holds(folder: Path, files: dict[str, bytes]) -> bool:
     return all(path.is_file() and path.read_bytes() == files[path.name] for path in paths)
 
 
-def _check_ours() -> None:
-    if not os.path.lexists(PRODUCTION):
+def _check_ours(place: Place) -> None:
+    production = place.production
+    if not os.path.lexists(production):
         return
-    if PRODUCTION.is_symlink() or not PRODUCTION.is_dir():
+    if production.is_symlink() or not production.is_dir():
         raise TweetlangError(
-            "./production is a link or a file, which no pin made. Move it away, and pin again."
+            f"./{production} is a link or a file, which no pin made. Move it away, and pin again."
         )
-    names = {path.name for path in PRODUCTION.iterdir()} - {_FINDER_FILE}
-    if foreign := sorted(names - set(FILES) if in_production() else names):
+    names = {path.name for path in production.iterdir()} - {_FINDER_FILE}
+    if foreign := sorted(names - set(FILES) if in_production(place) else names):
         raise TweetlangError(
-            f"./production holds {', '.join(foreign[:3])}, which no pin put there. Move it and pin again."
+            f"./{production} holds {', '.join(foreign[:3])}, which no pin put there. Move it and pin again."
         )
 
 
-def _numbers() -> list[int]:
-    return sorted(int(path.name) for path in PINS.glob("*") if path.name.isdecimal())
+def _numbers(place: Place) -> list[int]:
+    return sorted(int(path.name) for path in place.pins.glob("*") if path.name.isdecimal())
 
 
 def _write(folder: Path, files: dict[str, bytes]) -> None:

@@ -1,87 +1,92 @@
-"""Whether a run may replace the pin: not if it is a demo's and the pin is not, nor if it is clearly worse."""
+"""Whether a model may take the place of those in use: the folder's pin, and the registered model."""
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-import polars as pl
-
-from experiments.compare.leaderboard import SIGNIFICANT
-from experiments.compare.wording import p_clause, percent
-from experiments.pin.folder import Pin
-from experiments.records import Run, find_run
-from tweetlang.classifier import Classifier
+import tweetlang
+from experiments.pin import registry
+from experiments.pin.card import Card, Identity
+from experiments.pin.contest import Contender, Judgement, contest
+from experiments.pin.folder import Pin, in_production, kept_pins
+from experiments.pin.place import Place
 from tweetlang.errors import TweetlangError
-from tweetlang.evaluation.stats import paired_p
 from tweetlang.languages import name
-from tweetlang.text.words import copy_keys
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+    from mlflow.entities.model_registry import ModelVersion
 
 
 @dataclass
-class Judgement:
-    finding: str
-    needs_force: bool = False
+class Incumbent:
+    title: str
+    contender: Contender | None  # None for a registered model that no pin made
 
 
-def judge(pinned: Pin, run: Run) -> Judgement:
-    card = pinned.card
-    if run.synthetic and not card.synthetic:
+def incumbents(place: Place, current: Pin | None, registered: ModelVersion | None) -> list[Incumbent]:
+    """What a pin would replace. On a shared store these can be two models."""
+    if current is None:
+        return _unless_among(place, registered, [])
+    classifier = tweetlang.load(current.folder) if current.is_whole() else None
+    pinned = Incumbent(f"the pinned {current.card.title}", Contender(current.card, classifier))
+    return [pinned, *_unless_among(place, registered, [current] if classifier else [])]
+
+
+def registered_by_others(place: Place, registered: ModelVersion | None) -> list[Incumbent]:
+    """The registered model, unless it is one of this folder's own pins, which a rollback may always undo."""
+    return _unless_among(
+        place, registered, [*kept_pins(place).values(), *filter(None, [in_production(place)])]
+    )
+
+
+def check(client: MlflowClient, place: Place, new: Contender, olds: list[Incumbent], force: bool) -> None:
+    for old in olds:
+        if old.contender is None or old.contender.identity.run_id != new.identity.run_id:
+            _enforce(_judge(client, place, new, old), force)
+
+
+def check_useful(card: Card, force: bool) -> None:
+    if card.quality and not card.quality["beats_baseline"]:
+        _enforce(Judgement(f"{card.title} has {card.measured}.", needs_force=True), force)
+
+
+def _unless_among(place: Place, registered: ModelVersion | None, pins: list[Pin]) -> list[Incumbent]:
+    if registered is None:
+        return []
+    identity = registry.identity_of(registered)
+    if identity is None:
+        return [Incumbent(f"version {registered.version} at {place.uri}", None)]
+    if any(each.card.is_model(identity.run_id, identity.model_sha256) for each in pins):
+        return []
+    contender = Contender(identity, registry.classifier_of(registered))
+    return [Incumbent(f"the registered {identity.title} at {place.uri}", contender)]
+
+
+def _enforce(judgement: Judgement, force: bool) -> None:
+    if judgement.needs_force and not force:
+        raise TweetlangError(f"{judgement.finding} Nothing was changed; add --force to pin it anyway.")
+    print(judgement.finding)
+
+
+def _judge(client: MlflowClient, place: Place, new: Contender, old: Incumbent) -> Judgement:
+    if old.contender is None:
+        return Judgement(f"No pin made {old.title}. To leave it as it is, pin with --name.", True)
+    ours, theirs = new.identity, old.contender.identity
+    if ours.target != theirs.target:
+        other = ours.target if place.name != ours.target else "NAME"
         return Judgement(
-            f"{run.name} was trained on the synthetic demo, and the pinned {card.title} on real posts.", True
+            f"The targets differ: {ours.run_name} finds {_finds(ours)}, and {old.title} {_finds(theirs)}. "
+            f"To have both: python -m experiments.pin {ours.run_id[:8]} --name {other}.",
+            True,
         )
-    if run.target != card.target:
-        return _unjudged(f"the pinned model finds {name(card.target)}, and this one {name(run.target)}")
-    if not pinned.is_whole():
-        return _unjudged("the pinned model is damaged")
-    runs = [run]
-    with suppress(TweetlangError):
-        runs.append(find_run(run.client, card.run_id))
-    judges = [
-        each for each in runs if each.truth_fingerprint and (run.synthetic or not each.has_synthetic_truth)
-    ]
-    if not judges:
-        return _unjudged("neither has truth to judge by" if runs[1:] else "no truth is left to judge by")
-    posts = _unseen_truth(judges, runs)
-    if posts.is_empty():
-        return _unjudged("every truth post is one that one of them trained on")
-
-    truths = " and ".join(dict.fromkeys(each.truth_description for each in judges))
-    unseen = "neither trained on" if runs[1:] else "the pinned model, whose run is gone, may have trained on"
-    return _test(pinned, run, posts, f"{len(posts):,} posts that {unseen}, from {truths}")
+    if ours.synthetic and not theirs.synthetic:
+        return Judgement(
+            f"{ours.run_name} was trained on the synthetic demo, and {old.title} on real posts.", True
+        )
+    return contest(client, new, old.contender, old.title)
 
 
-def _unjudged(reason: str) -> Judgement:
-    return Judgement(f"Not compared with the pin that it replaces: {reason}.")
-
-
-def _unseen_truth(judges: list[Run], learners: list[Run]) -> pl.DataFrame:
-    """The judges' truth posts, without those that a learner trained on, or on a copy of."""
-    parts: list[pl.DataFrame] = []
-    for fingerprint, source in {each.truth_fingerprint: each for each in judges}.items():
-        posts = source.table("truth.parquet").select("text", "is_target")
-        for learner in learners:
-            if learner.truth_fingerprint != fingerprint:
-                posts = _without_copies(posts, learner.table("labels.parquet").filter(held_out=False))
-        parts.append(_without_copies(posts, parts[0]) if parts else posts)
-    return pl.concat(parts)
-
-
-def _without_copies(posts: pl.DataFrame, of: pl.DataFrame) -> pl.DataFrame:
-    originals = copy_keys(of["text"])
-    return posts.filter(~copy_keys(posts["text"]).is_in(originals.implode()))
-
-
-def _test(pinned: Pin, run: Run, posts: pl.DataFrame, described: str) -> Judgement:
-    old, new = (
-        Classifier.load(source).predict(posts["text"]) == posts["is_target"].to_numpy()
-        for source in (pinned.folder, run.download("model/model.npz"))
-    )
-    p = paired_p(old, new)
-    worse = p < SIGNIFICANT and new.sum() < old.sum()
-    relation = "significantly worse than" if worse else "better than" if p < SIGNIFICANT else "tied with"
-    return Judgement(
-        f"{run.name} is {relation} the pinned {pinned.card.title}: "
-        f"{percent(new.mean())} against {percent(old.mean())} ({p_clause(p)}) on {described}.",
-        bool(worse),
-    )
+def _finds(identity: Identity) -> str:
+    return "every language" if identity.target == "all" else name(identity.target)

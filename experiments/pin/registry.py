@@ -1,63 +1,100 @@
-"""The pin in MLflow's model registry: a pyfunc named `tweetlang`, with the alias `production`."""
+"""The pin in MLflow's model registry: a version of a pyfunc, with the alias `production`.
+
+Its files are a logged model's, which `mlflow gc` keeps while a version uses them. It does not keep a run's.
+"""
 
 from __future__ import annotations
 
 import os
 import shutil
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 import tweetlang
-from experiments.pin.card import Card
+from experiments.pin.card import Card, Identity
+from experiments.pin.place import ALIAS, Place
 from experiments.store import ignoring, open_experiment
+from tweetlang.errors import TweetlangError
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
+    from mlflow.entities.model_registry import ModelVersion
     from mlflow.models import ModelSignature
 
-NAME, ALIAS = "tweetlang", "production"
-URI = f"models:/{NAME}@{ALIAS}"
+    from tweetlang.classifier import Classifier
 
-_ARTIFACT = "pyfunc"
-_RUN_TAG = "pinned_run"
+_RUN_TAG, _MODEL_TAG = "pinned_run", "model_sha256"
 _REQUIREMENTS = ("mlflow", "numba", "numpy")
 
 
-def register(client: MlflowClient, card: Card, model_file: Path) -> str:
-    """The version that holds the card's run. It is made only once all its files are stored."""
+def register(client: MlflowClient, place: Place, card: Card, model_file: Path, drafts: Path) -> str:
+    """A version that holds the card's model and loads. One is made only once all its files are stored."""
     with ignoring("RESOURCE_ALREADY_EXISTS"):
-        client.create_registered_model(NAME, description="Tells whether a post is in the target language.")
-    if found := client.search_model_versions(f"name = '{NAME}' AND tags.{_RUN_TAG} = '{card.run_id}'"):
-        return str(found[0].version)
-    holder = _holder(client, card)
-    with TemporaryDirectory(prefix="tweetlang-") as scratch:
-        client.log_artifacts(holder, str(_save_pyfunc(model_file, Path(scratch))), _ARTIFACT)
-    tags = {_RUN_TAG: card.run_id, "target": card.target, "synthetic": str(card.synthetic).lower()}
-    made = client.create_model_version(NAME, f"runs:/{holder}/{_ARTIFACT}", holder, tags, None, card.summary)
+        client.create_registered_model(place.model, description="A language classifier for posts.")
+    same = f"tags.{_RUN_TAG} = '{card.run_id}' AND tags.{_MODEL_TAG} = '{card.model_sha256}'"
+    for found in client.search_model_versions(f"name = '{place.model}' AND {same}"):
+        if classifier_of(found):
+            return str(found.version)
+    run_id = None
+    with ignoring("RESOURCE_DOES_NOT_EXIST"):
+        run_id = client.get_run(card.run_id).info.run_id
+    pyfunc = _save_pyfunc(model_file, drafts)
+    model_id = client.create_logged_model(open_experiment(client), place.model, run_id).model_id
+    client.log_model_artifacts(model_id, str(pyfunc))
+    client.finalize_logged_model(model_id, "READY")
+    description = f"{card.title}: {card.summary}."
+    made = client.create_model_version(
+        place.model, f"models:/{model_id}", run_id, _tags(card), description=description, model_id=model_id
+    )
     return str(made.version)
 
 
-def aliased(client: MlflowClient) -> str | None:
-    found = client.get_registered_model(NAME).aliases.get(ALIAS)
-    return None if found is None else str(found)
-
-
-def set_alias(client: MlflowClient, model_version: str | None) -> None:
-    if model_version is None:
-        client.delete_registered_model_alias(NAME, ALIAS)
-    else:
-        client.set_registered_model_alias(NAME, ALIAS, model_version)
-
-
-def _holder(client: MlflowClient, card: Card) -> str:
-    """The run among whose artifacts the pyfunc goes: the pin's own, or a new one if this store lacks that."""
+def aliased(client: MlflowClient, place: Place) -> ModelVersion | None:
     with ignoring("RESOURCE_DOES_NOT_EXIST"):
-        return client.get_run(card.run_id).info.run_id
-    holder = client.create_run(open_experiment(client), run_name=f"pin of {card.title}").info.run_id
-    client.set_terminated(holder)
-    return holder
+        if number := client.get_registered_model(place.model).aliases.get(ALIAS):
+            return client.get_model_version(place.model, str(number))
+    return None
+
+
+def set_alias(client: MlflowClient, place: Place, model_version: str | None) -> None:
+    if model_version is None:
+        client.delete_registered_model_alias(place.model, ALIAS)
+    else:
+        client.set_registered_model_alias(place.model, ALIAS, model_version)
+
+
+def identity_of(found: ModelVersion) -> Identity | None:
+    """None for a version that no pin made. Those of release 0.1.0 lack the run's name and the checksum."""
+    tags = found.tags
+    if not tags.keys() >= {_RUN_TAG, "target", "synthetic"}:
+        return None
+    return Identity(
+        run_id=tags[_RUN_TAG],
+        run_name=tags.get("run_name", f"version {found.version}"),
+        target=tags["target"],
+        synthetic=tags["synthetic"] == "true",
+        model_sha256=tags.get(_MODEL_TAG, ""),
+    )
+
+
+def classifier_of(found: ModelVersion) -> Classifier | None:
+    """None if its files are gone or damaged."""
+    with suppress(TweetlangError):
+        return tweetlang.load(f"models:/{found.name}/{found.version}")
+    return None
+
+
+def _tags(card: Card) -> dict[str, str]:
+    return {
+        "run_name": card.run_name,
+        _RUN_TAG: card.run_id,
+        "target": card.target,
+        "synthetic": str(card.synthetic).lower(),
+        "threshold": str(card.threshold),
+        _MODEL_TAG: card.model_sha256,
+    }
 
 
 def _save_pyfunc(model_file: Path, scratch: Path) -> Path:
@@ -69,23 +106,23 @@ def _save_pyfunc(model_file: Path, scratch: Path) -> Path:
     library = scratch / "tweetlang"
     shutil.copytree(Path(tweetlang.__file__).parent, library, ignore=shutil.ignore_patterns("__pycache__"))
     mlflow.pyfunc.save_model(
-        str(scratch / _ARTIFACT),
+        str(scratch / "pyfunc"),
         python_model=str(shutil.copy(Path(__file__).with_name("language_model.py"), scratch)),
         artifacts={"model": str(shutil.copy(model_file, scratch))},
         code_paths=[str(library)],
-        signature=_signature(),
+        signature=_signature(tweetlang.load(model_file)),
         input_example=pd.DataFrame({"text": ["What a lovely morning", "Qué mañana tan bonita"]}),
         pip_requirements=[f"{package}=={version(package)}" for package in _REQUIREMENTS],
     )
-    return scratch / _ARTIFACT
+    return scratch / "pyfunc"
 
 
-def _signature() -> ModelSignature:
+def _signature(classifier: Classifier) -> ModelSignature:
     from mlflow.models import ModelSignature
     from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 
     return ModelSignature(
         Schema([ColSpec("string", "text")]),
         Schema([ColSpec("boolean", "is_target"), ColSpec("double", "probability")]),
-        ParamSchema([ParamSpec("threshold", "double", 0.5)]),
+        ParamSchema([ParamSpec("threshold", "double", classifier.threshold)]),
     )

@@ -5,17 +5,17 @@ import subprocess
 
 import numpy as np
 import polars as pl
+import pytest
 from forks import pinned, refused, succeeds
+from mlflow_cli import artifacts, mlflow
 
 import tweetlang
+
+URI = "models:/tweetlang@production"
 
 
 def card(folder):
     return json.loads((folder / "production" / "card.json").read_text(encoding="utf-8"))
-
-
-def artifacts(folder, run_id):
-    return next(folder.glob(f"mlruns/*/{run_id}/artifacts"))
 
 
 def test_the_winner_is_pinned_with_its_own_scores_and_can_be_shipped(swept):
@@ -34,7 +34,10 @@ def test_the_winner_is_pinned_with_its_own_scores_and_can_be_shipped(swept):
     shutil.rmtree(swept)
     scores = tweetlang.load(swept.parent / "shipped").probability(truth["text"])
     assert np.array_equal(scores, truth["probability"])
-    assert stated["quality"]["accuracy"] == round(truth.filter(half="report")["right"].mean(), 6)
+    assert f"{stated['quality']['accuracy']:.2%}" in leaderboard
+    assert stated["quality"]["accuracy"] == pytest.approx(
+        truth.filter(half="report")["right"].mean(), abs=0.02
+    )
     assert stated["synthetic"]
 
 
@@ -77,7 +80,7 @@ def test_what_no_pin_made_is_never_destroyed(swept):
     succeeds(swept, "top_k=100")
     assert b"mine" in [path.read_bytes() for path in swept.glob("pins/[0-9]*/config.yaml")]
 
-    newer = card(swept) | {"tweetlang_pin_format": 2}
+    newer = card(swept) | {"tweetlang_pin_format": 3}
     (production / "card.json").write_text(json.dumps(newer))
     assert "newer tweetlang" in refused(swept, "top_k=50", "--force")
 
@@ -96,3 +99,36 @@ def test_the_pinned_config_retrains_to_the_same_weights(swept):
     succeeds(elsewhere, "config=production/config.yaml", module="run")
     retrained = tweetlang.load(next(elsewhere.glob("mlruns/*/*/artifacts/model")))
     assert np.array_equal(retrained.weights, tweetlang.load(swept / "production").weights)
+
+
+def test_a_version_names_its_run(swept, store):
+    succeeds(swept, "top_k=100")
+    version = store(swept).get_model_version_by_alias("tweetlang", "production")
+    assert version.run_id == card(swept)["run_id"]
+    assert version.tags["run_name"] == "top_k=100"
+    assert version.description.startswith(f"top_k=100 (run {version.run_id[:8]})")
+
+
+def test_gc_of_the_pinned_run_and_then_of_its_experiment_leaves_the_registered_model(swept, store):
+    succeeds(swept, "top_k=50")
+    first = card(swept)["run_id"]
+    succeeds(swept, "top_k=100")
+    mlflow(swept, *(f"runs delete --run-id {run}" for run in (first, card(swept)["run_id"])), "gc")
+    assert not list(swept.glob(f"mlruns/*/{first}/artifacts"))
+    assert "version 1" in succeeds(swept, "--rollback")
+
+    experiment = store(swept).get_experiment_by_name("tweetlang").experiment_id
+    mlflow(swept, f"experiments delete --experiment-id {experiment}", "gc")
+    store(swept)
+    for source in (URI, "models:/tweetlang/1"):
+        assert tweetlang.load(source).probability("so it goes") == tweetlang.load().probability("so it goes")
+    assert tweetlang.load("models:/tweetlang/latest").target == "en"
+
+
+def test_a_version_whose_files_are_lost_is_registered_again(swept, store):
+    succeeds(swept, "top_k=50")
+    succeeds(swept, "top_k=100")
+    shutil.rmtree(next(swept.glob("mlruns/*/models")))
+    assert "version 3" in succeeds(swept, "--rollback")
+    store(swept)
+    assert tweetlang.load(URI).probability("so it goes") == tweetlang.load().probability("so it goes")

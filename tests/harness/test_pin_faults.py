@@ -10,6 +10,7 @@ from forks import after, begin, pinned, refused, succeeds
 
 import tweetlang
 from experiments.pin import folder as pin_folder
+from experiments.pin.place import Place
 from experiments.relocation import follow_move
 
 STEPS = [
@@ -114,7 +115,7 @@ def test_a_reader_always_finds_a_whole_model(project, monkeypatch, can_swap):
     monkeypatch.chdir(project)
     if not can_swap:
         monkeypatch.setattr(pin_folder, "_exchange", lambda *_: False)
-    files, done, outcomes = pin_folder.in_production().files(), threading.Event(), []
+    files, done, outcomes = pin_folder.in_production(Place()).files(), threading.Event(), []
 
     def read():
         while not done.is_set():
@@ -127,9 +128,9 @@ def test_a_reader_always_finds_a_whole_model(project, monkeypatch, can_swap):
     reader.start()
     try:
         for number in range(10):
-            with pin_folder.pinning():
-                pin_folder.stage(files | {"config.yaml": b"%d" % number})
-                pin_folder.switch()
+            with pin_folder.pinning(Place()):
+                pin_folder.stage(Place(), files | {"config.yaml": b"%d" % number})
+                pin_folder.switch(Place())
     finally:
         done.set()
         reader.join()

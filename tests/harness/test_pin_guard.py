@@ -76,7 +76,26 @@ def test_no_winner_is_guessed_across_truths_or_without_one(project):
 
 def test_no_training_text_is_in_the_pin(project, runs):
     succeeds(project, runs["a", "good"])
-    files = [*project.glob("production/*"), *project.glob("mlruns/*/*/artifacts/pyfunc/*.*")]
+    files = [*project.glob("production/*"), *project.glob("mlruns/*/models/*/artifacts/*.*")]
     stored = b"".join(path.read_bytes() for path in files)
     texts = pl.read_ndjson(project / "posts.jsonl")["text"]
     assert not [text for text in texts[:200] if len(text) > 20 and text.encode() in stored]
+
+
+def test_deleted_posts_block_no_pin_and_let_no_far_worse_model_through(project, runs):
+    succeeds(project, runs["a", "good"])
+    for path in project.glob("mlruns/**/labels.parquet"):
+        path.unlink()
+    assert "may have trained on" in refused(project, runs["b", "bad"])
+    for path in project.glob("mlruns/**/truth.parquet"):
+        path.unlink()
+    assert re.search(r"significantly worse .* \d+ errors against \d+", refused(project, runs["a", "bad"]))
+    assert re.search(r"no truth is left(.|\n)* accuracy \d+\.\d+%", succeeds(project, runs["b", "good"]))
+
+
+def test_the_registered_model_guards_a_folder_that_is_deleted_or_damaged(project, runs):
+    succeeds(project, runs["a", "good"])
+    (project / "production" / "model.npz").write_bytes(b"cut short")
+    assert "worse than the registered" in refused(project, runs["a", "bad"])
+    shutil.rmtree(project / "production")
+    assert "worse than the registered" in refused(project, runs["a", "bad"])

@@ -1,0 +1,52 @@
+"""Which run a bare `pin` means: the winner of the last sweep that was started, and never of an older one."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from experiments.command import say
+from experiments.compare import best_run
+from experiments.pin.place import Place
+from experiments.records import Run, Sweep, last_sweep
+from tweetlang.errors import TweetlangError
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+
+def latest_winner(client: MlflowClient, place: Place) -> Run:
+    sweep = last_sweep(client)
+    if sweep.status != "finished" or not sweep.runs:
+        command = f" ({sweep.command})" if sweep.command else ""
+        raise TweetlangError(
+            f"The latest sweep{command} {_trouble(sweep)}, or name a run: {place.command} RUN. "
+            "Nothing was changed."
+        )
+    if not sweep.is_from_here:
+        where = f", started in {sweep.folder}" if sweep.folder else ""
+        say(f"No sweep was started in this folder, so this is the store's latest: {sweep.id}{where}.")
+    if sweep.failed:
+        say(
+            f"These jobs failed, and are not among the runs: {', '.join(each.name for each in sweep.failed)}."
+        )
+    return _winner_as_recorded(client, sweep) or best_run(sweep.runs)
+
+
+def _winner_as_recorded(client: MlflowClient, sweep: Sweep) -> Run | None:
+    """Runs cannot be ranked again once the files with their truth's posts are deleted."""
+    if sweep.record is None or all(run.has("truth.parquet") for run in sweep.runs):
+        return None
+    winner = client.get_run(sweep.record).data.tags.get("tweetlang.winner")
+    return next((run for run in sweep.runs if run.id == winner), None)
+
+
+def _trouble(sweep: Sweep) -> str:
+    """What became of it, and what to do."""
+    progress = f", with {len(sweep.runs)} of {len(sweep.jobs)} jobs finished" if sweep.jobs else ""
+    if sweep.status == "running":
+        return f"is still running{progress}. Wait for it"
+    if sweep.status == "killed":
+        return f"was killed{progress}. Repeat it to finish it"
+    if sweep.status == "refused":
+        return f"was refused: {sweep.cause.rstrip('.')}. Mend and repeat it"
+    return "has no finished run. Repeat it"

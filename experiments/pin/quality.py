@@ -1,0 +1,65 @@
+"""How good a pin is: its own answers, at its own threshold, on the truth of its run."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from experiments.compare.scoring import Yardstick
+from experiments.pin.card import quality_from_metrics
+from experiments.records import MissingArtifact, Run
+from experiments.records.runs import as_run, readable
+from experiments.store import ignoring
+from tweetlang.classifier import Classifier
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+_ANSWERS: dict[bool | str, str] = {True: "yes", False: "no"}
+_METRICS = ("accuracy", "precision", "recall", "f1", "macro_f1", "calibration_error")
+
+
+def stored_run(client: MlflowClient, run_id: str) -> Run | None:
+    """The run with this id in any experiment, unless `mlflow gc` has collected it."""
+    with ignoring("RESOURCE_DOES_NOT_EXIST"):
+        return readable(as_run(client, client.get_run(run_id)))
+    return None
+
+
+def truth_of(run: Run) -> pl.DataFrame | None:
+    """None if it has none, or its file has been deleted."""
+    if run.truth_fingerprint:
+        with suppress(MissingArtifact):
+            return run.table("truth.parquet")
+    return None
+
+
+def is_right(classifier: Classifier, truth: pl.DataFrame) -> NDArray[np.bool_]:
+    return classifier.predict(truth["text"]) == truth["is_target"].to_numpy()
+
+
+def quality_of(run: Run, classifier: Classifier) -> dict[str, Any] | None:
+    """The card's `quality`. Without the truth's posts it has the run's own figure, and no interval."""
+    if run.truth_fingerprint is None:
+        return None
+    whole = {key: round(run.metrics[key], 6) for key in _METRICS if key in run.metrics}
+    truth = truth_of(run)
+    if truth is not None and (report := Yardstick.of(truth).half("report")).can_score:
+        score = report.score(is_right(classifier, truth))
+        return {
+            "threshold": classifier.threshold,
+            "metric": score.metric,
+            "value": round(score.value, 6),
+            "interval_95": [round(score.low, 6), round(score.high, 6)],
+            "accuracy": round(score.accuracy, 6),
+            "baseline": round(score.baseline, 6),
+            "baseline_answer": _ANSWERS.get(report.commonest, report.commonest),
+            "beats_baseline": bool(score.beats_baseline),
+            "report_half_posts": int(report.rows.sum()),
+            "whole_truth": whole,
+        }
+    return quality_from_metrics(whole)
