@@ -208,8 +208,8 @@ def test_what_was_saved_and_what_was_not_are_on_the_screen(page, review, size):
 
 def test_a_slow_save_is_waited_for_and_never_called_a_failure(page, review):
     held = []
-    expect(page.locator("[data-answer=skip]")).to_be_enabled()
     page.clock.install()
+    page.reload()
     page.route(
         "**/queues/*", lambda route: held.append(route) if route.request.post_data else route.continue_()
     )
