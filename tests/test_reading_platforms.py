@@ -485,3 +485,8 @@ def test_a_post_in_an_unknown_wrapper_is_no_notice(saved):
     path = saved(jsonl([{"$type": "frame", "inside": {"$type": "app.bsky.feed.post", "text": "olá"}}]))
     with pytest.raises(TweetlangError, match=r"such as 'inside\.text'"):
         read_posts(path)
+
+
+def test_a_named_path_does_not_reach_into_a_private_post(saved):
+    mentions = [{"status": status("1", kind, visibility=kind)} for kind in ("direct", "public")]
+    assert read_posts(saved(jsonl(mentions)), Fields("status.content")).posts["text"].to_list() == ["public"]

@@ -82,7 +82,8 @@ class Extractor:
     def _add_special(self, batch: Batch, line: int, item: dict[str, Any]) -> bool:
         """Deal with an object that is no post whatever text it holds, and say whether it was one."""
         text_path = self.named.get("text")
-        if events.is_private(item):
+        holder = look_up(item, text_path.rpartition(".")[0]) if text_path and "." in text_path else None
+        if events.is_private(item) or (isinstance(holder, dict) and events.is_private(holder)):
             batch.private += 1
         elif events.is_notice_with_text(item) and not text_path:
             batch.notices += 1

@@ -74,8 +74,9 @@ def no_text_column(rows: Sequence[Names], fields: Fields) -> NotPosts:
         return NotPosts(f"it has no column {fields.text!r} among: {listed(names)}")
     if not names:
         return NotPosts("it is empty")
-    column = wordiest_column(rows[line:] or rows)
-    if _is_data(names, rows[line:]) or column >= len(names) or not names[column]:
+    is_data = _is_data(names, rows[line:])
+    column = wordiest_column(rows[line - is_data :] or rows)
+    if is_data or column >= len(names) or not names[column]:
         return NotPosts(f"it has no header with a text column{text_hint(str(column + 1))}")
     return NotPosts(f"it has no text column among: {listed(names)}{text_hint(names[column])}")
 
