@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import sqlite3
 from contextlib import closing
 from typing import NamedTuple
@@ -50,9 +51,9 @@ NOTE_TAG = "mlflow.note.content"  # a run's description, in Markdown
 _CLASSIC_MODE = "workflowType=machine_learning"  # of the UI, whose other mode has no page for our runs
 
 
-def run_page(experiment_id: str, run_id: str) -> str:
-    """This and the other pages are addresses within the UI's one document."""
-    return f"#/experiments/{experiment_id}/runs/{run_id}?{_CLASSIC_MODE}"
+def metrics_page(experiment_id: str, run_id: str) -> str:
+    """A run's charts. Like the other pages, it is an address within the UI's one document."""
+    return f"#/experiments/{experiment_id}/runs/{run_id}/model-metrics?{_CLASSIC_MODE}"
 
 
 def artifact_page(experiment_id: str, run_id: str, artifact: str) -> str:
@@ -61,3 +62,8 @@ def artifact_page(experiment_id: str, run_id: str, artifact: str) -> str:
 
 def table_page(experiment_id: str, condition: str) -> str:
     return f"#/experiments/{experiment_id}/runs?{_CLASSIC_MODE}&searchFilter={quote(condition)}"
+
+
+def side_by_side_page(experiment_id: str, run_ids: list[str]) -> str:
+    runs, experiments = (quote(json.dumps(ids)) for ids in (run_ids, [experiment_id]))
+    return f"#/compare-runs?runs={runs}&experiments={experiments}&{_CLASSIC_MODE}"

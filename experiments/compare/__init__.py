@@ -24,13 +24,16 @@ def compare(runs: Sequence[Run], sweeps: Sequence[Sweep] = ()) -> tuple[str, str
 
 
 def publish(client: MlflowClient, sweep: Sweep) -> str:
-    """Store the report and the note of a sweep that has ended, and return its leaderboard and verdict."""
-    from experiments.compare.page import fill_page
+    """Store the report and the page of a sweep that has ended, and return its leaderboard and verdict."""
+    from experiments.compare.page import write_page
+    from experiments.compare.report import render
     from experiments.compare.summary import summarise
     from experiments.compare.terminal import as_text
 
     summary = summarise(sweep.runs, [sweep])
-    fill_page(client, sweep, summary)
+    sweep.store_report(render(summary))
+    assert sweep.record is not None
+    write_page(client, sweep, summary, sweep.record)
     return as_text(summary)
 
 

@@ -137,7 +137,7 @@ def _board(entries: list[Entry]) -> Board:
 
 
 def _pick(ordered: list[Entry], select: Yardstick) -> tuple[Entry, list[Entry]]:
-    """The winner, and the runs tied with it. A cheaper run wins only where it is shown to be about as good."""
+    """The winner, and the runs tied with it. A cheaper run must be shown to be about as good."""
 
     def is_as_good(entry: Entry, other: Entry) -> bool:
         difference = select.compare(entry.right, other.right)

@@ -17,45 +17,42 @@ _UNENDED = {"killed": "was stopped", "running": "is still running"}
 @dataclass
 class Section:
     board: Board
-    others: list[dict[str, str]] = field(default_factory=list)  # each entry's figures that do not rank it
+    others: list[dict[str, str]]  # each entry's figures that do not rank it
     effects: list[Effect] = field(default_factory=list)
     lessons: list[str] = field(default_factory=list)
     commands: dict[str, str] = field(default_factory=dict)  # what each is for, and the command
-
-    @property
-    def figures(self) -> list[dict[str, str]]:
-        """For each entry, the titles and texts of its result's columns."""
-        entries = self.board.entries
-        if self.board.winner is None:
-            return [{"agreement": wording.percent(entry.run.metrics.get("agreement"))} for entry in entries]
-        return [_figures(entry, others) for entry, others in zip(entries, self.others, strict=True)]
 
 
 @dataclass
 class Summary:
     sections: list[Section]
-    warnings: list[str]
+    alerts: list[str]  # short, to be read before the result
+    failures: list[str]  # each failed job, and why
 
 
 def summarise(runs: Sequence[Run], sweeps: Sequence[Sweep] = ()) -> Summary:
     """`sweeps` are those that the runs came from, whose jobs may not all have given one."""
     boards = rank(runs)
-    warnings = [warning for sweep in sweeps for warning in _missing_jobs(sweep)]
-    return Summary(list(map(_section, boards)), warnings + [wording.SEPARATE] * (len(boards) > 1))
+    alerts = [alert for sweep in sweeps for alert in _missing_jobs(sweep)]
+    alerts += [wording.SEPARATE] * (len(boards) > 1)
+    failures = [f"{job.name} failed: {job.error}" for sweep in sweeps for job in sweep.failed]
+    return Summary(list(map(_section, boards)), alerts, failures)
 
 
 def _missing_jobs(sweep: Sweep) -> list[str]:
-    warnings = [f"The job {job.name} failed, and is not ranked: {job.error}" for job in sweep.failed]
+    alerts, jobs = [], len(sweep.jobs)
     if sweep.status in _UNENDED:
-        done = f"{len(sweep.runs)} of its {len(sweep.jobs)} jobs finished"
-        warnings.insert(0, f"Sweep {sweep.id} {_UNENDED[sweep.status]}: {done}.")
-    return warnings
+        alerts.append(
+            f"Sweep {sweep.id} {_UNENDED[sweep.status]}: {len(sweep.runs)} of {jobs} jobs finished."
+        )
+    if sweep.failed:
+        alerts.append(f"{len(sweep.failed)} of {jobs} jobs failed. Only the others are ranked.")
+    return alerts
 
 
 def _section(board: Board) -> Section:
-    section = Section(board)
+    section = Section(board, [_other_figures(board, entry) for entry in board.entries])
     if board.winner is not None:
-        section.others = [_other_figures(board, entry) for entry in board.entries]
         section.effects = effects(board)
         section.lessons = lessons(board, section.effects)
         if board.winner.report.beats_baseline:
@@ -66,10 +63,6 @@ def _section(board: Board) -> Section:
 
 
 def _other_figures(board: Board, entry: Entry) -> dict[str, str]:
+    if board.winner is None:
+        return {}
     return {"accuracy": wording.percent(entry.report.accuracy)} if board.scale.metric == "F1" else {}
-
-
-def _figures(entry: Entry, others: dict[str, str]) -> dict[str, str]:
-    report, test = entry.report, "" if entry.p is None else f", {wording.p_clause(entry.p)}"
-    result = f"{wording.figure(report.metric, report.value)} ({wording.interval(report)})"
-    return {f"{report.metric} (95% interval)": result, **others, "against the best": entry.standing + test}

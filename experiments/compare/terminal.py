@@ -8,7 +8,9 @@ from experiments.compare.summary import Section, Summary
 
 
 def as_text(summary: Summary) -> str:
-    return "\n\n".join(filter(None, ["\n".join(summary.warnings), *map(_section, summary.sections)]))
+    return "\n\n".join(
+        filter(None, ["\n".join(summary.alerts + summary.failures), *map(_section, summary.sections)])
+    )
 
 
 def _section(section: Section) -> str:
@@ -25,11 +27,17 @@ def _section(section: Section) -> str:
 
 def _table(section: Section) -> list[str]:
     board, rows = section.board, []
-    for entry, figures in zip(board.entries, section.figures, strict=True):
+    for entry, others in zip(board.entries, section.others, strict=True):
         row = {"run": entry.label, "id": entry.run.id[:8]}
-        if board.winner is not None:
-            row["select"] = wording.figure(entry.select.metric, entry.select.value)
-        row |= figures
+        if board.winner is None:
+            row["agreement"] = wording.percent(entry.run.metrics.get("agreement"))
+        else:
+            metric, report = board.scale.metric, entry.report
+            row["select"] = wording.figure(metric, entry.select.value)
+            row[f"{metric} (95% interval)"] = (
+                f"{wording.figure(metric, report.value)} ({wording.interval(report)})"
+            )
+            row |= others | {"against the best": wording.against_best(entry)}
         row["labels changed"] = wording.count(entry.run.metrics.get("labels_changed"))
         row["time"] = f"{entry.run.seconds:.1f} s"
         if not board.names_say_all:

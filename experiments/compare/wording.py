@@ -62,6 +62,10 @@ def score(of: Score) -> str:
     return f"{value} (95% interval {interval(of)})"
 
 
+def against_best(entry: Entry) -> str:
+    return entry.standing + ("" if entry.p is None else f", {p_clause(entry.p)}")
+
+
 def posts(yardstick: Yardstick) -> str:
     total, distinct = yardstick.rows.sum(), yardstick.distinct
     return f"{total:,} posts" + ("" if distinct == total else f" ({distinct:,} distinct)")
@@ -88,7 +92,8 @@ def verdict(board: Board) -> str:
     """Which run to take, in a plain sentence."""
     winner = board.winner
     if winner is None:
-        return f"With {_lack(board)} there is no accuracy and no winner: agreement cannot tell which run is best."
+        lack = _lack(board)
+        return f"With {lack} there is no accuracy and no winner: agreement cannot tell which run is best."
     result = f"{'is' if winner.report.metric == 'accuracy' else 'has'} {score(winner.report)}"
     result += " on synthetic posts" if winner.run.has_synthetic_truth else ""
     who = f"The {'only' if len(board.entries) == 1 else 'top'} run, {names([winner])},"
@@ -105,10 +110,11 @@ def reasons(board: Board) -> list[str]:
     sentences = []
     if board.tied:
         cheapest = all(cost(winner.run.params) < cost(entry.run.params) for entry in board.tied)
+        why = "the cheapest config" if cheapest else "the top scorer of the cheapest configs"
         within = gap(board.scale.metric, board.scale.margin)
         sentences.append(
-            f"On the half of the truth that picks, it is a tie with {names(board.tied)}, to within {within}, "
-            f"which goes to {'the cheapest config' if cheapest else 'the top scorer of the cheapest configs'}."
+            f"On the half of the truth that picks, it is a tie with {names(board.tied)}, "
+            f"to within {within}. The tie goes to {why}."
         )
     if board.undecided:
         behind = any(entry.select.value > winner.select.value for entry in board.undecided)
@@ -143,7 +149,7 @@ def baseline(board: Board, entry: Entry) -> str:
     """Accuracy alone flatters a model of a rare language."""
     sentence = f"{constant_answer(board.scale)} is {percent(entry.report.baseline)} accurate"
     if entry.report.metric == "F1":
-        sentence += f", against its {percent(entry.report.accuracy)}, so runs are ranked by F1"
+        sentence += f", and this run {percent(entry.report.accuracy)}. So rare a target is ranked by F1"
     return f"A{sentence[1:]}."
 
 

@@ -1,15 +1,19 @@
 """Runs whose answers on the truth are planted, so that the right leaderboard is known."""
 
 from dataclasses import dataclass, field
+from itertools import product
 from uuid import uuid4
 
 import numpy as np
 import polars as pl
 
-from experiments.records import Run
+from experiments.compare.summary import summarise
+from experiments.compare.terminal import as_text
+from experiments.records import MissingArtifact, Run
 from experiments.schema import Config, flatten
 
-HALF = 400
+HALF = 1000
+WORDS = ["".join(letters) for letters in product("bdfgklmnprst", "aeiou", "bdfgklmnprst", "aeiou")]
 
 
 @dataclass
@@ -17,6 +21,8 @@ class PlantedRun(Run):
     tables: dict = field(default_factory=dict)
 
     def table(self, artifact):
+        if artifact not in self.tables:
+            raise MissingArtifact(artifact)
         return self.tables[artifact]
 
 
@@ -24,20 +30,46 @@ def params(changes=None):
     return {key: str(value) for key, value in (flatten(Config().stored()) | (changes or {})).items()}
 
 
-def planted_run(name, select=(), report=(), changes=None, *, truth="A", texts=None, agreement=0.9, seconds=1):
-    """`select` and `report` are the posts of that half, numbered from 0, that the run gets wrong."""
-    right = np.ones(2 * HALF, bool)
-    right[[*select, *(HALF + post for post in report)]] = False
-    texts = [*(texts or []), *(f"post {number}" for number in range(2 * HALF))][: 2 * HALF]
+def planted_run(
+    name, select=(), report=(), changes=None, *, truth="A", texts=(), half=HALF, every=2, stages=None, **more
+):
+    """`select` and `report` are the posts of that half, numbered from 0, that the run gets wrong.
+
+    In each half, posts 0, `every`, 2 * `every` and so on are English, and the others Spanish. `stages` are the
+    scores that it logged, and `choices` what was typed for it, if not its `changes`.
+    """
+    right = np.ones(2 * half, bool)
+    right[[*select, *(half + post for post in report)]] = False
+    is_english = np.tile(np.arange(half) % every == 0, 2)
     answers = pl.DataFrame(
-        {"text": texts, "half": ["select"] * HALF + ["report"] * HALF, "right": right}
-    ).with_columns(lang=pl.lit("en"), is_target=True, probability=0.1 + 0.8 * pl.col("right"))
-    metrics = {"agreement": agreement, "labels_changed": 12} | ({"accuracy": right.mean()} if truth else {})
-    stages = pl.DataFrame(
-        [{"step": 0, "stage": "given", **metrics}, {"step": 3, "stage": "round 1", **metrics}]
+        {
+            "text": [*texts, *WORDS][: 2 * half],
+            "half": ["select"] * half + ["report"] * half,
+            "lang": np.where(is_english, "en", "es"),
+            "right": right,
+            "probability": 0.1 + 0.8 * right,
+            "is_target": is_english,
+            "predicted": is_english == right,
+        }
     )
-    tags = {"synthetic": "false", "data_fingerprint": "data", "sweep": "one", "truth": "none"}
+    if (changes or {}).get("target") == "all":
+        answers = answers.drop("is_target").with_columns(predicted=np.where(is_english == right, "en", "es"))
+    metrics = {"agreement": more.get("agreement", 0.9), "labels_changed": 12}
+    stages = stages or {"given": right.mean(), "round 1": right.mean()}
+    evaluations = pl.DataFrame(
+        {"step": step, "stage": stage, **metrics} | ({"accuracy": score, "f1": score} if truth else {})
+        for step, (stage, score) in enumerate(stages.items())
+    )
+    tags = {"synthetic": "false", "data_fingerprint": "data", "code_version": "1", "truth": "none"}
     if truth:
         tags |= {"truth": f"gold set {truth}", "truth_fingerprint": truth}
-    tables = {"truth.parquet": answers, "evaluations.csv": stages}
-    return PlantedRun(uuid4().hex, name, params(changes), metrics, tags, seconds, None, tables)
+        metrics["accuracy"] = right.mean()
+    tables = {"truth.parquet": answers, "evaluations.csv": evaluations}
+    choices = more.get("choices", {key: str(value) for key, value in (changes or {}).items()})
+    seconds = more.get("seconds", 1)
+    return PlantedRun(uuid4().hex, name, params(changes), metrics, tags, seconds, None, tables, choices=choices)
+
+
+def said(*runs, sweeps=()):
+    """What the terminal shows of these runs."""
+    return as_text(summarise(runs, sweeps))

@@ -1,4 +1,9 @@
+import re
+import shlex
+
 from forks import refused, succeeds
+
+from experiments.pin.card import Card
 
 
 def compare(folder, *args):
@@ -13,10 +18,20 @@ def test_the_latest_sweep_gets_a_leaderboard_and_a_report(swept, command):
         assert words in page
 
 
-def test_the_sweep_logged_the_report_to_every_run(swept):
+def test_the_sweep_logged_the_report_to_its_record_and_its_runs(swept):
     reports = list(swept.glob("mlruns/*/*/artifacts/report.html"))
-    assert len(reports) == 3
+    assert len(reports) == 4
     assert all("Pairwise p-values" in report.read_text(encoding="utf-8") for report in reports)
+
+
+def test_the_commands_that_it_offers_work(swept):
+    offered = dict(re.findall(r"^(.+): python -m experiments\.\w+ (.+)$", compare(swept), re.MULTILINE))
+    succeeds(swept, offered["Pin the winner"])
+    assert Card.read(swept / "production").run_id.startswith(offered["Pin the winner"])
+    assert offered["Try next"].startswith("-m mixture.enabled=false,true ")
+    small = ["mixture.samples=2000", "mixture.fragments=2000"]
+    output = succeeds(swept, *shlex.split(offered["Try next"]), *small, module="run")
+    assert "mixture.enabled matters: mixture.enabled=true beats" in output
 
 
 def test_runs_and_sweeps_can_be_chosen(swept):

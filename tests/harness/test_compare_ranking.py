@@ -2,51 +2,110 @@ from itertools import permutations
 
 import polars as pl
 import pytest
-from compare_runs import HALF, params, planted_run
+from compare_runs import HALF, WORDS, params, planted_run, said
 from scipy.stats import binomtest
 
+from experiments.compare import best_run, select_score
 from experiments.compare.cost import cost
-from experiments.compare.findings import disputed, effects, pairwise
+from experiments.compare.findings import disputed, pairwise
 from experiments.compare.leaderboard import rank
-from experiments.compare.wording import as_text, confirmation, verdict
+from experiments.compare.wording import verdict
+from tweetlang.errors import TweetlangError
 
 DEARER = {"train.shuffles": 20}
+NO_MIXTURE = {"mixture.enabled": False}
 
 
 def test_the_select_half_picks_and_the_report_half_reports():
-    picked = planted_run("picked", select=range(5), report=range(80), changes=DEARER)
+    picked = planted_run("picked", select=range(5), report=range(200), changes=DEARER)
     other = planted_run("other", select=range(40), report=range(4))
     (board,) = rank([other, picked])
+    score = board.winner.report
     assert board.winner.run is picked
-    assert board.winner.accuracy == 0.8
-    assert board.winner.interval == pytest.approx(binomtest(320, HALF).proportion_ci(method="wilson"))
-    assert verdict(board).startswith("The best run is picked: it is 80.00% accurate (95% interval")
-    assert "is beaten by other" in confirmation(board)
+    assert (score.value, select_score(picked)) == (0.8, 0.995)
+    assert (score.low, score.high) == pytest.approx(binomtest(800, HALF).proportion_ci(method="wilson"))
+    assert verdict(board).startswith("The winner is picked: it is 80.00% accurate (95% interval")
+    assert "is beaten by other" in said(picked, other)
+    with pytest.raises(TweetlangError, match=f"disagree.*{picked.id[:8]} or {other.id[:8]}"):
+        best_run([picked, other])
 
 
 def test_a_tie_goes_to_the_cheaper_config_whatever_the_order_time_or_agreement():
     runs = [
         planted_run("leader", select=range(10), changes=DEARER, seconds=0.1, agreement=0.99),
-        planted_run("cheap", select=range(13), seconds=99, agreement=0.5),
+        planted_run("cheap", select=range(11), seconds=99, agreement=0.5),
         planted_run("cheapest but bad", select=range(60), changes={"train.shuffles": 1}, agreement=1),
     ]
     for order in permutations(runs):
         (board,) = rank(order)
         assert [entry.label for entry in board.entries] == ["cheap", "leader", "cheapest but bad"]
-        assert "a tie between cheap and leader. It goes to cheap, the cheapest config" in verdict(board)
+        assert "a tie with leader, to within 0.50 points. The tie goes to the cheapest config" in said(*order)
+
+
+@pytest.mark.parametrize(
+    ("default_errs", "select", "report"), [([], [0, 1, 2], [0, 1]), ([], [], range(5)), ([0], [], range(5))]
+)
+def test_thirty_posts_do_not_show_that_the_cheaper_run_is_as_good(default_errs, select, report):
+    default = planted_run("default", default_errs, half=15)
+    cheap = planted_run("none", select, report, NO_MIXTURE, half=15)
+    assert best_run([cheap, default]) is default
+    text = said(cheap, default)
+    assert "too little evidence to tell it from none" in text
+    assert "unclear, p =" in text and "tie" not in text
+
+
+def test_a_run_that_is_behind_but_not_significantly_so_does_not_win_as_cheaper():
+    runs = [planted_run(f"top_k={k}", range(30), changes={"relabel.top_k": k}) for k in (50, 200)]
+    assert best_run([planted_run("off", range(10, 46), changes={"relabel.top_k": 0}), *runs]) is runs[0]
 
 
 def test_p_values_are_paired_and_holm_corrected():
-    wrong = {"best": 0, "six": 6, "five": 5, "twenty": 20}
-    (board,) = rank([planted_run(name, range(10 * count), range(count)) for name, count in wrong.items()])
-    found = {entry.label: (board.standing(entry), entry.p) for entry in board.entries}
-    assert found == {
+    wrong = {"best": 0, "six": 6, "none": 0, "twenty": 20}
+    runs = [planted_run(name, range(20 * place), range(wrong[name])) for place, name in enumerate(wrong)]
+    (board,) = rank(runs)
+    assert {entry.label: (entry.standing, entry.p) for entry in board.entries} == {
         "best": ("best", None),
         "twenty": ("worse", pytest.approx(3 * 2 / 2**20)),
-        "six": ("tie", pytest.approx(2 * 2 / 2**6)),  # 0.031 before the correction
-        "five": ("tie", pytest.approx(2 / 2**5)),
+        "six": ("unclear", pytest.approx(2 * 2 / 2**6)),  # 0.031 before the correction
+        "none": ("tie", 1),
     }
     assert pairwise(board)[1][0, 3] == pytest.approx(6 * 2 / 2**20)
+
+
+def test_a_bot_is_one_piece_of_evidence_in_one_half():
+    bot = [f"Now playing on Radio Nine: {word}, all day long" for word in WORDS[:1800]]
+    good, bad = planted_run("good", texts=bot), planted_run("bad", range(HALF), range(800), DEARER, texts=bot)
+    (board,) = rank([good, bad])
+    assert (board.scale.half("select").distinct, board.scale.half("report").distinct) == (1, 200)
+    assert board.scale.compare(*(entry.right for entry in board.entries)).p == 1
+    assert board.entries[1].report.low == pytest.approx(binomtest(200, 200).proportion_ci(method="wilson").low)
+    assert disputed(board)[1] == 1
+
+
+def test_a_rare_target_is_ranked_by_f1_beside_always_answering_no():
+    silent = planted_run("silent", range(0, HALF, 50), range(0, HALF, 50), every=50)
+    eager = planted_run("eager", range(1, 26), range(1, 11), DEARER, every=50)
+    assert select_score(eager) == 40 / 65 and select_score(silent) == 0  # though silent is more accurate there
+    assert best_run([silent, eager]) is eager
+    text = said(silent, eager)
+    assert "it has F1 0.800" in text and "finds 20 of the 20 in English and takes 10 others" in text
+    assert "Always answering no is 98.00% accurate, and this run 99.00%" in text
+
+
+def test_a_run_that_always_answering_no_would_match_is_no_success():
+    silent = planted_run("silent", range(0, HALF, 50), range(0, HALF, 50), every=50)
+    assert "is no more accurate than always answering no" in said(silent)
+    assert "experiments.pin" not in said(silent)
+    with pytest.raises(TweetlangError, match=f"always answering no.*{silent.id[:8]}"):
+        best_run([silent])
+
+
+def test_stored_truth_without_the_target_gives_no_score():
+    run = planted_run("a")
+    run.tables["truth.parquet"] = run.table("truth.parquet").with_columns(is_target=False)
+    assert "too little truth in English" in said(run) and "100.00%" not in said(run)
+    with pytest.raises(TweetlangError, match="too little truth"):
+        select_score(run)
 
 
 def test_runs_on_another_truth_or_target_are_ranked_apart():
@@ -65,27 +124,32 @@ def test_runs_on_another_truth_or_target_are_ranked_apart():
         ["no truth"],
     ]
     for words in ["ranked apart", "gold set A", "gold set B", "Spanish", "There is no truth"]:
-        assert words in as_text(boards)
+        assert words in said(*runs)
 
 
 def test_without_truth_agreement_picks_nothing():
     (board,) = rank([planted_run("a", truth=None, agreement=0.99), planted_run("b", truth=None)])
     assert board.winner is None
-    assert "eval.gold" in confirmation(board)
+    assert "eval.gold" in said(board.entries[0].run)
 
 
 def test_truth_with_an_empty_half_picks_nothing():
     run = planted_run("a")
     run.tables["truth.parquet"] = run.table("truth.parquet").filter(pl.col("half") == "select")
-    assert "too little truth" in as_text(rank([run]))
+    assert "too little truth" in said(run)
+
+
+def test_a_run_whose_posts_were_deleted_blocks_no_other():
+    whole, emptied = planted_run("whole"), planted_run("emptied")
+    del emptied.tables["truth.parquet"]
+    assert "The only run, whole" in said(whole, emptied) and "truth.parquet deleted" in said(whole, emptied)
 
 
 def test_runs_of_different_sweeps_show_what_differs_and_count_once():
     first, second = planted_run("default"), planted_run("default", changes={"train.bits": 22})
-    second.tags["sweep"] = "another"
     (board,) = rank([first, second, first])
     assert len({entry.label for entry in board.entries}) == len(board.entries) == 2
-    assert "train.bits=22" in as_text([board])
+    assert "train.bits=22" in said(first, second)
 
 
 @pytest.mark.parametrize(
@@ -109,26 +173,11 @@ def test_less_work_costs_less(cheaper):
     assert cost(params(dear | cheaper)) < cost(params(dear))
 
 
-def test_a_keys_effect_is_taken_between_runs_that_differ_in_it_alone():
-    runs = [
-        planted_run(f"{k} {bits}", report=range(4 * (k == 100) + 40 * (bits == 8)), changes=changes)
-        for k in (100, 50)
-        for bits in (18, 8)
-        if (changes := {"relabel.top_k": k, "train.bits": bits}) != {"relabel.top_k": 50, "train.bits": 8}
-    ]
-    top_k, bits = effects(rank(runs)[0])
-    assert [level.setting for level in top_k] == ["relabel.top_k=50", "relabel.top_k=100"]
-    assert [level.change for level in top_k] == [None, pytest.approx(-4 / HALF)]
-    assert bits[1].change == pytest.approx(40 / HALF)
-    assert bits[1].reach == pytest.approx(1.96 * (0.1 * 0.9 / HALF) ** 0.5, rel=1e-3)
-
-
 def test_disputed_posts_are_those_on_which_the_top_runs_differ():
     runs = [planted_run("a", [0]), planted_run("b", [0, 7]), planted_run("c", [0, 1, 2])]
     _, total, posts = disputed(rank(runs)[0])
-    assert (total, [post["text"] for post in posts]) == (3, ["post 7", "post 1", "post 2"])
+    assert (total, [post["text"] for post in posts]) == (3, [WORDS[7], WORDS[1], WORDS[2]])
 
 
 def test_the_verdict_says_how_many_of_the_targets_posts_are_found():
-    (board,) = rank([planted_run("only", report=range(7))])
-    assert "finds 393 of the 400 in English and takes 0 others" in confirmation(board)
+    assert "finds 496 of the 500 in English and takes 3 others" in said(planted_run("a", report=range(7)))

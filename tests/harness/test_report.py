@@ -1,8 +1,8 @@
 import pytest
 from compare_runs import planted_run
 
-from experiments.compare.leaderboard import rank
 from experiments.compare.report import render
+from experiments.compare.summary import summarise
 
 POSTS = [
     "مرحبا بالعالم، هذا اختبار (2011)!",
@@ -22,7 +22,7 @@ NAME = "<b onmouseover=x>chars=иのلน</b>"
 def show(browser, tmp_path):
     def show(runs, width=1200):
         report = tmp_path / "report.html"
-        report.write_text(render(rank(runs)), encoding="utf-8")
+        report.write_text(render(summarise(runs)), encoding="utf-8")
         page, requests = browser.new_page(viewport={"width": width, "height": 800}), []
         page.on("request", lambda request: requests.append(request.url))
         page.goto(report.as_uri())
@@ -44,9 +44,9 @@ def test_posts_and_names_stay_text_in_any_script(show, width):
     directions = posts.evaluate_all("posts => posts.map(post => getComputedStyle(post).direction)")
     assert directions[:3] == ["rtl", "rtl", "ltr"]
     assert NAME in page.locator(".leaderboard").text_content()
-    assert page.locator(".verdict").inner_text().startswith("The best run is good")
+    assert page.locator(".verdict").inner_text().startswith("The winner is good")
     assert page.locator(".pairwise .differs").count() == 1
-    assert page.locator(".effects tbody tr").count() == 2
+    assert page.locator(".effects tbody tr").count() == 1
     assert page.locator("figure polyline").count() == 6
 
 

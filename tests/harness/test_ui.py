@@ -1,9 +1,13 @@
-import re
+import tarfile
+from pathlib import Path
 
 import psutil
 from playwright.sync_api import expect
 
-from experiments.records import find_run
+from experiments.compare.leaderboard import rank
+from experiments.compare.page import sweep_page
+from experiments.compare.wording import against_best, percent
+from experiments.records import last_sweep
 
 
 def test_without_runs_it_says_how_to_get_some(command, tmp_path):
@@ -11,9 +15,18 @@ def test_without_runs_it_says_how_to_get_some(command, tmp_path):
     assert done.returncode == 1 and "experiments.run" in done.stderr and not list(tmp_path.iterdir())
 
 
-def test_the_link_opens_the_sweeps_table_and_its_artifacts(browser, start, swept, store):
-    run = find_run(store(swept), "top_k=50")
-    run.client.create_run(run.client.get_run(run.id).info.experiment_id, run_name="of no sweep")
+def test_a_sweep_of_the_first_release_gets_a_page_once(tmp_path, store):
+    with tarfile.open(Path(__file__).parents[1] / "fixtures" / "release-0.1.0.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    client = store(tmp_path)
+    sweep = last_sweep(client)
+    assert sweep_page(client, sweep) == sweep_page(client, last_sweep(client))
+    (page,) = tmp_path.glob("mlruns/*/*/artifacts/result.md")
+    assert all(run.id in page.read_text("utf-8") for run in sweep.runs)
+
+
+def test_the_link_shows_the_result_on_a_laptop_also_after_reload_and_back(browser, start, swept, store):
+    (board,) = rank(last_sweep(store(swept)).runs)
     ui = start("ui", cwd=swept)
     link = next(line for line in ui.stdout if line.startswith("http://127.0.0.1:")).strip()
     servers = psutil.Process(ui.pid).children(recursive=True)
@@ -21,20 +34,29 @@ def test_the_link_opens_the_sweeps_table_and_its_artifacts(browser, start, swept
     assert {connection.laddr.ip for connection in listening} == {"127.0.0.1"}
 
     expect.set_options(timeout=120_000)
-    page = browser.new_page(viewport={"width": 2400, "height": 1000})
+    page = browser.new_page(viewport={"width": 1280, "height": 800})
     page.route(lambda url: not url.startswith("http://127.0.0.1:"), lambda route: route.abort())
-    page.goto(link)
-    expect(page.get_by_role("link", name=re.compile("top_k="))).to_have_count(3)
-    expect(page.get_by_text("of no sweep")).to_have_count(0)
-    expect(page.get_by_text(re.compile("synthetic demo"))).to_have_count(3)
-    expect(page.get_by_role("columnheader", name="relabel.top_k").first).to_be_visible()
-    expect(page.get_by_text(str(run.metrics["agreement"])[:7]).first).to_be_visible()
 
+    def shows_the_result():
+        expect(page.get_by_text(f"The winner is {board.winner.label}:")).to_be_in_viewport(ratio=1)
+        for entry in board.entries:
+            row = page.get_by_role("listitem").filter(has_text=entry.label)
+            expect(row).to_have_text(f"{percent(entry.report.value)} {entry.label} · {against_best(entry)}")
+            expect(row).to_be_in_viewport(ratio=1)
+            assert row.evaluate("row => row.scrollWidth <= row.clientWidth")
+
+    page.goto(link)
+    shows_the_result()
+    page.reload()
+    shows_the_result()
     page.get_by_role("link", name="top_k=50").click()
-    page.get_by_role("tab", name="Artifacts").click()
-    page.get_by_text("evaluations.csv", exact=True).click()
-    tiny = run.table("evaluations.csv")["p_agreement"].min()
-    expect(page.get_by_text(str(tiny)).first).to_be_attached()
+    for stage in ["0 given", "1 prefilter", "3 round 1"]:
+        expect(page.get_by_text(stage, exact=True).first).to_be_in_viewport()
+    expect(page.get_by_role("link", name="Model registry")).to_be_visible()  # which the GenAI mode lacks
+    page.go_back()
+    shows_the_result()
+    page.get_by_role("link", name="MLflow’s table").click()
+    expect(page.get_by_text("3 matching runs")).to_be_visible()
     page.close()
 
     ui.terminate()
