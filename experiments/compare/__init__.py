@@ -12,6 +12,8 @@ from tweetlang.errors import TweetlangError
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
+WINNER_TAG = "tweetlang.winner"  # of a sweep's record: the id of its `best_run`, if it has one
+
 
 def compare(runs: Sequence[Run], sweeps: Sequence[Sweep] = ()) -> tuple[str, str]:
     """The leaderboard and verdict as text, and the report as HTML."""
@@ -29,46 +31,36 @@ def publish(client: MlflowClient, sweep: Sweep) -> str:
     from experiments.compare.report import render
     from experiments.compare.summary import summarise
     from experiments.compare.terminal import as_text
+    from experiments.compare.wording import objection
 
     summary = summarise(sweep.runs, [sweep])
     sweep.store_report(render(summary))
     assert sweep.record is not None
     write_page(client, sweep, summary, sweep.record)
+    boards = [section.board for section in summary.sections]
+    if not objection(boards):
+        client.set_tag(sweep.record, WINNER_TAG, boards[0].entries[0].run.id)
     return as_text(summary)
 
 
 def select_score(run: Run) -> float:
     """The run's score on the select half alone, for a search to raise."""
     from experiments.compare.leaderboard import rank
-    from experiments.compare.wording import reasons, verdict
+    from experiments.compare.wording import explanation
 
     (board,) = rank([run])
     if board.winner is None:
-        raise TweetlangError(" ".join([verdict(board), *reasons(board)]))
+        raise TweetlangError(explanation(board))
     return board.winner.select.value
 
 
 def best_run(runs: Sequence[Run]) -> Run:
     """The winner among the latest sweep's runs. Says why it won; without a sound one, it does not guess."""
     from experiments.compare.leaderboard import rank
-    from experiments.compare.wording import names, reasons, verdict
+    from experiments.compare.wording import explanation, objection
 
     boards = rank(runs)
-    board, example = boards[0], boards[0].entries[0].run.id[:8]
-    if len(boards) > 1:
-        raise TweetlangError(
-            "The latest sweep's runs differ in target or truth, so no one of them is best. "
-            f"See python -m experiments.compare, and name a run, such as {example}."
-        )
-    explanation = " ".join([verdict(board), *reasons(board)])
-    if board.winner is None:
-        raise TweetlangError(f"{explanation} Or name a run, such as {example}.")
-    if not board.winner.report.beats_baseline:
-        raise TweetlangError(f"{explanation} To take it all the same, name it: {example}.")
-    if better := board.standing("better"):
-        raise TweetlangError(
-            f"The two halves of the truth disagree: one picks {names([board.winner])}, and on the other "
-            f"{names(better[:1])} beats it. Name the run that you want: {example} or {better[0].run.id[:8]}."
-        )
-    say(explanation)
-    return board.winner.run
+    if reason := objection(boards):
+        raise TweetlangError(reason)
+    say(explanation(boards[0]))
+    return boards[0].entries[0].run

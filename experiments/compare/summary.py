@@ -55,7 +55,7 @@ def _section(board: Board) -> Section:
     if board.winner is not None:
         section.effects = effects(board)
         section.lessons = lessons(board, section.effects)
-        if board.winner.report.beats_baseline:
+        if not wording.objection([board]):
             section.commands["Pin the winner"] = f"python -m experiments.pin {board.winner.run.id[:8]}"
         if command := next_sweep(board):
             section.commands["Try next"] = command

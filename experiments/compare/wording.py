@@ -99,7 +99,11 @@ def verdict(board: Board) -> str:
     who = f"The {'only' if len(board.entries) == 1 else 'top'} run, {names([winner])},"
     if not winner.report.beats_baseline:
         return f"{who} is no more accurate than {constant_answer(board.scale)}. It {result}."
-    return f"{who} {result}." if len(board.entries) == 1 else f"The winner is {names([winner])}: it {result}."
+    if len(board.entries) == 1:
+        return f"{who} {result}."
+    if board.standing("better"):
+        return f"{who} {result}, but the two halves of the truth disagree on it."
+    return f"The winner is {names([winner])}: it {result}."
 
 
 def reasons(board: Board) -> list[str]:
@@ -123,6 +127,30 @@ def reasons(board: Board) -> list[str]:
             + ("; a cheaper run wins only if it is shown to be about as good." if behind else ".")
         )
     return [*sentences, confirmation(board), baseline(board, winner)]
+
+
+def explanation(board: Board) -> str:
+    return " ".join([verdict(board), *reasons(board)])
+
+
+def objection(boards: Sequence[Board]) -> str | None:
+    """Why no run may be taken without being named, if that is so."""
+    board, example = boards[0], boards[0].entries[0].run.id[:8]
+    if len(boards) > 1:
+        return (
+            "The latest sweep's runs differ in target or truth, so no one of them is best. "
+            f"See python -m experiments.compare, and name a run, such as {example}."
+        )
+    if board.winner is None:
+        return f"{explanation(board)} Or name a run, such as {example}."
+    if not board.winner.report.beats_baseline:
+        return f"{explanation(board)} To take it all the same, name it: {example}."
+    if better := board.standing("better"):
+        return (
+            f"The two halves of the truth disagree: one picks {names([board.winner])}, and on the other "
+            f"{names(better[:1])} beats it. Name the run that you want: {example} or {better[0].run.id[:8]}."
+        )
+    return None
 
 
 def confirmation(board: Board) -> str:

@@ -35,8 +35,8 @@ def planted_run(
 ):
     """`select` and `report` are the posts of that half, numbered from 0, that the run gets wrong.
 
-    In each half, posts 0, `every`, 2 * `every` and so on are English, and the others Spanish. `stages` are the
-    scores that it logged, and `choices` what was typed for it, if not its `changes`.
+    In each half, posts 0, `every`, 2 * `every` and so on are English, and the others Spanish. `stages` are
+    the scores that it logged, and `choices` what was typed for it, if not its `changes`.
     """
     right = np.ones(2 * half, bool)
     right[[*select, *(half + post for post in report)]] = False
@@ -67,7 +67,9 @@ def planted_run(
     tables = {"truth.parquet": answers, "evaluations.csv": evaluations}
     choices = more.get("choices", {key: str(value) for key, value in (changes or {}).items()})
     seconds = more.get("seconds", 1)
-    return PlantedRun(uuid4().hex, name, params(changes), metrics, tags, seconds, None, tables, choices=choices)
+    return PlantedRun(
+        uuid4().hex, name, params(changes), metrics, tags, seconds, None, tables, choices=choices
+    )
 
 
 def said(*runs, sweeps=()):

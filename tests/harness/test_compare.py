@@ -31,7 +31,7 @@ def test_the_commands_that_it_offers_work(swept):
     assert offered["Try next"].startswith("-m mixture.enabled=false,true ")
     small = ["mixture.samples=2000", "mixture.fragments=2000"]
     output = succeeds(swept, *shlex.split(offered["Try next"]), *small, module="run")
-    assert "mixture.enabled matters: mixture.enabled=true beats" in output
+    assert "mixture.enabled matters: mixture.enabled=true beats" in output.lower()
 
 
 def test_runs_and_sweeps_can_be_chosen(swept):

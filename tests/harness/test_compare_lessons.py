@@ -60,7 +60,10 @@ def test_a_run_without_a_partner_is_left_out_of_a_keys_effect():
 
 
 def test_moved_posts_are_no_difference_but_other_posts_and_other_code_are():
-    runs = [planted_run("a", changes={"data.path": "/old/posts"}), planted_run("b", changes={"data.path": "/new"})]
+    runs = [
+        planted_run("a", changes={"data.path": "/old/posts"}),
+        planted_run("b", changes={"data.path": "/new"}),
+    ]
     assert differences(runs) == {}
     runs[1].tags |= {"data_fingerprint": "other", "code_version": "2"}
     assert differences(runs) == {"data.path": ["/old/posts", "/new"], "code": ["1", "2"]}
@@ -70,12 +73,18 @@ def test_between_sweeps_untyped_differences_are_shown_and_keys_that_a_release_la
     old = planted_run("old", changes={"train.bits": 12}, choices={})
     new = planted_run("new", changes=FEATURES["words"], choices={"features": "words", "workers": "1"})
     del old.params["mixture.iterations"]
-    assert differences([old, new]) == {"features": ["default", "words"], "train.bits": ["12", new.params["train.bits"]]}
+    assert differences([old, new]) == {
+        "features": ["default", "words"],
+        "train.bits": ["12", new.params["train.bits"]],
+    }
 
 
 def test_a_key_that_made_no_difference_gets_a_bound_and_the_stage_that_did_is_named():
     text = said(*top_k_sweep(stages=STAGES))
-    assert "relabel.top_k made no difference: it changes 2 of 2,000 distinct posts, and is worth at most 0.30" in text
+    assert (
+        "relabel.top_k made no difference: it changes 2 of 2,000 distinct posts, and is worth at most 0.30"
+        in text
+    )
     assert "the mixture gained most: accuracy went from 75.00% to 97.00%" in text
     assert f"Try next: python -m experiments.run -m {next(iter(TRIALS['mixture']))}=" in text
 
@@ -95,7 +104,10 @@ def test_following_the_advice_varies_the_winner_in_one_new_key_each_time(stage, 
     runs, tried = [planted_run("first", changes=odd, stages=stages)], []
     while command := next_sweep(board := rank(runs)[0]):
         variants = plan_sweep(shlex.split(command)[4:], multirun=True).variants
-        runs = [planted_run(str(n), changes=flatten(v.config.stored()), stages=stages) for n, v in enumerate(variants)]
+        runs = [
+            planted_run(str(n), changes=flatten(v.config.stored()), stages=stages)
+            for n, v in enumerate(variants)
+        ]
         assert board.winner.run.params in [run.params for run in runs]
         (key,) = differences(runs)
         assert key not in tried

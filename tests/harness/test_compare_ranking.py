@@ -24,7 +24,7 @@ def test_the_select_half_picks_and_the_report_half_reports():
     assert board.winner.run is picked
     assert (score.value, select_score(picked)) == (0.8, 0.995)
     assert (score.low, score.high) == pytest.approx(binomtest(800, HALF).proportion_ci(method="wilson"))
-    assert verdict(board).startswith("The winner is picked: it is 80.00% accurate (95% interval")
+    assert verdict(board).startswith("The top run, picked, is 80.00% accurate (95% interval")
     assert "is beaten by other" in said(picked, other)
     with pytest.raises(TweetlangError, match=f"disagree.*{picked.id[:8]} or {other.id[:8]}"):
         best_run([picked, other])
@@ -78,14 +78,18 @@ def test_a_bot_is_one_piece_of_evidence_in_one_half():
     (board,) = rank([good, bad])
     assert (board.scale.half("select").distinct, board.scale.half("report").distinct) == (1, 200)
     assert board.scale.compare(*(entry.right for entry in board.entries)).p == 1
-    assert board.entries[1].report.low == pytest.approx(binomtest(200, 200).proportion_ci(method="wilson").low)
+    assert board.entries[1].report.low == pytest.approx(
+        binomtest(200, 200).proportion_ci(method="wilson").low
+    )
     assert disputed(board)[1] == 1
 
 
 def test_a_rare_target_is_ranked_by_f1_beside_always_answering_no():
     silent = planted_run("silent", range(0, HALF, 50), range(0, HALF, 50), every=50)
     eager = planted_run("eager", range(1, 26), range(1, 11), DEARER, every=50)
-    assert select_score(eager) == 40 / 65 and select_score(silent) == 0  # though silent is more accurate there
+    assert (
+        select_score(eager) == 40 / 65 and select_score(silent) == 0
+    )  # though silent is more accurate there
     assert best_run([silent, eager]) is eager
     text = said(silent, eager)
     assert "it has F1 0.800" in text and "finds 20 of the 20 in English and takes 10 others" in text
