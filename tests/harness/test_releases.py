@@ -7,8 +7,11 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from forks import refused, succeeds
+from mlflow_cli import mlflow
 
 import tweetlang
+from experiments.pin.card import Card
 from experiments.records import latest_sweep, sweep_runs
 from tweetlang.evaluation.verdicts import load_verdicts
 from tweetlang.reading import read_posts
@@ -54,3 +57,22 @@ def test_its_runs_can_be_compared_exported_and_retrained(expected, tmp_path, sto
         "bits: 12"
         in command("run", "config=production/config.yaml", "--cfg", cwd=tmp_path, check=True).stdout
     )
+
+
+def test_its_pin_is_guarded_rolled_back_to_and_then_outlives_gc(expected, tmp_path, store):
+    production = tmp_path / "production"
+    files, card = {path.name: path.read_bytes() for path in production.iterdir()}, Card.read(production)
+    succeeds(tmp_path, "data.demo_size=500", "mixture=none", "relabel=none", "train.shuffles=1", module="run")
+    assert "synthetic demo, and the pinned" in refused(tmp_path)
+    production.rename(tmp_path / "aside")
+    assert "synthetic demo, and the registered" in refused(tmp_path)
+    (tmp_path / "aside").rename(production)
+
+    (other,) = set(expected["runs"]) - {card.run_name}
+    assert "neither trained on" in succeeds(tmp_path, other)
+    succeeds(tmp_path, "--rollback")
+    assert {path.name: path.read_bytes() for path in production.iterdir()} == files
+    mlflow(tmp_path, f"runs delete --run-id {card.run_id}", "gc")
+    store(tmp_path)
+    scores = tweetlang.load("models:/tweetlang@production").probability(list(expected["probabilities"]))
+    assert scores == pytest.approx(list(expected["probabilities"].values()), rel=1e-9)
