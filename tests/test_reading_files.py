@@ -287,3 +287,11 @@ def test_links_are_followed_and_what_cannot_be_opened_is_reported(tmp_path, monk
         "closed: Permission denied",
         "gone.jsonl: it is a link that leads nowhere",
     ]
+
+
+@pytest.mark.parametrize("source", [".", "*.jsonl"])
+def test_verdicts_among_the_posts_are_not_posts(tmp_path, source):
+    (tmp_path / "a.jsonl").write_bytes(LINES)
+    verdict = {"format": 1, "id": "1", "queue": "sample", "answer": "other", "text": "quoted"}
+    (tmp_path / "mine.jsonl").write_bytes(as_lines([verdict]))
+    assert find_files(tmp_path / source) == [tmp_path / "a.jsonl"]

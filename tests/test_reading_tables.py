@@ -120,6 +120,7 @@ def test_named_columns(folder):
     ("content", "fields", "cause"),
     [
         ("Nr;Beitrag\n1;Hallo\n", {}, "no text column among: Nr, Beitrag.*--text"),
+        ("id,lang\n1,en\n", {}, r"no text column among: id, lang\.$"),
         (CLEAN, {"label": "typo"}, "no column 'typo' among: id, text, lang"),
         ("text,text\na,b\n", {}, "two columns named 'text'"),
         ("id,text\n1,plain\n2,café\n".encode("cp1252"), {}, "line 3: not UTF-8"),

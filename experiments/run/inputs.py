@@ -159,9 +159,6 @@ def _verdicts(config: Config, data: str) -> tuple[tuple[str, str, str], ...]:
     from tweetlang.evaluation.verdicts import load_verdicts
 
     verdicts = load_verdicts(Path(config.data.reviews), _corpus(config, data)[0], config.target)
-    if "language" not in verdicts.columns:
-        said = {True: config.target, False: f"not-{config.target}"}
-        verdicts = verdicts.with_columns(language=verdicts["is_target"].replace_strict(said))
     return tuple(sorted(verdicts.select(_VERDICT_COLUMNS).rows()))
 
 

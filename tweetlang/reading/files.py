@@ -43,6 +43,15 @@ def is_hidden(path: PurePath) -> bool:
     return any(part.startswith((".", "~$", "__MACOSX")) and part != ".." for part in path.parts)
 
 
+def holds_verdicts(path: Path) -> bool:
+    """Whether this is a reviews file, whole or damaged."""
+    if not (os.access(path, os.R_OK) and path.is_file()):
+        return False
+    with path.open("rb") as file:
+        start = file.read(4096)
+    return all(b'"%s":' % field in start for field in (b"format", b"queue", b"answer"))
+
+
 def _files_of(entry: str, pass_over: PassOver) -> list[Path]:
     expanded = os.path.expanduser(entry)  # noqa: PTH111 (Path.expanduser raises on an unknown user)
     exists = os.path.exists(expanded)  # noqa: PTH110 (Path.exists raises on an overlong name)
@@ -101,5 +110,7 @@ class _Walk:
 
 def _is_our_own(path: Path, root: Path = Path()) -> bool:
     """Whether a path below `root` is among a working folder's runs, pins and reviews, which quote posts."""
+    if path.suffix == ".jsonl" and holds_verdicts(root / path):
+        return True
     steps = (root / step for step in (path, *path.parents[:-1]))
     return any(_BESIDE_THE_STORE.fullmatch(step.name) and step.with_name(_STORE).exists() for step in steps)

@@ -78,7 +78,12 @@ def no_text_column(rows: Sequence[Names], fields: Fields) -> NotPosts:
     column = wordiest_column(rows[line - is_data :] or rows)
     if is_data or column >= len(names) or not names[column]:
         return NotPosts(f"it has no header with a text column{text_hint(str(column + 1))}")
-    return NotPosts(f"it has no text column among: {listed(names)}{text_hint(names[column])}")
+    has_words = any(
+        " " in row[column] or not row[column].isascii() for row in rows[line:] if column < len(row)
+    )
+    is_another_part = any(usual_columns((names[column],))) and not has_words
+    hint = "" if is_another_part else text_hint(names[column])
+    return NotPosts(f"it has no text column among: {listed(names)}{hint}")
 
 
 def looks_tabular(rows: Sequence[Names]) -> bool:
