@@ -22,9 +22,13 @@ def model_folder(tmp_path_factory):
     from tweetlang.demo import demo_posts
     from tweetlang.evaluation.truth import prepare
     from tweetlang.method.pipeline import Evaluation, learn
-    from tweetlang.settings import RelabelSettings, Settings, TrainSettings
+    from tweetlang.settings import MixtureSettings, RelabelSettings, Settings, TrainSettings
 
-    quick = Settings(relabel=RelabelSettings(rounds=0), train=TrainSettings(shuffles=1))
+    quick = Settings(
+        mixture=MixtureSettings(vocabulary=60_000),
+        relabel=RelabelSettings(rounds=0),
+        train=TrainSettings(shuffles=1),
+    )
     steps = learn(prepare(demo_posts(2000), "en").posts, quick)
     folder = tmp_path_factory.mktemp("model")
     [step for step in steps if isinstance(step, Evaluation)][-1].fit.classifier.save(folder / "model.npz")

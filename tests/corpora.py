@@ -1,5 +1,6 @@
 """Small corpora and settings for the method's tests."""
 
+import numpy as np
 import polars as pl
 
 from tweetlang import settings
@@ -30,10 +31,10 @@ def kelcey(shuffles=3, options="--invariant", **relabel):
 
 
 def quick(target="en", rounds=0):
-    """The default pipeline with fewer shuffles and samples."""
+    """The default pipeline with one shuffle and a smaller lexicon."""
     return settings.Settings(
         target,
-        mixture=settings.MixtureSettings(samples=20_000),
+        mixture=settings.MixtureSettings(vocabulary=60_000),
         relabel=settings.RelabelSettings(rounds=rounds),
         train=settings.TrainSettings(shuffles=1),
     )
@@ -41,3 +42,8 @@ def quick(target="en", rounds=0):
 
 def evaluations(study, chosen, **options):
     return [step for step in learn(study.posts, chosen, **options) if isinstance(step, Evaluation)]
+
+
+def raw_scores(fit):
+    """Shuffle x learned post: VW's raw predictions, for two classes."""
+    return np.where(fit.labels.values[fit.rows], 1, -1) * fit.standing.margins + 0.5 * (fit.loss == "squared")

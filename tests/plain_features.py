@@ -9,10 +9,18 @@ from itertools import groupby
 import regex
 
 from tweetlang.text.alphabet import DENSE_SCRIPTS, SCRIPTS, SIZE
+from tweetlang.text.splitting import HASHTAGS_AT_MOST
 
 SMALL_CAPITALS = dict(zip("ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘʀꜱᴛᴜᴠᴡʏᴢςşţ", "abcdefghijklmnoprstuvwyzσșț", strict=True))
-NOISE = re.compile(r"(?P<link>/)|@[a-z0-9_]+(?:[.@-][a-z0-9_]+)*|&#?[a-z0-9]{2,6};")
+NAME = r"[a-z0-9_]+(?:[.@-][a-z0-9_]+)*"
+NOISE = re.compile(
+    rf"(?P<link>/)|(?P<mention>@{NAME})|&#?[a-z0-9]{{2,6}};"
+    r"|(?<![a-z0-9])(?::[a-z0-9_-]{2,}:(?![a-z0-9])|\$[a-z]{1,6}(?![a-z]))"
+)
 BEFORE_A_LINKS_SLASH = re.compile(r"(?:https?:|[a-z0-9.-]*\.[a-z]{2,})\Z")
+DRAWS_FACES = regex.compile(
+    r"[[\p{S}\p{Ps}\p{Pe}_*\\・]--[\p{Emoji_Presentation}\p{Sc}«»„‚´`「」]]", regex.VERSION1
+)
 
 
 def fold(char):
@@ -40,7 +48,7 @@ def continues_a_hashtag(char):
 
 
 def blank_noise(line):
-    """Spaces in place of mentions, links and HTML entities."""
+    """Spaces in place of mentions, mail addresses, links, HTML entities, shortcodes and cashtags."""
     at = 0
     while found := NOISE.search(line, at):
         start, at = found.span()
@@ -48,6 +56,11 @@ def blank_noise(line):
             if not (host := BEFORE_A_LINKS_SLASH.search(line[:start])):
                 continue
             start, at = host.start(), re.compile(r"[!-~]*").match(line, at).end()
+            goes_on = script(line[at : at + 1] or " ")
+            if goes_on == "Latn" or (goes_on and line[at - 1] in "/_-=#"):
+                at = re.compile(r"[^ ]*").match(line, at).end()
+        elif found["mention"] and re.search(r"\.[a-z0-9]", found["mention"]):
+            start = re.search(r"[a-z0-9._+-]*\Z", line[:start]).start()
         line = line[:start] + " " * (at - start) + line[at:]
     return line
 
@@ -84,9 +97,13 @@ def words_of_letters(line, capitals, settings):
             weight = settings.place_weight
         else:
             weight = settings.name_weight if capitals[first] and followed and words else 1
-        if weight and word != "rt":
-            words.append((word, weight))
-    return words
+        beside = line[max(first - 1, 0) : first + 2]
+        in_a_face = not rest and script(word) != "Hani" and DRAWS_FACES.search(beside)
+        if weight and word != "rt" and not in_a_face:
+            words.append((word, weight, first in in_hashtag))
+    tags, others = (sum(weight for _, weight, is_tag in words if is_tag == side) for side in (True, False))
+    limit = min(HASHTAGS_AT_MOST * others / tags, 1) if tags and others else 1
+    return [(word, weight * (limit if is_tag else 1)) for word, weight, is_tag in words]
 
 
 def hashed(state, text):

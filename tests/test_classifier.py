@@ -11,7 +11,7 @@ import pytest
 
 import tweetlang
 from tweetlang import TweetlangError
-from tweetlang.text.features import CHUNK
+from tweetlang.text.packing import CHUNK
 
 TEXTS = ["what a lovely day for a walk", "qué día tan bonito para pasear", None, "", "@name 😂 123"]
 
@@ -70,7 +70,7 @@ def test_any_container_will_do_and_missing_or_wordless_texts_are_not_the_target(
 def test_one_text_a_small_batch_and_a_threaded_batch_score_exactly_alike(classifier):
     alone = [classifier.probability(text) for text in TEXTS]
     assert classifier.probability(TEXTS).tolist() == alone
-    assert classifier.probability(pl.Series(TEXTS * CHUNK)).tolist() == alone * CHUNK
+    assert classifier.probability(pl.Series(TEXTS * 2 * CHUNK)).tolist() == alone * 2 * CHUNK
     assert classifier.probability([]).shape == (0,)
 
 
@@ -117,12 +117,18 @@ def test_a_newer_model_asks_for_an_upgrade(model_folder, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "weights",
-    [np.zeros(1000, "f4"), np.zeros(1, "f4"), np.full(1024, np.nan, "f4"), np.array([print], object)],
+    "changes",
+    [
+        {"rows": np.zeros((5, 5), "i1")},
+        {"keys": np.zeros(3, "u8")},
+        {"numbers": np.full((4, 111), np.nan, "f4")},
+        {"alphabet": np.zeros(3, "i4")},
+        {"rows": np.array([print], object)},
+    ],
 )
-def test_unusable_weights_and_pickles_are_refused(model_folder, tmp_path, weights):
+def test_unusable_arrays_and_pickles_are_refused(model_folder, tmp_path, changes):
     with pytest.raises(TweetlangError, match="damaged"):
-        tweetlang.load(rewritten(model_folder, tmp_path / "odd.npz", weights=weights))
+        tweetlang.load(rewritten(model_folder, tmp_path / "odd.npz", **changes))
 
 
 def test_a_missing_cut_or_altered_file_gets_a_clear_error(model_folder, tmp_path):

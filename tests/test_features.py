@@ -2,14 +2,17 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import plain_features
+import polars as pl
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tweetlang.settings import FeatureSettings
-from tweetlang.text.features import CHUNK, Featuriser
-from tweetlang.text.kernels import LONGEST_TEXT
+from tweetlang.text.features import Featuriser
+from tweetlang.text.packing import CHUNK, LONGEST_TEXT, chunks, pack
 
 KELCEY = FeatureSettings(1, 3, 0, letters_only=False, fold_scripts=False, presence=True, hashtag_weight=0)
 VARIANTS = {
@@ -19,7 +22,7 @@ VARIANTS = {
     "words": replace(KELCEY, max_n=0, word_weight=1, hashtag_weight=1),
 }
 PIECES = [
-    *" @#/.:&;-_()\n",
+    *" @#/.:&;-_()$^+\n",
     "@ ",
     "http",
     "https://",
@@ -32,6 +35,8 @@ PIECES = [
     "語",
     "ข",
     "1",
+    "é",
+    ":ab:",
 ]
 texts = st.lists(st.sampled_from(PIECES) | st.text(st.characters(codec=None), max_size=3), max_size=30).map(
     "".join
@@ -62,7 +67,7 @@ def test_scoring_a_batch_uses_the_features_of_each_text_alone(variant, batch):
     expected = [
         sum(weights[index] * value for index, value in each.items()) if each else -np.inf for each in rows
     ]
-    assert featuriser(variant).dot(batch, weights) == pytest.approx(expected, abs=1e-4)
+    assert featuriser(variant).dot(pack(batch), weights)[:, 0] == pytest.approx(expected, abs=1e-4)
 
 
 def test_the_2011_features_are_the_set_of_lower_case_one_to_three_grams():
@@ -80,6 +85,11 @@ def test_the_2011_features_are_the_set_of_lower_case_one_to_three_grams():
         ("good @a.bsky.social @b@example.org morning example.org/a... HTTPS://X.Y/z", "good morning"),
         ("＠name ｸﾏ", "クマ"),
         ("#GoodMorning", "good morning"),
+        ("good :sun_with_face::blob-wave: morning $TSLA (^o^)/ ( ͡ಠ_ಠ)", "good morning"),
+        ("good first.last+news@mail.example.org morning", "good morning"),
+        ("good https://example.org/wiki/Журнал_(издание) morning example.org/Köln", "good morning"),
+        ("http://t.co/abcです", "です"),
+        ("at 10:30:45 note: Ke$ha", "at note Ke ha"),
     ],
 )
 def test_spelling_that_does_not_bear_on_language_is_ignored(written, plain):
@@ -99,3 +109,17 @@ def test_only_the_start_of_a_very_long_text_is_read():
 def test_rows_do_not_depend_on_their_chunk():
     matrix = featuriser("default").matrix(["first", "", "second one"] * CHUNK)
     assert (matrix[-3:] != matrix[:3]).nnz == 0 < matrix[-1:].nnz
+
+
+@given(st.lists(st.text(max_size=40) | st.none(), max_size=20), st.integers(0, 2))
+def test_arrow_columns_are_packed_as_their_strings_are(batch, skip):
+    batch = [*batch, "é" * (LONGEST_TEXT + 1), "a" * (LONGEST_TEXT + 9), "end"]
+    points, lengths = pack(batch[skip:])
+    for column in (
+        pl.Series(batch),
+        pd.Series(batch, dtype="string[pyarrow]"),
+        pa.chunked_array([batch[:2], batch[2:]], pa.string()),
+    ):
+        (packed,) = chunks(column[skip:])
+        assert packed.lengths.tolist() == lengths.tolist()
+        assert np.array_equal(packed.points[: len(points)], points)

@@ -7,10 +7,13 @@ from corpora import evaluations, frame, quick
 
 from tweetlang.cache import Cache
 from tweetlang.demo import demo_posts
-from tweetlang.evaluation.measure import labels_table, measure
+from tweetlang.evaluation.measure import measure
+from tweetlang.evaluation.outcome import labels_table
 from tweetlang.evaluation.truth import prepare
+from tweetlang.method.labels import Labels
 from tweetlang.method.mixture.stage import estimate_mixture
 from tweetlang.method.mixture.wordlists import romanise
+from tweetlang.progress import Progress
 from tweetlang.settings import MixtureSettings
 
 CORRECTED = 40
@@ -28,7 +31,7 @@ def result(corpus):
     """A run in which a reviewer has called some English posts not English."""
     ids = corpus.filter(planted="en", author="synthetic")["id"].head(CORRECTED)
     study = prepare(
-        corpus, "en", verdicts=pl.DataFrame({"id": ids, "is_target": False, "queue": "disagreements"})
+        corpus, "en", verdicts=pl.DataFrame({"id": ids, "language": "not-en", "queue": "disagreements"})
     )
     steps = evaluations(study, quick(rounds=1))
     table = labels_table(study, steps[-1].fit, steps[2].mixture)
@@ -36,8 +39,7 @@ def result(corpus):
 
 
 def mixture_of(study, workers=2):
-    nothing_marked = np.zeros(len(study.posts), bool)
-    return estimate_mixture(study.posts, nothing_marked, MixtureSettings(samples=1000), workers, Cache())
+    return estimate_mixture(study.posts, Labels.given(study.posts), quick(), workers, Cache(), Progress())
 
 
 def test_it_corrects_languages_whose_wrong_label_is_the_majority(result):
@@ -82,30 +84,33 @@ def test_neither_held_out_posts_nor_workers_affect_what_is_learned(corpus):
         posts, texts=posts.texts.gather(swap), words=posts.words.gather(swap), codes=posts.codes.gather(swap)
     )
     first, second = mixture_of(study), mixture_of(replace(study, posts=swapped), workers=1)
-    assert np.array_equal(first.probability[~held_out], second.probability[~held_out])
-    assert first.samples.key == second.samples.key
+    assert np.array_equal(first.findings.certainty[~held_out], second.findings.certainty[~held_out])
+    assert np.array_equal(first.lesson.lexicon.keys, second.lesson.lexicon.keys)
+    assert np.abs(first.lesson.lexicon.rows.astype(int) - second.lesson.lexicon.rows).max() <= 1
 
 
 def invented_language():
-    """Italian with other letters stands in for Basque. Half of its posts come from English profiles."""
+    """Italian with other letters stands in for Manx. Half of its posts come from English profiles."""
     respelled = pl.col("text").str.replace_many(list("abcdefghilmnoprstuvz"), list("uxkzajtwodrbenkgzixl"))
     posts = demo_posts(40_000).filter(pl.col("text").str.len_chars() > 25, planted="it")
-    code = pl.when(pl.int_range(pl.len()) % 2 == 0).then(pl.lit("eu")).otherwise(pl.lit("en"))
-    return posts.with_columns(respelled, id="eu-" + pl.col("id"), planted=pl.lit("eu"), code=code)
+    code = pl.when(pl.int_range(pl.len()) % 2 == 0).then(pl.lit("gv")).otherwise(pl.lit("en"))
+    return posts.with_columns(respelled, id="gv-" + pl.col("id"), planted=pl.lit("gv"), code=code)
 
 
-def test_the_target_can_be_a_language_without_a_word_list(corpus):
-    study = prepare(pl.concat([corpus, invented_language()]), "eu")
-    given, *_, last = (measure(study, step).metrics for step in evaluations(study, quick("eu")))
+@pytest.mark.parametrize("lexicon", [True, False])
+def test_the_target_can_be_a_language_without_a_word_list(corpus, lexicon):
+    chosen = replace(quick("gv"), mixture=MixtureSettings(lexicon=lexicon, samples=20_000))
+    study = prepare(pl.concat([corpus, invented_language()]), "gv")
+    given, *_, last = (measure(study, step).metrics for step in evaluations(study, chosen))
     assert given["recall"] < 0.75
     assert last["f1"] > 0.93
 
 
 def test_a_rare_target_without_a_word_list_is_not_drowned_by_the_lists(corpus):
-    basque = invented_language().with_columns(code=pl.lit("eu"))
-    study = prepare(pl.concat([corpus, basque.head(40)]), "eu")
-    steps = evaluations(study, replace(quick("eu"), mixture=MixtureSettings()))
-    given, final = (steps[at].fit.classifier.predict(basque["text"][40:]).mean() for at in (0, -1))
+    manx = invented_language().with_columns(code=pl.lit("gv"))
+    study = prepare(pl.concat([corpus, manx.head(40)]), "gv")
+    steps = evaluations(study, quick("gv"))
+    given, final = (steps[at].fit.classifier.predict(manx["text"][40:]).mean() for at in (0, -1))
     assert final > max(given, 0.8)
 
 

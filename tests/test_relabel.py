@@ -3,11 +3,12 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
-from corpora import evaluations, frame, kelcey
+from corpora import evaluations, frame, kelcey, raw_scores
 
 from tweetlang.cache import Cache
 from tweetlang.demo import demo_posts
-from tweetlang.evaluation.measure import disagreement_table, labels_table, measure
+from tweetlang.evaluation.measure import measure
+from tweetlang.evaluation.outcome import disagreement_table, labels_table
 from tweetlang.evaluation.truth import prepare
 from tweetlang.learner.vw import Learner
 from tweetlang.method.pipeline import Skipped, learn
@@ -41,13 +42,13 @@ def test_planted_noise_is_recovered(noisy, ranking):
 
 def test_a_round_flips_the_top_k_by_mean_squared_disagreement(noisy):
     given, first = evaluations(noisy, kelcey(top_k=25, rounds=1))
-    scores, labels = given.fit.scores.astype(float), given.fit.labels.values
-    disputed = ((scores >= 0.5) != labels).any(axis=0) & given.fit.trained
-    worst = np.argsort(-np.where(disputed, ((scores - labels) ** 2).mean(axis=0), -1))[:25]
+    scores, labels, rows = raw_scores(given.fit).astype(float), given.fit.labels.values, given.fit.rows
+    disputed = ((scores >= 0.5) != labels[rows]).any(axis=0)
+    worst = rows[np.argsort(-np.where(disputed, ((scores - labels[rows]) ** 2).mean(axis=0), -1))[:25]]
     assert set(np.flatnonzero(first.fit.labels.values != labels)) == set(worst)
 
-    table = disagreement_table(noisy, first.ranking, 25)
-    assert table.filter("flipped")["id"].to_list() == noisy.ids.gather(worst).to_list()
+    table = disagreement_table(noisy, first.fit, first.ranking, 25)
+    assert table.filter("flipped")["id"].to_list() == noisy.about["id"].gather(worst).to_list()
     assert labels_table(noisy, first.fit, None)["stage"].drop_nulls().to_list() == ["round 1"] * 25
 
 
@@ -62,10 +63,10 @@ def test_labels_that_the_models_agree_with_are_never_flipped_and_the_loop_says_w
 
 def test_the_models_do_not_overrule_a_surer_label(noisy):
     (given,) = evaluations(noisy, kelcey(rounds=0))
-    disputed = find_candidates(given.fit, given.fit.scores)
+    disputed = find_candidates(given.fit, given.fit.standing)
     sure = np.full(len(noisy.posts), 0.8, np.float32)
     left = find_candidates(
-        replace(given.fit, labels=replace(given.fit.labels, certainty=sure)), given.fit.scores
+        replace(given.fit, labels=replace(given.fit.labels, certainty=sure)), given.fit.standing
     )
     assert 0 < len(left.rows) < len(disputed.rows)
     assert left.rows.tolist() == disputed.rows[disputed.disagreement > 0.9**2].tolist()
@@ -88,4 +89,4 @@ def test_runs_announced_to_an_earlier_one_need_no_pass_of_their_own(noisy, tmp_p
     evaluations(noisy, kelcey(top_k=10, rounds=2), cache=Cache(tmp_path), other_top_k=[20, 30])
     monkeypatch.delattr(Learner, "learn")
     shared = evaluations(noisy, kelcey(top_k=20, rounds=2), cache=Cache(tmp_path))[-1]
-    assert np.array_equal(shared.fit.classifier.weights, alone.fit.classifier.weights)
+    assert np.array_equal(shared.fit.classifier.model.weights, alone.fit.classifier.model.weights)

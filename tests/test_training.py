@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import psutil
 import pytest
-from corpora import kelcey
+from corpora import kelcey, raw_scores
 from vowpalwabbit import Workspace
 
 from tweetlang import TweetlangError
@@ -11,8 +11,9 @@ from tweetlang.cache import Cache
 from tweetlang.demo import demo_posts
 from tweetlang.evaluation.truth import prepare
 from tweetlang.learner.training import Trainer
-from tweetlang.method.posts import Labels
+from tweetlang.method.labels import Labels, Samples
 from tweetlang.settings import Settings, TrainSettings
+from tweetlang.text.packing import pack
 
 
 @pytest.fixture(scope="module")
@@ -23,6 +24,12 @@ def posts():
 def fit(posts, settings, *label_sets, workers=1):
     with Trainer(posts, settings, workers, Cache()) as trainer:
         return trainer.fit_together(label_sets or [Labels.given(posts)])
+
+
+def served_scores(fit, posts):
+    model = fit.classifier.model
+    log_odds = model.log_odds(pack(posts.texts.gather(fit.rows)))
+    return (log_odds[:, 1] - log_odds[:, 0]) / model.slope + 0.5 * (fit.loss == "squared")
 
 
 def with_options(options, loss="logistic"):
@@ -40,12 +47,11 @@ def with_options(options, loss="logistic"):
     ids=["kelcey", "default", "l2", "ftrl"],
 )
 def test_direct_scores_equal_the_raw_predictions_of_vw_trained_from_text(posts, settings, tmp_path):
-    labels = replace(
-        Labels.given(posts), certainty=np.linspace(0.1, 1, len(posts), dtype=np.float32), target_weight=2
-    )
+    certainty = np.linspace(0.1, 1, len(posts), dtype=np.float32)
+    labels = replace(Labels.given(posts), certainty=certainty, lesson=Samples(target_weight=2))
     (ours,) = fit(posts, settings, labels)
 
-    matrix, train = ours.featuriser.matrix(posts.texts.to_list()), settings.train
+    matrix, train = ours.space.featuriser.matrix(posts.texts), settings.train
     classes = ["0" if train.loss == "squared" else "-1", "1"]
 
     def write(name, rows):
@@ -54,21 +60,20 @@ def test_direct_scores_equal_the_raw_predictions_of_vw_trained_from_text(posts, 
                 span = slice(*matrix.indptr[row : row + 2])
                 pairs = zip(matrix.indices[span], matrix.data[span], strict=True)
                 features = " ".join(f"{index}:{value:.9g}" for index, value in pairs)
-                importance = labels.importance[row] * (labels.target_weight if labels.values[row] else 1)
+                importance = labels.importance[row] * (2 if labels.values[row] else 1)
                 print(classes[labels.values[row]], f"{importance:.9g} |", features, file=file)
         return str(tmp_path / name)
 
-    order = np.random.default_rng([settings.seed, 0]).permutation(np.flatnonzero(ours.trained))
-    worded = np.flatnonzero(np.diff(matrix.indptr))
+    order = np.random.default_rng([settings.seed, 0]).permutation(ours.rows)
     model, raw = str(tmp_path / "model"), str(tmp_path / "raw")
     options = ["--quiet", "-b", str(train.bits), "--loss_function", train.loss, *train.options.split()]
     Workspace(arg_list=[*options, "-d", write("train", order), "-f", model, "--predict_only_model"]).finish()
-    Workspace(arg_list=["--quiet", "-t", "-i", model, "-d", write("all", worded), "-r", raw]).finish()
+    Workspace(arg_list=["--quiet", "-t", "-i", model, "-d", write("all", ours.rows), "-r", raw]).finish()
 
     theirs = np.loadtxt(raw)
     assert theirs.std() > 0.01
-    assert ours.scores[0, worded] == pytest.approx(theirs, abs=1e-4)
-    assert ours.classifier.scores(posts.texts)[worded] == pytest.approx(theirs, abs=1e-4)
+    assert raw_scores(ours)[0] == pytest.approx(theirs, abs=1e-4)
+    assert served_scores(ours, posts) == pytest.approx(theirs, abs=1e-4)
 
 
 def test_shared_passes_give_the_weights_of_separate_ones(posts):
@@ -88,17 +93,17 @@ def test_the_seed_decides_the_result_and_the_workers_do_not(posts):
 
 def test_the_classifier_averages_the_shuffles(posts):
     (result,) = fit(posts, kelcey(4))
-    assert result.classifier.scores(posts.texts) == pytest.approx(result.scores.mean(axis=0), abs=1e-4)
+    assert served_scores(result, posts) == pytest.approx(raw_scores(result).mean(axis=0), abs=1e-4)
 
 
 def test_an_out_of_fold_score_does_not_depend_on_the_posts_own_label(posts):
     given = Labels.given(posts)
-    row = np.flatnonzero(~posts.held_out)[0]
+    row = np.flatnonzero(posts.learnable)[0]
     flipped = given.change(np.arange(len(posts)) == row, 1 - given.values, "test")
     with Trainer(posts, kelcey(), 1, Cache()) as trainer:
-        before, after = (trainer.out_of_fold(labels, 3)[0] for labels in (given, flipped))
-    assert before[row] == after[row]
-    assert (before != after).any()
+        before, after = (trainer.out_of_fold(labels, 3).margins[0] for labels in (given, flipped))
+    assert before[0] == -after[0]
+    assert (before != after)[1:].any()
 
 
 def test_a_killed_vw_process_is_an_error_and_none_is_left_behind(posts):
@@ -108,7 +113,7 @@ def test_a_killed_vw_process_is_an_error_and_none_is_left_behind(posts):
         (worker,) = set(psutil.Process().children()) - others
         worker.kill()
         with pytest.raises(TweetlangError, match="ended early"):
-            trainer.fit(Labels.given(posts))
+            trainer.out_of_fold(Labels.given(posts), 2)
     assert not worker.is_running()
 
 

@@ -1,9 +1,10 @@
 import polars as pl
 import pytest
-from corpora import frame
+from corpora import evaluations, frame, kelcey
 
 from tweetlang import TweetlangError
 from tweetlang.evaluation.truth import prepare
+from tweetlang.method.labels import Labels
 
 WORDS = [a + b + c for a in "bcdfghklmn" for b in "aeiou" for c in "bcdfghklmnpqrstvwxyz"]
 
@@ -13,7 +14,13 @@ def stream(**columns):
 
 
 def verdicts(count, queue):
-    return pl.DataFrame({"id": list(map(str, range(count))), "is_target": False, "queue": queue})
+    return pl.DataFrame(
+        {
+            "id": list(map(str, range(count))),
+            "language": (["not-en", "pt", "en"] * count)[:count],
+            "queue": queue,
+        }
+    )
 
 
 def test_copies_of_gold_posts_are_held_out_however_they_are_dressed():
@@ -42,7 +49,7 @@ def test_without_truth_nothing_is_held_out_and_the_notes_say_so():
 
 
 def test_gold_comes_before_verdicts_and_enough_verdicts_before_the_detector():
-    posts, gold = stream(detected=["en"] * 1000), frame(["hello", "hola"], ["en", "es"])
+    posts, gold = stream(detected=["en", "es"] * 500), frame(["hello", "hola"], ["en", "es"])
     few, enough = (prepare(posts, "en", verdicts=verdicts(count, "sample")) for count in (5, 30))
     with_gold = prepare(posts, "en", gold, verdicts(30, "sample"))
     assert [study.truth.source for study in (few, enough, with_gold)] == ["detected", "reviewed", "gold"]
@@ -52,7 +59,8 @@ def test_gold_comes_before_verdicts_and_enough_verdicts_before_the_detector():
 
 def test_corrections_are_locked_and_trained_on():
     study = prepare(stream(), "en", verdicts=verdicts(2, "disagreements"))
-    assert study.posts.locked[:3].tolist() == [0, 0, -1]
+    assert Labels.given(study.posts).locked[:3].tolist() == [True, True, False]
+    assert Labels.given(study.posts).values[:3].tolist() == [0, 0, 1]
     assert not study.posts.held_out.any()
 
 
@@ -75,6 +83,29 @@ def test_not_english_says_nothing_about_another_target():
         prepare(stream(), "es", gold=frame(["hello", "hola"], ["en", "not-en"]))
 
 
+def test_truth_without_a_post_of_the_target_scores_nothing():
+    study = prepare(stream(detected=["en", "es"] * 500), "ca")
+    assert (study.truth, study.posts.held_out.any()) == (None, False)
+    assert "no post as Catalan" in " ".join(study.notes)
+
+
+def test_a_label_is_a_set_of_languages():
+    posts = frame(list("abcde"), ["not-es", "not-en", "de", "de", "en"], also=[None, None, "en", "fr", None])
+    assert prepare(posts, "en").posts.given.tolist() == [-1, 0, -1, 0, 1]
+    every = prepare(posts, "all").posts
+    assert every.classes.column(every.given).to_list() == [None, None, None, None, "en"]
+
+
+def test_gold_that_does_not_name_languages_cannot_score_them_all():
+    with pytest.raises(TweetlangError, match="only what they are not"):
+        prepare(stream(), "all", gold=frame(["hello", "hola"], ["en", "not-en"]))
+
+
+def test_a_language_without_a_list_or_a_post_is_refused():
+    with pytest.raises(TweetlangError, match="give some posts the code gv"):
+        prepare(stream(), "gv")
+
+
 @pytest.mark.parametrize(
     ("texts", "codes", "cause"),
     [
@@ -84,6 +115,6 @@ def test_not_english_says_nothing_about_another_target():
         (["1", "@two"], ["en", "es"], "holds a word"),
     ],
 )
-def test_data_that_cannot_teach_is_refused(texts, codes, cause):
+def test_labels_that_cannot_teach_without_the_mixture_are_refused(texts, codes, cause):
     with pytest.raises(TweetlangError, match=cause):
-        prepare(frame(texts, codes), "en")
+        evaluations(prepare(frame(texts, codes), "en"), kelcey())

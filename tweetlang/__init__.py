@@ -14,11 +14,11 @@ __all__ = ["TweetlangError", "load"]
 
 
 def load(
-    source: str | PathLike[str] = "production", *, threshold: float = 0.5, workers: int | None = None
+    source: str | PathLike[str] = "production", *, threshold: float | None = None, workers: int | None = None
 ) -> Classifier:
     """The classifier in a pinned folder, in a model file, or at a `models:/` URI.
 
-    `threshold` is the probability from which a text counts as the target language.
+    `threshold` is the probability from which a text counts as a language; by default the model's own.
     `workers` limits the threads for large batches; by default there is one for each core.
     """
     from tweetlang.classifier import Classifier, check_threshold
@@ -29,5 +29,7 @@ def load(
         classifier = load_registered(str(source))
     else:
         classifier = Classifier.load(source)
-    classifier.threshold, classifier.workers = check_threshold(threshold), workers
+    classifier.workers = workers
+    if threshold is not None:
+        classifier.threshold = check_threshold(threshold)
     return classifier

@@ -21,8 +21,10 @@ if TYPE_CHECKING:
 
 _LIBRARIES = (
     *("langcodes", "language_data", "msgspec", "openpyxl", "pyarrow", "selectolax"),  # reading
-    *("numba", "numpy", "polars", "regex", "scipy", "vowpalwabbit", "wordfreq"),  # the method
+    *("numba", "numpy", "polars", "regex", "scipy", "vowpalwabbit"),  # the method
+    *("babel", "django", "gflanguages", "justext", "pyspellchecker", "stopwordsiso", "wordfreq"),  # its lists
 )
+_USER_LIMIT = 512 * 1024**2
 _ABANDONED = 3600  # seconds after which an unfinished entry has no writer
 
 
@@ -110,3 +112,10 @@ class Cache:
             size += stat.st_size
             if size > self.limit_bytes:
                 path.unlink(missing_ok=True)
+
+
+def user_cache() -> Cache:
+    """For what is the same in every project: it lies in the user's cache folder."""
+    from platformdirs import user_cache_path
+
+    return Cache(user_cache_path("tweetlang"), _USER_LIMIT)

@@ -1,151 +1,195 @@
-"""The trained classifier and its file."""
+"""The trained classifier."""
 
 from __future__ import annotations
 
-import json
-import math
-import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from tokenize import TokenError
-from typing import Any, overload
-from zipfile import BadZipFile
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tweetlang.cores import usable_cores
 from tweetlang.errors import TweetlangError
-from tweetlang.settings import FeatureSettings
-from tweetlang.text.features import CHUNK, Featuriser
+from tweetlang.languages import ALL, UNKNOWN, name, same_language
+from tweetlang.models.file import Model, as_arrays, read_model
+from tweetlang.settings import one_language
+from tweetlang.text.packing import as_column, chunks, pack, stretches, text_or_nothing
+
+if TYPE_CHECKING:
+    from tweetlang.explanation import Explanation
 
 MODEL_FILE = "model.npz"
-FORMAT = 1
 
-_DAMAGE = (BadZipFile, EOFError, LookupError, RuntimeError, TokenError, TypeError, ValueError, zlib.error)
+Text = str | None
+Codes = NDArray[np.str_]
+Probabilities = NDArray[np.float64]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Classifier:
-    """Tells one language from the rest. Safe to share between threads, and to pickle."""
+    """Names each text's language, or tells one language from the rest.
 
-    target: str
-    featuriser: Featuriser
-    weights: NDArray[np.float32]
-    bias: float
-    boundary: float = 0.0  # the raw score at which the probability is one half
-    slope: float = 1.0  # log-odds for each unit of raw score
+    Every method takes one text and gives one answer, or takes a list, array or Series and gives an array.
+    It is safe to share between threads, and to pickle.
+    """
+
+    target: str  # a language's code, or "all"
+    model: Model
     threshold: float = 0.5
     workers: int | None = None
 
-    @overload
-    def predict(self, texts: str | None, threshold: float | None = None) -> bool: ...
-    @overload
-    def predict(self, texts: Iterable[Any], threshold: float | None = None) -> NDArray[np.bool_]: ...
-    def predict(self, texts: Any, threshold: float | None = None) -> Any:
-        """Whether each text is in the target language. Missing and wordless texts are not."""
-        return self.probability(texts) >= (
-            self.threshold if threshold is None else check_threshold(threshold)
-        )
+    def __post_init__(self) -> None:
+        self._for_strings: dict[str | None, Callable[[str], tuple[int, float]]] = {}
+        self._codes = [*self.model.languages, UNKNOWN]  # by lane; the last is for -1
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Classifier, (self.target, self.model, self.threshold, self.workers)
+
+    def __repr__(self) -> str:
+        knows = f"{len(self.languages)} languages" if self.target == ALL else f"{name(self.target)} or not"
+        return f"<tweetlang classifier: {knows}, threshold {self.threshold}>"
+
+    @cached_property
+    def languages(self) -> list[str]:
+        """The codes that it can give, apart from `und`."""
+        return sorted(set(self.model.languages) - {UNKNOWN}) if self.target == ALL else [self.target]
 
     @overload
-    def probability(self, texts: str | None) -> float: ...
+    def detect(self, texts: Text) -> str: ...
     @overload
-    def probability(self, texts: Iterable[Any]) -> NDArray[np.float64]: ...
-    def probability(self, texts: Any) -> Any:
-        """The probability that each text is in the target language; 0 for missing and wordless texts."""
-        if isinstance(texts, str):
-            return float(self.probability_of(self.featuriser.dot_one(texts, self.weights) + self.bias))
-        if not isinstance(texts, Iterable):
-            return self.probability(_text_or_nothing(texts))
-        return self.probability_of(self.scores(texts))
+    def detect(self, texts: Iterable[Any]) -> Codes: ...
+    def detect(self, texts: Any) -> Any:
+        """Each text's language; `und` if it has no words, or no language fits."""
+        if type(texts) is str and self.target == ALL:
+            return self._codes[(self._for_strings.get(None) or self._for_string(None))(texts)[0]]
+        return self.classify(texts)[0]
 
-    def probability_of(self, scores: Any) -> Any:
-        """The logistic function of raw scores, in a form that cannot overflow."""
-        return np.exp(-np.logaddexp(0.0, self.slope * (self.boundary - scores)))
+    @overload
+    def classify(self, texts: Text) -> tuple[str, float]: ...
+    @overload
+    def classify(self, texts: Iterable[Any]) -> tuple[Codes, Probabilities]: ...
+    def classify(self, texts: Any) -> Any:
+        """`detect` and `probability` in one pass."""
+        lanes, probability = self._answer(texts, None)
+        if self.target == ALL:
+            codes = self._codes
+        else:
+            lanes, codes = (probability >= self.threshold) * 1, [UNKNOWN, self.target]
+        return codes[lanes] if isinstance(lanes, int) else np.array(codes).take(lanes), probability
 
-    def scores(self, texts: Iterable[Any]) -> NDArray[np.float64]:
-        """Vowpal Wabbit's raw prediction for each text; -inf for missing and wordless texts."""
-        batch = _as_sequence(texts)
-        if len(batch) <= CHUNK:
-            return self._score(batch)
-        out, starts = np.empty(len(batch)), iter(range(0, len(batch), CHUNK))
+    @overload
+    def predict(self, texts: Text, threshold: float | None = None, language: Text = None) -> bool: ...
+    @overload
+    def predict(
+        self, texts: Iterable[Any], threshold: float | None = None, language: Text = None
+    ) -> NDArray[np.bool_]: ...
+    def predict(self, texts: Any, threshold: float | None = None, language: Text = None) -> Any:
+        """Whether each text is in the language, by default the target. Missing and wordless texts are not."""
+        if language is None and self.target == ALL:
+            raise TweetlangError(
+                'This model knows many languages: use detect, or name one, as in language="en".'
+            )
+        lowest = self.threshold if threshold is None else check_threshold(threshold)
+        if type(texts) is str:
+            return (self._for_strings.get(language) or self._for_string(language))(texts)[1] >= lowest
+        return self._answer(texts, language)[1] >= lowest
+
+    @overload
+    def probability(self, texts: Text, language: Text = None) -> float: ...
+    @overload
+    def probability(self, texts: Iterable[Any], language: Text = None) -> Probabilities: ...
+    def probability(self, texts: Any, language: Text = None) -> Any:
+        """That each text is in the language: by default the target, or the one that `detect` gives.
+
+        It is 0 for missing and wordless texts.
+        """
+        return self._answer(texts, language)[1]
+
+    def probabilities(self, texts: Iterable[Any]) -> NDArray[np.float32]:
+        """Text x language, in the order of `languages` and then `und`. A text without words has all zeros."""
+        if self.target != ALL:
+            lanes, probability = self._answer(texts, None)
+            return np.column_stack([probability, (1 - probability) * (lanes >= 0)]).astype(np.float32)
+        columns = (np.array(self.model.languages)[:, None] == [*self.languages, UNKNOWN]).astype(np.float32)
+        parts = [np.exp(self.model.log_odds(packed), dtype=np.float32) @ columns for packed in chunks(texts)]
+        odds = np.concatenate([columns[:0], *parts])
+        return odds / np.maximum(odds.sum(axis=1, keepdims=True), 1)
+
+    def explain(self, text: Text, language: Text = None) -> Explanation:
+        """What each word added for the language: by default the target, or the one that `detect` gives."""
+        from tweetlang.explanation import explain
+
+        return explain(self, text_or_nothing(text), language)
+
+    def wanted(self, language: Text) -> list[str]:
+        """The codes that count as the language, which the model must know. None means the target."""
+        if language is None:
+            return [] if self.target == ALL else same_language(self.target)
+        code = language if language in self.languages else one_language(language, "language=")
+        if not set(same_language(code)).intersection(self.languages):
+            knows = "Train with posts that carry its code" if self.target == ALL else "Train with target=all"
+            only = "" if self.target == ALL else f", only {name(self.target)}"
+            raise TweetlangError(f"This model does not know {name(code)} ({code}){only}. {knows}.")
+        return same_language(code if self.target == ALL else self.target)
+
+    def _for_string(self, language: Text) -> Callable[[str], tuple[int, float]]:
+        if language not in self._for_strings:
+            self._for_strings[language] = self.model.string_answerer(self.wanted(language))
+        return self._for_strings[language]
+
+    def _answer(self, texts: Any, language: Text) -> tuple[Any, Any]:
+        """Lanes and probabilities, as the model gives them."""
+        if isinstance(texts, str) or not isinstance(texts, Iterable):
+            return self._for_string(language)(text_or_nothing(texts))
+        column, wanted = as_column(texts), self.wanted(language)
+        lanes, probabilities = np.empty(len(column), np.int32), np.empty(len(column))
+        parts = stretches(column)
 
         def work() -> None:
-            for start in starts:
-                out[start : start + CHUNK] = self._score(batch[start : start + CHUNK])
+            answer = self.model.answerer(wanted)
+            for part in parts:
+                lanes[part], probabilities[part] = answer(pack(column[part]))
 
-        threads = min(self.workers or usable_cores(), len(batch) // CHUNK)
+        threads = len(column) // 4096
+        if threads < 2 or (threads := min(self.workers or usable_cores(), threads)) < 2:
+            work()
+            return lanes, probabilities
         with ThreadPoolExecutor(threads) as pool:
             helpers = [pool.submit(work) for _ in range(threads - 1)]
             work()
         for helper in helpers:
             helper.result()
-        return out
-
-    def _score(self, chunk: Any) -> NDArray[np.float64]:
-        texts = chunk.to_list() if hasattr(chunk, "to_list") else chunk
-        try:
-            return self.featuriser.dot(texts, self.weights) + self.bias
-        except TypeError:
-            return self.featuriser.dot([_text_or_nothing(text) for text in texts], self.weights) + self.bias
+        return lanes, probabilities
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the model file: a zip of plain arrays, with no pickle in it."""
-        header = {
-            "format": FORMAT,
-            "target": self.target,
-            "features": asdict(self.featuriser.settings),
-            "bias": self.bias,
-            "boundary": self.boundary,
-            "slope": self.slope,
-        }
-        encoded = np.frombuffer(json.dumps(header).encode(), np.uint8)
-        with Path(path).open("wb") as file:
-            np.savez(file, header=encoded, weights=self.weights, alphabet=self.featuriser.table)
+        """Write the model file, which holds the threshold too. In a folder, it is `model.npz`."""
+        place = _file_at(path)
+        try:
+            with place.open("wb") as file:
+                np.savez(
+                    file,
+                    allow_pickle=False,
+                    **as_arrays(self.model, target=self.target, threshold=self.threshold),
+                )
+        except OSError as error:
+            raise TweetlangError(f"Cannot write {place}: {error.strerror or error}.") from None
 
     @classmethod
     def load(cls, source: str | PathLike[str]) -> Classifier:
         """Read a model file, or the one in a folder."""
-        path = Path(source).expanduser()
-        path = path / MODEL_FILE if path.is_dir() else path
+        path = _file_at(source)
         if not path.exists():
-            raise TweetlangError(f"There is no model at {path}. Pin one with: python -m experiments.pin")
-        try:
-            with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
-                header = json.loads(arrays["header"].tobytes())
-                if header["format"] > FORMAT:
-                    raise TweetlangError(
-                        f"{path} has model format {header['format']}; this tweetlang reads up to {FORMAT}. "
-                        "Upgrade tweetlang."
-                    )
-                return cls._assemble(header, arrays["weights"], arrays["alphabet"])
-        except OSError as error:
             raise TweetlangError(
-                f"Cannot read the model {path}: {error.strerror or 'it is damaged'}."
-            ) from None
-        except _DAMAGE:
-            raise TweetlangError(
-                f"{path} is damaged, or is not a tweetlang model. Pin its run again."
-            ) from None
-
-    @classmethod
-    def _assemble(cls, header: dict[str, Any], weights: NDArray[Any], table: NDArray[Any]) -> Classifier:
-        """The kernels check no bounds, so nothing reaches them that they could not index."""
-        features = FeatureSettings(**header["features"])
-        features.check()
-        numbers = [float(header[key]) for key in ("bias", "boundary", "slope")]
-        bits = max(len(weights).bit_length() - 1, 8)
-        sound = weights.dtype == np.float32 and weights.shape == (1 << bits,) and np.isfinite(weights).all()
-        if not (sound and table.dtype == np.int32 and table.ndim == 1 and table.min() >= 0):
-            raise ValueError
-        if not all(map(math.isfinite, numbers)):
-            raise ValueError
-        bias, boundary, slope = numbers
-        return cls(header["target"], Featuriser(features, bits, table), weights, bias, boundary, slope)
+                f"There is no model at {path}. Pin one with python -m experiments.pin, "
+                'or name the model that needs no training: "starter".'
+            )
+        model, header = read_model(path)
+        return cls(header["target"], model, header["threshold"])
 
 
 def check_threshold(threshold: float) -> float:
@@ -154,18 +198,6 @@ def check_threshold(threshold: float) -> float:
     return threshold
 
 
-def _as_sequence(texts: Any) -> Sequence[Any]:
-    if hasattr(texts, "columns") or isinstance(texts, bytes | dict):
-        raise TypeError(f"Expected a text, or a list or Series of texts, not {type(texts).__name__}.")
-    if hasattr(texts, "tolist"):  # pandas and NumPy; a polars Series is converted a slice at a time
-        return texts.tolist()
-    return texts if isinstance(texts, list) or hasattr(texts, "to_list") else list(texts)
-
-
-def _text_or_nothing(value: object) -> str:
-    """None, NaN, NA and numbers hold no words."""
-    if isinstance(value, str):
-        return value
-    if isinstance(value, Iterable):
-        raise TypeError(f"Expected a text, not {type(value).__name__}.")
-    return ""
+def _file_at(source: str | PathLike[str]) -> Path:
+    path = Path(source).expanduser()
+    return path / MODEL_FILE if path.is_dir() else path

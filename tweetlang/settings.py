@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 
 from tweetlang.errors import TweetlangError
+from tweetlang.languages import ALL, NOT, name, normalise
 
 
 @dataclass
@@ -47,12 +49,26 @@ class PrefilterSettings:
 class MixtureSettings:
     enabled: bool = True
     iterations: int = 3
+    borrowing: float = 0.05  # the usual chance that a word is not of its post's language
+    corpus_share: float = (
+        0.4  # of a language's words that are taken from the posts rather than its list, at most
+    )
+    code_trust: float = 0.85  # the power to which a code's evidence is raised
+    evenness: float = 0.1  # how far the classifier expects other languages than the posts hold
+    lexicon: bool = True  # VW corrects the mixture's own lexicon; off, it learns from scratch
+    vocabulary: int = 300_000  # words in that lexicon, at most
+    # These three are for learning from scratch.
     samples: int = 150_000  # texts drawn from word lists, which VW learns beside the posts
     fragments: int = 180_000  # pieces of posts, which it learns too
     target_weight: float = 2.0  # in training from then on, if the target is the commonest language
 
     def check(self) -> None:
         check_range("mixture.iterations", self.iterations, 1, 100)
+        check_range("mixture.borrowing", self.borrowing, 0.001, 0.3)
+        check_range("mixture.corpus_share", self.corpus_share, 0, 0.95)
+        check_range("mixture.code_trust", self.code_trust, 0, 1)
+        check_range("mixture.evenness", self.evenness, 0, 100)
+        check_range("mixture.vocabulary", self.vocabulary, 1000, 1_000_000)
         check_range("mixture.samples", self.samples, 0, 2_000_000)
         check_range("mixture.fragments", self.fragments, 0, 2_000_000)
         check_range("mixture.target_weight", self.target_weight, 0.01, 100)
@@ -79,6 +95,7 @@ class TrainSettings:
     loss: str = "logistic"
     bits: int = 21
     options: str = "--adaptive --invariant -l 2"  # further Vowpal Wabbit options
+    most_posts: int = 1_000_000  # that VW learns; of more, a random sample
 
     def check(self) -> None:
         from tweetlang.learner.vw_process import check_options
@@ -87,6 +104,7 @@ class TrainSettings:
         check_range("train.passes", self.passes, 1, 100)
         check_choice("train.loss", self.loss, ["squared", "logistic", "hinge"])
         check_range("train.bits", self.bits, 8, 24)
+        check_range("train.most_posts", self.most_posts, 100)
         check_options(self.options, self.loss)
 
 
@@ -100,17 +118,32 @@ class Settings:
     relabel: RelabelSettings = field(default_factory=RelabelSettings)
     train: TrainSettings = field(default_factory=TrainSettings)
 
+    @property
+    def corrects_lexicon(self) -> bool:
+        """Only whole words can be added to a lexicon's, and only log-odds to its numbers."""
+        features = self.features
+        words = features.letters_only and features.word_weight > 0 and not features.presence
+        return self.mixture.lexicon and words and self.train.loss == "logistic"
+
     def check(self) -> None:
         """Refuse impossible values, and spell `target` the way that posts' codes are spelled."""
-        from tweetlang.languages import normalise
-
-        target = normalise(self.target)
-        if target is None or target.startswith("not-"):
-            raise TweetlangError(f"target={self.target} is not a language. Give a code, such as en or pt.")
-        self.target = target
+        self.target = ALL if self.target.strip().lower() == ALL else one_language(self.target, "target=")
         check_range("seed", self.seed, 0, 2**32 - 1)
         for group in (self.features, self.prefilter, self.mixture, self.relabel, self.train):
             group.check()
+
+
+def one_language(written: str, key: str) -> str:
+    """The normalised code. One way of writing a language is refused: the answer would cover all of them."""
+    code = normalise(written)
+    if code is None or code.startswith(NOT):
+        raise TweetlangError(f"{key}{written} is not a language. Give a code, such as en or pt.")
+    if re.match(r"[a-z]{2,3}[-_][a-z]{4}(?![a-z])|zh[-_]", written.strip().lower()):
+        raise TweetlangError(
+            f"{key}{written} names a script, but {name(code)} counts as one language in all its scripts. "
+            f"Use {key}{code}."
+        )
+    return code
 
 
 def check_range(key: str, value: float, low: float, high: float = math.inf) -> None:

@@ -1,5 +1,11 @@
 enabled: true
 iterations: 3
+borrowing: 0.05
+corpus_share: 0.4
+code_trust: 0.85
+evenness: 0.1
+lexicon: true
+vocabulary: 300000
 samples: 150000
 fragments: 180000
 target_weight: 2

@@ -14,13 +14,14 @@ from tweetlang.evaluation import stats
 from tweetlang.evaluation.measure import (
     Measurement,
     accuracy_by_language,
-    disagreement_table,
-    labels_table,
     measure,
+    per_language,
+    stated_event,
     worst_errors,
 )
+from tweetlang.evaluation.outcome import count_to_quote, disagreement_table, labels_table
 from tweetlang.evaluation.truth import Study
-from tweetlang.learner.training import Fit
+from tweetlang.learner.fit import Fit
 from tweetlang.method.mixture.stage import Mixture
 from tweetlang.method.pipeline import Evaluation
 from tweetlang.tables import write_table
@@ -45,7 +46,9 @@ class Artifacts:
         self._measurements.append(measurement)
         self._fit, self._mixture = evaluation.fit, evaluation.mixture or self._mixture
         if evaluation.ranking is not None:
-            table = disagreement_table(self._study, evaluation.ranking, self._job.config.relabel.top_k)
+            table = disagreement_table(
+                self._study, self._fit, evaluation.ranking, self._job.config.relabel.top_k
+            )
             number = int(evaluation.stage.split()[-1])
             self._tables[f"disagreements/round_{number:02}.csv"] = table
         return measurement
@@ -54,10 +57,12 @@ class Artifacts:
         from experiments.run.plots import draw_plots
 
         OmegaConf.save({"format": CONFIG_FORMAT, **self._job.config.stored()}, folder / "config.yaml")
+        labels = labels_table(self._study, self._fit, self._mixture)
+        self.progress.append(count_to_quote(labels, self._job.config.target))
         (folder / "log.txt").write_text("\n".join([*self._study.notes, *self.progress, ""]), "utf-8")
         (folder / "model").mkdir()
         self._fit.classifier.save(folder / "model" / "model.npz")
-        write_table(labels_table(self._study, self._fit, self._mixture), folder / "labels.parquet")
+        write_table(labels, folder / "labels.parquet")
         tables = self._tables | _evaluation_tables(self._measurements) | self._result_tables()
         for name, table in tables.items():
             write_table(table, folder / name)
@@ -66,13 +71,17 @@ class Artifacts:
     def _result_tables(self) -> dict[str, pl.DataFrame]:
         tables = {"mixture.csv": self._mixture.table} if self._mixture else {}
         if (predictions := self._measurements[-1].predictions) is not None:
-            bins = stats.reliability(predictions["probability"], predictions["is_target"])
+            bins = stats.reliability(predictions["probability"], stated_event(predictions))
             tables |= {
                 "truth.parquet": predictions,
                 "accuracy_by_language.csv": accuracy_by_language(predictions),
                 "worst_errors.csv": worst_errors(predictions),
                 "reliability.csv": pl.DataFrame(bins),
             }
+            if "is_target" not in predictions.columns:
+                tables["per_language.csv"] = per_language(predictions["lang"], predictions["predicted"])
+                confusion = predictions.group_by("lang", "predicted").len("posts")
+                tables["confusion.csv"] = confusion.sort("lang", "predicted")
         return tables
 
     def _caption(self) -> str:

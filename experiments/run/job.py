@@ -30,8 +30,13 @@ def _learn_and_record(job: Job, recorder: Recorder, workers: int, other_top_k: S
     if job.introduces:
         say("\n".join(f"[{job.name}] {note}" for note in study.notes))
     artifacts = Artifacts(job, study)
+
+    def tell(line: str) -> None:
+        say(f"[{job.name}] {line}")
+
+    settings = job.config.settings()
     for step in learn(
-        study.posts, job.config.settings(), workers=workers, cache=cache, other_top_k=other_top_k
+        study.posts, settings, workers=workers, cache=cache, other_top_k=other_top_k, progress=tell
     ):
         stop_if_interrupted()
         if isinstance(step, Skipped):
@@ -41,11 +46,14 @@ def _learn_and_record(job: Job, recorder: Recorder, workers: int, other_top_k: S
             recorder.metrics(step.step, step.stage, measurement.metrics)
             line = f"{step.stage:<9}  {_figures(measurement)}  {step.note}".rstrip()
         artifacts.progress.append(line)
-        say(f"[{job.name}] {line}")
+        tell(line)
     with recorder.files() as folder:
         artifacts.write(folder)
+    tell(artifacts.progress[-1])
 
 
 def _figures(measurement: Measurement) -> str:
     metrics = measurement.metrics
-    return "  ".join(f"{key} {metrics[key]:.4f}" for key in ("agreement", "accuracy") if key in metrics)
+    return "  ".join(
+        f"{key} {metrics[key]:.4f}" for key in ("agreement", "accuracy", "f1", "macro_f1") if key in metrics
+    )

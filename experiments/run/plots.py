@@ -36,7 +36,16 @@ def draw_plots(tables: dict[str, pl.DataFrame], caption: str, folder: Path) -> N
         plots.append(("prefilter", _before_and_after, compared, "Before and after the prefilter"))
     if "mixture.csv" in tables:
         plots.append(
-            ("mixture", _heat_map, tables["mixture.csv"], "What each code's posts are written in, in %")
+            ("mixture", _mixture, tables["mixture.csv"], "What each code's posts are written in, in %")
+        )
+    if "confusion.csv" in tables:
+        plots.append(
+            (
+                "confusion",
+                _confusion,
+                tables["confusion.csv"],
+                "What each language's posts are taken for, in %",
+            )
         )
     if "reliability.csv" in tables:
         plots.append(
@@ -100,8 +109,25 @@ def _before_and_after(axes: Axes, shuffles: pl.DataFrame) -> None:
     axes.set_ylabel("share of posts, over the shuffles")
 
 
-def _heat_map(axes: Axes, mixture: pl.DataFrame) -> None:
-    table = mixture.with_columns(pl.col("code").fill_null("none")).to_pandas()
+def _mixture(axes: Axes, mixture: pl.DataFrame) -> None:
+    _heat_map(axes, mixture.with_columns(pl.col("code").fill_null("none")))
+    axes.set(xlabel="inferred language (und: none fits; …: all rarer ones)", ylabel="given code (posts)")
+
+
+def _confusion(axes: Axes, confusion: pl.DataFrame) -> None:
+    """Of the languages with the most errors."""
+    errors = confusion.group_by("lang").agg(
+        pl.col("posts").filter(pl.col("lang") != pl.col("predicted")).sum()
+    )
+    worst = errors.sort("posts", "lang", descending=True).head(_HEAT_MAP_SIDE)["lang"]
+    shown = confusion.filter(pl.col("lang").is_in(worst.implode()))
+    _heat_map(axes, shown.rename({"lang": "code", "predicted": "language"}))
+    which = ": those with the most errors" if len(errors) > len(worst) else ""
+    axes.set(xlabel="detected (und: none fits; …: all rarer ones)", ylabel=f"true language (posts){which}")
+
+
+def _heat_map(axes: Axes, counts: pl.DataFrame) -> None:
+    table = counts.to_pandas()
     posts = table.pivot_table(index="code", columns="language", values="posts", aggfunc="sum", fill_value=0)
     codes = posts.sum(axis=1).nlargest(_HEAT_MAP_SIDE)
     languages = posts.sum().nlargest(_HEAT_MAP_SIDE + 4).index
@@ -122,7 +148,6 @@ def _heat_map(axes: Axes, mixture: pl.DataFrame) -> None:
         shares, mask=shares < 0.5, annot=True, fmt=".0f", xticklabels=1, yticklabels=1, ax=axes, **style
     )
     axes.grid(False)
-    axes.set(xlabel="inferred language (other: none fits; …: all rarer ones)", ylabel="given code (posts)")
 
 
 def _reliability(axes: Axes, bins: pl.DataFrame) -> None:
@@ -133,4 +158,4 @@ def _reliability(axes: Axes, bins: pl.DataFrame) -> None:
     )
     for x, y, posts in zip(predicted, observed, bins["posts"], strict=True):
         axes.annotate(f"{posts:,.0f}", (x, y), (0, 7), textcoords="offset points", ha="center", size=8)
-    axes.set(xlabel="stated probability", ylabel="share that are in the target language", ylim=(-0.05, 1.08))
+    axes.set(xlabel="stated probability", ylabel="share of the posts for which it holds", ylim=(-0.05, 1.08))

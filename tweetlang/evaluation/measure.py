@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from tweetlang.classifier import Classifier
-from tweetlang.evaluation import stats
+from tweetlang.evaluation import evidence, stats
 from tweetlang.evaluation.truth import Study, Truth
-from tweetlang.learner.training import Fit
-from tweetlang.method.mixture.stage import Mixture
+from tweetlang.languages import ALL, scored_as
+from tweetlang.method.classes import UNLABELLED
 from tweetlang.method.pipeline import Evaluation
-from tweetlang.method.posts import UNLABELLED
-from tweetlang.method.relabel import Ranking, rank_disagreements
 
-RUNNERS_UP = 100  # disputed posts that a round's table shows below the flipped ones
+FEWEST_FOR_MACRO = 20  # truth posts, for a language to count in macro-F1
 
 
 @dataclass(eq=False)
@@ -30,55 +29,105 @@ class Measurement:
 
 def measure(study: Study, evaluation: Evaluation, first: Measurement | None = None) -> Measurement:
     """Measure an evaluation; with the run's `first` measurement, also test the difference from it."""
-    fit, given = evaluation.fit, study.posts.given
-    decisions = fit.scores >= fit.boundary
-    was_labelled = fit.trained & (given != UNLABELLED)
-    shuffles = pl.DataFrame(
-        {
-            "shuffle": np.arange(1, len(decisions) + 1),
-            "agreement": (decisions == fit.labels.values)[:, fit.trained].mean(axis=1),
-            "agreement_original": (decisions == given)[:, was_labelled].mean(axis=1),
-        }
-    )
-    metrics = {key: float(shuffles[key].to_numpy().mean()) for key in ("agreement", "agreement_original")}
+    fit, posts = evaluation.fit, study.posts
+    labels = fit.labels.values[fit.rows]
+    answers, was_labelled = fit.standing.answers(labels), posts.given[fit.rows] != UNLABELLED
+    agreements = {"agreement": (answers == labels).mean(axis=1)}
+    if was_labelled.any():
+        agreements["agreement_original"] = (answers == posts.given[fit.rows])[:, was_labelled].mean(axis=1)
+    shuffles = pl.DataFrame({"shuffle": np.arange(1, len(answers) + 1), **agreements})
+    metrics = {key: float(values.mean()) for key, values in agreements.items()}
     if first is not None:
-        tests = {f"p_{key}": stats.welch_p(first.shuffles[key], shuffles[key]) for key in metrics}
+        tests = {
+            f"p_{key}": stats.welch_p(first.shuffles[key], shuffles[key])
+            for key in metrics
+            if key in first.metrics
+        }
         metrics |= {key: p for key, p in tests.items() if p is not None}
-    metrics["labels_changed"] = int(((fit.labels.values != given) & (given != UNLABELLED)).sum())
-    if evaluation.mixture is not None:
+    dropped = (fit.labels.values == UNLABELLED) & (posts.given != UNLABELLED)
+    metrics["labels_changed"] = int(
+        (posts.classes.contradict(posts.codes, fit.labels.values) | dropped).sum()
+    )
+    if evaluation.mixture is not None and evaluation.mixture.wrong_share is not None:
         metrics["estimated_wrong_share"] = evaluation.mixture.wrong_share
 
     predictions = None
-    if study.truth is not None:
-        predictions = predict_truth(study.truth, fit.classifier)
+    if (truth := study.truth) is not None:
+        predictions = predict_truth(truth, fit.classifier)
         metrics |= _quality(predictions)
-        right = (fit.score(study.truth.features(fit.featuriser)) >= fit.boundary) == predictions[
-            "is_target"
-        ].to_numpy()
-        shuffles = shuffles.with_columns(accuracy=right.mean(axis=1))
+        by_shuffle = (_as_scored(posts.classes.column(each)) for each in fit.answers(truth.sheet(fit.space)))
+        shuffles = shuffles.with_columns(
+            accuracy=pl.Series([(each == truth.answers).mean() for each in by_shuffle])
+        )
         if first is not None and first.predictions is not None:
-            metrics["p_accuracy"] = stats.paired_p(first.predictions["right"], predictions["right"])
+            metrics["p_accuracy"] = evidence.paired_p(
+                first.predictions["right"], predictions["right"], truth.groups
+            )
     return Measurement(evaluation.step, evaluation.stage, metrics, shuffles, predictions)
 
 
+def classify(classifier: Classifier, texts: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The classifier's answers as labels are written, and its probabilities."""
+    if classifier.target != ALL:
+        probability = pl.Series(classifier.probability(texts))
+        return probability >= classifier.threshold, probability
+    codes, probabilities = classifier.classify(texts)
+    return pl.Series(codes, dtype=pl.String), pl.Series(probabilities)
+
+
 def predict_truth(truth: Truth, classifier: Classifier) -> pl.DataFrame:
-    probability = pl.Series("probability", classifier.probability(truth.posts["text"]))
-    predicted = probability >= classifier.threshold
+    answers, probability = classify(classifier, truth.posts["text"])
+    predicted = _as_scored(answers)
     return truth.posts.with_columns(
-        probability, predicted=predicted, right=predicted == truth.posts["is_target"]
+        probability=probability, predicted=predicted, right=predicted == truth.answers
     )
 
 
+def _as_scored(labels: pl.Series) -> pl.Series:
+    return (
+        labels.replace({code: scored_as(code) for code in labels.unique()})
+        if labels.dtype == pl.String
+        else labels
+    )
+
+
+def stated_event(predictions: pl.DataFrame) -> pl.Series:
+    """Whether what `probability` is the probability of holds."""
+    return predictions["is_target" if "is_target" in predictions.columns else "right"]
+
+
 def _quality(predictions: pl.DataFrame) -> dict[str, float]:
-    true, predicted = predictions["is_target"].to_numpy(), predictions["predicted"].to_numpy()
-    found = (true & predicted).sum()
-    return {
-        "accuracy": float((true == predicted).mean()),
-        "precision": float(found / max(predicted.sum(), 1)),
-        "recall": float(found / max(true.sum(), 1)),
-        "f1": float(2 * found / max(true.sum() + predicted.sum(), 1)),
-        "calibration_error": stats.calibration_error(predictions["probability"], true),
+    metrics = {"accuracy": float(predictions["right"].to_numpy().mean())}
+    if "is_target" in predictions.columns:
+        table = per_language(predictions["is_target"], predictions["predicted"])
+        metrics |= table.filter("lang").select("precision", "recall", "f1").row(0, named=True)
+    else:
+        metrics["macro_f1"] = macro_f1(predictions["lang"], predictions["predicted"])
+    return metrics | {
+        "calibration_error": stats.calibration_error(predictions["probability"], stated_event(predictions))
     }
+
+
+def per_language(lang: Any, predicted: Any) -> pl.DataFrame:
+    """lang, posts, precision, recall, f1: for each true language, the commonest first."""
+    pairs = pl.DataFrame({"lang": lang, "predicted": predicted})
+    said = pairs.group_by(lang="predicted").len("said")
+    table = pairs.group_by("lang").agg(posts=pl.len(), found=(pl.col("lang") == pl.col("predicted")).sum())
+    found, posts, claimed = pl.col("found"), pl.col("posts"), pl.col("said").fill_null(0)
+    shares = {
+        "precision": found / claimed.clip(1),
+        "recall": found / posts,
+        "f1": 2 * found / (posts + claimed),
+    }
+    table = table.join(said, on="lang", how="left").select("lang", "posts", **shares)
+    return table.sort("posts", "lang", descending=[True, False])
+
+
+def macro_f1(lang: Any, predicted: Any) -> float:
+    """The mean F1 of the languages with enough posts or, if fewer than two have, of all."""
+    table = per_language(lang, predicted)
+    enough = table.filter(pl.col("posts") >= FEWEST_FOR_MACRO)
+    return float((enough if len(enough) > 1 else table)["f1"].to_numpy().mean())
 
 
 def accuracy_by_language(predictions: pl.DataFrame) -> pl.DataFrame:
@@ -89,49 +138,8 @@ def accuracy_by_language(predictions: pl.DataFrame) -> pl.DataFrame:
 
 def worst_errors(predictions: pl.DataFrame, most: int = 200) -> pl.DataFrame:
     """The truth posts that the classifier is surest and wrong about."""
-    errors = predictions.filter(~pl.col("right")).select("id", "text", "lang", "probability")
-    return errors.sort((pl.col("probability") - 0.5).abs(), descending=True, maintain_order=True).head(most)
-
-
-def disagreement_table(study: Study, ranking: Ranking, top_k: int) -> pl.DataFrame:
-    """What a round flipped, and the runners-up. `label` is the label before the round."""
-    shown = slice(top_k + RUNNERS_UP)
-    rows = ranking.rows[shown]
-    return pl.DataFrame(
-        {
-            "id": study.ids.gather(rows),
-            "text": study.posts.texts.gather(rows),
-            "code": study.posts.codes.gather(rows),
-            "label": ranking.labels[shown] == 1,
-            "mean_raw": ranking.mean_raw[shown],
-            "disagreement": ranking.disagreement[shown],
-            "flipped": np.arange(len(rows)) < top_k,
-            "truth": study.known.gather(rows),
-        }
+    sureness = (
+        (pl.col("probability") - 0.5).abs() if "is_target" in predictions.columns else pl.col("probability")
     )
-
-
-def labels_table(study: Study, fit: Fit, mixture: Mixture | None) -> pl.DataFrame:
-    """Every post, with its given and final label and the final classifier's opinion of it."""
-    posts, scores = study.posts, fit.classifier.scores(study.posts.texts)
-    disputed = rank_disagreements(fit, fit.scores)
-    disagreement = np.full(len(posts), np.nan)
-    disagreement[disputed.rows] = disputed.disagreement
-    changed_by = fit.labels.changed_by.copy()
-    changed_by[fit.labels.values == posts.given] = None
-    return pl.DataFrame(
-        {
-            "id": study.ids,
-            "text": posts.texts,
-            "code": posts.codes,
-            "given": pl.Series(posts.given).replace(UNLABELLED, None).cast(pl.Boolean),
-            "label": pl.Series(fit.labels.values).replace(UNLABELLED, None).cast(pl.Boolean),
-            "score": fit.classifier.probability_of(scores),
-            "stage": pl.Series(changed_by.tolist(), dtype=pl.String),
-            "language": mixture.languages
-            if mixture
-            else pl.repeat(None, len(posts), dtype=pl.String, eager=True),
-            "disagreement": pl.Series(disagreement, nan_to_null=True),
-            "held_out": posts.held_out,
-        }
-    )
+    errors = predictions.filter(~pl.col("right")).select("id", "text", "lang", "predicted", "probability")
+    return errors.sort(sureness, descending=True, maintain_order=True).head(most)

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array
+from numpy.typing import NDArray
 
 from tweetlang.errors import TweetlangError
+from tweetlang.evaluation import evidence
 from tweetlang.evaluation.stats import stable_buckets
-from tweetlang.languages import NOT, name, same_language
-from tweetlang.method.posts import UNLABELLED, Mask, Posts, fingerprint
-from tweetlang.text.features import Featuriser
-from tweetlang.text.words import without_kinds, words_of
+from tweetlang.languages import ALL, NOT, name, scored_as
+from tweetlang.learner.sheets import Sheet, Space
+from tweetlang.method.classes import Classes
+from tweetlang.method.posts import Mask, Posts, fingerprint
+from tweetlang.method.teaching import check_posts
+from tweetlang.text.words import slices, without_kinds, words_of
 
 AUTHORS_PER_HELD_OUT = 10
 FEWEST = 30  # posts: fewer detected ones make no truth, and fewer verdicts do not replace another truth
@@ -29,13 +33,22 @@ SOURCES = {
 @dataclass(eq=False)
 class Truth:
     source: str  # a key of SOURCES
-    posts: pl.DataFrame  # id, text, lang, is_target, half ("select" or "report")
+    posts: pl.DataFrame  # id, text, lang, half ("select" or "report") and, for one language, is_target
     fingerprint: str
-    _featurised: tuple[Featuriser, csr_array] | None = None
+    _featurised: tuple[Space, Sheet] | None = None
 
-    def features(self, featuriser: Featuriser) -> csr_array:
-        if self._featurised is None or self._featurised[0] is not featuriser:
-            self._featurised = featuriser, featuriser.matrix(self.posts["text"].to_list())
+    @property
+    def answers(self) -> pl.Series:
+        """What a classifier should say: yes or no, or a code as it is scored."""
+        return self.posts["is_target" if "is_target" in self.posts.columns else "lang"]
+
+    @cached_property
+    def groups(self) -> NDArray[np.int64]:
+        return evidence.groups(self.posts["text"])
+
+    def sheet(self, space: Space) -> Sheet:
+        if self._featurised is None or self._featurised[0] is not space:
+            self._featurised = space, space.sheet(self.posts["text"])
         return self._featurised[1]
 
     @property
@@ -47,10 +60,10 @@ class Truth:
 class Study:
     """A corpus split into what the method may see and what judges it."""
 
-    ids: pl.Series
+    about: pl.DataFrame  # id, code, author, detected: what is only passed on
     posts: Posts
     truth: Truth | None
-    known: pl.Series  # whether each post really is in the target language; null where nobody knows
+    known: pl.Series  # each post's true label, as in `Truth.answers`; null where nobody knows
     notes: list[str]  # sentences for the user about all this
 
 
@@ -60,53 +73,73 @@ def prepare(
     """Set up a run on `read_posts(...).posts` or `demo_posts()`.
 
     `gold` is `read_gold(...).posts`. `verdicts` has a row for each reviewed post of the corpus: `id`,
-    `is_target`, and `queue`, which is "sample" for truth and "disagreements" for a correction.
+    `language`, and `queue`, which is "sample" for truth; any other verdict is a correction.
     """
     corpus = _with_verdicts(corpus.with_columns(words_of(corpus["text"])), verdicts)
     source, judged = _choose(corpus, target, gold)
+    lack = _lack(judged["answer"], target) if len(judged) else None
+    if lack and gold is not None:
+        raise TweetlangError(f"eval.gold marks {lack}: scoring needs both kinds.")
+    judged = judged.clear() if lack else judged
     sampled = corpus.filter(pl.col("sampled").is_not_null())
     held_out = _copies(corpus, judged) | _copies(corpus, sampled) | corpus["sampled"].is_not_null().to_numpy()
-    if source == "detected":
+    if source == "detected" and not lack:
         held_out |= _held_out_authors(corpus)
-    locked = (
-        corpus.select(pl.coalesce("corrected", "sampled").cast(pl.Int8)).to_series().fill_null(UNLABELLED)
-    )
-    posts = Posts(target, corpus["text"], corpus["words"], corpus["code"], held_out, locked.to_numpy())
-    _check_learnable(posts)
+    reviewed = corpus.select(pl.coalesce("corrected", "sampled")).to_series()
+    posts = Posts(target, corpus["text"], corpus["words"], _claims(corpus), held_out, reviewed)
+    check_posts(posts)
 
-    truth = _truth(source, judged) if len(judged) else None
+    truth = _truth(source, judged, target) if len(judged) else None
     notes = [f"Truth is {truth.description}." if truth else "There is no truth, so there is no accuracy."]
+    if lack:
+        notes.append(f"Nothing can be scored by {SOURCES[source]}, with {lack}.")
+    if not corpus["code"].count():
+        notes.append("No post has a language label. If a field holds one, name it with data.label.")
     if held_out.any():
         notes.append(f"{held_out.sum():,} posts are kept out of training: truth, and copies of it.")
-    if len(sampled) or corpus["corrected"].count():
-        notes.append(
-            f"Reviews: {len(sampled):,} sampled verdicts, {corpus['corrected'].count():,} locked corrections."
-        )
+    if verdicts is not None and len(verdicts):
+        corrections = (~verdicts["queue"].is_in(["sample", "copy"])).sum()
+        notes.append(f"Reviews: {len(sampled):,} sampled verdicts, {corrections:,} locked corrections.")
     if len(sampled) and source not in ("gold", "reviewed"):
         notes.append(f"Your sampled verdicts become the truth once there are {FEWEST}.")
-    return Study(corpus["id"], posts, truth, _known(corpus, judged, target), notes)
+    return Study(
+        corpus.select("id", "code", "author", "detected"), posts, truth, _known(corpus, judged, target), notes
+    )
+
+
+def _claims(corpus: pl.DataFrame) -> pl.Series:
+    if "also" not in corpus.columns or not corpus["also"].count():
+        return corpus["code"]
+    return corpus.select(pl.coalesce(pl.concat_str("code", "also", separator=" "), "code")).to_series()
 
 
 def _with_verdicts(corpus: pl.DataFrame, verdicts: pl.DataFrame | None) -> pl.DataFrame:
     if verdicts is None:
-        verdicts = pl.DataFrame(schema={"id": pl.String, "is_target": pl.Boolean, "queue": pl.String})
-    elif "is_target" not in verdicts.columns:
-        verdicts = verdicts.with_columns(is_target=~pl.col("language").str.starts_with(NOT))
-    for queue, column in [("sample", "sampled"), ("disagreements", "corrected")]:
-        given = (
-            verdicts.filter(queue=queue)
-            .unique("id", keep="last")
-            .select("id", pl.col("is_target").alias(column))
+        return corpus.with_columns(sampled=pl.lit(None, pl.String), corrected=pl.lit(None, pl.String))
+    for is_sample, column in [(True, "sampled"), (False, "corrected")]:
+        given = verdicts.filter((pl.col("queue") == "sample") == is_sample).unique("id", keep="last")
+        corpus = corpus.join(
+            given.select("id", pl.col("language").alias(column)), "id", "left", maintain_order="left"
         )
-        corpus = corpus.join(given, on="id", how="left", maintain_order="left")
     return corpus
 
 
-def _is_target(column: str, target: str) -> pl.Expr:
-    """Null where the language is unknown, or known only not to be some other language."""
-    language = pl.col(column)
-    decided = ~language.str.starts_with(NOT) | (language == NOT + target)
-    return pl.when(decided).then(language.is_in(same_language(target)))
+def _answers(claims: pl.Series, target: str) -> pl.Series:
+    """What the claims say that a classifier should answer; null where they leave it open."""
+    if target != ALL:
+        classes = Classes.of_one(target)
+        return classes.column(classes.settled_by(claims))
+    scored = {code: scored_as(code) for code in claims.drop_nulls().unique() if not code.startswith(NOT)}
+    return claims.replace_strict(scored, default=None, return_dtype=pl.String)
+
+
+def _lack(answers: pl.Series, target: str) -> str | None:
+    """Why a classifier that always gives the same answer would be right on all of these posts."""
+    if answers.n_unique() > 1:
+        return None
+    if target == ALL:
+        return f"every post as {name(answers[0])}"
+    return f"{'every' if answers[0] else 'no'} post as {name(target)}"
 
 
 def _choose(corpus: pl.DataFrame, target: str, gold: pl.DataFrame | None) -> tuple[str, pl.DataFrame]:
@@ -114,15 +147,18 @@ def _choose(corpus: pl.DataFrame, target: str, gold: pl.DataFrame | None) -> tup
 
     def judged_by(frame: pl.DataFrame, column: str) -> pl.DataFrame:
         return frame.select(
-            "id", "text", "words", lang=column, is_target=_is_target(column, target)
+            "id", "text", "words", lang=column, answer=_answers(frame[column], target)
         ).drop_nulls()
 
     if gold is not None:
         judged = judged_by(gold.with_columns(words_of(gold["text"])), "code")
-        if not judged["is_target"].any():
-            raise TweetlangError(f"eval.gold marks no post as {name(target)}: scoring needs both kinds.")
-        if judged["is_target"].all():
-            raise TweetlangError(f"eval.gold marks every post as {name(target)}: scoring needs both kinds.")
+        if judged.is_empty():
+            raise TweetlangError(f"eval.gold has no label that can score target={target}.")
+        if target == ALL and (open_to_many := gold["code"].str.starts_with(NOT).sum()):
+            raise TweetlangError(
+                f"eval.gold says of {open_to_many:,} posts only what they are not: "
+                "target=all needs their languages."
+            )
         return "gold", judged
     if "planted" in corpus.columns:
         source, judged = "planted", judged_by(corpus.filter(pl.col("author") == "held out"), "planted")
@@ -132,10 +168,7 @@ def _choose(corpus: pl.DataFrame, target: str, gold: pl.DataFrame | None) -> tup
         if len(judged) < FEWEST:
             source, judged = "none", judged.clear()
     if corpus["sampled"].count() >= (FEWEST if len(judged) else 1):
-        verdict = pl.col("sampled").replace_strict(
-            {True: target, False: NOT + target}, return_dtype=pl.String
-        )
-        return "reviewed", judged_by(corpus.with_columns(verdict), "sampled")
+        return "reviewed", judged_by(corpus, "sampled")
     return source, judged
 
 
@@ -151,36 +184,20 @@ def _copies(corpus: pl.DataFrame, of: pl.DataFrame) -> Mask:
     originals = without_kinds(of["words"].filter(of["words"] != ""))
     if originals.is_empty():
         return np.zeros(len(corpus), bool)
-    return without_kinds(corpus["words"]).is_in(originals.implode()).to_numpy()
+    keys = pl.concat([without_kinds(part) for part in slices(corpus["words"])])
+    return keys.is_in(originals.implode()).to_numpy()
 
 
-def _truth(source: str, judged: pl.DataFrame) -> Truth:
-    half = np.where(stable_buckets(without_kinds(judged["words"]), 2, salt="half"), "report", "select")
-    posts = judged.drop("words").with_columns(half=pl.Series(half))
-    return Truth(source, posts, fingerprint(posts["text"], posts["is_target"]))
+def _truth(source: str, judged: pl.DataFrame, target: str) -> Truth:
+    half = np.where(stable_buckets(evidence.group_keys(judged["text"]), 2, salt="half"), "report", "select")
+    answers = {"lang" if target == ALL else "is_target": judged["answer"]}
+    posts = judged.drop("words", "answer").with_columns(**answers, half=pl.Series(half))
+    return Truth(source, posts, fingerprint(posts["text"], judged["answer"]))
 
 
 def _known(corpus: pl.DataFrame, judged: pl.DataFrame, target: str) -> pl.Series:
-    by_text = judged.unique("text", keep="first").select("text", "is_target")
-    stated = _is_target("planted" if "planted" in corpus.columns else "detected", target)
-    joined = corpus.join(by_text, on="text", how="left", maintain_order="left")
-    return joined.select(truth=pl.coalesce("sampled", "corrected", "is_target", stated)).to_series()
-
-
-def _check_learnable(posts: Posts) -> None:
-    language = name(posts.target)
-    labelled = (posts.given != UNLABELLED) & posts.has_words
-    labels = posts.given[labelled & ~posts.held_out]
-    if not posts.has_words.any():
-        raise TweetlangError("None of the posts holds a word, so there is nothing to learn from.")
-    if not labelled.any():
-        raise TweetlangError(
-            "None of the posts has a language label. If a field holds one, name it with data.label."
-        )
-    if not len(labels):
-        raise TweetlangError("Every labelled post is also a truth post, so none is left to learn from.")
-    if labels.all() or not labels.any():
-        which = "Every" if labels.all() else "No"
-        raise TweetlangError(
-            f"{which} post is labelled {language}: learning needs both {language} and other labels."
-        )
+    by_text = judged.unique("text", keep="first").select("text", "answer")
+    of_text = corpus.select("text").join(by_text, on="text", how="left", maintain_order="left")["answer"]
+    columns = "sampled", "corrected", "planted" if "planted" in corpus.columns else "detected"
+    sampled, corrected, stated = (_answers(corpus[column], target) for column in columns)
+    return pl.select(truth=pl.coalesce(sampled, corrected, of_text, stated)).to_series()

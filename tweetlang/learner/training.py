@@ -4,91 +4,56 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from queue import SimpleQueue
 from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from tweetlang.cache import Cache, digest
-from tweetlang.classifier import Classifier
+from tweetlang.columns import join, stack, take
 from tweetlang.errors import TweetlangError
 from tweetlang.evaluation.stats import stable_buckets
 from tweetlang.learner import vw
-from tweetlang.learner.vw_process import CONSTANT
-from tweetlang.method.posts import UNLABELLED, Labels, Mask, Posts, Samples
+from tweetlang.learner.contests import Contests, arrange
+from tweetlang.learner.fit import Fit, Standing, spread
+from tweetlang.learner.sheets import FromLexicon, FromScratch, Sheet, Space
+from tweetlang.method.classes import UNLABELLED
+from tweetlang.method.labels import Labels, Samples, Start
+from tweetlang.method.posts import Mask, Posts
+from tweetlang.progress import Progress
 from tweetlang.settings import Settings
 from tweetlang.text.features import Featuriser
 from tweetlang.text.words import without_kinds
 
+Arrays = dict[str, NDArray[Any]]
+
+_SCORED_AT_ONCE = 32768
+
 
 @dataclass(eq=False)
-class Fit:
-    """One model for each shuffle of a set of labels."""
+class _Material:
+    """The features of the posts that VW may learn, and then of the samples."""
 
-    target: str
-    featuriser: Featuriser
-    loss: str
-    labels: Labels
-    trained: Mask  # the posts that the models learned
-    indices: NDArray[np.int64]  # of the features that occur
-    weights: NDArray[np.float32]  # shuffle x those features
-    scores: NDArray[np.float32]  # shuffle x post: raw predictions; -inf for a post without words
-
-    @property
-    def boundary(self) -> float:
-        return 0.5 if self.loss == "squared" else 0.0
-
-    @cached_property
-    def classifier(self) -> Classifier:
-        """The shuffles' average. Logistic loss gives probabilities; other scores are scaled to the labels."""
-        table, bias = _spread(self.indices, self.weights.mean(axis=0, dtype=float), 1 << self.featuriser.bits)
-        average = Classifier(self.target, self.featuriser, table, bias, self.boundary)
-        if self.loss == "logistic":
-            return average
-        margins = self.scores.mean(axis=0)[self.trained] - self.boundary
-        return replace(
-            average, slope=_fit_slope(np.where(self.labels.values[self.trained], margins, -margins))
-        )
-
-    def score(self, matrix: csr_array) -> NDArray[np.float32]:
-        """Each shuffle's raw predictions for other texts' features."""
-        return _score(matrix, self.indices, self.weights)
-
-
-def _score(matrix: csr_array, indices: NDArray[np.int64], models: NDArray[np.float32]) -> NDArray[np.float32]:
-    tables = (_spread(indices, weights, matrix.shape[1]) for weights in models)
-    scores = np.stack([matrix @ table + np.float32(bias) for table, bias in tables])
-    return np.where(np.diff(matrix.indptr) > 0, scores, -np.inf)
-
-
-def _spread(
-    indices: NDArray[np.int64], weights: NDArray[Any], size: int
-) -> tuple[NDArray[np.float32], float]:
-    """The whole table of weights, and the bias in it."""
-    table = np.zeros(size, np.float32)
-    table[indices] = weights
-    return table, float(table[CONSTANT % len(table)])
-
-
-def _fit_slope(margins: NDArray[np.float32]) -> float:
-    """The slope that gives the labels the highest likelihood; a margin is positive on its label's side."""
-    posts, edges = np.histogram(margins, 1000)
-    slopes = np.geomspace(0.1, 30, 120)
-    losses = (np.logaddexp(0, -np.outer(slopes, (edges[1:] + edges[:-1]) / 2)) * posts).sum(axis=1)
-    return float(slopes[losses.argmin()])
+    lesson: Samples | Start
+    space: Space
+    sheet: Sheet | None = None
 
 
 class Trainer:
     """Fits sets of labels for the same posts. Use it in a `with` block, which ends its VW processes."""
 
-    def __init__(self, posts: Posts, settings: Settings, workers: int, cache: Cache) -> None:
+    def __init__(
+        self, posts: Posts, settings: Settings, workers: int, cache: Cache, progress: Progress | None = None
+    ) -> None:
         self._posts, self._settings, self._workers, self._cache = posts, settings, workers, cache
-        self._featuriser = Featuriser.for_scripts(settings.features, settings.train.bits, posts.scripts)
-        self._features: tuple[Samples, csr_array, NDArray[np.int64]] | None = None
+        self._progress = progress or Progress()
+        self._boundary = 0.5 if settings.train.loss == "squared" else 0.0
+        self._material: _Material | None = None
+        self._last: dict[str, Arrays | None] = {}  # for a stage that changes nothing
         self._pool = ThreadPoolExecutor(workers)
         self._learners: list[vw.Learner] = []
         self._idle: SimpleQueue[vw.Learner] = SimpleQueue()
@@ -102,86 +67,146 @@ class Trainer:
             learner.close()
 
     def fit(self, labels: Labels) -> Fit:
+        self._progress.reset()
         return self.fit_together([labels])[0]
 
+    def room_beside(self, labels: Labels) -> int:
+        """How many other sets of labels for the same posts can share these ones' passes."""
+        plain = self._posts.classes.are_two and labels.certainty is None
+        return vw.MOST_SHARED - 1 if plain and vw.can_share(self._settings.train) else 0
+
     def fit_together(self, label_sets: Sequence[Labels]) -> list[Fit]:
-        """A fit for each set. Several share passes: they must cover the same posts, under `vw.can_share`."""
-        keys = [self._key(labels) for labels in label_sets]
-        found = {key: self._cache.get(key) for key in keys}
+        """A fit for each set: one, or as many as there is `room_beside` the first."""
+        space, keys = self._material_for(label_sets[0]).space, [self._key(labels) for labels in label_sets]
+        found = {key: self._last.get(key) or self._cache.get(key) for key in keys}
         missing = {key: labels for key, labels in zip(keys, label_sets, strict=True) if found[key] is None}
         if missing:
-            everything = [np.ones(len(self._posts), bool)] * self._settings.train.shuffles
+            everything = [np.ones(len(self._rows), bool)] * self._settings.train.shuffles
             for key, arrays in zip(missing, self._train(list(missing.values()), everything), strict=True):
                 self._cache.put(key, arrays)
                 found[key] = arrays
-        return [self._as_fit(labels, found[key]) for key, labels in zip(keys, label_sets, strict=True)]
+        self._last = found
+        return [self._as_fit(space, labels, found[key]) for key, labels in zip(keys, label_sets, strict=True)]
 
-    def out_of_fold(self, labels: Labels, folds: int) -> NDArray[np.float32]:
-        """Each post's raw prediction by a model that saw neither it nor a copy of it."""
+    def out_of_fold(self, labels: Labels, folds: int) -> Standing:
+        """Each learned post's standing with a model that saw neither it nor a copy of it."""
 
-        def compute() -> dict[str, NDArray[Any]]:
-            fold = stable_buckets(without_kinds(self._posts.words), folds, salt=f"fold {self._settings.seed}")
-            scores = self._train([labels], [fold != held for held in range(folds)])[0]["scores"]
-            return {"scores": np.take_along_axis(scores, fold[None], axis=0)}
+        def compute() -> Arrays:
+            copies = without_kinds(self._posts.words.gather(self._rows))
+            fold = stable_buckets(copies, folds, salt=f"fold {self._settings.seed}")
+            found = self._train([labels], [fold != held for held in range(folds)])[0]
+            own = fold[np.searchsorted(self._rows, found["rows"])][None]
+            return {name: np.take_along_axis(found[name], own, axis=0) for name in Standing._fields}
 
-        return self._cache.remember(digest("out of fold", folds, self._key(labels)), compute)["scores"]
+        return Standing(**self._cache.remember(digest("out of fold", folds, self._key(labels)), compute))
 
     def forget_features(self) -> None:
-        self._features = None
+        self._material = None
 
-    def _key(self, labels: Labels) -> str:
-        settings = self._settings
-        inputs = (self._posts.key, labels.values, labels.importance, labels.target_weight, labels.samples.key)
-        return digest("fit", *inputs, settings.features, settings.train, settings.seed)
-
-    def _as_fit(self, labels: Labels, arrays: Any) -> Fit:
-        trained = self._learnable(labels) & np.isfinite(arrays["scores"][0])
-        return Fit(
-            self._settings.target, self._featuriser, self._settings.train.loss, labels, trained, **arrays
+    @cached_property
+    def _rows(self) -> NDArray[np.int64]:
+        """The posts that VW may learn: a random sample, if there are very many."""
+        rows, most = np.flatnonzero(self._posts.learnable), self._settings.train.most_posts
+        return (
+            np.sort(np.random.default_rng(0).choice(rows, most, replace=False)) if len(rows) > most else rows
         )
 
-    def _learnable(self, labels: Labels) -> Mask:
-        return (labels.values != UNLABELLED) & ~self._posts.held_out
+    def _key(self, labels: Labels) -> str:
+        settings, inputs = (
+            self._settings,
+            (self._posts.key, labels.values, labels.importance, labels.lesson.key),
+        )
+        space = self._material_for(labels).space
+        return digest("fit", *inputs, space.layout.columns, settings.features, settings.train, settings.seed)
 
-    def _matrix(self, samples: Samples) -> tuple[csr_array, NDArray[np.int64]]:
-        """The features of the posts and then the samples, and the indices that occur in them."""
-        if self._features is None or self._features[0] is not samples:
-            self._features = None
-            matrix = self._featuriser.matrix([*self._posts.texts.to_list(), *samples.texts.to_list()])
-            occurs = np.zeros(matrix.shape[1], bool)
-            for part in np.array_split(matrix.indices, 64):
-                occurs[part] = True
-            occurs[CONSTANT % len(occurs)] = True
-            self._features = samples, matrix, np.flatnonzero(occurs)
-        return self._features[1:]
+    def _as_fit(self, space: Space, labels: Labels, arrays: Any) -> Fit:
+        standing = Standing(arrays["margins"], arrays["rivals"])
+        learned = arrays["rows"], standing, arrays["indices"], arrays["weights"]
+        return Fit(self._settings.target, space, self._settings.train.loss, labels, *learned)
 
-    def _train(self, label_sets: list[Labels], subsets: list[Mask]) -> list[dict[str, NDArray[Any]]]:
-        """For each label set, one model for each subset of the posts."""
+    def _material_for(self, labels: Labels) -> _Material:
+        posts, lesson, features = self._posts, labels.lesson, self._settings.features
+        if self._material is None or self._material.lesson is not lesson:
+            if isinstance(lesson, Start):
+                space: Space = FromLexicon(posts.classes, lesson.lexicon)
+            else:
+                scripts = (
+                    posts.scripts(posts.target) if posts.classes.are_two and features.fold_scripts else None
+                )
+                featuriser = Featuriser.for_scripts(features, self._settings.train.bits, scripts)
+                used = np.setdiff1d(np.r_[labels.values[self._rows], lesson.values], np.int16(UNLABELLED))
+                space = FromScratch(posts.classes, used, featuriser, self._boundary)
+            self._material = _Material(lesson, space)
+        return self._material
+
+    def _sheet(self, material: _Material) -> Sheet:
+        if material.sheet is None:
+            lesson, space, texts = material.lesson, material.space, self._posts.texts.gather(self._rows)
+            self._progress(f"finding the features of {len(texts):,} posts")
+            if isinstance(lesson, Samples):
+                material.sheet = space.sheet(pl.concat([texts, lesson.texts.alias(texts.name)]))
+            elif isinstance(space, FromLexicon):
+                starts = lesson.classes[self._rows], lesson.log_odds[self._rows]
+                material.sheet = Sheet.of(space.matrix(texts), *starts, np.ones(len(texts), bool))
+        assert material.sheet is not None
+        return material.sheet
+
+    def _train(self, label_sets: list[Labels], subsets: list[Mask]) -> list[Arrays]:
+        """For each label set, one model for each subset of the posts that VW may learn."""
         while len(self._learners) < min(self._workers, len(subsets)):
             self._learners.append(vw.Learner())
             self._idle.put(self._learners[-1])
-        first, train, count = label_sets[0], self._settings.train, len(self._posts)
-        matrix, indices = self._matrix(first.samples)
-        has_words = np.diff(matrix.indptr) > 0
-        sampled = np.ones(len(first.samples.labels), bool)
-        targets = np.stack([np.r_[labels.values == 1, first.samples.labels] for labels in label_sets])
-        learnable = np.r_[self._learnable(first), sampled] & has_words
-        if not learnable[:count].any():
+        first, train, count = label_sets[0], self._settings.train, len(self._rows)
+        material = self._material_for(first)
+        space, sheet = material.space, self._sheet(material)
+        samples = first.lesson if isinstance(first.lesson, Samples) else Samples()
+        sampled = np.ones(len(samples.values), bool)
+        values = np.stack([np.r_[labels.values[self._rows], samples.values] for labels in label_sets])
+        learnable = (values[0] != UNLABELLED) & sheet.worded
+        if not len(learned := np.flatnonzero(learnable[:count])):
             raise TweetlangError("With these features, none of the labelled posts holds a word.")
-        by_class = np.where(targets[0], first.target_weight, 1)
-        importance = (np.r_[first.importance, sampled] * by_class).astype(np.float32)
+        importance = np.r_[first.importance[self._rows], sampled] * np.where(
+            values[0], samples.target_weight, 1
+        )
 
-        def one_model(number: int) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        def contests_of(number: int) -> Contests:
+            rng = np.random.default_rng([self._settings.seed, number])
             rows = np.flatnonzero(learnable & np.r_[subsets[number], sampled])
-            shuffler = np.random.default_rng([self._settings.seed, number])
-            order = np.concatenate([shuffler.permutation(rows) for _ in range(train.passes)])
+            contests = arrange(space, sheet, rows, values, self._boundary, rng)
+            order = np.concatenate([rng.permutation(len(contests.rows)) for _ in range(train.passes)])
+            return take(contests._replace(importance=importance[contests.rows].astype(np.float32)), order)
+
+        def one_model(number: int) -> tuple[NDArray[np.float32], list[Standing]]:
             learner = self._idle.get()
             try:
-                weights = learner.learn(vw.Examples(matrix, order, targets, importance), train, indices)
+                weights = learner.learn(sheet, contests_of(number), space.layout, train, indices)
             finally:
                 self._idle.put(learner)
-            return weights, _score(matrix, indices, weights)[:, :count]
+            self._progress(f"trained model {number + 1} of {len(subsets)} on {len(learned):,} posts")
+            tables = (spread(indices, each, space.layout.size) for each in weights)
+            return weights, [
+                _standing(sheet, space, *each, learned) for each in zip(tables, values, strict=True)
+            ]
 
-        weights, scores = zip(*self._pool.map(one_model, range(len(subsets))), strict=True)
-        by_set = zip(np.stack(weights, axis=1), np.stack(scores, axis=1), strict=True)
-        return [{"indices": indices, "weights": each, "scores": scored} for each, scored in by_set]
+        differ = len(subsets) if space.layout.stride > 1 or not subsets[0].all() else 1
+        indices = vw.weights_used(sheet, map(contests_of, range(differ)), space.layout)
+        weights, standings = zip(*self._pool.map(one_model, range(len(subsets))), strict=True)
+        return [
+            {
+                "rows": self._rows[learned],
+                "indices": indices,
+                "weights": np.stack([each[n] for each in weights]),
+            }
+            | stack([each[n] for each in standings])._asdict()
+            for n in range(len(label_sets))
+        ]
+
+
+def _standing(sheet: Sheet, space: Space, table: Any, labels: Any, rows: NDArray[np.int64]) -> Standing:
+    parts = np.array_split(rows, -(-len(rows) // _SCORED_AT_ONCE))
+    return join(
+        [
+            Standing.of(sheet.scores(space.layout, table, each), sheet.classes[each], labels[each])
+            for each in parts
+        ]
+    )

@@ -1,4 +1,4 @@
-"""Passes a feature matrix to Vowpal Wabbit, in its binary cache format, and collects the weights."""
+"""Passes contests to Vowpal Wabbit, in its binary cache format, and collects the weights."""
 
 from __future__ import annotations
 
@@ -7,9 +7,8 @@ import struct
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from multiprocessing import Pipe
 from pathlib import Path
 
@@ -17,24 +16,16 @@ import numpy as np
 import vowpalwabbit
 from numba import uint64 as u64
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from tweetlang.errors import TweetlangError
+from tweetlang.learner.contests import Contests
+from tweetlang.learner.sheets import Layout, Sheet, place_of
 from tweetlang.settings import TrainSettings
-from tweetlang.text.kernels import compiled
+from tweetlang.text.compiling import compiled, inner
 
 MOST_SHARED = 4  # label sets in one pass
 _ROWS = 512  # for one write
-
-
-@dataclass
-class Examples:
-    """What one pass learns: rows of a matrix in order, with one or more sets of labels for the same rows."""
-
-    matrix: csr_array
-    order: NDArray[np.int64]
-    labels: NDArray[np.bool_]  # label set x row
-    importance: NDArray[np.float32]
+_ONE, _NEGATIVE = 0x3F800000, 0x80000000  # the bits of the float 1, and of its sign
 
 
 def can_share(settings: TrainSettings) -> bool:
@@ -66,16 +57,28 @@ class Learner:
             self._scratch.close()
 
     def learn(
-        self, examples: Examples, settings: TrainSettings, wanted: NDArray[np.int64]
+        self,
+        sheet: Sheet,
+        contests: Contests,
+        layout: Layout,
+        settings: TrainSettings,
+        wanted: NDArray[np.int64],
     ) -> NDArray[np.float32]:
         """The weights at the `wanted` indices, for each set of labels."""
-        sets = len(examples.labels)
+        sets = len(contests.wins)
         spread = (sets - 1).bit_length()  # --csoaa interleaves its models' weights
-        bits = settings.bits + spread
-        arguments = ["-b", str(bits), "--loss_function", settings.loss, *shlex.split(settings.options)]
+        bits = layout.size.bit_length() - 1 + spread
+        arguments = [
+            "-b",
+            str(bits),
+            "--noconstant",
+            "--loss_function",
+            settings.loss,
+            *shlex.split(settings.options),
+        ]
         arguments += ["--csoaa", str(sets)] if sets > 1 else []
         places = (wanted << spread)[:, None] + np.arange(sets)
-        self._write(_stream(examples, settings.loss, bits))
+        self._write(_stream(sheet, contests, layout, settings.loss, bits))
         try:
             self._connection.send((arguments, places.astype(np.uint32).tobytes()))
             weights = np.frombuffer(self._connection.recv_bytes(), np.float32)
@@ -99,65 +102,102 @@ class Learner:
             ) from None
 
 
-def _stream(examples: Examples, loss: str, bits: int) -> Iterator[bytes | memoryview]:
+def weights_used(sheet: Sheet, passes: Iterable[Contests], layout: Layout) -> NDArray[np.int64]:
+    used = np.zeros(layout.size, bool)
+    for contests in passes:
+        _mark(*sheet[:2], contests.rows, contests.first, contests.second, layout, used)
+    return np.flatnonzero(used)
+
+
+def _stream(
+    sheet: Sheet, contests: Contests, layout: Layout, loss: str, bits: int
+) -> Iterator[bytes | memoryview]:
     version = vowpalwabbit.__version__.encode() + b"\0"
     yield struct.pack("<Q", len(version)) + version + b"c" + struct.pack("<I", bits)
-    matrix = examples.matrix
-    heads = _heads(examples, loss)
-    sizes, mask = np.diff(matrix.indptr), matrix.shape[1] - 1
-    for start in range(0, len(examples.order), _ROWS):
-        rows = examples.order[start : start + _ROWS]
-        out = np.empty(len(rows) * (heads.shape[1] + 7) + 2 * sizes[rows].sum(), np.uint32)
-        size = _encode(matrix.indptr, matrix.indices, matrix.data.view(np.uint32), mask, rows, heads, out)
-        yield out[:size].data
+    heads, sizes = _heads(contests, loss), np.diff(sheet.bounds) + 1
+    features = sheet.bounds, sheet.indices, sheet.values.view(np.uint32)
+    for start in range(0, len(contests.rows), _ROWS):
+        rows, first, second, head = (each[start : start + _ROWS] for each in (*contests[:3], heads))
+        out = np.empty(len(rows) * (heads.shape[1] + 7) + 4 * sizes[rows].sum(), np.uint32)
+        yield out[: _encode(*features, rows, first, second, head, layout, out)].data
 
 
-def _heads(examples: Examples, loss: str) -> NDArray[np.uint32]:
-    """Each row's label as VW stores it, in 32-bit words."""
-    sets, rows = examples.labels.shape
-    labels = np.where(examples.labels, 1, 0 if loss == "squared" else -1).astype(np.float32).view(np.uint32)
-    if sets == 1:  # label, importance, initial prediction
-        return np.column_stack([labels[0], examples.importance.view(np.uint32), np.zeros(rows, np.uint32)])
+def _heads(contests: Contests, loss: str) -> NDArray[np.uint32]:
+    """Each contest's label as VW stores it, in 32-bit words."""
+    sets, rows = contests.wins.shape
+    labels = np.where(contests.wins, 1, 0 if loss == "squared" else -1).astype(np.float32)
+    if sets == 1:
+        return np.column_stack([labels[0], contests.importance, contests.starts]).view(np.uint32)
     heads = np.zeros((rows, 1 + 4 * sets), np.uint32)  # a count, then cost, class and two spare words each
     heads[:, 0] = sets
-    heads[:, 1::4] = labels.T
+    heads[:, 1::4] = labels.view(np.uint32).T
     heads[:, 2::4] = np.arange(1, sets + 1)
     return heads
 
 
 @compiled
+def _mark(
+    bounds: NDArray[np.int64],
+    indices: NDArray[np.int32],
+    rows: NDArray[np.int64],
+    first: NDArray[np.int16],
+    second: NDArray[np.int16],
+    layout: Layout,
+    used: NDArray[np.bool_],
+) -> None:
+    for contest in range(len(rows)):
+        for column in (first[contest], second[contest]):
+            if column >= 0:
+                used[place_of(layout, max(layout.constant, 0), column)] = True
+                for at in range(bounds[rows[contest]], bounds[rows[contest] + 1]):
+                    used[place_of(layout, indices[u64(at)], column)] = True
+
+
+@inner
+def _write_feature(out: NDArray[np.uint32], size: int, step: int, value: int) -> int:
+    valued = value != _ONE  # 1.0 goes without saying
+    code = step << 3 | valued << 1
+    septets = code & 0x7F | (code << 1) & 0x7F00 | (code << 2) & 0x7F0000 | (code << 3) & 0x7F000000
+    out[u64(size)], out[u64(size + 1)] = septets | 0x808080, value
+    return size + 1 + valued
+
+
+@compiled
 def _encode(
-    bounds: NDArray[np.int32],
+    bounds: NDArray[np.int64],
     indices: NDArray[np.int32],
     values: NDArray[np.uint32],
-    mask: int,
     rows: NDArray[np.int64],
+    first: NDArray[np.int16],
+    second: NDArray[np.int16],
     heads: NDArray[np.uint32],
+    layout: Layout,
     out: NDArray[np.uint32],
 ) -> int:
-    """Write the rows as cache records. Every field is padded to 32 bits, varints too, to keep this simple."""
-    size = 0
-    for row in rows:
+    """Write contests as cache records. Every field is padded to 32 bits, varints too, to keep this simple."""
+    size, mask = 0, layout.size - 1
+    for contest in range(len(rows)):
         record = size
         size += 2
-        for word in heads[row]:
+        for word in heads[contest]:
             out[size] = word
             size += 1
         # A tag of one byte, "0" for "not a blank line", one namespace, and its name.
         out[size], out[size + 1], out[size + 2] = 1, 0, 0x20_01_30_5F
         size += 5
-        features = size
-        previous = 0
-        for at in range(bounds[row], bounds[row + 1]):
+        features, previous = size, 0
+        for column, sign in ((first[contest], 0), (second[contest], _NEGATIVE)):
+            if column < 0:
+                continue
             # VW wraps indices at the table's size, and reads steps faster if none goes backwards.
-            step = (indices[u64(at)] - previous) & mask
-            previous = indices[u64(at)]
-            valued = values[u64(at)] != 0x3F800000  # 1.0 goes without saying
-            code = step << 3 | valued << 1
-            septets = code & 0x7F | (code << 1) & 0x7F00 | (code << 2) & 0x7F0000 | (code << 3) & 0x7F000000
-            out[u64(size)] = septets | 0x808080
-            out[u64(size + 1)] = values[u64(at)]
-            size += 1 + valued
+            for at in range(bounds[rows[contest]], bounds[rows[contest] + 1]):
+                place = place_of(layout, indices[u64(at)], column)
+                size = _write_feature(out, size, (place - previous) & mask, values[u64(at)] ^ sign)
+                previous = place
+            if layout.constant >= 0:
+                place = place_of(layout, layout.constant, column)
+                size = _write_feature(out, size, (place - previous) & mask, _ONE ^ sign)
+                previous = place
         out[record], out[record + 1] = 4 * (size - record - 2), 0
         out[features - 2], out[features - 1] = 4 * (size - features), 0
     return size

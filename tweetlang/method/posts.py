@@ -1,25 +1,25 @@
-"""Posts and their labels, as the method sees them: with no truth attached."""
+"""Posts as the method sees them: with no truth attached."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from tweetlang.cache import digest
-from tweetlang.languages import same_language
-from tweetlang.method.mixture.wordlists import is_listed
+from tweetlang.languages import ALL
+from tweetlang.method.classes import UNLABELLED, Classes, Values
+from tweetlang.method.mixture.listed import read_lists
 from tweetlang.text.alphabet import OTHER_SCRIPT, SCRIPTS, letters_of, usual_scripts
 from tweetlang.text.words import slices
 
 Mask = NDArray[np.bool_]
 
-UNLABELLED = -1
-USED_SCRIPT = 0.2  # the share of the target's posts from which a script is one of its own
+USED_SCRIPT = 0.2  # the share of a language's posts from which a script is one of its own
+_LOOKED_AT = 5000  # of those posts
 
 
 def fingerprint(*columns: pl.Series) -> str:
@@ -35,9 +35,9 @@ class Posts:
     target: str
     texts: pl.Series
     words: pl.Series
-    codes: pl.Series  # the language field; null for none
+    codes: pl.Series  # the language field, as a claim (see `classes`); null for none
     held_out: Mask  # stages may label these, but nothing learns from them
-    locked: NDArray[np.int8]  # a reviewer's label, which no stage may change; UNLABELLED for none
+    verdicts: pl.Series  # a reviewer's claim, which no stage may overrule; null for none
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -47,68 +47,35 @@ class Posts:
         return (self.words != "").to_numpy()
 
     @cached_property
-    def given(self) -> NDArray[np.int8]:
-        is_target = self.codes.is_in(same_language(self.target))
-        return is_target.cast(pl.Int8).fill_null(UNLABELLED).to_numpy()
+    def learnable(self) -> Mask:
+        return self.has_words & ~self.held_out
 
     @cached_property
-    def scripts(self) -> list[str]:
-        """The target's usual scripts and, unless a word list vouches for those, any that its posts use."""
-        usual = usual_scripts(self.target)
-        if is_listed(self.target):
-            return usual
-        own = self.words.filter((self.given == 1) & self.has_words & ~self.held_out)
+    def classes(self) -> Classes:
+        if self.target != ALL:
+            return Classes.of_one(self.target)
+        claims = pl.concat([self.codes.unique(), self.verdicts.unique()]).drop_nulls()
+        return Classes.of_all([*read_lists().languages, *claims])
+
+    @cached_property
+    def given(self) -> Values:
+        """The class that each post's code names. A post without words has no language to name."""
+        return np.where(self.has_words, self.classes.settled_by(self.codes), np.int16(UNLABELLED))
+
+    def scripts(self, language: str) -> list[str]:
+        """A language's usual scripts and, unless a full list vouches for those, any that its posts use."""
+        listed = read_lists()
+        used = [] if listed.is_full(language) else self.scripts_used(language)
+        return sorted(listed.scripts(language).union(usual_scripts(language), used))
+
+    def scripts_used(self, code: str) -> list[str]:
+        own = self.words.filter((self.codes == code).fill_null(False) & pl.Series(self.learnable))
+        own = own.gather_every(len(own) // _LOOKED_AT + 1)
         uses = {
-            script: own.str.contains(f"0{letters_of([script])}{{2}}").sum()
-            for script in [*SCRIPTS, OTHER_SCRIPT]
+            each: own.str.contains(f"0{letters_of([each])}{{2}}").sum() for each in [*SCRIPTS, OTHER_SCRIPT]
         }
-        return [
-            script for script, posts in uses.items() if script in usual or posts >= USED_SCRIPT * len(own)
-        ]
+        return [script for script, posts in uses.items() if posts and posts >= USED_SCRIPT * len(own)]
 
     @cached_property
     def key(self) -> str:
-        return digest(self.target, fingerprint(self.texts, self.codes), self.held_out, self.locked)
-
-
-@dataclass(frozen=True, eq=False)
-class Samples:
-    """Texts made from word lists, which a classifier learns beside the posts."""
-
-    texts: pl.Series = field(default_factory=lambda: pl.Series(dtype=pl.String))
-    labels: Mask = field(default_factory=lambda: np.zeros(0, bool))
-
-    @cached_property
-    def key(self) -> str:
-        return digest(fingerprint(self.texts), self.labels)
-
-
-@dataclass(frozen=True, eq=False)
-class Labels:
-    """What a stage takes and returns."""
-
-    values: NDArray[np.int8]  # 1 for the target language, 0 for any other, or UNLABELLED
-    changed_by: NDArray[np.object_]  # the stage that last changed each label, or None
-    locked: Mask
-    certainty: NDArray[np.float32] | None = None  # from 0 to 1, once the mixture has weighed the labels
-    samples: Samples = field(default_factory=Samples)
-    target_weight: float = 1.0  # in training, of a post or sample in the target language
-
-    @classmethod
-    def given(cls, posts: Posts) -> Labels:
-        """The labels that the posts came with, and the reviewer's corrections."""
-        labels = cls(posts.given, np.full(len(posts), None), np.zeros(len(posts), bool))
-        locked = posts.locked != UNLABELLED
-        return replace(labels.change(locked, posts.locked, "review"), locked=locked)
-
-    @property
-    def importance(self) -> NDArray[np.float32]:
-        """How much each post counts in training."""
-        return np.ones(len(self.values), np.float32) if self.certainty is None else self.certainty
-
-    def change(self, where: Mask, values: Any, stage: str) -> Labels:
-        """These labels, with `values` in place of the unlocked ones at `where`."""
-        new = np.where(where & ~self.locked, values, self.values).astype(np.int8)
-        changed_by = self.changed_by.copy()
-        changed_by[new != self.values] = stage
-        return replace(self, values=new, changed_by=changed_by)
+        return digest(self.target, fingerprint(self.texts, self.codes, self.verdicts), self.held_out)

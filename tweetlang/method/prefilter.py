@@ -1,53 +1,97 @@
-"""The prefilter: posts that hold telltale characters are not in the target language."""
+"""The prefilter: posts that hold telltale characters are not in some language."""
 
 from __future__ import annotations
+
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
+from tweetlang.languages import ALL, NOT
+from tweetlang.method.classes import UNLABELLED
+from tweetlang.method.labels import Labels
 from tweetlang.method.posts import Mask, Posts
+from tweetlang.method.teaching import has_labels
 from tweetlang.settings import PrefilterSettings
 from tweetlang.text.alphabet import letters_of
+from tweetlang.text.words import slices
 
-TARGETS_OWN = 0.2  # a character in this share of the target's posts is one of its own letters
+TARGETS_OWN = 0.2  # a character in this share of a language's posts is one of its own letters
 MINED_SUPPORT = 20  # posts that a mined character must add
 
 
 class NotApplicable(Exception):
-    """The prefilter would do harm here; the message says why."""
+    """The prefilter would do harm here, or nothing; the message says why."""
 
 
 def is_on(settings: PrefilterSettings) -> bool:
     return bool(settings.chars) or settings.rule != "none"
 
 
-def find_foreign(posts: Posts, settings: PrefilterSettings) -> tuple[Mask, str]:
-    """The posts to mark, and what they have in common."""
+def apply_prefilter(posts: Posts, labels: Labels, settings: PrefilterSettings) -> tuple[Labels, str]:
+    """With two classes a post that is not the target is the other; with more it loses its label."""
+    if not has_labels(posts, labels):
+        raise NotApplicable("there is no label to correct")
+    claims, trait = find_foreign(posts, settings)
+    values, overruled = posts.classes.settled_by(claims), posts.classes.contradict(claims, labels.values)
+    changed = labels.change(overruled | (values != UNLABELLED) & posts.has_words, values, "prefilter")
+    if not has_labels(posts, changed):
+        raise NotApplicable("it would leave no post with a label")
+    which = posts.target if posts.classes.are_two else "with a language that this rules out"
+    note = f"{claims.count():,} posts {trait}; {(overruled & ~labels.locked).sum():,} were labelled {which}"
+    return replace(changed, ruled_out=claims), note
+
+
+def find_foreign(posts: Posts, settings: PrefilterSettings) -> tuple[pl.Series, str]:
+    """For each post a claim such as `not-en`, or null; and what the marked posts have in common."""
+    claims = pl.repeat(None, len(posts), dtype=pl.String, eager=True)
+    if settings.rule == "script" and not settings.chars:
+        for suspected, rows in _suspects(posts).items():
+            claims.scatter(
+                rows[_mostly_foreign(posts.words.gather(rows), posts.scripts(suspected))], NOT + suspected
+            )
+        return claims, "are mostly in a foreign script"
+    language = settings.made_for if settings.chars and posts.target == ALL else posts.target
+    if language in (None, ALL):
+        raise NotApplicable(
+            "characters tell against one language; name it with prefilter.chars and prefilter.made_for"
+        )
     if settings.chars:
         chars = list(dict.fromkeys("".join(settings.chars.split())))
-        _check_fit(posts, chars, settings.made_for)
-    elif settings.rule == "mined":
-        chars = mine_characters(posts, settings.mined)
+        _check_fit(posts, chars, str(language), settings.made_for)
     else:
-        return _mostly_foreign_script(posts), "are mostly in a foreign script"
-    return posts.texts.str.contains_any(chars).to_numpy(), f"hold one of {' '.join(chars)}"
+        chars = mine_characters(posts, settings.mined)
+    marked = posts.texts.str.contains_any(chars).arg_true()
+    return claims.scatter(marked, f"{NOT}{language}"), f"hold one of {' '.join(chars)}"
 
 
-def _check_fit(posts: Posts, chars: list[str], made_for: str | None) -> None:
-    if made_for not in (None, posts.target):
+def _suspects(posts: Posts) -> dict[str, np.ndarray]:
+    """The posts to test against each language: all against the target, or each against its label."""
+    rows = np.flatnonzero(posts.words.str.contains(r"[^\x00-\x{24f}]"))
+    if posts.classes.are_two:
+        return {posts.target: rows}
+    labels = posts.given[rows]
+    return {posts.classes.names[each]: rows[labels == each] for each in np.unique(labels[labels > 0])}
+
+
+def _check_fit(posts: Posts, chars: list[str], language: str, made_for: str | None) -> None:
+    if made_for not in (None, language):
         raise NotApplicable(f"its characters were chosen for target={made_for} (prefilter.made_for)")
-    own = posts.texts.filter((posts.given == 1) & ~posts.held_out)
+    own = posts.texts.filter((posts.given == posts.classes.of([language])[0]) & ~posts.held_out)
     for char in chars:
         share = own.str.contains(char, literal=True).sum() / max(len(own), 1)
         if share >= TARGETS_OWN:
-            raise NotApplicable(f"{char} is in {share:.0%} of the posts labelled {posts.target}")
+            raise NotApplicable(f"{char} is in {share:.0%} of the posts labelled {language}")
 
 
-def _mostly_foreign_script(posts: Posts) -> Mask:
-    """More than two thirds of the letters are of scripts that the target does not use."""
-    letters = posts.words.str.replace_all(r"[0-3 ]", "")
-    foreign = letters.str.replace_all(letters_of(["Latn", *posts.scripts]) + "+", "")
-    return (3 * foreign.str.len_chars() > 2 * letters.str.len_chars()).to_numpy()
+def _mostly_foreign(words: pl.Series, scripts: list[str]) -> Mask:
+    """More than two thirds of the letters are neither Latin nor of these scripts."""
+    marked = []
+    for part in slices(words):
+        letters = part.str.replace_all(r"[0-3 ]", "")
+        foreign = letters.str.replace_all(letters_of(["Latn", *scripts]) + "+", "")
+        marked.append((3 * foreign.str.len_chars() > 2 * letters.str.len_chars()).to_numpy())
+    return np.concatenate(marked)
 
 
 def mine_characters(posts: Posts, most: int) -> list[str]:

@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from tweetlang.learner.training import Fit
-from tweetlang.method.posts import Labels
+from tweetlang.columns import take
+from tweetlang.learner.fit import Fit, Standing
+from tweetlang.learner.training import Trainer
+from tweetlang.method.classes import Values
+from tweetlang.method.labels import Labels
+from tweetlang.settings import Settings
 
 
-@dataclass(eq=False)
-class Ranking:
+class Ranking(NamedTuple):
     """The posts that some model misclassifies, the strongest disagreement first."""
 
     rows: NDArray[np.int64]
-    labels: NDArray[np.int8]
-    mean_raw: NDArray[np.float64]
+    labels: Values
+    rivals: Values  # what the model that disagrees most would have instead
+    margins: NDArray[np.float64]  # the label's mean lead in raw score
     disagreement: NDArray[np.float64]
 
     @property
@@ -27,36 +33,60 @@ class Ranking:
         return np.minimum(2 * np.sqrt(self.disagreement) - 1, 1)
 
 
-def rank_disagreements(fit: Fit, scores: NDArray[np.float32]) -> Ranking:
-    """Rank by the mean square of prediction - label over the models in `scores` (model x post).
+def rank_disagreements(fit: Fit, standing: Standing) -> Ranking:
+    """Rank by the mean square, over the models, of prediction - label.
 
     The prediction is raw, so unclipped, except under logistic loss, where it is the probability.
     """
-    labels = fit.labels.values
-    misclassified = ((scores >= fit.boundary) != (labels == 1)).any(axis=0)
-    rows = np.flatnonzero(misclassified & fit.trained & ~fit.labels.locked)
-    raw = scores[:, rows].astype(np.float64)
-    predictions = {"squared": raw, "logistic": expit(raw), "hinge": (raw + 1) / 2}[fit.loss]
-    disagreement = ((predictions - labels[rows]) ** 2).mean(axis=0)
+    labels = fit.labels.values[fit.rows]
+    places = np.flatnonzero((standing.answers(labels) != labels).any(axis=0) & ~fit.labels.locked[fit.rows])
+    margins = standing.margins[:, places].astype(np.float64)
+    misses = {"squared": 0.5 - margins, "logistic": expit(-margins), "hinge": (1 - margins) / 2}[fit.loss]
+    disagreement = (misses**2).mean(axis=0)
+    rivals = standing.rivals[margins.argmin(axis=0), places]
     order = np.argsort(-disagreement, kind="stable")
-    return Ranking(rows[order], labels[rows[order]], raw.mean(axis=0)[order], disagreement[order])
+    return take(Ranking(fit.rows[places], labels[places], rivals, margins.mean(axis=0), disagreement), order)
 
 
-def find_candidates(fit: Fit, scores: NDArray[np.float32]) -> Ranking:
+def find_candidates(fit: Fit, standing: Standing) -> Ranking:
     """What a round may flip. The models overrule the mixture only where they are surer than it was."""
-    ranking, certainty = rank_disagreements(fit, scores), fit.labels.certainty
+    ranking, certainty = rank_disagreements(fit, standing), fit.labels.certainty
     if certainty is None:
         return ranking
-    surer = ranking.certainty > certainty[ranking.rows]
-    return Ranking(**{name: column[surer] for name, column in vars(ranking).items()})
+    return take(ranking, ranking.certainty > certainty[ranking.rows])
 
 
 def flip_top(labels: Labels, ranking: Ranking, top_k: int, stage: str) -> Labels:
     """After the mixture, a flipped label counts in training as far as the models are sure of it."""
-    chosen = np.zeros(len(labels.values), bool)
-    chosen[ranking.rows[:top_k]] = True
+    rows, values = ranking.rows[:top_k], labels.values.copy()
+    values[rows] = ranking.rivals[:top_k]
     if labels.certainty is not None:
         certainty = labels.certainty.copy()
-        certainty[ranking.rows[:top_k]] = ranking.certainty[:top_k]
+        certainty[rows] = ranking.certainty[:top_k]
         labels = replace(labels, certainty=certainty)
-    return labels.change(chosen, 1 - labels.values, stage)
+    return labels.change(values != labels.values, values, stage)
+
+
+class Rounds:
+    """A run's rounds. Where VW can train the rounds of other `top_k` in the same passes, it does, and the
+    runs with those values then find them in the cache."""
+
+    def __init__(self, trainer: Trainer, fit: Fit, settings: Settings, other_top_k: Sequence[int]) -> None:
+        self._trainer, self._settings = trainer, settings.relabel
+        company = trainer.room_beside(fit.labels) if self._settings.ranking == "in_sample" else 0
+        self._fits = dict.fromkeys([self._settings.top_k, *other_top_k[:company]], fit)
+        self._rankings: dict[int, Ranking] = {}
+
+    def rank(self) -> Ranking:
+        in_sample, folds = self._settings.ranking == "in_sample", self._settings.folds
+        for top_k, fit in self._fits.items():
+            standing = fit.standing if in_sample else self._trainer.out_of_fold(fit.labels, folds)
+            self._rankings[top_k] = find_candidates(fit, standing)
+        return self._rankings[self._settings.top_k]
+
+    def flip(self, stage: str) -> Fit:
+        flipped = [
+            flip_top(fit.labels, self._rankings[top_k], top_k, stage) for top_k, fit in self._fits.items()
+        ]
+        self._fits = dict(zip(self._fits, self._trainer.fit_together(flipped), strict=True))
+        return self._fits[self._settings.top_k]

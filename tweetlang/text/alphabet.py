@@ -15,12 +15,14 @@ from numpy.typing import NDArray
 # An entry is the folded code point (0: ignore it) with these bits above it.
 CHAR = (1 << 18) - 1
 SCRIPT_SHIFT = 18
-SCRIPT = 0xFF << SCRIPT_SHIFT  # not 0 for letters and their marks
+SCRIPT = 0x3F << SCRIPT_SHIFT  # not 0 for letters and their marks
+SIGN = 1 << 24  # may start some markup
 UPPER = 1 << 26
 TAG = 1 << 27  # may continue a hashtag
-DENSE = 1 << 28  # one letter is a syllable or more
+DENSE = 1 << 28  # a letter that is a syllable or more, or a symbol that draws faces such as (^o^)
 FOREIGN = 1 << 29  # of a script that the target language does not use
 FOREIGN_LETTER, FOREIGN_SYLLABLE = 1, 2  # their stand-ins: control characters, which fold to spaces
+HUMP, IN_TAG, IN_PLACE = 1 << 25, 1 << 30, -1 << 31  # never in the table: the kernels mark letters with them
 
 SIZE = 0x32400  # up to the last ideograph; the final entry stands for everything beyond
 
@@ -38,6 +40,10 @@ _STAND_INS = str.maketrans("ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘʀꜱᴛ�
 
 def script_id(script: str) -> int:
     return 1 + [*SCRIPTS, OTHER_SCRIPT].index(script)
+
+
+LATIN, HAN = (script_id(script) << SCRIPT_SHIFT for script in ("Latn", "Hani"))
+UNSPACED = tuple(script_id(script) << SCRIPT_SHIFT for script in ("Thai", "Mymr"))  # and those between them
 
 
 def usual_scripts(language: str) -> list[str]:
@@ -67,6 +73,11 @@ def alphabet(scripts: Iterable[str] | None = None) -> NDArray[np.int32]:
     return table
 
 
+def from_format_1(table: NDArray[np.int32]) -> NDArray[np.int32]:
+    """The table of a model in format 1, with the signs of the markup that it knew."""
+    return np.where(np.isin(table, [*map(ord, "@/&#")]), table | SIGN, table)
+
+
 def _fold(char: str) -> str:
     """One plain character for a full-width or styled one. Emoji such as ℹ and ㊗ are left as they are."""
     plain = unicodedata.normalize("NFKC", char)
@@ -92,6 +103,10 @@ def _build() -> NDArray[np.int32]:
         members = letters & matching(rf"\p{{Script={script}}}")
         kinds[members] = script_id(script) << SCRIPT_SHIFT | TAG | (DENSE if script in DENSE_SCRIPTS else 0)
     kinds[matching(r"\p{Nd}_ー々")] |= TAG
+    kinds[matching(r"[\p{S}\p{Ps}\p{Pe}_*\\・ﾟ゚]--[\p{Emoji_Presentation}\p{Sc}«»„‚´`「」]") & ~letters] |= (
+        DENSE
+    )
+    kinds[[*map(ord, "@/&#:$")]] |= SIGN
 
     folded = np.arange(SIZE, dtype=np.int32)
     upper = np.zeros(SIZE, np.int32)

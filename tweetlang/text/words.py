@@ -12,7 +12,7 @@ from tweetlang.text.features import Featuriser
 def words_of(texts: pl.Series) -> pl.Series:
     """Each text as its line of words (see `Featuriser.lines`); empty for a text without words."""
     featuriser = Featuriser(FeatureSettings(), 0, alphabet())
-    parts = [pl.Series(featuriser.lines(part.to_list()), dtype=pl.String) for part in slices(texts)]
+    parts = [pl.Series(featuriser.lines(part), dtype=pl.String) for part in slices(texts)]
     return pl.concat(parts).alias("words")
 
 

@@ -1,29 +1,42 @@
 """Expectation-maximisation over hidden languages.
 
-A post's language produces its code and each of its words, except that a word may be borrowed: a name, a
-quotation, a phrase of another language. A borrowed word comes from all languages together, so no single word
+A post's lane produces its code and each of its words, except that a word may be borrowed: a name, a
+quotation, a phrase of another language. A borrowed word comes from all lanes together, so no single word
 outweighs the rest of a post. A post is always judged by word counts that leave its own words out.
 """
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from tweetlang.method.mixture.lexicon import Tokens
-from tweetlang.text.kernels import PLAIN, compiled
+from tweetlang.method.mixture.expectation import LaneWeights, Matrix, Taught, WordChances, find_native, weigh
+from tweetlang.method.mixture.lanes import Lanes
+from tweetlang.method.mixture.spelling import Uses
+from tweetlang.progress import Progress
+from tweetlang.settings import MixtureSettings
+from tweetlang.text.packing import Points
+from tweetlang.text.splitting import PLAIN, Floats
+from tweetlang.text.vocabulary import Tokens, Vocabulary
 
-# By kind of word (plain, name, hashtag, place): the chance that it is borrowed, and how much it teaches.
-BORROWED = (0.03, 0.4, 0.5, 0.9)
-TEACHES = (1.0, 0.2, 0.2, 0.0)
-# Each language learns its own chance for plain words, pulled to a usual one by so many words, up to a limit.
-USUAL_BORROWING, BORROWING_PULL, MOST_BORROWING = 0.1, 200, 0.3
-# The corpus's word counts make up to this share of a language, half of it once it has so many words.
-CORPUS_SHARE, CORPUS_HALF = 0.4, 2000
+T = TypeVar("T")
+
+TEACHES = (1.0, 0.2, 0.2, 0.0)  # how much a word of each kind teaches: plain, name, hashtag, place
+# Each lane learns its own chance of borrowing, pulled to the usual one by so many words, up to a limit.
+BORROWING_PULL, MOST_BORROWING = 200, 0.3
+CORPUS_HALF = 2000  # words at which a full list has given the corpus half of `corpus_share`
+THIN_SHARE, THIN_HALF = 0.6, 1000
 CODE_PULL = 10  # posts' worth of belief that a code names the post's language half of the time
-CODE_TRUST = 0.85  # the power to which a code's evidence is raised
+USUAL_PULL = 100  # posts' worth of belief in the usual shares of the languages
+RESPELLING = 1.0  # the weight of a word of the corpus in spelling, where one of a list has 1
+HEAT = 1.0
+_PART = 8192  # posts that are judged at once
 
 
 @dataclass(eq=False)
@@ -31,123 +44,148 @@ class Evidence:
     """What is observed of each post."""
 
     tokens: Tokens
-    codes: NDArray[np.int64]  # a row of `names`
-    names: NDArray[np.bool_]  # code x language: whether the code names the language
-    weights: NDArray[np.float64]  # how much is learned from the post
-    required: NDArray[np.int8]  # 1: the post is in the target language; 0: it is not; -1: it may be in any
-    is_target: NDArray[np.bool_]  # of each language
-    listed: NDArray[np.bool_]  # of each language: whether a word list anchors it
+    vocabulary: Vocabulary
+    codes: Points  # a row of `names`
+    names: NDArray[np.bool_]  # code x lane: whether the code names the lane's language
+    limits: Points  # a row of `allowed`
+    allowed: NDArray[np.bool_]  # limit x lane: whether a post may be in the lane
+    weights: Floats  # how much is learned from the post
+
+
+class Beliefs(NamedTuple):
+    """Of some posts in a row."""
+
+    posts: slice
+    evidence: Matrix  # post x lane: the log-likelihood of the words, up to a constant
+    weights: Floats  # of all the words
+    free: Matrix  # the probabilities, given the code too
+    limited: Matrix  # and given the lanes that are allowed
 
 
 class HiddenLanguages:
-    """The model's parameters, and each post's `likeliest` language and `probability` of being the target."""
+    """The model's parameters, and each post's likeliest lane."""
 
-    def __init__(self, evidence: Evidence, log_words: NDArray[np.float32], first: NDArray[np.int64]) -> None:
-        """`log_words` (word x language) is taken over. `first` gives some posts a language, the others -1."""
-        self._evidence, self._tokens = evidence, evidence.tokens
-        languages = log_words.shape[1]
-        self._log_scale = log_words.max(axis=1)  # of each word, whose probabilities would underflow
-        log_words -= self._log_scale[:, None]
-        self._prior = np.exp(log_words, out=log_words)
-        self._counts = np.zeros(log_words.shape, np.float32)
-        self._native = np.ones(len(self._tokens.words), np.float32)
-        self._borrowing = np.repeat(np.array(BORROWED)[:, None], languages, axis=1)
-
-        named = np.bincount(evidence.codes, evidence.weights, len(evidence.names)) @ evidence.names
-        self._shares = 0.7 * named / max(named.sum(), 1) + 0.3 / languages
+    def __init__(
+        self, evidence: Evidence, lanes: Lanes, settings: MixtureSettings, workers: int, progress: Progress
+    ) -> None:
+        self._progress = progress
+        self.evidence, self.lanes, self._settings, self._workers = evidence, lanes, settings, workers
+        self._tokens, self._listed = evidence.tokens, lanes.listed_uses(evidence.vocabulary)
+        self._weight_of_words = self._tokens.totals
+        self._plain = self._tokens.kinds == PLAIN
+        self.borrowing = np.full(len(lanes), settings.borrowing, np.float32)
         self._joint = np.zeros(evidence.names.shape)
-        self.likeliest, self._confidence = np.maximum(first, 0), (first >= 0).astype(np.float32)
-        self.probability = np.zeros(len(first), np.float32)
-        self._count_words()
+        named = np.bincount(evidence.codes, evidence.weights, len(evidence.names)) @ self._named(lanes.usual)
+        self.shares = _normalised(0.7 * named / max(named.sum(), 1) + 0.3 * lanes.usual)
+        self.posts = np.zeros(len(lanes))  # how many each lane has
 
-    def add_spelling(self, language: int, log_words: NDArray[np.float32]) -> None:
-        """Add probability to each of the language's words."""
-        self._prior[:, language] += np.exp(np.minimum(log_words - self._log_scale, 60))
+        # A lane without a list starts from the posts that carry its code.
+        learned = evidence.names & (lanes.coverage == 0) & ~evidence.names[:, -1:]
+        self.likeliest = learned.argmax(axis=1).astype(np.int32)[evidence.codes]
+        self._confidence = learned.any(axis=1).astype(np.float32)[evidence.codes]
+        self._native = np.ones(len(self._tokens.words), np.float32)
+        self.counts = np.zeros((evidence.vocabulary.size, len(lanes)), np.float32)
+        self._own = np.ones_like(self._native)
+        self._learn_words()
 
-    def expect(self) -> None:
-        evidence, tokens = self._evidence, self._tokens
-        totals = self._counts.sum(axis=0, dtype=float)
-        from_corpus = CORPUS_SHARE * totals / (totals + CORPUS_HALF)
-        given_code = self._joint + CODE_PULL * (evidence.names + self._shares) / 2
-        given_code = given_code**CODE_TRUST * self._shares ** (1 - CODE_TRUST)
-        self._joint = np.zeros_like(self._joint)
-        _expect(
-            (tokens.bounds, tokens.words, tokens.kinds, tokens.spans, self._own),
-            (evidence.codes, evidence.required, evidence.weights, evidence.is_target),
-            (self._prior, np.exp(np.maximum(self._log_scale, -600), dtype=float), self._counts),
-            (1 - from_corpus, from_corpus / np.maximum(totals, 1), self._shares, self._borrowing, given_code),
-            (self.likeliest, self._confidence, self.probability, self._native, self._joint),
-            np.empty((np.diff(tokens.bounds).max() + 1, len(self._shares))),
-        )
+    def expect(self, doing: str) -> None:
+        """Find each post's lane, and which of its words are not borrowed."""
+        evidence, found = self.evidence, np.empty_like(self.likeliest)
+
+        def note(beliefs: Beliefs, anywhere: Floats) -> NDArray[Any]:
+            posts, limited = beliefs.posts, beliefs.limited
+            found[posts], self._confidence[posts] = limited.argmax(axis=1), limited.max(axis=1)
+            tokens, taught = self._part(posts)
+            find_native(tokens, self._words, self._weights, taught, anywhere, found[posts], self._native)
+            cells = evidence.codes[posts], np.arange(len(limited))
+            return csr_array((evidence.weights[posts], cells), (len(evidence.names), len(limited))) @ limited
+
+        self._joint = np.sum(self._judge(doing, note), axis=0, dtype=float)
+        self.likeliest = found
 
     def maximise(self) -> None:
-        self._count_words()
-        posts = self._joint.sum(axis=0) + 1
-        self._shares = posts / posts.sum()
-        tokens = self._tokens
-        plain = tokens.spread(self._evidence.weights * self._confidence) * (tokens.kinds == PLAIN)
-        language = tokens.spread(self.likeliest)
-        borrowed, words = (
-            np.bincount(language, each, len(posts)) for each in (plain * (1 - self._native), plain)
+        """Learn the lanes' shares, words and borrowing from the posts that each was given."""
+        tokens, lane = self._tokens, self._tokens.spread(self.likeliest)
+        self.posts = self._joint.sum(axis=0)
+        self.shares = _normalised(self.posts + USUAL_PULL * self.lanes.usual)
+        plain = tokens.spread(self.evidence.weights * self._confidence) * self._plain
+        words, native = (np.bincount(lane, each, len(self.lanes)) for each in (plain, plain * self._native))
+        rate = (words - native + BORROWING_PULL * self._settings.borrowing) / (words + BORROWING_PULL)
+        self.borrowing = np.minimum(rate, MOST_BORROWING).astype(np.float32)
+
+        # A listed language learns words only as far as they seem its own beforehand; else it drifts.
+        prior = self._words.prior
+        here, anywhere = prior[tokens.words, lane], (prior @ self.shares)[tokens.words]
+        self._own = np.where(self.lanes.coverage[lane] > 0, here / (here + anywhere), 1) * self._native
+        del prior, here, anywhere, plain, self._words
+        self._learn_words()
+
+    def believe(self, doing: str, use: Callable[[Beliefs], T]) -> list[T]:
+        """What `use` makes of each stretch of posts."""
+        return self._judge(doing, lambda beliefs, _: use(beliefs))
+
+    def weights(self, shares: Floats) -> LaneWeights:
+        totals, full = self.counts.sum(axis=0, dtype=float), self.lanes.full
+        most, half = (
+            np.where(full, self._settings.corpus_share, THIN_SHARE),
+            np.where(full, CORPUS_HALF, THIN_HALF),
         )
-        rate = (borrowed + BORROWING_PULL * USUAL_BORROWING) / (words + BORROWING_PULL)
-        self._borrowing[PLAIN] = np.minimum(rate, MOST_BORROWING)
+        from_corpus = most * totals / (totals + half)
+        floats = (1 - from_corpus, from_corpus / np.maximum(totals, 1e-3), shares, self.borrowing)
+        return LaneWeights(*(each.astype(np.float32) for each in floats))
 
-    def _count_words(self) -> None:
-        """A listed language learns words only as far as the lists make them its own; else it drifts."""
-        tokens, weights = self._tokens, self._evidence.weights.astype(np.float32)
-        language = tokens.spread(self.likeliest)
-        here = self._prior[tokens.words, language]
-        anywhere = np.einsum("wl,l->w", self._prior, self._shares.astype(np.float32))[tokens.words]
-        own_word = np.where(self._evidence.listed[language], here / (here + anywhere), 1)
-        self._own = np.array(TEACHES, np.float32)[tokens.kinds] * own_word * self._native
-        self._own *= tokens.spread(self._confidence * (weights > 0))
-        self._counts[:] = 0
-        cells = tokens.words * np.int64(len(self._shares)) + language
-        np.add.at(self._counts.reshape(-1), cells, self._own * tokens.spread(weights))
+    def _learn_words(self) -> None:
+        tokens, evidence, width = self._tokens, self.evidence, len(self.lanes)
+        self._own *= np.array(TEACHES, np.float32)[tokens.kinds]
+        self._own *= tokens.spread(self._confidence * (evidence.weights > 0))
+        self.counts[:] = 0
+        cells = tokens.words * np.int64(width) + tokens.spread(self.likeliest)
+        np.add.at(self.counts.reshape(-1), cells, self._own * tokens.spread(evidence.weights))
+        words, lanes = (each.astype(np.int32) for each in (self.counts > 0.05).nonzero())
+        uses = Uses(words, lanes, np.float32(RESPELLING) * self.counts[words, lanes].clip(max=1))
+        self.spelling = self.lanes.spelling(evidence.vocabulary, uses)
+        prior, per_chance = self.lanes.prior(evidence.vocabulary, self._listed, self.spelling)
+        self._words = WordChances(prior, self.counts, per_chance, evidence.vocabulary.spans)
+        self._weights = self.weights(self.shares)
+
+    def _named(self, shares: Floats) -> Matrix:
+        """Code x lane: the lanes that each code names, by their shares."""
+        named = self.evidence.names * shares
+        return named / np.maximum(named.sum(axis=1, keepdims=True), 1e-30)
+
+    def _part(self, posts: slice) -> tuple[Tokens, Taught]:
+        return self._tokens._replace(bounds=self._tokens.bounds[posts.start :]), Taught(
+            self.likeliest[posts], self._own
+        )
+
+    def _judge(self, doing: str, use: Callable[[Beliefs, Floats], T]) -> list[T]:
+        evidence, trust = self.evidence, self._settings.code_trust
+        given_code = self._joint + CODE_PULL * (self._named(self.shares) + self.shares) / 2
+        log_prior = (trust * np.log(given_code) + (1 - trust) * np.log(self.shares)).astype(np.float32)
+        anywhere = np.empty_like(self._native)
+
+        def judge(start: int) -> T:
+            posts = slice(start, min(start + _PART, len(self.likeliest)))
+            self._progress(f"{doing}, post {start:,} of {len(self.likeliest):,}")
+            tokens, taught = self._part(posts)
+            words = np.zeros((posts.stop - start, len(self.lanes)), np.float32)
+            weigh(tokens, self._words, self._weights, taught, words[0].copy(), anywhere, words)
+            log_odds = HEAT * words + log_prior[evidence.codes[posts]]
+            free = limited = softmax(log_odds)
+            if len(some := np.flatnonzero(evidence.limits[posts])):
+                limited = free.copy()
+                allowed = evidence.allowed[evidence.limits[posts][some]]
+                limited[some] = softmax(np.where(allowed, log_odds[some], -np.inf))
+            return use(Beliefs(posts, words, self._weight_of_words[posts], free, limited), anywhere)
+
+        with ThreadPoolExecutor(self._workers) as pool:
+            return list(pool.map(judge, range(0, len(self.likeliest), _PART)))
 
 
-@compiled
-def _expect(
-    tokens: tuple, posts: tuple, vocabulary: tuple, languages: tuple, out: tuple, scratch: NDArray[np.float64]
-) -> None:
-    bounds, words, kinds, spans, own = tokens
-    codes, required, weights, is_target = posts
-    prior, scale, counts = vocabulary
-    from_prior, per_count, shares, borrowing, given_code = languages
-    likeliest, confidence, probability, native, joint = out
-    belief, count = scratch[-1], len(shares)
+def softmax(log_odds: Matrix) -> Matrix:
+    odds = np.exp(np.maximum(log_odds - log_odds.max(axis=1, keepdims=True), -80))
+    return odds / odds.sum(axis=1, keepdims=True)
 
-    for post in range(len(codes)):
-        total = 0.0
-        for k in range(count):
-            belief[k] = given_code[codes[post], k] if required[post] in (-1, int(is_target[k])) else 0.0
-            total += belief[k]
-        for token in range(bounds[post], bounds[post + 1]):
-            word, row = words[token], scratch[token - bounds[post]]
-            anywhere = 0.0
-            for k in range(count):
-                others = counts[word, k] - (own[token] if k == likeliest[post] else 0)
-                row[k] = from_prior[k] * prior[word, k] * scale[word] + per_count[k] * others * (
-                    others > 1e-3
-                )
-                anywhere += shares[k] * row[k]
-            previous, total = total, 0.0
-            for k in range(count):
-                borrowed = borrowing[kinds[token], k]
-                if spans[word] > 1:
-                    borrowed **= spans[word]
-                at_home = (1 - borrowed) * row[k] / anywhere
-                row[k] = at_home / (at_home + borrowed)
-                belief[k] *= (at_home + borrowed) / previous
-                total += belief[k]
 
-        best, probability[post] = 0, 0
-        for k in range(count):
-            belief[k] /= total
-            joint[codes[post], k] += belief[k] * weights[post]
-            probability[post] += belief[k] * is_target[k]
-            best = k if belief[k] > belief[best] else best
-        likeliest[post], confidence[post] = best, belief[best]
-        for token in range(bounds[post], bounds[post + 1]):
-            native[token] = scratch[token - bounds[post], best]
+def _normalised(weights: NDArray[Any]) -> Floats:
+    return (weights / weights.sum()).astype(np.float32)

@@ -1,4 +1,4 @@
-"""Texts that the classifier learns beside the posts.
+"""Texts that a classifier learns beside the posts, when it starts from scratch.
 
 Texts drawn from word lists teach it words and languages that the corpus lacks. Fragments of posts teach it
 to judge by a few words: a long post is classified correctly before its rarer words have been learned.
@@ -9,58 +9,51 @@ from __future__ import annotations
 import numpy as np
 import polars as pl
 
-from tweetlang.languages import same_language
-from tweetlang.method.mixture.lexicon import starts_in
-from tweetlang.method.mixture.wordlists import WordList, is_listed, join_words, separator_of
-from tweetlang.method.posts import Samples
+from tweetlang.learner.sheets import FromLexicon
+from tweetlang.method.labels import Samples
+from tweetlang.method.mixture.wordlists import WordList, all_word_lists, join_words, separator_of
+from tweetlang.method.posts import Posts
+from tweetlang.models.lexicon import Lexicon
+from tweetlang.settings import MixtureSettings
 
-AS_IN_CORPUS, LEAST_TARGET, LEAST_UNLISTED = 0.4, 0.08, 0.3  # shares of the texts drawn from lists
-OTHER_SCRIPT = 0.1  # texts for a language in another script, for each one for a language in the target's
+AS_IN_CORPUS, LEAST_TARGET = 0.4, 0.08  # shares of the texts drawn from lists
 FLATTENING = 0.85  # the power of a word's frequency by which it is drawn
-INVENTED = 20_000  # words added to a list that is made from posts
 LIST_WORDS, FRAGMENT_WORDS = 3.5, 2.5  # mean lengths
+FRAGMENTS_A_POST = 2  # at most
+CLEAR = 0.85  # log-odds by which a fragment's class must lead for the classifier to learn it
 
 
-def draw_from_lists(sources: dict[WordList, int], target: str, scripts: list[str], count: int) -> Samples:
-    """Texts from every list, each given with how many of the corpus's posts its language has.
+def make_samples(posts: Posts, lexicon: Lexicon, settings: MixtureSettings) -> Samples:
+    rng, classes = np.random.default_rng(0), posts.classes
+    lists = all_word_lists()
+    of_lists, in_corpus = classes.of([each.language for each in lists]), lexicon.shares[: len(lists)]
+    shares = AS_IN_CORPUS * in_corpus + (1 - AS_IN_CORPUS) / len(lists)
+    if classes.are_two and of_lists.any():
+        shares[of_lists == 1] *= max(LEAST_TARGET / shares[of_lists == 1].sum(), 1)
+    counts = np.ceil(settings.samples * shares).astype(int)
+    drawn = [_draw(each, count, rng) for each, count in zip(lists, counts, strict=True) if count]
 
-    Some go by those numbers and the rest evenly, and most to languages that share the target's script.
-    """
-    rng = np.random.default_rng(0)
-    lists, posts = list(sources), np.array(list(sources.values()))
-    own = np.array([each.language in same_language(target) for each in lists])
-    near = np.array([starts_in(each.words.head(200), scripts).mean() > 0.3 for each in lists])
-    evenly = np.where(near | own, 1, OTHER_SCRIPT)
-    as_in_corpus = evenly * (posts + 1)
-    shares = AS_IN_CORPUS * as_in_corpus / as_in_corpus.sum() + (1 - AS_IN_CORPUS) * evenly / evenly.sum()
-    least = LEAST_TARGET if is_listed(target) else LEAST_UNLISTED
-    shares[own] = np.maximum(shares[own], least / max(own.sum(), 1))
-    counts = np.ceil(count * shares).astype(int)
-    texts = [_texts(each, number, rng) for each, number in zip(lists, counts, strict=True)]
-    return Samples(pl.concat(texts), np.repeat(own, counts))
+    texts = posts.texts.filter(posts.learnable)
+    fragments = _cut(texts, max(min(settings.fragments, FRAGMENTS_A_POST * len(texts)), 1), rng)
+    sheet = FromLexicon(classes, lexicon).sheet(fragments)
+    clear = sheet.worded & (np.diff(np.sort(sheet.starts)[:, -2:])[:, 0] > CLEAR) & (settings.fragments > 0)
+    found = np.take_along_axis(sheet.classes, sheet.starts.argmax(axis=1)[:, None], 1)[clear, 0]
+
+    commonest = classes.are_two and classes.of([lexicon.languages[lexicon.shares.argmax()]])[0]
+    made = pl.concat([*(each.alias("text") for each in drawn), fragments.filter(clear).alias("text")])
+    return Samples(
+        made, np.r_[np.repeat(of_lists, counts), found], settings.target_weight if commonest else 1.0
+    )
 
 
-def _texts(listed: WordList, count: int, rng: np.random.Generator) -> pl.Series:
+def _draw(listed: WordList, count: int, rng: np.random.Generator) -> pl.Series:
     lengths = rng.geometric(1 / LIST_WORDS, count)
     words = listed.draw(int(lengths.sum()), rng, FLATTENING)
     return join_words(words, lengths, separator_of(listed.language))
 
 
-def with_invented_words(short: WordList) -> WordList:
-    """A list so short would be learned by heart. Splicing its words adds new ones that are spelled alike."""
-    rng = np.random.default_rng(0)
-    starts, ends = (short.draw(INVENTED, rng, power=0) for _ in range(2))
-    halves = pl.DataFrame({"start": starts, "end": ends})
-    start, end = (pl.col(half).str.len_chars() for half in halves.columns)
-    invented = halves.select(pl.col("start").str.head((start + 1) // 2) + pl.col("end").str.slice(end // 2))
-    once_seen = (short.frequencies == 1).sum() + 1  # about as many of the next words will be new
-    frequencies = np.r_[short.frequencies, np.full(INVENTED, once_seen / INVENTED)]
-    return WordList(short.language, pl.concat([short.words, invented.to_series()]), frequencies)
-
-
-def cut_fragments(texts: pl.Series, count: int) -> pl.Series:
+def _cut(texts: pl.Series, count: int, rng: np.random.Generator) -> pl.Series:
     """A few words in a row from each of `count` texts picked at random."""
-    rng = np.random.default_rng(0)
     words = texts.gather(rng.integers(len(texts), size=count)).str.split(" ")
     starts = (rng.random(count) * words.list.len().to_numpy()).astype(int)
     cuts = pl.DataFrame({"words": words, "start": starts, "length": rng.geometric(1 / FRAGMENT_WORDS, count)})

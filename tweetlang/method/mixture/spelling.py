@@ -1,60 +1,169 @@
-"""How likely a language is to spell a word that its list lacks: an interpolated character n-gram model."""
+"""How likely each lane is to spell a word: an interpolated model of each letter after the three before it."""
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
-import polars as pl
+from numba import uint64 as u64
 from numpy.typing import NDArray
 
-from tweetlang.text.features import code_points
-from tweetlang.text.kernels import compiled
+from tweetlang.columns import join, take
+from tweetlang.models.index import ORDER, Buckets, build_index, gram_keys, gram_row, script_keys
+from tweetlang.models.lookup import STEPS
+from tweetlang.text.alphabet import DENSE_SCRIPTS, OTHER_SCRIPT, SCRIPT_SHIFT, SCRIPTS, script_id
+from tweetlang.text.compiling import compiled
+from tweetlang.text.packing import Points
+from tweetlang.text.splitting import Floats, Keys
+from tweetlang.text.vocabulary import Vocabulary, number, places_in
 
-_BITS = 20
-_BACK_OFF = 4.0  # pseudo-counts given to the next shorter history
-_ANY_LETTER = 1 / 1000
-LONGEST = 24  # letters of a word that are read
+BACK_OFF = 4.0  # pseudo-counts given to the next shorter history
+BACK_OFF_A_KIND = 1.0  # and more for each different letter that has followed the history
+_ANY_SCRIPT = 0.01  # pseudo-counts of every script
 
 
-def spell_out(words: pl.Series) -> NDArray[np.int32]:
-    """The code points of the words, each followed by a space."""
-    return code_points((words.str.head(LONGEST) + " ").str.join("").item())
+class Grams(NamedTuple):
+    """Runs of letters, the shortest first. Gram 0 is none; one of order 0 is any letter of a script."""
+
+    keys: Keys
+    orders: NDArray[np.int8]
+    shorter: Keys  # the gram without its first letter
+    history: Keys  # the gram without its last letter
+
+    @classmethod
+    def of_scripts(cls) -> Grams:
+        """The word's end has no script, and so comes first."""
+        scripts = np.arange(script_id(OTHER_SCRIPT) + 1) << SCRIPT_SHIFT
+        keys = np.r_[np.uint64(0), script_keys(scripts)]
+        return cls(keys, np.zeros(len(keys), np.int8), np.zeros_like(keys), np.zeros_like(keys))
+
+    def extended(self, words: Vocabulary, weights: Floats, most: int) -> Grams:
+        """These grams, and the `most` others that weigh most in the words."""
+        sizes = np.diff(words.bounds) + 1
+        chains = np.empty((sizes.sum(), ORDER + 1), np.uint64)
+        _chains(words, chains)
+        weight, parts, totals = np.repeat(weights, sizes), [], []
+        for order in range(1, ORDER + 1):
+            places = np.flatnonzero(chains[:, order] != chains[:, order - 1])
+            numbers, keys = number(chains[places, order])
+            place = np.empty(len(keys), np.int64)
+            place[numbers] = places
+            history = chains[place - 1, order - 1] if order > 1 else np.zeros_like(keys)
+            parts.append(Grams(keys, np.full(len(keys), order, np.int8), chains[place, order - 1], history))
+            totals.append(np.bincount(numbers, weight[places], len(keys)))
+        found, total = join(parts), np.concatenate(totals)
+        new = np.flatnonzero(places_in(self.keys, found.keys) < 0)
+        best = new[np.argsort(-total[new], kind="stable")[:most]]
+        joined = join([self, take(found, best)])
+        return take(joined, np.argsort(joined.orders, kind="stable"))
 
 
-def log_spelling(known: NDArray[np.int32], words: NDArray[np.int32], order: int) -> NDArray[np.float32]:
-    """The log-probability of each of `words` under a model of the `known` ones. Both are spelled out."""
-    counts = np.zeros(1 << _BITS, np.float32)
-    out = np.zeros(np.count_nonzero(words == ord(" ")), np.float32)
-    _walk(known, order, counts, out, True)
-    _walk(words, order, counts, out, False)
-    return out
+class Speller:
+    """Counts grams in words, and makes rows from the counts."""
+
+    def __init__(self, grams: Grams) -> None:
+        self.grams, self.buckets = grams, build_index(grams.keys)
+        self.shorter, self.history = (np.maximum(places_in(grams.keys, keys), 0) for keys in grams[2:])
+
+    def count(self, words: Vocabulary, uses: Uses, counts: NDArray[np.float32]) -> None:
+        """Add to `counts` (gram x lane)."""
+        _count(words, uses, self.buckets, self.shorter, counts)
+
+    def learn(self, counts: NDArray[np.float32]) -> Spelling:
+        chances, scripts = np.empty_like(counts), len(Grams.of_scripts().keys)
+        by_script = counts[:scripts] + _ANY_SCRIPT
+        letters = [1, 1, *(3000 if each in DENSE_SCRIPTS else 60 for each in SCRIPTS), 300]
+        chances[:scripts] = by_script / by_script.sum(axis=0) / np.array(letters)[:, None]
+        seen, back_off = counts.copy(), np.full_like(counts, BACK_OFF)
+        seen[0] = by_script.sum(axis=0)
+        _interpolate(
+            counts, self.shorter, self.history, scripts, np.float32(BACK_OFF_A_KIND), seen, back_off, chances
+        )
+        np.log(chances, out=chances)
+        offsets = chances.max(axis=1)
+        chances -= offsets[:, None]
+        chances *= STEPS
+        rows = np.rint(np.maximum(chances, -128, out=chances), out=chances).astype(np.int8)
+        rows[0] = 0
+        return Spelling(self.buckets, rows, offsets)
+
+
+class Uses(NamedTuple):
+    """Words that lanes use, each with a weight."""
+
+    words: Points
+    lanes: Points
+    weights: Floats
+
+
+class Spelling(NamedTuple):
+    buckets: Buckets
+    rows: NDArray[np.int8]  # gram x lane: the log-probability of its last letter, in STEPS below the offset
+    offsets: Floats
+
+    def log_chances(self, words: Vocabulary) -> NDArray[np.float32]:
+        """Word x lane."""
+        out = np.zeros((words.size, self.rows.shape[1]), np.float32)
+        _spell(words, self, out)
+        return out
 
 
 @compiled
-def _walk(
-    points: NDArray[np.int32], order: int, counts: NDArray[np.float32], out: NDArray[np.float32], learn: bool
+def _chains(words: Vocabulary, out: NDArray[np.uint64]) -> None:
+    place = 0
+    for word in range(len(words.keys)):
+        letters = words.letters[words.bounds[word] : words.bounds[word + 1]]
+        for at in range(len(letters) + 1):
+            for order, key in enumerate(gram_keys(letters, at)):
+                out[place, order] = key
+            place += 1
+
+
+@compiled
+def _count(
+    words: Vocabulary, uses: Uses, buckets: Buckets, shorter: Points, counts: NDArray[np.float32]
 ) -> None:
-    """Count each character after each of its histories, or use the counts to score each word."""
-    word = start = 0
-    probability = 1.0
-    for at in range(len(points)):
-        chance = _ANY_LETTER
-        history = 0
-        for back in range(min(order, at - start + 2)):
-            if back:
-                history = (history + (points[at - back] if at - back >= start else 32)) * 0x2545F4914F6CDD1D
-            seen = (history >> 40) & ((1 << _BITS) - 1)
-            followed = (((history ^ points[at]) + 1) * 0x5851F42D4C957F2D >> 40) & ((1 << _BITS) - 1)
-            if learn:
-                counts[seen] += 1
-                counts[followed] += 1
-            elif counts[seen] == 0:
-                break
-            else:
-                chance = (min(counts[followed], counts[seen]) + _BACK_OFF * chance) / (
-                    counts[seen] + _BACK_OFF
-                )
-        probability *= chance
-        if points[at] == 32:
-            if not learn:
-                out[word] = np.log(probability)
-            word, start, probability = word + 1, at + 1, 1.0
+    for use in range(len(uses.words)):
+        word = uses.words[use]
+        letters = words.letters[words.bounds[word] : words.bounds[word + 1]]
+        for at in range(len(letters) + 1):
+            gram = np.int32(gram_row(buckets, letters, at))
+            while gram:
+                counts[gram, uses.lanes[use]] += uses.weights[use]
+                gram = shorter[gram]
+
+
+@compiled
+def _interpolate(
+    counts: NDArray[np.float32],
+    shorter: Points,
+    history: Points,
+    first: int,
+    a_kind: np.float32,
+    seen: NDArray[np.float32],
+    back_off: NDArray[np.float32],
+    chances: NDArray[np.float32],
+) -> None:
+    """The more kinds of letter have followed a history, the likelier a new one is (Witten and Bell)."""
+    for gram in range(first, len(counts)):
+        count, kinds = counts[gram], back_off[u64(history[gram])]
+        for lane in range(len(count)):
+            kinds[lane] += a_kind * min(count[lane], np.float32(1))
+    for gram in range(first, len(counts)):
+        count, before, out = counts[gram], chances[u64(shorter[gram])], chances[gram]
+        total, pull = seen[u64(history[gram])], back_off[u64(history[gram])]
+        for lane in range(len(count)):
+            out[lane] = (count[lane] + pull[lane] * before[lane]) / (
+                max(total[lane], count[lane]) + pull[lane]
+            )
+
+
+@compiled
+def _spell(words: Vocabulary, spelling: Spelling, out: NDArray[np.float32]) -> None:
+    for word in range(len(words.keys)):
+        letters, total = words.letters[words.bounds[word] : words.bounds[word + 1]], out[word]
+        for at in range(len(letters) + 1):
+            gram = gram_row(spelling.buckets, letters, at)
+            row, offset = spelling.rows[gram], spelling.offsets[gram]
+            for lane in range(len(total)):
+                total[lane] += np.float32(row[lane]) * np.float32(1 / STEPS) + offset

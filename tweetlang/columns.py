@@ -1,0 +1,23 @@
+"""Named tuples of arrays, treated as tables."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+Table = TypeVar("Table", bound=tuple[Any, ...])
+
+
+def take(table: Table, rows: Any) -> Table:
+    """Rows run along each array's last axis."""
+    return type(table)(*(column[..., rows] for column in table))
+
+
+def join(tables: Sequence[Table]) -> Table:
+    return type(tables[0])(*map(np.concatenate, zip(*tables, strict=True)))
+
+
+def stack(tables: Sequence[Table]) -> Table:
+    return type(tables[0])(*map(np.stack, zip(*tables, strict=True)))

@@ -1,0 +1,103 @@
+"""What became of each post's label, as tables."""
+
+from __future__ import annotations
+
+import numpy as np
+import polars as pl
+
+from tweetlang.evaluation.measure import classify
+from tweetlang.evaluation.truth import Study
+from tweetlang.languages import ALL, UNKNOWN, name
+from tweetlang.learner.fit import Fit
+from tweetlang.method.classes import UNLABELLED
+from tweetlang.method.mixture.stage import Mixture
+from tweetlang.method.relabel import Ranking, rank_disagreements
+
+RUNNERS_UP = 100  # disputed posts that a round's table shows below the flipped ones
+
+
+def disagreement_table(study: Study, fit: Fit, ranking: Ranking, top_k: int) -> pl.DataFrame:
+    """What a round flipped, and the runners-up. `label` is the label before the round."""
+    shown, classes = slice(top_k + RUNNERS_UP), study.posts.classes
+    rows, labels, margins = ranking.rows[shown], ranking.labels[shown], ranking.margins[shown]
+    raw = {"mean_raw": np.where(labels, margins, -margins) + 0.5 * (fit.loss == "squared")}
+    return pl.DataFrame(
+        {
+            "id": study.about["id"].gather(rows),
+            "text": study.posts.texts.gather(rows),
+            "code": study.about["code"].gather(rows),
+            "label": classes.column(labels),
+            **(
+                raw
+                if classes.are_two
+                else {"rival": classes.column(ranking.rivals[shown]), "mean_lead": margins}
+            ),
+            "disagreement": ranking.disagreement[shown],
+            "flipped": np.arange(len(rows)) < top_k,
+            "truth": study.known.gather(rows),
+        }
+    )
+
+
+def labels_table(study: Study, fit: Fit, mixture: Mixture | None) -> pl.DataFrame:
+    """Every post, with its given and final label and the final classifier's opinion of it."""
+    posts, classes, values = study.posts, study.posts.classes, fit.labels.values
+    predicted, score = classify(fit.classifier, posts.texts)
+    disputed = rank_disagreements(fit, fit.standing)
+    disagreement = np.full(len(posts), np.nan)
+    disagreement[disputed.rows] = disputed.disagreement
+
+    # Of a post's several codes, the given one is the one that it is in.
+    upheld = (
+        (values != UNLABELLED)
+        & ~classes.contradict(posts.codes, values)
+        & posts.codes.is_not_null().to_numpy()
+    )
+    first = classes.settled_by(study.about["code"])
+    given = np.where(upheld & (first != UNLABELLED), values, first)
+    changed = np.flatnonzero((values != given) & posts.has_words)
+    stage = pl.repeat(None, len(posts), dtype=pl.String, eager=True).scatter(
+        changed, fit.labels.changed_by[changed].tolist()
+    )
+    named = (
+        classes.column(values)
+        if posts.target == ALL
+        else classes.column(values).replace_strict({True: posts.target}, default=None, return_dtype=pl.String)
+    )
+    language = mixture.languages(values) if mixture else named
+    unreviewed = np.where(
+        fit.labels.locked, mixture.findings.unreviewed if mixture else posts.given, UNLABELLED
+    )
+    return pl.DataFrame(
+        {
+            "id": study.about["id"],
+            "text": posts.texts,
+            "code": study.about["code"],
+            "given": classes.column(given),
+            "label": classes.column(values),
+            "score": score,
+            "stage": stage,
+            "language": language.scatter(np.flatnonzero(~posts.has_words), UNKNOWN),
+            "disagreement": pl.Series(disagreement, nan_to_null=True),
+            "held_out": posts.held_out,
+            "author": study.about["author"],
+            "detected": study.about["detected"],
+            "predicted": predicted,
+            "unreviewed": classes.column(unreviewed),
+        }
+    )
+
+
+def count_to_quote(labels: pl.DataFrame, target: str) -> str:
+    """A sentence on how many posts are in the target language, or in any."""
+    wordless = labels["label"].is_null() & (labels["language"] == UNKNOWN)
+    rest = f" {wordless.sum():,} posts have no words, and so no label." if wordless.any() else ""
+    if target == ALL:
+        languages = labels["label"].drop_nulls().unique()
+        return (
+            f"The posts are in {(languages != UNKNOWN).sum()} languages: quote the counts of `label`.{rest}"
+        )
+    return (
+        f"{labels['label'].sum():,} posts are {name(target)}: quote this count, of `label`. "
+        f"From the text alone, as in `tweetlang filter`, it is {labels['predicted'].sum():,}.{rest}"
+    )

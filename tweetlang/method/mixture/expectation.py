@@ -1,0 +1,110 @@
+"""The kernels of the mixture's E step. tests/plain_mixture.py states them in plain Python."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import float32 as f32
+from numpy.typing import NDArray
+
+from tweetlang.text.compiling import compiled_for_vectors, inner
+from tweetlang.text.packing import Points
+from tweetlang.text.splitting import Floats
+from tweetlang.text.vocabulary import Tokens
+
+Matrix = NDArray[np.float32]
+
+
+class WordChances(NamedTuple):
+    """Each word's chance in each lane, in a unit of the word's own, as the chances themselves underflow."""
+
+    prior: Matrix  # word x lane: from the lists and from spelling
+    counts: Matrix  # word x lane: in the corpus
+    per_chance: Floats  # of each word: its units in a chance of 1
+    spans: Floats
+
+
+class LaneWeights(NamedTuple):
+    prior: Floats  # of `WordChances.prior`
+    per_count: Floats  # the chance that one count adds
+    share: Floats  # of all borrowed words
+    borrowing: Floats  # the chance that a word is borrowed
+
+
+class Taught(NamedTuple):
+    """What each post has added to the counts, so that it can be judged without."""
+
+    lanes: Points  # of each post
+    counts: Floats  # of each token
+
+
+@inner
+def _log(value: Any) -> Any:
+    """Within 0.0002, and in a form that becomes vector code."""
+    bits = np.float32(value).view(np.int32)
+    exponent = np.int32(bits - np.int32(0x3F3504F3)) >> np.int32(23)
+    rest = np.int32(bits - np.int32(exponent << np.int32(23))).view(np.float32)
+    ratio = (rest - f32(1)) / (rest + f32(1))
+    return f32(np.int32(exponent)) * f32(0.69314718) + ratio * (f32(2) + f32(0.6785) * ratio * ratio)
+
+
+@inner
+def _chance(words: WordChances, lanes: LaneWeights, word: int, lane: int, own: Any) -> Any:
+    others = words.counts[word, lane] - own
+    counted = lanes.per_count[lane] * words.per_chance[word] * (others if others > f32(1e-3) else f32(0))
+    return lanes.prior[lane] * words.prior[word, lane] + counted
+
+
+@compiled_for_vectors
+def weigh(
+    tokens: Tokens,
+    words: WordChances,
+    lanes: LaneWeights,
+    taught: Taught,
+    row: Floats,
+    anywhere: Floats,
+    out: Matrix,
+) -> None:
+    """Add each post's evidence for each lane to `out`: the weighted sum, over its words, of the logarithm of
+    `(1 - borrowing) * chance in the lane / chance anywhere + borrowing`."""
+    for post in range(len(out)):
+        total, home = out[post], taught.lanes[post]
+        for token in range(tokens.bounds[post], tokens.bounds[post + 1]):
+            word, weight = tokens.words[token], tokens.weights[token]
+            for lane in range(len(row)):
+                row[lane] = _chance(words, lanes, word, lane, f32(0))
+            row[home] = _chance(words, lanes, word, home, taught.counts[token])
+            overall = f32(0)
+            for lane in range(len(row)):
+                overall += lanes.share[lane] * row[lane]
+            anywhere[token] = overall
+            if words.spans[word] == 1:
+                for lane in range(len(row)):
+                    borrowed = lanes.borrowing[lane]
+                    total[lane] += weight * _log((f32(1) - borrowed) * row[lane] / overall + borrowed)
+            else:
+                for lane in range(len(row)):
+                    borrowed = np.exp(words.spans[word] * _log(lanes.borrowing[lane]))
+                    total[lane] += weight * _log((f32(1) - borrowed) * row[lane] / overall + borrowed)
+
+
+@compiled_for_vectors
+def find_native(
+    tokens: Tokens,
+    words: WordChances,
+    lanes: LaneWeights,
+    taught: Taught,
+    anywhere: Floats,
+    found: Points,
+    out: Floats,
+) -> None:
+    """The chance that each token is not borrowed, in the lane that was `found` for its post."""
+    for post in range(len(found)):
+        lane = found[post]
+        for token in range(tokens.bounds[post], tokens.bounds[post + 1]):
+            word = tokens.words[token]
+            own = taught.counts[token] if lane == taught.lanes[post] else f32(0)
+            borrowed = lanes.borrowing[lane] ** words.spans[word]
+            at_home = (1 - borrowed) * _chance(words, lanes, word, lane, own) / anywhere[token]
+            out[token] = at_home / (at_home + borrowed)

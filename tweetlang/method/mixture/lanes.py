@@ -1,0 +1,94 @@
+"""The mixture's lanes, and what each expects before it has counted the corpus's words.
+
+A lane is one way of writing a language. Each word list makes one, a code without a list may make one, and the
+last lane is for whatever the others do not explain.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tweetlang.languages import UNKNOWN
+from tweetlang.method.mixture.expectation import Matrix
+from tweetlang.method.mixture.listed import FULL, Listed
+from tweetlang.method.mixture.spelling import Speller, Spelling, Uses
+from tweetlang.text.splitting import Floats
+from tweetlang.text.vocabulary import Vocabulary, places_in
+
+CORPUS_GRAMS, CORPUS_GRAMS_FROM = 25_000, 200_000  # added to the lists' grams, from so many words
+UNKNOWN_ORDER = 3  # the longest gram by which an unknown language spells like all others
+UNKNOWN_COVERAGE = 0.1  # the share of its words that are some listed language's
+LEARNED_START = 0.02  # a learned language spells like the unknown one, with this share of its counts
+
+# Rough shares of the world's posts, for as long as a corpus says nothing else.
+_USUAL = {"en": 0.3, "ja": 0.1, "es": 0.1, "pt": 0.06, "id": 0.05, "ar": 0.04}
+_USUAL |= dict.fromkeys(["fr", "ko", "tr", "ru", "th", "de"], 0.02) | dict.fromkeys(["tl", "it", "nl"], 0.01)
+_USUAL_FULL, _USUAL_THIN = 0.002, 0.0007
+
+
+class Lanes:
+    def __init__(self, listed: Listed, learned: Sequence[str], corpus: Vocabulary, weights: Floats) -> None:
+        """`weights` say how often the posts that may be learned from use each word of the `corpus`."""
+        self.listed, self.lists = listed, len(listed.languages)
+        self.languages = [*listed.languages, *learned, UNKNOWN]
+        self.coverage = np.r_[listed.coverage, np.zeros(len(learned)), UNKNOWN_COVERAGE].astype(np.float32)
+        self.full = self.coverage >= FULL
+        usual = [_USUAL_FULL if full else _USUAL_THIN for full in self.full]
+        for language, share in _USUAL.items():
+            if language in self.languages:
+                usual[self.languages.index(language)] = share
+        self.usual = (np.array(usual) / sum(usual)).astype(np.float32)
+
+        common = np.lexsort((corpus.keys, -weights))[: min(np.count_nonzero(weights), CORPUS_GRAMS_FROM)]
+        grams = listed.grams.extended(corpus.take(common), np.sqrt(weights[common]), CORPUS_GRAMS)
+        self.speller = Speller(grams)
+        self._gram_counts = self._listed_counts()
+
+    def __len__(self) -> int:
+        return len(self.languages)
+
+    def _listed_counts(self) -> Matrix:
+        grams, (listed_grams, lanes, weights) = self.speller.grams, self.listed.counts
+        counts = np.zeros((len(grams.keys), len(self)), np.float32)
+        counts[places_in(grams.keys, self.listed.grams.keys)[listed_grams], lanes] = weights
+        letters = counts[grams.orders == 0, : self.lists].sum(axis=0)
+        like_all = counts[:, : self.lists] @ (np.median(letters) / self.lists / letters)
+        counts[:, -1] = like_all * (grams.orders <= UNKNOWN_ORDER)
+        counts[:, self.lists : -1] = LEARNED_START * counts[:, -1:]
+        scripts = np.flatnonzero(grams.orders == 0)[2:]
+        counts[scripts, -1] = np.maximum(counts[scripts, -1], counts[scripts, -1].mean())
+        return counts
+
+    def spelling(self, corpus: Vocabulary, uses: Uses) -> Spelling:
+        """That of the lists, and of the words that the lanes use in the corpus."""
+        counts = self._gram_counts.copy()
+        self.speller.count(corpus, uses, counts)
+        return self.speller.learn(counts)
+
+    def listed_uses(self, words: Vocabulary) -> Uses:
+        """The lists' frequencies of these words, in the order of the words."""
+        listed, uses = self.listed, self.listed.uses
+        places = places_in(words.keys, listed.vocabulary.keys)[uses.words]
+        found = np.flatnonzero(places >= 0)
+        found = found[np.argsort(places[found], kind="stable")]
+        return Uses(places[found], uses.lanes[found], uses.weights[found])
+
+    def prior(self, words: Vocabulary, listed: Uses, spelling: Spelling) -> tuple[Matrix, Floats]:
+        """Each word's chance in each lane, in units that suit the word; and its units in a chance of 1."""
+        chances = spelling.log_chances(words)
+        chances += np.log1p(-self.coverage)
+        anywhere = np.bincount(listed.words, listed.weights, words.size) / self.lists
+        for rows, lanes, frequencies in (listed, (np.flatnonzero(anywhere), -1, anywhere[anywhere > 0])):
+            chances[rows, lanes] = np.logaddexp(
+                chances[rows, lanes], np.log(self.coverage[lanes] * frequencies)
+            )
+        units = chances.max(axis=1, initial=-np.inf)
+        chances -= units[:, None]
+        np.exp(np.maximum(chances, -60, out=chances), out=chances)
+        return chances, np.exp(np.minimum(-units, 60))
+
+    def named(self, languages: Sequence[str]) -> NDArray[np.bool_]:
+        return np.isin(self.languages, languages)

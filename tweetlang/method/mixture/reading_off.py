@@ -1,0 +1,63 @@
+"""The mixture's beliefs about lanes, as labels."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tweetlang.languages import scored_as
+from tweetlang.learner.sheets import candidates
+from tweetlang.method.classes import UNLABELLED, Values, numbered
+from tweetlang.method.mixture.expectation import Matrix
+from tweetlang.method.mixture.hidden import Beliefs, HiddenLanguages, softmax
+from tweetlang.method.posts import Posts
+from tweetlang.models.lexicon import Lexicon
+from tweetlang.text.splitting import Floats
+
+
+class Findings(NamedTuple):
+    """Of each post."""
+
+    values: Values
+    certainty: Floats  # from 0 to 1
+    unreviewed: Values  # its label, if neither a verdict nor the prefilter had a say
+    other_lanes: Values  # its likeliest lane among those of the first class
+    wrong_class: Floats  # the chance that its code rules out its class
+    wrong_language: Floats  # or its language
+    candidates: Values  # see `Start`
+    log_odds: Matrix
+
+
+def read_off(model: HiddenLanguages, posts: Posts, lexicon: Lexicon) -> Findings:
+    classes, evidence = posts.classes, model.evidence
+    of_lanes = classes.of(model.lanes.languages)
+    members = np.eye(len(classes), dtype=np.float32)[of_lanes]
+    groups = np.unique([scored_as(each) for each in classes.names], return_inverse=True)[1]
+    alike = (groups == groups[:, None]).astype(np.float32)
+    has_no_lane = ~np.isin(np.arange(len(classes)), of_lanes)
+    admitted = np.array([np.ones(len(classes), bool), *map(classes.admitted, numbered(posts.codes)[0])])
+
+    def choose(chances: Matrix, given: Values) -> tuple[Values, Floats]:
+        """A code stays if it counts as the likeliest language, or if neither has a lane."""
+        together = chances @ alike
+        sure = together.max(axis=1)
+        best = np.where(together == sure[:, None], chances, -1).argmax(axis=1)
+        stays = (given != UNLABELLED) & ((groups[given] == groups[best]) | has_no_lane[given] & (best == 0))
+        return np.where(stays, given, best).astype(np.int16), np.clip(2 * sure - 1, 0, 1)
+
+    def read(beliefs: Beliefs) -> tuple[NDArray[Any], ...]:
+        part, limited = beliefs.posts, beliefs.limited @ members
+        given, codes = posts.given[part], evidence.codes[part]
+        by_words = softmax(lexicon.log_odds_from(beliefs.evidence, beliefs.weights)) @ members
+        return (
+            *choose(limited, given),
+            choose(beliefs.free @ members, given)[0],
+            np.where(of_lanes == 0, beliefs.limited, -1).argmax(axis=1).astype(np.int16),
+            (limited * ~admitted[codes]).sum(axis=1),
+            (beliefs.limited * ~evidence.names[codes]).sum(axis=1),
+            *candidates(by_words, np.maximum(by_words, limited)),
+        )
+
+    return Findings(*map(np.concatenate, zip(*model.believe("mixture: labelling", read), strict=True)))

@@ -1,0 +1,48 @@
+"""Whether some posts can teach a classifier anything."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from tweetlang.errors import TweetlangError
+from tweetlang.languages import ALL, name
+from tweetlang.method.classes import UNLABELLED
+from tweetlang.method.labels import Labels
+from tweetlang.method.mixture.wordlists import is_listed
+from tweetlang.method.posts import Posts
+from tweetlang.settings import Settings
+
+
+def has_labels(posts: Posts, labels: Labels) -> bool:
+    return bool((labels.values[posts.learnable] != UNLABELLED).any())
+
+
+def check_posts(posts: Posts) -> None:
+    """Refuse what no settings could learn from."""
+    if not posts.has_words.any():
+        raise TweetlangError("None of the posts holds a word, so there is nothing to learn from.")
+    if not posts.learnable.any():
+        raise TweetlangError("Every post is also a truth post, so none is left to learn from.")
+    if (
+        posts.target != ALL
+        and not is_listed(posts.target)
+        and 1 not in Labels.given(posts).values[posts.learnable]
+    ):
+        raise TweetlangError(
+            f"No post is labelled {name(posts.target)}, and no word list is of that language: "
+            f"give some posts the code {posts.target}."
+        )
+
+
+def check_teaches(posts: Posts, labels: Labels, settings: Settings) -> None:
+    """Without the mixture and its word lists, the labels are all there is."""
+    found = set(np.unique(labels.values[posts.learnable]).tolist()) - {UNLABELLED}
+    if settings.mixture.enabled or len(found) > 1:
+        return
+    if not found:
+        cause = "None of the posts has a language label (if a field holds one, name it with data.label)"
+    elif posts.classes.are_two:
+        cause = f"{'Every' if 1 in found else 'No'} post is labelled {name(posts.target)}"
+    else:
+        cause = f"Every post is labelled {name(posts.classes.names[found.pop()])}"
+    raise TweetlangError(f"{cause}. With mixture=none, learning needs at least two kinds of label.")

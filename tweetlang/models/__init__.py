@@ -1,0 +1,1 @@
+"""What a classifier scores texts with, and its file."""

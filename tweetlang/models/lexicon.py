@@ -1,0 +1,157 @@
+"""A model as a table of words: each word's evidence for every language, added up in advance."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tweetlang.languages import scored_as
+from tweetlang.models import lookup
+from tweetlang.models.index import build_index, find_rows
+from tweetlang.models.lookup import Answers, Scratch, Tables
+from tweetlang.text.compiling import bind
+from tweetlang.text.features import Featuriser
+from tweetlang.text.packing import LONGEST_TEXT, Packed, Points, pack
+from tweetlang.text.splitting import Floats, Keys
+from tweetlang.text.vectors import BLOCK, aligned
+from tweetlang.text.vocabulary import tokenise
+
+_ABSENT = -1e4  # the log-probability of a lane that only fills a block
+
+
+class Tempering(NamedTuple):
+    """Words are not independent, so a text's evidence is scaled by `heat / their weight ** power`."""
+
+    heat: float
+    power: float
+    sure: float  # see `Tables`
+    sure_a_word: float
+
+
+@dataclass(eq=False)
+class Lexicon:
+    featuriser: Featuriser
+    languages: list[str]  # of each lane
+    keys: Keys  # none, then the words', then those of the grams by which other words are spelled
+    rows: NDArray[np.int8]  # key x lane, padded
+    numbers: NDArray[np.float32]  # `Tables.lanes`, not padded
+    words: int
+    tempering: Tempering
+
+    @staticmethod
+    def width_for(lanes: int) -> int:
+        return -(-lanes // BLOCK) * BLOCK
+
+    @classmethod
+    def padded(cls, rows: NDArray[np.int8]) -> NDArray[np.int8]:
+        width = cls.width_for(rows.shape[1])
+        wide = aligned(len(rows) * width, np.int8).reshape(-1, width)
+        wide[:, : rows.shape[1]] = rows
+        return wide
+
+    @cached_property
+    def tables(self) -> Tables:
+        count, width = len(self.languages), self.rows.shape[1]
+        numbers = np.zeros((4, width), np.float32)
+        numbers[[lookup.PRIOR, lookup.UNLISTED]] = _ABSENT
+        numbers[:, :count] = self.numbers
+        groups = np.zeros(width, np.int32)
+        groups[:count] = np.unique([scored_as(code) for code in self.languages], return_inverse=True)[1]
+        heat, power, *sure = self.tempering
+        scales = (heat / np.maximum(np.arange(lookup.TEMPERED), 1) ** power).astype(np.float32)
+        arrays = build_index(self.keys), self.rows.reshape(-1), numbers, groups, scales
+        return Tables(self.featuriser.table, self.featuriser.by_kind, *arrays, *map(np.float32, sure))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "tables"}
+
+    def answerer(self, wanted: Sequence[str]) -> Callable[[Packed], tuple[Points, NDArray[np.float64]]]:
+        """A function for one thread, which gives each text's likeliest lane (-1 without words) and the
+        probability of the wanted languages or, if none is wanted, of that lane's."""
+        bits, scratch, nothing = self._bits(wanted), Scratch.fitting(self._width), self._no_log_odds
+
+        def answer(packed: Packed) -> tuple[Points, NDArray[np.float64]]:
+            count = len(packed.lengths)
+            answers = Answers(bits, np.empty(count, np.int32), np.empty(count), nothing)
+            lookup.score(*packed, self.tables, scratch, answers)
+            return answers.lanes, answers.probabilities
+
+        return answer
+
+    def string_answerer(self, wanted: Sequence[str]) -> Callable[[str], tuple[int, float]]:
+        """The same for one string at a time, and for any number of threads."""
+        answers = Answers(self._bits(wanted), np.empty(1, np.int32), np.empty(1), self._no_log_odds)
+        buffers = np.empty(LONGEST_TEXT, np.int32), np.empty(1, np.int64)
+        arguments = *buffers, self.tables, Scratch.fitting(self._width), answers
+        kernel = partial(bind(lookup.score_string, *arguments, 0), *arguments)
+
+        def answer(text: str) -> tuple[int, float]:
+            text = text[:LONGEST_TEXT]
+            return kernel(id(text))
+
+        return answer
+
+    def log_odds(self, packed: Packed, tables: Tables | None = None) -> NDArray[np.float32]:
+        """Text x lane, with 0 for the likeliest lane; all -inf for a text without words."""
+        count = len(packed.lengths)
+        out = np.full((count, self._width), -np.inf, np.float32)
+        answers = Answers(self._bits([]), np.empty(count, np.int32), np.empty(count), out)
+        lookup.score(*packed, tables or self.tables, Scratch.fitting(self._width), answers)
+        return out[:, : len(self.languages)]
+
+    def look_up(self, texts: Any) -> tuple[NDArray[np.int64], Points, Floats]:
+        """The texts' words as `Tokens.bounds`, rows (0 if unknown), and what each row is multiplied by."""
+        tokens, vocabulary = tokenise(texts, self.featuriser, distinct=False)
+        rows = np.empty(vocabulary.size, np.int32)
+        find_rows(self.tables.buckets, vocabulary.keys, rows)
+        scales = self._scales(tokens.totals)
+        steps = np.floor(tokens.weights * lookup.WEIGHT_STEPS + 0.5)
+        return tokens.bounds, rows[tokens.words], steps / lookup.WEIGHT_STEPS * tokens.spread(scales)
+
+    def unknown_words(self, texts: Any) -> NDArray[np.float64]:
+        """The share of each text's words that the lexicon lacks; NaN for a text without words."""
+        bounds, rows, _ = self.look_up(texts)
+        return np.diff(np.r_[0, (rows == 0).cumsum()][bounds]) / np.where(
+            np.diff(bounds), np.diff(bounds), np.nan
+        )
+
+    def word_evidence(self, text: str) -> tuple[list[str], NDArray[Any], NDArray[Any]]:
+        """The words, each lane's log-odds before any word, and what each word adds to them (word x lane)."""
+        words = [word[1:] for word in self.featuriser.lines([text])[0].split()]
+        start, flat = self.numbers[lookup.PRIOR], np.ones_like(self.tables.scales)
+        alone = self.log_odds(pack(words), self.tables._replace(scales=flat, sure=np.float32(np.inf)))
+        return words, start, np.where(np.isfinite(alone), alone - start, 0) * self.look_up([text])[2][:, None]
+
+    def corrected(self, words: NDArray[np.int64], log_odds: NDArray[np.float32]) -> Lexicon:
+        """This lexicon, with `log_odds` (word x lane) added to the rows of those words."""
+        rows, lanes = self.padded(self.rows), slice(len(self.languages))
+        rows[words, lanes] = np.clip(rows[words, lanes] + np.rint(log_odds * lookup.STEPS), -128, 127)
+        return replace(self, rows=rows)
+
+    def log_odds_from(self, evidence: NDArray[np.float32], weights: Floats) -> NDArray[np.float32]:
+        """Text x lane, from the sums of texts' weighted rows and of their weights."""
+        return self.numbers[lookup.PRIOR] + evidence * self._scales(weights)[:, None]
+
+    @property
+    def shares(self) -> Floats:
+        return np.exp(self.numbers[lookup.SHARE])
+
+    def _scales(self, weights: Floats) -> Floats:
+        return self.tables.scales[np.minimum(weights + 0.5, lookup.TEMPERED - 1).astype(int)]
+
+    @property
+    def _width(self) -> int:
+        return self.rows.shape[1]
+
+    @property
+    def _no_log_odds(self) -> NDArray[np.float32]:
+        return np.empty((0, self._width), np.float32)
+
+    def _bits(self, wanted: Sequence[str]) -> NDArray[np.uint64]:
+        lanes = [code in wanted for code in self.languages] + [False] * (self._width - len(self.languages))
+        return np.packbits(lanes, bitorder="little").view(np.uint64)

@@ -1,0 +1,70 @@
+"""A model as VW learns it from scratch: a weight for each hashed feature and class."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tweetlang.languages import scored_as
+from tweetlang.text.features import Featuriser
+from tweetlang.text.packing import Packed, Points, pack
+from tweetlang.text.splitting import Floats
+
+
+@dataclass(eq=False)
+class Linear:
+    featuriser: Featuriser
+    languages: list[str]  # of each lane. With one bias fewer, the first has no weights and a score of 0
+    weights: Floats
+    biases: NDArray[np.float64]
+    slope: float = 1.0  # log-odds for each unit of raw score
+
+    def log_odds(self, packed: Packed) -> NDArray[np.float64]:
+        """Text x lane, with 0 for the likeliest lane; all -inf for a text without words."""
+        scores = self.featuriser.dot(packed, self.weights, len(self.biases))
+        worded = np.isfinite(scores[:, :1])
+        out = np.zeros((len(scores), len(self.languages)))
+        out[:, -len(self.biases) :] = self.slope * (np.where(worded, scores, 0) + self.biases)
+        return np.where(worded, out - out.max(axis=1, keepdims=True), -np.inf)
+
+    def answerer(self, wanted: Sequence[str]) -> Callable[[Packed], tuple[Points, NDArray[np.float64]]]:
+        """See `Lexicon.answerer`."""
+        groups = np.array([scored_as(code) for code in self.languages])
+        alike, chosen = groups == groups[:, None], np.isin(self.languages, wanted)
+
+        def answer(packed: Packed) -> tuple[Points, NDArray[np.float64]]:
+            odds = np.exp(self.log_odds(packed))
+            total, masses = odds.sum(axis=1), odds @ alike
+            most = masses.max(axis=1)
+            lanes = np.where(masses == most[:, None], odds, -1).argmax(axis=1)
+            mass = odds[:, chosen].sum(axis=1) if wanted else most
+            return np.where(total > 0, lanes, -1).astype(np.int32), np.minimum(mass / np.maximum(total, 1), 1)
+
+        return answer
+
+    def string_answerer(self, wanted: Sequence[str]) -> Callable[[str], tuple[int, float]]:
+        answer = self.answerer(wanted)
+
+        def answer_one(text: str) -> tuple[int, float]:
+            lanes, probabilities = answer(pack([text]))
+            return lanes.item(), probabilities.item()
+
+        return answer_one
+
+    def word_evidence(self, text: str) -> tuple[list[str], NDArray[Any], NDArray[Any]]:
+        """See `Lexicon.word_evidence`. Features cross words, so each gets what its arrival changes."""
+        words = text.split()
+        start = np.pad(self.slope * self.biases, (len(self.languages) - len(self.biases), 0))
+        so_far = self.log_odds(pack([" ".join(words[: count + 1]) for count in range(len(words))]))
+        return (
+            words,
+            start,
+            np.diff(np.where(np.isfinite(so_far), so_far, start), axis=0, prepend=start[None]),
+        )
+
+    def unknown_words(self, texts: Any) -> None:
+        """Hashed weights do not say which words they know."""

@@ -1,0 +1,48 @@
+"""How the kernels are compiled. This is the only module that touches Numba's private parts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from numba import njit, typeof
+
+# Kernels check no bounds and allocate nothing, so they need no reference counts. Leaving out the wrappers
+# that nobody calls shortens compilation.
+_LEAN: dict[str, Any] = {"no_cfunc_wrapper": True, "error_model": "numpy", "_nrt": False}
+
+inner = njit(no_cpython_wrapper=True, forceinline=True, **_LEAN)
+
+
+def _stamp() -> str:
+    """Numba's cache notices changes only in a kernel's own file, but kernels call those of other files."""
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
+    return sha256(b"".join(each for each in sources if b"tweetlang.text.compiling" in each)).hexdigest()
+
+
+_STAMP = _stamp()
+
+
+def compiler(**options: Any) -> Callable[[Any], Any]:
+    def decorate(function: Any) -> Any:
+        kernel = njit(**_LEAN | options)(function)
+        with suppress(RuntimeError):  # no folder can be written, so each process compiles for itself
+            kernel.enable_caching()
+            kernel._cache._cache_file._version += _STAMP
+        return kernel
+
+    return decorate
+
+
+compiled = compiler(nogil=True)
+compiled_with_gil = compiler()
+# Sums may be reordered, which lets them use vector instructions.
+compiled_for_vectors = compiler(nogil=True, fastmath={"reassoc", "nsz", "nnan", "ninf", "arcp"})
+
+
+def bind(kernel: Any, *example: Any) -> Callable[..., Any]:
+    """The kernel without the check of its arguments' types, which must always be those of the example."""
+    return kernel.compile(tuple(map(typeof, example)))

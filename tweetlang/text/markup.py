@@ -1,0 +1,159 @@
+"""The kernels that look a text up in the alphabet and blank what is not language.
+
+tests/plain_features.py states the same rules in plain Python.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from numba import uint32 as u32
+from numba import uint64 as u64
+
+from tweetlang.text.alphabet import CHAR, LATIN, SCRIPT, SIGN
+from tweetlang.text.compiling import inner
+from tweetlang.text.packing import Points
+
+SPACE, HASH, DOLLAR, AMPERSAND, PLUS, DASH, DOT, SLASH, COLON, SEMICOLON, EQUALS = map(ord, " #$&+-./:;=")
+AT, UNDERSCORE, A, Z, H, P, S, T, ZERO, NINE, TILDE = map(ord, "@_azhpst09~")
+LONGEST_CASHTAG = 6
+
+
+@inner
+def char_at(line: Points, at: int) -> Any:
+    return line[u64(at)] & CHAR
+
+
+@inner
+def knows_all_markup(table: Points) -> Any:
+    """The alphabet of a model in format 1 knows only mentions, ASCII links and entities."""
+    return table[COLON] & SIGN != 0
+
+
+@inner
+def _alphanumeric(char: int) -> Any:
+    return (u32(char - A) <= Z - A) | (u32(char - ZERO) <= NINE - ZERO)
+
+
+@inner
+def _name_start(line: Points, end: int, mail: bool) -> int:
+    """Where the host name, or the first part of a mail address, that ends here starts."""
+    while end > 0:
+        char = char_at(line, end - 1)
+        joins = (char == DOT) | (char == DASH) | (mail & ((char == UNDERSCORE) | (char == PLUS)))
+        if not (_alphanumeric(char) | joins):
+            break
+        end -= 1
+    return end
+
+
+@inner
+def _mention(line: Points, at: int, mail: bool) -> tuple[int, int]:
+    """@name, @name.bsky.social, @name@server.org or name@server.org."""
+    end, ahead, dotted = at, at + 1, False
+    while True:
+        char = char_at(line, ahead)
+        if _alphanumeric(char) | (char == UNDERSCORE):
+            end = ahead + 1
+        elif ahead != end or not ((char == DOT) | (char == DASH) | (char == AT)):
+            return _name_start(line, at, True) if dotted & mail else at, end
+        else:
+            dotted |= (char == DOT) & _alphanumeric(char_at(line, ahead + 1))
+        ahead += 1
+
+
+@inner
+def _entity_end(line: Points, at: int) -> int:
+    """Past &amp; or &#39; and the like; `at` itself if this is only an ampersand."""
+    start = ahead = at + 1 + (char_at(line, at + 1) == HASH)
+    while _alphanumeric(char_at(line, ahead)):
+        ahead += 1
+    return ahead + 1 if char_at(line, ahead) == SEMICOLON and 2 <= ahead - start <= 6 else at
+
+
+@inner
+def _shortcode_end(line: Points, at: int) -> int:
+    """Past :smiling_cat:; `at` itself if this is only a colon."""
+    ahead = at + 1
+    char = char_at(line, ahead)
+    while _alphanumeric(char) | (char == UNDERSCORE) | (char == DASH):
+        ahead += 1
+        char = char_at(line, ahead)
+    return (
+        ahead + 1 if char == COLON and ahead > at + 2 and not _alphanumeric(char_at(line, ahead + 1)) else at
+    )
+
+
+@inner
+def _cashtag_end(line: Points, at: int) -> int:
+    """Past $SHOP; `at` itself if this is only a dollar sign."""
+    ahead = at + 1
+    while A <= char_at(line, ahead) <= Z:
+        ahead += 1
+    return ahead if at + 1 < ahead <= at + 1 + LONGEST_CASHTAG else at
+
+
+@inner
+def _link_start(line: Points, slash: int) -> int:
+    """Where the http:, https: or host name before a slash starts; `slash` itself if there is none."""
+    if slash >= 5 and char_at(line, slash - 1) == COLON:
+        at = slash - 5 - (char_at(line, slash - 2) == S)
+        scheme = at >= 0 and char_at(line, at) == H and char_at(line, at + 3) == P
+        return at if scheme and char_at(line, at + 1) == T and char_at(line, at + 2) == T else slash
+    at = slash
+    while at > 0 and A <= char_at(line, at - 1) <= Z:
+        at -= 1
+    return (
+        slash if slash - at < 2 or at == 0 or char_at(line, at - 1) != DOT else _name_start(line, at, False)
+    )
+
+
+@inner
+def _link_end(line: Points, end: int, any_path: bool) -> int:
+    """Japanese follows a link without a space, so other scripts belong to it only as a part of its path."""
+    while u32(char_at(line, end) - SPACE - 1) < TILDE - SPACE:
+        end += 1
+    script = line[u64(end)] & SCRIPT
+    if script and any_path:
+        last = char_at(line, end - 1)
+        parted = (last == SLASH) | (last == UNDERSCORE) | (last == DASH) | (last == EQUALS) | (last == HASH)
+        while (parted | (script == LATIN)) & (char_at(line, end) != SPACE):
+            end += 1
+    return end
+
+
+@inner
+def strip_markup(text: Points, table: Points, line: Points, signs: Points) -> tuple[int, int]:
+    """Look the text up into `line`, and blank its markup. Returns its length, and how many signs are left.
+
+    `signs` gets the places of those: each # and @ that is no part of any markup.
+    """
+    size = count = 0
+    last = u32(len(table) - 1)
+    for index in range(len(text)):
+        entry = table[u64(min(u32(text[u64(index)]), last))]
+        line[u64(size)], signs[u64(count)] = entry, size
+        count += entry & SIGN != 0
+        size += entry != 0
+    line[u64(size)] = line[u64(size + 1)] = SPACE
+
+    everything, left = knows_all_markup(table), 0
+    for sign in range(count):
+        start = end = int(signs[u64(sign)])
+        char = char_at(line, start)
+        if char == SPACE:
+            continue
+        if char == AT:
+            start, end = _mention(line, start, everything)
+        elif char == SLASH:
+            start = _link_start(line, end)
+            end = _link_end(line, end, everything) if start < end else end
+        elif char == AMPERSAND:
+            end = _entity_end(line, start)
+        elif char != HASH and not (start and _alphanumeric(char_at(line, start - 1))):
+            end = _shortcode_end(line, start) if char == COLON else _cashtag_end(line, start)
+        for at in range(start, end):
+            line[u64(at)] = SPACE
+        signs[u64(left)] = start
+        left += (start == end) & ((char == AT) | (char == HASH))
+    return size, left

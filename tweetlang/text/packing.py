@@ -1,0 +1,151 @@
+"""Texts as the kernels take them: code points end to end, from Python strings or from Arrow's buffers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import types
+from numba import uint64 as u64
+from numpy.typing import NDArray
+
+from tweetlang.text.compiling import compiled, compiled_with_gil
+from tweetlang.text.vectors import widen
+
+Points = NDArray[np.int32]
+
+LONGEST_TEXT = 10_000  # code points; the rest of a longer text is not read
+CHUNK = 1024  # texts for one call of a kernel: few enough to stay in the processor's cache
+
+_OBJECT, _SIZE = types.intp, types.intp
+_list_item: Any = types.ExternalFunction("PyList_GetItem", _OBJECT(_OBJECT, _SIZE))
+_clear_error: Any = types.ExternalFunction("PyErr_Clear", types.void())
+string_length: Any = types.ExternalFunction("PyUnicode_GetLength", _SIZE(_OBJECT))
+copy_string: Any = types.ExternalFunction(
+    "PyUnicode_AsUCS4", _OBJECT(_OBJECT, types.uintp, _SIZE, types.intc)
+)
+
+
+class Packed(NamedTuple):
+    points: Points
+    lengths: NDArray[np.int64]  # each at most LONGEST_TEXT
+
+
+def pack(texts: Any) -> Packed:
+    """Any column of texts. A missing one is empty."""
+    return _pack_strings(texts) if isinstance(texts, list) else _pack_arrow(texts)
+
+
+def chunks(texts: Any, size: int = CHUNK) -> Iterator[Packed]:
+    column = as_column(texts)
+    return (pack(column[part]) for part in stretches(column, size))
+
+
+def stretches(column: Any, size: int = CHUNK) -> Iterator[slice]:
+    """Threads may share it."""
+    return map(slice, range(0, len(column), size), range(size, len(column) + size, size))
+
+
+def as_column(texts: Any) -> Any:
+    """Something that can be sliced and then packed: a list, or a column whose memory is Arrow's."""
+    if isinstance(texts, list):
+        return texts
+    library = type(texts).__module__.partition(".")[0]
+    if isinstance(texts, bytes | dict) or hasattr(type(texts), "columns"):
+        raise TypeError(f"Expected a text, or a list or Series of texts, not {type(texts).__name__}.")
+    if library == "polars" and str(texts.dtype) == "String":
+        return texts
+    if library == "pandas" and hasattr(getattr(texts, "array", None), "_pa_array"):
+        return as_column(texts.array.__arrow_array__())
+    if library == "pyarrow":
+        return texts if str(texts.type) in ("string", "large_string", "string_view") else texts.to_pylist()
+    return texts.tolist() if hasattr(texts, "tolist") else list(texts)
+
+
+def text_or_nothing(value: object) -> str:
+    """None, NaN, NA and numbers hold no words."""
+    if isinstance(value, str):
+        return value[:LONGEST_TEXT]
+    if isinstance(value, Iterable):
+        raise TypeError(f"Expected a text, not {type(value).__name__}.")
+    return ""
+
+
+def _pack_strings(texts: list[Any]) -> Packed:
+    lengths = np.empty(len(texts), np.int64)
+    size = _measure_strings(id(texts), lengths)
+    if size < 0:
+        return _pack_strings(list(map(text_or_nothing, texts)))
+    points = np.empty(size, np.int32)
+    _copy_strings(id(texts), lengths, points)
+    return Packed(points, lengths)
+
+
+@compiled_with_gil
+def _measure_strings(texts: int, lengths: NDArray[np.int64]) -> int:
+    """The sum of the lengths, or -1 if a text is too long or no string."""
+    size = 0
+    for at in range(len(lengths)):
+        lengths[at] = length = string_length(_list_item(texts, at))
+        if not 0 <= length <= LONGEST_TEXT:
+            _clear_error()
+            return -1
+        size += length
+    return size
+
+
+@compiled_with_gil
+def _copy_strings(texts: int, lengths: NDArray[np.int64], points: Points) -> None:
+    address = points.ctypes.data
+    for at in range(len(lengths)):
+        copy_string(_list_item(texts, at), address, lengths[at], 0)
+        address += u64(4 * lengths[at])
+
+
+def _pack_arrow(texts: Any) -> Packed:
+    import pyarrow as pa
+
+    column = texts.to_arrow() if hasattr(texts, "to_arrow") else texts
+    if isinstance(column, pa.ChunkedArray):
+        column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    if column.type != pa.large_string():
+        column = column.cast(pa.large_string())
+    if column.null_count:
+        column = column.fill_null("")
+    _, offsets, data = column.buffers()
+    bounds = np.frombuffer(offsets, np.int64, len(column) + 1, 8 * column.offset).copy()
+    utf8 = np.frombuffer(data or b"", np.uint8)
+    utf8.flags.writeable = False
+    room = min(bounds[-1] - bounds[0], len(column) * LONGEST_TEXT) + 32
+    packed = Packed(np.empty(room, np.int32), np.empty(len(column), np.int64))
+    _decode(utf8, bounds, *packed)
+    return packed
+
+
+@compiled
+def _decode(utf8: NDArray[np.uint8], bounds: NDArray[np.int64], points: Points, lengths: Any) -> None:
+    """Arrow's strings are valid UTF-8."""
+    size = 0
+    for text in range(len(lengths)):
+        at, end, start = bounds[text], bounds[text + 1], size
+        while at < end and size - start < LONGEST_TEXT:
+            lead = np.int32(utf8[u64(at)])
+            if lead < 0x80:
+                points[u64(size)] = lead
+                plain = min(widen(utf8, at, points[size:]), end - at) if at + 16 <= len(utf8) else 1
+                at, size = at + plain, size + plain
+                continue
+            point = lead & 0x1F if lead < 0xE0 else lead & 0x0F if lead < 0xF0 else lead & 0x07
+            point = point << 6 | utf8[u64(at + 1)] & 0x3F
+            at += 2
+            if lead >= 0xE0:
+                point = point << 6 | utf8[u64(at)] & 0x3F
+                at += 1
+                if lead >= 0xF0:
+                    point = point << 6 | utf8[u64(at)] & 0x3F
+                    at += 1
+            points[u64(size)] = point
+            size += 1
+        size = min(size, start + LONGEST_TEXT)
+        lengths[text] = size - start

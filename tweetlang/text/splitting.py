@@ -1,0 +1,197 @@
+"""The kernels that find a text's words: the one place where a word is defined.
+
+tests/plain_features.py states the same rules in plain Python.
+"""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import uint64 as u64
+from numpy.typing import NDArray
+
+from tweetlang.text.alphabet import (
+    CHAR,
+    DENSE,
+    FOREIGN,
+    HAN,
+    HUMP,
+    IN_PLACE,
+    IN_TAG,
+    SCRIPT,
+    TAG,
+    UNSPACED,
+    UPPER,
+)
+from tweetlang.text.compiling import compiled, inner
+from tweetlang.text.markup import AT, HASH, SPACE, ZERO, char_at, knows_all_markup, strip_markup
+from tweetlang.text.packing import LONGEST_TEXT, Points
+
+Floats = NDArray[np.float32]
+Keys = NDArray[np.uint64]
+
+PLAIN, NAME, HASHTAG, PLACE = range(4)  # a word's kind, which indexes the array of weights
+HASHTAGS_AT_MOST = 0.5  # all of a text's hashtags weigh at most this much of its other words
+LONGEST, MOST_SPANS = 40, 8  # letters of a word that are spelled, and words that it may amount to
+ROOM = LONGEST_TEXT + 16  # in each array of `Words`, for one text
+
+CLOSE = ord(")")
+BASE = 0x9E3779B97F4A7C15  # a word's key is its letters as the digits of a number in this base
+_RETWEET = (ord("r") * BASE + ord("t")) % 2**64
+_RUN = SCRIPT | HUMP  # where these bits change, a word ends
+
+
+class Words(NamedTuple):
+    """The words of some texts. Word n is `line[starts[n] : ends[n]]`, in entries of the alphabet."""
+
+    line: Points
+    starts: Points
+    ends: Points
+    kinds: Points
+    keys: Keys
+    weights: Floats
+
+    @classmethod
+    def empty(cls, room: int = ROOM) -> Words:
+        line, starts, ends, kinds = np.empty((4, room), np.int32)
+        return cls(line, starts, ends, kinds, np.empty(room, np.uint64), np.empty(room, np.float32))
+
+
+@inner
+def mixed(key: Any) -> Any:
+    """A key as a hash, whose high bits are the good ones."""
+    return u64(key ^ (key >> u64(29))) * u64(BASE)
+
+
+@inner
+def spans(word: Points) -> Any:
+    """How many words a run of letters amounts to: several, in scripts that use no spaces."""
+    script = word[0] & SCRIPT
+    letters = 3 if word[0] & DENSE else 6 if UNSPACED[0] <= script <= UNSPACED[1] else 0
+    return np.float32(min(max(len(word) / letters, 1), MOST_SPANS) if letters else 1)
+
+
+@inner
+def after(words: Words, letters: int, count: int) -> Words:
+    """What is left of the arrays for further texts."""
+    return Words(
+        words.line[letters:],
+        words.starts[count:],
+        words.ends[count:],
+        words.kinds[count:],
+        words.keys[count:],
+        words.weights[count:],
+    )
+
+
+@inner
+def _mark_tags_and_places(line: Points, size: int, signs: Points) -> None:
+    """A hashtag is cut at its capitals. A place runs from "@ " to a closing bracket."""
+    place_end = 0
+    for sign in signs:
+        at = sign + 1
+        if char_at(line, sign) == HASH:
+            hump = 0
+            while line[u64(at)] & TAG:
+                entry = line[u64(at)]
+                hump ^= HUMP if entry & ~line[u64(at - 1)] & UPPER else 0
+                line[u64(at)] = entry | IN_TAG | hump if entry & SCRIPT else entry
+                at += 1
+        elif char_at(line, sign) == AT and line[u64(at)] == SPACE and at > place_end:
+            while at < size and char_at(line, at) != CLOSE:
+                line[u64(at)] |= IN_PLACE if line[u64(at)] & SCRIPT else 0
+                at += 1
+            place_end = at
+
+
+@inner
+def _find_runs(line: Points, size: int, ends: Points, keys: Keys) -> int:
+    """Runs of letters of one script, and of all else between them. Stretched letters are cut to two."""
+    count = length = before = 0
+    previous = line[0] & _RUN
+    key = u64(0)
+    for read in range(size + 1):
+        entry = line[u64(read)]
+        changed = entry ^ previous
+        if (changed | (entry ^ before)) & (CHAR | _RUN) | entry & FOREIGN | (entry & SCRIPT == 0) == 0:
+            continue
+        edge = changed & _RUN != 0
+        ends[u64(count)], keys[u64(count)] = length, key
+        count += edge
+        key = key * (u64(0) if edge else u64(BASE)) + u64(entry & CHAR)
+        line[u64(length)] = entry
+        length += 1
+        previous, before = entry, previous
+    return count
+
+
+@inner
+def _is_part_of_a_face(entry: Any) -> Any:
+    return entry & (SCRIPT | DENSE) == DENSE
+
+
+@inner
+def split(text: Points, table: Points, by_kind: Floats, words: Words) -> tuple[int, np.float32]:
+    """Find a text's words. Returns how many there are, and the sum of their weights."""
+    line, starts, ends, kinds, keys, weights = words
+    size, signs = strip_markup(text, table, line, starts)
+    _mark_tags_and_places(line, size, starts[:signs])
+    count = end = 0
+    total = np.float32(0)
+    for run in range(_find_runs(line, size, ends, keys)):
+        start, end, key = end, ends[u64(run)], keys[u64(run)]
+        first, second = line[u64(start)], line[u64(start + 1)]
+        if not first & SCRIPT:
+            continue
+        capital = (first & ~second & UPPER != 0) & (second & SCRIPT != 0) & (count > 0)
+        kind = HASHTAG if first & IN_TAG else PLACE if first & IN_PLACE else NAME * capital
+        in_a_face = _is_part_of_a_face(second) | _is_part_of_a_face(line[u64(max(start - 1, 0))])
+        in_a_face &= (end - start == 1) & (first & SCRIPT != HAN)
+        kept = (key != u64(_RETWEET)) & (by_kind[u64(kind)] != 0) & (not in_a_face)
+        at = u64(count)
+        starts[at], ends[at], kinds[at], keys[at], weights[at] = start, end, kind, key, by_kind[u64(kind)]
+        total += by_kind[u64(kind)] * np.float32(kept)
+        count += kept
+    if signs and knows_all_markup(table):
+        total = _limit_hashtags(kinds[:count], weights)
+    return count, total
+
+
+@inner
+def _limit_hashtags(kinds: Points, weights: Floats) -> np.float32:
+    tags = others = np.float32(0)
+    for word in range(len(kinds)):
+        tags += weights[u64(word)] * np.float32(kinds[u64(word)] == HASHTAG)
+        others += weights[u64(word)] * np.float32(kinds[u64(word)] != HASHTAG)
+    most = np.float32(HASHTAGS_AT_MOST) * others
+    if others == 0 or tags <= most:
+        return tags + others
+    for word in range(len(kinds)):
+        weights[u64(word)] *= most / tags if kinds[u64(word)] == HASHTAG else np.float32(1)
+    return most + others
+
+
+# One compiled copy for the kernels whose speed does not hang on it, which shortens their compilation.
+split_apart = compiled(split.py_func)
+
+
+@compiled
+def write_words(
+    points: Points, lengths: Any, table: Points, by_kind: Floats, words: Words, out: Points
+) -> int:
+    """Write each text as a line of words: a digit for the kind, letters, a space. Returns the size."""
+    start = written = 0
+    for length in lengths:
+        count, _ = split_apart(points[start : start + length], table, by_kind, words)
+        start += length
+        for word in range(count):
+            out[written] = ZERO + words.kinds[word]
+            for at in range(words.starts[word], words.ends[word]):
+                written += 1
+                out[written] = char_at(words.line, at)
+            out[written + 1] = SPACE
+            written += 2
+        out[written] = 10
+        written += 1
+    return written

@@ -1,0 +1,182 @@
+"""Texts as numbered words."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import uint64 as u64
+from numpy.typing import NDArray
+
+from tweetlang.columns import join
+from tweetlang.text.alphabet import CHAR, DENSE, SCRIPT
+from tweetlang.text.compiling import compiled, inner
+from tweetlang.text.features import Featuriser
+from tweetlang.text.packing import Points, as_column, chunks
+from tweetlang.text.splitting import LONGEST, Floats, Keys, Words, mixed, spans, split_apart
+
+Bounds = NDArray[np.int64]
+
+_CHUNK = 16384
+
+
+class Vocabulary(NamedTuple):
+    """Distinct words. Word n is spelled `letters[bounds[n] : bounds[n + 1]]`, in entries of the alphabet."""
+
+    keys: Keys
+    bounds: Bounds
+    letters: Points
+    spans: Floats
+
+    @property
+    def size(self) -> int:
+        return len(self.keys)
+
+    @property
+    def scripts(self) -> Points:
+        return self.letters[self.bounds[:-1]] & SCRIPT
+
+    def take(self, words: NDArray[Any]) -> Vocabulary:
+        lengths = np.diff(self.bounds)[words]
+        bounds = np.r_[0, lengths.cumsum()]
+        places = np.repeat(self.bounds[words] - bounds[:-1], lengths) + np.arange(bounds[-1])
+        return Vocabulary(self.keys[words], bounds, self.letters[places], self.spans[words])
+
+    def join(self, other: Vocabulary) -> Vocabulary:
+        return join([self, other._replace(bounds=other.bounds[1:] + self.bounds[-1])])
+
+
+class Tokens(NamedTuple):
+    """Each text's words. Text n has the tokens from `bounds[n]` up to `bounds[n + 1]`."""
+
+    bounds: Bounds
+    words: Points
+    kinds: NDArray[np.int8]
+    weights: Floats
+
+    @property
+    def totals(self) -> Floats:
+        """The weight of each text's words."""
+        return np.diff(np.r_[0, self.weights.cumsum(dtype=float)][self.bounds]).astype(np.float32)
+
+    def spread(self, of_texts: NDArray[Any]) -> NDArray[Any]:
+        """Each text's value, for each of its tokens."""
+        return np.repeat(of_texts, np.diff(self.bounds))
+
+
+def tokenise(texts: Any, featuriser: Featuriser, distinct: bool = True) -> tuple[Tokens, Vocabulary]:
+    """Words are numbered in the order in which they first occur. If `distinct`, a text has each once."""
+    texts = as_column(texts)
+    vocabulary = Vocabulary(np.zeros(1, "u8"), np.zeros(1, "i8"), np.zeros(1, "i4"), np.zeros(1, "f4"))
+    tokens = Tokens(np.zeros(len(texts) + 1, np.int64), *(np.zeros(0, kind) for kind in "ibf"))
+    slots, words = np.zeros(2, np.int32), Words.empty()
+    size = done = 0
+    for points, lengths in chunks(texts, _CHUNK):
+        room = len(points) + 1
+        for array in (vocabulary.keys, vocabulary.bounds, vocabulary.spans):
+            _grow(array, size + room)
+        _grow(vocabulary.letters, vocabulary.bounds[size] + room)
+        for column in tokens[1:]:
+            _grow(column, tokens.bounds[done] + room)
+        if len(slots) < 1.5 * (size + room):
+            slots = _slots(vocabulary.keys[:size], 2 * (size + room))
+        part = tokens._replace(bounds=tokens.bounds[done:])
+        size = _tokenise(
+            points,
+            lengths,
+            featuriser.table,
+            featuriser.by_kind,
+            words,
+            slots,
+            vocabulary,
+            size,
+            part,
+            distinct,
+        )
+        done += len(lengths)
+    for column in tokens[1:]:
+        column.resize(tokens.bounds[-1], refcheck=False)
+    keys, bounds, letters, word_spans = vocabulary
+    return tokens, Vocabulary(keys[:size], bounds[: size + 1], letters[: bounds[size]], word_spans[:size])
+
+
+def number(keys: Keys) -> tuple[Points, Keys]:
+    """A number for each key, and the distinct keys by their numbers."""
+    numbers, distinct = np.empty(len(keys), np.int32), np.empty(len(keys), np.uint64)
+    size = _number(keys, np.zeros(2 << len(keys).bit_length(), np.int32), distinct, numbers)
+    return numbers, distinct[:size]
+
+
+def places_in(known: Keys, keys: Keys) -> Points:
+    """Where each key stands among the distinct `known` ones, or -1."""
+    numbers = number(np.concatenate([known, keys]))[0][len(known) :]
+    return np.where(numbers < len(known), numbers, np.int32(-1))
+
+
+def _grow(array: NDArray[Any], size: int) -> None:
+    if len(array) < size:
+        array.resize(size + len(array) // 4, refcheck=False)
+
+
+def _slots(keys: Keys, least: int) -> Points:
+    slots = np.zeros(1 << least.bit_length(), np.int32)
+    _number(keys, slots, keys.copy(), np.empty(len(keys), np.int32))
+    return slots
+
+
+@inner
+def _number_of(key: Any, slots: Points, keys: Keys, size: int) -> int:
+    """The key's number, which is `size` if it is new. A slot holds a number plus one."""
+    slot = np.int64(mixed(key) >> u64(33)) & (len(slots) - 1)
+    while slots[u64(slot)] and keys[u64(slots[u64(slot)] - 1)] != key:
+        slot = (slot + 1) & (len(slots) - 1)
+    if not slots[u64(slot)]:
+        slots[u64(slot)], keys[u64(size)] = size + 1, key
+    return slots[u64(slot)] - 1
+
+
+@compiled
+def _number(keys: Keys, slots: Points, distinct: Keys, numbers: Points) -> int:
+    size = 0
+    for at in range(len(keys)):
+        numbers[at] = _number_of(keys[at], slots, distinct, size)
+        size += numbers[at] == size
+    return size
+
+
+@compiled
+def _tokenise(
+    points: Points,
+    lengths: Bounds,
+    table: Points,
+    by_kind: Floats,
+    words: Words,
+    slots: Points,
+    vocabulary: Vocabulary,
+    size: int,
+    tokens: Tokens,
+    distinct: bool,
+) -> int:
+    start = 0
+    for text in range(len(lengths)):
+        count, _ = split_apart(points[start : start + lengths[text]], table, by_kind, words)
+        start += lengths[text]
+        first = last = tokens.bounds[text]
+        for word in range(count):
+            found = _number_of(words.keys[word], slots, vocabulary.keys, size)
+            if found == size:
+                letters, end = words.line[words.starts[word] : words.ends[word]], vocabulary.bounds[size]
+                for entry in letters[:LONGEST]:
+                    vocabulary.letters[end] = entry & (CHAR | SCRIPT | DENSE)
+                    end += 1
+                vocabulary.bounds[size + 1], vocabulary.spans[size] = end, spans(letters)
+                size += 1
+            at = first if distinct else last
+            while at < last and tokens.words[at] != found:
+                at += 1
+            if at == last or words.weights[word] > tokens.weights[at]:
+                tokens.words[at], tokens.kinds[at] = found, words.kinds[word]
+                tokens.weights[at] = words.weights[word]
+            last += at == last
+        tokens.bounds[text + 1] = last
+    return size
