@@ -85,7 +85,13 @@ def test_every_shipped_config_runs(tmp_path, store):
             text = "# @package _global_\n" + yaml.dump({"defaults": defaults})
             (presets / f"{path.parent.name}_{path.stem}.yaml").write_text(text)
     every = [path.stem for path in [*presets.iterdir(), *CONF.glob("experiment/*.yaml")]]
-    small = ["data.demo_size=600", "train.shuffles=2", "train.bits=16", "mixture.samples=2000"]
+    small = [
+        "data.demo_size=1500",
+        "relabel.top_k=10",
+        "train.shuffles=2",
+        "train.bits=16",
+        "mixture.samples=2000",
+    ]
     forked("run", "-m", "-cd", "own", f"experiment={','.join(every)}", *small, cwd=tmp_path, check=True)
 
     client = store(tmp_path)
