@@ -93,6 +93,10 @@ class Yardstick:
         """How many groups hold one of these posts."""
         return len(np.unique(self.groups[self.rows & np.asarray(posts, bool)]))
 
+    def weigh(self, posts: ArrayLike) -> int:
+        """How many posts these are, where a whole group weighs as one."""
+        return round(self._by_group(posts).sum())
+
     def value(self, right: ArrayLike) -> float:
         return float(_ratio(self._terms(right).sum(axis=0)))
 

@@ -165,11 +165,11 @@ def confirmation(board: Board) -> str:
     if report.one_target:
         right, is_target = board.entries[0].right, report.answers.astype(bool)
         findings.append(
-            f"finds {report.count(right & is_target):,} of the {report.count(is_target):,} in "
-            f"{name(board.entries[0].run.target)} and takes {report.count(~right & ~is_target):,} others"
+            f"finds {report.weigh(right & is_target):,} of the {report.weigh(is_target):,} in "
+            f"{name(board.entries[0].run.target)} and takes {report.weigh(~right & ~is_target):,} others"
         )
     else:
-        findings.append(f"gets {report.count(~board.entries[0].right):,} wrong")
+        findings.append(f"gets {report.weigh(~board.entries[0].right):,} wrong")
     return f"On the report half, {posts(report)} that had no say in the choice, it {'; it '.join(findings)}."
 
 
