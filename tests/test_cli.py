@@ -237,7 +237,11 @@ def test_filter_can_leave_cells_unchanged_and_adds_no_header(run):
 
 @pytest.mark.parametrize(
     ("table", "hint"),
-    [("id,Post Words,lang\n1,hello there,en\n", "'Post Words'"), ("1,good day\n2,we lost\n3,late\n", "'2'")],
+    [
+        ("id,Post Words,lang\n1,hello there,en\n", "'Post Words'"),
+        ("1,good day\n2,we lost\n3,late\n", "'2'"),
+        ("1,good day\n2,we lost\n3,late\nmood,tweet\n4,fine\n", "look like posts"),
+    ],
 )
 def test_a_table_without_a_name_is_not_taken_for_plain_text(run, table, hint):
     code, output, messages = run("predict table", {"table": table})

@@ -307,3 +307,7 @@ def test_parquet_that_repeats_a_huge_value_meets_a_limit(folder):
     pq.write_table(pa.table({"text": column}), folder / "a.parquet", compression="zstd", store_schema=False)
     with pytest.raises(TweetlangError, match="limit of 1,000 times its size"):
         read_posts(folder / "a.parquet")
+
+
+def test_a_post_does_not_choose_the_delimiter_of_one_column(folder):
+    assert read(folder, "tweet\nso it goes :|\n").posts["text"].to_list() == ["so it goes :|"]

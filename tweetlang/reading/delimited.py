@@ -60,13 +60,10 @@ def readings_of(head: bytes, member: Member) -> list[Reading]:
 
 def find_layout(readings: list[Reading], fields: Fields) -> Layout | None:
     """The line and delimiter that give the most convincing header."""
-    headings = ((reading, find_heading(reading.names, fields)) for reading in _likeliest_first(readings))
-    layouts = [Layout(reading, heading) for reading, heading in headings if heading]
-    if layouts and not layouts[0].heading.line:
-        return layouts[0]
-    return max(
-        (each for each in layouts if each.heading.line), key=lambda each: each.heading.score, default=None
-    )
+    is_numbered = (fields.text or "").isdecimal()  # then any delimiter finds the column
+    candidates = _likeliest_first(readings)[:1] if is_numbered else readings
+    layouts = [Layout(each, heading) for each in candidates if (heading := find_heading(each.names, fields))]
+    return max(layouts, key=lambda layout: layout.heading.score, default=None)
 
 
 def missing_header(readings: list[Reading], fields: Fields) -> NotPosts:

@@ -93,8 +93,10 @@ def looks_tabular(rows: Sequence[Names]) -> bool:
         return False
     if any(usual_columns(first)[1:]) and (below or sum(map(bool, usual_columns(first))) > 1):
         return True
-    kinds = [set(column) for column in zip(*(_kinds(r) for r in below if len(r) == len(first)), strict=True)]
-    return len(below) > 1 and ({"number"} in kinds or {"code"} in kinds)
+    columns = zip(*(_kinds(row) for row in below if len(row) == len(first)), strict=True)
+    return len(below) > 1 and any(
+        4 * column.count(kind) >= 3 * len(below) for column in columns for kind in ("number", "code")
+    )
 
 
 def _numbered(rows: Sequence[Names], fields: Fields) -> Heading | None:
