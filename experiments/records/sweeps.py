@@ -64,16 +64,14 @@ class Sweep:
         options = ["--config-dir", self.config_dir] if self.config_dir else []
         return options + [f"{key}={value}" for key, value in choices.items() if key not in left_out]
 
-    def store_report(self, page: str, note: str | None = None) -> None:
-        """Keep the report in the record and in the runs that this sweep made. `note` is Markdown."""
+    def store_report(self, page: str) -> None:
+        """Keep the report in the record and in the runs that this sweep made."""
         client = self.runs[0].client
         holders = [run.id for run in self.runs if run.tags["sweep"] == self.id]
         with scratch_folder() as folder:
             (folder / REPORT_ARTIFACT).write_text(page, "utf-8")
             for holder in filter(None, [self.record, *holders]):
                 client.log_artifact(holder, str(folder / REPORT_ARTIFACT))
-        if note and self.record:
-            client.set_tag(self.record, "mlflow.note.content", note)
 
 
 def records_experiment() -> str:

@@ -9,7 +9,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 
 _INCIDENTAL = ("data.", "eval.", "cache.", "workers", "rerun")
 _LONGEST_NAME = 250  # that MLflow's databases hold
-_VISIBLE = 17  # characters of a name in MLflow's table
+_VISIBLE = 21  # characters of a name in MLflow's table
 
 
 @dataclass(frozen=True)
@@ -24,9 +24,8 @@ def as_typed(overrides: Iterable[str]) -> dict[str, str]:
     choices = {}
     for override in OverridesParser.create().parse_overrides(list(overrides)):
         value = override.value()
-        choices[override.key_or_group] = (
-            value if isinstance(value, str) else override.get_value_element_as_str()
-        )
+        text = value if isinstance(value, str) else override.get_value_element_as_str()
+        choices[override.key_or_group] = text.lower() if isinstance(value, bool) else text
     return choices
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from experiments.command import describe, is_expected, stop_if_interrupted
+from experiments.mlflow_internals import NOTE_TAG
 from experiments.processes import clear_scratch, has_ended, is_local, scratch_folder
 from experiments.records import FINISHED, FORMAT_TAG, MEMBER_TAG, RUN_FORMAT, search
 from experiments.records.runs import FOLDER_TAG, KEY_TAG, OWNER_TAG
@@ -71,7 +72,7 @@ class Recorder:
         self.client, self.run_id = client, run_id
 
     def study(self, study: Study) -> None:
-        tags = {"truth": "none", "mlflow.note.content": f"{_as_plain_markdown(study.notes)}\n\n{_STEPS}"}
+        tags = {"truth": "none", NOTE_TAG: f"{_as_plain_markdown(study.notes)}\n\n{_STEPS}"}
         if study.truth:
             tags |= {"truth": study.truth.description, "truth_fingerprint": study.truth.fingerprint}
         set_tags(self.client, self.run_id, tags)

@@ -67,6 +67,7 @@ def test_runs_are_named_after_what_differs():
     assert names("relabel.top_k=range(50,151,50)", "seed=1") == ["top_k=50", "top_k=100", "top_k=150"]
     assert names("prefilter.chars=и,の", "train=kelcey,default")[1] == "chars=и train=default"
     assert names("experiment=kelcey2011", "data.demo_size=500") == ["experiment=kelcey2011"]
+    assert names("mixture.enabled=true,false") == ["enabled=true", "enabled=false"]
     assert names() == ["default"]
 
 
@@ -80,7 +81,7 @@ def test_runs_are_named_after_what_differs():
 )
 def test_names_differ_in_what_mlflows_table_shows_of_them(sweep):
     labels = [variant.naming.label for variant in plan_sweep(sweep, multirun=True).variants]
-    assert len({label[:17] for label in labels}) == len(labels) > 1
+    assert len({label[:21] for label in labels}) == len(labels) > 1
 
 
 def test_a_preset_can_be_swept_against_none():

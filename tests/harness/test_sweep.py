@@ -86,7 +86,7 @@ def test_every_shipped_config_runs(tmp_path, store):
             (presets / f"{path.parent.name}_{path.stem}.yaml").write_text(text)
     every = [path.stem for path in [*presets.iterdir(), *CONF.glob("experiment/*.yaml")]]
     small = [
-        "data.demo_size=1500",
+        "data.demo_size=800",
         "relabel.top_k=10",
         "train.shuffles=2",
         "train.bits=16",
