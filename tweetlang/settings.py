@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, is_dataclass
 from difflib import get_close_matches
+from numbers import Integral, Real
+from typing import Any
 
 from tweetlang.errors import TweetlangError
 from tweetlang.languages import ALL, NOT, name, normalise
+
+_SWITCHED_OFF = {"prefilter": {"rule": "none"}, "mixture": {"enabled": False}, "relabel": {"rounds": 0}}
 
 
 @dataclass
@@ -131,6 +135,45 @@ class Settings:
         check_range("seed", self.seed, 0, 2**32 - 1)
         for group in (self.features, self.prefilter, self.mixture, self.relabel, self.train):
             group.check()
+
+
+def settings_from(choices: Mapping[str, Any]) -> Settings:
+    """Checked settings from keywords: `relabel={"top_k": 50}`, `relabel__top_k` or `"relabel.top_k"`."""
+    settings = Settings()
+    for key, value in choices.items():
+        _assign(settings, "", key.replace("__", ".").split("."), value)
+    settings.check()
+    return settings
+
+
+def _assign(group: Any, prefix: str, path: list[str], value: Any) -> None:
+    key, *rest = path
+    if key not in vars(group):
+        inner = (
+            f"{name}.{each}"
+            for name, part in vars(group).items()
+            if is_dataclass(part)
+            for each in vars(part)
+        )
+        nearest = get_close_matches(key, [*vars(group), *inner], n=1, cutoff=0)[0]
+        raise TweetlangError(f"There is no setting {prefix}{key}. Did you mean {prefix}{nearest}?")
+    usual = getattr(group, key)
+    if not is_dataclass(usual):
+        kinds = {int: Integral, float: Real, type(None): str | None}.get(type(usual), type(usual))
+        if rest or not isinstance(value, kinds) or isinstance(value, bool) != isinstance(usual, bool):
+            raise TweetlangError(f"{prefix}{'.'.join(path)}={value!r} is not like its default, {usual!r}.")
+        setattr(group, key, type(usual)(value) if isinstance(usual, Real) else value)
+    elif rest:
+        _assign(usual, f"{key}.", rest, value)
+    else:
+        named = (
+            {"default": {}, "none": _SWITCHED_OFF.get(key)}.get(value) if isinstance(value, str) else value
+        )
+        named = vars(named) if type(named) is type(usual) else named
+        if not isinstance(named, Mapping):
+            raise TweetlangError(f"{key}={value!r} is not a dict of settings, such as {vars(usual)}.")
+        for each, choice in named.items():
+            _assign(usual, f"{key}.", [each], choice)
 
 
 def one_language(written: str, key: str) -> str:

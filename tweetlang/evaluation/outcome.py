@@ -91,7 +91,7 @@ def labels_table(study: Study, fit: Fit, mixture: Mixture | None) -> pl.DataFram
 def count_to_quote(labels: pl.DataFrame, target: str) -> str:
     """A sentence on how many posts are in the target language, or in any."""
     wordless = labels["label"].is_null() & (labels["language"] == UNKNOWN)
-    rest = f" {wordless.sum():,} posts have no words, and so no label." if wordless.any() else ""
+    rest = f" Without words, and so without a label: {wordless.sum():,}." if wordless.any() else ""
     if target == ALL:
         languages = labels["label"].drop_nulls().unique()
         return (

@@ -26,7 +26,7 @@ from tweetlang.method.posts import Posts, fingerprint
 from tweetlang.models.file import as_arrays, from_arrays
 from tweetlang.models.lexicon import Lexicon
 from tweetlang.progress import Progress
-from tweetlang.settings import FeatureSettings, Settings
+from tweetlang.settings import FeatureSettings, MixtureSettings, Settings
 from tweetlang.text.alphabet import alphabet
 from tweetlang.text.features import Featuriser
 
@@ -106,3 +106,13 @@ def estimate_mixture(
     else:
         lesson = make_samples(posts, lexicon, settings.mixture)
     return Mixture(posts, findings, lexicon.languages, lesson)
+
+
+def from_lists_alone() -> Lexicon:
+    """The lexicon of a mixture that has seen no post."""
+    nothing = pl.Series(dtype=pl.String)
+    posts = Posts(ALL, nothing, nothing, nothing, np.zeros(0, bool), nothing)
+    featuriser, settings = Featuriser(FeatureSettings(), 0, alphabet()), MixtureSettings()
+    return export(
+        HiddenLanguages(*observe(posts, nothing, featuriser), settings, 1, Progress()), featuriser, settings
+    )
