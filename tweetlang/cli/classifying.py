@@ -1,4 +1,4 @@
-"""`tweetlang filter` and `tweetlang predict`: classify posts as they stream by."""
+"""Classify posts as they stream by."""
 
 import gc
 import os
