@@ -18,13 +18,14 @@ from experiments.store import open_store
 from tweetlang.errors import TweetlangError
 from tweetlang.evaluation.verdicts import (
     DEFAULT_FILE,
+    Verdict,
     apply_verdicts,
-    holds_verdicts,
     read_verdicts,
     with_keys,
 )
-from tweetlang.languages import ALL, same_language
+from tweetlang.languages import ALL, NOT, same_language
 from tweetlang.reading import find_files
+from tweetlang.reading.files import holds_verdicts
 from tweetlang.tables import write_table
 
 if TYPE_CHECKING:
@@ -55,8 +56,10 @@ def export(run: Run, path: Path, reviews: Path | None, force: bool = False) -> s
     _check_destination(path, [str(source) for source in inputs if source], force)
     labels = with_keys(run.table("labels.parquet"))
     labels = _without_verdicts(labels) if "unreviewed" in labels.columns else _from_format_1(labels, run)
-    verdicts = apply_verdicts(read_verdicts(reviews) if reviews else [], labels, run.target)
-    labels = _with_verdicts(labels, verdicts, run.target)
+    verdicts = read_verdicts(reviews) if reviews else []
+    labels = _with_verdicts(labels, apply_verdicts(verdicts, labels, run.target), run.target)
+    if run.target == ALL:
+        labels = _without_ruled_out(labels, verdicts)
     write_table(labels.select(*COLUMNS, *SINCE_FORMAT_2), path)
     changed = len(labels.filter(differ(labels, "label", "given")))
     added = (labels["label"].is_not_null() & labels["given"].is_null()).sum()
@@ -77,6 +80,7 @@ def _without_verdicts(labels: pl.DataFrame) -> pl.DataFrame:
     locked = pl.col("unreviewed").is_not_null() | pl.col("stage").eq_missing("review")
     changed = differ(labels, "unreviewed", "given").fill_null(pl.col("unreviewed").is_not_null())
     return labels.with_columns(
+        locked=locked,
         label=pl.when(locked).then("unreviewed").otherwise("label"),
         stage=pl.when(locked).then(pl.when(changed).then(pl.lit("method"))).otherwise("stage"),
     )
@@ -93,6 +97,7 @@ def _from_format_1(labels: pl.DataFrame, run: Run) -> pl.DataFrame:
         used = apply_verdicts(read_verdicts(reviews, until=started), labels, run.target)
         locked |= pl.col("id").is_in(used.filter(pl.col("queue") != "copy")["id"].implode())
     return labels.with_columns(
+        locked=locked,
         label=pl.when(pl.col("worded") & ~locked).then("label"),
         stage=pl.when(locked).then(pl.lit("withdrawn")).when("worded").then("stage"),
         predicted=pl.col("score") >= 0.5,
@@ -103,17 +108,44 @@ def _from_format_1(labels: pl.DataFrame, run: Run) -> pl.DataFrame:
 
 def _with_verdicts(labels: pl.DataFrame, verdicts: pl.DataFrame, target: str) -> pl.DataFrame:
     """The labels with the reviewer's in their place, including any given since the run."""
-    language, verdict = pl.col("language"), pl.col("verdict")
-    verdicts = verdicts.select(
-        "id", verdict=language if target == ALL else language.is_in(same_language(target))
-    )
-    labels = labels.join(verdicts, on="id", how="left", maintain_order="left")
+    named, verdict = pl.col("named"), pl.col("verdict")
+    labels = labels.join(verdicts.select("id", named="language"), on="id", how="left", maintain_order="left")
+    labels = labels.with_columns(verdict=named if target == ALL else named.is_in(same_language(target)))
     stage = pl.when(differ(labels, "verdict", "given").fill_null(True)).then(pl.lit("review"))
-    return labels.with_columns(
+    labels = labels.with_columns(
         label=verdict.fill_null(pl.col("label")),
         stage=pl.when(verdict.is_null()).then("stage").otherwise(stage),
         reviewed=verdict.is_not_null(),
     )
+    return labels.with_columns(
+        language=pl.when(~named.str.starts_with(NOT))
+        .then(named)
+        .when(pl.col("reviewed") | pl.col("locked"))
+        .then(_language_to_match_label(target))
+        .otherwise("language")
+    )
+
+
+def _without_ruled_out(labels: pl.DataFrame, verdicts: list[Verdict]) -> pl.DataFrame:
+    """A "no" to one language names none, but a post cannot keep that one as its label."""
+    for asked in sorted({verdict.target for verdict in verdicts if verdict.answer == "other"}):
+        denied = apply_verdicts(verdicts, labels, asked).filter(language=NOT + asked)["id"]
+        ruled_out = pl.col("id").is_in(denied.implode()) & pl.col("label").is_in(same_language(asked))
+        ruled_out = ruled_out.fill_null(False) & ~pl.col("reviewed")
+        labels = labels.with_columns(
+            pl.when(~ruled_out).then(pl.col("label", "language")),
+            stage=pl.when(ruled_out).then(pl.lit("review")).otherwise("stage"),
+            reviewed=ruled_out | pl.col("reviewed"),
+        )
+    return labels
+
+
+def _language_to_match_label(target: str) -> pl.Expr:
+    label, language = pl.col("label"), pl.col("language")
+    if target == ALL:
+        return label
+    is_target = language.is_in(same_language(target))
+    return pl.when(label == is_target).then(language).when(label).then(pl.lit(target))
 
 
 def _default_run(client: MlflowClient) -> Run:

@@ -74,7 +74,9 @@ class Review:
             queue: order.filter(pl.col("key").is_first_distinct()).with_row_index("place")
             for queue, order in self._orders.items()
         }
-        self.present = _commonest_first(posts["label"]) if self.target == ALL else []
+        self.present = (
+            _commonest_first(posts["label"].fill_null(posts["predicted"])) if self.target == ALL else []
+        )
         self._writing = threading.Lock()
 
     def record(self, queue: Queue, place: int, answer: Answer, language: str | None = None) -> bool:

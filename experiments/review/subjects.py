@@ -13,8 +13,10 @@ from experiments.command import say
 from experiments.records import Run
 from tweetlang.classifier import MODEL_FILE, Classifier
 from tweetlang.errors import TweetlangError
-from tweetlang.languages import ALL, NOT, name, normalise, same_language, scored_as
+from tweetlang.evaluation.measure import classify
+from tweetlang.languages import ALL, NOT, name, same_language, scored_as
 from tweetlang.reading import Fields, read_posts
+from tweetlang.settings import one_language
 
 PINNED = "production"
 
@@ -79,9 +81,7 @@ def _pin_of(model: str) -> str | None:
 def _question(target: str, language: str | None) -> str:
     if language is None:
         return target
-    code = normalise(language)
-    if code is None or code.startswith(NOT):
-        raise TweetlangError(f"--language {language} names no language. Give a code, such as pt, or a name.")
+    code = one_language(language, "--language ")
     if target != ALL and code not in same_language(target):
         raise TweetlangError(
             f"This model tells only {name(target)} from the rest, so it cannot keep {name(code)}."
@@ -92,27 +92,22 @@ def _question(target: str, language: str | None) -> str:
 def _as_seen_by(classifier: Classifier, posts: pl.DataFrame, target: str) -> pl.DataFrame:
     """The posts with the labels that they came with, and the classifier's answers."""
     carried = pl.concat_str("code", pl.col("^also$"), separator=" ", ignore_nulls=True).str.split(" ")
+    labelled = ~pl.col("code").str.starts_with(NOT) | (pl.col("code") == NOT + target)
     if target == ALL:
-        codes, score = classifier.classify(posts["text"])
-        predicted = pl.Series(list(codes), dtype=pl.String)
+        predicted, score = classify(classifier, posts["text"])
         posts = posts.with_columns(predicted=predicted)
         agrees = carried.list.eval(_scored(pl.element())).list.contains(_scored(pl.col("predicted")))
-        given = pl.when(agrees).then("predicted").otherwise("code")
+        given: pl.Expr = pl.when(agrees).then("predicted").when(labelled).then("code")
     else:
-        many = classifier.target == ALL
-        score = (
-            classifier.probability(posts["text"], language=target)
-            if many
-            else classifier.probability(posts["text"])
-        )
-        posts = posts.with_columns(predicted=pl.Series(score >= classifier.threshold))
+        score = pl.Series(classifier.probability(posts["text"], language=target))
+        posts = posts.with_columns(predicted=score >= classifier.threshold)
         is_target = carried.list.eval(pl.element().is_in(same_language(target)))
         either = is_target.list.contains(pl.col("predicted"))
-        given = pl.when(pl.col("code").is_not_null()).then(either == pl.col("predicted"))
+        given = pl.when(labelled).then(either == pl.col("predicted"))
     return posts.with_columns(
         given=given,
         label=given,
-        score=pl.Series(score),
+        score=score,
         stage=pl.lit(None, pl.String),
         disagreement=pl.lit(None, pl.Float64),
     )

@@ -80,6 +80,7 @@ def test_verdicts_given_since_the_run_are_exported(exported, reviews, labels):
     for row, answer in enumerate(["other", "target", "skip"]):
         judge(reviews, row, answer, time=AFTER)
     assert exported(labels)[0] == [(False, "review", True), (True, None, True), (True, "mixture", False)]
+    assert pl.read_parquet(reviews.with_name("out.parquet"))["language"].to_list() == [None, "en", "en"]
 
 
 def test_a_verdict_covers_the_copies_of_its_post(exported, reviews):
@@ -95,13 +96,19 @@ def locked_by_verdicts_since_withdrawn(reviews):
     for row, answer in enumerate(["other", "target", "other"]):
         judge(reviews, row, answer, time=BEFORE)
         judge(reviews, row, "undo", time=AFTER if row < 2 else BEFORE)
-    return {"label": pl.Series([False, True, True]), "stage": pl.Series(["review", None, "mixture"])}
+    columns = {
+        "label": [False, True, True],
+        "stage": ["review", None, "mixture"],
+        "language": ["de", "es", "en"],
+    }
+    return {name: pl.Series(values) for name, values in columns.items()}
 
 
 def test_a_withdrawn_verdict_gives_way_to_the_methods_label(exported, reviews):
     locked = locked_by_verdicts_since_withdrawn(reviews)
     rows, _ = exported(LABELS.with_columns(**locked, unreviewed=pl.Series([True, False, None])))
     assert rows == [(True, None, False), (False, "method", False), (True, "mixture", False)]
+    assert pl.read_parquet(reviews.with_name("out.parquet"))["language"].to_list() == ["en", "es", "en"]
 
 
 def test_a_format_1_run_has_no_label_where_a_verdict_was_withdrawn(exported, reviews):
@@ -122,10 +129,11 @@ def test_a_run_for_every_language_exports_codes(exported, reviews):
         given="code", label=codes, predicted=codes, unreviewed=pl.lit(None, pl.String)
     )
     judge(reviews, 0, "other")
+    judge(reviews, 2, "other", "es")
     judge(reviews, 1, "language", "all", language="gl")
     rows, said = exported(labels, "all")
-    assert rows == [("en", None, False), ("gl", "review", True), ("en", "mixture", False)]
-    assert "Labels changed: 1; added: 1; reviewed by you: 1" in said
+    assert rows == [(None, "review", True), ("gl", "review", True), ("en", "mixture", False)]
+    assert "Labels changed: 1; added: 1; reviewed by you: 2" in said
 
 
 @pytest.mark.parametrize("to", ["reviews.jsonl", "the-runs.jsonl", "a-friends.jsonl"])

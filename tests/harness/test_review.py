@@ -17,6 +17,7 @@ RUN = [
     "train.shuffles=1",
     "relabel.rounds=1",
     "workers=1",
+    "mixture.vocabulary=20000",
     "data.reviews=verdicts/reviews.jsonl",
 ]
 

@@ -102,15 +102,6 @@ def read_verdicts(path: Path, until: datetime | None = None) -> list[Verdict]:
     return sorted(standing, key=standing.__getitem__)
 
 
-def holds_verdicts(path: Path) -> bool:
-    """Whether this is a reviews file, whole or damaged."""
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        start = file.read(4096)
-    return all(b'"%s":' % field in start for field in (b"format", b"queue", b"answer"))
-
-
 def load_verdicts(path: Path | str | None, posts: pl.DataFrame, target: str) -> pl.DataFrame:
     """What the file says about these posts: `id`, `language` and `queue`, one row a post.
 

@@ -1,0 +1,74 @@
+"""A many-language model and a file, as the review sees them."""
+
+import json
+
+import pytest
+
+from experiments.review.queues import Review
+from experiments.review.subjects import of_model
+from experiments.review.summary import summarise
+from tweetlang.demo import demo_posts
+from tweetlang.errors import TweetlangError
+from tweetlang.evaluation.truth import prepare
+from tweetlang.method.pipeline import Evaluation, learn
+from tweetlang.reading import Fields
+from tweetlang.settings import MixtureSettings, RelabelSettings, Settings, TrainSettings
+
+POSTS = {
+    "right": ("we are going to the beach this weekend with the children", ["en"]),
+    "wrong": ("mañana vamos a la playa con los niños y sus amigos", ["en"]),
+    "one of two": ("no tengo ganas de trabajar porque hace mucho calor", ["en", "es"]),
+    "unlabelled": ("hoy es un buen día para salir con la familia", []),
+}
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("project")
+    quick = Settings(
+        target="all",
+        mixture=MixtureSettings(vocabulary=20_000),
+        relabel=RelabelSettings(rounds=0),
+        train=TrainSettings(shuffles=1),
+    )
+    steps = learn(prepare(demo_posts(400), "all").posts, quick)
+    classifier = [step for step in steps if isinstance(step, Evaluation)][-1].fit.classifier
+    classifier.threshold = 0.6
+    (folder / "production-many").mkdir()
+    classifier.save(folder / "production-many/model.npz")
+    records = ({"uri": key, "record": {"text": text, "langs": langs}} for key, (text, langs) in POSTS.items())
+    (folder / "posts.jsonl").write_text("\n".join(map(json.dumps, records)))
+    return folder
+
+
+@pytest.fixture
+def opened(project, tmp_path, monkeypatch):
+    monkeypatch.chdir(project)
+    return lambda language: Review(
+        of_model("production-many", ["posts.jsonl"], Fields(), language), tmp_path / "reviews.jsonl"
+    )
+
+
+def test_every_language_has_no_kept_queue_and_disputes_only_wrong_labels(opened):
+    review = opened(None)
+    assert list(review.queues) == ["sample", "disagreements"]
+    assert review.present == ["en", "es"]
+    view = review.view("disagreements")
+    assert (view["left"], view["post"]["text"]) == (1, POSTS["wrong"][0])
+    assert view["post"]["opinion"].startswith("Came labelled English")
+    assert view["post"]["opinion"].endswith("% Spanish.")
+
+
+def test_one_language_out_of_many_has_a_kept_queue_and_the_pins_threshold(opened):
+    review = opened("Spanish")
+    assert set(review.queues["kept"]["id"]) == {"wrong", "one of two", "unlabelled"}
+    assert review.queues["disagreements"]["id"].to_list() == ["wrong"]
+    assert summarise(review).command == "python -m experiments.pin --name many --threshold 0.6"
+
+
+@pytest.mark.parametrize(
+    ("language", "cause"), [("xx", "is not a language"), ("tlh", "does not know Klingon")]
+)
+def test_a_language_that_cannot_be_kept_is_refused(opened, language, cause):
+    with pytest.raises(TweetlangError, match=cause):
+        opened(language)
