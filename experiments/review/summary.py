@@ -39,9 +39,12 @@ def summarise(review: Review) -> Summary:
     advice = []
     if any(row.recall.value is None for row in rows) and any(row.judged for row in rows):
         advice.append("Recall needs more verdicts on the random sample, which alone holds dropped posts.")
+    waiting = review.view("sample")["judged"] + review.view("kept")["judged"] - judged["key"].n_unique()
+    if waiting > 0:
+        advice.append("Verdicts drawn for other data or another model count once a queue reaches them.")
     best = best_threshold(rows, subject.threshold)
     if best is not None:
-        advice.append(f"Your verdicts give the highest F1 at {best:g}.")
+        advice.append(f"From {subject.threshold:g} up, your verdicts give the highest F1 at {best:g}.")
     option = f"--threshold {best or subject.threshold:g}"
     advice.append("To store a threshold with the pin:" if subject.pin else "To filter with a threshold, add:")
     caption = (

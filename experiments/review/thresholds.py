@@ -50,11 +50,13 @@ def by_threshold(scores: pl.Series, judged: pl.DataFrame, drawn_at: float) -> li
     return [_row(scores, judged, drawn_at, each) for each in sorted({*THRESHOLDS, drawn_at})]
 
 
-def best_threshold(rows: list[Row], current: float) -> float | None:
-    """The one with the highest F1, and of equals the nearest to the current one. None on little evidence."""
-    measured = [row for row in rows if row.precision and row.precision.value and row.judged >= _FEWEST]
-    best = max(measured, key=lambda row: (round(row.f1, 9), -abs(row.threshold - current)), default=None)
-    return best.threshold if best else None
+def best_threshold(rows: list[Row], drawn_at: float) -> float | None:
+    """The lowest with the highest F1; None on little evidence.
+
+    None below `drawn_at` is advised: there a few sampled posts would decide, each standing for very many.
+    """
+    measured = [row for row in rows if row.threshold >= drawn_at and row.f1 and row.judged >= _FEWEST]
+    return max(measured, key=lambda row: round(row.f1, 9)).threshold if measured else None
 
 
 def _row(scores: pl.Series, judged: pl.DataFrame, drawn_at: float, threshold: float) -> Row:

@@ -5,6 +5,7 @@ from review_posts import ARABIC, LABELS, MANY, SAMPLE, reviewing, saved
 
 from experiments.review.naming import suggest
 from experiments.review.queues import kept_posts
+from experiments.review.summary import summarise
 from experiments.review.thresholds import best_threshold, by_threshold
 from tweetlang.evaluation.sampling import shuffled
 
@@ -67,6 +68,7 @@ def test_verdicts_given_out_of_turn_measure_nothing(review):
     review.record("kept", 2, "other")
     review.record("sample", 4, "other")
     assert review.judged_in_turn().is_empty()
+    assert "count once a queue reaches them" in str(summarise(review))
 
 
 def test_a_retrained_model_is_not_measured_on_just_the_posts_that_it_learned():
@@ -128,6 +130,12 @@ def test_kept_posts_alone_give_no_recall_and_no_precision_below_their_threshold(
     assert [row.precision.value is None for row in rows[:5]] == [True] * 3 + [False] * 2
     assert best_threshold(rows, 0.5) >= 0.5
     assert best_threshold(by_threshold(posts["score"], posts.clear(), 0.5), 0.5) is None
+
+
+def test_the_advised_threshold_has_the_best_f1_that_the_kept_queue_can_show():
+    kinds = [(0.15, True), (0.6, False), (0.85, True)]
+    posts = pl.DataFrame(kinds * 40, ["score", "is_target"], orient="row").with_row_index("key")
+    assert best_threshold(by_threshold(posts["score"], posts, 0.5), 0.5) == 0.7
 
 
 def test_copies_are_one_piece_of_evidence():

@@ -199,7 +199,9 @@ def _parse(line: bytes, place: str) -> list[Verdict]:
                 )
         return _VERDICTS.decode_lines(line)
     except (msgspec.DecodeError, UnicodeError) as error:
-        raise TweetlangError(f"{place} is not a verdict ({error}). Mend or remove that line.") from error
+        raise TweetlangError(
+            f"{place} is not a verdict ({error}). If this is the right file, mend or remove that line."
+        ) from error
 
 
 def _without_torn_end(content: bytes) -> bytes:
