@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
+import msgspec
 import polars as pl
 from omegaconf import OmegaConf
 
@@ -20,6 +21,7 @@ from tweetlang.evaluation.measure import (
     worst_errors,
 )
 from tweetlang.evaluation.outcome import count_to_quote, disagreement_table, labels_table
+from tweetlang.evaluation.profile import training_profile
 from tweetlang.evaluation.truth import Study
 from tweetlang.learner.fit import Fit
 from tweetlang.method.mixture.stage import Mixture
@@ -62,6 +64,8 @@ class Artifacts:
         (folder / "log.txt").write_text("\n".join([*self._study.notes, *self.progress, ""]), "utf-8")
         (folder / "model").mkdir()
         self._fit.classifier.save(folder / "model" / "model.npz")
+        profile = training_profile(self._study, self._fit.classifier)
+        (folder / "model" / "profile.json").write_bytes(msgspec.json.encode(profile))
         write_table(labels, folder / "labels.parquet")
         tables = self._tables | _evaluation_tables(self._measurements) | self._result_tables()
         for name, table in tables.items():
