@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from experiments.review.subjects import Subject, differ
-from tweetlang.evaluation.sampling import drawn, shuffled
+from tweetlang.evaluation.sampling import drawn, kept_posts, shuffled
 from tweetlang.evaluation.verdicts import (
     Answer,
     Queue,
@@ -44,16 +44,6 @@ def strongest_disagreements(labels: pl.DataFrame) -> pl.DataFrame:
         | differ(labels, "predicted", "given")
     )
     return labels.filter(contested & ~pl.col("held_out")).sort(doubt, descending=True, maintain_order=True)
-
-
-def kept_posts(posts: pl.DataFrame, threshold: float) -> pl.DataFrame:
-    """What the model keeps, shuffled by its scores too.
-
-    A model that was trained on the first of these would look flawless on them. It gets an order of its own.
-    """
-    kept = posts.filter(pl.col("score") >= threshold)
-    marks = pl.Series([f"{1 - score:.5g}" for score in kept["score"]], dtype=pl.String)
-    return shuffled(kept.with_columns(mark=marks), by=("id", "text", "mark"))
 
 
 class Review:

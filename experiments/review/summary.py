@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from experiments.review.queues import Review
-from experiments.review.thresholds import best_threshold, by_threshold
+from tweetlang.evaluation.thresholds import best_threshold, by_threshold
 
 _HEADINGS = ["Threshold", "Keeps", "Judged", "Precision", "Recall"]
 

@@ -4,10 +4,9 @@ import pytest
 from review_posts import ARABIC, LABELS, MANY, SAMPLE, reviewing, saved
 
 from experiments.review.naming import suggest
-from experiments.review.queues import kept_posts
 from experiments.review.summary import summarise
-from experiments.review.thresholds import best_threshold, by_threshold
-from tweetlang.evaluation.sampling import shuffled
+from tweetlang.evaluation.sampling import kept_posts, shuffled
+from tweetlang.evaluation.thresholds import best_threshold, by_threshold
 
 
 @pytest.fixture
@@ -107,7 +106,7 @@ def rare_language(random):
 
 
 def test_precision_and_recall_are_weighted_for_the_draw_and_their_intervals_cover(monkeypatch):
-    monkeypatch.setattr("experiments.review.thresholds.THRESHOLDS", (0.3, 0.9))
+    monkeypatch.setattr("tweetlang.evaluation.thresholds.THRESHOLDS", (0.3, 0.9))
     posts = rare_language(np.random.default_rng(1))
     estimates = {(threshold, kind): [] for threshold in (0.3, 0.5, 0.9) for kind in ("precision", "recall")}
     for seed in range(40):

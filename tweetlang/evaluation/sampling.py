@@ -13,6 +13,16 @@ def shuffled(posts: pl.DataFrame, by: tuple[str, ...] = ("id", "text")) -> pl.Da
     return posts.sort(pl.Series(stable_buckets(keys, 2**32, salt="review")), "id")
 
 
+def kept_posts(posts: pl.DataFrame, threshold: float) -> pl.DataFrame:
+    """What the model keeps, shuffled by its scores too.
+
+    A model that was trained on the first of these would look flawless on them. It gets an order of its own.
+    """
+    kept = posts.filter(pl.col("score") >= threshold)
+    marks = pl.Series([f"{1 - score:.5g}" for score in kept["score"]], dtype=pl.String)
+    return shuffled(kept.with_columns(mark=marks), by=("id", "text", "mark"))
+
+
 def drawn(queue: pl.DataFrame, done: pl.Expr) -> pl.DataFrame:
     """The queue up to the first post that is not done. What was done out of turn is no part of a sample."""
     return queue.filter((~done).cum_sum() == 0)
