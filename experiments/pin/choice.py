@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from experiments.command import say
-from experiments.compare import best_run
+from experiments.compare import WINNER_TAG, best_run
 from experiments.pin.place import Place
 from experiments.records import Run, Sweep, last_sweep
 from tweetlang.errors import TweetlangError
@@ -36,7 +36,7 @@ def _winner_as_recorded(client: MlflowClient, sweep: Sweep) -> Run | None:
     """Runs cannot be ranked again once the files with their truth's posts are deleted."""
     if sweep.record is None or all(run.has("truth.parquet") for run in sweep.runs):
         return None
-    winner = client.get_run(sweep.record).data.tags.get("tweetlang.winner")
+    winner = client.get_run(sweep.record).data.tags.get(WINNER_TAG)
     return next((run for run in sweep.runs if run.id == winner), None)
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from experiments.compare.scoring import SIGNIFICANT, Yardstick
 from experiments.compare.wording import p_clause
 from experiments.pin.card import USUAL_THRESHOLD, Identity, figure
-from experiments.pin.quality import is_right, stored_run, truth_of
+from experiments.pin.quality import COUNTS, is_right, stored_run, truth_of
 from experiments.records import MissingArtifact, Run
 from tweetlang.classifier import Classifier
 from tweetlang.evaluation.stats import sign_p
@@ -104,9 +104,9 @@ def _by_errors(runs: list[Run], old_title: str) -> Judgement | None:
     """With the posts deleted, counts remain. McNemar's p is at its highest if the two share no error."""
     if len(runs) < 2 or runs[0].truth_fingerprint is None or len({run.truth_fingerprint for run in runs}) > 1:
         return None
-    tables = [name for name in ("accuracy_by_language.csv", "per_language.csv") if runs[0].has(name)]
-    posts = int(runs[0].table(tables[0])["posts"].sum()) if tables else 0
-    new, old = (round(posts * (1 - run.metrics["accuracy"])) for run in runs)
+    if not all(run.has(COUNTS) for run in runs):
+        return None
+    new, old = (int(run.table(COUNTS)["errors"].sum()) for run in runs)
     if new <= old or sign_p(new, old) >= SIGNIFICANT:
         return None
     return Judgement(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import tweetlang
 from experiments.pin import registry
-from experiments.pin.card import Card, Identity
+from experiments.pin.card import USUAL_THRESHOLD, Card
 from experiments.pin.contest import Contender, Judgement, contest
 from experiments.pin.folder import Pin, in_production, kept_pins
 from experiments.pin.place import Place
@@ -49,7 +49,8 @@ def check(client: MlflowClient, place: Place, new: Contender, olds: list[Incumbe
 
 def check_useful(card: Card, force: bool) -> None:
     if card.quality and not card.quality["beats_baseline"]:
-        _enforce(Judgement(f"{card.title} has {card.measured}.", needs_force=True), force)
+        at = "" if card.threshold == USUAL_THRESHOLD else f" at threshold {card.threshold:g}"
+        _enforce(Judgement(f"{card.title}{at} has {card.measured}.", needs_force=True), force)
 
 
 def _unless_among(place: Place, registered: ModelVersion | None, pins: list[Pin]) -> list[Incumbent]:
@@ -77,7 +78,8 @@ def _judge(client: MlflowClient, place: Place, new: Contender, old: Incumbent) -
     if ours.target != theirs.target:
         other = ours.target if place.name != ours.target else "NAME"
         return Judgement(
-            f"The targets differ: {ours.run_name} finds {_finds(ours)}, and {old.title} {_finds(theirs)}. "
+            f"The targets differ: {ours.run_name} finds {name(ours.target)}, "
+            f"and {old.title} {name(theirs.target)}. "
             f"To have both: python -m experiments.pin {ours.run_id[:8]} --name {other}.",
             True,
         )
@@ -86,7 +88,3 @@ def _judge(client: MlflowClient, place: Place, new: Contender, old: Incumbent) -
             f"{ours.run_name} was trained on the synthetic demo, and {old.title} on real posts.", True
         )
     return contest(client, new, old.contender, old.title)
-
-
-def _finds(identity: Identity) -> str:
-    return "every language" if identity.target == "all" else name(identity.target)

@@ -5,6 +5,7 @@ from mlflow.models import set_model
 from mlflow.pyfunc import PythonModel, PythonModelContext
 
 import tweetlang
+from tweetlang.languages import ALL
 
 
 class LanguageModel(PythonModel):
@@ -16,6 +17,9 @@ class LanguageModel(PythonModel):
     ) -> pd.DataFrame:
         from tweetlang.classifier import check_threshold
 
+        if self.classifier.target == ALL:
+            language, probability = self.classifier.classify(model_input["text"])
+            return pd.DataFrame({"language": language, "probability": probability})
         threshold = check_threshold((params or {}).get("threshold", self.classifier.threshold))
         probability = self.classifier.probability(model_input["text"])
         return pd.DataFrame({"is_target": probability >= threshold, "probability": probability})

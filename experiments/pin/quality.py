@@ -15,9 +15,14 @@ from experiments.records import MissingArtifact, Run
 from experiments.records.runs import as_run, readable
 from experiments.store import ignoring
 from tweetlang.classifier import Classifier
+from tweetlang.evaluation.measure import predict_truth
+from tweetlang.evaluation.truth import Truth
+from tweetlang.languages import ALL
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
+
+COUNTS = "accuracy_by_language.csv"  # of posts and errors; it holds no text, so it may outlast the truth
 
 _ANSWERS: dict[bool | str, str] = {True: "yes", False: "no"}
 _METRICS = ("accuracy", "precision", "recall", "f1", "macro_f1", "calibration_error")
@@ -39,7 +44,7 @@ def truth_of(run: Run) -> pl.DataFrame | None:
 
 
 def is_right(classifier: Classifier, truth: pl.DataFrame) -> NDArray[np.bool_]:
-    return classifier.predict(truth["text"]) == truth["is_target"].to_numpy()
+    return predict_truth(Truth(source="", posts=truth, fingerprint=""), classifier)["right"].to_numpy()
 
 
 def quality_of(run: Run, classifier: Classifier) -> dict[str, Any] | None:
@@ -62,4 +67,9 @@ def quality_of(run: Run, classifier: Classifier) -> dict[str, Any] | None:
             "report_half_posts": int(report.rows.sum()),
             "whole_truth": whole,
         }
-    return quality_from_metrics(whole)
+    quality = quality_from_metrics(whole)
+    if run.target == ALL and run.has(COUNTS):
+        counts = run.table(COUNTS).sort("posts")
+        others = int(counts["posts"][:-1].sum())
+        quality |= {"baseline_answer": counts["lang"][-1], "beats_baseline": counts["errors"].sum() < others}
+    return quality

@@ -17,6 +17,7 @@ from experiments.pin.card import Card, Identity
 from experiments.pin.place import ALIAS, Place
 from experiments.store import ignoring, open_experiment
 from tweetlang.errors import TweetlangError
+from tweetlang.languages import ALL
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -40,7 +41,7 @@ def register(client: MlflowClient, place: Place, card: Card, model_file: Path, d
     run_id = None
     with ignoring("RESOURCE_DOES_NOT_EXIST"):
         run_id = client.get_run(card.run_id).info.run_id
-    pyfunc = _save_pyfunc(model_file, drafts)
+    pyfunc = _save_pyfunc(card, model_file, drafts)
     model_id = client.create_logged_model(open_experiment(client), place.model, run_id).model_id
     client.log_model_artifacts(model_id, str(pyfunc))
     client.finalize_logged_model(model_id, "READY")
@@ -97,32 +98,39 @@ def _tags(card: Card) -> dict[str, str]:
     }
 
 
-def _save_pyfunc(model_file: Path, scratch: Path) -> Path:
+def _save_pyfunc(card: Card, model_file: Path, scratch: Path) -> Path:
     """A model from code, with the library's source beside it, because pip cannot fetch tweetlang."""
     import mlflow.pyfunc
     import pandas as pd
 
     os.environ["MLFLOW_UV_AUTO_DETECT"] = "false"  # or the working folder's uv.lock decides what is installed
     library = scratch / "tweetlang"
-    shutil.copytree(Path(tweetlang.__file__).parent, library, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(Path(tweetlang.__file__).parent, library, ignore=_all_but_source)
     mlflow.pyfunc.save_model(
         str(scratch / "pyfunc"),
         python_model=str(shutil.copy(Path(__file__).with_name("language_model.py"), scratch)),
-        artifacts={"model": str(shutil.copy(model_file, scratch))},
+        artifacts={"model": str(model_file.absolute())},
         code_paths=[str(library)],
-        signature=_signature(tweetlang.load(model_file)),
+        signature=_signature(card),
         input_example=pd.DataFrame({"text": ["What a lovely morning", "Qué mañana tan bonita"]}),
         pip_requirements=[f"{package}=={version(package)}" for package in _REQUIREMENTS],
     )
     return scratch / "pyfunc"
 
 
-def _signature(classifier: Classifier) -> ModelSignature:
+def _all_but_source(folder: str, names: list[str]) -> list[str]:
+    """Word lists and caches are for training. A model file holds all that it needs of them."""
+    return [
+        name for name in names if not (name.endswith(".py") or Path(folder, name, "__init__.py").exists())
+    ]
+
+
+def _signature(card: Card) -> ModelSignature:
     from mlflow.models import ModelSignature
     from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 
-    return ModelSignature(
-        Schema([ColSpec("string", "text")]),
-        Schema([ColSpec("boolean", "is_target"), ColSpec("double", "probability")]),
-        ParamSchema([ParamSpec("threshold", "double", classifier.threshold)]),
-    )
+    text, probability = Schema([ColSpec("string", "text")]), ColSpec("double", "probability")
+    if card.target == ALL:
+        return ModelSignature(text, Schema([ColSpec("string", "language"), probability]))
+    threshold = ParamSchema([ParamSpec("threshold", "double", card.threshold)])
+    return ModelSignature(text, Schema([ColSpec("boolean", "is_target"), probability]), threshold)

@@ -7,9 +7,10 @@ import numpy as np
 import polars as pl
 import pytest
 from forks import pinned, refused, succeeds
-from mlflow_cli import artifacts, mlflow
+from mlflow_cli import artifacts, mlflow, run_ids
 
 import tweetlang
+from experiments.compare.scoring import Yardstick
 
 URI = "models:/tweetlang@production"
 
@@ -97,8 +98,8 @@ def test_the_pinned_config_retrains_to_the_same_weights(swept):
     elsewhere = swept.parent / "elsewhere"
     shutil.copytree(swept / "production", elsewhere / "production")
     succeeds(elsewhere, "config=production/config.yaml", module="run")
-    retrained = tweetlang.load(next(elsewhere.glob("mlruns/*/*/artifacts/model")))
-    assert np.array_equal(retrained.weights, tweetlang.load(swept / "production").weights)
+    retrained = next(elsewhere.glob("mlruns/*/*/artifacts/model/model.npz"))
+    assert retrained.read_bytes() == (swept / "production" / "model.npz").read_bytes()
 
 
 def test_a_version_names_its_run(swept, store):
@@ -132,3 +133,49 @@ def test_a_version_whose_files_are_lost_is_registered_again(swept, store):
     assert "version 3" in succeeds(swept, "--rollback")
     store(swept)
     assert tweetlang.load(URI).probability("so it goes") == tweetlang.load().probability("so it goes")
+
+
+def test_a_threshold_is_stored_measured_kept_and_rolled_back(swept, store, command):
+    def thresholds():
+        store(swept)
+        return {tweetlang.load().threshold, tweetlang.load(URI).threshold, card(swept)["threshold"]}
+
+    succeeds(swept, "top_k=50", "--threshold", 0.6)
+    first = card(swept)
+    assert "threshold 0.9" in succeeds(swept, "--threshold", 0.9)
+    assert "Already pinned" in succeeds(swept, "top_k=50")
+    assert (pinned(swept), thresholds()) == ("top_k=50", {0.9})
+
+    truth = pl.read_parquet(artifacts(swept, first["run_id"]) / "truth.parquet")
+    report = Yardstick.of(truth).half("report")
+    accuracies = [
+        report.score((truth["probability"] >= at) == truth["is_target"]).accuracy for at in (0.6, 0.9)
+    ]
+    assert accuracies[0] != accuracies[1]
+    assert [each["quality"]["accuracy"] for each in (first, card(swept))] == pytest.approx(
+        accuracies, abs=1e-6
+    )
+    truth.select("text").write_ndjson(swept / "texts.jsonl")
+    kept = command("tweetlang.__main__", "filter", "texts.jsonl", cwd=swept, check=True).stdout
+    assert len(kept.splitlines()) == (truth["probability"] >= 0.9).sum()
+
+    assert "--threshold 0.9" in succeeds(swept, "top_k=100")
+    assert thresholds() == {0.5}
+    for earlier in (0.9, 0.6):
+        succeeds(swept, "--rollback")
+        assert (pinned(swept), thresholds()) == ("top_k=50", {earlier})
+    assert "probability above 0" in refused(swept, "--threshold", 80)
+
+    mlflow(swept, f"runs delete --run-id {first['run_id']}", "gc")
+    assert "at threshold 0.6" in succeeds(swept, "--threshold", 0.7)
+    assert thresholds() == {0.7}
+
+
+def test_the_card_holds_the_runs_profile_if_it_has_one(swept):
+    without, with_one, _ = run_ids(swept)
+    (artifacts(swept, without) / "model" / "profile.json").unlink(missing_ok=True)
+    (artifacts(swept, with_one) / "model" / "profile.json").write_text('{"posts": 3, "scores": [1, 2]}')
+    succeeds(swept, without)
+    assert card(swept)["profile"] is None
+    succeeds(swept, with_one)
+    assert card(swept)["profile"] == {"posts": 3, "scores": [1, 2]}

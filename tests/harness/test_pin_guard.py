@@ -99,3 +99,16 @@ def test_the_registered_model_guards_a_folder_that_is_deleted_or_damaged(project
     assert "worse than the registered" in refused(project, runs["a", "bad"])
     shutil.rmtree(project / "production")
     assert "worse than the registered" in refused(project, runs["a", "bad"])
+
+
+def test_a_model_no_better_than_always_answering_no_needs_force_and_stays_marked(project):
+    gold = pl.read_ndjson(project / "a.jsonl").with_columns(pl.col("lang").replace({"en": "de", "de": "en"}))
+    gold.write_ndjson(project / "swapped.jsonl")
+    succeeds(project, *QUICK, "eval.gold=swapped.jsonl", module="run")
+    (config,) = [path for path in project.glob("mlruns/*/*/*/config.yaml") if "swapped" in path.read_text()]
+    run = config.parts[-3]
+    assert "always answering no" in refused(project).lower()
+    assert "no more accurate than always answering no" in refused(project, run)
+    assert not (project / "production").exists()
+    succeeds(project, run, "--force")
+    assert "always answering no" in succeeds(project, "--list")
