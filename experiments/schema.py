@@ -11,7 +11,7 @@ from typing import Any, get_args, get_type_hints
 from tweetlang.errors import TweetlangError
 from tweetlang.settings import Settings, check_range
 
-CONFIG_FORMAT = 1
+CONFIG_FORMAT = 2  # has keys that 1 lacks; they take their defaults
 PATH_KEYS = ("data.path", "data.reviews", "eval.gold", "cache.folder")
 _NO_EFFECT_ON_RESULTS = ("workers", "rerun", "cache")
 

@@ -1,3 +1,4 @@
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -5,7 +6,7 @@ from forks import forked
 from omegaconf import OmegaConf
 
 from experiments.run.composing import plan_sweep
-from experiments.schema import DEFAULTS
+from experiments.schema import CONFIG_FORMAT, DEFAULTS, Config, flatten
 from tweetlang.errors import TweetlangError
 from tweetlang.reading import find_files
 from tweetlang.settings import Settings
@@ -186,14 +187,23 @@ def test_own_config_files_add_to_and_replace_the_shipped_ones(tmp_path):
 def test_a_stored_config_is_a_start_that_the_command_line_overrules(tmp_path):
     [original] = configs("experiment=kelcey2011", "target=no", "seed=3", "prefilter.chars=и", "data.path=a b")
     path = tmp_path / "config.yaml"
-    OmegaConf.save({"format": 1, **original.stored()}, path)
+    OmegaConf.save({"format": CONFIG_FORMAT, **original.stored()}, path)
     assert configs(f"config={path}") == [original]
     [changed] = configs("seed=4", "train=default", f"config={path}")
     assert (changed.seed, changed.train, changed.features) == (4, Settings().train, original.features)
 
-    OmegaConf.save({"format": 2, **original.stored()}, path)
+    OmegaConf.save({"format": CONFIG_FORMAT + 1, **original.stored()}, path)
     with pytest.raises(TweetlangError, match="newer"):
         configs(f"config={path}")
+
+
+def test_a_config_of_format_1_keeps_its_values_and_takes_the_defaults_of_newer_keys(tmp_path):
+    with tarfile.open(Path(__file__).parents[1] / "fixtures" / "release-0.1.0.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    old = flatten(OmegaConf.to_object(OmegaConf.load(tmp_path / "production" / "config.yaml")))
+    [config] = configs(f"config={tmp_path / 'production'}")
+    assert old.pop("format") == 1 and "mixture.borrowing" not in old
+    assert flatten(config.stored()) == flatten(Config().stored()) | old
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["seed=1", "-m", "relabel.top_k=50,-1"]])

@@ -90,7 +90,7 @@ def test_every_shipped_config_runs(tmp_path, store):
         "relabel.top_k=10",
         "train.shuffles=2",
         "train.bits=16",
-        "mixture.samples=2000",
+        "mixture.vocabulary=20000",
     ]
     forked("run", "-m", "-cd", "own", f"experiment={','.join(every)}", *small, cwd=tmp_path, check=True)
 
@@ -105,6 +105,19 @@ def test_every_shipped_config_runs(tmp_path, store):
     assert {"en", "es"} < set(mixed.table("labels.parquet")["language"])
     loop = find_run(client, "experiment=kelcey2011")
     assert [step for step, _ in loop.history("agreement")][:3] == [0, 3, 4]
+
+
+def test_one_language_and_all_are_swept_together_and_compared_apart(swept, store):
+    small = ["data.demo_size=800", "train.shuffles=1", "relabel.rounds=1", "mixture.vocabulary=20000"]
+    done = forked("run", "-m", "target=en,all", *small, cwd=swept, check=True)
+    english, every = latest_runs(store(swept))
+    assert (english.name, every.name) == ("target=en", "target=all") and "macro_f1" not in english.metrics
+    truth = every.table("truth.parquet")
+    assert every.metrics["accuracy"] > 0.8 > truth["lang"].value_counts(normalize=True)["proportion"].max()
+    assert every.metrics["macro_f1 by stage/3 round 1"] == every.metrics["macro_f1"]
+    assert set(every.table("per_language.csv")["lang"]) == set(truth["lang"])
+    assert tweetlang.load(every.download("model/model.npz")).target == "all"
+    assert done.stdout.count("Truth is") == 2
 
 
 def test_finished_runs_are_reused_and_a_new_value_runs_alone(swept, sweep_arguments, store):

@@ -1,10 +1,12 @@
-# A ready search of the settings that move accuracy. `hydra/sweeper=optuna` uses its ranges when given none.
+# A ready search, chiefly of the mixture. `hydra/sweeper=optuna` uses its ranges when it is given none.
 defaults:
   - optuna
   - _self_
 
 n_trials: 20
 params:
-  features.max_n: 3,4,5
-  mixture.target_weight: tag(log, interval(0.5, 4))
-  relabel.top_k: 0,50,200
+  mixture.borrowing: tag(log, interval(0.01, 0.2))
+  mixture.corpus_share: interval(0.1, 0.8)
+  mixture.code_trust: interval(0.5, 1)
+  mixture.evenness: tag(log, interval(0.01, 3))
+  relabel.top_k: 0,100
