@@ -86,6 +86,11 @@ class Yardstick:
         return self.count(self.rows)
 
     @property
+    def representatives(self) -> NDArray[np.intp]:
+        """The row of each group's first post."""
+        return np.flatnonzero(self.rows)[np.unique(self.groups[self.rows], return_index=True)[1]]
+
+    @property
     def can_score(self) -> bool:
         return bool(self.answers[self.rows].any() if self.one_target else self.rows.any())
 

@@ -10,6 +10,7 @@ from experiments.compare.effects import Effect, effects
 from experiments.compare.leaderboard import Board, Entry, rank
 from experiments.compare.lessons import lessons, next_sweep
 from experiments.records import Run, Sweep
+from tweetlang.evaluation.measure import macro_f1
 
 _UNENDED = {"killed": "was stopped", "running": "is still running"}
 
@@ -65,4 +66,8 @@ def _section(board: Board) -> Section:
 def _other_figures(board: Board, entry: Entry) -> dict[str, str]:
     if board.winner is None:
         return {}
+    if not board.scale.one_target:
+        assert entry.answers is not None
+        posts = entry.answers[board.scale.half("report").representatives]
+        return {"macro-F1": wording.figure("F1", macro_f1(posts["lang"], posts["predicted"]))}
     return {"accuracy": wording.percent(entry.report.accuracy)} if board.scale.metric == "F1" else {}

@@ -8,7 +8,7 @@ from pathlib import PurePath
 from experiments.compare.cost import cost
 from experiments.compare.leaderboard import Board, Entry
 from experiments.compare.scoring import Difference, Score, Yardstick
-from tweetlang.languages import name
+from tweetlang.languages import ALL, name
 
 GET_TRUTH = (
     "To get truth, run again with eval.gold=FILE (posts with text and lang), "
@@ -84,7 +84,7 @@ def heading(board: Board) -> str:
     demos = [entry for entry in board.entries if entry.run.synthetic]
     who = "" if len(demos) == len(board.entries) else f"{names(demos)}: "
     demo = f" {who}Trained on the synthetic demo corpus." if demos else ""
-    task = "Every language" if run.target == "all" else f"{name(run.target)} or not"
+    task = "Every language" if run.target == ALL else f"{name(run.target)} or not"
     return f"{task}. {truth}{demo}"
 
 

@@ -29,7 +29,7 @@ def test_the_commands_that_it_offers_work(swept):
     succeeds(swept, offered["Pin the winner"])
     assert Card.read(swept / "production").run_id.startswith(offered["Pin the winner"])
     assert offered["Try next"].startswith("-m mixture.enabled=false,true ")
-    small = ["mixture.samples=2000", "mixture.fragments=2000"]
+    small = ["mixture.vocabulary=20000"]
     output = succeeds(swept, *shlex.split(offered["Try next"]), *small, module="run")
     assert "mixture.enabled matters: mixture.enabled=true beats" in output.lower()
 

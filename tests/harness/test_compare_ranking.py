@@ -167,6 +167,7 @@ def test_runs_of_different_sweeps_show_what_differs_and_count_once():
         {"features.max_n": 2},
         {"train.shuffles": 1},
         {"train.bits": 12},
+        {"mixture.vocabulary": 20_000},
         {"relabel.ranking": "in_sample"},
     ],
     ids=str,
@@ -175,6 +176,12 @@ def test_less_work_costs_less(cheaper):
     dear = {"relabel.top_k": 100, "relabel.rounds": 2, "relabel.ranking": "out_of_fold", "train.shuffles": 4}
     dear |= {"prefilter.rule": "script"}
     assert cost(params(dear | cheaper)) < cost(params(dear))
+
+
+def test_samples_cost_nothing_where_they_are_not_drawn():
+    few, from_scratch = {"mixture.samples": 0}, {"mixture.lexicon": False}
+    assert cost(params(few)) == cost(params())
+    assert cost(params(few | from_scratch)) < cost(params(from_scratch))
 
 
 def test_disputed_posts_are_those_on_which_the_top_runs_differ():

@@ -1,5 +1,5 @@
 import pytest
-from compare_runs import planted_run
+from compare_runs import planted_run, said
 
 from experiments.compare.report import render
 from experiments.compare.summary import summarise
@@ -48,6 +48,19 @@ def test_posts_and_names_stay_text_in_any_script(show, width):
     assert page.locator(".pairwise .differs").count() == 1
     assert page.locator(".effects tbody tr").count() == 1
     assert page.locator("figure polyline").count() == 6
+
+
+def test_every_language_is_ranked_by_accuracy_with_macro_f1_beside_it(show):
+    runs = [
+        planted_run(name, range(wrong), range(0, 10 * wrong, 10), {"target": "all"}, every=10)
+        for name, wrong in [("good", 0), ("bad", 50)]
+    ]
+    page = show(runs)
+    bad = page.locator(".leaderboard tbody tr").last.inner_text()
+    assert "95.00%" in bad and "0.820" in bad  # the mean of 2/3 and 36/37
+    assert page.locator(".posts .wrong").first.inner_text().split()[0] in ("en", "es")
+    for words in ["Every language.", "macro-F1", "Always answering Spanish is 90.00% accurate"]:
+        assert words in said(*runs)
 
 
 def test_one_run_no_truth_and_a_large_sweep_each_get_their_own_section(show):

@@ -37,12 +37,6 @@ def sign_p(wins: int, losses: int) -> float:
     return 1.0 if wins == losses else float(binomtest(wins, wins + losses).pvalue)
 
 
-def paired_p(first_right: ArrayLike, second_right: ArrayLike) -> float:
-    """McNemar's exact two-sided test of two classifiers on the same posts."""
-    first, second = np.asarray(first_right, bool), np.asarray(second_right, bool)
-    return sign_p(int((first & ~second).sum()), int((~first & second).sum()))
-
-
 def holm(p_values: Sequence[float]) -> list[float]:
     """The p-values, corrected for being several."""
     order = np.argsort(p_values)
