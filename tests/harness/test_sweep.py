@@ -168,7 +168,7 @@ def test_runs_follow_the_content_of_data_and_reviews(swept, store):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(None, "No file"), ("", "posts.csv"), ("text,lang\nhello there,en\ngood day,en\n", "Every post")],
+    [(None, "No file"), ("", "posts.csv"), ("text,lang\n123,en\n@ann 45,es\n", "holds a word")],
 )
 def test_bad_data_gets_one_line_and_leaves_no_run(swept, store, content, cause):
     if content is not None:
