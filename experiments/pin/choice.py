@@ -48,5 +48,6 @@ def _trouble(sweep: Sweep) -> str:
     if sweep.status == "killed":
         return f"was killed{progress}. Repeat it to finish it"
     if sweep.status == "refused":
-        return f"was refused: {sweep.cause.rstrip('.')}. Mend and repeat it"
+        stop = "" if sweep.cause.endswith((".", "?")) else "."
+        return f"was refused: {sweep.cause}{stop} Mend and repeat it"
     return "has no finished run. Repeat it"
