@@ -6,13 +6,14 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from tweetlang.cli import filter, inspect, predict
+from tweetlang.cli import audit, filter, inspect, predict
 from tweetlang.errors import TweetlangError
 
 _COMMANDS = {
     "inspect": (inspect, "show the format, counts, languages and samples of files"),
     "predict": (predict, "write each post's id, decision and probability"),
     "filter": (filter, "write the records that are in one language"),
+    "audit": (audit, "estimate each language's share, the wrong labels, and a pin's drift"),
 }
 _CLOSED_PIPE, _INTERRUPTED = 0, 128 + signal.SIGINT
 

@@ -14,8 +14,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tweetlang.classifier import Classifier
-from tweetlang.languages import ALL, UNKNOWN
-from tweetlang.method.classes import UNLABELLED, Classes
+from tweetlang.evaluation.question import Question
 from tweetlang.models.lexicon import Lexicon
 from tweetlang.text.vocabulary import places_in, tokenise
 from tweetlang.text.words import slices, without_kinds
@@ -44,7 +43,7 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True):
 
 def profile(classifier: Classifier, posts: pl.DataFrame, basis: Basis = "unseen") -> Profile:
     """`posts` has `text` and `claim`."""
-    seen = opinions(replace(classifier, threshold=0.5), posts)
+    seen = Question(replace(classifier, threshold=0.5)).ask(posts)
     unknown = classifier.model.unknown_words(posts["text"])
     return Profile(
         basis=basis,
@@ -59,20 +58,6 @@ def profile(classifier: Classifier, posts: pl.DataFrame, basis: Basis = "unseen"
 def bands(scores: pl.Series, edges: tuple[float, ...] = EDGES) -> NDArray[np.int64]:
     """How many scores lie below the first edge, and from each edge on."""
     return np.bincount(np.searchsorted(edges, scores, side="right"), minlength=len(edges) + 1)
-
-
-def opinions(classifier: Classifier, posts: pl.DataFrame) -> pl.DataFrame:
-    """The posts with the language `found`, its `score`, and whether that `disagrees` with their `claim`."""
-    codes, scores = classifier.classify(posts["text"])
-    target, found = classifier.target, pl.Series(codes, dtype=pl.String)
-    classes = Classes((UNKNOWN, *classifier.languages)) if target == ALL else Classes.of_one(target)
-    numbers = dict(zip(classes.names, range(len(classes)), strict=True)) | {UNKNOWN: 0}
-    values = found.replace_strict(numbers, default=UNLABELLED, return_dtype=pl.Int16).to_numpy()
-    return posts.with_columns(
-        found=pl.Series(classes.names).gather(values),
-        score=pl.Series(scores),
-        disagrees=pl.Series(classes.contradict(posts["claim"], values)),
-    )
 
 
 def distinct_sample(posts: pl.DataFrame, most: int = MOST_POSTS) -> pl.DataFrame:

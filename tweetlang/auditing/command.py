@@ -1,0 +1,92 @@
+"""What `tweetlang audit` does with its arguments."""
+
+from __future__ import annotations
+
+import re
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+import polars as pl
+
+import tweetlang
+from tweetlang.auditing.drift import pinned_profile
+from tweetlang.auditing.findings import audit
+from tweetlang.auditing.judged import Gold, Verdicts
+from tweetlang.auditing.page import check_place, write_page
+from tweetlang.auditing.sections import sections
+from tweetlang.auditing.terminal import as_text
+from tweetlang.cli.arguments import reading_options
+from tweetlang.errors import TweetlangError
+from tweetlang.evaluation.question import Question
+from tweetlang.evaluation.verdicts import DEFAULT_FILE, read_verdicts
+from tweetlang.progress import Progress
+from tweetlang.reading import Fields, read_gold
+from tweetlang.reading.parts import Parts
+from tweetlang.reading.report import printable
+
+_GOLD_SETTING = re.compile(r"(?:--(?:text|label) or )?eval\.(text|label)")
+
+
+def run_audit(arguments: Namespace) -> None:
+    page = arguments.report and arguments.report.expanduser()
+    if page:
+        check_place(page)
+    parts = Parts(arguments.files, replace(reading_options(arguments), plain_text=True))
+    classifier = tweetlang.load(arguments.model)
+    question = Question.of(classifier, arguments.language)
+    gold, verdicts = _gold(arguments, question), _verdicts(arguments.reviews, question)
+    done = audit(classifier, question, _announced(parts), gold, verdicts, pinned_profile(arguments.model))
+
+    about = [printable(f"The model is {arguments.model}."), *parts.report.lines()]
+    if arguments.json:
+        _say("\n".join(parts.report.omissions()))
+        print(msgspec.json.format(msgspec.json.encode(done.findings)).decode())
+    else:
+        text = "\n".join([*about, "", as_text(sections(done.findings))])
+        encoding = sys.stdout.encoding or "utf-8"
+        print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    if page:
+        write_page(page, done, about)
+        _say(f"\nWrote {printable(str(page))}. It quotes posts: mind that before you share it.")
+    elif not arguments.json:
+        _say("\nFor plots, and samples of the disputed and unsure posts, add --report audit.html")
+
+
+def _gold(arguments: Namespace, question: Question) -> Gold | None:
+    if arguments.gold is None:
+        if arguments.gold_text or arguments.gold_label or arguments.gold_is_random:
+            raise TweetlangError("Name the gold file with --gold.")
+        return None
+    try:
+        gold = read_gold(
+            arguments.gold, Fields(arguments.gold_text, arguments.gold_label), arguments.encoding
+        )
+    except TweetlangError as error:
+        message = _GOLD_SETTING.sub(r"--gold-\1", str(error)).replace("eval.encoding", "--encoding")
+        raise TweetlangError(message) from error
+    _say("\n".join(f"Gold: {line}" for line in gold.report.omissions()))
+    return Gold(question, gold.posts, arguments.gold_is_random)
+
+
+def _verdicts(named: Path | None, question: Question) -> Verdicts | None:
+    path = (named or Path(DEFAULT_FILE)).expanduser()
+    if named and not path.exists():
+        raise TweetlangError(f"There is no reviews file {path}.")
+    verdicts = read_verdicts(path)
+    return Verdicts(question, verdicts) if verdicts else None
+
+
+def _announced(parts: Parts) -> Iterator[pl.DataFrame]:
+    progress = Progress(_say)
+    for part in parts:
+        yield part
+        progress(f"{parts.count:,} posts so far")
+
+
+def _say(message: str) -> None:
+    if message:
+        print(message, file=sys.stderr)

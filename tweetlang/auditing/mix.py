@@ -1,0 +1,73 @@
+"""How many posts are in each language, allowing for the classifier's errors.
+
+A model expects the mix of languages that it learned from. Here its expectation is replaced by the mix that
+best explains the posts at hand, by EM (Saerens, Latinne and Decaestecker, 2002).
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from tweetlang.method.classes import admits, numbered
+from tweetlang.models.file import Model
+from tweetlang.models.lexicon import Lexicon, Tempering
+from tweetlang.text.packing import Packed, chunks
+
+# Evidence is weakened, so that a plausible slip into a neighbouring language is explained as one.
+TEMPERING = Tempering(heat=0.75, power=0.2, sure=np.inf, sure_a_word=0)
+ITERATIONS = 30
+DISCOUNT = 2  # posts that each lane forfeits in the mix, so that stray errors cannot vouch for each other
+CLAIM_PRIOR = 4  # posts' worth of belief about the language under a label, before reading those that have it
+
+_LEAST_ODDS = -40  # keeps products within float32
+
+Odds = NDArray[np.float32]
+
+
+class Mix:
+    """A hashed model does not say what mix it expects, so its probabilities are only added up."""
+
+    def __init__(self, model: Model) -> None:
+        self.is_adapted = isinstance(model, Lexicon)
+        self._model = replace(model, tempering=TEMPERING) if isinstance(model, Lexicon) else model
+        self._expected = model.shares if isinstance(model, Lexicon) else np.ones(len(model.languages), "f4")
+        self._iterations = ITERATIONS * self.is_adapted
+
+    def count(
+        self, posts: pl.DataFrame, classes: NDArray[np.bool_]
+    ) -> tuple[NDArray[np.float64], dict[str, NDArray[np.float64]]]:
+        """The expected posts in each class (lane x class): of all, and of those with each `claim`.
+
+        The first count rests on `text` alone. Posts that share a `lot` are copies, and teach as one.
+        """
+        odds = np.concatenate([self._odds(packed) for packed in chunks(posts["text"])])
+        weights = (1 / posts.select(pl.len().over("lot")).to_series().to_numpy()).astype(np.float32)
+        mix = self._fit(odds, weights, self._expected, self._expected, DISCOUNT)
+        claims, numbers = numbered(posts["claim"])
+        by_claim = {}
+        for number, claim in enumerate(claims, 1):
+            own, named = odds[numbers == number], admits(claim, self._model.languages) * self._expected
+            prior = (mix + named / max(named.sum(), 1e-30)) * (CLAIM_PRIOR / 2)
+            fitted = self._fit(own, weights[numbers == number], mix, prior, 0)
+            by_claim[claim] = _posts(own, fitted) @ classes
+        return _posts(odds, mix) @ classes, by_claim
+
+    def _odds(self, packed: Packed) -> Odds:
+        """Text x lane: how likely the text is in each, against the likeliest."""
+        logs = self._model.log_odds(packed) - np.log(self._expected)
+        return np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), _LEAST_ODDS), dtype=np.float32)
+
+    def _fit(self, odds: Odds, weights: Odds, mix: Odds, prior: Odds, discount: float) -> Odds:
+        for _ in range(self._iterations):
+            mix = np.maximum(mix * ((weights / (odds @ mix)) @ odds) - discount, 0) + prior
+            mix = np.maximum(mix / mix.sum(), 1e-15)
+        return mix
+
+
+def _posts(odds: Odds, mix: Odds) -> NDArray[np.float64]:
+    posts = (mix * ((1 / (odds @ mix)) @ odds)).astype(float)
+    return posts * (len(odds) / posts.sum())

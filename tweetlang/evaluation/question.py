@@ -1,0 +1,66 @@
+"""What a classifier is asked to tell apart: every language of the model, or one language and the rest."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from tweetlang.classifier import Classifier
+from tweetlang.languages import ALL, NOT, same_language, scored_as
+
+SURE = 0.9  # the probability from which an answer is sure
+
+
+@dataclass
+class Question:
+    classifier: Classifier
+
+    @classmethod
+    def of(cls, classifier: Classifier, language: str | None) -> Question:
+        if language is None:
+            return cls(classifier)
+        return cls(replace(classifier, target=classifier.wanted(language)[0]))
+
+    @property
+    def target(self) -> str:
+        return self.classifier.target
+
+    @property
+    def is_unsure(self) -> pl.Expr:
+        score = pl.col("score")
+        return score < SURE if self.target == ALL else score.is_between(round(1 - SURE, 9), SURE, "left")
+
+    def answer(self, code: str) -> str | None:
+        """The answer that a code stands for, or None if it leaves that open, as `not-pt` may."""
+        if self.target == ALL:
+            return None if code.startswith(NOT) else scored_as(code)
+        if code.startswith(NOT):
+            return NOT + self.target if code.removeprefix(NOT) in same_language(self.target) else None
+        return self.target if code in same_language(self.target) else NOT + self.target
+
+    def answers(self, codes: pl.Series) -> pl.Series:
+        table = {code: self.answer(code) for code in codes.drop_nulls().unique()}
+        return codes.replace_strict(table, default=None, return_dtype=pl.String)
+
+    def agrees(self, claim: str, answer: str) -> bool:
+        """Whether a label, which may hold several codes, admits an answer."""
+        if claim.startswith(NOT):
+            return answer.startswith(NOT) or self.answer(claim.removeprefix(NOT)) != answer
+        return answer in map(self.answer, claim.split())
+
+    def disputed(self, claims: pl.Series, answers: pl.Series) -> pl.Series:
+        """Whether each post has a label that rules out its answer."""
+        pairs = pl.DataFrame({"claim": claims, "answer": answers})
+        distinct = pairs.drop_nulls().unique()
+        ruled_out = pl.Series([not self.agrees(*pair) for pair in distinct.rows()], dtype=pl.Boolean)
+        table = distinct.with_columns(disagrees=ruled_out)
+        return pairs.join(table, pairs.columns, "left", maintain_order="left")["disagrees"].fill_null(False)
+
+    def ask(self, posts: pl.DataFrame) -> pl.DataFrame:
+        """The posts, which have `text` and `claim`, with what the classifier makes of them."""
+        codes, scores = self.classifier.classify(posts["text"])
+        found = pl.Series(codes, dtype=pl.String)
+        answers = self.answers(found)
+        posts = posts.with_columns(found=found, answer=answers, score=pl.Series(scores))
+        return posts.with_columns(unsure=self.is_unsure, disagrees=self.disputed(posts["claim"], answers))
