@@ -12,7 +12,7 @@ from experiments.compare import wording
 from experiments.compare.differences import spell
 from experiments.compare.leaderboard import Entry
 from experiments.compare.summary import Section, Summary
-from experiments.records import Run
+from experiments.records import REPORT_ARTIFACT, Run
 
 STEPS = "In a run’s charts, step 0 is the given labels, 1 the prefilter, 2 the mixture and 2 + n round n."
 
@@ -22,7 +22,8 @@ def as_markdown(summary: Summary, page_of: Callable[[Run], str], links: Mapping[
     blocks = [f"⚠ {plain(warning)}" for warning in summary.alerts]
     for section in summary.sections:
         blocks += _ranking(section, page_of)
-    blocks.append(" · ".join(f"[{title}]({address})" for title, address in links.items()))
+    report = f"More in {REPORT_ARTIFACT}, on the left"  # MLflow follows no link among one run's artifacts
+    blocks.append(" · ".join([*(f"[{title}]({address})" for title, address in links.items()), report]))
     blocks += map(plain, summary.failures)
     for section in summary.sections:
         blocks += _explanation(section, summary)

@@ -32,10 +32,9 @@ def sweep_page(client: MlflowClient, sweep: Sweep) -> str:
 
 
 def write_page(client: MlflowClient, sweep: Sweep, summary: Summary, holder: str) -> None:
-    experiment, own = (client.get_run(each).info.experiment_id for each in (sweep.runs[0].id, holder))
+    experiment = client.get_run(sweep.runs[0].id).info.experiment_id
     members = f"tags.`{MEMBER_TAG}{sweep.id}` != ''"
     links = {
-        "The whole report": pages.artifact_page(own, holder, REPORT_ARTIFACT),
         "The runs side by side": pages.side_by_side_page(experiment, [run.id for run in sweep.runs]),
         "MLflow’s table": pages.table_page(experiment, members),
     }
