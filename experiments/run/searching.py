@@ -17,6 +17,7 @@ from experiments.run.choices import as_typed, name_trial
 from experiments.run.composing import Plan, Variant, configure, explained
 from experiments.run.hydra_internals import run_optuna
 from experiments.run.inputs import Inputs, load_study
+from experiments.schema import TYPES
 from tweetlang.errors import TweetlangError
 
 RunJobs = Callable[[list[Variant]], list[Run | None]]
@@ -27,11 +28,13 @@ class _Trials:
 
     def __init__(self, plan: Plan, run_jobs: RunJobs) -> None:
         self.plan, self.run_jobs = plan, run_jobs
+        space = OverridesParser.create().parse_overrides(plan.space)
+        self.drawn = {each.key_or_group for each in space if each.is_interval_sweep()}
         self.count = 0
         self.scores: list[float] = []
 
     def __call__(self, proposals: Sequence[Sequence[str]]) -> list[JobReturn]:
-        variants = [self._variant(list(map(_rounded, proposal))) for proposal in proposals]
+        variants = [self._variant(list(map(self._rounded, proposal))) for proposal in proposals]
         runs = iter(self.run_jobs([each for each in variants if each]))
         return [self._result(next(runs) if variant else None) for variant in variants]
 
@@ -46,6 +49,12 @@ class _Trials:
         except TweetlangError as error:
             say(f"[{naming.name}] left out: {error}")
             return None
+
+    def _rounded(self, override: str) -> str:
+        """Three digits of a drawn fraction are all that a search can tell apart, and can be typed."""
+        key, _, value = override.partition("=")
+        is_fraction = key in self.drawn and TYPES.get(key) is float
+        return f"{key}={float(f'{float(value):.3g}')}" if is_fraction else override
 
     def _result(self, run: Run | None) -> JobReturn:
         from experiments.compare import select_score
@@ -83,10 +92,3 @@ def search(plan: Plan, inputs: Inputs, run_jobs: RunJobs) -> None:
                 raise
             cause = f"None of its {trials.count} trials gave a run." if trials.count else error
             raise TweetlangError(f"The search failed. {cause}") from None
-
-
-def _rounded(override: str) -> str:
-    """Three digits are all that a search can tell apart, and they make names that can be typed."""
-    parsed = OverridesParser.create().parse_override(override)
-    value = parsed.value()
-    return f"{parsed.key_or_group}={float(f'{value:.3g}')}" if isinstance(value, float) else override

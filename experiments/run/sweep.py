@@ -83,7 +83,9 @@ class _Jobs:
 
     def failure(self) -> TweetlangError:
         names = ", ".join(job.name for job in self.failed)
-        return TweetlangError(f"{len(self.failed)} of {len(self.by_key)} jobs failed: {names}")
+        causes = {each.error for each in find_sweep(self.client, self.sweep.id).failed}
+        cause = f". {causes.pop()}" if len(causes) == 1 else ""
+        return TweetlangError(f"{len(self.failed)} of {len(self.by_key)} jobs failed: {names}{cause}")
 
     def _job(self, variant: Variant, inputs: Inputs) -> Job:
         key = digest(inputs.key, variant.config.settings(), self.sweep.code)

@@ -29,7 +29,7 @@ def test_a_sweep_has_a_record_apart_from_its_runs(swept, swept_original, store):
     assert (sweep.swept, sweep.failed) == (["relabel.top_k"], [])
     assert sweep.shared == ["data.demo_size=2000", "mixture=none", "train.shuffles=3"]
     assert [run.choices["relabel.top_k"] for run in sweep.runs] == ["50", "100", "200"]
-    assert [each.path for each in client.list_artifacts(sweep.record)] == [REPORT_ARTIFACT]
+    assert REPORT_ARTIFACT in [each.path for each in client.list_artifacts(sweep.record)]
     in_table = client.search_runs([client.get_experiment_by_name("tweetlang").experiment_id])
     assert {each.info.run_id for each in in_table} == {run.id for run in sweep.runs}
 

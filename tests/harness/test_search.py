@@ -32,8 +32,10 @@ def test_a_search_sees_the_select_half_and_can_be_repeated(swept, store):
 
 def test_a_search_goes_on_past_an_impossible_combination(swept, store):
     grid = ["hydra/sweeper/sampler=grid", "features.min_n=range(1,3)", "features.max_n=1,2"]
+    grid += ["features.word_weight=choice(1.2345)"]
     done = forked("run", "-m", OPTUNA, *grid, *SMALL, cwd=swept, check=True)
-    assert "[min_n=2 max_n=1] left out" in done.stderr and len(last_sweep(store(swept)).runs) == 3
+    assert "[min_n=2 max_n=1 word_weight=1.2345] left out" in done.stderr
+    assert len(last_sweep(store(swept)).runs) == 3
 
 
 def test_a_search_without_truth_is_refused_before_its_first_job(swept, store):
