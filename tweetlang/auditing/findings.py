@@ -7,12 +7,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import msgspec
-import numpy as np
 import polars as pl
 
 from tweetlang.auditing import intervals
 from tweetlang.auditing.drift import Drift, drift
-from tweetlang.auditing.intervals import Share
+from tweetlang.auditing.intervals import Judged, Share
 from tweetlang.auditing.judged import Gold, Verdicts
 from tweetlang.auditing.quality import Quality, on_judged, on_verdicts
 from tweetlang.auditing.tally import Tally
@@ -62,7 +61,6 @@ class Findings(msgspec.Struct, kw_only=True):
     with_words: int  # what the shares are of
     distinct: int
     unsure: int
-    is_corrected: bool  # false for a hashed model
     intervals: str  # what they rest on: "model", "gold" or "verdicts"
     sampled: int
     shares: dict[str, Language]
@@ -115,7 +113,6 @@ def audit(
         with_words=tally.posts,
         distinct=tally.distinct,
         unsure=tally.unsure,
-        is_corrected=tally.mix.is_adapted,
         intervals=source,
         sampled=0 if sample is None else len(sample),
         shares=_languages(tally, sample),
@@ -137,13 +134,10 @@ def _languages(tally: Tally, sample: pl.DataFrame | None) -> dict[str, Language]
     answers |= {*found, *filter(None, claimed), *([] if sample is None else sample["truth"])}
     shares = {}
     for answer in sorted(answers):
-        corrected, counted = min(tally.expected[answer] / tally.posts, 1), found[answer] / tally.posts
         judged = (
-            None
-            if sample is None
-            else (sample["answer"] == answer, sample["truth"] == answer, sample["group"])
+            None if sample is None else _judged(sample, sample["answer"] == answer, sample["truth"] == answer)
         )
-        shares[answer] = _share(corrected, counted, tally.distinct, judged)
+        shares[answer] = _share(tally, tally.expected[answer], found[answer], tally.posts, judged)
     rows = sorted(
         zip(shares, intervals.adding_up(list(shares.values())), strict=True), key=lambda row: -row[1].share
     )
@@ -171,12 +165,12 @@ def _names(tally: Tally) -> dict[str, list[str]]:
 
 def _field(tally: Tally, sample: pl.DataFrame | None) -> Field:
     labelled, names = tally.labelled, _names(tally)
-    judged, counted = None, tally.disagreeing / labelled
+    judged, counted = None, tally.disagreeing
     if sample is not None and len(sample := sample.drop_nulls("claim")):
-        wrong = tally.question.disputed(sample["claim"], sample["truth"])
-        judged = sample["disagrees"], wrong, sample["group"]
-    corrected = min(sum(tally.expected_wrong.values()) / labelled, 1)
-    share = _share(corrected, counted, max(tally.distinct * labelled // tally.posts, 1), judged)
+        judged = _judged(
+            sample, sample["disagrees"], tally.question.disputed(sample["claim"], sample["truth"])
+        )
+    share = _share(tally, sum(tally.expected_wrong.values()), counted, labelled, judged)
 
     rows: dict[str, Counter[str]] = defaultdict(Counter)
     for (claim, answer), posts in sorted(
@@ -190,15 +184,18 @@ def _field(tally: Tally, sample: pl.DataFrame | None) -> Field:
         )
         for claim, row in sorted(rows.items(), key=lambda each: -each[1].total())
     }
-    return Field(labelled, *share, len(judged[0]) if judged else 0, counted, by_label)
+    return Field(labelled, *share, len(judged.said) if judged else 0, counted / labelled, by_label)
 
 
-def _share(
-    corrected: float, counted: float, distinct: int, judged: tuple[pl.Series, pl.Series, pl.Series] | None
-) -> Share:
+def _judged(sample: pl.DataFrame, said: pl.Series, true: pl.Series) -> Judged:
+    return Judged(said.to_numpy(), true.to_numpy(), sample["group"].to_numpy(), sample["inside"].all())
+
+
+def _share(tally: Tally, expected: float, counted: int, posts: int, judged: Judged | None) -> Share:
+    corrected = min(expected / posts, 1)
     if judged is None:
-        return intervals.from_model(corrected, counted, distinct)
-    return intervals.reconciled(corrected, intervals.powered(counted, distinct, *map(np.asarray, judged)))
+        return intervals.from_model(corrected, counted / posts, max(tally.distinct * posts // tally.posts, 1))
+    return intervals.reconciled(corrected, intervals.powered(counted, posts, judged))
 
 
 def _reviewed(

@@ -8,7 +8,7 @@ combined (Zou and Donner's MOVER).
 
 from __future__ import annotations
 
-from math import hypot
+from math import hypot, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -40,21 +40,28 @@ def from_model(corrected: float, counted: float, distinct: int) -> Share:
     return _around(corrected, [corrected - chance.low, correction], [chance.high - corrected, correction])
 
 
-def powered(
-    counted: float, distinct: int, said: NDArray[np.bool_], true: NDArray[np.bool_], groups: NDArray[np.int64]
-) -> Share:
-    """The model said yes to `counted` of all posts; `said`, `true` and `groups` are of the sampled ones."""
+class Judged(NamedTuple):
+    """A random sample: for each post the model's yes or no, the true one, and its group of copies."""
 
-    def rate(side: NDArray[np.bool_], unseen: float) -> Share:
-        return binomial(float(true[side].mean()) if side.any() else unseen, len(np.unique(groups[side])))
+    said: NDArray[np.bool_]
+    true: NDArray[np.bool_]
+    groups: NDArray[np.int64]
+    is_inside: bool = True  # false if it is of other posts from the same source
 
-    taken, left, chance = rate(said, 1), rate(~said, 0), binomial(counted, distinct)
-    sides, gap = [(counted, taken), (1 - counted, left)], abs(taken.share - left.share)
-    return _around(
-        sum(weight * side.share for weight, side in sides),
-        [*(weight * (side.share - side.low) for weight, side in sides), gap * (counted - chance.low)],
-        [*(weight * (side.high - side.share) for weight, side in sides), gap * (chance.high - counted)],
-    )
+
+def powered(counted: int, posts: int, sample: Judged) -> Share:
+    """The share of the `posts` that are truly yes, where the model said yes to `counted` of them."""
+    share, below, above = 0.0, [], []
+    for said, size in (True, counted), (False, posts - counted):
+        side = sample.said == said
+        pieces = len(np.unique(sample.groups[side]))
+        rate = binomial(float(sample.true[side].mean() if pieces else said), pieces)
+        # Judged posts of the dump are known. Others only tell of the source, from which the dump differs.
+        spread = sqrt(size * max(size - pieces if sample.is_inside else size + pieces, 0)) / posts
+        share += rate.share * size / posts
+        below.append(spread * (rate.share - rate.low))
+        above.append(spread * (rate.high - rate.share))
+    return _around(min(share, 1), below, above)
 
 
 def reconciled(corrected: float, sampled: Share) -> Share:

@@ -52,11 +52,16 @@ class Gold:
         )
         posts = posts.with_columns(
             place=pl.when(pl.col("times") == 1).then("place"),
+            inside=pl.col("times").count() >= LEAST_PRESENT * len(posts),
             disagrees=self._question.disputed(posts["claim"], posts["answer"]),
         )
         if posts.is_empty():
             return posts, "they have no words"
-        if not self._is_random and (present := posts["times"].count()) < LEAST_PRESENT * len(posts):
+        if not posts["inside"].all():
+            if self._is_random:  # what the dump holds of them are the copies of popular posts
+                posts = posts.with_columns(claim=None, place=None)
+                return posts, _unlike(posts, tally)
+            present = posts["times"].count()
             advice = "if they were drawn at random from the same source, add --gold-is-random"
             return posts, f"{'only ' * bool(present)}{present:,} of them are in these files ({advice})"
         return posts, _unlike(posts, tally)
@@ -100,7 +105,7 @@ class Verdicts:
 
     def _applied(self) -> pl.DataFrame:
         posts = self._posts.join(apply_verdicts(self.verdicts, self._posts, self._question.target), "id")
-        return posts.with_columns(truth=self._question.answers(posts["language"])).sort("place")
+        return posts.with_columns(truth=self._question.answers(posts["language"]), inside=True).sort("place")
 
 
 def _unlike(sample: pl.DataFrame, tally: Tally) -> str | None:

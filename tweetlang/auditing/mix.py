@@ -15,13 +15,14 @@ from numpy.typing import NDArray
 from tweetlang.method.classes import admits, numbered
 from tweetlang.models.file import Model
 from tweetlang.models.lexicon import Lexicon, Tempering
-from tweetlang.text.packing import Packed, chunks
+from tweetlang.text.packing import chunks
 
 # Evidence is weakened, so that a plausible slip into a neighbouring language is explained as one.
 TEMPERING = Tempering(heat=0.75, power=0.2, sure=np.inf, sure_a_word=0)
 ITERATIONS = 30
 DISCOUNT = 2  # posts that each lane forfeits in the mix, so that stray errors cannot vouch for each other
 CLAIM_PRIOR = 4  # posts' worth of belief about the language under a label, before reading those that have it
+EVENNESS = 0.2  # how far a hashed model's expectation is taken to lie from these posts, towards an even mix
 
 _LEAST_ODDS = -40  # keeps products within float32
 
@@ -29,13 +30,8 @@ Odds = NDArray[np.float32]
 
 
 class Mix:
-    """A hashed model does not say what mix it expects, so its probabilities are only added up."""
-
     def __init__(self, model: Model) -> None:
-        self.is_adapted = isinstance(model, Lexicon)
         self._model = replace(model, tempering=TEMPERING) if isinstance(model, Lexicon) else model
-        self._expected = model.shares if isinstance(model, Lexicon) else np.ones(len(model.languages), "f4")
-        self._iterations = ITERATIONS * self.is_adapted
 
     def count(
         self, posts: pl.DataFrame, classes: NDArray[np.bool_]
@@ -44,28 +40,37 @@ class Mix:
 
         The first count rests on `text` alone. Posts that share a `lot` are copies, and teach as one.
         """
-        odds = np.concatenate([self._odds(packed) for packed in chunks(posts["text"])])
+        odds, expected = self._odds(posts["text"])
         weights = (1 / posts.select(pl.len().over("lot")).to_series().to_numpy()).astype(np.float32)
-        mix = self._fit(odds, weights, self._expected, self._expected, DISCOUNT)
+        mix = _fit(odds, weights, expected, expected, DISCOUNT)
         claims, numbers = numbered(posts["claim"])
         by_claim = {}
         for number, claim in enumerate(claims, 1):
-            own, named = odds[numbers == number], admits(claim, self._model.languages) * self._expected
+            own, named = odds[numbers == number], admits(claim, self._model.languages) * expected
             prior = (mix + named / max(named.sum(), 1e-30)) * (CLAIM_PRIOR / 2)
-            fitted = self._fit(own, weights[numbers == number], mix, prior, 0)
+            fitted = _fit(own, weights[numbers == number], mix, prior, 0)
             by_claim[claim] = _posts(own, fitted) @ classes
         return _posts(odds, mix) @ classes, by_claim
 
-    def _odds(self, packed: Packed) -> Odds:
-        """Text x lane: how likely the text is in each, against the likeliest."""
-        logs = self._model.log_odds(packed) - np.log(self._expected)
-        return np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), _LEAST_ODDS), dtype=np.float32)
+    def _odds(self, texts: pl.Series) -> tuple[Odds, Odds]:
+        """How likely each text is in each lane, against its likeliest, and the mix that the model expects."""
+        odds = np.concatenate([self._model.log_odds(packed) for packed in chunks(texts)], dtype=np.float32)
+        np.exp(np.maximum(odds, _LEAST_ODDS, out=odds), out=odds)
+        if isinstance(self._model, Lexicon):
+            expected = self._model.shares
+        else:  # its file does not say
+            found = _posts(odds, np.ones(odds.shape[1], np.float32)) / len(odds)
+            expected = ((1 - EVENNESS) * found + EVENNESS / len(found)).astype(np.float32)
+        odds /= expected
+        odds /= odds.max(axis=1, keepdims=True)
+        return odds, expected
 
-    def _fit(self, odds: Odds, weights: Odds, mix: Odds, prior: Odds, discount: float) -> Odds:
-        for _ in range(self._iterations):
-            mix = np.maximum(mix * ((weights / (odds @ mix)) @ odds) - discount, 0) + prior
-            mix = np.maximum(mix / mix.sum(), 1e-15)
-        return mix
+
+def _fit(odds: Odds, weights: Odds, mix: Odds, prior: Odds, discount: float) -> Odds:
+    for _ in range(ITERATIONS):
+        mix = np.maximum(mix * ((weights / (odds @ mix)) @ odds) - discount, 0) + prior
+        mix = np.maximum(mix / mix.sum(), 1e-12)
+    return mix
 
 
 def _posts(odds: Odds, mix: Odds) -> NDArray[np.float64]:

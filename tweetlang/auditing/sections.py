@@ -83,11 +83,7 @@ def _shares(findings: Findings) -> Section:
 
 
 def _method(findings: Findings) -> list[str]:
-    corrected = (
-        "Share and Posts are corrected for the classifier's errors; Counted is its plain answers."
-        if findings.is_corrected
-        else "Share and Posts add up this hashed model's probabilities; Counted is its plain answers."
-    )
+    corrected = "Share and Posts are corrected for the classifier's errors; Counted is its plain answers."
     if findings.intervals == "model":
         return [
             corrected,

@@ -21,7 +21,7 @@ class Tally:
 
     def __init__(self, question: Question) -> None:
         self.question, classifier = question, question.classifier
-        self.mix = Mix(classifier.model)
+        self._mix = Mix(classifier.model)
         self.posts = self.wordless = self.unsure = 0
         self.pairs: Counter[tuple[str | None, str]] = Counter()  # of a claim and the classifier's answer
         self.codes: Counter[str] = Counter()  # as the classifier gives them, which tells `ms` from `id`
@@ -82,7 +82,7 @@ class Tally:
         return posts.with_columns(place=pl.col("place").cast(pl.Int64) + self.posts, lot=pl.col("key").hash())
 
     def _add_expected(self, posts: pl.DataFrame) -> None:
-        overall, by_claim = self.mix.count(posts, self._classes)
+        overall, by_claim = self._mix.count(posts, self._classes)
         for answer, count in zip(self._answers, overall.tolist(), strict=True):
             self.expected[answer] += count
         for claim, counts in by_claim.items():

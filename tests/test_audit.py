@@ -1,0 +1,274 @@
+import json
+import shutil
+import tarfile
+from collections import Counter
+from hashlib import sha256
+from pathlib import Path
+
+import msgspec
+import polars as pl
+import pytest
+from selectolax.lexbor import LexborHTMLParser
+
+import tweetlang
+from tweetlang.auditing.findings import audit
+from tweetlang.classifier import Classifier
+from tweetlang.cli.main import main
+from tweetlang.demo import demo_posts
+from tweetlang.evaluation.profile import profile
+from tweetlang.evaluation.question import Question
+from tweetlang.evaluation.sampling import kept_posts, shuffled
+from tweetlang.evaluation.verdicts import Verdict
+from tweetlang.reading import Fields, read_posts
+from tweetlang.reading.formats import Options
+from tweetlang.reading.parts import Parts
+from tweetlang.text.words import copy_keys
+
+
+def longer_posts(size, seed):
+    """Those that are long enough to show their true language, which is `planted`."""
+    return demo_posts(size, seed).filter(pl.col("text").str.len_bytes() > 35)
+
+
+@pytest.fixture(scope="module")
+def posts():
+    made = longer_posts(5000, 5)
+    keys = copy_keys(made["text"])
+    return made.filter(keys.is_first_distinct() & (keys != "")).select("id", "text", "planted", lang="code")
+
+
+@pytest.fixture(scope="module")
+def many(model_folder, tmp_path_factory):
+    """The file of a model of every language."""
+    path = tmp_path_factory.mktemp("many") / "model.npz"
+    Classifier("all", tweetlang.load(model_folder).model).save(path)
+    return path
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys, many, posts):
+    """Audit in a folder that holds posts.jsonl. Gives the JSON, or the exit code, output and messages."""
+    monkeypatch.chdir(tmp_path)
+    posts.drop("planted").write_ndjson("posts.jsonl")
+
+    def run(command, model=many):
+        code = main(["audit", "--model", str(model), *command.split()])
+        output, messages = capsys.readouterr()
+        return json.loads(output) if "--json" in command and not code else (code, output, messages)
+
+    return run
+
+
+def write_gold(posts):
+    posts.select("text", lang="planted").write_ndjson("gold.jsonl")
+
+
+def write_verdicts(posts, target="all", queue="sample"):
+    with Path("reviews.jsonl").open("ab") as file:
+        for post_id, text, language in posts.select("id", "text", "planted").rows():
+            verdict = Verdict(
+                id=post_id, text=text, target=target, queue=queue, answer="language", language=language
+            )
+            file.write(msgspec.json.encode(verdict) + b"\n")
+
+
+def true_shares(posts):
+    return {code: count / len(posts) for code, count in Counter(posts["planted"]).items()}
+
+
+def distance(shares, posts):
+    true = true_shares(posts)
+    return sum(abs(shares.get(code, 0) - true.get(code, 0)) for code in {*shares, *true}) / 2
+
+
+def test_planted_shares_and_wrong_labels_are_recovered_and_nothing_is_written(run, posts):
+    found = run("posts.jsonl --json")
+    assert distance({code: each["share"] for code, each in found["shares"].items()}, posts) < 0.02
+    assert sum(each["share"] for each in found["shares"].values()) == pytest.approx(1)
+    assert all(each["low"] <= each["share"] <= each["high"] for each in found["shares"].values())
+    assert found["field"]["wrong"] == pytest.approx((posts["lang"] != posts["planted"]).mean(), abs=0.02)
+    code, output, messages = run("posts.jsonl")
+    assert code == 0 and "English" in output and "leave out" in output and "--report" in messages
+    assert [each.name for each in Path().iterdir()] == ["posts.jsonl"]
+
+
+def test_shares_do_not_lean_on_the_labels(run, posts):
+    posts.select("text").write_csv("bare.csv")
+    bare, labelled = run("bare.csv --json"), run("posts.jsonl --json")
+    assert bare["field"] is None and bare["shares"]["en"]["share"] == labelled["shares"]["en"]["share"]
+
+
+def test_correcting_beats_counting_on_short_posts_of_a_mix_that_the_model_does_not_expect(many, posts):
+    few = posts.filter(pl.col("planted").is_in(["es", "fr"]))
+    none = pl.lit(None, pl.String)
+    few = few.with_columns(
+        pl.col("text").str.split(" ").list.slice(2, 2).list.join(" "), code=none, also=none
+    )
+    classifier = tweetlang.load(many)
+    found = audit(classifier, Question(classifier), [few]).findings
+    corrected = distance({code: each.share for code, each in found.shares.items()}, few)
+    counted = distance({code: each.counted / found.with_words for code, each in found.shares.items()}, few)
+    assert corrected < counted / 2
+
+
+def test_one_language_by_its_own_model_or_out_of_many(run, posts, model_folder):
+    english = run("posts.jsonl --json", model_folder)
+    assert set(english["shares"]) == {"en", "not-en"}
+    assert english["shares"]["en"]["share"] == pytest.approx(true_shares(posts)["en"], abs=0.01)
+    spanish = run("posts.jsonl --json --language Spanish")["shares"]
+    assert set(spanish) == {"es", "not-es"}
+    assert spanish["es"]["share"] == pytest.approx(true_shares(posts)["es"], abs=0.01)
+    assert "does not know Spanish" in run("posts.jsonl --language es", model_folder)[2]
+
+
+def test_a_pin_of_the_first_release_is_audited_without_drift(run, posts):
+    with tarfile.open(Path(__file__).parent / "fixtures" / "release-0.1.0.tar.xz") as archive:
+        archive.extractall(members=[each for each in archive if "production" in each.name], filter="data")
+    found = run("posts.jsonl --json --report old.html", "production")
+    assert found["shares"]["en"]["share"] == pytest.approx(true_shares(posts)["en"], abs=0.03)
+    assert found["drift"] is None and found["profile"]["unknown_words"] is None
+
+
+def test_posts_without_words_have_no_language_and_no_wrong_label(run):
+    lines = [{"text": "we are all going home now", "lang": "en"}, {"text": "https://t.co/x 😀", "lang": "fr"}]
+    pl.DataFrame(lines).write_ndjson("two.jsonl")
+    found = run("two.jsonl --json --report two.html")
+    assert (found["posts"], found["with_words"], found["field"]["disagreement"]) == (2, 1, 0)
+    assert list(found["shares"]) == ["en"] and found["shares"]["en"]["low"] < 0.1
+    pl.DataFrame(lines[1:]).write_ndjson("none.jsonl")
+    assert "has words" in run("none.jsonl")[2]
+
+
+def test_parts_give_the_readers_posts_and_the_same_audit(run, posts, monkeypatch):
+    whole = run("posts.jsonl --json")
+    Path("parts").mkdir()
+    for number, start in enumerate([0, 800, 800, 1600]):
+        posts.drop("planted")[start : start + 1500].write_ndjson(f"parts/{number}.jsonl")
+    monkeypatch.setattr("tweetlang.reading.corpus._PART_POSTS", 500)
+    monkeypatch.setattr("tweetlang.auditing.tally.MOST_POSTS", 1000)
+    parts, corpus = Parts("parts", Options(Fields())), read_posts("parts")
+    tables = list(parts)
+    assert len(tables) >= 4 and pl.concat(tables).equals(corpus.posts) and parts.report == corpus.report
+    found = run("parts --json")
+    assert found["field"]["disagreement"] == whole["field"]["disagreement"]
+    assert found["shares"]["en"]["share"] == pytest.approx(whole["shares"]["en"]["share"], abs=0.002)
+    assert found["profile"]["posts"] == 1000 and found["distinct"] == pytest.approx(len(posts), rel=0.1)
+
+
+def test_copies_are_counted_as_posts_but_do_not_narrow_the_intervals(run, posts):
+    pl.concat([posts.select("text")] * 4).write_ndjson("copies.jsonl")
+    once, often = (run(f"{name}.jsonl --json")["shares"]["en"] for name in ("posts", "copies"))
+    assert often["counted"] == 4 * once["counted"]
+    assert often["low"] == pytest.approx(once["low"], abs=1e-4)
+
+
+@pytest.mark.parametrize("truth", ["gold", "verdicts"])
+def test_a_random_sample_puts_a_biased_model_right(run, posts, truth):
+    """In this world the posts that look Spanish are in Asturian, which the model lacks."""
+    posts = posts.with_columns(pl.col("planted").replace("es", "ast"))
+    (write_gold if truth == "gold" else write_verdicts)(shuffled(posts).head(400))
+    found = run("posts.jsonl --json --report page.html" + " --gold gold.jsonl" * (truth == "gold"))
+    assert (found["intervals"], found["sampled"]) == (truth, 400)
+    for code in "ast", "en":
+        assert found["shares"][code]["low"] <= true_shares(posts)[code] <= found["shares"][code]["high"]
+    assert found["shares"]["es"]["share"] < 0.01
+    assert found["field"]["low"] <= (posts["lang"] != posts["planted"]).mean() <= found["field"]["high"]
+    assert found[truth]["languages"]["ast"]["recall"]["value"] == 0
+
+
+@pytest.mark.parametrize(
+    ("choose", "cause"),
+    [
+        (lambda posts: posts.head(300), "only a part"),
+        (lambda posts: shuffled(posts).group_by("planted").head(20), "mix of languages"),
+        (lambda posts: demo_posts(300, seed=9), "in these files"),
+    ],
+)
+def test_gold_that_is_no_random_sample_gives_accuracy_but_no_intervals(run, posts, choose, cause):
+    write_gold(choose(posts))
+    found = run("posts.jsonl --json --gold gold.jsonl")
+    assert found["intervals"] == "model" and cause in found["notes"][0]
+    assert found["gold"]["accuracy"]["value"] > 0.9
+
+
+def test_gold_from_the_same_source_counts_on_the_users_word(run):
+    write_gold(longer_posts(500, 9))
+    assert run("posts.jsonl --json --gold gold.jsonl --gold-is-random")["intervals"] == "gold"
+
+
+def test_verdicts_that_were_not_drawn_from_the_whole_dump_are_no_sample(run, posts):
+    write_verdicts(shuffled(posts).head(300), queue="disagreements")
+    assert run("posts.jsonl --json")["intervals"] == "model"
+    write_verdicts(shuffled(posts.head(1500)).head(300))
+    found = run("posts.jsonl --json")
+    assert found["intervals"] == "model" and found["verdicts"] is None and "only a part" in found["notes"][0]
+
+
+def test_thresholds_on_gold_and_on_the_kept_queue(run, posts, model_folder):
+    """In this world a quarter of the posts that look English are in Scots."""
+    scots = (pl.col("planted") == "en") & (pl.int_range(pl.len()) % 4 == 0)
+    posts = posts.with_columns(
+        planted=pl.when(scots).then(pl.lit("sco")).otherwise("planted"),
+        score=pl.Series(tweetlang.load(model_folder).probability(posts["text"])),
+    )
+    write_gold(posts)
+    write_verdicts(kept_posts(posts, 0.5).head(150), "en", "kept")
+    found = run("posts.jsonl --json --gold gold.jsonl --report page.html", model_folder)
+    for gold, reviewed in zip(found["gold"]["thresholds"], found["verdicts"]["thresholds"], strict=True):
+        kept = posts.filter(pl.col("score") >= gold["threshold"])
+        precision = (kept["planted"] == "en").mean()
+        assert gold["kept"] == reviewed["kept"] == len(kept)
+        assert gold["precision"]["value"] == pytest.approx(precision, abs=0.01)
+        assert reviewed["precision"]["low"] <= precision <= reviewed["precision"]["high"]
+        assert reviewed["recall"]["value"] is None
+    assert "--language en" in run("posts.jsonl --json")["notes"][0]
+
+
+def test_drift_is_told_from_more_posts_of_the_same_kind(run, posts, model_folder):
+    shutil.copytree(model_folder, "production")
+    earlier = longer_posts(2000, 6)
+    card = {
+        "model_sha256": sha256(Path("production/model.npz").read_bytes()).hexdigest(),
+        "profile": profile(tweetlang.load(), earlier.select("text", claim="code")),
+    }
+    Path("production/card.json").write_bytes(msgspec.json.encode(card))
+    posts.select(pl.col("text").str.reverse(), lang=pl.lit("en")).write_ndjson("strange.jsonl")
+    same = run("posts.jsonl --json", "production")["drift"]
+    strange = run("strange.jsonl --json --report page.html", "production/model.npz")["drift"]
+    assert not same["drifted"]
+    assert all(strange["changes"][each]["drifted"] for each in ("scores", "unknown_words", "disagreement"))
+    Path("production/card.json").write_bytes(msgspec.json.encode(card | {"model_sha256": "of another model"}))
+    assert run("posts.jsonl --json", "production")["drift"] is None
+
+
+def test_the_page_shows_post_text_as_text_and_replaces_only_an_earlier_page(run):
+    text = "this is what we think of you </td><script>alert(1)</script> <img src=x> {{ 7 * 7 }}"
+    pl.DataFrame({"text": [text], "lang": ["fr"]}).write_csv("one.csv")
+    for _ in range(2):
+        code, output, _ = run("one.csv --report page.html")
+        assert code == 0 and "alert" not in output
+    page = LexborHTMLParser(Path("page.html").read_text("utf-8"))
+    assert page.css_first(".post").text() == text and page.css("svg") and not page.css("script, img")
+    before = Path("one.csv").read_bytes()
+    Path("link.html").symlink_to("one.csv")
+    for place in "one.csv", "link.html", ".", "nowhere/page.html":
+        code, output, messages = run(f"one.csv --report {place}")
+        assert (code, output, messages.count("\n")) == (1, "", 1)
+    assert Path("one.csv").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("empty.jsonl", "No posts"),
+        ("posts.jsonl --reviews missing.jsonl", "no reviews file"),
+        ("posts.jsonl --gold-is-random", "with --gold"),
+        ("posts.jsonl --gold binary.csv", "Add --language en"),
+        ("posts.jsonl --gold binary.csv --gold-label truth", "no column 'truth'"),
+    ],
+)
+def test_bad_input_gets_one_clear_error(run, command, message):
+    Path("empty.jsonl").touch()
+    Path("binary.csv").write_text("text,lang\ngood morning,en\nbuenos días,not-en\n", "utf-8")
+    code, output, messages = run(command)
+    assert (code, output) == (1, "") and message in messages
