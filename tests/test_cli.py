@@ -1,68 +1,19 @@
 import gzip
 import io
 import json
-import os
 import signal
-import subprocess
-import sys
 import tracemalloc
-from concurrent.futures import ThreadPoolExecutor
 
+import polars as pl
 import psutil
 import pytest
 import xlsxwriter
+from commands import ENGLISH, NO, SPANISH, YES, many, next_line, run, start
 
 import tweetlang
-from tweetlang.cli.main import main
+from tweetlang.reading import containers
 
-ENGLISH = "I think that we should take the early train home and have dinner with the family"
-SPANISH = "Creo que deberíamos tomar el primer tren a casa y cenar con toda la familia"
-YES = json.dumps({"id": 2**63 + 1, "text": ENGLISH, "lang": "en"}).encode()
-NO = json.dumps({"id": "b", "text": SPANISH, "lang": "es"}).encode()
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capfdbinary, request):
-    """Save files in an empty folder and run the command there. Gives the exit code, output and messages."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
-
-    def run(command, files):
-        for name, content in files.items():
-            (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        name, *arguments = command.split()
-        model = [] if name == "inspect" else ["--model", str(request.getfixturevalue("model_folder"))]
-        capfdbinary.readouterr()
-        code = main([name, *model, *arguments])
-        output, messages = capfdbinary.readouterr()
-        return code, output, messages.decode()
-
-    return run
-
-
-@pytest.fixture
-def start(model_folder):
-    started = []
-
-    def start(*arguments, **streams):
-        command = [sys.executable, "-m", "tweetlang", *map(str, arguments), "--model", str(model_folder)]
-        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-        environment = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
-        started.append(subprocess.Popen(command, bufsize=0, env=environment, **pipes | streams))
-        return started[-1]
-
-    yield start
-    for process in started:
-        with process:
-            process.kill()
-
-
-def next_line(process):
-    reader = ThreadPoolExecutor(1)
-    try:
-        return reader.submit(process.stdout.readline).result(timeout=120)
-    finally:
-        reader.shutdown(wait=False)
+__all__ = ["many", "run", "start"]
 
 
 def test_files_may_stand_on_both_sides_of_an_option(run):
@@ -152,12 +103,56 @@ def test_predict_gives_the_classifiers_own_numbers(run, model_folder):
     assert table.splitlines() == ["id,decision,probability", f"{2**63 + 1},true,{yes}", f"b,true,{no}"]
 
 
+def test_predict_names_the_language_out_of_many(run, many):
+    def answers(options):
+        output = run(f"predict a.txt --model {many} {options}", {"a.txt": "\n".join(texts)})[1]
+        return pl.read_csv(output) if "csv" in options else pl.read_ndjson(output)
+
+    texts, classifier = [ENGLISH, SPANISH, "1234"], tweetlang.load(many)
+    likeliest, spanish = answers(""), answers("--language Spanish --format csv")
+    assert likeliest.columns == spanish.columns == ["id", "decision", "probability", "language"]
+    assert likeliest["language"].to_list() == spanish["language"].to_list() == ["en", "es", "und"]
+    assert likeliest["decision"].to_list() == [True, True, False]
+    assert likeliest["probability"].to_list() == classifier.probability(texts).tolist()
+    assert spanish["decision"].to_list() == [False, True, False]
+    assert spanish["probability"].to_list() == classifier.probability(texts, "es").tolist()
+
+
+def test_filter_keeps_one_language_out_of_many(run, many):
+    files = {"a.jsonl": YES + b"\n" + NO}
+    assert run(f"filter a.jsonl --model {many} --language es", files)[1] == NO + b"\n"
+    assert run(f"filter a.jsonl --model {many} --language es --invert", {})[1] == YES + b"\n"
+    assert run("filter a.jsonl --language EN", {})[1] == YES + b"\n"
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("", "--language en"),
+        ("--language tlh", "not know Klingon"),
+        ("--language 12", "--language 12 is not"),
+    ],
+)
+def test_filter_needs_a_language_that_the_model_knows(run, many, options, cause):
+    code, output, messages = run(f"filter a.csv --model {many} {options}", {"a.csv": f"text\n{ENGLISH}\n"})
+    assert (code, output, messages.count("\n")) == (1, b"", 1)
+    assert cause in messages
+
+
+def test_the_models_own_threshold_is_the_default(run, model_folder, tmp_path):
+    lowest = tweetlang.load(model_folder).probability(SPANISH)
+    tweetlang.load(model_folder, threshold=lowest).save(tmp_path / "lax.npz")
+    assert run("filter a.jsonl --model lax.npz", {"a.jsonl": NO})[1] == NO + b"\n"
+    assert run("filter a.jsonl --model lax.npz --threshold 0.5", {})[1] == b""
+
+
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
         ("inspect missing.json", "No file or folder matches"),
         ("filter a.png", "binary"),
         ("predict a.jsonl --model nowhere", "no model"),
+        ("predict a.jsonl --language es", "only English"),
         ("predict a.jsonl --text body", "no field 'body'"),
         ("predict table", "no text column among: nr, beitrag"),
         ("predict log", "is JSON from line 21"),
@@ -171,7 +166,9 @@ def test_an_error_is_one_line(run, command, cause):
 
 
 @pytest.mark.parametrize(("before", "between"), [(b"", b"\n"), (b"[", b",")], ids=["lines", "array"])
-def test_memory_does_not_grow_with_the_input(run, before, between):
+def test_memory_does_not_grow_with_the_input(run, monkeypatch, before, between):
+    monkeypatch.setattr(containers, "CHUNK_BYTES", 2**19)
+
     def peak(megabytes):
         record = json.dumps({"text": SPANISH, "padding": "x" * 5000}).encode() + between
         files = {"a.gz": gzip.compress(before) + gzip.compress(record * 200) * megabytes}

@@ -42,7 +42,6 @@ def add_model(parser: argparse.ArgumentParser) -> None:
 
 
 def add_classifying(parser: argparse.ArgumentParser) -> None:
-    """Everything that `classifying.classify` needs."""
     add_input(parser)
     add_model(parser)
     parser.add_argument(
@@ -52,7 +51,15 @@ def add_classifying(parser: argparse.ArgumentParser) -> None:
         "--jobs",
         type=_count,
         default=min(usable_cores(), _MOST_JOBS_BY_DEFAULT),
-        help=f"processes for a large JSON lines file; default: one a core, up to {_MOST_JOBS_BY_DEFAULT}",
+        help=f"cores for reading; default: one a core, up to {_MOST_JOBS_BY_DEFAULT}",
+    )
+
+
+def add_unchanged(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--unchanged",
+        action="store_true",
+        help="in CSV and TSV, put no apostrophe before text that a spreadsheet would run as a formula",
     )
 
 

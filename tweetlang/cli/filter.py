@@ -1,23 +1,34 @@
 """`tweetlang filter`: the records that are in one language."""
 
 import argparse
+from itertools import compress
 
-from tweetlang.cli.arguments import add_classifying, reading_options
+from tweetlang.cli.arguments import add_classifying, add_unchanged
+from tweetlang.errors import TweetlangError
+from tweetlang.languages import ALL
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_classifying(parser)
+    parser.add_argument("--language", help="the one to keep, such as pt; default: the model's target")
     parser.add_argument("--invert", action="store_true", help="write the other posts instead")
-    parser.add_argument(
-        "--unchanged",
-        action="store_true",
-        help="in CSV and TSV, put no apostrophe before text that a spreadsheet would run as a formula",
-    )
+    add_unchanged(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from tweetlang.cli.classifying import KeptRecords, classify
+    from tweetlang.cli.classifying import language_of, load_model, read_batches, write
+    from tweetlang.cli.records import Records
 
-    writer = KeptRecords(arguments.invert, arguments.unchanged)
-    options = reading_options(arguments)
-    classify(arguments.files, options, writer, arguments.model, arguments.threshold, arguments.jobs)
+    batches = read_batches(arguments)
+    classifier = load_model(arguments)
+    language = language_of(arguments, classifier)
+    if language is None and classifier.target == ALL:
+        raise TweetlangError(
+            "This model knows many languages: name the one to keep, as in --language en, "
+            "or use tweetlang split."
+        )
+    records = Records(arguments.unchanged)
+    for batch in batches:
+        if batch.count or batch.header:
+            is_kept = classifier.predict(batch.texts(), language=language) != arguments.invert
+            write(records.encode(batch, compress(batch.records(), is_kept.tolist())))

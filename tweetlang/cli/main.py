@@ -6,13 +6,14 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from tweetlang.cli import audit, filter, inspect, predict
+from tweetlang.cli import audit, filter, inspect, predict, split
 from tweetlang.errors import TweetlangError
 
 _COMMANDS = {
     "inspect": (inspect, "show the format, counts, languages and samples of files"),
-    "predict": (predict, "write each post's id, decision and probability"),
+    "predict": (predict, "write each post's id, decision and probability, and its language out of many"),
     "filter": (filter, "write the records that are in one language"),
+    "split": (split, "write the records to one file for each language"),
     "audit": (audit, "estimate each language's share, the wrong labels, and a pin's drift"),
 }
 _CLOSED_PIPE, _INTERRUPTED = 0, 128 + signal.SIGINT

@@ -3,11 +3,14 @@
 import bz2
 import io
 import lzma
+import mmap
+import os
 import re
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
@@ -18,9 +21,11 @@ from backports import zstd
 from isal import igzip_lib
 
 from tweetlang.errors import TweetlangError
+from tweetlang.reading.ahead import ahead
 from tweetlang.reading.files import is_hidden, is_needed_first
 
-CHUNK_BYTES = 2**20
+CHUNK_BYTES = 2**22
+_PIPE_BYTES = 2**20
 MAX_LAYERS = 8
 
 _LONG_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
@@ -86,12 +91,33 @@ def chunks_of(file: Any) -> Iterator[bytes]:
     return iter(partial(file.read, CHUNK_BYTES), b"")
 
 
-def unpack(member: Member, layers: int = 0) -> Iterator[Member]:
-    """The plain files inside `member`. Read each before taking the next."""
+def mapped_chunks(path: Path) -> Iterator[Any]:
+    """As `chunks_of`, without the copying, for a caller that only slices and searches them."""
+    with path.open("rb", buffering=0) as file:
+        with suppress(OSError):  # not every file system can do this
+            while (start := file.tell()) + CHUNK_BYTES <= os.fstat(file.fileno()).st_size:
+                yield mmap.mmap(file.fileno(), CHUNK_BYTES, access=mmap.ACCESS_READ, offset=start)
+                file.seek(start + CHUNK_BYTES)
+        yield from chunks_of(file)
+
+
+def widen_pipe(file: Any) -> None:
+    """Let a fast writer get further ahead, where the system allows it."""
+    with suppress(ImportError, AttributeError, OSError):
+        import fcntl
+
+        fcntl.fcntl(file, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+
+
+def unpack(member: Member, layers: int = 0, is_threaded: bool = False) -> Iterator[Member]:
+    """The plain files inside `member`. Read each before taking the next.
+
+    If `is_threaded`, an outermost layer of compression is undone beside the caller's work.
+    """
     if layers > MAX_LAYERS:
         raise TweetlangError(f"{member.shown} is packed beyond the limit of {MAX_LAYERS} layers.")
     head = member.peek(_shows_its_kind)
-    inner = _contents(member, head)
+    inner = _contents(member, head, is_threaded)
     if inner is None:
         yield member
         return
@@ -111,10 +137,11 @@ def _shows_its_kind(head: bytes) -> bool:
     return len(head) >= tarfile.BLOCKSIZE or (b"\n" in head and b"\0" not in head)
 
 
-def _contents(member: Member, head: bytes) -> Iterable[Member] | None:
+def _contents(member: Member, head: bytes, is_threaded: bool) -> Iterable[Member] | None:
     for magic, decompressor in _DECOMPRESSORS.items():
         if re.match(magic, head):
-            member.chunks = _until_damage(_decompress(member.chunks, decompressor), member)
+            plain = _decompress(member.chunks, decompressor)
+            member.chunks = _until_damage(ahead(plain) if is_threaded else plain, member)
             member.path = None
             return [member]
     if head[257:263] in (b"ustar\0", b"ustar "):

@@ -1,7 +1,11 @@
 """Find the posts in a decoded value, through the pages, feeds and events that wrap them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
+
+import msgspec
 
 from tweetlang.reading import events
 from tweetlang.reading.columns import MISSING, listed, look_up, plain_post
@@ -35,6 +39,20 @@ class Extractor:
 
     def __post_init__(self) -> None:
         self.named = self.fields.named()
+
+    def add_line(self, batch: Batch, line: int, data: bytes) -> None:
+        """Decode the line straight into the shape of the one before. Only a misfit is decoded in full."""
+        post = None
+        if self.shape and not self.named and len(data) <= MAX_RECORD_BYTES:
+            try:  # noqa: SIM105 (`suppress` costs as much as a short line)
+                post = _decoder(self.shape)(data).post()
+            except (ValueError, RecursionError):
+                pass
+        if post is None or (post.id and "+" in post.id and is_rounded(post.id)):
+            self.add_encoded(batch, line, bytes(data), is_whole_line=True)
+        else:
+            post.line = line
+            batch.posts.append(post)
 
     def add_encoded(self, batch: Batch, line: int, data: bytes, is_whole_line: bool) -> None:
         try:
@@ -131,6 +149,11 @@ class Extractor:
             if "label" in self.named:
                 _set_label(post, self.named["label"], found.get("label"))
         return post
+
+
+@cache
+def _decoder(shape: type[Shape]) -> Callable[[bytes], Any]:
+    return msgspec.json.Decoder(shape).decode
 
 
 def _step_to_list(item: dict[str, Any], path: str) -> str | None:

@@ -3,8 +3,9 @@
 import re
 from typing import Any
 
+DELETION = "delete"
 _NOTICE_KEYS = frozenset(
-    {"delete", "limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning", "control"}
+    {DELETION, "limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning", "control"}
     | {"friends", "friends_str", "info", "errors", "error", "message", "meta", "includes"}
     | {"__twarc", "_id", "timestamp_ms"}
 )
@@ -36,7 +37,7 @@ _EVERYONE = ("https://www.w3.org/ns/activitystreams#Public", "as:Public", "Publi
 
 def is_length_or_deletion(value: Any) -> bool:
     """The notices that Twitter's stream is full of, which are worth knowing at a glance."""
-    return isinstance(value, int) or (isinstance(value, dict) and len(value) == 1 and "delete" in value)
+    return isinstance(value, int) or (isinstance(value, dict) and len(value) == 1 and DELETION in value)
 
 
 def is_notice(item: dict[str, Any]) -> bool:

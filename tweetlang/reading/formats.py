@@ -22,6 +22,7 @@ from tweetlang.reading.lines import check_encoding, turn_into_utf8
 from tweetlang.reading.parallel import is_worth_sharing, read_json_lines_in_parallel
 from tweetlang.reading.plain_text import read_plain_text
 from tweetlang.reading.records import Batch, Fields, NotPosts
+from tweetlang.reading.tweet_lines import are_tweets, read_tweet_lines
 from tweetlang.reading.twitter_archive import TwitterArchive
 
 JSON_LINES, PLAIN_TEXT = "JSON lines", "plain text"
@@ -56,6 +57,8 @@ class Options:
     fields: Fields
     plain_text: bool = False
     """Whether text of no other format is one post a line."""
+    texts_only: bool = False
+    """Whether a batch may leave out `posts`, and give only their `count`, `texts`, `ids` and `records`."""
     workers: int = 1
     encoding: str | None = None
     """Of text that has no byte-order mark, if not UTF-8."""
@@ -118,6 +121,8 @@ def _open_text(member: Member, head: bytes, options: Options) -> tuple[str, Iter
         return "JSON", read_json_document(member, options.fields)
     records = sum(1 for line in lines if _RECORD_LINE.match(line))
     if records and (3 * records >= len(lines) or member.suffix in JSON_SUFFIXES):
+        if options.texts_only and not options.fields.named() and are_tweets(lines):
+            return JSON_LINES, read_tweet_lines(member, options.workers)
         if member.path and options.workers > 1 and is_worth_sharing(member.path):
             return JSON_LINES, read_json_lines_in_parallel(member.path, options.fields, options.workers)
         return JSON_LINES, read_json_lines(member, options.fields)

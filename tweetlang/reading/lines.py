@@ -3,6 +3,7 @@
 import codecs
 import io
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from tweetlang.errors import TweetlangError
 from tweetlang.reading.containers import Member
@@ -42,25 +43,40 @@ def _recoded(chunks: Iterator[bytes], encoding: str, errors: str) -> Iterator[by
         raise NotPosts(f"it is not {encoding} text") from error
 
 
+class Block(NamedTuple):
+    """Whole lines: the first, which may have begun in earlier chunks, and then `chunk[start:end]`."""
+
+    first: bytes
+    chunk: bytes
+    start: int
+    end: int
+
+    def lines(self) -> list[bytes]:
+        lines = io.BytesIO(self.chunk).readlines()
+        return [self.first, *lines[1 : -1 if self.end < len(self.chunk) else None]]
+
+
 def line_lists(member: Member) -> Iterator[list[bytes]]:
+    return map(Block.lines, blocks(member))
+
+
+def blocks(member: Member) -> Iterator[Block]:
     """The lines of each chunk as it arrives, with their endings.
 
     A line over the size limit is shortened to just over it, for the caller to refuse.
     """
-    start: list[bytes] = []
+    begun: list[bytes] = []
     size = 0
     for chunk in member.chunks:
-        lines = io.BytesIO(chunk).readlines()
-        rest = b"" if chunk.endswith(b"\n") else lines.pop()
-        if lines:
-            lines[0] = b"".join([*start, lines[0]])
-            start, size = [], 0
-            yield lines
+        if end := chunk.rfind(b"\n") + 1:
+            start = chunk.find(b"\n") + 1
+            yield Block(b"".join([*begun, chunk[:start]]), chunk, start, end)
+            begun, size = [], 0
         if size <= MAX_RECORD_BYTES:
-            start.append(rest)
-        size += len(rest)
+            begun.append(chunk[end:])
+        size += len(chunk) - end
         if size > MAX_SKIPPED_BYTES:
             member.note_damage(f"has a line far {TOO_LONG}")
             break
     if size:
-        yield [b"".join(start)]
+        yield Block(b"".join(begun), b"", 0, 0)

@@ -8,6 +8,7 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import accumulate
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -41,7 +42,7 @@ def read_json_lines_in_parallel(path: Path, fields: Fields, workers: int) -> Ite
     for process in processes:
         process.start()
     try:
-        with path.open("rb", buffering=0) as file:
+        with path.open("rb") as file:
             first_line = 1
             for turn in range(len(starts)):
                 batch, bounds = _next_batch(queues[turn % workers], processes[turn % workers], path)
@@ -60,9 +61,14 @@ class _LinesOnDisk:
     def __init__(self, file: IO[bytes], bounds: list[int]) -> None:
         self._file, self._bounds = file, bounds
 
-    def __getitem__(self, line: int) -> bytes:
-        start = self._bounds[line]
-        return os.pread(self._file.fileno(), self._bounds[line + 1] - start, start)
+    def __getitem__(self, line: int) -> memoryview:
+        start = self._bounds[0]
+        return self._span[self._bounds[line] - start : self._bounds[line + 1] - start]
+
+    @cached_property
+    def _span(self) -> memoryview:
+        self._file.seek(self._bounds[0])
+        return memoryview(self._file.read(self._bounds[-1] - self._bounds[0]))
 
 
 def _lines_starting_in_span(file: IO[bytes], start: int, buffer: bytearray) -> tuple[list[Any], list[int]]:
@@ -103,7 +109,9 @@ def _work(path: Path, starts: range, fields: Fields, results: Any) -> None:
     with path.open("rb") as file:
         for start in starts:
             lines, bounds = _lines_starting_in_span(file, start, buffer)
-            results.put(msgspec.json.encode((parse_lines(lines, extractor), bounds)))
+            batch = parse_lines(lines, extractor)
+            batch.lines = ()
+            results.put(msgspec.json.encode((batch, bounds)))
 
 
 def _exit_with_parent() -> None:

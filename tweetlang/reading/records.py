@@ -1,9 +1,10 @@
 """What every format is read into, the limits on it, and the ways in which reading fails."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 from tweetlang.errors import TweetlangError
 
@@ -17,6 +18,8 @@ TOO_LONG = f"over the limit of {MAX_RECORD_BYTES >> 20} MiB for a record"
 TOO_MANY = f"over the limit of {MAX_OBJECTS:,} objects and lists for a record"
 TOO_DEEP = f"nested beyond the limit of {MAX_DEPTH} levels"
 NOT_UTF8 = "not UTF-8 text (save it as UTF-8, or name its encoding with --encoding or data.encoding)"
+
+_JSON = json.Encoder(enc_hook=str)
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,24 @@ class Batch(Struct):
     header: Header | None = None
     file: str = ""
     format: str = ""
+
+    @property
+    def count(self) -> int:
+        return len(self.posts)
+
+    def texts(self) -> Any:
+        """A column that a classifier takes."""
+        return [post.text for post in self.posts]
+
+    def ids(self) -> Iterable[str]:
+        return map(self.id_of, self.posts)
+
+    def records(self) -> list[Any]:
+        """For each post, its row of a table, or else a line of bytes."""
+        if self.header:
+            return [post.record for post in self.posts]
+        lines = self.lines
+        return [lines[p.line] if p.record is None else _JSON.encode(p.record) + b"\n" for p in self.posts]
 
     def id_of(self, post: Post) -> str:
         """The post's own id, or else where it is: `file:line`, with `#n` if the line holds several."""

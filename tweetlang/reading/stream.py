@@ -2,12 +2,13 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from tweetlang.errors import TweetlangError
-from tweetlang.reading.containers import Member, chunks_of, unpack
+from tweetlang.reading.containers import Member, chunks_of, unpack, widen_pipe
 from tweetlang.reading.files import Source, entries_of, find_files, is_needed_first
 from tweetlang.reading.formats import JSON_SUFFIXES, PLAIN_TEXT, TABLE_SUFFIXES, Formats, Options
 from tweetlang.reading.records import TOO_LONG, TOO_MANY, Batch, NotPosts
@@ -22,11 +23,11 @@ _PATIENCE = 1000
 class PostStream:
     """Reads `source` once, in constant memory, filling in `report` on the way."""
 
-    def __init__(self, source: Source, options: Options, output: os.stat_result | None = None) -> None:
-        """`output` is the file that the caller writes to, which must not be read back in."""
+    def __init__(self, source: Source, options: Options, outputs: Sequence[os.stat_result] = ()) -> None:
+        """`outputs` are the files that the caller writes to, which must not be read back in."""
         self.report = Report()
         self._options = options
-        self._output = output
+        self._outputs = outputs
         self._formats = Formats(self._pass_over)
         self._inputs = list(_inputs(source, self._pass_over))
         self._has_data = any(_DATA_SUFFIXES.intersection(path.suffixes) for path, *_ in self._inputs if path)
@@ -50,11 +51,13 @@ class PostStream:
     def _read_input(self, path: Path | None, name: str, named: bool) -> Iterator[Batch]:
         with open(path or sys.stdin.fileno(), "rb", buffering=0, closefd=path is not None) as file:
             regular = path if path and path.is_file() else None
+            if not regular:
+                widen_pipe(file)
             outer = Member(name, str(path or "standard input"), chunks_of(file), named, regular)
-            if regular and self._output and os.path.samestat(regular.stat(), self._output):
+            if regular and any(map(partial(os.path.samestat, regular.stat()), self._outputs)):
                 self._refuse(outer, "the output is being written to it")
                 return
-            for member in unpack(outer):
+            for member in unpack(outer, is_threaded=self._options.workers > 1):
                 yield from self._read_member(member)
             _keep_listed(
                 self.report.damaged, [f"{shown} {damage}" for shown, damage in outer.damages.items()]
@@ -119,12 +122,12 @@ class _Tally:
     unreported: Report = field(default_factory=Report)
 
     def add(self, batch: Batch) -> None:
-        self.posts += len(batch.posts)
+        self.posts += batch.count
         self.notices += batch.notices + batch.private
         self.unreadable += len(batch.unreadable)
         faults = [f"line {batch.first_line + line}: {why}" for line, why in batch.unreadable[:MAX_LISTED]]
         self.first_fault = self.first_fault or next(iter(faults), "")
-        counts = Report(len(batch.posts), 0, len(batch.unreadable))
+        counts = Report(batch.count, 0, len(batch.unreadable))
         _add_tallies(counts, batch)
         counts.skipped = [f"{self.member.shown}{batch.file}, {fault}" for fault in faults]
         _add_counts(self.unreported, counts)

@@ -1,0 +1,93 @@
+import gzip
+import signal
+import time
+
+import pytest
+from commands import ENGLISH, NO, SPANISH, YES, many, run, start
+
+import tweetlang
+
+__all__ = ["many", "run", "start"]
+
+WORDLESS = b' {"id": 3,  "text": "1234"}\r\n'
+POSTS = YES + b"\n" + NO + b"\n" + WORDLESS + b'{"delete": {}}\n' + YES
+SORTED = {"en.jsonl": (YES + b"\n") * 2, "es.jsonl": NO + b"\n", "und.jsonl": WORDLESS}
+
+
+@pytest.fixture
+def split(run, many):
+    return lambda arguments, files={}: run(f"split --model {many} {arguments}", files)
+
+
+def held_by(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+
+
+def test_each_language_gets_its_records_intact(split, tmp_path):
+    code, output, messages = split("a.gz --to new/out", {"a.gz": gzip.compress(POSTS)})
+    assert (code, output, held_by(tmp_path / "new/out")) == (0, b"", SORTED)
+    assert "1 notice" in messages
+    assert "Wrote 4 posts to 3 files in new/out." in messages
+    assert ["en.jsonl", "2", "50.0%"] in [line.split() for line in messages.splitlines()]
+
+
+def test_each_table_has_its_header_once_and_formats_stay_apart(split, tmp_path):
+    table = f"id\ttext\n1\t={ENGLISH}\n2\t{SPANISH}\n"
+    split("a.tsv b.tsv c.txt --to out", {"a.tsv": table, "b.tsv": table, "c.txt": ENGLISH})
+    assert {name: data.decode() for name, data in held_by(tmp_path / "out").items()} == {
+        "en.tsv": "id\ttext\r\n" + f"1\t'={ENGLISH}\r\n" * 2,
+        "es.tsv": "id\ttext\r\n" + f"2\t{SPANISH}\r\n" * 2,
+        "en.txt": f"{ENGLISH}\n",
+    }
+
+
+def test_a_model_of_one_language_gives_two_files(run, tmp_path):
+    run("split a.jsonl --to out", {"a.jsonl": POSTS})
+    assert held_by(tmp_path / "out") == {"en.jsonl": SORTED["en.jsonl"], "und.jsonl": NO + b"\n" + WORDLESS}
+
+
+def test_a_threshold_leaves_doubtful_posts_undetermined(split, many, tmp_path):
+    language, probability = tweetlang.load(many).classify("a la")
+    assert language != "und"
+    split(f"a.txt --to out --threshold {(probability + 1) / 2}", {"a.txt": f"a la\n{ENGLISH}\n"})
+    assert held_by(tmp_path / "out") == {"und.txt": b"a la\n", "en.txt": f"{ENGLISH}\n".encode()}
+
+
+def test_earlier_files_are_replaced_only_when_asked_and_never_read(split, tmp_path):
+    (tmp_path / "out").mkdir()
+    earlier = {"en.jsonl": NO, "fr.jsonl": NO, "es.jsonl.part": NO, "notes.md": b"mine"}
+    files = {"a.jsonl": POSTS} | {f"out/{name}": data for name, data in earlier.items()}
+    code, _, messages = split(". --to out", files)
+    assert (code, held_by(tmp_path / "out")) == (1, earlier)
+    assert "--overwrite" in messages
+    assert split(". --to out --overwrite")[0] == 0
+    assert held_by(tmp_path / "out") == SORTED | {"notes.md": b"mine"}
+
+
+@pytest.mark.parametrize("source", ["en.jsonl", ".", "*.jsonl"])
+def test_an_input_is_never_overwritten(split, tmp_path, source):
+    code, _, messages = split(f"{source} --to . --overwrite", {"en.jsonl": POSTS})
+    assert (code, held_by(tmp_path)) == (1, {"en.jsonl": POSTS})
+    assert "would be overwritten" in messages
+
+
+def test_a_failure_leaves_the_folder_as_it_was(split, tmp_path):
+    split("a.jsonl --to out", {"a.jsonl": POSTS})
+    code, _, messages = split("b.jsonl c.png --to out --overwrite", {"b.jsonl": NO, "c.png": b"\x89PNG\0\0"})
+    assert (code, messages.count("\n"), held_by(tmp_path / "out")) == (1, 1, SORTED)
+
+
+def test_a_file_in_place_of_the_folder_is_one_error(split):
+    code, _, messages = split("a.jsonl --to a.jsonl", {"a.jsonl": POSTS})
+    assert (code, messages) == (1, "tweetlang: Cannot write to a.jsonl: Not a directory.\n")
+
+
+def test_ctrl_c_keeps_what_a_pipe_gave_under_a_drafts_name(start, many, tmp_path):
+    process = start("split", "--model", many, "--to", tmp_path)
+    process.stdin.write(NO + b"\n")
+    deadline = time.monotonic() + 120
+    while not any(held_by(tmp_path).values()) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    process.send_signal(signal.SIGINT)
+    assert (process.wait(60), held_by(tmp_path)) == (130, {"es.jsonl.part": NO + b"\n"})
+    assert b"Stopped early" in process.stderr.read()
