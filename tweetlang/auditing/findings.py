@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import msgspec
@@ -91,21 +91,17 @@ def audit(
     tally, truths = Tally(question), {"gold": gold, "verdicts": verdicts}
     for part in parts:
         posts = tally.add(part)
-        for watcher in filter(None, truths.values()):
-            watcher.notice(posts)
+        for truth in filter(None, truths.values()):
+            truth.notice(posts)
     if not tally.posts:
         raise TweetlangError(f"None of the {tally.wordless:,} posts has words, so none has a language.")
 
-    samples, notes = {}, []
-    for source, truth in truths.items():
-        judged, fault = truth.sample(tally) if truth else (pl.DataFrame(), None)
-        if fault:
-            what = "gold posts" if source == "gold" else "sampled verdicts"
-            notes.append(f"The {len(judged):,} {what} are not used as a random sample, because {fault}.")
-        elif len(judged):
-            samples[source] = judged.with_columns(group=pl.Series(evidence.groups(judged["text"])))
+    samples, notes = _random_samples(truths, tally)
     source = max(samples, key=lambda each: len(samples[each]), default="model")
     sample, now = samples.get(source), profile(classifier, tally.sample)
+    for_shares = sample
+    if verdicts and source == "verdicts":  # the kept queue is a random sample of what the model says yes to
+        for_shares = _grouped(pl.concat([samples[source].drop("group"), verdicts.kept()]).unique("place"))
     findings = Findings(
         target=question.target,
         threshold=classifier.threshold,
@@ -114,8 +110,8 @@ def audit(
         distinct=tally.distinct,
         unsure=tally.unsure,
         intervals=source,
-        sampled=0 if sample is None else len(sample),
-        shares=_languages(tally, sample),
+        sampled=0 if for_shares is None else len(for_shares),
+        shares=_languages(tally, for_shares),
         field=_field(tally, sample) if tally.labelled else None,
         profile=now,
         drift=drift(card, now, classifier.target) if card else None,
@@ -124,6 +120,25 @@ def audit(
         notes=notes,
     )
     return Audit(findings, tally.disagreements, tally.doubts, classifier.target)
+
+
+def _random_samples(
+    truths: Mapping[str, Gold | Verdicts | None], tally: Tally
+) -> tuple[dict[str, pl.DataFrame], list[str]]:
+    """The judged posts of each source that passes for one, and a note on each that does not."""
+    samples, notes = {}, []
+    for source, truth in truths.items():
+        judged, fault = truth.sample(tally) if truth else (pl.DataFrame(), None)
+        if fault:
+            what = "gold posts" if source == "gold" else "sampled verdicts"
+            notes.append(f"The {len(judged):,} {what} are not used as a random sample, because {fault}.")
+        elif len(judged):
+            samples[source] = _grouped(judged)
+    return samples, notes
+
+
+def _grouped(judged: pl.DataFrame) -> pl.DataFrame:
+    return judged.with_columns(group=pl.Series(evidence.groups(judged["text"])))
 
 
 def _languages(tally: Tally, sample: pl.DataFrame | None) -> dict[str, Language]:
@@ -139,7 +154,8 @@ def _languages(tally: Tally, sample: pl.DataFrame | None) -> dict[str, Language]
         )
         shares[answer] = _share(tally, tally.expected[answer], found[answer], tally.posts, judged)
     rows = sorted(
-        zip(shares, intervals.adding_up(list(shares.values())), strict=True), key=lambda row: -row[1].share
+        zip(shares, intervals.adding_up(list(shares.values())), strict=True),
+        key=lambda row: (row[0] != question.target, -row[1].share),
     )
     names = _names(tally)
     return {
@@ -182,7 +198,9 @@ def _field(tally: Tally, sample: pl.DataFrame | None) -> Field:
         claim: Claimed(
             row.total(), min(tally.expected_wrong[claim] / row.total(), 1), dict(row.most_common())
         )
-        for claim, row in sorted(rows.items(), key=lambda each: -each[1].total())
+        for claim, row in sorted(
+            rows.items(), key=lambda each: (each[0] != tally.question.target, -each[1].total())
+        )
     }
     return Field(labelled, *share, len(judged.said) if judged else 0, counted / labelled, by_label)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from tweetlang.auditing.findings import Findings, Language
 from tweetlang.auditing.quality import Quality, Rate
 from tweetlang.evaluation.question import SURE
-from tweetlang.languages import ALL, NOT, UNKNOWN, name
+from tweetlang.languages import ALL, UNKNOWN, name
 
 SHOWN = 15  # rows of a table, before the rest
 
@@ -44,7 +44,7 @@ def sections(findings: Findings) -> list[Section]:
 
 
 def percent(share: float) -> str:
-    return f"{share:.1%}" if share >= 0.01 else f"{share:.2%}"
+    return f"{share:.{0 if share in (0, 1) else 1 if 0.01 <= share <= 0.99 else 2}%}"
 
 
 def named(codes: str | list[str]) -> str:
@@ -69,7 +69,7 @@ def _shares(findings: Findings) -> Section:
         figures = percent(each.share), _span(each.low, each.high), *(f"{count:,}" for count in counts)
         return [code, named(each.includes), *figures]
 
-    code, first = next((code, each) for code, each in findings.shares.items() if not code.startswith(NOT))
+    code, first = next(iter(findings.shares.items()))
     lead = (
         f"Of the {findings.with_words:,} posts with words, {percent(first.share)} are "
         f"{'in no language that the model knows' if code == UNKNOWN else named(first.includes)}."
@@ -175,7 +175,8 @@ def _quality(findings: Findings, source: str, quality: Quality) -> Section:
     if quality.accuracy and quality.baseline is not None:
         is_poor = quality.accuracy.low <= quality.baseline
         lead += (
-            f" Accuracy is {_rate(quality.accuracy)}, which {'is not shown to beat' if is_poor else 'beats'} "
+            f" Accuracy{' on the random sample' * (source == 'verdicts')} is {_rate(quality.accuracy)}, "
+            f"which {'is not shown to beat' if is_poor else 'beats'} "
             f"the {percent(quality.baseline)} of always giving the commonest answer."
         )
     tables = []
