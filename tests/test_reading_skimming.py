@@ -9,7 +9,7 @@ from copy import copy
 import numpy as np
 import pytest
 
-from tweetlang.reading import Fields, containers, skimming
+from tweetlang.reading import Fields, containers, skimming, tweet_lines
 from tweetlang.reading.formats import Options
 from tweetlang.reading.stream import PostStream
 from tweetlang.text.packing import LONGEST_TEXT, pack
@@ -110,6 +110,7 @@ def everything(path, **options):
 @pytest.mark.parametrize("seed", range(12))
 def test_skimming_gives_the_same_posts_counts_and_messages(tmp_path, monkeypatch, seed):
     monkeypatch.setattr(containers, "CHUNK_BYTES", mmap.ALLOCATIONGRANULARITY)
+    monkeypatch.setattr(tweet_lines, "DECODED_BYTES", 1000)
     monkeypatch.setattr(skimming, "_LINES_AT_ONCE", 1 + seed)
     chance = random.Random(seed)
     data = b"\n".join(line(chance, 0.3 * (number > 20)) for number in range(1500))

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_STARTS = frozenset(_FORMULA_STARTS)
 _NUMBER = re.compile(r"[-+]\d*[.,]?\d+(?:[eE][-+]?\d+)?")
 _INERT_ID = re.compile(r"[-+@][\w.:/@-]*")
 
@@ -54,7 +55,13 @@ def csv_lines(
     out = io.StringIO()
     if guard:
         rows = (
-            [_cell(value, harmless.get(column, _NUMBER)) for column, value in enumerate(row)] for row in rows
+            [
+                value
+                if type(value) is str and value[:1] not in _STARTS
+                else _cell(value, harmless.get(column, _NUMBER))
+                for column, value in enumerate(row)
+            ]
+            for row in rows
         )
     csv.writer(out, delimiter=delimiter).writerows(rows)
     return out.getvalue().encode(errors="replace")

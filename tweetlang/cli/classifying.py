@@ -54,6 +54,7 @@ def load_model(arguments: argparse.Namespace) -> Classifier:
             classifier.probability(["load the kernel"])
     finally:
         gc.freeze()
+        gc.set_threshold(100_000)  # a batch's rows are no garbage either
         gc.enable()
     return classifier
 

@@ -36,7 +36,7 @@ _AUTHOR = (
     "user.id_str user.id author.id account.id author.did from_user_id actor.id did user.screen_name "
     "screen_name username handle author user"
 )
-_NESTED = (
+NESTED = (
     "user",
     "author",
     "account",
@@ -159,7 +159,7 @@ def _folded(names: str) -> list[str]:
 
 
 def _flattened(record: dict[str, Any]) -> dict[str, Any]:
-    for key in _NESTED:
+    for key in NESTED:
         if key in record and isinstance(inner := record[key], dict):
             record = record | {f"{key}.{name}": value for name, value in inner.items()}
     return record

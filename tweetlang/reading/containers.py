@@ -63,6 +63,8 @@ class Member:
     """Set while `chunks` are exactly the bytes of a regular file."""
     damages: dict[str, str] = field(default_factory=dict)
     """Why files ended early, by `shown`. An archive shares this with everything inside it."""
+    is_in_archive: bool = False
+    """Then `chunks` must not be taken ahead, since they share a stream with the next file's."""
 
     @property
     def damage(self) -> str | None:
@@ -158,6 +160,7 @@ def _members(archive: Member, entries: Iterator[tuple[str, Iterator[bytes]]]) ->
         path = PurePosixPath(name)
         if not is_hidden(path):
             member = Member(f"{archive.name}/{path}", f"{archive.shown}/{path}", chunks, named=False)
+            member.is_in_archive = True
             member.chunks, member.damages = _until_damage(chunks, member), archive.damages
             yield member
 

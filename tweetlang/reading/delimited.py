@@ -4,8 +4,9 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tweetlang.errors import TweetlangError
 from tweetlang.reading.containers import Member
@@ -136,7 +137,12 @@ class _Reader:
         batch, more = self._table.new_batch(), self._lines(data)
         lines, start = self._unfinished + more, 0
         self._has_shown_utf8 = self._has_shown_utf8 or any(map(_is_utf8_beyond_ascii, more))
+        is_sound = _is_sound(data)
         while start < len(lines):
+            if is_sound and start >= len(self._unfinished) and self._line > max(self._header_line, 1):
+                start += self._read_regular_rows(batch, lines, start)
+                if start == len(lines):
+                    break
             if self._line == max(self._header_line, 1):
                 self._is_padded = _is_padded(lines[start], self._delimiter)
             used = 1 if self._line <= self._header_line else self._read_row(batch, lines, start, is_last)
@@ -158,8 +164,25 @@ class _Reader:
                 cells = {part.count(self._delimiter.encode()) + 1 for part in parts}
                 if not (self._returns_end_rows or (self._width > 1 and cells == {self._width})):
                     parts = [line]
-            lines += map(_as_text, parts)
+                lines += map(_as_text, parts)
+            else:
+                lines.append(_as_text(line))
         return lines
+
+    def _read_regular_rows(self, batch: Batch, lines: list[str], start: int) -> int:
+        """Read on until a row needs `_read_row`'s care. Returns the number of lines."""
+        reader, used = self._csv_reader(map(lines.__getitem__, range(start, len(lines)))), 0
+        with suppress(csv.Error):
+            for row in reader:
+                if len(row) != self._width or (reader.line_num > used + 1 and self._delimiter == "\t"):
+                    break
+                self._table.add_strings(batch, self._line + used, row)
+                used = reader.line_num
+        self._line += used
+        return used
+
+    def _csv_reader(self, lines: Iterator[str]) -> Any:
+        return csv.reader(lines, delimiter=self._delimiter, strict=True, skipinitialspace=self._is_padded)
 
     def _read_row(self, batch: Batch, lines: list[str], start: int, is_last: bool) -> int:
         """Read the row that begins at `start`. Returns its number of lines, or 0 if it is unfinished."""
@@ -184,9 +207,7 @@ class _Reader:
     def _quoted_row(self, lines: list[str], start: int) -> tuple[list[str] | None, int]:
         """The row by the rules of CSV, and the lines it took: one more than there are if it ran out."""
         following = (_INNER_RETURN.sub(_RETURN_STAND_IN, lines[n]) for n in range(start, len(lines)))
-        reader = csv.reader(
-            chain(following, [""]), delimiter=self._delimiter, strict=True, skipinitialspace=self._is_padded
-        )
+        reader = self._csv_reader(chain(following, [""]))
         try:
             return [cell.replace(_RETURN_STAND_IN, "\r") for cell in next(reader)], reader.line_num
         except csv.Error:
@@ -219,6 +240,16 @@ class _Reader:
         if row is None:
             return "a quotation mark out of place"
         return None if self._fits(row) else f"{counted(len(row), 'cell')} under a header of {self._width}"
+
+
+def _is_sound(lines: list[bytes]) -> bool:
+    """Whether no row among these lines can be too long, cut off or other than UTF-8."""
+    data = b"".join(lines)
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return False
+    return len(data) <= MAX_RECORD_BYTES and data.endswith(b"\n")
 
 
 def _is_utf8_beyond_ascii(line: str) -> bool:

@@ -10,9 +10,10 @@ import msgspec
 from tweetlang.reading import events
 from tweetlang.reading.columns import MISSING, listed, look_up, plain_post
 from tweetlang.reading.decoding import decode
+from tweetlang.reading.flat import flat_reader
 from tweetlang.reading.frames import frame_rows
 from tweetlang.reading.hints import hint_for_record
-from tweetlang.reading.platforms import RETWEETED, TWITTER_V1, TWITTER_V2, Shape, recognise
+from tweetlang.reading.platforms import RETWEETED, TWITTER_V1, TWITTER_V2, JetstreamEvent, Shape, recognise
 from tweetlang.reading.records import MAX_RECORD_BYTES, TOO_LONG, Batch, Fields, Post, Unreadable
 from tweetlang.reading.values import exact_id, is_rounded, written_label
 
@@ -42,6 +43,9 @@ class Extractor:
 
     def add_line(self, batch: Batch, line: int, data: bytes) -> None:
         """Decode the line straight into the shape of the one before. Only a misfit is decoded in full."""
+        if self.shape is JetstreamEvent and not self.named and events.is_jetstream_notice(bytes(data)):
+            batch.notices += 1
+            return
         post = None
         if self.shape and not self.named and len(data) <= MAX_RECORD_BYTES:
             try:  # noqa: SIM105 (`suppress` costs as much as a short line)
@@ -67,6 +71,8 @@ class Extractor:
 
     def add(self, batch: Batch, line: int, value: Any, record: Any) -> None:
         """Add the posts in `value`. One that is alone in it stands for `record`, any other for itself."""
+        if type(value) is dict and self.add_flat(batch, line, tuple(value), [*value.values()], record):
+            return
         if events.is_length_or_deletion(value):
             batch.notices += 1
             return
@@ -96,6 +102,19 @@ class Extractor:
         if len(batch.posts) > start + 1:
             for part, post in enumerate(batch.posts[start:], 1):
                 post.part = part
+
+    def add_flat(
+        self, batch: Batch, line: int, names: tuple[str, ...], values: list[Any], record: Any
+    ) -> bool:
+        """Add a record if it is beyond doubt a plain post, and say whether it was."""
+        read = None if self.fields.label else flat_reader(names, self.named.get("text"), self.named.get("id"))
+        if read is None or (post := read(values)) is None:
+            return False
+        post.line, post.record = line, record
+        batch.posts.append(post)
+        if self.named:
+            batch.fields_found.update(self.named)
+        return True
 
     def _add_special(self, batch: Batch, line: int, item: dict[str, Any]) -> bool:
         """Deal with an object that is no post whatever text it holds, and say whether it was one."""

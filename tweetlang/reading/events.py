@@ -3,6 +3,10 @@
 import re
 from typing import Any
 
+import msgspec
+
+from tweetlang.reading.records import MAX_DEPTH
+
 DELETION = "delete"
 _NOTICE_KEYS = frozenset(
     {DELETION, "limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning", "control"}
@@ -23,6 +27,7 @@ _EVENT_MARKS = frozenset(
     }
 )
 _BLUESKY_POST = "app.bsky.feed.post"
+_QUOTED_POST = f'"{_BLUESKY_POST}'.encode()
 STAND_IN = re.compile(
     r"(?:RT @\w+: )?(?:This (?:[Tt]weet|[Pp]ost)(?: from @\w+)?|@\w+['’]s account) "
     r"(?:has been withheld (?:in|due to) .*|is temporarily unavailable because .* Learn more\.)"
@@ -32,12 +37,34 @@ PRIVATE_VISIBILITIES = frozenset({"direct", "private", "limited", "followers", "
 _MESSAGE_MARKS = frozenset({"direct_message", "dmConversation", "dm_conversation_id", "last_status"})
 _CORRESPONDENTS = ({"sender_id", "recipient_id"}, {"senderId", "recipientId"})
 _PRIVACY_KEYS = _MESSAGE_MARKS | {"sender_id", "senderId", "visibility", "to", "cc", "$type"}
+MARKS = _PRIVACY_KEYS | {"error", "errors", "starts_at", DELETION}
+"""A record that has text and none of these is neither private nor a notice."""
 _EVERYONE = ("https://www.w3.org/ns/activitystreams#Public", "as:Public", "Public")
 
 
 def is_length_or_deletion(value: Any) -> bool:
     """The notices that Twitter's stream is full of, which are worth knowing at a glance."""
     return isinstance(value, int) or (isinstance(value, dict) and len(value) == 1 and DELETION in value)
+
+
+class _JetstreamEvent(msgspec.Struct, forbid_unknown_fields=True, gc=False):
+    did: str
+    time_us: int
+    kind: str
+    commit: msgspec.Raw
+
+
+_decode_jetstream_event = msgspec.json.Decoder(_JetstreamEvent).decode
+
+
+def is_jetstream_notice(data: bytes) -> bool:
+    """A short cut for the likes and follows that are nine tenths of Jetstream. False proves nothing."""
+    if len(data) > 2 * MAX_DEPTH or _QUOTED_POST in data or b"\\" in data or not data.isascii():
+        return False
+    try:
+        return bool(_decode_jetstream_event(data))
+    except (ValueError, RecursionError):
+        return False
 
 
 def is_notice(item: dict[str, Any]) -> bool:

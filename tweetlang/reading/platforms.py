@@ -265,11 +265,14 @@ _SHAPE_BY_KEY: dict[str, type[Shape]] = {
     "uri": BlueskyView,
     "record": TapEvent,
 }
+MARKS = frozenset(_SHAPE_BY_KEY)
+MARKS_OF_FLAT_SHAPES = frozenset(key for key in MARKS if _SHAPE_BY_KEY[key] in (TweetV2, ActivityPubNote))
+"""Every other shape gives a post only from a record that has an object in it."""
 
 
 def recognise(record: dict[str, Any]) -> tuple[Post, type[Shape]] | None:
     """The post in a record of a known platform, and the shape that read it."""
-    if _SHAPE_BY_KEY.keys().isdisjoint(record):
+    if MARKS.isdisjoint(record):
         return None
     for key, shape in _SHAPE_BY_KEY.items():
         if key in record:

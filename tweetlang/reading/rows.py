@@ -46,6 +46,16 @@ class Table:
         self._rows_above = 0
         return batch
 
+    def add_strings(self, batch: Batch, line: int, row: list[str]) -> None:
+        """As `add`, for a row of the header's width."""
+        column = self.header.text_column
+        if row[column].strip() not in ("", self._text):
+            values = [unguarded(cell) if "'" in cell else cell for cell in row]
+            values[column] = self._as_typed(values[column])
+            if self._extractor.add_flat(batch, line, self._names, values, row):
+                return
+        self.add(batch, line, row)
+
     def add(self, batch: Batch, line: int, row: Sequence[Any]) -> None:
         cells = names_in(row)
         if cells == self._names:
@@ -59,6 +69,6 @@ class Table:
 
     def _as_typed(self, text: str) -> str:
         """Undo what only the whole table gives away. `escapes` undoes what a text shows by itself."""
-        if JSON_STRING.fullmatch(text):
+        if text.startswith('"') and JSON_STRING.fullmatch(text):
             return json.loads(text, strict=False) if self._is_quoted and "\\" not in text else text
         return text.replace("\\n", "\n").replace("\\r", "\r") if self._has_escaped_breaks else text

@@ -1,18 +1,17 @@
 """Lines of Twitter's v1 format, of which only the ids and texts are wanted: most are skimmed, not decoded."""
 
 from collections.abc import Iterator
-from itertools import chain, islice
 
 from tweetlang.reading.ahead import ahead
 from tweetlang.reading.containers import Member, mapped_chunks
 from tweetlang.reading.envelopes import Extractor
 from tweetlang.reading.json_lines import numbered, parse_lines
-from tweetlang.reading.lines import blocks
+from tweetlang.reading.lines import Block, blocks
 from tweetlang.reading.platforms import TweetV1
 from tweetlang.reading.records import Batch, Fields
 
-DECODED_BLOCKS = 1
-"""A small file is not worth loading the kernels for."""
+DECODED_BYTES = 2**16
+"""Of a file's start. A smaller file is not worth loading the kernels for."""
 
 
 def are_tweets(lines: list[bytes]) -> bool:
@@ -23,20 +22,28 @@ def are_tweets(lines: list[bytes]) -> bool:
 
 def read_tweet_lines(member: Member, workers: int) -> Iterator[Batch]:
     """As `read_json_lines`, for `Options.texts_only`."""
-    if member.path:
-        member.chunks = mapped_chunks(member.path)
-    return numbered(_batches(member, is_threaded=workers > 1 and member.path is not None))
+    member.chunks = _starting_small(mapped_chunks(member.path) if member.path else member.chunks)
+    return numbered(_batches(blocks(member), is_threaded=workers > 1 and not member.is_in_archive))
 
 
-def _batches(member: Member, is_threaded: bool) -> Iterator[Batch]:
-    extractor, rest = Extractor(Fields()), blocks(member)
-    for block in islice(rest, DECODED_BLOCKS):
+def _starting_small(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    first = next(chunks, b"")
+    yield from (first[:DECODED_BYTES], first[DECODED_BYTES:])
+    yield from chunks
+
+
+def _batches(rest: Iterator[Block], is_threaded: bool) -> Iterator[Batch]:
+    extractor, size = Extractor(Fields()), 0
+    for block in rest:
         yield parse_lines(block.lines(), extractor)
-    if (following := next(rest, None)) is None:
-        return
+        if (size := size + len(block.chunk)) >= DECODED_BYTES:
+            yield from _skimmed(rest, extractor, is_threaded)
+
+
+def _skimmed(rest: Iterator[Block], extractor: Extractor, is_threaded: bool) -> Iterator[Batch]:
     from tweetlang.reading.skimming import Skim
 
-    skims = map(Skim, chain([following], rest))
+    skims = map(Skim, rest)
     for skim in ahead(skims) if is_threaded else skims:
         shape = extractor.shape
         batch = skim.batch(extractor)

@@ -12,8 +12,7 @@ _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d\d")
 _MISSING_MARKS = frozenset(
     {"", "NA", "<NA>", "N/A", "#N/A", "NaN", "nan", "None", "NULL", "null", "\\N", "[]"}
 )
-_LINE_BREAK = re.compile(r"<br\s*/?>|</(?:li|h\d|div)>", re.IGNORECASE)
-_PARAGRAPH_END = re.compile(r"</(?:p|blockquote|pre)>", re.IGNORECASE)
+_BREAK = re.compile(r"<(?:br\s*/?|/li|/h\d|/div|(/p|/blockquote|/pre))>", re.IGNORECASE)
 
 
 def exact_id(value: Any) -> str | None:
@@ -64,6 +63,6 @@ def html_to_text(html: str) -> str:
 
     if html.count("<") > MAX_HTML_TAGS:
         raise Unreadable(f"over the limit of {MAX_HTML_TAGS:,} HTML tags for a post")
-    tree = LexborHTMLParser(_PARAGRAPH_END.sub("\\g<0>\n\n", _LINE_BREAK.sub("\\g<0>\n", html)))
+    tree = LexborHTMLParser(_BREAK.sub(lambda end: end[0] + ("\n\n" if end[1] else "\n"), html))
     tree.strip_tags(["script", "style"])
     return tree.body.text().strip() if tree.body else ""
