@@ -1,10 +1,11 @@
-"""Time `tweetlang filter` against a script of orjson plus eldc, as whole processes on the same cores.
+"""Time `tweetlang filter` and `split` against scripts of orjson plus eldc, as whole processes.
 
-python benchmarks/filtering.py [DATA_FOLDER] [--model FOLDER] [--megabytes 1000]
+python benchmarks/filtering.py [DATA_FOLDER] [--model production] [--many starter] [--megabytes 1000]
 """
 
 import gzip
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -13,80 +14,89 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from common import parser_for
+from common import parser_for, print_header, print_row
 
 REPEATS = 3
 SCRIPT = """
-import sys, eldc, orjson
+import gzip, sys, eldc, orjson
 eldc.init()
-with open(sys.argv[1], "rb") as lines, open(1, "wb", buffering=2**20) as out:
-    for line in lines:
-        tweet = orjson.loads(line)
-        tweet = tweet.get("retweeted_status", tweet)
-        text = tweet.get("extended_tweet", {}).get("full_text") or tweet.get("text")
-        if text and eldc.detect(text) == "en":
-            out.write(line)
+files = {}
+for line in (gzip.open if sys.argv[1].endswith(".gz") else open)(sys.argv[1], "rb"):
+    tweet = orjson.loads(line)
+    tweet = tweet.get("retweeted_status", tweet)
+    text = tweet.get("extended_tweet", {}).get("full_text") or tweet.get("text")
+    if text and ((code := eldc.detect(text)) == "en" or sys.argv[2] == "split"):
+        (files.get(code) or files.setdefault(code, open(f"{code}.jsonl", "wb", 2**20))).write(line)
+[file.close() for file in files.values()]
 """
 
 
 class Timing(NamedTuple):
     wall: float
     cpu: float
-    first_output: float
 
 
-def write_input(stream: Path, path: Path, megabytes: int) -> None:
+def write_inputs(stream: Path, plain: Path, packed: Path, megabytes: int) -> None:
     """The real stream, over and over."""
-    lines = b"".join(gzip.decompress(packed.read_bytes()) for packed in sorted(stream.glob("*.jsonl.gz")))
-    with path.open("wb") as file:
-        while (missing := megabytes * 10**6 - file.tell()) > 0:
-            file.write(lines[: lines.find(b"\n", missing) + 1 or None])
-        os.fsync(file.fileno())
+    parts = [path.read_bytes() for path in sorted(stream.glob("*.jsonl.gz"))]
+    whole, lines = b"".join(parts), b"".join(map(gzip.decompress, parts))
+    times, missing = divmod(megabytes * 10**6, len(lines))
+    rest = lines[: lines.index(b"\n", missing) + 1]
+    for path, pieces in (
+        (plain, [lines] * times + [rest]),
+        (packed, [whole] * times + [gzip.compress(rest, 6)]),
+    ):
+        with path.open("wb") as file:
+            file.writelines(pieces)
+            os.fsync(file.fileno())
 
 
-def time_process(command: list[str], cores: list[int], output: Path) -> Timing:
-    pin = partial(os.sched_setaffinity, 0, cores)
-    with output.open("wb") as file:
+def time_process(command: list[object], cores: list[int], folder: Path) -> Timing:
+    """It writes into a folder of its own."""
+    folder.mkdir()
+    with (folder / "output").open("wb") as output:
         before, start = os.times(), time.perf_counter()
-        process = subprocess.Popen(command, stdout=file, stderr=subprocess.PIPE, preexec_fn=pin)
-        while process.poll() is None and not output.stat().st_size:
-            time.sleep(0.005)
-        first_output = time.perf_counter() - start
-        errors = process.communicate()[1]
+        process = subprocess.run(
+            [sys.executable, *map(str, command)],
+            stdout=output,
+            stderr=subprocess.PIPE,
+            cwd=folder,
+            preexec_fn=partial(os.sched_setaffinity, 0, cores),
+        )
         wall, after = time.perf_counter() - start, os.times()
-    output.unlink()
+    shutil.rmtree(folder)
     if process.returncode:
-        sys.exit(errors.decode())
-    cpu = after.children_user + after.children_system - before.children_user - before.children_system
-    return Timing(wall, cpu, first_output)
-
-
-def print_rows(commands: dict[str, list[str]], cores: list[int], output: Path) -> None:
-    for command in commands.values():
-        time_process([*command[:-1], os.devnull], cores, output)
-    rounds = [[time_process(command, cores, output) for command in commands.values()] for _ in range(REPEATS)]
-    best = [min(timings) for timings in zip(*rounds, strict=True)]
-    for name, timing in zip(commands, best, strict=True):
-        seconds = " | ".join(f"{reading:.2f} s" for reading in timing)
-        print(f"| {len(cores)} | {name} | {seconds} | {best[0].wall / timing.wall:.2f}x |", flush=True)
+        sys.exit(process.stderr.decode())
+    return Timing(
+        wall, after.children_user + after.children_system - before.children_user - before.children_system
+    )
 
 
 def main() -> None:
+    def model(name: str) -> object:
+        return Path(name).resolve() if Path(name).exists() else name
+
     parser = parser_for(__doc__)
-    parser.add_argument("--model", default="production")
+    parser.add_argument("--model", type=model, default="production", help="of English, for filter")
+    parser.add_argument("--many", type=model, default="starter", help="of every language, for split")
     parser.add_argument("--megabytes", type=int, default=1000)
     arguments = parser.parse_args()
     cores = sorted(os.sched_getaffinity(0))
+    options = {"filter": ["--model", arguments.model], "split": ["--model", arguments.many, "--to", "."]}
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # a warm start has its bytecode, as after pip install
         os.environ["PYTHONPYCACHEPREFIX"] = str(Path(scratch, "bytecode"))
-        posts = Path(scratch, "posts.jsonl")
-        write_input(arguments.data / "stream", posts, arguments.megabytes)
-        ours = [sys.executable, "-m", "tweetlang", "filter", "--model", arguments.model, str(posts)]
-        commands = {"orjson + eldc": [sys.executable, "-c", SCRIPT, str(posts)], "`tweetlang filter`": ours}
-        print("| cores | program | wall | CPU | first output | speed |\n|--:|---|--:|--:|--:|--:|")
-        for count in sorted({1, len(cores)}):
-            print_rows(commands, cores[:count], Path(scratch, "kept.jsonl"))
+        plain, packed, folder = (Path(scratch, name) for name in ("posts.jsonl", "posts.jsonl.gz", "out"))
+        write_inputs(arguments.data / "stream", plain, packed, arguments.megabytes)
+        print_header("command", "input", "cores", "script", "tweetlang", "its CPU time", "speed")
+        for posts, kind, used in ((plain, "plain", cores[:1]), (packed, "gzip", cores[:2])):
+            for name, more in options.items():
+                commands = ["-c", SCRIPT, posts, name], ["-m", "tweetlang", name, posts, *more]
+                time_process(commands[1], used, folder)  # fills Numba's cache
+                rounds = [[time_process(each, used, folder) for each in commands] for _ in range(REPEATS)]
+                script, ours = map(min, zip(*rounds, strict=True))
+                seconds = (f"{reading:.2f} s" for reading in (script.wall, *ours))
+                print_row([f"`{name}`", kind, len(used), *seconds, f"{script.wall / ours.wall:.2f}x"])
     print(f"\n{arguments.megabytes:,} MB of v1 stream lines, file to file; best of {REPEATS}.")
     print("The script is one process, so it gains nothing from a second core.")
 
