@@ -3,6 +3,7 @@
     files -> containers -> formats -> envelopes -> platforms or columns -> stream -> corpus
 
 `stream` gives batches in constant memory; `corpus` gathers them into a table.
+`flat` and `tweet_lines` are short cuts for the commonest records, and are tested to change nothing.
 """
 
 from tweetlang.reading.columns import clean_texts
