@@ -260,6 +260,7 @@ def test_the_page_shows_post_text_as_text_and_replaces_only_an_earlier_page(run)
         code, output, messages = run(f"one.csv --report {place}")
         assert (code, output, messages.count("\n")) == (1, "", 1)
     assert Path("one.csv").read_bytes() == before
+    assert "is being audited" in run("page.html --report page.html")[2]
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,7 @@ from tweetlang.auditing.page import check_place, write_page
 from tweetlang.auditing.sections import sections
 from tweetlang.auditing.terminal import as_text
 from tweetlang.cli.arguments import reading_options
+from tweetlang.cli.classifying import language_of, say
 from tweetlang.errors import TweetlangError
 from tweetlang.evaluation.question import Question
 from tweetlang.evaluation.verdicts import DEFAULT_FILE, read_verdicts
@@ -35,25 +36,28 @@ def run_audit(arguments: Namespace) -> None:
     page = arguments.report and arguments.report.expanduser()
     if page:
         check_place(page)
+        if page.resolve() in [Path(each).expanduser().resolve() for each in arguments.files]:
+            raise TweetlangError(f"{page} is being audited. Give --report another name.")
     parts = Parts(arguments.files, replace(reading_options(arguments), plain_text=True))
     classifier = tweetlang.load(arguments.model)
-    question = Question.of(classifier, arguments.language)
+    question = Question.of(classifier, language_of(arguments, classifier))
     gold, verdicts = _gold(arguments, question), _verdicts(arguments.reviews, question)
     done = audit(classifier, question, _announced(parts), gold, verdicts, pinned_profile(arguments.model))
 
     about = [printable(f"The model is {arguments.model}."), *parts.report.lines()]
     if arguments.json:
-        _say("\n".join(parts.report.omissions()))
+        for line in parts.report.omissions():
+            say(line)
         print(msgspec.json.format(msgspec.json.encode(done.findings)).decode())
     else:
-        text = "\n".join([*about, "", as_text(sections(done.findings))])
+        text = "\n".join([*about, "", as_text(sections(done.findings)), ""])
         encoding = sys.stdout.encoding or "utf-8"
         print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
     if page:
         write_page(page, done, about)
-        _say(f"\nWrote {printable(str(page))}. It quotes posts: mind that before you share it.")
+        say(f"Wrote {page}. It quotes posts: mind that before you share it.")
     elif not arguments.json:
-        _say("\nFor plots, and samples of the disputed and unsure posts, add --report audit.html")
+        say("For plots, and samples of the disputed and unsure posts, add --report audit.html")
 
 
 def _gold(arguments: Namespace, question: Question) -> Gold | None:
@@ -68,7 +72,8 @@ def _gold(arguments: Namespace, question: Question) -> Gold | None:
     except TweetlangError as error:
         message = _GOLD_SETTING.sub(r"--gold-\1", str(error)).replace("eval.encoding", "--encoding")
         raise TweetlangError(message) from error
-    _say("\n".join(f"Gold: {line}" for line in gold.report.omissions()))
+    for line in gold.report.omissions():
+        say(f"Gold: {line}")
     return Gold(question, gold.posts, arguments.gold_is_random)
 
 
@@ -81,12 +86,7 @@ def _verdicts(named: Path | None, question: Question) -> Verdicts | None:
 
 
 def _announced(parts: Parts) -> Iterator[pl.DataFrame]:
-    progress = Progress(_say)
+    progress = Progress(say)
     for part in parts:
         yield part
         progress(f"{parts.count:,} posts so far")
-
-
-def _say(message: str) -> None:
-    if message:
-        print(message, file=sys.stderr)

@@ -18,7 +18,7 @@ _GRID = 12  # rows and columns of labels against findings
 
 
 def check_place(path: Path) -> None:
-    """Only an earlier report is ever replaced, so no input can be."""
+    """Only an earlier report is ever replaced."""
     try:
         if not path.parent.is_dir():
             raise TweetlangError(f"Cannot write {path}: there is no folder {path.parent}.")
