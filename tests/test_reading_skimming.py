@@ -47,6 +47,11 @@ SPLICES = [
     *(b"\xc0\x80", b"\xe0\x80\x80", b"\xed\xa0\x80", b"\xf0\x80\x80\x80", b"\xf4\x90\x80\x80", b"\xe4\xbb"),
 ]
 OTHER_LINES = [
+    b'{"id":1,"user":{"lang":"en"},"text":"new","extended_tweet":{"full_text":"old"},"extended_tweet":{}}',
+    *(
+        b'{"id":1,"user":{"lang":"en"},"text":"a","n":%b}' % number
+        for number in b"- 01 1. 1e+ .5 -0 1E5".split()
+    ),
     *(b"", b"17", b"[]", b"{}", b'{"limit":{"track":1}}', b'{"delete":{"status":{"id":1}}}'),
     *(b'{"delete":[]}', b'{"delete":{},"text":"no notice"}', b'{"delete":{},"delete":{}}'),
     b'{"id":1,"user":{"lang":"en"},"text":"deep","a":%b}' % (b"[" * 70 + b"]" * 70),
