@@ -7,8 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, is_dataclass
 from difflib import get_close_matches
-from numbers import Integral, Real
-from typing import Any
+from typing import Any, get_args, get_type_hints
 
 from tweetlang.errors import TweetlangError
 from tweetlang.languages import ALL, NOT, name, normalise
@@ -24,9 +23,9 @@ class FeatureSettings:
     letters_only: bool = True  # off: digits and punctuation count too, as in 2011
     fold_scripts: bool = True  # letters of scripts that the target does not use all look alike
     presence: bool = False  # on: a set of features, each worth 1; off: counts, scaled by the post's length
-    hashtag_weight: float = 0.4  # 0 removes hashtags
-    name_weight: float = 0.5
-    place_weight: float = 0.1
+    hashtag_weight: float = 0.625  # 0 removes hashtags
+    name_weight: float = 0.625
+    place_weight: float = 0.125
 
     def check(self) -> None:
         check_range("features.word_weight", self.word_weight, 0, 100)
@@ -52,26 +51,26 @@ class PrefilterSettings:
 @dataclass
 class MixtureSettings:
     enabled: bool = True
-    iterations: int = 3
-    borrowing: float = 0.05  # the usual chance that a word is not of its post's language
+    iterations: int = 4
+    borrowing: float = 0.1  # the usual chance that a word is not of its post's language
     corpus_share: float = (
         0.4  # of a language's words that are taken from the posts rather than its list, at most
     )
-    code_trust: float = 0.85  # the power to which a code's evidence is raised
-    evenness: float = 0.1  # how far the classifier expects other languages than the posts hold
+    code_trust: float = 0.7  # the power to which a code's evidence is raised
+    evenness: float | None = None  # how far to expect other languages than the posts hold; see `export`
     lexicon: bool = True  # VW corrects the mixture's own lexicon; off, it learns from scratch
-    vocabulary: int = 300_000  # words in that lexicon, at most
-    # These three are for learning from scratch.
+    vocabulary: int = 350_000  # words in that lexicon, at most
+    target_weight: float = 2.0  # how much more the target counts; for `all`, the commonest language
+    # These two are for learning from scratch.
     samples: int = 150_000  # texts drawn from word lists, which VW learns beside the posts
     fragments: int = 180_000  # pieces of posts, which it learns too
-    target_weight: float = 2.0  # in training from then on, if the target is the commonest language
 
     def check(self) -> None:
         check_range("mixture.iterations", self.iterations, 1, 100)
         check_range("mixture.borrowing", self.borrowing, 0.001, 0.3)
         check_range("mixture.corpus_share", self.corpus_share, 0, 0.95)
         check_range("mixture.code_trust", self.code_trust, 0, 1)
-        check_range("mixture.evenness", self.evenness, 0, 100)
+        check_range("mixture.evenness", self.evenness or 0, 0, 100)
         check_range("mixture.vocabulary", self.vocabulary, 1000, 1_000_000)
         check_range("mixture.samples", self.samples, 0, 2_000_000)
         check_range("mixture.fragments", self.fragments, 0, 2_000_000)
@@ -159,10 +158,14 @@ def _assign(group: Any, prefix: str, path: list[str], value: Any) -> None:
         raise TweetlangError(f"There is no setting {prefix}{key}. Did you mean {prefix}{nearest}?")
     usual = getattr(group, key)
     if not is_dataclass(usual):
-        kinds = {int: Integral, float: Real, type(None): str | None}.get(type(usual), type(usual))
-        if rest or not isinstance(value, kinds) or isinstance(value, bool) != isinstance(usual, bool):
-            raise TweetlangError(f"{prefix}{'.'.join(path)}={value!r} is not like its default, {usual!r}.")
-        setattr(group, key, type(usual)(value) if isinstance(usual, Real) else value)
+        kinds = get_args(hint := get_type_hints(type(group))[key]) or (hint,)
+        value = value.item() if hasattr(value, "item") else value  # a NumPy number
+        value = float(value) if type(value) is int and float in kinds else value
+        if rest or type(value) not in kinds:
+            raise TweetlangError(
+                f"{prefix}{'.'.join(path)}={value!r} is not of the type {kinds[0].__name__}."
+            )
+        setattr(group, key, value)
     elif rest:
         _assign(usual, f"{key}.", rest, value)
     else:

@@ -5,6 +5,6 @@ word_weight: 4
 letters_only: true
 fold_scripts: true
 presence: false
-hashtag_weight: 0.4
-name_weight: 0.5
-place_weight: 0.1
+hashtag_weight: 0.625
+name_weight: 0.625
+place_weight: 0.125

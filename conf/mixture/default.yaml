@@ -1,11 +1,11 @@
 enabled: true
-iterations: 3
-borrowing: 0.05
+iterations: 4
+borrowing: 0.1
 corpus_share: 0.4
-code_trust: 0.85
-evenness: 0.1
+code_trust: 0.7
+evenness: null
+target_weight: 2
 lexicon: true
-vocabulary: 300000
+vocabulary: 350000
 samples: 150000
 fragments: 180000
-target_weight: 2

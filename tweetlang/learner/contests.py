@@ -11,7 +11,7 @@ from tweetlang.learner.sheets import FromLexicon, Sheet, Space
 from tweetlang.method.classes import Values
 from tweetlang.text.splitting import Floats
 
-SETTLED = 6.0  # log-odds by which a label must lead in a lexicon, for there to be nothing to learn
+SETTLED = 4.0  # log-odds by which a label must lead in a lexicon, for there to be nothing to learn
 CONTESTS, MOST_RIVALS = (
     200_000,
     12,

@@ -22,6 +22,9 @@ from tweetlang.text.packing import chunks
 from tweetlang.text.splitting import Floats
 
 CANDIDATES = 4  # classes that a lexicon leaves a text in
+STEP = np.float32(
+    0.125
+)  # the value of a word of a lexicon: correcting takes smaller steps than learning anew
 MOST_BITS = 23  # of a table for many classes
 
 
@@ -121,7 +124,7 @@ class FromLexicon:
         bounds, rows, weights = self.lexicon.look_up(texts)
         known = (rows > 0) & (rows < self._words)
         bounds = np.r_[0, known.cumsum()][bounds]
-        return csr_array((weights[known], rows[known], bounds), (len(bounds) - 1, self._words))
+        return csr_array((STEP * weights[known], rows[known], bounds), (len(bounds) - 1, self._words))
 
     def sheet(self, texts: Any) -> Sheet:
         odds = np.exp(np.concatenate([self.lexicon.log_odds(packed) for packed in chunks(texts)]))
@@ -132,7 +135,7 @@ class FromLexicon:
         columns, stride = self.layout.columns[self._of_lanes], self.layout.stride
         by_word = table[: self._words * stride].reshape(-1, stride)
         words = np.flatnonzero(by_word.any(axis=1))
-        return self.lexicon.corrected(words, by_word[words][:, columns] * (columns >= 0))
+        return self.lexicon.corrected(words, STEP * by_word[words][:, columns] * (columns >= 0))
 
 
 def candidates(odds: NDArray[np.float32], rank_by: NDArray[np.float32]) -> tuple[Values, NDArray[np.float32]]:

@@ -83,7 +83,7 @@ def from_arrays(arrays: Arrays) -> tuple[Model, dict[str, Any]]:
     _require(keys.dtype == np.uint64 and keys.ndim == 1 and 0 <= header["words"] < len(keys))
     _require(rows.dtype == np.int8 and rows.shape == (len(keys), len(languages)) and len(languages) <= 4096)
     _require(_is_sound(numbers, np.float32, 4, len(languages)) and np.abs(numbers).max() < 1000)
-    _require(all(0 <= each < 1000 for each in tempering))
+    _require("en" in languages and all(0 <= each < 1000 for each in tempering))
     featuriser = Featuriser(features, 0, table)
     return Lexicon(
         featuriser, languages, keys, Lexicon.padded(rows), numbers, header["words"], tempering

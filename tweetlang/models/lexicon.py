@@ -32,6 +32,10 @@ class Tempering(NamedTuple):
     sure: float  # see `Tables`
     sure_a_word: float
 
+    def scales_for(self, weights: NDArray[Any]) -> Floats:
+        rounded = np.clip(np.floor(weights + 0.5), 1, lookup.TEMPERED - 1)
+        return (self.heat / rounded**self.power).astype(np.float32)
+
 
 @dataclass(eq=False)
 class Lexicon:
@@ -62,10 +66,15 @@ class Lexicon:
         numbers[:, :count] = self.numbers
         groups = np.zeros(width, np.int32)
         groups[:count] = np.unique([scored_as(code) for code in self.languages], return_inverse=True)[1]
-        heat, power, *sure = self.tempering
-        scales = (heat / np.maximum(np.arange(lookup.TEMPERED), 1) ** power).astype(np.float32)
+        scales = self.tempering.scales_for(np.arange(lookup.TEMPERED))
         arrays = build_index(self.keys), self.rows.reshape(-1), numbers, groups, scales
-        return Tables(self.featuriser.table, self.featuriser.by_kind, *arrays, *map(np.float32, sure))
+        return Tables(
+            self.featuriser.table,
+            self.featuriser.by_kind,
+            *arrays,
+            self.languages.index("en"),
+            *map(np.float32, self.tempering[2:]),
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "tables"}
@@ -109,7 +118,7 @@ class Lexicon:
         tokens, vocabulary = tokenise(texts, self.featuriser, distinct=False)
         rows = np.empty(vocabulary.size, np.int32)
         find_rows(self.tables.buckets, vocabulary.keys, rows)
-        scales = self._scales(tokens.totals)
+        scales = self.tempering.scales_for(tokens.totals)
         steps = np.floor(tokens.weights * lookup.WEIGHT_STEPS + 0.5)
         return tokens.bounds, rows[tokens.words], steps / lookup.WEIGHT_STEPS * tokens.spread(scales)
 
@@ -133,16 +142,11 @@ class Lexicon:
         rows[words, lanes] = np.clip(rows[words, lanes] + np.rint(log_odds * lookup.STEPS), -128, 127)
         return replace(self, rows=rows)
 
-    def log_odds_from(self, evidence: NDArray[np.float32], weights: Floats) -> NDArray[np.float32]:
-        """Text x lane, from the sums of texts' weighted rows and of their weights."""
-        return self.numbers[lookup.PRIOR] + evidence * self._scales(weights)[:, None]
-
     @property
     def shares(self) -> Floats:
-        return np.exp(self.numbers[lookup.SHARE])
-
-    def _scales(self, weights: Floats) -> Floats:
-        return self.tables.scales[np.minimum(weights + 0.5, lookup.TEMPERED - 1).astype(int)]
+        """Each lane's probability before any word is read."""
+        odds = np.exp(self.numbers[lookup.PRIOR])
+        return odds / odds.sum()
 
     @property
     def _width(self) -> int:

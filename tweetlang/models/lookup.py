@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 from tweetlang.models.index import Buckets, bucket_of, gram_row, row_of
 from tweetlang.text.compiling import compiled, compiled_with_gil, inner
 from tweetlang.text.packing import LONGEST_TEXT, Points, copy_string, string_length
-from tweetlang.text.splitting import LONGEST, ROOM, Floats, Words, after, spans, split
+from tweetlang.text.splitting import LONGEST, ROOM, Floats, Words, after, split
 from tweetlang.text.vectors import BLOCK, above, add_block, add_scaled, highest, lowest_bit, no_sums, prefetch
+from tweetlang.text.weighing import RARE, discount_english, discount_repeat, spans, trust
 
 STEPS = 8  # of a row's numbers in one unit of log-odds
 WEIGHT_STEPS = 16  # of a word's weight
@@ -37,6 +38,7 @@ class Tables(NamedTuple):
     lanes: NDArray[np.float32]  # log-probabilities: of a lane, its unlisted words, its share, its borrowing
     groups: Points  # lanes of languages that count as each other share a number
     scales: Floats  # of the evidence, by the sum of a text's weights
+    english: int  # its lane
     sure: np.float32  # log-odds by which the known words must lead, for the others to go unread
     sure_a_word: np.float32  # and this much more for each of those
 
@@ -102,6 +104,7 @@ def _add_unknown(tables: Tables, scratch: Scratch, word: Points, weight: Any) ->
         add_scaled(spelled, block, f32(1 / STEPS), sums, tables.lanes[UNLISTED])
         anywhere = max(anywhere, highest(spelled, block))
     span, share, floor = spans(word), tables.lanes[SHARE], tables.lanes[FLOOR]
+    weight *= f32(RARE) * trust(word) * discount_english(np.exp(spelled[tables.english] - anywhere))
     for lane in range(width):
         scratch.totals[lane] += weight * max(spelled[lane] - anywhere - share[lane], span * floor[lane])
 
@@ -171,13 +174,16 @@ def score(
         while group < _GROUP and done + group < len(lengths) and letters < LONGEST_TEXT - 1024:
             length = lengths[done + group]
             own = points[start : start + length]
-            found, weight = split(own, tables.alphabet, tables.by_kind, after(words, letters, count))
-            scratch.counts[group] = count
-            scratch.scales[group] = tables.scales[u64(min(np.int64(weight + f32(0.5)), TEMPERED - 1))]
+            found = split(own, tables.alphabet, tables.by_kind, after(words, letters, count))
+            weight = f32(0)
             for word in range(count, count + found):
                 words.starts[u64(word)] += letters
                 words.ends[u64(word)] += letters
                 prefetch(tables.buckets, bucket_of(tables.buckets, words.keys[u64(word)]))
+                discount_repeat(words, count, word)
+                weight += words.weights[u64(word)]
+            scratch.counts[group] = count
+            scratch.scales[group] = tables.scales[u64(min(np.int64(weight + f32(0.5)), TEMPERED - 1))]
             group, letters, count, start = group + 1, letters + length + 2, count + found, start + length
         scratch.counts[group] = count
         for word in range(count):

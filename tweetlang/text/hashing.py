@@ -82,7 +82,7 @@ def _write_between_spaces(text: Points, rules: Rules, scratch: Scratch) -> int:
 @inner
 def _write_letters(text: Points, rules: Rules, scratch: Scratch) -> int:
     words, length = scratch.words, 1
-    for word in range(split_apart(text, rules.table, rules.by_kind, words)[0]):
+    for word in range(split_apart(text, rules.table, rules.by_kind, words)):
         for at in range(words.starts[word], words.ends[word] + 1):
             scratch.chars[u64(length)], scratch.worth[u64(length)] = (
                 char_at(words.line, at),

@@ -21,7 +21,6 @@ from tweetlang.text.alphabet import (
     IN_TAG,
     SCRIPT,
     TAG,
-    UNSPACED,
     UPPER,
 )
 from tweetlang.text.compiling import compiled, inner
@@ -33,7 +32,8 @@ Keys = NDArray[np.uint64]
 
 PLAIN, NAME, HASHTAG, PLACE = range(4)  # a word's kind, which indexes the array of weights
 HASHTAGS_AT_MOST = 0.5  # all of a text's hashtags weigh at most this much of its other words
-LONGEST, MOST_SPANS = 40, 8  # letters of a word that are spelled, and words that it may amount to
+LONGEST = 40  # letters of a word that are spelled
+SEEN_BITS = 10
 ROOM = LONGEST_TEXT + 16  # in each array of `Words`, for one text
 
 CLOSE = ord(")")
@@ -51,25 +51,19 @@ class Words(NamedTuple):
     kinds: Points
     keys: Keys
     weights: Floats
+    seen: Points  # by a hash of its key, the latest word that had it
 
     @classmethod
     def empty(cls, room: int = ROOM) -> Words:
         line, starts, ends, kinds = np.empty((4, room), np.int32)
-        return cls(line, starts, ends, kinds, np.empty(room, np.uint64), np.empty(room, np.float32))
+        keys, weights = np.empty(room, np.uint64), np.empty(room, np.float32)
+        return cls(line, starts, ends, kinds, keys, weights, np.zeros(1 << SEEN_BITS, np.int32))
 
 
 @inner
 def mixed(key: Any) -> Any:
     """A key as a hash, whose high bits are the good ones."""
     return u64(key ^ (key >> u64(29))) * u64(BASE)
-
-
-@inner
-def spans(word: Points) -> Any:
-    """How many words a run of letters amounts to: several, in scripts that use no spaces."""
-    script = word[0] & SCRIPT
-    letters = 3 if word[0] & DENSE else 6 if UNSPACED[0] <= script <= UNSPACED[1] else 0
-    return np.float32(min(max(len(word) / letters, 1), MOST_SPANS) if letters else 1)
 
 
 @inner
@@ -82,6 +76,7 @@ def after(words: Words, letters: int, count: int) -> Words:
         words.kinds[count:],
         words.keys[count:],
         words.weights[count:],
+        words.seen,
     )
 
 
@@ -132,13 +127,12 @@ def _is_part_of_a_face(entry: Any) -> Any:
 
 
 @inner
-def split(text: Points, table: Points, by_kind: Floats, words: Words) -> tuple[int, np.float32]:
-    """Find a text's words. Returns how many there are, and the sum of their weights."""
-    line, starts, ends, kinds, keys, weights = words
+def split(text: Points, table: Points, by_kind: Floats, words: Words) -> int:
+    """Find a text's words, and return how many there are."""
+    line, starts, ends, kinds, keys, weights, _ = words
     size, signs = strip_markup(text, table, line, starts)
     _mark_tags_and_places(line, size, starts[:signs])
     count = end = 0
-    total = np.float32(0)
     for run in range(_find_runs(line, size, ends, keys)):
         start, end, key = end, ends[u64(run)], keys[u64(run)]
         first, second = line[u64(start)], line[u64(start + 1)]
@@ -151,25 +145,23 @@ def split(text: Points, table: Points, by_kind: Floats, words: Words) -> tuple[i
         kept = (key != u64(_RETWEET)) & (by_kind[u64(kind)] != 0) & (not in_a_face)
         at = u64(count)
         starts[at], ends[at], kinds[at], keys[at], weights[at] = start, end, kind, key, by_kind[u64(kind)]
-        total += by_kind[u64(kind)] * np.float32(kept)
         count += kept
     if signs and knows_all_markup(table):
-        total = _limit_hashtags(kinds[:count], weights)
-    return count, total
+        _limit_hashtags(kinds[:count], weights)
+    return count
 
 
 @inner
-def _limit_hashtags(kinds: Points, weights: Floats) -> np.float32:
+def _limit_hashtags(kinds: Points, weights: Floats) -> None:
     tags = others = np.float32(0)
     for word in range(len(kinds)):
         tags += weights[u64(word)] * np.float32(kinds[u64(word)] == HASHTAG)
         others += weights[u64(word)] * np.float32(kinds[u64(word)] != HASHTAG)
     most = np.float32(HASHTAGS_AT_MOST) * others
     if others == 0 or tags <= most:
-        return tags + others
+        return
     for word in range(len(kinds)):
         weights[u64(word)] *= most / tags if kinds[u64(word)] == HASHTAG else np.float32(1)
-    return most + others
 
 
 # One compiled copy for the kernels whose speed does not hang on it, which shortens their compilation.
@@ -183,7 +175,7 @@ def write_words(
     """Write each text as a line of words: a digit for the kind, letters, a space. Returns the size."""
     start = written = 0
     for length in lengths:
-        count, _ = split_apart(points[start : start + length], table, by_kind, words)
+        count = split_apart(points[start : start + length], table, by_kind, words)
         start += length
         for word in range(count):
             out[written] = ZERO + words.kinds[word]

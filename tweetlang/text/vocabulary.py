@@ -13,7 +13,8 @@ from tweetlang.text.alphabet import CHAR, DENSE, SCRIPT
 from tweetlang.text.compiling import compiled, inner
 from tweetlang.text.features import Featuriser
 from tweetlang.text.packing import Points, as_column, chunks
-from tweetlang.text.splitting import LONGEST, Floats, Keys, Words, mixed, spans, split_apart
+from tweetlang.text.splitting import LONGEST, Floats, Keys, Words, mixed, split_apart
+from tweetlang.text.weighing import discount_repeat, spans, trust
 
 Bounds = NDArray[np.int64]
 
@@ -27,6 +28,7 @@ class Vocabulary(NamedTuple):
     bounds: Bounds
     letters: Points
     spans: Floats
+    trusts: Floats
 
     @property
     def size(self) -> int:
@@ -40,7 +42,9 @@ class Vocabulary(NamedTuple):
         lengths = np.diff(self.bounds)[words]
         bounds = np.r_[0, lengths.cumsum()]
         places = np.repeat(self.bounds[words] - bounds[:-1], lengths) + np.arange(bounds[-1])
-        return Vocabulary(self.keys[words], bounds, self.letters[places], self.spans[words])
+        return Vocabulary(
+            self.keys[words], bounds, self.letters[places], self.spans[words], self.trusts[words]
+        )
 
     def join(self, other: Vocabulary) -> Vocabulary:
         return join([self, other._replace(bounds=other.bounds[1:] + self.bounds[-1])])
@@ -67,13 +71,13 @@ class Tokens(NamedTuple):
 def tokenise(texts: Any, featuriser: Featuriser, distinct: bool = True) -> tuple[Tokens, Vocabulary]:
     """Words are numbered in the order in which they first occur. If `distinct`, a text has each once."""
     texts = as_column(texts)
-    vocabulary = Vocabulary(np.zeros(1, "u8"), np.zeros(1, "i8"), np.zeros(1, "i4"), np.zeros(1, "f4"))
+    vocabulary = Vocabulary(*[np.zeros(1, kind) for kind in ("u8", "i8", "i4", "f4", "f4")])
     tokens = Tokens(np.zeros(len(texts) + 1, np.int64), *(np.zeros(0, kind) for kind in "ibf"))
     slots, words = np.zeros(2, np.int32), Words.empty()
     size = done = 0
     for points, lengths in chunks(texts, _CHUNK):
         room = len(points) + 1
-        for array in (vocabulary.keys, vocabulary.bounds, vocabulary.spans):
+        for array in (vocabulary.keys, vocabulary.bounds, vocabulary.spans, vocabulary.trusts):
             _grow(array, size + room)
         _grow(vocabulary.letters, vocabulary.bounds[size] + room)
         for column in tokens[1:]:
@@ -96,8 +100,7 @@ def tokenise(texts: Any, featuriser: Featuriser, distinct: bool = True) -> tuple
         done += len(lengths)
     for column in tokens[1:]:
         column.resize(tokens.bounds[-1], refcheck=False)
-    keys, bounds, letters, word_spans = vocabulary
-    return tokens, Vocabulary(keys[:size], bounds[: size + 1], letters[: bounds[size]], word_spans[:size])
+    return tokens, vocabulary.take(np.arange(size))
 
 
 def number(keys: Keys) -> tuple[Points, Keys]:
@@ -159,7 +162,7 @@ def _tokenise(
 ) -> int:
     start = 0
     for text in range(len(lengths)):
-        count, _ = split_apart(points[start : start + lengths[text]], table, by_kind, words)
+        count = split_apart(points[start : start + lengths[text]], table, by_kind, words)
         start += lengths[text]
         first = last = tokens.bounds[text]
         for word in range(count):
@@ -170,13 +173,15 @@ def _tokenise(
                     vocabulary.letters[end] = entry & (CHAR | SCRIPT | DENSE)
                     end += 1
                 vocabulary.bounds[size + 1], vocabulary.spans[size] = end, spans(letters)
+                vocabulary.trusts[size] = trust(letters)
                 size += 1
             at = first if distinct else last
             while at < last and tokens.words[at] != found:
                 at += 1
-            if at == last or words.weights[word] > tokens.weights[at]:
-                tokens.words[at], tokens.kinds[at] = found, words.kinds[word]
-                tokens.weights[at] = words.weights[word]
-            last += at == last
+            if at == last:
+                tokens.words[at], tokens.kinds[at], tokens.weights[at] = found, words.kinds[word], 0
+                last += 1
+            discount_repeat(words, 0, word)
+            tokens.weights[at] += words.weights[word]
         tokens.bounds[text + 1] = last
     return size

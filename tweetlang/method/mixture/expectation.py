@@ -12,6 +12,7 @@ from tweetlang.text.compiling import compiled_for_vectors, inner
 from tweetlang.text.packing import Points
 from tweetlang.text.splitting import Floats
 from tweetlang.text.vocabulary import Tokens
+from tweetlang.text.weighing import discount_english
 
 Matrix = NDArray[np.float32]
 
@@ -23,6 +24,7 @@ class WordChances(NamedTuple):
     counts: Matrix  # word x lane: in the corpus
     per_chance: Floats  # of each word: its units in a chance of 1
     spans: Floats
+    trusts: Floats
 
 
 class LaneWeights(NamedTuple):
@@ -30,6 +32,7 @@ class LaneWeights(NamedTuple):
     per_count: Floats  # the chance that one count adds
     share: Floats  # of all borrowed words
     borrowing: Floats  # the chance that a word is borrowed
+    english: int  # its lane
 
 
 class Taught(NamedTuple):
@@ -79,6 +82,9 @@ def weigh(
             for lane in range(len(row)):
                 overall += lanes.share[lane] * row[lane]
             anywhere[token] = overall
+            weight *= words.trusts[word] * discount_english(
+                lanes.share[lanes.english] * row[lanes.english] / overall
+            )
             if words.spans[word] == 1:
                 for lane in range(len(row)):
                     borrowed = lanes.borrowing[lane]

@@ -2,33 +2,42 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from tweetlang.columns import take
+from tweetlang.languages import ALL, same_language
 from tweetlang.method.mixture.expectation import LaneWeights, Taught, WordChances, weigh
-from tweetlang.method.mixture.hidden import HiddenLanguages
-from tweetlang.models.lexicon import Lexicon, Tempering
+from tweetlang.method.mixture.hidden import TEMPERING, HiddenLanguages
+from tweetlang.models.lexicon import Lexicon
 from tweetlang.models.lookup import STEPS
 from tweetlang.settings import MixtureSettings
 from tweetlang.text.features import Featuriser
-from tweetlang.text.splitting import Floats
 from tweetlang.text.vocabulary import Tokens, Vocabulary, places_in
 
+
+class Leaning(NamedTuple):
+    evenness: float  # unless `mixture.evenness` is set
+    shares: float  # a factor for the log-odds of the languages' shares
+    words: float  # and one for those of the words
+
+
+# Among all languages, a rare one must not take the short posts of a common one. Against one language, any
+# other is as good an answer as the right one.
+FOR_ALL, FOR_ONE = Leaning(0.03, 0.77, 0.62), Leaning(1.0, 1.0, 1.0)
 RARE_FAVOUR = 0.25  # the power of a lane's share by which its words compete for the lexicon's rows
-TEMPERING = Tempering(heat=1.0, power=0.0, sure=5.0, sure_a_word=2.0)
 MOST_BYTES = 62 * 10**6
 _PART = 32768
 
 
-def served_shares(model: HiddenLanguages, evenness: float) -> Floats:
-    """Tomorrow's posts hold languages that today's lack, so the shares are drawn towards the usual ones."""
-    shares = model.shares + evenness * (model.lanes.usual + 1 / len(model.lanes)) / 2
-    return (shares / shares.sum()).astype(np.float32)
-
-
-def export(model: HiddenLanguages, featuriser: Featuriser, settings: MixtureSettings) -> Lexicon:
-    shares = served_shares(model, settings.evenness)
-    lanes, weights, grams = model.lanes, model.weights(shares), model.lanes.speller.grams
+def export(model: HiddenLanguages, featuriser: Featuriser, settings: MixtureSettings, target: str) -> Lexicon:
+    lanes, grams = model.lanes, model.lanes.speller.grams
+    leaning = FOR_ALL if target == ALL else FOR_ONE
+    evenness = leaning.evenness if settings.evenness is None else settings.evenness
+    # Tomorrow's posts hold languages that today's lack.
+    shares = (model.shares + evenness * (lanes.usual + 1 / len(lanes)) / 2) / (1 + evenness)
+    weights = model.weights(shares)
     room = MOST_BYTES // (len(lanes) + 8) - len(grams.keys)
     words, in_corpus = _worthiest(model, weights, min(settings.vocabulary, room))
     listed = lanes.listed_uses(words)
@@ -40,13 +49,16 @@ def export(model: HiddenLanguages, featuriser: Featuriser, settings: MixtureSett
         prior, per_chance = lanes.prior(some, uses._replace(words=uses.words - start), model.spelling)
         counts = np.zeros_like(prior)
         counts[in_corpus[part] >= 0] = model.counts[in_corpus[part][in_corpus[part] >= 0]]
-        rows[part] = _rows(WordChances(prior, counts, per_chance, some.spans), weights)
+        rows[part] = _rows(WordChances(prior, counts, per_chance, some.spans, some.trusts), weights)
 
     unlisted = np.log(weights.prior * (1 - lanes.coverage) * shares)
-    numbers = np.stack([np.log(shares), unlisted, np.log(shares), np.log(weights.borrowing)])
+    favoured = lanes.named(same_language(lanes.languages[model.shares.argmax()] if target == ALL else target))
+    prior = leaning.shares * (np.log(shares * np.where(favoured, settings.target_weight, 1)) - lanes.handicap)
+    tempering = TEMPERING._replace(heat=leaning.words * TEMPERING.heat)
+    numbers = np.stack([prior, unlisted, np.log(shares), np.log(weights.borrowing)], dtype=np.float32)
     keys = np.r_[grams.keys[:1], words.keys, grams.keys[1:]]
     rows = np.concatenate([model.spelling.rows[:1], rows, model.spelling.rows[1:]])
-    return Lexicon(featuriser, lanes.languages, keys, Lexicon.padded(rows), numbers, words.size, TEMPERING)
+    return Lexicon(featuriser, lanes.languages, keys, Lexicon.padded(rows), numbers, words.size, tempering)
 
 
 def _worthiest(model: HiddenLanguages, weights: LaneWeights, most: int) -> tuple[Vocabulary, np.ndarray]:

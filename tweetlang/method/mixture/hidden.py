@@ -19,6 +19,7 @@ from scipy.sparse import csr_array
 from tweetlang.method.mixture.expectation import LaneWeights, Matrix, Taught, WordChances, find_native, weigh
 from tweetlang.method.mixture.lanes import Lanes
 from tweetlang.method.mixture.spelling import Uses
+from tweetlang.models.lexicon import Tempering
 from tweetlang.progress import Progress
 from tweetlang.settings import MixtureSettings
 from tweetlang.text.packing import Points
@@ -29,13 +30,13 @@ T = TypeVar("T")
 
 TEACHES = (1.0, 0.2, 0.2, 0.0)  # how much a word of each kind teaches: plain, name, hashtag, place
 # Each lane learns its own chance of borrowing, pulled to the usual one by so many words, up to a limit.
-BORROWING_PULL, MOST_BORROWING = 200, 0.3
+BORROWING_PULL, MOST_BORROWING = 2000, 0.3
 CORPUS_HALF = 2000  # words at which a full list has given the corpus half of `corpus_share`
-THIN_SHARE, THIN_HALF = 0.6, 1000
+THIN_SHARE, THIN_HALF = 0.7, 1000
 CODE_PULL = 10  # posts' worth of belief that a code names the post's language half of the time
 USUAL_PULL = 100  # posts' worth of belief in the usual shares of the languages
-RESPELLING = 1.0  # the weight of a word of the corpus in spelling, where one of a list has 1
-HEAT = 1.0
+RESPELLING = 2.0  # the weight of a word of the corpus in spelling, where one of a list has 1
+TEMPERING = Tempering(heat=1.35, power=0.28, sure=3.0, sure_a_word=3.0)
 _PART = 8192  # posts that are judged at once
 
 
@@ -56,8 +57,7 @@ class Beliefs(NamedTuple):
     """Of some posts in a row."""
 
     posts: slice
-    evidence: Matrix  # post x lane: the log-likelihood of the words, up to a constant
-    weights: Floats  # of all the words
+    by_words: Matrix  # post x lane: the log-odds, by the words alone
     free: Matrix  # the probabilities, given the code too
     limited: Matrix  # and given the lanes that are allowed
 
@@ -132,7 +132,7 @@ class HiddenLanguages:
         )
         from_corpus = most * totals / (totals + half)
         floats = (1 - from_corpus, from_corpus / np.maximum(totals, 1e-3), shares, self.borrowing)
-        return LaneWeights(*(each.astype(np.float32) for each in floats))
+        return LaneWeights(*(each.astype(np.float32) for each in floats), self.lanes.languages.index("en"))
 
     def _learn_words(self) -> None:
         tokens, evidence, width = self._tokens, self.evidence, len(self.lanes)
@@ -145,7 +145,7 @@ class HiddenLanguages:
         uses = Uses(words, lanes, np.float32(RESPELLING) * self.counts[words, lanes].clip(max=1))
         self.spelling = self.lanes.spelling(evidence.vocabulary, uses)
         prior, per_chance = self.lanes.prior(evidence.vocabulary, self._listed, self.spelling)
-        self._words = WordChances(prior, self.counts, per_chance, evidence.vocabulary.spans)
+        self._words = WordChances(prior, self.counts, per_chance, *evidence.vocabulary[3:])
         self._weights = self.weights(self.shares)
 
     def _named(self, shares: Floats) -> Matrix:
@@ -161,7 +161,8 @@ class HiddenLanguages:
     def _judge(self, doing: str, use: Callable[[Beliefs, Floats], T]) -> list[T]:
         evidence, trust = self.evidence, self._settings.code_trust
         given_code = self._joint + CODE_PULL * (self._named(self.shares) + self.shares) / 2
-        log_prior = (trust * np.log(given_code) + (1 - trust) * np.log(self.shares)).astype(np.float32)
+        log_shares = np.log(self.shares) - self.lanes.handicap
+        log_prior = log_shares + trust * np.log(given_code / self.shares).astype(np.float32)
         anywhere = np.empty_like(self._native)
 
         def judge(start: int) -> T:
@@ -170,13 +171,14 @@ class HiddenLanguages:
             tokens, taught = self._part(posts)
             words = np.zeros((posts.stop - start, len(self.lanes)), np.float32)
             weigh(tokens, self._words, self._weights, taught, words[0].copy(), anywhere, words)
-            log_odds = HEAT * words + log_prior[evidence.codes[posts]]
+            words *= TEMPERING.scales_for(self._weight_of_words[posts])[:, None]
+            log_odds = words + log_prior[evidence.codes[posts]]
             free = limited = softmax(log_odds)
             if len(some := np.flatnonzero(evidence.limits[posts])):
                 limited = free.copy()
                 allowed = evidence.allowed[evidence.limits[posts][some]]
                 limited[some] = softmax(np.where(allowed, log_odds[some], -np.inf))
-            return use(Beliefs(posts, words, self._weight_of_words[posts], free, limited), anywhere)
+            return use(Beliefs(posts, words + log_shares, free, limited), anywhere)
 
         with ThreadPoolExecutor(self._workers) as pool:
             return list(pool.map(judge, range(0, len(self.likeliest), _PART)))

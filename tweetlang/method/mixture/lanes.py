@@ -21,6 +21,7 @@ from tweetlang.text.vocabulary import Vocabulary, places_in
 CORPUS_GRAMS, CORPUS_GRAMS_FROM = 25_000, 200_000  # added to the lists' grams, from so many words
 UNKNOWN_ORDER = 3  # the longest gram by which an unknown language spells like all others
 UNKNOWN_COVERAGE = 0.1  # the share of its words that are some listed language's
+UNKNOWN_HANDICAP = 5.5  # log-odds, so that a few odd words are not enough to make a post unknown
 LEARNED_START = 0.02  # a learned language spells like the unknown one, with this share of its counts
 
 # Rough shares of the world's posts, for as long as a corpus says nothing else.
@@ -41,6 +42,7 @@ class Lanes:
             if language in self.languages:
                 usual[self.languages.index(language)] = share
         self.usual = (np.array(usual) / sum(usual)).astype(np.float32)
+        self.handicap = np.r_[np.zeros(len(self) - 1), UNKNOWN_HANDICAP].astype(np.float32)
 
         common = np.lexsort((corpus.keys, -weights))[: min(np.count_nonzero(weights), CORPUS_GRAMS_FROM)]
         grams = listed.grams.extended(corpus.take(common), np.sqrt(weights[common]), CORPUS_GRAMS)
@@ -51,9 +53,10 @@ class Lanes:
         return len(self.languages)
 
     def _listed_counts(self) -> Matrix:
-        grams, (listed_grams, lanes, weights) = self.speller.grams, self.listed.counts
-        counts = np.zeros((len(grams.keys), len(self)), np.float32)
-        counts[places_in(grams.keys, self.listed.grams.keys)[listed_grams], lanes] = weights
+        grams, listed = self.speller.grams, self.listed
+        counts = self.speller.count(
+            listed.vocabulary, listed.uses._replace(weights=listed.spelled), len(self)
+        )
         letters = counts[grams.orders == 0, : self.lists].sum(axis=0)
         like_all = counts[:, : self.lists] @ (np.median(letters) / self.lists / letters)
         counts[:, -1] = like_all * (grams.orders <= UNKNOWN_ORDER)
@@ -64,8 +67,8 @@ class Lanes:
 
     def spelling(self, corpus: Vocabulary, uses: Uses) -> Spelling:
         """That of the lists, and of the words that the lanes use in the corpus."""
-        counts = self._gram_counts.copy()
-        self.speller.count(corpus, uses, counts)
+        counts = self.speller.count(corpus, uses, len(self))
+        counts += self._gram_counts
         return self.speller.learn(counts)
 
     def listed_uses(self, words: Vocabulary) -> Uses:

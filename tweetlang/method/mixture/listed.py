@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -11,16 +11,18 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tweetlang.cache import user_cache
-from tweetlang.method.mixture.spelling import Grams, Speller, Uses
-from tweetlang.method.mixture.wordlists import all_word_lists
+from tweetlang.method.mixture.spelling import Grams, Uses
+from tweetlang.method.mixture.wordlists import WordList, all_word_lists, join_words, separator_of
 from tweetlang.settings import FeatureSettings
-from tweetlang.text.alphabet import OTHER_SCRIPT, SCRIPTS, alphabet
+from tweetlang.text.alphabet import OTHER_SCRIPT, SCRIPT_SHIFT, SCRIPTS, alphabet, script_id
 from tweetlang.text.features import Featuriser
+from tweetlang.text.splitting import Floats
 from tweetlang.text.vocabulary import Vocabulary, number, tokenise
 
 FULL = 0.75  # the coverage from which a list is a full one
-USED_SCRIPT = 0.1  # the share of a list's letters from which a script is one of its own
-GRAMS = 110_000
+USED_SCRIPT = 0.1  # the share of a list's words from which a script is one of its own
+RUNS, RUN_WORDS = 30_000, 4
+GRAMS = 125_000
 GRAMS_FROM = 6000  # words of each list, in which the grams are chosen
 COMMON_SPELLING = 0.25  # the power of a word's frequency by which its spelling counts
 
@@ -33,17 +35,14 @@ class Listed:
     coverage: NDArray[np.float32]
     vocabulary: Vocabulary
     uses: Uses  # the weights are frequencies, which add up to 1 in each lane
+    spelled: Floats  # how much each of the uses counts in spelling
     grams: Grams
-    counts: Uses  # of grams in place of words
+    by_script: NDArray[np.float64]  # lane x script: the share of its words
 
     def scripts(self, language: str) -> set[str]:
         """Those that the language's lists are written in."""
-        names, found = [*SCRIPTS, OTHER_SCRIPT], set()
-        grams, lanes, counts = self.counts
-        for lane in np.flatnonzero(np.array(self.languages) == language):
-            own = (lanes == lane) & (grams >= 2) & (grams < 2 + len(names))  # see `Grams.of_scripts`
-            found |= {names[gram - 2] for gram in grams[own][counts[own] > USED_SCRIPT * counts[own].sum()]}
-        return found
+        used = (self.by_script[np.array(self.languages) == language] > USED_SCRIPT).any(axis=0)
+        return {script for script in [*SCRIPTS, OTHER_SCRIPT] if used[script_id(script)]}
 
     def is_full(self, language: str) -> bool:
         return bool((self.coverage[np.array(self.languages) == language] >= FULL).any())
@@ -56,12 +55,12 @@ def read_lists() -> Listed:
     def part(kind: Any, name: str) -> Any:
         return kind(*(found[f"{name}.{field}"] for field in kind._fields))
 
-    parts = part(Vocabulary, "vocabulary"), part(Uses, "uses"), part(Grams, "grams"), part(Uses, "counts")
-    return Listed(found["languages"].tolist(), found["coverage"], *parts)
+    parts = part(Vocabulary, "vocabulary"), part(Uses, "uses"), found["spelled"], part(Grams, "grams")
+    return Listed(found["languages"].tolist(), found["coverage"], *parts, found["by_script"])
 
 
 def _read() -> dict[str, NDArray[Any]]:
-    lists = all_word_lists()
+    lists = list(map(_as_written, all_word_lists()))
     featuriser = Featuriser(FeatureSettings(), 0, alphabet())
     tokens, vocabulary = tokenise(pl.concat([each.words for each in lists]), featuriser)
     lanes = tokens.spread(np.repeat(np.arange(len(lists)), [len(each.words) for each in lists]))
@@ -75,18 +74,14 @@ def _read() -> dict[str, NDArray[Any]]:
     early = np.arange(len(lanes)) - (sizes.cumsum() - sizes)[lanes] < GRAMS_FROM
     weights = spelled[early] / np.sqrt(np.minimum(sizes, GRAMS_FROM))[lanes[early]]
     grams = Grams.of_scripts().extended(vocabulary.take(words[early]), weights, GRAMS)
-    counts = np.zeros((len(grams.keys), len(lists)), np.float32)
-    Speller(grams).count(vocabulary, Uses(words, lanes, spelled), counts)
-    cells = np.array(counts.nonzero(), np.int32)
+    by_script = np.zeros((len(lists), script_id(OTHER_SCRIPT) + 1))
+    np.add.at(by_script, (lanes, vocabulary.scripts[words] >> SCRIPT_SHIFT), uses.weights)
 
-    parts: dict[str, Any] = {
-        "vocabulary": vocabulary,
-        "uses": uses,
-        "grams": grams,
-        "counts": Uses(cells[0], cells[1], counts[counts > 0]),
-    }
+    parts: dict[str, Any] = {"vocabulary": vocabulary, "uses": uses, "grams": grams}
     return {
         "languages": np.array([each.language for each in lists]),
+        "spelled": spelled,
+        "by_script": by_script,
         "coverage": np.array([each.coverage for each in lists], np.float32),
         **{
             f"{name}.{field}": array
@@ -94,6 +89,17 @@ def _read() -> dict[str, NDArray[Any]]:
             for field, array in part._asdict().items()
         },
     }
+
+
+def _as_written(listed: WordList) -> WordList:
+    """Chinese and Japanese words run together, so their posts hold runs of words rather than the words."""
+    if separator_of(listed.language):
+        return listed
+    rng = np.random.default_rng(0)
+    lengths = rng.geometric(1 / RUN_WORDS, RUNS)
+    runs = join_words(listed.draw(int(lengths.sum()), rng), lengths, "")
+    frequencies = np.r_[listed.frequencies / listed.frequencies.sum() / RUN_WORDS, np.full(RUNS, 1 / RUNS)]
+    return replace(listed, words=pl.concat([listed.words, runs]), frequencies=frequencies)
 
 
 def _share_in_lane(weights: NDArray[Any], lanes: NDArray[np.int32]) -> NDArray[np.float32]:

@@ -13,7 +13,6 @@ from tweetlang.method.classes import UNLABELLED, Values, numbered
 from tweetlang.method.mixture.expectation import Matrix
 from tweetlang.method.mixture.hidden import Beliefs, HiddenLanguages, softmax
 from tweetlang.method.posts import Posts
-from tweetlang.models.lexicon import Lexicon
 from tweetlang.text.splitting import Floats
 
 
@@ -30,7 +29,7 @@ class Findings(NamedTuple):
     log_odds: Matrix
 
 
-def read_off(model: HiddenLanguages, posts: Posts, lexicon: Lexicon) -> Findings:
+def read_off(model: HiddenLanguages, posts: Posts) -> Findings:
     classes, evidence = posts.classes, model.evidence
     of_lanes = classes.of(model.lanes.languages)
     members = np.eye(len(classes), dtype=np.float32)[of_lanes]
@@ -50,7 +49,7 @@ def read_off(model: HiddenLanguages, posts: Posts, lexicon: Lexicon) -> Findings
     def read(beliefs: Beliefs) -> tuple[NDArray[Any], ...]:
         part, limited = beliefs.posts, beliefs.limited @ members
         given, codes = posts.given[part], evidence.codes[part]
-        by_words = softmax(lexicon.log_odds_from(beliefs.evidence, beliefs.weights)) @ members
+        by_words = softmax(beliefs.by_words) @ members
         return (
             *choose(limited, given),
             choose(beliefs.free @ members, given)[0],

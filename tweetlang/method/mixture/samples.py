@@ -39,6 +39,7 @@ def make_samples(posts: Posts, lexicon: Lexicon, settings: MixtureSettings) -> S
     clear = sheet.worded & (np.diff(np.sort(sheet.starts)[:, -2:])[:, 0] > CLEAR) & (settings.fragments > 0)
     found = np.take_along_axis(sheet.classes, sheet.starts.argmax(axis=1)[:, None], 1)[clear, 0]
 
+    # The samples over-represent the rarer languages, which the weight makes up for.
     commonest = classes.are_two and classes.of([lexicon.languages[lexicon.shares.argmax()]])[0]
     made = pl.concat([*(each.alias("text") for each in drawn), fragments.filter(clear).alias("text")])
     return Samples(

@@ -18,7 +18,11 @@ from tweetlang.text.splitting import Floats, Keys
 from tweetlang.text.vocabulary import Vocabulary, number, places_in
 
 BACK_OFF = 4.0  # pseudo-counts given to the next shorter history
-BACK_OFF_A_KIND = 1.0  # and more for each different letter that has followed the history
+BACK_OFF_A_KIND = 5.0  # and more for each different letter that has followed the history
+LENGTHENING = 0.03  # the chance that a letter is typed twice, for emphasis, in any language
+# The last lane finds each letter this much as likely as the lane that finds it likeliest. So it wins a text
+# whose letters are, on the whole, less likely than that in every language.
+FITS = 0.38
 _ANY_SCRIPT = 0.01  # pseudo-counts of every script
 
 
@@ -53,7 +57,7 @@ class Grams(NamedTuple):
             totals.append(np.bincount(numbers, weight[places], len(keys)))
         found, total = join(parts), np.concatenate(totals)
         new = np.flatnonzero(places_in(self.keys, found.keys) < 0)
-        best = new[np.argsort(-total[new], kind="stable")[:most]]
+        best = new[np.lexsort((-total[new], found.orders[new] > 1))[:most]]  # every letter, first of all
         joined = join([self, take(found, best)])
         return take(joined, np.argsort(joined.orders, kind="stable"))
 
@@ -64,10 +68,18 @@ class Speller:
     def __init__(self, grams: Grams) -> None:
         self.grams, self.buckets = grams, build_index(grams.keys)
         self.shorter, self.history = (np.maximum(places_in(grams.keys, keys), 0) for keys in grams[2:])
+        self.doubled = np.zeros(len(grams.keys), bool)  # whether a gram ends in the same letter twice
+        for order in range(2, ORDER + 1):
+            twice = self.shorter == self.history if order == 2 else self.doubled[self.shorter]
+            self.doubled |= twice & (grams.orders == order)
 
-    def count(self, words: Vocabulary, uses: Uses, counts: NDArray[np.float32]) -> None:
-        """Add to `counts` (gram x lane)."""
-        _count(words, uses, self.buckets, self.shorter, counts)
+    def count(self, words: Vocabulary, uses: Uses, lanes: int) -> NDArray[np.float32]:
+        """Gram x lane."""
+        counts = np.zeros((len(self.shorter), lanes), np.float32)
+        _count(words, uses, self.buckets, counts)
+        _pass_on(self.shorter, counts)
+        counts[0] = 0
+        return counts
 
     def learn(self, counts: NDArray[np.float32]) -> Spelling:
         chances, scripts = np.empty_like(counts), len(Grams.of_scripts().keys)
@@ -79,6 +91,11 @@ class Speller:
         _interpolate(
             counts, self.shorter, self.history, scripts, np.float32(BACK_OFF_A_KIND), seen, back_off, chances
         )
+        best = chances.max(axis=1)
+        longest = self.grams.orders == ORDER
+        best[longest] = best[self.shorter[longest]]
+        chances[:, -1] = np.maximum(chances[:, -1], FITS * best)
+        chances[self.doubled] += LENGTHENING
         np.log(chances, out=chances)
         offsets = chances.max(axis=1)
         chances -= offsets[:, None]
@@ -120,17 +137,21 @@ def _chains(words: Vocabulary, out: NDArray[np.uint64]) -> None:
 
 
 @compiled
-def _count(
-    words: Vocabulary, uses: Uses, buckets: Buckets, shorter: Points, counts: NDArray[np.float32]
-) -> None:
+def _count(words: Vocabulary, uses: Uses, buckets: Buckets, counts: NDArray[np.float32]) -> None:
     for use in range(len(uses.words)):
         word = uses.words[use]
         letters = words.letters[words.bounds[word] : words.bounds[word + 1]]
         for at in range(len(letters) + 1):
-            gram = np.int32(gram_row(buckets, letters, at))
-            while gram:
-                counts[gram, uses.lanes[use]] += uses.weights[use]
-                gram = shorter[gram]
+            counts[gram_row(buckets, letters, at), uses.lanes[use]] += uses.weights[use]
+
+
+@compiled
+def _pass_on(shorter: Points, counts: NDArray[np.float32]) -> None:
+    """What counts for a gram counts for each of its endings too."""
+    for gram in range(len(counts) - 1, 0, -1):
+        own, ending = counts[gram], counts[u64(shorter[gram])]
+        for lane in range(len(own)):
+            ending[lane] += own[lane]
 
 
 @compiled

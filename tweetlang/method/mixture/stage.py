@@ -85,7 +85,7 @@ def estimate_mixture(
 ) -> Mixture:
     # The lexicon takes whole words, whatever VW's features are.
     features = settings.features if settings.corrects_lexicon else FeatureSettings()
-    shaping = replace(settings.mixture, lexicon=True, samples=0, fragments=0, target_weight=1)
+    shaping = replace(settings.mixture, lexicon=True, samples=0, fragments=0)
     key = digest("mixture", posts.key, fingerprint(labels.ruled_out), shaping, features)
 
     def estimate() -> dict[str, NDArray[Any]]:
@@ -95,8 +95,8 @@ def estimate_mixture(
         for iteration in range(shaping.iterations):
             model.expect(f"mixture: iteration {iteration + 1} of {shaping.iterations}")
             model.maximise()
-        lexicon = export(model, featuriser, shaping)
-        return read_off(model, posts, lexicon)._asdict() | as_arrays(lexicon)
+        lexicon = export(model, featuriser, shaping, posts.target)
+        return read_off(model, posts)._asdict() | as_arrays(lexicon)
 
     found = cache.remember(key, estimate)
     findings, lexicon = Findings(*(found[each] for each in Findings._fields)), from_arrays(found)[0]
@@ -114,5 +114,8 @@ def from_lists_alone() -> Lexicon:
     posts = Posts(ALL, nothing, nothing, nothing, np.zeros(0, bool), nothing)
     featuriser, settings = Featuriser(FeatureSettings(), 0, alphabet()), MixtureSettings()
     return export(
-        HiddenLanguages(*observe(posts, nothing, featuriser), settings, 1, Progress()), featuriser, settings
+        HiddenLanguages(*observe(posts, nothing, featuriser), settings, 1, Progress()),
+        featuriser,
+        settings,
+        ALL,
     )

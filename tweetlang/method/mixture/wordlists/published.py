@@ -14,6 +14,8 @@ PUBLISHED = (
     "hu", "id", "is", "it", "ja", "ko", "lt", "lv", "mk", "ms", "no", "nl", "pl", "pt", "ro", "ru",
     "hr", "sk", "sl", "sv", "ta", "tr", "uk", "ur", "vi", "zh",
 )  # fmt: skip
+# Much posted, and with so many verb forms that rarer ones are common. Rarer English words are names.
+_MANY_FORMS, LONGER = ("es", "pt", "fr"), 60_000
 _THEIR_CODES = {"tl": "fil", "no": "nb", "hr": "sh"}  # "sh" is Bosnian, Croatian and Serbian in Latin letters
 
 
@@ -21,9 +23,10 @@ _THEIR_CODES = {"tl": "fil", "no": "nb", "hr": "sh"}  # "sh" is Bosnian, Croatia
 def published(language: str) -> WordList:
     import wordfreq
 
-    path = wordfreq.available_languages("small")[_THEIR_CODES.get(language, language)]
+    size, longest = ("large", LONGER) if language in _MANY_FORMS else ("small", LONGEST)
+    path = wordfreq.available_languages(size)[_THEIR_CODES.get(language, language)]
     bands = wordfreq.read_cBpack(path)  # band n holds the words of frequency 10 ** (-n / 100)
-    frequencies = np.repeat(10 ** (-np.arange(len(bands)) / 100), list(map(len, bands)))[:LONGEST]
-    words = pl.Series([word for band in bands for word in band][:LONGEST])
+    frequencies = np.repeat(10 ** (-np.arange(len(bands)) / 100), list(map(len, bands)))[:longest]
+    words = pl.Series([word for band in bands for word in band][:longest])
     spelled = (words.str.contains(r"\p{L}") & ~words.str.contains(r"\d")).to_numpy()
     return WordList(language, words.filter(spelled), frequencies[spelled])
