@@ -12,19 +12,22 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from tweetlang.languages import UNKNOWN
 from tweetlang.method.classes import admits, numbered
 from tweetlang.models.file import Model
 from tweetlang.models.lexicon import Lexicon, Tempering
 from tweetlang.text.packing import chunks
 
 # Evidence is weakened, so that a plausible slip into a neighbouring language is explained as one.
-TEMPERING = Tempering(heat=0.75, power=0.2, sure=np.inf, sure_a_word=0)
+TEMPERING = Tempering(heat=0.88, power=0.28, sure=np.inf, sure_a_word=0)
+SHARPNESS = 2  # the power that takes the weakening back, once the mix is known
+UNKNOWN_ODDS = 1e-3  # a lane of no language fits any odd text a little, and would gather them all
 ITERATIONS = 30
 DISCOUNT = 2  # posts that each lane forfeits in the mix, so that stray errors cannot vouch for each other
 CLAIM_PRIOR = 4  # posts' worth of belief about the language under a label, before reading those that have it
 EVENNESS = 0.2  # how far a hashed model's expectation is taken to lie from these posts, towards an even mix
 
-_LEAST_ODDS = -40  # keeps products within float32
+_LEAST_ODDS = -30  # keeps products within float32
 
 Odds = NDArray[np.float32]
 
@@ -58,8 +61,9 @@ class Mix:
         np.exp(np.maximum(odds, _LEAST_ODDS, out=odds), out=odds)
         if isinstance(self._model, Lexicon):
             expected = self._model.shares
+            odds[:, np.equal(self._model.languages, UNKNOWN)] *= UNKNOWN_ODDS
         else:  # its file does not say
-            found = _posts(odds, np.ones(odds.shape[1], np.float32)) / len(odds)
+            found = (odds / odds.sum(axis=1, keepdims=True)).mean(axis=0, dtype=float)
             expected = ((1 - EVENNESS) * found + EVENNESS / len(found)).astype(np.float32)
         odds /= expected
         odds /= odds.max(axis=1, keepdims=True)
@@ -74,5 +78,6 @@ def _fit(odds: Odds, weights: Odds, mix: Odds, prior: Odds, discount: float) -> 
 
 
 def _posts(odds: Odds, mix: Odds) -> NDArray[np.float64]:
+    odds, mix = odds**SHARPNESS, mix**SHARPNESS
     posts = (mix * ((1 / (odds @ mix)) @ odds)).astype(float)
     return posts * (len(odds) / posts.sum())

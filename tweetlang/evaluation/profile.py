@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from tweetlang.classifier import Classifier
 from tweetlang.evaluation.question import Question
 from tweetlang.models.lexicon import Lexicon
+from tweetlang.models.lookup import SHARE
 from tweetlang.text.vocabulary import places_in, tokenise
 from tweetlang.text.words import slices, without_kinds
 
@@ -108,7 +109,7 @@ def _in_by_lists(lexicon: Lexicon, unused: NDArray[np.bool_]) -> NDArray[np.bool
 
     listed = read_lists()
     words, lanes, frequencies = listed.uses
-    favour = lexicon.shares[lanes] ** RARE_FAVOUR * listed.coverage[lanes]
+    favour = np.exp(RARE_FAVOUR * lexicon.numbers[SHARE, lanes]) * listed.coverage[lanes]
     places = places_in(listed.vocabulary.keys, lexicon.keys[1 : lexicon.words + 1])
     worth = np.r_[np.bincount(words, frequencies * favour, listed.vocabulary.size), 0][places]
     return worth >= worth[unused & (worth > 0)].min(initial=np.inf)
