@@ -242,6 +242,9 @@ def test_drift_is_told_from_more_posts_of_the_same_kind(run, posts, model_folder
     strange = run("strange.jsonl --json --report page.html", "production/model.npz")["drift"]
     assert not same["drifted"]
     assert all(strange["changes"][each]["drifted"] for each in ("scores", "unknown_words", "disagreement"))
+    learned = msgspec.structs.replace(card["profile"], basis="learned")
+    Path("production/card.json").write_bytes(msgspec.json.encode(card | {"profile": learned}))
+    assert "cannot be judged" in run("strange.jsonl", "production")[1]
     Path("production/card.json").write_bytes(msgspec.json.encode(card | {"model_sha256": "of another model"}))
     assert run("posts.jsonl --json", "production")["drift"] is None
 

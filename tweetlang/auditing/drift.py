@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from tweetlang.classifier import MODEL_FILE
 from tweetlang.evaluation.profile import EDGES, FORMAT, Profile
@@ -15,8 +16,7 @@ from tweetlang.languages import ALL
 
 CARD_FILE = "card.json"
 
-# The rise, beyond chance, that other authors of the same kind may cause. Twice this where the card's figures
-# are of posts that the model had learned.
+# The rise, beyond chance, that other authors of the same kind may cause.
 ALLOWED = {"scores": 0.1, "unsure": 0.07, "unknown_words": 0.05, "disagreement": 0.05}
 
 
@@ -24,11 +24,11 @@ class Change(msgspec.Struct):
     card: float | None  # none for `scores`, whose `change` is the share of the posts that would have to move
     now: float | None
     change: float
-    drifted: bool
+    drifted: bool | None
 
 
 class Drift(msgspec.Struct):
-    drifted: bool
+    drifted: bool | None  # none: the card is of learned posts, beside which any others look harder
     changes: dict[str, Change]
     card: Profile
 
@@ -56,13 +56,9 @@ def pinned_profile(model: str) -> Profile | None:
 
 
 def drift(card: Profile, now: Profile, target: str) -> Drift:
-    allowance = 2 if card.basis == "learned" else 1
-
     def change(measure: str, before: float, after: float, posts: tuple[int, int]) -> Change:
         rise = after - before
-        return Change(
-            before, after, rise, rise > allowance * ALLOWED[measure] + _chance(before, after, posts)
-        )
+        return Change(before, after, rise, rise > ALLOWED[measure] + _chance(before, after, posts))
 
     posts = card.posts, now.posts
     before, after = (np.array(each.scores) / each.posts for each in (card, now))
@@ -70,7 +66,7 @@ def drift(card: Profile, now: Profile, target: str) -> Drift:
     by_chance = sum(_chance(*band, posts) for band in zip(before, after, strict=True)) / 2
     unsure = slice(0 if target == ALL else EDGES.index(round(1 - SURE, 9)) + 1, EDGES.index(SURE) + 1)
     changes = {
-        "scores": Change(None, None, moved, moved > allowance * ALLOWED["scores"] + by_chance),
+        "scores": Change(None, None, moved, moved > ALLOWED["scores"] + by_chance),
         "unsure": change("unsure", float(before[unsure].sum()), float(after[unsure].sum()), posts),
     }
     if card.unknown_words is not None and now.unknown_words is not None:
@@ -78,6 +74,8 @@ def drift(card: Profile, now: Profile, target: str) -> Drift:
     if card.labelled and now.labelled:
         shares = card.disagreements / card.labelled, now.disagreements / now.labelled
         changes["disagreement"] = change("disagreement", *shares, (card.labelled, now.labelled))
+    if card.basis == "learned":
+        return Drift(None, {measure: replace(each, drifted=None) for measure, each in changes.items()}, card)
     return Drift(any(each.drifted for each in changes.values()), changes, card)
 
 

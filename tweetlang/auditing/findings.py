@@ -77,7 +77,7 @@ class Audit:
     findings: Findings
     disagreements: pl.DataFrame  # text, claim, found, answer and score of a few posts, drawn at random
     doubts: pl.DataFrame
-    profiled: str  # the target of the model itself, which the profiles are of
+    profiled: str  # the target that the profiles are of: beside a card, the model's own
 
 
 def audit(
@@ -98,7 +98,8 @@ def audit(
 
     samples, notes = _random_samples(truths, tally)
     source = max(samples, key=lambda each: len(samples[each]), default="model")
-    sample, now = samples.get(source), profile(classifier, tally.sample)
+    profiled = classifier if card else question.classifier
+    sample, now = samples.get(source), profile(profiled, tally.sample)
     for_shares = sample
     if verdicts and source == "verdicts":  # the kept queue is a random sample of what the model says yes to
         for_shares = _grouped(pl.concat([samples[source].drop("group"), verdicts.kept()]).unique("place"))
@@ -119,7 +120,7 @@ def audit(
         verdicts=_reviewed(tally, verdicts, samples.get("verdicts"), notes) if verdicts else None,
         notes=notes,
     )
-    return Audit(findings, tally.disagreements, tally.doubts, classifier.target)
+    return Audit(findings, tally.disagreements, tally.doubts, profiled.target)
 
 
 def _random_samples(

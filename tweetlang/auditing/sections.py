@@ -17,6 +17,11 @@ _MEASURES = {
     "unknown_words": "Unknown words",
     "disagreement": "Disagreement with the labels",
 }
+_DRIFT = {
+    True: "These posts differ from those that the pin was made for. Check it on gold, or train again.",
+    False: "No sign that these posts are harder for the pin than those that it was made for.",
+    None: "Drift cannot be judged: the card is of posts that the model learned, and any others look harder.",
+}
 
 
 @dataclass
@@ -153,20 +158,13 @@ def _drift(findings: Findings) -> Section:
             _MEASURES[measure],
             *("" if share is None else percent(share) for share in (each.card, each.now)),
             percent(each.change) if each.card is None else f"{100 * each.change:+.1f} points",
-            "drifted" * each.drifted,
+            "drifted" if each.drifted else "",
         ]
         for measure, each in drift.changes.items()
     ]
-    lead = (
-        "These posts differ from those that the pin was made for. Check it on gold, or train again."
-        if drift.drifted
-        else "No sign that these posts are harder for the pin than those that it was made for."
-    )
     notes = [f"Copies count once: {now.posts:,} posts now, and {drift.card.posts:,} in the card."]
-    if drift.card.basis == "learned":
-        notes.append("The card's posts are ones that the model learned, so any others look somewhat harder.")
     table = Table(["", "Card", "Now", "Change", ""], rows, (0, 4))
-    return Section("drift", title, lead, [table], notes, drift.drifted)
+    return Section("drift", title, _DRIFT[drift.drifted], [table], notes, bool(drift.drifted))
 
 
 def _quality(findings: Findings, source: str, quality: Quality) -> Section:

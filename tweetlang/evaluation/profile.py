@@ -27,6 +27,7 @@ FORMAT = 1
 EDGES = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)  # between the bands of scores
 MOST_POSTS = 20_000
 FEWEST_UNSEEN = 1000  # held-out posts, for a profile of those alone
+FEWEST_FOR_HASHED = 100  # as a hashed model cannot forget what it learned
 
 # "forgotten" posts were learned, and are scored without the words that only their author taught.
 Basis = Literal["unseen", "forgotten", "learned"]
@@ -78,7 +79,7 @@ def training_profile(study: Study, classifier: Classifier) -> Profile:
     if truth is not None and truth.source != "gold":
         is_truth = study.about["id"].is_in(truth.posts["id"].implode())
         unseen = distinct_sample(table.filter(is_truth & pl.Series(posts.has_words)))
-        if len(unseen) >= FEWEST_UNSEEN:
+        if len(unseen) >= (FEWEST_UNSEEN if isinstance(classifier.model, Lexicon) else FEWEST_FOR_HASHED):
             return profile(classifier, unseen)
     learned = table.filter(posts.learnable).filter(pl.col("lot").is_first_distinct())
     if not isinstance(classifier.model, Lexicon):
