@@ -65,9 +65,16 @@ class Classifier:
     def detect(self, texts: Iterable[Any]) -> Codes: ...
     def detect(self, texts: Any) -> Any:
         """Each text's language; `und` if it has no words, or no language fits."""
-        if type(texts) is str and self.target == ALL:
-            return self._codes[(self._for_strings.get(None) or self._for_string(None))(texts)[0]]
-        return self.classify(texts)[0]
+        if self.target != ALL:
+            return self.classify(texts)[0]
+        if type(texts) is str:
+            return self._codes[self._lane_of(texts)[0]]
+        lanes = self._answer(texts, None, chances=False)[0]
+        return self._codes[lanes] if isinstance(lanes, int) else np.array(self._codes).take(lanes)
+
+    @cached_property
+    def _lane_of(self) -> Callable[[str], tuple[int, float]]:
+        return self.model.string_answerer([], chances=False)
 
     @overload
     def classify(self, texts: Text) -> tuple[str, float]: ...
@@ -142,18 +149,19 @@ class Classifier:
             self._for_strings[language] = self.model.string_answerer(self.wanted(language))
         return self._for_strings[language]
 
-    def _answer(self, texts: Any, language: Text) -> tuple[Any, Any]:
+    def _answer(self, texts: Any, language: Text, chances: bool = True) -> tuple[Any, Any]:
         """Lanes and probabilities, as the model gives them."""
         if isinstance(texts, str) or not isinstance(texts, Iterable):
             return self._for_string(language)(text_or_nothing(texts))
         column, wanted = as_column(texts), self.wanted(language)
-        lanes, probabilities = np.empty(len(column), np.int32), np.empty(len(column))
-        parts = stretches(column)
+        lanes, probabilities = np.empty(len(column), np.int32), np.empty(len(column) * chances)
+        parts, answer = stretches(column), self.model.answerer(wanted, chances)
 
         def work() -> None:
-            answer = self.model.answerer(wanted)
             for part in parts:
-                lanes[part], probabilities[part] = answer(pack(column[part]))
+                lanes[part], found = answer(pack(column[part]))
+                if chances:
+                    probabilities[part] = found
 
         threads = len(column) // 4096
         if threads < 2 or (threads := min(self.workers or usable_cores(), threads)) < 2:

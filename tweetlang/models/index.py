@@ -14,13 +14,13 @@ from tweetlang.text.compiling import compiled, inner
 from tweetlang.text.markup import SPACE
 from tweetlang.text.packing import Points
 from tweetlang.text.splitting import BASE, Keys, mixed
-from tweetlang.text.vectors import BUCKET, aligned, find
+from tweetlang.text.vectors import BUCKET, aligned, find, prefetch
 
 Buckets = NDArray[np.uint32]
 
 ORDER = 4  # letters in the longest gram
 _GRAM_SEED, _SCRIPT_SEED = 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D
-_KEYS_A_BUCKET = 3.5
+_KEYS_A_BUCKET = 4  # at most, on average
 
 
 def build_index(keys: Keys) -> Buckets:
@@ -72,16 +72,17 @@ def gram_keys(word: Points, at: int) -> tuple[Any, Any, Any, Any, Any]:
 
 
 @inner
+def fetch_grams(buckets: Buckets, word: Points) -> None:
+    for at in range(len(word) + 1):
+        for key in gram_keys(word, at)[3:]:
+            prefetch(buckets, bucket_of(buckets, key))
+
+
+@inner
 def gram_row(buckets: Buckets, word: Points, at: int) -> Any:
     """The row of the longest known gram that ends with this letter."""
     script, one, two, three, four = gram_keys(word, at)
-    return (
-        row_of(buckets, four)
-        or row_of(buckets, three)
-        or row_of(buckets, two)
-        or row_of(buckets, one)
-        or row_of(buckets, script)
-    )
+    return row_of(buckets, four) or row_of(buckets, three) or row_of(buckets, two) or row_of(buckets, one) or row_of(buckets, script)
 
 
 def script_keys(scripts: NDArray[np.int64]) -> Keys:

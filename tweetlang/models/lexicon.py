@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -21,7 +22,8 @@ from tweetlang.text.splitting import Floats, Keys
 from tweetlang.text.vectors import BLOCK, aligned
 from tweetlang.text.vocabulary import tokenise
 
-_ABSENT = -1e4  # the log-probability of a lane that only fills a block
+_THREADS = threading.local()
+_ABSENT = -1e9  # the log-probability of a lane that only fills a block
 
 
 class Tempering(NamedTuple):
@@ -30,7 +32,7 @@ class Tempering(NamedTuple):
     heat: float
     power: float
     sure: float  # see `Tables`
-    sure_a_word: float
+    sure_a_letter: float
 
     def scales_for(self, weights: NDArray[Any]) -> Floats:
         rounded = np.clip(np.floor(weights + 0.5), 1, lookup.TEMPERED - 1)
@@ -61,13 +63,11 @@ class Lexicon:
     @cached_property
     def tables(self) -> Tables:
         count, width = len(self.languages), self.rows.shape[1]
-        numbers = np.zeros((4, width), np.float32)
+        numbers = np.zeros((5, width), np.float32)
         numbers[[lookup.PRIOR, lookup.UNLISTED]] = _ABSENT
-        numbers[:, :count] = self.numbers
-        groups = np.zeros(width, np.int32)
-        groups[:count] = np.unique([scored_as(code) for code in self.languages], return_inverse=True)[1]
+        numbers[: lookup.ZEROS, :count] = self.numbers
         scales = self.tempering.scales_for(np.arange(lookup.TEMPERED))
-        arrays = build_index(self.keys), self.rows.reshape(-1), numbers, groups, scales
+        arrays = build_index(self.keys), self.rows.reshape(-1), numbers, (0,) * (width // BLOCK), scales
         return Tables(
             self.featuriser.table,
             self.featuriser.by_kind,
@@ -79,22 +79,23 @@ class Lexicon:
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "tables"}
 
-    def answerer(self, wanted: Sequence[str]) -> Callable[[Packed], tuple[Points, NDArray[np.float64]]]:
-        """A function for one thread, which gives each text's likeliest lane (-1 without words) and the
-        probability of the wanted languages or, if none is wanted, of that lane's."""
-        bits, scratch, nothing = self._bits(wanted), Scratch.fitting(self._width), self._no_log_odds
+    def answerer(self, wanted: Sequence[str], chances: bool = True) -> Callable[[Packed], tuple[Points, NDArray[np.float64]]]:
+        """A function that gives each text's probability of the wanted languages or, if
+        none is wanted, its likeliest lane and the probability of that. The lane is -1 without words.
+        Without `chances` it may leave the probabilities out."""
+        sides, nothing = self._sides(wanted), self._no_log_odds
 
         def answer(packed: Packed) -> tuple[Points, NDArray[np.float64]]:
             count = len(packed.lengths)
-            answers = Answers(bits, np.empty(count, np.int32), np.empty(count), nothing)
-            lookup.score(*packed, self.tables, scratch, answers)
+            answers = Answers(sides, np.empty(count, np.int32), np.empty(count * chances), nothing)
+            lookup.score(*packed, self.tables, _scratch(self._width), answers)
             return answers.lanes, answers.probabilities
 
         return answer
 
-    def string_answerer(self, wanted: Sequence[str]) -> Callable[[str], tuple[int, float]]:
-        """The same for one string at a time, and for any number of threads."""
-        answers = Answers(self._bits(wanted), np.empty(1, np.int32), np.empty(1), self._no_log_odds)
+    def string_answerer(self, wanted: Sequence[str], chances: bool = True) -> Callable[[str], tuple[int, float]]:
+        """The same for one string at a time."""
+        answers = Answers(self._sides(wanted), np.empty(1, np.int32), np.empty(1 * chances), self._no_log_odds)
         buffers = np.empty(LONGEST_TEXT, np.int32), np.empty(1, np.int64)
         arguments = *buffers, self.tables, Scratch.fitting(self._width), answers
         kernel = partial(bind(lookup.score_string, *arguments, 0), *arguments)
@@ -109,8 +110,8 @@ class Lexicon:
         """Text x lane, with 0 for the likeliest lane; all -inf for a text without words."""
         count = len(packed.lengths)
         out = np.full((count, self._width), -np.inf, np.float32)
-        answers = Answers(self._bits([]), np.empty(count, np.int32), np.empty(count), out)
-        lookup.score(*packed, tables or self.tables, Scratch.fitting(self._width), answers)
+        answers = Answers(self._sides([]), np.empty(count, np.int32), np.empty(0), out)
+        lookup.score(*packed, tables or self.tables, _scratch(self._width), answers)
         return out[:, : len(self.languages)]
 
     def look_up(self, texts: Any) -> tuple[NDArray[np.int64], Points, Floats]:
@@ -156,6 +157,22 @@ class Lexicon:
     def _no_log_odds(self) -> NDArray[np.float32]:
         return np.empty((0, self._width), np.float32)
 
-    def _bits(self, wanted: Sequence[str]) -> NDArray[np.uint64]:
-        lanes = [code in wanted for code in self.languages] + [False] * (self._width - len(self.languages))
-        return np.packbits(lanes, bitorder="little").view(np.uint64)
+    def _sides(self, wanted: Sequence[str]) -> NDArray[np.float32]:
+        """See `Answers`."""
+        key = tuple(wanted)
+        if key not in self._known_sides:
+            groups = np.array([*map(scored_as, self.languages)] + [""] * (self._width - len(self.languages)))
+            lanes = np.pad(np.isin(self.languages, key), (0, self._width - len(self.languages)))
+            inside = lanes[None] if wanted else groups == groups[:, None]
+            self._known_sides[key] = np.stack([~inside, inside], axis=1) * np.float32(_ABSENT)
+        return self._known_sides[key]
+
+    @cached_property
+    def _known_sides(self) -> dict[tuple[str, ...], NDArray[np.float32]]:
+        return {}
+
+
+def _scratch(width: int) -> Scratch:
+    """This thread's own, which is kept because fresh memory would cost a small batch more than its work."""
+    kept: dict[Any, Scratch] = vars(_THREADS)
+    return kept.get(width) or kept.setdefault(width, Scratch.fitting(width))

@@ -12,22 +12,21 @@ from numba import float32 as f32
 from numba import uint64 as u64
 from numpy.typing import NDArray
 
-from tweetlang.models.index import Buckets, bucket_of, gram_row, row_of
+from tweetlang.models.index import Buckets, bucket_of, fetch_grams, gram_row, row_of
 from tweetlang.text.compiling import compiled, compiled_with_gil, inner
 from tweetlang.text.packing import LONGEST_TEXT, Points, copy_string, string_length
 from tweetlang.text.splitting import LONGEST, ROOM, Floats, Words, after, split
-from tweetlang.text.vectors import BLOCK, above, add_block, add_scaled, highest, lowest_bit, no_sums, prefetch
+from tweetlang.text.vectors import BLOCK, add_row, add_scaled, aligned, highest, no_sums, place_of, prefetch, sum_odds
 from tweetlang.text.weighing import RARE, discount_english, discount_repeat, spans, trust
 
 STEPS = 8  # of a row's numbers in one unit of log-odds
 WEIGHT_STEPS = 16  # of a word's weight
-NEGLIGIBLE = 12.0  # log-odds behind the best lane, from which a lane is left out of the probabilities
 TEMPERED = 256  # entries in the table of scales
 # The rows of `Tables.lanes`.
-PRIOR, UNLISTED, SHARE, FLOOR = range(4)
+PRIOR, UNLISTED, SHARE, FLOOR, ZEROS = range(5)
 
 _AT_ONCE = 16  # words whose sums fit 16 bits
-_GROUP = 16  # texts whose rows are fetched from memory together
+_LAG, _RING = 2, 8  # texts between one step of the work and the next, and texts that the scratch holds
 
 
 class Tables(NamedTuple):
@@ -36,35 +35,38 @@ class Tables(NamedTuple):
     buckets: Buckets
     rows: NDArray[np.int8]  # row after row; row 0 is all zeros
     lanes: NDArray[np.float32]  # log-probabilities: of a lane, its unlisted words, its share, its borrowing
-    groups: Points  # lanes of languages that count as each other share a number
+    blocks: tuple[int, ...]  # see `vectors`
     scales: Floats  # of the evidence, by the sum of a text's weights
     english: int  # its lane
     sure: np.float32  # log-odds by which the known words must lead, for the others to go unread
-    sure_a_word: np.float32  # and this much more for each of those
+    sure_a_letter: np.float32  # and this much more for each letter of those
 
 
 class Scratch(NamedTuple):
-    words: Words
-    rows: Points
-    counts: Points
+    words: Words  # `ROOM` for each text in the ring
+    rows: Points  # of those words
+    counts: Points  # of each text's words
     scales: Floats
+    grams: Points
     totals: Floats
     spelled: Floats
-    masses: Floats  # of each group; all zeros between texts
 
     @classmethod
     def fitting(cls, width: int) -> Scratch:
-        room = 2 * ROOM
-        floats = np.zeros((4, width), np.float32)
-        return cls(Words.empty(room), np.empty(room, np.int32), np.empty(_GROUP + 1, np.int32), *floats)
+        room, (totals, spelled) = _RING * ROOM, aligned(2 * width, np.float32).reshape(2, width)
+        of_texts = np.empty(_RING, np.int32), np.empty(_RING, np.float32)
+        grams = np.empty(LONGEST + 1, np.int32)
+        return cls(Words.empty(room), np.empty(room, np.int32), *of_texts, grams, totals, spelled)
 
 
 class Answers(NamedTuple):
     """What is asked of each text, and where it is written."""
 
-    wanted: NDArray[np.uint64]  # a bit for each lane. With none, the likeliest group is wanted
-    lanes: Points  # the likeliest lane of the likeliest group; -1 without words
-    probabilities: NDArray[np.float64]  # of the wanted lanes together
+    # Side x (inside, outside) x lane: 0 for the lanes that are so, and far below for the others. There is a
+    # side for each lane, of the languages that count as its own, or just one: the languages that are wanted.
+    sides: NDArray[np.float32]
+    lanes: Points  # the likeliest, or 0 if there is one side; -1 without words
+    probabilities: NDArray[np.float64]  # of that side, unless it is empty
     log_odds: NDArray[np.float32]  # text x lane, unless it has no rows
 
 
@@ -74,148 +76,115 @@ def steps_of(weight: Any) -> Any:
 
 
 @inner
+def _width(tables: Tables) -> int:
+    return BLOCK * len(tables.blocks)
+
+
+@inner
 def _add_known(tables: Tables, scratch: Scratch, first: int, last: int, scale: Any) -> None:
-    width = len(scratch.totals)
-    for block in range(0, width, BLOCK):
-        onto = tables.lanes[PRIOR]
-        for start in range(first, last, _AT_ONCE):
-            sums = no_sums()
-            for word in range(start, min(start + _AT_ONCE, last)):
-                at = np.int64(scratch.rows[u64(word)]) * width + block
-                sums = add_block(tables.rows, at, steps_of(scratch.words.weights[u64(word)]), sums)
-            add_scaled(scratch.totals, block, scale * f32(1 / STEPS / WEIGHT_STEPS), sums, onto)
-            onto = scratch.totals
+    onto = tables.lanes[PRIOR]
+    for start in range(first, last, _AT_ONCE):
+        sums = no_sums(tables.blocks)
+        for word in range(start, min(start + _AT_ONCE, last)):
+            at = np.int64(scratch.rows[u64(word)]) * _width(tables)
+            sums = add_row(sums, tables.rows, at, steps_of(scratch.words.weights[u64(word)]))
+        add_scaled(scratch.totals, onto, scale * f32(1 / STEPS / WEIGHT_STEPS), sums)
+        onto = scratch.totals
 
 
 @inner
 def _add_unknown(tables: Tables, scratch: Scratch, word: Points, weight: Any) -> None:
     """A word's spelling tells for a lane as far as it is likelier there than anywhere, or than a loan."""
-    spelled, width = scratch.spelled, len(scratch.totals)
-    letters, grams = word[:LONGEST], scratch.rows[-LONGEST - 1 :]
+    letters, grams, spelled = word[:LONGEST], scratch.grams, scratch.spelled
     for at in range(len(letters) + 1):
         grams[u64(at)] = gram_row(tables.buckets, letters, at)
-        for block in range(0, width, BLOCK):
-            prefetch(tables.rows, np.int64(grams[u64(at)]) * width + block)
-    anywhere = f32(-np.inf)
-    for block in range(0, width, BLOCK):
-        sums = no_sums()
-        for at in range(len(letters) + 1):
-            sums = add_block(tables.rows, np.int64(grams[u64(at)]) * width + block, np.int8(1), sums)
-        add_scaled(spelled, block, f32(1 / STEPS), sums, tables.lanes[UNLISTED])
-        anywhere = max(anywhere, highest(spelled, block))
+        _fetch(tables, grams[u64(at)])
+    sums = no_sums(tables.blocks)
+    for at in range(len(letters) + 1):
+        sums = add_row(sums, tables.rows, np.int64(grams[u64(at)]) * _width(tables), np.int8(1))
+    add_scaled(spelled, tables.lanes[UNLISTED], f32(1 / STEPS), sums)
+    anywhere = highest(spelled, tables.lanes[ZEROS], tables.blocks)
     span, share, floor = spans(word), tables.lanes[SHARE], tables.lanes[FLOOR]
     weight *= f32(RARE) * trust(word) * discount_english(np.exp(spelled[tables.english] - anywhere))
-    for lane in range(width):
+    for lane in range(len(spelled)):
         scratch.totals[lane] += weight * max(spelled[lane] - anywhere - share[lane], span * floor[lane])
 
 
 @inner
-def _best(totals: Floats) -> Any:
-    best = highest(totals, 0)
-    for block in range(BLOCK, len(totals), BLOCK):
-        best = max(best, highest(totals, block))
-    return best
-
-
-@inner
-def _in_doubt(tables: Tables, totals: Floats, wanted: NDArray[np.uint64], limit: Any) -> Any:
-    """Whether the lanes above the limit give different answers."""
-    lowest, top = np.int32(len(totals)), np.int32(-1)
-    yes = no = asked = u64(0)
-    for block in range(len(wanted)):
-        near = above(totals, block * BLOCK, limit)
-        yes, no, asked = yes | near & wanted[block], no | near & ~wanted[block], asked | wanted[block]
-        while near:
-            group = tables.groups[u64(block * BLOCK + lowest_bit(near))]
-            lowest, top = min(lowest, group), max(top, group)
-            if lowest != top and not asked:
-                break
-            near &= near - u64(1)
-    return (yes != 0) & (no != 0) if asked else lowest != top
-
-
-@inner
-def _answer(tables: Tables, scratch: Scratch, best: Any, answers: Answers, text: int) -> None:
-    totals, masses, groups = scratch.totals, scratch.masses, tables.groups
-    lanes = scratch.rows[-len(totals) :]
-    total = wanted = f32(0)
-    count = asked = 0
-    for block in range(len(answers.wanted)):
-        asked += answers.wanted[block] != 0
-        near = above(totals, block * BLOCK, best - f32(NEGLIGIBLE)) | answers.wanted[block]
-        while near:
-            bit = lowest_bit(near)
-            near &= near - u64(1)
-            lanes[u64(count)] = lane = block * BLOCK + bit
-            mass = np.exp(totals[u64(lane)] - best)
-            total += mass
-            wanted += mass if answers.wanted[block] >> u64(bit) & u64(1) else f32(0)
-            masses[u64(groups[u64(lane)])] += mass
-            count += 1
-    winner, most = lanes[0], f32(0)
-    for lane in lanes[:count]:
-        mass = masses[u64(groups[u64(lane)])]
-        if mass > most or (mass == most and totals[u64(lane)] > totals[u64(winner)]):
-            winner, most = lane, mass
-    answers.lanes[text], answers.probabilities[text] = winner, (wanted if asked else most) / total
-    for lane in lanes[:count]:
-        masses[u64(groups[u64(lane)])] = 0
+def _standing(tables: Tables, totals: Floats, sides: NDArray[np.float32]) -> tuple[int, Any, Any]:
+    """The side that is asked about, and the highest totals inside and outside it."""
+    if len(sides) == 1:
+        return 0, highest(totals, sides[0, 0], tables.blocks), highest(totals, sides[0, 1], tables.blocks)
+    best = highest(totals, tables.lanes[ZEROS], tables.blocks)
+    lane = place_of(totals, best, tables.blocks)
+    return lane, best, highest(totals, sides[u64(lane), 1], tables.blocks)
 
 
 @compiled
-def score(
-    points: Points, lengths: NDArray[np.int64], tables: Tables, scratch: Scratch, answers: Answers
-) -> None:
-    """Several texts are split before any is looked up, so that nothing waits for memory."""
-    words, width = scratch.words, len(scratch.totals)
-    start = done = 0
-    while done < len(lengths):
-        group = letters = count = 0
-        while group < _GROUP and done + group < len(lengths) and letters < LONGEST_TEXT - 1024:
-            length = lengths[done + group]
-            own = points[start : start + length]
-            found = split(own, tables.alphabet, tables.by_kind, after(words, letters, count))
-            weight = f32(0)
-            for word in range(count, count + found):
-                words.starts[u64(word)] += letters
-                words.ends[u64(word)] += letters
-                prefetch(tables.buckets, bucket_of(tables.buckets, words.keys[u64(word)]))
-                discount_repeat(words, count, word)
-                weight += words.weights[u64(word)]
-            scratch.counts[group] = count
-            scratch.scales[group] = tables.scales[u64(min(np.int64(weight + f32(0.5)), TEMPERED - 1))]
-            group, letters, count, start = group + 1, letters + length + 2, count + found, start + length
-        scratch.counts[group] = count
-        for word in range(count):
-            scratch.rows[u64(word)] = row = row_of(tables.buckets, words.keys[u64(word)])
-            prefetch(tables.rows, np.int64(row) * width)
-            prefetch(tables.rows, np.int64(row) * width + BLOCK)
-        for text in range(group):
-            _score_one(tables, scratch, text, answers, done + text)
-        done += group
+def score(points: Points, lengths: NDArray[np.int64], tables: Tables, scratch: Scratch, answers: Answers) -> None:
+    """Each step of the work fetches what the next needs, and works on other texts until that has arrived."""
+    start, lag = 0, min(_LAG, len(lengths) - 1)
+    for text in range(len(lengths) + 2 * lag):
+        if text < len(lengths):
+            _find_words(points[start : start + lengths[text]], tables, scratch, text & (_RING - 1))
+            start += lengths[text]
+        if 0 <= text - lag < len(lengths):
+            _find_rows(tables, scratch, (text - lag) & (_RING - 1))
+        if text >= 2 * lag:
+            _score_one(tables, scratch, (text - 2 * lag) & (_RING - 1), answers, text - 2 * lag)
 
 
 @inner
-def _score_one(tables: Tables, scratch: Scratch, member: int, answers: Answers, text: int) -> None:
-    words, first, last = scratch.words, scratch.counts[member], scratch.counts[member + 1]
+def _find_words(text: Points, tables: Tables, scratch: Scratch, place: int) -> None:
+    words, weight = after(scratch.words, place * ROOM), f32(0)
+    scratch.counts[u64(place)] = count = split(text, tables.alphabet, tables.by_kind, words)
+    for word in range(count):
+        prefetch(tables.buckets, bucket_of(tables.buckets, words.keys[u64(word)]))
+        discount_repeat(words, word)
+        weight += words.weights[u64(word)]
+    scratch.scales[u64(place)] = tables.scales[u64(min(np.int64(weight + f32(0.5)), TEMPERED - 1))]
+
+
+@inner
+def _find_rows(tables: Tables, scratch: Scratch, place: int) -> None:
+    for word in range(place * ROOM, place * ROOM + scratch.counts[u64(place)]):
+        scratch.rows[u64(word)] = row = row_of(tables.buckets, scratch.words.keys[u64(word)])
+        _fetch(tables, row)
+
+
+@inner
+def _fetch(tables: Tables, row: Any) -> None:
+    for line in range(0, _width(tables), 64):
+        prefetch(tables.rows, np.int64(row) * _width(tables) + line)
+
+
+@inner
+def _score_one(tables: Tables, scratch: Scratch, place: int, answers: Answers, text: int) -> None:
+    words, first = scratch.words, place * ROOM
+    last, line = first + scratch.counts[u64(place)], words.line[first:]
     if first == last:
-        answers.lanes[text], answers.probabilities[text] = -1, 0
+        answers.lanes[text] = -1
+        if len(answers.probabilities):
+            answers.probabilities[text] = 0
         return
-    scale, unread = scratch.scales[member], f32(0)
-    _add_known(tables, scratch, first, last, scale)
+    scale, unread = scratch.scales[u64(place)], f32(0)
     for word in range(first, last):
-        if not scratch.rows[u64(word)]:
-            unread += words.weights[u64(word)] * spans(words.line[words.starts[word] : words.ends[word]])
-    best = _best(scratch.totals)
-    if unread and _in_doubt(
-        tables, scratch.totals, answers.wanted, best - tables.sure - tables.sure_a_word * scale * unread
-    ):
+        letters = f32(min(words.ends[u64(word)] - words.starts[u64(word)], LONGEST))
+        unread += words.weights[u64(word)] * letters * f32(scratch.rows[u64(word)] == 0)
+    _add_known(tables, scratch, first, last, scale)
+    side, inside, outside = _standing(tables, scratch.totals, answers.sides)
+    if (unread > 0) & (abs(inside - outside) < tables.sure + tables.sure_a_letter * scale * unread):
         for word in range(first, last):
             if not scratch.rows[u64(word)]:
-                letters = words.line[words.starts[word] : words.ends[word]]
-                _add_unknown(tables, scratch, letters, scale * words.weights[u64(word)])
-        best = _best(scratch.totals)
-    _answer(tables, scratch, best, answers, text)
+                fetch_grams(tables.buckets, line[words.starts[word] : words.ends[word]][:LONGEST])
+        for word in range(first, last):
+            if not scratch.rows[u64(word)]:
+                _add_unknown(tables, scratch, line[words.starts[word] : words.ends[word]], scale * words.weights[word])
+        side, inside, outside = _standing(tables, scratch.totals, answers.sides)
+    answers.lanes[text], best = side, max(inside, outside)
+    if len(answers.probabilities):
+        total, part = sum_odds(scratch.totals, best, answers.sides[u64(side), 0], tables.blocks)
+        answers.probabilities[text] = min(part / total, f32(1))
     for lane in range(len(scratch.totals) if len(answers.log_odds) else 0):
         answers.log_odds[text, lane] = scratch.totals[lane] - best
 
@@ -233,4 +202,4 @@ def score_string(
     lengths[0] = string_length(string)
     copy_string(string, points.ctypes.data, LONGEST_TEXT, 0)
     score(points, lengths, tables, scratch, answers)
-    return answers.lanes[0], answers.probabilities[0]
+    return answers.lanes[0], answers.probabilities[0] if len(answers.probabilities) else 0.0

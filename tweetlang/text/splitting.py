@@ -32,7 +32,7 @@ Keys = NDArray[np.uint64]
 
 PLAIN, NAME, HASHTAG, PLACE = range(4)  # a word's kind, which indexes the array of weights
 HASHTAGS_AT_MOST = 0.5  # all of a text's hashtags weigh at most this much of its other words
-LONGEST = 40  # letters of a word that are spelled
+LONGEST = 24  # letters of a word that are spelled
 SEEN_BITS = 10
 ROOM = LONGEST_TEXT + 16  # in each array of `Words`, for one text
 
@@ -67,17 +67,10 @@ def mixed(key: Any) -> Any:
 
 
 @inner
-def after(words: Words, letters: int, count: int) -> Words:
+def after(words: Words, room: int) -> Words:
     """What is left of the arrays for further texts."""
-    return Words(
-        words.line[letters:],
-        words.starts[count:],
-        words.ends[count:],
-        words.kinds[count:],
-        words.keys[count:],
-        words.weights[count:],
-        words.seen,
-    )
+    line, starts, ends, kinds, keys, weights, seen = words
+    return Words(line[room:], starts[room:], ends[room:], kinds[room:], keys[room:], weights[room:], seen)
 
 
 @inner
@@ -109,7 +102,7 @@ def _find_runs(line: Points, size: int, ends: Points, keys: Keys) -> int:
     for read in range(size + 1):
         entry = line[u64(read)]
         changed = entry ^ previous
-        if (changed | (entry ^ before)) & (CHAR | _RUN) | entry & FOREIGN | (entry & SCRIPT == 0) == 0:
+        if (changed | (entry ^ before)) & (CHAR | _RUN) | (entry ^ TAG) & (TAG | FOREIGN) == 0:
             continue
         edge = changed & _RUN != 0
         ends[u64(count)], keys[u64(count)] = length, key

@@ -1,168 +1,200 @@
-"""Vector instructions for the kernels, written in LLVM's portable form. See `tweetlang.text.compiling`."""
+"""Vector instructions for the kernels, written in LLVM's portable form. See `tweetlang.text.compiling`.
+
+The functions on rows take `blocks`: a tuple with an item for each `BLOCK` of a row. Its length is a part of
+its type, so a kernel is compiled for one width and keeps a whole row in registers.
+"""
 
 from __future__ import annotations
 
+from math import log
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic as _intrinsic
-from numba.extending import models, register_model
+from numba.extending import intrinsic, models, register_model
 from numpy.typing import NDArray
 
-BLOCK = 64  # numbers that are worked on at once
+BLOCK = 32  # numbers
 BUCKET = 8  # keys that are compared at once
 
-intrinsic: Any = _intrinsic
+_STRIP = 16
+_POWERS_OF_TWO = (0.07706690, 0.22764498, 0.69511678, 1.0)  # a polynomial for 2**x, from 0 to 1
 _I8, _I16, _I32, _I64, _FLOAT = ir.IntType(8), ir.IntType(16), ir.IntType(32), ir.IntType(64), ir.FloatType()
 
 
 class _Sums(types.Type):
-    """A block of 16-bit sums, which stays in registers."""
+    """A row of 16-bit sums."""
 
-    def __init__(self) -> None:
-        super().__init__("tweetlang.sums")
+    def __init__(self, width: int) -> None:
+        self.width = width
+        super().__init__(f"tweetlang.sums[{width}]")
 
 
 @register_model(_Sums)
 class _SumsModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, ir.VectorType(_I16, BLOCK))
-
-
-_SUMS = _Sums()
+    def __init__(self, manager: Any, kind: _Sums) -> None:
+        super().__init__(manager, kind, ir.VectorType(_I16, kind.width))
 
 
 def aligned(size: int, dtype: Any) -> NDArray[Any]:
-    """Zeros that start at a line of the processor's cache, so that no block or bucket straddles two."""
+    """Zeros that start at a line of the processor's cache, so that no row or bucket straddles two."""
     memory = np.zeros(size * np.dtype(dtype).itemsize + 128, np.uint8)
     return memory[-memory.ctypes.data % 128 :][: len(memory) - 128].view(dtype)
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any, kind: Any, skip: int = 0) -> Any:
-    """Of `array[at]`, which are the first two arguments."""
-    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    at = builder.add(context.cast(builder, arguments[1], signature.args[1], types.int64), _I64(skip))
-    return builder.bitcast(builder.gep(data, [at]), kind.as_pointer())
+class _Writer:
+    """Writes the instructions of one call. Arguments are named by their places."""
+
+    def __init__(self, context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        self.context, self.ir, self.kinds, self.arguments = context, builder, signature.args, arguments
+
+    def address(self, array: int, kind: Any, at: int | None = None, skip: int = 0) -> Any:
+        data = self.context.make_array(self.kinds[array])(self.context, self.ir, self.arguments[array]).data
+        index = _I64(0) if at is None else self.context.cast(self.ir, self.arguments[at], self.kinds[at], types.int64)
+        return self.ir.bitcast(self.ir.gep(data, [self.ir.add(index, _I64(skip))]), kind.as_pointer())
+
+    def load(self, array: int, item: Any, count: int, at: int | None = None, skip: int = 0) -> Any:
+        return self.ir.load(self.address(array, ir.VectorType(item, count), at, skip), align=1)
+
+    def store(self, value: Any, array: int, skip: int = 0) -> None:
+        self.ir.store(value, self.address(array, value.type, skip=skip), align=1)
+
+    def repeat(self, argument: int, count: int) -> Any:
+        empty = ir.Constant(ir.VectorType(self.arguments[argument].type, count), None)
+        first = self.ir.insert_element(empty, self.arguments[argument], _I32(0))
+        return self.ir.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_I32, count), None))
+
+    def call(self, name: str, returns: Any, *arguments: Any, fast: tuple[str, ...] = ()) -> Any:
+        kind = ir.FunctionType(returns, [each.type for each in arguments])
+        return self.ir.call(self.ir.module.declare_intrinsic(f"llvm.{name}", fnty=kind), arguments, fastmath=fast)
 
 
-def _repeat(builder: Any, value: Any, times: int = BLOCK) -> Any:
-    empty = ir.Constant(ir.VectorType(value.type, times), None)
-    first = builder.insert_element(empty, value, _I32(0))
-    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_I32, times), None))
-
-
-def _call(builder: Any, name: str, returns: Any, *arguments: Any) -> Any:
-    kind = ir.FunctionType(returns, [each.type for each in arguments])
-    return builder.call(builder.module.declare_intrinsic(name, fnty=kind), arguments)
+def _written(write: Any) -> Any:
+    return lambda *call: write(_Writer(*call))
 
 
 @intrinsic
 def prefetch(_: Any, array: Any, at: Any) -> Any:
-    """Start to fetch `array[at]` from memory, without waiting for it."""
+    """Start to fetch `array[at]` from memory, without waiting for it.
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = _address(context, builder, signature, arguments, _I8)
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, *map(_I32, (0, 3, 1)))  # read, keep, data
+    It goes to the second cache, whose queue is long: the first drops most of a burst.
+    """
 
-    return types.void(array, at), generate
+    def write(code: _Writer) -> None:
+        code.call("prefetch.p0", ir.VoidType(), code.address(0, _I8, 1), *map(_I32, (0, 2, 1)))
+
+    return types.void(array, at), _written(write)
 
 
 @intrinsic
 def find(_: Any, buckets: Any, at: Any, key: Any) -> Any:
     """The value of `key` in the bucket at `at`, which holds 32-bit keys and then their values; else 0."""
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kind = ir.VectorType(_I32, BUCKET)
-        keys, values = (
-            builder.load(_address(context, builder, signature, arguments, kind, skip), align=4)
-            for skip in (0, BUCKET)
-        )
-        same = builder.icmp_unsigned("==", keys, _repeat(builder, arguments[2], BUCKET))
-        found = builder.select(same, values, ir.Constant(kind, None))
-        return _call(builder, f"llvm.vector.reduce.umax.v{BUCKET}i32", _I32, found)
+    def write(code: _Writer) -> Any:
+        keys, values = (code.load(0, _I32, BUCKET, 1, skip) for skip in (0, BUCKET))
+        same = code.ir.icmp_unsigned("==", keys, code.repeat(2, BUCKET))
+        found = code.ir.select(same, values, ir.Constant(values.type, None))
+        return code.call(f"vector.reduce.umax.v{BUCKET}i32", _I32, found)
 
-    return types.uint32(buckets, at, types.uint32), generate
+    return types.uint32(buckets, at, types.uint32), _written(write)
 
 
 @intrinsic
-def no_sums(_: Any) -> Any:
-    return _SUMS(), lambda *_: ir.Constant(ir.VectorType(_I16, BLOCK), None)
+def no_sums(_: Any, blocks: Any) -> Any:
+    width = BLOCK * len(blocks)
+    return _Sums(width)(blocks), lambda *_: ir.Constant(ir.VectorType(_I16, width), None)
 
 
 @intrinsic
-def add_block(_: Any, rows: Any, at: Any, times: Any, sums: Any) -> Any:
-    """`sums + times * rows[at : at + BLOCK]`, for 8-bit rows."""
+def add_row(_: Any, sums: Any, rows: Any, at: Any, times: Any) -> Any:
+    """`sums + times * rows[at : at + width]`, for 8-bit rows."""
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        row = builder.load(
-            _address(context, builder, signature, arguments, ir.VectorType(_I8, BLOCK)), align=1
-        )
-        wide = [builder.sext(each, arguments[3].type) for each in (row, _repeat(builder, arguments[2]))]
-        return builder.add(arguments[3], builder.mul(*wide))
+    def write(code: _Writer) -> Any:
+        factors = code.load(1, _I8, sums.width, 2), code.repeat(3, sums.width)
+        wide = [code.ir.sext(each, code.arguments[0].type) for each in factors]
+        return code.ir.add(code.arguments[0], code.ir.mul(*wide))
 
-    return _SUMS(rows, at, types.int8, _SUMS), generate
+    return sums(sums, rows, at, types.int8), _written(write)
 
 
 @intrinsic
-def add_scaled(_: Any, totals: Any, at: Any, scale: Any, sums: Any, onto: Any) -> Any:
-    """`totals[at : at + BLOCK] = onto[at : at + BLOCK] + scale * sums`, for 32-bit floats."""
+def add_scaled(_: Any, out: Any, onto: Any, scale: Any, sums: Any) -> Any:
+    """`out = onto + scale * sums`, for 32-bit floats."""
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        kind = ir.VectorType(_FLOAT, BLOCK)
-        scaled = builder.fmul(builder.sitofp(arguments[3], kind), _repeat(builder, arguments[2]))
-        before = _address(context, builder, signature, [arguments[4], arguments[1]], kind)
-        after = builder.fadd(builder.load(before, align=4), scaled)
-        builder.store(after, _address(context, builder, signature, arguments, kind), align=4)
+    def write(code: _Writer) -> None:
+        floats = code.ir.sitofp(code.arguments[3], ir.VectorType(_FLOAT, sums.width))
+        terms = floats, code.repeat(2, sums.width), code.load(1, _FLOAT, sums.width)
+        code.store(code.call(f"fmuladd.v{sums.width}f32", floats.type, *terms), 0)
 
-    return types.void(totals, at, types.float32, _SUMS, totals), generate
+    return types.void(out, onto, types.float32, sums), _written(write)
 
 
 @intrinsic
-def highest(_: Any, totals: Any, at: Any) -> Any:
-    """`max(totals[at : at + BLOCK])`, for 32-bit floats."""
+def highest(_: Any, totals: Any, offsets: Any, blocks: Any) -> Any:
+    """`max(totals + offsets)`, for 32-bit floats."""
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kind = ir.VectorType(_FLOAT, BLOCK)
-        block = builder.load(_address(context, builder, signature, arguments, kind), align=4)
-        found = _call(builder, f"llvm.vector.reduce.fmax.v{BLOCK}f32", _FLOAT, block)
-        found.fastmath.add("nnan")
-        return found
+    def write(code: _Writer) -> Any:
+        best = None
+        for skip in range(0, BLOCK * len(blocks), _STRIP):
+            strip = code.ir.fadd(*(code.load(array, _FLOAT, _STRIP, skip=skip) for array in (0, 1)))
+            best = code.call(f"maxnum.v{_STRIP}f32", strip.type, best or strip, strip, fast=("nnan",))
+        return code.call(f"vector.reduce.fmax.v{_STRIP}f32", _FLOAT, best, fast=("nnan",))
 
-    return types.float32(totals, at), generate
-
-
-@intrinsic
-def above(_: Any, totals: Any, at: Any, limit: Any) -> Any:
-    """A bit for each of `totals[at : at + BLOCK]` that is above the limit."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kind = ir.VectorType(_FLOAT, BLOCK)
-        block = builder.load(_address(context, builder, signature, arguments, kind), align=4)
-        return builder.bitcast(builder.fcmp_ordered(">", block, _repeat(builder, arguments[2])), _I64)
-
-    return types.uint64(totals, at, types.float32), generate
+    return types.float32(totals, offsets, blocks), _written(write)
 
 
 @intrinsic
-def lowest_bit(_: Any, bits: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], ir.IntType(1)(1))
+def place_of(_: Any, totals: Any, value: Any, blocks: Any) -> Any:
+    """The last place at which `totals` holds the value."""
 
-    return types.int64(types.uint64), generate
+    def write(code: _Writer) -> Any:
+        width = BLOCK * len(blocks)
+        same = code.ir.fcmp_ordered("==", code.load(0, _FLOAT, width), code.repeat(1, width))
+        places = ir.Constant(ir.VectorType(_I16, width), list(range(width)))
+        found = code.ir.select(same, places, ir.Constant(places.type, None))
+        return code.ir.zext(code.call(f"vector.reduce.umax.v{width}i16", _I16, found), _I64)
+
+    return types.int64(totals, types.float32, blocks), _written(write)
+
+
+@intrinsic
+def sum_odds(_: Any, totals: Any, less: Any, inside: Any, blocks: Any) -> Any:
+    """The sum of `exp(totals - less)`, within 0.01%, and its sum over the places where `inside` is 0."""
+
+    def write(code: _Writer) -> Any:
+        floats, integers, name = ir.VectorType(_FLOAT, _STRIP), ir.VectorType(_I32, _STRIP), f"v{_STRIP}f32"
+
+        def each(value: float) -> Any:
+            return ir.Constant(floats, [value] * _STRIP)
+
+        total = part = each(0.0)
+        for skip in range(0, BLOCK * len(blocks), _STRIP):
+            power = code.ir.fsub(code.load(0, _FLOAT, _STRIP, skip=skip), code.repeat(1, _STRIP))
+            power = code.call(f"maxnum.{name}", floats, code.ir.fmul(power, each(1 / log(2))), each(-120), fast=("nnan",))
+            whole = code.call(f"floor.{name}", floats, power)
+            fraction, odds = code.ir.fsub(power, whole), each(_POWERS_OF_TWO[0])
+            for coefficient in _POWERS_OF_TWO[1:]:
+                odds = code.call(f"fmuladd.{name}", floats, odds, fraction, each(coefficient))
+            exponent = code.ir.shl(code.ir.fptosi(whole, integers), ir.Constant(integers, [23] * _STRIP))
+            odds = code.ir.bitcast(code.ir.add(code.ir.bitcast(odds, integers), exponent), floats)
+            counts = code.ir.fcmp_ordered("==", code.load(2, _FLOAT, _STRIP, skip=skip), each(0.0))
+            total, part = code.ir.fadd(total, odds), code.ir.fadd(part, code.ir.select(counts, odds, each(0.0)))
+        sums = [code.call(f"vector.reduce.fadd.{name}", _FLOAT, _FLOAT(-0.0), sum_, fast=("reassoc",)) for sum_ in (total, part)]
+        return code.context.make_tuple(code.ir, returns, sums)
+
+    returns = types.UniTuple(types.float32, 2)
+    return returns(totals, types.float32, inside, blocks), _written(write)
 
 
 @intrinsic
 def widen(_: Any, data: Any, at: Any, points: Any) -> Any:
     """Copy 16 bytes to the start of 32-bit `points`, and say how many of the first are ASCII."""
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        narrow, wide = ir.VectorType(_I8, 16), ir.VectorType(_I32, 16)
-        block = builder.load(_address(context, builder, signature, arguments, narrow), align=1)
-        out = context.make_array(signature.args[2])(context, builder, arguments[2]).data
-        builder.store(builder.zext(block, wide), builder.bitcast(out, wide.as_pointer()), align=4)
-        others = builder.bitcast(builder.icmp_signed("<", block, ir.Constant(narrow, None)), _I16)
-        return builder.zext(builder.cttz(others, ir.IntType(1)(0)), _I64)
+    def write(code: _Writer) -> Any:
+        block = code.load(0, _I8, 16, 1)
+        code.store(code.ir.zext(block, ir.VectorType(_I32, 16)), 2)
+        others = code.ir.bitcast(code.ir.icmp_signed("<", block, ir.Constant(block.type, None)), _I16)
+        return code.ir.zext(code.ir.cttz(others, ir.IntType(1)(0)), _I64)
 
-    return types.int64(data, at, points), generate
+    return types.int64(data, at, points), _written(write)

@@ -181,7 +181,7 @@ def _tokenise(
             if at == last:
                 tokens.words[at], tokens.kinds[at], tokens.weights[at] = found, words.kinds[word], 0
                 last += 1
-            discount_repeat(words, 0, word)
+            discount_repeat(words, word)
             tokens.weights[at] += words.weights[word]
         tokens.bounds[text + 1] = last
     return size

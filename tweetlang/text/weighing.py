@@ -45,10 +45,10 @@ def discount_english(english: Any) -> Any:
 
 
 @inner
-def discount_repeat(words: Words, first: int, word: int) -> None:
+def discount_repeat(words: Words, word: int) -> None:
     """Call it for each of a text's words in turn. What earlier texts left in `seen` does no harm."""
     key = words.keys[u64(word)]
     slot = mixed(key) >> u64(64 - SEEN_BITS)
     earlier, words.seen[slot] = words.seen[slot], word
-    again = (first <= earlier) & (earlier < word) & (words.keys[u64(earlier)] == key)
+    again = (earlier < word) & (words.keys[u64(earlier)] == key)
     words.weights[u64(word)] *= f32(REPEATED) if again else f32(1)

@@ -36,7 +36,7 @@ THIN_SHARE, THIN_HALF = 0.7, 1000
 CODE_PULL = 10  # posts' worth of belief that a code names the post's language half of the time
 USUAL_PULL = 100  # posts' worth of belief in the usual shares of the languages
 RESPELLING = 2.0  # the weight of a word of the corpus in spelling, where one of a list has 1
-TEMPERING = Tempering(heat=1.35, power=0.28, sure=3.0, sure_a_word=3.0)
+TEMPERING = Tempering(heat=1.35, power=0.28, sure=2.5, sure_a_letter=0.5)
 _PART = 8192  # posts that are judged at once
 
 

@@ -19,6 +19,7 @@ from tweetlang.method.classes import Values
 from tweetlang.method.labels import Labels, Samples, Start
 from tweetlang.method.mixture.export import export
 from tweetlang.method.mixture.hidden import HiddenLanguages
+from tweetlang.method.mixture.narrowing import narrowed
 from tweetlang.method.mixture.observing import observe
 from tweetlang.method.mixture.reading_off import Findings, read_off
 from tweetlang.method.mixture.samples import make_samples
@@ -102,7 +103,8 @@ def estimate_mixture(
     findings, lexicon = Findings(*(found[each] for each in Findings._fields)), from_arrays(found)[0]
     assert isinstance(lexicon, Lexicon)
     if settings.corrects_lexicon:
-        lesson: Samples | Start = Start(key, lexicon, findings.candidates, findings.log_odds)
+        served = lexicon if posts.target == ALL else narrowed(lexicon, posts.target)
+        lesson: Samples | Start = Start(key, served, findings.candidates, findings.log_odds)
     else:
         lesson = make_samples(posts, lexicon, settings.mixture)
     return Mixture(posts, findings, lexicon.languages, lesson)
