@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
@@ -18,7 +19,7 @@ from tweetlang.errors import TweetlangError
 from tweetlang.languages import ALL, UNKNOWN, name, same_language
 from tweetlang.models.file import Model, as_arrays, read_model
 from tweetlang.settings import one_language
-from tweetlang.text.packing import as_column, chunks, pack, stretches, text_or_nothing
+from tweetlang.text.packing import CHUNK, STRETCH, as_column, chunks, stretches, text_or_nothing
 
 if TYPE_CHECKING:
     from tweetlang.explanation import Explanation
@@ -46,6 +47,9 @@ class Classifier:
     def __post_init__(self) -> None:
         self._for_strings: dict[str | None, Callable[[str], tuple[int, float]]] = {}
         self._codes = [*self.model.languages, UNKNOWN]  # by lane; the last is for -1
+        self._code_array = np.array(
+            self._codes, f"U{max(4, *map(len, self._codes))}"
+        )  # 16 bytes copy fastest
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Classifier, (self.target, self.model, self.threshold, self.workers)
@@ -70,7 +74,7 @@ class Classifier:
         if type(texts) is str:
             return self._codes[self._lane_of(texts)[0]]
         lanes = self._answer(texts, None, chances=False)[0]
-        return self._codes[lanes] if isinstance(lanes, int) else np.array(self._codes).take(lanes)
+        return self._codes[lanes] if isinstance(lanes, int) else self._code_array.take(lanes)
 
     @cached_property
     def _lane_of(self) -> Callable[[str], tuple[int, float]]:
@@ -159,11 +163,10 @@ class Classifier:
 
         def work() -> None:
             for part in parts:
-                lanes[part], found = answer(pack(column[part]))
-                if chances:
-                    probabilities[part] = found
+                for start, packed in zip(count(part.start, CHUNK), chunks(column[part])):
+                    lanes[start : start + CHUNK], probabilities[start : start + CHUNK] = answer(packed)
 
-        threads = len(column) // 4096
+        threads = -(-len(column) // STRETCH)
         if threads < 2 or (threads := min(self.workers or usable_cores(), threads)) < 2:
             work()
             return lanes, probabilities

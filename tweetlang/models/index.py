@@ -82,7 +82,13 @@ def fetch_grams(buckets: Buckets, word: Points) -> None:
 def gram_row(buckets: Buckets, word: Points, at: int) -> Any:
     """The row of the longest known gram that ends with this letter."""
     script, one, two, three, four = gram_keys(word, at)
-    return row_of(buckets, four) or row_of(buckets, three) or row_of(buckets, two) or row_of(buckets, one) or row_of(buckets, script)
+    return (
+        row_of(buckets, four)
+        or row_of(buckets, three)
+        or row_of(buckets, two)
+        or row_of(buckets, one)
+        or row_of(buckets, script)
+    )
 
 
 def script_keys(scripts: NDArray[np.int64]) -> Keys:

@@ -79,10 +79,12 @@ class Lexicon:
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "tables"}
 
-    def answerer(self, wanted: Sequence[str], chances: bool = True) -> Callable[[Packed], tuple[Points, NDArray[np.float64]]]:
+    def answerer(
+        self, wanted: Sequence[str], chances: bool = True
+    ) -> Callable[[Packed], tuple[Points, NDArray[np.float64]]]:
         """A function that gives each text's probability of the wanted languages or, if
         none is wanted, its likeliest lane and the probability of that. The lane is -1 without words.
-        Without `chances` it may leave the probabilities out."""
+        Without `chances` the probabilities are left out."""
         sides, nothing = self._sides(wanted), self._no_log_odds
 
         def answer(packed: Packed) -> tuple[Points, NDArray[np.float64]]:
@@ -93,9 +95,13 @@ class Lexicon:
 
         return answer
 
-    def string_answerer(self, wanted: Sequence[str], chances: bool = True) -> Callable[[str], tuple[int, float]]:
+    def string_answerer(
+        self, wanted: Sequence[str], chances: bool = True
+    ) -> Callable[[str], tuple[int, float]]:
         """The same for one string at a time."""
-        answers = Answers(self._sides(wanted), np.empty(1, np.int32), np.empty(1 * chances), self._no_log_odds)
+        answers = Answers(
+            self._sides(wanted), np.empty(1, np.int32), np.empty(1 * chances), self._no_log_odds
+        )
         buffers = np.empty(LONGEST_TEXT, np.int32), np.empty(1, np.int64)
         arguments = *buffers, self.tables, Scratch.fitting(self._width), answers
         kernel = partial(bind(lookup.score_string, *arguments, 0), *arguments)

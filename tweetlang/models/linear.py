@@ -31,7 +31,9 @@ class Linear:
         out[:, -len(self.biases) :] = self.slope * (np.where(worded, scores, 0) + self.biases)
         return np.where(worded, out - out.max(axis=1, keepdims=True), -np.inf)
 
-    def answerer(self, wanted: Sequence[str], chances: bool = True) -> Callable[[Packed], tuple[Points, NDArray[np.float64]]]:
+    def answerer(
+        self, wanted: Sequence[str], chances: bool = True
+    ) -> Callable[[Packed], tuple[Points, NDArray[np.float64]]]:
         """See `Lexicon.answerer`."""
         groups = np.array([scored_as(code) for code in self.languages])
         alike, chosen = groups == groups[:, None], np.isin(self.languages, wanted)
@@ -40,11 +42,14 @@ class Linear:
             odds = np.exp(self.log_odds(packed))
             total, lanes = odds.sum(axis=1), odds.argmax(axis=1)
             mass = (odds * (chosen if wanted else alike[lanes])).sum(axis=1)
-            return np.where(total > 0, lanes, -1).astype(np.int32), np.minimum(mass / np.maximum(total, 1), 1)
+            probabilities = np.minimum(mass / np.maximum(total, 1), 1)
+            return np.where(total > 0, lanes, -1).astype(np.int32), probabilities if chances else mass[:0]
 
         return answer
 
-    def string_answerer(self, wanted: Sequence[str], chances: bool = True) -> Callable[[str], tuple[int, float]]:
+    def string_answerer(
+        self, wanted: Sequence[str], chances: bool = True
+    ) -> Callable[[str], tuple[int, float]]:
         answer = self.answerer(wanted)
 
         def answer_one(text: str) -> tuple[int, float]:

@@ -16,7 +16,17 @@ from tweetlang.models.index import Buckets, bucket_of, fetch_grams, gram_row, ro
 from tweetlang.text.compiling import compiled, compiled_with_gil, inner
 from tweetlang.text.packing import LONGEST_TEXT, Points, copy_string, string_length
 from tweetlang.text.splitting import LONGEST, ROOM, Floats, Words, after, split
-from tweetlang.text.vectors import BLOCK, add_row, add_scaled, aligned, highest, no_sums, place_of, prefetch, sum_odds
+from tweetlang.text.vectors import (
+    BLOCK,
+    add_row,
+    add_scaled,
+    aligned,
+    highest,
+    no_sums,
+    place_of,
+    prefetch,
+    sum_odds,
+)
 from tweetlang.text.weighing import RARE, discount_english, discount_repeat, spans, trust
 
 STEPS = 8  # of a row's numbers in one unit of log-odds
@@ -45,8 +55,10 @@ class Tables(NamedTuple):
 class Scratch(NamedTuple):
     words: Words  # `ROOM` for each text in the ring
     rows: Points  # of those words
+    steps: NDArray[np.int8]  # their weights
     counts: Points  # of each text's words
     scales: Floats
+    unread: Floats  # the weighted letters of its unknown words
     grams: Points
     totals: Floats
     spelled: Floats
@@ -54,9 +66,9 @@ class Scratch(NamedTuple):
     @classmethod
     def fitting(cls, width: int) -> Scratch:
         room, (totals, spelled) = _RING * ROOM, aligned(2 * width, np.float32).reshape(2, width)
-        of_texts = np.empty(_RING, np.int32), np.empty(_RING, np.float32)
-        grams = np.empty(LONGEST + 1, np.int32)
-        return cls(Words.empty(room), np.empty(room, np.int32), *of_texts, grams, totals, spelled)
+        of_words = Words.empty(room), np.empty(room, np.int32), np.empty(room, np.int8)
+        of_texts = np.empty(_RING, np.int32), np.empty(_RING, np.float32), np.empty(_RING, np.float32)
+        return cls(*of_words, *of_texts, np.empty(LONGEST + 1, np.int32), totals, spelled)
 
 
 class Answers(NamedTuple):
@@ -71,11 +83,6 @@ class Answers(NamedTuple):
 
 
 @inner
-def steps_of(weight: Any) -> Any:
-    return np.int8(weight * f32(WEIGHT_STEPS) + f32(0.5))
-
-
-@inner
 def _width(tables: Tables) -> int:
     return BLOCK * len(tables.blocks)
 
@@ -87,7 +94,7 @@ def _add_known(tables: Tables, scratch: Scratch, first: int, last: int, scale: A
         sums = no_sums(tables.blocks)
         for word in range(start, min(start + _AT_ONCE, last)):
             at = np.int64(scratch.rows[u64(word)]) * _width(tables)
-            sums = add_row(sums, tables.rows, at, steps_of(scratch.words.weights[u64(word)]))
+            sums = add_row(sums, tables.rows, at, scratch.steps[u64(word)])
         add_scaled(scratch.totals, onto, scale * f32(1 / STEPS / WEIGHT_STEPS), sums)
         onto = scratch.totals
 
@@ -121,7 +128,9 @@ def _standing(tables: Tables, totals: Floats, sides: NDArray[np.float32]) -> tup
 
 
 @compiled
-def score(points: Points, lengths: NDArray[np.int64], tables: Tables, scratch: Scratch, answers: Answers) -> None:
+def score(
+    points: Points, lengths: NDArray[np.int64], tables: Tables, scratch: Scratch, answers: Answers
+) -> None:
     """Each step of the work fetches what the next needs, and works on other texts until that has arrived."""
     start, lag = 0, min(_LAG, len(lengths) - 1)
     for text in range(len(lengths) + 2 * lag):
@@ -136,20 +145,26 @@ def score(points: Points, lengths: NDArray[np.int64], tables: Tables, scratch: S
 
 @inner
 def _find_words(text: Points, tables: Tables, scratch: Scratch, place: int) -> None:
-    words, weight = after(scratch.words, place * ROOM), f32(0)
+    words = after(scratch.words, place * ROOM)
     scratch.counts[u64(place)] = count = split(text, tables.alphabet, tables.by_kind, words)
     for word in range(count):
         prefetch(tables.buckets, bucket_of(tables.buckets, words.keys[u64(word)]))
-        discount_repeat(words, word)
-        weight += words.weights[u64(word)]
-    scratch.scales[u64(place)] = tables.scales[u64(min(np.int64(weight + f32(0.5)), TEMPERED - 1))]
 
 
 @inner
 def _find_rows(tables: Tables, scratch: Scratch, place: int) -> None:
-    for word in range(place * ROOM, place * ROOM + scratch.counts[u64(place)]):
-        scratch.rows[u64(word)] = row = row_of(tables.buckets, scratch.words.keys[u64(word)])
+    words, first = after(scratch.words, place * ROOM), place * ROOM
+    weight = unread = f32(0)
+    for word in range(scratch.counts[u64(place)]):
+        at = u64(word)
+        scratch.rows[u64(first + word)] = row = row_of(tables.buckets, words.keys[at])
         _fetch(tables, row)
+        discount_repeat(words, word)
+        scratch.steps[u64(first + word)] = np.int8(words.weights[at] * f32(WEIGHT_STEPS) + f32(0.5))
+        weight += words.weights[at]
+        unread += words.weights[at] * f32(min(words.ends[at] - words.starts[at], LONGEST) * (row == 0))
+    scratch.scales[u64(place)] = tables.scales[u64(min(np.int64(weight + f32(0.5)), TEMPERED - 1))]
+    scratch.unread[u64(place)] = unread
 
 
 @inner
@@ -167,10 +182,7 @@ def _score_one(tables: Tables, scratch: Scratch, place: int, answers: Answers, t
         if len(answers.probabilities):
             answers.probabilities[text] = 0
         return
-    scale, unread = scratch.scales[u64(place)], f32(0)
-    for word in range(first, last):
-        letters = f32(min(words.ends[u64(word)] - words.starts[u64(word)], LONGEST))
-        unread += words.weights[u64(word)] * letters * f32(scratch.rows[u64(word)] == 0)
+    scale, unread = scratch.scales[u64(place)], scratch.unread[u64(place)]
     _add_known(tables, scratch, first, last, scale)
     side, inside, outside = _standing(tables, scratch.totals, answers.sides)
     if (unread > 0) & (abs(inside - outside) < tables.sure + tables.sure_a_letter * scale * unread):
@@ -179,7 +191,9 @@ def _score_one(tables: Tables, scratch: Scratch, place: int, answers: Answers, t
                 fetch_grams(tables.buckets, line[words.starts[word] : words.ends[word]][:LONGEST])
         for word in range(first, last):
             if not scratch.rows[u64(word)]:
-                _add_unknown(tables, scratch, line[words.starts[word] : words.ends[word]], scale * words.weights[word])
+                _add_unknown(
+                    tables, scratch, line[words.starts[word] : words.ends[word]], scale * words.weights[word]
+                )
         side, inside, outside = _standing(tables, scratch.totals, answers.sides)
     answers.lanes[text], best = side, max(inside, outside)
     if len(answers.probabilities):

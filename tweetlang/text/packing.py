@@ -17,6 +17,7 @@ Points = NDArray[np.int32]
 
 LONGEST_TEXT = 10_000  # code points; the rest of a longer text is not read
 CHUNK = 1024  # texts for one call of a kernel: few enough to stay in the processor's cache
+STRETCH = 8 * CHUNK  # texts for a thread to take, and for one call of Arrow
 
 _OBJECT, _SIZE = types.intp, types.intp
 _list_item: Any = types.ExternalFunction("PyList_GetItem", _OBJECT(_OBJECT, _SIZE))
@@ -32,17 +33,54 @@ class Packed(NamedTuple):
     lengths: NDArray[np.int64]  # each at most LONGEST_TEXT
 
 
+class Utf8:
+    """Arrow's strings, in its own memory. Text n is `data[bounds[n] : bounds[n + 1]]`."""
+
+    def __init__(self, data: NDArray[np.uint8], bounds: NDArray[np.int64]) -> None:
+        self.data, self.bounds = data, bounds
+
+    @classmethod
+    def of(cls, texts: Any) -> Utf8:
+        import pyarrow as pa
+
+        column = texts.to_arrow() if hasattr(texts, "to_arrow") else texts
+        if isinstance(column, pa.ChunkedArray):
+            column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+        if column.type != pa.large_string():
+            column = column.cast(pa.large_string())
+        if column.null_count:
+            column = column.fill_null("")
+        _, offsets, buffer = column.buffers()
+        data = np.frombuffer(buffer or b"", np.uint8)
+        data.flags.writeable = False
+        return cls(data, np.frombuffer(offsets, np.int64, len(column) + 1, 8 * column.offset).copy())
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    def __getitem__(self, part: slice) -> Utf8:
+        return Utf8(self.data, self.bounds[part.start : part.stop + 1])
+
+
 def pack(texts: Any) -> Packed:
-    """Any column of texts. A missing one is empty."""
-    return _pack_strings(texts) if isinstance(texts, list) else _pack_arrow(texts)
+    """A slice of what `as_column` gives. A missing text is empty."""
+    if isinstance(texts, list):
+        return _pack_strings(texts)
+    utf8 = texts if isinstance(texts, Utf8) else Utf8.of(texts)
+    room = min(utf8.bounds[-1] - utf8.bounds[0], len(utf8) * LONGEST_TEXT) + 32
+    packed = Packed(np.empty(room, np.int32), np.empty(len(utf8), np.int64))
+    _decode(utf8.data, utf8.bounds, *packed)
+    return packed
 
 
 def chunks(texts: Any, size: int = CHUNK) -> Iterator[Packed]:
     column = as_column(texts)
-    return (pack(column[part]) for part in stretches(column, size))
+    for stretch in stretches(column, max(size, STRETCH)):
+        some = column[stretch] if isinstance(column, list) else Utf8.of(column[stretch])
+        yield from (pack(some[part]) for part in stretches(some, size))
 
 
-def stretches(column: Any, size: int = CHUNK) -> Iterator[slice]:
+def stretches(column: Any, size: int = STRETCH) -> Iterator[slice]:
     """Threads may share it."""
     return map(slice, range(0, len(column), size), range(size, len(column) + size, size))
 
@@ -101,26 +139,6 @@ def _copy_strings(texts: int, lengths: NDArray[np.int64], points: Points) -> Non
     for at in range(len(lengths)):
         copy_string(_list_item(texts, at), address, lengths[at], 0)
         address += u64(4 * lengths[at])
-
-
-def _pack_arrow(texts: Any) -> Packed:
-    import pyarrow as pa
-
-    column = texts.to_arrow() if hasattr(texts, "to_arrow") else texts
-    if isinstance(column, pa.ChunkedArray):
-        column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-    if column.type != pa.large_string():
-        column = column.cast(pa.large_string())
-    if column.null_count:
-        column = column.fill_null("")
-    _, offsets, data = column.buffers()
-    bounds = np.frombuffer(offsets, np.int64, len(column) + 1, 8 * column.offset).copy()
-    utf8 = np.frombuffer(data or b"", np.uint8)
-    utf8.flags.writeable = False
-    room = min(bounds[-1] - bounds[0], len(column) * LONGEST_TEXT) + 32
-    packed = Packed(np.empty(room, np.int32), np.empty(len(column), np.int64))
-    _decode(utf8, bounds, *packed)
-    return packed
 
 
 @compiled
