@@ -22,9 +22,9 @@ class Cost(NamedTuple):
 
 
 def cost_of(*arguments: object, folder: Path, expected_code: int = 0) -> Cost:
-    """Run Python in `folder`. Numba's cache is the folder's own, so it is empty the first time."""
+    """Run Python in `folder`. Numba's cache and the user's are the folder's own, so at first they are empty."""
     variables = {key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"}
-    variables["NUMBA_CACHE_DIR"] = str(folder / "numba")
+    variables |= {"NUMBA_CACHE_DIR": str(folder / "numba"), "XDG_CACHE_HOME": str(folder / "cache")}
     folder.mkdir(exist_ok=True)
     memory = scratch = 0
     with tempfile.TemporaryFile("w+") as log:

@@ -9,7 +9,7 @@ from itertools import groupby
 import regex
 
 from tweetlang.text.alphabet import DENSE_SCRIPTS, SCRIPTS, SIZE
-from tweetlang.text.splitting import HASHTAGS_AT_MOST
+from tweetlang.text.splitting import HASHTAGS_AT_MOST, QUOTATION, QUOTED, QUOTING
 
 SMALL_CAPITALS = dict(zip("ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘʀꜱᴛᴜᴠᴡʏᴢςşţ", "abcdefghijklmnoprstuvwyzσșț", strict=True))
 NAME = r"[a-z0-9_]+(?:[.@-][a-z0-9_]+)*"
@@ -85,7 +85,7 @@ def words_of_letters(line, capitals, settings):
                 runs.append([])
             runs[-1].append(at)
 
-    words = []
+    words, latin = [], 0
     for first, *rest in runs:
         word = "".join(line[at] for at in [first, *rest])
         if script(word[0]) == "Latn" or not settings.fold_scripts:
@@ -101,6 +101,15 @@ def words_of_letters(line, capitals, settings):
         in_a_face = not rest and script(word) != "Hani" and DRAWS_FACES.search(beside)
         if weight and word != "rt" and not in_a_face:
             words.append((word, weight, first in in_hashtag))
+            latin += script(word[0]) == "Latn" and weight == 1
+    if (
+        latin >= QUOTING
+        and sum(len(word) for word, *_ in words if script(word[0]) != "Latn") <= QUOTED * latin
+    ):
+        words = [
+            (word, weight * (1 if script(word[0]) == "Latn" else QUOTATION), tag)
+            for word, weight, tag in words
+        ]
     tags, others = (sum(weight for _, weight, is_tag in words if is_tag == side) for side in (True, False))
     limit = min(HASHTAGS_AT_MOST * others / tags, 1) if tags and others else 1
     return [(word, weight * (limit if is_tag else 1)) for word, weight, is_tag in words]

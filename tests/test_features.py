@@ -36,6 +36,7 @@ PIECES = [
     "ข",
     "1",
     "é",
+    "we go on and on ",
     ":ab:",
 ]
 texts = st.lists(st.sampled_from(PIECES) | st.text(st.characters(codec=None), max_size=3), max_size=30).map(

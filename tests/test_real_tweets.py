@@ -1,32 +1,85 @@
-"""The accuracy that the default settings must keep, trained on the real stream without its `lang`."""
+"""The accuracy that the default settings must keep, on real posts."""
 
 import json
 
-import polars as pl
-from corpora import evaluations
+import numpy as np
+import pytest
 
+import tweetlang
+from tweetlang.evaluation.measure import macro_f1
 from tweetlang.evaluation.stats import calibration_error
-from tweetlang.evaluation.truth import prepare
+from tweetlang.languages import scored_as
 from tweetlang.reading import read_gold, read_posts
-from tweetlang.settings import Settings
 
 
-def test_the_default_pipeline_meets_its_targets(real_data):
-    posts = read_posts(real_data / "stream").posts
-    study = prepare(posts.with_columns(detected=pl.lit(None, pl.String)), "en")
-    fit = evaluations(study, Settings())[-1].fit
+@pytest.fixture(scope="module")
+def stream(real_data):
+    return read_posts(real_data / "stream").posts
 
-    for name, most in {"umass": 0.030, "twitter2015": 0.011, "languages": 0.024}.items():
+
+def train(posts, target):
+    return tweetlang.train(posts, "text", "code", target, progress=False, train={"shuffles": 2})
+
+
+def scores(classifier, path):
+    gold = read_gold(path).posts.drop_nulls("code")
+    codes, probabilities = classifier.classify(gold["text"])
+    true, found = (np.array(list(map(scored_as, each))) for each in (gold["code"], codes))
+    return (true != found).mean(), macro_f1(true, found), calibration_error(probabilities, true == found)
+
+
+def cases(path):
+    return list(map(json.loads, path.read_text("utf-8").split("\n")[:-1]))
+
+
+def test_english_meets_its_targets(real_data, stream):
+    result = train(stream, "en")
+    for name, most in {"umass": 0.023, "twitter2015": 0.010, "languages": 0.012}.items():
         gold = read_gold(real_data / "gold" / f"{name}.jsonl").posts
-        assert (fit.classifier.predict(gold["text"]) != (gold["code"] == "en").to_numpy()).mean() <= most, (
-            name
+        probability, is_english = (
+            result.classifier.probability(gold["text"]),
+            (gold["code"] == "en").to_numpy(),
         )
-        assert calibration_error(fit.classifier.probability(gold["text"]), gold["code"] == "en") <= 0.02, name
+        assert ((probability >= 0.5) != is_english).mean() <= most, name
+        assert calibration_error(probability, is_english) <= 0.02, name
 
-    judged = posts.with_columns(label=fit.labels.values == 1).drop_nulls(["code", "detected"])
+    judged = stream.with_columns(result.labels["label"]).drop_nulls(["code", "detected", "label"])
     wrong = (judged["code"] == "en") != (judged["detected"] == "en")
     changed = (judged["code"] == "en") != judged["label"]
     assert (wrong & changed).sum() >= max(0.88 * wrong.sum(), 0.95 * changed.sum())
+    for case in cases(real_data / "hard-cases.jsonl"):
+        assert result.classifier.predict(case["text"]) == (case["lang"] == "en"), case["kind"]
 
-    for case in map(json.loads, (real_data / "hard-cases.jsonl").read_text("utf-8").split("\n")[:-1]):
-        assert fit.classifier.predict(case["text"]) == (case["lang"] == "en"), case["kind"]
+
+@pytest.mark.parametrize(
+    ("corpus", "targets"),
+    [
+        ("stream", {"gold/twitter2015.jsonl": (0.020, 0.928), "gold/languages.jsonl": (0.058, 0.916)}),
+        ("iberia/posts.jsonl.gz", {"iberia/gold.jsonl.gz": (0.065, 0.811)}),
+        ("africa/posts.jsonl.gz", {"africa/gold.jsonl.gz": (0.040, 0.818)}),
+    ],
+)
+def test_every_language_meets_its_targets(real_data, corpus, targets):
+    posts = read_posts(real_data / corpus).posts
+    # The prefilter and a second shuffle would add a minute, and hardly change the result.
+    settings = {"prefilter": "none", "train": {"shuffles": 1}}
+    classifier = tweetlang.train(posts, "text", "code", "all", progress=False, **settings).classifier
+    for name, (most, best_peers_f1) in targets.items():
+        error, f1, calibration = scores(classifier, real_data / name)
+        assert (error <= most, f1 > best_peers_f1, calibration <= 0.02) == (True, True, True), name
+
+
+def test_a_rare_neighbour_of_two_big_languages_is_found(real_data):
+    classifier = train(read_posts(real_data / "iberia" / "posts.jsonl.gz").posts, "gl").classifier
+    gold = read_gold(real_data / "iberia" / "gold.jsonl.gz").posts
+    found, true = classifier.predict(gold["text"]), (gold["code"] == "gl").to_numpy()
+    assert 2 * (found & true).sum() / (found.sum() + true.sum()) >= 0.6
+
+
+def test_the_starter_meets_its_targets(real_data):
+    starter = tweetlang.load("starter")
+    assert scores(starter, real_data / "gold" / "twitter2015.jsonl")[0] <= 0.037
+    assert scores(starter, real_data / "gold" / "languages.jsonl")[0] <= 0.085
+    assert set(read_gold(real_data / "gold" / "languages.jsonl").posts["code"].drop_nulls()) <= set(
+        starter.languages
+    )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count
 from os import PathLike
 from pathlib import Path
@@ -36,6 +36,7 @@ class Classifier:
     """Names each text's language, or tells one language from the rest.
 
     Every method takes one text and gives one answer, or takes a list, array or Series and gives an array.
+    `detect`, `predict` and `probability` also take a polars expression, and give one.
     It is safe to share between threads, and to pickle.
     """
 
@@ -69,10 +70,12 @@ class Classifier:
     def detect(self, texts: Iterable[Any]) -> Codes: ...
     def detect(self, texts: Any) -> Any:
         """Each text's language; `und` if it has no words, or no language fits."""
+        if type(texts) is str and self.target == ALL:
+            return self._codes[self._lane_of(texts)[0]]
+        if _is_expression(texts):
+            return _over(texts, self.detect, str)
         if self.target != ALL:
             return self.classify(texts)[0]
-        if type(texts) is str:
-            return self._codes[self._lane_of(texts)[0]]
         lanes = self._answer(texts, None, chances=False)[0]
         return self._codes[lanes] if isinstance(lanes, int) else self._code_array.take(lanes)
 
@@ -108,7 +111,7 @@ class Classifier:
         lowest = self.threshold if threshold is None else check_threshold(threshold)
         if type(texts) is str:
             return (self._for_strings.get(language) or self._for_string(language))(texts)[1] >= lowest
-        return self._answer(texts, language)[1] >= lowest
+        return self.probability(texts, language) >= lowest
 
     @overload
     def probability(self, texts: Text, language: Text = None) -> float: ...
@@ -119,6 +122,9 @@ class Classifier:
 
         It is 0 for missing and wordless texts.
         """
+        if _is_expression(texts):
+            self.wanted(language)
+            return _over(texts, partial(self.probability, language=language), float)
         return self._answer(texts, language)[1]
 
     def probabilities(self, texts: Iterable[Any]) -> NDArray[np.float32]:
@@ -155,6 +161,8 @@ class Classifier:
 
     def _answer(self, texts: Any, language: Text, chances: bool = True) -> tuple[Any, Any]:
         """Lanes and probabilities, as the model gives them."""
+        if _is_expression(texts):
+            raise TypeError("Only detect, predict and probability take a polars expression.")
         if isinstance(texts, str) or not isinstance(texts, Iterable):
             return self._for_string(language)(text_or_nothing(texts))
         column, wanted = as_column(texts), self.wanted(language)
@@ -207,6 +215,17 @@ def check_threshold(threshold: float) -> float:
     if not 0 < threshold <= 1:
         raise TweetlangError(f"The threshold is a probability above 0 and up to 1, not {threshold}.")
     return threshold
+
+
+def _is_expression(texts: Any) -> bool:
+    return hasattr(type(texts), "map_batches")
+
+
+def _over(texts: Any, answer: Callable[[Any], Any], kind: type) -> Any:
+    """A polars expression, which is evaluated a batch at a time."""
+    import polars as pl
+
+    return texts.map_batches(lambda batch: pl.Series(answer(batch), dtype=kind), kind, is_elementwise=True)
 
 
 def _file_at(source: str | PathLike[str]) -> Path:

@@ -18,9 +18,10 @@ TRIALS = {  # for each stage, its keys in the order in which to try them, with v
     "prefilter": {"prefilter.rule": ["none", "script", "mined"]},
     "mixture": {
         "mixture.corpus_share": ["0.1", "0.4", "0.8"],
-        "mixture.iterations": ["1", "3", "6"],
-        "mixture.code_trust": ["0.5", "0.85", "1"],
-        "mixture.borrowing": ["0.02", "0.05", "0.15"],
+        "mixture.iterations": ["1", "4", "8"],
+        "mixture.code_trust": ["0.4", "0.7", "1"],
+        "mixture.borrowing": ["0.03", "0.1", "0.2"],
+        "mixture.target_weight": ["1", "2", "4"],
     },
     "round": {"relabel.top_k": ["100", "400", "1600"], "relabel.ranking": ["in_sample", "out_of_fold"]},
     "classifier": {"features.max_n": ["3", "4", "5"], "train.passes": ["1", "2"]},

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from experiments.command import describe, say, stop_if_interrupted
-from experiments.run.artifacts import Artifacts
+from experiments.run.artifacts import write_artifacts
 from experiments.run.inputs import load_study, open_cache
 from experiments.run.tracking import Job, Origin, Recorder, tracked
 from experiments.store import connect
-from tweetlang.evaluation.measure import Measurement
-from tweetlang.method.pipeline import Skipped, learn
+from tweetlang.evaluation.course import Course
 
 
 def run_job(sweep: Origin, job: Job, workers: int, other_top_k: Sequence[int] = ()) -> bool:
@@ -29,31 +28,17 @@ def _learn_and_record(job: Job, recorder: Recorder, workers: int, other_top_k: S
     recorder.study(study)
     if job.introduces:
         say("\n".join(f"[{job.name}] {note}" for note in study.notes))
-    artifacts = Artifacts(job, study)
+    course, lines = Course(study, job.config.settings()), []
 
     def tell(line: str) -> None:
         say(f"[{job.name}] {line}")
 
-    settings = job.config.settings()
-    for step in learn(
-        study.posts, settings, workers=workers, cache=cache, other_top_k=other_top_k, progress=tell
-    ):
+    for line, measured in course.follow(workers=workers, cache=cache, other_top_k=other_top_k, progress=tell):
         stop_if_interrupted()
-        if isinstance(step, Skipped):
-            line = f"{step.stage:<9}  skipped: {step.reason}"
-        else:
-            measurement = artifacts.add(step)
-            recorder.metrics(step.step, step.stage, measurement.metrics)
-            line = f"{step.stage:<9}  {_figures(measurement)}  {step.note}".rstrip()
-        artifacts.progress.append(line)
+        if measured:
+            recorder.metrics(measured.step, measured.stage, measured.metrics)
+        lines.append(line)
         tell(line)
     with recorder.files() as folder:
-        artifacts.write(folder)
-    tell(artifacts.progress[-1])
-
-
-def _figures(measurement: Measurement) -> str:
-    metrics = measurement.metrics
-    return "  ".join(
-        f"{key} {metrics[key]:.4f}" for key in ("agreement", "accuracy", "f1", "macro_f1") if key in metrics
-    )
+        count = write_artifacts(job, course, lines, folder)
+    tell(count)

@@ -19,7 +19,7 @@ from tweetlang.models.lexicon import Lexicon, Tempering
 from tweetlang.text.packing import chunks
 
 # Evidence is weakened, so that a plausible slip into a neighbouring language is explained as one.
-TEMPERING = Tempering(heat=0.88, power=0.28, sure=np.inf, sure_a_word=0)
+TEMPERING = Tempering(heat=0.88, power=0.28, sure=np.inf, sure_a_letter=0)
 SHARPNESS = 2  # the power that takes the weakening back, once the mix is known
 UNKNOWN_ODDS = 1e-3  # a lane of no language fits any odd text a little, and would gather them all
 ITERATIONS = 30

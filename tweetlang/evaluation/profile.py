@@ -110,7 +110,10 @@ def _in_by_lists(lexicon: Lexicon, unused: NDArray[np.bool_]) -> NDArray[np.bool
 
     listed = read_lists()
     words, lanes, frequencies = listed.uses
-    favour = np.exp(RARE_FAVOUR * lexicon.numbers[SHARE, lanes]) * listed.coverage[lanes]
+    shares = dict(zip(lexicon.languages[::-1], lexicon.numbers[SHARE, ::-1], strict=True))
+    lowest = lexicon.numbers[SHARE].min()  # for the languages that share lanes
+    of_lists = np.array([shares.get(language, lowest) for language in listed.languages])
+    favour = (np.exp(RARE_FAVOUR * of_lists) * listed.coverage)[lanes]
     places = places_in(listed.vocabulary.keys, lexicon.keys[1 : lexicon.words + 1])
     worth = np.r_[np.bincount(words, frequencies * favour, listed.vocabulary.size), 0][places]
     return worth >= worth[unused & (worth > 0)].min(initial=np.inf)

@@ -12,14 +12,16 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba import uint64 as u64
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from tweetlang.text.compiling import compiled, inner
-from tweetlang.text.vectors import BLOCK, _address, _repeat, intrinsic, lowest_bit, prefetch
+from tweetlang.text.vectors import Writer, lowest_bit, prefetch, written
 
 Bytes = NDArray[np.uint8]
 Bits = Bytes  # eight a byte
 
+BLOCK = 64  # bytes that are marked at once
 MARGIN = 2 * BLOCK
 LONGEST_NAME = 31
 ABSENT, NULL, EMPTY, STRING, INTEGER, OBJECT, OTHER = range(7)  # the kinds of values
@@ -49,29 +51,27 @@ class Wanted(NamedTuple):
 def _mark_block(_: Any, data: Any, at: Any, stops: Any, place: Any) -> Any:
     """A bit for each of `data[at : at + BLOCK]` that is a quote, a backslash, a control or beyond ASCII."""
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        byte = ir.IntType(8)
-        block = builder.load(
-            _address(context, builder, signature, arguments, ir.VectorType(byte, BLOCK)), align=1
+    def write(code: Writer) -> None:
+        block, tests = (
+            code.load(0, ir.IntType(8), BLOCK, 1),
+            [("==", QUOTE), ("==", BACKSLASH), ("<", _SPACE)],
         )
-        tests = ("==", QUOTE), ("==", BACKSLASH), ("<", _SPACE)
-        found = (builder.icmp_signed(test, block, _repeat(builder, byte(value))) for test, value in tests)
-        bits = builder.bitcast(reduce(builder.or_, found), ir.IntType(BLOCK))
-        builder.store(
-            bits, _address(context, builder, types.void(stops, place), arguments[2:], bits.type), align=1
+        found = (
+            code.ir.icmp_signed(test, block, ir.Constant(block.type, [value] * BLOCK))
+            for test, value in tests
         )
+        bits = code.ir.bitcast(reduce(code.ir.or_, found), ir.IntType(BLOCK))
+        code.ir.store(bits, code.address(2, bits.type, 3), align=1)
 
-    return types.void(data, at, stops, place), generate
+    return types.void(data, at, stops, place), written(write)
 
 
 @intrinsic
 def _word(_: Any, array: Any, at: Any) -> Any:
     """The eight bytes from `array[at]`."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments, ir.IntType(64)), align=1)
-
-    return types.int64(array, at), generate
+    return types.int64(array, at), written(
+        lambda code: code.ir.load(code.address(0, ir.IntType(64), 1), align=1)
+    )
 
 
 @inner

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -26,12 +27,19 @@ def _stamp() -> str:
 _STAMP = _stamp()
 
 
+def _load(cache: Any, signature: Any, context: Any) -> Any:
+    with cache._guard_against_spurious_io_errors():
+        return cache._load_overload(signature, context)
+
+
 def compiler(**options: Any) -> Callable[[Any], Any]:
     def decorate(function: Any) -> Any:
         kernel = njit(**_LEAN | options)(function)
         with suppress(RuntimeError):  # no folder can be written, so each process compiles for itself
             kernel.enable_caching()
             kernel._cache._cache_file._version += _STAMP
+            # Numba's own would first import all that compiling needs, which is a quarter of a start.
+            kernel._cache.load_overload = partial(_load, kernel._cache)
         return kernel
 
     return decorate

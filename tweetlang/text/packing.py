@@ -61,22 +61,26 @@ class Utf8:
     def __getitem__(self, part: slice) -> Utf8:
         return Utf8(self.data, self.bounds[part.start : part.stop + 1])
 
+    def packed(self) -> Packed:
+        room = min(self.bounds[-1] - self.bounds[0], len(self) * LONGEST_TEXT) + 32
+        packed = Packed(np.empty(room, np.int32), np.empty(len(self), np.int64))
+        _decode(self.data, self.bounds, *packed)
+        return packed
+
 
 def pack(texts: Any) -> Packed:
     """A slice of what `as_column` gives. A missing text is empty."""
-    if isinstance(texts, list):
-        return _pack_strings(texts)
-    utf8 = texts if isinstance(texts, Utf8) else Utf8.of(texts)
-    room = min(utf8.bounds[-1] - utf8.bounds[0], len(utf8) * LONGEST_TEXT) + 32
-    packed = Packed(np.empty(room, np.int32), np.empty(len(utf8), np.int64))
-    _decode(utf8.data, utf8.bounds, *packed)
-    return packed
+    return _pack_strings(texts) if isinstance(texts, list) else _packing_itself(texts).packed()
+
+
+def _packing_itself(texts: Any) -> Any:
+    return texts if hasattr(type(texts), "packed") else Utf8.of(texts)
 
 
 def chunks(texts: Any, size: int = CHUNK) -> Iterator[Packed]:
     column = as_column(texts)
     for stretch in stretches(column, max(size, STRETCH)):
-        some = column[stretch] if isinstance(column, list) else Utf8.of(column[stretch])
+        some = column[stretch] if isinstance(column, list) else _packing_itself(column[stretch])
         yield from (pack(some[part]) for part in stretches(some, size))
 
 
@@ -86,8 +90,8 @@ def stretches(column: Any, size: int = STRETCH) -> Iterator[slice]:
 
 
 def as_column(texts: Any) -> Any:
-    """Something that can be sliced and then packed: a list, or a column whose memory is Arrow's."""
-    if isinstance(texts, list):
+    """Something that can be sliced and then packed: a list, or a column that is Arrow's or packs itself."""
+    if isinstance(texts, list) or hasattr(type(texts), "packed"):
         return texts
     library = type(texts).__module__.partition(".")[0]
     if isinstance(texts, bytes | dict) or hasattr(type(texts), "columns"):

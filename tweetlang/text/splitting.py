@@ -19,6 +19,7 @@ from tweetlang.text.alphabet import (
     HUMP,
     IN_PLACE,
     IN_TAG,
+    LATIN,
     SCRIPT,
     TAG,
     UPPER,
@@ -34,6 +35,8 @@ PLAIN, NAME, HASHTAG, PLACE = range(4)  # a word's kind, which indexes the array
 HASHTAGS_AT_MOST = 0.5  # all of a text's hashtags weigh at most this much of its other words
 LONGEST = 24  # letters of a word that are spelled
 SEEN_BITS = 10
+# Among so many plain Latin words, up to so many letters of other scripts for each are a title or a name.
+QUOTING, QUOTED, QUOTATION = 6, 1.5, 0.3  # and this is their weight
 ROOM = LONGEST_TEXT + 16  # in each array of `Words`, for one text
 
 CLOSE = ord(")")
@@ -125,7 +128,7 @@ def split(text: Points, table: Points, by_kind: Floats, words: Words) -> int:
     line, starts, ends, kinds, keys, weights, _ = words
     size, signs = strip_markup(text, table, line, starts)
     _mark_tags_and_places(line, size, starts[:signs])
-    count = end = 0
+    count = end = latin = others = 0
     for run in range(_find_runs(line, size, ends, keys)):
         start, end, key = end, ends[u64(run)], keys[u64(run)]
         first, second = line[u64(start)], line[u64(start + 1)]
@@ -139,6 +142,13 @@ def split(text: Points, table: Points, by_kind: Floats, words: Words) -> int:
         at = u64(count)
         starts[at], ends[at], kinds[at], keys[at], weights[at] = start, end, kind, key, by_kind[u64(kind)]
         count += kept
+        latin += kept & (kind == PLAIN) & (first & SCRIPT == LATIN)
+        others += (end - start) * (kept & (first & SCRIPT != LATIN))
+    if (others > 0) & (latin >= QUOTING) & (others <= QUOTED * latin) and knows_all_markup(table):
+        for word in range(count):
+            weights[u64(word)] *= np.float32(
+                1 if line[u64(starts[u64(word)])] & SCRIPT == LATIN else QUOTATION
+            )
     if signs and knows_all_markup(table):
         _limit_hashtags(kinds[:count], weights)
     return count

@@ -25,7 +25,8 @@ class Leaning(NamedTuple):
 
 # Among all languages, a rare one must not take the short posts of a common one. Against one language, any
 # other is as good an answer as the right one.
-FOR_ALL, FOR_ONE = Leaning(0.03, 0.77, 0.62), Leaning(1.0, 1.0, 1.0)
+FOR_ALL, FOR_ONE = Leaning(0.03, 0.77, 0.62), Leaning(1.5, 1.0, 1.0)
+WITHOUT_POSTS = Leaning(0.0, 0.95, 0.75)  # the usual shares are more even than any corpus's
 RARE_FAVOUR = 0.25  # the power of a lane's share by which its words compete for the lexicon's rows
 MOST_BYTES = 62 * 10**6
 _PART = 32768
@@ -33,7 +34,7 @@ _PART = 32768
 
 def export(model: HiddenLanguages, featuriser: Featuriser, settings: MixtureSettings, target: str) -> Lexicon:
     lanes, grams = model.lanes, model.lanes.speller.grams
-    leaning = FOR_ALL if target == ALL else FOR_ONE
+    leaning = FOR_ONE if target != ALL else FOR_ALL if model.posts.any() else WITHOUT_POSTS
     evenness = leaning.evenness if settings.evenness is None else settings.evenness
     # Tomorrow's posts hold languages that today's lack.
     shares = (model.shares + evenness * (lanes.usual + 1 / len(lanes)) / 2) / (1 + evenness)

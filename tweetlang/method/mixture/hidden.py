@@ -131,8 +131,10 @@ class HiddenLanguages:
             np.where(full, CORPUS_HALF, THIN_HALF),
         )
         from_corpus = most * totals / (totals + half)
-        floats = (1 - from_corpus, from_corpus / np.maximum(totals, 1e-3), shares, self.borrowing)
-        return LaneWeights(*(each.astype(np.float32) for each in floats), self.lanes.languages.index("en"))
+        prior, per_count = np.array([1 - from_corpus, from_corpus / np.maximum(totals, 1e-3)], np.float32)
+        return LaneWeights(
+            prior, per_count, shares.astype(np.float32), self.borrowing, self.lanes.languages.index("en")
+        )
 
     def _learn_words(self) -> None:
         tokens, evidence, width = self._tokens, self.evidence, len(self.lanes)
