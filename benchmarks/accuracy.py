@@ -1,4 +1,4 @@
-"""Error in % of each of our stages and each peer, and how many wrong labels are found.
+"""One language or not: error in % of each of our stages and each peer, and how many wrong labels are found.
 
 python benchmarks/accuracy.py [DATA_FOLDER]
 """
@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
@@ -21,13 +23,16 @@ from tweetlang.cores import usable_cores
 from tweetlang.evaluation.stats import calibration_error
 from tweetlang.evaluation.truth import Study, prepare
 from tweetlang.languages import normalise, same_language
-from tweetlang.learner.training import Fit, Trainer
+from tweetlang.learner.fit import Fit
+from tweetlang.learner.training import Trainer
+from tweetlang.method.labels import Labels
 from tweetlang.method.pipeline import Evaluation, learn
-from tweetlang.method.posts import Labels
 from tweetlang.reading import read_posts
-from tweetlang.settings import RelabelSettings, Settings
+from tweetlang.settings import MixtureSettings, RelabelSettings, Settings
 
 OTHER_TARGETS = ("es", "pt", "ja", "id")
+_FOLDER = TemporaryDirectory()
+CACHE = Cache(Path(_FOLDER.name))  # runs that differ only in later stages share the earlier ones
 
 
 def error(decisions: np.ndarray, gold: pl.DataFrame, target: str) -> float:
@@ -51,16 +56,17 @@ def peer_error(peer: str, gold: pl.DataFrame, target: str = "en") -> float:
 
 
 def evaluations(study: Study, settings: Settings) -> list[Evaluation]:
-    return [step for step in learn(study.posts, settings) if isinstance(step, Evaluation)]
+    return [step for step in learn(study.posts, settings, cache=CACHE) if isinstance(step, Evaluation)]
 
 
 def cleanlab_fit(study: Study) -> Fit:
     """Flip the labels that cleanlab picks from five-fold probabilities of our default VW model."""
     with Trainer(study.posts, Settings(), usable_cores(), Cache()) as trainer:
         labels = Labels.given(study.posts)
-        rows = trainer.fit(labels).trained
-        probability = expit(trainer.out_of_fold(labels, 5)[0, rows].astype(float))
-        wrong = np.zeros(len(rows), bool)
+        rows = trainer.fit(labels).rows
+        lead = trainer.out_of_fold(labels, 5).margins[0].astype(float)
+        probability = expit(np.where(labels.values[rows], lead, -lead))
+        wrong = np.zeros(len(labels.values), bool)
         wrong[rows] = find_label_issues(labels.values[rows], np.c_[1 - probability, probability], n_jobs=1)
         return trainer.fit(labels.change(wrong, 1 - labels.values, "cleanlab"))
 
@@ -69,15 +75,23 @@ def learners(study: Study) -> Iterator[tuple[str, Fit]]:
     yield f"cleanlab {version('cleanlab')}, then VW", cleanlab_fit(study)
     out_of_fold = Settings(relabel=RelabelSettings(ranking="out_of_fold"))
     yield "tweetlang with `relabel=out_of_fold`", evaluations(study, out_of_fold)[-1].fit
+    yield (
+        "tweetlang with `mixture.lexicon=false`",
+        evaluations(study, Settings(mixture=MixtureSettings(lexicon=False)))[-1].fit,
+    )
     for step in evaluations(study, Settings()):
         yield f"tweetlang: {step.stage}", step.fit
 
 
 def wrong_labels_found(posts: pl.DataFrame, fit: Fit) -> list[str]:
-    """Recall and precision of the changed labels, by Twitter's own `lang`."""
-    judged = posts.with_columns(label=fit.labels.values == 1).drop_nulls(["code", "detected"])
+    """Recall and precision of the changed labels, by Twitter's own `lang`, on the posts with words."""
+    judged = (
+        posts.with_columns(label=fit.labels.values)
+        .drop_nulls(["code", "detected"])
+        .filter(pl.col("label") >= 0)
+    )
     given = judged["code"] == "en"
-    wrong, changed = given != (judged["detected"] == "en"), given != judged["label"]
+    wrong, changed = given != (judged["detected"] == "en"), given != (judged["label"] == 1)
     found = (wrong & changed).sum()
     return [f"{100 * found / wrong.sum():.1f}", f"{100 * found / changed.sum():.1f}"] if found else ["", ""]
 

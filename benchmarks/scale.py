@@ -1,6 +1,6 @@
-"""Time a default run on 100,000 and on a million distinct posts.
+"""Time a default run on a million and on ten million varied posts.
 
-python benchmarks/scale.py [DATA_FOLDER]
+python benchmarks/scale.py [DATA_FOLDER] [--sizes N N] [--targets CODE CODE]
 """
 
 import tempfile
@@ -12,8 +12,6 @@ from common import parser_for, print_header, print_row
 from processes import cost_of
 
 from tweetlang.reading import read_posts
-
-SIZES = (100_000, 1_000_000)
 
 
 def varied_posts(real: pl.DataFrame, count: int) -> pl.DataFrame:
@@ -36,17 +34,23 @@ def varied_posts(real: pl.DataFrame, count: int) -> pl.DataFrame:
 
 
 def main() -> None:
-    data = parser_for(__doc__).parse_args().data
-    real = read_posts(data / "stream").posts
-    print_header("posts", "time", "memory", "scratch", "against the first")
-    costs = []
-    for size in SIZES:
+    parser = parser_for(__doc__)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[1_000_000, 10_000_000])
+    parser.add_argument("--targets", nargs="+", default=["en", "all"])
+    arguments = parser.parse_args()
+    real, gold = read_posts(arguments.data / "stream").posts, arguments.data / "gold" / "twitter2015.jsonl"
+    print_header("posts", "time", "memory", "scratch", "longest silence", "against the first")
+    firsts: dict[str, float] = {}
+    for size in arguments.sizes:
         with tempfile.TemporaryDirectory() as scratch:
-            varied_posts(real, size).write_ndjson(Path(scratch, "posts.jsonl"))
-            inputs = ("data.path=posts.jsonl", f"eval.gold={data / 'gold' / 'umass.jsonl'}")
-            costs.append(cost_of("-m", "experiments.run", *inputs, folder=Path(scratch)))
-        ratio = costs[-1].seconds / costs[0].seconds
-        print_row([f"{size:,}", *costs[-1].cells(), f"{costs[-1].scratch_gb:.2f} GB", f"{ratio:.1f}x"])
+            posts = Path(scratch, "posts.jsonl")
+            varied_posts(real, size).write_ndjson(posts)
+            for target in arguments.targets:
+                inputs = (f"target={target}", f"data.path={posts}", f"eval.gold={gold}")
+                cost = cost_of("-m", "experiments.run", *inputs, folder=Path(scratch, target))
+                ratio = cost.seconds / firsts.setdefault(target, cost.seconds)
+                rest = f"{cost.scratch_gb:.2f} GB", f"{cost.longest_silence:.0f} s", f"{ratio:.1f}x"
+                print_row([f"{size:,}, `target={target}`", *cost.cells(), *rest])
 
 
 if __name__ == "__main__":

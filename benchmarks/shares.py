@@ -4,13 +4,13 @@ python benchmarks/shares.py [DATA_FOLDER] [--models FOLDER]
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from common import hide_detected, parser_for, print_header, print_row
+from common import MANY_LANGUAGES, hide_detected, parser_for, posts_in, print_header, print_row, scored
 from peers import PEERS, PREPROCESSING
 
 import tweetlang
@@ -19,32 +19,17 @@ from tweetlang.auditing.intervals import Judged, binomial, powered
 from tweetlang.classifier import Classifier
 from tweetlang.evaluation import evidence
 from tweetlang.evaluation.question import Question
-from tweetlang.languages import UNKNOWN, normalise, scored_as
+from tweetlang.languages import scored_as
 from tweetlang.reading import Fields, read_gold, read_posts
 from tweetlang.text.words import copy_keys
 
-# Each gold file, and the posts that its model learns from.
-SETS = {
-    "twitter2015": ("gold/twitter2015.jsonl", "stream"),
-    "languages": ("gold/languages.jsonl", "stream"),
-    "iberia": ("iberia/gold.jsonl.gz", "iberia"),
-    "africa": ("africa/gold.jsonl.gz", "africa"),
-}
 MIXES, RESAMPLES, SAMPLE_SIZES = 20, 400, (30, 100, 300, 1000)
 TELLING = 5  # errors on a language that a sample can be expected to hold
 
 
-def scored(codes: Iterable[str | None]) -> np.ndarray:
-    return np.array([scored_as(normalise(code) or UNKNOWN) for code in codes])
-
-
-def posts_in(data: Path, corpus: str) -> Path:
-    return data / corpus if corpus == "stream" else data / corpus / "posts.jsonl.gz"
-
-
 @cache
 def gold(data: Path, name: str) -> pl.DataFrame:
-    posts = read_gold(data / SETS[name][0]).posts.drop_nulls("code")
+    posts = read_gold(data / MANY_LANGUAGES[name][0]).posts.drop_nulls("code")
     posts = posts.filter(copy_keys(posts["text"]) != "")
     return posts.with_columns(truth=pl.Series(scored(posts["code"])), code=pl.lit(None, pl.String))
 
@@ -57,7 +42,9 @@ def model(data: Path, corpus: str, folder: Path | None) -> Classifier:
         return tweetlang.load(path)
     posts = hide_detected(read_posts(posts_in(data, corpus)).posts)
     held_out = pl.concat(
-        gold(data, name).select("text", lang="truth") for name in SETS if SETS[name][1] == corpus
+        gold(data, name).select("text", lang="truth")
+        for name in MANY_LANGUAGES
+        if MANY_LANGUAGES[name][1] == corpus
     )
     return tweetlang.train(
         posts.select("text", lang="code"), target="all", gold=held_out, progress=False
@@ -94,7 +81,7 @@ def mixes(truth: np.ndarray) -> Iterator[tuple[str, list[np.ndarray]]]:
 
 def distances(data: Path, folder: Path | None) -> None:
     print_header("distance, %", "best peer", "", "counted", "audit", "ratio", "starter's audit", "ratio")
-    for name, (_, corpus) in SETS.items():
+    for name, (_, corpus) in MANY_LANGUAGES.items():
         posts = gold(data, name)
         truth, texts = posts["truth"].to_numpy(), posts["text"].to_list()
         answers = [
@@ -178,7 +165,7 @@ def main() -> None:
     wrong_labels(data, folder)
     sizes = (f"{size:,} judged" for size in SAMPLE_SIZES)
     print_header("coverage, %", "model alone", *sizes, f"{TELLING} errors or more", "lowest", "width")
-    for name, (_, corpus) in SETS.items():
+    for name, (_, corpus) in MANY_LANGUAGES.items():
         coverage(name, model(data, corpus, folder), gold(data, name))
     coverage("iberia, by africa's model", model(data, "africa", folder), gold(data, "iberia"))
     coverage("africa, by iberia's model", model(data, "iberia", folder), gold(data, "africa"))

@@ -20,6 +20,7 @@ from tweetlang.cores import usable_cores
 TOP_K = (50, 100, 200)
 PASSES_ALONE, PASSES_SHARED = 10 + 3 * 90, 10 + 90
 RUN = ("-m", "experiments.run")
+STARTER = ("-c", "import tweetlang; tweetlang.load('starter').detect(['hello there'])")
 
 
 def bare_passes(cache: str, passes: int, *options: str) -> float:
@@ -78,6 +79,10 @@ def main() -> None:
             ("`experiments.export`", "default", ("-m", "experiments.export", "--to", "labels.csv")),
             ("`tweetlang inspect` on the stream", "default", ("-m", "tweetlang", "inspect", stream)),
             ("`tweetlang predict` on the stream", "default", ("-m", "tweetlang", "predict", stream)),
+            ("`tweetlang audit` on the stream", "default", ("-m", "tweetlang", "audit", stream)),
+            ("a `target=all` run on the stream, empty caches", "all", (*RUN, "target=all", real[0])),
+            ("loading the starter and naming a text, empty caches", "starter", STARTER),
+            ("the same again", "starter", STARTER),
             ("`experiments.run --help`", "default", (*RUN, "--help")),
         ]:
             print_row([title, *cost_of(*arguments, folder=scratch / folder).cells()])

@@ -1,10 +1,12 @@
-"""The mixture's E step and a lexicon's scoring in plain Python, slowly, for the kernels to be compared with."""
+"""The mixture's E step and a lexicon's scoring in plain Python, for the kernels to be compared with."""
 
 import math
 
 import numpy as np
 
 from tweetlang.text.weighing import ENGLISH
+
+ONE_WORD = 6  # sixths
 
 
 def chances(words, lanes, word, home, own):
@@ -27,7 +29,7 @@ def evidence(tokens, words, lanes, taught, post):
         english = lanes.share[lanes.english] * here[lanes.english] / anywhere
         weight = tokens.weights[token] * words.trusts[word] * (1 - (1 - ENGLISH) * english)
         for lane, chance in enumerate(here):
-            borrowed = lanes.borrowing[lane] ** words.spans[word]
+            borrowed = lanes.borrowing[ONE_WORD, lane] ** words.spans[word]
             total[lane] += weight * math.log((1 - borrowed) * chance / anywhere + borrowed)
     return total
 
@@ -37,7 +39,7 @@ def native(tokens, words, lanes, taught, post, lane):
     for token in range(tokens.bounds[post], tokens.bounds[post + 1]):
         word = tokens.words[token]
         here = chances(words, lanes, word, taught.lanes[post], taught.counts[token])
-        borrowed = lanes.borrowing[lane] ** words.spans[word]
+        borrowed = lanes.borrowing[ONE_WORD, lane] ** words.spans[word]
         at_home = (1 - borrowed) * here[lane] / np.dot(lanes.share, here)
         yield at_home / (at_home + borrowed)
 

@@ -2,7 +2,7 @@ import numpy as np
 import plain_mixture
 import pytest
 
-from tweetlang.method.mixture.expectation import LaneWeights, Taught, WordChances, find_native, weigh
+from tweetlang.method.mixture.expectation import LaneWeights, Taught, WordChances, by_span, find_native, weigh
 from tweetlang.text.vocabulary import Tokens
 
 POSTS, WORDS, LANES = 40, 25, 11
@@ -24,7 +24,7 @@ def test_the_kernels_equal_the_plain_statement(seed):
     spans = rng.choice([1, 1, 2.5, 8], WORDS).astype(np.float32)
     words = WordChances(floats(WORDS, LANES) ** 20, counts, 1e4 * floats(WORDS), spans, 2 * floats(WORDS))
     shares = rng.dirichlet(np.ones(LANES)).astype(np.float32)
-    lanes = LaneWeights(floats(LANES), floats(LANES) / 1e3, shares, 0.01 + floats(LANES) / 4, 3)
+    lanes = LaneWeights(floats(LANES), floats(LANES) / 1e3, shares, by_span(0.01 + floats(LANES) / 4), 3)
 
     evidence, anywhere, native = np.zeros((POSTS, LANES), np.float32), floats(size), floats(size)
     weigh(tokens, words, lanes, taught, floats(LANES), anywhere, evidence)

@@ -154,7 +154,7 @@ def test_a_model_loads_where_no_folder_can_be_written(model_folder):
 
 
 def test_the_loop_corrects_labels_to_their_languages(run):
-    posts, study, steps = run
+    _, study, steps = run
     table = labels_table(study, steps[-1].fit, steps[2].mixture)
     assert scored(table["label"].tail(len(TEXTS))) == CODES
     assert (table["label"] == table["language"]).all()
@@ -168,7 +168,7 @@ def test_the_loop_corrects_labels_to_their_languages(run):
 
 @pytest.mark.parametrize("target", ["all", "es"])
 def test_compiling_vws_weights_into_the_lexicon_changes_no_score_beyond_rounding(run, target):
-    posts, study, steps = run
+    posts, _, steps = run
     fit = steps[-1].fit if target == "all" else evaluations(prepare(posts, target), quick(target))[-1].fit
     space, lexicon = fit.space, fit.space.lexicon
     weights = 8 * fit.weights[0]  # far larger than rounding
@@ -192,7 +192,7 @@ def test_vw_learns_many_languages_from_scratch_and_rounds_flip_to_the_rival(loss
     posts = demo_posts(12_000).filter(
         pl.col("text").str.len_chars() > 40, pl.col("planted").is_in(["en", "es", "ru", "tr"])
     )
-    wrong = np.random.default_rng(0).random(len(posts)) < 0.03
+    wrong = pl.Series(np.random.default_rng(0).random(len(posts)) < 0.03)
     posts = posts.with_columns(
         code=pl.when(wrong).then(pl.col("planted").shift(7, fill_value="en")).otherwise("planted")
     )

@@ -15,6 +15,7 @@ from tweetlang.method.mixture.stage import estimate_mixture
 from tweetlang.method.mixture.wordlists import romanise
 from tweetlang.progress import Progress
 from tweetlang.settings import MixtureSettings
+from tweetlang.text.packing import pack
 
 CORRECTED = 40
 
@@ -83,10 +84,12 @@ def test_neither_held_out_posts_nor_workers_affect_what_is_learned(corpus):
     swapped = replace(
         posts, texts=posts.texts.gather(swap), words=posts.words.gather(swap), codes=posts.codes.gather(swap)
     )
-    first, second = mixture_of(study), mixture_of(replace(study, posts=swapped), workers=1)
+    first, alone, second = mixture_of(study), mixture_of(study, 1), mixture_of(replace(study, posts=swapped))
+    assert np.array_equal(first.lesson.lexicon.rows, alone.lesson.lexicon.rows)
     assert np.array_equal(first.findings.certainty[~held_out], second.findings.certainty[~held_out])
-    assert np.array_equal(first.lesson.lexicon.keys, second.lesson.lexicon.keys)
-    assert np.abs(first.lesson.lexicon.rows.astype(int) - second.lesson.lexicon.rows).max() <= 1
+    # Words are numbered otherwise, so sums round otherwise.
+    served = [each.lesson.lexicon.answerer(["en"])(pack(posts.texts))[1] for each in (first, second)]
+    assert served[0] == pytest.approx(served[1], abs=0.02)
 
 
 def invented_language():

@@ -221,7 +221,7 @@ def _is_expression(texts: Any) -> bool:
     return hasattr(type(texts), "map_batches")
 
 
-def _over(texts: Any, answer: Callable[[Any], Any], kind: type) -> Any:
+def _over(texts: Any, answer: Callable[[Any], Any], kind: Any) -> Any:
     """A polars expression, which is evaluated a batch at a time."""
     import polars as pl
 

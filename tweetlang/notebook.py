@@ -15,6 +15,7 @@ from tweetlang.errors import TweetlangError
 from tweetlang.evaluation.course import Course
 from tweetlang.evaluation.outcome import count_to_quote
 from tweetlang.evaluation.truth import prepare
+from tweetlang.progress import Progress
 from tweetlang.reading import read_gold
 from tweetlang.reading.in_memory import read_frame, read_gold_frame
 from tweetlang.settings import check_range, settings_from
@@ -53,15 +54,17 @@ def train(
         log.append(line)
         show(line)
 
-    corpus, source = read_frame(frame, text, label)
-    say(f"{len(corpus):,} posts, {corpus['code'].count():,} with a language label{source}.")
-    study = prepare(corpus, settings.target, _gold(gold, text, label))
+    with Progress(show, "reading the posts and finding their words"):
+        corpus, source = read_frame(frame, text, label)
+        say(f"{len(corpus):,} posts, {corpus['code'].count():,} with a language label{source}.")
+        study = prepare(corpus, settings.target, _gold(gold, text, label))
     for note in study.notes:
         say(note.replace("data.label", "label=").replace("in eval.gold", "given"))
     course = Course(study, settings)
     for line, _ in course.follow(workers=workers, progress=show):
         say(line)
-    labels = course.labels()
+    with Progress(show, "labelling the posts"):
+        labels = course.labels()
     say(count_to_quote(labels, settings.target))
     if isinstance(frame, pl.DataFrame | pl.LazyFrame):
         return Training(course.fit.classifier, labels.select(COLUMNS), course.evaluations(), log)

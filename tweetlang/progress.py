@@ -2,22 +2,38 @@
 
 from __future__ import annotations
 
+import threading
 import time
 from collections.abc import Callable
 
-QUIET = 8.0  # seconds after which there is another line
+QUIET = 8.0  # seconds between lines, so that quick work says nothing
 
 
 class Progress:
-    """Passes a line on only if nothing has been said for a while, so that quick work stays quiet."""
+    """Call it with what is being done. Inside its `with` block, the latest of that is said now and then."""
 
-    def __init__(self, say: Callable[[str], None] | None = None) -> None:
-        self._say, self._last = say, time.monotonic()
+    def __init__(self, say: Callable[[str], None] | None = None, doing: str = "working") -> None:
+        self._say, self._doing, self._ended = say, doing, threading.Event()
+        self._start = self._last = time.monotonic()
+        self._thread = threading.Thread(target=self._keep_saying, daemon=True)
 
-    def __call__(self, line: str) -> None:
-        if self._say and time.monotonic() - self._last >= QUIET:
-            self.reset()
-            self._say(line)
+    def __call__(self, doing: str) -> None:
+        self._doing = doing
+
+    def __enter__(self) -> Progress:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._ended.set()
+        self._thread.join()
 
     def reset(self) -> None:
+        """Something else has just been said."""
         self._last = time.monotonic()
+
+    def _keep_saying(self) -> None:
+        while self._say and not self._ended.wait(1):
+            if time.monotonic() - self._last >= QUIET:
+                self.reset()
+                self._say(f"{self._last - self._start:.0f} s: {self._doing}")

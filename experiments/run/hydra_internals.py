@@ -54,7 +54,13 @@ def run_optuna(
         hydra_context=HydraContext(loader, Callbacks(master)), task_function=lambda _: None, config=master
     )
     plugin.sweeper.launcher = SimpleNamespace(launch=lambda trials, initial_job_idx: launch(trials))
-    plugin.sweep(space)
+    try:
+        plugin.sweep(space)
+    except RuntimeError as error:
+        if "`Study.stop`" not in str(
+            error
+        ):  # how a grid ends, which the sweeper expects only after a success
+            raise
 
 
 def show_info(loader: ConfigLoader, topic: str, overrides: list[str]) -> None:

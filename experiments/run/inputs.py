@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import os
-import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -15,6 +13,7 @@ from experiments.command import say
 from experiments.schema import Config
 from tweetlang.cache import Cache, code_version, digest
 from tweetlang.errors import TweetlangError
+from tweetlang.progress import Progress
 from tweetlang.reading import Fields, find_files, read_gold, read_posts
 from tweetlang.reading.report import printable
 
@@ -25,7 +24,6 @@ if TYPE_CHECKING:
 
 SYNTHETIC = "synthetic demo"
 
-_SECONDS_BETWEEN_LINES = 5
 _VERDICT_COLUMNS = ["id", "language", "queue"]
 _studies: dict[str, Study] = {}  # the last one, for the next job
 
@@ -58,7 +56,8 @@ def code_fingerprint() -> str:
 def load_study(config: Config, inputs: Inputs) -> Study:
     if inputs.key not in _studies:
         forget_study()
-        _studies[inputs.key] = _prepare(config, inputs)
+        with Progress(say, "reading the posts") as progress:
+            _studies[inputs.key] = _prepare(config, inputs, progress)
     return _studies[inputs.key]
 
 
@@ -87,12 +86,13 @@ def content_of(source: str) -> str:
 _first_seen = cache(content_of)
 
 
-def _prepare(config: Config, inputs: Inputs) -> Study:
+def _prepare(config: Config, inputs: Inputs, progress: Progress) -> Study:
     import polars as pl
 
     from tweetlang.evaluation.truth import prepare
 
-    corpus, notes = _corpus(config, inputs.data)
+    corpus, notes = _corpus(config, inputs.data, progress)
+    progress(f"finding the words of {len(corpus):,} posts, and the copies of the truth")
     gold = None
     if path := config.eval.gold:
         found = read_gold(path, Fields(config.eval.text, config.eval.label), config.eval.encoding)
@@ -105,14 +105,16 @@ def _prepare(config: Config, inputs: Inputs) -> Study:
     return study
 
 
-def _corpus(config: Config, key: str) -> tuple[pl.DataFrame, list[str]]:
+def _corpus(config: Config, key: str, progress: Progress) -> tuple[pl.DataFrame, list[str]]:
     """The posts, and sentences on what was read."""
     import numpy as np
     import polars as pl
 
     def read() -> dict[str, Any]:
         if path := config.data.path:
-            corpus = read_posts(path, _fields(config), config.data.encoding, _progress())
+            corpus = read_posts(
+                path, _fields(config), config.data.encoding, lambda posts: progress(f"read {posts:,} posts")
+            )
             _check_unchanged(path, _data_key(config, content_of(path)) == key)
             posts, notes = corpus.posts, corpus.report.lines()
         else:
@@ -125,18 +127,6 @@ def _corpus(config: Config, key: str) -> tuple[pl.DataFrame, list[str]]:
 
     found = open_cache(config).remember(digest("corpus", key), read)
     return pl.read_ipc(found["posts"].tobytes()), found["notes"].tolist()
-
-
-def _progress() -> Callable[[int], None]:
-    last_line = time.monotonic()
-
-    def tell(posts: int) -> None:
-        nonlocal last_line
-        if time.monotonic() - last_line >= _SECONDS_BETWEEN_LINES:
-            say(f"Reading: {posts:,} posts so far.")
-            last_line = time.monotonic()
-
-    return tell
 
 
 def _data_key(config: Config, content: str) -> str:
@@ -158,7 +148,9 @@ def _verdicts(config: Config, data: str) -> tuple[tuple[str, str, str], ...]:
         return ()
     from tweetlang.evaluation.verdicts import load_verdicts
 
-    verdicts = load_verdicts(Path(config.data.reviews), _corpus(config, data)[0], config.target)
+    with Progress(say, "reading the posts") as progress:
+        posts = _corpus(config, data, progress)[0]
+    verdicts = load_verdicts(Path(config.data.reviews), posts, config.target)
     return tuple(sorted(verdicts.select(_VERDICT_COLUMNS).rows()))
 
 

@@ -10,6 +10,7 @@ from experiments.run.inputs import load_study, open_cache
 from experiments.run.tracking import Job, Origin, Recorder, tracked
 from experiments.store import connect
 from tweetlang.evaluation.course import Course
+from tweetlang.progress import Progress
 
 
 def run_job(sweep: Origin, job: Job, workers: int, other_top_k: Sequence[int] = ()) -> bool:
@@ -39,6 +40,6 @@ def _learn_and_record(job: Job, recorder: Recorder, workers: int, other_top_k: S
             recorder.metrics(measured.step, measured.stage, measured.metrics)
         lines.append(line)
         tell(line)
-    with recorder.files() as folder:
+    with Progress(tell, "labelling the posts and storing the run"), recorder.files() as folder:
         count = write_artifacts(job, course, lines, folder)
     tell(count)

@@ -90,5 +90,7 @@ def search(plan: Plan, inputs: Inputs, run_jobs: RunJobs) -> None:
         except ValueError as error:
             if trials.scores:
                 raise
-            cause = f"None of its {trials.count} trials gave a run." if trials.count else error
-            raise TweetlangError(f"The search failed. {cause}") from None
+            if not trials.count:
+                raise TweetlangError(f"The search failed. {error}") from None
+    if not trials.scores:
+        raise TweetlangError(f"The search failed. None of its {trials.count} trials gave a run.")

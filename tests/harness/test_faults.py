@@ -180,7 +180,7 @@ def test_a_copied_or_moved_folder_keeps_to_itself(command, swept, tmp_path, stor
     shutil.rmtree(swept)
     moved = copy.rename(tmp_path / "moved")
     client = store(moved)
-    assert [len(client.list_artifacts(each.info.run_id, "model")) for each in search(client)] == [1] * 4
+    assert [len(client.list_artifacts(each.info.run_id, "model")) for each in search(client)] == [2] * 4
     location = client.get_logged_model(model.model_id).artifact_location
     assert location == next(moved.glob("mlruns/*/models/*/artifacts/config.yaml")).parent.as_uri()
     assert client.get_model_version_download_uri("kept", "1").startswith(moved.as_uri())

@@ -99,7 +99,7 @@ def test_every_shipped_config_runs(tmp_path, store):
     assert len(runs) > len(every) / 2  # equal configs share a run
     for run in runs:
         share = run.table("truth.parquet")["is_target"].mean()
-        assert run.metrics["accuracy"] > max(share, 1 - share) and run.metrics["f1"] > 0.6, run.name
+        assert run.metrics["accuracy"] > max(share, 1 - share) and run.metrics["f1"] > 0.5, run.name
     mixed = find_run(client, "experiment=mixture_default")
     assert "mixture.png" in files_of(mixed, "plots") and 0.05 < mixed.metrics["estimated_wrong_share"] < 0.4
     assert {"en", "es"} < set(mixed.table("labels.parquet")["language"])

@@ -20,12 +20,14 @@ from tweetlang.text.compiling import compiled, inner
 from tweetlang.text.features import Featuriser
 from tweetlang.text.packing import chunks
 from tweetlang.text.splitting import Floats
+from tweetlang.text.vectors import prefetch
 
 CANDIDATES = 4  # classes that a lexicon leaves a text in
 STEP = np.float32(
     0.125
 )  # the value of a word of a lexicon: correcting takes smaller steps than learning anew
 MOST_BITS = 23  # of a table for many classes
+_AHEAD = 12  # features
 
 
 class Layout(NamedTuple):
@@ -55,17 +57,11 @@ class Sheet(NamedTuple):
 
     def scores(self, layout: Layout, table: Floats, rows: NDArray[np.int64]) -> NDArray[np.float32]:
         """Row x candidate."""
-        out = self.starts[rows]
-        _add_weights(
-            self.bounds,
-            self.indices,
-            self.values,
-            rows,
-            layout.columns[self.classes[rows]],
-            layout,
-            table,
-            out,
-        )
+        out, features = self.starts[rows], (self.bounds, self.indices, self.values, rows)
+        if layout.constant >= 0 and layout.stride == out.shape[1]:
+            _add_all_weights(*features, layout, np.r_[table, table[: layout.stride]], out)
+        else:
+            _add_weights(*features, layout.columns[self.classes[rows]], layout, table, out)
         return out
 
 
@@ -169,3 +165,30 @@ def _add_weights(
                 for at in range(bounds[rows[place]], bounds[rows[place] + 1]):
                     total += values[u64(at)] * table[u64(place_of(layout, indices[u64(at)], column))]
                 out[place, candidate] += total
+
+
+@compiled
+def _add_all_weights(
+    bounds: NDArray[np.int64],
+    indices: NDArray[np.int32],
+    values: Floats,
+    rows: NDArray[np.int64],
+    layout: Layout,
+    table: Floats,
+    out: NDArray[np.float32],
+) -> None:
+    """The same where every column is a candidate, which is vector code. The table runs on past its end."""
+    for place in range(len(rows)):
+        first, last, totals = bounds[rows[place]], bounds[rows[place] + 1], out[place]
+        for at in range(first, last + 1):
+            ahead = place_of(layout, indices[u64(min(at + _AHEAD, len(indices) - 1))], 0)
+            for line in range(0, layout.stride, 16):
+                prefetch(table, ahead + line)
+            feature, value = (
+                (indices[u64(at)], values[u64(at)])
+                if at < last
+                else (np.int32(layout.constant), np.float32(1))
+            )
+            weights = table[place_of(layout, feature, 0) :]
+            for column in range(len(totals)):
+                totals[column] += value * weights[column]

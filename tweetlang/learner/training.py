@@ -68,6 +68,7 @@ class Trainer:
 
     def fit(self, labels: Labels) -> Fit:
         self._progress.reset()
+        self._progress("training")
         return self.fit_together([labels])[0]
 
     def room_beside(self, labels: Labels) -> int:
@@ -86,6 +87,7 @@ class Trainer:
                 self._cache.put(key, arrays)
                 found[key] = arrays
         self._last = found
+        self._progress("measuring")
         return [self._as_fit(space, labels, found[key]) for key, labels in zip(keys, label_sets, strict=True)]
 
     def out_of_fold(self, labels: Labels, folds: int) -> Standing:
@@ -177,12 +179,12 @@ class Trainer:
             return take(contests._replace(importance=importance[contests.rows].astype(np.float32)), order)
 
         def one_model(number: int) -> tuple[NDArray[np.float32], list[Standing]]:
+            self._progress(f"training model {number + 1} of {len(subsets)} on {len(learned):,} posts")
             learner = self._idle.get()
             try:
                 weights = learner.learn(sheet, contests_of(number), space.layout, train, indices)
             finally:
                 self._idle.put(learner)
-            self._progress(f"trained model {number + 1} of {len(subsets)} on {len(learned):,} posts")
             tables = (spread(indices, each, space.layout.size) for each in weights)
             return weights, [
                 _standing(sheet, space, *each, learned) for each in zip(tables, values, strict=True)

@@ -53,10 +53,10 @@ def learn(
     `other_top_k` names runs still to come that differ only in `relabel.top_k` (see `Rounds`).
     `progress` is given a line now and then while a stage takes long.
     """
-    workers, cache, report = workers or usable_cores(), cache or Cache(), Progress(progress)
+    workers, cache = workers or usable_cores(), cache or Cache()
     labels = Labels.given(posts)
     check_teaches(posts, labels, settings)
-    with Trainer(posts, settings, workers, cache, report) as trainer:
+    with Progress(progress) as report, Trainer(posts, settings, workers, cache, report) as trainer:
         if has_labels(posts, labels):
             yield Evaluation(GIVEN, "given", fit := trainer.fit(labels))
         else:

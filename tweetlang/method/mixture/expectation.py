@@ -6,13 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import float32 as f32
+from numba import uint64 as u64
 from numpy.typing import NDArray
 
 from tweetlang.text.compiling import compiled_for_vectors, inner
 from tweetlang.text.packing import Points
 from tweetlang.text.splitting import Floats
+from tweetlang.text.vectors import prefetch
 from tweetlang.text.vocabulary import Tokens
-from tweetlang.text.weighing import discount_english
+from tweetlang.text.weighing import LETTERS, MOST_SPANS, discount_english
 
 Matrix = NDArray[np.float32]
 
@@ -31,7 +33,7 @@ class LaneWeights(NamedTuple):
     prior: Floats  # of `WordChances.prior`
     per_count: Floats  # the chance that one count adds
     share: Floats  # of all borrowed words
-    borrowing: Floats  # the chance that a word is borrowed
+    borrowing: Matrix  # see `by_span`
     english: int  # its lane
 
 
@@ -40,6 +42,16 @@ class Taught(NamedTuple):
 
     lanes: Points  # of each post
     counts: Floats  # of each token
+
+
+def by_span(borrowing: Floats) -> Matrix:
+    """Span x lane: the chance that so many sixths of a word in a row are borrowed."""
+    return (borrowing ** (np.arange(LETTERS * MOST_SPANS + 1)[:, None] / LETTERS)).astype(np.float32)
+
+
+@inner
+def _sixths(span: Any) -> int:
+    return int(span * LETTERS + 0.5)
 
 
 @inner
@@ -54,9 +66,9 @@ def _log(value: Any) -> Any:
 
 @inner
 def _chance(words: WordChances, lanes: LaneWeights, word: int, lane: int, own: Any) -> Any:
-    others = words.counts[word, lane] - own
-    counted = lanes.per_count[lane] * words.per_chance[word] * (others if others > f32(1e-3) else f32(0))
-    return lanes.prior[lane] * words.prior[word, lane] + counted
+    others = words.counts[u64(word), lane] - own
+    counted = lanes.per_count[lane] * words.per_chance[u64(word)] * (others if others > f32(1e-3) else f32(0))
+    return lanes.prior[lane] * words.prior[u64(word), lane] + counted
 
 
 @compiled_for_vectors
@@ -75,6 +87,10 @@ def weigh(
         total, home = out[post], taught.lanes[post]
         for token in range(tokens.bounds[post], tokens.bounds[post + 1]):
             word, weight = tokens.words[token], tokens.weights[token]
+            ahead = tokens.words[min(token + 3, len(tokens.words) - 1)]
+            for lane in range(0, len(row), 16):
+                prefetch(words.prior[ahead], lane)
+                prefetch(words.counts[ahead], lane)
             for lane in range(len(row)):
                 row[lane] = _chance(words, lanes, word, lane, f32(0))
             row[home] = _chance(words, lanes, word, home, taught.counts[token])
@@ -85,14 +101,9 @@ def weigh(
             weight *= words.trusts[word] * discount_english(
                 lanes.share[lanes.english] * row[lanes.english] / overall
             )
-            if words.spans[word] == 1:
-                for lane in range(len(row)):
-                    borrowed = lanes.borrowing[lane]
-                    total[lane] += weight * _log((f32(1) - borrowed) * row[lane] / overall + borrowed)
-            else:
-                for lane in range(len(row)):
-                    borrowed = np.exp(words.spans[word] * _log(lanes.borrowing[lane]))
-                    total[lane] += weight * _log((f32(1) - borrowed) * row[lane] / overall + borrowed)
+            borrowed = lanes.borrowing[_sixths(words.spans[word])]
+            for lane in range(len(row)):
+                total[lane] += weight * _log((f32(1) - borrowed[lane]) * row[lane] / overall + borrowed[lane])
 
 
 @compiled_for_vectors
@@ -111,6 +122,6 @@ def find_native(
         for token in range(tokens.bounds[post], tokens.bounds[post + 1]):
             word = tokens.words[token]
             own = taught.counts[token] if lane == taught.lanes[post] else f32(0)
-            borrowed = lanes.borrowing[lane] ** words.spans[word]
+            borrowed = lanes.borrowing[_sixths(words.spans[word]), lane]
             at_home = (1 - borrowed) * _chance(words, lanes, word, lane, own) / anywhere[token]
             out[token] = at_home / (at_home + borrowed)

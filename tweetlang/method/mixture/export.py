@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tweetlang.columns import take
 from tweetlang.languages import ALL, same_language
 from tweetlang.method.mixture.expectation import LaneWeights, Taught, WordChances, weigh
 from tweetlang.method.mixture.hidden import TEMPERING, HiddenLanguages
@@ -14,6 +13,7 @@ from tweetlang.models.lexicon import Lexicon
 from tweetlang.models.lookup import STEPS
 from tweetlang.settings import MixtureSettings
 from tweetlang.text.features import Featuriser
+from tweetlang.text.packing import stretches
 from tweetlang.text.vocabulary import Tokens, Vocabulary, places_in
 
 
@@ -41,22 +41,20 @@ def export(model: HiddenLanguages, featuriser: Featuriser, settings: MixtureSett
     weights = model.weights(shares)
     room = MOST_BYTES // (len(lanes) + 8) - len(grams.keys)
     words, in_corpus = _worthiest(model, weights, min(settings.vocabulary, room))
-    listed = lanes.listed_uses(words)
-    rows = np.zeros((words.size, len(lanes)), np.int8)
-    for start in range(0, words.size, _PART):
-        part = np.arange(start, min(start + _PART, words.size))
-        uses = take(listed, slice(*np.searchsorted(listed.words, [start, part[-1] + 1])))
-        some = words.take(part)
-        prior, per_chance = lanes.prior(some, uses._replace(words=uses.words - start), model.spelling)
-        counts = np.zeros_like(prior)
-        counts[in_corpus[part] >= 0] = model.counts[in_corpus[part][in_corpus[part] >= 0]]
-        rows[part] = _rows(WordChances(prior, counts, per_chance, some.spans, some.trusts), weights)
+    prior, per_chance = lanes.prior(words, lanes.listed_uses(words), model.spelling, model.workers)
+    rows = np.zeros(prior.shape, np.int8)
+    for part in stretches(rows, _PART):
+        counts, places = np.zeros_like(prior[part]), in_corpus[part]
+        counts[places >= 0] = model.counts[places[places >= 0]]
+        rows[part] = _rows(
+            WordChances(prior[part], counts, per_chance[part], words.spans[part], words.trusts[part]), weights
+        )
 
     unlisted = np.log(weights.prior * (1 - lanes.coverage) * shares)
     favoured = lanes.named(same_language(lanes.languages[model.shares.argmax()] if target == ALL else target))
     prior = leaning.shares * (np.log(shares * np.where(favoured, settings.target_weight, 1)) - lanes.handicap)
     tempering = TEMPERING._replace(heat=leaning.words * TEMPERING.heat)
-    numbers = np.stack([prior, unlisted, np.log(shares), np.log(weights.borrowing)], dtype=np.float32)
+    numbers = np.stack([prior, unlisted, np.log(shares), np.log(model.borrowing)], dtype=np.float32)
     keys = np.r_[grams.keys[:1], words.keys, grams.keys[1:]]
     rows = np.concatenate([model.spelling.rows[:1], rows, model.spelling.rows[1:]])
     return Lexicon(featuriser, lanes.languages, keys, Lexicon.padded(rows), numbers, words.size, tempering)

@@ -16,7 +16,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from tweetlang.method.mixture.expectation import LaneWeights, Matrix, Taught, WordChances, find_native, weigh
+from tweetlang.method.mixture.expectation import (
+    LaneWeights,
+    Matrix,
+    Taught,
+    WordChances,
+    by_span,
+    find_native,
+    weigh,
+)
 from tweetlang.method.mixture.lanes import Lanes
 from tweetlang.method.mixture.spelling import Uses
 from tweetlang.models.lexicon import Tempering
@@ -69,7 +77,7 @@ class HiddenLanguages:
         self, evidence: Evidence, lanes: Lanes, settings: MixtureSettings, workers: int, progress: Progress
     ) -> None:
         self._progress = progress
-        self.evidence, self.lanes, self._settings, self._workers = evidence, lanes, settings, workers
+        self.evidence, self.lanes, self._settings, self.workers = evidence, lanes, settings, workers
         self._tokens, self._listed = evidence.tokens, lanes.listed_uses(evidence.vocabulary)
         self._weight_of_words = self._tokens.totals
         self._plain = self._tokens.kinds == PLAIN
@@ -105,6 +113,7 @@ class HiddenLanguages:
 
     def maximise(self) -> None:
         """Learn the lanes' shares, words and borrowing from the posts that each was given."""
+        self._progress("mixture: counting words")
         tokens, lane = self._tokens, self._tokens.spread(self.likeliest)
         self.posts = self._joint.sum(axis=0)
         self.shares = _normalised(self.posts + USUAL_PULL * self.lanes.usual)
@@ -133,7 +142,11 @@ class HiddenLanguages:
         from_corpus = most * totals / (totals + half)
         prior, per_count = np.array([1 - from_corpus, from_corpus / np.maximum(totals, 1e-3)], np.float32)
         return LaneWeights(
-            prior, per_count, shares.astype(np.float32), self.borrowing, self.lanes.languages.index("en")
+            prior,
+            per_count,
+            shares.astype(np.float32),
+            by_span(self.borrowing),
+            self.lanes.languages.index("en"),
         )
 
     def _learn_words(self) -> None:
@@ -146,7 +159,7 @@ class HiddenLanguages:
         words, lanes = (each.astype(np.int32) for each in (self.counts > 0.05).nonzero())
         uses = Uses(words, lanes, np.float32(RESPELLING) * self.counts[words, lanes].clip(max=1))
         self.spelling = self.lanes.spelling(evidence.vocabulary, uses)
-        prior, per_chance = self.lanes.prior(evidence.vocabulary, self._listed, self.spelling)
+        prior, per_chance = self.lanes.prior(evidence.vocabulary, self._listed, self.spelling, self.workers)
         self._words = WordChances(prior, self.counts, per_chance, *evidence.vocabulary[3:])
         self._weights = self.weights(self.shares)
 
@@ -182,7 +195,7 @@ class HiddenLanguages:
                 limited[some] = softmax(np.where(allowed, log_odds[some], -np.inf))
             return use(Beliefs(posts, words + log_shares, free, limited), anywhere)
 
-        with ThreadPoolExecutor(self._workers) as pool:
+        with ThreadPoolExecutor(self.workers) as pool:
             return list(pool.map(judge, range(0, len(self.likeliest), _PART)))
 
 

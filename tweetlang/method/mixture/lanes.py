@@ -7,10 +7,12 @@ last lane is for whatever the others do not explain.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tweetlang.columns import take
 from tweetlang.languages import UNKNOWN
 from tweetlang.method.mixture.expectation import Matrix
 from tweetlang.method.mixture.listed import FULL, Listed
@@ -23,6 +25,7 @@ UNKNOWN_ORDER = 3  # the longest gram by which an unknown language spells like a
 UNKNOWN_COVERAGE = 0.1  # the share of its words that are some listed language's
 UNKNOWN_HANDICAP = 5.5  # log-odds, so that a few odd words are not enough to make a post unknown
 LEARNED_START = 0.02  # a learned language spells like the unknown one, with this share of its counts
+_PART = 4096  # words
 
 # Rough shares of the world's posts, for as long as a corpus says nothing else.
 _USUAL = {"en": 0.3, "ja": 0.1, "es": 0.1, "pt": 0.06, "id": 0.05, "ar": 0.04}
@@ -79,8 +82,26 @@ class Lanes:
         found = found[np.argsort(places[found], kind="stable")]
         return Uses(places[found], uses.lanes[found], uses.weights[found])
 
-    def prior(self, words: Vocabulary, listed: Uses, spelling: Spelling) -> tuple[Matrix, Floats]:
+    def prior(
+        self, words: Vocabulary, listed: Uses, spelling: Spelling, workers: int
+    ) -> tuple[Matrix, Floats]:
         """Each word's chance in each lane, in units that suit the word; and its units in a chance of 1."""
+        chances, per_chance = np.empty((words.size, len(self)), np.float32), np.empty(words.size, np.float32)
+
+        def fill(start: int) -> None:
+            part = np.arange(start, min(start + _PART, words.size))
+            uses = take(
+                listed, slice(*np.searchsorted(listed.words, np.array([start, start + _PART], np.int32)))
+            )
+            chances[part], per_chance[part] = self._prior(
+                words.take(part), uses._replace(words=uses.words - start), spelling
+            )
+
+        with ThreadPoolExecutor(workers) as pool:
+            list(pool.map(fill, range(0, words.size, _PART)))
+        return chances, per_chance
+
+    def _prior(self, words: Vocabulary, listed: Uses, spelling: Spelling) -> tuple[Matrix, Floats]:
         chances = spelling.log_chances(words)
         chances += np.log1p(-self.coverage)
         anywhere = np.bincount(listed.words, listed.weights, words.size) / self.lists

@@ -69,9 +69,14 @@ class Speller:
         self.grams, self.buckets = grams, build_index(grams.keys)
         self.shorter, self.history = (np.maximum(places_in(grams.keys, keys), 0) for keys in grams[2:])
         self.doubled = np.zeros(len(grams.keys), bool)  # whether a gram ends in the same letter twice
-        for order in range(2, ORDER + 1):
+        # Whether it ends in a syllable. Those are too many to judge a fit by, and their languages are listed.
+        self.dense = np.isin(
+            grams.keys, script_keys(np.array([*map(script_id, DENSE_SCRIPTS)]) << SCRIPT_SHIFT)
+        )
+        for order in range(1, ORDER + 1):
+            self.dense |= self.dense[self.shorter]
             twice = self.shorter == self.history if order == 2 else self.doubled[self.shorter]
-            self.doubled |= twice & (grams.orders == order)
+            self.doubled |= twice & (grams.orders == order) & (order > 1)
 
     def count(self, words: Vocabulary, uses: Uses, lanes: int) -> NDArray[np.float32]:
         """Gram x lane."""
@@ -94,7 +99,7 @@ class Speller:
         best = chances.max(axis=1)
         longest = self.grams.orders == ORDER
         best[longest] = best[self.shorter[longest]]
-        chances[:, -1] = np.maximum(chances[:, -1], FITS * best)
+        chances[:, -1] = np.maximum(chances[:, -1], FITS * best * ~self.dense)
         chances[self.doubled] += LENGTHENING
         np.log(chances, out=chances)
         offsets = chances.max(axis=1)
