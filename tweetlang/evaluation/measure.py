@@ -55,7 +55,7 @@ def measure(study: Study, evaluation: Evaluation, first: Measurement | None = No
     if (truth := study.truth) is not None:
         predictions = predict_truth(truth, fit.classifier)
         metrics |= _quality(predictions)
-        by_shuffle = (_as_scored(posts.classes.column(each)) for each in fit.answers(truth.sheet(fit.space)))
+        by_shuffle = (as_scored(posts.classes.column(each)) for each in fit.answers(truth.sheet(fit.space)))
         shuffles = shuffles.with_columns(
             accuracy=pl.Series([(each == truth.answers).mean() for each in by_shuffle])
         )
@@ -77,13 +77,13 @@ def classify(classifier: Classifier, texts: pl.Series) -> tuple[pl.Series, pl.Se
 
 def predict_truth(truth: Truth, classifier: Classifier) -> pl.DataFrame:
     answers, probability = classify(classifier, truth.posts["text"])
-    predicted = _as_scored(answers)
+    predicted = as_scored(answers)
     return truth.posts.with_columns(
         probability=probability, predicted=predicted, right=predicted == truth.answers
     )
 
 
-def _as_scored(labels: pl.Series) -> pl.Series:
+def as_scored(labels: pl.Series) -> pl.Series:
     return (
         labels.replace({code: scored_as(code) for code in labels.unique()})
         if labels.dtype == pl.String
