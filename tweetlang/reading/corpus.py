@@ -71,10 +71,20 @@ class Gathering:
         self.count = 0
         self._source, self._named, self._is_gold = source, options.fields.label, is_gold
         self._kinds: dict[tuple[str, str, str, str, str | None, str | None], int] = {}
+        self._taken: Counter[Kind] = Counter()
         self._files: dict[str, int] = {}
         self._parts: list[pl.DataFrame] = []
         self._waiting: list[tuple[object, ...]] = []
         self._characters = 0
+
+    @property
+    def has_posts(self) -> bool:
+        """Whether any are added and not yet taken."""
+        return bool(self._parts or self._waiting)
+
+    @property
+    def has_full_part(self) -> bool:
+        return bool(self._parts)
 
     def add(self, batch: Batch) -> None:
         kinds, file = self._kinds, self._files.setdefault(batch.file, len(self._files))
@@ -90,7 +100,12 @@ class Gathering:
             self._close_part()
 
     def finish(self) -> pl.DataFrame:
-        """`COLUMNS` and the `label` as written, for the distinct posts. Completes the report."""
+        posts = self.take()
+        self.complete_report()
+        return posts
+
+    def take(self) -> pl.DataFrame:
+        """The distinct posts added since the last time: `COLUMNS` and, for gold, the `label` as written."""
         import polars as pl
 
         if not self.count:
@@ -107,7 +122,7 @@ class Gathering:
         posts = without_repeats(posts, list(self._files), self.report)
         counts = Counter({kinds[kind]: n for kind, n in sorted(posts["kind"].value_counts().rows())})
         refused = self._fields_of_other_classes(counts)
-        _complete(self.report, counts, refused)
+        self._taken += counts
         rows = [
             (*code_and_also(None if k.field in refused else k.label), code_and_also(k.detected)[0], k.label)
             for k in kinds
@@ -119,6 +134,9 @@ class Gathering:
         return posts.with_columns(labels.select(set(columns) & set(labels.columns))[posts["kind"]]).select(
             columns
         )
+
+    def complete_report(self) -> None:
+        _complete(self.report, self._taken, self._fields_of_other_classes(self._taken))
 
     def stored(self, part: pl.DataFrame) -> pl.DataFrame:
         """What is kept of a part."""

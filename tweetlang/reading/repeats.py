@@ -30,8 +30,9 @@ def without_repeats(posts: pl.DataFrame, files: list[str], report: Report) -> pl
     )
     repeats = suspects.filter("repeat")
     namesakes = suspects.filter(~pl.col("repeat")).filter(~pl.col("id").is_first_distinct())
-    report.repeats, report.shared_ids = len(repeats), len(namesakes)
-    report.repeats_with_other_text = len(repeats.filter(~pl.col("copy")))
+    report.repeats += len(repeats)
+    report.shared_ids += len(namesakes)
+    report.repeats_with_other_text += len(repeats.filter(~pl.col("copy")))
     if len(namesakes):
         places = namesakes.select("uri", "file", "line", "part").iter_rows()
         ids = [uri or place(files[file], line, part) for uri, file, line, part in places]
