@@ -36,6 +36,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from tweetlang.auditing.command import run_audit
+    from tweetlang.cli.auditing import run_audit
 
     run_audit(arguments)

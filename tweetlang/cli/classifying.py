@@ -1,4 +1,4 @@
-"""What `predict`, `filter` and `split` share: the model, the posts as they stream by, and the output."""
+"""What `predict`, `filter` and `split` share: the model, and the posts as they stream by."""
 
 from __future__ import annotations
 
@@ -14,8 +14,9 @@ from typing import TYPE_CHECKING, Any
 
 import tweetlang
 from tweetlang.cli.arguments import reading_options
+from tweetlang.cli.output import say
 from tweetlang.reading.records import Batch
-from tweetlang.reading.report import Report, printable
+from tweetlang.reading.report import Report
 from tweetlang.reading.stream import PostStream
 
 if TYPE_CHECKING:
@@ -79,14 +80,3 @@ def _unimportable(module: str) -> Iterator[None]:
     finally:
         if modules[module] is None:
             del modules[module]
-
-
-def write(data: bytes) -> None:
-    """At once, so that a live pipe is answered line by line."""
-    rest = memoryview(data)
-    while rest:
-        rest = rest[os.write(sys.stdout.fileno(), rest) :]
-
-
-def say(message: str) -> None:
-    print(printable(message), file=sys.stderr)

@@ -16,7 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from tweetlang.cli.classifying import language_of, load_model, read_batches, write
+    from tweetlang.cli.classifying import language_of, load_model, read_batches
+    from tweetlang.cli.output import write
     from tweetlang.cli.records import Records
 
     batches = read_batches(arguments)

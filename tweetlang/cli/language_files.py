@@ -10,7 +10,7 @@ from itertools import chain
 from pathlib import Path
 from typing import IO
 
-from tweetlang.cli.classifying import say
+from tweetlang.cli.output import say
 from tweetlang.cli.records import SUFFIXES, Records, suffix_for
 from tweetlang.errors import TweetlangError
 from tweetlang.reading.files import find_files

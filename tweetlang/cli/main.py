@@ -44,9 +44,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _fail(message: str) -> int:
-    from tweetlang.reading.report import printable
+    from tweetlang.cli.output import say
 
-    print(f"tweetlang: {printable(message)}", file=sys.stderr)
+    say(f"tweetlang: {message}")
     return 1
 
 

@@ -24,7 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     import msgspec
 
-    from tweetlang.cli.classifying import language_of, load_model, read_batches, write
+    from tweetlang.cli.classifying import language_of, load_model, read_batches
+    from tweetlang.cli.output import write
     from tweetlang.tables import csv_lines
 
     batches = read_batches(arguments)

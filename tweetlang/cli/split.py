@@ -18,8 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from tweetlang.cli.classifying import load_model, read_batches, say
+    from tweetlang.cli.classifying import load_model, read_batches
     from tweetlang.cli.language_files import LanguageFiles
+    from tweetlang.cli.output import say
 
     classifier = load_model(arguments)
     folder = Path(os.path.expanduser(arguments.to))  # noqa: PTH111 (Path.expanduser raises on an unknown user)

@@ -1,7 +1,6 @@
 """What is in some files: counts, languages and samples."""
 
 import json
-import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -10,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from tweetlang import languages
+from tweetlang.cli.output import show
 from tweetlang.reading import Report
 from tweetlang.reading.corpus import Gathering
 from tweetlang.reading.files import Source
@@ -46,10 +46,8 @@ def describe(source: Source, options: Options, as_json: bool) -> None:
     if as_json:
         details = {"languages": dict(codes.most_common()), "samples": samples}
         print(json.dumps(asdict(survey.report) | details, indent=2))
-        return
-    text = "\n".join(_lines(survey.report, codes, samples))
-    encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding))
+    else:
+        show("\n".join(_lines(survey.report, codes, samples)))
 
 
 def _lines(report: Report, codes: Counter[str], samples: list[dict[str, Any]]) -> Iterator[str]:

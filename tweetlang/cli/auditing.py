@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import replace
@@ -20,7 +19,8 @@ from tweetlang.auditing.page import check_place, write_page
 from tweetlang.auditing.sections import sections
 from tweetlang.auditing.terminal import as_text
 from tweetlang.cli.arguments import reading_options
-from tweetlang.cli.classifying import language_of, say
+from tweetlang.cli.classifying import language_of
+from tweetlang.cli.output import say, show
 from tweetlang.errors import TweetlangError
 from tweetlang.evaluation.question import Question
 from tweetlang.evaluation.verdicts import DEFAULT_FILE, read_verdicts
@@ -50,9 +50,7 @@ def run_audit(arguments: Namespace) -> None:
             say(line)
         print(msgspec.json.format(msgspec.json.encode(done.findings)).decode())
     else:
-        text = "\n".join([*about, "", as_text(sections(done.findings)), ""])
-        encoding = sys.stdout.encoding or "utf-8"
-        print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+        show("\n".join([*about, "", as_text(sections(done.findings)), ""]))
     if page:
         write_page(page, done, about)
         say(f"Wrote {page}. It quotes posts: mind that before you share it.")
