@@ -5,25 +5,20 @@ from __future__ import annotations
 from datetime import UTC, datetime
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
 from experiments.compare import findings, wording
 from experiments.compare.curves import Scale, curves
 from experiments.compare.differences import spell
 from experiments.compare.leaderboard import Board
 from experiments.compare.scoring import SIGNIFICANT
 from experiments.compare.summary import Summary
+from tweetlang.pages import render_page
 
 
 def render(summary: Summary) -> str:
-    templates = Environment(
-        loader=FileSystemLoader(Path(__file__).with_name("templates")),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.globals.update(
+    return render_page(
+        Path(__file__).with_name("templates"),
+        summary=summary,
+        made=datetime.now(UTC),
         say=wording,
         find=findings,
         curves=curves,
@@ -32,7 +27,6 @@ def render(summary: Summary) -> str:
         shared_settings=_shared_settings,
         SIGNIFICANT=SIGNIFICANT,
     )
-    return templates.get_template("report.html").render(summary=summary, made=datetime.now(UTC))
 
 
 def _interval_scale(board: Board) -> Scale:

@@ -5,13 +5,12 @@ from __future__ import annotations
 from itertools import pairwise
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
 from tweetlang.auditing import sections
 from tweetlang.auditing.findings import Audit, Field
 from tweetlang.errors import TweetlangError
 from tweetlang.evaluation.profile import EDGES
 from tweetlang.languages import ALL
+from tweetlang.pages import render_page
 
 _START = b"<!doctype html>\n<!-- tweetlang audit -->"
 _GRID = 12  # rows and columns of labels against findings
@@ -30,16 +29,16 @@ def check_place(path: Path) -> None:
 
 def write_page(path: Path, audit: Audit, about: list[str]) -> None:
     """`about` is sentences on the model and on what was read."""
-    templates = Environment(
-        loader=FileSystemLoader(Path(__file__).with_name("templates")),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+    page = render_page(
+        Path(__file__).with_name("templates"),
+        audit=audit,
+        findings=audit.findings,
+        about=about,
+        say=sections,
+        grid=_grid,
+        bands=[f"{low:g}–{high:g}" for low, high in pairwise([0, *EDGES, 1])],
+        ALL=ALL,
     )
-    bands = [f"{low:g}–{high:g}" for low, high in pairwise([0, *EDGES, 1])]
-    templates.globals.update(say=sections, grid=_grid, bands=bands, ALL=ALL)
-    page = templates.get_template("report.html").render(audit=audit, findings=audit.findings, about=about)
     check_place(path)
     try:
         path.write_text(page, "utf-8", "replace")
