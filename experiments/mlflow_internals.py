@@ -48,6 +48,7 @@ def empty_database() -> bytes:
 
 
 NOTE_TAG = "mlflow.note.content"  # a run's description, in Markdown
+SOURCE = {"mlflow.source.name": "experiments.run"}  # the tag that fills the UI's Source column
 _CLASSIC_MODE = "workflowType=machine_learning"  # of the UI, whose other mode has no page for our runs
 
 

@@ -11,6 +11,7 @@ from urllib.parse import quote, unquote
 
 from experiments.command import root_cause, say
 from experiments.mlflow_internals import CLASSIC_EXPERIMENT, empty_database
+from experiments.processes import OWN_FOLDER
 from experiments.relocation import HOME_TAG, follow_move
 from tweetlang.errors import TweetlangError
 
@@ -139,7 +140,7 @@ def _create(database: Path) -> None:
     """Build the database in memory, then move it into place: it is there whole, or not at all."""
     from filelock import FileLock
 
-    scratch = database.with_name(".tweetlang")
+    scratch = database.parent / OWN_FOLDER
     scratch.mkdir(exist_ok=True)
     with FileLock(scratch / "store.lock"):
         if _is_made(database):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 from experiments.compare.cost import cost
 from experiments.compare.differences import INPUTS, departures, differences, in_step
 from experiments.compare.scoring import SIGNIFICANT, Difference, Score, Yardstick
-from experiments.records import MissingArtifact, Run
+from experiments.records import Run
 from tweetlang.evaluation import stats
 
 
@@ -75,7 +74,7 @@ def rank(runs: Sequence[Run]) -> list[Board]:
     unique = list({run.id: run for run in runs}.values())
     groups: dict[tuple[str, str | None, bool], list[Entry]] = {}
     for run, label in zip(unique, _labels(unique), strict=True):
-        entry = Entry(run, label, _answers(run))
+        entry = Entry(run, label, run.truth())
         groups.setdefault((run.target, run.truth_fingerprint, entry.answers is None), []).append(entry)
     return [_board(entries) for entries in groups.values()]
 
@@ -92,13 +91,6 @@ def standing(difference: Difference, margin: float) -> str:
     if difference.p < SIGNIFICANT:
         return "worse" if difference.change < 0 else "better"
     return "tie" if difference.bound <= margin else "unclear"
-
-
-def _answers(run: Run) -> pl.DataFrame | None:
-    if run.truth_fingerprint is not None:
-        with suppress(MissingArtifact):
-            return run.table("truth.parquet")
-    return None
 
 
 def _labels(runs: Sequence[Run]) -> list[str]:

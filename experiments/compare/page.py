@@ -11,7 +11,7 @@ from experiments.compare.summary import Summary, summarise
 from experiments.compare.wording import verdict
 from experiments.records import MEMBER_TAG, REPORT_ARTIFACT, Sweep
 from experiments.records.sweeps import records_experiment
-from experiments.store import environment, open_experiment
+from experiments.store import open_experiment
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -45,8 +45,7 @@ def write_page(client: MlflowClient, sweep: Sweep, summary: Summary, holder: str
 
 
 def _stand_in(client: MlflowClient, sweep: Sweep) -> str:
-    with environment({"MLFLOW_EXPERIMENT_NAME": records_experiment()}):
-        experiment = open_experiment(client)
+    experiment = open_experiment(client, records_experiment())
     if made := client.search_runs([experiment], f"tags.`{STAND_IN_TAG}` = '{sweep.id}'"):
         return made[0].info.run_id
     made_now = client.create_run(experiment, tags={STAND_IN_TAG: sweep.id}, run_name=f"Sweep {sweep.id}")

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from experiments.compare.scoring import SIGNIFICANT, Yardstick
 from experiments.compare.wording import p_clause
 from experiments.pin.card import USUAL_THRESHOLD, Identity, figure
-from experiments.pin.quality import COUNTS, is_right, stored_run, truth_of
+from experiments.pin.quality import COUNTS, is_right, stored_run
 from experiments.records import MissingArtifact, Run
 from tweetlang.classifier import Classifier
 from tweetlang.evaluation.stats import sign_p
@@ -45,7 +45,7 @@ def contest(client: MlflowClient, new: Contender, old: Contender, old_title: str
         return unjudged("its model is damaged")
     runs = [run for each in (new, old) if (run := stored_run(client, each.identity.run_id))]
     judges = [run for run in runs if new.identity.synthetic or not run.has_synthetic_truth]
-    truths = {run.truth_fingerprint: (run, table) for run in judges if (table := truth_of(run)) is not None}
+    truths = {run.truth_fingerprint: (run, table) for run in judges if (table := run.truth()) is not None}
     if not truths:
         was_none = len(runs) == 2 and not any(run.truth_fingerprint for run in judges)
         return _by_errors(judges, old_title) or unjudged(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 
 from experiments.compare.scoring import Yardstick
 from experiments.pin.card import quality_from_metrics
-from experiments.records import MissingArtifact, Run
+from experiments.records import Run
 from experiments.records.runs import as_run, readable
 from experiments.store import ignoring
 from tweetlang.classifier import Classifier
@@ -35,14 +34,6 @@ def stored_run(client: MlflowClient, run_id: str) -> Run | None:
     return None
 
 
-def truth_of(run: Run) -> pl.DataFrame | None:
-    """None if it has none, or its file has been deleted."""
-    if run.truth_fingerprint:
-        with suppress(MissingArtifact):
-            return run.table("truth.parquet")
-    return None
-
-
 def is_right(classifier: Classifier, truth: pl.DataFrame) -> NDArray[np.bool_]:
     return predict_truth(Truth(source="", posts=truth, fingerprint=""), classifier)["right"].to_numpy()
 
@@ -52,7 +43,7 @@ def quality_of(run: Run, classifier: Classifier) -> dict[str, Any] | None:
     if run.truth_fingerprint is None:
         return None
     whole = {key: round(run.metrics[key], 6) for key in _METRICS if key in run.metrics}
-    truth = truth_of(run)
+    truth = run.truth()
     if truth is not None and (report := Yardstick.of(truth).half("report")).can_score:
         score = report.score(is_right(classifier, truth))
         return {

@@ -1,6 +1,6 @@
 """Reading what is stored: runs and sweeps, of formats 1 and 2."""
 
-from experiments.records.finding import find_run, latest_runs, latest_sweep, list_sweeps, sweep_runs
+from experiments.records.finding import find_run, latest_runs, latest_sweep, sweep_runs
 from experiments.records.runs import (
     FINISHED,
     FORMAT_TAG,
@@ -28,7 +28,6 @@ __all__ = [
     "last_sweep",
     "latest_runs",
     "latest_sweep",
-    "list_sweeps",
     "search",
     "sweep_runs",
 ]

@@ -16,11 +16,6 @@ _SHORTEST_PREFIX = 4
 _MOST_LISTED = 5
 
 
-def list_sweeps(client: MlflowClient) -> dict[str, list[str]]:
-    """Each sweep that has finished runs, with their names."""
-    return {sweep.id: [run.name for run in sweep.runs] for sweep in _with_runs(client)}
-
-
 def latest_sweep(client: MlflowClient) -> str:
     """The last sweep to start, of those that have a finished run: of this folder's, if it has any."""
     return newest(_with_runs(client)).id

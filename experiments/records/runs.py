@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -93,9 +93,12 @@ class Run:
             texts = {name: pl.String for name in header if name in _TEXT_COLUMNS}
             return pl.read_csv(file, schema_overrides=texts, infer_schema_length=None)
 
-    def history(self, metric: str) -> list[tuple[int, float]]:
-        """The metric's step and value at each evaluation."""
-        return sorted((point.step, point.value) for point in self.client.get_metric_history(self.id, metric))
+    def truth(self) -> pl.DataFrame | None:
+        """The truth posts with the run's answers. None if it has no truth, or that file has been deleted."""
+        if self.truth_fingerprint:
+            with suppress(MissingArtifact):
+                return self.table("truth.parquet")
+        return None
 
     @contextmanager
     def _borrowed(self, artifact: str) -> Iterator[Path]:

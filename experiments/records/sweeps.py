@@ -46,23 +46,14 @@ class Sweep:
     folder: str | None = None  # where it was started; format 1 does not say
     is_from_here: bool = True
     command: str = ""
-    config_dir: str | None = None
     cause: str = ""  # of its refusal
     record: str | None = None  # the id of its own MLflow run
-    record_experiment: str | None = None
 
     @property
     def swept(self) -> list[str]:
         """The keys and groups whose choice differs between the jobs."""
         keys = dict.fromkeys(key for job in self.jobs for key in job)
         return [key for key in keys if len({job.get(key) for job in self.jobs}) > 1]
-
-    @property
-    def shared(self) -> list[str]:
-        """The arguments that hold for every job, but for `rerun`. A shell needs them quoted."""
-        choices, left_out = self.jobs[0] if self.jobs else {}, [*self.swept, "rerun"]
-        options = ["--config-dir", self.config_dir] if self.config_dir else []
-        return options + [f"{key}={value}" for key, value in choices.items() if key not in left_out]
 
     def store_report(self, page: str) -> None:
         """Keep the report in the record and in the runs that this sweep made."""
@@ -149,13 +140,10 @@ def _recorded(record: StoredRun) -> Sweep:
         tags["sweep"],
         _STATUSES.get(info.status) or _unended(tags[OWNER_TAG]),
         folder=tags["folder"],
-        is_from_here=not remote_uri()
-        or tags["folder"] == str(Path.cwd()),  # a folder's own store moves with it
+        is_from_here=not remote_uri() or tags["folder"] == str(Path.cwd()),  # a local store moves along
         command=tags["command"],
-        config_dir=tags.get("config_dir"),
         cause=tags.get("error", ""),
         record=info.run_id,
-        record_experiment=info.experiment_id,
     )
 
 

@@ -13,8 +13,8 @@ from experiments.command import say
 from experiments.records import Run
 from tweetlang.classifier import MODEL_FILE, Classifier
 from tweetlang.errors import TweetlangError
-from tweetlang.evaluation.measure import classify
-from tweetlang.languages import ALL, NOT, name, same_language, scored_as
+from tweetlang.evaluation.measure import as_scored, classify
+from tweetlang.languages import ALL, NOT, name, same_language
 from tweetlang.reading import Fields, read_posts
 from tweetlang.settings import one_language
 
@@ -61,11 +61,7 @@ def differ(labels: pl.DataFrame, first: str, second: str) -> pl.Expr:
 
 
 def _scored(codes: pl.Expr) -> pl.Expr:
-    return codes.map_batches(
-        lambda batch: batch.replace({code: scored_as(code) for code in batch.drop_nulls().unique()}),
-        pl.String,
-        is_elementwise=True,
-    )
+    return codes.map_batches(as_scored, pl.String, is_elementwise=True)
 
 
 def _pin_of(model: str) -> str | None:

@@ -50,7 +50,6 @@ class Plan:
     variants: list[Variant]  # of a search, one example
     loader: ConfigLoader
     master: DictConfig  # Hydra's own settings, such as the launcher
-    own_folder: Path | None
     space: list[str]  # of a search, the overrides that give it a choice
     fixed: list[str]  # and the others
 
@@ -96,7 +95,7 @@ def plan_sweep(arguments: list[str], multirun: bool, own_folder: Path | None = N
     stored = dict(each.split("=", 1) for each in arguments if each.startswith("config="))
     choices = [stored | as_typed(each for each in job if each != f"{_STORED}=config") for job in jobs]
     variants = list(map(Variant, name_jobs(choices), configs, jobs))
-    return Plan(variants, loader, master, own_folder, space, fixed)
+    return Plan(variants, loader, master, space, fixed)
 
 
 def configure(loader: ConfigLoader, overrides: list[str]) -> Config:

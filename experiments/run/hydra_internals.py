@@ -57,9 +57,8 @@ def run_optuna(
     try:
         plugin.sweep(space)
     except RuntimeError as error:
-        if "`Study.stop`" not in str(
-            error
-        ):  # how a grid ends, which the sweeper expects only after a success
+        # That is how a grid ends, which the sweeper expects only after a success.
+        if "`Study.stop`" not in str(error):
             raise
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from experiments.command import describe, stop_if_interrupted
+from experiments.mlflow_internals import SOURCE
 from experiments.processes import has_ended
 from experiments.records.attempts import Attempt
 from experiments.records.runs import FORMAT_TAG, OWNER_TAG, RUN_FORMAT
@@ -34,7 +35,7 @@ class Record:
 
 
 @contextmanager
-def recorded(client: MlflowClient, attempt: Attempt, config_dir: Path | None) -> Iterator[Record]:
+def recorded(client: MlflowClient, attempt: Attempt) -> Iterator[Record]:
     """The record is FINISHED once every job has had its turn, and FAILED if no job gave a run."""
     experiment = open_experiment(client, records_experiment())
     for record in stored_records(client, "attributes.status = 'RUNNING'"):
@@ -46,9 +47,8 @@ def recorded(client: MlflowClient, attempt: Attempt, config_dir: Path | None) ->
         "sweep": attempt.id,
         "folder": str(Path.cwd()),
         "command": attempt.command[:_LONGEST_TAG],
-        "mlflow.source.name": "experiments.run",
+        **SOURCE,
     }
-    tags |= {"config_dir": str(config_dir)} if config_dir else {}
     run_id = client.create_run(experiment, tags=tags, run_name=f"Sweep {attempt.id}").info.run_id
     status = "KILLED"
     try:

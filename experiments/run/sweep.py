@@ -38,7 +38,7 @@ def run_sweep(plan: Plan, attempt: Attempt) -> None:
     client = open_store()
     experiment, code = open_experiment(client), code_fingerprint()
     sweep = Origin(attempt.id, client.tracking_uri, experiment, attempt.owner, code, str(Path.cwd()))
-    with recorded(client, attempt, plan.own_folder) as record:
+    with recorded(client, attempt) as record:
         jobs = _Jobs(plan, sweep, record)
         if plan.space:
             search(plan, inputs[0], partial(jobs.runs_of, inputs[0]))

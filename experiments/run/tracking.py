@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from experiments.command import describe, is_expected, stop_if_interrupted
-from experiments.mlflow_internals import NOTE_TAG
+from experiments.mlflow_internals import NOTE_TAG, SOURCE
 from experiments.processes import clear_scratch, has_ended, is_local, scratch_folder
 from experiments.records import FINISHED, FORMAT_TAG, MEMBER_TAG, RUN_FORMAT, search
 from experiments.records.runs import FOLDER_TAG, KEY_TAG, OWNER_TAG
@@ -104,7 +104,7 @@ def tracked(client: MlflowClient, sweep: Origin, job: Job) -> Iterator[Recorder]
         "synthetic": str(job.config.data.path is None).lower(),
         "data_fingerprint": job.inputs.data,
         "code_version": f"{version('tweetlang')}+{sweep.code}",
-        "mlflow.source.name": "experiments.run",
+        **SOURCE,
         "sweep": sweep.id,
         **_membership(sweep, job),
     }

@@ -27,7 +27,8 @@ def test_a_sweep_has_a_record_apart_from_its_runs(swept, swept_original, store):
     sweep = last_sweep(client)
     assert (sweep.status, sweep.folder, sweep.is_from_here) == ("finished", str(swept_original), True)
     assert (sweep.swept, sweep.failed) == (["relabel.top_k"], [])
-    assert sweep.shared == ["data.demo_size=2000", "mixture=none", "train.shuffles=3"]
+    shared = {"data.demo_size": "2000", "mixture": "none", "train.shuffles": "3"}
+    assert all(job == shared | {"relabel.top_k": job["relabel.top_k"]} for job in sweep.jobs)
     assert [run.choices["relabel.top_k"] for run in sweep.runs] == ["50", "100", "200"]
     assert REPORT_ARTIFACT in [each.path for each in client.list_artifacts(sweep.record)]
     in_table = client.search_runs([client.get_experiment_by_name("tweetlang").experiment_id])

@@ -17,6 +17,10 @@ CONF = Path(__file__).parents[2] / "conf"
 QUICK = ["mixture=none", "train.shuffles=2", "relabel.rounds=1"]
 
 
+def history(run, metric):
+    return sorted((point.step, point.value) for point in run.client.get_metric_history(run.id, metric))
+
+
 def files_of(run, folder=None):
     return {Path(each.path).name for each in run.client.list_artifacts(run.id, folder)}
 
@@ -42,8 +46,8 @@ def test_a_sweep_stores_a_whole_run_for_each_config(swept, store):
 
     evaluations = run.table("evaluations.csv")
     assert evaluations.select("step", "stage").rows()[:3] == [(0, "given"), (1, "prefilter"), (3, "round 1")]
-    assert run.history("accuracy") == evaluations.select("step", "accuracy").rows()
-    assert run.history("p_agreement") == evaluations.select("step", "p_agreement").drop_nulls().rows()
+    assert history(run, "accuracy") == evaluations.select("step", "accuracy").rows()
+    assert history(run, "p_agreement") == evaluations.select("step", "p_agreement").drop_nulls().rows()
     shuffles = run.table("shuffles.csv").filter(step=0)["agreement"]
     summary = run.table("summary.csv").filter(step=0, metric="agreement")
     assert (len(shuffles), summary["median"].item()) == (3, shuffles.median())
@@ -104,7 +108,7 @@ def test_every_shipped_config_runs(tmp_path, store):
     assert "mixture.png" in files_of(mixed, "plots") and 0.05 < mixed.metrics["estimated_wrong_share"] < 0.4
     assert {"en", "es"} < set(mixed.table("labels.parquet")["language"])
     loop = find_run(client, "experiment=kelcey2011")
-    assert [step for step, _ in loop.history("agreement")][:3] == [0, 3, 4]
+    assert [step for step, _ in history(loop, "agreement")][:3] == [0, 3, 4]
 
 
 def test_one_language_and_all_are_swept_together_and_compared_apart(swept, store):
