@@ -8,8 +8,8 @@ from pathlib import Path
 
 from experiments.compare.differences import departures, spell
 from experiments.compare.effects import Effect
+from experiments.compare.figures import figure, gap, gap_interval
 from experiments.compare.leaderboard import Board
-from experiments.compare.wording import figure, gap, gap_interval
 from experiments.records import Run
 from experiments.schema import DEFAULTS, PATH_KEYS, TYPES
 

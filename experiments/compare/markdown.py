@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping
 
-from experiments.compare import wording
+from experiments.compare import figures, wording
 from experiments.compare.differences import spell
 from experiments.compare.leaderboard import Entry
 from experiments.compare.summary import Section, Summary
@@ -47,7 +47,7 @@ def _ranking(section: Section, page_of: Callable[[Run], str]) -> list[str]:
         name = entry.label if board.names_say_all else spell(entry.choices, board.columns)
         link = f"[{plain(name)}]({page_of(entry.run)})"
         if board.winner is None:
-            lines.append(f"- {wording.percent(entry.run.metrics.get('agreement'))} {link}")
+            lines.append(f"- {figures.percent(entry.run.metrics.get('agreement'))} {link}")
         else:
             lines.append(f"1. {_figure(entry, others)} {link} · {plain(wording.against_best(entry))}")
     return [
@@ -58,7 +58,7 @@ def _ranking(section: Section, page_of: Callable[[Run], str]) -> list[str]:
 
 
 def _figure(entry: Entry, others: Mapping[str, str]) -> str:
-    figure = wording.figure(entry.report.metric, entry.report.value)
+    figure = figures.figure(entry.report.metric, entry.report.value)
     return " ".join([f"**{figure}**", *(f"({title} {text})" for title, text in others.items())])
 
 

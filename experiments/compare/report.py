@@ -5,7 +5,7 @@ from __future__ import annotations
 from datetime import UTC, datetime
 from pathlib import Path
 
-from experiments.compare import findings, wording
+from experiments.compare import figures, findings, wording
 from experiments.compare.curves import Scale, curves
 from experiments.compare.differences import spell
 from experiments.compare.leaderboard import Board
@@ -20,6 +20,7 @@ def render(summary: Summary) -> str:
         summary=summary,
         made=datetime.now(UTC),
         say=wording,
+        figures=figures,
         find=findings,
         curves=curves,
         spell=spell,

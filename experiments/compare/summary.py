@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from experiments.compare import wording
+from experiments.compare import figures, wording
 from experiments.compare.effects import Effect, effects
 from experiments.compare.leaderboard import Board, Entry, rank
 from experiments.compare.lessons import lessons, next_sweep
@@ -69,5 +69,5 @@ def _other_figures(board: Board, entry: Entry) -> dict[str, str]:
     if not board.scale.one_target:
         assert entry.answers is not None
         posts = entry.answers[board.scale.half("report").representatives]
-        return {"macro-F1": wording.figure("F1", macro_f1(posts["lang"], posts["predicted"]))}
-    return {"accuracy": wording.percent(entry.report.accuracy)} if board.scale.metric == "F1" else {}
+        return {"macro-F1": figures.figure("F1", macro_f1(posts["lang"], posts["predicted"]))}
+    return {"accuracy": figures.percent(entry.report.accuracy)} if board.scale.metric == "F1" else {}

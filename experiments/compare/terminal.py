@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from experiments.compare import wording
+from experiments.compare import figures, wording
 from experiments.compare.differences import spell
 from experiments.compare.summary import Section, Summary
 
@@ -30,15 +30,15 @@ def _table(section: Section) -> list[str]:
     for entry, others in zip(board.entries, section.others, strict=True):
         row = {"run": entry.label, "id": entry.run.id[:8]}
         if board.winner is None:
-            row["agreement"] = wording.percent(entry.run.metrics.get("agreement"))
+            row["agreement"] = figures.percent(entry.run.metrics.get("agreement"))
         else:
             metric, report = board.scale.metric, entry.report
-            row["select"] = wording.figure(metric, entry.select.value)
+            row["select"] = figures.figure(metric, entry.select.value)
             row[f"{metric} (95% interval)"] = (
-                f"{wording.figure(metric, report.value)} ({wording.interval(report)})"
+                f"{figures.figure(metric, report.value)} ({figures.interval(report)})"
             )
             row |= others | {"against the best": wording.against_best(entry)}
-        row["labels changed"] = wording.count(entry.run.metrics.get("labels_changed"))
+        row["labels changed"] = figures.count(entry.run.metrics.get("labels_changed"))
         row["time"] = f"{entry.run.seconds:.1f} s"
         if not board.names_say_all:
             row["what differs"] = spell(entry.choices, board.columns)

@@ -1,4 +1,4 @@
-"""Figures and verdicts in words, the same in the terminal, the report and MLflow."""
+"""Verdicts in words, the same in the terminal, the report and MLflow."""
 
 from __future__ import annotations
 
@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 from experiments.compare.cost import cost
+from experiments.compare.figures import gap, p_clause, percent, score
 from experiments.compare.leaderboard import Board, Entry
-from experiments.compare.scoring import Difference, Score, Yardstick
+from experiments.compare.scoring import Yardstick
 from tweetlang.languages import ALL, name
 
 GET_TRUTH = (
@@ -16,50 +17,6 @@ GET_TRUTH = (
 )
 SEPARATE = "These runs differ in target or truth, so they are ranked apart: do not compare across the tables."
 MOST_NAMED = 3
-
-
-def percent(share: float | None) -> str:
-    return "-" if share is None else f"{share:.2%}"
-
-
-def count(number: float | None) -> str:
-    return "-" if number is None else f"{number:,.0f}"
-
-
-def figure(metric: str, value: float) -> str:
-    return percent(value) if metric == "accuracy" else f"{value:.3f}"
-
-
-def change(metric: str, value: float, sign: str = "+") -> str:
-    """A difference, without its unit."""
-    return f"{100 * value:{sign}z.2f}" if metric == "accuracy" else f"{value:{sign}z.3f}"
-
-
-def gap(metric: str, value: float) -> str:
-    return f"{change(metric, value, '')} {'points' if metric == 'accuracy' else 'of F1'}"
-
-
-def gap_interval(metric: str, difference: Difference, sign: str = "") -> str:
-    return f"{change(metric, difference.low, sign)} to {change(metric, difference.high, sign)}"
-
-
-def p_value(p: float) -> str:
-    return "<0.001" if p < 0.001 else f"{p:.2g}"
-
-
-def p_clause(p: float) -> str:
-    return f"p = {p_value(p)}".replace("= <", "< ")
-
-
-def interval(of: Score) -> str:
-    return f"{figure(of.metric, of.low)} to {figure(of.metric, of.high)}"
-
-
-def score(of: Score) -> str:
-    value = (
-        f"{percent(of.value)} accurate" if of.metric == "accuracy" else f"F1 {figure(of.metric, of.value)}"
-    )
-    return f"{value} (95% interval {interval(of)})"
 
 
 def against_best(entry: Entry) -> str:

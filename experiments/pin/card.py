@@ -9,6 +9,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from experiments.compare.figures import figure
 from tweetlang.errors import TweetlangError
 
 if TYPE_CHECKING:
@@ -124,10 +125,6 @@ class Card(Identity):
         if not self.quality["beats_baseline"]:
             text += f", and is no more accurate than always answering {self.quality['baseline_answer']}"
         return text
-
-
-def figure(metric: str, value: float) -> str:
-    return f"{value:.2%}" if metric == "accuracy" else f"{value:.3f}"
 
 
 def quality_from_metrics(whole_truth: dict[str, float]) -> dict[str, Any]:

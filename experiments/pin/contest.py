@@ -10,9 +10,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from experiments.compare.figures import figure, p_clause
 from experiments.compare.scoring import SIGNIFICANT, Yardstick
-from experiments.compare.wording import p_clause
-from experiments.pin.card import USUAL_THRESHOLD, Identity, figure
+from experiments.pin.card import USUAL_THRESHOLD, Identity
 from experiments.pin.quality import COUNTS, is_right, stored_run
 from experiments.records import MissingArtifact, Run
 from tweetlang.classifier import Classifier

@@ -4,9 +4,10 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import expect
 
+from experiments.compare.figures import percent
 from experiments.compare.leaderboard import rank
 from experiments.compare.page import sweep_page
-from experiments.compare.wording import against_best, percent
+from experiments.compare.wording import against_best
 from experiments.records import last_sweep
 
 
