@@ -1,13 +1,14 @@
 import json
 import os
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 
 import polars as pl
 import pytest
 
 from tweetlang.errors import TweetlangError
 from tweetlang.evaluation.sampling import shuffled
-from tweetlang.evaluation.verdicts import Verdict, append_verdict, load_verdicts, read_verdicts
+from tweetlang.evaluation.verdicts import Verdict, append_verdict, load_verdicts, read_verdicts, sample_reach
 
 POSTS = pl.DataFrame({"id": ["1", "2", "3"], "text": ["good day", "buen\u2028día\r\n", "يوم جيد"]})
 
@@ -153,6 +154,24 @@ def test_copies_join_the_sample_only_in_their_turn(path):
     assert set(verdicts.filter(queue="sample")["id"]) == set(order["id"].head(last[-1] + 1))
     assert set(verdicts["id"]) >= set(order.filter(text=texts[0])["id"])
     assert loaded(path, posts=order.tail(100)) == []
+
+
+def test_a_sample_does_not_reach_added_posts_until_they_have_their_share(path):
+    texts = ["😀", *(" ".join(letters) for letters in product("bcdfghjklm", repeat=3))] * 2
+    grown = pl.DataFrame({"text": texts}).with_row_index("id").cast(pl.String)
+    first = grown.filter(pl.col("text") < "g")
+
+    def review(posts, count):
+        queue = shuffled(posts.filter(pl.col("text") != "😀")).unique("text", maintain_order=True)
+        for row in range(count):
+            judge(path, row, "target" if row % 5 else "skip", "sample", posts=queue)
+
+    assert sample_reach(path, grown, "en") == 1
+    review(first, 60)
+    assert sample_reach(path, first, "en") == sample_reach(path, grown, "es") == 1
+    assert sample_reach(path, grown, "en") == pytest.approx(0.4, abs=0.1)
+    review(grown, 250)
+    assert sample_reach(path, grown, "en") == 1
 
 
 def test_a_line_torn_at_any_byte_loses_no_other_verdict(path):

@@ -8,7 +8,7 @@ import msgspec
 import polars as pl
 from omegaconf import OmegaConf
 
-from experiments.run.inputs import SYNTHETIC
+from experiments.run.inputs import SYNTHETIC, describe_truth
 from experiments.run.tracking import Job
 from experiments.schema import CONFIG_FORMAT
 from tweetlang.evaluation import stats
@@ -83,4 +83,5 @@ def _truth_tables(predictions: pl.DataFrame | None) -> dict[str, pl.DataFrame]:
 
 def _caption(job: Job, study: Study) -> str:
     data = f"{len(study.posts):,} posts" if job.config.data.path else SYNTHETIC
-    return f"{job.name}, {data}. " + (f"Truth: {study.truth.description}." if study.truth else "No truth.")
+    truth = describe_truth(study, job.inputs)
+    return f"{job.name}, {data}. " + (f"Truth: {truth}." if truth else "No truth.")

@@ -25,7 +25,16 @@ if TYPE_CHECKING:
 SYNTHETIC = "synthetic demo"
 
 _VERDICT_COLUMNS = ["id", "language", "queue"]
+_NEARLY_ALL = 0.9  # of the posts, which a sample must have been drawn from to stand for them all
 _studies: dict[str, Study] = {}  # the last one, for the next job
+
+
+@dataclass(frozen=True)
+class Reviews:
+    """As they stood at the start, for reviewing may go on."""
+
+    verdicts: tuple[tuple[str, str, str], ...] = ()
+    part: str = ""  # the posts that the sample was drawn from, in words, unless it stands for all
 
 
 @dataclass(frozen=True)
@@ -34,7 +43,7 @@ class Inputs:
 
     data: str  # a fingerprint, as is `gold`
     gold: str | None
-    verdicts: tuple[tuple[str, str, str], ...]  # as they stood at the start, for reviewing may go on
+    reviews: Reviews
     target: str
 
     @property
@@ -45,7 +54,7 @@ class Inputs:
 def identify(config: Config) -> Inputs:
     path, gold = config.data.path, config.eval.gold
     data = _data_key(config, _first_seen(path)) if path else digest(SYNTHETIC, config.data.demo_size)
-    return Inputs(data, gold and _gold_key(config, _first_seen(gold)), _verdicts(config, data), config.target)
+    return Inputs(data, gold and _gold_key(config, _first_seen(gold)), _reviews(config, data), config.target)
 
 
 def code_fingerprint() -> str:
@@ -59,6 +68,12 @@ def load_study(config: Config, inputs: Inputs) -> Study:
         with Progress(say, "reading the posts") as progress:
             _studies[inputs.key] = _prepare(config, inputs, progress)
     return _studies[inputs.key]
+
+
+def describe_truth(study: Study, inputs: Inputs) -> str | None:
+    if study.truth is None:
+        return None
+    return " of ".join(filter(None, [study.truth.description, _sampled_part(study, inputs)]))
 
 
 def forget_study() -> None:
@@ -99,10 +114,20 @@ def _prepare(config: Config, inputs: Inputs, progress: Progress) -> Study:
         _check_unchanged(path, _gold_key(config, content_of(path)) == inputs.gold)
         lines = [printable(f"The label is {found.report.label_source}."), *found.report.omissions()]
         gold, notes = found.posts, notes + [f"eval.gold: {line}" for line in lines]
-    verdicts = pl.DataFrame(inputs.verdicts, _VERDICT_COLUMNS, orient="row") if inputs.verdicts else None
+    rows = inputs.reviews.verdicts
+    verdicts = pl.DataFrame(rows, _VERDICT_COLUMNS, orient="row") if rows else None
     study = prepare(corpus, config.target, gold, verdicts)
     study.notes[:0] = notes
+    if part := _sampled_part(study, inputs):
+        study.notes.append(
+            f"Your sample is of {part}, as when posts are added after reviewing, so its scores may not hold "
+            "for the others. Carry on with python -m experiments.review, which asks about those first."
+        )
     return study
+
+
+def _sampled_part(study: Study, inputs: Inputs) -> str:
+    return inputs.reviews.part if study.truth and study.truth.source == "reviewed" else ""
 
 
 def _corpus(config: Config, key: str, progress: Progress) -> tuple[pl.DataFrame, list[str]]:
@@ -143,15 +168,17 @@ def _fields(config: Config) -> Fields:
     return Fields(text=config.data.text, label=config.data.label, id=config.data.id)
 
 
-def _verdicts(config: Config, data: str) -> tuple[tuple[str, str, str], ...]:
+def _reviews(config: Config, data: str) -> Reviews:
     if not config.data.reviews or not Path(config.data.reviews).exists():
-        return ()
-    from tweetlang.evaluation.verdicts import load_verdicts
+        return Reviews()
+    from tweetlang.evaluation.verdicts import load_verdicts, sample_reach
 
     with Progress(say, "reading the posts") as progress:
         posts = _corpus(config, data, progress)[0]
-    verdicts = load_verdicts(Path(config.data.reviews), posts, config.target)
-    return tuple(sorted(verdicts.select(_VERDICT_COLUMNS).rows()))
+    reviewed = Path(config.data.reviews), posts, config.target
+    verdicts, reach = load_verdicts(*reviewed), sample_reach(*reviewed)
+    part = f"only about {max(reach, 0.01):.0%} of the posts" if reach < _NEARLY_ALL else ""
+    return Reviews(tuple(sorted(verdicts.select(_VERDICT_COLUMNS).rows())), part)
 
 
 def _check_unchanged(path: str, unchanged: bool) -> None:

@@ -26,7 +26,7 @@ def run_job(sweep: Origin, job: Job, workers: int, other_top_k: Sequence[int] = 
 
 def _learn_and_record(job: Job, recorder: Recorder, workers: int, other_top_k: Sequence[int]) -> None:
     study, cache = load_study(job.config, job.inputs), open_cache(job.config)
-    recorder.study(study)
+    recorder.study(study, job.inputs)
     if job.introduces:
         say("\n".join(f"[{job.name}] {note}" for note in study.notes))
     course, lines = Course(study, job.config.settings()), []

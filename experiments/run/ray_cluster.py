@@ -15,7 +15,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from experiments.command import describe
 from experiments.processes import is_local
-from experiments.run.inputs import code_fingerprint, identify
+from experiments.run.inputs import Reviews, code_fingerprint, identify
 from experiments.run.tracking import Job, Origin
 from experiments.store import URI_VARIABLE, environment, reach, sqlite_path
 from tweetlang.cores import usable_cores
@@ -91,7 +91,7 @@ def _fault_of_this_node(sweep: Origin, jobs: list[Job]) -> str | None:
     for job in jobs:
         config = replace(job.config, data=replace(job.config.data, reviews=None))
         try:
-            if identify(config) != replace(job.inputs, verdicts=()):
+            if identify(config) != replace(job.inputs, reviews=Reviews()):
                 return f"its data.path or eval.gold holds other content. {_DATA_ADVICE}"
         except (TweetlangError, OSError) as error:
             return f"{describe(error)} {_DATA_ADVICE}"

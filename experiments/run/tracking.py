@@ -18,7 +18,7 @@ from experiments.processes import clear_scratch, has_ended, is_local, scratch_fo
 from experiments.records import FINISHED, FORMAT_TAG, MEMBER_TAG, RUN_FORMAT, search
 from experiments.records.runs import FOLDER_TAG, KEY_TAG, OWNER_TAG
 from experiments.run.choices import Naming
-from experiments.run.inputs import SYNTHETIC, Inputs
+from experiments.run.inputs import SYNTHETIC, Inputs, describe_truth
 from experiments.schema import Config, flatten
 from tweetlang.errors import TweetlangError
 
@@ -71,10 +71,11 @@ class Recorder:
     def __init__(self, client: MlflowClient, run_id: str) -> None:
         self.client, self.run_id = client, run_id
 
-    def study(self, study: Study) -> None:
-        tags = {"truth": "none", NOTE_TAG: f"{_as_plain_markdown(study.notes)}\n\n{_STEPS}"}
+    def study(self, study: Study, inputs: Inputs) -> None:
+        tags = {"truth": describe_truth(study, inputs) or "none"}
+        tags |= {NOTE_TAG: f"{_as_plain_markdown(study.notes)}\n\n{_STEPS}"}
         if study.truth:
-            tags |= {"truth": study.truth.description, "truth_fingerprint": study.truth.fingerprint}
+            tags |= {"truth_fingerprint": study.truth.fingerprint}
         set_tags(self.client, self.run_id, tags)
 
     def metrics(self, step: int, stage: str, values: dict[str, float]) -> None:

@@ -1,6 +1,7 @@
 """The whole job with real processes: a run, a review that is killed, and the run that uses its verdicts."""
 
 import json
+import re
 import shutil
 from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, Request, build_opener
@@ -65,6 +66,13 @@ def test_a_later_run_uses_the_verdicts_of_a_killed_review(tmp_path, start):
     assert not labels.filter(queue="disagreements")["held_out"].all()
     truth = pl.read_parquet(stored.with_name("truth.parquet")).select("id", "is_target")
     assert set(truth.rows()) == set(sampled.select("id", pl.col("language") == "en").rows())
+
+    assert "only about" not in said
+    grown = pl.concat([posts, demo_posts(600, 1).with_columns(id="new" + pl.col("id"))])
+    grown.select("id", "text", lang="code").write_csv(tmp_path / "posts.csv")
+    done = forked("run", *RUN, "mixture=none", cwd=tmp_path, check=True)
+    assert "Carry on with python -m experiments.review" in done.stderr
+    assert re.search(r"on a random sample \(\d+ posts\) of only about [4-6]\d% of the posts", done.stdout)
 
 
 def test_a_pin_is_reviewed_on_a_file_with_no_run_or_store(tmp_path, model_folder, start):

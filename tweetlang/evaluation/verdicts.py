@@ -106,11 +106,28 @@ def load_verdicts(path: Path | str | None, posts: pl.DataFrame, target: str) -> 
     """What the file says about these posts: `id`, `language` and `queue`, one row a post.
 
     `language` is a code or not-<target>, and always settles whether the post is in `target`. The rows whose
-    `queue` is "sample" are a uniform sample of the posts. A post that has its copy's verdict is a "copy".
+    `queue` is "sample" are a uniform sample of the posts, or of a part of them: see `sample_reach`. A post
+    that has its copy's verdict is a "copy".
     """
     verdicts = read_verdicts(Path(path)) if path else []
     posts = posts.select("id", "text")
     return apply_verdicts(verdicts, with_keys(posts if verdicts else posts.clear()), target)
+
+
+def sample_reach(path: Path, posts: pl.DataFrame, target: str) -> float:
+    """About what share of the posts the sample was drawn from. Posts that were added later had no chance.
+
+    Such posts fall evenly into the queue, so this is the share that is done of its stretch up to the last
+    verdict.
+    """
+    sampled = [each for each in read_verdicts(path) if each.queue == "sample"]
+    if not sampled:
+        return 1.0
+    queue = shuffled(posts.select("id", "text"))
+    queue = with_keys(_up_to_last(queue, pl.col("id").is_in({each.id for each in sampled}))).filter("worded")
+    done = pl.col("key").is_in(bearing_on(sampled, queue, target)["key"].implode())
+    stretch = _up_to_last(queue.filter(pl.col("key").is_first_distinct()), done)
+    return stretch.select(done.mean()).item() or 1.0
 
 
 def with_keys(posts: pl.DataFrame) -> pl.DataFrame:
@@ -163,7 +180,11 @@ def apply_verdicts(verdicts: Iterable[Verdict], posts: pl.DataFrame, target: str
 def _passed_in_sample(posts: pl.DataFrame, sampled: pl.DataFrame) -> pl.Series:
     """The ids whose turn has come. A copy is not asked again, but the sample is uniform only if it counts."""
     passed = drawn(shuffled(posts.filter("worded")), pl.col("key").is_in(sampled["key"].implode()))
-    return passed.filter(pl.col("id").is_in(sampled["id"].implode()).cum_sum(reverse=True) > 0)["id"]
+    return _up_to_last(passed, pl.col("id").is_in(sampled["id"].implode()))["id"]
+
+
+def _up_to_last(queue: pl.DataFrame, wanted: pl.Expr) -> pl.DataFrame:
+    return queue.filter(wanted.cum_sum(reverse=True) > 0)
 
 
 def _implied(verdict: Verdict, target: str) -> str | None:
