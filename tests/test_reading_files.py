@@ -236,8 +236,16 @@ def test_processes_read_what_one_would(tmp_path, monkeypatch, span):
 
 @pytest.mark.parametrize("source", [".", "**/*.jsonl"])
 def test_a_working_folder_gives_its_posts_and_not_its_runs(tmp_path, source):
-    posts = ["a.jsonl", "shop/reviews.jsonl", "shop/production/b.jsonl"]
-    for name in [*posts, "mlflow.db", "reviews.jsonl", "mlruns/1/labels.jsonl", "pins/1/card.jsonl"]:
+    posts = ["a.jsonl", "shop/reviews.jsonl", "shop/production/b.jsonl", "production-logs/c.jsonl"]
+    named_pin = ["production-es/card.json", "production-es/model.npz"]
+    for name in [
+        *posts,
+        *named_pin,
+        "mlflow.db",
+        "reviews.jsonl",
+        "mlruns/1/labels.jsonl",
+        "pins/1/card.jsonl",
+    ]:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).touch()
     assert find_files(tmp_path / source) == sorted(tmp_path / name for name in posts)

@@ -113,4 +113,11 @@ def _is_our_own(path: Path, root: Path = Path()) -> bool:
     if path.suffix == ".jsonl" and holds_verdicts(root / path):
         return True
     steps = (root / step for step in (path, *path.parents[:-1]))
-    return any(_BESIDE_THE_STORE.fullmatch(step.name) and step.with_name(_STORE).exists() for step in steps)
+    return any(_is_named_as_ours(step) and step.with_name(_STORE).exists() for step in steps)
+
+
+def _is_named_as_ours(path: Path) -> bool:
+    """A folder such as production-logs may be the user's, so a named pin is known by its card."""
+    if path.name.startswith("production-"):
+        return os.path.exists(path / "card.json")  # noqa: PTH110 (Path.exists raises on a closed folder)
+    return bool(_BESIDE_THE_STORE.fullmatch(path.name))
