@@ -23,7 +23,7 @@ ARCHIVES = sorted((Path(__file__).parents[1] / "fixtures").glob("release-*.tar.x
 def expected(request, tmp_path):
     with tarfile.open(request.param) as archive:
         archive.extractall(tmp_path, filter="data")
-    return json.loads((tmp_path / "expected.json").read_text())
+    return {"others": {}, "tolerance": 1e-9} | json.loads((tmp_path / "expected.json").read_text())
 
 
 def test_there_is_a_release_to_open():
@@ -34,7 +34,11 @@ def test_its_model_scores_as_it_did_from_the_folder_and_the_registry(expected, t
     store(tmp_path)
     for source in ("production", "models:/tweetlang@production"):
         scores = tweetlang.load(source).probability(list(expected["probabilities"]))
-        assert scores == pytest.approx(list(expected["probabilities"].values()), rel=1e-9)
+        assert scores == pytest.approx(list(expected["probabilities"].values()), rel=expected["tolerance"])
+    for name, answers in expected["others"].items():
+        codes, scores = tweetlang.load(name).classify(list(expected["probabilities"]))
+        assert codes.tolist() == [code for code, _ in answers]
+        assert scores == pytest.approx([score for _, score in answers], rel=expected["tolerance"])
 
 
 def test_its_reviews_still_apply_to_their_posts(expected, tmp_path):
@@ -75,4 +79,4 @@ def test_its_pin_is_guarded_rolled_back_to_and_then_outlives_gc(expected, tmp_pa
     mlflow(tmp_path, f"runs delete --run-id {card.run_id}", "gc")
     store(tmp_path)
     scores = tweetlang.load("models:/tweetlang@production").probability(list(expected["probabilities"]))
-    assert scores == pytest.approx(list(expected["probabilities"].values()), rel=1e-9)
+    assert scores == pytest.approx(list(expected["probabilities"].values()), rel=expected["tolerance"])
