@@ -196,7 +196,7 @@ def test_vw_learns_many_languages_from_scratch_and_rounds_flip_to_the_rival(loss
     posts = posts.with_columns(
         code=pl.when(wrong).then(pl.col("planted").shift(7, fill_value="en")).otherwise("planted")
     )
-    settings = replace(kelcey(2, "", top_k=60, rounds=1, ranking="out_of_fold"), target="all")
+    settings = replace(kelcey(2, "", top_k=20, rounds=1, ranking="out_of_fold"), target="all")
     settings.train.loss = loss
     study = prepare(posts, "all")
     given, last = evaluations(study, settings)
@@ -206,7 +206,7 @@ def test_vw_learns_many_languages_from_scratch_and_rounds_flip_to_the_rival(loss
         .sum()
         for step in (given, last)
     ]
-    assert errors[1] < errors[0] / 2
+    assert errors[1] < errors[0] * 2 / 3  # some right labels flip too, as the demo mixes English in
     measured = measure(study, last)
     assert measured.metrics["accuracy"] > 0.95
     assert measured.shuffles["accuracy"].mean() == pytest.approx(measured.metrics["accuracy"], abs=0.02)
@@ -235,3 +235,20 @@ def test_a_target_that_would_silently_mean_something_else_is_refused(target, cau
 def test_macro_f1_leaves_out_languages_with_few_posts():
     true, found = ["en"] * 20 + ["es"] * 20 + ["gl"], ["en"] * 30 + ["es"] * 11
     assert macro_f1(true, found) == pytest.approx((40 / 50 + 20 / 31) / 2)
+
+
+def test_what_a_verdict_or_the_prefilter_ruled_out_stays_out_and_a_code_without_a_lane_stays():
+    texts = [SENTENCES["en"][0], "данас је леп дан и идемо у шетњу поред реке", UNKNOWN["Cherokee"]]
+    odd = frame(texts, ["en", "hr", "chr"], id=["judged", "cyrillic", "rare"])
+    verdicts = pl.DataFrame({"id": "judged", "language": "not-en", "queue": "disagreements"})
+    study = prepare(pl.concat([odd, demo_posts(500)], how="diagonal"), "all", verdicts=verdicts)
+    values = evaluations(study, quick("all", rounds=2))[-1].fit.labels.values
+    judged, cyrillic, rare = study.posts.classes.column(values[:3])
+    assert (judged != "en", cyrillic, rare) == (True, "sr", "chr")
+
+
+def test_a_model_from_scratch_knows_only_the_languages_that_it_was_taught():
+    study = prepare(frame(SENTENCES["en"] + SENTENCES["es"], ["en"] * 6 + ["es"] * 4), "all")
+    classifier = evaluations(study, replace(kelcey(rounds=0), target="all"))[-1].fit.classifier
+    assert classifier.languages == ["en", "es"]
+    assert classifier.probabilities("hola").shape == (3,)

@@ -88,3 +88,15 @@ def test_the_guides_code_runs(tmp_path, monkeypatch):
         exec(cell, names)
     assert names["table"]["language"][0] == "en"
     assert set(pl.read_parquet("portuguese.parquet")["planted"].mode()) == {"pt"}
+
+
+def test_columns_may_be_numbered_and_few_labels_are_not_sampled_away(posts):
+    frame = pd.DataFrame(
+        [(code if row < 20 else None, text) for row, (text, code) in enumerate(posts.rows())]
+    )
+    plain = {"prefilter": "none", "mixture": "none", "relabel": "none", "progress": False}
+    whole, sampled = (
+        tweetlang.train(frame, text=1, label=0, **plain, train__most_posts=most) for most in (10**6, 100)
+    )
+    assert sampled.labels["label"].count() == 20
+    assert sampled.classifier.probability(frame[1]) == pytest.approx(whole.classifier.probability(frame[1]))

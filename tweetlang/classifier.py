@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from tweetlang.cores import usable_cores
 from tweetlang.errors import TweetlangError
+from tweetlang.files import replacing
 from tweetlang.languages import ALL, UNKNOWN, name, same_language
 from tweetlang.models.file import Model, as_arrays, read_model
 from tweetlang.settings import one_language
@@ -127,8 +128,10 @@ class Classifier:
             return _over(texts, partial(self.probability, language=language), float)
         return self._answer(texts, language)[1]
 
-    def probabilities(self, texts: Iterable[Any]) -> NDArray[np.float32]:
+    def probabilities(self, texts: Any) -> NDArray[np.float32]:
         """Text x language, in the order of `languages` and then `und`. A text without words has all zeros."""
+        if isinstance(texts, str) or not isinstance(texts, Iterable):
+            return self.probabilities([texts])[0]
         if self.target != ALL:
             lanes, probability = self._answer(texts, None)
             return np.column_stack([probability, (1 - probability) * (lanes >= 0)]).astype(np.float32)
@@ -148,7 +151,8 @@ class Classifier:
         if language is None:
             return [] if self.target == ALL else same_language(self.target)
         code = language if language in self.languages else one_language(language, "language=")
-        if not set(same_language(code)).intersection(self.languages):
+        known = self.languages if self.target == ALL else same_language(self.target)
+        if code not in known and not (self.target == ALL and set(same_language(code)).intersection(known)):
             knows = "Train with posts that carry its code" if self.target == ALL else "Train with target=all"
             only = "" if self.target == ALL else f", only {name(self.target)}"
             raise TweetlangError(f"This model does not know {name(code)} ({code}){only}. {knows}.")
@@ -187,16 +191,9 @@ class Classifier:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model file, which holds the threshold too. In a folder, it is `model.npz`."""
-        place = _file_at(path)
-        try:
-            with place.open("wb") as file:
-                np.savez(
-                    file,
-                    allow_pickle=False,
-                    **as_arrays(self.model, target=self.target, threshold=self.threshold),
-                )
-        except OSError as error:
-            raise TweetlangError(f"Cannot write {place}: {error.strerror or error}.") from None
+        arrays = as_arrays(self.model, target=self.target, threshold=check_threshold(self.threshold))
+        with replacing(_file_at(path)) as draft, draft.open("wb") as file:
+            np.savez(file, allow_pickle=False, **arrays)
 
     @classmethod
     def load(cls, source: str | PathLike[str]) -> Classifier:
@@ -214,11 +211,11 @@ class Classifier:
 def check_threshold(threshold: float) -> float:
     if not 0 < threshold <= 1:
         raise TweetlangError(f"The threshold is a probability above 0 and up to 1, not {threshold}.")
-    return threshold
+    return float(threshold)
 
 
 def _is_expression(texts: Any) -> bool:
-    return hasattr(type(texts), "map_batches")
+    return hasattr(type(texts), "map_batches") and not hasattr(type(texts), "columns")
 
 
 def _over(texts: Any, answer: Callable[[Any], Any], kind: Any) -> Any:

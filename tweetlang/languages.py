@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 
 NOT = "not-"
@@ -52,6 +53,12 @@ def same_language(code: str) -> list[str]:
 def scored_as(code: str) -> str:
     """One code for all the languages that count as each other."""
     return next((group[0] for group in _ALIKE if code in group), code)
+
+
+def count_alike(codes: Sequence[str]) -> list[list[bool]]:
+    """Code x code: whether the two are scored as one."""
+    scored = list(map(scored_as, codes))
+    return [[one == other for other in scored] for one in scored]
 
 
 def name(code: str) -> str:

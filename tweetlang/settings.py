@@ -45,6 +45,8 @@ class PrefilterSettings:
 
     def check(self) -> None:
         check_choice("prefilter.rule", self.rule, ["none", "script", "mined"])
+        self.chars = "".join(self.chars.split())
+        self.made_for = self.made_for and one_language(self.made_for, "prefilter.made_for=")
         check_range("prefilter.mined", self.mined, 1, 1000)
 
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import csv
 import io
-import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tweetlang.errors import TweetlangError
+from tweetlang.files import replacing
 
 if TYPE_CHECKING:
     import polars as pl
@@ -27,16 +27,8 @@ def write_table(frame: pl.DataFrame, path: Path) -> None:
     write = _WRITERS.get(path.suffix.lower())
     if write is None:
         raise TweetlangError(f"Cannot tell the format of {path}: end its name with {', '.join(_WRITERS)}.")
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            write(frame, draft)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise TweetlangError(f"Cannot write {path}: {error.strerror or error}.") from error
+    with replacing(path) as draft:
+        write(frame, draft)
 
 
 def csv_lines(

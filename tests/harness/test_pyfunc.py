@@ -82,7 +82,7 @@ def test_a_model_of_every_language_is_pinned_guarded_and_served(tmp_path, bare):
     succeeds(project, "-m", "mixture.enabled=true,false", *quick, module="run")
     assert "target all" in succeeds(project)
     assert "significantly worse" in refused(project, "enabled=false")
-    assert pinned(project) == "enabled=True"
+    assert pinned(project) == "enabled=true"
     quality = json.loads((project / "production" / "card.json").read_text())["quality"]
     assert quality["baseline"] < 0.5 < quality["whole_truth"]["macro_f1"]
     assert quality["accuracy"] > 0.9

@@ -51,7 +51,7 @@ def labels_table(study: Study, fit: Fit, mixture: Mixture | None) -> pl.DataFram
     upheld = (
         (values != UNLABELLED)
         & ~classes.contradict(posts.codes, values)
-        & posts.codes.is_not_null().to_numpy()
+        & posts.codes.str.contains(" ").fill_null(False).to_numpy()
     )
     first = classes.settled_by(study.about["code"])
     given = np.where(upheld & (first != UNLABELLED), values, first)

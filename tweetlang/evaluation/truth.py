@@ -167,8 +167,8 @@ def _choose(corpus: pl.DataFrame, target: str, gold: pl.DataFrame | None) -> tup
         source, judged = "detected", judged_by(held_out, "detected")
         if len(judged) < FEWEST:
             source, judged = "none", judged.clear()
-    if corpus["sampled"].count() >= (FEWEST if len(judged) else 1):
-        return "reviewed", judged_by(corpus, "sampled")
+    if len(reviewed := judged_by(corpus, "sampled")) >= (FEWEST if len(judged) else 1):
+        return "reviewed", reviewed
     return source, judged
 
 

@@ -43,7 +43,7 @@ def arrange(
         leads = np.where(is_label, starts, 0).sum(axis=1, keepdims=True) - starts
         open_to = ~is_label & (leads < SETTLED) & is_label.any(axis=1, keepdims=True)
         rows, rivals, leads = rows[open_to.nonzero()[0]], classes[open_to], leads[open_to]
-    elif space.classes.are_two:
+    elif space.classes.are_two or not len(rows):
         rivals, leads = 1 - own[rows], np.zeros(len(rows))
     else:
         # A rival that is drawn often would look less likely than it is, unless it starts behind by as much.

@@ -84,7 +84,7 @@ def _columns(classes: Classes, used: Sequence[int]) -> Values:
 class FromScratch:
     def __init__(self, classes: Classes, used: Values, featuriser: Featuriser, boundary: float) -> None:
         self.classes, self.featuriser = classes, featuriser
-        self.used = used if len(used) > 2 else np.union1d(used, np.arange(2, dtype=np.int16))
+        self.used = used if len(used) > 1 else np.union1d(used, np.arange(2, dtype=np.int16))
         self._starts = np.array([boundary, 0] if classes.are_two else [0], np.float32)
         columns = _columns(classes, self.used.tolist())
         stride = int(columns.max()) + 1

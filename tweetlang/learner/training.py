@@ -72,9 +72,11 @@ class Trainer:
         return self.fit_together([labels])[0]
 
     def room_beside(self, labels: Labels) -> int:
-        """How many other sets of labels for the same posts can share these ones' passes."""
+        """How many other sets of labels can share these ones' passes, and then wait in the cache."""
         plain = self._posts.classes.are_two and labels.certainty is None
-        return vw.MOST_SHARED - 1 if plain and vw.can_share(self._settings.train) else 0
+        return (
+            vw.MOST_SHARED - 1 if plain and self._cache.folder and vw.can_share(self._settings.train) else 0
+        )
 
     def fit_together(self, label_sets: Sequence[Labels]) -> list[Fit]:
         """A fit for each set: one, or as many as there is `room_beside` the first."""
@@ -107,10 +109,14 @@ class Trainer:
 
     @cached_property
     def _rows(self) -> NDArray[np.int64]:
-        """The posts that VW may learn: a random sample, if there are very many."""
-        rows, most = np.flatnonzero(self._posts.learnable), self._settings.train.most_posts
-        return (
-            np.sort(np.random.default_rng(0).choice(rows, most, replace=False)) if len(rows) > most else rows
+        """The posts that VW may learn. Of very many a random sample, first of those that have a label."""
+        posts, most = self._posts, self._settings.train.most_posts
+        rows = np.flatnonzero(posts.learnable)
+        if len(rows) <= most:
+            return rows
+        known = 2 * posts.verdicts.is_not_null().to_numpy() + (posts.given != UNLABELLED)
+        return np.sort(
+            rows[np.argpartition(np.random.default_rng(0).random(len(rows)) - known[rows], most)[:most]]
         )
 
     def _key(self, labels: Labels) -> str:

@@ -46,15 +46,14 @@ class Labels:
     values: Values
     changed_by: NDArray[np.object_]  # the stage that last changed each label, or None
     locked: Mask
-    ruled_out: pl.Series  # a claim against each post's code, or null
+    limits: pl.Series  # a claim that no later stage may go against: a verdict, or the prefilter's; else null
     certainty: NDArray[np.float32] | None = None  # from 0 to 1, once the mixture has weighed the labels
     lesson: Samples | Start = field(default_factory=Samples)  # what the mixture teaches beside the labels
 
     @classmethod
     def given(cls, posts: Posts) -> Labels:
         """The labels that the posts came with, and the reviewer's corrections."""
-        nothing = pl.repeat(None, len(posts), dtype=pl.String, eager=True)
-        labels = cls(posts.given, np.full(len(posts), None), np.zeros(len(posts), bool), nothing)
+        labels = cls(posts.given, np.full(len(posts), None), np.zeros(len(posts), bool), posts.verdicts)
         verdicts = posts.classes.settled_by(posts.verdicts)
         locked = (verdicts != UNLABELLED) & posts.has_words
         overruled = posts.classes.contradict(posts.verdicts, posts.given)

@@ -76,7 +76,7 @@ def learn(
             yield Evaluation(MIXTURE, "mixture", fit, mixture.note, mixture=mixture)
 
         top_k = settings.relabel.top_k
-        rounds = Rounds(trainer, fit, settings, other_top_k if cache.folder else ())
+        rounds = Rounds(trainer, fit, settings, other_top_k)
         for number in range(1, settings.relabel.rounds + 1 if top_k else 0):
             stage, ranking = f"round {number}", rounds.rank()
             if not len(ranking.rows):

@@ -39,7 +39,7 @@ def apply_prefilter(posts: Posts, labels: Labels, settings: PrefilterSettings) -
         raise NotApplicable("it would leave no post with a label")
     which = posts.target if posts.classes.are_two else "with a language that this rules out"
     note = f"{claims.count():,} posts {trait}; {(overruled & ~labels.locked).sum():,} were labelled {which}"
-    return replace(changed, ruled_out=claims), note
+    return replace(changed, limits=labels.limits.fill_null(claims)), note
 
 
 def find_foreign(posts: Posts, settings: PrefilterSettings) -> tuple[pl.Series, str]:
@@ -57,7 +57,7 @@ def find_foreign(posts: Posts, settings: PrefilterSettings) -> tuple[pl.Series, 
             "characters tell against one language; name it with prefilter.chars and prefilter.made_for"
         )
     if settings.chars:
-        chars = list(dict.fromkeys("".join(settings.chars.split())))
+        chars = list(dict.fromkeys(settings.chars))
         _check_fit(posts, chars, str(language), settings.made_for)
     else:
         chars = mine_characters(posts, settings.mined)

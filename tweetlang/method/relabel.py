@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from tweetlang.columns import take
+from tweetlang.languages import count_alike
 from tweetlang.learner.fit import Fit, Standing
 from tweetlang.learner.training import Trainer
 from tweetlang.method.classes import Values
@@ -49,11 +50,15 @@ def rank_disagreements(fit: Fit, standing: Standing) -> Ranking:
 
 
 def find_candidates(fit: Fit, standing: Standing) -> Ranking:
-    """What a round may flip. The models overrule the mixture only where they are surer than it was."""
-    ranking, certainty = rank_disagreements(fit, standing), fit.labels.certainty
-    if certainty is None:
-        return ranking
-    return take(ranking, ranking.certainty > certainty[ranking.rows])
+    """What a round may flip: not against a limit, between languages that count as each other, or from a
+    language that the models have no weights for. They overrule the mixture only where they are surer."""
+    ranking, labels, classes = rank_disagreements(fit, standing), fit.labels, fit.space.classes
+    free = ~classes.contradict(labels.limits.gather(ranking.rows), ranking.rivals)
+    free &= ~np.array(count_alike(classes.names))[ranking.labels, ranking.rivals]
+    free &= (fit.space.layout.columns[ranking.labels] >= 0) | classes.are_two
+    if labels.certainty is not None:
+        free &= ranking.certainty > labels.certainty[ranking.rows]
+    return take(ranking, free)
 
 
 def flip_top(labels: Labels, ranking: Ranking, top_k: int, stage: str) -> Labels:

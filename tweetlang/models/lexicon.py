@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tweetlang.languages import scored_as
+from tweetlang.languages import count_alike
 from tweetlang.models import lookup
 from tweetlang.models.index import build_index, find_rows
 from tweetlang.models.lookup import Answers, Scratch, Tables
@@ -167,9 +167,8 @@ class Lexicon:
         """See `Answers`."""
         key = tuple(wanted)
         if key not in self._known_sides:
-            groups = np.array([*map(scored_as, self.languages)] + [""] * (self._width - len(self.languages)))
-            lanes = np.pad(np.isin(self.languages, key), (0, self._width - len(self.languages)))
-            inside = lanes[None] if wanted else groups == groups[:, None]
+            lanes = self.languages + [""] * (self._width - len(self.languages))
+            inside = np.array([[code in key for code in lanes]] if wanted else count_alike(lanes))
             self._known_sides[key] = np.stack([~inside, inside], axis=1) * np.float32(_ABSENT)
         return self._known_sides[key]
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tweetlang.languages import scored_as
+from tweetlang.languages import count_alike
 from tweetlang.text.features import Featuriser
 from tweetlang.text.packing import Packed, Points, pack
 from tweetlang.text.splitting import Floats
@@ -35,8 +35,7 @@ class Linear:
         self, wanted: Sequence[str], chances: bool = True
     ) -> Callable[[Packed], tuple[Points, NDArray[np.float64]]]:
         """See `Lexicon.answerer`."""
-        groups = np.array([scored_as(code) for code in self.languages])
-        alike, chosen = groups == groups[:, None], np.isin(self.languages, wanted)
+        alike, chosen = np.array(count_alike(self.languages)), np.isin(self.languages, wanted)
 
         def answer(packed: Packed) -> tuple[Points, NDArray[np.float64]]:
             odds = np.exp(self.log_odds(packed))

@@ -22,9 +22,10 @@ def read_frame(frame: Any, text: str | None, label: Any) -> tuple[pl.DataFrame, 
     """
     columns = _Columns(frame)
     usual = usual_columns(columns.names)
-    fields = (
-        [*usual.profile[:1], *usual.own[-1:]] if label is ... else [columns.named(label)] if label else []
-    )
+    if label is ...:
+        fields = [*usual.profile[:1], *usual.own[-1:]]
+    else:
+        fields = [] if label is None else [columns.named(label)]
     posts = columns.posts(text, fields[0] if fields else None)
     if len(fields) > 1:  # the platform's opinion: a label for posts that have none, and otherwise truth
         opinion, lacks = columns.codes(fields[1]), pl.col("code").is_null()

@@ -20,8 +20,9 @@ inner = njit(no_cpython_wrapper=True, forceinline=True, **_LEAN)
 
 def _stamp() -> str:
     """Numba's cache notices changes only in a kernel's own file, but kernels call those of other files."""
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-    return sha256(b"".join(each for each in sources if b"tweetlang.text.compiling" in each)).hexdigest()
+    sources = {path: path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))}
+    used = (code for path, code in sources.items() if path.parent.name == "text" or __name__.encode() in code)
+    return sha256(b"".join(used)).hexdigest()
 
 
 _STAMP = _stamp()

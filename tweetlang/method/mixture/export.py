@@ -14,6 +14,7 @@ from tweetlang.models.lookup import STEPS
 from tweetlang.settings import MixtureSettings
 from tweetlang.text.features import Featuriser
 from tweetlang.text.packing import stretches
+from tweetlang.text.splitting import Floats
 from tweetlang.text.vocabulary import Tokens, Vocabulary, places_in
 
 
@@ -61,16 +62,23 @@ def export(model: HiddenLanguages, featuriser: Featuriser, settings: MixtureSett
 
 
 def _worthiest(model: HiddenLanguages, weights: LaneWeights, most: int) -> tuple[Vocabulary, np.ndarray]:
-    """The words that posts will use most often, and where each is in the corpus's vocabulary, or -1."""
-    lanes, corpus, favour = model.lanes, model.evidence.vocabulary, weights.share**RARE_FAVOUR
+    """The words that earn a row, and where each is in the corpus's vocabulary, or -1.
+
+    Those that posts will use most often come first, which keeps them close together in memory.
+    """
+    lanes, corpus = model.lanes, model.evidence.vocabulary
     listed, uses = lanes.listed.vocabulary, lanes.listed.uses
-    worth = np.bincount(uses.words, uses.weights * (favour * lanes.coverage)[uses.lanes], listed.size)
-    counted = np.einsum("wl,l->w", model.counts, weights.per_count * favour)
-    places = places_in(corpus.keys, listed.keys)
-    counted[places[places >= 0]] += worth[places >= 0]
-    worth = np.r_[counted, np.where(places >= 0, 0, worth)]
-    both = corpus.join(listed)
+    places, both = places_in(corpus.keys, listed.keys), corpus.join(listed)
+
+    def frequencies(shares: Floats) -> np.ndarray:
+        in_lists = np.bincount(uses.words, uses.weights * (shares * lanes.coverage)[uses.lanes], listed.size)
+        counted = np.einsum("wl,l->w", model.counts, weights.per_count * shares)
+        counted[places[places >= 0]] += in_lists[places >= 0]
+        return np.r_[counted, np.where(places >= 0, 0, in_lists)]
+
+    worth = frequencies(weights.share**RARE_FAVOUR)
     best = np.lexsort((both.keys, -worth))[: min(most, np.count_nonzero(worth))]
+    best = best[np.argsort(-frequencies(model.shares)[best], kind="stable")]
     return both.take(best), np.where(best < corpus.size, best, -1)
 
 

@@ -14,14 +14,14 @@ from tweetlang.text.vectors import BLOCK
 SHARED_LANES = 10
 POWER = 1.3  # of the mean that a shared lane takes: above 1, as a post keeps to one of its languages
 BY_SHARE = 0.5  # log-odds a word, by which a language counts as nearer for each factor of e in its share
-_COMMON_WORDS = 20_000
+_COMMON_WORDS = 100_000
 
 
 def narrowed(lexicon: Lexicon, target: str) -> Lexicon:
     """A shared lane is a mean of languages that have similar shares."""
     languages, shares = np.array(lexicon.languages), lexicon.numbers[SHARE]
     own = np.isin(languages, same_language(target))
-    common = lexicon.rows[1 : 1 + min(lexicon.words, _COMMON_WORDS), : len(languages)] / STEPS
+    common = lexicon.rows[1 : 1 + min(lexicon.words, _COMMON_WORDS), : len(languages)] / np.float32(STEPS)
     evidence = common[:, own].max(axis=1)
     use = np.exp(evidence) / np.arange(10, 10 + len(common))  # about each word's frequency in the target
     nearness = use @ np.minimum(common - evidence[:, None], 0) / use.sum() + BY_SHARE * shares

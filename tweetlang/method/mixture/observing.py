@@ -19,16 +19,16 @@ from tweetlang.text.words import slices, without_kinds
 FEWEST_POSTS, MOST_LEARNED = 15, 60  # for a code without a word list to get a lane
 
 
-def observe(posts: Posts, ruled_out: pl.Series, featuriser: Featuriser) -> tuple[Evidence, Lanes]:
+def observe(posts: Posts, limits: pl.Series, featuriser: Featuriser) -> tuple[Evidence, Lanes]:
     tokens, vocabulary = tokenise(posts.texts, featuriser)
     weights = _once_for_all_copies(posts)
     uses = np.bincount(tokens.words, tokens.spread(weights), vocabulary.size).astype(np.float32)
     claims = pl.select(pl.coalesce(posts.verdicts, posts.codes)).to_series()
     lanes = Lanes(read_lists(), _learned_languages(posts, claims), vocabulary, uses)
     codes, names = _sets(posts.codes, lanes, False)
-    limits, allowed = _sets(pl.select(pl.coalesce(posts.verdicts, ruled_out)).to_series(), lanes, True)
+    limited, allowed = _sets(limits, lanes, True)
     allowed[~allowed.any(axis=1), -1] = True
-    return Evidence(tokens, vocabulary, codes, names, limits, allowed, weights), lanes
+    return Evidence(tokens, vocabulary, codes, names, limited, allowed, weights), lanes
 
 
 def _once_for_all_copies(posts: Posts) -> NDArray[np.float32]:

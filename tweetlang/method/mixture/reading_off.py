@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
-from tweetlang.languages import scored_as
+from tweetlang.languages import count_alike
 from tweetlang.learner.sheets import candidates
 from tweetlang.method.classes import UNLABELLED, Values, numbered
 from tweetlang.method.mixture.expectation import Matrix
@@ -29,21 +30,21 @@ class Findings(NamedTuple):
     log_odds: Matrix
 
 
-def read_off(model: HiddenLanguages, posts: Posts) -> Findings:
+def read_off(model: HiddenLanguages, posts: Posts, limits: pl.Series) -> Findings:
     classes, evidence = posts.classes, model.evidence
     of_lanes = classes.of(model.lanes.languages)
     members = np.eye(len(classes), dtype=np.float32)[of_lanes]
-    groups = np.unique([scored_as(each) for each in classes.names], return_inverse=True)[1]
-    alike = (groups == groups[:, None]).astype(np.float32)
+    alike = np.array(count_alike(classes.names))
     has_no_lane = ~np.isin(np.arange(len(classes)), of_lanes)
     admitted = np.array([np.ones(len(classes), bool), *map(classes.admitted, numbered(posts.codes)[0])])
+    standing = np.where(classes.contradict(limits, posts.given), np.int16(UNLABELLED), posts.given)
 
     def choose(chances: Matrix, given: Values) -> tuple[Values, Floats]:
         """A code stays if it counts as the likeliest language, or if neither has a lane."""
-        together = chances @ alike
+        together = chances @ alike.astype(np.float32)
         sure = together.max(axis=1)
         best = np.where(together == sure[:, None], chances, -1).argmax(axis=1)
-        stays = (given != UNLABELLED) & ((groups[given] == groups[best]) | has_no_lane[given] & (best == 0))
+        stays = (given != UNLABELLED) & (alike[given, best] | has_no_lane[given] & (best == 0))
         return np.where(stays, given, best).astype(np.int16), np.clip(2 * sure - 1, 0, 1)
 
     def read(beliefs: Beliefs) -> tuple[NDArray[Any], ...]:
@@ -51,7 +52,7 @@ def read_off(model: HiddenLanguages, posts: Posts) -> Findings:
         given, codes = posts.given[part], evidence.codes[part]
         by_words = softmax(beliefs.by_words) @ members
         return (
-            *choose(limited, given),
+            *choose(limited, standing[part]),
             choose(beliefs.free @ members, given)[0],
             np.where(of_lanes == 0, beliefs.limited, -1).argmax(axis=1).astype(np.int16),
             (limited * ~admitted[codes]).sum(axis=1),

@@ -85,19 +85,22 @@ def estimate_mixture(
     posts: Posts, labels: Labels, settings: Settings, workers: int, cache: Cache, progress: Progress
 ) -> Mixture:
     # The lexicon takes whole words, whatever VW's features are.
-    features = settings.features if settings.corrects_lexicon else FeatureSettings()
+    own = settings.features if settings.corrects_lexicon else FeatureSettings()
+    features = FeatureSettings(
+        hashtag_weight=own.hashtag_weight, name_weight=own.name_weight, place_weight=own.place_weight
+    )
     shaping = replace(settings.mixture, lexicon=True, samples=0, fragments=0)
-    key = digest("mixture", posts.key, fingerprint(labels.ruled_out), shaping, features)
+    key = digest("mixture", posts.key, fingerprint(labels.limits), shaping, features)
 
     def estimate() -> dict[str, NDArray[Any]]:
         progress(f"mixture: reading the word lists and {len(posts):,} posts")
         featuriser = Featuriser(features, 0, alphabet())
-        model = HiddenLanguages(*observe(posts, labels.ruled_out, featuriser), shaping, workers, progress)
+        model = HiddenLanguages(*observe(posts, labels.limits, featuriser), shaping, workers, progress)
         for iteration in range(shaping.iterations):
             model.expect(f"mixture: iteration {iteration + 1} of {shaping.iterations}")
             model.maximise()
         lexicon = export(model, featuriser, shaping, posts.target)
-        return read_off(model, posts)._asdict() | as_arrays(lexicon)
+        return read_off(model, posts, labels.limits)._asdict() | as_arrays(lexicon)
 
     found = cache.remember(key, estimate)
     findings, lexicon = Findings(*(found[each] for each in Findings._fields)), from_arrays(found)[0]
