@@ -20,20 +20,20 @@ Buckets = NDArray[np.uint32]
 
 ORDER = 4  # letters in the longest gram
 _GRAM_SEED, _SCRIPT_SEED = 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D
-_KEYS_A_BUCKET = 4  # at most, on average
+_KEYS_A_BUCKET = 4  # on average
 
 
-def build_index(keys: Keys) -> Buckets:
-    """Key n gives n. Key 0 is not used, as 0 means "not found". A full bucket drops the later keys."""
-    count = 1 << int(len(keys) / _KEYS_A_BUCKET).bit_length()
-    buckets = aligned(count * 2 * BUCKET, np.uint32)
-    _fill(keys, buckets)
+def build_index(keys: Keys, first: int = 1) -> Buckets:
+    """From `first` on, key n gives n; 0 means "not found". A full bucket drops the later keys."""
+    buckets = aligned(((len(keys) - first) // _KEYS_A_BUCKET + 1) * 2 * BUCKET, np.uint32)
+    _fill(keys, first, buckets)
     return buckets
 
 
 @inner
 def bucket_of(buckets: Buckets, key: Any) -> Any:
-    return (mixed(key) >> u64(32)) & u64(len(buckets) - 2 * BUCKET)
+    count = u64(len(buckets)) // u64(2 * BUCKET)
+    return ((mixed(key) >> u64(32)) * count >> u64(32)) * u64(2 * BUCKET)
 
 
 @inner
@@ -42,8 +42,8 @@ def row_of(buckets: Buckets, key: Any) -> Any:
 
 
 @compiled
-def _fill(keys: Keys, buckets: Buckets) -> None:
-    for row in range(1, len(keys)):
+def _fill(keys: Keys, first: int, buckets: Buckets) -> None:
+    for row in range(first, len(keys)):
         start = np.int64(bucket_of(buckets, keys[row]))
         for at in range(start, start + BUCKET):
             if not buckets[at + BUCKET]:

@@ -67,7 +67,8 @@ class Lexicon:
         numbers[[lookup.PRIOR, lookup.UNLISTED]] = _ABSENT
         numbers[: lookup.ZEROS, :count] = self.numbers
         scales = self.tempering.scales_for(np.arange(lookup.TEMPERED))
-        arrays = build_index(self.keys), self.rows.reshape(-1), numbers, (0,) * (width // BLOCK), scales
+        indexes = build_index(self.keys[: 1 + self.words]), build_index(self.keys, 1 + self.words)
+        arrays = *indexes, self.rows.reshape(-1), numbers, (0,) * (width // BLOCK), scales
         return Tables(
             self.featuriser.table,
             self.featuriser.by_kind,
@@ -124,7 +125,7 @@ class Lexicon:
         """The texts' words as `Tokens.bounds`, rows (0 if unknown), and what each row is multiplied by."""
         tokens, vocabulary = tokenise(texts, self.featuriser, distinct=False)
         rows = np.empty(vocabulary.size, np.int32)
-        find_rows(self.tables.buckets, vocabulary.keys, rows)
+        find_rows(self.tables.words, vocabulary.keys, rows)
         scales = self.tempering.scales_for(tokens.totals)
         steps = np.floor(tokens.weights * lookup.WEIGHT_STEPS + 0.5)
         return tokens.bounds, rows[tokens.words], steps / lookup.WEIGHT_STEPS * tokens.spread(scales)

@@ -1,4 +1,4 @@
-"""The kernels that score texts with a lexicon. tests/plain_lexicon.py states them in plain Python.
+"""The kernels that score texts with a lexicon.
 
 A *lane* is one way of writing a language, and a row holds a word's evidence for every lane.
 """
@@ -22,6 +22,7 @@ from tweetlang.text.vectors import (
     add_scaled,
     aligned,
     highest,
+    lowest_bit,
     no_sums,
     place_of,
     prefetch,
@@ -36,13 +37,15 @@ TEMPERED = 256  # entries in the table of scales
 PRIOR, UNLISTED, SHARE, FLOOR, ZEROS = range(5)
 
 _AT_ONCE = 16  # words whose sums fit 16 bits
-_LAG, _RING = 2, 8  # texts between one step of the work and the next, and texts that the scratch holds
+_RING = 16  # texts that are in hand at once
+_KNOWN, _GRAMS, _UNKNOWN = range(3)  # what is next for a text: to add or find those
 
 
 class Tables(NamedTuple):
     alphabet: Points
     by_kind: Floats
-    buckets: Buckets
+    words: Buckets
+    grams: Buckets
     rows: NDArray[np.int8]  # row after row; row 0 is all zeros
     lanes: NDArray[np.float32]  # log-probabilities: of a lane, its unlisted words, its share, its borrowing
     blocks: tuple[int, ...]  # see `vectors`
@@ -52,23 +55,32 @@ class Tables(NamedTuple):
     sure_a_letter: np.float32  # and this much more for each letter of those
 
 
+_IN_HAND = np.dtype(
+    [
+        *((name, np.int32) for name in ("text", "step")),
+        *((name, np.int32) for name in ("first", "word", "last")),  # its words, and the one being spelled
+        ("scale", np.float32),
+        ("unread", np.float32),  # the weighted letters of its unknown words
+    ],
+    align=True,
+)
+
+
 class Scratch(NamedTuple):
-    words: Words  # `ROOM` for each text in the ring
+    words: Words  # of the texts in hand
     rows: Points  # of those words
     steps: NDArray[np.int8]  # their weights
-    counts: Points  # of each text's words
-    scales: Floats
-    unread: Floats  # the weighted letters of its unknown words
-    grams: Points
-    totals: Floats
+    texts: NDArray[np.void]  # `_IN_HAND`
+    grams: Points  # text x letter of the word being spelled
+    totals: Floats  # text x lane
     spelled: Floats
 
     @classmethod
     def fitting(cls, width: int) -> Scratch:
-        room, (totals, spelled) = _RING * ROOM, aligned(2 * width, np.float32).reshape(2, width)
+        room, floats = _RING * ROOM, aligned((_RING + 1) * width, np.float32).reshape(-1, width)
         of_words = Words.empty(room), np.empty(room, np.int32), np.empty(room, np.int8)
-        of_texts = np.empty(_RING, np.int32), np.empty(_RING, np.float32), np.empty(_RING, np.float32)
-        return cls(*of_words, *of_texts, np.empty(LONGEST + 1, np.int32), totals, spelled)
+        of_texts = np.empty(_RING, _IN_HAND), np.empty((_RING, LONGEST + 1), np.int32), floats[1:]
+        return cls(*of_words, *of_texts, floats[0])
 
 
 class Answers(NamedTuple):
@@ -87,34 +99,130 @@ def _width(tables: Tables) -> int:
     return BLOCK * len(tables.blocks)
 
 
+@compiled
+def score(
+    points: Points, lengths: NDArray[np.int64], tables: Tables, scratch: Scratch, answers: Answers
+) -> None:
+    """Each step of the work fetches what the next needs, and works on other texts until that has arrived."""
+    start = room = waiting = 0  # `waiting` has a bit for each place in the ring whose text lacks its answer
+    for length in lengths:
+        room = max(room, length + ROOM - LONGEST_TEXT)  # no more than is needed, so that texts lie close
+    for text in range(len(lengths) + 2):
+        if text < len(lengths):
+            held = scratch.texts[u64(text % _RING)]
+            held.text, held.step, held.first = text, _KNOWN, text % _RING * room
+            _find_words(points[start : start + lengths[text]], tables, scratch, held)
+            start += lengths[text]
+        if 1 <= text <= len(lengths):
+            _find_rows(tables, scratch, scratch.texts[u64((text - 1) % _RING)])
+        waiting |= (text >= 2) << (text - 2) % _RING
+        needed = 1 << (text + 1) % _RING if text <= len(lengths) else -1
+        turn = waiting
+        while turn:
+            place = lowest_bit(u64(turn))
+            waiting ^= _advance(tables, scratch, u64(place), answers) << place
+            turn = turn & (turn - 1) or waiting * (waiting & needed != 0)
+
+
 @inner
-def _add_known(tables: Tables, scratch: Scratch, first: int, last: int, scale: Any) -> None:
+def _find_words(text: Points, tables: Tables, scratch: Scratch, held: Any) -> None:
+    words = after(scratch.words, held.first)
+    count = split(text, tables.alphabet, tables.by_kind, words)
+    held.word, held.last = held.first, held.first + count
+    for word in range(count):
+        prefetch(tables.words, bucket_of(tables.words, words.keys[u64(word)]))
+
+
+@inner
+def _find_rows(tables: Tables, scratch: Scratch, held: Any) -> None:
+    words, first = after(scratch.words, held.first), held.first
+    weight = unread = f32(0)
+    for word in range(held.last - first):
+        at = u64(word)
+        scratch.rows[u64(first + word)] = row = row_of(tables.words, words.keys[at])
+        _fetch(tables, row)
+        discount_repeat(words, word)
+        scratch.steps[u64(first + word)] = np.int8(words.weights[at] * f32(WEIGHT_STEPS) + f32(0.5))
+        weight += words.weights[at]
+        unread += words.weights[at] * f32(min(words.ends[at] - words.starts[at], LONGEST) * (row == 0))
+    held.scale = tables.scales[u64(min(np.int64(weight + f32(0.5)), TEMPERED - 1))]
+    held.unread = unread
+
+
+@inner
+def _fetch(tables: Tables, row: Any) -> None:
+    for line in range(0, _width(tables), 64):
+        prefetch(tables.rows, np.int64(row) * _width(tables) + line)
+
+
+@inner
+def _advance(tables: Tables, scratch: Scratch, place: int, answers: Answers) -> bool:
+    """Take a text's next step, and say whether it has its answer.
+
+    Its known words are added up, and then the others are spelled one by one while the answer is in doubt.
+    """
+    held, totals, grams = scratch.texts[place], scratch.totals[place], scratch.grams[place]
+    if held.first == held.last:
+        answers.lanes[held.text] = -1
+        if len(answers.probabilities):
+            answers.probabilities[held.text] = 0
+        return True
+    if held.step == _KNOWN:
+        _add_known(tables, scratch, held, totals)
+    elif held.step == _GRAMS:
+        letters, held.step = scratch.words.line[_place_of_word(scratch.words, held)][:LONGEST], _UNKNOWN
+        for at in range(len(letters) + 1):
+            grams[u64(at)] = gram_row(tables.grams, letters, at)
+            _fetch(tables, grams[u64(at)])
+        return False
+    else:
+        _add_unknown(tables, scratch, held, grams, totals)
+    side, inside, outside = _standing(tables, totals, answers.sides)
+    if _in_doubt(tables, answers, inside - outside, held.scale * held.unread):
+        while held.word < held.last and scratch.rows[u64(held.word)]:
+            held.word += 1
+        if held.word < held.last:
+            fetch_grams(tables.grams, scratch.words.line[_place_of_word(scratch.words, held)][:LONGEST])
+            held.step = _GRAMS
+            return False
+    _answer(tables, totals, side, max(inside, outside), answers, held.text)
+    return True
+
+
+@inner
+def _add_known(tables: Tables, scratch: Scratch, held: Any, totals: Floats) -> None:
     onto = tables.lanes[PRIOR]
-    for start in range(first, last, _AT_ONCE):
+    for start in range(held.first, held.last, _AT_ONCE):
         sums = no_sums(tables.blocks)
-        for word in range(start, min(start + _AT_ONCE, last)):
+        for word in range(start, min(start + _AT_ONCE, held.last)):
             at = np.int64(scratch.rows[u64(word)]) * _width(tables)
             sums = add_row(sums, tables.rows, at, scratch.steps[u64(word)])
-        add_scaled(scratch.totals, onto, scale * f32(1 / STEPS / WEIGHT_STEPS), sums)
-        onto = scratch.totals
+        add_scaled(totals, onto, held.scale * f32(1 / STEPS / WEIGHT_STEPS), sums)
+        onto = totals
 
 
 @inner
-def _add_unknown(tables: Tables, scratch: Scratch, word: Points, weight: Any) -> None:
+def _place_of_word(words: Words, held: Any) -> slice:
+    return slice(held.first + words.starts[u64(held.word)], held.first + words.ends[u64(held.word)])
+
+
+@inner
+def _add_unknown(tables: Tables, scratch: Scratch, held: Any, grams: Points, totals: Floats) -> None:
     """A word's spelling tells for a lane as far as it is likelier there than anywhere, or than a loan."""
-    letters, grams, spelled = word[:LONGEST], scratch.grams, scratch.spelled
-    for at in range(len(letters) + 1):
-        grams[u64(at)] = gram_row(tables.buckets, letters, at)
-        _fetch(tables, grams[u64(at)])
+    words, spelled = scratch.words, scratch.spelled
+    word, weight = words.line[_place_of_word(words, held)], words.weights[u64(held.word)]
+    held.unread -= weight * f32(min(len(word), LONGEST))
+    held.word += 1
     sums = no_sums(tables.blocks)
-    for at in range(len(letters) + 1):
+    for at in range(min(len(word), LONGEST) + 1):
         sums = add_row(sums, tables.rows, np.int64(grams[u64(at)]) * _width(tables), np.int8(1))
     add_scaled(spelled, tables.lanes[UNLISTED], f32(1 / STEPS), sums)
     anywhere = highest(spelled, tables.lanes[ZEROS], tables.blocks)
     span, share, floor = spans(word), tables.lanes[SHARE], tables.lanes[FLOOR]
-    weight *= f32(RARE) * trust(word) * discount_english(np.exp(spelled[tables.english] - anywhere))
+    english = discount_english(np.exp(spelled[tables.english] - anywhere))
+    weight *= held.scale * f32(RARE) * trust(word) * english
     for lane in range(len(spelled)):
-        scratch.totals[lane] += weight * max(spelled[lane] - anywhere - share[lane], span * floor[lane])
+        totals[lane] += weight * max(spelled[lane] - anywhere - share[lane], span * floor[lane])
 
 
 @inner
@@ -127,80 +235,24 @@ def _standing(tables: Tables, totals: Floats, sides: NDArray[np.float32]) -> tup
     return lane, best, highest(totals, sides[u64(lane), 1], tables.blocks)
 
 
-@compiled
-def score(
-    points: Points, lengths: NDArray[np.int64], tables: Tables, scratch: Scratch, answers: Answers
-) -> None:
-    """Each step of the work fetches what the next needs, and works on other texts until that has arrived."""
-    start, lag = 0, min(_LAG, len(lengths) - 1)
-    for text in range(len(lengths) + 2 * lag):
-        if text < len(lengths):
-            _find_words(points[start : start + lengths[text]], tables, scratch, text & (_RING - 1))
-            start += lengths[text]
-        if 0 <= text - lag < len(lengths):
-            _find_rows(tables, scratch, (text - lag) & (_RING - 1))
-        if text >= 2 * lag:
-            _score_one(tables, scratch, (text - 2 * lag) & (_RING - 1), answers, text - 2 * lag)
+@inner
+def _in_doubt(tables: Tables, answers: Answers, lead: Any, unread: Any) -> Any:
+    """Whether unknown words of so many letters could change the answer.
+
+    Every language borrows English words, so the known ones may overstate English, but seldom understate it.
+    """
+    english_trails = (lead < 0) & (answers.sides[0, 0, u64(tables.english)] == 0)
+    return (unread > 0) & (abs(lead) < tables.sure + tables.sure_a_letter * unread * f32(not english_trails))
 
 
 @inner
-def _find_words(text: Points, tables: Tables, scratch: Scratch, place: int) -> None:
-    words = after(scratch.words, place * ROOM)
-    scratch.counts[u64(place)] = count = split(text, tables.alphabet, tables.by_kind, words)
-    for word in range(count):
-        prefetch(tables.buckets, bucket_of(tables.buckets, words.keys[u64(word)]))
-
-
-@inner
-def _find_rows(tables: Tables, scratch: Scratch, place: int) -> None:
-    words, first = after(scratch.words, place * ROOM), place * ROOM
-    weight = unread = f32(0)
-    for word in range(scratch.counts[u64(place)]):
-        at = u64(word)
-        scratch.rows[u64(first + word)] = row = row_of(tables.buckets, words.keys[at])
-        _fetch(tables, row)
-        discount_repeat(words, word)
-        scratch.steps[u64(first + word)] = np.int8(words.weights[at] * f32(WEIGHT_STEPS) + f32(0.5))
-        weight += words.weights[at]
-        unread += words.weights[at] * f32(min(words.ends[at] - words.starts[at], LONGEST) * (row == 0))
-    scratch.scales[u64(place)] = tables.scales[u64(min(np.int64(weight + f32(0.5)), TEMPERED - 1))]
-    scratch.unread[u64(place)] = unread
-
-
-@inner
-def _fetch(tables: Tables, row: Any) -> None:
-    for line in range(0, _width(tables), 64):
-        prefetch(tables.rows, np.int64(row) * _width(tables) + line)
-
-
-@inner
-def _score_one(tables: Tables, scratch: Scratch, place: int, answers: Answers, text: int) -> None:
-    words, first = scratch.words, place * ROOM
-    last, line = first + scratch.counts[u64(place)], words.line[first:]
-    if first == last:
-        answers.lanes[text] = -1
-        if len(answers.probabilities):
-            answers.probabilities[text] = 0
-        return
-    scale, unread = scratch.scales[u64(place)], scratch.unread[u64(place)]
-    _add_known(tables, scratch, first, last, scale)
-    side, inside, outside = _standing(tables, scratch.totals, answers.sides)
-    if (unread > 0) & (abs(inside - outside) < tables.sure + tables.sure_a_letter * scale * unread):
-        for word in range(first, last):
-            if not scratch.rows[u64(word)]:
-                fetch_grams(tables.buckets, line[words.starts[word] : words.ends[word]][:LONGEST])
-        for word in range(first, last):
-            if not scratch.rows[u64(word)]:
-                _add_unknown(
-                    tables, scratch, line[words.starts[word] : words.ends[word]], scale * words.weights[word]
-                )
-        side, inside, outside = _standing(tables, scratch.totals, answers.sides)
-    answers.lanes[text], best = side, max(inside, outside)
+def _answer(tables: Tables, totals: Floats, side: int, best: Any, answers: Answers, text: int) -> None:
+    answers.lanes[u64(text)] = side
     if len(answers.probabilities):
-        total, part = sum_odds(scratch.totals, best, answers.sides[u64(side), 0], tables.blocks)
-        answers.probabilities[text] = min(part / total, f32(1))
-    for lane in range(len(scratch.totals) if len(answers.log_odds) else 0):
-        answers.log_odds[text, lane] = scratch.totals[lane] - best
+        total, part = sum_odds(totals, best, answers.sides[u64(side), 0], tables.blocks)
+        answers.probabilities[u64(text)] = min(part / total, f32(1))
+    for lane in range(len(totals) if len(answers.log_odds) else 0):
+        answers.log_odds[text, lane] = totals[lane] - best
 
 
 @compiled_with_gil

@@ -7,6 +7,7 @@ its type, so a kernel is compiled for one width and keeps a whole row in registe
 from __future__ import annotations
 
 from math import log
+from mmap import ACCESS_COPY, mmap
 from typing import Any
 
 import numpy as np
@@ -37,9 +38,11 @@ class _SumsModel(models.PrimitiveModel):
 
 
 def aligned(size: int, dtype: Any) -> NDArray[Any]:
-    """Zeros that start at a line of the processor's cache, so that no row or bucket straddles two."""
-    memory = np.zeros(size * np.dtype(dtype).itemsize + 128, np.uint8)
-    return memory[-memory.ctypes.data % 128 :][: len(memory) - 128].view(dtype)
+    """Zeros that start at a page of memory, so that no row or bucket straddles two lines of the cache.
+
+    NumPy's own would ask for huge pages, with which lookups measured a tenth slower in a virtual machine.
+    """
+    return np.frombuffer(mmap(-1, size * np.dtype(dtype).itemsize + 1, access=ACCESS_COPY), dtype, size)
 
 
 class Writer:
