@@ -154,6 +154,7 @@ def strip_markup(text: Points, table: Points, line: Points, signs: Points) -> tu
             end = _shortcode_end(line, start) if char == COLON else _cashtag_end(line, start)
         for at in range(start, end):
             line[u64(at)] = SPACE
+        size = start if end == size else size  # many a post ends in a link, which need not be read again
         signs[u64(left)] = start
         left += (start == end) & ((char == AT) | (char == HASH))
     return size, left

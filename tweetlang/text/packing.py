@@ -18,6 +18,7 @@ Points = NDArray[np.int32]
 LONGEST_TEXT = 10_000  # code points; the rest of a longer text is not read
 CHUNK = 1024  # texts for one call of a kernel: few enough to stay in the processor's cache
 STRETCH = 8 * CHUNK  # texts for a thread to take, and for one call of Arrow
+_USUAL = 300  # code points: few texts are longer
 
 _OBJECT, _SIZE = types.intp, types.intp
 _list_item: Any = types.ExternalFunction("PyList_GetItem", _OBJECT(_OBJECT, _SIZE))
@@ -68,20 +69,40 @@ class Utf8:
         return packed
 
 
+class Strings:
+    """A part of a list, which is not copied: that would take as long as reading it."""
+
+    def __init__(self, texts: list[Any], rows: range | None = None) -> None:
+        self.texts, self.rows = texts, range(len(texts)) if rows is None else rows
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, part: slice) -> Strings:
+        return Strings(self.texts, self.rows[part])
+
+    def packed(self, room: int = 0) -> Packed:
+        points, lengths = np.empty(room or _USUAL * len(self), np.int32), np.empty(len(self), np.int64)
+        size = _copy_strings(id(self.texts), self.rows.start, points, lengths)
+        if size < 0:
+            return Strings([text_or_nothing(self.texts[row]) for row in self.rows]).packed()
+        return Packed(points[:size], lengths) if size <= len(points) else self.packed(size)
+
+
 def pack(texts: Any) -> Packed:
-    """A slice of what `as_column` gives. A missing text is empty."""
-    return _pack_strings(texts) if isinstance(texts, list) else _packing_itself(texts).packed()
+    """A missing text is empty."""
+    return _packing_itself(as_column(texts)).packed()
 
 
-def _packing_itself(texts: Any) -> Any:
-    return texts if hasattr(type(texts), "packed") else Utf8.of(texts)
+def _packing_itself(column: Any) -> Any:
+    return column if hasattr(type(column), "packed") else Utf8.of(column)
 
 
 def chunks(texts: Any, size: int = CHUNK) -> Iterator[Packed]:
     column = as_column(texts)
     for stretch in stretches(column, max(size, STRETCH)):
-        some = column[stretch] if isinstance(column, list) else _packing_itself(column[stretch])
-        yield from (pack(some[part]) for part in stretches(some, size))
+        some = _packing_itself(column[stretch])
+        yield from (some[part].packed() for part in stretches(some, size))
 
 
 def stretches(column: Any, size: int = STRETCH) -> Iterator[slice]:
@@ -90,8 +111,10 @@ def stretches(column: Any, size: int = STRETCH) -> Iterator[slice]:
 
 
 def as_column(texts: Any) -> Any:
-    """Something that can be sliced and then packed: a list, or a column that is Arrow's or packs itself."""
-    if isinstance(texts, list) or hasattr(type(texts), "packed"):
+    """Something that can be sliced and then packed: a column that is Arrow's or packs itself."""
+    if isinstance(texts, list):
+        return Strings(texts)
+    if hasattr(type(texts), "packed"):
         return texts
     library = type(texts).__module__.partition(".")[0]
     if isinstance(texts, bytes | dict) or hasattr(type(texts), "columns"):
@@ -101,8 +124,9 @@ def as_column(texts: Any) -> Any:
     if library == "pandas" and hasattr(getattr(texts, "array", None), "_pa_array"):
         return as_column(texts.array.__arrow_array__())
     if library == "pyarrow":
-        return texts if str(texts.type) in ("string", "large_string", "string_view") else texts.to_pylist()
-    return texts.tolist() if hasattr(texts, "tolist") else list(texts)
+        is_text = str(texts.type) in ("string", "large_string", "string_view")
+        return texts if is_text else Strings(texts.to_pylist())
+    return Strings(texts.tolist() if hasattr(texts, "tolist") else list(texts))
 
 
 def text_or_nothing(value: object) -> str:
@@ -114,35 +138,20 @@ def text_or_nothing(value: object) -> str:
     return ""
 
 
-def _pack_strings(texts: list[Any]) -> Packed:
-    lengths = np.empty(len(texts), np.int64)
-    size = _measure_strings(id(texts), lengths)
-    if size < 0:
-        return _pack_strings(list(map(text_or_nothing, texts)))
-    points = np.empty(size, np.int32)
-    _copy_strings(id(texts), lengths, points)
-    return Packed(points, lengths)
-
-
 @compiled_with_gil
-def _measure_strings(texts: int, lengths: NDArray[np.int64]) -> int:
-    """The sum of the lengths, or -1 if a text is too long or no string."""
+def _copy_strings(texts: int, first: int, points: Points, lengths: NDArray[np.int64]) -> int:
+    """Copy as many as there is room for. Returns the room for all, or -1 if one is too long or no string."""
     size = 0
     for at in range(len(lengths)):
-        lengths[at] = length = string_length(_list_item(texts, at))
+        text = _list_item(texts, first + at)
+        lengths[at] = length = string_length(text) if text else -1
         if not 0 <= length <= LONGEST_TEXT:
             _clear_error()
             return -1
+        if size + length <= len(points):
+            copy_string(text, points.ctypes.data + u64(4 * size), length, 0)
         size += length
     return size
-
-
-@compiled_with_gil
-def _copy_strings(texts: int, lengths: NDArray[np.int64], points: Points) -> None:
-    address = points.ctypes.data
-    for at in range(len(lengths)):
-        copy_string(_list_item(texts, at), address, lengths[at], 0)
-        address += u64(4 * lengths[at])
 
 
 @compiled
