@@ -114,12 +114,14 @@ def test_rows_do_not_depend_on_their_chunk():
 
 @given(st.lists(st.text(max_size=40) | st.none(), max_size=20), st.integers(0, 2))
 def test_arrow_columns_are_packed_as_their_strings_are(batch, skip):
-    batch = [*batch, "é" * (LONGEST_TEXT + 1), "a" * (LONGEST_TEXT + 9), "end"]
+    batch = [*batch, "é" * (LONGEST_TEXT + 1), "a" * (LONGEST_TEXT + 9), "a" + "😀" * 2 * LONGEST_TEXT, "end"]
     points, lengths = pack(batch[skip:])
     for column in (
         pl.Series(batch),
         pd.Series(batch, dtype="string[pyarrow]"),
         pa.chunked_array([batch[:2], batch[2:]], pa.string()),
+        pa.array(batch, pa.string_view()),
+        pl.concat([pl.Series(batch[:2], dtype=pl.String), pl.Series(batch[2:])], rechunk=False),
     ):
         (packed,) = chunks(column[skip:])
         assert packed.lengths.tolist() == lengths.tolist()

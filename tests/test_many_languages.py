@@ -252,3 +252,19 @@ def test_a_model_from_scratch_knows_only_the_languages_that_it_was_taught():
     classifier = evaluations(study, replace(kelcey(rounds=0), target="all"))[-1].fit.classifier
     assert classifier.languages == ["en", "es"]
     assert classifier.probabilities("hola").shape == (3,)
+
+
+def test_a_text_gets_the_same_answer_whichever_others_are_in_hand(starter):
+    rng = np.random.default_rng(0)
+    made_up = ["".join(rng.choice(list("abdeiklmnorstu"), rng.integers(3, 30))) for _ in range(300)]
+    texts = [" ".join(rng.choice(made_up, size)) for size in rng.choice([0, 1, 2, 9, 40, 900], 100)] + TEXTS
+    rng.shuffle(texts)
+    assert list(zip(*starter.classify(texts), strict=True)) == [starter.classify(text) for text in texts]
+
+
+@pytest.mark.parametrize("threshold", [1e-9, 0.01, 0.5, 0.9999, 1])
+def test_predict_agrees_with_the_probability_that_it_need_not_work_out(starter, threshold):
+    texts = demo_posts(2000)["text"]
+    for code in ("en", "es"):
+        expected = starter.probability(texts, code) >= threshold
+        assert np.array_equal(starter.predict(texts, threshold, code), expected)

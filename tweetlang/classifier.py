@@ -20,7 +20,7 @@ from tweetlang.files import replacing
 from tweetlang.languages import ALL, UNKNOWN, name, same_language
 from tweetlang.models.file import Model, as_arrays, read_model
 from tweetlang.settings import one_language
-from tweetlang.text.packing import CHUNK, STRETCH, as_column, chunks, stretches, text_or_nothing
+from tweetlang.text.packing import CHUNK, STRETCH, as_column, chunks, part_of, stretches, text_or_nothing
 
 if TYPE_CHECKING:
     from tweetlang.explanation import Explanation
@@ -112,7 +112,10 @@ class Classifier:
         lowest = self.threshold if threshold is None else check_threshold(threshold)
         if type(texts) is str:
             return (self._for_strings.get(language) or self._for_string(language))(texts)[1] >= lowest
-        return self.probability(texts, language) >= lowest
+        if _is_expression(texts):
+            self.wanted(language)
+            return _over(texts, partial(self.predict, threshold=lowest, language=language), bool)
+        return self._answer(texts, language, threshold=lowest)[1] >= lowest
 
     @overload
     def probability(self, texts: Text, language: Text = None) -> float: ...
@@ -163,7 +166,9 @@ class Classifier:
             self._for_strings[language] = self.model.string_answerer(self.wanted(language))
         return self._for_strings[language]
 
-    def _answer(self, texts: Any, language: Text, chances: bool = True) -> tuple[Any, Any]:
+    def _answer(
+        self, texts: Any, language: Text, chances: bool = True, threshold: float = 1
+    ) -> tuple[Any, Any]:
         """Lanes and probabilities, as the model gives them."""
         if _is_expression(texts):
             raise TypeError("Only detect, predict and probability take a polars expression.")
@@ -171,11 +176,11 @@ class Classifier:
             return self._for_string(language)(text_or_nothing(texts))
         column, wanted = as_column(texts), self.wanted(language)
         lanes, probabilities = np.empty(len(column), np.int32), np.empty(len(column) * chances)
-        parts, answer = stretches(column), self.model.answerer(wanted, chances)
+        parts, answer = stretches(column), self.model.answerer(wanted, chances, threshold)
 
         def work() -> None:
             for part in parts:
-                for start, packed in zip(count(part.start, CHUNK), chunks(column[part])):
+                for start, packed in zip(count(part.start, CHUNK), chunks(part_of(column, part))):
                     lanes[start : start + CHUNK], probabilities[start : start + CHUNK] = answer(packed)
 
         threads = -(-len(column) // STRETCH)

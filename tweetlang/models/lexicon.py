@@ -5,7 +5,8 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
+from math import inf, log
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -81,16 +82,18 @@ class Lexicon:
         return {name: value for name, value in vars(self).items() if name != "tables"}
 
     def answerer(
-        self, wanted: Sequence[str], chances: bool = True
+        self, wanted: Sequence[str], chances: bool = True, threshold: float = 1
     ) -> Callable[[Packed], tuple[Points, NDArray[np.float64]]]:
         """A function that gives each text's probability of the wanted languages or, if
         none is wanted, its likeliest lane and the probability of that. The lane is -1 without words.
-        Without `chances` the probabilities are left out."""
+        Without `chances` the probabilities are left out, and with a `threshold` they need only be on its
+        right side."""
         sides, nothing = self._sides(wanted), self._no_log_odds
+        decisive = abs(log(threshold / (1 - threshold))) + log(2 * self._width) if threshold < 1 else inf
 
         def answer(packed: Packed) -> tuple[Points, NDArray[np.float64]]:
             count = len(packed.lengths)
-            answers = Answers(sides, np.empty(count, np.int32), np.empty(count * chances), nothing)
+            answers = Answers(sides, np.empty(count, np.int32), np.empty(count * chances), nothing, decisive)
             lookup.score(*packed, self.tables, _scratch(self._width), answers)
             return answers.lanes, answers.probabilities
 
@@ -104,8 +107,7 @@ class Lexicon:
             self._sides(wanted), np.empty(1, np.int32), np.empty(1 * chances), self._no_log_odds
         )
         buffers = np.empty(LONGEST_TEXT, np.int32), np.empty(1, np.int64)
-        arguments = *buffers, self.tables, Scratch.fitting(self._width), answers
-        kernel = partial(bind(lookup.score_string, *arguments, 0), *arguments)
+        kernel = bind(lookup.score_string, *buffers, self.tables, Scratch.fitting(self._width), answers)
 
         def answer(text: str) -> tuple[int, float]:
             text = text[:LONGEST_TEXT]

@@ -32,7 +32,7 @@ class Linear:
         return np.where(worded, out - out.max(axis=1, keepdims=True), -np.inf)
 
     def answerer(
-        self, wanted: Sequence[str], chances: bool = True
+        self, wanted: Sequence[str], chances: bool = True, threshold: float = 1
     ) -> Callable[[Packed], tuple[Points, NDArray[np.float64]]]:
         """See `Lexicon.answerer`."""
         alike, chosen = np.array(count_alike(self.languages)), np.isin(self.languages, wanted)

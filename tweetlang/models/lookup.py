@@ -13,7 +13,7 @@ from numba import uint64 as u64
 from numpy.typing import NDArray
 
 from tweetlang.models.index import Buckets, bucket_of, fetch_grams, gram_row, row_of
-from tweetlang.text.compiling import compiled, compiled_with_gil, inner
+from tweetlang.text.compiling import bound, compiled, compiled_with_gil, inner
 from tweetlang.text.packing import LONGEST_TEXT, Points, copy_string, string_length
 from tweetlang.text.splitting import LONGEST, ROOM, Floats, Words, after, split
 from tweetlang.text.vectors import (
@@ -92,6 +92,7 @@ class Answers(NamedTuple):
     lanes: Points  # the likeliest, or 0 if there is one side; -1 without words
     probabilities: NDArray[np.float64]  # of that side, unless it is empty
     log_odds: NDArray[np.float32]  # text x lane, unless it has no rows
+    decisive: float = np.inf  # a lead in log-odds beyond which 0 or 1 will do for the probability
 
 
 @inner
@@ -185,7 +186,7 @@ def _advance(tables: Tables, scratch: Scratch, place: int, answers: Answers) -> 
             fetch_grams(tables.grams, scratch.words.line[_place_of_word(scratch.words, held)][:LONGEST])
             held.step = _GRAMS
             return False
-    _answer(tables, totals, side, max(inside, outside), answers, held.text)
+    _answer(tables, totals, side, inside, outside, answers, held.text)
     return True
 
 
@@ -246,9 +247,13 @@ def _in_doubt(tables: Tables, answers: Answers, lead: Any, unread: Any) -> Any:
 
 
 @inner
-def _answer(tables: Tables, totals: Floats, side: int, best: Any, answers: Answers, text: int) -> None:
-    answers.lanes[u64(text)] = side
-    if len(answers.probabilities):
+def _answer(
+    tables: Tables, totals: Floats, side: int, inside: Any, outside: Any, answers: Answers, text: int
+) -> None:
+    answers.lanes[u64(text)], best = side, max(inside, outside)
+    if abs(inside - outside) > answers.decisive:
+        answers.probabilities[u64(text)] = inside > outside
+    elif len(answers.probabilities):
         total, part = sum_odds(totals, best, answers.sides[u64(side), 0], tables.blocks)
         answers.probabilities[u64(text)] = min(part / total, f32(1))
     for lane in range(len(totals) if len(answers.log_odds) else 0):
@@ -256,15 +261,9 @@ def _answer(tables: Tables, totals: Floats, side: int, best: Any, answers: Answe
 
 
 @compiled_with_gil
-def score_string(
-    points: Points,
-    lengths: NDArray[np.int64],
-    tables: Tables,
-    scratch: Scratch,
-    answers: Answers,
-    string: int,
-) -> tuple[int, float]:
+def score_string(address: int, kind: Any, string: int) -> tuple[int, float]:
     """The answer for the Python string with this `id`. The GIL keeps other threads off the arrays."""
+    points, lengths, tables, scratch, answers = bound(address, kind)
     lengths[0] = string_length(string)
     copy_string(string, points.ctypes.data, LONGEST_TEXT, 0)
     score(points, lengths, tables, scratch, answers)

@@ -9,7 +9,9 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from numba import njit, typeof
+import numpy as np
+from numba import njit, typeof, types
+from numba.extending import intrinsic
 
 # Kernels check no bounds and allocate nothing, so they need no reference counts. Leaving out the wrappers
 # that nobody calls shortens compilation.
@@ -52,6 +54,38 @@ compiled_with_gil = compiler()
 compiled_for_vectors = compiler(nogil=True, fastmath={"reassoc", "nsz", "nnan", "ninf", "arcp"})
 
 
-def bind(kernel: Any, *example: Any) -> Callable[..., Any]:
-    """The kernel without the check of its arguments' types, which must always be those of the example."""
-    return kernel.compile(tuple(map(typeof, example)))
+@intrinsic
+def _put(_: Any, address: Any, value: Any) -> Any:
+    def write(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        place = builder.inttoptr(arguments[0], context.get_data_type(value).as_pointer())
+        context.pack_value(builder, value, arguments[1], place)
+
+    return types.void(types.intp, value), write
+
+
+@intrinsic
+def bound(_: Any, address: Any, kind: Any) -> Any:
+    """In a kernel: the values that `bind` was given."""
+
+    def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        place = builder.inttoptr(arguments[0], context.get_data_type(signature.return_type).as_pointer())
+        return context.unpack_value(builder, signature.return_type, place)
+
+    return kind.instance_type(types.intp, kind), write
+
+
+@compiled
+def _keep(address: int, values: Any) -> None:
+    _put(address, values)
+
+
+def bind(kernel: Any, *values: Any) -> Callable[[int], Any]:
+    """`kernel(address, kind, number)` as a function of the number. It gets the values from `bound`.
+
+    So Numba checks and converts them once. For dozens of arrays that takes longer than the kernel.
+    """
+    memory, kind = np.zeros(1024, np.int64), typeof(values)
+    _keep(memory.ctypes.data, values)
+    call = partial(kernel.compile((types.intp, typeof(kind), types.intp)), memory.ctypes.data, kind)
+    vars(call)["keeps alive"] = memory, values
+    return call

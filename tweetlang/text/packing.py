@@ -11,12 +11,12 @@ from numba import uint64 as u64
 from numpy.typing import NDArray
 
 from tweetlang.text.compiling import compiled, compiled_with_gil
-from tweetlang.text.vectors import widen
+from tweetlang.text.vectors import byte_at, widen
 
 Points = NDArray[np.int32]
 
 LONGEST_TEXT = 10_000  # code points; the rest of a longer text is not read
-CHUNK = 1024  # texts for one call of a kernel: few enough to stay in the processor's cache
+CHUNK = 2048  # texts for one call of a kernel: few enough to stay in the processor's cache
 STRETCH = 8 * CHUNK  # texts for a thread to take, and for one call of Arrow
 _USUAL = 300  # code points: few texts are longer
 
@@ -35,37 +35,39 @@ class Packed(NamedTuple):
 
 
 class Utf8:
-    """Arrow's strings, in its own memory. Text n is `data[bounds[n] : bounds[n + 1]]`."""
+    """Arrow's strings, where they lie in the memory of `column`: the address and the size of each."""
 
-    def __init__(self, data: NDArray[np.uint8], bounds: NDArray[np.int64]) -> None:
-        self.data, self.bounds = data, bounds
+    def __init__(self, column: Any, addresses: NDArray[np.int64], sizes: NDArray[np.int64]) -> None:
+        self.column, self.addresses, self.sizes = column, addresses, sizes
 
     @classmethod
     def of(cls, texts: Any) -> Utf8:
         import pyarrow as pa
 
-        column = texts.to_arrow() if hasattr(texts, "to_arrow") else texts
-        if isinstance(column, pa.ChunkedArray):
-            column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-        if column.type != pa.large_string():
-            column = column.cast(pa.large_string())
-        if column.null_count:
-            column = column.fill_null("")
-        _, offsets, buffer = column.buffers()
-        data = np.frombuffer(buffer or b"", np.uint8)
-        data.flags.writeable = False
-        return cls(data, np.frombuffer(offsets, np.int64, len(column) + 1, 8 * column.offset).copy())
+        column = pa.chunked_array(texts)
+        column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+        _, places, *buffers = column.buffers()
+        bases = np.array([*(buffer.address if buffer else 0 for buffer in buffers), 0])
+        rows = slice(column.offset, column.offset + len(column) + 1)
+        if column.type == pa.string_view():
+            views = np.frombuffer(places, np.int32, 4 * (rows.stop - 1)).reshape(-1, 4)[rows]
+            sizes, within = views[:, 0], views.ctypes.data + 4 + 16 * np.arange(len(views))
+            addresses = np.where(sizes <= 12, within, bases.take(views[:, 2], mode="clip") + views[:, 3])
+        else:
+            bounds = np.frombuffer(places, np.int32 if column.type == pa.string() else np.int64, rows.stop)
+            addresses, sizes = bases[0] + bounds[rows][:-1], np.diff(bounds[rows])
+        valid = column.is_valid().to_numpy(zero_copy_only=False) if column.null_count else True
+        return cls(column, addresses, np.minimum(sizes, 4 * LONGEST_TEXT, dtype=np.int64) * valid)
 
     def __len__(self) -> int:
-        return len(self.bounds) - 1
+        return len(self.sizes)
 
     def __getitem__(self, part: slice) -> Utf8:
-        return Utf8(self.data, self.bounds[part.start : part.stop + 1])
+        return Utf8(self.column, self.addresses[part], self.sizes[part])
 
     def packed(self) -> Packed:
-        room = min(self.bounds[-1] - self.bounds[0], len(self) * LONGEST_TEXT) + 32
-        packed = Packed(np.empty(room, np.int32), np.empty(len(self), np.int64))
-        _decode(self.data, self.bounds, *packed)
+        packed = Packed(np.empty(self.sizes.sum() + 16, np.int32), np.empty(len(self), np.int64))
+        _decode(self.addresses, self.sizes, *packed)
         return packed
 
 
@@ -101,13 +103,18 @@ def _packing_itself(column: Any) -> Any:
 def chunks(texts: Any, size: int = CHUNK) -> Iterator[Packed]:
     column = as_column(texts)
     for stretch in stretches(column, max(size, STRETCH)):
-        some = _packing_itself(column[stretch])
+        some = _packing_itself(part_of(column, stretch))
         yield from (some[part].packed() for part in stretches(some, size))
 
 
 def stretches(column: Any, size: int = STRETCH) -> Iterator[slice]:
     """Threads may share it."""
     return map(slice, range(0, len(column), size), range(size, len(column) + size, size))
+
+
+def part_of(column: Any, stretch: slice) -> Any:
+    """Slicing a Series takes as long as classifying fifty texts."""
+    return column if stretch.start == 0 and stretch.stop >= len(column) else column[stretch]
 
 
 def as_column(texts: Any) -> Any:
@@ -155,26 +162,28 @@ def _copy_strings(texts: int, first: int, points: Points, lengths: NDArray[np.in
 
 
 @compiled
-def _decode(utf8: NDArray[np.uint8], bounds: NDArray[np.int64], points: Points, lengths: Any) -> None:
-    """Arrow's strings are valid UTF-8."""
+def _decode(addresses: NDArray[np.int64], sizes: NDArray[np.int64], points: Points, lengths: Any) -> None:
+    """Arrow's strings are valid UTF-8. Bytes past a text's end are read only within its page of memory."""
     size = 0
     for text in range(len(lengths)):
-        at, end, start = bounds[text], bounds[text + 1], size
-        while at < end and size - start < LONGEST_TEXT:
-            lead = np.int32(utf8[u64(at)])
+        at, end, start = addresses[text], addresses[text] + sizes[text], size
+        while at + 16 <= end and widen(at, points, size) == 16:
+            at, size = at + 16, size + 16
+        while at < end:
+            lead = byte_at(at)
             if lead < 0x80:
                 points[u64(size)] = lead
-                plain = min(widen(utf8, at, points[size:]), end - at) if at + 16 <= len(utf8) else 1
+                plain = min(widen(at, points, size), end - at) if at & 4095 <= 4096 - 16 else 1
                 at, size = at + plain, size + plain
                 continue
             point = lead & 0x1F if lead < 0xE0 else lead & 0x0F if lead < 0xF0 else lead & 0x07
-            point = point << 6 | utf8[u64(at + 1)] & 0x3F
+            point = point << 6 | byte_at(at + 1) & 0x3F
             at += 2
             if lead >= 0xE0:
-                point = point << 6 | utf8[u64(at)] & 0x3F
+                point = point << 6 | byte_at(at) & 0x3F
                 at += 1
                 if lead >= 0xF0:
-                    point = point << 6 | utf8[u64(at)] & 0x3F
+                    point = point << 6 | byte_at(at) & 0x3F
                     at += 1
             points[u64(size)] = point
             size += 1

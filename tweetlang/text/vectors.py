@@ -208,14 +208,23 @@ def lowest_bit(_: Any, bits: Any) -> Any:
     return types.int64(types.uint64), written(lambda code: code.ir.cttz(code.arguments[0], ir.IntType(1)(1)))
 
 
+def _at_address(code: Writer, kind: Any) -> Any:
+    return code.ir.load(code.ir.inttoptr(code.arguments[0], kind.as_pointer()), align=1)
+
+
 @intrinsic
-def widen(_: Any, data: Any, at: Any, points: Any) -> Any:
-    """Copy 16 bytes to the start of 32-bit `points`, and say how many of the first are ASCII."""
+def byte_at(_: Any, address: Any) -> Any:
+    return types.int32(types.int64), written(lambda code: code.ir.zext(_at_address(code, _I8), _I32))
+
+
+@intrinsic
+def widen(_: Any, address: Any, points: Any, at: Any) -> Any:
+    """Copy 16 bytes to 32-bit `points` from `at` on, and say how many of the first are ASCII."""
 
     def write(code: Writer) -> Any:
-        block = code.load(0, _I8, 16, 1)
-        code.store(code.ir.zext(block, ir.VectorType(_I32, 16)), 2)
+        block, wide = _at_address(code, ir.VectorType(_I8, 16)), ir.VectorType(_I32, 16)
+        code.ir.store(code.ir.zext(block, wide), code.address(1, wide, 2), align=1)
         others = code.ir.bitcast(code.ir.icmp_signed("<", block, ir.Constant(block.type, None)), _I16)
         return code.ir.zext(code.ir.cttz(others, ir.IntType(1)(0)), _I64)
 
-    return types.int64(data, at, points), written(write)
+    return types.int64(types.int64, points, at), written(write)
