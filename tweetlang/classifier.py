@@ -74,11 +74,15 @@ class Classifier:
         if type(texts) is str and self.target == ALL:
             return self._codes[self._lane_of(texts)[0]]
         if _is_expression(texts):
-            return _over(texts, self.detect, str)
+            return _over(texts, self._detect_series if self.target == ALL else self.detect, str)
         if self.target != ALL:
             return self.classify(texts)[0]
         lanes = self._answer(texts, None, chances=False)[0]
         return self._codes[lanes] if isinstance(lanes, int) else self._code_array.take(lanes)
+
+    def _detect_series(self, texts: Any) -> Any:
+        """For a polars Series. Converting NumPy's strings would add a quarter to the time."""
+        return type(texts)(self._codes).gather(self._answer(texts, None, chances=False)[0])
 
     @cached_property
     def _lane_of(self) -> Callable[[str], tuple[int, float]]:

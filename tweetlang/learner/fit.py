@@ -13,6 +13,7 @@ from tweetlang.classifier import Classifier
 from tweetlang.learner.sheets import Sheet, Space
 from tweetlang.method.classes import Values
 from tweetlang.method.labels import Labels
+from tweetlang.text.compiling import compiled
 from tweetlang.text.splitting import Floats
 
 
@@ -25,13 +26,9 @@ class Standing(NamedTuple):
     @classmethod
     def of(cls, scores: NDArray[np.float32], classes: Values, labels: Values) -> Standing:
         """Of one model's scores (post x candidate). A label that is no candidate is level with the last."""
-        is_label = classes == labels[:, None]
-        others = np.where(is_label, -np.inf, scores)
-        best = others.argmax(axis=1)[:, None]
-        own = np.where(is_label, scores, scores.min(axis=1, keepdims=True)).max(axis=1)
-        return cls(
-            own - np.take_along_axis(others, best, 1)[:, 0], np.take_along_axis(classes, best, 1)[:, 0]
-        )
+        standing = cls(np.empty(len(labels), np.float32), np.zeros(len(labels), np.int16))
+        _stand(scores, classes, labels, *standing)
+        return standing
 
     def answers(self, labels: Values) -> Values:
         """What each model says. A draw goes to the later class."""
@@ -67,6 +64,19 @@ class Fit:
             sheet.scores(layout, spread(self.indices, each, layout.size), rows) for each in self.weights
         )
         return np.stack([sheet.classes[rows, each.argmax(axis=1)] * sheet.worded for each in scores])
+
+
+@compiled
+def _stand(scores: Floats, classes: Values, labels: Values, margins: Floats, rivals: Values) -> None:
+    for post in range(len(labels)):
+        own, lowest, best = -np.inf, np.inf, -np.inf
+        for candidate in range(scores.shape[1]):
+            score, lowest = scores[post, candidate], min(lowest, scores[post, candidate])
+            if classes[post, candidate] == labels[post]:
+                own = score
+            elif score > best:
+                best, rivals[post] = score, classes[post, candidate]
+        margins[post] = max(own, lowest) - best
 
 
 def spread(indices: NDArray[np.int64], weights: NDArray[Any], size: int) -> Floats:

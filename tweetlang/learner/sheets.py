@@ -16,7 +16,7 @@ from tweetlang.learner.vw_process import CONSTANT
 from tweetlang.method.classes import Classes, Values
 from tweetlang.models.lexicon import Lexicon
 from tweetlang.models.linear import Linear
-from tweetlang.text.compiling import compiled, inner
+from tweetlang.text.compiling import compiled, compiled_for_vectors, inner
 from tweetlang.text.features import Featuriser
 from tweetlang.text.packing import chunks
 from tweetlang.text.splitting import Floats
@@ -146,7 +146,7 @@ def place_of(layout: Layout, feature: int, column: int) -> Any:
     return (feature * layout.stride + column) & (layout.size - 1)
 
 
-@compiled
+@compiled_for_vectors
 def _add_weights(
     bounds: NDArray[np.int64],
     indices: NDArray[np.int32],

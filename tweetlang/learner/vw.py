@@ -22,6 +22,7 @@ from tweetlang.learner.contests import Contests
 from tweetlang.learner.sheets import Layout, Sheet, place_of
 from tweetlang.settings import TrainSettings
 from tweetlang.text.compiling import compiled, inner
+from tweetlang.text.vectors import prefetch
 
 MOST_SHARED = 4  # label sets in one pass
 _ROWS = 512  # for one write
@@ -177,6 +178,10 @@ def _encode(
     """Write contests as cache records. Every field is padded to 32 bits, varints too, to keep this simple."""
     size, mask = 0, layout.size - 1
     for contest in range(len(rows)):
+        ahead = rows[min(contest + 2, len(rows) - 1)]  # shuffled rows lie far apart
+        for at in range(bounds[ahead], bounds[ahead + 1], 16):
+            prefetch(indices, at)
+            prefetch(values, at)
         record = size
         size += 2
         for word in heads[contest]:

@@ -11,7 +11,7 @@ import shlex
 import sys
 from array import array
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from itertools import repeat
 from multiprocessing.connection import Connection
 
@@ -71,6 +71,7 @@ def check_options(options: str, loss: str) -> None:
 
 def _serve(parent: Connection, scratch: int) -> None:
     """For each request, learn from the scratch file and answer with the wanted weights."""
+    import numpy as np
     from vowpalwabbit.pyvw import Workspace, pylibvw
 
     with suppress(AttributeError, OSError):  # on Linux, stops VW's two threads interrupting each other
@@ -80,8 +81,8 @@ def _serve(parent: Connection, scratch: int) -> None:
         os.lseek(scratch, 0, os.SEEK_SET)  # on macOS, /dev/fd shares our position
         model = Workspace(arg_list=[*_ALWAYS, "--cache_file", f"/dev/fd/{scratch}", *arguments])
         model.run_parser()
-        weights = map(partial(pylibvw.vw.get_weight, model), array("I", wanted), repeat(0))
-        parent.send_bytes(array("f", weights))
+        weights = map(pylibvw.vw.get_weight, repeat(model), array("I", wanted), repeat(0))
+        parent.send_bytes(np.fromiter(weights, np.float32, len(wanted) // 4).tobytes())
         model.finish()
 
 
