@@ -132,9 +132,9 @@ def _field(findings: Findings) -> Section:
         ]
         for claim, each in labels.by_label.items()
     ]
-    return Section(
-        "field", title, lead, [Table(["", "Label", "Posts", "Wrong", "Found"], rows, (0, 1, 4), "labels")]
-    )
+    table = Table(["", "Label", "Posts", "Wrong", "Found"], rows, (0, 1, 4), "labels")
+    note = "Wrong is corrected for the classifier's errors; Found is its plain answers."
+    return Section("field", title, lead, [table], notes=[note])
 
 
 def _main(found: dict[str, int], total: int) -> list[tuple[str, int]]:
