@@ -16,7 +16,7 @@ from tweetlang.text.alphabet import CHAR, SCRIPT, TAG
 from tweetlang.text.compiling import compiled, inner
 from tweetlang.text.markup import HASH, SPACE, char_at, strip_markup
 from tweetlang.text.packing import Points
-from tweetlang.text.splitting import HASHTAG, Floats, Words, split_apart
+from tweetlang.text.splitting import HASHTAG, Floats, Words, split
 
 MULTIPLIER = 0x9E3779B1
 WORD_SEED, NGRAM_SEED = 0x51ED270B, 0x2C1B3C6D
@@ -82,7 +82,7 @@ def _write_between_spaces(text: Points, rules: Rules, scratch: Scratch) -> int:
 @inner
 def _write_letters(text: Points, rules: Rules, scratch: Scratch) -> int:
     words, length = scratch.words, 1
-    for word in range(split_apart(text, rules.table, rules.by_kind, words)):
+    for word in range(split(text, rules.table, rules.by_kind, words)):
         for at in range(words.starts[word], words.ends[word] + 1):
             scratch.chars[u64(length)], scratch.worth[u64(length)] = (
                 char_at(words.line, at),

@@ -97,23 +97,39 @@ def _mark_tags_and_places(line: Points, size: int, signs: Points) -> None:
 
 
 @inner
+def _breaks_a_stretch(entry: Any, one: Any, other: Any) -> Any:
+    """0 if the three are the same letter."""
+    differs = ((entry ^ one) | (entry ^ other)) & (CHAR | _RUN)
+    return np.uint32(differs | entry & FOREIGN | np.int32(entry & SCRIPT == 0))
+
+
+@inner
+def _cut_stretches(line: Points, size: int) -> int:
+    """Cut stretched letters to two, and return the new size. Looking for them first is vector code."""
+    least = np.uint32(1)
+    for at in range(2, size):
+        least = min(least, _breaks_a_stretch(line[u64(at)], line[u64(at - 1)], line[u64(at - 2)]))
+    if least:
+        return size
+    length, before, previous = 2, line[0], line[1]
+    for at in range(2, size + 2):
+        line[u64(length)] = entry = line[u64(at)]
+        length += _breaks_a_stretch(entry, previous, before) != 0
+        before, previous = previous, entry
+    return length - 2
+
+
+@inner
 def _find_runs(line: Points, size: int, ends: Points, keys: Keys) -> int:
-    """Runs of letters of one script, and of all else between them. Stretched letters are cut to two."""
-    count = length = before = 0
-    previous = line[0] & _RUN
-    key = u64(0)
-    for read in range(size + 1):
-        entry = line[u64(read)]
-        changed = entry ^ previous
-        if (changed | (entry ^ before)) & (CHAR | _RUN) | (entry ^ TAG) & (TAG | FOREIGN) == 0:
-            continue
-        edge = changed & _RUN != 0
-        ends[u64(count)], keys[u64(count)] = length, key
+    """Runs of letters of one script, and of all else between them."""
+    count, key, previous = 0, u64(0), line[0]
+    for at in range(size + 1):
+        entry = line[u64(at)]
+        edge = (entry ^ previous) & _RUN != 0
+        ends[u64(count)], keys[u64(count)] = at, key
         count += edge
         key = key * (u64(0) if edge else u64(BASE)) + u64(entry & CHAR)
-        line[u64(length)] = entry
-        length += 1
-        previous, before = entry, previous
+        previous = entry
     return count
 
 
@@ -122,14 +138,14 @@ def _is_part_of_a_face(entry: Any) -> Any:
     return entry & (SCRIPT | DENSE) == DENSE
 
 
-@inner
+@compiled
 def split(text: Points, table: Points, by_kind: Floats, words: Words) -> int:
     """Find a text's words, and return how many there are."""
     line, starts, ends, kinds, keys, weights, _ = words
     size, signs = strip_markup(text, table, line, starts)
     _mark_tags_and_places(line, size, starts[:signs])
     count = end = latin = others = 0
-    for run in range(_find_runs(line, size, ends, keys)):
+    for run in range(_find_runs(line, _cut_stretches(line, size), ends, keys)):
         start, end, key = end, ends[u64(run)], keys[u64(run)]
         first, second = line[u64(start)], line[u64(start + 1)]
         if not first & SCRIPT:
@@ -167,10 +183,6 @@ def _limit_hashtags(kinds: Points, weights: Floats) -> None:
         weights[u64(word)] *= most / tags if kinds[u64(word)] == HASHTAG else np.float32(1)
 
 
-# One compiled copy for the kernels whose speed does not hang on it, which shortens their compilation.
-split_apart = compiled(split.py_func)
-
-
 @compiled
 def write_words(
     points: Points, lengths: Any, table: Points, by_kind: Floats, words: Words, out: Points
@@ -178,7 +190,7 @@ def write_words(
     """Write each text as a line of words: a digit for the kind, letters, a space. Returns the size."""
     start = written = 0
     for length in lengths:
-        count = split_apart(points[start : start + length], table, by_kind, words)
+        count = split(points[start : start + length], table, by_kind, words)
         start += length
         for word in range(count):
             out[written] = ZERO + words.kinds[word]

@@ -13,7 +13,7 @@ from tweetlang.text.alphabet import CHAR, DENSE, SCRIPT
 from tweetlang.text.compiling import compiled, inner
 from tweetlang.text.features import Featuriser
 from tweetlang.text.packing import Points, as_column, chunks
-from tweetlang.text.splitting import LONGEST, Floats, Keys, Words, mixed, split_apart
+from tweetlang.text.splitting import LONGEST, Floats, Keys, Words, mixed, split
 from tweetlang.text.weighing import discount_repeat, spans, trust
 
 Bounds = NDArray[np.int64]
@@ -162,7 +162,7 @@ def _tokenise(
 ) -> int:
     start = 0
     for text in range(len(lengths)):
-        count = split_apart(points[start : start + lengths[text]], table, by_kind, words)
+        count = split(points[start : start + lengths[text]], table, by_kind, words)
         start += lengths[text]
         first = last = tokens.bounds[text]
         for word in range(count):
