@@ -51,7 +51,7 @@ class Tables(NamedTuple):
     blocks: tuple[int, ...]  # see `vectors`
     scales: Floats  # of the evidence, by the sum of a text's weights
     english: int  # its lane
-    sure: np.float32  # log-odds by which the known words must lead, for the others to go unread
+    sure: np.float32  # log-odds by which the answer must lead, for the unknown words left to go unread
     sure_a_letter: np.float32  # and this much more for each letter of those
 
 
@@ -117,6 +117,7 @@ def score(
         if 1 <= text <= len(lengths):
             _find_rows(tables, scratch, scratch.texts[u64((text - 1) % _RING)])
         waiting |= (text >= 2) << (text - 2) % _RING
+        # Each waiting text takes a step, and more until the place that the next one needs is free.
         needed = 1 << (text + 1) % _RING if text <= len(lengths) else -1
         turn = waiting
         while turn:
