@@ -158,12 +158,15 @@ class Classifier:
         if language is None:
             return [] if self.target == ALL else same_language(self.target)
         code = language if language in self.languages else one_language(language, "language=")
-        known = self.languages if self.target == ALL else same_language(self.target)
-        if code not in known and not (self.target == ALL and set(same_language(code)).intersection(known)):
-            knows = "Train with posts that carry its code" if self.target == ALL else "Train with target=all"
-            only = "" if self.target == ALL else f", only {name(self.target)}"
-            raise TweetlangError(f"This model does not know {name(code)} ({code}){only}. {knows}.")
-        return same_language(code if self.target == ALL else self.target)
+        if self.target == ALL:
+            if not set(same_language(code)).isdisjoint(self.languages):
+                return same_language(code)
+            advice = ". Train with posts that carry its code"
+        else:
+            if code in same_language(self.target):
+                return same_language(self.target)
+            advice = f", only {name(self.target)}. Train with target=all"
+        raise TweetlangError(f"This model does not know {name(code)} ({code}){advice}.")
 
     def _for_string(self, language: Text) -> Callable[[str], tuple[int, float]]:
         if language not in self._for_strings:

@@ -61,7 +61,7 @@ def _mark_block(_: Any, data: Any, at: Any, stops: Any, place: Any) -> Any:
             for test, value in tests
         )
         bits = code.ir.bitcast(reduce(code.ir.or_, found), ir.IntType(BLOCK))
-        code.ir.store(bits, code.address(2, bits.type, 3), align=1)
+        code.store(bits, 2, 3)
 
     return types.void(data, at, stops, place), written(write)
 

@@ -63,8 +63,8 @@ class Writer:
     def load(self, array: int, item: Any, count: int, at: int | None = None, skip: int = 0) -> Any:
         return self.ir.load(self.address(array, ir.VectorType(item, count), at, skip), align=1)
 
-    def store(self, value: Any, array: int, skip: int = 0) -> None:
-        self.ir.store(value, self.address(array, value.type, skip=skip), align=1)
+    def store(self, value: Any, array: int, at: int | None = None) -> None:
+        self.ir.store(value, self.address(array, value.type, at), align=1)
 
     def repeat(self, argument: int, count: int) -> Any:
         empty = ir.Constant(ir.VectorType(self.arguments[argument].type, count), None)
@@ -222,8 +222,8 @@ def widen(_: Any, address: Any, points: Any, at: Any) -> Any:
     """Copy 16 bytes to 32-bit `points` from `at` on, and say how many of the first are ASCII."""
 
     def write(code: Writer) -> Any:
-        block, wide = _at_address(code, ir.VectorType(_I8, 16)), ir.VectorType(_I32, 16)
-        code.ir.store(code.ir.zext(block, wide), code.address(1, wide, 2), align=1)
+        block = _at_address(code, ir.VectorType(_I8, 16))
+        code.store(code.ir.zext(block, ir.VectorType(_I32, 16)), 1, 2)
         others = code.ir.bitcast(code.ir.icmp_signed("<", block, ir.Constant(block.type, None)), _I16)
         return code.ir.zext(code.ir.cttz(others, ir.IntType(1)(0)), _I64)
 
