@@ -42,7 +42,7 @@ def cost_of(*arguments: object, folder: Path, expected_code: int = 0) -> Cost:
                 )
                 scratch = max(scratch, _nameless_bytes(process.pid))
             with suppress(subprocess.TimeoutExpired, psutil.TimeoutExpired):
-                process.wait(0.25)
+                process.wait(0.1)
         seconds = time.perf_counter() - start
         if process.returncode != expected_code:
             log.seek(0)
