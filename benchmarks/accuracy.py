@@ -17,17 +17,17 @@ from common import GOLD_SETS, gold_sets, hide_detected, parser_for, print_header
 from peers import PEERS, PREPROCESSING
 from scipy.special import expit
 
-from tweetlang.cache import Cache
 from tweetlang.classifier import Classifier
-from tweetlang.cores import usable_cores
 from tweetlang.evaluation.stats import calibration_error
 from tweetlang.evaluation.truth import Study, prepare
+from tweetlang.labels.labels import Labels
 from tweetlang.languages import normalise, same_language
 from tweetlang.learner.fit import Fit
 from tweetlang.learner.training import Trainer
-from tweetlang.method.labels import Labels
 from tweetlang.method.pipeline import Evaluation, learn
 from tweetlang.reading import read_posts
+from tweetlang.runtime.cache import Cache
+from tweetlang.runtime.cores import usable_cores
 from tweetlang.settings import MixtureSettings, RelabelSettings, Settings
 
 OTHER_TARGETS = ("es", "pt", "ja", "id")

@@ -15,7 +15,7 @@ from plain_loop import read
 from processes import cost_of
 from vowpalwabbit import Workspace
 
-from tweetlang.cores import usable_cores
+from tweetlang.runtime.cores import usable_cores
 
 TOP_K = (50, 100, 200)
 PASSES_ALONE, PASSES_SHARED = 10 + 3 * 90, 10 + 90

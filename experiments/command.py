@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable
 from typing import NoReturn
 
-from tweetlang.errors import TweetlangError
+from tweetlang.runtime.errors import TweetlangError
 
 _STORE_LIBRARIES = {"mlflow", "sqlalchemy", "alembic", "requests", "urllib3"}
 _PASSWORD = re.compile(r"(://[^/:@\s]*:)[^/\s]*@")

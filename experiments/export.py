@@ -15,8 +15,7 @@ from experiments.records import Run, find_run, latest_runs
 from experiments.review import reviews_file
 from experiments.review.subjects import differ
 from experiments.store import open_store
-from tweetlang.errors import TweetlangError
-from tweetlang.evaluation.verdicts import (
+from tweetlang.labels.verdicts import (
     DEFAULT_FILE,
     Verdict,
     apply_verdicts,
@@ -24,9 +23,10 @@ from tweetlang.evaluation.verdicts import (
     with_keys,
 )
 from tweetlang.languages import ALL, NOT, same_language
+from tweetlang.output.tables import write_table
 from tweetlang.reading import find_files
 from tweetlang.reading.files import holds_verdicts
-from tweetlang.tables import write_table
+from tweetlang.runtime.errors import TweetlangError
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient

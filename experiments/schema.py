@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field, fields, is_dataclass
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
 
-from tweetlang.errors import TweetlangError
+from tweetlang.runtime.errors import TweetlangError
 from tweetlang.settings import Settings, check_range
 
 CONFIG_FORMAT = 2  # has keys that 1 lacks; they take their defaults

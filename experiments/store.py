@@ -13,7 +13,7 @@ from experiments.command import root_cause, say
 from experiments.mlflow_internals import CLASSIC_EXPERIMENT, empty_database
 from experiments.processes import OWN_FOLDER
 from experiments.relocation import HOME_TAG, follow_move
-from tweetlang.errors import TweetlangError
+from tweetlang.runtime.errors import TweetlangError
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient

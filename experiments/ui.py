@@ -18,7 +18,7 @@ import psutil
 from experiments.command import run_command, say, without_password
 from experiments.records import find_sweep, latest_sweep
 from experiments.store import open_store
-from tweetlang.errors import TweetlangError
+from tweetlang.runtime.errors import TweetlangError
 
 _HOST, _USUAL_PORT = "127.0.0.1", 5000
 

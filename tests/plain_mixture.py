@@ -9,43 +9,43 @@ from tweetlang.text.weighing import ENGLISH
 ONE_WORD = 6  # sixths
 
 
-def chances(words, lanes, word, home, own):
-    """The word's chance in each lane, without the `own` counts that its post added to the lane `home`."""
-    counts = [count - own * (lane == home) for lane, count in enumerate(words.counts[word].tolist())]
+def chances(words, varieties, word, home, own):
+    """The word's chance in each variety, without the `own` counts that its post added to `home`."""
+    counts = [count - own * (variety == home) for variety, count in enumerate(words.counts[word].tolist())]
     return [
-        lanes.prior[lane] * words.prior[word, lane]
-        + lanes.per_count[lane] * words.per_chance[word] * (count if count > 1e-3 else 0)
-        for lane, count in enumerate(counts)
+        varieties.prior[variety] * words.prior[word, variety]
+        + varieties.per_count[variety] * words.per_chance[word] * (count if count > 1e-3 else 0)
+        for variety, count in enumerate(counts)
     ]
 
 
-def evidence(tokens, words, lanes, taught, post):
-    """The log-likelihood of the post's words in each lane, against that of words drawn from anywhere."""
-    total = [0.0] * len(lanes.share)
+def evidence(tokens, words, varieties, taught, post):
+    """The log-likelihood of the post's words in each variety, against that of words drawn from anywhere."""
+    total = [0.0] * len(varieties.share)
     for token in range(tokens.bounds[post], tokens.bounds[post + 1]):
         word = tokens.words[token]
-        here = chances(words, lanes, word, taught.lanes[post], taught.counts[token])
-        anywhere = sum(share * chance for share, chance in zip(lanes.share, here, strict=True))
-        english = lanes.share[lanes.english] * here[lanes.english] / anywhere
+        here = chances(words, varieties, word, taught.varieties[post], taught.counts[token])
+        anywhere = sum(share * chance for share, chance in zip(varieties.share, here, strict=True))
+        english = varieties.share[varieties.english] * here[varieties.english] / anywhere
         weight = tokens.weights[token] * words.trusts[word] * (1 - (1 - ENGLISH) * english)
-        for lane, chance in enumerate(here):
-            borrowed = lanes.borrowing[ONE_WORD, lane] ** words.spans[word]
-            total[lane] += weight * math.log((1 - borrowed) * chance / anywhere + borrowed)
+        for variety, chance in enumerate(here):
+            borrowed = varieties.borrowing[ONE_WORD, variety] ** words.spans[word]
+            total[variety] += weight * math.log((1 - borrowed) * chance / anywhere + borrowed)
     return total
 
 
-def native(tokens, words, lanes, taught, post, lane):
-    """The chance that each of the post's words is not borrowed, if the post is in the lane."""
+def native(tokens, words, varieties, taught, post, variety):
+    """The chance that each of the post's words is not borrowed, if the post is in the variety."""
     for token in range(tokens.bounds[post], tokens.bounds[post + 1]):
         word = tokens.words[token]
-        here = chances(words, lanes, word, taught.lanes[post], taught.counts[token])
-        borrowed = lanes.borrowing[ONE_WORD, lane] ** words.spans[word]
-        at_home = (1 - borrowed) * here[lane] / np.dot(lanes.share, here)
+        here = chances(words, varieties, word, taught.varieties[post], taught.counts[token])
+        borrowed = varieties.borrowing[ONE_WORD, variety] ** words.spans[word]
+        at_home = (1 - borrowed) * here[variety] / np.dot(varieties.share, here)
         yield at_home / (at_home + borrowed)
 
 
 def probabilities(lexicon, text):
-    """Of each lane, for a text whose words the lexicon knows."""
+    """Of each variety, for a text whose words the lexicon knows."""
     _, rows, weights = lexicon.look_up([text])
     assert rows.all()
     log_odds = lexicon.numbers[0] + weights @ lexicon.rows[rows, : len(lexicon.languages)] / 8

@@ -17,8 +17,8 @@ from tweetlang.cli.main import main
 from tweetlang.demo import demo_posts
 from tweetlang.evaluation.profile import profile
 from tweetlang.evaluation.question import Question
-from tweetlang.evaluation.sampling import kept_posts, shuffled
-from tweetlang.evaluation.verdicts import Verdict
+from tweetlang.labels.sampling import kept_posts, shuffled
+from tweetlang.labels.verdicts import Verdict
 from tweetlang.reading import Fields, read_posts
 from tweetlang.reading.formats import Options
 from tweetlang.reading.parts import Parts

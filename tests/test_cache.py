@@ -4,8 +4,8 @@ import shutil
 import numpy as np
 import pytest
 
-from tweetlang import cache
-from tweetlang.cache import Cache, digest
+from tweetlang.runtime import cache
+from tweetlang.runtime.cache import Cache, digest
 
 ENTRY = {"values": np.arange(1000)}
 

@@ -237,7 +237,7 @@ def test_macro_f1_leaves_out_languages_with_few_posts():
     assert macro_f1(true, found) == pytest.approx((40 / 50 + 20 / 31) / 2)
 
 
-def test_what_a_verdict_or_the_prefilter_ruled_out_stays_out_and_a_code_without_a_lane_stays():
+def test_what_a_verdict_or_the_prefilter_ruled_out_stays_out_and_a_code_without_a_variety_stays():
     texts = [SENTENCES["en"][0], "данас је леп дан и идемо у шетњу поред реке", UNKNOWN["Cherokee"]]
     odd = frame(texts, ["en", "hr", "chr"], id=["judged", "cyrillic", "rare"])
     verdicts = pl.DataFrame({"id": "judged", "language": "not-en", "queue": "disagreements"})

@@ -5,15 +5,15 @@ import polars as pl
 import pytest
 from corpora import evaluations, frame, quick
 
-from tweetlang.cache import Cache
 from tweetlang.demo import demo_posts
 from tweetlang.evaluation.measure import measure
 from tweetlang.evaluation.outcome import labels_table
 from tweetlang.evaluation.truth import prepare
-from tweetlang.method.labels import Labels
-from tweetlang.method.mixture.stage import estimate_mixture
-from tweetlang.method.mixture.wordlists import romanise
-from tweetlang.progress import Progress
+from tweetlang.labels.labels import Labels
+from tweetlang.mixture.stage import estimate_mixture
+from tweetlang.mixture.wordlists import romanise
+from tweetlang.runtime.cache import Cache
+from tweetlang.runtime.progress import Progress
 from tweetlang.settings import MixtureSettings
 from tweetlang.text.packing import pack
 

@@ -12,11 +12,11 @@ from pathlib import Path
 import pytest
 from backports import zstd
 
-from tweetlang.errors import TweetlangError
 from tweetlang.reading import Fields, find_files, parallel, read_posts
 from tweetlang.reading.formats import Options
 from tweetlang.reading.records import MAX_DEPTH, MAX_OBJECTS, MAX_RECORD_BYTES
 from tweetlang.reading.stream import PostStream
+from tweetlang.runtime.errors import TweetlangError
 
 RECORDS = [{"id": str(n), "text": random.Random(n).randbytes(40).hex(), "lang": "en"} for n in range(200)]
 ROWS = [(record["id"], record["text"]) for record in RECORDS]

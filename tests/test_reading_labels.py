@@ -3,8 +3,8 @@ import json
 import numpy as np
 import pytest
 
-from tweetlang.errors import TweetlangError
 from tweetlang.reading import Fields, clean_texts, corpus, label_codes, read_gold, read_posts
+from tweetlang.runtime.errors import TweetlangError
 
 JAPANESE = "今日は 😂 l'été"
 

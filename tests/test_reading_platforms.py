@@ -4,8 +4,8 @@ import zipfile
 
 import pytest
 
-from tweetlang.errors import TweetlangError
 from tweetlang.reading import Fields, read_gold, read_posts
+from tweetlang.runtime.errors import TweetlangError
 
 
 def tweet(number, text, profile="en", **more):

@@ -7,11 +7,11 @@ import random
 
 import pytest
 
-from tweetlang.errors import TweetlangError
 from tweetlang.reading import Fields, containers, delimited, envelopes, events, platforms
 from tweetlang.reading.columns import NESTED
 from tweetlang.reading.formats import Options
 from tweetlang.reading.stream import PostStream
+from tweetlang.runtime.errors import TweetlangError
 
 USUAL = ["id", "lang", "user.lang", "author", "body", "words", "likes", "Post Id"]
 RARE = sorted(

@@ -12,10 +12,10 @@ import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tweetlang.errors import TweetlangError
+from tweetlang.output.tables import unguarded
 from tweetlang.reading import Fields, containers, read_posts
 from tweetlang.reading.escapes import unescaped
-from tweetlang.tables import unguarded
+from tweetlang.runtime.errors import TweetlangError
 
 HEADER = ("id", "text", "lang")
 ROWS = [

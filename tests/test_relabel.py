@@ -5,7 +5,6 @@ import polars as pl
 import pytest
 from corpora import evaluations, frame, kelcey, raw_scores
 
-from tweetlang.cache import Cache
 from tweetlang.demo import demo_posts
 from tweetlang.evaluation.measure import measure
 from tweetlang.evaluation.outcome import disagreement_table, labels_table
@@ -13,6 +12,7 @@ from tweetlang.evaluation.truth import prepare
 from tweetlang.learner.vw import Learner
 from tweetlang.method.pipeline import Skipped, learn
 from tweetlang.method.relabel import find_candidates, flip_top
+from tweetlang.runtime.cache import Cache
 
 
 @pytest.fixture(scope="module")

@@ -3,9 +3,9 @@ import csv
 import polars as pl
 import pytest
 
-from tweetlang.errors import TweetlangError
+from tweetlang.output.tables import write_table
 from tweetlang.reading import read_posts
-from tweetlang.tables import write_table
+from tweetlang.runtime.errors import TweetlangError
 
 FRAME = pl.DataFrame(
     {

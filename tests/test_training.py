@@ -7,11 +7,11 @@ from corpora import kelcey, raw_scores
 from vowpalwabbit import Workspace
 
 from tweetlang import TweetlangError
-from tweetlang.cache import Cache
 from tweetlang.demo import demo_posts
 from tweetlang.evaluation.truth import prepare
+from tweetlang.labels.labels import Labels, Samples
 from tweetlang.learner.training import Trainer
-from tweetlang.method.labels import Labels, Samples
+from tweetlang.runtime.cache import Cache
 from tweetlang.settings import Settings, TrainSettings
 from tweetlang.text.packing import pack
 

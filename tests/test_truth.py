@@ -4,7 +4,7 @@ from corpora import evaluations, frame, kelcey
 
 from tweetlang import TweetlangError
 from tweetlang.evaluation.truth import prepare
-from tweetlang.method.labels import Labels
+from tweetlang.labels.labels import Labels
 
 WORDS = [a + b + c for a in "bcdfghklmn" for b in "aeiou" for c in "bcdfghklmnpqrstvwxyz"]
 

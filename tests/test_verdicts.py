@@ -6,9 +6,9 @@ from itertools import product
 import polars as pl
 import pytest
 
-from tweetlang.errors import TweetlangError
-from tweetlang.evaluation.sampling import shuffled
-from tweetlang.evaluation.verdicts import Verdict, append_verdict, load_verdicts, read_verdicts, sample_reach
+from tweetlang.labels.sampling import shuffled
+from tweetlang.labels.verdicts import Verdict, append_verdict, load_verdicts, read_verdicts, sample_reach
+from tweetlang.runtime.errors import TweetlangError
 
 POSTS = pl.DataFrame({"id": ["1", "2", "3"], "text": ["good day", "buen\u2028día\r\n", "يوم جيد"]})
 

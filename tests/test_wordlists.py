@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from tweetlang.languages import normalise
-from tweetlang.method.mixture.wordlists import LISTED, SOURCES, all_word_lists, is_listed, romanise, word_list
+from tweetlang.mixture.wordlists import LISTED, SOURCES, all_word_lists, is_listed, romanise, word_list
 
 
 @pytest.fixture(scope="module")
@@ -112,7 +112,7 @@ def test_the_sources_are_installed_distributions():
 def test_another_process_makes_the_same_lists_and_asking_loads_none(lists):
     script = """
 import sys
-from tweetlang.method.mixture.wordlists import *
+from tweetlang.mixture.wordlists import *
 assert is_listed("cy") and not set(SOURCES) & set(sys.modules)
 for each in all_word_lists():
     print(each.words.implode().hash().item(), each.frequencies @ range(len(each.words)))

@@ -7,7 +7,7 @@ from os import PathLike
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any
 
-from tweetlang.errors import TweetlangError
+from tweetlang.runtime.errors import TweetlangError
 
 if TYPE_CHECKING:
     from tweetlang.classifier import Classifier
@@ -31,7 +31,7 @@ def load(
 
         classifier = load_starter()
     elif str(source).startswith("models:/"):
-        from tweetlang.mlflow_model import load_registered
+        from tweetlang.classifier.mlflow_model import load_registered
 
         classifier = load_registered(str(source))
     else:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import polars as pl
 
-from tweetlang.method.mixture.wordlists import join_words, romanised, separator_of, word_list
+from tweetlang.mixture.wordlists import join_words, romanised, separator_of, word_list
 
 # Language: its share of the posts, and the share of its posts that come from an `en` profile.
 # Both are rounded from Twitter's sample stream.

@@ -11,13 +11,13 @@ from typing import Any
 import polars as pl
 
 from tweetlang.classifier import Classifier
-from tweetlang.errors import TweetlangError
-from tweetlang.evaluation.course import Course
 from tweetlang.evaluation.outcome import count_to_quote
+from tweetlang.evaluation.training_run import TrainingRun
 from tweetlang.evaluation.truth import prepare
-from tweetlang.progress import Progress
 from tweetlang.reading import read_gold
 from tweetlang.reading.in_memory import read_frame, read_gold_frame
+from tweetlang.runtime.errors import TweetlangError
+from tweetlang.runtime.progress import Progress
 from tweetlang.settings import check_range, settings_from
 
 COLUMNS = ("text", "code", "given", "label", "language", "score", "stage")
@@ -60,7 +60,7 @@ def train(
         study = prepare(corpus, settings.target, _gold(gold, text, label))
     for note in study.notes:
         say(note.replace("data.label", "label=").replace("in eval.gold", "given"))
-    course = Course(study, settings)
+    course = TrainingRun(study, settings)
     for line, _ in course.follow(workers=workers, progress=show):
         say(line)
     with Progress(show, "labelling the posts"):

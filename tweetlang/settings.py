@@ -9,8 +9,8 @@ from dataclasses import dataclass, field, is_dataclass
 from difflib import get_close_matches
 from typing import Any, get_args, get_type_hints
 
-from tweetlang.errors import TweetlangError
 from tweetlang.languages import ALL, NOT, name, normalise
+from tweetlang.runtime.errors import TweetlangError
 
 _SWITCHED_OFF = {"prefilter": {"rule": "none"}, "mixture": {"enabled": False}, "relabel": {"rounds": 0}}
 

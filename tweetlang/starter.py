@@ -11,11 +11,11 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from tweetlang.cache import user_cache
 from tweetlang.classifier import Classifier
-from tweetlang.errors import TweetlangError
+from tweetlang.classifier.file import as_arrays, from_arrays
 from tweetlang.languages import ALL
-from tweetlang.models.file import as_arrays, from_arrays
+from tweetlang.runtime.cache import user_cache
+from tweetlang.runtime.errors import TweetlangError
 
 
 def load_starter() -> Classifier:
@@ -23,7 +23,7 @@ def load_starter() -> Classifier:
 
 
 def _make() -> dict[str, NDArray[Any]]:
-    from tweetlang.method.mixture.stage import from_lists_alone
+    from tweetlang.mixture.stage import from_lists_alone
 
     print("Making the starter model from the word lists. This is done only once.", file=sys.stderr)
     return as_arrays(from_lists_alone())

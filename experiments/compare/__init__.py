@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from experiments.command import say
 from experiments.records import Run, Sweep
-from tweetlang.errors import TweetlangError
+from tweetlang.runtime.errors import TweetlangError
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient

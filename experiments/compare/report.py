@@ -11,7 +11,7 @@ from experiments.compare.differences import spell
 from experiments.compare.leaderboard import Board
 from experiments.compare.scoring import SIGNIFICANT
 from experiments.compare.summary import Summary
-from tweetlang.pages import render_page
+from tweetlang.output.pages import render_page
 
 
 def render(summary: Summary) -> str:

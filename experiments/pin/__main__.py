@@ -12,7 +12,7 @@ from experiments.pin.pinning import pin, roll_back, set_threshold
 from experiments.pin.place import Place, places
 from experiments.records import find_run
 from experiments.store import open_store
-from tweetlang.errors import TweetlangError
+from tweetlang.runtime.errors import TweetlangError
 
 PREVIOUS = object()
 

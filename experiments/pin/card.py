@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from experiments.compare.figures import figure
-from tweetlang.errors import TweetlangError
+from tweetlang.runtime.errors import TweetlangError
 
 if TYPE_CHECKING:
     from experiments.records import Run

@@ -8,7 +8,7 @@ from experiments.command import say
 from experiments.compare import WINNER_TAG, best_run
 from experiments.pin.place import Place
 from experiments.records import Run, Sweep, last_sweep
-from tweetlang.errors import TweetlangError
+from tweetlang.runtime.errors import TweetlangError
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient

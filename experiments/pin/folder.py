@@ -16,7 +16,7 @@ from filelock import FileLock
 
 from experiments.pin.card import CARD_FILE, Card
 from experiments.pin.place import Place
-from tweetlang.errors import TweetlangError
+from tweetlang.runtime.errors import TweetlangError
 
 MODEL_FILE, CONFIG_FILE = "model.npz", "config.yaml"
 FILES = (MODEL_FILE, CONFIG_FILE, CARD_FILE)

@@ -11,8 +11,8 @@ from experiments.pin.card import USUAL_THRESHOLD, Card
 from experiments.pin.contest import Contender, Judgement, contest
 from experiments.pin.folder import Pin, in_production, kept_pins
 from experiments.pin.place import Place
-from tweetlang.errors import TweetlangError
 from tweetlang.languages import name
+from tweetlang.runtime.errors import TweetlangError
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient

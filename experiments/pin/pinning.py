@@ -14,7 +14,7 @@ from experiments.pin.folder import CONFIG_FILE, MODEL_FILE, Pin, in_production, 
 from experiments.pin.place import Place
 from experiments.records import Run
 from experiments.store import open_store
-from tweetlang.errors import TweetlangError
+from tweetlang.runtime.errors import TweetlangError
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient

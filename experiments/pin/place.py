@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from tweetlang.errors import TweetlangError
+from tweetlang.runtime.errors import TweetlangError
 
 ALIAS = "production"
 PINS = Path("pins")

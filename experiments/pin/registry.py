@@ -16,8 +16,8 @@ import tweetlang
 from experiments.pin.card import Card, Identity
 from experiments.pin.place import ALIAS, Place
 from experiments.store import ignoring, open_experiment
-from tweetlang.errors import TweetlangError
 from tweetlang.languages import ALL
+from tweetlang.runtime.errors import TweetlangError
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient

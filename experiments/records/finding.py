@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from experiments.command import say
 from experiments.records.runs import KEY_TAG, Run, as_run, readable, search
 from experiments.records.sweeps import Sweep, all_sweeps, newest, opened
-from tweetlang.errors import TweetlangError
+from tweetlang.runtime.errors import TweetlangError
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient

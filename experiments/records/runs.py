@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 
 from experiments.processes import lasting_scratch_folder, scratch_folder
 from experiments.store import experiment_name
-from tweetlang.errors import TweetlangError
+from tweetlang.runtime.errors import TweetlangError
 
 if TYPE_CHECKING:
     import polars as pl

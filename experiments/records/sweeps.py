@@ -15,7 +15,7 @@ from experiments.processes import has_ended, scratch_folder
 from experiments.records.attempts import Attempt, attempts
 from experiments.records.runs import OWNER_TAG, Run, as_run, places, readable, search, search_in
 from experiments.store import experiment_name, remote_uri
-from tweetlang.errors import TweetlangError
+from tweetlang.runtime.errors import TweetlangError
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient

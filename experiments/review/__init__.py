@@ -7,7 +7,7 @@ from pathlib import Path
 from experiments.records import Run
 from experiments.records.runs import FOLDER_TAG
 from experiments.store import remote_uri
-from tweetlang.evaluation.verdicts import DEFAULT_FILE
+from tweetlang.labels.verdicts import DEFAULT_FILE
 
 
 def reviews_file(run: Run) -> Path | None:

@@ -16,10 +16,10 @@ from experiments.review.subjects import PINNED, Subject, of_model, of_run
 from experiments.review.summary import summarise
 from experiments.store import open_store
 from tweetlang.classifier import check_threshold
-from tweetlang.errors import TweetlangError
-from tweetlang.evaluation.verdicts import DEFAULT_FILE
+from tweetlang.labels.verdicts import DEFAULT_FILE
 from tweetlang.languages import ALL
 from tweetlang.reading import Fields
+from tweetlang.runtime.errors import TweetlangError
 
 _COUNTED = {"sample": "Sampled verdicts", "disagreements": "Corrections", "kept": "Verdicts on kept posts"}
 

@@ -9,8 +9,8 @@ from typing import Any
 import polars as pl
 
 from experiments.review.subjects import Subject, differ
-from tweetlang.evaluation.sampling import drawn, kept_posts, shuffled
-from tweetlang.evaluation.verdicts import (
+from tweetlang.labels.sampling import drawn, kept_posts, shuffled
+from tweetlang.labels.verdicts import (
     Answer,
     Queue,
     Verdict,

@@ -16,9 +16,9 @@ from werkzeug.serving import BaseWSGIServer, make_server
 from experiments.review.naming import suggest
 from experiments.review.queues import Review
 from experiments.review.summary import summarise
-from tweetlang.errors import TweetlangError
-from tweetlang.evaluation.verdicts import Answer, Queue
+from tweetlang.labels.verdicts import Answer, Queue
 from tweetlang.languages import ALL, NOT, name, normalise
+from tweetlang.runtime.errors import TweetlangError
 
 LOOPBACK = "127.0.0.1"
 

@@ -12,10 +12,10 @@ import tweetlang
 from experiments.command import say
 from experiments.records import Run
 from tweetlang.classifier import MODEL_FILE, Classifier
-from tweetlang.errors import TweetlangError
 from tweetlang.evaluation.measure import as_scored, classify
 from tweetlang.languages import ALL, NOT, name, same_language
 from tweetlang.reading import Fields, read_posts
+from tweetlang.runtime.errors import TweetlangError
 from tweetlang.settings import one_language
 
 PINNED = "production"

@@ -10,7 +10,7 @@ from difflib import get_close_matches
 from hydra.core.override_parser.types import Quote, QuotedString
 
 from experiments.schema import DEFAULTS, PATH_KEYS, TYPES
-from tweetlang.errors import TweetlangError
+from tweetlang.runtime.errors import TweetlangError
 
 Options = Mapping[str, list[str]]  # of each group
 

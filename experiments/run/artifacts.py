@@ -12,7 +12,6 @@ from experiments.run.inputs import SYNTHETIC, describe_truth
 from experiments.run.tracking import Job
 from experiments.schema import CONFIG_FORMAT
 from tweetlang.evaluation import stats
-from tweetlang.evaluation.course import Course
 from tweetlang.evaluation.measure import (
     accuracy_by_language,
     per_language,
@@ -21,11 +20,12 @@ from tweetlang.evaluation.measure import (
 )
 from tweetlang.evaluation.outcome import count_to_quote
 from tweetlang.evaluation.profile import training_profile
+from tweetlang.evaluation.training_run import TrainingRun
 from tweetlang.evaluation.truth import Study
-from tweetlang.tables import write_table
+from tweetlang.output.tables import write_table
 
 
-def write_artifacts(job: Job, course: Course, lines: list[str], folder: Path) -> str:
+def write_artifacts(job: Job, course: TrainingRun, lines: list[str], folder: Path) -> str:
     """`lines` are what the stages said. Returns the last line of the log: the count to quote."""
     from experiments.run.plots import draw_plots
 
@@ -44,7 +44,7 @@ def write_artifacts(job: Job, course: Course, lines: list[str], folder: Path) ->
     return count
 
 
-def _stage_tables(course: Course) -> dict[str, pl.DataFrame]:
+def _stage_tables(course: TrainingRun) -> dict[str, pl.DataFrame]:
     shuffles, summaries = [], []
     for each in course.measurements:
         where = {"step": each.step, "stage": each.stage}

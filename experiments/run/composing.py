@@ -25,7 +25,7 @@ from experiments.run.choices import Naming, as_typed, name_jobs
 from experiments.run.hydra_internals import PRIMARY, combinations, new_loader
 from experiments.run.search_space import READY_SEARCH, check_space, is_search
 from experiments.schema import CONFIG_FORMAT, DEFAULTS, TYPES, Config
-from tweetlang.errors import TweetlangError
+from tweetlang.runtime.errors import TweetlangError
 
 GROUPS = ("experiment", "data", "features", "prefilter", "mixture", "relabel", "train", "eval")
 _PATH_OF = {"data": "data.path", "eval": "eval.gold"}

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 
 from experiments.command import say
 from experiments.schema import Config
-from tweetlang.cache import Cache, code_version, digest
-from tweetlang.errors import TweetlangError
-from tweetlang.progress import Progress
 from tweetlang.reading import Fields, find_files, read_gold, read_posts
 from tweetlang.reading.report import printable
+from tweetlang.runtime.cache import Cache, code_version, digest
+from tweetlang.runtime.errors import TweetlangError
+from tweetlang.runtime.progress import Progress
 
 if TYPE_CHECKING:
     import polars as pl
@@ -171,7 +171,7 @@ def _fields(config: Config) -> Fields:
 def _reviews(config: Config, data: str) -> Reviews:
     if not config.data.reviews or not Path(config.data.reviews).exists():
         return Reviews()
-    from tweetlang.evaluation.verdicts import load_verdicts, sample_reach
+    from tweetlang.labels.verdicts import load_verdicts, sample_reach
 
     with Progress(say, "reading the posts") as progress:
         posts = _corpus(config, data, progress)[0]

@@ -9,8 +9,8 @@ from experiments.run.artifacts import write_artifacts
 from experiments.run.inputs import load_study, open_cache
 from experiments.run.tracking import Job, Origin, Recorder, tracked
 from experiments.store import connect
-from tweetlang.evaluation.course import Course
-from tweetlang.progress import Progress
+from tweetlang.evaluation.training_run import TrainingRun
+from tweetlang.runtime.progress import Progress
 
 
 def run_job(sweep: Origin, job: Job, workers: int, other_top_k: Sequence[int] = ()) -> bool:
@@ -29,7 +29,7 @@ def _learn_and_record(job: Job, recorder: Recorder, workers: int, other_top_k: S
     recorder.study(study, job.inputs)
     if job.introduces:
         say("\n".join(f"[{job.name}] {note}" for note in study.notes))
-    course, lines = Course(study, job.config.settings()), []
+    course, lines = TrainingRun(study, job.config.settings()), []
 
     def tell(line: str) -> None:
         say(f"[{job.name}] {line}")

@@ -19,7 +19,7 @@ from experiments.run.composing import Plan
 from experiments.run.hydra_internals import new_launcher
 from experiments.run.inputs import forget_study
 from experiments.run.tracking import Job, Origin, WorkerKilled
-from tweetlang.cores import usable_cores
+from tweetlang.runtime.cores import usable_cores
 
 
 @dataclass

@@ -18,8 +18,8 @@ from experiments.processes import is_local
 from experiments.run.inputs import Reviews, code_fingerprint, identify
 from experiments.run.tracking import Job, Origin
 from experiments.store import URI_VARIABLE, environment, reach, sqlite_path
-from tweetlang.cores import usable_cores
-from tweetlang.errors import TweetlangError
+from tweetlang.runtime.cores import usable_cores
+from tweetlang.runtime.errors import TweetlangError
 
 _DATA_ADVICE = "Data must be at the same absolute path on every node: use a shared volume, or copy it."
 

@@ -10,7 +10,7 @@ from hydra.core.override_parser.types import Override
 from omegaconf import DictConfig
 
 from experiments.schema import TYPES
-from tweetlang.errors import TweetlangError
+from tweetlang.runtime.errors import TweetlangError
 
 READY_SEARCH = "hydra/sweeper=search"
 

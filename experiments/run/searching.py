@@ -18,7 +18,7 @@ from experiments.run.composing import Plan, Variant, configure, explained
 from experiments.run.hydra_internals import run_optuna
 from experiments.run.inputs import Inputs, load_study
 from experiments.schema import TYPES
-from tweetlang.errors import TweetlangError
+from tweetlang.runtime.errors import TweetlangError
 
 RunJobs = Callable[[list[Variant]], list[Run | None]]
 

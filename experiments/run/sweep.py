@@ -19,8 +19,8 @@ from experiments.run.searching import search
 from experiments.run.tracking import Job, Origin, close_abandoned, reuse_finished
 from experiments.schema import DEFAULTS
 from experiments.store import open_experiment, open_store
-from tweetlang.cache import digest
-from tweetlang.errors import TweetlangError
+from tweetlang.runtime.cache import digest
+from tweetlang.runtime.errors import TweetlangError
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient

@@ -20,7 +20,7 @@ from experiments.records.runs import FOLDER_TAG, KEY_TAG, OWNER_TAG
 from experiments.run.choices import Naming
 from experiments.run.inputs import SYNTHETIC, Inputs, describe_truth
 from experiments.schema import Config, flatten
-from tweetlang.errors import TweetlangError
+from tweetlang.runtime.errors import TweetlangError
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient

@@ -9,12 +9,12 @@ from pathlib import Path
 import tweetlang
 from experiments.records import latest_runs
 from experiments.store import open_store
-from tweetlang.cache import digest
+from tweetlang.runtime.cache import digest
 
 
 def write_data(folder):
     from tweetlang.demo import demo_posts
-    from tweetlang.tables import write_table
+    from tweetlang.output.tables import write_table
 
     write_table(demo_posts(6000, seed=1).select("id", "text", lang="code"), Path(folder, "posts.csv"))
     write_table(demo_posts(1000, seed=2).select("text", lang="planted"), Path(folder, "gold.csv"))

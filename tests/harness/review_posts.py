@@ -4,7 +4,7 @@ import polars as pl
 
 from experiments.review.queues import Review
 from experiments.review.subjects import Subject
-from tweetlang.evaluation.verdicts import read_verdicts
+from tweetlang.labels.verdicts import read_verdicts
 
 HOSTILE = '<img src=x onerror="document.title=1"></blockquote><script>document.title=1</script> \u202eevil'
 ARABIC = "صباح الخير يا أصدقاء!"

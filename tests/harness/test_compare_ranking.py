@@ -10,7 +10,7 @@ from experiments.compare.cost import cost
 from experiments.compare.findings import disputed, pairwise
 from experiments.compare.leaderboard import rank
 from experiments.compare.wording import verdict
-from tweetlang.errors import TweetlangError
+from tweetlang.runtime.errors import TweetlangError
 
 DEARER = {"train.shuffles": 20}
 NO_MIXTURE = {"mixture.enabled": False}

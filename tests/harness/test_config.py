@@ -7,8 +7,8 @@ from omegaconf import OmegaConf
 
 from experiments.run.composing import plan_sweep
 from experiments.schema import CONFIG_FORMAT, DEFAULTS, Config, flatten
-from tweetlang.errors import TweetlangError
 from tweetlang.reading import find_files
+from tweetlang.runtime.errors import TweetlangError
 from tweetlang.settings import Settings
 
 

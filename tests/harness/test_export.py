@@ -8,8 +8,8 @@ from compare_runs import PlantedRun, params
 from experiments.export import export
 from experiments.records.runs import FOLDER_TAG
 from experiments.review import reviews_file
-from tweetlang.errors import TweetlangError
-from tweetlang.evaluation.verdicts import Verdict, append_verdict
+from tweetlang.labels.verdicts import Verdict, append_verdict
+from tweetlang.runtime.errors import TweetlangError
 
 LABELS = pl.DataFrame(
     {

@@ -15,7 +15,7 @@ from experiments.records import (
     last_sweep,
     latest_runs,
 )
-from tweetlang.errors import TweetlangError
+from tweetlang.runtime.errors import TweetlangError
 
 
 def die():

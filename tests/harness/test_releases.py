@@ -13,7 +13,7 @@ from mlflow_cli import mlflow
 import tweetlang
 from experiments.pin.card import Card
 from experiments.records import latest_sweep, sweep_runs
-from tweetlang.evaluation.verdicts import load_verdicts
+from tweetlang.labels.verdicts import load_verdicts
 from tweetlang.reading import read_posts
 
 ARCHIVES = sorted((Path(__file__).parents[1] / "fixtures").glob("release-*.tar.xz"))

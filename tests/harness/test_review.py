@@ -11,7 +11,7 @@ from forks import forked
 
 import tweetlang
 from tweetlang.demo import demo_posts
-from tweetlang.evaluation.verdicts import load_verdicts, read_verdicts
+from tweetlang.labels.verdicts import load_verdicts, read_verdicts
 
 RUN = [
     "data.path=posts.csv",

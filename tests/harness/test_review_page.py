@@ -10,8 +10,8 @@ from playwright.sync_api import expect
 from review_posts import ARABIC, HOSTILE, LABELS, MANY, SAMPLE, reviewing, saved
 
 from experiments.review.server import open_server
-from tweetlang.errors import TweetlangError
-from tweetlang.evaluation.verdicts import load_verdicts
+from tweetlang.labels.verdicts import load_verdicts
+from tweetlang.runtime.errors import TweetlangError
 
 LAPTOP, PHONE = {"width": 1366, "height": 657}, {"width": 360, "height": 560}
 

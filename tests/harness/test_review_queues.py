@@ -5,8 +5,8 @@ from review_posts import ARABIC, LABELS, MANY, SAMPLE, reviewing, saved
 
 from experiments.review.naming import suggest
 from experiments.review.summary import summarise
-from tweetlang.evaluation.sampling import kept_posts, shuffled
 from tweetlang.evaluation.thresholds import best_threshold, by_threshold
+from tweetlang.labels.sampling import kept_posts, shuffled
 
 
 @pytest.fixture

@@ -8,10 +8,10 @@ from experiments.review.queues import Review
 from experiments.review.subjects import of_model
 from experiments.review.summary import summarise
 from tweetlang.demo import demo_posts
-from tweetlang.errors import TweetlangError
 from tweetlang.evaluation.truth import prepare
 from tweetlang.method.pipeline import Evaluation, learn
 from tweetlang.reading import Fields
+from tweetlang.runtime.errors import TweetlangError
 from tweetlang.settings import MixtureSettings, RelabelSettings, Settings, TrainSettings
 
 POSTS = {

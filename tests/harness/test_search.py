@@ -6,7 +6,7 @@ from forks import forked
 from experiments.compare import select_score
 from experiments.records import last_sweep
 from experiments.run.composing import plan_sweep
-from tweetlang.errors import TweetlangError
+from tweetlang.runtime.errors import TweetlangError
 
 pytest.importorskip("optuna")
 

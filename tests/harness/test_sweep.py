@@ -10,8 +10,8 @@ from forks import forked
 import tweetlang
 from experiments.records import FORMAT_TAG, find_run, latest_runs, search
 from tweetlang.demo import demo_posts
-from tweetlang.errors import TweetlangError
-from tweetlang.evaluation.verdicts import Verdict, append_verdict
+from tweetlang.labels.verdicts import Verdict, append_verdict
+from tweetlang.runtime.errors import TweetlangError
 
 CONF = Path(__file__).parents[2] / "conf"
 QUICK = ["mixture=none", "train.shuffles=2", "relabel.rounds=1"]

@@ -16,11 +16,11 @@ from tweetlang.auditing.judged import Gold, Verdicts
 from tweetlang.auditing.quality import Quality, on_judged, on_verdicts
 from tweetlang.auditing.tally import Tally
 from tweetlang.classifier import Classifier
-from tweetlang.errors import TweetlangError
 from tweetlang.evaluation import evidence
 from tweetlang.evaluation.profile import Profile, profile
 from tweetlang.evaluation.question import Question
 from tweetlang.languages import ALL, scored_as
+from tweetlang.runtime.errors import TweetlangError
 
 FORMAT = 1
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import polars as pl
 
 from tweetlang.auditing.tally import Tally, detached
-from tweetlang.errors import TweetlangError
 from tweetlang.evaluation.question import Question
-from tweetlang.evaluation.sampling import drawn, kept_posts, shuffled
-from tweetlang.evaluation.verdicts import Verdict, apply_verdicts, bearing_on, with_keys
+from tweetlang.labels.sampling import drawn, kept_posts, shuffled
+from tweetlang.labels.verdicts import Verdict, apply_verdicts, bearing_on, with_keys
 from tweetlang.languages import ALL, NOT, name
+from tweetlang.runtime.errors import TweetlangError
 
 SUSPECT = 0.001  # the p-value below which posts are not taken for a random sample
 LEAST_PRESENT = 0.95  # of the gold posts, which the dump must hold for them to be a sample of it

@@ -12,18 +12,18 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from tweetlang.classifier.file import Model
+from tweetlang.classifier.lexicon import Lexicon, Tempering
+from tweetlang.labels.classes import admits, numbered
 from tweetlang.languages import UNKNOWN
-from tweetlang.method.classes import admits, numbered
-from tweetlang.models.file import Model
-from tweetlang.models.lexicon import Lexicon, Tempering
 from tweetlang.text.packing import chunks
 
 # Evidence is weakened, so that a plausible slip into a neighbouring language is explained as one.
 TEMPERING = Tempering(heat=0.88, power=0.28, sure=np.inf, sure_a_letter=0)
 SHARPNESS = 2  # the power that takes the weakening back, once the mix is known
-UNKNOWN_ODDS = 1e-3  # a lane of no language fits any odd text a little, and would gather them all
+UNKNOWN_ODDS = 1e-3  # a variety of no language fits any odd text a little, and would gather them all
 ITERATIONS = 30
-DISCOUNT = 2  # posts that each lane forfeits in the mix, so that stray errors cannot vouch for each other
+DISCOUNT = 2  # posts that each variety forfeits in the mix, so that stray errors cannot vouch for each other
 CLAIM_PRIOR = 4  # posts' worth of belief about the language under a label, before reading those that have it
 EVENNESS = 0.2  # how far a hashed model's expectation is taken to lie from these posts, towards an even mix
 
@@ -39,7 +39,7 @@ class Mix:
     def count(
         self, posts: pl.DataFrame, classes: NDArray[np.bool_]
     ) -> tuple[NDArray[np.float64], dict[str, NDArray[np.float64]]]:
-        """The expected posts in each class (lane x class): of all, and of those with each `claim`.
+        """The expected posts in each class (variety x class): of all, and of those with each `claim`.
 
         The first count rests on `text` alone. Posts that share a `lot` are copies, and teach as one.
         """
@@ -56,7 +56,7 @@ class Mix:
         return _posts(odds, mix) @ classes, by_claim
 
     def _odds(self, texts: pl.Series) -> tuple[Odds, Odds]:
-        """How likely each text is in each lane, against its likeliest, and the mix that the model expects."""
+        """How likely each text is in each variety, against its likeliest, and the model's own mix."""
         odds = np.concatenate([self._model.log_odds(packed) for packed in chunks(texts)], dtype=np.float32)
         np.exp(np.maximum(odds, _LEAST_ODDS, out=odds), out=odds)
         if isinstance(self._model, Lexicon):

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from tweetlang.auditing import sections
 from tweetlang.auditing.findings import Audit, Field
-from tweetlang.errors import TweetlangError
 from tweetlang.evaluation.profile import EDGES
 from tweetlang.languages import ALL
-from tweetlang.pages import render_page
+from tweetlang.output.pages import render_page
+from tweetlang.runtime.errors import TweetlangError
 
 _START = b"<!doctype html>\n<!-- tweetlang audit -->"
 _GRID = 12  # rows and columns of labels against findings

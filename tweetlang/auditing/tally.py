@@ -11,7 +11,7 @@ from tweetlang.auditing.mix import Mix
 from tweetlang.evaluation.profile import MOST_POSTS, bands, distinct_sample
 from tweetlang.evaluation.question import Question
 from tweetlang.evaluation.thresholds import THRESHOLDS
-from tweetlang.evaluation.verdicts import with_keys
+from tweetlang.labels.verdicts import with_keys
 
 EXAMPLES = 30
 
@@ -30,9 +30,9 @@ class Tally:
         self.edges = tuple(sorted({*THRESHOLDS, classifier.threshold}))
         self.scores = np.zeros(len(self.edges) + 1, np.int64)
         self.sample = self.disagreements = self.doubts = pl.DataFrame()
-        lanes = [str(question.answer(code)) for code in classifier.model.languages]
-        self._answers = sorted(set(lanes))
-        self._classes = np.array(lanes)[:, None] == self._answers
+        varieties = [str(question.answer(code)) for code in classifier.model.languages]
+        self._answers = sorted(set(varieties))
+        self._classes = np.array(varieties)[:, None] == self._answers
 
     def add(self, part: pl.DataFrame) -> pl.DataFrame:
         """Count a table like the reader's, and return its posts with words, as the classifier sees them."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING
 
-from tweetlang.cores import usable_cores
+from tweetlang.runtime.cores import usable_cores
 
 if TYPE_CHECKING:
     from tweetlang.reading.formats import Options

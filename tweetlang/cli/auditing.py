@@ -21,13 +21,13 @@ from tweetlang.auditing.terminal import as_text
 from tweetlang.cli.arguments import reading_options
 from tweetlang.cli.classifying import language_of
 from tweetlang.cli.output import say, show
-from tweetlang.errors import TweetlangError
 from tweetlang.evaluation.question import Question
-from tweetlang.evaluation.verdicts import DEFAULT_FILE, read_verdicts
-from tweetlang.progress import Progress
+from tweetlang.labels.verdicts import DEFAULT_FILE, read_verdicts
 from tweetlang.reading import Fields, read_gold
 from tweetlang.reading.parts import Parts
 from tweetlang.reading.report import printable
+from tweetlang.runtime.errors import TweetlangError
+from tweetlang.runtime.progress import Progress
 
 _GOLD_SETTING = re.compile(r"(?:--(?:text|label) or )?eval\.(text|label)")
 

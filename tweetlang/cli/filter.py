@@ -4,8 +4,8 @@ import argparse
 from itertools import compress
 
 from tweetlang.cli.arguments import add_classifying, add_unchanged
-from tweetlang.errors import TweetlangError
 from tweetlang.languages import ALL
+from tweetlang.runtime.errors import TweetlangError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

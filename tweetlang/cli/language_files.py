@@ -12,10 +12,10 @@ from typing import IO
 
 from tweetlang.cli.output import say
 from tweetlang.cli.records import SUFFIXES, Records, suffix_for
-from tweetlang.errors import TweetlangError
 from tweetlang.reading.files import find_files
 from tweetlang.reading.records import Batch
 from tweetlang.reading.stream import STANDARD_INPUT
+from tweetlang.runtime.errors import TweetlangError
 
 _DRAFT = ".part"
 _BUFFER_BYTES = 2**17

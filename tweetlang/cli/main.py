@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from tweetlang.cli import audit, filter, inspect, predict, split
-from tweetlang.errors import TweetlangError
+from tweetlang.runtime.errors import TweetlangError
 
 _COMMANDS = {
     "inspect": (inspect, "show the format, counts, languages and samples of files"),

@@ -26,7 +26,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     from tweetlang.cli.classifying import language_of, load_model, read_batches
     from tweetlang.cli.output import write
-    from tweetlang.tables import csv_lines
+    from tweetlang.output.tables import csv_lines
 
     batches = read_batches(arguments)
     classifier = load_model(arguments)

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import Any
 
-from tweetlang.errors import TweetlangError
+from tweetlang.output.tables import csv_lines
 from tweetlang.reading.formats import PLAIN_TEXT
 from tweetlang.reading.records import Batch
-from tweetlang.tables import csv_lines
+from tweetlang.runtime.errors import TweetlangError
 
 SUFFIXES = _JSON_LINES, _TEXT, _CSV, _TSV = ".jsonl", ".txt", ".csv", ".tsv"
 

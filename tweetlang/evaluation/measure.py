@@ -11,8 +11,8 @@ import polars as pl
 from tweetlang.classifier import Classifier
 from tweetlang.evaluation import evidence, stats
 from tweetlang.evaluation.truth import Study, Truth
+from tweetlang.labels.classes import UNLABELLED
 from tweetlang.languages import ALL, scored_as
-from tweetlang.method.classes import UNLABELLED
 from tweetlang.method.pipeline import Evaluation
 
 FEWEST_FOR_MACRO = 20  # truth posts, for a language to count in macro-F1

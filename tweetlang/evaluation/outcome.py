@@ -7,11 +7,11 @@ import polars as pl
 
 from tweetlang.evaluation.measure import classify
 from tweetlang.evaluation.truth import Study
+from tweetlang.labels.classes import UNLABELLED
 from tweetlang.languages import ALL, UNKNOWN, name
 from tweetlang.learner.fit import Fit
-from tweetlang.method.classes import UNLABELLED
-from tweetlang.method.mixture.stage import Mixture
 from tweetlang.method.relabel import Ranking, rank_disagreements
+from tweetlang.mixture.stage import Mixture
 
 RUNNERS_UP = 100  # disputed posts that a round's table shows below the flipped ones
 

@@ -14,9 +14,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tweetlang.classifier import Classifier
+from tweetlang.classifier.lexicon import Lexicon
+from tweetlang.classifier.lookup import SHARE
 from tweetlang.evaluation.question import Question
-from tweetlang.models.lexicon import Lexicon
-from tweetlang.models.lookup import SHARE
 from tweetlang.text.vocabulary import places_in, tokenise
 from tweetlang.text.words import slices, without_kinds
 
@@ -105,15 +105,15 @@ def _without_own_words(lexicon: Lexicon, posts: pl.DataFrame) -> Lexicon:
 
 def _in_by_lists(lexicon: Lexicon, unused: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """The words that the lists rate as highly as some that got into the lexicon with no post to use them."""
-    from tweetlang.method.mixture.export import RARE_FAVOUR
-    from tweetlang.method.mixture.listed import read_lists
+    from tweetlang.mixture.export import RARE_FAVOUR
+    from tweetlang.mixture.listed import read_lists
 
     listed = read_lists()
-    words, lanes, frequencies = listed.uses
+    words, varieties, frequencies = listed.uses
     shares = dict(zip(lexicon.languages[::-1], lexicon.numbers[SHARE, ::-1], strict=True))
-    lowest = lexicon.numbers[SHARE].min()  # for the languages that share lanes
+    lowest = lexicon.numbers[SHARE].min()  # for the languages that share varieties
     of_lists = np.array([shares.get(language, lowest) for language in listed.languages])
-    favour = (np.exp(RARE_FAVOUR * of_lists) * listed.coverage)[lanes]
+    favour = (np.exp(RARE_FAVOUR * of_lists) * listed.coverage)[varieties]
     places = places_in(listed.vocabulary.keys, lexicon.keys[1 : lexicon.words + 1])
     worth = np.r_[np.bincount(words, frequencies * favour, listed.vocabulary.size), 0][places]
     return worth >= worth[unused & (worth > 0)].min(initial=np.inf)

@@ -9,14 +9,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tweetlang.errors import TweetlangError
 from tweetlang.evaluation import evidence
 from tweetlang.evaluation.stats import stable_buckets
+from tweetlang.labels.classes import Classes
+from tweetlang.labels.posts import Mask, Posts, fingerprint
 from tweetlang.languages import ALL, NOT, name, scored_as
-from tweetlang.learner.sheets import Sheet, Space
-from tweetlang.method.classes import Classes
-from tweetlang.method.posts import Mask, Posts, fingerprint
+from tweetlang.learner.matrix import FeatureMatrix, Space
 from tweetlang.method.teaching import check_posts
+from tweetlang.runtime.errors import TweetlangError
 from tweetlang.text.words import slices, without_kinds, words_of
 
 AUTHORS_PER_HELD_OUT = 10
@@ -35,7 +35,7 @@ class Truth:
     source: str  # a key of SOURCES
     posts: pl.DataFrame  # id, text, lang, half ("select" or "report") and, for one language, is_target
     fingerprint: str
-    _featurised: tuple[Space, Sheet] | None = None
+    _featurised: tuple[Space, FeatureMatrix] | None = None
 
     @property
     def answers(self) -> pl.Series:
@@ -46,7 +46,7 @@ class Truth:
     def groups(self) -> NDArray[np.int64]:
         return evidence.groups(self.posts["text"])
 
-    def sheet(self, space: Space) -> Sheet:
+    def sheet(self, space: Space) -> FeatureMatrix:
         if self._featurised is None or self._featurised[0] is not space:
             self._featurised = space, space.sheet(self.posts["text"])
         return self._featurised[1]

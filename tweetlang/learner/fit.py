@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tweetlang.classifier import Classifier
-from tweetlang.learner.sheets import Sheet, Space
-from tweetlang.method.classes import Values
-from tweetlang.method.labels import Labels
-from tweetlang.text.compiling import compiled
+from tweetlang.labels.classes import Values
+from tweetlang.labels.labels import Labels
+from tweetlang.learner.matrix import FeatureMatrix, Space
+from tweetlang.runtime.compiling import compiled
 from tweetlang.text.splitting import Floats
 
 
@@ -57,7 +57,7 @@ class Fit:
         table = spread(self.indices, self.weights.mean(axis=0, dtype=float), self.space.layout.size)
         return Classifier(self.target, self.space.model(table, slope))
 
-    def answers(self, sheet: Sheet) -> Values:
+    def answers(self, sheet: FeatureMatrix) -> Values:
         """Each shuffle's class for other texts. A text without words is in the first class."""
         layout, rows = self.space.layout, np.arange(len(sheet.worded))
         scores = (

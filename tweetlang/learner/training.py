@@ -13,18 +13,18 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tweetlang.cache import Cache, digest
-from tweetlang.columns import join, stack, take
-from tweetlang.errors import TweetlangError
 from tweetlang.evaluation.stats import stable_buckets
+from tweetlang.labels.classes import UNLABELLED
+from tweetlang.labels.labels import Labels, Samples, Start
+from tweetlang.labels.posts import Mask, Posts
 from tweetlang.learner import vw
-from tweetlang.learner.contests import Contests, arrange
 from tweetlang.learner.fit import Fit, Standing, spread
-from tweetlang.learner.sheets import FromLexicon, FromScratch, Sheet, Space
-from tweetlang.method.classes import UNLABELLED
-from tweetlang.method.labels import Labels, Samples, Start
-from tweetlang.method.posts import Mask, Posts
-from tweetlang.progress import Progress
+from tweetlang.learner.matrix import FeatureMatrix, FromLexicon, FromScratch, Space
+from tweetlang.learner.pairs import PairwiseExamples, arrange
+from tweetlang.runtime.cache import Cache, digest
+from tweetlang.runtime.columns import join, stack, take
+from tweetlang.runtime.errors import TweetlangError
+from tweetlang.runtime.progress import Progress
 from tweetlang.settings import Settings
 from tweetlang.text.features import Featuriser
 from tweetlang.text.words import without_kinds
@@ -40,7 +40,7 @@ class _Material:
 
     lesson: Samples | Start
     space: Space
-    sheet: Sheet | None = None
+    sheet: FeatureMatrix | None = None
 
 
 class Trainer:
@@ -147,7 +147,7 @@ class Trainer:
             self._material = _Material(lesson, space)
         return self._material
 
-    def _sheet(self, material: _Material) -> Sheet:
+    def _sheet(self, material: _Material) -> FeatureMatrix:
         if material.sheet is None:
             lesson, space, texts = material.lesson, material.space, self._posts.texts.gather(self._rows)
             self._progress(f"finding the features of {len(texts):,} posts")
@@ -155,7 +155,7 @@ class Trainer:
                 material.sheet = space.sheet(pl.concat([texts, lesson.texts.alias(texts.name)]))
             elif isinstance(space, FromLexicon):
                 starts = lesson.classes[self._rows], lesson.log_odds[self._rows]
-                material.sheet = Sheet.of(space.matrix(texts), *starts, np.ones(len(texts), bool))
+                material.sheet = FeatureMatrix.of(space.matrix(texts), *starts, np.ones(len(texts), bool))
         assert material.sheet is not None
         return material.sheet
 
@@ -177,7 +177,7 @@ class Trainer:
             values[0], samples.target_weight, 1
         )
 
-        def contests_of(number: int) -> Contests:
+        def contests_of(number: int) -> PairwiseExamples:
             rng = np.random.default_rng([self._settings.seed, number])
             rows = np.flatnonzero(learnable & np.r_[subsets[number], sampled])
             contests = arrange(space, sheet, rows, values, self._boundary, rng)
@@ -210,7 +210,9 @@ class Trainer:
         ]
 
 
-def _standing(sheet: Sheet, space: Space, table: Any, labels: Any, rows: NDArray[np.int64]) -> Standing:
+def _standing(
+    sheet: FeatureMatrix, space: Space, table: Any, labels: Any, rows: NDArray[np.int64]
+) -> Standing:
     parts = np.array_split(rows, -(-len(rows) // _SCORED_AT_ONCE))
     return join(
         [

@@ -17,12 +17,12 @@ import vowpalwabbit
 from numba import uint64 as u64
 from numpy.typing import NDArray
 
-from tweetlang.errors import TweetlangError
-from tweetlang.learner.contests import Contests
-from tweetlang.learner.sheets import Layout, Sheet, place_of
+from tweetlang.learner.matrix import FeatureMatrix, Layout, place_of
+from tweetlang.learner.pairs import PairwiseExamples
+from tweetlang.runtime.compiling import compiled, inner
+from tweetlang.runtime.errors import TweetlangError
+from tweetlang.runtime.vectors import prefetch
 from tweetlang.settings import TrainSettings
-from tweetlang.text.compiling import compiled, inner
-from tweetlang.text.vectors import prefetch
 
 MOST_SHARED = 4  # label sets in one pass
 _ROWS = 512  # for one write
@@ -59,8 +59,8 @@ class Learner:
 
     def learn(
         self,
-        sheet: Sheet,
-        contests: Contests,
+        sheet: FeatureMatrix,
+        contests: PairwiseExamples,
         layout: Layout,
         settings: TrainSettings,
         wanted: NDArray[np.int64],
@@ -103,7 +103,9 @@ class Learner:
             ) from None
 
 
-def weights_used(sheet: Sheet, passes: Iterable[Contests], layout: Layout) -> NDArray[np.int64]:
+def weights_used(
+    sheet: FeatureMatrix, passes: Iterable[PairwiseExamples], layout: Layout
+) -> NDArray[np.int64]:
     used = np.zeros(layout.size, bool)
     for contests in passes:
         _mark(*sheet[:2], contests.rows, contests.first, contests.second, layout, used)
@@ -111,7 +113,7 @@ def weights_used(sheet: Sheet, passes: Iterable[Contests], layout: Layout) -> ND
 
 
 def _stream(
-    sheet: Sheet, contests: Contests, layout: Layout, loss: str, bits: int
+    sheet: FeatureMatrix, contests: PairwiseExamples, layout: Layout, loss: str, bits: int
 ) -> Iterator[bytes | memoryview]:
     version = vowpalwabbit.__version__.encode() + b"\0"
     yield struct.pack("<Q", len(version)) + version + b"c" + struct.pack("<I", bits)
@@ -123,7 +125,7 @@ def _stream(
         yield out[: _encode(*features, rows, first, second, head, layout, out)].data
 
 
-def _heads(contests: Contests, loss: str) -> NDArray[np.uint32]:
+def _heads(contests: PairwiseExamples, loss: str) -> NDArray[np.uint32]:
     """Each contest's label as VW stores it, in 32-bit words."""
     sets, rows = contests.wins.shape
     labels = np.where(contests.wins, 1, 0 if loss == "squared" else -1).astype(np.float32)

@@ -15,7 +15,7 @@ from functools import cache
 from itertools import repeat
 from multiprocessing.connection import Connection
 
-from tweetlang.errors import TweetlangError
+from tweetlang.runtime.errors import TweetlangError
 
 CONSTANT = 11650396  # VW's index for the bias, before it is cut to the table's size
 

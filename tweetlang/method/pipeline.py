@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from tweetlang.cache import Cache
-from tweetlang.cores import usable_cores
+from tweetlang.labels.labels import Labels
+from tweetlang.labels.posts import Posts
 from tweetlang.learner.fit import Fit
 from tweetlang.learner.training import Trainer
 from tweetlang.method import prefilter
-from tweetlang.method.labels import Labels
-from tweetlang.method.mixture.stage import Mixture, estimate_mixture
-from tweetlang.method.posts import Posts
 from tweetlang.method.relabel import Ranking, Rounds
 from tweetlang.method.teaching import check_teaches, has_labels
-from tweetlang.progress import Progress
+from tweetlang.mixture.stage import Mixture, estimate_mixture
+from tweetlang.runtime.cache import Cache
+from tweetlang.runtime.cores import usable_cores
+from tweetlang.runtime.progress import Progress
 from tweetlang.settings import Settings
 
 GIVEN, PREFILTER, MIXTURE = range(3)  # steps; round n is step MIXTURE + n

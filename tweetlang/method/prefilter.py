@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from tweetlang.labels.classes import UNLABELLED
+from tweetlang.labels.labels import Labels
+from tweetlang.labels.posts import Mask, Posts
 from tweetlang.languages import ALL, NOT
-from tweetlang.method.classes import UNLABELLED
-from tweetlang.method.labels import Labels
-from tweetlang.method.posts import Mask, Posts
 from tweetlang.method.teaching import has_labels
 from tweetlang.settings import PrefilterSettings
 from tweetlang.text.alphabet import letters_of

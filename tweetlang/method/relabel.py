@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from tweetlang.columns import take
+from tweetlang.labels.classes import Values
+from tweetlang.labels.labels import Labels
 from tweetlang.languages import count_alike
 from tweetlang.learner.fit import Fit, Standing
 from tweetlang.learner.training import Trainer
-from tweetlang.method.classes import Values
-from tweetlang.method.labels import Labels
+from tweetlang.runtime.columns import take
 from tweetlang.settings import Settings
 
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from tweetlang.errors import TweetlangError
+from tweetlang.labels.classes import UNLABELLED
+from tweetlang.labels.labels import Labels
+from tweetlang.labels.posts import Posts
 from tweetlang.languages import ALL, name
-from tweetlang.method.classes import UNLABELLED
-from tweetlang.method.labels import Labels
-from tweetlang.method.mixture.wordlists import is_listed
-from tweetlang.method.posts import Posts
+from tweetlang.mixture.wordlists import is_listed
+from tweetlang.runtime.errors import TweetlangError
 from tweetlang.settings import Settings
 
 

@@ -9,12 +9,12 @@ from contextlib import contextmanager
 from itertools import chain, islice
 from typing import IO, Any
 
-from tweetlang.errors import TweetlangError
 from tweetlang.reading.containers import Member
 from tweetlang.reading.envelopes import Extractor
 from tweetlang.reading.headers import TOP_ROWS, find_heading, names_in, no_text_column
 from tweetlang.reading.records import Batch, Fields, NotPosts
 from tweetlang.reading.rows import Table
+from tweetlang.runtime.errors import TweetlangError
 
 MAX_WORKBOOK_BYTES = 2**30
 _BATCH_ROWS, _BATCH_BYTES = 2048, 2**22

@@ -20,9 +20,9 @@ from typing import Any
 from backports import zstd
 from isal import igzip_lib
 
-from tweetlang.errors import TweetlangError
 from tweetlang.reading.ahead import ahead
 from tweetlang.reading.files import is_hidden, is_needed_first
+from tweetlang.runtime.errors import TweetlangError
 
 CHUNK_BYTES = 2**22
 _PIPE_BYTES = 2**20

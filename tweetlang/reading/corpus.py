@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from tweetlang.errors import TweetlangError
 from tweetlang.reading.files import Source, entries_of
 from tweetlang.reading.formats import Options
 from tweetlang.reading.labels import are_other_classes, code_and_also, codes_in, not_languages
@@ -15,6 +14,7 @@ from tweetlang.reading.records import Batch, Fields, Post
 from tweetlang.reading.repeats import without_repeats
 from tweetlang.reading.report import Report, counted, printable
 from tweetlang.reading.stream import PostStream
+from tweetlang.runtime.errors import TweetlangError
 
 if TYPE_CHECKING:
     import polars as pl

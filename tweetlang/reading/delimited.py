@@ -8,7 +8,6 @@ from contextlib import suppress
 from itertools import chain
 from typing import Any, NamedTuple
 
-from tweetlang.errors import TweetlangError
 from tweetlang.reading.containers import Member
 from tweetlang.reading.headers import (
     TOP_ROWS,
@@ -23,6 +22,7 @@ from tweetlang.reading.lines import line_lists
 from tweetlang.reading.records import MAX_RECORD_BYTES, NOT_UTF8, TOO_LONG, Batch, Fields, NotPosts
 from tweetlang.reading.report import counted
 from tweetlang.reading.rows import Table
+from tweetlang.runtime.errors import TweetlangError
 
 _DELIMITERS = ",\t;|"
 _UNDECODED = re.compile("[\udc80-\udcff]")

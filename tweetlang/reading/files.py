@@ -8,8 +8,8 @@ import stat
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path, PurePath
 
-from tweetlang.errors import TweetlangError
 from tweetlang.reading.report import printable
+from tweetlang.runtime.errors import TweetlangError
 
 Source = str | Path | Sequence[str | Path]
 PassOver = Callable[[str], None]

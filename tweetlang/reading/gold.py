@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from typing import Any
 
-from tweetlang.errors import TweetlangError
 from tweetlang.languages import NOT
 from tweetlang.reading.columns import label_candidates
 from tweetlang.reading.corpus import COLUMNS, USUAL_FIELDS, Corpus, Gathering
@@ -15,6 +14,7 @@ from tweetlang.reading.labels import are_other_classes, codes_in
 from tweetlang.reading.records import Batch, Fields, Post, Unreadable
 from tweetlang.reading.report import counted, printable
 from tweetlang.reading.values import written_label
+from tweetlang.runtime.errors import TweetlangError
 
 _OTHER = ("other", "others")
 _HINT = re.compile(r"--(text|label|encoding) or data\.\1")

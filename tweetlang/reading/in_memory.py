@@ -7,10 +7,10 @@ from typing import Any
 
 import polars as pl
 
-from tweetlang.errors import TweetlangError
 from tweetlang.reading.columns import clean_texts, label_candidates, listed, matching_name, usual_columns
 from tweetlang.reading.labels import label_codes
 from tweetlang.reading.values import exact_id
+from tweetlang.runtime.errors import TweetlangError
 
 _PART = 2**16
 

@@ -11,7 +11,7 @@ from numba import uint64 as u64
 from numpy.typing import NDArray
 
 from tweetlang.reading.scanning import BACKSLASH, ESCAPED, QUOTE, Bytes, byte_at, code_unit
-from tweetlang.text.compiling import compiled
+from tweetlang.runtime.compiling import compiled
 from tweetlang.text.packing import LONGEST_TEXT, Packed, Points
 
 _COMMA = ord(",")

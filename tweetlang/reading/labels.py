@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from tweetlang.errors import TweetlangError
 from tweetlang.languages import is_obscure, normalise
 from tweetlang.reading.columns import listed
 from tweetlang.reading.values import written_label
+from tweetlang.runtime.errors import TweetlangError
 
 if TYPE_CHECKING:
     import polars as pl

@@ -5,9 +5,9 @@ import io
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tweetlang.errors import TweetlangError
 from tweetlang.reading.containers import Member
 from tweetlang.reading.records import MAX_RECORD_BYTES, MAX_SKIPPED_BYTES, TOO_LONG, NotPosts
+from tweetlang.runtime.errors import TweetlangError
 
 _MARKS = {
     codecs.BOM_UTF8: "utf-8-sig",

@@ -16,10 +16,10 @@ from typing import IO, Any
 
 import msgspec
 
-from tweetlang.errors import TweetlangError
 from tweetlang.reading.envelopes import Extractor
 from tweetlang.reading.json_lines import parse_lines
 from tweetlang.reading.records import MAX_RECORD_BYTES, Batch, Fields
+from tweetlang.runtime.errors import TweetlangError
 
 SMALLEST_SHARED_BYTES = 64 * 2**20
 SPAN_BYTES = 2**21

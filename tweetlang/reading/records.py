@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct, json
 
-from tweetlang.errors import TweetlangError
+from tweetlang.runtime.errors import TweetlangError
 
 MAX_RECORD_BYTES = 16 * 2**20
 MAX_DEPTH = 500

@@ -4,12 +4,12 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from tweetlang.output.tables import unguarded
 from tweetlang.reading.columns import listed, matching_name, usual_columns
 from tweetlang.reading.envelopes import Extractor
 from tweetlang.reading.escapes import JSON_STRING
 from tweetlang.reading.headers import Heading, check_heading, names_in
 from tweetlang.reading.records import Batch, Header, NotPosts
-from tweetlang.tables import unguarded
 
 _QUOTED_BY_CHANCE = 2
 """More texts than this, all in quotation marks, were put in them by a program."""

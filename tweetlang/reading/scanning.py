@@ -15,8 +15,8 @@ from numba import uint64 as u64
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from tweetlang.text.compiling import compiled, inner
-from tweetlang.text.vectors import Writer, lowest_bit, prefetch, written
+from tweetlang.runtime.compiling import compiled, inner
+from tweetlang.runtime.vectors import Writer, lowest_bit, prefetch, written
 
 Bytes = NDArray[np.uint8]
 Bits = Bytes  # eight a byte

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from tweetlang.errors import TweetlangError
 from tweetlang.reading.containers import Member, chunks_of, unpack, widen_pipe
 from tweetlang.reading.files import Source, entries_of, find_files, is_needed_first
 from tweetlang.reading.formats import JSON_SUFFIXES, PLAIN_TEXT, TABLE_SUFFIXES, Formats, Options
 from tweetlang.reading.records import TOO_LONG, TOO_MANY, Batch, NotPosts
 from tweetlang.reading.report import MAX_LISTED, Report, printable
+from tweetlang.runtime.errors import TweetlangError
 
 STANDARD_INPUT = "-"
 _DATA_SUFFIXES = JSON_SUFFIXES | TABLE_SUFFIXES | {".parquet", ".xlsx", ".js"}

@@ -41,7 +41,7 @@ def _batches(rest: Iterator[Block], is_threaded: bool) -> Iterator[Batch]:
 
 
 def _skimmed(rest: Iterator[Block], extractor: Extractor, is_threaded: bool) -> Iterator[Batch]:
-    from tweetlang.reading.skimming import Skim
+    from tweetlang.reading.fast_json import Skim
 
     skims = map(Skim, rest)
     for skim in ahead(skims) if is_threaded else skims:

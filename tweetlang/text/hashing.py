@@ -12,8 +12,8 @@ from numba import uint32 as u32
 from numba import uint64 as u64
 from numpy.typing import NDArray
 
+from tweetlang.runtime.compiling import compiled, inner
 from tweetlang.text.alphabet import CHAR, SCRIPT, TAG
-from tweetlang.text.compiling import compiled, inner
 from tweetlang.text.markup import HASH, SPACE, char_at, strip_markup
 from tweetlang.text.packing import Points
 from tweetlang.text.splitting import HASHTAG, Floats, Words, split

@@ -10,8 +10,8 @@ from typing import Any
 from numba import uint32 as u32
 from numba import uint64 as u64
 
+from tweetlang.runtime.compiling import inner
 from tweetlang.text.alphabet import CHAR, LATIN, SCRIPT, SIGN
-from tweetlang.text.compiling import inner
 from tweetlang.text.packing import Points
 
 SPACE, HASH, DOLLAR, AMPERSAND, PLUS, DASH, DOT, SLASH, COLON, SEMICOLON, EQUALS = map(ord, " #$&+-./:;=")

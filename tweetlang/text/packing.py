@@ -10,8 +10,8 @@ from numba import types
 from numba import uint64 as u64
 from numpy.typing import NDArray
 
-from tweetlang.text.compiling import compiled, compiled_with_gil
-from tweetlang.text.vectors import byte_at, widen
+from tweetlang.runtime.compiling import compiled, compiled_with_gil
+from tweetlang.runtime.vectors import byte_at, widen
 
 Points = NDArray[np.int32]
 

@@ -11,6 +11,7 @@ import numpy as np
 from numba import uint64 as u64
 from numpy.typing import NDArray
 
+from tweetlang.runtime.compiling import compiled, inner
 from tweetlang.text.alphabet import (
     CHAR,
     DENSE,
@@ -24,7 +25,6 @@ from tweetlang.text.alphabet import (
     TAG,
     UPPER,
 )
-from tweetlang.text.compiling import compiled, inner
 from tweetlang.text.markup import AT, HASH, SPACE, ZERO, char_at, knows_all_markup, strip_markup
 from tweetlang.text.packing import LONGEST_TEXT, Points
 

@@ -8,9 +8,9 @@ import numpy as np
 from numba import uint64 as u64
 from numpy.typing import NDArray
 
-from tweetlang.columns import join
+from tweetlang.runtime.columns import join
+from tweetlang.runtime.compiling import compiled, inner
 from tweetlang.text.alphabet import CHAR, DENSE, SCRIPT
-from tweetlang.text.compiling import compiled, inner
 from tweetlang.text.features import Featuriser
 from tweetlang.text.packing import Points, as_column, chunks
 from tweetlang.text.splitting import LONGEST, Floats, Keys, Words, mixed, split

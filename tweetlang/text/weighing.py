@@ -8,8 +8,8 @@ import numpy as np
 from numba import float32 as f32
 from numba import uint64 as u64
 
+from tweetlang.runtime.compiling import inner
 from tweetlang.text.alphabet import DENSE, LATIN, SCRIPT, UNSPACED
-from tweetlang.text.compiling import inner
 from tweetlang.text.packing import Points
 from tweetlang.text.splitting import SEEN_BITS, Words, mixed
 

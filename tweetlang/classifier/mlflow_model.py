@@ -1,0 +1,71 @@
+"""Load a classifier from MLflow's model registry. This is the library's only module that knows MLflow."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tweetlang.classifier import MODEL_FILE, Classifier
+from tweetlang.runtime.errors import TweetlangError
+
+_VERSION = re.compile(r"models:/(?P<name>[^/@]+)(?:@(?P<alias>[^/]+)|/(?P<number>[0-9]+|latest))/?")
+_PASSWORD = re.compile(r"(?<=://)[^/\s]*@")
+
+
+def load_registered(uri: str) -> Classifier:
+    """Only the model file is fetched: no code that is stored in the registry is run."""
+    os.environ.update(MLFLOW_DISABLE_TELEMETRY="true", MLFLOW_MODEL_CATALOG_URI="")
+    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")  # MLflow's seven take minutes
+    os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+    from mlflow.artifacts import download_artifacts
+    from mlflow.exceptions import MlflowException
+    from sqlalchemy.exc import SQLAlchemyError
+
+    try:
+        with TemporaryDirectory(prefix="tweetlang-") as scratch:
+            location = f"{_locate(uri)}/artifacts/{MODEL_FILE}"
+            return Classifier.load(download_artifacts(location, dst_path=scratch))
+    except (MlflowException, SQLAlchemyError, OSError) as error:
+        reason = _PASSWORD.sub("", str(error).partition("\n")[0])
+        raise TweetlangError(f"Cannot load {uri}: {reason}") from None
+
+
+def _locate(uri: str) -> str:
+    """Where the model's files are. MLflow's own answer is stale once a local store's folder has moved."""
+    import mlflow
+
+    wanted = _VERSION.fullmatch(uri)
+    if wanted is None:
+        raise TweetlangError(f"Cannot load {uri}: expected models:/NAME@ALIAS or models:/NAME/VERSION.")
+    _existing_database(mlflow.get_registry_uri())
+    database = _existing_database(mlflow.get_tracking_uri())
+    client, (name, alias, number) = mlflow.MlflowClient(), wanted.groups()
+    if alias:
+        number = client.get_model_version_by_alias(name, alias).version
+    elif number == "latest":
+        versions = client.get_registered_model(name).latest_versions or []
+        number = max((int(each.version) for each in versions), default=1)
+    location = client.get_model_version_download_uri(name, str(number))
+    if location.startswith("runs:/"):  # where release 0.1.0 put it
+        run_id, _, artifact = location.removeprefix("runs:/").partition("/")
+        location = f"{client.get_run(run_id).info.artifact_uri}/{artifact}"
+    _, found, inside = location.rpartition("/mlruns/")
+    if database and found and (beside := database.parent / "mlruns" / inside).is_dir():
+        return beside.as_uri()
+    return location
+
+
+def _existing_database(store_uri: str) -> Path | None:
+    """The file of a SQLite store, which MLflow would create if it were missing."""
+    from sqlalchemy import make_url
+
+    if not store_uri.startswith("sqlite:"):
+        return None
+    database = Path(make_url(store_uri).database or "").absolute()
+    if not (database.is_file() and database.stat().st_size):
+        raise TweetlangError(
+            f"No MLflow store is at {database}. Go to the project's folder, or set MLFLOW_TRACKING_URI."
+        )
+    return database

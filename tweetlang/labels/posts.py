@@ -1,0 +1,81 @@
+"""Posts as the method sees them: with no truth attached."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from tweetlang.labels.classes import UNLABELLED, Classes, Values
+from tweetlang.languages import ALL
+from tweetlang.mixture.listed import read_lists
+from tweetlang.runtime.cache import digest
+from tweetlang.text.alphabet import OTHER_SCRIPT, SCRIPTS, letters_of, usual_scripts
+from tweetlang.text.words import slices
+
+Mask = NDArray[np.bool_]
+
+USED_SCRIPT = 0.2  # the share of a language's posts from which a script is one of its own
+_LOOKED_AT = 5000  # of those posts
+
+
+def fingerprint(*columns: pl.Series) -> str:
+    """A hash of the columns' values that is the same on every machine."""
+    parts = (
+        part.cast(pl.String).fill_null("\x01").str.join("\x00").item() for c in columns for part in slices(c)
+    )
+    return digest(*(digest(part.encode()) for part in parts))
+
+
+@dataclass(eq=False)
+class Posts:
+    target: str
+    texts: pl.Series
+    words: pl.Series
+    codes: pl.Series  # the language field, as a claim (see `classes`); null for none
+    held_out: Mask  # stages may label these, but nothing learns from them
+    verdicts: pl.Series  # a reviewer's claim, which no stage may overrule; null for none
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    @cached_property
+    def has_words(self) -> Mask:
+        return (self.words != "").to_numpy()
+
+    @cached_property
+    def learnable(self) -> Mask:
+        return self.has_words & ~self.held_out
+
+    @cached_property
+    def classes(self) -> Classes:
+        if self.target != ALL:
+            return Classes.of_one(self.target)
+        claims = pl.concat([self.codes.unique(), self.verdicts.unique()]).drop_nulls()
+        return Classes.of_all([*read_lists().languages, *claims])
+
+    @cached_property
+    def given(self) -> Values:
+        """The class that each post's code names. A post without words has no language to name."""
+        return np.where(self.has_words, self.classes.settled_by(self.codes), np.int16(UNLABELLED))
+
+    def scripts(self, language: str) -> list[str]:
+        """A language's usual scripts and, unless a full list vouches for those, any that its posts use."""
+        listed = read_lists()
+        used = [] if listed.is_full(language) else self.scripts_used(language)
+        return sorted(listed.scripts(language).union(usual_scripts(language), used))
+
+    def scripts_used(self, code: str) -> list[str]:
+        own = self.words.filter((self.codes == code).fill_null(False) & pl.Series(self.learnable))
+        own = own.gather_every(len(own) // _LOOKED_AT + 1)
+        uses = {
+            each: own.str.contains(f"0{letters_of([each])}{{2}}").sum() for each in [*SCRIPTS, OTHER_SCRIPT]
+        }
+        return [script for script, posts in uses.items() if posts and posts >= USED_SCRIPT * len(own)]
+
+    @cached_property
+    def key(self) -> str:
+        return digest(self.target, fingerprint(self.texts, self.codes, self.verdicts), self.held_out)

@@ -1,1 +1,0 @@
-"""What a classifier scores texts with, and its file."""

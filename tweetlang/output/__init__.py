@@ -1,0 +1,1 @@
+"""Tables and pages, as files, the terminal and the browser show them."""

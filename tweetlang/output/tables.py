@@ -1,0 +1,96 @@
+"""Tables out: Parquet, JSON lines, and CSV that is safe to open in a spreadsheet."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tweetlang.runtime.errors import TweetlangError
+from tweetlang.runtime.files import replacing
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_STARTS = frozenset(_FORMULA_STARTS)
+_NUMBER = re.compile(r"[-+]\d*[.,]?\d+(?:[eE][-+]?\d+)?")
+_INERT_ID = re.compile(r"[-+@][\w.:/@-]*")
+
+
+def write_table(frame: pl.DataFrame, path: Path) -> None:
+    """Write `frame` in the format that the suffix names. The file appears whole or not at all."""
+    path = Path(path)
+    write = _WRITERS.get(path.suffix.lower())
+    if write is None:
+        raise TweetlangError(f"Cannot tell the format of {path}: end its name with {', '.join(_WRITERS)}.")
+    with replacing(path) as draft:
+        write(frame, draft)
+
+
+def csv_lines(
+    rows: Iterable[Sequence[object]],
+    text_column: int | None = None,
+    id_column: int | None = None,
+    delimiter: str = ",",
+    guard: bool = True,
+) -> bytes:
+    """Rows as UTF-8 CSV, with an apostrophe before any text that a spreadsheet would run as a formula.
+
+    Left as they are: a number outside the text column, and an id such as `-Nx3` that can call nothing.
+    Without `guard`, every cell is.
+    """
+    harmless = {text_column: None, id_column: _INERT_ID}
+    out = io.StringIO()
+    if guard:
+        rows = (
+            [
+                value
+                if type(value) is str and value[:1] not in _STARTS
+                else _cell(value, harmless.get(column, _NUMBER))
+                for column, value in enumerate(row)
+            ]
+            for row in rows
+        )
+    csv.writer(out, delimiter=delimiter).writerows(rows)
+    return out.getvalue().encode(errors="replace")
+
+
+def unguarded(cell: str) -> str:
+    """A cell without the apostrophe that `csv_lines` put before it."""
+    return cell[1:] if cell.startswith("'") and cell.startswith(_FORMULA_STARTS, 1) else cell
+
+
+def _cell(value: object, harmless: re.Pattern[str] | None) -> object:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, str) and value.startswith(_FORMULA_STARTS):
+        return value if harmless and harmless.fullmatch(value) else f"'{value}"
+    return value
+
+
+def _write_csv(frame: pl.DataFrame, path: Path) -> None:
+    places = {name: column for column, name in enumerate(frame.columns)}
+    with path.open("wb") as file:
+        file.write(csv_lines([frame.columns]))
+        for part in frame.iter_slices():
+            file.write(csv_lines(part.iter_rows(), places.get("text"), places.get("id")))
+
+
+def _write_parquet(frame: pl.DataFrame, path: Path) -> None:
+    frame.write_parquet(path)
+
+
+def _write_json_lines(frame: pl.DataFrame, path: Path) -> None:
+    frame.write_ndjson(path)
+
+
+_WRITERS = {
+    ".parquet": _write_parquet,
+    ".jsonl": _write_json_lines,
+    ".ndjson": _write_json_lines,
+    ".csv": _write_csv,
+}
