@@ -44,17 +44,20 @@ def digest(*parts: Any) -> str:
 
 
 @cache
-def code_version() -> str:
-    """A hash of the library's source and of the versions of what it computes with."""
-    sources = [path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))]
+def code_version(packages: tuple[str, ...] = ("",)) -> str:
+    """A hash of the library's source, or some packages', and of the versions of what it computes with."""
+    folders = (Path(__file__).parents[1] / package for package in packages)
+    sources = [path.read_bytes() for folder in folders for path in sorted(folder.rglob("*.py"))]
     return digest(*sources, sys.version_info[:2], *map(version, _LIBRARIES))
 
 
 class Cache:
     """Named arrays by key. Without a folder it keeps nothing. The least recently used entries go first."""
 
-    def __init__(self, folder: Path | None = None, limit_bytes: int = 2 * 1024**3) -> None:
-        self.folder, self.limit_bytes = folder, limit_bytes
+    def __init__(
+        self, folder: Path | None = None, limit_bytes: int = 2 * 1024**3, packages: tuple[str, ...] = ("",)
+    ) -> None:
+        self.folder, self.limit_bytes, self._packages = folder, limit_bytes, packages
 
     def remember(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
         arrays = self.get(key)
@@ -98,9 +101,8 @@ class Cache:
                 draft.unlink(missing_ok=True)
             self._trim(self.folder)
 
-    @staticmethod
-    def _path(folder: Path, key: str) -> Path:
-        return folder / f"{digest(key, code_version())}.npz"
+    def _path(self, folder: Path, key: str) -> Path:
+        return folder / f"{digest(key, code_version(self._packages))}.npz"
 
     def _trim(self, folder: Path) -> None:
         for draft in folder.glob("*.part"):
@@ -118,4 +120,4 @@ def user_cache() -> Cache:
     """For what is the same in every project: it lies in the user's cache folder."""
     from platformdirs import user_cache_path
 
-    return Cache(user_cache_path("tweetlang"), _USER_LIMIT)
+    return Cache(user_cache_path("tweetlang"), _USER_LIMIT, ("classifier", "languages", "mixture", "text"))
