@@ -18,7 +18,7 @@ def add_input(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "files", nargs="*", metavar="FILE", help="file, folder or glob; default: standard input"
     )
-    for role, meaning in {"text": "text", "label": "language label", "id": "id"}.items():
+    for role, meaning in {"text": "text", "label": "language label", "id": "id", "author": "author"}.items():
         parser.add_argument(
             f"--{role}", metavar="FIELD", help=f"column name or number, or dotted path, of the {meaning}"
         )
@@ -29,7 +29,9 @@ def reading_options(arguments: argparse.Namespace) -> Options:
     from tweetlang.reading.formats import Options
     from tweetlang.reading.records import Fields
 
-    return Options(Fields(arguments.text, arguments.label, arguments.id), encoding=arguments.encoding)
+    return Options(
+        Fields(arguments.text, arguments.label, arguments.id, arguments.author), encoding=arguments.encoding
+    )
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:

@@ -8,7 +8,8 @@
 
 from tweetlang.reading.columns import clean_texts
 from tweetlang.reading.corpus import Corpus, read_posts
-from tweetlang.reading.files import find_files
+from tweetlang.reading.files import find_files, holds_verdicts
+from tweetlang.reading.formats import Options
 from tweetlang.reading.gold import read_gold
 from tweetlang.reading.labels import label_codes
 from tweetlang.reading.records import Fields
@@ -17,9 +18,11 @@ from tweetlang.reading.report import Report
 __all__ = [
     "Corpus",
     "Fields",
+    "Options",
     "Report",
     "clean_texts",
     "find_files",
+    "holds_verdicts",
     "label_codes",
     "read_gold",
     "read_posts",

@@ -5,15 +5,19 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from tweetlang.reading.columns import MISSING, look_up
+from tweetlang.reading.decoding import decode
 from tweetlang.reading.files import Source, entries_of
 from tweetlang.reading.formats import Options
 from tweetlang.reading.labels import are_other_classes, code_and_also, codes_in, not_languages
-from tweetlang.reading.records import Batch, Fields, Post
+from tweetlang.reading.records import Batch, Fields, Post, Unreadable
 from tweetlang.reading.repeats import without_repeats
 from tweetlang.reading.report import Report, counted, printable
 from tweetlang.reading.stream import PostStream
+from tweetlang.reading.times import parsed_times
+from tweetlang.reading.values import written_label
 from tweetlang.runtime.errors import TweetlangError
 
 if TYPE_CHECKING:
@@ -22,6 +26,15 @@ if TYPE_CHECKING:
 COLUMNS = ("id", "text", "code", "detected", "author", "also")
 USUAL_FIELDS = Fields()
 NAMED, PROFILE, OWN = "the field", "the profile language", "the post's own language"
+_TIMES = (
+    "created_at",
+    "commit.record.createdAt",
+    "record.createdAt",
+    "published",
+    "timestamp",
+    "date",
+    "time",
+)
 _NON_LANGUAGES_LISTED = 5
 _PART_POSTS, _PART_CHARACTERS = 2**16, 2**24
 
@@ -59,7 +72,7 @@ def read_posts(
         gathering.add(batch)
         if progress:
             progress(gathering.count)
-    return Corpus(gathering.finish().select(COLUMNS), gathering.report)
+    return Corpus(gathering.finish(), gathering.report)
 
 
 class Gathering:
@@ -76,6 +89,9 @@ class Gathering:
         self._parts: list[pl.DataFrame] = []
         self._waiting: list[tuple[object, ...]] = []
         self._characters = 0
+        self._further = further_columns(options.fields)
+        self._values: dict[str, list[str | None]] = {name: [] for name in self._further}
+        self._filled: set[str] = set()
 
     @property
     def has_posts(self) -> bool:
@@ -95,6 +111,9 @@ class Gathering:
                 (batch.id_of(post), post.text, post.author, post.uri, kind, file, line, post.part)
             )
             self._characters += len(post.text)
+            record = self._further and record_of(post, batch)
+            for name, paths in self._further.items():
+                self._values[name].append(first_value(record, paths))
         self.count += len(batch.posts)
         if len(self._waiting) >= _PART_POSTS or self._characters >= _PART_CHARACTERS:
             self._close_part()
@@ -131,11 +150,16 @@ class Gathering:
             rows, dict.fromkeys(("code", "also", "detected", "label"), pl.String), orient="row"
         )
         columns = [*COLUMNS, "label"] if self._is_gold else COLUMNS
+        columns = [*columns, *(name for name in self._further if name != "author")]
+        if "time" in columns:
+            posts = posts.with_columns(parsed_times(posts["time"]))
         return posts.with_columns(labels.select(set(columns) & set(labels.columns))[posts["kind"]]).select(
             columns
         )
 
     def complete_report(self) -> None:
+        for name in self._further.keys() - self._filled:
+            raise TweetlangError(f"No post has the field {self._further[name][0]!r}.")
         _complete(self.report, self._taken, self._fields_of_other_classes(self._taken))
 
     def stored(self, part: pl.DataFrame) -> pl.DataFrame:
@@ -157,6 +181,9 @@ class Gathering:
         schema = {**strings, "kind": pl.UInt32, "file": pl.UInt32, "line": pl.UInt64, "part": pl.UInt32}
         if self._waiting:
             part = pl.DataFrame(dict(zip(schema, zip(*self._waiting, strict=True), strict=True)), schema)
+            part = part.with_columns(pl.Series(name, each, pl.String) for name, each in self._values.items())
+            self._filled |= {name for name in self._values if part[name].count()}
+            self._values = {name: [] for name in self._further}
             self._parts.append(self.stored(part.with_columns(text_hash=pl.col("text").hash())))
         self._waiting, self._characters = [], 0
 
@@ -188,3 +215,31 @@ def _complete(report: Report, kinds: Counter[Kind], refused: set[str]) -> None:
         report.label_source = ", else ".join(f"{o} ({counted(origins[o], 'post')})" for o in profile_first)
     elif origins:
         report.label_source = next(iter(origins))
+
+
+def record_of(post: Post, batch: Batch) -> dict[str, Any]:
+    if batch.header:
+        return dict(zip(map(str.strip, batch.header.names), post.record, strict=False))
+    try:
+        record = decode(bytes(batch.lines[post.line]))[0] if post.record is None else post.record
+    except Unreadable:  # too deep, in a field that the platform's shape stepped over
+        return {}
+    return record if isinstance(record, dict) else {}
+
+
+def further_columns(fields: Fields) -> dict[str, tuple[str, ...]]:
+    """The paths at which each column that was asked for may be."""
+    columns = {f"field:{path}": (path,) for path in fields.extra}
+    if fields.author:
+        columns["author"] = (fields.author,)
+    if fields.time:
+        columns["time"] = _TIMES if fields.time is True else (fields.time,)
+    return columns
+
+
+def first_value(record: Any, paths: tuple[str, ...]) -> str | None:
+    for path in paths:
+        for holder in (record, *(record.get(key) for key in ("data", "tweet", "post", "object"))):
+            if (value := look_up(holder, path)) is not MISSING and (value := written_label(value)):
+                return value
+    return None

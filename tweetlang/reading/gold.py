@@ -2,16 +2,14 @@
 
 import re
 from collections import Counter
-from typing import Any
 
 from tweetlang.languages import NOT
 from tweetlang.reading.columns import label_candidates
-from tweetlang.reading.corpus import COLUMNS, USUAL_FIELDS, Corpus, Gathering
-from tweetlang.reading.decoding import decode
+from tweetlang.reading.corpus import COLUMNS, USUAL_FIELDS, Corpus, Gathering, record_of
 from tweetlang.reading.files import Source
 from tweetlang.reading.formats import Options
 from tweetlang.reading.labels import are_other_classes, codes_in
-from tweetlang.reading.records import Batch, Fields, Post, Unreadable
+from tweetlang.reading.records import Batch, Fields
 from tweetlang.reading.report import counted, printable
 from tweetlang.reading.values import written_label
 from tweetlang.runtime.errors import TweetlangError
@@ -55,20 +53,10 @@ def read_gold(source: Source, fields: Fields = USUAL_FIELDS, encoding: str | Non
 
 def _note_rivals(batch: Batch, rivals: dict[tuple[str, str], Pairs]) -> None:
     for post in batch.posts:
-        record = _record_of(post, batch)
+        record = record_of(post, batch)
         for name in label_candidates(tuple(record)):
             if name != post.own_field and (label := written_label(record[name])):
                 rivals.setdefault((post.own_field, name), Counter())[post.own, label] += 1
-
-
-def _record_of(post: Post, batch: Batch) -> dict[str, Any]:
-    if batch.header:
-        return dict(zip(map(str.strip, batch.header.names), post.record, strict=False))
-    try:
-        record = decode(bytes(batch.lines[post.line]))[0] if post.record is None else post.record
-    except Unreadable:  # too deep, in a field that the platform's shape stepped over
-        return {}
-    return record if isinstance(record, dict) else {}
 
 
 def _refuse_disagreement(rivals: dict[tuple[str, str], Pairs]) -> None:

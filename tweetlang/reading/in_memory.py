@@ -8,14 +8,25 @@ from typing import Any
 import polars as pl
 
 from tweetlang.reading.columns import clean_texts, label_candidates, listed, matching_name, usual_columns
+from tweetlang.reading.corpus import further_columns
 from tweetlang.reading.labels import label_codes
-from tweetlang.reading.values import exact_id
+from tweetlang.reading.records import Fields
+from tweetlang.reading.times import parsed_times
+from tweetlang.reading.values import exact_id, written_label
 from tweetlang.runtime.errors import TweetlangError
 
 _PART = 2**16
 
 
-def read_frame(frame: Any, text: str | None, label: Any) -> tuple[pl.DataFrame, str]:
+def read_frame(
+    frame: Any,
+    text: str | None,
+    label: Any,
+    *,
+    author: str | None = None,
+    extra: tuple[str, ...] = (),
+    time: bool | str = False,
+) -> tuple[pl.DataFrame, str]:
     """The columns of `read_posts(...).posts`, and a clause on where the labels came from.
 
     `label` is a column's name, None for no labels, or `...` for the usual names.
@@ -37,6 +48,12 @@ def read_frame(frame: Any, text: str | None, label: Any) -> tuple[pl.DataFrame, 
             for name in names:
                 values = pl.Series(list(map(exact_id, columns.values(name))), dtype=pl.String)
                 posts = posts.with_columns(values.fill_null(posts[role]).alias(role))
+    further = {"author": usual.author} | further_columns(Fields(author=author, extra=extra, time=time))
+    for column, paths in further.items():
+        if paths:
+            name = columns.named(next((p for p in paths if matching_name(columns.names, p)), paths[0]))
+            values = pl.Series(column, list(map(written_label, columns.values(name))), dtype=pl.String)
+            posts = posts.with_columns(parsed_times(values) if column == "time" else values)
     return posts, f" in '{fields[0]}'" if fields else ""
 
 

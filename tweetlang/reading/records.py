@@ -29,9 +29,19 @@ class Fields:
     text: str | None = None
     label: str | None = None
     id: str | None = None
+    author: str | None = None
+    extra: tuple[str, ...] = ()
+    """Each becomes a column of strings, `field:<path>`."""
+    time: bool | str = False
+    """Whether to add the column `time`, or the field to take it from."""
 
     def named(self) -> dict[str, str]:
-        return {role: str(path) for role, path in vars(self).items() if path}
+        return {role: str(path) for role in ("text", "label", "id") if (path := getattr(self, role))}
+
+    def __repr__(self) -> str:
+        """Stored runs hold a digest of this, so the later fields show only where they are set."""
+        shown = (f"{k}={v!r}" for k, v in vars(self).items() if v or k in ("text", "label", "id"))
+        return f"Fields({', '.join(shown)})"
 
 
 class Post(Struct, array_like=True, omit_defaults=True, gc=False):
