@@ -30,7 +30,7 @@ def corpus():
 @pytest.fixture(scope="module")
 def result(corpus):
     """A run in which a reviewer has called some English posts not English."""
-    ids = corpus.filter(planted="en", author="synthetic")["id"].head(CORRECTED)
+    ids = corpus.filter(planted="en", held_out=False)["id"].head(CORRECTED)
     study = prepare(
         corpus, "en", verdicts=pl.DataFrame({"id": ids, "language": "not-en", "queue": "disagreements"})
     )

@@ -62,7 +62,8 @@ def demo_posts(size: int = 30_000, seed: int = 0) -> pl.DataFrame:
             "text": [decoration.format(text) for decoration, text in zip(decorations, texts, strict=True)],
             "code": pl.Series(languages).gather(codes),
             "detected": pl.repeat(None, size, dtype=pl.String, eager=True),
-            "author": np.where(np.arange(size) % 4 == 0, "held out", "synthetic"),
+            "author": pl.repeat(None, size, dtype=pl.String, eager=True),
+            "held_out": np.arange(size) % 4 == 0,
             "planted": pl.Series(languages).gather(planted),
         }
     )

@@ -86,7 +86,9 @@ def prepare(
     if source == "detected" and not lack:
         held_out |= _held_out_authors(corpus)
     reviewed = corpus.select(pl.coalesce("corrected", "sampled")).to_series()
-    posts = Posts(target, corpus["text"], corpus["words"], _claims(corpus), held_out, reviewed)
+    posts = Posts(
+        target, corpus["text"], corpus["words"], _claims(corpus), held_out, reviewed, corpus["author"]
+    )
     check_posts(posts)
 
     truth = _truth(source, judged, target) if len(judged) else None
@@ -161,7 +163,7 @@ def _choose(corpus: pl.DataFrame, target: str, gold: pl.DataFrame | None) -> tup
             )
         return "gold", judged
     if "planted" in corpus.columns:
-        source, judged = "planted", judged_by(corpus.filter(pl.col("author") == "held out"), "planted")
+        source, judged = "planted", judged_by(corpus.filter("held_out"), "planted")
     else:
         held_out = corpus.filter(pl.Series(_held_out_authors(corpus)) & pl.col("corrected").is_null())
         source, judged = "detected", judged_by(held_out, "detected")

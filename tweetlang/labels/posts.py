@@ -14,7 +14,7 @@ from tweetlang.languages import ALL
 from tweetlang.mixture.listed import read_lists
 from tweetlang.runtime.cache import digest
 from tweetlang.text.alphabet import OTHER_SCRIPT, SCRIPTS, letters_of, usual_scripts
-from tweetlang.text.words import slices
+from tweetlang.text.words import slices, without_kinds
 
 Mask = NDArray[np.bool_]
 
@@ -30,6 +30,16 @@ def fingerprint(*columns: pl.Series) -> str:
     return digest(*(digest(part.encode()) for part in parts))
 
 
+def used_by_three(words: NDArray[np.int32], writers: NDArray[np.int32], size: int) -> Mask:
+    """Of `size` words, those that three or more writers use. Only such a word may be stored whole."""
+    lowest, highest = np.full(size, 2**31 - 1, np.int32), np.full(size, -1, np.int32)
+    np.minimum.at(lowest, words, writers)
+    np.maximum.at(highest, words, writers)
+    shared = np.zeros(size, bool)
+    shared[words[(writers != lowest[words]) & (writers != highest[words])]] = True
+    return shared
+
+
 @dataclass(eq=False)
 class Posts:
     target: str
@@ -38,6 +48,7 @@ class Posts:
     codes: pl.Series  # the language field, as a claim (see `classes`); null for none
     held_out: Mask  # stages may label these, but nothing learns from them
     verdicts: pl.Series  # a reviewer's claim, which no stage may overrule; null for none
+    authors: pl.Series  # null where unknown
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -49,6 +60,21 @@ class Posts:
     @cached_property
     def learnable(self) -> Mask:
         return self.has_words & ~self.held_out
+
+    @cached_property
+    def copies(self) -> NDArray[np.int32]:
+        """For each post, the first row that holds the same words."""
+        hashes = pl.concat([without_kinds(part).hash() for part in slices(self.words)])
+        rows = hashes.to_frame("words").with_row_index("row").select(pl.col("row").min().over("words"))
+        return rows.to_series().cast(pl.Int32).to_numpy()
+
+    @cached_property
+    def writers(self) -> NDArray[np.int32]:
+        """A number for who wrote each post. Copies have the first one's; an unknown author is a new one."""
+        row = pl.int_range(pl.len(), dtype=pl.Int32)
+        table = self.authors.to_frame("author").with_columns(row=row)
+        first = pl.when(pl.col("author").is_null()).then("row").otherwise(pl.col("row").min().over("author"))
+        return table.select(first).to_series().to_numpy()[self.copies]
 
     @cached_property
     def classes(self) -> Classes:
@@ -78,4 +104,6 @@ class Posts:
 
     @cached_property
     def key(self) -> str:
-        return digest(self.target, fingerprint(self.texts, self.codes, self.verdicts), self.held_out)
+        return digest(
+            self.target, fingerprint(self.texts, self.codes, self.verdicts, self.authors), self.held_out
+        )

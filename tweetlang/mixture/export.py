@@ -51,7 +51,9 @@ def export(model: HiddenLanguages, featuriser: Featuriser, settings: MixtureSett
             WordChances(prior[part], counts, per_chance[part], words.spans[part], words.trusts[part]), weights
         )
 
-    unlisted = np.log(weights.prior * (1 - varieties.coverage) * shares)
+    unstored = model.counts.sum(axis=0) - model.counts[in_corpus[in_corpus >= 0]].sum(axis=0)
+    spelled = weights.prior * (1 - varieties.coverage) + weights.per_count * np.maximum(unstored, 0)
+    unlisted = np.log(spelled * shares)
     favoured = varieties.named(
         same_language(varieties.languages[model.shares.argmax()] if target == ALL else target)
     )
@@ -75,12 +77,14 @@ def _worthiest(model: HiddenLanguages, weights: VarietyWeights, most: int) -> tu
     varieties, corpus = model.varieties, model.evidence.vocabulary
     listed, uses = varieties.listed.vocabulary, varieties.listed.uses
     places, both = places_in(corpus.keys, listed.keys), corpus.join(listed)
+    storable = model.evidence.shared.copy()  # no model may give back what one or two people wrote
+    storable[places[places >= 0]] = True
 
     def frequencies(shares: Floats) -> np.ndarray:
         in_lists = np.bincount(
             uses.words, uses.weights * (shares * varieties.coverage)[uses.varieties], listed.size
         )
-        counted = np.einsum("wl,l->w", model.counts, weights.per_count * shares)
+        counted = np.einsum("wl,l->w", model.counts, weights.per_count * shares) * storable
         counted[places[places >= 0]] += in_lists[places >= 0]
         return np.r_[counted, np.where(places >= 0, 0, in_lists)]
 

@@ -59,6 +59,7 @@ class Evidence:
     limits: Points  # a row of `allowed`
     allowed: NDArray[np.bool_]  # limit x variety: whether a post may be in the variety
     weights: Floats  # how much is learned from the post
+    shared: NDArray[np.bool_]  # of each word: whether enough authors use it for a model to store it
 
 
 class Beliefs(NamedTuple):

@@ -7,14 +7,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tweetlang.labels.classes import admits, numbered
-from tweetlang.labels.posts import Posts
+from tweetlang.labels.posts import Posts, used_by_three
 from tweetlang.languages import ALL, NOT, UNKNOWN, same_language
 from tweetlang.mixture.hidden import Evidence
 from tweetlang.mixture.listed import read_lists
 from tweetlang.mixture.varieties import Varieties
 from tweetlang.text.features import Featuriser
 from tweetlang.text.vocabulary import tokenise
-from tweetlang.text.words import slices, without_kinds
 
 FEWEST_POSTS, MOST_LEARNED = 15, 60  # for a code without a word list to get a variety
 
@@ -28,15 +27,14 @@ def observe(posts: Posts, limits: pl.Series, featuriser: Featuriser) -> tuple[Ev
     codes, names = _sets(posts.codes, varieties, False)
     limited, allowed = _sets(limits, varieties, True)
     allowed[~allowed.any(axis=1), -1] = True
-    return Evidence(tokens, vocabulary, codes, names, limited, allowed, weights), varieties
+    learned = tokens.spread(posts.learnable)
+    shared = used_by_three(tokens.words[learned], tokens.spread(posts.writers)[learned], vocabulary.size)
+    return Evidence(tokens, vocabulary, codes, names, limited, allowed, weights, shared), varieties
 
 
 def _once_for_all_copies(posts: Posts) -> NDArray[np.float32]:
-    hashes = pl.concat([without_kinds(part).hash() for part in slices(posts.words)])
-    copies = pl.DataFrame({"hash": hashes, "learnable": posts.learnable}).select(
-        pl.col("learnable").sum().over("hash")
-    )
-    return (posts.learnable / np.maximum(copies.to_series().to_numpy(), 1)).astype(np.float32)
+    copies = np.bincount(posts.copies, posts.learnable)[posts.copies]
+    return (posts.learnable / np.maximum(copies, 1)).astype(np.float32)
 
 
 def _sets(

@@ -118,7 +118,7 @@ def estimate_mixture(
 def from_lists_alone() -> Lexicon:
     """The lexicon of a mixture that has seen no post."""
     nothing = pl.Series(dtype=pl.String)
-    posts = Posts(ALL, nothing, nothing, nothing, np.zeros(0, bool), nothing)
+    posts = Posts(ALL, nothing, nothing, nothing, np.zeros(0, bool), nothing, nothing)
     featuriser, settings = Featuriser(FeatureSettings(), 0, alphabet()), MixtureSettings()
     return export(
         HiddenLanguages(*observe(posts, nothing, featuriser), settings, 1, Progress()),
