@@ -1,0 +1,54 @@
+"""A report as plain text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from textwrap import fill
+
+from tweetlang.output.blocks import Beside, Block, Command, Heading, Items, Paragraph, Table, Text, spans
+from tweetlang.output.wording import printable
+
+WIDTH = 100
+
+
+def as_text(blocks: Iterable[Block], width: int | None = WIDTH) -> str:
+    """Paragraphs are wrapped at `width`, if there is one."""
+    return "\n\n".join(filter(None, (_block(block, width) for block in blocks)))
+
+
+def _block(block: Block, width: int | None) -> str:
+    def wrapped(text: str, indent: str = "") -> str:
+        return fill(text, width, subsequent_indent=indent, break_on_hyphens=False) if width else text
+
+    match block:
+        case Heading():
+            return f"{_plain(block.text)}\n{'=-'[block.level > 1] * len(block.text)}"
+        case Paragraph():
+            return wrapped(_plain(block.text))
+        case Items():
+            marks = (f"{place + 1}." if block.is_numbered else "-" for place in range(len(block.items)))
+            return "\n".join(wrapped(f"{next(marks)} {_plain(item)}", "  ") for item in block.items)
+        case Command():
+            return _plain(f"{block.purpose}: {block.command}")
+        case Table():
+            return "\n".join(_lines(block))
+        case Beside():
+            return as_text(block.blocks, width)
+    return ""
+
+
+def _plain(text: Text) -> str:
+    return printable("".join(span.text for span in spans(text)))
+
+
+def _lines(table: Table) -> Iterator[str]:
+    rows = [list(map(_plain, row)) for row in [table.headings, *table.rows[: table.most]]]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = (
+            (cell.ljust if column in table.words else cell.rjust)(widths[column])
+            for column, cell in enumerate(row)
+        )
+        yield f"  {'  '.join(cells)}".rstrip()
+    if hidden := len(table.rows) - len(rows) + 1:
+        yield f"  Other {table.rest}: {hidden:,}"
