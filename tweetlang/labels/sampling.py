@@ -1,10 +1,19 @@
-"""The order in which posts are drawn for review."""
+"""Random draws that never change: buckets of keys, and the order in which posts come up for review."""
 
 from __future__ import annotations
 
-import polars as pl
+from collections.abc import Iterable
+from hashlib import blake2b
 
-from tweetlang.evaluation.stats import stable_buckets
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+
+def stable_buckets(keys: Iterable[str], buckets: int, salt: str) -> NDArray[np.int64]:
+    """A bucket for each key, at random but the same in every run, on every machine and in every release."""
+    hashes = b"".join(blake2b(f"{salt}\0{key}".encode(), digest_size=4).digest() for key in keys)
+    return np.frombuffer(hashes, "<u4").astype(np.int64) % buckets
 
 
 def shuffled(posts: pl.DataFrame, by: tuple[str, ...] = ("id", "text")) -> pl.DataFrame:
