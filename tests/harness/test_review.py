@@ -97,7 +97,7 @@ def test_a_pin_is_reviewed_on_a_file_with_no_run_or_store(tmp_path, model_folder
     assert row.split()[2:5] == [str(len(right)), str(len(right)), f"{right.mean():.1%}"]
     assert "python -m experiments.pin --threshold 0." in said
     assert row in forked("review", "posts.csv", "--summary", cwd=tmp_path, check=True).stdout
-    assert {path.name for path in tmp_path.iterdir()} == {"production", "posts.csv", "reviews.jsonl"}
+    assert {path.name for path in tmp_path.glob("[!.]*")} == {"production", "posts.csv", "reviews.jsonl"}
     assert "sample" not in load_verdicts(tmp_path / "reviews.jsonl", posts, "en")["queue"]
     refused = forked("review", "posts.csv", "--language", "pt", cwd=tmp_path)
     assert "tells only English from the rest" in refused.stderr

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
@@ -52,10 +51,12 @@ _VERSIONS, _VERDICTS = msgspec.json.Decoder(_Versioned), msgspec.json.Decoder(Ve
 
 def append_verdict(path: Path, verdict: Verdict) -> None:
     """Return once the verdict is on disk. If it cannot be written, the file keeps the verdicts it had."""
+    from filelock import FileLock
+
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("a+b", buffering=0) as file:
-            fcntl.flock(file, fcntl.LOCK_EX)
+        real = path.resolve()
+        with FileLock(real.with_name(f".{real.name}.lock")), path.open("a+b", buffering=0) as file:
             file.seek(0)
             kept = _without_torn_end(file.readall())
             line = msgspec.json.encode(verdict) + b"\n"
@@ -66,7 +67,7 @@ def append_verdict(path: Path, verdict: Verdict) -> None:
                 while line:
                     line = line[file.write(line) :]
                 os.fsync(file.fileno())
-                if not kept:
+                if not kept and os.name == "posix":
                     _sync_folder(path.parent)
             except OSError:
                 file.truncate(len(kept))
