@@ -50,6 +50,15 @@ def test_format_1_stays_readable(path):
     assert loaded(path) == [("1", "en", "sample")]
 
 
+def test_format_2_stays_readable_beside_the_teach_queue(path):
+    path.write_text(
+        '{"format":2,"id":"1","target":"all","queue":"kept","answer":"language","language":"de",'
+        '"undoes":null,"time":"2027-01-01T06:22:21.000001+00:00","text":"good day"}\n'
+    )
+    assert judge(path, 1, "language", "teach", language="es").format == 3
+    assert loaded(path) == [("1", "de", "kept"), ("2", "es", "teach")]
+
+
 def test_the_last_answer_stands_and_undo_only_adds_a_line(path):
     for row, answer in [(0, "other"), (0, "target"), (1, "other"), (2, "skip")]:
         judge(path, row, answer)
@@ -196,7 +205,7 @@ def test_a_whole_last_line_needs_no_newline(path):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ('{"format":3,"anything":[]}', "line 2, is in reviews format 3: upgrade"),
+        ('{"format":4,"anything":[]}', "line 2, is in reviews format 4: upgrade"),
         ('{"format":1,"id":\n', "line 2, is not a verdict"),
         ("id,text", "line 2, is not a verdict"),
     ],

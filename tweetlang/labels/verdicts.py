@@ -17,10 +17,10 @@ from tweetlang.languages import ALL, NOT, normalise, same_language
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.text.words import copy_keys
 
-FORMAT = 2
+FORMAT = 3
 DEFAULT_FILE = "reviews.jsonl"
 
-Queue = Literal["sample", "disagreements", "kept"]
+Queue = Literal["sample", "teach", "disagreements", "kept"]
 Answer = Literal["target", "other", "language", "skip", "undo"]
 
 _LINE_START = b'{"format":'
