@@ -1,6 +1,11 @@
 """The table that tells the featuriser what each code point is.
 
 A model stores its table, so that its scores do not depend on the Unicode version of the Python that loads it.
+The table also says which version of the tokeniser the model learned with:
+
+1. Mentions, ASCII links and entities are markup.
+2. So are mail addresses, any link, shortcodes and cashtags: `:` and `$` are signs.
+3. Texts are mended first. From here on the number is the entry at `VERSION_AT`.
 """
 
 from __future__ import annotations
@@ -25,6 +30,8 @@ FOREIGN_LETTER, FOREIGN_SYLLABLE = 1, 2  # their stand-ins: control characters, 
 HUMP, IN_TAG, IN_PLACE = 1 << 25, 1 << 30, -1 << 31  # never in the table: the kernels mark letters with them
 
 SIZE = 0x32400  # up to the last ideograph; the final entry stands for everything beyond
+
+VERSION, VERSION_AT = 3, 0xFFFF  # which is no character
 
 # ISO 15924 codes. Letters of any script not named here count as one further script.
 SCRIPTS = [
@@ -118,6 +125,6 @@ def _build() -> NDArray[np.int32]:
     folded[matching(r"\p{White_Space}\p{Cc}\u200b")] = ord(" ")
 
     table = folded | kinds[folded] | upper
-    table[matching(r"[\p{Cf}\p{Cs}\p{Script=Inherited}\u0640]--\u200b")] = 0
-    table[-1] = 0
+    table[matching(r"[\p{Cf}\p{Cs}\p{Script=Inherited}\u0640\ufdd0\ufdd1]--\u200b")] = 0
+    table[VERSION_AT], table[-1] = VERSION, 0
     return table

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from tweetlang.settings import FeatureSettings
 from tweetlang.text.alphabet import alphabet
 from tweetlang.text.hashing import Rules, Scratch, featurise
+from tweetlang.text.mending import mend
 from tweetlang.text.packing import Packed, chunks
 from tweetlang.text.splitting import Floats, Words, write_words
 
@@ -33,6 +34,10 @@ class Featuriser:
     @classmethod
     def for_scripts(cls, settings: FeatureSettings, bits: int, scripts: list[str] | None) -> Featuriser:
         return cls(settings, bits, alphabet(scripts if settings.fold_scripts else None))
+
+    def mend(self, packed: Packed) -> Packed:
+        """The same texts, repaired in place. Every text passes through here on its way to `split`."""
+        return mend(packed, self.table)
 
     def matrix(self, texts: Any) -> csr_array:
         """A row of features for each text. A text without words has an empty row."""
@@ -58,14 +63,14 @@ class Featuriser:
     def _run(self, packed: Packed, weights: Floats, columns: int, *features: Any) -> NDArray[np.float64]:
         out = np.empty((len(packed.lengths), columns))
         scratch = Scratch.fitting(int(packed.lengths.max(initial=0)), self.settings.max_n)
-        featurise(*packed, self._rules, scratch, weights, out, *features)
+        featurise(*self.mend(packed), self._rules, scratch, weights, out, *features)
         return out
 
     def lines(self, texts: Any) -> list[str]:
         """Each text's words, every one led by a digit for its kind and followed by a space."""
         lines: list[str] = []
         words = Words.empty()
-        for points, lengths in chunks(texts):
+        for points, lengths in map(self.mend, chunks(texts)):
             out = np.empty(3 * (len(points) + len(lengths)), np.int32)
             size = write_words(points, lengths, self.table, self.by_kind, words, out)
             lines += out[:size].tobytes().decode("utf-32-le").split("\n")[:-1]

@@ -75,7 +75,7 @@ def tokenise(texts: Any, featuriser: Featuriser, distinct: bool = True) -> tuple
     tokens = Tokens(np.zeros(len(texts) + 1, np.int64), *(np.zeros(0, kind) for kind in "ibf"))
     slots, words = np.zeros(2, np.int32), Words.empty()
     size = done = 0
-    for points, lengths in chunks(texts, _CHUNK):
+    for points, lengths in map(featuriser.mend, chunks(texts, _CHUNK)):
         room = len(points) + 1
         for array in (vocabulary.keys, vocabulary.bounds, vocabulary.spans, vocabulary.trusts):
             _grow(array, size + room)

@@ -1,0 +1,127 @@
+"""Text that a program saved with escapes, or in the wrong encoding, turned back into its letters.
+
+These repairs are rare, so they are plain Python. Each keeps the text's length: what it frees is filled with
+`REST` or `GONE`, from which `tweetlang.text.mending` knows where every letter came from.
+"""
+
+from __future__ import annotations
+
+import html
+import re
+from itertools import accumulate, pairwise
+
+# Unicode sets these two aside for a program's own use.
+REST = "\ufdd0"  # was a part of the character before it
+GONE = "\ufdd1"  # was markup
+
+JSON_STRING = re.compile(r'"(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"')
+
+_BYTES_LITERAL = re.compile(r"""b(['"])(?:(?!\1)[ -\[\]-~]|\\[ -~])*+\1""")
+_BACKSLASHED = re.compile(
+    r"(?P<utf8>\\x[c-fC-F][0-9a-fA-F](?:\\x[89abAB][0-9a-fA-F])+)"
+    r"|\\(?P<point>u[0-9a-fA-F]{4}|U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4}|x[a-f][0-9a-f])"
+    r"""|\\(?P<mark>[nrt"'\\/])"""
+)
+_R_ESCAPE = re.compile(
+    r"(?P<utf8><[c-f][0-9a-f]>(?:<(?:U\+00)?[89abAB][0-9a-fA-F]>)+)"
+    r"|<U(?P<point>\+(?:[0-9A-F]{4}|00(?:0[0-9A-F]|10)[0-9A-F]{4}))>"
+)
+_MARKS = {"n": "\n", "r": "\r", "t": "\t"}
+_HEX_PAIR = re.compile(r"([0-9a-fA-F]{2})(?=>|\\|$)")
+_SURROGATES = re.compile("[\ud800-\udbff][\udc00-\udfff]|[\ud800-\udfff]")
+_ENTITY = re.compile(r"&#?[a-zA-Z0-9]{2,8};")
+# What a wrong encoding leaves as it was. It may turn a byte into a space, so the second does without those.
+_INTACT = (re.compile(r"([\0-~]+)"), re.compile(r"([!-~]+)"))
+
+# What the bytes of UTF-8 look like in Latin-1 or Windows-1252, in Windows-1251, and in Mac Roman.
+_LATIN, _CYRILLIC, _MAC = (
+    bytes(range(0x80, 0xC0)).decode(encoding, "ignore") for encoding in ("cp1252", "cp1251", "mac_roman")
+)
+_LATIN += bytes(range(0x80, 0xA0)).decode("latin-1")
+MOJIBAKE = (
+    (bytes(range(0xC2, 0xE0)).decode("latin-1"), _LATIN),
+    (bytes(range(0xE0, 0xF4)).decode("latin-1"), _LATIN, _LATIN),
+    ("Ã", " ", " "),
+    ("РС", _CYRILLIC, "РС", _CYRILLIC),
+    ("√–", _MAC),
+)  # each is a row of characters, given as the choices for each place
+_MOJIBAKE = re.compile("|".join("".join(f"[{choices}]" for choices in sign) for sign in MOJIBAKE))
+
+
+def undo_backslashes(text: str) -> str:
+    r"""JSON's `\u4eca`, and a printed `b'\xe4\xbb\x8a'`, become 今. `C:\new` stays."""
+    opening = (
+        2 if _BYTES_LITERAL.fullmatch(text) else 1 if "\\" in text and JSON_STRING.fullmatch(text) else 0
+    )
+    if opening:
+        return GONE * opening + _BACKSLASHED.sub(_character, text[opening:-1]) + GONE
+    # A program that escapes letters leaves none, so among other letters the author typed the backslashes.
+    escaped = text.isascii() and any(not found["mark"] for found in _BACKSLASHED.finditer(text))
+    return _BACKSLASHED.sub(_character, text) if escaped else text
+
+
+def undo_r_escapes(text: str) -> str:
+    """`<U+4ECA>` and `<e4><bb><8a>` become 今."""
+    return _R_ESCAPE.sub(_character, text)
+
+
+def pair_surrogates(text: str) -> str:
+    """The halves of an emoji are joined, and a lone one is replaced."""
+
+    def paired(halves: re.Match[str]) -> str:
+        return (
+            halves[0]
+            .encode("utf-16", "surrogatepass")
+            .decode("utf-16", "replace")
+            .ljust(len(halves[0]), REST)
+        )
+
+    return _SURROGATES.sub(paired, text)
+
+
+def undo_mojibake(text: str) -> str:
+    """`DÃ©jÃ ` becomes `Déjà`."""
+    if not _MOJIBAKE.search(text):
+        return text
+    from ftfy import fix_encoding
+
+    fixed = fix_encoding(text)
+    for intact in _INTACT:
+        before, after = intact.split(text), intact.split(fixed)
+        if before[1::2] == after[1::2] and all(map(int.__ge__, map(len, before), map(len, after))):
+            return "".join(map(_spread, after, map(len, before)))
+    return _spread(fixed, len(text)) if len(fixed) <= len(text) else text
+
+
+REPAIRS = (undo_backslashes, undo_r_escapes, pair_surrogates, undo_mojibake)
+
+
+def readable(text: str) -> str:
+    """The text for a person to read: its escapes, entities and mojibake are undone. It keeps its tags."""
+    if "&" in text:
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    if "\\" in text or "<" in text or text.startswith(("b'", 'b"')) or _MOJIBAKE.search(text):
+        for repair in REPAIRS:
+            text = repair(text).replace(REST, "").replace(GONE, "")
+    return text
+
+
+def _character(escape: re.Match[str]) -> str:
+    if escape["point"]:
+        plain = chr(int(escape["point"][1:], 16))
+    elif escape["utf8"]:
+        try:
+            plain = bytes.fromhex("".join(_HEX_PAIR.findall(escape[0]))).decode(errors="surrogatepass")
+        except UnicodeDecodeError:
+            plain = "\ufffd"
+    else:
+        plain = _MARKS.get(escape["mark"], escape["mark"])
+    return plain.ljust(len(escape[0]), REST)
+
+
+def _spread(fixed: str, length: int) -> str:
+    """Fill it up to its former length. The more bytes a character has, the more room it took."""
+    extra = [0, *accumulate(len(char.encode()) - 1 for char in fixed)]
+    filled = [(length - len(fixed)) * so_far // max(extra[-1], 1) for so_far in extra]
+    spread = (char + REST * (end - start) for char, (start, end) in zip(fixed, pairwise(filled), strict=True))
+    return "".join(spread).ljust(length, REST)

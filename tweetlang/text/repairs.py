@@ -1,0 +1,193 @@
+"""The kernels that put letters right, and blank what only looks like letters. See `tweetlang.text.mending`."""
+
+from __future__ import annotations
+
+import unicodedata
+from typing import Any
+
+import numpy as np
+from numba import uint32 as u32
+from numba import uint64 as u64
+
+from tweetlang.runtime.compiling import inner
+from tweetlang.text.alphabet import DENSE, SCRIPT, SCRIPT_SHIFT
+from tweetlang.text.markup import AT, COLON, DASH, EQUALS, HASH, PLUS, SLASH, SPACE, TILDE, UNDERSCORE
+from tweetlang.text.packing import Points
+from tweetlang.text.tags import GONE, LOWER, REST, fill, is_digit, is_hex, is_letter, place_in, point_at
+
+LONG_CODE, SHORT_HASH = 16, 7  # characters from which a row may be a code; and one of hexadecimal digits
+SPACED = 4  # single letters in a row, from which they spell words
+SYSTEMATIC = 2  # words of mixed scripts, from which whole words may be in disguise too
+
+# Each column is one shape in Latin, Cyrillic and Greek, which is their order in the alphabet.
+LOOK_ALIKES = (
+    "aceopxyijskhqwdvëïăĕçæəɛöÿABCEHKMOPTXYIJSNZËÏĂĔÇÆƏÖ",
+    "асеорхуіјѕкһԛԝԁ ёїӑӗҫӕәԑӧӱАВСЕНКМОРТХУІЈЅ  ЁЇӐӖҪӔӘӦ",
+    "   ο           ν       ε  ΑΒ ΕΗΚΜΟΡΤΧΥΙ  ΝΖ        ",
+)
+_SHAPES = np.array([[*map(ord, row.replace(" ", "\0"))] for row in LOOK_ALIKES], np.int32)
+_IN_SCRIPT = np.zeros((0x530, 3), np.int32)  # code point x script: its look-alike there, or 0
+for _row in _SHAPES:
+    _IN_SCRIPT[_row[_row > 0]] = _SHAPES.T[_row > 0]
+
+# Hangul's syllables are numbered by their first consonant, their vowel and their last consonant.
+_SYLLABLE, _FIRST, _VOWEL, _LAST = 0xAC00, 0x1100, 0x1161, 0x11A7
+_FIRSTS, _VOWELS, _LASTS = 19, 21, 28
+JAMO = "".join(map(chr, range(_VOWEL, _LAST + _LASTS)))
+_TYPED_LATE = "\u031b\u0323\u0327\u0328"  # marks that Unicode puts before an accent, and people type after
+
+
+def _compositions() -> dict[str, str]:
+    """A letter and a mark, and the one letter for both. Unicode promises never to change these."""
+    points = (*range(0xC0, 0x1100), *range(0x1E00, 0x2000), *range(0x3040, 0x3100), *range(0xFB1D, 0xFB4F))
+    found = {}
+    for char in map(chr, points):
+        parts = unicodedata.decomposition(char).split()
+        if len(parts) == 2 and parts[0][0] != "<":
+            letter, mark = (chr(int(part, 16)) for part in parts)
+            found[letter + mark] = char
+            for late in _TYPED_LATE if mark < "\u0315" else "":
+                found.setdefault(char + late, unicodedata.normalize("NFC", char + late)[0])
+    return found
+
+
+COMPOSITIONS = dict(sorted(_compositions().items()))
+_PAIRS = np.array([ord(letter) << 32 | ord(mark) for letter, mark in COMPOSITIONS], np.uint64)  # type: ignore[str-unpack]
+_COMPOSED = np.array([*map(ord, COMPOSITIONS.values())], np.int32)
+
+
+@inner
+def _entry(text: Points, at: int, table: Points) -> Any:
+    return table[u64(min(u32(point_at(text, at)), u32(len(table) - 1)))]
+
+
+@inner
+def _composed(letter: int, mark: int) -> int:
+    """0 if the two do not make one."""
+    if u32(letter - _FIRST) < _FIRSTS and u32(mark - _VOWEL) < _VOWELS:
+        return _SYLLABLE + ((letter - _FIRST) * _VOWELS + mark - _VOWEL) * _LASTS
+    if u32(mark - _LAST - 1) < _LASTS - 1 and u32(letter - _SYLLABLE) < _FIRSTS * _VOWELS * _LASTS:
+        return 0 if (letter - _SYLLABLE) % _LASTS else letter + mark - _LAST
+    found = place_in(_PAIRS, u64(letter) << u64(32) | u64(mark))
+    return _COMPOSED[found] if found >= 0 else 0
+
+
+@inner
+def compose(text: Points, marks: Any, bit: Any) -> None:
+    """`e` and a combining acute become `é`. A mark is a code point that has this bit in `marks`."""
+    letter = 0
+    for at in range(1, len(text)):
+        point = text[u64(at)]
+        is_mark = marks[u64(min(u32(point), u32(len(marks) - 1)))] & bit
+        both = _composed(text[u64(letter)], point) if is_mark else 0
+        if both:
+            text[u64(letter)], text[u64(at)] = both, REST
+        elif u32(point - 0x300) >= 0x70:  # an accent that joins nothing does not stand in the next one's way
+            letter = at
+
+
+@inner
+def _joins(text: Points, gap: int, side: int, table: Points) -> Any:
+    """Whether a letter, or any lone character, stands on that side of a space."""
+    near, far = _entry(text, gap + side, table), _entry(text, gap + 2 * side, table)
+    return near & SCRIPT != 0 or (near != SPACE and (far == SPACE or far == 0))
+
+
+@inner
+def join_spaced(text: Points, table: Points) -> None:
+    """`s o  t i r e d` becomes `so  tired`."""
+    start = row = longest = 0
+    for at in range(len(text) + 1):
+        entry = _entry(text, at, table)
+        beside = (_entry(text, at - 1, table) | _entry(text, at + 1, table)) & SCRIPT
+        if at < len(text) and not (entry & SCRIPT and (beside or entry & DENSE)):
+            row = row + 1 if entry & SCRIPT else row * (entry == SPACE)
+            longest = max(longest, row)
+            continue
+        for gap in range(start + 1, at - 1 if longest >= SPACED else 0):
+            if _entry(text, gap, table) == SPACE and _joins(text, gap, -1, table) & _joins(
+                text, gap, 1, table
+            ):
+                text[u64(gap)] = GONE
+        start, row, longest = at + 1, 0, 0
+
+
+@inner
+def _word(text: Points, start: int, table: Points) -> tuple[int, int, int]:
+    """The end of some Latin, Cyrillic or Greek letters, and a bit for each script that they use, or fit."""
+    end, used, fitting = start, 0, 7
+    while True:
+        script = ((_entry(text, end, table) & SCRIPT) >> SCRIPT_SHIFT) - 1
+        if not 0 <= script < len(_SHAPES):
+            return end, used, fitting
+        alike = _IN_SCRIPT[u64(text[u64(end)] if text[u64(end)] < len(_IN_SCRIPT) else 0)]
+        used |= 1 << script
+        fitting &= 1 << script | (alike[0] > 0) | (alike[1] > 0) << 1 | (alike[2] > 0) << 2
+        end += 1
+
+
+@inner
+def unmask_look_alikes(text: Points, table: Points) -> None:
+    """A word of mixed scripts is put in one script, if its letters allow: the one that most such words fit."""
+    latin = cyrillic = greek = mixed = at = 0
+    while at < len(text):
+        end, used, fitting = _word(text, at, table)
+        if used & (used - 1) and fitting:
+            votes = fitting & used
+            latin, cyrillic, greek = latin + (votes & 1), cyrillic + (votes >> 1 & 1), greek + (votes >> 2)
+            mixed += 1
+        at = end + 1
+    usual = 1 if latin > max(cyrillic, greek) else 2 if cyrillic >= greek else 4
+    at = 0
+    while mixed and at < len(text):
+        end, used, fitting = _word(text, at, table)
+        if used & (used - 1):
+            chosen = fitting & usual or fitting & used & -(fitting & used)
+        else:
+            chosen = fitting & usual * (mixed >= SYSTEMATIC and point_at(text, at - 1) <= SPACE)
+        for letter in range(at, end if chosen else at):
+            point = text[u64(letter)]
+            text[u64(letter)] = _IN_SCRIPT[u64(point if point < len(_IN_SCRIPT) else 0), chosen >> 1] or point
+        at = end + 1
+
+
+@inner
+def _code(text: Points, start: int) -> tuple[int, bool]:
+    """The end of some characters that codes are made of, and whether they change kind as often as codes do."""
+    end, previous, hexadecimal = start, np.int32(0), True
+    digits = capitals = 0  # changes to or from a digit, and to a capital
+    while True:
+        point = point_at(text, end)
+        joins = (
+            (point == DASH) | (point == UNDERSCORE) | (point == PLUS) | (point == SLASH) | (point == EQUALS)
+        )
+        if not (is_letter(point) | is_digit(point) | joins):
+            break
+        digits += is_digit(point) & is_letter(previous) | is_letter(point) & is_digit(previous)
+        capitals += is_letter(point) & is_letter(previous) & (previous & ~point & LOWER != 0)
+        hexadecimal &= is_hex(point)
+        end, previous = end + 1, point
+    size, changes = end - start, digits + capitals
+    if size < LONG_CODE:
+        return end, hexadecimal and size >= SHORT_HASH and digits >= 3
+    return end, digits >= 6 or changes * (8 if digits >= 3 else 4) > size
+
+
+@inner
+def blank_codes(text: Points) -> None:
+    """Hashes, keys, wallet addresses and base64 go, with what clings to them, as `nostr:` does.
+
+    Links, mentions and hashtags are left to their own rules.
+    """
+    start = at = 0
+    found = link = False
+    while at <= len(text):
+        if u32(point_at(text, at) - SPACE - 1) >= TILDE - SPACE:
+            fill(text, start, at if found else start, SPACE)
+            start, at, found, link = at + 1, at + 1, False, False
+            continue
+        before = point_at(text, at - 1)
+        link |= before == COLON and text[u64(at)] == SLASH and point_at(text, at + 1) == SLASH
+        end, is_code = _code(text, at)
+        found |= is_code and not link and before != HASH and before != AT
+        at = max(end, at + 1)

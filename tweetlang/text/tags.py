@@ -1,0 +1,169 @@
+"""The kernel that takes the HTML out of a text: its tags, and its entities. See `tweetlang.text.mending`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from html.entities import html5
+from typing import Any
+
+import numpy as np
+from numba import uint32 as u32
+from numba import uint64 as u64
+from numpy.typing import NDArray
+
+from tweetlang.runtime.compiling import inner
+from tweetlang.text import escapes
+from tweetlang.text.markup import AMPERSAND, AT, COLON, EQUALS, HASH, SEMICOLON, SLASH, SPACE, ZERO, A
+from tweetlang.text.packing import Points
+
+REST, GONE = ord(escapes.REST), ord(escapes.GONE)
+OPEN, CLOSE, BANG, X = map(ord, "<>!x")
+LOWER = 0x20  # the bit that makes an ASCII letter a small one
+
+# Tags that may stand inside a word, and those that part words. People also write <sigh>, which is a word.
+INLINE = (
+    "a abbr b bdi bdo big cite code del em font i ins kbd mark q s small span strike strong sub sup tt u wbr"
+)
+PARTING = (
+    "article aside audio blockquote body br caption center dd details div dl dt figcaption figure footer "
+    "h1 h2 h3 h4 h5 h6 head header hr html iframe img li ol p pre rp rt ruby section summary table tbody td "
+    "th thead time title tr ul video"
+)
+UNREAD = "script style"  # with all that they hold
+_LONGEST_NAME = 8  # characters that tell names apart
+
+
+def _keys(names: Iterable[str]) -> NDArray[np.uint64]:
+    """As `_name` gives them."""
+    return np.array(list(names), f"S{_LONGEST_NAME}").view("<u8")
+
+
+_INLINE, _PARTING, _UNREAD = (np.sort(_keys(names.split())) for names in (INLINE, PARTING, UNREAD))
+_NAMED = {name[:-1]: ord(chars[0]) for name, chars in html5.items() if name[-1] == ";" and len(name) <= 9}
+_ENTITIES = np.sort(_keys(_NAMED))
+_CHARACTERS = np.array(list(_NAMED.values()), np.int32)[_keys(_NAMED).argsort()]
+
+
+@inner
+def point_at(text: Points, at: int) -> Any:
+    """0 outside the text."""
+    return text[u64(at)] if u64(at) < u64(len(text)) else np.int32(0)
+
+
+@inner
+def is_letter(point: int) -> Any:
+    return u32((point | LOWER) - A) < 26
+
+
+@inner
+def is_digit(point: int) -> Any:
+    return u32(point - ZERO) < 10
+
+
+@inner
+def is_hex(point: int) -> Any:
+    return is_digit(point) | (u32((point | LOWER) - A) < 6)
+
+
+@inner
+def fill(text: Points, start: int, end: int, point: int) -> None:
+    for at in range(start, end):
+        text[u64(at)] = point
+
+
+@inner
+def place_in(keys: NDArray[np.uint64], key: Any) -> int:
+    """Where the key stands among sorted ones, or -1."""
+    low, size = 0, len(keys)
+    while size > 1:
+        half = size >> 1
+        low += half * (keys[u64(low + half)] <= key)
+        size -= half
+    return low if keys[u64(low)] == key else -1
+
+
+@inner
+def _name(text: Points, start: int, case: int) -> tuple[Any, int]:
+    """The key of the ASCII letters and digits from here on, and their end."""
+    key, end = u64(0), start
+    while is_letter(point_at(text, end)) | is_digit(point_at(text, end)):
+        if end - start < _LONGEST_NAME:
+            key |= u64(text[u64(end)] | case) << u64(8 * (end - start))
+        end += 1
+    return key, end
+
+
+@inner
+def _entity(text: Points, at: int) -> tuple[int, int]:
+    """The character that `&eacute;`, `&#233;` or `&#xE9;` stands for, and its end; `at` if it is none."""
+    if point_at(text, at + 1) != HASH:
+        key, end = _name(text, at + 1, 0)
+        found = place_in(_ENTITIES, key) if end - at - 1 <= _LONGEST_NAME else -1
+        point = np.int64(_CHARACTERS[found]) if found >= 0 else 0
+    else:
+        base = 16 if point_at(text, at + 2) | LOWER == X else 10
+        point, end = 0, at + 2 + (base == 16)
+        while point <= 0x10FFFF and (
+            is_hex(point_at(text, end)) if base == 16 else is_digit(point_at(text, end))
+        ):
+            digit = text[u64(end)]
+            point, end = (
+                point * base + (digit - ZERO if is_digit(digit) else (digit | LOWER) - A + 10),
+                end + 1,
+            )
+    return point, end + 1 if 0 < point <= 0x10FFFF and point_at(text, end) == SEMICOLON else at
+
+
+@inner
+def _tag(text: Points, at: int) -> tuple[Any, int]:
+    """The key of a tag's name, and its end; `at` if it is none.
+
+    Comments are tags, and so are Discord's and Slack's `<:name:1>`, `<a:name:1>`, `<@1>` and `<#1>`.
+    """
+    first = point_at(text, at + 1)
+    key, name_end = _name(text, at + 1 + (first == SLASH), LOWER)
+    end, assigns, spaced = name_end, False, False
+    while end < len(text) and (text[u64(end)] != CLOSE) & (text[u64(end)] != OPEN):
+        point = text[u64(end)]
+        assigns, spaced, end = assigns | (point == EQUALS), spaced | (point == SPACE), end + 1
+    closed, follower = point_at(text, end) == CLOSE, point_at(text, name_end)
+    if not (is_letter(first) or first == SLASH) or follower == COLON:
+        of_a_chat = not spaced and (follower == COLON or follower == AT or follower == HASH)
+        is_tag = closed and (first == BANG or (of_a_chat and point_at(text, name_end + 1) != SLASH))
+    elif follower == SPACE and assigns:
+        is_tag = closed or end == len(text)  # a text that was cut short may end inside one
+    else:
+        known = max(place_in(_INLINE, key), place_in(_PARTING, key), place_in(_UNREAD, key)) >= 0
+        is_tag = closed and end - name_end <= 2 * (text[u64(end - 1)] == SLASH) and known
+    return key, end + closed if is_tag else at
+
+
+@inner
+def _unread_end(text: Points, start: int) -> int:
+    """Where the closing tag of a script starts; `start` if another tag, or none, comes first."""
+    end = start
+    while end < len(text) and not (text[u64(end)] == OPEN and point_at(text, end + 1) != SPACE):
+        end += 1
+    return end if point_at(text, end + 1) == SLASH else start
+
+
+@inner
+def strip_html(text: Points) -> bool:
+    """`<p>caf&eacute;</p>` becomes ` café `. Says whether anything changed."""
+    at, changed = 0, False
+    while at < len(text):
+        point, end = text[u64(at)], at
+        if point == AMPERSAND:
+            meant, end = _entity(text, at)
+            fill(text, at, end, REST)
+            text[u64(at)] = meant if end > at else point
+        elif point == OPEN:
+            key, end = _tag(text, at)
+            if end > at and place_in(_UNREAD, key) >= 0 and text[u64(at + 1)] != SLASH:
+                end = _unread_end(text, end)
+            parts = end > at and (place_in(_INLINE, key) < 0 or point_at(text, at + 2) == COLON)
+            fill(text, at, end, GONE)
+            text[u64(at)] = SPACE if parts else text[u64(at)]
+        changed |= end > at
+        at = max(end, at + 1)
+    return changed
