@@ -25,6 +25,11 @@ def char_at(line: Points, at: int) -> Any:
 
 
 @inner
+def entry_of(point: int, table: Points) -> Any:
+    return table[u64(min(u32(point), u32(len(table) - 1)))]
+
+
+@inner
 def knows_all_markup(table: Points) -> Any:
     """The alphabet of a model in format 1 knows only mentions, ASCII links and entities."""
     return table[COLON] & SIGN != 0
@@ -129,9 +134,8 @@ def strip_markup(text: Points, table: Points, line: Points, signs: Points) -> tu
     `signs` gets the places of those: each # and @ that is no part of any markup.
     """
     size = count = 0
-    last = u32(len(table) - 1)
     for index in range(len(text)):
-        entry = table[u64(min(u32(text[u64(index)]), last))]
+        entry = entry_of(text[u64(index)], table)
         line[u64(size)], signs[u64(count)] = entry, size
         count += entry & SIGN != 0
         size += entry != 0

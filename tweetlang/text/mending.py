@@ -156,7 +156,8 @@ def _mend_all(points: Points, lengths: Any, table: Points, origins: Origins, lef
     start = count = 0
     for length in lengths:
         end = start + length
-        left[count, 0], left[count, 1] = start, end
-        count += not _mend(points[start:end], table, origins[2 * start : 2 * end])
+        if not _mend(points[start:end], table, origins[2 * start : 2 * end]):
+            left[count, 0], left[count, 1] = start, end
+            count += 1
         start = end
     return count

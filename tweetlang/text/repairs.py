@@ -11,7 +11,19 @@ from numba import uint64 as u64
 
 from tweetlang.runtime.compiling import inner
 from tweetlang.text.alphabet import DENSE, SCRIPT, SCRIPT_SHIFT
-from tweetlang.text.markup import AT, COLON, DASH, EQUALS, HASH, PLUS, SLASH, SPACE, TILDE, UNDERSCORE
+from tweetlang.text.markup import (
+    AT,
+    COLON,
+    DASH,
+    EQUALS,
+    HASH,
+    PLUS,
+    SLASH,
+    SPACE,
+    TILDE,
+    UNDERSCORE,
+    entry_of,
+)
 from tweetlang.text.packing import Points
 from tweetlang.text.tags import GONE, LOWER, REST, fill, is_digit, is_hex, is_letter, place_in, point_at
 
@@ -58,7 +70,7 @@ _COMPOSED = np.array([*map(ord, COMPOSITIONS.values())], np.int32)
 
 @inner
 def _entry(text: Points, at: int, table: Points) -> Any:
-    return table[u64(min(u32(point_at(text, at)), u32(len(table) - 1)))]
+    return entry_of(point_at(text, at), table)
 
 
 @inner
@@ -78,7 +90,7 @@ def compose(text: Points, marks: Any, bit: Any) -> None:
     letter = 0
     for at in range(1, len(text)):
         point = text[u64(at)]
-        is_mark = marks[u64(min(u32(point), u32(len(marks) - 1)))] & bit
+        is_mark = entry_of(point, marks) & bit
         both = _composed(text[u64(letter)], point) if is_mark else 0
         if both:
             text[u64(letter)], text[u64(at)] = both, REST
@@ -174,20 +186,29 @@ def _code(text: Points, start: int) -> tuple[int, bool]:
 
 
 @inner
-def blank_codes(text: Points) -> None:
-    """Hashes, keys, wallet addresses and base64 go, with what clings to them, as `nostr:` does.
+def _holds_a_code(token: Points) -> bool:
+    """Links, mentions and hashtags are left to their own rules."""
+    at = 0
+    while at + SHORT_HASH <= len(token):
+        before = point_at(token, at - 1)
+        if before == COLON and token[u64(at)] == SLASH and token[u64(at + 1)] == SLASH:
+            break
+        end, is_code = _code(token, at)
+        if is_code and before != HASH and before != AT:
+            return True
+        at = end + 1
+    return False
 
-    Links, mentions and hashtags are left to their own rules.
-    """
-    start = at = 0
-    found = link = False
-    while at <= len(text):
-        if u32(point_at(text, at) - SPACE - 1) >= TILDE - SPACE:
-            fill(text, start, at if found else start, SPACE)
-            start, at, found, link = at + 1, at + 1, False, False
+
+@inner
+def blank_codes(text: Points) -> None:
+    """Hashes, keys, wallet addresses and base64 go, with what clings to them, as `nostr:` does."""
+    start, plain = 0, True
+    for at in range(len(text) + 1):
+        point = point_at(text, at)
+        if u32(point - SPACE - 1) < TILDE - SPACE:
+            plain &= is_letter(point) & (point & LOWER != 0)
             continue
-        before = point_at(text, at - 1)
-        link |= before == COLON and text[u64(at)] == SLASH and point_at(text, at + 1) == SLASH
-        end, is_code = _code(text, at)
-        found |= is_code and not link and before != HASH and before != AT
-        at = max(end, at + 1)
+        if (at - start >= SHORT_HASH) & (not plain) and _holds_a_code(text[start:at]):
+            fill(text, start, at, SPACE)
+        start, plain = at + 1, True

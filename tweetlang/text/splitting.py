@@ -25,7 +25,7 @@ from tweetlang.text.alphabet import (
     TAG,
     UPPER,
 )
-from tweetlang.text.markup import AT, HASH, SPACE, ZERO, char_at, knows_all_markup, strip_markup
+from tweetlang.text.markup import AT, HASH, SPACE, ZERO, char_at, entry_of, knows_all_markup, strip_markup
 from tweetlang.text.packing import LONGEST_TEXT, Points
 
 Floats = NDArray[np.float32]
@@ -104,7 +104,7 @@ def _breaks_a_stretch(entry: Any, one: Any, other: Any) -> Any:
 
 
 @inner
-def _cut_stretches(line: Points, size: int) -> int:
+def _cut_stretches(line: Points, size: int, places: Points | None) -> int:
     """Cut stretched letters to two, and return the new size. Looking for them first is vector code."""
     least = np.uint32(1)
     for at in range(2, size):
@@ -114,6 +114,8 @@ def _cut_stretches(line: Points, size: int) -> int:
     length, before, previous = 2, line[0], line[1]
     for at in range(2, size + 2):
         line[u64(length)] = entry = line[u64(at)]
+        if places is not None:
+            places[u64(length)] = places[u64(at)]
         length += _breaks_a_stretch(entry, previous, before) != 0
         before, previous = previous, entry
     return length - 2
@@ -138,14 +140,28 @@ def _is_part_of_a_face(entry: Any) -> Any:
     return entry & (SCRIPT | DENSE) == DENSE
 
 
+@inner
+def _note_places(text: Points, table: Points, places: Points) -> None:
+    size = 0
+    for at in range(len(text)):
+        places[u64(size)] = at
+        size += entry_of(text[u64(at)], table) != 0
+    places[u64(size)] = len(text)
+
+
 @compiled
-def split(text: Points, table: Points, by_kind: Floats, words: Words) -> int:
-    """Find a text's words, and return how many there are."""
+def split(text: Points, table: Points, by_kind: Floats, words: Words, places: Points | None = None) -> int:
+    """Find a text's words, and return how many there are.
+
+    `places` gets the place in the text of each entry of `words.line`. Without it, that code is not compiled.
+    """
     line, starts, ends, kinds, keys, weights, _ = words
+    if places is not None:
+        _note_places(text, table, places)
     size, signs = strip_markup(text, table, line, starts)
     _mark_tags_and_places(line, size, starts[:signs])
     count = end = latin = others = 0
-    for run in range(_find_runs(line, _cut_stretches(line, size), ends, keys)):
+    for run in range(_find_runs(line, _cut_stretches(line, size, places), ends, keys)):
         start, end, key = end, ends[u64(run)], keys[u64(run)]
         first, second = line[u64(start)], line[u64(start + 1)]
         if not first & SCRIPT:

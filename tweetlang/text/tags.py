@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from html.entities import html5
 from typing import Any
 
@@ -33,15 +33,19 @@ UNREAD = "script style"  # with all that they hold
 _LONGEST_NAME = 8  # characters that tell names apart
 
 
-def _keys(names: Iterable[str]) -> NDArray[np.uint64]:
-    """As `_name` gives them."""
-    return np.array(list(names), f"S{_LONGEST_NAME}").view("<u8")
+def _sorted(values: Mapping[str, int]) -> tuple[NDArray[np.uint64], Points]:
+    """The keys of the names, as `_name` gives them, and their values."""
+    keys = np.array(list(values), f"S{_LONGEST_NAME}").view("<u8")
+    return np.sort(keys), np.array(list(values.values()), np.int32)[keys.argsort()]
 
 
-_INLINE, _PARTING, _UNREAD = (np.sort(_keys(names.split())) for names in (INLINE, PARTING, UNREAD))
-_NAMED = {name[:-1]: ord(chars[0]) for name, chars in html5.items() if name[-1] == ";" and len(name) <= 9}
-_ENTITIES = np.sort(_keys(_NAMED))
-_CHARACTERS = np.array(list(_NAMED.values()), np.int32)[_keys(_NAMED).argsort()]
+_INLINE, _PARTING, _UNREAD, _UNKNOWN = range(4)
+_TAGS, _KINDS = _sorted(
+    {name: kind for kind, names in enumerate([INLINE, PARTING, UNREAD]) for name in names.split()}
+)
+_ENTITIES, _CHARACTERS = _sorted(
+    {name[:-1]: ord(chars[0]) for name, chars in html5.items() if ";" in name[: _LONGEST_NAME + 1]}
+)
 
 
 @inner
@@ -115,27 +119,36 @@ def _entity(text: Points, at: int) -> tuple[int, int]:
 
 
 @inner
-def _tag(text: Points, at: int) -> tuple[Any, int]:
-    """The key of a tag's name, and its end; `at` if it is none.
+def _has(text: Points, wanted: int) -> bool:
+    at = 0
+    while at < len(text) and text[u64(at)] != wanted:
+        at += 1
+    return at < len(text)
+
+
+@inner
+def _tag(text: Points, at: int) -> tuple[int, int]:
+    """A tag's kind, and its end; `at` if it is none.
 
     Comments are tags, and so are Discord's and Slack's `<:name:1>`, `<a:name:1>`, `<@1>` and `<#1>`.
     """
     first = point_at(text, at + 1)
     key, name_end = _name(text, at + 1 + (first == SLASH), LOWER)
-    end, assigns, spaced = name_end, False, False
+    end, found = name_end, place_in(_TAGS, key)
     while end < len(text) and (text[u64(end)] != CLOSE) & (text[u64(end)] != OPEN):
-        point = text[u64(end)]
-        assigns, spaced, end = assigns | (point == EQUALS), spaced | (point == SPACE), end + 1
+        end += 1
     closed, follower = point_at(text, end) == CLOSE, point_at(text, name_end)
+    kind = _KINDS[found] if found >= 0 and follower != COLON else _UNKNOWN
     if not (is_letter(first) or first == SLASH) or follower == COLON:
-        of_a_chat = not spaced and (follower == COLON or follower == AT or follower == HASH)
+        of_a_chat = (follower == COLON or follower == AT or follower == HASH) and not _has(
+            text[at:end], SPACE
+        )
         is_tag = closed and (first == BANG or (of_a_chat and point_at(text, name_end + 1) != SLASH))
-    elif follower == SPACE and assigns:
+    elif follower == SPACE and _has(text[at:end], EQUALS):
         is_tag = closed or end == len(text)  # a text that was cut short may end inside one
     else:
-        known = max(place_in(_INLINE, key), place_in(_PARTING, key), place_in(_UNREAD, key)) >= 0
-        is_tag = closed and end - name_end <= 2 * (text[u64(end - 1)] == SLASH) and known
-    return key, end + closed if is_tag else at
+        is_tag = closed and end - name_end <= 2 * (text[u64(end - 1)] == SLASH) and kind != _UNKNOWN
+    return kind, end + closed if is_tag else at
 
 
 @inner
@@ -153,17 +166,19 @@ def strip_html(text: Points) -> bool:
     at, changed = 0, False
     while at < len(text):
         point, end = text[u64(at)], at
+        if (point != AMPERSAND) & (point != OPEN):
+            at += 1
+            continue
         if point == AMPERSAND:
             meant, end = _entity(text, at)
             fill(text, at, end, REST)
             text[u64(at)] = meant if end > at else point
-        elif point == OPEN:
-            key, end = _tag(text, at)
-            if end > at and place_in(_UNREAD, key) >= 0 and text[u64(at + 1)] != SLASH:
+        else:
+            kind, end = _tag(text, at)
+            if end > at and kind == _UNREAD and text[u64(at + 1)] != SLASH:
                 end = _unread_end(text, end)
-            parts = end > at and (place_in(_INLINE, key) < 0 or point_at(text, at + 2) == COLON)
             fill(text, at, end, GONE)
-            text[u64(at)] = SPACE if parts else text[u64(at)]
+            text[u64(at)] = SPACE if end > at and kind != _INLINE else text[u64(at)]
         changed |= end > at
         at = max(end, at + 1)
     return changed
