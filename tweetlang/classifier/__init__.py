@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import count
 from os import PathLike
@@ -45,6 +45,9 @@ class Classifier:
     model: Model
     threshold: float = 0.5
     workers: int | None = None
+    thresholds: dict[str, float] = field(default_factory=dict)  # for single languages, in its place
+    learned: dict[str, int] = field(default_factory=dict)  # the languages that a user taught, and their posts
+    credits: str = ""  # and the licence of the data that it was made from
 
     def __post_init__(self) -> None:
         self._for_strings: dict[str | None, Callable[[str], tuple[int, float]]] = {}
@@ -54,7 +57,8 @@ class Classifier:
         )  # 16 bytes copy fastest
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Classifier, (self.target, self.model, self.threshold, self.workers)
+        facts = self.thresholds, self.learned, self.credits
+        return Classifier, (self.target, self.model, self.threshold, self.workers, *facts)
 
     def __repr__(self) -> str:
         knows = f"{len(self.languages)} languages" if self.target == ALL else f"{name(self.target)} or not"
@@ -98,7 +102,7 @@ class Classifier:
         if self.target == ALL:
             codes = self._codes
         else:
-            varieties, codes = (probability >= self.threshold) * 1, [UNKNOWN, self.target]
+            varieties, codes = (probability >= self.threshold_for(None)) * 1, [UNKNOWN, self.target]
         return codes[varieties] if isinstance(varieties, int) else np.array(codes).take(
             varieties
         ), probability
@@ -115,7 +119,7 @@ class Classifier:
             raise TweetlangError(
                 'This model knows many languages: use detect, or name one, as in language="en".'
             )
-        lowest = self.threshold if threshold is None else check_threshold(threshold)
+        lowest = self.threshold_for(language) if threshold is None else check_threshold(threshold)
         if type(texts) is str:
             return (self._for_strings.get(language) or self._for_string(language))(texts)[1] >= lowest
         if _is_expression(texts):
@@ -170,6 +174,13 @@ class Classifier:
             advice = f", only {name(self.target)}. Train with target=all"
         raise TweetlangError(f"This model does not know {name(code)} ({code}){advice}.")
 
+    def threshold_for(self, language: Text) -> float:
+        """The probability from which `predict` says yes. None means the target."""
+        if not self.thresholds:
+            return self.threshold
+        own = (self.thresholds[code] for code in self.wanted(language) if code in self.thresholds)
+        return next(own, self.threshold)
+
     def _for_string(self, language: Text) -> Callable[[str], tuple[int, float]]:
         if language not in self._for_strings:
             self._for_strings[language] = self.model.string_answerer(self.wanted(language))
@@ -205,7 +216,14 @@ class Classifier:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model file, which holds the threshold too. In a folder, it is `model.npz`."""
-        arrays = as_arrays(self.model, target=self.target, threshold=check_threshold(self.threshold))
+        arrays = as_arrays(
+            self.model,
+            target=self.target,
+            threshold=check_threshold(self.threshold),
+            thresholds={code: check_threshold(each) for code, each in self.thresholds.items()},
+            learned=self.learned,
+            credits=self.credits,
+        )
         with replacing(_file_at(path)) as draft, draft.open("wb") as file:
             np.savez(file, allow_pickle=False, **arrays)
 
@@ -219,7 +237,8 @@ class Classifier:
                 'or name the model that needs no training: "starter".'
             )
         model, header = read_model(path)
-        return cls(header["target"], model, header["threshold"])
+        facts = ("target", "threshold", "thresholds", "learned", "credits")
+        return cls(model=model, **{fact: header[fact] for fact in facts})
 
 
 def check_threshold(threshold: float) -> float:

@@ -27,6 +27,12 @@ Model = Lexicon | Linear
 Arrays = Mapping[str, NDArray[Any]]
 
 FORMAT = 2
+_LISTED_IN_FORMAT_2 = (
+    "af ak am ar az be bg bn bo bs ca ceb cs cy da de dv el en eo es et eu fa fi fr ga gl gu ha he hi hr "
+    "ht hu hy id ig is it ja jv ka kk km kn ko ku ky lo lt lv mg mk ml mn mr ms mt my ne nl no om or pa "
+    "pcm pl ps pt ro ru rw sd si sk sl so sq sr su sv sw ta te tg th ti tl tr ug uk ur uz vi xh yo zh zu "
+    "und"
+)
 
 _DAMAGE = (BadZipFile, EOFError, LookupError, RuntimeError, TokenError, TypeError, ValueError, zlib.error)
 
@@ -69,6 +75,8 @@ def from_arrays(arrays: Arrays) -> tuple[Model, dict[str, Any]]:
         header["languages"],
     )
     features.check()
+    unlisted = set(languages) - set(_LISTED_IN_FORMAT_2.split())
+    header = {"thresholds": {}, "learned": dict.fromkeys(sorted(unlisted), 0), "credits": ""} | header
     _require(table.dtype == np.int32 and table.ndim == 1 and len(table) > 128 and table.min() >= 0)
     _require(not (table & (HUMP | IN_TAG)).any() and table[ord(" ")] == ord(" "))
     _require(len(languages) > 1 and all(isinstance(code, str) for code in languages))
