@@ -1,9 +1,17 @@
-"""Language codes and names as platforms and people write them, reduced to one code a language."""
+"""Language codes and names as platforms and people write them, reduced to one code a language.
+
+The table answers for the listed languages. `langcodes` answers for the rest, where it is installed: without
+it, any other code stands for itself.
+"""
 
 import re
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from tweetlang.languages.table import LISTED, VARIETIES, is_listed
 
 NOT = "not-"
 ALL = "all"  # the target of a model that names every language
@@ -15,7 +23,11 @@ _ALIKE = [("id", "ms"), ("hr", "bs", "sr"), ("no", "nn")]
 _TAG = re.compile(r"([a-z]{2,3})(?:[-_.@][a-z0-9]+)*")
 _CAMEL_CASE = re.compile(r"^([a-z]{2,3})(?=[A-Z][A-Za-z]{1,3}$)")  # zhCn
 _NEGATION = re.compile(r"(?:not|non)[-_ ](.+)")
-_SAME_LANGUAGE = {"fil": "tl", "nb": "no", "ckb": "ku", "kmr": "ku", "tw": "ak"}
+_BY_CODE = {other: code for code in LISTED for other in (code, *VARIETIES[code].other_codes)}
+_BY_NAME = {
+    each.lower(): code for code in LISTED for each in (VARIETIES[code].own_name, VARIETIES[code].name)
+}
+_HAS_REGISTRY = find_spec("langcodes") is not None
 _NEWER_CODES = {"tok"}  # than the registry that langcodes carries
 _MISSING_VALUES = {"NA", "NaN", "nan", "NAN", "nil", "unk", "UNK"}
 _NOT_LANGUAGES = re.compile(r"all|und|zxx|mul|mis|art|q[a-t][a-z]")
@@ -38,10 +50,12 @@ def normalise(code: str | None) -> str | None:
 
 def is_obscure(code: str) -> bool:
     """Whether a normalised code has three letters and no country counts its speakers, as with `pos`."""
+    code = code.removeprefix(NOT)
+    if len(code) == 2 or is_listed(code) or code in _NEWER_CODES:
+        return False
     from langcodes import Language
 
-    code = code.removeprefix(NOT)
-    return len(code) > 2 and code not in _NEWER_CODES and not Language.get(code).speaking_population()
+    return not Language.get(code).speaking_population()
 
 
 def same_language(code: str) -> list[str]:
@@ -63,38 +77,49 @@ def count_alike(codes: Sequence[str]) -> list[list[bool]]:
 
 def name(code: str) -> str:
     """The English name of a normalised code."""
-    from langcodes import Language
-
     if code == ALL:
         return "every language"
     if code == UNKNOWN:
         return "no language"
     if code.startswith(NOT):
         return f"not {name(code.removeprefix(NOT))}"
+    if is_listed(code):
+        return VARIETIES[code].name
+    if not _HAS_REGISTRY:
+        return code
+    from langcodes import Language
+
     return Language.get(code, normalize=False).language_name()
+
+
+def credits() -> str:
+    """The licence of the language data and its sources' notices, which go wherever a model goes."""
+    return Path(__file__).with_name("NOTICE.txt").read_text("utf-8")
 
 
 def _language(written: str) -> str | None:
     tag = _TAG.fullmatch(written)
     code = _from_code(tag[1]) if tag else None
     if code is None and len(written) > 2 and not written.startswith("xx-"):
-        code = _from_name(written)
+        code = _BY_NAME.get(written) or _from_name(written)
     if code is None or _NOT_LANGUAGES.fullmatch(code):
         return None
-    return _SAME_LANGUAGE.get(code, code)
+    return _BY_CODE.get(code, code)
 
 
 def _from_code(subtag: str) -> str | None:
+    if subtag in _BY_CODE or subtag in _NEWER_CODES or not _HAS_REGISTRY:
+        return subtag
     from langcodes import Language
 
-    if subtag in _NEWER_CODES:
-        return subtag
     language = Language.get(subtag).prefer_macrolanguage()
     return (language.language or "und") if language.is_valid() else None
 
 
 def _from_name(written: str) -> str | None:
     """Look up `English`, `español` or `Portuguese (Brazil)`, but not a sentence that starts with one."""
+    if not _HAS_REGISTRY:
+        return None
     from language_data import names
 
     bare = written.partition("(")[0].strip()

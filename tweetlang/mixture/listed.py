@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from tweetlang.languages import table
+from tweetlang.languages.lists import WordList, separator_of, word_list
 from tweetlang.mixture.spelling import Grams, Uses
-from tweetlang.mixture.wordlists import WordList, all_word_lists, join_words, separator_of
-from tweetlang.runtime.cache import user_cache
 from tweetlang.settings import FeatureSettings
-from tweetlang.text.alphabet import OTHER_SCRIPT, SCRIPT_SHIFT, SCRIPTS, alphabet, script_id
+from tweetlang.text.alphabet import alphabet
 from tweetlang.text.features import Featuriser
 from tweetlang.text.splitting import Floats
 from tweetlang.text.vocabulary import Vocabulary, number, tokenise
 
-FULL = 0.75  # the coverage from which a list is a full one
-USED_SCRIPT = 0.1  # the share of a list's words from which a script is one of its own
+FULL = 0.8  # the coverage from which a list is a full one
 RUNS, RUN_WORDS = 30_000, 4
 GRAMS = 125_000
 GRAMS_FROM = 6000  # words of each list, in which the grams are chosen
@@ -31,75 +31,76 @@ COMMON_SPELLING = 0.25  # the power of a word's frequency by which its spelling 
 class Listed:
     """A variety for each list."""
 
-    languages: list[str]
+    tags: list[str]
     coverage: NDArray[np.float32]
     vocabulary: Vocabulary
-    uses: Uses  # the weights are frequencies, which add up to 1 in each variety
-    spelled: Floats  # how much each of the uses counts in spelling
-    grams: Grams
-    by_script: NDArray[np.float64]  # variety x script: the share of its words
+    uses: (
+        Uses  # by variety, the commonest first; the weights are frequencies, which add up to 1 in each
+    )
+
+    @cached_property
+    def languages(self) -> list[str]:
+        return [table.VARIETIES[tag].language for tag in self.tags]
+
+    @cached_property
+    def spelled(self) -> Floats:
+        """How much each of the uses counts in spelling."""
+        varieties = self.uses.varieties
+        shares = _share_in_variety(self.uses.weights**COMMON_SPELLING, varieties)
+        return shares * np.bincount(varieties).astype(np.float32)[varieties]
+
+    @cached_property
+    def grams(self) -> Grams:
+        words, varieties, _ = self.uses
+        sizes = np.bincount(varieties)
+        early = np.arange(len(varieties)) - (sizes.cumsum() - sizes)[varieties] < GRAMS_FROM
+        weights = self.spelled[early] / np.sqrt(np.minimum(sizes, GRAMS_FROM))[varieties[early]]
+        totals = np.bincount(words[early], weights).astype(np.float32)
+        chosen = np.flatnonzero(totals)
+        return Grams.of_scripts().extended(self.vocabulary.take(chosen), totals[chosen], GRAMS)
+
+    def take(self, kept: NDArray[np.bool_]) -> Listed:
+        """Only the varieties that the mask keeps."""
+        words, varieties, weights = (column[kept[self.uses.varieties]] for column in self.uses)
+        used = np.bincount(words, minlength=self.vocabulary.size) > 0
+        uses = Uses(
+            used.cumsum(dtype=np.int32)[words] - 1, kept.cumsum(dtype=np.int32)[varieties] - 1, weights
+        )
+        tags = [self.tags[at] for at in np.flatnonzero(kept)]
+        return Listed(tags, self.coverage[kept], self.vocabulary.take(np.flatnonzero(used)), uses)
 
     def scripts(self, language: str) -> set[str]:
-        """Those that the language's lists are written in."""
-        used = (self.by_script[np.array(self.languages) == language] > USED_SCRIPT).any(axis=0)
-        return {script for script in [*SCRIPTS, OTHER_SCRIPT] if used[script_id(script)]}
+        return table.listed_scripts(language)
 
     def is_full(self, language: str) -> bool:
-        return bool((self.coverage[np.array(self.languages) == language] >= FULL).any())
+        return table.is_full(language)
 
 
 @cache
 def read_lists() -> Listed:
-    found = user_cache().remember("word lists", _read)
-
-    def part(kind: Any, name: str) -> Any:
-        return kind(*(found[f"{name}.{field}"] for field in kind._fields))
-
-    parts = part(Vocabulary, "vocabulary"), part(Uses, "uses"), found["spelled"], part(Grams, "grams")
-    return Listed(found["languages"].tolist(), found["coverage"], *parts, found["by_script"])
-
-
-def _read() -> dict[str, NDArray[Any]]:
-    lists = list(map(_as_written, all_word_lists()))
-    featuriser = Featuriser(FeatureSettings(), 0, alphabet())
-    tokens, vocabulary = tokenise(pl.concat([each.words for each in lists]), featuriser)
-    varieties = tokens.spread(np.repeat(np.arange(len(lists)), [len(each.words) for each in lists]))
+    texts, weights, coverage = [], [], []
+    for tag in table.VARIETIES:
+        listed = word_list(tag) if separator_of(tag) else _with_runs(word_list(tag))
+        texts.append(pl.Series(listed.words))
+        weights.append(listed.frequencies)
+        coverage.append(listed.coverage)
+    tokens, vocabulary = tokenise(pl.concat(texts), Featuriser(FeatureSettings(), 0, alphabet()))
+    varieties = tokens.spread(np.repeat(np.arange(len(texts)), list(map(len, texts))))
     pairs, distinct = number((varieties << 32 | tokens.words).astype(np.uint64))
-    frequencies = np.bincount(pairs, tokens.spread(np.concatenate([each.frequencies for each in lists])))
+    frequencies = np.bincount(pairs, tokens.spread(np.concatenate(weights)))
     words, varieties = distinct.astype(np.int32), (distinct >> np.uint64(32)).astype(np.int32)
     uses = Uses(words, varieties, _share_in_variety(frequencies, varieties))
-
-    sizes = np.bincount(varieties)
-    spelled = _share_in_variety(frequencies**COMMON_SPELLING, varieties) * sizes[varieties].astype(np.float32)
-    early = np.arange(len(varieties)) - (sizes.cumsum() - sizes)[varieties] < GRAMS_FROM
-    weights = spelled[early] / np.sqrt(np.minimum(sizes, GRAMS_FROM))[varieties[early]]
-    grams = Grams.of_scripts().extended(vocabulary.take(words[early]), weights, GRAMS)
-    by_script = np.zeros((len(lists), script_id(OTHER_SCRIPT) + 1))
-    np.add.at(by_script, (varieties, vocabulary.scripts[words] >> SCRIPT_SHIFT), uses.weights)
-
-    parts: dict[str, Any] = {"vocabulary": vocabulary, "uses": uses, "grams": grams}
-    return {
-        "languages": np.array([each.language for each in lists]),
-        "spelled": spelled,
-        "by_script": by_script,
-        "coverage": np.array([each.coverage for each in lists], np.float32),
-        **{
-            f"{name}.{field}": array
-            for name, part in parts.items()
-            for field, array in part._asdict().items()
-        },
-    }
+    return Listed(list(table.VARIETIES), np.array(coverage, np.float32), vocabulary, uses)
 
 
-def _as_written(listed: WordList) -> WordList:
+def _with_runs(listed: WordList) -> WordList:
     """Chinese and Japanese words run together, so their posts hold runs of words rather than the words."""
-    if separator_of(listed.language):
-        return listed
     rng = np.random.default_rng(0)
-    lengths = rng.geometric(1 / RUN_WORDS, RUNS)
-    runs = join_words(listed.draw(int(lengths.sum()), rng), lengths, "")
-    frequencies = np.r_[listed.frequencies / listed.frequencies.sum() / RUN_WORDS, np.full(RUNS, 1 / RUNS)]
-    return replace(listed, words=pl.concat([listed.words, runs]), frequencies=frequencies)
+    bounds = np.r_[0, rng.geometric(1 / RUN_WORDS, RUNS).cumsum()].tolist()
+    words = listed.draw(bounds[-1], rng)
+    runs = ["".join(words[start:end]) for start, end in pairwise(bounds)]
+    frequencies = np.r_[listed.frequencies / RUN_WORDS, np.full(RUNS, 1 / RUNS)]
+    return listed._replace(words=listed.words + runs, frequencies=frequencies)
 
 
 def _share_in_variety(weights: NDArray[Any], varieties: NDArray[np.int32]) -> NDArray[np.float32]:

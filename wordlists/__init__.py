@@ -1,0 +1,1 @@
+"""Builds the language data that tweetlang ships, from pinned packages. docs/languages.md describes it."""
