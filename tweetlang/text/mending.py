@@ -89,8 +89,7 @@ def _signs(text: Points) -> Any:
     for at in range(len(text)):
         state = (state << u64(1) | _STARTS) & _PLACES[u64(min(u32(text[u64(at)]), u32(_BEYOND)))]
         found |= state
-    quote = point_at(text, 1)
-    printed_bytes = point_at(text, 0) == _B and (quote == _QUOTE or quote == _APOSTROPHE)
+    printed_bytes = point_at(text, 0) == _B and point_at(text, 1) in (_QUOTE, _APOSTROPHE)
     return found & _ANY | (_FOR_PYTHON if printed_bytes else u64(0))
 
 

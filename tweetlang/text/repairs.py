@@ -1,4 +1,4 @@
-"""The kernels that put letters right, and blank what only looks like letters. See `tweetlang.text.mending`."""
+"""The kernels that put letters right, and blank what only looks like letters. See `mending`."""
 
 from __future__ import annotations
 
@@ -140,7 +140,7 @@ def _word(text: Points, start: int, table: Points) -> tuple[int, int, int]:
 
 @inner
 def unmask_look_alikes(text: Points, table: Points) -> None:
-    """A word of mixed scripts is put in one script, if its letters allow: the one that most such words fit."""
+    """A word of mixed scripts is put in one that its letters fit: that of most such words, if it can be."""
     latin = cyrillic = greek = mixed = at = 0
     while at < len(text):
         end, used, fitting = _word(text, at, table)
@@ -165,9 +165,9 @@ def unmask_look_alikes(text: Points, table: Points) -> None:
 
 @inner
 def _code(text: Points, start: int) -> tuple[int, bool]:
-    """The end of some characters that codes are made of, and whether they change kind as often as codes do."""
+    """The end of a row of the characters of codes, and whether they change kind as often as in a code."""
     end, previous, hexadecimal = start, np.int32(0), True
-    digits = capitals = 0  # changes to or from a digit, and to a capital
+    digits = humps = doubled = 0  # changes to or from a digit; capitals after a small letter, or a capital
     while True:
         point = point_at(text, end)
         joins = (
@@ -176,10 +176,12 @@ def _code(text: Points, start: int) -> tuple[int, bool]:
         if not (is_letter(point) | is_digit(point) | joins):
             break
         digits += is_digit(point) & is_letter(previous) | is_letter(point) & is_digit(previous)
-        capitals += is_letter(point) & is_letter(previous) & (previous & ~point & LOWER != 0)
+        capital = is_letter(point) & is_letter(previous) & (point & LOWER == 0)
+        humps += capital & (previous & LOWER != 0)
+        doubled += capital & (previous & LOWER == 0)
         hexadecimal &= is_hex(point)
         end, previous = end + 1, point
-    size, changes = end - start, digits + capitals
+    size, changes = end - start, digits + humps + min(humps, doubled)
     if size < LONG_CODE:
         return end, hexadecimal and size >= SHORT_HASH and digits >= 3
     return end, digits >= 6 or changes * (8 if digits >= 3 else 4) > size

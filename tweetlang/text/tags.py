@@ -140,9 +140,7 @@ def _tag(text: Points, at: int) -> tuple[int, int]:
     closed, follower = point_at(text, end) == CLOSE, point_at(text, name_end)
     kind = _KINDS[found] if found >= 0 and follower != COLON else _UNKNOWN
     if not (is_letter(first) or first == SLASH) or follower == COLON:
-        of_a_chat = (follower == COLON or follower == AT or follower == HASH) and not _has(
-            text[at:end], SPACE
-        )
+        of_a_chat = follower in (COLON, AT, HASH) and not _has(text[at:end], SPACE)
         is_tag = closed and (first == BANG or (of_a_chat and point_at(text, name_end + 1) != SLASH))
     elif follower == SPACE and _has(text[at:end], EQUALS):
         is_tag = closed or end == len(text)  # a text that was cut short may end inside one

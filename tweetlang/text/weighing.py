@@ -30,25 +30,25 @@ def spans(word: Points) -> Any:
 
 
 @inner
-def trust(word: Points) -> Any:
+def trust(word: Points, not_latin: float = NOT_LATIN, one_letter: float = ONE_LETTER) -> Any:
     if word[0] & DENSE and len(word) < SYLLABLES:
-        return f32(NOT_LATIN / SYLLABLES) * f32(len(word))
+        return f32(not_latin / SYLLABLES) * f32(len(word))
     if word[0] & SCRIPT != LATIN:
-        return f32(NOT_LATIN) * np.sqrt(spans(word))
-    return f32(ONE_LETTER if len(word) == 1 else 1)
+        return f32(not_latin) * np.sqrt(spans(word))
+    return f32(one_letter if len(word) == 1 else 1)
 
 
 @inner
-def discount_english(english: Any) -> Any:
+def discount_english(english: Any, factor: float = ENGLISH) -> Any:
     """From the probability that a word is English."""
-    return f32(1) - f32(1 - ENGLISH) * english
+    return f32(1) - f32(1 - factor) * english
 
 
 @inner
-def discount_repeat(words: Words, word: int) -> None:
+def discount_repeat(words: Words, word: int, repeated: float = REPEATED) -> None:
     """Call it for each of a text's words in turn. What earlier texts left in `seen` does no harm."""
     key = words.keys[u64(word)]
     slot = mixed(key) >> u64(64 - SEEN_BITS)
     earlier, words.seen[slot] = words.seen[slot], word
     again = (earlier < word) & (words.keys[u64(earlier)] == key)
-    words.weights[u64(word)] *= f32(REPEATED) if again else f32(1)
+    words.weights[u64(word)] *= f32(repeated) if again else f32(1)
