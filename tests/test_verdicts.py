@@ -98,7 +98,8 @@ def test_the_same_id_in_another_file_is_another_post(path):
         ("sr", "target", "disagreements", "hr", []),
         ("sr", "other", "disagreements", "hr", ["not-hr"]),
         ("en", "target", "kept", "all", ["en"]),
-        ("en", "other", "kept", "all", []),
+        ("en", "other", "kept", "all", ["not-en"]),
+        ("en", "other", "sample", "all", []),
         ("en", "target", "sample", "all", []),
     ],
 )

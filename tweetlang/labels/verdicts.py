@@ -106,13 +106,18 @@ def read_verdicts(path: Path, until: datetime | None = None) -> list[Verdict]:
 def load_verdicts(path: Path | str | None, posts: pl.DataFrame, target: str) -> pl.DataFrame:
     """What the file says about these posts: `id`, `language` and `queue`, one row a post.
 
-    `language` is a code or not-<target>, and always settles whether the post is in `target`. The rows whose
-    `queue` is "sample" are a uniform sample of the posts, or of a part of them: see `sample_reach`. A post
-    that has its copy's verdict is a "copy".
+    `language` is a code or not-<code>. For one language it always settles whether the post is in `target`.
+    The rows whose `queue` is "sample" are a uniform sample of the posts, or of a part of them: see
+    `sample_reach`. A post that has its copy's verdict is a "copy".
     """
     verdicts = read_verdicts(Path(path)) if path else []
-    posts = posts.select("id", "text")
-    return apply_verdicts(verdicts, with_keys(posts if verdicts else posts.clear()), target)
+    posts = with_keys((posts if verdicts else posts.clear()).select("id", "text"))
+    tables = [apply_verdicts(verdicts, posts, target)]
+    if target == ALL:  # "not English" names no language, but rules one out
+        corrections = [each for each in verdicts if each.queue != "sample"]
+        for asked in sorted({each.target for each in corrections if each.answer == "other"}):
+            tables.append(apply_verdicts(corrections, posts, asked).filter(language=NOT + asked))
+    return pl.concat(tables).unique("id", keep="first").sort("id")
 
 
 def sample_reach(path: Path, posts: pl.DataFrame, target: str) -> float:
