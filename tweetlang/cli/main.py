@@ -29,7 +29,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error("name a file, or pipe posts in")
     arguments.files = arguments.files or ["-"]
     try:
-        arguments.run(arguments)
+        code = arguments.run(arguments)
         sys.stdout.flush()
     except TweetlangError as error:
         return _fail(str(error))
@@ -40,7 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(error, BrokenPipeError):
             return _CLOSED_PIPE
         return _fail(f"Cannot write the output: {error.strerror or error}.")
-    return 0
+    return code or 0
 
 
 def _fail(message: str) -> int:

@@ -91,6 +91,7 @@ class Gathering:
         self._characters = 0
         self._further = further_columns(options.fields)
         self._values: dict[str, list[str | None]] = {name: [] for name in self._further}
+        self._optional = options.fields.optional
         self._filled: set[str] = set()
 
     @property
@@ -158,7 +159,7 @@ class Gathering:
         )
 
     def complete_report(self) -> None:
-        for name in self._further.keys() - self._filled:
+        for name in () if self._optional else self._further.keys() - self._filled:
             raise TweetlangError(f"No post has the field {self._further[name][0]!r}.")
         _complete(self.report, self._taken, self._fields_of_other_classes(self._taken))
 

@@ -34,6 +34,8 @@ class Fields:
     """Each becomes a column of strings, `field:<path>`."""
     time: bool | str = False
     """Whether to add the column `time`, or the field to take it from."""
+    optional: bool = False
+    """Whether `extra` and `time` may be absent from every post. Their columns are then null."""
 
     def named(self) -> dict[str, str]:
         return {role: str(path) for role in ("text", "label", "id") if (path := getattr(self, role))}
