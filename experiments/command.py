@@ -16,7 +16,7 @@ from tweetlang.runtime.errors import TweetlangError
 _STORE_LIBRARIES = {"mlflow", "sqlalchemy", "alembic", "requests", "urllib3"}
 _PASSWORD = re.compile(r"(://[^/:@\s]*:)[^/\s]*@")
 
-_received: list[int] = []  # signals
+received_signals: list[int] = []
 
 
 def run_command(main: Callable[[], int | None]) -> NoReturn:
@@ -29,9 +29,9 @@ def run_command(main: Callable[[], int | None]) -> NoReturn:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         code = 128 + signal.SIGPIPE
     except (Exception, KeyboardInterrupt) as error:
-        if _received or isinstance(error, KeyboardInterrupt):  # a library may have made it another error
+        if received_signals or isinstance(error, KeyboardInterrupt):  # a library may have made it another error
             say("Stopped.")
-            code = 128 + (_received[0] if _received else signal.SIGINT)
+            code = 128 + (received_signals[0] if received_signals else signal.SIGINT)
         elif is_expected(error):
             say(f"error: {describe(error)}")
             code = 1
@@ -45,7 +45,7 @@ def run_command(main: Callable[[], int | None]) -> NoReturn:
 
 def stop_if_interrupted() -> None:
     """Python drops an interrupt that lands in a callback from C, and Numba's compiler makes many."""
-    if _received:
+    if received_signals:
         raise KeyboardInterrupt
 
 
@@ -95,7 +95,7 @@ def _unwind_on_signals() -> None:
     """Make SIGTERM unwind as Ctrl-C does."""
 
     def interrupt(number: int, _: object) -> NoReturn:
-        _received.append(number)
+        received_signals.append(number)
         raise KeyboardInterrupt
 
     def report_unless_interrupt(event: sys.UnraisableHookArgs) -> None:

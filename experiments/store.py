@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote
 
 from experiments.command import root_cause, say
-from experiments.mlflow_internals import CLASSIC_EXPERIMENT, empty_database
 from experiments.processes import OWN_FOLDER
 from experiments.relocation import HOME_TAG, follow_move
 from tweetlang.runtime.errors import TweetlangError
@@ -21,6 +20,7 @@ if TYPE_CHECKING:
 DATABASE = "mlflow.db"
 URI_VARIABLE = "MLFLOW_TRACKING_URI"
 
+_CLASSIC_EXPERIMENT = {"mlflow.experimentKind": "custom_model_development"}  # or the UI opens on GenAI pages
 _OFFLINE = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
 _QUIET = {
     "MLFLOW_LOGGING_LEVEL": "CRITICAL",
@@ -86,7 +86,7 @@ def open_experiment(client: MlflowClient, name: str | None = None) -> str:
     if client.get_experiment_by_name(name) is None:
         database = _database(client)
         at_home = database is not None and database.parent.samefile(".")
-        tags = CLASSIC_EXPERIMENT | ({HOME_TAG: "true"} if at_home else {})
+        tags = _CLASSIC_EXPERIMENT | ({HOME_TAG: "true"} if at_home else {})
         with ignoring("RESOURCE_ALREADY_EXISTS"):
             client.create_experiment(name, tags=tags)
     _follow_move(client)
@@ -137,7 +137,7 @@ def _is_made(database: Path) -> bool:
 
 
 def _create(database: Path) -> None:
-    """Build the database in memory, then move it into place: it is there whole, or not at all."""
+    """Have MLflow build the database aside, then move it into place: it is there whole, or not at all."""
     from filelock import FileLock
 
     scratch = database.parent / OWN_FOLDER
@@ -145,13 +145,10 @@ def _create(database: Path) -> None:
     with FileLock(scratch / "store.lock"):
         if _is_made(database):
             return
-        keep_mlflow_quiet()
-        draft = scratch / DATABASE
-        with draft.open("wb") as file:
-            file.write(empty_database())
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(database)
+        for left_by_a_kill in scratch.glob(f"{DATABASE}*"):
+            left_by_a_kill.unlink()
+        connect(sqlite_uri(scratch / DATABASE))
+        (scratch / DATABASE).replace(database)
 
 
 @contextmanager

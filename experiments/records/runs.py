@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
-from experiments.processes import lasting_scratch_folder, scratch_folder
-from experiments.store import experiment_name
+from experiments.processes import lasting_scratch_folder
+from experiments.store import experiment_name, ignoring
 from tweetlang.runtime.errors import TweetlangError
 
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ RUN_FORMAT = 2
 FORMAT_TAG, KEY_TAG, OWNER_TAG = "tweetlang.format", "tweetlang.key", "tweetlang.owner"
 FOLDER_TAG = "tweetlang.folder"  # where the sweep that made the run was started; not in format 1
 MEMBER_TAG = "tweetlang.sweep."  # and a sweep's id; the value is the job's number and its name in that sweep
+NOTE_TAG = "mlflow.note.content"  # a run's description, in Markdown
 FINISHED = "attributes.status = 'FINISHED'"
 
 _TEXT_COLUMNS = ("id", "text", "code", "lang", "language", "stage")
@@ -70,6 +71,16 @@ class Run:
     def has_synthetic_truth(self) -> bool:
         return self.synthetic and self.path("eval.gold") is None
 
+    @property
+    def judge(self) -> str:
+        """Who answered in its rounds. Before there was a choice, the model did."""
+        return self.params.get("relabel.judge", "model")
+
+    @property
+    def verdicts(self) -> int:
+        """The answers that its rounds asked of a judge other than the model."""
+        return int(self.metrics.get("verdicts", 0))
+
     def path(self, key: str) -> str | None:
         """The value of a key that names a file, or None if it was unset. MLflow stores params as text."""
         return None if self.params[key] == "None" else self.params[key]
@@ -80,12 +91,22 @@ class Run:
 
     def download(self, artifact: str) -> Path:
         """A path from which to read the artifact while this process lasts. It may be the store's own file."""
-        return self._in_place(artifact) or self._fetch(artifact, lasting_scratch_folder() / self.id)
+        place = self.client.get_run(self.id).info.artifact_uri
+        if place.startswith(("/", "file:")):
+            folder = Path(place if place.startswith("/") else unquote(urlsplit(place).path))
+        else:
+            folder = lasting_scratch_folder() / self.id
+            if not (folder / artifact).exists() and self.has(artifact):
+                folder.mkdir(exist_ok=True)
+                self.client.download_artifacts(self.id, artifact, str(folder))
+        if not (folder / artifact).exists():
+            raise MissingArtifact(f"Run {self.title} has no {artifact}. If it was deleted, repeat the sweep.")
+        return folder / artifact
 
     def table(self, artifact: str) -> pl.DataFrame:
         import polars as pl
 
-        with self._borrowed(artifact) as path, path.open("rb") as file:
+        with self.download(artifact).open("rb") as file:
             if artifact.endswith(".parquet"):
                 return pl.read_parquet(file)
             header = file.readline().decode().strip().split(",")
@@ -99,40 +120,6 @@ class Run:
             with suppress(MissingArtifact):
                 return self.table("truth.parquet")
         return None
-
-    @contextmanager
-    def _borrowed(self, artifact: str) -> Iterator[Path]:
-        if path := self._in_place(artifact):
-            yield path
-        else:
-            with scratch_folder() as folder:
-                yield self._fetch(artifact, folder)
-
-    def _in_place(self, artifact: str) -> Path | None:
-        """The store's own file, if the store keeps its files on this machine."""
-        place = self.client.get_run(self.id).info.artifact_uri
-        if not place.startswith(("/", "file:")):
-            return None
-        path = Path(place if place.startswith("/") else unquote(urlsplit(place).path), artifact)
-        if not path.exists():
-            raise self._missing(artifact)
-        return path
-
-    def _fetch(self, artifact: str, folder: Path) -> Path:
-        from mlflow.exceptions import MlflowException
-
-        if not (folder / artifact).exists():
-            if not self.has(artifact):
-                raise self._missing(artifact)
-            folder.mkdir(exist_ok=True)
-            try:
-                self.client.download_artifacts(self.id, artifact, str(folder))
-            except MlflowException as error:
-                raise TweetlangError(f"Cannot fetch {artifact} of run {self.id}: {error.message}") from None
-        return folder / artifact
-
-    def _missing(self, artifact: str) -> MissingArtifact:
-        return MissingArtifact(f"Run {self.title} has no {artifact}. If it was deleted, repeat the sweep.")
 
 
 def search(client: MlflowClient, condition: str = "") -> Iterator[StoredRun]:
@@ -170,6 +157,13 @@ def as_run(client: MlflowClient, stored: StoredRun, name: str | None = None) -> 
     info, data = stored.info, stored.data
     seconds = (info.end_time - info.start_time) / 1000
     return Run(info.run_id, name or info.run_name, data.params, data.metrics, data.tags, seconds, client)
+
+
+def stored_run(client: MlflowClient, run_id: str) -> Run | None:
+    """The run with this id in any experiment, unless `mlflow gc` has collected it."""
+    with ignoring("RESOURCE_DOES_NOT_EXIST"):
+        return readable(as_run(client, client.get_run(run_id)))
+    return None
 
 
 def readable(run: Run) -> Run:

@@ -51,9 +51,7 @@ def _show(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
     if options.help:
         return print(parser.format_help(), showing.reference(options.config_dir), sep="\n")
     plan = plan_sweep(options.overrides, options.multirun, options.config_dir)
-    if options.info:
-        return showing.show_info(plan, options.info)
-    return showing.show_config(plan, options.cfg or "job", options.package, options.resolve)
+    return showing.show(plan, options.info, options.cfg or "job", options.package, options.resolve)
 
 
 def _with_topics(arguments: list[str]) -> list[str]:

@@ -7,26 +7,32 @@ from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Any, cast
 
 import yaml
+from hydra import initialize_config_dir
 from hydra.core.config_loader import ConfigLoader
+from hydra.core.config_search_path import ConfigSearchPath
 from hydra.core.config_store import ConfigStore
+from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
+from hydra.core.plugins import Plugins
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from hydra.plugins.search_path_plugin import SearchPathPlugin
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException, ValidationError
 
 from experiments.run.arguments import Options, is_for_hydra, nearest, to_override, unknown_key
 from experiments.run.choices import Naming, as_typed, name_jobs
-from experiments.run.hydra_internals import PRIMARY, combinations, new_loader
-from experiments.run.search_space import READY_SEARCH, check_space, is_search
+from experiments.run.search_space import READY_SEARCH, check_space, is_search, values_of
 from experiments.schema import CONFIG_FORMAT, DEFAULTS, TYPES, Config
 from tweetlang.runtime.errors import TweetlangError
 
+PRIMARY = "config"
 GROUPS = ("experiment", "data", "features", "prefilter", "mixture", "relabel", "train", "eval")
 _PATH_OF = {"data": "data.path", "eval": "eval.gold"}
 _STORED = "stored"
@@ -40,28 +46,36 @@ class Variant:
     config: Config
     overrides: list[str]
 
-    @property
-    def name(self) -> str:
-        return self.naming.name
-
 
 @dataclass
 class Plan:
     variants: list[Variant]  # of a search, one example
     loader: ConfigLoader
     master: DictConfig  # Hydra's own settings, such as the launcher
-    space: list[str]  # of a search, the overrides that give it a choice
-    fixed: list[str]  # and the others
+    space: list[Override]  # of a search, the overrides that give it a choice
+
+
+class _OwnFolder(SearchPathPlugin):
+    """Puts the user's config files before the shipped ones of the same name."""
+
+    path: Path | None = None
+
+    def manipulate_search_path(self, search_path: ConfigSearchPath) -> None:
+        if self.path:
+            search_path.prepend("user", f"file://{self.path.absolute()}")
 
 
 def config_loader(own_folder: Path | None) -> ConfigLoader:
     if own_folder is not None and not own_folder.is_dir():
         raise TweetlangError(f"--config-dir {own_folder} is not a folder.")
     ConfigStore.instance().store("schema", Config)
-    package = Path(__file__).parents[1]
-    return new_loader(
-        package / "conf" if (package / "conf").is_dir() else package.parent / "conf", own_folder
-    )
+    _OwnFolder.path = own_folder
+    Plugins.instance().register(_OwnFolder)
+    package = Path(__file__).absolute().parents[1]
+    shipped = package / "conf" if (package / "conf").is_dir() else package.parent / "conf"
+    GlobalHydra.instance().clear()
+    initialize_config_dir(f"{shipped}", "tweetlang", version_base="1.3")
+    return GlobalHydra.instance().config_loader()
 
 
 def plan_sweep(arguments: list[str], multirun: bool, own_folder: Path | None = None) -> Plan:
@@ -77,25 +91,25 @@ def plan_sweep(arguments: list[str], multirun: bool, own_folder: Path | None = N
     ]
     with explained():
         own = [each for each in overrides if not is_for_hydra(each)]
-        if any(each.is_sweep_override() for each in _parse(loader, own, options)) and not multirun:
+        if any(each.is_sweep_override() for each in _parse(loader, own, options).values()) and not multirun:
             raise TweetlangError("Several values for a key make a sweep: add -m.")
         master = loader.load_configuration(PRIMARY, loadable(overrides), RunMode.MULTIRUN)
         parsed = _parse(loader, _in_files(master, options) + own, options)
-        space: list[str] = []
-        fixed: list[str] = []
+        space = []
         if is_search(master):
-            if not any(each.is_sweep_override() for each in parsed):
+            if not any(each.is_sweep_override() for each in parsed.values()):
                 ready = loader.load_configuration(PRIMARY, [READY_SEARCH], RunMode.MULTIRUN)
                 parsed = _parse(loader, _in_files(ready, options) + own, options)
-            space, fixed, example = check_space(master, parsed, lambda job: configure(loader, job))
-            jobs = [example]
+            space = [each for each in parsed.values() if each.is_sweep_override()]
+            fixed = [str(each.input_line) for each in parsed.values() if each not in space]
+            jobs = [fixed + check_space(space, lambda proposal: configure(loader, fixed + proposal))]
         else:
             jobs = _grid(parsed)
         configs = [configure(loader, job) for job in jobs]
     stored = dict(each.split("=", 1) for each in arguments if each.startswith("config="))
     choices = [stored | as_typed(each for each in job if each != f"{_STORED}=config") for job in jobs]
     variants = list(map(Variant, name_jobs(choices), configs, jobs))
-    return Plan(variants, loader, master, space, fixed)
+    return Plan(variants, loader, master, space)
 
 
 def configure(loader: ConfigLoader, overrides: list[str]) -> Config:
@@ -124,35 +138,27 @@ def _in_files(master: DictConfig, options: Options) -> list[str]:
     return [to_override(f"{key}={values}", options, True) for key, values in params.items()]
 
 
-def _parse(loader: ConfigLoader, overrides: list[str], options: Options) -> list[Override]:
-    parsed = OverridesParser.create(loader).parse_overrides(overrides)
-    for override in parsed:
-        if (key := override.key_or_group) in GROUPS:
-            typed = (
-                str(override.input_line).partition("=")[2]
-                if override.is_interval_sweep()
-                else override.value()
-            )
-            for value in override.sweep_string_iterator() if override.is_discrete_sweep() else [typed]:
-                if value not in options[key] and not (key == "experiment" and value in (None, "null")):
-                    meant = (
-                        f"{_PATH_OF[key]}={value}" if key in _PATH_OF else nearest(str(value), options[key])
-                    )
-                    raise TweetlangError(
-                        f"{key}={value} is not one of {', '.join(options[key])}. Did you mean {meant}?"
-                    )
+def _parse(loader: ConfigLoader, overrides: list[str], options: Options) -> dict[str, Override]:
+    """The last override of each key or group."""
+    parsed = {each.key_or_group: each for each in OverridesParser.create(loader).parse_overrides(overrides)}
+    for group in parsed.keys() & options:
+        for value in values_of(parsed[group]):
+            if value.strip("'\"") not in options[group] and (group, value) != ("experiment", "null"):
+                meant = f"{_PATH_OF[group]}={value}" if group in _PATH_OF else nearest(value, options[group])
+                raise TweetlangError(
+                    f"{group}={value} is not one of {', '.join(options[group])}. Did you mean {meant}?"
+                )
     return parsed
 
 
-def _grid(overrides: list[Override]) -> list[list[str]]:
-    for each in overrides:
+def _grid(overrides: dict[str, Override]) -> list[list[str]]:
+    for each in overrides.values():
         if each.is_interval_sweep():
             raise TweetlangError(
                 f"{each.input_line} is for a search: add hydra/sweeper=optuna, or list values."
             )
-    if not (jobs := combinations(overrides)):
-        raise TweetlangError("The sweep is empty: one of its ranges holds no value.")
-    return jobs
+    choices = [[f"{key}={value}" for value in values_of(each)] for key, each in overrides.items()]
+    return list(map(list, product(*choices)))
 
 
 @cache

@@ -11,12 +11,14 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
+from hydra._internal.callbacks import Callbacks  # a launcher needs one, and no public call makes it
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.plugins import Plugins
+from hydra.types import HydraContext
 from omegaconf import DictConfig
 
 from experiments.processes import has_ended
 from experiments.run.composing import Plan
-from experiments.run.hydra_internals import new_launcher
 from experiments.run.inputs import forget_study
 from experiments.run.tracking import Job, Origin, WorkerKilled
 from tweetlang.runtime.cores import usable_cores
@@ -44,7 +46,8 @@ def launch(plan: Plan, sweep: Origin, jobs: list[Job]) -> list[bool]:
     """Run the jobs, and tell which of them finished."""
     task = Task(sweep, jobs, usable_cores(), in_turn=True)
     settings = plan.master.hydra.launcher
-    launcher = new_launcher(plan.loader, plan.master, task)
+    context = HydraContext(plan.loader, Callbacks(plan.master))
+    launcher: Any = Plugins.instance().instantiate_launcher(context, task, plan.master)
     engine: AbstractContextManager[Any] = nullcontext()
     if "joblib" in settings._target_:
         _share_cores(launcher.joblib, task)

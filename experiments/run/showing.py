@@ -6,11 +6,11 @@ from pathlib import Path
 from textwrap import fill
 from typing import Any
 
+from hydra.core.global_hydra import GlobalHydra
 from omegaconf import Container, OmegaConf
 
-from experiments.run import hydra_internals
 from experiments.run.arguments import unknown_key
-from experiments.run.composing import GROUPS, Plan, Variant, compose, config_loader, explained, loadable
+from experiments.run.composing import GROUPS, PRIMARY, Plan, Variant, compose, config_loader, explained, loadable
 from experiments.schema import DEFAULTS, flatten
 
 _ABSENT = object()
@@ -32,25 +32,19 @@ def reference(own_folder: Path | None) -> str:
     return "\n".join(lines).replace("\0", " ")
 
 
-def show_config(plan: Plan, part: str, package: str | None, resolve: bool) -> None:
-    """Each job's config. Hydra's own is the same for all, so it is shown with the first job's."""
+def show(plan: Plan, topic: str | None, part: str, package: str | None, resolve: bool) -> None:
+    """Each job's config. What Hydra says of itself is the same for all, so it is shown for the first."""
+    hydra: Any = GlobalHydra.instance().hydra
+    first = [*loadable(plan.variants[0].overrides), *plan.master.hydra.overrides.hydra]
     with explained():
+        if topic:
+            return hydra.show_info(topic, PRIMARY, first)
         if part != "job":
-            hydra_internals.show_config(plan.loader, part, _first_job(plan), package, resolve)
-            return
+            return hydra.show_cfg(PRIMARY, first, part, package, resolve)
         shown = [_job_config(plan, variant, package, resolve) for variant in plan.variants]
     if plan.space:
-        print(f"# A search of {' '.join(plan.space)}, with jobs such as:")
-    print("\n".join(shown))
-
-
-def show_info(plan: Plan, topic: str) -> None:
-    with explained():
-        hydra_internals.show_info(plan.loader, topic, _first_job(plan))
-
-
-def _first_job(plan: Plan) -> list[str]:
-    return [*loadable(plan.variants[0].overrides), *plan.master.hydra.overrides.hydra]
+        print(f"# A search of {' '.join(str(each.input_line) for each in plan.space)}, with jobs such as:")
+    return print("\n".join(shown))
 
 
 def _job_config(plan: Plan, variant: Variant, package: str | None, resolve: bool) -> str:
@@ -62,4 +56,4 @@ def _job_config(plan: Plan, variant: Variant, package: str | None, resolve: bool
     part = OmegaConf.select(config, package, default=_ABSENT) if package not in (None, "_global_") else config
     if part is _ABSENT:
         raise unknown_key(str(package), GROUPS)
-    return f"# {variant.name}\n" + (OmegaConf.to_yaml(part) if isinstance(part, Container) else f"{part}\n")
+    return f"# {variant.naming.name}\n" + (OmegaConf.to_yaml(part) if isinstance(part, Container) else f"{part}\n")

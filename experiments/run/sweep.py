@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -11,12 +12,11 @@ from experiments.command import say
 from experiments.records import Run, find_sweep
 from experiments.records.attempts import Attempt
 from experiments.records.runs import KEY_TAG
+from experiments.records.sweeps import JOB_TAG, records_experiment
 from experiments.run.composing import Plan, Variant
 from experiments.run.inputs import Inputs, code_fingerprint, identify, load_study
 from experiments.run.launching import launch
-from experiments.run.recording import Record, recorded
-from experiments.run.searching import search
-from experiments.run.tracking import Job, Origin, close_abandoned, reuse_finished
+from experiments.run.tracking import LONGEST_TAG, Job, Origin, close_abandoned, reuse_finished, running, set_tags
 from experiments.schema import DEFAULTS
 from experiments.store import open_experiment, open_store
 from tweetlang.runtime.cache import digest
@@ -24,8 +24,6 @@ from tweetlang.runtime.errors import TweetlangError
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
-
-_RERUN = "rerun=true runs them again."
 
 
 def run_sweep(plan: Plan, attempt: Attempt) -> None:
@@ -38,9 +36,14 @@ def run_sweep(plan: Plan, attempt: Attempt) -> None:
     client = open_store()
     experiment, code = open_experiment(client), code_fingerprint()
     sweep = Origin(attempt.id, client.tracking_uri, experiment, attempt.owner, code, str(Path.cwd()))
-    with recorded(client, attempt) as record:
-        jobs = _Jobs(plan, sweep, record)
+    records = open_experiment(client, records_experiment())
+    tags = {"folder": sweep.folder, "command": attempt.command[:LONGEST_TAG]}
+    with running(client, sweep, records, f"Sweep {sweep.id}", tags) as record:
+        attempt.hand_over()
+        jobs = _Jobs(client, plan, sweep, record)
         if plan.space:
+            from experiments.run.searching import search
+
             search(plan, inputs[0], partial(jobs.runs_of, inputs[0]))
         else:
             jobs.complete(plan.variants, inputs)
@@ -54,8 +57,8 @@ def run_sweep(plan: Plan, attempt: Attempt) -> None:
 class _Jobs:
     """A sweep's jobs, which come all at once in a grid, and a few at a time in a search."""
 
-    def __init__(self, plan: Plan, sweep: Origin, record: Record) -> None:
-        self.plan, self.sweep, self.record, self.client = plan, sweep, record, record.client
+    def __init__(self, client: MlflowClient, plan: Plan, sweep: Origin, record: str) -> None:
+        self.client, self.plan, self.sweep, self.record = client, plan, sweep, record
         self.by_key: dict[str, Job] = {}
         self.failed: list[Job] = []
         self._introduced = False
@@ -65,13 +68,14 @@ class _Jobs:
         known = len(self.by_key)
         wanted = list(map(self._job, variants, inputs))
         jobs = list(self.by_key.values())[known:]
-        self.record.add(jobs)
+        choices = {f"{JOB_TAG}{job.number}": json.dumps(job.naming.choices, ensure_ascii=False) for job in jobs}
+        set_tags(self.client, self.record, choices)
         close_abandoned(self.client, jobs)
         pending = [
             job for job in jobs if job.config.rerun or not reuse_finished(self.client, self.sweep, job)
         ]
         if reused := len(jobs) - len(pending):
-            say(f"Skipping {reused} of {len(jobs)} jobs, which are finished already. {_RERUN}")
+            say(f"Skipping {reused} of {len(jobs)} jobs, which are finished already. rerun=true runs them again.")
         if pending:
             self._run(pending)
         return wanted

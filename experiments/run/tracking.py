@@ -12,11 +12,10 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from experiments.command import describe, is_expected, stop_if_interrupted
-from experiments.mlflow_internals import NOTE_TAG, SOURCE
+from experiments.command import describe, is_expected, received_signals, stop_if_interrupted
 from experiments.processes import clear_scratch, has_ended, is_local, scratch_folder
-from experiments.records import FINISHED, FORMAT_TAG, MEMBER_TAG, RUN_FORMAT, search
-from experiments.records.runs import FOLDER_TAG, KEY_TAG, OWNER_TAG
+from experiments.records import runs
+from experiments.records.sweeps import stored_records
 from experiments.run.choices import Naming
 from experiments.run.inputs import SYNTHETIC, Inputs, describe_truth
 from experiments.schema import Config, flatten
@@ -24,11 +23,14 @@ from tweetlang.runtime.errors import TweetlangError
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
-    from mlflow.entities import Run as StoredRun
 
     from tweetlang.evaluation.truth import Study
 
+LONGEST_TAG = 5000  # that MLflow's databases hold
+
 _BY_STAGE = ("accuracy", "f1", "macro_f1")
+_NEEDED = ("config.yaml", "evaluations.csv", "labels.parquet", "model/model.npz")  # for a run to be reused
+_STEPS_BEFORE_ROUNDS = 2
 _STEPS = (
     "Steps in the charts: 0 given labels, 1 prefilter, 2 mixture, 3 and up top-k rounds. "
     "`p_*` metrics test a step against this run's own step 0, not against another run."
@@ -65,15 +67,17 @@ class Job:
         return self.naming.name
 
 
+@dataclass
 class Recorder:
-    """Writes to one run."""
+    """Writes to one job's run."""
 
-    def __init__(self, client: MlflowClient, run_id: str) -> None:
-        self.client, self.run_id = client, run_id
+    client: MlflowClient
+    run_id: str
+    job: Job
 
     def study(self, study: Study, inputs: Inputs) -> None:
-        tags = {"truth": describe_truth(study, inputs) or "none"}
-        tags |= {NOTE_TAG: f"{_as_plain_markdown(study.notes)}\n\n{_STEPS}"}
+        notes = "\n".join(f"    {line}" for line in study.notes)  # indented, nothing in them is Markdown
+        tags = {"truth": describe_truth(study, inputs) or "none", runs.NOTE_TAG: f"{_STEPS}\n\n{notes}"[:LONGEST_TAG]}
         if study.truth:
             tags |= {"truth_fingerprint": study.truth.fingerprint}
         set_tags(self.client, self.run_id, tags)
@@ -83,8 +87,9 @@ class Recorder:
         from mlflow.entities import Metric
 
         now = int(time.time() * 1000)
+        digits = len(str(_STEPS_BEFORE_ROUNDS + self.job.config.relabel.rounds))  # MLflow sorts names as text
+        named = {f"{key} by stage/{step:0{digits}} {stage}": values[key] for key in _BY_STAGE if key in values}
         points = [Metric(key, value, now, step) for key, value in values.items()]
-        named = {f"{key} by stage/{step} {stage}": values[key] for key in _BY_STAGE if key in values}
         self.client.log_batch(self.run_id, points + [Metric(*each, now, 0) for each in named.items()])
 
     @contextmanager
@@ -96,66 +101,71 @@ class Recorder:
 
 
 @contextmanager
+def running(
+    client: MlflowClient, sweep: Origin, experiment: str, name: str, tags: dict[str, str]
+) -> Iterator[str]:
+    """A new run's id. It ends FINISHED if the block does, KILLED if that is stopped, and else FAILED."""
+    common = {runs.FORMAT_TAG: str(runs.RUN_FORMAT), runs.OWNER_TAG: sweep.owner, "sweep": sweep.id}
+    common |= {"mlflow.source.name": "experiments.run"}
+    run_id = client.create_run(experiment, tags=common | tags, run_name=name).info.run_id
+    try:
+        yield run_id
+        client.set_terminated(run_id, "FINISHED")
+    except BaseException as error:
+        is_stopped = bool(received_signals) or not isinstance(error, Exception)
+        with suppress(Exception):  # the store may be what failed; the next sweep then closes the run
+            client.set_terminated(run_id, "KILLED" if is_stopped or type(error) is WorkerKilled else "FAILED")
+            if not is_stopped:
+                set_tags(client, run_id, {"error": describe(error)[:LONGEST_TAG]})
+                if not is_expected(error):
+                    client.log_text(run_id, traceback.format_exc(), "traceback.txt")
+        stop_if_interrupted()
+        raise
+
+
+@contextmanager
 def tracked(client: MlflowClient, sweep: Origin, job: Job) -> Iterator[Recorder]:
+    from mlflow.entities import Dataset, DatasetInput, Param
+
+    path = job.config.data.path or SYNTHETIC
     tags = {
-        FORMAT_TAG: str(RUN_FORMAT),
-        KEY_TAG: job.key,
-        OWNER_TAG: sweep.owner,
-        FOLDER_TAG: sweep.folder,
+        runs.KEY_TAG: job.key,
+        runs.FOLDER_TAG: sweep.folder,
         "synthetic": str(job.config.data.path is None).lower(),
         "data_fingerprint": job.inputs.data,
         "code_version": f"{version('tweetlang')}+{sweep.code}",
-        **SOURCE,
-        "sweep": sweep.id,
         **_membership(sweep, job),
     }
-    run_id = client.create_run(sweep.experiment_id, tags=tags, run_name=job.naming.label).info.run_id
-    try:
-        _log_config(client, run_id, job)
-        yield Recorder(client, run_id)
-        client.set_terminated(run_id, "FINISHED")
-    except Exception as error:
-        stop_if_interrupted()
-        with suppress(Exception):  # the store may be what failed; the next sweep then closes the run
-            client.set_terminated(run_id, "FAILED")
-            client.set_tag(run_id, "error", describe(error))
-            if not is_expected(error):
-                client.log_text(run_id, traceback.format_exc(), "traceback.txt")
-        raise
+    with running(client, sweep, sweep.experiment_id, job.naming.label, tags) as run_id:
+        values = flatten(job.config.stored())
+        client.log_batch(run_id, params=[Param(key, str(value)) for key, value in values.items()])
+        data = Dataset(Path(path).name, job.inputs.data[:8], "local", json.dumps({"uri": path}))
+        client.log_inputs(run_id, [DatasetInput(data)])
+        yield Recorder(client, run_id, job)
 
 
 def reuse_finished(client: MlflowClient, sweep: Origin, job: Job) -> bool:
     """If a whole run of this job exists, make it part of the sweep. It keeps its name and files."""
-    for run in search(client, f"{FINISHED} AND tags.`{KEY_TAG}` = '{job.key}'"):
-        if _is_whole(client, run):
-            set_tags(client, run.info.run_id, _membership(sweep, job))
+    for stored in runs.search(client, f"{runs.FINISHED} AND tags.`{runs.KEY_TAG}` = '{job.key}'"):
+        run = runs.as_run(client, stored)
+        if all(map(run.has, _NEEDED)) and (not run.truth_fingerprint or run.has("truth.parquet")):
+            set_tags(client, run.id, _membership(sweep, job))
             return True
     return False
 
 
 def close_abandoned(client: MlflowClient, jobs: list[Job], ending: Origin | None = None) -> None:
     """Mark KILLED what nothing works on. Of another machine's runs, those that these jobs replace."""
-    keys = {job.key for job in jobs}
-    for run in list(search(client, "attributes.status = 'RUNNING'")):
-        owner = run.data.tags[OWNER_TAG]
+    keys, unended = {job.key for job in jobs}, "attributes.status = 'RUNNING'"
+    for run in [*runs.search(client, unended), *([] if ending else stored_records(client, unended))]:
+        owner = run.data.tags[runs.OWNER_TAG]
         if ending:
             abandoned = owner == ending.owner
         else:
-            abandoned = has_ended(owner) if is_local(owner) else run.data.tags[KEY_TAG] in keys
+            abandoned = has_ended(owner) if is_local(owner) else run.data.tags.get(runs.KEY_TAG) in keys
         if abandoned:
             client.set_terminated(run.info.run_id, "KILLED")
     clear_scratch()
-
-
-def _is_whole(client: MlflowClient, run: StoredRun) -> bool:
-    needed = {"config.yaml", "evaluations.csv", "labels.parquet", "model/model.npz"}
-    needed |= {"truth.parquet"} if "truth_fingerprint" in run.data.tags else set()
-    listings = (client.list_artifacts(run.info.run_id, folder) for folder in (None, "model"))
-    return needed <= {each.path for listing in listings for each in listing}
-
-
-def _membership(sweep: Origin, job: Job) -> dict[str, str]:
-    return {MEMBER_TAG + sweep.id: f"{job.number} {job.name}"}
 
 
 def set_tags(client: MlflowClient, run_id: str, tags: dict[str, str]) -> None:
@@ -164,17 +174,5 @@ def set_tags(client: MlflowClient, run_id: str, tags: dict[str, str]) -> None:
     client.log_batch(run_id, tags=[RunTag(*tag) for tag in tags.items()])
 
 
-def _log_config(client: MlflowClient, run_id: str, job: Job) -> None:
-    from mlflow.entities import Dataset, DatasetInput, Param
-
-    values = flatten(job.config.stored())
-    client.log_batch(run_id, params=[Param(key, str(value)) for key, value in values.items()])
-    path = job.config.data.path
-    name = path.rstrip("/").rpartition("/")[2] if path else SYNTHETIC
-    source = json.dumps({"uri": path or SYNTHETIC})
-    client.log_inputs(run_id, [DatasetInput(Dataset(name, job.inputs.data[:8], "local", source))])
-
-
-def _as_plain_markdown(lines: list[str]) -> str:
-    """An indented block, in which nothing quoted from a file is markup."""
-    return "\n".join(f"    {line}" for line in lines)[:4500]
+def _membership(sweep: Origin, job: Job) -> dict[str, str]:
+    return {runs.MEMBER_TAG + sweep.id: f"{job.number} {job.name}"}
