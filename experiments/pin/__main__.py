@@ -6,9 +6,7 @@ import argparse
 from pathlib import Path
 
 from experiments.command import run_command
-from experiments.pin.choice import latest_winner
 from experiments.pin.folder import Pin, in_production, kept_pins, number_of
-from experiments.pin.pinning import pin, roll_back, set_threshold
 from experiments.pin.place import Place, places
 from experiments.records import find_run
 from experiments.store import open_store
@@ -52,15 +50,17 @@ def _line(kept: Pin, number: str, marked: bool) -> str:
 
 
 def _change(place: Place, arguments: argparse.Namespace) -> None:
+    from experiments.pin.choice import latest_winner
+    from experiments.pin.pinning import pin, roll_back
+    from tweetlang.classifier import check_threshold
+
     threshold, force = arguments.threshold, arguments.force
     if threshold is not None:
-        from tweetlang.classifier import check_threshold
-
         check_threshold(threshold)
     if arguments.rollback is not None:
         roll_back(place, None if arguments.rollback is PREVIOUS else arguments.rollback, force)
     elif arguments.run is None and threshold is not None and in_production(place):
-        set_threshold(place, threshold, force)
+        pin(place, None, threshold, force)
     else:
         client = open_store(create=False)
         run = latest_winner(client, place) if arguments.run is None else find_run(client, arguments.run)

@@ -3,22 +3,18 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, dataclass, fields, replace
-from datetime import UTC, datetime
-from hashlib import sha256
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from experiments.compare.figures import figure
+from experiments.records import Run
 from tweetlang.runtime.errors import TweetlangError
-
-if TYPE_CHECKING:
-    from experiments.records import Run
 
 CARD_FILE = "card.json"
 PIN_FORMAT = 2
 FORMAT_KEY = "tweetlang_pin_format"
-PROFILE_ARTIFACT = "model/profile.json"
+PROFILE = "model/profile.json"
 USUAL_THRESHOLD = 0.5
 
 
@@ -45,44 +41,34 @@ class Identity:
 
 @dataclass
 class Card(Identity):
-    pinned_at: str
-    threshold: float
+    """A key that an older format lacks takes its default."""
+
     data_fingerprint: str
     code_version: str
     truth: str
     truth_fingerprint: str | None
-    quality: dict[str, Any] | None
-    replaced_run: str | None  # where a rollback leads
-    replaced_sha256: str
-    profile: dict[str, Any] | None  # how the model took its own posts, for `tweetlang audit`
+    pinned_at: str = ""
+    threshold: float = USUAL_THRESHOLD
+    quality: dict[str, Any] | None = None
+    replaced_run: str | None = None  # where a rollback leads
+    replaced_sha256: str = ""
+    profile: dict[str, Any] | None = None  # how the model took its own posts, for `tweetlang audit`
 
     @classmethod
-    def of(cls, run: Run, model: bytes, threshold: float, quality: dict[str, Any] | None) -> Card:
-        has_profile = run.has(PROFILE_ARTIFACT)
+    def of(cls, run: Run) -> Card:
+        """What the run knows. Pinning adds the rest."""
         return cls(
             run_id=run.id,
             run_name=run.name,
-            pinned_at=_now(),
-            threshold=threshold,
             target=run.target,
             synthetic=run.synthetic,
-            model_sha256=sha256(model).hexdigest(),
+            model_sha256="",
             data_fingerprint=run.data_fingerprint,
             code_version=run.tags["code_version"],
             truth=run.truth_description,
             truth_fingerprint=run.truth_fingerprint,
-            quality=quality,
-            replaced_run=None,
-            replaced_sha256="",
-            profile=json.loads(run.download(PROFILE_ARTIFACT).read_bytes()) if has_profile else None,
+            profile=json.loads(run.download(PROFILE).read_bytes()) if run.has(PROFILE) else None,
         )
-
-    def with_threshold(self, model: bytes, threshold: float) -> Card:
-        """For a pin whose run is gone. Its quality stays that of the threshold that it was measured at."""
-        return replace(self, pinned_at=_now(), threshold=threshold, model_sha256=sha256(model).hexdigest())
-
-    def replacing(self, other: Card) -> Card:
-        return replace(self, replaced_run=other.run_id, replaced_sha256=other.model_sha256)
 
     @classmethod
     def read(cls, folder: Path) -> Card | None:
@@ -91,16 +77,17 @@ class Card(Identity):
             stored = json.loads((folder / CARD_FILE).read_bytes())
             if stored[FORMAT_KEY] > PIN_FORMAT:
                 raise TweetlangError(f"{folder} was pinned by a newer tweetlang. Upgrade tweetlang.")
-            if stored[FORMAT_KEY] == 1:
-                stored = _from_format_1(stored)
-            return cls(**{each.name: stored[each.name] for each in fields(cls)})
+            if stored[FORMAT_KEY] == 1 and (old := stored["quality"]):
+                stored["quality"] = (
+                    quality_from_metrics(old["whole_truth"]) | old | {"value": old["accuracy"]}
+                )
+            return cls(**{each.name: stored[each.name] for each in fields(cls) if each.name in stored})
         except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
             return None
 
     def encode(self) -> bytes:
-        return (
-            f"{json.dumps({FORMAT_KEY: PIN_FORMAT, **asdict(self)}, indent=2, ensure_ascii=False)}\n".encode()
-        )
+        stored = {FORMAT_KEY: PIN_FORMAT, **asdict(self)}
+        return f"{json.dumps(stored, indent=2, ensure_ascii=False)}\n".encode()
 
     @property
     def summary(self) -> str:
@@ -139,13 +126,3 @@ def quality_from_metrics(whole_truth: dict[str, float]) -> dict[str, Any]:
         "beats_baseline": whole_truth.get("precision", 1) > 0.5,
         "whole_truth": whole_truth,
     }
-
-
-def _from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
-    if quality := stored["quality"]:
-        quality = quality_from_metrics(quality["whole_truth"]) | quality | {"value": quality["accuracy"]}
-    return stored | {"threshold": USUAL_THRESHOLD, "quality": quality, "replaced_sha256": "", "profile": None}
-
-
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")

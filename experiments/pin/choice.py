@@ -5,9 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from experiments.command import say
-from experiments.compare import WINNER_TAG, best_run
+from experiments.compare.winner import best_run
 from experiments.pin.place import Place
-from experiments.records import Run, Sweep, last_sweep
+from experiments.records import Run, Sweep
+from experiments.records.finding import last_sweep
+from experiments.records.sweeps import WINNER_TAG
 from tweetlang.runtime.errors import TweetlangError
 
 if TYPE_CHECKING:
@@ -26,9 +28,7 @@ def latest_winner(client: MlflowClient, place: Place) -> Run:
         where = f", started in {sweep.folder}" if sweep.folder else ""
         say(f"No sweep was started in this folder, so this is the store's latest: {sweep.id}{where}.")
     if sweep.failed:
-        say(
-            f"These jobs failed, and are not among the runs: {', '.join(each.name for each in sweep.failed)}."
-        )
+        say(f"These jobs failed, and are not among the runs: {', '.join(job for job, _ in sweep.failed)}.")
     return _winner_as_recorded(client, sweep) or best_run(sweep.runs)
 
 

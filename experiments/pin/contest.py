@@ -2,60 +2,44 @@
 
 from __future__ import annotations
 
-from copy import copy
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from experiments.compare.figures import figure, p_clause
 from experiments.compare.scoring import SIGNIFICANT, Yardstick
-from experiments.pin.card import USUAL_THRESHOLD, Identity
-from experiments.pin.quality import COUNTS, is_right, stored_run
+from experiments.pin.card import USUAL_THRESHOLD
+from experiments.pin.quality import COUNTS, is_right
 from experiments.records import MissingArtifact, Run
 from tweetlang.classifier import Classifier
 from tweetlang.evaluation.stats import sign_p
 from tweetlang.text.words import copy_keys
 
-if TYPE_CHECKING:
-    from mlflow import MlflowClient
-
 
 @dataclass
 class Contender:
-    identity: Identity
-    classifier: Classifier | None  # None if its file is damaged
+    title: str
+    classifier: Classifier
+    run: Run | None  # unless it is gone
 
 
-@dataclass
-class Judgement:
-    finding: str
-    needs_force: bool = False
-
-
-def contest(client: MlflowClient, new: Contender, old: Contender, old_title: str) -> Judgement:
-    """Only a model that is significantly worse needs force."""
-
-    def unjudged(reason: str) -> Judgement:
-        return Judgement(f"Not compared with {old_title}: {reason}.")
-
-    if new.classifier is None or old.classifier is None:
-        return unjudged("its model is damaged")
-    runs = [run for each in (new, old) if (run := stored_run(client, each.identity.run_id))]
-    judges = [run for run in runs if new.identity.synthetic or not run.has_synthetic_truth]
+def contest(new: Contender, old: Contender, is_demo: bool) -> tuple[str, bool]:
+    """The finding, and whether the new model is significantly worse. The demo's truth judges only a demo."""
+    runs = [each.run for each in (new, old) if each.run]
+    judges = [run for run in runs if is_demo or not run.has_synthetic_truth]
     truths = {run.truth_fingerprint: (run, table) for run in judges if (table := run.truth()) is not None}
+    unjudged = f"Not compared with {old.title}:"
     if not truths:
+        if errors := _far_more_errors(judges):
+            return f"{new.title} is significantly worse than {old.title}: {errors}.", True
         was_none = len(runs) == 2 and not any(run.truth_fingerprint for run in judges)
-        return _by_errors(judges, old_title) or unjudged(
-            "neither has truth to judge by" if was_none else "no truth is left to judge by"
-        )
+        return f"{unjudged} {'neither has truth' if was_none else 'no truth is left'} to judge by.", False
     posts, is_unseen = _unseen(list(truths.values()), runs)
     if posts.is_empty() or not (yardstick := Yardstick.of(posts)).can_score:
-        return unjudged("one of them trained on every truth post that could tell them apart")
+        return f"{unjudged} one of them trained on every truth post that could tell them apart.", False
 
-    rights = [_is_right_as_trained(each, posts) for each in (new.classifier, old.classifier)]
+    # A threshold is its user's trade of recall for precision, and makes no model worse than another.
+    rights = [is_right(replace(each.classifier, threshold=USUAL_THRESHOLD), posts) for each in (new, old)]
     difference = yardstick.compare(*rights)
     is_clear = difference.p < SIGNIFICANT
     worse = is_clear and difference.change < 0
@@ -65,18 +49,8 @@ def contest(client: MlflowClient, new: Contender, old: Contender, old_title: str
     scores = " against ".join(figure(yardstick.metric, yardstick.value(right)) for right in rights)
     unseen = "neither trained on" if is_unseen and len(runs) == 2 else "one of them may have trained on"
     sources = " and ".join(dict.fromkeys(run.truth_description for run, _ in truths.values()))
-    return Judgement(
-        f"{new.identity.run_name} is {relation} {old_title}: {yardstick.metric} {scores} "
-        f"({p_clause(difference.p)}) on {len(posts):,} posts that {unseen}, from {sources}.",
-        worse,
-    )
-
-
-def _is_right_as_trained(classifier: Classifier, posts: pl.DataFrame) -> NDArray[np.bool_]:
-    """A threshold is its user's trade of recall for precision, and makes no model worse than another."""
-    classifier = copy(classifier)
-    classifier.threshold = USUAL_THRESHOLD
-    return is_right(classifier, posts)
+    evidence = f"({p_clause(difference.p)}) on {len(posts):,} posts that {unseen}, from {sources}"
+    return f"{new.title} is {relation} {old.title}: {yardstick.metric} {scores} {evidence}.", worse
 
 
 def _unseen(truths: list[tuple[Run, pl.DataFrame]], learners: list[Run]) -> tuple[pl.DataFrame, bool]:
@@ -100,17 +74,14 @@ def _without_copies(posts: pl.DataFrame, of: pl.DataFrame) -> pl.DataFrame:
     return posts.filter(~copy_keys(posts["text"]).is_in(originals.implode()))
 
 
-def _by_errors(runs: list[Run], old_title: str) -> Judgement | None:
+def _far_more_errors(runs: list[Run]) -> str | None:
     """With the posts deleted, counts remain. McNemar's p is at its highest if the two share no error."""
-    if len(runs) < 2 or runs[0].truth_fingerprint is None or len({run.truth_fingerprint for run in runs}) > 1:
-        return None
-    if not all(run.has(COUNTS) for run in runs):
+    if (
+        len(runs) < 2
+        or len({run.truth_fingerprint for run in runs}) > 1
+        or not all(run.has(COUNTS) for run in runs)
+    ):
         return None
     new, old = (int(run.table(COUNTS)["errors"].sum()) for run in runs)
-    if new <= old or sign_p(new, old) >= SIGNIFICANT:
-        return None
-    return Judgement(
-        f"{runs[0].name} is significantly worse than {old_title}: "
-        f"{new:,} errors against {old:,} on {runs[0].truth_description}.",
-        True,
-    )
+    is_worse = new > old and sign_p(new, old) < SIGNIFICANT
+    return f"{new:,} errors against {old:,} on {runs[0].truth_description}" if is_worse else None

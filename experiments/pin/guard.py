@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING
 
 import tweetlang
 from experiments.pin import registry
-from experiments.pin.card import USUAL_THRESHOLD, Card
-from experiments.pin.contest import Contender, Judgement, contest
-from experiments.pin.folder import Pin, in_production, kept_pins
+from experiments.pin.card import USUAL_THRESHOLD, Card, Identity
+from experiments.pin.contest import Contender, contest
+from experiments.pin.folder import Pin
 from experiments.pin.place import Place
+from experiments.records.runs import stored_run
+from tweetlang.classifier import Classifier
 from tweetlang.languages import name
 from tweetlang.runtime.errors import TweetlangError
 
@@ -20,71 +22,57 @@ if TYPE_CHECKING:
 
 
 @dataclass
-class Incumbent:
-    title: str
-    contender: Contender | None  # None for a registered model that no pin made
+class Guard:
+    """Checks one model. An objection stops the command, and with `force` is only printed."""
 
+    client: MlflowClient
+    place: Place
+    card: Card
+    classifier: Classifier
+    force: bool
 
-def incumbents(place: Place, current: Pin | None, registered: ModelVersion | None) -> list[Incumbent]:
-    """What a pin would replace. On a shared store these can be two models."""
-    if current is None:
-        return _unless_among(place, registered, [])
-    classifier = tweetlang.load(current.folder) if current.is_whole() else None
-    pinned = Incumbent(f"the pinned {current.card.title}", Contender(current.card, classifier))
-    return [pinned, *_unless_among(place, registered, [current] if classifier else [])]
+    def check_useful(self) -> None:
+        card = self.card
+        if card.quality and not card.quality["beats_baseline"]:
+            at = "" if card.threshold == USUAL_THRESHOLD else f" at threshold {card.threshold:g}"
+            self._object(f"{card.title}{at} has {card.measured}.")
 
+    def check_pinned(self, pin: Pin) -> None:
+        classifier = tweetlang.load(pin.folder) if pin.is_whole() else None
+        self._check(f"the pinned {pin.card.title}", pin.card, classifier)
 
-def registered_by_others(place: Place, registered: ModelVersion | None) -> list[Incumbent]:
-    """The registered model, unless it is one of this folder's own pins, which a rollback may always undo."""
-    return _unless_among(
-        place, registered, [*kept_pins(place).values(), *filter(None, [in_production(place)])]
-    )
+    def check_registered(self, version: ModelVersion | None, but_for: list[Pin]) -> None:
+        """On a shared store, the registered model may be none of this folder's pins."""
+        if version is None:
+            return
+        old, uri = registry.identity_of(version), self.place.uri
+        if old is None:
+            self._object(f"No pin made version {version.version} at {uri}. To leave it be, pin with --name.")
+        elif not any(pin.card.is_model(old.run_id, old.model_sha256) for pin in but_for):
+            self._check(f"the registered {old.title} at {uri}", old, registry.classifier_of(version))
 
+    def _check(self, title: str, old: Identity, classifier: Classifier | None) -> None:
+        new = self.card
+        if old.run_id == new.run_id:
+            return
+        if new.target != old.target:
+            other = new.target if self.place.name != new.target else "NAME"
+            self._object(
+                f"The targets differ: {new.run_name} finds {name(new.target)}, "
+                f"and {title} {name(old.target)}. "
+                f"To have both: python -m experiments.pin {new.run_id[:8]} --name {other}."
+            )
+        elif new.synthetic and not old.synthetic:
+            self._object(f"{new.run_name} was trained on the synthetic demo, and {title} on real posts.")
+        elif classifier is None:
+            print(f"Not compared with {title}: its model is damaged.")
+        else:
+            ours = Contender(new.run_name, self.classifier, stored_run(self.client, new.run_id))
+            theirs = Contender(title, classifier, stored_run(self.client, old.run_id))
+            finding, is_worse = contest(ours, theirs, new.synthetic)
+            (self._object if is_worse else print)(finding)
 
-def check(client: MlflowClient, place: Place, new: Contender, olds: list[Incumbent], force: bool) -> None:
-    for old in olds:
-        if old.contender is None or old.contender.identity.run_id != new.identity.run_id:
-            _enforce(_judge(client, place, new, old), force)
-
-
-def check_useful(card: Card, force: bool) -> None:
-    if card.quality and not card.quality["beats_baseline"]:
-        at = "" if card.threshold == USUAL_THRESHOLD else f" at threshold {card.threshold:g}"
-        _enforce(Judgement(f"{card.title}{at} has {card.measured}.", needs_force=True), force)
-
-
-def _unless_among(place: Place, registered: ModelVersion | None, pins: list[Pin]) -> list[Incumbent]:
-    if registered is None:
-        return []
-    identity = registry.identity_of(registered)
-    if identity is None:
-        return [Incumbent(f"version {registered.version} at {place.uri}", None)]
-    if any(each.card.is_model(identity.run_id, identity.model_sha256) for each in pins):
-        return []
-    contender = Contender(identity, registry.classifier_of(registered))
-    return [Incumbent(f"the registered {identity.title} at {place.uri}", contender)]
-
-
-def _enforce(judgement: Judgement, force: bool) -> None:
-    if judgement.needs_force and not force:
-        raise TweetlangError(f"{judgement.finding} Nothing was changed; add --force to pin it anyway.")
-    print(judgement.finding)
-
-
-def _judge(client: MlflowClient, place: Place, new: Contender, old: Incumbent) -> Judgement:
-    if old.contender is None:
-        return Judgement(f"No pin made {old.title}. To leave it as it is, pin with --name.", True)
-    ours, theirs = new.identity, old.contender.identity
-    if ours.target != theirs.target:
-        other = ours.target if place.name != ours.target else "NAME"
-        return Judgement(
-            f"The targets differ: {ours.run_name} finds {name(ours.target)}, "
-            f"and {old.title} {name(theirs.target)}. "
-            f"To have both: python -m experiments.pin {ours.run_id[:8]} --name {other}.",
-            True,
-        )
-    if ours.synthetic and not theirs.synthetic:
-        return Judgement(
-            f"{ours.run_name} was trained on the synthetic demo, and {old.title} on real posts.", True
-        )
-    return contest(client, new, old.contender, old.title)
+    def _object(self, finding: str) -> None:
+        if not self.force:
+            raise TweetlangError(f"{finding} Nothing was changed; add --force to pin it anyway.")
+        print(finding)

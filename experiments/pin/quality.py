@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,27 +11,15 @@ from numpy.typing import NDArray
 from experiments.compare.scoring import Yardstick
 from experiments.pin.card import quality_from_metrics
 from experiments.records import Run
-from experiments.records.runs import as_run, readable
-from experiments.store import ignoring
 from tweetlang.classifier import Classifier
 from tweetlang.evaluation.measure import predict_truth
 from tweetlang.evaluation.truth import Truth
 from tweetlang.languages import ALL
 
-if TYPE_CHECKING:
-    from mlflow import MlflowClient
-
 COUNTS = "accuracy_by_language.csv"  # of posts and errors; it holds no text, so it may outlast the truth
 
 _ANSWERS: dict[bool | str, str] = {True: "yes", False: "no"}
 _METRICS = ("accuracy", "precision", "recall", "f1", "macro_f1", "calibration_error")
-
-
-def stored_run(client: MlflowClient, run_id: str) -> Run | None:
-    """The run with this id in any experiment, unless `mlflow gc` has collected it."""
-    with ignoring("RESOURCE_DOES_NOT_EXIST"):
-        return readable(as_run(client, client.get_run(run_id)))
-    return None
 
 
 def is_right(classifier: Classifier, truth: pl.DataFrame) -> NDArray[np.bool_]:

@@ -13,8 +13,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import tweetlang
-from experiments.pin.card import Card, Identity
+from experiments.pin.card import CARD_FILE, Card, Identity
+from experiments.pin.folder import MODEL_FILE
 from experiments.pin.place import ALIAS, Place
+from experiments.records.runs import stored_run
 from experiments.store import ignoring, open_experiment
 from tweetlang.languages import ALL
 from tweetlang.runtime.errors import TweetlangError
@@ -27,24 +29,33 @@ if TYPE_CHECKING:
     from tweetlang.classifier import Classifier
 
 _RUN_TAG, _MODEL_TAG = "pinned_run", "model_sha256"
-_REQUIREMENTS = ("mlflow", "numba", "numpy")
+_REQUIREMENTS = ("mlflow", "numba", "numpy", "ftfy")
+_OLD_SERVER = (
+    "The MLflow server at {} is older than MLflow 3: it lacks logged models, which a pin needs. "
+    "Upgrade the server, and repeat the command. Nothing was changed."
+)
 
 
-def register(client: MlflowClient, place: Place, card: Card, model_file: Path, drafts: Path) -> str:
-    """A version that holds the card's model and loads. One is made only once all its files are stored."""
-    with ignoring("RESOURCE_ALREADY_EXISTS"):
-        client.create_registered_model(place.model, description="A language classifier for posts.")
+def register(client: MlflowClient, place: Place, card: Card, staged: Path, drafts: Path) -> str:
+    """A version that holds the staged pin and loads. One is made only once all its files are stored."""
+    from mlflow.exceptions import MlflowException
+
     same = f"tags.{_RUN_TAG} = '{card.run_id}' AND tags.{_MODEL_TAG} = '{card.model_sha256}'"
     for found in client.search_model_versions(f"name = '{place.model}' AND {same}"):
         if classifier_of(found):
             return str(found.version)
-    run_id = None
-    with ignoring("RESOURCE_DOES_NOT_EXIST"):
-        run_id = client.get_run(card.run_id).info.run_id
-    pyfunc = _save_pyfunc(card, model_file, drafts)
-    model_id = client.create_logged_model(open_experiment(client), place.model, run_id).model_id
+    run_id = card.run_id if stored_run(client, card.run_id) else None
+    pyfunc = _save_pyfunc(card, staged, drafts)
+    try:
+        model_id = client.create_logged_model(open_experiment(client), place.model, run_id).model_id
+    except MlflowException as error:
+        if error.error_code == "ENDPOINT_NOT_FOUND":
+            raise TweetlangError(_OLD_SERVER.format(client.tracking_uri)) from None
+        raise
     client.log_model_artifacts(model_id, str(pyfunc))
     client.finalize_logged_model(model_id, "READY")
+    with ignoring("RESOURCE_ALREADY_EXISTS"):
+        client.create_registered_model(place.model, description="A language classifier for posts.")
     description = f"{card.title}: {card.summary}."
     made = client.create_model_version(
         place.model, f"models:/{model_id}", run_id, _tags(card), description=description, model_id=model_id
@@ -98,7 +109,7 @@ def _tags(card: Card) -> dict[str, str]:
     }
 
 
-def _save_pyfunc(card: Card, model_file: Path, scratch: Path) -> Path:
+def _save_pyfunc(card: Card, staged: Path, scratch: Path) -> Path:
     """A model from code, with the library's source beside it, because pip cannot fetch tweetlang."""
     import mlflow.pyfunc
     import pandas as pd
@@ -109,7 +120,7 @@ def _save_pyfunc(card: Card, model_file: Path, scratch: Path) -> Path:
     mlflow.pyfunc.save_model(
         str(scratch / "pyfunc"),
         python_model=str(shutil.copy(Path(__file__).with_name("language_model.py"), scratch)),
-        artifacts={"model": str(model_file.absolute())},
+        artifacts={"model": str(staged.absolute() / MODEL_FILE), "card": str(staged.absolute() / CARD_FILE)},
         code_paths=[str(library)],
         signature=_signature(card),
         input_example=pd.DataFrame({"text": ["What a lovely morning", "Qué mañana tan bonita"]}),

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from tweetlang.classifier import MODEL_FILE, Classifier
 from tweetlang.runtime.errors import TweetlangError
@@ -16,24 +20,42 @@ _PASSWORD = re.compile(r"(?<=://)[^/\s]*@")
 
 def load_registered(uri: str) -> Classifier:
     """Only the model file is fetched: no code that is stored in the registry is run."""
+    with _fetched(uri, f"artifacts/{MODEL_FILE}") as path:
+        return Classifier.load(path)
+
+
+def registered_profile(uri: str) -> dict[str, Any] | None:
+    """The profile in the version's card or, since those of release 0.2.0 have no card, in its run."""
+    with suppress(TweetlangError, ValueError, KeyError), _fetched(uri, "artifacts/card.json") as path:
+        return json.loads(path.read_bytes())["profile"]
+    with suppress(TweetlangError, ValueError), _fetched(uri, "model/profile.json", of_run=True) as path:
+        return json.loads(path.read_bytes())
+    return None
+
+
+@contextmanager
+def _fetched(uri: str, file: str, of_run: bool = False) -> Iterator[Path]:
+    """A passing copy of one file of the version, or of its run."""
     os.environ.update(MLFLOW_DISABLE_TELEMETRY="true", MLFLOW_MODEL_CATALOG_URI="")
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")  # MLflow's seven take minutes
     os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
-    from mlflow.artifacts import download_artifacts
-    from mlflow.exceptions import MlflowException
-    from sqlalchemy.exc import SQLAlchemyError
+    try:
+        from mlflow.artifacts import download_artifacts
+        from mlflow.exceptions import MlflowException
+        from sqlalchemy.exc import SQLAlchemyError
+    except ImportError:
+        raise TweetlangError(f"Cannot load {uri} without MLflow: pip install mlflow") from None
 
     try:
         with TemporaryDirectory(prefix="tweetlang-") as scratch:
-            location = f"{_locate(uri)}/artifacts/{MODEL_FILE}"
-            return Classifier.load(download_artifacts(location, dst_path=scratch))
+            yield Path(download_artifacts(f"{_locate(uri, of_run)}/{file}", dst_path=scratch))
     except (MlflowException, SQLAlchemyError, OSError) as error:
         reason = _PASSWORD.sub("", str(error).partition("\n")[0])
         raise TweetlangError(f"Cannot load {uri}: {reason}") from None
 
 
-def _locate(uri: str) -> str:
-    """Where the model's files are. MLflow's own answer is stale once a local store's folder has moved."""
+def _locate(uri: str, of_run: bool) -> str:
+    """Where the files are. MLflow's own answer is stale once a local store's folder has moved."""
     import mlflow
 
     wanted = _VERSION.fullmatch(uri)
@@ -48,9 +70,11 @@ def _locate(uri: str) -> str:
         versions = client.get_registered_model(name).latest_versions or []
         number = max((int(each.version) for each in versions), default=1)
     location = client.get_model_version_download_uri(name, str(number))
-    if location.startswith("runs:/"):  # where release 0.1.0 put it
-        run_id, _, artifact = location.removeprefix("runs:/").partition("/")
-        location = f"{client.get_run(run_id).info.artifact_uri}/{artifact}"
+    if of_run:
+        location = f"runs:/{client.get_model_version(name, str(number)).run_id}"
+    if location.startswith("runs:/"):  # also where release 0.1.0 put the model
+        run_id, slash, artifact = location.removeprefix("runs:/").partition("/")
+        location = f"{client.get_run(run_id).info.artifact_uri}{slash}{artifact}"
     _, found, inside = location.rpartition("/mlruns/")
     if database and found and (beside := database.parent / "mlruns" / inside).is_dir():
         return beside.as_uri()
