@@ -11,6 +11,7 @@ import sys
 from collections.abc import Callable
 from typing import NoReturn
 
+from tweetlang.output.wording import printable
 from tweetlang.runtime.errors import TweetlangError
 
 _STORE_LIBRARIES = {"mlflow", "sqlalchemy", "alembic", "requests", "urllib3"}
@@ -29,7 +30,9 @@ def run_command(main: Callable[[], int | None]) -> NoReturn:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         code = 128 + signal.SIGPIPE
     except (Exception, KeyboardInterrupt) as error:
-        if received_signals or isinstance(error, KeyboardInterrupt):  # a library may have made it another error
+        if received_signals or isinstance(
+            error, KeyboardInterrupt
+        ):  # a library may have made it another error
             say("Stopped.")
             code = 128 + (received_signals[0] if received_signals else signal.SIGINT)
         elif is_expected(error):
@@ -62,8 +65,6 @@ def is_expected(error: BaseException) -> bool:
 
 def describe(error: BaseException) -> str:
     """The cause, on one line."""
-    from tweetlang.reading.report import printable
-
     if isinstance(error, TweetlangError):
         text = str(error)
     elif _is_from_store(error):

@@ -5,12 +5,11 @@ from __future__ import annotations
 import argparse
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import polars as pl
 
 from experiments.command import run_command
-from experiments.compare import best_run
+from experiments.compare.winner import best_run
 from experiments.records import Run, find_run, latest_runs
 from experiments.review import reviews_file
 from experiments.review.subjects import differ
@@ -24,12 +23,8 @@ from tweetlang.labels.verdicts import (
 )
 from tweetlang.languages import ALL, NOT, same_language
 from tweetlang.output.tables import write_table
-from tweetlang.reading import find_files
-from tweetlang.reading.files import holds_verdicts
+from tweetlang.reading import find_files, holds_verdicts
 from tweetlang.runtime.errors import TweetlangError
-
-if TYPE_CHECKING:
-    from mlflow import MlflowClient
 
 COLUMNS = ("id", "text", "code", "given", "label", "score", "stage", "language", "reviewed")
 SINCE_FORMAT_2 = ("predicted", "author", "detected")
@@ -43,7 +38,8 @@ def main() -> None:
     parser.add_argument("--force", action="store_true", help="replace FILE, unless it is an input of the run")
     options = parser.parse_args()
     client = open_store(create=False)
-    run = find_run(client, options.run, latest_wins=True) if options.run else _default_run(client)
+    runs = [find_run(client, options.run, latest_wins=True)] if options.run else latest_runs(client)
+    run = runs[0] if len(runs) == 1 else best_run(runs)
     reviews = options.reviews and options.reviews.expanduser()
     if reviews and not reviews.exists():
         raise TweetlangError(f"There is no reviews file {reviews}.")
@@ -146,11 +142,6 @@ def _language_to_match_label(target: str) -> pl.Expr:
         return label
     is_target = language.is_in(same_language(target))
     return pl.when(label == is_target).then(language).when(label).then(pl.lit(target))
-
-
-def _default_run(client: MlflowClient) -> Run:
-    runs = latest_runs(client)
-    return runs[0] if len(runs) == 1 else best_run(runs)
 
 
 def _check_destination(path: Path, inputs: list[str], force: bool) -> None:

@@ -27,7 +27,9 @@ _PATH_COLUMNS = [
     ("model_versions", "storage_location"),
     ("model_versions", "source"),
 ]
-_TAGGED = "SELECT experiment_id, artifact_location FROM experiments JOIN experiment_tags USING (experiment_id)"
+_TAGGED = (
+    "SELECT experiment_id, artifact_location FROM experiments JOIN experiment_tags USING (experiment_id)"
+)
 _COLLECTED = "tweetlang_collected"  # a table of the relative paths of what `mlflow gc` has collected
 
 
@@ -65,8 +67,8 @@ def _confine_collecting(connection: sqlite3.Connection, experiment: int, home: s
     for table, (_, location, _) in _OWNERS.items():
         _add_triggers(connection, table, experiment)
         paths = connection, table, location
-        _repoint(*paths, home, _relative(experiment), f"lifecycle_stage = 'deleted'")
-        _repoint(*paths, _relative(experiment), home, f"lifecycle_stage != 'deleted'")
+        _repoint(*paths, home, _relative(experiment), "lifecycle_stage = 'deleted'")
+        _repoint(*paths, _relative(experiment), home, "lifecycle_stage != 'deleted'")
 
 
 def _add_triggers(connection: sqlite3.Connection, table: str, experiment: int) -> None:

@@ -16,11 +16,13 @@ from contextlib import contextmanager, suppress
 import psutil
 
 from experiments.command import run_command, say, without_password
-from experiments.records import find_sweep, latest_sweep
+from experiments.records import Sweep, find_sweep
+from experiments.records.sweeps import load_sweep
 from experiments.store import open_store
 from tweetlang.runtime.errors import TweetlangError
 
 _HOST, _USUAL_PORT = "127.0.0.1", 5000
+_SECONDS_BETWEEN_LOOKS = 2
 
 
 def main() -> None:
@@ -30,10 +32,10 @@ def main() -> None:
     parser.add_argument("--no-browser", action="store_true", help="only print the link")
     options = parser.parse_args()
     client = open_store(create=False)
-    sweep = find_sweep(client, options.sweep or latest_sweep(client))
-    if not sweep.runs:
-        raise TweetlangError(f"Sweep {sweep.id} has no finished run. {sweep.cause}".strip())
-    from experiments.compare.page import sweep_page
+    sweep = find_sweep(client, options.sweep)
+    from mlflow.exceptions import MlflowException
+
+    from experiments.compare.page import publish, sweep_page
 
     page = f"/{sweep_page(client, sweep)}"
 
@@ -48,8 +50,17 @@ def main() -> None:
     say("Starting the MLflow UI. Ctrl-C stops it.")
     with _server(client.tracking_uri, port) as server:
         show(f"http://{_HOST}:{port}")
-        server.wait()
+        while server.poll() is None:  # runs may finish, or be deleted or restored in the UI
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
+            with suppress(TweetlangError, MlflowException):  # so may the experiment; look again later
+                if _state(now := load_sweep(client, sweep.id)) != _state(sweep):
+                    publish(client, now)
+                    sweep = now
     raise TweetlangError("The MLflow UI stopped by itself.")
+
+
+def _state(sweep: Sweep) -> object:
+    return sweep.status, [run.id for run in sweep.runs]
 
 
 def _free_port(wanted: int | None) -> int:

@@ -6,8 +6,8 @@ import argparse
 from pathlib import Path
 
 from experiments.command import run_command
-from experiments.compare import compare
-from experiments.records import Sweep, all_sweeps, find_run, latest_sweep, sweep_runs
+from experiments.records import Run, Sweep, find_run, find_sweep
+from experiments.records.sweeps import all_sweeps
 from experiments.store import open_store
 
 REPORT_FILE = "tweetlang-report.html"
@@ -16,25 +16,30 @@ REPORT_FILE = "tweetlang-report.html"
 def main() -> None:
     arguments = _parser().parse_args()
     client = open_store(create=False)
-    sweeps = {sweep.id: sweep for sweep in all_sweeps(client)}
+    known = {sweep.id: sweep for sweep in all_sweeps(client)}
     if arguments.list:
-        for sweep in sweeps.values():
+        for sweep in known.values():
             print(f"{sweep.id}  {_contents(sweep)}")
         return
-    wanted = arguments.chosen or [latest_sweep(client)]
-    chosen = [
-        sweep_runs(client, each) if each in sweeps else [find_run(client, each, latest_wins=True)]
-        for each in wanted
-    ]
-    text, page = compare([run for runs in chosen for run in runs], [sweeps[s] for s in wanted if s in sweeps])
-    print(*(f"Sweep {each}" for each in wanted if each in sweeps), text, sep="\n")
+    sweeps: list[Sweep] = []
+    runs: list[Run] = []
+    for wanted in arguments.chosen or [None]:
+        if wanted is None or wanted in known:
+            sweeps.append(find_sweep(client, wanted))
+            runs += sweeps[-1].runs
+        else:
+            runs.append(find_run(client, wanted, latest_wins=True))
+    from experiments.compare import leaderboard, report, summary
+
+    boards = leaderboard.rank(runs)
+    print(*(f"Sweep {each.id}" for each in sweeps), summary.as_text(boards, sweeps), sep="\n")
     arguments.output.parent.mkdir(parents=True, exist_ok=True)
-    arguments.output.write_text(page, encoding="utf-8")
+    arguments.output.write_text(report.render(boards, sweeps), encoding="utf-8")
     print(f"\nThe report is in {arguments.output}")
 
 
 def _contents(sweep: Sweep) -> str:
-    jobs = ", ".join([*(run.name for run in sweep.runs), *(f"{job.name} (failed)" for job in sweep.failed)])
+    jobs = ", ".join([*(run.name for run in sweep.runs), *(f"{job} (failed)" for job, _ in sweep.failed)])
     return jobs if sweep.status == "finished" else f"({sweep.status}) {jobs or sweep.command}"
 
 

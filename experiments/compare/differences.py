@@ -5,9 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 
 from experiments.records import Run
-from experiments.schema import DEFAULTS
 
-INPUTS = ("data.", "eval.")
 _PRESETS = ("experiment", "config")  # they may set any key
 _PLACES = ("data.path", "data.reviews", "eval.gold")  # a file that moved is still the same file
 
@@ -42,11 +40,6 @@ def in_step(columns: Mapping[str, list[str]]) -> list[list[str]]:
 
 def spell(choices: Mapping[str, str], keys: Iterable[str]) -> str:
     return " ".join(f"{key}={choices[key] or repr('')}" for key in keys)
-
-
-def departures(run: Run) -> dict[str, str]:
-    """The run's params that are not today's defaults."""
-    return {key: value for key, value in run.params.items() if value != str(DEFAULTS.get(key, value))}
 
 
 def _typed(runs: Sequence[Run], key: str) -> list[str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from experiments.compare.differences import spell
+from experiments.compare.differences import in_step, spell
 from experiments.compare.leaderboard import Board, Entry, corrected, standing
 from experiments.compare.scoring import Difference
 
@@ -35,7 +35,9 @@ class Effect:
 
 def effects(board: Board) -> list[Effect]:
     """The effects of the keys that have a pair of runs, which those of a random search may lack."""
-    found = [(keys, _settings(board, keys)) for keys in board.swept]
+    if board.winner is None:
+        return []
+    found = [(keys, _settings(board, keys)) for keys in in_step(board.columns)]
     return [_effect(board, keys, alike) for keys, alike in found if alike]
 
 

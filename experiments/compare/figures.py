@@ -8,12 +8,8 @@ if TYPE_CHECKING:
     from experiments.compare.scoring import Difference, Score
 
 
-def percent(share: float | None) -> str:
-    return "-" if share is None else f"{share:.2%}"
-
-
-def count(number: float | None) -> str:
-    return "-" if number is None else f"{number:,.0f}"
+def percent(share: float) -> str:
+    return f"{share:.2%}"
 
 
 def figure(metric: str, value: float) -> str:

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from experiments.compare.cost import cost
-from experiments.compare.differences import INPUTS, departures, differences, in_step
+from experiments.compare.differences import differences
 from experiments.compare.scoring import SIGNIFICANT, Difference, Score, Yardstick
 from experiments.records import Run
+from experiments.schema import DEFAULTS
 from tweetlang.evaluation import stats
 
 
@@ -30,6 +32,20 @@ class Entry:
     standing: str = "best"  # beside the winner, on the report half; or worse, better, tie or unclear
     p: float | None = None  # of that test
 
+    @property
+    def answered(self) -> pl.DataFrame:
+        assert self.answers is not None
+        return self.answers
+
+    @cached_property
+    def stages(self) -> pl.DataFrame:
+        return self.run.table("evaluations.csv")
+
+    def by_verdicts(self) -> pl.DataFrame:
+        """The last of its evaluations at each number of verdicts spent."""
+        spent = pl.col("verdicts").fill_null(0).cast(int) if "verdicts" in self.stages else pl.lit(0)
+        return self.stages.with_columns(verdicts=spent).unique("verdicts", keep="last", maintain_order=True)
+
 
 @dataclass(eq=False)
 class Board:
@@ -43,10 +59,6 @@ class Board:
     undecided: list[Entry] = field(default_factory=list)  # it is too small to tell these from the winner
 
     @property
-    def swept(self) -> list[list[str]]:
-        return in_step(self.columns)
-
-    @property
     def names_say_all(self) -> bool:
         """Whether the runs' names hold all that differs, as they do within one sweep."""
         return all(
@@ -54,10 +66,6 @@ class Board:
             for entry in self.entries
             for key, value in entry.choices.items()
         )
-
-    @property
-    def truth(self) -> pl.DataFrame | None:
-        return self.entries[0].answers
 
     @property
     def scale(self) -> Yardstick:
@@ -83,7 +91,7 @@ def corrected(yardstick: Yardstick, pairs: Sequence[tuple[Entry, Entry]]) -> lis
     """Each pair's difference, with p-values that are corrected for being several."""
     found = [yardstick.compare(first.right, second.right) for first, second in pairs]
     p_values = stats.holm([each.p for each in found]) if found else []
-    return [Difference(each.change, each.low, each.high, p) for each, p in zip(found, p_values, strict=True)]
+    return [replace(each, p=p) for each, p in zip(found, p_values, strict=True)]
 
 
 def standing(difference: Difference, margin: float) -> str:
@@ -103,15 +111,14 @@ def _board(entries: list[Entry]) -> Board:
     board = Board(entries, differences([entry.run for entry in entries]))
     for place, entry in enumerate(entries):
         entry.choices = {key: values[place] for key, values in board.columns.items()}
-    if board.truth is None:
+    if entries[0].answers is None:
         return board
-    board.yardstick = Yardstick.of(board.truth)
+    board.yardstick = Yardstick.of(entries[0].answers)
     select, report = board.yardstick.half("select"), board.yardstick.half("report")
     if not (select.can_score and report.can_score):
         return board
     for entry in entries:
-        assert entry.answers is not None
-        entry.right = entry.answers["right"].to_numpy()
+        entry.right = entry.answered["right"].to_numpy()
         entry.select, entry.report = select.score(entry.right), report.score(entry.right)
 
     ordered = sorted(entries, key=_precedence)
@@ -136,21 +143,21 @@ def _pick(ordered: list[Entry], select: Yardstick) -> tuple[Entry, list[Entry]]:
         return difference.low >= -select.margin and standing(difference, select.margin) != "worse"
 
     usual = min(ordered, key=_distance)
-    eligible = [entry for entry in ordered if _cost(entry) >= _cost(usual) or is_as_good(entry, usual)]
+    eligible = [entry for entry in ordered if cost(entry.run) >= cost(usual.run) or is_as_good(entry, usual)]
     leader = eligible[0]
     tied = [entry for entry in eligible if entry is leader or is_as_good(entry, leader)]
-    winner = min(tied, key=_cost)
+    winner = min(tied, key=lambda entry: cost(entry.run))
     return winner, [entry for entry in tied if entry is not winner]
 
 
 def _precedence(entry: Entry) -> tuple[float, int, list[float], str]:
     """The top scorer first. An equal score alone does not put the cheaper run ahead."""
-    return -round(entry.select.value, 12), _distance(entry), [-each for each in _cost(entry)], entry.label
+    return -round(entry.select.value, 12), _distance(entry), [-each for each in cost(entry.run)], entry.label
 
 
 def _distance(entry: Entry) -> int:
-    return sum(not key.startswith(INPUTS) for key in departures(entry.run))
-
-
-def _cost(entry: Entry) -> tuple[float, ...]:
-    return cost(entry.run.params)
+    """How many of its settings are not today's defaults."""
+    settings = [
+        (key, value) for key, value in entry.run.params.items() if not key.startswith(("data.", "eval."))
+    ]
+    return sum(value != str(DEFAULTS.get(key, value)) for key, value in settings)

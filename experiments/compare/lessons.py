@@ -1,82 +1,24 @@
-"""What a sweep teaches: which keys and which stage made the difference, and what to try next."""
+"""What a sweep shows: which keys and which stage made the difference, and what the verdicts bought."""
 
 from __future__ import annotations
 
-import shlex
-from dataclasses import dataclass
-from pathlib import Path
+from itertools import pairwise
 
-from experiments.compare.differences import departures, spell
-from experiments.compare.effects import Effect
-from experiments.compare.figures import figure, gap, gap_interval
-from experiments.compare.leaderboard import Board
-from experiments.records import Run
-from experiments.schema import DEFAULTS, PATH_KEYS, TYPES
+from experiments.compare.differences import spell
+from experiments.compare.effects import Effect, effects
+from experiments.compare.figures import change, figure, gap, gap_interval
+from experiments.compare.leaderboard import Board, Entry
 
-STAGES = {"prefilter": "the prefilter", "mixture": "the mixture", "round": "the top-k rounds"}
-TRIALS = {  # for each stage, its keys in the order in which to try them, with values
-    "prefilter": {"prefilter.rule": ["none", "script", "mined"]},
-    "mixture": {
-        "mixture.corpus_share": ["0.1", "0.4", "0.8"],
-        "mixture.iterations": ["1", "4", "8"],
-        "mixture.code_trust": ["0.4", "0.7", "1"],
-        "mixture.borrowing": ["0.03", "0.1", "0.2"],
-        "mixture.target_weight": ["1", "2", "4"],
-    },
-    "round": {"relabel.top_k": ["100", "400", "1600"], "relabel.ranking": ["in_sample", "out_of_fold"]},
-    "classifier": {"features.max_n": ["3", "4", "5"], "train.passes": ["1", "2"]},
-}
+_STAGES = {"prefilter": "the prefilter", "mixture": "the mixture", "round": "the rounds"}
+_BUDGET = {"relabel.top_k", "relabel.rounds"}
+_HUNDRED = 100
+_TEACH = "answer the Teach queue of `python -m experiments.review`, and run the sweep again"
 
 
-@dataclass
-class Gain:
-    """The winner's score before and after a stage, as its run logged them."""
-
-    stage: str  # a key of STAGES
-    before: float
-    after: float
-
-
-def lessons(board: Board, effects: list[Effect]) -> list[str]:
-    sentences = [_of_key(board, effect) for effect in effects]
-    metric = board.scale.metric
-    if gain := greatest_gain(board):
-        change = f"{metric} went from {figure(metric, gain.before)} to {figure(metric, gain.after)}"
-        sentences.append(f"Of the winner’s stages, {STAGES[gain.stage]} gained most: {change}.")
-    else:
-        sentences.append(f"None of the winner’s stages gained more than {gap(metric, board.scale.margin)}.")
-    return sentences
-
-
-def greatest_gain(board: Board) -> Gain | None:
-    """The stage that raised the winner's score most, if any did by more than the margin."""
-    table = board.entries[0].run.table("evaluations.csv")
-    ends = {
-        stage.split()[0]: score for stage, score in table.select("stage", board.scale.metric.lower()).rows()
-    }
-    gains = [
-        Gain(*each) for each in zip(list(ends)[1:], ends.values(), list(ends.values())[1:], strict=False)
-    ]
-    gains = [gain for gain in gains if gain.stage in STAGES and gain.after - gain.before > board.scale.margin]
-    return max(gains, key=lambda gain: gain.after - gain.before, default=None)
-
-
-def next_sweep(board: Board) -> str | None:
-    """The command that varies the winner in one more key. It follows any that this sweep tried."""
-    run, gain = board.entries[0].run, greatest_gain(board)
-    trials = (TRIALS[gain.stage] if gain else {}) | TRIALS["classifier"]
-    if all(entry.run.params["mixture.enabled"] == "False" for entry in board.entries):
-        trials = {"mixture.enabled": ["false", "true"]} | trials
-    keys = list(trials)
-    done = [place for place, key in enumerate(keys) if key in board.columns]
-    if not (left := keys[max(done, default=-1) + 1 :]):
-        return None
-    key, current = left[0], _as_typed(left[0], run.params.get(left[0], str(DEFAULTS[left[0]])))
-    is_listed = any(_is_same(key, value, current) for value in trials[key])
-    values = trials[key] if is_listed else [current, *trials[key]]
-    return shlex.join(
-        ["python", "-m", "experiments.run", "-m", f"{key}={','.join(values)}", *_repeat(run, key)]
-    )
+def lessons(board: Board) -> list[str]:
+    found = effects(board)
+    gains = [*_last_hundred(board), _best_stage(board)] if board.winner else []
+    return [*(_of_key(board, effect) for effect in found), *gains, *_what_would_help(board, found)]
 
 
 def _of_key(board: Board, effect: Effect) -> str:
@@ -96,27 +38,50 @@ def _of_key(board: Board, effect: Effect) -> str:
     )
 
 
-def _is_same(key: str, first: str, second: str) -> bool:
-    return float(first) == float(second) if TYPES[key] in (int, float) else first == second
+def _best_stage(board: Board) -> str:
+    """The stage that raised the winner's score most, if any did by more than the margin."""
+    metric, margin = board.scale.metric, board.scale.margin
+    scores = board.entries[0].stages.select("stage", metric.lower()).rows()
+    ends = {stage.split()[0]: score for stage, score in scores}
+    gains = [(end - start, stage, start) for (_, start), (stage, end) in pairwise(ends.items())]
+    gain, stage, start = max((each for each in gains if each[1] in _STAGES), default=(0, "", 0))
+    if gain <= margin:
+        return f"None of the winner’s stages gained more than {gap(metric, margin)}."
+    rise = f"{metric} went from {figure(metric, start)} to {figure(metric, ends[stage])}"
+    return f"Of the winner’s stages, {_STAGES[stage]} gained most: {rise}."
 
 
-def _repeat(run: Run, but_for: str) -> list[str]:
-    """The overrides that give this run, whatever presets or folders of configs it was made with."""
-    values = {key: _as_typed(key, value) for key, value in departures(run).items() if key != but_for}
-    reviews = Path(run.params["data.reviews"])
-    if reviews.name == DEFAULTS["data.reviews"] and (reviews.parent == Path.cwd() or not reviews.exists()):
-        values.pop("data.reviews", None)
-    return [f"{key}={value}" for key, value in values.items()]
+def _last_hundred(board: Board) -> list[str]:
+    """Between the run that asked most and one like it that asked fewer, or else within its own rounds."""
+    last = max(board.entries, key=lambda entry: entry.run.verdicts)
+    most, metric = last.run.verdicts, board.scale.metric
+    if fewer := [each for each in board.entries if each.run.verdicts < most and _are_alike(each, last)]:
+        before = max(fewer, key=lambda entry: entry.run.verdicts)
+        start, found = before.run.verdicts, board.scale.compare(last.right, before.right)
+        gain, low, high = (_HUNDRED * each / (most - start) for each in (found.change, found.low, found.high))
+        interval = f" (95% interval {change(metric, low, '')} to {change(metric, high, '')})"
+    elif most and len(points := last.by_verdicts().select("verdicts", metric.lower()).rows()) > 1:
+        start, score = max((each for each in points if each[0] <= most - _HUNDRED), default=points[0])
+        gain, interval = _HUNDRED * (points[-1][1] - score) / (most - start), ""
+    else:
+        return []
+    span = f"at the average rate from {start:,} verdicts to {most:,}"
+    return [f"The last hundred verdicts bought {gap(metric, gain)}{interval}, {span}."]
 
 
-def _as_typed(key: str, stored: str) -> str:
-    from hydra.core.override_parser.types import Quote, QuotedString
+def _are_alike(first: Entry, second: Entry) -> bool:
+    return all(value == second.choices[key] for key, value in first.choices.items() if key not in _BUDGET)
 
-    if stored == "None":
-        return "null"
-    if TYPES[key] is not str:
-        return stored.lower()
-    if key in PATH_KEYS and Path(stored).is_relative_to(Path.cwd()):
-        stored = str(Path(stored).relative_to(Path.cwd()))
-    needs_quotes = not stored or "," in stored or stored[0] in "'\""
-    return QuotedString(stored, Quote.double).with_quotes() if needs_quotes else stored
+
+def _what_would_help(board: Board, found: list[Effect]) -> list[str]:
+    """Where the size of the rounds was swept to no effect, or every run gave the same answers."""
+    are_same = board.winner and len({entry.right.tobytes() for entry in board.entries}) == 1
+    mattered = {key for effect in found if effect.outcome == "matters" for key in effect.keys}
+    if len(board.entries) < 2 or not (are_same or (_BUDGET & board.columns.keys()) - mattered):
+        return []
+    same = ["The runs gave the same answer on every truth post."] if are_same else []
+    if any(entry.run.judge != "model" for entry in board.entries):
+        return [f"{each} To teach them what the judge did not, {_TEACH}." for each in same]
+    why = "With relabel.judge=model, a round only flips labels to what the model already believes."
+    how = f"To make the rounds count, give a judge (relabel.judge=FIELD or FILE.py:FUNCTION), or {_TEACH}."
+    return [" ".join([*same, why, how])]

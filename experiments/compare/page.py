@@ -1,53 +1,99 @@
-"""A sweep's page in MLflow: result.md, an artifact of the sweep's own MLflow run, beside its report."""
+"""A sweep's page in MLflow: result.md, an artifact of the sweep's own MLflow run, beside its report.
+
+On a laptop MLflow leaves it some 75 characters by 25 lines. The runs are a list, for MLflow gives a
+table's columns equal widths and cuts their titles. The addresses are those of MLflow 3's UI.
+"""
 
 from __future__ import annotations
 
+import json
+import re
 from typing import TYPE_CHECKING
+from urllib.parse import urlencode
 
-from experiments import mlflow_internals as pages
-from experiments.compare.markdown import as_markdown, plain
+from experiments.compare import charts, figures, summary, winner
+from experiments.compare.differences import spell
+from experiments.compare.leaderboard import Board, rank
 from experiments.compare.report import render
-from experiments.compare.summary import Summary, summarise
-from experiments.compare.wording import verdict
-from experiments.records import MEMBER_TAG, REPORT_ARTIFACT, Sweep
-from experiments.records.sweeps import records_experiment
+from experiments.records import Sweep
+from experiments.records.runs import MEMBER_TAG, NOTE_TAG, MissingArtifact, as_run
+from experiments.records.sweeps import WINNER_TAG, records_experiment
 from experiments.store import open_experiment
+from tweetlang.output.blocks import Block, Items, Paragraph, Span, Text
+from tweetlang.output.markdown import as_markdown, inline
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
-RESULT_ARTIFACT = "result.md"
-STAND_IN_TAG = "tweetlang.page_of"  # marks the page of a sweep of format 1, which has no record
+RESULT, REPORT = "result.md", "report.html"
+
+_STAND_IN_TAG = "tweetlang.page_of"  # marks the page of a sweep of format 1, which has no record
+_STEPS = "In a run’s charts, step 0 is the given labels, 1 the prefilter, 2 the mixture and 2 + n round n."
+
+
+def publish(client: MlflowClient, sweep: Sweep) -> list[Board]:
+    """Store the sweep's page and its winner, and its report there and in the runs that it made."""
+    boards, holder = rank(sweep.runs), sweep.record or _stand_in(client, sweep)
+    report, parts = render(boards, [sweep]), [as_markdown(summary.alerts(boards, [sweep]))]
+    for run_id in [holder, *(run.id for run in sweep.runs if run.tags["sweep"] == sweep.id)]:
+        client.log_text(run_id, report, REPORT)
+    for number, board in enumerate(boards, 1):
+        parts.append(as_markdown([*summary.opening(board), *_ranking(client, sweep, board)]))
+        if curve := charts.by_verdicts(board):
+            client.log_text(holder, curve, file := f"verdicts_{number}.svg")
+            parts.append(f"![What the verdicts bought](get-artifact?path={file}&run_uuid={holder})")
+        parts.append(as_markdown(summary.conclusions(board)))
+    client.log_text(holder, "\n\n".join(filter(None, [*parts, _STEPS])), RESULT)
+    verdict = inline(winner.verdict(boards[0])) if boards else "No run is left."
+    client.set_tag(holder, NOTE_TAG, f"{verdict} The ranking is {RESULT}, under Artifacts.")
+    if boards and not winner.objection(boards):
+        client.set_tag(holder, WINNER_TAG, boards[0].entries[0].run.id)
+    return boards
 
 
 def sweep_page(client: MlflowClient, sweep: Sweep) -> str:
-    """The page's address within MLflow's UI. A page that its sweep did not fill is filled now."""
-    holder = client.get_run(sweep.record or _stand_in(client, sweep)).info
-    files = [each.path for each in client.list_artifacts(holder.run_id)]
-    if sweep.status != "finished" or RESULT_ARTIFACT not in files:
-        summary = summarise(sweep.runs, [sweep])
-        client.log_text(holder.run_id, render(summary), REPORT_ARTIFACT)
-        write_page(client, sweep, summary, holder.run_id)
-    return pages.artifact_page(holder.experiment_id, holder.run_id, RESULT_ARTIFACT)
+    """The page's address within MLflow's UI. It is written anew unless it shows the runs that there are."""
+    holder = client.get_run(sweep.record or _stand_in(client, sweep))
+    try:
+        page = as_run(client, holder).download(RESULT).read_text("utf-8")
+    except MissingArtifact:
+        page = ""
+    shown = set(re.findall(r"/runs/(\w+)/model-metrics", page))
+    if sweep.status != "finished" or shown != {run.id for run in sweep.runs}:
+        publish(client, sweep)
+    return _address(f"experiments/{holder.info.experiment_id}/runs/{holder.info.run_id}/artifacts/{RESULT}")
 
 
-def write_page(client: MlflowClient, sweep: Sweep, summary: Summary, holder: str) -> None:
+def _ranking(client: MlflowClient, sweep: Sweep, board: Board) -> list[Block]:
     experiment = client.get_run(sweep.runs[0].id).info.experiment_id
-    members = f"tags.`{MEMBER_TAG}{sweep.id}` != ''"
-    links = {
-        "The runs side by side": pages.side_by_side_page(experiment, [run.id for run in sweep.runs]),
-        "MLflow’s table": pages.table_page(experiment, members),
-    }
-    result = as_markdown(summary, lambda run: pages.metrics_page(experiment, run.id), links)
-    client.log_text(holder, result, RESULT_ARTIFACT)
-    note = f"{plain(verdict(summary.sections[0].board))} The ranking is {RESULT_ARTIFACT}, under Artifacts."
-    client.set_tag(holder, pages.NOTE_TAG, note)
+    lines: list[Text] = []
+    for entry in board.entries:
+        name = entry.label if board.names_say_all else spell(entry.choices, board.columns)
+        link = Span(name, link=_address(f"experiments/{experiment}/runs/{entry.run.id}/model-metrics"))
+        if board.winner is None:
+            lines.append([f"agreement {figures.percent(entry.run.metrics['agreement'])} ", link])
+            continue
+        score = Span(figures.figure(entry.report.metric, entry.report.value), "strong")
+        others = "".join(f" ({title} {text})" for title, text in summary.other_figures(board, entry).items())
+        spent = f" · {entry.run.verdicts:,} verdicts" if entry.run.verdicts else ""
+        lines.append([score, f"{others} ", link, f"{spent} · {winner.against_best(entry)}"])
+    ids = json.dumps([entry.run.id for entry in board.entries])
+    beside = _address("compare-runs", runs=ids, experiments=json.dumps([experiment]))
+    table = _address(f"experiments/{experiment}/runs", searchFilter=f"tags.`{MEMBER_TAG}{sweep.id}`!=''")
+    links = [Span("The runs side by side", link=beside), " · ", Span("MLflow’s table", link=table)]
+    more = f" · More in {REPORT}, on the left"  # MLflow follows no link among one run's artifacts
+    return [Items(lines, is_numbered=board.winner is not None), Paragraph([*links, more])]
+
+
+def _address(page: str, **query: str) -> str:
+    """In the UI's mode for model training: the other has no page for our runs."""
+    return f"#/{page}?{urlencode(query | {'workflowType': 'machine_learning'})}"
 
 
 def _stand_in(client: MlflowClient, sweep: Sweep) -> str:
     experiment = open_experiment(client, records_experiment())
-    if made := client.search_runs([experiment], f"tags.`{STAND_IN_TAG}` = '{sweep.id}'"):
+    if made := client.search_runs([experiment], f"tags.`{_STAND_IN_TAG}` = '{sweep.id}'"):
         return made[0].info.run_id
-    made_now = client.create_run(experiment, tags={STAND_IN_TAG: sweep.id}, run_name=f"Sweep {sweep.id}")
+    made_now = client.create_run(experiment, tags={_STAND_IN_TAG: sweep.id}, run_name=f"Sweep {sweep.id}")
     client.set_terminated(made_now.info.run_id)
     return made_now.info.run_id

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -108,16 +109,20 @@ class Yardstick:
     def score(self, right: ArrayLike) -> Score:
         counted = np.asarray(right)[self.rows], self.groups[self.rows]
         if self.metric == "F1":
-            # F1 is 2s / (1 + s), where s is the share found of the posts that are true or taken.
             twice_found, true_and_taken = self._terms(right).sum(axis=0)
-            shares = stats.wilson_interval(
-                round(twice_found / 2), max(round(true_and_taken - twice_found / 2), 1)
-            )
-            low, high = (2 * share / (1 + share) for share in shares)
+            low, high = _f1_interval(twice_found / 2, true_and_taken - twice_found / 2)
         else:
             low, high = evidence.interval(*counted)
         baseline = float(self._by_group(self.answers == self.commonest).mean())
         return Score(self.metric, self.value(right), low, high, evidence.share(*counted), baseline)
+
+    def interval_of(self, metrics: Mapping[str, float]) -> tuple[float, float]:
+        """The 95% interval of a score that a run logged, as if each group were one post."""
+        if self.metric == "accuracy":
+            return stats.wilson_interval(round(metrics["accuracy"] * self.distinct), self.distinct)
+        true = self.weigh(self.answers)
+        found = metrics["recall"] * true
+        return _f1_interval(found, true + (found / metrics["precision"] - found if found else 0))
 
     def compare(self, first_right: ArrayLike, second_right: ArrayLike) -> Difference:
         """The first's score minus the second's, paired by post."""
@@ -148,6 +153,12 @@ class Yardstick:
 
 def _ratio(sums: NDArray[np.float64]) -> NDArray[np.float64]:
     return sums[..., 0] / np.maximum(sums[..., 1], np.finfo(float).tiny)
+
+
+def _f1_interval(found: float, true_or_taken: float) -> tuple[float, float]:
+    """F1 is 2s / (1 + s), where s is the share found of the posts that are true or taken."""
+    low, high = stats.wilson_interval(round(found), max(round(true_or_taken), 1))
+    return 2 * low / (1 + low), 2 * high / (1 + high)
 
 
 def _interval(first: NDArray[np.float64], second: NDArray[np.float64]) -> tuple[float, float]:

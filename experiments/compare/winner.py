@@ -1,22 +1,41 @@
-"""Verdicts in words, the same in the terminal, the report and MLflow."""
+"""Which run to take, and why, in words."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import PurePath
 
+from experiments.command import say
 from experiments.compare.cost import cost
 from experiments.compare.figures import gap, p_clause, percent, score
-from experiments.compare.leaderboard import Board, Entry
+from experiments.compare.leaderboard import Board, Entry, rank
 from experiments.compare.scoring import Yardstick
+from experiments.records import Run
 from tweetlang.languages import ALL, name
+from tweetlang.runtime.errors import TweetlangError
 
 GET_TRUTH = (
     "To get truth, run again with eval.gold=FILE (posts with text and lang), "
     "or label a random sample with `python -m experiments.review` and run again."
 )
-SEPARATE = "These runs differ in target or truth, so they are ranked apart: do not compare across the tables."
 MOST_NAMED = 3
+
+
+def best_run(runs: Sequence[Run]) -> Run:
+    """The winner among the latest sweep's runs. Says why it won; without a sound one, it does not guess."""
+    boards = rank(runs)
+    if reason := objection(boards):
+        raise TweetlangError(reason)
+    say(explanation(boards[0]))
+    return boards[0].entries[0].run
+
+
+def select_score(run: Run) -> float:
+    """The run's score on the select half alone, for a search to raise."""
+    (board,) = rank([run])
+    if board.winner is None:
+        raise TweetlangError(explanation(board))
+    return board.winner.select.value
 
 
 def against_best(entry: Entry) -> str:
@@ -70,7 +89,7 @@ def reasons(board: Board) -> list[str]:
         return [_remedy(board)]
     sentences = []
     if board.tied:
-        cheapest = all(cost(winner.run.params) < cost(entry.run.params) for entry in board.tied)
+        cheapest = all(cost(winner.run) < cost(entry.run) for entry in board.tied)
         why = "the cheapest config" if cheapest else "the top scorer of the cheapest configs"
         within = gap(board.scale.metric, board.scale.margin)
         sentences.append(

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from experiments.command import say
 from experiments.records.runs import KEY_TAG, Run, as_run, readable, search
-from experiments.records.sweeps import Sweep, all_sweeps, newest, opened
+from experiments.records.sweeps import Sweep, all_sweeps
 from tweetlang.runtime.errors import TweetlangError
 
 if TYPE_CHECKING:
@@ -16,22 +17,26 @@ _SHORTEST_PREFIX = 4
 _MOST_LISTED = 5
 
 
-def latest_sweep(client: MlflowClient) -> str:
-    """The last sweep to start, of those that have a finished run: of this folder's, if it has any."""
-    return newest(_with_runs(client)).id
+def last_sweep(client: MlflowClient) -> Sweep:
+    """The last sweep to start, whatever became of it: of this folder's, if it has any."""
+    return _opened(_newest(all_sweeps(client)))
 
 
-def sweep_runs(client: MlflowClient, sweep: str) -> list[Run]:
-    """The sweep's finished runs in job order, those that it reused too, under their names in that sweep."""
-    sweeps = _with_runs(client)
-    for each in sweeps:
-        if each.id == sweep:
-            return opened(each).runs
-    raise TweetlangError(f"No sweep '{sweep}' has a finished run. The latest is {newest(sweeps).id}.")
+def find_sweep(client: MlflowClient, wanted: str | None = None) -> Sweep:
+    """A sweep that has a finished run: by default the last to start, of this folder's if it has any."""
+    if wanted is None:
+        return _opened(_newest(_with_runs(client)))
+    sweep = next((each for each in all_sweeps(client) if each.id == wanted), None)
+    if sweep is None:
+        raise TweetlangError(f"There is no sweep '{wanted}'. See python -m experiments.compare --list")
+    if not sweep.runs:
+        raise TweetlangError(f"Sweep {wanted} has no finished run. {sweep.cause}".strip())
+    return _opened(sweep)
 
 
 def latest_runs(client: MlflowClient) -> list[Run]:
-    return opened(newest(_with_runs(client))).runs
+    """In job order, those that the sweep reused too, under their names in that sweep."""
+    return find_sweep(client).runs
 
 
 def find_run(client: MlflowClient, wanted: str, *, latest_wins: bool = False) -> Run:
@@ -44,7 +49,7 @@ def find_run(client: MlflowClient, wanted: str, *, latest_wins: bool = False) ->
     sweeps = _with_runs(client)
     members = [(sweep, run) for sweep in sweeps for run in sweep.runs]
     if named := [each for each in members if wanted in (each[1].name, stored[each[1].id].info.run_name)]:
-        return readable(_only(wanted, named, newest(sweeps), latest_wins))
+        return readable(_only(wanted, named, _newest(sweeps), latest_wins))
     matches = [
         run for key, run in stored.items() if len(wanted) >= _SHORTEST_PREFIX and key.startswith(wanted)
     ]
@@ -60,6 +65,16 @@ def find_run(client: MlflowClient, wanted: str, *, latest_wins: bool = False) ->
 
 def _with_runs(client: MlflowClient) -> list[Sweep]:
     return [sweep for sweep in all_sweeps(client) if sweep.runs]
+
+
+def _newest(sweeps: list[Sweep]) -> Sweep:
+    if not sweeps:
+        raise TweetlangError("There is no finished run yet. Start with python -m experiments.run.")
+    return max(sweeps, key=lambda sweep: (sweep.is_from_here, sweep.id))
+
+
+def _opened(sweep: Sweep) -> Sweep:
+    return replace(sweep, runs=list(map(readable, sweep.runs)))
 
 
 def _only(name: str, named: list[tuple[Sweep, Run]], latest: Sweep, latest_wins: bool) -> Run:

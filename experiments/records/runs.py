@@ -155,7 +155,7 @@ def places(stored: StoredRun) -> dict[str, tuple[int, str]]:
 
 def as_run(client: MlflowClient, stored: StoredRun, name: str | None = None) -> Run:
     info, data = stored.info, stored.data
-    seconds = (info.end_time - info.start_time) / 1000
+    seconds = ((info.end_time or info.start_time) - info.start_time) / 1000
     return Run(info.run_id, name or info.run_name, data.params, data.metrics, data.tags, seconds, client)
 
 

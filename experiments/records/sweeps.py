@@ -11,29 +11,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from experiments.processes import has_ended, scratch_folder
+from experiments.processes import has_ended
 from experiments.records.attempts import Attempt, attempts
-from experiments.records.runs import OWNER_TAG, Run, as_run, places, readable, search, search_in
+from experiments.records.runs import MEMBER_TAG, OWNER_TAG, Run, as_run, places, search, search_in
 from experiments.store import experiment_name, remote_uri
-from tweetlang.runtime.errors import TweetlangError
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
     from mlflow.entities import Run as StoredRun
 
-REPORT_ARTIFACT = "report.html"
+WINNER_TAG = "tweetlang.winner"  # the id of its best run, if it has a sound one
 JOB_TAG = "tweetlang.job."  # and the job's number; the value is its choices, as JSON
-NO_RUNS = "There is no finished run yet. Start with python -m experiments.run."
 
 Status = Literal["finished", "running", "killed", "refused"]
 _STATUSES: dict[str, Status] = {"FINISHED": "finished", "FAILED": "refused", "KILLED": "killed"}
-
-
-@dataclass
-class Failure:
-    name: str
-    choices: dict[str, str]
-    error: str
 
 
 @dataclass
@@ -41,28 +32,13 @@ class Sweep:
     id: str
     status: Status
     runs: list[Run] = field(default_factory=list)  # those that finished, in job order, as named here
-    failed: list[Failure] = field(default_factory=list)
+    failed: list[tuple[str, str]] = field(default_factory=list)  # each job's name, and its error
     jobs: list[dict[str, str]] = field(default_factory=list)  # the choices of each, finished or not
     folder: str | None = None  # where it was started; format 1 does not say
     is_from_here: bool = True
     command: str = ""
     cause: str = ""  # of its refusal
     record: str | None = None  # the id of its own MLflow run
-
-    @property
-    def swept(self) -> list[str]:
-        """The keys and groups whose choice differs between the jobs."""
-        keys = dict.fromkeys(key for job in self.jobs for key in job)
-        return [key for key in keys if len({job.get(key) for job in self.jobs}) > 1]
-
-    def store_report(self, page: str) -> None:
-        """Keep the report in the record and in the runs that this sweep made."""
-        client = self.runs[0].client
-        holders = [run.id for run in self.runs if run.tags["sweep"] == self.id]
-        with scratch_folder() as folder:
-            (folder / REPORT_ARTIFACT).write_text(page, "utf-8")
-            for holder in filter(None, [self.record, *holders]):
-                client.log_artifact(holder, str(folder / REPORT_ARTIFACT))
 
 
 def records_experiment() -> str:
@@ -82,28 +58,11 @@ def all_sweeps(client: MlflowClient) -> list[Sweep]:
     return [sweeps[each] for each in sorted(sweeps)]
 
 
-def find_sweep(client: MlflowClient, wanted: str) -> Sweep:
-    for sweep in all_sweeps(client):
-        if sweep.id == wanted:
-            return opened(sweep)
-    raise TweetlangError(f"There is no sweep '{wanted}'. See python -m experiments.compare --list")
-
-
-def last_sweep(client: MlflowClient) -> Sweep:
-    """The last sweep to start, whatever became of it: of this folder's, if it has any."""
-    return opened(newest(all_sweeps(client)))
-
-
-def newest(sweeps: list[Sweep]) -> Sweep:
-    if not sweeps:
-        raise TweetlangError(NO_RUNS)
-    return max(sweeps, key=lambda sweep: (sweep.is_from_here, sweep.id))
-
-
-def opened(sweep: Sweep) -> Sweep:
-    for run in sweep.runs:
-        readable(run)
-    return sweep
+def load_sweep(client: MlflowClient, name: str) -> Sweep:
+    """One that is in the store, whatever is left of it."""
+    records = stored_records(client, f"tags.sweep = '{name}'")
+    members = search(client, f"tags.`{MEMBER_TAG}{name}` != ''")
+    return _assemble(client, name, next(iter(records), None), list(members))
 
 
 def stored_records(client: MlflowClient, condition: str = "") -> list[StoredRun]:
@@ -129,7 +88,7 @@ def _assemble(client: MlflowClient, name: str, record: StoredRun | None, members
             sweep.runs.append(as_run(client, stored, job_name))
             sweep.runs[-1].choices = choices
         elif stored.info.status == "FAILED":
-            sweep.failed.append(Failure(job_name, choices, stored.data.tags.get("error", "")))
+            sweep.failed.append((job_name, stored.data.tags.get("error", "")))
     sweep.jobs = [jobs[number] for number in sorted(jobs)]
     return sweep
 

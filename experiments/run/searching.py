@@ -10,7 +10,7 @@ from hydra.core.override_parser.types import Override
 from hydra.utils import instantiate
 
 from experiments.command import say
-from experiments.compare import select_score
+from experiments.compare.winner import select_score
 from experiments.records import Run
 from experiments.run.choices import as_typed, name_trial
 from experiments.run.composing import Plan, Variant, configure, explained

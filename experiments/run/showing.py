@@ -10,7 +10,16 @@ from hydra.core.global_hydra import GlobalHydra
 from omegaconf import Container, OmegaConf
 
 from experiments.run.arguments import unknown_key
-from experiments.run.composing import GROUPS, PRIMARY, Plan, Variant, compose, config_loader, explained, loadable
+from experiments.run.composing import (
+    GROUPS,
+    PRIMARY,
+    Plan,
+    Variant,
+    compose,
+    config_loader,
+    explained,
+    loadable,
+)
 from experiments.schema import DEFAULTS, flatten
 
 _ABSENT = object()
@@ -56,4 +65,6 @@ def _job_config(plan: Plan, variant: Variant, package: str | None, resolve: bool
     part = OmegaConf.select(config, package, default=_ABSENT) if package not in (None, "_global_") else config
     if part is _ABSENT:
         raise unknown_key(str(package), GROUPS)
-    return f"# {variant.naming.name}\n" + (OmegaConf.to_yaml(part) if isinstance(part, Container) else f"{part}\n")
+    return f"# {variant.naming.name}\n" + (
+        OmegaConf.to_yaml(part) if isinstance(part, Container) else f"{part}\n"
+    )

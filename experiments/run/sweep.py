@@ -9,14 +9,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from experiments.command import say
-from experiments.records import Run, find_sweep
+from experiments.records import Run
 from experiments.records.attempts import Attempt
 from experiments.records.runs import KEY_TAG
-from experiments.records.sweeps import JOB_TAG, records_experiment
+from experiments.records.sweeps import JOB_TAG, load_sweep, records_experiment
 from experiments.run.composing import Plan, Variant
 from experiments.run.inputs import Inputs, code_fingerprint, identify, load_study
 from experiments.run.launching import launch
-from experiments.run.tracking import LONGEST_TAG, Job, Origin, close_abandoned, reuse_finished, running, set_tags
+from experiments.run.tracking import (
+    LONGEST_TAG,
+    Job,
+    Origin,
+    close_abandoned,
+    reuse_finished,
+    running,
+    set_tags,
+)
 from experiments.schema import DEFAULTS
 from experiments.store import open_experiment, open_store
 from tweetlang.runtime.cache import digest
@@ -49,7 +57,12 @@ def run_sweep(plan: Plan, attempt: Attempt) -> None:
             jobs.complete(plan.variants, inputs)
         if len(jobs.failed) == len(jobs.by_key):
             raise jobs.failure()
-    _summarise(client, sweep)
+    from experiments.compare.page import publish
+    from experiments.compare.summary import as_text
+
+    ended = load_sweep(client, sweep.id)
+    print(f"\nSweep {sweep.id}\n{as_text(publish(client, ended), [ended])}")
+    print("\nOpen the runs with: python -m experiments.ui")
     if jobs.failed:
         raise jobs.failure()
 
@@ -68,26 +81,30 @@ class _Jobs:
         known = len(self.by_key)
         wanted = list(map(self._job, variants, inputs))
         jobs = list(self.by_key.values())[known:]
-        choices = {f"{JOB_TAG}{job.number}": json.dumps(job.naming.choices, ensure_ascii=False) for job in jobs}
+        choices = {
+            f"{JOB_TAG}{job.number}": json.dumps(job.naming.choices, ensure_ascii=False) for job in jobs
+        }
         set_tags(self.client, self.record, choices)
         close_abandoned(self.client, jobs)
         pending = [
             job for job in jobs if job.config.rerun or not reuse_finished(self.client, self.sweep, job)
         ]
         if reused := len(jobs) - len(pending):
-            say(f"Skipping {reused} of {len(jobs)} jobs, which are finished already. rerun=true runs them again.")
+            say(
+                f"Skipping {reused} of {len(jobs)} jobs, which are finished. rerun=true runs them again."
+            )
         if pending:
             self._run(pending)
         return wanted
 
     def runs_of(self, inputs: Inputs, variants: list[Variant]) -> list[Run | None]:
         jobs = self.complete(variants, [inputs] * len(variants))
-        runs = {run.tags[KEY_TAG]: run for run in find_sweep(self.client, self.sweep.id).runs}
+        runs = {run.tags[KEY_TAG]: run for run in load_sweep(self.client, self.sweep.id).runs}
         return [runs.get(job.key) for job in jobs]
 
     def failure(self) -> TweetlangError:
         names = ", ".join(job.name for job in self.failed)
-        causes = {each.error for each in find_sweep(self.client, self.sweep.id).failed}
+        causes = {error for _, error in load_sweep(self.client, self.sweep.id).failed}
         cause = f". {causes.pop()}" if len(causes) == 1 else ""
         return TweetlangError(f"{len(self.failed)} of {len(self.by_key)} jobs failed: {names}{cause}")
 
@@ -110,10 +127,3 @@ class _Jobs:
             with suppress(Exception):  # the store may be what failed; the next sweep then closes them
                 close_abandoned(self.client, jobs, ending=self.sweep)
         self.failed += [job for job, done in zip(jobs, finished, strict=True) if not done]
-
-
-def _summarise(client: MlflowClient, sweep: Origin) -> None:
-    from experiments.compare import publish
-
-    print(f"\nSweep {sweep.id}\n{publish(client, find_sweep(client, sweep.id))}")
-    print("\nOpen the runs with: python -m experiments.ui")

@@ -32,7 +32,7 @@ _BY_STAGE = ("accuracy", "f1", "macro_f1")
 _NEEDED = ("config.yaml", "evaluations.csv", "labels.parquet", "model/model.npz")  # for a run to be reused
 _STEPS_BEFORE_ROUNDS = 2
 _STEPS = (
-    "Steps in the charts: 0 given labels, 1 prefilter, 2 mixture, 3 and up top-k rounds. "
+    "Steps in the charts: 0 given labels, 1 prefilter, 2 mixture, 3 and up the rounds. "
     "`p_*` metrics test a step against this run's own step 0, not against another run."
 )
 
@@ -77,7 +77,10 @@ class Recorder:
 
     def study(self, study: Study, inputs: Inputs) -> None:
         notes = "\n".join(f"    {line}" for line in study.notes)  # indented, nothing in them is Markdown
-        tags = {"truth": describe_truth(study, inputs) or "none", runs.NOTE_TAG: f"{_STEPS}\n\n{notes}"[:LONGEST_TAG]}
+        tags = {
+            "truth": describe_truth(study, inputs) or "none",
+            runs.NOTE_TAG: f"{notes[:4500]}\n\n{_STEPS}",
+        }
         if study.truth:
             tags |= {"truth_fingerprint": study.truth.fingerprint}
         set_tags(self.client, self.run_id, tags)
@@ -88,8 +91,11 @@ class Recorder:
 
         now = int(time.time() * 1000)
         digits = len(str(_STEPS_BEFORE_ROUNDS + self.job.config.relabel.rounds))  # MLflow sorts names as text
-        named = {f"{key} by stage/{step:0{digits}} {stage}": values[key] for key in _BY_STAGE if key in values}
-        points = [Metric(key, value, now, step) for key, value in values.items()]
+        named = {
+            f"{key} by stage/{step:0{digits}} {stage}": values[key] for key in _BY_STAGE if key in values
+        }
+        in_order = sorted(values, key=lambda key: key != "accuracy")  # its comparison opens on the first
+        points = [Metric(key, values[key], now, step) for key in in_order]
         self.client.log_batch(self.run_id, points + [Metric(*each, now, 0) for each in named.items()])
 
     @contextmanager
