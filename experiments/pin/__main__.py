@@ -11,6 +11,7 @@ from experiments.pin.place import Place, places
 from experiments.records import find_run
 from experiments.store import open_store
 from tweetlang.runtime.errors import TweetlangError
+from tweetlang.settings import one_language
 
 PREVIOUS = object()
 
@@ -20,6 +21,8 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.threshold is not None and (arguments.list or arguments.rollback is not None):
         parser.error("--threshold goes with a run or alone, not with --list or --rollback")
+    if arguments.language is not None and arguments.threshold is None:
+        parser.error("--language goes with --threshold")
     place = Place.named(arguments.name)
     if arguments.list:
         found = "\n\n".join(filter(None, map(listing, places() if arguments.name is None else [place])))
@@ -55,16 +58,17 @@ def _change(place: Place, arguments: argparse.Namespace) -> None:
     from tweetlang.classifier import check_threshold
 
     threshold, force = arguments.threshold, arguments.force
+    language = None if arguments.language is None else one_language(arguments.language, "--language ")
     if threshold is not None:
         check_threshold(threshold)
     if arguments.rollback is not None:
         roll_back(place, None if arguments.rollback is PREVIOUS else arguments.rollback, force)
     elif arguments.run is None and threshold is not None and in_production(place):
-        pin(place, None, threshold, force)
+        pin(place, None, threshold, language, force)
     else:
         client = open_store(create=False)
         run = latest_winner(client, place) if arguments.run is None else find_run(client, arguments.run)
-        pin(place, run, threshold, force)
+        pin(place, run, threshold, language, force)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -97,10 +101,11 @@ def _parser() -> argparse.ArgumentParser:
         metavar="X",
         help="store this probability as the pin's threshold; without RUN, the pinned model stays",
     )
+    parser.add_argument("--language", metavar="CODE", help="with --threshold: for this language alone")
     parser.add_argument(
         "--force",
         action="store_true",
-        help="pin a model that is worse, useless, for another target, or a demo's in place of a real one",
+        help="pin a model that is worse, useless, forgets a language, has another target, or is a demo's",
     )
     return parser
 

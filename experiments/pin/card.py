@@ -1,18 +1,21 @@
-"""A pin's card: where its model came from and how good it is. Pin format 2. It holds no post."""
+"""A pin's card: where its model came from and how good it is. It holds no post."""
 
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
+from datetime import UTC, datetime
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 from experiments.compare.figures import figure
 from experiments.records import Run
+from tweetlang.output.wording import counted
 from tweetlang.runtime.errors import TweetlangError
 
 CARD_FILE = "card.json"
-PIN_FORMAT = 2
+PIN_FORMAT = 3
 FORMAT_KEY = "tweetlang_pin_format"
 PROFILE = "model/profile.json"
 USUAL_THRESHOLD = 0.5
@@ -49,10 +52,14 @@ class Card(Identity):
     truth_fingerprint: str | None
     pinned_at: str = ""
     threshold: float = USUAL_THRESHOLD
+    thresholds: dict[str, float] = field(default_factory=dict)  # of single languages
+    judge: str = "model"
+    verdicts: int = 0  # that the judge gave
     quality: dict[str, Any] | None = None
     replaced_run: str | None = None  # where a rollback leads
     replaced_sha256: str = ""
     profile: dict[str, Any] | None = None  # how the model took its own posts, for `tweetlang audit`
+    credits: str = ""  # and the licence of the data in the model
 
     @classmethod
     def of(cls, run: Run) -> Card:
@@ -67,8 +74,17 @@ class Card(Identity):
             code_version=run.tags["code_version"],
             truth=run.truth_description,
             truth_fingerprint=run.truth_fingerprint,
+            judge=run.judge,
+            verdicts=run.verdicts,
             profile=json.loads(run.download(PROFILE).read_bytes()) if run.has(PROFILE) else None,
         )
+
+    def describe(self, model: bytes, credits: str, replaced: Card | None) -> None:
+        """Add what is known once the model's file is final."""
+        self.model_sha256, self.credits = sha256(model).hexdigest(), credits
+        self.pinned_at = datetime.now(UTC).isoformat(timespec="seconds")
+        if replaced:
+            self.replaced_run, self.replaced_sha256 = replaced.run_id, replaced.model_sha256
 
     @classmethod
     def read(cls, folder: Path) -> Card | None:
@@ -90,9 +106,17 @@ class Card(Identity):
         return f"{json.dumps(stored, indent=2, ensure_ascii=False)}\n".encode()
 
     @property
+    def threshold_options(self) -> list[str]:
+        """For each threshold that was chosen, the options that set it."""
+        general = [f"--threshold {self.threshold:g}"] * (self.threshold != USUAL_THRESHOLD)
+        return general + [f"--threshold {each:g} --language {code}" for code, each in self.thresholds.items()]
+
+    @property
     def summary(self) -> str:
         setting = f"target {self.target}"
         setting += "" if self.threshold == USUAL_THRESHOLD else f", threshold {self.threshold:g}"
+        setting += "".join(f", threshold {each:g} for {code}" for code, each in self.thresholds.items())
+        setting += "" if self.judge == "model" else f", {counted(self.verdicts, 'verdict')} from {self.judge}"
         setting += ", trained on the synthetic demo" if self.synthetic else ""
         return f"{setting}; {self.measured}"
 

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime
-from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,6 +17,8 @@ from experiments.pin.place import Place
 from experiments.pin.quality import quality_of
 from experiments.records.runs import Run, stored_run
 from experiments.store import open_store
+from tweetlang.classifier import Classifier
+from tweetlang.languages import ALL
 from tweetlang.runtime.errors import TweetlangError
 
 if TYPE_CHECKING:
@@ -27,54 +27,58 @@ if TYPE_CHECKING:
 _ROLLBACK_UNDER_WAY = ".rollback"  # holds the number that an unfinished rollback was heading for
 
 
-def pin(place: Place, run: Run | None, threshold: float | None, force: bool) -> None:
-    """Without a run, pin the model in production again. A run that is pinned keeps its threshold."""
+def pin(place: Place, run: Run | None, threshold: float | None, language: str | None, force: bool) -> None:
+    """Without a run, pin the model in production again. A run that is pinned keeps its thresholds."""
     client = run.client if run else open_store()
     with folder.pinning(place) as drafts:
         current = in_production(place)
         if run:
-            card, source, config = (
-                Card.of(run),
-                run.download(f"model/{MODEL_FILE}"),
-                run.download(CONFIG_FILE),
-            )
+            card = Card.of(run)
+            source, config = run.download(f"model/{MODEL_FILE}"), run.download(CONFIG_FILE)
         else:
             current = _whole(current, "Nothing is pinned here yet.")
-            card, source, config = (
-                replace(current.card),
-                current.folder / MODEL_FILE,
-                current.folder / CONFIG_FILE,
-            )
-            run = stored_run(client, card.run_id)
-        classifier = tweetlang.load(source)
+            card, run = replace(current.card), stored_run(client, current.card.run_id)
+            source, config = current.folder / MODEL_FILE, current.folder / CONFIG_FILE
         if current and current.card.run_id == card.run_id:
-            card.threshold = current.card.threshold
-        card.threshold = threshold or card.threshold
-        if classifier.threshold != card.threshold:
-            classifier.threshold, source = card.threshold, drafts / "thresholded.npz"
-            classifier.save(source)
-        files = {MODEL_FILE: source.read_bytes(), CONFIG_FILE: config.read_bytes()}
-        card.model_sha256 = sha256(files[MODEL_FILE]).hexdigest()
-        card.pinned_at = datetime.now(UTC).isoformat(timespec="seconds")
+            card.threshold, card.thresholds = current.card.threshold, current.card.thresholds
+        classifier = tweetlang.load(source)
+        files = {CONFIG_FILE: config.read_bytes(), MODEL_FILE: source.read_bytes()}
+        if _set_thresholds(card, classifier, threshold, language):
+            classifier.save(drafts)
+            files[MODEL_FILE] = (drafts / MODEL_FILE).read_bytes()
+        card.describe(files[MODEL_FILE], classifier.credits, current.card if current else None)
         if run and (card.quality is None or run.has("truth.parquet")):
             card.quality = quality_of(run, classifier)
+        _promote(Guard(client, place, card, classifier, force), current, files, drafts)
+    if threshold is None and current and current.card.run_id != card.run_id:
+        for options in current.card.threshold_options:
+            say(f"The last pin's threshold was for its own model. To set it again: {place.command} {options}")
 
-        guard, registered = Guard(client, place, card, classifier, force), registry.aliased(client, place)
-        if current:
-            guard.check_pinned(current)
-            card.replaced_run, card.replaced_sha256 = current.card.run_id, current.card.model_sha256
-        guard.check_registered(registered, but_for=[current] if current and current.is_whole() else [])
-        if current and current.card.is_model(card.run_id, card.model_sha256):
-            guard.card, files[CARD_FILE] = current.card, (current.folder / CARD_FILE).read_bytes()
-        else:
-            guard.check_useful()
-            files[CARD_FILE] = card.encode()
-        _install(guard, files, drafts, registered)
-    if threshold is None and current and current.card.threshold != card.threshold:
-        say(
-            f"The last pin's threshold of {current.card.threshold:g} was for its own model. "
-            f"To give this one the same: {place.command} --threshold {current.card.threshold:g}"
-        )
+
+def _set_thresholds(card: Card, classifier: Classifier, threshold: float | None, language: str | None) -> bool:
+    """Add the new one to the card, and give the card's to the classifier. Tells whether that changed it."""
+    codes = classifier.wanted(language)  # which refuses a language that the model does not know
+    if threshold and language and classifier.target == ALL:
+        others = {code: each for code, each in card.thresholds.items() if code not in codes}
+        card.thresholds = dict(sorted((others | {codes[0]: threshold}).items()))
+    elif threshold:
+        card.threshold = threshold
+    before = classifier.threshold, classifier.thresholds
+    classifier.threshold, classifier.thresholds = card.threshold, card.thresholds
+    return before != (card.threshold, card.thresholds)
+
+
+def _promote(guard: Guard, current: Pin | None, files: dict[str, bytes], drafts: Path) -> None:
+    card, registered = guard.card, registry.aliased(guard.client, guard.place)
+    if current:
+        guard.check_pinned(current)
+    guard.check_registered(registered, but_for=[current] if current and current.is_whole() else [])
+    if current and current.card.is_model(card.run_id, card.model_sha256):
+        guard.card, encoded = current.card, (current.folder / CARD_FILE).read_bytes()
+    else:
+        guard.check_useful()
+        encoded = card.encode()
+    _install(guard, files | {CARD_FILE: encoded}, drafts, registered)
 
 
 def roll_back(place: Place, number: int | None, force: bool) -> None:

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 _RUN_TAG, _MODEL_TAG = "pinned_run", "model_sha256"
 _REQUIREMENTS = ("mlflow", "numba", "numpy", "ftfy")
+_LEFT_OUT = ("__pycache__", "data", ".*")  # of the library: a model file holds all the words that it needs
 _OLD_SERVER = (
     "The MLflow server at {} is older than MLflow 3: it lacks logged models, which a pin needs. "
     "Upgrade the server, and repeat the command. Nothing was changed."
@@ -105,6 +106,8 @@ def _tags(card: Card) -> dict[str, str]:
         "target": card.target,
         "synthetic": str(card.synthetic).lower(),
         "threshold": str(card.threshold),
+        **{f"threshold.{code}": str(each) for code, each in card.thresholds.items()},
+        "judge": card.judge,
         _MODEL_TAG: card.model_sha256,
     }
 
@@ -116,7 +119,7 @@ def _save_pyfunc(card: Card, staged: Path, scratch: Path) -> Path:
 
     os.environ["MLFLOW_UV_AUTO_DETECT"] = "false"  # or the working folder's uv.lock decides what is installed
     library = scratch / "tweetlang"
-    shutil.copytree(Path(tweetlang.__file__).parent, library, ignore=_all_but_source)
+    shutil.copytree(Path(tweetlang.__file__).parent, library, ignore=shutil.ignore_patterns(*_LEFT_OUT))
     mlflow.pyfunc.save_model(
         str(scratch / "pyfunc"),
         python_model=str(shutil.copy(Path(__file__).with_name("language_model.py"), scratch)),
@@ -127,13 +130,6 @@ def _save_pyfunc(card: Card, staged: Path, scratch: Path) -> Path:
         pip_requirements=[f"{package}=={version(package)}" for package in _REQUIREMENTS],
     )
     return scratch / "pyfunc"
-
-
-def _all_but_source(folder: str, names: list[str]) -> list[str]:
-    """Word lists and caches are for training. A model file holds all that it needs of them."""
-    return [
-        name for name in names if not (name.endswith(".py") or Path(folder, name, "__init__.py").exists())
-    ]
 
 
 def _signature(card: Card) -> ModelSignature:
