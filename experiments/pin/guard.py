@@ -13,12 +13,15 @@ from experiments.pin.folder import Pin
 from experiments.pin.place import Place
 from experiments.records.runs import stored_run
 from tweetlang.classifier import Classifier
-from tweetlang.languages import name
+from tweetlang.languages import ALL, name
 from tweetlang.runtime.errors import TweetlangError
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
     from mlflow.entities.model_registry import ModelVersion
+
+MANY_POSTS = 50  # from which a language is known better than from its word list
+_MOST_NAMED = 5
 
 
 @dataclass
@@ -39,7 +42,7 @@ class Guard:
 
     def check_pinned(self, pin: Pin) -> None:
         classifier = tweetlang.load(pin.folder) if pin.is_whole() else None
-        self._check(f"the pinned {pin.card.title}", pin.card, classifier)
+        self._check(f"the pinned {pin.card.title}", pin.card, classifier, str(pin.folder))
 
     def check_registered(self, version: ModelVersion | None, but_for: list[Pin]) -> None:
         """On a shared store, the registered model may be none of this folder's pins."""
@@ -49,9 +52,9 @@ class Guard:
         if old is None:
             self._object(f"No pin made version {version.version} at {uri}. To leave it be, pin with --name.")
         elif not any(pin.card.is_model(old.run_id, old.model_sha256) for pin in but_for):
-            self._check(f"the registered {old.title} at {uri}", old, registry.classifier_of(version))
+            self._check(f"the registered {old.title} at {uri}", old, registry.classifier_of(version), uri)
 
-    def _check(self, title: str, old: Identity, classifier: Classifier | None) -> None:
+    def _check(self, title: str, old: Identity, classifier: Classifier | None, source: str) -> None:
         new = self.card
         if old.run_id == new.run_id:
             return
@@ -66,6 +69,13 @@ class Guard:
             self._object(f"{new.run_name} was trained on the synthetic demo, and {title} on real posts.")
         elif classifier is None:
             print(f"Not compared with {title}: its model is damaged.")
+        elif not old.synthetic and (lost := forgotten(classifier, self.classifier)):
+            more = f" and {len(lost) - _MOST_NAMED} more" * (len(lost) > _MOST_NAMED)
+            self._object(
+                f"{new.run_name} has not learned what {title} learned: "
+                f"{', '.join(f'{name(code)} ({code})' for code in lost[:_MOST_NAMED])}{more}. "
+                f"To keep that and learn the new posts too, run the sweep again with start={source}."
+            )
         else:
             ours = Contender(new.run_name, self.classifier, stored_run(self.client, new.run_id))
             theirs = Contender(title, classifier, stored_run(self.client, old.run_id))
@@ -76,3 +86,18 @@ class Guard:
         if not self.force:
             raise TweetlangError(f"{finding} Nothing was changed; add --force to pin it anyway.")
         print(finding)
+
+
+def forgotten(old: Classifier, new: Classifier) -> list[str]:
+    """The languages that the old model learned and the new one lacks or, despite many posts, only lists.
+
+    A count of 0 is that of a language from a user's own word list, or from a file that kept no counts.
+    """
+    lost = [
+        code
+        for code, posts in old.learned.items()
+        if old.target in (ALL, code)
+        and code not in new.learned
+        and (code not in new.languages or not 0 < posts < MANY_POSTS)
+    ]
+    return sorted(lost, key=lambda code: -old.learned[code])
