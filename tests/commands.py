@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import tweetlang
-from tweetlang.classifier import Classifier
 from tweetlang.cli.main import main
+from tweetlang.demo import demo_posts
 
 ENGLISH = "I think that we should take the early train home and have dinner with the family"
 SPANISH = "Creo que deberíamos tomar el primer tren a casa y cenar con toda la familia"
@@ -19,10 +19,12 @@ NO = json.dumps({"id": "b", "text": SPANISH, "lang": "es"}).encode()
 
 
 @pytest.fixture(scope="session")
-def many(model_folder, tmp_path_factory):
-    """A model file that names every language."""
+def many(tmp_path_factory):
+    """A model file that was trained to name every language of the demo corpus."""
     path = tmp_path_factory.mktemp("many") / "model.npz"
-    Classifier("all", tweetlang.load(model_folder).model).save(path)
+    quick = {"mixture.vocabulary": 60_000, "relabel.rounds": 0, "train.shuffles": 1}
+    posts = demo_posts(2000).select("text", lang="code")
+    tweetlang.train(posts, target="all", progress=False, **quick).classifier.save(path)
     return path
 
 
