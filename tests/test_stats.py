@@ -1,6 +1,4 @@
-import numpy as np
 import pytest
-import scipy.stats
 
 from tweetlang.evaluation import stats
 
@@ -23,10 +21,17 @@ def test_the_summary_gives_the_posts_figures():
     assert list(summary.values()) == pytest.approx([0.8126, 0.8204, 0.8224, 0.8221, 0.8249, 0.8269], abs=5e-5)
 
 
-def test_welch_equals_scipy():
-    other = np.random.default_rng(0).normal(0.83, 0.002, 7)
-    expected = scipy.stats.ttest_ind(THE_POSTS_ACCURACIES, other, equal_var=False).pvalue
-    assert stats.welch_p(THE_POSTS_ACCURACIES, other) == pytest.approx(expected)
+def test_welch_gives_what_r_prints_for_students_sleep_data():
+    """t.test(extra ~ group, data = sleep): t = -1.8608, df = 17.776, p-value = 0.07939."""
+    first = [0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0.0, 2.0]
+    second = [1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4]
+    assert stats.welch_p(first, second) == pytest.approx(0.07939, abs=5e-6)  # Student's test gives 0.07919
+
+
+def test_welch_gives_the_closed_form_where_one_side_alone_varies():
+    """Then the degrees of freedom are that side's, and with two of them p is 1 - t / sqrt(t² + 2)."""
+    t = (5 - 2) / (1 / 3) ** 0.5
+    assert stats.welch_p([1, 2, 3], [5] * 7) == pytest.approx(1 - t / (t**2 + 2) ** 0.5)
 
 
 def test_welch_makes_no_claim_without_spread():

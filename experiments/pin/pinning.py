@@ -55,7 +55,9 @@ def pin(place: Place, run: Run | None, threshold: float | None, language: str | 
             say(f"The last pin's threshold was for its own model. To set it again: {place.command} {options}")
 
 
-def _set_thresholds(card: Card, classifier: Classifier, threshold: float | None, language: str | None) -> bool:
+def _set_thresholds(
+    card: Card, classifier: Classifier, threshold: float | None, language: str | None
+) -> bool:
     """Add the new one to the card, and give the card's to the classifier. Tells whether that changed it."""
     codes = classifier.wanted(language)  # which refuses a language that the model does not know
     if threshold and language and classifier.target == ALL:

@@ -90,9 +90,7 @@ class _Jobs:
             job for job in jobs if job.config.rerun or not reuse_finished(self.client, self.sweep, job)
         ]
         if reused := len(jobs) - len(pending):
-            say(
-                f"Skipping {reused} of {len(jobs)} jobs, which are finished. rerun=true runs them again."
-            )
+            say(f"Skipping {reused} of {len(jobs)} jobs, which are finished. rerun=true runs them again.")
         if pending:
             self._run(pending)
         return wanted

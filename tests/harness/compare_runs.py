@@ -7,12 +7,13 @@ from uuid import uuid4
 import numpy as np
 import polars as pl
 
-from experiments.compare.summary import summarise
-from experiments.compare.terminal import as_text
+from experiments.compare.leaderboard import rank
+from experiments.compare.summary import as_text
 from experiments.records import MissingArtifact, Run
 from experiments.schema import Config, flatten
 
 HALF = 1000
+SCORES = ["accuracy", "precision", "recall", "f1"]
 WORDS = ["".join(letters) for letters in product("bdfgklmnprst", "aeiou", "bdfgklmnprst", "aeiou")]
 
 
@@ -27,7 +28,8 @@ class PlantedRun(Run):
 
 
 def params(changes=None):
-    return {key: str(value) for key, value in (flatten(Config().stored()) | (changes or {})).items()}
+    values = flatten(Config().stored()) | {"relabel.judge": "model"} | (changes or {})
+    return {key: str(value) for key, value in values.items()}
 
 
 def planted_run(
@@ -36,7 +38,8 @@ def planted_run(
     """`select` and `report` are the posts of that half, numbered from 0, that the run gets wrong.
 
     In each half, posts 0, `every`, 2 * `every` and so on are English, and the others Spanish. `stages` are
-    the scores that it logged, and `choices` what was typed for it, if not its `changes`.
+    the scores that it logged, `spent` the verdicts at each, and `choices` what was typed for it, if not its
+    `changes`.
     """
     right = np.ones(2 * half, bool)
     right[[*select, *(half + post for post in report)]] = False
@@ -57,9 +60,11 @@ def planted_run(
     metrics = {"agreement": more.get("agreement", 0.9), "labels_changed": 12}
     stages = stages or {"given": right.mean(), "round 1": right.mean()}
     evaluations = pl.DataFrame(
-        {"step": step, "stage": stage, **metrics} | ({"accuracy": score, "f1": score} if truth else {})
+        {"step": step, "stage": stage, **metrics} | dict.fromkeys(SCORES if truth else [], score)
         for step, (stage, score) in enumerate(stages.items())
     )
+    if spent := more.get("spent"):
+        evaluations, metrics["verdicts"] = evaluations.with_columns(verdicts=pl.Series(spent)), spent[-1]
     tags = {"synthetic": "false", "data_fingerprint": "data", "code_version": "1", "truth": "none"}
     if truth:
         tags |= {"truth": f"gold set {truth}", "truth_fingerprint": truth}
@@ -74,4 +79,4 @@ def planted_run(
 
 def said(*runs, sweeps=()):
     """What the terminal shows of these runs."""
-    return as_text(summarise(runs, sweeps))
+    return as_text(rank(runs), sweeps)

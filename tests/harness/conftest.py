@@ -6,7 +6,13 @@ import sys
 import pytest
 from filelock import FileLock
 
-SWEEP = ["-m", "relabel.top_k=50,100,200", "data.demo_size=2000", "mixture=none", "train.shuffles=3"]
+SWEEP = [
+    "-m",
+    "relabel.top_k=50,100,200",
+    "data.demo_size=2000",
+    "mixture.vocabulary=5000",
+    "train.shuffles=2",
+]
 QUIET_BROWSER = [
     "--disable-background-networking",
     "--disable-component-update",

@@ -1,10 +1,13 @@
 import json
 
+import pytest
 from forks import succeeds
 from mlflow_cli import run_ids
 
 from tweetlang.cli.main import main
 from tweetlang.demo import demo_posts
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_runs_profile_reaches_the_audit_and_more_posts_of_its_kind_have_not_drifted(swept, capsys):

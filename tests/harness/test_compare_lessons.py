@@ -1,18 +1,12 @@
-import shlex
-
 import pytest
 from compare_runs import HALF, planted_run, said
 
+from experiments.compare.charts import by_verdicts
 from experiments.compare.differences import differences
 from experiments.compare.effects import effects
 from experiments.compare.leaderboard import rank
-from experiments.compare.lessons import TRIALS, next_sweep
-from experiments.compare.markdown import as_markdown
 from experiments.compare.report import render
-from experiments.compare.summary import summarise
-from experiments.records import Failure, Sweep
-from experiments.run.composing import plan_sweep
-from experiments.schema import flatten
+from experiments.records import Sweep
 
 FEATURES = {
     "default": {},
@@ -46,7 +40,7 @@ def test_config_groups_are_shown_as_typed_and_every_run_is_paired():
         ("mixture=none", 3, -0.1),
     ]
     assert "features matters: features=default beats features=words by 2.00 points" in said(*runs)
-    assert "features.min_n" not in said(*runs) + render(summarise(runs))
+    assert "features.min_n" not in said(*runs) + render(rank(runs))
 
 
 def test_a_run_without_a_partner_is_left_out_of_a_keys_effect():
@@ -86,7 +80,6 @@ def test_a_key_that_made_no_difference_gets_a_bound_and_the_stage_that_did_is_na
         in text
     )
     assert "the mixture gained most: accuracy went from 75.00% to 97.00%" in text
-    assert f"Try next: python -m experiments.run -m {next(iter(TRIALS['mixture']))}=" in text
 
 
 def test_little_truth_does_not_show_that_a_key_is_idle():
@@ -95,33 +88,52 @@ def test_little_truth_does_not_show_that_a_key_is_idle():
     assert "None of the winner’s stages gained" in text
 
 
-@pytest.mark.parametrize("stage", ["prefilter", "mixture", "round 1"])
-def test_following_the_advice_varies_the_winner_in_one_new_key_each_time(stage, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    odd = {"data.path": str(tmp_path / "my posts, 'é' $HOME"), "prefilter.chars": "и,の", "target": "no"}
-    odd |= {"data.reviews": str(tmp_path / "reviews.jsonl"), "train.options": "", "features.presence": True}
-    stages = {"given": 0.5, stage: 0.9}
-    runs, tried = [planted_run("first", changes=odd, stages=stages)], []
-    while command := next_sweep(board := rank(runs)[0]):
-        variants = plan_sweep(shlex.split(command)[4:], multirun=True).variants
-        runs = [
-            planted_run(str(n), changes=flatten(v.config.stored()), stages=stages)
-            for n, v in enumerate(variants)
-        ]
-        assert board.winner.run.params in [run.params for run in runs]
-        (key,) = differences(runs)
-        assert key not in tried
-        tried.append(key)
-    assert tried == [*TRIALS[stage.split()[0]], *TRIALS["classifier"]]
+def judged(top_k, wrong, **options):
+    """Three rounds of a judge, the last of which leaves this many posts wrong in each half."""
+    changes = {"relabel.top_k": top_k, "relabel.judge": "true_lang"}
+    stages = {"given": 0.7, "mixture": 0.9, "round 1": 0.92, "round 2": 0.93, "round 3": 1 - wrong / HALF}
+    spent = [0, 0, top_k, 2 * top_k, 3 * top_k]
+    return planted_run(f"top_k={top_k}", *[range(wrong)] * 2, changes, stages=stages, spent=spent, **options)
 
 
-def test_failed_and_unfinished_jobs_are_named_everywhere_as_text():
+def test_the_last_hundred_verdicts_are_measured_between_the_runs_that_asked_most():
+    text = said(judged(50, 80), judged(100, 60), judged(200, 30))
+    assert "The last hundred verdicts bought 1.00 points (95% interval 0.75 to 1.25)" in text  # 3 for 300
+    assert "from 300 verdicts to 600" in text and "Teach" not in text
+    assert "bought 2.00 points, at the average rate from 400 verdicts to 600" in said(judged(200, 30))
+
+
+@pytest.mark.parametrize("every", [2, 10], ids=["accuracy", "F1"])
+def test_the_curve_starts_before_the_first_verdict_and_each_point_has_an_interval(every):
+    (board,) = rank([judged(100, 60, every=every)])
+    points = board.winner.by_verdicts()
+    assert points.select("verdicts", "accuracy").rows() == [(0, 0.9), (100, 0.92), (200, 0.93), (300, 0.94)]
+    low, high = board.scale.interval_of(points.row(0, named=True))
+    assert (low, high) == pytest.approx((0.886, 0.912) if every == 2 else (0.865, 0.927), abs=0.001)
+    assert "verdicts spent" in by_verdicts(board) and by_verdicts(rank(top_k_sweep())[0]) is None
+
+
+def test_of_runs_that_are_about_as_good_the_one_that_asked_least_wins():
+    thrifty, lavish = judged(50, 31), judged(200, 30)
+    thrifty.params["train.shuffles"] = "50"
+    assert rank([lavish, thrifty])[0].winner.run is thrifty
+
+
+@pytest.mark.parametrize("truth", ["A", None])
+def test_rounds_that_the_model_judged_to_no_effect_point_to_a_judge_and_the_teach_queue(truth):
+    runs = [planted_run(f"top_k={k}", changes={"relabel.top_k": k}, truth=truth) for k in (50, 100)]
+    assert "give a judge (relabel.judge=" in said(*runs) and "Teach queue" in said(*runs)
+    assert ("the same answer on every truth post" in said(*runs)) == bool(truth)
+    assert "Teach" not in said(runs[0])
+
+
+def test_failed_unfinished_and_deleted_jobs_are_named_as_text():
     runs = top_k_sweep()
-    failure = Failure("top_k=9", {}, "no room for <img src=x> or ![a](b)")
-    sweep = Sweep("S", "killed", runs, [failure], jobs=[{}] * 5)
-    summary = summarise(runs, [sweep])
-    markdown = as_markdown(summary, lambda run: "#", {})
-    for text in (said(*runs, sweeps=[sweep]), render(summary), markdown.replace("&#95;", "_")):
+    sweep = Sweep("S", "killed", runs, [("top_k=9", "no room for <img src=x>")], jobs=[{}] * 5)
+    page = render(rank(runs), [sweep])
+    for text in (said(*runs, sweeps=[sweep]), page):
         assert "Sweep S was stopped: 3 of 5 jobs finished" in text and "1 of 5 jobs failed" in text
         assert "top_k=9 failed: no room for" in text
-    assert "<img" not in render(summary) + markdown and "![" not in markdown
+    assert "<img" not in page
+    sweep.status = "finished"
+    assert "Deleted since the sweep: 1 of its 5 runs" in said(*runs, sweeps=[sweep])

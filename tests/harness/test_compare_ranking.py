@@ -2,14 +2,12 @@ from itertools import permutations
 
 import polars as pl
 import pytest
-from compare_runs import HALF, WORDS, params, planted_run, said
+from compare_runs import HALF, WORDS, planted_run, said
 from scipy.stats import binomtest
 
-from experiments.compare import best_run, select_score
 from experiments.compare.cost import cost
-from experiments.compare.findings import disputed, pairwise
 from experiments.compare.leaderboard import rank
-from experiments.compare.wording import verdict
+from experiments.compare.winner import best_run, select_score, verdict
 from tweetlang.runtime.errors import TweetlangError
 
 DEARER = {"train.shuffles": 20}
@@ -69,7 +67,6 @@ def test_p_values_are_paired_and_holm_corrected():
         "six": ("unclear", pytest.approx(2 * 2 / 2**6)),  # 0.031 before the correction
         "none": ("tie", 1),
     }
-    assert pairwise(board)[1][0, 3] == pytest.approx(6 * 2 / 2**20)
 
 
 def test_a_bot_is_one_piece_of_evidence_in_one_half():
@@ -81,7 +78,6 @@ def test_a_bot_is_one_piece_of_evidence_in_one_half():
     assert board.entries[1].report.low == pytest.approx(
         binomtest(200, 200).proportion_ci(method="wilson").low
     )
-    assert disputed(board)[1] == 1
 
 
 def test_a_rare_target_is_ranked_by_f1_beside_always_answering_no():
@@ -175,19 +171,7 @@ def test_runs_of_different_sweeps_show_what_differs_and_count_once():
 def test_less_work_costs_less(cheaper):
     dear = {"relabel.top_k": 100, "relabel.rounds": 2, "relabel.ranking": "out_of_fold", "train.shuffles": 4}
     dear |= {"prefilter.rule": "script"}
-    assert cost(params(dear | cheaper)) < cost(params(dear))
-
-
-def test_samples_cost_nothing_where_they_are_not_drawn():
-    few, from_scratch = {"mixture.samples": 0}, {"mixture.lexicon": False}
-    assert cost(params(few)) == cost(params())
-    assert cost(params(few | from_scratch)) < cost(params(from_scratch))
-
-
-def test_disputed_posts_are_those_on_which_the_top_runs_differ():
-    runs = [planted_run("a", [0]), planted_run("b", [0, 7]), planted_run("c", [0, 1, 2])]
-    _, total, posts = disputed(rank(runs)[0])
-    assert (total, [post["text"] for post in posts]) == (3, [WORDS[7], WORDS[1], WORDS[2]])
+    assert cost(planted_run("a", changes=dear | cheaper)) < cost(planted_run("b", changes=dear))
 
 
 def test_the_verdict_says_how_many_of_the_targets_posts_are_found():

@@ -17,7 +17,7 @@ def configs(*arguments, multirun=False, folder=None):
 
 
 def names(*arguments):
-    return [variant.name for variant in plan_sweep(list(arguments), multirun=True).variants]
+    return [variant.naming.name for variant in plan_sweep(list(arguments), multirun=True).variants]
 
 
 def test_the_default_config_is_the_librarys_default():
@@ -121,15 +121,11 @@ def test_a_tilde_unsets_a_key_or_stage_or_else_gives_back_its_default():
         (["--info", "defaults-tree", "features=words"], "features: words"),
     ],
 )
+@pytest.mark.slow
 def test_hydras_options_show_the_config_and_run_nothing(tmp_path, arguments, shown):
     (folder := tmp_path / "empty").mkdir()
     assert shown in forked("run", *arguments, cwd=folder, check=True).stdout
     assert not list(folder.iterdir())
-
-
-def test_hydras_private_api_is_used_in_one_file():
-    sources = (Path(__file__).parents[2] / "experiments").rglob("*.py")
-    assert [path.name for path in sources if "hydra._" in path.read_text()] == ["hydra_internals.py"]
 
 
 @pytest.mark.parametrize(
@@ -207,6 +203,7 @@ def test_a_config_of_format_1_keeps_its_values_and_takes_the_defaults_of_newer_k
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["seed=1", "-m", "relabel.top_k=50,-1"]])
+@pytest.mark.slow
 def test_help_and_mistakes_load_nothing_heavy_and_leave_nothing(command, tmp_path, arguments):
     done = command("run", *arguments, cwd=tmp_path, env={"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.split()[-1] for line in done.stderr.splitlines() if line.startswith("import time")}

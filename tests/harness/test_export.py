@@ -4,6 +4,7 @@ from types import SimpleNamespace
 import polars as pl
 import pytest
 from compare_runs import PlantedRun, params
+from forks import forked
 
 from experiments.export import export
 from experiments.records.runs import FOLDER_TAG
@@ -207,9 +208,10 @@ def test_a_run_that_ignores_reviews_has_no_file_of_them():
     assert reviews_file(run_on()) is None
 
 
-def test_the_default_run_is_the_sweeps_best(swept, swept_original, command):
+@pytest.mark.slow
+def test_the_default_run_is_the_sweeps_best(swept, swept_original):
     leaderboard = swept_original.with_suffix(".txt").read_text()
     name, run_id = next(row for row in leaderboard.splitlines() if "  best  " in row).split()[:2]
-    said = command("export", "--to", "labels.csv", cwd=swept, check=True).stdout
+    said = forked("export", "--to", "labels.csv", cwd=swept, check=True).stdout
     assert f"2,000 posts of run {name} ({run_id}, synthetic demo)" in said
     assert pl.read_csv(swept / "labels.csv")["id"].n_unique() == 2000

@@ -10,7 +10,12 @@ import psutil
 import pytest
 from forks import forked
 
-from experiments.records import all_sweeps, last_sweep, latest_runs, search
+from experiments.records import latest_runs
+from experiments.records.finding import last_sweep
+from experiments.records.runs import search
+from experiments.records.sweeps import all_sweeps
+
+pytestmark = pytest.mark.slow
 
 SMALL = ["data.demo_size=600", "mixture=none", "train.shuffles=2", "relabel.rounds=1"]
 
@@ -98,9 +103,8 @@ def test_a_failing_config_is_reported_at_once_and_the_others_are_compared(swept,
     [failed] = search(store(swept), "attributes.status = 'FAILED'")
     assert "Swahili" in failed.data.tags["error"]
     sweep = last_sweep(store(swept))
-    [failure] = sweep.failed
-    assert (sweep.status, len(sweep.runs), failure.choices["target"]) == ("finished", 2, "sw")
-    assert (failure.name, failure.error) == ("target=sw", failed.data.tags["error"])
+    assert (sweep.status, len(sweep.runs)) == ("finished", 2)
+    assert sweep.failed == [("target=sw", failed.data.tags["error"])]
 
 
 def test_a_damaged_cache_is_recomputed(swept, sweep_arguments, results):
@@ -164,7 +168,7 @@ def test_a_full_disk_loses_nothing(command, swept, tmp_path, store):
     assert found.count("FINISHED") == 4 and "RUNNING" not in found
 
 
-def test_a_copied_or_moved_folder_keeps_to_itself(command, swept, tmp_path, store):
+def test_a_copied_or_moved_folder_keeps_to_itself(swept, tmp_path, store):
     client = store(swept)
     run = latest_runs(client)[0]
     model = client.create_logged_model(client.get_run(run.id).info.experiment_id, "model")
@@ -174,7 +178,7 @@ def test_a_copied_or_moved_folder_keeps_to_itself(command, swept, tmp_path, stor
 
     copy = shutil.copytree(swept, tmp_path / "copy 100%20? #é")
     originals = set(swept.rglob("*"))
-    command("run", *SMALL, cwd=copy, check=True)
+    forked("run", *SMALL, cwd=copy, check=True)
     assert set(swept.rglob("*")) == originals
 
     shutil.rmtree(swept)
@@ -184,4 +188,4 @@ def test_a_copied_or_moved_folder_keeps_to_itself(command, swept, tmp_path, stor
     location = client.get_logged_model(model.model_id).artifact_location
     assert location == next(moved.glob("mlruns/*/models/*/artifacts/config.yaml")).parent.as_uri()
     assert client.get_model_version_download_uri("kept", "1").startswith(moved.as_uri())
-    assert {path.name for path in tmp_path.iterdir()} == {"moved"}
+    assert {path.name for path in tmp_path.iterdir() if path.is_dir()} == {"moved"}

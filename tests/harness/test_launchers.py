@@ -5,11 +5,15 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from forks import forked
 from omegaconf import OmegaConf
 
-from experiments.records import MissingArtifact, last_sweep
+from experiments.records import MissingArtifact
+from experiments.records.finding import last_sweep
 from experiments.run.ray_cluster import checked_cluster
 from experiments.store import open_store
+
+pytestmark = pytest.mark.slow
 
 
 def test_joblib_gives_the_same_numbers(command, swept, sweep_arguments, results):
@@ -38,7 +42,7 @@ def test_a_ray_that_the_sweep_starts_stays_on_this_machine(monkeypatch):
     assert Path.home() == home != Path(seen["HOME"])
 
 
-def test_a_sweep_goes_through_a_tracking_server(command, start, swept, sweep_arguments, results, monkeypatch):
+def test_a_sweep_goes_through_a_tracking_server(start, swept, sweep_arguments, results, monkeypatch):
     expected = results(swept)["top_k=50"][0]
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
@@ -57,9 +61,10 @@ def test_a_sweep_goes_through_a_tracking_server(command, start, swept, sweep_arg
     elsewhere = swept.with_name("elsewhere")
     elsewhere.mkdir()
     remote = {"MLFLOW_TRACKING_URI": uri, "MLFLOW_EXPERIMENT_NAME": "remote"}
-    command("run", *sweep_arguments, "relabel.top_k=50", cwd=elsewhere, env=remote, check=True)
+    forked("run", *sweep_arguments, "relabel.top_k=50", cwd=elsewhere, env=remote, check=True)
     assert [path.name for path in elsewhere.iterdir()] == [".tweetlang"]
-    assert command("ui", cwd=elsewhere, env=remote, check=True).stdout.startswith(f"{uri}/#/experiments/")
+    assert not list(elsewhere.glob(".tweetlang/scratch/*"))
+    assert forked("ui", cwd=elsewhere, env=remote, check=True).stdout.startswith(f"{uri}/#/experiments/")
 
     for name, value in remote.items():
         monkeypatch.setenv(name, value)
@@ -70,7 +75,6 @@ def test_a_sweep_goes_through_a_tracking_server(command, start, swept, sweep_arg
     assert last_sweep(client).is_from_here
     assert run.metrics == expected and len(run.table("labels.parquet")) == 2000
     assert list(swept.glob(f"mlartifacts/*/{run.id}/artifacts/report.html"))
-    assert not list(elsewhere.glob(".tweetlang/scratch/*"))
-    next(swept.glob(f"mlartifacts/*/{run.id}/artifacts/labels.parquet")).unlink()
+    next(swept.glob(f"mlartifacts/*/{run.id}/artifacts/truth.parquet")).unlink()
     with pytest.raises(MissingArtifact):
-        run.table("labels.parquet")
+        run.table("truth.parquet")

@@ -11,6 +11,9 @@ from mlflow_cli import artifacts, mlflow, run_ids
 
 import tweetlang
 from experiments.compare.scoring import Yardstick
+from experiments.pin.card import PIN_FORMAT
+
+pytestmark = pytest.mark.slow
 
 URI = "models:/tweetlang@production"
 
@@ -22,7 +25,7 @@ def card(folder):
 def test_the_winner_is_pinned_with_its_own_scores_and_can_be_shipped(swept):
     leaderboard = succeeds(swept, module="compare")
     succeeds(swept)
-    assert re.search(rf"^{pinned(swept)} .* best ", leaderboard, re.MULTILINE)
+    assert re.search(rf"^ *{pinned(swept)} .* best ", leaderboard, re.MULTILINE)
     assert {path.name for path in (swept / "production").iterdir()} == {
         "model.npz",
         "config.yaml",
@@ -39,7 +42,9 @@ def test_the_winner_is_pinned_with_its_own_scores_and_can_be_shipped(swept):
     assert stated["quality"]["accuracy"] == pytest.approx(
         truth.filter(half="report")["right"].mean(), abs=0.02
     )
-    assert stated["synthetic"]
+    assert stated["synthetic"] and (stated["judge"], stated["verdicts"] > 0) == ("planted", True)
+    assert stated["credits"] == tweetlang.load(swept.parent / "shipped").credits
+    assert "CC BY-SA" in stated["credits"]
 
 
 def test_pins_are_kept_listed_and_rolled_back_to(swept):
@@ -81,7 +86,7 @@ def test_what_no_pin_made_is_never_destroyed(swept):
     succeeds(swept, "top_k=100")
     assert b"mine" in [path.read_bytes() for path in swept.glob("pins/[0-9]*/config.yaml")]
 
-    newer = card(swept) | {"tweetlang_pin_format": 3}
+    newer = card(swept) | {"tweetlang_pin_format": PIN_FORMAT + 1}
     (production / "card.json").write_text(json.dumps(newer))
     assert "newer tweetlang" in refused(swept, "top_k=50", "--force")
 

@@ -3,9 +3,12 @@
 import os
 import signal
 
+import pytest
 from forks import begin, pinned, refused, succeeds
 
 import tweetlang
+
+pytestmark = pytest.mark.slow
 
 TRIAL = ["data.demo_size=1000", "mixture=none", "relabel=none", "train.shuffles=1"]
 

@@ -13,6 +13,8 @@ from experiments.pin import folder as pin_folder
 from experiments.pin.place import Place
 from experiments.relocation import follow_move
 
+pytestmark = pytest.mark.slow
+
 STEPS = [
     "experiments.pin.folder._write",
     "experiments.pin.registry._save_pyfunc",

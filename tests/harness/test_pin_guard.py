@@ -7,6 +7,8 @@ from forks import pinned, refused, succeeds
 
 from tweetlang.demo import demo_posts
 
+pytestmark = pytest.mark.slow
+
 QUICK = ["data.path=posts.jsonl", "mixture=none", "prefilter=none", "relabel.rounds=0", "train.shuffles=1"]
 
 

@@ -12,6 +12,8 @@ from experiments.pin.card import Card
 from experiments.store import connect
 from tweetlang.demo import demo_posts
 
+pytestmark = pytest.mark.slow
+
 QUICK = ["mixture=none", "relabel=none", "train.shuffles=1"]
 REAL = ["data.path=posts.jsonl", "eval.gold=gold.jsonl", *QUICK]
 

@@ -9,6 +9,8 @@ from mlflow_cli import environment, fetch, serving
 
 import tweetlang
 
+pytestmark = pytest.mark.slow
+
 URI = "models:/tweetlang@production"
 TEXTS = ["what a lovely morning it is", "qué mañana tan bonita", "今日は良い天気", "", None]
 LOAD = f"""

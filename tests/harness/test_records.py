@@ -6,38 +6,34 @@ from pathlib import Path
 import pytest
 from forks import after, begin, forked
 
-from experiments.records import (
-    REPORT_ARTIFACT,
-    MissingArtifact,
-    all_sweeps,
-    find_run,
-    find_sweep,
-    last_sweep,
-    latest_runs,
-)
+from experiments.compare.page import REPORT
+from experiments.records import MissingArtifact, find_run, find_sweep, latest_runs
+from experiments.records.finding import last_sweep
+from experiments.records.sweeps import all_sweeps
 from tweetlang.runtime.errors import TweetlangError
+
+pytestmark = pytest.mark.slow
 
 
 def die():
     os.kill(os.getpid(), signal.SIGKILL)
 
 
-def test_a_sweep_has_a_record_apart_from_its_runs(swept, swept_original, store):
+def test_a_sweep_has_a_record_apart_from_its_runs(swept, swept_original, sweep_arguments, store):
     client = store(swept)
     sweep = last_sweep(client)
     assert (sweep.status, sweep.folder, sweep.is_from_here) == ("finished", str(swept_original), True)
-    assert (sweep.swept, sweep.failed) == (["relabel.top_k"], [])
-    shared = {"data.demo_size": "2000", "mixture": "none", "train.shuffles": "3"}
+    shared = dict(each.split("=") for each in sweep_arguments[1:])
     assert all(job == shared | {"relabel.top_k": job["relabel.top_k"]} for job in sweep.jobs)
     assert [run.choices["relabel.top_k"] for run in sweep.runs] == ["50", "100", "200"]
-    assert REPORT_ARTIFACT in [each.path for each in client.list_artifacts(sweep.record)]
+    assert REPORT in [each.path for each in client.list_artifacts(sweep.record)]
     in_table = client.search_runs([client.get_experiment_by_name("tweetlang").experiment_id])
     assert {each.info.run_id for each in in_table} == {run.id for run in sweep.runs}
 
 
 def test_a_later_sweep_leaves_a_finished_one_as_it_was(swept, sweep_arguments, store):
     def as_stored():
-        reports = sorted(swept.glob(f"mlruns/*/*/artifacts/{REPORT_ARTIFACT}"))
+        reports = sorted(swept.glob(f"mlruns/*/*/artifacts/{REPORT}"))
         names = [client.get_run(run.id).info.run_name for run in first.runs]
         return names, [path.read_bytes() for path in reports if path.parts[-3] in holders]
 
@@ -115,5 +111,5 @@ def test_a_sweep_of_format_1_is_pieced_together(tmp_path, store):
         archive.extractall(tmp_path, filter="data")
     sweep = last_sweep(store(tmp_path))
     assert (sweep.status, sweep.record, sweep.is_from_here) == ("finished", None, True)
-    [key] = sweep.swept
+    [key] = sweep.jobs[0]
     assert [run.choices[key] for run in sweep.runs] == [run.params[key] for run in sweep.runs]

@@ -12,9 +12,11 @@ from mlflow_cli import mlflow
 
 import tweetlang
 from experiments.pin.card import Card
-from experiments.records import latest_sweep, sweep_runs
+from experiments.records import latest_runs
 from tweetlang.labels.verdicts import load_verdicts
 from tweetlang.reading import read_posts
+
+pytestmark = pytest.mark.slow
 
 ARCHIVES = sorted((Path(__file__).parents[1] / "fixtures").glob("release-*.tar.xz"))
 
@@ -46,21 +48,17 @@ def test_its_reviews_still_apply_to_their_posts(expected, tmp_path):
     assert Counter(verdicts.filter(pl.col("queue") != "copy")["queue"]) == expected["verdicts"]
 
 
-def test_its_runs_can_be_compared_exported_and_retrained(expected, tmp_path, store, command):
-    client = store(tmp_path)
-    runs = sweep_runs(client, latest_sweep(client))
+def test_its_runs_can_be_compared_exported_and_retrained(expected, tmp_path, store):
+    runs = latest_runs(store(tmp_path))
     assert [run.name for run in runs] == expected["runs"]
     for run in runs:
         assert run.table("truth.parquet")["right"].mean() == pytest.approx(run.metrics["accuracy"])
 
-    assert expected["runs"][-1] in command("compare", cwd=tmp_path, check=True).stdout
-    assert "*" in command("pin", "--list", cwd=tmp_path, check=True).stdout
-    command("export", "--to", "labels.parquet", cwd=tmp_path, check=True)
+    assert expected["runs"][-1] in succeeds(tmp_path, module="compare")
+    assert "*" in succeeds(tmp_path, "--list")
+    succeeds(tmp_path, "--to", "labels.parquet", module="export")
     assert len(pl.read_parquet(tmp_path / "labels.parquet")) == expected["posts"]
-    assert (
-        "bits: 12"
-        in command("run", "config=production/config.yaml", "--cfg", cwd=tmp_path, check=True).stdout
-    )
+    assert "bits: 12" in succeeds(tmp_path, "config=production/config.yaml", "--cfg", module="run")
 
 
 def test_its_pin_is_guarded_rolled_back_to_and_then_outlives_gc(expected, tmp_path, store):

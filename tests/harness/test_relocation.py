@@ -1,9 +1,12 @@
 import shutil
 
+import pytest
 from forks import succeeds
 from mlflow_cli import artifacts, mlflow, run_ids
 
 from experiments.relocation import follow_move
+
+pytestmark = pytest.mark.slow
 
 
 def test_gc_in_a_copy_collects_the_copys_files_and_leaves_the_originals(swept):

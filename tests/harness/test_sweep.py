@@ -8,10 +8,13 @@ import yaml
 from forks import forked
 
 import tweetlang
-from experiments.records import FORMAT_TAG, find_run, latest_runs, search
+from experiments.records import find_run, latest_runs
+from experiments.records.runs import FORMAT_TAG, RUN_FORMAT, search
 from tweetlang.demo import demo_posts
 from tweetlang.labels.verdicts import Verdict, append_verdict
 from tweetlang.runtime.errors import TweetlangError
+
+pytestmark = pytest.mark.slow
 
 CONF = Path(__file__).parents[2] / "conf"
 QUICK = ["mixture=none", "train.shuffles=2", "relabel.rounds=1"]
@@ -74,7 +77,7 @@ def test_runs_are_found_by_id_or_name_and_a_newer_format_is_refused(swept, store
     assert find_run(client, run.id[:8]) == find_run(client, "top_k=100") == run
     with pytest.raises(TweetlangError, match="No finished run"):
         find_run(client, "top_k=7")
-    client.set_tag(run.id, FORMAT_TAG, "3")
+    client.set_tag(run.id, FORMAT_TAG, RUN_FORMAT + 1)
     with pytest.raises(TweetlangError, match="newer"):
         find_run(client, run.id)
 

@@ -2,18 +2,23 @@ import tarfile
 from pathlib import Path
 
 import psutil
+import pytest
+from forks import forked
 from playwright.sync_api import expect
 
 from experiments.compare.figures import percent
 from experiments.compare.leaderboard import rank
 from experiments.compare.page import sweep_page
-from experiments.compare.wording import against_best
-from experiments.records import last_sweep
+from experiments.compare.winner import against_best
+from experiments.records.finding import last_sweep
+
+pytestmark = pytest.mark.slow
 
 
-def test_without_runs_it_says_how_to_get_some(command, tmp_path):
-    done = command("ui", cwd=tmp_path)
-    assert done.returncode == 1 and "experiments.run" in done.stderr and not list(tmp_path.iterdir())
+def test_without_runs_it_says_how_to_get_some(tmp_path):
+    (folder := tmp_path / "empty").mkdir()
+    done = forked("ui", cwd=folder)
+    assert done.returncode == 1 and "experiments.run" in done.stderr and not list(folder.iterdir())
 
 
 def test_a_sweep_of_the_first_release_gets_a_page_once(tmp_path, store):
@@ -24,6 +29,15 @@ def test_a_sweep_of_the_first_release_gets_a_page_once(tmp_path, store):
     assert sweep_page(client, sweep) == sweep_page(client, last_sweep(client))
     (page,) = tmp_path.glob("mlruns/*/*/artifacts/result.md")
     assert all(run.id in page.read_text("utf-8") for run in sweep.runs)
+
+
+def test_a_run_that_was_deleted_leaves_the_page_and_comes_back_when_it_is_restored(swept, store):
+    client, (result,) = store(swept), swept.glob("mlruns/*/*/artifacts/result.md")
+    run = last_sweep(client).runs[0]
+    for change, is_shown in [(client.delete_run, False), (client.restore_run, True)]:
+        change(run.id)
+        sweep_page(client, last_sweep(client))
+        assert (run.id in result.read_text("utf-8")) == is_shown
 
 
 def test_the_link_shows_the_result_on_a_laptop_also_after_reload_and_back(browser, start, swept, store):
@@ -41,8 +55,9 @@ def test_the_link_shows_the_result_on_a_laptop_also_after_reload_and_back(browse
     def shows_the_result():
         expect(page.get_by_text(f"The winner is {board.winner.label}:")).to_be_in_viewport(ratio=1)
         for entry in board.entries:
-            row = page.get_by_role("listitem").filter(has_text=entry.label)
-            expect(row).to_have_text(f"{percent(entry.report.value)} {entry.label} · {against_best(entry)}")
+            row = page.get_by_role("listitem").filter(has=page.get_by_role("link", name=entry.label))
+            for words in (percent(entry.report.value), f"{entry.run.verdicts} verdicts", against_best(entry)):
+                expect(row).to_contain_text(words)
             expect(row).to_be_in_viewport(ratio=1)
             assert row.evaluate("row => row.scrollWidth <= row.clientWidth")
 
@@ -56,8 +71,23 @@ def test_the_link_shows_the_result_on_a_laptop_also_after_reload_and_back(browse
     expect(page.get_by_role("link", name="Model registry")).to_be_visible()  # which the GenAI mode lacks
     page.go_back()
     shows_the_result()
+    expect(page.get_by_role("img", name="What the verdicts bought")).not_to_have_js_property(
+        "naturalWidth", 0
+    )
+    page.get_by_role("link", name="The runs side by side").click()
+    expect(page.get_by_title("accuracy", exact=True).first).to_be_visible()  # the chosen metric
+    page.go_back()
     page.get_by_role("link", name="MLflow’s table").click()
     expect(page.get_by_text("3 matching runs")).to_be_visible()
+
+    (result,) = swept.glob("mlruns/*/*/artifacts/result.md")
+    store(swept).delete_run(board.winner.run.id)
+    for _ in range(600):
+        if board.winner.run.id not in (text := result.read_text("utf-8")) and "Deleted since" in text:
+            break
+        page.wait_for_timeout(200)
+    page.goto(link)
+    expect(page.get_by_text("Deleted since the sweep: 1 of its 3 runs")).to_be_visible()
     page.close()
 
     ui.terminate()
