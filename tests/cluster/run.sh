@@ -32,7 +32,7 @@ unset MLFLOW_TRACKING_URI RAY_ADDRESS
 step() { printf '\n== %s\n' "$*"; }
 helper() { python "$here/steps.py" "$@"; }
 sweep() {
-  python -m experiments.run -m relabel.top_k=20,50,100,200 mixture=none \
+  python -m experiments.run -m relabel.top_k=20,50,100,200 mixture.vocabulary=20000 relabel.judge=true_lang \
     "data.path=$work/shared/posts.csv" "eval.gold=$work/shared/gold.csv" "$@"
 }
 refused() {
@@ -83,7 +83,9 @@ step "The sweep on the cluster"
 sweep hydra/launcher=ray
 helper results | cmp - ../expected.json
 ls -d ../node1/.tweetlang/cache ../node2/.tweetlang/cache
-[ "$(psql -h 127.0.0.1 -U mlflow postgres -Atc "SELECT status, count(*) FROM runs GROUP BY 1")" = "FINISHED|4" ]
+# The sweeps' own records are runs too, in an experiment apart.
+counts="SELECT status, count(*) FROM runs JOIN experiments USING (experiment_id) WHERE experiments.name = 'tweetlang' GROUP BY 1"
+[ "$(psql -h 127.0.0.1 -U mlflow postgres -Atc "$counts")" = "FINISHED|4" ]
 
 step "Compare and pin"
 python -m experiments.compare

@@ -16,7 +16,8 @@ def write_data(folder):
     from tweetlang.demo import demo_posts
     from tweetlang.output.tables import write_table
 
-    write_table(demo_posts(6000, seed=1).select("id", "text", lang="code"), Path(folder, "posts.csv"))
+    posts = demo_posts(6000, seed=1).select("id", "text", lang="code", true_lang="planted")
+    write_table(posts, Path(folder, "posts.csv"))
     write_table(demo_posts(1000, seed=2).select("text", lang="planted"), Path(folder, "gold.csv"))
 
 
@@ -36,6 +37,7 @@ def nodes():
 def results():
     client = open_store(create=False)
     for run in latest_runs(client):
+        assert run.judge == "true_lang" and run.verdicts > 0
         scores = digest(run.table("labels.parquet")["score"].to_numpy())
         print(json.dumps([run.name, run.metrics, scores], sort_keys=True))
 
@@ -43,6 +45,7 @@ def results():
 def pin():
     texts = ["what a lovely day it is", "qué día tan bonito hace hoy"]
     pinned, registered = tweetlang.load("production"), tweetlang.load("models:/tweetlang@production")
+    assert json.loads(Path("production/card.json").read_bytes())["judge"] == "true_lang"
     assert pinned.predict(texts).tolist() == [True, False]
     assert pinned.probability(texts).tolist() == registered.probability(texts).tolist()
 
