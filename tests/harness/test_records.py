@@ -78,7 +78,7 @@ def test_a_refused_sweep_is_the_last_until_another_starts(swept, sweep_arguments
         "data.path=absent.csv": "absent.csv",
     }
     for argument, cause in causes.items():
-        assert forked("run", *sweep_arguments, argument, cwd=swept).returncode
+        assert forked("run", *sweep_arguments, "mixture=none", argument, cwd=swept).returncode
         refused = last_sweep(store(swept))
         assert (refused.status, refused.runs) == ("refused", [])
         assert cause in refused.cause and refused.command.endswith(argument)
