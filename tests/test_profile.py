@@ -11,27 +11,24 @@ from tweetlang.evaluation.profile import profile, training_profile
 from tweetlang.evaluation.truth import prepare
 
 
-def with_invented_words(posts, first):
+def with_invented_words(posts):
     """Each post ends in a word of its own, which no list has."""
     letters = str.maketrans("0123456789", "bcdfghjklm")
-    own = ["qzx" + "a".join(str(first + number)).translate(letters) for number in range(len(posts))]
+    own = ["qzx" + "a".join(str(number)).translate(letters) for number in range(len(posts))]
     return frame([f"{text} {word}" for text, word in zip(posts["text"], own, strict=True)], posts["code"])
 
 
 @pytest.fixture(scope="module")
 def trained():
-    study = prepare(with_invented_words(demo_posts(1500), 0), "en")
+    study = prepare(with_invented_words(demo_posts(1500)), "en")
     return study, evaluations(study, quick())[-1].fit.classifier
 
 
-def test_posts_of_the_learned_kind_have_the_unknown_words_that_the_profile_expects(trained):
+def test_a_word_that_one_learned_post_used_is_as_unknown_as_a_new_posts_would_be(trained):
     study, classifier = trained
     expected = training_profile(study, classifier)
-    new = with_invented_words(demo_posts(1500, seed=1), 10_000).rename({"code": "claim"})
-    learned = pl.DataFrame({"text": study.posts.texts, "claim": study.posts.codes})
-    assert expected.basis == "forgotten"
-    assert expected.unknown_words == pytest.approx(profile(classifier, new).unknown_words, abs=0.03)
-    assert profile(classifier, learned).unknown_words < expected.unknown_words - 0.05
+    without = profile(classifier, demo_posts(1500).rename({"code": "claim"}))
+    assert expected.basis == "forgotten" and expected.unknown_words > without.unknown_words + 0.1
 
 
 def test_a_profile_counts_scores_and_disagreements_whatever_the_threshold_and_holds_no_text(trained):

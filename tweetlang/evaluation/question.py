@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import polars as pl
 
@@ -27,6 +28,10 @@ class Question:
         return self.classifier.target
 
     @property
+    def threshold(self) -> float:
+        return self.classifier.threshold_for(None)
+
+    @property
     def is_unsure(self) -> pl.Expr:
         score = pl.col("score")
         return score < SURE if self.target == ALL else score.is_between(round(1 - SURE, 9), SURE, "left")
@@ -42,6 +47,14 @@ class Question:
     def answers(self, codes: pl.Series) -> pl.Series:
         table = {code: self.answer(code) for code in codes.drop_nulls().unique()}
         return codes.replace_strict(table, default=None, return_dtype=pl.String)
+
+    def lacks(self, claim: str) -> list[str]:
+        """The label's languages that the model could never answer, so that it cannot check the label."""
+        return [code for code in claim.split() if self.target == ALL and self.answer(code) not in self._known]
+
+    @cached_property
+    def _known(self) -> set[str | None]:
+        return {None, *map(self.answer, self.classifier.languages)}
 
     def agrees(self, claim: str, answer: str) -> bool:
         """Whether a label, which may hold several codes, admits an answer."""
