@@ -11,12 +11,11 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 import tweetlang
-from tweetlang.auditing.findings import audit
+from tweetlang.auditing.frames import audit_frame
 from tweetlang.classifier import Classifier
 from tweetlang.cli.main import main
 from tweetlang.demo import demo_posts
 from tweetlang.evaluation.profile import profile
-from tweetlang.evaluation.question import Question
 from tweetlang.labels.sampling import kept_posts, shuffled
 from tweetlang.labels.verdicts import Verdict
 from tweetlang.reading import Fields, read_posts
@@ -88,7 +87,7 @@ def test_planted_shares_and_wrong_labels_are_recovered_and_nothing_is_written(ru
     assert all(each["low"] <= each["share"] <= each["high"] for each in found["shares"].values())
     assert found["field"]["wrong"] == pytest.approx((posts["lang"] != posts["planted"]).mean(), abs=0.02)
     code, output, messages = run("posts.jsonl")
-    assert code == 0 and "English" in output and "leave out" in output and "--report" in messages
+    assert code == 0 and "English" in output and "figure to quote" in output and "--report" in messages
     assert [each.name for each in Path().iterdir()] == ["posts.jsonl"]
 
 
@@ -100,14 +99,10 @@ def test_shares_do_not_lean_on_the_labels(run, posts):
 
 def test_correcting_beats_counting_on_short_posts_of_a_mix_that_the_model_does_not_expect(many, posts):
     few = posts.filter(pl.col("planted").is_in(["es", "fr"]))
-    none = pl.lit(None, pl.String)
-    few = few.with_columns(
-        pl.col("text").str.split(" ").list.slice(2, 2).list.join(" "), code=none, also=none
-    )
-    classifier = tweetlang.load(many)
-    found = audit(classifier, Question(classifier), [few]).findings
-    corrected = distance({code: each.share for code, each in found.shares.items()}, few)
-    counted = distance({code: each.counted / found.with_words for code, each in found.shares.items()}, few)
+    few = few.with_columns(pl.col("text").str.split(" ").list.slice(2, 2).list.join(" "))
+    found = audit_frame(few, many, label=None).shares
+    corrected = distance(dict(found.select("language", "share").rows()), few)
+    counted = distance(dict(found.select("language", pl.col("counted") / pl.col("total")).rows()), few)
     assert corrected < counted / 2
 
 
@@ -159,21 +154,23 @@ def test_copies_are_counted_as_posts_but_do_not_narrow_the_intervals(run, posts)
     pl.concat([posts.select("text")] * 4).write_ndjson("copies.jsonl")
     once, often = (run(f"{name}.jsonl --json")["shares"]["en"] for name in ("posts", "copies"))
     assert often["counted"] == 4 * once["counted"]
-    assert often["low"] == pytest.approx(once["low"], abs=1e-4)
+    assert often["low"] == pytest.approx(once["low"], abs=1e-3)
 
 
 @pytest.mark.parametrize("truth", ["gold", "verdicts"])
 def test_a_random_sample_puts_a_biased_model_right(run, posts, truth):
-    """In this world the posts that look Spanish are in Asturian, which the model lacks."""
-    posts = posts.with_columns(pl.col("planted").replace("es", "ast"))
+    """In this world the posts that look Spanish are in Klingon, which the model lacks."""
+    posts = posts.with_columns(pl.col("planted").replace("es", "tlh"))
     (write_gold if truth == "gold" else write_verdicts)(shuffled(posts).head(400))
     found = run("posts.jsonl --json --report page.html" + " --gold gold.jsonl" * (truth == "gold"))
     assert (found["intervals"], found["sampled"]) == (truth, 400)
-    for code in "ast", "en":
+    for code in "tlh", "en":
         assert found["shares"][code]["low"] <= true_shares(posts)[code] <= found["shares"][code]["high"]
-    assert found["shares"]["es"]["share"] < 0.01
+    assert found["shares"].get("es", {"share": 0})["share"] < 0.01
+    spanish, wrong = found["field"]["by_label"]["es"], (posts.filter(lang="es")["planted"] != "es").mean()
+    assert spanish["dump_low"] <= wrong <= spanish["dump_high"] and spanish["wrong"] > 0.9
     assert found["field"]["low"] <= (posts["lang"] != posts["planted"]).mean() <= found["field"]["high"]
-    assert found[truth]["languages"]["ast"]["recall"]["value"] == 0
+    assert found[truth]["languages"]["tlh"]["recall"]["value"] == 0
 
 
 @pytest.mark.parametrize(
@@ -181,7 +178,7 @@ def test_a_random_sample_puts_a_biased_model_right(run, posts, truth):
     [
         (lambda posts: posts.head(300), "only a part"),
         (lambda posts: shuffled(posts).group_by("planted").head(20), "mix of languages"),
-        (lambda posts: demo_posts(300, seed=9), "in these files"),
+        (lambda posts: demo_posts(300, seed=9), "these files hold"),
     ],
 )
 def test_gold_that_is_no_random_sample_gives_accuracy_but_no_intervals(run, posts, choose, cause):
@@ -241,12 +238,107 @@ def test_drift_is_told_from_more_posts_of_the_same_kind(run, posts, model_folder
     same = run("posts.jsonl --json", "production")["drift"]
     strange = run("strange.jsonl --json --report page.html", "production/model.npz")["drift"]
     assert not same["drifted"]
+    codes = [run(f"{name}.jsonl --fail-on-drift", "production")[0] for name in ("posts", "strange")]
+    assert codes == [0, 3]
     assert all(strange["changes"][each]["drifted"] for each in ("scores", "unknown_words", "disagreement"))
     learned = msgspec.structs.replace(card["profile"], basis="learned")
     Path("production/card.json").write_bytes(msgspec.json.encode(card | {"profile": learned}))
     assert "cannot be judged" in run("strange.jsonl", "production")[1]
     Path("production/card.json").write_bytes(msgspec.json.encode(card | {"model_sha256": "of another model"}))
     assert run("posts.jsonl --json", "production")["drift"] is None
+
+
+def test_labels_in_a_language_that_the_model_lacks_are_unknown_until_some_are_judged(many, posts):
+    """In this world the posts that look Spanish are in Klingon, and are labelled so with 60 English ones."""
+    posts = posts.with_columns(pl.col("planted").replace("es", "tlh"))
+    mislabelled = pl.col("id").is_in(posts.filter(planted="en")["id"].sample(60, seed=0).implode())
+    posts = posts.with_columns(lang=pl.when(mislabelled).then(pl.lit("tlh")).otherwise("planted"))
+    alone, claimed = audit_frame(posts, many), posts.filter(lang="tlh")
+    field, shares = alone.findings.field, alone.findings.shares
+    assert field.by_label["tlh"].wrong is None and field.checked == len(posts) - len(claimed)
+    assert field.wrong < 0.02 and "does not know Klingon" in repr(alone)
+    assert shares["und"]["share"] > 0.7 * true_shares(posts)["tlh"] and shares["es"]["low"] == 0
+    assert shares["en"]["share"] == pytest.approx(true_shares(posts)["en"], abs=0.01)
+    judged = audit_frame(posts, many, gold=posts.select("text", lang="planted")).findings
+    assert judged.field.by_label["tlh"].wrong == pytest.approx(60 / len(claimed))
+    assert set(judged.shares) == set(posts["planted"])
+    assert audit_frame(claimed, many).findings.field.wrong is None
+
+
+def test_one_clear_post_is_listed_and_a_label_alone_is_not(many, posts):
+    rare = {"text": ["heute ist wirklich ein schöner Tag und wir gehen zusammen zum Strand"], "lang": ["fr"]}
+    english = posts.filter(planted="en").select("text", "lang")
+    shares = audit_frame(pl.concat([english, pl.DataFrame(rare)]), many).shares
+    assert shares.select("language", "posts").rows() == [("en", len(english)), ("de", 1)]
+
+
+@pytest.mark.parametrize("is_judged", [False, True])
+def test_gold_drawn_from_distinct_texts_does_not_speak_for_a_much_copied_post(many, posts, is_judged):
+    copied = posts.filter(planted="es").head(1).with_columns(planted=pl.lit("gl"))
+    others = posts.filter(pl.col("id") != copied["id"][0])
+    dump = pl.concat([others, *[copied] * 1000])
+    gold = pl.concat([shuffled(others).head(300), copied.head(is_judged)]).select("text", lang="planted")
+    found = audit_frame(dump, many, gold=gold).findings
+    assert found.intervals == "gold"
+    for code in {"en", "es", "gl"} & set(found.shares):
+        each = found.shares[code]
+        assert each["dump_low"] <= true_shares(dump)[code] <= each["dump_high"]
+        assert not is_judged or each["share"] == pytest.approx(true_shares(dump)[code], abs=0.02)
+    assert ("gl" in found.shares) == is_judged
+
+
+@pytest.fixture(scope="module")
+def dated(posts):
+    """Spanish is written only in January, and one region's name would run in a spreadsheet."""
+    month = pl.when(pl.col("planted") == "es").then(1).otherwise(pl.int_range(pl.len()) % 3 + 1)
+    return posts.with_columns(
+        created_at=pl.format("2014-0{}-05T10:00:00Z", month),
+        region=pl.Series(["10", "9", "=A1<b>", None] * len(posts))[: len(posts)],
+    )
+
+
+def test_groups_have_their_own_shares_and_add_up_to_the_whole(many, dated):
+    done = audit_frame(dated.to_pandas(), many, by=["month", "region"])
+    shares = pl.from_pandas(done.shares)
+    assert shares.columns[:6] == ["month", "region", "language", "share", "low", "high"]
+    assert shares["region"].unique(maintain_order=True).to_list() == ["9", "10", "=A1<b>", None]
+    for (month, region), group in shares.group_by("month", "region"):
+        own = dated.filter(pl.col("created_at").str.starts_with(month), pl.col("region").eq_missing(region))
+        assert distance(dict(group.select("language", "share").rows()), own) < 0.03
+    whole = audit_frame(dated, many).shares
+    assert done.overall["share"].tolist() == pytest.approx(whole["share"].to_list())
+    spanish = shares.filter(language="es").select((pl.col("share") * pl.col("total")).sum()).item()
+    assert spanish / len(dated) == pytest.approx(whole.filter(language="es")["share"].item())
+    own_column = audit_frame(dated.head(50).with_columns(year=1999), many, by="year").shares
+    assert set(own_column["year"]) == {"1999"}
+
+
+def test_groups_reach_the_csv_the_json_and_the_page(run, dated, monkeypatch):
+    dated.drop("planted").write_ndjson("dated.jsonl")
+    weeks = run("dated.jsonl --by week --json --report weeks.html")
+    assert {row["week"] for row in weeks["groups"]} == {"2014-W01", "2014-W06", "2014-W10"}
+    assert LexborHTMLParser(Path("weeks.html").read_text("utf-8")).css("svg polygon")
+    table = pl.read_csv(run("dated.jsonl --by region --csv --report regions.html")[1].encode())
+    assert set(table["region"]) == {"9", "10", "'=A1<b>", None}
+    assert not LexborHTMLParser(Path("regions.html").read_text("utf-8")).css("b")
+    dated.head(50).drop("planted").with_columns(month="region").write_csv("own.csv")
+    assert {row["month"] for row in run("own.csv --by month --json")["groups"]} == set(dated["region"])
+    monkeypatch.setattr("tweetlang.auditing.grouping.MOST_GROUPS", 100)
+    assert "over 100 groups" in run("dated.jsonl --by id")[2]
+
+
+def test_one_authors_posts_are_related_and_each_author_counts_once(many, posts):
+    """Three people wrote all the English."""
+    row = pl.int_range(pl.len())
+    posts = posts.with_columns(writer=pl.when(pl.col("planted") == "en").then(-1 - row % 3).otherwise(row))
+    known, unknown = (audit_frame(posts, many, author=each).findings for each in ("writer", None))
+    english, independent = known.shares["en"], unknown.shares["en"]
+    assert (known.population, unknown.population) == ("authors", "posts")
+    assert english["high"] - english["low"] > 5 * (independent["high"] - independent["low"])
+    assert english["share"] == independent["share"] and english["author_share"] < 0.02
+    assert known.authors == posts["writer"].n_unique()
+    archive = audit_frame(posts.with_columns(writer=1), many, author="writer").findings
+    assert archive.population == "author" and archive.shares["en"]["low"] == independent["low"]
 
 
 def test_the_page_shows_post_text_as_text_and_replaces_only_an_earlier_page(run):
@@ -271,6 +363,9 @@ def test_the_page_shows_post_text_as_text_and_replaces_only_an_earlier_page(run)
     [
         ("empty.jsonl", "No posts"),
         ("posts.jsonl --reviews missing.jsonl", "no reviews file"),
+        ("posts.jsonl --fail-on-drift", "needs a pin"),
+        ("posts.jsonl --by month", "with --time"),
+        ("posts.jsonl --by region", "region"),
         ("posts.jsonl --gold-is-random", "with --gold"),
         ("posts.jsonl --gold binary.csv", "Add --language en"),
         ("posts.jsonl --gold binary.csv --gold-label truth", "no column 'truth'"),

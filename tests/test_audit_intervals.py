@@ -1,9 +1,12 @@
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tweetlang.auditing.intervals import Judged, Share, adding_up, binomial, powered, reconciled
+from tweetlang.auditing.crosstab import Crosstab
+from tweetlang.auditing.intervals import Judged, Share, binomial, powered, reconciled
+from tweetlang.auditing.judged import NO_SAMPLE
 
 POSTS = 50_000
 
@@ -15,10 +18,19 @@ def dump(share, missed, mistaken):
     return true, true ^ (random.random(POSTS) < np.where(true, missed, mistaken))
 
 
+def estimate(counted, said, true, times=1, templates=None, posts=POSTS):
+    """Of posts without copies. `said` and `true` are text x language."""
+    texts = np.arange(len(said))
+    sample = Judged(
+        said, true, 0 * texts, 0 * texts + times, texts, texts if templates is None else templates
+    )
+    return powered(np.broadcast_to(counted, (1, said.shape[1])), np.array([posts]), sample)
+
+
 def resampled(true, said, size):
-    random = np.random.default_rng(2)
-    samples = (random.choice(POSTS, size, replace=False) for _ in range(600))
-    return np.array([powered(said.sum(), POSTS, Judged(said[rows], true[rows], rows)) for rows in samples]).T
+    """Each of 600 samples takes the place of a language."""
+    rows = np.random.default_rng(2).integers(POSTS, size=(size, 600))
+    return estimate(said.sum(), said[rows], true[rows])
 
 
 @pytest.mark.parametrize("size", [10, 100, 1000])
@@ -42,43 +54,51 @@ def test_with_errors_enough_to_see_coverage_is_near_95_and_the_estimate_is_unbia
 def test_a_good_model_narrows_the_interval_of_the_verdicts_alone():
     true, said = dump(0.4, 0.01, 0.01)
     _, low, high = resampled(true, said, 300)
-    alone = binomial(0.4, 300)
+    alone = binomial(np.array([0.4]), 300)
     assert (high - low).mean() < 0.4 * (alone.high - alone.low)
 
 
-def test_copies_in_the_sample_are_one_piece_of_evidence():
-    said = true = np.arange(20) < 8
-    once = powered(20_000, POSTS, Judged(said, true, np.arange(20)))
-    assert (
-        powered(20_000, POSTS, Judged(*(np.tile(each, 15) for each in (said, true, np.arange(20))))) == once
-    )
+def test_a_templates_posts_are_one_piece_of_evidence():
+    templates = np.arange(300) % 20
+    said = templates[:, None] < 8
+    often, once = estimate(20_000, said, said, 0, templates), estimate(20_000, said[:20], said[:20], 0)
+    assert np.ravel(often) == pytest.approx(np.ravel(once))
 
 
 def test_judging_every_post_leaves_no_doubt_but_judging_as_many_others_does():
-    true, said = dump(0.3, 0.3, 0.05)
-    sample = Judged(said, true, np.arange(POSTS))
-    assert powered(said.sum(), POSTS, sample) == pytest.approx([true.mean()] * 3)
-    _, low, high = powered(said.sum(), POSTS, sample._replace(is_inside=False))
+    true, said = (each[:, None] for each in dump(0.3, 0.3, 0.05))
+    assert np.ravel(estimate(said.sum(), said, true)) == pytest.approx([true.mean()] * 3)
+    _, low, high = estimate(said.sum(), said, true, times=0)
     assert high - low > 0.005
 
 
 def test_the_model_keeps_its_estimate_until_the_sample_refutes_it():
-    sampled = Share(0.5, 0.48, 0.52)
-    assert reconciled(0.51, sampled).share == 0.51
-    assert reconciled(0.1, sampled).share == pytest.approx(0.5, abs=0.002)
+    sampled = Share(*np.repeat([[0.5], [0.48], [0.52]], 2, axis=1))
+    assert reconciled(np.array([0.51, 0.49]), sampled).share == pytest.approx([0.51, 0.49])
+    assert reconciled(np.array([0.1, 0.9]), sampled).share == pytest.approx([0.5, 0.5], abs=0.002)
 
 
 @given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 5)), min_size=1), st.randoms())
 def test_shares_add_up_and_stay_in_their_intervals(pairs, random):
-    said, true = np.array(pairs).T
+    said, true = np.array(pairs).T[:, :, None] == np.arange(6)
     counted, corrected = np.random.default_rng(random.getrandbits(32)).dirichlet(np.ones(6), 2)
-    counted = (1000 * counted).astype(int) + np.bincount(said, minlength=6)
-    groups = np.arange(len(said))
-    shares = adding_up(
-        [
-            reconciled(corrected[n], powered(counted[n], counted.sum(), Judged(said == n, true == n, groups)))
-            for n in range(6)
-        ]
-    )
-    assert all(0 <= each.low <= each.share <= each.high <= 1 for each in shares)
-    assert sum(each.share for each in shares) == pytest.approx(1)
+    counted = (1000 * counted).astype(int) + said.sum(axis=0)
+    share, low, high = reconciled(corrected, estimate(counted, said, true, posts=counted.sum()))
+    assert ((low >= 0) & (low <= share) & (share <= high) & (high <= 1)).all()
+    assert share.sum() == pytest.approx(1)
+
+
+def test_intervals_cover_a_community_whose_authors_write_unequally_and_keep_to_a_language():
+    """Each of 400 rows draws 150 authors. A fifth of them write mostly in `a`, and the others seldom."""
+    random = np.random.default_rng(0)
+    authors = np.repeat(np.arange(400 * 150), np.ceil(random.lognormal(0, 1.3, 400 * 150)).astype(int))
+    leaning = random.choice([0.9, 0.025], 400 * 150, p=[0.2, 0.8])
+    languages = np.where(random.random(len(authors)) < leaning[authors], "a", "b")
+    posts = pl.DataFrame({"unit": authors, "author": authors, "column": languages})
+    posts = posts.with_columns(row=(pl.col("unit") // 150).cast(pl.String), tier=0)
+    crosstab = Crosstab()
+    crosstab.add(posts, posts.select("column", post=pl.int_range(pl.len()), posts=1.0))
+    nothing = NO_SAMPLE.with_columns(row="group", column="answer", true="truth")
+    found = crosstab.estimate(list(map(str, range(400))), ["a", "b"], nothing, 1)
+    for _, low, high in found.source, found.of_authors:
+        assert 0.93 <= ((low[1:, 0] <= 0.2) & (high[1:, 0] >= 0.2)).mean() <= 0.985

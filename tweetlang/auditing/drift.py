@@ -33,26 +33,30 @@ class Drift(msgspec.Struct):
     card: Profile
 
 
-class _Card(msgspec.Struct):
-    model_sha256: str = ""
-    profile: Profile | None = None
-
-
 def pinned_profile(model: str) -> Profile | None:
-    """From the card beside the model's file, if it is that model's and has one that this release can read."""
+    """From the model's card, if it has one that this release can read."""
     if model == "starter":
         return None
-    path = Path(model).expanduser()
-    path = path / MODEL_FILE if path.is_dir() else path
     try:
-        card = msgspec.json.decode(path.with_name(CARD_FILE).read_bytes(), type=_Card)
-        with path.open("rb") as file:
-            is_its_own = file_digest(file, "sha256").hexdigest() == card.model_sha256
-    except (OSError, ValueError, msgspec.DecodeError):
+        if model.startswith("models:/"):
+            from tweetlang.classifier.mlflow_model import registered_profile
+
+            stored: object = registered_profile(model)
+        else:
+            stored = _beside(Path(model))
+        found = msgspec.convert(stored, Profile)
+    except (OSError, ValueError, KeyError, TypeError, msgspec.DecodeError):
         return None
-    found = card.profile
-    is_whole = found and found.format == FORMAT and len(found.scores) == len(EDGES) + 1 and found.posts > 0
-    return found if is_its_own and is_whole else None
+    return found if found.format == FORMAT and len(found.scores) == len(EDGES) + 1 and found.posts else None
+
+
+def _beside(model: Path) -> object:
+    """The profile in the card beside the model's file, if that card is this model's."""
+    path = model.expanduser()
+    path = path / MODEL_FILE if path.is_dir() else path
+    card = msgspec.json.decode(path.with_name(CARD_FILE).read_bytes())
+    with path.open("rb") as file:
+        return card["profile"] if file_digest(file, "sha256").hexdigest() == card["model_sha256"] else None
 
 
 def drift(card: Profile, now: Profile, target: str) -> Drift:

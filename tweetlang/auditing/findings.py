@@ -2,55 +2,29 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import msgspec
 import polars as pl
 
-from tweetlang.auditing import intervals
 from tweetlang.auditing.drift import Drift, drift
-from tweetlang.auditing.intervals import Judged, Share
-from tweetlang.auditing.judged import Gold, Verdicts
+from tweetlang.auditing.field import Field, field
+from tweetlang.auditing.grouping import Grouping
+from tweetlang.auditing.judged import NO_SAMPLE, Gold, Verdicts
 from tweetlang.auditing.quality import Quality, on_judged, on_verdicts
+from tweetlang.auditing.shares import names, share_tables
 from tweetlang.auditing.tally import Tally
 from tweetlang.classifier import Classifier
-from tweetlang.evaluation import evidence
 from tweetlang.evaluation.profile import Profile, profile
 from tweetlang.evaluation.question import Question
-from tweetlang.languages import ALL, scored_as
+from tweetlang.languages import ALL, name
+from tweetlang.output.wording import counted
 from tweetlang.runtime.errors import TweetlangError
 
 FORMAT = 1
-
-
-class Language(msgspec.Struct):
-    share: float
-    low: float
-    high: float
-    posts: int  # the share, as a number
-    counted: int  # by the classifier's answers
-    claimed: int  # by the posts' own labels
-    includes: list[str]  # the codes that count as this one
-
-
-class Claimed(msgspec.Struct):
-    posts: int
-    wrong: float  # the model's corrected estimate
-    found: dict[str, int]
-
-
-class Field(msgspec.Struct):
-    """Of the labelled posts: the share whose label is wrong, and the share that the classifier disputes."""
-
-    labelled: int
-    wrong: float
-    low: float
-    high: float
-    sampled: int  # the judged posts that the interval rests on
-    disagreement: float
-    by_label: dict[str, Claimed]
 
 
 class Findings(msgspec.Struct, kw_only=True):
@@ -61,9 +35,14 @@ class Findings(msgspec.Struct, kw_only=True):
     with_words: int  # what the shares are of
     distinct: int
     unsure: int
+    authors: int
+    population: str  # what the intervals are about: the source's "authors", its one "author", or its "posts"
     intervals: str  # what they rest on: "model", "gold" or "verdicts"
     sampled: int
-    shares: dict[str, Language]
+    shares: dict[str, dict[str, Any]]
+    lacking: dict[str, int]  # posts by a label's language that the model does not know
+    by: list[str]
+    groups: list[dict[str, Any]]
     field: Field | None
     profile: Profile
     drift: Drift | None
@@ -73,159 +52,113 @@ class Findings(msgspec.Struct, kw_only=True):
 
 
 @dataclass
-class Audit:
-    findings: Findings
+class Outcome:
+    findings: Findings  # without its `groups`, which may be very many
+    overall: pl.DataFrame
+    groups: pl.DataFrame  # the same as `overall`, if the audit is by nothing
     disagreements: pl.DataFrame  # text, claim, found, answer and score of a few posts, drawn at random
     doubts: pl.DataFrame
     profiled: str  # the target that the profiles are of: beside a card, the model's own
+
+    def to_json(self) -> str:
+        whole = msgspec.structs.replace(
+            self.findings, groups=self.groups.to_dicts() if self.findings.by else []
+        )
+        return msgspec.json.format(msgspec.json.encode(whole)).decode()
 
 
 def audit(
     classifier: Classifier,
     question: Question,
     parts: Iterable[pl.DataFrame],
+    grouping: Grouping,
     gold: Gold | None = None,
     verdicts: Verdicts | None = None,
     card: Profile | None = None,
-) -> Audit:
-    tally, truths = Tally(question), {"gold": gold, "verdicts": verdicts}
+) -> Outcome:
+    tally, truths = Tally(question, grouping), {"gold": gold, "verdicts": verdicts}
     for part in parts:
-        posts = tally.add(part)
-        for truth in filter(None, truths.values()):
-            truth.notice(posts)
+        if len(posts := tally.add(part)):
+            for truth in filter(None, truths.values()):
+                truth.notice(posts)
     if not tally.posts:
-        raise TweetlangError(f"None of the {tally.wordless:,} posts has words, so none has a language.")
+        raise TweetlangError(
+            f"No post has words, so none has a language ({counted(tally.wordless, 'post')})."
+        )
 
-    samples, notes = _random_samples(truths, tally)
-    source = max(samples, key=lambda each: len(samples[each]), default="model")
-    profiled = classifier if card else question.classifier
-    sample, now = samples.get(source), profile(profiled, tally.sample)
-    for_shares = sample
+    samples, notes = {"model": NO_SAMPLE}, []
+    for source, truth in truths.items():
+        judged, fault = truth.sample(tally) if truth else (NO_SAMPLE, None)
+        if fault:
+            what = "gold posts" if source == "gold" else "sampled verdicts"
+            notes.append(f"The {what} are not used as a random sample, because {fault}.")
+        elif len(judged):
+            samples[source] = judged
+    source = max(samples, key=lambda each: samples[each]["key"].n_unique())
+    sample = for_shares = samples[source]
     if verdicts and source == "verdicts":  # the kept queue is a random sample of what the model says yes to
-        for_shares = _grouped(pl.concat([samples[source].drop("group"), verdicts.kept()]).unique("place"))
+        for_shares = verdicts.located(pl.concat([verdicts.sampled(), verdicts.kept()]))
+    overall, groups = share_tables(tally, for_shares)
+    authors = overall["authors"][0] if tally.authored else 0
+    profiled = classifier if card else question.classifier
+    now = profile(profiled, tally.sample)
+    lacking = _lacking(tally, notes)
     findings = Findings(
         target=question.target,
-        threshold=classifier.threshold,
+        threshold=question.threshold,
         posts=tally.posts + tally.wordless,
         with_words=tally.posts,
         distinct=tally.distinct,
         unsure=tally.unsure,
+        authors=authors,
+        population=("posts", "author", "authors")[min(authors, 2)],
         intervals=source,
-        sampled=0 if for_shares is None else len(for_shares),
-        shares=_languages(tally, for_shares),
-        field=_field(tally, sample) if tally.labelled else None,
+        sampled=for_shares["key"].n_unique(),
+        shares=_by_language(tally, overall),
+        lacking=lacking,
+        by=groups.columns[: len(grouping.by)],
+        groups=[],
+        field=field(tally, sample),
         profile=now,
         drift=drift(card, now, classifier.target) if card else None,
         gold=on_judged(question, gold.posts, tally.edges) if gold else None,
-        verdicts=_reviewed(tally, verdicts, samples.get("verdicts"), notes) if verdicts else None,
+        verdicts=_reviewed(tally, verdicts, "verdicts" in samples, notes) if verdicts else None,
         notes=notes,
     )
-    return Audit(findings, tally.disagreements, tally.doubts, profiled.target)
+    return Outcome(findings, overall, groups, tally.disagreements, tally.doubts, profiled.target)
 
 
-def _random_samples(
-    truths: Mapping[str, Gold | Verdicts | None], tally: Tally
-) -> tuple[dict[str, pl.DataFrame], list[str]]:
-    """The judged posts of each source that passes for one, and a note on each that does not."""
-    samples, notes = {}, []
-    for source, truth in truths.items():
-        judged, fault = truth.sample(tally) if truth else (pl.DataFrame(), None)
-        if fault:
-            what = "gold posts" if source == "gold" else "sampled verdicts"
-            notes.append(f"The {len(judged):,} {what} are not used as a random sample, because {fault}.")
-        elif len(judged):
-            samples[source] = _grouped(judged)
-    return samples, notes
-
-
-def _grouped(judged: pl.DataFrame) -> pl.DataFrame:
-    return judged.with_columns(group=pl.Series(evidence.groups(judged["text"])))
-
-
-def _languages(tally: Tally, sample: pl.DataFrame | None) -> dict[str, Language]:
-    question, found, claimed = tally.question, tally.found, Counter[str | None]()
-    for (claim, _), posts in tally.pairs.items():
-        claimed[claim and question.answer(claim.split()[0])] += posts
-    answers = {answer for answer, posts in tally.expected.items() if posts >= 0.5 or question.target != ALL}
-    answers |= {*found, *filter(None, claimed), *([] if sample is None else sample["truth"])}
-    shares = {}
-    for answer in sorted(answers):
-        judged = (
-            None if sample is None else _judged(sample, sample["answer"] == answer, sample["truth"] == answer)
-        )
-        shares[answer] = _share(tally, tally.expected[answer], found[answer], tally.posts, judged)
-    rows = sorted(
-        zip(shares, intervals.adding_up(list(shares.values())), strict=True),
-        key=lambda row: (row[0] != question.target, -row[1].share),
-    )
-    names = _names(tally)
+def _by_language(tally: Tally, overall: pl.DataFrame) -> dict[str, dict[str, Any]]:
+    """The table's rows, with the posts that labels give each language and the codes that count as it."""
+    answer, claimed, named = tally.question.answer, Counter[str | None](), names(tally)
+    for claim, posts in tally.count("claim").items():
+        claimed[answer(claim.split()[0])] += posts
     return {
-        names.get(answer, [answer])[0]: Language(
-            *share,
-            round(share.share * tally.posts),
-            found[answer],
-            claimed[answer],
-            names.get(answer, [answer]),
-        )
-        for answer, share in rows
+        code: row | {"claimed": claimed[answer(code)], "includes": named.get(answer(code) or code, [code])}
+        for code, row in overall.rows_by_key("language", named=True, unique=True).items()
     }
 
 
-def _names(tally: Tally) -> dict[str, list[str]]:
-    """The codes that were found for each answer, the commonest first: a dump in Malay is not called `id`."""
-    names = defaultdict(list)
-    for code in sorted(tally.codes, key=lambda code: (-tally.codes[code], code)):
-        if tally.question.target == ALL:
-            names[scored_as(code)].append(code)
-    return dict(names)
-
-
-def _field(tally: Tally, sample: pl.DataFrame | None) -> Field:
-    labelled, names = tally.labelled, _names(tally)
-    judged, counted = None, tally.disagreeing
-    if sample is not None and len(sample := sample.drop_nulls("claim")):
-        judged = _judged(
-            sample, sample["disagrees"], tally.question.disputed(sample["claim"], sample["truth"])
+def _lacking(tally: Tally, notes: list[str]) -> dict[str, int]:
+    posts: Counter[str] = Counter()
+    for claim, count in tally.count("claim").items():
+        posts.update(dict.fromkeys(tally.question.lacks(claim), count))
+    if posts:
+        listed = [f"{name(code)} (the label of {counted(n, 'post')})" for code, n in posts.most_common(5)]
+        notes.append(
+            f"The model does not know {', '.join(listed)}{', and more' * (len(posts) > 5)}. Posts in "
+            "such a language count as und or as a like language. Only judged posts can show its share."
         )
-    share = _share(tally, sum(tally.expected_wrong.values()), counted, labelled, judged)
-
-    rows: dict[str, Counter[str]] = defaultdict(Counter)
-    for (claim, answer), posts in sorted(
-        tally.pairs.items(), key=lambda pair: (pair[0][0] or "", pair[0][1])
-    ):
-        if claim:
-            rows[claim][names.get(answer, [answer])[0]] = posts
-    by_label = {
-        claim: Claimed(
-            row.total(), min(tally.expected_wrong[claim] / row.total(), 1), dict(row.most_common())
-        )
-        for claim, row in sorted(
-            rows.items(), key=lambda each: (each[0] != tally.question.target, -each[1].total())
-        )
-    }
-    return Field(labelled, *share, len(judged.said) if judged else 0, counted / labelled, by_label)
+    return dict(posts.most_common())
 
 
-def _judged(sample: pl.DataFrame, said: pl.Series, true: pl.Series) -> Judged:
-    return Judged(said.to_numpy(), true.to_numpy(), sample["group"].to_numpy(), sample["inside"].all())
-
-
-def _share(tally: Tally, expected: float, counted: int, posts: int, judged: Judged | None) -> Share:
-    corrected = min(expected / posts, 1)
-    if judged is None:
-        return intervals.from_model(corrected, counted / posts, max(tally.distinct * posts // tally.posts, 1))
-    return intervals.reconciled(corrected, intervals.powered(counted, posts, judged))
-
-
-def _reviewed(
-    tally: Tally, verdicts: Verdicts, sample: pl.DataFrame | None, notes: list[str]
-) -> Quality | None:
-    kept = verdicts.kept()
-    if sample is not None or len(kept):
-        return on_verdicts(tally, kept.clear() if sample is None else sample.drop("group"), kept)
-    asked = {each.target for each in verdicts.verdicts if each.queue != "disagreements"} - {ALL}
+def _reviewed(tally: Tally, verdicts: Verdicts, is_sample: bool, notes: list[str]) -> Quality | None:
+    sample, kept = verdicts.sampled(), verdicts.kept()
+    if is_sample or len(kept):
+        return on_verdicts(tally, sample if is_sample else sample.clear(), kept)
+    asked = {each.target for each in verdicts.verdicts if each.queue in ("sample", "kept")} - {ALL}
     if tally.question.target == ALL and asked:
         notes.append(f"To use your verdicts on one language, add --language {min(asked)}.")
-    elif verdicts.sample(tally)[0].is_empty():
+    elif sample.is_empty():
         notes.append("None of your verdicts is from a random draw of these posts, so none is used.")
     return None

@@ -1,88 +1,111 @@
-"""95% intervals for a share of the posts, from the model alone or from a judged random sample.
+"""95% intervals for shares, as arrays with an entry for each language.
 
-With a sample they are prediction-powered (Angelopoulos and others, 2023): the model's count over all posts,
-put right by its errors on the sample. The usual normal interval shrinks to nothing where a sample shows no
-error, as for most rare languages. So the two kinds of error get binomial bounds of their own, which are then
-combined (Zou and Donner's MOVER).
+With a judged sample they are prediction-powered (Angelopoulos and others, 2023): the model's count over all
+posts, put right by its errors on the sample. The usual normal interval shrinks to nothing where a sample
+shows no error, as for most rare languages. So each source of error gets binomial bounds of its own, which are
+then combined (Zou and Donner's MOVER).
 """
 
 from __future__ import annotations
 
-from math import hypot, sqrt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betaincinv
 
 TAIL = 0.025
+TINY = 1e-12
+
+Floats = NDArray[np.float64]
 
 
 class Share(NamedTuple):
-    share: float
-    low: float
-    high: float
+    share: Floats
+    low: Floats
+    high: Floats
+
+    @property
+    def margins(self) -> tuple[Floats, Floats]:
+        return self.share - self.low, self.high - self.share
 
 
-def binomial(share: float, pieces: float) -> Share:
+def around(share: Floats, *margins: tuple[Floats, Floats]) -> Share:
+    """Each pair is how far below and above the share one independent source of error may put the truth."""
+    below, above = (np.sqrt(sum(each**2 for each in side)) for side in zip(*margins, strict=True))
+    return Share(share, np.maximum(share - below, 0), np.minimum(share + above, 1))
+
+
+def binomial(share: Floats, pieces: Floats) -> Share:
     """Jeffreys's interval, widened at 0 and 1 events as Brown, Cai and DasGupta (2001) advise."""
 
-    def lowest(yes: float, no: float) -> float:
-        return 0.0 if yes <= 1 else min(float(betaincinv(yes + 0.5, no + 0.5, TAIL)), TAIL ** (1 / pieces))
+    def lowest(yes: Floats, no: Floats) -> Floats:
+        bound = betaincinv(yes + 0.5, no + 0.5, TAIL, out=np.zeros_like(yes), where=yes > 1)
+        return np.minimum(bound, TAIL ** (1 / np.maximum(pieces, TINY)))
 
-    yes, no = round(share * pieces, 9), round((1 - share) * pieces, 9)
-    return Share(share, min(lowest(yes, no), share), max(1 - lowest(no, yes), share))
-
-
-def from_model(corrected: float, counted: float, distinct: int) -> Share:
-    """Allows for chance, and for the correction to be off by its own size, but not for confident errors."""
-    chance, correction = binomial(corrected, distinct), corrected - counted
-    return _around(corrected, [corrected - chance.low, correction], [chance.high - corrected, correction])
+    share = np.clip(share, 0, 1)
+    yes, no = np.round(share * pieces, 9), np.round((1 - share) * pieces, 9)
+    return Share(share, np.minimum(lowest(yes, no), share), np.maximum(1 - lowest(no, yes), share))
 
 
 class Judged(NamedTuple):
-    """A random sample: for each post the model's yes or no, the true one, and its group of copies."""
+    """A random sample of the posts, or of their distinct texts."""
 
-    said: NDArray[np.bool_]
+    said: NDArray[np.bool_]  # text x language: the model's yes or no
     true: NDArray[np.bool_]
-    groups: NDArray[np.int64]
-    is_inside: bool = True  # false if it is of other posts from the same source
+    tiers: NDArray[Any]  # how much each text is copied
+    times: Floats  # the audited posts that have the text, whose language is therefore known
+    texts: NDArray[Any]  # a number for each text, as one may take several rows
+    templates: NDArray[Any]
 
 
-def powered(counted: int, posts: int, sample: Judged) -> Share:
-    """The share of the `posts` that are truly yes, where the model said yes to `counted` of them."""
-    share, below, above = 0.0, [], []
-    for said, size in (True, counted), (False, posts - counted):
-        side = sample.said == said
-        pieces = len(np.unique(sample.groups[side]))
-        rate = binomial(float(sample.true[side].mean() if pieces else said), pieces)
-        # Judged posts of the dump are known. Others only tell of the source, from which the dump differs.
-        spread = sqrt(size * max(size - pieces if sample.is_inside else size + pieces, 0)) / posts
-        share += rate.share * size / posts
-        below.append(spread * (rate.share - rate.low))
-        above.append(spread * (rate.high - rate.share))
-    return _around(min(share, 1), below, above)
+def powered(counted: Floats, sizes: Floats, sample: Judged) -> Share:
+    """The share that is truly yes, where the model said yes to `counted` (tier x language) of `sizes` posts.
+
+    A sample speaks only for texts that are copied about as often as its own. So it does not matter whether
+    posts or distinct texts were drawn, and a much-copied text that nobody judged may be in any language.
+    """
+    share, margins = np.zeros(counted.shape[1]), []
+    as_text, as_template = _once(sample.texts), _once(sample.templates)
+    for tier in np.flatnonzero(sizes):
+        for said, size in (True, counted[tier]), (False, sizes[tier] - counted[tier]):
+            side = (sample.said == said) & (sample.tiers == tier)[:, None]
+            yes, pieces = side & sample.true, as_template @ side
+            seen = (as_text @ yes) / np.maximum(as_text @ side, TINY)
+            rate = binomial(np.where(pieces > 0, seen, said), pieces)
+            unknown = np.maximum(size - sample.times @ side, 0)
+            share += (sample.times @ yes + rate.share * unknown) / sizes.sum()
+            spread = np.sqrt(unknown * (unknown + pieces)) / sizes.sum()
+            margins.append((spread * rate.margins[0], spread * rate.margins[1]))
+    return around(np.minimum(share, 1), *margins)
 
 
-def reconciled(corrected: float, sampled: Share) -> Share:
+def reconciled(corrected: Floats, sampled: Share) -> Share:
     """The model's estimate while it lies in the sample's interval. The further outside, the less it counts.
 
     A few hundred verdicts bound a good model's estimate well, but would add more noise than they remove.
+    Last, the shares move within their intervals to add up to 1. A language that has no posts gains none.
     """
-    if sampled.low <= corrected <= sampled.high:
-        return sampled._replace(share=corrected)
-    margin = (sampled.low if corrected < sampled.low else sampled.high) - sampled.share
-    return sampled._replace(share=sampled.share + margin**2 / (corrected - sampled.share))
-
-
-def adding_up(shares: list[Share]) -> list[Share]:
-    """Moved within their intervals so that they add up to 1. A language that has no posts gains none."""
-    share, low, high = np.array(shares).T
+    _, low, high = sampled
+    gap, margin = corrected - sampled.share, np.clip(corrected, low, high) - sampled.share
+    share = sampled.share + np.divide(margin**2, gap, out=np.zeros_like(gap), where=gap != 0)
     lack = 1 - share.sum()
     room = np.minimum(high - share, share) if lack > 0 else share - low
-    moved = np.clip(share + lack * room / max(room.sum(), 1e-12), low, high)
-    return [each._replace(share=value) for each, value in zip(shares, moved.tolist(), strict=True)]
+    return Share(np.clip(share + lack * room / max(room.sum(), TINY), low, high), low, high)
 
 
-def _around(share: float, below: list[float], above: list[float]) -> Share:
-    return Share(share, max(share - hypot(*below), 0), min(share + hypot(*above), 1))
+def moved(shares: Floats, before: Floats, after: Floats) -> Floats:
+    """`shares` under the correction that took `before` to `after`.
+
+    A language that lost a tenth of its posts there loses a tenth here, to the languages that gained.
+    """
+    kept = shares * np.minimum(after / np.maximum(before, TINY), 1)
+    gains = np.maximum(after - before, 0)
+    freed = (shares - kept).sum(-1, keepdims=True)
+    return kept + freed * gains / np.maximum(gains.sum(-1, keepdims=True), TINY)
+
+
+def _once(numbers: NDArray[Any]) -> Floats:
+    """Weights that add up to 1 for each number."""
+    _, places, sizes = np.unique(numbers, return_inverse=True, return_counts=True)
+    return 1 / sizes[places]

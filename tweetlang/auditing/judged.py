@@ -2,21 +2,62 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
+import numpy as np
 import polars as pl
 
 from tweetlang.auditing.tally import Tally, detached
+from tweetlang.evaluation import evidence
 from tweetlang.evaluation.question import Question
 from tweetlang.labels.sampling import drawn, kept_posts, shuffled
-from tweetlang.labels.verdicts import Verdict, apply_verdicts, bearing_on, with_keys
+from tweetlang.labels.verdicts import Verdict, apply_verdicts, bearing_on, read_verdicts, with_keys
 from tweetlang.languages import ALL, NOT, name
 from tweetlang.runtime.errors import TweetlangError
 
 SUSPECT = 0.001  # the p-value below which posts are not taken for a random sample
 LEAST_PRESENT = 0.95  # of the gold posts, which the dump must hold for them to be a sample of it
+_UNEVEN = 0.1  # how far from evenly a sample may lie anyway, as a copied text has only its first place
 _LOOK_AHEAD = 20  # posts kept of a queue for each verdict, as copies take their turns too
 
+_KINDS = {  # in which the copies of a text may differ
+    "key": pl.String,
+    "group": pl.String,
+    "claim": pl.String,
+    "tier": pl.Int8,
+    "answer": pl.String,
+    "unsure": pl.Boolean,
+    "disagrees": pl.Boolean,
+}
+_MET = pl.DataFrame(schema=_KINDS | {"place": pl.Int64, "times": pl.Float64})
+NO_SAMPLE = _MET.with_columns(truth="key", lot="place", template="place")
 
-class Gold:
+
+class Truth:
+    """Counts the audited posts that have one of the judged texts."""
+
+    def __init__(self, keys: pl.Series) -> None:
+        self._keys, self._met = keys, _MET
+
+    def notice(self, posts: pl.DataFrame) -> None:
+        met = posts.filter(pl.col("key").is_in(self._keys.implode())).select(*_KINDS, "place", times=1.0)
+        met = pl.concat([self._met, met]).group_by(*_KINDS).agg(pl.min("place"), pl.sum("times"))
+        self._met = detached(met.sort("place"))
+
+    def located(self, judged: pl.DataFrame) -> pl.DataFrame:
+        """A row for each kind of post that has a judged text, with its `truth` and how many `times`.
+
+        `judged` has `text`, `key` and `truth`. Where it gives one text several truths, they share its posts.
+        """
+        judged = judged.with_columns(template=evidence.groups(judged["text"]), part=1 / pl.len().over("key"))
+        texts = judged.group_by("key", "truth", maintain_order=True).agg(pl.first("template"), pl.sum("part"))
+        rows = texts.join(self._met, "key", "left", maintain_order="left_right")
+        return rows.with_columns(
+            times=pl.col("times").fill_null(0) * pl.col("part"), lot=pl.col("key").hash()
+        )
+
+
+class Gold(Truth):
     def __init__(self, question: Question, posts: pl.DataFrame, is_random: bool) -> None:
         """`is_random` is the user's word that they were drawn at random from the same source as the dump."""
         posts = posts.drop_nulls("code")
@@ -25,7 +66,7 @@ class Gold:
             other = posts["code"].filter(truth.is_null())[0].removeprefix(NOT)
             remedy = f"Add --language {other}" if question.target == ALL else "Use other gold"
             raise TweetlangError(
-                f"The gold says of {truth.null_count():,} posts only that they are not {name(other)}. "
+                f"The gold says of {truth.null_count():,} of its posts only that they are not {name(other)}. "
                 f"{remedy}."
             )
         if posts.is_empty():
@@ -33,41 +74,28 @@ class Gold:
                 "No gold post has a language. If a field holds one, name it with --gold-label."
             )
         self.posts = question.ask(with_keys(posts.select("text", truth=truth, claim=pl.lit(None, pl.String))))
-        self._question, self._is_random = question, is_random
-        self._met = pl.DataFrame(
-            schema={"key": pl.String, "claim": pl.String, "place": pl.Int64, "times": pl.Int64}
-        )
-
-    def notice(self, posts: pl.DataFrame) -> None:
-        met = posts.filter(pl.col("key").is_in(self.posts["key"].implode()))
-        both = pl.concat([self._met, met.select("key", "claim", "place", times=pl.lit(1, pl.Int64))])
-        # Copies may differ in their labels, and nothing says which of them the gold post is.
-        claim = pl.when(pl.col("claim").n_unique() == 1).then(pl.col("claim").first())
-        self._met = detached(both.group_by("key").agg(claim, pl.col("place").first(), pl.col("times").sum()))
+        self._is_random = is_random
+        super().__init__(self.posts["key"])
 
     def sample(self, tally: Tally) -> tuple[pl.DataFrame, str | None]:
-        """The posts with words, and why they cannot be a random sample of the dump, if so."""
-        posts = (
-            self.posts.filter("worded").drop("claim").join(self._met, "key", "left", maintain_order="left")
-        )
-        posts = posts.with_columns(
-            place=pl.when(pl.col("times") == 1).then("place"),
-            inside=pl.col("times").count() >= LEAST_PRESENT * len(posts),
-            disagrees=self._question.disputed(posts["claim"], posts["answer"]),
-        )
+        """The `located` texts with words, and why they cannot be a random sample of the dump, if so."""
+        posts = self.posts.filter("worded")
         if posts.is_empty():
-            return posts, "they have no words"
-        if not posts["inside"].all():
-            if self._is_random:  # what the dump holds of them are the copies of popular posts
-                posts = posts.with_columns(claim=None, place=None)
-                return posts, _unlike(posts, tally)
-            present = posts["times"].count()
+            return NO_SAMPLE, "they have no words"
+        rows, present = self.located(posts), posts["key"].is_in(self._met["key"].implode()).sum()
+        if present >= LEAST_PRESENT * len(posts):
+            rows = rows.drop_nulls("answer")
+        elif self._is_random:  # what the dump holds of them are popular posts, whose labels are no sample
+            answers = posts.unique("key", keep="first").select("key", "answer", "unsure")
+            rows = rows.with_columns(pl.lit(None, pl.String).alias(each) for each in ("claim", "group"))
+            rows = rows.update(answers, "key").with_columns(pl.col("tier").fill_null(0), place=None)
+        else:
             advice = "if they were drawn at random from the same source, add --gold-is-random"
-            return posts, f"{'only ' * bool(present)}{present:,} of them are in these files ({advice})"
-        return posts, _unlike(posts, tally)
+            return rows, f"these files hold {'only ' * bool(present)}{present:,} of them ({advice})"
+        return rows, _unlike(rows, tally)
 
 
-class Verdicts:
+class Verdicts(Truth):
     """Keeps the judged posts, and the first posts of the review page's two random queues."""
 
     def __init__(self, question: Question, verdicts: list[Verdict]) -> None:
@@ -76,17 +104,29 @@ class Verdicts:
             [(each.id, each.text) for each in verdicts], {"id": pl.String, "text": pl.String}, orient="row"
         ).pipe(with_keys)
         self._posts = pl.DataFrame()
+        super().__init__(self._judged["key"])
+
+    @classmethod
+    def read(cls, question: Question, path: Path) -> Verdicts | None:
+        if not path.expanduser().exists():
+            raise TweetlangError(f"There is no reviews file {path}.")
+        verdicts = read_verdicts(path.expanduser())
+        return cls(question, verdicts) if verdicts else None
 
     def notice(self, posts: pl.DataFrame) -> None:
+        super().notice(posts)
         posts = pl.concat([self._posts, posts]) if self._posts.width else posts
         own, most = posts.join(self._judged, ["id", "key"], "semi"), _LOOK_AHEAD * (len(self.verdicts) + 50)
         firsts = [queue.head(most).select(posts.columns) for queue in self._queues(posts)]
         self._posts = detached(pl.concat([own, *firsts]).unique("place").sort("place"))
 
     def sample(self, tally: Tally) -> tuple[pl.DataFrame, str | None]:
-        """The posts judged in the queue `sample`, and why they are no sample of this dump, if so."""
-        posts = self._applied().filter(queue="sample")
-        return posts, _unlike(posts, tally) if len(posts) else None
+        """The `located` texts of the queue `sample`, and why they are no sample of this dump, if so."""
+        rows = self.located(self.sampled())
+        return rows, _unlike(rows, tally) if len(rows) else None
+
+    def sampled(self) -> pl.DataFrame:
+        return self._applied().filter(queue="sample")
 
     def kept(self) -> pl.DataFrame:
         """The judged posts that the queue of kept posts has reached."""
@@ -97,40 +137,41 @@ class Verdicts:
         return posts.join(drawn(self._queues(self._posts)[1], done), "place", "semi")
 
     def _queues(self, posts: pl.DataFrame) -> list[pl.DataFrame]:
-        classifier = self._question.classifier
-        return [
-            shuffled(posts),
-            *([] if classifier.target == ALL else [kept_posts(posts, classifier.threshold)]),
-        ]
+        question = self._question
+        return [shuffled(posts), *([] if question.target == ALL else [kept_posts(posts, question.threshold)])]
 
     def _applied(self) -> pl.DataFrame:
         posts = self._posts.join(apply_verdicts(self.verdicts, self._posts, self._question.target), "id")
-        return posts.with_columns(truth=self._question.answers(posts["language"]), inside=True).sort("place")
+        posts = posts.with_columns(truth=self._question.answers(posts["language"]))
+        return posts.drop_nulls("truth").sort("place")
 
 
-def _unlike(sample: pl.DataFrame, tally: Tally) -> str | None:
-    """Randomness cannot be proved, but the usual ways of lacking it show."""
-    from scipy.stats import binom, kstest
+def _unlike(rows: pl.DataFrame, tally: Tally) -> str | None:
+    """Randomness cannot be proved, but the usual ways of lacking it show.
 
-    def differ(seen: list[int], of: int, shares: list[float]) -> bool:
-        tail = min(binom.cdf(seen, of, shares).min(), binom.sf([n - 1 for n in seen], of, shares).min())
-        return bool(2 * tail * len(seen) < SUSPECT)
+    The judged texts are compared with other distinct texts that are copied about as often.
+    """
+    from scipy.stats import hypergeom, ks_2samp
 
-    places = sample["place"].drop_nulls()
-    if len(places):
-        test = kstest((places + 0.5) / tally.posts, "uniform")
-        # Gold posts that have copies have no one place, and without them the rest need not lie evenly.
-        if test.pvalue < SUSPECT and test.statistic > 1 - len(places) / len(sample):
+    def differ(column: str, among: str = "answer") -> bool:
+        """By Fisher's exact test for each of the column's values."""
+        ours, theirs = (each.drop_nulls(among)[column] for each in (texts, others))
+        if ours.is_empty():
+            return False
+        values = pl.concat([ours, theirs]).value_counts().rows()
+        seen = np.array([(ours == value).sum() for value, _ in values])
+        chance = hypergeom(len(ours) + len(theirs), np.array([count for _, count in values]), len(ours))
+        return bool(2 * len(values) * min(chance.cdf(seen).min(), chance.sf(seen - 1).min()) < SUSPECT)
+
+    texts = rows.unique("key", keep="first")
+    usual = texts["tier"].mode().min()
+    texts, others = texts.filter(tier=usual), tally.sample.filter(tier=usual).join(texts, "lot", "anti")
+    if len(others) and texts["place"].count():
+        test = ks_2samp(texts["place"], others["place"], method="asymp")
+        if test.pvalue < SUSPECT and test.statistic > _UNEVEN:
             return "they come from only a part of these files"
-    found, drawn_by_answer = tally.found, dict(sample["answer"].value_counts().rows())
-    shares = [posts / tally.posts for posts in found.values()]
-    if differ([drawn_by_answer.get(answer, 0) for answer in found], len(sample), shares):
+    if differ("answer"):
         return "their mix of languages is not that of these files"
-    if differ([int(sample["unsure"].sum())], len(sample), [tally.unsure / tally.posts]):
+    if differ("unsure"):
         return "the model is unsure of too many or too few of them"
-    labelled = sample.drop_nulls("claim")
-    if len(labelled) and differ(
-        [int(labelled["disagrees"].sum())], len(labelled), [tally.disagreeing / tally.labelled]
-    ):
-        return "the model disputes too many or too few of their labels"
-    return None
+    return "the model disputes too many or too few of their labels" if differ("disagrees", "claim") else None

@@ -1,83 +1,104 @@
-"""How many posts are in each language, allowing for the classifier's errors.
+"""Which language each post is in, given the mix of languages around it.
 
-A model expects the mix of languages that it learned from. Here its expectation is replaced by the mix that
-best explains the posts at hand, by EM (Saerens, Latinne and Decaestecker, 2002).
+A model expects the mix that it learned from. Here its expectation is replaced by the mix that best explains
+the posts at hand, by EM (Saerens, Latinne and Decaestecker, 2002), and then by that of each group of them.
 """
 
 from __future__ import annotations
 
-from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from tweetlang.classifier.file import Model
-from tweetlang.classifier.lexicon import Lexicon, Tempering
+from tweetlang.auditing.intervals import TINY, Floats
+from tweetlang.classifier import Classifier
 from tweetlang.labels.classes import admits, numbered
 from tweetlang.languages import UNKNOWN
 from tweetlang.text.packing import chunks
 
-# Evidence is weakened, so that a plausible slip into a neighbouring language is explained as one.
-TEMPERING = Tempering(heat=0.88, power=0.28, sure=np.inf, sure_a_letter=0)
-SHARPNESS = 2  # the power that takes the weakening back, once the mix is known
-UNKNOWN_ODDS = 1e-3  # a variety of no language fits any odd text a little, and would gather them all
-ITERATIONS = 30
-DISCOUNT = 2  # posts that each variety forfeits in the mix, so that stray errors cannot vouch for each other
-CLAIM_PRIOR = 4  # posts' worth of belief about the language under a label, before reading those that have it
+SHARPNESS = 1.5  # the power of a post's probabilities, once the mix is known: short posts seem too unsure
+ITERATIONS = 12
+DISCOUNT = 0.7  # posts that each variety forfeits in the mix, so that a stray error cannot vouch for itself
+BORROWED = 4  # posts' worth of belief that a group has the mix of the whole
+CLAIMED = 2  # posts' worth of belief that a label is right, before reading the posts that have it
 EVENNESS = 0.2  # how far a hashed model's expectation is taken to lie from these posts, towards an even mix
 
-_LEAST_ODDS = -30  # keeps products within float32
-
-Odds = NDArray[np.float32]
+_LEAST_LOG_ODDS = -9  # against a text's likeliest variety, for another to be considered
+_LEAST_SHARE = 0.005  # of a post, for a variety to be given it
 
 
 class Mix:
-    def __init__(self, model: Model) -> None:
-        self._model = replace(model, tempering=TEMPERING) if isinstance(model, Lexicon) else model
+    """Holds an entry for each text and each of the few varieties that it may be in."""
 
-    def count(
-        self, posts: pl.DataFrame, classes: NDArray[np.bool_]
-    ) -> tuple[NDArray[np.float64], dict[str, NDArray[np.float64]]]:
-        """The expected posts in each class (variety x class): of all, and of those with each `claim`.
+    def __init__(self, classifier: Classifier, texts: pl.Series, copies: pl.Series) -> None:
+        """Posts that are `copies` of each other teach as one."""
+        self._languages, width = classifier.model.languages, len(classifier.model.languages)
+        expected: Any = getattr(classifier.model, "shares", None)
+        vague = np.equal(self._languages, UNKNOWN) & (expected is not None)
+        parts = [_plausible(classifier.model.log_odds(packed), vague) for packed in chunks(texts)]
+        lengths, self._varieties, odds = map(np.concatenate, zip(*parts, strict=True))
+        self._posts, self._starts = np.repeat(np.arange(len(texts)), lengths), np.r_[0, lengths.cumsum()]
+        self._weights = 1 / copies.to_numpy()
+        if expected is None:  # a hashed model's file does not say
+            found = np.bincount(self._varieties, self._shared_out(odds), width) / len(texts)
+            expected = (1 - EVENNESS) * found + EVENNESS / width
+        self._expected = np.maximum(expected, TINY, dtype=float)
+        self._odds = odds / self._expected[self._varieties]
+        mix = self._fit(self._varieties, self._expected, DISCOUNT)
+        self._mix = (mix / mix.sum())[self._varieties]
 
-        The first count rests on `text` alone. Posts that share a `lot` are copies, and teach as one.
-        """
-        odds, expected = self._odds(posts["text"])
-        weights = (1 / posts.select(pl.len().over("lot")).to_series().to_numpy()).astype(np.float32)
-        mix = _fit(odds, weights, expected, expected, DISCOUNT)
-        claims, numbers = numbered(posts["claim"])
-        by_claim = {}
-        for number, claim in enumerate(claims, 1):
-            own, named = odds[numbers == number], admits(claim, self._model.languages) * expected
-            prior = (mix + named / max(named.sum(), 1e-30)) * (CLAIM_PRIOR / 2)
-            fitted = _fit(own, weights[numbers == number], mix, prior, 0)
-            by_claim[claim] = _posts(own, fitted) @ classes
-        return _posts(odds, mix) @ classes, by_claim
+    def overall(self) -> pl.DataFrame:
+        """The share of a post (`posts`) that each `variety` gets of each `post`, from its text alone."""
+        return self._table(self._mix)
 
-    def _odds(self, texts: pl.Series) -> tuple[Odds, Odds]:
-        """How likely each text is in each variety, against its likeliest, and the model's own mix."""
-        odds = np.concatenate([self._model.log_odds(packed) for packed in chunks(texts)], dtype=np.float32)
-        np.exp(np.maximum(odds, _LEAST_ODDS, out=odds), out=odds)
-        if isinstance(self._model, Lexicon):
-            expected = self._model.shares
-            odds[:, np.equal(self._model.languages, UNKNOWN)] *= UNKNOWN_ODDS
-        else:  # its file does not say
-            found = (odds / odds.sum(axis=1, keepdims=True)).mean(axis=0, dtype=float)
-            expected = ((1 - EVENNESS) * found + EVENNESS / len(found)).astype(np.float32)
-        odds /= expected
-        odds /= odds.max(axis=1, keepdims=True)
-        return odds, expected
+    def by_group(self, groups: pl.Series) -> pl.DataFrame:
+        """The same, where each group has its own mix."""
+        return self._within(numbered(groups)[1], BORROWED * self._mix)
+
+    def by_label(self, claims: pl.Series) -> pl.DataFrame:
+        """The same, where the posts of each label have their own mix."""
+        distinct, numbers = numbered(claims)
+        named = np.array([0 * self._expected, *(admits(each, self._languages) for each in distinct)])
+        named *= self._expected / np.maximum(named @ self._expected, TINY)[:, None]
+        own = named[numbers[self._posts], self._varieties]
+        return self._within(numbers, (BORROWED - CLAIMED) * self._mix + CLAIMED * own)
+
+    def _within(self, numbers: NDArray[np.int32], priors: Floats) -> pl.DataFrame:
+        pairs = pl.Series(numbers[self._posts].astype(np.int64) * len(self._languages) + self._varieties)
+        cells = (pairs.rank("dense") - 1).to_numpy().astype(np.int64)
+        prior = np.zeros(cells.max() + 1)
+        prior[cells] = priors
+        return self._table(self._fit(cells, prior, 0)[cells])
+
+    def _fit(self, cells: NDArray[Any], prior: Floats, discount: float) -> Floats:
+        """The posts in each cell. A post's entries all lie in one group, so a mix need not add up to 1."""
+        odds, mix = csr_array((self._odds, cells, self._starts), (len(self._weights), len(prior))), prior
+        for _ in range(ITERATIONS):
+            mix = np.maximum(mix * ((self._weights / (odds @ mix)) @ odds) - discount, 0) + prior
+        return mix
+
+    def _table(self, mix: Floats) -> pl.DataFrame:
+        shares = self._shared_out((self._odds * mix) ** SHARPNESS)
+        likeliest = np.maximum.reduceat(shares, self._starts[:-1])[self._posts]
+        kept = shares >= _LEAST_SHARE * likeliest
+        shares = self._shared_out(shares * kept)[kept]
+        return pl.DataFrame({"post": self._posts[kept], "variety": self._varieties[kept], "posts": shares})
+
+    def _shared_out(self, odds: Floats) -> Floats:
+        return odds / np.add.reduceat(odds, self._starts[:-1])[self._posts]
 
 
-def _fit(odds: Odds, weights: Odds, mix: Odds, prior: Odds, discount: float) -> Odds:
-    for _ in range(ITERATIONS):
-        mix = np.maximum(mix * ((weights / (odds @ mix)) @ odds) - discount, 0) + prior
-        mix = np.maximum(mix / mix.sum(), 1e-12)
-    return mix
+def _plausible(log_odds: NDArray[np.float32], vague: NDArray[np.bool_]) -> tuple[NDArray[Any], ...]:
+    """How many varieties each text may be in, which they are, and their odds.
 
-
-def _posts(odds: Odds, mix: Odds) -> NDArray[np.float64]:
-    odds, mix = odds**SHARPNESS, mix**SHARPNESS
-    posts = (mix * ((1 / (odds @ mix)) @ odds)).astype(float)
-    return posts * (len(odds) / posts.sum())
+    A `vague` variety fits any text a little, and would gather the odd ones, so it needs to be the likeliest.
+    """
+    log_odds = np.maximum(log_odds, -1e9)  # a text in which the model finds no word may be in any
+    log_odds -= log_odds.max(axis=1, keepdims=True)
+    log_odds[:, vague] = np.where(log_odds[:, vague] < 0, -np.inf, 0)
+    places = np.flatnonzero(log_odds > _LEAST_LOG_ODDS)
+    texts, varieties = np.divmod(places, log_odds.shape[1])
+    return np.bincount(texts), varieties, np.exp(log_odds.take(places), dtype=float)

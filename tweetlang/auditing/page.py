@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
-from itertools import pairwise
+from collections.abc import Iterator
 from pathlib import Path
 
-from tweetlang.auditing import sections
-from tweetlang.auditing.findings import Audit, Field
-from tweetlang.evaluation.profile import EDGES
-from tweetlang.languages import ALL
-from tweetlang.output.pages import render_page
-from tweetlang.runtime.errors import TweetlangError
+import polars as pl
 
-_START = b"<!doctype html>\n<!-- tweetlang audit -->"
-_GRID = 12  # rows and columns of labels against findings
+from tweetlang.auditing.findings import Outcome
+from tweetlang.auditing.sections import named, sections
+from tweetlang.evaluation.question import SURE
+from tweetlang.languages import ALL
+from tweetlang.output.blocks import Block, Heading, Paragraph, Span, Table
+from tweetlang.output.html import as_page
+from tweetlang.runtime.errors import TweetlangError
+from tweetlang.text.escapes import readable
+
+_TITLE = "tweetlang audit"
+_START = f"<!doctype html>\n<!-- {_TITLE} -->".encode()
+_LONGEST_QUOTE = 1000
 
 
 def check_place(path: Path) -> None:
@@ -22,26 +27,25 @@ def check_place(path: Path) -> None:
         if not path.parent.is_dir():
             raise TweetlangError(f"Cannot write {path}: there is no folder {path.parent}.")
         if path.exists() and not (path.is_file() and _start(path) in (b"", _START)):
-            raise TweetlangError(f"{path} exists and is not an audit report. Give --report another name.")
+            raise TweetlangError(f"{path} exists and is not an audit report. Give the report another name.")
     except OSError as error:
         raise TweetlangError(f"Cannot write {path}: {error.strerror or error}.") from None
 
 
-def write_page(path: Path, audit: Audit, about: list[str]) -> None:
+def write_page(path: Path, done: Outcome, about: list[str]) -> None:
     """`about` is sentences on the model and on what was read."""
-    page = render_page(
-        Path(__file__).with_name("templates"),
-        audit=audit,
-        findings=audit.findings,
-        about=about,
-        say=sections,
-        grid=_grid,
-        bands=[f"{low:g}–{high:g}" for low, high in pairwise([0, *EDGES, 1])],
-        ALL=ALL,
-    )
+    target = done.findings.target
+    blocks = [
+        Heading("Which languages are these posts in?", 1),
+        Paragraph(" ".join(about), "note"),
+        *sections(done),
+        *_quoted("Where the model disputes the label", done.disagreements, target),
+        *_quoted(f"Where the model is less than {SURE:.0%} sure", done.doubts, target),
+    ]
+    page = as_page(_TITLE, blocks, Path(__file__).with_name("charts.css").read_text("utf-8"))
     check_place(path)
     try:
-        path.write_text(page, "utf-8", "replace")
+        path.write_bytes(page.encode(errors="replace"))
     except OSError as error:
         raise TweetlangError(f"Cannot write {path}: {error.strerror or error}.") from None
 
@@ -51,18 +55,14 @@ def _start(path: Path) -> bytes:
         return file.read(len(_START))
 
 
-def _grid(field: Field) -> tuple[list[str], dict[str, list[float]]]:
-    """The commonest findings and then the rest, and each of the commonest labels' shares of them."""
-    rows = dict(list(field.by_label.items())[:_GRID])
-    totals: dict[str, int] = {}
-    for row in rows.values():
-        for code, posts in row.found.items():
-            totals[code] = totals.get(code, 0) + posts
-    columns = sorted(
-        totals, key=lambda code: (code not in rows, -rows[code].posts if code in rows else -totals[code])
-    )
-    columns, has_rest = columns[: _GRID + 3], len(columns) > _GRID + 3
-    shares = {claim: [row.found.get(code, 0) / row.posts for code in columns] for claim, row in rows.items()}
-    if has_rest:
-        return [*columns, "other"], {claim: [*row, max(1 - sum(row), 0)] for claim, row in shares.items()}
-    return columns, shares
+def _quoted(title: str, posts: pl.DataFrame, target: str) -> Iterator[Block]:
+    if posts.is_empty():
+        return
+    found, heading = ("found", "Probability") if target == ALL else ("answer", f"P({target})")
+    rows: list[list[str | Span]] = [
+        [Span(readable(text)[:_LONGEST_QUOTE], "post"), named(claim or ""), named(answer), f"{score:.2f}"]
+        for text, claim, answer, score in posts.select("text", "claim", found, "score").rows()
+    ]
+    yield Heading(title)
+    yield Paragraph("Drawn at random. The label or the model may be wrong.", "note")
+    yield Table(["Post", "Label", "Found", heading], rows, (0, 1, 2))

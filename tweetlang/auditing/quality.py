@@ -81,7 +81,7 @@ def on_verdicts(tally: Tally, sample: pl.DataFrame, kept: pl.DataFrame) -> Quali
     thinned = np.ceil(tally.scores * min(1, _MOST_SCORES / tally.posts)).astype(int)
     counts = np.maximum(thinned, bands(judged["score"], tally.edges))
     scores = pl.Series(np.repeat([0, *tally.edges], counts))
-    rows = by_threshold(scores, judged, question.classifier.threshold)
+    rows = by_threshold(scores, judged, question.threshold)
     thresholds = [
         AtThreshold(
             row.threshold, kept_posts, Rate(*row.precision) if row.precision else None, Rate(*row.recall)

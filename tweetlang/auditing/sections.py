@@ -2,15 +2,28 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 
-from tweetlang.auditing.findings import Findings, Language
+import polars as pl
+
+from tweetlang.auditing import charts
+from tweetlang.auditing.charts import SHOWN
+from tweetlang.auditing.findings import Findings, Outcome
 from tweetlang.auditing.quality import Quality, Rate
+from tweetlang.auditing.shares import FEWEST_JUDGED
 from tweetlang.evaluation.question import SURE
-from tweetlang.languages import ALL, UNKNOWN, name
+from tweetlang.languages import ALL, NOT, UNKNOWN, name
+from tweetlang.output.blocks import Beside, Block, Heading, Paragraph, Table
+from tweetlang.output.wording import counted, percent
 
-SHOWN = 15  # rows of a table, before the rest
-
+_GROUPS, _LANGUAGES = 24, 6  # that the table by group shows
+_POPULATIONS = {
+    "authors": "the community that these authors come from: what a dump of other such authors might show. "
+    "One author's posts count as related, and so do copies.",
+    "author": "the one author of these posts: what other posts of theirs might show. Copies count as one.",
+    "posts": "the source of these posts: what another such dump might show. Copies count as one. No authors "
+    "are known, and if some wrote many posts the intervals are too narrow: name their field with --author.",
+}
 _MEASURES = {
     "scores": "Scores: posts that moved band",
     "unsure": "Unsure posts",
@@ -24,32 +37,16 @@ _DRIFT = {
 }
 
 
-@dataclass
-class Table:
-    headings: list[str]
-    rows: list[list[str]]
-    words: tuple[int, ...] = (0,)  # the columns that do not hold numbers
-    rest: str = ""  # what the rows beyond `SHOWN` are called, if they may be left out
-
-
-@dataclass
-class Section:
-    key: str
-    title: str
-    lead: str
-    tables: list[Table] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    is_warning: bool = False
-
-
-def sections(findings: Findings) -> list[Section]:
-    truths = {"gold": findings.gold, "verdicts": findings.verdicts}
-    judged = [_quality(findings, source, quality) for source, quality in truths.items() if quality]
-    return [_shares(findings), _field(findings), _drift(findings), *judged]
-
-
-def percent(share: float) -> str:
-    return f"{share:.{0 if share in (0, 1) else 1 if 0.01 <= share <= 0.99 else 2}%}"
+def sections(done: Outcome) -> Iterator[Block]:
+    findings = done.findings
+    yield from _shares(findings)
+    if findings.by:
+        yield from _groups(findings, done.groups)
+    yield from _field(findings)
+    yield from _drift(findings, done.profiled)
+    for source, quality in {"gold": findings.gold, "verdicts": findings.verdicts}.items():
+        if quality:
+            yield from _quality(findings, source, quality)
 
 
 def named(codes: str | list[str]) -> str:
@@ -58,8 +55,8 @@ def named(codes: str | list[str]) -> str:
     return " or ".join("no language fits" if code == UNKNOWN else name(code) for code in each)
 
 
-def _span(low: float, high: float) -> str:
-    return f"{percent(low)[:-1]} to {percent(high)}"
+def _span(low: float | None, high: float | None) -> str:
+    return "" if low is None or high is None else f"{percent(low)[:-1]} to {percent(high)}"
 
 
 def _rate(rate: Rate | None) -> str:
@@ -68,91 +65,127 @@ def _rate(rate: Rate | None) -> str:
     return f"{'?' if rate.value is None else percent(rate.value)} ({_span(rate.low, rate.high)})"
 
 
-def _shares(findings: Findings) -> Section:
-    def row(code: str, each: Language) -> list[str]:
-        counts = [each.posts, each.counted, *([each.claimed] if findings.field else [])]
-        figures = percent(each.share), _span(each.low, each.high), *(f"{count:,}" for count in counts)
-        return [code, named(each.includes), *figures]
+def _notes(*notes: str) -> Iterator[Block]:
+    return (Paragraph(note, "note") for note in notes if note)
 
+
+def _shares(findings: Findings) -> Iterator[Block]:
+    yield Heading("Languages")
+    yield from (Paragraph(note, "warning") for note in findings.notes)
     code, first = next(iter(findings.shares.items()))
+    which = "in no language that the model knows" if code == UNKNOWN else named(first["includes"])
     lead = (
-        f"Of the {findings.with_words:,} posts with words, {percent(first.share)} are "
-        f"{'in no language that the model knows' if code == UNKNOWN else named(first.includes)}."
+        f"Of the {counted(findings.with_words, 'post')} with words, an estimated {percent(first['share'])} "
+        f"are {which} (95% interval {_span(first['low'], first['high'])})."
     )
     if wordless := findings.posts - findings.with_words:
-        lead += f" Another {wordless:,} have no words, and so no language."
-    headings = ["", "Language", "Share", "95% interval", "Posts", "Counted", "Labelled"]
-    rows = [row(code, each) for code, each in findings.shares.items()]
-    table = Table(headings[: len(rows[0])], rows, (0, 1), "languages")
-    return Section("shares", "Languages", lead, [table], [*_method(findings), *findings.notes])
+        lead += f" Another {counted(wordless, 'post has', 'posts have')} no words, and so no language."
+    yield Paragraph(lead, "lead")
+    rows = []
+    for code, each in findings.shares.items():
+        row = {"": code, "Language": named(each["includes"]), "Share": percent(each["share"])}
+        row["95% interval"] = _span(each["low"], each["high"])
+        if findings.sampled:
+            row["In this dump"] = _span(each["dump_low"], each["dump_high"])
+        if findings.authors > 1:
+            row["Of authors"] = percent(each["author_share"])
+        counts = {"Posts": "posts", "Counted": "counted"} | (
+            {"Labelled": "claimed"} if findings.field else {}
+        )
+        rows.append(row | {heading: f"{each[key]:,}" for heading, key in counts.items()})
+    table = Table(list(rows[0]), [list(row.values()) for row in rows], (0, 1), SHOWN, "languages")
+    yield Beside([table], charts.shares(findings))
+    of_authors = f" Of authors counts each of the {findings.authors:,} once, split among their languages."
+    yield from _notes(
+        "Share and Posts are corrected for the classifier's errors; Counted is its plain answers."
+        + of_authors * (findings.authors > 1),
+        f"The intervals are about {_POPULATIONS[findings.population]}",
+        _method(findings),
+    )
 
 
-def _method(findings: Findings) -> list[str]:
-    corrected = "Share and Posts are corrected for the classifier's errors; Counted is its plain answers."
+def _method(findings: Findings) -> str:
     if findings.intervals == "model":
-        return [
-            corrected,
-            "The intervals allow for chance and for the size of the correction. They leave out errors that "
-            "the model is sure of, as on a language that it lacks, so the truth may lie outside.",
-            "For intervals that hold whatever the model's bias, give --gold for a random sample, or judge "
-            "one with: python -m experiments.review",
-        ]
-    truth = "gold posts" if findings.intervals == "gold" else "verdicts"
-    return [
-        corrected,
-        f"The intervals rest on your {findings.sampled:,} {truth}. They hold whatever the model's bias, "
-        "provided that those were drawn at random and are right.",
-    ]
-
-
-def _field(findings: Findings) -> Section:
-    title, labels = "The language field", findings.field
-    if labels is None:
-        return Section(
-            "field", title, "No post has a language label. If a field holds one, name it with --label."
+        return (
+            "They allow for the size of the correction, but leave out errors that the model is sure of. For "
+            "intervals that hold whatever its bias, judge a random sample with python -m experiments.review, "
+            "or give one as --gold."
         )
-    about = (
-        "name the wrong language"
-        if findings.target == ALL
-        else f"are wrong about {name(findings.target)} or not"
+    return (
+        f"They rest on the {counted(findings.sampled, 'text')} of your {findings.intervals}, and hold "
+        "whatever the model's bias if those were drawn at random and are right. The interval In this dump is "
+        "about these posts alone."
     )
-    basis = f"from {labels.sampled:,} judged posts" if labels.sampled else "by the model alone"
+
+
+def _groups(findings: Findings, table: pl.DataFrame) -> Iterator[Block]:
+    languages = [code for code in findings.shares if not code.startswith(NOT)][:_LANGUAGES]
+    table, by = table.filter(pl.col("language").is_in(languages)), findings.by
+    rows: dict[tuple[str, ...], list[str]] = {}
+    for each in table.with_columns(charts.label(by)).iter_rows(named=True):
+        row = rows.setdefault(tuple(map(each.get, by)), [each["_group"][:40], f"{each['total']:,}"])
+        row.append(f"{100 * each['share']:.1f} ({100 * each['low']:.0f}–{100 * each['high']:.0f})")
+    yield Heading(f"By {' and '.join(by)}")
+    yield charts.groups(table, by, languages)
+    yield Table([", ".join(by), "Posts", *map(name, languages)], list(rows.values()), (0,), _GROUPS, "groups")
+    judged = (
+        f" A group with under {FEWEST_JUDGED} judged texts takes the whole's correction, if it fits them."
+    )
+    yield from _notes(
+        "In % of the group's posts, with 95% intervals. --csv and --json give every group and language, and "
+        "shares of authors." + judged * bool(findings.sampled)
+    )
+
+
+def _field(findings: Findings) -> Iterator[Block]:
+    yield Heading("The language field")
+    if (labels := findings.field) is None:
+        yield Paragraph("No post has a language label. If a field holds one, name it with --label.", "lead")
+        return
+    if labels.wrong is None:
+        yield Paragraph("The model cannot check these labels, because it lacks their languages.", "warning")
+        return
+    about = "" if findings.target == ALL else f" about {name(findings.target)} or not"
+    basis = f"from {counted(labels.sampled, 'judged text')}" if labels.sampled else "by the model alone"
     lead = (
-        f"An estimated {percent(labels.wrong)} of the {labels.labelled:,} labels {about} "
-        f"({_span(labels.low, labels.high)}, {basis}). "
-        f"The classifier disputes {percent(labels.disagreement)}."
+        f"The figure to quote: {percent(labels.wrong)} of the labels are wrong{about} "
+        f"(95% interval {_span(labels.low, labels.high)}; {counted(labels.checked, 'label')}, {basis})."
     )
-    rows = [
-        [
-            claim,
-            named(claim),
-            f"{each.posts:,}",
-            percent(each.wrong),
-            ", ".join(f"{code} {posts / each.posts:.0%}" for code, posts in _main(each.found, each.posts)),
+    if unchecked := labels.labelled - labels.checked:
+        lead += f" It leaves out {counted(unchecked, 'label')} in languages that the model lacks (?)."
+    yield Paragraph(lead, "lead")
+    rows = []
+    for claim, of in labels.by_label.items():
+        wrong = ["?", ""] if of.wrong is None else [percent(of.wrong), _span(of.low, of.high)]
+        found = [
+            f"{code} {posts / of.posts:.0%}" for code, posts in of.found.items() if posts >= of.posts / 100
         ]
-        for claim, each in labels.by_label.items()
+        judged = [_span(of.dump_low, of.dump_high), f"{of.sampled:,}"] * bool(labels.sampled)
+        rows.append([claim, named(claim), f"{of.posts:,}", *wrong, *judged, ", ".join(found[:3])])
+    headings = [
+        "",
+        "Label",
+        "Posts",
+        "Wrong",
+        "95% interval",
+        *["In this dump", "Judged"] * bool(labels.sampled),
+        "Found",
     ]
-    table = Table(["", "Label", "Posts", "Wrong", "Found"], rows, (0, 1, 4), "labels")
-    note = "Wrong is corrected for the classifier's errors; Found is its plain answers."
-    return Section("field", title, lead, [table], notes=[note])
+    yield Beside([Table(headings, rows, (0, 1, len(headings) - 1), SHOWN, "labels")], charts.labels(labels))
+    yield from _notes("Wrong is corrected for the classifier's errors; Found is its plain answers.")
 
 
-def _main(found: dict[str, int], total: int) -> list[tuple[str, int]]:
-    return [(code, posts) for code, posts in found.items() if posts >= 0.01 * total][:4]
-
-
-def _drift(findings: Findings) -> Section:
-    title, drift, now = "Against the pin's card", findings.drift, findings.profile
+def _drift(findings: Findings, profiled: str) -> Iterator[Block]:
+    drift, now, figure = findings.drift, findings.profile, charts.scores(findings, profiled)
     if drift is None:
-        unknown = (
-            ""
-            if now.unknown_words is None
-            else f", and does not know {percent(now.unknown_words)} of the words"
-        )
         unsure = percent(findings.unsure / findings.with_words)
-        lead = f"The model is less than {SURE:.0%} sure of {unsure} of the posts{unknown}."
-        note = "To see drift, give --model a pin's folder whose card has a profile. Those of 0.1.0 have none."
-        return Section("drift", "How the model takes these posts", lead, notes=[note])
+        lead = f"The model is less than {SURE:.0%} sure of {unsure} of the posts"
+        if now.unknown_words is not None:
+            lead += f", and does not know {percent(now.unknown_words)} of the words"
+        yield Heading("How the model takes these posts")
+        note = "To see drift, audit with a pinned model. Those of 0.1.0 have nothing to compare with."
+        yield Beside([Paragraph(f"{lead}.", "lead"), *_notes(note)], figure)
+        return
     rows = [
         [
             _MEASURES[measure],
@@ -162,14 +195,18 @@ def _drift(findings: Findings) -> Section:
         ]
         for measure, each in drift.changes.items()
     ]
-    notes = [f"Copies count once: {now.posts:,} posts now, and {drift.card.posts:,} in the card."]
-    table = Table(["", "Card", "Now", "Change", ""], rows, (0, 4))
-    return Section("drift", title, _DRIFT[drift.drifted], [table], notes, bool(drift.drifted))
+    yield Heading("Against the pin's card")
+    yield Paragraph(_DRIFT[drift.drifted], "warning" if drift.drifted else "lead")
+    note = (
+        f"These are plain counts, to compare and not to quote. Copies count once: "
+        f"{counted(now.posts, 'post')} now, and {drift.card.posts:,} in the card."
+    )
+    yield Beside([Table(["", "Card", "Now", "Change", ""], rows, (0, 4)), *_notes(note)], figure)
 
 
-def _quality(findings: Findings, source: str, quality: Quality) -> Section:
-    title, many = f"On {'the gold posts' if source == 'gold' else 'your verdicts'}", findings.target == ALL
-    lead, is_poor = f"{quality.posts:,} posts are judged.", False
+def _quality(findings: Findings, source: str, quality: Quality) -> Iterator[Block]:
+    many = findings.target == ALL
+    lead, is_poor = f"{counted(quality.posts, 'post is', 'posts are')} judged.", False
     if quality.accuracy and quality.baseline is not None:
         is_poor = quality.accuracy.low <= quality.baseline
         lead += (
@@ -183,7 +220,9 @@ def _quality(findings: Findings, source: str, quality: Quality) -> Section:
             [code, named(code), f"{each.posts:,}", _rate(each.precision), _rate(each.recall)]
             for code, each in quality.languages.items()
         ]
-        tables.append(Table(["", "Language", "Posts", "Precision", "Recall"], rows, (0, 1), "languages"))
+        tables.append(
+            Table(["", "Language", "Posts", "Precision", "Recall"], rows, (0, 1), SHOWN, "languages")
+        )
     rows = [
         [
             f"{each.threshold:g}{' (now)' * (not many and each.threshold == findings.threshold)}",
@@ -206,4 +245,7 @@ def _quality(findings: Findings, source: str, quality: Quality) -> Section:
         )
     if source == "gold" and findings.intervals != "gold":
         notes.append("Precision is for the gold's mix of languages: where a language is rarer, it is lower.")
-    return Section(source, title, lead, tables, notes, is_poor)
+    yield Heading(f"On {'the gold posts' if source == 'gold' else 'your verdicts'}")
+    yield Paragraph(lead, "warning" if is_poor else "lead")
+    yield Beside(tables, charts.thresholds(quality))
+    yield from _notes(*notes)

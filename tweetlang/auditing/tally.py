@@ -1,12 +1,14 @@
-"""What is kept of the posts as they stream by: counts, and samples of a fixed size."""
+"""What is kept of the posts as they stream by: sums, and samples of a fixed size."""
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 
 import numpy as np
 import polars as pl
 
+from tweetlang.auditing.crosstab import Crosstab, Sums
+from tweetlang.auditing.grouping import Grouping
 from tweetlang.auditing.mix import Mix
 from tweetlang.evaluation.profile import MOST_POSTS, bands, distinct_sample
 from tweetlang.evaluation.question import Question
@@ -14,59 +16,50 @@ from tweetlang.evaluation.thresholds import THRESHOLDS
 from tweetlang.labels.verdicts import with_keys
 
 EXAMPLES = 30
+TIER = 5  # how many times more a text is copied than those of the tier below
+RIGHT, WRONG = "right", "wrong"
+
+_UNITS = 2**16  # into which posts without an author are dealt, so that memory does not grow with them
 
 
 class Tally:
     """Every count but `wordless` is of the posts with words."""
 
-    def __init__(self, question: Question) -> None:
-        self.question, classifier = question, question.classifier
-        self._mix = Mix(classifier.model)
-        self.posts = self.wordless = self.unsure = 0
-        self.pairs: Counter[tuple[str | None, str]] = Counter()  # of a claim and the classifier's answer
-        self.codes: Counter[str] = Counter()  # as the classifier gives them, which tells `ms` from `id`
-        self.expected: defaultdict[str, float] = defaultdict(float)  # posts, by answer
-        self.expected_wrong: defaultdict[str, float] = defaultdict(float)  # posts, by claim
-        self.edges = tuple(sorted({*THRESHOLDS, classifier.threshold}))
+    def __init__(self, question: Question, grouping: Grouping) -> None:
+        self.question, self.grouping = question, grouping
+        self.posts = self.wordless = self.unsure = self.authored = 0
+        self.languages, self.labels = Crosstab(), Crosstab()
+        self.pairs = Sums()  # by `claim`, by the code `found`, which tells `ms` from `id`, and by `answer`
+        self.expected = Sums()  # by group (`row`), language (`column`) and whether the label is `lacking`
+        self.edges = tuple(sorted({*THRESHOLDS, question.threshold}))
         self.scores = np.zeros(len(self.edges) + 1, np.int64)
         self.sample = self.disagreements = self.doubts = pl.DataFrame()
-        varieties = [str(question.answer(code)) for code in classifier.model.languages]
-        self._answers = sorted(set(varieties))
-        self._classes = np.array(varieties)[:, None] == self._answers
+        self.answers = question.answers(pl.Series(question.classifier.model.languages))  # of each variety
+        self._some_authors: set[int] = set()
 
     def add(self, part: pl.DataFrame) -> pl.DataFrame:
         """Count a table like the reader's, and return its posts with words, as the classifier sees them."""
-        posts = self._seen(part)
+        claim = pl.coalesce(pl.concat_str("code", "also", separator=" "), "code")
+        posts = with_keys(part.with_columns(claim=claim)).filter("worded")
         self.wordless += len(part) - len(posts)
         if posts.is_empty():
             return posts
+        posts = self._with_units(self._seen(posts))
         self.posts += len(posts)
+        self.authored += posts["author"].count()
         self.unsure += int(posts["unsure"].sum())
         self.scores += bands(posts["score"], self.edges)
-        self.codes.update(dict(posts["found"].value_counts().rows()))
-        self.pairs.update({(claim, of): n for claim, of, n in posts.group_by("claim", "answer").len().rows()})
-        self._add_expected(posts)
-        self.sample = _merged(self.sample, posts.select("text", "claim", "lot"), MOST_POSTS)
+        self.pairs.add(posts.select("claim", "found", "answer", posts=pl.lit(1, pl.Int64)))
+        self._share_out(posts)
+        self.sample = _merged(self.sample, posts.drop("id", "key", "group", "found"), MOST_POSTS)
         self.disagreements = _merged(self.disagreements, posts.filter("disagrees"), EXAMPLES)
         self.doubts = _merged(self.doubts, posts.filter("unsure"), EXAMPLES)
         return posts
 
-    @property
-    def found(self) -> Counter[str]:
-        """Posts by the classifier's answer."""
-        found: Counter[str] = Counter()
-        for (_, answer), posts in self.pairs.items():
-            found[answer] += posts
-        return found
-
-    @property
-    def labelled(self) -> int:
-        return sum(posts for (claim, _), posts in self.pairs.items() if claim)
-
-    @property
-    def disagreeing(self) -> int:
-        agrees = self.question.agrees
-        return sum(posts for (claim, of), posts in self.pairs.items() if claim and not agrees(claim, of))
+    def count(self, column: str) -> Counter[str]:
+        """Posts by `claim`, `found` or `answer`, the commonest first."""
+        table = self.pairs.table().drop_nulls(column).group_by(column).agg(pl.sum("posts"))
+        return Counter(dict(table.sort(-pl.col("posts"), column).rows()))
 
     @property
     def distinct(self) -> int:
@@ -75,19 +68,53 @@ class Tally:
             return len(self.sample)
         return min(self.posts, round((MOST_POSTS - 1) * 2.0**64 / self.sample["lot"][-1]))
 
-    def _seen(self, part: pl.DataFrame) -> pl.DataFrame:
-        claim = pl.coalesce(pl.concat_str("code", "also", separator=" "), "code")
-        posts = with_keys(part.select("id", "text", claim=claim)).filter("worded")
-        posts = self.question.ask(posts).with_row_index("place")
-        return posts.with_columns(place=pl.col("place").cast(pl.Int64) + self.posts, lot=pl.col("key").hash())
+    def _seen(self, posts: pl.DataFrame) -> pl.DataFrame:
+        """A label in a language that the model lacks is not disputed."""
+        author = pl.when(pl.col("author").is_not_null()).then(pl.col("author").hash())
+        posts = posts.select(
+            "id", "text", "claim", "key", author=author, group=self.grouping.groups_of(posts)
+        )
+        lacking = [claim for claim in posts["claim"].drop_nulls().unique() if self.question.lacks(claim)]
+        is_lacking = pl.col("claim").is_in(lacking).fill_null(False)
+        return self.question.ask(posts).with_columns(
+            place=pl.int_range(pl.len()) + self.posts,
+            lot=pl.col("key").hash(),
+            lacking=is_lacking,
+            disagrees=pl.col("disagrees") & ~is_lacking,
+        )
 
-    def _add_expected(self, posts: pl.DataFrame) -> None:
-        overall, by_claim = self._mix.count(posts, self._classes)
-        for answer, count in zip(self._answers, overall.tolist(), strict=True):
-            self.expected[answer] += count
-        for claim, counts in by_claim.items():
-            wrong = [not self.question.agrees(claim, answer) for answer in self._answers]
-            self.expected_wrong[claim] += float(counts[wrong].sum())
+    def _with_units(self, posts: pl.DataFrame) -> pl.DataFrame:
+        """Copies join one of their authors. Where one person wrote all, the source is that person."""
+        self._some_authors.update(posts["author"].drop_nulls().unique().head(2))
+        unit = pl.col("lot") % _UNITS
+        if len(self._some_authors) > 1:
+            unit = pl.min("author").over("lot").fill_null(unit)
+        copies = pl.len().over("lot")
+        return posts.with_columns(unit=unit, copies=copies, tier=(copies + 0.5).log(TIER).cast(pl.Int8))
+
+    def _share_out(self, posts: pl.DataFrame) -> None:
+        def named(shared_out: pl.DataFrame) -> pl.DataFrame:
+            return shared_out.select("post", "posts", column=self.answers[shared_out["variety"]])
+
+        mix = Mix(self.question.classifier, posts["text"], posts["copies"])
+        overall = named(mix.overall())
+        self.expected.add(posts.select("lacking", row="group")[overall["post"]].hstack(overall.drop("post")))
+        by_group = named(mix.by_group(posts["group"])) if self.grouping.by else overall
+        self.languages.add(posts.with_columns(row="group", column="answer"), by_group)
+
+        by_label = named(mix.by_label(posts["claim"]))
+        own = posts.select("claim", "lacking")[by_label["post"]]
+        is_wrong = self.question.disputed(own["claim"], by_label["column"]) & ~own["lacking"]
+        self.labels.add(
+            posts.with_columns(
+                row="claim", column=outcome(pl.col("disagrees")), author=pl.lit(None, pl.UInt8)
+            ),
+            by_label.with_columns(column=outcome(is_wrong)),
+        )
+
+
+def outcome(is_wrong: pl.Expr | pl.Series) -> pl.Expr:
+    return pl.when(is_wrong).then(pl.lit(WRONG)).otherwise(pl.lit(RIGHT))
 
 
 def _merged(sample: pl.DataFrame, more: pl.DataFrame, most: int) -> pl.DataFrame:
@@ -96,4 +123,5 @@ def _merged(sample: pl.DataFrame, more: pl.DataFrame, most: int) -> pl.DataFrame
 
 def detached(posts: pl.DataFrame) -> pl.DataFrame:
     """A copy whose strings do not keep alive the larger table that they were taken from."""
-    return pl.DataFrame(posts.to_dict(as_series=False), posts.schema)
+    strings = posts.select(pl.col(pl.String))
+    return posts.with_columns(pl.Series(each.name, each.to_list(), pl.String) for each in strings)

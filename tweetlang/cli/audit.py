@@ -10,12 +10,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input(parser)
     add_model(parser)
     parser.add_argument(
+        "--by",
+        action="append",
+        default=[],
+        metavar="FIELD",
+        help="shares for each value of a field, or for each day, week, month or year; may be repeated",
+    )
+    parser.add_argument("--time", metavar="FIELD", help="the post's time, where the usual names do not fit")
+    parser.add_argument(
         "--report",
         type=Path,
         metavar="FILE.html",
         help="also write a page with plots; it quotes some of the posts",
     )
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    printed = parser.add_mutually_exclusive_group()
+    printed.add_argument("--json", action="store_true", help="print one JSON object")
+    printed.add_argument(
+        "--csv", action="store_true", help="print the shares, a row for each group and language"
+    )
+    parser.add_argument(
+        "--fail-on-drift",
+        action="store_true",
+        help="exit with 3 if the posts differ from the pin's own",
+    )
     parser.add_argument("--language", help="audit this language against the rest")
     truth = parser.add_argument_group("known languages")
     truth.add_argument(
@@ -35,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(arguments: argparse.Namespace) -> None:
+def run(arguments: argparse.Namespace) -> int:
     from tweetlang.cli.auditing import run_audit
 
-    run_audit(arguments)
+    return run_audit(arguments)

@@ -3,59 +3,81 @@
 from __future__ import annotations
 
 import re
+import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
-import msgspec
 import polars as pl
 
 import tweetlang
 from tweetlang.auditing.drift import pinned_profile
 from tweetlang.auditing.findings import audit
+from tweetlang.auditing.grouping import Grouping
 from tweetlang.auditing.judged import Gold, Verdicts
 from tweetlang.auditing.page import check_place, write_page
 from tweetlang.auditing.sections import sections
-from tweetlang.auditing.terminal import as_text
 from tweetlang.cli.arguments import reading_options
 from tweetlang.cli.classifying import language_of
 from tweetlang.cli.output import say, show
 from tweetlang.evaluation.question import Question
-from tweetlang.labels.verdicts import DEFAULT_FILE, read_verdicts
+from tweetlang.labels.verdicts import DEFAULT_FILE
+from tweetlang.output.tables import csv_lines
+from tweetlang.output.terminal import as_text
+from tweetlang.output.wording import printable
 from tweetlang.reading import Fields, read_gold
 from tweetlang.reading.parts import Parts
-from tweetlang.reading.report import printable
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.progress import Progress
+
+DRIFTED = 3  # the exit code; 1 is for errors, and 2 for wrong arguments
 
 _GOLD_SETTING = re.compile(r"(?:--(?:text|label) or )?eval\.(text|label)")
 
 
-def run_audit(arguments: Namespace) -> None:
+def run_audit(arguments: Namespace) -> int:
     page = arguments.report and arguments.report.expanduser()
     if page:
         check_place(page)
         if page.resolve() in [Path(each).expanduser().resolve() for each in arguments.files]:
             raise TweetlangError(f"{page} is being audited. Give --report another name.")
-    parts = Parts(arguments.files, replace(reading_options(arguments), plain_text=True))
-    classifier = tweetlang.load(arguments.model)
+    grouping, options = Grouping(arguments.by, arguments.time), reading_options(arguments)
+    fields = replace(
+        options.fields, extra=grouping.fields, time=grouping.time, optional=grouping.time is True
+    )
+    parts = Parts(arguments.files, replace(options, fields=fields, plain_text=True))
+    classifier, card = tweetlang.load(arguments.model), pinned_profile(arguments.model)
+    if arguments.fail_on_drift and (card is None or card.basis == "learned"):
+        raise TweetlangError(
+            f"--fail-on-drift needs a pin whose card says how it takes new posts, and {arguments.model} has "
+            "none. Train a model with the default settings, and pin it with python -m experiments.pin."
+        )
     question = Question.of(classifier, language_of(arguments, classifier))
-    gold, verdicts = _gold(arguments, question), _verdicts(arguments.reviews, question)
-    done = audit(classifier, question, _announced(parts), gold, verdicts, pinned_profile(arguments.model))
+    reviews = arguments.reviews or Path(DEFAULT_FILE)
+    verdicts = Verdicts.read(question, reviews) if arguments.reviews or reviews.exists() else None
+    done = audit(
+        classifier, question, _announced(parts), grouping, _gold(arguments, question), verdicts, card
+    )
 
     about = [printable(f"The model is {arguments.model}."), *parts.report.lines()]
-    if arguments.json:
-        for line in parts.report.omissions():
+    if arguments.json or arguments.csv:
+        for line in [*parts.report.omissions(), *done.findings.notes]:
             say(line)
-        print(msgspec.json.format(msgspec.json.encode(done.findings)).decode())
+        table = chain([done.groups.columns], done.groups.iter_rows())
+        sys.stdout.buffer.write(csv_lines(table) if arguments.csv else f"{done.to_json()}\n".encode())
     else:
-        show("\n".join([*about, "", as_text(sections(done.findings)), ""]))
+        show("\n".join([*about, "", as_text(sections(done)), ""]))
     if page:
         write_page(page, done, about)
         say(f"Wrote {page}. It quotes posts: mind that before you share it.")
-    elif not arguments.json:
-        say("For plots, and samples of the disputed and unsure posts, add --report audit.html")
+    elif not (arguments.json or arguments.csv):
+        say("For plots, every row, and samples of the disputed and unsure posts, add --report audit.html")
+    if arguments.fail_on_drift and done.findings.drift and done.findings.drift.drifted:
+        say("These posts have drifted from those that the pin was made for.")
+        return DRIFTED
+    return 0
 
 
 def _gold(arguments: Namespace, question: Question) -> Gold | None:
@@ -73,14 +95,6 @@ def _gold(arguments: Namespace, question: Question) -> Gold | None:
     for line in gold.report.omissions():
         say(f"Gold: {line}")
     return Gold(question, gold.posts, arguments.gold_is_random)
-
-
-def _verdicts(named: Path | None, question: Question) -> Verdicts | None:
-    path = (named or Path(DEFAULT_FILE)).expanduser()
-    if named and not path.exists():
-        raise TweetlangError(f"There is no reviews file {path}.")
-    verdicts = read_verdicts(path)
-    return Verdicts(question, verdicts) if verdicts else None
 
 
 def _announced(parts: Parts) -> Iterator[pl.DataFrame]:
