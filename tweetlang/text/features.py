@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tweetlang.settings import FeatureSettings
-from tweetlang.text.alphabet import alphabet
+from tweetlang.text.alphabet import VERSION, VERSION_AT, alphabet
 from tweetlang.text.hashing import Rules, Scratch, featurise
 from tweetlang.text.mending import mend
 from tweetlang.text.packing import Packed, chunks
@@ -34,6 +34,11 @@ class Featuriser:
     @classmethod
     def for_scripts(cls, settings: FeatureSettings, bits: int, scripts: list[str] | None) -> Featuriser:
         return cls(settings, bits, alphabet(scripts if settings.fold_scripts else None))
+
+    @property
+    def mends(self) -> bool:
+        """Whether `mend` does anything: the tokeniser of a model in format 1 or 2 did not."""
+        return VERSION in self.table[VERSION_AT : VERSION_AT + 1]
 
     def mend(self, packed: Packed) -> Packed:
         """The same texts, repaired in place. Every text passes through here on its way to `split`."""
