@@ -1,4 +1,4 @@
-"""A run's plots, drawn from its tables."""
+"""A run's tables as they are looked at: as plots, and in MLflow's preview."""
 
 from __future__ import annotations
 
@@ -40,6 +40,17 @@ def draw_plots(tables: dict[str, pl.DataFrame], caption: str, folder: Path) -> N
                 figure.text(0.1, 0.9, caption, size=9, color=_GREY)
                 draw(figure.add_axes((0.1, 0.12, 0.87, 0.75)), table)
                 figure.savefig(folder / f"{name}.png", pil_kwargs={"compress_level": 3})
+
+
+def for_preview(table: pl.DataFrame) -> pl.DataFrame:
+    """With four digits, and with the wide columns last, where they push no label out of sight.
+
+    A text that a spreadsheet would run gets a no-break space before it, which unlike an apostrophe is unseen.
+    """
+    table = table.with_columns(pl.selectors.float().round(4))
+    if "text" not in table.columns:
+        return table
+    return table.select(pl.exclude("text", "id"), pl.col("text").str.replace(r"^[-=+@\t\r]", "\u00a0$0"), "id")
 
 
 def _boxes(axes: Axes, shuffles: pl.DataFrame) -> None:
