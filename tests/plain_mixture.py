@@ -42,12 +42,3 @@ def native(tokens, words, varieties, taught, post, variety):
         borrowed = varieties.borrowing[ONE_WORD, variety] ** words.spans[word]
         at_home = (1 - borrowed) * here[variety] / np.dot(varieties.share, here)
         yield at_home / (at_home + borrowed)
-
-
-def probabilities(lexicon, text):
-    """Of each variety, for a text whose words the lexicon knows."""
-    _, rows, weights = lexicon.look_up([text])
-    assert rows.all()
-    log_odds = lexicon.numbers[0] + weights @ lexicon.rows[rows, : len(lexicon.languages)] / 8
-    odds = np.exp(log_odds - log_odds.max())
-    return odds / odds.sum()

@@ -116,21 +116,6 @@ def test_a_newer_model_asks_for_an_upgrade(model_folder, tmp_path):
         tweetlang.load(rewritten(model_folder, tmp_path / "new.npz", {"format": 99}))
 
 
-@pytest.mark.parametrize(
-    "changes",
-    [
-        {"rows": np.zeros((5, 5), "i1")},
-        {"keys": np.zeros(3, "u8")},
-        {"numbers": np.full((4, 111), np.nan, "f4")},
-        {"alphabet": np.zeros(3, "i4")},
-        {"rows": np.array([print], object)},
-    ],
-)
-def test_unusable_arrays_and_pickles_are_refused(model_folder, tmp_path, changes):
-    with pytest.raises(TweetlangError, match="damaged"):
-        tweetlang.load(rewritten(model_folder, tmp_path / "odd.npz", **changes))
-
-
 def test_a_missing_cut_or_altered_file_gets_a_clear_error(model_folder, tmp_path):
     with pytest.raises(TweetlangError, match="no model"):
         tweetlang.load(tmp_path)

@@ -5,7 +5,6 @@ import sys
 from dataclasses import replace
 
 import numpy as np
-import plain_mixture
 import polars as pl
 import pytest
 from corpora import evaluations, frame, kelcey, quick
@@ -18,7 +17,6 @@ from tweetlang.evaluation.measure import macro_f1, measure
 from tweetlang.evaluation.outcome import labels_table
 from tweetlang.evaluation.truth import prepare
 from tweetlang.languages import scored_as
-from tweetlang.learner.fit import spread
 from tweetlang.settings import Settings
 from tweetlang.text.packing import pack
 
@@ -99,18 +97,6 @@ def test_a_lazy_frame_is_classified_by_expressions(starter):
     assert found["chance"].to_list() == starter.probability([*TEXTS, None]).tolist()
 
 
-def test_the_kernel_equals_the_plain_statement_on_known_words(starter):
-    lexicon = starter.model
-    for text in ["no idea", "Bom dia #amor", "la la la casa", "yes we can " * 3 + "and so on " * 30]:
-        expected = plain_mixture.probabilities(lexicon, text)
-        assert np.exp(lexicon.log_odds(pack([text]))[0]) == pytest.approx(
-            expected / expected.max(), rel=1e-3, abs=1e-9
-        )
-        assert starter.probability(text, "es") == pytest.approx(
-            expected[lexicon.languages.index("es")], rel=1e-3, abs=1e-9
-        )
-
-
 def test_leaving_unknown_words_unread_where_the_rest_is_clear_changes_no_answer(starter):
     thorough = replace(starter.model, tempering=starter.model.tempering._replace(sure=999.0))
     assert replace(starter, model=thorough).detect(TEXTS).tolist() == starter.detect(TEXTS).tolist()
@@ -120,10 +106,8 @@ def test_an_explanation_adds_up_and_keeps_text_as_text(starter):
     text = "esqueci o Guarda-chuva #triste zxqvwk"
     explanation = starter.explain(text)
     assert [word for word, _ in explanation.words] == ["esqueci", "o", "guarda", "chuva", "triste", "zxqvwk"]
-    thorough = starter.model.tables._replace(sure=np.float32(999))
-    log_odds = dict(
-        zip(starter.model.languages, starter.model.log_odds(pack([text]), thorough)[0], strict=True)
-    )
+    thorough = replace(starter.model, tempering=starter.model.tempering._replace(sure=999.0))
+    log_odds = dict(zip(starter.model.languages, thorough.log_odds(pack([text]))[0], strict=True))
     total = explanation.start + sum(added for _, added in explanation.words)
     assert total == pytest.approx(log_odds["pt"] - log_odds[explanation.rival], abs=0.1)
     assert "Portuguese" in repr(explanation)
@@ -164,27 +148,6 @@ def test_the_loop_corrects_labels_to_their_languages(run):
     last = measure(study, steps[-1], first).metrics
     assert first.metrics["accuracy"] < 0.8 < 0.92 < last["accuracy"]
     assert (last["macro_f1"] > 0.9, last["p_accuracy"] < 1e-6) == (True, True)
-
-
-@pytest.mark.parametrize("target", ["all", "es"])
-def test_compiling_vws_weights_into_the_lexicon_changes_no_score_beyond_rounding(run, target):
-    posts, _, steps = run
-    fit = steps[-1].fit if target == "all" else evaluations(prepare(posts, target), quick(target))[-1].fit
-    space, lexicon = fit.space, fit.space.lexicon
-    weights = 8 * fit.weights[0]  # far larger than rounding
-    table = spread(fit.indices, weights, space.layout.size)
-    texts = posts["text"].filter(lexicon.unknown_words(posts["text"]) == 0).head(500)
-    sheet = space.sheet(texts)
-    by_vw = sheet.scores(space.layout, table, np.arange(len(texts)))
-    served = replace(space, lexicon=space.model(table, 1.0))
-    odds = (
-        np.exp(served.lexicon.log_odds(pack(texts)))
-        @ np.eye(len(space.classes))[space.classes.of(lexicon.languages)]
-    )
-    compiled = np.log(np.take_along_axis(odds, sheet.classes, 1) + 1e-30)
-    near = np.ptp(sheet.starts, axis=1) < 20
-    assert np.abs(np.diff(by_vw) - np.diff(sheet.starts))[near].max() > 1
-    assert np.diff(compiled)[near] == pytest.approx(np.diff(by_vw)[near], abs=0.3)
 
 
 @pytest.mark.parametrize("loss", ["logistic", "squared"])

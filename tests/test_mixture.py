@@ -85,10 +85,10 @@ def test_neither_held_out_posts_nor_workers_affect_what_is_learned(corpus):
         posts, texts=posts.texts.gather(swap), words=posts.words.gather(swap), codes=posts.codes.gather(swap)
     )
     first, alone, second = mixture_of(study), mixture_of(study, 1), mixture_of(replace(study, posts=swapped))
-    assert np.array_equal(first.lesson.lexicon.rows, alone.lesson.lexicon.rows)
+    assert np.array_equal(*(each.lesson.lexicon.word_rows.narrow for each in (first, alone)))
     assert np.array_equal(first.findings.certainty[~held_out], second.findings.certainty[~held_out])
     # Words are numbered otherwise, so sums round otherwise.
-    served = [each.lesson.lexicon.answerer(["en"])(pack(posts.texts))[1] for each in (first, second)]
+    served = [each.lesson.lexicon.log_odds(pack(posts.texts)) for each in (first, second)]
     assert served[0] == pytest.approx(served[1], abs=0.02)
 
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, partial
 from itertools import count
 from os import PathLike
@@ -14,7 +15,13 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from tweetlang.classifier.file import Model, as_arrays, read_model
+from tweetlang import languages as language_table
+from tweetlang.classifier.answering import Answerer
+from tweetlang.classifier.choosing import among
+from tweetlang.classifier.file import QUICKLY, Model, write_model
+from tweetlang.classifier.lookup import WORDLESS
+from tweetlang.classifier.ranking import Ranker, Ranking
+from tweetlang.classifier.travelling import derived, open_model, parcel_of
 from tweetlang.languages import ALL, UNKNOWN, name, same_language
 from tweetlang.runtime.cores import usable_cores
 from tweetlang.runtime.errors import TweetlangError
@@ -28,8 +35,11 @@ if TYPE_CHECKING:
 MODEL_FILE = "model.npz"
 
 Text = str | None
+Languages = str | Iterable[str] | None  # several mean any of them
 Codes = NDArray[np.str_]
 Probabilities = NDArray[np.float64]
+
+_STORED = ("target", "threshold", "thresholds", "strict", "learned", "credits")  # beside the model
 
 
 @dataclass(eq=False, repr=False)
@@ -47,18 +57,19 @@ class Classifier:
     workers: int | None = None
     thresholds: dict[str, float] = field(default_factory=dict)  # for single languages, in its place
     learned: dict[str, int] = field(default_factory=dict)  # the languages that a user taught, and their posts
-    credits: str = ""  # and the licence of the data that it was made from
+    credits: str = field(default_factory=language_table.credits)  # and the licence of the data behind it
+    strict: bool = False  # whether `detect` keeps to the threshold too
 
     def __post_init__(self) -> None:
-        self._for_strings: dict[str | None, Callable[[str], tuple[int, float]]] = {}
-        self._codes = [*self.model.languages, UNKNOWN]  # by variety; the last is for -1
-        self._code_array = np.array(
-            self._codes, f"U{max(4, *map(len, self._codes))}"
-        )  # 16 bytes copy fastest
+        self._answerers: dict[Any, Answerer] = {}
+        self._for_strings: dict[Any, Callable[[str], tuple[int, float]]] = {}
+        # By variety, or for one target by yes and no. The last is for WORDLESS.
+        self._codes = [*(self.model.languages if self.target == ALL else [self.target]), UNKNOWN]
+        self._code_array = np.array(self._codes, f"U{max(4, *map(len, self._codes))}")  # 4 copy fastest
 
     def __reduce__(self) -> tuple[Any, ...]:
-        facts = self.thresholds, self.learned, self.credits
-        return Classifier, (self.target, self.model, self.threshold, self.workers, *facts)
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        return Classifier, tuple((values | {"model": parcel_of(self.model)}).values())
 
     def __repr__(self) -> str:
         knows = f"{len(self.languages)} languages" if self.target == ALL else f"{name(self.target)} or not"
@@ -69,81 +80,108 @@ class Classifier:
         """The codes that it can give, apart from `und`."""
         return sorted(set(self.model.languages) - {UNKNOWN}) if self.target == ALL else [self.target]
 
+    def using(
+        self, threshold: float | None = None, languages: Languages = None, workers: int | None = None
+    ) -> Classifier:
+        """A copy with the options of `tweetlang.load`."""
+        changes: dict[str, Any] = {} if workers is None else {"workers": workers}
+        if threshold is not None:
+            changes |= {"threshold": check_threshold(threshold), "thresholds": {}, "strict": True}
+        if languages is not None:
+            codes = [self._known(each, "languages=")[0] for each in _listed(languages, "languages=")]
+            changes["model"] = derived(among, self.model, codes) if self.target == ALL else self.model
+        return replace(self, **changes)
+
     @overload
-    def detect(self, texts: Text) -> str: ...
+    def detect(self, texts: Text, threshold: float | None = None) -> str: ...
     @overload
-    def detect(self, texts: Iterable[Any]) -> Codes: ...
-    def detect(self, texts: Any) -> Any:
-        """Each text's language; `und` if it has no words, or no language fits."""
-        if type(texts) is str and self.target == ALL:
+    def detect(self, texts: Iterable[Any], threshold: float | None = None) -> Codes: ...
+    def detect(self, texts: Any, threshold: float | None = None) -> Any:
+        """Each text's language; `und` if it has no words, none fits, or a threshold is given and not met."""
+        if type(texts) is str and threshold is None and self.target == ALL and not self.strict:
             return self._codes[self._variety_of(texts)[0]]
         if _is_expression(texts):
-            return _over(texts, self._detect_series if self.target == ALL else self.detect, str)
-        if self.target != ALL:
-            return self.classify(texts)[0]
-        varieties = self._answer(texts, None, chances=False)[0]
-        return self._codes[varieties] if isinstance(varieties, int) else self._code_array.take(varieties)
+            return _over(texts, partial(self._detect_series, self._least(threshold)), str)
+        return self._named(self._detect(texts, self._least(threshold), chances=False)[0])
 
-    def _detect_series(self, texts: Any) -> Any:
+    def _detect_series(self, least: float | None, texts: Any) -> Any:
         """For a polars Series. Converting NumPy's strings would add a quarter to the time."""
-        return type(texts)(self._codes).gather(self._answer(texts, None, chances=False)[0])
+        return type(texts)(self._codes).gather(self._detect(texts, least, chances=False)[0])
 
     @cached_property
     def _variety_of(self) -> Callable[[str], tuple[int, float]]:
-        return self.model.string_answerer([], chances=False)
+        return self._answerer(None).for_strings(chances=False)
 
     @overload
-    def classify(self, texts: Text) -> tuple[str, float]: ...
+    def classify(self, texts: Text, threshold: float | None = None) -> tuple[str, float]: ...
     @overload
-    def classify(self, texts: Iterable[Any]) -> tuple[Codes, Probabilities]: ...
-    def classify(self, texts: Any) -> Any:
+    def classify(
+        self, texts: Iterable[Any], threshold: float | None = None
+    ) -> tuple[Codes, Probabilities]: ...
+    def classify(self, texts: Any, threshold: float | None = None) -> Any:
         """`detect` and `probability` in one pass."""
-        varieties, probability = self._answer(texts, None)
-        if self.target == ALL:
-            codes = self._codes
-        else:
-            varieties, codes = (probability >= self.threshold_for(None)) * 1, [UNKNOWN, self.target]
-        return codes[varieties] if isinstance(varieties, int) else np.array(codes).take(
-            varieties
-        ), probability
+        numbers, probability = self._detect(texts, self._least(threshold), chances=True)
+        return self._named(numbers), probability
 
     @overload
-    def predict(self, texts: Text, threshold: float | None = None, language: Text = None) -> bool: ...
+    def predict(self, texts: Text, threshold: float | None = None, language: Languages = None) -> bool: ...
     @overload
     def predict(
-        self, texts: Iterable[Any], threshold: float | None = None, language: Text = None
+        self, texts: Iterable[Any], threshold: float | None = None, language: Languages = None
     ) -> NDArray[np.bool_]: ...
-    def predict(self, texts: Any, threshold: float | None = None, language: Text = None) -> Any:
+    def predict(self, texts: Any, threshold: float | None = None, language: Languages = None) -> Any:
         """Whether each text is in the language, by default the target. Missing and wordless texts are not."""
         if language is None and self.target == ALL:
             raise TweetlangError(
                 'This model knows many languages: use detect, or name one, as in language="en".'
             )
-        lowest = self.threshold_for(language) if threshold is None else check_threshold(threshold)
+        language = language if language is None or type(language) is str else _listed(language)
+        least = self.threshold_for(language) if threshold is None else check_threshold(threshold)
         if type(texts) is str:
-            return (self._for_strings.get(language) or self._for_string(language))(texts)[1] >= lowest
+            return (self._for_strings.get(language) or self._for_string(language))(texts)[1] >= least
         if _is_expression(texts):
             self.wanted(language)
-            return _over(texts, partial(self.predict, threshold=lowest, language=language), bool)
-        return self._answer(texts, language, threshold=lowest)[1] >= lowest
+            return _over(texts, partial(self.predict, threshold=least, language=language), bool)
+        return self._answer(texts, language, threshold=least)[1] >= least
 
     @overload
-    def probability(self, texts: Text, language: Text = None) -> float: ...
+    def probability(self, texts: Text, language: Languages = None) -> float: ...
     @overload
-    def probability(self, texts: Iterable[Any], language: Text = None) -> Probabilities: ...
-    def probability(self, texts: Any, language: Text = None) -> Any:
+    def probability(self, texts: Iterable[Any], language: Languages = None) -> Probabilities: ...
+    def probability(self, texts: Any, language: Languages = None) -> Any:
         """That each text is in the language: by default the target, or the one that `detect` gives.
 
         It is 0 for missing and wordless texts.
         """
+        language = language if language is None else _listed(language)
         if _is_expression(texts):
             self.wanted(language)
             return _over(texts, partial(self.probability, language=language), float)
         return self._answer(texts, language)[1]
 
+    @overload
+    def top(self, texts: Text, k: int = 3) -> Ranking: ...
+    @overload
+    def top(self, texts: Iterable[Any], k: int = 3) -> list[Ranking]: ...
+    def top(self, texts: Any, k: int = 3) -> Any:
+        """Each text's `k` likeliest languages and their probabilities, in order. None without words."""
+        if not isinstance(k, int | np.integer) or k < 1:
+            raise TweetlangError(f"k is a whole number from 1 up, not {k!r}.")
+        if _is_one(texts):
+            return self.top([texts], k)[0]
+        if self.target != ALL:
+            rows = self.probabilities(texts).tolist()
+            pairs = (zip(self._codes, row, strict=True) if any(row) else () for row in rows)
+            return [sorted(each, key=lambda pair: -pair[1])[:k] for each in pairs]
+        return [each for packed in chunks(texts) for each in self._ranker(self.model.log_odds(packed), k)]
+
+    @cached_property
+    def _ranker(self) -> Ranker:
+        return Ranker(self.model.languages, self._answerer(None).sides)
+
     def probabilities(self, texts: Any) -> NDArray[np.float32]:
         """Text x language, in the order of `languages` and then `und`. A text without words has all zeros."""
-        if isinstance(texts, str) or not isinstance(texts, Iterable):
+        if _is_one(texts):
             return self.probabilities([texts])[0]
         if self.target != ALL:
             varieties, probability = self._answer(texts, None)
@@ -159,49 +197,79 @@ class Classifier:
 
         return explain(self, text_or_nothing(text), language)
 
-    def wanted(self, language: Text) -> list[str]:
-        """The codes that count as the language, which the model must know. None means the target."""
+    def wanted(self, language: Languages) -> list[str]:
+        """The codes that count as the languages, which the model must know. None means the target."""
         if language is None:
             return [] if self.target == ALL else same_language(self.target)
-        code = language if language in self.languages else one_language(language, "language=")
+        return [*dict.fromkeys(code for each in _listed(language) for code in self._known(each, "language="))]
+
+    def threshold_for(self, language: Languages) -> float:
+        """The probability from which `predict` says yes: for several languages, the lowest of theirs."""
+        if not self.thresholds:
+            return self.threshold
+        named = [None] if language is None else _listed(language)
+        own = (
+            [self.thresholds[code] for code in self.wanted(each) if code in self.thresholds] for each in named
+        )
+        return min(each[0] if each else self.threshold for each in own)
+
+    def _known(self, language: str, where: str) -> list[str]:
+        code = language if language in self.languages else one_language(language, where)
         if self.target == ALL:
             if not set(same_language(code)).isdisjoint(self.languages):
                 return same_language(code)
-            advice = ". Train with posts that carry its code"
+            advice = ". Its `languages` lists those that it does; train with posts or examples to add one"
         else:
             if code in same_language(self.target):
                 return same_language(self.target)
             advice = f", only {name(self.target)}. Train with target=all"
         raise TweetlangError(f"This model does not know {name(code)} ({code}){advice}.")
 
-    def threshold_for(self, language: Text) -> float:
-        """The probability from which `predict` says yes. None means the target."""
-        if not self.thresholds:
-            return self.threshold
-        own = (self.thresholds[code] for code in self.wanted(language) if code in self.thresholds)
-        return next(own, self.threshold)
+    def _least(self, threshold: float | None) -> float | None:
+        """The probability below which `detect` says `und`, if there is one."""
+        if threshold is not None:
+            return check_threshold(threshold)
+        return self.threshold_for(None) if self.strict or self.target != ALL else None
 
-    def _for_string(self, language: Text) -> Callable[[str], tuple[int, float]]:
+    def _detect(self, texts: Any, least: float | None, chances: bool) -> tuple[Any, Any]:
+        """Each text's place in `_codes`, and its probability."""
+        if least is None:
+            return self._answer(texts, None, chances)
+        varieties, probability = self._answer(texts, None, threshold=1 if chances else least)
+        return (varieties * (self.target == ALL) - WORDLESS) * (probability >= least) + WORDLESS, probability
+
+    def _named(self, numbers: Any) -> Any:
+        return self._codes[numbers] if isinstance(numbers, int) else self._code_array.take(numbers)
+
+    def _answerer(self, language: Languages) -> Answerer:
+        if language not in self._answerers:
+            self._answerers[language] = self.model.answerer(self.wanted(language))
+        return self._answerers[language]
+
+    def _for_string(self, language: Languages) -> Callable[[str], tuple[int, float]]:
         if language not in self._for_strings:
-            self._for_strings[language] = self.model.string_answerer(self.wanted(language))
+            self._for_strings[language] = self._answerer(language).for_strings(chances=True)
         return self._for_strings[language]
 
     def _answer(
-        self, texts: Any, language: Text, chances: bool = True, threshold: float = 1
+        self, texts: Any, language: Languages, chances: bool = True, threshold: float = 1
     ) -> tuple[Any, Any]:
         """Varieties and probabilities, as the model gives them."""
-        if _is_expression(texts):
-            raise TypeError("Only detect, predict and probability take a polars expression.")
-        if isinstance(texts, str) or not isinstance(texts, Iterable):
+        if _is_one(texts):
             return self._for_string(language)(text_or_nothing(texts))
-        column, wanted = as_column(texts), self.wanted(language)
+        column, answer = as_column(texts), self._answerer(language).batch
         varieties, probabilities = np.empty(len(column), np.int32), np.empty(len(column) * chances)
-        parts, answer = stretches(column), self.model.answerer(wanted, chances, threshold)
+        parts = stretches(column)
 
         def work() -> None:
             for part in parts:
                 for start, packed in zip(count(part.start, CHUNK), chunks(part_of(column, part))):
-                    varieties[start : start + CHUNK], probabilities[start : start + CHUNK] = answer(packed)
+                    answer(
+                        packed,
+                        varieties[start : start + CHUNK],
+                        probabilities[start : start + CHUNK],
+                        threshold,
+                    )
 
         threads = -(-len(column) // STRETCH)
         if threads < 2 or (threads := min(self.workers or usable_cores(), threads)) < 2:
@@ -214,18 +282,13 @@ class Classifier:
             helper.result()
         return varieties, probabilities
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the model file, which holds the threshold too. In a folder, it is `model.npz`."""
-        arrays = as_arrays(
-            self.model,
-            target=self.target,
-            threshold=check_threshold(self.threshold),
-            thresholds={code: check_threshold(each) for code, each in self.thresholds.items()},
-            learned=self.learned,
-            credits=self.credits,
-        )
+    def save(self, path: str | PathLike[str], level: int = QUICKLY) -> None:
+        """Write the model file, compressed at zlib's `level`. In a folder, it is `model.npz`."""
+        facts = {fact: getattr(self, fact) for fact in _STORED}
+        facts["threshold"] = check_threshold(self.threshold)
+        facts["thresholds"] = {code: check_threshold(each) for code, each in self.thresholds.items()}
         with replacing(_file_at(path)) as draft, draft.open("wb") as file:
-            np.savez(file, allow_pickle=False, **arrays)
+            write_model(file, self.model, level, **facts)
 
     @classmethod
     def load(cls, source: str | PathLike[str]) -> Classifier:
@@ -236,15 +299,30 @@ class Classifier:
                 f"There is no model at {path}. Pin one with python -m experiments.pin, "
                 'or name the model that needs no training: "starter".'
             )
-        model, header = read_model(path)
-        facts = ("target", "threshold", "thresholds", "learned", "credits")
-        return cls(model=model, **{fact: header[fact] for fact in facts})
+        model, header = open_model(path)
+        return cls(model=model, **{fact: copy(header[fact]) for fact in _STORED})
 
 
 def check_threshold(threshold: float) -> float:
     if not 0 < threshold <= 1:
         raise TweetlangError(f"The threshold is a probability above 0 and up to 1, not {threshold}.")
     return float(threshold)
+
+
+def _listed(languages: str | Iterable[str], where: str = "language=") -> tuple[str, ...]:
+    """One language, or several in a list or with commas between them."""
+    listed = tuple(languages.split(",") if isinstance(languages, str) else languages)
+    if not listed or not all(isinstance(each, str) for each in listed):
+        raise TweetlangError(f'{where} takes a language or a list of them, such as ["es", "gl"].')
+    return listed
+
+
+def _is_one(texts: Any) -> bool:
+    if type(texts) is list:
+        return False
+    if _is_expression(texts):
+        raise TypeError("Only detect, predict, probability, spans and composition take a polars expression.")
+    return isinstance(texts, str) or not isinstance(texts, Iterable)
 
 
 def _is_expression(texts: Any) -> bool:

@@ -1,40 +1,49 @@
-"""A model's file: a zip of plain arrays, with no pickle in it."""
+"""A model's file: a zip of plain arrays, with no pickle in it. docs/classifier.md lists them."""
 
 from __future__ import annotations
 
 import json
 import math
 import zlib
-from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any
-from zipfile import BadZipFile
+from typing import IO, Any
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tweetlang.classifier.evidence import NUMBER, Scoring
+from tweetlang.classifier.gram_rows import SCRIPTS, GramRows
 from tweetlang.classifier.lexicon import Lexicon, Tempering
 from tweetlang.classifier.linear import Linear
-from tweetlang.languages import UNKNOWN
+from tweetlang.classifier.lookup import TEMPERED
+from tweetlang.classifier.old_formats import TO_NEXT_FORMAT, Arrays, Header
+from tweetlang.classifier.word_rows import ENTRIES, HEAD, HEIGHT_BITS, WordRows
 from tweetlang.runtime.errors import TweetlangError
+from tweetlang.runtime.vectors import BLOCK
 from tweetlang.settings import FeatureSettings
-from tweetlang.text.alphabet import HUMP, IN_TAG, from_format_1
+from tweetlang.text.alphabet import HUMP, IN_TAG
 from tweetlang.text.features import Featuriser
 
 Model = Lexicon | Linear
-Arrays = Mapping[str, NDArray[Any]]
 
-FORMAT = 2
-_LISTED_IN_FORMAT_2 = (
-    "af ak am ar az be bg bn bo bs ca ceb cs cy da de dv el en eo es et eu fa fi fr ga gl gu ha he hi hr "
-    "ht hu hy id ig is it ja jv ka kk km kn ko ku ky lo lt lv mg mk ml mn mr ms mt my ne nl no om or pa "
-    "pcm pl ps pt ro ru rw sd si sk sl so sq sr su sv sw ta te tg th ti tl tr ug uk ur uz vi xh yo zh zu "
-    "und"
+FORMAT = 3
+QUICKLY = 1  # zlib's level. 9 makes a file a fifth smaller, and takes many times as long
+
+_MEMORY = "memory/"
+_DAMAGE = (
+    AttributeError,
+    BadZipFile,
+    EOFError,
+    LookupError,
+    RuntimeError,
+    TokenError,
+    TypeError,
+    ValueError,
+    zlib.error,
 )
-
-_DAMAGE = (BadZipFile, EOFError, LookupError, RuntimeError, TokenError, TypeError, ValueError, zlib.error)
 
 
 class _Newer(Exception):
@@ -50,60 +59,73 @@ def as_arrays(model: Model, **facts: Any) -> dict[str, NDArray[Any]]:
         "languages": model.languages,
     }
     if isinstance(model, Linear):
-        header |= {"kind": "linear", "bits": model.featuriser.bits, "slope": model.slope}
+        header |= {
+            "kind": "linear",
+            "bits": model.featuriser.bits,
+            "slope": model.slope,
+            "longest": model.longest,
+        }
         arrays: dict[str, Any] = {"weights": model.weights, "biases": model.biases}
     else:
-        header |= {"kind": "lexicon", "words": model.words, "tempering": model.tempering}
-        arrays = {"keys": model.keys, "rows": model.rows[:, : len(model.languages)], "numbers": model.numbers}
-    return {
-        "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
-        "alphabet": model.featuriser.table,
-        **arrays,
-    }
+        words, grams = model.word_rows, model.gram_rows
+        header |= {"kind": "lexicon", "english": model.english, "tempering": model.tempering}
+        header |= {"scoring": model.scoring._asdict(), "mixing": model.mixing}
+        arrays = {
+            "numbers": model.numbers,
+            "posts": np.asarray(model.posts, np.float32),
+            "word_keys": model.word_keys,
+            "wide": words.wide[:, : len(model.languages)],
+            "heads": words.heads,
+            "entries": words.entries,
+            "gram_keys": model.gram_keys,
+            "tables": grams.tables,
+            "blocks": grams.blocks,
+            "differences": grams.differences(),
+            "parents": grams.parents,
+            "corrections": grams.corrections,
+            **{_MEMORY + name: array for name, array in model.memory.items()},
+        }
+    text = np.frombuffer(json.dumps(header).encode(), np.uint8)
+    return {"header": text, "alphabet": model.featuriser.table, **arrays}
 
 
-def from_arrays(arrays: Arrays) -> tuple[Model, dict[str, Any]]:
+def from_arrays(arrays: Arrays) -> tuple[Model, Header]:
     """With its header. Nothing reaches the kernels, which check no bounds, that they could not index."""
     header = json.loads(arrays["header"].tobytes())
     if header["format"] > FORMAT:
         raise _Newer(f"has model format {header['format']}; this tweetlang reads up to {FORMAT}")
-    if header["format"] == 1:
-        header, arrays = _from_format_1(header, arrays)
+    while header["format"] != FORMAT:
+        header, arrays = TO_NEXT_FORMAT[header["format"]](header, arrays)
     features, table, languages = (
         FeatureSettings(**header["features"]),
         arrays["alphabet"],
         header["languages"],
     )
     features.check()
-    unlisted = set(languages) - set(_LISTED_IN_FORMAT_2.split())
-    header = {"thresholds": {}, "learned": dict.fromkeys(sorted(unlisted), 0), "credits": ""} | header
     _require(table.dtype == np.int32 and table.ndim == 1 and len(table) > 128 and table.min() >= 0)
     _require(not (table & (HUMP | IN_TAG)).any() and table[ord(" ")] == ord(" "))
     _require(len(languages) > 1 and all(isinstance(code, str) for code in languages))
     if header["kind"] == "linear":
-        weights, biases, bits = arrays["weights"], arrays["biases"], int(header["bits"])
-        _require(8 <= bits <= 24 and len(biases) in (len(languages), len(languages) - 1))
-        _require(_is_sound(weights, np.float32, 1 << max(len(weights).bit_length() - 1, 8)))
-        _require(_is_sound(biases, np.float64, len(biases)) and math.isfinite(header["slope"]))
-        return Linear(Featuriser(features, bits, table), languages, weights, biases, header["slope"]), header
-    keys, rows, numbers = arrays["keys"], arrays["rows"], arrays["numbers"]
-    tempering = Tempering(*map(float, header["tempering"]))
-    _require(keys.dtype == np.uint64 and keys.ndim == 1 and 0 <= header["words"] < len(keys))
-    _require(rows.dtype == np.int8 and rows.shape == (len(keys), len(languages)) and len(languages) <= 4096)
-    _require(_is_sound(numbers, np.float32, 4, len(languages)) and np.abs(numbers).max() < 1000)
-    _require("en" in languages and all(0 <= each < 1000 for each in tempering))
-    featuriser = Featuriser(features, 0, table)
-    return Lexicon(
-        featuriser, languages, keys, Lexicon.padded(rows), numbers, header["words"], tempering
-    ), header
+        return _linear(header, arrays, Featuriser(features, int(header["bits"]), table)), header
+    return _lexicon(header, arrays, Featuriser(features, 0, table)), header
 
 
-def read_model(path: Path) -> tuple[Model, dict[str, Any]]:
+def write_model(file: IO[bytes], model: Model, level: int = QUICKLY, **facts: Any) -> None:
+    """The same model gives the same bytes."""
+    with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=level) as archive:
+        for name, array in as_arrays(model, **facts).items():
+            with archive.open(f"{name}.npy", "w") as member:
+                np.save(member, array.copy() if not array.flags.c_contiguous else array, allow_pickle=False)
+
+
+def read_model(path: Path) -> tuple[Model, Header]:
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
             model, header = from_arrays(arrays)
-            _require(isinstance(header["target"], str) and 0 < header["threshold"] <= 1)
-            return model, header
+        _require(isinstance(header["target"], str) and isinstance(header["credits"], str))
+        _require(all(0 < each <= 1 for each in (header["threshold"], *header["thresholds"].values())))
+        _require(header["strict"] in (False, True) and all(each >= 0 for each in header["learned"].values()))
+        return model, header
     except _Newer as error:
         raise TweetlangError(f"{path} {error}. Upgrade tweetlang.") from None
     except OSError as error:
@@ -112,15 +134,69 @@ def read_model(path: Path) -> tuple[Model, dict[str, Any]]:
         raise TweetlangError(f"{path} is damaged, or is not a tweetlang model. Pin its run again.") from None
 
 
-def _from_format_1(header: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
-    weights, biases = arrays["weights"], np.array([header["bias"] - header["boundary"]], float)
-    added = {"kind": "linear", "bits": len(weights).bit_length() - 1, "threshold": 0.5}
-    migrated = {"weights": weights, "biases": biases, "alphabet": from_format_1(arrays["alphabet"])}
-    return header | added | {"languages": [UNKNOWN, header["target"]]}, migrated
+def _linear(header: Header, arrays: Arrays, featuriser: Featuriser) -> Linear:
+    weights, biases = _take(arrays, "weights", np.float32, -1), _take(arrays, "biases", np.float64, -1)
+    _require(8 <= featuriser.bits <= 24 and len(header["languages"]) - len(biases) in (0, 1))
+    _require(len(weights) >= 256 and len(weights).bit_count() == 1 and math.isfinite(header["slope"]))
+    return Linear(featuriser, header["languages"], weights, biases, header["slope"], int(header["longest"]))
 
 
-def _is_sound(array: NDArray[Any], kind: Any, *shape: int) -> bool:
-    return bool(array.dtype == kind and array.shape == shape and np.isfinite(array).all())
+def _lexicon(header: Header, arrays: Arrays, featuriser: Featuriser) -> Lexicon:
+    count, english = len(header["languages"]), int(header["english"])
+    numbers, scoring = _take(arrays, "numbers", np.float32, NUMBER, count), Scoring(**header["scoring"])
+    tempering = Tempering(*map(float, header["tempering"]))
+    _require(np.abs(numbers).max() < 1000 and all(0 <= each < 1000 for each in tempering))
+    _require(
+        all(0 <= each < 1e9 for each in scoring) and min(scoring[:4]) > 0 and 1 <= scoring.passage < TEMPERED
+    )
+    _require(0 <= english < count and isinstance(header["mixing"], dict))
+    word_keys, gram_keys = (_take(arrays, name, np.uint64, -1) for name in ("word_keys", "gram_keys"))
+    return Lexicon(
+        featuriser,
+        header["languages"],
+        word_keys,
+        _word_rows(arrays, len(word_keys), count),
+        gram_keys,
+        _gram_rows(arrays, len(gram_keys), count),
+        numbers,
+        english,
+        tempering,
+        _take(arrays, "posts", np.float32, count),
+        scoring,
+        header["mixing"],
+        {name.removeprefix(_MEMORY): arrays[name] for name in arrays if name.startswith(_MEMORY)},
+    )
+
+
+def _word_rows(arrays: Arrays, words: int, varieties: int) -> WordRows:
+    heads = _take(arrays, "heads", np.int8, -1, HEAD)
+    entries = _take(arrays, "entries", np.uint16, len(heads), ENTRIES)
+    _require(len(heads) <= words and entries.max(initial=0) >> HEIGHT_BITS < varieties)
+    return WordRows.of(_take(arrays, "wide", np.int8, 1 + words - len(heads), varieties), heads, entries)
+
+
+def _gram_rows(arrays: Arrays, grams: int, varieties: int) -> GramRows:
+    tables, differences = (
+        _take(arrays, "tables", np.int64, SCRIPTS, 4),
+        _take(arrays, "differences", np.int8, -1),
+    )
+    blocks = _take(arrays, "blocks", np.bool_, SCRIPTS, -(-varieties // BLOCK))
+    corrections = _take(arrays, "corrections", np.int8, -1, HEAD)
+    first, count, start, width = tables.T
+    _require(tables.min() >= 0 and tables.max() < 2**31 and first.min() == 1 and blocks[:, 0].all())
+    _require((first + count).max() <= 1 + grams and (start + count * width).max() <= len(differences))
+    _require((width == BLOCK * np.count_nonzero(blocks, axis=1)).all() and len(corrections) in (0, 1 + grams))
+    return GramRows.of(
+        tables, blocks, differences, _take(arrays, "parents", np.int32, 1 + grams), corrections
+    )
+
+
+def _take(arrays: Arrays, name: str, kind: Any, *shape: int) -> NDArray[Any]:
+    """The array, which must be finite and of this kind and shape. -1 stands for any size."""
+    array = arrays[name]
+    _require(all(wanted in (size, -1) for size, wanted in zip(array.shape, shape, strict=True)))
+    _require(array.dtype == kind and (array.dtype.kind != "f" or np.isfinite(array).all()))
+    return np.ascontiguousarray(array)
 
 
 def _require(condition: object) -> None:

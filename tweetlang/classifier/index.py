@@ -23,10 +23,10 @@ _GRAM_SEED, _SCRIPT_SEED = 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D
 _KEYS_A_BUCKET = 4  # on average
 
 
-def build_index(keys: Keys, first: int = 1) -> Buckets:
-    """From `first` on, key n gives n; 0 means "not found". A full bucket drops the later keys."""
-    buckets = aligned(((len(keys) - first) // _KEYS_A_BUCKET + 1) * 2 * BUCKET, np.uint32)
-    _fill(keys, first, buckets)
+def build_index(keys: Keys, order: NDArray[np.int64] | None = None) -> Buckets:
+    """Key n gives n, but 0 means "not found". A full bucket drops the keys that are later in the `order`."""
+    buckets = aligned(((len(keys) - 1) // _KEYS_A_BUCKET + 1) * 2 * BUCKET, np.uint32)
+    _fill(keys, np.arange(1, len(keys)) if order is None else order, buckets)
     return buckets
 
 
@@ -42,8 +42,8 @@ def row_of(buckets: Buckets, key: Any) -> Any:
 
 
 @compiled
-def _fill(keys: Keys, first: int, buckets: Buckets) -> None:
-    for row in range(first, len(keys)):
+def _fill(keys: Keys, order: NDArray[np.int64], buckets: Buckets) -> None:
+    for row in order:
         start = np.int64(bucket_of(buckets, keys[row]))
         for at in range(start, start + BUCKET):
             if not buckets[at + BUCKET]:
@@ -89,6 +89,15 @@ def gram_row(buckets: Buckets, word: Points, at: int) -> Any:
         or row_of(buckets, one)
         or row_of(buckets, script)
     )
+
+
+@compiled
+def find_each_gram(buckets: Buckets, bounds: NDArray[np.int64], letters: Points, rows: Points) -> None:
+    """`gram_row` at each letter of each word, and at its end."""
+    for word in range(len(bounds) - 1):
+        own = letters[bounds[word] : bounds[word + 1]]
+        for at in range(len(own) + 1):
+            rows[bounds[word] + word + at] = gram_row(buckets, own, at)
 
 
 def script_keys(scripts: NDArray[np.int64]) -> Keys:

@@ -4,27 +4,58 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from math import inf, log
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tweetlang.classifier import lookup
-from tweetlang.classifier.index import build_index, find_rows
-from tweetlang.classifier.lookup import Answers, Scratch, Tables
-from tweetlang.languages import count_alike
+from tweetlang.classifier import gram_rows, lookup, word_rows
+from tweetlang.classifier.answering import Answerer
+from tweetlang.classifier.evidence import (
+    ABSENT,
+    NUMBER,
+    PRIOR,
+    UNLISTED,
+    Scoring,
+    Tables,
+    Workspace,
+    add_each_word,
+)
+from tweetlang.classifier.gram_rows import GramRows
+from tweetlang.classifier.index import build_index, find_each_gram, find_rows
+from tweetlang.classifier.lookup import Answers, Question, Scratch
+from tweetlang.classifier.word_rows import HEAD, WordRows
 from tweetlang.runtime.compiling import bind
-from tweetlang.runtime.vectors import BLOCK, aligned
+from tweetlang.text import weighing
 from tweetlang.text.features import Featuriser
 from tweetlang.text.packing import LONGEST_TEXT, Packed, Points, pack
-from tweetlang.text.splitting import Floats, Keys
-from tweetlang.text.vocabulary import tokenise
+from tweetlang.text.splitting import Floats, Keys, Words
+
+if TYPE_CHECKING:
+    from tweetlang.text.vocabulary import Vocabulary
+
+# For new lexicons. A stored one has its own.
+SCORING = Scoring(
+    word_steps=word_rows.STEPS,
+    gram_steps=gram_rows.STEPS,
+    correction_steps=1,
+    weight_steps=16,
+    rare=weighing.RARE,
+    english=weighing.ENGLISH,
+    repeated=weighing.REPEATED,
+    not_latin=weighing.NOT_LATIN,
+    one_letter=weighing.ONE_LETTER,
+    longest=LONGEST_TEXT,
+    long_from=32,
+    passage=4,
+    passage_lead=6,
+)
 
 _THREADS = threading.local()
-_ABSENT = -1e9  # the log-probability of a variety that only fills a block
+_NO_LOG_ODDS = np.empty((0, 0), np.float32)
 
 
 class Tempering(NamedTuple):
@@ -44,140 +75,180 @@ class Tempering(NamedTuple):
 class Lexicon:
     featuriser: Featuriser
     languages: list[str]  # of each variety
-    keys: Keys  # none, then the words', then those of the grams by which other words are spelled
-    rows: NDArray[np.int8]  # key x variety, padded
-    numbers: NDArray[np.float32]  # `Tables.varieties`, not padded
-    words: int
+    word_keys: Keys  # key n has row n + 1
+    word_rows: WordRows
+    gram_keys: Keys  # of the runs of letters by which other words are spelled
+    gram_rows: GramRows
+    numbers: NDArray[np.float32]  # the first four rows of `Tables.varieties`, not filled up
+    english: int  # see `Tables`
     tempering: Tempering
+    posts: Floats  # that each variety had in training
+    scoring: Scoring = SCORING
+    mixing: dict[str, Any] = field(default_factory=dict)  # which languages mix, and how often; plain JSON
+    memory: dict[str, NDArray[Any]] = field(default_factory=dict)  # to train further; scoring needs none
 
-    @staticmethod
-    def width_for(varieties: int) -> int:
-        return -(-varieties // BLOCK) * BLOCK
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Lexicon, tuple(getattr(self, each.name) for each in fields(self))
 
-    @classmethod
-    def padded(cls, rows: NDArray[np.int8]) -> NDArray[np.int8]:
-        width = cls.width_for(rows.shape[1])
-        wide = aligned(len(rows) * width, np.int8).reshape(-1, width)
-        wide[:, : rows.shape[1]] = rows
-        return wide
+    @property
+    def words(self) -> int:
+        return len(self.word_keys)
 
-    @cached_property
-    def tables(self) -> Tables:
-        count, width = len(self.languages), self.rows.shape[1]
-        numbers = np.zeros((5, width), np.float32)
-        numbers[[lookup.PRIOR, lookup.UNLISTED]] = _ABSENT
-        numbers[: lookup.ZEROS, :count] = self.numbers
-        scales = self.tempering.scales_for(np.arange(lookup.TEMPERED))
-        indexes = build_index(self.keys[: 1 + self.words]), build_index(self.keys, 1 + self.words)
-        arrays = *indexes, self.rows.reshape(-1), numbers, (0,) * (width // BLOCK), scales
-        return Tables(
-            self.featuriser.table,
-            self.featuriser.by_kind,
-            *arrays,
-            self.languages.index("en"),
-            *map(np.float32, self.tempering[2:]),
-        )
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "tables"}
-
-    def answerer(
-        self, wanted: Sequence[str], chances: bool = True, threshold: float = 1
-    ) -> Callable[[Packed], tuple[Points, NDArray[np.float64]]]:
-        """A function that gives each text's probability of the wanted languages or, if
-        none is wanted, its likeliest variety and the probability of that. The variety is -1 without words.
-        Without `chances` the probabilities are left out, and with a `threshold` they need only be on its
-        right side."""
-        sides, nothing = self._sides(wanted), self._no_log_odds
-        decisive = abs(log(threshold / (1 - threshold))) + log(2 * self._width) if threshold < 1 else inf
-
-        def answer(packed: Packed) -> tuple[Points, NDArray[np.float64]]:
-            count = len(packed.lengths)
-            answers = Answers(sides, np.empty(count, np.int32), np.empty(count * chances), nothing, decisive)
-            lookup.score(*packed, self.tables, _scratch(self._width), answers)
-            return answers.varieties, answers.probabilities
-
-        return answer
-
-    def string_answerer(
-        self, wanted: Sequence[str], chances: bool = True
-    ) -> Callable[[str], tuple[int, float]]:
-        """The same for one string at a time."""
-        answers = Answers(
-            self._sides(wanted), np.empty(1, np.int32), np.empty(1 * chances), self._no_log_odds
-        )
-        buffers = np.empty(LONGEST_TEXT, np.int32), np.empty(1, np.int64)
-        kernel = bind(lookup.score_string, *buffers, self.tables, Scratch.fitting(self._width), answers)
-
-        def answer(text: str) -> tuple[int, float]:
-            text = text[:LONGEST_TEXT]
-            return kernel(id(text))
-
-        return answer
-
-    def log_odds(self, packed: Packed, tables: Tables | None = None) -> NDArray[np.float32]:
-        """Text x variety, with 0 for the likeliest variety; all -inf for a text without words."""
-        count = len(packed.lengths)
-        out = np.full((count, self._width), -np.inf, np.float32)
-        answers = Answers(self._sides([]), np.empty(count, np.int32), np.empty(0), out)
-        lookup.score(*packed, tables or self.tables, _scratch(self._width), answers)
-        return out[:, : len(self.languages)]
-
-    def look_up(self, texts: Any) -> tuple[NDArray[np.int64], Points, Floats]:
-        """The texts' words as `Tokens.bounds`, rows (0 if unknown), and what each row is multiplied by."""
-        tokens, vocabulary = tokenise(texts, self.featuriser, distinct=False)
-        rows = np.empty(vocabulary.size, np.int32)
-        find_rows(self.tables.words, vocabulary.keys, rows)
-        scales = self.tempering.scales_for(tokens.totals)
-        steps = np.floor(tokens.weights * lookup.WEIGHT_STEPS + 0.5)
-        return tokens.bounds, rows[tokens.words], steps / lookup.WEIGHT_STEPS * tokens.spread(scales)
-
-    def unknown_words(self, texts: Any) -> NDArray[np.float64]:
-        """The share of each text's words that the lexicon lacks; NaN for a text without words."""
-        bounds, rows, _ = self.look_up(texts)
-        return np.diff(np.r_[0, (rows == 0).cumsum()][bounds]) / np.where(
-            np.diff(bounds), np.diff(bounds), np.nan
-        )
-
-    def word_evidence(self, text: str) -> tuple[list[str], NDArray[Any], NDArray[Any]]:
-        """The words, each variety's log-odds before any word, and what each adds (word x variety)."""
-        words = [word[1:] for word in self.featuriser.lines([text])[0].split()]
-        start, flat = self.numbers[lookup.PRIOR], np.ones_like(self.tables.scales)
-        alone = self.log_odds(pack(words), self.tables._replace(scales=flat, sure=np.float32(np.inf)))
-        return words, start, np.where(np.isfinite(alone), alone - start, 0) * self.look_up([text])[2][:, None]
-
-    def corrected(self, words: NDArray[np.int64], log_odds: NDArray[np.float32]) -> Lexicon:
-        """This lexicon, with `log_odds` (word x variety) added to the rows of those words."""
-        rows, varieties = self.padded(self.rows), slice(len(self.languages))
-        rows[words, varieties] = np.clip(rows[words, varieties] + np.rint(log_odds * lookup.STEPS), -128, 127)
-        return replace(self, rows=rows)
+    @property
+    def width(self) -> int:
+        """The varieties, filled up to whole blocks."""
+        return self.word_rows.wide.shape[1]
 
     @property
     def shares(self) -> Floats:
         """Each variety's probability before any word is read."""
-        odds = np.exp(self.numbers[lookup.PRIOR])
+        odds = np.exp(self.numbers[PRIOR])
         return odds / odds.sum()
 
-    @property
-    def _width(self) -> int:
-        return self.rows.shape[1]
+    @cached_property
+    def tables(self) -> Tables:
+        numbers = np.zeros((NUMBER + 1, self.width), np.float32)
+        numbers[[PRIOR, UNLISTED]], numbers[NUMBER] = ABSENT, np.arange(self.width)
+        numbers[:NUMBER, : len(self.languages)] = self.numbers
+        words, grams = (np.r_[np.uint64(0), keys] for keys in (self.word_keys, self.gram_keys))
+        return Tables(
+            self.featuriser.table,
+            self.featuriser.by_kind,
+            build_index(words),
+            build_index(grams, self.gram_rows.shortest_first()),
+            self.word_rows,
+            self.gram_rows,
+            numbers,
+            self.tempering.scales_for(np.arange(lookup.TEMPERED)),
+            Scoring(*map(np.float32, self.scoring)),  # type: ignore[arg-type]
+            self.english,
+            *map(np.float32, self.tempering[2:]),
+        )
 
-    @property
-    def _no_log_odds(self) -> NDArray[np.float32]:
-        return np.empty((0, self._width), np.float32)
+    def answerer(self, wanted: Sequence[str]) -> _Kernels:
+        return _Kernels(self, wanted)
 
-    def _sides(self, wanted: Sequence[str]) -> NDArray[np.float32]:
-        """See `Answers`."""
-        key = tuple(wanted)
-        if key not in self._known_sides:
-            varieties = self.languages + [""] * (self._width - len(self.languages))
-            inside = np.array([[code in key for code in varieties]] if wanted else count_alike(varieties))
-            self._known_sides[key] = np.stack([~inside, inside], axis=1) * np.float32(_ABSENT)
-        return self._known_sides[key]
+    def log_odds(self, packed: Packed) -> NDArray[np.float32]:
+        """Text x variety, with 0 for the likeliest variety; all -inf for a text without words."""
+        out = np.full((len(packed.lengths), self.width), -np.inf, np.float32)
+        self._for_all.batch(packed, np.empty(len(out), np.int32), np.empty(0), log_odds=out)
+        return out[:, : len(self.languages)]
 
     @cached_property
-    def _known_sides(self) -> dict[tuple[str, ...], NDArray[np.float32]]:
-        return {}
+    def _for_all(self) -> _Kernels:
+        return self.answerer([])
+
+    def look_up(self, texts: Any) -> tuple[NDArray[np.int64], Points, Floats]:
+        """The texts' words as `Tokens.bounds`, rows (0 if unknown), and what each row is multiplied by."""
+        from tweetlang.text.vocabulary import tokenise
+
+        tokens, vocabulary = tokenise(texts, self.featuriser, distinct=False)
+        scales, steps = self.tempering.scales_for(tokens.totals), self.scoring.weight_steps
+        weights = np.floor(tokens.weights * steps + 0.5) / steps * tokens.spread(scales)
+        return tokens.bounds, self.rows_of(vocabulary.keys)[tokens.words], weights
+
+    def rows_of(self, keys: Keys) -> Points:
+        """Each word's row; 0 if it has none."""
+        rows = np.empty(len(keys), np.int32)
+        find_rows(self.tables.words, keys, rows)
+        return rows
+
+    def grams_of(self, words: Vocabulary) -> tuple[NDArray[np.int64], Points]:
+        """The words' bounds, and the longest known gram at each of their letters and ends; 0 for none."""
+        grams = np.empty(words.bounds[-1] + words.size, np.int32)
+        find_each_gram(self.tables.grams, words.bounds, words.letters, grams)
+        return words.bounds + np.arange(words.size + 1), grams
+
+    def unknown_words(self, texts: Any) -> NDArray[np.float64]:
+        """The share of each text's words that the lexicon lacks; NaN for a text without words."""
+        bounds, rows, _ = self.look_up(texts)
+        counts = np.diff(bounds)
+        return np.diff(np.r_[0, (rows == 0).cumsum()][bounds]) / np.where(counts, counts, np.nan)
+
+    def word_evidence(self, text: str) -> tuple[list[str], NDArray[Any], NDArray[Any]]:
+        """The words, each variety's log-odds before any word, and what each adds (word x variety)."""
+        text = text[: int(self.scoring.longest)]
+        words = [word.lstrip("0123") for word in self.featuriser.lines([text])[0].split()]
+        points, added = (
+            self.featuriser.mend(pack([text])).points,
+            np.zeros((len(words), self.width), np.float32),
+        )
+        add_each_word(points, self.tables, Words.empty(), Workspace.fitting(self.width), added)
+        return words, self.numbers[PRIOR], added[:, : len(self.languages)] * self.look_up([text])[2][:, None]
+
+    def shifted(self, log_odds: NDArray[Any]) -> Lexicon:
+        """This lexicon, with these added to the varieties' log-odds before any word."""
+        numbers = self.numbers.copy()
+        numbers[PRIOR] += log_odds
+        return replace(self, numbers=numbers)
+
+    def corrected(
+        self, groups: NDArray[Any], by_word: NDArray[Any], by_gram: NDArray[Any], biases: NDArray[Any]
+    ) -> Lexicon:
+        """This lexicon, with log-odds added for groups of varieties. A variety of group -1 gets none.
+
+        `by_word` (word x group) is for the first so many of `word_keys`. `by_gram`, for each of `gram_keys`
+        or none, is added at each letter of an unknown word. Varieties past the first `HEAD` have room only
+        for the correction of a word that speaks for them. Otherwise they get that of their commonest group.
+        """
+        groups = np.where(np.asarray(groups) < 0, len(biases), groups)
+        usual = np.bincount(groups[HEAD:], minlength=1).argmax()
+
+        def against_usual(log_odds: NDArray[Any]) -> NDArray[np.float32]:
+            padded = np.pad(log_odds.astype(np.float32, copy=False), ((0, 0), (0, 1)))
+            padded -= padded[:, [usual]]
+            return padded
+
+        steps = against_usual(by_word) * np.float32(self.scoring.word_steps)
+        changes: dict[str, Any] = {"word_rows": self.word_rows.corrected(groups, steps)}
+        if by_gram.any():
+            added = np.zeros((1 + len(by_gram), HEAD), np.float32)
+            added[1:, : len(groups)] = against_usual(by_gram)[:, groups[:HEAD]]
+            if len(self.gram_rows.corrections):
+                added += self.gram_rows.corrections / np.float32(self.scoring.correction_steps)
+            fineness = word_rows.TOP / max(float(np.abs(added).max()), 0.5)
+            changes["gram_rows"] = self.gram_rows._replace(
+                corrections=np.rint(added * fineness).astype(np.int8)
+            )
+            changes["scoring"] = self.scoring._replace(correction_steps=fineness)
+        return replace(self, **changes).shifted(np.r_[biases, 0][groups])
+
+
+class _Kernels(Answerer):
+    """The same answers without the table of log-odds, and without reading what cannot matter."""
+
+    def __init__(self, lexicon: Lexicon, wanted: Sequence[str]) -> None:
+        super().__init__(lexicon, wanted)
+        sides = np.pad(self.sides, (0, lexicon.width - len(self.sides)), constant_values=-1)
+        self._question = Question(sides.astype(np.float32), 1 if wanted else -1)
+        self._tables, self._width, self._of_thread = lexicon.tables, lexicon.width, threading.local()
+
+    def batch(
+        self,
+        packed: Packed,
+        varieties: Points,
+        probabilities: NDArray[np.float64],
+        threshold: float = 1,
+        log_odds: NDArray[np.float32] = _NO_LOG_ODDS,
+    ) -> None:
+        decisive = abs(log(threshold / (1 - threshold))) + log(2 * self._width) if threshold < 1 else inf
+        arguments = *self.model.featuriser.mend(packed), varieties, probabilities, log_odds, decisive
+        if not hasattr(self._of_thread, "kernel"):
+            values = self._tables, _scratch(self._width), self._question
+            self._of_thread.kernel = bind(lookup.score_batch, values, *arguments)
+        self._of_thread.kernel(*arguments)
+
+    def for_strings(self, chances: bool) -> Callable[[str], tuple[int, float]]:
+        answers = Answers(np.empty(1, np.int32), np.empty(1 * chances), _NO_LOG_ODDS, inf)
+        buffers = np.empty(LONGEST_TEXT, np.int32), np.empty(1, np.int64)
+        values = *buffers, self._tables, Scratch.fitting(self._width), self._question, answers
+        kernel, in_a_batch = bind(lookup.score_string, values, 0), super().for_strings(chances)
+
+        def answer(text: str) -> tuple[int, float]:
+            found = kernel(id(text))
+            return found if found[0] != lookup.UNREAD else in_a_batch(text)
+
+        return answer
 
 
 def _scratch(width: int) -> Scratch:

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tweetlang.languages import count_alike
+from tweetlang.classifier.answering import Answerer
 from tweetlang.text.features import Featuriser
-from tweetlang.text.packing import Packed, Points, pack
+from tweetlang.text.packing import LONGEST_TEXT, Packed, pack, shortened
 from tweetlang.text.splitting import Floats
 
 
@@ -22,40 +22,23 @@ class Linear:
     weights: Floats
     biases: NDArray[np.float64]
     slope: float = 1.0  # log-odds for each unit of raw score
+    longest: int = LONGEST_TEXT  # code points of a text that are read
 
     def log_odds(self, packed: Packed) -> NDArray[np.float64]:
         """Text x variety, with 0 for the likeliest variety; all -inf for a text without words."""
-        scores = self.featuriser.dot(packed, self.weights, len(self.biases))
+        scores = self.featuriser.dot(shortened(packed, self.longest), self.weights, len(self.biases))
         worded = np.isfinite(scores[:, :1])
         out = np.zeros((len(scores), len(self.languages)))
         out[:, -len(self.biases) :] = self.slope * (np.where(worded, scores, 0) + self.biases)
         return np.where(worded, out - out.max(axis=1, keepdims=True), -np.inf)
 
-    def answerer(
-        self, wanted: Sequence[str], chances: bool = True, threshold: float = 1
-    ) -> Callable[[Packed], tuple[Points, NDArray[np.float64]]]:
-        """See `Lexicon.answerer`."""
-        alike, chosen = np.array(count_alike(self.languages)), np.isin(self.languages, wanted)
+    def answerer(self, wanted: Sequence[str]) -> Answerer:
+        return Answerer(self, wanted)
 
-        def answer(packed: Packed) -> tuple[Points, NDArray[np.float64]]:
-            odds = np.exp(self.log_odds(packed))
-            total, varieties = odds.sum(axis=1), odds.argmax(axis=1)
-            mass = (odds * (chosen if wanted else alike[varieties])).sum(axis=1)
-            probabilities = np.minimum(mass / np.maximum(total, 1), 1)
-            return np.where(total > 0, varieties, -1).astype(np.int32), probabilities if chances else mass[:0]
-
-        return answer
-
-    def string_answerer(
-        self, wanted: Sequence[str], chances: bool = True
-    ) -> Callable[[str], tuple[int, float]]:
-        answer = self.answerer(wanted)
-
-        def answer_one(text: str) -> tuple[int, float]:
-            varieties, probabilities = answer(pack([text]))
-            return varieties.item(), probabilities.item()
-
-        return answer_one
+    def shifted(self, log_odds: NDArray[Any]) -> Linear:
+        """See `Lexicon.shifted`."""
+        fixed = log_odds[: -len(self.biases)].sum()
+        return replace(self, biases=self.biases + (log_odds[-len(self.biases) :] - fixed) / self.slope)
 
     def word_evidence(self, text: str) -> tuple[list[str], NDArray[Any], NDArray[Any]]:
         """See `Lexicon.word_evidence`. Features cross words, so each gets what its arrival changes."""

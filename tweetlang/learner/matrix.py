@@ -130,8 +130,7 @@ class FromLexicon:
     def model(self, table: Floats, slope: float) -> Lexicon:
         columns, stride = self.layout.columns[self._of_varieties], self.layout.stride
         by_word = table[: self._words * stride].reshape(-1, stride)
-        words = np.flatnonzero(by_word.any(axis=1))
-        return self.lexicon.corrected(words, STEP * by_word[words][:, columns] * (columns >= 0))
+        return self.lexicon.corrected(columns, STEP * by_word[1:], by_word[:0], np.zeros(stride))
 
 
 def candidates(odds: NDArray[np.float32], rank_by: NDArray[np.float32]) -> tuple[Values, NDArray[np.float32]]:

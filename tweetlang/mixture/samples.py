@@ -23,10 +23,13 @@ FRAGMENTS_A_POST = 2  # at most
 CLEAR = 0.85  # log-odds by which a fragment's class must lead for the classifier to learn it
 
 
-def make_samples(posts: Posts, lexicon: Lexicon, settings: MixtureSettings) -> Samples:
+def make_samples(posts: Posts, lexicon: Lexicon, order: np.ndarray, settings: MixtureSettings) -> Samples:
     rng, classes = np.random.default_rng(0), posts.classes
     lists = all_word_lists()
-    of_lists, in_corpus = classes.of([each.language for each in lists]), lexicon.shares[: len(lists)]
+    of_lists, in_corpus = (
+        classes.of([each.language for each in lists]),
+        lexicon.shares[order.argsort()][: len(lists)],
+    )
     shares = AS_IN_CORPUS * in_corpus + (1 - AS_IN_CORPUS) / len(lists)
     if classes.are_two and of_lists.any():
         shares[of_lists == 1] *= max(LEAST_TARGET / shares[of_lists == 1].sum(), 1)

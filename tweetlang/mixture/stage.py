@@ -22,7 +22,6 @@ from tweetlang.languages import ALL, name
 from tweetlang.mixture.export import export
 from tweetlang.mixture.hidden import HiddenLanguages
 from tweetlang.mixture.labelling import Findings, read_off
-from tweetlang.mixture.narrowing import narrowed
 from tweetlang.mixture.observing import observe
 from tweetlang.mixture.samples import make_samples
 from tweetlang.runtime.cache import Cache, digest
@@ -101,18 +100,17 @@ def estimate_mixture(
         for iteration in range(shaping.iterations):
             model.expect(f"mixture: iteration {iteration + 1} of {shaping.iterations}")
             model.maximise()
-        lexicon = export(model, featuriser, shaping, posts.target)
-        return read_off(model, posts, labels.limits)._asdict() | as_arrays(lexicon)
+        lexicon, _, order = export(model, featuriser, shaping, posts.target)
+        return read_off(model, posts, labels.limits)._asdict() | as_arrays(lexicon) | {"order": order}
 
     found = cache.remember(key, estimate)
     findings, lexicon = Findings(*(found[each] for each in Findings._fields)), from_arrays(found)[0]
     assert isinstance(lexicon, Lexicon)
     if settings.corrects_lexicon:
-        served = lexicon if posts.target == ALL else narrowed(lexicon, posts.target)
-        lesson: Samples | Start = Start(key, served, findings.candidates, findings.log_odds)
+        lesson: Samples | Start = Start(key, lexicon, findings.candidates, findings.log_odds)
     else:
-        lesson = make_samples(posts, lexicon, settings.mixture)
-    return Mixture(posts, findings, lexicon.languages, lesson)
+        lesson = make_samples(posts, lexicon, found["order"], settings.mixture)
+    return Mixture(posts, findings, [lexicon.languages[at] for at in found["order"].argsort()], lesson)
 
 
 def from_lists_alone() -> Lexicon:
@@ -125,4 +123,4 @@ def from_lists_alone() -> Lexicon:
         featuriser,
         settings,
         ALL,
-    )
+    ).lexicon

@@ -83,13 +83,15 @@ def _keep(address: int, values: Any) -> None:
     _put(address, values)
 
 
-def bind(kernel: Any, *values: Any) -> Callable[[int], Any]:
-    """`kernel(address, kind, number)` as a function of the number. It gets the values from `bound`.
+def bind(kernel: Any, values: tuple[Any, ...], *examples: Any) -> Callable[..., Any]:
+    """`kernel(address, kind, *arguments)` as a function of arguments of exactly the examples' types.
 
-    So Numba checks and converts them once. For dozens of arrays that takes longer than the kernel.
+    It gets the values from `bound`. So Numba checks and converts them once: for dozens of arrays that takes
+    longer than the kernel.
     """
     memory, kind = np.zeros(1024, np.int64), typeof(values)
     _keep(memory.ctypes.data, values)
-    call = partial(kernel.compile((types.intp, typeof(kind), types.intp)), memory.ctypes.data, kind)
+    function = kernel.compile((types.intp, typeof(kind), *map(typeof, examples)))
+    call = partial(function, memory.ctypes.data, kind)
     vars(call)["keeps alive"] = memory, values
     return call

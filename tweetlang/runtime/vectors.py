@@ -1,11 +1,11 @@
 """Vector instructions for the kernels, written in LLVM's portable form. See `tweetlang.runtime.compiling`.
 
-The functions on rows take `blocks`: a tuple with an item for each `BLOCK` of a row. Its length is a part of
-its type, so a kernel is compiled for one width and keeps a whole row in registers.
+A *block* is `BLOCK` numbers that stay in registers. `+`, `-` and `*` take a block, and a block or a number.
 """
 
 from __future__ import annotations
 
+import operator
 from math import log
 from mmap import ACCESS_COPY, mmap
 from typing import Any
@@ -13,36 +13,39 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, models, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
 BLOCK = 32  # numbers
 BUCKET = 8  # keys that are compared at once
-_STRIP = 16
 _POWERS_OF_TWO = (0.07706690, 0.22764498, 0.69511678, 1.0)  # a polynomial for 2**x, from 0 to 1
 _I8, _I16, _I32, _I64, _FLOAT = ir.IntType(8), ir.IntType(16), ir.IntType(32), ir.IntType(64), ir.FloatType()
 
 
-class _Sums(types.Type):
-    """A row of 16-bit sums."""
-
-    def __init__(self, width: int) -> None:
-        self.width = width
-        super().__init__(f"tweetlang.sums[{width}]")
-
-
-@register_model(_Sums)
-class _SumsModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: _Sums) -> None:
-        super().__init__(manager, kind, ir.VectorType(_I16, kind.width))
+class _Block(types.Type):
+    def __init__(self, item: Any) -> None:
+        self.item, self.is_float = item, item == types.float32
+        self.vector = ir.VectorType(_FLOAT if self.is_float else ir.IntType(item.bitwidth), BLOCK)
+        self.suffix = f"v{BLOCK}{'f' if self.is_float else 'i'}{item.bitwidth}"
+        super().__init__(f"tweetlang.block[{item}]")
 
 
-def aligned(size: int, dtype: Any) -> NDArray[Any]:
+@register_model(_Block)
+class _BlockModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: _Block) -> None:
+        super().__init__(manager, kind, kind.vector)
+
+
+_FLOATS = _Block(types.float32)
+
+
+def aligned(shape: Any, dtype: Any) -> NDArray[Any]:
     """Zeros that start at a page of memory, so that no row or bucket straddles two lines of the cache.
 
     NumPy's own would ask for huge pages, with which lookups measured a tenth slower in a virtual machine.
     """
-    return np.frombuffer(mmap(-1, size * np.dtype(dtype).itemsize + 1, access=ACCESS_COPY), dtype, size)
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    return np.ndarray(shape, dtype, mmap(-1, size + 1, access=ACCESS_COPY))
 
 
 class Writer:
@@ -63,13 +66,19 @@ class Writer:
     def load(self, array: int, item: Any, count: int, at: int | None = None, skip: int = 0) -> Any:
         return self.ir.load(self.address(array, ir.VectorType(item, count), at, skip), align=1)
 
-    def store(self, value: Any, array: int, at: int | None = None) -> None:
-        self.ir.store(value, self.address(array, value.type, at), align=1)
-
-    def repeat(self, argument: int, count: int) -> Any:
-        empty = ir.Constant(ir.VectorType(self.arguments[argument].type, count), None)
-        first = self.ir.insert_element(empty, self.arguments[argument], _I32(0))
+    def repeat(self, value: Any, count: int) -> Any:
+        empty = ir.Constant(ir.VectorType(value.type, count), None)
+        first = self.ir.insert_element(empty, value, _I32(0))
         return self.ir.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_I32, count), None))
+
+    def blocks(self, kind: _Block) -> list[Any]:
+        """The arguments as blocks: a number is repeated."""
+        return [
+            value
+            if isinstance(own, _Block)
+            else self.repeat(self.context.cast(self.ir, value, own, kind.item), BLOCK)
+            for value, own in zip(self.arguments, self.kinds, strict=True)
+        ]
 
     def call(self, name: str, returns: Any, *arguments: Any, fast: tuple[str, ...] = ()) -> Any:
         kind = ir.FunctionType(returns, [each.type for each in arguments])
@@ -101,7 +110,7 @@ def find(_: Any, buckets: Any, at: Any, key: Any) -> Any:
 
     def write(code: Writer) -> Any:
         keys, values = (code.load(0, _I32, BUCKET, 1, skip) for skip in (0, BUCKET))
-        same = code.ir.icmp_unsigned("==", keys, code.repeat(2, BUCKET))
+        same = code.ir.icmp_unsigned("==", keys, code.repeat(code.arguments[2], BUCKET))
         found = code.ir.select(same, values, ir.Constant(values.type, None))
         return code.call(f"vector.reduce.umax.v{BUCKET}i32", _I32, found)
 
@@ -109,98 +118,113 @@ def find(_: Any, buckets: Any, at: Any, key: Any) -> Any:
 
 
 @intrinsic
-def no_sums(_: Any, blocks: Any) -> Any:
-    width = BLOCK * len(blocks)
-    return _Sums(width)(blocks), lambda *_: ir.Constant(ir.VectorType(_I16, width), None)
+def load(_: Any, array: Any, at: Any) -> Any:
+    """The block that starts at `array[at]`."""
+    kind = _Block(array.dtype)
+    return kind(array, at), written(lambda code: code.load(0, kind.vector.element, BLOCK, 1))
 
 
 @intrinsic
-def add_row(_: Any, sums: Any, rows: Any, at: Any, times: Any) -> Any:
-    """`sums + times * rows[at : at + width]`, for 8-bit rows."""
-
-    def write(code: Writer) -> Any:
-        factors = code.load(1, _I8, sums.width, 2), code.repeat(3, sums.width)
-        wide = [code.ir.sext(each, code.arguments[0].type) for each in factors]
-        return code.ir.add(code.arguments[0], code.ir.mul(*wide))
-
-    return sums(sums, rows, at, types.int8), written(write)
-
-
-@intrinsic
-def add_scaled(_: Any, out: Any, onto: Any, scale: Any, sums: Any) -> Any:
-    """`out = onto + scale * sums`, for 32-bit floats."""
-
+def store(_: Any, array: Any, at: Any, block: Any) -> Any:
     def write(code: Writer) -> None:
-        floats = code.ir.sitofp(code.arguments[3], ir.VectorType(_FLOAT, sums.width))
-        terms = floats, code.repeat(2, sums.width), code.load(1, _FLOAT, sums.width)
-        code.store(code.call(f"fmuladd.v{sums.width}f32", floats.type, *terms), 0)
+        code.ir.store(code.arguments[2], code.address(0, block.vector, 1), align=1)
 
-    return types.void(out, onto, types.float32, sums), written(write)
+    return types.void(array, at, _Block(array.dtype)), written(write)
 
 
 @intrinsic
-def highest(_: Any, totals: Any, offsets: Any, blocks: Any) -> Any:
-    """`max(totals + offsets)`, for 32-bit floats."""
-
-    def write(code: Writer) -> Any:
-        best = None
-        for skip in range(0, BLOCK * len(blocks), _STRIP):
-            strip = code.ir.fadd(*(code.load(array, _FLOAT, _STRIP, skip=skip) for array in (0, 1)))
-            best = code.call(f"maxnum.v{_STRIP}f32", strip.type, best or strip, strip, fast=("nnan",))
-        return code.call(f"vector.reduce.fmax.v{_STRIP}f32", _FLOAT, best, fast=("nnan",))
-
-    return types.float32(totals, offsets, blocks), written(write)
+def repeated(_: Any, number: Any) -> Any:
+    return _Block(number)(number), written(lambda code: code.repeat(code.arguments[0], BLOCK))
 
 
 @intrinsic
-def place_of(_: Any, totals: Any, value: Any, blocks: Any) -> Any:
-    """The last place at which `totals` holds the value."""
+def converted(_: Any, block: Any, item: Any) -> Any:
+    """A block of signed integers as wider ones, such as `np.int16`, or as `np.float32`."""
+    kind = _Block(item.instance_type)
 
     def write(code: Writer) -> Any:
-        width = BLOCK * len(blocks)
-        same = code.ir.fcmp_ordered("==", code.load(0, _FLOAT, width), code.repeat(1, width))
-        places = ir.Constant(ir.VectorType(_I16, width), list(range(width)))
-        found = code.ir.select(same, places, ir.Constant(places.type, None))
-        return code.ir.zext(code.call(f"vector.reduce.umax.v{width}i16", _I16, found), _I64)
+        return (code.ir.sitofp if kind.is_float else code.ir.sext)(code.arguments[0], kind.vector)
 
-    return types.int64(totals, types.float32, blocks), written(write)
+    return kind(block, item), written(write)
+
+
+def _define(operation: Any, instruction: str) -> None:
+    @type_callable(operation)
+    def result(_: Any) -> Any:
+        return lambda block, other: block if isinstance(block, _Block) else None
+
+    @lower_builtin(operation, _Block, types.Any)
+    @written
+    def write(code: Writer) -> Any:
+        if code.kinds[0].is_float:
+            return getattr(code.ir, f"f{instruction}")(*code.blocks(_FLOATS), flags=("contract",))
+        return getattr(code.ir, instruction)(*code.blocks(code.kinds[0]))
+
+
+_define(operator.add, "add")
+_define(operator.sub, "sub")
+_define(operator.mul, "mul")
 
 
 @intrinsic
-def sum_odds(_: Any, totals: Any, less: Any, inside: Any, blocks: Any) -> Any:
-    """The sum of `exp(totals - less)`, within 0.01%, and its sum over the places where `inside` is 0."""
+def larger(_: Any, block: Any, other: Any) -> Any:
+    """The larger number at each place."""
+    name, fast = ("maxnum", ("nnan",)) if block.is_float else ("smax", ())
 
     def write(code: Writer) -> Any:
-        floats, integers, name = ir.VectorType(_FLOAT, _STRIP), ir.VectorType(_I32, _STRIP), f"v{_STRIP}f32"
+        return code.call(f"{name}.{block.suffix}", block.vector, *code.blocks(block), fast=fast)
 
-        def each(value: float) -> Any:
-            return ir.Constant(floats, [value] * _STRIP)
+    return block(block, other), written(write)
 
-        total = part = each(0.0)
-        for skip in range(0, BLOCK * len(blocks), _STRIP):
-            power = code.ir.fsub(code.load(0, _FLOAT, _STRIP, skip=skip), code.repeat(1, _STRIP))
-            power = code.call(
-                f"maxnum.{name}", floats, code.ir.fmul(power, each(1 / log(2))), each(-120), fast=("nnan",)
-            )
-            whole = code.call(f"floor.{name}", floats, power)
-            fraction, odds = code.ir.fsub(power, whole), each(_POWERS_OF_TWO[0])
-            for coefficient in _POWERS_OF_TWO[1:]:
-                odds = code.call(f"fmuladd.{name}", floats, odds, fraction, each(coefficient))
-            exponent = code.ir.shl(code.ir.fptosi(whole, integers), ir.Constant(integers, [23] * _STRIP))
-            odds = code.ir.bitcast(code.ir.add(code.ir.bitcast(odds, integers), exponent), floats)
-            counts = code.ir.fcmp_ordered("==", code.load(2, _FLOAT, _STRIP, skip=skip), each(0.0))
-            total, part = (
-                code.ir.fadd(total, odds),
-                code.ir.fadd(part, code.ir.select(counts, odds, each(0.0))),
-            )
-        sums = [
-            code.call(f"vector.reduce.fadd.{name}", _FLOAT, _FLOAT(-0.0), sum_, fast=("reassoc",))
-            for sum_ in (total, part)
-        ]
-        return code.context.make_tuple(code.ir, returns, sums)
 
-    returns = types.UniTuple(types.float32, 2)
-    return returns(totals, types.float32, inside, blocks), written(write)
+@intrinsic
+def highest(_: Any, block: Any) -> Any:
+    name, fast = ("fmax", ("nnan",)) if block.is_float else ("smax", ())
+
+    def write(code: Writer) -> Any:
+        reduce = f"vector.reduce.{name}.{block.suffix}"
+        return code.call(reduce, block.vector.element, *code.arguments, fast=fast)
+
+    return block.item(block), written(write)
+
+
+@intrinsic
+def total(_: Any, floats: Any) -> Any:
+    def write(code: Writer) -> Any:
+        reduce = f"vector.reduce.fadd.{_FLOATS.suffix}"
+        return code.call(reduce, _FLOAT, _FLOAT(-0.0), *code.arguments, fast=("reassoc",))
+
+    return types.float32(_FLOATS), written(write)
+
+
+@intrinsic
+def where_equal(_: Any, floats: Any, other: Any, then: Any, otherwise: Any) -> Any:
+    def write(code: Writer) -> Any:
+        one, another, *choices = code.blocks(_FLOATS)
+        return code.ir.select(code.ir.fcmp_ordered("==", one, another), *choices)
+
+    return _FLOATS(_FLOATS, other, then, otherwise), written(write)
+
+
+@intrinsic
+def exp(_: Any, floats: Any) -> Any:
+    """Within 0.01%, for numbers up to 0."""
+
+    def each(value: Any, kind: Any = _FLOAT) -> Any:
+        return ir.Constant(ir.VectorType(kind, BLOCK), [value] * BLOCK)
+
+    def write(code: Writer) -> Any:
+        kind, name, shift = _FLOATS.vector, _FLOATS.suffix, each(23, _I32)
+        power = code.ir.fmul(code.arguments[0], each(1 / log(2)))
+        power = code.call(f"maxnum.{name}", kind, power, each(-120), fast=("nnan",))
+        whole = code.call(f"floor.{name}", kind, power)
+        fraction, odds = code.ir.fsub(power, whole), each(_POWERS_OF_TWO[0])
+        for coefficient in _POWERS_OF_TWO[1:]:
+            odds = code.call(f"fmuladd.{name}", kind, odds, fraction, each(coefficient))
+        exponent = code.ir.shl(code.ir.fptosi(whole, shift.type), shift)
+        return code.ir.bitcast(code.ir.add(code.ir.bitcast(odds, shift.type), exponent), kind)
+
+    return _FLOATS(_FLOATS), written(write)
 
 
 @intrinsic
@@ -223,7 +247,8 @@ def widen(_: Any, address: Any, points: Any, at: Any) -> Any:
 
     def write(code: Writer) -> Any:
         block = _at_address(code, ir.VectorType(_I8, 16))
-        code.store(code.ir.zext(block, ir.VectorType(_I32, 16)), 1, 2)
+        wide = code.ir.zext(block, ir.VectorType(_I32, 16))
+        code.ir.store(wide, code.address(1, wide.type, 2), align=1)
         others = code.ir.bitcast(code.ir.icmp_signed("<", block, ir.Constant(block.type, None)), _I16)
         return code.ir.zext(code.ir.cttz(others, ir.IntType(1)(0)), _I64)
 

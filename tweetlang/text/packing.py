@@ -96,6 +96,15 @@ def pack(texts: Any) -> Packed:
     return _packing_itself(as_column(texts)).packed()
 
 
+def shortened(packed: Packed, longest: int) -> Packed:
+    """Only the first so many code points of each text."""
+    points, lengths = packed
+    if lengths.max(initial=0) <= longest:
+        return packed
+    places = np.arange(lengths.sum()) - np.repeat(lengths.cumsum() - lengths, lengths)
+    return Packed(points[: len(places)][places < longest], np.minimum(lengths, longest))
+
+
 def _packing_itself(column: Any) -> Any:
     return column if hasattr(type(column), "packed") else Utf8.of(column)
 

@@ -1,0 +1,51 @@
+"""From a model's log-odds to what is asked of each text: its language, and the probability of one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tweetlang.classifier.lookup import WORDLESS
+from tweetlang.languages import scored_as
+from tweetlang.text.features import Featuriser
+from tweetlang.text.packing import Packed, Points, pack
+
+
+class Scorer(Protocol):
+    featuriser: Featuriser
+    languages: list[str]  # of each variety
+
+    def log_odds(self, packed: Packed) -> NDArray[Any]: ...
+
+
+class Answerer:
+    """Gives the probability of the wanted languages or, if none is wanted, of the likeliest variety's."""
+
+    def __init__(self, model: Scorer, wanted: Sequence[str]) -> None:
+        self.model, self.wanted = model, wanted
+        alike = np.unique([*map(scored_as, model.languages)], return_inverse=True)[1]
+        self.sides = np.isin(model.languages, wanted) * 1 if wanted else alike  # see `Question`
+
+    def batch(
+        self, packed: Packed, varieties: Points, probabilities: NDArray[np.float64], threshold: float = 1
+    ) -> None:
+        """Write what `Answers` describes. Given a threshold, a probability need only be on its right side."""
+        odds = np.exp(self.model.log_odds(packed))
+        whole, best = odds.sum(axis=1), odds.argmax(axis=1)
+        varieties[:] = np.where(whole > 0, best, WORDLESS)
+        if len(probabilities):
+            inside = self.sides == (1 if self.wanted else self.sides[best, None])
+            probabilities[:] = np.minimum((odds * inside).sum(axis=1) / np.maximum(whole, 1), 1)
+
+    def for_strings(self, chances: bool) -> Callable[[str], tuple[int, float]]:
+        """The same for one string at a time. Without `chances`, the probability may be left out."""
+
+        def answer(text: str) -> tuple[int, float]:
+            varieties, probabilities = np.empty(1, np.int32), np.empty(1)
+            self.batch(pack([text]), varieties, probabilities)
+            return varieties.item(), probabilities.item()
+
+        return answer

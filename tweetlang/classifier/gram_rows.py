@@ -1,0 +1,150 @@
+"""How each variety spells: a table for each script, with columns only for the varieties that use it.
+
+A *gram* is a run of up to four letters. Its row has the log-probability of the last after the others.
+"""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import int16 as i16
+from numba import uint64 as u64
+from numpy.typing import NDArray
+
+from tweetlang.classifier.index import Buckets, gram_row
+from tweetlang.classifier.word_rows import HEAD, Bytes
+from tweetlang.runtime.compiling import compiled, inner
+from tweetlang.runtime.vectors import BLOCK, aligned, converted, load, prefetch, repeated
+from tweetlang.text.alphabet import SCRIPT, SCRIPT_SHIFT
+from tweetlang.text.packing import Points
+
+SCRIPTS = (SCRIPT >> SCRIPT_SHIFT) + 1
+STEPS = 3  # of a new row's numbers in one unit of log-odds
+SLACK = 0.75  # steps within which a row follows its parent, which is what makes a file small
+# The columns of `GramRows.tables`: a table's grams, where its rows start, and their width.
+FIRST, COUNT, START, WIDTH = range(4)
+
+
+class GramRows(NamedTuple):
+    """Grams are numbered from 1, table after table."""
+
+    tables: NDArray[np.int64]  # for each script. Scripts may share a table
+    blocks: NDArray[np.bool_]  # script x block of varieties: whether its table has them
+    numbers: Bytes  # row after row
+    parents: Points  # of each gram, an earlier one of its table with much the same row; or 0
+    corrections: Bytes  # gram x the first HEAD varieties, in the steps of a correction; or no rows
+
+    def shortest_first(self) -> NDArray[np.int64]:
+        """The grams, by their places in their tables."""
+        grams, firsts = np.arange(1, len(self.parents)), np.unique(self.tables[:, FIRST])
+        return grams[np.argsort(grams - firsts[firsts.searchsorted(grams, "right") - 1], kind="stable")]
+
+    def differences(self) -> Bytes:
+        """The numbers less their parents', which are mostly zeros."""
+        out = self.numbers.copy()
+        _add_parents(self.tables, self.parents, self.numbers, -1, out)
+        return out
+
+    @classmethod
+    def of(
+        cls, tables: Any, blocks: Any, differences: Bytes, parents: Points, corrections: Bytes
+    ) -> GramRows:
+        numbers = aligned(len(differences), np.int8)
+        numbers[:] = differences
+        _add_parents(tables, parents, numbers, 1, numbers)
+        return cls(tables, blocks, numbers, parents, corrections)
+
+
+def pack_grams(
+    rows: Bytes, steps: float, varieties: NDArray[Any], scripts: NDArray[Any], parents: Points, used: Any
+) -> tuple[GramRows, NDArray[np.int64]]:
+    """The tables for these columns of `rows` (gram x variety), and whose rows they hold, from gram 1 on.
+
+    Each gram has a script, and follows its parent; one of script 0 is left out. `used` is script x variety.
+    """
+    kept = np.argsort(scripts, kind="stable")[np.count_nonzero(scripts == 0) :]
+    numbers = np.zeros(len(rows), np.int32)
+    numbers[kept] = 1 + np.arange(len(kept))
+    own_parents = np.r_[np.int32(0), numbers[parents[kept]]]
+    blocks = np.logical_or.reduceat(used, np.arange(0, len(varieties), BLOCK), axis=1)
+    blocks[:, 0] = True
+    counts, widths = np.bincount(scripts[kept], minlength=SCRIPTS), BLOCK * blocks.sum(axis=1)
+    sizes = counts * widths
+    tables = np.column_stack([1 + counts.cumsum() - counts, counts, sizes.cumsum() - sizes, widths])
+    out = aligned(sizes.sum(), np.int8)
+    for (first, count, start, width), has in zip(tables, blocks, strict=True):
+        columns = varieties[np.repeat(has, BLOCK)[: len(varieties)]]
+        table, grams = out[start : start + count * width].reshape(count, width), slice(first, first + count)
+        _round(rows, kept[first - 1 :], columns, STEPS / steps, own_parents[grams] - first, table)
+    return GramRows(tables, blocks, out, own_parents, np.zeros((0, HEAD), np.int8)), kept
+
+
+@compiled
+def _round(rows: Bytes, grams: Any, columns: Any, scale: float, parents: Any, out: Bytes) -> None:
+    """Only differences within a row matter, so each is shifted to where most of it equals its parent."""
+    for at in range(len(out)):
+        row, own, parent = rows[grams[at]], out[at], out[parents[at] if parents[at] >= 0 else at]
+        shift, reach = 0.0, 128.0
+        while reach > 0.1:  # the median, by bisection
+            above = 0
+            for place, column in enumerate(columns):
+                above += row[column] * scale - parent[place] > shift
+            reach /= 2
+            shift += reach if 2 * above > len(columns) else -reach
+        for place, column in enumerate(columns):
+            change = row[column] * scale - parent[place] - shift
+            own[place] = min(max(parent[place] + np.rint(change) * (abs(change) > SLACK), -128), 127)
+
+
+@compiled
+def _add_parents(tables: NDArray[np.int64], parents: Points, numbers: Bytes, times: int, out: Bytes) -> None:
+    done = 0
+    for table in tables:
+        for gram in range(max(table[FIRST], done), table[FIRST] + table[COUNT]):
+            if table[FIRST] <= parents[gram] < gram:
+                own, parent = out[_start(table, gram) :], numbers[_start(table, parents[gram]) :]
+                for at in range(table[WIDTH]):
+                    own[u64(at)] += np.int8(times) * parent[u64(at)]
+            done = gram + 1
+
+
+@inner
+def _start(table: NDArray[np.int64], gram: Any) -> Any:
+    return table[START] + (gram - table[FIRST]) * table[WIDTH]
+
+
+@inner
+def script_of(word: Points) -> Any:
+    return u64((word[0] & SCRIPT) >> SCRIPT_SHIFT)
+
+
+@inner
+def find_grams(rows: GramRows, index: Buckets, word: Points, grams: Points) -> int:
+    """Write the longest known gram at each letter and at the end, and fetch its row. Returns how many."""
+    table, count = rows.tables[script_of(word)], 0
+    for at in range(len(word) + 1):
+        grams[u64(count)] = gram = gram_row(index, word, at)
+        count += u64(gram - table[FIRST]) < u64(table[COUNT])
+        for line in range(0, table[WIDTH] + BLOCK, 64):
+            prefetch(rows.numbers, _start(table, gram) + min(line, table[WIDTH] - 1))
+        if len(rows.corrections):
+            prefetch(rows.corrections, gram * HEAD)
+    return count
+
+
+@inner
+def sum_grams(rows: GramRows, script: Any, grams: Points, column: int) -> Any:
+    """The sum of their rows, in the block that starts at this column of the script's table."""
+    table, sums = rows.tables[script], repeated(i16(0))
+    for gram in grams:
+        sums = sums + converted(load(rows.numbers, _start(table, gram) + column), i16)
+    return sums
+
+
+@inner
+def sum_corrections(rows: GramRows, grams: Points) -> Any:
+    sums = repeated(i16(0))
+    for gram in grams[: len(grams) * (len(rows.corrections) > 0)]:
+        sums = sums + converted(load(rows.corrections, gram * HEAD), i16)
+    return sums

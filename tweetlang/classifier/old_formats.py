@@ -1,0 +1,85 @@
+"""Each earlier model format, turned into the next as it is loaded. The answers stay what they were."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tweetlang.classifier.gram_rows import SCRIPTS
+from tweetlang.classifier.word_rows import ENTRIES, HEAD
+from tweetlang.languages import UNKNOWN, credits
+from tweetlang.runtime.vectors import BLOCK
+from tweetlang.text.alphabet import from_format_1
+
+Header = dict[str, Any]
+Arrays = Mapping[str, NDArray[Any]]
+
+_LONGEST = 10_000
+_SCORING = {
+    "word_steps": 8,
+    "gram_steps": 8,
+    "correction_steps": 1,
+    "weight_steps": 16,
+    "rare": 0.8,
+    "english": 0.7,
+    "repeated": 0.125,
+    "not_latin": 2.1,
+    "one_letter": 0.65,
+    "longest": _LONGEST,
+    "long_from": _LONGEST,  # which no text reaches
+    "passage": 1,
+    "passage_lead": 0,
+}
+_LISTED = (
+    "af ak am ar az be bg bn bo bs ca ceb cs cy da de dv el en eo es et eu fa fi fr ga gl gu ha he hi hr "
+    "ht hu hy id ig is it ja jv ka kk km kn ko ku ky lo lt lv mg mk ml mn mr ms mt my ne nl no om or pa "
+    "pcm pl ps pt ro ru rw sd si sk sl so sq sr su sv sw ta te tg th ti tl tr ug uk ur uz vi xh yo zh zu "
+    "und"
+)
+
+
+def _from_format_1(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
+    weights, biases = arrays["weights"], np.array([header["bias"] - header["boundary"]], float)
+    added = {"format": 2, "kind": "linear", "bits": len(weights).bit_length() - 1, "threshold": 0.5}
+    migrated = {"weights": weights, "biases": biases, "alphabet": from_format_1(arrays["alphabet"])}
+    return header | added | {"languages": [UNKNOWN, header["target"]]}, migrated
+
+
+def _from_format_2(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
+    """Every word has a wide row, and one spelling table serves all scripts."""
+    languages = header["languages"]
+    learned = dict.fromkeys(sorted(set(languages) - set(_LISTED.split())), 0)
+    header = {
+        "thresholds": {},
+        "strict": False,
+        "learned": learned,
+        "credits": credits(),
+        **header,
+        "format": 3,
+    }
+    if header["kind"] == "linear":
+        return header | {"longest": _LONGEST}, arrays
+    keys, rows, first = arrays["keys"], arrays["rows"], header["words"] + 1
+    grams = np.pad(rows[first:], ((0, 0), (0, -len(languages) % BLOCK)))
+    added = {"english": languages.index("en"), "scoring": _SCORING, "mixing": {}}
+    return header | added, {
+        "alphabet": arrays["alphabet"],
+        "numbers": arrays["numbers"],
+        "posts": np.zeros(len(languages), np.float32),
+        "word_keys": keys[1:first],
+        "wide": rows[:first],
+        "heads": np.zeros((0, HEAD), np.int8),
+        "entries": np.zeros((0, ENTRIES), np.uint16),
+        "gram_keys": keys[first:],
+        "tables": np.tile(np.array([1, len(grams), 0, grams.shape[1]], np.int64), (SCRIPTS, 1)),
+        "blocks": np.ones((SCRIPTS, grams.shape[1] // BLOCK), bool),
+        "differences": grams.reshape(-1),
+        "parents": np.zeros(1 + len(grams), np.int32),
+        "corrections": np.zeros((0, HEAD), np.int8),
+    }
+
+
+TO_NEXT_FORMAT = {1: _from_format_1, 2: _from_format_2}
