@@ -197,6 +197,21 @@ class Classifier:
 
         return explain(self, text_or_nothing(text), language)
 
+    def spans(self, texts: Any, mixing: float | None = None, languages: Languages = None) -> Any:
+        """Each text's stretches in one language, as `(start, end, code)` in code points of the text as given.
+
+        `mixing` is the chance that a text mixes languages, before it is read; by default the model's own.
+        """
+        from tweetlang.classifier.spans import spans
+
+        return spans(self, texts, mixing, languages)
+
+    def composition(self, texts: Any, mixing: float | None = None, languages: Languages = None) -> Any:
+        """Each text's `{code: share of its words}`, the largest first."""
+        from tweetlang.classifier.spans import composition
+
+        return composition(self, texts, mixing, languages)
+
     def wanted(self, language: Languages) -> list[str]:
         """The codes that count as the languages, which the model must know. None means the target."""
         if language is None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,11 +16,12 @@ from tweetlang.runtime.vectors import byte_at, widen
 
 Points = NDArray[np.int32]
 
-LONGEST_TEXT = 10_000  # code points; the rest of a longer text is not read
+LONGEST_TEXT = 100_000  # code points; the rest of a longer text is not read
 CHUNK = 2048  # texts for one call of a kernel: few enough to stay in the processor's cache
 STRETCH = 8 * CHUNK  # texts for a thread to take, and for one call of Arrow
 _USUAL = 300  # code points: few texts are longer
 
+_HAS_ARROW = find_spec("pyarrow") is not None
 _OBJECT, _SIZE = types.intp, types.intp
 _list_item: Any = types.ExternalFunction("PyList_GetItem", _OBJECT(_OBJECT, _SIZE))
 _clear_error: Any = types.ExternalFunction("PyErr_Clear", types.void())
@@ -135,8 +137,8 @@ def as_column(texts: Any) -> Any:
     library = type(texts).__module__.partition(".")[0]
     if isinstance(texts, bytes | dict) or hasattr(type(texts), "columns"):
         raise TypeError(f"Expected a text, or a list or Series of texts, not {type(texts).__name__}.")
-    if library == "polars" and str(texts.dtype) == "String":
-        return texts
+    if library == "polars":
+        return texts if _HAS_ARROW and str(texts.dtype) == "String" else Strings(texts.to_list())
     if library == "pandas" and hasattr(getattr(texts, "array", None), "_pa_array"):
         return as_column(texts.array.__arrow_array__())
     if library == "pyarrow":
