@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import os
+import sys
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from html import escape
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tweetlang.classifier.colouring import TextSpans
+from tweetlang.classifier.spans import can_tag, spans
 from tweetlang.languages import UNKNOWN, name, same_language
 
 if TYPE_CHECKING:
@@ -28,6 +32,7 @@ class Explanation:
     probability: float
     start: float
     words: list[tuple[str, float]]
+    spans: TextSpans = field(default_factory=TextSpans)  # shown if the text is mixed
 
     def __repr__(self) -> str:
         rows = [(_START, self.start), *((_printable(word), added) for word, added in self.words)] * bool(
@@ -37,7 +42,9 @@ class Explanation:
             f"{added:+6.1f}  {('+' if added > 0 else '-') * _bar(added):<{_BAR}}  {word}"
             for word, added in rows
         ]
-        return "\n".join([self._heading, *lines])
+        in_colour = sys.stdout is not None and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        mixed = [f"Mixed: {self.spans.for_terminal(in_colour)}"] * (len(self.spans) > 1)
+        return "\n".join([self._heading, *mixed, *lines])
 
     def _repr_html_(self) -> str:
         rows = "".join(
@@ -46,7 +53,8 @@ class Explanation:
             "</div></td></tr>"
             for word, added in [(_START, self.start), *self.words] * bool(self.words)
         )
-        return f"<p>{escape(self._heading)}</p><table>{rows}</table>"
+        mixed = self.spans._repr_html_() * (len(self.spans) > 1)
+        return f"<p>{escape(self._heading)}</p>{mixed}<table>{rows}</table>"
 
     @property
     def _heading(self) -> str:
@@ -72,6 +80,7 @@ def explain(classifier: Classifier, text: str, language: str | None) -> Explanat
         probability if language is None else classifier.probability(text, language),
         float(start[variety] - start[rival]),
         list(zip(words, (added[:, variety] - added[:, rival]).tolist(), strict=True)),
+        spans(classifier, text) if can_tag(classifier) else TextSpans(),
     )
 
 

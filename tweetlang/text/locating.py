@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numba import uint64 as u64
 
-from tweetlang.runtime.compiling import compiled
+from tweetlang.runtime.compiling import inner
 from tweetlang.text.mending import Origins, mend
 from tweetlang.text.packing import Packed, Points
 from tweetlang.text.splitting import Words
@@ -19,7 +19,7 @@ def mend_with_origins(packed: Packed, table: Points) -> Origins:
     return origins
 
 
-@compiled
+@inner
 def locate(word: int, text: Points, words: Words, places: Points, origins: Origins) -> tuple[int, int]:
     """A word's start and end, from the `places` that `split` gave and from its text's origins."""
     start, end = places[u64(words.starts[u64(word)])], places[u64(words.ends[u64(word)])]

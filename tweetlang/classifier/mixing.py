@@ -1,0 +1,131 @@
+"""How often posts mix languages, and which: what is expected of any posts, and what a corpus shows."""
+
+from __future__ import annotations
+
+import threading
+from collections import Counter
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tweetlang.classifier.evidence import ABSENT
+from tweetlang.classifier.lexicon import Lexicon
+from tweetlang.classifier.shares import SpanColumns
+from tweetlang.classifier.tagging import SPAN, Costs, Priors, find_spans, room_for_a_thread
+from tweetlang.languages import UNKNOWN, same_language, scored_as
+from tweetlang.runtime.compiling import bind
+from tweetlang.text.locating import mend_with_origins
+from tweetlang.text.packing import Packed, chunks
+
+SAMPLE, ROUNDS = 20_000, 3  # the posts that are learned from, and how often each is tagged
+_SURE = 1e-6  # a chance is kept so far from 0 and 1
+
+
+@dataclass(frozen=True)
+class Mixing:
+    """What `Lexicon.mixing` holds. Without posts, a second language is English or else as common as ever."""
+
+    chance: float = 0.27  # that a post is mixed, before any corpus is seen
+    english: float = 0.5  # the share of second languages that are English, beyond its share of first ones
+    pull: float = 20.0  # the posts of a language that those expectations count as
+    alone: dict[str, int] = field(default_factory=dict)  # posts in just this language
+    together: dict[str, dict[str, int]] = field(default_factory=dict)  # by their main language, and another
+    costs: dict[str, float] = field(default_factory=Costs()._asdict)
+
+    @property
+    def rate(self) -> float:
+        """The share of posts that are mixed."""
+        mixed = sum(sum(others.values()) for others in self.together.values())
+        return (mixed + self.pull * self.chance) / (mixed + sum(self.alone.values()) + self.pull)
+
+
+class Tagger:
+    """Finds the spans of texts with a lexicon.
+
+    `chance` takes the place of its own rate of mixing. With a `target`, every other language is `und`.
+    """
+
+    def __init__(self, lexicon: Lexicon, chance: float | None = None, target: str | None = None) -> None:
+        names = lexicon.languages
+        if target is not None:
+            names = [target if code in same_language(target) else UNKNOWN for code in names]
+        self._codes, self._languages = np.unique([*names, UNKNOWN], return_inverse=True)
+        self._alike = np.unique([*map(scored_as, names)], return_inverse=True)[1].astype(np.int32)
+        mixing = Mixing(**lexicon.mixing)
+        costs = Costs(**{name: np.float32(cost) for name, cost in mixing.costs.items()})  # type: ignore[arg-type]
+        self._values = lexicon.tables, Priors(*_priors(lexicon, mixing, chance), self._alike), costs
+        self._width, self._of_thread = lexicon.width, threading.local()
+
+    def __call__(self, texts: Any) -> SpanColumns:
+        parts, count = [np.empty(0, SPAN)], 0
+        for packed in chunks(texts):
+            parts.append(self._spans_of(packed))
+            parts[-1]["text"] += count
+            count += len(packed.lengths)
+        found = np.concatenate(parts, dtype=SPAN)
+        # Languages that count as one have one code in a text: the first that it was given.
+        keys = found["text"].astype(int) * self._width + self._alike[found["variety"]]
+        _, firsts, same = np.unique(keys, return_index=True, return_inverse=True)
+        languages = self._languages[found["variety"][firsts[same]]]
+        return SpanColumns(
+            count, self._codes, found["text"], found["start"], found["end"], languages, found["words"]
+        )
+
+    def _spans_of(self, packed: Packed) -> NDArray[np.void]:
+        origins = mend_with_origins(packed, self._values[0].alphabet)
+        arguments = *packed, origins, (out := np.empty(len(origins) // 2, SPAN))
+        if not hasattr(self._of_thread, "kernel"):
+            self._of_thread.kernel = bind(
+                find_spans, (*self._values, *room_for_a_thread(self._width)), *arguments
+            )
+        return out[: self._of_thread.kernel(*arguments)].copy()
+
+
+def learn_mixing(lexicon: Lexicon, texts: Any) -> Lexicon:
+    """The lexicon, having learned from an even sample of these texts how often each two languages mix.
+
+    It tags them, counts, and tags them again with what the counts suggest.
+    """
+    sample = texts[:: len(texts) // SAMPLE + 1]
+    expected = replace(Mixing(**lexicon.mixing), alone={}, together={})
+    for _ in range(ROUNDS):
+        shares = Tagger(lexicon)(sample).shares()
+        mains = shares.codes[np.searchsorted(shares.texts, shares.texts)]
+        alone = Counter(mains[~shares.mixed[shares.texts]].tolist())
+        together: dict[str, dict[str, int]] = {}
+        for (main, other), posts in Counter(zip(mains.tolist(), shares.codes.tolist(), strict=True)).items():
+            if main != other:
+                together.setdefault(main, {})[other] = posts
+        lexicon = replace(lexicon, mixing=asdict(replace(expected, alone=dict(alone), together=together)))
+    return lexicon
+
+
+def _priors(lexicon: Lexicon, mixing: Mixing, chance: float | None) -> tuple[Any, Any]:
+    """See `Priors`."""
+    codes, shares = np.array(lexicon.languages), lexicon.shares.astype(float)
+    named = shares * (codes != UNKNOWN)  # words that fit no language are no sign of mixing
+    seconds = (1 - mixing.english) * _as_shares(named) + mixing.english * _as_shares(named * (codes == "en"))
+
+    # Main variety x other variety: the odds of a post in both, against one in the main variety alone.
+    posts = mixing.pull * mixing.chance * np.array([_as_shares(seconds * (codes != code)) for code in codes])
+    for main, others in mixing.together.items():
+        posts[codes == main] += sum(
+            count * _as_shares(named * (codes == code)) for code, count in others.items()
+        )
+    alone = np.array([mixing.alone.get(code, 0) for code in lexicon.languages])
+    odds = posts / (alone + mixing.pull * (1 - mixing.chance))[:, None]
+    if chance is not None:
+        odds *= chance / max(1 - chance, _SURE) * (1 - mixing.rate) / mixing.rate
+    pairs = named[:, None] * odds
+    return _log(shares, lexicon.width), _log(pairs + pairs.T, lexicon.width)
+
+
+def _as_shares(weights: Any) -> Any:
+    return weights / (weights.sum() or 1)
+
+
+def _log(chances: Any, width: int) -> Any:
+    chances = np.pad(chances, (0, width - len(chances)))
+    return np.log(chances, out=np.full(chances.shape, ABSENT), where=chances > 0).astype(np.float32)
