@@ -35,7 +35,7 @@ def posts_by_pair(data: Path) -> dict[str, list[Post]]:
 
 
 def measure(classifier: Classifier, posts: list[Post], plain: list[str], **options: Any) -> list[float]:
-    """In %. A word's answer is the span that holds its first letter; a post's languages are all its spans'."""
+    """In %. A word's answer is the span that holds its first letter. Every span counts as a language."""
     wrong = exact = 0
     for post, spans in zip(posts, classifier.spans([post["text"] for post in posts], **options), strict=True):
         starts = [start for start, _, _ in spans]

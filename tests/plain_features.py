@@ -1,4 +1,7 @@
-"""The featuriser's rules in plain Python, slowly, for the compiled one to be compared with."""
+"""The featuriser's rules in plain Python, slowly, for the compiled one to be compared with.
+
+They start from a mended text. test_mending.py has what mending does.
+"""
 
 import math
 import re
@@ -8,7 +11,7 @@ from itertools import groupby
 
 import regex
 
-from tweetlang.text.alphabet import DENSE_SCRIPTS, SCRIPTS, SIZE
+from tweetlang.text.alphabet import DENSE_SCRIPTS, SCRIPTS, SIZE, VERSION, VERSION_AT
 from tweetlang.text.splitting import HASHTAGS_AT_MOST, QUOTATION, QUOTED, QUOTING
 
 SMALL_CAPITALS = dict(zip("ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘʀꜱᴛᴜᴠᴡʏᴢςşţ", "abcdefghijklmnoprstuvwyzσșț", strict=True))
@@ -27,9 +30,9 @@ def fold(char):
     """The plain lower-case character and whether it was a capital, or None if it is ignored."""
     if regex.match(r"[\p{White_Space}\p{Cc}\u200b]", char):
         return " ", False
-    if ord(char) >= SIZE - 1 or regex.match(r"[\p{Cf}\p{Cs}\p{Script=Inherited}\u0640]", char):
+    if ord(char) >= SIZE - 1 or regex.match(r"[\p{Cf}\p{Cs}\p{Script=Inherited}\u0640\ufdd0\ufdd1]", char):
         return None
-    plain = unicodedata.normalize("NFKC", char)
+    plain = chr(VERSION) if ord(char) == VERSION_AT else unicodedata.normalize("NFKC", char)
     emoji = char in "ℹⓂ㊗㊙" or "\U0001f200" <= char <= "\U0001f2ff"
     if len(plain) > 1 or emoji or regex.match(r"\p{Script=Hangul}", char):
         plain = char

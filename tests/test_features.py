@@ -57,7 +57,10 @@ def row(text, variant="default"):
 @pytest.mark.parametrize("variant", VARIANTS)
 @given(text=texts)
 def test_it_equals_the_plain_statement_on_arbitrary_unicode(variant, text):
-    assert row(text, variant) == pytest.approx(plain_features.features(text, VARIANTS[variant], 20), rel=1e-5)
+    mended = "".join(map(chr, featuriser(variant).mend(pack([text])).points))
+    assert row(text, variant) == pytest.approx(
+        plain_features.features(mended, VARIANTS[variant], 20), rel=1e-5
+    )
 
 
 @pytest.mark.parametrize("variant", VARIANTS)

@@ -13,6 +13,8 @@ Span = tuple[int, int, str]
 # Blue, orange, green, magenta and cyan: for a terminal, and see-through for a light or a dark page.
 _ANSI = (34, 33, 32, 35, 36)
 _CSS = ("#0173b244", "#de8f0555", "#029e7344", "#cc78bc55", "#56b4e955")
+# Notebooks would take what stands between two dollar signs for a formula.
+_DOLLAR, _NO_MATHS = "<span>$</span>", "tex2jax_ignore mathjax_ignore"
 
 
 class TextSpans(list[Span]):
@@ -34,19 +36,13 @@ class TextSpans(list[Span]):
     def _repr_html_(self) -> str:
         parts = []
         for piece, code, colour in self._pieces():
-            shown = escape(piece.encode(errors="replace").decode()).replace(
-                "$", "<span>$</span>"
-            )  # no MathJax
-            parts.append(
-                f'<span title="{escape(name(code))}" style="background:{_CSS[colour]};border-radius:.25em;'
-                f'padding:.1em .2em">{shown} <bdi style="font:bold .7em sans-serif">{escape(code)}</bdi></span>'
-                if code
-                else shown
-            )
-        return (
-            '<p dir="auto" class="tex2jax_ignore mathjax_ignore" style="white-space:pre-wrap;line-height:1.9">'
-            f"{''.join(parts)}</p>"
-        )
+            shown = escape(piece.encode(errors="replace").decode()).replace("$", _DOLLAR)
+            if code:
+                style = f"background:{_CSS[colour]};border-radius:.25em;padding:.1em .2em"
+                label = f'<bdi style="font:bold .7em sans-serif">{escape(code)}</bdi>'
+                shown = f'<span title="{escape(name(code))}" style="{style}">{shown} {label}</span>'
+            parts.append(shown)
+        return f'<p dir="auto" class="{_NO_MATHS}" style="line-height:1.9">{"".join(parts)}</p>'
 
     def _pieces(self) -> Iterator[tuple[str, str, int]]:
         """The whole text, with each piece's code and colour. What lies between spans has no code."""

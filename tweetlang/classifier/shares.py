@@ -69,7 +69,7 @@ class Shares:
         return found
 
     def of(self, codes: str | Sequence[str | None] | Any) -> NDArray[Any]:
-        """Each text's share in a language: the same one for all, or one for each. Malay counts as Indonesian."""
+        """Each text's share in a language: one for all, or one for each. Malay counts as Indonesian."""
         return np.bincount(self.texts, self.shares * self.are_in(codes), self.count)
 
     def are_in(self, codes: str | Sequence[str | None] | Any) -> NDArray[np.bool_]:

@@ -204,7 +204,7 @@ def _best_pair(
 
 @inner
 def _best_addition(evidence: Matrix, columns: int, costs: Costs, scratch: Scratch) -> tuple[int, Any]:
-    """Add to each column's score the most that it gains by taking words from their tags, and give the best."""
+    """Add to each column's score the most that it gains by taking words from their tags. Gives the best."""
     for at in range(0, columns, BLOCK):
         # The best gain of a path that is in the column now, and of one that has been in it.
         inside, outside = repeated(f32(ABSENT)), repeated(f32(ABSENT))
