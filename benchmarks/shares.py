@@ -1,12 +1,14 @@
 """How near `tweetlang audit` comes to the true shares, beside the peers, and what its intervals cover.
 
-python benchmarks/shares.py [DATA_FOLDER] [--models FOLDER]
+python benchmarks/shares.py [DATA_FOLDER] [--models FOLDER] [--all]
 """
 
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
+from time import process_time
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
@@ -14,16 +16,17 @@ from common import MANY_LANGUAGES, hide_detected, parser_for, posts_in, print_he
 from peers import PEERS, PREPROCESSING
 
 import tweetlang
-from tweetlang.auditing.findings import Findings, audit
+from tweetlang.auditing import tally
+from tweetlang.auditing.frames import audit_frame
 from tweetlang.auditing.intervals import Judged, binomial, powered
 from tweetlang.classifier import Classifier
 from tweetlang.evaluation import evidence
-from tweetlang.evaluation.question import Question
 from tweetlang.languages import scored_as
 from tweetlang.reading import Fields, read_gold, read_posts
 from tweetlang.text.words import copy_keys
 
 MIXES, RESAMPLES, SAMPLE_SIZES = 20, 400, (30, 100, 300, 1000)
+GROUPS, DRAWS = 12, 100
 TELLING = 5  # errors on a language that a sample can be expected to hold
 
 
@@ -31,7 +34,7 @@ TELLING = 5  # errors on a language that a sample can be expected to hold
 def gold(data: Path, name: str) -> pl.DataFrame:
     posts = read_gold(data / MANY_LANGUAGES[name][0]).posts.drop_nulls("code")
     posts = posts.filter(copy_keys(posts["text"]) != "")
-    return posts.with_columns(truth=pl.Series(scored(posts["code"])), code=pl.lit(None, pl.String))
+    return posts.with_columns(truth=pl.Series(scored(posts["code"]))).select("text", "truth")
 
 
 @cache
@@ -51,8 +54,15 @@ def model(data: Path, corpus: str, folder: Path | None) -> Classifier:
     ).classifier
 
 
-def audited(classifier: Classifier, posts: pl.DataFrame) -> Findings:
-    return audit(classifier, Question(classifier), [posts]).findings
+@cache
+def labelled(data: Path, corpus: str) -> pl.DataFrame:
+    posts = read_posts(posts_in(data, corpus), Fields(extra=("true_lang",))).posts
+    posts = posts.filter(copy_keys(posts["text"]) != "")
+    return posts.select("text", "author", lang="code", truth=pl.Series(scored(posts["field:true_lang"])))
+
+
+def shares_in(table: pl.DataFrame) -> dict[str, float]:
+    return {scored_as(code): share for code, share in table.select("language", "share").rows()}
 
 
 def distance(estimate: dict[str, float], truth: np.ndarray) -> float:
@@ -99,8 +109,7 @@ def distances(data: Path, folder: Path | None) -> None:
             best, peer = min((of_counts(codes), peer) for peer, codes in answers)
             cells = [f"{name}, {title}", f"{best:.2f}", peer.split()[0], f"{of_counts(own):.2f}"]
             for classifier in trained, starter:
-                found = [audited(classifier, posts[rows]).shares for rows in samples]
-                shares = [{scored_as(code): each.share for code, each in one.items()} for one in found]
+                shares = [shares_in(audit_frame(posts[rows], classifier).shares) for rows in samples]
                 ours = np.mean(
                     [distance(one, truth[rows]) for one, rows in zip(shares, samples, strict=True)]
                 )
@@ -116,53 +125,127 @@ def coverage(title: str, classifier: Classifier, posts: pl.DataFrame) -> None:
     true, said = truth == codes, scored(classifier.detect(posts["text"])) == codes  # language x post
     shares, errors = true.mean(axis=1), (true != said).mean(axis=1)
 
-    alone = {scored_as(code): each for code, each in audited(classifier, posts).shares.items()}
+    alone = {scored_as(each["language"]): each for each in audit_frame(posts, classifier).shares.to_dicts()}
     inside = sum(
-        alone[code].low <= share <= alone[code].high
+        alone[code]["low"] <= share <= alone[code]["high"]
         for code, share in zip(codes[:, 0], shares, strict=True)
         if code in alone
     )
     cells, every, telling = [title, f"{inside} of {len(codes)}"], [], []
     for size in SAMPLE_SIZES:
         samples = [random.choice(len(posts), size, replace=False) for _ in range(RESAMPLES)]
-        bounds = [
-            [
-                powered(yes.sum(), len(posts), Judged(yes[rows], real[rows], groups[rows]))[1:]
-                for yes, real in zip(said, true, strict=True)
-            ]
-            for rows in samples
-        ]
-        low, high = np.moveaxis(bounds, 2, 0)
+        bounds = []
+        for rows in samples:
+            sample = Judged(said.T[rows], true.T[rows], 0 * rows, np.ones(size), rows, groups[rows])
+            bounds.append(powered(said.sum(axis=1)[None], np.array([len(posts)]), sample)[1:])
+        low, high = np.moveaxis(bounds, 1, 0)
         covered = 100 * ((low <= shares + 1e-12) & (shares - 1e-12 <= high)).mean(axis=0)
         cells.append(f"{covered.mean():.1f}")
         every += covered.tolist()
         telling += covered[errors * size >= TELLING].tolist()
         if size == 300:
-            plain = binomial(shares[0], size)
-            width = f"{100 * (high - low)[:, 0].mean():.1f} / {100 * (plain.high - plain.low):.1f}"
+            plain = binomial(shares, size)
+            width = f"{100 * (high - low)[:, 0].mean():.1f} / {100 * (plain.high - plain.low)[0]:.1f}"
     print_row([*cells, f"{np.mean(telling):.1f}", f"{min(every):.1f}", width])
 
 
-def wrong_labels(data: Path, folder: Path | None) -> None:
-    print_header("wrong labels, %", "true", "disputed", "audit", "starter disputes", "starter's audit")
-    for corpus in "iberia", "africa":
-        posts = read_posts(posts_in(data, corpus)).posts
-        truth = read_posts(posts_in(data, corpus), Fields(label="true_lang")).posts["code"]
-        wrong = (scored(posts["code"]) != scored(truth))[(copy_keys(posts["text"]) != "").to_numpy()].mean()
-        fields = [audited(model(data, each, folder), posts).field for each in (corpus, "starter")]
-        shares = [wrong, *(share for each in fields for share in (each.disagreement, each.wrong))]
-        print_row([corpus, *(f"{100 * share:.1f}" for share in shares)])
+def wrong_labels(posts: pl.DataFrame, models: dict[str, Classifier]) -> list[str]:
+    fields = [audit_frame(posts, each).findings.field for each in models.values()]
+    true = (scored(posts["lang"]) != posts["truth"].to_numpy()).mean()
+    return [f"{100 * share:.1f}" for share in (true, *(x for f in fields for x in (f.disagreement, f.wrong)))]
+
+
+def in_groups(posts: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:
+    """Authors dealt out at random, and posts dealt out so that each language rises or falls."""
+    random = np.random.default_rng(0)
+    authors = posts["author"].rank("dense").to_numpy() - 1
+    yield "by author", posts.with_columns(group=random.integers(GROUPS, size=authors.max() + 1)[authors])
+    groups = np.zeros(len(posts), int)
+    for place, (code, count) in enumerate(Counter(posts["truth"]).most_common()):
+        trend = np.geomspace(1, 5, GROUPS)[:: (-1) ** place]
+        groups[posts["truth"].to_numpy() == code] = random.choice(GROUPS, count, p=trend / trend.sum())
+    yield "with trends", posts.with_columns(group=groups)
+
+
+def misplaced(posts: pl.DataFrame, models: dict[str, Classifier]) -> None:
+    print_header("misplaced in a group, %", "counted", "audit", "worst group")
+    for name, classifier in models.items():
+        for title, grouped in in_groups(posts.with_columns(said=scored(classifier.detect(posts["text"])))):
+            table, plain, ours = audit_frame(grouped, classifier, "group").shares, [], []
+            for (group,), own in grouped.group_by("group"):
+                plain.append(distance(counted(own["said"].to_numpy()), own["truth"].to_numpy()))
+                ours.append(distance(shares_in(table.filter(group=str(group))), own["truth"].to_numpy()))
+            print_row([f"{name}, {title}", *(f"{x:.1f}" for x in (np.mean(plain), np.mean(ours), max(ours)))])
+
+
+def author_coverage(posts: pl.DataFrame, models: dict[str, Classifier]) -> None:
+    """The file's authors are the community, and each dump draws as many of them, with replacement."""
+    posts = dict(in_groups(posts))["with trends"].with_columns(pl.col("group").cast(pl.String))
+    of_author = 1 / pl.len().over("author", "group")
+    both = pl.concat([posts, posts.with_columns(group=pl.lit("all"))]).with_columns(weight=of_author)
+    truth = both.group_by("group", language="truth").agg(n=pl.len(), weight=pl.sum("weight"))
+    truth = truth.with_columns(pl.col("n", "weight") / pl.col("n", "weight").sum().over("group"))
+    authors, with_keys = posts["author"].unique().sort().to_frame(), tally.with_keys
+
+    def apart(posts: pl.DataFrame) -> pl.DataFrame:
+        """An author who is drawn twice stands for two people, whose posts are no copies of each other."""
+        return with_keys(posts).with_columns(key=pl.col("key") + pl.col("author"))
+
+    print_header("coverage, %", "whole", "groups", "of authors: whole", "groups", "wider by")
+    for name, classifier in models.items():
+        tables = []
+        for seed in range(DRAWS):
+            drawn = authors.sample(fraction=1, with_replacement=True, seed=seed).with_row_index("drawn")
+            dump = posts.join(drawn, "author").drop("author")
+            with patch.object(tally, "with_keys", apart):
+                done = audit_frame(dump, classifier, "group", "drawn", label=None)
+            tables += [done.shares, done.overall.select(pl.lit("all").alias("group"), pl.all())]
+        found, cells = truth.join(pl.concat(tables), ["group", "language"]), []
+        whole = pl.col("group") == "all"
+        for true, low, high in ("n", "low", "high"), ("weight", "author_low", "author_high"):
+            for among in whole, ~whole:
+                inside = found.filter(among).select(pl.col(true).is_between(low, high)).to_series().sum()
+                cells.append(f"{100 * inside / (DRAWS * len(truth.filter(among))):.1f}")
+        tops = [
+            audit_frame(each, classifier).shares.row(0, named=True) for each in (posts, posts.drop("author"))
+        ]
+        known, unknown = (each["high"] - each["low"] for each in tops)
+        print_row([name, *cells, f"{known / unknown:.1f}"])
+
+
+def timings(posts: pl.DataFrame, classifier: Classifier) -> None:
+    print_header("CPU seconds", "detect", "audit", "by group")
+    for size in 100, 10_000, 300_000:
+        many = dict(in_groups(posts))["by author"].sample(size, with_replacement=True, seed=0)
+        times = [process_time()]
+        classifier.detect(many["text"])
+        for by in None, "group":
+            times.append(process_time())
+            audit_frame(many, classifier, by)
+        print_row([f"{size:,} posts", *(f"{each:.3f}" for each in np.diff([*times, process_time()]))])
 
 
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument(
-        "--models", type=Path, help="a folder with stream-all.npz and the like, to skip training"
+        "--models", type=Path, help="a folder with iberia-all.npz and the like, to skip training"
     )
+    parser.add_argument("--all", action="store_true", help="also the other gold files and the peers")
     arguments = parser.parse_args()
     data, folder = arguments.data, arguments.models
+
+    def models(corpus: str) -> dict[str, Classifier]:
+        return {"trained": model(data, corpus, folder), "starter": model(data, "starter", folder)}
+
+    misplaced(labelled(data, "iberia"), models("iberia"))
+    author_coverage(labelled(data, "iberia"), models("iberia"))
+    timings(labelled(data, "iberia"), model(data, "starter", folder))
+    print_header("wrong labels, %", "true", "disputed", "audit", "starter disputes", "starter's audit")
+    for corpus in ("iberia", "africa") if arguments.all else ("iberia",):
+        print_row([corpus, *wrong_labels(labelled(data, corpus), models(corpus))])
+    if not arguments.all:
+        return
     distances(data, folder)
-    wrong_labels(data, folder)
     sizes = (f"{size:,} judged" for size in SAMPLE_SIZES)
     print_header("coverage, %", "model alone", *sizes, f"{TELLING} errors or more", "lowest", "width")
     for name, (_, corpus) in MANY_LANGUAGES.items():
