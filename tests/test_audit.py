@@ -341,6 +341,20 @@ def test_one_authors_posts_are_related_and_each_author_counts_once(many, posts):
     assert archive.population == "author" and archive.shares["en"]["low"] == independent["low"]
 
 
+def test_mixed_posts_are_counted_and_a_label_that_names_a_real_part_is_not_wrong(many):
+    mixed = (
+        "I think that we should take the early train home tonight pero creo que mi hermana no quiere venir"
+    )
+    frame = pl.DataFrame(
+        {"text": [mixed] * 3 + ["we are all going home now"], "lang": ["es", "en", "fr", "es"]}
+    )
+    done = audit_frame(frame, many)
+    assert (done.findings.mixed.share, done.findings.mixed.pairs) == (0.75, {"en es": 3})
+    wrong = {code: each.wrong for code, each in done.findings.field.by_label.items()}
+    assert wrong == pytest.approx({"es": 0.5, "en": 0, "fr": 1}, abs=0.01)
+    assert "English and Spanish" in repr(done)
+
+
 def test_the_page_shows_post_text_as_text_and_replaces_only_an_earlier_page(run):
     text = "this is what we think of you </td><script>alert(1)</script> <img src=x> {{ 7 * 7 }}"
     pl.DataFrame({"text": [text], "lang": ["fr"]}).write_csv("one.csv")

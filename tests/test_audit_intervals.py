@@ -97,7 +97,7 @@ def test_intervals_cover_a_community_whose_authors_write_unequally_and_keep_to_a
     posts = pl.DataFrame({"unit": authors, "author": authors, "column": languages})
     posts = posts.with_columns(row=(pl.col("unit") // 150).cast(pl.String), tier=0)
     crosstab = Crosstab()
-    crosstab.add(posts, posts.select("column", post=pl.int_range(pl.len()), posts=1.0))
+    crosstab.add(posts, *[posts.select("column", post=pl.int_range(pl.len()), posts=1.0)] * 2)
     nothing = NO_SAMPLE.with_columns(row="group", column="answer", true="truth")
     found = crosstab.estimate(list(map(str, range(400))), ["a", "b"], nothing, 1)
     for _, low, high in found.source, found.of_authors:

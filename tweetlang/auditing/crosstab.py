@@ -51,17 +51,18 @@ class Estimates:
 
 class Crosstab:
     def __init__(self) -> None:
-        self.said, self._cells = Sums(), Sums()
+        self._said, self._units, self._authors = Sums(), Sums(), Sums()
 
-    def add(self, posts: pl.DataFrame, shared_out: pl.DataFrame) -> None:
+    def add(self, posts: pl.DataFrame, shared_out: pl.DataFrame, for_authors: pl.DataFrame) -> None:
         """`posts` has a `row`, `tier`, `unit` and `author`, and the `column` that the classifier says.
 
-        `shared_out` gives fractions of each `post` to each `column`.
+        The other two give fractions of each `post` to each `column`.
         """
         names = pl.col("row", "column").cast(pl.Categorical)
-        self.said.add(posts.drop_nulls("row").select(names, "tier", posts=1.0))
-        cells = posts.select("row", "unit", "author")[shared_out["post"]].hstack(shared_out.drop("post"))
-        self._cells.add(cells.drop_nulls("row").with_columns(names))
+        self._said.add(posts.drop_nulls("row").select(names, "tier", posts=1.0))
+        for sums, key, parts in (self._units, "unit", shared_out), (self._authors, "author", for_authors):
+            cells = posts.select("row", key)[parts["post"]].hstack(parts.drop("post"))
+            sums.add(cells.drop_nulls().with_columns(names))
 
     def estimate(
         self,
@@ -79,7 +80,7 @@ class Crosstab:
         posts may belong in none of the columns, and of the `blind` rows only the judged posts can tell.
         """
         grid = _Grid(rows, columns)
-        said, cells, judged = map(grid.numbered, (self.said.table(), self._cells.table(), judged))
+        said, cells, judged = map(grid.numbered, (self._said.table(), self._units.table(), judged))
         sizes = np.bincount(said["row"], said["posts"], grid.shape[0])[:, None]
         sizes[0] = sizes.sum()
         counted, expected, samples = grid.sums(said), grid.sums(cells), _samples(grid, said, judged)
@@ -101,7 +102,7 @@ class Crosstab:
                 sampled[row] = texts
 
         source = around(dump.share, dump.margins, binomial(dump.share, _effective_posts(grid, cells)).margins)
-        authored, part = cells.drop_nulls("author"), _POSTS / _POSTS.sum().over("row", "author")
+        authored, part = grid.numbered(self._authors.table()), _POSTS / _POSTS.sum().over("row", "author")
         count = grid.sums(authored.with_columns(column=0), part)[:, 0]
         of_authors = intervals.moved(_normalised(grid.sums(authored, part)), model, dump.share)
         with_bounds = around(of_authors, dump.margins, binomial(of_authors, count[:, None]).margins)
@@ -158,7 +159,7 @@ def _effective_posts(grid: _Grid, cells: pl.DataFrame) -> Floats:
     """
     y, n, sums = _POSTS, pl.col("size"), np.zeros((4, *grid.shape))
     for table in cells.with_columns(row=0), cells:
-        table = _summed(table.drop("author")).with_columns(size=y.sum().over("row", "unit"))
+        table = _summed(table).with_columns(size=y.sum().over("row", "unit"))
         sums += [grid.dense(table, value, grid.shape[0]) for value in (y, y * n, y / n, y * y)]
     posts, squared_sizes, units = np.maximum(sums[:3].sum(axis=2, keepdims=True), TINY)
     share, typical_size = sums[0] / posts, squared_sizes / posts

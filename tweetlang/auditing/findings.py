@@ -18,6 +18,7 @@ from tweetlang.auditing.quality import Quality, on_judged, on_verdicts
 from tweetlang.auditing.shares import names, share_tables
 from tweetlang.auditing.tally import Tally
 from tweetlang.classifier import Classifier
+from tweetlang.classifier.spans import can_tag
 from tweetlang.evaluation.profile import Profile, profile
 from tweetlang.evaluation.question import Question
 from tweetlang.languages import ALL, name
@@ -25,6 +26,12 @@ from tweetlang.output.wording import counted
 from tweetlang.runtime.errors import TweetlangError
 
 FORMAT = 1
+
+
+class Mixed(msgspec.Struct):
+    share: float  # of the posts with words, as the classifier counts them
+    posts: int
+    pairs: dict[str, int]  # such as "en es", the commonest first
 
 
 class Findings(msgspec.Struct, kw_only=True):
@@ -41,6 +48,7 @@ class Findings(msgspec.Struct, kw_only=True):
     sampled: int
     shares: dict[str, dict[str, Any]]
     lacking: dict[str, int]  # posts by a label's language that the model does not know
+    mixed: Mixed | None  # none for a hashed model
     by: list[str]
     groups: list[dict[str, Any]]
     field: Field | None
@@ -116,6 +124,7 @@ def audit(
         sampled=for_shares["key"].n_unique(),
         shares=_by_language(tally, overall),
         lacking=lacking,
+        mixed=_mixed(tally),
         by=groups.columns[: len(grouping.by)],
         groups=[],
         field=field(tally, sample),
@@ -137,6 +146,13 @@ def _by_language(tally: Tally, overall: pl.DataFrame) -> dict[str, dict[str, Any
         code: row | {"claimed": claimed[answer(code)], "includes": named.get(answer(code) or code, [code])}
         for code, row in overall.rows_by_key("language", named=True, unique=True).items()
     }
+
+
+def _mixed(tally: Tally) -> Mixed | None:
+    pairs = {" ".join(pair): posts for pair, posts in tally.mixes.most_common()}
+    return (
+        Mixed(tally.mixed / tally.posts, tally.mixed, pairs) if can_tag(tally.question.classifier) else None
+    )
 
 
 def _lacking(tally: Tally, notes: list[str]) -> dict[str, int]:

@@ -47,16 +47,16 @@ class Mix:
             expected = (1 - EVENNESS) * found + EVENNESS / width
         self._expected = np.maximum(expected, TINY, dtype=float)
         self._odds = odds / self._expected[self._varieties]
-        mix = self._fit(self._varieties, self._expected, DISCOUNT)
+        mix = self._fit(self._varieties, self._expected, self._weights, DISCOUNT)
         self._mix = (mix / mix.sum())[self._varieties]
 
     def overall(self) -> pl.DataFrame:
         """The share of a post (`posts`) that each `variety` gets of each `post`, from its text alone."""
         return self._table(self._mix)
 
-    def by_group(self, groups: pl.Series) -> pl.DataFrame:
-        """The same, where each group has its own mix."""
-        return self._within(numbered(groups)[1], BORROWED * self._mix)
+    def by_group(self, groups: pl.Series, weights: Floats | float = 1) -> pl.DataFrame:
+        """The same, where each group has the mix of its own posts, so weighted."""
+        return self._within(numbered(groups)[1], BORROWED * self._mix, self._weights * weights)
 
     def by_label(self, claims: pl.Series) -> pl.DataFrame:
         """The same, where the posts of each label have their own mix."""
@@ -64,20 +64,20 @@ class Mix:
         named = np.array([0 * self._expected, *(admits(each, self._languages) for each in distinct)])
         named *= self._expected / np.maximum(named @ self._expected, TINY)[:, None]
         own = named[numbers[self._posts], self._varieties]
-        return self._within(numbers, (BORROWED - CLAIMED) * self._mix + CLAIMED * own)
+        return self._within(numbers, (BORROWED - CLAIMED) * self._mix + CLAIMED * own, self._weights)
 
-    def _within(self, numbers: NDArray[np.int32], priors: Floats) -> pl.DataFrame:
+    def _within(self, numbers: NDArray[np.int32], priors: Floats, weights: Floats) -> pl.DataFrame:
         pairs = pl.Series(numbers[self._posts].astype(np.int64) * len(self._languages) + self._varieties)
         cells = (pairs.rank("dense") - 1).to_numpy().astype(np.int64)
         prior = np.zeros(cells.max() + 1)
         prior[cells] = priors
-        return self._table(self._fit(cells, prior, 0)[cells])
+        return self._table(self._fit(cells, prior, weights, 0)[cells])
 
-    def _fit(self, cells: NDArray[Any], prior: Floats, discount: float) -> Floats:
+    def _fit(self, cells: NDArray[Any], prior: Floats, weights: Floats, discount: float) -> Floats:
         """The posts in each cell. A post's entries all lie in one group, so a mix need not add up to 1."""
-        odds, mix = csr_array((self._odds, cells, self._starts), (len(self._weights), len(prior))), prior
+        odds, mix = csr_array((self._odds, cells, self._starts), (len(weights), len(prior))), prior
         for _ in range(ITERATIONS):
-            mix = np.maximum(mix * ((self._weights / (odds @ mix)) @ odds) - discount, 0) + prior
+            mix = np.maximum(mix * ((weights / (odds @ mix)) @ odds) - discount, 0) + prior
         return mix
 
     def _table(self, mix: Floats) -> pl.DataFrame:

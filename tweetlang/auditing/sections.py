@@ -8,7 +8,7 @@ import polars as pl
 
 from tweetlang.auditing import charts
 from tweetlang.auditing.charts import SHOWN
-from tweetlang.auditing.findings import Findings, Outcome
+from tweetlang.auditing.findings import Findings, Mixed, Outcome
 from tweetlang.auditing.quality import Quality, Rate
 from tweetlang.auditing.shares import FEWEST_JUDGED
 from tweetlang.evaluation.question import SURE
@@ -17,6 +17,7 @@ from tweetlang.output.blocks import Beside, Block, Heading, Paragraph, Table
 from tweetlang.output.wording import counted, percent
 
 _GROUPS, _LANGUAGES = 24, 6  # that the table by group shows
+_PAIRS = 5
 _POPULATIONS = {
     "authors": "the community that these authors come from: what a dump of other such authors might show. "
     "One author's posts count as related, and so do copies.",
@@ -42,6 +43,8 @@ def sections(done: Outcome) -> Iterator[Block]:
     yield from _shares(findings)
     if findings.by:
         yield from _groups(findings, done.groups)
+    if findings.mixed and findings.mixed.posts:
+        yield from _mixed(findings.mixed)
     yield from _field(findings)
     yield from _drift(findings, done.profiled)
     for source, quality in {"gold": findings.gold, "verdicts": findings.verdicts}.items():
@@ -134,6 +137,25 @@ def _groups(findings: Findings, table: pl.DataFrame) -> Iterator[Block]:
     yield from _notes(
         "In % of the group's posts, with 95% intervals. --csv and --json give every group and language, and "
         "shares of authors." + judged * bool(findings.sampled)
+    )
+
+
+def _mixed(mixed: Mixed) -> Iterator[Block]:
+    yield Heading("Mixed posts")
+    posts = counted(mixed.posts, "post")
+    yield Paragraph(f"The model finds more than one language in {posts} ({percent(mixed.share)}).", "lead")
+    rows = [
+        [
+            pair,
+            " and ".join("another" if code == UNKNOWN else name(code) for code in pair.split()),
+            f"{count:,}",
+        ]
+        for pair, count in mixed.pairs.items()
+    ]
+    yield Table(["", "Pair", "Posts"], rows, (0, 1), _PAIRS, "pairs")
+    yield from _notes(
+        "These are plain counts, and names or loan words make a few posts look mixed. In the shares, a post "
+        "counts as the language of most of its words. A label that names a real part of it is not wrong."
     )
 
 

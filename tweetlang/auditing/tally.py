@@ -10,6 +10,7 @@ import polars as pl
 from tweetlang.auditing.crosstab import Crosstab, Sums
 from tweetlang.auditing.grouping import Grouping
 from tweetlang.auditing.mix import Mix
+from tweetlang.classifier.spans import can_tag, shares
 from tweetlang.evaluation.profile import MOST_POSTS, bands, distinct_sample
 from tweetlang.evaluation.question import Question
 from tweetlang.evaluation.thresholds import THRESHOLDS
@@ -27,7 +28,8 @@ class Tally:
 
     def __init__(self, question: Question, grouping: Grouping) -> None:
         self.question, self.grouping = question, grouping
-        self.posts = self.wordless = self.unsure = self.authored = 0
+        self.posts = self.wordless = self.unsure = self.authored = self.mixed = 0
+        self.mixes: Counter[tuple[str, str]] = Counter()  # mixed posts, by their pair of languages
         self.languages, self.labels = Crosstab(), Crosstab()
         self.pairs = Sums()  # by `claim`, by the code `found`, which tells `ms` from `id`, and by `answer`
         self.expected = Sums()  # by group (`row`), language (`column`) and whether the label is `lacking`
@@ -69,19 +71,33 @@ class Tally:
         return min(self.posts, round((MOST_POSTS - 1) * 2.0**64 / self.sample["lot"][-1]))
 
     def _seen(self, posts: pl.DataFrame) -> pl.DataFrame:
-        """A label in a language that the model lacks is not disputed."""
+        """A label is not disputed if the model lacks its language, or a part of the post is in it."""
         author = pl.when(pl.col("author").is_not_null()).then(pl.col("author").hash())
         posts = posts.select(
             "id", "text", "claim", "key", author=author, group=self.grouping.groups_of(posts)
         )
         lacking = [claim for claim in posts["claim"].drop_nulls().unique() if self.question.lacks(claim)]
-        is_lacking = pl.col("claim").is_in(lacking).fill_null(False)
+        is_lacking = posts["claim"].is_in(lacking).fill_null(False)
+        excused = is_lacking | self._partly_right(posts)
         return self.question.ask(posts).with_columns(
             place=pl.int_range(pl.len()) + self.posts,
             lot=pl.col("key").hash(),
             lacking=is_lacking,
-            disagrees=pl.col("disagrees") & ~is_lacking,
+            excused=excused,
+            disagrees=pl.col("disagrees") & ~excused,
         )
+
+    def _partly_right(self, posts: pl.DataFrame) -> pl.Series:
+        """Count the mixed posts, and say which have a real part in their label's language."""
+        question, is_right = self.question, np.zeros(len(posts), bool)
+        if can_tag(question.classifier):
+            parts = shares(question.classifier, posts["text"])
+            self.mixed += int(parts.mixed.sum())
+            self.mixes.update(parts.pairs())
+            real = parts.real & parts.mixed[parts.texts]
+            rows, answers = parts.texts[real], question.answers(pl.Series(parts.codes[real], dtype=pl.String))
+            is_right[rows[~question.disputed(posts["claim"][rows], answers).to_numpy()]] = True
+        return pl.Series(is_right)
 
     def _with_units(self, posts: pl.DataFrame) -> pl.DataFrame:
         """Copies join one of their authors. Where one person wrote all, the source is that person."""
@@ -100,16 +116,18 @@ class Tally:
         overall = named(mix.overall())
         self.expected.add(posts.select("lacking", row="group")[overall["post"]].hstack(overall.drop("post")))
         by_group = named(mix.by_group(posts["group"])) if self.grouping.by else overall
-        self.languages.add(posts.with_columns(row="group", column="answer"), by_group)
+        weights = posts.select(pl.col("author").is_not_null() / pl.len().over("group", "author")).to_series()
+        for_authors = (
+            named(mix.by_group(posts["group"], weights.to_numpy())) if weights.sum() else overall[:0]
+        )
+        self.languages.add(posts.with_columns(row="group", column="answer"), by_group, for_authors)
 
-        by_label = named(mix.by_label(posts["claim"]))
-        own = posts.select("claim", "lacking")[by_label["post"]]
-        is_wrong = self.question.disputed(own["claim"], by_label["column"]) & ~own["lacking"]
+        by_label = named(mix.by_label(posts["claim"])) if posts["claim"].count() else overall[:0]
+        own = posts.select("claim", "excused")[by_label["post"]]
+        is_wrong = self.question.disputed(own["claim"], by_label["column"]) & ~own["excused"]
+        by_label = by_label.with_columns(column=outcome(is_wrong))
         self.labels.add(
-            posts.with_columns(
-                row="claim", column=outcome(pl.col("disagrees")), author=pl.lit(None, pl.UInt8)
-            ),
-            by_label.with_columns(column=outcome(is_wrong)),
+            posts.with_columns(row="claim", column=outcome(posts["disagrees"])), by_label, by_label[:0]
         )
 
 
