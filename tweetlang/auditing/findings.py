@@ -25,7 +25,7 @@ from tweetlang.languages import ALL, name
 from tweetlang.output.wording import counted
 from tweetlang.runtime.errors import TweetlangError
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Mixed(msgspec.Struct):
