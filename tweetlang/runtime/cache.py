@@ -20,9 +20,8 @@ if TYPE_CHECKING:
     Arrays = dict[str, NDArray[Any]]
 
 _LIBRARIES = (
-    *("langcodes", "language_data", "msgspec", "openpyxl", "pyarrow", "selectolax"),  # reading
+    *("ftfy", "langcodes", "language_data", "msgspec", "openpyxl", "pyarrow", "selectolax"),  # reading
     *("numba", "numpy", "polars", "regex", "scipy", "vowpalwabbit"),  # the method
-    *("babel", "django", "gflanguages", "justext", "pyspellchecker", "stopwordsiso", "wordfreq"),  # its lists
 )
 _USER_LIMIT = 512 * 1024**2
 _ABANDONED = 3600  # seconds after which an unfinished entry has no writer
@@ -45,9 +44,10 @@ def digest(*parts: Any) -> str:
 
 @cache
 def code_version(packages: tuple[str, ...] = ("",)) -> str:
-    """A hash of the library's source, or some packages', and of the versions of what it computes with."""
+    """A hash of the library's files, or some packages', and of the versions of what it computes with."""
     folders = (Path(__file__).parents[1] / package for package in packages)
-    sources = [path.read_bytes() for folder in folders for path in sorted(folder.rglob("*.py"))]
+    paths = (path for folder in folders for path in sorted(folder.rglob("*")))
+    sources = [path.read_bytes() for path in paths if path.suffix in (".py", ".tsv", ".xz")]
     return digest(*sources, sys.version_info[:2], *map(version, _LIBRARIES))
 
 
