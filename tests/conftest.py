@@ -25,7 +25,7 @@ def model_folder(tmp_path_factory):
     from tweetlang.settings import MixtureSettings, RelabelSettings, Settings, TrainSettings
 
     quick = Settings(
-        mixture=MixtureSettings(vocabulary=60_000),
+        mixture=MixtureSettings(vocabulary=60_000, every_language=False),
         relabel=RelabelSettings(rounds=0),
         train=TrainSettings(shuffles=1),
     )

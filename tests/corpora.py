@@ -34,7 +34,7 @@ def quick(target="en", rounds=0):
     """The default pipeline with one shuffle and a smaller lexicon."""
     return settings.Settings(
         target,
-        mixture=settings.MixtureSettings(vocabulary=60_000),
+        mixture=settings.MixtureSettings(vocabulary=60_000, every_language=False),
         relabel=settings.RelabelSettings(rounds=rounds),
         train=settings.TrainSettings(shuffles=1),
     )

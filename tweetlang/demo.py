@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 import numpy as np
 import polars as pl
 
-from tweetlang.mixture.wordlists import join_words, romanised, separator_of, word_list
+from tweetlang.languages.lists import separator_of, word_list
 
 # Language: its share of the posts, and the share of its posts that come from an `en` profile.
 # Both are rounded from Twitter's sample stream.
@@ -74,9 +76,10 @@ def _texts(language: str, count: int, rng: np.random.Generator) -> list[str]:
         return []
     lengths = rng.geometric(1 / _WORDS, count)
     total = int(lengths.sum())
-    own = (romanised(language) if language == "hi" else word_list(language)).draw(total, rng)
+    own = pl.Series(word_list("hi-Latn" if language == "hi" else language).draw(total, rng))
     borrowed = rng.random(total) < np.repeat(rng.beta(*_BORROWED, count), lengths)
-    words = word_list("en").draw(total, rng).zip_with(pl.Series(borrowed), own)
+    words = pl.Series(word_list("en").draw(total, rng)).zip_with(pl.Series(borrowed), own)
     clipped = words.str.replace(r"\B[aeiou]", "")
     words = clipped.zip_with(pl.Series(rng.random(total) < _CLIPPED), words)
-    return join_words(words, lengths, separator_of(language)).to_list()
+    drawn, bounds = words.to_list(), [0, *lengths.cumsum().tolist()]
+    return [separator_of(language).join(drawn[start:end]) for start, end in pairwise(bounds)]

@@ -1,12 +1,12 @@
-"""`tweetlang.train`: the whole method on a data frame, with no store and no files."""
+"""`tweetlang.train`: the whole method on a data frame, with no MLflow store."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -14,11 +14,21 @@ from tweetlang.classifier import Classifier
 from tweetlang.evaluation.outcome import count_to_quote
 from tweetlang.evaluation.training_run import TrainingRun
 from tweetlang.evaluation.truth import prepare
+from tweetlang.labels.memory import Memory
+from tweetlang.learner.vw_process import check_options
+from tweetlang.method.judges import (
+    FieldJudge,
+    Function,
+    FunctionJudge,
+    Judge,
+    load_function,
+    names_a_function,
+)
 from tweetlang.reading import read_gold
 from tweetlang.reading.in_memory import read_frame, read_gold_frame
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.progress import Progress
-from tweetlang.settings import check_range, settings_from
+from tweetlang.settings import MODEL, check_range, settings_from
 
 COLUMNS = ("text", "code", "given", "label", "language", "score", "stage")
 
@@ -36,16 +46,28 @@ class Training:
         return "\n".join([repr(self.classifier), *self.log])
 
 
+class Teaching(NamedTuple):
+    """What a person brings beside the posts. See `tweetlang.train`."""
+
+    judge: str | Function | None
+    examples: Any
+    words: Mapping[str, Iterable[str]] | None
+    start: Classifier | None
+
+
 def train(
     frame: Any,
     text: str | None,
     label: Any,
+    author: str | None,
     gold: Any,
+    teaching: Teaching,
     workers: int | None,
     progress: bool | Callable[[str], None],
     choices: dict[str, Any],
 ) -> Training:
     settings, log = settings_from(choices), []
+    check_options(settings.train.options, settings.train.loss)
     if workers is not None:
         check_range("workers", workers, 1, 1024)
     show = progress if callable(progress) else _print if progress else lambda _: None
@@ -54,14 +76,22 @@ def train(
         log.append(line)
         show(line)
 
+    named = teaching.judge or settings.relabel.judge or MODEL
+    fields = (named,) if isinstance(named, str) and named != MODEL and not names_a_function(named) else ()
     with Progress(show, "reading the posts and finding their words"):
-        corpus, source = read_frame(frame, text, label)
+        corpus, source = read_frame(frame, text, label, author=author, extra=fields)
         say(f"{len(corpus):,} posts, {corpus['code'].count():,} with a language label{source}.")
-        study = prepare(corpus, settings.target, _gold(gold, text, label))
+        judge = _judge(named, corpus)
+        memory = (Memory.of(teaching.start) if teaching.start else Memory()).with_words(teaching.words or {})
+        gold, examples = (
+            _labelled("gold", gold, text, label),
+            _labelled("examples", teaching.examples, text, label),
+        )
+        study = prepare(corpus, settings.target, gold, None, examples, memory)
     for note in study.notes:
         say(note.replace("data.label", "label=").replace("in eval.gold", "given"))
     course = TrainingRun(study, settings)
-    for line, _ in course.follow(workers=workers, progress=show):
+    for line, _ in course.follow(judge, workers=workers, progress=show):
         say(line)
     with Progress(show, "labelling the posts"):
         labels = course.labels()
@@ -75,15 +105,24 @@ def train(
     return Training(course.fit.classifier, table.set_axis(frame.index), course.evaluations().to_pandas(), log)
 
 
-def _gold(gold: Any, text: str | None, label: Any) -> pl.DataFrame | None:
-    if gold is None:
-        return None
-    if isinstance(gold, str | PathLike):
-        return read_gold(str(gold)).posts
+def _judge(named: str | Function, corpus: pl.DataFrame) -> Judge | None:
+    if callable(named):
+        return FunctionJudge(named)
+    if not isinstance(named, str):
+        raise TweetlangError(f"judge= takes a column's name or a function, not {type(named).__name__}.")
+    if names_a_function(named):
+        return FunctionJudge(load_function(named), named)
+    return None if named == MODEL else FieldJudge(corpus[f"field:{named}"], f"the column {named}")
+
+
+def _labelled(key: str, posts: Any, text: str | None, label: Any) -> pl.DataFrame | None:
+    """Posts whose languages are known, from a frame or a file."""
     try:
-        return read_gold_frame(gold, text, label)
+        if isinstance(posts, str | PathLike):
+            return read_gold(str(posts)).posts
+        return None if posts is None else read_gold_frame(posts, text, label)
     except TweetlangError as error:
-        raise TweetlangError(f"gold=: {error}") from None
+        raise TweetlangError(f"{key}=: {error}") from None
 
 
 def _print(line: str) -> None:

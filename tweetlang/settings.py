@@ -12,6 +12,9 @@ from typing import Any, get_args, get_type_hints
 from tweetlang.languages import ALL, NOT, name, normalise
 from tweetlang.runtime.errors import TweetlangError
 
+MODEL = "model"  # as a judge: the rounds ask nobody
+RETIRED = ("mixture.samples", "mixture.fragments")  # stored configs hold them
+
 _SWITCHED_OFF = {"prefilter": {"rule": "none"}, "mixture": {"enabled": False}, "relabel": {"rounds": 0}}
 
 
@@ -63,9 +66,7 @@ class MixtureSettings:
     lexicon: bool = True  # VW corrects the mixture's own lexicon; off, it learns from scratch
     vocabulary: int = 350_000  # words in that lexicon, at most
     target_weight: float = 2.0  # how much more the target counts; for `all`, the commonest language
-    # These two are for learning from scratch.
-    samples: int = 150_000  # texts drawn from word lists, which VW learns beside the posts
-    fragments: int = 180_000  # pieces of posts, which it learns too
+    every_language: bool = True  # off: the model knows only the posts' languages, and is quicker to make
 
     def check(self) -> None:
         check_range("mixture.iterations", self.iterations, 1, 100)
@@ -74,16 +75,15 @@ class MixtureSettings:
         check_range("mixture.code_trust", self.code_trust, 0, 1)
         check_range("mixture.evenness", self.evenness or 0, 0, 100)
         check_range("mixture.vocabulary", self.vocabulary, 1000, 1_000_000)
-        check_range("mixture.samples", self.samples, 0, 2_000_000)
-        check_range("mixture.fragments", self.fragments, 0, 2_000_000)
         check_range("mixture.target_weight", self.target_weight, 0.01, 100)
 
 
 @dataclass
 class RelabelSettings:
     top_k: int = 100
-    rounds: int = 2
-    ranking: str = "in_sample"
+    rounds: int = 3
+    judge: str | None = None  # MODEL, a field of the posts, or file.py:function; none: the model
+    ranking: str = "in_sample"  # for models that are learned from scratch
     folds: int = 3  # for the ranking `out_of_fold`
 
     def check(self) -> None:
@@ -103,14 +103,11 @@ class TrainSettings:
     most_posts: int = 1_000_000  # that VW learns; of more, a random sample
 
     def check(self) -> None:
-        from tweetlang.learner.vw_process import check_options
-
         check_range("train.shuffles", self.shuffles, 1, 1000)
         check_range("train.passes", self.passes, 1, 100)
         check_choice("train.loss", self.loss, ["squared", "logistic", "hinge"])
         check_range("train.bits", self.bits, 8, 24)
         check_range("train.most_posts", self.most_posts, 100)
-        check_options(self.options, self.loss)
 
 
 @dataclass

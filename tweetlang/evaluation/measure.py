@@ -29,7 +29,7 @@ class Measurement:
 
 def measure(study: Study, evaluation: Evaluation, first: Measurement | None = None) -> Measurement:
     """Measure an evaluation; with the run's `first` measurement, also test the difference from it."""
-    fit, posts = evaluation.fit, study.posts
+    fit, posts = evaluation.fit, evaluation.posts
     labels = fit.labels.values[fit.rows]
     answers, was_labelled = fit.standing.answers(labels), posts.given[fit.rows] != UNLABELLED
     agreements = {"agreement": (answers == labels).mean(axis=1)}
@@ -48,6 +48,8 @@ def measure(study: Study, evaluation: Evaluation, first: Measurement | None = No
     metrics["labels_changed"] = int(
         (posts.classes.contradict(posts.codes, fit.labels.values) | dropped).sum()
     )
+    if evaluation.verdicts is not None:
+        metrics["verdicts"] = evaluation.verdicts
     if evaluation.mixture is not None and evaluation.mixture.wrong_share is not None:
         metrics["estimated_wrong_share"] = evaluation.mixture.wrong_share
 
@@ -55,7 +57,7 @@ def measure(study: Study, evaluation: Evaluation, first: Measurement | None = No
     if (truth := study.truth) is not None:
         predictions = predict_truth(truth, fit.classifier)
         metrics |= _quality(predictions)
-        by_shuffle = (as_scored(posts.classes.column(each)) for each in fit.answers(truth.sheet(fit.space)))
+        by_shuffle = (as_scored(posts.classes.column(each)) for each in fit.answers(truth.posts["text"]))
         shuffles = shuffles.with_columns(
             accuracy=pl.Series([(each == truth.answers).mean() for each in by_shuffle])
         )

@@ -34,6 +34,7 @@ def disagreement_table(study: Study, fit: Fit, ranking: Ranking, top_k: int) -> 
             ),
             "disagreement": ranking.disagreement[shown],
             "flipped": np.arange(len(rows)) < top_k,
+            "verdict": study.posts.verdicts.gather(rows),
             "truth": study.known.gather(rows),
         }
     )
@@ -66,7 +67,9 @@ def labels_table(study: Study, fit: Fit, mixture: Mixture | None) -> pl.DataFram
     )
     language = mixture.languages(values) if mixture else named
     unreviewed = np.where(
-        fit.labels.locked, mixture.findings.unreviewed if mixture else posts.given, UNLABELLED
+        fit.labels.locked & study.about["reviewed"].to_numpy(),
+        mixture.findings.unreviewed if mixture else posts.given,
+        UNLABELLED,
     )
     return pl.DataFrame(
         {

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from hashlib import blake2b
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -71,9 +70,3 @@ def calibration_error(probability: ArrayLike, truth: ArrayLike) -> float:
     """Expected calibration error over ten equal bins."""
     bins = reliability(probability, truth)
     return float(np.average(np.abs(bins["predicted"] - bins["observed"]), weights=bins["posts"]))
-
-
-def stable_buckets(keys: Iterable[str], buckets: int, salt: str) -> NDArray[np.int64]:
-    """A bucket for each key, at random but the same in every run, on every machine and in every release."""
-    hashes = b"".join(blake2b(f"{salt}\0{key}".encode(), digest_size=4).digest() for key in keys)
-    return np.frombuffer(hashes, "<u4").astype(np.int64) % buckets

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
@@ -11,6 +12,7 @@ from tweetlang.evaluation.measure import Measurement, measure
 from tweetlang.evaluation.outcome import disagreement_table, labels_table
 from tweetlang.evaluation.truth import Study
 from tweetlang.learner.fit import Fit
+from tweetlang.method.judges import Judge
 from tweetlang.method.pipeline import MIXTURE, Evaluation, Skipped, learn
 from tweetlang.mixture.stage import Mixture
 from tweetlang.settings import Settings
@@ -29,9 +31,11 @@ class TrainingRun:
         self.disagreements: dict[int, pl.DataFrame] = {}  # by round
         self.mixture: Mixture | None = None
 
-    def follow(self, **options: Any) -> Iterator[tuple[str, Measurement | None]]:
+    def follow(self, judge: Judge | None = None, **options: Any) -> Iterator[tuple[str, Measurement | None]]:
         """Run the stages, with the options of `learn`. Gives a line on each, and its figures."""
-        for step in learn(self.study.posts, self.settings, **options):
+        if judge and self.settings.relabel.rounds and self.settings.relabel.top_k:
+            yield f"The judge is {judge.description}.", None
+        for step in learn(self.study.posts, self.settings, judge=judge, **options):
             if isinstance(step, Skipped):
                 yield f"{step.stage:<9}  skipped: {step.reason}", None
                 continue
@@ -42,13 +46,14 @@ class TrainingRun:
             yield "  ".join([f"{step.stage:<9}", *figures, step.note]).rstrip(), measurement
 
     def labels(self) -> pl.DataFrame:
-        return labels_table(self.study, self.fit, self.mixture)
+        return labels_table(self.study, self.fit, self.mixture).head(self.study.size)
 
     def evaluations(self) -> pl.DataFrame:
         rows = [{"step": each.step, "stage": each.stage} | each.metrics for each in self.measurements]
         return pl.DataFrame(rows, infer_schema_length=None)
 
     def _add(self, evaluation: Evaluation) -> Measurement:
+        self.study = replace(self.study, posts=evaluation.posts)
         measurement = measure(self.study, evaluation, next(iter(self.measurements), None))
         if len(self.measurements) > 1:  # the first's are tested against, and the last's are stored
             self.measurements[-1].predictions = None

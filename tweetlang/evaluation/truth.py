@@ -10,14 +10,14 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tweetlang.evaluation import evidence
-from tweetlang.evaluation.stats import stable_buckets
 from tweetlang.labels.classes import Classes
+from tweetlang.labels.memory import Memory
 from tweetlang.labels.posts import Mask, Posts, fingerprint
+from tweetlang.labels.sampling import stable_buckets
 from tweetlang.languages import ALL, NOT, name, scored_as
-from tweetlang.learner.matrix import FeatureMatrix, Space
 from tweetlang.method.teaching import check_posts
 from tweetlang.runtime.errors import TweetlangError
-from tweetlang.text.words import slices, without_kinds, words_of
+from tweetlang.text.words import words_of
 
 AUTHORS_PER_HELD_OUT = 10
 FEWEST = 30  # posts: fewer detected ones make no truth, and fewer verdicts do not replace another truth
@@ -35,7 +35,6 @@ class Truth:
     source: str  # a key of SOURCES
     posts: pl.DataFrame  # id, text, lang, half ("select" or "report") and, for one language, is_target
     fingerprint: str
-    _featurised: tuple[Space, FeatureMatrix] | None = None
 
     @property
     def answers(self) -> pl.Series:
@@ -46,11 +45,6 @@ class Truth:
     def groups(self) -> NDArray[np.int64]:
         return evidence.groups(self.posts["text"])
 
-    def sheet(self, space: Space) -> FeatureMatrix:
-        if self._featurised is None or self._featurised[0] is not space:
-            self._featurised = space, space.sheet(self.posts["text"])
-        return self._featurised[1]
-
     @property
     def description(self) -> str:
         return f"{SOURCES[self.source]} ({len(self.posts):,} posts)"
@@ -60,22 +54,31 @@ class Truth:
 class Study:
     """A corpus split into what the method may see and what judges it."""
 
-    about: pl.DataFrame  # id, code, author, detected: what is only passed on
+    about: pl.DataFrame  # id, code, author, detected, reviewed: what is only passed on
     posts: Posts
     truth: Truth | None
     known: pl.Series  # each post's true label, as in `Truth.answers`; null where nobody knows
     notes: list[str]  # sentences for the user about all this
+    size: int  # the posts of the corpus; examples follow them
 
 
 def prepare(
-    corpus: pl.DataFrame, target: str, gold: pl.DataFrame | None = None, verdicts: pl.DataFrame | None = None
+    corpus: pl.DataFrame,
+    target: str,
+    gold: pl.DataFrame | None = None,
+    verdicts: pl.DataFrame | None = None,
+    examples: pl.DataFrame | None = None,
+    memory: Memory | None = None,
 ) -> Study:
     """Set up a run on `read_posts(...).posts` or `demo_posts()`.
 
     `gold` is `read_gold(...).posts`. `verdicts` has a row for each reviewed post of the corpus: `id`,
-    `language`, and `queue`, which is "sample" for truth; any other verdict is a correction.
+    `language`, and `queue`, which is "sample" for truth; any other verdict is a correction. `examples` has
+    `text` and `code`, and counts as corrections do.
     """
-    corpus = _with_verdicts(corpus.with_columns(words_of(corpus["text"])), verdicts)
+    size, corpus = len(corpus), _with_verdicts(corpus.with_columns(words_of(corpus["text"])), verdicts)
+    corpus = corpus.with_columns(reviewed=pl.coalesce("corrected", "sampled").is_not_null())
+    corpus = corpus if examples is None else _with_examples(corpus, examples)
     source, judged = _choose(corpus, target, gold)
     lack = _lack(judged["answer"], target) if len(judged) else None
     if lack and gold is not None:
@@ -84,10 +87,17 @@ def prepare(
     sampled = corpus.filter(pl.col("sampled").is_not_null())
     held_out = _copies(corpus, judged) | _copies(corpus, sampled) | corpus["sampled"].is_not_null().to_numpy()
     if source == "detected" and not lack:
-        held_out |= _held_out_authors(corpus)
+        held_out |= _held_out_authors(corpus) & corpus["corrected"].is_null().to_numpy()
     reviewed = corpus.select(pl.coalesce("corrected", "sampled")).to_series()
     posts = Posts(
-        target, corpus["text"], corpus["words"], _claims(corpus), held_out, reviewed, corpus["author"]
+        target,
+        corpus["text"],
+        corpus["words"],
+        _claims(corpus),
+        held_out,
+        reviewed,
+        corpus["author"],
+        memory or Memory(),
     )
     check_posts(posts)
 
@@ -102,10 +112,17 @@ def prepare(
     if verdicts is not None and len(verdicts):
         corrections = (~verdicts["queue"].is_in(["sample", "copy"])).sum()
         notes.append(f"Reviews: {len(sampled):,} sampled verdicts, {corrections:,} locked corrections.")
+    if examples is not None:
+        notes.append(_examples_note(examples, corpus["words"].filter(posts.learnable)))
     if len(sampled) and source not in ("gold", "reviewed"):
         notes.append(f"Your sampled verdicts become the truth once there are {FEWEST}.")
     return Study(
-        corpus.select("id", "code", "author", "detected"), posts, truth, _known(corpus, judged, target), notes
+        corpus.select("id", "code", "author", "detected", pl.col("reviewed").fill_null(False)),
+        posts,
+        truth,
+        _known(corpus, judged, target),
+        notes,
+        size,
     )
 
 
@@ -124,6 +141,26 @@ def _with_verdicts(corpus: pl.DataFrame, verdicts: pl.DataFrame | None) -> pl.Da
             given.select("id", pl.col("language").alias(column)), "id", "left", maintain_order="left"
         )
     return corpus
+
+
+def _with_examples(corpus: pl.DataFrame, examples: pl.DataFrame) -> pl.DataFrame:
+    """An example is the verdict of its copies among the posts. One that has none is added as a post."""
+    examples = examples.select("text", words_of(examples["text"]), corrected="code").drop_nulls()
+    examples = examples.filter(pl.col("words") != "").unique("words", keep="last", maintain_order=True)
+    if examples.is_empty():
+        raise TweetlangError("None of the examples has both words and a language.")
+    taught = corpus["words"].replace_strict(examples["words"], examples["corrected"], default=None)
+    new = examples.join(corpus.select("words"), "words", "anti", maintain_order="left")
+    new = new.with_columns(id=pl.format("example {}", pl.int_range(1, pl.len() + 1)))
+    return pl.concat([corpus.with_columns(pl.col("corrected").fill_null(taught)), new], how="diagonal")
+
+
+def _examples_note(examples: pl.DataFrame, learned: pl.Series) -> str:
+    codes = examples["code"].filter(words_of(examples["text"]).is_in(learned.implode())).drop_nulls()
+    counts = codes.value_counts().sort("count", "code", descending=[True, False])
+    taught = ", ".join(f"{count:,} {name(code)}" for code, count in counts.rows()) or "none"
+    rest = f" Left out, as truth or for lack of words or a language: {len(examples) - len(codes):,}."
+    return f"Examples: {taught}." + rest * (len(codes) < len(examples))
 
 
 def _answers(claims: pl.Series, target: str) -> pl.Series:
@@ -183,11 +220,7 @@ def _held_out_authors(corpus: pl.DataFrame) -> Mask:
 
 
 def _copies(corpus: pl.DataFrame, of: pl.DataFrame) -> Mask:
-    originals = without_kinds(of["words"].filter(of["words"] != ""))
-    if originals.is_empty():
-        return np.zeros(len(corpus), bool)
-    keys = pl.concat([without_kinds(part) for part in slices(corpus["words"])])
-    return keys.is_in(originals.implode()).to_numpy()
+    return corpus["words"].is_in(of["words"].filter(of["words"] != "").implode()).to_numpy()
 
 
 def _truth(source: str, judged: pl.DataFrame, target: str) -> Truth:

@@ -34,6 +34,16 @@ def numbered(claims: pl.Series) -> tuple[list[str], NDArray[np.int32]]:
     return distinct.to_list(), numbers.fill_null(0).to_numpy()
 
 
+def admitting(
+    sets: pl.Series, languages: Sequence[str], without: bool
+) -> tuple[NDArray[np.int32], NDArray[np.bool_]]:
+    """Each post's row in a table of set x language, whose first row is for posts `without` a set."""
+    distinct, numbers = numbered(sets)
+    return numbers, np.array(
+        [np.full(len(languages), without), *(admits(each, languages) for each in distinct)]
+    )
+
+
 @dataclass(frozen=True)
 class Classes:
     names: tuple[str, ...]  # the first is for every language that the others do not name

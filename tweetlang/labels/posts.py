@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,11 +10,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tweetlang.labels.classes import UNLABELLED, Classes, Values
-from tweetlang.languages import ALL
-from tweetlang.mixture.listed import read_lists
+from tweetlang.labels.memory import Memory
+from tweetlang.languages import ALL, NOT
+from tweetlang.languages.table import LISTED, is_full, listed_scripts
 from tweetlang.runtime.cache import digest
 from tweetlang.text.alphabet import OTHER_SCRIPT, SCRIPTS, letters_of, usual_scripts
-from tweetlang.text.words import slices, without_kinds
+from tweetlang.text.words import slices
 
 Mask = NDArray[np.bool_]
 
@@ -49,6 +50,7 @@ class Posts:
     held_out: Mask  # stages may label these, but nothing learns from them
     verdicts: pl.Series  # a reviewer's claim, which no stage may overrule; null for none
     authors: pl.Series  # null where unknown
+    memory: Memory = field(default_factory=Memory)
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -64,9 +66,29 @@ class Posts:
     @cached_property
     def copies(self) -> NDArray[np.int32]:
         """For each post, the first row that holds the same words."""
-        hashes = pl.concat([without_kinds(part).hash() for part in slices(self.words)])
-        rows = hashes.to_frame("words").with_row_index("row").select(pl.col("row").min().over("words"))
+        rows = (
+            self.words.hash()
+            .to_frame("words")
+            .with_row_index("row")
+            .select(pl.col("row").min().over("words"))
+        )
         return rows.to_series().cast(pl.Int32).to_numpy()
+
+    @property
+    def is_original(self) -> Mask:
+        """Whether each post may be learned from, and is the first of its copies."""
+        return self.learnable & (self.copies == np.arange(len(self)))
+
+    @cached_property
+    def weights(self) -> NDArray[np.float32]:
+        """How much is learned from each post: its copies count once together."""
+        copies = np.bincount(self.copies, self.learnable)[self.copies]
+        return (self.learnable / np.maximum(copies, 1)).astype(np.float32)
+
+    @cached_property
+    def is_named(self) -> Mask:
+        """Whether a verdict says which language each post is in, and not only which it is not in."""
+        return (~self.verdicts.str.starts_with(NOT)).fill_null(False).to_numpy()
 
     @cached_property
     def writers(self) -> NDArray[np.int32]:
@@ -81,29 +103,40 @@ class Posts:
         if self.target != ALL:
             return Classes.of_one(self.target)
         claims = pl.concat([self.codes.unique(), self.verdicts.unique()]).drop_nulls()
-        return Classes.of_all([*read_lists().languages, *claims])
+        return Classes.of_all([*LISTED, *self.memory.languages, *claims])
 
     @cached_property
     def given(self) -> Values:
         """The class that each post's code names. A post without words has no language to name."""
         return np.where(self.has_words, self.classes.settled_by(self.codes), np.int16(UNLABELLED))
 
+    def with_verdicts(self, rows: NDArray[np.int64], answers: list[str | None]) -> Posts:
+        """These posts, with the answers as the verdicts of those rows and their copies."""
+        copies = pl.Series(self.copies).replace_strict(
+            self.copies[rows], answers, default=None, return_dtype=pl.String
+        )
+        posts = replace(self, verdicts=self.verdicts.fill_null(copies))
+        vars(posts).update(copies=self.copies, writers=self.writers, weights=self.weights)
+        return posts
+
     def scripts(self, language: str) -> list[str]:
         """A language's usual scripts and, unless a full list vouches for those, any that its posts use."""
-        listed = read_lists()
-        used = [] if listed.is_full(language) else self.scripts_used(language)
-        return sorted(listed.scripts(language).union(usual_scripts(language), used))
+        used = [] if is_full(language) else self.scripts_used(language)
+        return sorted(listed_scripts(language).union(usual_scripts(language), used))
 
     def scripts_used(self, code: str) -> list[str]:
         own = self.words.filter((self.codes == code).fill_null(False) & pl.Series(self.learnable))
         own = own.gather_every(len(own) // _LOOKED_AT + 1)
         uses = {
-            each: own.str.contains(f"0{letters_of([each])}{{2}}").sum() for each in [*SCRIPTS, OTHER_SCRIPT]
+            each: own.str.contains(f"{letters_of([each])}{{2}}").sum() for each in [*SCRIPTS, OTHER_SCRIPT]
         }
         return [script for script, posts in uses.items() if posts and posts >= USED_SCRIPT * len(own)]
 
     @cached_property
     def key(self) -> str:
         return digest(
-            self.target, fingerprint(self.texts, self.codes, self.verdicts, self.authors), self.held_out
+            self.target,
+            fingerprint(self.texts, self.codes, self.verdicts, self.authors),
+            self.held_out,
+            self.memory.key,
         )

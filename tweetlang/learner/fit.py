@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from tweetlang.classifier import Classifier
-from tweetlang.labels.classes import Values
+from tweetlang.labels.classes import Classes, Values
 from tweetlang.labels.labels import Labels
-from tweetlang.learner.matrix import FeatureMatrix, Space
+from tweetlang.learner.matrix import HashedSpace
 from tweetlang.runtime.compiling import compiled
 from tweetlang.text.splitting import Floats
 
@@ -25,7 +27,7 @@ class Standing(NamedTuple):
 
     @classmethod
     def of(cls, scores: NDArray[np.float32], classes: Values, labels: Values) -> Standing:
-        """Of one model's scores (post x candidate). A label that is no candidate is level with the last."""
+        """Of one model's scores (post x class) for these classes."""
         standing = cls(np.empty(len(labels), np.float32), np.zeros(len(labels), np.int16))
         _stand(scores, classes, labels, *standing)
         return standing
@@ -38,45 +40,62 @@ class Standing(NamedTuple):
 
 
 @dataclass(eq=False)
-class Fit:
-    """One model for each shuffle of a set of labels."""
+class Fit(ABC):
+    """Several models of one set of labels, whose average is the classifier."""
 
     target: str
-    space: Space
+    classes: Classes
     loss: str
     labels: Labels
     rows: NDArray[np.int64]  # the posts that the models learned
     standing: Standing  # on those
-    indices: NDArray[np.int64]  # of the weights that were learned
-    weights: NDArray[np.float32]  # shuffle x those
 
     @cached_property
     def classifier(self) -> Classifier:
-        """The shuffles' average. Logistic loss gives probabilities; other scores are scaled to the labels."""
+        return self._classifier()
+
+    @abstractmethod
+    def _classifier(self) -> Classifier: ...
+
+    @abstractmethod
+    def answers(self, texts: pl.Series) -> Values:
+        """Model x text: the class. A text without words is in the first."""
+
+
+@dataclass(eq=False)
+class HashedFit(Fit):
+    """One model for each shuffle, learned from scratch."""
+
+    space: HashedSpace
+    indices: NDArray[np.int64]  # of the weights that were learned
+    weights: NDArray[np.float32]  # shuffle x those
+
+    def _classifier(self) -> Classifier:
+        """Logistic loss gives probabilities; other scores are scaled to the labels."""
         slope = 1.0 if self.loss == "logistic" else _fit_slope(self.standing.margins.mean(axis=0))
         table = spread(self.indices, self.weights.mean(axis=0, dtype=float), self.space.layout.size)
-        return Classifier(self.target, self.space.model(table, slope))
+        posts = np.bincount(self.labels.values[self.rows], minlength=len(self.classes))
+        learned = {self.classes.names[each]: int(posts[each]) for each in self.space.used if each}
+        return Classifier(self.target, self.space.model(table, slope), learned=learned)
 
-    def answers(self, sheet: FeatureMatrix) -> Values:
-        """Each shuffle's class for other texts. A text without words is in the first class."""
-        layout, rows = self.space.layout, np.arange(len(sheet.worded))
-        scores = (
-            sheet.scores(layout, spread(self.indices, each, layout.size), rows) for each in self.weights
-        )
-        return np.stack([sheet.classes[rows, each.argmax(axis=1)] * sheet.worded for each in scores])
+    def answers(self, texts: pl.Series) -> Values:
+        space, matrix = self.space, self.space.matrix(texts)
+        tables = (spread(self.indices, each, space.layout.size) for each in self.weights)
+        best = [space.scores(matrix, table, np.arange(len(texts))).argmax(axis=1) for table in tables]
+        return space.used[np.stack(best)] * matrix.worded
 
 
 @compiled
 def _stand(scores: Floats, classes: Values, labels: Values, margins: Floats, rivals: Values) -> None:
     for post in range(len(labels)):
-        own, lowest, best = -np.inf, np.inf, -np.inf
+        own = best = -np.inf
         for candidate in range(scores.shape[1]):
-            score, lowest = scores[post, candidate], min(lowest, scores[post, candidate])
-            if classes[post, candidate] == labels[post]:
+            score = scores[post, candidate]
+            if classes[candidate] == labels[post]:
                 own = score
             elif score > best:
-                best, rivals[post] = score, classes[post, candidate]
-        margins[post] = max(own, lowest) - best
+                best, rivals[post] = score, classes[candidate]
+        margins[post] = own - best
 
 
 def spread(indices: NDArray[np.int64], weights: NDArray[Any], size: int) -> Floats:

@@ -1,4 +1,4 @@
-"""Passes contests to Vowpal Wabbit, in its binary cache format, and collects the weights."""
+"""Passes examples to Vowpal Wabbit, in its binary cache format, and collects the weights."""
 
 from __future__ import annotations
 
@@ -7,10 +7,13 @@ import struct
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from multiprocessing import Pipe
 from pathlib import Path
+from queue import SimpleQueue
+from typing import TypeVar
 
 import numpy as np
 import vowpalwabbit
@@ -23,6 +26,8 @@ from tweetlang.runtime.compiling import compiled, inner
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.vectors import prefetch
 from tweetlang.settings import TrainSettings
+
+T = TypeVar("T")
 
 MOST_SHARED = 4  # label sets in one pass
 _ROWS = 512  # for one write
@@ -59,14 +64,14 @@ class Learner:
 
     def learn(
         self,
-        sheet: FeatureMatrix,
-        contests: PairwiseExamples,
+        matrix: FeatureMatrix,
+        examples: PairwiseExamples,
         layout: Layout,
         settings: TrainSettings,
         wanted: NDArray[np.int64],
     ) -> NDArray[np.float32]:
         """The weights at the `wanted` indices, for each set of labels."""
-        sets = len(contests.wins)
+        sets = len(examples.wins)
         spread = (sets - 1).bit_length()  # --csoaa interleaves its models' weights
         bits = layout.size.bit_length() - 1 + spread
         arguments = [
@@ -79,7 +84,7 @@ class Learner:
         ]
         arguments += ["--csoaa", str(sets)] if sets > 1 else []
         places = (wanted << spread)[:, None] + np.arange(sets)
-        self._write(_stream(sheet, contests, layout, settings.loss, bits))
+        self._write(_stream(matrix, examples, layout, settings.loss, bits))
         try:
             self._connection.send((arguments, places.astype(np.uint32).tobytes()))
             weights = np.frombuffer(self._connection.recv_bytes(), np.float32)
@@ -103,34 +108,66 @@ class Learner:
             ) from None
 
 
+class Pool:
+    """VW processes, started as they are needed. Use it in a `with` block, which ends them."""
+
+    def __init__(self, workers: int) -> None:
+        self._workers, self._threads = workers, ThreadPoolExecutor(workers)
+        self._learners: list[Learner] = []
+        self._idle: SimpleQueue[Learner] = SimpleQueue()
+
+    def __enter__(self) -> Pool:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        for learner in self._learners:
+            learner.close()
+
+    def map(self, work: Callable[[Learner, int], T], count: int) -> list[T]:
+        """`work(learner, number)` for each number below `count`, in parallel."""
+        while len(self._learners) < min(self._workers, count):
+            self._learners.append(Learner())
+            self._idle.put(self._learners[-1])
+
+        def with_a_learner(number: int) -> T:
+            learner = self._idle.get()
+            try:
+                return work(learner, number)
+            finally:
+                self._idle.put(learner)
+
+        return list(self._threads.map(with_a_learner, range(count)))
+
+
 def weights_used(
-    sheet: FeatureMatrix, passes: Iterable[PairwiseExamples], layout: Layout
+    matrix: FeatureMatrix, passes: Iterable[PairwiseExamples], layout: Layout
 ) -> NDArray[np.int64]:
     used = np.zeros(layout.size, bool)
-    for contests in passes:
-        _mark(*sheet[:2], contests.rows, contests.first, contests.second, layout, used)
+    for examples in passes:
+        _mark(*matrix[:2], examples.rows, examples.first, examples.second, layout, used)
     return np.flatnonzero(used)
 
 
 def _stream(
-    sheet: FeatureMatrix, contests: PairwiseExamples, layout: Layout, loss: str, bits: int
+    matrix: FeatureMatrix, examples: PairwiseExamples, layout: Layout, loss: str, bits: int
 ) -> Iterator[bytes | memoryview]:
     version = vowpalwabbit.__version__.encode() + b"\0"
     yield struct.pack("<Q", len(version)) + version + b"c" + struct.pack("<I", bits)
-    heads, sizes = _heads(contests, loss), np.diff(sheet.bounds) + 1
-    features = sheet.bounds, sheet.indices, sheet.values.view(np.uint32)
-    for start in range(0, len(contests.rows), _ROWS):
-        rows, first, second, head = (each[start : start + _ROWS] for each in (*contests[:3], heads))
+    heads, sizes = _heads(examples, loss), np.diff(matrix.bounds) + 1
+    features = matrix.bounds, matrix.indices, matrix.values.view(np.uint32)
+    for start in range(0, len(examples.rows), _ROWS):
+        rows, first, second, head = (each[start : start + _ROWS] for each in (*examples[:3], heads))
         out = np.empty(len(rows) * (heads.shape[1] + 7) + 4 * sizes[rows].sum(), np.uint32)
         yield out[: _encode(*features, rows, first, second, head, layout, out)].data
 
 
-def _heads(contests: PairwiseExamples, loss: str) -> NDArray[np.uint32]:
-    """Each contest's label as VW stores it, in 32-bit words."""
-    sets, rows = contests.wins.shape
-    labels = np.where(contests.wins, 1, 0 if loss == "squared" else -1).astype(np.float32)
+def _heads(examples: PairwiseExamples, loss: str) -> NDArray[np.uint32]:
+    """Each example's label as VW stores it, in 32-bit words."""
+    sets, rows = examples.wins.shape
+    labels = np.where(examples.wins, 1, 0 if loss == "squared" else -1).astype(np.float32)
     if sets == 1:
-        return np.column_stack([labels[0], contests.importance, contests.starts]).view(np.uint32)
+        return np.column_stack([labels[0], examples.importance, examples.starts]).view(np.uint32)
     heads = np.zeros((rows, 1 + 4 * sets), np.uint32)  # a count, then cost, class and two spare words each
     heads[:, 0] = sets
     heads[:, 1::4] = labels.view(np.uint32).T
@@ -148,11 +185,11 @@ def _mark(
     layout: Layout,
     used: NDArray[np.bool_],
 ) -> None:
-    for contest in range(len(rows)):
-        for column in (first[contest], second[contest]):
+    for example in range(len(rows)):
+        for column in (first[example], second[example]):
             if column >= 0:
                 used[place_of(layout, max(layout.constant, 0), column)] = True
-                for at in range(bounds[rows[contest]], bounds[rows[contest] + 1]):
+                for at in range(bounds[rows[example]], bounds[rows[example] + 1]):
                     used[place_of(layout, indices[u64(at)], column)] = True
 
 
@@ -177,27 +214,27 @@ def _encode(
     layout: Layout,
     out: NDArray[np.uint32],
 ) -> int:
-    """Write contests as cache records. Every field is padded to 32 bits, varints too, to keep this simple."""
+    """Write examples as cache records. Every field is padded to 32 bits, varints too, to keep this simple."""
     size, mask = 0, layout.size - 1
-    for contest in range(len(rows)):
-        ahead = rows[min(contest + 2, len(rows) - 1)]  # shuffled rows lie far apart
+    for example in range(len(rows)):
+        ahead = rows[min(example + 2, len(rows) - 1)]  # shuffled rows lie far apart
         for at in range(bounds[ahead], bounds[ahead + 1], 16):
             prefetch(indices, at)
             prefetch(values, at)
         record = size
         size += 2
-        for word in heads[contest]:
+        for word in heads[example]:
             out[size] = word
             size += 1
         # A tag of one byte, "0" for "not a blank line", one namespace, and its name.
         out[size], out[size + 1], out[size + 2] = 1, 0, 0x20_01_30_5F
         size += 5
         features, previous = size, 0
-        for column, sign in ((first[contest], 0), (second[contest], _NEGATIVE)):
+        for column, sign in ((first[example], 0), (second[example], _NEGATIVE)):
             if column < 0:
                 continue
             # VW wraps indices at the table's size, and reads steps faster if none goes backwards.
-            for at in range(bounds[rows[contest]], bounds[rows[contest] + 1]):
+            for at in range(bounds[rows[example]], bounds[rows[example] + 1]):
                 place = place_of(layout, indices[u64(at)], column)
                 size = _write_feature(out, size, (place - previous) & mask, values[u64(at)] ^ sign)
                 previous = place

@@ -88,7 +88,7 @@ def _mostly_foreign(words: pl.Series, scripts: list[str]) -> Mask:
     """More than two thirds of the letters are neither Latin nor of these scripts."""
     marked = []
     for part in slices(words):
-        letters = part.str.replace_all(r"[0-3 ]", "")
+        letters = part.str.replace_all(" ", "")
         foreign = letters.str.replace_all(letters_of(["Latn", *scripts]) + "+", "")
         marked.append((3 * foreign.str.len_chars() > 2 * letters.str.len_chars()).to_numpy())
     return np.concatenate(marked)

@@ -1,22 +1,26 @@
-"""A top-k round: rank posts by how far the models disagree with their labels, and flip the worst."""
+"""The steps of a round: rank the labels that the models dispute, flip the worst, and choose what to ask."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from tweetlang.labels.classes import Values
+from tweetlang.labels.classes import Classes, Values, admits
 from tweetlang.labels.labels import Labels
-from tweetlang.languages import count_alike
+from tweetlang.labels.posts import Mask, Posts
+from tweetlang.languages import ALL, NOT, count_alike, scored_as
+from tweetlang.learner.correcting import UNWEIGHED, Corrector
 from tweetlang.learner.fit import Fit, Standing
 from tweetlang.learner.training import Trainer
+from tweetlang.method.asking import choose, doubt
 from tweetlang.runtime.columns import take
-from tweetlang.settings import Settings
+from tweetlang.settings import RelabelSettings
 
 
 class Ranking(NamedTuple):
@@ -32,6 +36,10 @@ class Ranking(NamedTuple):
     def certainty(self) -> NDArray[np.float64]:
         """How sure the models are that each label is wrong: 0 at the boundary, and at most 1."""
         return np.minimum(2 * np.sqrt(self.disagreement) - 1, 1)
+
+    def renumbered(self, old: Classes, new: Classes) -> Ranking:
+        places = np.array([*map(new.names.index, old.names)], np.int16)
+        return self._replace(labels=places[self.labels], rivals=places[self.rivals])
 
 
 def rank_disagreements(fit: Fit, standing: Standing) -> Ranking:
@@ -50,15 +58,12 @@ def rank_disagreements(fit: Fit, standing: Standing) -> Ranking:
 
 
 def find_candidates(fit: Fit, standing: Standing) -> Ranking:
-    """What a round may flip: not against a limit, between languages that count as each other, or from a
-    language that the models have no weights for. They overrule the mixture only where they are surer."""
-    ranking, labels, classes = rank_disagreements(fit, standing), fit.labels, fit.space.classes
-    free = ~classes.contradict(labels.limits.gather(ranking.rows), ranking.rivals)
+    """What a round may flip: not against a limit, or between languages that count as each other. Nor from a
+    language that is outside all that the models weigh, such as a code that was too rare to learn."""
+    ranking, classes = rank_disagreements(fit, standing), fit.classes
+    free = ~classes.contradict(fit.labels.limits.gather(ranking.rows), ranking.rivals)
     free &= ~np.array(count_alike(classes.names))[ranking.labels, ranking.rivals]
-    free &= (fit.space.layout.columns[ranking.labels] >= 0) | classes.are_two
-    if labels.certainty is not None:
-        free &= ranking.certainty > labels.certainty[ranking.rows]
-    return take(ranking, free)
+    return take(ranking, free & (ranking.margins > -UNWEIGHED))
 
 
 def flip_top(labels: Labels, ranking: Ranking, top_k: int, stage: str) -> Labels:
@@ -72,26 +77,109 @@ def flip_top(labels: Labels, ranking: Ranking, top_k: int, stage: str) -> Labels
     return labels.change(values != labels.values, values, stage)
 
 
-class Rounds:
-    """A run's rounds. Where VW can train the rounds of other `top_k` in the same passes, it does, and the
-    runs with those values then find them in the cache."""
+class Rounds(Protocol):
+    """What a round needs of a learner."""
 
-    def __init__(self, trainer: Trainer, fit: Fit, settings: Settings, other_top_k: Sequence[int]) -> None:
-        self._trainer, self._settings = trainer, settings.relabel
-        company = trainer.room_beside(fit.labels) if self._settings.ranking == "in_sample" else 0
-        self._fits = dict.fromkeys([self._settings.top_k, *other_top_k[:company]], fit)
-        self._rankings: dict[int, Ranking] = {}
+    @property
+    def fit(self) -> Fit: ...
+    @property
+    def note(self) -> str: ...
 
-    def rank(self) -> Ranking:
-        in_sample, folds = self._settings.ranking == "in_sample", self._settings.folds
-        for top_k, fit in self._fits.items():
-            standing = fit.standing if in_sample else self._trainer.out_of_fold(fit.labels, folds)
-            self._rankings[top_k] = find_candidates(fit, standing)
-        return self._rankings[self._settings.top_k]
+    def flip(self, stage: str) -> tuple[Ranking, Labels]:
+        """The disputed labels, and the labels with the top of those flipped."""
 
-    def flip(self, stage: str) -> Fit:
-        flipped = [
-            flip_top(fit.labels, self._rankings[top_k], top_k, stage) for top_k, fit in self._fits.items()
+    def questions(self, ranking: Ranking, open_to_ask: Mask, rng: np.random.Generator) -> NDArray[np.int64]:
+        """The posts to ask a judge about."""
+
+    def knows(self, answers: Sequence[str | None]) -> bool:
+        """Whether it can learn these verdicts without starting again."""
+
+    def learn(self, labels: Labels, posts: Posts) -> None: ...
+
+
+class CorrectingRounds:
+    """After the mixture. Each post is weighed by a correction that never saw it, and by its code."""
+
+    def __init__(self, corrector: Corrector, labels: Labels, posts: Posts, settings: RelabelSettings) -> None:
+        self._corrector, self._top_k = corrector, settings.top_k
+        self.learn(labels, posts)
+
+    @property
+    def note(self) -> str:
+        from_labels, from_verdicts = self.fit.strengths
+        return f"; correction x{from_labels:g}" + f", from verdicts x{from_verdicts:g}" * bool(from_verdicts)
+
+    def flip(self, stage: str) -> tuple[Ranking, Labels]:
+        fit, standing = self.fit, self.fit.out_of_fold
+        ranking, certainty = find_candidates(fit, standing), fit.labels.importance.copy()
+        certainty[fit.rows] = np.where(
+            fit.labels.locked[fit.rows], 1, np.tanh(standing.margins[0] / 2).clip(0)
+        )
+        return ranking, flip_top(replace(fit.labels, certainty=certainty), ranking, self._top_k, stage)
+
+    def questions(self, ranking: Ranking, open_to_ask: Mask, rng: np.random.Generator) -> NDArray[np.int64]:
+        fit, posts = self.fit, self._posts
+        scored = [*map(scored_as, fit.mixture.varieties)] if fit.target == ALL else fit.mixture.varieties
+        doubts = doubt(fit.classes.of(scored)[fit.candidates], fit.by_words, fit.chances)
+        doubts[~(open_to_ask[fit.rows] & first_of_each(posts.copies[fit.rows]))] = -1
+        return fit.rows[
+            choose(doubts, posts.words.gather(fit.rows), posts.writers[fit.rows], self._top_k, rng)
         ]
-        self._fits = dict(zip(self._fits, self._trainer.fit_together(flipped), strict=True))
+
+    def knows(self, answers: Sequence[str | None]) -> bool:
+        named = (answer for answer in answers if answer and not answer.startswith(NOT))
+        return all(admits(answer, self.fit.mixture.varieties).any() for answer in set(named))
+
+    def learn(self, labels: Labels, posts: Posts) -> None:
+        self.fit, self._posts = self._corrector.fit(labels, posts), posts
+
+
+class HashedRounds:
+    """The 2011 loop: a judge looks at the top of the list. Where VW can train the rounds of other `top_k` in
+    the same passes, it does, and the runs with those values then find them in the cache."""
+
+    note = ""
+
+    def __init__(
+        self,
+        trainer: Trainer,
+        labels: Labels,
+        posts: Posts,
+        settings: RelabelSettings,
+        other_top_k: Sequence[int],
+    ) -> None:
+        self._trainer, self._posts, self._settings = trainer, posts, settings
+        company = trainer.room_beside(labels) if settings.ranking == "in_sample" else 0
+        self._fits = dict.fromkeys([settings.top_k, *other_top_k[:company]], trainer.fit(labels))
+
+    @property
+    def fit(self) -> Fit:
         return self._fits[self._settings.top_k]
+
+    def flip(self, stage: str) -> tuple[Ranking, Labels]:
+        flips = [self._flip(top_k, fit, stage) for top_k, fit in self._fits.items()]
+        self._others = [labels for _, labels in flips[1:]]
+        return flips[0]
+
+    def questions(self, ranking: Ranking, open_to_ask: Mask, rng: np.random.Generator) -> NDArray[np.int64]:
+        rows = ranking.rows[open_to_ask[ranking.rows]]
+        return rows[first_of_each(self._posts.copies[rows])][: self._settings.top_k]
+
+    def knows(self, answers: Sequence[str | None]) -> bool:
+        return True
+
+    def learn(self, labels: Labels, posts: Posts) -> None:
+        self._fits = dict(zip(self._fits, self._trainer.fit_together([labels, *self._others]), strict=True))
+
+    def _flip(self, top_k: int, fit: Fit, stage: str) -> tuple[Ranking, Labels]:
+        """These models overrule the mixture only where they are surer."""
+        in_sample, labels = self._settings.ranking == "in_sample", fit.labels
+        standing = fit.standing if in_sample else self._trainer.out_of_fold(labels, self._settings.folds)
+        ranking = find_candidates(fit, standing)
+        if labels.certainty is not None:
+            ranking = take(ranking, ranking.certainty > labels.certainty[ranking.rows])
+        return ranking, flip_top(labels, ranking, top_k, stage)
+
+
+def first_of_each(values: NDArray[np.int32]) -> Mask:
+    return pl.Series(values).is_first_distinct().to_numpy()

@@ -8,7 +8,7 @@ from tweetlang.labels.classes import UNLABELLED
 from tweetlang.labels.labels import Labels
 from tweetlang.labels.posts import Posts
 from tweetlang.languages import ALL, name
-from tweetlang.mixture.wordlists import is_listed
+from tweetlang.languages.table import is_listed
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.settings import Settings
 
@@ -26,16 +26,19 @@ def check_posts(posts: Posts) -> None:
     if (
         posts.target != ALL
         and not is_listed(posts.target)
+        and posts.target not in posts.memory.languages
         and 1 not in Labels.given(posts).values[posts.learnable]
     ):
         raise TweetlangError(
             f"No post is labelled {name(posts.target)}, and no word list is of that language: "
-            f"give some posts the code {posts.target}."
+            f"give some examples or words of it, or give some posts the code {posts.target}."
         )
 
 
 def check_teaches(posts: Posts, labels: Labels, settings: Settings) -> None:
     """Without the mixture and its word lists, the labels are all there is."""
+    if posts.memory.posts and not (settings.mixture.enabled and settings.corrects_lexicon):
+        raise TweetlangError("Words and a model to start from need the default mixture, features and loss.")
     found = set(np.unique(labels.values[posts.learnable]).tolist()) - {UNLABELLED}
     if settings.mixture.enabled or len(found) > 1:
         return

@@ -13,8 +13,9 @@ from tweetlang.classifier.lexicon import Lexicon
 from tweetlang.classifier.lookup import STEPS
 from tweetlang.classifier.word_rows import HEAD, pack_words
 from tweetlang.languages import ALL, UNKNOWN, same_language
+from tweetlang.mixture.estimate import Estimate
 from tweetlang.mixture.expectation import Matrix, Taught, VarietyWeights, WordChances, weigh
-from tweetlang.mixture.hidden import TEMPERING, HiddenLanguages
+from tweetlang.mixture.hidden import TEMPERING
 from tweetlang.mixture.spelling import Speller, Uses
 from tweetlang.runtime.columns import take
 from tweetlang.settings import MixtureSettings
@@ -43,9 +44,7 @@ class Exported(NamedTuple):
     varieties: NDArray[np.int64]  # the mixture's number for each of its own
 
 
-def export(
-    model: HiddenLanguages, featuriser: Featuriser, settings: MixtureSettings, target: str
-) -> Exported:
+def export(model: Estimate, featuriser: Featuriser, settings: MixtureSettings, target: str) -> Exported:
     varieties, speller = model.varieties, model.varieties.speller
     leaning = FOR_ONE if target != ALL else FOR_ALL if model.posts.any() else WITHOUT_POSTS
     evenness = leaning.evenness if settings.evenness is None else settings.evenness
@@ -65,7 +64,7 @@ def export(
         own, places = words.take(some), in_corpus[some]
         prior, per_chance = varieties.prior(own, _uses_of(listed, some), model.spelling, model.workers)
         counts = np.zeros_like(prior)
-        counts[places >= 0] = model.counts[places[places >= 0]]
+        counts[places >= 0] = model.counts[places[places >= 0]].toarray()
         return _alone(WordChances(prior, counts, per_chance, own.spans, own.trusts), weights).take(
             order, axis=1
         )
@@ -119,23 +118,23 @@ def _uses_of(listed: Uses, words: NDArray[np.int64]) -> Uses:
 
 
 def _worthiest(
-    model: HiddenLanguages, weights: VarietyWeights, most: int
+    model: Estimate, weights: VarietyWeights, most: int
 ) -> tuple[Vocabulary, np.ndarray, np.ndarray]:
     """The words that earn a row, where each is in the corpus's vocabulary, or -1, and what each is worth.
 
     Those that posts will use most often come first, which keeps them close together in memory.
     """
-    varieties, corpus = model.varieties, model.evidence.vocabulary
+    varieties, corpus = model.varieties, model.vocabulary
     listed, uses = varieties.listed.vocabulary, varieties.listed.uses
     places, both = places_in(corpus.keys, listed.keys), corpus.join(listed)
-    storable = model.evidence.shared.copy()  # no model may give back what one or two people wrote
+    storable = model.shared.copy()  # no model may give back what one or two people wrote
     storable[places[places >= 0]] = True
 
     def frequencies(shares: Floats) -> np.ndarray:
         in_lists = np.bincount(
             uses.words, uses.weights * (shares * varieties.coverage)[uses.varieties], listed.size
         )
-        counted = np.einsum("wl,l->w", model.counts, weights.per_count * shares) * storable
+        counted = model.counts @ (weights.per_count * shares) * storable
         counted[places[places >= 0]] += in_lists[places >= 0]
         return np.r_[counted, np.where(places >= 0, 0, in_lists)]
 

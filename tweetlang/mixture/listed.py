@@ -34,9 +34,7 @@ class Listed:
     tags: list[str]
     coverage: NDArray[np.float32]
     vocabulary: Vocabulary
-    uses: (
-        Uses  # by variety, the commonest first; the weights are frequencies, which add up to 1 in each
-    )
+    uses: Uses  # by variety, the commonest first; the weights are frequencies, which add up to 1 in each
 
     @cached_property
     def languages(self) -> list[str]:

@@ -1,67 +1,73 @@
-"""Posts as the mixture's evidence, and the varieties that they call for."""
+"""Posts as the mixture's evidence."""
 
 from __future__ import annotations
+
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from tweetlang.labels.classes import admits, numbered
-from tweetlang.labels.posts import Posts, used_by_three
-from tweetlang.languages import ALL, NOT, UNKNOWN, same_language
-from tweetlang.mixture.hidden import Evidence
-from tweetlang.mixture.listed import read_lists
+from tweetlang.labels.classes import admitting
+from tweetlang.labels.memory import language_of
+from tweetlang.labels.posts import Mask, Posts, used_by_three
+from tweetlang.mixture.choosing import Choice
+from tweetlang.mixture.listed import Listed
 from tweetlang.mixture.varieties import Varieties
 from tweetlang.text.features import Featuriser
-from tweetlang.text.vocabulary import tokenise
+from tweetlang.text.packing import Points
+from tweetlang.text.splitting import Floats
+from tweetlang.text.vocabulary import Tokens, Vocabulary, tokenise
 
-FEWEST_POSTS, MOST_LEARNED = 15, 60  # for a code without a word list to get a variety
+
+@dataclass(eq=False)
+class Evidence:
+    varieties: Varieties
+    vocabulary: Vocabulary
+    uses: Floats  # of each word, in the posts that may be learned from
+    shared: Mask  # of each word: whether a model may store it
+    remembered: csr_array  # word x variety: counts from before these posts
+    remembered_posts: NDArray[np.float64]  # of each variety
+    names: Mask  # code x variety: whether the code names the variety's language
+    allowed: Mask  # limit x variety: whether a post may be in the variety
+    # The rest is of each post.
+    tokens: Tokens
+    codes: Points  # a row of `names`
+    limits: Points  # a row of `allowed`
+    seeds: Points  # the variety that it starts in, or -1
+    judged: Mask  # whether a person or a judge named its language
+    weights: Floats  # how much is learned from it
 
 
-def observe(posts: Posts, limits: pl.Series, featuriser: Featuriser) -> tuple[Evidence, Varieties]:
-    tokens, vocabulary = tokenise(posts.texts, featuriser)
-    weights = _once_for_all_copies(posts)
-    uses = np.bincount(tokens.words, tokens.spread(weights), vocabulary.size).astype(np.float32)
-    claims = pl.select(pl.coalesce(posts.verdicts, posts.codes)).to_series()
-    varieties = Varieties(read_lists(), _learned_languages(posts, claims), vocabulary, uses)
-    codes, names = _sets(posts.codes, varieties, False)
-    limited, allowed = _sets(limits, varieties, True)
+def observe(
+    posts: Posts, limits: pl.Series, listed: Listed, choice: Choice, featuriser: Featuriser
+) -> Evidence:
+    memory, tags = posts.memory, [*np.array(listed.tags)[choice.listed].tolist(), *choice.learned]
+    together, vocabulary = tokenise(pl.concat([posts.texts, memory.counts["word"]]), featuriser)
+    end = together.bounds[len(posts)]
+    tokens = Tokens(together.bounds[: len(posts) + 1], *(column[:end] for column in together[1:]))
+    recalled = together._replace(bounds=together.bounds[len(posts) :])
+    places = memory.counts["variety"].cast(pl.Enum(tags)).to_physical().to_numpy()
+    cells = (
+        recalled.spread(memory.counts["count"].to_numpy()),
+        (together.words[end:], recalled.spread(places)),
+    )
+    remembered = csr_array(cells, (vocabulary.size, len(tags) + 1), np.float32)
+
+    uses = np.bincount(tokens.words, tokens.spread(posts.weights), vocabulary.size) + remembered.sum(axis=1)
+    uses, learnable = uses.astype(np.float32), tokens.spread(posts.learnable)
+    shared = used_by_three(tokens.words[learnable], tokens.spread(posts.writers)[learnable], vocabulary.size)
+    shared[together.words[end:]] = True
+    varieties = Varieties(
+        listed.take(choice.listed), list(map(language_of, choice.learned)), vocabulary, uses
+    )
+    codes, names = admitting(posts.codes, varieties.languages, False)
+    limited, allowed = admitting(limits, varieties.languages, True)
     allowed[~allowed.any(axis=1), -1] = True
-    learned = tokens.spread(posts.learnable)
-    shared = used_by_three(tokens.words[learned], tokens.spread(posts.writers)[learned], vocabulary.size)
-    return Evidence(tokens, vocabulary, codes, names, limited, allowed, weights, shared), varieties
-
-
-def _once_for_all_copies(posts: Posts) -> NDArray[np.float32]:
-    copies = np.bincount(posts.copies, posts.learnable)[posts.copies]
-    return (posts.learnable / np.maximum(copies, 1)).astype(np.float32)
-
-
-def _sets(
-    claims: pl.Series, varieties: Varieties, without: bool
-) -> tuple[NDArray[np.int32], NDArray[np.bool_]]:
-    """Each post's row in a table of claim x variety, whose first row is for posts `without` a claim."""
-    distinct, numbers = numbered(claims)
-    return numbers, np.array(
-        [np.full(len(varieties), without), *(admits(each, varieties.languages) for each in distinct)]
+    before = np.array([*(memory.posts.get(tag, 0) for tag in tags), 0], float)
+    seeds = np.where(choice.seeds < 0, np.int32(-1), choice.seeds + np.int32(varieties.lists))
+    return Evidence(
+        *(varieties, vocabulary, uses, shared, remembered, before, names, allowed),
+        *(tokens, codes, limited, seeds, posts.is_named, posts.weights),
     )
-
-
-def _learned_languages(posts: Posts, claims: pl.Series) -> list[str]:
-    """The target and the commoner codes, where there is no list, or none in a script that their posts use."""
-    listed, counts = (
-        read_lists(),
-        claims.filter(posts.learnable).drop_nulls().to_frame("code").group_by("code").len(),
-    )
-    common = counts.filter(pl.col("len") >= FEWEST_POSTS).sort("len", "code", descending=True)["code"]
-    codes = dict.fromkeys([*([] if posts.target == ALL else [posts.target]), *common])
-
-    def needs_a_variety(code: str) -> bool:
-        if code in listed.languages:
-            return not listed.is_full(code) and not set(posts.scripts_used(code)) <= listed.scripts(code) | {
-                "Latn"
-            }
-        return not set(same_language(code)).intersection(listed.languages)
-
-    named = (code for code in codes if not (code.startswith(NOT) or " " in code or code == UNKNOWN))
-    return list(filter(needs_a_variety, named))[:MOST_LEARNED]

@@ -1,7 +1,7 @@
 """The mixture stage: infer each post's hidden language from its words and its code, and label it by that.
 
 Each language with a word list is anchored by it, so that it cannot drift into another. A language without one
-starts from the posts that carry its code. `hidden.py` has the model.
+starts from the posts that carry its code, or from examples. `hidden.py` has the model.
 """
 
 from __future__ import annotations
@@ -12,37 +12,50 @@ from typing import Any
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from tweetlang.classifier.file import as_arrays, from_arrays
 from tweetlang.classifier.lexicon import Lexicon
+from tweetlang.classifier.mixing import learn_mixing
 from tweetlang.labels.classes import Values
-from tweetlang.labels.labels import Labels, Samples, Start
+from tweetlang.labels.labels import Labels
+from tweetlang.labels.memory import Arrays, language_of
 from tweetlang.labels.posts import Posts, fingerprint
 from tweetlang.languages import ALL, name
+from tweetlang.mixture.choosing import FEWEST_POSTS, choose_varieties
+from tweetlang.mixture.estimate import Estimate
 from tweetlang.mixture.export import export
-from tweetlang.mixture.hidden import HiddenLanguages
-from tweetlang.mixture.labelling import Findings, read_off
+from tweetlang.mixture.hidden import TEMPERING, HiddenLanguages
+from tweetlang.mixture.labelling import Findings, label_posts
+from tweetlang.mixture.listed import read_lists
 from tweetlang.mixture.observing import observe
-from tweetlang.mixture.samples import make_samples
+from tweetlang.mixture.spelling import Grams
+from tweetlang.mixture.varieties import Varieties
 from tweetlang.runtime.cache import Cache, digest
 from tweetlang.runtime.progress import Progress
 from tweetlang.settings import FeatureSettings, MixtureSettings, Settings
 from tweetlang.text.alphabet import alphabet
 from tweetlang.text.features import Featuriser
+from tweetlang.text.vocabulary import Vocabulary, tokenise
+
+_PARTS: tuple[Any, ...] = Findings, Vocabulary, Grams  # as in `Mixture`
 
 
 @dataclass(eq=False)
 class Mixture:
     posts: Posts
+    varieties: list[str]  # the language of each that took part
+    too_rare: list[str]  # codes that too few posts carry for their language to be learned
+    lexicon: Lexicon
     findings: Findings
-    varieties: list[str]  # the language of each
-    lesson: Samples | Start
+    words: Vocabulary  # the lexicon's
+    grams: Grams  # by which it spells other words
 
     def relabel(self, labels: Labels) -> Labels:
         """Label every post that has words. The less sure of a label, the less the post counts in training."""
         certainty = np.where(labels.locked, np.float32(1), self.findings.certainty)
         labels = labels.change(self.posts.has_words, self.findings.values, "mixture")
-        return replace(labels, certainty=certainty, lesson=self.lesson)
+        return replace(labels, certainty=certainty)
 
     def languages(self, values: Values) -> pl.Series:
         """The language of each post, as far as it has these labels: the first class holds many."""
@@ -69,6 +82,14 @@ class Mixture:
 
     @property
     def note(self) -> str:
+        rare = (
+            f"; not learned, with no list and under {FEWEST_POSTS} posts: {', '.join(self.too_rare)} "
+            "(give examples to teach them)"
+        )
+        return self._wrong_labels + rare * bool(self.too_rare)
+
+    @property
+    def _wrong_labels(self) -> str:
         if self.wrong_share is None:
             return "the posts had no labels, and were given some"
         share = self._mean(self.findings.wrong_language)
@@ -90,37 +111,70 @@ def estimate_mixture(
     features = FeatureSettings(
         hashtag_weight=own.hashtag_weight, name_weight=own.name_weight, place_weight=own.place_weight
     )
-    shaping = replace(settings.mixture, lexicon=True, samples=0, fragments=0)
-    key = digest("mixture", posts.key, fingerprint(labels.limits), shaping, features)
+    shaping = replace(settings.mixture, lexicon=True)
 
-    def estimate() -> dict[str, NDArray[Any]]:
+    def estimate() -> Arrays:
         progress(f"mixture: reading the word lists and {len(posts):,} posts")
-        featuriser = Featuriser(features, 0, alphabet())
-        model = HiddenLanguages(*observe(posts, labels.limits, featuriser), shaping, workers, progress)
-        for iteration in range(shaping.iterations):
-            model.expect(f"mixture: iteration {iteration + 1} of {shaping.iterations}")
-            model.maximise()
-        lexicon, _, order = export(model, featuriser, shaping, posts.target)
-        return read_off(model, posts, labels.limits)._asdict() | as_arrays(lexicon) | {"order": order}
+        return _estimate(
+            posts, labels.limits, Featuriser(features, 0, alphabet()), shaping, workers, progress
+        )
 
-    found = cache.remember(key, estimate)
-    findings, lexicon = Findings(*(found[each] for each in Findings._fields)), from_arrays(found)[0]
+    found = cache.remember(
+        digest("mixture", posts.key, fingerprint(labels.limits), shaping, features), estimate
+    )
+    parts = (kind(*(found[f"{kind.__name__}.{each}"] for each in kind._fields)) for kind in _PARTS)
+    lexicon = from_arrays(found)[0]
     assert isinstance(lexicon, Lexicon)
-    if settings.corrects_lexicon:
-        lesson: Samples | Start = Start(key, lexicon, findings.candidates, findings.log_odds)
-    else:
-        lesson = make_samples(posts, lexicon, found["order"], settings.mixture)
-    return Mixture(posts, findings, [lexicon.languages[at] for at in found["order"].argsort()], lesson)
+    return Mixture(posts, found["present"].tolist(), found["too_rare"].tolist(), lexicon, *parts)
+
+
+def _estimate(
+    posts: Posts,
+    limits: pl.Series,
+    featuriser: Featuriser,
+    settings: MixtureSettings,
+    workers: int,
+    progress: Progress,
+) -> Arrays:
+    """Only the varieties that the posts hold take part. The lexicon gets the others from their lists."""
+    listed = read_lists()
+    choice = choose_varieties(posts, listed)
+    model = HiddenLanguages(observe(posts, limits, listed, choice, featuriser), settings, workers, progress)
+    model.fit()
+
+    progress("mixture: making the lexicon")
+    estimate, places = model.estimate, np.arange(len(model.varieties))
+    memory = estimate.memory([*model.varieties.listed.tags, *choice.learned])
+    if settings.every_language:
+        learned = list(map(language_of, choice.learned))
+        everything = Varieties(listed, learned, estimate.vocabulary, model.evidence.uses)
+        places = np.r_[np.flatnonzero(choice.listed), len(listed.tags) : len(everything)]
+        estimate = estimate.among(everything, places)
+    lexicon, words, order = export(estimate, featuriser, settings, posts.target)
+    prior = np.log(lexicon.shares)[np.argsort(order)][places]
+    findings = label_posts(model, posts, limits, prior, lexicon.tempering.heat / TEMPERING.heat)
+
+    lexicon = learn_mixing(lexicon, posts.texts.filter(posts.is_original))
+
+    parts = findings, words, estimate.varieties.speller.grams
+    return {
+        "present": np.array(model.varieties.languages),
+        "too_rare": np.array(choice.too_rare, str),
+        **{f"{type(part).__name__}.{name}": each for part in parts for name, each in part._asdict().items()},
+        **as_arrays(replace(lexicon, memory=memory.as_arrays())),
+    }
 
 
 def from_lists_alone() -> Lexicon:
     """The lexicon of a mixture that has seen no post."""
-    nothing = pl.Series(dtype=pl.String)
-    posts = Posts(ALL, nothing, nothing, nothing, np.zeros(0, bool), nothing, nothing)
     featuriser, settings = Featuriser(FeatureSettings(), 0, alphabet()), MixtureSettings()
-    return export(
-        HiddenLanguages(*observe(posts, nothing, featuriser), settings, 1, Progress()),
-        featuriser,
-        settings,
-        ALL,
-    ).lexicon
+    nothing = tokenise([], featuriser)[1]
+    varieties = Varieties(read_lists(), [], nothing, np.zeros(0, np.float32))
+    counts, borrowing = (
+        csr_array((0, len(varieties)), dtype="f"),
+        np.full(len(varieties), settings.borrowing, "f"),
+    )
+    estimate = Estimate(
+        varieties, nothing, np.zeros(0, bool), counts, np.zeros(len(varieties)), borrowing, settings
+    )
+    return export(estimate, featuriser, settings, ALL).lexicon

@@ -1,0 +1,170 @@
+"""Fit labels by correcting the mixture's lexicon: first from all labels, then from verdicts alone."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+from scipy.special import softmax
+
+from tweetlang.classifier import Classifier
+from tweetlang.classifier.lexicon import Lexicon
+from tweetlang.classifier.word_rows import HEAD
+from tweetlang.labels.classes import Values, admitting
+from tweetlang.labels.labels import Labels
+from tweetlang.labels.memory import Memory, language_of
+from tweetlang.labels.posts import Mask, Posts
+from tweetlang.languages import UNKNOWN, count_alike, scored_as
+from tweetlang.languages.table import is_listed
+from tweetlang.learner import vw
+from tweetlang.learner.codes import Codes
+from tweetlang.learner.correction import Correction, Features
+from tweetlang.learner.fit import Fit, Standing
+from tweetlang.learner.folds import FROM_LABELS, FROM_VERDICTS, Folds
+from tweetlang.learner.training import rows_to_learn
+from tweetlang.mixture.stage import Mixture
+from tweetlang.runtime.columns import stack
+from tweetlang.runtime.progress import Progress
+from tweetlang.settings import Settings
+from tweetlang.text.packing import chunks
+from tweetlang.text.splitting import Floats
+
+FEWEST_POSTS = 10  # for a language to be corrected, and to count as learned
+FEWEST_FOLDS = 3
+UNWEIGHED = 20.0  # log-odds by which a label trails that is none of its post's candidates
+VERDICT = 8.0  # the importance of a verdict, where a label that is beyond doubt has 1
+
+
+@dataclass(eq=False)
+class CorrectedFit(Fit):
+    """One correction for each fold. The arrays are learned post x candidate."""
+
+    mixture: Mixture
+    corrections: list[Correction]
+    strengths: tuple[float, float]  # of the part from labels, and of that from verdicts
+    candidates: Values  # the mixture's varieties
+    by_words: Floats  # their probabilities, by the correction that left the post out
+    chances: Floats  # the same, given the post's code and verdict too
+    out_of_fold: Standing  # of each label, by those
+
+    def answers(self, texts: pl.Series) -> Values:
+        lexicon, first = self.mixture.lexicon, self.corrections[0]
+        log_odds = np.concatenate([lexicon.log_odds(packed) for packed in chunks(texts)])
+        features, columns = Features.of(texts, lexicon, first.keys), first.columns(lexicon.languages)
+        used, of_varieties = np.unique(self.classes.of(lexicon.languages), return_inverse=True)
+        members = np.eye(len(used), dtype=np.float32)[of_varieties]
+        odds = (
+            np.exp(log_odds + features.scores(each.weights)[:, columns].clip(-30, 30))
+            for each in self.corrections
+        )
+        return np.stack([used[(each @ members).argmax(axis=1)] for each in odds])
+
+    def _classifier(self) -> Classifier:
+        mixture, weights = self.mixture, np.mean([each.weights for each in self.corrections], axis=0)
+        average = replace(self.corrections[0], weights=weights)
+        lexicon = average.compiled_into(mixture.lexicon, mixture.words, mixture.grams)
+        return Classifier(self.target, lexicon, learned=_learned(lexicon, mixture.posts.memory))
+
+
+class Corrector:
+    """Fits sets of labels for the posts of one mixture."""
+
+    def __init__(self, mixture: Mixture, settings: Settings, pool: vw.Pool, progress: Progress) -> None:
+        self._mixture, self._settings, self._progress = mixture, settings, progress
+        posts = mixture.posts
+        self._rows = rows = rows_to_learn(posts, settings.train.most_posts)
+        progress(f"finding the features of {len(rows):,} posts")
+        features = Features.of(posts.texts.gather(rows), mixture.lexicon)
+        self._start = Correction.recalled(posts.memory.correction, _commonest(mixture.lexicon), features.keys)
+        features.words.resize(features.words.shape[0], len(self._start.keys))
+        count = max(settings.train.shuffles, FEWEST_FOLDS)
+        fold = np.random.default_rng(settings.seed).integers(count, size=len(posts))[posts.writers[rows]]
+        languages = len(self._start.languages)
+        self._folds = Folds(features, fold, count, languages, pool, settings.train, settings.seed)
+
+    def fit(self, labels: Labels, posts: Posts) -> CorrectedFit:
+        """`posts` are the mixture's, with the verdicts that have come since."""
+        self._progress.reset()
+        self._progress("correcting the lexicon")
+        mixture, rows, folds = self._mixture, self._rows, self._folds
+        log_odds, limits = mixture.findings.log_odds[rows], labels.limits.gather(rows)
+        candidates, allowed = make_room(mixture.findings.candidates[rows], limits, mixture.varieties)
+        codes, names = admitting(posts.codes.gather(rows), mixture.varieties, False)
+        model = Codes(codes, names, candidates, allowed, posts.weights[rows])
+        columns = self._start.columns(mixture.varieties)[candidates]
+
+        def corrected(weights: Floats) -> Floats:
+            return log_odds + np.take_along_axis(folds.features.scores(weights), columns, 1)
+
+        start, judged = corrected(self._start.weights), posts.verdicts.gather(rows).is_not_null().to_numpy()
+        classes = posts.classes.of(mixture.varieties)[candidates]
+        is_label = np.array(count_alike(posts.classes.names))[classes, labels.values[rows, None]]
+        fitting = is_label & allowed
+        chosen = np.where(fitting, model.chances(start), -1).argmax(axis=1)
+        importance = posts.weights[rows] * fitting.any(axis=1) * labels.importance[rows]
+        weighted = importance * np.where(judged, VERDICT, 1)
+        first = folds.learn(columns, start, chosen, weighted, FROM_LABELS, model.log_likelihoods)
+        second = first._replace(strength=0, weights=[0 * each for each in first.weights])
+        if judged.any():
+            second = folds.learn(
+                columns, first.log_odds, chosen, importance * judged, FROM_VERDICTS, model.log_likelihoods
+            )
+
+        sums = (
+            self._start.weights + (one + other)
+            for one, other in zip(first.weights, second.weights, strict=True)
+        )
+        corrections = [replace(self._start, weights=each) for each in sums]
+        chances = model.chances(second.log_odds)
+        each_one = [
+            _standing(classes, is_label, softmax(corrected(each.weights), axis=1)) for each in corrections
+        ]
+        return CorrectedFit(
+            *(posts.target, posts.classes, "logistic", labels, rows, stack(each_one)),
+            *(mixture, corrections, (first.strength, second.strength), candidates),
+            *(softmax(second.log_odds, axis=1), chances, stack([_standing(classes, is_label, chances)])),
+        )
+
+
+def make_room(candidates: Values, limits: pl.Series, varieties: list[str]) -> tuple[Values, Mask]:
+    """The candidates, and whether each post's limit allows them.
+
+    Where a verdict rules them all out, a variety that it allows takes the place of the last.
+    """
+    numbers, admitted = admitting(limits, varieties, True)
+    candidates, unforeseen = candidates.copy(), ~admitted[numbers[:, None], candidates].any(axis=1)
+    candidates[unforeseen, -1] = admitted.argmax(axis=1)[numbers[unforeseen]]
+    return candidates, admitted[numbers[:, None], candidates]
+
+
+def _standing(classes: Values, is_label: Mask, chances: Floats) -> Standing:
+    """The arrays are post x candidate."""
+    rivals = np.take_along_axis(classes, np.where(is_label, -1, chances).argmax(axis=1)[:, None], 1)
+    own, other = ((chances * side).sum(axis=1) + 1e-6 for side in (is_label, (classes == rivals) & ~is_label))
+    margins = np.where(is_label.any(axis=1), np.log(own / other), -UNWEIGHED)
+    return Standing(margins.astype(np.float32), rivals[:, 0])
+
+
+def _commonest(lexicon: Lexicon) -> list[str]:
+    """The languages to correct: the lexicon's first ones that have enough posts, and at least one."""
+    first = zip(lexicon.languages[:HEAD], lexicon.posts, strict=False)
+    common = (
+        scored_as(language) for language, posts in first if posts >= FEWEST_POSTS and language != UNKNOWN
+    )
+    return list(dict.fromkeys(common)) or lexicon.languages[:1]
+
+
+def _learned(lexicon: Lexicon, memory: Memory) -> dict[str, int]:
+    """The posts of each language that the user taught."""
+    posts: Counter[str] = Counter()
+    for language, count in zip(lexicon.languages, lexicon.posts.tolist(), strict=True):
+        posts[language] += round(count)
+    words = {language_of(tag) for tag, count in memory.posts.items() if not count}
+    del posts[UNKNOWN]
+    return {
+        code: count
+        for code, count in posts.most_common()
+        if count >= FEWEST_POSTS or code in words or not is_listed(code)
+    }

@@ -1,0 +1,124 @@
+"""Learn a correction's weights on all folds of the posts but one, and choose its strength on that one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from tweetlang.labels.classes import Values
+from tweetlang.learner import vw
+from tweetlang.learner.correction import Features
+from tweetlang.learner.matrix import FeatureMatrix, Layout
+from tweetlang.learner.pairs import PairwiseExamples
+from tweetlang.runtime.columns import take
+from tweetlang.settings import TrainSettings
+from tweetlang.text.splitting import Floats
+
+STRENGTHS = (0, 0.5, 1, 1.5, 2)
+MOST_POSTS = 100_000  # that are still in doubt; of more, a random sample is learned
+
+
+class Pace(NamedTuple):
+    """How a correction is learned. VW's steps in log-odds grow with a feature's value."""
+
+    step: float  # the value of a run of letters
+    bias_step: float
+    passes: int
+    settled: float  # log-odds by which a label must lead a rival, for there to be nothing to learn
+    caution: float  # standard errors by which a stronger correction must be better
+
+
+FROM_LABELS = Pace(step=0.01, bias_step=0.01, passes=2, settled=6.0, caution=1.0)
+FROM_VERDICTS = Pace(step=0.005, bias_step=0.15, passes=4, settled=np.inf, caution=0.5)
+
+
+class Learned(NamedTuple):
+    strength: float
+    weights: list[csr_array]  # for each fold, feature x language, with the strength in them
+    log_odds: Floats  # post x candidate, corrected by the model that left the post out
+
+
+@dataclass(eq=False)
+class Folds:
+    features: Features
+    fold: NDArray[np.int64]  # of each post
+    count: int
+    languages: int
+    pool: vw.Pool
+    settings: TrainSettings
+    seed: int
+
+    def learn(
+        self,
+        columns: Values,
+        log_odds: Floats,
+        labels: NDArray[np.int64],
+        importance: Floats,
+        pace: Pace,
+        likelihoods: Callable[[Floats], Floats],
+    ) -> Learned:
+        """Each post has candidates with these `columns` and `log_odds`, and its label is one of them.
+
+        `likelihoods` scores corrected log-odds: for each post, by something that its words did not decide.
+        """
+        posts = np.arange(len(labels))
+        own, leads = columns[posts, labels], log_odds[posts, labels, None] - log_odds
+        rivals = (columns != own[:, None]) & (leads < pace.settled) & (importance > 0)[:, None]
+        rows, rng = np.flatnonzero(rivals.any(axis=1)), np.random.default_rng(self.seed)
+        rows = np.sort(rows[np.argsort(-importance[rows] / rng.random(len(rows)))[:MOST_POSTS]])
+        places, rival = rivals[rows].nonzero()
+        post, wins = rows[places], np.ones((1, len(places)), bool)
+        pairs = (
+            own[post],
+            columns[post, rival],
+            wins,
+            leads[post, rival].astype("f"),
+            importance[post].astype("f"),
+        )
+        weights = self._train(rows, PairwiseExamples(places, *pairs), pace)
+
+        added = np.zeros_like(log_odds)
+        for fold, each in enumerate(weights):
+            held = np.flatnonzero(self.fold == fold)
+            added[held] = np.take_along_axis(self.features.scores(each.toarray(), held), columns[held], 1)
+        strength = _weakest_as_good(
+            [likelihoods(log_odds + each * added) for each in STRENGTHS], pace.caution
+        )
+        return Learned(
+            strength, [each * np.float32(strength) for each in weights], log_odds + strength * added
+        )
+
+    def _train(self, rows: NDArray[np.int64], examples: PairwiseExamples, pace: Pace) -> list[csr_array]:
+        """VW's table has room for just the features that these rows hold."""
+        whole = self.features.matrix(rows)
+        used = np.flatnonzero(np.bincount(whole.indices, minlength=whole.shape[1]))
+        steps = np.where(used == whole.shape[1] - 1, pace.bias_step, pace.step).astype(np.float32)
+        matrix = FeatureMatrix.of(whole[:, used])
+        matrix.values[:] *= steps[matrix.indices]
+        layout = Layout(self.languages, 1 << max((len(used) * self.languages).bit_length(), 8), -1)
+
+        def one_model(learner: vw.Learner, fold: int) -> csr_array:
+            rng = np.random.default_rng([self.seed, fold])
+            own = np.flatnonzero(self.fold[rows[examples.rows]] != fold)
+            wanted = vw.weights_used(matrix, [take(examples, own)], layout)
+            order = np.concatenate([rng.permutation(own) for _ in range(pace.passes * self.settings.passes)])
+            weights = learner.learn(matrix, take(examples, order), layout, self.settings, wanted)[0]
+            feature, column = np.divmod(wanted, self.languages)
+            return csr_array(
+                (weights * steps[feature], (used[feature], column)), (whole.shape[1], self.languages)
+            )
+
+        return self.pool.map(one_model, self.count)
+
+
+def _weakest_as_good(likelihoods: list[Floats], caution: float) -> float:
+    """The weakest strength that the best does not beat by `caution` standard errors."""
+    best = max(likelihoods, key=lambda each: each.sum(dtype=float))
+    losses = [(best - each).astype(float) for each in likelihoods]
+    as_good = [loss.sum() <= caution * np.sqrt(np.square(loss).sum()) for loss in losses]
+    return STRENGTHS[as_good.index(True)]

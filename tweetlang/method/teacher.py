@@ -1,0 +1,101 @@
+"""The rounds' questions for a person, who answers them one by one."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+import numpy as np
+import polars as pl
+from scipy.special import softmax
+
+from tweetlang import starter
+from tweetlang.classifier import Classifier
+from tweetlang.classifier.lexicon import Lexicon
+from tweetlang.classifier.word_rows import HEAD
+from tweetlang.labels.classes import Classes, admitting
+from tweetlang.languages import ALL, UNKNOWN, scored_as
+from tweetlang.learner import vw
+from tweetlang.learner.codes import Codes
+from tweetlang.learner.correcting import FEWEST_FOLDS, make_room
+from tweetlang.learner.correction import Correction, Features
+from tweetlang.learner.folds import FROM_VERDICTS, Folds
+from tweetlang.method.asking import choose, doubt
+from tweetlang.mixture.labelling import likeliest
+from tweetlang.settings import TrainSettings
+from tweetlang.text.packing import chunks
+from tweetlang.text.words import copy_keys
+
+MOST_POSTS = 100_000  # that are considered; of more, a random sample
+QUEUED = 1000  # questions that are ready at any time
+
+
+class Teacher:
+    """Learns a correction to the classifier from the answers so far, and asks where doubt remains.
+
+    `codes` are the posts' own language codes. One thread may `learn` while others `ask`.
+    """
+
+    def __init__(self, classifier: Classifier, texts: pl.Series, codes: pl.Series | None = None) -> None:
+        lexicon = classifier.model if isinstance(classifier.model, Lexicon) else starter.load_starter().model
+        assert isinstance(lexicon, Lexicon)
+        some = np.sort(np.random.default_rng(0).permutation(len(texts))[:MOST_POSTS])
+        words = copy_keys(texts.gather(some))
+        kept = words.is_first_distinct() & (words != "")
+        self._rows, self._words, self._lexicon = some[kept.to_numpy()], words.filter(kept), lexicon
+        self._texts, self._languages = texts, lexicon.languages
+        self._features = Features.of(texts.gather(self._rows), lexicon)
+        log_odds = np.concatenate(
+            [
+                np.zeros((0, len(self._languages)), "f"),
+                *map(lexicon.log_odds, chunks(texts.gather(self._rows))),
+            ]
+        )
+        self._candidates = likeliest(log_odds)
+        self._log_odds = np.take_along_axis(log_odds, self._candidates, 1)
+        given = pl.repeat(None, len(texts), dtype=pl.String, eager=True) if codes is None else codes
+        self._codes = admitting(given.gather(self._rows), self._languages, False)
+        scored = list(map(scored_as, self._languages))
+        classes = Classes.of_all(scored) if classifier.target == ALL else Classes.of_one(classifier.target)
+        self._classes = classes.of(scored if classifier.target == ALL else self._languages)
+        self.learn({})
+
+    def learn(self, answers: dict[int, str]) -> None:
+        """`answers` are all that stand: for a row of the texts, a code or `not-` and a code."""
+        verdicts = pl.Series(self._rows).replace_strict(answers, default=None, return_dtype=pl.String)
+        judged, count = verdicts.is_not_null().to_numpy(), len(self._rows)
+        candidates, allowed = make_room(self._candidates, verdicts, self._languages)
+        model, log_odds = Codes(*self._codes, candidates, allowed, np.ones(count, "f")), self._log_odds
+        rng = np.random.default_rng(len(answers))
+        if (importance := (judged & allowed.any(axis=1)).astype("f")).any():
+            named = (
+                pl.Series(self._languages)
+                .gather(candidates[judged].ravel())
+                .map_elements(scored_as, pl.String)
+            )
+            languages = named.value_counts().sort("count", "", descending=True)[""].head(HEAD)
+            columns = Correction.recalled({}, languages.to_list(), self._features.keys[:0]).columns(
+                self._languages
+            )
+            fold, labels = rng.integers(FEWEST_FOLDS, size=count), model.chances(log_odds).argmax(axis=1)
+            with vw.Pool(1) as pool:
+                folds = Folds(self._features, fold, FEWEST_FOLDS, len(languages), pool, TrainSettings(), 0)
+                learned = folds.learn(
+                    columns[candidates], log_odds, labels, importance, FROM_VERDICTS, model.log_likelihoods
+                )
+            log_odds = learned.log_odds
+        doubts = doubt(self._classes[candidates], softmax(log_odds, axis=1), model.chances(log_odds))
+        chosen = choose(
+            np.where(judged, -1, doubts), self._words, np.arange(count, dtype=np.int32), QUEUED, rng
+        )
+        self._queue = self._rows[chosen].tolist()
+
+    def ask(self, count: int, skip: Collection[int] = ()) -> list[int]:
+        """The rows that would teach most."""
+        skipped = set(skip)
+        return [row for row in self._queue if row not in skipped][:count]
+
+    def guesses(self, row: int) -> list[str]:
+        """The post's likeliest languages."""
+        (packed,) = chunks([self._texts[row]])
+        languages = (self._languages[each] for each in likeliest(self._lexicon.log_odds(packed))[0])
+        return [language for language in dict.fromkeys(languages) if language != UNKNOWN]
