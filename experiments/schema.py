@@ -8,11 +8,13 @@ from dataclasses import asdict, dataclass, field, fields, is_dataclass
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
 
+from tweetlang.learner.vw_process import check_options
 from tweetlang.runtime.errors import TweetlangError
-from tweetlang.settings import Settings, check_range
+from tweetlang.settings import MODEL, Settings, check_range
 
-CONFIG_FORMAT = 2  # has keys that 1 lacks; they take their defaults
-PATH_KEYS = ("data.path", "data.reviews", "eval.gold", "cache.folder")
+CONFIG_FORMAT = 3  # keys that an earlier one lacks take their defaults
+PLANTED = "planted"  # the field of the demo that is its judge
+PATH_KEYS = ("data.path", "data.reviews", "data.examples", "data.words", "eval.gold", "cache.folder")
 _NO_EFFECT_ON_RESULTS = ("workers", "rerun", "cache")
 
 
@@ -24,6 +26,9 @@ class DataConfig:
     id: str | None = None
     encoding: str | None = None  # none: UTF-8
     reviews: str | None = "reviews.jsonl"
+    author: str | None = None
+    examples: str | None = None  # a table of `text` and `lang`, which are trusted
+    words: str | None = None  # the same, where each text is some words of the language
     demo_size: int = 30_000
 
 
@@ -43,6 +48,7 @@ class CacheConfig:
 
 @dataclass
 class Config(Settings):
+    start: str | None = None  # a pin or a model to learn on top of
     data: DataConfig = field(default_factory=DataConfig)
     eval: EvalConfig = field(default_factory=EvalConfig)
     cache: CacheConfig = field(default_factory=CacheConfig)
@@ -54,6 +60,8 @@ class Config(Settings):
         if self.target == "False":  # how YAML reads Norwegian's code, no
             self.target = "no"
         super().check()
+        check_options(self.train.options, self.train.loss)
+        self.relabel.judge = self.relabel.judge or (MODEL if self.data.path else PLANTED)
         check_range("data.demo_size", self.data.demo_size, 200, 10_000_000)
         check_range("cache.limit_gb", self.cache.limit_gb, 0, 1_000_000)
         if self.workers is not None:
@@ -63,6 +71,7 @@ class Config(Settings):
             if values[key] == "":
                 raise TweetlangError(f"{key} is empty. Give a path, or null for none.")
         self.data.path, self.data.reviews = _absolute(self.data.path), _absolute(self.data.reviews)
+        self.data.examples, self.data.words = _absolute(self.data.examples), _absolute(self.data.words)
         self.eval.gold = _absolute(self.eval.gold)
 
     def settings(self) -> Settings:

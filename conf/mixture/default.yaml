@@ -7,5 +7,4 @@ evenness: null
 target_weight: 2
 lexicon: true
 vocabulary: 350000
-samples: 150000
-fragments: 180000
+every_language: true

@@ -1,3 +1,4 @@
 top_k: 100
-rounds: 2
+rounds: 3
+judge: null  # the model on real posts, and the planted language on the demo
 ranking: in_sample

@@ -24,10 +24,12 @@ from tweetlang.evaluation.training_run import TrainingRun
 from tweetlang.evaluation.truth import Study
 from tweetlang.output.tables import write_table
 
+_READ_BY_EYE = ("disagreements/", "worst_errors", "per_language", "accuracy_by_language")
+
 
 def write_artifacts(job: Job, course: TrainingRun, lines: list[str], folder: Path) -> str:
     """`lines` are what the stages said. Returns the last line of the log: the count to quote."""
-    from experiments.run.plots import draw_plots
+    from experiments.run.plots import draw_plots, for_preview
 
     study, classifier, labels = course.study, course.fit.classifier, course.labels()
     count = count_to_quote(labels, job.config.target)
@@ -39,7 +41,7 @@ def write_artifacts(job: Job, course: TrainingRun, lines: list[str], folder: Pat
     write_table(labels, folder / "labels.parquet")
     tables = _stage_tables(course) | _truth_tables(course.measurements[-1].predictions)
     for name, table in tables.items():
-        write_table(table, folder / name)
+        write_table(for_preview(table) if name.startswith(_READ_BY_EYE) else table, folder / name)
     draw_plots(tables, _caption(job, study), folder / "plots")
     return count
 

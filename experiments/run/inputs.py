@@ -4,23 +4,26 @@ from __future__ import annotations
 
 import hashlib
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from experiments.command import say
-from experiments.schema import Config
+from experiments.schema import PLANTED, Config
 from tweetlang.reading import Fields, find_files, read_gold, read_posts
 from tweetlang.reading.report import printable
 from tweetlang.runtime.cache import Cache, code_version, digest
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.progress import Progress
+from tweetlang.settings import MODEL
 
 if TYPE_CHECKING:
     import polars as pl
 
     from tweetlang.evaluation.truth import Study
+    from tweetlang.labels.memory import Memory
+    from tweetlang.method.judges import Judge
 
 SYNTHETIC = "synthetic demo"
 
@@ -45,6 +48,7 @@ class Inputs:
     gold: str | None
     reviews: Reviews
     target: str
+    taught: str | None = None  # a fingerprint of the examples, the words and the model to start from
 
     @property
     def key(self) -> str:
@@ -54,7 +58,27 @@ class Inputs:
 def identify(config: Config) -> Inputs:
     path, gold = config.data.path, config.eval.gold
     data = _data_key(config, _first_seen(path)) if path else digest(SYNTHETIC, config.data.demo_size)
-    return Inputs(data, gold and _gold_key(config, _first_seen(gold)), _reviews(config, data), config.target)
+    gold = gold and _gold_key(config, _first_seen(gold))
+    inputs = Inputs(data, gold, _reviews(config, data), config.target, _taught_key(config))
+    judge_of(config, inputs)  # so that a wrong name stops the sweep before any job starts
+    return inputs
+
+
+def judge_of(config: Config, inputs: Inputs) -> Judge | None:
+    name = config.relabel.judge or MODEL
+    if name == MODEL:
+        return None
+    from tweetlang.method.judges import FieldJudge, FunctionJudge, load_function, names_a_function
+
+    if names_a_function(name):
+        return FunctionJudge(load_function(name), name)
+    if not config.data.path and name != PLANTED:
+        raise TweetlangError(f"relabel.judge={name}: the demo has no such field. Its judge is {PLANTED}.")
+    with Progress(say, "reading the posts") as progress:
+        posts = _corpus(config, inputs.data, progress)[0]
+    if config.data.path:
+        return FieldJudge(posts[f"field:{name}"], f"the field {name}")
+    return FieldJudge(posts[name], "the demo's planted language, which stands in for a person")
 
 
 def code_fingerprint() -> str:
@@ -116,7 +140,8 @@ def _prepare(config: Config, inputs: Inputs, progress: Progress) -> Study:
         gold, notes = found.posts, notes + [f"eval.gold: {line}" for line in lines]
     rows = inputs.reviews.verdicts
     verdicts = pl.DataFrame(rows, _VERDICT_COLUMNS, orient="row") if rows else None
-    study = prepare(corpus, config.target, gold, verdicts)
+    examples = read_gold(config.data.examples).posts if config.data.examples else None
+    study = prepare(corpus, config.target, gold, verdicts, examples, _memory(config))
     study.notes[:0] = notes
     if part := _sampled_part(study, inputs):
         study.notes.append(
@@ -124,6 +149,23 @@ def _prepare(config: Config, inputs: Inputs, progress: Progress) -> Study:
             "for the others. Carry on with python -m experiments.review, which asks about those first."
         )
     return study
+
+
+def _memory(config: Config) -> Memory:
+    import tweetlang
+    from tweetlang.labels.memory import Memory
+
+    memory = Memory.of(tweetlang.load(config.start)) if config.start else Memory()
+    if not config.data.words:
+        return memory
+    table = read_gold(config.data.words).posts.drop_nulls("code")
+    return memory.with_words(dict(table.group_by("code", maintain_order=True).agg("text").rows()))
+
+
+def _taught_key(config: Config) -> str | None:
+    if not (config.data.examples or config.data.words or config.start):
+        return None
+    return digest(config.data.examples and _first_seen(config.data.examples), _memory(config).key)
 
 
 def _sampled_part(study: Study, inputs: Inputs) -> str:
@@ -135,10 +177,18 @@ def _corpus(config: Config, key: str, progress: Progress) -> tuple[pl.DataFrame,
     import numpy as np
     import polars as pl
 
+    from tweetlang.method.judges import names_a_function
+
+    judge = config.relabel.judge or MODEL
+    extra = () if judge == MODEL or names_a_function(judge) or not config.data.path else (judge,)
+
     def read() -> dict[str, Any]:
         if path := config.data.path:
             corpus = read_posts(
-                path, _fields(config), config.data.encoding, lambda posts: progress(f"read {posts:,} posts")
+                path,
+                replace(_fields(config), extra=extra),
+                config.data.encoding,
+                lambda posts: progress(f"read {posts:,} posts"),
             )
             _check_unchanged(path, _data_key(config, content_of(path)) == key)
             posts, notes = corpus.posts, corpus.report.lines()
@@ -150,7 +200,7 @@ def _corpus(config: Config, key: str, progress: Progress) -> tuple[pl.DataFrame,
         packed = posts.write_ipc(None, compression="lz4").getbuffer()
         return {"posts": np.frombuffer(packed, np.uint8), "notes": np.array(notes)}
 
-    found = open_cache(config).remember(digest("corpus", key), read)
+    found = open_cache(config).remember(digest("corpus", key, extra), read)
     return pl.read_ipc(found["posts"].tobytes()), found["notes"].tolist()
 
 
@@ -165,7 +215,9 @@ def _gold_key(config: Config, content: str) -> str:
 
 
 def _fields(config: Config) -> Fields:
-    return Fields(text=config.data.text, label=config.data.label, id=config.data.id)
+    return Fields(
+        text=config.data.text, label=config.data.label, id=config.data.id, author=config.data.author
+    )
 
 
 def _reviews(config: Config, data: str) -> Reviews:

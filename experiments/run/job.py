@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from experiments.command import describe, say, stop_if_interrupted
 from experiments.run.artifacts import write_artifacts
-from experiments.run.inputs import load_study, open_cache
+from experiments.run.inputs import judge_of, load_study, open_cache
 from experiments.run.tracking import Job, Origin, Recorder, tracked
 from experiments.store import connect
 from tweetlang.evaluation.training_run import TrainingRun
@@ -26,6 +26,7 @@ def run_job(sweep: Origin, job: Job, workers: int, other_top_k: Sequence[int] = 
 
 def _learn_and_record(job: Job, recorder: Recorder, workers: int, other_top_k: Sequence[int]) -> None:
     study, cache = load_study(job.config, job.inputs), open_cache(job.config)
+    judge = judge_of(job.config, job.inputs)
     recorder.study(study, job.inputs)
     if job.introduces:
         say("\n".join(f"[{job.name}] {note}" for note in study.notes))
@@ -34,7 +35,9 @@ def _learn_and_record(job: Job, recorder: Recorder, workers: int, other_top_k: S
     def tell(line: str) -> None:
         say(f"[{job.name}] {line}")
 
-    for line, measured in course.follow(workers=workers, cache=cache, other_top_k=other_top_k, progress=tell):
+    for line, measured in course.follow(
+        judge, workers=workers, cache=cache, other_top_k=other_top_k, progress=tell
+    ):
         stop_if_interrupted()
         if measured:
             recorder.metrics(measured.step, measured.stage, measured.metrics)

@@ -50,7 +50,9 @@ def for_preview(table: pl.DataFrame) -> pl.DataFrame:
     table = table.with_columns(pl.selectors.float().round(4))
     if "text" not in table.columns:
         return table
-    return table.select(pl.exclude("text", "id"), pl.col("text").str.replace(r"^[-=+@\t\r]", "\u00a0$0"), "id")
+    return table.select(
+        pl.exclude("text", "id"), pl.col("text").str.replace(r"^[-=+@\t\r]", "\u00a0$0"), "id"
+    )
 
 
 def _boxes(axes: Axes, shuffles: pl.DataFrame) -> None:
