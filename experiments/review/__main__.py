@@ -10,6 +10,7 @@ from pathlib import Path
 from experiments.command import run_command, say
 from experiments.records import find_run, latest_runs
 from experiments.review import reviews_file
+from experiments.review.naming import names_by_code
 from experiments.review.queues import Review
 from experiments.review.server import open_server
 from experiments.review.subjects import PINNED, Subject, of_model, of_run
@@ -20,8 +21,14 @@ from tweetlang.labels.verdicts import DEFAULT_FILE
 from tweetlang.languages import ALL
 from tweetlang.reading import Fields
 from tweetlang.runtime.errors import TweetlangError
+from tweetlang.runtime.progress import Progress
 
-_COUNTED = {"sample": "Sampled verdicts", "disagreements": "Corrections", "kept": "Verdicts on kept posts"}
+_COUNTED = {
+    "sample": "Sampled verdicts",
+    "teach": "Posts taught",
+    "disagreements": "Corrections",
+    "kept": "Verdicts on kept posts",
+}
 
 
 def main() -> None:
@@ -29,9 +36,8 @@ def main() -> None:
     subject, usual = _subject(options)
     if subject.target == ALL and (options.summary or options.threshold is not None):
         raise TweetlangError("A threshold belongs to one language. Name it with --language.")
-    if options.threshold is not None:
-        subject.threshold = check_threshold(options.threshold)
-    review = Review(subject, (options.reviews or usual or Path(DEFAULT_FILE)).expanduser().absolute())
+    path = (options.reviews or usual or Path(DEFAULT_FILE)).expanduser().absolute()
+    review = Review(subject, path, None if options.threshold is None else check_threshold(options.threshold))
     if options.summary:
         print(summarise(review))
     else:
@@ -70,12 +76,18 @@ def _subject(options: argparse.Namespace) -> tuple[Subject, Path | None]:
 
 def _serve(review: Review, port: int) -> None:
     review.view("sample")  # a damaged file stops the command, not the page
+    if classifier := review.subject.classifier:
+        with Progress(say, "choosing the posts to teach"):
+            review.open_teach_queue(classifier)
+    else:
+        say("This run's model has been deleted, so there is no Teach queue.")
+    names_by_code()  # or the first letter typed would wait for it
     server, link = open_server(review, port)
     say(f"{review.subject.title}. Verdicts go to {review.path}.")
     say("Open this link. Ctrl-C stops the page; every verdict is saved as you give it.")
     print(link, flush=True)
     server.serve_forever()  # returns on Ctrl-C
-    counts = {queue: review.view(queue)["judged"] for queue in review.queues}
+    counts = {queue: review.judged(queue) for queue in _COUNTED if queue in review.queues}
     say("\n" + " ".join(f"{_COUNTED[queue]}: {count:,}." for queue, count in counts.items()))
     if any(counts.values()):
         is_usual = review.path == Path(DEFAULT_FILE).absolute()

@@ -14,15 +14,16 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, make_server
 
 from experiments.review.naming import suggest
-from experiments.review.queues import Review
+from experiments.review.queues import GOALS, Review, is_language
 from experiments.review.summary import summarise
 from tweetlang.labels.verdicts import Answer, Queue
-from tweetlang.languages import ALL, NOT, name, normalise
+from tweetlang.languages import ALL, name, normalise
 from tweetlang.runtime.errors import TweetlangError
 
 LOOPBACK = "127.0.0.1"
 
-_SHORTCUTS = 9
+_SHORTCUTS = 9  # languages that have a digit
+_OTHERS = 6  # further ones that have a button
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'",
     "Cache-Control": "no-store",
@@ -55,6 +56,7 @@ def open_server(review: Review, port: int = 0) -> tuple[BaseWSGIServer, str]:
 def _app(review: Review, token: str) -> Flask:
     app = Flask(__name__, static_folder="page", static_url_path="")
     app.config.update(TRUSTED_HOSTS=[LOOPBACK, "localhost"], MAX_CONTENT_LENGTH=65536)
+    has_thresholds = review.target != ALL
 
     @app.get("/")
     def page() -> Response:
@@ -65,25 +67,32 @@ def _app(review: Review, token: str) -> Flask:
         if request.endpoint not in ("page", "static"):
             _admit_own_page(token)
 
+    shortcuts = review.present[:_SHORTCUTS]
+
     @app.get("/about")
     def about() -> dict[str, Any]:
         return {
             "source": f"{review.subject.title}. Verdicts go to {review.path}.",
             "language": None if review.target == ALL else review.language,
-            "common": _named(review.present[:_SHORTCUTS]),
-            "tabs": [*review.queues, *([] if review.target == ALL else ["thresholds"])],
+            "common": _named(shortcuts),
+            "tabs": [*(queue for queue in GOALS if queue in review.queues), *["thresholds"] * has_thresholds],
         }
 
     @app.route(f"/queues/<any({', '.join(review.queues)}):queue>", methods=["GET", "POST"])
     def posts(queue: Queue) -> dict[str, Any]:
-        return _record(review, queue) if request.method == "POST" else review.view(queue)
+        view = _record(review, queue) if request.method == "POST" else review.view(queue)
+        if not (review.asks_for_name(queue) and view["post"]):
+            return view
+        likely = dict.fromkeys([*view["post"].get("guesses", []), *review.named()])
+        return view | {"others": _named([code for code in likely if code not in shortcuts][:_OTHERS])}
 
-    if review.target != ALL:
+    if has_thresholds:
         app.add_url_rule("/thresholds", "thresholds", lambda: asdict(summarise(review)))
 
     @app.get("/languages")
-    def languages() -> list[dict[str, str]]:
-        return _named(suggest(request.args.get("typed", "")[:60], review.present))
+    def languages() -> dict[str, Any]:
+        found = suggest(request.args.get("typed", "")[:60], [*review.named(), *review.present])
+        return {"languages": _named(found.codes), "certain": found.is_certain}
 
     app.register_error_handler(HTTPException, lambda error: ({"error": error.description}, error.code))
     app.register_error_handler(msgspec.DecodeError, lambda error: ({"error": str(error)}, 400))
@@ -105,18 +114,19 @@ def _record(review: Review, queue: Queue) -> dict[str, Any]:
     """Save the request's verdict, and return the view after it."""
     judgement = msgspec.json.decode(request.get_data(), type=_Judgement)
     if judgement.answer == "undo":
-        if key := review.undo(queue, judgement.id, judgement.time):
-            return review.view(queue, first=key)
+        if (place := review.undo(queue, judgement.id, judgement.time)) is not None:
+            return review.view(queue, place)
         return review.view(queue) | {
             "notice": "That verdict had been undone already. This tab has caught up."
         }
-    if judgement.place not in range(len(review.queues[queue])):
+    if judgement.place not in range(len(review.posts)):
         abort(400, "There is no such post.")
     language = normalise(judgement.language) if judgement.answer == "language" else None
-    is_named = language is not None and not language.startswith(NOT)
-    if judgement.answer != "skip" and not (
-        is_named if review.target == ALL else judgement.answer != "language"
-    ):
+    if judgement.answer == "language":
+        is_answer = review.asks_for_name(queue) and is_language(language)
+    else:
+        is_answer = judgement.answer == "skip" or review.target != ALL
+    if not is_answer:
         abort(400, "That does not answer the question.")
     if review.record(queue, judgement.place, judgement.answer, language):
         return review.view(queue)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
 
 import tweetlang
 from experiments.command import say
+from experiments.pin.folder import in_production
+from experiments.pin.place import places
 from experiments.records import Run
 from tweetlang.classifier import MODEL_FILE, Classifier
 from tweetlang.evaluation.measure import as_scored, classify
@@ -21,6 +23,8 @@ from tweetlang.settings import one_language
 PINNED = "production"
 
 _PIN = "python -m experiments.pin"
+_RUNS_MODEL = f"model/{MODEL_FILE}"
+_LOOKED_AT = 50_000  # posts, to find the commonest languages
 
 
 @dataclass
@@ -28,18 +32,30 @@ class Subject:
     title: str
     target: str  # what the page asks about
     posts: pl.DataFrame  # as a run's labels.parquet
-    threshold: float = 0.5  # from which the model keeps a post
+    languages: pl.Series  # what the posts, or some of them, seem to be in
+    classifier: Classifier | None = None  # none: the run's has been deleted
+    in_use: Classifier | None = None  # the same, with its thresholds, unless it is a run's that is not pinned
     pin: str | None = _PIN  # the command that --threshold completes, if the model can be pinned from here
+
+    @property
+    def threshold(self) -> float:
+        """From which the model keeps a post."""
+        return self.in_use.threshold_for(self.target) if self.in_use and self.target != ALL else 0.5
 
 
 def of_run(run: Run, language: str | None) -> Subject:
-    title, pin, labels = f"Run {run.title}", f"{_PIN} {run.id[:8]}", run.table("labels.parquet")
-    target = _question(run.target, language)
-    if target != run.target:
-        labels = _as_seen_by(Classifier.load(run.download(f"model/{MODEL_FILE}")), labels, target)
+    target, labels = _question(run.target, language), run.table("labels.parquet")
+    subject = Subject(f"Run {run.title}", target, labels, labels["language"], pin=f"{_PIN} {run.id[:8]}")
+    if target != run.target or run.has(_RUNS_MODEL):
+        subject.classifier = Classifier.load(run.download(_RUNS_MODEL))
+    for place in reversed(places()):
+        if (pinned := in_production(place)) and pinned.card.run_id == run.id:
+            subject.in_use, subject.pin = Classifier.load(pinned.folder), place.command
+    if subject.classifier and target != run.target:
+        subject.posts = _as_seen_by(subject.classifier, labels, target, subject.threshold)
     elif "predicted" not in labels.columns:
-        labels = labels.with_columns(predicted=pl.col("score") >= 0.5)
-    return Subject(title, target, labels, pin=pin)
+        subject.posts = labels.with_columns(predicted=pl.col("score") >= 0.5)
+    return subject
 
 
 def of_model(model: str, files: list[str], fields: Fields, language: str | None) -> Subject:
@@ -47,10 +63,11 @@ def of_model(model: str, files: list[str], fields: Fields, language: str | None)
     target = _question(classifier.target, language)
     corpus = read_posts(files, fields)
     say("\n".join(corpus.report.lines()))
-    posts = _as_seen_by(classifier, corpus.posts.with_columns(held_out=False), target)
-    return Subject(
-        f"Model {model} on {shlex.join(files)}", target, posts, classifier.threshold, _pin_of(model)
-    )
+    title, posts = f"Model {model} on {shlex.join(files)}", corpus.posts.with_columns(held_out=False)
+    found = replace(classifier, target=ALL).detect(posts["text"].gather_every(len(posts) // _LOOKED_AT + 1))
+    subject = Subject(title, target, posts, pl.Series(found), classifier, classifier, _pin_of(model))
+    subject.posts = _as_seen_by(classifier, posts, target, subject.threshold)
+    return subject
 
 
 def differ(labels: pl.DataFrame, first: str, second: str) -> pl.Expr:
@@ -85,7 +102,7 @@ def _question(target: str, language: str | None) -> str:
     return code if target == ALL else target
 
 
-def _as_seen_by(classifier: Classifier, posts: pl.DataFrame, target: str) -> pl.DataFrame:
+def _as_seen_by(classifier: Classifier, posts: pl.DataFrame, target: str, threshold: float) -> pl.DataFrame:
     """The posts with the labels that they came with, and the classifier's answers."""
     carried = pl.concat_str("code", pl.col("^also$"), separator=" ", ignore_nulls=True).str.split(" ")
     labelled = ~pl.col("code").str.starts_with(NOT) | (pl.col("code") == NOT + target)
@@ -96,7 +113,7 @@ def _as_seen_by(classifier: Classifier, posts: pl.DataFrame, target: str) -> pl.
         given: pl.Expr = pl.when(agrees).then("predicted").when(labelled).then("code")
     else:
         score = pl.Series(classifier.probability(posts["text"], language=target))
-        posts = posts.with_columns(predicted=score >= classifier.threshold)
+        posts = posts.with_columns(predicted=score >= threshold)
         is_target = carried.list.eval(pl.element().is_in(same_language(target)))
         either = is_target.list.contains(pl.col("predicted"))
         given = pl.when(labelled).then(either == pl.col("predicted"))

@@ -1,5 +1,7 @@
 """A run's labels with one post of each kind that the review treats differently."""
 
+from pathlib import Path
+
 import polars as pl
 
 from experiments.review.queues import Review
@@ -31,11 +33,17 @@ MANY = LABELS.with_columns(
 
 def reviewing(labels, folder):
     target = "en" if labels["label"].dtype == pl.Boolean else "all"
-    return Review(Subject("Run test", target, labels), folder / "reviews.jsonl")
+    languages = pl.Series(["en", "en", "en", "es", "es", "ar"])
+    return Review(Subject("Run test", target, labels, languages), folder / "reviews.jsonl")
+
+
+def judge(review, queue, turn, *answer):
+    return review.record(queue, review.queues[queue]["place"][turn], *answer)
 
 
 def saved(review):
     return [(verdict.id, verdict.answer) for verdict in read_verdicts(review.path)]
 
 
-SAMPLE = Review(Subject("", "en", LABELS), None).queues["sample"]
+SAMPLE = reviewing(LABELS, Path()).queues["sample"].join(LABELS, "id", maintain_order="left")
+FIRST = SAMPLE["place"][0]

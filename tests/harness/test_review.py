@@ -7,11 +7,14 @@ from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, Request, build_opener
 
 import polars as pl
+import pytest
 from forks import forked
 
 import tweetlang
 from tweetlang.demo import demo_posts
 from tweetlang.labels.verdicts import load_verdicts, read_verdicts
+
+pytestmark = pytest.mark.slow
 
 RUN = [
     "data.path=posts.csv",
@@ -41,7 +44,7 @@ def test_a_later_run_uses_the_verdicts_of_a_killed_review(tmp_path, start):
     server = start("review", cwd=tmp_path)
     link = next(line.strip() for line in server.stdout if line.startswith("http"))
     # The corrections are wrong on purpose, so that every stage would like to change them.
-    for queue, count, honest in [("sample", 120, True), ("disagreements", 40, False)]:
+    for queue, count, honest in [("sample", 120, True), ("disagreements", 30, False), ("teach", 10, False)]:
         post = ask(link, queue)["post"]
         for _ in range(count):
             answer = "target" if is_english[post["text"]] == honest else "other"
@@ -95,7 +98,7 @@ def test_a_pin_is_reviewed_on_a_file_with_no_run_or_store(tmp_path, model_folder
     right = posts.filter(classifier.predict(posts["text"]))["planted"] == "en"
     row = next(line for line in said.splitlines() if "(now)" in line)
     assert row.split()[2:5] == [str(len(right)), str(len(right)), f"{right.mean():.1%}"]
-    assert "python -m experiments.pin --threshold 0." in said
+    assert "your verdicts give the highest F1" in said
     assert row in forked("review", "posts.csv", "--summary", cwd=tmp_path, check=True).stdout
     assert {path.name for path in tmp_path.glob("[!.]*")} == {"production", "posts.csv", "reviews.jsonl"}
     assert "sample" not in load_verdicts(tmp_path / "reviews.jsonl", posts, "en")["queue"]

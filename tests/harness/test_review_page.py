@@ -7,13 +7,15 @@ from urllib.parse import urlsplit
 import polars as pl
 import pytest
 from playwright.sync_api import expect
-from review_posts import ARABIC, HOSTILE, LABELS, MANY, SAMPLE, reviewing, saved
+from review_posts import ARABIC, FIRST, HOSTILE, LABELS, MANY, SAMPLE, reviewing, saved
 
 from experiments.review.server import open_server
-from tweetlang.labels.verdicts import load_verdicts
+from tweetlang.labels.verdicts import load_verdicts, read_verdicts
 from tweetlang.runtime.errors import TweetlangError
 
-LAPTOP, PHONE = {"width": 1366, "height": 657}, {"width": 360, "height": 560}
+pytestmark = pytest.mark.slow
+
+LAPTOP, PHONE = {"width": 1280, "height": 657}, {"width": 360, "height": 560}
 
 
 @pytest.fixture
@@ -71,8 +73,8 @@ def call(link, verdict=None, path="queues/sample", **headers):
 
 
 def test_the_sample_is_sent_without_any_label_or_opinion(link):
-    _, reply, headers = call(link, {"place": 0, "answer": "other"})
-    assert reply["post"] == {"place": 1, "text": SAMPLE["text"][1]}
+    _, reply, headers = call(link, {"place": FIRST, "answer": "other"})
+    assert reply["post"] == {"place": SAMPLE["place"][1], "text": SAMPLE["text"][1]}
     assert set(reply["last"]) == {"id", "time", "text", "answer"}
     assert "frame-ancestors 'none'" in headers["Content-Security-Policy"]
 
@@ -88,7 +90,7 @@ def test_the_sample_is_sent_without_any_label_or_opinion(link):
     ],
 )
 def test_only_its_own_page_sees_posts_or_gives_verdicts(link, review, headers):
-    for verdict in (None, {"place": 0, "answer": "target"}):
+    for verdict in (None, {"place": FIRST, "answer": "target"}):
         status, reply, _ = call(link, verdict, **headers)
         assert (status in (400, 403), list(reply)) == (True, ["error"])
     for path in ("about", "thresholds", "languages?typed=e", "queues/kept"):
@@ -97,7 +99,7 @@ def test_only_its_own_page_sees_posts_or_gives_verdicts(link, review, headers):
 
 
 def test_malformed_verdicts_are_refused(link, review):
-    assert call(link, {"place": 0, "answer": "target"}, Origin=None)[0] == 403
+    assert call(link, {"place": FIRST, "answer": "target"}, Origin=None)[0] == 403
     for place, answer in [(-1, "target"), (99, "target"), (0, "maybe"), (0, "language")]:
         assert call(link, {"place": place, "answer": answer})[0] == 400
     assert saved(review) == []
@@ -116,13 +118,15 @@ def test_keys_judge_and_undo_and_a_reload_keeps_the_place(page, review):
     page.reload()
     expect(page.locator("#progress")).to_have_text("2 judged (aim for 5), 1 skipped, 3 left")
     assert saved(review) == list(zip(SAMPLE["id"], ["target", "other", "skip"], strict=False))
-    page.keyboard.type("uu")
+    press(page, "u")
+    shows(page, SAMPLE["text"][2])
+    press(page, "Control+z")
     shows(page, SAMPLE["text"][1])
     assert saved(review) == [(SAMPLE["id"][0], "target")]
 
 
 def test_disagreements_show_hostile_text_as_text(page, review):
-    press(page, "2")
+    press(page, "ArrowRight")
     shows(page, HOSTILE)
     expect(page.locator("#opinion")).to_have_text(
         "Came labelled French, which a shuffle's model disputes. The classifier says 90% English."
@@ -149,7 +153,7 @@ def test_keys_pressed_while_saving_or_held_down_judge_nothing(page, review):
     held[0].continue_()
     expect(page.locator("[data-answer=skip]")).to_be_enabled()
     page.keyboard.down("y")
-    page.keyboard.press("2")
+    page.keyboard.press("ArrowRight")
     shows(page, HOSTILE)
     assert saved(review) == [(SAMPLE["id"][0], "target")]
 
@@ -254,15 +258,15 @@ def test_each_line_runs_in_the_direction_of_its_words(page):
 
 
 def test_the_kept_queue_shows_no_score_and_feeds_the_thresholds(page, review):
-    press(page, "3")
+    page.get_by_role("button", name="Kept").click()
     expect(page.locator("#progress")).to_have_text("0 judged (aim for 3), 0 skipped, 3 left")
     expect(page.locator("#opinion")).to_be_empty()
     for done, key in enumerate("yyn", 1):
         press(page, key)
         expect(page.locator("#progress")).to_contain_text(f"{done} judged")
-    page.keyboard.press("4")
-    expect(page.get_by_role("row", name="0.5 (now)")).to_contain_text("66.7% (66.7–66.7)")
-    expect(page.locator("#command")).to_have_text("python -m experiments.pin --threshold 0.5")
+    page.keyboard.press("ArrowRight")
+    expect(page.get_by_role("row", name="0.5 (default)")).to_contain_text("66.7% (66.7–66.7)")
+    expect(page.locator("#command")).to_be_hidden()
     assert set(load_verdicts(review.path, LABELS, "en")["queue"]) == {"kept"}
 
 
@@ -281,12 +285,106 @@ def test_a_language_is_named_by_a_digit_or_by_typing(page, review):
     page.keyboard.press("Escape")
     press(page, "0")
     expect(page.locator("#progress")).to_contain_text("4 judged (aim for 5), 1 skipped")
-    page.keyboard.press("-")
+    press(page, "-")
     expect(page.locator("#progress")).to_contain_text("0 skipped")
-    named = dict(load_verdicts(review.path, MANY, "all").select("id", "language").rows())
-    assert [named[post] for post in SAMPLE["id"][:4]] == ["es", "su", "yo", "ceb"]
+    languages = dict(load_verdicts(review.path, MANY, "all").select("id", "language").rows())
+    assert [languages[post] for post in SAMPLE["id"][:4]] == ["es", "su", "yo", "ceb"]
     page.keyboard.press("ArrowRight")
     expect(page.locator("#opinion")).to_contain_text("The classifier says")
+
+
+def named(review):
+    return [verdict.language or verdict.answer for verdict in read_verdicts(review.path)]
+
+
+@on(MANY)
+def test_enter_saves_no_guess_and_a_named_language_gets_a_button(page, review):
+    press(page, "m")
+    page.keyboard.type("al\n\n")
+    expect(page.get_by_role("status")).to_contain_text("Not saved. Choose what “mal” means")
+    assert named(review) == []
+    place = page.get_by_role("option").all_inner_texts().index("Maltese mt")
+    for key in ["ArrowRight"] * (place + 1) + ["Enter"]:
+        page.keyboard.press(key)
+    shows(page, SAMPLE["text"][1])
+    expect(page.locator("[data-answer=skip]")).to_be_enabled()
+    page.get_by_role("option", name="Maltese").click()
+    shows(page, SAMPLE["text"][2])
+    assert named(review) == ["mt", "mt"]
+
+
+@on(MANY)
+def test_enter_presses_the_button_that_has_the_focus(page, review):
+    press(page, "d")
+    for key in ("e", "Tab", "Enter"):
+        page.keyboard.press(key)
+    shows(page, SAMPLE["text"][1])
+    press(page, "Enter")
+    shows(page, SAMPLE["text"][2])
+    assert named(review) == ["skip", "skip"]
+
+
+def strike(page, key, code, shift=False):
+    """A key of another keyboard layout."""
+    expect(page.locator("[data-answer=skip]")).to_be_enabled()
+    event = {"type": "keyDown", "key": key, "text": key, "code": code, "modifiers": 8 * shift}
+    page.context.new_cdp_session(page).send("Input.dispatchKeyEvent", event)
+
+
+@on(MANY)
+def test_keys_of_czech_and_french_keyboards_save_only_what_they_type(page, review):
+    strike(page, "2", "Digit2", shift=True)
+    shows(page, SAMPLE["text"][1])
+    strike(page, "-", "Digit6")
+    expect(page.get_by_role("status")).to_contain_text("6 needs Shift")
+    for key, code in [("é", "Digit2"), ("à", "Digit0"), ("š", "Digit3")]:
+        strike(page, key, code)
+        expect(page.locator("#typed")).to_have_value(key)
+        page.keyboard.press("Escape")
+    strike(page, "č", "Digit4")
+    page.keyboard.type("eština\n")
+    shows(page, SAMPLE["text"][2])
+    assert named(review) == ["es", "cs"]
+
+
+def test_yes_and_no_go_by_the_letter_and_only_in_other_scripts_by_the_place(page, review):
+    for key, code in [("ı", "KeyY"), ("y", "KeyZ"), ("ν", "KeyN")]:
+        strike(page, key, code)
+    shows(page, SAMPLE["text"][2])
+    assert named(review) == ["target", "other"]
+
+
+@pytest.mark.parametrize(("button", "standing"), [("Undo", 1), ("Other", 3)])
+def test_a_double_click_counts_once_however_slow(page, review, button, standing):
+    for place in (1, 2):
+        press(page, "y")
+        shows(page, SAMPLE["text"][place])
+    page.get_by_role("button", name=button).click()
+    shows(page, SAMPLE["text"][standing])
+    expect(page.get_by_role("button", name=button)).to_be_enabled()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#purpose")).to_contain_text("corrections")
+    assert len(saved(review)) == standing
+
+
+@on(one_post("أول " + f"{ARABIC} " * 20 + "https://example.org/a今日は晴れです"))
+def test_a_link_ends_before_japanese_and_the_last_post_shows_its_start_in_any_direction(page):
+    expect(page.locator("#post bdi")).to_have_text("https://example.org/a")
+    press(page, "n")
+    expect(page.locator("#last-text")).to_contain_text("أول")
+    box = page.locator("#last-text").bounding_box()
+    start = page.locator("#last-text div").evaluate(
+        """line => {
+            const range = new Range();
+            range.setStart(line.firstChild, 0);
+            range.setEnd(line.firstChild, 3);
+            return range.getBoundingClientRect().right;
+        }"""
+    )
+    assert start == pytest.approx(box["x"] + box["width"], abs=1)
+    assert start < LAPTOP["width"]
 
 
 @on(MANY)
@@ -295,7 +393,7 @@ def test_only_a_language_answers_which_language(link, review):
         {"answer": "target"},
         *({"answer": "language", "language": each} for each in ("und", "not-en")),
     ):
-        assert call(link, {"place": 0} | verdict)[0] == 400
+        assert call(link, {"place": FIRST} | verdict)[0] == 400
     assert saved(review) == []
 
 

@@ -1,12 +1,22 @@
+from dataclasses import replace
+from itertools import islice, product
+
+import msgspec
 import numpy as np
 import polars as pl
 import pytest
-from review_posts import ARABIC, LABELS, MANY, SAMPLE, reviewing, saved
+from review_posts import ARABIC, HOSTILE, LABELS, MANY, SAMPLE, judge, reviewing, saved
 
-from experiments.review.naming import suggest
+import tweetlang
+from experiments.review.naming import names_by_code, suggest
+from experiments.review.queues import Review
+from experiments.review.subjects import Subject
 from experiments.review.summary import summarise
-from tweetlang.evaluation.thresholds import best_threshold, by_threshold
+from tweetlang.evaluation.thresholds import by_threshold
 from tweetlang.labels.sampling import kept_posts, shuffled
+from tweetlang.labels.verdicts import Verdict
+from tweetlang.languages import name
+from tweetlang.languages.table import LISTED
 
 
 @pytest.fixture
@@ -32,24 +42,27 @@ def test_the_sample_is_uniform():
 
 
 def test_corrected_posts_stay_in_the_sample_and_sampled_posts_are_not_corrected(review):
-    review.record("disagreements", 0, "other")
+    judge(review, "disagreements", 0, "other")
     assert review.view("sample")["left"] == len(SAMPLE)
-    review.record("sample", SAMPLE["key"].index_of(review.queues["disagreements"]["key"][1]), "other")
+    review.record("sample", review.queues["disagreements"]["place"][1], "other")
     assert review.view("disagreements")["post"]["text"] == ARABIC
 
 
 def test_a_later_run_does_not_ask_about_the_copy_of_a_corrected_post(review, tmp_path):
-    review.record("disagreements", 1, "target")
+    judge(review, "disagreements", 1, "target")
     later = reviewing(LABELS.filter(pl.col("id") != "doubtful"), tmp_path)
     assert later.view("disagreements")["left"] == 2
 
 
 def test_a_correction_can_be_undone_after_a_later_run_stops_disputing_it(review, tmp_path):
-    review.record("disagreements", 0, "other")
+    judge(review, "disagreements", 0, "other")
     later = reviewing(LABELS.with_columns(disagreement=pl.lit(None, float), predicted="given"), tmp_path)
     last = later.view("disagreements")["last"]
-    later.undo("disagreements", last["id"], last["time"])
+    place = later.undo("disagreements", last["id"], last["time"])
     assert saved(review) == []
+    assert later.view("disagreements", place)["post"]["text"] == last["text"] == HOSTILE
+    assert later.record("disagreements", place, "target")
+    assert saved(review) == [("disputed", "target")]
 
 
 def test_a_run_with_no_disagreements_has_an_empty_queue(tmp_path):
@@ -58,14 +71,14 @@ def test_a_run_with_no_disagreements_has_an_empty_queue(tmp_path):
 
 
 def test_a_post_whose_language_was_named_is_not_asked_about_for_one_language(review, tmp_path):
-    reviewing(MANY, tmp_path).record("sample", 0, "language", "de")
-    assert (review.view("sample")["judged"], review.view("sample")["post"]["place"]) == (1, 1)
+    judge(reviewing(MANY, tmp_path), "sample", 0, "language", "de")
+    assert (review.view("sample")["judged"], review.view("sample")["post"]["text"]) == (1, SAMPLE["text"][1])
     assert review.judged_in_turn()["is_target"].any() is False
 
 
 def test_verdicts_given_out_of_turn_measure_nothing(review):
-    review.record("kept", 2, "other")
-    review.record("sample", 4, "other")
+    judge(review, "kept", 2, "other")
+    judge(review, "sample", 4, "other")
     assert review.judged_in_turn().is_empty()
     assert "count once a queue reaches them" in str(summarise(review))
 
@@ -88,14 +101,46 @@ def test_a_retrained_model_is_not_measured_on_just_the_posts_that_it_learned():
         ("русс", "ru"),
         ("pt-BR", "pt"),
         ("malay", "ms"),
-        ("mal", "ml"),
-        ("pidgin", "pcm"),
+        ("farsi", "fa"),
         ("no", "no"),
         ("Kabyle", "kab"),
+        ("Markweeta", "enb"),
     ],
 )
-def test_the_first_suggestion_is_what_was_meant(typed, code):
-    assert suggest(typed, ["en", "ml", "pcm"])[0] == code
+def test_what_can_mean_one_language_only_is_certain(typed, code):
+    found = suggest(typed, ["en", "ml", "pcm"])
+    assert (found.codes[0], found.is_certain) == (code, True)
+
+
+@pytest.mark.parametrize(
+    ("typed", "codes"),
+    [
+        ("nor", {"no"}),
+        ("mal", {"ml", "ms", "mt"}),
+        ("sin", {"si", "sd"}),
+        ("pidgin", {"pcm"}),
+        ("ndebele", {"nd", "nr"}),
+        ("dan", {"da", "dnj"}),
+        ("enb", {"enb"}),
+        ("ěš", {"es"}),
+    ],
+)
+def test_what_could_mean_another_language_offers_a_choice(typed, codes):
+    found = suggest(typed, ["en", "ml", "pcm"])
+    assert codes <= set(found.codes)
+    assert not found.is_certain
+
+
+@pytest.mark.slow
+def test_each_listed_language_is_found_by_its_name_and_code_and_no_start_of_them_saves_another():
+    for code in LISTED:
+        typed = name(code).lower()
+        assert code in suggest(code, []).codes
+        assert code in suggest(typed, []).codes
+        for start in {code, typed, typed[:3], typed[:5]}:
+            found = suggest(start, [])
+            is_anothers = len(start.strip()) == 2 or start.strip() in names_by_code()[found.codes[0]]
+            assert not found.is_certain or found.codes[0] == code or (is_anothers and start != code), start
 
 
 def rare_language(random):
@@ -127,14 +172,64 @@ def test_kept_posts_alone_give_no_recall_and_no_precision_below_their_threshold(
     rows = by_threshold(posts["score"], posts.filter(pl.col("score") >= 0.5).head(100), 0.5)
     assert all(row.recall.value is None for row in rows)
     assert [row.precision.value is None for row in rows[:5]] == [True] * 3 + [False] * 2
-    assert best_threshold(rows, 0.5) >= 0.5
-    assert best_threshold(by_threshold(posts["score"], posts.clear(), 0.5), 0.5) is None
 
 
-def test_the_advised_threshold_has_the_best_f1_that_the_kept_queue_can_show():
-    kinds = [(0.15, True), (0.6, False), (0.85, True)]
-    posts = pl.DataFrame(kinds * 40, ["score", "is_target"], orient="row").with_row_index("key")
-    assert best_threshold(by_threshold(posts["score"], posts, 0.5), 0.5) == 0.7
+def advice(folder, kinds, judged=None, kept_from=None, in_use=None):
+    """The summary once the kept queue is judged. `kinds` counts posts by score and by being Basque."""
+    rows = [(score, is_basque) for (score, is_basque), posts in kinds.items() for _ in range(posts)]
+    texts = [" ".join(letters) for letters in islice(product("bcdfghjklm", repeat=3), len(rows))]
+    posts = (
+        LABELS.head(1)
+        .drop("id", "text", "score")
+        .join(
+            pl.DataFrame(rows, ["score", "truth"], orient="row").with_columns(
+                id=pl.Series(texts), text=pl.Series(texts)
+            ),
+            how="cross",
+        )
+    )
+    review = Review(
+        Subject("", "eu", posts, posts["code"], in_use=in_use), folder / "reviews.jsonl", kept_from
+    )
+    asked = review.posts[review.queues["kept"]["place"][:judged]]
+    verdicts = (
+        Verdict(id=text, text=text, target="eu", queue="kept", answer="target" if truth else "other")
+        for text, truth in asked.select("text", "truth").rows()
+    )
+    review.path.write_bytes(msgspec.json.Encoder().encode_lines(verdicts))
+    return summarise(review)
+
+
+def test_the_best_threshold_is_advised_for_its_language_however_few_posts_it_keeps(tmp_path):
+    summary = advice(tmp_path, {(0.15, True): 40, (0.6, False): 30, (0.85, True): 20})
+    assert "From 0.5 up, your verdicts give the highest F1 at 0.7." in summary.advice
+    assert summary.command == "python -m experiments.pin --threshold 0.7 --language eu"
+
+
+@pytest.mark.parametrize(
+    ("kinds", "judged", "said"),
+    [
+        ({(0.6, False): 30, (0.85, True): 20}, 10, "Advice needs verdicts on 30 posts"),
+        ({(0.6, True): 30, (0.85, True): 20}, None, "nothing to change"),
+        ({(0.6, False): 40}, None, "None of the kept posts that you judged is Basque"),
+        ({(0.6, False): 40, (0.85, True): 760}, 30, "may be chance"),
+    ],
+)
+def test_there_is_no_command_without_advice(tmp_path, kinds, judged, said):
+    summary = advice(tmp_path, kinds, judged)
+    assert said in str(summary)
+    assert "--threshold" not in str(summary)
+
+
+def test_only_the_threshold_in_use_for_the_language_is_marked_as_now(tmp_path):
+    def marked(**options):
+        summary = advice(tmp_path, {(0.2, True): 40, (0.85, True): 20}, **options)
+        return [row[0] for row in summary.table if "(" in row[0]], summary.command.partition(" --")[2]
+
+    pinned = replace(tweetlang.load("starter"), thresholds={"eu": 0.6, "es": 0.9})
+    assert marked() == (["0.5 (default)"], "")
+    assert marked(in_use=pinned) == marked(in_use=pinned, kept_from=0.8) == (["0.6 (now)"], "")
+    assert marked(in_use=pinned, kept_from=0.1) == (["0.6 (now)"], "threshold 0.1 --language eu")
 
 
 def test_copies_are_one_piece_of_evidence():

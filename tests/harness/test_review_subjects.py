@@ -1,18 +1,17 @@
 """A many-language model and a file, as the review sees them."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
+import tweetlang
 from experiments.review.queues import Review
 from experiments.review.subjects import of_model
-from experiments.review.summary import summarise
-from tweetlang.demo import demo_posts
-from tweetlang.evaluation.truth import prepare
-from tweetlang.method.pipeline import Evaluation, learn
 from tweetlang.reading import Fields
 from tweetlang.runtime.errors import TweetlangError
-from tweetlang.settings import MixtureSettings, RelabelSettings, Settings, TrainSettings
+
+pytestmark = pytest.mark.slow
 
 POSTS = {
     "right": ("we are going to the beach this weekend with the children", ["en"]),
@@ -25,15 +24,7 @@ POSTS = {
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     folder = tmp_path_factory.mktemp("project")
-    quick = Settings(
-        target="all",
-        mixture=MixtureSettings(vocabulary=20_000),
-        relabel=RelabelSettings(rounds=0),
-        train=TrainSettings(shuffles=1),
-    )
-    steps = learn(prepare(demo_posts(400), "all").posts, quick)
-    classifier = [step for step in steps if isinstance(step, Evaluation)][-1].fit.classifier
-    classifier.threshold = 0.6
+    classifier = replace(tweetlang.load("starter"), thresholds={"es": 0.6})
     (folder / "production-many").mkdir()
     classifier.save(folder / "production-many/model.npz")
     records = ({"uri": key, "record": {"text": text, "langs": langs}} for key, (text, langs) in POSTS.items())
@@ -52,7 +43,7 @@ def opened(project, tmp_path, monkeypatch):
 def test_every_language_has_no_kept_queue_and_disputes_only_wrong_labels(opened):
     review = opened(None)
     assert list(review.queues) == ["sample", "disagreements"]
-    assert review.present == ["en", "es"]
+    assert review.present == ["es", "en"]  # although most posts came labelled English
     view = review.view("disagreements")
     assert (view["left"], view["post"]["text"]) == (1, POSTS["wrong"][0])
     assert view["post"]["opinion"].startswith("Came labelled English")
@@ -63,7 +54,8 @@ def test_one_language_out_of_many_has_a_kept_queue_and_the_pins_threshold(opened
     review = opened("Spanish")
     assert set(review.queues["kept"]["id"]) == {"wrong", "one of two", "unlabelled"}
     assert review.queues["disagreements"]["id"].to_list() == ["wrong"]
-    assert summarise(review).command == "python -m experiments.pin --name many --threshold 0.6"
+    assert (review.kept_from, review.subject.pin) == (0.6, "python -m experiments.pin --name many")
+    assert opened("English").kept_from == 0.5
 
 
 @pytest.mark.parametrize(

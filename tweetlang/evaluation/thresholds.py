@@ -15,9 +15,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 THRESHOLDS = (0.1, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999)
+FEWEST = 30  # judged posts, for a recall or for advice
 
 _DRAWS = 4000
-_FEWEST = 30  # judged posts, for a recall or for advice
 
 
 class Estimate(NamedTuple):
@@ -39,24 +39,32 @@ class Row:
     recall: Estimate
     f1: float  # among the posts that the judged ones stand for
 
+    @property
+    def is_measured(self) -> bool:
+        return self.precision is not None and None not in (self.precision.value, self.recall.value)
 
-def by_threshold(scores: pl.Series, judged: pl.DataFrame, drawn_at: float) -> list[Row]:
+
+def by_threshold(scores: pl.Series, judged: pl.DataFrame, drawn_at: float, *further: float) -> list[Row]:
     """`judged` has `score`, `key` and `is_target`, and is a uniform sample on each side of `drawn_at`."""
     sides = {side: int(((scores >= drawn_at) == side).sum()) for side in (True, False)}
     side = pl.col("score") >= drawn_at
     judged = judged.with_columns(
         weight=side.replace_strict(sides, return_dtype=pl.Float64) / pl.len().over(side)
     )
-    return [_row(scores, judged, drawn_at, each) for each in sorted({*THRESHOLDS, drawn_at})]
+    return [_row(scores, judged, drawn_at, each) for each in sorted({*THRESHOLDS, drawn_at, *further})]
 
 
-def best_threshold(rows: list[Row], drawn_at: float) -> float | None:
-    """The lowest with the highest F1; None on little evidence.
+def is_clear_gain(scores: pl.Series, judged: pl.DataFrame, old: Row, new: Row) -> bool:
+    """Whether the new threshold gives a higher F1, with 95% confidence.
 
-    None below `drawn_at` is advised: there a few sampled posts would decide, each standing for very many.
+    Only the posts between the two matter. Keeping them pays if their precision is over half the F1.
     """
-    measured = [row for row in rows if row.threshold >= drawn_at and row.f1 and row.judged >= _FEWEST]
-    return max(measured, key=lambda row: round(row.f1, 9)).threshold if measured else None
+    low, high = sorted([old.threshold, new.threshold])
+    posts = int(scores.is_between(low, high, "left").sum())
+    sample = judged.filter(pl.col("score").is_between(low, high, "left"))
+    fewest, most = _in_target(posts, sample, np.random.default_rng(0))
+    even = posts * old.f1 / 2
+    return bool(np.mean(most < even if new.threshold > old.threshold else fewest > even) >= 0.95)
 
 
 def _row(scores: pl.Series, judged: pl.DataFrame, drawn_at: float, threshold: float) -> Row:
@@ -75,7 +83,7 @@ def _row(scores: pl.Series, judged: pl.DataFrame, drawn_at: float, threshold: fl
     every = float(judged.filter("is_target")["weight"].sum())
     precision = right / taken if taken and all(low < threshold for low in unjudged_from) else None
     dropped, judged_dropped = int((scores < drawn_at).sum()), int((judged["score"] < drawn_at).sum())
-    both_sides = judged_dropped >= min(_FEWEST, dropped / 2) and (
+    both_sides = judged_dropped >= min(FEWEST, dropped / 2) and (
         judged_dropped < len(judged) or dropped == len(scores)
     )
     recall = right / every if every and both_sides else None

@@ -1,53 +1,31 @@
-// Naming a post's language: a digit for a common one, or its code or name and Enter.
+// Naming a post's language: a digit for a common one, a button for a likely one, or its code or name and Enter.
+
+import { onPress } from "./keys.js";
 
 const typed = document.getElementById("typed");
 const list = document.getElementById("suggestions");
+const shortcuts = document.getElementById("common");
 
-let chosen = 0;
-let lookup = Promise.resolve([]);
+let page; // `find` gives the languages for a text, `answer` takes a code and its event, and `complain` a message
+let others = [];
+let guesses = [];
+let chosen = -1;
+let lookup;
 
-// `find` gives the languages for a text, `answer` takes a code and its event, and `complain` a message.
-export function startNaming(common, { find, answer, complain }) {
-  function button({ code, name }, key) {
-    const made = document.createElement("button");
-    made.append(Object.assign(document.createElement("kbd"), { textContent: key }), ` ${name}`);
-    made.addEventListener("click", (event) => {
-      made.blur();
-      answer(code, event);
-    });
-    return made;
-  }
-
-  async function suggest(text) {
-    const found = (await find(text).catch((error) => complain(error.message))) ?? [];
-    if (text === typed.value) {
-      list.replaceChildren(...found.map((language) => button(language, language.code)));
-      list.hidden = !text;
-      choose(0);
-    }
-    return found;
-  }
-
-  async function confirm(event) {
-    const [text, place] = [typed.value, chosen];
-    const language = (await lookup)[place];
-    if (language) answer(language.code, event);
-    else complain(`No language is called “${text}”.`);
-  }
-
-  const shortcuts = common.map((language, place) => button(language, place + 1));
-  document.getElementById("common").append(...shortcuts);
-  document.getElementById("naming").hidden = typed.hidden = false;
+export function startNaming(common, actions) {
+  page = actions;
+  shortcuts.append(...common.map((language, place) => button(language, place + 1)));
   typed.addEventListener("input", () => {
-    chosen = 0;
-    lookup = suggest(typed.value);
+    chosen = -1;
+    lookup = isTyping() ? suggest(typed.value) : clearTyped();
   });
-  return {
-    enter: confirm,
-    escape: clearTyped,
-    arrowright: () => choose(chosen + 1),
-    arrowleft: () => choose(chosen - 1),
-  };
+}
+
+// The digits never change their meaning, so other likely languages get a row of their own.
+export function showLikely(view) {
+  [others, guesses] = [view.others ?? [], view.post?.guesses ?? []];
+  for (const each of shortcuts.children) each.classList.toggle("guess", guesses.includes(each.value));
+  if (!isTyping()) clearTyped();
 }
 
 export const isTyping = () => typed.value !== "";
@@ -55,12 +33,50 @@ export const beginTyping = () => typed.focus();
 
 export function clearTyped() {
   typed.value = "";
-  list.hidden = true;
+  list.replaceChildren(...others.map((language) => button(language)));
+}
+
+export const typingKeys = {
+  enter: confirm,
+  escape: clearTyped,
+  arrowright: () => move(1),
+  arrowdown: () => move(1),
+  arrowleft: () => move(-1),
+  arrowup: () => move(-1),
+};
+
+function button({ code, name }, digit) {
+  const made = Object.assign(document.createElement("button"), { value: code });
+  const part = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
+  if (digit) made.append(part("kbd", digit), ` ${name}`);
+  else made.append(`${name} `, part("small", code));
+  made.classList.toggle("guess", !isTyping() && guesses.includes(code));
+  if (!digit) made.role = "option";
+  onPress(made, (event) => page.answer(code, event));
+  return made;
+}
+
+async function suggest(text) {
+  const found = await page.find(text).catch((error) => page.complain(error.message));
+  if (!found || text !== typed.value) return false;
+  list.replaceChildren(...found.languages.map((language) => button(language)));
+  if (found.certain) choose(0);
+  return true;
+}
+
+// Enter saves what is marked, and nothing is marked unasked unless just one language can be meant.
+async function confirm(event) {
+  if (!(await lookup) || !isTyping()) return;
+  if (chosen >= 0) page.answer(list.children[chosen].value, event);
+  else if (list.children.length) page.complain(`Not saved. Choose what “${typed.value}” means with → and Enter, or type on.`);
+  else page.complain(`No language is called “${typed.value}”. Esc clears it.`);
+}
+
+async function move(steps) {
+  if (await lookup) choose(Math.min(Math.max(0, chosen + steps), list.children.length - 1));
 }
 
 function choose(place) {
-  chosen = Math.max(0, Math.min(place, list.children.length - 1));
-  [...list.children].forEach((option, each) => {
-    Object.assign(option, { role: "option", ariaSelected: each === chosen });
-  });
+  chosen = place;
+  [...list.children].forEach((option, each) => (option.ariaSelected = each === chosen));
 }

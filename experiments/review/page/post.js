@@ -1,7 +1,8 @@
 // Laying out a post so that all of it is seen, each line in its own direction.
 
 const SIZES_PX = [21, 19, 17, 15];
-const MARKUP = /(https?:\/\/\S+|@[\w.-]+(?:@[\w.-]+)?)/;
+// A link ends with its ASCII, since many scripts put no space before the next word.
+const MARKUP = /(https?:\/\/[!-~]+|@[\w.-]+(?:@[\w.-]+)?)/;
 const RIGHT_TO_LEFT = /[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}\p{sc=Adlam}]/u;
 
 const box = document.getElementById("post");
@@ -17,7 +18,7 @@ export function scrollPost(pages) {
   box.scrollBy(0, pages * box.clientHeight * 0.8);
 }
 
-function asLine(text) {
+export function asLine(text) {
   const line = document.createElement("div");
   const parts = text.split(MARKUP); // words, markup, words, ...
   const words = parts.filter((_, place) => place % 2 === 0).join(" ");

@@ -1,5 +1,6 @@
-import { beginTyping, clearTyped, isTyping, startNaming } from "./naming.js";
-import { scrollPost, showPost } from "./post.js";
+import { keyOf, missedDigit, onPress, pressesButton } from "./keys.js";
+import { beginTyping, clearTyped, isTyping, showLikely, startNaming, typingKeys } from "./naming.js";
+import { asLine, scrollPost, showPost } from "./post.js";
 
 // Nobody reads a post faster than this, so an earlier key was meant for the post before it.
 const GLANCE_MS = 200;
@@ -7,9 +8,15 @@ const SLOW_MS = 2000;
 
 const PURPOSES = {
   sample: "These verdicts become the truth that runs are scored on. They are never trained on.",
+  teach: "The posts that would teach the model most, chosen anew as you answer. Its guesses are blue. The next run learns every verdict.",
   disagreements: "These verdicts become corrections, which no stage may change.",
   kept: "Posts that the model keeps, in random order. These verdicts measure its precision and become corrections.",
 };
+
+// Where a language is named, letters spell it and digits choose it, so the other answers have other keys.
+const YES_OR_NO = { target: "Y", other: "N", skip: "S", undo: "U" };
+const NAMING = { other: ".", skip: "0", undo: "-" };
+const SCROLLS = { "arrowdown": 0.5, "arrowup": -0.5, "pagedown": 1, "pageup": -1, " ": 1 };
 
 const element = (id) => document.getElementById(id);
 const all = (selector) => [...document.querySelectorAll(selector)];
@@ -22,7 +29,7 @@ let waiting = 0;
 let seenAt = Infinity;
 let glance;
 let keys = {};
-let typingKeys = null;
+let isNaming = false;
 
 // There is no time limit: a request that is given up on may yet be saved.
 async function ask(path, verdict, refusal = "") {
@@ -59,30 +66,27 @@ function inTurn(work, slowly = "Still loading…") {
 
 function allowAnswersAfterGlance() {
   clearTimeout(glance);
-  if (!waiting && view?.post) glance = setTimeout(allowAnswers, GLANCE_MS, true);
+  if (!waiting) glance = setTimeout(allowAnswers, GLANCE_MS, true);
 }
 
 function allowAnswers(allowed) {
   seenAt = allowed ? performance.now() : Infinity;
-  for (const button of all("[data-answer], #common button")) button.disabled = !allowed;
+  for (const button of all("[data-answer], #common button")) {
+    button.ariaDisabled = !(allowed && subjectOf(button.dataset.answer));
+  }
 }
+
+// An undo is about the verdict under the buttons, and any other answer about the post above them.
+const subjectOf = (choice) => (choice === "undo" ? view?.last : view?.post);
 
 function answer(choice, event, language) {
-  if (!view?.post) return;
+  if (!subjectOf(choice)) return;
   const tooSoon = event.timeStamp < seenAt - 1; // browsers round both clocks
-  if (tooSoon) return notify("That key came too soon for this post, and was ignored.");
-  const verdict = { place: view.post.place, answer: choice, language };
-  const path = `queues/${view.queue}`;
+  if (tooSoon) return notify("That came too soon for what is on the screen, and was ignored.");
+  const { place, id, time } = subjectOf(choice);
+  const [path, refusal] = [`queues/${view.queue}`, choice === "undo" ? "Not undone. " : "Not saved. "];
   clearTyped();
-  inTurn(async () => showQueue(await ask(path, verdict, "Not saved. ")), "Still saving…");
-}
-
-function undo() {
-  inTurn(async () => {
-    if (!view?.last) return;
-    const { id, time } = view.last;
-    showQueue(await ask(`queues/${view.queue}`, { answer: "undo", id, time }, "Not undone. "));
-  }, "Still saving…");
+  inTurn(async () => showQueue(await ask(path, { answer: choice, place, language, id, time }, refusal)), "Still saving…");
 }
 
 function openTab(wanted) {
@@ -90,6 +94,7 @@ function openTab(wanted) {
     about ??= setUp(await ask("about"));
     const next = typeof wanted === "number" ? about.tabs[about.tabs.indexOf(tab) + wanted] ?? tab : wanted;
     const name = about.tabs.includes(next) ? next : "sample";
+    clearTyped();
     if (name === "thresholds") showThresholds(await ask(name));
     else showQueue(await ask(`queues/${name}`));
   });
@@ -116,24 +121,42 @@ function showTab(name, texts) {
 function showQueue(reply) {
   view = reply;
   const { queue, post, last } = view;
-  const question = about.language ? `Is this post in ${about.language}?` : "Which language is this post in?";
+  showAnswers(!about.language || queue === "teach");
+  const question = isNaming ? "Which language is this post in?" : `Is this post in ${about.language}?`;
   showTab(queue, {
     "purpose": PURPOSES[queue],
     "progress": describeProgress(view),
     "question": post ? question : "Nothing is left in this queue.",
     "opinion": post?.opinion ?? "",
     "last-answer": last ? `Last saved, ${last.answer}:` : "",
-    "last-text": last?.text ?? "",
   });
+  element("last-text").replaceChildren(asLine(last?.text.replace(/\s+/g, " ") ?? ""));
   Object.assign(element("bar"), { max: view.goal || 1, value: view.judged });
-  element("undo").disabled = !last;
   if (view.notice) notify(view.notice);
+  showLikely(view);
   showPost(post?.text ?? "");
 }
 
+function showAnswers(byName) {
+  isNaming = byName;
+  element("naming").hidden = element("typed").hidden = !isNaming;
+  element("yes").textContent = about.language;
+  element("no").textContent = isNaming ? `Not ${about.language}` : "Other";
+  keys = {};
+  for (const button of all("[data-answer]")) {
+    const choice = button.dataset.answer;
+    const key = choice === "other" && !about.language ? "" : (isNaming ? NAMING : YES_OR_NO)[choice];
+    button.hidden = !key;
+    button.firstChild.textContent = key;
+    if (key) keys[key.toLowerCase()] = (event) => answer(choice, event);
+  }
+  if (isNaming) about.common.forEach(({ code }, place) => (keys[place + 1] = (event) => answer("language", event, code)));
+}
+
 function showThresholds({ caption, table, advice, command }) {
-  view = null;
+  [view, keys, isNaming] = [null, {}, false];
   showTab("thresholds", { caption, advice: advice.join(" "), command });
+  element("command").hidden = !command;
   const made = (tag, children) => {
     const parent = document.createElement(tag);
     parent.append(...children);
@@ -153,69 +176,45 @@ function setUp(reply) {
   element("source").textContent = element("source").title = reply.source;
   for (const button of all("[data-tab]")) button.hidden = !reply.tabs.includes(button.dataset.tab);
   document.querySelector("nav").hidden = false;
-  keys = {
-    "arrowleft": () => openTab(-1),
-    "arrowright": () => openTab(1),
-    ...(reply.language ? askYesOrNo(reply) : askForName(reply)),
-  };
+  startNaming(reply.common, {
+    find: (text) => ask(`languages?typed=${encodeURIComponent(text)}`),
+    answer: (code, event) => answer("language", event, code),
+    complain: notify,
+  });
   return reply;
 }
 
-function askYesOrNo({ language, tabs }) {
-  element("language").textContent = language;
-  return {
-    y: (event) => answer("target", event),
-    n: (event) => answer("other", event),
-    s: (event) => answer("skip", event),
-    u: undo,
-    ...Object.fromEntries(tabs.map((name, place) => [place + 1, () => openTab(name)])),
-  };
+function actionOf(event) {
+  if (event.ctrlKey || event.metaKey) {
+    return keyOf(event, false) === "z" && !event.shiftKey && !isTyping() && (() => answer("undo", event));
+  }
+  const key = keyOf(event, isNaming);
+  if (isTyping()) return typingKeys[key];
+  if (isNaming && missedDigit(event)) {
+    notify(`On this keyboard, ${missedDigit(event)} needs Shift.${key === NAMING.undo ? " To undo, press Ctrl+Z." : ""}`);
+    return !spells(event) && (() => {});
+  }
+  if (key === "arrowleft" || key === "arrowright") return () => openTab(key === "arrowleft" ? -1 : 1);
+  return key in SCROLLS && view ? () => scrollPost(SCROLLS[key]) : keys[key];
 }
 
-// Letters spell a language and digits choose one, so the other keys move.
-function askForName({ common }) {
-  const name = (code, event) => answer("language", event, code);
-  const find = (text) => ask(`languages?typed=${encodeURIComponent(text)}`);
-  typingKeys = startNaming(common, { find, answer: name, complain: notify });
-  for (const button of all("[data-answer=target], [data-answer=other]")) button.hidden = true;
-  const moved = { "[data-tab=sample]": "←", "[data-tab=disagreements]": "→", "[data-answer=skip]": "0", "#undo": "-" };
-  for (const [button, key] of Object.entries(moved)) document.querySelector(`${button} kbd`).textContent = key;
-  return {
-    "0": (event) => answer("skip", event),
-    "-": undo,
-    ...Object.fromEntries(common.map(({ code }, place) => [place + 1, (event) => name(code, event)])),
-  };
-}
-
-const SCROLLS = { "arrowdown": 0.5, "arrowup": -0.5, "pagedown": 1, "pageup": -1, " ": 1 };
+const spells = (event) => /^(\p{L}|Dead|Process|Backspace)$/u.test(event.key) && !event.ctrlKey && !event.metaKey;
 
 document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  // On a keyboard without Latin letters, go by the key's position.
-  const key = (/^[ -~]+$/.test(event.key) ? event.key : event.code.replace(/^(Key|Digit)/, "")).toLowerCase();
-  const action = (isTyping() ? typingKeys : keys)[key];
-  const spaceIsTaken = key === " " && (isTyping() || event.target.matches?.("button"));
+  if (event.altKey || event.isComposing) return;
+  if (pressesButton(event)) return event.repeat && event.preventDefault();
+  const action = actionOf(event);
   if (action) {
     event.preventDefault();
-    if (!event.repeat) action(event);
-  } else if (view && key in SCROLLS && !spaceIsTaken) {
-    event.preventDefault();
-    scrollPost(SCROLLS[key]);
-  } else if (typingKeys && (/^\p{L}$/u.test(event.key) || key === "backspace")) {
+    if (!event.repeat || event.key.toLowerCase() in SCROLLS) action(event);
+  } else if (isNaming && spells(event)) {
     beginTyping();
   }
 });
 
-function onClick(button, action) {
-  button.addEventListener("click", (event) => {
-    button.blur(); // or Space, pressed to scroll, would press it again
-    action(event);
-  });
-}
-
-for (const button of all("[data-answer]")) onClick(button, (event) => answer(button.dataset.answer, event));
-for (const button of all("[data-tab]")) onClick(button, () => openTab(button.dataset.tab));
-onClick(element("undo"), undo);
+for (const button of all("[data-answer]")) onPress(button, (event) => answer(button.dataset.answer, event));
+for (const button of all("[data-tab]")) onPress(button, () => openTab(button.dataset.tab));
+for (const button of all("[data-step]")) onPress(button, () => openTab(Number(button.dataset.step)));
 window.addEventListener("hashchange", () => location.reload());
 
 openTab(new URLSearchParams(location.search).get("queue"));
