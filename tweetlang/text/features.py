@@ -72,11 +72,11 @@ class Featuriser:
         return out
 
     def lines(self, texts: Any) -> list[str]:
-        """Each text's words, every one led by a digit for its kind and followed by a space."""
+        """Each text's words, every one followed by a space."""
         lines: list[str] = []
         words = Words.empty()
         for points, lengths in map(self.mend, chunks(texts)):
-            out = np.empty(3 * (len(points) + len(lengths)), np.int32)
+            out = np.empty(2 * (len(points) + len(lengths)), np.int32)
             size = write_words(points, lengths, self.table, self.by_kind, words, out)
             lines += out[:size].tobytes().decode("utf-32-le").split("\n")[:-1]
         return lines

@@ -57,8 +57,8 @@ def _sign(*rows: tuple[str, ...]) -> np.uint64:
     return np.uint64(ends)
 
 
-_HTML = _sign(("<&", ascii_letters + "/!:@#"))
-_FOR_PYTHON = _sign(("\\", "uUxnrt"), ("<", "Ucdef", "+" + hexdigits, ">" + digits + "ABCDEF"), *MOJIBAKE)
+_HTML = _sign(("<&", ascii_letters + "/!:@#"), ("\\", "nrt"))
+_FOR_PYTHON = _sign(("\\", "uUx"), ("<", "Ucdef", "+" + hexdigits, ">" + digits + "ABCDEF"), *MOJIBAKE)
 _DECOMPOSED = _sign((_BASES + _between(0x300, 0x36F) + _between(0x1100, 0x1112), _MARKS + repairs.JAMO))
 _SPACED = _sign(((_LETTER, " \u3000") * repairs.SPACED)[:-1])
 _MIXED_SCRIPTS = _sign((_LATIN, _CYRILLIC_OR_GREEK), (_CYRILLIC_OR_GREEK, _LATIN))
@@ -83,7 +83,7 @@ def mend(packed: Packed, table: Points, origins: Origins = NO_ORIGINS) -> Packed
     return packed
 
 
-@inner
+@compiled
 def _signs(text: Points) -> Any:
     state = found = u64(0)
     for at in range(len(text)):

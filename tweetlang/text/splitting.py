@@ -25,7 +25,7 @@ from tweetlang.text.alphabet import (
     TAG,
     UPPER,
 )
-from tweetlang.text.markup import AT, HASH, SPACE, ZERO, char_at, entry_of, knows_all_markup, strip_markup
+from tweetlang.text.markup import AT, HASH, SPACE, char_at, entry_of, knows_all_markup, strip_markup
 from tweetlang.text.packing import LONGEST_TEXT, Points
 
 Floats = NDArray[np.float32]
@@ -203,18 +203,17 @@ def _limit_hashtags(kinds: Points, weights: Floats) -> None:
 def write_words(
     points: Points, lengths: Any, table: Points, by_kind: Floats, words: Words, out: Points
 ) -> int:
-    """Write each text as a line of words: a digit for the kind, letters, a space. Returns the size."""
+    """Write each text as a line of words: each one's letters, and a space. Returns the size."""
     start = written = 0
     for length in lengths:
         count = split(points[start : start + length], table, by_kind, words)
         start += length
         for word in range(count):
-            out[written] = ZERO + words.kinds[word]
             for at in range(words.starts[word], words.ends[word]):
-                written += 1
                 out[written] = char_at(words.line, at)
-            out[written + 1] = SPACE
-            written += 2
+                written += 1
+            out[written] = SPACE
+            written += 1
         out[written] = 10
         written += 1
     return written

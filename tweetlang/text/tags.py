@@ -17,7 +17,8 @@ from tweetlang.text.markup import AMPERSAND, AT, COLON, EQUALS, HASH, SEMICOLON,
 from tweetlang.text.packing import Points
 
 REST, GONE = ord(escapes.REST), ord(escapes.GONE)
-OPEN, CLOSE, BANG, X = map(ord, "<>!x")
+OPEN, CLOSE, BANG, X, BACKSLASH = map(ord, "<>!x\\")
+_BREAKS = tuple(map(ord, "nrt"))
 LOWER = 0x20  # the bit that makes an ASCII letter a small one
 
 # Tags that may stand inside a word, and those that part words. People also write <sigh>, which is a word.
@@ -160,14 +161,17 @@ def _unread_end(text: Points, start: int) -> int:
 
 @inner
 def strip_html(text: Points) -> bool:
-    """`<p>caf&eacute;</p>` becomes ` café `. Says whether anything changed."""
+    """`<p>caf&eacute;</p>` becomes ` café `, and a written `\\n` a space. Says whether anything changed."""
     at, changed = 0, False
     while at < len(text):
         point, end = text[u64(at)], at
-        if (point != AMPERSAND) & (point != OPEN):
+        if (point != AMPERSAND) & (point != OPEN) & (point != BACKSLASH):
             at += 1
             continue
-        if point == AMPERSAND:
+        if point == BACKSLASH:
+            end = at + 2 * (point_at(text, at + 1) in _BREAKS)
+            fill(text, at, end, SPACE)
+        elif point == AMPERSAND:
             meant, end = _entity(text, at)
             fill(text, at, end, REST)
             text[u64(at)] = meant if end > at else point

@@ -21,11 +21,6 @@ def slices(texts: pl.Series) -> list[pl.Series]:
     return [texts[start : start + 65536] for start in range(0, max(len(texts), 1), 65536)]
 
 
-def without_kinds(words: pl.Series) -> pl.Series:
-    """Lines of bare words."""
-    return words.str.replace_all(r"[0-3]", "")
-
-
 def copy_keys(texts: pl.Series) -> pl.Series:
     """Equal for copies of a post, whatever their links, mentions, case or "RT"; empty without words."""
-    return without_kinds(words_of(texts))
+    return words_of(texts)
