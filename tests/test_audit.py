@@ -352,7 +352,7 @@ def test_mixed_posts_are_counted_and_a_label_that_names_a_real_part_is_not_wrong
     assert (done.findings.mixed.share, done.findings.mixed.pairs) == (0.75, {"en es": 3})
     wrong = {code: each.wrong for code, each in done.findings.field.by_label.items()}
     assert wrong == pytest.approx({"es": 0.5, "en": 0, "fr": 1}, abs=0.01)
-    assert "English and Spanish" in repr(done)
+    assert "English and Spanish" in repr(done) and done.findings.mixed.partly_right == 1
 
 
 def test_the_page_shows_post_text_as_text_and_replaces_only_an_earlier_page(run):

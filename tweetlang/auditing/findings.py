@@ -31,6 +31,7 @@ FORMAT = 2
 class Mixed(msgspec.Struct):
     share: float  # of the posts with words, as the classifier counts them
     posts: int
+    partly_right: int  # labels that name a real part of a post, but not the language of most of it
     pairs: dict[str, int]  # such as "en es", the commonest first
 
 
@@ -151,7 +152,9 @@ def _by_language(tally: Tally, overall: pl.DataFrame) -> dict[str, dict[str, Any
 def _mixed(tally: Tally) -> Mixed | None:
     pairs = {" ".join(pair): posts for pair, posts in tally.mixes.most_common()}
     return (
-        Mixed(tally.mixed / tally.posts, tally.mixed, pairs) if can_tag(tally.question.classifier) else None
+        Mixed(tally.mixed / tally.posts, tally.mixed, tally.partly_right, pairs)
+        if can_tag(tally.question.classifier)
+        else None
     )
 
 

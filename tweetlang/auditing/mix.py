@@ -67,8 +67,8 @@ class Mix:
         return self._within(numbers, (BORROWED - CLAIMED) * self._mix + CLAIMED * own, self._weights)
 
     def _within(self, numbers: NDArray[np.int32], priors: Floats, weights: Floats) -> pl.DataFrame:
-        pairs = pl.Series(numbers[self._posts].astype(np.int64) * len(self._languages) + self._varieties)
-        cells = (pairs.rank("dense") - 1).to_numpy().astype(np.int64)
+        pairs = numbers[self._posts].astype(np.int64) * len(self._languages) + self._varieties
+        cells = (np.bincount(pairs) > 0).cumsum()[pairs] - 1  # only those that some post may be in
         prior = np.zeros(cells.max() + 1)
         prior[cells] = priors
         return self._table(self._fit(cells, prior, weights, 0)[cells])

@@ -127,7 +127,9 @@ def _groups(findings: Findings, table: pl.DataFrame) -> Iterator[Block]:
     rows: dict[tuple[str, ...], list[str]] = {}
     for each in table.with_columns(charts.label(by)).iter_rows(named=True):
         row = rows.setdefault(tuple(map(each.get, by)), [each["_group"][:40], f"{each['total']:,}"])
-        row.append(f"{100 * each['share']:.1f} ({100 * each['low']:.0f}–{100 * each['high']:.0f})")
+        share, low, high = (100 * each[key] for key in ("share", "low", "high"))
+        digits = int(high - low < 4)
+        row.append(f"{share:.1f} ({low:.{digits}f}–{high:.{digits}f})")
     yield Heading(f"By {' and '.join(by)}")
     yield charts.groups(table, by, languages)
     yield Table([", ".join(by), "Posts", *map(name, languages)], list(rows.values()), (0,), _GROUPS, "groups")
@@ -155,7 +157,7 @@ def _mixed(mixed: Mixed) -> Iterator[Block]:
     yield Table(["", "Pair", "Posts"], rows, (0, 1), _PAIRS, "pairs")
     yield from _notes(
         "These are plain counts, and names or loan words make a few posts look mixed. In the shares, a post "
-        "counts as the language of most of its words. A label that names a real part of it is not wrong."
+        "counts as the language of most of its words."
     )
 
 
@@ -175,6 +177,9 @@ def _field(findings: Findings) -> Iterator[Block]:
     )
     if unchecked := labels.labelled - labels.checked:
         lead += f" It leaves out {counted(unchecked, 'label')} in languages that the model lacks (?)."
+    if findings.mixed and findings.mixed.partly_right and not labels.sampled:
+        partly = counted(findings.mixed.partly_right, "label that names", "labels that name")
+        lead += f" It counts as right {partly} a lesser part of a mixed post."
     yield Paragraph(lead, "lead")
     rows = []
     for claim, of in labels.by_label.items():

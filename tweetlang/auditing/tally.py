@@ -28,7 +28,7 @@ class Tally:
 
     def __init__(self, question: Question, grouping: Grouping) -> None:
         self.question, self.grouping = question, grouping
-        self.posts = self.wordless = self.unsure = self.authored = self.mixed = 0
+        self.posts = self.wordless = self.unsure = self.authored = self.mixed = self.partly_right = 0
         self.mixes: Counter[tuple[str, str]] = Counter()  # mixed posts, by their pair of languages
         self.languages, self.labels = Crosstab(), Crosstab()
         self.pairs = Sums()  # by `claim`, by the code `found`, which tells `ms` from `id`, and by `answer`
@@ -78,8 +78,10 @@ class Tally:
         )
         lacking = [claim for claim in posts["claim"].drop_nulls().unique() if self.question.lacks(claim)]
         is_lacking = posts["claim"].is_in(lacking).fill_null(False)
-        excused = is_lacking | self._partly_right(posts)
-        return self.question.ask(posts).with_columns(
+        posts, is_partly_right = self.question.ask(posts), self._partly_right(posts)
+        self.partly_right += int((posts["disagrees"] & is_partly_right & ~is_lacking).sum())
+        excused = is_lacking | is_partly_right
+        return posts.with_columns(
             place=pl.int_range(pl.len()) + self.posts,
             lot=pl.col("key").hash(),
             lacking=is_lacking,
