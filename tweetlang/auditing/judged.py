@@ -18,6 +18,7 @@ from tweetlang.runtime.errors import TweetlangError
 SUSPECT = 0.001  # the p-value below which posts are not taken for a random sample
 LEAST_PRESENT = 0.95  # of the gold posts, which the dump must hold for them to be a sample of it
 _UNEVEN = 0.1  # how far from evenly a sample may lie anyway, as a copied text has only its first place
+_FEWEST_PLACES = 10  # for the approximate test of them
 _LOOK_AHEAD = 20  # posts kept of a queue for each verdict, as copies take their turns too
 
 _KINDS = {  # in which the copies of a text may differ
@@ -166,7 +167,7 @@ def _unlike(rows: pl.DataFrame, tally: Tally) -> str | None:
     texts = rows.unique("key", keep="first")
     usual = texts["tier"].mode().min()
     texts, others = texts.filter(tier=usual), tally.sample.filter(tier=usual).join(texts, "lot", "anti")
-    if len(others) and texts["place"].count():
+    if min(len(others), texts["place"].count()) >= _FEWEST_PLACES:
         test = ks_2samp(texts["place"], others["place"], method="asymp")
         if test.pvalue < SUSPECT and test.statistic > _UNEVEN:
             return "they come from only a part of these files"
