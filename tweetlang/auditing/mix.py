@@ -20,8 +20,7 @@ from tweetlang.languages import UNKNOWN
 from tweetlang.text.packing import chunks
 
 SHARPNESS = 1.5  # the power of a post's probabilities, once the mix is known: short posts seem too unsure
-ITERATIONS = 12
-DISCOUNT = 0.7  # posts that each variety forfeits in the mix, so that a stray error cannot vouch for itself
+ITERATIONS = 8
 BORROWED = 4  # posts' worth of belief that a group has the mix of the whole
 CLAIMED = 2  # posts' worth of belief that a label is right, before reading the posts that have it
 EVENNESS = 0.2  # how far a hashed model's expectation is taken to lie from these posts, towards an even mix
@@ -47,7 +46,7 @@ class Mix:
             expected = (1 - EVENNESS) * found + EVENNESS / width
         self._expected = np.maximum(expected, TINY, dtype=float)
         self._odds = odds / self._expected[self._varieties]
-        mix = self._fit(self._varieties, self._expected, self._weights, DISCOUNT)
+        mix = self._fit(self._varieties, self._expected, self._weights)
         self._mix = (mix / mix.sum())[self._varieties]
 
     def overall(self) -> pl.DataFrame:
@@ -71,13 +70,16 @@ class Mix:
         cells = (np.bincount(pairs) > 0).cumsum()[pairs] - 1  # only those that some post may be in
         prior = np.zeros(cells.max() + 1)
         prior[cells] = priors
-        return self._table(self._fit(cells, prior, weights, 0)[cells])
+        return self._table(self._fit(cells, prior, weights)[cells])
 
-    def _fit(self, cells: NDArray[Any], prior: Floats, weights: Floats, discount: float) -> Floats:
-        """The posts in each cell. A post's entries all lie in one group, so a mix need not add up to 1."""
+    def _fit(self, cells: NDArray[Any], prior: Floats, weights: Floats) -> Floats:
+        """The posts in each cell. A post's entries all lie in one group, so a mix need not add up to 1.
+
+        Each cell forfeits one post, so that a stray error cannot vouch for itself.
+        """
         odds, mix = csr_array((self._odds, cells, self._starts), (len(weights), len(prior))), prior
         for _ in range(ITERATIONS):
-            mix = np.maximum(mix * ((weights / (odds @ mix)) @ odds) - discount, 0) + prior
+            mix = np.maximum(mix * ((weights / (odds @ mix)) @ odds) - 1, 0) + prior
         return mix
 
     def _table(self, mix: Floats) -> pl.DataFrame:

@@ -116,20 +116,19 @@ class Tally:
 
         mix = Mix(self.question.classifier, posts["text"], posts["copies"])
         overall = named(mix.overall())
+        nothing = overall.clear()
         self.expected.add(posts.select("lacking", row="group")[overall["post"]].hstack(overall.drop("post")))
         by_group = named(mix.by_group(posts["group"])) if self.grouping.by else overall
         weights = posts.select(pl.col("author").is_not_null() / pl.len().over("group", "author")).to_series()
-        for_authors = (
-            named(mix.by_group(posts["group"], weights.to_numpy())) if weights.sum() else overall[:0]
-        )
+        for_authors = named(mix.by_group(posts["group"], weights.to_numpy())) if weights.sum() else nothing
         self.languages.add(posts.with_columns(row="group", column="answer"), by_group, for_authors)
 
-        by_label = named(mix.by_label(posts["claim"])) if posts["claim"].count() else overall[:0]
+        by_label = named(mix.by_label(posts["claim"])) if posts["claim"].count() else nothing
         own = posts.select("claim", "excused")[by_label["post"]]
         is_wrong = self.question.disputed(own["claim"], by_label["column"]) & ~own["excused"]
         by_label = by_label.with_columns(column=outcome(is_wrong))
         self.labels.add(
-            posts.with_columns(row="claim", column=outcome(posts["disagrees"])), by_label, by_label[:0]
+            posts.with_columns(row="claim", column=outcome(posts["disagrees"])), by_label, nothing
         )
 
 
