@@ -17,7 +17,6 @@ from peers import PEERS, PREPROCESSING
 
 import tweetlang
 from tweetlang.auditing import tally
-from tweetlang.auditing.frames import audit_frame
 from tweetlang.auditing.intervals import Judged, binomial, powered
 from tweetlang.classifier import Classifier
 from tweetlang.evaluation import evidence
@@ -109,7 +108,7 @@ def distances(data: Path, folder: Path | None) -> None:
             best, peer = min((of_counts(codes), peer) for peer, codes in answers)
             cells = [f"{name}, {title}", f"{best:.2f}", peer.split()[0], f"{of_counts(own):.2f}"]
             for classifier in trained, starter:
-                shares = [shares_in(audit_frame(posts[rows], classifier).shares) for rows in samples]
+                shares = [shares_in(tweetlang.audit(posts[rows], classifier).shares) for rows in samples]
                 ours = np.mean(
                     [distance(one, truth[rows]) for one, rows in zip(shares, samples, strict=True)]
                 )
@@ -125,7 +124,9 @@ def coverage(title: str, classifier: Classifier, posts: pl.DataFrame) -> None:
     true, said = truth == codes, scored(classifier.detect(posts["text"])) == codes  # language x post
     shares, errors = true.mean(axis=1), (true != said).mean(axis=1)
 
-    alone = {scored_as(each["language"]): each for each in audit_frame(posts, classifier).shares.to_dicts()}
+    alone = {
+        scored_as(each["language"]): each for each in tweetlang.audit(posts, classifier).shares.to_dicts()
+    }
     inside = sum(
         alone[code]["low"] <= share <= alone[code]["high"]
         for code, share in zip(codes[:, 0], shares, strict=True)
@@ -150,7 +151,7 @@ def coverage(title: str, classifier: Classifier, posts: pl.DataFrame) -> None:
 
 
 def wrong_labels(posts: pl.DataFrame, models: dict[str, Classifier]) -> list[str]:
-    fields = [audit_frame(posts, each).findings.field for each in models.values()]
+    fields = [tweetlang.audit(posts, each).findings.field for each in models.values()]
     true = (scored(posts["lang"]) != posts["truth"].to_numpy()).mean()
     return [f"{100 * share:.1f}" for share in (true, *(x for f in fields for x in (f.disagreement, f.wrong)))]
 
@@ -171,7 +172,7 @@ def misplaced(posts: pl.DataFrame, models: dict[str, Classifier]) -> None:
     print_header("misplaced in a group, %", "counted", "audit", "worst group")
     for name, classifier in models.items():
         for title, grouped in in_groups(posts.with_columns(said=scored(classifier.detect(posts["text"])))):
-            table, plain, ours = audit_frame(grouped, classifier, "group").shares, [], []
+            table, plain, ours = tweetlang.audit(grouped, classifier, "group").shares, [], []
             for (group,), own in grouped.group_by("group"):
                 plain.append(distance(counted(own["said"].to_numpy()), own["truth"].to_numpy()))
                 ours.append(distance(shares_in(table.filter(group=str(group))), own["truth"].to_numpy()))
@@ -198,7 +199,7 @@ def author_coverage(posts: pl.DataFrame, models: dict[str, Classifier]) -> None:
             drawn = authors.sample(fraction=1, with_replacement=True, seed=seed).with_row_index("drawn")
             dump = posts.join(drawn, "author").drop("author")
             with patch.object(tally, "with_keys", apart):
-                done = audit_frame(dump, classifier, "group", "drawn", label=None)
+                done = tweetlang.audit(dump, classifier, "group", "drawn", label=None)
             tables += [done.shares, done.overall.select(pl.lit("all").alias("group"), pl.all())]
         found, cells = truth.join(pl.concat(tables), ["group", "language"]), []
         whole = pl.col("group") == "all"
@@ -207,7 +208,8 @@ def author_coverage(posts: pl.DataFrame, models: dict[str, Classifier]) -> None:
                 inside = found.filter(among).select(pl.col(true).is_between(low, high)).to_series().sum()
                 cells.append(f"{100 * inside / (DRAWS * len(truth.filter(among))):.1f}")
         tops = [
-            audit_frame(each, classifier).shares.row(0, named=True) for each in (posts, posts.drop("author"))
+            tweetlang.audit(each, classifier).shares.row(0, named=True)
+            for each in (posts, posts.drop("author"))
         ]
         known, unknown = (each["high"] - each["low"] for each in tops)
         print_row([name, *cells, f"{known / unknown:.1f}"])
@@ -221,7 +223,7 @@ def timings(posts: pl.DataFrame, classifier: Classifier) -> None:
         classifier.detect(many["text"])
         for by in None, "group":
             times.append(process_time())
-            audit_frame(many, classifier, by)
+            tweetlang.audit(many, classifier, by)
         print_row([f"{size:,} posts", *(f"{each:.3f}" for each in np.diff([*times, process_time()]))])
 
 

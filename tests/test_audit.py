@@ -11,7 +11,6 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 import tweetlang
-from tweetlang.auditing.frames import audit_frame
 from tweetlang.classifier import Classifier
 from tweetlang.cli.main import main
 from tweetlang.demo import demo_posts
@@ -100,7 +99,7 @@ def test_shares_do_not_lean_on_the_labels(run, posts):
 def test_correcting_beats_counting_on_short_posts_of_a_mix_that_the_model_does_not_expect(many, posts):
     few = posts.filter(pl.col("planted").is_in(["es", "fr"]))
     few = few.with_columns(pl.col("text").str.split(" ").list.slice(2, 2).list.join(" "))
-    found = audit_frame(few, many, label=None).shares
+    found = tweetlang.audit(few, many, label=None).shares
     corrected = distance(dict(found.select("language", "share").rows()), few)
     counted = distance(dict(found.select("language", pl.col("counted") / pl.col("total")).rows()), few)
     assert corrected < counted / 2
@@ -253,22 +252,22 @@ def test_labels_in_a_language_that_the_model_lacks_are_unknown_until_some_are_ju
     posts = posts.with_columns(pl.col("planted").replace("es", "tlh"))
     mislabelled = pl.col("id").is_in(posts.filter(planted="en")["id"].sample(60, seed=0).implode())
     posts = posts.with_columns(lang=pl.when(mislabelled).then(pl.lit("tlh")).otherwise("planted"))
-    alone, claimed = audit_frame(posts, many), posts.filter(lang="tlh")
+    alone, claimed = tweetlang.audit(posts, many), posts.filter(lang="tlh")
     field, shares = alone.findings.field, alone.findings.shares
     assert field.by_label["tlh"].wrong is None and field.checked == len(posts) - len(claimed)
     assert field.wrong < 0.02 and "does not know Klingon" in repr(alone)
     assert shares["und"]["share"] > 0.7 * true_shares(posts)["tlh"] and shares["es"]["low"] == 0
     assert shares["en"]["share"] == pytest.approx(true_shares(posts)["en"], abs=0.01)
-    judged = audit_frame(posts, many, gold=posts.select("text", lang="planted")).findings
+    judged = tweetlang.audit(posts, many, gold=posts.select("text", lang="planted")).findings
     assert judged.field.by_label["tlh"].wrong == pytest.approx(60 / len(claimed))
     assert set(judged.shares) == set(posts["planted"])
-    assert audit_frame(claimed, many).findings.field.wrong is None
+    assert tweetlang.audit(claimed, many).findings.field.wrong is None
 
 
 def test_one_clear_post_is_listed_and_a_label_alone_is_not(many, posts):
     rare = {"text": ["heute ist wirklich ein schöner Tag und wir gehen zusammen zum Strand"], "lang": ["fr"]}
     english = posts.filter(planted="en").select("text", "lang")
-    shares = audit_frame(pl.concat([english, pl.DataFrame(rare)]), many).shares
+    shares = tweetlang.audit(pl.concat([english, pl.DataFrame(rare)]), many).shares
     assert shares.select("language", "posts").rows() == [("en", len(english)), ("de", 1)]
 
 
@@ -278,7 +277,7 @@ def test_gold_drawn_from_distinct_texts_does_not_speak_for_a_much_copied_post(ma
     others = posts.filter(pl.col("id") != copied["id"][0])
     dump = pl.concat([others, *[copied] * 1000])
     gold = pl.concat([shuffled(others).head(300), copied.head(is_judged)]).select("text", lang="planted")
-    found = audit_frame(dump, many, gold=gold).findings
+    found = tweetlang.audit(dump, many, gold=gold).findings
     assert found.intervals == "gold"
     for code in {"en", "es", "gl"} & set(found.shares):
         each = found.shares[code]
@@ -298,18 +297,18 @@ def dated(posts):
 
 
 def test_groups_have_their_own_shares_and_add_up_to_the_whole(many, dated):
-    done = audit_frame(dated.to_pandas(), many, by=["month", "region"])
+    done = tweetlang.audit(dated.to_pandas(), many, by=["month", "region"])
     shares = pl.from_pandas(done.shares)
     assert shares.columns[:6] == ["month", "region", "language", "share", "low", "high"]
     assert shares["region"].unique(maintain_order=True).to_list() == ["9", "10", "=A1<b>", None]
     for (month, region), group in shares.group_by("month", "region"):
         own = dated.filter(pl.col("created_at").str.starts_with(month), pl.col("region").eq_missing(region))
         assert distance(dict(group.select("language", "share").rows()), own) < 0.03
-    whole = audit_frame(dated, many).shares
+    whole = tweetlang.audit(dated, many).shares
     assert done.overall["share"].tolist() == pytest.approx(whole["share"].to_list())
     spanish = shares.filter(language="es").select((pl.col("share") * pl.col("total")).sum()).item()
     assert spanish / len(dated) == pytest.approx(whole.filter(language="es")["share"].item())
-    own_column = audit_frame(dated.head(50).with_columns(year=1999), many, by="year").shares
+    own_column = tweetlang.audit(dated.head(50).with_columns(year=1999), many, by="year").shares
     assert set(own_column["year"]) == {"1999"}
 
 
@@ -331,13 +330,13 @@ def test_one_authors_posts_are_related_and_each_author_counts_once(many, posts):
     """Three people wrote all the English."""
     row = pl.int_range(pl.len())
     posts = posts.with_columns(writer=pl.when(pl.col("planted") == "en").then(-1 - row % 3).otherwise(row))
-    known, unknown = (audit_frame(posts, many, author=each).findings for each in ("writer", None))
+    known, unknown = (tweetlang.audit(posts, many, author=each).findings for each in ("writer", None))
     english, independent = known.shares["en"], unknown.shares["en"]
     assert (known.population, unknown.population) == ("authors", "posts")
     assert english["high"] - english["low"] > 5 * (independent["high"] - independent["low"])
     assert english["share"] == independent["share"] and english["author_share"] < 0.02
     assert known.authors == posts["writer"].n_unique()
-    archive = audit_frame(posts.with_columns(writer=1), many, author="writer").findings
+    archive = tweetlang.audit(posts.with_columns(writer=1), many, author="writer").findings
     assert archive.population == "author" and archive.shares["en"]["low"] == independent["low"]
 
 
@@ -348,7 +347,7 @@ def test_mixed_posts_are_counted_and_a_label_that_names_a_real_part_is_not_wrong
     frame = pl.DataFrame(
         {"text": [mixed] * 3 + ["we are all going home now"], "lang": ["es", "en", "fr", "es"]}
     )
-    done = audit_frame(frame, many)
+    done = tweetlang.audit(frame, many)
     assert (done.findings.mixed.share, done.findings.mixed.pairs) == (0.75, {"en es": 3})
     wrong = {code: each.wrong for code, each in done.findings.field.by_label.items()}
     assert wrong == pytest.approx({"es": 0.5, "en": 0, "fr": 1}, abs=0.01)

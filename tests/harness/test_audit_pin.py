@@ -18,3 +18,6 @@ def test_a_runs_profile_reaches_the_audit_and_more_posts_of_its_kind_have_not_dr
     drift = json.loads(capsys.readouterr().out)["drift"]
     assert drift["card"]["basis"] == "unseen" and drift["drifted"] is False
     assert {"scores", "unsure", "disagreement"} <= set(drift["changes"])
+    registered = ["--model", "models:/tweetlang@production", "--fail-on-drift"]
+    assert main(["audit", "today.jsonl", *registered, "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["drift"] == drift
