@@ -67,6 +67,8 @@ def describe(error: BaseException) -> str:
     """The cause, on one line."""
     if isinstance(error, TweetlangError):
         text = str(error)
+    elif getattr(error, "error_code", None) == "ENDPOINT_NOT_FOUND" and "/logged-models" in str(error):
+        text = "The tracking server is older than MLflow 3, and lacks logged models. Upgrade the server."
     elif _is_from_store(error):
         text = f"The MLflow store: {root_cause(error)}"
     elif isinstance(error, OSError):

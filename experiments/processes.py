@@ -5,10 +5,7 @@ from __future__ import annotations
 import atexit
 import shutil
 import socket
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from functools import cache
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -39,29 +36,21 @@ def has_ended(owner: str) -> bool:
         return True
 
 
-@contextmanager
-def scratch_folder() -> Iterator[Path]:
-    """A private folder. It is beside the cache, not in TMPDIR, as a kill may leave posts' text in it."""
-    clear_scratch()
-    _SCRATCH.mkdir(parents=True, exist_ok=True)
-    prefix = f"{this_process()}+"
-    with tempfile.TemporaryDirectory(None, prefix, _SCRATCH.absolute(), ignore_cleanup_errors=True) as folder:
-        yield Path(folder)
-
-
-@cache
-def lasting_scratch_folder() -> Path:
-    """A scratch folder that lasts as long as this process."""
-    scratch = scratch_folder()
-    atexit.register(scratch.__exit__, None, None, None)
-    return scratch.__enter__()
+def scratch_folder() -> Path:
+    """This process's own. It is beside the cache, not in TMPDIR, as a kill may leave posts' text in it."""
+    folder = (_SCRATCH / this_process()).absolute()
+    if not folder.exists():
+        clear_scratch()
+        folder.mkdir(0o700, parents=True)
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
 
 
 def clear_scratch() -> None:
-    """Remove what killed processes left."""
-    for folder in _SCRATCH.glob("* * *+*"):
+    """Remove what killed processes left. Release 0.2.0 put a + and more after the owner."""
+    for folder in _SCRATCH.glob("* * *"):
         with suppress(ValueError):
-            if has_ended(folder.name.rpartition("+")[0]):
+            if has_ended(folder.name.partition("+")[0]):
                 shutil.rmtree(folder, ignore_errors=True)
 
 

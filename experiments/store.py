@@ -21,13 +21,6 @@ DATABASE = "mlflow.db"
 URI_VARIABLE = "MLFLOW_TRACKING_URI"
 
 _CLASSIC_EXPERIMENT = {"mlflow.experimentKind": "custom_model_development"}  # or the UI opens on GenAI pages
-_OFFLINE = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
-_QUIET = {
-    "MLFLOW_LOGGING_LEVEL": "CRITICAL",
-    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
-    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
-    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "3",
-}
 _IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "15"}
 
 
@@ -62,13 +55,7 @@ def sqlite_path(uri: str) -> Path | None:
     return Path(unquote(uri.removeprefix("sqlite:///"))) if uri.startswith("sqlite:///") else None
 
 
-def keep_mlflow_quiet() -> None:
-    """MLflow reads some of these when it is imported."""
-    os.environ.update({**_QUIET, **os.environ, **_OFFLINE})
-
-
 def connect(uri: str) -> MlflowClient:
-    keep_mlflow_quiet()
     import mlflow
 
     with environment({URI_VARIABLE: uri}):  # MLflow exports it, which would pass for the user's choice

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import json
 import re
-from typing import TYPE_CHECKING
 from urllib.parse import urlencode
+
+from mlflow import MlflowClient
 
 from experiments.compare import charts, figures, summary, winner
 from experiments.compare.differences import spell
@@ -21,9 +22,6 @@ from experiments.records.sweeps import WINNER_TAG, records_experiment
 from experiments.store import open_experiment
 from tweetlang.output.blocks import Block, Items, Paragraph, Span, Text
 from tweetlang.output.markdown import as_markdown, inline
-
-if TYPE_CHECKING:
-    from mlflow import MlflowClient
 
 RESULT, REPORT = "result.md", "report.html"
 

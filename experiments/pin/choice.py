@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from mlflow import MlflowClient
 
 from experiments.command import say
 from experiments.compare.winner import best_run
@@ -11,9 +11,6 @@ from experiments.records import Run, Sweep
 from experiments.records.finding import last_sweep
 from experiments.records.sweeps import WINNER_TAG
 from tweetlang.runtime.errors import TweetlangError
-
-if TYPE_CHECKING:
-    from mlflow import MlflowClient
 
 
 def latest_winner(client: MlflowClient, place: Place) -> Run:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+
+from mlflow import MlflowClient
+from mlflow.entities.model_registry import ModelVersion
 
 import tweetlang
 from experiments.pin import registry
@@ -15,10 +17,6 @@ from experiments.records.runs import stored_run
 from tweetlang.classifier import Classifier
 from tweetlang.languages import ALL, name
 from tweetlang.runtime.errors import TweetlangError
-
-if TYPE_CHECKING:
-    from mlflow import MlflowClient
-    from mlflow.entities.model_registry import ModelVersion
 
 MANY_POSTS = 50  # from which a language is known better than from its word list
 _MOST_NAMED = 5

@@ -5,6 +5,7 @@ from mlflow.models import set_model
 from mlflow.pyfunc import PythonModel, PythonModelContext
 
 import tweetlang
+from tweetlang.classifier import check_threshold
 from tweetlang.languages import ALL
 
 
@@ -15,8 +16,6 @@ class LanguageModel(PythonModel):
     def predict(
         self, context: PythonModelContext, model_input: pd.DataFrame, params: dict | None = None
     ) -> pd.DataFrame:
-        from tweetlang.classifier import check_threshold
-
         if self.classifier.target == ALL:
             language, probability = self.classifier.classify(model_input["text"])
             return pd.DataFrame({"language": language, "probability": probability})

@@ -5,7 +5,8 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+from mlflow.entities.model_registry import ModelVersion
 
 import tweetlang
 from experiments.command import say
@@ -20,9 +21,6 @@ from experiments.store import open_store
 from tweetlang.classifier import Classifier
 from tweetlang.languages import ALL
 from tweetlang.runtime.errors import TweetlangError
-
-if TYPE_CHECKING:
-    from mlflow.entities.model_registry import ModelVersion
 
 _ROLLBACK_UNDER_WAY = ".rollback"  # holds the number that an unfinished rollback was heading for
 

@@ -10,7 +10,13 @@ import shutil
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import mlflow.pyfunc
+import pandas as pd
+from mlflow import MlflowClient
+from mlflow.entities.model_registry import ModelVersion
+from mlflow.models import ModelSignature
+from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 
 import tweetlang
 from experiments.pin.card import CARD_FILE, Card, Identity
@@ -18,41 +24,24 @@ from experiments.pin.folder import MODEL_FILE
 from experiments.pin.place import ALIAS, Place
 from experiments.records.runs import stored_run
 from experiments.store import ignoring, open_experiment
+from tweetlang.classifier import Classifier
 from tweetlang.languages import ALL
 from tweetlang.runtime.errors import TweetlangError
 
-if TYPE_CHECKING:
-    from mlflow import MlflowClient
-    from mlflow.entities.model_registry import ModelVersion
-    from mlflow.models import ModelSignature
-
-    from tweetlang.classifier import Classifier
-
 _RUN_TAG, _MODEL_TAG = "pinned_run", "model_sha256"
 _REQUIREMENTS = ("mlflow", "numba", "numpy", "ftfy")
-_LEFT_OUT = ("__pycache__", "data", ".*")  # of the library: a model file holds all the words that it needs
-_OLD_SERVER = (
-    "The MLflow server at {} is older than MLflow 3: it lacks logged models, which a pin needs. "
-    "Upgrade the server, and repeat the command. Nothing was changed."
-)
+_LEFT_OUT = ("__pycache__", ".*", "data", "*.npz", "*.css", "*.html")  # of the library; a model needs none
 
 
 def register(client: MlflowClient, place: Place, card: Card, staged: Path, drafts: Path) -> str:
     """A version that holds the staged pin and loads. One is made only once all its files are stored."""
-    from mlflow.exceptions import MlflowException
-
     same = f"tags.{_RUN_TAG} = '{card.run_id}' AND tags.{_MODEL_TAG} = '{card.model_sha256}'"
     for found in client.search_model_versions(f"name = '{place.model}' AND {same}"):
         if classifier_of(found):
             return str(found.version)
     run_id = card.run_id if stored_run(client, card.run_id) else None
     pyfunc = _save_pyfunc(card, staged, drafts)
-    try:
-        model_id = client.create_logged_model(open_experiment(client), place.model, run_id).model_id
-    except MlflowException as error:
-        if error.error_code == "ENDPOINT_NOT_FOUND":
-            raise TweetlangError(_OLD_SERVER.format(client.tracking_uri)) from None
-        raise
+    model_id = client.create_logged_model(open_experiment(client), place.model, run_id).model_id
     client.log_model_artifacts(model_id, str(pyfunc))
     client.finalize_logged_model(model_id, "READY")
     with ignoring("RESOURCE_ALREADY_EXISTS"):
@@ -114,9 +103,6 @@ def _tags(card: Card) -> dict[str, str]:
 
 def _save_pyfunc(card: Card, staged: Path, scratch: Path) -> Path:
     """A model from code, with the library's source beside it, because pip cannot fetch tweetlang."""
-    import mlflow.pyfunc
-    import pandas as pd
-
     os.environ["MLFLOW_UV_AUTO_DETECT"] = "false"  # or the working folder's uv.lock decides what is installed
     library = scratch / "tweetlang"
     shutil.copytree(Path(tweetlang.__file__).parent, library, ignore=shutil.ignore_patterns(*_LEFT_OUT))
@@ -133,9 +119,6 @@ def _save_pyfunc(card: Card, staged: Path, scratch: Path) -> Path:
 
 
 def _signature(card: Card) -> ModelSignature:
-    from mlflow.models import ModelSignature
-    from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
-
     text, probability = Schema([ColSpec("string", "text")]), ColSpec("double", "probability")
     if card.target == ALL:
         return ModelSignature(text, Schema([ColSpec("string", "language"), probability]))

@@ -12,7 +12,6 @@ from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from experiments.command import describe
 from experiments.processes import OWN_FOLDER, has_ended, this_process
 from experiments.store import DATABASE, experiment_name, remote_uri
 
@@ -23,7 +22,6 @@ class Attempt:
     owner: str
     command: str
     refusal: str = ""
-    in_store = False  # whether the store's record has taken over
 
     @classmethod
     def begin(cls) -> Attempt:
@@ -34,20 +32,13 @@ class Attempt:
         attempt._write()
         return attempt
 
-    def __enter__(self) -> Attempt:
-        return self
-
-    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
-        if isinstance(error, Exception) and not self.in_store:
-            self.refuse(describe(error))
-
     def refuse(self, cause: str) -> None:
+        """If the store has a record of this sweep by now, that counts in place of the file."""
         self.refusal = cause
         self._write()
 
     def hand_over(self) -> None:
         """The store has a record of this sweep now, which also outdates the attempts before it."""
-        self.in_store = True
         OWN_FOLDER.mkdir(exist_ok=True)
         for each in attempts():
             if each.id == self.id or (each.id < self.id and (each.refusal or has_ended(each.owner))):

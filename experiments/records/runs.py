@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
-from experiments.processes import lasting_scratch_folder
+from experiments.processes import scratch_folder
 from experiments.store import experiment_name, ignoring
 from tweetlang.runtime.errors import TweetlangError
 
@@ -95,7 +95,7 @@ class Run:
         if place.startswith(("/", "file:")):
             folder = Path(place if place.startswith("/") else unquote(urlsplit(place).path))
         else:
-            folder = lasting_scratch_folder() / self.id
+            folder = scratch_folder() / self.id
             if not (folder / artifact).exists() and self.has(artifact):
                 folder.mkdir(exist_ok=True)
                 self.client.download_artifacts(self.id, artifact, str(folder))

@@ -7,7 +7,7 @@ import sys
 from itertools import pairwise
 from pathlib import Path
 
-from experiments.command import run_command
+from experiments.command import describe, run_command
 from experiments.records.attempts import Attempt
 
 _PARTS = ["job", "hydra", "all"]
@@ -23,7 +23,7 @@ examples:
 """
 
 
-def main() -> int:
+def main() -> None:
     parser = _parser()
     try:
         options = parser.parse_intermixed_args(_with_topics(sys.argv[1:]))
@@ -31,17 +31,19 @@ def main() -> int:
         Attempt.begin().refuse("Its options could not be read.")
         raise
     if options.help or options.cfg or options.info or options.resolve or options.package:
-        _show(parser, options)
-        return 0
-    with Attempt.begin() as attempt:
+        return _show(parser, options)
+    attempt = Attempt.begin()
+    try:
         from experiments.run.composing import plan_sweep
 
         plan = plan_sweep(options.overrides, options.multirun, options.config_dir)
 
         from experiments.run.sweep import run_sweep
 
-        run_sweep(plan, attempt)
-    return 0
+        return run_sweep(plan, attempt)
+    except Exception as error:
+        attempt.refuse(describe(error))
+        raise
 
 
 def _show(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from experiments.command import describe, is_expected, received_signals, stop_if_interrupted
@@ -101,9 +102,9 @@ class Recorder:
     @contextmanager
     def files(self) -> Iterator[Path]:
         """A folder whose files become the run's artifacts."""
-        with scratch_folder() as folder:
-            yield folder
-            self.client.log_artifacts(self.run_id, str(folder))
+        with TemporaryDirectory(dir=scratch_folder(), ignore_cleanup_errors=True) as folder:
+            yield Path(folder)
+            self.client.log_artifacts(self.run_id, folder)
 
 
 @contextmanager
