@@ -1,75 +1,124 @@
-"""Time `tweetlang filter` and `split` against scripts of orjson plus eldc, as whole processes.
+"""Time `tweetlang filter`, `split` and `predict` against plain eldc scripts, as whole processes on one core.
 
-python benchmarks/filtering.py [DATA_FOLDER] [--model production] [--many starter] [--megabytes 1000]
+python benchmarks/filtering.py [DATA_FOLDER] [--scale 1] [--formats flat csv] [--commands filter]
 """
 
 import gzip
+import io
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
+import orjson
+import polars as pl
 from common import parser_for, print_header, print_row
 
-REPEATS = 3
+COMMANDS = ("filter", "split", "predict")
+RECORDS = {
+    "v1": 250_000,
+    "flat": 900_000,
+    "csv": 700_000,
+    "parquet": 600_000,
+    "mastodon": 200_000,
+    "jetstream": 1_500_000,
+}
+"""About three seconds of the script's time."""
+
+LINES = 'for record in open(sys.argv[1], "rb"):\n    post = orjson.loads(record)\n'
+READ = {
+    "v1": LINES
+    + """    key, post = post.get("id_str"), post.get("retweeted_status", post)
+    text = post.get("extended_tweet", {}).get("full_text") or post.get("text")""",
+    "flat": LINES + '    key, text = post["id"], post["text"]',
+    "mastodon": 'import re\nuntagged = re.compile("<[^>]*>").sub\n'
+    + LINES
+    + '    key, text = post["id"], untagged(" ", (post.get("reblog") or post)["content"])',
+    "jetstream": LINES
+    + """    commit = post.get("commit", {})
+    text = commit.get("collection") == "app.bsky.feed.post" and commit.get("record", {}).get("text")
+    key = text and f"at://{post['did']}/app.bsky.feed.post/{commit['rkey']}\"""",
+    "csv": """import csv
+for record in csv.reader(open(sys.argv[1], newline="")):
+    key, text = record[0], record[-1]""",
+    "parquet": """import pyarrow.parquet as pq
+for record in (row for rows in pq.ParquetFile(sys.argv[1]).iter_batches(4096) for row in rows.to_pylist()):
+    key, text = record["id"], record["text"]""",
+}
 SCRIPT = """
-import gzip, sys, eldc, orjson
+import sys, eldc, orjson
 eldc.init()
-files = {}
-for line in (gzip.open if sys.argv[1].endswith(".gz") else open)(sys.argv[1], "rb"):
-    tweet = orjson.loads(line)
-    tweet = tweet.get("retweeted_status", tweet)
-    text = tweet.get("extended_tweet", {}).get("full_text") or tweet.get("text")
-    if text and ((code := eldc.detect(text)) == "en" or sys.argv[2] == "split"):
-        (files.get(code) or files.setdefault(code, open(f"{code}.jsonl", "wb", 2**20))).write(line)
-[file.close() for file in files.values()]
+files, command, is_csv = {{}}, sys.argv[2], sys.argv[1].endswith("csv") and sys.argv[2] != "predict"
+def start(name):
+    file = open(name, "w", 2**20, newline="") if is_csv else open(name, "wb", 2**20)
+    files[name] = csv.writer(file).writerow if is_csv else file.write
+    return files[name]
+{read}
+    if text:
+        code = eldc.detect(text)
+        {write}
 """
+WRITE = {
+    "filter": 'if code == "en": (files.get(code) or start(code))({record})',
+    "split": "(files.get(code) or start(code))({record})",
+    "predict": '(files.get("all") or start("all"))(orjson.dumps({{"id": key, "language": code}}) + b"\\n")',
+}
 
 
-class Timing(NamedTuple):
-    wall: float
-    cpu: float
+def samples(data: Path) -> dict[str, bytes | pl.DataFrame]:
+    """Real records of each format. The flat ones have five fields of the stream's tweets."""
+    stream = b"".join(gzip.decompress(path.read_bytes()) for path in sorted(data.glob("stream/*.gz")))
+    tweets = [tweet for tweet in map(orjson.loads, io.BytesIO(stream)) if "text" in tweet]
+    flat = pl.DataFrame(
+        [(t["id_str"], t["created_at"], t["user"]["id_str"], t["user"]["lang"], t["text"]) for t in tweets],
+        ["id", "created_at", "author", "lang", "text"],
+        orient="row",
+    )
+    statuses = orjson.loads((data / "formats/mastodon.json").read_bytes())
+    return {
+        "v1": stream,
+        "flat": flat.write_ndjson().encode(),
+        "csv": flat,
+        "parquet": flat,
+        "mastodon": b"".join(orjson.dumps(status) + b"\n" for status in statuses),
+        "jetstream": (data / "formats/bluesky-jetstream.jsonl").read_bytes(),
+    }
 
 
-def write_inputs(stream: Path, plain: Path, packed: Path, megabytes: int) -> None:
-    """The real stream, over and over."""
-    parts = [path.read_bytes() for path in sorted(stream.glob("*.jsonl.gz"))]
-    whole, lines = b"".join(parts), b"".join(map(gzip.decompress, parts))
-    times, missing = divmod(megabytes * 10**6, len(lines))
-    rest = lines[: lines.index(b"\n", missing) + 1]
-    for path, pieces in (
-        (plain, [lines] * times + [rest]),
-        (packed, [whole] * times + [gzip.compress(rest, 6)]),
-    ):
+def write_input(path: Path, sample: bytes | pl.DataFrame, records: int) -> None:
+    """The sample, over and over."""
+    rows = sample.splitlines(keepends=True) if isinstance(sample, bytes) else sample
+    times, rest = divmod(records, len(rows))
+    if isinstance(rows, list):
         with path.open("wb") as file:
-            file.writelines(pieces)
-            os.fsync(file.fileno())
+            file.writelines([sample] * times + rows[:rest])
+    else:
+        frame = pl.concat([rows] * times + [rows[:rest]])
+        frame.write_csv(path) if path.suffix == ".csv" else frame.write_parquet(
+            path, row_group_size=len(rows)
+        )
 
 
-def time_process(command: list[object], cores: list[int], folder: Path) -> Timing:
+def cpu_seconds(command: list[object], folder: Path) -> float:
     """It writes into a folder of its own."""
     folder.mkdir()
     with (folder / "output").open("wb") as output:
-        before, start = os.times(), time.perf_counter()
+        before = os.times()
         process = subprocess.run(
             [sys.executable, *map(str, command)],
             stdout=output,
             stderr=subprocess.PIPE,
             cwd=folder,
-            preexec_fn=partial(os.sched_setaffinity, 0, cores),
+            preexec_fn=partial(os.sched_setaffinity, 0, [min(os.sched_getaffinity(0))]),
         )
-        wall, after = time.perf_counter() - start, os.times()
+        after = os.times()
     shutil.rmtree(folder)
     if process.returncode:
         sys.exit(process.stderr.decode())
-    return Timing(
-        wall, after.children_user + after.children_system - before.children_user - before.children_system
-    )
+    return after.children_user + after.children_system - before.children_user - before.children_system
 
 
 def main() -> None:
@@ -77,28 +126,39 @@ def main() -> None:
         return Path(name).resolve() if Path(name).exists() else name
 
     parser = parser_for(__doc__)
-    parser.add_argument("--model", type=model, default="production", help="of English, for filter")
-    parser.add_argument("--many", type=model, default="starter", help="of every language, for split")
-    parser.add_argument("--megabytes", type=int, default=1000)
+    parser.add_argument("--model", type=model, default="starter", help="of every language")
+    parser.add_argument("--scale", type=float, default=1, help="times the usual number of records")
+    parser.add_argument("--formats", nargs="+", choices=RECORDS, default=list(RECORDS))
+    parser.add_argument("--commands", nargs="+", choices=COMMANDS, default=COMMANDS)
     arguments = parser.parse_args()
-    cores = sorted(os.sched_getaffinity(0))
-    options = {"filter": ["--model", arguments.model], "split": ["--model", arguments.many, "--to", "."]}
+    options = {"filter": ["--language", "en"], "split": ["--to", "out"], "predict": []}
+    made = samples(arguments.data)
     with tempfile.TemporaryDirectory() as scratch:
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # a warm start has its bytecode, as after pip install
-        os.environ["PYTHONPYCACHEPREFIX"] = str(Path(scratch, "bytecode"))
-        plain, packed, folder = (Path(scratch, name) for name in ("posts.jsonl", "posts.jsonl.gz", "out"))
-        write_inputs(arguments.data / "stream", plain, packed, arguments.megabytes)
-        print_header("command", "input", "cores", "script", "tweetlang", "its CPU time", "speed")
-        for posts, kind, used in ((plain, "plain", cores[:1]), (packed, "gzip", cores[:2])):
-            for name, more in options.items():
-                commands = ["-c", SCRIPT, posts, name], ["-m", "tweetlang", name, posts, *more]
-                time_process(commands[1], used, folder)  # fills Numba's cache
-                rounds = [[time_process(each, used, folder) for each in commands] for _ in range(REPEATS)]
-                script, ours = map(min, zip(*rounds, strict=True))
-                seconds = (f"{reading:.2f} s" for reading in (script.wall, *ours))
-                print_row([f"`{name}`", kind, len(used), *seconds, f"{script.wall / ours.wall:.2f}x"])
-    print(f"\n{arguments.megabytes:,} MB of v1 stream lines, file to file; best of {REPEATS}.")
-    print("The script is one process, so it gains nothing from a second core.")
+        folder = Path(scratch, "work")
+        print_header("input", "records", "command", "script", "tweetlang", "speed", "after start-up")
+        for kind in arguments.formats:
+            posts, records = Path(scratch, f"posts.{kind}"), int(RECORDS[kind] * arguments.scale)
+            ours = {
+                name: ["-m", "tweetlang", name, posts, "--model", arguments.model, *options[name]]
+                for name in COMMANDS
+            }
+            write_input(posts, made[kind], RECORDS[kind] // 50)
+            small = min(
+                cpu_seconds(ours["filter"], folder) for _ in range(2)
+            )  # the first fills Numba's cache
+            write_input(posts, made[kind], records)
+            for name in arguments.commands:
+                record = 'orjson.dumps(record) + b"\\n"' if kind == "parquet" else "record"
+                script = SCRIPT.format(read=READ[kind], write=WRITE[name].format(record=record))
+                theirs, own = (
+                    cpu_seconds(["-c", script, posts, name], folder),
+                    cpu_seconds(ours[name], folder),
+                )
+                later = theirs * (1 - 1 / 50 / arguments.scale) / (own - small)
+                seconds = [f"{theirs:.2f} s", f"{own:.2f} s", f"{theirs / own:.2f}x", f"{later:.2f}x"]
+                print_row([kind, f"{records:,}", f"`{name}`", *seconds])
+            posts.unlink()
+    print("\nCPU time, file to file. The last column leaves out the time that a small file takes.")
 
 
 if __name__ == "__main__":

@@ -3,15 +3,16 @@ import io
 import json
 import signal
 import tracemalloc
+from dataclasses import replace
 
 import polars as pl
-import psutil
 import pytest
 import xlsxwriter
 from commands import ENGLISH, NO, SPANISH, YES, many, next_line, run, start
 
 import tweetlang
-from tweetlang.reading import containers
+from tweetlang.cli.main import main
+from tweetlang.reading.sources import containers
 
 __all__ = ["many", "run", "start"]
 
@@ -139,6 +140,62 @@ def test_filter_needs_a_language_that_the_model_knows(run, many, options, cause)
     assert cause in messages
 
 
+def test_several_languages_can_be_kept_or_chosen_among(run, many):
+    files = {"a.txt": f"{ENGLISH}\n{SPANISH}\n1234\n"}
+    assert (
+        run(f"filter a.txt --model {many} --language es,English", files)[1].decode()
+        == f"{ENGLISH}\n{SPANISH}\n"
+    )
+    answers = pl.read_ndjson(run(f"predict a.txt --model {many} --languages es,pt", {})[1])
+    assert answers["language"].to_list() == ["und", "es", "und"]
+
+
+def test_a_languages_own_threshold_is_honoured(run, many, tmp_path):
+    classifier = tweetlang.load(many)
+    code, probability = classifier.classify("a la")
+    replace(classifier, threshold=0.01, thresholds={code: (probability + 1) / 2}).save(tmp_path / "m.npz")
+    answers = pl.read_ndjson(run("predict a.txt --model m.npz", {"a.txt": f"a la\n{ENGLISH}\n"})[1])
+    assert answers.select("language", "decision").rows() == [(code, False), ("en", True)]
+    assert run(f"filter a.txt --model m.npz --language {code}", {})[1] == b""
+    assert run(f"filter a.txt --model m.npz --language {code} --threshold 0.01", {})[1] == b"a la\n"
+
+
+@pytest.mark.slow
+def test_mixed_posts_are_found_and_their_parts_given(run, many):
+    mixed = f"{ENGLISH} {SPANISH}"
+    files = {"a.txt": f"{ENGLISH}\n{mixed}\n{SPANISH}\n"}
+    assert run(f"filter a.txt --model {many} --mixed", files)[1].decode() == f"{mixed}\n"
+    assert run(f"filter a.txt --model {many} --contains es", {})[1].decode() == f"{mixed}\n{SPANISH}\n"
+    answer = json.loads(run(f"predict a.txt --model {many} --spans", {})[1].splitlines()[1])
+    parts = [(answer["text"][start:end].strip(), code) for start, end, code in answer["spans"]]
+    assert parts == [(ENGLISH, "en"), (SPANISH, "es")]
+    table = pl.read_csv(run(f"predict a.txt --model {many} --spans --format csv", {})[1])
+    assert json.loads(table["spans"][1]) == answer["spans"]
+
+
+def test_deletions_and_edits_are_counted(run):
+    events = [{"delete": {"status": {"id": 1}}}, {"event": "status.update", "payload": YES.decode()}]
+    messages = run("filter a.jsonl", {"a.jsonl": "\n".join(map(json.dumps, events))})[2]
+    assert "Met 1 deletion and 1 edit;" in messages
+
+
+def test_a_quoted_private_post_is_not_written(run):
+    status = {"content": ENGLISH, "quote": {"content": "secret", "visibility": "private"}}
+    kept = run("filter a.jsonl", {"a.jsonl": json.dumps(status)})[1]
+    assert json.loads(kept) == {"content": ENGLISH, "quote": None}
+    header = "text,quote.text,quote.visibility\r\n"
+    assert (
+        run("filter a.csv", {"a.csv": f"{header}{ENGLISH},secret,direct\n"})[1].decode()
+        == f"{header}{ENGLISH},,\r\n"
+    )
+
+
+def test_the_version(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["--version"])
+    assert capsys.readouterr().out == f"tweetlang {tweetlang.__version__}\n"
+
+
 def test_the_models_own_threshold_is_the_default(run, model_folder, tmp_path):
     lowest = tweetlang.load(model_folder).probability(SPANISH)
     tweetlang.load(model_folder, threshold=lowest).save(tmp_path / "lax.npz")
@@ -166,12 +223,15 @@ def test_an_error_is_one_line(run, command, cause):
 
 
 @pytest.mark.parametrize(("before", "between"), [(b"", b"\n"), (b"[", b",")], ids=["lines", "array"])
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_input(run, monkeypatch, before, between):
     monkeypatch.setattr(containers, "CHUNK_BYTES", 2**19)
 
     def peak(megabytes):
         record = json.dumps({"text": SPANISH, "padding": "x" * 5000}).encode() + between
         files = {"a.gz": gzip.compress(before) + gzip.compress(record * 200) * megabytes}
+        if megabytes < 10:
+            run("filter a.gz", files)  # loads the kernels
         tracemalloc.start()
         assert run("filter a.gz", files)[0] == 0
         highest = tracemalloc.get_traced_memory()[1]
@@ -191,6 +251,7 @@ def test_memory_does_not_grow_with_the_input(run, monkeypatch, before, between):
     ],
     ids=["json", "csv", "text"],
 )
+@pytest.mark.slow
 def test_a_live_pipe_is_answered_line_by_line_until_ctrl_c(start, header, yes, no):
     process = start("filter")
     process.stdin.write(header + yes + b"\n")
@@ -202,22 +263,22 @@ def test_a_live_pipe_is_answered_line_by_line_until_ctrl_c(start, header, yes, n
     assert (process.wait(60), process.stderr.read()) == (130, b"")
 
 
-@pytest.mark.parametrize("ending", ["closed pipe", "kill"])
-def test_a_large_file_ends_quietly_and_leaves_no_worker(start, tmp_path, ending):
-    (tmp_path / "a.jsonl").write_bytes((YES + b" " * 1000 + b"\n") * 70_000)
+@pytest.mark.slow
+@pytest.mark.parametrize("ending", ["closed pipe", "cut short"])
+def test_a_large_file_that_ends_early(start, tmp_path, ending):
+    (tmp_path / "a.jsonl").write_bytes((YES + b" " * 1000 + b"\n") * 50_000)
     process = start("filter", tmp_path / "a.jsonl", "--jobs", 2)
     assert next_line(process).strip() == YES
-    workers = psutil.Process(process.pid).children()
-    if ending == "kill":
-        process.kill()
-    process.stdout.close()
-    assert process.stderr.read() == b""
-    assert process.wait(60) == (-signal.SIGKILL if ending == "kill" else 0)
-    still_there = psutil.wait_procs(workers, timeout=2)[1]
-    assert workers
-    assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in still_there)
+    if ending == "cut short":
+        (tmp_path / "a.jsonl").write_bytes(b"")
+        assert b"was cut short while it was being read" in process.communicate()[1]
+    else:
+        process.stdout.close()
+        assert process.stderr.read() == b""
+    assert process.wait(60) == (ending == "cut short")
 
 
+@pytest.mark.slow
 def test_the_output_file_is_not_read_back_in(start, tmp_path):
     (tmp_path / "a.jsonl").write_bytes(YES + b"\n")
     with (tmp_path / "kept.jsonl").open("wb") as output:

@@ -54,14 +54,21 @@ def test_a_threshold_leaves_doubtful_posts_undetermined(split, many, tmp_path):
 
 
 def test_earlier_files_are_replaced_only_when_asked_and_never_read(split, tmp_path):
-    (tmp_path / "out").mkdir()
-    earlier = {"en.jsonl": NO, "fr.jsonl": NO, "es.jsonl.part": NO, "notes.md": b"mine"}
-    files = {"a.jsonl": POSTS} | {f"out/{name}": data for name, data in earlier.items()}
-    code, _, messages = split(". --to out", files)
-    assert (code, held_by(tmp_path / "out")) == (1, earlier)
+    split("b.jsonl --to out", {"b.jsonl": POSTS})
+    mine = {"fr.jsonl": b"", "notes.md": b"mine"}
+    (tmp_path / "b.jsonl").write_bytes(YES)
+    code, _, messages = split(". --to out", {f"out/{name}": data for name, data in mine.items()})
+    assert (code, held_by(tmp_path / "out")) == (1, SORTED | mine)
     assert "--overwrite" in messages
-    assert split(". --to out --overwrite")[0] == 0
-    assert held_by(tmp_path / "out") == SORTED | {"notes.md": b"mine"}
+    assert split(". --to out --overwrite", {"out/en.jsonl.part": NO})[0] == 0
+    assert held_by(tmp_path / "out") == {"en.jsonl": YES + b"\n"} | mine
+
+
+def test_a_file_that_the_user_wrote_or_changed_is_never_replaced(split, tmp_path):
+    split("a.jsonl --to out", {"a.jsonl": POSTS})
+    code, _, messages = split("a.jsonl --to out --overwrite", {"out/es.jsonl": b"mine"})
+    assert (code, held_by(tmp_path / "out")) == (1, SORTED | {"es.jsonl": b"mine"})
+    assert "es.jsonl would be overwritten" in messages
 
 
 @pytest.mark.parametrize("source", ["en.jsonl", ".", "*.jsonl"])
@@ -82,6 +89,7 @@ def test_a_file_in_place_of_the_folder_is_one_error(split):
     assert (code, messages) == (1, "tweetlang: Cannot write to a.jsonl: Not a directory.\n")
 
 
+@pytest.mark.slow
 def test_ctrl_c_keeps_what_a_pipe_gave_under_a_drafts_name(start, many, tmp_path):
     process = start("split", "--model", many, "--to", tmp_path)
     process.stdin.write(NO + b"\n")

@@ -12,10 +12,8 @@ from pathlib import Path
 import pytest
 from backports import zstd
 
-from tweetlang.reading import Fields, find_files, parallel, read_posts
-from tweetlang.reading.formats import Options
+from tweetlang.reading import find_files, read_posts
 from tweetlang.reading.records import MAX_DEPTH, MAX_OBJECTS, MAX_RECORD_BYTES
-from tweetlang.reading.stream import PostStream
 from tweetlang.runtime.errors import TweetlangError
 
 RECORDS = [{"id": str(n), "text": random.Random(n).randbytes(40).hex(), "lang": "en"} for n in range(200)]
@@ -182,8 +180,9 @@ def test_packing_has_a_limit(read):
         (LINES.decode().encode("utf-16-le"), "a.jsonl", "UTF-16"),
         (b"<html>Not found</html>", "a.json", "neither JSON nor a table"),
         (b"[" * 100_000, "a.json", "limit of 500 levels"),
-        (as_lines([{"account": {"id": 1}, "content": "<div>" * 50_000}]), "a.json", "10,000 HTML tags"),
         (gzip.compress(b'[{"text": "') + gzip.compress(b"a" * 2**24, 1) * 20, "a.gz", "limit of 16 MiB"),
+        (b"SQLite format 3\0", "a.db", "SQLite database .export"),
+        (b":\xa2eroots\x81\xd8", "a.car", "CAR file"),
         (b"PAR1\x15 and no more", "a.parquet", "Parquet"),
         (zipped({"word/document.xml": b""}), "a.xlsx", "Excel"),
         (zipped({"a.md": b"# Notes"}), "a.zip", "None of the files holds posts"),
@@ -217,21 +216,6 @@ def test_finding_files(tmp_path, monkeypatch):
     assert [path.name for path in find_files("~/[ab].json")] == ["[ab].json"]
     with pytest.raises(TweetlangError, match="No file or folder matches"):
         find_files("~/*.csv")
-
-
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-@pytest.mark.parametrize("span", [len(LINES.splitlines(keepends=True)[0]), 50, 4096])
-def test_processes_read_what_one_would(tmp_path, monkeypatch, span):
-    def everything(workers):
-        stream = PostStream(tmp_path / "a.jsonl", Options(Fields(), workers=workers))
-        posts = [(b.id_of(p), p.text, p.record or b.lines[p.line]) for b in stream for p in b.posts]
-        return posts, stream.report
-
-    page = as_lines([{"data": [{"text": "a"}, {"text": "b"}]}, {"limit": 1}])
-    (tmp_path / "a.jsonl").write_bytes(LINES + b"{oops\n\n" + page + b'{"text": "no ending"}')
-    monkeypatch.setattr(parallel, "SMALLEST_SHARED_BYTES", 0)
-    monkeypatch.setattr(parallel, "SPAN_BYTES", span)
-    assert everything(workers=3) == everything(workers=1)
 
 
 @pytest.mark.parametrize("source", [".", "**/*.jsonl"])

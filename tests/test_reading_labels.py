@@ -3,7 +3,8 @@ import json
 import numpy as np
 import pytest
 
-from tweetlang.reading import Fields, clean_texts, corpus, label_codes, read_gold, read_posts
+from tweetlang.reading import Fields, corpus, label_codes, read_gold, read_posts
+from tweetlang.reading.texts import for_reading
 from tweetlang.runtime.errors import TweetlangError
 
 JAPANESE = "今日は 😂 l'été"
@@ -114,7 +115,6 @@ def test_hints_about_a_gold_file_name_its_own_keys(saved):
 def test_escapes_are_undone(saved, written):
     cell = written.replace('"', '""')
     assert read_posts(saved(f'id,text\n1,"{cell}"\n')).posts["text"][0] == JAPANESE
-    assert clean_texts([written, None, float("nan"), 7]) == [JAPANESE, "", "", "7"]
 
 
 def test_what_only_looks_escaped_is_left_alone():
@@ -126,7 +126,7 @@ def test_what_only_looks_escaped_is_left_alone():
         "<3 <be> <U+>",
         r"é is \u00e9",
     ]
-    assert clean_texts(texts) == texts
+    assert list(map(for_reading, texts)) == texts
 
 
 @pytest.mark.parametrize(
@@ -141,12 +141,12 @@ def test_some_escapes_show_only_in_the_whole_table(saved, content, texts):
     assert read_posts(saved(content)).posts["text"].to_list() == texts
 
 
-def test_a_row_number_does_not_make_two_posts_one(saved, tmp_path):
-    saved(f"id,text\n1,one\n2,two\n{10**17},cut…\n", "a.csv")
-    saved(f"id,text\n1,uno\n2,two\n{10**17},cut no more\n1,uno\n", "b.csv")
+def test_a_shared_id_does_not_make_two_posts_one(saved, tmp_path):
+    saved(f"id,text\n1,one\n2,two\n{10**18},rounded\n", "a.csv")
+    saved(f"id,text\n1,uno\n2,two\n{10**18},rounded too\n1,uno\n", "b.csv")
     found = read_posts(tmp_path)
-    assert found.posts["id"].to_list() == ["1", "2", str(10**17), "b.csv:2"]
-    assert (found.report.repeats, found.report.repeats_with_other_text, found.report.shared_ids) == (3, 1, 1)
+    assert found.posts["id"].to_list() == ["1", "2", str(10**18), "b.csv:2", "b.csv:4"]
+    assert (found.report.repeats, found.report.earlier_versions, found.report.shared_ids) == (2, 0, 2)
 
 
 def test_a_mastodon_status_is_known_by_its_uri(saved):

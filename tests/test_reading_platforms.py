@@ -2,9 +2,12 @@ import dataclasses
 import json
 import zipfile
 
+import pandas as pd
+import polars as pl
 import pytest
 
 from tweetlang.reading import Fields, read_gold, read_posts
+from tweetlang.reading.in_memory import read_frame
 from tweetlang.runtime.errors import TweetlangError
 
 
@@ -71,6 +74,41 @@ def commit(collection, key, **record):
     return {"collection": f"app.bsky.feed.{collection}", "rkey": key, "record": record}
 
 
+def listing(comment):
+    return {"kind": "Listing", "data": {"children": [{"kind": "t1", "data": comment}]}}
+
+
+def nostr(key, kind, content, *tags, author="p"):
+    return {
+        "id": key,
+        "pubkey": author,
+        "created_at": 1717000000,
+        "kind": kind,
+        "tags": list(tags),
+        "content": content,
+    }
+
+
+def lemmy(number, **more):
+    return {"id": number, "ap_id": f"https://a.example/{number}", "creator_id": 5} | more
+
+
+def misskey(key, text, **more):
+    return {
+        "id": key,
+        "createdAt": "2024-05-29",
+        "userId": "u",
+        "user": {},
+        "text": text,
+        "visibility": "home",
+    } | more
+
+
+def youtube(key, text):
+    return {"id": key, "snippet": {"textOriginal": text, "authorChannelId": {"value": "c"}}}
+
+
+LEMMY_POST = lemmy(1, name="Titel", body="Text", language_id=32)
 CASES = {
     "twitter web": (
         [
@@ -129,7 +167,7 @@ CASES = {
     "v1 stream": (
         [
             tweet(1, "hello", "en-gb", lang="in"),
-            {"delete": {"status": {"id": 5}}},
+            {"delete": {"status": {"id": 55}}},
             tweet(2, "cut…", extended_tweet={"full_text": "all &amp; more"}),
             tweet(
                 3, "RT @a: cut…", retweeted_status=tweet(9, "c…", "ja", extended_tweet={"full_text": "whole"})
@@ -232,7 +270,7 @@ CASES = {
             status("1", '<p>Eins &amp; <a href="#">#<span>zwei</span></a><br />drei</p><p>&lt;b&gt;</p>'),
             status("2", "", None, reblog=status("8", "<p>geteilt</p>")),
             {"event": "update", "payload": json.dumps(status("3", "<p>neu</p>", None))},
-            {"event": "delete", "payload": "1"},
+            {"event": "delete", "payload": "11"},
         ],
         [
             ("1", "Eins & #zwei\ndrei\n\n<b>", "de", None, "9"),
@@ -250,6 +288,80 @@ CASES = {
             }
         ],
         [("https://a.example/1", "hei", "no", None, "https://a.example/me")],
+    ),
+    "reddit": (
+        [
+            {"id": "a", "subreddit": "s", "author": "u", "title": "Titel", "selftext": "und Text"},
+            {"id": "b", "subreddit": "s", "author": "[deleted]", "title": "Frage", "selftext": "[removed]"},
+            {"id": "c", "subreddit": "s", "body": "[removed]"},
+            listing(
+                {"id": "d", "subreddit": "s", "body": "ja", "replies": listing({"id": "e", "body": "nein"})}
+            ),
+        ],
+        [
+            ("a", "Titel\n\nund Text", None, None, "u"),
+            ("b", "Frage", None, None, None),
+            ("d", "ja", None, None, None),
+            ("e", "nein", None, None, None),
+        ],
+    ),
+    "nostr": (
+        [
+            [
+                "EVENT",
+                "sub",
+                nostr("a", 1, "olá", ["L", "ISO-639-1"], ["l", "pt", "ISO-639-1"], ["l", "is", "other"]),
+            ],
+            ["EOSE", "sub"],
+            nostr("b", 7, "+"),
+            nostr("c", 0, '{"about": "me"}'),
+            nostr("d", 1, "hi"),
+        ],
+        [("a", "olá", "pt", None, "p"), ("d", "hi", None, None, "p")],
+    ),
+    "lemmy": (
+        [
+            {"posts": [{"post": LEMMY_POST}, {"post": lemmy(2, name="Link", language_id=0)}]},
+            {
+                "comments": [
+                    {"comment": lemmy(3, content="sí", path="0.3", language_id=39), "post": LEMMY_POST}
+                ]
+            },
+            {"comment": lemmy(4, content="", path="0.4", deleted=True), "post": LEMMY_POST},
+        ],
+        [
+            ("1", "Titel\n\nText", "de", None, "5"),
+            ("2", "Link", None, None, "5"),
+            ("3", "sí", "es", None, "5"),
+        ],
+    ),
+    "misskey": (
+        [
+            misskey("a", None, renote=misskey("x", "geteilt") | {"userId": "other"}),
+            {
+                "type": "channel",
+                "body": {"type": "note", "body": misskey("b", "mine", renote=misskey("y", "no"))},
+            },
+        ],
+        [("a", "geteilt", None, None, "other"), ("b", "mine", None, None, "u")],
+    ),
+    "youtube": (
+        [
+            {
+                "etag": "x",
+                "items": [
+                    {
+                        "snippet": {"topLevelComment": youtube("a", "one")},
+                        "replies": {"comments": [youtube("b", "two")]},
+                    },
+                    {
+                        "id": {"videoId": "v"},
+                        "snippet": {"channelId": "c", "title": "A", "description": "video"},
+                    },
+                ],
+            }
+        ],
+        [("a", "one", None, None, "c"), ("b", "two", None, None, "c"), ("v", "A\n\nvideo", None, None, "c")],
     ),
     "database dumps": (
         [
@@ -414,7 +526,7 @@ def test_an_account_archive_gives_its_tweets_and_nothing_private(tmp_path):
         ("formats/bluesky-search.json", 50, 50, 0),
         ("formats/bluesky-timeline.json", 200, 0, 0),
         ("formats/mastodon.json", 1040, 960, 0),
-        ("stream", 90145, 90145, 0),
+        pytest.param("stream", 90145 - 618, 90145 - 618, 0, marks=pytest.mark.slow),
     ],
 )
 def test_real_files(real_data, name, posts, with_language, unreadable):
@@ -433,6 +545,17 @@ PRIVATE = [
     {"type": "Create", "actor": "me", "object": NOTE | {"to": "https://a.example/me/followers"}},
     {"direct_message": {"text": "secret"}},
     {"id": 2, "text": "secret", "sender_id": 1, "recipient_id": 3},
+    {"data": [{"id": "2", "event_type": "MessageCreate", "text": "secret"}]},
+    {"content": "secret", "Visibility": "Direct"},
+    {"content": "secret", "user_protected": "TRUE"},
+    {"content": "secret", "user": "{'id': 1, 'protected': True}"},
+    tweet(2, "RT", retweeted_status=tweet(3, "secret") | {"user": {"protected": True}}),
+    {"data": {"text": "secret", "author_id": "4"}, "includes": {"users": [{"id": "4", "protected": True}]}},
+    status("2", "", reblog=status("3", "secret", visibility="private")),
+    ["EVENT", "sub", nostr("2", 4, "secret")],
+    misskey("2", "secret", visibility="specified"),
+    {"private_message": lemmy(2, content="secret")},
+    {"participants": [], "messages": [{"sender_name": "a", "timestamp_ms": 1, "content": "secret"}]},
 ]
 
 
@@ -490,3 +613,129 @@ def test_a_post_in_an_unknown_wrapper_is_no_notice(saved):
 def test_a_named_path_does_not_reach_into_a_private_post(saved):
     mentions = [{"status": status("1", kind, visibility=kind)} for kind in ("direct", "public")]
     assert read_posts(saved(jsonl(mentions)), Fields("status.content")).posts["text"].to_list() == ["public"]
+
+
+def test_a_public_post_outlives_the_private_ones_around_it(saved):
+    protected = {"id": "4", "protected": True}
+    records = [
+        tweet(1, "one", quoted_status=tweet(8, "secret") | {"user": protected}),
+        {"id": "2", "text": "two", "in_reply_to_user": protected, "entities": {"mentions": [protected]}},
+        misskey("3", "three", reply=misskey("9", "secret", visibility="followers")),
+    ]
+    assert read_posts(saved(jsonl(records))).posts["text"].to_list() == ["one", "two", "three"]
+    with pytest.raises(TweetlangError, match="only 1 private post"):
+        read_posts(saved(jsonl(records[2:])), Fields("reply.text"))
+
+
+def test_an_outbox_saved_as_a_table_keeps_its_audience(saved):
+    table = f"attributedTo,to,cc,content\na,['{PUBLIC}'],[],open\na,['https://b.example/bob'],[],secret\n"
+    corpus = read_posts(saved(table, "a.csv"))
+    assert (corpus.posts["text"].to_list(), corpus.report.private) == (["open"], 1)
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_a_private_row_of_a_frame_is_left_empty(library):
+    records = [
+        {"text": text, "Visibility": visibility, "user": {"id": 7, "lang": "en", "protected": protected}}
+        for text, visibility, protected in [
+            ("a", "direct", False),
+            ("b", "public", False),
+            ("c", "public", True),
+        ]
+    ]
+    posts, clause = read_frame(library.DataFrame(records), None, ..., extra=("user.id",))
+    empty = ("", None, None, None)
+    assert posts.select("text", "code", "author", "field:user.id").rows() == [
+        empty,
+        ("b", "en", "7", "7"),
+        empty,
+    ]
+    assert clause == " in 'user.lang'; 2 private posts left unread"
+
+
+def test_metas_exports(saved):
+    written = "Привет, é".encode().decode("latin-1")
+    records = [
+        {"timestamp": 1717000000, "data": [{"update_timestamp": 1}, {"post": written}], "title": "A posted."},
+        {"timestamp": 1717000000, "data": [{"update_timestamp": 1}], "title": "A shared a link."},
+        {"comments_v2": [{"timestamp": 1717000000, "data": [{"comment": {"comment": written}}]}]},
+        {"media": [{"creation_timestamp": 1717000000, "title": written}]},
+        {"title": written, "media": [{"creation_timestamp": 1717000000, "title": ""}]},
+    ]
+    posts = read_posts(saved(json.dumps(records)), Fields(time=True)).posts
+    assert posts.select("text", pl.col("time").dt.year()).rows() == [("Привет, é", 2024)] * 4
+
+
+@pytest.mark.parametrize(
+    ("post", "deletion"),
+    [
+        (tweet(1, "gone"), {"delete": {"status": {"id": 1}}}),
+        (tweet(10**17, "gone"), {"data": {"delete": {"tweet": {"id": str(10**17)}}}}),
+        (jetstream("create", "post", "k", text="gone"), jetstream("delete", "post", "k")),
+        (
+            jetstream("create", "post", "k", text="gone"),
+            {"did": "did:plc:a", "account": {"status": "deleted"}},
+        ),
+        (status("1", "gone"), {"event": "delete", "payload": "1"}),
+        (NOTE, {"type": "Delete", "actor": "me", "object": {"id": NOTE["id"], "type": "Tombstone"}}),
+        (nostr("1", 1, "gone"), nostr("2", 5, "oops", ["e", "0"], ["e", "1"])),
+        ({"id": "1", "subreddit": "s", "body": "gone"}, {"id": "1", "subreddit": "s", "body": "[deleted]"}),
+    ],
+)
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_deleted_post_is_dropped(saved, post, deletion, order):
+    corpus = read_posts(saved(jsonl([{"id": "0", "text": "kept"}, *[post, deletion][::order]])))
+    assert (corpus.posts["text"].to_list(), corpus.report.deleted) == (["kept"], 1)
+
+
+def test_nobody_deletes_anothers_note(saved):
+    path = saved(jsonl([nostr("1", 1, "mine"), nostr("2", 5, "", ["e", "1"], author="q")]))
+    assert read_posts(path).posts["text"].to_list() == ["mine"]
+
+
+@pytest.mark.parametrize(
+    "versions",
+    [
+        [jetstream("create", "post", "k", text="old"), jetstream("update", "post", "k", text="new")],
+        [status("1", "new", edited_at="2024-05-29"), status("1", "old", edited_at=None)],
+        [status("1", "old"), {"event": "status.update", "payload": json.dumps(status("1", "new"))}],
+        [
+            {"id": key, "text": text, "edit_history_tweet_ids": ["1"]}
+            for key, text in [("2", "new"), ("1", "old")]
+        ],
+    ],
+)
+def test_the_last_version_is_kept(saved, versions):
+    corpus = read_posts(saved(jsonl(versions)))
+    assert (corpus.posts["text"].to_list(), corpus.report.earlier_versions) == (["new"], 1)
+
+
+def test_further_fields_and_the_time(saved):
+    records = [
+        tweet(1, "a", created_at="Wed May 29 16:26:40 +0000 2024", place={"name": "Vigo"}, by="x"),
+        status("2", "b", created_at="2024-05-29T18:26:40.000+02:00"),
+        nostr("3", 1, "c"),
+    ]
+    path = saved(jsonl(records))
+    posts = read_posts(path, Fields(author="by", extra=("place.name",), time=True)).posts
+    assert posts.select("author", "field:place.name").rows() == [("x", "Vigo"), (None, None), (None, None)]
+    assert posts["time"].dt.epoch("s").to_list() == [1717000000] * 3
+    with pytest.raises(TweetlangError, match="No post has the field 'region'"):
+        read_posts(path, Fields(extra=("region",)))
+    with pytest.raises(TweetlangError, match="what time '01/02/2024' is"):
+        read_posts(saved("text,date\na,01/02/2024\n", "a.csv"), Fields(time=True))
+    assert repr(Fields("a")) == "Fields(text='a', label=None, id=None)"  # stored runs hold a digest of it
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"etag": "OhOzjSXPEMuZRoQjMxIZ", "kind": "listResponse"},
+        {"when": "Wed May 29 16:26:40 +0000 2024", "user": {"description": "I grow tomatoes"}},
+        {"question": "is it the one", "answer": "or is it the other"},
+        {"words": "ok", "quoted": {"text": "what another wrote"}},
+    ],
+)
+def test_no_hint_names_what_may_not_be_the_text(saved, record):
+    with pytest.raises(TweetlangError, match=r"name it with --text or data\.text\)"):
+        read_posts(saved(jsonl([record])))

@@ -13,8 +13,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tweetlang.output.tables import unguarded
-from tweetlang.reading import Fields, containers, read_posts
-from tweetlang.reading.escapes import unescaped
+from tweetlang.reading import Fields, read_posts
+from tweetlang.reading.sources import containers
+from tweetlang.reading.texts import for_reading
 from tweetlang.runtime.errors import TweetlangError
 
 HEADER = ("id", "text", "lang")
@@ -153,7 +154,7 @@ def test_parquet_with_integer_ids_and_nested_users(folder):
 
 TEXTS = st.lists(
     st.text(st.characters(exclude_categories=["Cs"]) | st.sampled_from('",;\n\r\\{}[] '), max_size=20).filter(
-        lambda text: unescaped(unguarded(text)) == text
+        lambda text: for_reading(unguarded(text)) == text
     ),
     min_size=1,
     max_size=6,
@@ -311,3 +312,28 @@ def test_parquet_that_repeats_a_huge_value_meets_a_limit(folder):
 
 def test_a_post_does_not_choose_the_delimiter_of_one_column(folder):
     assert read(folder, "tweet\nso it goes :|\n").posts["text"].to_list() == ["so it goes :|"]
+
+
+@pytest.mark.parametrize("second", ["id,lang,text\n2,de,zwei", "\ufeffTweet ID,Full Text,Lang,x\n2,zwei,de,"])
+@pytest.mark.parametrize("first", ["id,text\n1,one\n", "id,text,lang\n1,one,\n"])
+def test_tables_that_were_joined_lose_no_row(folder, first, second):
+    assert rows(read(folder, first + second)) == [("1", "one", None), ("2", "zwei", "de")]
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("id,thread_id,post_id,body,language_guess\n1,9,9,hej,sv\n", ("1", "hej", "sv")),
+        ("uri,user_did,text,user_langs\nat://a/1,did:a,hej,sv|da\n", ("at://a/1", "hej", "sv")),
+        ("id,title,selftext\n1,Hej,\n", ("1", "Hej", None)),
+    ],
+    ids=["4CAT", "minet", "Reddit"],
+)
+def test_collectors_tables(folder, content, expected):
+    assert rows(read(folder, content)) == [expected]
+
+
+@pytest.mark.parametrize("write", [pl.DataFrame.write_ipc, pl.DataFrame.write_ipc_stream])
+def test_arrow_files(folder, write):
+    frame = pl.DataFrame(ROWS, HEADER, orient="row").cast({"lang": pl.Categorical})
+    assert rows(read(folder, write(frame, None, compression="zstd").getvalue(), "a")) == ROWS

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from tweetlang.runtime.cores import usable_cores
 
 if TYPE_CHECKING:
-    from tweetlang.reading.formats import Options
+    from tweetlang.reading.records import Options
 
 _MOST_JOBS_BY_DEFAULT = 4
 
@@ -26,8 +26,7 @@ def add_input(parser: argparse.ArgumentParser) -> None:
 
 
 def reading_options(arguments: argparse.Namespace) -> Options:
-    from tweetlang.reading.formats import Options
-    from tweetlang.reading.records import Fields
+    from tweetlang.reading.records import Fields, Options
 
     return Options(
         Fields(arguments.text, arguments.label, arguments.id, arguments.author), encoding=arguments.encoding
@@ -47,13 +46,25 @@ def add_classifying(parser: argparse.ArgumentParser) -> None:
     add_input(parser)
     add_model(parser)
     parser.add_argument(
+        "--languages", metavar="CODES", help="choose among these alone, such as es,gl; any other text is und"
+    )
+    parser.add_argument(
         "--threshold", type=_probability, help="lowest probability that counts as yes; default: the model's"
     )
     parser.add_argument(
         "--jobs",
         type=_count,
         default=min(usable_cores(), _MOST_JOBS_BY_DEFAULT),
-        help=f"cores for reading; default: one a core, up to {_MOST_JOBS_BY_DEFAULT}",
+        help=f"cores to use; default: one a core, up to {_MOST_JOBS_BY_DEFAULT}",
+    )
+
+
+def add_mixing(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--mixing",
+        type=float,
+        metavar="CHANCE",
+        help="that a post is mixed, from 0 to 1; default: the model's",
     )
 
 

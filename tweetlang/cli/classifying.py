@@ -9,7 +9,6 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 import tweetlang
@@ -17,19 +16,29 @@ from tweetlang.cli.arguments import reading_options
 from tweetlang.cli.output import say
 from tweetlang.reading.records import Batch
 from tweetlang.reading.report import Report
+from tweetlang.reading.sources.ahead import ahead
 from tweetlang.reading.stream import PostStream
+from tweetlang.reading.texts import for_reading
+from tweetlang.runtime.errors import TweetlangError
 
 if TYPE_CHECKING:
     from tweetlang.classifier import Classifier
 
 
 def read_batches(arguments: argparse.Namespace, outputs: Sequence[os.stat_result] = ()) -> Iterator[Batch]:
-    """Starts on a file at once, so that the processes which read it are busy while the model loads."""
-    options = replace(reading_options(arguments), plain_text=True, workers=arguments.jobs, texts_only=True)
+    """With more than one job, a thread reads while the caller classifies."""
+    options = replace(reading_options(arguments), plain_text=True, texts_only=True, workers=arguments.jobs)
+    if "unchanged" in arguments:
+        options = replace(options, records=True, guard=not arguments.unchanged)
     stream = PostStream(arguments.files, options, outputs=[os.fstat(sys.stdout.fileno()), *outputs])
-    batches = iter(stream)
-    started = chain(list(islice(batches, 1)), batches) if stream.starts_with_a_file else batches
-    return _with_warnings(started, stream.report)
+    stream.report.streamed = True
+    return _with_warnings(ahead(iter(stream)) if arguments.jobs > 1 else iter(stream), stream.report)
+
+
+def texts_of(batch: Batch, classifier: Classifier) -> Any:
+    """As they were written, but for a model of an earlier release, whose tokeniser undoes no HTML."""
+    texts = batch.column("text")
+    return texts if classifier.model.featuriser.mends else list(map(for_reading, texts))
 
 
 def _with_warnings(batches: Iterator[Batch], report: Report) -> Iterator[Batch]:
@@ -39,7 +48,7 @@ def _with_warnings(batches: Iterator[Batch], report: Report) -> Iterator[Batch]:
         if report.posts:
             for entry in report.skipped[warned:]:
                 say(f"Skipped {entry}")
-            warned = len(report.skipped)
+                warned += 1
     del report.skipped[:warned]
     for line in report.omissions():
         say(line)
@@ -50,7 +59,9 @@ def load_model(arguments: argparse.Namespace) -> Classifier:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.disable()
     try:
-        classifier = tweetlang.load(arguments.model, threshold=arguments.threshold)
+        classifier = tweetlang.load(arguments.model)
+        languages = arguments.languages and known_codes(arguments.languages, classifier, "--languages")
+        classifier = classifier.using(arguments.threshold, languages, arguments.jobs)
         with _unimportable("scipy.linalg.cython_blas"):
             classifier.probability(["load the kernel"])
     finally:
@@ -60,15 +71,24 @@ def load_model(arguments: argparse.Namespace) -> Classifier:
     return classifier
 
 
-def language_of(arguments: argparse.Namespace, classifier: Classifier) -> str | None:
-    """The code for `--language`, which the model must know."""
+def known_codes(written: str, classifier: Classifier, option: str) -> list[str]:
+    """The codes in an option's value, which the model must know."""
     from tweetlang.settings import one_language
 
-    language = arguments.language
-    if language is not None and language not in classifier.languages:
-        language = one_language(language, "--language ")
-    classifier.wanted(language)
-    return language
+    named = (each.strip() for each in written.split(","))
+    codes = [each if each in classifier.languages else one_language(each, f"{option} ") for each in named]
+    classifier.wanted(codes)
+    return codes
+
+
+def language_of(arguments: argparse.Namespace, classifier: Classifier) -> str | None:
+    """For a command whose `--language` takes only one."""
+    if arguments.language is None:
+        return None
+    code, *others = known_codes(arguments.language, classifier, "--language")
+    if others:
+        raise TweetlangError(f"{arguments.command} takes one language in --language.")
+    return code
 
 
 @contextmanager

@@ -6,13 +6,14 @@ import signal
 import sys
 from collections.abc import Sequence
 
+import tweetlang
 from tweetlang.cli import audit, filter, inspect, predict, split
 from tweetlang.runtime.errors import TweetlangError
 
 _COMMANDS = {
     "inspect": (inspect, "show the format, counts, languages and samples of files"),
     "predict": (predict, "write each post's id, decision and probability, and its language out of many"),
-    "filter": (filter, "write the records that are in one language"),
+    "filter": (filter, "write the records that are in some language, or mix languages"),
     "split": (split, "write the records to one file for each language"),
     "audit": (audit, "estimate each language's share, the wrong labels, and a pin's drift"),
 }
@@ -54,6 +55,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="tweetlang", description="Look into files of posts, and sort them by language."
     )
+    parser.add_argument("--version", action="version", version=f"tweetlang {tweetlang.__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
     for name, (module, purpose) in _COMMANDS.items():
         command = commands.add_parser(name, help=purpose, description=purpose)

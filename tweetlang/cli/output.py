@@ -3,7 +3,7 @@
 import os
 import sys
 
-from tweetlang.reading.report import printable
+from tweetlang.output.wording import printable
 
 
 def write(data: bytes) -> None:

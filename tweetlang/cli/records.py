@@ -1,11 +1,6 @@
 """Posts written again in the form in which they came."""
 
-from collections.abc import Iterable
-from itertools import chain
-from typing import Any
-
-from tweetlang.output.tables import csv_lines
-from tweetlang.reading.formats import PLAIN_TEXT
+from tweetlang.reading.formats.detecting import PLAIN_TEXT
 from tweetlang.reading.records import Batch
 from tweetlang.runtime.errors import TweetlangError
 
@@ -18,28 +13,19 @@ def suffix_for(batch: Batch) -> str:
     return _TEXT if batch.format == PLAIN_TEXT else _JSON_LINES
 
 
-class Records:
-    """The bytes of one output, which holds one format and, if that is a table, one set of columns."""
+class Output:
+    """One output, which holds one format and, if that is a table, one set of columns."""
 
-    def __init__(self, unchanged: bool) -> None:
-        self._guard = not unchanged
+    def __init__(self) -> None:
         self._form: object = None
 
-    def encode(self, batch: Batch, records: Iterable[Any]) -> bytes:
-        """Some of `batch.records()`."""
-        is_first = self._form is None
-        self._hold_to_one_form(batch)
-        if header := batch.header:
-            rows = chain([header.names] if is_first and header.is_in_file else [], records)
-            return csv_lines(rows, header.text_column, header.id_column, header.delimiter, self._guard)
-        data = b"".join(records)
-        return data if not data or data.endswith(b"\n") else data + b"\n"
-
-    def _hold_to_one_form(self, batch: Batch) -> None:
-        form = (batch.header.names, batch.header.delimiter) if batch.header else suffix_for(batch)
-        if self._form not in (None, form):
+    def opening(self, batch: Batch) -> bytes:
+        """What goes before the batch's records: a table's header, the first time."""
+        header, earlier = batch.header, self._form
+        self._form = (header.names, header.delimiter) if header else suffix_for(batch)
+        if earlier not in (None, self._form):
             raise TweetlangError(
-                f"{batch.file} differs in its format or columns from the files before it, "
-                "so their records cannot share one output. Give it a command of its own."
+                f"{batch.file} differs in its format or columns from an earlier file or header, "
+                "so their records cannot share one output. Give each table a command of its own."
             )
-        self._form = form
+        return header.encode([header.names]) if header and header.is_in_file and earlier is None else b""

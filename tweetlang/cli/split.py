@@ -13,31 +13,28 @@ from tweetlang.languages import UNKNOWN
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_classifying(parser)
     parser.add_argument("--to", required=True, metavar="FOLDER", help="where to write pt.jsonl and the like")
-    parser.add_argument("--overwrite", action="store_true", help="replace the language files that are there")
+    parser.add_argument("--overwrite", action="store_true", help="replace the files of an earlier split")
     add_unchanged(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from tweetlang.cli.classifying import load_model, read_batches
+    from tweetlang.cli.classifying import load_model, read_batches, texts_of
     from tweetlang.cli.language_files import LanguageFiles
     from tweetlang.cli.output import say
 
     classifier = load_model(arguments)
     folder = Path(os.path.expanduser(arguments.to))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
-    files = LanguageFiles(folder, [*classifier.languages, UNKNOWN], arguments.files, arguments.unchanged)
+    files = LanguageFiles(folder, [*classifier.languages, UNKNOWN], arguments.files)
     batches = read_batches(arguments, files.to_replace(arguments.overwrite))
     with files.writing():
         for batch in batches:
-            codes, probabilities = classifier.classify(batch.texts())
-            if arguments.threshold:
-                codes[probabilities < arguments.threshold] = UNKNOWN
-            files.add(batch, codes.tolist())
+            files.add(batch, classifier.detect(texts_of(batch, classifier)))
     for line in _summary(files.counts, folder):
         say(line)
 
 
 def _summary(counts: Counter[str], folder: Path) -> Iterator[str]:
-    from tweetlang.reading.report import counted
+    from tweetlang.output.wording import counted
 
     yield f"Wrote {counted(counts.total(), 'post')} to {counted(len(counts), 'file')} in {folder}."
     for name, count in counts.most_common():

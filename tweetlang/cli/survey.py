@@ -10,11 +10,12 @@ import polars as pl
 
 from tweetlang import languages
 from tweetlang.cli.output import show
+from tweetlang.output.wording import counted, printable
 from tweetlang.reading import Report
 from tweetlang.reading.corpus import Gathering
-from tweetlang.reading.files import Source
-from tweetlang.reading.formats import Options
-from tweetlang.reading.report import MAX_LISTED, counted, printable
+from tweetlang.reading.records import Options
+from tweetlang.reading.report import MAX_LISTED
+from tweetlang.reading.sources.files import Source
 
 _SAMPLES = 5
 _LANGUAGES_SHOWN = 12

@@ -7,17 +7,16 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tweetlang.reading.columns import MISSING, look_up
-from tweetlang.reading.decoding import decode
-from tweetlang.reading.files import Source, entries_of
-from tweetlang.reading.formats import Options
+from tweetlang.output.wording import counted, printable
 from tweetlang.reading.labels import are_other_classes, code_and_also, codes_in, not_languages
-from tweetlang.reading.records import Batch, Fields, Post, Unreadable
-from tweetlang.reading.repeats import without_repeats
-from tweetlang.reading.report import Report, counted, printable
+from tweetlang.reading.platforms.values import LONGEST_LABEL
+from tweetlang.reading.records import Batch, Fields, Options, Post
+from tweetlang.reading.repeats import without_deleted, without_repeats
+from tweetlang.reading.report import Report
+from tweetlang.reading.sources.files import Source, entries_of
 from tweetlang.reading.stream import PostStream
+from tweetlang.reading.texts import column_for_reading
 from tweetlang.reading.times import parsed_times
-from tweetlang.reading.values import written_label
 from tweetlang.runtime.errors import TweetlangError
 
 if TYPE_CHECKING:
@@ -26,30 +25,23 @@ if TYPE_CHECKING:
 COLUMNS = ("id", "text", "code", "detected", "author", "also")
 USUAL_FIELDS = Fields()
 NAMED, PROFILE, OWN = "the field", "the profile language", "the post's own language"
-_TIMES = (
-    "created_at",
-    "commit.record.createdAt",
-    "record.createdAt",
-    "published",
-    "timestamp",
-    "date",
-    "time",
-)
+_OF_A_KIND = ("platform", "format", "label", "profile", "profile_field", "own", "own_field")
 _NON_LANGUAGES_LISTED = 5
-_PART_POSTS, _PART_CHARACTERS = 2**16, 2**24
+_PART_POSTS, _PART_BYTES = 2**16, 2**24
 
 
 @dataclass
 class Corpus:
     posts: pl.DataFrame
-    """`COLUMNS`, all strings. `detected` is set only where `code` came from something else."""
+    """`COLUMNS`, all strings, and those that `Fields` asked for. `detected` is set only where
+    `code` came from something else."""
     report: Report
 
 
 class Kind(NamedTuple):
     """What many posts have in common. The labels are as they were written."""
 
-    platform: str
+    platform: str | None
     format: str
     origin: str
     field: str
@@ -83,16 +75,14 @@ class Gathering:
         self.report = self.stream.report
         self.count = 0
         self._source, self._named, self._is_gold = source, options.fields.label, is_gold
-        self._kinds: dict[tuple[str, str, str, str, str | None, str | None], int] = {}
+        self._roles, self._further = options.roles, list(options.fields.further())
+        self._kinds: dict[Kind, int] = {}
         self._taken: Counter[Kind] = Counter()
         self._files: dict[str, int] = {}
         self._parts: list[pl.DataFrame] = []
-        self._waiting: list[tuple[object, ...]] = []
-        self._characters = 0
-        self._further = further_columns(options.fields)
-        self._values: dict[str, list[str | None]] = {name: [] for name in self._further}
-        self._optional = options.fields.optional
-        self._filled: set[str] = set()
+        self._waiting: list[pl.DataFrame] = []
+        self._deletions: list[Post] = []
+        self._waiting_posts = self._waiting_bytes = 0
 
     @property
     def has_posts(self) -> bool:
@@ -104,19 +94,24 @@ class Gathering:
         return bool(self._parts)
 
     def add(self, batch: Batch) -> None:
-        kinds, file = self._kinds, self._files.setdefault(batch.file, len(self._files))
-        for post in batch.posts:
-            kind = kinds.setdefault((post.platform, batch.format, *self._label(post)), len(kinds))
-            line = batch.first_line + post.line
-            self._waiting.append(
-                (batch.id_of(post), post.text, post.author, post.uri, kind, file, line, post.part)
-            )
-            self._characters += len(post.text)
-            record = self._further and record_of(post, batch)
-            for name, paths in self._further.items():
-                self._values[name].append(first_value(record, paths))
-        self.count += len(batch.posts)
-        if len(self._waiting) >= _PART_POSTS or self._characters >= _PART_CHARACTERS:
+        import polars as pl
+
+        self._deletions += batch.deletions
+        if not batch.count:
+            return
+        lines, parts = batch.places()
+        part = pl.DataFrame([_series(role, batch.column(role)) for role in self._roles]).with_columns(
+            line=pl.Series(lines, dtype=pl.UInt64),
+            part=pl.Series(parts, dtype=pl.UInt32),
+            file=pl.lit(self._files.setdefault(batch.file, len(self._files)), pl.UInt32),
+            format=pl.lit(batch.format),
+            in_table=pl.lit(batch.header is not None),
+        )
+        self._waiting.append(part.with_columns(id=pl.Series(batch.ids())) if part["id"].has_nulls() else part)
+        self.count += batch.count
+        self._waiting_posts += batch.count
+        self._waiting_bytes += int(part["text"].str.len_bytes().sum())
+        if self._waiting_posts >= _PART_POSTS or self._waiting_bytes >= _PART_BYTES:
             self._close_part()
 
     def finish(self) -> pl.DataFrame:
@@ -134,11 +129,10 @@ class Gathering:
             source = ", ".join(entries_of(self._source))
             raise TweetlangError(printable(f"No posts in {source}{found and ', only '}{found}."))
         self._close_part()
-        kinds = list(map(Kind._make, self._kinds))
+        kinds = list(self._kinds)
         posts, self._parts = pl.concat(self._parts, rechunk=False), []
-        posts = posts.with_columns(
-            platform=pl.Series([bool(k.platform) for k in kinds]).gather(posts["kind"])
-        )
+        if self._deletions:
+            posts, self._deletions = without_deleted(posts, self._deletions, self.report), []
         posts = without_repeats(posts, list(self._files), self.report)
         counts = Counter({kinds[kind]: n for kind, n in sorted(posts["kind"].value_counts().rows())})
         refused = self._fields_of_other_classes(counts)
@@ -150,43 +144,54 @@ class Gathering:
         labels = pl.DataFrame(
             rows, dict.fromkeys(("code", "also", "detected", "label"), pl.String), orient="row"
         )
-        columns = [*COLUMNS, "label"] if self._is_gold else COLUMNS
-        columns = [*columns, *(name for name in self._further if name != "author")]
-        if "time" in columns:
+        posts = posts.with_columns(labels[posts["kind"]])
+        if "time" in self._further:
             posts = posts.with_columns(parsed_times(posts["time"]))
-        return posts.with_columns(labels.select(set(columns) & set(labels.columns))[posts["kind"]]).select(
-            columns
-        )
+        return posts.select(*COLUMNS, *self._further, *["label"] * self._is_gold)
 
     def complete_report(self) -> None:
-        for name in () if self._optional else self._further.keys() - self._filled:
-            raise TweetlangError(f"No post has the field {self._further[name][0]!r}.")
         _complete(self.report, self._taken, self._fields_of_other_classes(self._taken))
 
     def stored(self, part: pl.DataFrame) -> pl.DataFrame:
         """What is kept of a part."""
         return part
 
-    def _label(self, post: Post) -> tuple[str, str, str | None, str | None]:
-        """Where the label comes from, its field, the label, and the platform's separate opinion."""
+    def _kind(self, values: dict[str, Any]) -> int:
+        """The number of the kind that a post with these values is of."""
         if self._named:
-            return NAMED, self._named, post.named_label, post.own
-        if post.profile is not None and not self._is_gold:
-            return PROFILE, post.profile_field, post.profile, post.own
-        return OWN, post.own_field, post.own, None
+            origin, field, label, detected = NAMED, self._named, values["label"], values["own"]
+        elif values["profile"] is not None and not self._is_gold:
+            origin, field, label, detected = (
+                PROFILE,
+                values["profile_field"],
+                values["profile"],
+                values["own"],
+            )
+        else:
+            origin, field, label, detected = OWN, values["own_field"] or "lang", values["own"], None
+        kind = Kind(values["platform"], values["format"], origin, field, label, detected)
+        return self._kinds.setdefault(kind, len(self._kinds))
 
     def _close_part(self) -> None:
         import polars as pl
 
-        strings = dict.fromkeys(("id", "text", "author", "uri"), pl.String)
-        schema = {**strings, "kind": pl.UInt32, "file": pl.UInt32, "line": pl.UInt64, "part": pl.UInt32}
         if self._waiting:
-            part = pl.DataFrame(dict(zip(schema, zip(*self._waiting, strict=True), strict=True)), schema)
-            part = part.with_columns(pl.Series(name, each, pl.String) for name, each in self._values.items())
-            self._filled |= {name for name in self._values if part[name].count()}
-            self._values = {name: [] for name in self._further}
-            self._parts.append(self.stored(part.with_columns(text_hash=pl.col("text").hash())))
-        self._waiting, self._characters = [], 0
+            part = pl.concat(self._waiting).with_columns(
+                pl.col("label", "profile", "own").str.head(LONGEST_LABEL)
+            )
+            kinds = part.select(_OF_A_KIND).unique(maintain_order=True)
+            kinds = kinds.with_columns(
+                kind=pl.Series(map(self._kind, kinds.iter_rows(named=True)), dtype=pl.UInt32)
+            )
+            part = part.join(kinds, _OF_A_KIND, "left", nulls_equal=True, maintain_order="left").drop(
+                _OF_A_KIND[1:]
+            )
+            texts = column_for_reading(part["text"].fill_null(""))
+            part = part.with_columns(
+                pl.col("platform").cast(pl.Categorical), text=texts, text_hash=texts.hash()
+            )
+            self._parts.append(self.stored(part))
+        self._waiting, self._waiting_posts, self._waiting_bytes = [], 0, 0
 
     def _fields_of_other_classes(self, kinds: Iterable[Kind]) -> set[str]:
         """The fields that hold something like pos and neg. It is an error if the user relies on one."""
@@ -197,6 +202,14 @@ class Gathering:
         if refused and (self._named or self._is_gold):
             raise not_languages(refused[0], labels[refused[0]])
         return set(refused)
+
+
+def _series(role: str, column: Any) -> pl.Series:
+    import polars as pl
+
+    return pl.Series(role, column if isinstance(column, list) else column.arrow(), pl.String).replace(
+        "", None
+    )
 
 
 def _complete(report: Report, kinds: Counter[Kind], refused: set[str]) -> None:
@@ -216,31 +229,3 @@ def _complete(report: Report, kinds: Counter[Kind], refused: set[str]) -> None:
         report.label_source = ", else ".join(f"{o} ({counted(origins[o], 'post')})" for o in profile_first)
     elif origins:
         report.label_source = next(iter(origins))
-
-
-def record_of(post: Post, batch: Batch) -> dict[str, Any]:
-    if batch.header:
-        return dict(zip(map(str.strip, batch.header.names), post.record, strict=False))
-    try:
-        record = decode(bytes(batch.lines[post.line]))[0] if post.record is None else post.record
-    except Unreadable:  # too deep, in a field that the platform's shape stepped over
-        return {}
-    return record if isinstance(record, dict) else {}
-
-
-def further_columns(fields: Fields) -> dict[str, tuple[str, ...]]:
-    """The paths at which each column that was asked for may be."""
-    columns = {f"field:{path}": (path,) for path in fields.extra}
-    if fields.author:
-        columns["author"] = (fields.author,)
-    if fields.time:
-        columns["time"] = _TIMES if fields.time is True else (fields.time,)
-    return columns
-
-
-def first_value(record: Any, paths: tuple[str, ...]) -> str | None:
-    for path in paths:
-        for holder in (record, *(record.get(key) for key in ("data", "tweet", "post", "object"))):
-            if (value := look_up(holder, path)) is not MISSING and (value := written_label(value)):
-                return value
-    return None

@@ -4,14 +4,13 @@ import re
 from collections import Counter
 
 from tweetlang.languages import NOT
-from tweetlang.reading.columns import label_candidates
-from tweetlang.reading.corpus import COLUMNS, USUAL_FIELDS, Corpus, Gathering, record_of
-from tweetlang.reading.files import Source
-from tweetlang.reading.formats import Options
+from tweetlang.output.wording import counted, printable
+from tweetlang.reading.corpus import COLUMNS, USUAL_FIELDS, Corpus, Gathering
 from tweetlang.reading.labels import are_other_classes, codes_in
-from tweetlang.reading.records import Batch, Fields
-from tweetlang.reading.report import counted, printable
-from tweetlang.reading.values import written_label
+from tweetlang.reading.platforms.columns import label_candidates
+from tweetlang.reading.platforms.values import written_label
+from tweetlang.reading.records import Batch, Fields, Options
+from tweetlang.reading.sources.files import Source
 from tweetlang.runtime.errors import TweetlangError
 
 _OTHER = ("other", "others")
@@ -25,7 +24,7 @@ def read_gold(source: Source, fields: Fields = USUAL_FIELDS, encoding: str | Non
     """Posts labelled by their own stated language, never by the profile's."""
     import polars as pl
 
-    gathering = Gathering(source, Options(fields, encoding=encoding), is_gold=True)
+    gathering = Gathering(source, Options(fields, encoding, fast=False), is_gold=True)
     rivals: dict[tuple[str, str], Pairs] = {}
     try:
         for batch in gathering.stream:
@@ -53,10 +52,10 @@ def read_gold(source: Source, fields: Fields = USUAL_FIELDS, encoding: str | Non
 
 def _note_rivals(batch: Batch, rivals: dict[tuple[str, str], Pairs]) -> None:
     for post in batch.posts:
-        record = record_of(post, batch)
+        record, used = post.source, post.values.get("own_field", "lang")
         for name in label_candidates(tuple(record)):
-            if name != post.own_field and (label := written_label(record[name])):
-                rivals.setdefault((post.own_field, name), Counter())[post.own, label] += 1
+            if name != used and (label := written_label(record[name])):
+                rivals.setdefault((used, name), Counter())[post.values.get("own"), label] += 1
 
 
 def _refuse_disagreement(rivals: dict[tuple[str, str], Pairs]) -> None:

@@ -1,60 +1,61 @@
-"""Posts that are already in a polars or pandas frame. Every row is a post, whatever it holds."""
+"""Posts that are already in a polars or pandas frame. Every row stays, but a private one is left empty."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
+import numpy as np
 import polars as pl
 
-from tweetlang.reading.columns import clean_texts, label_candidates, listed, matching_name, usual_columns
-from tweetlang.reading.corpus import further_columns
+from tweetlang.output.wording import counted
 from tweetlang.reading.labels import label_codes
+from tweetlang.reading.platforms.columns import label_candidates, usual_columns, usual_time
+from tweetlang.reading.platforms.paths import MISSING, listed, look_up, matching_name
+from tweetlang.reading.platforms.posts import as_text
+from tweetlang.reading.platforms.privacy import privacy_key, screened
+from tweetlang.reading.platforms.values import MISSING_MARKS, PLACEHOLDERS, plain
 from tweetlang.reading.records import Fields
-from tweetlang.reading.times import parsed_times
-from tweetlang.reading.values import exact_id, written_label
+from tweetlang.reading.texts import column_for_reading
+from tweetlang.reading.times import NO_TIME, parsed_times
 from tweetlang.runtime.errors import TweetlangError
 
-_PART = 2**16
+_PART, _SAMPLE = 2**16, 100
+_NOTHING = pl.lit(None, pl.String)
 
 
-def read_frame(
-    frame: Any,
-    text: str | None,
-    label: Any,
-    *,
-    author: str | None = None,
-    extra: tuple[str, ...] = (),
-    time: bool | str = False,
-) -> tuple[pl.DataFrame, str]:
-    """The columns of `read_posts(...).posts`, and a clause on where the labels came from.
+def read_frame(frame: Any, text: str | None, label: Any, **more: Any) -> tuple[pl.DataFrame, str]:
+    """The columns of `read_posts(...).posts`, and a clause on where the labels came from and what is private.
 
-    `label` is a column's name, None for no labels, or `...` for the usual names.
+    `label` is a column's name, None for no labels, or `...` for the usual names. `more` are those of
+    `Fields`. The further column `private` marks the rows that were left empty.
     """
-    columns = _Columns(frame)
-    usual = usual_columns(columns.names)
+    columns, fields = _Columns(frame), Fields(**more)
+    usual = usual_columns(columns.paths)
     if label is ...:
-        fields = [*usual.profile[:1], *usual.own[-1:]]
+        labels = [*usual.profile[:1], *usual.own[-1:]]
     else:
-        fields = [] if label is None else [columns.named(label)]
-    posts = columns.posts(text, fields[0] if fields else None)
-    if len(fields) > 1:  # the platform's opinion: a label for posts that have none, and otherwise truth
-        opinion, lacks = columns.codes(fields[1]), pl.col("code").is_null()
+        labels = [] if label is None else [columns.named(label)]
+    posts = columns.posts(text, labels[0] if labels else None)
+    if len(labels) > 1:  # the platform's opinion: a label for posts that have none, and otherwise truth
+        opinion, lacks = columns.codes(labels[1]), pl.col("code").is_null()
         posts = posts.with_columns(
             *(pl.when(lacks).then(opinion[each]).otherwise(each).alias(each) for each in ("code", "also")),
+            *(columns.strings(name).fill_null(posts["id"]).alias("id") for name in usual.id),
             detected=pl.when(~lacks).then(opinion["code"]),
         )
-        for role, names in {"id": usual.id, "author": usual.author}.items():  # they choose that truth's posts
-            for name in names:
-                values = pl.Series(list(map(exact_id, columns.values(name))), dtype=pl.String)
-                posts = posts.with_columns(values.fill_null(posts[role]).alias(role))
-    further = {"author": usual.author} | further_columns(Fields(author=author, extra=extra, time=time))
-    for column, paths in further.items():
-        if paths:
-            name = columns.named(next((p for p in paths if matching_name(columns.names, p)), paths[0]))
-            values = pl.Series(column, list(map(written_label, columns.values(name))), dtype=pl.String)
-            posts = posts.with_columns(parsed_times(values) if column == "time" else values)
-    return posts, f" in '{fields[0]}'" if fields else ""
+    authors = [fields.author] if fields.author else usual.author
+    posts = posts.with_columns(author=pl.coalesce(*map(columns.strings, authors), _NOTHING))
+    for column, path in fields.further().items():
+        path = path or usual_time(columns.paths) or ""
+        if not (path or fields.optional):
+            raise TweetlangError(NO_TIME)
+        values = columns.strings(path, fields.optional).alias(column)
+        posts = posts.with_columns(parsed_times(values) if column == "time" else values)
+    private = int(posts["private"].sum())
+    clause = f" in '{labels[0]}'" if labels else ""
+    return _emptied(posts), clause + (f"; {counted(private, 'private post')} left unread" if private else "")
 
 
 def read_gold_frame(frame: Any, text: str | None, label: Any) -> pl.DataFrame:
@@ -71,9 +72,14 @@ def read_gold_frame(frame: Any, text: str | None, label: Any) -> pl.DataFrame:
             raise TweetlangError(
                 f"The columns '{candidates[0]}' and '{other}' disagree. Leave one of them out."
             )
-    return posts.with_columns(
-        code=pl.when(pl.col("also").is_null()).then("code"), also=pl.lit(None, pl.String)
-    )
+    return _emptied(
+        posts.with_columns(code=pl.when(pl.col("also").is_null()).then("code"), also=_NOTHING)
+    ).drop("private")
+
+
+def _emptied(posts: pl.DataFrame) -> pl.DataFrame:
+    posts = posts.with_columns(pl.when(~pl.col("private")).then(pl.exclude("id", "private")))
+    return posts.with_columns(pl.col("text").fill_null(""))
 
 
 class _Columns:
@@ -84,35 +90,114 @@ class _Columns:
         self.names = tuple(map(str, self._frame.columns))
         if not len(self._frame):
             raise TweetlangError("The frame has no rows.")
+        self._samples = [self._sample(place) for place in range(len(self.names))]
+        nested = (
+            f"{name}.{key}"
+            for name, sample in zip(self.names, self._samples, strict=True)
+            for value in sample
+            if isinstance(value, dict)
+            for key in value
+        )
+        self.paths = (*self.names, *dict.fromkeys(nested))
+        """The names, and the paths into columns of objects."""
 
     def named(self, wanted: Any) -> str:
-        if (name := matching_name(self.names, str(wanted))) is None:
+        """A column's own name, or a path into one."""
+        name = matching_name(self.names, str(wanted))
+        if name is None and not matching_name(self.paths, ".".join(str(wanted).split(".")[:2])):
             raise TweetlangError(f"There is no column '{wanted}' among: {listed(self.names)}.")
-        return name
+        return name or str(wanted)
 
-    def values(self, name: str) -> Any:
-        if self.names.count(name) > 1:
-            raise TweetlangError(f"There are two columns named '{name}'. Rename one.")
-        return self._frame[self._frame.columns[self.names.index(name)]]
+    def codes(self, path: str) -> pl.DataFrame:
+        return label_codes(self._values(path), path)
 
-    def codes(self, name: str) -> pl.DataFrame:
-        return label_codes(self.values(name), name)
+    def strings(self, path: str, optional: bool = False) -> pl.Series:
+        try:
+            return pl.Series(list(map(plain, self._values(self.named(path)))), dtype=pl.String)
+        except TweetlangError:
+            if not optional:
+                raise
+            return pl.repeat(None, len(self._frame), dtype=pl.String, eager=True)
 
     def posts(self, text: str | None, label: str | None) -> pl.DataFrame:
-        usual = usual_columns(self.names).text
+        usual = usual_columns(self.paths).text
         if text is None and not usual:
             raise TweetlangError(f"Name the column of the texts with text=. There are: {listed(self.names)}.")
-        texts = pl.concat(self._texts(usual[0] if text is None else self.named(text)))
-        nothing = pl.lit(None, pl.String)
-        codes = self.codes(label).to_dict() if label else {"code": nothing, "also": nothing}
-        row = pl.int_range(pl.len()).cast(pl.String)
-        return texts.to_frame("text").with_columns(**codes, id=row, detected=nothing, author=nothing)
+        names = usual if text is None else (self.named(text),)
+        written = pl.DataFrame({name: pl.concat(self._texts(name)) for name in names})
+        filled = pl.all().replace(list(MISSING_MARKS), None)
+        if names[0] == matching_name(names, "title"):
+            texts = written.select(pl.concat_str(filled, separator="\n\n", ignore_nulls=True))
+        else:
+            texts = written.select(pl.coalesce(filled, pl.last().replace(list(PLACEHOLDERS), "")))
+        return (
+            column_for_reading(texts.to_series())
+            .to_frame("text")
+            .with_columns(
+                **self.codes(label).to_dict() if label else {"code": _NOTHING, "also": _NOTHING},
+                id=pl.int_range(pl.len()).cast(pl.String),
+                detected=_NOTHING,
+                author=_NOTHING,
+                private=self._private(names),
+            )
+        )
 
-    def _texts(self, name: str) -> Iterator[pl.Series]:
-        column = self.values(name)
-        for start in range(0, len(column), _PART):
-            part = clean_texts(getattr(column, "iloc", column)[start : start + _PART].to_list(), name)
+    def _private(self, texts: tuple[str, ...]) -> pl.Series:
+        """Only the columns that can make a difference are turned into Python's objects."""
+        places = [
+            place
+            for place, (name, sample) in enumerate(zip(self.names, self._samples, strict=True))
+            if privacy_key(name) or any(isinstance(v, dict | list) or str(v).startswith("{") for v in sample)
+        ]
+        if not places:
+            return pl.repeat(False, len(self._frame), eager=True)
+        places += [place for place, name in enumerate(self.names) if name in texts]
+        names = [self.names[place] for place in places]
+        rows = (dict(zip(names, row, strict=True)) for row in zip(*map(self._column, places), strict=True))
+        return pl.Series(
+            [
+                (public := screened(row)) is None
+                or any(look_up(public, t) is not look_up(row, t) for t in texts)
+                for row in rows
+            ]
+        )
+
+    def _series(self, place: int) -> Any:
+        return (
+            self._frame.to_series(place)
+            if isinstance(self._frame, pl.DataFrame)
+            else self._frame.iloc[:, place]
+        )
+
+    def _sample(self, place: int) -> list[Any]:
+        series = self._series(place)
+        return _listed(
+            (series.drop_nulls() if isinstance(series, pl.Series) else series.dropna()).head(_SAMPLE)
+        )
+
+    def _column(self, place: int) -> Iterator[Any]:
+        series = self._series(place)
+        for start in range(0, len(series), _PART):
+            yield from _listed(getattr(series, "iloc", series)[start : start + _PART])
+
+    def _values(self, path: str) -> Iterator[Any]:
+        if self.names.count(path) > 1:
+            raise TweetlangError(f"There are two columns named '{path}'. Rename one.")
+        if path in self.names:
+            return self._column(self.names.index(path))
+        name, _, rest = path.partition(".")
+        inner = (look_up(value, rest) for value in self._values(self.named(name)))
+        return (None if value is MISSING else value for value in inner)
+
+    def _texts(self, path: str) -> Iterator[pl.Series]:
+        texts = map(as_text, self._values(path))
+        while part := list(islice(texts, _PART)):
             try:
                 yield pl.Series(part, dtype=pl.String)
             except (UnicodeError, TypeError):  # half of an emoji, which a text that was cut short ends in
                 yield pl.Series([each.encode(errors="replace").decode() for each in part])
+
+
+def _listed(series: Any) -> list[Any]:
+    """pandas holds a list that it read from Parquet as an array."""
+    return [value.tolist() if isinstance(value, np.ndarray) else value for value in series.to_list()]

@@ -8,8 +8,8 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from tweetlang.languages import is_obscure, normalise
-from tweetlang.reading.columns import listed
-from tweetlang.reading.values import written_label
+from tweetlang.reading.platforms.paths import listed
+from tweetlang.reading.platforms.values import LONGEST_LABEL, written_label
 from tweetlang.runtime.errors import TweetlangError
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def label_codes(labels: Iterable[Any], field: str = "label") -> pl.DataFrame:
     """`code` and `also` for each label of the column `field`: a string, a list of them, None or NaN."""
     import polars as pl
 
-    written = pl.Series([written_label(label) for label in labels], dtype=pl.String)
+    written = pl.Series([written_label(label) for label in labels], dtype=pl.String).str.head(LONGEST_LABEL)
     distinct = written.unique(maintain_order=True).to_list()
     if are_other_classes(field, distinct):
         raise not_languages(field, distinct)

@@ -1,17 +1,18 @@
 """What every format is read into, the limits on it, and the ways in which reading fails."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from msgspec import Struct, json
+from msgspec import Struct, field, json
 
+from tweetlang.output.tables import csv_lines
 from tweetlang.runtime.errors import TweetlangError
 
 MAX_RECORD_BYTES = 16 * 2**20
 MAX_DEPTH = 500
 MAX_OBJECTS = 500_000
-MAX_HTML_TAGS = 10_000
 MAX_SKIPPED_BYTES = 16 * MAX_RECORD_BYTES
 """A file is given up once this much has gone by without the start of another record."""
 TOO_LONG = f"over the limit of {MAX_RECORD_BYTES >> 20} MiB for a record"
@@ -19,6 +20,7 @@ TOO_MANY = f"over the limit of {MAX_OBJECTS:,} objects and lists for a record"
 TOO_DEEP = f"nested beyond the limit of {MAX_DEPTH} levels"
 NOT_UTF8 = "not UTF-8 text (save it as UTF-8, or name its encoding with --encoding or data.encoding)"
 
+_LABELLING = ("own", "own_field", "profile", "profile_field", "label", "author", "platform", "uri", "version")
 _JSON = json.Encoder(enc_hook=str)
 
 
@@ -38,7 +40,14 @@ class Fields:
     """Whether `extra` and `time` may be absent from every post. Their columns are then null."""
 
     def named(self) -> dict[str, str]:
-        return {role: str(path) for role in ("text", "label", "id") if (path := getattr(self, role))}
+        return {
+            role: str(path) for role in ("text", "label", "id", "author") if (path := getattr(self, role))
+        }
+
+    def further(self) -> dict[str, str]:
+        """The path of each added column, which is empty for the usual time."""
+        time = {"time": "" if self.time is True else self.time} if self.time else {}
+        return {f"field:{path}": path for path in self.extra} | time
 
     def __repr__(self) -> str:
         """Stored runs hold a digest of this, so the later fields show only where they are set."""
@@ -46,52 +55,71 @@ class Fields:
         return f"Fields({', '.join(shown)})"
 
 
-class Post(Struct, array_like=True, omit_defaults=True, gc=False):
-    """One post, with its languages as they were written."""
+@dataclass(frozen=True)
+class Options:
+    fields: Fields
+    encoding: str | None = None
+    """Of text that has no byte-order mark, if not UTF-8."""
+    plain_text: bool = False
+    """Whether text of no other format is one post a line."""
+    texts_only: bool = False
+    """Whether ids and texts are enough."""
+    records: bool = False
+    """Whether `Batch.records` will be called."""
+    guard: bool = True
+    """Whether those get an apostrophe before a cell that a spreadsheet would run as a formula."""
+    fast: bool = True
+    """Whether a batch may hold its posts as columns alone. See `tweetlang.reading.fast`."""
+    workers: int = 1
 
-    id: str | None
-    text: str
-    own: str | None = None
-    profile: str | None = None
-    author: str | None = None
-    platform: str = ""
-    named_label: str | None = None
+    @property
+    def roles(self) -> tuple[str, ...]:
+        """The values that are wanted of each post."""
+        return ("text", "id") if self.texts_only else ("text", "id", *_LABELLING, *self.fields.further())
+
+
+class Post(Struct, gc=False):
+    values: dict[str, Any]
+    """A string or None for each role, as it was written.
+
+    `own` is the post's own language, `profile` its author's, and `label` the one that the user named. `uri`
+    names it everywhere, where `id` holds on one server or for one version only. A later `version` sorts last.
+    """
     line: int = 0
-    """Counted from the `first_line` of its batch."""
     part: int = 0
     """Its place, from 1, among the posts that share a line."""
     record: Any = None
-    """The JSON object or table row that holds it, or None where that is the whole line."""
-    uri: str | None = None
-    """Its name everywhere, where `id` holds on one server only."""
-    own_field: str = "lang"
-    profile_field: str = "user.lang"
+    """What is written out for it: a line of bytes, a JSON object or a table's row."""
+    source: Any = None
+    """The object in which it was found."""
+    is_mended: bool = False
+    """Whether its platform's own code had a hand in its values."""
 
 
 class Header(Struct, frozen=True):
-    """The columns of a table, and the places of those that matter when its rows are written again."""
+    """The columns of a table, and what matters when its rows are written again."""
 
     names: tuple[str, ...]
     delimiter: str
     text_column: int
     id_column: int | None
-    is_in_file: bool = True
+    is_in_file: bool
     """False where the names are only the numbers of the columns."""
+    guard: bool
+
+    def encode(self, rows: Iterable[Sequence[Any]]) -> bytes:
+        return csv_lines(rows, self.text_column, self.id_column, self.delimiter, self.guard)
 
 
 class Batch(Struct):
     """What one stretch of a file held."""
 
     posts: list[Post] = []
-    notices: int = 0
-    private: int = 0
-    rows_above_header: int = 0
+    deletions: list[Post] = []
+    counts: Counter[str] = field(default_factory=Counter)
+    """Of everything else, by the names in `Report`."""
     unreadable: list[tuple[int, str]] = []
-    rounded_ids: int = 0
-    fields_found: set[str] = set()
-    first_line: int = 0
-    lines: Any = ()
-    """The source lines as bytes, by `Post.line`, for posts without a `record`."""
+    roles_found: set[str] = set()
     header: Header | None = None
     file: str = ""
     format: str = ""
@@ -100,23 +128,29 @@ class Batch(Struct):
     def count(self) -> int:
         return len(self.posts)
 
-    def texts(self) -> Any:
-        """A column that a classifier takes."""
-        return [post.text for post in self.posts]
+    def column(self, role: str) -> Any:
+        return [post.values.get(role) for post in self.posts]
 
-    def ids(self) -> Iterable[str]:
-        return map(self.id_of, self.posts)
+    def places(self) -> tuple[Any, Any]:
+        """The posts' lines and parts."""
+        return [post.line for post in self.posts], [post.part for post in self.posts]
 
-    def records(self) -> list[Any]:
-        """For each post, its row of a table, or else a line of bytes."""
-        if self.header:
-            return [post.record for post in self.posts]
-        lines = self.lines
-        return [lines[p.line] if p.record is None else _JSON.encode(p.record) + b"\n" for p in self.posts]
+    def ids(self) -> list[str]:
+        """A post without an id is named by its place."""
+        ids = list(self.column("id"))
+        if all(ids):
+            return ids
+        return [key or place(self.file, *at) for key, *at in zip(ids, *self.places(), strict=True)]
 
-    def id_of(self, post: Post) -> str:
-        """The post's own id, or else where it is: `file:line`, with `#n` if the line holds several."""
-        return place(self.file, self.first_line + post.line, post.part) if post.id is None else post.id
+    def records(self, groups: Sequence[Any]) -> list[Any]:
+        """For each group of posts, by their numbers, the bytes of their records."""
+        encode = self.header.encode if self.header else _lines
+        return [encode([self.posts[row].record for row in rows]) for rows in groups]
+
+
+def _lines(records: Iterable[Any]) -> bytes:
+    lines = (record if isinstance(record, bytes) else _JSON.encode(record) for record in records)
+    return b"".join(line if line.endswith(b"\n") else line + b"\n" for line in lines)
 
 
 def place(file: str, line: int, part: int) -> str:

@@ -1,13 +1,14 @@
 """What reading found and what it left out."""
 
-import unicodedata
 from dataclasses import dataclass, field
+
+from tweetlang.output.wording import counted as counted
+from tweetlang.output.wording import printable as printable
 
 MAX_LISTED = 100
 """Skipped lines and files beyond this many are counted but not listed."""
 
 _LINES_SHOWN = 5
-_DIRECTION_OVERRIDES = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
 
 
 @dataclass
@@ -20,7 +21,13 @@ class Report:
     private: int = 0
     with_language_field: int = 0
     """The labelled posts, and those whose label is not a language."""
-    repeats_with_other_text: int = 0
+    deletions: int = 0
+    """Among the notices. `deleted` counts the posts that they named."""
+    deleted: int = 0
+    edits: int = 0
+    earlier_versions: int = 0
+    streamed: bool = False
+    """Whether posts were passed on before all the deletions and edits were known."""
     shared_ids: int = 0
     rounded_ids: int = 0
     rows_above_header: int = 0
@@ -46,13 +53,22 @@ class Report:
         if self.notices:
             lines.append(f"Skipped {counted(self.notices, 'notice')} (deletions, likes and other events).")
         if self.private:
-            lines.append(f"Skipped {counted(self.private, 'private post')} (direct, or for followers only).")
+            lines.append(
+                f"Skipped {counted(self.private, 'private post')} (direct, protected, or for followers only)."
+            )
         if self.rows_above_header:
             lines.append(f"Skipped {counted(self.rows_above_header, 'row')} above a header.")
+        if self.deleted:
+            lines.append(f"Dropped {counted(self.deleted, 'deleted post')}.")
+        if self.earlier_versions:
+            lines.append(f"Dropped {counted(self.earlier_versions, 'earlier version')} of an edited post.")
+        if self.streamed and (self.deletions or self.edits):
+            lines.append(
+                f"Met {counted(self.deletions, 'deletion')} and {counted(self.edits, 'edit')}; "
+                "posts that had already gone by could not be taken back."
+            )
         if self.repeats:
-            differing = self.repeats_with_other_text
-            note = f", {differing:,} of them with other text; the first of each is kept" if differing else ""
-            lines.append(f"Skipped {counted(self.repeats, 'repeat')} of an id{note}.")
+            lines.append(f"Skipped {counted(self.repeats, 'repeat')} of a post.")
         if self.shared_ids:
             posts = counted(self.shared_ids, "post")
             lines.append(f"{posts} had the id of a different post; the URI, or file and line, stand in.")
@@ -90,17 +106,3 @@ def _listing(verb: str, count: int, noun: str, entries: list[str]) -> list[str]:
         return []
     more = [f"  and {count - len(entries):,} more"] if 0 < len(entries) < count else []
     return [f"{verb} {counted(count, noun)}{':' if entries else '.'}", *(f"  {e}" for e in entries), *more]
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def printable(text: str) -> str:
-    """`text` on one line, with anything that a terminal would obey written out as an escape."""
-    return "".join(
-        ascii(character)[1:-1]
-        if unicodedata.category(character) in ("Cc", "Cs", "Zl", "Zp") or character in _DIRECTION_OVERRIDES
-        else character
-        for character in text
-    )

@@ -2,20 +2,24 @@
 
 import os
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from tweetlang.reading.containers import Member, chunks_of, unpack, widen_pipe
-from tweetlang.reading.files import Source, entries_of, find_files, is_needed_first
-from tweetlang.reading.formats import JSON_SUFFIXES, PLAIN_TEXT, TABLE_SUFFIXES, Formats, Options
-from tweetlang.reading.records import TOO_LONG, TOO_MANY, Batch, NotPosts
-from tweetlang.reading.report import MAX_LISTED, Report, printable
+from tweetlang.output.wording import printable
+from tweetlang.reading.formats.detecting import JSON_SUFFIXES, PLAIN_TEXT, TABLE_SUFFIXES, Formats
+from tweetlang.reading.records import TOO_LONG, TOO_MANY, Batch, NotPosts, Options
+from tweetlang.reading.report import MAX_LISTED, Report
+from tweetlang.reading.sources.containers import Member, chunks_of, unpack, widen_pipe
+from tweetlang.reading.sources.files import Source, entries_of, find_files, is_needed_first
+from tweetlang.reading.sources.lines import check_encoding
+from tweetlang.reading.times import NO_TIME
 from tweetlang.runtime.errors import TweetlangError
 
 STANDARD_INPUT = "-"
-_DATA_SUFFIXES = JSON_SUFFIXES | TABLE_SUFFIXES | {".parquet", ".xlsx", ".js"}
+_DATA_SUFFIXES = JSON_SUFFIXES | TABLE_SUFFIXES | {".parquet", ".arrow", ".feather", ".xlsx", ".js"}
 _PATIENCE = 1000
 """After this many unreadable records, a file that is mostly unreadable so far is given up."""
 
@@ -25,19 +29,15 @@ class PostStream:
 
     def __init__(self, source: Source, options: Options, outputs: Sequence[os.stat_result] = ()) -> None:
         """`outputs` are the files that the caller writes to, which must not be read back in."""
+        if options.encoding is not None:
+            check_encoding(options.encoding)
         self.report = Report()
         self._options = options
         self._outputs = outputs
         self._formats = Formats(self._pass_over)
         self._inputs = list(_inputs(source, self._pass_over))
         self._has_data = any(_DATA_SUFFIXES.intersection(path.suffixes) for path, *_ in self._inputs if path)
-        self._fields_found: set[str] = set()
-
-    @property
-    def starts_with_a_file(self) -> bool:
-        """Whether the first batch can be had without waiting for another program."""
-        path = self._inputs[0][0]
-        return path is not None and path.is_file()
+        self._roles_found: set[str] = set()
 
     def __iter__(self) -> Iterator[Batch]:
         for path, name, named in self._inputs:
@@ -51,6 +51,7 @@ class PostStream:
     def _read_input(self, path: Path | None, name: str, named: bool) -> Iterator[Batch]:
         with open(path or sys.stdin.fileno(), "rb", buffering=0, closefd=path is not None) as file:
             regular = path if path and path.is_file() else None
+            size = os.fstat(file.fileno()).st_size
             if not regular:
                 widen_pipe(file)
             outer = Member(name, str(path or "standard input"), chunks_of(file), named, regular)
@@ -59,6 +60,8 @@ class PostStream:
                 return
             for member in unpack(outer, is_threaded=self._options.workers > 1):
                 yield from self._read_member(member)
+            if regular and os.fstat(file.fileno()).st_size < size:
+                raise TweetlangError(printable(f"{path} was cut short while it was being read."))
             _keep_listed(
                 self.report.damaged, [f"{shown} {damage}" for shown, damage in outer.damages.items()]
             )
@@ -70,7 +73,7 @@ class PostStream:
             for batch in batches:
                 tally.add(batch)
                 batch.file, batch.format = member.name + batch.file, format_name
-                self._fields_found |= batch.fields_found
+                self._roles_found |= batch.roles_found
                 if tally.posts or member.named:
                     tally.move_to(self.report)
                 yield batch
@@ -106,8 +109,12 @@ class PostStream:
             reasons = "; ".join((report.passed_over + report.damaged)[:3]) or "the archive is empty"
             raise TweetlangError(printable(f"None of the files holds posts. {reasons}."))
         for role, path in self._options.fields.named().items():
-            if report.posts and role not in self._fields_found:
+            if report.posts and role not in self._roles_found:
                 raise TweetlangError(f"No post has the field {path!r} named by --{role} or data.{role}.")
+        fields = self._options.fields
+        for role, path in fields.further().items():
+            if report.posts and role not in self._roles_found and not fields.optional:
+                raise TweetlangError(printable(f"No post has the field {path!r}.") if path else NO_TIME)
 
 
 @dataclass
@@ -119,18 +126,17 @@ class _Tally:
     notices: int = 0
     unreadable: int = 0
     first_fault: str = ""
-    unreported: Report = field(default_factory=Report)
+    counts: Counter[str] = field(default_factory=Counter)
+    skipped: list[str] = field(default_factory=list)
 
     def add(self, batch: Batch) -> None:
         self.posts += batch.count
-        self.notices += batch.notices + batch.private
+        self.notices += batch.counts["notices"] + batch.counts["private"]
         self.unreadable += len(batch.unreadable)
-        faults = [f"line {batch.first_line + line}: {why}" for line, why in batch.unreadable[:MAX_LISTED]]
+        faults = [f"line {line}: {why}" for line, why in batch.unreadable[:MAX_LISTED]]
         self.first_fault = self.first_fault or next(iter(faults), "")
-        counts = Report(batch.count, 0, len(batch.unreadable))
-        _add_tallies(counts, batch)
-        counts.skipped = [f"{self.member.shown}{batch.file}, {fault}" for fault in faults]
-        _add_counts(self.unreported, counts)
+        self.counts.update(batch.counts, posts=batch.count, unreadable=len(batch.unreadable))
+        _keep_listed(self.skipped, [f"{self.member.shown}{batch.file}, {fault}" for fault in faults])
         if self.unreadable >= _PATIENCE:
             self._refuse_if_mostly_unreadable()
 
@@ -140,8 +146,10 @@ class _Tally:
             raise NotPosts("it holds no posts")
 
     def move_to(self, report: Report) -> None:
-        _add_counts(report, self.unreported)
-        self.unreported = Report()
+        for name, count in self.counts.items():
+            setattr(report, name, getattr(report, name) + count)
+        _keep_listed(report.skipped, self.skipped)
+        self.counts, self.skipped = Counter(), []
 
     def _refuse_if_mostly_unreadable(self) -> None:
         records = self.posts + self.notices + self.unreadable
@@ -150,20 +158,6 @@ class _Tally:
             hint = " (if it is a whole table, save it with one post a line)" if is_too_large else ""
             share = f"{self.unreadable:,} of {records:,} records are unreadable"
             raise NotPosts(f"{share}, the first at {self.first_fault}{hint}")
-
-
-def _add_counts(report: Report, more: Report) -> None:
-    report.posts += more.posts
-    report.unreadable += more.unreadable
-    _add_tallies(report, more)
-    _keep_listed(report.skipped, more.skipped)
-
-
-def _add_tallies(report: Report, more: Report | Batch) -> None:
-    report.notices += more.notices
-    report.private += more.private
-    report.rounded_ids += more.rounded_ids
-    report.rows_above_header += more.rows_above_header
 
 
 def _keep_listed(entries: list[str], more: list[str]) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from tweetlang.reading.report import printable
+from tweetlang.output.wording import printable
 from tweetlang.runtime.errors import TweetlangError
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ _FORMATS = (
     "%d.%m.%Y %H:%M",
     "%d.%m.%Y",
 )
+NO_TIME = "No post has a time under a usual name, such as created_at, date or timestamp."
 _EARLIEST, _LATEST = 1e8, 1e10
 """Seconds since 1970. A larger number counts in thousandths, millionths or billionths."""
 

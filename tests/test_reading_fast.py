@@ -1,0 +1,236 @@
+"""The short cut gives the posts, bytes, counts and messages that the rules give."""
+
+import csv
+import datetime
+import gzip
+import io
+import json
+import random
+from copy import deepcopy
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from tweetlang.reading import Fields, Options, fast
+from tweetlang.reading.platforms.columns import CONDITIONS, PARTS, paths_of
+from tweetlang.reading.platforms.envelopes import ENVELOPES
+from tweetlang.reading.platforms.known import PLATFORMS, USUAL
+from tweetlang.reading.sources import containers
+from tweetlang.reading.stream import PostStream
+from tweetlang.runtime.errors import TweetlangError
+
+pytestmark = pytest.mark.slow
+
+TEXTS = [
+    "plain words",
+    'a "b" \\ /\b\f\n\t, c',
+    "é ж 今日 😀 \uffff \U0010ffff \x7f",
+    "x" * 70,
+    "@sam hi",
+    "12",
+]
+ODD_TEXTS = [
+    *(
+        "",
+        " ",
+        "NA",
+        "[removed]",
+        "text",
+        "1.5E+17",
+        "12.0",
+        "7 ",
+        "'=1",
+        "'@sam",
+        '"quoted"',
+        "a\rb",
+        "a\r\nb",
+    ),
+    *("-1", "-1.5", "-1e5", "-x", "+", "=1", "\ta", "\0", "direct", "Private", "true", "delete", "update"),
+    *("{'protected': True}", '{"text": "again"}', "This Tweet has been withheld in Germany.", "lang"),
+]
+ODD = [
+    *ODD_TEXTS,
+    None,
+    0,
+    7,
+    -7,
+    2**70,
+    1.0,
+    1e18,
+    True,
+    False,
+    [],
+    ["en", "de"],
+    {},
+    {"text": "in"},
+    "\ud83d",
+]
+KEYS = sorted(
+    {step for path in paths_of([*PLATFORMS, USUAL], [*PARTS, *CONDITIONS]) for step in path.split(".")}
+    | {*ENVELOPES, "Full Text", "user.lang", "año", "limit", "error", "includes"}
+)
+PRIVACY = ["visibility", "Visibility", "protected", "user.protected", "quote.visibility"]
+SPLICES = [
+    *(bytes([byte]) for byte in b'"\\{}[],: \t\r\n\0-+.0e1ux\x80\xc3\xff'),
+    *(b"", b"\\u12", b"\\ud83d", b"\\ude00", b"\\u002b", b"null", b"tru", b"fals", b'"text":"again",'),
+    *(b"\xc0\x80", b"\xe0\x80\x80", b"\xed\xa0\x80", b"\xf0\x80\x80\x80", b"\xf4\x90\x80\x80", b"\xe4\xbb"),
+]
+OPTIONS = [
+    Options(Fields(), texts_only=True, records=True),
+    Options(Fields(time=True, extra=("place",), optional=True)),
+    Options(Fields("place", id="likes"), texts_only=True, records=True, guard=False),
+    Options(Fields(label="place", author="likes")),
+]
+
+
+def record(chance):
+    key, text, other = str(chance.randrange(10**18)), *chance.choices(TEXTS, k=2)
+    user = {
+        "id": 5,
+        "id_str": "5",
+        "lang": "en",
+        "protected": False,
+        "tags": [{"text": other, "at": [-1.5e-7]}],
+    }
+    tweet = {"id": int(key), "id_str": key, "text": text, "user": user, "created_at": "2020-01-01"}
+    status = {
+        "id": key,
+        "uri": f"https://a.example/{key}",
+        "content": text,
+        "visibility": "public",
+        "account": {"id": "9"},
+    }
+    commit = {"operation": "create", "collection": "app.bsky.feed.post", "rkey": key}
+    kinds = [
+        {"id": key, "text": text, "lang": "en"},
+        tweet,
+        tweet | {"retweeted_status": deepcopy(tweet) | {"text": other}},
+        tweet | {"quoted_status": deepcopy(tweet)},
+        {"data": {"id": key, "text": text, "referenced_tweets": [{"type": "retweeted", "text": other}]}},
+        status | {"quote": deepcopy(status), "spoiler_text": other},
+        {"did": "did:a", "time_us": 1, "commit": commit | {"record": {"text": text, "langs": ["en", "de"]}}},
+        {"did": "did:a", "time_us": 1, "commit": commit | {"collection": "app.bsky.feed.like"}},
+        {"id": key, "subreddit": "a", "title": other, "selftext": text},
+        {"delete": {"status": {"id": int(key)}}},
+    ]
+    return chance.choice(kinds) | {"place": other, "likes": chance.randrange(1, 99)}
+
+
+def objects_in(value):
+    return [
+        value,
+        *(inner for part in value.values() if isinstance(part, dict) for inner in objects_in(part)),
+    ]
+
+
+def spoiled(chance, data):
+    at = chance.randrange(len(data))
+    return (
+        data[:at] + chance.choice(SPLICES) + data[at + chance.randrange(2) :]
+        if chance.random() < 0.05
+        else data
+    )
+
+
+def json_lines(chance):
+    """Each oddity comes several times, so that it is planned for."""
+    lines = []
+    for _ in range(150):
+        seed, odd = chance.random(), chance.random() < 0.7
+        for _ in range(6):
+            same, made = random.Random(seed), record(random.Random(seed))
+            if odd:
+                holder = same.choice(objects_in(made))
+                name = same.choice(same.choice([list(holder), KEYS, PRIVACY]))
+                holder[name] = deepcopy(chance.choice(same.sample(ODD + TEXTS, 2)))
+            style = {
+                "ensure_ascii": chance.random() < 0.5,
+                "separators": chance.choice([(",", ":"), (", ", ": ")]),
+            }
+            data = json.dumps(made, **style).encode(errors="surrogatepass")
+            lines.append(spoiled(chance, data) + chance.choice([b"", b"\r"]))
+    return "a.jsonl", b"\n".join([json.dumps(record(chance)).encode()] * 3 + lines)
+
+
+def table(chance):
+    def line(row):
+        out = io.StringIO()
+        csv.writer(out, delimiter=delimiter, quoting=chance.choice([0, 0, 1])).writerow(row)
+        return out.getvalue().encode()
+
+    def cell():
+        return chance.choice(ODD_TEXTS if chance.random() < 0.05 else TEXTS)
+
+    header = [
+        "id",
+        "text",
+        "place",
+        "likes",
+        "note",
+        chance.choice(PRIVACY),
+        chance.choice(["lang", "full_text"]),
+    ]
+    delimiter, other = chance.choice(",;\t"), chance.sample(header, len(header))
+    rows = [[cell() for _ in header] for _ in range(900)]
+    rows[400:400], rows[800:800] = [header], [other]
+    top = [header, *[["1", "é b", "c", "2", "d", "", "en"]] * 60]
+    return "a.csv", b"".join([*map(line, top), *(spoiled(chance, line(row)) for row in rows)])
+
+
+def everything(path, options):
+    """What was read, and how many posts the short cut took."""
+    stream, posts, deletions, taken = PostStream(path, options), [], [], 0
+    try:
+        for batch in stream:
+            columns = [[value or None for value in batch.column(role)] for role in options.roles]
+            if options.records:
+                columns.append(map(bytes, batch.records([[row] for row in range(batch.count)])))
+            posts += zip(batch.ids(), *columns, strict=True)
+            deletions += [] if options.texts_only else batch.deletions
+            taken += batch.count - len(batch.posts)
+    except TweetlangError as error:
+        posts.append(str(error))
+    return (posts, deletions, stream.report), taken
+
+
+def assert_same(path, options, share):
+    found, taken = everything(path, options)
+    expected = everything(path, Options(**vars(options) | {"fast": False}))[0]
+    for ours, theirs in zip(found[0], expected[0], strict=True):
+        assert ours == theirs
+    assert found[1:] == expected[1:]
+    assert taken > share * len(found[0])
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("make", [json_lines, table])
+def test_odd_and_broken_rows(tmp_path, monkeypatch, make, seed):
+    monkeypatch.setattr(containers, "CHUNK_BYTES", 2 ** (12 + seed % 5))
+    monkeypatch.setattr(fast, "SMALLEST_BYTES", 0)
+    name, data = make(random.Random(seed))
+    (tmp_path / name).write_bytes(gzip.compress(data, 1)[:-9] if seed % 3 == 0 else data)
+    assert_same(tmp_path / name, OPTIONS[seed % 4], 0.1)
+
+
+@pytest.mark.parametrize("kind", ["ms", "us", "ns"])
+@pytest.mark.parametrize("zone", [None, "UTC", "Europe/Berlin"])
+def test_parquet_gives_the_same_lines(tmp_path, monkeypatch, kind, zone):
+    monkeypatch.setattr(fast, "SMALLEST_BYTES", 0)
+    rows = range(300)
+    columns = {
+        "id": [2**62 + n for n in rows],
+        "text": [[*TEXTS, None, "\0\x1f\u2028"][n % 8] for n in rows],
+        "at": pa.array([[0, 10**3, 10**6, 1234567891, None][n % 5] for n in rows], pa.timestamp(kind, zone)),
+        "day": [datetime.date(2020, 1, 1 + n % 9) for n in rows],
+        "score": [[1.0, -0.25, float("nan"), 1 / 3][n % 4] for n in rows],
+        "user": [{"langs": ["en"], "protected": n % 7 == 0} for n in rows],
+    }
+    pq.write_table(pa.table(columns), tmp_path / "a.parquet")
+    assert_same(tmp_path / "a.parquet", OPTIONS[0], 0.5)
+
+
+def test_the_real_stream(real_data, tmp_path):
+    with gzip.open(real_data / "stream" / "2013-2018.jsonl.gz") as stream:
+        (tmp_path / "a.jsonl").write_bytes(b"".join(stream.readlines()[::10]))
+    assert_same(tmp_path / "a.jsonl", OPTIONS[1], 0.8)

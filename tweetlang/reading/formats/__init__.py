@@ -1,0 +1,3 @@
+"""From a stream of bytes to records: JSON, tables and plain text."""
+
+from tweetlang.reading.records import Options as Options

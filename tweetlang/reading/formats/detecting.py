@@ -1,0 +1,196 @@
+"""Tell a file's format from its first bytes, without waiting for more than its first line."""
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import PurePosixPath
+
+from tweetlang.reading.formats.arrow import read_arrow
+from tweetlang.reading.formats.delimited import read_delimited
+from tweetlang.reading.formats.dialects import Layout, find_layout, is_a_table, missing_header, readings_of
+from tweetlang.reading.formats.json_documents import (
+    LIST_OF_POSTS,
+    RELAY_FRAME,
+    SCRIPT_PREFIX,
+    read_json_document,
+)
+from tweetlang.reading.formats.json_lines import read_json_lines
+from tweetlang.reading.formats.plain_text import read_plain_text
+from tweetlang.reading.formats.twitter_archive import TwitterArchive
+from tweetlang.reading.formats.workbooks import read_workbook
+from tweetlang.reading.platforms.decoding import EVENT_STREAM_CONTROL
+from tweetlang.reading.records import Batch, NotPosts, Options
+from tweetlang.reading.sources.containers import Member, is_workbook
+from tweetlang.reading.sources.lines import blocks, turn_into_utf8
+
+JSON_LINES, PLAIN_TEXT = "JSON lines", "plain text"
+JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
+TABLE_SUFFIXES = {".csv", ".tsv", ".tab"}
+
+_HEAD_BYTES = 2**16
+_MAX_HEADER_BYTES = 2**20
+_NOTE_LINES = 30
+_NEVER_POSTS = re.compile(r"\.(?:md|rst|html?|css|svg|xml|py|ipynb|sh|ya?ml)")
+_ARROW = {"Parquet": rb"PAR1\x15", "Arrow": rb"ARROW1\0|\xff{4}..\0\0"}
+_UNREAD = {
+    rb"\xd0\xcf\x11\xe0": "an old or password-protected Office file (save it as xlsx or CSV)",
+    rb"SQLite format 3\0": "an SQLite database (export a table: sqlite3 -json FILE 'select * from TABLE')",
+    rb".{8}DUCK.\0": "a DuckDB database (export a table: COPY name TO 'posts.parquet')",
+    rb".\xa2e?(?:roots\x81|gversion)": "a CAR file, such as a Bluesky repository (export it as JSON lines)",
+    rb"FEA1.{4}\0|Obj\x01|ORC[\0-\x1f]": "a Feather 1, Avro or ORC file (export it as Parquet)",
+    rb"RD[XA][23]\n|X\n\0\0\0": "an R data file (export it from R as CSV or Parquet)",
+    rb"\x80[\x02-\x05][\x95\]}c(]": "a Python pickle (export it as Parquet or JSON lines)",
+    rb"7z\xbc\xaf|Rar!\x1a": "a 7z or RAR archive (unpack it first)",
+}
+_PAPERWORK = re.compile(r"readme|licen[cs]e|copying|changelog|notice", re.IGNORECASE)
+_RECORD_LINE = re.compile(rb"""[\s\x1e]*(?:data: ?|"|b')?\[?\{\s*(?:[u\\]?["']|\}\s*$)""")
+_BARE_HEADER = re.compile(rb'[\w."]*([,;\t|])[\w."]+(?:\1[\w."]+)*')
+_ARRAY = re.compile(rb'\s*\[[\s\[]*(?:\{\s*(?:["}]|$)|\]\s*$|$)')
+
+
+class Formats:
+    """Opens the files of one source. `pass_over` is told of a part of a file that holds no posts."""
+
+    def __init__(self, pass_over: Callable[[str], None]) -> None:
+        self._pass_over = pass_over
+        self._twitter_archive = TwitterArchive()
+
+    def open(self, member: Member, options: Options) -> tuple[str, Iterator[Batch]]:
+        """The name of a file's format, and its batches."""
+        if not member.named and _is_paperwork(member):
+            raise NotPosts("its name is not that of a data file")
+        head = member.peek(bool)
+        for kind, magic in _ARROW.items():
+            if re.match(magic, head, re.DOTALL):
+                return kind, read_arrow(member, kind, options)
+        if is_workbook(member, head):
+            return "xlsx", read_workbook(member, options, self._pass_over)
+        for magic, kind in _UNREAD.items():
+            if re.match(magic, head, re.DOTALL):
+                raise NotPosts(f"it is {kind}")
+        turn_into_utf8(member, options.encoding)
+        head = _text_head(member)
+        if script := re.match(SCRIPT_PREFIX.encode(), head):
+            return "Twitter archive", self._twitter_archive.read(member, script[1].decode(), options)
+        return _open_text(member, head, options)
+
+
+def _is_paperwork(member: Member) -> bool:
+    if member.suffix in ("", ".txt"):
+        return bool(_PAPERWORK.match(PurePosixPath(member.name).name))
+    return bool(_NEVER_POSTS.fullmatch(member.suffix))
+
+
+def _text_head(member: Member) -> bytes:
+    head = member.peek(_has_a_telling_line)[:_HEAD_BYTES]
+    if b"\n" in head or b"\r" not in head:
+        return head
+    member.chunks, member.path = (chunk.replace(b"\r", b"\n") for chunk in member.chunks), None
+    return head.replace(b"\r", b"\n")
+
+
+def _has_a_telling_line(head: bytes) -> bool:
+    return len(head) >= _HEAD_BYTES or bool(_telling_lines(head[: head.rfind(b"\n") + 1]))
+
+
+def _telling_lines(head: bytes) -> list[bytes]:
+    return [line for line in head.split(b"\n") if line.strip() and not EVENT_STREAM_CONTROL.match(line)]
+
+
+def _open_text(member: Member, head: bytes, options: Options) -> tuple[str, Iterator[Batch]]:
+    lines = _telling_lines(head)
+    if lines and (_is_document(head, lines, member) or _is_document_below_a_note(lines, member)):
+        return "JSON", read_json_document(member, options)
+    records = sum(1 for line in lines if _RECORD_LINE.match(line) or re.match(RELAY_FRAME.encode(), line))
+    if records and (3 * records >= len(lines) or member.suffix in JSON_SUFFIXES):
+        return JSON_LINES, read_json_lines(blocks(member), options)
+    return _open_other_text(member, head, options)
+
+
+def _is_document(head: bytes, lines: list[bytes], member: Member) -> bool:
+    first = lines[0].strip()
+    if first.startswith(b"["):
+        if frame := re.match(rf"(\s*\[)?\s*{RELAY_FRAME}".encode(), head):
+            return bool(frame[1]) or first == b"["
+        return bool(_ARRAY.match(head)) or (member.suffix in JSON_SUFFIXES and first.startswith(b'["'))
+    if first != b"{" and not first.startswith((b'{"', b'{ "')):
+        return False
+    if len(lines) == 1 and not first.endswith((b"{", b"[", b",")):
+        is_unfinished = len(head) >= _HEAD_BYTES or not first.endswith(b"}")
+        return is_unfinished and bool(re.search(LIST_OF_POSTS.encode(), first)) and _starts_as_envelope(first)
+    whole_records_follow = any(line.startswith(b"{") and line.rstrip().endswith(b"}") for line in lines[1:3])
+    return first.endswith((b"{", b"[", b",")) and not whole_records_follow
+
+
+def _is_document_below_a_note(lines: list[bytes], member: Member) -> bool:
+    top = [line.rstrip() for line in lines[:_NOTE_LINES]]
+    is_indented = b"[" in top or b"{" in top
+    return member.suffix in JSON_SUFFIXES and is_indented and not any(map(_RECORD_LINE.match, top))
+
+
+def _starts_as_envelope(line: bytes) -> bool:
+    """A post has its text before any list of other posts."""
+    before = re.split(LIST_OF_POSTS.encode(), line, maxsplit=1)[0]
+    return not re.search(rb'"(?:text|full_text|content)"\s*:', before)
+
+
+def _open_other_text(member: Member, head: bytes, options: Options) -> tuple[str, Iterator[Batch]]:
+    may_be_plain = (
+        options.plain_text
+        and not options.fields.named()
+        and member.suffix not in JSON_SUFFIXES | TABLE_SUFFIXES
+        and (member.named or member.suffix == ".txt")
+    )
+    may_be_table = member.named or member.suffix in {*TABLE_SUFFIXES, ".txt", ""}
+    readings = readings_of(_with_its_last_line(head, member), member) if may_be_table else []
+    layout = find_layout(readings, options.fields)
+    if layout and member.suffix not in TABLE_SUFFIXES and _is_a_word_amid_text(layout):
+        layout = None
+    may_be_plain = may_be_plain and not (is_a_table(readings) or _is_surely_tabular(head))
+    if layout and not (may_be_plain and _could_be_a_sentence(layout)):
+        return "TSV" if layout.reading.delimiter == "\t" else "CSV", read_delimited(member, layout, options)
+    if b"\0" in head:
+        raise NotPosts("it is binary, or UTF-16 without a byte-order mark (save text as UTF-8)")
+    if may_be_plain:
+        return PLAIN_TEXT, read_plain_text(member)
+    if not head.strip():
+        return JSON_LINES, iter(())
+    is_tabular = is_a_table(readings) or _is_surely_tabular(head) or _is_tabular(head)
+    if member.suffix in TABLE_SUFFIXES or (may_be_table and is_tabular):
+        raise missing_header(readings, options.fields)
+    raise NotPosts("it is neither JSON nor a table with a text column")
+
+
+def _with_its_last_line(head: bytes, member: Member) -> bytes:
+    """A header may be longer than the head."""
+    if len(head) < _HEAD_BYTES or b"\0" in head:
+        return head
+    more = member.peek(lambda more: len(more) > _MAX_HEADER_BYTES or more.find(b"\n", len(head) - 1) >= 0)
+    more = more[: _MAX_HEADER_BYTES + 1]
+    if len(more) > _MAX_HEADER_BYTES and b"\n" not in more:
+        if member.suffix in TABLE_SUFFIXES:
+            raise NotPosts(f"its first line is over the limit of {_MAX_HEADER_BYTES >> 20} MiB for a header")
+        return b""
+    return more[: more.find(b"\n", len(head) - 1) + 1 or None]
+
+
+def _is_a_word_amid_text(layout: Layout) -> bool:
+    """A post that says only "message" is no header, and the posts above it are no title."""
+    return len(layout.row) == 1 and any(map(any, layout.reading.names[: max(layout.heading.line - 1, 0)]))
+
+
+def _could_be_a_sentence(layout: Layout) -> bool:
+    line = layout.reading.delimiter.join(layout.row).encode(errors="replace")
+    return layout.heading.score[0] < 2 and not (
+        layout.heading.line == 1 and not layout.reading.is_padded and _BARE_HEADER.fullmatch(line)
+    )
+
+
+def _is_surely_tabular(head: bytes) -> bool:
+    header, *rows = head.splitlines()[:4] or [b""]
+    bare = _BARE_HEADER.fullmatch(header)
+    return bool(bare and rows and all(row.count(bare[1]) >= header.count(bare[1]) for row in rows))
+
+
+def _is_tabular(head: bytes) -> bool:
+    top = head.splitlines()[:3]
+    return any(len({line.count(mark) for line in top}) == 1 and mark in top[0] for mark in b",;\t")

@@ -1,0 +1,220 @@
+"""Which of a table's first rows is its header, if any, judged against the rows around it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+from tweetlang.reading.platforms.columns import may_count, usual_columns
+from tweetlang.reading.platforms.hints import likely_text_column, text_hint
+from tweetlang.reading.platforms.paths import listed, matching_name
+from tweetlang.reading.platforms.values import is_missing
+from tweetlang.reading.records import Fields, NotPosts
+
+HEADER_SEARCH_ROWS = 30
+TOP_ROWS = 2 * HEADER_SEARCH_ROWS
+
+Names = tuple[str, ...]
+
+_NUMBER = re.compile(r"[-+]?\d[\d.,:/ -]*(?:[eE]\+\d+)?")
+_LONGEST_CODE, _LONGEST_NAME = 3, 24
+_CODEBOOK_COLUMNS = 3
+"""A codebook has the names of the fields in one of its first columns."""
+
+
+class Heading(NamedTuple):
+    score: tuple[int, int]
+    """The parts of a post that it names, then its filled cells."""
+    line: int
+    """From 1, or 0 in a table without a header."""
+    fields: Fields
+    """The user's, with names in place of the numbers of a header's columns."""
+
+
+def names_in(row: Sequence[Any]) -> Names:
+    return tuple("" if cell is None else str(cell).strip() for cell in row)
+
+
+def find_heading(rows: Sequence[Names], fields: Fields) -> Heading | None:
+    """The most convincing header among the first rows."""
+    if (fields.text or "").isdecimal():
+        return _numbered(rows, fields)
+    headings = []
+    for line, names in enumerate(rows[:HEADER_SEARCH_ROWS], 1):
+        by_name = _by_name(names, fields)
+        if parts := _parts(names, by_name):
+            is_a_post = parts == 1 and not fields.text and _has_number(names) and _fits(names, rows[line:])
+            headings += [] if is_a_post else [Heading((parts, _filled(names)), line, by_name)]
+            if not is_a_post and _heads_rows(names, rows[line:]):
+                break
+    return max(headings, key=lambda heading: heading.score, default=None)
+
+
+def check_heading(heading: Heading, rows: Sequence[Names]) -> None:
+    """Refuse a header that the rows around it belie."""
+    if not heading.line:
+        return
+    names, below = rows[heading.line - 1], [row for row in rows[heading.line :] if any(row)]
+    if heading.score[0] == 1 and len(names) > 1 and any(map(_lists_fields, _columns(rows))):
+        raise NotPosts("it describes columns, as a codebook does")
+    adjoining = list(takewhile(any, reversed(rows[: heading.line - 1])))
+    if posts := [
+        heading.line - n for n, row in enumerate(adjoining, 1) if _pattern(row) in map(_pattern, below)
+    ]:
+        lines = f"line {posts[0]} looks" if len(posts) == 1 else f"lines {posts[-1]} to {posts[0]} look"
+        raise NotPosts(
+            f"{lines} like posts, but the header ({listed(names)}) is on line {heading.line} "
+            "(put a header on line 1, or a blank line below a title)"
+        )
+    if not heading.fields.text and may_count(text := usual_columns(names).text[-1]):
+        _check_for_words(text, names, below)
+
+
+def no_text_column(rows: Sequence[Names], fields: Fields) -> NotPosts:
+    line, names = _first_full_row(rows)
+    if fields.text:
+        return NotPosts(f"it has no column {fields.text!r} among: {listed(names)}")
+    if not names:
+        return NotPosts("it is empty")
+    is_data = _is_data(names, rows[line:])
+    column = likely_text_column(rows[line - is_data :] or rows, () if is_data else names)
+    if is_data:
+        return NotPosts(f"it has no header with a text column{_hint(column, ())}")
+    are_other_parts = column is None and all(any(usual_columns((name,))) for name in names)
+    return NotPosts(
+        f"it has no text column among: {listed(names)}{'' if are_other_parts else _hint(column, names)}"
+    )
+
+
+def second_heading(names: Names, first: Names, text_column: int, fields: Fields) -> Heading | None:
+    """Whether a row further down is the header of another table, which was joined on."""
+    is_misfit = len(names) != len(first) or len(set(names) & set(first) - {""}) > 1
+    cell = "" if is_misfit else names[text_column]
+    if not (is_misfit or (len(cell) < _LONGEST_NAME and any(usual_columns((cell,))))) or _has_number(names):
+        return None
+    heading = find_heading([names], fields)
+    return (
+        heading if heading and (heading.score[0] > 1 or (is_misfit and first[text_column] in names)) else None
+    )
+
+
+def _heads_rows(names: Names, below: Sequence[Names]) -> bool:
+    """Whether rows follow that make this a table of its own, and not a title above a better header."""
+    following = below[: 1 if _filled(names) > 1 else 3]
+    is_like_a_row = [
+        len(row) == len(names) and 2 * _filled(row) > _filled(names) and not usual_columns(row).text
+        for row in following
+    ]
+    return bool(following) and all(is_like_a_row)
+
+
+def _hint(column: int | None, names: Names) -> str:
+    return text_hint(None if column is None else "".join(names[column : column + 1]) or str(column + 1))
+
+
+def looks_tabular(rows: Sequence[Names]) -> bool:
+    """Whether these are rows of a table, rather than sentences that happen to hold its delimiter."""
+    first, *below = [row for row in rows[: HEADER_SEARCH_ROWS // 3] if any(row)] or [()]
+    if len(first) < 2 or 2 * sum(len(row) == len(first) for row in below) < len(below):
+        return False
+    if any(usual_columns(first)[1:]) and (below or sum(map(bool, usual_columns(first))) > 1):
+        return True
+    columns = zip(*(_kinds(row) for row in below if len(row) == len(first)), strict=True)
+    return len(below) > 1 and any(
+        4 * column.count(kind) >= 3 * len(below) for column in columns for kind in ("number", "code")
+    )
+
+
+def _numbered(rows: Sequence[Names], fields: Fields) -> Heading | None:
+    """The heading of a table whose text is named by the number of its column."""
+    line, names = _first_full_row(rows)
+    if not 0 < int(fields.text or 0) <= len(names) or _is_numbered_by_pandas(names):
+        return Heading((2, len(names)), line, fields) if fields.text in names else None
+    by_number = all(path.isdecimal() for path in fields.named().values())
+    is_header = sum(map(bool, usual_columns(names))) > 1 or (
+        not _has_number(names) and _has_number(rows[line] if line < len(rows) else ())
+    )
+    if is_header or not by_number:
+        return Heading((2, len(names)), line, _by_name(names, fields))
+    return Heading((2, len(names)), 0, fields)
+
+
+def _by_name(names: Names, fields: Fields) -> Fields:
+    numbered = {
+        role: names[int(path) - 1]
+        for role, path in fields.named().items()
+        if path.isdecimal() and path not in names and 0 < int(path) <= len(names) and names[int(path) - 1]
+    }
+    return replace(fields, **numbered)
+
+
+def _is_numbered_by_pandas(names: Names) -> bool:
+    filled = list(filter(None, names))
+    return len(filled) > 1 and filled == list(map(str, range(len(filled))))
+
+
+def _parts(names: Names, fields: Fields) -> int:
+    usual = usual_columns(names)
+    named = {role for role, path in fields.named().items() if matching_name(names, path)}
+    if not ("text" in named if fields.text else usual.text):
+        return 0
+    return len(named | {role for role in usual._fields if getattr(usual, role)})
+
+
+def _check_for_words(text: str, names: Names, below: Sequence[Names]) -> None:
+    column = names.index(text)
+    cells = [row[column] for row in below if column < len(row) and not is_missing(row[column])]
+    if cells and all(_NUMBER.fullmatch(cell) or re.fullmatch(r"https?://\S+", cell) for cell in cells):
+        hint = _hint(likely_text_column(below, names), names)
+        if any(len(cell) > _LONGEST_CODE and cell not in cells for row in below for cell in row):
+            raise NotPosts(f"its column {text!r} holds numbers or links, not the text{hint}")
+
+
+def _lists_fields(column: Names) -> bool:
+    """Whether the names of a post's parts run down this column."""
+    usual, one_word = usual_columns(column), sum(" " not in cell for cell in column)
+    return bool(usual.text and any(usual[1:]) and len(set(column)) == len(column) <= one_word + 2) and (
+        sum(map(bool, usual)) > 2 or 2 * one_word > len(column)
+    )
+
+
+def _columns(rows: Sequence[Names]) -> list[Names]:
+    return [tuple(row[n] for row in rows if n < len(row) and row[n]) for n in range(_CODEBOOK_COLUMNS)]
+
+
+def _first_full_row(rows: Sequence[Names]) -> tuple[int, Names]:
+    """The first row that is about as wide as any, so not a title, and its line."""
+    widest = max(map(_filled, rows), default=0)
+    return next(((line, row) for line, row in enumerate(rows, 1) if 2 * _filled(row) > widest), (0, ()))
+
+
+def _is_data(row: Names, below: Sequence[Names]) -> bool:
+    return (_has_number(row) and not _is_numbered_by_pandas(row)) or _pattern(row) in map(_pattern, below)
+
+
+def _fits(row: Names, below: Sequence[Names]) -> bool:
+    """Whether a row has its numbers where the next rows have theirs."""
+    numbers = [kind == "number" for kind in _kinds(row)]
+    return not below or any(numbers == [kind == "number" for kind in _kinds(other)] for other in below)
+
+
+def _filled(row: Names) -> int:
+    return sum(map(bool, row))
+
+
+def _has_number(row: Names) -> bool:
+    return any(map(_NUMBER.fullmatch, row))
+
+
+def _pattern(row: Names) -> list[str]:
+    """What a row shares with others of its table, and not with a title or a note."""
+    kinds = _kinds(row)
+    return kinds if _filled(row) > 1 or len(row) == 1 else [*kinds, *row]
+
+
+def _kinds(row: Names) -> list[str]:
+    return [
+        "number" if _NUMBER.fullmatch(cell) else "text" if len(cell) > _LONGEST_CODE else cell and "code"
+        for cell in row
+    ]

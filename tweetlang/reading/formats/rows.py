@@ -1,0 +1,82 @@
+"""Rows under a header, whether they came from CSV or from a workbook."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from tweetlang.output.tables import unguarded
+from tweetlang.reading.formats.headers import Heading, check_heading, names_in, second_heading
+from tweetlang.reading.platforms.columns import usual_columns
+from tweetlang.reading.platforms.envelopes import Extractor
+from tweetlang.reading.platforms.paths import listed, matching_name
+from tweetlang.reading.records import Batch, Header, NotPosts, Options
+from tweetlang.text.escapes import JSON_STRING
+
+_QUOTED_BY_CHANCE = 2
+"""More texts than this, all in quotation marks, were put in them by a program."""
+
+
+class Table:
+    """Reads the rows below one header. `top` are the table's first rows, the header among them."""
+
+    def __init__(
+        self, top: Sequence[Sequence[Any]], heading: Heading, delimiter: str, options: Options
+    ) -> None:
+        cells = list(map(names_in, top))
+        check_heading(heading, cells)
+        row = top[heading.line - 1] if heading.line else range(1, heading.score[1] + 1)
+        self._names = names = tuple(name.encode(errors="replace").decode() for name in names_in(row))
+        usual = usual_columns(names)
+        chosen = {"text": usual.text[-1:], "label": usual.profile + usual.own, "id": usual.id}
+        for role, path in heading.fields.named().items():
+            if (name := matching_name(names, path)) is None:
+                raise NotPosts(f"it has no column {path!r} among: {listed(names)}")
+            chosen[role] = (name,)
+        for name in (name for role in chosen.values() for name in role if names.count(name) > 1):
+            raise NotPosts(f"it has two columns named {name!r} (rename one)")
+        self._text, column = chosen["text"][0], names.index(chosen["text"][0])
+        id_column = names.index(chosen["id"][0]) if chosen["id"] else None
+        written = tuple("" if cell is None else str(cell) for cell in row)
+        self.header = Header(written, delimiter, column, id_column, bool(heading.line), options.guard)
+        self._options = replace(options, fields=heading.fields)
+        self.extractor = Extractor(self._options)
+        self.rows_above = sum(map(any, cells[: max(heading.line - 1, 0)]))
+        texts = [row[column] for row in cells[heading.line :] if len(row) == len(names)]
+        self._is_quoted = len(texts) > _QUOTED_BY_CHANCE and all(map(JSON_STRING.fullmatch, texts))
+        self._has_escaped_breaks = any(name.startswith("__twarc") for name in names)
+        self.has_plain_texts = not (self._is_quoted or self._has_escaped_breaks)
+
+    def successor(self, row: Sequence[Any]) -> Table | None:
+        """The table that starts here, if this row is another header, as in files that were joined."""
+        names, header = names_in(row), self.header
+        if names == self._names or not header.is_in_file:
+            return None
+        heading = second_heading(names, self._names, header.text_column, self._options.fields)
+        return heading and Table([row], heading, header.delimiter, self._options)
+
+    def add(self, batch: Batch, line: int, row: Sequence[Any]) -> None:
+        cells, start = names_in(row), len(batch.posts)
+        if cells == self._names:
+            batch.counts["notices"] += 1
+        elif any(cells):
+            values = (unguarded(cell) if isinstance(cell, str) else cell for cell in row)
+            record = dict(zip(self._names, values, strict=False))
+            if (text := record.get(self._text)) is not None:
+                record[self._text] = self._as_typed(str(text))
+            self.extractor.add(batch, line, record, row)
+        for post in batch.posts[start:]:
+            if isinstance(public := post.record, dict):  # it lost a private post that it quoted
+                post.record = [
+                    None if public.get(name) is None else cell
+                    for name, cell in zip(self._names, row, strict=False)
+                ]
+                post.is_mended = True
+
+    def _as_typed(self, text: str) -> str:
+        """Undo what only the whole table gives away. The tokeniser undoes what a text shows by itself."""
+        if text.startswith('"') and JSON_STRING.fullmatch(text):
+            return json.loads(text, strict=False) if self._is_quoted and "\\" not in text else text
+        return text.replace("\\n", "\n").replace("\\r", "\r") if self._has_escaped_breaks else text

@@ -1,0 +1,65 @@
+"""Excel workbooks."""
+
+import warnings
+import zipfile
+from collections.abc import Callable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+from tweetlang.reading.formats.headers import TOP_ROWS, find_heading, names_in, no_text_column
+from tweetlang.reading.formats.rows import Table
+from tweetlang.reading.records import Batch, NotPosts, Options
+from tweetlang.reading.sources.containers import Member, seekable
+
+MAX_WORKBOOK_BYTES = 2**30
+_BATCH_ROWS = 2048
+
+
+def read_workbook(member: Member, options: Options, pass_over: Callable[[str], None]) -> Iterator[Batch]:
+    """Every sheet that has a text column. `pass_over` is told of the others."""
+    from openpyxl import load_workbook
+
+    with seekable(member, "an Excel workbook") as file:
+        if sum(entry.file_size for entry in zipfile.ZipFile(file).infolist()) > MAX_WORKBOOK_BYTES:
+            raise NotPosts(f"unpacked, it is over the limit of {MAX_WORKBOOK_BYTES >> 30} GiB for a workbook")
+        with warnings.catch_warnings(action="ignore"):
+            sheets = load_workbook(file, read_only=True, data_only=True).worksheets
+        refusals = {}
+        for sheet in sheets:
+            try:
+                yield from _read_sheet(sheet, options, f"/{sheet.title}" if len(sheets) > 1 else "")
+            except NotPosts as refusal:
+                refusals[sheet.title] = refusal
+        if refusals and len(refusals) == len(sheets):
+            raise next(iter(refusals.values()))
+        for title, reason in refusals.items():
+            pass_over(f"{member.shown}/{title}: {reason}")
+
+
+def _read_sheet(sheet: Any, options: Options, name: str) -> Iterator[Batch]:
+    sheet.reset_dimensions()
+    rows = enumerate(sheet.iter_rows(values_only=True), 1)
+    top = _take(rows, TOP_ROWS)
+    width = max((len(row) for _, row in top), default=0)
+    cells = [[*row, *[None] * (width - len(row))] for _, row in top]
+    names = list(map(names_in, cells))
+    if not (heading := find_heading(names, options.fields)):
+        raise no_text_column(names, options.fields)
+    table, below = Table(cells, heading, ",", options), chain(top[heading.line :], rows)
+    while part := _take(below, _BATCH_ROWS):
+        batch = Batch(header=table.header, file=name)
+        batch.counts["rows_above_header"], table.rows_above = table.rows_above, 0
+        for number, row in part:
+            table.add(batch, number, [*map(_cell, row), *[None] * (width - len(row))])
+        yield batch
+
+
+def _take(rows: Iterator[tuple[int, Any]], count: int) -> list[tuple[int, Any]]:
+    with warnings.catch_warnings(action="ignore"):
+        return list(islice(rows, count))
+
+
+def _cell(value: Any) -> Any:
+    from openpyxl.utils.escape import unescape
+
+    return unescape(value).encode(errors="replace").decode() if isinstance(value, str) else value

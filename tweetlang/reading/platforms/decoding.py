@@ -1,0 +1,109 @@
+"""From the bytes of one record to values: JSON, and the near-JSON that collectors write."""
+
+import ast
+import codecs
+import json
+import re
+import warnings
+from itertools import accumulate
+from typing import Any
+
+import msgspec
+
+from tweetlang.reading.records import (
+    MAX_DEPTH,
+    MAX_OBJECTS,
+    MAX_RECORD_BYTES,
+    NOT_UTF8,
+    TOO_DEEP,
+    TOO_LONG,
+    TOO_MANY,
+    Unreadable,
+)
+
+LENIENT_JSON = json.JSONDecoder(strict=False)
+EVENT_STREAM_CONTROL = re.compile(rb"\s*(?::\)|:thump|event: ?[a-z_.]+|id: ?\d+|retry: ?\d+)\s*$")
+
+_BARE_EVENT_DATA = re.compile(rb"data: ?([\w-]*)\s*$")
+_MAX_LITERAL_CHARS = 2**20
+_BETWEEN_VALUES = re.compile(r"[\s,\0\x1e]*")
+_STRING_OR_LONG = re.compile(r"""('(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?)|(?<=\d)L""")
+_NEITHER_BRACKET_NOR_QUOTE = bytes(set(range(256)) - set(b'[]{}"'))
+_DEPTH_STEP = dict(zip(b"[{]}", (1, 1, -1, -1), strict=True))
+
+
+def decode(data: bytes) -> list[Any]:
+    """The values in `data`, nearly always one. Their text is valid Unicode."""
+    if len(data) > MAX_RECORD_BYTES:
+        raise Unreadable(TOO_LONG)
+    if fault := structure_fault(data):
+        raise Unreadable(fault)
+    try:
+        return [msgspec.json.decode(data)]
+    except (ValueError, RecursionError):
+        return _decode_leniently(data)
+
+
+def structure_fault(data: bytes) -> str | None:
+    """The limit, if any, that this JSON or this start of it would pass. Decoding it would cost far more."""
+    if len(data) <= MAX_DEPTH or data.count(b"{") + data.count(b"[") <= MAX_DEPTH:
+        return None
+    marks = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NEITHER_BRACKET_NOR_QUOTE)
+    brackets = b"".join(marks.replace(b'""', b"").split(b'"')[::2])
+    if any(map(MAX_DEPTH.__lt__, accumulate(map(_DEPTH_STEP.__getitem__, brackets)))):
+        return TOO_DEEP
+    return TOO_MANY if brackets.count(b"{") + brackets.count(b"[") > MAX_OBJECTS else None
+
+
+def _decode_leniently(data: bytes) -> list[Any]:
+    if EVENT_STREAM_CONTROL.match(data):
+        return []
+    if bare := _BARE_EVENT_DATA.match(data):  # Mastodon sends only the id of a deleted post like this
+        return [{"event": "delete", "payload": bare[1].decode() if bare[1][:1].isdigit() else None}]
+    try:
+        text = data.removeprefix(codecs.BOM_UTF8).removeprefix(b"data:").decode().strip()
+    except UnicodeDecodeError:
+        raise Unreadable(NOT_UTF8) from None
+    try:
+        try:
+            values = _json_values(text)
+        except ValueError:
+            values = [_python_literal(text)]
+        return _without_lone_surrogates(values)
+    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        cut_off = text.startswith("{") and not text.endswith("}")
+        raise Unreadable("JSON that is cut off" if cut_off else "not valid JSON") from None
+
+
+def _json_values(text: str) -> list[Any]:
+    values, position = [], 0
+    while (position := _BETWEEN_VALUES.match(text, position).end()) < len(text):  # type: ignore[union-attr]
+        value, position = LENIENT_JSON.raw_decode(text, position)
+        values.append(value)
+    return values
+
+
+def _python_literal(text: str) -> Any:
+    """A dict or bytes printed by Python 2 or 3, or a line of the MongoDB shell. Nothing in it is run."""
+    if len(text) > _MAX_LITERAL_CHARS or not text.startswith(("{", "[", "b'{")):
+        raise ValueError
+    with warnings.catch_warnings(action="ignore"):
+        tree = ast.parse(_STRING_OR_LONG.sub(r"\1", text), mode="eval")
+    value = ast.literal_eval(_OnlyLiterals().visit(tree))
+    return value.decode() if isinstance(value, bytes) else value
+
+
+class _OnlyLiterals(ast.NodeTransformer):
+    def visit_Call(self, call: ast.Call) -> ast.AST:
+        """`ObjectId('5f')` is its argument; `datetime(2020, 1, 1)` is of no use here."""
+        return self.visit(call.args[0]) if len(call.args) == 1 else ast.Constant(None)
+
+    def visit_Name(self, name: ast.Name) -> ast.AST:
+        if name.id not in ("true", "false", "null", "nan"):
+            raise ValueError
+        return ast.Constant({"true": True, "false": False}.get(name.id))
+
+
+def _without_lone_surrogates(values: list[Any]) -> list[Any]:
+    text = json.dumps(values, ensure_ascii=False)
+    return json.loads(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))

@@ -1,0 +1,55 @@
+"""A whole table in one JSON object, as pandas and other data frames save it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from tweetlang.reading.platforms.columns import usual_columns
+from tweetlang.reading.platforms.paths import matching_name
+
+_SHORTEST_ID = 10
+"""A shorter key of an index only counts the rows."""
+
+
+def frame_rows(item: dict[str, Any], text_name: str | None) -> list[dict[str, Any]] | None:
+    """The rows of an object that is laid out by column, by index, or as `columns` and `data`."""
+    first = next(iter(item.values()), None)
+    if not isinstance(first, dict | list):
+        return None
+    if _is_split(item):
+        rows = [dict(zip(item["columns"], row, strict=False)) for row in item["data"]]
+        index = item.get("index")
+        return _indexed(index, rows) if isinstance(index, list) and len(index) == len(rows) else rows
+    if not all(type(part) is type(first) for part in item.values()):
+        return None
+    text = matching_name(tuple(item), text_name) if text_name else [*usual_columns(tuple(item)).text, None][0]
+    if isinstance(first, list):
+        is_table = text and len(item) > 1 and all(len(column) == len(first) for column in item.values())
+        if not (text and is_table and _holds_text(item[text])):
+            return None
+        return [dict(zip(item, row, strict=True)) for row in zip(*item.values(), strict=True)]
+    if text and _is_index(item[text]) and _holds_text(item[text].values()):
+        index = list(item[text])
+        return _indexed(index, [{name: column.get(key) for name, column in item.items()} for key in index])
+    return _indexed(list(item), list(item.values())) if _is_index(item) else None
+
+
+def _is_split(item: dict[str, Any]) -> bool:
+    names, rows = item.get("columns"), item.get("data")
+    if not (isinstance(names, list) and isinstance(rows, list)):
+        return False
+    return all(isinstance(name, str) for name in names) and all(isinstance(row, list) for row in rows)
+
+
+def _is_index(keys: dict[str, Any]) -> bool:
+    return bool(keys) and all(any(map(str.isdigit, key)) for key in keys)
+
+
+def _holds_text(values: Any) -> bool:
+    return not any(isinstance(value, dict | list) for value in values)
+
+
+def _indexed(index: Sequence[Any], rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A frame that was indexed by id has no other column for it."""
+    if not rows or usual_columns(tuple(rows[0])).id or len(str(index[0])) < _SHORTEST_ID:
+        return rows
+    return [{"id": key} | row for key, row in zip(index, rows, strict=True)]

@@ -1,0 +1,73 @@
+"""From a stream of bytes to lists of whole lines of UTF-8, in bounded memory."""
+
+import codecs
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tweetlang.reading.records import MAX_RECORD_BYTES, MAX_SKIPPED_BYTES, TOO_LONG, NotPosts
+from tweetlang.reading.sources.containers import Member
+from tweetlang.runtime.errors import TweetlangError
+
+_MARKS = {
+    codecs.BOM_UTF8: "utf-8-sig",
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+
+
+def check_encoding(encoding: str) -> None:
+    try:
+        "text".encode(encoding)
+    except (LookupError, ValueError):
+        raise TweetlangError(f"{encoding!r} is not a text encoding. Name one such as cp1252.") from None
+
+
+def turn_into_utf8(member: Member, encoding: str | None) -> None:
+    """Recode text that starts with a byte-order mark, or else is in the `encoding` that the user named."""
+    head = member.peek(bool)
+    if marked := next((name for mark, name in _MARKS.items() if head.startswith(mark)), None):
+        errors = "surrogateescape" if marked == "utf-8-sig" else "replace"
+        member.chunks, member.path = _recoded(member.chunks, marked, errors), None
+    elif encoding and codecs.lookup(encoding).name != "utf-8":
+        member.chunks, member.path = _recoded(member.chunks, encoding, "strict"), None
+
+
+def _recoded(chunks: Iterator[bytes], encoding: str, errors: str) -> Iterator[bytes]:
+    try:
+        for text in codecs.iterdecode(chunks, encoding, errors):
+            yield text.encode(errors="surrogateescape")
+    except UnicodeError as error:
+        raise NotPosts(f"it is not {encoding} text") from error
+
+
+class Block(NamedTuple):
+    """Whole lines: the first, which may have begun in earlier chunks, and then `chunk[start:end]`."""
+
+    first: bytes
+    chunk: bytes
+    start: int
+    end: int
+
+
+def blocks(member: Member) -> Iterator[Block]:
+    """The lines of each chunk as it arrives, with their endings.
+
+    A line over the size limit is shortened to just over it, for the caller to refuse.
+    """
+    begun: list[bytes] = []
+    size = 0
+    for chunk in member.chunks:
+        if end := chunk.rfind(b"\n") + 1:
+            start = chunk.find(b"\n") + 1
+            yield Block(b"".join([*begun, chunk[:start]]), chunk, start, end)
+            begun, size = [], 0
+        if size <= MAX_RECORD_BYTES:
+            begun.append(chunk[end:])
+        size += len(chunk) - end
+        if size > MAX_SKIPPED_BYTES:
+            member.note_damage(f"has a line far {TOO_LONG}")
+            break
+    if size:
+        yield Block(b"".join(begun), b"", 0, 0)
