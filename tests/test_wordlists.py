@@ -1,126 +1,135 @@
-import re
+"""The table of languages and the shipped word lists."""
+
+import lzma
 import subprocess
 import sys
-from importlib.metadata import version
-from pathlib import Path
+from functools import cache
 
 import numpy as np
 import pytest
 
-from tweetlang.languages import normalise
-from tweetlang.mixture.wordlists import LISTED, SOURCES, all_word_lists, is_listed, romanise, word_list
+from tweetlang.languages import credits, name, normalise
+from tweetlang.languages.lists import DATA, FULL, list_path, word_list
+from tweetlang.languages.table import LISTED, VARIETIES, is_full, is_listed, listed_scripts
+from tweetlang.mixture.listed import read_lists
+from wordlists.indic import romanise
 
 
-@pytest.fixture(scope="module")
-def lists():
-    return all_word_lists()
+@cache
+def shares(tag):
+    listed = word_list(tag)
+    return dict(zip(listed.words, listed.frequencies, strict=True))
 
 
-def share(lists, language, word):
-    """The word's largest share of any list of the language."""
-    own = [each for each in lists if each.language == language]
-    return max(
-        each.frequencies[(each.words == word).to_numpy()].sum() / each.frequencies.sum() for each in own
-    )
+def test_the_table_and_the_files_agree():
+    assert {path.stem for path in DATA.glob("*.xz")} == set(VARIETIES)
+    assert {each.language for each in VARIETIES.values()} == set(LISTED)
+    assert all(set(each.relatives) <= set(VARIETIES) for each in VARIETIES.values())
+    assert len(LISTED) >= 300
+    assert is_listed("cy") and not is_listed("tlh") and not is_listed("hi-Latn")
+    assert is_full("en") and not is_full("cy") and not is_full("tlh")
+    assert listed_scripts("ja") == {"Hani", "Hira", "Kana", "Latn"} and not listed_scripts("tlh")
 
 
-def test_the_listed_languages_are_those_of_the_lists(lists):
-    assert {each.language for each in lists} == set(LISTED)
-    assert len(LISTED) >= 90
-    assert all(normalise(language) == language == word_list(language).language for language in LISTED)
-    assert is_listed("cy") and not is_listed("tlh")
+def test_every_variety_keeps_its_language_through_its_tag_name_and_other_codes():
+    for each in VARIETIES.values():
+        assert {normalise(code) for code in (each.tag, *each.other_codes)} == {each.language}
+    named = [code for code in LISTED if len(name(code)) > 3]  # Ga, Gun and Mon are other languages' codes too
+    assert [normalise(name(code)) for code in named] == named
 
 
-def test_every_list_is_well_formed(lists):
-    for each in lists:
-        assert len(each.words) == len(each.frequencies) >= 100, each.language
-        assert each.frequencies[-1] > 0 and (np.diff(each.frequencies) <= 0).all(), each.language
-        assert 0 < each.coverage < 0.9, each.language
+def test_listed_languages_need_no_registry_of_codes():
+    script = """
+import sys
+sys.modules["langcodes"] = None
+from tweetlang.languages import name, normalise
+print(*map(normalise, ["eng", "Deutsch", "fil", "Balinese", "tlh", "nonsense"]), name("ban"), name("tlh"))
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert printed.split() == ["en", "de", "tl", "ban", "tlh", "None", "Balinese", "tlh"]
 
 
-def test_thin_lists_say_so():
-    assert word_list("dv").coverage < word_list("cy").coverage < word_list("en").coverage
+@pytest.mark.slow
+def test_every_list_holds_enough_words_and_no_sentence():
+    for tag in VARIETIES:
+        words, frequencies, coverage = word_list(tag)
+        assert len(words) == len(frequencies) >= 100, tag
+        assert (np.diff(frequencies) <= 0).all() and frequencies.sum() == pytest.approx(1), tag
+        assert max(map(len, words)) <= 80 and 0.1 < coverage < 0.9, tag
+        assert tag not in LISTED or (coverage >= FULL) == is_full(tag), tag
 
 
 @pytest.mark.parametrize(
-    ("language", "words"),
+    ("tag", "words"),
     [
         ("de", "weiß straße groß dass aussehen"),
-        ("zh", "我们 我們 什麼 這裡 技術 歷史"),
-        ("sr", "није nije"),
-        ("ku", "xwe بۆ"),
+        ("zh-Hant", "我們 什麼 這裡 技術 歷史"),
+        ("sr-Cyrl", "није"),
+        ("uz-Cyrl", "учун йўқ эмас"),
         ("cs", "může muze"),
-        ("ro", "și si"),
         ("yo", "àwọn awon"),
         ("fa", "این اين"),
-        ("hi", "बहुत bahut nahi"),
-        ("ur", "بہت bohat"),
-        ("bn", "হ\u09df হয\u09bc"),
         ("ar", "كل ڪل"),
+        ("hi-Latn", "bahut nahi sarkar"),
+        ("ru-Latn", "kotoryy svoj chelovek"),
+        ("el-Latn", "kyvernhsh kivernisi"),
+        ("ja-Latn", "chanto shikashi"),
+        ("gl", "información xente"),
     ],
 )
-def test_a_language_is_listed_in_the_ways_that_people_type_it(lists, language, words):
-    assert all(share(lists, language, word) > 1e-5 for word in words.split())
+def test_a_language_is_listed_in_the_ways_that_people_type_it(tag, words):
+    assert [word for word in words.split() if shares(tag).get(word, 0) < 1e-5] == []
 
 
-@pytest.mark.parametrize("language", ["cy", "ig", "sw", "yo"])
-def test_untranslated_english_is_not_taken_for_the_language(lists, language):
-    assert all(share(lists, language, word) < 1e-4 for word in ["the", "and", "password"])
+def test_urdu_in_latin_letters_leaves_out_what_only_hindi_says():
+    def ratio(word):
+        return shares("ur-Latn").get(word, 0) / shares("hi-Latn")[word]
+
+    assert ratio("rashtriy") < 0.1 < 1 < ratio("mushkil")
+
+
+@pytest.mark.parametrize("tag", ["cy", "ig", "sw", "yo"])
+def test_untranslated_english_and_markup_are_not_taken_for_the_language(tag):
+    assert all(shares(tag).get(word, 0) < 1e-4 for word in ["the", "and", "password", "plural", "sitename"])
 
 
 @pytest.mark.parametrize(
-    ("language", "text"),
-    [
-        ("af", "ek weet nie wat hy vandag gaan doen nie"),
-        ("gl", "hoxe non teño moitas ganas de traballar"),
-        ("es", "hoy no tengo muchas ganas de trabajar"),
-        ("ht", "mwen pa konn sa pou m fè ak sitiyasyon an"),
-        ("ha", "ban san abin da zan yi ba yau"),
-        ("mr", "मला आज काम करायचे नाही"),
-        ("ne", "मलाई आज काम गर्न मन छैन"),
-        ("hi", "मुझे आज काम नहीं करना है"),
-        ("ps", "زه نن کور ته ځم"),
-        ("sd", "مان اڄ گهر وڃان ٿو"),
-        ("ti", "ሎሚ ናብ ገዛ ክኸይድ እየ"),
-    ],
+    ("word", "spelled"),
+    [("ਪੰਜਾਬੀ", "panjabi"), ("తెలుగు", "telugu"), ("ගෙදර", "gedara"), ("ಕನ್ನಡ", "kannada"), ("അവൻ", "avan")],
 )
-def test_a_sentence_fits_its_own_list_better_than_a_neighbours(lists, language, text):
-    def fit(code):
-        return sum(np.log(share(lists, code, word) + 1e-6) for word in text.split())
-
-    assert max(LISTED, key=fit) == language
-
-
-@pytest.mark.parametrize(
-    ("word", "spelled"), [("ਪੰਜਾਬੀ", "panjabi"), ("తెలుగు", "telugu"), ("ගෙදර", "gedara"), ("ලංකාව", "lankava")]
-)
-def test_other_indic_scripts_are_romanised(word, spelled):
+def test_indic_scripts_are_romanised(word, spelled):
     assert romanise(word, drop_vowels=False) == spelled
 
 
-def test_the_documented_languages_are_the_listed_ones():
-    page = (Path(__file__).parents[1] / "docs" / "languages.md").read_text("utf-8")
-    assert sorted(re.findall(r"`([a-z]{2,3})`", page)) == list(LISTED)
-    assert f"knows {len(LISTED)} languages" in page
-    assert all(f"| `{source}` |" in page for source in SOURCES)
+def test_the_credits_name_the_licence_and_every_source():
+    kinds = {source.partition(":")[0] for each in VARIETIES.values() for source in each.sources}
+    assert all(kind in credits().lower() for kind in kinds - {"respelled"})
+    assert "Attribution-ShareAlike 4.0" in credits()
 
 
-def test_the_sources_are_installed_distributions():
-    assert all(map(version, SOURCES))
+@pytest.mark.slow
+def test_some_of_the_lists_can_be_taken():
+    listed = read_lists()
+    some = listed.take(np.isin(listed.languages, ["cy", "sr"]))
+    assert (some.tags, some.languages) == (["cy", "sr", "sr-Cyrl"], ["cy", "sr", "sr"])
+    for place, tag in enumerate(some.tags):
+        own, before = some.uses.varieties == place, listed.uses.varieties == listed.tags.index(tag)
+        assert np.array_equal(
+            some.vocabulary.keys[some.uses.words[own]], listed.vocabulary.keys[listed.uses.words[before]]
+        )
+        assert some.uses.weights[own].sum() == pytest.approx(1, abs=1e-3)
 
 
-def test_another_process_makes_the_same_lists_and_asking_loads_none(lists):
-    script = """
-import sys
-from tweetlang.mixture.wordlists import *
-assert is_listed("cy") and not set(SOURCES) & set(sys.modules)
-for each in all_word_lists():
-    print(each.words.implode().hash().item(), each.frequencies @ range(len(each.words)))
-assert "django" not in sys.modules
-"""
-    printed = subprocess.run(
-        [sys.executable, "-c", script], capture_output=True, text=True, check=True
-    ).stdout
-    assert printed.splitlines() == [
-        f"{each.words.implode().hash().item()} {each.frequencies @ range(len(each.words))}" for each in lists
-    ]
+@pytest.mark.slow
+@pytest.mark.parametrize("tag", ["de", "ru-Latn", "kac", "max"])
+def test_building_gives_the_shipped_list(tag):
+    """These need no source from Debian or npm."""
+    pytest.importorskip("wordfreq", reason="needs wordlists/requirements.txt")
+    from wordlists.building import as_text
+
+    assert as_text(tag).encode() == lzma.decompress(list_path(tag).read_bytes())
+
+
+def test_hindi_is_romanised_without_its_silent_vowels():
+    words = ["बहुत", "नहीं", "करना", "मिलते", "है"]
+    assert list(map(romanise, words)) == ["bahut", "nahin", "karna", "milte", "hai"]

@@ -23,10 +23,11 @@ def load_starter() -> Classifier:
 
 
 def _make() -> dict[str, NDArray[Any]]:
-    from tweetlang.mixture.stage import from_lists_alone
+    from tweetlang.mixture.listed import read_lists
+    from wordlists.starter import make_starter
 
     print("Making the starter model from the word lists. This is done only once.", file=sys.stderr)
-    return as_arrays(from_lists_alone())
+    return as_arrays(make_starter(read_lists()).model)
 
 
 def main() -> int:

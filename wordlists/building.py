@@ -4,19 +4,23 @@ from __future__ import annotations
 
 import lzma
 from collections import defaultdict
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
-from tweetlang.languages.lists import BANDS, list_path
-from tweetlang.languages.table import VARIETIES, Variety, is_full
+from tweetlang.languages.lists import BANDS, FULL, list_path
+from tweetlang.languages.table import VARIETIES, Variety
 from wordlists.counts import Counts, blend, combined
 from wordlists.keyboards import as_typed
 from wordlists.relatives import shared_words
 from wordlists.scripts import respelled
 from wordlists.sources import SOURCES, everyday
 
-_TILT = 0.15  # the share of a full list's frequency that its other sources give, where languages share a list
+# The share of a full list's frequency that goes to everyday words, and to other sources where it has some.
+_SLANG, _TILT = 0.02, 0.15
+_THIN_COVERAGE = 0.75  # at most
+_THIN_WORDS = 22_000  # times the coverage, at most. Rarer words would seldom find room in a model
 
 
 @cache
@@ -25,15 +29,19 @@ def standard(tag: str) -> Counts:
     variety = VARIETIES[tag]
     parts = [_from_source(variety, source) for source in variety.sources]
     parts += [everyday(variety), *(shared_words(tag, each, standard(each)) for each in variety.relatives)]
-    if is_full(tag) and len(variety.sources) > 1:
-        return blend([(parts[0], 1 - _TILT), (combined(parts[1:]), _TILT)], parts[0].coverage)
-    return combined(parts)
+    first, *others = (part for part in parts if len(part.words))
+    if first.coverage < FULL:
+        thin = combined(parts)
+        coverage = min(thin.coverage, _THIN_COVERAGE)
+        return replace(thin.take(slice(round(_THIN_WORDS * coverage))), coverage=coverage)
+    share = _TILT if len(variety.sources) > 1 else _SLANG
+    return blend([(first, 1 - share), (combined(others), share)], first.coverage) if others else first
 
 
 def _from_source(variety: Variety, source: str) -> Counts:
     kind, _, names = source.partition(":")
     if kind == "respelled":
-        return respelled(variety.tag, standard(names))
+        return respelled(variety.tag, *map(standard, names.split(",")))
     return SOURCES[kind](variety, names.split(","))
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import unicodedata
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from wordlists.chinese import traditional
@@ -96,7 +97,7 @@ _ROMANISED: dict[str, tuple[Respelling, list[str]]] = {
         ],
     ),
     "te-Latn": (_with_every_vowel, ["", "n$>m th?>th"]),
-    "ur-Latn": (_indic, ["", "chch>ch ph>f v>w ([aeio])n$>$1 e$>ay"]),  # from Hindi, which writes its vowels
+    "ur-Latn": (_indic, ["ph>f v>w", "chch>ch chh>ch ph>f v>w j>z ([aeio])n$>$1 e$>ay"]),
 }
 _OTHER_SCRIPTS: dict[str, Respelling] = {
     "mni": _meetei,
@@ -109,7 +110,23 @@ _OTHER_SCRIPTS: dict[str, Respelling] = {
 }
 
 
-def respelled(tag: str, native: Counts) -> Counts:
+_skeleton = rules("ph>f z>j q>k [aeiouyvwh]> (.)n>$1 cc>c kk>k tt>t dd>d ll>l mm>m pp>p ss>s jj>j")
+_urdu = rules(f"[ھعءئ]> [ےۓ]>ی [ہح]>ه ں>ن ٹ>ت ڈ>د ڑ>د ق>ک ض>ز {_ABJAD} C>c G>g K>k S>s E>")
+
+
+def _as_in_urdu(hindi: Counts, urdu: Counts) -> Counts:
+    """Hindi's words, which show their vowels, each as frequent as Urdu's words with its consonants are."""
+    own = pl.DataFrame({"key": _skeleton(_indic(hindi.words)), "hindi": hindi.frequencies})
+    wanted = pl.DataFrame({"key": _skeleton(_urdu(urdu.words)), "urdu": urdu.frequencies})
+    both = pl.concat([own, wanted], how="diagonal").fill_null(0)
+    keys = both["key"].rank("dense").to_numpy()
+    in_hindi, in_urdu = (np.bincount(keys, both[each])[keys[: len(own)]] for each in ("hindi", "urdu"))
+    return blend([(replace(hindi, frequencies=hindi.frequencies * in_urdu / in_hindi), 1)], hindi.coverage)
+
+
+def respelled(tag: str, native: Counts, urdu: Counts | None = None) -> Counts:
+    if urdu:
+        native = _as_in_urdu(native, urdu)
     if tag in _OTHER_SCRIPTS:
         return replace(native, words=_OTHER_SCRIPTS[tag](native.words))
     spell, habits = _ROMANISED[tag]

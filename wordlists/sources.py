@@ -116,7 +116,7 @@ def subtitles(variety: Variety, names: list[str]) -> Counts:
     path = installed("pyspellchecker", "spellchecker/resources") / f"{names[0]}.json.gz"
     counts = json.loads(gzip.decompress(path.read_bytes()))
     words = sorted(counts, key=lambda word: -counts[word])[:_FULL_WORDS]
-    return Counts(pl.Series(words), np.array([counts[word] for word in words], float), 0.65)
+    return Counts(pl.Series(words), np.array([counts[word] for word in words], float), 0.6)
 
 
 def stop_words(variety: Variety, names: list[str]) -> Counts:

@@ -17,6 +17,7 @@ from tweetlang.languages.table import VARIETIES
 
 DATA = Path(__file__).with_name("data")
 BANDS = 12  # of frequency, in a factor of ten
+FULL = 0.8  # the coverage from which a list is a full one, counted from a large amount of text
 
 
 class WordList(NamedTuple):

@@ -18,6 +18,7 @@ class Variety(NamedTuple):
     own_name: str
     other_codes: tuple[str, ...]
     speakers: float  # millions, roughly; for a further variety, those who write it
+    posts: float  # in a million of the world's: a rough guess from its speakers and their presence online
     relatives: tuple[str, ...]  # varieties whose rarer words it shares
     sources: tuple[str, ...]  # `source:its names for the variety`
 
@@ -31,9 +32,11 @@ class Variety(NamedTuple):
 
 
 def _variety(line: str) -> Variety:
-    tag, script, name, own_name, codes, speakers, *lists = line.split("\t")
+    tag, script, name, own_name, codes, speakers, posts, *lists = line.split("\t")
     relatives, sources = (tuple(each.split()) for each in lists)
-    return Variety(tag, script, name, own_name, tuple(codes.split()), float(speakers), relatives, sources)
+    return Variety(
+        tag, script, name, own_name, tuple(codes.split()), float(speakers), float(posts), relatives, sources
+    )
 
 
 _LINES = Path(__file__).with_name("table.tsv").read_text("utf-8").splitlines()[1:]

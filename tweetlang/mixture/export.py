@@ -10,13 +10,12 @@ from numpy.typing import NDArray
 from tweetlang.classifier.gram_rows import SCRIPTS, pack_grams
 from tweetlang.classifier.index import ORDER
 from tweetlang.classifier.lexicon import Lexicon
-from tweetlang.classifier.lookup import STEPS
 from tweetlang.classifier.word_rows import HEAD, pack_words
 from tweetlang.languages import ALL, UNKNOWN, same_language
 from tweetlang.mixture.estimate import Estimate
 from tweetlang.mixture.expectation import Matrix, Taught, VarietyWeights, WordChances, weigh
 from tweetlang.mixture.hidden import TEMPERING
-from tweetlang.mixture.spelling import Speller, Uses
+from tweetlang.mixture.spelling import STEPS, Speller, Uses
 from tweetlang.runtime.columns import take
 from tweetlang.settings import MixtureSettings
 from tweetlang.text.features import Featuriser
@@ -33,7 +32,7 @@ class Leaning(NamedTuple):
 # Among all languages, a rare one must not take the short posts of a common one. Against one language, any
 # other is as good an answer as the right one.
 FOR_ALL, FOR_ONE = Leaning(0.03, 0.77, 0.62), Leaning(1.5, 1.0, 1.0)
-WITHOUT_POSTS = Leaning(0.0, 0.95, 0.75)  # the usual shares are more even than any corpus's
+WITHOUT_POSTS = Leaning(0.0, 0.95, 0.8)  # the usual shares are more even than any corpus's
 RARE_FAVOUR = 0.25  # the power of a variety's share by which its words compete for the lexicon's rows
 WRITES_IN = 0.1  # a variety's share of letters in a script, against the highest, from which it spells in it
 

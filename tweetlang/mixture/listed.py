@@ -14,17 +14,19 @@ from numpy.typing import NDArray
 from tweetlang.languages import table
 from tweetlang.languages.lists import WordList, separator_of, word_list
 from tweetlang.mixture.spelling import Grams, Uses
+from tweetlang.runtime.cache import user_cache
+from tweetlang.runtime.columns import take
 from tweetlang.settings import FeatureSettings
 from tweetlang.text.alphabet import alphabet
 from tweetlang.text.features import Featuriser
-from tweetlang.text.splitting import Floats
 from tweetlang.text.vocabulary import Vocabulary, number, tokenise
 
-FULL = 0.8  # the coverage from which a list is a full one
-RUNS, RUN_WORDS = 30_000, 4
-GRAMS = 125_000
-GRAMS_FROM = 6000  # words of each list, in which the grams are chosen
-COMMON_SPELLING = 0.25  # the power of a word's frequency by which its spelling counts
+RUNS, RUN_WORDS = 12_000, 4
+FIRST_IDEOGRAPH = "\u3400"  # the kana come before it
+GRAMS, GRAMS_FROM = 125_000, 400_000  # chosen in so many words
+SPELLED = 12_000  # the commonest words of a list, which teach its spelling
+COMMON_SPELLING = 0.5  # the power of a word's frequency by which its spelling counts
+_PARTS: tuple[Any, ...] = Vocabulary, Uses, Grams
 
 
 @dataclass(eq=False)
@@ -41,25 +43,25 @@ class Listed:
         return [table.VARIETIES[tag].language for tag in self.tags]
 
     @cached_property
-    def spelled(self) -> Floats:
-        """How much each of the uses counts in spelling."""
+    def spelled(self) -> Uses:
+        """The words from which each variety's spelling is learned, and how much each counts."""
         varieties = self.uses.varieties
-        shares = _share_in_variety(self.uses.weights**COMMON_SPELLING, varieties)
-        return shares * np.bincount(varieties).astype(np.float32)[varieties]
+        early = np.arange(len(varieties)) - np.r_[0, np.bincount(varieties).cumsum()][varieties] < SPELLED
+        words, varieties, frequencies = take(self.uses, early)
+        sizes = np.bincount(varieties).astype(np.float32)[varieties]
+        return Uses(words, varieties, _share_in_variety(frequencies**COMMON_SPELLING, varieties) * sizes)
 
     @cached_property
     def grams(self) -> Grams:
-        words, varieties, _ = self.uses
-        sizes = np.bincount(varieties)
-        early = np.arange(len(varieties)) - (sizes.cumsum() - sizes)[varieties] < GRAMS_FROM
-        weights = self.spelled[early] / np.sqrt(np.minimum(sizes, GRAMS_FROM))[varieties[early]]
-        totals = np.bincount(words[early], weights).astype(np.float32)
-        chosen = np.flatnonzero(totals)
+        """Those that weigh most, where a short list counts for nearly as much as a long one."""
+        words, varieties, weights = self.spelled
+        totals = np.bincount(words, weights / np.sqrt(np.bincount(varieties))[varieties]).astype(np.float32)
+        chosen = np.argsort(-totals, kind="stable")[: min(np.count_nonzero(totals), GRAMS_FROM)]
         return Grams.of_scripts().extended(self.vocabulary.take(chosen), totals[chosen], GRAMS)
 
     def take(self, kept: NDArray[np.bool_]) -> Listed:
         """Only the varieties that the mask keeps."""
-        words, varieties, weights = (column[kept[self.uses.varieties]] for column in self.uses)
+        words, varieties, weights = take(self.uses, kept[self.uses.varieties])
         used = np.bincount(words, minlength=self.vocabulary.size) > 0
         uses = Uses(
             used.cumsum(dtype=np.int32)[words] - 1, kept.cumsum(dtype=np.int32)[varieties] - 1, weights
@@ -67,15 +69,26 @@ class Listed:
         tags = [self.tags[at] for at in np.flatnonzero(kept)]
         return Listed(tags, self.coverage[kept], self.vocabulary.take(np.flatnonzero(used)), uses)
 
-    def scripts(self, language: str) -> set[str]:
-        return table.listed_scripts(language)
-
-    def is_full(self, language: str) -> bool:
-        return table.is_full(language)
-
 
 @cache
 def read_lists() -> Listed:
+    """Every list. Tokenising them takes a few seconds, so the result is kept in the user's cache folder."""
+    found = user_cache().remember("word lists", lambda: _as_arrays(_tokenised()))
+    vocabulary, uses, grams = (
+        kind(*(found[f"{kind.__name__}.{each}"] for each in kind._fields)) for kind in _PARTS
+    )
+    listed = Listed(list(table.VARIETIES), found["coverage"], vocabulary, uses)
+    listed.grams = grams
+    return listed
+
+
+def _as_arrays(listed: Listed) -> dict[str, NDArray[Any]]:
+    parts: tuple[Any, ...] = listed.vocabulary, listed.uses, listed.grams
+    named = {f"{type(part).__name__}.{name}": each for part in parts for name, each in part._asdict().items()}
+    return {"coverage": listed.coverage, **named}
+
+
+def _tokenised() -> Listed:
     texts, weights, coverage = [], [], []
     for tag in table.VARIETIES:
         listed = word_list(tag) if separator_of(tag) else _with_runs(word_list(tag))
@@ -92,13 +105,24 @@ def read_lists() -> Listed:
 
 
 def _with_runs(listed: WordList) -> WordList:
-    """Chinese and Japanese words run together, so their posts hold runs of words rather than the words."""
+    """Chinese and Japanese words run together, so their posts hold runs of words rather than the words.
+
+    Some runs have ideographs alone, as Japanese names, headlines and short notes do.
+    """
     rng = np.random.default_rng(0)
-    bounds = np.r_[0, rng.geometric(1 / RUN_WORDS, RUNS).cumsum()].tolist()
+    ideographs = np.array([min(word) >= FIRST_IDEOGRAPH for word in listed.words])
+    runs = _runs(listed, RUNS, rng)
+    runs += _runs(listed._replace(frequencies=listed.frequencies * ideographs), RUNS // 4, rng)
+    frequencies = np.r_[listed.frequencies / RUN_WORDS, np.full(len(runs), 1 / len(runs))]
+    order = np.argsort(-frequencies, kind="stable")
+    words = listed.words + rng.permutation(np.array(runs, object)).tolist()
+    return listed._replace(words=[words[at] for at in order], frequencies=frequencies[order])
+
+
+def _runs(listed: WordList, count: int, rng: np.random.Generator) -> list[str]:
+    bounds = np.r_[0, rng.geometric(1 / RUN_WORDS, count).cumsum()].tolist()
     words = listed.draw(bounds[-1], rng)
-    runs = ["".join(words[start:end]) for start, end in pairwise(bounds)]
-    frequencies = np.r_[listed.frequencies / RUN_WORDS, np.full(RUNS, 1 / RUNS)]
-    return listed._replace(words=listed.words + runs, frequencies=frequencies)
+    return ["".join(words[start:end]) for start, end in pairwise(bounds)]
 
 
 def _share_in_variety(weights: NDArray[Any], varieties: NDArray[np.int32]) -> NDArray[np.float32]:

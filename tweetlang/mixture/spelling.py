@@ -9,7 +9,6 @@ from numba import uint64 as u64
 from numpy.typing import NDArray
 
 from tweetlang.classifier.index import ORDER, Buckets, build_index, gram_keys, gram_row, script_keys
-from tweetlang.classifier.lookup import STEPS
 from tweetlang.runtime.columns import join, take
 from tweetlang.runtime.compiling import compiled
 from tweetlang.text.alphabet import DENSE_SCRIPTS, OTHER_SCRIPT, SCRIPT_SHIFT, SCRIPTS, script_id
@@ -17,12 +16,13 @@ from tweetlang.text.packing import Points
 from tweetlang.text.splitting import Floats, Keys
 from tweetlang.text.vocabulary import Vocabulary, number, places_in
 
+STEPS = 8  # of a row's numbers in one unit of log-probability
 BACK_OFF = 4.0  # pseudo-counts given to the next shorter history
 BACK_OFF_A_KIND = 5.0  # and more for each different letter that has followed the history
 LENGTHENING = 0.03  # the chance that a letter is typed twice, for emphasis, in any language
 # The last variety finds each letter this much as likely as the one that finds it likeliest. So it wins a text
 # whose letters are, on the whole, less likely than that in every language.
-FITS = 0.38
+FITS = 0.22
 _ANY_SCRIPT = 0.01  # pseudo-counts of every script
 
 

@@ -13,8 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tweetlang.languages import UNKNOWN
+from tweetlang.languages.lists import FULL
+from tweetlang.languages.table import VARIETIES
 from tweetlang.mixture.expectation import Matrix
-from tweetlang.mixture.listed import FULL, Listed
+from tweetlang.mixture.listed import Listed
 from tweetlang.mixture.spelling import Speller, Spelling, Uses
 from tweetlang.runtime.columns import take
 from tweetlang.text.splitting import Floats
@@ -26,11 +28,7 @@ UNKNOWN_COVERAGE = 0.1  # the share of its words that are some listed language's
 UNKNOWN_HANDICAP = 5.5  # log-odds, so that a few odd words are not enough to make a post unknown
 LEARNED_START = 0.02  # a learned language spells like the unknown one, with this share of its counts
 _PART = 4096  # words
-
-# Rough shares of the world's posts, for as long as a corpus says nothing else.
-_USUAL = {"en": 0.3, "ja": 0.1, "es": 0.1, "pt": 0.06, "id": 0.05, "ar": 0.04}
-_USUAL |= dict.fromkeys(["fr", "ko", "tr", "ru", "th", "de"], 0.02) | dict.fromkeys(["tl", "it", "nl"], 0.01)
-_USUAL_FULL, _USUAL_THIN = 0.002, 0.0007
+UNLISTED_POSTS = 700  # in a million, for a learned language and for the unknown one
 
 
 class Varieties:
@@ -40,10 +38,7 @@ class Varieties:
         self.languages = [*listed.languages, *learned, UNKNOWN]
         self.coverage = np.r_[listed.coverage, np.zeros(len(learned)), UNKNOWN_COVERAGE].astype(np.float32)
         self.full = self.coverage >= FULL
-        usual = [_USUAL_FULL if full else _USUAL_THIN for full in self.full]
-        for language, share in _USUAL.items():
-            if language in self.languages:
-                usual[self.languages.index(language)] = share
+        usual = [VARIETIES[tag].posts for tag in listed.tags] + [UNLISTED_POSTS] * (len(learned) + 1)
         self.usual = (np.array(usual) / sum(usual)).astype(np.float32)
         self.handicap = np.r_[np.zeros(len(self) - 1), UNKNOWN_HANDICAP].astype(np.float32)
 
@@ -57,9 +52,7 @@ class Varieties:
 
     def _listed_counts(self) -> Matrix:
         grams, listed = self.speller.grams, self.listed
-        counts = self.speller.count(
-            listed.vocabulary, listed.uses._replace(weights=listed.spelled), len(self)
-        )
+        counts = self.speller.count(listed.vocabulary, listed.spelled, len(self))
         letters = counts[grams.orders == 0, : self.lists].sum(axis=0)
         like_all = counts[:, : self.lists] @ (np.median(letters) / self.lists / letters)
         counts[:, -1] = like_all * (grams.orders <= UNKNOWN_ORDER)
