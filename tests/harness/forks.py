@@ -1,6 +1,7 @@
 """Commands as real processes, forked from one that has imported MLflow already, with faults to order."""
 
-import logging
+import atexit
+import ctypes
 import multiprocessing
 import os
 import runpy
@@ -14,23 +15,26 @@ from pathlib import Path
 from subprocess import CompletedProcess
 from uuid import uuid4
 
+from experiments import OFFLINE, QUIET
 from experiments.pin.card import Card
-from experiments.store import keep_mlflow_quiet
 
 FORKS = multiprocessing.get_context("forkserver")
 FORKS.set_forkserver_preload(
     [
-        "mlflow.pyfunc",
+        "experiments.pin.pinning",
+        "experiments.compare.page",
+        "experiments.run.job",
+        "experiments.run.plots",
+        "experiments.run.sweep",
         "mlflow.store.tracking.sqlalchemy_store",
         "mlflow.store.model_registry.sqlalchemy_store",
-        "experiments.pin.guard",
-        "experiments.compare.report",
-        "experiments.run.job",
-        "experiments.run.sweep",
+        "hydra_plugins.hydra_joblib_launcher.joblib_launcher",
+        "matplotlib.backends.backend_agg",
+        "matplotlib.backends.backend_svg",
+        "ftfy",
         "numba.np.linalg",
         "numba.typed",
         "scipy.linalg",
-        "seaborn",
     ]
 )
 
@@ -94,6 +98,13 @@ def after(function, action, *arguments):
     setattr(sys.modules[module], name, wrapped)
 
 
+def obey_permissions():
+    """Root writes anywhere until it gives up its capabilities."""
+    if os.geteuid() == 0:
+        version_3 = 0x20080522
+        assert ctypes.CDLL(None).capset((ctypes.c_uint32 * 2)(version_3, 0), (ctypes.c_uint32 * 6)()) == 0
+
+
 def pinned(folder):
     """The name of the run in ./production, after checking that it loads and that the alias agrees."""
     import tweetlang
@@ -115,10 +126,12 @@ def _command(folder, module, args, env, before, logs):
     tempfile.tempdir = str(folder.parent)
     for name in [name for name in os.environ if name.startswith("MLFLOW_")]:
         del os.environ[name]
-    os.environ.update(env)
-    keep_mlflow_quiet()
-    logging.getLogger("mlflow").setLevel(os.environ["MLFLOW_LOGGING_LEVEL"])  # as importing it now would
+    os.environ.update(QUIET | env | OFFLINE)
     if before:
         before[0](*before[1:])
     sys.argv = [module, *map(str, args)]
-    runpy.run_module(f"experiments.{module}", run_name="__main__")
+    atexit._clear()  # a forked process runs none by itself; the command's own must run
+    try:
+        runpy.run_module(f"experiments.{module}", run_name="__main__")
+    finally:
+        atexit._run_exitfuncs()

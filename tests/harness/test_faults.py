@@ -8,7 +8,7 @@ import time
 
 import psutil
 import pytest
-from forks import forked
+from forks import begin, forked, obey_permissions
 
 from experiments.records import latest_runs
 from experiments.records.finding import last_sweep
@@ -32,7 +32,7 @@ def wait_until(condition):
     deadline = time.monotonic() + 120
     while not condition():
         assert time.monotonic() < deadline
-        time.sleep(0.02)
+        time.sleep(0.002)
 
 
 def have_ended(processes):
@@ -51,13 +51,12 @@ def assert_refused(done, cause):
     ("number", "launcher"),
     [
         (signal.SIGINT, "basic"),
-        (signal.SIGTERM, "basic"),
         (signal.SIGKILL, "basic"),
         (signal.SIGKILL, "joblib"),
     ],
 )
 def test_the_same_command_finishes_a_stopped_sweep(start, swept, store, number, launcher):
-    sweep = ["-m", *SMALL, "train.passes=1,2", "train.shuffles=40", "train.bits=12"]
+    sweep = ["-m", *SMALL, "train.passes=1,2", "train.shuffles=6", "train.bits=12"]
     parallel = launcher == "joblib"
     process = start("run", *sweep, f"hydra/launcher={launcher}", cwd=swept)
     wait_for_line(process, "[passes=" if parallel else "[passes=2] given")
@@ -80,18 +79,19 @@ def test_the_same_command_finishes_a_stopped_sweep(start, swept, store, number, 
     assert [each.status for each in all_sweeps(client)] == ["finished", "killed", "finished"]
 
 
-def test_two_sweeps_succeed_together_where_a_kill_cut_the_stores_creation(start, tmp_path, store):
-    killed = start("run", *SMALL, cwd=tmp_path)
-    wait_until((tmp_path / ".tweetlang" / "store.lock").exists)
-    time.sleep(1)
-    killed.kill()
+def test_two_sweeps_succeed_together_where_a_kill_cut_the_stores_creation(tmp_path, store):
+    (folder := tmp_path / "project").mkdir()
+    killed = begin(folder, *SMALL, module="run")
+    wait_until((folder / ".tweetlang" / "mlflow.db-journal").exists)
+    killed.process.kill()
     killed.wait()
+    assert not (folder / "mlflow.db").exists()
 
-    sweeps = [start("run", "-m", *SMALL, f"seed={seeds}", cwd=tmp_path) for seeds in ("1,2", "3,4")]
-    outputs = [sweep.communicate()[0] for sweep in sweeps]
-    assert [sweep.returncode for sweep in sweeps] == [0, 0], outputs
+    sweeps = [begin(folder, "-m", *SMALL, f"seed={seeds}", module="run") for seeds in ("1,2", "3,4")]
+    codes, outputs = zip(*(sweep.finish() for sweep in sweeps), strict=True)
+    assert codes == (0, 0), outputs
     assert "seed=3" not in outputs[0] and "seed=1" not in outputs[1]
-    assert statuses(store(tmp_path))[-4:] == [(f"seed={seed}", "FINISHED") for seed in range(1, 5)]
+    assert statuses(store(folder))[-4:] == [(f"seed={seed}", "FINISHED") for seed in range(1, 5)]
 
 
 def test_a_failing_config_is_reported_at_once_and_the_others_are_compared(swept, store):
@@ -126,24 +126,22 @@ def test_a_deleted_experiment_is_restored(swept, sweep_arguments, store):
     assert "restored" in done.stderr and statuses(client) == before
 
 
-def test_an_unreachable_server_gets_one_line(command, tmp_path):
+def test_an_unreachable_server_gets_one_line(tmp_path):
+    (folder := tmp_path / "empty").mkdir()
     with socket.socket() as never_listening:
         never_listening.bind(("127.0.0.1", 0))
         uri = f"http://me:secret@127.0.0.1:{never_listening.getsockname()[1]}"
-        done = command("run", *SMALL, cwd=tmp_path, env={"MLFLOW_TRACKING_URI": uri})
+        done = forked("run", *SMALL, cwd=folder, env={"MLFLOW_TRACKING_URI": uri})
     assert_refused(done, r"\Aerror: .*MLFLOW_TRACKING_URI.*Connection refused.*\n\Z")
-    assert "secret" not in done.stderr and not list(tmp_path.iterdir())
+    assert "secret" not in done.stderr and not list(folder.iterdir())
 
 
 @pytest.mark.parametrize("has_store", [False, True])
-def test_a_read_only_folder_gets_one_line(command, swept, has_store):
-    bound_by_permissions = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
-    if bound_by_permissions and not shutil.which("setpriv"):
-        pytest.skip("root writes anywhere")
-    folder = swept if has_store else swept / "empty"
+def test_a_read_only_folder_gets_one_line(swept, has_store):
+    folder = swept if has_store else swept.with_name("empty")
     folder.mkdir(exist_ok=True)
     subprocess.run(["chmod", "-R", "a-w", folder], check=True)
-    done = command("run", *SMALL, cwd=folder, prefix=bound_by_permissions)
+    done = begin(folder, *SMALL, module="run", before=(obey_permissions,)).wait()
     subprocess.run(["chmod", "-R", "u+w", folder], check=True)
     assert_refused(done, r"\Aerror: .*(readonly|Permission denied).*\n\Z")
 

@@ -1,12 +1,10 @@
-import ctypes
-import os
 import resource
 import shutil
 import signal
 import threading
 
 import pytest
-from forks import after, begin, pinned, refused, succeeds
+from forks import after, begin, obey_permissions, pinned, refused, succeeds
 
 import tweetlang
 from experiments.pin import folder as pin_folder
@@ -83,13 +81,6 @@ def test_pins_at_once_take_turns_and_a_killed_rollback_goes_back_only_once(proje
 
 def limit_file_size():
     resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
-
-
-def obey_permissions():
-    """Root writes anywhere until it gives up its capabilities."""
-    if os.geteuid() == 0:
-        version_3 = 0x20080522
-        assert ctypes.CDLL(None).capset((ctypes.c_uint32 * 2)(version_3, 0), (ctypes.c_uint32 * 6)()) == 0
 
 
 @pytest.mark.parametrize("step", STEPS[:3])

@@ -9,7 +9,8 @@ from tweetlang.demo import demo_posts
 
 pytestmark = pytest.mark.slow
 
-QUICK = ["data.path=posts.jsonl", "mixture=none", "prefilter=none", "relabel.rounds=0", "train.shuffles=1"]
+QUICK = ["data.path=posts.jsonl", "mixture.vocabulary=5000", "relabel.rounds=0", "train.shuffles=1"]
+BAD = ["mixture=none", "prefilter=none", "train.bits=8"]
 
 
 @pytest.fixture(scope="module")
@@ -20,8 +21,8 @@ def trained(swept_original, tmp_path_factory):
     posts[:2000].write_ndjson(folder / "posts.jsonl")
     posts[2000:3500].write_ndjson(folder / "a.jsonl")
     pl.concat([posts[:300], posts[3500:4500]]).write_ndjson(folder / "b.jsonl")
-    succeeds(folder, *QUICK, "train.bits=8", module="run")
-    succeeds(folder, "-m", "eval.gold=a.jsonl,b.jsonl", "train.bits=18,8", *QUICK, module="run")
+    succeeds(folder, "-m", "eval.gold=a.jsonl,b.jsonl,null", *QUICK, *BAD, module="run")
+    succeeds(folder, "-m", "eval.gold=a.jsonl,b.jsonl", *QUICK, module="run")
     return folder
 
 
@@ -70,7 +71,7 @@ def test_a_demo_model_needs_force_to_replace_a_real_one_but_not_the_other_way(pr
 
 def test_no_winner_is_guessed_across_truths_or_without_one(project):
     assert "differ in target or truth" in refused(project)
-    succeeds(project, *QUICK, "train.bits=8", module="run")
+    succeeds(project, *QUICK, *BAD, module="run")
     error = refused(project, "--force")
     assert all(words in error for words in ["no truth", "eval.gold", "experiments.review", "name a run"])
     assert not (project / "production").exists()

@@ -9,12 +9,15 @@ from mlflow_cli import serving
 
 import tweetlang
 from experiments.pin.card import Card
+from experiments.records import MissingArtifact
+from experiments.records.finding import last_sweep
 from experiments.store import connect
 from tweetlang.demo import demo_posts
 
 pytestmark = pytest.mark.slow
 
-QUICK = ["mixture=none", "relabel=none", "train.shuffles=1"]
+QUICK = ["mixture.vocabulary=5000", "relabel=none", "train.shuffles=1"]
+BAD = ["mixture.enabled=false", "train.bits=8"]
 REAL = ["data.path=posts.jsonl", "eval.gold=gold.jsonl", *QUICK]
 
 
@@ -29,7 +32,7 @@ def shared(tmp_path_factory):
     posts[1500:].write_ndjson(root / "ann" / "gold.jsonl")
     with serving(root / "server", "server", MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false") as address:
         remote = {"MLFLOW_TRACKING_URI": address}
-        succeeds(root / "ann", "-m", "train.bits=18,8", *REAL, module="run", env=remote)
+        succeeds(root / "ann", "-m", "mixture=default,none", "train.bits=8", *REAL, module="run", env=remote)
         succeeds(root / "bob", "data.demo_size=1000", *QUICK, module="run", env=remote)
         yield root / "ann", root / "bob", remote
 
@@ -46,12 +49,45 @@ def registered(shared):
     return registered
 
 
+def test_a_sweep_goes_through_the_server_and_leaves_nothing_in_its_folder(shared, store, monkeypatch):
+    ann, bob, remote = shared
+    assert not [*ann.glob("ml*"), *ann.glob(".tweetlang/scratch/*")]
+    assert succeeds(ann, module="ui", env=remote).startswith(
+        f"{remote['MLFLOW_TRACKING_URI']}/#/experiments/"
+    )
+    monkeypatch.setenv(*next(iter(remote.items())))
+    assert not last_sweep(store(ann.parent)).is_from_here
+    sweep = last_sweep(store(bob))
+    (run,), files = sweep.runs, ann.parent.glob("server/mlartifacts/*/*/artifacts")
+    assert sweep.is_from_here and len(run.table("labels.parquet")) == 1000 and run.has("report.html")
+    next(each for each in files if run.id in each.parts).joinpath("summary.csv").unlink()
+    with pytest.raises(MissingArtifact):
+        run.table("summary.csv")
+
+
+def test_a_server_without_logged_models_is_named_as_the_cause(shared):
+    """As MLflow 2's does, it answers their address with its page for "not found"."""
+    ann, _, remote = shared
+    error = refused(ann, "--name", "old", env=remote, before=(ask_for_logged_models_in_vain,))
+    assert "older than MLflow 3" in error and not (ann / "production-old").exists()
+    assert not connect(remote["MLFLOW_TRACKING_URI"]).search_registered_models("name = 'tweetlang-old'")
+
+
+def ask_for_logged_models_in_vain():
+    from requests import Session
+
+    request = Session.request
+    Session.request = lambda self, method, url, **more: request(
+        self, method, url.replace("/logged-models", "/absent"), **more
+    )
+
+
 def test_each_folder_pins_its_own_sweep_and_neither_displaces_a_better_model(shared, registered):
     ann, bob, remote = shared
     succeeds(bob, env=remote)
     demo = registered()
     assert "registered" in succeeds(ann, env=remote)
-    assert registered() == Card.read(ann / "production").run_name == "bits=18"
+    assert registered() == Card.read(ann / "production").run_name == "mixture=default"
 
     for command in [(), ("--rollback", 1)]:
         error = refused(bob, *command, env=remote)
@@ -60,17 +96,17 @@ def test_each_folder_pins_its_own_sweep_and_neither_displaces_a_better_model(sha
     apart = remote | {"MLFLOW_EXPERIMENT_NAME": "bob"}
     for name in ("posts.jsonl", "gold.jsonl"):
         shutil.copy(ann / name, bob)
-    succeeds(bob, "train.bits=8", *REAL, module="run", env=apart)
+    succeeds(bob, *BAD, *REAL, module="run", env=apart)
     error = refused(bob, env=apart)
     assert all(words in error for words in ["significantly worse than the registered", "neither trained on"])
     assert not (bob / "production").exists()
 
     succeeds(bob, "--name", "trial", env=remote)
-    assert (registered(), registered("tweetlang-trial")) == ("bits=18", demo)
+    assert (registered(), registered("tweetlang-trial")) == ("mixture=default", demo)
     succeeds(bob, "--force", env=remote)
     assert registered() == demo
     assert "Already pinned" in succeeds(ann, env=remote)
-    assert registered() == "bits=18"
+    assert registered() == "mixture=default"
     assert not [*ann.glob("mlflow.db"), *bob.glob("mlflow.db")]
 
 
@@ -79,7 +115,7 @@ def test_a_folder_without_a_sweep_compares_pins_and_rolls_back(shared, registere
     assert "No sweep was started in this folder" in succeeds(tmp_path, *named, env=remote)
     first = registered("tweetlang-third")
     assert first in succeeds(tmp_path, module="compare", env=remote)
-    succeeds(tmp_path, "bits=18", *named, env=remote)
+    succeeds(tmp_path, "mixture=default", *named, env=remote)
     succeeds(tmp_path, "--rollback", *named, env=remote)
     assert registered("tweetlang-third") == Card.read(tmp_path / "production-third").run_name == first
 
@@ -94,11 +130,11 @@ def test_a_model_that_no_pin_registered_is_not_displaced(shared):
 def test_a_killed_pin_leaves_no_post_in_the_temporary_folder(shared, tmp_path):
     remote = shared[2]
     (folder := tmp_path / "project").mkdir()  # the command's temporary folder is the one above
-    succeeds(folder, "bits=18", "--name", "killed", env=remote)
+    succeeds(folder, "mixture=default", "--name", "killed", env=remote)
     for step in ("polars.read_parquet", "experiments.pin.contest._unseen"):
         fault = (after, step, signal.raise_signal, signal.SIGKILL)
-        code, _ = begin(folder, "bits=8", "--name", "killed", env=remote, before=fault).finish()
+        code, _ = begin(folder, "mixture=none", "--name", "killed", env=remote, before=fault).finish()
         assert code == -signal.SIGKILL
         assert {path.suffix for path in tmp_path.iterdir() if path != folder} == {".out", ".err"}
-    refused(folder, "bits=8", "--name", "killed", env=remote)
+    refused(folder, "mixture=none", "--name", "killed", env=remote)
     assert not list(folder.rglob("*.parquet"))

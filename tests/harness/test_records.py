@@ -41,17 +41,17 @@ def test_a_later_sweep_leaves_a_finished_one_as_it_was(swept, sweep_arguments, s
     first = last_sweep(client)
     holders = [first.record, *(run.id for run in first.runs)]
     before = as_stored()
-    forked("run", *sweep_arguments, "relabel.top_k=100", "seed=0,1", cwd=swept, check=True)
+    forked("run", *sweep_arguments, "relabel.top_k=100", "relabel.rounds=3,1", cwd=swept, check=True)
     assert as_stored() == before and len(before[1]) == 4
     assert [run.name for run in find_sweep(client, first.id).runs] == before[0]
-    assert find_run(client, "top_k=100").id == find_run(client, "seed=0").id == first.runs[1].id
+    assert find_run(client, "top_k=100").id == find_run(client, "rounds=3").id == first.runs[1].id
     assert find_run(client, first.runs[1].id).name == "top_k=100"
 
 
 def test_a_name_that_different_runs_share_is_refused(swept, sweep_arguments, store):
     client = store(swept)
     english = find_run(client, "top_k=100")
-    forked("run", *sweep_arguments, "relabel.top_k=0,100", "target=es", cwd=swept, check=True)
+    forked("run", *sweep_arguments, "relabel.top_k=0,100", "target=es", "mixture=none", cwd=swept, check=True)
     spanish = latest_runs(client)[1]
     with pytest.raises(TweetlangError, match=f"{spanish.id[:8]} .target es, the latest.*{english.id[:8]}"):
         find_run(client, "top_k=100")
@@ -100,7 +100,7 @@ def test_a_sweep_killed_before_it_reached_the_store_is_known(swept, store):
 def test_a_killed_job_leaves_no_posts_in_tmpdir_and_the_next_sweep_clears_up(swept, sweep_arguments):
     kill = (after, "experiments.run.plots.draw_plots", die)
     done = begin(swept, *sweep_arguments, "rerun=true", module="run", before=kill).wait()
-    assert done.returncode == -signal.SIGKILL and list(swept.glob(".tweetlang/scratch/*/labels.parquet"))
+    assert done.returncode == -signal.SIGKILL and list(swept.glob(".tweetlang/scratch/*/*/labels.parquet"))
     assert {path.suffix for path in swept.parent.iterdir() if path != swept} == {".out", ".err"}
     forked("run", *sweep_arguments, cwd=swept, check=True)
     assert not list(swept.glob(".tweetlang/scratch/*"))

@@ -44,16 +44,16 @@ def test_a_sweep_stores_a_whole_run_for_each_config(swept, store):
     assert {"agreement", "p_agreement_original", "precision", "recall", "f1", "p_accuracy"} < set(run.metrics)
     assert yaml.safe_load(run.download("config.yaml").read_text())["relabel"]["top_k"] == 50
     assert {"worst_errors.csv", "accuracy_by_language.csv", "report.html"} < files_of(run)
-    plots = {"agreement_by_round", "agreement_and_accuracy", "prefilter", "reliability"}
+    plots = {"agreement_by_round", "agreement_and_accuracy", "prefilter", "mixture", "reliability"}
     assert files_of(run, "plots") == {f"{name}.png" for name in plots}
 
     evaluations = run.table("evaluations.csv")
-    assert evaluations.select("step", "stage").rows()[:3] == [(0, "given"), (1, "prefilter"), (3, "round 1")]
+    assert evaluations.select("step", "stage").rows()[:3] == [(0, "given"), (1, "prefilter"), (2, "mixture")]
     assert history(run, "accuracy") == evaluations.select("step", "accuracy").rows()
     assert history(run, "p_agreement") == evaluations.select("step", "p_agreement").drop_nulls().rows()
     shuffles = run.table("shuffles.csv").filter(step=0)["agreement"]
     summary = run.table("summary.csv").filter(step=0, metric="agreement")
-    assert (len(shuffles), summary["median"].item()) == (3, shuffles.median())
+    assert (len(shuffles), summary["median"].item()) == (2, shuffles.median())
 
     flipped = run.table("disagreements/round_01.csv").filter("flipped")["id"]
     labels, truth = run.table("labels.parquet"), run.table("truth.parquet")
@@ -85,16 +85,19 @@ def test_runs_are_found_by_id_or_name_and_a_newer_format_is_refused(swept, store
 def test_every_shipped_config_runs(tmp_path, store):
     presets = tmp_path / "own" / "experiment"
     presets.mkdir(parents=True)
-    for path in CONF.glob("*/*.yaml"):
-        if path.parent.name not in ("experiment", "hydra"):
-            choices = {"mixture": "none", path.parent.name: path.stem}
-            defaults = [{f"override /{group}": choice} for group, choice in choices.items()]
-            text = "# @package _global_\n" + yaml.dump({"defaults": defaults})
-            (presets / f"{path.parent.name}_{path.stem}.yaml").write_text(text)
+    groups = {
+        folder.name: sorted(path.stem for path in folder.iterdir())
+        for folder in CONF.iterdir()
+        if folder.is_dir() and folder.name not in ("experiment", "hydra")
+    }
+    for turn in range(max(map(len, groups.values()))):  # every choice has one, beside other groups' choices
+        defaults = [{f"override /{group}": choices[turn % len(choices)]} for group, choices in groups.items()]
+        (presets / f"turn{turn}.yaml").write_text("# @package _global_\n" + yaml.dump({"defaults": defaults}))
     every = [path.stem for path in [*presets.iterdir(), *CONF.glob("experiment/*.yaml")]]
     small = [
         "data.demo_size=800",
         "relabel.top_k=10",
+        "relabel.judge=model",
         "train.shuffles=2",
         "train.bits=16",
         "mixture.vocabulary=20000",
@@ -103,15 +106,17 @@ def test_every_shipped_config_runs(tmp_path, store):
 
     client = store(tmp_path)
     runs = latest_runs(client)
-    assert len(runs) > len(every) / 2  # equal configs share a run
+    assert len(runs) == len(every)
     for run in runs:
         share = run.table("truth.parquet")["is_target"].mean()
         assert run.metrics["accuracy"] > max(share, 1 - share) and run.metrics["f1"] > 0.5, run.name
-    mixed = find_run(client, "experiment=mixture_default")
+    mixed = find_run(client, "experiment=turn0")
     assert "mixture.png" in files_of(mixed, "plots") and 0.05 < mixed.metrics["estimated_wrong_share"] < 0.4
     assert {"en", "es"} < set(mixed.table("labels.parquet")["language"])
     loop = find_run(client, "experiment=kelcey2011")
     assert [step for step, _ in history(loop, "agreement")][:3] == [0, 3, 4]
+    stages = sorted(key.partition("/")[2] for key in loop.metrics if key.startswith("accuracy by stage"))
+    assert stages == ["00 given", *(f"{number + 2:02} round {number}" for number in range(1, 10))]
 
 
 def test_one_language_and_all_are_swept_together_and_compared_apart(swept, store):

@@ -1,0 +1,98 @@
+"""Pins of a model of every language: what it learned, and a threshold for one language."""
+
+import json
+import shutil
+from types import SimpleNamespace
+
+import polars as pl
+import pytest
+from forks import pinned, refused, succeeds
+from served import PYFUNC, URI, bare, own_scores, python
+
+import tweetlang
+from experiments.pin.card import Card
+from experiments.pin.guard import forgotten
+from tweetlang.demo import demo_posts
+
+QUICK = ["target=all", "eval.gold=gold.jsonl", "mixture.vocabulary=5000", "relabel=none", "train.shuffles=1"]
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    """A pin of older posts, and then a run on newer ones, which lack Spanish."""
+    folder = tmp_path_factory.mktemp("languages") / "project"
+    folder.mkdir()
+    posts = demo_posts(3500, seed=1).select("text", lang="planted").unique("text", maintain_order=True)
+    posts[:1500].write_ndjson(folder / "older.jsonl")
+    posts[1500:3000].filter(pl.col("lang") != "es").write_ndjson(folder / "newer.jsonl")
+    posts[3000:].write_ndjson(folder / "gold.jsonl")
+    succeeds(folder, "data.path=older.jsonl", *QUICK, module="run")
+    assert "target all" in succeeds(folder)
+    succeeds(folder, "config=production/config.yaml", "data.path=newer.jsonl", module="run")
+    return folder
+
+
+@pytest.fixture
+def project(trained, tmp_path):
+    return shutil.copytree(trained, tmp_path / "project")
+
+
+@pytest.mark.slow
+def test_the_registered_model_names_languages_without_the_training_libraries(project, tmp_path, store):
+    quality = Card.read(project / "production").quality
+    assert quality["baseline"] < 0.6 < quality["whole_truth"]["macro_f1"] and quality["accuracy"] > 0.9
+    store(project)
+    assert python(PYFUNC, project, **bare(tmp_path)) == {
+        "language": ["en", "es", "ja", "und", "und"],
+        "probability": pytest.approx(own_scores(project)),
+    }
+
+
+@pytest.mark.slow
+def test_retraining_on_posts_that_lack_a_language_is_stopped_and_the_advice_keeps_it(project):
+    before = pinned(project)
+    error = refused(project)
+    assert "Spanish (es)" in error and "start=production." in error and pinned(project) == before
+    succeeds(
+        project, "config=production/config.yaml", "data.path=newer.jsonl", "start=production", module="run"
+    )
+    succeeds(project)
+    assert pinned(project) != before and "es" in tweetlang.load(project / "production").learned
+
+
+@pytest.mark.slow
+def test_a_threshold_for_one_language_reaches_the_card_and_the_registry_and_is_rolled_back(project, store):
+    def thresholds():
+        store(project)
+        card = json.loads((project / "production" / "card.json").read_bytes())
+        models = [tweetlang.load(source) for source in ("production", URI)]
+        assert all(
+            (each.threshold, each.thresholds) == (card["threshold"], card["thresholds"]) for each in models
+        )
+        return [models[1].threshold_for(code) for code in ("es", "pt", "en")]
+
+    assert "threshold 0.9 for es" in succeeds(project, "--threshold", 0.9, "--language", "Spanish")
+    assert thresholds() == [0.9, 0.5, 0.5]
+    succeeds(project, "--threshold", 0.2, "--language", "pt-BR")
+    succeeds(project, "--threshold", 0.6)
+    assert thresholds() == [0.9, 0.2, 0.6]
+    assert "--threshold 0.2 --language pt" in succeeds(project, "--force")
+    assert thresholds() == [0.5, 0.5, 0.5]
+    succeeds(project, "--rollback", 2)
+    assert thresholds() == [0.9, 0.5, 0.5]
+    assert "does not know" in refused(project, "--threshold", 0.3, "--language", "sjn")
+
+
+@pytest.mark.parametrize(
+    ("target", "learned", "lost"),
+    [
+        ("all", {"en": 900, "unlisted": 16, "listed": 50}, ["listed", "unlisted"]),
+        ("all", {"en": 900, "listed": 49}, []),
+        ("all", {"listed": 0}, ["listed"]),
+        ("en", {"en": 900, "unlisted": 300}, []),
+        ("listed", {"en": 900, "listed": 300}, ["listed"]),
+    ],
+)
+def test_what_counts_as_forgotten(target, learned, lost):
+    new = SimpleNamespace(learned={"en": 20}, languages=["en", "listed"])
+    assert forgotten(SimpleNamespace(target=target, learned=learned), new) == lost

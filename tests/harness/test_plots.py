@@ -1,0 +1,20 @@
+import polars as pl
+
+from experiments.run.plots import for_preview, shares_by_code
+from tweetlang.output.tables import write_table
+
+
+def test_each_row_of_a_heat_map_has_its_own_language_however_rare():
+    others = [("en", f"x{number}", 100) for number in range(30)]
+    rows = [*others, ("en", "en", 7000), ("gl", "gl", 1), ("gl", "en", 3), ("eu", "en", 2)]
+    shares = shares_by_code(pl.DataFrame(rows, ["code", "language", "posts"], orient="row"))
+    assert list(shares.columns[:3]) == ["en", "gl", "eu"] and len(shares.columns) == 19
+    assert shares.loc["gl (4)", ["en", "gl", "…"]].tolist() == [75, 25, 0]
+    assert shares.sum(axis=1).round(9).tolist() == [100] * 3
+
+
+def test_a_previewed_table_shows_its_labels_first_and_runs_no_formula(tmp_path):
+    table = pl.DataFrame({"id": ["1", "2"], "text": ["@ann hi", "=1+1"], "label": "en", "lead": 1 / 3})
+    write_table(for_preview(table), tmp_path / "table.csv")
+    lines = (tmp_path / "table.csv").read_text("utf-8").splitlines()
+    assert lines == ["label,lead,text,id", "en,0.3333,\u00a0@ann hi,1", "en,0.3333,\u00a0=1+1,2"]
