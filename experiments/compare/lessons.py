@@ -8,6 +8,7 @@ from experiments.compare.differences import spell
 from experiments.compare.effects import Effect, effects
 from experiments.compare.figures import change, figure, gap, gap_interval
 from experiments.compare.leaderboard import Board, Entry
+from tweetlang.settings import MODEL
 
 _STAGES = {"prefilter": "the prefilter", "mixture": "the mixture", "round": "the rounds"}
 _BUDGET = {"relabel.top_k", "relabel.rounds"}
@@ -80,7 +81,7 @@ def _what_would_help(board: Board, found: list[Effect]) -> list[str]:
     if len(board.entries) < 2 or not (are_same or (_BUDGET & board.columns.keys()) - mattered):
         return []
     same = ["The runs gave the same answer on every truth post."] if are_same else []
-    if any(entry.run.judge != "model" for entry in board.entries):
+    if any(entry.run.judge != MODEL for entry in board.entries):
         return [f"{each} To teach them what the judge did not, {_TEACH}." for each in same]
     why = "With relabel.judge=model, a round only flips labels to what the model already believes."
     how = f"To make the rounds count, give a judge (relabel.judge=FIELD or FILE.py:FUNCTION), or {_TEACH}."

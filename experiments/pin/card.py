@@ -13,6 +13,7 @@ from experiments.compare.figures import figure
 from experiments.records import Run
 from tweetlang.output.wording import counted
 from tweetlang.runtime.errors import TweetlangError
+from tweetlang.settings import MODEL
 
 CARD_FILE = "card.json"
 PIN_FORMAT = 3
@@ -53,7 +54,7 @@ class Card(Identity):
     pinned_at: str = ""
     threshold: float = USUAL_THRESHOLD
     thresholds: dict[str, float] = field(default_factory=dict)  # of single languages
-    judge: str = "model"
+    judge: str = MODEL
     verdicts: int = 0  # that the judge gave
     quality: dict[str, Any] | None = None
     replaced_run: str | None = None  # where a rollback leads
@@ -116,7 +117,7 @@ class Card(Identity):
         setting = f"target {self.target}"
         setting += "" if self.threshold == USUAL_THRESHOLD else f", threshold {self.threshold:g}"
         setting += "".join(f", threshold {each:g} for {code}" for code, each in self.thresholds.items())
-        setting += "" if self.judge == "model" else f", {counted(self.verdicts, 'verdict')} from {self.judge}"
+        setting += "" if self.judge == MODEL else f", {counted(self.verdicts, 'verdict')} from {self.judge}"
         setting += ", trained on the synthetic demo" if self.synthetic else ""
         return f"{setting}; {self.measured}"
 

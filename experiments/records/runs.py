@@ -12,6 +12,7 @@ from urllib.parse import unquote, urlsplit
 from experiments.processes import scratch_folder
 from experiments.store import experiment_name, ignoring
 from tweetlang.runtime.errors import TweetlangError
+from tweetlang.settings import MODEL
 
 if TYPE_CHECKING:
     import polars as pl
@@ -74,7 +75,7 @@ class Run:
     @property
     def judge(self) -> str:
         """Who answered in its rounds. Before there was a choice, the model did."""
-        return self.params.get("relabel.judge", "model")
+        return self.params.get("relabel.judge", MODEL)
 
     @property
     def verdicts(self) -> int:

@@ -11,6 +11,7 @@ from hydra.core.override_parser.types import Quote, QuotedString
 
 from experiments.schema import DEFAULTS, PATH_KEYS, TYPES
 from tweetlang.runtime.errors import TweetlangError
+from tweetlang.settings import RETIRED
 
 Options = Mapping[str, list[str]]  # of each group
 
@@ -38,6 +39,8 @@ def to_override(argument: str, groups: Options, multirun: bool) -> str:
 
 
 def unknown_key(key: str, groups: Collection[str] = ()) -> TweetlangError:
+    if key in RETIRED:
+        return TweetlangError(f"{key} is no longer a key: nothing takes its place, so leave it out.")
     keys = [*DEFAULTS, *groups, "config"]
     same_ending = [each for each in keys if each.endswith("." + key.rpartition(".")[2])]
     return TweetlangError(f"There is no key {key}. Did you mean {nearest(key, same_ending or keys)}?")

@@ -31,6 +31,7 @@ from experiments.run.choices import Naming, as_typed, name_jobs
 from experiments.run.search_space import READY_SEARCH, check_space, is_search, values_of
 from experiments.schema import CONFIG_FORMAT, DEFAULTS, TYPES, Config
 from tweetlang.runtime.errors import TweetlangError
+from tweetlang.settings import MODEL, RETIRED
 
 PRIMARY = "config"
 GROUPS = ("experiment", "data", "features", "prefilter", "mixture", "relabel", "train", "eval")
@@ -179,8 +180,12 @@ def _start_from(path: Path) -> str:
         stored = None
     if not isinstance(stored, dict) or not isinstance(stored.get("format"), int):
         raise TweetlangError(f"config={path} is not the config.yaml of a run.")
-    if stored.pop("format") > CONFIG_FORMAT:
+    if (version := stored.pop("format")) > CONFIG_FORMAT:
         raise TweetlangError(f"config={path} was written by a newer tweetlang. Upgrade to use it.")
+    if version < 3:
+        stored.setdefault("relabel", {}).setdefault("judge", MODEL)
+        for group, key in (each.split(".") for each in RETIRED):
+            stored.get(group, {}).pop(key, None)
     groups = [group for group in GROUPS if group in stored]
     store = ConfigStore.instance()
     for group in groups:

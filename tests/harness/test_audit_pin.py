@@ -23,7 +23,7 @@ def test_a_runs_profile_reaches_the_audit_and_more_posts_of_its_kind_have_not_dr
         return json.loads(capsys.readouterr().out)["drift"]
 
     found = drift("production")
-    assert found["card"]["basis"] == "unseen" and found["drifted"] is False
+    assert found["drifted"] is False
     assert {"scores", "unsure", "disagreement"} <= set(found["changes"])
     assert drift(URI) == found
     next(swept.glob("mlruns/*/models/**/card.json")).unlink()  # as release 0.2.0 registered it

@@ -9,7 +9,7 @@ from experiments.run.composing import plan_sweep
 from experiments.schema import CONFIG_FORMAT, DEFAULTS, Config, flatten
 from tweetlang.reading import find_files
 from tweetlang.runtime.errors import TweetlangError
-from tweetlang.settings import Settings
+from tweetlang.settings import RETIRED, RelabelSettings, Settings
 
 
 def configs(*arguments, multirun=False, folder=None):
@@ -21,7 +21,8 @@ def names(*arguments):
 
 
 def test_the_default_config_is_the_librarys_default():
-    assert configs()[0].settings() == Settings()
+    assert configs("data.path=posts")[0].settings() == Settings(relabel=RelabelSettings(judge="model"))
+    assert configs()[0].relabel.judge == "planted"
 
 
 def test_the_presets_are_the_posts_two_experiments():
@@ -87,7 +88,7 @@ def test_names_differ_in_what_mlflows_table_shows_of_them(sweep):
 
 def test_a_preset_can_be_swept_against_none():
     plain, preset = configs("experiment=null,kelcey2011", multirun=True)
-    assert plain.settings() == Settings() != preset.settings()
+    assert plain.settings() == configs()[0].settings() != preset.settings()
 
 
 def test_choices_are_kept_as_typed():
@@ -133,6 +134,7 @@ def test_hydras_options_show_the_config_and_run_nothing(tmp_path, arguments, sho
     [
         ("relabel.topk=5", ["relabel.topk", "mean relabel.top_k?"]),
         ("+relabel.topk=5", ["relabel.topk", "mean relabel.top_k?"]),
+        ("mixture.samples=5", ["no longer a key"]),
         ("shuffles=5", ["mean train.shuffles?"]),
         ("relabel.top_k=50,-1", ["relabel.top_k=-1", "nearest valid value is 0"]),
         ("relabel.top_k=50,many", ["relabel.top_k", "whole number", "many"]),
@@ -193,13 +195,15 @@ def test_a_stored_config_is_a_start_that_the_command_line_overrules(tmp_path):
         configs(f"config={path}")
 
 
-def test_a_config_of_format_1_keeps_its_values_and_takes_the_defaults_of_newer_keys(tmp_path):
-    with tarfile.open(Path(__file__).parents[1] / "fixtures" / "release-0.1.0.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_an_old_config_keeps_its_values_and_its_judge_and_takes_the_defaults_of_newer_keys(tmp_path, release):
+    with tarfile.open(Path(__file__).parents[1] / "fixtures" / f"release-{release}.tar.xz") as archive:
+        archive.extract("production/config.yaml", tmp_path, filter="data")
     old = flatten(OmegaConf.to_object(OmegaConf.load(tmp_path / "production" / "config.yaml")))
-    [config] = configs(f"config={tmp_path / 'production'}")
-    assert old.pop("format") == 1 and "mixture.borrowing" not in old
-    assert flatten(config.stored()) == flatten(Config().stored()) | old
+    [config] = configs(f"config={tmp_path / 'production'}", "data.path=null")
+    kept = {key: value for key, value in old.items() if key not in ("format", "data.path", *RETIRED)}
+    assert "relabel.judge" not in old and "mixture.samples" in old
+    assert flatten(config.stored()) == flatten(Config().stored()) | kept | {"relabel.judge": "model"}
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["seed=1", "-m", "relabel.top_k=50,-1"]])

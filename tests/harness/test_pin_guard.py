@@ -9,7 +9,7 @@ from tweetlang.demo import demo_posts
 
 pytestmark = pytest.mark.slow
 
-QUICK = ["data.path=posts.jsonl", "mixture.vocabulary=5000", "relabel.rounds=0", "train.shuffles=1"]
+QUICK = ["data.path=posts.jsonl", "mixture.every_language=false", "relabel.rounds=0", "train.shuffles=1"]
 BAD = ["mixture=none", "prefilter=none", "train.bits=8"]
 
 

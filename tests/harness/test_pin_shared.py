@@ -16,7 +16,7 @@ from tweetlang.demo import demo_posts
 
 pytestmark = pytest.mark.slow
 
-QUICK = ["mixture.vocabulary=5000", "relabel=none", "train.shuffles=1"]
+QUICK = ["mixture.every_language=false", "relabel=none", "train.shuffles=1"]
 BAD = ["mixture.enabled=false", "train.bits=8"]
 REAL = ["data.path=posts.jsonl", "eval.gold=gold.jsonl", *QUICK]
 

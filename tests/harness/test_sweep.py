@@ -100,7 +100,7 @@ def test_every_shipped_config_runs(tmp_path, store):
         "relabel.judge=model",
         "train.shuffles=2",
         "train.bits=16",
-        "mixture.vocabulary=20000",
+        "mixture.every_language=false",
     ]
     forked("run", "-m", "-cd", "own", f"experiment={','.join(every)}", *small, cwd=tmp_path, check=True)
 
@@ -120,7 +120,7 @@ def test_every_shipped_config_runs(tmp_path, store):
 
 
 def test_one_language_and_all_are_swept_together_and_compared_apart(swept, store):
-    small = ["data.demo_size=800", "train.shuffles=1", "relabel.rounds=1", "mixture.vocabulary=20000"]
+    small = ["data.demo_size=800", "train.shuffles=1", "relabel.rounds=1", "mixture.every_language=false"]
     done = forked("run", "-m", "target=en,all", *small, cwd=swept, check=True)
     english, every = latest_runs(store(swept))
     assert (english.name, every.name) == ("target=en", "target=all") and "macro_f1" not in english.metrics

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.slow
 def test_train_gives_the_result_of_a_run_with_the_same_config(store, tmp_path):
     posts = demo_posts(1500).select("id", "text", user_lang="code", lang="planted")
     posts.write_parquet(tmp_path / "posts.parquet")
-    settings = {"target": "all", "seed": 3, "train.shuffles": 1, "mixture.vocabulary": 20_000}
+    settings = {"target": "all", "seed": 3, "train.shuffles": 1, "mixture.every_language": False}
     forked(
         "run",
         "data.path=posts.parquet",
