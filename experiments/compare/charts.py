@@ -41,8 +41,8 @@ def by_verdicts(board: Board) -> str | None:
     if board.winner is None or not any(entry.run.verdicts for entry in board.entries):
         return None
     metric = board.scale.metric
-    with drawing(figsize=(5.5, 3.2), layout="constrained") as figure:
-        axes = figure.add_subplot(xlabel="verdicts spent", ylabel=_TITLES[metric.lower()])
+    with drawing(figsize=(5.5, 2.9), layout="constrained") as figure:
+        axes = figure.add_subplot(xlabel="verdicts spent", ylabel=f"{metric}, whole truth")
         for entry, name, colour in _shown(board):
             points = entry.by_verdicts()
             scores = points[metric.lower()].to_numpy()
@@ -58,7 +58,7 @@ def by_verdicts(board: Board) -> str | None:
             )
         if metric == "accuracy":
             axes.yaxis.set_major_formatter(PercentFormatter(1))
-        axes.legend(fontsize=9)
+        axes.legend(loc="lower right", fontsize=9)
         return _as_svg(figure)
 
 

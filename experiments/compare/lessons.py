@@ -6,8 +6,9 @@ from itertools import pairwise
 
 from experiments.compare.differences import spell
 from experiments.compare.effects import Effect, effects
-from experiments.compare.figures import change, figure, gap, gap_interval
-from experiments.compare.leaderboard import Board, Entry
+from experiments.compare.figures import figure, gap, gap_interval
+from experiments.compare.leaderboard import Board
+from tweetlang.output.wording import counted
 from tweetlang.settings import MODEL
 
 _STAGES = {"prefilter": "the prefilter", "mixture": "the mixture", "round": "the rounds"}
@@ -53,25 +54,21 @@ def _best_stage(board: Board) -> str:
 
 
 def _last_hundred(board: Board) -> list[str]:
-    """Between the run that asked most and one like it that asked fewer, or else within its own rounds."""
-    last = max(board.entries, key=lambda entry: entry.run.verdicts)
-    most, metric = last.run.verdicts, board.scale.metric
-    if fewer := [each for each in board.entries if each.run.verdicts < most and _are_alike(each, last)]:
-        before = max(fewer, key=lambda entry: entry.run.verdicts)
-        start, found = before.run.verdicts, board.scale.compare(last.right, before.right)
-        gain, low, high = (_HUNDRED * each / (most - start) for each in (found.change, found.low, found.high))
-        interval = f" (95% interval {change(metric, low, '')} to {change(metric, high, '')})"
-    elif most and len(points := last.by_verdicts().select("verdicts", metric.lower()).rows()) > 1:
-        start, score = max((each for each in points if each[0] <= most - _HUNDRED), default=points[0])
-        gain, interval = _HUNDRED * (points[-1][1] - score) / (most - start), ""
-    else:
+    """Of the run that asked most, over as many of its last rounds as hold a hundred verdicts."""
+    entry, metric = max(board.entries, key=lambda entry: entry.run.verdicts), board.scale.metric
+    points = entry.by_verdicts().select("verdicts", metric.lower()).rows()
+    if len(points) < 2:
         return []
-    span = f"at the average rate from {start:,} verdicts to {most:,}"
-    return [f"The last hundred verdicts bought {gap(metric, gain)}{interval}, {span}."]
-
-
-def _are_alike(first: Entry, second: Entry) -> bool:
-    return all(value == second.choices[key] for key, value in first.choices.items() if key not in _BUDGET)
+    (_, first), (most, last) = points[0], points[-1]
+    start, before = max((each for each in points if each[0] <= most - _HUNDRED), default=points[0])
+    rise = f"took {metric} from {figure(metric, first)} to {figure(metric, last)}"
+    sentence = f"The rounds of {entry.label}, with {counted(most, 'verdict')}, {rise}."
+    if most >= _HUNDRED:
+        rate = f"at the average rate from {start:,} verdicts to {most:,}"
+        sentence += (
+            f" The last hundred bought {gap(metric, _HUNDRED * (last - before) / (most - start))}, {rate}."
+        )
+    return [sentence]
 
 
 def _what_would_help(board: Board, found: list[Effect]) -> list[str]:

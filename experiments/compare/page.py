@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import re
+from base64 import b64encode
 from urllib.parse import urlencode
 
 from mlflow import MlflowClient
@@ -35,11 +36,12 @@ def publish(client: MlflowClient, sweep: Sweep) -> list[Board]:
     report, parts = render(boards, [sweep]), [as_markdown(summary.alerts(boards, [sweep]))]
     for run_id in [holder, *(run.id for run in sweep.runs if run.tags["sweep"] == sweep.id)]:
         client.log_text(run_id, report, REPORT)
-    for number, board in enumerate(boards, 1):
+    for board in boards:
         parts.append(as_markdown([*summary.opening(board), *_ranking(client, sweep, board)]))
-        if curve := charts.by_verdicts(board):
-            client.log_text(holder, curve, file := f"verdicts_{number}.svg")
-            parts.append(f"![What the verdicts bought](get-artifact?path={file}&run_uuid={holder})")
+        if board is boards[0] and (curve := charts.by_verdicts(board)):  # MLflow renders up to 100 KB
+            parts.append(
+                f"![What the verdicts bought](data:image/svg+xml;base64,{b64encode(curve.encode()).decode()})"
+            )
         parts.append(as_markdown(summary.conclusions(board)))
     client.log_text(holder, "\n\n".join(filter(None, [*parts, _STEPS])), RESULT)
     verdict = inline(winner.verdict(boards[0])) if boards else "No run is left."

@@ -43,16 +43,16 @@ def draw_plots(tables: dict[str, pl.DataFrame], caption: str, folder: Path) -> N
 
 
 def for_preview(table: pl.DataFrame) -> pl.DataFrame:
-    """With four digits, and with the wide columns last, where they push no label out of sight.
+    """With four digits, and the label and the text first: on a laptop, MLflow shows hardly three columns.
 
     A text that a spreadsheet would run gets a no-break space before it, which unlike an apostrophe is unseen.
     """
     table = table.with_columns(pl.selectors.float().round(4))
     if "text" not in table.columns:
         return table
-    return table.select(
-        pl.exclude("text", "id"), pl.col("text").str.replace(r"^[-=+@\t\r]", "\u00a0$0"), "id"
-    )
+    first = ["label" if "label" in table.columns else "lang", "text"]
+    table = table.with_columns(pl.col("text").str.replace(r"^[-=+@\t\r]", "\u00a0$0"))
+    return table.select(*first, pl.exclude(*first, "id"), "id")
 
 
 def _boxes(axes: Axes, shuffles: pl.DataFrame) -> None:

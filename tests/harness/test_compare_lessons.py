@@ -96,11 +96,12 @@ def judged(top_k, wrong, **options):
     return planted_run(f"top_k={top_k}", *[range(wrong)] * 2, changes, stages=stages, spent=spent, **options)
 
 
-def test_the_last_hundred_verdicts_are_measured_between_the_runs_that_asked_most():
+def test_the_last_hundred_verdicts_are_those_of_the_run_that_asked_most():
     text = said(judged(50, 80), judged(100, 60), judged(200, 30))
-    assert "The last hundred verdicts bought 1.00 points (95% interval 0.75 to 1.25)" in text  # 3 for 300
-    assert "from 300 verdicts to 600" in text and "Teach" not in text
-    assert "bought 2.00 points, at the average rate from 400 verdicts to 600" in said(judged(200, 30))
+    assert "The rounds of top_k=200, with 600 verdicts, took accuracy from 90.00% to 97.00%" in text
+    assert "last hundred bought 2.00 points, at the average rate from 400 verdicts to 600" in text
+    assert "bought 3.00 points, at the average rate from 50 verdicts to 150" in said(judged(50, 50))
+    assert "last hundred" not in said(judged(20, 50)) and "Teach" not in text
 
 
 @pytest.mark.parametrize("every", [2, 10], ids=["accuracy", "F1"])

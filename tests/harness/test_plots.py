@@ -17,4 +17,4 @@ def test_a_previewed_table_shows_its_labels_first_and_runs_no_formula(tmp_path):
     table = pl.DataFrame({"id": ["1", "2"], "text": ["@ann hi", "=1+1"], "label": "en", "lead": 1 / 3})
     write_table(for_preview(table), tmp_path / "table.csv")
     lines = (tmp_path / "table.csv").read_text("utf-8").splitlines()
-    assert lines == ["label,lead,text,id", "en,0.3333,\u00a0@ann hi,1", "en,0.3333,\u00a0=1+1,2"]
+    assert lines == ["label,text,lead,id", "en,\u00a0@ann hi,0.3333,1", "en,\u00a0=1+1,0.3333,2"]
