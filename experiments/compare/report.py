@@ -28,7 +28,8 @@ _CSS = """
 figure { display: inline-block; max-width: 100%; margin-right: 1rem; vertical-align: top; }
 svg { height: auto; }
 @media (max-width: 44rem) { /* as in MLflow's viewer */
-  body { padding: .5rem; font-size: 13px; } figure { margin-right: 0; } td.number:has(+ td) { white-space: normal; }
+  body { padding: .5rem; font-size: 13px; } figure { margin-right: 0; }
+  td.number:has(+ td) { white-space: normal; }
   table, th, .small { font-size: 11px; } th, td { padding: .2rem; } td:has(.post) { width: 45%; }
 }"""
 

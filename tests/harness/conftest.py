@@ -10,7 +10,7 @@ SWEEP = [
     "-m",
     "relabel.top_k=50,100,200",
     "data.demo_size=2000",
-    "mixture.vocabulary=5000",
+    "mixture.vocabulary=20000",
     "train.shuffles=2",
 ]
 QUIET_BROWSER = [

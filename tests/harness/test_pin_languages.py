@@ -14,7 +14,7 @@ from experiments.pin.card import Card
 from experiments.pin.guard import forgotten
 from tweetlang.demo import demo_posts
 
-QUICK = ["target=all", "eval.gold=gold.jsonl", "mixture.vocabulary=5000", "relabel=none", "train.shuffles=1"]
+QUICK = ["target=all", "eval.gold=gold.jsonl", "mixture.vocabulary=20000", "relabel=none", "train.shuffles=1"]
 
 
 @pytest.fixture(scope="module")
