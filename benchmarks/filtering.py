@@ -134,6 +134,8 @@ def main() -> None:
     options = {"filter": ["--language", "en"], "split": ["--to", "out"], "predict": []}
     made = samples(arguments.data)
     with tempfile.TemporaryDirectory() as scratch:
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # a warm start has its bytecode, as after pip install
+        os.environ.setdefault("PYTHONPYCACHEPREFIX", str(Path(scratch, "bytecode")))
         folder = Path(scratch, "work")
         print_header("input", "records", "command", "script", "tweetlang", "speed", "after start-up")
         for kind in arguments.formats:

@@ -27,8 +27,9 @@ LONGEST_ROW, LONGEST_WORD, MOST_VALUES = 2**20, 24, 200
 SLOTS = 2**15
 QUOTE, BACKSLASH, SPACE, RETURN, NEWLINE, BRACE, ZERO, POINT, PLUS, MINUS = b'"\\ \r\n{0.+-'
 
-IGNORED, FREE, LITERAL, ANYWHERE = 1, 2, 4, 8
-"""How the rules look at a key: not at all, at its value's kind, at the value itself; and at any depth."""
+IGNORED, FREE, LITERAL, WHOLE, ANYWHERE = 1, 2, 4, 8, 16
+"""How the rules look at a key: not at all, at its value's kind, at a plain value, at all that is inside it;
+and whether at any depth."""
 WORD, NAME = 1, 2
 """Values that mean something to the rules in any field that they look at, and in any column of a table."""
 STRING, INTEGER, NUMBER = 1, 2, 3

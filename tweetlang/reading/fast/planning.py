@@ -107,7 +107,8 @@ class Planner:
         looks = self._looks
         if not looks.at(key):
             return k.IGNORED
-        return (k.LITERAL if looks.at_value(key) else k.FREE) | (k.ANYWHERE if looks.anywhere(key) else 0)
+        depth = k.LITERAL | k.WHOLE if looks.inside(key) else k.LITERAL if looks.at_value(key) else k.FREE
+        return depth | (k.ANYWHERE if looks.anywhere(key) else 0)
 
     def _remember(self, meaning: int) -> None:
         """For the hash that the kernel asked about."""

@@ -143,7 +143,7 @@ def _after_json(data: Bytes, at: int, work: Work) -> tuple[int, Any]:
     while True:
         opening = byte_at(data, at)
         if opening | 0x20 == BRACE:
-            if look & k.LITERAL or depth == _DEEPEST:
+            if look & k.WHOLE or depth == _DEEPEST:
                 return k.REFUSED, 0
             if look != k.IGNORED:
                 pattern, entered = mixed(pattern, opening), entered + (entered == depth)

@@ -42,10 +42,10 @@ def holds(condition: str, found: dict[str, Any]) -> bool:
             value = found.get(path)
             if wanted == "?":
                 is_met = path in found
+            elif wanted:
+                is_met = not isinstance(value, dict | list) and str(plain(value)).lower() == wanted
             else:
-                is_met = (
-                    str(plain(value)).lower() == wanted if wanted else is_missing(value) == bool(negation)
-                )
+                is_met = is_missing(value) == bool(negation)
             if not is_met:
                 break
         else:

@@ -19,7 +19,7 @@ _COMPARED = [
     for path in re.findall(r"([\w.]+)=", getattr(platform, condition))
 ]
 _DECIDING = {fold(path.split(".", steps)[-1]) for path in _COMPARED for steps in range(path.count(".") + 1)}
-_DECIDING |= {"includes", "columns"}  # what is in these changes how the rest is read
+_CHANGING_THE_REST = {"includes", "columns"}
 
 
 class Looks:
@@ -27,13 +27,17 @@ class Looks:
         parts = [part for part in PARTS if part in (*extractor.roles, "title")]
         followed = [USUAL, *(platform for platform in PLATFORMS if not platform.finish)]
         paths = [*paths_of(PLATFORMS, CONDITIONS), *paths_of(followed, parts), *extractor.paths.values()]
-        self._keys = keys_along([*paths, *ENVELOPES, *NOTICE_KEYS, *MONGO_KEYS]) | _DECIDING
+        self._keys = keys_along([*paths, *ENVELOPES, *NOTICE_KEYS, *MONGO_KEYS]) | _CHANGING_THE_REST
 
     def at(self, key: str) -> bool:
         return fold(key) in self._keys or self.anywhere(key)
 
     def at_value(self, key: str) -> bool:
-        return fold(key) in _DECIDING or decides_privacy(key)
+        return fold(key) in _DECIDING
+
+    def inside(self, key: str) -> bool:
+        """Whether its value counts in full, even if that is an object or a list."""
+        return key in _CHANGING_THE_REST or decides_privacy(key)
 
     def anywhere(self, key: str) -> bool:
         """Whether it counts even inside an object whose own key does not."""
