@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, partial
-from itertools import count
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
@@ -27,7 +26,7 @@ from tweetlang.runtime.cores import usable_cores
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.files import replacing
 from tweetlang.settings import one_language
-from tweetlang.text.packing import CHUNK, STRETCH, as_column, chunks, part_of, stretches, text_or_nothing
+from tweetlang.text.packing import STRETCH, as_column, chunks, stretches, text_or_nothing
 
 if TYPE_CHECKING:
     from tweetlang.classifier.explanation import Explanation
@@ -272,24 +271,18 @@ class Classifier:
         """Varieties and probabilities, as the model gives them."""
         if _is_one(texts):
             return self._for_string(language)(text_or_nothing(texts))
-        column, answer = as_column(texts), self._answerer(language).batch
-        varieties, probabilities = np.empty(len(column), np.int32), np.empty(len(column) * chances)
+        column, answer = as_column(texts), self._answerer(language).column
+        size = len(column)
+        varieties, probabilities = np.empty(size, np.int32), np.empty(size * chances)
+        if size <= STRETCH or (threads := min(self.workers or usable_cores(), -(-size // STRETCH))) < 2:
+            answer(column, varieties, probabilities, threshold)
+            return varieties, probabilities
         parts = stretches(column)
 
         def work() -> None:
             for part in parts:
-                for start, packed in zip(count(part.start, CHUNK), chunks(part_of(column, part))):
-                    answer(
-                        packed,
-                        varieties[start : start + CHUNK],
-                        probabilities[start : start + CHUNK],
-                        threshold,
-                    )
+                answer(column[part], varieties[part], probabilities[part], threshold)
 
-        threads = -(-len(column) // STRETCH)
-        if threads < 2 or (threads := min(self.workers or usable_cores(), threads)) < 2:
-            work()
-            return varieties, probabilities
         with ThreadPoolExecutor(threads) as pool:
             helpers = [pool.submit(work) for _ in range(threads - 1)]
             work()

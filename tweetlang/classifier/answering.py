@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tweetlang.classifier.lookup import WORDLESS
 from tweetlang.languages import scored_as
 from tweetlang.text.features import Featuriser
-from tweetlang.text.packing import Packed, Points, pack
+from tweetlang.text.packing import CHUNK, Packed, Points, chunks, pack, stretches
 
 
 class Scorer(Protocol):
@@ -39,6 +39,13 @@ class Answerer:
         if len(probabilities):
             inside = self.sides == (1 if self.wanted else self.sides[best, None])
             probabilities[:] = np.minimum((odds * inside).sum(axis=1) / np.maximum(whole, 1), 1)
+
+    def column(
+        self, texts: Any, varieties: Points, probabilities: NDArray[np.float64], threshold: float = 1
+    ) -> None:
+        """The same for what `as_column` gives."""
+        for part, packed in zip(stretches(texts, CHUNK), chunks(texts), strict=True):
+            self.batch(packed, varieties[part], probabilities[part], threshold)
 
     def for_strings(self, chances: bool) -> Callable[[str], tuple[int, float]]:
         """The same for one string at a time. Without `chances`, the probability may be left out."""

@@ -11,17 +11,18 @@ from tweetlang.classifier.file import Model
 from tweetlang.classifier.lexicon import Lexicon
 from tweetlang.languages import UNKNOWN, same_language
 
-# A user who names languages expects them. So none is taken to be rarer than this share of the texts, and the
-# others fall back by these log-odds. They still compete: otherwise their texts would go to a neighbour.
-LEAST_SHARE, OTHERS = 0.03, 1.0
+# A user who names languages expects them, so none is taken to be rarer than this share of the texts, or than
+# its part of a half. The others still compete: otherwise their texts would go to a neighbour.
+LEAST_SHARE = 0.05
 
 
 def among(model: Model, codes: Sequence[str]) -> Model:
     """A language that counts as a chosen one takes its code."""
     names = {alike: code for code in codes for alike in same_language(code)} | {code: code for code in codes}
     languages = np.array([names.get(code, UNKNOWN) for code in model.languages])
-    shifts = np.where(languages == UNKNOWN, -OTHERS, 0)
-    for code in codes if isinstance(model, Lexicon) else ():
-        own = languages == code
-        shifts[own] = max(np.log(LEAST_SHARE / model.shares[own].sum()), 0)  # type: ignore[union-attr]
-    return replace(model.shifted(shifts), languages=languages.tolist())
+    if isinstance(model, Lexicon):
+        least, shifts = min(LEAST_SHARE, 0.5 / len(codes)), np.zeros(len(languages))
+        for own in (languages == code for code in codes):
+            shifts[own] = np.log(least / np.clip(model.shares[own].sum(), 1e-30, least))
+        model = model.shifted(shifts)
+    return replace(model, languages=languages.tolist())

@@ -10,11 +10,29 @@ from numba import int16 as i16
 from numba import uint64 as u64
 from numpy.typing import NDArray
 
-from tweetlang.classifier.gram_rows import GramRows, find_grams, script_of, sum_corrections, sum_grams
+from tweetlang.classifier.gram_rows import (
+    Found,
+    GramRows,
+    fetch_spelling,
+    find_grams,
+    script_of,
+    sum_corrections,
+    sum_grams,
+)
 from tweetlang.classifier.index import Buckets, row_of
-from tweetlang.classifier.word_rows import WordRows, add_row
+from tweetlang.classifier.word_rows import REST, Bytes, WordRows, add_narrow
 from tweetlang.runtime.compiling import compiled, inner
-from tweetlang.runtime.vectors import BLOCK, aligned, converted, highest, larger, load, repeated, store
+from tweetlang.runtime.vectors import (
+    BLOCK,
+    aligned,
+    converted,
+    highest,
+    larger,
+    load,
+    next_block,
+    repeated,
+    store,
+)
 from tweetlang.text.packing import Points
 from tweetlang.text.splitting import LONGEST, Floats, Words, split
 from tweetlang.text.weighing import discount_english, spans, trust
@@ -23,6 +41,9 @@ from tweetlang.text.weighing import discount_english, spans, trust
 # all words and of its borrowing one; and its own number.
 PRIOR, UNLISTED, SHARE, FLOOR, NUMBER = range(5)
 ABSENT = -1e9  # the log-probability of a variety that only fills a block
+_LOWEST = -(2**15)
+
+Picks = NDArray[np.int32]  # word x (its row, and what that is multiplied by)
 
 
 class Scoring(NamedTuple):
@@ -41,6 +62,10 @@ class Scoring(NamedTuple):
     long_from: float  # words from which a text is read in passages
     passage: float  # words in one
     passage_lead: float  # log-odds by which one passage can set a variety back, at most
+    long_text: float = 160  # code points that it must have too: Japanese has many short runs of one script
+    plain_letters: float = 4.5  # unread ones, beyond which the doubt that they leave grows as their root
+    contending: float = 6  # log-odds beyond that doubt, within which a block of varieties is spelled for
+    negligible: float = 9  # log-odds behind the likeliest, from which a block adds nothing to a probability
 
 
 class Tables(NamedTuple):
@@ -53,6 +78,9 @@ class Tables(NamedTuple):
     word_rows: WordRows
     gram_rows: GramRows
     varieties: NDArray[np.float32]  # filled up to whole blocks
+    prior_tops: Floats  # the highest prior in each block of varieties
+    wide_tops: Bytes  # wide row x block: the same for its numbers
+    gram_columns: NDArray[np.int64]  # script x block: where that starts in a gram's row, or -1
     scales: Floats  # of the evidence, by the sum of a text's weights
     scoring: Scoring
     english: int  # the variety that all others borrow from
@@ -65,54 +93,140 @@ class Workspace(NamedTuple):
 
     sums: NDArray[np.int16]  # all zeros between uses
     spelled: Floats
-    grams: Points
+    grams: Found
+    most: NDArray[np.int16]  # the highest of each block of the sums
+    pick: Picks  # of one word
+    tops: Floats  # the highest of each block of the totals that were written last
 
     @classmethod
     def fitting(cls, width: int) -> Workspace:
-        return cls(aligned(width, np.int16), aligned(width, np.float32), np.empty(LONGEST + 1, np.int32))
+        grams, tops = np.empty((LONGEST + 1, 2), np.int64), np.full(BLOCK, ABSENT, np.float32)
+        return cls(
+            aligned(width, np.int16),
+            aligned(width, np.float32),
+            grams,
+            np.zeros(BLOCK, np.int16),
+            np.ones((1, 2), np.int32),
+            tops,
+        )
 
 
 @inner
-def add_sums(sums: NDArray[np.int16], level: Any, scale: Any, onto: Floats, totals: Floats) -> None:
-    """`totals = onto + scale * (sums + level)`, and the sums are cleared."""
+def every_block(totals: Floats) -> Any:
+    return (u64(1) << u64(len(totals) // BLOCK)) - u64(1)
+
+
+@inner
+def blocks_above(tops: Floats, least: Any, totals: Floats) -> Any:
+    blocks = u64(0)
+    for block in range(len(totals) // BLOCK):
+        blocks |= u64(tops[u64(block)] >= least) << u64(block)
+    return blocks
+
+
+@inner
+def write(totals: Floats, block: int, numbers: Any, work: Workspace) -> None:
+    store(totals, block * BLOCK, numbers)
+    work.tops[u64(block)] = highest(numbers)
+
+
+@inner
+def add_rows(
+    tables: Tables,
+    picks: tuple[Picks, Picks],
+    scale: Any,
+    reach: Any,
+    needed: Any,
+    work: Workspace,
+    onto: Floats,
+    totals: Floats,
+) -> Any:
+    """`totals = onto + scale * the narrow and wide rows`, for so few that their sums fit 16 bits.
+
+    Returns the blocks that it wrote: the `needed` ones, and those that may come within `reach` of the head's
+    highest total. Most texts need few. That bound holds only where `onto` is the prior.
+    """
+    (narrow, wide), rows, sums = picks, tables.word_rows, work.sums
+    head, level = repeated(i16(0)), 0
+    for at in range(len(narrow)):
+        head = head + add_narrow(rows, narrow[u64(at), 0], narrow[u64(at), 1], sums)
+        level += REST * narrow[u64(at), 1]
+    store(sums, 0, head)
+    for at in range(BLOCK, len(sums), BLOCK):  # these sums are never negative, but may look so
+        work.most[u64(at) // u64(BLOCK)] = highest(load(sums, at) + _LOWEST) - _LOWEST
+    most = _add_wide(load(work.most, 0) + level, tables.wide_tops, wide, 0)
+    store(work.spelled, 0, converted(most, f32) * scale + load(tables.prior_tops, 0))
+    store(work.tops, 0, repeated(f32(ABSENT)))
+    blocks = left = u64(1)
+    while left:
+        block, left = next_block(left)
+        own = _add_wide(load(sums, block * BLOCK) + level, rows.wide, wide, block * BLOCK)
+        write(totals, block, converted(own, f32) * scale + load(onto, block * BLOCK), work)
+        if not block:
+            blocks |= needed | blocks_above(work.spelled, work.tops[0] - reach, totals)
+            left = blocks - u64(1)
     for at in range(0, len(sums), BLOCK):
-        store(totals, at, converted(load(sums, at) + level, f32) * scale + load(onto, at))
         store(sums, at, repeated(i16(0)))
+    return blocks
+
+
+@inner
+def _add_wide(sums: Any, rows: Bytes, picks: Picks, column: int) -> Any:
+    for at in range(len(picks)):
+        row = converted(load(rows, picks[u64(at), 0] * rows.shape[1] + column), i16)
+        sums = sums + row * np.int8(picks[u64(at), 1])
+    return sums
 
 
 @inner
 def add_spelled(
-    tables: Tables, word: Points, grams: Points, weight: Any, spelled: Floats, totals: Floats
+    tables: Tables,
+    word: Points,
+    grams: Found,
+    weight: Any,
+    blocks: tuple[Any, Any],
+    work: Workspace,
+    totals: Floats,
 ) -> None:
-    """A word's spelling tells for a variety as far as it is likelier there than anywhere, or than a loan."""
-    rows, numbers, scoring, script = tables.gram_rows, tables.varieties, tables.scoring, script_of(word)
-    best, column = repeated(f32(ABSENT)), 0
-    for at in range(0, len(totals), BLOCK):
-        block = repeated(f32(ABSENT))
-        if rows.blocks[script, u64(at // BLOCK)]:
-            sums = converted(sum_grams(rows, script, grams, column), f32)
-            block, column = sums * (1 / scoring.gram_steps) + load(numbers[UNLISTED], at), column + BLOCK
-        store(spelled, at, block)
-        best = larger(best, block)
-    anywhere, span = highest(best), spans(word)
-    corrections = converted(sum_corrections(rows, grams), f32)
-    store(totals, 0, corrections * (weight / scoring.correction_steps) + load(totals, 0))
+    """A word's spelling tells for a variety as far as it is likelier there than anywhere, or than a loan.
+
+    Of the `blocks`, the first set is added to. The word is a loan in those that are not also in the second.
+    """
+    rows, numbers, scoring, spelled = tables.gram_rows, tables.varieties, tables.scoring, work.spelled
+    (left, contending), columns, best = blocks, tables.gram_columns[script_of(word)], repeated(f32(ABSENT))
+    while left:
+        (block, left), own = next_block(left), repeated(f32(ABSENT))
+        if (columns[u64(block)] >= 0) & (contending >> u64(block) & u64(1) != 0):
+            sums = converted(sum_grams(rows, grams, columns[u64(block)]), f32)
+            own = sums * (f32(1) / scoring.gram_steps) + load(numbers[UNLISTED], block * BLOCK)
+            best = larger(best, own)
+        store(spelled, block * BLOCK, own)
+    anywhere, span, left = highest(best), spans(word), blocks[0]
+    if len(rows.corrections):
+        corrections = converted(sum_corrections(rows, grams), f32)
+        store(totals, 0, corrections * (weight / scoring.correction_steps) + load(totals, 0))
     weight *= scoring.rare * trust(word, scoring.not_latin, scoring.one_letter)
     weight *= discount_english(np.exp(spelled[u64(tables.english)] - anywhere), scoring.english)
-    for at in range(0, len(totals), BLOCK):
-        own = load(spelled, at) - anywhere - load(numbers[SHARE], at)
-        store(totals, at, larger(own, load(numbers[FLOOR], at) * span) * weight + load(totals, at))
+    store(work.tops, 0, repeated(f32(ABSENT)))
+    while left:
+        block, left = next_block(left)
+        at = block * BLOCK
+        own = larger(load(spelled, at) - anywhere - load(numbers[SHARE], at), load(numbers[FLOOR], at) * span)
+        write(totals, block, own * weight + load(totals, at), work)
 
 
 @compiled
 def add_word(tables: Tables, row: int, word: Points, weight: Any, work: Workspace, totals: Floats) -> None:
     """Add `weight` times a word's evidence, in log-odds. `row` is `row_of(tables.words, its key)`."""
+    blocks = every_block(totals)
     if row:
-        level = add_row(tables.word_rows, row, 1, work.sums)
-        add_sums(work.sums, level, weight / tables.scoring.word_steps, totals, totals)
+        work.pick[0, 0], is_wide = row, np.int64(row < len(tables.word_rows.wide))
+        picks, scale = (work.pick[is_wide:], work.pick[:is_wide]), f32(weight / tables.scoring.word_steps)
+        add_rows(tables, picks, scale, f32(0), blocks, work, totals, totals)
     else:
-        count = find_grams(tables.gram_rows, tables.grams, word[:LONGEST], work.grams)
-        add_spelled(tables, word, work.grams[:count], weight, work.spelled, totals)
+        grams = work.grams[: find_grams(tables.gram_rows, tables.grams, word[:LONGEST], work.grams)]
+        fetch_spelling(tables.gram_rows, grams, tables.gram_columns[script_of(word)], blocks)
+        add_spelled(tables, word, grams, weight, (blocks, blocks), work, totals)
 
 
 @compiled

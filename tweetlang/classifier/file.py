@@ -20,7 +20,7 @@ from tweetlang.classifier.lexicon import Lexicon, Tempering
 from tweetlang.classifier.linear import Linear
 from tweetlang.classifier.lookup import TEMPERED
 from tweetlang.classifier.old_formats import TO_NEXT_FORMAT, Arrays, Header
-from tweetlang.classifier.word_rows import ENTRIES, HEAD, HEIGHT_BITS, WordRows
+from tweetlang.classifier.word_rows import ENTRIES, HEAD, HEIGHT_BITS, MOST_VARIETIES, WordRows
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.vectors import BLOCK
 from tweetlang.settings import FeatureSettings
@@ -149,7 +149,7 @@ def _lexicon(header: Header, arrays: Arrays, featuriser: Featuriser) -> Lexicon:
     _require(
         all(0 <= each < 1e9 for each in scoring) and min(scoring[:4]) > 0 and 1 <= scoring.passage < TEMPERED
     )
-    _require(0 <= english < count and isinstance(header["mixing"], dict))
+    _require(0 <= english < count <= MOST_VARIETIES and isinstance(header["mixing"], dict))
     word_keys, gram_keys = (_take(arrays, name, np.uint64, -1) for name in ("word_keys", "gram_keys"))
     return Lexicon(
         featuriser,

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from tweetlang.classifier.index import Buckets, gram_row
 from tweetlang.classifier.word_rows import HEAD, Bytes
 from tweetlang.runtime.compiling import compiled, inner
-from tweetlang.runtime.vectors import BLOCK, aligned, converted, load, prefetch, repeated
+from tweetlang.runtime.vectors import BLOCK, aligned, converted, load, next_block, prefetch, repeated
 from tweetlang.text.alphabet import SCRIPT, SCRIPT_SHIFT
 from tweetlang.text.packing import Points
 
@@ -24,6 +24,8 @@ STEPS = 3  # of a new row's numbers in one unit of log-odds
 SLACK = 0.75  # steps within which a row follows its parent, which is what makes a file small
 # The columns of `GramRows.tables`: a table's grams, where its rows start, and their width.
 FIRST, COUNT, START, WIDTH = range(4)
+
+Found = NDArray[np.int64]  # letter x (its gram, and where the row of that starts)
 
 
 class GramRows(NamedTuple):
@@ -39,6 +41,10 @@ class GramRows(NamedTuple):
         """The grams, by their places in their tables."""
         grams, firsts = np.arange(1, len(self.parents)), np.unique(self.tables[:, FIRST])
         return grams[np.argsort(grams - firsts[firsts.searchsorted(grams, "right") - 1], kind="stable")]
+
+    def columns(self) -> NDArray[np.int64]:
+        """Script x block: where the block starts in a row of the script's table, or -1."""
+        return np.where(self.blocks, BLOCK * (np.cumsum(self.blocks != 0, axis=1) - 1), -1)
 
     def differences(self) -> Bytes:
         """The numbers less their parents', which are mostly zeros."""
@@ -120,31 +126,38 @@ def script_of(word: Points) -> Any:
 
 
 @inner
-def find_grams(rows: GramRows, index: Buckets, word: Points, grams: Points) -> int:
-    """Write the longest known gram at each letter and at the end, and fetch its row. Returns how many."""
+def find_grams(rows: GramRows, index: Buckets, word: Points, grams: Found) -> int:
+    """Write the longest known gram at each letter and at the end. Returns how many."""
     table, count = rows.tables[script_of(word)], 0
     for at in range(len(word) + 1):
-        grams[u64(count)] = gram = gram_row(index, word, at)
+        gram = gram_row(index, word, at)
+        grams[u64(count), 0], grams[u64(count), 1] = gram, _start(table, gram)
         count += u64(gram - table[FIRST]) < u64(table[COUNT])
-        for line in range(0, table[WIDTH] + BLOCK, 64):
-            prefetch(rows.numbers, _start(table, gram) + min(line, table[WIDTH] - 1))
-        if len(rows.corrections):
-            prefetch(rows.corrections, gram * HEAD)
     return count
 
 
 @inner
-def sum_grams(rows: GramRows, script: Any, grams: Points, column: int) -> Any:
-    """The sum of their rows, in the block that starts at this column of the script's table."""
-    table, sums = rows.tables[script], repeated(i16(0))
-    for gram in grams:
-        sums = sums + converted(load(rows.numbers, _start(table, gram) + column), i16)
+def fetch_spelling(rows: GramRows, grams: Found, columns: NDArray[np.int64], blocks: Any) -> None:
+    while blocks:
+        block, blocks = next_block(blocks)
+        for at in range(len(grams) if columns[u64(block)] >= 0 else 0):
+            prefetch(rows.numbers, grams[u64(at), 1] + columns[u64(block)])
+    for at in range(len(grams) if len(rows.corrections) else 0):
+        prefetch(rows.corrections, grams[u64(at), 0] * HEAD)
+
+
+@inner
+def sum_grams(rows: GramRows, grams: Found, column: int) -> Any:
+    """The sum of their rows, in the block that starts at this column of their table."""
+    sums = repeated(i16(0))
+    for at in range(len(grams)):
+        sums = sums + converted(load(rows.numbers, grams[u64(at), 1] + column), i16)
     return sums
 
 
 @inner
-def sum_corrections(rows: GramRows, grams: Points) -> Any:
+def sum_corrections(rows: GramRows, grams: Found) -> Any:
     sums = repeated(i16(0))
-    for gram in grams[: len(grams) * (len(rows.corrections) > 0)]:
-        sums = sums + converted(load(rows.corrections, gram * HEAD), i16)
+    for at in range(len(grams) if len(rows.corrections) else 0):
+        sums = sums + converted(load(rows.corrections, grams[u64(at), 0] * HEAD), i16)
     return sums

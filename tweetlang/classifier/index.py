@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tweetlang.runtime.compiling import compiled, inner
 from tweetlang.runtime.vectors import BUCKET, aligned, find, prefetch
-from tweetlang.text.alphabet import CHAR, SCRIPT
+from tweetlang.text.alphabet import CHAR, DENSE, SCRIPT
 from tweetlang.text.markup import SPACE
 from tweetlang.text.packing import Points
 from tweetlang.text.splitting import BASE, Keys, mixed
@@ -74,21 +74,23 @@ def gram_keys(word: Points, at: int) -> tuple[Any, Any, Any, Any, Any]:
 @inner
 def fetch_grams(buckets: Buckets, word: Points) -> None:
     for at in range(len(word) + 1):
-        for key in gram_keys(word, at)[3:]:
+        _, one, two, three, four = gram_keys(word, at)
+        for key in (one if word[0] & DENSE else four, two, three):  # few runs of four syllables are known
             prefetch(buckets, bucket_of(buckets, key))
 
 
 @inner
 def gram_row(buckets: Buckets, word: Points, at: int) -> Any:
-    """The row of the longest known gram that ends with this letter."""
+    """The row of the longest known gram that ends with this letter.
+
+    Three are sought at once: waiting to see whether the next is needed would take longer.
+    """
     script, one, two, three, four = gram_keys(word, at)
-    return (
-        row_of(buckets, four)
-        or row_of(buckets, three)
-        or row_of(buckets, two)
-        or row_of(buckets, one)
-        or row_of(buckets, script)
+    of_two, of_three, of_four = row_of(buckets, two), row_of(buckets, three), row_of(buckets, four)
+    longest = max(
+        np.int64(of_two), (of_three != 0) << 32 | np.int64(of_three), (of_four != 0) << 33 | np.int64(of_four)
     )
+    return longest & 0xFFFFFFFF or np.int64(row_of(buckets, one) or row_of(buckets, script))
 
 
 @compiled

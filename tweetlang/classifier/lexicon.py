@@ -29,9 +29,10 @@ from tweetlang.classifier.index import build_index, find_each_gram, find_rows
 from tweetlang.classifier.lookup import Answers, Question, Scratch
 from tweetlang.classifier.word_rows import HEAD, WordRows
 from tweetlang.runtime.compiling import bind
+from tweetlang.runtime.vectors import BLOCK
 from tweetlang.text import weighing
 from tweetlang.text.features import Featuriser
-from tweetlang.text.packing import LONGEST_TEXT, Packed, Points, pack
+from tweetlang.text.packing import FEW, LONGEST_TEXT, Packed, Points, Strings, pack
 from tweetlang.text.splitting import Floats, Keys, Words
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ SCORING = Scoring(
     longest=LONGEST_TEXT,
     long_from=32,
     passage=4,
-    passage_lead=6,
+    passage_lead=9,
 )
 
 _THREADS = threading.local()
@@ -119,6 +120,9 @@ class Lexicon:
             self.word_rows,
             self.gram_rows,
             numbers,
+            _tops(numbers[PRIOR]),
+            _tops(self.word_rows.wide),
+            self.gram_rows.columns(),
             self.tempering.scales_for(np.arange(lookup.TEMPERED)),
             Scoring(*map(np.float32, self.scoring)),  # type: ignore[arg-type]
             self.english,
@@ -168,7 +172,7 @@ class Lexicon:
     def word_evidence(self, text: str) -> tuple[list[str], NDArray[Any], NDArray[Any]]:
         """The words, each variety's log-odds before any word, and what each adds (word x variety)."""
         text = text[: int(self.scoring.longest)]
-        words = [word.lstrip("0123") for word in self.featuriser.lines([text])[0].split()]
+        words = self.featuriser.lines([text])[0].split()
         points, added = (
             self.featuriser.mend(pack([text])).points,
             np.zeros((len(words), self.width), np.float32),
@@ -219,8 +223,7 @@ class _Kernels(Answerer):
 
     def __init__(self, lexicon: Lexicon, wanted: Sequence[str]) -> None:
         super().__init__(lexicon, wanted)
-        sides = np.pad(self.sides, (0, lexicon.width - len(self.sides)), constant_values=-1)
-        self._question = Question(sides.astype(np.float32), 1 if wanted else -1)
+        self._question = Question.of(self.sides, 1 if wanted else -1)
         self._tables, self._width, self._of_thread = lexicon.tables, lexicon.width, threading.local()
 
     def batch(
@@ -231,24 +234,53 @@ class _Kernels(Answerer):
         threshold: float = 1,
         log_odds: NDArray[np.float32] = _NO_LOG_ODDS,
     ) -> None:
-        decisive = abs(log(threshold / (1 - threshold))) + log(2 * self._width) if threshold < 1 else inf
+        decisive = self._decisive(threshold)
         arguments = *self.model.featuriser.mend(packed), varieties, probabilities, log_odds, decisive
         if not hasattr(self._of_thread, "kernel"):
             values = self._tables, _scratch(self._width), self._question
             self._of_thread.kernel = bind(lookup.score_batch, values, *arguments)
         self._of_thread.kernel(*arguments)
 
+    def column(
+        self, texts: Any, varieties: Points, probabilities: NDArray[np.float64], threshold: float = 1
+    ) -> None:
+        few = len(varieties) <= FEW and type(texts) is Strings and not texts.rows.start
+        if not (
+            few and self._for_lists(id(texts.texts), varieties, probabilities, self._decisive(threshold))
+        ):
+            super().column(texts, varieties, probabilities, threshold)
+
+    def _decisive(self, threshold: float) -> float:
+        return abs(log(threshold / (1 - threshold))) + log(2 * self._width) if threshold < 1 else inf
+
+    @cached_property
+    def _with_gil(self) -> tuple[Any, ...]:
+        """What the kernels that hold the GIL are bound to, and so can share."""
+        room = np.empty(LONGEST_TEXT, np.int32), np.empty(FEW, np.int64)
+        return room, self._tables, Scratch.fitting(self._width), self._question
+
+    @cached_property
+    def _for_lists(self) -> Callable[..., bool]:
+        examples = 0, np.empty(0, np.int32), np.empty(0), inf
+        return bind(lookup.score_list, (*self._with_gil, _NO_LOG_ODDS), *examples)
+
     def for_strings(self, chances: bool) -> Callable[[str], tuple[int, float]]:
         answers = Answers(np.empty(1, np.int32), np.empty(1 * chances), _NO_LOG_ODDS, inf)
-        buffers = np.empty(LONGEST_TEXT, np.int32), np.empty(1, np.int64)
-        values = *buffers, self._tables, Scratch.fitting(self._width), self._question, answers
-        kernel, in_a_batch = bind(lookup.score_string, values, 0), super().for_strings(chances)
+        kernel = bind(lookup.score_string, (*self._with_gil, answers), 0)
+        in_a_batch = super().for_strings(chances)
 
         def answer(text: str) -> tuple[int, float]:
             found = kernel(id(text))
             return found if found[0] != lookup.UNREAD else in_a_batch(text)
 
         return answer
+
+
+def _tops(rows: NDArray[Any]) -> NDArray[Any]:
+    """The highest number in each block of each row, filled up to a block."""
+    tops = np.zeros((*rows.shape[:-1], BLOCK), rows.dtype)
+    tops[..., : rows.shape[-1] // BLOCK] = rows.reshape(*rows.shape[:-1], -1, BLOCK).max(axis=-1)
+    return tops
 
 
 def _scratch(width: int) -> Scratch:

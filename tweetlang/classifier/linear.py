@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -34,11 +34,6 @@ class Linear:
 
     def answerer(self, wanted: Sequence[str]) -> Answerer:
         return Answerer(self, wanted)
-
-    def shifted(self, log_odds: NDArray[Any]) -> Linear:
-        """See `Lexicon.shifted`."""
-        fixed = log_odds[: -len(self.biases)].sum()
-        return replace(self, biases=self.biases + (log_odds[-len(self.biases) :] - fixed) / self.slope)
 
     def word_evidence(self, text: str) -> tuple[list[str], NDArray[Any], NDArray[Any]]:
         """See `Lexicon.word_evidence`. Features cross words, so each gets what its arrival changes."""

@@ -13,15 +13,19 @@ from tweetlang.classifier.evidence import (
     ABSENT,
     NUMBER,
     PRIOR,
+    Picks,
     Tables,
     Workspace,
+    add_rows,
     add_spelled,
-    add_sums,
     add_word,
+    blocks_above,
+    every_block,
+    write,
 )
-from tweetlang.classifier.gram_rows import find_grams
+from tweetlang.classifier.gram_rows import fetch_spelling, find_grams, script_of
 from tweetlang.classifier.index import bucket_of, fetch_grams, row_of
-from tweetlang.classifier.word_rows import add_row, fetch_row
+from tweetlang.classifier.word_rows import fetch_narrow, fetch_row
 from tweetlang.runtime.compiling import bound, compiled, compiled_with_gil, inner
 from tweetlang.runtime.vectors import (
     BLOCK,
@@ -31,6 +35,7 @@ from tweetlang.runtime.vectors import (
     larger,
     load,
     lowest_bit,
+    next_block,
     prefetch,
     repeated,
     store,
@@ -38,15 +43,15 @@ from tweetlang.runtime.vectors import (
     where_equal,
 )
 from tweetlang.text.mending import mend_text
-from tweetlang.text.packing import LONGEST_TEXT, Points, copy_string, string_length
+from tweetlang.text.packing import LONGEST_TEXT, Points, copy_string, copy_strings, string_length
 from tweetlang.text.splitting import LONGEST, ROOM, Floats, Words, after, split
 from tweetlang.text.weighing import discount_repeat, spans
 
 TEMPERED = 256  # entries in the table of scales
 WORDLESS, UNREAD = -1, -2  # in a variety's place
 
-STEPS = 8  # of the mixture's own spelling rows in one unit of log-odds
 _AT_ONCE = 16  # words whose sums fit 16 bits
+_ROUNDING = 0.01  # log-odds by which a bound may be too low
 _RING = 16  # texts that are in hand at once
 _KNOWN, _GRAMS, _UNKNOWN = range(3)  # what is next for a text: to add or find those
 
@@ -55,6 +60,9 @@ _IN_HAND = np.dtype(
         *((name, np.int32) for name in ("text", "step")),
         *((name, np.int32) for name in ("first", "word", "last")),  # its words, and the one being spelled
         ("grams", np.int32),  # of that one
+        *((name, np.int32) for name in ("narrow", "wide")),  # its known words with such rows
+        ("blocks", np.uint64),  # of varieties whose totals are kept
+        ("contending", np.uint64),  # and of those that its words are spelled for
         ("scale", np.float32),
         ("unread", np.float32),  # the weighted letters of its unknown words
     ],
@@ -65,8 +73,10 @@ _IN_HAND = np.dtype(
 class Scratch(NamedTuple):
     words: Words  # of the texts in hand
     rows: Points  # of those words
+    narrow: Picks
+    wide: Picks
     texts: NDArray[np.void]  # `_IN_HAND`
-    grams: Points  # text x letter of the word being spelled
+    grams: NDArray[np.int64]  # for each text, the `Found` of the word being spelled
     totals: Floats  # text x variety
     passage: Floats
     work: Workspace
@@ -74,17 +84,25 @@ class Scratch(NamedTuple):
     @classmethod
     def fitting(cls, width: int) -> Scratch:
         room, floats = _RING * ROOM, aligned((_RING + 1, width), np.float32)
-        of_texts = np.empty(_RING, _IN_HAND), np.empty((_RING, LONGEST + 1), np.int32), floats[1:]
-        return cls(
-            Words.empty(room), np.empty(room, np.int32), *of_texts, floats[0], Workspace.fitting(width)
-        )
+        of_texts = np.empty(_RING, _IN_HAND), np.empty((_RING, LONGEST + 1, 2), np.int64), floats[1:]
+        of_words = Words.empty(room), np.empty(room, np.int32), *np.empty((2, room, 2), np.int32)
+        return cls(*of_words, *of_texts, floats[0], Workspace.fitting(width))
 
 
 class Question(NamedTuple):
     """Varieties that count as one language are on one side."""
 
     sides: Floats  # of each variety
+    blocks: NDArray[np.uint64]  # of each side: a bit for each block of varieties that has some of it
+    apart: NDArray[np.float32]  # side x block: ABSENT for those, else 0
     side: int  # that is asked about, or -1 for that of the likeliest variety
+
+    @classmethod
+    def of(cls, sides: NDArray[Any], side: int) -> Question:
+        has = np.zeros((max(sides.max(), side) + 1, BLOCK), bool)
+        has[sides, np.arange(len(sides)) // BLOCK] = True
+        padded = np.pad(sides, (0, -len(sides) % BLOCK), constant_values=-1).astype(np.float32)
+        return cls(padded, has @ (1 << np.arange(BLOCK, dtype=np.uint64)), has * np.float32(ABSENT), side)
 
 
 class Answers(NamedTuple):
@@ -132,24 +150,34 @@ def _find_words(text: Points, tables: Tables, scratch: Scratch, held: Any) -> No
 
 
 @inner
-def _is_long(tables: Tables, held: Any) -> Any:
-    return held.last - held.first >= tables.scoring.long_from
+def _is_long(tables: Tables, scratch: Scratch, held: Any) -> Any:
+    has_words = held.last - held.first >= max(tables.scoring.long_from, 1)
+    return has_words and scratch.words.ends[u64(held.last - 1)] >= tables.scoring.long_text
 
 
 @inner
 def _find_rows(tables: Tables, scratch: Scratch, held: Any) -> None:
-    words, first = after(scratch.words, held.first), held.first
+    words, first, scoring = after(scratch.words, held.first), held.first, tables.scoring
     weight = unread = f32(0)
-    again = f32(1) if _is_long(tables, held) else tables.scoring.repeated
+    narrow = wide = np.int64(first)
+    again = f32(1) if _is_long(tables, scratch, held) else scoring.repeated
     for word in range(held.last - first):
-        at = u64(word)
-        scratch.rows[u64(first + word)] = row = row_of(tables.words, words.keys[at])
-        fetch_row(tables.word_rows, np.int64(row))
+        scratch.rows[u64(first + word)] = row = row_of(tables.words, words.keys[u64(word)])
+        fetch_narrow(tables.word_rows, np.int64(row))
+    for word in range(held.last - first):
+        at, row = u64(word), scratch.rows[u64(first + word)]
         discount_repeat(words, word, again)
-        weight += words.weights[at]
-        unread += words.weights[at] * f32(min(words.ends[at] - words.starts[at], LONGEST) * (row == 0))
+        own, is_narrow = words.weights[at], row >= len(tables.word_rows.wide)
+        scratch.narrow[u64(narrow), 0] = scratch.wide[u64(wide), 0] = row
+        scratch.narrow[u64(narrow), 1] = scratch.wide[u64(wide), 1] = own * scoring.weight_steps + f32(0.5)
+        narrow, wide = narrow + is_narrow, wide + ((row > 0) & (not is_narrow))
+        weight += own
+        unread += own * f32(min(words.ends[at] - words.starts[at], LONGEST) * (row == 0))
+    for pick in range(first, wide):
+        fetch_row(tables.word_rows, np.int64(scratch.wide[u64(pick), 0]))
+        prefetch(tables.wide_tops[u64(scratch.wide[u64(pick), 0])], 0)
     held.scale = tables.scales[u64(min(np.int64(weight + f32(0.5)), TEMPERED - 1))]
-    held.unread = unread
+    held.unread, held.narrow, held.wide = unread, narrow, wide
 
 
 @inner
@@ -164,25 +192,33 @@ def _advance(tables: Tables, scratch: Scratch, place: int, question: Question, a
         if len(answers.probabilities):
             answers.probabilities[held.text] = 0
         return True
+    tops, is_exact = scratch.work.tops, len(answers.probabilities) + len(answers.log_odds) > 0
     if held.step == _GRAMS:
         word = scratch.words.line[_place(scratch.words, held.first, held.word)][:LONGEST]
         held.grams, held.step = find_grams(tables.gram_rows, tables.grams, word, grams), _UNKNOWN
+        columns = tables.gram_columns[script_of(word)]
+        fetch_spelling(tables.gram_rows, grams[: held.grams], columns, held.contending)
         return False
     if held.step == _UNKNOWN:
-        word, weight = (
-            scratch.words.line[_place(scratch.words, held.first, held.word)],
-            scratch.words.weights[u64(held.word)],
-        )
-        add_spelled(tables, word, grams[: held.grams], weight * held.scale, scratch.work.spelled, totals)
+        word = scratch.words.line[_place(scratch.words, held.first, held.word)]
+        weight, blocks = scratch.words.weights[u64(held.word)], (held.blocks, held.contending)
+        add_spelled(tables, word, grams[: held.grams], weight * held.scale, blocks, scratch.work, totals)
         held.unread -= weight * f32(min(len(word), LONGEST))
         held.word += 1
-    elif _is_long(tables, held):
+    elif _is_long(tables, scratch, held):
         _add_passages(tables, scratch, held.first, held.last, totals)
-        held.unread = 0
+        held.unread, held.blocks = 0, every_block(totals)
     else:
-        _add_known(tables, scratch, held, totals)
-    variety, side, inside, outside = _standing(tables, totals, question)
-    if _in_doubt(tables, question, side, inside - outside, held.scale * held.unread):
+        _add_known(tables, scratch, held, question, answers, totals)
+    variety, side = _likeliest(tables, totals, tops, question)
+    inside = outside = f32(0)
+    if (held.unread > 0) | is_exact:
+        inside, outside = _standing(totals, tops, question, side, held.blocks)
+    # Every language borrows English words, so the known ones may overstate English, but seldom understate it.
+    english_trails = (inside < outside) & (question.sides[u64(tables.english)] == side)
+    if (held.unread > 0) & (
+        abs(inside - outside) < (tables.sure if english_trails else _doubt(tables, held))
+    ):
         while held.word < held.last and scratch.rows[u64(held.word)]:
             held.word += 1
         if held.word < held.last:
@@ -192,7 +228,7 @@ def _advance(tables: Tables, scratch: Scratch, place: int, question: Question, a
             held.step = _GRAMS
             return False
     answers.varieties[u64(held.text)] = variety
-    _answer(totals, question, side, inside, outside, answers, held.text)
+    _answer(totals, held, question, side, inside, outside, answers)
     return True
 
 
@@ -202,15 +238,37 @@ def _place(words: Words, first: int, word: int) -> slice:
 
 
 @inner
-def _add_known(tables: Tables, scratch: Scratch, held: Any, totals: Floats) -> None:
-    onto, sums, steps = tables.varieties[PRIOR], scratch.work.sums, tables.scoring.weight_steps
-    for start in range(held.first, held.last, _AT_ONCE):
-        level = 0
-        for word in range(start, min(start + _AT_ONCE, held.last)):
-            times = np.int64(scratch.words.weights[u64(word)] * steps + f32(0.5))
-            level += add_row(tables.word_rows, np.int64(scratch.rows[u64(word)]), times, sums)
-        add_sums(sums, level, held.scale / (tables.scoring.word_steps * steps), onto, totals)
-        onto = totals
+def _doubt(tables: Tables, held: Any) -> Any:
+    """The log-odds by which the answer must lead, for the text's other unknown words to go unread."""
+    unread = max(held.scale * held.unread, f32(0))
+    return tables.sure + tables.sure_a_letter * min(unread, np.sqrt(unread * tables.scoring.plain_letters))
+
+
+@inner
+def _add_known(
+    tables: Tables, scratch: Scratch, held: Any, question: Question, answers: Answers, totals: Floats
+) -> None:
+    """And choose the blocks of varieties to go on with. A text's answer does not depend on what is asked."""
+    scoring, work, onto = tables.scoring, scratch.work, tables.varieties[PRIOR]
+    narrow, wide = scratch.narrow[held.first : held.narrow], scratch.wide[held.first : held.wide]
+    doubt = (_doubt(tables, held) + scoring.contending) if held.unread > 0 else f32(0)
+    reach = doubt + (scoring.negligible if len(answers.probabilities) else f32(_ROUNDING))
+    needed = always = u64(1) | u64(1) << u64(tables.english // BLOCK)
+    if len(answers.log_odds) or len(narrow) + len(wide) > _AT_ONCE:
+        needed = every_block(totals)
+    elif question.side >= 0:
+        needed |= question.blocks[u64(question.side)]
+    scale = held.scale / (scoring.word_steps * scoring.weight_steps)
+    while True:
+        picks = narrow[:_AT_ONCE], wide[: max(_AT_ONCE - len(narrow), 0)]
+        held.blocks = add_rows(tables, picks, scale, reach, needed, work, onto, totals)
+        narrow, wide, onto = narrow[len(picks[0]) :], wide[len(picks[1]) :], totals
+        if not len(narrow) + len(wide):
+            break
+    if held.unread > 0:
+        near = blocks_above(work.tops, highest(load(work.tops, 0)) - doubt, totals)
+        held.contending = always | near & held.blocks
+        held.blocks = held.blocks if len(answers.probabilities) + len(answers.log_odds) else held.contending
 
 
 @inner
@@ -233,10 +291,11 @@ def _add_passages(tables: Tables, scratch: Scratch, first: int, last: int, total
         add_word(tables, np.int64(scratch.rows[u64(word)]), letters, weight, scratch.work, passage)
         size += spans(letters)
         if size >= scoring.passage or word == last - 1:
-            best, least = highest_of(passage), -scoring.passage_lead * size / scoring.passage
+            best, least = highest(load(scratch.work.tops, 0)), -scoring.passage_lead * size / scoring.passage
             scale, size = tables.scales[u64(scoring.passage)], f32(0)
             for at in range(0, len(totals), BLOCK):
-                store(totals, at, larger(load(passage, at) - best, least) * scale + load(totals, at))
+                vote = larger(load(passage, at) - best, least)
+                write(totals, at // BLOCK, vote * scale + load(totals, at), scratch.work)
 
 
 @inner
@@ -257,45 +316,46 @@ def place_of(totals: Floats, value: Any, numbers: Floats) -> int:
 
 
 @inner
-def _standing(tables: Tables, totals: Floats, question: Question) -> tuple[int, Any, Any, Any]:
-    """The likeliest variety, the side that is asked about, and the highest totals inside and outside it."""
-    variety, side = 0, f32(question.side)
-    if question.side < 0:
-        variety = place_of(totals, highest_of(totals), tables.varieties[NUMBER])
-        side = question.sides[u64(variety)]
-    inside = outside = repeated(f32(ABSENT))
-    for at in range(0, len(totals), BLOCK):
-        block, sides = load(totals, at), load(question.sides, at)
-        inside = larger(inside, where_equal(sides, side, block, ABSENT))
-        outside = larger(outside, where_equal(sides, side, ABSENT, block))
-    return variety, side, highest(inside), highest(outside)
+def _likeliest(tables: Tables, totals: Floats, tops: Floats, question: Question) -> tuple[int, Any]:
+    """The likeliest variety, unless a side is asked about, and the side."""
+    if question.side >= 0:
+        return 0, f32(question.side)
+    best, numbers = highest(load(tops, 0)), load(tables.varieties[NUMBER], 0)
+    at = BLOCK * int(highest(where_equal(load(tops, 0), best, numbers, 0)))
+    variety = at + int(highest(where_equal(load(totals, at), best, numbers, 0)))
+    return variety, question.sides[u64(variety)]
 
 
 @inner
-def _in_doubt(tables: Tables, question: Question, side: Any, lead: Any, unread: Any) -> Any:
-    """Whether unknown words of so many letters are likely enough to change the answer.
-
-    Every language borrows English words, so the known ones may overstate English, but seldom understate it.
-    """
-    english_trails = (lead < 0) & (question.sides[u64(tables.english)] == side)
-    return (unread > 0) & (abs(lead) < tables.sure + tables.sure_a_letter * unread * f32(not english_trails))
+def _standing(totals: Floats, tops: Floats, question: Question, side: Any, kept: Any) -> tuple[Any, Any]:
+    """The highest totals inside and outside the side."""
+    inside, outside = repeated(f32(ABSENT)), load(tops, 0) + load(question.apart[u64(side)], 0)
+    left = question.blocks[u64(side)] & kept
+    while left:
+        block, left = next_block(left)
+        own, sides = load(totals, block * BLOCK), load(question.sides, block * BLOCK)
+        inside = larger(inside, where_equal(sides, side, own, ABSENT))
+        outside = larger(outside, where_equal(sides, side, ABSENT, own))
+    return highest(inside), highest(outside)
 
 
 @inner
 def _answer(
-    totals: Floats, question: Question, side: Any, inside: Any, outside: Any, answers: Answers, text: int
+    totals: Floats, held: Any, question: Question, side: Any, inside: Any, outside: Any, answers: Answers
 ) -> None:
-    best = max(inside, outside)
+    best, text = max(inside, outside), u64(held.text)
     if len(answers.probabilities) and abs(inside - outside) > answers.decisive:
-        answers.probabilities[u64(text)] = inside > outside
+        answers.probabilities[text] = inside > outside
     elif len(answers.probabilities):
         whole = part = repeated(f32(0))
-        for at in range(0, len(totals), BLOCK):
-            odds = exp(load(totals, at) - best)
-            whole, part = whole + odds, part + where_equal(load(question.sides, at), side, odds, 0)
-        answers.probabilities[u64(text)] = min(total(part) / total(whole), f32(1))
+        left = held.blocks
+        while left:
+            block, left = next_block(left)
+            odds, sides = exp(load(totals, block * BLOCK) - best), load(question.sides, block * BLOCK)
+            whole, part = whole + odds, part + where_equal(sides, side, odds, 0)
+        answers.probabilities[text] = min(total(part) / total(whole), f32(1))
     for at in range(0, len(totals) * (len(answers.log_odds) > 0), BLOCK):
-        store(answers.log_odds[u64(text)], at, load(totals, at) - best)
+        store(answers.log_odds[text], at, load(totals, at) - best)
 
 
 @compiled
@@ -314,14 +374,31 @@ def score_batch(
 
 
 @compiled_with_gil
+def score_list(
+    address: int, kind: Any, texts: int, varieties: Points, probabilities: Any, decisive: float
+) -> bool:
+    """Answer the Python list with this `id`, unless it needs Python. The GIL keeps threads off the arrays."""
+    (points, lengths), tables, scratch, question, unused = bound(address, kind)
+    lengths, start = lengths[: len(varieties)], 0
+    if not 0 <= copy_strings(texts, 0, points, lengths) <= len(points):
+        return False
+    for length in lengths:
+        if not mend_text(points[start : start + length], tables.alphabet):
+            return False
+        start += length
+    score(points, lengths, tables, scratch, question, Answers(varieties, probabilities, unused, decisive))
+    return True
+
+
+@compiled_with_gil
 def score_string(address: int, kind: Any, string: int) -> tuple[int, float]:
-    """The answer for the Python string with this `id`, or UNREAD. The GIL keeps threads off the arrays."""
-    points, lengths, tables, scratch, question, answers = bound(address, kind)
+    """The same for one string, whose variety is UNREAD if it needs Python."""
+    (points, lengths), tables, scratch, question, answers = bound(address, kind)
     lengths[0] = string_length(string)
-    if lengths[0] > LONGEST_TEXT:
+    if lengths[0] > len(points):
         return UNREAD, 0.0
-    copy_string(string, points.ctypes.data, LONGEST_TEXT, 0)
+    copy_string(string, points.ctypes.data, len(points), 0)
     if not mend_text(points[: lengths[0]], tables.alphabet):
         return UNREAD, 0.0
-    score(points, lengths, tables, scratch, question, answers)
+    score(points, lengths[:1], tables, scratch, question, answers)
     return answers.varieties[0], answers.probabilities[0] if len(answers.probabilities) else 0.0

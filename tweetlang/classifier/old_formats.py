@@ -32,6 +32,7 @@ _SCORING = {
     "long_from": _LONGEST,  # which no text reaches
     "passage": 1,
     "passage_lead": 0,
+    **dict.fromkeys(["long_text", "plain_letters", "contending", "negligible"], 1e8),
 }
 _LISTED = (
     "af ak am ar az be bg bn bo bs ca ceb cs cy da de dv el en eo es et eu fa fi fr ga gl gu ha he hi hr "

@@ -140,23 +140,39 @@ def _correct(rows: WordRows, columns: NDArray[np.int64], steps: Evidence, chance
 @inner
 def fetch_row(rows: WordRows, row: Any) -> None:
     if row >= len(rows.wide):
-        prefetch(rows.narrow, (row - len(rows.wide)) * _LINE)
-    elif row:
+        fetch_narrow(rows, row)
+    else:
         for line in range(0, rows.wide.shape[1], _LINE):
             prefetch(rows.wide, row * rows.wide.shape[1] + line)
 
 
 @inner
-def add_row(rows: WordRows, row: Any, times: Any, sums: NDArray[np.int16]) -> Any:
-    """Add a row to the sums, which may wrap around. Returns what is still to be added to each of them."""
-    if row < len(rows.wide):
-        for at in range(0, len(sums) * (row > 0), BLOCK):
-            store(sums, at, load(sums, at) + converted(load(rows.wide, row * len(sums) + at), i16) * times)
-        return 0
+def fetch_narrow(rows: WordRows, row: Any) -> None:
+    prefetch(rows.narrow, max(row - len(rows.wide), 0) * _LINE)
+
+
+@inner
+def add_narrow(rows: WordRows, row: Any, times: Any, sums: NDArray[np.int16]) -> Any:
+    """Add how far its entries lie above REST, and return the same for the head."""
     line = rows.narrow[u64(row - len(rows.wide))]
-    store(sums, 0, load(sums, 0) + (converted(load(line, 0), i16) - REST) * times)
-    for entry in line.view(np.uint16)[HEAD // 2 :]:
+    for four in line.view(np.uint64)[HEAD // 8 :]:
+        for at in range(4):
+            entry = np.int64(four >> u64(16 * at)) & 0xFFFF
+            # An empty entry adds 0 to some place in the head. If all took one, each would wait for the last.
+            variety = max(entry >> HEIGHT_BITS, (4 * row + at) & (HEAD - 1))
+            sums[u64(variety)] += (entry & _HEIGHT) * (HEIGHT_STEPS * times)
         if not entry:
             break
-        sums[u64(entry >> HEIGHT_BITS)] += (entry & _HEIGHT) * HEIGHT_STEPS * times
+    return (converted(load(line, 0), i16) - REST) * times
+
+
+@inner
+def add_row(rows: WordRows, row: Any, times: Any, sums: NDArray[np.int16]) -> Any:
+    """Add a row of either kind. Returns what is still to be added to each of the sums."""
+    if row < len(rows.wide):
+        for at in range(0, len(sums), BLOCK):
+            store(sums, at, load(sums, at) + converted(load(rows.wide[u64(row)], at), i16) * times)
+        return 0
+    head = add_narrow(rows, row, times, sums)
+    store(sums, 0, load(sums, 0) + head)
     return REST * times

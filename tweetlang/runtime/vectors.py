@@ -16,6 +16,8 @@ from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
+from tweetlang.runtime.compiling import inner
+
 BLOCK = 32  # numbers
 BUCKET = 8  # keys that are compared at once
 _POWERS_OF_TWO = (0.07706690, 0.22764498, 0.69511678, 1.0)  # a polynomial for 2**x, from 0 to 1
@@ -37,6 +39,10 @@ class _BlockModel(models.PrimitiveModel):
 
 
 _FLOATS = _Block(types.float32)
+
+
+def _each(value: Any, kind: Any = _FLOAT) -> Any:
+    return ir.Constant(ir.VectorType(kind, BLOCK), [value] * BLOCK)
 
 
 def aligned(shape: Any, dtype: Any) -> NDArray[Any]:
@@ -139,11 +145,18 @@ def repeated(_: Any, number: Any) -> Any:
 
 @intrinsic
 def converted(_: Any, block: Any, item: Any) -> Any:
-    """A block of signed integers as wider ones, such as `np.int16`, or as `np.float32`."""
+    """A block of 8 or 16-bit integers as wider ones, such as `np.int16`, or as `np.float32`."""
     kind = _Block(item.instance_type)
 
     def write(code: Writer) -> Any:
-        return (code.ir.sitofp if kind.is_float else code.ir.sext)(code.arguments[0], kind.vector)
+        if not kind.is_float:
+            return code.ir.sext(code.arguments[0], kind.vector)
+        # Added to the bits of a float whose last bit is worth 1. Some processors convert far more slowly.
+        ones = _each(1.5 * 2**23)
+        wide = code.ir.sext(code.arguments[0], _each(0, _I32).type)
+        return code.ir.fsub(
+            code.ir.bitcast(code.ir.add(wide, code.ir.bitcast(ones, wide.type)), kind.vector), ones
+        )
 
     return kind(block, item), written(write)
 
@@ -210,17 +223,14 @@ def where_equal(_: Any, floats: Any, other: Any, then: Any, otherwise: Any) -> A
 def exp(_: Any, floats: Any) -> Any:
     """Within 0.01%, for numbers up to 0."""
 
-    def each(value: Any, kind: Any = _FLOAT) -> Any:
-        return ir.Constant(ir.VectorType(kind, BLOCK), [value] * BLOCK)
-
     def write(code: Writer) -> Any:
-        kind, name, shift = _FLOATS.vector, _FLOATS.suffix, each(23, _I32)
-        power = code.ir.fmul(code.arguments[0], each(1 / log(2)))
-        power = code.call(f"maxnum.{name}", kind, power, each(-120), fast=("nnan",))
+        kind, name, shift = _FLOATS.vector, _FLOATS.suffix, _each(23, _I32)
+        power = code.ir.fmul(code.arguments[0], _each(1 / log(2)))
+        power = code.call(f"maxnum.{name}", kind, power, _each(-120), fast=("nnan",))
         whole = code.call(f"floor.{name}", kind, power)
-        fraction, odds = code.ir.fsub(power, whole), each(_POWERS_OF_TWO[0])
+        fraction, odds = code.ir.fsub(power, whole), _each(_POWERS_OF_TWO[0])
         for coefficient in _POWERS_OF_TWO[1:]:
-            odds = code.call(f"fmuladd.{name}", kind, odds, fraction, each(coefficient))
+            odds = code.call(f"fmuladd.{name}", kind, odds, fraction, _each(coefficient))
         exponent = code.ir.shl(code.ir.fptosi(whole, shift.type), shift)
         return code.ir.bitcast(code.ir.add(code.ir.bitcast(odds, shift.type), exponent), kind)
 
@@ -230,6 +240,12 @@ def exp(_: Any, floats: Any) -> Any:
 @intrinsic
 def lowest_bit(_: Any, bits: Any) -> Any:
     return types.int64(types.uint64), written(lambda code: code.ir.cttz(code.arguments[0], ir.IntType(1)(1)))
+
+
+@inner
+def next_block(blocks: Any) -> tuple[int, Any]:
+    """A set of blocks has a bit for each. This gives the first one's number, and the rest of the set."""
+    return lowest_bit(blocks), blocks & (blocks - np.uint64(1))
 
 
 def _at_address(code: Writer, kind: Any) -> Any:

@@ -19,6 +19,7 @@ Points = NDArray[np.int32]
 LONGEST_TEXT = 100_000  # code points; the rest of a longer text is not read
 CHUNK = 2048  # texts for one call of a kernel: few enough to stay in the processor's cache
 STRETCH = 8 * CHUNK  # texts for a thread to take, and for one call of Arrow
+FEW = 256  # texts, for which the steps that suit a large batch would take longer than the work
 _USUAL = 300  # code points: few texts are longer
 
 _HAS_ARROW = find_spec("pyarrow") is not None
@@ -87,7 +88,7 @@ class Strings:
 
     def packed(self, room: int = 0) -> Packed:
         points, lengths = np.empty(room or _USUAL * len(self), np.int32), np.empty(len(self), np.int64)
-        size = _copy_strings(id(self.texts), self.rows.start, points, lengths)
+        size = copy_strings(id(self.texts), self.rows.start, points, lengths)
         if size < 0:
             return Strings([text_or_nothing(self.texts[row]) for row in self.rows]).packed()
         return Packed(points[:size], lengths) if size <= len(points) else self.packed(size)
@@ -138,7 +139,8 @@ def as_column(texts: Any) -> Any:
     if isinstance(texts, bytes | dict) or hasattr(type(texts), "columns"):
         raise TypeError(f"Expected a text, or a list or Series of texts, not {type(texts).__name__}.")
     if library == "polars":
-        return texts if _HAS_ARROW and str(texts.dtype) == "String" else Strings(texts.to_list())
+        in_place = len(texts) > FEW and _HAS_ARROW and str(texts.dtype) == "String"
+        return texts if in_place else Strings(texts.to_list())
     if library == "pandas" and hasattr(getattr(texts, "array", None), "_pa_array"):
         return as_column(texts.array.__arrow_array__())
     if library == "pyarrow":
@@ -157,7 +159,7 @@ def text_or_nothing(value: object) -> str:
 
 
 @compiled_with_gil
-def _copy_strings(texts: int, first: int, points: Points, lengths: NDArray[np.int64]) -> int:
+def copy_strings(texts: int, first: int, points: Points, lengths: NDArray[np.int64]) -> int:
     """Copy as many as there is room for. Returns the room for all, or -1 if one is too long or no string."""
     size = 0
     for at in range(len(lengths)):
