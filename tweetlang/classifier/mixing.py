@@ -28,7 +28,10 @@ class Mixing:
     """What `Lexicon.mixing` holds. Without posts, a second language is English or else as common as ever."""
 
     chance: float = 0.27  # that a post is mixed, before any corpus is seen
-    english: float = 0.5  # the share of second languages that are English, beyond its share of first ones
+    with_english: float = (
+        0.5  # the share of second languages that are English, beyond its share of first ones
+    )
+    among_few: float = 0.8  # the same, where the user has named the languages
     pull: float = 20.0  # the posts of a language that those expectations count as
     alone: dict[str, int] = field(default_factory=dict)  # posts in just this language
     together: dict[str, dict[str, int]] = field(default_factory=dict)  # by their main language, and another
@@ -106,16 +109,18 @@ def _priors(lexicon: Lexicon, mixing: Mixing, chance: float | None) -> tuple[Any
     """See `Priors`."""
     codes, shares = np.array(lexicon.languages), lexicon.shares.astype(float)
     named = shares * (codes != UNKNOWN)  # words that fit no language are no sign of mixing
-    seconds = (1 - mixing.english) * _as_shares(named) + mixing.english * _as_shares(named * (codes == "en"))
+    english = _as_shares(named * (codes == "en"))
+    seconds = _as_shares((1 - mixing.with_english) * _as_shares(named) + mixing.with_english * english)
 
     # Main variety x other variety: the odds of a post in both, against one in the main variety alone.
-    posts = mixing.pull * mixing.chance * np.array([_as_shares(seconds * (codes != code)) for code in codes])
+    expected = mixing.among_few if lexicon.languages.count(UNKNOWN) > 1 else mixing.chance
+    posts = mixing.pull * expected * seconds * (codes[:, None] != codes)
     for main, others in mixing.together.items():
         posts[codes == main] += sum(
             count * _as_shares(named * (codes == code)) for code, count in others.items()
         )
     alone = np.array([mixing.alone.get(code, 0) for code in lexicon.languages])
-    odds = posts / (alone + mixing.pull * (1 - mixing.chance))[:, None]
+    odds = posts / (alone + mixing.pull * (1 - expected))[:, None]
     if chance is not None:
         odds *= chance / max(1 - chance, _SURE) * (1 - mixing.rate) / mixing.rate
     pairs = named[:, None] * odds

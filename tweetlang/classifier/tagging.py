@@ -18,10 +18,9 @@ from tweetlang.classifier.candidates import PASSAGE, Candidates, find_candidates
 from tweetlang.classifier.evidence import ABSENT
 from tweetlang.classifier.lookup import highest_of, place_of
 from tweetlang.runtime.compiling import bound, compiled, inner
-from tweetlang.runtime.vectors import BLOCK, larger, load, repeated, store
-from tweetlang.text.alphabet import LATIN, SCRIPT
+from tweetlang.runtime.vectors import BLOCK, highest, larger, load, repeated, store
 from tweetlang.text.locating import locate
-from tweetlang.text.markup import SPACE, char_at
+from tweetlang.text.markup import char_at
 from tweetlang.text.mending import Origins
 from tweetlang.text.packing import Points
 from tweetlang.text.splitting import NAME, PLAIN, ROOM, Floats, Words, split
@@ -30,6 +29,8 @@ from tweetlang.text.weighing import spans
 Matrix = NDArray[np.float32]
 
 MOST_LANGUAGES = 3  # in a passage
+USUAL_WORDS = 10
+_LEVEL = 0.2  # log-odds within which two languages suit a word as well
 _NEARLY = 2.0  # log-odds by which a pair may lose, and still be worth improving
 _JOINERS = tuple(map(ord, "'’-"))
 _COLUMNS = 2 * BLOCK
@@ -37,19 +38,18 @@ _NUMBERS = np.arange(_COLUMNS, dtype=np.float32)
 
 
 class Costs(NamedTuple):
-    """In log-odds, apart from the last four, which multiply a word's evidence."""
+    """In log-odds, apart from the last four, which are factors."""
 
-    switch: float = 1.6  # between two words
-    at_a_pause: float = 1.0  # at punctuation, markup or an emoji
-    in_a_word: float = 3.0  # at an apostrophe, a hyphen or a change of script
-    at_an_end: float = 1.0  # for starting or ending in another language than the main one
-    third: float = 2.0  # for a third language, beyond what a second costs
+    switch: float = 1.3  # from one language to another
+    in_a_word: float = 3.0  # for a switch at an apostrophe, a hyphen or a change of script
+    at_an_end: float = 1.4  # for starting or ending in another language than the main one
+    length: float = 1.2  # in favour of mixing, times the log of a passage's words over `USUAL_WORDS`
     most: float = 6.0  # that one word tells
-    tagging: float = 0.7  # a factor for the switches, once the languages are chosen
-    name: float = 0.5
-    hashtag: float = 0.1  # and a place
-    not_latin: float = 0.5
-    unlisted: float = 1.2
+    english: float = 0.7  # for a word that suits no language better: other word lists hold it as a loan
+    tagging: float = 0.6  # for the switches, once the languages are chosen
+    name: float = 0.5  # for the evidence of a capitalised word
+    hashtag: float = 0.1  # or of a place
+    short: float = 0.7  # for a word of one or two letters
 
 
 class Priors(NamedTuple):
@@ -98,7 +98,7 @@ def find_spans(address: int, kind: Any, points: Points, lengths: Any, origins: O
         for passage in range(passages):
             first, last = count * passage // passages, count * (passage + 1) // passages
             columns = find_candidates(words, first, last - first, tables, priors.alone, candidates)
-            _weigh(words, first, last - first, candidates, costs, scratch)
+            _weigh(words, first, last - first, tables.english, candidates, costs, scratch)
             _tag(candidates.evidence[: last - first], candidates.varieties[:columns], priors, costs, scratch)
             for word in range(first, last):
                 variety = candidates.varieties[u64(scratch.tags[u64(word - first)])]
@@ -116,7 +116,7 @@ def find_spans(address: int, kind: Any, points: Points, lengths: Any, origins: O
 
 @inner
 def _weigh(
-    words: Words, first: int, count: int, candidates: Candidates, costs: Costs, scratch: Scratch
+    words: Words, first: int, count: int, english: int, candidates: Candidates, costs: Costs, scratch: Scratch
 ) -> None:
     """Scale each word's evidence, add it up, and note what a switch before the word costs."""
     for at in range(0, _COLUMNS, BLOCK):
@@ -124,9 +124,10 @@ def _weigh(
     for word in range(count):
         kind, start = words.kinds[u64(first + word)], words.starts[u64(first + word)]
         weight = f32(1) if kind == PLAIN else costs.name if kind == NAME else costs.hashtag
-        weight *= f32(1) if words.line[u64(start)] & SCRIPT == LATIN else costs.not_latin
-        weight *= f32(1) if candidates.rows[u64(word)] else costs.unlisted
+        weight *= costs.short if words.ends[u64(first + word)] - start <= 2 else f32(1)
         own = candidates.evidence[u64(word)]
+        if english < BLOCK:
+            own[english] += costs.english * (own[english] >= highest(load(own, 0)) - _LEVEL)
         for at in range(0, _COLUMNS, BLOCK):
             block = larger(load(own, at) * -1, -costs.most) * -weight
             store(own, at, block)
@@ -138,9 +139,7 @@ def _weigh(
 def _switch_before(word: int, words: Words, costs: Costs) -> Any:
     start = words.starts[u64(word)]
     gap, between = start - words.ends[u64(word - 1)], char_at(words.line, start - 1)
-    if gap == 0 or (gap == 1 and between in _JOINERS):
-        return costs.in_a_word
-    return costs.switch if gap == 1 and between == SPACE else costs.at_a_pause
+    return costs.in_a_word if gap == 0 or (gap == 1 and between in _JOINERS) else costs.switch
 
 
 @inner
@@ -151,6 +150,7 @@ def _tag(evidence: Matrix, varieties: Points, priors: Priors, costs: Costs, scra
     for at in range(0, _COLUMNS, BLOCK):
         store(scores, at, load(scores, at) + load(scratch.totals, at))
     main, alone = _best(scores)
+    alone -= costs.length * np.log(f32(len(evidence) / USUAL_WORDS))
     other, together = _best_pair(main, evidence, varieties, priors, costs, scratch)
     if together > alone - _NEARLY:  # the best single language may be a compromise between two others
         third, score = _best_pair(other, evidence, varieties, priors, costs, scratch)
@@ -168,7 +168,7 @@ def _tag(evidence: Matrix, varieties: Points, priors: Priors, costs: Costs, scra
         scores[column] = max(with_one, priors.pairs[two, variety] - priors.alone[two])
     scores[main] = scores[other] = ABSENT
     chosen[2], gain = _best_addition(evidence, len(varieties), costs, scratch)
-    _follow(2 + (gain > costs.third), evidence, costs.tagging, costs, scratch)
+    _follow(2 + (gain > 0), evidence, costs.tagging, costs, scratch)
 
 
 @inner
