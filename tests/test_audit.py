@@ -11,14 +11,12 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 import tweetlang
-from tweetlang.classifier import Classifier
 from tweetlang.cli.main import main
 from tweetlang.demo import demo_posts
 from tweetlang.evaluation.profile import profile
 from tweetlang.labels.sampling import kept_posts, shuffled
 from tweetlang.labels.verdicts import Verdict
-from tweetlang.reading import Fields, read_posts
-from tweetlang.reading.formats import Options
+from tweetlang.reading import Fields, Options, read_posts
 from tweetlang.reading.parts import Parts
 from tweetlang.text.words import copy_keys
 
@@ -35,21 +33,13 @@ def posts():
     return made.filter(keys.is_first_distinct() & (keys != "")).select("id", "text", "planted", lang="code")
 
 
-@pytest.fixture(scope="module")
-def many(model_folder, tmp_path_factory):
-    """The file of a model of every language."""
-    path = tmp_path_factory.mktemp("many") / "model.npz"
-    Classifier("all", tweetlang.load(model_folder).model).save(path)
-    return path
-
-
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys, many, posts):
+def run(tmp_path, monkeypatch, capsys, posts):
     """Audit in a folder that holds posts.jsonl. Gives the JSON, or the exit code, output and messages."""
     monkeypatch.chdir(tmp_path)
     posts.drop("planted").write_ndjson("posts.jsonl")
 
-    def run(command, model=many):
+    def run(command, model="starter"):
         code = main(["audit", "--model", str(model), *command.split()])
         output, messages = capsys.readouterr()
         return json.loads(output) if "--json" in command and not code else (code, output, messages)
@@ -96,15 +86,16 @@ def test_shares_do_not_lean_on_the_labels(run, posts):
     assert bare["field"] is None and bare["shares"]["en"]["share"] == labelled["shares"]["en"]["share"]
 
 
-def test_correcting_beats_counting_on_short_posts_of_a_mix_that_the_model_does_not_expect(many, posts):
+def test_correcting_beats_counting_on_short_posts_of_a_mix_that_the_model_does_not_expect(posts):
     few = posts.filter(pl.col("planted").is_in(["es", "fr"]))
     few = few.with_columns(pl.col("text").str.split(" ").list.slice(2, 2).list.join(" "))
-    found = tweetlang.audit(few, many, label=None).shares
+    found = tweetlang.audit(few, "starter", label=None).shares
     corrected = distance(dict(found.select("language", "share").rows()), few)
     counted = distance(dict(found.select("language", pl.col("counted") / pl.col("total")).rows()), few)
     assert corrected < counted / 2
 
 
+@pytest.mark.slow
 def test_one_language_by_its_own_model_or_out_of_many(run, posts, model_folder):
     english = run("posts.jsonl --json", model_folder)
     assert set(english["shares"]) == {"en", "not-en"}
@@ -115,6 +106,7 @@ def test_one_language_by_its_own_model_or_out_of_many(run, posts, model_folder):
     assert "does not know Spanish" in run("posts.jsonl --language es", model_folder)[2]
 
 
+@pytest.mark.slow
 def test_a_pin_of_the_first_release_is_audited_without_drift(run, posts):
     with tarfile.open(Path(__file__).parent / "fixtures" / "release-0.1.0.tar.xz") as archive:
         archive.extractall(members=[each for each in archive if "production" in each.name], filter="data")
@@ -200,6 +192,7 @@ def test_verdicts_that_were_not_drawn_from_the_whole_dump_are_no_sample(run, pos
     assert found["intervals"] == "model" and found["verdicts"] is None and "only a part" in found["notes"][0]
 
 
+@pytest.mark.slow
 def test_thresholds_on_gold_and_on_the_kept_queue(run, posts, model_folder):
     """In this world a quarter of the posts that look English are in Scots."""
     scots = (pl.col("planted") == "en") & (pl.int_range(pl.len()) % 4 == 0)
@@ -225,6 +218,7 @@ def test_thresholds_on_gold_and_on_the_kept_queue(run, posts, model_folder):
     assert found["shares"]["en"]["low"] <= true_shares(posts)["en"] <= found["shares"]["en"]["high"]
 
 
+@pytest.mark.slow
 def test_drift_is_told_from_more_posts_of_the_same_kind(run, posts, model_folder):
     shutil.copytree(model_folder, "production")
     earlier = longer_posts(2000, 6)
@@ -247,37 +241,37 @@ def test_drift_is_told_from_more_posts_of_the_same_kind(run, posts, model_folder
     assert run("posts.jsonl --json", "production")["drift"] is None
 
 
-def test_labels_in_a_language_that_the_model_lacks_are_unknown_until_some_are_judged(many, posts):
+def test_labels_in_a_language_that_the_model_lacks_are_unknown_until_some_are_judged(posts):
     """In this world the posts that look Spanish are in Klingon, and are labelled so with 60 English ones."""
     posts = posts.with_columns(pl.col("planted").replace("es", "tlh"))
     mislabelled = pl.col("id").is_in(posts.filter(planted="en")["id"].sample(60, seed=0).implode())
     posts = posts.with_columns(lang=pl.when(mislabelled).then(pl.lit("tlh")).otherwise("planted"))
-    alone, claimed = tweetlang.audit(posts, many), posts.filter(lang="tlh")
+    alone, claimed = tweetlang.audit(posts, "starter"), posts.filter(lang="tlh")
     field, shares = alone.findings.field, alone.findings.shares
     assert field.by_label["tlh"].wrong is None and field.checked == len(posts) - len(claimed)
     assert field.wrong < 0.02 and "does not know Klingon" in repr(alone)
     assert shares["und"]["share"] > 0.7 * true_shares(posts)["tlh"] and shares["es"]["low"] == 0
     assert shares["en"]["share"] == pytest.approx(true_shares(posts)["en"], abs=0.01)
-    judged = tweetlang.audit(posts, many, gold=posts.select("text", lang="planted")).findings
+    judged = tweetlang.audit(posts, "starter", gold=posts.select("text", lang="planted")).findings
     assert judged.field.by_label["tlh"].wrong == pytest.approx(60 / len(claimed))
     assert set(judged.shares) == set(posts["planted"])
-    assert tweetlang.audit(claimed, many).findings.field.wrong is None
+    assert tweetlang.audit(claimed, "starter").findings.field.wrong is None
 
 
-def test_one_clear_post_is_listed_and_a_label_alone_is_not(many, posts):
+def test_one_clear_post_is_listed_and_a_label_alone_is_not(posts):
     rare = {"text": ["heute ist wirklich ein schöner Tag und wir gehen zusammen zum Strand"], "lang": ["fr"]}
     english = posts.filter(planted="en").select("text", "lang")
-    shares = tweetlang.audit(pl.concat([english, pl.DataFrame(rare)]), many).shares
+    shares = tweetlang.audit(pl.concat([english, pl.DataFrame(rare)]), "starter").shares
     assert shares.select("language", "posts").rows() == [("en", len(english)), ("de", 1)]
 
 
 @pytest.mark.parametrize("is_judged", [False, True])
-def test_gold_drawn_from_distinct_texts_does_not_speak_for_a_much_copied_post(many, posts, is_judged):
+def test_gold_drawn_from_distinct_texts_does_not_speak_for_a_much_copied_post(posts, is_judged):
     copied = posts.filter(planted="es").head(1).with_columns(planted=pl.lit("gl"))
     others = posts.filter(pl.col("id") != copied["id"][0])
     dump = pl.concat([others, *[copied] * 1000])
     gold = pl.concat([shuffled(others).head(300), copied.head(is_judged)]).select("text", lang="planted")
-    found = tweetlang.audit(dump, many, gold=gold).findings
+    found = tweetlang.audit(dump, "starter", gold=gold).findings
     assert found.intervals == "gold"
     for code in {"en", "es", "gl"} & set(found.shares):
         each = found.shares[code]
@@ -296,19 +290,19 @@ def dated(posts):
     )
 
 
-def test_groups_have_their_own_shares_and_add_up_to_the_whole(many, dated):
-    done = tweetlang.audit(dated.to_pandas(), many, by=["month", "region"])
+def test_groups_have_their_own_shares_and_add_up_to_the_whole(dated):
+    done = tweetlang.audit(dated.to_pandas(), "starter", by=["month", "region"])
     shares = pl.from_pandas(done.shares)
     assert shares.columns[:6] == ["month", "region", "language", "share", "low", "high"]
     assert shares["region"].unique(maintain_order=True).to_list() == ["9", "10", "=A1<b>", None]
     for (month, region), group in shares.group_by("month", "region"):
         own = dated.filter(pl.col("created_at").str.starts_with(month), pl.col("region").eq_missing(region))
         assert distance(dict(group.select("language", "share").rows()), own) < 0.03
-    whole = tweetlang.audit(dated, many).shares
+    whole = tweetlang.audit(dated, "starter").shares
     assert done.overall["share"].tolist() == pytest.approx(whole["share"].to_list())
     spanish = shares.filter(language="es").select((pl.col("share") * pl.col("total")).sum()).item()
     assert spanish / len(dated) == pytest.approx(whole.filter(language="es")["share"].item())
-    own_column = tweetlang.audit(dated.head(50).with_columns(year=1999), many, by="year").shares
+    own_column = tweetlang.audit(dated.head(50).with_columns(year=1999), "starter", by="year").shares
     assert set(own_column["year"]) == {"1999"}
 
 
@@ -326,32 +320,41 @@ def test_groups_reach_the_csv_the_json_and_the_page(run, dated, monkeypatch):
     assert "over 100 groups" in run("dated.jsonl --by id")[2]
 
 
-def test_one_authors_posts_are_related_and_each_author_counts_once(many, posts):
+def test_one_authors_posts_are_related_and_each_author_counts_once(posts):
     """Three people wrote all the English."""
     row = pl.int_range(pl.len())
     posts = posts.with_columns(writer=pl.when(pl.col("planted") == "en").then(-1 - row % 3).otherwise(row))
-    known, unknown = (tweetlang.audit(posts, many, author=each).findings for each in ("writer", None))
+    known, unknown = (tweetlang.audit(posts, "starter", author=each).findings for each in ("writer", None))
     english, independent = known.shares["en"], unknown.shares["en"]
     assert (known.population, unknown.population) == ("authors", "posts")
     assert english["high"] - english["low"] > 5 * (independent["high"] - independent["low"])
     assert english["share"] == independent["share"] and english["author_share"] < 0.02
     assert known.authors == posts["writer"].n_unique()
-    archive = tweetlang.audit(posts.with_columns(writer=1), many, author="writer").findings
+    archive = tweetlang.audit(posts.with_columns(writer=1), "starter", author="writer").findings
     assert archive.population == "author" and archive.shares["en"]["low"] == independent["low"]
 
 
-def test_mixed_posts_are_counted_and_a_label_that_names_a_real_part_is_not_wrong(many):
+def test_mixed_posts_are_counted_and_a_label_that_names_a_real_part_is_not_wrong():
     mixed = (
         "I think that we should take the early train home tonight pero creo que mi hermana no quiere venir"
     )
     frame = pl.DataFrame(
         {"text": [mixed] * 3 + ["we are all going home now"], "lang": ["es", "en", "fr", "es"]}
     )
-    done = tweetlang.audit(frame, many)
+    done = tweetlang.audit(frame, "starter")
     assert (done.findings.mixed.share, done.findings.mixed.pairs) == (0.75, {"en es": 3})
     wrong = {code: each.wrong for code, each in done.findings.field.by_label.items()}
     assert wrong == pytest.approx({"es": 0.5, "en": 0, "fr": 1}, abs=0.01)
     assert "English and Spanish" in repr(done) and done.findings.mixed.partly_right == 1
+
+
+def test_a_frames_private_rows_are_left_unread(tmp_path):
+    texts = ["we are all going home now", "esto es un secreto entre nosotros"]
+    frame = pl.DataFrame({"text": texts, "lang": "en", "visibility": ["public", "direct"]})
+    done = tweetlang.audit(frame, "starter")
+    done.report(tmp_path / "page.html")
+    assert done.findings.posts == 1 and "1 private post." in repr(done)
+    assert "secreto" not in (tmp_path / "page.html").read_text("utf-8")
 
 
 def test_the_page_shows_post_text_as_text_and_replaces_only_an_earlier_page(run):

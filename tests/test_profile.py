@@ -10,6 +10,8 @@ from tweetlang.demo import demo_posts
 from tweetlang.evaluation.profile import profile, training_profile
 from tweetlang.evaluation.truth import prepare
 
+pytestmark = pytest.mark.slow
+
 
 def with_invented_words(posts):
     """Each post ends in a word of its own, which no list has."""

@@ -12,13 +12,14 @@ import polars as pl
 import tweetlang
 from tweetlang.auditing.drift import pinned_profile
 from tweetlang.auditing.findings import Outcome, audit
-from tweetlang.auditing.grouping import PERIODS, Grouping
+from tweetlang.auditing.grouping import Grouping
 from tweetlang.auditing.judged import Gold, Verdicts
 from tweetlang.auditing.page import write_page
 from tweetlang.auditing.sections import sections
 from tweetlang.classifier import Classifier
 from tweetlang.evaluation.question import Question
 from tweetlang.output.terminal import as_text
+from tweetlang.output.wording import counted
 from tweetlang.reading import read_gold
 from tweetlang.reading.in_memory import read_frame, read_gold_frame
 
@@ -59,14 +60,9 @@ def audit_frame(
     gold_is_random: bool = False,
     reviews: str | PathLike[str] | None = None,
 ) -> Audit:
-    frame = frame.collect() if isinstance(frame, pl.LazyFrame) else frame
-    grouping, columns = (
-        Grouping([by] if isinstance(by, str) else by or (), time),
-        getattr(frame, "columns", ()),
-    )
-    extra = tuple(each for each in grouping.fields if each in columns or each not in PERIODS)
-    needs_time = len(extra) < len(grouping.by) and grouping.time
-    posts, _ = read_frame(frame, text, label, author=author, extra=extra, time=needs_time)
+    grouping = Grouping([by] if isinstance(by, str) else by or (), time)
+    rows, _ = read_frame(frame, text, label, author=author, **grouping.fields)
+    posts = rows.filter(~pl.col("private"))
     classifier = model if isinstance(model, Classifier) else tweetlang.load(model)
     question = Question.of(classifier, language)
     if gold is not None:
@@ -76,4 +72,6 @@ def audit_frame(
     verdicts = Verdicts.read(question, Path(reviews)) if reviews else None
     card = None if isinstance(model, Classifier) else pinned_profile(str(model))
     done = audit(classifier, question, posts.iter_slices(_PART), grouping, gold, verdicts, card)
-    return Audit(done, not isinstance(frame, pl.DataFrame))
+    if private := len(rows) - len(posts):
+        done.findings.notes.append(f"Left unread: {counted(private, 'private post')}.")
+    return Audit(done, not isinstance(frame, pl.DataFrame | pl.LazyFrame))

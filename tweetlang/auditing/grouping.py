@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import polars as pl
 
@@ -16,10 +17,14 @@ class Grouping:
     """Without `by`, all posts are in one group."""
 
     def __init__(self, by: Sequence[str] = (), time: str | None = None) -> None:
-        """`fields` and `time` are what to read. A field called `month` is used unless a `time` is named."""
+        """A field that is called `month` or the like is used as it is, unless a `time` is named."""
         self.by = list(dict.fromkeys(by))
-        self.fields = tuple(each for each in self.by if not (time and each in PERIODS))
-        self.time = any(each in PERIODS for each in self.by) and (time or True)
+        has_period = any(each in PERIODS for each in self.by)
+        self.fields: dict[str, Any] = {  # for the reader
+            "extra": tuple(each for each in self.by if not (time and each in PERIODS)),
+            "time": has_period and (time or True),
+            "optional": has_period and not time,
+        }
         self._met: dict[str, tuple[str | None, ...]] = {}
 
     def groups_of(self, posts: pl.DataFrame) -> pl.Series:
@@ -27,7 +32,7 @@ class Grouping:
 
         def value(name: str) -> pl.Expr:
             own = f"field:{name}"
-            is_own = name not in PERIODS or "time" not in posts or (own in posts and posts[own].count())
+            is_own = name not in PERIODS or (own in posts and posts[own].count())
             return pl.col(own) if is_own else pl.col("time").dt.strftime(PERIODS[name])
 
         values = list(map(value, self.by))

@@ -65,7 +65,7 @@ def powered(counted: Floats, sizes: Floats, sample: Judged) -> Share:
     A sample speaks only for texts that are copied about as often as its own. So it does not matter whether
     posts or distinct texts were drawn, and a much-copied text that nobody judged may be in any language.
     """
-    share, margins = np.zeros(counted.shape[1]), []
+    share, margins, unjudged = np.zeros(counted.shape[1]), [], []
     as_text, as_template = _once(sample.texts), _once(sample.templates)
     for tier in np.flatnonzero(sizes):
         for said, size in (True, counted[tier]), (False, sizes[tier] - counted[tier]):
@@ -76,8 +76,13 @@ def powered(counted: Floats, sizes: Floats, sample: Judged) -> Share:
             unknown = np.maximum(size - sample.times @ side, 0)
             share += (sample.times @ yes + rate.share * unknown) / sizes.sum()
             spread = np.sqrt(unknown * (unknown + pieces)) / sizes.sum()
-            margins.append((spread * rate.margins[0], spread * rate.margins[1]))
-    return around(np.minimum(share, 1), *margins)
+            below, above = spread * np.array(rate.margins)
+            margins.append((below * (pieces > 0), above * (pieces > 0)))
+            unjudged.append((below * (pieces == 0), above * (pieces == 0)))
+    share = np.minimum(share, 1)
+    # Unjudged posts may well all be wrong at once, so their margins do not average out with the others.
+    below, above = np.add(around(share, *margins).margins, around(share, *unjudged).margins)
+    return around(share, (below, above))
 
 
 def reconciled(corrected: Floats, sampled: Share) -> Share:

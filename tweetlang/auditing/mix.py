@@ -27,6 +27,7 @@ EVENNESS = 0.2  # how far a hashed model's expectation is taken to lie from thes
 
 _LEAST_LOG_ODDS = -9  # against a text's likeliest variety, for another to be considered
 _LEAST_SHARE = 0.005  # of a post, for a variety to be given it
+_STEPS = 2**24  # in a post, so that sums are exact in whatever order threads take them
 
 
 class Mix:
@@ -86,7 +87,7 @@ class Mix:
         shares = self._shared_out((self._odds * mix) ** SHARPNESS)
         likeliest = np.maximum.reduceat(shares, self._starts[:-1])[self._posts]
         kept = shares >= _LEAST_SHARE * likeliest
-        shares = self._shared_out(shares * kept)[kept]
+        shares = np.rint(self._shared_out(shares * kept)[kept] * _STEPS) / _STEPS
         return pl.DataFrame({"post": self._posts[kept], "variety": self._varieties[kept], "posts": shares})
 
     def _shared_out(self, odds: Floats) -> Floats:

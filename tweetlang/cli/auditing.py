@@ -44,9 +44,7 @@ def run_audit(arguments: Namespace) -> int:
         if page.resolve() in [Path(each).expanduser().resolve() for each in arguments.files]:
             raise TweetlangError(f"{page} is being audited. Give --report another name.")
     grouping, options = Grouping(arguments.by, arguments.time), reading_options(arguments)
-    fields = replace(
-        options.fields, extra=grouping.fields, time=grouping.time, optional=grouping.time is True
-    )
+    fields = replace(options.fields, **grouping.fields)
     parts = Parts(arguments.files, replace(options, fields=fields, plain_text=True))
     classifier, card = tweetlang.load(arguments.model), pinned_profile(arguments.model)
     if arguments.fail_on_drift and (card is None or card.basis == "learned"):
