@@ -163,3 +163,24 @@ def test_arrays_that_the_kernels_could_not_index_and_pickles_are_refused(lexicon
     assert Classifier.load(tmp_path / "sound.npz").model.words == len(WORDS)
     with pytest.raises(TweetlangError, match="damaged"):
         Classifier.load(tmp_path / "odd.npz")
+
+
+def test_leaving_out_the_varieties_that_are_far_behind_changes_no_answer_for_known_words(lexicon):
+    rng, quick = (
+        np.random.default_rng(3),
+        Classifier("all", replace(lexicon, tempering=Tempering(1, 0.28, 0, 0))),
+    )
+    known = np.array(WORDS)[lexicon.look_up(WORDS)[1] > 0]
+    texts = [" ".join(rng.choice(known[:12], rng.integers(1, 20))) for _ in range(300)]
+    odds = np.exp([plain_lexicon.log_odds(lexicon, text) for text in texts])
+    assert quick.detect(texts).tolist() == [f"v{variety}" for variety in odds.argmax(axis=1)]
+    assert quick.probability(texts) == pytest.approx(1 / odds.sum(axis=1), rel=5e-3)
+
+
+def test_caution_takes_certainty_from_a_text_that_fits_badly_and_changes_no_name(lexicon):
+    cautious = replace(lexicon, unknown=399, scoring=lexicon.scoring._replace(caution=6, cautious_lead=2))
+    before, after = (each.log_odds(pack(TEXTS)) for each in (lexicon, cautious))
+    assert after[:, 399] == pytest.approx(np.minimum(before[:, 399] + 6, before[:, 399] / 4), abs=1e-4)
+    codes, probabilities = Classifier("all", cautious).classify(TEXTS)
+    assert codes.tolist() == Classifier("all", lexicon).detect(TEXTS).tolist()
+    assert probabilities == pytest.approx(1 / np.exp(after).sum(axis=1), rel=1e-3)

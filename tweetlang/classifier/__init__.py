@@ -15,10 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tweetlang import languages as language_table
-from tweetlang.classifier.answering import Answerer
+from tweetlang.classifier.answering import Answerer, ForString
 from tweetlang.classifier.choosing import among
 from tweetlang.classifier.file import QUICKLY, Model, write_model
-from tweetlang.classifier.lookup import WORDLESS
+from tweetlang.classifier.lookup import UNREAD, WORDLESS
 from tweetlang.classifier.ranking import Ranker, Ranking
 from tweetlang.classifier.travelling import derived, open_model, parcel_of
 from tweetlang.languages import ALL, UNKNOWN, name, same_language
@@ -26,7 +26,7 @@ from tweetlang.runtime.cores import usable_cores
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.files import replacing
 from tweetlang.settings import one_language
-from tweetlang.text.packing import STRETCH, as_column, chunks, stretches, text_or_nothing
+from tweetlang.text.packing import STRETCH, as_column, chunks, has, stretches, text_or_nothing
 
 if TYPE_CHECKING:
     from tweetlang.classifier.explanation import Explanation
@@ -61,7 +61,7 @@ class Classifier:
 
     def __post_init__(self) -> None:
         self._answerers: dict[Any, Answerer] = {}
-        self._for_strings: dict[Any, Callable[[str], tuple[int, float]]] = {}
+        self._for_strings: dict[Any, ForString] = {}
         # By variety, or for one target by yes and no. The last is for WORDLESS.
         self._codes = [*(self.model.languages if self.target == ALL else [self.target]), UNKNOWN]
         self._code_array = np.array(self._codes, f"U{max(4, *map(len, self._codes))}")  # 4 copy fastest
@@ -98,17 +98,19 @@ class Classifier:
     def detect(self, texts: Any, threshold: float | None = None) -> Any:
         """Each text's language; `und` if it has no words, none fits, or a threshold is given and not met."""
         if type(texts) is str and threshold is None and self.target == ALL and not self.strict:
-            return self._codes[self._variety_of(texts)[0]]
+            variety = self._variety_of(id(texts))[0]
+            return self._codes[variety if variety != UNREAD else self._answer([texts], None)[0][0]]
+        least = self._least(threshold)
         if _is_expression(texts):
-            return _over(texts, partial(self._detect_series, self._least(threshold)), str)
-        return self._named(self._detect(texts, self._least(threshold), chances=False)[0])
+            return _over(texts, partial(self._detect_series, least), str)
+        return self._named(self._detect(texts, least, chances=False)[0])
 
     def _detect_series(self, least: float | None, texts: Any) -> Any:
         """For a polars Series. Converting NumPy's strings would add a quarter to the time."""
         return type(texts)(self._codes).gather(self._detect(texts, least, chances=False)[0])
 
     @cached_property
-    def _variety_of(self) -> Callable[[str], tuple[int, float]]:
+    def _variety_of(self) -> ForString:
         return self._answerer(None).for_strings(chances=False)
 
     @overload
@@ -137,7 +139,7 @@ class Classifier:
         language = language if language is None or type(language) is str else _listed(language)
         least = self.threshold_for(language) if threshold is None else check_threshold(threshold)
         if type(texts) is str:
-            return (self._for_strings.get(language) or self._for_string(language))(texts)[1] >= least
+            return self._answer_one(texts, language)[1] >= least
         if _is_expression(texts):
             self.wanted(language)
             return _over(texts, partial(self.predict, threshold=least, language=language), bool)
@@ -260,17 +262,21 @@ class Classifier:
             self._answerers[language] = self.model.answerer(self.wanted(language))
         return self._answerers[language]
 
-    def _for_string(self, language: Languages) -> Callable[[str], tuple[int, float]]:
+    def _answer_one(self, text: str, language: Languages) -> tuple[int, float]:
         if language not in self._for_strings:
             self._for_strings[language] = self._answerer(language).for_strings(chances=True)
-        return self._for_strings[language]
+        found = self._for_strings[language](id(text))
+        if found[0] != UNREAD:
+            return found
+        varieties, probabilities = self._answer([text], language)
+        return varieties.item(), probabilities.item()
 
     def _answer(
         self, texts: Any, language: Languages, chances: bool = True, threshold: float = 1
     ) -> tuple[Any, Any]:
         """Varieties and probabilities, as the model gives them."""
         if _is_one(texts):
-            return self._for_string(language)(text_or_nothing(texts))
+            return self._answer_one(text_or_nothing(texts), language)
         column, answer = as_column(texts), self._answerer(language).column
         size = len(column)
         varieties, probabilities = np.empty(size, np.int32), np.empty(size * chances)
@@ -334,7 +340,7 @@ def _is_one(texts: Any) -> bool:
 
 
 def _is_expression(texts: Any) -> bool:
-    return hasattr(type(texts), "map_batches") and not hasattr(type(texts), "columns")
+    return has(type(texts), "map_batches") and not has(type(texts), "columns")
 
 
 def _over(texts: Any, answer: Callable[[Any], Any], kind: Any) -> Any:

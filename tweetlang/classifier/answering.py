@@ -8,10 +8,13 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from tweetlang.classifier.lookup import WORDLESS
+from tweetlang.classifier.lookup import UNREAD, WORDLESS
 from tweetlang.languages import scored_as
 from tweetlang.text.features import Featuriser
-from tweetlang.text.packing import CHUNK, Packed, Points, chunks, pack, stretches
+from tweetlang.text.packing import CHUNK, Packed, Points, chunks, stretches
+
+# From the `id` of a string, its variety and probability; UNREAD if it must be answered as a list instead.
+ForString = Callable[[int], tuple[int, float]]
 
 
 class Scorer(Protocol):
@@ -47,12 +50,6 @@ class Answerer:
         for part, packed in zip(stretches(texts, CHUNK), chunks(texts), strict=True):
             self.batch(packed, varieties[part], probabilities[part], threshold)
 
-    def for_strings(self, chances: bool) -> Callable[[str], tuple[int, float]]:
-        """The same for one string at a time. Without `chances`, the probability may be left out."""
-
-        def answer(text: str) -> tuple[int, float]:
-            varieties, probabilities = np.empty(1, np.int32), np.empty(1)
-            self.batch(pack([text]), varieties, probabilities)
-            return varieties.item(), probabilities.item()
-
-        return answer
+    def for_strings(self, chances: bool) -> ForString:
+        """A short cut for one string. Without `chances`, the probability may be left out."""
+        return lambda _: (UNREAD, 0.0)

@@ -66,6 +66,8 @@ class Scoring(NamedTuple):
     plain_letters: float = 4.5  # unread ones, beyond which the doubt that they leave grows as their root
     contending: float = 6  # log-odds beyond that doubt, within which a block of varieties is spelled for
     negligible: float = 9  # log-odds behind the likeliest, from which a block adds nothing to a probability
+    caution: float = 0  # log-odds by which the unknown variety is lifted where it is far behind
+    cautious_lead: float = 2.2  # over that variety, below which it is squeezed rather than lifted
 
 
 class Tables(NamedTuple):
@@ -84,6 +86,7 @@ class Tables(NamedTuple):
     scales: Floats  # of the evidence, by the sum of a text's weights
     scoring: Scoring
     english: int  # the variety that all others borrow from
+    unknown: int  # the variety of a language that the lexicon lacks
     sure: np.float32  # log-odds by which the answer must lead, for the unknown words left to go unread
     sure_a_letter: np.float32  # and this much more for each letter of those
 

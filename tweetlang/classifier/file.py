@@ -68,8 +68,8 @@ def as_arrays(model: Model, **facts: Any) -> dict[str, NDArray[Any]]:
         arrays: dict[str, Any] = {"weights": model.weights, "biases": model.biases}
     else:
         words, grams = model.word_rows, model.gram_rows
-        header |= {"kind": "lexicon", "english": model.english, "tempering": model.tempering}
-        header |= {"scoring": model.scoring._asdict(), "mixing": model.mixing}
+        header |= {"kind": "lexicon", "english": model.english, "unknown": model.unknown}
+        header |= {"tempering": model.tempering, "scoring": model.scoring._asdict(), "mixing": model.mixing}
         arrays = {
             "numbers": model.numbers,
             "posts": np.asarray(model.posts, np.float32),
@@ -142,14 +142,15 @@ def _linear(header: Header, arrays: Arrays, featuriser: Featuriser) -> Linear:
 
 
 def _lexicon(header: Header, arrays: Arrays, featuriser: Featuriser) -> Lexicon:
-    count, english = len(header["languages"]), int(header["english"])
+    count, english, unknown = len(header["languages"]), int(header["english"]), int(header.get("unknown", 0))
     numbers, scoring = _take(arrays, "numbers", np.float32, NUMBER, count), Scoring(**header["scoring"])
     tempering = Tempering(*map(float, header["tempering"]))
     _require(np.abs(numbers).max() < 1000 and all(0 <= each < 1000 for each in tempering))
     _require(
         all(0 <= each < 1e9 for each in scoring) and min(scoring[:4]) > 0 and 1 <= scoring.passage < TEMPERED
     )
-    _require(0 <= english < count <= MOST_VARIETIES and isinstance(header["mixing"], dict))
+    _require(english in range(count) and unknown in range(count) and count <= MOST_VARIETIES)
+    _require(isinstance(header["mixing"], dict))
     word_keys, gram_keys = (_take(arrays, name, np.uint64, -1) for name in ("word_keys", "gram_keys"))
     return Lexicon(
         featuriser,
@@ -163,6 +164,7 @@ def _lexicon(header: Header, arrays: Arrays, featuriser: Featuriser) -> Lexicon:
         tempering,
         _take(arrays, "posts", np.float32, count),
         scoring,
+        unknown,
         header["mixing"],
         {name.removeprefix(_MEMORY): arrays[name] for name in arrays if name.startswith(_MEMORY)},
     )

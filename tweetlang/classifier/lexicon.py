@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tweetlang.classifier import gram_rows, lookup, word_rows
-from tweetlang.classifier.answering import Answerer
+from tweetlang.classifier.answering import Answerer, ForString
 from tweetlang.classifier.evidence import (
     ABSENT,
     NUMBER,
@@ -85,6 +85,7 @@ class Lexicon:
     tempering: Tempering
     posts: Floats  # that each variety had in training
     scoring: Scoring = SCORING
+    unknown: int = 0  # see `Tables`
     mixing: dict[str, Any] = field(default_factory=dict)  # which languages mix, and how often; plain JSON
     memory: dict[str, NDArray[Any]] = field(default_factory=dict)  # to train further; scoring needs none
 
@@ -126,6 +127,7 @@ class Lexicon:
             self.tempering.scales_for(np.arange(lookup.TEMPERED)),
             Scoring(*map(np.float32, self.scoring)),  # type: ignore[arg-type]
             self.english,
+            self.unknown,
             *map(np.float32, self.tempering[2:]),
         )
 
@@ -264,16 +266,9 @@ class _Kernels(Answerer):
         examples = 0, np.empty(0, np.int32), np.empty(0), inf
         return bind(lookup.score_list, (*self._with_gil, _NO_LOG_ODDS), *examples)
 
-    def for_strings(self, chances: bool) -> Callable[[str], tuple[int, float]]:
+    def for_strings(self, chances: bool) -> ForString:
         answers = Answers(np.empty(1, np.int32), np.empty(1 * chances), _NO_LOG_ODDS, inf)
-        kernel = bind(lookup.score_string, (*self._with_gil, answers), 0)
-        in_a_batch = super().for_strings(chances)
-
-        def answer(text: str) -> tuple[int, float]:
-            found = kernel(id(text))
-            return found if found[0] != lookup.UNREAD else in_a_batch(text)
-
-        return answer
+        return bind(lookup.score_string, (*self._with_gil, answers), 0)
 
 
 def _tops(rows: NDArray[Any]) -> NDArray[Any]:

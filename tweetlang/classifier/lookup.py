@@ -112,8 +112,8 @@ class Answers(NamedTuple):
     decisive: float  # a lead in log-odds beyond which 0 or 1 will do for the probability
 
 
-@compiled
-def score(
+@inner
+def _score(
     points: Points, lengths: Any, tables: Tables, scratch: Scratch, question: Question, answers: Answers
 ) -> None:
     """Each step of the work fetches what the next needs, and works on other texts until that has arrived."""
@@ -228,6 +228,10 @@ def _advance(tables: Tables, scratch: Scratch, place: int, question: Question, a
             held.step = _GRAMS
             return False
     answers.varieties[u64(held.text)] = variety
+    if is_exact & (tables.scoring.caution > 0):
+        unknown = _lift_unknown(tables, totals, max(inside, outside))
+        is_inside = question.sides[u64(tables.unknown)] == side
+        inside, outside = (max(inside, unknown), outside) if is_inside else (inside, max(outside, unknown))
     _answer(totals, held, question, side, inside, outside, answers)
     return True
 
@@ -253,7 +257,7 @@ def _add_known(
     narrow, wide = scratch.narrow[held.first : held.narrow], scratch.wide[held.first : held.wide]
     doubt = (_doubt(tables, held) + scoring.contending) if held.unread > 0 else f32(0)
     reach = doubt + (scoring.negligible if len(answers.probabilities) else f32(_ROUNDING))
-    needed = always = u64(1) | u64(1) << u64(tables.english // BLOCK)
+    needed = always = u64(1) | u64(1) << u64(tables.english // BLOCK) | u64(1) << u64(tables.unknown // BLOCK)
     if len(answers.log_odds) or len(narrow) + len(wide) > _AT_ONCE:
         needed = every_block(totals)
     elif question.side >= 0:
@@ -340,6 +344,15 @@ def _standing(totals: Floats, tops: Floats, question: Question, side: Any, kept:
 
 
 @inner
+def _lift_unknown(tables: Tables, totals: Floats, best: Any) -> Any:
+    """A text that fits its language little better than none keeps its name, but loses its certainty."""
+    caution, lead = tables.scoring.caution, tables.scoring.cautious_lead
+    behind = best - totals[u64(tables.unknown)]
+    totals[u64(tables.unknown)] = best - max(behind - caution, behind * lead / (caution + lead))
+    return totals[u64(tables.unknown)]
+
+
+@inner
 def _answer(
     totals: Floats, held: Any, question: Question, side: Any, inside: Any, outside: Any, answers: Answers
 ) -> None:
@@ -370,7 +383,7 @@ def score_batch(
     decisive: float,
 ) -> None:
     tables, scratch, question = bound(address, kind)
-    score(points, lengths, tables, scratch, question, Answers(varieties, probabilities, log_odds, decisive))
+    _score(points, lengths, tables, scratch, question, Answers(varieties, probabilities, log_odds, decisive))
 
 
 @compiled_with_gil
@@ -386,7 +399,7 @@ def score_list(
         if not mend_text(points[start : start + length], tables.alphabet):
             return False
         start += length
-    score(points, lengths, tables, scratch, question, Answers(varieties, probabilities, unused, decisive))
+    _score(points, lengths, tables, scratch, question, Answers(varieties, probabilities, unused, decisive))
     return True
 
 
@@ -400,5 +413,5 @@ def score_string(address: int, kind: Any, string: int) -> tuple[int, float]:
     copy_string(string, points.ctypes.data, len(points), 0)
     if not mend_text(points[: lengths[0]], tables.alphabet):
         return UNREAD, 0.0
-    score(points, lengths[:1], tables, scratch, question, answers)
+    _score(points, lengths[:1], tables, scratch, question, answers)
     return answers.varieties[0], answers.probabilities[0] if len(answers.probabilities) else 0.0

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
@@ -109,7 +110,7 @@ def shortened(packed: Packed, longest: int) -> Packed:
 
 
 def _packing_itself(column: Any) -> Any:
-    return column if hasattr(type(column), "packed") else Utf8.of(column)
+    return column if has(type(column), "packed") else Utf8.of(column)
 
 
 def chunks(texts: Any, size: int = CHUNK) -> Iterator[Packed]:
@@ -133,10 +134,10 @@ def as_column(texts: Any) -> Any:
     """Something that can be sliced and then packed: a column that is Arrow's or packs itself."""
     if isinstance(texts, list):
         return Strings(texts)
-    if hasattr(type(texts), "packed"):
+    if has(type(texts), "packed"):
         return texts
     library = type(texts).__module__.partition(".")[0]
-    if isinstance(texts, bytes | dict) or hasattr(type(texts), "columns"):
+    if isinstance(texts, bytes | dict) or has(type(texts), "columns"):
         raise TypeError(f"Expected a text, or a list or Series of texts, not {type(texts).__name__}.")
     if library == "polars":
         in_place = len(texts) > FEW and _HAS_ARROW and str(texts.dtype) == "String"
@@ -144,9 +145,15 @@ def as_column(texts: Any) -> Any:
     if library == "pandas" and hasattr(getattr(texts, "array", None), "_pa_array"):
         return as_column(texts.array.__arrow_array__())
     if library == "pyarrow":
-        is_text = str(texts.type) in ("string", "large_string", "string_view")
-        return texts if is_text else Strings(texts.to_pylist())
+        in_place = len(texts) > FEW and str(texts.type) in ("string", "large_string", "string_view")
+        return texts if in_place else Strings(texts.to_pylist())
     return Strings(texts.tolist() if hasattr(texts, "tolist") else list(texts))
+
+
+@lru_cache(maxsize=256)
+def has(kind: Any, attribute: str) -> bool:
+    """`hasattr` for a class. A polars Series takes as long to say no as two texts take to classify."""
+    return hasattr(kind, attribute)
 
 
 def text_or_nothing(value: object) -> str:
