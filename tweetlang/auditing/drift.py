@@ -18,6 +18,7 @@ CARD_FILE = "card.json"
 
 # The rise, beyond chance, that other authors of the same kind may cause.
 ALLOWED = {"scores": 0.1, "unsure": 0.07, "unknown_words": 0.05, "disagreement": 0.05}
+FOR_LEARNED = 1.5  # times as much where the card is of learned posts, which any model finds a little easier
 
 
 class Change(msgspec.Struct):
@@ -60,9 +61,11 @@ def _beside(model: Path) -> object:
 
 
 def drift(card: Profile, now: Profile, target: str) -> Drift:
+    allowed = {name: rise * (1 if card.basis == "unseen" else FOR_LEARNED) for name, rise in ALLOWED.items()}
+
     def change(measure: str, before: float, after: float, posts: tuple[int, int]) -> Change:
         rise = after - before
-        return Change(before, after, rise, rise > ALLOWED[measure] + _chance(before, after, posts))
+        return Change(before, after, rise, rise > allowed[measure] + _chance(before, after, posts))
 
     posts = card.posts, now.posts
     before, after = (np.array(each.scores) / each.posts for each in (card, now))
@@ -70,7 +73,7 @@ def drift(card: Profile, now: Profile, target: str) -> Drift:
     by_chance = sum(_chance(*band, posts) for band in zip(before, after, strict=True)) / 2
     unsure = slice(0 if target == ALL else EDGES.index(round(1 - SURE, 9)) + 1, EDGES.index(SURE) + 1)
     changes = {
-        "scores": Change(None, None, moved, moved > ALLOWED["scores"] + by_chance),
+        "scores": Change(None, None, moved, moved > allowed["scores"] + by_chance),
         "unsure": change("unsure", float(before[unsure].sum()), float(after[unsure].sum()), posts),
     }
     if card.unknown_words is not None and now.unknown_words is not None:
