@@ -6,7 +6,7 @@ are added if some words suit them better than any of those.
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import float32 as f32
@@ -14,12 +14,22 @@ from numba import int16 as i16
 from numba import uint64 as u64
 from numpy.typing import NDArray
 
-from tweetlang.classifier.evidence import ABSENT, NUMBER, Tables, Workspace, add_word
+from tweetlang.classifier.evidence import ABSENT, FLOOR, NUMBER, PRIOR, Tables, Workspace, add_word
 from tweetlang.classifier.index import bucket_of, fetch_grams, row_of
 from tweetlang.classifier.lookup import highest_of, place_of
 from tweetlang.classifier.word_rows import HEAD, add_row, fetch_row
 from tweetlang.runtime.compiling import inner
-from tweetlang.runtime.vectors import BLOCK, converted, highest, larger, load, prefetch, repeated, store
+from tweetlang.runtime.vectors import (
+    BLOCK,
+    converted,
+    highest,
+    larger,
+    load,
+    prefetch,
+    repeated,
+    store,
+    where_equal,
+)
 from tweetlang.text.packing import Points
 from tweetlang.text.splitting import LONGEST, Floats, Words
 
@@ -33,7 +43,8 @@ class Candidates(NamedTuple):
     """For one passage. Evidence has a column for each candidate, in two blocks."""
 
     varieties: Points  # of each column
-    evidence: NDArray[np.float32]  # word x column, in log-odds above the word's lowest among the first
+    evidence: NDArray[np.float32]  # word x column, in log-odds; only differences within a row matter
+    floors: Floats  # the log-probability that each column's variety borrows a word
     rows: Points  # of each word in the lexicon
     steps: NDArray[np.int16]  # word x variety
     gains: NDArray[np.int16]
@@ -45,6 +56,7 @@ class Candidates(NamedTuple):
         return cls(
             np.arange(HEAD + BLOCK, dtype=np.int32),
             np.zeros((PASSAGE, HEAD + BLOCK), np.float32),
+            np.empty(HEAD + BLOCK, np.float32),
             np.empty(PASSAGE, np.int32),
             np.empty((PASSAGE, width), np.int16),
             np.empty(width, np.int16),
@@ -56,6 +68,14 @@ class Candidates(NamedTuple):
 @inner
 def letters_of(words: Words, word: int) -> slice:
     return slice(words.starts[u64(word)], words.ends[u64(word)])
+
+
+@inner
+def gather(by_variety: Floats, varieties: Points, otherwise: Any, by_column: Floats) -> None:
+    store(by_column, 0, load(by_variety, 0))
+    store(by_column, HEAD, repeated(otherwise))
+    for column in range(HEAD, len(varieties)):
+        by_column[column] = by_variety[u64(varieties[column])]
 
 
 @inner
@@ -75,13 +95,14 @@ def find_candidates(
         out.varieties[columns] = variety = place_of(scores, best, tables.varieties[NUMBER])
         scores[variety] = ABSENT
         columns += 1
+    present = load(tables.varieties[PRIOR], 0)
+    gather(tables.varieties[FLOOR], out.varieties[:columns], f32(0), out.floors)
     for word in range(count):
         steps, evidence = out.steps[u64(word)], out.evidence[u64(word)]
-        lowest = -highest(load(steps, 0) * -1)
-        store(evidence, 0, converted(load(steps, 0) - lowest, f32) * unit)
-        store(evidence, HEAD, repeated(f32(0)))
+        store(evidence, 0, where_equal(present, ABSENT, ABSENT, converted(load(steps, 0), f32) * unit))
+        store(evidence, HEAD, repeated(f32(ABSENT)))
         for column in range(HEAD, columns):
-            evidence[u64(column)] = f32(steps[u64(out.varieties[u64(column)])] - lowest) * unit
+            evidence[u64(column)] = f32(steps[u64(out.varieties[u64(column)])]) * unit
     return columns
 
 

@@ -32,7 +32,8 @@ class Mixing:
         0.5  # the share of second languages that are English, beyond its share of first ones
     )
     among_few: float = 0.8  # the same, where the user has named the languages
-    pull: float = 20.0  # the posts of a language that those expectations count as
+    evenness: float = 1.0  # the power to which the varieties' shares are raised
+    pull: float = 100.0  # the posts of a language that those expectations count as
     alone: dict[str, int] = field(default_factory=dict)  # posts in just this language
     together: dict[str, dict[str, int]] = field(default_factory=dict)  # by their main language, and another
     costs: dict[str, float] = field(default_factory=Costs()._asdict)
@@ -42,6 +43,10 @@ class Mixing:
         """The share of posts that are mixed."""
         mixed = sum(sum(others.values()) for others in self.together.values())
         return (mixed + self.pull * self.chance) / (mixed + sum(self.alone.values()) + self.pull)
+
+
+# What a corpus does not show is less likely than before; and its own languages' shares are very uneven.
+_AFTER_A_CORPUS = Mixing(chance=0.1, evenness=0.7)
 
 
 class Tagger:
@@ -92,8 +97,7 @@ def learn_mixing(lexicon: Lexicon, texts: Any) -> Lexicon:
     It tags them, counts, and tags them again with what the counts suggest.
     """
     sample = texts[:: len(texts) // SAMPLE + 1]
-    expected = replace(Mixing(**lexicon.mixing), alone={}, together={})
-    for _ in range(ROUNDS):
+    for _ in range(ROUNDS if len(sample) else 0):
         shares = Tagger(lexicon)(sample).shares()
         mains = shares.codes[np.searchsorted(shares.texts, shares.texts)]
         alone = Counter(mains[~shares.mixed[shares.texts]].tolist())
@@ -101,13 +105,15 @@ def learn_mixing(lexicon: Lexicon, texts: Any) -> Lexicon:
         for (main, other), posts in Counter(zip(mains.tolist(), shares.codes.tolist(), strict=True)).items():
             if main != other:
                 together.setdefault(main, {})[other] = posts
-        lexicon = replace(lexicon, mixing=asdict(replace(expected, alone=dict(alone), together=together)))
+        lexicon = replace(
+            lexicon, mixing=asdict(replace(_AFTER_A_CORPUS, alone=dict(alone), together=together))
+        )
     return lexicon
 
 
 def _priors(lexicon: Lexicon, mixing: Mixing, chance: float | None) -> tuple[Any, Any]:
     """See `Priors`."""
-    codes, shares = np.array(lexicon.languages), lexicon.shares.astype(float)
+    codes, shares = np.array(lexicon.languages), lexicon.shares.astype(float) ** mixing.evenness
     named = shares * (codes != UNKNOWN)  # words that fit no language are no sign of mixing
     english = _as_shares(named * (codes == "en"))
     seconds = _as_shares((1 - mixing.with_english) * _as_shares(named) + mixing.with_english * english)
@@ -119,12 +125,14 @@ def _priors(lexicon: Lexicon, mixing: Mixing, chance: float | None) -> tuple[Any
         posts[codes == main] += sum(
             count * _as_shares(named * (codes == code)) for code, count in others.items()
         )
-    alone = np.array([mixing.alone.get(code, 0) for code in lexicon.languages])
-    odds = posts / (alone + mixing.pull * (1 - expected))[:, None]
+    single = np.array([mixing.alone.get(code, 0) for code in lexicon.languages])
+    odds = posts / (single + mixing.pull * (1 - expected))[:, None]
     if chance is not None:
         odds *= chance / max(1 - chance, _SURE) * (1 - mixing.rate) / mixing.rate
-    pairs = named[:, None] * odds
-    return _log(shares, lexicon.width), _log(pairs + pairs.T, lexicon.width)
+    odds[codes == UNKNOWN] = 0
+    alone = shares / (1 + odds.sum(axis=1))
+    pairs = alone[:, None] * odds
+    return _log(alone, lexicon.width), _log(pairs + pairs.T, lexicon.width)
 
 
 def _as_shares(weights: Any) -> Any:

@@ -14,31 +14,33 @@ from numba import float32 as f32
 from numba import uint64 as u64
 from numpy.typing import NDArray
 
-from tweetlang.classifier.candidates import PASSAGE, Candidates, find_candidates, letters_of
+from tweetlang.classifier.candidates import PASSAGE, Candidates, find_candidates, gather, letters_of
 from tweetlang.classifier.evidence import ABSENT
 from tweetlang.classifier.lookup import highest_of, place_of
 from tweetlang.runtime.compiling import bound, compiled, inner
-from tweetlang.runtime.vectors import BLOCK, highest, larger, load, repeated, store
+from tweetlang.runtime.vectors import BLOCK, highest, larger, load, repeated, store, where_equal
 from tweetlang.text.locating import locate
 from tweetlang.text.markup import char_at
 from tweetlang.text.mending import Origins
 from tweetlang.text.packing import Points
 from tweetlang.text.splitting import NAME, PLAIN, ROOM, Floats, Words, split
-from tweetlang.text.weighing import spans
+from tweetlang.text.weighing import spans, trust
 
 Matrix = NDArray[np.float32]
 
 MOST_LANGUAGES = 3  # in a passage
 USUAL_WORDS = 10
+_DISCOUNT = 0.85  # of a word in its row, for being rare or English: about halfway between the least and none
 _LEVEL = 0.2  # log-odds within which two languages suit a word as well
 _NEARLY = 2.0  # log-odds by which a pair may lose, and still be worth improving
 _JOINERS = tuple(map(ord, "'’-"))
 _COLUMNS = 2 * BLOCK
+_NO_COLUMN = np.float32(2 * ABSENT)
 _NUMBERS = np.arange(_COLUMNS, dtype=np.float32)
 
 
 class Costs(NamedTuple):
-    """In log-odds, apart from the last four, which are factors."""
+    """In log-odds, apart from the last five, which are factors."""
 
     switch: float = 1.3  # from one language to another
     in_a_word: float = 3.0  # for a switch at an apostrophe, a hyphen or a change of script
@@ -46,6 +48,8 @@ class Costs(NamedTuple):
     length: float = 1.2  # in favour of mixing, times the log of a passage's words over `USUAL_WORDS`
     most: float = 6.0  # that one word tells
     english: float = 0.7  # for a word that suits no language better: other word lists hold it as a loan
+    floor: float = -3.2  # the log-probability of a borrowed word that is no switch
+    steep: float = 2.5  # for how fast evidence near a higher floor is raised
     tagging: float = 0.6  # for the switches, once the languages are chosen
     name: float = 0.5  # for the evidence of a capitalised word
     hashtag: float = 0.1  # or of a place
@@ -126,6 +130,8 @@ def _weigh(
         weight = f32(1) if kind == PLAIN else costs.name if kind == NAME else costs.hashtag
         weight *= costs.short if words.ends[u64(first + word)] - start <= 2 else f32(1)
         own = candidates.evidence[u64(word)]
+        trusted = f32(_DISCOUNT) * trust(words.line[letters_of(words, first + word)])
+        _without_borrowing(own, trusted, candidates.floors, costs)
         if english < BLOCK:
             own[english] += costs.english * (own[english] >= highest(load(own, 0)) - _LEVEL)
         for at in range(0, _COLUMNS, BLOCK):
@@ -133,6 +139,21 @@ def _weigh(
             store(own, at, block)
             store(scratch.totals, at, load(scratch.totals, at) + block)
         scratch.switches[u64(word)] = _switch_before(first + word, words, costs) if word else costs.at_an_end
+
+
+@inner
+def _without_borrowing(evidence: Floats, weight: Any, floors: Floats, costs: Costs) -> None:
+    """Make a word's evidence what it would be if every variety seldom borrowed, with 0 as its floor.
+
+    A model of mixed posts has learned that their languages borrow a great deal. Here that is a switch.
+    Two straight lines stand in for the logarithm that would undo it exactly.
+    """
+    first = load(evidence, 0)
+    level = -highest(where_equal(first, ABSENT, ABSENT, load(floors, 0) * weight - first))
+    for at in range(0, _COLUMNS, BLOCK):
+        height = larger(load(evidence, at) - load(floors, at) * weight - level, 0)
+        added = larger(load(floors, at) - costs.floor, 0)
+        store(evidence, at, height - larger(height * -costs.steep, added * -1))
 
 
 @inner
@@ -146,7 +167,7 @@ def _switch_before(word: int, words: Words, costs: Costs) -> Any:
 def _tag(evidence: Matrix, varieties: Points, priors: Priors, costs: Costs, scratch: Scratch) -> None:
     """Choose a passage's languages, and then give each word one of them in `scratch.tags`."""
     scores, chosen = scratch.scores, scratch.chosen
-    _gather(priors.alone, varieties, scores)
+    gather(priors.alone, varieties, _NO_COLUMN, scores)
     for at in range(0, _COLUMNS, BLOCK):
         store(scores, at, load(scores, at) + load(scratch.totals, at))
     main, alone = _best(scores)
@@ -162,21 +183,13 @@ def _tag(evidence: Matrix, varieties: Points, priors: Priors, costs: Costs, scra
     chosen[0], chosen[1] = main, other
     _follow(2, evidence, f32(1), costs, scratch)
     one, two = varieties[main], varieties[other]
-    store(scores, BLOCK, repeated(f32(2 * ABSENT)))
+    store(scores, BLOCK, repeated(_NO_COLUMN))
     for column, variety in enumerate(varieties):
         with_one = priors.pairs[one, variety] - priors.alone[one]
         scores[column] = max(with_one, priors.pairs[two, variety] - priors.alone[two])
     scores[main] = scores[other] = ABSENT
     chosen[2], gain = _best_addition(evidence, len(varieties), costs, scratch)
     _follow(2 + (gain > 0), evidence, costs.tagging, costs, scratch)
-
-
-@inner
-def _gather(by_variety: Floats, varieties: Points, by_column: Floats) -> None:
-    store(by_column, 0, load(by_variety, 0))
-    store(by_column, BLOCK, repeated(f32(2 * ABSENT)))
-    for column in range(BLOCK, len(varieties)):
-        by_column[column] = by_variety[u64(varieties[column])]
 
 
 @inner
@@ -197,7 +210,7 @@ def _best_pair(
 ) -> tuple[int, Any]:
     """The likeliest column to be mixed with this one, and the score of the two."""
     _tag_all(main, len(evidence), scratch)
-    _gather(priors.pairs[varieties[main]], varieties, scratch.scores)
+    gather(priors.pairs[varieties[main]], varieties, _NO_COLUMN, scratch.scores)
     other, gain = _best_addition(evidence, len(varieties), costs, scratch)
     return other, scratch.totals[main] + gain
 
