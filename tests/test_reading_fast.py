@@ -230,6 +230,13 @@ def test_parquet_gives_the_same_lines(tmp_path, monkeypatch, kind, zone):
     assert_same(tmp_path / "a.parquet", OPTIONS[0], 0.5)
 
 
+def test_endless_keys_and_patterns_are_forgotten(tmp_path):
+    wide = {"text": "wide", "map": dict.fromkeys(range(20_000), 1)}
+    records = [wide] * 3 + [{"text": f"post {n}", "likes": {f"user{n}": 1}} for n in range(20_000)]
+    (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, records)))
+    assert_same(tmp_path / "a.jsonl", OPTIONS[0], 0.9)
+
+
 def test_the_real_stream(real_data, tmp_path):
     with gzip.open(real_data / "stream" / "2013-2018.jsonl.gz") as stream:
         (tmp_path / "a.jsonl").write_bytes(b"".join(stream.readlines()[::10]))

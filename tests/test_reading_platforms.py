@@ -268,13 +268,13 @@ CASES = {
     "mastodon": (
         [
             status("1", '<p>Eins &amp; <a href="#">#<span>zwei</span></a><br />drei</p><p>&lt;b&gt;</p>'),
-            status("2", "", None, reblog=status("8", "<p>geteilt</p>")),
+            status("2", "", None, reblog=status("8", "hin &amp; her")),
             {"event": "update", "payload": json.dumps(status("3", "<p>neu</p>", None))},
             {"event": "delete", "payload": "11"},
         ],
         [
             ("1", "Eins & #zwei\ndrei\n\n<b>", "de", None, "9"),
-            ("2", "geteilt", "de", None, "9"),
+            ("2", "hin & her", "de", None, "9"),
             ("3", "neu", None, None, "9"),
         ],
     ),

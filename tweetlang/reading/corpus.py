@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tweetlang.output.wording import counted, printable
 from tweetlang.reading.labels import are_other_classes, code_and_also, codes_in, not_languages
+from tweetlang.reading.platforms.known import ALWAYS_HTML
 from tweetlang.reading.platforms.values import LONGEST_LABEL
-from tweetlang.reading.records import Batch, Fields, Options, Post
+from tweetlang.reading.records import Batch, Deletion, Fields, Options
 from tweetlang.reading.repeats import without_deleted, without_repeats
 from tweetlang.reading.report import Report
 from tweetlang.reading.sources.files import Source, entries_of
@@ -81,7 +82,7 @@ class Gathering:
         self._files: dict[str, int] = {}
         self._parts: list[pl.DataFrame] = []
         self._waiting: list[pl.DataFrame] = []
-        self._deletions: list[Post] = []
+        self._deletions: list[Deletion] = []
         self._waiting_posts = self._waiting_bytes = 0
 
     @property
@@ -186,7 +187,7 @@ class Gathering:
             part = part.join(kinds, _OF_A_KIND, "left", nulls_equal=True, maintain_order="left").drop(
                 _OF_A_KIND[1:]
             )
-            texts = column_for_reading(part["text"].fill_null(""))
+            texts = column_for_reading(part["text"].fill_null(""), part["platform"].is_in(ALWAYS_HTML))
             part = part.with_columns(
                 pl.col("platform").cast(pl.Categorical), text=texts, text_hash=texts.hash()
             )

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct, field, json
 
@@ -96,6 +96,14 @@ class Post(Struct, gc=False):
     """Whether its platform's own code had a hand in its values."""
 
 
+class Deletion(NamedTuple):
+    """Of a post, or else of an author. If it names both, it holds only for a post by that author."""
+
+    key: str | None
+    on: str
+    by: str | None
+
+
 class Header(Struct, frozen=True):
     """The columns of a table, and what matters when its rows are written again."""
 
@@ -115,7 +123,7 @@ class Batch(Struct):
     """What one stretch of a file held."""
 
     posts: list[Post] = []
-    deletions: list[Post] = []
+    deletions: list[Deletion] = []
     counts: Counter[str] = field(default_factory=Counter)
     """Of everything else, by the names in `Report`."""
     unreadable: list[tuple[int, str]] = []

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from tweetlang.reading.records import Post, place
+from tweetlang.reading.records import Deletion, place
 from tweetlang.reading.report import Report
 
 if TYPE_CHECKING:
@@ -14,16 +14,10 @@ _SHORTEST_GLOBAL_ID = 15
 """A shorter id may be a row number, or belong to another platform."""
 
 
-def without_deleted(posts: pl.DataFrame, deletions: list[Post], report: Report) -> pl.DataFrame:
-    """A deletion names posts, or else an author. If it names both, it holds for that author's posts only."""
+def without_deleted(posts: pl.DataFrame, deletions: list[Deletion], report: Report) -> pl.DataFrame:
     import polars as pl
 
-    named = [
-        (key, values["platform"], values.get("author"))
-        for values in (deletion.values for deletion in deletions)
-        for key in (values.get("uri") or values.get("id") or "").split() or [None]
-    ]
-    asked = pl.DataFrame(named, dict.fromkeys(("key", "on", "by"), pl.String), orient="row")
+    asked = pl.DataFrame(deletions, dict.fromkeys(Deletion._fields, pl.String), orient="row")
     holds = (pl.col("platform") == pl.col("on")) | (pl.col("key").str.len_bytes() >= _SHORTEST_GLOBAL_ID)
     holds &= pl.col("by").is_null() | (pl.col("by") == pl.col("author"))
     identity = pl.coalesce("uri", "id")

@@ -24,7 +24,10 @@ def for_reading(text: str) -> str:
     return plain if plain == text or _undone(plain) == plain else text
 
 
-def column_for_reading(texts: pl.Series) -> pl.Series:
+def column_for_reading(texts: pl.Series, is_html: pl.Series | None = None) -> pl.Series:
+    """`is_html` marks texts that are HTML even if they have no tag."""
+    if is_html is not None and len(bare := (is_html & texts.str.contains("^[^<]*&[^<]*$")).arg_true()):
+        texts = texts.scatter(bare, "<p>" + texts.gather(bare))
     rows = texts.str.contains(_SIGNS.pattern).arg_true()
     return texts.scatter(rows, list(map(for_reading, texts.gather(rows)))) if len(rows) else texts
 

@@ -99,7 +99,7 @@ class FastBatch(Batch):
         return self.lines.tolist(), self.parts.tolist()
 
     def records(self, groups: Sequence[Any]) -> list[Any]:
-        chosen = self.cells["record"][np.concatenate([np.empty(0, np.int64), *groups])]
+        chosen = self.cells["record"][np.concatenate([[], *groups]).astype(np.int64)]
         ends = np.concatenate([[0], np.cumsum(chosen.sizes)])[np.cumsum([0, *map(len, groups)])].tolist()
         data = chosen.joined().data
         return [data[start:end] for start, end in pairwise(ends)]

@@ -20,7 +20,7 @@ from tweetlang.reading.platforms.values import MISSING_MARKS
 from tweetlang.reading.records import Batch, Header, Options
 
 _MARKER = re.compile(r"73519(\d{3})62")
-_MOST_SIGHTINGS = 4
+_MOST_SIGHTINGS, _MOST_NEW_KEYS, _PLAN_STEPS = 4, 100, 2**18
 _NO_WORD = np.zeros(8, np.uint8)
 
 Trial = Callable[[bytes, bool], Batch]
@@ -31,13 +31,9 @@ class Planner:
     """For the JSON lines of a file, or the rows below one header."""
 
     def __init__(self, options: Options, looks: Looks, trial: Trial, header: Header | None = None) -> None:
-        self._roles, self._has_records, self._looks, self._trial = (
-            options.roles,
-            options.records,
-            looks,
-            trial,
-        )
-        self._header, self._scan = header, partial(scan_json)
+        self._roles, self._has_records = options.roles, options.records
+        self._looks, self._trial, self._header = looks, trial, header
+        self._scan = partial(scan_json)
         if header:
             columns = np.array([self._look(name.strip()) for name in header.names])
             id_column = -1 if header.id_column is None else header.id_column
@@ -45,10 +41,10 @@ class Planner:
                 columns, ord(header.delimiter), header.text_column, id_column, header.guard, options.records
             )
             self._scan = partial(scan_csv, dialect)
-        state, table, values, trail = (
-            np.zeros(s, np.int64) for s in (8, (k.SLOTS, 2), (k.MOST_VALUES + 1, 3), 64)
-        )
-        self._work = k.Work(state, table, np.zeros(2**18, np.int64), values, trail, *self._room(0))
+        shapes = 8, (k.SLOTS, 2), _PLAN_STEPS, (k.MOST_VALUES + 1, 3), 64
+        self._work = k.Work._make([*(np.zeros(shape, np.int64) for shape in shapes), *self._room(0)])
+        self._counts: dict[int, Counter[str]] = {}
+        """What each use of a plan adds to a batch's."""
         self._forget()
 
     def start(self, data: bytes) -> FastBatch:
@@ -56,7 +52,7 @@ class Planner:
         self._bytes, self._data = data, np.frombuffer(data, np.uint8)
         self._limit = data.rfind(b"\n", 0, max(len(data) - k.MARGIN, 0)) + 1
         if len(data) // 8 >= len(self._work.stops):
-            self._work = k.Work(*self._work[:5], *self._room(len(data) * 9 // 8))
+            self._work = k.Work._make([*self._work[:5], *self._room(len(data) * 9 // 8)])
         self._work.state[:], self._work.stops[: len(data) // 8 + 8] = 0, 0xFF
         self._batch = FastBatch(header=self._header)
         return self._batch
@@ -65,7 +61,9 @@ class Planner:
         """Take rows from this place and line on. Returns those of the first row that is left."""
         state = self._work.state
         state[k.AT], state[k.LINE] = at, line
-        while (reason := self._scan(self._data, self._limit, self._work)) == k.NEW_KEY:
+        for _ in range(_MOST_NEW_KEYS):
+            if (reason := self._scan(self._data, self._limit, self._work)) != k.NEW_KEY:
+                break
             start, end, _ = self._work.values[0]
             self._remember(self._look(json.loads(self._bytes[start:end])))
         self._is_new = reason == k.NEW_PATTERN
@@ -84,7 +82,7 @@ class Planner:
             self._remember(self._size - len(steps))
         elif self._sightings[pattern] >= _MOST_SIGHTINGS:
             self._remember(k.SLOW)
-        if len(self._sightings) > k.SLOTS or self._size > len(self._work.plans) // 2:
+        if len(self._sightings) > k.SLOTS or self._size > _PLAN_STEPS // 2:
             self._forget()
 
     def finish(self) -> FastBatch:
@@ -124,21 +122,15 @@ class Planner:
             self._work.plans[plan] = 0
 
     def _forget(self) -> None:
-        if hasattr(self, "_counts"):
-            self._count_uses()
+        self._count_uses()
         self._work.table[:] = 0
         self._sightings, self._entries, self._size = Counter[int](), 0, k.SLOW + 1
-        self._counts: dict[int, Counter[str]] = {}
+        self._work.plans[:], self._counts = 0, {}
         words = [(spelling, k.WORD) for word in MISSING_MARKS for spelling in (word, json.dumps(word)[1:-1])]
         names = self._looks.header_words(self._header.names[: k.SLOTS // 8]) if self._header else ()
         for word, kind in [*words, *((name, k.NAME) for name in names)]:
-            k.remember(
-                self._work.table,
-                0,
-                1,
-                np.frombuffer(bytearray(word.encode(errors="replace") + bytes(8)), np.uint8),
-                kind,
-            )
+            padded = np.frombuffer(bytearray(word.encode(errors="replace") + bytes(8)), np.uint8)
+            k.remember(self._work.table, 0, 1, padded, kind)
 
     def _plan(self, start: int, end: int) -> tuple[list[int], Counter[str]] | None:
         """Ask about the row with a marker for each value, and see where the markers turn up.
@@ -146,9 +138,8 @@ class Planner:
         The plan stands only if it gives for the real row what the rules give.
         """
         pieces, values, at = [], [], start
-        for number, (first, last, kind) in enumerate(
-            self._work.values[: self._work.state[k.VALUES]].tolist()
-        ):
+        spans = self._work.values[: self._work.state[k.VALUES]].tolist()
+        for number, (first, last, kind) in enumerate(spans):
             pieces += [self._bytes[at:first], b"73519%03d62" % number, b".015625" * (kind == k.NUMBER)]
             values.append(self._value(self._bytes[first:last]))
             at = last
@@ -167,19 +158,15 @@ class Planner:
             for n, part in enumerate(parts):
                 steps += [int(part)] if n % 2 else [-2 - byte for byte in part.encode()]
             steps.append(k.END)
-        return (steps, +real.counts) if len(steps) < len(self._work.plans) // 4 else None
+        return (steps, +real.counts) if len(steps) < _PLAN_STEPS // 4 else None
 
     def _value(self, raw: bytes) -> str:
         return unguarded(raw.decode().replace('""', '"')) if self._header else json.loads(b'"%b"' % raw)
 
     def _is_simple(self, batch: Batch) -> bool:
         """Whether the row was one public post that is written as it came, or else one notice."""
-        if (
-            batch.unreadable
-            or batch.counts["private"]
-            or batch.counts["rounded_ids"]
-            or len(batch.posts) + batch.counts["notices"] != 1
-        ):
+        is_odd = batch.unreadable or batch.counts["private"] or batch.counts["rounded_ids"]
+        if is_odd or len(batch.posts) + batch.counts["notices"] != 1:
             return False
         if not batch.posts:
             return not (batch.deletions and "uri" in self._roles)

@@ -121,7 +121,7 @@ def _takes(
         batch.counts["private"] += 1
     elif reading.kind in (posts.NOTICE, posts.DELETION):
         batch.counts.update({"notices", reading.kind})
-        batch.deletions += [Post(reading.values)] if reading.kind == posts.DELETION else []
+        batch.deletions += posts.deletions_in(reading)
     elif (around := public if outer is item else screened(outer)) is outer and public is item:
         batch.roles_found.update(role for role, value in named.items() if value is not MISSING)
         _add(batch, post, reading)

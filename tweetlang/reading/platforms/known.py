@@ -60,6 +60,7 @@ USUAL = Platform(
 """For a record of no known platform. From `text` on, only the first name that it has counts."""
 
 TWITTER_V1, TWITTER_V2 = "Twitter v1", "Twitter v2"
+ALWAYS_HTML = ("Mastodon", "ActivityPub")
 _V2_TEXT = ("note_tweet.text", "note_post.text", "text")
 _WEB_TEXT = ("note_tweet.note_tweet_results.result.text", "legacy.full_text")
 _WEB_RETWEET = "legacy.retweeted_status_result.result."

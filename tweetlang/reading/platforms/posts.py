@@ -7,7 +7,7 @@ from tweetlang.reading.platforms.columns import TEMPLATE_PATH, Layout, found_in,
 from tweetlang.reading.platforms.known import TWITTER_V1, TWITTER_V2, USUAL, Platform
 from tweetlang.reading.platforms.paths import MISSING, matching_name
 from tweetlang.reading.platforms.values import PLACEHOLDERS, is_missing, plain, written_label
-from tweetlang.reading.records import Unreadable
+from tweetlang.reading.records import Deletion, Unreadable
 
 POST, EDIT, DELETION, NOTICE = "posts", "edits", "deletions", "notices"
 STAND_IN_WORDS = b"withheld", b"is tempo"
@@ -70,6 +70,15 @@ def set_named(values: dict[str, Any], role: str, path: str, value: Any) -> None:
         names_own_language = steps[-1] in ("lang", "language") and not {"user", "author"} & set(steps)
         if names_own_language or not has_detector:
             values["own"] = None
+
+
+def deletions_in(reading: Reading) -> list[Deletion]:
+    """Only an event that has no text of its own can name a whole account."""
+    if reading.kind != DELETION:
+        return []
+    values = reading.values
+    keys = (values.get("uri") or values.get("id") or "").split() or ([] if reading.platform.text else [None])
+    return [Deletion(key, reading.platform.name, values.get("author")) for key in keys]
 
 
 def as_text(value: Any) -> str:

@@ -10,7 +10,9 @@ from tweetlang.reading.platforms.values import is_missing, plain
 _VISIBILITIES = (
     "direct private limited followers specified mutuals_only mutual list circle personal localonlyprivate"
 )
-_TRUE, _FALSE = "true t yes 1", "false f no 0"
+# A spreadsheet saves these in its user's language.
+_TRUE = "true t yes y 1 wahr vrai verdadero verdadeiro vero waar sant sann sand tosi prawda pravda истина"
+_FALSE = "false f no n 0 falsch faux falso onwaar"
 _PRIVATE_VALUES = {
     fold(key): values.split()
     for key, values in {
@@ -41,7 +43,9 @@ _DECIDING = {*_PRIVATE_VALUES, "to", "cc", "kind", fold("$type")}
 _KEYS = _DECIDING.union(*_MESSAGE_MARKS, ("attributedto", "actor", "pubkey"))
 
 _CONTEXT = re.compile(r".*?(?:quot|repl|parent|root|pinned)[a-z]*", re.IGNORECASE)
-_OTHER_PEOPLE = re.compile(r"mention|in_?reply_?to_?user", re.IGNORECASE)
+_NOT_OF_A_POST = re.compile(
+    r"mentions|in_?reply_?to_?user|(?:follow(?:ers|ing)|ff)_?visibility", re.IGNORECASE
+)
 _PUBLIC = re.compile(r"\bPublic\b")
 _PRINTED = re.compile(
     rf"""['"](?:protected['"]: ?true|visibility['"]: ?u?['"](?:{_VISIBILITIES.replace(" ", "|")})['"])""",
@@ -78,9 +82,9 @@ def screened(record: dict[str, Any]) -> dict[str, Any] | None:
     for name, value in record.items():
         if isinstance(value, dict | list) or (isinstance(value, str) and value.startswith("{")):
             inner = _screened_value(value)
-            if inner is value or _OTHER_PEOPLE.search(name):
+            if inner is value or _NOT_OF_A_POST.search(str(name)):
                 continue
-            if inner is None and not (_CONTEXT.match(name) or (name == "renote" and record.get("text"))):
+            if inner is None and not (_CONTEXT.match(str(name)) or (name == "renote" and record.get("text"))):
                 return None
             changes.setdefault(name, inner)
     return record | changes if changes else record
@@ -109,7 +113,7 @@ def _groups(names: tuple[str, ...]) -> list[tuple[str, dict[str, str]]]:
     """The names that matter, by the object that they were in before it was flattened."""
     groups: dict[str, dict[str, str]] = {}
     for name in names:
-        if (found := privacy_key(name)) and not _OTHER_PEOPLE.search(name):
+        if (found := privacy_key(str(name))) and not _NOT_OF_A_POST.search(name):
             group = groups.setdefault(found[0], {})
             (group if found[1] not in group else groups.setdefault(name, {}))[found[1]] = name
     return list(groups.items())
