@@ -155,8 +155,9 @@ def test_an_oversized_record_is_skipped_in_bounded_memory(read, start, end):
 
 
 @pytest.mark.parametrize(("depth", "unreadable"), [(MAX_DEPTH - 1, 0), (MAX_DEPTH, 1), (200_000, 1)])
-def test_nesting_has_a_limit(read, depth, unreadable):
-    report = read(LINES + b'{"text": "[[[", "a": ' + b"[" * depth + b"]" * depth + b"}\n").report
+@pytest.mark.parametrize(("opening", "closing"), [(b"[", b"]"), (b'{"a":', b"}")])
+def test_nesting_has_a_limit(read, depth, unreadable, opening, closing):
+    report = read(LINES + b'{"text": "[[[", "a": ' + opening * depth + b"1" + closing * depth + b"}\n").report
     assert (report.posts, report.unreadable) == (201 - unreadable, unreadable)
     assert all("limit of 500 levels" in entry for entry in report.skipped)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from tweetlang.output.wording import counted as counted
+from tweetlang.output.wording import counted
 from tweetlang.output.wording import printable as printable
 
 MAX_LISTED = 100

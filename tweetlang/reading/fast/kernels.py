@@ -19,7 +19,8 @@ from tweetlang.reading.platforms.posts import STAND_IN_WORDS
 from tweetlang.runtime.compiling import compiled, inner
 from tweetlang.runtime.vectors import Writer, lowest_bit, prefetch, written
 
-Bytes, Numbers = NDArray[np.uint8], NDArray[np.int64]
+Bytes = NDArray[np.uint8]
+Numbers = NDArray[np.int64]
 
 BLOCK = 64  # bytes that are marked at once
 MARGIN = 2 * BLOCK

@@ -72,7 +72,7 @@ def _code_unit(data: Bytes, at: int) -> int:
 
 
 @inner
-def _escape(data: Bytes, at: int) -> tuple[int, int]:
+def _escape(data: Bytes, at: int) -> tuple[int, Any]:
     """Its end, and the character that it stands for."""
     letter = _ESCAPED[data[u64(at + 1)]]
     if letter:

@@ -141,7 +141,7 @@ def _numbered(rows: Sequence[Names], fields: Fields) -> Heading | None:
 
 
 def _by_name(names: Names, fields: Fields) -> Fields:
-    numbered = {
+    numbered: dict[str, Any] = {
         role: names[int(path) - 1]
         for role, path in fields.named().items()
         if path.isdecimal() and path not in names and 0 < int(path) <= len(names) and names[int(path) - 1]

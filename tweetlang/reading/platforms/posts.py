@@ -29,6 +29,7 @@ class Reading(NamedTuple):
 def read(item: dict[str, Any], roles: tuple[str, ...], named: dict[str, Any]) -> Reading | None:
     """None for an object without a text. `named` has what is in the fields that the user named."""
     found = found_in(item)
+    text: str | None
     for layout in layouts(tuple(found)):
         platform = layout.platform
         if platform is not USUAL and not holds(platform.marks, found):
@@ -45,7 +46,7 @@ def read(item: dict[str, Any], roles: tuple[str, ...], named: dict[str, Any]) ->
             kind = NOTICE if _STAND_IN.fullmatch(text) else EDIT if holds(platform.edited_if, found) else POST
         if "text" in named and not (platform is USUAL or layout.parts["text"] or platform.deleted_if):
             continue
-        values = {"text": text, "platform": platform.name or None}
+        values: dict[str, Any] = {"text": text, "platform": platform.name or None}
         for role in roles:
             if (
                 role in layout.parts

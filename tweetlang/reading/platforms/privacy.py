@@ -46,6 +46,7 @@ _CONTEXT = re.compile(r".*?(?:quot|repl|parent|root|pinned)[a-z]*", re.IGNORECAS
 _NOT_OF_A_POST = re.compile(
     r"mentions|in_?reply_?to_?user|(?:follow(?:ers|ing)|ff)_?visibility", re.IGNORECASE
 )
+_NESTING = frozenset({dict, list})
 _PUBLIC = re.compile(r"\bPublic\b")
 _PRINTED = re.compile(
     rf"""['"](?:protected['"]: ?true|visibility['"]: ?u?['"](?:{_VISIBILITIES.replace(" ", "|")})['"])""",
@@ -80,26 +81,26 @@ def screened(record: dict[str, Any]) -> dict[str, Any] | None:
                 return None
             changes |= {name: None for name in record if name.startswith(context[0])}
     for name, value in record.items():
-        if isinstance(value, dict | list) or (isinstance(value, str) and value.startswith("{")):
-            inner = _screened_value(value)
-            if inner is value or _NOT_OF_A_POST.search(str(name)):
-                continue
-            if inner is None and not (_CONTEXT.match(str(name)) or (name == "renote" and record.get("text"))):
-                return None
-            changes.setdefault(name, inner)
+        if not (value[:1] == "{" if type(value) is str else type(value) in _NESTING and value):
+            continue
+        inner = screened(value) if isinstance(value, dict) else _screened_value(value)
+        if inner is value or _NOT_OF_A_POST.search(str(name)):
+            continue
+        if inner is None and not (_CONTEXT.match(str(name)) or (name == "renote" and record.get("text"))):
+            return None
+        changes.setdefault(name, inner)
     return record | changes if changes else record
 
 
 def _screened_value(value: Any) -> Any:
-    if isinstance(value, dict):
-        return screened(value)
+    """For any but an object. Each level of nesting takes one call, which keeps within Python's limit."""
     if isinstance(value, str):  # an object that was printed into a cell
         return None if value.startswith("{") and _PRINTED.search(value) else value
     if not isinstance(value, list):
         return value
     kept, is_changed = [], False
     for item in value:
-        inner = _screened_value(item)
+        inner = screened(item) if isinstance(item, dict) else _screened_value(item)
         is_changed |= inner is not item
         if inner is not None or item is None:
             kept.append(inner)
