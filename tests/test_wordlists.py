@@ -23,7 +23,7 @@ def shares(tag):
 
 def test_the_table_and_the_files_agree():
     assert {path.stem for path in DATA.glob("*.xz")} == set(VARIETIES)
-    assert {each.language for each in VARIETIES.values()} == set(LISTED)
+    assert {each.language for each in VARIETIES.values()} == {*LISTED, "und"}
     assert all(set(each.relatives) <= set(VARIETIES) for each in VARIETIES.values())
     assert len(LISTED) >= 300
     assert is_listed("cy") and not is_listed("tlh") and not is_listed("hi-Latn")
@@ -33,7 +33,8 @@ def test_the_table_and_the_files_agree():
 
 def test_every_variety_keeps_its_language_through_its_tag_name_and_other_codes():
     for each in VARIETIES.values():
-        assert {normalise(code) for code in (each.tag, *each.other_codes)} == {each.language}
+        language = each.language if is_listed(each.language) else None
+        assert {normalise(code) for code in (each.tag, *each.other_codes)} == {language}
     named = [code for code in LISTED if len(name(code)) > 3]  # Ga, Gun and Mon are other languages' codes too
     assert [normalise(name(code)) for code in named] == named
 
@@ -103,7 +104,7 @@ def test_indic_scripts_are_romanised(word, spelled):
 
 def test_the_credits_name_the_licence_and_every_source():
     kinds = {source.partition(":")[0] for each in VARIETIES.values() for source in each.sources}
-    assert all(kind in credits().lower() for kind in kinds - {"respelled"})
+    assert all(kind in credits().lower() for kind in kinds - {"respelled", "keyboard"})
     assert "Attribution-ShareAlike 4.0" in credits()
 
 

@@ -27,8 +27,7 @@ _THIN_WORDS = 22_000  # times the coverage, at most. Rarer words would seldom fi
 def standard(tag: str) -> Counts:
     """A variety's words in their standard spelling."""
     variety = VARIETIES[tag]
-    parts = [_from_source(variety, source) for source in variety.sources]
-    parts += [everyday(variety), *(shared_words(tag, each, standard(each)) for each in variety.relatives)]
+    parts = _own(variety) + [shared_words(tag, each, standard(each)) for each in variety.relatives]
     first, *others = (part for part in parts if len(part.words))
     if first.coverage < FULL:
         thin = combined(parts)
@@ -36,6 +35,15 @@ def standard(tag: str) -> Counts:
         return replace(thin.take(slice(round(_THIN_WORDS * coverage))), coverage=coverage)
     share = _TILT if len(variety.sources) > 1 else _SLANG
     return blend([(first, 1 - share), (combined(others), share)], first.coverage) if others else first
+
+
+def own_words(tag: str) -> int:
+    """How many different words its sources hold, without those that it takes from relatives."""
+    return len(combined(_own(VARIETIES[tag])).words)
+
+
+def _own(variety: Variety) -> list[Counts]:
+    return [*(_from_source(variety, source) for source in variety.sources), everyday(variety)]
 
 
 def _from_source(variety: Variety, source: str) -> Counts:

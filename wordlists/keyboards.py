@@ -12,6 +12,11 @@ _sharp_s = rules(
     "(ei|ie|eu|äu|gr[oöuü]|stra|sp[aä]|^f[uü]|sü|bl[oö]|st[oö]|mä)ss>${1}ß "
     "^(dr)?ausse([nr])>${1}auße$2 ^mass(nahm|stab|$)>maß$1"
 )
+# Most Russian text leaves the dots off ё. These are the places where it is usual.
+_yo = rules(
+    "([жчшщ])е([^ё]{1,3})$>${1}ё$2 е(т|тся|м|шь|те|нок|к|нн?ый|л)$>ё$1 ([ое])е$>${1}ё "
+    "^([бвдзклмнпрст]+)е([дзнпрс]ы?)$>${1}ё$2"
+)
 _arabic_keyboard = letters("یک", "يك")
 
 _BARE = {
@@ -32,6 +37,7 @@ _TYPED: dict[str, list[tuple[Respelling, float]]] = {
     "fa": [(_arabic_keyboard, 0.15)],
     "ku-Arab": [(letters("ە", "ه"), 0.2), (_arabic_keyboard, 0.2)],
     "ps": [(letters("يېګ", "ییگ"), 0.25), (_arabic_keyboard, 0.15)],
+    "ru": [(_yo, 0.05)],
     "ur": [(letters("یکہ", "يكه"), 0.03)],
 }
 

@@ -100,6 +100,7 @@ _ROMANISED: dict[str, tuple[Respelling, list[str]]] = {
     "ur-Latn": (_indic, ["ph>f v>w", "chch>ch chh>ch ph>f v>w j>z ([aeio])n$>$1 e$>ay"]),
 }
 _OTHER_SCRIPTS: dict[str, Respelling] = {
+    "ja-Hani": rules(r".*\P{Han}.*>"),  # as names, headlines and short notes are written
     "mni": _meetei,
     "sr-Cyrl": letters(["lj", "nj", "dž", *"abvgdđežzijklmnoprstćufhcčš"], "љњџабвгдђежзијклмнопрстћуфхцчш"),
     "uz-Cyrl": lambda words: letters(
@@ -128,7 +129,7 @@ def respelled(tag: str, native: Counts, urdu: Counts | None = None) -> Counts:
     if urdu:
         native = _as_in_urdu(native, urdu)
     if tag in _OTHER_SCRIPTS:
-        return replace(native, words=_OTHER_SCRIPTS[tag](native.words))
+        return blend([(replace(native, words=_OTHER_SCRIPTS[tag](native.words)), 1)], native.coverage)
     spell, habits = _ROMANISED[tag]
     own = native.take(~native.words.str.contains("[a-z]").to_numpy()).take(slice(_ROMANISED_WORDS))
     plain = spell(own.words)

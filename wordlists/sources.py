@@ -17,6 +17,7 @@ import polars as pl
 
 from tweetlang.languages.table import Variety
 from wordlists.counts import Counts, by_rank, split
+from wordlists.mash import mash
 from wordlists.packages import installed, unpacked
 
 EVERYDAY = Path(__file__).with_name("everyday")
@@ -169,4 +170,5 @@ SOURCES: dict[str, Callable[[Variety, list[str]], Counts]] = {
     "subtitles": subtitles,
     "stopwords": stop_words,
     "cldr": locale_names,
+    "keyboard": mash,
 }

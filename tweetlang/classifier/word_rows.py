@@ -25,8 +25,8 @@ REST, TOP = -104, 127
 # An entry is a variety, and in its low bits how far that lies above REST, in so many steps. 0 ends the list.
 HEIGHT_BITS, HEIGHT_STEPS = 6, 4
 MOST_VARIETIES = 1 << (16 - HEIGHT_BITS)
-LEAST_HEIGHT = 2  # a lower entry is not worth its room
-WIDE_SHARE = 0.03  # of the words
+LEAST_HEIGHT = 4  # a lower entry is not worth its room
+WIDE_SHARE = 0.02  # of the words
 
 _HEIGHT = (1 << HEIGHT_BITS) - 1
 _TALLEST = (TOP - REST) // HEIGHT_STEPS

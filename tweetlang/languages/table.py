@@ -1,6 +1,7 @@
 """The table of listed languages, `table.tsv`. It has a row for each variety: one way of writing a language.
 
 A language's first row, whose tag is the bare code, is for its usual script and holds its names and codes.
+Keyboard mash has rows too, under `und`.
 """
 
 from __future__ import annotations
@@ -18,7 +19,7 @@ class Variety(NamedTuple):
     own_name: str
     other_codes: tuple[str, ...]
     speakers: float  # millions, roughly; for a further variety, those who write it
-    posts: float  # in a million of the world's: a rough guess from its speakers and their presence online
+    posts: float  # in about a million of the world's: a guess from its speakers and their presence online
     relatives: tuple[str, ...]  # varieties whose rarer words it shares
     sources: tuple[str, ...]  # `source:its names for the variety`
 

@@ -31,8 +31,9 @@ class Leaning(NamedTuple):
 
 # Among all languages, a rare one must not take the short posts of a common one. Against one language, any
 # other is as good an answer as the right one.
-FOR_ALL, FOR_ONE = Leaning(0.03, 0.77, 0.62), Leaning(1.5, 1.0, 1.0)
-WITHOUT_POSTS = Leaning(0.0, 0.95, 0.8)  # the usual shares are more even than any corpus's
+FOR_ALL, FOR_ONE = Leaning(0.4, 0.77, 0.62), Leaning(1.5, 1.0, 1.0)
+WITHOUT_POSTS = Leaning(0.0, 0.95, 0.82)  # the usual shares are more even than any corpus's
+FLATTENING = 0.85  # the power of the usual shares, for the languages that the posts lack
 RARE_FAVOUR = 0.25  # the power of a variety's share by which its words compete for the lexicon's rows
 WRITES_IN = 0.1  # a variety's share of letters in a script, against the highest, from which it spells in it
 
@@ -48,11 +49,10 @@ def export(model: Estimate, featuriser: Featuriser, settings: MixtureSettings, t
     leaning = FOR_ONE if target != ALL else FOR_ALL if model.posts.any() else WITHOUT_POSTS
     evenness = leaning.evenness if settings.evenness is None else settings.evenness
     # Tomorrow's posts hold languages that today's lack.
-    shares = (model.shares + evenness * (varieties.usual + 1 / len(varieties)) / 2) / (1 + evenness)
+    others = varieties.usual**FLATTENING
+    shares = (model.shares + evenness * others / others.sum()) / (1 + evenness)
     weights = model.weights(shares)
-    favoured = varieties.named(
-        same_language(varieties.languages[model.shares.argmax()] if target == ALL else target)
-    )
+    favoured = varieties.named(same_language(target))
     scripts, used = _scripts(speller, model.spelling.rows)
     order = _order(np.where(favoured | varieties.named([UNKNOWN]), np.inf, model.shares), used)
 
@@ -89,6 +89,7 @@ def export(model: Estimate, featuriser: Featuriser, settings: MixtureSettings, t
         order.tolist().index(weights.english),
         TEMPERING._replace(heat=leaning.words * TEMPERING.heat),
         model.posts[order].astype(np.float32),
+        unknown=int(order.argmax()),
     )
     return Exported(lexicon, words.take(kept), order)
 

@@ -22,7 +22,6 @@ from tweetlang.text.features import Featuriser
 from tweetlang.text.vocabulary import Vocabulary, number, tokenise
 
 RUNS, RUN_WORDS = 12_000, 4
-FIRST_IDEOGRAPH = "\u3400"  # the kana come before it
 GRAMS, GRAMS_FROM = 125_000, 400_000  # chosen in so many words
 SPELLED = 12_000  # the commonest words of a list, which teach its spelling
 COMMON_SPELLING = 0.5  # the power of a word's frequency by which its spelling counts
@@ -105,24 +104,14 @@ def _tokenised() -> Listed:
 
 
 def _with_runs(listed: WordList) -> WordList:
-    """Chinese and Japanese words run together, so their posts hold runs of words rather than the words.
-
-    Some runs have ideographs alone, as Japanese names, headlines and short notes do.
-    """
+    """Chinese and Japanese words run together, so their posts hold runs of words rather than the words."""
     rng = np.random.default_rng(0)
-    ideographs = np.array([min(word) >= FIRST_IDEOGRAPH for word in listed.words])
-    runs = _runs(listed, RUNS, rng)
-    runs += _runs(listed._replace(frequencies=listed.frequencies * ideographs), RUNS // 4, rng)
-    frequencies = np.r_[listed.frequencies / RUN_WORDS, np.full(len(runs), 1 / len(runs))]
+    bounds = np.r_[0, rng.geometric(1 / RUN_WORDS, RUNS).cumsum()].tolist()
+    drawn = listed.draw(bounds[-1], rng)
+    words = listed.words + ["".join(drawn[start:end]) for start, end in pairwise(bounds)]
+    frequencies = np.r_[listed.frequencies / RUN_WORDS, np.full(RUNS, 1 / RUNS)]
     order = np.argsort(-frequencies, kind="stable")
-    words = listed.words + rng.permutation(np.array(runs, object)).tolist()
     return listed._replace(words=[words[at] for at in order], frequencies=frequencies[order])
-
-
-def _runs(listed: WordList, count: int, rng: np.random.Generator) -> list[str]:
-    bounds = np.r_[0, rng.geometric(1 / RUN_WORDS, count).cumsum()].tolist()
-    words = listed.draw(bounds[-1], rng)
-    return ["".join(words[start:end]) for start, end in pairwise(bounds)]
 
 
 def _share_in_variety(weights: NDArray[Any], varieties: NDArray[np.int32]) -> NDArray[np.float32]:

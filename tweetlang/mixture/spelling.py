@@ -20,9 +20,6 @@ STEPS = 8  # of a row's numbers in one unit of log-probability
 BACK_OFF = 4.0  # pseudo-counts given to the next shorter history
 BACK_OFF_A_KIND = 5.0  # and more for each different letter that has followed the history
 LENGTHENING = 0.03  # the chance that a letter is typed twice, for emphasis, in any language
-# The last variety finds each letter this much as likely as the one that finds it likeliest. So it wins a text
-# whose letters are, on the whole, less likely than that in every language.
-FITS = 0.22
 _ANY_SCRIPT = 0.01  # pseudo-counts of every script
 
 
@@ -86,7 +83,11 @@ class Speller:
         counts[0] = 0
         return counts
 
-    def learn(self, counts: NDArray[np.float32]) -> Spelling:
+    def learn(self, counts: NDArray[np.float32], fits: float) -> Spelling:
+        """The last variety finds each letter `fits` times as likely as the one that finds it likeliest.
+
+        So it wins a text whose letters are, on the whole, less likely than that in every language.
+        """
         chances, scripts = np.empty_like(counts), len(Grams.of_scripts().keys)
         by_script = counts[:scripts] + _ANY_SCRIPT
         letters = [1, 1, *(3000 if each in DENSE_SCRIPTS else 60 for each in SCRIPTS), 300]
@@ -99,7 +100,7 @@ class Speller:
         best = chances.max(axis=1)
         longest = self.grams.orders == ORDER
         best[longest] = best[self.shorter[longest]]
-        chances[:, -1] = np.maximum(chances[:, -1], FITS * best * ~self.dense)
+        chances[:, -1] = np.maximum(chances[:, -1], fits * best * ~self.dense)
         chances[self.doubled] += LENGTHENING
         np.log(chances, out=chances)
         offsets = chances.max(axis=1)

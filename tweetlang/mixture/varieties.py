@@ -27,8 +27,10 @@ UNKNOWN_ORDER = 3  # the longest gram by which an unknown language spells like a
 UNKNOWN_COVERAGE = 0.1  # the share of its words that are some listed language's
 UNKNOWN_HANDICAP = 5.5  # log-odds, so that a few odd words are not enough to make a post unknown
 LEARNED_START = 0.02  # a learned language spells like the unknown one, with this share of its counts
-_PART = 4096  # words
 UNLISTED_POSTS = 700  # in a million, for a learned language and for the unknown one
+# See `Speller.learn`. Among more lists some one is likelier to expect any letter, so less is asked of a fit.
+FITS_BY_LISTS = (100, 350), (0.38, 0.22)
+_PART = 4096  # words
 
 
 class Varieties:
@@ -41,6 +43,7 @@ class Varieties:
         usual = [VARIETIES[tag].posts for tag in listed.tags] + [UNLISTED_POSTS] * (len(learned) + 1)
         self.usual = (np.array(usual) / sum(usual)).astype(np.float32)
         self.handicap = np.r_[np.zeros(len(self) - 1), UNKNOWN_HANDICAP].astype(np.float32)
+        self.fits = float(np.interp(self.lists, *FITS_BY_LISTS))
 
         common = np.lexsort((corpus.keys, -weights))[: min(np.count_nonzero(weights), CORPUS_GRAMS_FROM)]
         grams = listed.grams.extended(corpus.take(common), np.sqrt(weights[common]), CORPUS_GRAMS)
@@ -65,7 +68,7 @@ class Varieties:
         """That of the lists, and of the words that the varieties use in the corpus."""
         counts = self.speller.count(corpus, uses, len(self))
         counts += self._gram_counts
-        return self.speller.learn(counts)
+        return self.speller.learn(counts, self.fits)
 
     def listed_uses(self, words: Vocabulary) -> Uses:
         """The lists' frequencies of these words, in the order of the words."""
