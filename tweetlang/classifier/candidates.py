@@ -14,10 +14,11 @@ from numba import int16 as i16
 from numba import uint64 as u64
 from numpy.typing import NDArray
 
-from tweetlang.classifier.evidence import ABSENT, FLOOR, NUMBER, PRIOR, Tables, Workspace, add_word
+from tweetlang.classifier.evidence import ABSENT, FLOOR, NUMBER, PRIOR, Tables, Workspace, add_spelled
+from tweetlang.classifier.gram_rows import fetch_spelling, find_grams, script_of
 from tweetlang.classifier.index import bucket_of, fetch_grams, row_of
 from tweetlang.classifier.lookup import highest_of, place_of
-from tweetlang.classifier.word_rows import HEAD, add_row, fetch_row
+from tweetlang.classifier.word_rows import HEAD, HEIGHT_BITS, HEIGHT_STEPS, REST, WordRows, fetch_narrow
 from tweetlang.runtime.compiling import inner
 from tweetlang.runtime.vectors import (
     BLOCK,
@@ -30,37 +31,38 @@ from tweetlang.runtime.vectors import (
     store,
     where_equal,
 )
+from tweetlang.text.alphabet import LATIN, SCRIPT
 from tweetlang.text.packing import Points
 from tweetlang.text.splitting import LONGEST, Floats, Words
 
-PASSAGE = 128  # words, whose sums fit 16 bits; a longer text is tagged in equal parts
+PASSAGE = 128  # words; a longer text is tagged in equal parts
 ADDED = 6  # candidates, at most
 LEAST = -6.0  # the log-probability of one that is added, with what its words gain over the first ones
-_DEEPEST = -255  # steps below its best variety, for a spelled word
 
 
 class Candidates(NamedTuple):
-    """For one passage. Evidence has a column for each candidate, in two blocks."""
+    """For one passage. Each candidate has a column, in one of two blocks."""
 
     varieties: Points  # of each column
+    floors: Floats  # the log-probability that its variety borrows a word
     evidence: NDArray[np.float32]  # word x column, in log-odds; only differences within a row matter
-    floors: Floats  # the log-probability that each column's variety borrows a word
-    rows: Points  # of each word in the lexicon
-    steps: NDArray[np.int16]  # word x variety
-    gains: NDArray[np.int16]
-    scores: Floats
+    rows: Points  # of each word in the lexicon, or 0
+    grams: NDArray[np.int64]  # of each word without a row, as `find_grams` writes them
+    gram_counts: Points
+    scores: Floats  # of each variety: its prior and its gains
+    spelled: Floats
     work: Workspace
 
     @classmethod
     def fitting(cls, width: int) -> Candidates:
         return cls(
             np.arange(HEAD + BLOCK, dtype=np.int32),
-            np.zeros((PASSAGE, HEAD + BLOCK), np.float32),
             np.empty(HEAD + BLOCK, np.float32),
+            np.empty((PASSAGE, HEAD + BLOCK), np.float32),
             np.empty(PASSAGE, np.int32),
-            np.empty((PASSAGE, width), np.int16),
-            np.empty(width, np.int16),
-            np.empty(width, np.float32),
+            np.empty((PASSAGE, LONGEST + 1, 2), np.int64),
+            np.empty(PASSAGE, np.int32),
+            *np.empty((2, width), np.float32),
             Workspace.fitting(width),
         )
 
@@ -83,64 +85,118 @@ def find_candidates(
     words: Words, first: int, count: int, tables: Tables, priors: Floats, out: Candidates
 ) -> int:
     """For `count` words from `first` on. Returns how many candidates there are."""
-    _write_steps(words, first, count, tables, out)
-    scores, unit, columns = out.scores, f32(1) / tables.scoring.word_steps, HEAD
-    store(scores, 0, repeated(f32(ABSENT)))
-    for at in range(HEAD, len(scores), BLOCK):
-        store(scores, at, converted(load(out.gains, at), f32) * unit + load(priors, at))
+    _look_up(words, first, count, tables, out)
+    _add_up_gains(words, first, count, tables, priors, out)
+    columns, blocks = HEAD, u64(1)
     while columns < HEAD + ADDED:
-        best = highest_of(scores)
+        best = highest_of(out.scores)
         if best < LEAST:
             break
-        out.varieties[columns] = variety = place_of(scores, best, tables.varieties[NUMBER])
-        scores[variety] = ABSENT
-        columns += 1
-    present = load(tables.varieties[PRIOR], 0)
-    gather(tables.varieties[FLOOR], out.varieties[:columns], f32(0), out.floors)
+        out.varieties[columns] = variety = place_of(out.scores, best, tables.varieties[NUMBER])
+        out.scores[variety] = ABSENT
+        columns, blocks = columns + 1, blocks | u64(1) << u64(variety // BLOCK)
+    varieties, present = out.varieties[:columns], load(tables.varieties[PRIOR], 0)
+    gather(tables.varieties[FLOOR], varieties, f32(0), out.floors)
     for word in range(count):
-        steps, evidence = out.steps[u64(word)], out.evidence[u64(word)]
-        store(evidence, 0, where_equal(present, ABSENT, ABSENT, converted(load(steps, 0), f32) * unit))
-        store(evidence, HEAD, repeated(f32(ABSENT)))
-        for column in range(HEAD, columns):
-            evidence[u64(column)] = f32(steps[u64(out.varieties[u64(column)])]) * unit
+        evidence = out.evidence[u64(word)]
+        if out.rows[u64(word)]:
+            _read_row(tables, np.int64(out.rows[u64(word)]), varieties, evidence)
+        else:
+            _spell(words.line[letters_of(words, first + word)], word, blocks, tables, out)
+            gather(out.spelled, varieties, f32(ABSENT), evidence)
+        store(evidence, 0, where_equal(present, ABSENT, ABSENT, load(evidence, 0)))
     return columns
 
 
 @inner
-def _write_steps(words: Words, first: int, count: int, tables: Tables, out: Candidates) -> None:
-    """Each word's evidence for every variety, and each variety's gains. Each loop fetches for the next."""
+def _look_up(words: Words, first: int, count: int, tables: Tables, out: Candidates) -> None:
+    """Each loop fetches what the next needs."""
+    wide = tables.word_rows.wide
     for word in range(count):
         prefetch(tables.words, bucket_of(tables.words, words.keys[u64(first + word)]))
     for word in range(count):
-        out.rows[u64(word)] = row = row_of(tables.words, words.keys[u64(first + word)])
-        fetch_row(tables.word_rows, np.int64(row))
-        if not row:
-            fetch_grams(tables.grams, words.line[letters_of(words, first + word)][:LONGEST])
-    _clear(out.gains)
-    for word in range(count):
-        steps = out.steps[u64(word)]
-        if out.rows[u64(word)]:
-            _clear(steps)
-            add_row(tables.word_rows, np.int64(out.rows[u64(word)]), 1, steps)
+        out.rows[u64(word)] = row = np.int64(row_of(tables.words, words.keys[u64(first + word)]))
+        if row >= len(wide):
+            fetch_narrow(tables.word_rows, row)
+        elif row:
+            prefetch(wide, row * wide.shape[1])
+            prefetch(tables.wide_tops, row * BLOCK)
         else:
-            _spell(words.line[letters_of(words, first + word)], tables, out, steps)
-        best = highest(load(steps, 0))
-        for at in range(HEAD, len(steps), BLOCK):
-            store(out.gains, at, load(out.gains, at) + larger(load(steps, at) - best, 0))
+            fetch_grams(tables.grams, words.line[letters_of(words, first + word)][:LONGEST])
+    for word in range(count):
+        if not out.rows[u64(word)]:
+            letters, grams = words.line[letters_of(words, first + word)][:LONGEST], out.grams[u64(word)]
+            out.gram_counts[u64(word)] = found = find_grams(tables.gram_rows, tables.grams, letters, grams)
+            fetch_spelling(tables.gram_rows, grams[:found], tables.gram_columns[script_of(letters)], u64(1))
 
 
 @inner
-def _clear(steps: NDArray[np.int16]) -> None:
-    for at in range(0, len(steps), BLOCK):
-        store(steps, at, repeated(i16(0)))
+def _add_up_gains(
+    words: Words, first: int, count: int, tables: Tables, priors: Floats, out: Candidates
+) -> None:
+    """Score each later variety by how far its words suit it better than the best of the first ones.
+
+    Hundreds of varieties spell in Latin letters, so there only the known words count.
+    """
+    scores, rows, unit = out.scores, tables.word_rows, f32(1) / tables.scoring.word_steps
+    store(scores, 0, repeated(f32(ABSENT)))
+    for at in range(HEAD, len(scores), BLOCK):
+        store(scores, at, load(priors, at))
+    for word in range(count):
+        row, letters = np.int64(out.rows[u64(word)]), words.line[letters_of(words, first + word)]
+        if row >= len(rows.wide):
+            best = highest(_head(rows, row))
+            for entry in rows.narrow[u64(row - len(rows.wide))].view(np.uint16)[HEAD // 2 :]:
+                if not entry or _steps_of(entry) <= best:
+                    break
+                scores[u64(entry >> HEIGHT_BITS)] += f32(_steps_of(entry) - best) * unit
+        elif row:
+            best = highest(_head(rows, row))
+            for at in range(HEAD, len(scores), BLOCK):
+                if tables.wide_tops[u64(row), u64(at // BLOCK)] > best:
+                    gains = larger(converted(load(rows.wide[u64(row)], at), i16) - best, 0)
+                    store(scores, at, converted(gains, f32) * unit + load(scores, at))
+        elif letters[0] & SCRIPT != LATIN:
+            blocks = u64(1)
+            for block in range(1, len(scores) // BLOCK):
+                blocks |= u64(tables.gram_columns[script_of(letters), block] >= 0) << u64(block)
+            _spell(letters, word, blocks, tables, out)
+            top = highest(load(out.spelled, 0))
+            for at in range(HEAD, len(scores), BLOCK):
+                if blocks >> u64(at // BLOCK) & u64(1):
+                    store(scores, at, larger(load(out.spelled, at) - top, 0) + load(scores, at))
 
 
 @inner
-def _spell(word: Points, tables: Tables, out: Candidates, steps: NDArray[np.int16]) -> None:
-    scores = out.scores
-    for at in range(0, len(scores), BLOCK):
-        store(scores, at, repeated(f32(0)))
-    add_word(tables, np.int64(0), word, tables.scoring.word_steps, out.work, scores)
-    best = highest_of(scores)
-    for variety in range(len(steps)):
-        steps[variety] = np.int32(max(scores[variety] - best, f32(_DEEPEST)))
+def _head(rows: WordRows, row: int) -> Any:
+    if row < len(rows.wide):
+        return converted(load(rows.wide[u64(row)], 0), i16)
+    return converted(load(rows.narrow[u64(row - len(rows.wide))], 0), i16)
+
+
+@inner
+def _steps_of(entry: Any) -> int:
+    return REST + HEIGHT_STEPS * np.int64(entry & ((1 << HEIGHT_BITS) - 1))
+
+
+@inner
+def _read_row(tables: Tables, row: int, varieties: Points, evidence: Floats) -> None:
+    rows, unit = tables.word_rows, f32(1) / tables.scoring.word_steps
+    store(evidence, 0, converted(_head(rows, row), f32) * unit)
+    store(evidence, HEAD, repeated(f32(ABSENT)))
+    for column in range(HEAD, len(varieties)):
+        steps = np.int64(rows.wide[u64(row), u64(varieties[column])]) if row < len(rows.wide) else REST
+        if row >= len(rows.wide):
+            for entry in rows.narrow[u64(row - len(rows.wide))].view(np.uint16)[HEAD // 2 :]:
+                steps = _steps_of(entry) if entry >> HEIGHT_BITS == varieties[column] else steps
+        evidence[column] = f32(steps) * unit
+
+
+@inner
+def _spell(letters: Points, word: int, blocks: Any, tables: Tables, out: Candidates) -> None:
+    """Write the word's evidence in these blocks of `out.spelled`."""
+    for at in range(0, len(out.spelled), BLOCK):
+        if blocks >> u64(at // BLOCK) & u64(1):
+            store(out.spelled, at, repeated(f32(0)))
+    grams = out.grams[u64(word)][: out.gram_counts[u64(word)]]
+    add_spelled(tables, letters, grams, f32(1), (blocks, blocks), out.work, out.spelled)

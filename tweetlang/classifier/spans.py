@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import partial
 from itertools import pairwise
 from numbers import Real
@@ -19,7 +19,7 @@ from tweetlang.classifier.mixing import Tagger
 from tweetlang.classifier.shares import Shares, SpanColumns
 from tweetlang.languages import ALL
 from tweetlang.runtime.errors import TweetlangError
-from tweetlang.text.packing import text_or_nothing
+from tweetlang.text.packing import Strings, as_column, has, text_or_nothing
 
 _KEPT = 8  # taggers for each classifier
 
@@ -97,11 +97,18 @@ def _find(classifier: Classifier, mixing: float | None, languages: Languages, te
         if len(kept) >= _KEPT:
             kept.clear()
         kept[key] = ready
-    (limited, tagger), texts = ready, list(texts) if isinstance(texts, Iterator) else texts
-    found, whole = tagger(texts), (limited or classifier).detect(texts)
+    (limited, tagger), column = ready, as_column(texts)
+    found = tagger(column)
     alone = np.bincount(found.texts)[found.texts] == 1
-    found.languages[alone] = found.codes.searchsorted(whole[found.texts[alone]])
+    whole = (limited or classifier).detect(_some(column, found.texts[alone]))
+    found.languages[alone] = found.codes.searchsorted(whole)
     return found
+
+
+def _some(column: Any, rows: NDArray[Any]) -> Any:
+    if isinstance(column, Strings):
+        return [column.texts[row] for row in (rows + column.rows.start).tolist()]
+    return column.take(rows) if has(type(column), "take") else column[rows]
 
 
 def _bounds(found: SpanColumns | Shares) -> Iterable[tuple[int, int]]:
