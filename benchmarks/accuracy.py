@@ -24,11 +24,12 @@ from tweetlang.labels.labels import Labels
 from tweetlang.languages import normalise, same_language
 from tweetlang.learner.fit import Fit
 from tweetlang.learner.training import Trainer
+from tweetlang.learner.vw import Pool
 from tweetlang.method.pipeline import Evaluation, learn
 from tweetlang.reading import read_posts
 from tweetlang.runtime.cache import Cache
 from tweetlang.runtime.cores import usable_cores
-from tweetlang.settings import MixtureSettings, RelabelSettings, Settings
+from tweetlang.settings import MixtureSettings, Settings
 
 OTHER_TARGETS = ("es", "pt", "ja", "id")
 _FOLDER = TemporaryDirectory()
@@ -61,8 +62,8 @@ def evaluations(study: Study, settings: Settings) -> list[Evaluation]:
 
 def cleanlab_fit(study: Study) -> Fit:
     """Flip the labels that cleanlab picks from five-fold probabilities of our default VW model."""
-    with Trainer(study.posts, Settings(), usable_cores(), Cache()) as trainer:
-        labels = Labels.given(study.posts)
+    with Pool(usable_cores()) as pool:
+        trainer, labels = Trainer(study.posts, Settings(), pool, Cache()), Labels.given(study.posts)
         rows = trainer.fit(labels).rows
         lead = trainer.out_of_fold(labels, 5).margins[0].astype(float)
         probability = expit(np.where(labels.values[rows], lead, -lead))
@@ -73,8 +74,6 @@ def cleanlab_fit(study: Study) -> Fit:
 
 def learners(study: Study) -> Iterator[tuple[str, Fit]]:
     yield f"cleanlab {version('cleanlab')}, then VW", cleanlab_fit(study)
-    out_of_fold = Settings(relabel=RelabelSettings(ranking="out_of_fold"))
-    yield "tweetlang with `relabel=out_of_fold`", evaluations(study, out_of_fold)[-1].fit
     yield (
         "tweetlang with `mixture.lexicon=false`",
         evaluations(study, Settings(mixture=MixtureSettings(lexicon=False)))[-1].fit,

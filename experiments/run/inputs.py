@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from experiments.command import say
 from experiments.schema import PLANTED, Config
 from tweetlang.reading import Fields, find_files, read_gold, read_posts
-from tweetlang.reading.report import printable
+from tweetlang.output.wording import printable
 from tweetlang.runtime.cache import Cache, code_version, digest
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.progress import Progress

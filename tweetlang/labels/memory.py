@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tweetlang.classifier import Classifier
+from tweetlang.languages import same_language
 from tweetlang.languages.table import VARIETIES
 from tweetlang.runtime.cache import digest
 from tweetlang.runtime.errors import TweetlangError
@@ -45,6 +46,7 @@ def scripts_of(words: pl.Series) -> pl.Series:
 class Memory:
     counts: pl.DataFrame = field(default_factory=_SCHEMA.to_frame)  # how often each variety used each word
     posts: dict[str, float] = field(default_factory=dict)  # of each variety that it knows
+    borrowing: dict[str, float] = field(default_factory=dict)  # of those that had posts
     correction: Arrays = field(default_factory=dict)  # see `learner.correction`
 
     @property
@@ -71,11 +73,17 @@ class Memory:
             parts.append(pl.select(variety=pl.lit(tag), word=words, count=USES).cast(_SCHEMA))
         return replace(self, counts=pl.concat(parts), posts=posts)
 
+    def commonest_words(self, language: str, count: int) -> str:
+        """As one text."""
+        own = self.counts.filter(pl.col("variety").str.split("-").list.first().is_in(same_language(language)))
+        return " ".join(own.sort("count", "word", descending=True)["word"].head(count))
+
     def as_arrays(self) -> Arrays:
         """For a model's file."""
         return {
             "tags": np.array(list(self.posts), str),
             "posts": np.array(list(self.posts.values()), np.float32),
+            "borrowing": np.array([self.borrowing.get(tag, 0) for tag in self.posts], np.float32),
             "varieties": self.counts["variety"].cast(pl.Enum(list(self.posts))).to_physical().to_numpy(),
             "words": np.frombuffer(" ".join(self.counts["word"]).encode(), np.uint8),
             "counts": self.counts["count"].to_numpy(),
@@ -96,5 +104,6 @@ class Memory:
         return cls(
             pl.DataFrame(columns, _SCHEMA, orient="col"),
             dict(zip(tags.tolist(), arrays["posts"].tolist(), strict=True)),
+            dict(zip(tags.tolist(), arrays["borrowing"].tolist(), strict=True)),
             {name.partition(".")[2]: arrays[name] for name in arrays if name.startswith("correction.")},
         )

@@ -28,11 +28,12 @@ from tweetlang.mixture.stage import Mixture
 from tweetlang.runtime.columns import stack
 from tweetlang.runtime.progress import Progress
 from tweetlang.settings import Settings
-from tweetlang.text.packing import chunks
+from tweetlang.text.packing import chunks, pack
 from tweetlang.text.splitting import Floats
 
 FEWEST_POSTS = 10  # for a language to be corrected, and to count as learned
 FEWEST_FOLDS = 3
+TYPICAL_WORDS = 30  # of a language, by which its nearest neighbour is found
 UNWEIGHED = 20.0  # log-odds by which a label trails that is none of its post's candidates
 VERDICT = 8.0  # the importance of a verdict, where a label that is beyond doubt has 1
 
@@ -81,7 +82,7 @@ class Corrector:
         features.words.resize(features.words.shape[0], len(self._start.keys))
         count = max(settings.train.shuffles, FEWEST_FOLDS)
         fold = np.random.default_rng(settings.seed).integers(count, size=len(posts))[posts.writers[rows]]
-        languages = len(self._start.languages)
+        languages, self._ties = len(self._start.languages), _ties(mixture, self._start)
         self._folds = Folds(features, fold, count, languages, pool, settings.train, settings.seed)
 
     def fit(self, labels: Labels, posts: Posts) -> CorrectedFit:
@@ -105,15 +106,16 @@ class Corrector:
         chosen = np.where(fitting, model.chances(start), -1).argmax(axis=1)
         importance = posts.weights[rows] * fitting.any(axis=1) * labels.importance[rows]
         weighted = importance * np.where(judged, VERDICT, 1)
-        first = folds.learn(columns, start, chosen, weighted, FROM_LABELS, model.log_likelihoods)
+        tied = np.r_[self._ties, np.int16(-1)][columns]
+        first = folds.learn(tied, start, chosen, weighted, FROM_LABELS, model.log_likelihoods)
         second = first._replace(strength=0, weights=[0 * each for each in first.weights])
         if judged.any():
             second = folds.learn(
-                columns, first.log_odds, chosen, importance * judged, FROM_VERDICTS, model.log_likelihoods
+                tied, first.log_odds, chosen, importance * judged, FROM_VERDICTS, model.log_likelihoods
             )
 
         sums = (
-            self._start.weights + (one + other)
+            self._start.weights + (one + other)[:, self._ties]
             for one, other in zip(first.weights, second.weights, strict=True)
         )
         corrections = [replace(self._start, weights=each) for each in sums]
@@ -154,6 +156,29 @@ def _commonest(lexicon: Lexicon) -> list[str]:
         scored_as(language) for language, posts in first if posts >= FEWEST_POSTS and language != UNKNOWN
     )
     return list(dict.fromkeys(common)) or lexicon.languages[:1]
+
+
+def _ties(mixture: Mixture, start: Correction) -> Values:
+    """For each language, the column that it learns in.
+
+    One that only the earlier model had posts of follows its nearest neighbour. Else the two would drift apart,
+    with no post to hold them.
+    """
+    lexicon, memory, ties = (
+        mixture.lexicon,
+        mixture.posts.memory,
+        np.arange(len(start.languages), dtype=np.int16),
+    )
+    columns, earlier = start.columns(lexicon.languages), start.columns(list(map(language_of, memory.posts)))
+    posts = np.bincount(columns + 1, lexicon.posts, len(ties) + 1)
+    present = (posts - np.bincount(earlier + 1, list(memory.posts.values()), len(ties) + 1))[
+        1:
+    ] >= FEWEST_POSTS
+    for column in np.flatnonzero(~present & present.any()):
+        log_odds = lexicon.log_odds(pack([memory.commonest_words(start.languages[column], TYPICAL_WORDS)]))[0]
+        neighbours = np.flatnonzero(np.r_[present, False][columns])
+        ties[column] = columns[neighbours[log_odds[neighbours].argmax()]]
+    return ties
 
 
 def _learned(lexicon: Lexicon, memory: Memory) -> dict[str, int]:

@@ -21,6 +21,7 @@ from tweetlang.text.vocabulary import Vocabulary
 
 CORPUS_HALF = 2000  # words at which a full list has given the corpus half of `corpus_share`
 THIN_SHARE, THIN_HALF = 0.7, 1000  # the same for a thin list, or none
+HANDICAP, HANDICAP_HALF = 4.0, 5000  # of a variety without a list, and the words at which half is left
 USUAL_PULL = 100  # posts' worth of belief in the usual shares of the languages
 RESPELLING = 2.0  # the weight of a word of the corpus in spelling, where one of a list has 1
 LEAST_COUNT = 0.05  # of a word in a variety, for it to teach spelling or be remembered
@@ -47,6 +48,12 @@ class Estimate:
         words, varieties, counts = self._uses()
         uses = Uses(words, varieties, np.float32(RESPELLING) * counts.clip(max=1))
         return self.varieties.spelling(self.vocabulary, uses)
+
+    @property
+    def handicap(self) -> Floats:
+        """In log-odds. A variety without a list at first spells like any language, and would take every odd post."""
+        newness = HANDICAP_HALF / (HANDICAP_HALF + self.counts.sum(axis=0))
+        return (HANDICAP * newness * (self.varieties.coverage == 0)).astype(np.float32)
 
     def weights(self, shares: Floats) -> VarietyWeights:
         """The more words of a variety the corpus holds, the more they count against its list."""
@@ -79,9 +86,12 @@ class Estimate:
             "word": pl.Series(letters.tobytes().decode("utf-32-le").split(" ")[:-1], dtype=pl.String),
             "count": counts[kept],
         }
-        has_some = (self.posts > 0) | (np.bincount(varieties, minlength=len(self.posts)) > 0)
-        posts = {tag: float(self.posts[at]) for at, tag in enumerate(tags) if has_some[at]}
-        return Memory(pl.DataFrame(table), posts)
+        used = np.bincount(varieties, minlength=len(self.posts))
+        known = [(at, tag) for at, tag in enumerate(tags) if self.posts[at] > 0 or used[at]]
+        posts, borrowing = (
+            {tag: float(each[at]) for at, tag in known} for each in (self.posts, self.borrowing)
+        )
+        return Memory(pl.DataFrame(table), posts, borrowing)
 
     def _uses(self) -> Uses:
         cells = self.counts.tocoo()

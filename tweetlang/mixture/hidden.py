@@ -34,6 +34,7 @@ T = TypeVar("T")
 
 # Each variety learns its own chance of borrowing, pulled to the usual one by so many words, up to a limit.
 BORROWING_PULL, MOST_BORROWING = 2000, 0.3
+WORDS_A_POST = 12  # of the posts that an earlier model learned
 CODE_PULL = 10  # posts' worth of belief that a code names the post's language half of the time
 VERDICT = 3.0  # how many posts' worth of words a verdict teaches
 NEWCOMER = 0.02  # the share of the posts that a variety without a list is at first expected to have
@@ -115,7 +116,9 @@ class HiddenLanguages:
         words, native = (
             np.bincount(variety, each, len(self.varieties)) for each in (weight, weight * self._native)
         )
-        rate = (words - native + BORROWING_PULL * self._settings.borrowing) / (words + BORROWING_PULL)
+        earlier = WORDS_A_POST * self.evidence.remembered_posts
+        borrowed = words - native + earlier * self.evidence.remembered_borrowing
+        rate = (borrowed + BORROWING_PULL * self._settings.borrowing) / (words + earlier + BORROWING_PULL)
         self._borrowing = np.minimum(rate, MOST_BORROWING).astype(np.float32)
 
         # A listed language learns words only as far as they seem its own beforehand; else it drifts.
@@ -162,6 +165,7 @@ class HiddenLanguages:
         given_code = self._joint + CODE_PULL * (self._named(self.shares) + self.shares) / 2
         log_shares = np.log(self.shares) - self.varieties.handicap
         log_prior = log_shares + trust * np.log(given_code / self.shares).astype(np.float32)
+        log_prior -= self.estimate.handicap * ~evidence.names
         anywhere = np.empty_like(self._native)
 
         def judge(start: int) -> T:

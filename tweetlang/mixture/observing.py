@@ -29,6 +29,7 @@ class Evidence:
     shared: Mask  # of each word: whether a model may store it
     remembered: csr_array  # word x variety: counts from before these posts
     remembered_posts: NDArray[np.float64]  # of each variety
+    remembered_borrowing: NDArray[np.float64]
     names: Mask  # code x variety: whether the code names the variety's language
     allowed: Mask  # limit x variety: whether a post may be in the variety
     # The rest is of each post.
@@ -65,9 +66,11 @@ def observe(
     codes, names = admitting(posts.codes, varieties.languages, False)
     limited, allowed = admitting(limits, varieties.languages, True)
     allowed[~allowed.any(axis=1), -1] = True
-    before = np.array([*(memory.posts.get(tag, 0) for tag in tags), 0], float)
+    before = [
+        np.array([*(each.get(tag, 0) for tag in tags), 0], float) for each in (memory.posts, memory.borrowing)
+    ]
     seeds = np.where(choice.seeds < 0, np.int32(-1), choice.seeds + np.int32(varieties.lists))
     return Evidence(
-        *(varieties, vocabulary, uses, shared, remembered, before, names, allowed),
+        *(varieties, vocabulary, uses, shared, remembered, *before, names, allowed),
         *(tokens, codes, limited, seeds, posts.is_named, posts.weights),
     )

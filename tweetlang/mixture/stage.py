@@ -151,7 +151,14 @@ def _estimate(
         places = np.r_[np.flatnonzero(choice.listed), len(listed.tags) : len(everything)]
         estimate = estimate.among(everything, places)
     lexicon, words, order = export(estimate, featuriser, settings, posts.target)
-    prior = np.log(lexicon.shares)[np.argsort(order)][places]
+    lexicon = lexicon.shifted(-estimate.handicap[order])
+    # A lexicon for one target expects other languages than these posts hold, which no correction should undo.
+    served = np.log(lexicon.shares)[np.argsort(order)][places]
+    prior = (
+        served
+        if posts.target == ALL
+        else np.log(model.shares) - model.varieties.handicap - model.estimate.handicap
+    )
     findings = label_posts(model, posts, limits, prior, lexicon.tempering.heat / TEMPERING.heat)
 
     lexicon = learn_mixing(lexicon, posts.texts.filter(posts.is_original))

@@ -1,0 +1,121 @@
+"""Teaching a language that the lists lack, keeping a variety's labels, and learning on top of a model.
+
+python benchmarks/teaching.py [DATA_FOLDER]
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import polars as pl
+from common import parser_for, posts_in, print_header, print_row, scored
+
+import tweetlang
+from tweetlang.languages import normalise
+from tweetlang.mixture.listed import read_lists
+from tweetlang.reading import Fields, read_gold, read_posts
+
+EXAMPLES = 20
+OTHER_POSTS = 6000  # of the stream, among which a language of world/social is hidden
+QUICK = {"progress": False, "prefilter": "none", "mixture": {"every_language": False}}
+
+
+@contextmanager
+def taken_out(language: str, script: str = "") -> Iterator[None]:
+    """Train as if no list were of this language, or of it in this script."""
+    listed, starter = read_lists(), tweetlang.load("starter")
+    lacking = np.array(
+        [tag == f"{language}-{script}" if script else tag.split("-")[0] == language for tag in listed.tags]
+    )
+    hidden = np.equal(starter.model.languages, language)
+    starter = replace(starter, model=starter.model.shifted(-500.0 * hidden))
+    with (
+        patch("tweetlang.mixture.stage.read_lists", lambda: listed.take(~lacking)),
+        patch("tweetlang.starter.load_starter", lambda: starter),
+    ):
+        yield
+
+
+def taught(posts: pl.DataFrame, gold: pl.DataFrame, language: str, wrong: str) -> list[object]:
+    """`posts` have `text`, `code` and `truth`. The language's posts get the `wrong` code, or become examples."""
+    own = posts.filter(truth=language)
+    examples = own.head(EXAMPLES).select("text", lang="truth")
+    posts = pl.concat(
+        [posts.filter(pl.col("truth").ne_missing(language)), own[EXAMPLES:].with_columns(code=pl.lit(wrong))]
+    )
+    with taken_out(language):
+        result = tweetlang.train(posts, "text", "code", "all", examples=examples, **QUICK)
+    found, true = result.classifier.detect(gold["text"]) == language, (gold["code"] == language).to_numpy()
+    f1 = 2 * (found & true).sum() / (found.sum() + true.sum())
+    return [
+        f"`{language}` under `{wrong}`",
+        len(own) - EXAMPLES,
+        (result.labels["label"] == language).sum(),
+        f"{f1:.2f}",
+    ]
+
+
+def teach(data: Path, stream: pl.DataFrame, social: pl.DataFrame, languages: list[str]) -> None:
+    print_header(f"{EXAMPLES} examples", "hidden posts", "labelled so", "F1 on unseen posts")
+    africa = read_posts(posts_in(data, "africa"), Fields(extra=("true_lang",))).posts
+    gold = read_gold(data / "africa" / "gold.jsonl.gz").posts
+    print_row(taught(africa.select("text", "code", truth="field:true_lang"), gold, "ts", "en"))
+    others = stream.sample(2 * OTHER_POSTS, seed=0, shuffle=True).select("text", "code", truth="detected")
+    for language in languages:
+        own = social.filter(truth=language).sample(fraction=1, seed=0, shuffle=True)
+        seen, unseen = own[: 2 * len(own) // 3], own[2 * len(own) // 3 :]
+        gold = pl.concat([others[OTHER_POSTS:], unseen]).select("text", code=pl.col("truth").fill_null("und"))
+        print_row(taught(pl.concat([others[:OTHER_POSTS], seen]), gold, language, "id"))
+
+
+def keep_a_variety(stream: pl.DataFrame, social: pl.DataFrame) -> None:
+    print_header("Arabic in Latin letters, labelled `ar`", "posts", "kept", "the stream's wrong labels found")
+    own = social.filter(truth="ar").filter(~pl.col("text").str.contains(r"\p{Arabic}"))
+    posts = pl.concat([stream.select("text", "code", truth="detected"), own])
+
+    def row(title: str) -> None:
+        table = posts.with_columns(tweetlang.train(posts, "text", "code", "all", **QUICK).labels["label"])
+        judged = table.head(len(stream)).drop_nulls()
+        given, true, label = (judged[column] == "en" for column in ("code", "truth", "label"))
+        kept, found = (
+            (table.tail(len(own))["label"] == "ar").mean(),
+            (given != label).filter(given != true).mean(),
+        )
+        print_row([title, len(own), f"{kept:.0%}", f"{found:.1%}"])
+
+    row("as shipped")
+    with taken_out("ar", "Latn"):
+        row("without its list")
+
+
+def start_from(data: Path) -> None:
+    print_header("error", "africa", "iberia")
+    golds = [read_gold(data / corpus / "gold.jsonl.gz").posts for corpus in ("africa", "iberia")]
+    classifier = None
+    for title, corpus in {"africa": "africa", "then iberia, with `start=`": "iberia"}.items():
+        posts = read_posts(posts_in(data, corpus)).posts
+        classifier = tweetlang.train(
+            posts, "text", "code", "all", gold=pl.concat(golds), start=classifier, progress=False
+        ).classifier
+        errors = ((scored(classifier.detect(gold["text"])) != scored(gold["code"])).mean() for gold in golds)
+        print_row([title, *(f"{100 * each:.2f}" for each in errors)])
+
+
+def main() -> None:
+    parser = parser_for(__doc__)
+    parser.add_argument("--languages", nargs="+", default=["ace", "ban", "bug", "mad", "min"])
+    arguments = parser.parse_args()
+    stream = read_posts(arguments.data / "stream").posts
+    social = pl.read_ndjson(arguments.data / "world" / "social.jsonl.gz")
+    code = pl.col("lang").map_elements(normalise, pl.String)
+    social = social.select("text", code=code, truth=code)
+    teach(arguments.data, stream, social, arguments.languages)
+    keep_a_variety(stream, social)
+    start_from(arguments.data)
+
+
+if __name__ == "__main__":
+    main()
