@@ -4,7 +4,14 @@ import numpy as np
 import polars as pl
 
 from tweetlang import settings
+from tweetlang.demo import demo_posts
 from tweetlang.method.pipeline import Evaluation, learn
+
+QUICK = {
+    "mixture": {"vocabulary": 60_000, "every_language": False},
+    "relabel": {"rounds": 1},
+    "progress": False,
+}
 
 
 def frame(texts, codes, **columns):
@@ -38,6 +45,14 @@ def quick(target="en", rounds=0):
         relabel=settings.RelabelSettings(rounds=rounds),
         train=settings.TrainSettings(shuffles=1),
     )
+
+
+def invented_language():
+    """Italian with other letters stands in for Livonian. Half of its posts come from English profiles."""
+    respelled = pl.col("text").str.replace_many(list("abcdefghilmnoprstuvz"), list("uxkzajtwodrbenkgzixl"))
+    posts = demo_posts(40_000).filter(pl.col("text").str.len_chars() > 25, planted="it")
+    code = pl.when(pl.int_range(pl.len()) % 2 == 0).then(pl.lit("liv")).otherwise(pl.lit("en"))
+    return posts.with_columns(respelled, id="liv-" + pl.col("id"), planted=pl.lit("liv"), code=code)
 
 
 def evaluations(study, chosen, **options):

@@ -39,7 +39,11 @@ def test_a_failure_loses_no_answer_and_no_post_is_paid_for_twice(tmp_path):
 
 @pytest.mark.parametrize(
     ("answers", "cause", "kept"),
-    [(["ha"], "a list of 1 for 2 texts", 0), (["I would guess so", "ha"], "'I would guess so'", 1), ([3, 4], "3|4", 0)],
+    [
+        (["ha"], "a list of 1 for 2 texts", 0),
+        (["I would guess so", "ha"], "'I would guess so'", 1),
+        ([3, 4], "3|4", 0),
+    ],
 )
 def test_what_is_no_answer_is_named(tmp_path, answers, cause, kept):
     with pytest.raises(TweetlangError, match=rf"({cause}).*Its {kept} answers"):
@@ -59,7 +63,10 @@ def test_a_function_is_named_by_its_file_or_module(tmp_path):
     (tmp_path / "mine.py").write_text("def judge(texts):\n    return ['yo'] * len(texts)\n")
     assert load_function(f"{tmp_path}/mine.py:judge")(["a"]) == ["yo"]
     assert load_function("builtins:sorted") is sorted
-    for name, cause in {f"{tmp_path}/mine.py:jugde": "no function jugde", "absent.py:judge": "cannot be loaded"}.items():
+    for name, cause in {
+        f"{tmp_path}/mine.py:jugde": "no function jugde",
+        "absent.py:judge": "cannot be loaded",
+    }.items():
         with pytest.raises(TweetlangError, match=cause):
             load_function(name)
 
@@ -73,7 +80,9 @@ def test_a_field_answers_as_people_write_languages_and_one_without_any_is_refuse
 
 def test_doubt_is_between_classes_and_a_code_that_disputes_the_words_raises_it():
     classes, level, sure = np.array([[0, 0, 1]] * 3), [0.5, 0.5, 0], [0, 0, 1]
-    found = doubt(classes, np.array([level, [0.25, 0.25, 0.5], level]), np.array([level, [0.25, 0.25, 0.5], sure]))
+    found = doubt(
+        classes, np.array([level, [0.25, 0.25, 0.5], level]), np.array([level, [0.25, 0.25, 0.5], sure])
+    )
     assert found.tolist() == [0, 1, 1]
 
 

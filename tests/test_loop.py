@@ -1,13 +1,10 @@
 """What a person knows reaches the model: as a judge, as examples, as words, and through an earlier model."""
 
-import re
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
-from commands import command
 from corpora import QUICK, evaluations, frame, invented_language, quick
 
 import tweetlang
@@ -26,38 +23,38 @@ NAMES = ["zorvanth", "quellinby", "plimbrosis"]
 
 
 @pytest.fixture(scope="module")
-def manx():
+def livonian():
     return invented_language().select("text", lang=pl.lit("en"), truth="planted")
 
 
 @pytest.fixture(scope="module")
-def posts(manx):
+def posts(livonian):
     """200 posts of a language without a list, all from English profiles, among 2,000 others."""
-    return pl.concat([demo_posts(2000).select("text", lang="code", truth="planted"), manx.head(200)])
+    return pl.concat([demo_posts(2000).select("text", lang="code", truth="planted"), livonian.head(200)])
 
 
 @pytest.fixture(scope="module")
-def taught(posts, manx):
+def taught(posts, livonian):
     """Three authors use the first name. One uses the second again and again, and the third is in copies."""
     own = [(f"we saw {NAMES[0]} {when}", when) for when in ("today", "yesterday", "again")]
     own += [(f"my neighbour {NAMES[1]} is {how}", "one") for how in ("ill", "away", "loud", "here")]
     own += [(f"RT @{who}: she has {NAMES[2]} now", who) for who in "abcd"]
     private = pl.DataFrame(own, ["text", "author"], orient="row").with_columns(lang=pl.lit("en"))
-    examples = manx[200:220].select("text", lang="truth")
+    examples = livonian[200:220].select("text", lang="truth")
     everything = pl.concat([posts, private], how="diagonal")
     return tweetlang.train(everything, target="all", examples=examples, **QUICK)
 
 
-def recall(classifier, manx):
-    return (classifier.detect(manx["text"][220:]) == "gv").mean()
+def recall(classifier, livonian):
+    return (classifier.detect(livonian["text"][220:]) == "liv").mean()
 
 
-def test_twenty_examples_teach_a_language_and_its_posts_are_counted(taught, manx):
-    assert recall(taught.classifier, manx) > 0.9
-    assert (taught.labels["label"] == "gv").sum() == pytest.approx(200, abs=15)
+def test_twenty_examples_teach_a_language_and_its_posts_are_counted(taught, livonian):
+    assert recall(taught.classifier, livonian) > 0.9
+    assert (taught.labels["label"] == "liv").sum() == pytest.approx(200, abs=15)
     assert len(taught.labels) == 2211
-    assert "Examples: 20 Manx." in taught.log
-    assert taught.classifier.learned["gv"] == pytest.approx(220, abs=20)
+    assert "Examples: 20 Livonian." in taught.log
+    assert taught.classifier.learned["liv"] == pytest.approx(220, abs=20)
 
 
 def test_a_model_holds_no_word_that_fewer_than_three_people_wrote(taught):
@@ -68,26 +65,28 @@ def test_a_model_holds_no_word_that_fewer_than_three_people_wrote(taught):
     assert not np.isin(keys[1:], lexicon.memory.get("correction.keys", [])).any()
 
 
-def test_a_model_that_starts_from_another_forgets_no_language(taught, manx, tmp_path):
+def test_a_model_that_starts_from_another_forgets_no_language(taught, livonian, tmp_path):
     taught.classifier.save(tmp_path)
     newer = demo_posts(1000, seed=1).select("text", lang="code")
     result = tweetlang.train(newer, target="all", start=tmp_path, **QUICK)
-    assert recall(result.classifier, manx) > recall(taught.classifier, manx) - 0.03
-    assert "gv" in result.classifier.learned
+    assert recall(result.classifier, livonian) > recall(taught.classifier, livonian) - 0.03
+    assert "liv" in result.classifier.learned
     with pytest.raises(TweetlangError, match="keeps its word counts"):
         tweetlang.train(newer, start="starter", **QUICK)
     with pytest.raises(TweetlangError, match="need the default mixture"):
         tweetlang.train(newer, start=tmp_path, mixture="none", progress=False)
 
 
-def test_a_list_of_words_teaches_a_target(posts, manx):
-    words = manx["text"][200:220].str.join(" ").item().split()
-    classifier = tweetlang.train(posts, target="gv", words={"Manx": words}, **QUICK).classifier
-    assert recall(classifier, manx) > 0.9
+def test_a_list_of_words_teaches_a_target(posts, livonian):
+    words = livonian["text"][200:220].str.join(" ").item().split()
+    classifier = tweetlang.train(posts, target="liv", words={"Livonian": words}, **QUICK).classifier
+    assert recall(classifier, livonian) > 0.9
     assert classifier.predict(posts["text"].head(2000)).mean() < 0.01
 
 
-def test_a_judge_is_asked_top_k_new_posts_a_round_and_may_name_a_new_language(posts, manx, tmp_path, monkeypatch):
+def test_a_judge_is_asked_top_k_new_posts_a_round_and_may_name_a_new_language(
+    posts, livonian, tmp_path, monkeypatch
+):
     monkeypatch.chdir(tmp_path)
     truth, asked = dict(posts.select("text", "truth").rows()), []
 
@@ -95,19 +94,27 @@ def test_a_judge_is_asked_top_k_new_posts_a_round_and_may_name_a_new_language(po
         asked.extend(texts)
         return [truth[text] for text in texts]
 
-    copied = pl.concat([posts, posts.select("RT " + pl.col("text"), "lang", "truth").rename({"literal": "text"})])
-    result = tweetlang.train(copied, target="all", judge=judge, **QUICK | {"relabel": {"top_k": 60, "rounds": 2}})
+    copied = pl.concat(
+        [posts, posts.select("RT " + pl.col("text"), "lang", "truth").rename({"literal": "text"})]
+    )
+    result = tweetlang.train(
+        copied, target="all", judge=judge, **QUICK | {"relabel": {"top_k": 60, "rounds": 2}}
+    )
     assert len(set(asked)) == len(asked) == 120
     assert result.evaluations["verdicts"].to_list()[-3:] == [0, 60, 120]
-    judged = copied.with_columns(result.labels["label"]).filter(pl.col("text").str.strip_prefix("RT ").is_in(asked))
+    judged = copied.with_columns(result.labels["label"]).filter(
+        pl.col("text").str.strip_prefix("RT ").is_in(asked)
+    )
     assert len(judged) > 200 and (judged["label"] == judged["truth"]).all()
-    assert recall(result.classifier, manx) > 0.9
+    assert recall(result.classifier, livonian) > 0.9
 
 
 @pytest.fixture(scope="module")
 def dialect():
     """Catalan that no list would know from Spanish but for an ending, and that nearly always carries `es`."""
-    posts = demo_posts(12_000).filter(pl.col("text").str.len_chars() > 30, pl.col("planted").is_in(["es", "en"]))
+    posts = demo_posts(12_000).filter(
+        pl.col("text").str.len_chars() > 30, pl.col("planted").is_in(["es", "en"])
+    )
     is_marked = (pl.col("planted") == "es") & (pl.int_range(pl.len()) % 3 == 0)
     posts = posts.with_columns(
         text=pl.when(is_marked).then(pl.col("text").str.replace(r"(\w{4})\b", "${1}itx")).otherwise("text"),
@@ -116,14 +123,19 @@ def dialect():
     )
     study = prepare(posts, "all")
     settings = replace(quick("all", rounds=3), prefilter=replace(quick().prefilter, rule="none"))
-    hidden = posts["planted"].scatter(np.flatnonzero(study.posts.held_out), "xx")  # no truth is ever asked for
+    hidden = posts["planted"].scatter(
+        np.flatnonzero(study.posts.held_out), "xx"
+    )  # no truth is ever asked for
     return posts, study, evaluations(study, settings, judge=FieldJudge(hidden, "planted"))
 
 
 def test_verdicts_reach_unseen_posts_through_their_letters(dialect):
     posts, _, steps = dialect
     unseen = posts.filter("held_out")
-    before, after = ((step.fit.classifier.detect(unseen["text"]) != unseen["planted"].to_numpy()).mean() for step in (steps[1], steps[-1]))
+    before, after = (
+        (step.fit.classifier.detect(unseen["text"]) != unseen["planted"].to_numpy()).mean()
+        for step in (steps[1], steps[-1])
+    )
     assert after < before / 2
     assert not steps[-1].posts.verdicts.filter(posts["held_out"]).count()
 
@@ -131,9 +143,14 @@ def test_verdicts_reach_unseen_posts_through_their_letters(dialect):
 def test_the_served_table_adds_what_vw_learned(dialect):
     posts, _, steps = dialect
     fit, texts = steps[-1].fit, posts["text"].filter(posts["text"].str.len_chars() < 90).head(300)
-    plain, served = (replace(each, tempering=each.tempering._replace(sure=999.0)) for each in (fit.mixture.lexicon, fit.classifier.model))
+    plain, served = (
+        replace(each, tempering=each.tempering._replace(sure=999.0))
+        for each in (fit.mixture.lexicon, fit.classifier.model)
+    )
     first, pair = fit.corrections[0], [plain.languages.index(code) for code in ("ca", "es")]
-    learned = Features.of(texts, plain, first.keys).scores(np.mean([each.weights for each in fit.corrections], 0))
+    learned = Features.of(texts, plain, first.keys).scores(
+        np.mean([each.weights for each in fit.corrections], 0)
+    )
     expected = np.diff(learned[:, first.columns(["ca", "es"])])[:, 0]
     added = np.diff((served.log_odds(pack(texts)) - plain.log_odds(pack(texts)))[:, pair])[:, 0]
     assert expected.std() > 0.5
@@ -160,23 +177,11 @@ def test_the_teacher_asks_about_doubtful_posts_and_never_twice(dialect):
 
 
 @pytest.mark.parametrize("code", ["th", "am"])
-def test_posts_that_agree_in_a_script_that_their_list_lacks_keep_their_label(manx, code):
-    own = frame(manx["text"].head(150).to_list(), [code] * 150)
+def test_posts_that_agree_in_a_script_that_their_list_lacks_keep_their_label(livonian, code):
+    own = frame(livonian["text"].head(150).to_list(), [code] * 150)
     english = demo_posts(2000).filter(pl.col("text").str.len_chars() > 30, planted="en").head(60)
     wrong = frame([f"{text} too" for text in english["text"]], [code] * 60)
     study = prepare(pl.concat([own, wrong, demo_posts(1500, seed=1)], how="diagonal"), "all")
     labels = study.posts.classes.column(evaluations(study, quick("all", rounds=1))[-1].fit.labels.values)
     assert (labels[:150] == code).mean() > 0.9
     assert (labels[150:210] == "en").mean() > 0.9
-
-
-def test_the_guide_to_a_missing_language_ends_in_a_pin(posts, manx, tmp_path):
-    guide = (Path(__file__).parents[1] / "docs" / "teaching.md").read_text("utf-8")
-    posts.drop("truth").write_csv(tmp_path / "posts.csv")
-    manx[200:220].select("text", lang="truth").write_csv(tmp_path / "examples.csv")
-    demo_posts(500, seed=1).select("text", lang="code").write_csv(tmp_path / "newer.csv")
-    for line in re.findall(r"^python -m (experiments\.(?:run|pin)\b[^#\n]*)", guide, re.MULTILINE):
-        module, *arguments = line.split()
-        small = ["mixture.every_language=false", "relabel.rounds=1"] * (module == "experiments.run")
-        command(module, *arguments, *small, cwd=tmp_path, check=True)
-    assert recall(tweetlang.load(tmp_path / "production"), manx) > 0.9

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
-from corpora import evaluations, frame, quick
+from corpora import evaluations, frame, invented_language, quick
 
 from tweetlang.demo import demo_posts
 from tweetlang.evaluation.measure import measure
@@ -11,11 +11,12 @@ from tweetlang.evaluation.outcome import labels_table
 from tweetlang.evaluation.truth import prepare
 from tweetlang.labels.labels import Labels
 from tweetlang.mixture.stage import estimate_mixture
-from tweetlang.mixture.wordlists import romanise
 from tweetlang.runtime.cache import Cache
 from tweetlang.runtime.progress import Progress
 from tweetlang.settings import MixtureSettings
 from tweetlang.text.packing import pack
+
+pytestmark = pytest.mark.slow
 
 CORRECTED = 40
 
@@ -85,35 +86,27 @@ def test_neither_held_out_posts_nor_workers_affect_what_is_learned(corpus):
         posts, texts=posts.texts.gather(swap), words=posts.words.gather(swap), codes=posts.codes.gather(swap)
     )
     first, alone, second = mixture_of(study), mixture_of(study, 1), mixture_of(replace(study, posts=swapped))
-    assert np.array_equal(*(each.lesson.lexicon.word_rows.narrow for each in (first, alone)))
+    assert np.array_equal(*(each.lexicon.word_rows.narrow for each in (first, alone)))
     assert np.array_equal(first.findings.certainty[~held_out], second.findings.certainty[~held_out])
     # Words are numbered otherwise, so sums round otherwise.
-    served = [each.lesson.lexicon.log_odds(pack(posts.texts)) for each in (first, second)]
+    served = [each.lexicon.log_odds(pack(posts.texts)) for each in (first, second)]
     assert served[0] == pytest.approx(served[1], abs=0.02)
-
-
-def invented_language():
-    """Italian with other letters stands in for Manx. Half of its posts come from English profiles."""
-    respelled = pl.col("text").str.replace_many(list("abcdefghilmnoprstuvz"), list("uxkzajtwodrbenkgzixl"))
-    posts = demo_posts(40_000).filter(pl.col("text").str.len_chars() > 25, planted="it")
-    code = pl.when(pl.int_range(pl.len()) % 2 == 0).then(pl.lit("gv")).otherwise(pl.lit("en"))
-    return posts.with_columns(respelled, id="gv-" + pl.col("id"), planted=pl.lit("gv"), code=code)
 
 
 @pytest.mark.parametrize("lexicon", [True, False])
 def test_the_target_can_be_a_language_without_a_word_list(corpus, lexicon):
-    chosen = replace(quick("gv"), mixture=MixtureSettings(lexicon=lexicon, samples=20_000))
-    study = prepare(pl.concat([corpus, invented_language()]), "gv")
+    chosen = replace(quick("liv"), mixture=MixtureSettings(lexicon=lexicon, every_language=False))
+    study = prepare(pl.concat([corpus, invented_language()]), "liv")
     given, *_, last = (measure(study, step).metrics for step in evaluations(study, chosen))
     assert given["recall"] < 0.75
     assert last["f1"] > 0.93
 
 
 def test_a_rare_target_without_a_word_list_is_not_drowned_by_the_lists(corpus):
-    manx = invented_language().with_columns(code=pl.lit("gv"))
-    study = prepare(pl.concat([corpus, manx.head(40)]), "gv")
-    steps = evaluations(study, quick("gv"))
-    given, final = (steps[at].fit.classifier.predict(manx["text"][40:]).mean() for at in (0, -1))
+    livonian = invented_language().with_columns(code=pl.lit("liv"))
+    study = prepare(pl.concat([corpus, livonian.head(40)]), "liv")
+    steps = evaluations(study, quick("liv"))
+    given, final = (steps[at].fit.classifier.predict(livonian["text"][40:]).mean() for at in (0, -1))
     assert final > max(given, 0.8)
 
 
@@ -126,8 +119,3 @@ def test_the_target_may_be_written_in_an_unexpected_script(corpus, target, first
     fit = evaluations(prepare(posts, target), quick(target))[-1].fit
     assert fit.labels.values.tolist() == [0] * 1000 + [1] * 200
     assert fit.classifier.predict(unseen)
-
-
-def test_hindi_is_romanised_as_people_type_it():
-    words = ["बहुत", "नहीं", "करना", "मिलते", "है", "अच्छा"]
-    assert list(map(romanise, words)) == ["bahut", "nahin", "karna", "milte", "hai", "achcha"]

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -10,9 +11,13 @@ from tweetlang.evaluation.measure import measure
 from tweetlang.evaluation.outcome import disagreement_table, labels_table
 from tweetlang.evaluation.truth import prepare
 from tweetlang.learner.vw import Learner
+from tweetlang.method.judges import FieldJudge
 from tweetlang.method.pipeline import Skipped, learn
-from tweetlang.method.relabel import find_candidates, flip_top
+from tweetlang.method.relabel import HashedRounds, find_candidates
 from tweetlang.runtime.cache import Cache
+from tweetlang.settings import RelabelSettings
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -52,6 +57,14 @@ def test_a_round_flips_the_top_k_by_mean_squared_disagreement(noisy):
     assert labels_table(noisy, first.fit, None)["stage"].drop_nulls().to_list() == ["round 1"] * 25
 
 
+def test_a_judge_looks_at_the_top_of_the_list_and_may_uphold_a_label(noisy):
+    upholding = FieldJudge(noisy.posts.codes, "the codes themselves")
+    given, first = evaluations(noisy, kelcey(top_k=25, rounds=1), judge=upholding)
+    assert set(np.flatnonzero(first.fit.labels.locked)) == set(first.ranking.rows[:25])
+    assert np.array_equal(first.fit.labels.values, given.fit.labels.values)
+    assert (given.verdicts, first.verdicts) == (0, 25)
+
+
 def test_labels_that_the_models_agree_with_are_never_flipped_and_the_loop_says_why_it_stops():
     texts = ["the weather is lovely"] * 200 + ["какая хорошая погода"] * 200
     study = prepare(frame(texts, ["en"] * 200 + ["ru"] * 197 + ["en"] * 3), "en")
@@ -65,12 +78,13 @@ def test_the_models_do_not_overrule_a_surer_label(noisy):
     (given,) = evaluations(noisy, kelcey(rounds=0))
     disputed = find_candidates(given.fit, given.fit.standing)
     sure = np.full(len(noisy.posts), 0.8, np.float32)
-    left = find_candidates(
-        replace(given.fit, labels=replace(given.fit.labels, certainty=sure)), given.fit.standing
+    surer = replace(given.fit, labels=replace(given.fit.labels, certainty=sure))
+    trainer = SimpleNamespace(fit=lambda _: surer, room_beside=lambda _: 0)
+    left, flipped = HashedRounds(trainer, surer.labels, noisy.posts, RelabelSettings(top_k=5), ()).flip(
+        "round 1"
     )
     assert 0 < len(left.rows) < len(disputed.rows)
     assert left.rows.tolist() == disputed.rows[disputed.disagreement > 0.9**2].tolist()
-    flipped = flip_top(replace(given.fit.labels, certainty=sure), left, 5, "round 1")
     assert np.flatnonzero(flipped.importance > sure).tolist() == sorted(left.rows[:5])
 
 

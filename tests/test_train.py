@@ -11,7 +11,15 @@ import tweetlang
 from tweetlang import TweetlangError
 from tweetlang.demo import demo_posts
 
-QUICK = {"train": {"shuffles": 1}, "mixture.vocabulary": 60_000, "relabel__rounds": 1, "progress": False}
+pytestmark = pytest.mark.slow
+
+QUICK = {
+    "train": {"shuffles": 1},
+    "mixture.vocabulary": 60_000,
+    "mixture.every_language": False,
+    "relabel__rounds": 1,
+    "progress": False,
+}
 ODD_ROWS = [
     (SENTENCES["es"][0], "en-GB"),
     (SENTENCES["en"][0], ["de", "en"]),
@@ -67,6 +75,10 @@ def test_of_very_many_posts_vw_learns_a_sample_and_the_mixture_labels_all(posts)
     ("arguments", "cause"),
     [
         ({"text": "tweet"}, "no column 'tweet' among: text, lang"),
+        ({"judge": "checked"}, "no column 'checked'"),
+        ({"judge": 3}, "a column's name or a function"),
+        ({"words": {"liv": ["123"]}}, "hold no word"),
+        ({"examples": pl.DataFrame({"text": ["123"], "lang": ["liv"]})}, "None of the examples"),
         ({"top_k": 5}, "Did you mean relabel.top_k"),
         ({"relabel": {"top_k": "many"}}, "not of the type int"),
         ({"relabel": {"top_k": -1}}, "out of range"),

@@ -9,8 +9,10 @@ from vowpalwabbit import Workspace
 from tweetlang import TweetlangError
 from tweetlang.demo import demo_posts
 from tweetlang.evaluation.truth import prepare
-from tweetlang.labels.labels import Labels, Samples
+from tweetlang.labels.labels import Labels
 from tweetlang.learner.training import Trainer
+from tweetlang.learner.vw import Pool
+from tweetlang.learner.vw_process import check_options
 from tweetlang.runtime.cache import Cache
 from tweetlang.settings import Settings, TrainSettings
 from tweetlang.text.packing import pack
@@ -22,8 +24,8 @@ def posts():
 
 
 def fit(posts, settings, *label_sets, workers=1):
-    with Trainer(posts, settings, workers, Cache()) as trainer:
-        return trainer.fit_together(label_sets or [Labels.given(posts)])
+    with Pool(workers) as pool:
+        return Trainer(posts, settings, pool, Cache()).fit_together(label_sets or [Labels.given(posts)])
 
 
 def served_scores(fit, posts):
@@ -48,7 +50,7 @@ def with_options(options, loss="logistic"):
 )
 def test_direct_scores_equal_the_raw_predictions_of_vw_trained_from_text(posts, settings, tmp_path):
     certainty = np.linspace(0.1, 1, len(posts), dtype=np.float32)
-    labels = replace(Labels.given(posts), certainty=certainty, lesson=Samples(target_weight=2))
+    labels = replace(Labels.given(posts), certainty=certainty)
     (ours,) = fit(posts, settings, labels)
 
     matrix, train = ours.space.featuriser.matrix(posts.texts), settings.train
@@ -60,7 +62,7 @@ def test_direct_scores_equal_the_raw_predictions_of_vw_trained_from_text(posts, 
                 span = slice(*matrix.indptr[row : row + 2])
                 pairs = zip(matrix.indices[span], matrix.data[span], strict=True)
                 features = " ".join(f"{index}:{value:.9g}" for index, value in pairs)
-                importance = labels.importance[row] * (2 if labels.values[row] else 1)
+                importance = labels.importance[row]
                 print(classes[labels.values[row]], f"{importance:.9g} |", features, file=file)
         return str(tmp_path / name)
 
@@ -100,7 +102,8 @@ def test_an_out_of_fold_score_does_not_depend_on_the_posts_own_label(posts):
     given = Labels.given(posts)
     row = np.flatnonzero(posts.learnable)[0]
     flipped = given.change(np.arange(len(posts)) == row, 1 - given.values, "test")
-    with Trainer(posts, kelcey(), 1, Cache()) as trainer:
+    with Pool(1) as pool:
+        trainer = Trainer(posts, kelcey(), pool, Cache())
         before, after = (trainer.out_of_fold(labels, 3).margins[0] for labels in (given, flipped))
     assert before[0] == -after[0]
     assert (before != after)[1:].any()
@@ -108,7 +111,8 @@ def test_an_out_of_fold_score_does_not_depend_on_the_posts_own_label(posts):
 
 def test_a_killed_vw_process_is_an_error_and_none_is_left_behind(posts):
     others = set(psutil.Process().children())
-    with Trainer(posts, kelcey(), 1, Cache()) as trainer:
+    with Pool(1) as pool:
+        trainer = Trainer(posts, kelcey(), pool, Cache())
         trainer.fit(Labels.given(posts))
         (worker,) = set(psutil.Process().children()) - others
         worker.kill()
@@ -133,4 +137,4 @@ def test_a_killed_vw_process_is_an_error_and_none_is_left_behind(posts):
 )
 def test_options_that_cannot_work_are_refused(options, cause):
     with pytest.raises(TweetlangError, match=cause):
-        TrainSettings(options=options).check()
+        check_options(options, "logistic")

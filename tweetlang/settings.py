@@ -57,15 +57,13 @@ class PrefilterSettings:
 class MixtureSettings:
     enabled: bool = True
     iterations: int = 4
-    borrowing: float = 0.1  # the usual chance that a word is not of its post's language
-    corpus_share: float = (
-        0.4  # of a language's words that are taken from the posts rather than its list, at most
-    )
+    borrowing: float = 0.04  # the usual chance that a word is not of its post's language
+    corpus_share: float = 0.4  # of a language's words that come from the posts and not its list, at most
     code_trust: float = 0.7  # the power to which a code's evidence is raised
     evenness: float | None = None  # how far to expect other languages than the posts hold; see `export`
     lexicon: bool = True  # VW corrects the mixture's own lexicon; off, it learns from scratch
-    vocabulary: int = 350_000  # words in that lexicon, at most
-    target_weight: float = 2.0  # how much more the target counts; for `all`, the commonest language
+    vocabulary: int = 500_000  # words in that lexicon, at most
+    target_weight: float = 2.0  # how much more the target counts, where there is one
     every_language: bool = True  # off: the model knows only the posts' languages, and is quicker to make
 
     def check(self) -> None:

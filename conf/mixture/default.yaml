@@ -1,10 +1,10 @@
 enabled: true
 iterations: 4
-borrowing: 0.1
+borrowing: 0.04
 corpus_share: 0.4
 code_trust: 0.7
 evenness: null
 target_weight: 2
 lexicon: true
-vocabulary: 350000
+vocabulary: 500000
 every_language: true

@@ -161,8 +161,8 @@ def _commonest(lexicon: Lexicon) -> list[str]:
 def _ties(mixture: Mixture, start: Correction) -> Values:
     """For each language, the column that it learns in.
 
-    One that only the earlier model had posts of follows its nearest neighbour. Else the two would drift apart,
-    with no post to hold them.
+    One that only the earlier model had posts of follows its nearest neighbour. Else the two would drift
+    apart, with no post to hold them.
     """
     lexicon, memory, ties = (
         mixture.lexicon,

@@ -51,7 +51,7 @@ class Estimate:
 
     @property
     def handicap(self) -> Floats:
-        """In log-odds. A variety without a list at first spells like any language, and would take every odd post."""
+        """In log-odds. A new variety spells like any language, and would otherwise take every odd post."""
         newness = HANDICAP_HALF / (HANDICAP_HALF + self.counts.sum(axis=0))
         return (HANDICAP * newness * (self.varieties.coverage == 0)).astype(np.float32)
 

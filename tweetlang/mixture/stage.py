@@ -12,18 +12,18 @@ from typing import Any
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
+from tweetlang.classifier import Classifier
 from tweetlang.classifier.file import as_arrays, from_arrays
 from tweetlang.classifier.lexicon import Lexicon
 from tweetlang.classifier.mixing import learn_mixing
+from tweetlang.classifier.spans import holds
 from tweetlang.labels.classes import Values
 from tweetlang.labels.labels import Labels
 from tweetlang.labels.memory import Arrays, language_of
 from tweetlang.labels.posts import Posts, fingerprint
 from tweetlang.languages import ALL, name
 from tweetlang.mixture.choosing import FEWEST_POSTS, choose_varieties
-from tweetlang.mixture.estimate import Estimate
 from tweetlang.mixture.export import export
 from tweetlang.mixture.hidden import TEMPERING, HiddenLanguages
 from tweetlang.mixture.labelling import Findings, label_posts
@@ -36,7 +36,7 @@ from tweetlang.runtime.progress import Progress
 from tweetlang.settings import FeatureSettings, MixtureSettings, Settings
 from tweetlang.text.alphabet import alphabet
 from tweetlang.text.features import Featuriser
-from tweetlang.text.vocabulary import Vocabulary, tokenise
+from tweetlang.text.vocabulary import Vocabulary
 
 _PARTS: tuple[Any, ...] = Findings, Vocabulary, Grams  # as in `Mixture`
 
@@ -163,7 +163,11 @@ def _estimate(
 
     lexicon = learn_mixing(lexicon, posts.texts.filter(posts.is_original))
 
-    parts = findings, words, estimate.varieties.speller.grams
+    parts = (
+        _excusing_mixed(findings, posts, Classifier(ALL, lexicon)),
+        words,
+        estimate.varieties.speller.grams,
+    )
     return {
         "present": np.array(model.varieties.languages),
         "too_rare": np.array(choice.too_rare, str),
@@ -172,16 +176,10 @@ def _estimate(
     }
 
 
-def from_lists_alone() -> Lexicon:
-    """The lexicon of a mixture that has seen no post."""
-    featuriser, settings = Featuriser(FeatureSettings(), 0, alphabet()), MixtureSettings()
-    nothing = tokenise([], featuriser)[1]
-    varieties = Varieties(read_lists(), [], nothing, np.zeros(0, np.float32))
-    counts, borrowing = (
-        csr_array((0, len(varieties)), dtype="f"),
-        np.full(len(varieties), settings.borrowing, "f"),
-    )
-    estimate = Estimate(
-        varieties, nothing, np.zeros(0, bool), counts, np.zeros(len(varieties)), borrowing, settings
-    )
-    return export(estimate, featuriser, settings, ALL).lexicon
+def _excusing_mixed(findings: Findings, posts: Posts, classifier: Classifier) -> Findings:
+    """A code is not counted as wrong when a real part of its post is in that language."""
+    disputed = np.flatnonzero((findings.wrong_language > 0.5) & posts.codes.is_not_null().to_numpy())
+    codes = posts.codes.gather(disputed).str.split(" ").list.first()
+    excused = disputed[holds(classifier, posts.texts.gather(disputed), codes.to_list())]
+    findings.wrong_class[excused] = findings.wrong_language[excused] = 0
+    return findings
