@@ -54,7 +54,7 @@ class Run:
 
     @property
     def synthetic(self) -> bool:
-        return self.tags["synthetic"] == "true"
+        return self.tags.get("synthetic") == "true"  # a sweep's record has no such tag
 
     @property
     def data_fingerprint(self) -> str:
