@@ -36,8 +36,8 @@ from tweetlang.text.packing import Points
 from tweetlang.text.splitting import LONGEST, Floats, Words
 
 PASSAGE = 128  # words; a longer text is tagged in equal parts
-ADDED = 6  # candidates, at most
-LEAST = -6.0  # the log-probability of one that is added, with what its words gain over the first ones
+ADDED = 4  # candidates, at most
+LEAST = -5.0  # the log-probability of one that is added, with what its words gain over the first ones
 
 
 class Candidates(NamedTuple):

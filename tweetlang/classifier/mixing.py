@@ -20,6 +20,7 @@ from tweetlang.text.locating import mend_with_origins
 from tweetlang.text.packing import Packed, chunks
 
 SAMPLE, ROUNDS = 20_000, 3  # the posts that are learned from, and how often each is tagged
+_CHUNK = 512  # texts, which stay in the processor's cache with their origins
 _SURE = 1e-6  # a chance is kept so far from 0 and 1
 
 
@@ -31,8 +32,10 @@ class Mixing:
     with_english: float = (
         0.5  # the share of second languages that are English, beyond its share of first ones
     )
-    among_few: float = 0.8  # the same, where the user has named the languages
+    among_few: float = 0.7  # the same, where the user has named the languages
     evenness: float = 1.0  # the power to which the varieties' shares are raised
+    named: bool = False  # whether the user has
+    unknown: float = 15.0  # log-odds against `und`, which fits a mixed post better than either language
     pull: float = 100.0  # the posts of a language that those expectations count as
     alone: dict[str, int] = field(default_factory=dict)  # posts in just this language
     together: dict[str, dict[str, int]] = field(default_factory=dict)  # by their main language, and another
@@ -68,7 +71,7 @@ class Tagger:
 
     def __call__(self, texts: Any) -> SpanColumns:
         parts, count = [np.empty(0, SPAN)], 0
-        for packed in chunks(texts):
+        for packed in chunks(texts, _CHUNK):
             parts.append(self._spans_of(packed))
             parts[-1]["text"] += count
             count += len(packed.lengths)
@@ -119,7 +122,7 @@ def _priors(lexicon: Lexicon, mixing: Mixing, chance: float | None) -> tuple[Any
     seconds = _as_shares((1 - mixing.with_english) * _as_shares(named) + mixing.with_english * english)
 
     # Main variety x other variety: the odds of a post in both, against one in the main variety alone.
-    expected = mixing.among_few if lexicon.languages.count(UNKNOWN) > 1 else mixing.chance
+    expected = mixing.among_few if mixing.named else mixing.chance
     posts = mixing.pull * expected * seconds * (codes[:, None] != codes)
     for main, others in mixing.together.items():
         posts[codes == main] += sum(
@@ -132,6 +135,8 @@ def _priors(lexicon: Lexicon, mixing: Mixing, chance: float | None) -> tuple[Any
     odds[codes == UNKNOWN] = 0
     alone = shares / (1 + odds.sum(axis=1))
     pairs = alone[:, None] * odds
+    if codes[lexicon.unknown] == UNKNOWN:  # an earlier format does not say which variety it is
+        alone[lexicon.unknown] *= np.exp(-mixing.unknown)
     return _log(alone, lexicon.width), _log(pairs + pairs.T, lexicon.width)
 
 

@@ -98,29 +98,38 @@ def find_spans(address: int, kind: Any, points: Points, lengths: Any, origins: O
     for row in range(len(lengths)):
         text, own = points[start : start + lengths[row]], origins[2 * start :]
         count = split(text, tables.alphabet, tables.by_kind, words, places)
-        passages, language = -(-count // PASSAGE), -1
+        passages, language, earlier = -(-count // PASSAGE), -1, written
         for passage in range(passages):
             first, last = count * passage // passages, count * (passage + 1) // passages
             columns = find_candidates(words, first, last - first, tables, priors.alone, candidates)
-            _weigh(words, first, last - first, tables.english, candidates, costs, scratch)
+            _weigh(words, first, last - first, tables.english, columns, candidates, costs, scratch)
             _tag(candidates.evidence[: last - first], candidates.varieties[:columns], priors, costs, scratch)
             for word in range(first, last):
                 variety = candidates.varieties[u64(scratch.tags[u64(word - first)])]
-                begins, ends = locate(word, text, words, places, own)
                 if priors.languages[u64(variety)] != language:
                     language, span = priors.languages[u64(variety)], out[u64(written)]
-                    span.text, span.start, span.variety, span.words = row, begins - start, variety, 0
+                    span.text, span.start, span.variety, span.words = row, word, variety, 0
                     written += 1
                 span = out[u64(written - 1)]
-                span.end = ends - start
+                span.end = word
                 span.words += spans(words.line[letters_of(words, word)])
+        for span in out[earlier:written]:  # from its first and last word to its place in the text
+            span.start = locate(span.start, text, words, places, own)[0] - start
+            span.end = locate(span.end, text, words, places, own)[1] - start
         start += lengths[row]
     return written
 
 
 @inner
 def _weigh(
-    words: Words, first: int, count: int, english: int, candidates: Candidates, costs: Costs, scratch: Scratch
+    words: Words,
+    first: int,
+    count: int,
+    english: int,
+    columns: int,
+    candidates: Candidates,
+    costs: Costs,
+    scratch: Scratch,
 ) -> None:
     """Scale each word's evidence, add it up, and note what a switch before the word costs."""
     for at in range(0, _COLUMNS, BLOCK):
@@ -131,10 +140,10 @@ def _weigh(
         weight *= costs.short if words.ends[u64(first + word)] - start <= 2 else f32(1)
         own = candidates.evidence[u64(word)]
         trusted = f32(_DISCOUNT) * trust(words.line[letters_of(words, first + word)])
-        _without_borrowing(own, trusted, candidates.floors, costs)
+        _without_borrowing(own[:columns], trusted, candidates.floors, costs)
         if english < BLOCK:
             own[english] += costs.english * (own[english] >= highest(load(own, 0)) - _LEVEL)
-        for at in range(0, _COLUMNS, BLOCK):
+        for at in range(0, columns, BLOCK):
             block = larger(load(own, at) * -1, -costs.most) * -weight
             store(own, at, block)
             store(scratch.totals, at, load(scratch.totals, at) + block)
@@ -150,7 +159,7 @@ def _without_borrowing(evidence: Floats, weight: Any, floors: Floats, costs: Cos
     """
     first = load(evidence, 0)
     level = -highest(where_equal(first, ABSENT, ABSENT, load(floors, 0) * weight - first))
-    for at in range(0, _COLUMNS, BLOCK):
+    for at in range(0, len(evidence), BLOCK):
         height = larger(load(evidence, at) - load(floors, at) * weight - level, 0)
         added = larger(load(floors, at) - costs.floor, 0)
         store(evidence, at, height - larger(height * -costs.steep, added * -1))

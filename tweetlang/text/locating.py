@@ -14,7 +14,8 @@ from tweetlang.text.tags import GONE
 
 def mend_with_origins(packed: Packed, table: Points) -> Origins:
     """Mend the texts, and say where in `packed.points` each of their characters started and ended."""
-    origins = np.arange(1, 2 * int(packed.lengths.sum()) + 1, dtype=np.int32) >> 1
+    origins = np.arange(1, 2 * int(packed.lengths.sum()) + 1, dtype=np.int32)
+    origins >>= 1
     mend(packed, table, origins)
     return origins
 
