@@ -69,10 +69,17 @@ def lingua() -> Detector:
     return lambda texts: [found and found.iso_code_639_1.name.lower() for found in detect(texts)]
 
 
+def common_lingua() -> Detector:
+    from common_lingua import detect
+
+    return lambda texts: [max(chances, key=chances.get) for chances in map(detect, texts)]
+
+
 PEERS = {
     f"eldc {version('eldc')}": cache(eldc),
     f"pycld2 {version('pycld2')}": cache(pycld2),
     "fastText lid.176.ftz": cache(fasttext),
     f"py3langid {version('py3langid')}": cache(py3langid),
     f"lingua {version('lingua-language-detector')}": cache(lingua),
+    f"common-lingua {version('common-lingua')}": cache(common_lingua),
 }

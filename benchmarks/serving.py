@@ -1,12 +1,14 @@
 """Time a classifier against its peers, from raw strings to decisions, on the same cores.
 
-python benchmarks/serving.py [DATA_FOLDER] [--model ENGLISH] [--many ALL_LANGUAGES]
+python benchmarks/serving.py [DATA_FOLDER] [--many ALL_LANGUAGES] [--model ENGLISH]
 """
 
 import os
+import time
 import timeit
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import pandas as pd
 import polars as pl
@@ -14,34 +16,41 @@ from common import gold_sets, parser_for, print_header, print_row
 from peers import PEERS
 
 import tweetlang
-from tweetlang.classifier import Classifier
 from tweetlang.reading import read_posts
 
-REPEATS = 7
-SLOW_PEERS_GET = 1000  # posts
+REPEATS = 5
+SLOW_PEERS_GET = 300  # posts
+
+Answer = Callable[[Any], Any]
 
 
-def microseconds(work: Callable[[], object], posts: int) -> float:
-    return 1e6 * timeit.timeit(work, number=1) / posts
-
-
-def contenders(english: Classifier, many: Classifier, texts: list[str]) -> dict[str, float]:
-    """Microseconds a post. The first is the fastest peer. They take turns, to meet the same noise."""
-    fastest, *others = PEERS
-    detect, few = PEERS[fastest](), texts[:: len(texts) // SLOW_PEERS_GET]
+def ways_to_call(answer: Answer, texts: list[str]) -> dict[str, Callable[[], object]]:
     series, pandas = pl.Series(texts), pd.Series(texts, dtype="string[pyarrow]")
-    hundreds = [texts[start : start + 100] for start in range(0, len(texts), 100)]
-    whole = {fastest: lambda: detect(texts)}
-    for name, answer in {"`predict`": english.predict, "`detect`": many.detect}.items():
-        whole |= {
-            f"{name}, a list": partial(answer, texts),
-            f"{name}, a polars Series": partial(answer, series),
-            f"{name}, a pandas Series": partial(answer, pandas),
-            f"{name}, a polars expression": partial(series.to_frame("text").select, answer(pl.col("text"))),
-            f"{name}, 100 texts a call": lambda answer=answer: list(map(answer, hundreds)),
-            f"{name}, one text a call": lambda answer=answer: list(map(answer, texts)),
-        }
+    tens = [texts[start : start + 10] for start in range(0, len(texts), 10)]
+    return {
+        "a list": partial(answer, texts),
+        "a polars Series": partial(answer, series),
+        "a pandas Series": partial(answer, pandas),
+        "a polars expression": partial(series.to_frame("text").select, answer(pl.col("text"))),
+        "ten texts a call": lambda: list(map(answer, tens)),
+        "one text a call": lambda: list(map(answer, texts)),
+    }
+
+
+def contenders(answers: dict[str, Answer], top: Answer, texts: list[str], cores: int) -> dict[str, float]:
+    """Microseconds a post. The first is the fastest peer. They take turns, to meet the same noise."""
+
+    def microseconds(work: Callable[[], object], posts: int) -> float:
+        clock = time.process_time if cores == 1 else time.perf_counter
+        return 1e6 * timeit.timeit(work, timer=clock, number=1) / posts
+
+    fastest, *others = PEERS
+    whole = {fastest: partial(PEERS[fastest](), texts)}
+    for name, answer in answers.items():
+        whole |= {f"{name}, {way}": work for way, work in ways_to_call(answer, texts).items()}
+    whole["`top`, a list"] = partial(top, texts)
     turns = [{name: microseconds(work, len(texts)) for name, work in whole.items()} for _ in range(REPEATS)]
+    few = texts[:: len(texts) // SLOW_PEERS_GET]
     slow = {
         peer: min(microseconds(partial(PEERS[peer](), few), len(few)) for _ in range(2)) for peer in others
     }
@@ -50,10 +59,14 @@ def contenders(english: Classifier, many: Classifier, texts: list[str]) -> dict[
 
 def main() -> None:
     parser = parser_for(__doc__)
-    parser.add_argument("--model", default="production")
     parser.add_argument("--many", default="starter")
+    parser.add_argument("--model", help="for `predict`; by default the other model is asked about English")
     arguments = parser.parse_args()
-    models = tweetlang.load(arguments.model), tweetlang.load(arguments.many)
+    many = tweetlang.load(arguments.many)
+    english = (
+        tweetlang.load(arguments.model).predict if arguments.model else partial(many.predict, language="en")
+    )
+    answers = {"`detect`": many.detect, "`predict`": english}
     cores = sorted(os.sched_getaffinity(0))
     inputs = {
         "stream": read_posts(arguments.data / "stream").posts["text"].to_list(),
@@ -64,7 +77,7 @@ def main() -> None:
         for thread in os.listdir("/proc/self/task"):  # noqa: PTH208
             os.sched_setaffinity(int(thread), cores[:count])
         for name, texts in inputs.items():
-            columns[f"{name}, {count} core{'s' * (count > 1)}"] = contenders(*models, texts)
+            columns[f"{name}, {count} core{'s' * (count > 1)}"] = contenders(answers, many.top, texts, count)
 
     print_header("µs a post (speed against eldc)", *columns)
     fastest, *_ = names = list(next(iter(columns.values())))

@@ -1,8 +1,12 @@
 import json
+import os
 import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,7 +15,7 @@ import pytest
 
 import tweetlang
 from tweetlang import TweetlangError
-from tweetlang.text.packing import CHUNK
+from tweetlang.text.packing import CHUNK, FEW
 
 TEXTS = ["what a lovely day for a walk", "qué día tan bonito para pasear", None, "", "@name 😂 123"]
 
@@ -71,6 +75,8 @@ def test_one_text_a_small_batch_and_a_threaded_batch_score_exactly_alike(classif
     alone = [classifier.probability(text) for text in TEXTS]
     assert classifier.probability(TEXTS).tolist() == alone
     assert classifier.probability(pl.Series(TEXTS * 2 * CHUNK)).tolist() == alone * 2 * CHUNK
+    assert classifier.probability(TEXTS[:2] * FEW).tolist() == alone[:2] * FEW
+    assert classifier.probability(TEXTS[:2]).tolist() == alone[:2]
     assert classifier.probability([]).shape == (0,)
 
 
@@ -95,11 +101,36 @@ def test_it_is_thread_safe_and_picklable(classifier):
     assert np.array_equal(threaded, list(map(pickle.loads(pickle.dumps(classifier)).probability, batches)))
 
 
-def test_loading_a_folder_imports_nothing_of_training(model_folder):
-    script = "import sys, tweetlang; tweetlang.load(sys.argv[1]).predict('hi'); print(*sys.modules)"
-    modules = subprocess.check_output([sys.executable, "-c", script, model_folder], text=True).split()
-    assert "numba" in modules
-    assert not {"mlflow", "hydra", "polars", "vowpalwabbit", "wordfreq"} & set(modules)
+def test_a_pickle_is_compressed_and_keeps_the_thresholds_and_credits(classifier, tmp_path):
+    own = replace(classifier, thresholds={"en": 0.9}, learned={"en": 5}, credits="by us")
+    own.save(tmp_path)
+    pickled = pickle.dumps(own)
+    assert len(pickled) < len(pickle.dumps(own.model)) / 2
+    for copy in (pickle.loads(pickled), tweetlang.load(tmp_path)):
+        assert (copy.threshold_for(None), copy.learned, copy.credits) == (0.9, {"en": 5}, "by us")
+    assert "CC BY-SA" in classifier.credits
+
+
+DETECTING = """
+import importlib.util, pickle, sys, tweetlang
+assert not any(map(importlib.util.find_spec, ["polars", "pyarrow", "scipy", "langcodes", "regex", "mlflow"]))
+assert tweetlang.load(sys.argv[1]).predict(["what a lovely day", None]).tolist() == [True, False]
+starter = pickle.loads(pickle.dumps(tweetlang.load("starter", languages=["French", "es-MX", "en"])))
+text = "DÃ©jÃ\\xa0 je suis trÃ¨s fatiguÃ©"
+assert starter.detect(text) == starter.top(text)[0][0] == starter.spans(text)[0][2] == "fr"
+assert starter.predict([text], language=["fr", "Spanish"])[0] and "French" in repr(starter.explain(text))
+"""
+
+
+@pytest.mark.slow
+def test_a_detector_needs_only_numba_and_ftfy(model_folder, tmp_path):
+    for package in ("numpy", "numba", "llvmlite", "ftfy", "wcwidth"):
+        home = Path(find_spec(package).origin).parents[1]
+        for own in home.glob(f"{package}*"):
+            (tmp_path / own.name).symlink_to(own)
+    paths = os.pathsep.join([str(Path(tweetlang.__file__).parents[1]), str(tmp_path)])
+    command = [sys.executable, "-S", "-c", DETECTING, model_folder]
+    subprocess.run(command, env=os.environ | {"PYTHONPATH": paths}, check=True)
 
 
 def rewritten(model_folder, path, header=(), **changes):

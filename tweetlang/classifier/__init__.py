@@ -26,7 +26,7 @@ from tweetlang.runtime.cores import usable_cores
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.files import replacing
 from tweetlang.settings import one_language
-from tweetlang.text.packing import STRETCH, as_column, chunks, has, stretches, text_or_nothing
+from tweetlang.text.packing import FEW, STRETCH, as_column, chunks, has, stretches, text_or_nothing
 
 if TYPE_CHECKING:
     from tweetlang.classifier.explanation import Explanation
@@ -174,7 +174,9 @@ class Classifier:
             rows = self.probabilities(texts).tolist()
             pairs = (zip(self._codes, row, strict=True) if any(row) else () for row in rows)
             return [sorted(each, key=lambda pair: -pair[1])[:k] for each in pairs]
-        return [each for packed in chunks(texts) for each in self._ranker(self.model.log_odds(packed), k)]
+        return [
+            each for packed in chunks(texts, FEW) for each in self._ranker(self.model.log_odds(packed), k)
+        ]
 
     @cached_property
     def _ranker(self) -> Ranker:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
@@ -41,12 +40,14 @@ def _load(cache: Any, signature: Any, context: Any) -> Any:
 
 def compiler(**options: Any) -> Callable[[Any], Any]:
     def decorate(function: Any) -> Any:
-        kernel = njit(**_LEAN | options)(function)
-        with suppress(RuntimeError):  # no folder can be written, so each process compiles for itself
-            kernel.enable_caching()
-            kernel._cache._cache_file._version += _STAMP
-            # Numba's own would first import all that compiling needs, which is a quarter of a start.
-            kernel._cache.load_overload = partial(_load, kernel._cache)
+        try:
+            kernel = njit(cache=True, **_LEAN | options)(function)
+        except RuntimeError:  # no folder can be written, so each process compiles for itself
+            return njit(**_LEAN | options)(function)
+        # No public call does either of these. Numba's own loading would first import all that compiling
+        # needs, and SciPy, which takes longer than reading a model.
+        kernel._cache._cache_file._version += _STAMP
+        kernel._cache.load_overload = partial(_load, kernel._cache)
         return kernel
 
     return decorate
