@@ -85,7 +85,7 @@ def test_a_language_can_have_a_threshold_of_its_own(starter):
     assert own.using(threshold=0.001).predict("no", language="es")
 
 
-@pytest.mark.parametrize(("most", "rest"), [("en", "es"), ("en", "ru"), ("es", "en"), ("gl", "es")])
+@pytest.mark.parametrize(("most", "rest"), [("en", "es"), ("en", "ru"), ("es", "en"), ("pt", "es")])
 @pytest.mark.parametrize("times", [1, 100])
 def test_a_long_text_is_in_the_language_of_most_of_its_words(starter, most, rest, times):
     sentences = [SAID[rest]] * 3 * times + [SAID[most]] * 7 * times
