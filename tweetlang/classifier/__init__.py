@@ -174,9 +174,7 @@ class Classifier:
             rows = self.probabilities(texts).tolist()
             pairs = (zip(self._codes, row, strict=True) if any(row) else () for row in rows)
             return [sorted(each, key=lambda pair: -pair[1])[:k] for each in pairs]
-        return [
-            each for packed in chunks(texts, FEW) for each in self._ranker(self.model.log_odds(packed), k)
-        ]
+        return self._ranker(map(self.model.log_odds, chunks(texts, FEW)), k)
 
     @cached_property
     def _ranker(self) -> Ranker:

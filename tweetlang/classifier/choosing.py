@@ -24,5 +24,5 @@ def among(model: Model, codes: Sequence[str]) -> Model:
         least, shifts = min(LEAST_SHARE, 0.5 / len(codes)), np.zeros(len(languages))
         for own in (languages == code for code in codes):
             shifts[own] = np.log(least / np.clip(model.shares[own].sum(), 1e-30, least))
-        model = model.shifted(shifts)
+        model = replace(model.shifted(shifts), mixing=model.mixing | {"named": True})
     return replace(model, languages=languages.tolist())

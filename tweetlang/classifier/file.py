@@ -142,7 +142,7 @@ def _linear(header: Header, arrays: Arrays, featuriser: Featuriser) -> Linear:
 
 
 def _lexicon(header: Header, arrays: Arrays, featuriser: Featuriser) -> Lexicon:
-    count, english, unknown = len(header["languages"]), int(header["english"]), int(header.get("unknown", 0))
+    count, english, unknown = len(header["languages"]), int(header["english"]), int(header["unknown"])
     numbers, scoring = _take(arrays, "numbers", np.float32, NUMBER, count), Scoring(**header["scoring"])
     tempering = Tempering(*map(float, header["tempering"]))
     _require(np.abs(numbers).max() < 1000 and all(0 <= each < 1000 for each in tempering))

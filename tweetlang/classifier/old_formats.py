@@ -66,7 +66,7 @@ def _from_format_2(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
         return header | {"longest": _LONGEST}, arrays
     keys, rows, first = arrays["keys"], arrays["rows"], header["words"] + 1
     grams = np.pad(rows[first:], ((0, 0), (0, -len(languages) % BLOCK)))
-    added = {"english": languages.index("en"), "scoring": _SCORING, "mixing": {}}
+    added = {"english": languages.index("en"), "unknown": 0, "scoring": _SCORING, "mixing": {}}
     return header | added, {
         "alphabet": arrays["alphabet"],
         "numbers": arrays["numbers"],

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import gc
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -26,7 +28,17 @@ class Ranker:
         self._numbers = np.arange(-(-len(sides) // BLOCK) * BLOCK, dtype=np.float32)
         self._codes = np.array(languages, object)
 
-    def __call__(self, log_odds: NDArray[Any], most: int) -> list[Ranking]:
+    def __call__(self, parts: Iterable[NDArray[Any]], most: int) -> list[Ranking]:
+        """From the log-odds of some texts at a time. Collecting garbage among so many lists would take long."""
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return [ranking for log_odds in parts for ranking in self._rankings(log_odds, most)]
+        finally:
+            if was_collecting:
+                gc.enable()
+
+    def _rankings(self, log_odds: NDArray[Any], most: int) -> list[Ranking]:
         shape, odds = (len(log_odds), min(most, self._sides)), np.empty_like(self._numbers)
         varieties, probabilities = np.empty(shape, np.int64), np.empty(shape)
         _rank(np.asarray(log_odds, np.float32), self._joins, odds, self._numbers, varieties, probabilities)
@@ -40,8 +52,9 @@ def _rank(log_odds: Any, joins: Any, odds: Any, numbers: Any, varieties: Any, pr
     """`joins` has each variety that is not the first of its side, and that first."""
     for text in range(len(log_odds)):
         own, whole = log_odds[text], f32(0)
-        for at in range(len(odds)):
-            odds[at] = own[at] if at < len(own) else -np.inf
+        for at in range(len(own)):
+            odds[u64(at)] = own[u64(at)]
+        odds[len(own) :] = -np.inf
         for at in range(0, len(odds), BLOCK):
             store(odds, at, exp(load(odds, at)))
             whole += total(load(odds, at))
