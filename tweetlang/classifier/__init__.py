@@ -18,7 +18,7 @@ from tweetlang import languages as language_table
 from tweetlang.classifier.answering import Answerer, ForString
 from tweetlang.classifier.choosing import among
 from tweetlang.classifier.file import QUICKLY, Model, write_model
-from tweetlang.classifier.lookup import UNREAD, WORDLESS
+from tweetlang.classifier.questions import UNREAD, WORDLESS
 from tweetlang.classifier.ranking import Ranker, Ranking
 from tweetlang.classifier.travelling import derived, open_model, parcel_of
 from tweetlang.languages import ALL, UNKNOWN, name, same_language

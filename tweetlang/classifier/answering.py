@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from tweetlang.classifier.lookup import UNREAD, WORDLESS
+from tweetlang.classifier.questions import UNREAD, WORDLESS
 from tweetlang.languages import scored_as
 from tweetlang.text.features import Featuriser
 from tweetlang.text.packing import CHUNK, Packed, Points, chunks, stretches

@@ -62,12 +62,12 @@ class Scoring(NamedTuple):
     long_from: float  # words from which a text is read in passages
     passage: float  # words in one
     passage_lead: float  # log-odds by which one passage can set a variety back, at most
-    long_text: float = 160  # code points that it must have too: Japanese has many short runs of one script
-    plain_letters: float = 4.5  # unread ones, beyond which the doubt that they leave grows as their root
-    contending: float = 6  # log-odds beyond that doubt, within which a block of varieties is spelled for
-    negligible: float = 9  # log-odds behind the likeliest, from which a block adds nothing to a probability
-    caution: float = 0  # log-odds by which the unknown variety is lifted where it is far behind
-    cautious_lead: float = 2.2  # over that variety, below which it is squeezed rather than lifted
+    long_text: float  # code points that it must have too: Japanese has many short runs of one script
+    plain_letters: float  # unread ones, beyond which the doubt that they leave grows as their root
+    contending: float  # log-odds beyond that doubt, within which a block of varieties is spelled for
+    negligible: float  # log-odds behind the likeliest, from which a block adds nothing to a probability
+    caution: float  # log-odds by which the unknown variety is lifted where it is far behind
+    cautious_lead: float  # over that variety, below which it is squeezed rather than lifted
 
 
 class Tables(NamedTuple):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
+from functools import cache, cached_property
 from math import inf, log
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -26,7 +26,8 @@ from tweetlang.classifier.evidence import (
 )
 from tweetlang.classifier.gram_rows import GramRows
 from tweetlang.classifier.index import build_index, find_each_gram, find_rows
-from tweetlang.classifier.lookup import Answers, Question, Scratch
+from tweetlang.classifier.lookup import Scratch
+from tweetlang.classifier.questions import Answers, Question
 from tweetlang.classifier.word_rows import HEAD, WordRows
 from tweetlang.runtime.compiling import bind
 from tweetlang.runtime.vectors import BLOCK
@@ -53,6 +54,12 @@ SCORING = Scoring(
     long_from=32,
     passage=4,
     passage_lead=9,
+    long_text=160,
+    plain_letters=4.5,
+    contending=6,
+    negligible=9,
+    caution=0,
+    cautious_lead=2.2,
 )
 
 _THREADS = threading.local()
@@ -255,20 +262,18 @@ class _Kernels(Answerer):
     def _decisive(self, threshold: float) -> float:
         return abs(log(threshold / (1 - threshold))) + log(2 * self._width) if threshold < 1 else inf
 
-    @cached_property
     def _with_gil(self) -> tuple[Any, ...]:
-        """What the kernels that hold the GIL are bound to, and so can share."""
-        room = np.empty(LONGEST_TEXT, np.int32), np.empty(FEW, np.int64)
-        return room, self._tables, Scratch.fitting(self._width), self._question
+        room, scratch = _shared(self._width)
+        return room, self._tables, scratch, self._question
 
     @cached_property
     def _for_lists(self) -> Callable[..., bool]:
         examples = 0, np.empty(0, np.int32), np.empty(0), inf
-        return bind(lookup.score_list, (*self._with_gil, _NO_LOG_ODDS), *examples)
+        return bind(lookup.score_list, (*self._with_gil(), _NO_LOG_ODDS), *examples)
 
     def for_strings(self, chances: bool) -> ForString:
         answers = Answers(np.empty(1, np.int32), np.empty(1 * chances), _NO_LOG_ODDS, inf)
-        return bind(lookup.score_string, (*self._with_gil, answers), 0)
+        return bind(lookup.score_string, (*self._with_gil(), answers), 0)
 
 
 def _tops(rows: NDArray[Any]) -> NDArray[Any]:
@@ -276,6 +281,12 @@ def _tops(rows: NDArray[Any]) -> NDArray[Any]:
     tops = np.zeros((*rows.shape[:-1], BLOCK), rows.dtype)
     tops[..., : rows.shape[-1] // BLOCK] = rows.reshape(*rows.shape[:-1], -1, BLOCK).max(axis=-1)
     return tops
+
+
+@cache
+def _shared(width: int) -> tuple[tuple[Points, NDArray[np.int64]], Scratch]:
+    """Room for a few texts, and scratch, that all the kernels which hold the GIL can share."""
+    return (np.empty(LONGEST_TEXT, np.int32), np.empty(FEW, np.int64)), Scratch.fitting(width)
 
 
 def _scratch(width: int) -> Scratch:

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from tweetlang.classifier.evidence import (
     ABSENT,
-    NUMBER,
     PRIOR,
     Picks,
     Tables,
@@ -25,21 +24,27 @@ from tweetlang.classifier.evidence import (
 )
 from tweetlang.classifier.gram_rows import fetch_spelling, find_grams, script_of
 from tweetlang.classifier.index import bucket_of, fetch_grams, row_of
+from tweetlang.classifier.questions import (
+    UNREAD,
+    WORDLESS,
+    Answers,
+    Question,
+    likeliest,
+    standing,
+    write_odds,
+)
 from tweetlang.classifier.word_rows import fetch_narrow, fetch_row
 from tweetlang.runtime.compiling import bound, compiled, compiled_with_gil, inner
 from tweetlang.runtime.vectors import (
     BLOCK,
     aligned,
-    exp,
     highest,
     larger,
     load,
     lowest_bit,
-    next_block,
     prefetch,
     repeated,
     store,
-    total,
     where_equal,
 )
 from tweetlang.text.mending import mend_text
@@ -48,7 +53,6 @@ from tweetlang.text.splitting import LONGEST, ROOM, Floats, Words, after, split
 from tweetlang.text.weighing import discount_repeat, spans
 
 TEMPERED = 256  # entries in the table of scales
-WORDLESS, UNREAD = -1, -2  # in a variety's place
 
 _AT_ONCE = 16  # words whose sums fit 16 bits
 _ROUNDING = 0.01  # log-odds by which a bound may be too low
@@ -84,32 +88,17 @@ class Scratch(NamedTuple):
     @classmethod
     def fitting(cls, width: int) -> Scratch:
         room, floats = _RING * ROOM, aligned((_RING + 1, width), np.float32)
-        of_texts = np.empty(_RING, _IN_HAND), np.empty((_RING, LONGEST + 1, 2), np.int64), floats[1:]
-        of_words = Words.empty(room), np.empty(room, np.int32), *np.empty((2, room, 2), np.int32)
-        return cls(*of_words, *of_texts, floats[0], Workspace.fitting(width))
-
-
-class Question(NamedTuple):
-    """Varieties that count as one language are on one side."""
-
-    sides: Floats  # of each variety
-    blocks: NDArray[np.uint64]  # of each side: a bit for each block of varieties that has some of it
-    apart: NDArray[np.float32]  # side x block: ABSENT for those, else 0
-    side: int  # that is asked about, or -1 for that of the likeliest variety
-
-    @classmethod
-    def of(cls, sides: NDArray[Any], side: int) -> Question:
-        has = np.zeros((max(sides.max(), side) + 1, BLOCK), bool)
-        has[sides, np.arange(len(sides)) // BLOCK] = True
-        padded = np.pad(sides, (0, -len(sides) % BLOCK), constant_values=-1).astype(np.float32)
-        return cls(padded, has @ (1 << np.arange(BLOCK, dtype=np.uint64)), has * np.float32(ABSENT), side)
-
-
-class Answers(NamedTuple):
-    varieties: Points  # the likeliest, or 0 if a side is asked about; or WORDLESS
-    probabilities: NDArray[np.float64]  # of the side, unless it is empty
-    log_odds: NDArray[np.float32]  # text x variety, unless it has no rows
-    decisive: float  # a lead in log-odds beyond which 0 or 1 will do for the probability
+        return cls(
+            words=Words.empty(room),
+            rows=np.empty(room, np.int32),
+            narrow=np.empty((room, 2), np.int32),
+            wide=np.empty((room, 2), np.int32),
+            texts=np.empty(_RING, _IN_HAND),
+            grams=np.empty((_RING, LONGEST + 1, 2), np.int64),
+            totals=floats[1:],
+            passage=floats[0],
+            work=Workspace.fitting(width),
+        )
 
 
 @inner
@@ -210,10 +199,10 @@ def _advance(tables: Tables, scratch: Scratch, place: int, question: Question, a
         held.unread, held.blocks = 0, every_block(totals)
     else:
         _add_known(tables, scratch, held, question, answers, totals)
-    variety, side = _likeliest(tables, totals, tops, question)
+    variety, side = likeliest(tables, totals, tops, question)
     inside = outside = f32(0)
     if (held.unread > 0) | is_exact:
-        inside, outside = _standing(totals, tops, question, side, held.blocks)
+        inside, outside = standing(totals, tops, question, side, held.blocks)
     # Every language borrows English words, so the known ones may overstate English, but seldom understate it.
     english_trails = (inside < outside) & (question.sides[u64(tables.english)] == side)
     if (held.unread > 0) & (
@@ -228,11 +217,8 @@ def _advance(tables: Tables, scratch: Scratch, place: int, question: Question, a
             held.step = _GRAMS
             return False
     answers.varieties[u64(held.text)] = variety
-    if is_exact & (tables.scoring.caution > 0):
-        unknown = _lift_unknown(tables, totals, max(inside, outside))
-        is_inside = question.sides[u64(tables.unknown)] == side
-        inside, outside = (max(inside, unknown), outside) if is_inside else (inside, max(outside, unknown))
-    _answer(totals, held, question, side, inside, outside, answers)
+    if is_exact:
+        write_odds(tables, totals, held, question, (side, inside, outside), answers)
     return True
 
 
@@ -317,58 +303,6 @@ def place_of(totals: Floats, value: Any, numbers: Floats) -> int:
     for at in range(0, len(totals), BLOCK):
         found = where_equal(load(totals, at), value, load(numbers, at), found)
     return int(highest(found))
-
-
-@inner
-def _likeliest(tables: Tables, totals: Floats, tops: Floats, question: Question) -> tuple[int, Any]:
-    """The likeliest variety, unless a side is asked about, and the side."""
-    if question.side >= 0:
-        return 0, f32(question.side)
-    best, numbers = highest(load(tops, 0)), load(tables.varieties[NUMBER], 0)
-    at = BLOCK * int(highest(where_equal(load(tops, 0), best, numbers, 0)))
-    variety = at + int(highest(where_equal(load(totals, at), best, numbers, 0)))
-    return variety, question.sides[u64(variety)]
-
-
-@inner
-def _standing(totals: Floats, tops: Floats, question: Question, side: Any, kept: Any) -> tuple[Any, Any]:
-    """The highest totals inside and outside the side."""
-    inside, outside = repeated(f32(ABSENT)), load(tops, 0) + load(question.apart[u64(side)], 0)
-    left = question.blocks[u64(side)] & kept
-    while left:
-        block, left = next_block(left)
-        own, sides = load(totals, block * BLOCK), load(question.sides, block * BLOCK)
-        inside = larger(inside, where_equal(sides, side, own, ABSENT))
-        outside = larger(outside, where_equal(sides, side, ABSENT, own))
-    return highest(inside), highest(outside)
-
-
-@inner
-def _lift_unknown(tables: Tables, totals: Floats, best: Any) -> Any:
-    """A text that fits its language little better than none keeps its name, but loses its certainty."""
-    caution, lead = tables.scoring.caution, tables.scoring.cautious_lead
-    behind = best - totals[u64(tables.unknown)]
-    totals[u64(tables.unknown)] = best - max(behind - caution, behind * lead / (caution + lead))
-    return totals[u64(tables.unknown)]
-
-
-@inner
-def _answer(
-    totals: Floats, held: Any, question: Question, side: Any, inside: Any, outside: Any, answers: Answers
-) -> None:
-    best, text = max(inside, outside), u64(held.text)
-    if len(answers.probabilities) and abs(inside - outside) > answers.decisive:
-        answers.probabilities[text] = inside > outside
-    elif len(answers.probabilities):
-        whole = part = repeated(f32(0))
-        left = held.blocks
-        while left:
-            block, left = next_block(left)
-            odds, sides = exp(load(totals, block * BLOCK) - best), load(question.sides, block * BLOCK)
-            whole, part = whole + odds, part + where_equal(sides, side, odds, 0)
-        answers.probabilities[text] = min(total(part) / total(whole), f32(1))
-    for at in range(0, len(totals) * (len(answers.log_odds) > 0), BLOCK):
-        store(answers.log_odds[text], at, load(totals, at) - best)
 
 
 @compiled

@@ -33,6 +33,7 @@ _SCORING = {
     "passage": 1,
     "passage_lead": 0,
     "caution": 0,
+    "cautious_lead": 0,
     **dict.fromkeys(["long_text", "plain_letters", "contending", "negligible"], 1e8),
 }
 _LISTED = (

@@ -29,7 +29,7 @@ class Ranker:
         self._codes = np.array(languages, object)
 
     def __call__(self, parts: Iterable[NDArray[Any]], most: int) -> list[Ranking]:
-        """From the log-odds of some texts at a time. Collecting garbage among so many lists would take long."""
+        """From log-odds, a few texts at a time. Looking for garbage among so many lists is slow."""
         was_collecting = gc.isenabled()
         gc.disable()
         try:

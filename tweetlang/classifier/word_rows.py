@@ -113,7 +113,7 @@ def _narrow(steps: Bytes, lines: Bytes, lost: NDArray[np.float32]) -> None:
         for variety in range(HEAD, steps.shape[1]):
             height = min((steps[word, variety] - REST + HEIGHT_STEPS // 2) // HEIGHT_STEPS, _TALLEST)
             if height >= LEAST_HEIGHT:
-                entry = variety << HEIGHT_BITS | height
+                entry: Any = variety << HEIGHT_BITS | height
                 for at in range(ENTRIES):
                     if entry & _HEIGHT > entries[at] & _HEIGHT:
                         entry, entries[at] = np.int64(entries[at]), entry
@@ -157,7 +157,7 @@ def add_narrow(rows: WordRows, row: Any, times: Any, sums: NDArray[np.int16]) ->
     line = rows.narrow[u64(row - len(rows.wide))]
     for four in line.view(np.uint64)[HEAD // 8 :]:
         for at in range(4):
-            entry = np.int64(four >> u64(16 * at)) & 0xFFFF
+            entry: Any = np.int64(four >> u64(16 * at)) & 0xFFFF
             # An empty entry adds 0 to some place in the head. If all took one, each would wait for the last.
             variety = max(entry >> HEIGHT_BITS, (4 * row + at) & (HEAD - 1))
             sums[u64(variety)] += (entry & _HEIGHT) * (HEIGHT_STEPS * times)

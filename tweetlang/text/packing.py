@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from importlib.util import find_spec
 from typing import Any, NamedTuple
@@ -23,6 +23,8 @@ STRETCH = 8 * CHUNK  # texts for a thread to take, and for one call of Arrow
 FEW = 256  # texts, for which the steps that suit a large batch would take longer than the work
 _USUAL = 300  # code points: few texts are longer
 
+# For classes. That of a polars Series takes as long to say no as two texts take to classify.
+has: Callable[[type, str], bool] = lru_cache(maxsize=256)(hasattr)
 _HAS_ARROW = find_spec("pyarrow") is not None
 _OBJECT, _SIZE = types.intp, types.intp
 _list_item: Any = types.ExternalFunction("PyList_GetItem", _OBJECT(_OBJECT, _SIZE))
@@ -148,12 +150,6 @@ def as_column(texts: Any) -> Any:
         in_place = len(texts) > FEW and str(texts.type) in ("string", "large_string", "string_view")
         return texts if in_place else Strings(texts.to_pylist())
     return Strings(texts.tolist() if hasattr(texts, "tolist") else list(texts))
-
-
-@lru_cache(maxsize=256)
-def has(kind: Any, attribute: str) -> bool:
-    """`hasattr` for a class. A polars Series takes as long to say no as two texts take to classify."""
-    return hasattr(kind, attribute)
 
 
 def text_or_nothing(value: object) -> str:
