@@ -34,7 +34,7 @@ def evidence():
     """Each word speaks for a few varieties, and the first five for a hundred."""
     rng = np.random.default_rng(0)
     speaks = rng.random((len(WORDS), VARIETIES)) < np.where(np.arange(len(WORDS)) < 5, 0.25, 0.015)[:, None]
-    return (speaks * rng.uniform(1, 12, speaks.shape) - 3).astype(np.float32)
+    return (speaks * rng.uniform(2, 12, speaks.shape) - 3).astype(np.float32)
 
 
 @pytest.fixture(scope="module")
