@@ -134,6 +134,7 @@ def test_a_note_above_a_document_costs_only_itself(read):
     assert (rows(corpus), corpus.report.unreadable) == (ROWS, 1)
 
 
+@pytest.mark.slow
 def test_a_document_may_be_larger_than_a_record(read):
     records = [record | {"padding": "x" * (MAX_RECORD_BYTES // 150)} for record in RECORDS]
     corpus = read(json.dumps({"type": "outbox", "orderedItems": records, "next": {"page": [2]}}).encode())
@@ -141,6 +142,7 @@ def test_a_document_may_be_larger_than_a_record(read):
 
 
 @pytest.mark.parametrize(("start", "end"), [(b"", b"\n"), (b"[\n", b",\n")], ids=["lines", "document"])
+@pytest.mark.slow
 def test_an_oversized_record_is_skipped_in_bounded_memory(read, start, end):
     giant = gzip.compress(b"a" * MAX_RECORD_BYTES, 1) * 10
     packed = gzip.compress(start + b'{"text": "') + giant + gzip.compress(b'"}' + end + LINES)
@@ -190,6 +192,7 @@ def test_packing_has_a_limit(read):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
+@pytest.mark.slow
 def test_what_is_not_posts_stops_with_its_cause(read, content, name, cause):
     with pytest.raises(TweetlangError, match=cause):
         read(content, name)

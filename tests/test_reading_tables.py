@@ -172,6 +172,7 @@ WRITERS = {
 
 @pytest.mark.parametrize("name", WRITERS)
 @given(TEXTS, st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]), st.integers(1, 200))
+@pytest.mark.slow
 def test_any_text_survives_however_the_bytes_arrive(folder, name, texts, encoding, chunk_bytes):
     expected = [(str(number), text, "en") for number, text in enumerate(texts)]
     content = WRITERS[name]([dict(zip(HEADER, row, strict=True)) for row in expected]).encode(encoding)
@@ -193,6 +194,7 @@ JSON_VALUES = st.recursive(
 
 
 @given(st.lists(JSON_VALUES.map(json.dumps).map(str.encode) | st.binary(max_size=30), max_size=5))
+@pytest.mark.slow
 def test_stray_lines_cost_no_good_post(folder, strays):
     good = [json.dumps({"id": f"good{number}", "text": "fine"}).encode() for number in range(100)]
     corpus = read(folder, b"\n".join([*good[:50], *strays, *good[50:]]), "a.jsonl")
@@ -303,6 +305,7 @@ def test_a_named_encoding(folder):
             read_posts(path, encoding=encoding)
 
 
+@pytest.mark.slow
 def test_parquet_that_repeats_a_huge_value_meets_a_limit(folder):
     column = pa.DictionaryArray.from_arrays([0] * 3000, ["a" * 2**20])
     pq.write_table(pa.table({"text": column}), folder / "a.parquet", compression="zstd", store_schema=False)

@@ -100,18 +100,26 @@ class Gathering:
         self._deletions += batch.deletions
         if not batch.count:
             return
-        lines, parts = batch.places()
-        part = pl.DataFrame([_series(role, batch.column(role)) for role in self._roles]).with_columns(
-            line=pl.Series(lines, dtype=pl.UInt64),
-            part=pl.Series(parts, dtype=pl.UInt32),
-            file=pl.lit(self._files.setdefault(batch.file, len(self._files)), pl.UInt32),
-            format=pl.lit(batch.format),
-            in_table=pl.lit(batch.header is not None),
+        strings = {role: batch.column(role) for role in self._roles}
+        strings = {role: each if isinstance(each, list) else each.arrow() for role, each in strings.items()}
+        file = self._files.setdefault(batch.file, len(self._files))
+        same = ([value] * batch.count for value in (file, batch.format, batch.header is not None))
+        schema = dict.fromkeys(strings, pl.String) | {
+            "line": pl.UInt64,
+            "part": pl.UInt32,
+            "file": pl.UInt32,
+            "format": pl.String,
+            "in_table": pl.Boolean,
+        }
+        part = pl.DataFrame(
+            dict(zip(schema, [*strings.values(), *batch.places(), *same], strict=True)), schema
         )
-        self._waiting.append(part.with_columns(id=pl.Series(batch.ids())) if part["id"].has_nulls() else part)
+        if part["id"].has_nulls():
+            part.replace_column(self._roles.index("id"), pl.Series("id", batch.ids()))
+        self._waiting.append(part)
         self.count += batch.count
         self._waiting_posts += batch.count
-        self._waiting_bytes += int(part["text"].str.len_bytes().sum())
+        self._waiting_bytes += int(part["text"].estimated_size())
         if self._waiting_posts >= _PART_POSTS or self._waiting_bytes >= _PART_BYTES:
             self._close_part()
 
@@ -203,14 +211,6 @@ class Gathering:
         if refused and (self._named or self._is_gold):
             raise not_languages(refused[0], labels[refused[0]])
         return set(refused)
-
-
-def _series(role: str, column: Any) -> pl.Series:
-    import polars as pl
-
-    return pl.Series(role, column if isinstance(column, list) else column.arrow(), pl.String).replace(
-        "", None
-    )
 
 
 def _complete(report: Report, kinds: Counter[Kind], refused: set[str]) -> None:

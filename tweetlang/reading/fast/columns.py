@@ -40,7 +40,7 @@ class Cells:
 
     def __iter__(self) -> Iterator[str]:
         strings = str(self.joined(b"\0").data, "utf-8").split("\0")[:-1]
-        return iter(strings if len(strings) == len(self) else self.arrow().to_pylist())
+        return iter(strings if len(strings) == len(self) else (s or "" for s in self.arrow().to_pylist()))
 
     def joined(self, ending: bytes = b"") -> Bytes:
         out = np.empty(int(self.sizes.sum()) + len(ending) * len(self), np.uint8)
@@ -50,8 +50,9 @@ class Cells:
     def arrow(self) -> Any:
         import pyarrow as pa
 
-        buffers = map(pa.py_buffer, (np.concatenate([[0], np.cumsum(self.sizes)]), self.joined()))
-        return pa.Array.from_buffers(pa.large_string(), len(self), [None, *buffers])
+        is_filled = np.packbits(self.sizes > 0, bitorder="little")
+        buffers = is_filled, np.concatenate([[0], np.cumsum(self.sizes)]), self.joined()
+        return pa.Array.from_buffers(pa.large_string(), len(self), list(map(pa.py_buffer, buffers)))
 
     def packed(self) -> Packed:
         """For a classifier."""
