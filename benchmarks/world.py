@@ -111,7 +111,7 @@ def languages(answers: pl.DataFrame) -> Table:
         )
         scripts = ", ".join(dict.fromkeys(VARIETIES[tag].script for tag in tags))
         rows.append([name(code), code, scripts, f"{own_words(code):,}", sources(code), *recalls, confusions])
-    headings = ["Language", "Code", "Scripts", "Words", "Sources", "Sentences %", "Posts %", "Taken for"]
+    headings = ["Language", "Code", "Scripts", "Words", "Sources", "Sentences %", "Others %", "Taken for"]
     return Table(headings, rows, words=(0, 1, 2, 4, 7))
 
 

@@ -1,41 +1,29 @@
-"""The starter: a model of every listed language, made from the word lists alone.
+"""The starter: a model of every listed language, which `python -m wordlists` makes from the word lists alone.
 
-It is made on first use and kept in the user's cache folder. `python -m tweetlang.starter FILE` makes it anew.
+`python -m tweetlang.starter FILE` writes a copy of it.
 """
 
 from __future__ import annotations
 
 import argparse
 import sys
-from typing import Any
-
-from numpy.typing import NDArray
+from pathlib import Path
 
 from tweetlang.classifier import Classifier
-from tweetlang.classifier.file import as_arrays, from_arrays
-from tweetlang.languages import ALL
-from tweetlang.runtime.cache import user_cache
 from tweetlang.runtime.errors import TweetlangError
+
+STARTER = Path(__file__).with_name("starter.npz")
 
 
 def load_starter() -> Classifier:
-    return Classifier(ALL, from_arrays(user_cache().remember("starter", _make))[0])
-
-
-def _make() -> dict[str, NDArray[Any]]:
-    from tweetlang.mixture.listed import read_lists
-    from wordlists.starter import make_starter
-
-    print("Making the starter model from the word lists. This is done only once.", file=sys.stderr)
-    return as_arrays(make_starter(read_lists()).model)
+    return Classifier.load(STARTER)
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser("python -m tweetlang.starter", description="Make the starter model.")
+    parser = argparse.ArgumentParser("python -m tweetlang.starter", description="Copy the starter model.")
     parser.add_argument("file", help="where to write it, such as starter.npz")
-    path = parser.parse_args().file
     try:
-        Classifier(ALL, from_arrays(_make())[0]).save(path)
+        load_starter().save(parser.parse_args().file)
     except TweetlangError as error:
         print(error, file=sys.stderr)
         return 1

@@ -1,4 +1,4 @@
-"""`python -m wordlists` rebuilds the shipped language data. Only files whose content changes are written."""
+"""`python -m wordlists` rebuilds the word lists and the starter, and writes the files that change."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from tweetlang.languages.table import VARIETIES
 from tweetlang.runtime.errors import TweetlangError
 from wordlists.building import write_list
 from wordlists.packages import check_installed
+from wordlists.starter import write_starter
 
 
 def main() -> int:
@@ -23,7 +24,8 @@ def main() -> int:
     for path in DATA.glob("*.xz"):
         if path.stem not in VARIETIES:
             path.unlink()
-    print(f"{len(changed)} of {len(VARIETIES)} lists changed: {' '.join(changed)}")
+    print(f"{len(changed)} of {len(VARIETIES)} lists changed.", *changed)
+    print("The starter changed." if write_starter() else "The starter is up to date.")
     return 0
 
 

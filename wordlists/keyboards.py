@@ -17,6 +17,7 @@ _yo = rules(
     "([жчшщ])е([^ё]{1,3})$>${1}ё$2 е(т|тся|м|шь|те|нок|к|нн?ый|л)$>ё$1 ([ое])е$>${1}ё "
     "^([бвдзклмнпрст]+)е([дзнпрс]ы?)$>${1}ё$2"
 )
+_as_spoken = rules("dh>d th>t a([^aeiou]{1,2})a$>o${1}o a$>o")  # Javanese
 _arabic_keyboard = letters("یک", "يك")
 
 _BARE = {
@@ -25,7 +26,7 @@ _BARE = {
     0.2: "bs cs ga gd gl hr lt lv sk sl sr",
     0.3: "az cy gn kea ln mi pap sg tk wo",
     0.5: "ace ak ban bug ht ki ku mad mt ro sq",
-    0.7: "ha ig jv pcm su yo",
+    0.7: "ha ig pcm su yo",
 }
 
 # A variety's other spellings, and the share of a word's uses that has each
@@ -35,6 +36,7 @@ _TYPED: dict[str, list[tuple[Respelling, float]]] = {
     "bn": [(letters(["\u09af\u09bc", "\u09a1\u09bc", "\u09a2\u09bc"], "\u09df\u09dc\u09dd"), 0.6)],
     "de": [(_sharp_s, 0.8)],
     "fa": [(_arabic_keyboard, 0.15)],
+    "jv": [(bare, 0.4), (lambda words: _as_spoken(bare(words)), 0.4)],
     "ku-Arab": [(letters("ە", "ه"), 0.2), (_arabic_keyboard, 0.2)],
     "ps": [(letters("يېګ", "ییگ"), 0.25), (_arabic_keyboard, 0.15)],
     "ru": [(_yo, 0.05)],

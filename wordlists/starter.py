@@ -8,30 +8,63 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tweetlang.classifier import Classifier
-from tweetlang.languages import ALL
+from tweetlang.classifier.lexicon import Lexicon
+from tweetlang.languages import ALL, credits
+from tweetlang.languages.lists import word_list
+from tweetlang.languages.table import VARIETIES
 from tweetlang.mixture.estimate import Estimate
 from tweetlang.mixture.export import export
-from tweetlang.mixture.listed import Listed
+from tweetlang.mixture.listed import Listed, read_lists
 from tweetlang.mixture.varieties import Varieties
 from tweetlang.settings import FeatureSettings, MixtureSettings
-from tweetlang.text.alphabet import alphabet
+from tweetlang.starter import STARTER, load_starter
+from tweetlang.text.alphabet import VERSION_AT, alphabet
 from tweetlang.text.features import Featuriser
+from tweetlang.text.packing import pack
 from tweetlang.text.vocabulary import tokenise
 
-SETTINGS = MixtureSettings(borrowing=0.04, vocabulary=490_000)
+# As many words as leave the lists and the starter within 30 MB.
+SETTINGS = MixtureSettings(vocabulary=488_000)
 # With no posts to show which languages are present, the unknown one is a stricter test of how well a text is
-# spelled. It needs a long lead to win, as slang and mixed posts fit badly too.
-FITS, UNKNOWN_HANDICAP = 0.36, 18
-CAUTION = 16  # short of that lead, a bad fit only lowers the probability: see `Scoring`
+# spelled. It needs a long lead to win, as slang and mixed posts fit badly too. Its share is small, or it
+# would pass for the home of every odd word, which would then tell nothing about the other languages.
+FITS, UNKNOWN_SHARE, UNKNOWN_HANDICAP = 0.36, 1.5e-5, 21
+CAUTION = 23  # short of that lead, a bad fit only lowers the probability: see `Scoring`
+_PROBES = 24  # words of each list, by which two starters are compared
 
 
-def make_starter(listed: Listed, settings: MixtureSettings = SETTINGS) -> Classifier:
+def make_starter(listed: Listed) -> Classifier:
     featuriser = Featuriser(FeatureSettings(), 0, alphabet())
     no_words = tokenise([], featuriser)[1]
     varieties = Varieties(listed, [], no_words, np.zeros(0, np.float32))
-    varieties.fits, varieties.handicap[-1] = FITS, UNKNOWN_HANDICAP
+    varieties.fits, varieties.usual[-1], varieties.handicap[-1] = FITS, UNKNOWN_SHARE, UNKNOWN_HANDICAP
     counts, posts = csr_array((0, len(varieties)), dtype=np.float32), np.zeros(len(varieties))
-    borrowing = np.full(len(varieties), settings.borrowing, np.float32)
-    estimate = Estimate(varieties, no_words, np.zeros(0, bool), counts, posts, borrowing, settings)
-    lexicon = export(estimate, featuriser, settings, ALL).lexicon
+    borrowing = np.full(len(varieties), SETTINGS.borrowing, np.float32)
+    estimate = Estimate(varieties, no_words, np.zeros(0, bool), counts, posts, borrowing, SETTINGS)
+    lexicon = export(estimate, featuriser, SETTINGS, ALL).lexicon
     return Classifier(ALL, replace(lexicon, scoring=lexicon.scoring._replace(caution=CAUTION)))
+
+
+def write_starter() -> bool:
+    """Write the starter's file if it is stale, and say whether it was."""
+    fresh = make_starter(read_lists())
+    if STARTER.exists() and is_like(load_starter(), fresh):
+        return False
+    fresh.save(STARTER, level=9)
+    return True
+
+
+def is_like(shipped: Classifier, fresh: Classifier) -> bool:
+    """Whether they differ only as the last bits of floats do from one processor to another."""
+    old, new = shipped.model, fresh.model
+    assert isinstance(old, Lexicon) and isinstance(new, Lexicon)
+    constants = [
+        (each.languages, each.words, each.scoring, each.tempering, each.featuriser.table[VERSION_AT])
+        for each in (old, new)
+    ]
+    if constants[0] != constants[1] or shipped.credits != credits():
+        return False
+    rng = np.random.default_rng(0)
+    probes = [word for tag in VARIETIES for word in word_list(tag).draw(_PROBES, rng)]
+    alike = np.isclose(old.log_odds(pack(probes)), new.log_odds(pack(probes)), atol=0.02).all(axis=1)
+    return bool(alike.reshape(-1, _PROBES).mean(axis=1).min() > 0.75)
