@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import json
 import re
-from base64 import b64encode
 from urllib.parse import urlencode
 
 from mlflow import MlflowClient
@@ -36,12 +35,11 @@ def publish(client: MlflowClient, sweep: Sweep) -> list[Board]:
     report, parts = render(boards, [sweep]), [as_markdown(summary.alerts(boards, [sweep]))]
     for run_id in [holder, *(run.id for run in sweep.runs if run.tags["sweep"] == sweep.id)]:
         client.log_text(run_id, report, REPORT)
-    for board in boards:
+    for number, board in enumerate(boards, 1):
         parts.append(as_markdown([*summary.opening(board), *_ranking(client, sweep, board)]))
-        if board is boards[0] and (curve := charts.by_verdicts(board)):  # MLflow renders up to 100 KB
-            parts.append(
-                f"![What the verdicts bought](data:image/svg+xml;base64,{b64encode(curve.encode()).decode()})"
-            )
+        if curve := charts.by_verdicts(board):
+            client.log_text(holder, curve, file := f"verdicts_{number}.svg")
+            parts.append(f"![What the verdicts bought]({_image_address(client, holder, file)})")
         parts.append(as_markdown(summary.conclusions(board)))
     client.log_text(holder, "\n\n".join(filter(None, [*parts, _STEPS])), RESULT)
     verdict = inline(winner.verdict(boards[0])) if boards else "No run is left."
@@ -88,6 +86,12 @@ def _ranking(client: MlflowClient, sweep: Sweep, board: Board) -> list[Block]:
 def _address(page: str, **query: str) -> str:
     """In the UI's mode for model training: the other has no page for our runs."""
     return f"#/{page}?{urlencode(query | {'workflowType': 'machine_learning'})}"
+
+
+def _image_address(client: MlflowClient, run_id: str, artifact: str) -> str:
+    """MLflow shows an image only if its address has a scheme. Without a host, it is still relative."""
+    scheme = "https" if client.tracking_uri.startswith("https:") else "http"
+    return f"{scheme}:./get-artifact?{urlencode({'path': artifact, 'run_uuid': run_id})}"
 
 
 def _stand_in(client: MlflowClient, sweep: Sweep) -> str:

@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 from forks import pinned, refused, succeeds
 
+from experiments.pin.card import Card
 from tweetlang.demo import demo_posts
 
 pytestmark = pytest.mark.slow
@@ -45,7 +46,6 @@ def project(trained, tmp_path):
 
 def test_a_significantly_worse_model_needs_force_whatever_its_truth(project, runs):
     succeeds(project, runs["a", "good"])
-    good = pinned(project)
     judged_on = {}
     for gold in ["a", "b", "null"]:
         error = refused(project, runs[gold, "bad"])
@@ -54,10 +54,10 @@ def test_a_significantly_worse_model_needs_force_whatever_its_truth(project, run
         judged_on[gold] = int(re.search(r"on ([\d,]+) posts", error)[1].replace(",", ""))
     assert 1450 < judged_on["null"] <= judged_on["a"] == 1500
     assert 2400 < judged_on["b"] <= 2500  # both sets, without the 300 posts that the pinned model trained on
-    assert pinned(project) == good
+    assert Card.read(project / "production").run_id == runs["a", "good"]
 
     succeeds(project, runs["a", "bad"], "--force")
-    assert pinned(project) != good
+    assert Card.read(project / "production").run_id == runs["a", "bad"]
     assert "better than" in succeeds(project, runs["b", "good"])
 
 
