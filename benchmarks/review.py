@@ -39,11 +39,11 @@ def teach(folder: Path, languages: dict[str, str], pace: float) -> list[float]:
         try:
             link, pauses = urlsplit(server.stdout.readline().strip()), []
             headers = {"Authorization": f"Bearer {link.fragment}", "Origin": f"http://{link.netloc}"}
-            verdict = None
+            opener, verdict = build_opener(ProxyHandler({})), None
             for _ in range(ANSWERS + 1):
                 started = time.perf_counter()
                 request = Request(f"http://{link.netloc}/queues/teach", verdict, headers)
-                with build_opener(ProxyHandler({})).open(request) as response:
+                with opener.open(request) as response:
                     post = json.load(response)["post"]
                 pauses.append(time.perf_counter() - started)
                 answer = {"place": post["place"], "answer": "language", "language": languages[post["text"]]}

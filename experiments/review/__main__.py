@@ -79,6 +79,7 @@ def _serve(review: Review, port: int) -> None:
     if classifier := review.subject.classifier:
         with Progress(say, "choosing the posts to teach"):
             review.open_teach_queue(classifier)
+            review.view("teach")  # the first guess loads its compiled code
     else:
         say("This run's model has been deleted, so there is no Teach queue.")
     names_by_code()  # or the first letter typed would wait for it

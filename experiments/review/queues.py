@@ -71,6 +71,7 @@ class Review:
         if self.target != ALL:
             self.present = list(dict.fromkeys([self.target, *self.present]))
         self._teach: TeachQueue | None = None
+        self._matched: tuple[list[Verdict], pl.DataFrame] | None = None  # as last read, and with the posts
         self._lock = threading.Lock()
 
     def open_teach_queue(self, classifier: Classifier) -> None:
@@ -150,7 +151,10 @@ class Review:
         return _commonest_first(self._verdicts()["language"])
 
     def _verdicts(self) -> pl.DataFrame:
-        return bearing_on(read_verdicts(self.path), self.posts, self.target)
+        verdicts, matched = read_verdicts(self.path), self._matched
+        if matched is None or matched[0] != verdicts:
+            matched = self._matched = verdicts, bearing_on(verdicts, self.posts, self.target)
+        return matched[1]
 
     def _append(self, post: dict[str, Any], queue: Queue, answer: Answer, **more: Any) -> None:
         verdict = Verdict(
