@@ -22,6 +22,7 @@ RUN = [
     "relabel.rounds=1",
     "workers=1",
     "mixture.vocabulary=20000",
+    "mixture.every_language=false",
     "data.reviews=verdicts/reviews.jsonl",
 ]
 

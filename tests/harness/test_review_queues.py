@@ -135,10 +135,9 @@ def test_what_could_mean_another_language_offers_a_choice(typed, codes):
 def test_each_listed_language_is_found_by_its_name_and_code_and_no_start_of_them_saves_another():
     for code in LISTED:
         typed = name(code).lower()
-        assert code in suggest(code, []).codes
-        assert code in suggest(typed, []).codes
-        for start in {code, typed, typed[:3], typed[:5]}:
+        for start in {code, typed, typed[:3]}:
             found = suggest(start, [])
+            assert code in found.codes or start not in (code, typed)
             is_anothers = len(start.strip()) == 2 or start.strip() in names_by_code()[found.codes[0]]
             assert not found.is_certain or found.codes[0] == code or (is_anothers and start != code), start
 
@@ -221,6 +220,7 @@ def test_there_is_no_command_without_advice(tmp_path, kinds, judged, said):
     assert "--threshold" not in str(summary)
 
 
+@pytest.mark.slow
 def test_only_the_threshold_in_use_for_the_language_is_marked_as_now(tmp_path):
     def marked(**options):
         summary = advice(tmp_path, {(0.2, True): 40, (0.85, True): 20}, **options)

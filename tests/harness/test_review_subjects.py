@@ -4,10 +4,12 @@ import json
 from dataclasses import replace
 
 import pytest
+from forks import forked
 
 import tweetlang
+from experiments.records import latest_runs
 from experiments.review.queues import Review
-from experiments.review.subjects import of_model
+from experiments.review.subjects import of_model, of_run
 from tweetlang.reading import Fields
 from tweetlang.runtime.errors import TweetlangError
 
@@ -64,3 +66,11 @@ def test_one_language_out_of_many_has_a_kept_queue_and_the_pins_threshold(opened
 def test_a_language_that_cannot_be_kept_is_refused(opened, language, cause):
     with pytest.raises(TweetlangError, match=cause):
         opened(language)
+
+
+def test_a_run_has_the_threshold_and_the_command_of_its_pin(swept, store):
+    runs = latest_runs(store(swept))
+    forked("pin", runs[0].id, "--name", "strict", "--threshold", "0.8", "--force", cwd=swept, check=True)
+    pinned, other = (of_run(run, None) for run in runs[:2])
+    assert (pinned.threshold, pinned.pin) == (0.8, "python -m experiments.pin --name strict")
+    assert (other.in_use, other.pin) == (None, f"python -m experiments.pin {runs[1].id[:8]}")
