@@ -45,7 +45,7 @@ def contenders(answers: dict[str, Answer], top: Answer, texts: list[str], cores:
         return 1e6 * timeit.timeit(work, timer=clock, number=1) / posts
 
     fastest, *others = PEERS
-    whole = {fastest: partial(PEERS[fastest](), texts)}
+    whole: dict[str, Callable[[], object]] = {fastest: partial(PEERS[fastest](), texts)}
     for name, answer in answers.items():
         whole |= {f"{name}, {way}": work for way, work in ways_to_call(answer, texts).items()}
     whole["`top`, a list"] = partial(top, texts)
@@ -66,7 +66,7 @@ def main() -> None:
     english = (
         tweetlang.load(arguments.model).predict if arguments.model else partial(many.predict, language="en")
     )
-    answers = {"`detect`": many.detect, "`predict`": english}
+    answers: dict[str, Answer] = {"`detect`": many.detect, "`predict`": english}
     cores = sorted(os.sched_getaffinity(0))
     inputs = {
         "stream": read_posts(arguments.data / "stream").posts["text"].to_list(),

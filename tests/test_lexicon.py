@@ -184,3 +184,13 @@ def test_caution_takes_certainty_from_a_text_that_fits_badly_and_changes_no_name
     codes, probabilities = Classifier("all", cautious).classify(TEXTS)
     assert codes.tolist() == Classifier("all", lexicon).detect(TEXTS).tolist()
     assert probabilities == pytest.approx(1 / np.exp(after).sum(axis=1), rel=1e-3)
+
+
+@pytest.mark.parametrize("language", ["v0", "v40", ["v3", "v399"]])
+def test_predict_takes_short_cuts_and_still_agrees_with_the_probability(lexicon, language):
+    quick = Classifier("all", replace(lexicon, tempering=Tempering(1, 0.28, 2.5, 0.5)))
+    rng, words = np.random.default_rng(4), [*WORDS[:40], "bandes", "мир"]
+    texts = [" ".join(rng.choice(words, rng.integers(1, 20))) for _ in range(1000)]
+    probabilities = quick.probability(texts, language)
+    for threshold in np.quantile(probabilities, [0.5, 0.9, 0.99]).clip(1e-9):
+        assert np.array_equal(quick.predict(texts, threshold, language), probabilities >= threshold)

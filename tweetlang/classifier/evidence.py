@@ -44,6 +44,8 @@ ABSENT = -1e9  # the log-probability of a variety that only fills a block
 _LOWEST = -(2**15)
 
 Picks = NDArray[np.int32]  # word x (its row, and what that is multiplied by)
+# Few enough for their sums to fit 16 bits: the level of the narrow ones, the wide ones, and a scale for both.
+Rows = tuple[int, Picks, Any]
 
 
 class Scoring(NamedTuple):
@@ -94,10 +96,11 @@ class Tables(NamedTuple):
 class Workspace(NamedTuple):
     """For one thread."""
 
-    sums: NDArray[np.int16]  # all zeros between uses
+    sums: NDArray[np.int16]  # of narrow rows
     spelled: Floats
     grams: Found
     most: NDArray[np.int16]  # the highest of each block of the sums
+    bounds: Floats
     pick: Picks  # of one word
     tops: Floats  # the highest of each block of the totals that were written last
 
@@ -109,6 +112,7 @@ class Workspace(NamedTuple):
             aligned(width, np.float32),
             grams,
             np.zeros(BLOCK, np.int16),
+            np.zeros(BLOCK, np.float32),
             np.ones((1, 2), np.int32),
             tops,
         )
@@ -134,43 +138,36 @@ def write(totals: Floats, block: int, numbers: Any, work: Workspace) -> None:
 
 
 @inner
-def add_rows(
-    tables: Tables,
-    picks: tuple[Picks, Picks],
-    scale: Any,
-    reach: Any,
-    needed: Any,
-    work: Workspace,
-    onto: Floats,
-    totals: Floats,
-) -> Any:
-    """`totals = onto + scale * the narrow and wide rows`, for so few that their sums fit 16 bits.
-
-    Returns the blocks that it wrote: the `needed` ones, and those that may come within `reach` of the head's
-    highest total. Most texts need few. That bound holds only where `onto` is the prior.
-    """
-    (narrow, wide), rows, sums = picks, tables.word_rows, work.sums
+def sum_narrow(tables: Tables, narrow: Picks, work: Workspace) -> int:
+    """Start the sums with these rows. Returns their level: what is still to be added to each sum."""
     head, level = repeated(i16(0)), 0
+    for at in range(BLOCK, len(work.sums), BLOCK):
+        store(work.sums, at, head)
     for at in range(len(narrow)):
-        head = head + add_narrow(rows, narrow[u64(at), 0], narrow[u64(at), 1], sums)
+        head = head + add_narrow(tables.word_rows, narrow[u64(at), 0], narrow[u64(at), 1], work.sums)
         level += REST * narrow[u64(at), 1]
-    store(sums, 0, head)
-    for at in range(BLOCK, len(sums), BLOCK):  # these sums are never negative, but may look so
-        work.most[u64(at) // u64(BLOCK)] = highest(load(sums, at) + _LOWEST) - _LOWEST
-    most = _add_wide(load(work.most, 0) + level, tables.wide_tops, wide, 0)
-    store(work.spelled, 0, converted(most, f32) * scale + load(tables.prior_tops, 0))
-    store(work.tops, 0, repeated(f32(ABSENT)))
-    blocks = left = u64(1)
-    while left:
-        block, left = next_block(left)
-        own = _add_wide(load(sums, block * BLOCK) + level, rows.wide, wide, block * BLOCK)
+    store(work.sums, 0, head)
+    return level
+
+
+@inner
+def add_sums(tables: Tables, rows: Rows, blocks: Any, work: Workspace, onto: Floats, totals: Floats) -> None:
+    """`totals = onto + the rows`, in a set of blocks."""
+    level, wide, scale = rows
+    while blocks:
+        block, blocks = next_block(blocks)
+        own = _add_wide(load(work.sums, block * BLOCK) + level, tables.word_rows.wide, wide, block * BLOCK)
         write(totals, block, converted(own, f32) * scale + load(onto, block * BLOCK), work)
-        if not block:
-            blocks |= needed | blocks_above(work.spelled, work.tops[0] - reach, totals)
-            left = blocks - u64(1)
-    for at in range(0, len(sums), BLOCK):
-        store(sums, at, repeated(i16(0)))
-    return blocks
+
+
+@inner
+def find_bounds(tables: Tables, rows: Rows, work: Workspace) -> None:
+    """For each block after the head, what the prior and the rows come to at most. That is quick to find."""
+    level, wide, scale = rows
+    for at in range(BLOCK, len(work.sums), BLOCK):  # these sums are never negative, but may look so
+        work.most[u64(at) // u64(BLOCK)] = highest(load(work.sums, at) + _LOWEST) - _LOWEST
+    most = _add_wide(load(work.most, 0) + level, tables.wide_tops, wide, 0)
+    store(work.bounds, 0, converted(most, f32) * scale + load(tables.prior_tops, 0))
 
 
 @inner
@@ -224,8 +221,12 @@ def add_word(tables: Tables, row: int, word: Points, weight: Any, work: Workspac
     blocks = every_block(totals)
     if row:
         work.pick[0, 0], is_wide = row, np.int64(row < len(tables.word_rows.wide))
-        picks, scale = (work.pick[is_wide:], work.pick[:is_wide]), f32(weight / tables.scoring.word_steps)
-        add_rows(tables, picks, scale, f32(0), blocks, work, totals, totals)
+        rows = (
+            sum_narrow(tables, work.pick[is_wide:], work),
+            work.pick[:is_wide],
+            weight / tables.scoring.word_steps,
+        )
+        add_sums(tables, rows, blocks, work, totals, totals)
     else:
         grams = work.grams[: find_grams(tables.gram_rows, tables.grams, word[:LONGEST], work.grams)]
         fetch_spelling(tables.gram_rows, grams, tables.gram_columns[script_of(word)], blocks)

@@ -243,7 +243,7 @@ class _Kernels(Answerer):
         threshold: float = 1,
         log_odds: NDArray[np.float32] = _NO_LOG_ODDS,
     ) -> None:
-        decisive = self._decisive(threshold)
+        decisive = self._decisive(threshold, probabilities)
         arguments = *self.model.featuriser.mend(packed), varieties, probabilities, log_odds, decisive
         if not hasattr(self._of_thread, "kernel"):
             values = self._tables, _scratch(self._width), self._question
@@ -255,12 +255,17 @@ class _Kernels(Answerer):
     ) -> None:
         few = len(varieties) <= FEW and type(texts) is Strings and not texts.rows.start
         if not (
-            few and self._for_lists(id(texts.texts), varieties, probabilities, self._decisive(threshold))
+            few
+            and self._for_lists(
+                id(texts.texts), varieties, probabilities, self._decisive(threshold, probabilities)
+            )
         ):
             super().column(texts, varieties, probabilities, threshold)
 
-    def _decisive(self, threshold: float) -> float:
-        return abs(log(threshold / (1 - threshold))) + log(2 * self._width) if threshold < 1 else inf
+    def _decisive(self, threshold: float, probabilities: NDArray[np.float64]) -> float:
+        if threshold == 1 or not len(probabilities):
+            return inf
+        return abs(log(threshold / (1 - threshold))) + log(2 * self._width)
 
     def _with_gil(self) -> tuple[Any, ...]:
         room, scratch = _shared(self._width)

@@ -15,11 +15,13 @@ from tweetlang.classifier.evidence import (
     Picks,
     Tables,
     Workspace,
-    add_rows,
     add_spelled,
+    add_sums,
     add_word,
     blocks_above,
     every_block,
+    find_bounds,
+    sum_narrow,
     write,
 )
 from tweetlang.classifier.gram_rows import fetch_spelling, find_grams, script_of
@@ -29,6 +31,8 @@ from tweetlang.classifier.questions import (
     WORDLESS,
     Answers,
     Question,
+    Standing,
+    is_decisive,
     likeliest,
     standing,
     write_odds,
@@ -181,13 +185,13 @@ def _advance(tables: Tables, scratch: Scratch, place: int, question: Question, a
         if len(answers.probabilities):
             answers.probabilities[held.text] = 0
         return True
-    tops, is_exact = scratch.work.tops, len(answers.probabilities) + len(answers.log_odds) > 0
     if held.step == _GRAMS:
         word = scratch.words.line[_place(scratch.words, held.first, held.word)][:LONGEST]
         held.grams, held.step = find_grams(tables.gram_rows, tables.grams, word, grams), _UNKNOWN
         columns = tables.gram_columns[script_of(word)]
         fetch_spelling(tables.gram_rows, grams[: held.grams], columns, held.contending)
         return False
+    variety, found = 0, (f32(0), f32(0), f32(0))
     if held.step == _UNKNOWN:
         word = scratch.words.line[_place(scratch.words, held.first, held.word)]
         weight, blocks = scratch.words.weights[u64(held.word)], (held.blocks, held.contending)
@@ -198,28 +202,45 @@ def _advance(tables: Tables, scratch: Scratch, place: int, question: Question, a
         _add_passages(tables, scratch, held.first, held.last, totals)
         held.unread, held.blocks = 0, every_block(totals)
     else:
-        _add_known(tables, scratch, held, question, answers, totals)
-    variety, side = likeliest(tables, totals, tops, question)
-    inside = outside = f32(0)
-    if (held.unread > 0) | is_exact:
-        inside, outside = standing(totals, tops, question, side, held.blocks)
-    # Every language borrows English words, so the known ones may overstate English, but seldom understate it.
-    english_trails = (inside < outside) & (question.sides[u64(tables.english)] == side)
-    if (held.unread > 0) & (
-        abs(inside - outside) < (tables.sure if english_trails else _doubt(tables, held))
-    ):
+        variety, found = _add_known(tables, scratch, held, question, answers, totals)
+    if held.step != _KNOWN or _is_long(tables, scratch, held):
+        variety, found = _find_standing(tables, totals, scratch.work.tops, held, question, answers)
+    if _in_doubt(tables, held, question, found):
         while held.word < held.last and scratch.rows[u64(held.word)]:
             held.word += 1
         if held.word < held.last:
-            fetch_grams(
-                tables.grams, scratch.words.line[_place(scratch.words, held.first, held.word)][:LONGEST]
-            )
+            word = scratch.words.line[_place(scratch.words, held.first, held.word)]
+            fetch_grams(tables.grams, word[:LONGEST])
             held.step = _GRAMS
             return False
     answers.varieties[u64(held.text)] = variety
-    if is_exact:
-        write_odds(tables, totals, held, question, (side, inside, outside), answers)
+    if len(answers.probabilities) + len(answers.log_odds):
+        write_odds(tables, totals, held, question, found, answers)
     return True
+
+
+@inner
+def _find_standing(
+    tables: Tables, totals: Floats, tops: Floats, held: Any, question: Question, answers: Answers
+) -> tuple[int, Standing]:
+    variety, side = likeliest(tables, totals, tops, question)
+    inside = outside = f32(0)
+    if (held.unread > 0) | (len(answers.probabilities) + len(answers.log_odds) > 0):
+        inside, outside = standing(totals, tops, question, side, held.blocks)
+    return variety, (side, inside, outside)
+
+
+@inner
+def _in_doubt(tables: Tables, held: Any, question: Question, found: Standing) -> Any:
+    """Whether the unread words are likely enough to change the answer.
+
+    Every language borrows English words, so the known ones may overstate English, but seldom understate it.
+    """
+    side, inside, outside = found
+    english_trails = (inside < outside) & (question.sides[u64(tables.english)] == side)
+    return (held.unread > 0) & (
+        abs(inside - outside) < (tables.sure if english_trails else _doubt(tables, held))
+    )
 
 
 @inner
@@ -237,28 +258,51 @@ def _doubt(tables: Tables, held: Any) -> Any:
 @inner
 def _add_known(
     tables: Tables, scratch: Scratch, held: Any, question: Question, answers: Answers, totals: Floats
-) -> None:
-    """And choose the blocks of varieties to go on with. A text's answer does not depend on what is asked."""
+) -> tuple[int, Standing]:
+    """Only for as many blocks of varieties as the answer needs, which for most texts is few.
+
+    Those that are always needed come first, then those that could change the answer, and then those that
+    could change its probability or be helped by spelling. The answer is the same wherever this stops.
+    """
     scoring, work, onto = tables.scoring, scratch.work, tables.varieties[PRIOR]
     narrow, wide = scratch.narrow[held.first : held.narrow], scratch.wide[held.first : held.wide]
-    doubt = (_doubt(tables, held) + scoring.contending) if held.unread > 0 else f32(0)
-    reach = doubt + (scoring.negligible if len(answers.probabilities) else f32(_ROUNDING))
-    needed = always = u64(1) | u64(1) << u64(tables.english // BLOCK) | u64(1) << u64(tables.unknown // BLOCK)
-    if len(answers.log_odds) or len(narrow) + len(wide) > _AT_ONCE:
-        needed = every_block(totals)
-    elif question.side >= 0:
-        needed |= question.blocks[u64(question.side)]
+    always = u64(1) | u64(1) << u64(tables.english // BLOCK) | u64(1) << u64(tables.unknown // BLOCK)
+    blocks = always | (question.blocks[u64(question.side)] if question.side >= 0 else u64(0))
+    blocks = every_block(totals) if len(answers.log_odds) else blocks
     scale = held.scale / (scoring.word_steps * scoring.weight_steps)
-    while True:
-        picks = narrow[:_AT_ONCE], wide[: max(_AT_ONCE - len(narrow), 0)]
-        held.blocks = add_rows(tables, picks, scale, reach, needed, work, onto, totals)
-        narrow, wide, onto = narrow[len(picks[0]) :], wide[len(picks[1]) :], totals
-        if not len(narrow) + len(wide):
+    while len(narrow) + len(wide) > _AT_ONCE:
+        some, others, blocks = narrow[:_AT_ONCE], wide[: max(_AT_ONCE - len(narrow), 0)], every_block(totals)
+        add_sums(tables, (sum_narrow(tables, some, work), others, scale), blocks, work, onto, totals)
+        narrow, wide, onto = narrow[len(some) :], wide[len(others) :], totals
+    rows = sum_narrow(tables, narrow, work), wide, scale
+    store(work.tops, 0, repeated(f32(ABSENT)))
+
+    chances, doubt = len(answers.probabilities) > 0, _doubt(tables, held) if held.unread > 0 else f32(0)
+    helped = doubt + scoring.contending if held.unread > 0 else f32(0)
+    far = helped + (scoring.negligible if chances else f32(0))
+    near = min(max(doubt, f32(answers.decisive) if chances else f32(0)), far)
+    held.blocks, best, variety, found = 0, f32(0), 0, (f32(0), f32(0), f32(0))
+    for reach in (near, far, f32(0)):
+        add_sums(tables, rows, blocks, work, onto, totals)
+        is_first, held.blocks = held.blocks == 0, held.blocks | blocks
+        if not is_first or (question.side >= 0 and near < far):
+            variety, found = _find_standing(tables, totals, work.tops, held, question, answers)
+            is_known = not chances or is_decisive(tables, totals, question, found, answers)
+            is_known &= not is_first or found[1] < found[2]  # further varieties can only turn a yes into a no
+            if is_known and not _in_doubt(tables, held, question, found):
+                break
+        if is_first:
+            best = highest(load(work.tops, 0))
+            find_bounds(tables, rows, work)
+        blocks = blocks_above(work.bounds, best - reach - f32(_ROUNDING), totals) & ~held.blocks
+        if not (is_first or blocks):
             break
     if held.unread > 0:
-        near = blocks_above(work.tops, highest(load(work.tops, 0)) - doubt, totals)
-        held.contending = always | near & held.blocks
-        held.blocks = held.blocks if len(answers.probabilities) + len(answers.log_odds) else held.contending
+        held.contending = (
+            always | blocks_above(work.tops, highest(load(work.tops, 0)) - helped, totals) & held.blocks
+        )
+        held.blocks = held.blocks if chances or len(answers.log_odds) else held.contending
+    return variety, found
 
 
 @inner

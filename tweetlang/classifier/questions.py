@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from math import log
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +29,8 @@ from tweetlang.text.splitting import Floats
 
 WORDLESS, UNREAD = -1, -2  # in a variety's place
 
+Standing = tuple[Any, Any, Any]  # a side, and the highest totals inside and outside it
+
 
 class Question(NamedTuple):
     """Varieties that count as one language are on one side."""
@@ -36,13 +39,18 @@ class Question(NamedTuple):
     blocks: NDArray[np.uint64]  # of each side: a bit for each block of varieties that has some of it
     apart: NDArray[np.float32]  # side x block: ABSENT for those, else 0
     side: int  # that is asked about, or -1 for that of the likeliest variety
+    slack: float  # by which a lead against so few varieties is decisive sooner
 
     @classmethod
     def of(cls, sides: NDArray[Any], side: int) -> Question:
         has = np.zeros((max(sides.max(), side) + 1, BLOCK), bool)
         has[sides, np.arange(len(sides)) // BLOCK] = True
         padded = np.pad(sides, (0, -len(sides) % BLOCK), constant_values=-1).astype(np.float32)
-        return cls(padded, has @ (1 << np.arange(BLOCK, dtype=np.uint64)), has * np.float32(ABSENT), side)
+        blocks, slack = (
+            has @ (1 << np.arange(BLOCK, dtype=np.uint64)),
+            -log(max(np.mean(sides == side), 1e-3)),
+        )
+        return cls(padded, blocks, has * np.float32(ABSENT), side, slack)
 
 
 class Answers(NamedTuple):
@@ -77,33 +85,32 @@ def standing(totals: Floats, tops: Floats, question: Question, side: Any, kept: 
 
 
 @inner
-def _lift_unknown(tables: Tables, totals: Floats, best: Any) -> Any:
+def _unknown_total(tables: Tables, totals: Floats, best: Any) -> Any:
     """A text that fits its language little better than none keeps its name, but loses its certainty."""
-    caution, lead = tables.scoring.caution, tables.scoring.cautious_lead
-    behind = best - totals[u64(tables.unknown)]
-    totals[u64(tables.unknown)] = best - max(behind - caution, behind * lead / (caution + lead))
-    return totals[u64(tables.unknown)]
+    caution, lead, own = tables.scoring.caution, tables.scoring.cautious_lead, totals[u64(tables.unknown)]
+    return best - max(best - own - caution, (best - own) * lead / (caution + lead)) if caution > 0 else own
+
+
+@inner
+def is_decisive(tables: Tables, totals: Floats, question: Question, found: Standing, answers: Answers) -> Any:
+    _, inside, outside = found
+    if inside < outside:
+        return outside - inside > answers.decisive - question.slack
+    return inside - max(outside, _unknown_total(tables, totals, inside)) > answers.decisive
 
 
 @inner
 def write_odds(
-    tables: Tables,
-    totals: Floats,
-    held: Any,
-    question: Question,
-    found: tuple[Any, Any, Any],
-    answers: Answers,
+    tables: Tables, totals: Floats, held: Any, question: Question, found: Standing, answers: Answers
 ) -> None:
-    """The probability and log-odds of the text in hand. `found` is its side, and what `standing` gave."""
+    """The probability and log-odds of the text in hand."""
     side, inside, outside = found
-    if tables.scoring.caution > 0:
-        unknown = _lift_unknown(tables, totals, max(inside, outside))
-        is_inside = question.sides[u64(tables.unknown)] == side
-        inside, outside = (max(inside, unknown), outside) if is_inside else (inside, max(outside, unknown))
     best, text = max(inside, outside), u64(held.text)
-    if len(answers.probabilities) and abs(inside - outside) > answers.decisive:
+    if is_decisive(tables, totals, question, found, answers):
         answers.probabilities[text] = inside > outside
-    elif len(answers.probabilities):
+        return
+    totals[u64(tables.unknown)] = _unknown_total(tables, totals, best)
+    if len(answers.probabilities):
         whole = part = repeated(f32(0))
         left = held.blocks
         while left:
