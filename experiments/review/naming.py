@@ -31,26 +31,29 @@ def suggest(typed: str, present: list[str]) -> Suggestions:
     start, exact = _plain(typed), normalise(typed)
     if not start:
         return Suggestions([], False)
-    fitting = {code for code, names in names_by_code().items() if any(n.startswith(start) for n in names)}
-    whole = {code for code in fitting if start in names_by_code()[code]}
+    names = names_by_code()
+    fitting = {code for code in names if any(each.startswith(start) for each in names[code])}
+    whole = {code for code in fitting if start in names[code]}
     if exact and not exact.startswith(NOT):
         fitting.add(exact)
-    spoken = {code for code in whole if not is_obscure(code)}
-    usual = spoken | {code for code in fitting if code in present or _is_well_known(code)}
+    by_word = {code for code in fitting if any(f"{n} ".startswith(f"{start} ") for n in names.get(code, ()))}
+    usual = {code for code in fitting if code in present or _is_well_known(code)}
+    usual |= {code for code in by_word if not is_obscure(code)}  # "Tonga" is also spoken in Zambia
     if len(start) == 2:
         meant = {start} & {exact}
-    elif len(spoken) == 1 and len(min(spoken)) == 2:  # Malay, although Malayalam goes on
-        meant = spoken
+    elif exact and len(exact) == 2 and start == _plain(name(exact)):  # Malay, although Malayalam goes on
+        meant = {exact}
     else:
         meant = usual or (whole if len(start) > 3 else set())
     places = {code: place for place, code in enumerate(present)}
 
     def order(code: str) -> tuple[float | str, ...]:
-        is_plain = code == exact or code in whole or _plain(name(code)).startswith(start)
+        is_plain = code in whole or _plain(name(code)).startswith(start)
         speakers = VARIETIES[code].speakers if code in VARIETIES else 0
         return (
             code not in meant,
             code not in usual,
+            code != exact,
             not is_plain,
             places.get(code, len(places)),
             -speakers,

@@ -120,6 +120,7 @@ def test_what_can_mean_one_language_only_is_certain(typed, code):
         ("sin", {"si", "sd"}),
         ("pidgin", {"pcm"}),
         ("ndebele", {"nd", "nr"}),
+        ("tonga", {"to", "toi"}),
         ("dan", {"da", "dnj"}),
         ("enb", {"enb"}),
         ("ěš", {"es"}),
