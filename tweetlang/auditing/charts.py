@@ -33,7 +33,7 @@ def shares(findings: Findings) -> Figure:
         (code, each["share"], each["low"], each["high"], each["claimed"] / labelled if labelled else None)
         for code, each in findings.shares.items()
     ]
-    caption = ["Share, with its interval", Span("; ◆ share of the labels" * bool(labelled), "second")]
+    caption = [Span("Share, with its interval"), Span("; ◆ share of the labels" * bool(labelled), "second")]
     return Figure(caption, _draw().whiskers(rows[:SHOWN]))
 
 

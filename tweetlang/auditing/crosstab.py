@@ -81,7 +81,7 @@ class Crosstab:
         """
         grid = _Grid(rows, columns)
         said, cells, judged = map(grid.numbered, (self._said.table(), self._units.table(), judged))
-        sizes = np.bincount(said["row"], said["posts"], grid.shape[0])[:, None]
+        sizes = np.bincount(said["row"], said["posts"], grid.shape[0]).astype(float)[:, None]
         sizes[0] = sizes.sum()
         counted, expected, samples = grid.sums(said), grid.sums(cells), _samples(grid, said, judged)
         for row in (1 + rows.index(each) for each in blind):
@@ -132,7 +132,9 @@ class _Grid:
         return np.bincount(places, table["value"], rows * self.shape[1]).reshape(rows, -1).astype(float)
 
     def sums(self, table: pl.DataFrame, value: pl.Expr = _POSTS) -> Floats:
-        return sum(self.dense(each, value, self.shape[0]) for each in (table.with_columns(row=0), table))
+        return np.add(
+            *(self.dense(each, value, self.shape[0]) for each in (table.with_columns(row=0), table))
+        )
 
 
 def _samples(grid: _Grid, said: pl.DataFrame, judged: pl.DataFrame) -> dict[int, tuple[int, Share]]:
@@ -141,7 +143,7 @@ def _samples(grid: _Grid, said: pl.DataFrame, judged: pl.DataFrame) -> dict[int,
     for (row,), texts in pl.concat([judged.with_columns(row=pl.lit(0, pl.Int64)), judged]).group_by("row"):
         if row is not None:
             tiers = (said.filter(row=row) if row else said).with_columns(row="tier")
-            sizes = np.bincount(tiers["row"], tiers["posts"])
+            sizes = np.bincount(tiers["row"], tiers["posts"]).astype(float)
             answers = (texts[each].to_numpy()[:, None] == range(grid.shape[1]) for each in ("column", "true"))
             sample = Judged(
                 *answers, *(texts[each].to_numpy() for each in ("tier", "times", "lot", "template"))

@@ -88,8 +88,8 @@ def audit(
     tally, truths = Tally(question, grouping), {"gold": gold, "verdicts": verdicts}
     for part in parts:
         if len(posts := tally.add(part)):
-            for truth in filter(None, truths.values()):
-                truth.notice(posts)
+            for each in filter(None, truths.values()):
+                each.notice(posts)
     if not tally.posts:
         raise TweetlangError(
             f"No post has words, so none has a language ({counted(tally.wordless, 'post')})."

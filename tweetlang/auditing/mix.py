@@ -94,7 +94,7 @@ class Mix:
         return odds / np.add.reduceat(odds, self._starts[:-1])[self._posts]
 
 
-def _plausible(log_odds: NDArray[np.float32], vague: NDArray[np.bool_]) -> tuple[NDArray[Any], ...]:
+def _plausible(log_odds: NDArray[Any], vague: NDArray[np.bool_]) -> tuple[NDArray[Any], ...]:
     """How many varieties each text may be in, which they are, and their odds.
 
     A `vague` variety fits any text a little, and would gather the odd ones, so it needs to be the likeliest.

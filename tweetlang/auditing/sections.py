@@ -126,7 +126,7 @@ def _groups(findings: Findings, table: pl.DataFrame) -> Iterator[Block]:
     table, by = table.filter(pl.col("language").is_in(languages)), findings.by
     rows: dict[tuple[str, ...], list[str]] = {}
     for each in table.with_columns(charts.label(by)).iter_rows(named=True):
-        row = rows.setdefault(tuple(map(each.get, by)), [each["_group"][:40], f"{each['total']:,}"])
+        row = rows.setdefault(tuple(each[key] for key in by), [each["_group"][:40], f"{each['total']:,}"])
         share, low, high = (100 * each[key] for key in ("share", "low", "high"))
         digits = int(high - low < 4)
         row.append(f"{share:.1f} ({low:.{digits}f}–{high:.{digits}f})")
