@@ -217,6 +217,7 @@ def author_coverage(posts: pl.DataFrame, models: dict[str, Classifier]) -> None:
 
 def timings(posts: pl.DataFrame, classifier: Classifier) -> None:
     print_header("CPU seconds", "detect", "audit", "by group")
+    classifier.detect(posts["text"])  # loads the kernels
     for size in 100, 10_000, 300_000:
         many = dict(in_groups(posts))["by author"].sample(size, with_replacement=True, seed=0)
         times = [process_time()]

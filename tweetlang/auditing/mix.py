@@ -19,7 +19,8 @@ from tweetlang.labels.classes import admits, numbered
 from tweetlang.languages import UNKNOWN
 from tweetlang.text.packing import chunks
 
-SHARPNESS = 1.5  # the power of a post's probabilities, once the mix is known: short posts seem too unsure
+# The powers of a post's evidence and of the mix, once that is known: short posts seem too unsure.
+OF_EVIDENCE, OF_MIX = 1.75, 1.5
 ITERATIONS = 8
 BORROWED = 4  # posts' worth of belief that a group has the mix of the whole
 CLAIMED = 2  # posts' worth of belief that a label is right, before reading the posts that have it
@@ -84,7 +85,7 @@ class Mix:
         return mix
 
     def _table(self, mix: Floats) -> pl.DataFrame:
-        shares = self._shared_out((self._odds * mix) ** SHARPNESS)
+        shares = self._shared_out(self._odds**OF_EVIDENCE * mix**OF_MIX)
         likeliest = np.maximum.reduceat(shares, self._starts[:-1])[self._posts]
         kept = shares >= _LEAST_SHARE * likeliest
         shares = np.rint(self._shared_out(shares * kept)[kept] * _STEPS) / _STEPS
