@@ -23,7 +23,7 @@ from tweetlang.classifier.spans import shares
 from tweetlang.languages import scored_as
 
 Post = dict[str, Any]
-CHANCES = (0.05, 0.5, 0.8)
+CHANCES = (0, 0.05, 0.6)
 
 
 def posts_by_pair(data: Path) -> dict[str, list[Post]]:
@@ -35,18 +35,25 @@ def posts_by_pair(data: Path) -> dict[str, list[Post]]:
 
 
 def measure(classifier: Classifier, posts: list[Post], plain: list[str], **options: Any) -> list[float]:
-    """In %. A word's answer is the span that holds its first letter. Every span counts as a language."""
-    wrong = exact = 0
+    """In %: words wrong, exact languages by the tagged words and by all spans, and plain tweets called mixed.
+
+    A word's answer is the span that holds its first letter.
+    """
+    wrong = exact = exact_spans = 0
     for post, spans in zip(posts, classifier.spans([post["text"] for post in posts], **options), strict=True):
-        starts = [start for start, _, _ in spans]
+        starts, answers = [start for start, _, _ in spans], set()
         for start, end, code in post["words"]:
             first = next((at for at in range(start, end) if post["text"][at].isalpha()), start)
             span = bisect_right(starts, first) - 1
-            wrong += span < 0 or spans[span][1] <= first or scored_as(spans[span][2]) != scored_as(code)
-        exact += {scored_as(span[2]) for span in spans} == {scored_as(word[2]) for word in post["words"]}
+            answer = scored_as(spans[span][2]) if span >= 0 and first < spans[span][1] else None
+            wrong += answer != scored_as(code)
+            answers.add(answer)
+        true = {scored_as(word[2]) for word in post["words"]}
+        exact += answers == true
+        exact_spans += {scored_as(span[2]) for span in spans} == true
     words = sum(len(post["words"]) for post in posts)
     mixed = shares(classifier, plain, options.get("mixing")).mixed.mean() if plain else np.nan
-    return [100 * wrong / words, 100 * exact / len(posts), 100 * mixed]
+    return [100 * wrong / words, 100 * exact / len(posts), 100 * exact_spans / len(posts), 100 * mixed]
 
 
 def trained_on(posts: list[Post]) -> Classifier:
@@ -57,9 +64,11 @@ def trained_on(posts: list[Post]) -> Classifier:
 
 
 def print_setting(setting: str, figures: dict[str, list[float]]) -> None:
-    wrong, exact, mixed = np.mean(list(figures.values()), axis=0)
+    *means, mixed = np.mean(list(figures.values()), axis=0)
     by_pair = (f"{each[0]:.1f} / {each[1]:.0f}" for each in figures.values())
-    print_row([setting, f"{wrong:.1f}", f"{exact:.1f}", "" if np.isnan(mixed) else f"{mixed:.1f}", *by_pair])
+    print_row(
+        [setting, *(f"{mean:.1f}" for mean in means), "" if np.isnan(mixed) else f"{mixed:.1f}", *by_pair]
+    )
 
 
 def microseconds(function: Callable[[list[str]], Any], texts: list[str]) -> str:
@@ -102,7 +111,7 @@ def main() -> None:
         settings[f"the starter, `mixing={chance}`"] = partial(
             lambda chance, pair: measure(starter, pairs[pair], plain, mixing=chance), chance
         )
-    print_header("%", "words wrong", "exact languages", "plain tweets called mixed", *pairs)
+    print_header("%", "words wrong", "exact languages", "in all spans", "plain tweets called mixed", *pairs)
     for setting, figures_of in settings.items():
         print_setting(setting, {pair: figures_of(pair) for pair in pairs})
 

@@ -17,7 +17,7 @@ def test_the_kernels_equal_the_plain_statement(seed):
 
     bounds = np.r_[0, rng.integers(0, 6, POSTS).cumsum()]
     size = bounds[-1]
-    tokens = Tokens(bounds, rng.integers(0, WORDS, size, np.int32), np.zeros(size, np.int8), floats(size))
+    tokens = Tokens(bounds, rng.integers(0, WORDS, size, np.int32), floats(size))
     taught = Taught(rng.integers(0, LANES, POSTS, np.int32), floats(size))
     counts = np.zeros((WORDS, LANES), np.float32)
     np.add.at(counts, (tokens.words, tokens.spread(taught.varieties)), taught.counts)

@@ -62,7 +62,8 @@ class Candidates(NamedTuple):
             np.empty(PASSAGE, np.int32),
             np.empty((PASSAGE, LONGEST + 1, 2), np.int64),
             np.empty(PASSAGE, np.int32),
-            *np.empty((2, width), np.float32),
+            np.empty(width, np.float32),
+            np.empty(width, np.float32),
             Workspace.fitting(width),
         )
 
@@ -175,7 +176,7 @@ def _head(rows: WordRows, row: int) -> Any:
 
 
 @inner
-def _steps_of(entry: Any) -> int:
+def _steps_of(entry: Any) -> Any:
     return REST + HEIGHT_STEPS * np.int64(entry & ((1 << HEIGHT_BITS) - 1))
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-import unicodedata
 from dataclasses import dataclass, field
 from html import escape
 from typing import TYPE_CHECKING
@@ -14,6 +13,7 @@ import numpy as np
 from tweetlang.classifier.colouring import TextSpans
 from tweetlang.classifier.spans import can_tag, spans
 from tweetlang.languages import UNKNOWN, name, same_language
+from tweetlang.output.wording import printable
 
 if TYPE_CHECKING:
     from tweetlang.classifier import Classifier
@@ -35,7 +35,7 @@ class Explanation:
     spans: TextSpans = field(default_factory=TextSpans)  # shown if the text is mixed
 
     def __repr__(self) -> str:
-        rows = [(_START, self.start), *((_printable(word), added) for word, added in self.words)] * bool(
+        rows = [(_START, self.start), *((printable(word), added) for word, added in self.words)] * bool(
             self.words
         )
         lines = [
@@ -86,7 +86,3 @@ def explain(classifier: Classifier, text: str, language: str | None) -> Explanat
 
 def _bar(log_odds: float) -> int:
     return round(_BAR * min(abs(log_odds) / _FULL_BAR, 1))
-
-
-def _printable(word: str) -> str:
-    return "".join(char for char in word if unicodedata.category(char)[0] != "C")

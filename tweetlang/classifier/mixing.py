@@ -16,6 +16,7 @@ from tweetlang.classifier.shares import SpanColumns
 from tweetlang.classifier.tagging import SPAN, Costs, Priors, find_spans, room_for_a_thread
 from tweetlang.languages import UNKNOWN, same_language, scored_as
 from tweetlang.runtime.compiling import bind
+from tweetlang.runtime.errors import TweetlangError
 from tweetlang.text.locating import mend_with_origins
 from tweetlang.text.packing import Packed, chunks
 
@@ -26,26 +27,31 @@ _SURE = 1e-6  # a chance is kept so far from 0 and 1
 
 @dataclass(frozen=True)
 class Mixing:
-    """What `Lexicon.mixing` holds. Without posts, a second language is English or else as common as ever."""
+    """What `Lexicon.mixing` holds. Stored models that hold nothing there rely on these defaults.
 
-    chance: float = 0.27  # that a post is mixed, before any corpus is seen
-    with_english: float = (
-        0.5  # the share of second languages that are English, beyond its share of first ones
-    )
-    among_few: float = 0.7  # the same, where the user has named the languages
+    Until a corpus shows otherwise, a second language is English, or else as common as it is alone.
+    """
+
+    chance: float = 0.27  # that a post is mixed
+    among_named: float = 0.7  # the same, among languages that the user has named
+    named: bool = False
+    with_english: float = 0.5  # the share of second languages that is set aside for English
+    pull: float = 100.0  # the posts of each language that those expectations count as
     evenness: float = 1.0  # the power to which the varieties' shares are raised
-    named: bool = False  # whether the user has
     unknown: float = 15.0  # log-odds against `und`, which fits a mixed post better than either language
-    pull: float = 100.0  # the posts of a language that those expectations count as
     alone: dict[str, int] = field(default_factory=dict)  # posts in just this language
     together: dict[str, dict[str, int]] = field(default_factory=dict)  # by their main language, and another
     costs: dict[str, float] = field(default_factory=Costs()._asdict)
 
     @property
+    def expected(self) -> float:
+        return self.among_named if self.named else self.chance
+
+    @property
     def rate(self) -> float:
         """The share of posts that are mixed."""
         mixed = sum(sum(others.values()) for others in self.together.values())
-        return (mixed + self.pull * self.chance) / (mixed + sum(self.alone.values()) + self.pull)
+        return (mixed + self.pull * self.expected) / (mixed + sum(self.alone.values()) + self.pull)
 
 
 # What a corpus does not show is less likely than before; and its own languages' shares are very uneven.
@@ -64,9 +70,14 @@ class Tagger:
             names = [target if code in same_language(target) else UNKNOWN for code in names]
         self._codes, self._languages = np.unique([*names, UNKNOWN], return_inverse=True)
         self._alike = np.unique([*map(scored_as, names)], return_inverse=True)[1].astype(np.int32)
-        mixing = Mixing(**lexicon.mixing)
-        costs = Costs(**{name: np.float32(cost) for name, cost in mixing.costs.items()})  # type: ignore[arg-type]
-        self._values = lexicon.tables, Priors(*_priors(lexicon, mixing, chance), self._alike), costs
+        try:
+            mixing = Mixing(**lexicon.mixing)
+            costs = Costs._make(map(np.float32, map(float, Costs(**mixing.costs))))
+            self._values = lexicon.tables, Priors(*_priors(lexicon, mixing, chance), self._alike), costs
+        except (ArithmeticError, AttributeError, TypeError, ValueError):
+            raise TweetlangError(
+                "What this model knows of mixed posts is damaged. Pin its run again."
+            ) from None
         self._width, self._of_thread = lexicon.width, threading.local()
 
     def __call__(self, texts: Any) -> SpanColumns:
@@ -122,14 +133,13 @@ def _priors(lexicon: Lexicon, mixing: Mixing, chance: float | None) -> tuple[Any
     seconds = _as_shares((1 - mixing.with_english) * _as_shares(named) + mixing.with_english * english)
 
     # Main variety x other variety: the odds of a post in both, against one in the main variety alone.
-    expected = mixing.among_few if mixing.named else mixing.chance
-    posts = mixing.pull * expected * seconds * (codes[:, None] != codes)
+    posts = mixing.pull * mixing.expected * seconds * (codes[:, None] != codes)
     for main, others in mixing.together.items():
         posts[codes == main] += sum(
             count * _as_shares(named * (codes == code)) for code, count in others.items()
         )
     single = np.array([mixing.alone.get(code, 0) for code in lexicon.languages])
-    odds = posts / (single + mixing.pull * (1 - expected))[:, None]
+    odds = posts / (single + mixing.pull * (1 - mixing.expected))[:, None]
     if chance is not None:
         odds *= chance / max(1 - chance, _SURE) * (1 - mixing.rate) / mixing.rate
     odds[codes == UNKNOWN] = 0

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,8 @@ from tweetlang.languages import scored_as
 REAL_SHARE, REAL_WORDS = 0.25, 2
 
 
-class SpanColumns(NamedTuple):
+@dataclass(frozen=True)
+class SpanColumns:
     """The spans of `count` texts, in order. A span's language is `codes[languages[span]]`."""
 
     count: int

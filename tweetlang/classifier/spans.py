@@ -19,7 +19,7 @@ from tweetlang.classifier.mixing import Tagger
 from tweetlang.classifier.shares import Shares, SpanColumns
 from tweetlang.languages import ALL
 from tweetlang.runtime.errors import TweetlangError
-from tweetlang.text.packing import Strings, as_column, has, text_or_nothing
+from tweetlang.text.packing import Strings, as_column, text_or_nothing
 
 _KEPT = 8  # taggers for each classifier
 
@@ -89,7 +89,10 @@ def _finder(classifier: Classifier, mixing: float | None, languages: Languages) 
 
 def _find(classifier: Classifier, mixing: float | None, languages: Languages, texts: Any) -> SpanColumns:
     """A text that is not mixed has the language that `detect` gives it."""
-    kept, key = _TAGGERS.setdefault(classifier, {}), (mixing, languages)
+    kept, key = (
+        _TAGGERS.setdefault(classifier, {}),
+        (classifier.model, classifier.threshold, mixing, languages),
+    )
     if (ready := kept.get(key)) is None:
         limited = None if languages is None else classifier.using(languages=languages)
         model = (limited or classifier).model
@@ -108,7 +111,7 @@ def _find(classifier: Classifier, mixing: float | None, languages: Languages, te
 def _some(column: Any, rows: NDArray[Any]) -> Any:
     if isinstance(column, Strings):
         return [column.texts[row] for row in (rows + column.rows.start).tolist()]
-    return column.take(rows) if has(type(column), "take") else column[rows]
+    return column.take(rows) if hasattr(type(column), "take") else column[rows]
 
 
 def _bounds(found: SpanColumns | Shares) -> Iterable[tuple[int, int]]:

@@ -148,7 +148,7 @@ def _alone(words: WordChances, weights: VarietyWeights) -> Matrix:
     """What the E step makes of a post that is just this word."""
     count = len(words.prior)
     ones, numbers = np.ones(count, np.float32), np.arange(count, dtype=np.int32)
-    alone = Tokens(np.arange(count + 1), numbers, np.zeros(count, np.int8), ones)
+    alone = Tokens(np.arange(count + 1), numbers, ones)
     evidence = np.zeros_like(words.prior)
     weigh(alone, words, weights, Taught(0 * numbers, 0 * ones), evidence[0].copy(), ones.copy(), evidence)
     return evidence

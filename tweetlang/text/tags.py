@@ -99,7 +99,7 @@ def _name(text: Points, start: int, case: int) -> tuple[Any, int]:
 
 
 @inner
-def _entity(text: Points, at: int) -> tuple[int, int]:
+def _entity(text: Points, at: int) -> tuple[Any, int]:
     """The character that `&eacute;`, `&#233;` or `&#xE9;` stands for, and its end; `at` if it is none."""
     if point_at(text, at + 1) != HASH:
         key, end = _name(text, at + 1, 0)

@@ -55,7 +55,6 @@ class Tokens(NamedTuple):
 
     bounds: Bounds
     words: Points
-    kinds: NDArray[np.int8]
     weights: Floats
 
     @property
@@ -72,7 +71,7 @@ def tokenise(texts: Any, featuriser: Featuriser, distinct: bool = True) -> tuple
     """Words are numbered in the order in which they first occur. If `distinct`, a text has each once."""
     texts = as_column(texts)
     vocabulary = Vocabulary(*[np.zeros(1, kind) for kind in ("u8", "i8", "i4", "f4", "f4")])
-    tokens = Tokens(np.zeros(len(texts) + 1, np.int64), *(np.zeros(0, kind) for kind in "ibf"))
+    tokens = Tokens(np.zeros(len(texts) + 1, np.int64), *(np.zeros(0, kind) for kind in "if"))
     slots, words = np.zeros(2, np.int32), Words.empty()
     size = done = 0
     for points, lengths in map(featuriser.mend, chunks(texts, _CHUNK)):
@@ -179,7 +178,7 @@ def _tokenise(
             while at < last and tokens.words[at] != found:
                 at += 1
             if at == last:
-                tokens.words[at], tokens.kinds[at], tokens.weights[at] = found, words.kinds[word], 0
+                tokens.words[at], tokens.weights[at] = found, 0
                 last += 1
             discount_repeat(words, word)
             tokens.weights[at] += words.weights[word]
