@@ -115,6 +115,9 @@ def main() -> None:
     for setting, figures_of in settings.items():
         print_setting(setting, {pair: figures_of(pair) for pair in pairs})
 
+    sentences = pl.read_ndjson(arguments.data / "world" / "wide.jsonl.gz")["text"]
+    print(f"\nSentences of world/wide called mixed: {shares(starter, sentences).mixed.mean():.1%}")
+
     functions = {"`spans`": starter.spans, "`composition`": starter.composition, "pycld2": pycld2_spans}
     texts = {
         "mixed posts": [post["text"] for posts in pairs.values() for post in posts],

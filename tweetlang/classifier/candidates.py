@@ -37,7 +37,6 @@ from tweetlang.text.splitting import LONGEST, Floats, Words
 
 PASSAGE = 128  # words; a longer text is tagged in equal parts
 ADDED = 4  # candidates, at most
-LEAST = -5.0  # the log-probability of one that is added, with what its words gain over the first ones
 
 
 class Candidates(NamedTuple):
@@ -83,15 +82,18 @@ def gather(by_variety: Floats, varieties: Points, otherwise: Any, by_column: Flo
 
 @inner
 def find_candidates(
-    words: Words, first: int, count: int, tables: Tables, priors: Floats, out: Candidates
+    words: Words, first: int, count: int, tables: Tables, priors: Floats, least: Any, out: Candidates
 ) -> int:
-    """For `count` words from `first` on. Returns how many candidates there are."""
+    """For `count` words from `first` on. Returns how many candidates there are.
+
+    One is added if its prior, and what its words gain over the first ones, come to at least `least`.
+    """
     _look_up(words, first, count, tables, out)
     _add_up_gains(words, first, count, tables, priors, out)
     columns, blocks = HEAD, u64(1)
     while columns < HEAD + ADDED:
         best = highest_of(out.scores)
-        if best < LEAST:
+        if best < least:
             break
         out.varieties[columns] = variety = place_of(out.scores, best, tables.varieties[NUMBER])
         out.scores[variety] = ABSENT

@@ -32,13 +32,13 @@ class Mixing:
     Until a corpus shows otherwise, a second language is English, or else as common as it is alone.
     """
 
-    chance: float = 0.27  # that a post is mixed
+    chance: float = 0.29  # that a post is mixed
     among_named: float = 0.7  # the same, among languages that the user has named
     named: bool = False
     with_english: float = 0.5  # the share of second languages that is set aside for English
     pull: float = 100.0  # the posts of each language that those expectations count as
     evenness: float = 1.0  # the power to which the varieties' shares are raised
-    unknown: float = 15.0  # log-odds against `und`, which fits a mixed post better than either language
+    unknown: float = 20.0  # log-odds against `und`, which fits a mixed post better than either language
     alone: dict[str, int] = field(default_factory=dict)  # posts in just this language
     together: dict[str, dict[str, int]] = field(default_factory=dict)  # by their main language, and another
     costs: dict[str, float] = field(default_factory=Costs()._asdict)

@@ -19,6 +19,7 @@ from tweetlang.classifier.evidence import ABSENT
 from tweetlang.classifier.lookup import highest_of, place_of
 from tweetlang.runtime.compiling import bound, compiled, inner
 from tweetlang.runtime.vectors import BLOCK, highest, larger, load, repeated, store, where_equal
+from tweetlang.text.alphabet import UPPER
 from tweetlang.text.locating import locate
 from tweetlang.text.markup import char_at
 from tweetlang.text.mending import Origins
@@ -40,18 +41,20 @@ _NUMBERS = np.arange(_COLUMNS, dtype=np.float32)
 
 
 class Costs(NamedTuple):
-    """In log-odds, apart from the last five, which are factors."""
+    """In log-odds, apart from `longest` and the last five, which are factors."""
 
     switch: float = 1.3  # from one language to another
     in_a_word: float = 3.0  # for a switch at an apostrophe, a hyphen or a change of script
     at_an_end: float = 1.4  # for starting or ending in another language than the main one
     length: float = 1.2  # in favour of mixing, times the log of a passage's words over `USUAL_WORDS`
+    least: float = -6.0  # for a rare variety to be a candidate
+    longest: float = 30  # the words beyond which that grows no more
     most: float = 6.0  # that one word tells
-    english: float = 0.7  # for a word that suits no language better: other word lists hold it as a loan
+    english: float = 1.0  # for a word that suits no language better: other word lists hold it as a loan
     floor: float = -3.2  # the log-probability of a borrowed word that is no switch
     steep: float = 2.5  # for how fast evidence near a higher floor is raised
     tagging: float = 0.6  # for the switches, once the languages are chosen
-    name: float = 0.5  # for the evidence of a capitalised word
+    name: float = 0.45  # for the evidence of a capitalised word
     hashtag: float = 0.1  # or of a place
     short: float = 0.7  # for a word of one or two letters
 
@@ -101,7 +104,9 @@ def find_spans(address: int, kind: Any, points: Points, lengths: Any, origins: O
         passages, language, earlier = -(-count // PASSAGE), -1, written
         for passage in range(passages):
             first, last = count * passage // passages, count * (passage + 1) // passages
-            columns = find_candidates(words, first, last - first, tables, priors.alone, candidates)
+            columns = find_candidates(
+                words, first, last - first, tables, priors.alone, costs.least, candidates
+            )
             _weigh(words, first, last - first, tables.english, columns, candidates, costs, scratch)
             _tag(candidates.evidence[: last - first], candidates.varieties[:columns], priors, costs, scratch)
             for word in range(first, last):
@@ -135,9 +140,7 @@ def _weigh(
     for at in range(0, _COLUMNS, BLOCK):
         store(scratch.totals, at, repeated(f32(0)))
     for word in range(count):
-        kind, start = words.kinds[u64(first + word)], words.starts[u64(first + word)]
-        weight = f32(1) if kind == PLAIN else costs.name if kind == NAME else costs.hashtag
-        weight *= costs.short if words.ends[u64(first + word)] - start <= 2 else f32(1)
+        weight = _weight_of(first + word, words, costs)
         own = candidates.evidence[u64(word)]
         trusted = f32(_DISCOUNT) * trust(words.line[letters_of(words, first + word)])
         _without_borrowing(own[:columns], trusted, candidates.floors, costs)
@@ -148,6 +151,17 @@ def _weigh(
             store(own, at, block)
             store(scratch.totals, at, load(scratch.totals, at) + block)
         scratch.switches[u64(word)] = _switch_before(first + word, words, costs) if word else costs.at_an_end
+
+
+@inner
+def _weight_of(word: int, words: Words, costs: Costs) -> Any:
+    """Capitals after a small letter are an abbreviation, which tells as little as a name."""
+    kind, start, end = words.kinds[u64(word)], words.starts[u64(word)], words.ends[u64(word)]
+    capitals = words.line[u64(start)] & words.line[u64(start + 1)] & UPPER
+    if kind == PLAIN and word and capitals & ~words.line[u64(words.ends[u64(word - 1)] - 1)]:
+        kind = NAME
+    weight = f32(1) if kind == PLAIN else costs.name if kind == NAME else costs.hashtag
+    return weight * (costs.short if end - start <= 2 else f32(1))
 
 
 @inner
@@ -180,7 +194,7 @@ def _tag(evidence: Matrix, varieties: Points, priors: Priors, costs: Costs, scra
     for at in range(0, _COLUMNS, BLOCK):
         store(scores, at, load(scores, at) + load(scratch.totals, at))
     main, alone = _best(scores)
-    alone -= costs.length * np.log(f32(len(evidence) / USUAL_WORDS))
+    alone -= costs.length * np.log(f32(min(len(evidence), costs.longest) / USUAL_WORDS))
     other, together = _best_pair(main, evidence, varieties, priors, costs, scratch)
     if together > alone - _NEARLY:  # the best single language may be a compromise between two others
         third, score = _best_pair(other, evidence, varieties, priors, costs, scratch)
