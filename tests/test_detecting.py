@@ -102,3 +102,13 @@ def test_the_starter_is_pickled_by_name(starter):
         pickled = pickle.dumps(classifier)
         assert len(pickled) < 100_000
         assert pickle.loads(pickled).detect(TEXTS).tolist() == classifier.detect(TEXTS).tolist()
+
+
+def test_a_few_english_words_do_not_leave_those_of_another_script_unread(starter):
+    thorough = replace(starter.model, tempering=starter.model.tempering._replace(sure=999.0))
+    texts = [f"happy new year to you {word}" for word in ("សួស្តីឆ្នាំថ្មីអ្នកទាំងអស់គ្នា", "สวัสดีปีใหม่ทุกคนเลยนะ")]
+    assert (
+        starter.detect(texts).tolist()
+        == replace(starter, model=thorough).detect(texts).tolist()
+        == ["km", "th"]
+    )

@@ -51,6 +51,7 @@ from tweetlang.runtime.vectors import (
     store,
     where_equal,
 )
+from tweetlang.text.alphabet import LATIN, SCRIPT
 from tweetlang.text.mending import mend_text
 from tweetlang.text.packing import LONGEST_TEXT, Points, copy_string, copy_strings, string_length
 from tweetlang.text.splitting import LONGEST, ROOM, Floats, Words, after, split
@@ -72,6 +73,8 @@ _IN_HAND = np.dtype(
         ("blocks", np.uint64),  # of varieties whose totals are kept
         ("contending", np.uint64),  # and of those that its words are spelled for
         ("scale", np.float32),
+        ("latin", np.float32),  # the weight of its words in Latin letters
+        ("others", np.int32),  # its unread words in other scripts
         ("unread", np.float32),  # the weighted letters of its unknown words
     ],
     align=True,
@@ -151,7 +154,8 @@ def _is_long(tables: Tables, scratch: Scratch, held: Any) -> Any:
 @inner
 def _find_rows(tables: Tables, scratch: Scratch, held: Any) -> None:
     words, first, scoring = after(scratch.words, held.first), held.first, tables.scoring
-    weight = unread = f32(0)
+    weight = unread = latin = f32(0)
+    others = 0
     narrow = wide = np.int64(first)
     again = f32(1) if _is_long(tables, scratch, held) else scoring.repeated
     for word in range(held.last - first):
@@ -164,13 +168,18 @@ def _find_rows(tables: Tables, scratch: Scratch, held: Any) -> None:
         scratch.narrow[u64(narrow), 0] = scratch.wide[u64(wide), 0] = row
         scratch.narrow[u64(narrow), 1] = scratch.wide[u64(wide), 1] = own * scoring.weight_steps + f32(0.5)
         narrow, wide = narrow + is_narrow, wide + ((row > 0) & (not is_narrow))
-        weight += own
+        is_latin = words.line[u64(words.starts[at])] & SCRIPT == LATIN
+        weight, latin, others = (
+            weight + own,
+            latin + own * f32(is_latin),
+            others + ((row == 0) & (not is_latin)),
+        )
         unread += own * f32(min(words.ends[at] - words.starts[at], LONGEST) * (row == 0))
     for pick in range(first, wide):
         fetch_row(tables.word_rows, np.int64(scratch.wide[u64(pick), 0]))
         prefetch(tables.wide_tops[u64(scratch.wide[u64(pick), 0])], 0)
     held.scale = tables.scales[u64(min(np.int64(weight + f32(0.5)), TEMPERED - 1))]
-    held.unread, held.narrow, held.wide = unread, narrow, wide
+    held.unread, held.latin, held.others, held.narrow, held.wide = unread, latin, others, narrow, wide
 
 
 @inner
@@ -197,6 +206,7 @@ def _advance(tables: Tables, scratch: Scratch, place: int, question: Question, a
         weight, blocks = scratch.words.weights[u64(held.word)], (held.blocks, held.contending)
         add_spelled(tables, word, grams[: held.grams], weight * held.scale, blocks, scratch.work, totals)
         held.unread -= weight * f32(min(len(word), LONGEST))
+        held.others -= word[0] & SCRIPT != LATIN
         held.word += 1
     elif _is_long(tables, scratch, held):
         _add_passages(tables, scratch, held.first, held.last, totals)
@@ -250,9 +260,13 @@ def _place(words: Words, first: int, word: int) -> slice:
 
 @inner
 def _doubt(tables: Tables, held: Any) -> Any:
-    """The log-odds by which the answer must lead, for the text's other unknown words to go unread."""
-    unread = max(held.scale * held.unread, f32(0))
-    return tables.sure + tables.sure_a_letter * min(unread, np.sqrt(unread * tables.scoring.plain_letters))
+    """The log-odds by which the answer must lead, for the text's other unknown words to go unread.
+
+    One word in another script can outweigh many in Latin letters, so the lead must then hold without those.
+    """
+    scoring, unread = tables.scoring, max(held.scale * held.unread, f32(0))
+    for_letters = tables.sure_a_letter * min(unread, np.sqrt(unread * scoring.plain_letters))
+    return tables.sure + for_letters + scoring.latin_lead * held.scale * held.latin * f32(held.others > 0)
 
 
 @inner

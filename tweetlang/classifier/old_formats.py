@@ -32,6 +32,7 @@ _SCORING = {
     "long_from": _LONGEST,  # which no text reaches
     "passage": 1,
     "passage_lead": 0,
+    "latin_lead": 0,
     "caution": 0,
     "cautious_lead": 0,
     **dict.fromkeys(["long_text", "plain_letters", "contending", "negligible"], 1e8),
