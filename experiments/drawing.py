@@ -18,7 +18,11 @@ _STYLE = {"font.family": "sans-serif", "font.sans-serif": "DejaVu Sans", "text.p
 @contextmanager
 def drawing(**options: Any) -> Iterator[Figure]:
     """A figure to draw and save within the block. In an SVG file, its text stays text."""
-    styles = ["seaborn-v0_8-whitegrid", "seaborn-v0_8-colorblind", _STYLE | {"svg.fonttype": "none"}]
+    styles: list[Any] = [
+        "seaborn-v0_8-whitegrid",
+        "seaborn-v0_8-colorblind",
+        _STYLE | {"svg.fonttype": "none"},
+    ]
     with matplotlib.style.context(styles), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # a run's name may hold letters that the font lacks
         yield Figure(**options)

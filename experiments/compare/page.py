@@ -78,7 +78,7 @@ def _ranking(client: MlflowClient, sweep: Sweep, board: Board) -> list[Block]:
     ids = json.dumps([entry.run.id for entry in board.entries])
     beside = _address("compare-runs", runs=ids, experiments=json.dumps([experiment]))
     table = _address(f"experiments/{experiment}/runs", searchFilter=f"tags.`{MEMBER_TAG}{sweep.id}`!=''")
-    links = [Span("The runs side by side", link=beside), " · ", Span("MLflow’s table", link=table)]
+    links = Span("The runs side by side", link=beside), " · ", Span("MLflow’s table", link=table)
     more = f" · More in {REPORT}, on the left"  # MLflow follows no link among one run's artifacts
     return [Items(lines, is_numbered=board.winner is not None), Paragraph([*links, more])]
 

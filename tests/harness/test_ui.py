@@ -75,7 +75,7 @@ def test_the_link_shows_the_result_on_a_laptop_also_after_reload_and_back(browse
         "naturalWidth", 0
     )
     page.get_by_role("link", name="The runs side by side").click()
-    expect(page.get_by_title("accuracy", exact=True).first).to_be_visible()  # the chosen metric
+    expect(page.locator(".axis-title").last).to_have_text("accuracy")
     page.go_back()
     page.get_by_role("link", name="MLflow’s table").click()
     expect(page.get_by_text("3 matching runs")).to_be_visible()
