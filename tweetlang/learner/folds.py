@@ -20,6 +20,7 @@ from tweetlang.settings import TrainSettings
 from tweetlang.text.splitting import Floats
 
 STRENGTHS = (0, 0.5, 1, 1.5, 2)
+CAUTION = 0.5  # standard errors by which a stronger correction must be better
 MOST_POSTS = 100_000  # that are still in doubt; of more, a random sample is learned
 
 
@@ -30,11 +31,10 @@ class Pace(NamedTuple):
     bias_step: float
     passes: int
     settled: float  # log-odds by which a label must lead a rival, for there to be nothing to learn
-    caution: float  # standard errors by which a stronger correction must be better
 
 
-FROM_LABELS = Pace(step=0.01, bias_step=0.01, passes=2, settled=6.0, caution=1.0)
-FROM_VERDICTS = Pace(step=0.005, bias_step=0.15, passes=4, settled=np.inf, caution=0.5)
+FROM_LABELS = Pace(step=0.015, bias_step=0.015, passes=1, settled=6.0)
+FROM_VERDICTS = Pace(step=0.005, bias_step=0.15, passes=4, settled=np.inf)
 
 
 class Learned(NamedTuple):
@@ -86,9 +86,7 @@ class Folds:
         for fold, each in enumerate(weights):
             held = np.flatnonzero(self.fold == fold)
             added[held] = np.take_along_axis(self.features.scores(each.toarray(), held), columns[held], 1)
-        strength = _weakest_as_good(
-            [likelihoods(log_odds + each * added) for each in STRENGTHS], pace.caution
-        )
+        strength = _weakest_as_good([likelihoods(log_odds + each * added) for each in STRENGTHS])
         return Learned(
             strength, [each * np.float32(strength) for each in weights], log_odds + strength * added
         )
@@ -116,9 +114,9 @@ class Folds:
         return self.pool.map(one_model, self.count)
 
 
-def _weakest_as_good(likelihoods: list[Floats], caution: float) -> float:
-    """The weakest strength that the best does not beat by `caution` standard errors."""
+def _weakest_as_good(likelihoods: list[Floats]) -> float:
+    """The weakest strength that the best does not beat by `CAUTION` standard errors."""
     best = max(likelihoods, key=lambda each: each.sum(dtype=float))
     losses = [(best - each).astype(float) for each in likelihoods]
-    as_good = [loss.sum() <= caution * np.sqrt(np.square(loss).sum()) for loss in losses]
+    as_good = [loss.sum() <= CAUTION * np.sqrt(np.square(loss).sum()) for loss in losses]
     return STRENGTHS[as_good.index(True)]

@@ -44,7 +44,13 @@ def choose_varieties(posts: Posts, listed: Listed) -> Choice:
     ).with_columns(counts=pl.col("counts") | pl.col("judged") & pl.Series(posts.learnable))
     named = table.filter("counts").group_by("named").agg(posts=pl.len(), judged=pl.col("judged").any())
     asked_for = {posts.target, *posts.memory.languages, *_codes(named.filter("judged"))}
-    present = {"en", UNKNOWN, *asked_for, *_codes(named.filter(pl.col("posts") >= FEWEST_POSTS)), *_found(table)}
+    present = {
+        "en",
+        UNKNOWN,
+        *asked_for,
+        *_codes(named.filter(pl.col("posts") >= FEWEST_POSTS)),
+        *_found(table),
+    }
     present = {alike for code in present for alike in same_language(code)}
     known = {alike for code in listed.languages for alike in same_language(code)}
 

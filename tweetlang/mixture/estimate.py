@@ -21,7 +21,7 @@ from tweetlang.text.vocabulary import Vocabulary
 
 CORPUS_HALF = 2000  # words at which a full list has given the corpus half of `corpus_share`
 THIN_SHARE, THIN_HALF = 0.7, 1000  # the same for a thin list, or none
-HANDICAP, HANDICAP_HALF = 4.0, 5000  # of a variety without a list, and the words at which half is left
+HANDICAP, HANDICAP_HALF = 3.0, 5000  # of a variety without a list, and the words at which half is left
 USUAL_PULL = 100  # posts' worth of belief in the usual shares of the languages
 RESPELLING = 2.0  # the weight of a word of the corpus in spelling, where one of a list has 1
 LEAST_COUNT = 0.05  # of a word in a variety, for it to teach spelling or be remembered
