@@ -1,5 +1,4 @@
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -13,9 +12,8 @@ from tweetlang.evaluation.truth import prepare
 from tweetlang.learner.vw import Learner
 from tweetlang.method.judges import FieldJudge
 from tweetlang.method.pipeline import Skipped, learn
-from tweetlang.method.relabel import HashedRounds, find_candidates
+from tweetlang.method.relabel import find_candidates, flip_top
 from tweetlang.runtime.cache import Cache
-from tweetlang.settings import RelabelSettings
 
 pytestmark = pytest.mark.slow
 
@@ -78,11 +76,8 @@ def test_the_models_do_not_overrule_a_surer_label(noisy):
     (given,) = evaluations(noisy, kelcey(rounds=0))
     disputed = find_candidates(given.fit, given.fit.standing)
     sure = np.full(len(noisy.posts), 0.8, np.float32)
-    surer = replace(given.fit, labels=replace(given.fit.labels, certainty=sure))
-    trainer = SimpleNamespace(fit=lambda _: surer, room_beside=lambda _: 0)
-    left, flipped = HashedRounds(trainer, surer.labels, noisy.posts, RelabelSettings(top_k=5), ()).flip(
-        "round 1"
-    )
+    left = find_candidates(given.fit, given.fit.standing, sure)
+    flipped = flip_top(replace(given.fit.labels, certainty=sure), left, 5, "round 1")
     assert 0 < len(left.rows) < len(disputed.rows)
     assert left.rows.tolist() == disputed.rows[disputed.disagreement > 0.9**2].tolist()
     assert np.flatnonzero(flipped.importance > sure).tolist() == sorted(left.rows[:5])

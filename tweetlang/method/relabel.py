@@ -21,6 +21,7 @@ from tweetlang.learner.training import Trainer
 from tweetlang.method.asking import choose, doubt
 from tweetlang.runtime.columns import take
 from tweetlang.settings import RelabelSettings
+from tweetlang.text.splitting import Floats
 
 
 class Ranking(NamedTuple):
@@ -57,12 +58,17 @@ def rank_disagreements(fit: Fit, standing: Standing) -> Ranking:
     return take(Ranking(fit.rows[places], labels[places], rivals, margins.mean(axis=0), disagreement), order)
 
 
-def find_candidates(fit: Fit, standing: Standing) -> Ranking:
+def find_candidates(fit: Fit, standing: Standing, certainty: Floats | None = None) -> Ranking:
     """What a round may flip: not against a limit, or between languages that count as each other. Nor from a
-    language that is outside all that the models weigh, such as a code that was too rare to learn."""
+    language that is outside all that the models weigh, such as a code that was too rare to learn.
+
+    The models overrule the mixture only where they are surer than its `certainty`.
+    """
     ranking, classes = rank_disagreements(fit, standing), fit.classes
     free = ~classes.contradict(fit.labels.limits.gather(ranking.rows), ranking.rivals)
     free &= ~np.array(count_alike(classes.names))[ranking.labels, ranking.rivals]
+    if certainty is not None:
+        free &= ranking.certainty > certainty[ranking.rows]
     return take(ranking, free & (ranking.margins > -UNWEIGHED))
 
 
@@ -111,7 +117,10 @@ class CorrectingRounds:
 
     def flip(self, stage: str) -> tuple[Ranking, Labels]:
         fit, standing = self.fit, self.fit.out_of_fold
-        ranking, certainty = find_candidates(fit, standing), fit.labels.importance.copy()
+        ranking, certainty = (
+            find_candidates(fit, standing, fit.mixture.findings.certainty),
+            fit.labels.importance.copy(),
+        )
         certainty[fit.rows] = np.where(
             fit.labels.locked[fit.rows], 1, np.tanh(standing.margins[0] / 2).clip(0)
         )
@@ -172,12 +181,9 @@ class HashedRounds:
         self._fits = dict(zip(self._fits, self._trainer.fit_together([labels, *self._others]), strict=True))
 
     def _flip(self, top_k: int, fit: Fit, stage: str) -> tuple[Ranking, Labels]:
-        """These models overrule the mixture only where they are surer."""
         in_sample, labels = self._settings.ranking == "in_sample", fit.labels
         standing = fit.standing if in_sample else self._trainer.out_of_fold(labels, self._settings.folds)
-        ranking = find_candidates(fit, standing)
-        if labels.certainty is not None:
-            ranking = take(ranking, ranking.certainty > labels.certainty[ranking.rows])
+        ranking = find_candidates(fit, standing, labels.certainty)
         return ranking, flip_top(labels, ranking, top_k, stage)
 
 

@@ -57,11 +57,20 @@ def choose_varieties(posts: Posts, listed: Listed) -> Choice:
     tags = _seed_tags(table, known, asked_for)
     largest = tags.drop_nulls().value_counts().sort("count", "tag", descending=True)["tag"]
     wanted = (tag for at, tag in enumerate(largest) if at < MOST_LEARNED or language_of(tag) in asked_for)
-    remembered = (tag for tag in posts.memory.posts if tag not in listed.tags or tag not in VARIETIES)
+    remembered = (tag for tag in posts.memory.posts if tag not in listed.tags)
     learned = list(dict.fromkeys([*remembered, *wanted]))
     seeds = tags.replace_strict(learned, range(len(learned)), default=-1, return_dtype=pl.Int32)
     too_rare = sorted(_codes(named) - known - set(map(language_of, learned)))
-    return Choice(np.isin(listed.languages, list(present)), learned, seeds.to_numpy(), too_rare)
+    takes_part = np.isin(listed.languages, list(present)) & ~np.array([*map(_is_a_part, listed.tags)])
+    return Choice(takes_part, learned, seeds.to_numpy(), too_rare)
+
+
+def _is_a_part(tag: str) -> bool:
+    """Whether a variety is only some of its language's scripts, as Japanese without kana is.
+
+    The mixture would give it the posts that the language explains worst, and it would then take Chinese.
+    """
+    return set(VARIETIES[tag].scripts) < set(VARIETIES.get(language_of(tag), VARIETIES[tag]).scripts)
 
 
 def _codes(table: pl.DataFrame) -> set[str]:
