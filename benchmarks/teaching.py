@@ -40,7 +40,7 @@ def taken_out(language: str, script: str = "") -> Iterator[None]:
 
 
 def taught(posts: pl.DataFrame, gold: pl.DataFrame, language: str, wrong: str) -> list[object]:
-    """`posts` have `text`, `code` and `truth`. The language's posts get the `wrong` code, or become examples."""
+    """`posts` have `text`, `code` and `truth`. The language's get the `wrong` code, or become examples."""
     own = posts.filter(truth=language)
     examples = own.head(EXAMPLES).select("text", lang="truth")
     posts = pl.concat(

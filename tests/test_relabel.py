@@ -76,7 +76,9 @@ def test_the_models_do_not_overrule_a_surer_label(noisy):
     (given,) = evaluations(noisy, kelcey(rounds=0))
     disputed = find_candidates(given.fit, given.fit.standing)
     sure = np.full(len(noisy.posts), 0.8, np.float32)
-    left = find_candidates(given.fit, given.fit.standing, sure)
+    left = find_candidates(
+        replace(given.fit, labels=replace(given.fit.labels, certainty=sure)), given.fit.standing
+    )
     flipped = flip_top(replace(given.fit.labels, certainty=sure), left, 5, "round 1")
     assert 0 < len(left.rows) < len(disputed.rows)
     assert left.rows.tolist() == disputed.rows[disputed.disagreement > 0.9**2].tolist()

@@ -16,6 +16,12 @@ from tweetlang.labels.classes import Values
 from tweetlang.text.packing import Points
 from tweetlang.text.splitting import Floats
 
+STRENGTHS = (0, 0.5, 1, 1.5, 2)
+CAUTION = 0.5  # standard errors by which a stronger correction must be better
+# A code can also be predicted from its users' slang, whatever their language. So the codes have a say only
+# if they gain so much log-likelihood for each post that the words are expected to get wrong.
+WORTHWHILE = 0.12
+CALIBRATED = 0.84  # the heat at which words are as sure as they should be. A correction is no mere cooling
 ITERATIONS = 4
 PULL = 2.0  # posts' worth of belief that half of a language's posts carry its code
 SLIP = 0.01  # the chance that a verdict or the prefilter is wrong, so that no one post decides a comparison
@@ -27,19 +33,32 @@ class Codes:
     names: NDArray[np.bool_]  # code x variety: whether the code names the variety's language
     candidates: Values  # post x a few varieties
     allowed: NDArray[np.bool_]  # whether a verdict or the prefilter leaves each of those open
+    judged: NDArray[np.bool_]  # of each post: whether it has a verdict
     weights: Floats  # of each post
+    heat: float  # of the lexicon whose log-odds are given: see `Tempering`
 
-    def chances(self, log_odds: Floats) -> Floats:
-        """Post x candidate: given its words, its code and what is allowed."""
-        joint = self._joint(log_odds, 1e-30)
+    def chances(self, log_odds: Floats, trust: float = 1) -> Floats:
+        """Post x candidate: given its words, what is allowed, and its code raised to the power `trust`."""
+        by_words, by_code = self._evidence(log_odds, 1e-30)
+        joint = by_words * by_code**trust
         return joint / joint.sum(axis=1, keepdims=True)
 
-    def log_likelihoods(self, log_odds: Floats) -> Floats:
-        """Of each post's code and verdict, given its words."""
-        return self.weights * np.log(self._joint(log_odds, SLIP).sum(axis=1))
+    def strength(self, log_odds: Floats, added: Floats) -> float:
+        """How many times `added` to take: the least that predicts the codes and verdicts about as well as any."""
+        log_odds, added = (each * (CALIBRATED / self.heat) for each in (log_odds, added))
+        joints = (np.multiply(*self._evidence(log_odds + each * added, SLIP)) for each in STRENGTHS)
+        likelihoods = np.array([self.weights * np.log(joint.sum(axis=1)) for joint in joints])
+        from_codes, doubt = (
+            likelihoods @ ~self.judged,
+            self.weights @ (1 - softmax(log_odds, axis=1).max(axis=1)),
+        )
+        if from_codes.max() - from_codes[0] < WORTHWHILE * doubt:
+            likelihoods = likelihoods[:, self.judged]
+        losses = likelihoods[likelihoods.sum(axis=1).argmax()] - likelihoods
+        return STRENGTHS[(losses.sum(axis=1) <= CAUTION * np.sqrt(np.square(losses).sum(axis=1))).argmax()]
 
-    def _joint(self, log_odds: Floats, slip: float) -> Floats:
-        """EM finds how often each language carries each code."""
+    def _evidence(self, log_odds: Floats, slip: float) -> tuple[Floats, Floats]:
+        """Each candidate's chance by the words, and that of the code in it, which is found by EM."""
         by_words = np.maximum(softmax(log_odds, axis=1), 1e-12).astype(float) * np.where(
             self.allowed, 1, slip
         )
@@ -53,5 +72,6 @@ class Codes:
             posts = expected + np.bincount(cells.ravel(), shares.ravel(), self.names.size).reshape(
                 expected.shape
             )
-            joint = by_words * (posts / posts.sum(axis=0)).ravel()[cells]
-        return joint
+            by_code = (posts / posts.sum(axis=0)).ravel()[cells]
+            joint = by_words * by_code
+        return by_words, by_code

@@ -24,6 +24,7 @@ from tweetlang.learner.correction import Correction, Features
 from tweetlang.learner.fit import Fit, Standing
 from tweetlang.learner.folds import FROM_LABELS, FROM_VERDICTS, Folds
 from tweetlang.learner.training import rows_to_learn
+from tweetlang.mixture.hidden import TEMPERING
 from tweetlang.mixture.stage import Mixture
 from tweetlang.runtime.columns import stack
 from tweetlang.runtime.progress import Progress
@@ -35,7 +36,7 @@ FEWEST_POSTS = 10  # for a language to be corrected, and to count as learned
 FEWEST_FOLDS = 3
 TYPICAL_WORDS = 30  # of a language, by which its nearest neighbour is found
 UNWEIGHED = 20.0  # log-odds by which a label trails that is none of its post's candidates
-VERDICT = 8.0  # the importance of a verdict, where a label that is beyond doubt has 1
+VERDICT = 3.0  # the importance of a verdict, where another post has 1
 
 
 @dataclass(eq=False)
@@ -93,25 +94,35 @@ class Corrector:
         log_odds, limits = mixture.findings.log_odds[rows], labels.limits.gather(rows)
         candidates, allowed = make_room(mixture.findings.candidates[rows], limits, mixture.varieties)
         codes, names = admitting(posts.codes.gather(rows), mixture.varieties, False)
-        model = Codes(codes, names, candidates, allowed, posts.weights[rows])
+        judged = posts.verdicts.gather(rows).is_not_null().to_numpy()
+        model = Codes(
+            codes, names, candidates, allowed, judged, posts.weights[rows], mixture.lexicon.tempering.heat
+        )
         columns = self._start.columns(mixture.varieties)[candidates]
 
         def corrected(weights: Floats) -> Floats:
             return log_odds + np.take_along_axis(folds.features.scores(weights), columns, 1)
 
-        start, judged = corrected(self._start.weights), posts.verdicts.gather(rows).is_not_null().to_numpy()
+        start = corrected(self._start.weights)
         classes = posts.classes.of(mixture.varieties)[candidates]
         is_label = np.array(count_alike(posts.classes.names))[classes, labels.values[rows, None]]
-        fitting = is_label & allowed
-        chosen = np.where(fitting, model.chances(start), -1).argmax(axis=1)
-        importance = posts.weights[rows] * fitting.any(axis=1) * labels.importance[rows]
+        # Where a label is not what the words and the code suggest, it is taken as far as it is certain.
+        fitting, chosen = (
+            is_label & allowed,
+            model.chances(start),
+        )
+        overruled = ~np.take_along_axis(fitting, chosen.argmax(axis=1)[:, None], 1)[:, 0]
+        chosen[overruled] = softmax(np.log(chosen[overruled]) + 200 * fitting[overruled], axis=1)
+        importance = (
+            posts.weights[rows] * fitting.any(axis=1) * np.where(overruled, labels.importance[rows], 1)
+        )
         weighted = importance * np.where(judged, VERDICT, 1)
         tied = np.r_[self._ties, np.int16(-1)][columns]
-        first = folds.learn(tied, start, chosen, weighted, FROM_LABELS, model.log_likelihoods)
+        first = folds.learn(tied, start, chosen, weighted, FROM_LABELS, model.strength)
         second = first._replace(strength=0, weights=[0 * each for each in first.weights])
         if judged.any():
             second = folds.learn(
-                tied, first.log_odds, chosen, importance * judged, FROM_VERDICTS, model.log_likelihoods
+                tied, first.log_odds, chosen, importance * judged, FROM_VERDICTS, model.strength
             )
 
         sums = (
@@ -119,7 +130,9 @@ class Corrector:
             for one, other in zip(first.weights, second.weights, strict=True)
         )
         corrections = [replace(self._start, weights=each) for each in sums]
-        chances = model.chances(second.log_odds)
+        chances = model.chances(
+            second.log_odds, self._settings.mixture.code_trust * model.heat / TEMPERING.heat
+        )
         each_one = [
             _standing(classes, is_label, softmax(corrected(each.weights), axis=1)) for each in corrections
         ]

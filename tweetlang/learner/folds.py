@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+from scipy.special import expit
 
 from tweetlang.labels.classes import Values
 from tweetlang.learner import vw
@@ -19,8 +20,7 @@ from tweetlang.runtime.columns import take
 from tweetlang.settings import TrainSettings
 from tweetlang.text.splitting import Floats
 
-STRENGTHS = (0, 0.5, 1, 1.5, 2)
-CAUTION = 0.5  # standard errors by which a stronger correction must be better
+LEAST = 0.02  # importance of an example, for VW to be given it
 MOST_POSTS = 100_000  # that are still in doubt; of more, a random sample is learned
 
 
@@ -57,36 +57,26 @@ class Folds:
         self,
         columns: Values,
         log_odds: Floats,
-        labels: NDArray[np.int64],
+        chances: Floats,
         importance: Floats,
         pace: Pace,
-        likelihoods: Callable[[Floats], Floats],
+        strength_of: Callable[[Floats, Floats], float],
     ) -> Learned:
-        """Each post has candidates with these `columns` and `log_odds`, and its label is one of them.
+        """Each post has candidates with these `columns` and `log_odds`, which should come to its `chances`.
 
-        `likelihoods` scores corrected log-odds: for each post, by something that its words did not decide.
+        `strength_of` is given the log-odds, and what is added to them by the models that left each post out.
         """
-        posts = np.arange(len(labels))
-        own, leads = columns[posts, labels], log_odds[posts, labels, None] - log_odds
-        rivals = (columns != own[:, None]) & (leads < pace.settled) & (importance > 0)[:, None]
-        rows, rng = np.flatnonzero(rivals.any(axis=1)), np.random.default_rng(self.seed)
+        examples = _examples(columns, log_odds, chances, importance, pace.settled)
+        rows, rng = np.unique(examples.rows), np.random.default_rng(self.seed)
         rows = np.sort(rows[np.argsort(-importance[rows] / rng.random(len(rows)))[:MOST_POSTS]])
-        places, rival = rivals[rows].nonzero()
-        post, wins = rows[places], np.ones((1, len(places)), bool)
-        pairs = (
-            own[post],
-            columns[post, rival],
-            wins,
-            leads[post, rival].astype("f"),
-            importance[post].astype("f"),
-        )
-        weights = self._train(rows, PairwiseExamples(places, *pairs), pace)
+        examples = take(examples, np.isin(examples.rows, rows))
+        weights = self._train(rows, examples._replace(rows=np.searchsorted(rows, examples.rows)), pace)
 
         added = np.zeros_like(log_odds)
         for fold, each in enumerate(weights):
             held = np.flatnonzero(self.fold == fold)
             added[held] = np.take_along_axis(self.features.scores(each.toarray(), held), columns[held], 1)
-        strength = _weakest_as_good([likelihoods(log_odds + each * added) for each in STRENGTHS])
+        strength = strength_of(log_odds, added)
         return Learned(
             strength, [each * np.float32(strength) for each in weights], log_odds + strength * added
         )
@@ -114,9 +104,27 @@ class Folds:
         return self.pool.map(one_model, self.count)
 
 
-def _weakest_as_good(likelihoods: list[Floats]) -> float:
-    """The weakest strength that the best does not beat by `CAUTION` standard errors."""
-    best = max(likelihoods, key=lambda each: each.sum(dtype=float))
-    losses = [(best - each).astype(float) for each in likelihoods]
-    as_good = [loss.sum() <= CAUTION * np.sqrt(np.square(loss).sum()) for loss in losses]
-    return STRENGTHS[as_good.index(True)]
+def _examples(
+    columns: Values, log_odds: Floats, chances: Floats, importance: Floats, settled: float
+) -> PairwiseExamples:
+    """Each post's likeliest candidate against each rival, as far as there is something to learn.
+
+    An example's importance is the part of the words' doubt that its chances take away. So a label that only
+    repeats what the words said teaches nothing, and a common language cannot grow by agreeing with itself.
+    """
+    label = chances.argmax(axis=1)[:, None]
+    column, score, chance = (np.take_along_axis(each, label, 1) for each in (columns, log_odds, chances))
+    leads, together = score - log_odds, chance + chances
+    wanted, found = chance / together, expit(leads.astype(float)).clip(1e-9, 1 - 1e-9)
+    wins = wanted >= found
+    taught = together * np.abs(wanted - found) / np.where(wins, 1 - found, found)
+    post, rival = ((columns != column) & (leads < settled) & (taught * importance[:, None] > LEAST)).nonzero()
+    weights = (taught[post, rival] * importance[post]).astype(np.float32)
+    return PairwiseExamples(
+        post,
+        column[post, 0],
+        columns[post, rival],
+        wins[None, post, rival],
+        leads[post, rival].astype("f"),
+        weights,
+    )

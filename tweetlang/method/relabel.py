@@ -21,7 +21,6 @@ from tweetlang.learner.training import Trainer
 from tweetlang.method.asking import choose, doubt
 from tweetlang.runtime.columns import take
 from tweetlang.settings import RelabelSettings
-from tweetlang.text.splitting import Floats
 
 
 class Ranking(NamedTuple):
@@ -58,17 +57,17 @@ def rank_disagreements(fit: Fit, standing: Standing) -> Ranking:
     return take(Ranking(fit.rows[places], labels[places], rivals, margins.mean(axis=0), disagreement), order)
 
 
-def find_candidates(fit: Fit, standing: Standing, certainty: Floats | None = None) -> Ranking:
+def find_candidates(fit: Fit, standing: Standing) -> Ranking:
     """What a round may flip: not against a limit, or between languages that count as each other. Nor from a
     language that is outside all that the models weigh, such as a code that was too rare to learn.
 
-    The models overrule the mixture only where they are surer than its `certainty`.
+    The models overrule the mixture only where they are surer than it was.
     """
     ranking, classes = rank_disagreements(fit, standing), fit.classes
     free = ~classes.contradict(fit.labels.limits.gather(ranking.rows), ranking.rivals)
     free &= ~np.array(count_alike(classes.names))[ranking.labels, ranking.rivals]
-    if certainty is not None:
-        free &= ranking.certainty > certainty[ranking.rows]
+    if fit.labels.certainty is not None:
+        free &= ranking.certainty > fit.labels.certainty[ranking.rows]
     return take(ranking, free & (ranking.margins > -UNWEIGHED))
 
 
@@ -116,15 +115,8 @@ class CorrectingRounds:
         return f"; correction x{from_labels:g}" + f", from verdicts x{from_verdicts:g}" * bool(from_verdicts)
 
     def flip(self, stage: str) -> tuple[Ranking, Labels]:
-        fit, standing = self.fit, self.fit.out_of_fold
-        ranking, certainty = (
-            find_candidates(fit, standing, fit.mixture.findings.certainty),
-            fit.labels.importance.copy(),
-        )
-        certainty[fit.rows] = np.where(
-            fit.labels.locked[fit.rows], 1, np.tanh(standing.margins[0] / 2).clip(0)
-        )
-        return ranking, flip_top(replace(fit.labels, certainty=certainty), ranking, self._top_k, stage)
+        ranking = find_candidates(self.fit, self.fit.out_of_fold)
+        return ranking, flip_top(self.fit.labels, ranking, self._top_k, stage)
 
     def questions(self, ranking: Ranking, open_to_ask: Mask, rng: np.random.Generator) -> NDArray[np.int64]:
         fit, posts = self.fit, self._posts
@@ -183,7 +175,7 @@ class HashedRounds:
     def _flip(self, top_k: int, fit: Fit, stage: str) -> tuple[Ranking, Labels]:
         in_sample, labels = self._settings.ranking == "in_sample", fit.labels
         standing = fit.standing if in_sample else self._trainer.out_of_fold(labels, self._settings.folds)
-        ranking = find_candidates(fit, standing, labels.certainty)
+        ranking = find_candidates(fit, standing)
         return ranking, flip_top(labels, ranking, top_k, stage)
 
 

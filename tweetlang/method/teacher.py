@@ -64,7 +64,12 @@ class Teacher:
         verdicts = pl.Series(self._rows).replace_strict(answers, default=None, return_dtype=pl.String)
         judged, count = verdicts.is_not_null().to_numpy(), len(self._rows)
         candidates, allowed = make_room(self._candidates, verdicts, self._languages)
-        model, log_odds = Codes(*self._codes, candidates, allowed, np.ones(count, "f")), self._log_odds
+        model, log_odds = (
+            Codes(
+                *self._codes, candidates, allowed, judged, np.ones(count, "f"), self._lexicon.tempering.heat
+            ),
+            self._log_odds,
+        )
         rng = np.random.default_rng(len(answers))
         if (importance := (judged & allowed.any(axis=1)).astype("f")).any():
             named = (
@@ -76,11 +81,11 @@ class Teacher:
             columns = Correction.recalled({}, languages.to_list(), self._features.keys[:0]).columns(
                 self._languages
             )
-            fold, labels = rng.integers(FEWEST_FOLDS, size=count), model.chances(log_odds).argmax(axis=1)
+            fold, chances = rng.integers(FEWEST_FOLDS, size=count), model.chances(log_odds)
             with vw.Pool(1) as pool:
                 folds = Folds(self._features, fold, FEWEST_FOLDS, len(languages), pool, TrainSettings(), 0)
                 learned = folds.learn(
-                    columns[candidates], log_odds, labels, importance, FROM_VERDICTS, model.log_likelihoods
+                    columns[candidates], log_odds, chances, importance, FROM_VERDICTS, model.strength
                 )
             log_odds = learned.log_odds
         doubts = doubt(self._classes[candidates], softmax(log_odds, axis=1), model.chances(log_odds))
