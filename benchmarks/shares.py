@@ -25,6 +25,7 @@ from tweetlang.reading import Fields, read_gold, read_posts
 from tweetlang.text.words import copy_keys
 
 MIXES, RESAMPLES, SAMPLE_SIZES = 20, 400, (30, 100, 300, 1000)
+NEAREST_PEERS = ("eldc", "pycld2", "py3langid")
 GROUPS, DRAWS = 12, 100
 TELLING = 5  # errors on a language that a sample can be expected to hold
 
@@ -96,6 +97,7 @@ def distances(data: Path, folder: Path | None) -> None:
         answers = [
             (peer, scored(PEERS[peer]()(list(map(clean, texts)))))
             for peer in PEERS
+            if peer.split()[0] in NEAREST_PEERS
             for clean in PREPROCESSING
         ]
         trained, starter = model(data, corpus, folder), model(data, "starter", folder)
