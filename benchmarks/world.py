@@ -86,7 +86,7 @@ def doubts(answers: pl.DataFrame, folds: int) -> Table:
     figures = {
         "Known, and right at 0.9 or more": wide["right"] & wide["sure"],
         "Left out, and named at 0.9 or more": unknown["sure"] & (unknown["found"] != UNKNOWN),
-        "Left out, and answered `und`": unknown["found"] == UNKNOWN,
+        "Left out, and given no name": unknown["found"] == UNKNOWN,
     }
     return Table(["Texts of wide", "%"], [[what, f"{100 * are.mean():.1f}"] for what, are in figures.items()])
 
