@@ -28,8 +28,8 @@ SETTINGS = MixtureSettings(vocabulary=488_000)
 # With no posts to show which languages are present, the unknown one is a stricter test of how well a text is
 # spelled. It needs a long lead to win, as slang and mixed posts fit badly too. Its share is small, or it
 # would pass for the home of every odd word, which would then tell nothing about the other languages.
-FITS, UNKNOWN_SHARE, UNKNOWN_HANDICAP = 0.36, 1.5e-5, 21
-CAUTION = 23  # short of that lead, a bad fit only lowers the probability: see `Scoring`
+FITS, UNKNOWN_SHARE, UNKNOWN_HANDICAP = (0.36, 0.55), 1.5e-5, 21
+CAUTION = 24  # short of that lead, a bad fit only lowers the probability: see `Scoring`
 _PROBES = 24  # words of each list, by which two starters are compared
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tweetlang.classifier.index import ORDER, Buckets, build_index, gram_keys, gram_row, script_keys
 from tweetlang.runtime.columns import join, take
 from tweetlang.runtime.compiling import compiled
-from tweetlang.text.alphabet import DENSE_SCRIPTS, OTHER_SCRIPT, SCRIPT_SHIFT, SCRIPTS, script_id
+from tweetlang.text.alphabet import DENSE_SCRIPTS, LATIN, OTHER_SCRIPT, SCRIPT_SHIFT, SCRIPTS, script_id
 from tweetlang.text.packing import Points
 from tweetlang.text.splitting import Floats, Keys
 from tweetlang.text.vocabulary import Vocabulary, number, places_in
@@ -70,7 +70,9 @@ class Speller:
         self.dense = np.isin(
             grams.keys, script_keys(np.array([*map(script_id, DENSE_SCRIPTS)]) << SCRIPT_SHIFT)
         )
+        self.latin = grams.keys == script_keys(np.array([LATIN]))
         for order in range(1, ORDER + 1):
+            self.latin |= self.latin[self.shorter] | self.latin[self.history]
             self.dense |= self.dense[self.shorter]
             twice = self.shorter == self.history if order == 2 else self.doubled[self.shorter]
             self.doubled |= twice & (grams.orders == order) & (order > 1)
@@ -83,10 +85,11 @@ class Speller:
         counts[0] = 0
         return counts
 
-    def learn(self, counts: NDArray[np.float32], fits: float) -> Spelling:
+    def learn(self, counts: NDArray[np.float32], fits: tuple[float, float]) -> Spelling:
         """The last variety finds each letter `fits` times as likely as the one that finds it likeliest.
 
         So it wins a text whose letters are, on the whole, less likely than that in every language.
+        The first factor is for Latin letters, and the second for the scripts that fewer varieties share.
         """
         chances, scripts = np.empty_like(counts), len(Grams.of_scripts().keys)
         by_script = counts[:scripts] + _ANY_SCRIPT
@@ -100,7 +103,7 @@ class Speller:
         best = chances.max(axis=1)
         longest = self.grams.orders == ORDER
         best[longest] = best[self.shorter[longest]]
-        chances[:, -1] = np.maximum(chances[:, -1], fits * best * ~self.dense)
+        chances[:, -1] = np.maximum(chances[:, -1], np.where(self.latin, *fits) * best * ~self.dense)
         chances[self.doubled] += LENGTHENING
         np.log(chances, out=chances)
         offsets = chances.max(axis=1)

@@ -43,7 +43,8 @@ class Varieties:
         usual = [VARIETIES[tag].posts for tag in listed.tags] + [UNLISTED_POSTS] * (len(learned) + 1)
         self.usual = (np.array(usual) / sum(usual)).astype(np.float32)
         self.handicap = np.r_[np.zeros(len(self) - 1), UNKNOWN_HANDICAP].astype(np.float32)
-        self.fits = float(np.interp(self.lists, *FITS_BY_LISTS))
+        fits = float(np.interp(self.lists, *FITS_BY_LISTS))
+        self.fits = fits, fits
 
         common = np.lexsort((corpus.keys, -weights))[: min(np.count_nonzero(weights), CORPUS_GRAMS_FROM)]
         grams = listed.grams.extended(corpus.take(common), np.sqrt(weights[common]), CORPUS_GRAMS)
