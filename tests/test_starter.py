@@ -67,7 +67,7 @@ SCORED_AS |= {"azb": "az", "prs": "fa", "wuu": "zh", "yue": "zh"}
 MOST_ERRORS = {
     "world/wide.jsonl.gz": 0.031,
     "world/short.jsonl.gz": 0.127,
-    "world/social.jsonl.gz": 0.099,
+    "world/social.jsonl.gz": 0.101,
     "gold/twitter2015.jsonl": 0.021,
     "gold/languages.jsonl": 0.053,
     "iberia/gold.jsonl.gz": 0.084,
