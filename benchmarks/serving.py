@@ -18,7 +18,7 @@ from peers import PEERS
 import tweetlang
 from tweetlang.reading import read_posts
 
-REPEATS = 5
+REPEATS = 4
 SLOW_PEERS_GET = 300  # posts
 
 Answer = Callable[[Any], Any]
