@@ -18,7 +18,7 @@ from tweetlang.classifier.evidence import ABSENT, FLOOR, NUMBER, PRIOR, Tables, 
 from tweetlang.classifier.gram_rows import fetch_spelling, find_grams, script_of
 from tweetlang.classifier.index import bucket_of, fetch_grams, row_of
 from tweetlang.classifier.lookup import highest_of, place_of
-from tweetlang.classifier.word_rows import HEAD, HEIGHT_BITS, HEIGHT_STEPS, REST, WordRows, fetch_narrow
+from tweetlang.classifier.word_rows import HEAD, HEIGHT_BITS, HEIGHT_STEPS, REST, WordRows, fetch_row
 from tweetlang.runtime.compiling import inner
 from tweetlang.runtime.vectors import (
     BLOCK,
@@ -98,6 +98,12 @@ def find_candidates(
         out.varieties[columns] = variety = place_of(out.scores, best, tables.varieties[NUMBER])
         out.scores[variety] = ABSENT
         columns, blocks = columns + 1, blocks | u64(1) << u64(variety // BLOCK)
+    for word in range(count * (blocks > u64(1))):
+        if not out.rows[u64(word)]:
+            grams, script = out.grams[u64(word)], script_of(words.line[letters_of(words, first + word)])
+            fetch_spelling(
+                tables.gram_rows, grams[: out.gram_counts[u64(word)]], tables.gram_columns[script], blocks
+            )
     varieties, present = out.varieties[:columns], load(tables.varieties[PRIOR], 0)
     gather(tables.varieties[FLOOR], varieties, f32(0), out.floors)
     for word in range(count):
@@ -114,16 +120,13 @@ def find_candidates(
 @inner
 def _look_up(words: Words, first: int, count: int, tables: Tables, out: Candidates) -> None:
     """Each loop fetches what the next needs."""
-    wide = tables.word_rows.wide
     for word in range(count):
         prefetch(tables.words, bucket_of(tables.words, words.keys[u64(first + word)]))
     for word in range(count):
         out.rows[u64(word)] = row = np.int64(row_of(tables.words, words.keys[u64(first + word)]))
-        if row >= len(wide):
-            fetch_narrow(tables.word_rows, row)
-        elif row:
-            prefetch(wide, row * wide.shape[1])
-            prefetch(tables.wide_tops, row * BLOCK)
+        if row:
+            fetch_row(tables.word_rows, row)
+            prefetch(tables.wide_tops, row * BLOCK * (row < len(tables.wide_tops)))
         else:
             fetch_grams(tables.grams, words.line[letters_of(words, first + word)][:LONGEST])
     for word in range(count):
