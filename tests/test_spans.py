@@ -165,6 +165,6 @@ def test_colours_show_the_spans_and_the_post_stays_text(starter, monkeypatch):
     assert f"[es] {SPANISH}" in repr(starter.explain(text)) and "\x1b" not in repr(starter.explain(text))
     monkeypatch.delenv("NO_COLOR", raising=False)
     monkeypatch.setattr("sys.stdout.isatty", lambda: True)
-    assert f"\x1b[34m[es] {SPANISH}" in repr(starter.explain(text)) and "\x1b[2J" not in repr(
+    assert f"\x1b[32m[es] {SPANISH}" in repr(starter.explain(text)) and "\x1b[2J" not in repr(
         starter.explain(text)
     )

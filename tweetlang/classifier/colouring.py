@@ -10,9 +10,10 @@ from tweetlang.output.wording import printable
 
 Span = tuple[int, int, str]
 
-# Blue, orange, green, magenta and cyan: for a terminal, and see-through for a light or a dark page.
-_ANSI = (34, 33, 32, 35, 36)
-_CSS = ("#0173b244", "#de8f0555", "#029e7344", "#cc78bc55", "#56b4e955")
+# Green, magenta, yellow, cyan and red: for a terminal, and see-through for a light or a dark page.
+# Blue and orange are left to the bars of an explanation.
+_ANSI = (32, 35, 33, 36, 31)
+_CSS = ("#029e7344", "#cc78bc66", "#ece13366", "#56b4e955", "#d5202044")
 # Notebooks would take what stands between two dollar signs for a formula.
 _DOLLAR, _NO_MATHS = "<span>$</span>", "tex2jax_ignore mathjax_ignore"
 
