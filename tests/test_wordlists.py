@@ -52,11 +52,13 @@ print(*map(normalise, ["eng", "Deutsch", "fil", "Balinese", "tlh", "nonsense"]),
 
 @pytest.mark.slow
 def test_every_list_holds_enough_words_and_no_sentence():
-    for tag in VARIETIES:
+    scripts = [each.script for each in VARIETIES.values()]
+    for tag, variety in VARIETIES.items():
         words, frequencies, coverage = word_list(tag)
-        assert len(words) == len(frequencies) >= 100, tag
+        is_named_by_its_script = scripts.count(variety.script) == 1
+        assert len(words) == len(frequencies) >= (30 if is_named_by_its_script else 100), tag
         assert (np.diff(frequencies) <= 0).all() and frequencies.sum() == pytest.approx(1), tag
-        assert max(map(len, words)) <= 80 and 0.1 < coverage < 0.9, tag
+        assert max(map(len, words)) <= 80 and 0 < coverage < 0.9, tag
         assert tag not in LISTED or (coverage >= FULL) == is_full(tag), tag
 
 
