@@ -16,7 +16,7 @@ def test_the_wheel_holds_the_configs_and_finds_them_from_another_folder(command,
     site = tmp_path / "site"
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(site)
-    assert (site / "experiments" / "compare" / "templates" / "report.html").exists()
+    assert (site / "tweetlang" / "output" / "page.css").exists()
     assert (site / "experiments" / "review" / "page" / "index.html").exists()
     (site / "experiments" / "conf" / "relabel" / "only_here.yaml").write_text("top_k: 7\n")
     arguments = ["experiment=kelcey2011", "relabel=only_here", "--cfg"]
