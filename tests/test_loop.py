@@ -105,7 +105,8 @@ def test_a_judge_is_asked_top_k_new_posts_a_round_and_may_name_a_new_language(
     judged = copied.with_columns(result.labels["label"]).filter(
         pl.col("text").str.strip_prefix("RT ").is_in(asked)
     )
-    assert len(judged) > 200 and (judged["label"] == judged["truth"]).all()
+    assert len(judged) > 200
+    assert judged["label"].to_list() == [truth[text.removeprefix("RT ")] for text in judged["text"]]
     assert recall(result.classifier, livonian) > 0.9
 
 

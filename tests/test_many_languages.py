@@ -97,7 +97,7 @@ def test_a_lazy_frame_is_classified_by_expressions(starter):
     assert found["chance"].to_list() == starter.probability([*TEXTS, None]).tolist()
 
 
-def test_leaving_unknown_words_unread_where_the_rest_is_clear_changes_no_answer(starter):
+def test_leaving_unknown_words_unread_changes_no_answer_on_plain_sentences(starter):
     thorough = replace(starter.model, tempering=starter.model.tempering._replace(sure=999.0))
     assert replace(starter, model=thorough).detect(TEXTS).tolist() == starter.detect(TEXTS).tolist()
 

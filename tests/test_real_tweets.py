@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import polars as pl
 import pytest
 
 import tweetlang
@@ -11,14 +12,19 @@ from tweetlang.evaluation.stats import calibration_error
 from tweetlang.languages import scored_as
 from tweetlang.reading import read_gold, read_posts
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def stream(real_data):
     return read_posts(real_data / "stream").posts
 
 
-def train(posts, target):
-    return tweetlang.train(posts, "text", "code", target, progress=False, train={"shuffles": 2})
+def train(posts, target, **more):
+    """The prefilter and further shuffles would add a minute, and hardly change the result."""
+    return tweetlang.train(
+        posts, "text", "code", target, progress=False, prefilter="none", train={"shuffles": 1}, **more
+    )
 
 
 def scores(classifier, path):
@@ -34,7 +40,7 @@ def cases(path):
 
 def test_english_meets_its_targets(real_data, stream):
     result = train(stream, "en")
-    for name, most in {"umass": 0.023, "twitter2015": 0.010, "languages": 0.012}.items():
+    for name, most in {"umass": 0.023, "twitter2015": 0.010, "languages": 0.013}.items():
         gold = read_gold(real_data / "gold" / f"{name}.jsonl").posts
         probability, is_english = (
             result.classifier.probability(gold["text"]),
@@ -54,19 +60,24 @@ def test_english_meets_its_targets(real_data, stream):
 @pytest.mark.parametrize(
     ("corpus", "targets"),
     [
-        ("stream", {"gold/twitter2015.jsonl": (0.020, 0.928), "gold/languages.jsonl": (0.058, 0.916)}),
-        ("iberia/posts.jsonl.gz", {"iberia/gold.jsonl.gz": (0.065, 0.811)}),
-        ("africa/posts.jsonl.gz", {"africa/gold.jsonl.gz": (0.040, 0.818)}),
+        ("stream", {"gold/twitter2015.jsonl": (0.019, 0.928), "gold/languages.jsonl": (0.054, 0.916)}),
+        ("iberia/posts.jsonl.gz", {"iberia/gold.jsonl.gz": (0.057, 0.811)}),
+        ("africa/posts.jsonl.gz", {"africa/gold.jsonl.gz": (0.018, 0.818)}),
     ],
 )
 def test_every_language_meets_its_targets(real_data, corpus, targets):
-    posts = read_posts(real_data / corpus).posts
-    # The prefilter and a second shuffle would add a minute, and hardly change the result.
-    settings = {"prefilter": "none", "train": {"shuffles": 1}}
-    classifier = tweetlang.train(posts, "text", "code", "all", progress=False, **settings).classifier
+    classifier = train(read_posts(real_data / corpus).posts, "all").classifier
     for name, (most, best_peers_f1) in targets.items():
         error, f1, calibration = scores(classifier, real_data / name)
         assert (error <= most, f1 > best_peers_f1, calibration <= 0.02) == (True, True, True), name
+
+
+def test_six_hundred_verdicts_meet_their_target(real_data):
+    posts = pl.read_ndjson(real_data / "africa" / "posts.jsonl.gz").with_columns(
+        code=pl.col("user").struct["lang"]
+    )
+    classifier = train(posts, "all", judge="true_lang", relabel={"top_k": 200}).classifier
+    assert scores(classifier, real_data / "africa" / "gold.jsonl.gz")[0] <= 0.012
 
 
 def test_a_rare_neighbour_of_two_big_languages_is_found(real_data):

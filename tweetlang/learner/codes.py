@@ -44,7 +44,7 @@ class Codes:
         return joint / joint.sum(axis=1, keepdims=True)
 
     def strength(self, log_odds: Floats, added: Floats) -> float:
-        """How many times `added` to take: the least that predicts the codes and verdicts about as well as any."""
+        """The least multiple of `added` that predicts the codes and verdicts about as well as any."""
         log_odds, added = (each * (CALIBRATED / self.heat) for each in (log_odds, added))
         joints = (np.multiply(*self._evidence(log_odds + each * added, SLIP)) for each in STRENGTHS)
         likelihoods = np.array([self.weights * np.log(joint.sum(axis=1)) for joint in joints])
