@@ -60,11 +60,3 @@ MARKED_UP = {
     "vendiendo todo hoy $WORK $PLAY $LOVE $GOOD": "es",
     "worth a look https://fr.example.org/wiki/Société_nationale_des_chemins_de_fer_français": "en",
 }
-
-# In languages that have no word list.
-UNKNOWN = {
-    "Cherokee": "ᎣᏏᏲ ᏙᎯᏧ ᎣᏍᏓ ᏑᎾᎴᎢ",
-    "Tifinagh": "ⴰⵣⵓⵍ ⴼⵍⵍⴰⵡⵏ ⵎⴰⵏⵣⴰⴽⵉⵏ",
-    "Greenlandic": "ullumi sila nuanneqaaq, aqagu qaqqamut pisuttuarniarpugut qimmit ilagalugit",
-    "Navajo": "yá'át'ééh shik'éí dóó shidine'é, díí jį́ nizhónígo ahééhee' hágoónee'",
-}

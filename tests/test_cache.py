@@ -15,7 +15,7 @@ def test_an_entry_is_computed_once_for_each_key_and_version_of_the_code(tmp_path
     for key in "aab":
         found = Cache(tmp_path).remember(key, lambda: calls.append(1) or ENTRY)
     assert (len(calls), found["values"].tolist()) == (2, list(range(1000)))
-    monkeypatch.setattr(cache, "code_version", lambda: "edited")
+    monkeypatch.setattr(cache, "code_version", lambda _: "edited")
     assert Cache(tmp_path).get("a") is None
 
 

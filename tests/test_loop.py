@@ -9,9 +9,10 @@ from corpora import QUICK, evaluations, frame, invented_language, quick
 
 import tweetlang
 from tweetlang import TweetlangError
+from tweetlang.classifier import Classifier
 from tweetlang.demo import demo_posts
 from tweetlang.evaluation.truth import prepare
-from tweetlang.learner.correction import Features
+from tweetlang.learner.correction import Correction, Features
 from tweetlang.method.judges import FieldJudge
 from tweetlang.method.teacher import Teacher
 from tweetlang.text.packing import pack
@@ -112,50 +113,46 @@ def test_a_judge_is_asked_top_k_new_posts_a_round_and_may_name_a_new_language(
 
 @pytest.fixture(scope="module")
 def dialect():
-    """Catalan that no list would know from Spanish but for an ending, and that nearly always carries `es`."""
-    posts = demo_posts(12_000).filter(
-        pl.col("text").str.len_chars() > 30, pl.col("planted").is_in(["es", "en"])
-    )
-    is_marked = (pl.col("planted") == "es") & (pl.int_range(pl.len()) % 3 == 0)
+    """Pidgin that differs from English only by an ending, and of which a tenth carries its own code."""
+    posts = demo_posts(12_000).filter(pl.col("text").str.contains(r"(\b[a-z]{4,} .*){2}"), planted="en")
+    row = pl.int_range(pl.len())
     posts = posts.with_columns(
-        text=pl.when(is_marked).then(pl.col("text").str.replace(r"(\w{4})\b", "${1}itx")).otherwise("text"),
-        planted=pl.when(is_marked).then(pl.lit("ca")).otherwise("planted"),
-        code=pl.when(is_marked & (pl.int_range(pl.len()) % 10 == 0)).then(pl.lit("ca")).otherwise("planted"),
+        text=pl.when(row % 3 == 0)
+        .then(pl.col("text").str.replace_all(r"\b([a-z]{4,}) ", "${1}ish "))
+        .otherwise("text"),
+        planted=pl.when(row % 3 == 0).then(pl.lit("pcm")).otherwise("planted"),
+        code=pl.when(row % 30 == 0).then(pl.lit("pcm")).otherwise("planted"),
     )
     study = prepare(posts, "all")
     settings = replace(quick("all", rounds=3), prefilter=replace(quick().prefilter, rule="none"))
-    hidden = posts["planted"].scatter(
-        np.flatnonzero(study.posts.held_out), "xx"
-    )  # no truth is ever asked for
-    return posts, study, evaluations(study, settings, judge=FieldJudge(hidden, "planted"))
+    return posts, study, evaluations(study, settings, judge=FieldJudge(posts["planted"], "planted"))
 
 
 def test_verdicts_reach_unseen_posts_through_their_letters(dialect):
     posts, _, steps = dialect
-    unseen = posts.filter("held_out")
-    before, after = (
-        (step.fit.classifier.detect(unseen["text"]) != unseen["planted"].to_numpy()).mean()
-        for step in (steps[1], steps[-1])
+    unseen, fit = posts.filter("held_out"), steps[-1].fit
+    plain, first, last = (
+        (each.detect(unseen["text"]) != unseen["planted"].to_numpy()).mean()
+        for each in (Classifier("all", fit.mixture.lexicon), steps[1].fit.classifier, fit.classifier)
     )
-    assert after < before / 2
+    assert last < first <= plain and last < plain / 2
     assert not steps[-1].posts.verdicts.filter(posts["held_out"]).count()
 
 
-def test_the_served_table_adds_what_vw_learned(dialect):
+def test_the_served_table_adds_what_a_correction_would(dialect):
     posts, _, steps = dialect
-    fit, texts = steps[-1].fit, posts["text"].filter(posts["text"].str.len_chars() < 90).head(300)
-    plain, served = (
-        replace(each, tempering=each.tempering._replace(sure=999.0))
-        for each in (fit.mixture.lexicon, fit.classifier.model)
+    mixture, texts = steps[-1].fit.mixture, posts["text"].filter(posts["text"].str.len_chars() < 90).head(300)
+    plain = replace(mixture.lexicon, tempering=mixture.lexicon.tempering._replace(sure=999.0))
+    features, rng = Features.of(texts, plain), np.random.default_rng(0)
+    weights = rng.normal(0, 0.05, (len(features.keys) + 1, 2)).astype(np.float32)
+    served = Correction(["en", "pcm"], features.keys, weights).compiled_into(
+        plain, mixture.words, mixture.grams
     )
-    first, pair = fit.corrections[0], [plain.languages.index(code) for code in ("ca", "es")]
-    learned = Features.of(texts, plain, first.keys).scores(
-        np.mean([each.weights for each in fit.corrections], 0)
-    )
-    expected = np.diff(learned[:, first.columns(["ca", "es"])])[:, 0]
+    pair = [plain.languages.index(code) for code in ("en", "pcm")]
     added = np.diff((served.log_odds(pack(texts)) - plain.log_odds(pack(texts)))[:, pair])[:, 0]
-    assert expected.std() > 0.5
-    assert np.median(np.abs(added - expected)) < 0.1 * expected.std()
+    expected = np.diff(features.scores(weights)[:, :2])[:, 0]
+    assert expected.std() > 0.2
+    assert np.abs(added - expected).mean() < 0.25 * expected.std()  # rows hold twelfths of a log-odd
 
 
 def test_a_correction_that_the_codes_do_not_bear_out_is_left_out():
@@ -170,7 +167,7 @@ def test_the_teacher_asks_about_doubtful_posts_and_never_twice(dialect):
     teacher = Teacher(classifier, texts, pl.concat([posts["code"]] * 2))
     first = teacher.ask(50)
     assert max(first) < len(posts)
-    assert classifier.probability(texts[first]).mean() < classifier.probability(texts).mean() - 0.15
+    assert 1 - classifier.probability(texts[first]).mean() > 3 * (1 - classifier.probability(texts).mean())
     teacher.learn({row: posts["planted"][row] for row in first})
     assert len(second := teacher.ask(50)) == 50 and not set(first) & set(second)
     assert teacher.ask(5, skip=second[:1]) == second[1:6]

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 import pytest
 from corpora import evaluations, frame, kelcey, quick
-from sentences import MARKED_UP, SENTENCES, UNKNOWN
+from sentences import MARKED_UP, SENTENCES
 
 import tweetlang
 from tweetlang import TweetlangError
@@ -19,6 +19,8 @@ from tweetlang.evaluation.truth import prepare
 from tweetlang.languages import scored_as
 from tweetlang.settings import Settings
 from tweetlang.text.packing import pack
+
+pytestmark = pytest.mark.slow
 
 TEXTS = [text for texts in SENTENCES.values() for text in texts]
 CODES = [code for code, texts in SENTENCES.items() for _ in texts]
@@ -45,16 +47,11 @@ def test_the_starter_names_natural_sentences(starter):
     assert dict(zip(TEXTS, scored(starter.detect(TEXTS)), strict=True)) == dict(
         zip(TEXTS, CODES, strict=True)
     )
-    assert len(starter.languages) >= 80
+    assert len(starter.languages) >= 300
 
 
 def test_markup_is_not_language(starter):
     assert dict(zip(MARKED_UP, starter.detect(list(MARKED_UP)).tolist(), strict=True)) == MARKED_UP
-
-
-@pytest.mark.parametrize("language", UNKNOWN)
-def test_a_language_without_a_list_is_not_given_another_name(starter, language):
-    assert starter.detect(UNKNOWN[language]) == "und"
 
 
 def test_every_door_gives_the_same_answer(starter):
@@ -78,7 +75,7 @@ def test_one_language_is_picked_out_of_many(starter):
     )
     for language, cause in [
         (None, "use detect"),
-        ("gv", "does not know Manx"),
+        ("liv", "does not know Livonian"),
         ("hi-Latn", "names a script"),
     ]:
         with pytest.raises(TweetlangError, match=cause):
@@ -201,13 +198,13 @@ def test_macro_f1_leaves_out_languages_with_few_posts():
 
 
 def test_what_a_verdict_or_the_prefilter_ruled_out_stays_out_and_a_code_without_a_variety_stays():
-    texts = [SENTENCES["en"][0], "данас је леп дан и идемо у шетњу поред реке", UNKNOWN["Cherokee"]]
-    odd = frame(texts, ["en", "hr", "chr"], id=["judged", "cyrillic", "rare"])
+    texts = [SENTENCES["en"][0], "данас је леп дан и идемо у шетњу поред реке", "ᚠᛖᚺᚢ ᚢᚱᚢᛉ ᚦᚢᚱᛁᛋᚨᛉ"]
+    odd = frame(texts, ["en", "hr", "non"], id=["judged", "cyrillic", "rare"])
     verdicts = pl.DataFrame({"id": "judged", "language": "not-en", "queue": "disagreements"})
     study = prepare(pl.concat([odd, demo_posts(500)], how="diagonal"), "all", verdicts=verdicts)
     values = evaluations(study, quick("all", rounds=2))[-1].fit.labels.values
     judged, cyrillic, rare = study.posts.classes.column(values[:3])
-    assert (judged != "en", cyrillic, rare) == (True, "sr", "chr")
+    assert (judged != "en", cyrillic, rare) == (True, "sr", "non")
 
 
 def test_a_model_from_scratch_knows_only_the_languages_that_it_was_taught():

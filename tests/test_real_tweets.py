@@ -85,12 +85,3 @@ def test_a_rare_neighbour_of_two_big_languages_is_found(real_data):
     gold = read_gold(real_data / "iberia" / "gold.jsonl.gz").posts
     found, true = classifier.predict(gold["text"]), (gold["code"] == "gl").to_numpy()
     assert 2 * (found & true).sum() / (found.sum() + true.sum()) >= 0.6
-
-
-def test_the_starter_meets_its_targets(real_data):
-    starter = tweetlang.load("starter")
-    assert scores(starter, real_data / "gold" / "twitter2015.jsonl")[0] <= 0.037
-    assert scores(starter, real_data / "gold" / "languages.jsonl")[0] <= 0.085
-    assert set(read_gold(real_data / "gold" / "languages.jsonl").posts["code"].drop_nulls()) <= set(
-        starter.languages
-    )

@@ -60,7 +60,9 @@ def test_posts_without_any_label_train_and_gold_scores_them(posts):
     gold = pl.DataFrame(
         [(text, code) for code, texts in SENTENCES.items() for text in texts], ["text", "lang"], orient="row"
     )
-    result = tweetlang.train(posts.drop("lang"), target="all", gold=gold, **QUICK)
+    result = tweetlang.train(
+        posts.drop("lang"), target="all", gold=gold, **QUICK | {"mixture.every_language": True}
+    )
     assert result.evaluations["stage"][0] == "mixture"
     assert result.evaluations["accuracy"][-1] > 0.9
     assert (result.labels["language"] == demo_posts(1000)["planted"]).mean() > 0.85

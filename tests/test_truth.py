@@ -102,8 +102,8 @@ def test_gold_that_does_not_name_languages_cannot_score_them_all():
 
 
 def test_a_language_without_a_list_or_a_post_is_refused():
-    with pytest.raises(TweetlangError, match="give some posts the code gv"):
-        prepare(stream(), "gv")
+    with pytest.raises(TweetlangError, match="give some posts the code liv"):
+        prepare(stream(), "liv")
 
 
 @pytest.mark.parametrize(

@@ -64,6 +64,11 @@ class Classes:
     def are_two(self) -> bool:
         return self.names[0] != UNKNOWN
 
+    @property
+    def unknown(self) -> int:
+        """The class of posts that no language fits, or -1 if they share theirs with other languages."""
+        return -1 if self.are_two else 0
+
     def of(self, languages: Sequence[str]) -> Values:
         """The class of each language."""
         if self.are_two:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
+from scipy.special import log_softmax, softmax
 
 from tweetlang.labels.classes import Values
 from tweetlang.text.packing import Points
@@ -18,9 +18,11 @@ from tweetlang.text.splitting import Floats
 
 STRENGTHS = (0, 0.5, 1, 1.5, 2)
 CAUTION = 0.5  # standard errors by which a stronger correction must be better
-# A code can also be predicted from its users' slang, whatever their language. So the codes have a say only
-# if they gain so much log-likelihood for each post that the words are expected to get wrong.
+# A code can also be predicted from its users' slang, whatever their language. So the codes speak for a
+# correction only if they gain so much log-likelihood for each post that the words probably get wrong.
 WORTHWHILE = 0.12
+# What the words said of any other post counts for so much of a verdict, so that a few cannot overturn many.
+WORDS_SAY = 0.02
 CALIBRATED = 0.84  # the heat at which words are as sure as they should be. A correction is no mere cooling
 ITERATIONS = 4
 PULL = 2.0  # posts' worth of belief that half of a language's posts carry its code
@@ -46,14 +48,15 @@ class Codes:
     def strength(self, log_odds: Floats, added: Floats) -> float:
         """The least multiple of `added` that predicts the codes and verdicts about as well as any."""
         log_odds, added = (each * (CALIBRATED / self.heat) for each in (log_odds, added))
-        joints = (np.multiply(*self._evidence(log_odds + each * added, SLIP)) for each in STRENGTHS)
-        likelihoods = np.array([self.weights * np.log(joint.sum(axis=1)) for joint in joints])
-        from_codes, doubt = (
-            likelihoods @ ~self.judged,
-            self.weights @ (1 - softmax(log_odds, axis=1).max(axis=1)),
-        )
-        if from_codes.max() - from_codes[0] < WORTHWHILE * doubt:
-            likelihoods = likelihoods[:, self.judged]
+        tried = [log_odds + each * added for each in STRENGTHS]
+        joints = (np.multiply(*self._evidence(each, SLIP)).sum(axis=1) for each in tried)
+        gains, by_words = self.weights * np.log(list(joints)), softmax(log_odds, axis=1)
+        gains -= gains[0]
+        from_codes = gains @ ~self.judged
+        if from_codes.max() < WORTHWHILE * (self.weights @ (1 - by_words.max(axis=1))):
+            gains[from_codes > 0] *= self.judged
+        kept = [(by_words * log_softmax(each, axis=1)).sum(axis=1) for each in tried]
+        likelihoods = gains + WORDS_SAY * self.weights * ~self.judged * np.array(kept)
         losses = likelihoods[likelihoods.sum(axis=1).argmax()] - likelihoods
         return STRENGTHS[(losses.sum(axis=1) <= CAUTION * np.sqrt(np.square(losses).sum(axis=1))).argmax()]
 

@@ -13,20 +13,23 @@ from tweetlang.text.splitting import Floats
 
 ENOUGH_WORDS = 8  # a shorter post has less to teach, and may be in no one language
 CHANCE = 0.2  # how much luck counts beside the logarithm of a post's doubt, which varies the questions
+UNKNOWN_DOUBT = 0.5
 MOST_OF_ONE_WRITER = 3
 ALIKE = 0.6  # the share of a post's words that a post already chosen may hold
 _LOOKED_AT = 20  # posts for each question
 
 
-def doubt(classes: Values, by_words: Floats, chances: Floats) -> Floats:
+def doubt(classes: Values, by_words: Floats, chances: Floats, unknown: int = -1) -> Floats:
     """From 0 to 1: high where a post's two likeliest classes are level, or its words dispute its code.
 
-    The arrays are post x candidate, and `chances` are given the post's code too.
+    The arrays are post x candidate, and `chances` are given the post's code too. A post of the class
+    `unknown` may be of a language that the model has yet to learn.
     """
     both, same = (by_words + chances) / 2, classes[:, :, None] == classes[:, None, :]
     of_classes = np.einsum("pc,pcd->pd", both, same)
     first = np.take_along_axis(classes, of_classes.argmax(axis=1)[:, None], 1)
-    return 1 - (of_classes.max(axis=1) - np.where(classes == first, 0, of_classes).max(axis=1))
+    lead = of_classes.max(axis=1) - np.where(classes == first, 0, of_classes).max(axis=1)
+    return np.maximum(1 - lead, UNKNOWN_DOUBT * (first[:, 0] == unknown))
 
 
 def choose(

@@ -121,7 +121,7 @@ class CorrectingRounds:
     def questions(self, ranking: Ranking, open_to_ask: Mask, rng: np.random.Generator) -> NDArray[np.int64]:
         fit, posts = self.fit, self._posts
         scored = [*map(scored_as, fit.mixture.varieties)] if fit.target == ALL else fit.mixture.varieties
-        doubts = doubt(fit.classes.of(scored)[fit.candidates], fit.by_words, fit.chances)
+        doubts = doubt(fit.classes.of(scored)[fit.candidates], fit.by_words, fit.chances, fit.classes.unknown)
         doubts[~(open_to_ask[fit.rows] & first_of_each(posts.copies[fit.rows]))] = -1
         return fit.rows[
             choose(doubts, posts.words.gather(fit.rows), posts.writers[fit.rows], self._top_k, rng)

@@ -56,6 +56,7 @@ class Teacher:
         self._codes = admitting(given.gather(self._rows), self._languages, False)
         scored = list(map(scored_as, self._languages))
         classes = Classes.of_all(scored) if classifier.target == ALL else Classes.of_one(classifier.target)
+        self._unknown = classes.unknown
         self._classes = classes.of(scored if classifier.target == ALL else self._languages)
         self.learn({})
 
@@ -88,7 +89,9 @@ class Teacher:
                     columns[candidates], log_odds, chances, importance, FROM_VERDICTS, model.strength
                 )
             log_odds = learned.log_odds
-        doubts = doubt(self._classes[candidates], softmax(log_odds, axis=1), model.chances(log_odds))
+        doubts = doubt(
+            self._classes[candidates], softmax(log_odds, axis=1), model.chances(log_odds), self._unknown
+        )
         chosen = choose(
             np.where(judged, -1, doubts), self._words, np.arange(count, dtype=np.int32), QUEUED, rng
         )
