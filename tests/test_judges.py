@@ -55,7 +55,17 @@ def test_different_judges_do_not_share_answers():
         return [name for _ in texts]
 
     judges = [lambda texts: ["ha" for _ in texts], lambda texts: ["yo" for _ in texts], Slow(), model]
-    judges += [partial(model, "ha"), partial(model, "yo")]
+
+    def closed_over(name):
+        return lambda texts: model(name, texts)
+
+    judges += [
+        partial(model, "ha"),
+        partial(model, "yo"),
+        closed_over("ha"),
+        closed_over("yo"),
+        Slow("large"),
+    ]
     assert len(set(map(name_of, judges))) == len(judges)
 
 
@@ -74,8 +84,9 @@ def test_a_function_is_named_by_its_file_or_module(tmp_path):
 def test_a_field_answers_as_people_write_languages_and_one_without_any_is_refused():
     values = pl.Series(["pt-BR", None, "Galician", "und", "positive"])
     assert FieldJudge(values, "").ask(np.arange(4), []) == ["pt", None, "gl", None]
-    with pytest.raises(TweetlangError, match="names no language: it holds 'positive'"):
-        FieldJudge(values, "the field mood").ask(np.array([1, 4]), [])
+    assert FieldJudge(values, "").ask(np.array([1, 3]), []) == [None, None]
+    with pytest.raises(TweetlangError, match="holds 'positive', which names no language"):
+        FieldJudge(values, "the field mood").ask(np.array([4]), [])
 
 
 def test_doubt_is_between_classes_and_a_code_that_disputes_the_words_raises_it():

@@ -72,6 +72,8 @@ def test_a_model_that_starts_from_another_forgets_no_language(taught, livonian, 
     result = tweetlang.train(newer, target="all", start=tmp_path, **QUICK)
     assert recall(result.classifier, livonian) > recall(taught.classifier, livonian) - 0.03
     assert "liv" in result.classifier.learned
+    with pytest.raises(TweetlangError, match="these very posts"):
+        tweetlang.train(newer, start=result.classifier, **QUICK)
     with pytest.raises(TweetlangError, match="keeps its word counts"):
         tweetlang.train(newer, start="starter", **QUICK)
     with pytest.raises(TweetlangError, match="need the default mixture"):
@@ -153,6 +155,18 @@ def test_the_served_table_adds_what_a_correction_would(dialect):
     expected = np.diff(features.scores(weights)[:, :2])[:, 0]
     assert expected.std() > 0.2
     assert np.abs(added - expected).mean() < 0.25 * expected.std()  # rows hold twelfths of a log-odd
+
+
+@pytest.mark.parametrize("target", ["en", "all"])
+def test_a_judge_who_only_says_no_does_no_harm_and_leaves_no_post_unlabelled(target):
+    posts = demo_posts(1200).with_columns(no=pl.when(pl.col("planted") != "en").then(pl.lit("not-en")))
+    gold = demo_posts(1500, seed=1).select("text", lang="planted")
+    result = tweetlang.train(
+        posts, "text", "code", target, gold=gold, judge="no", **QUICK | {"relabel": {"rounds": 2}}
+    )
+    *_, before, _, after = result.evaluations["accuracy"]
+    assert after > before - 0.005
+    assert result.labels.filter(pl.col("language") != "und")["label"].null_count() == 0
 
 
 def test_a_correction_that_the_codes_do_not_bear_out_is_left_out():

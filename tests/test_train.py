@@ -78,6 +78,8 @@ def test_of_very_many_posts_vw_learns_a_sample_and_the_mixture_labels_all(posts)
     [
         ({"text": "tweet"}, "no column 'tweet' among: text, lang"),
         ({"judge": "checked"}, "no column 'checked'"),
+        ({"words": "words.csv"}, "a list for each language"),
+        ({"examples": pl.DataFrame({"text": ["hola", "Hola!"], "lang": ["es", "gl"]})}, "two languages"),
         ({"judge": 3}, "a column's name or a function"),
         ({"words": {"liv": ["123"]}}, "hold no word"),
         ({"examples": pl.DataFrame({"text": ["123"], "lang": ["liv"]})}, "None of the examples"),

@@ -82,7 +82,9 @@ def train(
         corpus, source = read_frame(frame, text, label, author=author, extra=fields)
         say(f"{len(corpus):,} posts, {corpus['code'].count():,} with a language label{source}.")
         judge = _judge(named, corpus)
-        memory = (Memory.of(teaching.start) if teaching.start else Memory()).with_words(teaching.words or {})
+        memory = (Memory.of(teaching.start) if teaching.start else Memory()).with_words(
+            {} if teaching.words is None else teaching.words
+        )
         gold, examples = (
             _labelled("gold", gold, text, label),
             _labelled("examples", teaching.examples, text, label),

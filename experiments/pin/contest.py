@@ -56,7 +56,7 @@ def contest(new: Contender, old: Contender, is_demo: bool) -> tuple[str, bool]:
 def _unseen(truths: list[tuple[Run, pl.DataFrame]], learners: list[Run]) -> tuple[pl.DataFrame, bool]:
     """The truth posts that no learner trained on, or on a copy of, and whether each could tell."""
     parts: list[pl.DataFrame] = []
-    is_known = True
+    is_known = all(each.params.get("start") in (None, "None") for each in learners)  # else more was learned
     for source, truth in truths:
         posts = truth.select(name for name in ("text", "lang", "is_target") if name in truth.columns)
         for learner in learners:

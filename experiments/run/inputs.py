@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -140,7 +141,7 @@ def _prepare(config: Config, inputs: Inputs, progress: Progress) -> Study:
         gold, notes = found.posts, notes + [f"eval.gold: {line}" for line in lines]
     rows = inputs.reviews.verdicts
     verdicts = pl.DataFrame(rows, _VERDICT_COLUMNS, orient="row") if rows else None
-    examples = read_gold(config.data.examples).posts if config.data.examples else None
+    examples = _labelled("data.examples", config.data.examples) if config.data.examples else None
     study = prepare(corpus, config.target, gold, verdicts, examples, _memory(config))
     study.notes[:0] = notes
     if part := _sampled_part(study, inputs):
@@ -152,14 +153,26 @@ def _prepare(config: Config, inputs: Inputs, progress: Progress) -> Study:
 
 
 def _memory(config: Config) -> Memory:
+    import polars as pl
+
     import tweetlang
     from tweetlang.labels.memory import Memory
 
     memory = Memory.of(tweetlang.load(config.start)) if config.start else Memory()
     if not config.data.words:
         return memory
-    table = read_gold(config.data.words).posts.drop_nulls("code")
+    table = _labelled("data.words", config.data.words)
+    if len(unnamed := table.filter(pl.col("code").is_null())):
+        raise TweetlangError(f"data.words gives no language that is known for {unnamed['text'][0]!r:.60}.")
     return memory.with_words(dict(table.group_by("code", maintain_order=True).agg("text").rows()))
+
+
+def _labelled(key: str, path: str) -> pl.DataFrame:
+    try:
+        return read_gold(path).posts
+    except TweetlangError as error:
+        cause = re.split(r"(?<=[.;]) [^.;]*eval\.", str(error))[0].rstrip(".;")
+        raise TweetlangError(f"{key}, which needs the columns text and lang: {cause}.") from None
 
 
 def _taught_key(config: Config) -> str | None:

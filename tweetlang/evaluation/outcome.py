@@ -65,7 +65,9 @@ def labels_table(study: Study, fit: Fit, mixture: Mixture | None) -> pl.DataFram
         if posts.target == ALL
         else classes.column(values).replace_strict({True: posts.target}, default=None, return_dtype=pl.String)
     )
-    language = mixture.languages(values) if mixture else named
+    language = posts.verdicts.zip_with(
+        pl.Series(posts.is_named), mixture.languages(values) if mixture else named
+    )
     unreviewed = np.where(
         fit.labels.locked & study.about["reviewed"].to_numpy(),
         mixture.findings.unreviewed if mixture else posts.given,

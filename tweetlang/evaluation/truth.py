@@ -73,8 +73,8 @@ def prepare(
     """Set up a run on `read_posts(...).posts` or `demo_posts()`.
 
     `gold` is `read_gold(...).posts`. `verdicts` has a row for each reviewed post of the corpus: `id`,
-    `language`, and `queue`, which is "sample" for truth; any other verdict is a correction. `examples` has
-    `text` and `code`, and counts as corrections do.
+    `language`, and `queue`, which is "sample" for truth; any other verdict is a correction. `examples` is
+    read as `gold` is, and counts as corrections do.
     """
     size, corpus = len(corpus), _with_verdicts(corpus.with_columns(words_of(corpus["text"])), verdicts)
     corpus = corpus.with_columns(reviewed=pl.coalesce("corrected", "sampled").is_not_null())
@@ -112,6 +112,10 @@ def prepare(
     if verdicts is not None and len(verdicts):
         corrections = (~verdicts["queue"].is_in(["sample", "copy"])).sum()
         notes.append(f"Reviews: {len(sampled):,} sampled verdicts, {corrections:,} locked corrections.")
+    if truth and posts.memory.sources:
+        notes.append(
+            "The model to start from may have learned some of the truth, if its own run had another."
+        )
     if examples is not None:
         notes.append(_examples_note(examples, corpus["words"].filter(posts.learnable)))
     if len(sampled) and source not in ("gold", "reviewed"):
@@ -145,7 +149,11 @@ def _with_verdicts(corpus: pl.DataFrame, verdicts: pl.DataFrame | None) -> pl.Da
 
 def _with_examples(corpus: pl.DataFrame, examples: pl.DataFrame) -> pl.DataFrame:
     """An example is the verdict of its copies among the posts. One that has none is added as a post."""
-    examples = examples.select("text", words_of(examples["text"]), corrected="code").drop_nulls()
+    examples = examples.select("text", "author", words_of(examples["text"]), corrected="code").drop_nulls(
+        "corrected"
+    )
+    if len(twice := examples.filter(pl.col("corrected").n_unique().over("words") > 1, pl.col("words") != "")):
+        raise TweetlangError(f"The examples give two languages for {twice['text'][0]!r:.80}.")
     examples = examples.filter(pl.col("words") != "").unique("words", keep="last", maintain_order=True)
     if examples.is_empty():
         raise TweetlangError("None of the examples has both words and a language.")

@@ -47,6 +47,8 @@ class Memory:
     counts: pl.DataFrame = field(default_factory=_SCHEMA.to_frame)  # how often each variety used each word
     posts: dict[str, float] = field(default_factory=dict)  # of each variety that it knows
     borrowing: dict[str, float] = field(default_factory=dict)  # of those that had posts
+    taught: tuple[str, ...] = ()  # languages that a user gave words of, now or for an earlier model
+    sources: tuple[str, ...] = ()  # fingerprints of the corpora that earlier models learned
     correction: Arrays = field(default_factory=dict)  # see `learner.correction`
 
     @property
@@ -59,10 +61,15 @@ class Memory:
 
     def with_words(self, lists: Mapping[str, Iterable[str]]) -> Memory:
         """Each list goes to its language's variety in the list's own script."""
-        parts, posts = [self.counts], dict(self.posts)
+        if not isinstance(lists, Mapping):
+            raise TweetlangError(
+                'words= takes a list for each language, as in {"gv": ["moghrey", "fastyr"]}.'
+            )
+        parts, posts, taught = [self.counts], dict(self.posts), list(self.taught)
         for written, entries in lists.items():
-            language = one_language(written, "words=")
-            lines = pl.Series([entries] if isinstance(entries, str) else list(entries), dtype=pl.String)
+            taught.append(language := one_language(str(written), "words="))
+            entries = entries if isinstance(entries, Iterable) and not isinstance(entries, str) else [entries]
+            lines = pl.Series([each for each in entries if isinstance(each, str)], dtype=pl.String)
             words = copy_keys(lines).str.extract_all(r"\S+").explode().drop_nulls().unique().sort()
             if words.is_empty():
                 raise TweetlangError(f"The words given for {written} hold no word.")
@@ -71,7 +78,7 @@ class Memory:
             tag = next((tag for tag in listed if script in VARIETIES[tag].scripts), None)
             posts.setdefault(tag := tag or learned_tag(language, script), 0)
             parts.append(pl.select(variety=pl.lit(tag), word=words, count=USES).cast(_SCHEMA))
-        return replace(self, counts=pl.concat(parts), posts=posts)
+        return replace(self, counts=pl.concat(parts), posts=posts, taught=tuple(dict.fromkeys(taught)))
 
     def commonest_words(self, language: str, count: int) -> str:
         """As one text."""
@@ -84,6 +91,8 @@ class Memory:
             "tags": np.array(list(self.posts), str),
             "posts": np.array(list(self.posts.values()), np.float32),
             "borrowing": np.array([self.borrowing.get(tag, 0) for tag in self.posts], np.float32),
+            "taught": np.array(self.taught, str),
+            "sources": np.array(self.sources, str),
             "varieties": self.counts["variety"].cast(pl.Enum(list(self.posts))).to_physical().to_numpy(),
             "words": np.frombuffer(" ".join(self.counts["word"]).encode(), np.uint8),
             "counts": self.counts["count"].to_numpy(),
@@ -105,5 +114,7 @@ class Memory:
             pl.DataFrame(columns, _SCHEMA, orient="col"),
             dict(zip(tags.tolist(), arrays["posts"].tolist(), strict=True)),
             dict(zip(tags.tolist(), arrays["borrowing"].tolist(), strict=True)),
+            tuple(arrays["taught"].tolist()),
+            tuple(arrays["sources"].tolist()),
             {name.partition(".")[2]: arrays[name] for name in arrays if name.startswith("correction.")},
         )

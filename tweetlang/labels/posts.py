@@ -116,7 +116,7 @@ class Posts:
             self.copies[rows], answers, default=None, return_dtype=pl.String
         )
         posts = replace(self, verdicts=self.verdicts.fill_null(copies))
-        vars(posts).update(copies=self.copies, writers=self.writers, weights=self.weights)
+        vars(posts).update(copies=self.copies, writers=self.writers, weights=self.weights, source=self.source)
         return posts
 
     def scripts(self, language: str) -> list[str]:
@@ -133,10 +133,16 @@ class Posts:
         return [script for script, posts in uses.items() if posts and posts >= USED_SCRIPT * len(own)]
 
     @cached_property
+    def source(self) -> str:
+        """A fingerprint of the texts alone."""
+        return fingerprint(self.texts)
+
+    @cached_property
     def key(self) -> str:
         return digest(
             self.target,
-            fingerprint(self.texts, self.codes, self.verdicts, self.authors),
+            self.source,
+            fingerprint(self.codes, self.verdicts, self.authors),
             self.held_out,
             self.memory.key,
         )

@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from scipy.special import softmax
 
 from tweetlang.classifier import Classifier
 from tweetlang.classifier.lexicon import Lexicon
 from tweetlang.classifier.word_rows import HEAD
-from tweetlang.labels.classes import Values, admitting
+from tweetlang.labels.classes import UNLABELLED, Values, admitting
 from tweetlang.labels.labels import Labels
 from tweetlang.labels.memory import Memory, language_of
 from tweetlang.labels.posts import Mask, Posts
@@ -34,6 +35,7 @@ from tweetlang.text.splitting import Floats
 
 FEWEST_POSTS = 10  # for a language to be corrected, and to count as learned
 FEWEST_FOLDS = 3
+ONE_SIDED = 0.9  # the share of the verdicts that one class may have, for them to choose a strength
 TYPICAL_WORDS = 30  # of a language, by which its nearest neighbour is found
 UNWEIGHED = 20.0  # log-odds by which a label trails that is none of its post's candidates
 VERDICT = 3.0  # the importance of a verdict, where another post has 1
@@ -95,9 +97,11 @@ class Corrector:
         candidates, allowed = make_room(mixture.findings.candidates[rows], limits, mixture.varieties)
         codes, names = admitting(posts.codes.gather(rows), mixture.varieties, False)
         judged = posts.verdicts.gather(rows).is_not_null().to_numpy()
-        model = Codes(
-            codes, names, candidates, allowed, judged, posts.weights[rows], mixture.lexicon.tempering.heat
-        )
+        # Verdicts of one kind, as examples are, say nothing of where it ends: any bias would fit them better.
+        kinds = np.unique(labels.values[rows][judged], return_counts=True)[1]
+        has_a_say = judged & (kinds.max(initial=0) <= ONE_SIDED * judged.sum())
+        weights = posts.weights[rows] * (has_a_say | ~judged)
+        model = Codes(codes, names, candidates, allowed, has_a_say, weights, mixture.lexicon.tempering.heat)
         columns = self._start.columns(mixture.varieties)[candidates]
 
         def corrected(weights: Floats) -> Floats:
@@ -105,12 +109,13 @@ class Corrector:
 
         start = corrected(self._start.weights)
         classes = posts.classes.of(mixture.varieties)[candidates]
+        chosen = model.chances(start)
+        labels = _completed(
+            labels, rows, np.take_along_axis(classes, chosen.argmax(axis=1)[:, None], 1)[:, 0]
+        )
         is_label = np.array(count_alike(posts.classes.names))[classes, labels.values[rows, None]]
         # Where a label is not what the words and the code suggest, it is taken as far as it is certain.
-        fitting, chosen = (
-            is_label & allowed,
-            model.chances(start),
-        )
+        fitting = is_label & allowed
         overruled = ~np.take_along_axis(fitting, chosen.argmax(axis=1)[:, None], 1)[:, 0]
         chosen[overruled] = softmax(np.log(chosen[overruled]) + 200 * fitting[overruled], axis=1)
         importance = (
@@ -120,7 +125,7 @@ class Corrector:
         tied = np.r_[self._ties, np.int16(-1)][columns]
         first = folds.learn(tied, start, chosen, weighted, FROM_LABELS, model.strength)
         second = first._replace(strength=0, weights=[0 * each for each in first.weights])
-        if judged.any():
+        if has_a_say.any():
             second = folds.learn(
                 tied, first.log_odds, chosen, importance * judged, FROM_VERDICTS, model.strength
             )
@@ -152,6 +157,13 @@ def make_room(candidates: Values, limits: pl.Series, varieties: list[str]) -> tu
     candidates, unforeseen = candidates.copy(), ~admitted[numbers[:, None], candidates].any(axis=1)
     candidates[unforeseen, -1] = admitted.argmax(axis=1)[numbers[unforeseen]]
     return candidates, admitted[numbers[:, None], candidates]
+
+
+def _completed(labels: Labels, rows: NDArray[np.int64], likeliest: Values) -> Labels:
+    """A post whose verdict only ruled its label out gets the likeliest class that is left."""
+    values = labels.values.copy()
+    values[rows] = np.where(values[rows] == UNLABELLED, likeliest, values[rows])
+    return replace(labels, values=values)
 
 
 def _standing(classes: Values, is_label: Mask, chances: Floats) -> Standing:
@@ -199,10 +211,9 @@ def _learned(lexicon: Lexicon, memory: Memory) -> dict[str, int]:
     posts: Counter[str] = Counter()
     for language, count in zip(lexicon.languages, lexicon.posts.tolist(), strict=True):
         posts[language] += round(count)
-    words = {language_of(tag) for tag, count in memory.posts.items() if not count}
     del posts[UNKNOWN]
     return {
         code: count
         for code, count in posts.most_common()
-        if count >= FEWEST_POSTS or code in words or not is_listed(code)
+        if count >= FEWEST_POSTS or code in memory.taught or not is_listed(code)
     }

@@ -51,9 +51,14 @@ class FieldJudge:
     def ask(self, rows: NDArray[np.int64], texts: list[str]) -> list[str | None]:
         written = self.values.gather(rows)
         answers = [normalise(each) for each in written]
-        if written.count() and not any(answers):
-            example = written.drop_nulls()[0][:40]
-            raise TweetlangError(f"The judge, {self.description}, names no language: it holds {example!r}.")
+        odd = [
+            each for each in written if str(each).strip().lower() not in _NO_ANSWER and not normalise(each)
+        ]
+        if len(odd) > len(answers) / 2:
+            raise TweetlangError(
+                f"The judge, {self.description}, holds {odd[0]!r:.40}, which names no language. "
+                "Write codes, such as gl and not-gl."
+            )
         return answers
 
 
@@ -127,16 +132,22 @@ class FunctionJudge:
 
 
 def name_of(function: Any) -> str:
-    """A name that is the same in every process. A lambda, which has none, is known by its code."""
+    """A name that is the same in every process.
+
+    A lambda is known by its code. Strings that a function closes over or that its object holds, such as a
+    model's name or a prompt, are a part of the name.
+    """
     if isinstance(function, partial):
         return f"{name_of(function.func)}-{digest(function.args, function.keywords)[:8]}"
     named = function if hasattr(function, "__qualname__") else type(function)
     name = f"{getattr(named, '__module__', None) or 'builtins'}:{named.__qualname__}"
-    if named.__name__ != "<lambda>":
-        return name
-    code = named.__code__
-    constants = [getattr(each, "co_consts", each) for each in code.co_consts]
-    return f"{name}-{digest(code.co_code, code.co_names, code.co_freevars, constants)[:8]}"
+    held = [*(cell.cell_contents for cell in getattr(function, "__closure__", None) or ())]
+    held += [*getattr(getattr(function, "__self__", function), "__dict__", {}).values()]
+    marks: list[Any] = [each for each in held if isinstance(each, str)]
+    if named.__name__ == "<lambda>":
+        code = named.__code__
+        marks += [code.co_code, code.co_names, [getattr(each, "co_consts", each) for each in code.co_consts]]
+    return f"{name}-{digest(marks)[:8]}" if marks else name
 
 
 def names_a_function(judge: str) -> bool:

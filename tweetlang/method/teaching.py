@@ -21,6 +21,11 @@ def check_posts(posts: Posts) -> None:
     """Refuse what no settings could learn from."""
     if not posts.has_words.any():
         raise TweetlangError("None of the posts holds a word, so there is nothing to learn from.")
+    if posts.memory.sources and posts.source in posts.memory.sources:
+        raise TweetlangError(
+            "The model to start from has learned these very posts, and would count them twice. "
+            "Give it newer ones, or start from an earlier model or none."
+        )
     if not posts.learnable.any():
         raise TweetlangError("Every post is also a truth post, so none is left to learn from.")
     if (

@@ -145,6 +145,7 @@ def _estimate(
     progress("mixture: making the lexicon")
     estimate, places = model.estimate, np.arange(len(model.varieties))
     memory = estimate.memory([*model.varieties.listed.tags, *choice.learned])
+    memory = replace(memory, taught=posts.memory.taught, sources=(*posts.memory.sources, posts.source))
     if settings.every_language:
         learned = list(map(language_of, choice.learned))
         everything = Varieties(listed, learned, estimate.vocabulary, model.evidence.uses)

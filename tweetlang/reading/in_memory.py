@@ -72,8 +72,9 @@ def read_gold_frame(frame: Any, text: str | None, label: Any) -> pl.DataFrame:
             raise TweetlangError(
                 f"The columns '{candidates[0]}' and '{other}' disagree. Leave one of them out."
             )
+    author = pl.coalesce(*map(columns.strings, usual_columns(columns.paths).author), _NOTHING)
     return _emptied(
-        posts.with_columns(code=pl.when(pl.col("also").is_null()).then("code"), also=_NOTHING)
+        posts.with_columns(code=pl.when(pl.col("also").is_null()).then("code"), also=_NOTHING, author=author)
     ).drop("private")
 
 

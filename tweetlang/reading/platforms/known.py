@@ -62,6 +62,12 @@ USUAL = Platform(
 TWITTER_V1, TWITTER_V2 = "Twitter v1", "Twitter v2"
 ALWAYS_HTML = ("Mastodon", "ActivityPub")
 _V2_TEXT = ("note_tweet.text", "note_post.text", "text")
+_V2_RETWEET = (
+    "referenced_tweets.retweeted.",
+    "referenced_posts.retweeted.",
+    "referenced_posts.reposted.",
+    "",
+)
 _WEB_TEXT = ("note_tweet.note_tweet_results.result.text", "legacy.full_text")
 _WEB_RETWEET = "legacy.retweeted_status_result.result."
 _LEMMY_LANGUAGES = (
@@ -185,18 +191,15 @@ PLATFORMS = (
         uri="edit_history.initial_tweet_id",
         own="lang",
         profile="user.lang",
-        author="user.id_str user.id",
+        author=_under(("retweeted_status.", ""), ("user.id_str", "user.id")),
     ),
     Platform(
         TWITTER_V2,
         marks="referenced_tweets | referenced_posts | edit_history_tweet_ids | edit_history_post_ids "
         "| note_tweet | note_post | conversation_id author_id lang",
-        text=_under(
-            ("referenced_tweets.retweeted.", "referenced_posts.retweeted.", "referenced_posts.reposted.", ""),
-            _V2_TEXT,
-        ),
+        text=_under(_V2_RETWEET, _V2_TEXT),
         uri="edit_history_tweet_ids.0 edit_history_post_ids.0",
-        author="author_id",
+        author=_under(_V2_RETWEET, ("author_id",)),
         version="id",
     ),
     Platform(
@@ -205,7 +208,7 @@ PLATFORMS = (
         text=_under((f"{_WEB_RETWEET}tweet.", _WEB_RETWEET, ""), _WEB_TEXT),
         id="rest_id legacy.id_str",
         own="legacy.lang",
-        author="legacy.user_id_str",
+        author=_under((f"{_WEB_RETWEET}tweet.", _WEB_RETWEET, ""), ("legacy.user_id_str",)),
         time="legacy.created_at",
     ),
     _deletion(TWITTER_V1, "delete.status", id="delete.status.id_str delete.status.id"),
