@@ -29,7 +29,7 @@ from tweetlang.method.pipeline import Evaluation, learn
 from tweetlang.reading import read_posts
 from tweetlang.runtime.cache import Cache
 from tweetlang.runtime.cores import usable_cores
-from tweetlang.settings import MixtureSettings, Settings
+from tweetlang.settings import Settings
 
 OTHER_TARGETS = ("es", "pt", "ja", "id")
 _FOLDER = TemporaryDirectory()
@@ -72,12 +72,9 @@ def cleanlab_fit(study: Study) -> Fit:
         return trainer.fit(labels.change(wrong, 1 - labels.values, "cleanlab"))
 
 
-def learners(study: Study) -> Iterator[tuple[str, Fit]]:
-    yield f"cleanlab {version('cleanlab')}, then VW", cleanlab_fit(study)
-    yield (
-        "tweetlang with `mixture.lexicon=false`",
-        evaluations(study, Settings(mixture=MixtureSettings(lexicon=False)))[-1].fit,
-    )
+def learners(study: Study, ours: bool) -> Iterator[tuple[str, Fit]]:
+    if not ours:
+        yield f"cleanlab {version('cleanlab')}, then VW", cleanlab_fit(study)
     for step in evaluations(study, Settings()):
         yield f"tweetlang: {step.stage}", step.fit
 
@@ -96,13 +93,16 @@ def wrong_labels_found(posts: pl.DataFrame, fit: Fit) -> list[str]:
 
 
 def main() -> None:
-    data = parser_for(__doc__).parse_args().data
+    parser = parser_for(__doc__)
+    parser.add_argument("--ours", action="store_true", help="only the default stages, for English")
+    arguments = parser.parse_args()
+    data = arguments.data
     posts, gold = read_posts(data / "stream").posts, gold_sets(data)
 
     print_header("English or not", *GOLD_SETS, "wrong labels found", "at precision")
-    for peer in PEERS:
+    for peer in () if arguments.ours else PEERS:
         print_row([peer, *(f"{peer_error(peer, each):.2f}" for each in gold.values()), "", ""])
-    for name, fit in learners(prepare(hide_detected(posts), "en", pl.concat(gold.values()))):
+    for name, fit in learners(prepare(hide_detected(posts), "en", pl.concat(gold.values())), arguments.ours):
         errors = (f"{our_error(fit.classifier, each):.2f}" for each in gold.values())
         print_row([name, *errors, *wrong_labels_found(posts, fit)])
     strict = replace(fit.classifier, threshold=0.9)
@@ -116,6 +116,8 @@ def main() -> None:
     ]
     print_row(["expected calibration error", *(f"{calibration_error(*pair):.3f}" for pair in probabilities)])
 
+    if arguments.ours:
+        return
     tweets = gold["twitter2015"]
     print_header("twitter2015", *OTHER_TARGETS)
     for peer in PEERS:

@@ -5,7 +5,6 @@ python benchmarks/languages.py [DATA_FOLDER] [--keep FOLDER]
 
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 from common import MANY_LANGUAGES, parser_for, posts_in, print_header, print_row, scored
 from peers import PEERS, PREPROCESSING
@@ -38,6 +37,7 @@ def calibration(classifier: Classifier, gold: pl.DataFrame) -> float:
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--keep", type=Path, help="a folder for the default models")
+    parser.add_argument("--no-peers", action="store_true")
     arguments = parser.parse_args()
     golds = {
         name: read_gold(arguments.data / path).posts.drop_nulls("code")
@@ -66,34 +66,12 @@ def main() -> None:
         print_row(
             [title, *cells(figures(gold, models[name].detect(gold["text"])) for name, gold in golds.items())]
         )
-    for peer in PEERS:
+    for peer in () if arguments.no_peers else PEERS:
         print_row([peer, *cells(peer_figures(peer, gold) for gold in golds.values())])
 
     print_header("expected calibration error", *golds)
     for title, models in ours.items():
         print_row([title, *(f"{calibration(models[name], gold):.3f}" for name, gold in golds.items())])
-
-    print_header(
-        "in languages without a list", "texts", "`und`", "another name, with probability 0.9 or more"
-    )
-    for title, models in ours.items():
-        codes, probabilities = models["languages"].classify(
-            texts := unlisted_texts(models["languages"].languages)
-        )
-        shares = np.mean(codes == "und"), np.mean((codes != "und") & (probabilities >= 0.9))
-        print_row([title, len(texts), *(f"{share:.0%}" for share in shares)])
-
-
-def unlisted_texts(known: list[str]) -> list[str]:
-    """Twelve words at a time from the samples in `gflanguages`, for languages of 200,000 speakers or more."""
-    from gflanguages import LoadLanguages
-
-    texts = []
-    for _, language in sorted(LoadLanguages().items()):
-        if language.population >= 200_000 and scored([language.language])[0] not in [*known, "und"]:
-            words = f"{language.sample_text.specimen_21} {language.sample_text.specimen_16}".split()[:60]
-            texts += [" ".join(words[start : start + 12]) for start in range(0, len(words) - 11, 12)]
-    return texts
 
 
 if __name__ == "__main__":

@@ -81,5 +81,6 @@ PEERS = {
     "fastText lid.176.ftz": cache(fasttext),
     f"py3langid {version('py3langid')}": cache(py3langid),
     f"lingua {version('lingua-language-detector')}": cache(lingua),
-    f"common-lingua {version('common-lingua')}": cache(common_lingua),
 }
+# It takes 15 ms a post, so it is left out where whole gold sets are classified in several ways.
+WITH_THE_SLOWEST = PEERS | {f"common-lingua {version('common-lingua')}": cache(common_lingua)}

@@ -13,7 +13,7 @@ from typing import Any
 import pandas as pd
 import polars as pl
 from common import gold_sets, parser_for, print_header, print_row
-from peers import PEERS
+from peers import WITH_THE_SLOWEST as PEERS
 
 import tweetlang
 from tweetlang.reading import read_posts

@@ -13,7 +13,9 @@ from mlflow_cli import mlflow
 import tweetlang
 from experiments.pin.card import Card
 from experiments.records import latest_runs
+from tweetlang.labels.memory import Memory
 from tweetlang.labels.verdicts import load_verdicts
+from tweetlang.method.judges import FunctionJudge
 from tweetlang.reading import read_posts
 
 pytestmark = pytest.mark.slow
@@ -25,7 +27,9 @@ ARCHIVES = sorted((Path(__file__).parents[1] / "fixtures").glob("release-*.tar.x
 def expected(request, tmp_path):
     with tarfile.open(request.param) as archive:
         archive.extractall(tmp_path, filter="data")
-    return {"others": {}, "tolerance": 1e-9} | json.loads((tmp_path / "expected.json").read_text())
+    return {"others": {}, "judged": {}, "starts": [], "tolerance": 1e-9} | json.loads(
+        (tmp_path / "expected.json").read_text()
+    )
 
 
 def test_there_is_a_release_to_open():
@@ -46,6 +50,13 @@ def test_its_model_scores_as_it_did_from_the_folder_and_the_registry(expected, t
 def test_its_reviews_still_apply_to_their_posts(expected, tmp_path):
     verdicts = load_verdicts(tmp_path / "reviews.jsonl", read_posts(tmp_path / "posts.csv").posts, "en")
     assert Counter(verdicts.filter(pl.col("queue") != "copy")["queue"]) == expected["verdicts"]
+
+
+def test_its_judges_are_not_asked_again_and_its_models_can_be_started_from(expected, tmp_path):
+    judge, texts = FunctionJudge(pytest.fail, "frozen", tmp_path / "judges"), list(expected["judged"])
+    assert judge.ask(None, texts) == list(expected["judged"].values())
+    for name in expected["starts"]:
+        assert "es" in Memory.of(tweetlang.load(tmp_path / name)).languages
 
 
 def test_its_runs_can_be_compared_exported_and_retrained(expected, tmp_path, store):

@@ -70,7 +70,7 @@ class Scoring(NamedTuple):
     negligible: float  # log-odds behind the likeliest, from which a block adds nothing to a probability
     caution: float  # log-odds by which the unknown variety is lifted where it is far behind
     cautious_lead: float  # over that variety, below which it is squeezed rather than lifted
-    latin_lead: float = 3  # log-odds that a word in Latin letters is taken to add to a lead
+    latin_lead: float  # log-odds that a word in Latin letters is taken to add to a lead
 
 
 class Tables(NamedTuple):

@@ -60,6 +60,7 @@ SCORING = Scoring(
     negligible=9,
     caution=0,
     cautious_lead=2.2,
+    latin_lead=3,
 )
 
 _THREADS = threading.local()
