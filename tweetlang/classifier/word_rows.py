@@ -16,7 +16,7 @@ from numba import uint64 as u64
 from numpy.typing import NDArray
 
 from tweetlang.runtime.compiling import compiled, inner
-from tweetlang.runtime.vectors import BLOCK, aligned, converted, load, prefetch, store
+from tweetlang.runtime.vectors import BLOCK, aligned, converted, load, prefetch
 from tweetlang.text.packing import stretches
 
 HEAD, ENTRIES = BLOCK, 16
@@ -164,15 +164,3 @@ def add_narrow(rows: WordRows, row: Any, times: Any, sums: NDArray[np.int16]) ->
         if not entry:
             break
     return (converted(load(line, 0), i16) - REST) * times
-
-
-@inner
-def add_row(rows: WordRows, row: Any, times: Any, sums: NDArray[np.int16]) -> Any:
-    """Add a row of either kind. Returns what is still to be added to each of the sums."""
-    if row < len(rows.wide):
-        for at in range(0, len(sums), BLOCK):
-            store(sums, at, load(sums, at) + converted(load(rows.wide[u64(row)], at), i16) * times)
-        return 0
-    head = add_narrow(rows, row, times, sums)
-    store(sums, 0, load(sums, 0) + head)
-    return REST * times

@@ -14,7 +14,7 @@ from tweetlang.runtime.compiling import inner
 from tweetlang.text.alphabet import CHAR, LATIN, SCRIPT, SIGN
 from tweetlang.text.packing import Points
 
-SPACE, HASH, DOLLAR, AMPERSAND, PLUS, DASH, DOT, SLASH, COLON, SEMICOLON, EQUALS = map(ord, " #$&+-./:;=")
+SPACE, HASH, AMPERSAND, PLUS, DASH, DOT, SLASH, COLON, SEMICOLON, EQUALS = map(ord, " #&+-./:;=")
 AT, UNDERSCORE, A, Z, H, P, S, T, ZERO, NINE, TILDE = map(ord, "@_azhpst09~")
 LONGEST_CASHTAG = 6
 
