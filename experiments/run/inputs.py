@@ -61,7 +61,8 @@ def identify(config: Config) -> Inputs:
     data = _data_key(config, _first_seen(path)) if path else digest(SYNTHETIC, config.data.demo_size)
     gold = gold and _gold_key(config, _first_seen(gold))
     inputs = Inputs(data, gold, _reviews(config, data), config.target, _taught_key(config))
-    judge_of(config, inputs)  # so that a wrong name stops the sweep before any job starts
+    if config.data.path or config.relabel.judge != PLANTED:
+        judge_of(config, inputs)  # so that a wrong name stops the sweep before any job starts
     return inputs
 
 

@@ -9,13 +9,16 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tweetlang import starter
+from tweetlang.classifier import Classifier
 from tweetlang.labels.memory import language_of, learned_tag, scripts_of
 from tweetlang.labels.posts import Posts
 from tweetlang.languages import NOT, UNKNOWN, same_language, scored_as
-from tweetlang.languages.table import VARIETIES
+from tweetlang.languages.table import LISTED, VARIETIES, is_full
 from tweetlang.mixture.listed import Listed
+from tweetlang.text.alphabet import DENSE_SCRIPTS
 
 SURE = 0.9  # the probability from which the starter's answer explains a post
+MOST_UNKNOWN = 0.6  # the share of its words that the starter may lack
 FEWEST_POSTS = 5  # that carry a code, for them to make a variety
 FEWEST_WORDS = 4  # in a post, for the starter's doubt to say that it is spelled in another way
 MOST_LISTED, MOST_LEARNED = 100, 60  # languages beyond those that the user names; varieties
@@ -30,7 +33,8 @@ class Choice(NamedTuple):
 
 
 def choose_varieties(posts: Posts, listed: Listed) -> Choice:
-    codes, probabilities = starter.load_starter().classify(posts.texts)
+    classifier = starter.load_starter()
+    codes, probabilities = classifier.classify(posts.texts)
     table = pl.DataFrame(
         {
             "named": pl.select(pl.coalesce(posts.verdicts, posts.codes)).to_series(),
@@ -54,7 +58,7 @@ def choose_varieties(posts: Posts, listed: Listed) -> Choice:
     present = {alike for code in present for alike in same_language(code)}
     known = {alike for code in listed.languages for alike in same_language(code)}
 
-    tags = _seed_tags(table, known, asked_for)
+    tags = _seed_tags(_without_false_friends(table, posts.texts, classifier), known, asked_for)
     largest = tags.drop_nulls().value_counts().sort("count", "tag", descending=True)["tag"]
     wanted = (tag for at, tag in enumerate(largest) if at < MOST_LEARNED or language_of(tag) in asked_for)
     remembered = (tag for tag in posts.memory.posts if tag not in listed.tags)
@@ -83,6 +87,21 @@ def _found(table: pl.DataFrame) -> pl.Series:
     found = table.group_by("found").agg(posts=pl.col("probability").sum(), best=pl.col("probability").max())
     found = found.filter((pl.col("best") >= SURE) | (pl.col("posts") >= FEWEST_POSTS / 2))
     return found.sort("posts", "found", descending=True)["found"].head(MOST_LISTED)
+
+
+def _without_false_friends(table: pl.DataFrame, texts: pl.Series, classifier: Classifier) -> pl.DataFrame:
+    """A language with a full list does not explain a post that has its script but not its words."""
+    named, found = pl.col("named"), pl.col("found")
+    full = [code for code in LISTED if is_full(code)]
+    is_suspect = (
+        (named != found)
+        & (named != DEFAULT_CODE)
+        & found.is_in(full)
+        & ~pl.col("script").is_in(DENSE_SCRIPTS)
+    )
+    rows = table.select(pl.arg_where(is_suspect & pl.col("counts") & pl.col("long"))).to_series()
+    unknown = np.asarray(classifier.model.unknown_words(texts.gather(rows)))
+    return table.with_columns(table["probability"].scatter(rows.filter(unknown > MOST_UNKNOWN), 0.0))
 
 
 def _seed_tags(table: pl.DataFrame, known: set[str], asked_for: set[str]) -> pl.Series:
