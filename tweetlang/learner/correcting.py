@@ -142,9 +142,19 @@ class Corrector:
             _standing(classes, is_label, softmax(corrected(each.weights), axis=1)) for each in corrections
         ]
         return CorrectedFit(
-            *(posts.target, posts.classes, "logistic", labels, rows, stack(each_one)),
-            *(mixture, corrections, (first.strength, second.strength), candidates),
-            *(softmax(second.log_odds, axis=1), chances, stack([_standing(classes, is_label, chances)])),
+            posts.target,
+            posts.classes,
+            "logistic",
+            labels,
+            rows,
+            stack(each_one),
+            mixture,
+            corrections,
+            (first.strength, second.strength),
+            candidates,
+            softmax(second.log_odds, axis=1),
+            chances,
+            stack([_standing(classes, is_label, chances)]),
         )
 
 

@@ -65,9 +65,7 @@ class Correction:
     weights: Floats  # key x language, in log-odds; a last row has the biases
 
     def columns(self, languages: Sequence[str]) -> Values:
-        """Of each language, or -1."""
-        places = {language: column for column, language in enumerate(self.languages)}
-        return np.array([places.get(scored_as(language), -1) for language in languages], np.int16)
+        return columns_of(languages, self.languages)
 
     def compiled_into(self, lexicon: Lexicon, words: Vocabulary, grams: Grams) -> Lexicon:
         """A word's runs are added up in advance, so the lexicon scores as fast as it did."""
@@ -105,6 +103,12 @@ class Correction:
             :, earlier.columns(languages)
         ]
         return cls(languages, keys, weights)
+
+
+def columns_of(languages: Sequence[str], corrected: list[str]) -> Values:
+    """Where each language stands among those that are corrected, or -1."""
+    places = {language: column for column, language in enumerate(corrected)}
+    return np.array([places.get(scored_as(language), -1) for language in languages], np.int16)
 
 
 def features_of_words(words: Vocabulary, keys: Keys) -> csr_array:

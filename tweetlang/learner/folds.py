@@ -113,7 +113,8 @@ def _examples(
     repeats what the words said teaches nothing, and a common language cannot grow by agreeing with itself.
     """
     label = chances.argmax(axis=1)[:, None]
-    column, score, chance = (np.take_along_axis(each, label, 1) for each in (columns, log_odds, chances))
+    column = np.take_along_axis(columns, label, 1)
+    score, chance = (np.take_along_axis(each, label, 1) for each in (log_odds, chances))
     leads, together = score - log_odds, chance + chances
     wanted, found = chance / together, expit(leads.astype(float)).clip(1e-9, 1 - 1e-9)
     wins = wanted >= found

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection
 
 import numpy as np
@@ -17,12 +18,13 @@ from tweetlang.languages import ALL, UNKNOWN, scored_as
 from tweetlang.learner import vw
 from tweetlang.learner.codes import Codes
 from tweetlang.learner.correcting import FEWEST_FOLDS, make_room
-from tweetlang.learner.correction import Correction, Features
+from tweetlang.learner.correction import Features, columns_of
 from tweetlang.learner.folds import FROM_VERDICTS, Folds
 from tweetlang.method.asking import choose, doubt
 from tweetlang.mixture.labelling import likeliest
 from tweetlang.settings import TrainSettings
 from tweetlang.text.packing import chunks
+from tweetlang.text.splitting import Floats
 from tweetlang.text.words import copy_keys
 
 MOST_POSTS = 100_000  # that are considered; of more, a random sample
@@ -44,12 +46,8 @@ class Teacher:
         self._rows, self._words, self._lexicon = some[kept.to_numpy()], words.filter(kept), lexicon
         self._texts, self._languages = texts, lexicon.languages
         self._features = Features.of(texts.gather(self._rows), lexicon)
-        log_odds = np.concatenate(
-            [
-                np.zeros((0, len(self._languages)), "f"),
-                *map(lexicon.log_odds, chunks(texts.gather(self._rows))),
-            ]
-        )
+        nothing = np.zeros((0, len(self._languages)), np.float32)
+        log_odds = np.concatenate([nothing, *map(lexicon.log_odds, chunks(texts.gather(self._rows)))])
         self._candidates = likeliest(log_odds)
         self._log_odds = np.take_along_axis(log_odds, self._candidates, 1)
         given = pl.repeat(None, len(texts), dtype=pl.String, eager=True) if codes is None else codes
@@ -65,37 +63,31 @@ class Teacher:
         verdicts = pl.Series(self._rows).replace_strict(answers, default=None, return_dtype=pl.String)
         judged, count = verdicts.is_not_null().to_numpy(), len(self._rows)
         candidates, allowed = make_room(self._candidates, verdicts, self._languages)
-        model, log_odds = (
-            Codes(
-                *self._codes, candidates, allowed, judged, np.ones(count, "f"), self._lexicon.tempering.heat
-            ),
-            self._log_odds,
+        heat, rng = self._lexicon.tempering.heat, np.random.default_rng(len(answers))
+        model = Codes(*self._codes, candidates, allowed, judged, np.ones(count, "f"), heat)
+        log_odds = self._corrected(model, rng) if allowed[judged].any() else self._log_odds
+        by_words, chances = softmax(log_odds, axis=1), model.chances(log_odds)
+        doubts = np.where(judged, -1, doubt(self._classes[candidates], by_words, chances, self._unknown))
+        writers = np.arange(count, dtype=np.int32)  # unknown, so each post has its own
+        self._queue = self._rows[choose(doubts, self._words, writers, QUEUED, rng)].tolist()
+
+    def _corrected(self, model: Codes, rng: np.random.Generator) -> Floats:
+        """The candidates' log-odds, each by a correction from the verdicts on other posts."""
+        in_doubt = Counter(
+            scored_as(self._languages[each]) for each in model.candidates[model.judged].ravel()
         )
-        rng = np.random.default_rng(len(answers))
-        if (importance := (judged & allowed.any(axis=1)).astype("f")).any():
-            named = (
-                pl.Series(self._languages)
-                .gather(candidates[judged].ravel())
-                .map_elements(scored_as, pl.String)
-            )
-            languages = named.value_counts().sort("count", "", descending=True)[""].head(HEAD)
-            columns = Correction.recalled({}, languages.to_list(), self._features.keys[:0]).columns(
-                self._languages
-            )
-            fold, chances = rng.integers(FEWEST_FOLDS, size=count), model.chances(log_odds)
-            with vw.Pool(1) as pool:
-                folds = Folds(self._features, fold, FEWEST_FOLDS, len(languages), pool, TrainSettings(), 0)
-                learned = folds.learn(
-                    columns[candidates], log_odds, chances, importance, FROM_VERDICTS, model.strength
-                )
-            log_odds = learned.log_odds
-        doubts = doubt(
-            self._classes[candidates], softmax(log_odds, axis=1), model.chances(log_odds), self._unknown
+        languages = [language for language, _ in in_doubt.most_common(HEAD)]
+        columns = columns_of(self._languages, languages)[model.candidates]
+        fold = rng.integers(FEWEST_FOLDS, size=len(self._rows))
+        chances, importance = (
+            model.chances(self._log_odds),
+            model.weights * (model.judged & model.allowed.any(axis=1)),
         )
-        chosen = choose(
-            np.where(judged, -1, doubts), self._words, np.arange(count, dtype=np.int32), QUEUED, rng
-        )
-        self._queue = self._rows[chosen].tolist()
+        with vw.Pool(1) as pool:
+            folds = Folds(self._features, fold, FEWEST_FOLDS, len(languages), pool, TrainSettings(), 0)
+            return folds.learn(
+                columns, self._log_odds, chances, importance, FROM_VERDICTS, model.strength
+            ).log_odds
 
     def ask(self, count: int, skip: Collection[int] = ()) -> list[int]:
         """The rows that would teach most."""

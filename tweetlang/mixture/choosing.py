@@ -126,9 +126,7 @@ def _seed_tags(table: pl.DataFrame, known: set[str], asked_for: set[str]) -> pl.
     )
     table = table.join(own, ["language", "script"], "left", maintain_order="left")
     seeds, others = pl.col("seed").sum().over(group), pl.col("foreign").sum().over(group)
-    enough = pl.when(is_listed).then(
-        (seeds >= FEWEST_POSTS) & (seeds > pl.col("own").fill_null(0)) & (2 * seeds > others)
-    )
-    enough = enough.otherwise((seeds >= FEWEST_POSTS) | named.is_in(asked_for))
+    outnumber = (seeds > pl.col("own").fill_null(0)) & (2 * seeds > others)
+    enough = (seeds >= FEWEST_POSTS) & (outnumber | ~is_listed) | named.is_in(asked_for) & ~is_listed
     tag = pl.format(learned_tag("{}", "{}"), *group)
     return table.select(tag=pl.when(pl.col("seed") & enough).then(tag)).to_series()

@@ -141,8 +141,14 @@ class HiddenLanguages:
         np.add.at(counts.reshape(-1), cells, self._own * tokens.spread(evidence.weights))
         posts = self._joint.sum(axis=0) + evidence.remembered_posts
         self.estimate = Estimate(
-            *(varieties, evidence.vocabulary, evidence.shared, csr_array(counts)),
-            *(posts, self._borrowing, self._settings, self._workers),
+            varieties,
+            evidence.vocabulary,
+            evidence.shared,
+            csr_array(counts),
+            posts,
+            self._borrowing,
+            self._settings,
+            self._workers,
         )
         prior, per_chance = varieties.prior(
             evidence.vocabulary, self._listed, self.estimate.spelling, self._workers

@@ -47,7 +47,7 @@ def observe(
     memory, tags = posts.memory, [*np.array(listed.tags)[choice.listed].tolist(), *choice.learned]
     together, vocabulary = tokenise(pl.concat([posts.texts, memory.counts["word"]]), featuriser)
     end = together.bounds[len(posts)]
-    tokens = Tokens(together.bounds[: len(posts) + 1], *(column[:end] for column in together[1:]))
+    tokens = Tokens(together.bounds[: len(posts) + 1], together.words[:end], together.weights[:end])
     recalled = together._replace(bounds=together.bounds[len(posts) :])
     places = memory.counts["variety"].cast(pl.Enum(tags)).to_physical().to_numpy()
     cells = (
@@ -66,11 +66,21 @@ def observe(
     codes, names = admitting(posts.codes, varieties.languages, False)
     limited, allowed = admitting(limits, varieties.languages, True)
     allowed[~allowed.any(axis=1), -1] = True
-    before = [
-        np.array([*(each.get(tag, 0) for tag in tags), 0], float) for each in (memory.posts, memory.borrowing)
-    ]
     seeds = np.where(choice.seeds < 0, np.int32(-1), choice.seeds + np.int32(varieties.lists))
     return Evidence(
-        *(varieties, vocabulary, uses, shared, remembered, *before, names, allowed),
-        *(tokens, codes, limited, seeds, posts.is_named, posts.weights),
+        varieties=varieties,
+        vocabulary=vocabulary,
+        uses=uses,
+        shared=shared,
+        remembered=remembered,
+        remembered_posts=np.array([*(memory.posts.get(tag, 0) for tag in tags), 0], float),
+        remembered_borrowing=np.array([*(memory.borrowing.get(tag, 0) for tag in tags), 0], float),
+        names=names,
+        allowed=allowed,
+        tokens=tokens,
+        codes=codes,
+        limits=limited,
+        seeds=seeds,
+        judged=posts.is_named,
+        weights=posts.weights,
     )
