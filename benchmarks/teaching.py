@@ -73,7 +73,8 @@ def teach(data: Path, stream: pl.DataFrame, social: pl.DataFrame, languages: lis
 
 def keep_a_variety(stream: pl.DataFrame, social: pl.DataFrame) -> None:
     print_header("Arabic in Latin letters, labelled `ar`", "posts", "kept", "the stream's wrong labels found")
-    own = social.filter(truth="ar").filter(~pl.col("text").str.contains(r"\p{Arabic}"))
+    is_romanised = pl.col("truth").is_in(["ar", "aeb"]) & ~pl.col("text").str.contains(r"\p{Arabic}")
+    own = social.filter(is_romanised).with_columns(code=pl.lit("ar"))
     posts = pl.concat([stream.select("text", "code", truth="detected"), own])
 
     def row(title: str) -> None:

@@ -38,6 +38,7 @@ WORDS_A_POST = 12  # of the posts that an earlier model learned
 CODE_PULL = 10  # posts' worth of belief that a code names the post's language half of the time
 VERDICT = 3.0  # how many posts' worth of words a verdict teaches
 NEWCOMER = 0.02  # the share of the posts that a variety without a list is at first expected to have
+TAUGHT = 0.5  # of its handicap, for such a variety that a person has vouched for
 GROWTH, MOST_ITERATIONS = 1.05, 20  # iterations go on for as long as such a variety grows by this factor
 TEMPERING = Tempering(heat=1.35, power=0.28, sure=2.5, sure_a_letter=0.5)
 _PART = 8192  # posts that are judged at once
@@ -69,6 +70,8 @@ class HiddenLanguages:
         shares = 0.7 * named / max(named.sum(), 1) + 0.3 * varieties.usual + NEWCOMER * self._learned
         self.shares = (shares / shares.sum()).astype(np.float32)
 
+        by_verdicts = np.bincount(evidence.seeds[evidence.judged] + 1, minlength=len(varieties) + 1)[1:]
+        self._is_taught = self._learned & (by_verdicts + evidence.remembered.sum(axis=0) > 0)
         self.likeliest = np.maximum(evidence.seeds, 0)
         self._confidence = (evidence.seeds >= 0).astype(np.float32)
         self._native = np.ones(len(self._tokens.words), np.float32)
@@ -135,6 +138,8 @@ class HiddenLanguages:
         """`own` is how far each token is taken for a word of its post's variety."""
         tokens, evidence, varieties = self._tokens, self.evidence, self.varieties
         teaches = self._confidence * (evidence.weights > 0) * np.where(evidence.judged, VERDICT, 1)
+        if self._is_taught.any():  # else the unknown variety would learn its words, and keep its posts
+            teaches *= self.likeliest != len(varieties) - 1
         self._own = own * tokens.spread(teaches.astype(np.float32))
         counts = evidence.remembered.toarray(out=self._counts)
         cells = tokens.words * np.int64(len(varieties)) + tokens.spread(self.likeliest)
@@ -171,7 +176,9 @@ class HiddenLanguages:
         given_code = self._joint + CODE_PULL * (self._named(self.shares) + self.shares) / 2
         log_shares = np.log(self.shares) - self.varieties.handicap
         log_prior = log_shares + trust * np.log(given_code / self.shares).astype(np.float32)
-        log_prior -= self.estimate.handicap * ~evidence.names
+        log_prior -= (
+            np.where(self._is_taught, TAUGHT, 1).astype("f") * self.estimate.handicap * ~evidence.names
+        )
         anywhere = np.empty_like(self._native)
 
         def judge(start: int) -> T:
