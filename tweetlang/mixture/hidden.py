@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from tweetlang.classifier.lexicon import Tempering
+from tweetlang.mixture.choosing import DEFAULT_CODE
 from tweetlang.mixture.estimate import Estimate
 from tweetlang.mixture.expectation import (
     Matrix,
@@ -39,6 +40,7 @@ CODE_PULL = 10  # posts' worth of belief that a code names the post's language h
 VERDICT = 3.0  # how many posts' worth of words a verdict teaches
 NEWCOMER = 0.02  # the share of the posts that a variety without a list is at first expected to have
 TAUGHT = 0.5  # of its handicap, for such a variety that a person has vouched for
+VOUCHED = 30  # log-odds against the unknown variety
 GROWTH, MOST_ITERATIONS = 1.05, 20  # iterations go on for as long as such a variety grows by this factor
 TEMPERING = Tempering(heat=1.35, power=0.28, sure=2.5, sure_a_letter=0.5)
 _PART = 8192  # posts that are judged at once
@@ -180,6 +182,7 @@ class HiddenLanguages:
             np.where(self._is_taught, TAUGHT, 1).astype("f") * self.estimate.handicap * ~evidence.names
         )
         anywhere = np.empty_like(self._native)
+        vouched = evidence.names & ~self.varieties.named([DEFAULT_CODE])
 
         def judge(start: int) -> T:
             posts = slice(start, min(start + _PART, len(self.likeliest)))
@@ -189,6 +192,8 @@ class HiddenLanguages:
             weigh(tokens, self._words, self._weights, taught, words[0].copy(), anywhere, words)
             words *= TEMPERING.scales_for(self._weight_of_words[posts])[:, None]
             log_odds = words + log_prior[evidence.codes[posts]]
+            # A post that fits badly, but best the language of its code, is that language spelled freely.
+            log_odds[vouched[evidence.codes[posts], log_odds[:, :-1].argmax(axis=1)], -1] -= VOUCHED
             free = limited = softmax(log_odds)
             if len(some := np.flatnonzero(evidence.limits[posts])):
                 limited = free.copy()
