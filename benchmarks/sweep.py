@@ -1,6 +1,6 @@
-"""Time the 2011 sweep against a plain script of the same loop, and then every command.
+"""Time every command, or the 2011 sweep against a plain script of the same loop.
 
-python benchmarks/sweep.py [DATA_FOLDER]
+python benchmarks/sweep.py [DATA_FOLDER] [--script]
 """
 
 import tempfile
@@ -20,6 +20,7 @@ from tweetlang.runtime.cores import usable_cores
 TOP_K = (50, 100, 200)
 PASSES_ALONE, PASSES_SHARED = 10 + 3 * 90, 10 + 90
 RUN = ("-m", "experiments.run")
+SWEEP = (*RUN, "-m", f"relabel.top_k={','.join(map(str, TOP_K))}")
 STARTER = ("-c", "import tweetlang; tweetlang.load('starter').detect(['hello there'])")
 
 
@@ -51,43 +52,45 @@ def print_bare_costs(stream: Path, scratch: Path, plain: float) -> None:
         print_row([f"VW alone: {passes} passes, {name}", f"{seconds:.1f} s", "", f"{plain / seconds:.1f}x"])
 
 
-def main() -> None:
-    data = parser_for(__doc__).parse_args().data
-    stream = data / "stream"
-    real = (f"data.path={stream}", f"eval.gold={data / 'gold' / 'umass.jsonl'}")
-    user_sweep = (*RUN, "-m", f"relabel.top_k={','.join(map(str, TOP_K))}")
-    kelcey = ("experiment=kelcey2011", *real)
-    with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
-        script = Path(__file__).resolve().with_name("plain_loop.py")
-        plain = sum(cost_of(script, stream, top_k, folder=scratch).seconds for top_k in TOP_K)
-        ours = cost_of(*user_sweep, *kelcey, folder=scratch / "2011")
-        print_header("top_k=50,100,200", "time", "memory", "speed")
-        print_row(["plain script, once a config", f"{plain:.1f} s", "", "1.0x"])
-        print_row(["`experiment=kelcey2011`", *ours.cells(), f"{plain / ours.seconds:.1f}x"])
-        print_bare_costs(stream, scratch, plain)
+def against_the_script(data: Path, scratch: Path) -> None:
+    stream, script = data / "stream", Path(__file__).resolve().with_name("plain_loop.py")
+    kelcey = ("experiment=kelcey2011", f"data.path={stream}", f"eval.gold={data / 'gold' / 'umass.jsonl'}")
+    plain = sum(cost_of(script, stream, top_k, folder=scratch).seconds for top_k in TOP_K)
+    ours = cost_of(*SWEEP, *kelcey, folder=scratch / "2011")
+    print_header("top_k=50,100,200", "time", "memory", "speed")
+    print_row(["plain script, once a config", f"{plain:.1f} s", "", "1.0x"])
+    print_row(["`experiment=kelcey2011`", *ours.cells(), f"{plain / ours.seconds:.1f}x"])
+    print_bare_costs(stream, scratch, plain)
 
-        print_header("command", "time", "memory")
-        for title, folder, arguments in [
-            ("that sweep again", "2011", (*user_sweep, *kelcey)),
-            ("that sweep with a fourth value", "2011", (*RUN, "-m", f"{user_sweep[-1]},400", *kelcey)),
-            ("the demo sweep, empty caches", "demo", user_sweep),
-            ("a default run on the stream, empty caches", "default", (*RUN, *real)),
-            ("then the default sweep on the stream", "default", (*user_sweep, *real)),
-            ("`experiments.compare`", "default", ("-m", "experiments.compare")),
-            ("`experiments.pin`", "default", ("-m", "experiments.pin")),
-            ("`experiments.export`", "default", ("-m", "experiments.export", "--to", "labels.csv")),
-            ("`tweetlang inspect` on the stream", "default", ("-m", "tweetlang", "inspect", stream)),
-            ("`tweetlang predict` on the stream", "default", ("-m", "tweetlang", "predict", stream)),
-            ("`tweetlang audit` on the stream", "default", ("-m", "tweetlang", "audit", stream)),
-            ("a `target=all` run on the stream, empty caches", "all", (*RUN, "target=all", real[0])),
-            ("loading the starter and naming a text, empty caches", "starter", STARTER),
-            ("the same again", "starter", STARTER),
-            ("`experiments.run --help`", "default", (*RUN, "--help")),
-        ]:
-            print_row([title, *cost_of(*arguments, folder=scratch / folder).cells()])
-        mistyped = cost_of(*RUN, "relabel.topk=5", folder=scratch / "default", expected_code=1)
-        print_row(["a mistyped key", *mistyped.cells()])
+
+def commands(data: Path, scratch: Path) -> None:
+    """They share a folder, so only the first has empty caches."""
+    stream = data / "stream"
+    print_header("command", "time", "memory")
+    for title, arguments in {
+        "loading the starter and naming a text, with nothing compiled": STARTER,
+        "the same again": STARTER,
+        "the demo sweep, with the rest still to compile": SWEEP,
+        "that sweep again": SWEEP,
+        "a `target=all` run on the stream": (*RUN, "target=all", f"data.path={stream}"),
+        "`experiments.compare`": ("-m", "experiments.compare"),
+        "`experiments.pin`": ("-m", "experiments.pin"),
+        "`experiments.export`": ("-m", "experiments.export", "--to", "labels.csv"),
+        "`tweetlang inspect` on the stream": ("-m", "tweetlang", "inspect", stream),
+        "`tweetlang predict` on the stream": ("-m", "tweetlang", "predict", stream),
+        "`tweetlang audit` on the stream": ("-m", "tweetlang", "audit", stream),
+        "`experiments.run --help`": (*RUN, "--help"),
+    }.items():
+        print_row([title, *cost_of(*arguments, folder=scratch / "commands").cells()])
+
+
+def main() -> None:
+    parser = parser_for(__doc__)
+    parser.add_argument("--script", action="store_true", help="time the 2011 sweep against a plain script")
+    parser.add_argument("--keep", type=Path, help="a folder to work in, and to leave")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        (against_the_script if arguments.script else commands)(arguments.data, arguments.keep or Path(name))
 
 
 if __name__ == "__main__":
