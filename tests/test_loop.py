@@ -11,6 +11,7 @@ import tweetlang
 from tweetlang import TweetlangError
 from tweetlang.classifier import Classifier
 from tweetlang.demo import demo_posts
+from tweetlang.evaluation.measure import measure
 from tweetlang.evaluation.truth import prepare
 from tweetlang.learner.correction import Correction, Features
 from tweetlang.method.judges import FieldJudge
@@ -167,6 +168,16 @@ def test_a_judge_who_only_says_no_does_no_harm_and_leaves_no_post_unlabelled(tar
     *_, before, _, after = result.evaluations["accuracy"]
     assert after > before - 0.005
     assert result.labels.filter(pl.col("language") != "und")["label"].null_count() == 0
+
+
+def test_on_the_demo_more_verdicts_buy_more():
+    posts = demo_posts(15_000, community=0.1)
+    settings = replace(quick(), prefilter=replace(quick().prefilter, rule="none"))
+    settings.relabel.top_k, settings.relabel.rounds = 200, 3
+    study = prepare(posts, "en")
+    steps = evaluations(study, settings, judge=FieldJudge(posts["planted"], "planted"))
+    before, first, _, last = (measure(study, step).metrics["accuracy"] for step in steps[1:])
+    assert before <= first < last and last > before + 0.02
 
 
 def test_a_correction_that_the_codes_do_not_bear_out_is_left_out():

@@ -31,6 +31,8 @@ _LANGUAGES = {
 _WORDS = 7  # in the average post
 _BORROWED = (0.5, 5)  # the beta distribution of a post's share of English words
 _CLIPPED = 0.1  # of the words lose a vowel, as in "pls"
+_SUBJECTS = slice(500, 3500, 10)  # the English words that the community favours
+_IN_PIDGIN, _ON_SUBJECT = 0.1, 0.5  # shares of its words
 _DECORATIONS = [
     "{}",
     "{}",
@@ -44,8 +46,12 @@ _DECORATIONS = [
 ]
 
 
-def demo_posts(size: int = 30_000, seed: int = 0) -> pl.DataFrame:
-    """Posts shaped like `read_posts(...).posts`, with the true language in `planted`. 1 in 4 is held out."""
+def demo_posts(size: int = 30_000, seed: int = 0, community: float = 0) -> pl.DataFrame:
+    """Posts shaped like `read_posts(...).posts`, with the true language in `planted`. 1 in 4 is held out.
+
+    A share of them can come from a `community` that writes Nigerian Pidgin from English profiles. Most of its
+    words are English ones, on subjects of its own, so it takes a judge to tell its posts from English.
+    """
     rng = np.random.default_rng(seed)
     languages = list(_LANGUAGES)
     shares, from_english = np.array(list(_LANGUAGES.values())).T
@@ -58,6 +64,9 @@ def demo_posts(size: int = 30_000, seed: int = 0) -> pl.DataFrame:
 
     elsewhere = np.where(planted == 0, rng.integers(1, len(languages), size), planted)
     codes = np.where(rng.random(size) < from_english[planted], 0, elsewhere)
+    members = np.flatnonzero(rng.random(size) < community)
+    texts[members], planted[members], codes[members] = _pidgin(len(members), rng), len(languages), 0
+    languages.append("pcm")
     return pl.DataFrame(
         {
             "id": [f"synthetic-{number}" for number in range(size)],
@@ -83,3 +92,16 @@ def _texts(language: str, count: int, rng: np.random.Generator) -> list[str]:
     words = clipped.zip_with(pl.Series(rng.random(total) < _CLIPPED), words)
     drawn, bounds = words.to_list(), [0, *lengths.cumsum().tolist()]
     return [separator_of(language).join(drawn[start:end]) for start, end in pairwise(bounds)]
+
+
+def _pidgin(count: int, rng: np.random.Generator) -> list[str]:
+    bounds, english = [0, *(3 + rng.geometric(1 / _WORDS, count)).cumsum().tolist()], word_list("en")
+    total = bounds[-1]
+    sources = (
+        word_list("pcm").draw(total, rng),
+        rng.choice(english.words[_SUBJECTS], total),
+        english.draw(total, rng),
+    )
+    source = rng.choice(3, total, p=[_IN_PIDGIN, _ON_SUBJECT, 1 - _IN_PIDGIN - _ON_SUBJECT])
+    words = [sources[each][at] for at, each in enumerate(source)]
+    return [" ".join(words[start:end]) for start, end in pairwise(bounds)]

@@ -35,7 +35,6 @@ from tweetlang.text.splitting import Floats
 
 FEWEST_POSTS = 10  # for a language to be corrected, and to count as learned
 FEWEST_FOLDS = 3
-ONE_SIDED = 0.9  # the share of the verdicts that one class may have, for them to choose a strength
 TYPICAL_WORDS = 30  # of a language, by which its nearest neighbour is found
 UNWEIGHED = 20.0  # log-odds by which a label trails that is none of its post's candidates
 VERDICT = 3.0  # the importance of a verdict, where another post has 1
@@ -98,8 +97,8 @@ class Corrector:
         codes, names = admitting(posts.codes.gather(rows), mixture.varieties, False)
         judged = posts.verdicts.gather(rows).is_not_null().to_numpy()
         # Verdicts of one kind, as examples are, say nothing of where it ends: any bias would fit them better.
-        kinds = np.unique(labels.values[rows][judged], return_counts=True)[1]
-        has_a_say = judged & (kinds.max(initial=0) <= ONE_SIDED * judged.sum())
+        kinds = np.unique(posts.classes.settled_by(posts.verdicts)[rows][judged], return_counts=True)[1]
+        has_a_say = judged & (len(kinds) > 1)
         weights = posts.weights[rows] * (has_a_say | ~judged)
         model = Codes(codes, names, candidates, allowed, has_a_say, weights, mixture.lexicon.tempering.heat)
         columns = self._start.columns(mixture.varieties)[candidates]
