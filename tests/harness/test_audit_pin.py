@@ -4,7 +4,6 @@ import pytest
 from forks import succeeds
 from mlflow_cli import run_ids
 
-from experiments.run.inputs import COMMUNITY
 from tweetlang.cli.main import main
 from tweetlang.demo import demo_posts
 
@@ -15,9 +14,7 @@ URI = "models:/tweetlang@production"
 
 def test_a_runs_profile_reaches_the_audit_and_more_posts_of_its_kind_have_not_drifted(swept, store, capsys):
     succeeds(swept, run_ids(swept)[0])
-    demo_posts(2000, seed=7, community=COMMUNITY).select("text", lang="code").write_ndjson(
-        swept / "today.jsonl"
-    )
+    demo_posts(2000, seed=7).select("text", lang="code").write_ndjson(swept / "today.jsonl")
     store(swept)
 
     def drift(model):
