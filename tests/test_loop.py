@@ -170,7 +170,7 @@ def test_a_judge_who_only_says_no_does_no_harm_and_leaves_no_post_unlabelled(tar
     assert result.labels.filter(pl.col("language") != "und")["label"].null_count() == 0
 
 
-def test_on_the_demo_more_verdicts_buy_more():
+def test_on_the_demo_more_verdicts_buy_more_and_the_labels_keep_up():
     posts = demo_posts(15_000, community=0.1)
     settings = replace(quick(), prefilter=replace(quick().prefilter, rule="none"))
     settings.relabel.top_k, settings.relabel.rounds = 200, 3
@@ -178,6 +178,9 @@ def test_on_the_demo_more_verdicts_buy_more():
     steps = evaluations(study, settings, judge=FieldJudge(posts["planted"], "planted"))
     before, first, _, last = (measure(study, step).metrics["accuracy"] for step in steps[1:])
     assert before <= first < last and last > before + 0.02
+    right = (steps[-1].labels.values == 1) == (posts["planted"] == "en").to_numpy()
+    held_out, worded = study.posts.held_out, study.posts.has_words
+    assert min(right[worded & held_out].mean(), right[worded & ~held_out].mean()) > last - 0.005
 
 
 def test_a_correction_that_the_codes_do_not_bear_out_is_left_out():

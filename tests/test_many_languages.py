@@ -136,7 +136,7 @@ def test_a_model_loads_where_no_folder_can_be_written(model_folder):
 
 def test_the_loop_corrects_labels_to_their_languages(run):
     _, study, steps = run
-    table = labels_table(study, steps[-1].fit, steps[2].mixture)
+    table = labels_table(study, steps[-1].fit, steps[-1].labels, steps[2].mixture)
     assert scored(table["label"].tail(len(TEXTS))) == CODES
     assert (table["label"] == table["language"]).all()
     wordless = table.filter(pl.col("label").is_null())

@@ -36,7 +36,7 @@ def result(corpus):
         corpus, "en", verdicts=pl.DataFrame({"id": ids, "language": "not-en", "queue": "disagreements"})
     )
     steps = evaluations(study, quick(rounds=1))
-    table = labels_table(study, steps[-1].fit, steps[2].mixture)
+    table = labels_table(study, steps[-1].fit, steps[-1].labels, steps[2].mixture)
     return study, steps, table.with_columns(corpus["planted"], corrected=pl.col("id").is_in(ids.implode()))
 
 

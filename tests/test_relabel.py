@@ -52,7 +52,9 @@ def test_a_round_flips_the_top_k_by_mean_squared_disagreement(noisy):
 
     table = disagreement_table(noisy, first.fit, first.ranking, 25)
     assert table.filter("flipped")["id"].to_list() == noisy.about["id"].gather(worst).to_list()
-    assert labels_table(noisy, first.fit, None)["stage"].drop_nulls().to_list() == ["round 1"] * 25
+    assert (
+        labels_table(noisy, first.fit, first.labels, None)["stage"].drop_nulls().to_list() == ["round 1"] * 25
+    )
 
 
 def test_a_judge_looks_at_the_top_of_the_list_and_may_uphold_a_label(noisy):

@@ -16,19 +16,12 @@ from tweetlang.evaluation.training_run import TrainingRun
 from tweetlang.evaluation.truth import prepare
 from tweetlang.labels.memory import Memory
 from tweetlang.learner.vw_process import check_options
-from tweetlang.method.judges import (
-    FieldJudge,
-    Function,
-    FunctionJudge,
-    Judge,
-    load_function,
-    names_a_function,
-)
+from tweetlang.method.judges import FieldJudge, Function, choose_judge, judging_fields
 from tweetlang.reading import read_gold
 from tweetlang.reading.in_memory import read_frame, read_gold_frame
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.progress import Progress
-from tweetlang.settings import MODEL, check_range, settings_from
+from tweetlang.settings import check_range, settings_from
 
 COLUMNS = ("text", "code", "given", "label", "language", "score", "stage")
 
@@ -76,12 +69,11 @@ def train(
         log.append(line)
         show(line)
 
-    named = teaching.judge or settings.relabel.judge or MODEL
-    fields = (named,) if isinstance(named, str) and named != MODEL and not names_a_function(named) else ()
+    named = teaching.judge or settings.relabel.judge
     with Progress(show, "reading the posts and finding their words"):
-        corpus, source = read_frame(frame, text, label, author=author, extra=fields)
+        corpus, source = read_frame(frame, text, label, author=author, extra=judging_fields(named))
         say(f"{len(corpus):,} posts, {corpus['code'].count():,} with a language label{source}.")
-        judge = _judge(named, corpus)
+        judge = choose_judge(named, lambda name: FieldJudge(corpus[f"field:{name}"], f"the column {name}"))
         memory = (Memory.of(teaching.start) if teaching.start else Memory()).with_words(
             {} if teaching.words is None else teaching.words
         )
@@ -105,16 +97,6 @@ def train(
 
     table = labels.select(COLUMNS).to_pandas(types_mapper={pa.bool_(): pd.BooleanDtype()}.get)
     return Training(course.fit.classifier, table.set_axis(frame.index), course.evaluations().to_pandas(), log)
-
-
-def _judge(named: str | Function, corpus: pl.DataFrame) -> Judge | None:
-    if callable(named):
-        return FunctionJudge(named)
-    if not isinstance(named, str):
-        raise TweetlangError(f"judge= takes a column's name or a function, not {type(named).__name__}.")
-    if names_a_function(named):
-        return FunctionJudge(load_function(named), named)
-    return None if named == MODEL else FieldJudge(corpus[f"field:{named}"], f"the column {named}")
 
 
 def _labelled(key: str, posts: Any, text: str | None, label: Any) -> pl.DataFrame | None:

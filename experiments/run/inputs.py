@@ -6,7 +6,7 @@ import hashlib
 import os
 import re
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -33,6 +33,7 @@ COMMUNITY, COMMUNITY_FROM = 0.1, 10_000
 _VERDICT_COLUMNS = ["id", "language", "queue"]
 _NEARLY_ALL = 0.9  # of the posts, which a sample must have been drawn from to stand for them all
 _studies: dict[str, Study] = {}  # the last one, for the next job
+_judges: dict[tuple[str, str], Judge | None] = {}  # by name and data
 
 
 @dataclass(frozen=True)
@@ -69,13 +70,18 @@ def identify(config: Config) -> Inputs:
 
 
 def judge_of(config: Config, inputs: Inputs) -> Judge | None:
-    name = config.relabel.judge or MODEL
-    if name == MODEL:
-        return None
-    from tweetlang.method.judges import FieldJudge, FunctionJudge, load_function, names_a_function
+    """It is made once: that may run a file of the user's, or read the posts."""
+    key = config.relabel.judge or MODEL, inputs.data
+    if key[0] != MODEL and key not in _judges:
+        from tweetlang.method.judges import choose_judge
 
-    if names_a_function(name):
-        return FunctionJudge(load_function(name), name)
+        _judges[key] = choose_judge(config.relabel.judge, partial(_field_judge, config, inputs))
+    return _judges.get(key)
+
+
+def _field_judge(config: Config, inputs: Inputs, name: str) -> Judge:
+    from tweetlang.method.judges import FieldJudge
+
     if not config.data.path and name != PLANTED:
         raise TweetlangError(f"relabel.judge={name}: the demo has no such field. Its judge is {PLANTED}.")
     with Progress(say, "reading the posts") as progress:
@@ -193,10 +199,9 @@ def _corpus(config: Config, key: str, progress: Progress) -> tuple[pl.DataFrame,
     import numpy as np
     import polars as pl
 
-    from tweetlang.method.judges import names_a_function
+    from tweetlang.method.judges import judging_fields
 
-    judge = config.relabel.judge or MODEL
-    extra = () if judge == MODEL or names_a_function(judge) or not config.data.path else (judge,)
+    extra = judging_fields(config.relabel.judge) if config.data.path else ()
 
     def read() -> dict[str, Any]:
         if path := config.data.path:

@@ -44,10 +44,9 @@ def measure(study: Study, evaluation: Evaluation, first: Measurement | None = No
             if key in first.metrics
         }
         metrics |= {key: p for key, p in tests.items() if p is not None}
-    dropped = (fit.labels.values == UNLABELLED) & (posts.given != UNLABELLED)
-    metrics["labels_changed"] = int(
-        (posts.classes.contradict(posts.codes, fit.labels.values) | dropped).sum()
-    )
+    final = evaluation.labels.values
+    dropped = (final == UNLABELLED) & (posts.given != UNLABELLED)
+    metrics["labels_changed"] = int((posts.classes.contradict(posts.codes, final) | dropped).sum())
     if evaluation.verdicts is not None:
         metrics["verdicts"] = evaluation.verdicts
     if evaluation.mixture is not None and evaluation.mixture.wrong_share is not None:

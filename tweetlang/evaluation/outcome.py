@@ -8,6 +8,7 @@ import polars as pl
 from tweetlang.evaluation.measure import classify
 from tweetlang.evaluation.truth import Study
 from tweetlang.labels.classes import UNLABELLED
+from tweetlang.labels.labels import Labels
 from tweetlang.languages import ALL, UNKNOWN, name
 from tweetlang.learner.fit import Fit
 from tweetlang.method.relabel import Ranking, rank_disagreements
@@ -40,13 +41,14 @@ def disagreement_table(study: Study, fit: Fit, ranking: Ranking, top_k: int) -> 
     )
 
 
-def labels_table(study: Study, fit: Fit, mixture: Mixture | None) -> pl.DataFrame:
+def labels_table(study: Study, fit: Fit, labels: Labels, mixture: Mixture | None) -> pl.DataFrame:
     """Every post, with its given and final label and the final classifier's opinion of it."""
-    posts, classes, values = study.posts, study.posts.classes, fit.labels.values
+    posts, classes, values = study.posts, study.posts.classes, labels.values
     predicted, score = classify(fit.classifier, posts.texts)
     disputed = rank_disagreements(fit, fit.standing)
     disagreement = np.full(len(posts), np.nan)
     disagreement[disputed.rows] = disputed.disagreement
+    disagreement[values != fit.labels.values] = np.nan
 
     # Of a post's several codes, the given one is the one that it is in.
     upheld = (
@@ -58,7 +60,7 @@ def labels_table(study: Study, fit: Fit, mixture: Mixture | None) -> pl.DataFram
     given = np.where(upheld & (first != UNLABELLED), values, first)
     changed = np.flatnonzero((values != given) & posts.has_words)
     stage = pl.repeat(None, len(posts), dtype=pl.String, eager=True).scatter(
-        changed, fit.labels.changed_by[changed].tolist()
+        changed, labels.changed_by[changed].tolist()
     )
     named = (
         classes.column(values)
@@ -69,7 +71,7 @@ def labels_table(study: Study, fit: Fit, mixture: Mixture | None) -> pl.DataFram
         pl.Series(posts.is_named), mixture.languages(values) if mixture else named
     )
     unreviewed = np.where(
-        fit.labels.locked & study.about["reviewed"].to_numpy(),
+        labels.locked & study.about["reviewed"].to_numpy(),
         mixture.findings.unreviewed if mixture else posts.given,
         UNLABELLED,
     )

@@ -46,7 +46,7 @@ class TrainingRun:
             yield "  ".join([f"{step.stage:<9}", *figures, step.note]).rstrip(), measurement
 
     def labels(self) -> pl.DataFrame:
-        return labels_table(self.study, self.fit, self.mixture).head(self.study.size)
+        return labels_table(self.study, self.fit, self._labels, self.mixture).head(self.study.size)
 
     def evaluations(self) -> pl.DataFrame:
         rows = [{"step": each.step, "stage": each.stage} | each.metrics for each in self.measurements]
@@ -58,7 +58,8 @@ class TrainingRun:
         if len(self.measurements) > 1:  # the first's are tested against, and the last's are stored
             self.measurements[-1].predictions = None
         self.measurements.append(measurement)
-        self.fit, self.mixture = evaluation.fit, evaluation.mixture or self.mixture
+        self.fit, self._labels = evaluation.fit, evaluation.labels
+        self.mixture = evaluation.mixture or self.mixture
         if evaluation.ranking is not None:
             table = disagreement_table(self.study, self.fit, evaluation.ranking, self.settings.relabel.top_k)
             self.disagreements[evaluation.step - MIXTURE] = table

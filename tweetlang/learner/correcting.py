@@ -13,7 +13,7 @@ from scipy.special import softmax
 from tweetlang.classifier import Classifier
 from tweetlang.classifier.lexicon import Lexicon
 from tweetlang.classifier.word_rows import HEAD
-from tweetlang.labels.classes import UNLABELLED, Values, admitting
+from tweetlang.labels.classes import UNLABELLED, Classes, Values, admitting
 from tweetlang.labels.labels import Labels
 from tweetlang.labels.memory import Memory, language_of
 from tweetlang.labels.posts import Mask, Posts
@@ -38,6 +38,7 @@ FEWEST_FOLDS = 3
 TYPICAL_WORDS = 30  # of a language, by which its nearest neighbour is found
 UNWEIGHED = 20.0  # log-odds by which a label trails that is none of its post's candidates
 VERDICT = 3.0  # the importance of a verdict, where another post has 1
+_PART = 500_000  # posts that are labelled at once
 
 
 @dataclass(eq=False)
@@ -45,12 +46,14 @@ class CorrectedFit(Fit):
     """One correction for each fold. The arrays are learned post x candidate."""
 
     mixture: Mixture
+    posts: Posts  # the mixture's, with the verdicts that have come since
     corrections: list[Correction]
     strengths: tuple[float, float]  # of the part from labels, and of that from verdicts
     candidates: Values  # the mixture's varieties
     by_words: Floats  # their probabilities, by the correction that left the post out
     chances: Floats  # the same, given the post's code and verdict too
     out_of_fold: Standing  # of each label, by those
+    code_trust: float
 
     def answers(self, texts: pl.Series) -> Values:
         lexicon, first = self.mixture.lexicon, self.corrections[0]
@@ -64,10 +67,38 @@ class CorrectedFit(Fit):
         )
         return np.stack([used[(each @ members).argmax(axis=1)] for each in odds])
 
+    def final_labels(self, stage: str) -> Labels:
+        """A verdict reaches more posts than the rounds flip. So with verdicts, all follow the correction."""
+        if not (any(self.strengths) and self.posts.verdicts.count()):
+            return self.labels
+        parts = np.array_split(np.arange(len(self.posts)), -(-len(self.posts) // _PART))
+        values = np.concatenate([self._likeliest_classes(rows) for rows in parts])
+        return self.labels.change(self.posts.has_words, values, stage)
+
+    def _likeliest_classes(self, rows: NDArray[np.int64]) -> Values:
+        mixture, average, values = self.mixture, self._average, self.labels.values[rows]
+        model = _codes(mixture, self.posts, self.labels, rows)
+        added = Features.of(self.posts.texts.gather(rows), mixture.lexicon, average.keys).scores(
+            average.weights
+        )
+        columns = average.columns(mixture.varieties)[model.candidates]
+        log_odds = mixture.findings.log_odds[rows] + np.take_along_axis(added, columns, 1)
+        _, learned, places = np.intersect1d(rows, self.rows, assume_unique=True, return_indices=True)
+        log_odds[learned] = np.log(np.maximum(self.by_words[places], 1e-30))
+        classes = self.classes.of(mixture.varieties)[model.candidates]
+        is_label = _is_label(self.classes, classes, values)
+        standing = _standing(classes, is_label, model.chances(log_odds, self.code_trust))
+        return np.where(is_label.any(axis=1), standing.answers(values), values)
+
+    @property
+    def _average(self) -> Correction:
+        return replace(
+            self.corrections[0], weights=np.mean([each.weights for each in self.corrections], axis=0)
+        )
+
     def _classifier(self) -> Classifier:
-        mixture, weights = self.mixture, np.mean([each.weights for each in self.corrections], axis=0)
-        average = replace(self.corrections[0], weights=weights)
-        lexicon = average.compiled_into(mixture.lexicon, mixture.words, mixture.grams)
+        mixture = self.mixture
+        lexicon = self._average.compiled_into(mixture.lexicon, mixture.words, mixture.grams)
         return Classifier(self.target, lexicon, learned=_learned(lexicon, mixture.posts.memory))
 
 
@@ -92,15 +123,8 @@ class Corrector:
         self._progress.reset()
         self._progress("correcting the lexicon")
         mixture, rows, folds = self._mixture, self._rows, self._folds
-        log_odds, limits = mixture.findings.log_odds[rows], labels.limits.gather(rows)
-        candidates, allowed = make_room(mixture.findings.candidates[rows], limits, mixture.varieties)
-        codes, names = admitting(posts.codes.gather(rows), mixture.varieties, False)
-        judged = posts.verdicts.gather(rows).is_not_null().to_numpy()
-        # Verdicts of one kind, as examples are, say nothing of where it ends: any bias would fit them better.
-        kinds = np.unique(posts.classes.settled_by(posts.verdicts)[rows][judged], return_counts=True)[1]
-        has_a_say = judged & (len(kinds) > 1)
-        weights = posts.weights[rows] * (has_a_say | ~judged)
-        model = Codes(codes, names, candidates, allowed, has_a_say, weights, mixture.lexicon.tempering.heat)
+        log_odds, model = mixture.findings.log_odds[rows], _codes(mixture, posts, labels, rows)
+        candidates, judged = model.candidates, posts.verdicts.gather(rows).is_not_null().to_numpy()
         columns = self._start.columns(mixture.varieties)[candidates]
 
         def corrected(weights: Floats) -> Floats:
@@ -112,9 +136,9 @@ class Corrector:
         labels = _completed(
             labels, rows, np.take_along_axis(classes, chosen.argmax(axis=1)[:, None], 1)[:, 0]
         )
-        is_label = np.array(count_alike(posts.classes.names))[classes, labels.values[rows, None]]
+        is_label = _is_label(posts.classes, classes, labels.values[rows])
         # Where a label is not what the words and the code suggest, it is taken as far as it is certain.
-        fitting = is_label & allowed
+        fitting = is_label & model.allowed
         overruled = ~np.take_along_axis(fitting, chosen.argmax(axis=1)[:, None], 1)[:, 0]
         chosen[overruled] = softmax(np.log(chosen[overruled]) + 200 * fitting[overruled], axis=1)
         importance = (
@@ -124,7 +148,7 @@ class Corrector:
         tied = np.r_[self._ties, np.int16(-1)][columns]
         first = folds.learn(tied, start, chosen, weighted, FROM_LABELS, model.strength)
         second = first._replace(strength=0, weights=[0 * each for each in first.weights])
-        if has_a_say.any():
+        if model.judged.any():
             second = folds.learn(
                 tied, first.log_odds, chosen, importance * judged, FROM_VERDICTS, model.strength
             )
@@ -134,9 +158,8 @@ class Corrector:
             for one, other in zip(first.weights, second.weights, strict=True)
         )
         corrections = [replace(self._start, weights=each) for each in sums]
-        chances = model.chances(
-            second.log_odds, self._settings.mixture.code_trust * model.heat / TEMPERING.heat
-        )
+        code_trust = self._settings.mixture.code_trust * model.heat / TEMPERING.heat
+        chances = model.chances(second.log_odds, code_trust)
         each_one = [
             _standing(classes, is_label, softmax(corrected(each.weights), axis=1)) for each in corrections
         ]
@@ -148,13 +171,32 @@ class Corrector:
             rows,
             stack(each_one),
             mixture,
+            posts,
             corrections,
             (first.strength, second.strength),
             candidates,
             softmax(second.log_odds, axis=1),
             chances,
             stack([_standing(classes, is_label, chances)]),
+            code_trust,
         )
+
+
+def _codes(mixture: Mixture, posts: Posts, labels: Labels, rows: NDArray[np.int64]) -> Codes:
+    limits = labels.limits.gather(rows)
+    candidates, allowed = make_room(mixture.findings.candidates[rows], limits, mixture.varieties)
+    codes, names = admitting(posts.codes.gather(rows), mixture.varieties, False)
+    judged = posts.verdicts.gather(rows).is_not_null().to_numpy()
+    # Verdicts of one kind, as examples are, say nothing of where it ends: any bias would fit them better.
+    kinds = np.unique(posts.classes.settled_by(posts.verdicts.gather(rows))[judged])
+    has_a_say = judged & (len(kinds) > 1)
+    weights = posts.weights[rows] * (has_a_say | ~judged)
+    return Codes(codes, names, candidates, allowed, has_a_say, weights, mixture.lexicon.tempering.heat)
+
+
+def _is_label(classes: Classes, candidates: Values, labels: Values) -> Mask:
+    """Post x candidate: whether the candidate's class counts as the post's label."""
+    return np.array(count_alike(classes.names))[candidates, labels[:, None]]
 
 
 def make_room(candidates: Values, limits: pl.Series, varieties: list[str]) -> tuple[Values, Mask]:

@@ -54,6 +54,10 @@ class Fit(ABC):
     def classifier(self) -> Classifier:
         return self._classifier()
 
+    def final_labels(self, stage: str) -> Labels:
+        """The labels to report, if the run ends at this stage."""
+        return self.labels
+
     @abstractmethod
     def _classifier(self) -> Classifier: ...
 

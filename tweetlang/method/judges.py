@@ -23,6 +23,7 @@ from numpy.typing import NDArray
 from tweetlang.languages import UNKNOWN, normalise
 from tweetlang.runtime.cache import digest
 from tweetlang.runtime.errors import TweetlangError
+from tweetlang.settings import MODEL
 
 FORMAT = 1
 FOLDER = Path(".tweetlang/judges")
@@ -150,8 +151,24 @@ def name_of(function: Any) -> str:
     return f"{name}-{digest(marks)[:8]}" if marks else name
 
 
-def names_a_function(judge: str) -> bool:
-    return bool(_FUNCTION.fullmatch(judge))
+def choose_judge(named: str | Function | None, of_field: Callable[[str], Judge]) -> Judge | None:
+    """Nobody, a function, the one that `file.py:name` names, or else what `of_field` makes of the name."""
+    if callable(named):
+        return FunctionJudge(named)
+    if fields := judging_fields(named):
+        return of_field(*fields)
+    if not isinstance(named, str | None):
+        raise TweetlangError(f"judge= takes a column's name or a function, not {type(named).__name__}.")
+    return FunctionJudge(load_function(named), named) if named and named != MODEL else None
+
+
+def judging_fields(named: object) -> tuple[str, ...]:
+    """What must be read of each post for this judge: one field, or none."""
+    return (
+        (named,)
+        if isinstance(named, str) and named not in ("", MODEL) and not _FUNCTION.fullmatch(named)
+        else ()
+    )
 
 
 def load_function(judge: str) -> Function:

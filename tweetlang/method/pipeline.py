@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -40,6 +39,11 @@ class Evaluation:
     mixture: Mixture | None = None  # what the mixture learned, if this stage ran it
     ranking: Ranking | None = None  # what a round flipped the top of
     verdicts: int | None = None  # the judge's so far, if there is one
+
+    @cached_property
+    def labels(self) -> Labels:
+        """Those to report, if no stage follows."""
+        return self.fit.final_labels(self.stage)
 
 
 @dataclass
@@ -86,21 +90,21 @@ class _Run:
 
     def before_rounds(self, other_top_k: Sequence[int]) -> Iterator[Evaluation | Skipped]:
         self._asked, self._verdicts = np.zeros(len(self.posts), bool), 0
-        posts, labels = self.posts, Labels.given(self.posts)
-        if has_labels(posts, labels):
-            yield self._evaluation(GIVEN, "given", self._trainer.fit(labels))
+        labels, trainer = Labels.given(self.posts), self._new_trainer()
+        if has_labels(self.posts, labels):
+            yield self._evaluation(GIVEN, "given", trainer.fit(labels))
         else:
             yield Skipped("given", "no post has a label")
 
-        if prefilter.is_on(self.settings.prefilter):
-            try:
-                labels, note = prefilter.apply_prefilter(posts, labels, self.settings.prefilter)
-                yield self._evaluation(PREFILTER, "prefilter", self._trainer.fit(labels), note)
-            except prefilter.NotApplicable as reason:
-                yield Skipped("prefilter", str(reason))
+        labels, outcome = self._prefiltered(labels)
+        if isinstance(outcome, Skipped):
+            yield outcome
+        elif outcome:
+            yield self._evaluation(PREFILTER, "prefilter", trainer.fit(labels), outcome)
 
-        mixture = self._start_rounds(labels, other_top_k)
-        if mixture:
+        if self.settings.mixture.enabled:
+            trainer = self._new_trainer()  # the first one's features are large
+        if mixture := self._start_rounds(labels, trainer, other_top_k):
             step = self._evaluation(MIXTURE, "mixture", self._rounds.fit, mixture.note + self._rounds.note)
             yield replace(step, mixture=mixture)
 
@@ -139,30 +143,33 @@ class _Run:
         return replace(step, mixture=mixture, ranking=ranking)
 
     def _start_again(self, stage: str) -> Mixture | None:
-        vars(self).pop("_trainer", None)
         labels = Labels.given(self.posts)
         labels.changed_by[self._asked & np.equal(labels.changed_by, "review")] = stage
-        with suppress(prefilter.NotApplicable):
-            if prefilter.is_on(self.settings.prefilter):
-                labels = prefilter.apply_prefilter(self.posts, labels, self.settings.prefilter)[0]
-        return self._start_rounds(labels, ())
+        return self._start_rounds(self._prefiltered(labels)[0], self._new_trainer(), ())
 
-    def _start_rounds(self, labels: Labels, other_top_k: Sequence[int]) -> Mixture | None:
+    def _prefiltered(self, labels: Labels) -> tuple[Labels, str | Skipped]:
+        """With a note on what was done, which is empty if the prefilter is off."""
+        if not prefilter.is_on(self.settings.prefilter):
+            return labels, ""
+        try:
+            return prefilter.apply_prefilter(self.posts, labels, self.settings.prefilter)
+        except prefilter.NotApplicable as reason:
+            return labels, Skipped("prefilter", str(reason))
+
+    def _start_rounds(self, labels: Labels, trainer: Trainer, other_top_k: Sequence[int]) -> Mixture | None:
         settings, mixture = self.settings, None
         self._rounds: Rounds
         if settings.mixture.enabled:
-            vars(self).pop("_trainer", None)  # its features are large
             mixture = estimate_mixture(self.posts, labels, settings, self.workers, self.cache, self.progress)
             labels = mixture.relabel(labels)
         if mixture and settings.corrects_lexicon:
             corrector = Corrector(mixture, settings, self.pool, self.progress)
             self._rounds = CorrectingRounds(corrector, labels, self.posts, settings.relabel)
         else:
-            self._rounds = HashedRounds(self._trainer, labels, self.posts, settings.relabel, other_top_k)
+            self._rounds = HashedRounds(trainer, labels, self.posts, settings.relabel, other_top_k)
         return mixture
 
-    @cached_property
-    def _trainer(self) -> Trainer:
+    def _new_trainer(self) -> Trainer:
         return Trainer(self.posts, self.settings, self.pool, self.cache, self.progress)
 
     def _evaluation(self, step: int, stage: str, fit: Fit, note: str = "") -> Evaluation:

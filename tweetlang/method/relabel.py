@@ -119,7 +119,7 @@ class CorrectingRounds:
         return ranking, flip_top(self.fit.labels, ranking, self._top_k, stage)
 
     def questions(self, ranking: Ranking, open_to_ask: Mask, rng: np.random.Generator) -> NDArray[np.int64]:
-        fit, posts = self.fit, self._posts
+        fit, posts = self.fit, self.fit.posts
         scored = [*map(scored_as, fit.mixture.varieties)] if fit.target == ALL else fit.mixture.varieties
         doubts = doubt(fit.classes.of(scored)[fit.candidates], fit.by_words, fit.chances, fit.classes.unknown)
         doubts[~(open_to_ask[fit.rows] & first_of_each(posts.copies[fit.rows]))] = -1
@@ -132,7 +132,7 @@ class CorrectingRounds:
         return all(admits(answer, self.fit.mixture.varieties).any() for answer in set(named))
 
     def learn(self, labels: Labels, posts: Posts) -> None:
-        self.fit, self._posts = self._corrector.fit(labels, posts), posts
+        self.fit = self._corrector.fit(labels, posts)
 
 
 class HashedRounds:
