@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
+from math import inf
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
@@ -26,7 +27,7 @@ from tweetlang.runtime.cores import usable_cores
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.files import replacing
 from tweetlang.settings import one_language
-from tweetlang.text.packing import FEW, STRETCH, as_column, chunks, has, stretches, text_or_nothing
+from tweetlang.text.packing import FEW, STRETCH, as_column, chunks, plainest, stretches, text_or_nothing
 
 if TYPE_CHECKING:
     from tweetlang.classifier.explanation import Explanation
@@ -38,6 +39,7 @@ Languages = str | Iterable[str] | None  # several mean any of them
 Codes = NDArray[np.str_]
 Probabilities = NDArray[np.float64]
 
+_ONE, _MANY, _EXPRESSION = range(3)  # what a method is given
 _STORED = ("target", "threshold", "thresholds", "strict", "learned", "credits")  # beside the model
 
 
@@ -61,7 +63,6 @@ class Classifier:
 
     def __post_init__(self) -> None:
         self._answerers: dict[Any, Answerer] = {}
-        self._for_strings: dict[Any, ForString] = {}
         # By variety, or for one target by yes and no. The last is for WORDLESS.
         self._codes = [*(self.model.languages if self.target == ALL else [self.target]), UNKNOWN]
         self._code_array = np.array(self._codes, f"U{max(4, *map(len, self._codes))}")  # 4 copy fastest
@@ -98,7 +99,7 @@ class Classifier:
     def detect(self, texts: Any, threshold: float | None = None) -> Any:
         """Each text's language; `und` if it has no words, none fits, or a threshold is given and not met."""
         if type(texts) is str and threshold is None and self.target == ALL and not self.strict:
-            variety = self._variety_of(id(texts))[0]
+            variety = self._variety_of(id(texts), inf)[0]
             return self._codes[variety if variety != UNREAD else self._answer([texts], None)[0][0]]
         least = self._least(threshold)
         if _is_expression(texts):
@@ -139,7 +140,7 @@ class Classifier:
         language = language if language is None or type(language) is str else _listed(language)
         least = self.threshold_for(language) if threshold is None else check_threshold(threshold)
         if type(texts) is str:
-            return self._answer_one(texts, language)[1] >= least
+            return self._answer_one(texts, language, least)[1] >= least
         if _is_expression(texts):
             self.wanted(language)
             return _over(texts, partial(self.predict, threshold=least, language=language), bool)
@@ -262,10 +263,9 @@ class Classifier:
             self._answerers[language] = self.model.answerer(self.wanted(language))
         return self._answerers[language]
 
-    def _answer_one(self, text: str, language: Languages) -> tuple[int, float]:
-        if language not in self._for_strings:
-            self._for_strings[language] = self._answerer(language).for_strings(chances=True)
-        found = self._for_strings[language](id(text))
+    def _answer_one(self, text: str, language: Languages, threshold: float) -> tuple[int, float]:
+        answerer = self._answerers.get(language) or self._answerer(language)
+        found = answerer.string(id(text), answerer.decisive(threshold))
         if found[0] != UNREAD:
             return found
         varieties, probabilities = self._answer([text], language)
@@ -276,10 +276,13 @@ class Classifier:
     ) -> tuple[Any, Any]:
         """Varieties and probabilities, as the model gives them."""
         if _is_one(texts):
-            return self._answer_one(text_or_nothing(texts), language)
-        column, answer = as_column(texts), self._answerer(language).column
-        size = len(column)
+            return self._answer_one(text_or_nothing(texts), language, threshold)
+        texts, answerer = plainest(texts), self._answerer(language)
+        size = len(texts)
         varieties, probabilities = np.empty(size, np.int32), np.empty(size * chances)
+        if size <= FEW and type(texts) is list and answerer.few(texts, varieties, probabilities, threshold):
+            return varieties, probabilities
+        column, answer = as_column(texts), answerer.column
         if size <= STRETCH or (threads := min(self.workers or usable_cores(), -(-size // STRETCH))) < 2:
             answer(column, varieties, probabilities, threshold)
             return varieties, probabilities
@@ -332,15 +335,21 @@ def _listed(languages: str | Iterable[str], where: str = "language=") -> tuple[s
 
 
 def _is_one(texts: Any) -> bool:
-    if type(texts) is list:
-        return False
-    if _is_expression(texts):
+    if (shape := _shape(type(texts))) == _EXPRESSION:
         raise TypeError("Only detect, predict, probability, spans and composition take a polars expression.")
-    return isinstance(texts, str) or not isinstance(texts, Iterable)
+    return shape == _ONE
 
 
 def _is_expression(texts: Any) -> bool:
-    return has(type(texts), "map_batches") and not has(type(texts), "columns")
+    return _shape(type(texts)) == _EXPRESSION
+
+
+@lru_cache(maxsize=256)
+def _shape(kind: type) -> int:
+    """Asking a Series this takes as long as classifying two texts, so it is asked of each class once."""
+    if hasattr(kind, "map_batches") and not hasattr(kind, "columns"):
+        return _EXPRESSION
+    return _MANY if issubclass(kind, Iterable) and not issubclass(kind, str) else _ONE
 
 
 def _over(texts: Any, answer: Callable[[Any], Any], kind: Any) -> Any:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache, partial
+from math import inf, log
 from typing import Any, Protocol
 
 import numpy as np
@@ -10,11 +12,12 @@ from numpy.typing import NDArray
 
 from tweetlang.classifier.questions import UNREAD, WORDLESS
 from tweetlang.languages import scored_as
+from tweetlang.runtime.vectors import BLOCK
 from tweetlang.text.features import Featuriser
 from tweetlang.text.packing import CHUNK, Packed, Points, chunks, stretches
 
-# From the `id` of a string, its variety and probability; UNREAD if it must be answered as a list instead.
-ForString = Callable[[int], tuple[int, float]]
+# From the `id` of a string and a decisive lead, its variety and probability; UNREAD if it needs a list.
+ForString = Callable[[int, float], tuple[int, float]]
 
 
 class Scorer(Protocol):
@@ -31,6 +34,7 @@ class Answerer:
         self.model, self.wanted = model, wanted
         alike = np.unique([*map(scored_as, model.languages)], return_inverse=True)[1]
         self.sides = np.isin(model.languages, wanted) * 1 if wanted else alike  # see `Question`
+        self.decisive = lru_cache(maxsize=16)(partial(_decisive, -(-len(self.sides) // BLOCK) * BLOCK))
 
     def batch(
         self, packed: Packed, varieties: Points, probabilities: NDArray[np.float64], threshold: float = 1
@@ -50,6 +54,21 @@ class Answerer:
         for part, packed in zip(stretches(texts, CHUNK), chunks(texts), strict=True):
             self.batch(packed, varieties[part], probabilities[part], threshold)
 
+    def few(
+        self, texts: list[Any], varieties: Points, probabilities: NDArray[np.float64], threshold: float
+    ) -> bool:
+        """A short cut for a list of up to `FEW` texts. False if they must be answered as a column instead."""
+        return False
+
+    @cached_property
+    def string(self) -> ForString:
+        return self.for_strings(chances=True)
+
     def for_strings(self, chances: bool) -> ForString:
         """A short cut for one string. Without `chances`, the probability may be left out."""
-        return lambda _: (UNREAD, 0.0)
+        return lambda *_: (UNREAD, 0.0)
+
+
+def _decisive(varieties: int, threshold: float) -> float:
+    """The lead, in log-odds, from which a probability is surely on one side of the threshold."""
+    return inf if threshold == 1 else abs(log(threshold / (1 - threshold))) + log(2 * varieties)

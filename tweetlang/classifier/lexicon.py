@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cache, cached_property
-from math import inf, log
+from math import inf
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -27,13 +27,13 @@ from tweetlang.classifier.evidence import (
 from tweetlang.classifier.gram_rows import GramRows
 from tweetlang.classifier.index import build_index, find_each_gram, find_rows
 from tweetlang.classifier.lookup import Scratch
-from tweetlang.classifier.questions import Answers, Question
+from tweetlang.classifier.questions import Question
 from tweetlang.classifier.word_rows import HEAD, WordRows
 from tweetlang.runtime.compiling import bind
 from tweetlang.runtime.vectors import BLOCK
 from tweetlang.text import weighing
 from tweetlang.text.features import Featuriser
-from tweetlang.text.packing import FEW, LONGEST_TEXT, Packed, Points, Strings, pack
+from tweetlang.text.packing import FEW, LONGEST_TEXT, Packed, Points, pack
 from tweetlang.text.splitting import Floats, Keys, Words
 
 if TYPE_CHECKING:
@@ -244,29 +244,17 @@ class _Kernels(Answerer):
         threshold: float = 1,
         log_odds: NDArray[np.float32] = _NO_LOG_ODDS,
     ) -> None:
-        decisive = self._decisive(threshold, probabilities)
+        decisive = self.decisive(threshold)
         arguments = *self.model.featuriser.mend(packed), varieties, probabilities, log_odds, decisive
         if not hasattr(self._of_thread, "kernel"):
             values = self._tables, _scratch(self._width), self._question
             self._of_thread.kernel = bind(lookup.score_batch, values, *arguments)
         self._of_thread.kernel(*arguments)
 
-    def column(
-        self, texts: Any, varieties: Points, probabilities: NDArray[np.float64], threshold: float = 1
-    ) -> None:
-        few = len(varieties) <= FEW and type(texts) is Strings and not texts.rows.start
-        if not (
-            few
-            and self._for_lists(
-                id(texts.texts), varieties, probabilities, self._decisive(threshold, probabilities)
-            )
-        ):
-            super().column(texts, varieties, probabilities, threshold)
-
-    def _decisive(self, threshold: float, probabilities: NDArray[np.float64]) -> float:
-        if threshold == 1 or not len(probabilities):
-            return inf
-        return abs(log(threshold / (1 - threshold))) + log(2 * self._width)
+    def few(
+        self, texts: list[Any], varieties: Points, probabilities: NDArray[np.float64], threshold: float
+    ) -> bool:
+        return self._for_lists(id(texts), varieties, probabilities, self.decisive(threshold))
 
     def _with_gil(self) -> tuple[Any, ...]:
         room, scratch = _shared(self._width)
@@ -278,8 +266,8 @@ class _Kernels(Answerer):
         return bind(lookup.score_list, (*self._with_gil(), _NO_LOG_ODDS), *examples)
 
     def for_strings(self, chances: bool) -> ForString:
-        answers = Answers(np.empty(1, np.int32), np.empty(1 * chances), _NO_LOG_ODDS, inf)
-        return bind(lookup.score_string, (*self._with_gil(), answers), 0)
+        outputs = np.empty(1, np.int32), np.empty(1 * chances), _NO_LOG_ODDS
+        return bind(lookup.score_string, (*self._with_gil(), outputs), 0, inf)
 
 
 def _tops(rows: NDArray[Any]) -> NDArray[Any]:

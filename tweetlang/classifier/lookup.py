@@ -396,14 +396,15 @@ def score_list(
 
 
 @compiled_with_gil
-def score_string(address: int, kind: Any, string: int) -> tuple[int, float]:
+def score_string(address: int, kind: Any, string: int, decisive: float) -> tuple[int, float]:
     """The same for one string, whose variety is UNREAD if it needs Python."""
-    (points, lengths), tables, scratch, question, answers = bound(address, kind)
+    (points, lengths), tables, scratch, question, outputs = bound(address, kind)
     lengths[0] = string_length(string)
     if lengths[0] > len(points):
         return UNREAD, 0.0
     copy_string(string, points.ctypes.data, len(points), 0)
     if not mend_text(points[: lengths[0]], tables.alphabet):
         return UNREAD, 0.0
+    answers = Answers(outputs[0], outputs[1], outputs[2], decisive)
     _score(points, lengths[:1], tables, scratch, question, answers)
     return answers.varieties[0], answers.probabilities[0] if len(answers.probabilities) else 0.0

@@ -23,8 +23,6 @@ STRETCH = 8 * CHUNK  # texts for a thread to take, and for one call of Arrow
 FEW = 256  # texts, for which the steps that suit a large batch would take longer than the work
 _USUAL = 300  # code points: few texts are longer
 
-# For classes. That of a polars Series takes as long to say no as two texts take to classify.
-has: Callable[[type, str], bool] = lru_cache(maxsize=256)(hasattr)
 _HAS_ARROW = find_spec("pyarrow") is not None
 _OBJECT, _SIZE = types.intp, types.intp
 _list_item: Any = types.ExternalFunction("PyList_GetItem", _OBJECT(_OBJECT, _SIZE))
@@ -112,7 +110,7 @@ def shortened(packed: Packed, longest: int) -> Packed:
 
 
 def _packing_itself(column: Any) -> Any:
-    return column if has(type(column), "packed") else Utf8.of(column)
+    return column if hasattr(column, "packed") else Utf8.of(column)
 
 
 def chunks(texts: Any, size: int = CHUNK) -> Iterator[Packed]:
@@ -134,22 +132,37 @@ def part_of(column: Any, stretch: slice) -> Any:
 
 def as_column(texts: Any) -> Any:
     """Something that can be sliced and then packed: a column that is Arrow's or packs itself."""
-    if isinstance(texts, list):
-        return Strings(texts)
-    if has(type(texts), "packed"):
-        return texts
-    library = type(texts).__module__.partition(".")[0]
-    if isinstance(texts, bytes | dict) or has(type(texts), "columns"):
-        raise TypeError(f"Expected a text, or a list or Series of texts, not {type(texts).__name__}.")
-    if library == "polars":
-        in_place = len(texts) > FEW and _HAS_ARROW and str(texts.dtype) == "String"
-        return texts if in_place else Strings(texts.to_list())
-    if library == "pandas" and hasattr(getattr(texts, "array", None), "_pa_array"):
-        return as_column(texts.array.__arrow_array__())
-    if library == "pyarrow":
-        in_place = len(texts) > FEW and str(texts.type) in ("string", "large_string", "string_view")
-        return texts if in_place else Strings(texts.to_pylist())
-    return Strings(texts.tolist() if hasattr(texts, "tolist") else list(texts))
+    plain = plainest(texts)
+    return Strings(plain) if isinstance(plain, list) else plain
+
+
+def plainest(texts: Any) -> Any:
+    """A list, unless the texts are many and can be read where they lie, or pack themselves."""
+    return _unwrapper(type(texts))(texts)
+
+
+@lru_cache(maxsize=256)
+def _unwrapper(kind: type) -> Callable[[Any], Any]:
+    if issubclass(kind, list) or hasattr(kind, "packed"):
+        return lambda texts: texts
+    if issubclass(kind, bytes | dict) or hasattr(kind, "columns"):
+        raise TypeError(f"Expected a text, or a list or Series of texts, not {kind.__name__}.")
+    by_library = {"polars": _from_polars, "pandas": _from_pandas, "pyarrow": _from_arrow}
+    return by_library.get(kind.__module__.partition(".")[0]) or getattr(kind, "tolist", list)
+
+
+def _from_polars(texts: Any) -> Any:
+    return texts if len(texts) > FEW and _HAS_ARROW and str(texts.dtype) == "String" else texts.to_list()
+
+
+def _from_pandas(texts: Any) -> Any:
+    values = getattr(texts, "array", texts)
+    return _from_arrow(values.__arrow_array__()) if hasattr(values, "_pa_array") else texts.tolist()
+
+
+def _from_arrow(texts: Any) -> Any:
+    in_place = len(texts) > FEW and str(texts.type) in ("string", "large_string", "string_view")
+    return texts if in_place else texts.to_pylist()
 
 
 def text_or_nothing(value: object) -> str:
