@@ -186,6 +186,20 @@ def test_caution_takes_certainty_from_a_text_that_fits_badly_and_changes_no_name
     assert probabilities == pytest.approx(1 / np.exp(after).sum(axis=1), rel=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("text", "latin", "others"), [("one", 1, 0), ("one two три", 2, 1), ("раз два", 0, 2)]
+)
+def test_caution_grows_with_the_words_and_more_in_other_scripts(lexicon, text, latin, others):
+    growing = lexicon.scoring._replace(caution=1, caution_a_word=0.5, caution_not_latin=2, cautious_lead=2)
+    scale = lexicon.tempering.scales_for(np.array([latin + others]))[0]
+    fixed = lexicon.scoring._replace(caution=1 + scale * (0.5 * latin + 2.5 * others), cautious_lead=2)
+    found, expected, plain = (
+        replace(lexicon, unknown=399, scoring=each).log_odds(pack([text]))[0, 399]
+        for each in (growing, fixed, lexicon.scoring)
+    )
+    assert found == pytest.approx(expected, abs=1e-4) and found > plain
+
+
 @pytest.mark.parametrize("language", ["v0", "v40", ["v3", "v399"]])
 def test_predict_takes_short_cuts_and_still_agrees_with_the_probability(lexicon, language):
     quick = Classifier("all", replace(lexicon, tempering=Tempering(1, 0.28, 2.5, 0.5)))

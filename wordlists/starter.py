@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from tweetlang.classifier import Classifier
 from tweetlang.classifier.lexicon import Lexicon
+from tweetlang.classifier.mixing import Mixing
 from tweetlang.languages import ALL, credits
 from tweetlang.languages.lists import word_list
 from tweetlang.languages.table import VARIETIES
@@ -29,7 +30,8 @@ SETTINGS = MixtureSettings(vocabulary=488_000)
 # spelled. It needs a long lead to win, as slang and mixed posts fit badly too. Its share is small, or it
 # would pass for the home of every odd word, which would then tell nothing about the other languages.
 FITS, UNKNOWN_SHARE, UNKNOWN_HANDICAP = (0.36, 0.55), 1.5e-5, 21
-CAUTION = 24  # short of that lead, a bad fit only lowers the probability: see `Scoring`
+# Short of that lead, a bad fit only lowers the probability: see `Scoring`.
+CAUTION = {"caution": 16, "caution_a_word": 0.9, "caution_not_latin": 1.6}
 _PROBES = 24  # words of each list, by which two starters are compared
 
 
@@ -42,7 +44,8 @@ def make_starter(listed: Listed) -> Classifier:
     borrowing = np.full(len(varieties), SETTINGS.borrowing, np.float32)
     estimate = Estimate(varieties, no_words, np.zeros(0, bool), counts, posts, borrowing, SETTINGS)
     lexicon = export(estimate, featuriser, SETTINGS, ALL).lexicon
-    return Classifier(ALL, replace(lexicon, scoring=lexicon.scoring._replace(caution=CAUTION)))
+    scoring = lexicon.scoring._replace(**CAUTION)
+    return Classifier(ALL, replace(lexicon, scoring=scoring, mixing=asdict(Mixing())))
 
 
 def write_starter() -> bool:
@@ -59,7 +62,14 @@ def is_like(shipped: Classifier, fresh: Classifier) -> bool:
     old, new = shipped.model, fresh.model
     assert isinstance(old, Lexicon) and isinstance(new, Lexicon)
     constants = [
-        (each.languages, each.words, each.scoring, each.tempering, each.featuriser.table[VERSION_AT])
+        (
+            each.languages,
+            each.words,
+            each.scoring,
+            each.tempering,
+            each.mixing,
+            each.featuriser.table[VERSION_AT],
+        )
         for each in (old, new)
     ]
     if constants[0] != constants[1] or shipped.credits != credits():

@@ -69,6 +69,8 @@ class Scoring(NamedTuple):
     contending: float  # log-odds beyond that doubt, within which a block of varieties is spelled for
     negligible: float  # log-odds behind the likeliest, from which a block adds nothing to a probability
     caution: float  # log-odds by which the unknown variety is lifted where it is far behind
+    caution_a_word: float  # and this much more for each word, since a longer text has more chance to fit
+    caution_not_latin: float  # and for each in another script, which few varieties compete for
     cautious_lead: float  # over that variety, below which it is squeezed rather than lifted
     latin_lead: float  # log-odds that a word in Latin letters is taken to add to a lead
 

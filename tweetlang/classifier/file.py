@@ -29,7 +29,7 @@ from tweetlang.text.features import Featuriser
 
 Model = Lexicon | Linear
 
-FORMAT = 3
+FORMAT = 4
 QUICKLY = 1  # zlib's level. 9 makes a file a fifth smaller, and takes many times as long
 
 _MEMORY = "memory/"

@@ -59,6 +59,8 @@ SCORING = Scoring(
     contending=6,
     negligible=9,
     caution=0,
+    caution_a_word=0,
+    caution_not_latin=0,
     cautious_lead=2.2,
     latin_lead=3,
 )

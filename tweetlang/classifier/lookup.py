@@ -73,6 +73,7 @@ _IN_HAND = np.dtype(
         ("blocks", np.uint64),  # of varieties whose totals are kept
         ("contending", np.uint64),  # and of those that its words are spelled for
         ("scale", np.float32),
+        ("caution", np.float32),  # see `Scoring`
         ("latin", np.float32),  # the weight of its words in Latin letters
         ("others", np.int32),  # its unread words in other scripts
         ("unread", np.float32),  # the weighted letters of its unknown words
@@ -179,6 +180,8 @@ def _find_rows(tables: Tables, scratch: Scratch, held: Any) -> None:
         fetch_row(tables.word_rows, np.int64(scratch.wide[u64(pick), 0]))
         prefetch(tables.wide_tops[u64(scratch.wide[u64(pick), 0])], 0)
     held.scale = tables.scales[u64(min(np.int64(weight + f32(0.5)), TEMPERED - 1))]
+    for_words = scoring.caution_a_word * weight + scoring.caution_not_latin * (weight - latin)
+    held.caution = scoring.caution + held.scale * for_words
     held.unread, held.latin, held.others, held.narrow, held.wide = unread, latin, others, narrow, wide
 
 
@@ -301,7 +304,7 @@ def _add_known(
         is_first, held.blocks = held.blocks == 0, held.blocks | blocks
         if not is_first or (question.side >= 0 and near < far):
             variety, found = _find_standing(tables, totals, work.tops, held, question, answers)
-            is_known = not chances or is_decisive(tables, totals, question, found, answers)
+            is_known = not chances or is_decisive(tables, totals, held, question, found, answers)
             is_known &= not is_first or found[1] < found[2]  # further varieties can only turn a yes into a no
             if is_known and not _in_doubt(tables, held, question, found):
                 break

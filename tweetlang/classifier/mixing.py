@@ -27,7 +27,7 @@ _SURE = 1e-6  # a chance is kept so far from 0 and 1
 
 @dataclass(frozen=True)
 class Mixing:
-    """What `Lexicon.mixing` holds. Stored models that hold nothing there rely on these defaults.
+    """What `Lexicon.mixing` holds. Models of formats 2 and 3 may hold nothing, and rely on these defaults.
 
     Until a corpus shows otherwise, a second language is English, or else as common as it is alone.
     """

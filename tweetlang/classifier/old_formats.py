@@ -86,4 +86,9 @@ def _from_format_2(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
     }
 
 
-TO_NEXT_FORMAT = {1: _from_format_1, 2: _from_format_2}
+def _from_format_3(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
+    scoring = {"caution_a_word": 0, "caution_not_latin": 0} | header.get("scoring", {})
+    return header | {"format": 4, "scoring": scoring}, arrays
+
+
+TO_NEXT_FORMAT = {1: _from_format_1, 2: _from_format_2, 3: _from_format_3}

@@ -85,18 +85,20 @@ def standing(totals: Floats, tops: Floats, question: Question, side: Any, kept: 
 
 
 @inner
-def _unknown_total(tables: Tables, totals: Floats, best: Any) -> Any:
+def _unknown_total(tables: Tables, totals: Floats, held: Any, best: Any) -> Any:
     """A text that fits its language little better than none keeps its name, but loses its certainty."""
-    caution, lead, own = tables.scoring.caution, tables.scoring.cautious_lead, totals[u64(tables.unknown)]
+    caution, lead, own = held.caution, tables.scoring.cautious_lead, totals[u64(tables.unknown)]
     return best - max(best - own - caution, (best - own) * lead / (caution + lead)) if caution > 0 else own
 
 
 @inner
-def is_decisive(tables: Tables, totals: Floats, question: Question, found: Standing, answers: Answers) -> Any:
+def is_decisive(
+    tables: Tables, totals: Floats, held: Any, question: Question, found: Standing, answers: Answers
+) -> Any:
     _, inside, outside = found
     if inside < outside:
         return outside - inside > answers.decisive - question.slack
-    return inside - max(outside, _unknown_total(tables, totals, inside)) > answers.decisive
+    return inside - max(outside, _unknown_total(tables, totals, held, inside)) > answers.decisive
 
 
 @inner
@@ -106,10 +108,10 @@ def write_odds(
     """The probability and log-odds of the text in hand."""
     side, inside, outside = found
     best, text = max(inside, outside), u64(held.text)
-    if is_decisive(tables, totals, question, found, answers):
+    if is_decisive(tables, totals, held, question, found, answers):
         answers.probabilities[text] = inside > outside
         return
-    totals[u64(tables.unknown)] = _unknown_total(tables, totals, best)
+    totals[u64(tables.unknown)] = _unknown_total(tables, totals, held, best)
     if len(answers.probabilities):
         whole = part = repeated(f32(0))
         left = held.blocks
