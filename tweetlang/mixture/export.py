@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tweetlang.classifier.evidence import PRIOR, UNLISTED
 from tweetlang.classifier.gram_rows import SCRIPTS, pack_grams
 from tweetlang.classifier.index import ORDER
 from tweetlang.classifier.lexicon import Lexicon
@@ -27,12 +28,14 @@ class Leaning(NamedTuple):
     evenness: float  # unless `mixture.evenness` is set
     shares: float  # a factor for the log-odds of the languages' shares
     words: float  # and one for those of the words
+    english: tuple[float, float]  # log-odds for English: before any word, and for each that it lacks
 
 
 # Among all languages, a rare one must not take the short posts of a common one. Against one language, any
 # other is as good an answer as the right one.
-FOR_ALL, FOR_ONE = Leaning(0.4, 0.77, 0.62), Leaning(1.5, 1.0, 1.0)
-WITHOUT_POSTS = Leaning(0.0, 0.95, 0.82)  # the usual shares are more even than any corpus's
+# Once posts have taught English their words, one that it still lacks is seldom English.
+FOR_ALL, FOR_ONE = Leaning(0.4, 0.77, 0.62, (0.35, -2)), Leaning(1.5, 1.0, 1.0, (0.25, -2))
+WITHOUT_POSTS = Leaning(0.0, 0.95, 0.82, (0, 0))  # the usual shares are more even than any corpus's
 FLATTENING = 0.85  # the power of the usual shares, for the languages that the posts lack
 RARE_FAVOUR = 0.25  # the power of a variety's share by which its words compete for the lexicon's rows
 WRITES_IN = 0.1  # a variety's share of letters in a script, against the highest, from which it spells in it
@@ -78,6 +81,7 @@ def export(model: Estimate, featuriser: Featuriser, settings: MixtureSettings, t
         np.log(shares * np.where(favoured, settings.target_weight, 1)) - varieties.handicap
     )
     numbers = np.stack([prior, *map(np.log, (spelled * shares, shares, model.borrowing))], dtype=np.float32)
+    numbers[[PRIOR, UNLISTED], weights.english] += leaning.english
     lexicon = Lexicon(
         featuriser,
         [varieties.languages[each] for each in order],
