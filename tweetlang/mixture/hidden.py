@@ -42,6 +42,7 @@ NEWCOMER = 0.02  # the share of the posts that a variety without a list is at fi
 TAUGHT = 0.5  # of its handicap, for such a variety that a person has vouched for
 VOUCHED = 30  # log-odds against the unknown variety
 GROWTH, MOST_ITERATIONS = 1.05, 20  # iterations go on for as long as such a variety grows by this factor
+MOST_POSTS_JUDGED = 4_000_000  # in all, unless there are examples: in a large corpus something always grows
 TEMPERING = Tempering(heat=1.35, power=0.28, sure=2.5, sure_a_letter=0.5)
 _PART = 8192  # posts that are judged at once
 
@@ -82,7 +83,10 @@ class HiddenLanguages:
 
     def fit(self) -> None:
         """A language that starts from a few examples needs more iterations to gather its posts."""
-        for iteration in range(max(MOST_ITERATIONS, self._settings.iterations)):
+        affordable = (
+            MOST_ITERATIONS if self.evidence.judged.any() else MOST_POSTS_JUDGED // len(self.likeliest)
+        )
+        for iteration in range(max(min(affordable, MOST_ITERATIONS), self._settings.iterations)):
             before = self.estimate.posts
             self._expect(f"mixture: iteration {iteration + 1}")
             self._maximise()
