@@ -38,8 +38,8 @@ from tweetlang.text.splitting import LONGEST, Floats, Words, split
 from tweetlang.text.weighing import discount_english, spans, trust
 
 # The rows of `Tables.varieties`: the log-probabilities of a variety, of its unlisted words, of its share of
-# all words and of its borrowing one; and its own number.
-PRIOR, UNLISTED, SHARE, FLOOR, NUMBER = range(5)
+# all words and of its borrowing one; its own number; and a prior that favours none.
+PRIOR, UNLISTED, SHARE, FLOOR, NUMBER, LEVEL = range(6)
 ABSENT = -1e9  # the log-probability of a variety that only fills a block
 _LOWEST = -(2**15)
 

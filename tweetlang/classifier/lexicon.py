@@ -16,6 +16,7 @@ from tweetlang.classifier import gram_rows, lookup, word_rows
 from tweetlang.classifier.answering import Answerer, ForString
 from tweetlang.classifier.evidence import (
     ABSENT,
+    LEVEL,
     NUMBER,
     PRIOR,
     UNLISTED,
@@ -119,9 +120,10 @@ class Lexicon:
 
     @cached_property
     def tables(self) -> Tables:
-        numbers = np.zeros((NUMBER + 1, self.width), np.float32)
+        numbers = np.zeros((LEVEL + 1, self.width), np.float32)
         numbers[[PRIOR, UNLISTED]], numbers[NUMBER] = ABSENT, np.arange(self.width)
         numbers[:NUMBER, : len(self.languages)] = self.numbers
+        numbers[LEVEL, len(self.languages) :] = ABSENT
         words, grams = (np.r_[np.uint64(0), keys] for keys in (self.word_keys, self.gram_keys))
         return Tables(
             self.featuriser.table,

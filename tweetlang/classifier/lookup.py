@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from tweetlang.classifier.evidence import (
     ABSENT,
+    LEVEL,
     PRIOR,
     Picks,
     Tables,
@@ -329,24 +330,50 @@ def _add_passages(tables: Tables, scratch: Scratch, first: int, last: int, total
     Words tell more for a rare language or another script, so a plain sum would let a small part decide.
     Small differences still add up, which tells close languages apart.
     """
-    scoring, passage, size = tables.scoring, scratch.passage, f32(0)
+    scoring, words, size = tables.scoring, scratch.words, f32(0)
     for at in range(0, len(totals), BLOCK):
         store(totals, at, load(tables.varieties[PRIOR], at))
     for word in range(first, last):
-        for at in range(0, len(totals) * (size == 0), BLOCK):
-            store(passage, at, where_equal(load(tables.varieties[PRIOR], at), ABSENT, ABSENT, 0))
-        letters, weight = (
-            scratch.words.line[_place(scratch.words, first, word)],
-            scratch.words.weights[u64(word)],
-        )
-        add_word(tables, np.int64(scratch.rows[u64(word)]), letters, weight, scratch.work, passage)
-        size += spans(letters)
-        if size >= scoring.passage or word == last - 1:
-            best, least = highest(load(scratch.work.tops, 0)), -scoring.passage_lead * size / scoring.passage
-            scale, size = tables.scales[u64(scoring.passage)], f32(0)
-            for at in range(0, len(totals), BLOCK):
-                vote = larger(load(passage, at) - best, least)
-                write(totals, at // BLOCK, vote * scale + load(totals, at), scratch.work)
+        if not scratch.rows[u64(word)]:
+            fetch_grams(tables.grams, words.line[_place(words, first, word)][:LONGEST])
+    start, narrow, wide = first, scratch.narrow[first:], scratch.wide[first:]
+    for word in range(first, last):
+        size += spans(words.line[_place(words, first, word)])
+        if size < scoring.passage and word < last - 1:
+            continue
+        narrow_used, wide_used = _sum_passage(tables, scratch, first, start, word + 1, narrow, wide)
+        best, least = highest(load(scratch.work.tops, 0)), -scoring.passage_lead * size / scoring.passage
+        for at in range(0, len(totals), BLOCK):
+            vote = larger(load(scratch.passage, at) - best, least) * tables.scales[u64(scoring.passage)]
+            store(totals, at, vote + load(totals, at))
+        start, size, narrow, wide = word + 1, f32(0), narrow[narrow_used:], wide[wide_used:]
+    for at in range(0, len(totals), BLOCK):
+        write(totals, at // BLOCK, load(totals, at), scratch.work)
+
+
+@inner
+def _sum_passage(
+    tables: Tables, scratch: Scratch, first: int, start: int, end: int, narrow: Picks, wide: Picks
+) -> tuple[int, int]:
+    """Write these words' evidence in `scratch.passage`. Returns how many rows of each kind are theirs."""
+    words, work, passage, narrow_used, wide_used = scratch.words, scratch.work, scratch.passage, 0, 0
+    for row in scratch.rows[start:end]:
+        narrow_used += row >= len(tables.word_rows.wide)
+        wide_used += 0 < row < len(tables.word_rows.wide)
+    scale = f32(1) / (tables.scoring.word_steps * tables.scoring.weight_steps)
+    rows = sum_narrow(tables, narrow[:narrow_used], work), wide[:wide_used], scale
+    add_sums(tables, rows, every_block(passage), work, tables.varieties[LEVEL], passage)
+    for word in range(start, end):
+        if not scratch.rows[u64(word)]:
+            add_word(
+                tables,
+                np.int64(0),
+                words.line[_place(words, first, word)],
+                words.weights[u64(word)],
+                work,
+                passage,
+            )
+    return narrow_used, wide_used
 
 
 @inner
