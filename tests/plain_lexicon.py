@@ -1,7 +1,9 @@
 """A lexicon's scoring in plain Python, for the kernels to be compared with."""
 
 import numpy as np
+from numba import njit
 
+from tweetlang.classifier.index import gram_row
 from tweetlang.classifier.word_rows import HEAD, HEIGHT_BITS, HEIGHT_STEPS, REST
 from tweetlang.text.alphabet import SCRIPT_SHIFT
 from tweetlang.text.vocabulary import tokenise
@@ -20,13 +22,23 @@ def known(lexicon, row):
     return steps[:count] / lexicon.scoring.word_steps
 
 
+@njit
+def _gram_row(buckets, letters, at):
+    return gram_row(buckets, letters, at)
+
+
+def grams_of(lexicon, word):
+    """The longest known gram at each letter of the one word of a `Vocabulary`, and at its end."""
+    return [_gram_row(lexicon.tables.grams, word.letters, at) for at in range(len(word.letters) + 1)]
+
+
 def spelled(lexicon, word):
     """The same for the one word of a `Vocabulary`, from its letters."""
     rows, scoring, (_, unlisted, share, floor) = lexicon.gram_rows, lexicon.scoring, lexicon.numbers
     script = word.scripts[0] >> SCRIPT_SHIFT
     first, count, start, width = rows.tables[script]
     table = rows.numbers[start : start + count * width].reshape(count, width)
-    grams = [gram for gram in lexicon.grams_of(word)[1] if first <= gram < first + count]
+    grams = [gram for gram in grams_of(lexicon, word) if first <= gram < first + count]
     sums = np.full(lexicon.width, -np.inf)
     sums[np.repeat(rows.blocks[script], 32)] = table[np.array(grams, int) - first].sum(axis=0)
     chances = sums[: len(share)] / scoring.gram_steps + unlisted

@@ -111,7 +111,7 @@ def test_rounding_does_not_eat_small_corrections(lexicon):
     added = [plain_lexicon.known(corrected, row) - plain_lexicon.known(lexicon, row) for row in range(1, 200)]
     assert np.mean(added, axis=0)[:2] == pytest.approx([0.02, 0], abs=0.006)
     word = tokenise(["bandes"], lexicon.featuriser)[1]
-    grams = lexicon.grams_of(word)[1]
+    grams = plain_lexicon.grams_of(lexicon, word)
     spelled = plain_lexicon.spelled(corrected, word) - plain_lexicon.spelled(lexicon, word)
     assert spelled[:3] == pytest.approx(by_gram[grams[grams > 0] - 1].sum(axis=0), abs=0.01)
     assert (corrected.numbers - lexicon.numbers)[0, [0, 1, 2, 399]] == pytest.approx(

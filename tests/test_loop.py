@@ -13,6 +13,7 @@ from tweetlang.classifier import Classifier
 from tweetlang.demo import demo_posts
 from tweetlang.evaluation.measure import measure
 from tweetlang.evaluation.truth import prepare
+from tweetlang.labels.memory import Memory
 from tweetlang.learner.correction import Correction, Features
 from tweetlang.method.judges import FieldJudge
 from tweetlang.method.teacher import Teacher
@@ -211,3 +212,12 @@ def test_posts_that_agree_in_a_script_that_their_list_lacks_keep_their_label(liv
     labels = study.posts.classes.column(evaluations(study, quick("all", rounds=1))[-1].fit.labels.values)
     assert (labels[:150] == code).mean() > 0.9
     assert (labels[150:210] == "en").mean() > 0.9
+
+
+def test_a_variety_of_another_script_does_not_drift_into_latin_posts(livonian):
+    greek = pl.col("text").str.replace_many(list("abdegijklnortuwxz"), list("ξψζφχθβγδπρσωλμνκ"))
+    mixed = livonian[:30].select(pl.format("{} {}", greek, "text").alias("text"))
+    odd = pl.concat([mixed, livonian[30:130].select("text")]).with_columns(lang=pl.lit("es"))
+    posts = pl.concat([demo_posts(3000).select("text", lang="code"), odd])
+    memory = Memory.of(tweetlang.train(posts, target="all", **QUICK).classifier)
+    assert memory.posts["es-Grek-x"] == pytest.approx(30, abs=3)

@@ -93,15 +93,6 @@ def gram_row(buckets: Buckets, word: Points, at: int) -> Any:
     return longest & 0xFFFFFFFF or np.int64(row_of(buckets, one) or row_of(buckets, script))
 
 
-@compiled
-def find_each_gram(buckets: Buckets, bounds: NDArray[np.int64], letters: Points, rows: Points) -> None:
-    """`gram_row` at each letter of each word, and at its end."""
-    for word in range(len(bounds) - 1):
-        own = letters[bounds[word] : bounds[word + 1]]
-        for at in range(len(own) + 1):
-            rows[bounds[word] + word + at] = gram_row(buckets, own, at)
-
-
 def script_keys(scripts: NDArray[np.int64]) -> Keys:
     """As `gram_keys` gives them, for the script bits of entries."""
     return np.uint64(_SCRIPT_SEED) + scripts.astype(np.uint64)

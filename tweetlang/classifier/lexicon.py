@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cache, cached_property
 from math import inf
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +26,7 @@ from tweetlang.classifier.evidence import (
     add_each_word,
 )
 from tweetlang.classifier.gram_rows import GramRows
-from tweetlang.classifier.index import build_index, find_each_gram, find_rows
+from tweetlang.classifier.index import build_index, find_rows
 from tweetlang.classifier.lookup import Scratch
 from tweetlang.classifier.questions import Question
 from tweetlang.classifier.word_rows import HEAD, WordRows
@@ -36,9 +36,6 @@ from tweetlang.text import weighing
 from tweetlang.text.features import Featuriser
 from tweetlang.text.packing import FEW, LONGEST_TEXT, Packed, Points, pack
 from tweetlang.text.splitting import Floats, Keys, Words
-
-if TYPE_CHECKING:
-    from tweetlang.text.vocabulary import Vocabulary
 
 # For new lexicons. A stored one has its own.
 SCORING = Scoring(
@@ -170,12 +167,6 @@ class Lexicon:
         rows = np.empty(len(keys), np.int32)
         find_rows(self.tables.words, keys, rows)
         return rows
-
-    def grams_of(self, words: Vocabulary) -> tuple[NDArray[np.int64], Points]:
-        """The words' bounds, and the longest known gram at each of their letters and ends; 0 for none."""
-        grams = np.empty(words.bounds[-1] + words.size, np.int32)
-        find_each_gram(self.tables.grams, words.bounds, words.letters, grams)
-        return words.bounds + np.arange(words.size + 1), grams
 
     def unknown_words(self, texts: Any) -> NDArray[np.float64]:
         """The share of each text's words that the lexicon lacks; NaN for a text without words."""

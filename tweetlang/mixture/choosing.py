@@ -29,6 +29,7 @@ class Choice(NamedTuple):
     listed: NDArray[np.bool_]  # of each listed variety
     learned: list[str]  # tags
     seeds: NDArray[np.int32]  # for each post, the learned variety that it starts in, or -1
+    is_latin: NDArray[np.bool_]  # of each post: whether it has no other script
     too_rare: list[str]  # codes that have neither a list nor a variety
 
 
@@ -66,7 +67,7 @@ def choose_varieties(posts: Posts, listed: Listed) -> Choice:
     seeds = tags.replace_strict(learned, range(len(learned)), default=-1, return_dtype=pl.Int32)
     too_rare = sorted(_codes(named) - known - set(map(language_of, learned)))
     takes_part = np.isin(listed.languages, list(present)) & ~np.array([*map(_is_a_part, listed.tags)])
-    return Choice(takes_part, learned, seeds.to_numpy(), too_rare)
+    return Choice(takes_part, learned, seeds.to_numpy(), (table["script"] == "Latn").to_numpy(), too_rare)
 
 
 def _is_a_part(tag: str) -> bool:

@@ -41,6 +41,7 @@ VERDICT = 3.0  # how many posts' worth of words a verdict teaches
 NEWCOMER = 0.02  # the share of the posts that a variety without a list is at first expected to have
 TAUGHT = 0.5  # of its handicap, for such a variety that a person has vouched for
 VOUCHED = 30  # log-odds against the unknown variety
+RULED_OUT = 1000
 GROWTH, MOST_ITERATIONS = 1.05, 20  # iterations go on for as long as such a variety grows by this factor
 MOST_POSTS_JUDGED = 4_000_000  # in all, unless there are examples: in a large corpus something always grows
 TEMPERING = Tempering(heat=1.35, power=0.28, sure=2.5, sure_a_letter=0.5)
@@ -196,6 +197,8 @@ class HiddenLanguages:
             weigh(tokens, self._words, self._weights, taught, words[0].copy(), anywhere, words)
             words *= TEMPERING.scales_for(self._weight_of_words[posts])[:, None]
             log_odds = words + log_prior[evidence.codes[posts]]
+            # Else a variety that starts from a few posts of mixed scripts would drift into their Latin half.
+            log_odds[np.ix_(evidence.is_latin[posts], evidence.not_latin)] -= RULED_OUT
             # A post that fits badly, but best the language of its code, is that language spelled freely.
             log_odds[vouched[evidence.codes[posts], log_odds[:, :-1].argmax(axis=1)], -1] -= VOUCHED
             free = limited = softmax(log_odds)

@@ -32,11 +32,13 @@ class Evidence:
     remembered_borrowing: NDArray[np.float64]
     names: Mask  # code x variety: whether the code names the variety's language
     allowed: Mask  # limit x variety: whether a post may be in the variety
+    not_latin: Mask  # of each variety: whether it is learned from posts in another script
     # The rest is of each post.
     tokens: Tokens
     codes: Points  # a row of `names`
     limits: Points  # a row of `allowed`
     seeds: Points  # the variety that it starts in, or -1
+    is_latin: Mask
     judged: Mask  # whether a person or a judge named its language
     weights: Floats  # how much is learned from it
 
@@ -77,10 +79,12 @@ def observe(
         remembered_borrowing=np.array([*(memory.borrowing.get(tag, 0) for tag in tags), 0], float),
         names=names,
         allowed=allowed,
+        not_latin=np.array([*(tag in choice.learned and "-Latn-" not in tag for tag in tags), False]),
         tokens=tokens,
         codes=codes,
         limits=limited,
         seeds=seeds,
+        is_latin=choice.is_latin,
         judged=posts.is_named,
         weights=posts.weights,
     )

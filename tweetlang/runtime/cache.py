@@ -31,14 +31,8 @@ def digest(*parts: Any) -> str:
     """A hash of bytes, contiguous arrays, and anything else that has a faithful repr."""
     total = hashlib.sha256()
     for part in parts:
-        data = (
-            part.tobytes()
-            if hasattr(part, "tobytes")
-            else part
-            if type(part) is bytes
-            else repr(part).encode()
-        )
-        total.update(hashlib.sha256(data).digest())
+        data = part.tobytes() if hasattr(part, "tobytes") else part
+        total.update(hashlib.sha256(data if type(data) is bytes else repr(data).encode()).digest())
     return total.hexdigest()[:32]
 
 

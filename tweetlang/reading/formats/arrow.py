@@ -78,14 +78,8 @@ def _parquet_rows(file: IO[bytes], packed: int) -> Iterator[Any]:
     parquet = ParquetFile(file)
     stated = sum(parquet.metadata.row_group(n).total_byte_size for n in range(parquet.num_row_groups))
     _check_packing(stated, parquet.metadata.num_rows, packed)
-    rows = (
-        1
-        if stated > _MOST_PACKING * packed
-        else _FEW_ROWS
-        if stated > _TIGHT_PACKING * packed
-        else _ROWS_AT_ONCE
-    )
-    return parquet.iter_batches(rows, use_threads=False)
+    rows = _FEW_ROWS if stated > _TIGHT_PACKING * packed else _ROWS_AT_ONCE
+    return parquet.iter_batches(1 if stated > _MOST_PACKING * packed else rows, use_threads=False)
 
 
 def _arrow_rows(file: IO[bytes]) -> Iterator[Any]:

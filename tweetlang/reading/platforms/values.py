@@ -41,13 +41,9 @@ def plain(value: Any) -> str | None:
     """`12.0` is 12, and a list is joined with commas."""
     if isinstance(value, str):
         text = value.strip(" \t\r\n")
-        return (
-            None
-            if text in MISSING_MARKS
-            else text[:-2]
-            if text.endswith(".0") and text[:-2].isdecimal()
-            else text
-        )
+        if text in MISSING_MARKS:
+            return None
+        return text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float) and abs(value) >= _EXACT_FLOATS:
