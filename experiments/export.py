@@ -89,7 +89,7 @@ def _from_format_1(labels: pl.DataFrame, run: Run) -> pl.DataFrame:
     """
     locked = pl.col("stage").eq_missing("review")
     if (reviews := reviews_file(run)) and reviews.exists():
-        started = datetime.fromtimestamp(run.client.get_run(run.id).info.start_time / 1000, UTC)
+        started = datetime.fromtimestamp(run.info.start_time / 1000, UTC)
         used = apply_verdicts(read_verdicts(reviews, until=started), labels, run.target)
         locked |= pl.col("id").is_in(used.filter(pl.col("queue") != "copy")["id"].implode())
     return labels.with_columns(

@@ -68,7 +68,7 @@ def by_stage(board: Board) -> str:
     stages = dict(
         sorted({row for entry, _, _ in runs for row in entry.stages.select("step", "stage").rows()})
     )
-    hidden = () if board.yardstick and board.yardstick.metric == "F1" else ("f1",)
+    hidden = () if board.has_truth and board.scale.metric == "F1" else ("f1",)
     shown = [key for key in _TITLES if key not in hidden and all(key in each.stages for each, _, _ in runs)]
     rows = -(-len(shown) // 2)
     with drawing(figsize=(7, 0.5 + 2.4 * rows), layout="constrained") as figure:

@@ -53,10 +53,10 @@ def _typed(runs: Sequence[Run], key: str) -> list[str]:
 def _inputs(runs: Sequence[Run], found: Mapping[str, list[str]]) -> dict[str, list[str]]:
     """Posts and code that differ in content. Either is a rival explanation of any change in the score."""
     columns = {}
-    posts = [run.data_fingerprint for run in runs]
+    posts = [run.tags["data_fingerprint"] for run in runs]
     if _varies(posts) and not any(key.startswith("data.") and _follows(posts, found[key]) for key in found):
         places = {
-            run.data_fingerprint: run.choices.get("data.path", run.path("data.path") or "null")
+            run.tags["data_fingerprint"]: run.choices.get("data.path", run.path("data.path") or "null")
             for run in reversed(runs)
         }
         is_telling = len(set(places.values())) == len(places)

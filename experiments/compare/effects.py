@@ -2,81 +2,70 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from experiments.compare.differences import in_step, spell
+from experiments.compare.figures import change, figure, gap, gap_interval
 from experiments.compare.leaderboard import Board, Entry, corrected, standing
-from experiments.compare.scoring import Difference
-
-
-@dataclass
-class Level:
-    """One value of a key beside the key's reference value, over the runs that pair up."""
-
-    setting: str
-    pairs: int
-    before: float
-    after: float
-    difference: Difference
 
 
 @dataclass
 class Effect:
+    board: Board
     keys: list[str]  # several if they only change together
-    reference: str
-    levels: list[Level]
-    outcome: str  # "matters", "none", or "unclear" for want of truth
-    widest: Difference  # the largest that is found, the winner's first; if none is, the largest that may be
-    between: tuple[Entry, Entry]  # the better and the worse run of `widest`
-    most_posts: int  # on which two runs differ that differ in this key alone
+    alike: list[dict[str, Entry]]  # for each choice of the other keys, the run of each value of these
 
+    def levels(self) -> Iterator[list[str]]:
+        """A table's rows: each value beside the one with most partners, over the runs that pair up."""
+        whole, keys = self.board.scale, self.keys
+        typed = zip(*(self.board.columns[key] for key in keys), strict=True)
+        settings = dict.fromkeys(spell(dict(zip(keys, values, strict=True)), keys) for values in typed)
+        reference = max(settings, key=lambda setting: sum(setting in runs for runs in self.alike))
+        for setting in settings:
+            paired = [runs for runs in self.alike if setting in runs and reference in runs]
+            if paired and setting != reference:
+                means = [np.mean([runs[each].right for runs in paired], 0) for each in (reference, setting)]
+                scores = " → ".join(figure(whole.metric, whole.value(each)) for each in means)
+                found = whole.compare(means[1], means[0])
+                size = change(whole.metric, found.change), gap_interval(whole.metric, found, "+")
+                yield [reference, setting, str(len(paired)), scores, *size]
 
-def effects(board: Board) -> list[Effect]:
-    """The effects of the keys that have a pair of runs, which those of a random search may lack."""
-    if board.winner is None:
-        return []
-    found = [(keys, _settings(board, keys)) for keys in in_step(board.columns)]
-    return [_effect(board, keys, alike) for keys, alike in found if alike]
-
-
-def _settings(board: Board, keys: list[str]) -> list[dict[str, Entry]]:
-    """For each choice of the other keys under which these vary: the run of each of their values."""
-    others = [key for key in board.columns if key not in keys]
-    found: dict[str, dict[str, Entry]] = {}
-    for entry in board.entries:
-        found.setdefault(spell(entry.choices, others), {}).setdefault(spell(entry.choices, keys), entry)
-    return [runs for runs in found.values() if len(runs) > 1]
-
-
-def _effect(board: Board, keys: list[str], alike: list[dict[str, Entry]]) -> Effect:
-    whole = board.scale
-    typed = zip(*(board.columns[key] for key in keys), strict=True)
-    settings = list(dict.fromkeys(spell(dict(zip(keys, values, strict=True)), keys) for values in typed))
-    reference = max(settings, key=lambda setting: sum(setting in runs for runs in alike))
-    levels = []
-    for setting in settings:
-        paired = [runs for runs in alike if setting in runs and reference in runs]
-        if paired and setting != reference:
-            before, after = (
-                np.mean([runs[each].right for runs in paired], 0) for each in (reference, setting)
-            )
-            difference = whole.compare(after, before)
-            levels.append(Level(setting, len(paired), whole.value(before), whole.value(after), difference))
-
-    pairs = []
-    for runs in alike:
-        best, *rest = sorted(runs.values(), key=lambda entry: -whole.value(entry.right))
-        pairs += [(best, entry) for entry in rest]
-    tested = list(zip(corrected(whole, pairs), pairs, strict=True))
-    if shown := [each for each in tested if standing(each[0], whole.margin) == "better"]:
-        outcome, (widest, between) = (
-            "matters",
-            max(shown, key=lambda each: (board.winner in each[1], each[0].change)),
+    def finding(self) -> tuple[str, bool]:
+        """A sentence, and whether the key matters. Of differences that are found, it gives the winner's."""
+        board, whole, name = self.board, self.board.scale, " with ".join(self.keys)
+        pairs = []
+        for runs in self.alike:
+            best, *rest = sorted(runs.values(), key=lambda entry: -whole.value(entry.right))
+            pairs += [(best, entry) for entry in rest]
+        tested = list(zip(corrected(whole, pairs), pairs, strict=True))
+        if shown := [each for each in tested if standing(each[0], whole.margin) == "better"]:
+            widest, between = max(shown, key=lambda each: (board.winner in each[1], each[0].change))
+            better, worse = (spell(entry.choices, self.keys) for entry in between)
+            others = [key for key in board.columns if key not in self.keys]
+            where = f", with {spell(between[0].choices, others)}" if others else ""
+            size = f"{gap(whole.metric, widest.change)} (95% interval {gap_interval(whole.metric, widest)})"
+            return f"{name} matters: {better} beats {worse} by {size}{where}.", True
+        most = max(whole.count(np.ptp([each.right * 1 for each in runs.values()], 0)) for runs in self.alike)
+        changes = f"it changes {most:,} of {whole.distinct:,} distinct posts"
+        bound = max(difference.bound for difference, _ in tested)
+        worth = f"{gap(whole.metric, bound)} (95% bound)"
+        if bound <= whole.margin:
+            return f"{name} made no difference: {changes}, and is worth at most {worth}.", False
+        return (
+            f"{name} made no difference that this truth can show: {changes}, but may be worth {worth}.",
+            False,
         )
-    else:
-        widest, between = max(tested, key=lambda each: each[0].bound)
-        outcome = "none" if widest.bound <= whole.margin else "unclear"
-    most_posts = max(whole.count(np.ptp([each.right * 1 for each in runs.values()], 0)) for runs in alike)
-    return Effect(keys, reference, levels, outcome, widest, between, most_posts)
+
+
+def effects(board: Board) -> Iterator[Effect]:
+    """Those of the keys that have a pair of runs, which those of a random search may lack."""
+    for keys in in_step(board.columns) if board.winner else []:
+        others = [key for key in board.columns if key not in keys]
+        found: dict[str, dict[str, Entry]] = {}
+        for entry in board.entries:
+            found.setdefault(spell(entry.choices, others), {}).setdefault(spell(entry.choices, keys), entry)
+        if alike := [runs for runs in found.values() if len(runs) > 1]:
+            yield Effect(board, keys, alike)

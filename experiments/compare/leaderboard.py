@@ -24,18 +24,13 @@ class Entry:
 
     run: Run
     label: str
-    answers: pl.DataFrame | None  # its truth.parquet
+    answers: pl.DataFrame  # its truth.parquet, or empty
     choices: dict[str, str] = field(default_factory=dict)  # those that differ on its board
     right: NDArray[np.bool_] = field(init=False, repr=False)  # for every truth post
-    select: Score = field(init=False, repr=False)
+    select: float = field(init=False, repr=False)  # its score on that half
     report: Score = field(init=False, repr=False)
     standing: str = "best"  # beside the winner, on the report half; or worse, better, tie or unclear
     p: float | None = None  # of that test
-
-    @property
-    def answered(self) -> pl.DataFrame:
-        assert self.answers is not None
-        return self.answers
 
     @cached_property
     def stages(self) -> pl.DataFrame:
@@ -53,7 +48,6 @@ class Board:
 
     entries: list[Entry]
     columns: dict[str, list[str]]  # each choice that differs, with its values in the order of the jobs
-    yardstick: Yardstick | None = None
     winner: Entry | None = None
     tied: list[Entry] = field(default_factory=list)  # the select half shows them about as good as its leader
     undecided: list[Entry] = field(default_factory=list)  # it is too small to tell these from the winner
@@ -68,10 +62,12 @@ class Board:
         )
 
     @property
+    def has_truth(self) -> bool:
+        return not self.entries[0].answers.is_empty()
+
+    @cached_property
     def scale(self) -> Yardstick:
-        """The yardstick of a board that has a winner."""
-        assert self.yardstick is not None
-        return self.yardstick
+        return Yardstick.of(self.entries[0].answers)
 
     def standing(self, which: str) -> list[Entry]:
         return [entry for entry in self.entries if entry.standing == which]
@@ -83,7 +79,7 @@ def rank(runs: Sequence[Run]) -> list[Board]:
     groups: dict[tuple[str, str | None, bool], list[Entry]] = {}
     for run, label in zip(unique, _labels(unique), strict=True):
         entry = Entry(run, label, run.truth())
-        groups.setdefault((run.target, run.truth_fingerprint, entry.answers is None), []).append(entry)
+        groups.setdefault((run.target, run.truth_fingerprint, entry.answers.is_empty()), []).append(entry)
     return [_board(entries) for entries in groups.values()]
 
 
@@ -111,15 +107,14 @@ def _board(entries: list[Entry]) -> Board:
     board = Board(entries, differences([entry.run for entry in entries]))
     for place, entry in enumerate(entries):
         entry.choices = {key: values[place] for key, values in board.columns.items()}
-    if entries[0].answers is None:
+    if not board.has_truth:
         return board
-    board.yardstick = Yardstick.of(entries[0].answers)
-    select, report = board.yardstick.half("select"), board.yardstick.half("report")
+    select, report = board.scale.half("select"), board.scale.half("report")
     if not (select.can_score and report.can_score):
         return board
     for entry in entries:
-        entry.right = entry.answered["right"].to_numpy()
-        entry.select, entry.report = select.score(entry.right), report.score(entry.right)
+        entry.right = entry.answers["right"].to_numpy()
+        entry.select, entry.report = select.value(entry.right), report.score(entry.right)
 
     ordered = sorted(entries, key=_precedence)
     winner, board.tied = _pick(ordered, select)
@@ -152,7 +147,7 @@ def _pick(ordered: list[Entry], select: Yardstick) -> tuple[Entry, list[Entry]]:
 
 def _precedence(entry: Entry) -> tuple[float, int, list[float], str]:
     """The top scorer first. An equal score alone does not put the cheaper run ahead."""
-    return -round(entry.select.value, 12), _distance(entry), [-each for each in cost(entry.run)], entry.label
+    return -round(entry.select, 12), _distance(entry), [-each for each in cost(entry.run)], entry.label
 
 
 def _distance(entry: Entry) -> int:

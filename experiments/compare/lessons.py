@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from itertools import pairwise
 
-from experiments.compare.differences import spell
-from experiments.compare.effects import Effect, effects
-from experiments.compare.figures import figure, gap, gap_interval
+from experiments.compare.effects import effects
+from experiments.compare.figures import figure, gap
 from experiments.compare.leaderboard import Board
 from tweetlang.output.wording import counted
 from tweetlang.settings import MODEL
@@ -18,26 +17,13 @@ _TEACH = "answer the Teach queue of `python -m experiments.review`, and run the 
 
 
 def lessons(board: Board) -> list[str]:
-    found = effects(board)
+    sentences, idle = [], set(board.columns)
+    for effect in effects(board):
+        sentence, matters = effect.finding()
+        sentences.append(sentence)
+        idle -= set(effect.keys if matters else [])
     gains = [*_last_hundred(board), _best_stage(board)] if board.winner else []
-    return [*(_of_key(board, effect) for effect in found), *gains, *_what_would_help(board, found)]
-
-
-def _of_key(board: Board, effect: Effect) -> str:
-    metric, name = board.scale.metric, " with ".join(effect.keys)
-    if effect.outcome == "matters":
-        better, worse = (spell(entry.choices, effect.keys) for entry in effect.between)
-        others = [key for key in board.columns if key not in effect.keys]
-        where = f", with {spell(effect.between[0].choices, others)}" if others else ""
-        size = f"{gap(metric, effect.widest.change)} (95% interval {gap_interval(metric, effect.widest)})"
-        return f"{name} matters: {better} beats {worse} by {size}{where}."
-    posts = f"{effect.most_posts:,} of {board.scale.distinct:,} distinct posts"
-    bound = f"{gap(metric, effect.widest.bound)} (95% bound)"
-    if effect.outcome == "none":
-        return f"{name} made no difference: it changes {posts}, and is worth at most {bound}."
-    return (
-        f"{name} made no difference that this truth can show: it changes {posts}, but may be worth {bound}."
-    )
+    return [*sentences, *gains, *_what_would_help(board, idle)]
 
 
 def _best_stage(board: Board) -> str:
@@ -71,11 +57,10 @@ def _last_hundred(board: Board) -> list[str]:
     return [sentence]
 
 
-def _what_would_help(board: Board, found: list[Effect]) -> list[str]:
+def _what_would_help(board: Board, idle: set[str]) -> list[str]:
     """Where the size of the rounds was swept to no effect, or every run gave the same answers."""
     are_same = board.winner and len({entry.right.tobytes() for entry in board.entries}) == 1
-    mattered = {key for effect in found if effect.outcome == "matters" for key in effect.keys}
-    if len(board.entries) < 2 or not (are_same or (_BUDGET & board.columns.keys()) - mattered):
+    if len(board.entries) < 2 or not (are_same or _BUDGET & idle):
         return []
     same = ["The runs gave the same answer on every truth post."] if are_same else []
     if any(entry.run.judge != MODEL for entry in board.entries):

@@ -17,7 +17,7 @@ from experiments.compare.differences import spell
 from experiments.compare.leaderboard import Board, rank
 from experiments.compare.report import render
 from experiments.records import Sweep
-from experiments.records.runs import MEMBER_TAG, NOTE_TAG, MissingArtifact, as_run
+from experiments.records.runs import MEMBER_TAG, NOTE_TAG, MissingArtifact, Run
 from experiments.records.sweeps import WINNER_TAG, records_experiment
 from experiments.store import open_experiment
 from tweetlang.output.blocks import Block, Items, Paragraph, Span, Text
@@ -31,12 +31,12 @@ _STEPS = "In a run’s charts, step 0 is the given labels, 1 the prefilter, 2 th
 
 def publish(client: MlflowClient, sweep: Sweep) -> list[Board]:
     """Store the sweep's page and its winner, and its report there and in the runs that it made."""
-    boards, holder = rank(sweep.runs), sweep.record or _stand_in(client, sweep)
+    boards, holder = rank(sweep.runs), _holder(client, sweep).id
     report, parts = render(boards, [sweep]), [as_markdown(summary.alerts(boards, [sweep]))]
     for run_id in [holder, *(run.id for run in sweep.runs if run.tags["sweep"] == sweep.id)]:
         client.log_text(run_id, report, REPORT)
     for number, board in enumerate(boards, 1):
-        parts.append(as_markdown([*summary.opening(board), *_ranking(client, sweep, board)]))
+        parts.append(as_markdown([*summary.opening(board), *_ranking(sweep, board)]))
         if curve := charts.by_verdicts(board):
             client.log_text(holder, curve, file := f"verdicts_{number}.svg")
             parts.append(f"![What the verdicts bought]({_image_address(client, holder, file)})")
@@ -51,19 +51,19 @@ def publish(client: MlflowClient, sweep: Sweep) -> list[Board]:
 
 def sweep_page(client: MlflowClient, sweep: Sweep) -> str:
     """The page's address within MLflow's UI. It is written anew unless it shows the runs that there are."""
-    holder = client.get_run(sweep.record or _stand_in(client, sweep))
+    holder = _holder(client, sweep)
     try:
-        page = as_run(client, holder).download(RESULT).read_text("utf-8")
+        page = holder.download(RESULT).read_text("utf-8")
     except MissingArtifact:
         page = ""
     shown = set(re.findall(r"/runs/(\w+)/model-metrics", page))
     if sweep.status != "finished" or shown != {run.id for run in sweep.runs}:
         publish(client, sweep)
-    return _address(f"experiments/{holder.info.experiment_id}/runs/{holder.info.run_id}/artifacts/{RESULT}")
+    return _address(f"experiments/{holder.info.experiment_id}/runs/{holder.id}/artifacts/{RESULT}")
 
 
-def _ranking(client: MlflowClient, sweep: Sweep, board: Board) -> list[Block]:
-    experiment = client.get_run(sweep.runs[0].id).info.experiment_id
+def _ranking(sweep: Sweep, board: Board) -> list[Block]:
+    experiment = sweep.runs[0].info.experiment_id
     lines: list[Text] = []
     for entry in board.entries:
         name = entry.label if board.names_say_all else spell(entry.choices, board.columns)
@@ -94,10 +94,12 @@ def _image_address(client: MlflowClient, run_id: str, artifact: str) -> str:
     return f"{scheme}:./get-artifact?{urlencode({'path': artifact, 'run_uuid': run_id})}"
 
 
-def _stand_in(client: MlflowClient, sweep: Sweep) -> str:
+def _holder(client: MlflowClient, sweep: Sweep) -> Run:
+    if sweep.record:
+        return sweep.record
     experiment = open_experiment(client, records_experiment())
-    if made := client.search_runs([experiment], f"tags.`{_STAND_IN_TAG}` = '{sweep.id}'"):
-        return made[0].info.run_id
-    made_now = client.create_run(experiment, tags={_STAND_IN_TAG: sweep.id}, run_name=f"Sweep {sweep.id}")
-    client.set_terminated(made_now.info.run_id)
-    return made_now.info.run_id
+    if found := client.search_runs([experiment], f"tags.`{_STAND_IN_TAG}` = '{sweep.id}'"):
+        return Run.of(client, found[0])
+    made = client.create_run(experiment, tags={_STAND_IN_TAG: sweep.id}, run_name=f"Sweep {sweep.id}")
+    client.set_terminated(made.info.run_id)
+    return Run.of(client, made)

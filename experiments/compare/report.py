@@ -61,7 +61,10 @@ def _section(board: Board) -> Iterator[Block]:
     if board.winner and len(board.entries) > 1:
         yield from [*_effects(board), *_pairwise(board), *_disputed(board)]
     shared = sorted(set.intersection(*(set(entry.run.params.items()) for entry in board.entries)))
-    ids = [(each.label, f"run {each.run.id} on data {each.run.data_fingerprint}") for each in board.entries]
+    ids = [
+        (each.label, f"run {each.run.id} on data {each.run.tags['data_fingerprint']}")
+        for each in board.entries
+    ]
     rows = [[Span(cell, "name") for cell in row] for row in shared + ids]
     yield Details("Settings in common, and the runs’ ids", [Table(["", ""], rows, (0, 1))])
 
@@ -81,17 +84,8 @@ def _method(board: Board) -> str:
 
 def _effects(board: Board) -> Iterator[Block]:
     metric = board.scale.metric
-    rows: list[list[Text]] = [
-        [
-            *(Span(setting, "name") for setting in (effect.reference, level.setting)),
-            str(level.pairs),
-            f"{figures.figure(metric, level.before)} → {figures.figure(metric, level.after)}",
-            figures.change(metric, level.difference.change),
-            figures.gap_interval(metric, level.difference, "+"),
-        ]
-        for effect in effects(board)
-        for level in effect.levels
-    ]
+    levels = (level for effect in effects(board) for level in effect.levels())
+    rows: list[list[Text]] = [[Span(old, "name"), Span(new, "name"), *rest] for old, new, *rest in levels]
     if rows:
         yield Heading("The effect of each swept key", 3)
         change = "change, in points" if metric == "accuracy" else "change"
@@ -127,10 +121,10 @@ def _disputed(board: Board) -> Iterator[Block]:
     top, scale = board.entries[:TOP_RUNS], board.scale
     differing = np.flatnonzero(np.ptp([entry.right.astype(int) for entry in top], axis=0))
     found = differing[np.sort(np.unique(scale.groups[differing], return_index=True)[1])]
-    spread = np.ptp([entry.answered["probability"].to_numpy()[found] for entry in top], axis=0)
+    spread = np.ptp([entry.answers["probability"].to_numpy()[found] for entry in top], axis=0)
     rows: list[list[Text]] = []
     for row in found[np.lexsort([-spread, top[0].right[found] == top[1].right[found]])][:MOST_POSTS].tolist():
-        answers = [entry.answered.row(row, named=True) for entry in top]
+        answers = [entry.answers.row(row, named=True) for entry in top]
         text = answers[0]["text"]
         rows.append(
             [Span(text[:LONGEST_POST] + "…" * (len(text) > LONGEST_POST), "post"), answers[0]["lang"]]

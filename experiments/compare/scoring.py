@@ -107,22 +107,17 @@ class Yardstick:
         return float(_ratio(self._terms(right).sum(axis=0)))
 
     def score(self, right: ArrayLike) -> Score:
-        counted = np.asarray(right)[self.rows], self.groups[self.rows]
-        if self.metric == "F1":
-            twice_found, true_and_taken = self._terms(right).sum(axis=0)
-            low, high = _f1_interval(twice_found / 2, true_and_taken - twice_found / 2)
-        else:
-            low, high = evidence.interval(*counted)
-        baseline = float(self._by_group(self.answers == self.commonest).mean())
-        return Score(self.metric, self.value(right), low, high, evidence.share(*counted), baseline)
+        interval = self._wilson(*self._terms(right).sum(axis=0))
+        accuracy, baseline = (self._by_group(each).mean() for each in (right, self.answers == self.commonest))
+        return Score(self.metric, self.value(right), *interval, float(accuracy), float(baseline))
 
     def interval_of(self, metrics: Mapping[str, float]) -> tuple[float, float]:
         """The 95% interval of a score that a run logged, as if each group were one post."""
         if self.metric == "accuracy":
-            return stats.wilson_interval(round(metrics["accuracy"] * self.distinct), self.distinct)
+            return self._wilson(metrics["accuracy"] * self.distinct, self.distinct)
         true = self.weigh(self.answers)
         found = metrics["recall"] * true
-        return _f1_interval(found, true + (found / metrics["precision"] - found if found else 0))
+        return self._wilson(2 * found, true + (found and found / metrics["precision"]))
 
     def compare(self, first_right: ArrayLike, second_right: ArrayLike) -> Difference:
         """The first's score minus the second's, paired by post."""
@@ -147,18 +142,19 @@ class Yardstick:
             terms = right, np.ones(len(right))
         return np.column_stack([self._by_group(each) for each in terms])
 
+    def _wilson(self, above: float, below: float) -> tuple[float, float]:
+        """The 95% interval. F1 is 2s / (1 + s), where s is the share found of the posts true or taken."""
+        if self.metric == "accuracy":
+            return stats.wilson_interval(round(above), round(below))
+        low, high = stats.wilson_interval(round(above / 2), max(round(below - above / 2), 1))
+        return 2 * low / (1 + low), 2 * high / (1 + high)
+
     def _by_group(self, values: ArrayLike) -> NDArray[np.float64]:
         return evidence.by_group(np.asarray(values)[self.rows], self.groups[self.rows])
 
 
 def _ratio(sums: NDArray[np.float64]) -> NDArray[np.float64]:
     return sums[..., 0] / np.maximum(sums[..., 1], np.finfo(float).tiny)
-
-
-def _f1_interval(found: float, true_or_taken: float) -> tuple[float, float]:
-    """F1 is 2s / (1 + s), where s is the share found of the posts that are true or taken."""
-    low, high = stats.wilson_interval(round(found), max(round(true_or_taken), 1))
-    return 2 * low / (1 + low), 2 * high / (1 + high)
 
 
 def _interval(first: NDArray[np.float64], second: NDArray[np.float64]) -> tuple[float, float]:

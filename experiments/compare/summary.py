@@ -64,7 +64,7 @@ def leaderboard(board: Board) -> Table:
         }
         if board.winner:
             report = entry.report
-            row["select"] = figures.figure(report.metric, entry.select.value)
+            row["select"] = figures.figure(report.metric, entry.select)
             score = Span(figures.figure(report.metric, report.value), "strong")
             row[f"{report.metric} (95% interval)"] = [score, Span(f" ({figures.interval(report)})", "small")]
             row |= other_figures(board, entry) | {"against the best": winner.against_best(entry)}
@@ -83,7 +83,7 @@ def leaderboard(board: Board) -> Table:
 def other_figures(board: Board, entry: Entry) -> dict[str, str]:
     """Those that do not rank the run."""
     if not board.scale.one_target:
-        posts = entry.answered[board.scale.half("report").representatives]
+        posts = entry.answers[board.scale.half("report").representatives]
         return {"macro-F1": figures.figure("F1", macro_f1(posts["lang"], posts["predicted"]))}
     return {"accuracy": figures.percent(entry.report.accuracy)} if board.scale.metric == "F1" else {}
 
@@ -92,7 +92,7 @@ def by_language(board: Board) -> list[Block]:
     """For `target=all`. It takes both halves, since a half holds few posts of most languages."""
     if board.winner is None or board.scale.one_target:
         return []
-    posts = board.winner.answered[board.scale.representatives]
+    posts = board.winner.answers[board.scale.representatives]
     rows = [
         [f"{name(code)} ({code})", f"{count:,}", *(f"{share:.3f}" for share in shares)]
         for code, count, *shares in per_language(posts["lang"], posts["predicted"]).rows()

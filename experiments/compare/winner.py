@@ -35,7 +35,7 @@ def select_score(run: Run) -> float:
     (board,) = rank([run])
     if board.winner is None:
         raise TweetlangError(explanation(board))
-    return board.winner.select.value
+    return board.winner.select
 
 
 def against_best(entry: Entry) -> str:
@@ -56,7 +56,7 @@ def heading(board: Board) -> str:
     """Names the target and the truth, and says whether the runs learned from the demo."""
     run = board.entries[0].run
     gold = f", from {PurePath(path).name}" if (path := run.path("eval.gold")) else ""
-    truth = f"Truth is {run.truth_description}{gold}." if run.truth_fingerprint else "There is no truth."
+    truth = f"Truth is {run.tags['truth']}{gold}." if run.truth_fingerprint else "There is no truth."
     demos = [entry for entry in board.entries if entry.run.synthetic]
     who = "" if len(demos) == len(board.entries) else f"{names(demos)}: "
     demo = f" {who}Trained on the synthetic demo corpus." if demos else ""
@@ -86,7 +86,8 @@ def reasons(board: Board) -> list[str]:
     """Why the winner won, and what the half that had no say makes of it; or how to get a winner."""
     winner = board.winner
     if winner is None:
-        return [_remedy(board)]
+        is_deleted = board.entries[0].run.truth_fingerprint and not board.has_truth
+        return ["Run the sweep again to make it anew." if is_deleted else GET_TRUTH]
     sentences = []
     if board.tied:
         cheapest = all(cost(winner.run) < cost(entry.run) for entry in board.tied)
@@ -97,7 +98,7 @@ def reasons(board: Board) -> list[str]:
             f"to within {within}. The tie goes to {why}."
         )
     if board.undecided:
-        behind = any(entry.select.value > winner.select.value for entry in board.undecided)
+        behind = any(entry.select > winner.select for entry in board.undecided)
         sentences.append(
             f"The half that picks has too little evidence to tell it from {names(board.undecided)}"
             + ("; a cheaper run wins only if it is shown to be about as good." if behind else ".")
@@ -166,11 +167,6 @@ def names(entries: Sequence[Entry]) -> str:
 
 def _lack(board: Board) -> str:
     run = board.entries[0].run
-    if board.yardstick is None:
+    if not board.has_truth:
         return "truth.parquet deleted" if run.truth_fingerprint else "no truth"
-    return "too little truth" + (f" in {name(run.target)}" if board.yardstick.one_target else "")
-
-
-def _remedy(board: Board) -> str:
-    deleted = board.yardstick is None and board.entries[0].run.truth_fingerprint
-    return "Run the sweep again to make it anew." if deleted else GET_TRUTH
+    return "too little truth" + (f" in {name(run.target)}" if board.scale.one_target else "")

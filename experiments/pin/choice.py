@@ -26,15 +26,14 @@ def latest_winner(client: MlflowClient, place: Place) -> Run:
         say(f"No sweep was started in this folder, so this is the store's latest: {sweep.id}{where}.")
     if sweep.failed:
         say(f"These jobs failed, and are not among the runs: {', '.join(job for job, _ in sweep.failed)}.")
-    return _winner_as_recorded(client, sweep) or best_run(sweep.runs)
+    return _winner_as_recorded(sweep) or best_run(sweep.runs)
 
 
-def _winner_as_recorded(client: MlflowClient, sweep: Sweep) -> Run | None:
+def _winner_as_recorded(sweep: Sweep) -> Run | None:
     """Runs cannot be ranked again once the files with their truth's posts are deleted."""
     if sweep.record is None or all(run.has("truth.parquet") for run in sweep.runs):
         return None
-    winner = client.get_run(sweep.record).data.tags.get(WINNER_TAG)
-    return next((run for run in sweep.runs if run.id == winner), None)
+    return next((run for run in sweep.runs if run.id == sweep.record.tags.get(WINNER_TAG)), None)
 
 
 def _trouble(sweep: Sweep) -> str:

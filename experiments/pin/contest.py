@@ -27,7 +27,7 @@ def contest(new: Contender, old: Contender, is_demo: bool) -> tuple[str, bool]:
     """The finding, and whether the new model is significantly worse. The demo's truth judges only a demo."""
     runs = [each.run for each in (new, old) if each.run]
     judges = [run for run in runs if is_demo or not run.has_synthetic_truth]
-    truths = {run.truth_fingerprint: (run, table) for run in judges if (table := run.truth()) is not None}
+    truths = {run.truth_fingerprint: (run, table) for run in judges if len(table := run.truth())}
     unjudged = f"Not compared with {old.title}:"
     if not truths:
         if errors := _far_more_errors(judges):
@@ -48,7 +48,7 @@ def contest(new: Contender, old: Contender, is_demo: bool) -> tuple[str, bool]:
     )
     scores = " against ".join(figure(yardstick.metric, yardstick.value(right)) for right in rights)
     unseen = "neither trained on" if is_unseen and len(runs) == 2 else "one of them may have trained on"
-    sources = " and ".join(dict.fromkeys(run.truth_description for run, _ in truths.values()))
+    sources = " and ".join(dict.fromkeys(run.tags["truth"] for run, _ in truths.values()))
     evidence = f"({p_clause(difference.p)}) on {len(posts):,} posts that {unseen}, from {sources}"
     return f"{new.title} is {relation} {old.title}: {yardstick.metric} {scores} {evidence}.", worse
 
@@ -84,4 +84,4 @@ def _far_more_errors(runs: list[Run]) -> str | None:
         return None
     new, old = (int(run.table(COUNTS)["errors"].sum()) for run in runs)
     is_worse = new > old and sign_p(new, old) < SIGNIFICANT
-    return f"{new:,} errors against {old:,} on {runs[0].truth_description}" if is_worse else None
+    return f"{new:,} errors against {old:,} on {runs[0].tags['truth']}" if is_worse else None

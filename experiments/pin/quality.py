@@ -32,7 +32,7 @@ def quality_of(run: Run, classifier: Classifier) -> dict[str, Any] | None:
         return None
     whole = {key: round(run.metrics[key], 6) for key in _METRICS if key in run.metrics}
     truth = run.truth()
-    if truth is not None and (report := Yardstick.of(truth).half("report")).can_score:
+    if len(truth) and (report := Yardstick.of(truth).half("report")).can_score:
         score = report.score(is_right(classifier, truth))
         return {
             "threshold": classifier.threshold,

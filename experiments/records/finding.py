@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from experiments.command import say
-from experiments.records.runs import KEY_TAG, Run, as_run, readable, search
+from experiments.records.runs import KEY_TAG, Run, readable, search
 from experiments.records.sweeps import Sweep, all_sweeps
 from tweetlang.runtime.errors import TweetlangError
 
@@ -25,7 +25,7 @@ def last_sweep(client: MlflowClient) -> Sweep:
 def find_sweep(client: MlflowClient, wanted: str | None = None) -> Sweep:
     """A sweep that has a finished run: by default the last to start, of this folder's if it has any."""
     if wanted is None:
-        return _opened(_newest(_with_runs(client)))
+        return _opened(_newest([sweep for sweep in all_sweeps(client) if sweep.runs]))
     sweep = next((each for each in all_sweeps(client) if each.id == wanted), None)
     if sweep is None:
         raise TweetlangError(f"There is no sweep '{wanted}'. See python -m experiments.compare --list")
@@ -45,26 +45,19 @@ def find_run(client: MlflowClient, wanted: str, *, latest_wins: bool = False) ->
     A name that different runs share is refused. With `latest_wins`, which suits a command that replaces
     nothing, it means the latest sweep's run, if that has one.
     """
-    stored = {run.info.run_id: run for run in search(client)}
-    sweeps = _with_runs(client)
+    sweeps = [sweep for sweep in all_sweeps(client) if sweep.runs]
     members = [(sweep, run) for sweep in sweeps for run in sweep.runs]
-    if named := [each for each in members if wanted in (each[1].name, stored[each[1].id].info.run_name)]:
+    if named := [(sweep, run) for sweep, run in members if wanted in (run.name, run.info.run_name)]:
         return readable(_only(wanted, named, _newest(sweeps), latest_wins))
-    matches = [
-        run for key, run in stored.items() if len(wanted) >= _SHORTEST_PREFIX and key.startswith(wanted)
-    ]
+    matches = [run for run in search(client) if len(wanted) >= _SHORTEST_PREFIX and run.id.startswith(wanted)]
     if not matches:
         raise TweetlangError(f"No finished run has the id or name '{wanted}'.")
     if len(matches) > 1:
         raise TweetlangError(f"{len(matches)} runs' ids start with '{wanted}'. Give more of the id.")
     if (status := matches[0].info.status) != "FINISHED":
         raise TweetlangError(f"Run {wanted} did not finish: it is {status}.")
-    as_first_named = (run for _, run in members if run.id == matches[0].info.run_id)
-    return readable(next(as_first_named, None) or as_run(client, matches[0]))
-
-
-def _with_runs(client: MlflowClient) -> list[Sweep]:
-    return [sweep for sweep in all_sweeps(client) if sweep.runs]
+    as_first_named = (run for _, run in members if run.id == matches[0].id)
+    return readable(next(as_first_named, matches[0]))
 
 
 def _newest(sweeps: list[Sweep]) -> Sweep:

@@ -1,72 +1,107 @@
-"""From `key=value` as typed to overrides that Hydra's grammar reads the same way."""
+"""From `key=value` as typed to its values. Text needs none of the quotes that Hydra's grammar asks for."""
 
 from __future__ import annotations
 
 import glob
+import json
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from difflib import get_close_matches
+from typing import Any
 
-from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override, Quote, QuotedString
 
 from experiments.schema import DEFAULTS, PATH_KEYS, TYPES
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.settings import RETIRED
 
-Options = Mapping[str, list[str]]  # of each group
+GROUPS = ("experiment", "data", "features", "prefilter", "mixture", "relabel", "train", "eval")
+STORED = "config"  # the key that names a run's config.yaml to start from
+
+_KEYS = (*DEFAULTS, *GROUPS, STORED)
+_PATH_OF = {"data": "data.path", "eval": "eval.gold"}
 
 
-def is_for_hydra(argument: str) -> bool:
-    return argument.lstrip("+~").startswith(("hydra.", "hydra/"))
+def parse(arguments: list[str], multirun: bool) -> dict[str, Override]:
+    """The last override of each key or group."""
+    parser = OverridesParser.create(GlobalHydra.instance().config_loader())
+    overrides = parser.parse_overrides([_in_grammar(argument, multirun) for argument in arguments])
+    parsed = {each.key_or_group: each for each in overrides}
+    for group in parsed.keys() & GROUPS:
+        options = options_of(group)
+        for value in values_of(parsed[group]):
+            if value not in options and (group, value) != ("experiment", "null"):
+                meant = f"{_PATH_OF[group]}={value}" if group in _PATH_OF else _nearest(value, options)
+                raise TweetlangError(
+                    f"{group}={value} is not one of {', '.join(options)}. Did you mean {meant}?"
+                )
+    return parsed
 
 
-def to_override(argument: str, groups: Options, multirun: bool) -> str:
-    if is_for_hydra(argument):
-        return argument
+def values_of(override: Override) -> list[str]:
+    """Each value that the override gives its key, or the two ends of an interval."""
+    if override.is_interval_sweep():
+        interval: Any = override.value()
+        kind = int if TYPES.get(override.key_or_group) is int else float
+        return [str(kind(interval.start)), str(kind(interval.end))]
+    values = list(override.sweep_iterator()) if override.is_sweep_override() else [override.value()]
+    if not values:
+        raise TweetlangError(f"The sweep is empty: {override.input_line} holds no value.")
+    return list(map(as_typed, values))
+
+
+def as_typed(value: object) -> str:
+    """Text as it is, and any other value as in `null`, `true` or `0.5`."""
+    value = value.text if isinstance(value, QuotedString) else value
+    return value if isinstance(value, str) else json.dumps(value, default=str)
+
+
+def quoted(value: str) -> str:
+    return value if value == "null" else QuotedString(value, Quote.single).with_quotes()
+
+
+def options_of(group: str) -> list[str]:
+    return GlobalHydra.instance().config_loader().get_group_options(group)
+
+
+def unknown_key(key: str) -> TweetlangError:
+    if key in RETIRED:
+        return TweetlangError(f"{key} is no longer a key: nothing takes its place, so leave it out.")
+    same_ending = [each for each in _KEYS if each.endswith("." + key.rpartition(".")[2])]
+    return TweetlangError(f"There is no key {key}. Did you mean {_nearest(key, same_ending or _KEYS)}?")
+
+
+def _in_grammar(argument: str, multirun: bool) -> str:
     written, equals, value = argument.partition("=")
     key, removed = written.lstrip("+~"), written.startswith("~")
     if not equals and not removed:
         raise TweetlangError(f"'{argument}' is not of the form key=value. See --help.")
-    if key not in DEFAULTS and key not in groups:
-        raise unknown_key(key, groups)
+    if key not in _KEYS:
+        raise unknown_key(key)
     if removed:
-        return f"{key}={_without(key, groups)}"
-    if TYPES.get(key) is not str or _is_hydra_syntax(value):
+        return f"{key}={quoted(_without(key))}"
+    if key != STORED and (TYPES.get(key) is not str or _is_hydra_syntax(value)):
         return f"{key}={value}"
-    whole = not multirun or (key in PATH_KEYS and _names_a_file(value))
-    values = [value] if whole else value.split(",")
-    return f"{key}=" + ",".join(map(_quoted, values))
+    whole = not multirun or key == STORED or (key in PATH_KEYS and _names_a_file(value))
+    return f"{key}=" + ",".join(map(quoted, [value] if whole else value.split(",")))
 
 
-def unknown_key(key: str, groups: Collection[str] = ()) -> TweetlangError:
-    if key in RETIRED:
-        return TweetlangError(f"{key} is no longer a key: nothing takes its place, so leave it out.")
-    keys = [*DEFAULTS, *groups, "config"]
-    same_ending = [each for each in keys if each.endswith("." + key.rpartition(".")[2])]
-    return TweetlangError(f"There is no key {key}. Did you mean {nearest(key, same_ending or keys)}?")
+def _without(key: str) -> str:
+    """What `~key` leaves: nothing, where that is possible, and else the default."""
+    if key in GROUPS:
+        return next((each for each in ("none", "default") if each in options_of(key)), "null")
+    return as_typed(None if key in PATH_KEYS else DEFAULTS.get(key))
 
 
-def nearest(word: str, choices: Collection[str]) -> str:
+def _nearest(word: str, choices: Collection[str]) -> str:
     return get_close_matches(word, choices, n=1, cutoff=0)[0]
 
 
-def _without(key: str, groups: Options) -> str:
-    """What `~key` leaves: nothing, where that is possible, and else the default."""
-    if key in groups:
-        return next((each for each in ("none", "default") if each in groups[key]), "null")
-    default = DEFAULTS[key]
-    if default is None or key in PATH_KEYS:
-        return "null"
-    return _quoted(default) if isinstance(default, str) else str(default).lower()
-
-
-def _quoted(value: str) -> str:
-    return value if value == "null" else QuotedString(value, Quote.single).with_quotes()
-
-
 def _is_hydra_syntax(value: str) -> bool:
-    quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
-    return quoted or (value.startswith("choice(") and value.endswith(")"))
+    has_quotes = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
+    return has_quotes or (value.startswith("choice(") and value.endswith(")"))
 
 
 def _names_a_file(value: str) -> bool:

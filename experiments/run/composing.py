@@ -2,56 +2,50 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cache
-from itertools import product
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
+import hydra
 import yaml
-from hydra import initialize_config_dir
-from hydra.core.config_loader import ConfigLoader
 from hydra.core.config_search_path import ConfigSearchPath
 from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
-from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from hydra.core.plugins import Plugins
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from hydra.plugins.search_path_plugin import SearchPathPlugin
 from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf, open_dict
+from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException, ValidationError
 
-from experiments.run.arguments import Options, is_for_hydra, nearest, to_override, unknown_key
-from experiments.run.choices import Naming, as_typed, name_jobs
-from experiments.run.search_space import READY_SEARCH, check_space, is_search, values_of
+from experiments.run.arguments import GROUPS, STORED, parse, quoted, unknown_key, values_of
+from experiments.run.choices import Choices, grid, name_jobs
+from experiments.run.search_space import READY_SEARCH, check_space, is_search
 from experiments.schema import CONFIG_FORMAT, DEFAULTS, TYPES, Config
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.settings import MODEL, RETIRED
 
 PRIMARY = "config"
-GROUPS = ("experiment", "data", "features", "prefilter", "mixture", "relabel", "train", "eval")
-_PATH_OF = {"data": "data.path", "eval": "eval.gold"}
-_STORED = "stored"
 _IN_EXTRAS = ("hydra/launcher/ray", "hydra/sweeper/optuna")
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
 
 @dataclass
 class Variant:
-    naming: Naming
+    choices: Choices
     config: Config
-    overrides: list[str]
+    name: str
+    label: str  # its name in MLflow
 
 
 @dataclass
 class Plan:
     variants: list[Variant]  # of a search, one example
-    loader: ConfigLoader
     master: DictConfig  # Hydra's own settings, such as the launcher
     space: list[Override]  # of a search, the overrides that give it a choice
 
@@ -66,7 +60,7 @@ class _OwnFolder(SearchPathPlugin):
             search_path.prepend("user", f"file://{self.path.absolute()}")
 
 
-def config_loader(own_folder: Path | None) -> ConfigLoader:
+def start_hydra(own_folder: Path | None) -> None:
     if own_folder is not None and not own_folder.is_dir():
         raise TweetlangError(f"--config-dir {own_folder} is not a folder.")
     ConfigStore.instance().store("schema", Config)
@@ -75,100 +69,84 @@ def config_loader(own_folder: Path | None) -> ConfigLoader:
     package = Path(__file__).absolute().parents[1]
     shipped = package / "conf" if (package / "conf").is_dir() else package.parent / "conf"
     GlobalHydra.instance().clear()
-    initialize_config_dir(f"{shipped}", "tweetlang", version_base="1.3")
-    return GlobalHydra.instance().config_loader()
+    _compose_groups.cache_clear()
+    hydra.initialize_config_dir(f"{shipped}", "tweetlang", version_base="1.3")
 
 
 def plan_sweep(arguments: list[str], multirun: bool, own_folder: Path | None = None) -> Plan:
-    loader = config_loader(own_folder)
-    options = {
-        group: [each for each in loader.get_group_options(group) if each != _STORED] for group in GROUPS
-    }
-    overrides = [
-        _start_from(Path(argument.removeprefix("config=")).expanduser())
-        if argument.startswith("config=")
-        else to_override(argument, options, multirun)
-        for argument in arguments
-    ]
+    start_hydra(own_folder)
+    for_hydra = [each for each in arguments if each.lstrip("+~").startswith(("hydra.", "hydra/"))]
     with explained():
-        own = [each for each in overrides if not is_for_hydra(each)]
-        if any(each.is_sweep_override() for each in _parse(loader, own, options).values()) and not multirun:
+        typed = parse([each for each in arguments if each not in for_hydra], multirun)
+        if _swept(typed) and not multirun:
             raise TweetlangError("Several values for a key make a sweep: add -m.")
-        master = loader.load_configuration(PRIMARY, loadable(overrides), RunMode.MULTIRUN)
-        parsed = _parse(loader, _in_files(master, options) + own, options)
-        space = []
+        master = _master(for_hydra + as_overrides(_fixed(typed)))
+        given, space = _in_files(master) | typed, []
         if is_search(master):
-            if not any(each.is_sweep_override() for each in parsed.values()):
-                ready = loader.load_configuration(PRIMARY, [READY_SEARCH], RunMode.MULTIRUN)
-                parsed = _parse(loader, _in_files(ready, options) + own, options)
-            space = [each for each in parsed.values() if each.is_sweep_override()]
-            fixed = [str(each.input_line) for each in parsed.values() if each not in space]
-            jobs = [fixed + check_space(space, lambda proposal: configure(loader, fixed + proposal))]
+            if not _swept(given):
+                given = _in_files(_master([READY_SEARCH])) | typed
+            fixed, space = _fixed(given), _swept(given)
+            jobs = [fixed | check_space(space, lambda proposal: configure(fixed | proposal))]
+        elif wide := next(filter(Override.is_interval_sweep, given.values()), None):
+            raise TweetlangError(
+                f"{wide.input_line} is for a search: add hydra/sweeper=optuna, or list values."
+            )
         else:
-            jobs = _grid(parsed)
-        configs = [configure(loader, job) for job in jobs]
-    stored = dict(each.split("=", 1) for each in arguments if each.startswith("config="))
-    choices = [stored | as_typed(each for each in job if each != f"{_STORED}=config") for job in jobs]
-    variants = list(map(Variant, name_jobs(choices), configs, jobs))
-    return Plan(variants, loader, master, space)
+            jobs = list(grid({key: values_of(each) for key, each in given.items()}))
+    variants = [
+        Variant(job, configure(job), *names) for job, names in zip(jobs, name_jobs(jobs), strict=True)
+    ]
+    return Plan(variants, master, space)
 
 
-def configure(loader: ConfigLoader, overrides: list[str]) -> Config:
-    config = OmegaConf.to_object(compose(loader, overrides))
+def configure(choices: Choices) -> Config:
+    with explained():
+        config = OmegaConf.to_object(compose(choices))
     assert isinstance(config, Config)
     config.check()
     return config
 
 
-def compose(loader: ConfigLoader, overrides: list[str]) -> DictConfig:
-    values = [each for each in overrides if each.partition("=")[0] in DEFAULTS]
-    composed = deepcopy(_compose_groups(loader, *(each for each in overrides if each not in values)))
-    for override in OverridesParser.create().parse_overrides(values):
-        OmegaConf.update(composed, override.key_or_group, override.value())
+def compose(choices: Choices) -> DictConfig:
+    """The schema gives each value its type."""
+    groups = {key: value for key, value in choices.items() if key not in DEFAULTS}
+    composed = deepcopy(_compose_groups(*as_overrides(groups)))
+    for key, value in choices.items():
+        if key in DEFAULTS:
+            OmegaConf.update(composed, key, None if value == "null" else value)
     return composed
 
 
-def loadable(overrides: Sequence[str]) -> list[str]:
+def as_overrides(choices: Choices) -> list[str]:
     """Hydra takes no null for a group, so `experiment=null` becomes no choice of an experiment."""
-    presets = [each for each in overrides if each.startswith("experiment=")]
-    return [each for each in overrides if each not in presets or (each == presets[-1] != "experiment=null")]
+    return [
+        _start_from(Path(value).expanduser()) if key == STORED else f"{key}={quoted(value)}"
+        for key, value in choices.items()
+        if (key, value) != ("experiment", "null")
+    ]
 
 
-def _in_files(master: DictConfig, options: Options) -> list[str]:
+def _master(overrides: list[str]) -> DictConfig:
+    return GlobalHydra.instance().config_loader().load_configuration(PRIMARY, overrides, RunMode.MULTIRUN)
+
+
+def _in_files(master: DictConfig) -> dict[str, Override]:
     params = master.hydra.sweeper.get("params") or {}
-    return [to_override(f"{key}={values}", options, True) for key, values in params.items()]
+    return parse([f"{key}={values}" for key, values in params.items()], multirun=True)
 
 
-def _parse(loader: ConfigLoader, overrides: list[str], options: Options) -> dict[str, Override]:
-    """The last override of each key or group."""
-    parsed = {each.key_or_group: each for each in OverridesParser.create(loader).parse_overrides(overrides)}
-    for group in parsed.keys() & options:
-        for value in values_of(parsed[group]):
-            if value.strip("'\"") not in options[group] and (group, value) != ("experiment", "null"):
-                meant = f"{_PATH_OF[group]}={value}" if group in _PATH_OF else nearest(value, options[group])
-                raise TweetlangError(
-                    f"{group}={value} is not one of {', '.join(options[group])}. Did you mean {meant}?"
-                )
-    return parsed
+def _swept(overrides: dict[str, Override]) -> list[Override]:
+    return [each for each in overrides.values() if each.is_sweep_override()]
 
 
-def _grid(overrides: dict[str, Override]) -> list[list[str]]:
-    for each in overrides.values():
-        if each.is_interval_sweep():
-            raise TweetlangError(
-                f"{each.input_line} is for a search: add hydra/sweeper=optuna, or list values."
-            )
-    choices = [[f"{key}={value}" for value in values_of(each)] for key, each in overrides.items()]
-    return list(map(list, product(*choices)))
+def _fixed(overrides: dict[str, Override]) -> Choices:
+    return {key: values_of(each)[0] for key, each in overrides.items() if not each.is_sweep_override()}
 
 
 @cache
-def _compose_groups(loader: ConfigLoader, *choices: str) -> DictConfig:
+def _compose_groups(*overrides: str) -> Any:
     """Composing is slow, and jobs that differ in values alone can share it."""
-    composed = loader.load_configuration(PRIMARY, loadable(choices), RunMode.RUN)
-    with open_dict(composed):
-        del composed["hydra"]
-    return cast(DictConfig, OmegaConf.merge(Config, composed))
+    return OmegaConf.merge(Config, hydra.compose(PRIMARY, list(overrides)))
 
 
 def _start_from(path: Path) -> str:
@@ -186,13 +164,12 @@ def _start_from(path: Path) -> str:
         stored.setdefault("relabel", {}).setdefault("judge", MODEL)
         for group, key in (each.split(".") for each in RETIRED):
             stored.get(group, {}).pop(key, None)
-    groups = [group for group in GROUPS if group in stored]
-    store = ConfigStore.instance()
-    for group in groups:
-        store.store(_STORED, stored.pop(group), group=group)
-    preset: dict[str, Any] = {"defaults": [{f"override /{group}": _STORED} for group in groups], **stored}
-    store.store("config", preset, group=_STORED, package="_global_")
-    return f"{_STORED}=config"
+    groups, store = [group for group in GROUPS if group in stored], ConfigStore.instance()
+    for group in groups:  # a level down, where they are not among the group's choices
+        store.store("config", stored.pop(group), group=f"{group}/stored")
+    preset = {"defaults": [{f"override /{group}": "stored/config"} for group in groups], **stored}
+    store.store("config", preset, group="stored", package="_global_")
+    return "stored=config"
 
 
 @contextmanager

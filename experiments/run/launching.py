@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from hydra._internal.callbacks import Callbacks  # a launcher needs one, and no public call makes it
+from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
@@ -46,7 +47,7 @@ def launch(plan: Plan, sweep: Origin, jobs: list[Job]) -> list[bool]:
     """Run the jobs, and tell which of them finished."""
     task = Task(sweep, jobs, usable_cores(), in_turn=True)
     settings = plan.master.hydra.launcher
-    context = HydraContext(plan.loader, Callbacks(plan.master))
+    context = HydraContext(GlobalHydra.instance().config_loader(), Callbacks(plan.master))
     launcher: Any = Plugins.instance().instantiate_launcher(context, task, plan.master)
     engine: AbstractContextManager[Any] = nullcontext()
     if "joblib" in settings._target_:

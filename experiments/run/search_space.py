@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from itertools import islice, product
-from typing import Any
+from itertools import islice
 
 from hydra.core.override_parser.types import Override
 from omegaconf import DictConfig
 
-from experiments.schema import TYPES
+from experiments.run.arguments import values_of
+from experiments.run.choices import Choices, grid
 from tweetlang.runtime.errors import TweetlangError
 
 READY_SEARCH = "hydra/sweeper=search"
@@ -37,47 +37,29 @@ def is_search(master: DictConfig) -> bool:
     return True
 
 
-def values_of(override: Override) -> list[str]:
-    """Each value that the override gives its key, or the two ends of an interval."""
-    if override.is_interval_sweep():
-        interval: Any = override.value()
-        kind = int if TYPES.get(override.key_or_group) is int else float
-        return [str(kind(interval.start)), str(kind(interval.end))]
-    if not override.is_sweep_override():
-        return [override.get_value_element_as_str()]
-    if not (values := list(override.sweep_string_iterator())):
-        raise TweetlangError(f"The sweep is empty: {override.input_line} holds no value.")
-    return values
-
-
-def check_space(space: list[Override], check: Callable[[list[str]], object]) -> list[str]:
+def check_space(space: list[Override], check: Callable[[Choices], object]) -> Choices:
     """One possible proposal. Every listed value, and both ends of a range, must be part of some."""
-    ends = []
+    ends = {}
     for each in space:
         key, values = each.key_or_group, values_of(each)
         if key.partition(".")[0] in _OF_THE_TRUTH:
             raise TweetlangError(f"A search cannot choose {key}: its scores must be of one truth.")
-        tried = [values[0], values[-1]] if each.is_range_sweep() else values
-        ends.append([f"{key}={value}" for value in tried])
+        ends[key] = [values[0], values[-1]] if each.is_range_sweep() else values
     if not ends:
         raise TweetlangError(
             "There is nothing to search. Give a range, as in 'relabel.top_k=range(0,300,50)'."
         )
-    examples = [
-        _possible([*ends[:place], [end], *ends[place + 1 :]], check)
-        for place in range(len(ends))
-        for end in ends[place]
-    ]
+    examples = [_possible(ends | {key: [end]}, check) for key in ends for end in ends[key]]
     return examples[0]
 
 
-def _possible(choices: list[list[str]], check: Callable[[list[str]], object]) -> list[str]:
+def _possible(values: dict[str, list[str]], check: Callable[[Choices], object]) -> Choices:
     """A proposal that passes the check. Keys bound each other, so that some combinations may not."""
     refusals = []
-    for combination in islice(product(*choices), _COMBINATIONS_TRIED):
+    for proposal in islice(grid(values), _COMBINATIONS_TRIED):
         try:
-            check(list(combination))
-            return list(combination)
+            check(proposal)
+            return proposal
         except TweetlangError as refusal:
             refusals.append(refusal)
     raise refusals[0]

@@ -12,10 +12,10 @@ from hydra.utils import instantiate
 from experiments.command import say
 from experiments.compare.winner import select_score
 from experiments.records import Run
-from experiments.run.choices import as_typed, name_trial
-from experiments.run.composing import Plan, Variant, configure, explained
+from experiments.run.arguments import values_of
+from experiments.run.choices import numbered
+from experiments.run.composing import Plan, Variant, configure
 from experiments.run.inputs import Inputs, load_study
-from experiments.run.search_space import values_of
 from experiments.schema import TYPES
 from tweetlang.runtime.errors import TweetlangError
 
@@ -47,15 +47,12 @@ def search(plan: Plan, inputs: Inputs, run_jobs: Callable[[list[Variant]], list[
 
 
 def _variant(plan: Plan, trial: optuna.Trial) -> Variant | None:
-    example = plan.variants[0]
-    proposal = [f"{each.key_or_group}={_draw(trial, each)}" for each in plan.space]
-    naming = name_trial(trial.number + 1, example.naming.choices, as_typed(proposal))
-    overrides = example.overrides[: -len(proposal)] + proposal
+    proposal = {each.key_or_group: str(_draw(trial, each)) for each in plan.space}
+    choices, (name, label) = plan.variants[0].choices | proposal, numbered(trial.number + 1, proposal)
     try:
-        with explained():
-            return Variant(naming, configure(plan.loader, overrides), overrides)
+        return Variant(choices, configure(choices), name, label)
     except TweetlangError as error:
-        say(f"[{naming.name}] left out: {error}")
+        say(f"[{name}] left out: {error}")
         return None
 
 

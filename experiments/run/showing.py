@@ -9,29 +9,20 @@ from typing import Any
 from hydra.core.global_hydra import GlobalHydra
 from omegaconf import Container, OmegaConf
 
-from experiments.run.arguments import unknown_key
-from experiments.run.composing import (
-    GROUPS,
-    PRIMARY,
-    Plan,
-    Variant,
-    compose,
-    config_loader,
-    explained,
-    loadable,
-)
+from experiments.run.arguments import GROUPS, as_typed, options_of, unknown_key
+from experiments.run.composing import PRIMARY, Plan, Variant, as_overrides, compose, explained, start_hydra
 from experiments.schema import DEFAULTS, flatten
 
 _ABSENT = object()
 
 
 def reference(own_folder: Path | None) -> str:
-    loader = config_loader(own_folder)
+    start_hydra(own_folder)
     groups = (*GROUPS, "hydra/launcher", "hydra/sweeper")
-    lines = ["groups:", *(f"  {group}={'|'.join(loader.get_group_options(group))}" for group in groups)]
+    lines = ["groups:", *(f"  {group}={'|'.join(options_of(group))}" for group in groups)]
     sections: dict[str, list[str]] = {}
     for key, value in DEFAULTS.items():
-        shown = "null" if value is None else repr(value).lower() if isinstance(value, bool) else repr(value)
+        shown = repr(value) if isinstance(value, str) else as_typed(value)
         sections.setdefault(key.rpartition(".")[0], []).append(f"{key}={shown}".replace(" ", "\0"))
     lines += ["", "keys, with their defaults:"]
     lines += [
@@ -44,27 +35,25 @@ def reference(own_folder: Path | None) -> str:
 def show(plan: Plan, topic: str | None, part: str, package: str | None, resolve: bool) -> None:
     """Each job's config. What Hydra says of itself is the same for all, so it is shown for the first."""
     hydra: Any = GlobalHydra.instance().hydra
-    first = [*loadable(plan.variants[0].overrides), *plan.master.hydra.overrides.hydra]
+    first = [*as_overrides(plan.variants[0].choices), *plan.master.hydra.overrides.hydra]
     with explained():
         if topic:
             return hydra.show_info(topic, PRIMARY, first)
         if part != "job":
             return hydra.show_cfg(PRIMARY, first, part, package, resolve)
-        shown = [_job_config(plan, variant, package, resolve) for variant in plan.variants]
+        shown = [_job_config(variant, package, resolve) for variant in plan.variants]
     if plan.space:
         print(f"# A search of {' '.join(str(each.input_line) for each in plan.space)}, with jobs such as:")
     return print("\n".join(shown))
 
 
-def _job_config(plan: Plan, variant: Variant, package: str | None, resolve: bool) -> str:
+def _job_config(variant: Variant, package: str | None, resolve: bool) -> str:
     config = OmegaConf.structured(variant.config)
-    written: Any = OmegaConf.to_container(compose(plan.loader, variant.overrides), resolve=False)
+    written: Any = OmegaConf.to_container(compose(variant.choices), resolve=False)
     for key, value in flatten(written).items():
         if not resolve and "${" in str(value):
             OmegaConf.update(config, key, value)
     part = OmegaConf.select(config, package, default=_ABSENT) if package not in (None, "_global_") else config
     if part is _ABSENT:
-        raise unknown_key(str(package), GROUPS)
-    return f"# {variant.naming.name}\n" + (
-        OmegaConf.to_yaml(part) if isinstance(part, Container) else f"{part}\n"
-    )
+        raise unknown_key(str(package))
+    return f"# {variant.name}\n" + (OmegaConf.to_yaml(part) if isinstance(part, Container) else f"{part}\n")

@@ -81,11 +81,9 @@ class _Jobs:
         known = len(self.by_key)
         wanted = list(map(self._job, variants, inputs))
         jobs = list(self.by_key.values())[known:]
-        choices = {
-            f"{JOB_TAG}{job.number}": json.dumps(job.naming.choices, ensure_ascii=False) for job in jobs
-        }
+        choices = {f"{JOB_TAG}{job.number}": json.dumps(job.choices, ensure_ascii=False) for job in jobs}
         set_tags(self.client, self.record, choices)
-        close_abandoned(self.client, jobs)
+        close_abandoned(self.client, self.sweep, jobs)
         pending = [
             job for job in jobs if job.config.rerun or not reuse_finished(self.client, self.sweep, job)
         ]
@@ -108,7 +106,9 @@ class _Jobs:
 
     def _job(self, variant: Variant, inputs: Inputs) -> Job:
         key = digest(inputs.key, variant.config.settings(), self.sweep.code)
-        return self.by_key.setdefault(key, Job(len(self.by_key), variant.naming, variant.config, inputs, key))
+        return self.by_key.setdefault(
+            key, Job(**vars(variant), number=len(self.by_key), inputs=inputs, key=key)
+        )
 
     def _run(self, jobs: list[Job]) -> None:
         """Inputs that fail all the jobs leave no run."""
@@ -123,5 +123,5 @@ class _Jobs:
             finished = launch(self.plan, self.sweep, jobs)
         finally:
             with suppress(Exception):  # the store may be what failed; the next sweep then closes them
-                close_abandoned(self.client, jobs, ending=self.sweep)
+                close_abandoned(self.client, self.sweep, [])
         self.failed += [job for job, done in zip(jobs, finished, strict=True) if not done]

@@ -16,10 +16,10 @@ from typing import TYPE_CHECKING
 from experiments.command import describe, is_expected, received_signals, stop_if_interrupted
 from experiments.processes import clear_scratch, has_ended, is_local, scratch_folder
 from experiments.records import runs
-from experiments.records.sweeps import stored_records
-from experiments.run.choices import Naming
+from experiments.records.sweeps import records_experiment
+from experiments.run.composing import Variant
 from experiments.run.inputs import SYNTHETIC, Inputs, describe_truth
-from experiments.schema import Config, flatten
+from experiments.schema import flatten
 from tweetlang.runtime.errors import TweetlangError
 
 if TYPE_CHECKING:
@@ -55,17 +55,11 @@ class Origin:
 
 
 @dataclass
-class Job:
+class Job(Variant):
     number: int
-    naming: Naming
-    config: Config
     inputs: Inputs
     key: str  # equal for jobs that give the same run
     introduces: bool = False  # whether it is for this job to say what its inputs are
-
-    @property
-    def name(self) -> str:
-        return self.naming.name
 
 
 @dataclass
@@ -143,7 +137,7 @@ def tracked(client: MlflowClient, sweep: Origin, job: Job) -> Iterator[Recorder]
         "code_version": f"{version('tweetlang')}+{sweep.code}",
         **_membership(sweep, job),
     }
-    with running(client, sweep, sweep.experiment_id, job.naming.label, tags) as run_id:
+    with running(client, sweep, sweep.experiment_id, job.label, tags) as run_id:
         values = flatten(job.config.stored())
         client.log_batch(run_id, params=[Param(key, str(value)) for key, value in values.items()])
         data = Dataset(Path(path).name, job.inputs.data[:8], "local", json.dumps({"uri": path}))
@@ -153,25 +147,20 @@ def tracked(client: MlflowClient, sweep: Origin, job: Job) -> Iterator[Recorder]
 
 def reuse_finished(client: MlflowClient, sweep: Origin, job: Job) -> bool:
     """If a whole run of this job exists, make it part of the sweep. It keeps its name and files."""
-    for stored in runs.search(client, f"{runs.FINISHED} AND tags.`{runs.KEY_TAG}` = '{job.key}'"):
-        run = runs.as_run(client, stored)
+    for run in runs.search(client, f"attributes.status = 'FINISHED' AND tags.`{runs.KEY_TAG}` = '{job.key}'"):
         if all(map(run.has, _NEEDED)) and (not run.truth_fingerprint or run.has("truth.parquet")):
             set_tags(client, run.id, _membership(sweep, job))
             return True
     return False
 
 
-def close_abandoned(client: MlflowClient, jobs: list[Job], ending: Origin | None = None) -> None:
-    """Mark KILLED what nothing works on. Of another machine's runs, those that these jobs replace."""
-    keys, unended = {job.key for job in jobs}, "attributes.status = 'RUNNING'"
-    for run in [*runs.search(client, unended), *([] if ending else stored_records(client, unended))]:
-        owner = run.data.tags[runs.OWNER_TAG]
-        if ending:
-            abandoned = owner == ending.owner
-        else:
-            abandoned = has_ended(owner) if is_local(owner) else run.data.tags.get(runs.KEY_TAG) in keys
-        if abandoned:
-            client.set_terminated(run.info.run_id, "KILLED")
+def close_abandoned(client: MlflowClient, sweep: Origin, starting: list[Job]) -> None:
+    """Between launches, mark KILLED what nothing works on. Of another machine's runs, those now replaced."""
+    keys, unended = {job.key for job in starting}, "attributes.status = 'RUNNING'"
+    for run in runs.search(client, unended) + runs.search(client, unended, records_experiment()):
+        owner, key = run.tags[runs.OWNER_TAG], run.tags.get(runs.KEY_TAG)  # a sweep's record has no key
+        if (key and owner == sweep.owner) or (has_ended(owner) if is_local(owner) else key in keys):
+            client.set_terminated(run.id, "KILLED")
     clear_scratch()
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from itertools import product
+from types import SimpleNamespace
 from uuid import uuid4
 
 import numpy as np
@@ -71,10 +72,8 @@ def planted_run(
         metrics["accuracy"] = right.mean()
     tables = {"truth.parquet": answers, "evaluations.csv": evaluations}
     choices = more.get("choices", {key: str(value) for key, value in (changes or {}).items()})
-    seconds = more.get("seconds", 1)
-    return PlantedRun(
-        uuid4().hex, name, params(changes), metrics, tags, seconds, None, tables, choices=choices
-    )
+    info = SimpleNamespace(start_time=0, end_time=1000 * more.get("seconds", 1))
+    return PlantedRun(uuid4().hex, name, params(changes), metrics, tags, info, None, tables, choices=choices)
 
 
 def said(*runs, sweeps=()):

@@ -33,11 +33,11 @@ def test_config_groups_are_shown_as_typed_and_every_run_is_paired():
         for place, features in enumerate(FEATURES)
         for mixture in MIXTURES
     ]
-    levels = [level for effect in effects(rank(runs)[0]) for level in effect.levels]
-    assert [(level.setting, level.pairs, round(level.difference.change, 6)) for level in levels] == [
-        ("features=kelcey", 2, -0.01),
-        ("features=words", 2, -0.02),
-        ("mixture=none", 3, -0.1),
+    levels = [level for effect in effects(rank(runs)[0]) for level in effect.levels()]
+    assert [(setting, pairs, change) for _, setting, pairs, _, change, _ in levels] == [
+        ("features=kelcey", "2", "-1.00"),
+        ("features=words", "2", "-2.00"),
+        ("mixture=none", "3", "-10.00"),
     ]
     assert "features matters: features=default beats features=words by 2.00 points" in said(*runs)
     assert "features.min_n" not in said(*runs) + render(rank(runs))
@@ -48,9 +48,9 @@ def test_a_run_without_a_partner_is_left_out_of_a_keys_effect():
         planted_run(f"{k} {bits}", range(wrong), changes={"relabel.top_k": k, "train.bits": bits})
         for k, bits, wrong in [(50, 18, 0), (100, 18, 4), (100, 8, 404)]
     ]
-    (top_k,), (bits,) = (effect.levels for effect in effects(rank(runs)[0]))
-    assert (top_k.pairs, top_k.before, top_k.after) == (1, 1, 1 - 4 / (2 * HALF))
-    assert (bits.pairs, bits.difference.change) == (1, pytest.approx(-400 / (2 * HALF)))
+    (top_k,), (bits,) = (effect.levels() for effect in effects(rank(runs)[0]))
+    assert top_k[2:4] == ["1", f"100.00% → {1 - 4 / (2 * HALF):.2%}"]
+    assert (bits[2], float(bits[4])) == ("1", -100 * 400 / (2 * HALF))
 
 
 def test_moved_posts_are_no_difference_but_other_posts_and_other_code_are():
@@ -130,7 +130,9 @@ def test_rounds_that_the_model_judged_to_no_effect_point_to_a_judge_and_the_teac
 
 def test_failed_unfinished_and_deleted_jobs_are_named_as_text():
     runs = top_k_sweep()
-    sweep = Sweep("S", "killed", runs, [("top_k=9", "no room for <img src=x>")], jobs=[{}] * 5)
+    sweep = Sweep(
+        "S", "killed", runs, [("top_k=9", "no room for <img src=x>")], jobs={n: {} for n in range(5)}
+    )
     page = render(rank(runs), [sweep])
     for text in (said(*runs, sweeps=[sweep]), page):
         assert "Sweep S was stopped: 3 of 5 jobs finished" in text and "1 of 5 jobs failed" in text

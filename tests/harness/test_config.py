@@ -17,7 +17,7 @@ def configs(*arguments, multirun=False, folder=None):
 
 
 def names(*arguments):
-    return [variant.naming.name for variant in plan_sweep(list(arguments), multirun=True).variants]
+    return [variant.name for variant in plan_sweep(list(arguments), multirun=True).variants]
 
 
 def test_the_default_config_is_the_librarys_default():
@@ -82,7 +82,7 @@ def test_runs_are_named_after_what_differs():
     ],
 )
 def test_names_differ_in_what_mlflows_table_shows_of_them(sweep):
-    labels = [variant.naming.label for variant in plan_sweep(sweep, multirun=True).variants]
+    labels = [variant.label for variant in plan_sweep(sweep, multirun=True).variants]
     assert len({label[:21] for label in labels}) == len(labels) > 1
 
 
@@ -93,7 +93,7 @@ def test_a_preset_can_be_swept_against_none():
 
 def test_choices_are_kept_as_typed():
     typed = ["features=words,kelcey", "prefilter.chars=и'", "data.path=my posts/", "data.reviews=null"]
-    assert plan_sweep(typed, multirun=True).variants[1].naming.choices == {
+    assert plan_sweep(typed, multirun=True).variants[1].choices == {
         "features": "kelcey",
         "prefilter.chars": "и'",
         "data.path": "my posts/",
@@ -193,6 +193,11 @@ def test_a_stored_config_is_a_start_that_the_command_line_overrules(tmp_path):
     OmegaConf.save({"format": CONFIG_FORMAT + 1, **original.stored()}, path)
     with pytest.raises(TweetlangError, match="newer"):
         configs(f"config={path}")
+
+
+def test_a_stored_config_adds_no_choice_to_a_group(tmp_path):
+    OmegaConf.save({"format": CONFIG_FORMAT, **configs()[0].stored()}, tmp_path / "config.yaml")
+    assert names(f"config={tmp_path}", "mixture=glob(*)") == ["mixture=default", "mixture=none"]
 
 
 @pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])

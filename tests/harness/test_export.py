@@ -35,8 +35,8 @@ RUN_STARTED, BEFORE, AFTER = 1_800_000_000_000, "2027-01-01T00:00:00+00:00", "20
 def run_on(data=None, gold=None, reviews=None, labels=LABELS, target="en", folder=None):
     settings = params({"data.path": data, "eval.gold": gold, "data.reviews": reviews, "target": target})
     tags = {"synthetic": "false"} | ({FOLDER_TAG: str(folder)} if folder else {})
-    client = SimpleNamespace(get_run=lambda _: SimpleNamespace(info=SimpleNamespace(start_time=RUN_STARTED)))
-    return PlantedRun("a", "a", settings, {}, tags, 1, client, tables={"labels.parquet": labels})
+    info = SimpleNamespace(start_time=RUN_STARTED)
+    return PlantedRun("a", "a", settings, {}, tags, info, None, tables={"labels.parquet": labels})
 
 
 def judge(path, row, answer, target="en", **more):

@@ -101,10 +101,10 @@ def test_a_failing_config_is_reported_at_once_and_the_others_are_compared(swept,
     assert "[target=es] Truth is" in done.stderr
     assert "target=en" in done.stdout and "target=es" in done.stdout
     [failed] = search(store(swept), "attributes.status = 'FAILED'")
-    assert "Swahili" in failed.data.tags["error"]
+    assert "Swahili" in failed.tags["error"]
     sweep = last_sweep(store(swept))
     assert (sweep.status, len(sweep.runs)) == ("finished", 2)
-    assert sweep.failed == [("target=sw", failed.data.tags["error"])]
+    assert sweep.failed == [("target=sw", failed.tags["error"])]
 
 
 def test_a_damaged_cache_is_recomputed(swept, sweep_arguments, results):

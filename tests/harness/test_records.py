@@ -24,9 +24,9 @@ def test_a_sweep_has_a_record_apart_from_its_runs(swept, swept_original, sweep_a
     sweep = last_sweep(client)
     assert (sweep.status, sweep.folder, sweep.is_from_here) == ("finished", str(swept_original), True)
     shared = dict(each.split("=") for each in sweep_arguments[1:])
-    assert all(job == shared | {"relabel.top_k": job["relabel.top_k"]} for job in sweep.jobs)
+    assert all(job == shared | {"relabel.top_k": job["relabel.top_k"]} for job in sweep.jobs.values())
     assert [run.choices["relabel.top_k"] for run in sweep.runs] == ["50", "100", "200"]
-    assert REPORT in [each.path for each in client.list_artifacts(sweep.record)]
+    assert REPORT in [each.path for each in client.list_artifacts(sweep.record.id)]
     in_table = client.search_runs([client.get_experiment_by_name("tweetlang").experiment_id])
     assert {each.info.run_id for each in in_table} == {run.id for run in sweep.runs}
 
@@ -39,7 +39,7 @@ def test_a_later_sweep_leaves_a_finished_one_as_it_was(swept, sweep_arguments, s
 
     client = store(swept)
     first = last_sweep(client)
-    holders = [first.record, *(run.id for run in first.runs)]
+    holders = [first.record.id, *(run.id for run in first.runs)]
     before = as_stored()
     forked("run", *sweep_arguments, "relabel.top_k=100", "relabel.rounds=3,1", cwd=swept, check=True)
     assert as_stored() == before and len(before[1]) == 4

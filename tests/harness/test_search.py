@@ -48,7 +48,7 @@ def test_a_search_without_truth_is_refused_before_its_first_job(swept, store):
     (swept / "posts.csv").write_text("text,lang\n" + "".join(rows))
     done = forked("run", "-m", OPTUNA, "data.path=posts.csv", cwd=swept)
     assert done.returncode == 1 and "needs truth" in done.stderr
-    assert last_sweep(store(swept)).jobs == []
+    assert last_sweep(store(swept)).jobs == {}
 
 
 def test_the_ready_ranges_apply_where_none_is_given_and_the_command_line_wins():

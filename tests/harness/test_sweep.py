@@ -40,7 +40,7 @@ def test_a_sweep_stores_a_whole_run_for_each_config(swept, store):
         (f"top_k={k}", str(k)) for k in (50, 100, 200)
     ]
     run = runs[0]
-    assert run.synthetic and "synthetic" in run.truth_description and run.tags["code_version"]
+    assert run.synthetic and "synthetic" in run.tags["truth"] and run.tags["code_version"]
     assert {"agreement", "p_agreement_original", "precision", "recall", "f1", "p_accuracy"} < set(run.metrics)
     assert yaml.safe_load(run.download("config.yaml").read_text())["relabel"]["top_k"] == 50
     assert {"worst_errors.csv", "accuracy_by_language.csv", "report.html"} < files_of(run)
@@ -168,7 +168,7 @@ def test_runs_follow_the_content_of_data_and_reviews(swept, store):
 
     write_posts(path, posts.reverse())
     changed, _ = run_on(path.name)
-    assert changed.data_fingerprint != first.data_fingerprint
+    assert changed.tags["data_fingerprint"] != first.tags["data_fingerprint"]
     assert changed.table("labels.parquet")["text"].to_list() == posts["text"].reverse().to_list()
 
     post = changed.table("labels.parquet").filter(pl.col("given") & pl.col("label")).row(0, named=True)
