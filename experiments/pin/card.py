@@ -23,34 +23,18 @@ USUAL_THRESHOLD = 0.5
 
 
 @dataclass
-class Identity:
-    """What the folder and the registry both know of a pinned model."""
+class Card:
+    """A key takes its default where an older format, or a registered version, lacks it."""
 
     run_id: str
     run_name: str
     target: str
     synthetic: bool  # trained on the demo corpus
-    model_sha256: str  # empty where it is not known
-
-    @property
-    def title(self) -> str:
-        return f"{self.run_name} (run {self.run_id[:8]})"
-
-    def is_model(self, run_id: str | None, model_sha256: str) -> bool:
-        """Pins of one run differ in their thresholds. Before there were checksums, there were none."""
-        return self.run_id == run_id and (
-            self.model_sha256 == model_sha256 or not (self.model_sha256 and model_sha256)
-        )
-
-
-@dataclass
-class Card(Identity):
-    """A key that an older format lacks takes its default."""
-
-    data_fingerprint: str
-    code_version: str
-    truth: str
-    truth_fingerprint: str | None
+    model_sha256: str = ""
+    data_fingerprint: str = ""
+    code_version: str = ""
+    truth: str = ""
+    truth_fingerprint: str | None = None
     pinned_at: str = ""
     threshold: float = USUAL_THRESHOLD
     thresholds: dict[str, float] = field(default_factory=dict)  # of single languages
@@ -70,7 +54,6 @@ class Card(Identity):
             run_name=run.name,
             target=run.target,
             synthetic=run.synthetic,
-            model_sha256="",
             data_fingerprint=run.tags["data_fingerprint"],
             code_version=run.tags["code_version"],
             truth=run.tags["truth"],
@@ -105,6 +88,16 @@ class Card(Identity):
     def encode(self) -> bytes:
         stored = {FORMAT_KEY: PIN_FORMAT, **asdict(self)}
         return f"{json.dumps(stored, indent=2, ensure_ascii=False)}\n".encode()
+
+    def is_model(self, run_id: str | None, model_sha256: str) -> bool:
+        """Pins of one run differ in their thresholds. Before there were checksums, there were none."""
+        return self.run_id == run_id and (
+            self.model_sha256 == model_sha256 or not (self.model_sha256 and model_sha256)
+        )
+
+    @property
+    def title(self) -> str:
+        return f"{self.run_name} (run {self.run_id[:8]})"
 
     @property
     def threshold_options(self) -> list[str]:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import polars as pl
 
 from experiments.compare.figures import figure, p_clause
+from experiments.compare.leaderboard import standing
 from experiments.compare.scoring import SIGNIFICANT, Yardstick
 from experiments.pin.card import USUAL_THRESHOLD
 from experiments.pin.quality import COUNTS, is_right
@@ -15,42 +16,35 @@ from tweetlang.classifier import Classifier
 from tweetlang.evaluation.stats import sign_p
 from tweetlang.text.words import copy_keys
 
-
-@dataclass
-class Contender:
-    title: str
-    classifier: Classifier
-    run: Run | None  # unless it is gone
+WORSE = "significantly worse than"
+_RELATIONS = {"worse": WORSE, "better": "better than"}
 
 
-def contest(new: Contender, old: Contender, is_demo: bool) -> tuple[str, bool]:
-    """The finding, and whether the new model is significantly worse. The demo's truth judges only a demo."""
-    runs = [each.run for each in (new, old) if each.run]
+def contest(new: Classifier, old: Classifier, runs: list[Run], is_demo: bool) -> tuple[str | None, str]:
+    """What the new model is beside the old, and the evidence; or None, and why they cannot be compared.
+
+    `runs` are theirs, in that order, as far as those are left. The demo's truth judges only a demo.
+    """
     judges = [run for run in runs if is_demo or not run.has_synthetic_truth]
     truths = {run.truth_fingerprint: (run, table) for run in judges if len(table := run.truth())}
-    unjudged = f"Not compared with {old.title}:"
     if not truths:
         if errors := _far_more_errors(judges):
-            return f"{new.title} is significantly worse than {old.title}: {errors}.", True
+            return WORSE, errors
         was_none = len(runs) == 2 and not any(run.truth_fingerprint for run in judges)
-        return f"{unjudged} {'neither has truth' if was_none else 'no truth is left'} to judge by.", False
+        return None, f"{'neither has truth' if was_none else 'no truth is left'} to judge by"
     posts, is_unseen = _unseen(list(truths.values()), runs)
     if posts.is_empty() or not (yardstick := Yardstick.of(posts)).can_score:
-        return f"{unjudged} one of them trained on every truth post that could tell them apart.", False
+        return None, "one of them trained on every truth post that could tell them apart"
 
     # A threshold is its user's trade of recall for precision, and makes no model worse than another.
-    rights = [is_right(replace(each.classifier, threshold=USUAL_THRESHOLD), posts) for each in (new, old)]
+    rights = [is_right(replace(each, threshold=USUAL_THRESHOLD), posts) for each in (new, old)]
     difference = yardstick.compare(*rights)
-    is_clear = difference.p < SIGNIFICANT
-    worse = is_clear and difference.change < 0
-    relation = (
-        "significantly worse than" if worse else "better than" if is_clear else "not shown to differ from"
-    )
+    relation = _RELATIONS.get(standing(difference, yardstick.margin), "not shown to differ from")
     scores = " against ".join(figure(yardstick.metric, yardstick.value(right)) for right in rights)
     unseen = "neither trained on" if is_unseen and len(runs) == 2 else "one of them may have trained on"
     sources = " and ".join(dict.fromkeys(run.tags["truth"] for run, _ in truths.values()))
     evidence = f"({p_clause(difference.p)}) on {len(posts):,} posts that {unseen}, from {sources}"
-    return f"{new.title} is {relation} {old.title}: {yardstick.metric} {scores} {evidence}.", worse
+    return relation, f"{yardstick.metric} {scores} {evidence}"
 
 
 def _unseen(truths: list[tuple[Run, pl.DataFrame]], learners: list[Run]) -> tuple[pl.DataFrame, bool]:

@@ -22,7 +22,7 @@ MODEL_FILE, CONFIG_FILE = "model.npz", "config.yaml"
 FILES = (MODEL_FILE, CONFIG_FILE, CARD_FILE)
 
 _STAGING = Path(".staging")  # in the folder of kept pins
-_INCOMING, _KEPT, _DRAFTS = _STAGING / "production", _STAGING / "kept", _STAGING / "drafts"
+_INCOMING, _KEPT = _STAGING / "production", _STAGING / "kept"
 _FINDER_FILE = ".DS_Store"
 
 
@@ -57,20 +57,15 @@ def number_of(place: Place, card: Card) -> int | None:
 
 
 @contextmanager
-def pinning(place: Place) -> Iterator[Path]:
-    """One pin at a time, with a folder for its drafts. The system frees the lock of a killed process."""
+def pinning(place: Place) -> Iterator[Pin | None]:
+    """One pin at a time, given the one in production. The system frees the lock of a killed process."""
     _check_ours(place)
     place.pins.mkdir(parents=True, exist_ok=True)
     with FileLock(place.pins / ".lock"):
         shutil.rmtree(place.pins / _STAGING, ignore_errors=True)
         if (current := in_production(place)) and current.has_files():
             keep(place, current.files())  # it may have been edited, or brought from elsewhere
-        drafts = place.pins / _DRAFTS
-        drafts.mkdir(parents=True)
-        try:
-            yield drafts
-        finally:
-            shutil.rmtree(drafts, ignore_errors=True)
+        yield current
 
 
 def stage(place: Place, files: dict[str, bytes]) -> Path:

@@ -5,12 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from mlflow import MlflowClient
-from mlflow.entities.model_registry import ModelVersion
 
 import tweetlang
 from experiments.pin import registry
-from experiments.pin.card import USUAL_THRESHOLD, Card, Identity
-from experiments.pin.contest import Contender, contest
+from experiments.pin.card import USUAL_THRESHOLD, Card
+from experiments.pin.contest import WORSE, contest
 from experiments.pin.folder import Pin
 from experiments.pin.place import Place
 from experiments.records.runs import stored_run
@@ -32,6 +31,9 @@ class Guard:
     classifier: Classifier
     force: bool
 
+    def __post_init__(self) -> None:
+        self.registered = registry.aliased(self.client, self.place)
+
     def check_useful(self) -> None:
         card = self.card
         if card.quality and not card.quality["beats_baseline"]:
@@ -42,17 +44,17 @@ class Guard:
         classifier = tweetlang.load(pin.folder) if pin.is_whole() else None
         self._check(f"the pinned {pin.card.title}", pin.card, classifier, str(pin.folder))
 
-    def check_registered(self, version: ModelVersion | None, but_for: list[Pin]) -> None:
+    def check_registered(self, but_for: list[Pin]) -> None:
         """On a shared store, the registered model may be none of this folder's pins."""
-        if version is None:
+        if (version := self.registered) is None:
             return
-        old, uri = registry.identity_of(version), self.place.uri
+        old, uri = registry.card_of(version), self.place.uri
         if old is None:
             self._object(f"No pin made version {version.version} at {uri}. To leave it be, pin with --name.")
         elif not any(pin.card.is_model(old.run_id, old.model_sha256) for pin in but_for):
             self._check(f"the registered {old.title} at {uri}", old, registry.classifier_of(version), uri)
 
-    def _check(self, title: str, old: Identity, classifier: Classifier | None, source: str) -> None:
+    def _check(self, title: str, old: Card, classifier: Classifier | None, source: str) -> None:
         new = self.card
         if old.run_id == new.run_id:
             return
@@ -75,10 +77,10 @@ class Guard:
                 f"To keep that and learn the new posts too, run the sweep again with start={source}."
             )
         else:
-            ours = Contender(new.run_name, self.classifier, stored_run(self.client, new.run_id))
-            theirs = Contender(title, classifier, stored_run(self.client, old.run_id))
-            finding, is_worse = contest(ours, theirs, new.synthetic)
-            (self._object if is_worse else print)(finding)
+            runs = [run for each in (new, old) if (run := stored_run(self.client, each.run_id))]
+            relation, evidence = contest(self.classifier, classifier, runs, new.synthetic)
+            finding = f"{new.run_name} is {relation}" if relation else "Not compared with"
+            (self._object if relation == WORSE else print)(f"{finding} {title}: {evidence}.")
 
     def _object(self, finding: str) -> None:
         if not self.force:

@@ -4,18 +4,16 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
-
-from mlflow.entities.model_registry import ModelVersion
 
 import tweetlang
 from experiments.command import say
 from experiments.pin import folder, registry
 from experiments.pin.card import CARD_FILE, Card
-from experiments.pin.folder import CONFIG_FILE, MODEL_FILE, Pin, in_production, kept_pins, number_of
+from experiments.pin.folder import CONFIG_FILE, MODEL_FILE, Pin, kept_pins, number_of
 from experiments.pin.guard import Guard
 from experiments.pin.place import Place
 from experiments.pin.quality import quality_of
+from experiments.processes import scratch_folder
 from experiments.records.runs import Run, stored_run
 from experiments.store import open_store
 from tweetlang.classifier import Classifier
@@ -28,8 +26,7 @@ _ROLLBACK_UNDER_WAY = ".rollback"  # holds the number that an unfinished rollbac
 def pin(place: Place, run: Run | None, threshold: float | None, language: str | None, force: bool) -> None:
     """Without a run, pin the model in production again. A run that is pinned keeps its thresholds."""
     client = run.client if run else open_store()
-    with folder.pinning(place) as drafts:
-        current = in_production(place)
+    with folder.pinning(place) as current:
         if run:
             card = Card.of(run)
             source, config = run.download(f"model/{MODEL_FILE}"), run.download(CONFIG_FILE)
@@ -42,12 +39,12 @@ def pin(place: Place, run: Run | None, threshold: float | None, language: str | 
         classifier = tweetlang.load(source)
         files = {CONFIG_FILE: config.read_bytes(), MODEL_FILE: source.read_bytes()}
         if _set_thresholds(card, classifier, threshold, language):
-            classifier.save(drafts)
-            files[MODEL_FILE] = (drafts / MODEL_FILE).read_bytes()
+            classifier.save(scratch_folder())
+            files[MODEL_FILE] = (scratch_folder() / MODEL_FILE).read_bytes()
         card.describe(files[MODEL_FILE], classifier.credits, current.card if current else None)
         if run and (card.quality is None or run.has("truth.parquet")):
             card.quality = quality_of(run, classifier)
-        _promote(Guard(client, place, card, classifier, force), current, files, drafts)
+        _promote(Guard(client, place, card, classifier, force), current, files)
     if threshold is None and current and current.card.run_id != card.run_id:
         for options in current.card.threshold_options:
             say(f"The last pin's threshold was for its own model. To set it again: {place.command} {options}")
@@ -68,17 +65,17 @@ def _set_thresholds(
     return before != (card.threshold, card.thresholds)
 
 
-def _promote(guard: Guard, current: Pin | None, files: dict[str, bytes], drafts: Path) -> None:
-    card, registered = guard.card, registry.aliased(guard.client, guard.place)
+def _promote(guard: Guard, current: Pin | None, files: dict[str, bytes]) -> None:
+    card = guard.card
     if current:
         guard.check_pinned(current)
-    guard.check_registered(registered, but_for=[current] if current and current.is_whole() else [])
+    guard.check_registered(but_for=[current] if current and current.is_whole() else [])
     if current and current.card.is_model(card.run_id, card.model_sha256):
         guard.card, encoded = current.card, (current.folder / CARD_FILE).read_bytes()
     else:
         guard.check_useful()
         encoded = card.encode()
-    _install(guard, files | {CARD_FILE: encoded}, drafts, registered)
+    _install(guard, files | {CARD_FILE: encoded})
 
 
 def roll_back(place: Place, number: int | None, force: bool) -> None:
@@ -86,15 +83,14 @@ def roll_back(place: Place, number: int | None, force: bool) -> None:
     if not kept_pins(place):
         raise TweetlangError(f"There is no earlier pin in ./{place.pins} to roll back to.")
     client = open_store()
-    with folder.pinning(place) as drafts:
-        step = None
+    with folder.pinning(place) as current:
+        pins, step = kept_pins(place), None
         if number is None:
-            number = step = _step_back(place)
-        pins, registered = kept_pins(place), registry.aliased(client, place)
+            number = step = _step_back(place, current, pins)
         earlier = _whole(pins.get(number), f"There is no pin {number}. See {place.command} --list")
         guard = Guard(client, place, earlier.card, tweetlang.load(earlier.folder), force)
-        guard.check_registered(registered, but_for=[*pins.values(), *filter(None, [in_production(place)])])
-        _install(guard, earlier.files(), drafts, registered, step)
+        guard.check_registered(but_for=[*pins.values(), *filter(None, [current])])
+        _install(guard, earlier.files(), step)
 
 
 def _whole(found: Pin | None, if_missing: str) -> Pin:
@@ -105,9 +101,8 @@ def _whole(found: Pin | None, if_missing: str) -> Pin:
     return found
 
 
-def _step_back(place: Place) -> int:
+def _step_back(place: Place, current: Pin | None, pins: dict[int, Pin]) -> int:
     """The pin that the current one replaced; the newest, if none is in production."""
-    current, pins = in_production(place), kept_pins(place)
     with suppress(FileNotFoundError, ValueError):
         if (unfinished := int((place.pins / _ROLLBACK_UNDER_WAY).read_text())) in pins:
             return unfinished
@@ -124,19 +119,13 @@ def _step_back(place: Place) -> int:
     return max(earlier, key=lambda number: (pins[number].is_whole(), number))
 
 
-def _install(
-    checked: Guard,
-    files: dict[str, bytes],
-    drafts: Path,
-    registered: ModelVersion | None,
-    step: int | None = None,
-) -> None:
-    """`registered` is the version that had the alias when the guard looked, and `step` a rollback's pin."""
+def _install(checked: Guard, files: dict[str, bytes], step: int | None = None) -> None:
+    """`step` is the pin that a rollback is heading for."""
     client, place, card = checked.client, checked.place, checked.card
-    before = str(registered.version) if registered else None
+    before = str(checked.registered.version) if checked.registered else None
     (place.pins / _ROLLBACK_UNDER_WAY).write_text(str(step or ""))
     unchanged = folder.holds(place.production, files)
-    version = registry.register(client, place, card, folder.stage(place, files), drafts)
+    version = registry.register(client, place, card, folder.stage(place, files))
     if (latest := registry.aliased(client, place)) and str(latest.version) not in (before, version):
         raise TweetlangError(f"Another pin has just moved {place.uri}. Repeat this one, to compare the two.")
     try:

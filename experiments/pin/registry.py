@@ -19,9 +19,10 @@ from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 
 import tweetlang
-from experiments.pin.card import CARD_FILE, Card, Identity
+from experiments.pin.card import CARD_FILE, Card
 from experiments.pin.folder import MODEL_FILE
 from experiments.pin.place import ALIAS, Place
+from experiments.processes import scratch_folder
 from experiments.records.runs import stored_run
 from experiments.store import ignoring, open_experiment
 from tweetlang.classifier import Classifier
@@ -33,14 +34,14 @@ _REQUIREMENTS = ("mlflow", "numba", "numpy", "ftfy")
 _LEFT_OUT = ("__pycache__", ".*", "data", "*.npz", "*.css", "*.html")  # of the library; a model needs none
 
 
-def register(client: MlflowClient, place: Place, card: Card, staged: Path, drafts: Path) -> str:
+def register(client: MlflowClient, place: Place, card: Card, staged: Path) -> str:
     """A version that holds the staged pin and loads. One is made only once all its files are stored."""
     same = f"tags.{_RUN_TAG} = '{card.run_id}' AND tags.{_MODEL_TAG} = '{card.model_sha256}'"
     for found in client.search_model_versions(f"name = '{place.model}' AND {same}"):
         if classifier_of(found):
             return str(found.version)
     run_id = card.run_id if stored_run(client, card.run_id) else None
-    pyfunc = _save_pyfunc(card, staged, drafts)
+    pyfunc = _save_pyfunc(card, staged)
     model_id = client.create_logged_model(open_experiment(client), place.model, run_id).model_id
     client.log_model_artifacts(model_id, str(pyfunc))
     client.finalize_logged_model(model_id, "READY")
@@ -67,12 +68,12 @@ def set_alias(client: MlflowClient, place: Place, model_version: str | None) -> 
         client.set_registered_model_alias(place.model, ALIAS, model_version)
 
 
-def identity_of(found: ModelVersion) -> Identity | None:
+def card_of(found: ModelVersion) -> Card | None:
     """None for a version that no pin made. Those of release 0.1.0 lack the run's name and the checksum."""
     tags = found.tags
     if not tags.keys() >= {_RUN_TAG, "target", "synthetic"}:
         return None
-    return Identity(
+    return Card(
         run_id=tags[_RUN_TAG],
         run_name=tags.get("run_name", f"version {found.version}"),
         target=tags["target"],
@@ -101,9 +102,10 @@ def _tags(card: Card) -> dict[str, str]:
     }
 
 
-def _save_pyfunc(card: Card, staged: Path, scratch: Path) -> Path:
+def _save_pyfunc(card: Card, staged: Path) -> Path:
     """A model from code, with the library's source beside it, because pip cannot fetch tweetlang."""
     os.environ["MLFLOW_UV_AUTO_DETECT"] = "false"  # or the working folder's uv.lock decides what is installed
+    scratch = scratch_folder()
     library = scratch / "tweetlang"
     shutil.copytree(Path(tweetlang.__file__).parent, library, ignore=shutil.ignore_patterns(*_LEFT_OUT))
     mlflow.pyfunc.save_model(

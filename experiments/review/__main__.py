@@ -8,12 +8,13 @@ import shlex
 from pathlib import Path
 
 from experiments.command import run_command, say
+from experiments.pin.place import ALIAS
 from experiments.records import find_run, latest_runs
 from experiments.review import reviews_file
 from experiments.review.naming import names_by_code
 from experiments.review.queues import Review
 from experiments.review.server import open_server
-from experiments.review.subjects import PINNED, Subject, of_model, of_run
+from experiments.review.subjects import Subject, of_model, of_run
 from experiments.review.summary import summarise
 from experiments.store import open_store
 from tweetlang.classifier import check_threshold
@@ -48,7 +49,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("python -m experiments.review", description=__doc__.partition(": ")[2])
     add = parser.add_argument
     add("sources", nargs="*", metavar="RUN | FILE", help="default: the latest sweep's last run")
-    add("--model", help=f"folder, model file or models:/ URI that reads the files; default: {PINNED}")
+    add("--model", help=f"folder, model file or models:/ URI that reads the files; default: {ALIAS}")
     add("--language", help="ask a many-language model about this language alone")
     add("--threshold", type=float, help="from which a post is in the kept queue; default: the model's")
     add("--summary", action="store_true", help="print precision and recall by threshold, and open no page")
@@ -66,7 +67,7 @@ def _subject(options: argparse.Namespace) -> tuple[Subject, Path | None]:
     if options.model or are_files or fields != Fields():
         if not sources:
             raise TweetlangError("Name the files of posts for the model to read.")
-        return of_model(options.model or PINNED, sources, fields, options.language), None
+        return of_model(options.model or ALIAS, sources, fields, options.language), None
     client = open_store(create=False)
     run = find_run(client, sources[0], latest_wins=True) if sources else latest_runs(client)[-1]
     if run.path("eval.gold"):

@@ -11,7 +11,7 @@ import polars as pl
 import tweetlang
 from experiments.command import say
 from experiments.pin.folder import in_production
-from experiments.pin.place import places
+from experiments.pin.place import Place, places
 from experiments.records import Run
 from tweetlang.classifier import MODEL_FILE, Classifier
 from tweetlang.evaluation.measure import as_scored, classify
@@ -20,9 +20,7 @@ from tweetlang.reading import Fields, read_posts
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.settings import one_language
 
-PINNED = "production"
-
-_PIN = "python -m experiments.pin"
+_PIN = Place().command
 _RUNS_MODEL = f"model/{MODEL_FILE}"
 _LOOKED_AT = 50_000  # posts, to find the commonest languages
 
@@ -83,12 +81,9 @@ def _scored(codes: pl.Expr) -> pl.Expr:
 
 def _pin_of(model: str) -> str | None:
     """The command that pins to the model's folder, if that is one of this project's."""
-    path = Path(model).expanduser().absolute()
+    path = Path(model).expanduser()
     folder = path.parent if path.name == MODEL_FILE else path
-    kind, _, pin_name = folder.name.partition("-")
-    if kind != PINNED or folder.parent.resolve() != Path.cwd():
-        return None
-    return f"{_PIN} --name {shlex.quote(pin_name)}" if pin_name else _PIN
+    return next((each.command for each in places() if each.production.resolve() == folder.resolve()), None)
 
 
 def _question(target: str, language: str | None) -> str:
