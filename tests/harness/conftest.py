@@ -82,23 +82,51 @@ def sweep_arguments():
 
 
 @pytest.fixture(scope="session")
-def swept_original(tmp_path_factory):
-    """The folder that `swept` copies. Do not change it."""
+def made_once(tmp_path_factory):
+    """made_once(name, make) is a folder that `make` creates once for all of pytest's workers."""
     shared = tmp_path_factory.getbasetemp()
-    folder = (shared.parent if "PYTEST_XDIST_WORKER" in os.environ else shared) / "swept"
-    output = folder.with_suffix(".txt")
-    with FileLock(folder.with_suffix(".lock")):
-        if not output.exists():
-            folder.mkdir(exist_ok=True)
-            done = run("run", *SWEEP, cwd=folder, check=True)
-            output.write_text(done.stderr + done.stdout)
-    return folder
+    shared = shared.parent if "PYTEST_XDIST_WORKER" in os.environ else shared
+
+    def made_once(name, make):
+        folder = shared / name
+        with FileLock(folder.with_suffix(".lock")):
+            if not folder.with_suffix(".made").exists():
+                shutil.rmtree(folder, ignore_errors=True)
+                make(folder)
+                folder.with_suffix(".made").touch()
+        return folder
+
+    return made_once
+
+
+@pytest.fixture(scope="session")
+def swept_original(made_once):
+    """The folder that `swept` copies. Do not change it."""
+
+    def sweep(folder):
+        folder.mkdir()
+        done = run("run", *SWEEP, cwd=folder, check=True)
+        folder.with_suffix(".txt").write_text(done.stderr + done.stdout)
+
+    return made_once("swept", sweep)
 
 
 @pytest.fixture
 def swept(swept_original, tmp_path):
     """A private copy of a folder that holds a finished demo sweep of relabel.top_k=50,100,200."""
     return shutil.copytree(swept_original, tmp_path / "project")
+
+
+@pytest.fixture
+def with_pin(swept_original, made_once, tmp_path):
+    """Like `swept`, without the cache, and with top_k=50 pinned."""
+    from forks import succeeds
+
+    def pin(folder):
+        shutil.copytree(swept_original, folder, ignore=shutil.ignore_patterns("cache"))
+        succeeds(folder, "top_k=50")
+
+    return shutil.copytree(made_once("pinned", pin), tmp_path / "project")
 
 
 @pytest.fixture

@@ -1,8 +1,10 @@
 """A registered model, as a Python without the harness meets it."""
 
 import json
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 from mlflow_cli import environment
 
@@ -24,6 +26,18 @@ def bare(tmp_path):
     for package in NOT_REQUIRED.split():
         (tmp_path / f"{package}.py").write_text("raise ModuleNotFoundError(name=__name__)")
     return {"PYTHONPATH": str(tmp_path), "MLFLOW_LOGGING_LEVEL": "ERROR"}
+
+
+def lend_compiled_kernels(folder):
+    """Spare the model's copy of the library the compiling, which test_pyfunc.py goes through."""
+    library, (copy,) = (
+        Path(tweetlang.__file__).parent,
+        folder.glob("mlruns/*/models/*/artifacts/code/tweetlang"),
+    )
+    for kernel in library.rglob("*.nb[ci]"):
+        lent = copy / kernel.relative_to(library)
+        lent.parent.mkdir(exist_ok=True)
+        shutil.copy(kernel, lent)
 
 
 def python(code, cwd, **extra):

@@ -1,8 +1,6 @@
 import json
 
 import pytest
-from forks import succeeds
-from mlflow_cli import run_ids
 
 from tweetlang.cli.main import main
 from tweetlang.demo import demo_posts
@@ -12,10 +10,11 @@ pytestmark = pytest.mark.slow
 URI = "models:/tweetlang@production"
 
 
-def test_a_runs_profile_reaches_the_audit_and_more_posts_of_its_kind_have_not_drifted(swept, store, capsys):
-    succeeds(swept, run_ids(swept)[0])
-    demo_posts(2000, seed=7).select("text", lang="code").write_ndjson(swept / "today.jsonl")
-    store(swept)
+def test_a_runs_profile_reaches_the_audit_and_more_posts_of_its_kind_have_not_drifted(
+    with_pin, store, capsys
+):
+    demo_posts(2000, seed=7).select("text", lang="code").write_ndjson(with_pin / "today.jsonl")
+    store(with_pin)
 
     def drift(model):
         capsys.readouterr()
@@ -26,5 +25,5 @@ def test_a_runs_profile_reaches_the_audit_and_more_posts_of_its_kind_have_not_dr
     assert found["drifted"] is False
     assert {"scores", "unsure", "disagreement"} <= set(found["changes"])
     assert drift(URI) == found
-    next(swept.glob("mlruns/*/models/**/card.json")).unlink()  # as release 0.2.0 registered it
+    next(with_pin.glob("mlruns/*/models/**/card.json")).unlink()  # as release 0.2.0 registered it
     assert drift(URI) == found

@@ -35,6 +35,7 @@ def test_the_f1_test_is_the_paired_permutation_test():
 
 
 @pytest.mark.parametrize(("metric", "share"), [("accuracy", 0.5), ("F1", 0.06)])
+@pytest.mark.slow
 def test_intervals_hold_the_true_value_95_times_in_100(metric, share):
     random = np.random.default_rng(0)
 

@@ -65,6 +65,7 @@ def test_text_works_as_typed():
     assert [(each.prefilter.chars, each.data.reviews) for each in swept] == [("и", None), ("のل", None)]
 
 
+@pytest.mark.slow
 def test_runs_are_named_after_what_differs():
     assert names("relabel.top_k=range(50,151,50)", "seed=1") == ["top_k=50", "top_k=100", "top_k=150"]
     assert names("prefilter.chars=и,の", "train=kelcey,default")[1] == "chars=и train=default"
@@ -86,6 +87,7 @@ def test_names_differ_in_what_mlflows_table_shows_of_them(sweep):
     assert len({label[:21] for label in labels}) == len(labels) > 1
 
 
+@pytest.mark.slow
 def test_a_preset_can_be_swept_against_none():
     plain, preset = configs("experiment=null,kelcey2011", multirun=True)
     assert plain.settings() == configs()[0].settings() != preset.settings()
@@ -182,6 +184,7 @@ def test_own_config_files_add_to_and_replace_the_shipped_ones(tmp_path):
         configs("relabel=mistyped", folder=tmp_path)
 
 
+@pytest.mark.slow
 def test_a_stored_config_is_a_start_that_the_command_line_overrules(tmp_path):
     [original] = configs("experiment=kelcey2011", "target=no", "seed=3", "prefilter.chars=и", "data.path=a b")
     path = tmp_path / "config.yaml"

@@ -58,7 +58,8 @@ def assert_refused(done, cause):
 def test_the_same_command_finishes_a_stopped_sweep(start, swept, store, number, launcher):
     sweep = ["-m", *SMALL, "train.passes=1,2", "train.shuffles=6", "train.bits=12"]
     parallel = launcher == "joblib"
-    process = start("run", *sweep, f"hydra/launcher={launcher}", cwd=swept)
+    two_workers = ["hydra.launcher.n_jobs=2"] if parallel else []  # even on one core
+    process = start("run", *sweep, f"hydra/launcher={launcher}", *two_workers, cwd=swept)
     wait_for_line(process, "[passes=" if parallel else "[passes=2] given")
     workers = psutil.Process(process.pid).children(recursive=True)
     (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)

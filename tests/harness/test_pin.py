@@ -47,28 +47,27 @@ def test_the_winner_is_pinned_with_its_own_scores_and_can_be_shipped(swept):
     assert "CC BY-SA" in stated["credits"]
 
 
-def test_pins_are_kept_listed_and_rolled_back_to(swept):
-    succeeds(swept, "top_k=50")
-    assert "no pin from before" in refused(swept, "--rollback")
-    succeeds(swept, "top_k=100")
-    assert "Already pinned" in succeeds(swept, "top_k=100")
-    succeeds(swept, "--rollback")
-    assert pinned(swept) == "top_k=50"
-    succeeds(swept, "top_k=200")
-    succeeds(swept, "--rollback")
-    assert pinned(swept) == "top_k=50"
-    succeeds(swept, "--rollback", 2)
-    assert pinned(swept) == "top_k=100"
-    listed = re.findall(r"^(.) +(\d) .*(top_k=\d+)", succeeds(swept, "--list"), re.MULTILINE)
+def test_pins_are_kept_listed_and_rolled_back_to(with_pin):
+    assert "no pin from before" in refused(with_pin, "--rollback")
+    succeeds(with_pin, "top_k=100")
+    assert "Already pinned" in succeeds(with_pin, "top_k=100")
+    succeeds(with_pin, "--rollback")
+    assert pinned(with_pin) == "top_k=50"
+    succeeds(with_pin, "top_k=200")
+    succeeds(with_pin, "--rollback")
+    assert pinned(with_pin) == "top_k=50"
+    succeeds(with_pin, "--rollback", 2)
+    assert pinned(with_pin) == "top_k=100"
+    listed = re.findall(r"^(.) +(\d) .*(top_k=\d+)", succeeds(with_pin, "--list"), re.MULTILINE)
     assert listed == [(" ", "1", "top_k=50"), ("*", "2", "top_k=100"), (" ", "3", "top_k=200")]
-    assert "no pin 9" in refused(swept, "--rollback", 9)
+    assert "no pin 9" in refused(with_pin, "--rollback", 9)
 
-    (swept / "pins" / "3" / "model.npz").write_bytes(b"cut short")
-    assert "damaged" in refused(swept, "--rollback", 3)
-    shutil.rmtree(swept / "mlruns")
-    (swept / "mlflow.db").unlink()
-    succeeds(swept, "--rollback", 1)
-    assert pinned(swept) == "top_k=50"
+    (with_pin / "pins" / "3" / "model.npz").write_bytes(b"cut short")
+    assert "damaged" in refused(with_pin, "--rollback", 3)
+    shutil.rmtree(with_pin / "mlruns")
+    (with_pin / "mlflow.db").unlink()
+    succeeds(with_pin, "--rollback", 1)
+    assert pinned(with_pin) == "top_k=50"
 
 
 def test_what_no_pin_made_is_never_destroyed(swept):
@@ -91,52 +90,48 @@ def test_what_no_pin_made_is_never_destroyed(swept):
     assert "newer tweetlang" in refused(swept, "top_k=50", "--force")
 
 
-def test_pinning_again_mends_a_damaged_model(swept):
-    succeeds(swept, "top_k=50")
-    (swept / "production" / "model.npz").write_bytes(b"cut short")
-    succeeds(swept, "top_k=50")
-    assert pinned(swept) == "top_k=50"
+def test_pinning_again_mends_a_damaged_model(with_pin):
+    (with_pin / "production" / "model.npz").write_bytes(b"cut short")
+    succeeds(with_pin, "top_k=50")
+    assert pinned(with_pin) == "top_k=50"
 
 
-def test_the_pinned_config_retrains_to_the_same_weights(swept):
-    succeeds(swept, "top_k=100")
-    elsewhere = swept.parent / "elsewhere"
-    shutil.copytree(swept / "production", elsewhere / "production")
-    succeeds(elsewhere, "config=production/config.yaml", module="run")
+def test_the_pinned_config_retrains_to_the_same_result_elsewhere_with_one_worker(with_pin, results):
+    elsewhere = with_pin.parent / "elsewhere"
+    shutil.copytree(with_pin / "production", elsewhere / "production")
+    succeeds(elsewhere, "config=production/config.yaml", "cache.folder=null", "workers=1", module="run")
     retrained = next(elsewhere.glob("mlruns/*/*/artifacts/model/model.npz"))
-    assert retrained.read_bytes() == (swept / "production" / "model.npz").read_bytes()
+    assert retrained.read_bytes() == (with_pin / "production" / "model.npz").read_bytes()
+    assert results(elsewhere) == {"retrained": results(with_pin)["top_k=50"]}
 
 
-def test_a_version_names_its_run(swept, store):
-    succeeds(swept, "top_k=100")
-    version = store(swept).get_model_version_by_alias("tweetlang", "production")
-    assert version.run_id == card(swept)["run_id"]
-    assert version.tags["run_name"] == "top_k=100"
-    assert version.description.startswith(f"top_k=100 (run {version.run_id[:8]})")
+def test_a_version_names_its_run(with_pin, store):
+    version = store(with_pin).get_model_version_by_alias("tweetlang", "production")
+    assert version.run_id == card(with_pin)["run_id"]
+    assert version.tags["run_name"] == "top_k=50"
+    assert version.description.startswith(f"top_k=50 (run {version.run_id[:8]})")
 
 
-def test_gc_of_the_pinned_run_and_then_of_its_experiment_leaves_the_registered_model(swept, store):
-    succeeds(swept, "top_k=50")
-    first = card(swept)["run_id"]
-    succeeds(swept, "top_k=100")
-    mlflow(swept, *(f"runs delete --run-id {run}" for run in (first, card(swept)["run_id"])), "gc")
-    assert not list(swept.glob(f"mlruns/*/{first}/artifacts"))
-    assert "version 1" in succeeds(swept, "--rollback")
+def test_gc_of_the_pinned_run_and_then_of_its_experiment_leaves_the_registered_model(with_pin, store):
+    first = card(with_pin)["run_id"]
+    succeeds(with_pin, "top_k=100")
+    mlflow(with_pin, *(f"runs delete --run-id {run}" for run in (first, card(with_pin)["run_id"])), "gc")
+    assert not list(with_pin.glob(f"mlruns/*/{first}/artifacts"))
+    assert "version 1" in succeeds(with_pin, "--rollback")
 
-    experiment = store(swept).get_experiment_by_name("tweetlang").experiment_id
-    mlflow(swept, f"experiments delete --experiment-id {experiment}", "gc")
-    store(swept)
+    experiment = store(with_pin).get_experiment_by_name("tweetlang").experiment_id
+    mlflow(with_pin, f"experiments delete --experiment-id {experiment}", "gc")
+    store(with_pin)
     for source in (URI, "models:/tweetlang/1"):
         assert tweetlang.load(source).probability("so it goes") == tweetlang.load().probability("so it goes")
     assert tweetlang.load("models:/tweetlang/latest").target == "en"
 
 
-def test_a_version_whose_files_are_lost_is_registered_again(swept, store):
-    succeeds(swept, "top_k=50")
-    succeeds(swept, "top_k=100")
-    shutil.rmtree(next(swept.glob("mlruns/*/models")))
-    assert "version 3" in succeeds(swept, "--rollback")
-    store(swept)
+def test_a_version_whose_files_are_lost_is_registered_again(with_pin, store):
+    succeeds(with_pin, "top_k=100")
+    shutil.rmtree(next(with_pin.glob("mlruns/*/models")))
+    assert "version 3" in succeeds(with_pin, "--rollback")
+    store(with_pin)
     assert tweetlang.load(URI).probability("so it goes") == tweetlang.load().probability("so it goes")
 
 

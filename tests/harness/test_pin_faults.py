@@ -1,5 +1,4 @@
 import resource
-import shutil
 import signal
 import threading
 
@@ -22,18 +21,6 @@ STEPS = [
 ]
 
 
-@pytest.fixture(scope="module")
-def pinned_original(swept_original, tmp_path_factory):
-    folder = shutil.copytree(swept_original, tmp_path_factory.mktemp("pinned") / "project")
-    succeeds(folder, "top_k=50")
-    return folder
-
-
-@pytest.fixture
-def project(pinned_original, tmp_path):
-    return shutil.copytree(pinned_original, tmp_path / "project", ignore=shutil.ignore_patterns("cache"))
-
-
 def interrupt(folder, step, signal_number, *args):
     code, _ = begin(folder, *args, before=(after, step, signal.raise_signal, signal_number)).finish()
     assert code in (-signal_number, 128 + signal_number)
@@ -43,22 +30,22 @@ def numbers(folder):
     return sorted(path.name for path in folder.glob("pins/[0-9]*"))
 
 
-def test_a_pin_that_is_killed_after_each_step_in_turn_finishes(project):
+def test_a_pin_that_is_killed_after_each_step_in_turn_finishes(with_pin):
     for step in STEPS:
-        interrupt(project, step, signal.SIGKILL, "top_k=100")
-        assert tweetlang.load(project / "production").target == "en"
-    assert "version 2" in succeeds(project, "top_k=100")
-    assert (pinned(project), numbers(project)) == ("top_k=100", ["1", "2"])
+        interrupt(with_pin, step, signal.SIGKILL, "top_k=100")
+        assert tweetlang.load(with_pin / "production").target == "en"
+    assert "version 2" in succeeds(with_pin, "top_k=100")
+    assert (pinned(with_pin), numbers(with_pin)) == ("top_k=100", ["1", "2"])
 
 
 @pytest.mark.parametrize("signal_number", [signal.SIGINT, signal.SIGTERM])
-def test_after_a_signal_the_folder_and_the_alias_agree(project, signal_number):
-    interrupt(project, STEPS[-2], signal_number, "top_k=100")
-    assert pinned(project) == "top_k=50"
-    interrupt(project, STEPS[-1], signal_number, "top_k=100")
-    assert pinned(project) == "top_k=100"
-    succeeds(project, "top_k=100")
-    assert (pinned(project), numbers(project)) == ("top_k=100", ["1", "2"])
+def test_after_a_signal_the_folder_and_the_alias_agree(with_pin, signal_number):
+    interrupt(with_pin, STEPS[-2], signal_number, "top_k=100")
+    assert pinned(with_pin) == "top_k=50"
+    interrupt(with_pin, STEPS[-1], signal_number, "top_k=100")
+    assert pinned(with_pin) == "top_k=100"
+    succeeds(with_pin, "top_k=100")
+    assert (pinned(with_pin), numbers(with_pin)) == ("top_k=100", ["1", "2"])
 
 
 def test_a_killed_first_pin_finishes(swept):
@@ -68,15 +55,15 @@ def test_a_killed_first_pin_finishes(swept):
     assert (pinned(swept), numbers(swept)) == ("top_k=50", ["1"])
 
 
-def test_pins_at_once_take_turns_and_a_killed_rollback_goes_back_only_once(project):
-    both = [begin(project, name) for name in ("top_k=100", "top_k=200")]
+def test_pins_at_once_take_turns_and_a_killed_rollback_goes_back_only_once(with_pin):
+    both = [begin(with_pin, name) for name in ("top_k=100", "top_k=200")]
     assert [each.finish()[0] for each in both] == [0, 0]
-    assert numbers(project) == ["1", "2", "3"]
-    (first,) = {"top_k=100", "top_k=200"} - {pinned(project)}
+    assert numbers(with_pin) == ["1", "2", "3"]
+    (first,) = {"top_k=100", "top_k=200"} - {pinned(with_pin)}
 
-    interrupt(project, STEPS[-1], signal.SIGKILL, "--rollback")
-    succeeds(project, "--rollback")
-    assert pinned(project) == first
+    interrupt(with_pin, STEPS[-1], signal.SIGKILL, "--rollback")
+    succeeds(with_pin, "--rollback")
+    assert pinned(with_pin) == first
 
 
 def limit_file_size():
@@ -84,28 +71,28 @@ def limit_file_size():
 
 
 @pytest.mark.parametrize("step", STEPS[:3])
-def test_a_disk_that_fills_up_loses_nothing(project, step):
-    refused(project, "top_k=100", before=(after, step, limit_file_size))
-    assert (pinned(project), numbers(project)) == ("top_k=50", ["1"])
-    succeeds(project, "top_k=100")
-    assert pinned(project) == "top_k=100"
+def test_a_disk_that_fills_up_loses_nothing(with_pin, step):
+    refused(with_pin, "top_k=100", before=(after, step, limit_file_size))
+    assert (pinned(with_pin), numbers(with_pin)) == ("top_k=50", ["1"])
+    succeeds(with_pin, "top_k=100")
+    assert pinned(with_pin) == "top_k=100"
 
 
 @pytest.mark.parametrize("folder", [".", "pins", "production"])
-def test_a_read_only_folder_loses_nothing(project, folder):
-    follow_move(project / "mlflow.db")
-    (project / folder).chmod(0o555)
+def test_a_read_only_folder_loses_nothing(with_pin, folder):
+    follow_move(with_pin / "mlflow.db")
+    (with_pin / folder).chmod(0o555)
     try:
-        error = refused(project, "top_k=100", before=(obey_permissions,))
+        error = refused(with_pin, "top_k=100", before=(obey_permissions,))
     finally:
-        (project / folder).chmod(0o755)
+        (with_pin / folder).chmod(0o755)
     assert "Permission denied" in error or "readonly" in error or "unable to open" in error
-    assert (pinned(project), numbers(project)) == ("top_k=50", ["1"])
+    assert (pinned(with_pin), numbers(with_pin)) == ("top_k=50", ["1"])
 
 
 @pytest.mark.parametrize("can_swap", [True, False])
-def test_a_reader_always_finds_a_whole_model(project, monkeypatch, can_swap):
-    monkeypatch.chdir(project)
+def test_a_reader_always_finds_a_whole_model(with_pin, monkeypatch, can_swap):
+    monkeypatch.chdir(with_pin)
     if not can_swap:
         monkeypatch.setattr(pin_folder, "_exchange", lambda *_: False)
     files, done, outcomes = pin_folder.in_production(Place()).files(), threading.Event(), []
@@ -128,4 +115,4 @@ def test_a_reader_always_finds_a_whole_model(project, monkeypatch, can_swap):
         done.set()
         reader.join()
     assert set(outcomes) == {"en"}
-    assert (project / "production" / "config.yaml").read_text() == "9"
+    assert (with_pin / "production" / "config.yaml").read_text() == "9"

@@ -14,17 +14,20 @@ QUICK = ["data.path=posts.jsonl", "mixture.every_language=false", "relabel.round
 BAD = ["mixture=none", "prefilter=none", "train.bits=8"]
 
 
-@pytest.fixture(scope="module")
-def trained(swept_original, tmp_path_factory):
-    """The demo sweep, and then good and bad runs on a file of posts: with two gold sets, and with none."""
-    folder = shutil.copytree(swept_original, tmp_path_factory.mktemp("guard") / "project")
+def train(folder):
+    """Good and bad runs on a file of posts: with two gold sets, and with none."""
     posts = demo_posts(5000, seed=1).select("text", lang="planted").unique("text", maintain_order=True)
     posts[:2000].write_ndjson(folder / "posts.jsonl")
     posts[2000:3500].write_ndjson(folder / "a.jsonl")
     pl.concat([posts[:300], posts[3500:4500]]).write_ndjson(folder / "b.jsonl")
     succeeds(folder, "-m", "eval.gold=a.jsonl,b.jsonl,null", *QUICK, *BAD, module="run")
     succeeds(folder, "-m", "eval.gold=a.jsonl,b.jsonl", *QUICK, module="run")
-    return folder
+
+
+@pytest.fixture(scope="module")
+def trained(swept_original, made_once):
+    """The demo sweep, and then those runs."""
+    return made_once("guard", lambda folder: train(shutil.copytree(swept_original, folder)))
 
 
 @pytest.fixture(scope="module")
@@ -44,21 +47,31 @@ def project(trained, tmp_path):
     return shutil.copytree(trained, tmp_path / "project", ignore=shutil.ignore_patterns("cache"))
 
 
-def test_a_significantly_worse_model_needs_force_whatever_its_truth(project, runs):
-    succeeds(project, runs["a", "good"])
+@pytest.fixture
+def guarded(trained, runs, made_once, tmp_path):
+    """Like `project`, with the good run of the first gold set pinned."""
+
+    def pin(folder):
+        shutil.copytree(trained, folder, ignore=shutil.ignore_patterns("cache"))
+        succeeds(folder, runs["a", "good"])
+
+    return shutil.copytree(made_once("guarded", pin), tmp_path / "project")
+
+
+def test_a_significantly_worse_model_needs_force_whatever_its_truth(guarded, runs):
     judged_on = {}
     for gold in ["a", "b", "null"]:
-        error = refused(project, runs[gold, "bad"])
+        error = refused(guarded, runs[gold, "bad"])
         assert "significantly worse" in error
         assert "--force" in error
         judged_on[gold] = int(re.search(r"on ([\d,]+) posts", error)[1].replace(",", ""))
     assert 1450 < judged_on["null"] <= judged_on["a"] == 1500
     assert 2400 < judged_on["b"] <= 2500  # both sets, without the 300 posts that the pinned model trained on
-    assert Card.read(project / "production").run_id == runs["a", "good"]
+    assert Card.read(guarded / "production").run_id == runs["a", "good"]
 
-    succeeds(project, runs["a", "bad"], "--force")
-    assert Card.read(project / "production").run_id == runs["a", "bad"]
-    assert "better than" in succeeds(project, runs["b", "good"])
+    succeeds(guarded, runs["a", "bad"], "--force")
+    assert Card.read(guarded / "production").run_id == runs["a", "bad"]
+    assert "better than" in succeeds(guarded, runs["b", "good"])
 
 
 def test_a_demo_model_needs_force_to_replace_a_real_one_but_not_the_other_way(project, runs):
@@ -77,31 +90,28 @@ def test_no_winner_is_guessed_across_truths_or_without_one(project):
     assert not (project / "production").exists()
 
 
-def test_no_training_text_is_in_the_pin(project, runs):
-    succeeds(project, runs["a", "good"])
-    files = [*project.glob("production/*"), *project.glob("mlruns/*/models/*/artifacts/*.*")]
+def test_no_training_text_is_in_the_pin(guarded):
+    files = [*guarded.glob("production/*"), *guarded.glob("mlruns/*/models/*/artifacts/*.*")]
     stored = b"".join(path.read_bytes() for path in files)
-    texts = pl.read_ndjson(project / "posts.jsonl")["text"]
+    texts = pl.read_ndjson(guarded / "posts.jsonl")["text"]
     assert not [text for text in texts[:200] if len(text) > 20 and text.encode() in stored]
 
 
-def test_deleted_posts_block_no_pin_and_let_no_far_worse_model_through(project, runs):
-    succeeds(project, runs["a", "good"])
-    for path in project.glob("mlruns/**/labels.parquet"):
+def test_deleted_posts_block_no_pin_and_let_no_far_worse_model_through(guarded, runs):
+    for path in guarded.glob("mlruns/**/labels.parquet"):
         path.unlink()
-    assert "may have trained on" in refused(project, runs["b", "bad"])
-    for path in project.glob("mlruns/**/truth.parquet"):
+    assert "may have trained on" in refused(guarded, runs["b", "bad"])
+    for path in guarded.glob("mlruns/**/truth.parquet"):
         path.unlink()
-    assert re.search(r"significantly worse .* \d+ errors against \d+", refused(project, runs["a", "bad"]))
-    assert re.search(r"no truth is left(.|\n)* accuracy \d+\.\d+%", succeeds(project, runs["b", "good"]))
+    assert re.search(r"significantly worse .* \d+ errors against \d+", refused(guarded, runs["a", "bad"]))
+    assert re.search(r"no truth is left(.|\n)* accuracy \d+\.\d+%", succeeds(guarded, runs["b", "good"]))
 
 
-def test_the_registered_model_guards_a_folder_that_is_deleted_or_damaged(project, runs):
-    succeeds(project, runs["a", "good"])
-    (project / "production" / "model.npz").write_bytes(b"cut short")
-    assert "worse than the registered" in refused(project, runs["a", "bad"])
-    shutil.rmtree(project / "production")
-    assert "worse than the registered" in refused(project, runs["a", "bad"])
+def test_the_registered_model_guards_a_folder_that_is_deleted_or_damaged(guarded, runs):
+    (guarded / "production" / "model.npz").write_bytes(b"cut short")
+    assert "worse than the registered" in refused(guarded, runs["a", "bad"])
+    shutil.rmtree(guarded / "production")
+    assert "worse than the registered" in refused(guarded, runs["a", "bad"])
 
 
 def test_a_model_no_better_than_always_answering_no_needs_force_and_stays_marked(project):

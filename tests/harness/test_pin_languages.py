@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import polars as pl
 import pytest
 from forks import pinned, refused, succeeds
-from served import PYFUNC, URI, bare, own_scores, python
+from served import PYFUNC, URI, bare, lend_compiled_kernels, own_scores, python
 
 import tweetlang
 from experiments.pin.card import Card
@@ -17,10 +17,8 @@ from tweetlang.demo import demo_posts
 QUICK = ["target=all", "eval.gold=gold.jsonl", "mixture.vocabulary=20000", "relabel=none", "train.shuffles=1"]
 
 
-@pytest.fixture(scope="module")
-def trained(tmp_path_factory):
+def train(folder):
     """A pin of older posts, and then a run on newer ones, which lack Spanish."""
-    folder = tmp_path_factory.mktemp("languages") / "project"
     folder.mkdir()
     posts = demo_posts(3500, seed=1).select("text", lang="planted").unique("text", maintain_order=True)
     posts[:1500].write_ndjson(folder / "older.jsonl")
@@ -29,12 +27,11 @@ def trained(tmp_path_factory):
     succeeds(folder, "data.path=older.jsonl", *QUICK, module="run")
     assert "target all" in succeeds(folder)
     succeeds(folder, "config=production/config.yaml", "data.path=newer.jsonl", module="run")
-    return folder
 
 
 @pytest.fixture
-def project(trained, tmp_path):
-    return shutil.copytree(trained, tmp_path / "project")
+def project(made_once, tmp_path):
+    return shutil.copytree(made_once("languages", train), tmp_path / "project")
 
 
 @pytest.mark.slow
@@ -42,6 +39,7 @@ def test_the_registered_model_names_languages_without_the_training_libraries(pro
     quality = Card.read(project / "production").quality
     assert quality["baseline"] < 0.6 < quality["whole_truth"]["macro_f1"] and quality["accuracy"] > 0.9
     store(project)
+    lend_compiled_kernels(project)
     assert python(PYFUNC, project, **bare(tmp_path)) == {
         "language": ["en", "es", "ja", "und", "und"],
         "probability": pytest.approx(own_scores(project)),

@@ -42,13 +42,12 @@ def test_mlflow_models_serve_answers_with_no_pickle_and_without_the_training_lib
     assert [answer["is_target"] for answer in strict] == [False, False]
 
 
-def test_the_pin_and_its_uri_open_after_the_project_is_moved(swept):
-    succeeds(swept, "top_k=50")
-    moved = swept.rename(swept.with_name("moved é"))
+def test_the_pin_and_its_uri_open_after_the_project_is_moved(with_pin):
+    moved = with_pin.rename(with_pin.with_name("moved é"))
     assert python(LOAD, moved) == own_scores(moved)
     succeeds(moved, "top_k=100")
     assert "version 1" in succeeds(moved, "--rollback")
-    assert not swept.exists()
+    assert not with_pin.exists()
 
 
 def test_loading_a_uri_creates_no_store(tmp_path):

@@ -150,6 +150,7 @@ def rare_language(random):
     return pl.DataFrame({"score": score, "is_target": is_target}).with_row_index("key")
 
 
+@pytest.mark.slow
 def test_precision_and_recall_are_weighted_for_the_draw_and_their_intervals_cover(monkeypatch):
     monkeypatch.setattr("tweetlang.evaluation.thresholds.THRESHOLDS", (0.3, 0.9))
     posts = rare_language(np.random.default_rng(1))

@@ -51,6 +51,7 @@ def test_a_search_without_truth_is_refused_before_its_first_job(swept, store):
     assert last_sweep(store(swept)).jobs == {}
 
 
+@pytest.mark.slow
 def test_the_ready_ranges_apply_where_none_is_given_and_the_command_line_wins():
     def space(*arguments):
         return [each.key_or_group for each in plan_sweep(list(arguments), True).space]

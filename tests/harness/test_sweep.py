@@ -136,10 +136,11 @@ def test_one_language_and_all_are_swept_together_and_compared_apart(swept, store
 def test_finished_runs_are_reused_and_a_new_value_runs_alone(swept, sweep_arguments, store):
     client = store(swept)
     before = [run.id for run in latest_runs(client)]
-    shutil.rmtree(swept / ".tweetlang")
+    aside = (swept / ".tweetlang").rename(swept.with_name("aside"))
     done = forked("run", *sweep_arguments, cwd=swept, check=True)
     assert "Skipping 3 of 3" in done.stderr and "top_k=200" in done.stdout
 
+    (aside / "cache").rename(swept / ".tweetlang" / "cache")
     shutil.rmtree(next(swept.glob(f"mlruns/*/{before[0]}")))
     forked("run", *sweep_arguments, "relabel.top_k=10,50,100,200", cwd=swept, check=True)
     runs = latest_runs(client)
@@ -147,10 +148,9 @@ def test_finished_runs_are_reused_and_a_new_value_runs_alone(swept, sweep_argume
     assert [run.id in before for run in runs] == [False, False, True, True]
 
 
-def test_a_stored_config_retrains_to_the_same_result(swept, store, results):
+def test_a_runs_own_config_with_rerun_gives_a_new_run_with_the_same_result(swept, store, results):
     run, expected = latest_runs(store(swept))[0], results(swept)["top_k=50"]
-    fresh = ["rerun=true", "cache.folder=null", "workers=1"]
-    forked("run", f"config={run.download('config.yaml')}", *fresh, cwd=swept, check=True)
+    forked("run", f"config={run.download('config.yaml')}", "rerun=true", cwd=swept, check=True)
     assert latest_runs(run.client)[0].id != run.id
     assert results(swept) == {"retrained": expected}
 
