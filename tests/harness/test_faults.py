@@ -58,7 +58,8 @@ def assert_refused(done, cause):
 def test_the_same_command_finishes_a_stopped_sweep(start, swept, store, number, launcher):
     sweep = ["-m", *SMALL, "train.passes=1,2", "train.shuffles=6", "train.bits=12"]
     parallel = launcher == "joblib"
-    process = start("run", *sweep, f"hydra/launcher={launcher}", cwd=swept)
+    two_workers = ["hydra.launcher.n_jobs=2"] if parallel else []  # even on one core
+    process = start("run", *sweep, f"hydra/launcher={launcher}", *two_workers, cwd=swept)
     wait_for_line(process, "[passes=" if parallel else "[passes=2] given")
     workers = psutil.Process(process.pid).children(recursive=True)
     (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)
@@ -101,10 +102,10 @@ def test_a_failing_config_is_reported_at_once_and_the_others_are_compared(swept,
     assert "[target=es] Truth is" in done.stderr
     assert "target=en" in done.stdout and "target=es" in done.stdout
     [failed] = search(store(swept), "attributes.status = 'FAILED'")
-    assert "Swahili" in failed.data.tags["error"]
+    assert "Swahili" in failed.tags["error"]
     sweep = last_sweep(store(swept))
     assert (sweep.status, len(sweep.runs)) == ("finished", 2)
-    assert sweep.failed == [("target=sw", failed.data.tags["error"])]
+    assert sweep.failed == [("target=sw", failed.tags["error"])]
 
 
 def test_a_damaged_cache_is_recomputed(swept, sweep_arguments, results):

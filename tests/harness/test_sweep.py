@@ -40,7 +40,7 @@ def test_a_sweep_stores_a_whole_run_for_each_config(swept, store):
         (f"top_k={k}", str(k)) for k in (50, 100, 200)
     ]
     run = runs[0]
-    assert run.synthetic and "synthetic" in run.truth_description and run.tags["code_version"]
+    assert run.synthetic and "synthetic" in run.tags["truth"] and run.tags["code_version"]
     assert {"agreement", "p_agreement_original", "precision", "recall", "f1", "p_accuracy"} < set(run.metrics)
     assert yaml.safe_load(run.download("config.yaml").read_text())["relabel"]["top_k"] == 50
     assert {"worst_errors.csv", "accuracy_by_language.csv", "report.html"} < files_of(run)
@@ -136,10 +136,11 @@ def test_one_language_and_all_are_swept_together_and_compared_apart(swept, store
 def test_finished_runs_are_reused_and_a_new_value_runs_alone(swept, sweep_arguments, store):
     client = store(swept)
     before = [run.id for run in latest_runs(client)]
-    shutil.rmtree(swept / ".tweetlang")
+    aside = (swept / ".tweetlang").rename(swept.with_name("aside"))
     done = forked("run", *sweep_arguments, cwd=swept, check=True)
     assert "Skipping 3 of 3" in done.stderr and "top_k=200" in done.stdout
 
+    (aside / "cache").rename(swept / ".tweetlang" / "cache")
     shutil.rmtree(next(swept.glob(f"mlruns/*/{before[0]}")))
     forked("run", *sweep_arguments, "relabel.top_k=10,50,100,200", cwd=swept, check=True)
     runs = latest_runs(client)
@@ -147,10 +148,9 @@ def test_finished_runs_are_reused_and_a_new_value_runs_alone(swept, sweep_argume
     assert [run.id in before for run in runs] == [False, False, True, True]
 
 
-def test_a_stored_config_retrains_to_the_same_result(swept, store, results):
+def test_a_runs_own_config_with_rerun_gives_a_new_run_with_the_same_result(swept, store, results):
     run, expected = latest_runs(store(swept))[0], results(swept)["top_k=50"]
-    fresh = ["rerun=true", "cache.folder=null", "workers=1"]
-    forked("run", f"config={run.download('config.yaml')}", *fresh, cwd=swept, check=True)
+    forked("run", f"config={run.download('config.yaml')}", "rerun=true", cwd=swept, check=True)
     assert latest_runs(run.client)[0].id != run.id
     assert results(swept) == {"retrained": expected}
 
@@ -168,7 +168,7 @@ def test_runs_follow_the_content_of_data_and_reviews(swept, store):
 
     write_posts(path, posts.reverse())
     changed, _ = run_on(path.name)
-    assert changed.data_fingerprint != first.data_fingerprint
+    assert changed.tags["data_fingerprint"] != first.tags["data_fingerprint"]
     assert changed.table("labels.parquet")["text"].to_list() == posts["text"].reverse().to_list()
 
     post = changed.table("labels.parquet").filter(pl.col("given") & pl.col("label")).row(0, named=True)
