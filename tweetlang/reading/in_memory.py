@@ -37,7 +37,18 @@ def read_frame(frame: Any, text: str | None, label: Any, **more: Any) -> tuple[p
         labels = [*usual.profile[:1], *usual.own[-1:]]
     else:
         labels = [] if label is None else [columns.named(label)]
-    posts = columns.posts(text, labels[0] if labels else None)
+    texts = usual.text if text is None else (columns.named(text),)
+    if not texts:
+        raise TweetlangError(f"Name the column of the texts with text=. There are: {listed(columns.names)}.")
+    authors = [fields.author] if fields.author else usual.author
+    posts = columns.joined(texts).to_frame("text")
+    posts = posts.with_columns(
+        **columns.codes(labels[0]).to_dict() if labels else {"code": _NOTHING, "also": _NOTHING},
+        id=pl.int_range(pl.len()).cast(pl.String),
+        detected=_NOTHING,
+        author=pl.coalesce(*map(columns.strings, authors), _NOTHING),
+        private=columns.private(texts),
+    )
     if len(labels) > 1:  # the platform's opinion: a label for posts that have none, and otherwise truth
         opinion, lacks = columns.codes(labels[1]), pl.col("code").is_null()
         posts = posts.with_columns(
@@ -45,17 +56,17 @@ def read_frame(frame: Any, text: str | None, label: Any, **more: Any) -> tuple[p
             *(columns.strings(name).fill_null(posts["id"]).alias("id") for name in usual.id),
             detected=pl.when(~lacks).then(opinion["code"]),
         )
-    authors = [fields.author] if fields.author else usual.author
-    posts = posts.with_columns(author=pl.coalesce(*map(columns.strings, authors), _NOTHING))
     for column, path in fields.further().items():
         path = path or usual_time(columns.paths) or ""
         if not (path or fields.optional):
             raise TweetlangError(NO_TIME)
         values = columns.strings(path, fields.optional).alias(column)
         posts = posts.with_columns(parsed_times(values) if column == "time" else values)
-    private = int(posts["private"].sum())
     clause = f" in '{labels[0]}'" if labels else ""
-    return _emptied(posts), clause + (f"; {counted(private, 'private post')} left unread" if private else "")
+    if private := int(posts["private"].sum()):
+        clause += f"; {counted(private, 'private post')} left unread"
+    posts = posts.with_columns(pl.when(~pl.col("private")).then(pl.exclude("id", "private")))
+    return posts.with_columns(pl.col("text").fill_null("")), clause
 
 
 def read_gold_frame(frame: Any, text: str | None, label: Any) -> pl.DataFrame:
@@ -66,32 +77,31 @@ def read_gold_frame(frame: Any, text: str | None, label: Any) -> pl.DataFrame:
         raise TweetlangError(
             f"No column holds the languages. Call it lang. There are: {listed(columns.names)}."
         )
-    posts = columns.posts(text if text in columns.names else None, candidates[0])
+    posts, _ = read_frame(columns.frame, text if text in columns.names else None, candidates[0])
     for other in candidates[1:]:
         if (columns.codes(other)["code"] != posts["code"]).any():
             raise TweetlangError(
                 f"The columns '{candidates[0]}' and '{other}' disagree. Leave one of them out."
             )
-    author = pl.coalesce(*map(columns.strings, usual_columns(columns.paths).author), _NOTHING)
-    return _emptied(
-        posts.with_columns(code=pl.when(pl.col("also").is_null()).then("code"), also=_NOTHING, author=author)
-    ).drop("private")
-
-
-def _emptied(posts: pl.DataFrame) -> pl.DataFrame:
-    posts = posts.with_columns(pl.when(~pl.col("private")).then(pl.exclude("id", "private")))
-    return posts.with_columns(pl.col("text").fill_null(""))
+    code = pl.when(pl.col("also").is_null()).then("code")
+    return posts.drop("private").with_columns(code=code, also=_NOTHING)
 
 
 class _Columns:
     def __init__(self, frame: Any) -> None:
-        self._frame = frame.collect() if isinstance(frame, pl.LazyFrame) else frame
-        if not isinstance(self._frame, pl.DataFrame) and not hasattr(frame, "itertuples"):
+        self.frame = frame = frame.collect() if isinstance(frame, pl.LazyFrame) else frame
+        if isinstance(frame, pl.DataFrame):
+            self._series = frame.get_columns()
+            firsts = [each.drop_nulls().head(_SAMPLE) for each in self._series]
+        elif hasattr(frame, "itertuples"):
+            self._series = [each for _, each in frame.items()]
+            firsts = [each.dropna().head(_SAMPLE).copy() for each in self._series]
+        else:
             raise TypeError(f"Expected a polars or pandas DataFrame, not {type(frame).__name__}.")
-        self.names = tuple(map(str, self._frame.columns))
-        if not len(self._frame):
+        if not len(frame):
             raise TweetlangError("The frame has no rows.")
-        self._samples = [self._sample(place) for place in range(len(self.names))]
+        self.names = tuple(map(str, frame.columns))
+        self._samples = [list(_items(each)) for each in firsts]
         nested = (
             f"{name}.{key}"
             for name, sample in zip(self.names, self._samples, strict=True)
@@ -118,32 +128,19 @@ class _Columns:
         except TweetlangError:
             if not optional:
                 raise
-            return pl.repeat(None, len(self._frame), dtype=pl.String, eager=True)
+            return pl.repeat(None, len(self.frame), dtype=pl.String, eager=True)
 
-    def posts(self, text: str | None, label: str | None) -> pl.DataFrame:
-        usual = usual_columns(self.paths).text
-        if text is None and not usual:
-            raise TweetlangError(f"Name the column of the texts with text=. There are: {listed(self.names)}.")
-        names = usual if text is None else (self.named(text),)
+    def joined(self, names: tuple[str, ...]) -> pl.Series:
+        """The texts: a title with its body, or else the first of these columns that is filled."""
         written = pl.DataFrame({name: pl.concat(self._texts(name)) for name in names})
         filled = pl.all().replace(list(MISSING_MARKS), None)
         if names[0] == matching_name(names, "title"):
             texts = written.select(pl.concat_str(filled, separator="\n\n", ignore_nulls=True))
         else:
             texts = written.select(pl.coalesce(filled, pl.last().replace(list(PLACEHOLDERS), "")))
-        return (
-            column_for_reading(texts.to_series())
-            .to_frame("text")
-            .with_columns(
-                **self.codes(label).to_dict() if label else {"code": _NOTHING, "also": _NOTHING},
-                id=pl.int_range(pl.len()).cast(pl.String),
-                detected=_NOTHING,
-                author=_NOTHING,
-                private=self._private(names),
-            )
-        )
+        return column_for_reading(texts.to_series())
 
-    def _private(self, texts: tuple[str, ...]) -> pl.Series:
+    def private(self, texts: tuple[str, ...]) -> pl.Series:
         """Only the columns that can make a difference are turned into Python's objects."""
         places = [
             place
@@ -151,10 +148,11 @@ class _Columns:
             if privacy_key(name) or any(isinstance(v, dict | list) or str(v).startswith("{") for v in sample)
         ]
         if not places:
-            return pl.repeat(False, len(self._frame), eager=True)
+            return pl.repeat(False, len(self.frame), eager=True)
         places += [place for place, name in enumerate(self.names) if name in texts]
         names = [self.names[place] for place in places]
-        rows = (dict(zip(names, row, strict=True)) for row in zip(*map(self._column, places), strict=True))
+        columns = (_items(self._series[place]) for place in places)
+        rows = (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
         return pl.Series(
             [
                 (public := screened(row)) is None
@@ -163,29 +161,11 @@ class _Columns:
             ]
         )
 
-    def _series(self, place: int) -> Any:
-        return (
-            self._frame.to_series(place)
-            if isinstance(self._frame, pl.DataFrame)
-            else self._frame.iloc[:, place]
-        )
-
-    def _sample(self, place: int) -> list[Any]:
-        series = self._series(place)
-        return _listed(
-            (series.drop_nulls() if isinstance(series, pl.Series) else series.dropna()).head(_SAMPLE)
-        )
-
-    def _column(self, place: int) -> Iterator[Any]:
-        series = self._series(place)
-        for start in range(0, len(series), _PART):
-            yield from _listed(getattr(series, "iloc", series)[start : start + _PART])
-
     def _values(self, path: str) -> Iterator[Any]:
         if self.names.count(path) > 1:
             raise TweetlangError(f"There are two columns named '{path}'. Rename one.")
         if path in self.names:
-            return self._column(self.names.index(path))
+            return _items(self._series[self.names.index(path)])
         name, _, rest = path.partition(".")
         inner = (look_up(value, rest) for value in self._values(self.named(name)))
         return (None if value is MISSING else value for value in inner)
@@ -199,6 +179,8 @@ class _Columns:
                 yield pl.Series([each.encode(errors="replace").decode() for each in part])
 
 
-def _listed(series: Any) -> list[Any]:
-    """pandas holds a list that it read from Parquet as an array."""
-    return [value.tolist() if isinstance(value, np.ndarray) else value for value in series.to_list()]
+def _items(series: Any) -> Iterator[Any]:
+    """As Python's objects, a part at a time. pandas holds a list that it read from Parquet as an array."""
+    for start in range(0, len(series), _PART):
+        for value in getattr(series, "iloc", series)[start : start + _PART].to_list():
+            yield value.tolist() if isinstance(value, np.ndarray) else value
