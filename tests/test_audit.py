@@ -17,7 +17,9 @@ from tweetlang.evaluation.profile import profile
 from tweetlang.labels.sampling import kept_posts, shuffled
 from tweetlang.labels.verdicts import Verdict
 from tweetlang.reading import Fields, Options, read_posts
-from tweetlang.reading.parts import Parts
+from tweetlang.reading.corpus import Gathering
+from tweetlang.reading.parts import in_parts
+from tweetlang.runtime.progress import Progress
 from tweetlang.text.words import copy_keys
 
 
@@ -132,13 +134,42 @@ def test_parts_give_the_readers_posts_and_the_same_audit(run, posts, monkeypatch
         posts.drop("planted")[start : start + 1500].write_ndjson(f"parts/{number}.jsonl")
     monkeypatch.setattr("tweetlang.reading.corpus._PART_POSTS", 500)
     monkeypatch.setattr("tweetlang.auditing.tally.MOST_POSTS", 1000)
-    parts, corpus = Parts("parts", Options(Fields())), read_posts("parts")
-    tables = list(parts)
+    parts, corpus = Gathering("parts", Options(Fields())), read_posts("parts")
+    tables = list(in_parts(parts, Progress()))
     assert len(tables) >= 4 and pl.concat(tables).equals(corpus.posts) and parts.report == corpus.report
     found = run("parts --json")
     assert found["field"]["disagreement"] == whole["field"]["disagreement"]
     assert found["shares"]["en"]["share"] == pytest.approx(whole["shares"]["en"]["share"], abs=0.002)
     assert found["profile"]["posts"] == 1000 and found["distinct"] == pytest.approx(len(posts), rel=0.1)
+
+
+def test_a_deletion_an_edit_or_a_repeat_reaches_a_post_in_any_part(run, monkeypatch):
+    def tweet(number, text):
+        return {"id_str": str(number), "text": text, "lang": "fr", "user": {"id_str": "7"}}
+
+    def deletion(number):
+        return {"delete": {"status": {"id_str": str(number), "user_id_str": "7"}}}
+
+    english, regretted = "we are all going home now", "esto es un secreto entre nosotros"
+    files = [
+        [tweet(1, regretted), tweet(2, regretted), tweet(3, english), deletion(4)],
+        [tweet(4, regretted)],
+        [tweet(2, "I would rather say this in another way"), tweet(3, english)],
+        [deletion(1)],
+    ]
+    Path("dump").mkdir()
+    for number, records in enumerate(files):
+        Path(f"dump/{number}.jsonl").write_bytes(msgspec.json.Encoder().encode_lines(records))
+    monkeypatch.setattr("tweetlang.reading.corpus._PART_POSTS", 1)
+    monkeypatch.setattr("tweetlang.reading.parts._IN_MEMORY", 1)
+    found = run("dump --json --report page.html")
+    assert (found["posts"], list(found["shares"])) == (2, ["en"])
+    page = Path("page.html").read_text("utf-8")
+    assert english in page and "secreto" not in page and "could not be taken back" not in page
+    assert all(each in page for each in ("2 deleted posts", "1 earlier version", "1 repeat"))
+    monkeypatch.setattr("tempfile.tempdir", "missing")
+    code, _, messages = run("dump")
+    assert (code, messages.count("\n")) == (1, 1) and "TMPDIR" in messages
 
 
 def test_copies_are_counted_as_posts_but_do_not_narrow_the_intervals(run, posts):

@@ -98,6 +98,23 @@ def test_a_second_gold_field_that_adds_nothing_is_no_obstacle(saved, labels):
 def test_hints_about_a_gold_file_name_its_own_keys(saved):
     with pytest.raises(TweetlangError, match=r"name it with eval\.text, such as 'Satz'"):
         read_gold(saved("Satz,lang\nGuten Tag,de\n"))
+    with pytest.raises(TweetlangError, match=r"name it with --words, such as 'Satz'"):
+        read_gold(saved("Satz,lang\nGuten Tag,de\n"), keys={"text": "--words"})
+
+
+@pytest.mark.parametrize(
+    ("content", "ending"),
+    [
+        (b"Satz,lang\nGuten Tag,de\n", "no text column among: Satz, lang."),
+        (b"text,lang,label\nhola,en,es\n", "keep it alone, as lang."),
+        (b"text,lang\ncaf\xe9,fr\n", "(save it as UTF-8)."),
+    ],
+)
+def test_a_caller_without_keys_gets_no_hint_to_set_one(tmp_path, content, ending):
+    (tmp_path / "examples.csv").write_bytes(content)
+    with pytest.raises(TweetlangError) as refusal:
+        read_gold(tmp_path / "examples.csv", keys=None)
+    assert str(refusal.value).endswith(ending)
 
 
 @pytest.mark.parametrize(
@@ -141,7 +158,9 @@ def test_some_escapes_show_only_in_the_whole_table(saved, content, texts):
     assert read_posts(saved(content)).posts["text"].to_list() == texts
 
 
-def test_a_shared_id_does_not_make_two_posts_one(saved, tmp_path):
+@pytest.mark.parametrize("at_once", [1, 100])
+def test_a_shared_id_does_not_make_two_posts_one(saved, tmp_path, monkeypatch, at_once):
+    monkeypatch.setattr("tweetlang.reading.repeats._AT_ONCE", at_once)
     saved(f"id,text\n1,one\n2,two\n{10**18},rounded\n", "a.csv")
     saved(f"id,text\n1,uno\n2,two\n{10**18},rounded too\n1,uno\n", "b.csv")
     found = read_posts(tmp_path)

@@ -67,7 +67,7 @@ def audit_frame(
     question = Question.of(classifier, language)
     if gold is not None:
         is_file = isinstance(gold, str | PathLike)
-        known = read_gold(str(gold)).posts if is_file else read_gold_frame(gold, text, label)
+        known = read_gold(str(gold), keys=None).posts if is_file else read_gold_frame(gold, text, label)
         gold = Gold(question, known, gold_is_random)
     verdicts = Verdicts.read(question, Path(reviews)) if reviews else None
     card = None if isinstance(model, Classifier) else pinned_profile(str(model))

@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-import re
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-
-import polars as pl
 
 import tweetlang
 from tweetlang.auditing.drift import pinned_profile
@@ -28,13 +24,14 @@ from tweetlang.output.tables import csv_lines
 from tweetlang.output.terminal import as_text
 from tweetlang.output.wording import printable
 from tweetlang.reading import Fields, read_gold
-from tweetlang.reading.parts import Parts
+from tweetlang.reading.corpus import Gathering
+from tweetlang.reading.parts import in_parts
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.progress import Progress
 
 DRIFTED = 3  # the exit code; 1 is for errors, and 2 for wrong arguments
 
-_GOLD_SETTING = re.compile(r"(?:--(?:text|label) or )?eval\.(text|label)")
+_GOLD_OPTIONS = {"text": "--gold-text", "label": "--gold-label", "encoding": "--encoding"}
 
 
 def run_audit(arguments: Namespace) -> int:
@@ -45,7 +42,7 @@ def run_audit(arguments: Namespace) -> int:
             raise TweetlangError(f"{page} is being audited. Give --report another name.")
     grouping, options = Grouping(arguments.by, arguments.time), reading_options(arguments)
     fields = replace(options.fields, **grouping.fields)
-    parts = Parts(arguments.files, replace(options, fields=fields, plain_text=True))
+    dump = Gathering(arguments.files, replace(options, fields=fields, plain_text=True))
     classifier, card = tweetlang.load(arguments.model), pinned_profile(arguments.model)
     if arguments.fail_on_drift and (card is None or card.basis == "learned"):
         raise TweetlangError(
@@ -55,13 +52,13 @@ def run_audit(arguments: Namespace) -> int:
     question = Question.of(classifier, language_of(arguments, classifier))
     reviews = arguments.reviews or Path(DEFAULT_FILE)
     verdicts = Verdicts.read(question, reviews) if arguments.reviews or reviews.exists() else None
-    done = audit(
-        classifier, question, _announced(parts), grouping, _gold(arguments, question), verdicts, card
-    )
+    gold = _gold(arguments, question)
+    with Progress(say) as progress:
+        done = audit(classifier, question, in_parts(dump, progress), grouping, gold, verdicts, card)
 
-    about = [printable(f"The model is {arguments.model}."), *parts.report.lines()]
+    about = [printable(f"The model is {arguments.model}."), *dump.report.lines()]
     if arguments.json or arguments.csv:
-        for line in [*parts.report.omissions(), *done.findings.notes]:
+        for line in [*dump.report.omissions(), *done.findings.notes]:
             say(line)
         table = chain([done.groups.columns], done.groups.iter_rows())
         sys.stdout.buffer.write(csv_lines(table) if arguments.csv else f"{done.to_json()}\n".encode())
@@ -83,20 +80,8 @@ def _gold(arguments: Namespace, question: Question) -> Gold | None:
         if arguments.gold_text or arguments.gold_label or arguments.gold_is_random:
             raise TweetlangError("Name the gold file with --gold.")
         return None
-    try:
-        gold = read_gold(
-            arguments.gold, Fields(arguments.gold_text, arguments.gold_label), arguments.encoding
-        )
-    except TweetlangError as error:
-        message = _GOLD_SETTING.sub(r"--gold-\1", str(error)).replace("eval.encoding", "--encoding")
-        raise TweetlangError(message) from error
+    fields = Fields(arguments.gold_text, arguments.gold_label)
+    gold = read_gold(arguments.gold, fields, arguments.encoding, _GOLD_OPTIONS)
     for line in gold.report.omissions():
         say(f"Gold: {line}")
     return Gold(question, gold.posts, arguments.gold_is_random)
-
-
-def _announced(parts: Parts) -> Iterator[pl.DataFrame]:
-    progress = Progress(say)
-    for part in parts:
-        yield part
-        progress(f"{parts.count:,} posts so far")

@@ -13,37 +13,24 @@ from tweetlang.cli.output import show
 from tweetlang.output.wording import counted, printable
 from tweetlang.reading import Report
 from tweetlang.reading.corpus import Gathering
+from tweetlang.reading.parts import in_parts
 from tweetlang.reading.records import Options
 from tweetlang.reading.report import MAX_LISTED
 from tweetlang.reading.sources.files import Source
+from tweetlang.runtime.progress import Progress
 
 _SAMPLES = 5
 _LANGUAGES_SHOWN = 12
 _SAMPLE_CHARACTERS = 100
-_CANDIDATES = 100
-
-
-class _Survey(Gathering):
-    """Keeps only texts that may become samples: the nth post's with a chance of `_CANDIDATES` in n."""
-
-    def stored(self, part: pl.DataFrame) -> pl.DataFrame:
-        is_candidate = (pl.int_range(pl.len()) < _SAMPLES) | (_lot() < _CANDIDATES / self.count)
-        texts = part.select(pl.when(is_candidate).then("text")).to_series()
-        return part.with_columns(text=pl.Series(texts.to_list(), dtype=pl.String))  # a copy frees the rest
-
-
-def _lot() -> pl.Expr:
-    """A number from 0 to 1 for each post, the same each time."""
-    return pl.col("id").hash() / 2.0**64
 
 
 def describe(source: Source, options: Options, as_json: bool) -> None:
-    survey = _Survey(source, options)
-    for batch in survey.stream:
-        survey.add(batch)
-    posts = survey.finish()
-    codes = Counter(dict(posts.drop_nulls("code").group_by("code", maintain_order=True).len().rows()))
-    samples = posts.drop_nulls("text").filter(_lot().rank("ordinal") <= _SAMPLES).to_dicts()
+    survey, codes, drawn = Gathering(source, options), Counter[str](), []
+    is_drawn = pl.col("id").hash().rank("ordinal") <= _SAMPLES  # at random, but the same each time
+    for posts in in_parts(survey, Progress()):
+        codes.update(dict(posts.drop_nulls("code").group_by("code", maintain_order=True).len().rows()))
+        drawn += posts.filter(is_drawn).to_dicts()
+    samples = pl.DataFrame(drawn, posts.schema).filter(is_drawn).to_dicts()
     if as_json:
         details = {"languages": dict(codes.most_common()), "samples": samples}
         print(json.dumps(asdict(survey.report) | details, indent=2))

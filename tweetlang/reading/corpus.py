@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,7 +12,7 @@ from tweetlang.reading.labels import are_other_classes, code_and_also, codes_in,
 from tweetlang.reading.platforms.known import ALWAYS_HTML
 from tweetlang.reading.platforms.values import LONGEST_LABEL
 from tweetlang.reading.records import Batch, Deletion, Fields, Options
-from tweetlang.reading.repeats import without_deleted, without_repeats
+from tweetlang.reading.repeats import settled
 from tweetlang.reading.report import Report
 from tweetlang.reading.sources.files import Source, entries_of
 from tweetlang.reading.stream import PostStream
@@ -61,91 +61,57 @@ def read_posts(
     `progress` is told, many times a second, how many posts have been read so far.
     """
     gathering = Gathering(source, Options(fields, encoding=encoding))
-    for batch in gathering.stream:
-        gathering.add(batch)
-        if progress:
-            progress(gathering.count)
-    return Corpus(gathering.finish(), gathering.report)
+    posts = gathering.whole(lambda _: progress and progress(gathering.report.posts))
+    return Corpus(posts, gathering.report)
 
 
 class Gathering:
-    """Turns the batches of `stream` into columns, part by part, so that few posts are ever Python objects."""
+    """Turns a source into columns, part by part, so that few posts are ever Python objects."""
 
     def __init__(self, source: Source, options: Options, is_gold: bool = False) -> None:
-        self.stream = PostStream(source, options)
-        self.report = self.stream.report
-        self.count = 0
+        self._stream = PostStream(source, options)
+        self.report = self._stream.report
         self._source, self._named, self._is_gold = source, options.fields.label, is_gold
         self._roles, self._further = options.roles, list(options.fields.further())
         self._kinds: dict[Kind, int] = {}
-        self._taken: Counter[Kind] = Counter()
         self._files: dict[str, int] = {}
-        self._parts: list[pl.DataFrame] = []
-        self._waiting: list[pl.DataFrame] = []
         self._deletions: list[Deletion] = []
-        self._waiting_posts = self._waiting_bytes = 0
 
-    @property
-    def has_posts(self) -> bool:
-        """Whether any are added and not yet taken."""
-        return bool(self._parts or self._waiting)
-
-    @property
-    def has_full_part(self) -> bool:
-        return bool(self._parts)
-
-    def add(self, batch: Batch) -> None:
+    def whole(self, notice: Callable[[Batch], object]) -> pl.DataFrame:
+        """`read`, and then `finished` in one part."""
         import polars as pl
 
-        self._deletions += batch.deletions
-        if not batch.count:
-            return
-        strings = {role: batch.column(role) for role in self._roles}
-        strings = {role: each if isinstance(each, list) else each.arrow() for role, each in strings.items()}
-        file = self._files.setdefault(batch.file, len(self._files))
-        same = ([value] * batch.count for value in (file, batch.format, batch.header is not None))
-        schema = dict.fromkeys(strings, pl.String) | {
-            "line": pl.UInt64,
-            "part": pl.UInt32,
-            "file": pl.UInt32,
-            "format": pl.String,
-            "in_table": pl.Boolean,
-        }
-        part = pl.DataFrame(
-            dict(zip(schema, [*strings.values(), *batch.places(), *same], strict=True)), schema
-        )
-        if part["id"].has_nulls():
-            part.replace_column(self._roles.index("id"), pl.Series("id", batch.ids()))
-        self._waiting.append(part)
-        self.count += batch.count
-        self._waiting_posts += batch.count
-        self._waiting_bytes += int(part["text"].estimated_size())
-        if self._waiting_posts >= _PART_POSTS or self._waiting_bytes >= _PART_BYTES:
-            self._close_part()
-
-    def finish(self) -> pl.DataFrame:
-        posts = self.take()
-        self.complete_report()
+        [posts] = self.finished([pl.concat(self.read(notice), rechunk=False).lazy()])
         return posts
 
-    def take(self) -> pl.DataFrame:
-        """The distinct posts added since the last time: `COLUMNS` and, for gold, the `label` as written."""
-        import polars as pl
-
-        if not self.count:
+    def read(self, notice: Callable[[Batch], object]) -> Iterator[pl.DataFrame]:
+        """Every post, even one that is deleted, edited or repeated. `notice` is shown each batch."""
+        waiting, posts, size = [], 0, 0.0
+        for batch in self._stream:
+            notice(batch)
+            self._deletions += batch.deletions
+            if batch.count:
+                waiting.append(self._table(batch))
+                posts, size = posts + batch.count, size + waiting[-1]["text"].estimated_size()
+            if posts >= _PART_POSTS or size >= _PART_BYTES:
+                yield self._part(waiting)
+                waiting, posts, size = [], 0, 0
+        if waiting:
+            yield self._part(waiting)
+        if not self.report.posts:
             others = {"notice": self.report.notices, "private post": self.report.private}
             found = " and ".join(counted(count, noun) for noun, count in others.items() if count)
             source = ", ".join(entries_of(self._source))
             raise TweetlangError(printable(f"No posts in {source}{found and ', only '}{found}."))
-        self._close_part()
-        kinds = list(self._kinds)
-        posts, self._parts = pl.concat(self._parts, rechunk=False), []
-        if self._deletions:
-            posts, self._deletions = without_deleted(posts, self._deletions, self.report), []
-        posts = without_repeats(posts, list(self._files), self.report)
-        counts = Counter({kinds[kind]: n for kind, n in sorted(posts["kind"].value_counts().rows())})
-        refused = self._fields_of_other_classes(counts)
-        self._taken += counts
+
+    def finished(self, parts: Iterable[pl.LazyFrame]) -> Iterator[pl.DataFrame]:
+        """The distinct posts of all that `read` gave: `COLUMNS` and, for gold, the `label` as written.
+
+        `parts` is gone through several times. The report is complete after the last part.
+        """
+        import polars as pl
+
+        kinds, refused, counts = list(self._kinds), self._fields_of_other_classes(), Counter[Kind]()
         rows = [
             (*code_and_also(None if k.field in refused else k.label), code_and_also(k.detected)[0], k.label)
             for k in kinds
@@ -153,59 +119,58 @@ class Gathering:
         labels = pl.DataFrame(
             rows, dict.fromkeys(("code", "also", "detected", "label"), pl.String), orient="row"
         )
-        posts = posts.with_columns(labels[posts["kind"]])
-        if "time" in self._further:
-            posts = posts.with_columns(parsed_times(posts["time"]))
-        return posts.select(*COLUMNS, *self._further, *["label"] * self._is_gold)
+        for posts in settled(parts, self._deletions, list(self._files), self.report):
+            counts.update({kinds[kind]: n for kind, n in sorted(posts["kind"].value_counts().rows())})
+            posts = posts.with_columns(labels[posts["kind"]])
+            if "time" in self._further:
+                posts = posts.with_columns(parsed_times(posts["time"]))
+            yield posts.select(*COLUMNS, *self._further, *["label"] * self._is_gold)
+        _complete(self.report, counts, refused)
 
-    def complete_report(self) -> None:
-        _complete(self.report, self._taken, self._fields_of_other_classes(self._taken))
-
-    def stored(self, part: pl.DataFrame) -> pl.DataFrame:
-        """What is kept of a part."""
-        return part
-
-    def _kind(self, values: dict[str, Any]) -> int:
-        """The number of the kind that a post with these values is of."""
-        if self._named:
-            origin, field, label, detected = NAMED, self._named, values["label"], values["own"]
-        elif values["profile"] is not None and not self._is_gold:
-            origin, field, label, detected = (
-                PROFILE,
-                values["profile_field"],
-                values["profile"],
-                values["own"],
-            )
-        else:
-            origin, field, label, detected = OWN, values["own_field"] or "lang", values["own"], None
-        kind = Kind(values["platform"], values["format"], origin, field, label, detected)
-        return self._kinds.setdefault(kind, len(self._kinds))
-
-    def _close_part(self) -> None:
+    def _table(self, batch: Batch) -> pl.DataFrame:
         import polars as pl
 
-        if self._waiting:
-            part = pl.concat(self._waiting).with_columns(
-                pl.col("label", "profile", "own").str.head(LONGEST_LABEL)
-            )
-            kinds = part.select(_OF_A_KIND).unique(maintain_order=True)
-            kinds = kinds.with_columns(
-                kind=pl.Series(map(self._kind, kinds.iter_rows(named=True)), dtype=pl.UInt32)
-            )
-            part = part.join(kinds, _OF_A_KIND, "left", nulls_equal=True, maintain_order="left").drop(
-                _OF_A_KIND[1:]
-            )
-            texts = column_for_reading(part["text"].fill_null(""), part["platform"].is_in(ALWAYS_HTML))
-            part = part.with_columns(
-                pl.col("platform").cast(pl.Categorical), text=texts, text_hash=texts.hash()
-            )
-            self._parts.append(self.stored(part))
-        self._waiting, self._waiting_posts, self._waiting_bytes = [], 0, 0
+        strings = {role: batch.column(role) for role in self._roles}
+        strings = {role: each if isinstance(each, list) else each.arrow() for role, each in strings.items()}
+        lines, places = batch.places()
+        table = pl.DataFrame(strings, dict.fromkeys(strings, pl.String)).with_columns(
+            line=pl.Series(lines, dtype=pl.UInt64),
+            part=pl.Series(places, dtype=pl.UInt32),
+            file=self._files.setdefault(batch.file, len(self._files)),
+            format=pl.lit(batch.format),
+            in_table=batch.header is not None,
+        )
+        return table.with_columns(id=pl.Series(batch.ids())) if table["id"].has_nulls() else table
 
-    def _fields_of_other_classes(self, kinds: Iterable[Kind]) -> set[str]:
+    def _part(self, tables: list[pl.DataFrame]) -> pl.DataFrame:
+        """One table, with the number of its `kind` in place of each post's labels."""
+        import polars as pl
+
+        part = pl.concat(tables).with_columns(pl.col("label", "profile", "own").str.head(LONGEST_LABEL))
+        kinds = part.select(_OF_A_KIND).unique(maintain_order=True)
+        numbers = (
+            self._kinds.setdefault(self._kind(row), len(self._kinds)) for row in kinds.iter_rows(named=True)
+        )
+        kinds = kinds.with_columns(kind=pl.Series(numbers, dtype=pl.UInt32))
+        part = part.join(kinds, _OF_A_KIND, "left", nulls_equal=True, maintain_order="left")
+        texts = column_for_reading(part["text"].fill_null(""), part["platform"].is_in(ALWAYS_HTML))
+        return part.drop(_OF_A_KIND[1:]).with_columns(
+            pl.col("platform").cast(pl.Categorical), text=texts, text_hash=texts.hash()
+        )
+
+    def _kind(self, values: dict[str, Any]) -> Kind:
+        """Which field gives a post with these values its label."""
+        source = values["platform"], values["format"]
+        if self._named:
+            return Kind(*source, NAMED, self._named, values["label"], values["own"])
+        if values["profile"] is not None and not self._is_gold:
+            return Kind(*source, PROFILE, values["profile_field"], values["profile"], values["own"])
+        return Kind(*source, OWN, values["own_field"] or "lang", values["own"], None)
+
+    def _fields_of_other_classes(self) -> set[str]:
         """The fields that hold something like pos and neg. It is an error if the user relies on one."""
         labels: dict[str, list[str | None]] = {}
-        for kind in kinds:
+        for kind in self._kinds:
             labels.setdefault(kind.field, []).append(kind.label)
         refused = [field for field in labels if are_other_classes(field, labels[field])]
         if refused and (self._named or self._is_gold):

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 
 from tweetlang.languages import NOT
 from tweetlang.output.wording import counted, printable
@@ -13,28 +14,37 @@ from tweetlang.reading.records import Batch, Fields, Options
 from tweetlang.reading.sources.files import Source
 from tweetlang.runtime.errors import TweetlangError
 
+EVAL_KEYS = {"text": "eval.text", "label": "eval.label", "encoding": "eval.encoding"}
+
 _OTHER = ("other", "others")
-_HINT = re.compile(r"--(text|label|encoding) or data\.\1")
+_KEY = re.compile(r"--(text|label|encoding) or data\.\1")  # as the reader's errors name one
+_ADVICE = re.compile(rf" \(name it with {_KEY.pattern}.*\)|, or name its encoding with [^)]*")
 
 Pairs = Counter[tuple[str | None, str]]
 """How often each label in use stands beside each label of another field."""
 
 
-def read_gold(source: Source, fields: Fields = USUAL_FIELDS, encoding: str | None = None) -> Corpus:
-    """Posts labelled by their own stated language, never by the profile's."""
+def read_gold(
+    source: Source,
+    fields: Fields = USUAL_FIELDS,
+    encoding: str | None = None,
+    keys: Mapping[str, str] | None = EVAL_KEYS,
+) -> Corpus:
+    """Posts labelled by their own stated language, never by the profile's.
+
+    `keys` are the settings that an error tells the user to set, or None if the caller has none.
+    """
     import polars as pl
 
     gathering = Gathering(source, Options(fields, encoding, fast=False), is_gold=True)
     rivals: dict[tuple[str, str], Pairs] = {}
     try:
-        for batch in gathering.stream:
-            gathering.add(batch)
-            if not fields.label:
-                _note_rivals(batch, rivals)
-        _refuse_disagreement(rivals)
-        posts, report = gathering.finish(), gathering.report
+        posts = gathering.whole(lambda batch: fields.label or _note_rivals(batch, rivals))
     except TweetlangError as error:
-        raise TweetlangError(_HINT.sub(r"eval.\1", str(error))) from error
+        cause = _KEY.sub(lambda key: keys[key[1]], str(error)) if keys else _ADVICE.sub("", str(error))
+        raise TweetlangError(cause) from error
+    _refuse_disagreement(rivals, f"name it with {keys['label']}" if keys else "keep it alone, as lang")
+    report = gathering.report
     several = pl.col("also").is_not_null()
     report.gold_with_several = len(posts.filter(several))
     posts = posts.with_columns(code=pl.when(~several).then("code"))
@@ -58,18 +68,18 @@ def _note_rivals(batch: Batch, rivals: dict[tuple[str, str], Pairs]) -> None:
                 rivals.setdefault((used, name), Counter())[post.values.get("own"), label] += 1
 
 
-def _refuse_disagreement(rivals: dict[tuple[str, str], Pairs]) -> None:
+def _refuse_disagreement(rivals: dict[tuple[str, str], Pairs], advice: str) -> None:
     for (used, rival), pairs in rivals.items():
         labels = [label for _, label in pairs]
         if not any(map(codes_in, labels)) or are_other_classes(rival, labels):
             continue
         if not any(own for own, _ in pairs):
-            raise TweetlangError(printable(f"If '{rival}' holds the gold labels, name it with eval.label."))
+            raise TweetlangError(printable(f"If '{rival}' holds the gold labels, {advice}."))
         if differing := sum(count for pair, count in pairs.items() if not _agree(*pair)):
             raise TweetlangError(
                 printable(
                     f"The gold fields '{used}' and '{rival}' disagree on {counted(differing, 'post')}. "
-                    "Name the one that holds the truth with eval.label."
+                    f"Choose the one that holds the truth, and {advice}."
                 )
             )
 

@@ -2,50 +2,42 @@
 
 from __future__ import annotations
 
-from collections import deque
+import pickle
 from collections.abc import Iterator
+from tempfile import SpooledTemporaryFile
+from typing import IO
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from tweetlang.reading.corpus import Gathering
-from tweetlang.reading.records import Options
-from tweetlang.reading.sources.files import Source
+from tweetlang.runtime.errors import TweetlangError
+from tweetlang.runtime.progress import Progress
 
-REMEMBERED_PARTS = 128  # of about 65,000 posts each, in which a repeat is still known for one
+_IN_MEMORY = 2**26  # bytes of compressed posts; more than that go to a nameless temporary file
 
 
-class Parts(Gathering):
-    """Yields what `read_posts` gives, a part at a time. `report` is complete after the last.
+def in_parts(gathering: Gathering, progress: Progress) -> Iterator[pl.DataFrame]:
+    """What `read_posts` gives, a part at a time. The last line may delete any post, so all are read first."""
+    try:
+        with SpooledTemporaryFile(_IN_MEMORY) as file:
+            for part in gathering.read(lambda _: progress(f"read {gathering.report.posts:,} posts")):
+                pickle.dump(part.write_ipc(None, compression="lz4").getvalue(), file)
+            progress(f"going through the {gathering.report.posts:,} posts")
+            yield from gathering.finished(_Stored(file))
+    except OSError as error:
+        raise TweetlangError(
+            f"Cannot put the posts aside in a temporary file: {error.strerror or error}. "
+            "Name another folder in TMPDIR."
+        ) from error
 
-    A deletion or an edit reaches only the posts of its own part.
-    """
 
-    def __init__(self, source: Source, options: Options) -> None:
-        super().__init__(source, options)
-        self._earlier: deque[NDArray[np.uint64]] = deque(maxlen=REMEMBERED_PARTS)
+class _Stored:
+    """The parts in a file, as often as they are asked for."""
 
-    def __iter__(self) -> Iterator[pl.DataFrame]:
-        parts = 0
-        for batch in self.stream:
-            self.add(batch)
-            if self.has_full_part:
-                yield self.take()
-                parts += 1
-        self.report.streamed = parts + self.has_posts > 1 and self.report.deletions + self.report.edits > 0
-        if self.has_posts or not self.count:  # `take` refuses a source without posts
-            yield self.take()
-        self.complete_report()
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self._end = file, file.tell()
 
-    def stored(self, part: pl.DataFrame) -> pl.DataFrame:
-        marks = part.select(
-            pl.struct(pl.coalesce("uri", "id"), "text_hash", "author", "version").hash()
-        ).to_series()
-        ordered, firsts = np.unique(marks.to_numpy(), return_index=True)
-        is_new = np.ones(len(ordered), bool)
-        for earlier in self._earlier:
-            is_new &= earlier.take(np.searchsorted(earlier, ordered), mode="clip") != ordered
-        self._earlier.append(ordered)
-        self.report.repeats += len(part) - int(is_new.sum())
-        return part[np.sort(firsts[is_new])]
+    def __iter__(self) -> Iterator[pl.LazyFrame]:
+        self._file.seek(0)
+        while self._file.tell() < self._end:
+            yield pl.scan_ipc(pickle.load(self._file))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from tweetlang.reading.records import Deletion, place
@@ -12,12 +13,70 @@ if TYPE_CHECKING:
 
 _SHORTEST_GLOBAL_ID = 15
 """A shorter id may be a row number, or belong to another platform."""
+_AT_ONCE = 2**20  # posts in doubt
 
 
-def without_deleted(posts: pl.DataFrame, deletions: list[Deletion], report: Report) -> pl.DataFrame:
+def settled(
+    parts: Iterable[pl.LazyFrame], deletions: list[Deletion], files: list[str], report: Report
+) -> Iterator[pl.DataFrame]:
+    """Each part without the posts that any part deletes, edits or has had before, and with distinct ids.
+
+    Only the posts in doubt are compared, in lots that keep each post's versions together.
+    """
     import polars as pl
 
     asked = pl.DataFrame(deletions, dict.fromkeys(Deletion._fields, pl.String), orient="row")
+    in_doubt = _in_doubt(parts, asked)
+    is_kept, lots, ids = ~in_doubt, 1 + int(in_doubt.sum()) // _AT_ONCE, []
+    for lot in range(lots):
+        is_in_lot = pl.coalesce("uri", "id").hash() % lots == lot
+        suspects = pl.concat(
+            part.filter(is_in_lot).drop("text").collect() for part in _marked(parts, in_doubt)
+        )
+        kept = _without_repeats(_without_deleted(suspects, asked, report), report)
+        is_kept.scatter(kept["row"], True)
+        ids.append(kept.select("row", pl.col("id").hash()))
+    namesakes = pl.concat(ids).sort("row").filter(~pl.col("id").is_first_distinct())["row"]
+    is_namesake, report.shared_ids = (in_doubt & False).scatter(namesakes, True), len(namesakes)
+    for part in _marked(parts, is_kept):
+        posts = part.collect()
+        rows = is_namesake.gather(posts["row"]).arg_true()
+        places = posts[rows].select("uri", "file", "line", "part").iter_rows()
+        names = [uri or place(files[file], line, number) for uri, file, line, number in places]
+        yield posts.with_columns(posts["id"].scatter(rows, names)) if names else posts
+
+
+def _in_doubt(parts: Iterable[pl.LazyFrame], asked: pl.DataFrame) -> pl.Series:
+    """Whether each post shares its id or URI with another, or a deletion may mean it."""
+    import polars as pl
+
+    def hashes(column: str) -> pl.Series:
+        hashed = pl.when(pl.col(column).is_not_null()).then(pl.col(column).hash())
+        return pl.concat(part.select(hashed).collect().to_series() for part in parts)
+
+    closed = asked.filter(pl.col("key").is_null())["by"]
+    in_doubt = hashes("author").is_in(closed.hash().implode())
+    for keys in map(hashes, ("id", "uri")):
+        ordered = keys.drop_nulls().sort()  # which takes a fraction of the memory of a table of the keys
+        clashing = ordered.filter(ordered == ordered.shift())
+        in_doubt |= keys.is_in(pl.concat([clashing, asked["key"].hash()]).implode())
+    return in_doubt.fill_null(False)
+
+
+def _marked(parts: Iterable[pl.LazyFrame], marks: pl.Series) -> Iterator[pl.LazyFrame]:
+    """Each part's posts that are marked, with their `row` among all."""
+    import polars as pl
+
+    start = 0
+    for part in parts:
+        size = part.select(pl.len()).collect().item()
+        yield part.with_row_index("row", start).filter(marks.slice(start, size))
+        start += size
+
+
+def _without_deleted(posts: pl.DataFrame, asked: pl.DataFrame, report: Report) -> pl.DataFrame:
+    import polars as pl
+
     holds = (pl.col("platform") == pl.col("on")) | (pl.col("key").str.len_bytes() >= _SHORTEST_GLOBAL_ID)
     holds &= pl.col("by").is_null() | (pl.col("by") == pl.col("author"))
     identity = pl.coalesce("uri", "id")
@@ -32,18 +91,14 @@ def without_deleted(posts: pl.DataFrame, deletions: list[Deletion], report: Repo
     return posts.filter(~is_gone)
 
 
-def without_repeats(posts: pl.DataFrame, files: list[str], report: Report) -> pl.DataFrame:
-    """The last version of each post, each with an id of its own. Only ids that clash are looked into.
+def _without_repeats(posts: pl.DataFrame, report: Report) -> pl.DataFrame:
+    """The last version of each post, once.
 
     Different texts under one id are taken for versions only on evidence, since a table's id may be that of
     the thread, or have been rounded.
     """
     import polars as pl
 
-    rows = posts.with_row_index("row")
-    suspects = rows.filter(_clashes(posts["id"]) | _clashes(posts["uri"])).drop("text")
-    if suspects.is_empty():
-        return posts
     identity, row, on_a_platform = pl.col("identity"), pl.col("row"), pl.col("platform").is_not_null()
     has_versions = (pl.col("version").n_unique() > 1) & (
         on_a_platform | (identity.str.len_bytes() >= _SHORTEST_GLOBAL_ID)
@@ -53,28 +108,15 @@ def without_repeats(posts: pl.DataFrame, files: list[str], report: Report) -> pl
         (pl.col("author").drop_nulls().n_unique() < 2) & (has_versions | is_exact)
     )
     content = pl.struct("text_hash", "version")
-    suspects = suspects.with_columns(identity=pl.coalesce("uri", "id")).with_columns(
+    posts = posts.with_columns(identity=pl.coalesce("uri", "id")).with_columns(
         is_one=is_one.all().over(identity),
         is_last=(content == content.sort_by("version", row).last()).over(identity),
     )
     is_earlier = pl.col("is_one") & ~pl.col("is_last")
-    report.earlier_versions += len(suspects.filter(is_earlier))
-    latest = suspects.filter(~is_earlier)
+    latest = posts.filter(~is_earlier)
     kept = latest.filter(
         pl.struct(identity, "text_hash", pl.when(~pl.col("is_one")).then("author")).is_first_distinct()
     )
-    namesakes = kept.filter(~pl.col("id").is_first_distinct())
+    report.earlier_versions += len(posts) - len(latest)
     report.repeats += len(latest) - len(kept)
-    report.shared_ids += len(namesakes)
-    if len(namesakes):
-        places = namesakes.select("uri", "file", "line", "part").iter_rows()
-        ids = [uri or place(files[file], line, part) for uri, file, line, part in places]
-        rows = rows.with_columns(rows["id"].scatter(namesakes["row"], ids))
-    return rows.filter(~row.is_in(suspects["row"].implode()) | row.is_in(kept["row"].implode())).drop("row")
-
-
-def _clashes(keys: pl.Series) -> pl.Series:
-    """Sorting hashes takes a fraction of the memory of a table of the keys."""
-    hashes = keys.hash()
-    ordered = hashes.filter(keys.is_not_null()).sort()
-    return hashes.is_in(ordered.filter(ordered == ordered.shift()).unique().implode())
+    return kept
