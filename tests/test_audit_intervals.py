@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tweetlang.auditing.crosstab import Crosstab
+from tweetlang.auditing import crosstab
 from tweetlang.auditing.intervals import Judged, Share, binomial, powered, reconciled
 from tweetlang.auditing.judged import NO_SAMPLE
 
@@ -95,10 +95,9 @@ def test_intervals_cover_a_community_whose_authors_write_unequally_and_keep_to_a
     leaning = random.choice([0.9, 0.025], 400 * 150, p=[0.2, 0.8])
     languages = np.where(random.random(len(authors)) < leaning[authors], "a", "b")
     posts = pl.DataFrame({"unit": authors, "author": authors, "column": languages})
-    posts = posts.with_columns(row=(pl.col("unit") // 150).cast(pl.String), tier=0)
-    crosstab = Crosstab()
-    crosstab.add(posts, *[posts.select("column", post=pl.int_range(pl.len()), posts=1.0)] * 2)
+    posts = posts.with_columns(row=(pl.col("unit") // 150).cast(pl.String), tier=0, posts=1.0)
     nothing = NO_SAMPLE.with_columns(row="group", column="answer", true="truth")
-    found = crosstab.estimate(list(map(str, range(400))), ["a", "b"], nothing, 1)
-    for _, low, high in found.source, found.of_authors:
-        assert 0.93 <= ((low[1:, 0] <= 0.2) & (high[1:, 0] >= 0.2)).mean() <= 0.985
+    found = crosstab.estimate(posts, posts, nothing, list(map(str, range(400))), ["a", "b"], 1)
+    found = found.drop_nulls("row").filter(column="a")
+    for low, high in ("low", "high"), ("author_low", "author_high"):
+        assert 0.93 <= ((found[low] <= 0.2) & (found[high] >= 0.2)).mean() <= 0.985

@@ -9,11 +9,11 @@ an author's posts are one unit, and so are the copies of a text.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from itertools import product
+from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from tweetlang.auditing import intervals
 from tweetlang.auditing.intervals import TINY, Floats, Judged, Share, around, binomial
@@ -21,92 +21,72 @@ from tweetlang.auditing.intervals import TINY, Floats, Judged, Share, around, bi
 _POSTS = pl.col("posts")
 
 
-class Sums:
-    """The sum of `posts` for each value of the other columns, over all the tables that were added."""
+def estimate(
+    said: pl.DataFrame,
+    cells: pl.DataFrame,
+    judged: pl.DataFrame,
+    rows: Sequence[str],
+    columns: Sequence[str],
+    fewest: int,
+    overall: Floats | None = None,
+    doubted: pl.DataFrame | None = None,
+    blind: Sequence[str] = (),
+) -> pl.DataFrame:
+    """The figures of each `row` and `column`. They start with a null row, for all the others together.
 
-    def __init__(self) -> None:
-        self._tables: list[pl.DataFrame] = []
+    `said` has the posts by `row`, `tier` and the `column` that the classifier says. `cells` has them as
+    they are shared out, by `row`, `column`, `unit` and perhaps `author`. A row rests on its own `judged`
+    texts if it has the `fewest`, or if they refute the model.
 
-    def add(self, table: pl.DataFrame) -> None:
-        self._tables.append(_summed(table))
-        if sum(map(len, self._tables)) > 2 * len(self._tables[0]):
-            self._tables = [self.table()]
+    `overall` is the model's estimate for all rows together, where that is not their sum. The `doubted`
+    posts may belong in none of the columns, and of the `blind` rows only the judged posts can tell.
+    """
+    grid = _Grid(rows, columns)
+    said, cells, judged = map(grid.numbered, (said.drop_nulls("row"), cells, judged))
+    sizes = np.bincount(said["row"], said["posts"], grid.shape[0]).astype(float)[:, None]
+    sizes[0] = sizes.sum()
+    counted, expected, samples = grid.sums(said), grid.sums(cells), _samples(grid, said, judged)
+    for row in (1 + rows.index(each) for each in blind):
+        expected[row] = samples[row][1].share * sizes[row]
+    model = _normalised(np.vstack([expected[1:].sum(axis=0), expected[1:]]))
+    whole, margins = model[0] if overall is None else _normalised(overall), []
+    if samples:
+        measured = intervals.reconciled(whole, samples[0][1])
+        whole, margins = measured.share, [measured.margins]
+    if doubted is not None:
+        margins.append((grid.sums(grid.numbered(doubted)) / sizes, np.zeros(1)))
+    share = np.vstack([whole, intervals.moved(model[1:], model[0], whole)])
+    correction = np.abs(share - counted / sizes)  # which may be off by its own size
+    dump, sampled = around(share, (correction, correction), *margins), np.zeros(sizes.shape, int)
+    for row, (texts, own) in samples.items():
+        if not row or texts >= fewest or ((share[row] < own.low) | (share[row] > own.high)).any():
+            dump.share[row], dump.low[row], dump.high[row] = intervals.reconciled(share[row], own)
+            sampled[row] = texts
 
-    def table(self) -> pl.DataFrame:
-        return _summed(pl.concat(self._tables)) if len(self._tables) > 1 else self._tables[0]
+    source = around(dump.share, dump.margins, binomial(dump.share, _effective_posts(grid, cells)).margins)
+    figures: dict[str, Any] = source._asdict() | {
+        "posts": np.rint(dump.share * sizes).astype(int),
+        "counted": counted.astype(int),  # by the classifier's plain answers
+        "total": sizes.astype(int),
+        "dump_low": dump.low,  # for measurement alone
+        "dump_high": dump.high,
+        "sampled": sampled,  # the judged texts that the interval rests on
+    }
+    if "author" in cells and cells["author"].count():
+        figures |= _of_authors(grid, cells.drop_nulls("author"), model, dump)
+    flat = {name: np.broadcast_to(each, grid.shape).ravel() for name, each in figures.items()}
+    places = pl.DataFrame(product([None, *rows], columns), dict.fromkeys(("row", "column"), pl.String))
+    return places.hstack(pl.DataFrame(flat, nan_to_null=True))
 
 
-@dataclass
-class Estimates:
-    """Arrays of row x column, or by row. Their first row is for all the others together."""
-
-    posts: Floats
-    counted: Floats  # by the classifier's plain answers
-    source: Share  # allows for measurement and chance
-    dump: Share  # for measurement alone
-    sampled: NDArray[np.int64]  # the judged texts that a row's interval rests on
-    authors: NDArray[np.int64]
-    of_authors: Share  # where each author weighs the same
-
-
-class Crosstab:
-    def __init__(self) -> None:
-        self._said, self._units, self._authors = Sums(), Sums(), Sums()
-
-    def add(self, posts: pl.DataFrame, shared_out: pl.DataFrame, for_authors: pl.DataFrame) -> None:
-        """`posts` has a `row`, `tier`, `unit` and `author`, and the `column` that the classifier says.
-
-        The other two give fractions of each `post` to each `column`.
-        """
-        names = pl.col("row", "column").cast(pl.Categorical)
-        self._said.add(posts.drop_nulls("row").select(names, "tier", posts=1.0))
-        for sums, key, parts in (self._units, "unit", shared_out), (self._authors, "author", for_authors):
-            cells = posts.select("row", key)[parts["post"]].hstack(parts.drop("post"))
-            sums.add(cells.drop_nulls().with_columns(names))
-
-    def estimate(
-        self,
-        rows: Sequence[str],
-        columns: Sequence[str],
-        judged: pl.DataFrame,
-        fewest: int,
-        overall: Floats | None = None,
-        doubted: pl.DataFrame | None = None,
-        blind: Sequence[str] = (),
-    ) -> Estimates:
-        """A row rests on its own `judged` texts if it has the `fewest`, or if they refute the model.
-
-        `overall` is the model's estimate for all rows together, where that is not their sum. The `doubted`
-        posts may belong in none of the columns, and of the `blind` rows only the judged posts can tell.
-        """
-        grid = _Grid(rows, columns)
-        said, cells, judged = map(grid.numbered, (self._said.table(), self._units.table(), judged))
-        sizes = np.bincount(said["row"], said["posts"], grid.shape[0]).astype(float)[:, None]
-        sizes[0] = sizes.sum()
-        counted, expected, samples = grid.sums(said), grid.sums(cells), _samples(grid, said, judged)
-        for row in (1 + rows.index(each) for each in blind):
-            expected[row] = samples[row][1].share * sizes[row]
-        model = _normalised(np.vstack([expected[1:].sum(axis=0), expected[1:]]))
-        whole, margins = model[0] if overall is None else _normalised(overall), []
-        if samples:
-            measured = intervals.reconciled(whole, samples[0][1])
-            whole, margins = measured.share, [measured.margins]
-        if doubted is not None:
-            margins.append((grid.sums(grid.numbered(doubted)) / sizes, np.zeros(1)))
-        share = intervals.moved(model, model[0], whole)
-        correction = np.abs(share - counted / sizes)  # which may be off by its own size
-        dump, sampled = around(share, (correction, correction), *margins), np.zeros(len(sizes), int)
-        for row, (texts, own) in samples.items():
-            if not row or texts >= fewest or ((share[row] < own.low) | (share[row] > own.high)).any():
-                dump.share[row], dump.low[row], dump.high[row] = intervals.reconciled(share[row], own)
-                sampled[row] = texts
-
-        source = around(dump.share, dump.margins, binomial(dump.share, _effective_posts(grid, cells)).margins)
-        authored, part = grid.numbered(self._authors.table()), _POSTS / _POSTS.sum().over("row", "author")
-        count = grid.sums(authored.with_columns(column=0), part)[:, 0]
-        of_authors = intervals.moved(_normalised(grid.sums(authored, part)), model, dump.share)
-        with_bounds = around(of_authors, dump.margins, binomial(of_authors, count[:, None]).margins)
-        return Estimates(sizes[:, 0], counted, source, dump, sampled, count.round().astype(int), with_bounds)
+def _of_authors(grid: _Grid, cells: pl.DataFrame, model: Floats, dump: Share) -> dict[str, Any]:
+    """The shares where each author weighs the same, under the correction that took `model` to `dump`."""
+    part = _POSTS / _POSTS.sum().over("row", "author")
+    count = grid.sums(cells.with_columns(column=0), part)[:, :1]
+    share = intervals.moved(_normalised(grid.sums(cells, part)), model, dump.share)
+    bounded = around(share, dump.margins, binomial(share, count).margins)._asdict()
+    figures = {f"author_{name}": np.where(count, each, np.nan) for name, each in bounded.items()}
+    return figures | {"authors": count.round().astype(int)}
 
 
 class _Grid:
@@ -120,7 +100,7 @@ class _Grid:
         """Rows that are not asked for are left out, and columns that are not are -1."""
 
         def number(name: str, among: pl.Enum) -> pl.Expr:
-            return pl.col(name).cast(pl.String).cast(among, strict=False).to_physical().cast(pl.Int64)
+            return pl.col(name).cast(among, strict=False).to_physical().cast(pl.Int64)
 
         columns = [number(each, self._columns).fill_null(-1) for each in ("column", "true") if each in table]
         row = number("row", self._rows) + 1
@@ -161,7 +141,7 @@ def _effective_posts(grid: _Grid, cells: pl.DataFrame) -> Floats:
     """
     y, n, sums = _POSTS, pl.col("size"), np.zeros((4, *grid.shape))
     for table in cells.with_columns(row=0), cells:
-        table = _summed(table).with_columns(size=y.sum().over("row", "unit"))
+        table = summed(table.drop("author", strict=False)).with_columns(size=y.sum().over("row", "unit"))
         sums += [grid.dense(table, value, grid.shape[0]) for value in (y, y * n, y / n, y * y)]
     posts, squared_sizes, units = np.maximum(sums[:3].sum(axis=2, keepdims=True), TINY)
     share, typical_size = sums[0] / posts, squared_sizes / posts
@@ -177,7 +157,8 @@ def _effective_posts(grid: _Grid, cells: pl.DataFrame) -> Floats:
     return posts / np.maximum(design_effect, 1)
 
 
-def _summed(table: pl.DataFrame) -> pl.DataFrame:
+def summed(table: pl.DataFrame) -> pl.DataFrame:
+    """The sum of `posts` for each value of the other columns."""
     return table.group_by(pl.exclude("posts"), maintain_order=True).agg(pl.sum("posts"))
 
 

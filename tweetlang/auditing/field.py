@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 import msgspec
 import polars as pl
 
+from tweetlang.auditing.crosstab import estimate
 from tweetlang.auditing.shares import names
 from tweetlang.auditing.tally import RIGHT, WRONG, Tally, outcome
 
@@ -36,28 +37,25 @@ def field(tally: Tally, judged: pl.DataFrame) -> Field | None:
     question, claims, named = tally.question, tally.count("claim"), names(tally)
     if not claims:
         return None
-    judged = judged.drop_nulls("claim")
-    is_wrong = question.disputed(judged["claim"], judged["truth"])
-    judged = judged.with_columns(row="claim", column=outcome(pl.col("disagrees")), true=outcome(is_wrong))
+    said, judged = (
+        each.drop_nulls("claim").with_columns(row="claim", column=outcome(pl.col("disagrees")))
+        for each in (tally.said.table(), judged)
+    )
+    judged = judged.with_columns(true=outcome(question.disputed(judged["claim"], judged["truth"])))
     blind = sorted(filter(question.lacks, set(judged["claim"])))
     rows = [claim for claim in claims if claim in blind or not question.lacks(claim)]
 
     figures: dict[str | None, dict] = defaultdict(dict)
     checked, disputed = sum(claims[each] for each in rows), 0.0
     if rows:
-        found = tally.labels.estimate(rows, [WRONG, RIGHT], judged, 1, blind=blind)
-        disputed = found.counted.item(0) / checked
-        for row, claim in enumerate([None, *rows]):
-            wrong, low, high = (each.item(row, 0) for each in found.source)
-            figures[claim] = {"wrong": wrong, "low": low, "high": high, "sampled": found.sampled.item(row)}
-            if found.sampled[row]:
-                figures[claim] |= {
-                    "dump_low": found.dump.low.item(row, 0),
-                    "dump_high": found.dump.high.item(row, 0),
-                }
+        found = estimate(said, tally.labels.table(), judged, rows, [WRONG, RIGHT], 1, blind=blind)
+        disputed = found["counted"][0] / checked
+        in_dump = pl.when(pl.col("sampled") > 0).then(pl.col("dump_low", "dump_high"))
+        table = found.filter(column=WRONG).select("row", "low", "high", in_dump, "sampled", wrong="share")
+        figures |= table.rows_by_key("row", named=True, unique=True)
 
     answers: dict[str, Counter[str]] = defaultdict(Counter)
-    for claim, _, answer, posts in tally.pairs.table().sort("answer").rows():
+    for claim, answer, posts in said.select("claim", "answer", "posts").sort("answer").rows():
         answers[claim][named.get(answer, [answer])[0]] += posts
     by_label = {
         claim: Claimed(posts=claims[claim], found=dict(answers[claim].most_common()), **figures[claim])

@@ -108,7 +108,7 @@ def audit(
     if verdicts and source == "verdicts":  # the kept queue is a random sample of what the model says yes to
         for_shares = verdicts.located(pl.concat([verdicts.sampled(), verdicts.kept()]))
     overall, groups = share_tables(tally, for_shares)
-    authors = overall["authors"][0] if tally.authored else 0
+    authors = overall["authors"][0] if "authors" in overall else 0
     profiled = classifier if card else question.classifier
     now = profile(profiled, tally.sample)
     lacking = _lacking(tally, notes)
@@ -118,20 +118,20 @@ def audit(
         posts=tally.posts + tally.wordless,
         with_words=tally.posts,
         distinct=tally.distinct,
-        unsure=tally.unsure,
+        unsure=tally.count("unsure")[True],
         authors=authors,
         population=("posts", "author", "authors")[min(authors, 2)],
         intervals=source,
         sampled=for_shares["key"].n_unique(),
         shares=_by_language(tally, overall),
         lacking=lacking,
-        mixed=_mixed(tally),
+        mixed=_mixed(tally) if can_tag(classifier) else None,
         by=groups.columns[: len(grouping.by)],
         groups=[],
         field=field(tally, sample),
         profile=now,
         drift=drift(card, now, classifier.target) if card else None,
-        gold=on_judged(question, gold.posts, tally.edges) if gold else None,
+        gold=on_judged(question, gold.posts) if gold else None,
         verdicts=_reviewed(tally, verdicts, "verdicts" in samples, notes) if verdicts else None,
         notes=notes,
     )
@@ -149,13 +149,10 @@ def _by_language(tally: Tally, overall: pl.DataFrame) -> dict[str, dict[str, Any
     }
 
 
-def _mixed(tally: Tally) -> Mixed | None:
+def _mixed(tally: Tally) -> Mixed:
+    mixed, partly_right = (tally.count(each)[True] for each in ("mixed", "partly_right"))
     pairs = {" ".join(pair): posts for pair, posts in tally.mixes.most_common()}
-    return (
-        Mixed(tally.mixed / tally.posts, tally.mixed, tally.partly_right, pairs)
-        if can_tag(tally.question.classifier)
-        else None
-    )
+    return Mixed(mixed / tally.posts, mixed, partly_right, pairs)
 
 
 def _lacking(tally: Tally, notes: list[str]) -> dict[str, int]:
@@ -174,7 +171,7 @@ def _lacking(tally: Tally, notes: list[str]) -> dict[str, int]:
 def _reviewed(tally: Tally, verdicts: Verdicts, is_sample: bool, notes: list[str]) -> Quality | None:
     sample, kept = verdicts.sampled(), verdicts.kept()
     if is_sample or len(kept):
-        return on_verdicts(tally, sample if is_sample else sample.clear(), kept)
+        return on_verdicts(tally.question, verdicts.scores, sample if is_sample else sample.clear(), kept)
     asked = {each.target for each in verdicts.verdicts if each.queue in ("sample", "kept")} - {ALL}
     if tally.question.target == ALL and asked:
         notes.append(f"To use your verdicts on one language, add --language {min(asked)}.")

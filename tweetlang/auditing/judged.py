@@ -97,14 +97,14 @@ class Gold(Truth):
 
 
 class Verdicts(Truth):
-    """Keeps the judged posts, and the first posts of the review page's two random queues."""
+    """Keeps every score, the judged posts, and the first posts of the review page's two random queues."""
 
     def __init__(self, question: Question, verdicts: list[Verdict]) -> None:
         self._question, self.verdicts = question, verdicts
         self._judged = pl.DataFrame(
             [(each.id, each.text) for each in verdicts], {"id": pl.String, "text": pl.String}, orient="row"
         ).pipe(with_keys)
-        self._posts = pl.DataFrame()
+        self._posts, self.scores = pl.DataFrame(), pl.Series(dtype=pl.Float64)
         super().__init__(self._judged["key"])
 
     @classmethod
@@ -116,6 +116,7 @@ class Verdicts(Truth):
 
     def notice(self, posts: pl.DataFrame) -> None:
         super().notice(posts)
+        self.scores.append(posts["score"])
         posts = pl.concat([self._posts, posts]) if self._posts.width else posts
         own, most = posts.join(self._judged, ["id", "key"], "semi"), _LOOK_AHEAD * (len(self.verdicts) + 50)
         firsts = [queue.head(most).select(posts.columns) for queue in self._queues(posts)]

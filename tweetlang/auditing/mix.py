@@ -1,7 +1,7 @@
 """Which language each post is in, given the mix of languages around it.
 
 A model expects the mix that it learned from. Here its expectation is replaced by the mix that best explains
-the posts at hand, by EM (Saerens, Latinne and Decaestecker, 2002), and then by that of each group of them.
+the posts at hand, by EM (Saerens, Latinne and Decaestecker, 2002), and then by that of each group or author.
 """
 
 from __future__ import annotations
@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from tweetlang.auditing.intervals import TINY, Floats
 from tweetlang.classifier import Classifier
@@ -21,12 +20,13 @@ from tweetlang.text.packing import chunks
 
 # The powers of a post's evidence and of the mix, once that is known: short posts seem too unsure.
 OF_EVIDENCE, OF_MIX = 1.75, 1.5
-ITERATIONS = 8
-BORROWED = 4  # posts' worth of belief that a group has the mix of the whole
+ITERATIONS, _AUTHOR_ITERATIONS = 8, 2
+BORROWED = 4  # posts' worth of belief that a group has the mix of the whole, and an author that of the group
 CLAIMED = 2  # posts' worth of belief that a label is right, before reading the posts that have it
 EVENNESS = 0.2  # how far a hashed model's expectation is taken to lie from these posts, towards an even mix
 
 _LEAST_LOG_ODDS = -9  # against a text's likeliest variety, for another to be considered
+_LEAST_TELLING = 0.25  # of a post, to count towards a mix: faint likenesses would add up to a language
 _LEAST_SHARE = 0.005  # of a post, for a variety to be given it
 _STEPS = 2**24  # in a post, so that sums are exact in whatever order threads take them
 
@@ -42,22 +42,39 @@ class Mix:
         parts = [_plausible(classifier.model.log_odds(packed), vague) for packed in chunks(texts)]
         lengths, self._varieties, odds = map(np.concatenate, zip(*parts, strict=True))
         self._posts, self._starts = np.repeat(np.arange(len(texts)), lengths), np.r_[0, lengths.cumsum()]
-        self._weights = 1 / copies.to_numpy()
+        self._weights = 1 / copies.to_numpy()[self._posts]
         if expected is None:  # a hashed model's file does not say
             found = np.bincount(self._varieties, self._shared_out(odds), width) / len(texts)
             expected = (1 - EVENNESS) * found + EVENNESS / width
         self._expected = np.maximum(expected, TINY, dtype=float)
         self._odds = odds / self._expected[self._varieties]
-        mix = self._fit(self._varieties, self._expected, self._weights)
-        self._mix = (mix / mix.sum())[self._varieties]
+        mix = self._fit(self._varieties, self._expected)
+        self._mix, self._evidence = (mix / mix.sum())[self._varieties], self._odds**OF_EVIDENCE
 
     def overall(self) -> pl.DataFrame:
         """The share of a post (`posts`) that each `variety` gets of each `post`, from its text alone."""
-        return self._table(self._mix)
+        return self._table(self._mix**OF_MIX)
 
-    def by_group(self, groups: pl.Series, weights: Floats | float = 1) -> pl.DataFrame:
-        """The same, where each group has the mix of its own posts, so weighted."""
-        return self._within(numbered(groups)[1], BORROWED * self._mix, self._weights * weights)
+    def by_group(self, groups: pl.Series) -> pl.DataFrame:
+        """The same, where each group has the mix of its own posts."""
+        return self._table(self._within(groups, BORROWED * self._mix) ** OF_MIX)
+
+    def by_author(self, groups: pl.Series, authors: pl.Series) -> pl.DataFrame:
+        """The same, where each post has the mix of its author's other posts in its group.
+
+        `authors` tells apart one author's posts in two groups. The varieties keep their `overall` sums.
+        """
+        sizes = groups.to_frame().select(pl.len().over(groups.name)).to_series().to_numpy()[self._posts]
+        mix = prior = BORROWED * self._within(groups, BORROWED * self._mix) / (sizes + BORROWED)
+        cells = self._cells(authors)
+        for _ in range(_AUTHOR_ITERATIONS):
+            own = self._shared_out(self._evidence * mix) * self._weights
+            mix = np.bincount(cells, own)[cells] - own + prior
+        overall = np.bincount(self._varieties, self._shared_out(self._evidence * self._mix**OF_MIX))
+        for _ in range(ITERATIONS):  # raking, which moves the doubtful posts and leaves the sure ones
+            found = np.bincount(self._varieties, self._shared_out(self._evidence * mix))
+            mix = mix * ((overall + TINY) / (found + TINY))[self._varieties]
+        return self._table(mix)
 
     def by_label(self, claims: pl.Series) -> pl.DataFrame:
         """The same, where the posts of each label have their own mix."""
@@ -65,27 +82,35 @@ class Mix:
         named = np.array([0 * self._expected, *(admits(each, self._languages) for each in distinct)])
         named *= self._expected / np.maximum(named @ self._expected, TINY)[:, None]
         own = named[numbers[self._posts], self._varieties]
-        return self._within(numbers, (BORROWED - CLAIMED) * self._mix + CLAIMED * own, self._weights)
+        return self._table(self._within(claims, (BORROWED - CLAIMED) * self._mix + CLAIMED * own) ** OF_MIX)
 
-    def _within(self, numbers: NDArray[np.int32], priors: Floats, weights: Floats) -> pl.DataFrame:
-        pairs = numbers[self._posts].astype(np.int64) * len(self._languages) + self._varieties
-        cells = (np.bincount(pairs) > 0).cumsum()[pairs] - 1  # only those that some post may be in
+    def _cells(self, groups: pl.Series) -> NDArray[np.int64]:
+        """A number for each entry's group and variety."""
+        numbers = groups.rank("dense").fill_null(0).cast(pl.Int64).to_numpy()
+        pairs = pl.Series(numbers[self._posts] * len(self._languages) + self._varieties)
+        return pairs.rank("dense").to_numpy().astype(np.int64) - 1
+
+    def _within(self, groups: pl.Series, priors: Floats) -> Floats:
+        """For each entry, the posts of its variety in its group."""
+        cells = self._cells(groups)
         prior = np.zeros(cells.max() + 1)
         prior[cells] = priors
-        return self._table(self._fit(cells, prior, weights)[cells])
+        return self._fit(cells, prior)[cells]
 
-    def _fit(self, cells: NDArray[Any], prior: Floats, weights: Floats) -> Floats:
+    def _fit(self, cells: NDArray[Any], prior: Floats) -> Floats:
         """The posts in each cell. A post's entries all lie in one group, so a mix need not add up to 1.
 
         Each cell forfeits one post, so that a stray error cannot vouch for itself.
         """
-        odds, mix = csr_array((self._odds, cells, self._starts), (len(weights), len(prior))), prior
+        mix = prior
         for _ in range(ITERATIONS):
-            mix = np.maximum(mix * ((weights / (odds @ mix)) @ odds) - 1, 0) + prior
+            shares = self._shared_out(self._odds * mix[cells])
+            told = shares * (shares > _LEAST_TELLING) * self._weights
+            mix = np.maximum(np.bincount(cells, told, len(prior)) - 1, 0) + prior
         return mix
 
     def _table(self, mix: Floats) -> pl.DataFrame:
-        shares = self._shared_out(self._odds**OF_EVIDENCE * mix**OF_MIX)
+        shares = self._shared_out(self._evidence * mix)
         likeliest = np.maximum.reduceat(shares, self._starts[:-1])[self._posts]
         kept = shares >= _LEAST_SHARE * likeliest
         shares = np.rint(self._shared_out(shares * kept)[kept] * _STEPS) / _STEPS

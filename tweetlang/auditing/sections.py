@@ -9,9 +9,10 @@ import polars as pl
 from tweetlang.auditing import charts
 from tweetlang.auditing.charts import SHOWN
 from tweetlang.auditing.findings import Findings, Mixed, Outcome
-from tweetlang.auditing.quality import Quality, Rate
+from tweetlang.auditing.quality import Quality
 from tweetlang.auditing.shares import FEWEST_JUDGED
 from tweetlang.evaluation.question import SURE
+from tweetlang.evaluation.thresholds import Estimate
 from tweetlang.languages import ALL, NOT, UNKNOWN, name
 from tweetlang.output.blocks import Beside, Block, Heading, Paragraph, Table
 from tweetlang.output.wording import counted, percent
@@ -62,7 +63,7 @@ def _span(low: float | None, high: float | None) -> str:
     return "" if low is None or high is None else f"{percent(low)[:-1]} to {percent(high)}"
 
 
-def _rate(rate: Rate | None) -> str:
+def _rate(rate: Estimate | None) -> str:
     if rate is None:
         return "-"
     return f"{'?' if rate.value is None else percent(rate.value)} ({_span(rate.low, rate.high)})"

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import Any
 
 import numpy as np
 import polars as pl
 
+from tweetlang.auditing.crosstab import estimate
 from tweetlang.auditing.tally import Tally
 from tweetlang.languages import ALL, NOT, UNKNOWN, scored_as
 
@@ -23,41 +23,30 @@ def share_tables(tally: Tally, judged: pl.DataFrame) -> tuple[pl.DataFrame, pl.D
     listed = {code for code in posts if posts[code] >= min(0.5, max(posts.values()))} | {*judged["truth"]}
     listed |= set() if target == ALL else {target, NOT + target}
     columns = sorted({*listed, *expected.filter("lacking")["column"]})
-    found = tally.languages.estimate(
+    found = estimate(
+        tally.said.table().with_columns(row="group", column="answer"),
+        tally.languages.table(),
+        judged.with_columns(row="group", column="answer", true="truth"),
         list(groups),
         columns,
-        judged.with_columns(row="group", column="answer", true="truth"),
         FEWEST_JUDGED,
         overall=np.array([posts[code] * (code in listed) for code in columns]),
         doubted=expected.filter("lacking"),
     )
-    sizes, named = found.posts[:, None], names(tally)
-    arrays: dict[str, Any] = {
-        "language": np.array([named.get(code, [code])[0] for code in columns]),
-        **found.source._asdict(),
-        "posts": np.rint(found.source.share * sizes).astype(int),
-        "counted": found.counted.astype(int),
-        "total": sizes.astype(int),
-    }
-    if len(judged):
-        arrays |= {"dump_low": found.dump.low, "dump_high": found.dump.high}
-    if tally.authored:
-        authors = found.authors[:, None]
-        for figure, values in found.of_authors._asdict().items():
-            arrays[f"author_{figure}"] = np.where(authors, values, np.nan)
-        arrays["authors"] = authors
-    order = np.lexsort([-found.source.share[0], np.not_equal(columns, target)])
-    order = order[(found.source.share[0, order] * tally.posts > _NONE) | (target != ALL)]
-    flat = {
-        name: np.broadcast_to(each, found.counted.shape)[:, order].ravel() for name, each in arrays.items()
-    }
-    table = pl.DataFrame(flat, nan_to_null=True)
-    values = [
-        pl.Series(f"by_{name}" if name in table else name, each, pl.String)
-        for name, each in zip(tally.grouping.by, zip(*groups.values(), strict=True), strict=True)
-    ]
-    rows = np.repeat(np.arange(len(groups)), len(order))
-    return table.head(len(order)), table[len(order) :].select(*(each[rows] for each in values), pl.all())
+    share, language = pl.first("share").over("column"), pl.col("column")  # the whole's comes first
+    table = found.filter((share * tally.posts > _NONE) | (target != ALL))
+    table = table.sort(pl.col("row").rle_id(), language != target, -share, maintain_order=True).select(
+        language.replace({answer: codes[0] for answer, codes in names(tally).items()}).alias("language"),
+        pl.exclude("column", "sampled", *() if len(judged) else ("dump_low", "dump_high")),
+    )
+    values = (
+        pl.col("row")
+        .replace_strict({key: each[place] for key, each in groups.items()}, return_dtype=pl.String)
+        .alias(f"by_{name}" if name in table.drop("row") else name)
+        for place, name in enumerate(tally.grouping.by)
+    )
+    overall = table.filter(pl.col("row").is_null()).drop("row")
+    return overall, table.drop_nulls("row").select(*values, pl.exclude("row"))
 
 
 def _overall(tally: Tally, expected: pl.DataFrame) -> dict[str, float]:

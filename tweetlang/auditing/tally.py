@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from tweetlang.auditing.crosstab import Crosstab, Sums
+from tweetlang.auditing.crosstab import summed
 from tweetlang.auditing.grouping import Grouping
 from tweetlang.auditing.mix import Mix
 from tweetlang.classifier.spans import can_tag, shares
-from tweetlang.evaluation.profile import MOST_POSTS, bands, distinct_sample
+from tweetlang.evaluation.profile import MOST_POSTS, distinct_sample
 from tweetlang.evaluation.question import Question
-from tweetlang.evaluation.thresholds import THRESHOLDS
 from tweetlang.labels.verdicts import with_keys
 
 EXAMPLES = 30
@@ -21,6 +21,22 @@ TIER = 5  # how many times more a text is copied than those of the tier below
 RIGHT, WRONG = "right", "wrong"
 
 _UNITS = 2**16  # into which posts without an author are dealt, so that memory does not grow with them
+_SAID = ("group", "claim", "tier", "found", "answer", "unsure", "disagrees", "mixed", "partly_right")
+
+
+class Sums:
+    """The sum of `posts` for each value of the other columns, over all the tables that were added."""
+
+    def __init__(self) -> None:
+        self._tables: list[pl.DataFrame] = []
+
+    def add(self, table: pl.DataFrame) -> None:
+        self._tables.append(summed(table.cast({pl.String: pl.Categorical})))
+        if sum(map(len, self._tables)) > 2 * len(self._tables[0]):
+            self._tables = [summed(pl.concat(self._tables))]
+
+    def table(self) -> pl.DataFrame:
+        return summed(pl.concat(self._tables)).cast({pl.Categorical: pl.String})
 
 
 class Tally:
@@ -28,13 +44,11 @@ class Tally:
 
     def __init__(self, question: Question, grouping: Grouping) -> None:
         self.question, self.grouping = question, grouping
-        self.posts = self.wordless = self.unsure = self.authored = self.mixed = self.partly_right = 0
+        self.posts = self.wordless = 0
         self.mixes: Counter[tuple[str, str]] = Counter()  # mixed posts, by their pair of languages
-        self.languages, self.labels = Crosstab(), Crosstab()
-        self.pairs = Sums()  # by `claim`, by the code `found`, which tells `ms` from `id`, and by `answer`
+        self.said = Sums()  # by the classifier's plain answers, in which `found` tells `ms` from `id`
         self.expected = Sums()  # by group (`row`), language (`column`) and whether the label is `lacking`
-        self.edges = tuple(sorted({*THRESHOLDS, question.threshold}))
-        self.scores = np.zeros(len(self.edges) + 1, np.int64)
+        self.languages, self.labels = Sums(), Sums()  # as `crosstab.estimate` takes them
         self.sample = self.disagreements = self.doubts = pl.DataFrame()
         self.answers = question.answers(pl.Series(question.classifier.model.languages))  # of each variety
         self._some_authors: set[int] = set()
@@ -48,19 +62,16 @@ class Tally:
             return posts
         posts = self._with_units(self._seen(posts))
         self.posts += len(posts)
-        self.authored += posts["author"].count()
-        self.unsure += int(posts["unsure"].sum())
-        self.scores += bands(posts["score"], self.edges)
-        self.pairs.add(posts.select("claim", "found", "answer", posts=pl.lit(1, pl.Int64)))
+        self.said.add(posts.select(*_SAID, posts=pl.lit(1, pl.Int64)))
         self._share_out(posts)
         self.sample = _merged(self.sample, posts.drop("id", "key", "group", "found"), MOST_POSTS)
         self.disagreements = _merged(self.disagreements, posts.filter("disagrees"), EXAMPLES)
         self.doubts = _merged(self.doubts, posts.filter("unsure"), EXAMPLES)
         return posts
 
-    def count(self, column: str) -> Counter[str]:
-        """Posts by `claim`, `found` or `answer`, the commonest first."""
-        table = self.pairs.table().drop_nulls(column).group_by(column).agg(pl.sum("posts"))
+    def count(self, column: str) -> Counter[Any]:
+        """Posts by a column of `said`, the commonest first."""
+        table = summed(self.said.table().select(column, "posts")).drop_nulls()
         return Counter(dict(table.sort(-pl.col("posts"), column).rows()))
 
     @property
@@ -77,29 +88,28 @@ class Tally:
             "id", "text", "claim", "key", author=author, group=self.grouping.groups_of(posts)
         )
         lacking = [claim for claim in posts["claim"].drop_nulls().unique() if self.question.lacks(claim)]
-        is_lacking = posts["claim"].is_in(lacking).fill_null(False)
-        posts, is_partly_right = self.question.ask(posts), self._partly_right(posts)
-        self.partly_right += int((posts["disagrees"] & is_partly_right & ~is_lacking).sum())
-        excused = is_lacking | is_partly_right
-        return posts.with_columns(
+        is_lacking = pl.col("claim").is_in(lacking).fill_null(False)
+        excused = is_lacking | pl.col("has_part")
+        return self._with_parts(self.question.ask(posts)).with_columns(
             place=pl.int_range(pl.len()) + self.posts,
             lot=pl.col("key").hash(),
             lacking=is_lacking,
             excused=excused,
             disagrees=pl.col("disagrees") & ~excused,
+            partly_right=pl.col("disagrees") & excused & ~is_lacking,
         )
 
-    def _partly_right(self, posts: pl.DataFrame) -> pl.Series:
-        """Count the mixed posts, and say which have a real part in their label's language."""
-        question, is_right = self.question, np.zeros(len(posts), bool)
-        if can_tag(question.classifier):
-            parts = shares(question.classifier, posts["text"])
-            self.mixed += int(parts.mixed.sum())
-            self.mixes.update(parts.pairs())
-            real = parts.real & parts.mixed[parts.texts]
-            rows, answers = parts.texts[real], question.answers(pl.Series(parts.codes[real], dtype=pl.String))
-            is_right[rows[~question.disputed(posts["claim"][rows], answers).to_numpy()]] = True
-        return pl.Series(is_right)
+    def _with_parts(self, posts: pl.DataFrame) -> pl.DataFrame:
+        """Whether each post is `mixed`, and `has_part` in its label's language that is a real one."""
+        question, has_part = self.question, np.zeros(len(posts), bool)
+        if not can_tag(question.classifier):
+            return posts.with_columns(mixed=False, has_part=False)
+        parts = shares(question.classifier, posts["text"])
+        self.mixes.update(parts.pairs())
+        real = parts.real & parts.mixed[parts.texts]
+        rows, answers = parts.texts[real], question.answers(pl.Series(parts.codes[real], dtype=pl.String))
+        has_part[rows[~question.disputed(posts["claim"][rows], answers).to_numpy()]] = True
+        return posts.with_columns(mixed=parts.mixed, has_part=has_part)
 
     def _with_units(self, posts: pl.DataFrame) -> pl.DataFrame:
         """Copies join one of their authors. Where one person wrote all, the source is that person."""
@@ -111,25 +121,23 @@ class Tally:
         return posts.with_columns(unit=unit, copies=copies, tier=(copies + 0.5).log(TIER).cast(pl.Int8))
 
     def _share_out(self, posts: pl.DataFrame) -> None:
-        def named(shared_out: pl.DataFrame) -> pl.DataFrame:
-            return shared_out.select("post", "posts", column=self.answers[shared_out["variety"]])
+        def cells(shared_out: pl.DataFrame, *columns: str, row: str) -> pl.DataFrame:
+            own = posts.select(*columns, row=row)[shared_out["post"]]
+            return own.with_columns(shared_out["posts"], column=self.answers[shared_out["variety"]])
 
         mix = Mix(self.question.classifier, posts["text"], posts["copies"])
-        overall = named(mix.overall())
-        nothing = overall.clear()
-        self.expected.add(posts.select("lacking", row="group")[overall["post"]].hstack(overall.drop("post")))
-        by_group = named(mix.by_group(posts["group"])) if self.grouping.by else overall
-        weights = posts.select(pl.col("author").is_not_null() / pl.len().over("group", "author")).to_series()
-        for_authors = named(mix.by_group(posts["group"], weights.to_numpy())) if weights.sum() else nothing
-        self.languages.add(posts.with_columns(row="group", column="answer"), by_group, for_authors)
-
-        by_label = named(mix.by_label(posts["claim"])) if posts["claim"].count() else nothing
-        own = posts.select("claim", "excused")[by_label["post"]]
-        is_wrong = self.question.disputed(own["claim"], by_label["column"]) & ~own["excused"]
-        by_label = by_label.with_columns(column=outcome(is_wrong))
-        self.labels.add(
-            posts.with_columns(row="claim", column=outcome(posts["disagrees"])), by_label, nothing
-        )
+        by_group = overall = mix.overall()
+        self.expected.add(cells(overall, "lacking", row="group"))
+        if len(self._some_authors) > 1:
+            author = pl.struct("group", pl.coalesce("author", pl.col("place").hash())).hash()
+            by_group = mix.by_author(posts["group"], posts.select(author).to_series())
+        elif self.grouping.by:
+            by_group = mix.by_group(posts["group"])
+        self.languages.add(cells(by_group, "unit", "author", row="group"))
+        if posts["claim"].count():
+            table = cells(mix.by_label(posts["claim"]), "unit", "excused", row="claim").drop_nulls("row")
+            is_wrong = self.question.disputed(table["row"], table["column"]) & ~table["excused"]
+            self.labels.add(table.select("row", "unit", "posts", column=outcome(is_wrong)))
 
 
 def outcome(is_wrong: pl.Expr | pl.Series) -> pl.Expr:

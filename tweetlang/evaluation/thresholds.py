@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
 
+import msgspec
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -20,7 +20,7 @@ FEWEST = 30  # judged posts, for a recall or for advice
 _DRAWS = 4000
 
 
-class Estimate(NamedTuple):
+class Estimate(msgspec.Struct):
     value: float | None  # none: too few of the posts that it rests on are judged
     low: float
     high: float
