@@ -20,13 +20,13 @@ from tweetlang.auditing import tally
 from tweetlang.auditing.intervals import Judged, binomial, powered
 from tweetlang.classifier import Classifier
 from tweetlang.evaluation import evidence
-from tweetlang.languages import scored_as
+from tweetlang.languages import UNKNOWN, scored_as
 from tweetlang.reading import Fields, read_gold, read_posts
 from tweetlang.text.words import copy_keys
 
 MIXES, RESAMPLES, SAMPLE_SIZES = 20, 400, (30, 100, 300, 1000)
 NEAREST_PEERS = ("eldc", "pycld2", "py3langid")
-GROUPS, DRAWS = 12, 100
+GROUPS, DEALS, DRAWS = 12, 20, 100
 TELLING = 5  # errors on a language that a sample can be expected to hold
 
 
@@ -158,9 +158,9 @@ def wrong_labels(posts: pl.DataFrame, models: dict[str, Classifier]) -> list[str
     return [f"{100 * share:.1f}" for share in (true, *(x for f in fields for x in (f.disagreement, f.wrong)))]
 
 
-def in_groups(posts: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:
+def in_groups(posts: pl.DataFrame, seed: int = 0) -> Iterator[tuple[str, pl.DataFrame]]:
     """Authors dealt out at random, and posts dealt out so that each language rises or falls."""
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(seed)
     authors = posts["author"].rank("dense").to_numpy() - 1
     yield "by author", posts.with_columns(group=random.integers(GROUPS, size=authors.max() + 1)[authors])
     groups = np.zeros(len(posts), int)
@@ -171,14 +171,36 @@ def in_groups(posts: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:
 
 
 def misplaced(posts: pl.DataFrame, models: dict[str, Classifier]) -> None:
-    print_header("misplaced in a group, %", "counted", "audit", "worst group")
+    print_header("misplaced in a group, %", "counted", "audit", "worst group", f"mean of {DEALS} deals")
     for name, classifier in models.items():
-        for title, grouped in in_groups(posts.with_columns(said=scored(classifier.detect(posts["text"])))):
-            table, plain, ours = tweetlang.audit(grouped, classifier, "group").shares, [], []
-            for (group,), own in grouped.group_by("group"):
-                plain.append(distance(counted(own["said"].to_numpy()), own["truth"].to_numpy()))
-                ours.append(distance(shares_in(table.filter(group=str(group))), own["truth"].to_numpy()))
-            print_row([f"{name}, {title}", *(f"{x:.1f}" for x in (np.mean(plain), np.mean(ours), max(ours)))])
+        posts = posts.with_columns(said=scored(classifier.detect(posts["text"])))
+        deals = [dict(in_groups(posts, seed)) for seed in range(DEALS)]
+        for title in deals[0]:
+            plain, ours = np.moveaxis([by_group(deal[title], classifier) for deal in deals], 2, 0)
+            figures = plain[0].mean(), ours[0].mean(), ours[0].max(), ours.max(axis=1).mean()
+            print_row([f"{name}, {title}", *(f"{each:.2f}" for each in figures)])
+
+
+def by_group(posts: pl.DataFrame, classifier: Classifier) -> list[tuple[float, float]]:
+    """Each group's distance from its true shares, by the plain answers and by the audit."""
+    table, distances = tweetlang.audit(posts, classifier, "group").shares, []
+    for (group,), own in posts.group_by("group"):
+        truth, audited = own["truth"].to_numpy(), shares_in(table.filter(group=str(group)))
+        distances.append((distance(counted(own["said"].to_numpy()), truth), distance(audited, truth)))
+    return distances
+
+
+def listed(data: Path, folder: Path | None) -> None:
+    print_header("languages", "absent but listed", "their posts", "present but not listed", "their posts")
+    for name, (_, corpus) in MANY_LANGUAGES.items():
+        posts = gold(data, name)
+        true = Counter(posts["truth"])
+        for title, source in ("trained", corpus), ("starter", "starter"):
+            table = tweetlang.audit(posts, model(data, source, folder)).shares
+            found = {scored_as(code): count for code, count in table.select("language", "posts").rows()}
+            absent = [found[code] for code in found.keys() - true.keys() - {UNKNOWN}]
+            missed = [true[code] for code in true.keys() - found]
+            print_row([f"{name}, {title}", len(absent), sum(absent), len(missed), sum(missed)])
 
 
 def author_coverage(posts: pl.DataFrame, models: dict[str, Classifier]) -> None:
@@ -251,6 +273,7 @@ def main() -> None:
     if not arguments.all:
         return
     distances(data, folder)
+    listed(data, folder)
     sizes = (f"{size:,} judged" for size in SAMPLE_SIZES)
     print_header("coverage, %", "model alone", *sizes, f"{TELLING} errors or more", "lowest", "width")
     for name, (_, corpus) in MANY_LANGUAGES.items():

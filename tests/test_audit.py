@@ -215,6 +215,15 @@ def test_gold_from_the_same_source_counts_on_the_users_word(run):
     assert run("posts.jsonl --json --gold gold.jsonl --gold-is-random")["intervals"] == "gold"
 
 
+def test_a_sample_may_hold_copied_texts_and_serves_a_frame_too(run, posts):
+    dump = pl.concat([posts, posts.gather_every(5).with_columns(id="copy of " + pl.col("id"))])
+    dump.drop("planted").write_ndjson("copies.jsonl")
+    write_verdicts(shuffled(dump).unique("text", keep="first", maintain_order=True).head(300))
+    found = run("copies.jsonl --json")
+    assert (found["intervals"], found["sampled"]) == ("verdicts", 300)
+    assert tweetlang.audit(dump, "starter", reviews="reviews.jsonl").findings.sampled == 300
+
+
 def test_verdicts_that_were_not_drawn_from_the_whole_dump_are_no_sample(run, posts):
     write_verdicts(shuffled(posts).head(300), queue="disagreements")
     assert run("posts.jsonl --json")["intervals"] == "model"
@@ -363,6 +372,24 @@ def test_one_authors_posts_are_related_and_each_author_counts_once(posts):
     assert known.authors == posts["writer"].n_unique()
     archive = tweetlang.audit(posts.with_columns(writer=1), "starter", author="writer").findings
     assert archive.population == "author" and archive.shares["en"]["low"] == independent["low"]
+
+
+def test_a_doubtful_post_is_read_by_its_authors_other_posts_and_a_sure_one_by_itself(posts):
+    """Two groups are alike but for who wrote the short posts, which fit Spanish and Portuguese."""
+    spanish, portuguese = (posts.filter(planted=code)["text"].head(40).to_list() for code in ("es", "pt"))
+    rows = []
+    for group, writer in ("a", "Ana"), ("b", "João"):
+        rows += [(group, "Ana", text) for text in spanish] + [(group, "João", text) for text in portuguese]
+        rows += [
+            (group, writer, text) for text in ("domingo", "que triste", "casa", "amigos", "nada", "está")
+        ]
+    rows += [("c", "Rui", text) for text in portuguese]
+    frame = pl.DataFrame(rows, ["group", "writer", "text"], orient="row")
+    alone, known = (
+        tweetlang.audit(frame, "starter", "group", author).shares.filter(language="pt")["posts"].to_list()
+        for author in (None, "writer")
+    )
+    assert alone[0] == alone[1] and known[1] - known[0] >= 3 and known[2] == 40
 
 
 def test_mixed_posts_are_counted_and_a_label_that_names_a_real_part_is_not_wrong():

@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from tweetlang.auditing import crosstab
 from tweetlang.auditing.intervals import Judged, Share, binomial, powered, reconciled
-from tweetlang.auditing.judged import NO_SAMPLE
 
 POSTS = 50_000
 
@@ -96,7 +95,7 @@ def test_intervals_cover_a_community_whose_authors_write_unequally_and_keep_to_a
     languages = np.where(random.random(len(authors)) < leaning[authors], "a", "b")
     posts = pl.DataFrame({"unit": authors, "author": authors, "column": languages})
     posts = posts.with_columns(row=(pl.col("unit") // 150).cast(pl.String), tier=0, posts=1.0)
-    nothing = NO_SAMPLE.with_columns(row="group", column="answer", true="truth")
+    nothing = posts.clear()
     found = crosstab.estimate(posts, posts, nothing, list(map(str, range(400))), ["a", "b"], 1)
     found = found.drop_nulls("row").filter(column="a")
     for low, high in ("low", "high"), ("author_low", "author_high"):

@@ -9,7 +9,6 @@ an author's posts are one unit, and so are the copies of a text.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -75,7 +74,8 @@ def estimate(
     if "author" in cells and cells["author"].count():
         figures |= _of_authors(grid, cells.drop_nulls("author"), model, dump)
     flat = {name: np.broadcast_to(each, grid.shape).ravel() for name, each in figures.items()}
-    places = pl.DataFrame(product([None, *rows], columns), dict.fromkeys(("row", "column"), pl.String))
+    places = pl.DataFrame({"row": [None, *rows]})
+    places = places.join(pl.DataFrame({"column": columns}), how="cross", maintain_order="left_right")
     return places.hstack(pl.DataFrame(flat, nan_to_null=True))
 
 

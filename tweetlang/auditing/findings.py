@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -13,7 +14,7 @@ import polars as pl
 from tweetlang.auditing.drift import Drift, drift
 from tweetlang.auditing.field import Field, field
 from tweetlang.auditing.grouping import Grouping
-from tweetlang.auditing.judged import NO_SAMPLE, Gold, Verdicts
+from tweetlang.auditing.judged import NONE_JUDGED, Gold, Verdicts, located
 from tweetlang.auditing.quality import Quality, on_judged, on_verdicts
 from tweetlang.auditing.shares import names, share_tables
 from tweetlang.auditing.tally import Tally
@@ -78,26 +79,34 @@ class Outcome:
 
 def audit(
     classifier: Classifier,
-    question: Question,
+    card: Profile | None,
+    language: str | None,
     parts: Iterable[pl.DataFrame],
     grouping: Grouping,
-    gold: Gold | None = None,
-    verdicts: Verdicts | None = None,
-    card: Profile | None = None,
+    known: pl.DataFrame | None,
+    is_random: bool,
+    reviews: Path | None,
 ) -> Outcome:
-    tally, truths = Tally(question, grouping), {"gold": gold, "verdicts": verdicts}
+    """`known` is the gold posts, and `is_random` the user's word that they are a sample of the source."""
+    asked = classifier if language is None else replace(classifier, target=classifier.wanted(language)[0])
+    question = Question(asked)
+    gold = None if known is None else Gold(question, known, is_random)
+    verdicts = reviews and Verdicts.read(question, reviews)
+    truths = {source: each for source, each in (("gold", gold), ("verdicts", verdicts)) if each}
+    tally = Tally(
+        question, grouping, pl.concat([NONE_JUDGED["key"], *(each.keys for each in truths.values())])
+    )
     for part in parts:
-        if len(posts := tally.add(part)):
-            for each in filter(None, truths.values()):
-                each.notice(posts)
+        if len(posts := tally.add(part)) and verdicts:
+            verdicts.notice(posts)
     if not tally.posts:
         raise TweetlangError(
             f"No post has words, so none has a language ({counted(tally.wordless, 'post')})."
         )
 
-    samples, notes = {"model": NO_SAMPLE}, []
+    samples, notes = {"model": located(NONE_JUDGED, tally)}, []
     for source, truth in truths.items():
-        judged, fault = truth.sample(tally) if truth else (NO_SAMPLE, None)
+        judged, fault = truth.sample(tally)
         if fault:
             what = "gold posts" if source == "gold" else "sampled verdicts"
             notes.append(f"The {what} are not used as a random sample, because {fault}.")
@@ -106,10 +115,10 @@ def audit(
     source = max(samples, key=lambda each: samples[each]["key"].n_unique())
     sample = for_shares = samples[source]
     if verdicts and source == "verdicts":  # the kept queue is a random sample of what the model says yes to
-        for_shares = verdicts.located(pl.concat([verdicts.sampled(), verdicts.kept()]))
+        for_shares = located(pl.concat([verdicts.sampled(), verdicts.kept()]), tally)
     overall, groups = share_tables(tally, for_shares)
     authors = overall["authors"][0] if "authors" in overall else 0
-    profiled = classifier if card else question.classifier
+    profiled = classifier if card else asked
     now = profile(profiled, tally.sample)
     lacking = _lacking(tally, notes)
     findings = Findings(

@@ -13,11 +13,9 @@ import tweetlang
 from tweetlang.auditing.drift import pinned_profile
 from tweetlang.auditing.findings import Outcome, audit
 from tweetlang.auditing.grouping import Grouping
-from tweetlang.auditing.judged import Gold, Verdicts
 from tweetlang.auditing.page import write_page
 from tweetlang.auditing.sections import sections
 from tweetlang.classifier import Classifier
-from tweetlang.evaluation.question import Question
 from tweetlang.output.terminal import as_text
 from tweetlang.output.wording import counted
 from tweetlang.reading import read_gold
@@ -61,17 +59,16 @@ def audit_frame(
     reviews: str | PathLike[str] | None = None,
 ) -> Audit:
     grouping = Grouping([by] if isinstance(by, str) else by or (), time)
-    rows, _ = read_frame(frame, text, label, author=author, **grouping.fields)
+    rows, _ = read_frame(frame, text, label, with_ids=bool(reviews), author=author, **grouping.fields)
     posts = rows.filter(~pl.col("private"))
     classifier = model if isinstance(model, Classifier) else tweetlang.load(model)
-    question = Question.of(classifier, language)
-    if gold is not None:
-        is_file = isinstance(gold, str | PathLike)
-        known = read_gold(str(gold), keys=None).posts if is_file else read_gold_frame(gold, text, label)
-        gold = Gold(question, known, gold_is_random)
-    verdicts = Verdicts.read(question, Path(reviews)) if reviews else None
     card = None if isinstance(model, Classifier) else pinned_profile(str(model))
-    done = audit(classifier, question, posts.iter_slices(_PART), grouping, gold, verdicts, card)
+    if isinstance(gold, str | PathLike):
+        gold = read_gold(str(gold), keys=None).posts
+    elif gold is not None:
+        gold = read_gold_frame(gold, text, label)
+    parts, log = posts.iter_slices(_PART), Path(reviews) if reviews else None
+    done = audit(classifier, card, language, parts, grouping, gold, gold_is_random, log)
     if private := len(rows) - len(posts):
         done.findings.notes.append(f"Left unread: {counted(private, 'private post')}.")
     return Audit(done, not isinstance(frame, pl.DataFrame | pl.LazyFrame))

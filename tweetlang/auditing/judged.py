@@ -21,44 +21,22 @@ _UNEVEN = 0.1  # how far from evenly a sample may lie anyway, as a copied text h
 _FEWEST_PLACES = 10  # for the approximate test of them
 _LOOK_AHEAD = 20  # posts kept of a queue for each verdict, as copies take their turns too
 
-_KINDS = {  # in which the copies of a text may differ
-    "key": pl.String,
-    "group": pl.String,
-    "claim": pl.String,
-    "tier": pl.Int8,
-    "answer": pl.String,
-    "unsure": pl.Boolean,
-    "disagrees": pl.Boolean,
-}
-_MET = pl.DataFrame(schema=_KINDS | {"place": pl.Int64, "times": pl.Float64})
-NO_SAMPLE = _MET.with_columns(truth="key", lot="place", template="place")
+NONE_JUDGED = pl.DataFrame(schema=dict.fromkeys(("text", "key", "truth"), pl.String))
 
 
-class Truth:
-    """Counts the audited posts that have one of the judged texts."""
+def located(judged: pl.DataFrame, tally: Tally) -> pl.DataFrame:
+    """A row for each kind of post that has a judged text, with its `truth` and how many `times`.
 
-    def __init__(self, keys: pl.Series) -> None:
-        self._keys, self._met = keys, _MET
-
-    def notice(self, posts: pl.DataFrame) -> None:
-        met = posts.filter(pl.col("key").is_in(self._keys.implode())).select(*_KINDS, "place", times=1.0)
-        met = pl.concat([self._met, met]).group_by(*_KINDS).agg(pl.min("place"), pl.sum("times"))
-        self._met = detached(met.sort("place"))
-
-    def located(self, judged: pl.DataFrame) -> pl.DataFrame:
-        """A row for each kind of post that has a judged text, with its `truth` and how many `times`.
-
-        `judged` has `text`, `key` and `truth`. Where it gives one text several truths, they share its posts.
-        """
-        judged = judged.with_columns(template=evidence.groups(judged["text"]), part=1 / pl.len().over("key"))
-        texts = judged.group_by("key", "truth", maintain_order=True).agg(pl.first("template"), pl.sum("part"))
-        rows = texts.join(self._met, "key", "left", maintain_order="left_right")
-        return rows.with_columns(
-            times=pl.col("times").fill_null(0) * pl.col("part"), lot=pl.col("key").hash()
-        )
+    `judged` has `text`, `key` and `truth`. Where it gives one text several truths, they share its posts.
+    """
+    judged = judged.with_columns(template=evidence.groups(judged["text"]), part=1 / pl.len().over("key"))
+    texts = judged.group_by("key", "truth", maintain_order=True).agg(pl.first("template"), pl.sum("part"))
+    texts = texts.with_columns(lot=pl.col("key").hash())
+    rows = texts.join(tally.said.table(), "lot", "left", maintain_order="left_right")
+    return rows.with_columns(times=pl.col("posts").fill_null(0) * pl.col("part"))
 
 
-class Gold(Truth):
+class Gold:
     def __init__(self, question: Question, posts: pl.DataFrame, is_random: bool) -> None:
         """`is_random` is the user's word that they were drawn at random from the same source as the dump."""
         posts = posts.drop_nulls("code")
@@ -75,15 +53,15 @@ class Gold(Truth):
                 "No gold post has a language. If a field holds one, name it with --gold-label."
             )
         self.posts = question.ask(with_keys(posts.select("text", truth=truth, claim=pl.lit(None, pl.String))))
-        self._is_random = is_random
-        super().__init__(self.posts["key"])
+        self.keys, self._is_random = self.posts["key"], is_random
 
     def sample(self, tally: Tally) -> tuple[pl.DataFrame, str | None]:
         """The `located` texts with words, and why they cannot be a random sample of the dump, if so."""
         posts = self.posts.filter("worded")
+        rows = located(posts, tally)
         if posts.is_empty():
-            return NO_SAMPLE, "they have no words"
-        rows, present = self.located(posts), posts["key"].is_in(self._met["key"].implode()).sum()
+            return rows, "they have no words"
+        present = posts["key"].is_in(rows.drop_nulls("answer")["key"].implode()).sum()
         if present >= LEAST_PRESENT * len(posts):
             rows = rows.drop_nulls("answer")
         elif self._is_random:  # what the dump holds of them are popular posts, whose labels are no sample
@@ -96,7 +74,7 @@ class Gold(Truth):
         return rows, _unlike(rows, tally)
 
 
-class Verdicts(Truth):
+class Verdicts:
     """Keeps every score, the judged posts, and the first posts of the review page's two random queues."""
 
     def __init__(self, question: Question, verdicts: list[Verdict]) -> None:
@@ -105,7 +83,7 @@ class Verdicts(Truth):
             [(each.id, each.text) for each in verdicts], {"id": pl.String, "text": pl.String}, orient="row"
         ).pipe(with_keys)
         self._posts, self.scores = pl.DataFrame(), pl.Series(dtype=pl.Float64)
-        super().__init__(self._judged["key"])
+        self.keys = self._judged["key"]
 
     @classmethod
     def read(cls, question: Question, path: Path) -> Verdicts | None:
@@ -115,7 +93,6 @@ class Verdicts(Truth):
         return cls(question, verdicts) if verdicts else None
 
     def notice(self, posts: pl.DataFrame) -> None:
-        super().notice(posts)
         self.scores.append(posts["score"])
         posts = pl.concat([self._posts, posts]) if self._posts.width else posts
         own, most = posts.join(self._judged, ["id", "key"], "semi"), _LOOK_AHEAD * (len(self.verdicts) + 50)
@@ -124,7 +101,7 @@ class Verdicts(Truth):
 
     def sample(self, tally: Tally) -> tuple[pl.DataFrame, str | None]:
         """The `located` texts of the queue `sample`, and why they are no sample of this dump, if so."""
-        rows = self.located(self.sampled())
+        rows = located(self.sampled(), tally)
         return rows, _unlike(rows, tally) if len(rows) else None
 
     def sampled(self) -> pl.DataFrame:

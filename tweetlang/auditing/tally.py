@@ -21,6 +21,7 @@ TIER = 5  # how many times more a text is copied than those of the tier below
 RIGHT, WRONG = "right", "wrong"
 
 _UNITS = 2**16  # into which posts without an author are dealt, so that memory does not grow with them
+# What copies of a text may differ in. `found` is the code behind an `answer`, and tells `ms` from `id`.
 _SAID = ("group", "claim", "tier", "found", "answer", "unsure", "disagrees", "mixed", "partly_right")
 
 
@@ -42,11 +43,12 @@ class Sums:
 class Tally:
     """Every count but `wordless` is of the posts with words."""
 
-    def __init__(self, question: Question, grouping: Grouping) -> None:
-        self.question, self.grouping = question, grouping
+    def __init__(self, question: Question, grouping: Grouping, judged: pl.Series) -> None:
+        """`judged` has the keys of the texts whose language is known."""
+        self.question, self.grouping, self._judged = question, grouping, judged.implode()
         self.posts = self.wordless = 0
         self.mixes: Counter[tuple[str, str]] = Counter()  # mixed posts, by their pair of languages
-        self.said = Sums()  # by the classifier's plain answers, in which `found` tells `ms` from `id`
+        self.said = Sums()  # by `_SAID` and, for a judged text, its `lot` and first `place`
         self.expected = Sums()  # by group (`row`), language (`column`) and whether the label is `lacking`
         self.languages, self.labels = Sums(), Sums()  # as `crosstab.estimate` takes them
         self.sample = self.disagreements = self.doubts = pl.DataFrame()
@@ -62,7 +64,9 @@ class Tally:
             return posts
         posts = self._with_units(self._seen(posts))
         self.posts += len(posts)
-        self.said.add(posts.select(*_SAID, posts=pl.lit(1, pl.Int64)))
+        judged = pl.when(pl.col("key").is_in(self._judged))
+        first_place = judged.then(pl.min("place").over("lot"))
+        self.said.add(posts.select(*_SAID, first_place, lot=judged.then("lot"), posts=pl.lit(1, pl.Int64)))
         self._share_out(posts)
         self.sample = _merged(self.sample, posts.drop("id", "key", "group", "found"), MOST_POSTS)
         self.disagreements = _merged(self.disagreements, posts.filter("disagrees"), EXAMPLES)
@@ -85,7 +89,7 @@ class Tally:
         """A label is not disputed if the model lacks its language, or a part of the post is in it."""
         author = pl.when(pl.col("author").is_not_null()).then(pl.col("author").hash())
         posts = posts.select(
-            "id", "text", "claim", "key", author=author, group=self.grouping.groups_of(posts)
+            "id", "text", "claim", "key", "worded", author=author, group=self.grouping.groups_of(posts)
         )
         lacking = [claim for claim in posts["claim"].drop_nulls().unique() if self.question.lacks(claim)]
         is_lacking = pl.col("claim").is_in(lacking).fill_null(False)

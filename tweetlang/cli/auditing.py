@@ -8,17 +8,17 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
+import polars as pl
+
 import tweetlang
 from tweetlang.auditing.drift import pinned_profile
 from tweetlang.auditing.findings import audit
 from tweetlang.auditing.grouping import Grouping
-from tweetlang.auditing.judged import Gold, Verdicts
 from tweetlang.auditing.page import check_place, write_page
 from tweetlang.auditing.sections import sections
 from tweetlang.cli.arguments import reading_options
 from tweetlang.cli.classifying import language_of
 from tweetlang.cli.output import say, show
-from tweetlang.evaluation.question import Question
 from tweetlang.labels.verdicts import DEFAULT_FILE
 from tweetlang.output.tables import csv_lines
 from tweetlang.output.terminal import as_text
@@ -49,12 +49,11 @@ def run_audit(arguments: Namespace) -> int:
             f"--fail-on-drift needs a pin whose card says how it takes new posts, and {arguments.model} has "
             "none. Train a model with the default settings, and pin it with python -m experiments.pin."
         )
-    question = Question.of(classifier, language_of(arguments, classifier))
-    reviews = arguments.reviews or Path(DEFAULT_FILE)
-    verdicts = Verdicts.read(question, reviews) if arguments.reviews or reviews.exists() else None
-    gold = _gold(arguments, question)
+    language, gold = language_of(arguments, classifier), _gold(arguments)
+    reviews = arguments.reviews or (Path(DEFAULT_FILE) if Path(DEFAULT_FILE).exists() else None)
     with Progress(say) as progress:
-        done = audit(classifier, question, in_parts(dump, progress), grouping, gold, verdicts, card)
+        parts = in_parts(dump, progress)
+        done = audit(classifier, card, language, parts, grouping, gold, arguments.gold_is_random, reviews)
 
     about = [printable(f"The model is {arguments.model}."), *dump.report.lines()]
     if arguments.json or arguments.csv:
@@ -75,7 +74,7 @@ def run_audit(arguments: Namespace) -> int:
     return 0
 
 
-def _gold(arguments: Namespace, question: Question) -> Gold | None:
+def _gold(arguments: Namespace) -> pl.DataFrame | None:
     if arguments.gold is None:
         if arguments.gold_text or arguments.gold_label or arguments.gold_is_random:
             raise TweetlangError("Name the gold file with --gold.")
@@ -84,4 +83,4 @@ def _gold(arguments: Namespace, question: Question) -> Gold | None:
     gold = read_gold(arguments.gold, fields, arguments.encoding, _GOLD_OPTIONS)
     for line in gold.report.omissions():
         say(f"Gold: {line}")
-    return Gold(question, gold.posts, arguments.gold_is_random)
+    return gold.posts

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import polars as pl
@@ -17,12 +17,6 @@ SURE = 0.9  # the probability from which an answer is sure
 class Question:
     classifier: Classifier
 
-    @classmethod
-    def of(cls, classifier: Classifier, language: str | None) -> Question:
-        if language is None:
-            return cls(classifier)
-        return cls(replace(classifier, target=classifier.wanted(language)[0]))
-
     @property
     def target(self) -> str:
         return self.classifier.target
@@ -30,11 +24,6 @@ class Question:
     @property
     def threshold(self) -> float:
         return self.classifier.threshold_for(None)
-
-    @property
-    def is_unsure(self) -> pl.Expr:
-        score = pl.col("score")
-        return score < SURE if self.target == ALL else score.is_between(round(1 - SURE, 9), SURE, "left")
 
     def answer(self, code: str) -> str | None:
         """The answer that a code stands for, or None if it leaves that open, as `not-pt` may."""
@@ -74,6 +63,9 @@ class Question:
         """The posts, which have `text` and `claim`, with what the classifier makes of them."""
         codes, scores = self.classifier.classify(posts["text"])
         found = pl.Series(codes, dtype=pl.String)
-        answers = self.answers(found)
-        posts = posts.with_columns(found=found, answer=answers, score=pl.Series(scores))
-        return posts.with_columns(unsure=self.is_unsure, disagrees=self.disputed(posts["claim"], answers))
+        answers, score = self.answers(found), pl.Series(scores)
+        unsure = score < SURE if self.target == ALL else score.is_between(round(1 - SURE, 9), SURE, "left")
+        disagrees = self.disputed(posts["claim"], answers)
+        return posts.with_columns(
+            found=found, answer=answers, score=score, unsure=unsure, disagrees=disagrees
+        )

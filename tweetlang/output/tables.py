@@ -5,7 +5,8 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,11 +25,16 @@ _INERT_ID = re.compile(r"[-+@][\w.:/@-]*")
 def write_table(frame: pl.DataFrame, path: Path) -> None:
     """Write `frame` in the format that the suffix names. The file appears whole or not at all."""
     path = Path(path)
-    write = _WRITERS.get(path.suffix.lower())
-    if write is None:
-        raise TweetlangError(f"Cannot tell the format of {path}: end its name with {', '.join(_WRITERS)}.")
+    writers: dict[str, Callable[[Path], object]] = {
+        ".parquet": frame.write_parquet,
+        ".jsonl": frame.write_ndjson,
+        ".ndjson": frame.write_ndjson,
+        ".csv": partial(_write_csv, frame),
+    }
+    if path.suffix.lower() not in writers:
+        raise TweetlangError(f"Cannot tell the format of {path}: end its name with {', '.join(writers)}.")
     with replacing(path) as draft:
-        write(frame, draft)
+        writers[path.suffix.lower()](draft)
 
 
 def csv_lines(
@@ -78,19 +84,3 @@ def _write_csv(frame: pl.DataFrame, path: Path) -> None:
         file.write(csv_lines([frame.columns]))
         for part in frame.iter_slices():
             file.write(csv_lines(part.iter_rows(), places.get("text"), places.get("id")))
-
-
-def _write_parquet(frame: pl.DataFrame, path: Path) -> None:
-    frame.write_parquet(path)
-
-
-def _write_json_lines(frame: pl.DataFrame, path: Path) -> None:
-    frame.write_ndjson(path)
-
-
-_WRITERS = {
-    ".parquet": _write_parquet,
-    ".jsonl": _write_json_lines,
-    ".ndjson": _write_json_lines,
-    ".csv": _write_csv,
-}

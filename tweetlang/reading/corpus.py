@@ -12,7 +12,6 @@ from tweetlang.reading.labels import are_other_classes, code_and_also, codes_in,
 from tweetlang.reading.platforms.known import ALWAYS_HTML
 from tweetlang.reading.platforms.values import LONGEST_LABEL
 from tweetlang.reading.records import Batch, Deletion, Fields, Options
-from tweetlang.reading.repeats import settled
 from tweetlang.reading.report import Report
 from tweetlang.reading.sources.files import Source, entries_of
 from tweetlang.reading.stream import PostStream
@@ -110,6 +109,8 @@ class Gathering:
         `parts` is gone through several times. The report is complete after the last part.
         """
         import polars as pl
+
+        from tweetlang.reading.repeats import settled
 
         kinds, refused, counts = list(self._kinds), self._fields_of_other_classes(), Counter[Kind]()
         rows = [

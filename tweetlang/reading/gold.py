@@ -39,7 +39,7 @@ def read_gold(
     gathering = Gathering(source, Options(fields, encoding, fast=False), is_gold=True)
     rivals: dict[tuple[str, str], Pairs] = {}
     try:
-        posts = gathering.whole(lambda batch: fields.label or _note_rivals(batch, rivals))
+        posts = gathering.whole(lambda batch: None if fields.label else _note_rivals(batch, rivals))
     except TweetlangError as error:
         cause = _KEY.sub(lambda key: keys[key[1]], str(error)) if keys else _ADVICE.sub("", str(error))
         raise TweetlangError(cause) from error

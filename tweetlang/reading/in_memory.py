@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -25,11 +24,14 @@ _PART, _SAMPLE = 2**16, 100
 _NOTHING = pl.lit(None, pl.String)
 
 
-def read_frame(frame: Any, text: str | None, label: Any, **more: Any) -> tuple[pl.DataFrame, str]:
+def read_frame(
+    frame: Any, text: str | None, label: Any, with_ids: bool = False, **more: Any
+) -> tuple[pl.DataFrame, str]:
     """The columns of `read_posts(...).posts`, and a clause on where the labels came from and what is private.
 
     `label` is a column's name, None for no labels, or `...` for the usual names. `more` are those of
-    `Fields`. The further column `private` marks the rows that were left empty.
+    `Fields`. The further column `private` marks the rows that were left empty. A post's id is its row's
+    number, unless it has one of its own and is a platform's record, or the caller asks `with_ids`.
     """
     columns, fields = _Columns(frame), Fields(**more)
     usual = usual_columns(columns.paths)
@@ -53,9 +55,10 @@ def read_frame(frame: Any, text: str | None, label: Any, **more: Any) -> tuple[p
         opinion, lacks = columns.codes(labels[1]), pl.col("code").is_null()
         posts = posts.with_columns(
             *(pl.when(lacks).then(opinion[each]).otherwise(each).alias(each) for each in ("code", "also")),
-            *(columns.strings(name).fill_null(posts["id"]).alias("id") for name in usual.id),
             detected=pl.when(~lacks).then(opinion["code"]),
         )
+    if usual.id and (with_ids or len(labels) > 1):
+        posts = posts.with_columns(id=columns.strings(usual.id[0]).fill_null(posts["id"]))
     for column, path in fields.further().items():
         path = path or usual_time(columns.paths) or ""
         if not (path or fields.optional):
@@ -91,7 +94,7 @@ class _Columns:
     def __init__(self, frame: Any) -> None:
         self.frame = frame = frame.collect() if isinstance(frame, pl.LazyFrame) else frame
         if isinstance(frame, pl.DataFrame):
-            self._series = frame.get_columns()
+            self._series: list[Any] = frame.get_columns()
             firsts = [each.drop_nulls().head(_SAMPLE) for each in self._series]
         elif hasattr(frame, "itertuples"):
             self._series = [each for _, each in frame.items()]
@@ -132,7 +135,9 @@ class _Columns:
 
     def joined(self, names: tuple[str, ...]) -> pl.Series:
         """The texts: a title with its body, or else the first of these columns that is filled."""
-        written = pl.DataFrame({name: pl.concat(self._texts(name)) for name in names})
+        written = pl.DataFrame(
+            {name: pl.Series(map(_text, self._values(name)), dtype=pl.String) for name in names}
+        )
         filled = pl.all().replace(list(MISSING_MARKS), None)
         if names[0] == matching_name(names, "title"):
             texts = written.select(pl.concat_str(filled, separator="\n\n", ignore_nulls=True))
@@ -170,13 +175,10 @@ class _Columns:
         inner = (look_up(value, rest) for value in self._values(self.named(name)))
         return (None if value is MISSING else value for value in inner)
 
-    def _texts(self, path: str) -> Iterator[pl.Series]:
-        texts = map(as_text, self._values(path))
-        while part := list(islice(texts, _PART)):
-            try:
-                yield pl.Series(part, dtype=pl.String)
-            except (UnicodeError, TypeError):  # half of an emoji, which a text that was cut short ends in
-                yield pl.Series([each.encode(errors="replace").decode() for each in part])
+
+def _text(value: Any) -> str:
+    """A text that was cut short may end in half of an emoji, which polars cannot hold."""
+    return as_text(value).encode(errors="replace").decode()
 
 
 def _items(series: Any) -> Iterator[Any]:

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+
+import polars as pl
 
 from tweetlang.reading.records import Deletion, place
 from tweetlang.reading.report import Report
-
-if TYPE_CHECKING:
-    import polars as pl
 
 _SHORTEST_GLOBAL_ID = 15
 """A shorter id may be a row number, or belong to another platform."""
@@ -23,8 +21,6 @@ def settled(
 
     Only the posts in doubt are compared, in lots that keep each post's versions together.
     """
-    import polars as pl
-
     asked = pl.DataFrame(deletions, dict.fromkeys(Deletion._fields, pl.String), orient="row")
     in_doubt = _in_doubt(parts, asked)
     is_kept, lots, ids = ~in_doubt, 1 + int(in_doubt.sum()) // _AT_ONCE, []
@@ -48,7 +44,6 @@ def settled(
 
 def _in_doubt(parts: Iterable[pl.LazyFrame], asked: pl.DataFrame) -> pl.Series:
     """Whether each post shares its id or URI with another, or a deletion may mean it."""
-    import polars as pl
 
     def hashes(column: str) -> pl.Series:
         hashed = pl.when(pl.col(column).is_not_null()).then(pl.col(column).hash())
@@ -65,8 +60,6 @@ def _in_doubt(parts: Iterable[pl.LazyFrame], asked: pl.DataFrame) -> pl.Series:
 
 def _marked(parts: Iterable[pl.LazyFrame], marks: pl.Series) -> Iterator[pl.LazyFrame]:
     """Each part's posts that are marked, with their `row` among all."""
-    import polars as pl
-
     start = 0
     for part in parts:
         size = part.select(pl.len()).collect().item()
@@ -75,8 +68,6 @@ def _marked(parts: Iterable[pl.LazyFrame], marks: pl.Series) -> Iterator[pl.Lazy
 
 
 def _without_deleted(posts: pl.DataFrame, asked: pl.DataFrame, report: Report) -> pl.DataFrame:
-    import polars as pl
-
     holds = (pl.col("platform") == pl.col("on")) | (pl.col("key").str.len_bytes() >= _SHORTEST_GLOBAL_ID)
     holds &= pl.col("by").is_null() | (pl.col("by") == pl.col("author"))
     identity = pl.coalesce("uri", "id")
@@ -97,8 +88,6 @@ def _without_repeats(posts: pl.DataFrame, report: Report) -> pl.DataFrame:
     Different texts under one id are taken for versions only on evidence, since a table's id may be that of
     the thread, or have been rounded.
     """
-    import polars as pl
-
     identity, row, on_a_platform = pl.col("identity"), pl.col("row"), pl.col("platform").is_not_null()
     has_versions = (pl.col("version").n_unique() > 1) & (
         on_a_platform | (identity.str.len_bytes() >= _SHORTEST_GLOBAL_ID)
