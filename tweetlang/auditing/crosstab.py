@@ -30,12 +30,13 @@ def estimate(
     overall: Floats | None = None,
     doubted: pl.DataFrame | None = None,
     blind: Sequence[str] = (),
+    authored: pl.DataFrame | None = None,
 ) -> pl.DataFrame:
     """The figures of each `row` and `column`. They start with a null row, for all the others together.
 
     `said` has the posts by `row`, `tier` and the `column` that the classifier says. `cells` has them as
-    they are shared out, by `row`, `column`, `unit` and perhaps `author`. A row rests on its own `judged`
-    texts if it has the `fewest`, or if they refute the model.
+    they are shared out, by `row`, `column` and `unit`, and `authored` has `author` for `unit`. A row
+    rests on its own `judged` texts if it has the `fewest`, or if they refute the model.
 
     `overall` is the model's estimate for all rows together, where that is not their sum. The `doubted`
     posts may belong in none of the columns, and of the `blind` rows only the judged posts can tell.
@@ -71,8 +72,8 @@ def estimate(
         "dump_high": dump.high,
         "sampled": sampled,  # the judged texts that the interval rests on
     }
-    if "author" in cells and cells["author"].count():
-        figures |= _of_authors(grid, cells.drop_nulls("author"), model, dump)
+    if authored is not None and len(authored):
+        figures |= _of_authors(grid, grid.numbered(authored), model, dump)
     flat = {name: np.broadcast_to(each, grid.shape).ravel() for name, each in figures.items()}
     places = pl.DataFrame({"row": [None, *rows]})
     places = places.join(pl.DataFrame({"column": columns}), how="cross", maintain_order="left_right")
@@ -141,7 +142,7 @@ def _effective_posts(grid: _Grid, cells: pl.DataFrame) -> Floats:
     """
     y, n, sums = _POSTS, pl.col("size"), np.zeros((4, *grid.shape))
     for table in cells.with_columns(row=0), cells:
-        table = summed(table.drop("author", strict=False)).with_columns(size=y.sum().over("row", "unit"))
+        table = summed(table).with_columns(size=y.sum().over("row", "unit"))
         sums += [grid.dense(table, value, grid.shape[0]) for value in (y, y * n, y / n, y * y)]
     posts, squared_sizes, units = np.maximum(sums[:3].sum(axis=2, keepdims=True), TINY)
     share, typical_size = sums[0] / posts, squared_sizes / posts

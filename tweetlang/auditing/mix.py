@@ -64,9 +64,11 @@ class Mix:
 
         `authors` tells apart one author's posts in two groups. The varieties keep their `overall` sums.
         """
-        sizes = groups.to_frame().select(pl.len().over(groups.name)).to_series().to_numpy()[self._posts]
-        mix = prior = BORROWED * self._within(groups, BORROWED * self._mix) / (sizes + BORROWED)
-        cells = self._cells(authors)
+        prior = BORROWED * self._mix
+        if groups.n_unique() > 1:
+            sizes = groups.to_frame().select(pl.len().over(groups.name)).to_series().to_numpy()
+            prior = BORROWED * self._within(groups, prior) / (sizes + BORROWED)[self._posts]
+        mix, cells = prior, self._cells(authors)
         for _ in range(_AUTHOR_ITERATIONS):
             own = self._shared_out(self._evidence * mix) * self._weights
             mix = np.bincount(cells, own)[cells] - own + prior
@@ -117,7 +119,7 @@ class Mix:
         return pl.DataFrame({"post": self._posts[kept], "variety": self._varieties[kept], "posts": shares})
 
     def _shared_out(self, odds: Floats) -> Floats:
-        return odds / np.add.reduceat(odds, self._starts[:-1])[self._posts]
+        return odds / np.add.reduceat(odds, self._starts[:-1]).repeat(np.diff(self._starts))
 
 
 def _plausible(log_odds: NDArray[Any], vague: NDArray[np.bool_]) -> tuple[NDArray[Any], ...]:

@@ -32,6 +32,7 @@ def share_tables(tally: Tally, judged: pl.DataFrame) -> tuple[pl.DataFrame, pl.D
         FEWEST_JUDGED,
         overall=np.array([posts[code] * (code in listed) for code in columns]),
         doubted=expected.filter("lacking"),
+        authored=tally.authors.table(),
     )
     share, language = pl.first("share").over("column"), pl.col("column")  # the whole's comes first
     table = found.filter((share * tally.posts > _NONE) | (target != ALL))

@@ -50,7 +50,7 @@ class Tally:
         self.mixes: Counter[tuple[str, str]] = Counter()  # mixed posts, by their pair of languages
         self.said = Sums()  # by `_SAID` and, for a judged text, its `lot` and first `place`
         self.expected = Sums()  # by group (`row`), language (`column`) and whether the label is `lacking`
-        self.languages, self.labels = Sums(), Sums()  # as `crosstab.estimate` takes them
+        self.languages, self.authors, self.labels = Sums(), Sums(), Sums()  # for `crosstab.estimate`
         self.sample = self.disagreements = self.doubts = pl.DataFrame()
         self.answers = question.answers(pl.Series(question.classifier.model.languages))  # of each variety
         self._some_authors: set[int] = set()
@@ -137,7 +137,8 @@ class Tally:
             by_group = mix.by_author(posts["group"], posts.select(author).to_series())
         elif self.grouping.by:
             by_group = mix.by_group(posts["group"])
-        self.languages.add(cells(by_group, "unit", "author", row="group"))
+        self.languages.add(cells(by_group, "unit", row="group"))
+        self.authors.add(cells(by_group, "author", row="group").drop_nulls())
         if posts["claim"].count():
             table = cells(mix.by_label(posts["claim"]), "unit", "excused", row="claim").drop_nulls("row")
             is_wrong = self.question.disputed(table["row"], table["column"]) & ~table["excused"]
