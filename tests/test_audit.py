@@ -17,7 +17,9 @@ from tweetlang.evaluation.profile import profile
 from tweetlang.labels.sampling import kept_posts, shuffled
 from tweetlang.labels.verdicts import Verdict
 from tweetlang.reading import Fields, Options, read_posts
-from tweetlang.reading.parts import Parts
+from tweetlang.reading.corpus import Gathering
+from tweetlang.reading.parts import in_parts
+from tweetlang.runtime.progress import Progress
 from tweetlang.text.words import copy_keys
 
 
@@ -132,13 +134,42 @@ def test_parts_give_the_readers_posts_and_the_same_audit(run, posts, monkeypatch
         posts.drop("planted")[start : start + 1500].write_ndjson(f"parts/{number}.jsonl")
     monkeypatch.setattr("tweetlang.reading.corpus._PART_POSTS", 500)
     monkeypatch.setattr("tweetlang.auditing.tally.MOST_POSTS", 1000)
-    parts, corpus = Parts("parts", Options(Fields())), read_posts("parts")
-    tables = list(parts)
+    parts, corpus = Gathering("parts", Options(Fields())), read_posts("parts")
+    tables = list(in_parts(parts, Progress()))
     assert len(tables) >= 4 and pl.concat(tables).equals(corpus.posts) and parts.report == corpus.report
     found = run("parts --json")
     assert found["field"]["disagreement"] == whole["field"]["disagreement"]
     assert found["shares"]["en"]["share"] == pytest.approx(whole["shares"]["en"]["share"], abs=0.002)
     assert found["profile"]["posts"] == 1000 and found["distinct"] == pytest.approx(len(posts), rel=0.1)
+
+
+def test_a_deletion_an_edit_or_a_repeat_reaches_a_post_in_any_part(run, monkeypatch):
+    def tweet(number, text):
+        return {"id_str": str(number), "text": text, "lang": "fr", "user": {"id_str": "7"}}
+
+    def deletion(number):
+        return {"delete": {"status": {"id_str": str(number), "user_id_str": "7"}}}
+
+    english, regretted = "we are all going home now", "esto es un secreto entre nosotros"
+    files = [
+        [tweet(1, regretted), tweet(2, regretted), tweet(3, english), deletion(4)],
+        [tweet(4, regretted)],
+        [tweet(2, "I would rather say this in another way"), tweet(3, english)],
+        [deletion(1)],
+    ]
+    Path("dump").mkdir()
+    for number, records in enumerate(files):
+        Path(f"dump/{number}.jsonl").write_bytes(msgspec.json.Encoder().encode_lines(records))
+    monkeypatch.setattr("tweetlang.reading.corpus._PART_POSTS", 1)
+    monkeypatch.setattr("tweetlang.reading.parts._IN_MEMORY", 1)
+    found = run("dump --json --report page.html")
+    assert (found["posts"], list(found["shares"])) == (2, ["en"])
+    page = Path("page.html").read_text("utf-8")
+    assert english in page and "secreto" not in page and "could not be taken back" not in page
+    assert all(each in page for each in ("2 deleted posts", "1 earlier version", "1 repeat"))
+    monkeypatch.setattr("tempfile.tempdir", "missing")
+    code, _, messages = run("dump")
+    assert (code, messages.count("\n")) == (1, 1) and "TMPDIR" in messages
 
 
 def test_copies_are_counted_as_posts_but_do_not_narrow_the_intervals(run, posts):
@@ -182,6 +213,15 @@ def test_gold_that_is_no_random_sample_gives_accuracy_but_no_intervals(run, post
 def test_gold_from_the_same_source_counts_on_the_users_word(run):
     write_gold(longer_posts(500, 9))
     assert run("posts.jsonl --json --gold gold.jsonl --gold-is-random")["intervals"] == "gold"
+
+
+def test_a_sample_may_hold_copied_texts_and_serves_a_frame_too(run, posts):
+    dump = pl.concat([posts, posts.gather_every(5).with_columns(id="copy of " + pl.col("id"))])
+    dump.drop("planted").write_ndjson("copies.jsonl")
+    write_verdicts(shuffled(dump).unique("text", keep="first", maintain_order=True).head(300))
+    found = run("copies.jsonl --json")
+    assert (found["intervals"], found["sampled"]) == ("verdicts", 300)
+    assert tweetlang.audit(dump, "starter", reviews="reviews.jsonl").findings.sampled == 300
 
 
 def test_verdicts_that_were_not_drawn_from_the_whole_dump_are_no_sample(run, posts):
@@ -332,6 +372,24 @@ def test_one_authors_posts_are_related_and_each_author_counts_once(posts):
     assert known.authors == posts["writer"].n_unique()
     archive = tweetlang.audit(posts.with_columns(writer=1), "starter", author="writer").findings
     assert archive.population == "author" and archive.shares["en"]["low"] == independent["low"]
+
+
+def test_a_doubtful_post_is_read_by_its_authors_other_posts_and_a_sure_one_by_itself(posts):
+    """Two groups are alike but for who wrote the short posts, which fit Spanish and Portuguese."""
+    spanish, portuguese = (posts.filter(planted=code)["text"].head(40).to_list() for code in ("es", "pt"))
+    rows = []
+    for group, writer in ("a", "Ana"), ("b", "João"):
+        rows += [(group, "Ana", text) for text in spanish] + [(group, "João", text) for text in portuguese]
+        rows += [
+            (group, writer, text) for text in ("domingo", "que triste", "casa", "amigos", "nada", "está")
+        ]
+    rows += [("c", "Rui", text) for text in portuguese]
+    frame = pl.DataFrame(rows, ["group", "writer", "text"], orient="row")
+    alone, known = (
+        tweetlang.audit(frame, "starter", "group", author).shares.filter(language="pt")["posts"].to_list()
+        for author in (None, "writer")
+    )
+    assert alone[0] == alone[1] and known[1] - known[0] >= 3 and known[2] == 40
 
 
 def test_mixed_posts_are_counted_and_a_label_that_names_a_real_part_is_not_wrong():

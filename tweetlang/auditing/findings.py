@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -13,7 +14,7 @@ import polars as pl
 from tweetlang.auditing.drift import Drift, drift
 from tweetlang.auditing.field import Field, field
 from tweetlang.auditing.grouping import Grouping
-from tweetlang.auditing.judged import NO_SAMPLE, Gold, Verdicts
+from tweetlang.auditing.judged import NONE_JUDGED, Gold, Verdicts, located
 from tweetlang.auditing.quality import Quality, on_judged, on_verdicts
 from tweetlang.auditing.shares import names, share_tables
 from tweetlang.auditing.tally import Tally
@@ -78,26 +79,34 @@ class Outcome:
 
 def audit(
     classifier: Classifier,
-    question: Question,
+    card: Profile | None,
+    language: str | None,
     parts: Iterable[pl.DataFrame],
     grouping: Grouping,
-    gold: Gold | None = None,
-    verdicts: Verdicts | None = None,
-    card: Profile | None = None,
+    known: pl.DataFrame | None,
+    is_random: bool,
+    reviews: Path | None,
 ) -> Outcome:
-    tally, truths = Tally(question, grouping), {"gold": gold, "verdicts": verdicts}
+    """`known` is the gold posts, and `is_random` the user's word that they are a sample of the source."""
+    asked = classifier if language is None else replace(classifier, target=classifier.wanted(language)[0])
+    question = Question(asked)
+    gold = None if known is None else Gold(question, known, is_random)
+    verdicts = reviews and Verdicts.read(question, reviews)
+    truths = {source: each for source, each in (("gold", gold), ("verdicts", verdicts)) if each}
+    tally = Tally(
+        question, grouping, pl.concat([NONE_JUDGED["key"], *(each.keys for each in truths.values())])
+    )
     for part in parts:
-        if len(posts := tally.add(part)):
-            for each in filter(None, truths.values()):
-                each.notice(posts)
+        if len(posts := tally.add(part)) and verdicts:
+            verdicts.notice(posts)
     if not tally.posts:
         raise TweetlangError(
             f"No post has words, so none has a language ({counted(tally.wordless, 'post')})."
         )
 
-    samples, notes = {"model": NO_SAMPLE}, []
+    samples, notes = {"model": located(NONE_JUDGED, tally)}, []
     for source, truth in truths.items():
-        judged, fault = truth.sample(tally) if truth else (NO_SAMPLE, None)
+        judged, fault = truth.sample(tally)
         if fault:
             what = "gold posts" if source == "gold" else "sampled verdicts"
             notes.append(f"The {what} are not used as a random sample, because {fault}.")
@@ -106,10 +115,10 @@ def audit(
     source = max(samples, key=lambda each: samples[each]["key"].n_unique())
     sample = for_shares = samples[source]
     if verdicts and source == "verdicts":  # the kept queue is a random sample of what the model says yes to
-        for_shares = verdicts.located(pl.concat([verdicts.sampled(), verdicts.kept()]))
+        for_shares = located(pl.concat([verdicts.sampled(), verdicts.kept()]), tally)
     overall, groups = share_tables(tally, for_shares)
-    authors = overall["authors"][0] if tally.authored else 0
-    profiled = classifier if card else question.classifier
+    authors = overall["authors"][0] if "authors" in overall else 0
+    profiled = classifier if card else asked
     now = profile(profiled, tally.sample)
     lacking = _lacking(tally, notes)
     findings = Findings(
@@ -118,20 +127,20 @@ def audit(
         posts=tally.posts + tally.wordless,
         with_words=tally.posts,
         distinct=tally.distinct,
-        unsure=tally.unsure,
+        unsure=tally.count("unsure")[True],
         authors=authors,
         population=("posts", "author", "authors")[min(authors, 2)],
         intervals=source,
         sampled=for_shares["key"].n_unique(),
         shares=_by_language(tally, overall),
         lacking=lacking,
-        mixed=_mixed(tally),
+        mixed=_mixed(tally) if can_tag(classifier) else None,
         by=groups.columns[: len(grouping.by)],
         groups=[],
         field=field(tally, sample),
         profile=now,
         drift=drift(card, now, classifier.target) if card else None,
-        gold=on_judged(question, gold.posts, tally.edges) if gold else None,
+        gold=on_judged(question, gold.posts) if gold else None,
         verdicts=_reviewed(tally, verdicts, "verdicts" in samples, notes) if verdicts else None,
         notes=notes,
     )
@@ -149,13 +158,10 @@ def _by_language(tally: Tally, overall: pl.DataFrame) -> dict[str, dict[str, Any
     }
 
 
-def _mixed(tally: Tally) -> Mixed | None:
+def _mixed(tally: Tally) -> Mixed:
+    mixed, partly_right = (tally.count(each)[True] for each in ("mixed", "partly_right"))
     pairs = {" ".join(pair): posts for pair, posts in tally.mixes.most_common()}
-    return (
-        Mixed(tally.mixed / tally.posts, tally.mixed, tally.partly_right, pairs)
-        if can_tag(tally.question.classifier)
-        else None
-    )
+    return Mixed(mixed / tally.posts, mixed, partly_right, pairs)
 
 
 def _lacking(tally: Tally, notes: list[str]) -> dict[str, int]:
@@ -174,7 +180,7 @@ def _lacking(tally: Tally, notes: list[str]) -> dict[str, int]:
 def _reviewed(tally: Tally, verdicts: Verdicts, is_sample: bool, notes: list[str]) -> Quality | None:
     sample, kept = verdicts.sampled(), verdicts.kept()
     if is_sample or len(kept):
-        return on_verdicts(tally, sample if is_sample else sample.clear(), kept)
+        return on_verdicts(tally.question, verdicts.scores, sample if is_sample else sample.clear(), kept)
     asked = {each.target for each in verdicts.verdicts if each.queue in ("sample", "kept")} - {ALL}
     if tally.question.target == ALL and asked:
         notes.append(f"To use your verdicts on one language, add --language {min(asked)}.")

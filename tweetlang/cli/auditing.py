@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import re
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -16,25 +14,24 @@ import tweetlang
 from tweetlang.auditing.drift import pinned_profile
 from tweetlang.auditing.findings import audit
 from tweetlang.auditing.grouping import Grouping
-from tweetlang.auditing.judged import Gold, Verdicts
 from tweetlang.auditing.page import check_place, write_page
 from tweetlang.auditing.sections import sections
 from tweetlang.cli.arguments import reading_options
 from tweetlang.cli.classifying import language_of
 from tweetlang.cli.output import say, show
-from tweetlang.evaluation.question import Question
 from tweetlang.labels.verdicts import DEFAULT_FILE
 from tweetlang.output.tables import csv_lines
 from tweetlang.output.terminal import as_text
 from tweetlang.output.wording import printable
 from tweetlang.reading import Fields, read_gold
-from tweetlang.reading.parts import Parts
+from tweetlang.reading.corpus import Gathering
+from tweetlang.reading.parts import in_parts
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.progress import Progress
 
 DRIFTED = 3  # the exit code; 1 is for errors, and 2 for wrong arguments
 
-_GOLD_SETTING = re.compile(r"(?:--(?:text|label) or )?eval\.(text|label)")
+_GOLD_OPTIONS = {"text": "--gold-text", "label": "--gold-label", "encoding": "--encoding"}
 
 
 def run_audit(arguments: Namespace) -> int:
@@ -45,23 +42,22 @@ def run_audit(arguments: Namespace) -> int:
             raise TweetlangError(f"{page} is being audited. Give --report another name.")
     grouping, options = Grouping(arguments.by, arguments.time), reading_options(arguments)
     fields = replace(options.fields, **grouping.fields)
-    parts = Parts(arguments.files, replace(options, fields=fields, plain_text=True))
+    dump = Gathering(arguments.files, replace(options, fields=fields, plain_text=True))
     classifier, card = tweetlang.load(arguments.model), pinned_profile(arguments.model)
     if arguments.fail_on_drift and (card is None or card.basis == "learned"):
         raise TweetlangError(
             f"--fail-on-drift needs a pin whose card says how it takes new posts, and {arguments.model} has "
             "none. Train a model with the default settings, and pin it with python -m experiments.pin."
         )
-    question = Question.of(classifier, language_of(arguments, classifier))
-    reviews = arguments.reviews or Path(DEFAULT_FILE)
-    verdicts = Verdicts.read(question, reviews) if arguments.reviews or reviews.exists() else None
-    done = audit(
-        classifier, question, _announced(parts), grouping, _gold(arguments, question), verdicts, card
-    )
+    language, gold = language_of(arguments, classifier), _gold(arguments)
+    reviews = arguments.reviews or (Path(DEFAULT_FILE) if Path(DEFAULT_FILE).exists() else None)
+    with Progress(say) as progress:
+        parts = in_parts(dump, progress)
+        done = audit(classifier, card, language, parts, grouping, gold, arguments.gold_is_random, reviews)
 
-    about = [printable(f"The model is {arguments.model}."), *parts.report.lines()]
+    about = [printable(f"The model is {arguments.model}."), *dump.report.lines()]
     if arguments.json or arguments.csv:
-        for line in [*parts.report.omissions(), *done.findings.notes]:
+        for line in [*dump.report.omissions(), *done.findings.notes]:
             say(line)
         table = chain([done.groups.columns], done.groups.iter_rows())
         sys.stdout.buffer.write(csv_lines(table) if arguments.csv else f"{done.to_json()}\n".encode())
@@ -78,25 +74,13 @@ def run_audit(arguments: Namespace) -> int:
     return 0
 
 
-def _gold(arguments: Namespace, question: Question) -> Gold | None:
+def _gold(arguments: Namespace) -> pl.DataFrame | None:
     if arguments.gold is None:
         if arguments.gold_text or arguments.gold_label or arguments.gold_is_random:
             raise TweetlangError("Name the gold file with --gold.")
         return None
-    try:
-        gold = read_gold(
-            arguments.gold, Fields(arguments.gold_text, arguments.gold_label), arguments.encoding
-        )
-    except TweetlangError as error:
-        message = _GOLD_SETTING.sub(r"--gold-\1", str(error)).replace("eval.encoding", "--encoding")
-        raise TweetlangError(message) from error
+    fields = Fields(arguments.gold_text, arguments.gold_label)
+    gold = read_gold(arguments.gold, fields, arguments.encoding, _GOLD_OPTIONS)
     for line in gold.report.omissions():
         say(f"Gold: {line}")
-    return Gold(question, gold.posts, arguments.gold_is_random)
-
-
-def _announced(parts: Parts) -> Iterator[pl.DataFrame]:
-    progress = Progress(say)
-    for part in parts:
-        yield part
-        progress(f"{parts.count:,} posts so far")
+    return gold.posts
