@@ -22,7 +22,7 @@ from tweetlang.classifier import Classifier
 from tweetlang.evaluation import evidence
 from tweetlang.languages import UNKNOWN, scored_as
 from tweetlang.reading import Fields, read_gold, read_posts
-from tweetlang.text.words import copy_keys
+from tweetlang.text.words import words_of
 
 MIXES, RESAMPLES, SAMPLE_SIZES = 20, 400, (30, 100, 300, 1000)
 NEAREST_PEERS = ("eldc", "pycld2", "py3langid")
@@ -33,7 +33,7 @@ TELLING = 5  # errors on a language that a sample can be expected to hold
 @cache
 def gold(data: Path, name: str) -> pl.DataFrame:
     posts = read_gold(data / MANY_LANGUAGES[name][0]).posts.drop_nulls("code")
-    posts = posts.filter(copy_keys(posts["text"]) != "")
+    posts = posts.filter(words_of(posts["text"]) != "")
     return posts.with_columns(truth=pl.Series(scored(posts["code"]))).select("text", "truth")
 
 
@@ -57,7 +57,7 @@ def model(data: Path, corpus: str, folder: Path | None) -> Classifier:
 @cache
 def labelled(data: Path, corpus: str) -> pl.DataFrame:
     posts = read_posts(posts_in(data, corpus), Fields(extra=("true_lang",))).posts
-    posts = posts.filter(copy_keys(posts["text"]) != "")
+    posts = posts.filter(words_of(posts["text"]) != "")
     return posts.select("text", "author", lang="code", truth=pl.Series(scored(posts["field:true_lang"])))
 
 

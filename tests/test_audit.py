@@ -20,7 +20,7 @@ from tweetlang.reading import Fields, Options, read_posts
 from tweetlang.reading.corpus import Gathering
 from tweetlang.reading.parts import in_parts
 from tweetlang.runtime.progress import Progress
-from tweetlang.text.words import copy_keys
+from tweetlang.text.words import words_of
 
 
 def longer_posts(size, seed):
@@ -31,7 +31,7 @@ def longer_posts(size, seed):
 @pytest.fixture(scope="module")
 def posts():
     made = longer_posts(5000, 5)
-    keys = copy_keys(made["text"])
+    keys = words_of(made["text"])
     return made.filter(keys.is_first_distinct() & (keys != "")).select("id", "text", "planted", lang="code")
 
 

@@ -103,7 +103,7 @@ def _labelled(key: str, posts: Any, text: str | None, label: Any) -> pl.DataFram
     """Posts whose languages are known, from a frame or a file."""
     try:
         if isinstance(posts, str | PathLike):
-            return read_gold(str(posts)).posts
+            return read_gold(str(posts), keys=None).posts
         return None if posts is None else read_gold_frame(posts, text, label)
     except TweetlangError as error:
         raise TweetlangError(f"{key}=: {error}") from None

@@ -14,7 +14,7 @@ from experiments.pin.quality import COUNTS, is_right
 from experiments.records import MissingArtifact, Run
 from tweetlang.classifier import Classifier
 from tweetlang.evaluation.stats import sign_p
-from tweetlang.text.words import copy_keys
+from tweetlang.text.words import words_of
 
 WORSE = "significantly worse than"
 _RELATIONS = {"worse": WORSE, "better": "better than"}
@@ -64,8 +64,8 @@ def _unseen(truths: list[tuple[Run, pl.DataFrame]], learners: list[Run]) -> tupl
 
 
 def _without_copies(posts: pl.DataFrame, of: pl.DataFrame) -> pl.DataFrame:
-    originals = copy_keys(of["text"])
-    return posts.filter(~copy_keys(posts["text"]).is_in(originals.implode()))
+    originals = words_of(of["text"])
+    return posts.filter(~words_of(posts["text"]).is_in(originals.implode()))
 
 
 def _far_more_errors(runs: list[Run]) -> str | None:

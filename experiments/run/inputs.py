@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import os
-import re
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
@@ -178,10 +177,9 @@ def _memory(config: Config) -> Memory:
 
 def _labelled(key: str, path: str) -> pl.DataFrame:
     try:
-        return read_gold(path).posts
+        return read_gold(path, keys=None).posts
     except TweetlangError as error:
-        cause = re.split(r"(?<=[.;]) [^.;]*eval\.", str(error))[0].rstrip(".;")
-        raise TweetlangError(f"{key}, which needs the columns text and lang: {cause}.") from None
+        raise TweetlangError(f"{key}, which needs the columns text and lang: {error}") from None
 
 
 def _taught_key(config: Config) -> str | None:

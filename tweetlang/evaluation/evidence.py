@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
 from tweetlang.evaluation import stats
-from tweetlang.text.words import copy_keys
+from tweetlang.text.words import words_of
 
 LEAST_SHARE = 0.5  # of a post's words and word pairs, which another must hold to be of its template
 FEWEST_SHARED = 7  # words and word pairs, so that short posts are not grouped by chance
@@ -22,8 +22,8 @@ def groups(texts: pl.Series | list[str]) -> NDArray[np.int64]:
 
 
 def group_keys(texts: pl.Series | list[str]) -> pl.Series:
-    """For each text, the `copy_keys` of the shortest text in its group, whatever the order of the texts."""
-    keys = copy_keys(pl.Series(texts, dtype=pl.String)).alias("key")
+    """For each text, the `words_of` of the shortest text in its group, whatever the order of the texts."""
+    keys = words_of(pl.Series(texts, dtype=pl.String)).alias("key")
     if keys.is_empty():
         return keys
     distinct = keys.unique().to_frame().sort(pl.col("key").str.len_chars(), "key")["key"]

@@ -17,7 +17,7 @@ from tweetlang.runtime.cache import digest
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.settings import one_language
 from tweetlang.text.alphabet import OTHER_SCRIPT, SCRIPT, SCRIPT_SHIFT, SCRIPTS, alphabet
-from tweetlang.text.words import copy_keys
+from tweetlang.text.words import words_of
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -70,7 +70,7 @@ class Memory:
             taught.append(language := one_language(str(written), "words="))
             entries = entries if isinstance(entries, Iterable) and not isinstance(entries, str) else [entries]
             lines = pl.Series([each for each in entries if isinstance(each, str)], dtype=pl.String)
-            words = copy_keys(lines).str.extract_all(r"\S+").explode().drop_nulls().unique().sort()
+            words = words_of(lines).str.extract_all(r"\S+").explode().drop_nulls().unique().sort()
             if words.is_empty():
                 raise TweetlangError(f"The words given for {written} hold no word.")
             script = scripts_of(words).mode().sort()[0]

@@ -15,7 +15,7 @@ import polars as pl
 from tweetlang.labels.sampling import drawn, shuffled
 from tweetlang.languages import ALL, NOT, normalise, same_language
 from tweetlang.runtime.errors import TweetlangError
-from tweetlang.text.words import copy_keys
+from tweetlang.text.words import words_of
 
 FORMAT = 3
 DEFAULT_FILE = "reviews.jsonl"
@@ -138,7 +138,7 @@ def sample_reach(path: Path, posts: pl.DataFrame, target: str) -> float:
 
 def with_keys(posts: pl.DataFrame) -> pl.DataFrame:
     """The posts with a `key` that copies share, and whether they are `worded`."""
-    words = copy_keys(posts["text"])
+    words = words_of(posts["text"])
     return posts.with_columns(key=pl.when(words != "").then(words).otherwise("text"), worded=words != "")
 
 

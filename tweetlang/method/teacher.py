@@ -25,7 +25,7 @@ from tweetlang.mixture.labelling import likeliest
 from tweetlang.settings import TrainSettings
 from tweetlang.text.packing import chunks
 from tweetlang.text.splitting import Floats
-from tweetlang.text.words import copy_keys
+from tweetlang.text.words import words_of
 
 MOST_POSTS = 100_000  # that are considered; of more, a random sample
 QUEUED = 1000  # questions that are ready at any time
@@ -41,7 +41,7 @@ class Teacher:
         lexicon = classifier.model if isinstance(classifier.model, Lexicon) else starter.load_starter().model
         assert isinstance(lexicon, Lexicon)
         some = np.sort(np.random.default_rng(0).permutation(len(texts))[:MOST_POSTS])
-        words = copy_keys(texts.gather(some))
+        words = words_of(texts.gather(some))
         kept = words.is_first_distinct() & (words != "")
         self._rows, self._words, self._lexicon = some[kept.to_numpy()], words.filter(kept), lexicon
         self._texts, self._languages = texts, lexicon.languages

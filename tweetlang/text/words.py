@@ -10,7 +10,7 @@ from tweetlang.text.features import Featuriser
 
 
 def words_of(texts: pl.Series) -> pl.Series:
-    """Each text as its line of words (see `Featuriser.lines`); empty for a text without words."""
+    """Each text as its line of words, if any. Copies get the same, whatever their links, case or "RT"."""
     featuriser = Featuriser(FeatureSettings(), 0, alphabet())
     parts = [pl.Series(featuriser.lines(part), dtype=pl.String) for part in slices(texts)]
     return pl.concat(parts).alias("words")
@@ -19,8 +19,3 @@ def words_of(texts: pl.Series) -> pl.Series:
 def slices(texts: pl.Series) -> list[pl.Series]:
     """Parts small enough that working on one at a time takes little memory."""
     return [texts[start : start + 65536] for start in range(0, max(len(texts), 1), 65536)]
-
-
-def copy_keys(texts: pl.Series) -> pl.Series:
-    """Equal for copies of a post, whatever their links, mentions, case or "RT"; empty without words."""
-    return words_of(texts)
