@@ -152,10 +152,8 @@ def main() -> None:
             for name in arguments.commands:
                 record = 'orjson.dumps(record) + b"\\n"' if kind == "parquet" else "record"
                 script = SCRIPT.format(read=READ[kind], write=WRITE[name].format(record=record))
-                theirs, own = (
-                    cpu_seconds(["-c", script, posts, name], folder),
-                    cpu_seconds(ours[name], folder),
-                )
+                theirs = cpu_seconds(["-c", script, posts, name], folder)
+                own = cpu_seconds(ours[name], folder)
                 later = theirs * (1 - 1 / 50 / arguments.scale) / (own - small)
                 seconds = [f"{theirs:.2f} s", f"{own:.2f} s", f"{theirs / own:.2f}x", f"{later:.2f}x"]
                 print_row([kind, f"{records:,}", f"`{name}`", *seconds])

@@ -57,10 +57,8 @@ def uncertainty_sampling(study: Study, truth: pl.Series, top_k: int) -> np.ndarr
     labels, truths = (scored(each.filter(posts.learnable)).astype(object) for each in (posts.codes, truth))
     if posts.target != ALL:
         labels[labels != posts.target] = truths[truths != posts.target] = "und"
-    weights, model = (
-        np.ones(len(labels)),
-        SGDClassifier("log_loss", alpha=1e-5, max_iter=10, tol=None, random_state=0),
-    )
+    weights = np.ones(len(labels))
+    model = SGDClassifier("log_loss", alpha=1e-5, max_iter=10, tol=None, random_state=0)
     for _ in range(ROUNDS):
         best = np.sort(model.fit(matrix, labels, sample_weight=weights).predict_proba(matrix))
         asked = np.argsort(best[:, -1] - best[:, -2] + (weights > 1))[:top_k]

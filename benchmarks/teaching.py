@@ -81,10 +81,8 @@ def keep_a_variety(stream: pl.DataFrame, social: pl.DataFrame) -> None:
         table = posts.with_columns(tweetlang.train(posts, "text", "code", "all", **QUICK).labels["label"])
         judged = table.head(len(stream)).drop_nulls()
         given, true, label = (judged[column] == "en" for column in ("code", "truth", "label"))
-        kept, found = (
-            (table.tail(len(own))["label"] == "ar").mean(),
-            (given != label).filter(given != true).mean(),
-        )
+        kept = (table.tail(len(own))["label"] == "ar").mean()
+        found = (given != label).filter(given != true).mean()
         print_row([title, len(own), f"{kept:.0%}", f"{found:.1%}"])
 
     row("as shipped")

@@ -29,7 +29,9 @@ def _gram_row(buckets, letters, at):
 
 def grams_of(lexicon, word):
     """The longest known gram at each letter of the one word of a `Vocabulary`, and at its end."""
-    return [_gram_row(lexicon.tables.grams, word.letters, at) for at in range(len(word.letters) + 1)]
+    return np.array(
+        [_gram_row(lexicon.tables.grams, word.letters, at) for at in range(len(word.letters) + 1)]
+    )
 
 
 def spelled(lexicon, word):

@@ -77,10 +77,8 @@ def train(
         memory = (Memory.of(teaching.start) if teaching.start else Memory()).with_words(
             {} if teaching.words is None else teaching.words
         )
-        gold, examples = (
-            _labelled("gold", gold, text, label),
-            _labelled("examples", teaching.examples, text, label),
-        )
+        gold = _labelled("gold", gold, text, label)
+        examples = _labelled("examples", teaching.examples, text, label)
         study = prepare(corpus, settings.target, gold, None, examples, memory)
     for note in study.notes:
         say(note.replace("data.label", "label=").replace("in eval.gold", "given"))

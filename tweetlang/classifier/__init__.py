@@ -335,13 +335,13 @@ def _listed(languages: str | Iterable[str], where: str = "language=") -> tuple[s
 
 
 def _is_one(texts: Any) -> bool:
-    if (shape := _shape(type(texts))) == _EXPRESSION:
+    if (shape := _shape(texts.__class__)) == _EXPRESSION:
         raise TypeError("Only detect, predict, probability, spans and composition take a polars expression.")
     return shape == _ONE
 
 
 def _is_expression(texts: Any) -> bool:
-    return _shape(type(texts)) == _EXPRESSION
+    return _shape(texts.__class__) == _EXPRESSION
 
 
 @lru_cache(maxsize=256)

@@ -240,8 +240,6 @@ def add_word(tables: Tables, row: int, word: Points, weight: Any, work: Workspac
 def add_each_word(text: Points, tables: Tables, words: Words, work: Workspace, out: Any) -> None:
     """`out` is word x variety."""
     for at in range(min(split(text, tables.alphabet, tables.by_kind, words), len(out))):
-        row, word = (
-            np.int64(row_of(tables.words, words.keys[at])),
-            words.line[words.starts[at] : words.ends[at]],
-        )
+        row = np.int64(row_of(tables.words, words.keys[at]))
+        word = words.line[words.starts[at] : words.ends[at]]
         add_word(tables, row, word, f32(1), work, out[at])

@@ -96,11 +96,9 @@ def from_arrays(arrays: Arrays) -> tuple[Model, Header]:
         raise _Newer(f"has model format {header['format']}; this tweetlang reads up to {FORMAT}")
     while header["format"] != FORMAT:
         header, arrays = TO_NEXT_FORMAT[header["format"]](header, arrays)
-    features, table, languages = (
-        FeatureSettings(**header["features"]),
-        arrays["alphabet"],
-        header["languages"],
-    )
+    features = FeatureSettings(**header["features"])
+    table = arrays["alphabet"]
+    languages = header["languages"]
     features.check()
     _require(table.dtype == np.int32 and table.ndim == 1 and len(table) > 128 and table.min() >= 0)
     _require(not (table & (HUMP | IN_TAG)).any() and table[ord(" ")] == ord(" "))
@@ -178,10 +176,8 @@ def _word_rows(arrays: Arrays, words: int, varieties: int) -> WordRows:
 
 
 def _gram_rows(arrays: Arrays, grams: int, varieties: int) -> GramRows:
-    tables, differences = (
-        _take(arrays, "tables", np.int64, SCRIPTS, 4),
-        _take(arrays, "differences", np.int8, -1),
-    )
+    tables = _take(arrays, "tables", np.int64, SCRIPTS, 4)
+    differences = _take(arrays, "differences", np.int8, -1)
     blocks = _take(arrays, "blocks", np.bool_, SCRIPTS, -(-varieties // BLOCK))
     corrections = _take(arrays, "corrections", np.int8, -1, HEAD)
     first, count, start, width = tables.T

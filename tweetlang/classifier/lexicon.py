@@ -178,10 +178,8 @@ class Lexicon:
         """The words, each variety's log-odds before any word, and what each adds (word x variety)."""
         text = text[: int(self.scoring.longest)]
         words = self.featuriser.lines([text])[0].split()
-        points, added = (
-            self.featuriser.mend(pack([text])).points,
-            np.zeros((len(words), self.width), np.float32),
-        )
+        points = self.featuriser.mend(pack([text])).points
+        added = np.zeros((len(words), self.width), np.float32)
         add_each_word(points, self.tables, Words.empty(), Workspace.fitting(self.width), added)
         return words, self.numbers[PRIOR], added[:, : len(self.languages)] * self.look_up([text])[2][:, None]
 

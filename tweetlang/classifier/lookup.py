@@ -171,11 +171,9 @@ def _find_rows(tables: Tables, scratch: Scratch, held: Any) -> None:
         scratch.narrow[u64(narrow), 1] = scratch.wide[u64(wide), 1] = own * scoring.weight_steps + f32(0.5)
         narrow, wide = narrow + is_narrow, wide + ((row > 0) & (not is_narrow))
         is_latin = words.line[u64(words.starts[at])] & SCRIPT == LATIN
-        weight, latin, others = (
-            weight + own,
-            latin + own * f32(is_latin),
-            others + ((row == 0) & (not is_latin)),
-        )
+        weight = weight + own
+        latin = latin + own * f32(is_latin)
+        others = others + ((row == 0) & (not is_latin))
         unread += own * f32(min(words.ends[at] - words.starts[at], LONGEST) * (row == 0))
     for pick in range(first, wide):
         fetch_row(tables.word_rows, np.int64(scratch.wide[u64(pick), 0]))

@@ -46,10 +46,8 @@ class Question(NamedTuple):
         has = np.zeros((max(sides.max(), side) + 1, BLOCK), bool)
         has[sides, np.arange(len(sides)) // BLOCK] = True
         padded = np.pad(sides, (0, -len(sides) % BLOCK), constant_values=-1).astype(np.float32)
-        blocks, slack = (
-            has @ (1 << np.arange(BLOCK, dtype=np.uint64)),
-            -log(max(np.mean(sides == side), 1e-3)),
-        )
+        blocks = has @ (1 << np.arange(BLOCK, dtype=np.uint64))
+        slack = -log(max(np.mean(sides == side), 1e-3))
         return cls(padded, blocks, has * np.float32(ABSENT), side, slack)
 
 

@@ -89,10 +89,8 @@ def _finder(classifier: Classifier, mixing: float | None, languages: Languages) 
 
 def _find(classifier: Classifier, mixing: float | None, languages: Languages, texts: Any) -> SpanColumns:
     """A text that is not mixed has the language that `detect` gives it."""
-    kept, key = (
-        _TAGGERS.setdefault(classifier, {}),
-        (classifier.model, classifier.threshold, mixing, languages),
-    )
+    kept = _TAGGERS.setdefault(classifier, {})
+    key = (classifier.model, classifier.threshold, mixing, languages)
     if (ready := kept.get(key)) is None:
         limited = None if languages is None else classifier.using(languages=languages)
         model = (limited or classifier).model

@@ -240,11 +240,9 @@ def _ties(mixture: Mixture, start: Correction) -> Values:
     One that only the earlier model had posts of follows its nearest neighbour. Else the two would drift
     apart, with no post to hold them.
     """
-    lexicon, memory, ties = (
-        mixture.lexicon,
-        mixture.posts.memory,
-        np.arange(len(start.languages), dtype=np.int16),
-    )
+    lexicon = mixture.lexicon
+    memory = mixture.posts.memory
+    ties = np.arange(len(start.languages), dtype=np.int16)
     columns, earlier = start.columns(lexicon.languages), start.columns(list(map(language_of, memory.posts)))
     posts = np.bincount(columns + 1, lexicon.posts, len(ties) + 1)
     present = (posts - np.bincount(earlier + 1, list(memory.posts.values()), len(ties) + 1))[

@@ -116,10 +116,8 @@ class Trainer:
         """For each label set, one model for each subset of the posts that VW may learn."""
         space, matrix, train = self._space(label_sets[0]), self._matrix, self._settings.train
         values = np.stack([labels.values[self._rows] for labels in label_sets])
-        importance, learnable = (
-            label_sets[0].importance[self._rows],
-            (values[0] != UNLABELLED) & matrix.worded,
-        )
+        importance = label_sets[0].importance[self._rows]
+        learnable = (values[0] != UNLABELLED) & matrix.worded
         if not len(learned := np.flatnonzero(learnable)):
             raise TweetlangError("With these features, none of the labelled posts holds a word.")
 

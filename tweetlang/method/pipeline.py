@@ -134,10 +134,8 @@ class _Run:
             if before.classes == self.posts.classes and rounds.knows(answers):
                 rounds.learn(labels.judged(self.posts, stage), self.posts)
             else:
-                mixture, ranking = (
-                    self._start_again(stage),
-                    ranking.renumbered(before.classes, self.posts.classes),
-                )
+                mixture = self._start_again(stage)
+                ranking = ranking.renumbered(before.classes, self.posts.classes)
                 note += "; learned anew, for a language that was not among the posts'"
         step = self._evaluation(MIXTURE + number, stage, self._rounds.fit, note + self._rounds.note)
         return replace(step, mixture=mixture, ranking=ranking)

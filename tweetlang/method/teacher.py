@@ -79,10 +79,8 @@ class Teacher:
         languages = [language for language, _ in in_doubt.most_common(HEAD)]
         columns = columns_of(self._languages, languages)[model.candidates]
         fold = rng.integers(FEWEST_FOLDS, size=len(self._rows))
-        chances, importance = (
-            model.chances(self._log_odds),
-            model.weights * (model.judged & model.allowed.any(axis=1)),
-        )
+        chances = model.chances(self._log_odds)
+        importance = model.weights * (model.judged & model.allowed.any(axis=1))
         with vw.Pool(1) as pool:
             folds = Folds(self._features, fold, FEWEST_FOLDS, len(languages), pool, TrainSettings(), 0)
             return folds.learn(

@@ -84,10 +84,8 @@ def _write_letters(text: Points, rules: Rules, scratch: Scratch) -> int:
     words, length = scratch.words, 1
     for word in range(split(text, rules.table, rules.by_kind, words)):
         for at in range(words.starts[word], words.ends[word] + 1):
-            scratch.chars[u64(length)], scratch.worth[u64(length)] = (
-                char_at(words.line, at),
-                words.weights[word],
-            )
+            scratch.chars[u64(length)] = char_at(words.line, at)
+            scratch.worth[u64(length)] = words.weights[word]
             length += 1
         scratch.chars[u64(length - 1)] = SPACE
     return length

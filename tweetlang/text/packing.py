@@ -138,17 +138,17 @@ def as_column(texts: Any) -> Any:
 
 def plainest(texts: Any) -> Any:
     """A list, unless the texts are many and can be read where they lie, or pack themselves."""
-    return _unwrapper(type(texts))(texts)
+    return _unwrapper(texts.__class__)(texts)
 
 
 @lru_cache(maxsize=256)
-def _unwrapper(kind: type) -> Callable[[Any], Any]:
+def _unwrapper(kind: Any) -> Callable[[Any], Any]:
     if issubclass(kind, list) or hasattr(kind, "packed"):
         return lambda texts: texts
     if issubclass(kind, bytes | dict) or hasattr(kind, "columns"):
         raise TypeError(f"Expected a text, or a list or Series of texts, not {kind.__name__}.")
     by_library = {"polars": _from_polars, "pandas": _from_pandas, "pyarrow": _from_arrow}
-    return by_library.get(kind.__module__.partition(".")[0]) or getattr(kind, "tolist", list)
+    return by_library.get(kind.__module__.partition(".")[0], _from_any)
 
 
 def _from_polars(texts: Any) -> Any:
@@ -157,12 +157,16 @@ def _from_polars(texts: Any) -> Any:
 
 def _from_pandas(texts: Any) -> Any:
     values = getattr(texts, "array", texts)
-    return _from_arrow(values.__arrow_array__()) if hasattr(values, "_pa_array") else texts.tolist()
+    return _from_arrow(values.__arrow_array__()) if hasattr(values, "_pa_array") else _from_any(texts)
 
 
 def _from_arrow(texts: Any) -> Any:
     in_place = len(texts) > FEW and str(texts.type) in ("string", "large_string", "string_view")
     return texts if in_place else texts.to_pylist()
+
+
+def _from_any(texts: Any) -> Any:
+    return texts.tolist() if hasattr(texts, "tolist") else list(texts)
 
 
 def text_or_nothing(value: object) -> str:

@@ -112,10 +112,8 @@ def _entity(text: Points, at: int) -> tuple[Any, int]:
             is_hex(point_at(text, end)) if base == 16 else is_digit(point_at(text, end))
         ):
             digit = text[u64(end)]
-            point, end = (
-                point * base + (digit - ZERO if is_digit(digit) else (digit | LOWER) - A + 10),
-                end + 1,
-            )
+            point = point * base + (digit - ZERO if is_digit(digit) else (digit | LOWER) - A + 10)
+            end = end + 1
     return point, end + 1 if 0 < point <= 0x10FFFF and point_at(text, end) == SEMICOLON else at
 
 
