@@ -141,9 +141,10 @@ class Corrector:
         fitting = is_label & model.allowed
         overruled = ~np.take_along_axis(fitting, chosen.argmax(axis=1)[:, None], 1)[:, 0]
         chosen[overruled] = softmax(np.log(chosen[overruled]) + 200 * fitting[overruled], axis=1)
-        importance = (
-            posts.weights[rows] * fitting.any(axis=1) * np.where(overruled, labels.importance[rows], 1)
-        )
+        # One that a round flipped is the correction's own opinion, which would grow by being learned again.
+        is_flipped = (labels.values != mixture.findings.values)[rows] & ~judged
+        certainty = np.where(overruled, labels.importance[rows] * ~is_flipped, 1)
+        importance = posts.weights[rows] * fitting.any(axis=1) * certainty
         weighted = importance * np.where(judged, VERDICT, 1)
         tied = np.r_[self._ties, np.int16(-1)][columns]
         first = folds.learn(tied, start, chosen, weighted, FROM_LABELS, model.strength)

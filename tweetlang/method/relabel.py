@@ -72,7 +72,7 @@ def find_candidates(fit: Fit, standing: Standing) -> Ranking:
 
 
 def flip_top(labels: Labels, ranking: Ranking, top_k: int, stage: str) -> Labels:
-    """After the mixture, a flipped label counts in training as far as the models are sure of it."""
+    """After the mixture, a flipped label is as certain as the models are of it."""
     rows, values = ranking.rows[:top_k], labels.values.copy()
     values[rows] = ranking.rivals[:top_k]
     if labels.certainty is not None:
