@@ -34,7 +34,7 @@ class Leaning(NamedTuple):
 # Among all languages, a rare one must not take the short posts of a common one. Against one language, any
 # other is as good an answer as the right one.
 # Once posts have taught English their words, one that it still lacks is seldom English.
-FOR_ALL, FOR_ONE = Leaning(0.4, 0.77, 0.62, (0.35, -2)), Leaning(1.5, 1.0, 1.0, (0.25, -2))
+FOR_ALL, FOR_ONE = Leaning(0.4, 0.77, 0.62, (0, -1)), Leaning(1.5, 1.0, 1.0, (0.25, -2))
 WITHOUT_POSTS = Leaning(0.0, 0.95, 0.82, (0, 0))  # the usual shares are more even than any corpus's
 FLATTENING = 0.85  # the power of the usual shares, for the languages that the posts lack
 RARE_FAVOUR = 0.25  # the power of a variety's share by which its words compete for the lexicon's rows
