@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from tweetlang.notebook import Training
 
 __all__ = ["TweetlangError", "__version__", "audit", "load", "train"]
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 
 def load(
