@@ -14,9 +14,13 @@ from tweetlang.demo import demo_posts
 from tweetlang.evaluation.measure import measure
 from tweetlang.evaluation.truth import prepare
 from tweetlang.labels.memory import Memory
+from tweetlang.learner import vw
+from tweetlang.learner.correcting import Corrector
 from tweetlang.learner.correction import Correction, Features
+from tweetlang.learner.folds import Folds
 from tweetlang.method.judges import FieldJudge
 from tweetlang.method.teacher import Teacher
+from tweetlang.runtime.progress import Progress
 from tweetlang.text.packing import pack
 from tweetlang.text.vocabulary import tokenise
 
@@ -188,6 +192,22 @@ def test_a_correction_that_the_codes_do_not_bear_out_is_left_out():
     posts = demo_posts(1500)
     shuffled = posts.with_columns(code=pl.lit("en"))
     assert evaluations(prepare(shuffled, "all"), quick("all"))[-1].fit.strengths == (0, 0)
+
+
+def test_a_label_that_a_round_flipped_teaches_nothing(monkeypatch):
+    settings, study = quick(), prepare(demo_posts(2000), "en")
+    fit, given, learn = evaluations(study, settings)[-1].fit, [], Folds.learn
+    monkeypatch.setattr(Folds, "learn", lambda *arguments: given.append(arguments[4]) or learn(*arguments))
+    places = np.flatnonzero(
+        (fit.standing.rivals[0] != fit.labels.values[fit.rows]) & (fit.chances[:, 0] > 0.9)
+    )
+    flipped = np.isin(np.arange(len(study.posts)), fit.rows[places[:50]])
+    with vw.Pool(1) as pool:
+        corrector = Corrector(fit.mixture, settings, pool, Progress())
+        for labels in (fit.labels, fit.labels.change(flipped, 1 - fit.labels.values, "round 1")):
+            corrector.fit(labels, study.posts)
+    before, after = given
+    assert before[places[:50]].min() > 0 and np.array_equal(after, before * ~flipped[fit.rows])
 
 
 def test_the_teacher_asks_about_doubtful_posts_and_never_twice(dialect):

@@ -171,9 +171,9 @@ def _find_rows(tables: Tables, scratch: Scratch, held: Any) -> None:
         scratch.narrow[u64(narrow), 1] = scratch.wide[u64(wide), 1] = own * scoring.weight_steps + f32(0.5)
         narrow, wide = narrow + is_narrow, wide + ((row > 0) & (not is_narrow))
         is_latin = words.line[u64(words.starts[at])] & SCRIPT == LATIN
-        weight = weight + own
-        latin = latin + own * f32(is_latin)
-        others = others + ((row == 0) & (not is_latin))
+        weight += own
+        latin += own * f32(is_latin)
+        others += (row == 0) & (not is_latin)
         unread += own * f32(min(words.ends[at] - words.starts[at], LONGEST) * (row == 0))
     for pick in range(first, wide):
         fetch_row(tables.word_rows, np.int64(scratch.wide[u64(pick), 0]))
@@ -363,14 +363,8 @@ def _sum_passage(
     add_sums(tables, rows, every_block(passage), work, tables.varieties[LEVEL], passage)
     for word in range(start, end):
         if not scratch.rows[u64(word)]:
-            add_word(
-                tables,
-                np.int64(0),
-                words.line[_place(words, first, word)],
-                words.weights[u64(word)],
-                work,
-                passage,
-            )
+            letters = words.line[_place(words, first, word)]
+            add_word(tables, np.int64(0), letters, words.weights[u64(word)], work, passage)
     return narrow_used, wide_used
 
 
