@@ -178,7 +178,7 @@ def test_a_judge_who_only_says_no_does_no_harm_and_leaves_no_post_unlabelled(tar
 def test_on_the_demo_more_verdicts_buy_more_and_the_labels_keep_up():
     posts = demo_posts(15_000, community=0.1)
     settings = replace(quick(), prefilter=replace(quick().prefilter, rule="none"))
-    settings.relabel.top_k, settings.relabel.rounds = 200, 3
+    settings.relabel.top_k, settings.relabel.rounds, settings.mixture.vocabulary = 200, 3, 500_000
     study = prepare(posts, "en")
     steps = evaluations(study, settings, judge=FieldJudge(posts["planted"], "planted"))
     before, first, _, last = (measure(study, step).metrics["accuracy"] for step in steps[1:])

@@ -14,9 +14,10 @@ import tweetlang
 from tweetlang.classifier.evidence import PRIOR
 from tweetlang.languages import credits, normalise, scored_as
 from tweetlang.languages.lists import DATA
-from tweetlang.languages.table import LISTED
+from tweetlang.languages.table import LISTED, VARIETIES
 from tweetlang.mixture.listed import read_lists
 from tweetlang.starter import STARTER
+from tweetlang.text.alphabet import SCRIPTS
 from wordlists.starter import is_like, make_starter
 
 SMALL_LANGUAGES = {
@@ -106,6 +107,12 @@ def test_keyboard_mash_has_no_language_and_does_not_hide_one(starter):
 def test_an_unlisted_language_gets_no_sure_name(starter, language):
     code, probability = starter.classify(UNLISTED[language])
     assert code == "und" or probability < 0.9
+
+
+def test_a_script_that_no_list_uses_has_no_language(starter):
+    runes, ogham, coptic, sylheti = "ᚠᛖᚺᚢ ᚢᚱᚢᛉ ᚦᚢᚱᛁᛋᚨᛉ", "ᚑᚌᚐᚋ ᚉᚑᚔᚂ", "ⲡⲛⲟⲩⲧⲉ ⲙⲉ ⲙⲙⲟⲕ", "ꠍꠤꠟꠐꠤ ꠝꠣꠔ"
+    assert starter.detect([runes, ogham, coptic, sylheti]).tolist() == ["und", "und", "und", "syl"]
+    assert {script for variety in VARIETIES.values() for script in variety.scripts} <= set(SCRIPTS)
 
 
 @pytest.mark.parametrize("path", MOST_ERRORS)

@@ -38,6 +38,7 @@ SCRIPTS = [
     "Latn", "Cyrl", "Grek", "Arab", "Hebr", "Hani", "Hira", "Kana", "Hang", "Thai", "Laoo", "Khmr", "Mymr",
     "Tibt", "Deva", "Beng", "Guru", "Gujr", "Orya", "Taml", "Telu", "Knda", "Mlym", "Sinh", "Thaa", "Geor",
     "Armn", "Ethi", "Cher", "Cans", "Mong", "Syrc", "Tfng", "Nkoo", "Olck", "Mtei", "Adlm", "Yiii", "Vaii",
+    "Sylo",
 ]  # fmt: skip
 OTHER_SCRIPT = "Zzzz"
 DENSE_SCRIPTS = ("Hani", "Hira", "Kana", "Hang")
