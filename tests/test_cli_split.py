@@ -53,6 +53,14 @@ def test_a_threshold_leaves_doubtful_posts_undetermined(split, many, tmp_path):
     assert held_by(tmp_path / "out") == {"und.txt": b"a la\n", "en.txt": f"{ENGLISH}\n".encode()}
 
 
+def test_a_draft_that_is_replaced_before_its_turn_is_not_read(split, tmp_path):
+    (tmp_path / "out").mkdir()
+    files = {"b.jsonl": YES, "out/en.jsonl.part": NO, "out/es.jsonl.part": YES, "c.jsonl": NO}
+    code, _, messages = split(". --to out --overwrite --jobs 1", files)
+    assert (code, held_by(tmp_path / "out")) == (0, {"en.jsonl": YES + b"\n", "es.jsonl": NO + b"\n"})
+    assert "Passed over 2 files" in messages
+
+
 def test_earlier_files_are_replaced_only_when_asked_and_never_read(split, tmp_path):
     split("b.jsonl --to out", {"b.jsonl": POSTS})
     mine = {"fr.jsonl": b"", "notes.md": b"mine"}

@@ -33,9 +33,11 @@ class PostStream:
             check_encoding(options.encoding)
         self.report = Report()
         self._options = options
-        self._outputs = outputs
         self._formats = Formats(self._pass_over)
         self._inputs = list(_inputs(source, self._pass_over))
+        files = (path for path, *_ in self._inputs if path and path.is_file())
+        # Told now, since the caller may replace them before their turn comes.
+        self._outputs = {path for path in files if any(map(partial(os.path.samestat, path.stat()), outputs))}
         self._has_data = any(_DATA_SUFFIXES.intersection(path.suffixes) for path, *_ in self._inputs if path)
         self._roles_found: set[str] = set()
 
@@ -49,15 +51,15 @@ class PostStream:
         self._check_the_whole()
 
     def _read_input(self, path: Path | None, name: str, named: bool) -> Iterator[Batch]:
+        if path in self._outputs:
+            self._refuse(Member(name, str(path), iter(()), named), "the output is being written to it")
+            return
         with open(path or sys.stdin.fileno(), "rb", buffering=0, closefd=path is not None) as file:
             regular = path if path and path.is_file() else None
             size = os.fstat(file.fileno()).st_size
             if not regular:
                 widen_pipe(file)
             outer = Member(name, str(path or "standard input"), chunks_of(file), named, regular)
-            if regular and any(map(partial(os.path.samestat, regular.stat()), self._outputs)):
-                self._refuse(outer, "the output is being written to it")
-                return
             for member in unpack(outer, is_threaded=self._options.workers > 1):
                 yield from self._read_member(member)
             if regular and os.fstat(file.fileno()).st_size < size:
