@@ -22,7 +22,7 @@ def groups(texts: pl.Series | list[str]) -> NDArray[np.int64]:
 
 
 def group_keys(texts: pl.Series | list[str]) -> pl.Series:
-    """For each text, the `words_of` of the shortest text in its group, whatever the order of the texts."""
+    """For each text, the words of the shortest text in its group, whatever the order of the texts."""
     keys = words_of(pl.Series(texts, dtype=pl.String)).alias("key")
     if keys.is_empty():
         return keys

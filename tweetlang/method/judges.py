@@ -164,11 +164,9 @@ def choose_judge(named: str | Function | None, of_field: Callable[[str], Judge])
 
 def judging_fields(named: object) -> tuple[str, ...]:
     """What must be read of each post for this judge: one field, or none."""
-    return (
-        (named,)
-        if isinstance(named, str) and named not in ("", MODEL) and not _FUNCTION.fullmatch(named)
-        else ()
-    )
+    if not isinstance(named, str) or named in ("", MODEL) or _FUNCTION.fullmatch(named):
+        return ()
+    return (named,)
 
 
 def load_function(judge: str) -> Function:
