@@ -23,7 +23,7 @@ from tweetlang.evaluation.truth import Study, prepare
 from tweetlang.labels.labels import Labels
 from tweetlang.languages import normalise, same_language
 from tweetlang.learner.fit import Fit
-from tweetlang.learner.training import Trainer
+from tweetlang.learner.hashed_learner import Trainer
 from tweetlang.learner.vw import Pool
 from tweetlang.method.pipeline import Evaluation, learn
 from tweetlang.reading import read_posts

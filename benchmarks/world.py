@@ -92,7 +92,7 @@ def doubts(answers: pl.DataFrame, folds: int) -> Table:
 
 
 def languages(answers: pl.DataFrame) -> Table:
-    from wordlists.building import own_words
+    from wordlists.build import own_words
     from wordlists.sources import everyday
 
     def sources(tag: str) -> str:

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable
 from typing import NoReturn
 
-from tweetlang.output.wording import printable
+from tweetlang.output.phrases import printable
 from tweetlang.runtime.errors import TweetlangError
 
 _STORE_LIBRARIES = {"mlflow", "sqlalchemy", "alembic", "requests", "urllib3"}

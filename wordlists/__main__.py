@@ -8,7 +8,7 @@ import sys
 from tweetlang.languages.lists import DATA
 from tweetlang.languages.table import VARIETIES
 from tweetlang.runtime.errors import TweetlangError
-from wordlists.building import write_list
+from wordlists.build import write_list
 from wordlists.packages import check_installed
 from wordlists.starter import write_starter
 

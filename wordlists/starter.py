@@ -8,8 +8,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tweetlang.classifier import Classifier
+from tweetlang.classifier.code_switching import Mixing
 from tweetlang.classifier.lexicon import Lexicon
-from tweetlang.classifier.mixing import Mixing
 from tweetlang.languages import ALL, credits
 from tweetlang.languages.lists import word_list
 from tweetlang.languages.table import VARIETIES
@@ -20,8 +20,8 @@ from tweetlang.mixture.varieties import Varieties
 from tweetlang.settings import FeatureSettings, MixtureSettings
 from tweetlang.starter import STARTER, load_starter
 from tweetlang.text.alphabet import VERSION_AT, alphabet
+from tweetlang.text.batch import pack
 from tweetlang.text.features import Featuriser
-from tweetlang.text.packing import pack
 from tweetlang.text.vocabulary import tokenise
 
 # As many words as leave the lists and the starter within 30 MB.

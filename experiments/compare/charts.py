@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from experiments.compare.leaderboard import Board, Entry
-from experiments.drawing import drawing, label_stages
+from experiments.plot_style import drawing, label_stages
 
 MOST_RUNS = 8
 _LONGEST_NAME = 28

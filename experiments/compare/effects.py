@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from experiments.compare.differences import in_step, spell
-from experiments.compare.figures import change, figure, gap, gap_interval
 from experiments.compare.leaderboard import Board, Entry, corrected, standing
+from experiments.compare.number_format import change, figure, gap, gap_interval
 
 
 @dataclass

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from experiments.compare.cost import cost
 from experiments.compare.differences import differences
-from experiments.compare.scoring import SIGNIFICANT, Difference, Score, Yardstick
+from experiments.compare.metrics import SIGNIFICANT, Difference, Score, Yardstick
 from experiments.records import Run
 from experiments.schema import DEFAULTS
 from tweetlang.evaluation import stats

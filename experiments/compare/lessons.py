@@ -5,9 +5,9 @@ from __future__ import annotations
 from itertools import pairwise
 
 from experiments.compare.effects import effects
-from experiments.compare.figures import figure, gap
 from experiments.compare.leaderboard import Board
-from tweetlang.output.wording import counted
+from experiments.compare.number_format import figure, gap
+from tweetlang.output.phrases import counted
 from tweetlang.settings import MODEL
 
 _STAGES = {"prefilter": "the prefilter", "mixture": "the mixture", "round": "the rounds"}

@@ -12,7 +12,7 @@ from urllib.parse import urlencode
 
 from mlflow import MlflowClient
 
-from experiments.compare import charts, figures, summary, winner
+from experiments.compare import charts, number_format, summary, winner
 from experiments.compare.differences import spell
 from experiments.compare.leaderboard import Board, rank
 from experiments.compare.report import render
@@ -69,9 +69,9 @@ def _ranking(sweep: Sweep, board: Board) -> list[Block]:
         name = entry.label if board.names_say_all else spell(entry.choices, board.columns)
         link = Span(name, link=_address(f"experiments/{experiment}/runs/{entry.run.id}/model-metrics"))
         if board.winner is None:
-            lines.append([f"agreement {figures.percent(entry.run.metrics['agreement'])} ", link])
+            lines.append([f"agreement {number_format.percent(entry.run.metrics['agreement'])} ", link])
             continue
-        score = Span(figures.figure(entry.report.metric, entry.report.value), "strong")
+        score = Span(number_format.figure(entry.report.metric, entry.report.value), "strong")
         others = "".join(f" ({title} {text})" for title, text in summary.other_figures(board, entry).items())
         spent = f" · {entry.run.verdicts:,} verdicts" if entry.run.verdicts else ""
         lines.append([score, f"{others} ", link, f"{spent} · {winner.against_best(entry)}"])

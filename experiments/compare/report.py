@@ -8,10 +8,10 @@ from itertools import combinations
 
 import numpy as np
 
-from experiments.compare import charts, figures, summary, winner
+from experiments.compare import charts, number_format, summary, winner
 from experiments.compare.effects import effects
 from experiments.compare.leaderboard import Board, corrected
-from experiments.compare.scoring import SIGNIFICANT
+from experiments.compare.metrics import SIGNIFICANT
 from experiments.records import Sweep
 from tweetlang.languages import name
 from tweetlang.output.blocks import Block, Details, Figure, Heading, Paragraph, Span, Table, Text
@@ -77,7 +77,7 @@ def _method(board: Board) -> str:
         "them. Copies of a post, and one template’s posts, count once. The test is "
         f"{'a permutation test' if scale.metric == 'F1' else 'McNemar’s'}, paired by post and "
         f"Holm-corrected; below {SIGNIFICANT} counts as a difference. A tie is shown to be within "
-        f"{figures.gap(scale.metric, scale.margin)}; “unclear” means too little truth to say. "
+        f"{number_format.gap(scale.metric, scale.margin)}; “unclear” means too little truth to say. "
         "Time depends on what was cached."
     )
 
@@ -105,7 +105,7 @@ def _pairwise(board: Board) -> Iterator[Block]:
     }
     for (_, lower), difference in zip(pairs, corrected(board.scale.half("report"), pairs), strict=True):
         rows[lower].append(
-            Span(figures.p_value(difference.p), "strong" if difference.p < SIGNIFICANT else "")
+            Span(number_format.p_value(difference.p), "strong" if difference.p < SIGNIFICANT else "")
         )
     yield Heading("Pairwise p-values", 3)
     yield Table(["", *map(str, range(1, len(top)))], list(rows.values()))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from experiments.compare import figures, winner
+from experiments.compare import number_format, winner
 from experiments.compare.differences import spell
 from experiments.compare.leaderboard import Board, Entry
 from experiments.compare.lessons import lessons
@@ -64,12 +64,15 @@ def leaderboard(board: Board) -> Table:
         }
         if board.winner:
             report = entry.report
-            row["select"] = figures.figure(report.metric, entry.select)
-            score = Span(figures.figure(report.metric, report.value), "strong")
-            row[f"{report.metric} (95% interval)"] = [score, Span(f" ({figures.interval(report)})", "small")]
+            row["select"] = number_format.figure(report.metric, entry.select)
+            score = Span(number_format.figure(report.metric, report.value), "strong")
+            row[f"{report.metric} (95% interval)"] = [
+                score,
+                Span(f" ({number_format.interval(report)})", "small"),
+            ]
             row |= other_figures(board, entry) | {"against the best": winner.against_best(entry)}
         else:
-            row["agreement"] = figures.percent(run.metrics["agreement"])
+            row["agreement"] = number_format.percent(run.metrics["agreement"])
         if any(each.run.verdicts for each in board.entries):
             row["verdicts"] = f"{run.verdicts:,}"
         row |= {"labels changed": f"{run.metrics['labels_changed']:,.0f}", "time": f"{run.seconds:.1f} s"}
@@ -84,8 +87,8 @@ def other_figures(board: Board, entry: Entry) -> dict[str, str]:
     """Those that do not rank the run."""
     if not board.scale.one_target:
         posts = entry.answers[board.scale.half("report").representatives]
-        return {"macro-F1": figures.figure("F1", macro_f1(posts["lang"], posts["predicted"]))}
-    return {"accuracy": figures.percent(entry.report.accuracy)} if board.scale.metric == "F1" else {}
+        return {"macro-F1": number_format.figure("F1", macro_f1(posts["lang"], posts["predicted"]))}
+    return {"accuracy": number_format.percent(entry.report.accuracy)} if board.scale.metric == "F1" else {}
 
 
 def by_language(board: Board) -> list[Block]:

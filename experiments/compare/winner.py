@@ -7,9 +7,9 @@ from pathlib import PurePath
 
 from experiments.command import say
 from experiments.compare.cost import cost
-from experiments.compare.figures import gap, p_clause, percent, score
 from experiments.compare.leaderboard import Board, Entry, rank
-from experiments.compare.scoring import Yardstick
+from experiments.compare.metrics import Yardstick
+from experiments.compare.number_format import gap, p_clause, percent, score
 from experiments.records import Run
 from tweetlang.languages import ALL, name
 from tweetlang.runtime.errors import TweetlangError

@@ -54,7 +54,7 @@ def _line(kept: Pin, number: str, marked: bool) -> str:
 
 def _change(place: Place, arguments: argparse.Namespace) -> None:
     from experiments.pin.choice import latest_winner
-    from experiments.pin.pinning import pin, roll_back
+    from experiments.pin.promote import pin, roll_back
     from tweetlang.classifier import check_threshold
 
     threshold, force = arguments.threshold, arguments.force

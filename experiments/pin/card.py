@@ -9,9 +9,9 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from experiments.compare.figures import figure
+from experiments.compare.number_format import figure
 from experiments.records import Run
-from tweetlang.output.wording import counted
+from tweetlang.output.phrases import counted
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.settings import MODEL
 

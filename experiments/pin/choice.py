@@ -8,7 +8,7 @@ from experiments.command import say
 from experiments.compare.winner import best_run
 from experiments.pin.place import Place
 from experiments.records import Run, Sweep
-from experiments.records.finding import last_sweep
+from experiments.records.lookup import last_sweep
 from experiments.records.sweeps import WINNER_TAG
 from tweetlang.runtime.errors import TweetlangError
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import polars as pl
 
-from experiments.compare.figures import figure, p_clause
 from experiments.compare.leaderboard import standing
-from experiments.compare.scoring import SIGNIFICANT, Yardstick
+from experiments.compare.metrics import SIGNIFICANT, Yardstick
+from experiments.compare.number_format import figure, p_clause
 from experiments.pin.card import USUAL_THRESHOLD
 from experiments.pin.quality import COUNTS, is_right
 from experiments.records import MissingArtifact, Run

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from experiments.compare.scoring import Yardstick
+from experiments.compare.metrics import Yardstick
 from experiments.pin.card import quality_from_metrics
 from experiments.records import Run
 from tweetlang.classifier import Classifier

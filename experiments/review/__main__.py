@@ -11,7 +11,7 @@ from experiments.command import run_command, say
 from experiments.pin.place import ALIAS
 from experiments.records import find_run, latest_runs
 from experiments.review import reviews_file
-from experiments.review.naming import names_by_code
+from experiments.review.language_search import names_by_code
 from experiments.review.queues import Review
 from experiments.review.server import open_server
 from experiments.review.subjects import Subject, of_model, of_run

@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from experiments.review.subjects import Subject, differ
-from experiments.review.teaching import TeachQueue
+from experiments.review.teach_queue import TeachQueue
 from tweetlang.classifier import Classifier
 from tweetlang.labels.sampling import drawn, kept_posts, shuffled
 from tweetlang.labels.verdicts import (

@@ -13,7 +13,7 @@ from flask import Flask, Response, abort, request
 from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, make_server
 
-from experiments.review.naming import suggest
+from experiments.review.language_search import suggest
 from experiments.review.queues import GOALS, Review, is_language
 from experiments.review.summary import summarise
 from tweetlang.labels.verdicts import Answer, Queue

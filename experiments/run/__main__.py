@@ -34,7 +34,7 @@ def main() -> None:
         return _show(parser, options)
     attempt = Attempt.begin()
     try:
-        from experiments.run.composing import plan_sweep
+        from experiments.run.compose import plan_sweep
 
         plan = plan_sweep(options.overrides, options.multirun, options.config_dir)
 
@@ -47,13 +47,13 @@ def main() -> None:
 
 
 def _show(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
-    from experiments.run import showing
-    from experiments.run.composing import plan_sweep
+    from experiments.run import help
+    from experiments.run.compose import plan_sweep
 
     if options.help:
-        return print(parser.format_help(), showing.reference(options.config_dir), sep="\n")
+        return print(parser.format_help(), help.reference(options.config_dir), sep="\n")
     plan = plan_sweep(options.overrides, options.multirun, options.config_dir)
-    return showing.show(plan, options.info, options.cfg or "job", options.package, options.resolve)
+    return help.show(plan, options.info, options.cfg or "job", options.package, options.resolve)
 
 
 def _with_topics(arguments: list[str]) -> list[str]:

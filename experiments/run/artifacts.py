@@ -9,7 +9,7 @@ import polars as pl
 from omegaconf import OmegaConf
 
 from experiments.run.inputs import SYNTHETIC, describe_truth
-from experiments.run.tracking import Job
+from experiments.run.mlflow_run import Job
 from experiments.schema import CONFIG_FORMAT
 from tweetlang.evaluation import stats
 from tweetlang.evaluation.measure import (

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from experiments.command import say
 from experiments.schema import PLANTED, Config
-from tweetlang.output.wording import printable
+from tweetlang.output.phrases import printable
 from tweetlang.reading import Fields, find_files, read_gold, read_posts
 from tweetlang.runtime.cache import Cache, code_version, digest
 from tweetlang.runtime.errors import TweetlangError

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from experiments.command import describe, say, stop_if_interrupted
 from experiments.run.artifacts import write_artifacts
 from experiments.run.inputs import judge_of, load_study, open_cache
-from experiments.run.tracking import Job, Origin, Recorder, tracked
+from experiments.run.mlflow_run import Job, Origin, Recorder, tracked
 from experiments.store import connect
 from tweetlang.evaluation.training_run import TrainingRun
 from tweetlang.runtime.progress import Progress

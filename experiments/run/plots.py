@@ -10,7 +10,7 @@ import polars as pl
 import seaborn as sns
 from matplotlib.axes import Axes
 
-from experiments.drawing import drawing, label_stages
+from experiments.plot_style import drawing, label_stages
 
 _BLUE, _ORANGE, _GREEN, _GREY = "#0173b2", "#de8f05", "#029e73", "#777777"
 _CURVES = {

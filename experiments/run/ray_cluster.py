@@ -16,7 +16,7 @@ from omegaconf import DictConfig, OmegaConf
 from experiments.command import describe
 from experiments.processes import is_local
 from experiments.run.inputs import Reviews, code_fingerprint, identify
-from experiments.run.tracking import Job, Origin
+from experiments.run.mlflow_run import Job, Origin
 from experiments.store import URI_VARIABLE, environment, reach, sqlite_path
 from tweetlang.runtime.cores import usable_cores
 from tweetlang.runtime.errors import TweetlangError

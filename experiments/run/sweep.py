@@ -13,10 +13,10 @@ from experiments.records import Run
 from experiments.records.attempts import Attempt
 from experiments.records.runs import KEY_TAG
 from experiments.records.sweeps import JOB_TAG, load_sweep, records_experiment
-from experiments.run.composing import Plan, Variant
+from experiments.run.compose import Plan, Variant
 from experiments.run.inputs import Inputs, code_fingerprint, identify, load_study
-from experiments.run.launching import launch
-from experiments.run.tracking import (
+from experiments.run.launch import launch
+from experiments.run.mlflow_run import (
     LONGEST_TAG,
     Job,
     Origin,
@@ -50,7 +50,7 @@ def run_sweep(plan: Plan, attempt: Attempt) -> None:
         attempt.hand_over()
         jobs = _Jobs(client, plan, sweep, record)
         if plan.space:
-            from experiments.run.searching import search
+            from experiments.run.search import search
 
             search(plan, inputs[0], partial(jobs.runs_of, inputs[0]))
         else:

@@ -13,12 +13,12 @@ from jinja2 import Environment, StrictUndefined
 
 from tweetlang.auditing.field import Field
 from tweetlang.auditing.findings import Findings
-from tweetlang.auditing.grouping import PERIODS
+from tweetlang.auditing.groups import PERIODS
 from tweetlang.auditing.quality import Quality
 from tweetlang.evaluation.profile import EDGES
 from tweetlang.languages import ALL, name
 from tweetlang.output.blocks import Figure, Span
-from tweetlang.output.wording import percent
+from tweetlang.output.phrases import percent
 
 SHOWN = 15  # rows of a figure, and of a table before the rest
 MISSING = "(none)"

@@ -13,7 +13,7 @@ import polars as pl
 
 from tweetlang.auditing.drift import Drift, drift
 from tweetlang.auditing.field import Field, field
-from tweetlang.auditing.grouping import Grouping
+from tweetlang.auditing.groups import Grouping
 from tweetlang.auditing.judged import NONE_JUDGED, Gold, Verdicts, located
 from tweetlang.auditing.quality import Quality, on_judged, on_verdicts
 from tweetlang.auditing.shares import names, share_tables
@@ -23,7 +23,7 @@ from tweetlang.classifier.spans import can_tag
 from tweetlang.evaluation.profile import Profile, profile
 from tweetlang.evaluation.question import Question
 from tweetlang.languages import ALL, name
-from tweetlang.output.wording import counted
+from tweetlang.output.phrases import counted
 from tweetlang.runtime.errors import TweetlangError
 
 FORMAT = 2

@@ -12,12 +12,12 @@ import polars as pl
 import tweetlang
 from tweetlang.auditing.drift import pinned_profile
 from tweetlang.auditing.findings import Outcome, audit
-from tweetlang.auditing.grouping import Grouping
+from tweetlang.auditing.groups import Grouping
 from tweetlang.auditing.page import write_page
 from tweetlang.auditing.sections import sections
 from tweetlang.classifier import Classifier
+from tweetlang.output.phrases import counted
 from tweetlang.output.terminal import as_text
-from tweetlang.output.wording import counted
 from tweetlang.reading import read_gold
 from tweetlang.reading.in_memory import read_frame, read_gold_frame
 

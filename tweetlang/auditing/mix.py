@@ -16,7 +16,7 @@ from tweetlang.auditing.intervals import TINY, Floats
 from tweetlang.classifier import Classifier
 from tweetlang.labels.classes import admits, numbered
 from tweetlang.languages import UNKNOWN
-from tweetlang.text.packing import chunks
+from tweetlang.text.batch import chunks
 
 # The powers of a post's evidence and of the mix, once that is known: short posts seem too unsure.
 OF_EVIDENCE, OF_MIX = 1.75, 1.5

@@ -15,7 +15,7 @@ from tweetlang.evaluation.question import SURE
 from tweetlang.evaluation.thresholds import Estimate
 from tweetlang.languages import ALL, NOT, UNKNOWN, name
 from tweetlang.output.blocks import Beside, Block, Heading, Paragraph, Table
-from tweetlang.output.wording import counted, percent
+from tweetlang.output.phrases import counted, percent
 
 _GROUPS, _LANGUAGES = 24, 6  # that the table by group shows
 _PAIRS = 5

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from tweetlang.auditing.crosstab import summed
-from tweetlang.auditing.grouping import Grouping
+from tweetlang.auditing.groups import Grouping
 from tweetlang.auditing.mix import Mix
 from tweetlang.classifier.spans import can_tag, shares
 from tweetlang.evaluation.profile import MOST_POSTS, distinct_sample

@@ -16,18 +16,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tweetlang import languages as language_table
-from tweetlang.classifier.answering import Answerer, ForString
-from tweetlang.classifier.choosing import among
 from tweetlang.classifier.file import QUICKLY, Model, write_model
+from tweetlang.classifier.pickle_support import derived, open_model, parcel_of
+from tweetlang.classifier.predict import Answerer, ForString
 from tweetlang.classifier.questions import UNREAD, WORDLESS
-from tweetlang.classifier.ranking import Ranker, Ranking
-from tweetlang.classifier.travelling import derived, open_model, parcel_of
+from tweetlang.classifier.restrict import among
+from tweetlang.classifier.top import Ranker, Ranking
 from tweetlang.languages import ALL, UNKNOWN, name, same_language
 from tweetlang.runtime.cores import usable_cores
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.files import replacing
 from tweetlang.settings import one_language
-from tweetlang.text.packing import FEW, STRETCH, as_column, chunks, plainest, stretches, text_or_nothing
+from tweetlang.text.batch import FEW, STRETCH, as_column, chunks, plainest, stretches, text_or_nothing
 
 if TYPE_CHECKING:
     from tweetlang.classifier.explanation import Explanation

@@ -17,9 +17,9 @@ from numpy.typing import NDArray
 from tweetlang.classifier.evidence import ABSENT, FLOOR, NUMBER, PRIOR, Tables, Workspace, add_spelled
 from tweetlang.classifier.gram_rows import fetch_spelling, find_grams, script_of
 from tweetlang.classifier.index import bucket_of, fetch_grams, row_of
-from tweetlang.classifier.lookup import highest_of, place_of
+from tweetlang.classifier.scorer import highest_of, place_of
 from tweetlang.classifier.word_rows import HEAD, HEIGHT_BITS, HEIGHT_STEPS, REST, WordRows, fetch_row
-from tweetlang.runtime.compiling import inner
+from tweetlang.runtime.jit import inner
 from tweetlang.runtime.vectors import (
     BLOCK,
     converted,
@@ -32,8 +32,8 @@ from tweetlang.runtime.vectors import (
     where_equal,
 )
 from tweetlang.text.alphabet import LATIN, SCRIPT
-from tweetlang.text.packing import Points
-from tweetlang.text.splitting import LONGEST, Floats, Words
+from tweetlang.text.batch import Points
+from tweetlang.text.tokenize import LONGEST, Floats, Words
 
 PASSAGE = 128  # words; a longer text is tagged in equal parts
 ADDED = 4  # candidates, at most

@@ -21,7 +21,7 @@ from tweetlang.classifier.gram_rows import (
 )
 from tweetlang.classifier.index import Buckets, row_of
 from tweetlang.classifier.word_rows import REST, Bytes, WordRows, add_narrow
-from tweetlang.runtime.compiling import compiled, inner
+from tweetlang.runtime.jit import compiled, inner
 from tweetlang.runtime.vectors import (
     BLOCK,
     aligned,
@@ -33,9 +33,9 @@ from tweetlang.runtime.vectors import (
     repeated,
     store,
 )
-from tweetlang.text.packing import Points
-from tweetlang.text.splitting import LONGEST, Floats, Words, split
-from tweetlang.text.weighing import discount_english, spans, trust
+from tweetlang.text.batch import Points
+from tweetlang.text.tokenize import LONGEST, Floats, Words, split
+from tweetlang.text.word_weights import discount_english, spans, trust
 
 # The rows of `Tables.varieties`: the log-probabilities of a variety, of its unlisted words, of its share of
 # all words and of its borrowing one; its own number; and a prior that favours none.
@@ -55,7 +55,7 @@ class Scoring(NamedTuple):
     gram_steps: float
     correction_steps: float  # of a gram's correction
     weight_steps: float  # of a known word's weight
-    rare: float  # this and the next four are explained in `tweetlang.text.weighing`
+    rare: float  # this and the next four are explained in `tweetlang.text.word_weights`
     english: float
     repeated: float
     not_latin: float

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tweetlang.classifier.colouring import TextSpans
+from tweetlang.classifier.display import TextSpans
 from tweetlang.classifier.spans import can_tag, spans
 from tweetlang.languages import UNKNOWN, name, same_language
-from tweetlang.output.wording import printable
+from tweetlang.output.phrases import printable
 
 if TYPE_CHECKING:
     from tweetlang.classifier import Classifier

@@ -18,8 +18,8 @@ from tweetlang.classifier.evidence import NUMBER, Scoring
 from tweetlang.classifier.gram_rows import SCRIPTS, GramRows
 from tweetlang.classifier.lexicon import Lexicon, Tempering
 from tweetlang.classifier.linear import Linear
-from tweetlang.classifier.lookup import TEMPERED
 from tweetlang.classifier.old_formats import TO_NEXT_FORMAT, Arrays, Header
+from tweetlang.classifier.scorer import TEMPERED
 from tweetlang.classifier.word_rows import ENTRIES, HEAD, HEIGHT_BITS, MOST_VARIETIES, WordRows
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.vectors import BLOCK

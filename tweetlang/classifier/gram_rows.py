@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 
 from tweetlang.classifier.index import Buckets, gram_row
 from tweetlang.classifier.word_rows import HEAD, Bytes
-from tweetlang.runtime.compiling import compiled, inner
+from tweetlang.runtime.jit import compiled, inner
 from tweetlang.runtime.vectors import BLOCK, aligned, converted, load, next_block, prefetch, repeated
 from tweetlang.text.alphabet import SCRIPT, SCRIPT_SHIFT
-from tweetlang.text.packing import Points
+from tweetlang.text.batch import Points
 
 SCRIPTS = (SCRIPT >> SCRIPT_SHIFT) + 1
 STEPS = 3  # of a new row's numbers in one unit of log-odds

@@ -9,12 +9,12 @@ from numba import uint32 as u32
 from numba import uint64 as u64
 from numpy.typing import NDArray
 
-from tweetlang.runtime.compiling import compiled, inner
+from tweetlang.runtime.jit import compiled, inner
 from tweetlang.runtime.vectors import BUCKET, aligned, find, prefetch
 from tweetlang.text.alphabet import CHAR, DENSE, SCRIPT
+from tweetlang.text.batch import Points
 from tweetlang.text.markup import SPACE
-from tweetlang.text.packing import Points
-from tweetlang.text.splitting import BASE, Keys, mixed
+from tweetlang.text.tokenize import BASE, Keys, mixed
 
 Buckets = NDArray[np.uint32]
 

@@ -12,8 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tweetlang.classifier import gram_rows, lookup, word_rows
-from tweetlang.classifier.answering import Answerer, ForString
+from tweetlang.classifier import gram_rows, scorer, word_rows
 from tweetlang.classifier.evidence import (
     ABSENT,
     LEVEL,
@@ -27,15 +26,16 @@ from tweetlang.classifier.evidence import (
 )
 from tweetlang.classifier.gram_rows import GramRows
 from tweetlang.classifier.index import build_index, find_rows
-from tweetlang.classifier.lookup import Scratch
+from tweetlang.classifier.predict import Answerer, ForString
 from tweetlang.classifier.questions import Question
+from tweetlang.classifier.scorer import Scratch
 from tweetlang.classifier.word_rows import HEAD, WordRows
-from tweetlang.runtime.compiling import bind
+from tweetlang.runtime.jit import bind
 from tweetlang.runtime.vectors import BLOCK
-from tweetlang.text import weighing
+from tweetlang.text import word_weights
+from tweetlang.text.batch import FEW, LONGEST_TEXT, Packed, Points, pack
 from tweetlang.text.features import Featuriser
-from tweetlang.text.packing import FEW, LONGEST_TEXT, Packed, Points, pack
-from tweetlang.text.splitting import Floats, Keys, Words
+from tweetlang.text.tokenize import Floats, Keys, Words
 
 # For new lexicons. A stored one has its own.
 SCORING = Scoring(
@@ -43,11 +43,11 @@ SCORING = Scoring(
     gram_steps=gram_rows.STEPS,
     correction_steps=1,
     weight_steps=16,
-    rare=weighing.RARE,
-    english=weighing.ENGLISH,
-    repeated=weighing.REPEATED,
-    not_latin=weighing.NOT_LATIN,
-    one_letter=weighing.ONE_LETTER,
+    rare=word_weights.RARE,
+    english=word_weights.ENGLISH,
+    repeated=word_weights.REPEATED,
+    not_latin=word_weights.NOT_LATIN,
+    one_letter=word_weights.ONE_LETTER,
     longest=LONGEST_TEXT,
     long_from=32,
     passage=4,
@@ -76,7 +76,7 @@ class Tempering(NamedTuple):
     sure_a_letter: float
 
     def scales_for(self, weights: NDArray[Any]) -> Floats:
-        rounded = np.clip(np.floor(weights + 0.5), 1, lookup.TEMPERED - 1)
+        rounded = np.clip(np.floor(weights + 0.5), 1, scorer.TEMPERED - 1)
         return (self.heat / rounded**self.power).astype(np.float32)
 
 
@@ -133,7 +133,7 @@ class Lexicon:
             _tops(numbers[PRIOR]),
             _tops(self.word_rows.wide),
             self.gram_rows.columns(),
-            self.tempering.scales_for(np.arange(lookup.TEMPERED)),
+            self.tempering.scales_for(np.arange(scorer.TEMPERED)),
             Scoring(*map(np.float32, self.scoring)),  # type: ignore[arg-type]
             self.english,
             self.unknown,
@@ -241,7 +241,7 @@ class _Kernels(Answerer):
         arguments = *self.model.featuriser.mend(packed), varieties, probabilities, log_odds, decisive
         if not hasattr(self._of_thread, "kernel"):
             values = self._tables, _scratch(self._width), self._question
-            self._of_thread.kernel = bind(lookup.score_batch, values, *arguments)
+            self._of_thread.kernel = bind(scorer.score_batch, values, *arguments)
         self._of_thread.kernel(*arguments)
 
     def few(
@@ -256,11 +256,11 @@ class _Kernels(Answerer):
     @cached_property
     def _for_lists(self) -> Callable[..., bool]:
         examples = 0, np.empty(0, np.int32), np.empty(0), inf
-        return bind(lookup.score_list, (*self._with_gil(), _NO_LOG_ODDS), *examples)
+        return bind(scorer.score_list, (*self._with_gil(), _NO_LOG_ODDS), *examples)
 
     def for_strings(self, chances: bool) -> ForString:
         outputs = np.empty(1, np.int32), np.empty(1 * chances), _NO_LOG_ODDS
-        return bind(lookup.score_string, (*self._with_gil(), outputs), 0, inf)
+        return bind(scorer.score_string, (*self._with_gil(), outputs), 0, inf)
 
 
 def _tops(rows: NDArray[Any]) -> NDArray[Any]:

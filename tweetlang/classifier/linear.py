@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tweetlang.classifier.answering import Answerer
+from tweetlang.classifier.predict import Answerer
+from tweetlang.text.batch import LONGEST_TEXT, Packed, pack, shortened
 from tweetlang.text.features import Featuriser
-from tweetlang.text.packing import LONGEST_TEXT, Packed, pack, shortened
-from tweetlang.text.splitting import Floats
+from tweetlang.text.tokenize import Floats
 
 
 @dataclass(eq=False)

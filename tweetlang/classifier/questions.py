@@ -11,7 +11,7 @@ from numba import uint64 as u64
 from numpy.typing import NDArray
 
 from tweetlang.classifier.evidence import ABSENT, NUMBER, Tables
-from tweetlang.runtime.compiling import inner
+from tweetlang.runtime.jit import inner
 from tweetlang.runtime.vectors import (
     BLOCK,
     exp,
@@ -24,8 +24,8 @@ from tweetlang.runtime.vectors import (
     total,
     where_equal,
 )
-from tweetlang.text.packing import Points
-from tweetlang.text.splitting import Floats
+from tweetlang.text.batch import Points
+from tweetlang.text.tokenize import Floats
 
 WORDLESS, UNREAD = -1, -2  # in a variety's place
 

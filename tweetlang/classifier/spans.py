@@ -13,13 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tweetlang.classifier import Classifier, Languages, _is_expression, _is_one, _listed
-from tweetlang.classifier.colouring import TextSpans
+from tweetlang.classifier.code_switching import Tagger
+from tweetlang.classifier.display import TextSpans
 from tweetlang.classifier.lexicon import Lexicon
-from tweetlang.classifier.mixing import Tagger
 from tweetlang.classifier.shares import Shares, SpanColumns
 from tweetlang.languages import ALL
 from tweetlang.runtime.errors import TweetlangError
-from tweetlang.text.packing import Strings, as_column, text_or_nothing
+from tweetlang.text.batch import Strings, as_column, text_or_nothing
 
 _KEPT = 8  # taggers for each classifier
 

@@ -15,9 +15,9 @@ from numba import int16 as i16
 from numba import uint64 as u64
 from numpy.typing import NDArray
 
-from tweetlang.runtime.compiling import compiled, inner
+from tweetlang.runtime.jit import compiled, inner
 from tweetlang.runtime.vectors import BLOCK, aligned, converted, load, prefetch
-from tweetlang.text.packing import stretches
+from tweetlang.text.batch import stretches
 
 HEAD, ENTRIES = BLOCK, 16
 STEPS = 12  # of a new row's numbers in one unit of log-odds

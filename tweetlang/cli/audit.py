@@ -53,6 +53,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from tweetlang.cli.auditing import run_audit
+    from tweetlang.cli.audit_command import run_audit
 
     return run_audit(arguments)

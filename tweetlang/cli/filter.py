@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     import numpy as np
 
-    from tweetlang.cli.classifying import load_model, read_batches, texts_of
+    from tweetlang.cli.batches import load_model, read_batches, texts_of
     from tweetlang.cli.output import write
     from tweetlang.cli.records import Output
 
@@ -49,7 +49,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _conditions(arguments: argparse.Namespace, classifier: Classifier) -> list[Callable[[Any], Any]]:
-    from tweetlang.cli.classifying import known_codes
+    from tweetlang.cli.batches import known_codes
 
     conditions: list[Callable[[Any], Any]] = []
     if arguments.mixed or arguments.contains is not None:

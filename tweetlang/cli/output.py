@@ -3,7 +3,7 @@
 import os
 import sys
 
-from tweetlang.output.wording import printable
+from tweetlang.output.phrases import printable
 
 
 def write(data: bytes) -> None:

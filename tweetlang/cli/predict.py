@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     import msgspec
 
-    from tweetlang.cli.classifying import known_codes, load_model, read_batches, texts_of
+    from tweetlang.cli.batches import known_codes, load_model, read_batches, texts_of
     from tweetlang.cli.output import write
     from tweetlang.output.tables import csv_lines
 

@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from tweetlang.cli.classifying import load_model, read_batches, texts_of
+    from tweetlang.cli.batches import load_model, read_batches, texts_of
     from tweetlang.cli.language_files import LanguageFiles
     from tweetlang.cli.output import say
 
@@ -34,7 +34,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _summary(counts: Counter[str], folder: Path) -> Iterator[str]:
-    from tweetlang.output.wording import counted
+    from tweetlang.output.phrases import counted
 
     yield f"Wrote {counted(counts.total(), 'post')} to {counted(len(counts), 'file')} in {folder}."
     for name, count in counts.most_common():

@@ -10,7 +10,7 @@ import polars as pl
 
 from tweetlang import languages
 from tweetlang.cli.output import show
-from tweetlang.output.wording import counted, printable
+from tweetlang.output.phrases import counted, printable
 from tweetlang.reading import Report
 from tweetlang.reading.corpus import Gathering
 from tweetlang.reading.parts import in_parts

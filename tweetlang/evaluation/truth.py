@@ -15,7 +15,7 @@ from tweetlang.labels.memory import Memory
 from tweetlang.labels.posts import Mask, Posts, fingerprint
 from tweetlang.labels.sampling import stable_buckets
 from tweetlang.languages import ALL, NOT, name, scored_as
-from tweetlang.method.teaching import check_posts
+from tweetlang.method.input_checks import check_posts
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.text.words import words_of
 

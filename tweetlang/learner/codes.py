@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from scipy.special import log_softmax, softmax
 
 from tweetlang.labels.classes import Values
-from tweetlang.text.packing import Points
-from tweetlang.text.splitting import Floats
+from tweetlang.text.batch import Points
+from tweetlang.text.tokenize import Floats
 
 STRENGTHS = (0, 0.5, 1, 1.5, 2)
 CAUTION = 0.5  # standard errors by which a stronger correction must be better

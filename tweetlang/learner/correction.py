@@ -16,9 +16,9 @@ from tweetlang.labels.classes import Values
 from tweetlang.labels.memory import Arrays
 from tweetlang.languages import scored_as
 from tweetlang.mixture.spelling import Grams
-from tweetlang.runtime.compiling import compiled
-from tweetlang.text.packing import Points
-from tweetlang.text.splitting import Floats, Keys
+from tweetlang.runtime.jit import compiled
+from tweetlang.text.batch import Points
+from tweetlang.text.tokenize import Floats, Keys
 from tweetlang.text.vocabulary import Vocabulary, places_in, tokenise
 
 WORD = 3.0  # the value of a whole word, where each of its runs of letters has 1

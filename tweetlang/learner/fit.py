@@ -15,8 +15,8 @@ from tweetlang.classifier import Classifier
 from tweetlang.labels.classes import Classes, Values
 from tweetlang.labels.labels import Labels
 from tweetlang.learner.matrix import HashedSpace
-from tweetlang.runtime.compiling import compiled
-from tweetlang.text.splitting import Floats
+from tweetlang.runtime.jit import compiled
+from tweetlang.text.tokenize import Floats
 
 
 class Standing(NamedTuple):

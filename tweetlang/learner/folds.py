@@ -18,7 +18,7 @@ from tweetlang.learner.matrix import FeatureMatrix, Layout
 from tweetlang.learner.pairs import PairwiseExamples
 from tweetlang.runtime.columns import take
 from tweetlang.settings import TrainSettings
-from tweetlang.text.splitting import Floats
+from tweetlang.text.tokenize import Floats
 
 LEAST = 0.02  # importance of an example, for VW to be given it
 MOST_POSTS = 100_000  # that are still in doubt; of more, a random sample is learned

@@ -13,10 +13,10 @@ from tweetlang.classifier.linear import Linear
 from tweetlang.labels.classes import Classes, Values
 from tweetlang.languages import UNKNOWN
 from tweetlang.learner.vw_process import CONSTANT
-from tweetlang.runtime.compiling import compiled, compiled_for_vectors, inner
+from tweetlang.runtime.jit import compiled, compiled_for_vectors, inner
 from tweetlang.runtime.vectors import prefetch
 from tweetlang.text.features import Featuriser
-from tweetlang.text.splitting import Floats
+from tweetlang.text.tokenize import Floats
 
 MOST_BITS = 23  # of a table for many classes
 _AHEAD = 12  # features

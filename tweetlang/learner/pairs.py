@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tweetlang.labels.classes import Values
 from tweetlang.learner.matrix import HashedSpace
-from tweetlang.text.splitting import Floats
+from tweetlang.text.tokenize import Floats
 
 EXAMPLES, MOST_RIVALS = 200_000, 12  # a post of many classes meets enough rivals to make so many examples
 

@@ -22,8 +22,8 @@ from numpy.typing import NDArray
 
 from tweetlang.learner.matrix import FeatureMatrix, Layout, place_of
 from tweetlang.learner.pairs import PairwiseExamples
-from tweetlang.runtime.compiling import compiled, inner
 from tweetlang.runtime.errors import TweetlangError
+from tweetlang.runtime.jit import compiled, inner
 from tweetlang.runtime.vectors import prefetch
 from tweetlang.settings import TrainSettings
 

@@ -11,13 +11,13 @@ import numpy as np
 from tweetlang.labels.labels import Labels
 from tweetlang.labels.posts import Posts
 from tweetlang.learner import vw
-from tweetlang.learner.correcting import Corrector
 from tweetlang.learner.fit import Fit
-from tweetlang.learner.training import Trainer
+from tweetlang.learner.hashed_learner import Trainer
+from tweetlang.learner.lexicon_learner import Corrector
 from tweetlang.method import prefilter
+from tweetlang.method.input_checks import check_teaches, has_labels
 from tweetlang.method.judges import Judge
 from tweetlang.method.relabel import CorrectingRounds, HashedRounds, Ranking, Rounds
-from tweetlang.method.teaching import check_teaches, has_labels
 from tweetlang.mixture.stage import Mixture, estimate_mixture
 from tweetlang.runtime.cache import Cache
 from tweetlang.runtime.cores import usable_cores

@@ -11,7 +11,7 @@ from tweetlang.labels.classes import UNLABELLED
 from tweetlang.labels.labels import Labels
 from tweetlang.labels.posts import Mask, Posts
 from tweetlang.languages import ALL, NOT
-from tweetlang.method.teaching import has_labels
+from tweetlang.method.input_checks import has_labels
 from tweetlang.settings import PrefilterSettings
 from tweetlang.text.alphabet import letters_of
 from tweetlang.text.words import slices

@@ -15,10 +15,10 @@ from tweetlang.labels.classes import Classes, Values, admits
 from tweetlang.labels.labels import Labels
 from tweetlang.labels.posts import Mask, Posts
 from tweetlang.languages import ALL, NOT, count_alike, scored_as
-from tweetlang.learner.correcting import UNWEIGHED, Corrector
 from tweetlang.learner.fit import Fit, Standing
-from tweetlang.learner.training import Trainer
-from tweetlang.method.asking import choose, doubt
+from tweetlang.learner.hashed_learner import Trainer
+from tweetlang.learner.lexicon_learner import UNWEIGHED, Corrector
+from tweetlang.method.questions import choose, doubt
 from tweetlang.runtime.columns import take
 from tweetlang.settings import RelabelSettings
 

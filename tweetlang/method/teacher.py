@@ -17,14 +17,14 @@ from tweetlang.labels.classes import Classes, admitting
 from tweetlang.languages import ALL, UNKNOWN, scored_as
 from tweetlang.learner import vw
 from tweetlang.learner.codes import Codes
-from tweetlang.learner.correcting import FEWEST_FOLDS, make_room
 from tweetlang.learner.correction import Features, columns_of
 from tweetlang.learner.folds import FROM_VERDICTS, Folds
-from tweetlang.method.asking import choose, doubt
-from tweetlang.mixture.labelling import likeliest
+from tweetlang.learner.lexicon_learner import FEWEST_FOLDS, make_room
+from tweetlang.method.questions import choose, doubt
+from tweetlang.mixture.post_labels import likeliest
 from tweetlang.settings import TrainSettings
-from tweetlang.text.packing import chunks
-from tweetlang.text.splitting import Floats
+from tweetlang.text.batch import chunks
+from tweetlang.text.tokenize import Floats
 from tweetlang.text.words import words_of
 
 MOST_POSTS = 100_000  # that are considered; of more, a random sample

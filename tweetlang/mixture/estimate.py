@@ -16,7 +16,7 @@ from tweetlang.mixture.spelling import Spelling, Uses
 from tweetlang.mixture.varieties import Varieties
 from tweetlang.settings import MixtureSettings
 from tweetlang.text.alphabet import CHAR
-from tweetlang.text.splitting import LONGEST, Floats
+from tweetlang.text.tokenize import LONGEST, Floats
 from tweetlang.text.vocabulary import Vocabulary
 
 CORPUS_HALF = 2000  # words at which a full list has given the corpus half of `corpus_share`

@@ -1,4 +1,4 @@
-"""The kernels of the mixture's E step. tests/plain_mixture.py states them in plain Python."""
+"""The kernels of the mixture's E step. tests/support/plain_mixture.py states them in plain Python."""
 
 from __future__ import annotations
 
@@ -9,12 +9,12 @@ from numba import float32 as f32
 from numba import uint64 as u64
 from numpy.typing import NDArray
 
-from tweetlang.runtime.compiling import compiled_for_vectors, inner
+from tweetlang.runtime.jit import compiled_for_vectors, inner
 from tweetlang.runtime.vectors import prefetch
-from tweetlang.text.packing import Points
-from tweetlang.text.splitting import Floats
+from tweetlang.text.batch import Points
+from tweetlang.text.tokenize import Floats
 from tweetlang.text.vocabulary import Tokens
-from tweetlang.text.weighing import LETTERS, MOST_SPANS, discount_english
+from tweetlang.text.word_weights import LETTERS, MOST_SPANS, discount_english
 
 Matrix = NDArray[np.float32]
 

@@ -13,14 +13,14 @@ from tweetlang.classifier.index import ORDER
 from tweetlang.classifier.lexicon import Lexicon
 from tweetlang.classifier.word_rows import HEAD, pack_words
 from tweetlang.languages import ALL, UNKNOWN, same_language
+from tweetlang.mixture.em import TEMPERING
 from tweetlang.mixture.estimate import Estimate
 from tweetlang.mixture.expectation import Matrix, Taught, VarietyWeights, WordChances, weigh
-from tweetlang.mixture.hidden import TEMPERING
 from tweetlang.mixture.spelling import STEPS, Speller, Uses
 from tweetlang.runtime.columns import take
 from tweetlang.settings import MixtureSettings
 from tweetlang.text.features import Featuriser
-from tweetlang.text.splitting import Floats
+from tweetlang.text.tokenize import Floats
 from tweetlang.text.vocabulary import Tokens, Vocabulary, places_in
 
 

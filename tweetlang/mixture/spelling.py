@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from tweetlang.classifier.index import ORDER, Buckets, build_index, gram_keys, gram_row, script_keys
 from tweetlang.runtime.columns import join, take
-from tweetlang.runtime.compiling import compiled
+from tweetlang.runtime.jit import compiled
 from tweetlang.text.alphabet import DENSE_SCRIPTS, LATIN, OTHER_SCRIPT, SCRIPT_SHIFT, SCRIPTS, script_id
-from tweetlang.text.packing import Points
-from tweetlang.text.splitting import Floats, Keys
+from tweetlang.text.batch import Points
+from tweetlang.text.tokenize import Floats, Keys
 from tweetlang.text.vocabulary import Vocabulary, number, places_in
 
 STEPS = 8  # of a row's numbers in one unit of log-probability

@@ -1,7 +1,7 @@
 """The mixture stage: infer each post's hidden language from its words and its code, and label it by that.
 
 Each language with a word list is anchored by it, so that it cannot drift into another. A language without one
-starts from the posts that carry its code, or from examples. `hidden.py` has the model.
+starts from the posts that carry its code, or from examples. `em.py` has the model.
 """
 
 from __future__ import annotations
@@ -14,21 +14,21 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tweetlang.classifier import Classifier
+from tweetlang.classifier.code_switching import learn_mixing
 from tweetlang.classifier.file import as_arrays, from_arrays
 from tweetlang.classifier.lexicon import Lexicon
-from tweetlang.classifier.mixing import learn_mixing
 from tweetlang.classifier.spans import holds
 from tweetlang.labels.classes import Values
 from tweetlang.labels.labels import Labels
 from tweetlang.labels.memory import Arrays, language_of
 from tweetlang.labels.posts import Posts, fingerprint
 from tweetlang.languages import ALL, name
-from tweetlang.mixture.choosing import FEWEST_POSTS, choose_varieties
+from tweetlang.mixture.em import TEMPERING, HiddenLanguages
 from tweetlang.mixture.export import export
-from tweetlang.mixture.hidden import TEMPERING, HiddenLanguages
-from tweetlang.mixture.labelling import Findings, label_posts
 from tweetlang.mixture.listed import read_lists
-from tweetlang.mixture.observing import observe
+from tweetlang.mixture.observations import observe
+from tweetlang.mixture.post_labels import Findings, label_posts
+from tweetlang.mixture.select_varieties import FEWEST_POSTS, choose_varieties
 from tweetlang.mixture.spelling import Grams
 from tweetlang.mixture.varieties import Varieties
 from tweetlang.runtime.cache import Cache, digest

@@ -19,7 +19,7 @@ from tweetlang.mixture.expectation import Matrix
 from tweetlang.mixture.listed import Listed
 from tweetlang.mixture.spelling import Speller, Spelling, Uses
 from tweetlang.runtime.columns import take
-from tweetlang.text.splitting import Floats
+from tweetlang.text.tokenize import Floats
 from tweetlang.text.vocabulary import Vocabulary, places_in
 
 CORPUS_GRAMS, CORPUS_GRAMS_FROM = 25_000, 200_000  # added to the lists' grams, from so many words

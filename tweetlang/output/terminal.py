@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from textwrap import fill
 
 from tweetlang.output.blocks import Beside, Block, Command, Heading, Items, Paragraph, Table, Text, spans
-from tweetlang.output.wording import printable
+from tweetlang.output.phrases import printable
 
 WIDTH = 100
 

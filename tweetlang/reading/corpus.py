@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tweetlang.output.wording import counted, printable
+from tweetlang.output.phrases import counted, printable
 from tweetlang.reading.labels import are_other_classes, code_and_also, codes_in, not_languages
 from tweetlang.reading.platforms.known import ALWAYS_HTML
 from tweetlang.reading.platforms.values import LONGEST_LABEL

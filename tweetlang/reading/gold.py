@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from tweetlang.languages import NOT
-from tweetlang.output.wording import counted, printable
+from tweetlang.output.phrases import counted, printable
 from tweetlang.reading.corpus import COLUMNS, USUAL_FIELDS, Corpus, Gathering
 from tweetlang.reading.labels import are_other_classes, codes_in
 from tweetlang.reading.platforms.columns import label_candidates

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tweetlang.output.wording import counted
+from tweetlang.output.phrases import counted
 from tweetlang.reading.labels import label_codes
 from tweetlang.reading.platforms.columns import label_candidates, usual_columns, usual_time
 from tweetlang.reading.platforms.paths import MISSING, listed, look_up, matching_name

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from tweetlang.output.wording import counted, printable
+from tweetlang.output.phrases import counted, printable
 
 MAX_LISTED = 100
 """Skipped lines and files beyond this many are counted but not listed."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from tweetlang.output.wording import printable
+from tweetlang.output.phrases import printable
 from tweetlang.reading.formats.detecting import JSON_SUFFIXES, PLAIN_TEXT, TABLE_SUFFIXES, Formats
 from tweetlang.reading.records import TOO_LONG, TOO_MANY, Batch, NotPosts, Options
 from tweetlang.reading.report import MAX_LISTED, Report

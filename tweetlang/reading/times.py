@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from tweetlang.output.wording import printable
+from tweetlang.output.phrases import printable
 from tweetlang.runtime.errors import TweetlangError
 
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-"""Vector instructions for the kernels, written in LLVM's portable form. See `tweetlang.runtime.compiling`.
+"""Vector instructions for the kernels, written in LLVM's portable form. See `tweetlang.runtime.jit`.
 
 A *block* is `BLOCK` numbers that stay in registers. `+`, `-` and `*` take a block, and a block or a number.
 """
@@ -16,7 +16,7 @@ from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
-from tweetlang.runtime.compiling import inner
+from tweetlang.runtime.jit import inner
 
 BLOCK = 32  # numbers
 BUCKET = 8  # keys that are compared at once

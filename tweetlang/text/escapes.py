@@ -1,7 +1,7 @@
 """Text that a program saved with escapes, or in the wrong encoding, turned back into its letters.
 
 These repairs are rare, so they are plain Python. Each keeps the text's length: what it frees is filled with
-`REST` or `GONE`, from which `tweetlang.text.mending` knows where every letter came from.
+`REST` or `GONE`, from which `tweetlang.text.normalize` knows where every letter came from.
 """
 
 from __future__ import annotations

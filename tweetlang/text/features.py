@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from tweetlang.settings import FeatureSettings
 from tweetlang.text.alphabet import VERSION, VERSION_AT, alphabet
-from tweetlang.text.hashing import Rules, Scratch, featurise
-from tweetlang.text.mending import mend
-from tweetlang.text.packing import Packed, chunks
-from tweetlang.text.splitting import Floats, Words, write_words
+from tweetlang.text.batch import Packed, chunks
+from tweetlang.text.hashed_features import Rules, Scratch, featurise
+from tweetlang.text.normalize import mend
+from tweetlang.text.tokenize import Floats, Words, write_words
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

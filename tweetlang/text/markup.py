@@ -1,6 +1,6 @@
 """The kernels that look a text up in the alphabet and blank what is not language.
 
-tests/plain_features.py states the same rules in plain Python.
+tests/support/plain_features.py states the same rules in plain Python.
 """
 
 from __future__ import annotations
@@ -10,9 +10,9 @@ from typing import Any
 from numba import uint32 as u32
 from numba import uint64 as u64
 
-from tweetlang.runtime.compiling import inner
+from tweetlang.runtime.jit import inner
 from tweetlang.text.alphabet import CHAR, LATIN, SCRIPT, SIGN
-from tweetlang.text.packing import Points
+from tweetlang.text.batch import Points
 
 SPACE, HASH, AMPERSAND, PLUS, DASH, DOT, SLASH, COLON, SEMICOLON, EQUALS = map(ord, " #&+-./:;=")
 AT, UNDERSCORE, A, Z, H, P, S, T, ZERO, NINE, TILDE = map(ord, "@_azhpst09~")

@@ -1,4 +1,4 @@
-"""The kernels that put letters right, and blank what only looks like letters. See `mending`."""
+"""The kernels that put letters right, and blank what only looks like letters. See `normalize`."""
 
 from __future__ import annotations
 
@@ -9,8 +9,9 @@ import numpy as np
 from numba import uint32 as u32
 from numba import uint64 as u64
 
-from tweetlang.runtime.compiling import inner
+from tweetlang.runtime.jit import inner
 from tweetlang.text.alphabet import DENSE, SCRIPT, SCRIPT_SHIFT
+from tweetlang.text.batch import Points
 from tweetlang.text.markup import (
     AT,
     COLON,
@@ -24,7 +25,6 @@ from tweetlang.text.markup import (
     UNDERSCORE,
     entry_of,
 )
-from tweetlang.text.packing import Points
 from tweetlang.text.tags import GONE, LOWER, REST, fill, is_digit, is_hex, is_letter, place_in, point_at
 
 LONG_CODE, SHORT_HASH = 16, 7  # characters from which a row may be a code; and one of hexadecimal digits

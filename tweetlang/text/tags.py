@@ -1,4 +1,4 @@
-"""The kernel that takes the HTML out of a text: its tags, and its entities. See `tweetlang.text.mending`."""
+"""The kernel that removes HTML tags and entities from a text. See `tweetlang.text.normalize`."""
 
 from __future__ import annotations
 
@@ -11,10 +11,10 @@ from numba import uint32 as u32
 from numba import uint64 as u64
 from numpy.typing import NDArray
 
-from tweetlang.runtime.compiling import inner
+from tweetlang.runtime.jit import inner
 from tweetlang.text import escapes
+from tweetlang.text.batch import Points
 from tweetlang.text.markup import AMPERSAND, AT, COLON, EQUALS, HASH, SEMICOLON, SLASH, SPACE, ZERO, A
-from tweetlang.text.packing import Points
 
 REST, GONE = ord(escapes.REST), ord(escapes.GONE)
 OPEN, CLOSE, BANG, X, BACKSLASH = map(ord, "<>!x\\")

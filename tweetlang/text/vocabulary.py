@@ -9,12 +9,12 @@ from numba import uint64 as u64
 from numpy.typing import NDArray
 
 from tweetlang.runtime.columns import join
-from tweetlang.runtime.compiling import compiled, inner
+from tweetlang.runtime.jit import compiled, inner
 from tweetlang.text.alphabet import CHAR, DENSE, SCRIPT
+from tweetlang.text.batch import Points, as_column, chunks
 from tweetlang.text.features import Featuriser
-from tweetlang.text.packing import Points, as_column, chunks
-from tweetlang.text.splitting import LONGEST, Floats, Keys, Words, mixed, split
-from tweetlang.text.weighing import discount_repeat, spans, trust
+from tweetlang.text.tokenize import LONGEST, Floats, Keys, Words, mixed, split
+from tweetlang.text.word_weights import discount_repeat, spans, trust
 
 Bounds = NDArray[np.int64]
 

@@ -11,8 +11,8 @@ from numba import types
 
 from tweetlang.reading.fast.kernels import Bytes, Numbers
 from tweetlang.reading.records import Batch
-from tweetlang.runtime.compiling import compiled
-from tweetlang.text.packing import Packed, Utf8
+from tweetlang.runtime.jit import compiled
+from tweetlang.text.batch import Packed, Utf8
 
 _memmove: Any = types.ExternalFunction("memmove", types.intp(types.intp, types.intp, types.intp))
 

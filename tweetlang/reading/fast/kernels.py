@@ -16,7 +16,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from tweetlang.reading.platforms.posts import STAND_IN_WORDS
-from tweetlang.runtime.compiling import compiled, inner
+from tweetlang.runtime.jit import compiled, inner
 from tweetlang.runtime.vectors import Writer, lowest_bit, prefetch, written
 
 Bytes = NDArray[np.uint8]

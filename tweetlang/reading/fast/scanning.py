@@ -26,7 +26,7 @@ from tweetlang.reading.fast.kernels import (
     mixed,
     next_stop,
 )
-from tweetlang.runtime.compiling import compiled, inner
+from tweetlang.runtime.jit import compiled, inner
 
 _DEEPEST, _LONGEST_NUMBER = 60, 40
 _COMMA, _COLON, _BRACKET, _E, _U, _TAB, _APOSTROPHE, _EQUALS, _AT_SIGN = b",:[eu\t'=@"

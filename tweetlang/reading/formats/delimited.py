@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from tweetlang.output.wording import counted
+from tweetlang.output.phrases import counted
 from tweetlang.reading import fast
 from tweetlang.reading.formats.dialects import UNDECODED, Layout, as_text, is_padded_line
 from tweetlang.reading.formats.rows import Table

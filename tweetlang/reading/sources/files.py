@@ -8,7 +8,7 @@ import stat
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path, PurePath
 
-from tweetlang.output.wording import printable
+from tweetlang.output.phrases import printable
 from tweetlang.runtime.errors import TweetlangError
 
 Source = str | Path | Sequence[str | Path]

@@ -1,0 +1,114 @@
+"""What users of other detectors expect: a choice of languages, rankings, thresholds and long texts."""
+
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+
+import tweetlang
+from tweetlang import TweetlangError
+from tweetlang.text.batch import LONGEST_TEXT
+
+# Model-written.
+SAID = {
+    "en": "The neighbours have painted their door again and nobody likes the colour.",
+    "es": "Los vecinos han vuelto a pintar la puerta y a nadie le gusta el color.",
+    "gl": "Os veciños volveron pintar a porta e a ninguén lle gusta a cor.",
+    "pt": "Os vizinhos pintaram a porta outra vez e ninguém gosta da cor.",
+    "ru": "Соседи снова покрасили свою дверь и этот цвет совсем никому не нравится.",
+}
+TEXTS = [*SAID.values(), "no", "🎉", None]
+
+
+@pytest.fixture(scope="module")
+def starter():
+    return tweetlang.load("starter")
+
+
+def test_other_languages_are_unknown_and_not_their_nearest_neighbour():
+    chosen = tweetlang.load("starter", languages=["es", "Galician"])
+    assert chosen.languages == ["es", "gl"]
+    assert chosen.detect([*SAID.values()]).tolist() == ["und", "es", "gl", "und", "und"]
+    assert chosen.probabilities(SAID["pt"]) == pytest.approx([0, 0, 1], abs=0.05)
+    assert {code for code, _ in chosen.top(SAID["pt"], 5)} == {"es", "gl", "und"}
+    with pytest.raises(TweetlangError, match="does not know Portuguese"):
+        chosen.predict("olá", language="pt")
+
+
+def test_a_chosen_language_is_expected_and_takes_those_that_count_as_it(starter):
+    assert starter.using(languages="gl").probability("a porta", "gl") > 2 * starter.probability(
+        "a porta", "gl"
+    )
+    assert starter.using(languages="ms").detect("besok aku harus bangun pagi banget") == "ms"
+
+
+@pytest.mark.parametrize("languages", [[], [3], ["klingon"], "es,"])
+def test_what_names_no_known_language_is_refused(starter, languages):
+    with pytest.raises(TweetlangError):
+        starter.using(languages=languages)
+    with pytest.raises(TweetlangError):
+        starter.predict(TEXTS, language=languages)
+
+
+def test_a_list_of_languages_means_any_of_them(starter):
+    assert starter.predict(TEXTS[:5], language=["es", "gl"]).tolist() == [False, True, True, False, False]
+    apart = sum(starter.probability("no", code) for code in ("en", "es"))
+    assert starter.probability("no", {"en", "es"}) == pytest.approx(apart, rel=1e-3)
+
+
+def test_top_ranks_the_languages_and_starts_with_the_answer(starter):
+    codes, probabilities = starter.classify(TEXTS)
+    rankings = starter.top(pl.Series(TEXTS), k=4)
+    assert rankings[-2:] == [[], []] and starter.top("no", 4) == rankings[5]
+    for ranking, code, probability in zip(rankings[:-2], codes, probabilities, strict=False):
+        chances = [chance for _, chance in ranking]
+        assert ranking[0] == (code, pytest.approx(probability, abs=0.01))
+        assert len(dict(ranking)) == 4 and chances == sorted(chances, reverse=True) and sum(chances) < 1.001
+    with pytest.raises(TweetlangError, match="whole number"):
+        starter.top(TEXTS, 0)
+
+
+def test_detect_keeps_to_a_threshold_only_when_it_is_given_one(starter):
+    sure = [*SAID, "und", "und", "und"]
+    assert replace(starter, threshold=0.8).detect("no") != "und"
+    assert starter.detect(TEXTS, threshold=0.8).tolist() == sure
+    strict = tweetlang.load("starter", threshold=0.8)
+    assert [*map(strict.detect, TEXTS)] == strict.classify(TEXTS)[0].tolist() == sure
+    assert pl.DataFrame({"text": TEXTS}).select(strict.detect(pl.col("text")))["text"].to_list() == sure
+
+
+def test_a_language_can_have_a_threshold_of_its_own(starter):
+    own = replace(starter, threshold=0.001, thresholds={"es": 0.999})
+    assert (own.predict("no", language="en"), own.predict("no", language="es")) == (True, False)
+    assert own.using(threshold=0.001).predict("no", language="es")
+
+
+@pytest.mark.parametrize(("most", "rest"), [("en", "es"), ("en", "ru"), ("es", "en"), ("pt", "es")])
+@pytest.mark.parametrize("times", [1, 100])
+def test_a_long_text_is_in_the_language_of_most_of_its_words(starter, most, rest, times):
+    sentences = [SAID[rest]] * 3 * times + [SAID[most]] * 7 * times
+    shuffled = np.random.default_rng(0).permutation(sentences)
+    assert starter.detect([" ".join(sentences), " ".join(shuffled)]).tolist() == [most, most]
+
+
+def test_what_lies_beyond_the_limit_is_not_read(starter):
+    assert starter.detect(SAID["es"].ljust(LONGEST_TEXT) + SAID["en"] * 50) == "es"
+
+
+def test_the_starter_is_pickled_by_name(starter):
+    for classifier in (starter, starter.using(languages=["es"])):
+        pickled = pickle.dumps(classifier)
+        assert len(pickled) < 100_000
+        assert pickle.loads(pickled).detect(TEXTS).tolist() == classifier.detect(TEXTS).tolist()
+
+
+def test_a_few_english_words_do_not_leave_those_of_another_script_unread(starter):
+    thorough = replace(starter.model, tempering=starter.model.tempering._replace(sure=999.0))
+    texts = [f"happy new year to you {word}" for word in ("សួស្តីឆ្នាំថ្មីអ្នកទាំងអស់គ្នា", "สวัสดีปีใหม่ทุกคนเลยนะ")]
+    assert (
+        starter.detect(texts).tolist()
+        == replace(starter, model=thorough).detect(texts).tolist()
+        == ["km", "th"]
+    )

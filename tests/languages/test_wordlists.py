@@ -1,0 +1,138 @@
+"""The table of languages and the shipped word lists."""
+
+import lzma
+import subprocess
+import sys
+from functools import cache
+
+import numpy as np
+import pytest
+
+from tweetlang.languages import credits, name, normalise
+from tweetlang.languages.lists import DATA, FULL, list_path, word_list
+from tweetlang.languages.table import LISTED, VARIETIES, is_full, is_listed, listed_scripts
+from tweetlang.mixture.listed import read_lists
+from wordlists.indic import romanise
+
+
+@cache
+def shares(tag):
+    listed = word_list(tag)
+    return dict(zip(listed.words, listed.frequencies, strict=True))
+
+
+def test_the_table_and_the_files_agree():
+    assert {path.stem for path in DATA.glob("*.xz")} == set(VARIETIES)
+    assert {each.language for each in VARIETIES.values()} == {*LISTED, "und"}
+    assert all(set(each.relatives) <= set(VARIETIES) for each in VARIETIES.values())
+    assert len(LISTED) >= 300
+    assert is_listed("cy") and not is_listed("tlh") and not is_listed("hi-Latn")
+    assert is_full("en") and not is_full("cy") and not is_full("tlh")
+    assert listed_scripts("ja") == {"Hani", "Hira", "Kana", "Latn"} and not listed_scripts("tlh")
+
+
+def test_every_variety_keeps_its_language_through_its_tag_name_and_other_codes():
+    for each in VARIETIES.values():
+        language = each.language if is_listed(each.language) else None
+        assert {normalise(code) for code in (each.tag, *each.other_codes)} == {language}
+    named = [code for code in LISTED if len(name(code)) > 3]  # Ga, Gun and Mon are other languages' codes too
+    assert [normalise(name(code)) for code in named] == named
+
+
+def test_listed_languages_need_no_registry_of_codes():
+    script = """
+import sys
+sys.modules["langcodes"] = None
+from tweetlang.languages import name, normalise
+print(*map(normalise, ["eng", "Deutsch", "fil", "Balinese", "tlh", "nonsense"]), name("ban"), name("tlh"))
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert printed.split() == ["en", "de", "tl", "ban", "tlh", "None", "Balinese", "tlh"]
+
+
+@pytest.mark.slow
+def test_every_list_holds_enough_words_and_no_sentence():
+    scripts = [each.script for each in VARIETIES.values()]
+    for tag, variety in VARIETIES.items():
+        words, frequencies, coverage = word_list(tag)
+        is_named_by_its_script = scripts.count(variety.script) == 1
+        assert len(words) == len(frequencies) >= (30 if is_named_by_its_script else 100), tag
+        assert (np.diff(frequencies) <= 0).all() and frequencies.sum() == pytest.approx(1), tag
+        assert max(map(len, words)) <= 80 and 0 < coverage < 0.9, tag
+        assert tag not in LISTED or (coverage >= FULL) == is_full(tag), tag
+
+
+@pytest.mark.parametrize(
+    ("tag", "words"),
+    [
+        ("de", "weiß straße groß dass aussehen"),
+        ("zh-Hant", "我們 什麼 這裡 技術 歷史"),
+        ("sr-Cyrl", "није"),
+        ("uz-Cyrl", "учун йўқ эмас"),
+        ("cs", "může muze"),
+        ("yo", "àwọn awon"),
+        ("fa", "این اين"),
+        ("ar", "كل ڪل"),
+        ("hi-Latn", "bahut nahi sarkar"),
+        ("ru-Latn", "kotoryy svoj chelovek"),
+        ("el-Latn", "kyvernhsh kivernisi"),
+        ("ja-Latn", "chanto shikashi"),
+        ("gl", "información xente"),
+    ],
+)
+def test_a_language_is_listed_in_the_ways_that_people_type_it(tag, words):
+    assert [word for word in words.split() if shares(tag).get(word, 0) < 1e-5] == []
+
+
+def test_urdu_in_latin_letters_leaves_out_what_only_hindi_says():
+    def ratio(word):
+        return shares("ur-Latn").get(word, 0) / shares("hi-Latn")[word]
+
+    assert ratio("rashtriy") < 0.1 < 1 < ratio("mushkil")
+
+
+@pytest.mark.parametrize("tag", ["cy", "ig", "sw", "yo"])
+def test_untranslated_english_and_markup_are_not_taken_for_the_language(tag):
+    assert all(shares(tag).get(word, 0) < 1e-4 for word in ["the", "and", "password", "plural", "sitename"])
+
+
+@pytest.mark.parametrize(
+    ("word", "spelled"),
+    [("ਪੰਜਾਬੀ", "panjabi"), ("తెలుగు", "telugu"), ("ගෙදර", "gedara"), ("ಕನ್ನಡ", "kannada"), ("അവൻ", "avan")],
+)
+def test_indic_scripts_are_romanised(word, spelled):
+    assert romanise(word, drop_vowels=False) == spelled
+
+
+def test_the_credits_name_the_licence_and_every_source():
+    kinds = {source.partition(":")[0] for each in VARIETIES.values() for source in each.sources}
+    assert all(kind in credits().lower() for kind in kinds - {"respelled", "keyboard"})
+    assert "Attribution-ShareAlike 4.0" in credits()
+
+
+@pytest.mark.slow
+def test_some_of_the_lists_can_be_taken():
+    listed = read_lists()
+    some = listed.take(np.isin(listed.languages, ["cy", "sr"]))
+    assert (some.tags, some.languages) == (["cy", "sr", "sr-Cyrl"], ["cy", "sr", "sr"])
+    for place, tag in enumerate(some.tags):
+        own, before = some.uses.varieties == place, listed.uses.varieties == listed.tags.index(tag)
+        assert np.array_equal(
+            some.vocabulary.keys[some.uses.words[own]], listed.vocabulary.keys[listed.uses.words[before]]
+        )
+        assert some.uses.weights[own].sum() == pytest.approx(1, abs=1e-3)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("tag", ["de", "ru-Latn", "kac", "max"])
+def test_building_gives_the_shipped_list(tag):
+    """These need no source from Debian or npm."""
+    pytest.importorskip("wordfreq", reason="needs wordlists/requirements.txt")
+    from wordlists.build import as_text
+
+    assert as_text(tag).encode() == lzma.decompress(list_path(tag).read_bytes())
+
+
+def test_hindi_is_romanised_without_its_silent_vowels():
+    words = ["बहुत", "नहीं", "करना", "मिलते", "है"]
+    assert list(map(romanise, words)) == ["bahut", "nahin", "karna", "milte", "hai"]

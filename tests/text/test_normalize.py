@@ -1,0 +1,146 @@
+import base64
+import random
+from functools import cache
+
+import numpy as np
+import pytest
+from disguises import DISGUISES, PIECES
+from hypothesis import given
+from hypothesis import strategies as st
+from numba import njit
+
+from tweetlang.settings import FeatureSettings
+from tweetlang.text.alphabet import VERSION_AT, alphabet
+from tweetlang.text.batch import pack
+from tweetlang.text.escapes import readable
+from tweetlang.text.features import Featuriser
+from tweetlang.text.offsets import locate, mend_with_origins
+from tweetlang.text.tokenize import Words, split
+
+SENTENCES = [
+    "Déjà l'été, première journée à la mer",
+    "Сегодня выпал первый снег 😀 наконец",
+    "今日は いい 天気ですね",
+    "주말에 같이 영화 봐요",
+    "Chúc mọi người ngủ ngon",
+    "Bugün hava çok güzel, dışarı çıkalım",
+]
+
+
+@cache
+def featuriser():
+    return Featuriser(FeatureSettings(), 0, alphabet())
+
+
+def words(text):
+    return featuriser().lines([text])[0].split()
+
+
+@njit
+def compiled_locate(word, text, words, places, origins):
+    return locate(word, text, words, places, origins)
+
+
+def located(text):
+    packed, table = pack([text]), featuriser().table
+    origins, found, places = (
+        mend_with_origins(packed, table),
+        Words.empty(),
+        np.empty(len(text) + 2, np.int32),
+    )
+    count = split(packed.points, table, featuriser().by_kind, found, places)
+    return [compiled_locate(word, packed.points, found, places, origins) for word in range(count)]
+
+
+def written(text):
+    """Each word as it stands in the text."""
+    return [text[start:end] for start, end in located(text)]
+
+
+@pytest.mark.parametrize("disguise", DISGUISES.values(), ids=DISGUISES)
+def test_a_disguised_text_has_the_same_words_and_each_is_found_where_it_was_written(disguise):
+    for sentence in SENTENCES:
+        assert words(disguise(sentence)) == words(sentence)
+        for found, plain in zip(written(disguise(sentence)), written(sentence), strict=True):
+            assert found in disguise(plain)
+            assert len(found) >= len(disguise(plain)) - len(disguise(""))
+
+
+@pytest.mark.parametrize(
+    ("text", "plain"),
+    [
+        ("caf&eacute; &Scaron;koda &zhcy;", "café škoda ж"),
+        ("<p>one</p><p>t<b>w</b>o<BR>three</p><!-- four --><style>p { five }</style>", "one two three"),
+        ('<a href="https://a.example/@b">@<span>name</span></a> one <a href="https://a.exa', "one"),
+        ('one <a href="x"><span class="invisible">https://</span><span>a.example/b</span></a>', "one"),
+        ("one <:blobWave:123456789> <a:party:12> <@123> <#45> <@U12|name> two", "one two"),
+        ("Привет как дела".encode().decode("cp1251"), "привет как дела"),
+        ("l'été déjà".encode().decode("mac_roman"), "l'été déjà"),
+        ("l'été déjà".encode().decode("cp1252").encode().decode("cp1252"), "l'été déjà"),
+        ("Vi\u00ea\u0323t \u095bरा", "việt ज\u093cरा"),
+        ("Пpoдaм дoм y мopя", "продам дом у моря"),
+        ("Yоu wоn а рrizе", "you won a prize"),
+        (r"one\ntwo\r\nthree", "one two three"),
+        ("Kαλημέρα", "καλημέρα"),
+        ("@name G O O D   n i g h t,  a l l", "good night all"),
+        ("key:550e8400-e29b-41d4-a716-446655440000 one 3fa9c1d2", "one"),
+    ],
+)
+def test_what_hides_the_words_is_undone(text, plain):
+    assert words(text) == words(plain)
+
+
+def test_codes_of_every_alphabet_are_markup():
+    rng = random.Random(0)
+    base58, bech32 = (
+        "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz",
+        "qpzry9x8gf2tvdw0s3jn54khce6mua7l",
+    )
+    for _ in range(50):
+        for code in (
+            "0x" + rng.randbytes(20).hex(),
+            "nostr:npub1" + "".join(rng.choices(bech32, k=58)),
+            "LNBC1" + "".join(rng.choices(bech32, k=300)).upper(),
+            "".join(rng.choices(base58, k=44)),
+            "data:image/png;base64," + base64.b64encode(rng.randbytes(40)).decode(),
+        ):
+            assert words(f"one {code} 二") == ["one", "二"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Donaudampfschifffahrtsgesellschaft ThankYouForEverythingYouDid #Top10Of2020In4Parts",
+        "ya 7abibi 3ala2eb7ak ma3a2eno",
+        "y a ti o a mí, a b c",
+        "<sigh> <so it goes> 1 < 2 > 0 <3 AT&T",
+        r"C:\Users ¯\_(ツ)_/¯ é is \u00e9",
+        "b'cause NÃO É AMANHÃ… está…",
+        "купил iPhone и Samsungом a cop",
+    ],
+)
+def test_what_only_looks_hidden_is_left_alone(text):
+    older = alphabet()
+    older[VERSION_AT] = VERSION_AT
+    assert words(text) == Featuriser(FeatureSettings(), 0, older).lines([text])[0].split()
+    assert readable(text) == text
+
+
+def test_a_model_of_an_earlier_tokeniser_reads_texts_as_it_did():
+    older = alphabet()
+    older[VERSION_AT] = VERSION_AT
+    assert Featuriser(FeatureSettings(), 0, older).lines(["<span>cafe\u0301"]) == ["span cafe "]
+
+
+def test_people_read_the_same_letters():
+    for name, disguise in DISGUISES.items():
+        if name not in ("decomposed", "html", "latin-1 in html", "entities, twice"):
+            assert [readable(disguise(sentence)) for sentence in SENTENCES] == SENTENCES
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
+def test_any_text_has_its_words_in_order_and_leaves_its_neighbours_alone(text):
+    bounds = np.ravel(located(text))
+    assert len(bounds) == 2 * len(words(text))
+    assert (np.diff([0, *bounds, len(text)]) >= 0).all() and (bounds[::2] < bounds[1::2]).all()
+    assert featuriser().lines(["<br", text, "amp;"]) == ["br ", *featuriser().lines([text]), "amp "]

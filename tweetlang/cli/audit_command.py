@@ -1,0 +1,86 @@
+"""What `tweetlang audit` does with its arguments."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+import polars as pl
+
+import tweetlang
+from tweetlang.auditing.drift import pinned_profile
+from tweetlang.auditing.findings import audit
+from tweetlang.auditing.groups import Grouping
+from tweetlang.auditing.page import check_place, write_page
+from tweetlang.auditing.sections import sections
+from tweetlang.cli.arguments import reading_options
+from tweetlang.cli.batches import language_of
+from tweetlang.cli.output import say, show
+from tweetlang.labels.verdicts import DEFAULT_FILE
+from tweetlang.output.phrases import printable
+from tweetlang.output.tables import csv_lines
+from tweetlang.output.terminal import as_text
+from tweetlang.reading import Fields, read_gold
+from tweetlang.reading.corpus import Gathering
+from tweetlang.reading.parts import in_parts
+from tweetlang.runtime.errors import TweetlangError
+from tweetlang.runtime.progress import Progress
+
+DRIFTED = 3  # the exit code; 1 is for errors, and 2 for wrong arguments
+
+_GOLD_OPTIONS = {"text": "--gold-text", "label": "--gold-label", "encoding": "--encoding"}
+
+
+def run_audit(arguments: Namespace) -> int:
+    page = arguments.report and arguments.report.expanduser()
+    if page:
+        check_place(page)
+        if page.resolve() in [Path(each).expanduser().resolve() for each in arguments.files]:
+            raise TweetlangError(f"{page} is being audited. Give --report another name.")
+    grouping, options = Grouping(arguments.by, arguments.time), reading_options(arguments)
+    fields = replace(options.fields, **grouping.fields)
+    dump = Gathering(arguments.files, replace(options, fields=fields, plain_text=True))
+    classifier, card = tweetlang.load(arguments.model), pinned_profile(arguments.model)
+    if arguments.fail_on_drift and (card is None or card.basis == "learned"):
+        raise TweetlangError(
+            f"--fail-on-drift needs a pin whose card says how it takes new posts, and {arguments.model} has "
+            "none. Train a model with the default settings, and pin it with python -m experiments.pin."
+        )
+    language, gold = language_of(arguments, classifier), _gold(arguments)
+    reviews = arguments.reviews or (Path(DEFAULT_FILE) if Path(DEFAULT_FILE).exists() else None)
+    with Progress(say) as progress:
+        parts = in_parts(dump, progress)
+        done = audit(classifier, card, language, parts, grouping, gold, arguments.gold_is_random, reviews)
+
+    about = [printable(f"The model is {arguments.model}."), *dump.report.lines()]
+    if arguments.json or arguments.csv:
+        for line in [*dump.report.omissions(), *done.findings.notes]:
+            say(line)
+        table = chain([done.groups.columns], done.groups.iter_rows())
+        sys.stdout.buffer.write(csv_lines(table) if arguments.csv else f"{done.to_json()}\n".encode())
+    else:
+        show("\n".join([*about, "", as_text(sections(done)), ""]))
+    if page:
+        write_page(page, done, about)
+        say(f"Wrote {page}. It quotes posts: mind that before you share it.")
+    elif not (arguments.json or arguments.csv):
+        say("For plots, every row, and samples of the disputed and unsure posts, add --report audit.html")
+    if arguments.fail_on_drift and done.findings.drift and done.findings.drift.drifted:
+        say("These posts have drifted from those that the pin was made for.")
+        return DRIFTED
+    return 0
+
+
+def _gold(arguments: Namespace) -> pl.DataFrame | None:
+    if arguments.gold is None:
+        if arguments.gold_text or arguments.gold_label or arguments.gold_is_random:
+            raise TweetlangError("Name the gold file with --gold.")
+        return None
+    fields = Fields(arguments.gold_text, arguments.gold_label)
+    gold = read_gold(arguments.gold, fields, arguments.encoding, _GOLD_OPTIONS)
+    for line in gold.report.omissions():
+        say(f"Gold: {line}")
+    return gold.posts

@@ -1,0 +1,221 @@
+"""The kernels that turn words into hashed features, and those into a linear model's scores.
+
+tests/support/plain_features.py states the same rules in plain Python.
+"""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import uint32 as u32
+from numba import uint64 as u64
+from numpy.typing import NDArray
+
+from tweetlang.runtime.jit import compiled, inner
+from tweetlang.text.alphabet import CHAR, SCRIPT, TAG
+from tweetlang.text.batch import Points
+from tweetlang.text.markup import HASH, SPACE, char_at, strip_markup
+from tweetlang.text.tokenize import HASHTAG, Floats, Words, split
+
+MULTIPLIER = 0x9E3779B1
+WORD_SEED, NGRAM_SEED = 0x51ED270B, 0x2C1B3C6D
+NGRAM_BITS = 17  # beside words, n-grams keep to a part of the table that fits the processor's cache
+
+
+class Rules(NamedTuple):
+    """`FeatureSettings`, as the kernels take them."""
+
+    table: Points
+    by_kind: Floats
+    word_weight: np.float32
+    min_n: int
+    max_n: int
+    letters_only: bool
+    presence: bool
+    bits: int
+
+
+class Scratch(NamedTuple):
+    words: Words
+    chars: Points  # " word word "
+    worth: Floats  # of each of those characters
+    states: Points
+    indices: Points
+    values: Floats
+    slots: Points
+
+    @classmethod
+    def fitting(cls, longest: int, max_n: int) -> Scratch:
+        room = 2 * longest + 32
+        most = room * (max_n + 2)
+        sizes = zip((room, room, room, most, most, 8 * most), "ifiifi", strict=True)
+        return cls(Words.empty(room), *(np.empty(size, kind) for size, kind in sizes))
+
+
+@inner
+def _extend(state: Any, char: Any) -> Any:
+    """The hash of a string, from that of all but its last character. Its high bits are the good ones."""
+    return u32(u32(state ^ char) * u32(MULTIPLIER))
+
+
+@inner
+def _write_between_spaces(text: Points, rules: Rules, scratch: Scratch) -> int:
+    """Words as in 2011: whatever stands between spaces. Returns the length, or 1 if there is no letter."""
+    line, chars = scratch.words.line, scratch.chars
+    size, _ = strip_markup(text, rules.table, line, scratch.states)
+    read = letters = 0
+    length = 1
+    while read <= size:
+        entry = line[u64(read)]
+        read += 1
+        if entry & CHAR == HASH and rules.by_kind[HASHTAG] == 0 and line[u64(read)] & TAG:
+            while line[u64(read)] & TAG:
+                read += 1
+        elif entry != SPACE or chars[u64(length - 1)] != SPACE:
+            letters |= entry & SCRIPT
+            chars[u64(length)], scratch.worth[u64(length)] = entry & CHAR, 1
+            length += 1
+    return length if letters else 1
+
+
+@inner
+def _write_letters(text: Points, rules: Rules, scratch: Scratch) -> int:
+    words, length = scratch.words, 1
+    for word in range(split(text, rules.table, rules.by_kind, words)):
+        for at in range(words.starts[word], words.ends[word] + 1):
+            scratch.chars[u64(length)] = char_at(words.line, at)
+            scratch.worth[u64(length)] = words.weights[word]
+            length += 1
+        scratch.chars[u64(length - 1)] = SPACE
+    return length
+
+
+@inner
+def _hash_words(length: int, rules: Rules, scratch: Scratch) -> int:
+    size, state = 0, u32(0)
+    for at in range(1, length):
+        char = scratch.chars[u64(at)]
+        scratch.indices[u64(size)] = _extend(state ^ (state >> u32(15)), WORD_SEED) >> (32 - rules.bits)
+        scratch.values[u64(size)] = scratch.worth[u64(at)] * rules.word_weight
+        size += char == SPACE
+        state = u32(0) if char == SPACE else _extend(state, char)
+    return size
+
+
+@inner
+def _hash_ngrams(length: int, size: int, rules: Rules, scratch: Scratch) -> int:
+    """Write each n-gram's index and value, repeats included, after the words'. Returns how many in all."""
+    _, chars, worth, states, indices, values, _ = scratch
+    margin = 1 - rules.letters_only  # the 2011 n-grams do not see the outer spaces
+    length -= 2 * margin
+    shift = u32(32 - (min(rules.bits, NGRAM_BITS) if rules.word_weight else rules.bits))
+    # Each loop runs on to a multiple of 8, which the arrays have room for: it is all vector code then.
+    for at in range((length + 7) & -8):
+        states[u64(at)] = _extend(NGRAM_SEED, chars[u64(margin + at)])
+        indices[u64(size + at)] = u32(states[u64(at)]) >> shift
+        values[u64(size + at)] = worth[u64(margin + at)]
+    size += length if rules.min_n == 1 <= rules.max_n else 0
+    for n in range(2, min(rules.max_n, length) + 1):
+        grams = length - n + 1
+        for at in range((grams + 7) & -8):
+            state = _extend(states[u64(at)], chars[u64(margin + at + n - 1)])
+            states[u64(at)] = state
+            indices[u64(size + at)] = state >> shift
+            values[u64(size + at)] = worth[u64(margin + at + n // 2)]
+        size += grams if n >= rules.min_n else 0
+    return size
+
+
+@inner
+def _merge(indices: Points, values: Floats, size: int, presence: bool, slots: Points) -> int:
+    """Keep the first of each index, worth 1 or the sum of its values. Returns how many are left."""
+    mask = 63
+    while mask < 4 * size:
+        mask = 2 * mask + 1
+    for slot in range(mask + 1):
+        slots[u64(slot)] = 0
+    kept = 0
+    for at in range(size):
+        index, value = indices[u64(at)], values[u64(at)]
+        slot = index & mask
+        while slots[u64(slot)] and indices[u64(slots[u64(slot)] - 1)] != index:
+            slot = (slot + 1) & mask
+        if not slots[u64(slot)]:
+            indices[u64(kept)], values[u64(kept)] = index, 1 if presence else value
+            kept += 1
+            slots[u64(slot)] = kept
+        elif not presence:
+            values[u64(slots[u64(slot)] - 1)] += value
+    return kept
+
+
+@inner
+def _sums(
+    indices: Points, values: Floats, size: int, model: Floats, column: int, columns: int
+) -> tuple[Any, Any]:
+    """The features' dot product with a class's weights, and with themselves.
+
+    Four running sums do not wait for each other, and their fixed order gives every machine the same result.
+    """
+    values[size] = values[size + 1] = values[size + 2] = 0
+    indices[size] = indices[size + 1] = indices[size + 2] = 0
+    a = b = c = d = square = np.float32(0)
+    mask = len(model) - 1
+    for at in range((size - 1) & -4, -1, -4):
+        p, q, r, s = values[u64(at)], values[u64(at + 1)], values[u64(at + 2)], values[u64(at + 3)]
+        square += (p * p + q * q) + (r * r + s * s)
+        if len(model):
+            a += p * model[u64((indices[u64(at)] * columns + column) & mask)]
+            b += q * model[u64((indices[u64(at + 1)] * columns + column) & mask)]
+            c += r * model[u64((indices[u64(at + 2)] * columns + column) & mask)]
+            d += s * model[u64((indices[u64(at + 3)] * columns + column) & mask)]
+    return (a + b) + (c + d), square
+
+
+@compiled
+def featurise(
+    points: Points,
+    lengths: NDArray[np.int64],
+    rules: Rules,
+    scratch: Scratch,
+    model: Floats,
+    out: NDArray[np.float64],
+    out_indices: Points,
+    out_values: Floats,
+) -> None:
+    """Featurise texts laid end to end.
+
+    With a model, `out` (text x class) gets the dot products with it, or -inf for a text without words. A
+    feature's weights for the classes stand side by side, and wrap around at the model's end.
+    With an empty one, `out` gets each text's number of features, and the features go to the other outputs.
+    """
+    indices, values = scratch.indices, scratch.values
+    scratch.chars[0] = SPACE
+    start = written = 0
+    for post in range(len(lengths)):
+        text = points[start : start + lengths[post]]
+        start += lengths[post]
+        if rules.letters_only:
+            length = _write_letters(text, rules, scratch)
+        else:
+            length = _write_between_spaces(text, rules, scratch)
+        scratch.worth[0] = scratch.worth[1]
+        size = _hash_words(length, rules, scratch) if rules.word_weight else 0
+        size = _hash_ngrams(length, size, rules, scratch) if length > 1 else 0
+        if rules.presence:
+            size = _merge(indices, values, size, True, scratch.slots)
+        scale = 1.0
+        for column in range(out.shape[1]):
+            dot, square = _sums(indices, values, size, model, column, out.shape[1])
+            scale = 1.0 if rules.presence else 1 / np.sqrt(np.float64(square))
+            out[post, column] = dot * scale if size else -np.inf
+        if len(model):
+            continue
+        if not rules.presence:
+            size = _merge(indices, values, size, False, scratch.slots)
+        out[post, 0] = size
+        for at in range(size):
+            out_indices[u64(written + at)] = indices[u64(at)]
+            out_values[u64(written + at)] = values[u64(at)] * scale
+        written += size
