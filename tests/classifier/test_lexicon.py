@@ -104,6 +104,19 @@ def test_the_kernels_equal_the_plain_statement(lexicon, size):
         assert ranking == [(f"v{at}", pytest.approx(own[at], rel=1e-3)) for at in np.argsort(-own)[:4]]
 
 
+@pytest.mark.parametrize("order", [0, 1, 3, 6])
+@pytest.mark.parametrize("words", [0, 3])
+def test_any_ngram_order_works_with_few_word_rows_or_none(lexicon, evidence, tmp_path, order, words):
+    word_rows, kept = pack_words(evidence.__getitem__, np.ones(words), VARIETIES)
+    own = replace(lexicon, order=order, word_rows=word_rows, word_keys=lexicon.word_keys[kept])
+    own = own.corrected(*correction(own, 1))
+    Classifier("all", own).save(tmp_path)
+    loaded = Classifier.load(tmp_path)
+    expected = np.array([plain_lexicon.log_odds(own, text) for text in TEXTS])
+    assert loaded.model.order == order
+    assert loaded.model.log_odds(pack(TEXTS)) == pytest.approx(expected, abs=1e-3)
+
+
 def test_rounding_does_not_eat_small_corrections(lexicon):
     groups, by_word, by_gram, biases = correction(lexicon, 0.04)
     by_word[:, 1], by_gram[:, 1] = 0, 0
@@ -156,6 +169,7 @@ def test_arrays_that_the_kernels_could_not_index_and_pickles_are_refused(lexicon
         "strict": False,
         "learned": {},
         "credits": "",
+        "includes": {},
     }
     arrays = as_arrays(lexicon, **facts)
     np.savez(tmp_path / "sound.npz", **arrays)

@@ -23,14 +23,17 @@ def known(lexicon, row):
 
 
 @njit
-def _gram_row(buckets, letters, at):
-    return gram_row(buckets, letters, at)
+def _gram_row(buckets, letters, at, order):
+    return gram_row(buckets, letters, at, order)
 
 
 def grams_of(lexicon, word):
     """The longest known gram at each letter of the one word of a `Vocabulary`, and at its end."""
     return np.array(
-        [_gram_row(lexicon.tables.grams, word.letters, at) for at in range(len(word.letters) + 1)]
+        [
+            _gram_row(lexicon.tables.grams, word.letters, at, lexicon.order)
+            for at in range(len(word.letters) + 1)
+        ]
     )
 
 

@@ -40,7 +40,7 @@ Codes = NDArray[np.str_]
 Probabilities = NDArray[np.float64]
 
 _ONE, _MANY, _EXPRESSION = range(3)  # what a method is given
-_STORED = ("target", "threshold", "thresholds", "strict", "learned", "credits")  # beside the model
+_STORED = ("target", "threshold", "thresholds", "strict", "learned", "credits", "includes")
 
 
 @dataclass(eq=False, repr=False)
@@ -60,6 +60,7 @@ class Classifier:
     learned: dict[str, int] = field(default_factory=dict)  # the languages that a user taught, and their posts
     credits: str = field(default_factory=language_table.credits)  # and the licence of the data behind it
     strict: bool = False  # whether `detect` keeps to the threshold too
+    includes: dict[str, list[str]] = field(default_factory=dict)  # other codes that count as each code
 
     def __post_init__(self) -> None:
         self._answerers: dict[Any, Answerer] = {}

@@ -128,11 +128,13 @@ def _look_up(words: Words, first: int, count: int, tables: Tables, out: Candidat
             fetch_row(tables.word_rows, row)
             prefetch(tables.wide_tops, row * BLOCK * (row < len(tables.wide_tops)))
         else:
-            fetch_grams(tables.grams, words.line[letters_of(words, first + word)][:LONGEST])
+            fetch_grams(tables.grams, words.line[letters_of(words, first + word)][:LONGEST], tables.order)
     for word in range(count):
         if not out.rows[u64(word)]:
             letters, grams = words.line[letters_of(words, first + word)][:LONGEST], out.grams[u64(word)]
-            out.gram_counts[u64(word)] = found = find_grams(tables.gram_rows, tables.grams, letters, grams)
+            out.gram_counts[u64(word)] = found = find_grams(
+                tables.gram_rows, tables.grams, letters, tables.order, grams
+            )
             fetch_spelling(tables.gram_rows, grams[:found], tables.gram_columns[script_of(letters)], u64(1))
 
 

@@ -90,6 +90,7 @@ class Tables(NamedTuple):
     gram_columns: NDArray[np.int64]  # script x block: where that starts in a gram's row, or -1
     scales: Floats  # of the evidence, by the sum of a text's weights
     scoring: Scoring
+    order: int  # letters in the longest n-gram
     english: int  # the variety that all others borrow from
     unknown: int  # the variety of a language that the lexicon lacks
     sure: np.float32  # log-odds by which the answer must lead, for the unknown words left to go unread
@@ -231,7 +232,8 @@ def add_word(tables: Tables, row: int, word: Points, weight: Any, work: Workspac
         )
         add_sums(tables, rows, blocks, work, totals, totals)
     else:
-        grams = work.grams[: find_grams(tables.gram_rows, tables.grams, word[:LONGEST], work.grams)]
+        count = find_grams(tables.gram_rows, tables.grams, word[:LONGEST], tables.order, work.grams)
+        grams = work.grams[:count]
         fetch_spelling(tables.gram_rows, grams, tables.gram_columns[script_of(word)], blocks)
         add_spelled(tables, word, grams, weight, (blocks, blocks), work, totals)
 

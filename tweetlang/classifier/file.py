@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from tweetlang.classifier.evidence import NUMBER, Scoring
 from tweetlang.classifier.gram_rows import SCRIPTS, GramRows
+from tweetlang.classifier.index import MAX_ORDER
 from tweetlang.classifier.lexicon import Lexicon, Tempering
 from tweetlang.classifier.linear import Linear
 from tweetlang.classifier.old_formats import TO_NEXT_FORMAT, Arrays, Header
@@ -29,7 +30,7 @@ from tweetlang.text.features import Featuriser
 
 Model = Lexicon | Linear
 
-FORMAT = 4
+FORMAT = 5
 QUICKLY = 1  # zlib's level. 9 makes a file a fifth smaller, and takes many times as long
 
 _MEMORY = "memory/"
@@ -68,7 +69,12 @@ def as_arrays(model: Model, **facts: Any) -> dict[str, NDArray[Any]]:
         arrays: dict[str, Any] = {"weights": model.weights, "biases": model.biases}
     else:
         words, grams = model.word_rows, model.gram_rows
-        header |= {"kind": "lexicon", "english": model.english, "unknown": model.unknown}
+        header |= {
+            "kind": "lexicon",
+            "order": model.order,
+            "english": model.english,
+            "unknown": model.unknown,
+        }
         header |= {"tempering": model.tempering, "scoring": model.scoring._asdict(), "mixing": model.mixing}
         arrays = {
             "numbers": model.numbers,
@@ -123,6 +129,7 @@ def read_model(path: Path) -> tuple[Model, Header]:
         _require(isinstance(header["target"], str) and isinstance(header["credits"], str))
         _require(all(0 < each <= 1 for each in (header["threshold"], *header["thresholds"].values())))
         _require(header["strict"] in (False, True) and all(each >= 0 for each in header["learned"].values()))
+        _require(all(isinstance(code, str) for codes in header["includes"].values() for code in codes))
         return model, header
     except _Newer as error:
         raise TweetlangError(f"{path} {error}. Upgrade tweetlang.") from None
@@ -148,7 +155,7 @@ def _lexicon(header: Header, arrays: Arrays, featuriser: Featuriser) -> Lexicon:
         all(0 <= each < 1e9 for each in scoring) and min(scoring[:4]) > 0 and 1 <= scoring.passage < TEMPERED
     )
     _require(english in range(count) and unknown in range(count) and count <= MOST_VARIETIES)
-    _require(isinstance(header["mixing"], dict))
+    _require(isinstance(header["mixing"], dict) and header["order"] in range(MAX_ORDER + 1))
     word_keys, gram_keys = (_take(arrays, name, np.uint64, -1) for name in ("word_keys", "gram_keys"))
     return Lexicon(
         featuriser,
@@ -165,6 +172,7 @@ def _lexicon(header: Header, arrays: Arrays, featuriser: Featuriser) -> Lexicon:
         unknown,
         header["mixing"],
         {name.removeprefix(_MEMORY): arrays[name] for name in arrays if name.startswith(_MEMORY)},
+        int(header["order"]),
     )
 
 

@@ -126,11 +126,11 @@ def script_of(word: Points) -> Any:
 
 
 @inner
-def find_grams(rows: GramRows, index: Buckets, word: Points, grams: Found) -> int:
+def find_grams(rows: GramRows, index: Buckets, word: Points, order: int, grams: Found) -> int:
     """Write the longest known gram at each letter and at the end. Returns how many."""
     table, count = rows.tables[script_of(word)], 0
     for at in range(len(word) + 1):
-        gram = gram_row(index, word, at)
+        gram = gram_row(index, word, at, order)
         grams[u64(count), 0], grams[u64(count), 1] = gram, _start(table, gram)
         count += u64(gram - table[FIRST]) < u64(table[COUNT])
     return count

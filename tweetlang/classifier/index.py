@@ -18,7 +18,8 @@ from tweetlang.text.tokenize import BASE, Keys, mixed
 
 Buckets = NDArray[np.uint32]
 
-ORDER = 4  # letters in the longest gram
+ORDER = 4  # The default for `Lexicon.order`, the letters in the longest n-gram.
+MAX_ORDER = 8
 _GRAM_SEED, _SCRIPT_SEED = 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D
 _KEYS_A_BUCKET = 4  # on average
 
@@ -58,41 +59,73 @@ def find_rows(buckets: Buckets, keys: Keys, rows: Points) -> None:
 
 
 @inner
-def gram_keys(word: Points, at: int) -> tuple[Any, Any, Any, Any, Any]:
-    """The keys of a letter's script, and of the 1 to 4 letters that end with it.
-
-    A space stands before the word and at `len(word)`. Nothing stands before that, so there the keys repeat.
-    """
-    last = word[u64(min(at, len(word) - 1))]
-    one = u64(_GRAM_SEED) + u64(last & CHAR if at < len(word) else SPACE)
-    two = one * u64(BASE) + u64(word[u64(at - 1)] & CHAR if at > 0 else SPACE)
-    three = two * u64(BASE) + u64(word[u64(at - 2)] & CHAR if at > 1 else SPACE) if at > 0 else two
-    four = three * u64(BASE) + u64(word[u64(at - 3)] & CHAR if at > 2 else SPACE) if at > 1 else three
-    return u64(_SCRIPT_SEED) + u64(last & SCRIPT if at < len(word) else 0), one, two, three, four
+def _letter(word: Points, at: int) -> Any:
+    """Return the letter at a position, or a space for the positions around the word."""
+    return u64(word[u64(at)] & CHAR if u64(at) < u64(len(word)) else SPACE)
 
 
 @inner
-def fetch_grams(buckets: Buckets, word: Points) -> None:
+def _extended(key: Any, word: Points, at: int) -> Any:
+    """Prepend the letter at `at` to an n-gram's key. Nothing stands before the word's leading space."""
+    return key * u64(BASE) + _letter(word, at) if at >= -1 else key
+
+
+@inner
+def gram_key(word: Points, at: int, order: int) -> Any:
+    """Return the key of the n-gram of `order` letters that ends at position `at`.
+
+    The word is padded with one space on each side, so `at` runs from 0 to `len(word)`. Where `order` is more
+    than the `at + 2` letters available, the key is that of all of them. Order 0 gives the letter's script.
+    """
+    if order == 0:
+        return u64(_SCRIPT_SEED) + u64(word[u64(at)] & SCRIPT if at < len(word) else 0)
+    key = u64(_GRAM_SEED) + _letter(word, at)
+    for back in range(1, order):
+        key = _extended(key, word, at - back)
+    return key
+
+
+@inner
+def gram_keys(word: Points, at: int) -> tuple[Any, Any, Any, Any, Any]:
+    """Return `gram_key` for the orders 0 to 4."""
+    return (
+        gram_key(word, at, 0),
+        gram_key(word, at, 1),
+        gram_key(word, at, 2),
+        gram_key(word, at, 3),
+        gram_key(word, at, 4),
+    )
+
+
+@inner
+def fetch_grams(buckets: Buckets, word: Points, order: int) -> None:
+    """Prefetch the buckets that `gram_row` will read for this word."""
     for at in range(len(word) + 1):
-        _, one, two, three, four = gram_keys(word, at)
-        for key in (one if word[0] & DENSE else four, two, three):  # few runs of four syllables are known
+        key = gram_key(word, at, 1)
+        if word[0] & DENSE:  # Most pairs of syllables are unknown, so the single one will be needed.
+            prefetch(buckets, bucket_of(buckets, key))
+        for back in range(1, order):
+            key = _extended(key, word, at - back)
             prefetch(buckets, bucket_of(buckets, key))
 
 
 @inner
-def gram_row(buckets: Buckets, word: Points, at: int) -> Any:
-    """The row of the longest known gram that ends with this letter.
+def gram_row(buckets: Buckets, word: Points, at: int, order: int = ORDER) -> Any:
+    """Return the row of the longest known n-gram, of at most `order` letters, that ends at position `at`.
 
-    Three are sought at once: waiting to see whether the next is needed would take longer.
+    If there is none, this is the row of the letter's script, or 0. All lengths from 2 up are looked up
+    without branching, which is faster than stopping at the first hit.
     """
-    script, one, two, three, four = gram_keys(word, at)
-    of_two, of_three, of_four = row_of(buckets, two), row_of(buckets, three), row_of(buckets, four)
-    longest = max(
-        np.int64(of_two), (of_three != 0) << 32 | np.int64(of_three), (of_four != 0) << 33 | np.int64(of_four)
-    )
-    return longest & 0xFFFFFFFF or np.int64(row_of(buckets, one) or row_of(buckets, script))
+    key = single = gram_key(word, at, 1)
+    longest = 0
+    for back in range(1, order):
+        key = _extended(key, word, at - back)
+        row = np.int64(row_of(buckets, key))
+        longest = max(longest, np.int64(row != 0) * back << 32 | row)
+    row = longest & 0xFFFFFFFF or np.int64(row_of(buckets, single)) * (order > 0)
+    return row or np.int64(row_of(buckets, gram_key(word, at, 0)))
 
 
 def script_keys(scripts: NDArray[np.int64]) -> Keys:
-    """As `gram_keys` gives them, for the script bits of entries."""
+    """Return the keys of order 0 for the script bits of alphabet entries."""
     return np.uint64(_SCRIPT_SEED) + scripts.astype(np.uint64)

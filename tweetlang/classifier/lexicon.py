@@ -25,7 +25,7 @@ from tweetlang.classifier.evidence import (
     add_each_word,
 )
 from tweetlang.classifier.gram_rows import GramRows
-from tweetlang.classifier.index import build_index, find_rows
+from tweetlang.classifier.index import ORDER, build_index, find_rows
 from tweetlang.classifier.predict import Answerer, ForString
 from tweetlang.classifier.questions import Question
 from tweetlang.classifier.scorer import Scratch
@@ -96,6 +96,7 @@ class Lexicon:
     unknown: int = 0  # see `Tables`
     mixing: dict[str, Any] = field(default_factory=dict)  # which languages mix, and how often; plain JSON
     memory: dict[str, NDArray[Any]] = field(default_factory=dict)  # to train further; scoring needs none
+    order: int = ORDER  # letters in the longest n-gram of the spelling model, from 0 to MAX_ORDER
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Lexicon, tuple(getattr(self, each.name) for each in fields(self))
@@ -135,6 +136,7 @@ class Lexicon:
             self.gram_rows.columns(),
             self.tempering.scales_for(np.arange(scorer.TEMPERED)),
             Scoring(*map(np.float32, self.scoring)),  # type: ignore[arg-type]
+            self.order,
             self.english,
             self.unknown,
             *map(np.float32, self.tempering[2:]),

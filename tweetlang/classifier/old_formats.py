@@ -37,6 +37,15 @@ _SCORING = {
     "cautious_lead": 0,
     **dict.fromkeys(["long_text", "plain_letters", "contending", "negligible"], 1e8),
 }
+_RELATIVES = {
+    "hr": ["bs"],
+    "bs": ["hr"],
+    "sr": ["hr", "bs"],
+    "no": ["nn"],
+    "nn": ["no"],
+    "id": ["ms"],
+    "ms": ["id"],
+}
 _LISTED = (
     "af ak am ar az be bg bn bo bs ca ceb cs cy da de dv el en eo es et eu fa fi fr ga gl gu ha he hi hr "
     "ht hu hy id ig is it ja jv ka kk km kn ko ku ky lo lt lv mg mk ml mn mr ms mt my ne nl no om or pa "
@@ -91,4 +100,9 @@ def _from_format_3(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
     return header | {"format": 4, "scoring": scoring}, arrays
 
 
-TO_NEXT_FORMAT = {1: _from_format_1, 2: _from_format_2, 3: _from_format_3}
+def _from_format_4(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
+    """N-grams had up to four letters, and asking for a language also meant its close relatives."""
+    return header | {"format": 5, "order": 4, "includes": _RELATIVES}, arrays
+
+
+TO_NEXT_FORMAT = {1: _from_format_1, 2: _from_format_2, 3: _from_format_3, 4: _from_format_4}

@@ -198,7 +198,10 @@ def _advance(tables: Tables, scratch: Scratch, place: int, question: Question, a
         return True
     if held.step == _GRAMS:
         word = scratch.words.line[_place(scratch.words, held.first, held.word)][:LONGEST]
-        held.grams, held.step = find_grams(tables.gram_rows, tables.grams, word, grams), _UNKNOWN
+        held.grams, held.step = (
+            find_grams(tables.gram_rows, tables.grams, word, tables.order, grams),
+            _UNKNOWN,
+        )
         columns = tables.gram_columns[script_of(word)]
         fetch_spelling(tables.gram_rows, grams[: held.grams], columns, held.contending)
         return False
@@ -222,7 +225,7 @@ def _advance(tables: Tables, scratch: Scratch, place: int, question: Question, a
             held.word += 1
         if held.word < held.last:
             word = scratch.words.line[_place(scratch.words, held.first, held.word)]
-            fetch_grams(tables.grams, word[:LONGEST])
+            fetch_grams(tables.grams, word[:LONGEST], tables.order)
             held.step = _GRAMS
             return False
     answers.varieties[u64(held.text)] = variety
@@ -333,7 +336,7 @@ def _add_passages(tables: Tables, scratch: Scratch, first: int, last: int, total
         store(totals, at, load(tables.varieties[PRIOR], at))
     for word in range(first, last):
         if not scratch.rows[u64(word)]:
-            fetch_grams(tables.grams, words.line[_place(words, first, word)][:LONGEST])
+            fetch_grams(tables.grams, words.line[_place(words, first, word)][:LONGEST], tables.order)
     start, narrow, wide = first, scratch.narrow[first:], scratch.wide[first:]
     for word in range(first, last):
         size += spans(words.line[_place(words, first, word)])
