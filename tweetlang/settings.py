@@ -133,6 +133,37 @@ class Settings:
             group.check()
 
 
+def inert_keys(settings: Settings) -> dict[str, str]:
+    """Return each key that cannot change the final model or labels under these settings, with the reason.
+
+    A sweep prints these before it starts. Whoever adds a key that acts only under some condition adds a rule
+    here. The keys that cannot act because of the data are found in `experiments/run/inert.py`.
+    """
+
+    def group(name: str, *excepted: str) -> list[str]:
+        return [f"{name}.{key}" for key in vars(getattr(settings, name)) if key not in excepted]
+
+    prefilter, relabel = settings.prefilter, settings.relabel
+    uses_lexicon, is_all = settings.mixture.enabled and settings.corrects_lexicon, settings.target == ALL
+    only_from_scratch = ["features.fold_scripts", "train.bits", "relabel.ranking", "relabel.folds"]
+    only_with_lexicon = ["mixture.vocabulary", "mixture.target_weight"]
+    only_with_lexicon += [] if is_all else ["mixture.evenness", "mixture.every_language"]
+    rules = [  # (whether it applies, the keys, why); the first rule that applies gives the reason
+        (not settings.mixture.enabled, group("mixture", "enabled"), "the mixture is switched off"),
+        (not relabel.rounds, group("relabel", "rounds"), "relabel.rounds=0, so there are no rounds"),
+        (not relabel.top_k, group("relabel", "top_k"), "relabel.top_k=0, so there are no rounds"),
+        (uses_lexicon, only_from_scratch, "only the from-scratch learner (mixture.lexicon=false) uses it"),
+        (not uses_lexicon, only_with_lexicon, "the from-scratch learner does not use the mixture's lexicon"),
+        (is_all, ["mixture.target_weight", "features.fold_scripts"], "it applies to one target, not to all"),
+        (relabel.ranking == "in_sample", ["relabel.folds"], "only relabel.ranking=out_of_fold uses it"),
+        (not settings.features.max_n, ["features.min_n"], "features.max_n=0, so there are no n-grams"),
+        (prefilter.chars, ["prefilter.rule", "prefilter.mined"], "prefilter.chars replaces the rule"),
+        (not prefilter.chars, ["prefilter.made_for"], "it applies to prefilter.chars, which is empty"),
+        (prefilter.rule != "mined", ["prefilter.mined"], "only prefilter.rule=mined uses it"),
+    ]
+    return {key: reason for applies, keys, reason in reversed(rules) if applies for key in keys}
+
+
 def settings_from(choices: Mapping[str, Any]) -> Settings:
     """Checked settings from keywords: `relabel={"top_k": 50}`, `relabel__top_k` or `"relabel.top_k"`."""
     settings = Settings()
