@@ -1,4 +1,8 @@
-"""A synthetic corpus with planted languages, for trying tweetlang without data."""
+"""Generate a synthetic corpus of posts whose true languages are known, for trying tweetlang without data.
+
+The mix of languages and the rate of wrong profile labels follow Twitter's public sample stream. The texts are
+words drawn at random from each language's frequency list, so they have no grammar and no topics.
+"""
 
 from __future__ import annotations
 
@@ -9,8 +13,7 @@ import polars as pl
 
 from tweetlang.languages.lists import separator_of, word_list
 
-# Language: its share of the posts, and the share of its posts that come from an `en` profile.
-# Both are rounded from Twitter's sample stream.
+# For each language: its share of the posts, and the share of its posts whose profile says `en`.
 _LANGUAGES = {
     "en": (0.37, 0.92),
     "ja": (0.18, 0.08),
@@ -28,11 +31,9 @@ _LANGUAGES = {
     "it": (0.01, 0.20),
     "nl": (0.01, 0.45),
 }
-_WORDS = 7  # in the average post
-_BORROWED = (0.5, 5)  # the beta distribution of a post's share of English words
-_CLIPPED = 0.1  # of the words lose a vowel, as in "pls"
-_SUBJECTS = slice(500, 3500, 10)  # the English words that the community favours
-_IN_PIDGIN, _ON_SUBJECT = 0.1, 0.5  # shares of its words
+_MEAN_WORDS = 7  # words per post
+_ENGLISH_SHARE_BETA = (0.5, 5)  # parameters of the beta distribution of a post's share of English loanwords
+_ABBREVIATED_SHARE = 0.1  # this share of the words loses a vowel, as in "pls"
 _DECORATIONS = [
     "{}",
     "{}",
@@ -46,11 +47,11 @@ _DECORATIONS = [
 ]
 
 
-def demo_posts(size: int = 30_000, seed: int = 0, community: float = 0) -> pl.DataFrame:
-    """Posts shaped like `read_posts(...).posts`, with the true language in `planted`. 1 in 4 is held out.
+def demo_posts(size: int = 30_000, seed: int = 0) -> pl.DataFrame:
+    """Generate `size` posts with the columns of `read_posts(...).posts`, and two more.
 
-    A share of them can come from a `community` that writes Nigerian Pidgin from English profiles. Most of its
-    words are English ones, on subjects of its own, so it takes a judge to tell its posts from English.
+    `planted` is each post's true language, and `held_out` marks every fourth post as a test post. `code` is
+    the profile language, which is wrong for about a fifth of the posts.
     """
     rng = np.random.default_rng(seed)
     languages = list(_LANGUAGES)
@@ -62,11 +63,8 @@ def demo_posts(size: int = 30_000, seed: int = 0, community: float = 0) -> pl.Da
         texts[planted == number] = _texts(language, int((planted == number).sum()), rng)
     decorations = rng.choice(_DECORATIONS, size)
 
-    elsewhere = np.where(planted == 0, rng.integers(1, len(languages), size), planted)
-    codes = np.where(rng.random(size) < from_english[planted], 0, elsewhere)
-    members = np.flatnonzero(rng.random(size) < community)
-    texts[members], planted[members], codes[members] = _pidgin(len(members), rng), len(languages), 0
-    languages.append("pcm")
+    other_profile = np.where(planted == 0, rng.integers(1, len(languages), size), planted)
+    codes = np.where(rng.random(size) < from_english[planted], 0, other_profile)
     return pl.DataFrame(
         {
             "id": [f"synthetic-{number}" for number in range(size)],
@@ -81,27 +79,15 @@ def demo_posts(size: int = 30_000, seed: int = 0, community: float = 0) -> pl.Da
 
 
 def _texts(language: str, count: int, rng: np.random.Generator) -> list[str]:
+    """Draw `count` texts in one language, with some English loanwords and some abbreviations."""
     if not count:
         return []
-    lengths = rng.geometric(1 / _WORDS, count)
+    lengths = rng.geometric(1 / _MEAN_WORDS, count)
     total = int(lengths.sum())
     own = pl.Series(word_list("hi-Latn" if language == "hi" else language).draw(total, rng))
-    borrowed = rng.random(total) < np.repeat(rng.beta(*_BORROWED, count), lengths)
+    borrowed = rng.random(total) < np.repeat(rng.beta(*_ENGLISH_SHARE_BETA, count), lengths)
     words = pl.Series(word_list("en").draw(total, rng)).zip_with(pl.Series(borrowed), own)
-    clipped = words.str.replace(r"\B[aeiou]", "")
-    words = clipped.zip_with(pl.Series(rng.random(total) < _CLIPPED), words)
+    abbreviated = words.str.replace(r"\B[aeiou]", "")
+    words = abbreviated.zip_with(pl.Series(rng.random(total) < _ABBREVIATED_SHARE), words)
     drawn, bounds = words.to_list(), [0, *lengths.cumsum().tolist()]
     return [separator_of(language).join(drawn[start:end]) for start, end in pairwise(bounds)]
-
-
-def _pidgin(count: int, rng: np.random.Generator) -> list[str]:
-    bounds, english = [0, *(3 + rng.geometric(1 / _WORDS, count)).cumsum().tolist()], word_list("en")
-    total = bounds[-1]
-    sources = (
-        word_list("pcm").draw(total, rng),
-        rng.choice(english.words[_SUBJECTS], total),
-        english.draw(total, rng),
-    )
-    source = rng.choice(3, total, p=[_IN_PIDGIN, _ON_SUBJECT, 1 - _IN_PIDGIN - _ON_SUBJECT])
-    words = [sources[each][at] for at, each in enumerate(source)]
-    return [" ".join(words[start:end]) for start, end in pairwise(bounds)]

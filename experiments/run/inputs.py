@@ -26,8 +26,6 @@ if TYPE_CHECKING:
     from tweetlang.method.judges import Judge
 
 SYNTHETIC = "synthetic demo"
-# The share of the demo that only a judge can tell from English, and the size from which it can be learned.
-COMMUNITY, COMMUNITY_FROM = 0.1, 10_000
 
 _VERDICT_COLUMNS = ["id", "language", "queue"]
 _NEARLY_ALL = 0.9  # of the posts, which a sample must have been drawn from to stand for them all
@@ -214,8 +212,7 @@ def _corpus(config: Config, key: str, progress: Progress) -> tuple[pl.DataFrame,
         else:
             from tweetlang.demo import demo_posts
 
-            size = config.data.demo_size
-            posts = demo_posts(size, community=COMMUNITY if size >= COMMUNITY_FROM else 0)
+            posts = demo_posts(config.data.demo_size)
             notes = [f"No data.path, so this is the {SYNTHETIC}: {len(posts):,} generated posts."]
         packed = posts.write_ipc(None, compression="lz4").getbuffer()
         return {"posts": np.frombuffer(packed, np.uint8), "notes": np.array(notes)}

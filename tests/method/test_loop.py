@@ -14,6 +14,7 @@ from tweetlang.demo import demo_posts
 from tweetlang.evaluation.measure import measure
 from tweetlang.evaluation.truth import prepare
 from tweetlang.labels.memory import Memory
+from tweetlang.languages.lists import word_list
 from tweetlang.learner import vw
 from tweetlang.learner.correction import Correction, Features
 from tweetlang.learner.folds import Folds
@@ -175,8 +176,27 @@ def test_a_judge_who_only_says_no_does_no_harm_and_leaves_no_post_unlabelled(tar
     assert result.labels.filter(pl.col("language") != "und")["label"].null_count() == 0
 
 
-def test_on_the_demo_more_verdicts_buy_more_and_the_labels_keep_up():
-    posts = demo_posts(15_000, community=0.1)
+def with_hidden_dialect(posts):
+    """Rewrite every tenth post in an invented dialect that only a judge can tell from English.
+
+    A tenth of its words are Pidgin, half come from its own topics, and its profiles all say `en`.
+    """
+    rng, english, rows = np.random.default_rng(0), word_list("en"), np.arange(5, len(posts), 10)
+    rows += rng.integers(2, size=len(rows)) * 3  # so that a quarter of them are held out
+    size = (len(rows), 40)
+    sources = [
+        np.reshape(word_list("pcm").draw(40 * len(rows), rng), size),
+        rng.choice(english.words[500:3500:10], size),
+        np.reshape(english.draw(40 * len(rows), rng), size),
+    ]
+    words = np.choose(rng.choice(3, size, p=[0.1, 0.5, 0.4]), sources)
+    texts = [" ".join(each[: 3 + rng.geometric(1 / 7)]) for each in words]
+    changes = {"text": texts, "planted": "pcm", "code": "en"}
+    return posts.with_columns(posts[name].clone().scatter(rows, values) for name, values in changes.items())
+
+
+def test_more_verdicts_on_a_hidden_dialect_buy_more_and_the_labels_keep_up():
+    posts = with_hidden_dialect(demo_posts(15_000))
     settings = replace(quick(), prefilter=replace(quick().prefilter, rule="none"))
     settings.relabel.top_k, settings.relabel.rounds, settings.mixture.vocabulary = 200, 3, 500_000
     study = prepare(posts, "en")
