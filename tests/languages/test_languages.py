@@ -4,16 +4,29 @@ import sys
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from langcodes.data_dicts import MACROLANGUAGES
 
-from tweetlang.languages import name, normalise
+from tweetlang.languages import name, normalise, normalise_answer, resolve
+from tweetlang.languages.table import LISTED
+from tweetlang.runtime.errors import TweetlangError
 
 SPELLINGS = {
     "en": ["en", "EN", " en ", "en_GB", "en-gb", "eng", "English", "english.", "ｅｎ", "en_US.UTF-8"],
+    "ar": ["arz", "ary_Arab", "__label__apc_Arab", "ar-arz", "darija", "Egyptian Arabic"],
+    "ps": ["pbt", "__label__ps"],
+    "yue": ["zh-yue", "yue_Hant", "Chinese (Cantonese)"],
+    "rom": ["romani"],
+    "zu": ["isiZulu", "isizulu"],
+    "pcm": ["naija", "Nigerian Pidgin"],
+    "tpi": ["Tok-Pisin"],
+    "ts": ["xitsonga"],
+    "ur": ["Roman Urdu"],
+    "fr": ["francais", "Französisch", "French language", "French Canada"],
     "id": ["in", "id", "Indonesian"],
     "he": ["iw", "he"],
     "tl": ["fil", "tl", "Filipino", "Tagalog"],
     "ms": ["msa", "zsm"],
-    "zh": ["zh-Hans", "zh-TW", "cmn", "zhCn"],
+    "zh": ["zh-Hans", "zh-TW", "cmn", "zhCn", "中文", "Chinese Simplified"],
     "tok": ["tok"],
     "ku": ["ku", "ckb", "kmr", "Kurdish"],
     "ak": ["ak", "tw", "twi", "Twi"],
@@ -28,6 +41,7 @@ SPELLINGS = {
     None: [
         *(None, "", "und", "zxx", "qme", "qam", "qct", "qht", "qst", "art", "xx-lc", "Select Language..."),
         *("NA", "nan", "null", "unknown", "not-und", "all", "-", "Ganache", "English is my language"),
+        *("Pidgin", "Tonga", "Mon", "Germ", "Germanium", "Hindi English", "French Creole"),
     ],
 }
 
@@ -43,6 +57,35 @@ def test_spellings_of_one_language_share_a_code(code):
 def test_normalising_twice_changes_nothing(written):
     code = normalise(written)
     assert normalise(code) == code
+
+
+def test_every_member_of_a_listed_macrolanguage_is_a_listed_language():
+    for member, macrolanguage in MACROLANGUAGES.items():
+        if macrolanguage in LISTED:
+            assert normalise(f"{member}_Latn") in LISTED
+        if member in LISTED:
+            assert normalise(member) == member
+
+
+@pytest.mark.parametrize(
+    ("written", "message"),
+    [
+        ("Pidgin", r"can mean Nigerian Pidgin \(pcm\), Tok Pisin \(tpi\)"),
+        ("Germ", r"not a language. Did you mean German \(de\)"),
+        ("not-en", "not a language"),
+    ],
+)
+def test_resolve_asks_and_does_not_guess(written, message):
+    with pytest.raises(TweetlangError, match=message):
+        resolve(written)
+
+
+def test_ordinary_words_in_a_judges_answer_are_not_languages():
+    words = ["yes", "Yes.", "n/a", "na", "sorry", "Error", "err", "not", "Label", "not sure", "none", None, 1]
+    assert [word for word in words if normalise_answer(word)] == []
+    answers = {"**German**": "de", '"glg"': "gl", "not-en": "not-en", "Romani": "rom", "yes_Latn": "yes"}
+    assert {answer: normalise_answer(answer) for answer in answers} == answers
+    assert normalise_answer("tlh") is None and normalise_answer("tlh", expected={"tlh"}) == "tlh"
 
 
 def test_names():

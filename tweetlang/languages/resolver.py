@@ -1,0 +1,241 @@
+"""Resolve a language code or name, as a platform, a detector or a person writes it, to one code.
+
+Files, options, judges and the review page all use this module. A text is looked up in this order:
+
+1. the names in `table.tsv` and `names.tsv`, ignoring case, accents and punctuation;
+2. BCP 47, ISO 639 and locale codes, such as `pt-BR`, `eng_Latn` and `en_US.UTF-8`;
+3. the names that the Unicode CLDR and the IANA registry give, in any language.
+
+Only whole names match, so `darija` is never read as Dari. `names.tsv` holds the endonyms and informal names
+that the registries lack, and the names that several languages share.
+
+The registries come from `langcodes`. A served model runs without it: listed languages still resolve, and
+any other code stands for itself.
+"""
+
+import re
+import unicodedata
+from collections.abc import Container, Mapping
+from functools import cache, lru_cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from tweetlang.languages.table import LISTED, VARIETIES, is_listed
+from tweetlang.runtime.errors import TweetlangError
+
+NOT = "not-"  # The prefix of a negative label: `not-en` is anything but English.
+ALL = "all"  # The target of a model that names every language.
+UNKNOWN = "und"  # The language of a text that has no words, or that no language fits.
+
+_TAG = re.compile(r"([a-z]{2,3})(?:[-_.@]([a-z0-9]+))?(?:[-_.@][a-z0-9]+)*")
+_CAMEL_CASE = re.compile(r"^([a-z]{2})(?=[A-Z][A-Za-z]$|Han[st]|Latn|Cyrl)")  # zhCn, srLatn
+_NEGATION = re.compile(r"(?:not|non)[-_ ](.+)", re.IGNORECASE)
+_FILLER = re.compile(r"^(?:roman|romani[sz]ed|standard|modern) | (?:language|text|romani[sz]ed)$")
+_MISSING_VALUES = {"NA", "NaN", "nan", "NAN", "nil", "unk", "UNK"}
+_NOT_LANGUAGES = re.compile(r"all|und|zxx|mul|mis|art|xx|q[a-t][a-z]")
+_HAS_REGISTRY = find_spec("langcodes") is not None
+_BY_CODE = {other: code for code in LISTED for other in (code, *VARIETIES[code].other_codes)}
+
+
+def normalise(code: str | None) -> str | None:
+    """Return the code of the one language that a code or name stands for.
+
+    Parameters
+    ----------
+    code : str or None
+        A language tag, a fastText label, or a language's name in English or in another language.
+
+    Returns
+    -------
+    str or None
+        The code that tweetlang uses. A member of a listed macrolanguage gives that macrolanguage, unless
+        it is listed itself. `not-en` stays `not-en`. The result is None if the text names no language, or
+        if it could name several.
+
+    Examples
+    --------
+    >>> [normalise(each) for each in ("pt-BR", "__label__arz_Arab", "isiZulu", "Creole", "und")]
+    ['pt', 'ar', 'zu', None, None]
+    """
+    found = meanings(code)
+    return found[0] if len(found) == 1 else None
+
+
+def resolve(written: str) -> str:
+    """Return the code of the language that a user named, or raise an error that lists the candidates.
+
+    Parameters
+    ----------
+    written : str
+        Anything that `normalise` accepts, except a negative label such as `not-en`.
+
+    Returns
+    -------
+    str
+        The code that tweetlang uses for the language.
+
+    Raises
+    ------
+    TweetlangError
+        If the text names no language, or could name several.
+
+    Examples
+    --------
+    >>> resolve("naija")
+    'pcm'
+    """
+    if (code := normalise(written)) and not code.startswith(NOT):
+        return code
+    shared = () if code else meanings(written)
+    options = ", ".join(f"{name(each)} ({each})" for each in shared or completions(written)[:5])
+    if shared:
+        raise TweetlangError(f"{written} can mean {options}. Give the code of one.")
+    advice = f"Did you mean {options}?" if options else "Give a code, such as en or pt."
+    raise TweetlangError(f"{written} is not a language. {advice}")
+
+
+def normalise_answer(answer: object, expected: Container[str] = ()) -> str | None:
+    """Normalise a judge's free-form answer, which may be an ordinary word and not a language.
+
+    Most three-letter words are the ISO code of some small language (`yes`, `err`), and some longer words
+    are the name of one (`Even`, `Label`). A single word gives such a language only if it is among the
+    `expected` codes; a tag such as `yes_Latn` always does. `no` is Norwegian: only the caller can tell
+    whether a judge answers yes or no.
+    """
+    written = answer.strip(" \t\r\n\"'`*.!") if isinstance(answer, str) else ""
+    code = normalise(written)
+    if code is None or code.removeprefix(NOT) in expected:
+        return code
+    is_word = re.fullmatch(r"(?:no[tn][-_ ])?[a-z]+", written.lower()) and _fold(written) not in _own_names()
+    return None if is_word and (is_obscure(code) or code == "na") else code  # `na` is "not applicable".
+
+
+@lru_cache(maxsize=4096)
+def meanings(written: str | None) -> tuple[str, ...]:
+    """Return the code of every language that the whole text can stand for, the likeliest first."""
+    if not written or written.strip() in _MISSING_VALUES:
+        return ()
+    written = unicodedata.normalize("NFKC", written).strip().rstrip(".").removeprefix("__label__")
+    if negation := _NEGATION.fullmatch(written):
+        return tuple(NOT + code for code in meanings(negation[1]) if not code.startswith(NOT))
+    named = _own_names().get(_fold(written), ())
+    coded = _from_tag(_CAMEL_CASE.sub(r"\1-", written).lower())
+    if len(written) <= 3 and written.isascii():
+        # `ga` and `GA` are the code of Irish, but `Ga` is also the name of a language of Ghana.
+        return tuple(dict.fromkeys(coded + named)) if written.istitle() or not coded else coded
+    return named or coded or _from_registry_name(written)
+
+
+def completions(typed: str) -> list[str]:
+    """Return the languages that have a name with a word that begins as typed, the likeliest first.
+
+    These are suggestions for a person to choose from. Nothing is ever resolved from them.
+    """
+    start = _fold(typed)
+    names = [*_own_names().items(), *_english_names().items()] if start else []
+    found = {code for each, codes in names if f" {start}" in f" {each}" for code in codes}
+
+    def order(code: str) -> tuple[bool, bool, float, str]:
+        speakers = VARIETIES[code].speakers if is_listed(code) else 0
+        return not is_listed(code), not _fold(name(code)).startswith(start), -speakers, code
+
+    return sorted(found, key=order)
+
+
+def is_obscure(code: str) -> bool:
+    """Tell whether a normalised code has three letters and no country counts its speakers, as with `pos`."""
+    code = code.removeprefix(NOT)
+    if len(code) == 2 or is_listed(code):
+        return False
+    from langcodes import Language
+
+    return not Language.get(code).speaking_population()
+
+
+def name(code: str) -> str:
+    """Return the English name of a normalised code."""
+    if code in (ALL, UNKNOWN):
+        return "every language" if code == ALL else "no language"
+    if code.startswith(NOT):
+        return f"not {name(code.removeprefix(NOT))}"
+    if is_listed(code):
+        return VARIETIES[code].name
+    if not _HAS_REGISTRY:
+        return code
+    from langcodes import Language
+
+    return Language.get(code, normalize=False).language_name()
+
+
+def _from_tag(tag: str) -> tuple[str, ...]:
+    """Resolve a lower-case language tag. The result has one code, or none if the tag names no language."""
+    parts = _TAG.fullmatch(tag)
+    if parts is None or _NOT_LANGUAGES.fullmatch(parts[1]):
+        return ()
+    code, second = parts[1], parts[2] or ""
+    if not _HAS_REGISTRY or (code in _BY_CODE and len(second) != 3):
+        return (_BY_CODE.get(code, code),)
+    from langcodes import Language
+    from langcodes.data_dicts import MACROLANGUAGES
+
+    if MACROLANGUAGES.get(second) == code:  # An extended language subtag, as in `zh-yue`.
+        code = second
+    if code not in _BY_CODE:
+        language = Language.get(code).prefer_macrolanguage()
+        if not (language.language and language.is_valid()):
+            return ()
+        code = language.language
+    listed = _BY_CODE.get(code) or _BY_CODE.get(MACROLANGUAGES.get(code, ""))
+    return (listed or code,)
+
+
+def _from_registry_name(written: str) -> tuple[str, ...]:
+    """Resolve a name such as `anglais`, or a qualified one such as `Roman Urdu` or `English (US)`."""
+    if not _HAS_REGISTRY:
+        return ()
+    from language_data.names import normalize_name
+
+    whole = " ".join(normalize_name(written.replace("_", " ")).split())
+    for locale in ("en", "und"):  # `und` holds the names in all other languages.
+        tags = _registry(locale, "language").get(whole, [])
+        codes = _from_tag(tags[0].decode().lower()) if tags else ()
+        if codes and (locale == "en" or not is_obscure(codes[0])):
+            return codes
+    first, _, qualifier = whole.partition(" ")
+    if len(first) > 3 and any(qualifier in _registry("en", kind) for kind in ("territory", "script")):
+        return meanings(first)
+    shorter = written.partition("(")[0] if "(" in written else _FILLER.sub("", whole)
+    return meanings(shorter) if shorter != whole else ()
+
+
+@cache
+def _registry(locale: str, kind: str) -> Mapping[str, list[bytes]]:
+    """Load the trie that maps names in one locale to the codes of languages, territories or scripts."""
+    from language_data.names import data_filename, load_trie
+
+    return load_trie(data_filename(f"trie/{locale}/name_to_{kind}.marisa"))
+
+
+@cache
+def _own_names() -> dict[str, tuple[str, ...]]:
+    """Map each folded name of `table.tsv` and `names.tsv` to the languages that it can mean."""
+    names = {
+        _fold(each): (code,) for code in LISTED for each in (VARIETIES[code].own_name, name(code)) if each
+    }
+    lines = Path(__file__).with_name("names.tsv").read_text("utf-8").splitlines()[1:]
+    rows = (line.split("\t") for line in lines)
+    return names | {_fold(each): tuple(codes.split()) for each, codes in rows}
+
+
+@cache
+def _english_names() -> dict[str, tuple[str, ...]]:
+    """Map the folded English name of every language in the registry to its code. Families are left out."""
+    trie = _registry("en", "language") if _HAS_REGISTRY else {}
+    languages = (each for each in trie.keys() if not each.endswith(("languages", "pidgins")))  # noqa: SIM118
+    return {_fold(each): _from_tag(trie[each][0].decode().lower()) for each in languages}
+
+
+def _fold(text: str) -> str:
+    """Drop the case, accents and punctuation of a name."""
+    letters = (c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
+    return " ".join(re.findall(r"[^\s(),_-]+", re.sub("['‘’ʻʼ]", "", "".join(letters))))
