@@ -9,7 +9,8 @@ from dataclasses import dataclass, field, is_dataclass
 from difflib import get_close_matches
 from typing import Any, get_args, get_type_hints
 
-from tweetlang.languages import ALL, NOT, name, normalise
+from tweetlang.languages import ALL, name, resolve
+from tweetlang.languages.table import listed_scripts
 from tweetlang.runtime.errors import TweetlangError
 
 MODEL = "model"  # as a judge: the rounds ask nobody
@@ -208,11 +209,13 @@ def _assign(group: Any, prefix: str, path: list[str], value: Any) -> None:
 
 
 def one_language(written: str, key: str) -> str:
-    """The normalised code. One way of writing a language is refused: the answer would cover all of them."""
-    code = normalise(written)
-    if code is None or code.startswith(NOT):
-        raise TweetlangError(f"{key}{written} is not a language. Give a code, such as en or pt.")
-    if re.match(r"[a-z]{2,3}[-_][a-z]{4}(?![a-z])|zh[-_]", written.strip().lower()):
+    """Resolve an option's language. One of its several scripts is refused: the answer would cover all."""
+    try:
+        code = resolve(written)
+    except TweetlangError as error:
+        raise TweetlangError(f"{key}{error}") from None
+    names_script = re.match(r"[a-z]{2,3}[-_][a-z]{4}(?![a-z])|zh[-_]", written.strip().lower())
+    if names_script and (code == "zh" or len(listed_scripts(code)) > 1):
         raise TweetlangError(
             f"{key}{written} names a script, but {name(code)} counts as one language in all its scripts. "
             f"Use {key}{code}."
