@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field, fields
 from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from experiments.compare.number_format import figure
 from experiments.records import Run
@@ -16,10 +16,20 @@ from tweetlang.runtime.errors import TweetlangError
 from tweetlang.settings import MODEL
 
 CARD_FILE = "card.json"
-PIN_FORMAT = 3
+PIN_FORMAT = 4
 FORMAT_KEY = "tweetlang_pin_format"
 PROFILE = "model/profile.json"
+TRAINING = "model/training.json"
 USUAL_THRESHOLD = 0.5
+
+
+class Training(TypedDict):
+    """What a run trained on. See `provenance`."""
+
+    fingerprint: str | None  # Of the bytes of the files, whatever their names. None for the demo.
+    posts: int
+    posts_without_author: int
+    libraries: dict[str, str]
 
 
 @dataclass
@@ -44,6 +54,8 @@ class Card:
     replaced_run: str | None = None  # where a rollback leads
     replaced_sha256: str = ""
     profile: dict[str, Any] | None = None  # how the model took its own posts, for `tweetlang audit`
+    training: Training | None = None
+    precision: dict[str, dict[str, Any]] = field(default_factory=dict)
     credits: str = ""  # and the licence of the data in the model
 
     @classmethod
@@ -61,6 +73,7 @@ class Card:
             judge=run.judge,
             verdicts=run.verdicts,
             profile=json.loads(run.download(PROFILE).read_bytes()) if run.has(PROFILE) else None,
+            training=json.loads(run.download(TRAINING).read_bytes()) if run.has(TRAINING) else None,
         )
 
     def describe(self, model: bytes, credits: str, replaced: Card | None) -> None:

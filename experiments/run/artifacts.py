@@ -8,6 +8,8 @@ import msgspec
 import polars as pl
 from omegaconf import OmegaConf
 
+from experiments.pin.card import TRAINING
+from experiments.pin.provenance import describe_training
 from experiments.run.inputs import SYNTHETIC, describe_truth
 from experiments.run.mlflow_run import Job
 from experiments.schema import CONFIG_FORMAT
@@ -38,6 +40,7 @@ def write_artifacts(job: Job, course: TrainingRun, lines: list[str], folder: Pat
     (folder / "model").mkdir()
     classifier.save(folder / "model")
     (folder / "model" / "profile.json").write_bytes(msgspec.json.encode(training_profile(study, classifier)))
+    (folder / TRAINING).write_bytes(msgspec.json.encode(describe_training(job.config.data.path, study.posts)))
     write_table(labels, folder / "labels.parquet")
     tables = _stage_tables(course) | _truth_tables(course.measurements[-1].predictions)
     for name, table in tables.items():

@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from experiments.command import say
+from experiments.pin.provenance import data_change
 from experiments.records import Run
 from experiments.records.attempts import Attempt
 from experiments.records.runs import KEY_TAG
 from experiments.records.sweeps import JOB_TAG, load_sweep, records_experiment
+from experiments.run.arguments import STORED
 from experiments.run.compose import Plan, Variant
 from experiments.run.inputs import Inputs, code_fingerprint, identify, load_study
 from experiments.run.launch import launch
@@ -41,6 +43,9 @@ def run_sweep(plan: Plan, attempt: Attempt) -> None:
     for path in named - {str(Path(DEFAULTS["data.reviews"]).absolute())}:
         if path and not Path(path).exists():
             say(f"There is no file {path}, so no reviews are used. data.reviews names it.")
+    for stored, path in {(each.choices.get(STORED), each.config.data.path) for each in plan.variants}:
+        if stored and path and (change := data_change(stored, path)):
+            say(change)
     client = open_store()
     experiment, code = open_experiment(client), code_fingerprint()
     sweep = Origin(attempt.id, client.tracking_uri, experiment, attempt.owner, code, str(Path.cwd()))

@@ -1,0 +1,43 @@
+"""What a model was trained on, and with which libraries. A run records it, and a pin's card repeats it."""
+
+from __future__ import annotations
+
+import platform
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from experiments.pin.card import Card, Training
+from tweetlang.reading.fingerprint import fingerprint
+
+if TYPE_CHECKING:
+    from tweetlang.labels.posts import Posts
+
+_LIBRARIES = ("tweetlang", "ftfy", "langcodes", "numba", "numpy", "polars", "scipy", "vowpalwabbit", "mlflow")
+
+_fingerprint = cache(fingerprint)  # The jobs of a sweep share their files.
+
+
+def describe_training(data_path: str | None, posts: Posts) -> Training:
+    """Describe the posts that a run learned from. `data_path` is None for the demo."""
+    return {
+        "fingerprint": _fingerprint(data_path) if data_path else None,
+        "posts": int(posts.learnable.sum()),
+        "posts_without_author": posts.authors.filter(posts.learnable).null_count(),
+        "libraries": {"python": platform.python_version()} | {each: version(each) for each in _LIBRARIES},
+    }
+
+
+def data_change(config_path: str, data_path: str) -> str | None:
+    """Return a sentence if `config=` names a pin that was trained on other data than `data_path` holds."""
+    path = Path(config_path).expanduser()
+    folder = path if path.is_dir() else path.parent
+    card = Card.read(folder)
+    before = card.training["fingerprint"] if card and card.training else None
+    if before is None or before == (now := _fingerprint(data_path)):
+        return None
+    return (
+        f"The data differs from what the pin in {folder} was trained on: "
+        f"{data_path} has the fingerprint {now}, and the pin's card has {before}."
+    )
