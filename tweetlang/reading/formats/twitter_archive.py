@@ -14,6 +14,7 @@ _NOTES = Options(Fields(text="noteTweet.core.text"))
 _CUT_SHORT = re.compile(r"…(?:\s+https?://\S+)*\s*$")
 _LINKS_AND_MENTIONS = re.compile(r"https?://\S+|@\w+|\W")
 _OPENING_LETTERS = 80
+_RETWEET = re.compile(r"RT @(\w+):")
 
 
 class TwitterArchive:
@@ -30,8 +31,12 @@ class TwitterArchive:
             raise NotPosts("it only completes the long tweets of tweets.js (read their folder or zip)")
         if part not in _PARTS_WITH_POSTS and not (member.named and part == "deleted_tweets"):
             raise NotPosts(f"it is the '{part}' part of a Twitter archive, not its tweets")
+        owner = f"owner of {member.name.rpartition('/')[0] or 'the archive'}"
         for batch in read_json_document(member, options):
-            for values in (post.values for post in batch.posts):
+            for post in batch.posts:
+                values, retweeted = post.values, _RETWEET.match(post.values["text"])
+                if not values.get("author"):
+                    values["author"] = f"@{retweeted[1]}" if retweeted else owner
                 if self._long_tweets and _CUT_SHORT.search(text := values["text"]):
                     values["text"] = self._long_tweets.get(_opening(text), text)
             yield batch
