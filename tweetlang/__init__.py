@@ -1,8 +1,13 @@
-"""Learn a language classifier from the often wrong language field of posts."""
+"""Learn a language classifier from the often wrong language field of posts.
+
+`load` opens a classifier, `train` learns one from a data frame, and `audit` estimates a frame's mix of
+languages. Importing this package is quick, because NumPy, Numba and polars are imported only when first used.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from importlib import import_module
 from os import PathLike
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any
@@ -10,26 +15,63 @@ from typing import TYPE_CHECKING, Any
 from tweetlang.runtime.errors import TweetlangError
 
 if TYPE_CHECKING:
+    import pandas
+    import polars
+
     from tweetlang.auditing.frames import Audit
-    from tweetlang.classifier import Classifier
+    from tweetlang.classifier import AuthorHistory, Classifier
     from tweetlang.notebook import Training
 
-__all__ = ["TweetlangError", "__version__", "audit", "load", "train"]
+    Frame = polars.DataFrame | pandas.DataFrame
+
+Source = str | PathLike[str]
+
+__all__ = ["AuthorHistory", "Classifier", "TweetlangError", "__version__", "audit", "load", "train"]
 __version__ = "0.4.0"
 
 
+def __getattr__(name: str) -> type:
+    """Import the exported classes on first use."""
+    if name not in ("AuthorHistory", "Classifier"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module("tweetlang.classifier"), name)
+
+
 def load(
-    source: str | PathLike[str] = "production",
+    source: Source = "production",
     *,
     threshold: float | None = None,
     languages: Iterable[str] | None = None,
     workers: int | None = None,
 ) -> Classifier:
-    """The classifier in a pinned folder, in a model file or at a `models:/` URI, or the "starter".
+    """Open a trained classifier.
 
-    `threshold` is the probability from which a text counts as a language; by default the model's own.
-    `languages` are the only ones that it names: a text in any other is `und`.
-    `workers` limits the threads for large batches; by default there is one for each core.
+    Parameters
+    ----------
+    source : str or path
+        A pinned folder, a model file, an MLflow URI such as "models:/tweetlang@production", or "starter" for
+        the model that ships with the package.
+    threshold : float, optional
+        The probability from which a text counts as a language. The default is the model's own.
+    languages : list of str, optional
+        The only languages that it may name. A text in any other is `und`.
+    workers : int, optional
+        The most threads for a large batch. The default is one for each core.
+
+    Returns
+    -------
+    Classifier
+
+    Raises
+    ------
+    TweetlangError
+        If the model is missing, damaged, or written by a newer release.
+
+    Examples
+    --------
+    >>> import tweetlang
+    >>> tweetlang.load("starter").detect(["good morning everyone", "buenos días a todos"]).tolist()
+    ['en', 'es']
     """
     from tweetlang.classifier import Classifier
 
@@ -47,31 +89,63 @@ def load(
 
 
 def train(
-    frame: Any,
+    frame: Frame,
     text: str | None = None,
     label: str | EllipsisType | None = ...,
     target: str = "en",
     *,
     author: str | None = None,
-    gold: Any = None,
+    gold: Frame | Source | None = None,
     judge: str | Callable[[list[str]], Sequence[str | None]] | None = None,
-    examples: Any = None,
+    examples: Frame | Source | None = None,
     words: Mapping[str, Iterable[str]] | None = None,
-    start: Classifier | str | PathLike[str] | None = None,
+    start: Classifier | Source | None = None,
     workers: int | None = None,
     progress: bool | Callable[[str], None] = True,
     **settings: Any,
 ) -> Training:
-    """Learn from a polars or pandas frame. The result has `.classifier`, and `.labels` for every row.
+    """Learn a classifier from a data frame of posts, and correct their labels.
 
-    `text`, `label` and `author` name columns, where the usual names will not do; `label=None` uses none.
-    `target` is a language, or "all". `gold` is a frame or file of posts whose languages are known.
+    Parameters
+    ----------
+    frame : polars or pandas DataFrame
+        The posts.
+    text, label, author : str, optional
+        The columns with the text, the noisy language code and the author's id. By default they are found by
+        their usual names. `label=None` trains without codes.
+    target : str
+        The language to recognise, or "all".
+    gold : DataFrame or path, optional
+        Posts whose languages are known, with `text` and `lang`. They are used only for scoring.
+    judge : str or callable, optional
+        What answers each round's questions: a column, or a function that takes a list of texts and returns a
+        code or None for each.
+    examples : DataFrame or path, optional
+        Posts with `text` and `lang` that teach a language.
+    words : dict of str to list of str, optional
+        Words that teach a language, by its code.
+    start : Classifier, str or path, optional
+        An earlier classifier, or a source for `load`, to continue from.
+    workers : int, optional
+        The most cores to use.
+    progress : bool or callable
+        Whether to print progress, or a function that is given each line.
+    **settings
+        Any key of the method, as in `seed=1` or `relabel={"top_k": 50}`.
 
-    `judge` answers each round's questions: a column, or a function from a list of texts to a code or None for
-    each. `examples` is a frame or file with `text` and `lang`, and `words` has a list for each code: both
-    teach a language. `start` is a classifier, or what `load` takes, to learn on top of.
+    Returns
+    -------
+    Training
+        It has the `.classifier`, the corrected `.labels` of every row, and the `.evaluations` of each stage.
 
-    Any setting can follow, as in `seed=1` or `relabel={"top_k": 50}`.
+    Examples
+    --------
+    >>> import tweetlang
+    >>> from tweetlang.demo import demo_posts
+    >>> posts = demo_posts(300)
+    >>> result = tweetlang.train(posts, target="en", mixture="none", relabel="none", progress=False)
+    >>> result.classifier.languages, len(result.labels)
+    (['en'], 300)
     """
     from tweetlang import notebook
 
@@ -83,16 +157,39 @@ def train(
 
 
 def audit(
-    frame: Any,
-    model: Classifier | str | PathLike[str] = "production",
+    frame: Frame,
+    model: Classifier | Source = "production",
     by: str | Sequence[str] | None = None,
     author: str | None = None,
     **options: Any,
 ) -> Audit:
-    """Each language's share of a polars or pandas frame, allowing for the model's errors: see `.shares`.
+    """Estimate each language's share of a data frame of posts, allowing for the model's errors.
 
-    `by` names columns, or "day", "week", "month" or "year". `author` names the column of the posts' authors.
-    The `options` are `text`, `label`, `time`, `language`, `gold`, `gold_is_random` and `reviews`.
+    Parameters
+    ----------
+    frame : polars or pandas DataFrame
+        The posts.
+    model : Classifier, str or path
+        A classifier, or a source for `load`.
+    by : str or list of str, optional
+        Columns to group by, or "day", "week", "month" or "year".
+    author : str, optional
+        The column with the author's id.
+    **options
+        `text`, `label` and `time` name columns. `language` audits one language against the rest. `gold`,
+        `gold_is_random` and `reviews` give posts whose languages are known.
+
+    Returns
+    -------
+    Audit
+        Its `.shares` is a frame with each language's estimated share and an interval.
+
+    Examples
+    --------
+    >>> import polars as pl, tweetlang
+    >>> posts = pl.DataFrame({"text": ["see you all at the station tomorrow", "what a lovely day it is"]})
+    >>> tweetlang.audit(posts, "starter").shares["language"][0]
+    'en'
     """
     from tweetlang.auditing.frames import audit_frame
 

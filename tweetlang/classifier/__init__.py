@@ -1,12 +1,17 @@
-"""The trained classifier."""
+"""The trained classifier: the public object that `tweetlang.load` and `tweetlang.train` return.
+
+`Classifier` checks arguments, applies thresholds and names the answers. The scoring is done by its model,
+which is a `Lexicon` or a `Linear` model. Both score *varieties*: a variety is one way of writing a language,
+such as Serbian in Cyrillic or Hindi in Latin letters.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Hashable, Iterable, Iterator
 from copy import copy
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
+from inspect import Parameter, Signature
 from math import inf
 from os import PathLike
 from pathlib import Path
@@ -16,61 +21,102 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tweetlang import languages as language_table
+from tweetlang.classifier.arguments import (
+    Authors,
+    Languages,
+    Text,
+    Texts,
+    as_list,
+    check_threshold,
+    is_expression,
+    is_one,
+    listed,
+    map_expression,
+)
+from tweetlang.classifier.authors import AuthorHistory, Votes, cast_votes, copy_keys, count_votes, reweight
 from tweetlang.classifier.file import QUICKLY, Model, write_model
-from tweetlang.classifier.pickle_support import derived, open_model, parcel_of
-from tweetlang.classifier.predict import Answerer, ForString
-from tweetlang.classifier.questions import UNREAD, WORDLESS
-from tweetlang.classifier.restrict import among
-from tweetlang.classifier.top import Ranker, Ranking
-from tweetlang.languages import ALL, UNKNOWN, name, same_language
-from tweetlang.runtime.cores import usable_cores
+from tweetlang.classifier.pickle_support import derived, open_model, recipe_for
+from tweetlang.classifier.predict import UNREAD, WORDLESS, ForString, Predictor
+from tweetlang.classifier.probabilities import LanguageColumns, Ranking, rank
+from tweetlang.classifier.restrict import restricted
+from tweetlang.languages import ALL, UNKNOWN, name
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.files import replacing
 from tweetlang.settings import one_language
-from tweetlang.text.batch import FEW, STRETCH, as_column, chunks, plainest, stretches, text_or_nothing
+from tweetlang.text.batch import FEW, chunks, stretches, text_or_nothing
 
 if TYPE_CHECKING:
+    from polars import Expr
+
+    from tweetlang.classifier.display import Span
     from tweetlang.classifier.explanation import Explanation
 
 MODEL_FILE = "model.npz"
 
-Text = str | None
-Languages = str | Iterable[str] | None  # several mean any of them
+Threshold = float | None
 Codes = NDArray[np.str_]
+Flags = NDArray[np.bool_]
 Probabilities = NDArray[np.float64]
 
-_ONE, _MANY, _EXPRESSION = range(3)  # what a method is given
+# The attributes that a model file stores beside the model.
 _STORED = ("target", "threshold", "thresholds", "strict", "learned", "credits", "includes")
 
 
 @dataclass(eq=False, repr=False)
 class Classifier:
-    """Names each text's language, or tells one language from the rest.
+    """A classifier that names each text's language, or tells one language from the rest.
 
-    Every method takes one text and gives one answer, or takes a list, array or Series and gives an array.
-    `detect`, `predict` and `probability` also take a polars expression, and give one.
-    It is safe to share between threads, and to pickle.
+    Get one from `tweetlang.load` or `tweetlang.train`. Every method takes one text and returns one answer, or
+    takes a list, array or Series and returns an answer for each text. `detect`, `predict`, `probability`,
+    `spans` and `composition` also take a polars expression, and return one. A classifier can be pickled, and
+    shared between threads.
+
+    Attributes
+    ----------
+    target : str
+        The code of the one language that it recognises, or "all".
+    threshold : float
+        The probability from which `predict` says yes.
+    thresholds : dict of str to float
+        Thresholds for single languages, which take the place of `threshold`.
+    workers : int or None
+        The most threads for a large batch. None means one for each core.
+    learned : dict of str to int
+        The languages that your own data taught it, with their numbers of posts.
+    credits : str
+        The sources and licence of the language data in the model.
+    strict : bool
+        Whether `detect` also applies the threshold.
+    includes : dict of str to list of str
+        For each code, the other languages that count as it. This is empty, except in a model file that was
+        written with close relatives merged.
+
+    Examples
+    --------
+    >>> import tweetlang
+    >>> tweetlang.load("starter").detect("bore da i bawb")
+    'cy'
     """
 
-    target: str  # a language's code, or "all"
+    target: str
     model: Model
     threshold: float = 0.5
     workers: int | None = None
-    thresholds: dict[str, float] = field(default_factory=dict)  # for single languages, in its place
-    learned: dict[str, int] = field(default_factory=dict)  # the languages that a user taught, and their posts
-    credits: str = field(default_factory=language_table.credits)  # and the licence of the data behind it
-    strict: bool = False  # whether `detect` keeps to the threshold too
-    includes: dict[str, list[str]] = field(default_factory=dict)  # other codes that count as each code
+    thresholds: dict[str, float] = field(default_factory=dict)
+    learned: dict[str, int] = field(default_factory=dict)
+    credits: str = field(default_factory=language_table.credits)
+    strict: bool = False
+    includes: dict[str, list[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self._answerers: dict[Any, Answerer] = {}
-        # By variety, or for one target by yes and no. The last is for WORDLESS.
+        self._predictors: dict[Hashable, Predictor] = {}
+        # The code of each variety, or only the target. WORDLESS is -1, and so picks the final `und`.
         self._codes = [*(self.model.languages if self.target == ALL else [self.target]), UNKNOWN]
-        self._code_array = np.array(self._codes, f"U{max(4, *map(len, self._codes))}")  # 4 copy fastest
+        self._code_array = np.array(self._codes, f"U{max(4, *map(len, self._codes))}")  # U4 copies fastest.
 
     def __reduce__(self) -> tuple[Any, ...]:
         values = {each.name: getattr(self, each.name) for each in fields(self)}
-        return Classifier, tuple((values | {"model": parcel_of(self.model)}).values())
+        return Classifier, tuple((values | {"model": recipe_for(self.model)}).values())
 
     def __repr__(self) -> str:
         knows = f"{len(self.languages)} languages" if self.target == ALL else f"{name(self.target)} or not"
@@ -78,230 +124,407 @@ class Classifier:
 
     @cached_property
     def languages(self) -> list[str]:
-        """The codes that it can give, apart from `und`."""
-        return sorted(set(self.model.languages) - {UNKNOWN}) if self.target == ALL else [self.target]
+        """The sorted codes that this classifier can return, apart from `und`."""
+        return self._columns.codes[:-1] if self.target == ALL else [self.target]
 
     def using(
-        self, threshold: float | None = None, languages: Languages = None, workers: int | None = None
+        self, threshold: Threshold = None, languages: Languages = None, workers: int | None = None
     ) -> Classifier:
-        """A copy with the options of `tweetlang.load`."""
+        """Return a copy of this classifier with other options.
+
+        Parameters
+        ----------
+        threshold, languages, workers
+            As in `tweetlang.load`. None leaves an option as it is.
+
+        Returns
+        -------
+        Classifier
+
+        Examples
+        --------
+        >>> import tweetlang
+        >>> tweetlang.load("starter").using(languages=["es", "gl"]).languages
+        ['es', 'gl']
+        """
         changes: dict[str, Any] = {} if workers is None else {"workers": workers}
         if threshold is not None:
             changes |= {"threshold": check_threshold(threshold), "thresholds": {}, "strict": True}
         if languages is not None:
-            codes = [self._known(each, "languages=")[0] for each in _listed(languages, "languages=")]
-            changes["model"] = derived(among, self.model, codes) if self.target == ALL else self.model
+            chosen = [self._resolve(each, "languages=") for each in listed(languages, "languages=")]
+            changes["model"] = derived(restricted, self.model, chosen) if self.target == ALL else self.model
         return replace(self, **changes)
 
     @overload
-    def detect(self, texts: Text, threshold: float | None = None) -> str: ...
+    def detect(self, texts: Text, threshold: Threshold = None, *, authors: Authors = None) -> str: ...
     @overload
-    def detect(self, texts: Iterable[Any], threshold: float | None = None) -> Codes: ...
-    def detect(self, texts: Any, threshold: float | None = None) -> Any:
-        """Each text's language; `und` if it has no words, none fits, or a threshold is given and not met."""
-        if type(texts) is str and threshold is None and self.target == ALL and not self.strict:
-            variety = self._variety_of(id(texts), inf)[0]
-            return self._codes[variety if variety != UNREAD else self._answer([texts], None)[0][0]]
-        least = self._least(threshold)
-        if _is_expression(texts):
-            return _over(texts, partial(self._detect_series, least), str)
-        return self._named(self._detect(texts, least, chances=False)[0])
+    def detect(self, texts: Texts, threshold: Threshold = None, *, authors: Authors = None) -> Codes: ...
+    @overload
+    def detect(self, texts: Expr, threshold: Threshold = None, *, authors: Expr | None = None) -> Expr: ...
+    def detect(self, texts: Any, threshold: Threshold = None, *, authors: Any = None) -> Any:
+        """Return the language code of each text.
 
-    def _detect_series(self, least: float | None, texts: Any) -> Any:
-        """For a polars Series. Converting NumPy's strings would add a quarter to the time."""
-        return type(texts)(self._codes).gather(self._detect(texts, least, chances=False)[0])
+        Parameters
+        ----------
+        texts : str, sequence of str or polars expression
+            One text, or a list, array or Series of texts. Missing values are allowed.
+        threshold : float, optional
+            The probability below which the answer is `und`.
+        authors : sequence, optional
+            An author id for each text, or None where it is unknown. The author's other texts in this call
+            then help to decide. For a stream, pass the result of `author_votes` instead.
 
-    @cached_property
-    def _variety_of(self) -> ForString:
-        return self._answerer(None).for_strings(chances=False)
+        Returns
+        -------
+        str or array of str
+            The code is `und` for a text that has no words or that fits no language. A model with one target
+            returns that target or `und`.
+
+        Examples
+        --------
+        >>> import tweetlang
+        >>> starter = tweetlang.load("starter")
+        >>> texts = ["Hoje não vou sair de casa, estou muito cansada", "nada", None]
+        >>> starter.detect(texts).tolist()
+        ['pt', 'es', 'und']
+        >>> starter.detect(texts, authors=["ana", "ana", "rui"]).tolist()
+        ['pt', 'pt', 'und']
+        """
+        if (
+            type(texts) is str
+            and threshold is None
+            and (variety := self._variety_of(id(texts), inf)[0]) != UNREAD
+        ):
+            return self._codes[variety]
+        least = self._detect_threshold(threshold)
+        if is_expression(texts):
+            return map_expression(texts, authors, partial(self._detect_series, least), str)
+        return self._named(self._detect(texts, least, authors, exact=False)[0])
+
+    # DuckDB's `create_function` demands a column for every parameter that it finds, even an optional one.
+    vars(detect)["__signature__"] = Signature(
+        [Parameter(each, Parameter.POSITIONAL_OR_KEYWORD) for each in ("self", "texts")],
+        return_annotation=str,
+    )
 
     @overload
-    def classify(self, texts: Text, threshold: float | None = None) -> tuple[str, float]: ...
+    def classify(self, texts: Text, threshold: Threshold = None) -> tuple[str, float]: ...
     @overload
     def classify(
-        self, texts: Iterable[Any], threshold: float | None = None
+        self, texts: Texts, threshold: Threshold = None, *, authors: Authors = None
     ) -> tuple[Codes, Probabilities]: ...
-    def classify(self, texts: Any, threshold: float | None = None) -> Any:
-        """`detect` and `probability` in one pass."""
-        numbers, probability = self._detect(texts, self._least(threshold), chances=True)
+    def classify(self, texts: Any, threshold: Threshold = None, *, authors: Authors = None) -> Any:
+        """Return the results of `detect` and `probability`, computed in one pass.
+
+        Parameters
+        ----------
+        texts, threshold, authors
+            As in `detect`, but not a polars expression.
+
+        Returns
+        -------
+        codes : str or array of str
+        probabilities : float or array of float
+
+        Examples
+        --------
+        >>> import tweetlang
+        >>> code, probability = tweetlang.load("starter").classify("Ich habe heute leider keine Zeit")
+        >>> code, probability > 0.9
+        ('de', True)
+        """
+        numbers, probability = self._detect(texts, self._detect_threshold(threshold), authors, exact=True)
         return self._named(numbers), probability
 
     @overload
-    def predict(self, texts: Text, threshold: float | None = None, language: Languages = None) -> bool: ...
+    def predict(self, texts: Text, threshold: Threshold = None, language: Languages = None) -> bool: ...
     @overload
     def predict(
-        self, texts: Iterable[Any], threshold: float | None = None, language: Languages = None
-    ) -> NDArray[np.bool_]: ...
-    def predict(self, texts: Any, threshold: float | None = None, language: Languages = None) -> Any:
-        """Whether each text is in the language, by default the target. Missing and wordless texts are not."""
+        self,
+        texts: Texts,
+        threshold: Threshold = None,
+        language: Languages = None,
+        *,
+        authors: Authors = None,
+    ) -> Flags: ...
+    @overload
+    def predict(
+        self, texts: Expr, threshold: Threshold = None, language: Languages = None, *, authors: Expr = ...
+    ) -> Expr: ...
+    def predict(
+        self, texts: Any, threshold: Threshold = None, language: Languages = None, *, authors: Any = None
+    ) -> Any:
+        """Say whether each text is in a language.
+
+        Parameters
+        ----------
+        texts, authors
+            As in `detect`.
+        threshold : float, optional
+            The probability from which the answer is True. The default is the classifier's own.
+        language : str or list of str, optional
+            A code or a name. A list means any of them. The default is the target, so a model of all languages
+            needs it.
+
+        Returns
+        -------
+        bool or array of bool
+            False for a text that is missing or has no words.
+
+        Examples
+        --------
+        >>> import tweetlang
+        >>> tweetlang.load("starter").predict(["what a lovely day", "hola a todos"], language="en").tolist()
+        [True, False]
+        """
         if language is None and self.target == ALL:
             raise TweetlangError(
                 'This model knows many languages: use detect, or name one, as in language="en".'
             )
-        language = language if language is None or type(language) is str else _listed(language)
+        language = language if language is None or type(language) is str else listed(language)
         least = self.threshold_for(language) if threshold is None else check_threshold(threshold)
-        if type(texts) is str:
-            return self._answer_one(texts, language, least)[1] >= least
-        if _is_expression(texts):
-            self.wanted(language)
-            return _over(texts, partial(self.predict, threshold=least, language=language), bool)
-        return self._answer(texts, language, threshold=least)[1] >= least
+        if is_expression(texts):
+            self.wanted(language)  # An unknown language is refused now, and not when the query runs.
+            return map_expression(
+                texts, authors, partial(self.predict, threshold=least, language=language), bool
+            )
+        return self._answer(texts, language, authors, least)[1] >= least
 
     @overload
     def probability(self, texts: Text, language: Languages = None) -> float: ...
     @overload
-    def probability(self, texts: Iterable[Any], language: Languages = None) -> Probabilities: ...
-    def probability(self, texts: Any, language: Languages = None) -> Any:
-        """That each text is in the language: by default the target, or the one that `detect` gives.
+    def probability(
+        self, texts: Texts, language: Languages = None, *, authors: Authors = None
+    ) -> Probabilities: ...
+    @overload
+    def probability(self, texts: Expr, language: Languages = None, *, authors: Expr = ...) -> Expr: ...
+    def probability(self, texts: Any, language: Languages = None, *, authors: Any = None) -> Any:
+        """Return the probability that each text is in a language.
 
-        It is 0 for missing and wordless texts.
+        Parameters
+        ----------
+        texts, authors
+            As in `detect`.
+        language : str or list of str, optional
+            A code or a name. A list means any of them. The default is the target or, for a model of all
+            languages, the language that `detect` returns.
+
+        Returns
+        -------
+        float or array of float
+            0 for a text that is missing or has no words.
+
+        Examples
+        --------
+        >>> import tweetlang
+        >>> tweetlang.load("starter").probability("Jeg vet ikke hva jeg skal gjøre", ["no", "nn"]) > 0.9
+        True
         """
-        language = language if language is None else _listed(language)
-        if _is_expression(texts):
+        language = language if language is None else listed(language)
+        if is_expression(texts):
             self.wanted(language)
-            return _over(texts, partial(self.probability, language=language), float)
-        return self._answer(texts, language)[1]
+            return map_expression(texts, authors, partial(self.probability, language=language), float)
+        return self._answer(texts, language, authors)[1]
 
     @overload
     def top(self, texts: Text, k: int = 3) -> Ranking: ...
     @overload
-    def top(self, texts: Iterable[Any], k: int = 3) -> list[Ranking]: ...
-    def top(self, texts: Any, k: int = 3) -> Any:
-        """Each text's `k` likeliest languages and their probabilities, in order. None without words."""
+    def top(self, texts: Texts, k: int = 3, *, authors: Authors = None) -> list[Ranking]: ...
+    def top(self, texts: Any, k: int = 3, *, authors: Authors = None) -> Any:
+        """Return each text's likeliest languages, with their probabilities.
+
+        Parameters
+        ----------
+        texts, authors
+            As in `detect`, but not a polars expression.
+        k : int
+            The number of languages to return.
+
+        Returns
+        -------
+        list of (str, float), or a list of such lists
+            The likeliest comes first. The list is empty for a text without words.
+
+        Examples
+        --------
+        >>> import tweetlang
+        >>> [code for code, probability in tweetlang.load("starter").top("bom dia a todos", k=1)]
+        ['pt']
+        """
         if not isinstance(k, int | np.integer) or k < 1:
             raise TweetlangError(f"k is a whole number from 1 up, not {k!r}.")
-        if _is_one(texts):
+        if is_one(texts):
             return self.top([texts], k)[0]
-        if self.target != ALL:
-            rows = self.probabilities(texts).tolist()
-            pairs = (zip(self._codes, row, strict=True) if any(row) else () for row in rows)
-            return [sorted(each, key=lambda pair: -pair[1])[:k] for each in pairs]
-        return self._ranker(map(self.model.log_odds, chunks(texts, FEW)), k)
+        parts = self._probability_chunks(texts, authors)
+        return rank(map(self._columns.merged, parts) if self.target == ALL else parts, self.languages, k)
 
-    @cached_property
-    def _ranker(self) -> Ranker:
-        return Ranker(self.model.languages, self._answerer(None).sides)
+    def probabilities(self, texts: Text | Texts, *, authors: Authors = None) -> NDArray[np.float32]:
+        """Return the probability of every language for each text.
 
-    def probabilities(self, texts: Any) -> NDArray[np.float32]:
-        """Text x language, in the order of `languages` and then `und`. A text without words has all zeros."""
-        if _is_one(texts):
+        Parameters
+        ----------
+        texts, authors
+            As in `detect`, but not a polars expression.
+
+        Returns
+        -------
+        array of shape (texts, languages + 1), or (languages + 1,) for one text
+            The columns are those of `languages`, and then `und`. A text without words has a row of zeros.
+
+        Examples
+        --------
+        >>> import tweetlang
+        >>> tweetlang.load("starter", languages=["en", "es"]).probabilities(["hola", "hello"]).shape
+        (2, 3)
+        """
+        if is_one(texts):
             return self.probabilities([texts])[0]
-        if self.target != ALL:
-            varieties, probability = self._answer(texts, None)
-            return np.column_stack([probability, (1 - probability) * (varieties >= 0)]).astype(np.float32)
-        columns = (np.array(self.model.languages)[:, None] == [*self.languages, UNKNOWN]).astype(np.float32)
-        parts = [np.exp(self.model.log_odds(packed), dtype=np.float32) @ columns for packed in chunks(texts)]
-        odds = np.concatenate([columns[:0], *parts])
-        return odds / np.maximum(odds.sum(axis=1, keepdims=True), 1)
+        no_rows = np.empty((0, len(self.languages) + 1), np.float32)
+        return np.concatenate([no_rows, *self._probability_chunks(texts, authors)])
+
+    def author_votes(
+        self, texts: Texts, authors: Iterable[Hashable], history: AuthorHistory | None = None
+    ) -> Votes:
+        """Count what each author's other texts say about their language, for use as `authors=`.
+
+        Parameters
+        ----------
+        texts : sequence of str
+        authors : sequence
+            An author id for each text, or None where it is unknown.
+        history : AuthorHistory, optional
+            For a stream: pass the same history with each batch. Only earlier texts then count, so the answers
+            do not depend on where the batches are cut.
+
+        Returns
+        -------
+        Votes
+            What `detect` and the other methods take as `authors=`, with the same texts.
+
+        Examples
+        --------
+        >>> import tweetlang
+        >>> starter, history = tweetlang.load("starter"), tweetlang.AuthorHistory()
+        >>> for texts in ["Hoje não vou sair de casa, estou muito cansada"], ["nada"]:
+        ...     print(starter.detect(texts, authors=starter.author_votes(texts, ["ana"], history)))
+        ['pt']
+        ['pt']
+        """
+        texts, authors = as_list(texts), as_list(authors)
+        if len(texts) != len(authors):
+            raise TweetlangError(
+                f"authors= needs an id for each of the {len(texts)} texts, not {len(authors)}."
+            )
+        varieties, confidence = self._for_all.batch(texts, self.workers)
+        votes = cast_votes(self._columns.of_variety[varieties], confidence, self._columns.prior)
+        count = count_votes if history is None else history.count_votes
+        return count(authors, votes, copy_keys(texts, self.model.featuriser))
 
     def explain(self, text: Text, language: Text = None) -> Explanation:
-        """What each word added for the language: by default the target, or the one that `detect` gives."""
+        """Show how much each word of a text counts for a language, against its closest rival.
+
+        Parameters
+        ----------
+        text : str
+        language : str, optional
+            The default is the target, or the language that `detect` returns.
+
+        Returns
+        -------
+        Explanation
+            It prints as a table, in a terminal or a notebook. `.words` has each word with its log-odds.
+
+        Examples
+        --------
+        >>> import tweetlang
+        >>> [word for word, log_odds in tweetlang.load("starter").explain("Bom dia, @ana!").words]
+        ['bom', 'dia']
+        """
         from tweetlang.classifier.explanation import explain
 
         return explain(self, text_or_nothing(text), language)
 
-    def spans(self, texts: Any, mixing: float | None = None, languages: Languages = None) -> Any:
-        """Each text's stretches in one language, as `(start, end, code)` in code points of the text as given.
+    def spans(
+        self,
+        texts: Text | Texts | Expr,
+        mixing: float | None = None,
+        languages: Languages = None,
+        *,
+        authors: Authors | Expr = None,
+    ) -> list[Span] | Any:
+        """Split each text into stretches that are in one language.
 
-        `mixing` is the chance that a text mixes languages, before it is read; by default the model's own.
+        Parameters
+        ----------
+        texts, authors
+            As in `detect`.
+        mixing : float, optional
+            The prior probability that a text mixes languages. The default is the model's own.
+        languages : list of str, optional
+            The only languages to choose from.
+
+        Returns
+        -------
+        list of (start, end, code), or a list of such lists
+            `text[start:end]` is the stretch, in the text exactly as it was given.
+
+        Examples
+        --------
+        >>> import tweetlang
+        >>> text = "Mañana no quiero ir a trabajar, but they said that I really have to"
+        >>> tweetlang.load("starter").spans(text)
+        [(0, 30, 'es'), (32, 67, 'en')]
         """
         from tweetlang.classifier.spans import spans
 
-        return spans(self, texts, mixing, languages)
+        return spans(self, texts, mixing, languages, authors)
 
-    def composition(self, texts: Any, mixing: float | None = None, languages: Languages = None) -> Any:
-        """Each text's `{code: share of its words}`, the largest first."""
+    def composition(
+        self,
+        texts: Text | Texts | Expr,
+        mixing: float | None = None,
+        languages: Languages = None,
+        *,
+        authors: Authors | Expr = None,
+    ) -> dict[str, float] | Any:
+        """Return each language's share of the words of each text.
+
+        Parameters
+        ----------
+        texts, mixing, languages, authors
+            As in `spans`.
+
+        Returns
+        -------
+        dict of str to float, or a list of such dicts
+            The largest share comes first.
+
+        Examples
+        --------
+        >>> import tweetlang
+        >>> text = "Mañana no quiero ir a trabajar, but they said that I really have to"
+        >>> {code: round(share, 2) for code, share in tweetlang.load("starter").composition(text).items()}
+        {'en': 0.57, 'es': 0.43}
+        """
         from tweetlang.classifier.spans import composition
 
-        return composition(self, texts, mixing, languages)
-
-    def wanted(self, language: Languages) -> list[str]:
-        """The codes that count as the languages, which the model must know. None means the target."""
-        if language is None:
-            return [] if self.target == ALL else same_language(self.target)
-        return [*dict.fromkeys(code for each in _listed(language) for code in self._known(each, "language="))]
-
-    def threshold_for(self, language: Languages) -> float:
-        """The probability from which `predict` says yes: for several languages, the lowest of theirs."""
-        if not self.thresholds:
-            return self.threshold
-        named = [None] if language is None else _listed(language)
-        own = (
-            [self.thresholds[code] for code in self.wanted(each) if code in self.thresholds] for each in named
-        )
-        return min(each[0] if each else self.threshold for each in own)
-
-    def _known(self, language: str, where: str) -> list[str]:
-        code = language if language in self.languages else one_language(language, where)
-        if self.target == ALL:
-            if not set(same_language(code)).isdisjoint(self.languages):
-                return same_language(code)
-            advice = ". Its `languages` lists those that it does; train with posts or examples to add one"
-        else:
-            if code in same_language(self.target):
-                return same_language(self.target)
-            advice = f", only {name(self.target)}. Train with target=all"
-        raise TweetlangError(f"This model does not know {name(code)} ({code}){advice}.")
-
-    def _least(self, threshold: float | None) -> float | None:
-        """The probability below which `detect` says `und`, if there is one."""
-        if threshold is not None:
-            return check_threshold(threshold)
-        return self.threshold_for(None) if self.strict or self.target != ALL else None
-
-    def _detect(self, texts: Any, least: float | None, chances: bool) -> tuple[Any, Any]:
-        """Each text's place in `_codes`, and its probability."""
-        if least is None:
-            return self._answer(texts, None, chances)
-        varieties, probability = self._answer(texts, None, threshold=1 if chances else least)
-        return (varieties * (self.target == ALL) - WORDLESS) * (probability >= least) + WORDLESS, probability
-
-    def _named(self, numbers: Any) -> Any:
-        return self._codes[numbers] if isinstance(numbers, int) else self._code_array.take(numbers)
-
-    def _answerer(self, language: Languages) -> Answerer:
-        if language not in self._answerers:
-            self._answerers[language] = self.model.answerer(self.wanted(language))
-        return self._answerers[language]
-
-    def _answer_one(self, text: str, language: Languages, threshold: float) -> tuple[int, float]:
-        answerer = self._answerers.get(language) or self._answerer(language)
-        found = answerer.string(id(text), answerer.decisive(threshold))
-        if found[0] != UNREAD:
-            return found
-        varieties, probabilities = self._answer([text], language)
-        return varieties.item(), probabilities.item()
-
-    def _answer(
-        self, texts: Any, language: Languages, chances: bool = True, threshold: float = 1
-    ) -> tuple[Any, Any]:
-        """Varieties and probabilities, as the model gives them."""
-        if _is_one(texts):
-            return self._answer_one(text_or_nothing(texts), language, threshold)
-        texts, answerer = plainest(texts), self._answerer(language)
-        size = len(texts)
-        varieties, probabilities = np.empty(size, np.int32), np.empty(size * chances)
-        if size <= FEW and type(texts) is list and answerer.few(texts, varieties, probabilities, threshold):
-            return varieties, probabilities
-        column, answer = as_column(texts), answerer.column
-        if size <= STRETCH or (threads := min(self.workers or usable_cores(), -(-size // STRETCH))) < 2:
-            answer(column, varieties, probabilities, threshold)
-            return varieties, probabilities
-        parts = stretches(column)
-
-        def work() -> None:
-            for part in parts:
-                answer(column[part], varieties[part], probabilities[part], threshold)
-
-        with ThreadPoolExecutor(threads) as pool:
-            helpers = [pool.submit(work) for _ in range(threads - 1)]
-            work()
-        for helper in helpers:
-            helper.result()
-        return varieties, probabilities
+        return composition(self, texts, mixing, languages, authors)
 
     def save(self, path: str | PathLike[str], level: int = QUICKLY) -> None:
-        """Write the model file, compressed at zlib's `level`. In a folder, it is `model.npz`."""
+        """Write the classifier to a model file, which `tweetlang.load` reads.
+
+        Parameters
+        ----------
+        path : str or path
+            The file. If it is a folder, `model.npz` is written inside it.
+        level : int
+            The zlib compression level, from 1 (fastest) to 9 (smallest).
+
+        Examples
+        --------
+        >>> import tweetlang
+        >>> tweetlang.load("starter", threshold=0.9).save("strict.npz")  # doctest: +SKIP
+        """
         facts = {fact: getattr(self, fact) for fact in _STORED}
         facts["threshold"] = check_threshold(self.threshold)
         facts["thresholds"] = {code: check_threshold(each) for code, each in self.thresholds.items()}
@@ -310,7 +533,7 @@ class Classifier:
 
     @classmethod
     def load(cls, source: str | PathLike[str]) -> Classifier:
-        """Read a model file, or the one in a folder."""
+        """Read a model file, or the one in a folder. `tweetlang.load` also takes other sources."""
         path = _file_at(source)
         if not path.exists():
             raise TweetlangError(
@@ -320,44 +543,121 @@ class Classifier:
         model, header = open_model(path)
         return cls(model=model, **{fact: copy(header[fact]) for fact in _STORED})
 
+    def wanted(self, language: Languages) -> list[str]:
+        """Return the codes that a `language=` argument stands for, or raise if the model lacks one."""
+        if language is None:
+            return [] if self.target == ALL else self._resolve(self.target, "target=")
+        return [
+            *dict.fromkeys(code for each in listed(language) for code in self._resolve(each, "language="))
+        ]
 
-def check_threshold(threshold: float) -> float:
-    if not 0 < threshold <= 1:
-        raise TweetlangError(f"The threshold is a probability above 0 and up to 1, not {threshold}.")
-    return float(threshold)
+    def threshold_for(self, language: Languages) -> float:
+        """Return the probability from which `predict` says yes. For several languages, the lowest."""
+        if not self.thresholds:
+            return self.threshold
+        named = [None] if language is None else listed(language)
+        own = (
+            [self.thresholds[code] for code in self.wanted(each) if code in self.thresholds] for each in named
+        )
+        return min(each[0] if each else self.threshold for each in own)
 
+    def _resolve(self, language: str, where: str) -> list[str]:
+        """Return the code of a language that the user named, followed by the codes that it includes."""
+        code = language if language in self.languages else one_language(language, where)
+        own = code if self.target == ALL else self.target
+        codes = [own, *self.includes.get(own, [])]
+        if code in codes and not set(codes).isdisjoint(self.languages):
+            return codes
+        advice = ". Its `languages` lists those that it does; train with posts or examples to add one"
+        if self.target != ALL:
+            advice = f", only {name(self.target)}. Train with target=all"
+        raise TweetlangError(f"This model does not know {name(code)} ({code}){advice}.")
 
-def _listed(languages: str | Iterable[str], where: str = "language=") -> tuple[str, ...]:
-    """One language, or several in a list or with commas between them."""
-    listed = tuple(languages.split(",") if isinstance(languages, str) else languages)
-    if not listed or not all(isinstance(each, str) for each in listed):
-        raise TweetlangError(f'{where} takes a language or a list of them, such as ["es", "gl"].')
-    return listed
+    def _detect_threshold(self, threshold: Threshold) -> Threshold:
+        """Return the probability below which `detect` says `und`, if there is one."""
+        if threshold is not None:
+            return check_threshold(threshold)
+        return self.threshold_for(None) if self.strict or self.target != ALL else None
 
+    def _detect(self, texts: Any, least: Threshold, authors: Authors, exact: bool) -> tuple[Any, Any]:
+        """Return each text's position in `_codes`, and its probability if that must be `exact`."""
+        varieties, probability = self._answer(texts, None, authors, 1 if exact else least)
+        if least is None:
+            return varieties, probability
+        return (varieties * (self.target == ALL) - WORDLESS) * (probability >= least) + WORDLESS, probability
 
-def _is_one(texts: Any) -> bool:
-    if (shape := _shape(texts.__class__)) == _EXPRESSION:
-        raise TypeError("Only detect, predict, probability, spans and composition take a polars expression.")
-    return shape == _ONE
+    def _detect_series(self, least: Threshold, texts: Any, authors: Authors) -> Any:
+        """Detect a polars Series. Converting NumPy's strings to polars would add a quarter to the time."""
+        return type(texts)(self._codes).gather(self._detect(texts, least, authors, exact=False)[0])
 
+    def _named(self, numbers: int | NDArray[np.int32]) -> str | Codes:
+        return self._codes[numbers] if isinstance(numbers, int) else self._code_array.take(numbers)
 
-def _is_expression(texts: Any) -> bool:
-    return _shape(texts.__class__) == _EXPRESSION
+    def _answer(
+        self, texts: Any, language: Languages, authors: Authors, threshold: Threshold = 1
+    ) -> tuple[Any, Any]:
+        """Return each text's likeliest variety and a probability. See `Predictor.batch` for `threshold`."""
+        predictor = self._predictors.get(language) or self._predictor(language)
+        if type(texts) is str or is_one(texts):
+            return predictor.one(text_or_nothing(texts), threshold or 1)
+        if authors is None:
+            return predictor.batch(texts, self.workers, threshold)
+        texts, columns = as_list(texts), self._columns
+        varieties, probability = predictor.batch(texts, self.workers, threshold or 1)
+        wanted = np.isin(columns.codes, self.wanted(language))
+        for rows, given in self._given_authors(texts, authors):
+            ranked = columns.merged(given)
+            varieties[rows] = np.where(given.any(axis=1), columns.variety[ranked.argmax(axis=1)], WORDLESS)
+            probability[rows] = np.minimum(
+                given[:, wanted].sum(axis=1) if wanted.any() else ranked.max(axis=1), 1
+            )
+        return varieties, probability
 
+    def _given_authors(self, texts: list[Any], authors: Any) -> Iterator[tuple[Any, NDArray[np.float32]]]:
+        """Yield, in chunks, the rows of the texts that have votes, and their row x language matrix."""
+        votes = authors if isinstance(authors, Votes) else self.author_votes(texts, authors)
+        if votes.size != len(texts):
+            raise TweetlangError(f"These votes were counted for {votes.size} texts, not {len(texts)}.")
+        voted = np.unique(votes.posts)
+        for part, packed in zip(
+            stretches(voted, FEW), chunks([texts[row] for row in voted.tolist()], FEW), strict=True
+        ):
+            alone = self._columns.probabilities(self.model.log_odds(packed))
+            yield voted[part], reweight(alone, self._columns.prior, votes.of(voted[part]))
 
-@lru_cache(maxsize=256)
-def _shape(kind: type) -> int:
-    """Asking a Series this takes as long as classifying two texts, so it is asked of each class once."""
-    if hasattr(kind, "map_batches") and not hasattr(kind, "columns"):
-        return _EXPRESSION
-    return _MANY if issubclass(kind, Iterable) and not issubclass(kind, str) else _ONE
+    def _probability_chunks(self, texts: Any, authors: Authors) -> Iterable[NDArray[np.float32]]:
+        """Return the rows of `probabilities`, in chunks."""
+        if self.target != ALL:
+            varieties, probability = self._answer(texts, None, authors)
+            return [np.column_stack([probability, (1 - probability) * (varieties >= 0)]).astype(np.float32)]
+        if authors is None:
+            return (self._columns.probabilities(self.model.log_odds(packed)) for packed in chunks(texts, FEW))
+        whole = self.probabilities(texts := as_list(texts))
+        for rows, given in self._given_authors(texts, authors):
+            whole[rows] = given
+        return [whole]
 
+    def _predictor(self, language: Languages) -> Predictor:
+        wanted = self.wanted(language)
+        sides = np.isin(self.model.languages, wanted) * 1
+        self._predictors[language] = self.model.predictor(sides, 1) if wanted else self._for_all
+        return self._predictors[language]
 
-def _over(texts: Any, answer: Callable[[Any], Any], kind: Any) -> Any:
-    """A polars expression, which is evaluated a batch at a time."""
-    import polars as pl
+    @cached_property
+    def _for_all(self) -> Predictor:
+        """The predictor of the likeliest language, whatever the target is."""
+        return self.model.predictor(self._columns.sides, -1)
 
-    return texts.map_batches(lambda batch: pl.Series(answer(batch), dtype=kind), kind, is_elementwise=True)
+    @cached_property
+    def _variety_of(self) -> ForString:
+        """The fast path of `detect` for one string. It always returns UNREAD if a threshold applies."""
+        if self.target == ALL and not self.strict:
+            return self._for_all.for_strings(with_probability=False)
+        return lambda *_: (UNREAD, 0.0)
+
+    @cached_property
+    def _columns(self) -> LanguageColumns:
+        return LanguageColumns(self.model.languages, self.model.shares, self.includes)
 
 
 def _file_at(source: str | PathLike[str]) -> Path:

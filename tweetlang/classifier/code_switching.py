@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -14,7 +15,7 @@ from tweetlang.classifier.evidence import ABSENT
 from tweetlang.classifier.lexicon import Lexicon
 from tweetlang.classifier.shares import SpanColumns
 from tweetlang.classifier.span_kernels import SPAN, Costs, Priors, find_spans, room_for_a_thread
-from tweetlang.languages import UNKNOWN, same_language, scored_as
+from tweetlang.languages import UNKNOWN, scored_as
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.jit import bind
 from tweetlang.text.batch import Packed, chunks
@@ -61,13 +62,13 @@ _AFTER_A_CORPUS = Mixing(chance=0.1, evenness=0.7)
 class Tagger:
     """Finds the spans of texts with a lexicon.
 
-    `chance` takes the place of its own rate of mixing. With a `target`, every other language is `und`.
+    `chance` takes the place of its own rate of mixing. With `wanted` codes, all others are `und`.
     """
 
-    def __init__(self, lexicon: Lexicon, chance: float | None = None, target: str | None = None) -> None:
+    def __init__(self, lexicon: Lexicon, chance: float | None = None, wanted: Sequence[str] = ()) -> None:
         names = lexicon.languages
-        if target is not None:
-            names = [target if code in same_language(target) else UNKNOWN for code in names]
+        if wanted:
+            names = [wanted[0] if code in wanted else UNKNOWN for code in names]
         self._codes, self._languages = np.unique([*names, UNKNOWN], return_inverse=True)
         self._alike = np.unique([*map(scored_as, names)], return_inverse=True)[1].astype(np.int32)
         try:

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tweetlang.classifier.display import TextSpans
-from tweetlang.classifier.spans import can_tag, spans
-from tweetlang.languages import UNKNOWN, name, same_language
+from tweetlang.classifier.spans import can_tag
+from tweetlang.languages import UNKNOWN, name
 from tweetlang.output.phrases import printable
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ class Explanation:
 
 def explain(classifier: Classifier, text: str, language: str | None) -> Explanation:
     detected, probability = classifier.classify(text)
-    wanted = classifier.wanted(language) or same_language(detected)
+    wanted = classifier.wanted(language) or [detected, *classifier.includes.get(detected, [])]
     if not classifier.model.featuriser.lines([text])[0]:
         return Explanation(UNKNOWN, UNKNOWN, 0.0, 0.0, [])
     words, start, added = classifier.model.word_evidence(text)
@@ -80,7 +80,7 @@ def explain(classifier: Classifier, text: str, language: str | None) -> Explanat
         probability if language is None else classifier.probability(text, language),
         float(start[variety] - start[rival]),
         list(zip(words, (added[:, variety] - added[:, rival]).tolist(), strict=True)),
-        spans(classifier, text) if can_tag(classifier) else TextSpans(),
+        classifier.spans(text) if can_tag(classifier) else TextSpans(),
     )
 
 

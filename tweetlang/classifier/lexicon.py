@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from functools import cache, cached_property
 from math import inf
@@ -26,7 +26,7 @@ from tweetlang.classifier.evidence import (
 )
 from tweetlang.classifier.gram_rows import GramRows
 from tweetlang.classifier.index import ORDER, build_index, find_rows
-from tweetlang.classifier.predict import Answerer, ForString
+from tweetlang.classifier.predict import ForString, Predictor, Probabilities
 from tweetlang.classifier.questions import Question
 from tweetlang.classifier.scorer import Scratch
 from tweetlang.classifier.word_rows import HEAD, WordRows
@@ -142,18 +142,18 @@ class Lexicon:
             *map(np.float32, self.tempering[2:]),
         )
 
-    def answerer(self, wanted: Sequence[str]) -> _Kernels:
-        return _Kernels(self, wanted)
+    def predictor(self, sides: NDArray[np.int64], side: int) -> _Kernels:
+        return _Kernels(self, sides, side)
 
     def log_odds(self, packed: Packed) -> NDArray[np.float32]:
         """Text x variety, with 0 for the likeliest variety; all -inf for a text without words."""
         out = np.full((len(packed.lengths), self.width), -np.inf, np.float32)
-        self._for_all.batch(packed, np.empty(len(out), np.int32), np.empty(0), log_odds=out)
+        self._for_all.score(packed, np.empty(len(out), np.int32), np.empty(0), inf, out)
         return out[:, : len(self.languages)]
 
     @cached_property
     def _for_all(self) -> _Kernels:
-        return self.answerer([])
+        return self.predictor(np.unique(self.languages, return_inverse=True)[1], -1)
 
     def look_up(self, texts: Any) -> tuple[NDArray[np.int64], Points, Floats]:
         """The texts' words as `Tokens.bounds`, rows (0 if unknown), and what each row is multiplied by."""
@@ -223,33 +223,32 @@ class Lexicon:
         return replace(self, **changes).shifted(np.r_[biases, 0][groups])
 
 
-class _Kernels(Answerer):
+class _Kernels(Predictor):
     """The same answers without the table of log-odds, and without reading what cannot matter."""
 
-    def __init__(self, lexicon: Lexicon, wanted: Sequence[str]) -> None:
-        super().__init__(lexicon, wanted)
-        self._question = Question.of(self.sides, 1 if wanted else -1)
+    def __init__(self, lexicon: Lexicon, sides: NDArray[np.int64], side: int) -> None:
+        super().__init__(lexicon.log_odds, sides, side)
+        self._question, self._featuriser = Question.of(sides, side), lexicon.featuriser
         self._tables, self._width, self._of_thread = lexicon.tables, lexicon.width, threading.local()
 
-    def batch(
+    def score(
         self,
         packed: Packed,
         varieties: Points,
-        probabilities: NDArray[np.float64],
-        threshold: float = 1,
+        probabilities: Probabilities,
+        decisive: float,
         log_odds: NDArray[np.float32] = _NO_LOG_ODDS,
     ) -> None:
-        decisive = self.decisive(threshold)
-        arguments = *self.model.featuriser.mend(packed), varieties, probabilities, log_odds, decisive
+        arguments = *self._featuriser.mend(packed), varieties, probabilities, log_odds, decisive
         if not hasattr(self._of_thread, "kernel"):
             values = self._tables, _scratch(self._width), self._question
             self._of_thread.kernel = bind(scorer.score_batch, values, *arguments)
         self._of_thread.kernel(*arguments)
 
-    def few(
-        self, texts: list[Any], varieties: Points, probabilities: NDArray[np.float64], threshold: float
+    def score_list(
+        self, texts: list[Any], varieties: Points, probabilities: Probabilities, decisive: float
     ) -> bool:
-        return self._for_lists(id(texts), varieties, probabilities, self.decisive(threshold))
+        return self._for_lists(id(texts), varieties, probabilities, decisive)
 
     def _with_gil(self) -> tuple[Any, ...]:
         room, scratch = _shared(self._width)
@@ -260,8 +259,8 @@ class _Kernels(Answerer):
         examples = 0, np.empty(0, np.int32), np.empty(0), inf
         return bind(scorer.score_list, (*self._with_gil(), _NO_LOG_ODDS), *examples)
 
-    def for_strings(self, chances: bool) -> ForString:
-        outputs = np.empty(1, np.int32), np.empty(1 * chances), _NO_LOG_ODDS
+    def for_strings(self, with_probability: bool) -> ForString:
+        outputs = np.empty(1, np.int32), np.empty(1 * with_probability), _NO_LOG_ODDS
         return bind(scorer.score_string, (*self._with_gil(), outputs), 0, inf)
 
 

@@ -1,15 +1,17 @@
-"""A model as VW learns it from scratch: a weight for each hashed feature and class."""
+"""The linear model that Vowpal Wabbit learns from scratch: a weight for each hashed feature and class.
+
+It serves the baselines and `mixture=none`, and has the same interface as `Lexicon`.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tweetlang.classifier.predict import Answerer
+from tweetlang.classifier.arguments import Texts
+from tweetlang.classifier.predict import Predictor
 from tweetlang.text.batch import LONGEST_TEXT, Packed, pack, shortened
 from tweetlang.text.features import Featuriser
 from tweetlang.text.tokenize import Floats
@@ -17,34 +19,38 @@ from tweetlang.text.tokenize import Floats
 
 @dataclass(eq=False)
 class Linear:
+    """A multinomial logistic model. If there is one bias fewer than languages, the first always scores 0."""
+
     featuriser: Featuriser
-    languages: list[str]  # of each variety. With one bias fewer, the first has no weights and a score of 0
+    languages: list[str]  # The language of each class.
     weights: Floats
     biases: NDArray[np.float64]
-    slope: float = 1.0  # log-odds for each unit of raw score
-    longest: int = LONGEST_TEXT  # code points of a text that are read
+    slope: float = 1.0  # The log-odds for each unit of raw score.
+    longest: int = LONGEST_TEXT  # The number of code points of a text that are read.
+
+    @property
+    def shares(self) -> Floats:
+        """The prior of each class. The file does not hold the training shares, so they are taken as equal."""
+        return np.full(len(self.languages), 1 / len(self.languages), np.float32)
 
     def log_odds(self, packed: Packed) -> NDArray[np.float64]:
-        """Text x variety, with 0 for the likeliest variety; all -inf for a text without words."""
+        """Return text x class, with 0 for the likeliest class. A text without words has -inf throughout."""
         scores = self.featuriser.dot(shortened(packed, self.longest), self.weights, len(self.biases))
-        worded = np.isfinite(scores[:, :1])
+        has_words = np.isfinite(scores[:, :1])
         out = np.zeros((len(scores), len(self.languages)))
-        out[:, -len(self.biases) :] = self.slope * (np.where(worded, scores, 0) + self.biases)
-        return np.where(worded, out - out.max(axis=1, keepdims=True), -np.inf)
+        out[:, -len(self.biases) :] = self.slope * (np.where(has_words, scores, 0) + self.biases)
+        return np.where(has_words, out - out.max(axis=1, keepdims=True), -np.inf)
 
-    def answerer(self, wanted: Sequence[str]) -> Answerer:
-        return Answerer(self, wanted)
+    def predictor(self, sides: NDArray[np.int64], side: int) -> Predictor:
+        return Predictor(self.log_odds, sides, side)
 
-    def word_evidence(self, text: str) -> tuple[list[str], NDArray[Any], NDArray[Any]]:
-        """See `Lexicon.word_evidence`. Features cross words, so each gets what its arrival changes."""
+    def word_evidence(self, text: str) -> tuple[list[str], NDArray[np.floating], NDArray[np.floating]]:
+        """See `Lexicon.word_evidence`. N-grams cross words, so a word gets the change that it makes."""
         words = text.split()
         start = np.pad(self.slope * self.biases, (len(self.languages) - len(self.biases), 0))
         so_far = self.log_odds(pack([" ".join(words[: count + 1]) for count in range(len(words))]))
-        return (
-            words,
-            start,
-            np.diff(np.where(np.isfinite(so_far), so_far, start), axis=0, prepend=start[None]),
-        )
+        so_far = np.where(np.isfinite(so_far), so_far, start)
+        return words, start, np.diff(so_far, axis=0, prepend=start[None])
 
-    def unknown_words(self, texts: Any) -> None:
-        """Hashed weights do not say which words they know."""
+    def unknown_words(self, texts: Texts) -> None:
+        """Return None, because hashed weights do not say which words were seen in training."""

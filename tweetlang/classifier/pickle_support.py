@@ -1,6 +1,7 @@
-"""How a model is pickled: by its name if it ships with tweetlang, and otherwise compressed.
+"""Keep pickled classifiers small, for Spark, Ray and joblib.
 
-A user's own file is never sent by its path. The receiver may not have it, and the next pin replaces it.
+A model that ships with tweetlang is pickled as its file name. Any other is pickled as its compressed file. A
+user's model is never pickled as a path, because the receiver may lack that file and the next pin replaces it.
 """
 
 from __future__ import annotations
@@ -22,47 +23,49 @@ from tweetlang.runtime.errors import TweetlangError
 _PACKAGE = Path(__file__).resolve().parents[1]
 
 
-class Parcel:
-    """Is unpickled as what the function makes of the arguments."""
+class Recipe:
+    """An object that unpickles as `function(*arguments)`."""
 
-    def __init__(self, function: Callable[..., Model], *arguments: Any) -> None:
+    def __init__(self, function: Callable[..., Model], *arguments: object) -> None:
         self._call = function, arguments
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._call
 
 
-_PARCELS: WeakKeyDictionary[Model, Parcel] = WeakKeyDictionary()
+_RECIPES: WeakKeyDictionary[Model, Recipe] = WeakKeyDictionary()
 
 
-def parcel_of(model: Model) -> Parcel:
-    if model not in _PARCELS:
+def recipe_for(model: Model) -> Recipe:
+    """Return what to pickle in the model's place."""
+    if model not in _RECIPES:
         write_model(file := BytesIO(), model)
-        _PARCELS[model] = Parcel(_unpacked, file.getvalue())
-    return _PARCELS[model]
+        _RECIPES[model] = Recipe(_unpacked, file.getvalue())
+    return _RECIPES[model]
 
 
 def open_model(path: Path) -> tuple[Model, Header]:
-    """`read_model`, but a shipped file is read once, and its model then travels by name."""
+    """Read a model file. One that ships with tweetlang is read only once, and is then pickled by name."""
     if not path.resolve().is_relative_to(_PACKAGE):
         return read_model(path)
     return _shipped(path.resolve().relative_to(_PACKAGE).as_posix())[:2]
 
 
-def derived(function: Callable[..., Model], model: Model, *arguments: Any) -> Model:
-    """`function(model, *arguments)`, which travels as lightly as the model."""
+def derived(function: Callable[..., Model], model: Model, *arguments: object) -> Model:
+    """Return `function(model, *arguments)`, and pickle it as that call if the model has a recipe."""
     result = function(model, *arguments)
-    if model in _PARCELS:
-        _PARCELS[result] = Parcel(function, _PARCELS[model], *arguments)
+    if model in _RECIPES:
+        _RECIPES[result] = Recipe(function, _RECIPES[model], *arguments)
     return result
 
 
 @cache
 def _shipped(name: str) -> tuple[Model, Header, list[int]]:
+    """Read a shipped model, with the checksums that tell one release's file from another's."""
     model, header = read_model(_PACKAGE / name)
     with ZipFile(_PACKAGE / name) as archive:
         checksums = [member.CRC for member in archive.infolist()]
-    _PARCELS[model] = Parcel(_by_name, name, checksums)
+    _RECIPES[model] = Recipe(_by_name, name, checksums)
     return model, header, checksums
 
 
@@ -70,7 +73,7 @@ def _by_name(name: str, checksums: list[int]) -> Model:
     model, _, own = _shipped(name)
     if own != checksums:
         raise TweetlangError(
-            "This starter was pickled by another release of tweetlang. Install the same here."
+            "This starter was pickled by another release of tweetlang. Install the same release here."
         )
     return model
 

@@ -1,4 +1,4 @@
-"""A model that chooses among a few languages, and calls every other `und`."""
+"""Restrict a model to the languages that a user names, for the `languages=` option."""
 
 from __future__ import annotations
 
@@ -9,20 +9,24 @@ import numpy as np
 
 from tweetlang.classifier.file import Model
 from tweetlang.classifier.lexicon import Lexicon
-from tweetlang.languages import UNKNOWN, same_language
+from tweetlang.languages import UNKNOWN
 
-# A user who names languages expects them, so none is taken to be rarer than this share of the texts, or than
-# its part of a half. The others still compete: otherwise their texts would go to a neighbour.
+# A user who names a language expects to meet it, so its prior is raised to at least this share of the texts.
+# With more than ten languages, the least share is an equal part of one half.
 LEAST_SHARE = 0.05
 
 
-def among(model: Model, codes: Sequence[str]) -> Model:
-    """A language that counts as a chosen one takes its code."""
-    names = {alike: code for code in codes for alike in same_language(code)} | {code: code for code in codes}
+def restricted(model: Model, chosen: Sequence[Sequence[str]]) -> Model:
+    """Return a model that calls every language `und` except the chosen ones.
+
+    Each item of `chosen` is a code, followed by the codes that it includes. The other languages still compete
+    for a text, because otherwise a Portuguese text would be given to Galician.
+    """
+    names = {other: own[0] for own in chosen for other in own} | {own[0]: own[0] for own in chosen}
     languages = np.array([names.get(code, UNKNOWN) for code in model.languages])
     if isinstance(model, Lexicon):
-        least, shifts = min(LEAST_SHARE, 0.5 / len(codes)), np.zeros(len(languages))
-        for own in (languages == code for code in codes):
-            shifts[own] = np.log(least / np.clip(model.shares[own].sum(), 1e-30, least))
+        least, shifts = min(LEAST_SHARE, 0.5 / len(chosen)), np.zeros(len(languages))
+        for varieties in (languages == own[0] for own in chosen):
+            shifts[varieties] = np.log(least / np.clip(model.shares[varieties].sum(), 1e-30, least))
         model = replace(model.shifted(shifts), mixing=model.mixing | {"named": True})
     return replace(model, languages=languages.tolist())

@@ -1,8 +1,12 @@
-"""Which words of a text are in which language: `Classifier.spans`, `composition`, and their columns."""
+"""The implementation of `Classifier.spans` and `composition`, which say which words are in which language.
+
+`code_switching.Tagger` finds the spans. This module prepares the texts for it, and turns its columns into
+lists, dicts or polars expressions.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import pairwise
 from numbers import Real
@@ -12,55 +16,70 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from tweetlang.classifier import Classifier, Languages, _is_expression, _is_one, _listed
+from tweetlang.classifier import Classifier
+from tweetlang.classifier.arguments import (
+    Authors,
+    Languages,
+    Texts,
+    as_list,
+    is_expression,
+    is_one,
+    listed,
+    map_expression,
+)
 from tweetlang.classifier.code_switching import Tagger
 from tweetlang.classifier.display import TextSpans
 from tweetlang.classifier.lexicon import Lexicon
 from tweetlang.classifier.shares import Shares, SpanColumns
-from tweetlang.languages import ALL
 from tweetlang.runtime.errors import TweetlangError
-from tweetlang.text.batch import Strings, as_column, text_or_nothing
 
-_KEPT = 8  # taggers for each classifier
-
+_KEPT = 8  # The number of taggers that are cached for each classifier.
 _TAGGERS: WeakKeyDictionary[Classifier, dict[Any, tuple[Classifier | None, Tagger]]] = WeakKeyDictionary()
+
+Finder = Callable[[Any, Authors], SpanColumns]
+Fields = tuple[NDArray[np.integer], dict[str, NDArray[Any]]]  # Each entry's text, and its struct's fields.
 
 
 def spans(
-    classifier: Classifier, texts: Any, mixing: float | None = None, languages: Languages = None
+    classifier: Classifier, texts: Any, mixing: float | None, languages: Languages, authors: Any
 ) -> Any:
-    """For each text, `(start, end, code)` in order, in code points of the text as it was given."""
+    """See `Classifier.spans`."""
     find = _finder(classifier, mixing, languages)
-    if _is_expression(texts):
-        return _over(texts, find, _span_fields)
-    text = text_or_nothing(texts) if _is_one(texts) else None
-    found = find(texts if text is None else [text])
+    if is_expression(texts):
+        return _as_expression(texts, authors, find, _span_fields)
+    if is_one(texts):
+        return TextSpans(
+            spans(classifier, [texts], mixing, languages, None)[0], texts if isinstance(texts, str) else ""
+        )
+    found = find(texts, authors)
     codes = found.codes.astype(object)[found.languages]
     each = list(zip(found.starts.tolist(), found.ends.tolist(), codes.tolist(), strict=True))
-    return [each[start:end] for start, end in _bounds(found)] if text is None else TextSpans(each, text)
+    return [each[start:end] for start, end in _bounds(found)]
 
 
 def composition(
-    classifier: Classifier, texts: Any, mixing: float | None = None, languages: Languages = None
+    classifier: Classifier, texts: Any, mixing: float | None, languages: Languages, authors: Any
 ) -> Any:
-    """For each text, `{code: share of its words}`, with the largest share first."""
+    """See `Classifier.composition`."""
     find = _finder(classifier, mixing, languages)
-    if _is_expression(texts):
-        return _over(texts, find, _share_fields)
-    if _is_one(texts):
-        return composition(classifier, [texts], mixing, languages)[0]
-    found = find(texts).shares()
+    if is_expression(texts):
+        return _as_expression(texts, authors, find, _share_fields)
+    if is_one(texts):
+        return composition(classifier, [texts], mixing, languages, None)[0]
+    found = find(texts, authors).shares()
     each = list(zip(found.codes.tolist(), found.shares.tolist(), strict=True))
     return [dict(each[start:end]) for start, end in _bounds(found)]
 
 
-def shares(classifier: Classifier, texts: Any, mixing: float | None = None) -> Shares:
-    """`composition` for many texts, as columns."""
-    return _finder(classifier, mixing, None)(texts).shares()
+def shares(
+    classifier: Classifier, texts: Texts, mixing: float | None = None, authors: Authors = None
+) -> Shares:
+    """Return `composition` for many texts, as columns."""
+    return _finder(classifier, mixing, None)(texts, authors).shares()
 
 
-def holds(classifier: Classifier, texts: Any, codes: Any) -> NDArray[np.bool_]:
-    """Whether a real part of each text is in a language: the same one for all, or one for each.
+def holds(classifier: Classifier, texts: Texts, codes: str | Iterable[str | None]) -> NDArray[np.bool_]:
+    """Say whether a substantial part of each text is in a language: one for all texts, or one for each.
 
     A model that cannot tag words judges each text as a whole.
     """
@@ -73,69 +92,66 @@ def holds(classifier: Classifier, texts: Any, codes: Any) -> NDArray[np.bool_]:
 
 
 def can_tag(classifier: Classifier) -> bool:
+    """Say whether the model has scores for single words, which spans need."""
     return isinstance(classifier.model, Lexicon)
 
 
-def _finder(classifier: Classifier, mixing: float | None, languages: Languages) -> partial[SpanColumns]:
+def _finder(classifier: Classifier, mixing: float | None, languages: Languages) -> Finder:
+    """Check the options, and return a function that finds spans with them."""
     if not can_tag(classifier):
         raise TweetlangError(
             "This model was trained with mixture=none, so it has no scores for single words, and cannot say "
             'which are in which language. Train with the mixture, or use the model "starter".'
         )
     if mixing is not None and not (isinstance(mixing, Real) and 0 <= mixing <= 1):
-        raise TweetlangError(f"mixing is the chance that a post is mixed, from 0 to 1, not {mixing!r}.")
-    return partial(_find, classifier, mixing, None if languages is None else _listed(languages, "languages="))
+        raise TweetlangError(f"mixing is the probability that a post is mixed, from 0 to 1, not {mixing!r}.")
+    return partial(_find, classifier, mixing, None if languages is None else listed(languages, "languages="))
 
 
-def _find(classifier: Classifier, mixing: float | None, languages: Languages, texts: Any) -> SpanColumns:
-    """A text that is not mixed has the language that `detect` gives it."""
+def _find(
+    classifier: Classifier, mixing: float | None, languages: Languages, texts: Texts, authors: Authors
+) -> SpanColumns:
+    """Find the spans. A text that has only one gets the language that `detect` gives it."""
     kept = _TAGGERS.setdefault(classifier, {})
     key = (classifier.model, classifier.threshold, mixing, languages)
     if (ready := kept.get(key)) is None:
         limited = None if languages is None else classifier.using(languages=languages)
-        model = (limited or classifier).model
-        ready = limited, Tagger(model, mixing, None if classifier.target == ALL else classifier.target)  # type: ignore[arg-type]
+        ready = limited, Tagger((limited or classifier).model, mixing, classifier.wanted(None))  # type: ignore[arg-type]
         if len(kept) >= _KEPT:
             kept.clear()
         kept[key] = ready
-    (limited, tagger), column = ready, as_column(texts)
-    found = tagger(column)
+    (limited, tagger), texts = ready, as_list(texts)
+    found = tagger(texts)
     alone = np.bincount(found.texts)[found.texts] == 1
-    whole = (limited or classifier).detect(_some(column, found.texts[alone]))
-    found.languages[alone] = found.codes.searchsorted(whole)
+    whole = (limited or classifier).detect(texts, authors=authors)
+    found.languages[alone] = found.codes.searchsorted(whole[found.texts[alone]])
     return found
 
 
-def _some(column: Any, rows: NDArray[Any]) -> Any:
-    if isinstance(column, Strings):
-        return [column.texts[row] for row in (rows + column.rows.start).tolist()]
-    return column.take(rows) if hasattr(type(column), "take") else column[rows]
-
-
 def _bounds(found: SpanColumns | Shares) -> Iterable[tuple[int, int]]:
-    """Where each text's entries start and end."""
+    """Return where each text's entries start and end."""
     return pairwise(found.texts.searchsorted(np.arange(found.count + 1)).tolist())
 
 
-def _span_fields(found: SpanColumns) -> tuple[Any, dict[str, Any]]:
+def _span_fields(found: SpanColumns) -> Fields:
     places = {"start": found.starts.astype(np.int64), "end": found.ends.astype(np.int64)}
     return found.texts, places | {"language": found.codes[found.languages]}
 
 
-def _share_fields(columns: SpanColumns) -> tuple[Any, dict[str, Any]]:
+def _share_fields(columns: SpanColumns) -> Fields:
     found = columns.shares()
     return found.texts, {"language": found.codes, "share": found.shares.astype(float)}
 
 
-def _over(texts: Any, find: Any, fields: Any) -> Any:
-    """A polars expression with a list of structs for each text."""
+def _as_expression(texts: Any, authors: Any, find: Finder, fields: Callable[[SpanColumns], Fields]) -> Any:
+    """Return a polars expression with a list of structs for each text."""
     import polars as pl
 
-    def answer(batch: Any) -> pl.Series:
-        rows, columns = fields(find(batch))
+    def answer(batch: Any, authors: Authors = None) -> pl.Series:
+        rows, columns = fields(find(batch, authors))
         entries = pl.DataFrame({"row": rows.astype(np.int64), "entry": pl.DataFrame(columns).to_struct()})
         lists = entries.group_by("row", maintain_order=True).agg("entry")
         every = pl.select(row=pl.int_range(len(batch))).join(lists, "row", how="left", maintain_order="left")
         return every["entry"].fill_null([])
 
-    return texts.map_batches(answer, answer([]).dtype, is_elementwise=True)
+    return map_expression(texts, authors, answer, answer([]).dtype)

@@ -1,0 +1,181 @@
+"""Use an author's other posts as a prior on the language of each post.
+
+Every post whose text alone gives a confident answer casts one vote for its language. A post's probabilities
+are then reweighted by the votes of its author's *other* posts. That mostly helps short posts and close
+languages. Near copies, such as those of a bot, vote once.
+
+`count_votes` sees a whole batch, and `AuthorHistory` sees a stream, using earlier posts only. Both give
+`Votes`, which `reweight` applies. `by_author` does all the steps on a matrix of probabilities. Nothing here
+is ever stored in a model.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, OrderedDict
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tweetlang.classifier.arguments import Texts, as_list
+from tweetlang.text.features import Featuriser
+
+CONFIDENT = 0.9  # The probability from which a post votes.
+SATURATION = 0.3  # See `gains`.
+COPY_WORDS = 3  # Posts of one author that start with the same so many words are near copies.
+NONE = -1  # The vote of a post that casts none, and the number of a missing author.
+
+Integers = NDArray[np.integer]
+Floats = NDArray[np.floating]
+
+
+@dataclass(frozen=True)
+class Votes:
+    """For each of `size` posts, how many of its author's other posts voted for each language.
+
+    This is a sparse post x language matrix: the three arrays have one entry for each count above 0, sorted
+    by post.
+    """
+
+    size: int
+    posts: Integers
+    languages: Integers
+    counts: Integers
+
+    def of(self, posts: Integers) -> Votes:
+        """Return the rows of these posts, which are sorted and include all posts with votes between them."""
+        part = slice(*self.posts.searchsorted([posts[0], posts[-1] + 1]))
+        return Votes(
+            len(posts), posts.searchsorted(self.posts[part]), self.languages[part], self.counts[part]
+        )
+
+
+def count_votes(
+    authors: Iterable[Hashable], votes: Integers, copies: Iterable[Hashable] | None = None
+) -> Votes:
+    """Count, for each post of a batch, the votes of its author's other posts.
+
+    `votes` has the language that each post votes for, or NONE. Posts of one author that have the same vote
+    and the same value in `copies` count as one.
+    """
+    author = _numbered(authors)
+    copy = np.arange(len(votes)) if copies is None else _numbered(copies)
+    voters, width = np.flatnonzero((author != NONE) & (votes != NONE)), int(votes.max(initial=0)) + 1
+    cells, cell = np.unique(author[voters] * width + votes[voters], return_inverse=True)
+    distinct = np.unique(cell * (len(copy) + 1) + copy[voters] + 1) // (len(copy) + 1)
+    totals = np.bincount(distinct, minlength=len(cells))
+
+    # An author's cells are adjacent, so each post takes a range of them.
+    first, last = cells.searchsorted(author * width), cells.searchsorted((author + 1) * width)
+    posts = np.repeat(np.arange(len(votes)), last - first)
+    entries = np.arange(len(posts)) + (last - (last - first).cumsum())[posts]
+    languages = cells[entries] % width
+    counts = totals[entries] - (languages == votes[posts])
+    return Votes(len(votes), posts[counts > 0], languages[counts > 0], counts[counts > 0])
+
+
+class AuthorHistory:
+    """The latest votes of the most recently seen authors, for classifying a stream in bounded memory.
+
+    Parameters
+    ----------
+    authors : int
+        How many authors are remembered. The one who has been silent longest is forgotten first.
+    votes : int
+        How many votes are remembered for each author.
+    """
+
+    def __init__(self, authors: int = 200_000, votes: int = 16) -> None:
+        self._most_authors, self._most_votes = authors, votes
+        self._votes: OrderedDict[Hashable, tuple[tuple[int, int], ...]] = OrderedDict()
+
+    def count_votes(self, authors: Iterable[Hashable], votes: Integers, copies: Iterable[Hashable]) -> Votes:
+        """Count the votes of each post's earlier posts, as `count_votes` does, and remember this batch's."""
+        entries: list[tuple[int, int, int]] = []
+        for post, (author, vote, copy) in enumerate(
+            zip(as_list(authors), votes.tolist(), copies, strict=True)
+        ):
+            if _is_missing(author):
+                continue
+            own = (vote, hash(copy))
+            earlier = tuple(each for each in self._votes.pop(author, ()) if each != own)
+            if earlier:
+                entries += ((post, *each) for each in Counter(language for language, _ in earlier).items())
+            if kept := earlier if vote == NONE else (*earlier, own)[-self._most_votes :]:
+                self._votes[author] = kept
+            if len(self._votes) > self._most_authors:
+                self._votes.popitem(last=False)
+        return Votes(len(votes), *np.array(entries, np.int64).reshape(-1, 3).T)
+
+
+def gains(votes: Votes, prior: Floats) -> Floats:
+    """Return, for each entry of `votes`, by how many times its language becomes more likely.
+
+    For a language with `c` of the author's `n` other votes this is `c / ((1 + SATURATION * n) * prior)`,
+    where `prior` is the share of posts that the model expected in it. The gain is bounded, so that clear text
+    in another language still wins.
+    """
+    totals = np.bincount(votes.posts, votes.counts, votes.size)[votes.posts]
+    return votes.counts / ((1 + SATURATION * totals) * prior[votes.languages])
+
+
+def reweight(
+    probabilities: Floats, prior: Floats, votes: Votes, candidates: Integers | None = None
+) -> Floats:
+    """Return the probabilities (post x language) given the authors' votes.
+
+    Each is multiplied by `1 + gains`, and each row keeps its sum.
+
+    With `candidates` (post x column), each column stands for the language of that number, and several may
+    stand for the same.
+    """
+    gain, factors = gains(votes, prior), np.ones(probabilities.shape)
+    if candidates is None:
+        factors[votes.posts, votes.languages] += gain
+    else:
+        entries, columns = np.nonzero(candidates[votes.posts] == votes.languages[:, None])
+        factors[votes.posts[entries], columns] += gain[entries]
+    factors *= probabilities
+    factors *= (probabilities.sum(axis=1) / np.maximum(factors.sum(axis=1), 1e-300))[:, None]
+    return factors.astype(probabilities.dtype)
+
+
+def cast_votes(languages: Integers, confidence: Floats, prior: Floats) -> Integers:
+    """Return each post's vote, given its likeliest language. A language with a prior of 0 gets no votes."""
+    return np.where((confidence >= CONFIDENT) & (prior[languages] > 0), languages, NONE)
+
+
+def by_author(
+    probabilities: Floats,
+    prior: Floats,
+    authors: Iterable[Hashable],
+    copies: Iterable[Hashable] | None = None,
+    candidates: Integers | None = None,
+) -> Floats:
+    """Cast, count and apply the votes of a whole batch. See `count_votes` and `reweight`."""
+    rows, best = np.arange(len(probabilities)), probabilities.argmax(axis=1)
+    if candidates is None:
+        languages, confidence = best, probabilities[rows, best]
+    else:
+        languages = candidates[rows, best].astype(np.int64)
+        confidence = (probabilities * (candidates == languages[:, None])).sum(axis=1)
+    votes = count_votes(authors, cast_votes(languages, confidence, prior), copies)
+    return reweight(probabilities, prior, votes, candidates)
+
+
+def copy_keys(texts: Texts, featuriser: Featuriser) -> list[str]:
+    """Return each text's first few words, which near copies share."""
+    return [" ".join(line.split(" ", COPY_WORDS)[:COPY_WORDS]) for line in featuriser.lines(texts)]
+
+
+def _is_missing(value: Hashable) -> bool:
+    """Say whether an id is None, empty, NaN or pandas' NA."""
+    return value is None or (not value if isinstance(value, str) else str(value) in ("nan", "<NA>"))
+
+
+def _numbered(values: Iterable[Hashable]) -> NDArray[np.int64]:
+    """Number the distinct values from 0. A missing value gets NONE."""
+    numbers: dict[Hashable, int] = {}
+    found = np.array([numbers.setdefault(value, len(numbers)) for value in as_list(values)], np.int64)
+    return np.where(np.array([*map(_is_missing, numbers)], bool)[found], NONE, found)
