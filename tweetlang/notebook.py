@@ -73,7 +73,9 @@ def train(
     with Progress(show, "reading the posts and finding their words"):
         corpus, source = read_frame(frame, text, label, author=author, extra=judging_fields(named))
         say(f"{len(corpus):,} posts, {corpus['code'].count():,} with a language label{source}.")
-        judge = choose_judge(named, lambda name: FieldJudge(corpus[f"field:{name}"], f"the column {name}"))
+        judge = choose_judge(
+            named, lambda name: FieldJudge(corpus[f"field:{name}"], f"the column {name}"), settings.llm
+        )
         memory = (Memory.of(teaching.start) if teaching.start else Memory()).with_words(
             {} if teaching.words is None else teaching.words
         )

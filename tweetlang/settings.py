@@ -14,6 +14,7 @@ from tweetlang.languages.table import listed_scripts
 from tweetlang.runtime.errors import TweetlangError
 
 MODEL = "model"  # as a judge: the rounds ask nobody
+LLM = "llm"  # as a judge: the language model of `LlmSettings`
 RETIRED = ("mixture.samples", "mixture.fragments")  # stored configs hold them
 
 _SWITCHED_OFF = {"prefilter": {"rule": "none"}, "mixture": {"enabled": False}, "relabel": {"rounds": 0}}
@@ -81,7 +82,8 @@ class MixtureSettings:
 class RelabelSettings:
     top_k: int = 100
     rounds: int = 3
-    judge: str | None = None  # MODEL, a field of the posts, or file.py:function; none: the model
+    judge: str | None = None  # MODEL, LLM, a field of the posts, or file.py:function; none: the model
+    trust: str = "auto"  # auto: test the judge and weigh its answers; always: take them as facts
     ranking: str = "in_sample"  # for models that are learned from scratch
     folds: int = 3  # for the ranking `out_of_fold`
 
@@ -90,6 +92,28 @@ class RelabelSettings:
         check_range("relabel.rounds", self.rounds, 0, 1000)
         check_choice("relabel.ranking", self.ranking, ["in_sample", "out_of_fold"])
         check_range("relabel.folds", self.folds, 2, 100)
+        check_choice("relabel.trust", self.trust, ["auto", "always"])
+
+
+@dataclass
+class LlmSettings:
+    """The server that `relabel.judge=llm` asks. Its API key comes from the variable OPENAI_API_KEY."""
+
+    url: str | None = None  # the base of an OpenAI-style API, such as http://localhost:8080/v1
+    model: str | None = None
+    concurrency: int = 8  # requests at a time
+    retries: int = 3  # for each request, after a timeout, a rate limit or a server error
+    timeout: float = 60.0  # seconds for each request
+
+    def check(self) -> None:
+        if self.url is not None and not re.fullmatch(r"https?://[^\s@?#]+", self.url):
+            raise TweetlangError(
+                "llm.url must look like https://host/v1, with no password or query, because each run records "
+                "it. Put the API key in the environment variable OPENAI_API_KEY."
+            )
+        check_range("llm.concurrency", self.concurrency, 1, 20)
+        check_range("llm.retries", self.retries, 0, 100)
+        check_range("llm.timeout", self.timeout, 0.01, 3600)
 
 
 @dataclass
@@ -118,6 +142,7 @@ class Settings:
     mixture: MixtureSettings = field(default_factory=MixtureSettings)
     relabel: RelabelSettings = field(default_factory=RelabelSettings)
     train: TrainSettings = field(default_factory=TrainSettings)
+    llm: LlmSettings = field(default_factory=LlmSettings)
 
     @property
     def corrects_lexicon(self) -> bool:
@@ -130,7 +155,7 @@ class Settings:
         """Refuse impossible values, and spell `target` the way that posts' codes are spelled."""
         self.target = ALL if self.target.strip().lower() == ALL else one_language(self.target, "target=")
         check_range("seed", self.seed, 0, 2**32 - 1)
-        for group in (self.features, self.prefilter, self.mixture, self.relabel, self.train):
+        for group in (self.features, self.prefilter, self.mixture, self.relabel, self.train, self.llm):
             group.check()
 
 
@@ -153,6 +178,9 @@ def inert_keys(settings: Settings) -> dict[str, str]:
         (not settings.mixture.enabled, group("mixture", "enabled"), "the mixture is switched off"),
         (not relabel.rounds, group("relabel", "rounds"), "relabel.rounds=0, so there are no rounds"),
         (not relabel.top_k, group("relabel", "top_k"), "relabel.top_k=0, so there are no rounds"),
+        (relabel.judge == MODEL, ["relabel.trust"], "there is no judge"),
+        (relabel.judge != LLM, group("llm"), "only relabel.judge=llm uses it"),
+        (True, group("llm", "url", "model"), "it changes how the server is asked, and not its answers"),
         (uses_lexicon, only_from_scratch, "only the from-scratch learner (mixture.lexicon=false) uses it"),
         (not uses_lexicon, only_with_lexicon, "the from-scratch learner does not use the mixture's lexicon"),
         (is_all, ["mixture.target_weight", "features.fold_scripts"], "it applies to one target, not to all"),

@@ -68,11 +68,11 @@ def identify(config: Config) -> Inputs:
 
 def judge_of(config: Config, inputs: Inputs) -> Judge | None:
     """It is made once: that may run a file of the user's, or read the posts."""
-    key = config.relabel.judge or MODEL, inputs.data
+    key = config.relabel.judge or MODEL, digest(inputs.data, config.llm)
     if key[0] != MODEL and key not in _judges:
         from tweetlang.method.judges import choose_judge
 
-        _judges[key] = choose_judge(config.relabel.judge, partial(_field_judge, config, inputs))
+        _judges[key] = choose_judge(config.relabel.judge, partial(_field_judge, config, inputs), config.llm)
     return _judges.get(key)
 
 

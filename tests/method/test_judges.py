@@ -1,3 +1,6 @@
+"""Fetching, saving and interpreting a judge's answers."""
+
+import threading
 from functools import partial
 
 import numpy as np
@@ -5,103 +8,173 @@ import polars as pl
 import pytest
 
 from tweetlang import TweetlangError
-from tweetlang.method.judges import BATCH, FieldJudge, FunctionJudge, load_function, name_of
-from tweetlang.method.questions import choose, doubt
+from tweetlang.method.judge_answers import interpret
+from tweetlang.method.judge_errors import JudgeError
+from tweetlang.method.judge_identity import identity_of
+from tweetlang.method.judges import BATCH, FieldJudge, FunctionJudge, choose_judge, load_function
+from tweetlang.settings import LlmSettings
 
 TEXTS = [f"text {number}" for number in range(3 * BATCH)]
 ROWS = np.arange(len(TEXTS))
 
 
-class Slow:
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def judge_of(named):
+    return choose_judge(named, None, LlmSettings())
+
+
+class Paid:
     """A judge that fails once it has been asked about so many texts."""
 
-    def __init__(self, most=1000):
-        self.asked, self.most = [], most
+    def __init__(self, most=1000, answer="Hausa"):
+        self.asked, self.most, self.answer = [], most, answer
 
     def __call__(self, texts):
         if len(self.asked) >= self.most:
             raise ConnectionError("out of credit")
         self.asked += texts
-        return ["Hausa" if text.endswith("0") else None for text in texts]
+        return [self.answer] * len(texts)
 
 
-def test_a_failure_loses_no_answer_and_no_post_is_paid_for_twice(tmp_path):
-    failing, mended = Slow(2 * BATCH), Slow()
-    with pytest.raises(TweetlangError, match=rf"ConnectionError: out of credit.*{2 * BATCH} answers"):
-        FunctionJudge(failing, folder=tmp_path).ask(ROWS, TEXTS)
-    judge = FunctionJudge(mended, folder=tmp_path)
+def test_a_failure_loses_no_answer_and_no_post_is_paid_for_twice():
+    failing, mended = Paid(2 * BATCH), Paid()
+    with pytest.raises(TweetlangError, match=rf"ConnectionError \(out of credit\).*{2 * BATCH} answers"):
+        FunctionJudge(failing, "paid", "same").ask(ROWS, TEXTS)
+    judge = FunctionJudge(mended, "paid", "same")
     judge.path.write_bytes(judge.path.read_bytes() + b'\n{"format":1,"po')  # a crash while writing
     for _ in range(2):
-        assert judge.ask(ROWS, TEXTS) == (["ha"] + [None] * 9) * (len(TEXTS) // 10)
+        assert interpret(judge.ask(ROWS, TEXTS), "all").claims == ["ha"] * len(TEXTS)
     assert failing.asked + mended.asked == TEXTS
     assert "text" not in judge.path.read_text()
 
 
+@pytest.mark.parametrize("outage", [None, "Service unavailable", "err"])
+def test_an_outage_is_not_saved_but_an_answer_of_no_language_is(outage):
+    FunctionJudge(Paid(answer=outage), "paid", "same").ask(ROWS, TEXTS)
+    FunctionJudge(recovered := Paid(answer="und"), "paid", "same").ask(ROWS, TEXTS)
+    FunctionJudge(later := Paid(), "paid", "same").ask(ROWS, TEXTS)
+    assert (recovered.asked, later.asked) == (TEXTS, [])
+
+
+def test_a_list_of_the_wrong_length_is_refused():
+    with pytest.raises(TweetlangError, match="a list of 1 for 2 texts"):
+        judge_of(lambda _: ["ha"]).ask(ROWS[:2], TEXTS[:2])
+
+
 @pytest.mark.parametrize(
-    ("answers", "cause", "kept"),
+    "message",
     [
-        (["ha"], "a list of 1 for 2 texts", 0),
-        (["I would guess so", "ha"], "'I would guess so'", 1),
-        ([3, 4], "3|4", 0),
+        "401 for url: https://api.example.com/v1/detect?key=hunter2&q=1",
+        "cannot reach https://me:hunter2@api.example.com/",
+        "headers were {'Authorization': 'Bearer hunter2'}",
+        "Incorrect API key provided: sk-hunter2",
+        "the service does not know from-hunter2",
     ],
 )
-def test_what_is_no_answer_is_named(tmp_path, answers, cause, kept):
-    with pytest.raises(TweetlangError, match=rf"({cause}).*Its {kept} answers"):
-        FunctionJudge(lambda _: answers, folder=tmp_path).ask(ROWS[:2], TEXTS[:2])
+def test_an_error_shows_no_secret_and_its_record_quotes_nothing(message, monkeypatch):
+    monkeypatch.setenv("DETECTOR_TOKEN", "from-hunter2")
+
+    def judge(texts):
+        raise ValueError(message)
+
+    with pytest.raises(JudgeError, match=r"ValueError \(.*\*\*\*") as caught:
+        judge_of(judge).ask(ROWS, TEXTS)
+    assert "hunter2" not in str(caught.value)
+    assert message[:10] not in caught.value.stored
 
 
-def test_different_judges_do_not_share_answers():
+class Model:
+    def __init__(self, answer, weights=(1, 2)):
+        self.options = {"answer": answer, "weights": np.array(weights)}
+
+    def detect(self, texts):
+        return [self.options["answer"]] * len(texts)
+
+
+def test_judges_share_answers_only_if_their_code_and_configuration_are_the_same():
     def model(name, texts):
         return [name for _ in texts]
 
-    judges = [lambda texts: ["ha" for _ in texts], lambda texts: ["yo" for _ in texts], Slow(), model]
+    def closed_over(limit):
+        return lambda texts: model("ha", texts[:limit])
 
-    def closed_over(name):
-        return lambda texts: model(name, texts)
+    def judges():
+        found = [lambda texts: ["ha" for _ in texts], lambda texts: ["yo" for _ in texts], model]
+        found += [partial(model, "ha"), partial(model, "yo"), closed_over(1), closed_over(2), Paid(), Paid(5)]
+        return [*found, Model("ha").detect, Model("yo").detect, Model("ha", (1, 3)).detect]
 
-    judges += [
-        partial(model, "ha"),
-        partial(model, "yo"),
-        closed_over("ha"),
-        closed_over("yo"),
-        Slow("large"),
-    ]
-    assert len(set(map(name_of, judges))) == len(judges)
+    identities = list(map(identity_of, judges()))
+    assert len(set(identities) - {None}) == len(identities)
+    assert identities == list(map(identity_of, judges()))
+
+
+def test_a_judge_whose_state_cannot_be_read_saves_nothing(tmp_path):
+    model = Model("ha")
+    model.engine = threading.Lock()
+    judge = judge_of(model.detect)
+    assert judge.ask(ROWS, TEXTS) == ["ha"] * len(TEXTS)
+    assert (judge.identity, list(tmp_path.iterdir())) == (None, [])
+
+
+def test_an_edited_judge_is_asked_again(tmp_path, monkeypatch):
+    source = (
+        "import os, threading, neighbour_of_judge\n"
+        "CLIENT = threading.Lock()\n"
+        "def ask(texts):\n"
+        "    with CLIENT:\n"
+        "        return [os.getenv('JUDGE_MODEL') or open('answer.txt').read() or 'ha'] * len(texts)\n"
+    )
+    files = {"mine.py": source, "answer.txt": "", "neighbour_of_judge.py": ""}
+
+    def answer(**changes):
+        for name, text in changes.items():
+            (tmp_path / name).write_text(text)
+        judge = judge_of("mine.py:ask")
+        return judge.known(ROWS[:1], TEXTS[:1]) + judge.ask(ROWS[:1], TEXTS[:1])
+
+    assert (answer(**files), answer()) == ([None, "ha"], ["ha", "ha"])
+    assert answer(**{"mine.py": source.replace("'ha'", "'yo'")}) == [None, "yo"]
+    assert answer(**{"answer.txt": "ig"}) == [None, "ig"]
+    monkeypatch.setenv("JUDGE_MODEL", "sw")
+    assert answer() == [None, "sw"]
 
 
 def test_a_function_is_named_by_its_file_or_module(tmp_path):
     (tmp_path / "mine.py").write_text("def judge(texts):\n    return ['yo'] * len(texts)\n")
     assert load_function(f"{tmp_path}/mine.py:judge")(["a"]) == ["yo"]
     assert load_function("builtins:sorted") is sorted
-    for name, cause in {
-        f"{tmp_path}/mine.py:jugde": "no function jugde",
-        "absent.py:judge": "cannot be loaded",
-    }.items():
+    for name, cause in {"mine.py:jugde": "no function jugde", "absent.py:judge": "cannot be loaded"}.items():
         with pytest.raises(TweetlangError, match=cause):
             load_function(name)
 
 
-def test_a_field_answers_as_people_write_languages_and_one_without_any_is_refused():
-    values = pl.Series(["pt-BR", None, "Galician", "und", "positive"])
-    assert FieldJudge(values, "").ask(np.arange(4), []) == ["pt", None, "gl", None]
-    assert FieldJudge(values, "").ask(np.array([1, 3]), []) == [None, None]
-    with pytest.raises(TweetlangError, match="holds 'positive', which names no language"):
-        FieldJudge(values, "the field mood").ask(np.array([4]), [])
+def test_languages_are_read_as_people_write_them_and_anything_else_is_an_abstention():
+    values = pl.Series(["pt-BR", None, "Galician.", "und", "I cannot tell", "err", "yes", "fr", "not-en"])
+    answers = interpret(FieldJudge(values, "").ask(np.arange(9), []), "all", ["pt"])
+    assert answers.claims == ["pt", None, "gl", None, None, None, None, "fr", "not-en"]
+    assert answers.abstentions == 5
+    assert interpret(["liv", "no"], "all", ["liv"]).claims == ["liv", "no"]
 
 
-def test_doubt_is_between_classes_and_a_code_that_disputes_the_words_raises_it():
-    classes, level, sure = np.array([[0, 0, 1]] * 3), [0.5, 0.5, 0], [0, 0, 1]
-    found = doubt(
-        classes, np.array([level, [0.25, 0.25, 0.5], level]), np.array([level, [0.25, 0.25, 0.5], sure])
-    )
-    assert found.tolist() == [0, 1, 1]
+@pytest.mark.parametrize("answer", ["positive", "err", 3])
+def test_a_judge_is_refused_if_most_answers_name_no_language(answer):
+    with pytest.raises(TweetlangError, match=rf"2 of the judge's 3 answers name no language.*{answer}"):
+        interpret([answer, "gl", answer], "gl", [])
 
 
-def test_questions_are_varied():
-    rng = np.random.default_rng(0)
-    template = [f"win a free phone today at our shop {letter} " for letter in "abcdefghij"]
-    others = [" ".join(f"w{row}x{word}" for word in range(9)) + " " for row in range(20)]
-    doubts, writers = np.r_[np.ones(20), np.full(9, 0.1), -1], np.r_[np.arange(10), [10] * 10, 20:30]
-    chosen = choose(doubts, pl.Series(template + others), writers, 10, rng)
-    assert np.bincount(chosen // 10).tolist() == [1, 3, 6]
-    assert sorted(choose(doubts, pl.Series(template + others), writers, 99, rng)) == list(range(29))
+@pytest.mark.parametrize(
+    ("yes", "no"), [("Yes.", "no"), (True, False), (np.True_, np.False_), (1, 0), ("y", "N")]
+)
+def test_yes_and_no_need_one_target(yes, no):
+    assert interpret([yes, no, None], "gl").claims == ["gl", "not-gl", None]
+    assert interpret([no, no], "gl").claims == ["not-gl"] * 2
+    with pytest.raises(TweetlangError, match="yes or no, which needs one target"):
+        interpret([yes, no, no], "all")
+
+
+def test_no_is_norwegian_among_other_languages():
+    assert interpret(["no", "no", "da"], "sv").claims == ["no", "no", "da"]

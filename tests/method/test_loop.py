@@ -199,6 +199,7 @@ def test_more_verdicts_on_a_hidden_dialect_buy_more_and_the_labels_keep_up():
     posts = with_hidden_dialect(demo_posts(15_000))
     settings = replace(quick(), prefilter=replace(quick().prefilter, rule="none"))
     settings.relabel.top_k, settings.relabel.rounds, settings.mixture.vocabulary = 200, 3, 500_000
+    settings.relabel.trust = "always"  # No code bears the dialect out, so the judge cannot be tested.
     study = prepare(posts, "en")
     steps = evaluations(study, settings, judge=FieldJudge(posts["planted"], "planted"))
     before, first, _, last = (measure(study, step).metrics["accuracy"] for step in steps[1:])
@@ -225,7 +226,7 @@ def test_a_label_that_a_round_flipped_teaches_nothing(monkeypatch):
     with vw.Pool(1) as pool:
         corrector = Corrector(fit.mixture, settings, pool, Progress())
         for labels in (fit.labels, fit.labels.change(flipped, 1 - fit.labels.values, "round 1")):
-            corrector.fit(labels, study.posts)
+            corrector.fit(labels, study.posts, "round 1")
     before, after = given
     assert before[places[:50]].min() > 0 and np.array_equal(after, before * ~flipped[fit.rows])
 

@@ -59,7 +59,7 @@ def test_a_round_flips_the_top_k_by_mean_squared_disagreement(noisy):
 
 def test_a_judge_looks_at_the_top_of_the_list_and_may_uphold_a_label(noisy):
     upholding = FieldJudge(noisy.posts.codes, "the codes themselves")
-    given, first = evaluations(noisy, kelcey(top_k=25, rounds=1), judge=upholding)
+    given, first = evaluations(noisy, kelcey(top_k=25, rounds=1, trust="always"), judge=upholding)
     assert set(np.flatnonzero(first.fit.labels.locked)) == set(first.ranking.rows[:25])
     assert np.array_equal(first.fit.labels.values, given.fit.labels.values)
     assert (given.verdicts, first.verdicts) == (0, 25)

@@ -14,6 +14,7 @@ from tweetlang.evaluation.truth import Study
 from tweetlang.learner.fit import Fit
 from tweetlang.method.judges import Judge
 from tweetlang.method.pipeline import MIXTURE, Evaluation, Skipped, learn
+from tweetlang.method.trust import Trust
 from tweetlang.mixture.stage import Mixture
 from tweetlang.settings import Settings
 
@@ -30,6 +31,7 @@ class TrainingRun:
         self.measurements: list[Measurement] = []
         self.disagreements: dict[int, pl.DataFrame] = {}  # by round
         self.mixture: Mixture | None = None
+        self.trust: Trust | None = None
 
     def follow(self, judge: Judge | None = None, **options: Any) -> Iterator[tuple[str, Measurement | None]]:
         """Run the stages, with the options of `learn`. Gives a line on each, and its figures."""
@@ -44,6 +46,8 @@ class TrainingRun:
                 f"{key} {measurement.metrics[key]:.4f}" for key in _SHOWN if key in measurement.metrics
             )
             yield "  ".join([f"{step.stage:<9}", *figures, step.note]).rstrip(), measurement
+        if self.trust:
+            yield self.trust.reason, None
 
     def labels(self) -> pl.DataFrame:
         return labels_table(self.study, self.fit, self._labels, self.mixture).head(self.study.size)
@@ -59,7 +63,7 @@ class TrainingRun:
             self.measurements[-1].predictions = None
         self.measurements.append(measurement)
         self.fit, self._labels = evaluation.fit, evaluation.labels
-        self.mixture = evaluation.mixture or self.mixture
+        self.mixture, self.trust = evaluation.mixture, evaluation.trust
         if evaluation.ranking is not None:
             table = disagreement_table(self.study, self.fit, evaluation.ranking, self.settings.relabel.top_k)
             self.disagreements[evaluation.step - MIXTURE] = table

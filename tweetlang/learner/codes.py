@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from scipy.special import log_softmax, softmax
 
 from tweetlang.labels.classes import Values
+from tweetlang.learner.constants import JUDGE
 from tweetlang.text.batch import Points
 from tweetlang.text.tokenize import Floats
 
@@ -38,18 +39,26 @@ class Codes:
     judged: NDArray[np.bool_]  # of each post: whether it has a verdict
     weights: Floats  # of each post
     heat: float  # of the lexicon whose log-odds are given: see `Tempering`
+    likelihood: Floats | None = (
+        None  # post x candidate: P(the judge's answer | language); 1 without an answer
+    )
 
     def chances(self, log_odds: Floats, trust: float = 1) -> Floats:
         """Post x candidate: given its words, what is allowed, and its code raised to the power `trust`."""
         by_words, by_code = self._evidence(log_odds, 1e-30)
         joint = by_words * by_code**trust
+        if self.likelihood is not None:
+            is_answered = (self.likelihood < 1).any(axis=1, keepdims=True)
+            floor = JUDGE.surprise / joint.shape[1] * joint.sum(axis=1, keepdims=True)
+            joint = (joint + floor * is_answered * self.allowed) * self.likelihood
         return joint / joint.sum(axis=1, keepdims=True)
 
     def strength(self, log_odds: Floats, added: Floats) -> float:
         """The least multiple of `added` that predicts the codes and verdicts about as well as any."""
         log_odds, added = (each * (CALIBRATED / self.heat) for each in (log_odds, added))
         tried = [log_odds + each * added for each in STRENGTHS]
-        joints = (np.multiply(*self._evidence(each, SLIP)).sum(axis=1) for each in tried)
+        answers = 1 if self.likelihood is None else np.maximum(self.likelihood, SLIP)
+        joints = ((np.multiply(*self._evidence(each, SLIP)) * answers).sum(axis=1) for each in tried)
         gains, by_words = self.weights * np.log(list(joints)), softmax(log_odds, axis=1)
         gains -= gains[0]
         from_codes = gains @ ~self.judged

@@ -54,9 +54,9 @@ class Fit(ABC):
     def classifier(self) -> Classifier:
         return self._classifier()
 
-    def final_labels(self, stage: str) -> Labels:
-        """The labels to report, if the run ends at this stage."""
-        return self.labels
+    def likeliest_labels(self) -> Values:
+        """Return each post's likeliest class by all the evidence. By default that is its training label."""
+        return self.labels.values
 
     @abstractmethod
     def _classifier(self) -> Classifier: ...

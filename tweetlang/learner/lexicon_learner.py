@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -41,6 +42,15 @@ VERDICT = 3.0  # the importance of a verdict, where another post has 1
 _PART = 500_000  # posts that are labelled at once
 
 
+class Answered(NamedTuple):
+    """The answers of a judge who may be wrong, as evidence about the posts."""
+
+    claims: pl.Series  # each post's answer, or null
+    upheld: pl.Series  # the same, where the answer is more likely right than wrong
+    numbers: NDArray[np.int64]  # each post's row of `likelihood`
+    likelihood: Floats  # answer x variety, with 1 at its highest; the last row is all ones, for no answer
+
+
 @dataclass(eq=False)
 class CorrectedFit(Fit):
     """One correction for each fold. The arrays are learned post x candidate."""
@@ -54,6 +64,7 @@ class CorrectedFit(Fit):
     chances: Floats  # the same, given the post's code and verdict too
     out_of_fold: Standing  # of each label, by those
     code_trust: float
+    answered: Answered | None
 
     def answers(self, texts: pl.Series) -> Values:
         lexicon, first = self.mixture.lexicon, self.corrections[0]
@@ -67,24 +78,23 @@ class CorrectedFit(Fit):
         )
         return np.stack([used[(each @ members).argmax(axis=1)] for each in odds])
 
-    def final_labels(self, stage: str) -> Labels:
-        """A verdict reaches more posts than the rounds flip. So with verdicts, all follow the correction."""
-        if not (any(self.strengths) and self.posts.verdicts.count()):
-            return self.labels
+    def likeliest_labels(self) -> Values:
+        """Return each post's likeliest class by its corrected scores, its code and the judge's answer."""
+        if not any(self.strengths) and self.answered is None:
+            return self.labels.values  # Nothing is known that the mixture and the rounds did not use.
         parts = np.array_split(np.arange(len(self.posts)), -(-len(self.posts) // _PART))
-        values = np.concatenate([self._likeliest_classes(rows) for rows in parts])
-        return self.labels.change(self.posts.has_words, values, stage)
+        return np.concatenate([self._likeliest_classes(rows) for rows in parts])
 
     def _likeliest_classes(self, rows: NDArray[np.int64]) -> Values:
         mixture, average, values = self.mixture, self._average, self.labels.values[rows]
-        model = _codes(mixture, self.posts, self.labels, rows)
-        added = Features.of(self.posts.texts.gather(rows), mixture.lexicon, average.keys).scores(
-            average.weights
-        )
-        columns = average.columns(mixture.varieties)[model.candidates]
-        log_odds = mixture.findings.log_odds[rows] + np.take_along_axis(added, columns, 1)
-        _, learned, places = np.intersect1d(rows, self.rows, assume_unique=True, return_indices=True)
-        log_odds[learned] = np.log(np.maximum(self.by_words[places], 1e-30))
+        model = _codes(mixture, self.posts, self.labels, self.answered, rows)
+        log_odds, is_learned = mixture.findings.log_odds[rows], np.isin(rows, self.rows, assume_unique=True)
+        places = self.rows.searchsorted(rows[is_learned])
+        log_odds[is_learned] = np.log(np.maximum(self.by_words[places], 1e-30))
+        if not is_learned.all():
+            features = Features.of(self.posts.texts.gather(rows[~is_learned]), mixture.lexicon, average.keys)
+            columns = average.columns(mixture.varieties)[model.candidates[~is_learned]]
+            log_odds[~is_learned] += np.take_along_axis(features.scores(average.weights), columns, 1)
         classes = self.classes.of(mixture.varieties)[model.candidates]
         is_label = _is_label(self.classes, classes, values)
         standing = _standing(classes, is_label, model.chances(log_odds, self.code_trust))
@@ -118,13 +128,13 @@ class Corrector:
         languages, self._ties = len(self._start.languages), _ties(mixture, self._start)
         self._folds = Folds(features, fold, count, languages, pool, settings.train, settings.seed)
 
-    def fit(self, labels: Labels, posts: Posts) -> CorrectedFit:
+    def fit(self, labels: Labels, posts: Posts, stage: str, answered: Answered | None = None) -> CorrectedFit:
         """`posts` are the mixture's, with the verdicts that have come since."""
         self._progress.reset()
         self._progress("correcting the lexicon")
         mixture, rows, folds = self._mixture, self._rows, self._folds
-        log_odds, model = mixture.findings.log_odds[rows], _codes(mixture, posts, labels, rows)
-        candidates, judged = model.candidates, posts.verdicts.gather(rows).is_not_null().to_numpy()
+        log_odds, model = mixture.findings.log_odds[rows], _codes(mixture, posts, labels, answered, rows)
+        candidates, judged = model.candidates, _claims(posts, answered).gather(rows).is_not_null().to_numpy()
         columns = self._start.columns(mixture.varieties)[candidates]
 
         def corrected(weights: Floats) -> Floats:
@@ -133,9 +143,8 @@ class Corrector:
         start = corrected(self._start.weights)
         classes = posts.classes.of(mixture.varieties)[candidates]
         chosen = model.chances(start)
-        labels = _completed(
-            labels, rows, np.take_along_axis(classes, chosen.argmax(axis=1)[:, None], 1)[:, 0]
-        )
+        likeliest = np.take_along_axis(classes, chosen.argmax(axis=1)[:, None], 1)[:, 0]
+        labels = _completed(labels, rows, likeliest, judged & ~labels.locked[rows], stage)
         is_label = _is_label(posts.classes, classes, labels.values[rows])
         # Where a label is not what the words and the code suggest, it is taken as far as it is certain.
         fitting = is_label & model.allowed
@@ -180,19 +189,30 @@ class Corrector:
             chances,
             stack([_standing(classes, is_label, chances)]),
             code_trust,
+            answered,
         )
 
 
-def _codes(mixture: Mixture, posts: Posts, labels: Labels, rows: NDArray[np.int64]) -> Codes:
-    limits = labels.limits.gather(rows)
-    candidates, allowed = make_room(mixture.findings.candidates[rows], limits, mixture.varieties)
+def _claims(posts: Posts, answered: Answered | None) -> pl.Series:
+    return posts.verdicts if answered is None else posts.verdicts.fill_null(answered.claims)
+
+
+def _codes(
+    mixture: Mixture, posts: Posts, labels: Labels, answered: Answered | None, rows: NDArray[np.int64]
+) -> Codes:
+    claims = _claims(posts, answered).gather(rows)
+    candidates, _ = make_room(mixture.findings.candidates[rows], claims, mixture.varieties)
+    candidates, allowed = make_room(candidates, labels.limits.gather(rows), mixture.varieties)
+    likelihood = None if answered is None else answered.likelihood[answered.numbers[rows, None], candidates]
     codes, names = admitting(posts.codes.gather(rows), mixture.varieties, False)
-    judged = posts.verdicts.gather(rows).is_not_null().to_numpy()
+    judged = claims.is_not_null().to_numpy()
     # Verdicts of one kind, as examples are, say nothing of where it ends: any bias would fit them better.
-    kinds = np.unique(posts.classes.settled_by(posts.verdicts.gather(rows))[judged])
+    kinds = np.unique(posts.classes.settled_by(claims)[judged])
     has_a_say = judged & (len(kinds) > 1)
     weights = posts.weights[rows] * (has_a_say | ~judged)
-    return Codes(codes, names, candidates, allowed, has_a_say, weights, mixture.lexicon.tempering.heat)
+    return Codes(
+        codes, names, candidates, allowed, has_a_say, weights, mixture.lexicon.tempering.heat, likelihood
+    )
 
 
 def _is_label(classes: Classes, candidates: Values, labels: Values) -> Mask:
@@ -211,11 +231,11 @@ def make_room(candidates: Values, limits: pl.Series, varieties: list[str]) -> tu
     return candidates, admitted[numbers[:, None], candidates]
 
 
-def _completed(labels: Labels, rows: NDArray[np.int64], likeliest: Values) -> Labels:
-    """A post whose verdict only ruled its label out gets the likeliest class that is left."""
+def _completed(labels: Labels, rows: NDArray[np.int64], likeliest: Values, open_: Mask, stage: str) -> Labels:
+    """Give the likeliest class to posts without a label, and to those whose answer is not a fact."""
     values = labels.values.copy()
-    values[rows] = np.where(values[rows] == UNLABELLED, likeliest, values[rows])
-    return replace(labels, values=values)
+    values[rows] = np.where((values[rows] == UNLABELLED) | open_, likeliest, values[rows])
+    return labels.change(values != labels.values, values, stage)
 
 
 def _standing(classes: Values, is_label: Mask, chances: Floats) -> Standing:

@@ -1,4 +1,7 @@
-"""Who answers a round's questions: a field of the posts, or a function of the user's."""
+"""The judges that answer a round's questions: a field of the posts, a function, or a language model.
+
+A judge only fetches answers. `judge_answers` interprets them, and `trust` decides how far to believe them.
+"""
 
 from __future__ import annotations
 
@@ -10,9 +13,8 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 import msgspec
 import numpy as np
@@ -20,169 +22,187 @@ import polars as pl
 from filelock import FileLock
 from numpy.typing import NDArray
 
-from tweetlang.languages import UNKNOWN, normalise
+from tweetlang.method.judge_answers import canonical, is_doubtful
+from tweetlang.method.judge_errors import JudgeError
+from tweetlang.method.judge_identity import identity_of
 from tweetlang.runtime.cache import digest
 from tweetlang.runtime.errors import TweetlangError
-from tweetlang.settings import MODEL
+from tweetlang.settings import LLM, MODEL, LlmSettings
 
-FORMAT = 1
+FORMAT = 1  # of the file of saved answers
 FOLDER = Path(".tweetlang/judges")
-BATCH = 20  # texts for one call of a function: a failure loses only that call's work
+BATCH = 20  # Texts go to a function this many at a time, so that a failure loses little work.
 
-Function = Callable[[list[str]], Sequence[str | None]]
+Function = Callable[[list[str]], Sequence[object]]
 
 _FUNCTION = re.compile(r"(?P<place>.+\.py|[\w.]+):(?P<name>\w+)")
-_NO_ANSWER = ("", "nan", "none", "<na>", UNKNOWN, "zxx", "mul")
 
 
 class Judge(Protocol):
-    description: str
+    """Anything that can be asked which languages some posts are in."""
 
-    def ask(self, rows: NDArray[np.int64], texts: list[str]) -> list[str | None]:
-        """For each post a normalised code, `not-` and a code, or None."""
+    description: str
+    identity: str | None  # It changes whenever the answers might. None means that this cannot be told.
+    tokens: int  # A language model's usage so far, and 0 for other judges.
+
+    def ask(self, rows: NDArray[np.int64], texts: list[str]) -> list[object]:
+        """Return an answer for each post, as the judge gave it."""
+
+    def known(self, rows: NDArray[np.int64], texts: list[str]) -> list[object]:
+        """Return the answers that cost nothing to get, with None for the other posts."""
 
 
 @dataclass
 class FieldJudge:
-    """Stands in for a person. Only the values of the posts that are asked about are looked at."""
+    """Answers from a field of the posts. Only the values of the posts that are asked about reach training."""
 
     values: pl.Series
     description: str
+    identity: str | None = "field"  # The field is a part of the data, which has its own fingerprint.
+    tokens: int = 0
 
-    def ask(self, rows: NDArray[np.int64], texts: list[str]) -> list[str | None]:
-        written = self.values.gather(rows)
-        answers = [normalise(each) for each in written]
-        odd = [
-            each for each in written if str(each).strip().lower() not in _NO_ANSWER and not normalise(each)
-        ]
-        if len(odd) > len(answers) / 2:
-            raise TweetlangError(
-                f"The judge, {self.description}, holds {odd[0]!r:.40}, which names no language. "
-                "Write codes, such as gl and not-gl."
-            )
-        return answers
+    def ask(self, rows: NDArray[np.int64], texts: list[str]) -> list[object]:
+        return self.values.gather(rows).to_list()
+
+    known = ask
 
 
-class _Answer(msgspec.Struct):
+class _SavedAnswer(msgspec.Struct):
     format: int
     post: str  # a hash of its text
     language: str | None
 
 
 class FunctionJudge:
-    """Keeps the answers in a file, by the function's name, so that no post is paid for twice."""
+    """Answers by calling a function, and saves the answers so that no post is paid for twice.
 
-    def __init__(self, function: Function, name: str | None = None, folder: Path = FOLDER) -> None:
-        self._function, self._name = function, name or name_of(function)
-        plain = re.sub(r"\W+", "-", self._name).strip("-")[-60:]
-        self.path = folder / f"{plain}-{digest(self._name)[:8]}.jsonl"
-        self.description = f"the function {self._name}, whose answers are kept in {self.path}"
+    The file is named after the function's `identity`. Without one, nothing is saved. Neither is None, or an
+    answer that names no language, since either may come from an outage.
+    """
 
-    def ask(self, rows: NDArray[np.int64], texts: list[str]) -> list[str | None]:
-        posts = {text: digest(text) for text in texts}
-        try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(self.path.with_suffix(".lock")):  # the jobs of a sweep ask about the same posts
-                known = self._read()
-                missing = [text for text, post in posts.items() if post not in known]
-                for start in range(0, len(missing), BATCH):
-                    self._ask(missing[start : start + BATCH], known)
-        except OSError as error:
-            raise TweetlangError(
-                f"Cannot keep the judge's answers in {self.path}: {error.strerror}."
-            ) from None
-        return [known[posts[text]] for text in texts]
-
-    def _ask(self, texts: list[str], known: dict[str, str | None]) -> None:
-        """Every usable answer is on disk before any fault is reported."""
-        fault = None
-        with self.path.open("ab", buffering=0) as file:  # a line starts with its newline, as one may be torn
-            try:
-                given = self._function(list(texts))
-                answers = [given] if given is None or isinstance(given, str) else list(given)
-            except Exception as error:
-                raise self._failure(f"failed with {type(error).__name__}: {error}", known) from error
-            if len(answers) != len(texts):
-                raise self._failure(f"gave a list of {len(answers)} for {len(texts)} texts", known)
-            for text, answer in zip(texts, answers, strict=True):
-                language = normalise(answer) if isinstance(answer, str) else None
-                if language is None and str(answer).strip().lower() not in _NO_ANSWER:
-                    fault = f"answered {answer!r:.60}, which is neither a language nor None"
-                    continue
-                file.write(b"\n" + msgspec.json.encode(_Answer(FORMAT, digest(text), language)))
-                known[digest(text)] = language
-            os.fsync(file.fileno())
-        if fault:
-            raise self._failure(fault, known)
-
-    def _failure(self, what: str, known: dict[str, str | None]) -> TweetlangError:
-        return TweetlangError(
-            f"The judge {self._name} {what.rstrip('.')}. "
-            f"Its {len(known):,} answers so far are kept in {self.path}: run again to carry on."
+    def __init__(self, function: Function, name: str, identity: str | None, folder: Path = FOLDER) -> None:
+        self._function, self._name, self.identity = function, name, identity
+        self._answers: dict[str, str] = {}  # by the hash of the post's text
+        self.tokens = 0
+        plain = re.sub(r"\W+", "-", name).strip("-")[-60:]
+        self.path = folder / f"{plain}-{identity[:12]}.jsonl" if identity else None
+        self.description = f"{name}, whose answers are " + (
+            f"saved in {self.path}" if self.path else "not saved, as its configuration cannot be read"
         )
 
-    def _read(self) -> dict[str, str | None]:
-        known = {}
-        for line in self.path.read_bytes().splitlines() if self.path.exists() else ():
+    def known(self, rows: NDArray[np.int64], texts: list[str]) -> list[object]:
+        self._read()
+        return [self._answers.get(digest(text)) for text in texts]
+
+    def ask(self, rows: NDArray[np.int64], texts: list[str]) -> list[object]:
+        if self.path is None:
+            return self._ask(rows, texts)
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(self.path.with_suffix(".lock")):  # The jobs of a sweep ask about the same posts.
+                return self._ask(rows, texts)
+        except OSError as error:
+            raise TweetlangError(
+                f"Cannot save the judge's answers in {self.path}: {error.strerror}."
+            ) from None
+
+    def _ask(self, rows: NDArray[np.int64], texts: list[str]) -> list[object]:
+        answers = dict(zip(texts, self.known(rows, texts), strict=True))
+        missing = [text for text, answer in answers.items() if answer is None]
+        for start in range(0, len(missing), BATCH):
+            batch = missing[start : start + BATCH]
+            answers.update(zip(batch, given := self._call(batch), strict=True))
+            read = zip(batch, map(canonical, given), strict=True)
+            self._save({digest(text): answer for text, answer in read if answer and not is_doubtful(answer)})
+        return [answers[text] for text in texts]
+
+    def _call(self, texts: list[str]) -> list[object]:
+        advice = f"Its {len(self._answers):,} answers so far are saved: run again to carry on." * bool(
+            self.path
+        )
+        try:
+            given = self._function(list(texts))
+            answers: list[object] = (
+                [given] if isinstance(given, str) else [None] * len(texts) if given is None else [*given]
+            )
+        except Exception as error:
+            problem = f"The judge {self._name} failed with {type(error).__name__}"
+            raise JudgeError(problem, str(error), advice) from error
+        if len(answers) != len(texts):
+            problem = f"The judge {self._name} gave a list of {len(answers)} for {len(texts)} texts"
+            raise JudgeError(problem, advice=advice)
+        return answers
+
+    def _save(self, answers: dict[str, str]) -> None:
+        self._answers |= answers
+        if self.path:
+            with self.path.open("ab", buffering=0) as file:
+                # Each line starts with its newline, in case a crash cut the one before it short.
+                file.writelines(
+                    b"\n" + msgspec.json.encode(_SavedAnswer(FORMAT, *each)) for each in answers.items()
+                )
+                os.fsync(file.fileno())
+
+    def _read(self) -> None:
+        for line in self.path.read_bytes().splitlines() if self.path and self.path.exists() else ():
             with suppress(msgspec.DecodeError):
-                answer = msgspec.json.decode(line, type=_Answer)
+                answer = msgspec.json.decode(line, type=_SavedAnswer)
                 if answer.format > FORMAT:
                     raise TweetlangError(f"{self.path} is in format {answer.format}: upgrade tweetlang.")
-                known[answer.post] = answer.language
-        return known
+                if answer.language:
+                    self._answers[answer.post] = answer.language
 
 
-def name_of(function: Any) -> str:
-    """A name that is the same in every process.
+def choose_judge(
+    named: str | Function | None, of_field: Callable[[str], Judge], llm: LlmSettings
+) -> Judge | None:
+    """Return the judge that `relabel.judge` or ``train(judge=)`` names, or None if there is none.
 
-    A lambda is known by its code. Strings that a function closes over or that its object holds, such as a
-    model's name or a prompt, are a part of the name.
+    `of_field` makes the judge for the name of a field.
     """
-    if isinstance(function, partial):
-        return f"{name_of(function.func)}-{digest(function.args, function.keywords)[:8]}"
-    named = function if hasattr(function, "__qualname__") else type(function)
-    name = f"{getattr(named, '__module__', None) or 'builtins'}:{named.__qualname__}"
-    held = [*(cell.cell_contents for cell in getattr(function, "__closure__", None) or ())]
-    held += [*getattr(getattr(function, "__self__", function), "__dict__", {}).values()]
-    marks: list[Any] = [each for each in held if isinstance(each, str)]
-    if named.__name__ == "<lambda>":
-        code = named.__code__
-        marks += [code.co_code, code.co_names, [getattr(each, "co_consts", each) for each in code.co_consts]]
-    return f"{name}-{digest(marks)[:8]}" if marks else name
-
-
-def choose_judge(named: str | Function | None, of_field: Callable[[str], Judge]) -> Judge | None:
-    """Nobody, a function, the one that `file.py:name` names, or else what `of_field` makes of the name."""
     if callable(named):
-        return FunctionJudge(named)
-    if fields := judging_fields(named):
-        return of_field(*fields)
+        name = getattr(named, "__qualname__", type(named).__qualname__)
+        return FunctionJudge(named, name, identity_of(named))
     if not isinstance(named, str | None):
         raise TweetlangError(f"judge= takes a column's name or a function, not {type(named).__name__}.")
-    return FunctionJudge(load_function(named), named) if named and named != MODEL else None
+    if fields := judging_fields(named):
+        return of_field(*fields)
+    if not named or named == MODEL:
+        return None
+    if named == LLM:
+        from tweetlang.method.llm_judge import LlmJudge
+
+        return LlmJudge(llm)
+    function = load_function(named)
+    return FunctionJudge(function, named, identity_of(function, _source_of(named)))
 
 
 def judging_fields(named: object) -> tuple[str, ...]:
-    """What must be read of each post for this judge: one field, or none."""
-    if not isinstance(named, str) or named in ("", MODEL) or _FUNCTION.fullmatch(named):
+    """Return the fields that must be read from each post for this judge: one, or none."""
+    if not isinstance(named, str) or named in ("", MODEL, LLM) or _FUNCTION.fullmatch(named):
         return ()
     return (named,)
 
 
-def load_function(judge: str) -> Function:
-    """The function that `file.py:name` or `package.module:name` names."""
-    place, name = judge.rsplit(":", 1)
+def load_function(named: str, key: str = "relabel.judge") -> Function:
+    """Load the function that ``file.py:name`` or ``package.module:name`` names. Errors mention `key`."""
+    place, name = named.rsplit(":", 1)
     try:
         if place.endswith(".py"):
             folder = str(Path(place).expanduser().absolute().parent)
-            sys.path += [folder] * (folder not in sys.path)  # as for a script, which imports its neighbours
-            names = runpy.run_path(str(Path(place).expanduser()))
+            sys.path += [folder] * (folder not in sys.path)  # As a script can, it may import its neighbours.
+            names = runpy.run_path(str(Path(place).expanduser()), run_name="<judge>")
         else:
             names = vars(importlib.import_module(place))
     except Exception as error:
-        raise TweetlangError(
-            f"relabel.judge={judge} cannot be loaded: {type(error).__name__}: {error}"
-        ) from error
+        raise JudgeError(f"{key}={named} cannot be loaded: {type(error).__name__}", str(error)) from error
     if not callable(names.get(name)):
-        raise TweetlangError(f"relabel.judge={judge}: {place} has no function {name}.")
+        raise TweetlangError(f"{key}={named}: {place} has no function {name}.")
     return names[name]
+
+
+def _source_of(named: str) -> bytes | None:
+    """Return the content of the file from which `load_function` loaded a function."""
+    place = named.rsplit(":", 1)[0]
+    path = place if place.endswith(".py") else getattr(sys.modules[place], "__file__", None) or ""
+    return Path(path).expanduser().read_bytes() if path.endswith(".py") else None

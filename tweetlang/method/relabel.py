@@ -9,18 +9,26 @@ from typing import NamedTuple, Protocol
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy.special import expit
+from scipy.special import expit, softmax
 
-from tweetlang.labels.classes import Classes, Values, admits
+from tweetlang.classifier.lexicon import Lexicon
+from tweetlang.labels.classes import Classes, Values, admitting
 from tweetlang.labels.labels import Labels
 from tweetlang.labels.posts import Mask, Posts
-from tweetlang.languages import ALL, NOT, count_alike, scored_as
+from tweetlang.languages import ALL, count_alike, scored_as
+from tweetlang.learner import codes as codes_module
+from tweetlang.learner.codes import Codes
 from tweetlang.learner.fit import Fit, Standing
 from tweetlang.learner.hashed_learner import Trainer
-from tweetlang.learner.lexicon_learner import UNWEIGHED, Corrector
+from tweetlang.learner.lexicon_learner import UNWEIGHED, Answered, Corrector
 from tweetlang.method.questions import choose, doubt
+from tweetlang.method.trust import Beliefs
+from tweetlang.mixture.post_labels import likeliest
 from tweetlang.runtime.columns import take
 from tweetlang.settings import RelabelSettings
+from tweetlang.starter import load_starter
+from tweetlang.text.batch import chunks
+from tweetlang.text.tokenize import Floats
 
 
 class Ranking(NamedTuple):
@@ -38,7 +46,7 @@ class Ranking(NamedTuple):
         return np.minimum(2 * np.sqrt(self.disagreement) - 1, 1)
 
     def renumbered(self, old: Classes, new: Classes) -> Ranking:
-        places = np.array([*map(new.names.index, old.names)], np.int16)
+        places = np.array([new.names.index(each) if each in new.names else 0 for each in old.names], np.int16)
         return self._replace(labels=places[self.labels], rivals=places[self.rivals])
 
 
@@ -96,10 +104,11 @@ class Rounds(Protocol):
     def questions(self, ranking: Ranking, open_to_ask: Mask, rng: np.random.Generator) -> NDArray[np.int64]:
         """The posts to ask a judge about."""
 
-    def knows(self, answers: Sequence[str | None]) -> bool:
-        """Whether it can learn these verdicts without starting again."""
+    def beliefs(self) -> Beliefs:
+        """Return the probabilities against which a judge is tested."""
 
-    def learn(self, labels: Labels, posts: Posts) -> None: ...
+    def learn(self, labels: Labels, posts: Posts, stage: str, answered: Answered | None = None) -> None:
+        """Fit these labels. The posts hold the verdicts that are facts, and `answered` those that are not."""
 
 
 class CorrectingRounds:
@@ -107,7 +116,7 @@ class CorrectingRounds:
 
     def __init__(self, corrector: Corrector, labels: Labels, posts: Posts, settings: RelabelSettings) -> None:
         self._corrector, self._top_k = corrector, settings.top_k
-        self.learn(labels, posts)
+        self.learn(labels, posts, "mixture")
 
     @property
     def note(self) -> str:
@@ -127,12 +136,14 @@ class CorrectingRounds:
             choose(doubts, posts.words.gather(fit.rows), posts.writers[fit.rows], self._top_k, rng)
         ]
 
-    def knows(self, answers: Sequence[str | None]) -> bool:
-        named = (answer for answer in answers if answer and not answer.startswith(NOT))
-        return all(admits(answer, self.fit.mixture.varieties).any() for answer in set(named))
+    def beliefs(self) -> Beliefs:
+        fit, log_odds = self.fit, np.log(np.maximum(self.fit.by_words, 1e-30))
+        return _beliefs(
+            fit.posts, fit.rows, fit.mixture.varieties, fit.candidates, log_odds, fit.mixture.lexicon
+        )
 
-    def learn(self, labels: Labels, posts: Posts) -> None:
-        self.fit = self._corrector.fit(labels, posts)
+    def learn(self, labels: Labels, posts: Posts, stage: str, answered: Answered | None = None) -> None:
+        self.fit = self._corrector.fit(labels, posts, stage, answered)
 
 
 class HashedRounds:
@@ -166,10 +177,19 @@ class HashedRounds:
         rows = ranking.rows[open_to_ask[ranking.rows]]
         return rows[first_of_each(self._posts.copies[rows])][: self._settings.top_k]
 
-    def knows(self, answers: Sequence[str | None]) -> bool:
-        return True
+    def beliefs(self) -> Beliefs:
+        """Use the starter's probabilities, since a model that was fitted to the codes cannot test by them."""
+        lexicon, rows = load_starter().model, np.flatnonzero(self._posts.learnable)
+        assert isinstance(lexicon, Lexicon)
+        parts = []
+        for log_odds in map(lexicon.log_odds, chunks(self._posts.texts.gather(rows))):
+            parts.append((candidates := likeliest(log_odds), np.take_along_axis(log_odds, candidates, 1)))
+        candidates, log_odds = map(np.concatenate, zip(*parts, strict=True))
+        return _beliefs(self._posts, rows, lexicon.languages, candidates, np.maximum(log_odds, -70), lexicon)
 
-    def learn(self, labels: Labels, posts: Posts) -> None:
+    def learn(self, labels: Labels, posts: Posts, stage: str, answered: Answered | None = None) -> None:
+        if answered is not None:  # This learner takes only hard labels.
+            labels = labels.judged(replace(posts, verdicts=posts.verdicts.fill_null(answered.upheld)), stage)
         self._fits = dict(zip(self._fits, self._trainer.fit_together([labels, *self._others]), strict=True))
 
     def _flip(self, top_k: int, fit: Fit, stage: str) -> tuple[Ranking, Labels]:
@@ -177,6 +197,21 @@ class HashedRounds:
         standing = fit.standing if in_sample else self._trainer.out_of_fold(labels, self._settings.folds)
         ranking = find_candidates(fit, standing)
         return ranking, flip_top(labels, ranking, top_k, stage)
+
+
+def _beliefs(
+    posts: Posts,
+    rows: NDArray[np.int64],
+    varieties: list[str],
+    candidates: Values,
+    log_odds: Floats,
+    lexicon: Lexicon,
+) -> Beliefs:
+    codes, names = admitting(posts.codes.gather(rows), varieties, False)
+    anything, heat = np.ones(candidates.shape, bool), lexicon.tempering.heat
+    model = Codes(codes, names, candidates, anything, ~anything[:, 0], posts.weights[rows], heat)
+    log_odds = log_odds * (codes_module.CALIBRATED / heat)
+    return Beliefs(rows, varieties, candidates, softmax(log_odds, axis=1), model.chances(log_odds))
 
 
 def first_of_each(values: NDArray[np.int32]) -> Mask:

@@ -1,0 +1,92 @@
+"""Turns whatever a judge returned into claims about languages.
+
+A judge may answer with a code, a name, ``not-`` and a code, or yes and no. Anything else is an abstention.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Container, Sequence
+from typing import NamedTuple
+
+from tweetlang.languages import ALL, NOT, UNKNOWN, is_obscure, normalise
+from tweetlang.method.judge_errors import JudgeError
+
+YES, NO, FALSE = "yes", "no", "false"  # "no" is also Norwegian's code, and "false" is not
+
+_YES_OR_NO = {
+    **dict.fromkeys(["yes", "y", "true", "1", "1.0"], YES),
+    **dict.fromkeys(["n", "false", "0", "0.0"], FALSE),
+    NO: NO,
+}
+_NO_LANGUAGE = {UNKNOWN, "zxx", "mul", "un", "unk", "unknown", "other"}
+_MISSING = {"", "none", "null", "nan", "na", "<na>"}
+
+
+class Answers(NamedTuple):
+    """A judge's answers, as the method uses them."""
+
+    claims: list[str | None]  # for each post a code, `not-` and a code, or None for an abstention
+
+    @property
+    def abstentions(self) -> int:
+        return self.claims.count(None)
+
+
+def canonical(answer: object) -> str | None:
+    """Return the answer as a claim, `YES`, `NO`, `FALSE` or ``und``, or None if it is none of those."""
+    text = str(answer).strip(" \t\r\n\"'`*.!")
+    if text.lower() in _NO_LANGUAGE:
+        return UNKNOWN
+    if text.lower() in _MISSING:
+        return None
+    return _YES_OR_NO.get(text.lower()) or (normalise(text) if isinstance(answer, str) else None)
+
+
+def is_doubtful(answer: str | None) -> bool:
+    """Tell whether a canonical answer may be an ordinary word.
+
+    Most three-letter words, such as "err", are also the code of some very small language.
+    """
+    return answer not in (None, UNKNOWN, YES, FALSE) and is_obscure(str(answer))
+
+
+def interpret(given: Sequence[object], target: str, expected: Container[str] | None = None) -> Answers:
+    """Interpret all of a judge's answers together, since "no" is Norwegian unless the judge says yes too.
+
+    If `expected` is given, a doubtful answer counts as a language only if it is among those codes.
+
+    Raises
+    ------
+    JudgeError
+        If most of the answers name no language, or if they are yes and no and there is no single target.
+    """
+    read = [canonical(each) for each in given]
+    if expected is not None:
+        read = [
+            None if is_doubtful(each) and str(each).removeprefix(NOT) not in expected else each
+            for each in read
+        ]
+    stated = [each for each in read if each not in (None, UNKNOWN)]
+    unreadable = [
+        each
+        for each, claim in zip(given, read, strict=True)
+        if claim is None and str(each).strip().lower() not in _MISSING
+    ]
+    if 2 * len(unreadable) > len(given):
+        raise JudgeError(
+            f"{len(unreadable):,} of the judge's {len(given):,} answers name no language",
+            f"such as {unreadable[0]!r}",
+            "It should answer with codes, such as gl or not-gl.",
+        )
+    is_binary = YES in stated or FALSE in stated or (set(stated) == {NO} and target not in (ALL, NO))
+    meanings: dict[str | None, str | None] = {UNKNOWN: None}
+    if is_binary and target != ALL:
+        meanings |= {YES: target, NO: NOT + target, FALSE: NOT + target}
+    elif is_binary and 2 * sum(each in (YES, NO, FALSE) for each in stated) > len(stated):
+        raise JudgeError(
+            "The judge answers yes or no, which needs one target language, such as target=gl",
+            advice="With target=all it must name each post's language.",
+        )
+    else:
+        meanings |= {YES: None, FALSE: None}
+    return Answers([meanings.get(each, each) for each in read])

@@ -1,0 +1,154 @@
+"""Fingerprints a judge by its source code and configuration, to tell when its saved answers still hold.
+
+The fingerprint follows everything that a function can reach: its code, defaults, closure, the globals that it
+names, and the attributes of its object. The user's own code counts by its content, and an installed library
+by its version.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+import sysconfig
+from collections.abc import Iterator, Mapping
+from enum import Enum
+from functools import partial
+from pathlib import Path, PurePath
+from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
+
+import numpy as np
+
+from tweetlang.runtime.cache import digest
+
+MOST_OBJECTS = 200_000  # A judge that reaches more objects than this is not fingerprinted.
+
+_PLAIN = type(None), bool, int, float, bytes, Enum, re.Pattern, np.generic
+_LIBRARY_FOLDERS = sysconfig.get_path("stdlib"), str(Path(__file__).parents[1])
+
+
+class _Opaque(Exception):
+    """The judge depends on an object whose state cannot be read, such as a model held by C code."""
+
+
+def identity_of(function: object, source: bytes | None = None) -> str | None:
+    """Return a fingerprint that is the same in every process, or None if the judge's state cannot be read.
+
+    `source` is the content of the file that was run to define the function. That file also made the
+    function's opaque objects, such as an API client or a loaded model, so it can stand in for them.
+    """
+    walk = _Walk(has_source=source is not None)
+    try:
+        parts = [*walk.parts(function)]
+        if source is not None:
+            parts += walk.parts(compile(source, "", "exec"))
+    except (_Opaque, RecursionError):
+        return None
+    return digest(parts, walk.outside_state())
+
+
+class _Walk:
+    """One traversal of the objects that a judge can reach."""
+
+    def __init__(self, has_source: bool) -> None:
+        self._has_source = has_source
+        self._seen: dict[int, object] = {}
+        self._strings: set[str] = set()
+        self._names: set[str] = set()
+
+    def parts(self, value: object) -> Iterator[object]:
+        """Yield plain values that together describe `value`."""
+        if isinstance(value, str | PurePath):
+            self._strings.add(str(value))
+        if isinstance(value, (str, PurePath, *_PLAIN)):
+            yield value
+        elif id(value) not in self._seen:
+            self._seen[id(value)] = value  # This keeps it alive, so that its id is not reused.
+            if len(self._seen) > MOST_OBJECTS:
+                raise _Opaque
+            yield type(value).__qualname__
+            for part in self._contents(value):
+                yield from self.parts(part)
+
+    def outside_state(self) -> list[object]:
+        """Return the environment variables that the judge names, and the sizes and times of its files.
+
+        A judge that writes files may be logging to them, so its files are then left out.
+        """
+        state: list[object] = []
+        if self._names & {"environ", "getenv"}:
+            state += [os.environ.get(name) for name in sorted(self._strings) if name.isidentifier()]
+        if not self._strings & {"a", "ab", "a+", "w"} and not any("write" in name for name in self._names):
+            files = [os.stat(name) for name in sorted(self._strings) if os.path.isfile(name)]  # noqa: PTH113, PTH116
+            state += [(each.st_size, each.st_mtime_ns) for each in files]
+        return state
+
+    def _contents(self, value: object) -> list[object]:
+        if isinstance(value, CodeType):
+            self._names.update(value.co_names)
+            return [value.co_code, value.co_names, value.co_consts]
+        if isinstance(value, partial):
+            return [value.func, value.args, value.keywords]
+        if isinstance(value, MethodType):
+            return [value.__func__, value.__self__]
+        if isinstance(value, BuiltinFunctionType):
+            return [value.__qualname__, value.__self__]
+        if isinstance(value, ModuleType):
+            return [value.__name__, _library_version(value) or Path(value.__file__ or "").read_bytes()]
+        if isinstance(value, FunctionType | type):
+            return self._definition(value)
+        if isinstance(value, Mapping) and value is not os.environ:
+            return [*value.items()]
+        if isinstance(value, list | tuple):
+            return [*value]
+        if isinstance(value, set | frozenset):
+            return sorted(value, key=repr)
+        if isinstance(value, np.ndarray):
+            return [value.tolist() if value.dtype == object else digest(value)]
+        return self._instance(value)
+
+    def _definition(self, value: FunctionType | type) -> list[object]:
+        version = _library_version(sys.modules.get(value.__module__))
+        if isinstance(value, type):
+            members = [
+                getattr(each, "__func__", getattr(each, "fget", each)) for each in vars(value).values()
+            ]
+            own = [
+                each for each in members if isinstance(each, (FunctionType, str, dict, list, tuple, *_PLAIN))
+            ]
+            return [value.__qualname__, version or [own, value.__bases__]]
+        closure = [cell.cell_contents for cell in value.__closure__ or ()]
+        if version:
+            return [value.__module__, value.__qualname__, version, closure]
+        names = dict.fromkeys(_global_names(value.__code__))
+        used = [value.__globals__[name] for name in names if name in value.__globals__]
+        return [value.__code__, value.__defaults__, value.__kwdefaults__, closure, used]
+
+    def _instance(self, value: object) -> list[object]:
+        """Describe an object of the user's own class by its attributes. Any other object is opaque."""
+        if wrapped := getattr(value, "__wrapped__", None):  # as under functools.cache
+            return [wrapped]
+        version = _library_version(sys.modules.get(type(value).__module__))
+        if not version and hasattr(value, "__dict__"):
+            return [type(value), vars(value)]
+        if self._has_source or value is os.environ:
+            return [version]
+        raise _Opaque
+
+
+def _global_names(code: CodeType) -> Iterator[str]:
+    """Yield the names that some code looks up, including those in its comprehensions and inner functions."""
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _global_names(constant)
+
+
+def _library_version(module: ModuleType | None) -> str | None:
+    """Return the version of a module that is installed or part of Python, and None for the user's own."""
+    if module is None or module.__name__ == "__main__":
+        return None
+    path = getattr(module, "__file__", None)
+    if path and not path.startswith(_LIBRARY_FOLDERS) and not re.search(r"(site|dist)-packages", path):
+        return None
+    return str(getattr(sys.modules.get(module.__name__.partition(".")[0]), "__version__", "unversioned"))

@@ -1,0 +1,213 @@
+"""The rounds of a run that has a judge: flip, ask, decide how far to trust the answers, and learn.
+
+The decision is made afresh after each round, on all the answers so far. While a judge is not trusted, the
+result is exactly that of a run without one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from copy import copy
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from tweetlang.labels.classes import admits
+from tweetlang.labels.posts import Posts
+from tweetlang.languages import NOT
+from tweetlang.learner.fit import Fit
+from tweetlang.learner.lexicon_learner import Answered
+from tweetlang.method.judge_answers import Answers, interpret
+from tweetlang.method.judges import Judge
+from tweetlang.method.relabel import Ranking, Rounds
+from tweetlang.method.trust import Beliefs, Trust, assess, is_borne_out, new_languages
+from tweetlang.mixture.stage import Mixture
+from tweetlang.runtime.progress import Progress
+from tweetlang.settings import Settings
+
+Rows = NDArray[np.int64]
+
+
+@dataclass(eq=False)
+class Start:
+    """The state before the first round. Rounds work on copies of `rounds`, which therefore never changes."""
+
+    posts: Posts
+    mixture: Mixture | None
+    rounds: Rounds
+
+    @cached_property
+    def beliefs(self) -> Beliefs:
+        return self.rounds.beliefs()
+
+    @property
+    def languages(self) -> list[str]:
+        """The languages that can be learned without running the mixture again."""
+        return self.mixture.varieties if self.mixture else self.beliefs.varieties
+
+
+class Round(NamedTuple):
+    """What one round did. See `pipeline.Evaluation`."""
+
+    posts: Posts
+    fit: Fit
+    note: str
+    mixture: Mixture | None
+    ranking: Ranking
+    rows: Rows
+    answers: list[str | None]
+    verdicts: int
+    trust: Trust
+
+
+class JudgedRounds:
+    """Keeps the judge's answers and the current model from one round to the next.
+
+    `restart` runs the stages before the rounds again. It takes the original posts, the posts with new
+    verdicts, and the name of the round.
+    """
+
+    def __init__(
+        self,
+        judge: Judge,
+        start: Start,
+        restart: Callable[[Posts, Posts, str], Start],
+        settings: Settings,
+        progress: Progress,
+    ) -> None:
+        self._judge, self._first, self._restart = judge, start, restart
+        self._settings, self._progress, self._tokens_before = settings, progress, judge.tokens
+        self._rows: Rows = np.zeros(0, np.int64)
+        self._given: list[object] = []
+        self._starts: dict[tuple[str, ...], Start] = {(): start}  # by the languages that the judge added
+        self._start, self._posts, self._rounds = start, start.posts, copy(start.rounds)
+        self._unjudged, self._unjudged_rounds = copy(start.rounds), 0
+
+    def next(self, number: int) -> Round | None:
+        """Run one round. Returns None if no post is left to ask about."""
+        stage, before = f"round {number}", self._rounds.fit
+        ranking, self._flipped = self._rounds.flip(stage)
+        if not len(rows := self._ask(ranking, number)):
+            return None
+        start = self._start_with_new_languages(stage)
+        answers = interpret(
+            self._given, self._settings.target, {*start.languages, *start.posts.classes.names}
+        )
+        if self._settings.relabel.trust == "always":
+            trust = self._take_as_facts(*self._answered(answers), stage)
+        else:
+            trust = self._weigh(start, *self._answered(answers), number)
+        trust.metrics |= {"judge_used": int(trust.used), "judge_abstentions": answers.abstentions}
+        if self._judge.tokens:
+            trust.metrics["judge_tokens"] = self._judge.tokens - self._tokens_before
+
+        fit, latest = self._rounds.fit, answers.claims[-len(rows) :]
+        ranking = ranking.renumbered(before.classes, fit.classes)
+        note = self._note(before, fit, ranking, rows, latest) + self._rounds.note
+        count = len(self._rows) - answers.abstentions
+        return Round(self._posts, fit, note, self._start.mixture, ranking, rows, latest, count, trust)
+
+    def _ask(self, ranking: Ranking, number: int) -> Rows:
+        posts = self._first.posts
+        is_open = (posts.weights > 0) & posts.verdicts.is_null().to_numpy()
+        is_open &= ~np.isin(posts.copies, posts.copies[self._rows])
+        rows = self._rounds.questions(ranking, is_open, np.random.default_rng([self._settings.seed, number]))
+        if len(rows):
+            self._progress(f"round {number}: asking the judge about {len(rows):,} posts")
+            self._given += self._judge.ask(rows, posts.texts.gather(rows).to_list())
+            self._rows = np.r_[self._rows, rows]
+        return rows
+
+    def _answered(self, answers: Answers) -> tuple[Rows, list[str]]:
+        """Return the posts for which the judge did not abstain, and its claims about them."""
+        rows = self._rows[[each is not None for each in answers.claims]]
+        return rows, [each for each in answers.claims if each is not None]
+
+    def _take_as_facts(self, rows: Rows, claims: list[str], stage: str) -> Trust:
+        posts, start = self._first.posts.with_verdicts(rows, [*claims]), self._start
+        named = {each for each in claims if not each.startswith(NOT)}
+        is_known = not start.mixture or all(admits(each, start.languages).any() for each in named)
+        if is_known and posts.classes == self._posts.classes:
+            self._rounds.learn(self._flipped.judged(posts, stage), posts, stage)
+        else:
+            self._switch_to(self._restart(self._first.posts, posts, stage))
+        self._posts = posts
+        return Trust(True, "The judge was used: relabel.trust=always takes its answers as facts.")
+
+    def _weigh(self, start: Start, rows: Rows, claims: list[str], number: int) -> Trust:
+        """Test the judge, and either learn from its answers or fall back to the rounds without it."""
+        stage, trust = f"round {number}", Trust(False, "The judge was not used: it answered no question.")
+        if claims:
+            trust, likelihood, upheld = assess(start.beliefs, rows, claims)
+        if not trust.used:
+            self._continue_unjudged(number)
+            return trust
+        if start is not self._start:
+            self._switch_to(start)
+        self._rounds.learn(
+            self._flipped, self._posts, stage, self._evidence(rows, claims, likelihood, upheld)
+        )
+        return trust
+
+    def _start_with_new_languages(self, stage: str) -> Start:
+        """Return a start that also has the new languages which the judge names, if the posts bear them out.
+
+        The answers that name such a language are taken as facts, since nothing else is known of it.
+        """
+
+        def start_with(languages: list[str]) -> Start:
+            if (key := tuple(languages)) not in self._starts:
+                seeds = [each if each in languages else None for each in claims]
+                self._starts[key] = self._restart(posts, posts.with_verdicts(rows, seeds), stage)
+            return self._starts[key]
+
+        posts = self._first.posts
+        rows, claims = self._answered(interpret(self._given, self._settings.target))
+        named = new_languages(claims, self._first.languages)
+        return start_with(
+            [
+                each
+                for each in named
+                if is_borne_out(start_with(named).beliefs, rows[np.equal(claims, each)], each)
+            ]
+        )
+
+    def _continue_unjudged(self, number: int) -> None:
+        """Make the current model the one that so many rounds without a judge give."""
+        for done in range(self._unjudged_rounds + 1, number + 1):
+            ranking, labels = self._unjudged.flip(f"round {done}")
+            if len(ranking.rows):
+                self._unjudged.learn(labels, self._first.posts, f"round {done}")
+        self._unjudged_rounds = number
+        self._start, self._posts, self._rounds = self._first, self._first.posts, copy(self._unjudged)
+
+    def _switch_to(self, start: Start) -> None:
+        self._start, self._posts, self._rounds = start, start.posts, copy(start.rounds)
+        self._flipped = start.rounds.fit.labels
+
+    def _evidence(
+        self, rows: Rows, claims: list[str], likelihood: NDArray[np.float64], upheld: NDArray[np.bool_]
+    ) -> Answered:
+        """Spread each answer over its post's copies."""
+        numbers = np.full(len(self._posts), len(rows))
+        numbers[self._posts.copies[rows]] = np.arange(len(rows))
+        numbers = numbers[self._posts.copies]
+        numbers[self._posts.verdicts.is_not_null().to_numpy()] = len(rows)
+        scaled = np.r_[likelihood / likelihood.max(axis=1, keepdims=True), np.ones_like(likelihood[:1])]
+        every = pl.Series([*claims, None], dtype=pl.String)
+        believed = every.clone().scatter(np.flatnonzero(~upheld), None)
+        return Answered(every.gather(numbers), believed.gather(numbers), numbers, scaled.astype(np.float32))
+
+    def _note(self, before: Fit, fit: Fit, ranking: Ranking, rows: Rows, answers: list[str | None]) -> str:
+        """Count what became of the labels. A flip that the judge undid is not counted."""
+        old, new = (np.array([*each.classes.names, ""])[each.labels.values] for each in (before, fit))
+        flipped = np.setdiff1d(ranking.rows[: self._settings.relabel.top_k], rows)
+        return (
+            f"the judge answered {len(rows) - answers.count(None):,} of {len(rows):,} questions, and "
+            f"{(old != new)[rows].sum():,} of those labels changed; "
+            f"flipped {(old != new)[flipped].sum():,} other disputed labels"
+        )

@@ -1,0 +1,187 @@
+"""Decides how far to believe a judge, without any gold labels.
+
+Before the first question, each post's language probabilities are frozen twice: from its text alone, and
+from its text with its context (its language code and its author). The judge is then tested in two ways.
+
+1. The judge never sees the context. If it knows more about a post than our reading of the text does, its
+   answers should side with the context where the context and the text differ. A detector that only repeats
+   our own mistakes does not.
+2. Its confusion matrix is estimated by expectation-maximisation, as in Dawid and Skene's model, with the
+   frozen probabilities as the prior. That gives its accuracy, and the likelihood of each answer.
+
+A judge that passes both is learned from through those likelihoods. A judge that fails is ignored.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tweetlang.labels.classes import Values, admits
+from tweetlang.languages import NOT, UNKNOWN
+from tweetlang.learner.constants import JUDGE
+
+Matrix = NDArray[np.float64]
+
+_ITERATIONS = 30
+
+
+class Beliefs(NamedTuple):
+    """The frozen probabilities of each post's likeliest few varieties. The matrices are post x candidate."""
+
+    rows: NDArray[np.int64]  # the posts, in ascending order
+    varieties: list[str]  # the language of each variety
+    candidates: Values  # indices into `varieties`
+    from_text: NDArray[np.floating]
+    with_context: NDArray[np.floating]
+
+    def by_language(self, rows: NDArray[np.int64]) -> tuple[list[str], Matrix, Matrix]:
+        """Return the languages, and both probabilities of these posts as post x language matrices."""
+        languages, columns = np.unique([*self.varieties, UNKNOWN], return_inverse=True)
+        places = self.rows.searchsorted(rows)
+        members = np.eye(len(languages))[columns[self.candidates[places]]]
+        from_text = np.einsum("pc,pcl->pl", self.from_text[places], members)
+        return languages.tolist(), from_text, np.einsum("pc,pcl->pl", self.with_context[places], members)
+
+
+@dataclass
+class Trust:
+    """The decision on a judge, after all its answers so far."""
+
+    used: bool
+    reason: str  # a sentence for the user
+    metrics: dict[str, float] = field(default_factory=dict)
+
+
+def assess(
+    beliefs: Beliefs, rows: NDArray[np.int64], claims: Sequence[str]
+) -> tuple[Trust, Matrix, NDArray[np.bool_]]:
+    """Test a judge by its answers about these posts.
+
+    Returns the decision, a post x variety matrix of each answer's likelihood, P(answer | language), and
+    whether each answer is more likely right than wrong.
+    """
+    languages, from_text, with_context = beliefs.by_language(rows)
+    # An answer that names none of the model's languages says that the post is in some other language.
+    claims = [each if each.startswith(NOT) or each in languages else UNKNOWN for each in claims]
+    symbols, answers, covers, ideal = _answer_table(claims, languages)
+    score, error = _context_score(with_context, from_text, answers, covers, ideal)
+
+    prior = (1 - JUDGE.surprise) * with_context + JUDGE.surprise * _plausible(
+        with_context, covers[:, answers]
+    )
+    likelihood = _answer_likelihoods(prior, answers, np.eye(len(symbols))[ideal])
+    posterior = _normalised(prior * likelihood)
+    is_right = np.array([admits(each, languages) for each in symbols])[answers]
+    rightness = (posterior * is_right).sum(axis=1)
+
+    by_variety = likelihood[:, [languages.index(each) for each in beliefs.varieties]]
+    return _decide(score, error, float(rightness.mean())), by_variety, rightness > 0.5
+
+
+def new_languages(claims: Sequence[str], known: Sequence[str]) -> list[str]:
+    """Return the languages that the model lacks and that the judge names too often for a stray answer."""
+    least = max(JUDGE.fewest_for_language, JUDGE.share_for_language * len(claims))
+    named = Counter(each for each in claims if not each.startswith(NOT))
+    return sorted(each for each, count in named.items() if count >= least and not admits(each, known).any())
+
+
+def is_borne_out(beliefs: Beliefs, rows: NDArray[np.int64], language: str) -> bool:
+    """Tell whether the posts that started a new language look like each other more than like any other.
+
+    Each post's probabilities leave its own words out, so this fails for a name given to unrelated posts.
+    """
+    languages, _, with_context = beliefs.by_language(rows)
+    return language in languages and with_context[:, languages.index(language)].mean() > 0.5
+
+
+def _decide(score: float, error: float, accuracy: float) -> Trust:
+    is_testable = error <= JUDGE.least_score
+    agreement = (
+        f"its score against the posts' codes and authors is {score:.2f}, where a perfect judge expects 1"
+    )
+    if is_testable and score < JUDGE.least_score:
+        used, reason = False, f"{agreement}, so it knows no more than the model"
+    elif accuracy < JUDGE.least_accuracy:
+        used, reason = False, "its answers contradict the model's likeliest languages too often"
+    elif is_testable:
+        used, reason = True, agreement
+    else:
+        used, reason = True, "its answers are plausible, though the posts' codes are too alike to test them"
+    sentence = f"The judge {'was' if used else 'was not'} used: {reason}."
+    metrics = {"judge_score": score, "judge_score_error": error} if np.isfinite(error) else {}
+    return Trust(used, sentence + " To override this, set relabel.trust=always." * (not used), metrics)
+
+
+def _answer_table(
+    claims: Sequence[str], languages: list[str]
+) -> tuple[list[str], NDArray[np.int64], Matrix, NDArray[np.int64]]:
+    """Number the possible answers.
+
+    Returns the answers (symbols), each post's symbol, a language x symbol matrix of whether the symbol is
+    true of the language, and the symbol that a perfect judge with this vocabulary gives for each language.
+    """
+    counts = Counter(claims)
+    negations = [each for each, _ in counts.most_common() if each.startswith(NOT)]
+    symbols = [*languages, *negations]
+    covers = np.column_stack([np.eye(len(languages)), *(admits(each, languages) for each in negations)])
+    used = np.array([counts[each] for each in symbols])
+    ideal = (covers * (used + 0.5 * np.eye(*covers.shape))).argmax(axis=1)
+    return symbols, np.array([*map(symbols.index, claims)]), covers, ideal
+
+
+def _context_score(
+    with_context: Matrix,
+    from_text: Matrix,
+    answers: NDArray[np.int64],
+    covers: Matrix,
+    ideal: NDArray[np.int64],
+) -> tuple[float, float]:
+    """Return how far the answers side with the context, and the standard error of that.
+
+    The context shifts each answer's probability by some amount. The score is the sum of those shifts, divided
+    by the sum that a perfect judge is expected to get.
+    """
+    shifts = (with_context - from_text) @ covers
+    expected = (with_context * shifts[:, ideal]).sum(axis=1)
+    variance = (with_context * shifts[:, ideal] ** 2).sum(axis=1) - expected**2
+    if expected.sum() < 1e-6:
+        return 0.0, np.inf
+    observed = shifts[np.arange(len(answers)), answers].sum()
+    return float(observed / expected.sum()), float(np.sqrt(max(variance.sum(), 0)) / expected.sum())
+
+
+def _plausible(probabilities: Matrix, named: Matrix) -> Matrix:
+    """Return a uniform distribution over the languages that the model expects here, or the judge names."""
+    return _normalised(1.0 * ((probabilities.sum(axis=0) > 1) | named.any(axis=1)) + 1e-9)
+
+
+def _answer_likelihoods(prior: Matrix, answers: NDArray[np.int64], perfect: Matrix) -> Matrix:
+    """Estimate the judge's confusion matrix, and return P(answer | language) as a post x language matrix.
+
+    Each row of the confusion matrix is shrunk towards a simpler judge, who is right with some probability
+    and otherwise guesses. An answer is left out of the counts that explain it.
+    """
+    given = np.eye(perfect.shape[1])[answers]
+    if_right, if_guessing = perfect.T[answers], given.mean(axis=0)[answers, None]
+    support, skill = (prior * if_right).sum(axis=1, keepdims=True), 0.5
+    for _ in range(10 * _ITERATIONS):
+        skill = float(np.mean(skill * support / (skill * support + (1 - skill) * if_guessing)))
+    likelihood = simple = skill * if_right + (1 - skill) * if_guessing + 1e-9
+    for _ in range(_ITERATIONS):
+        posterior = _normalised(prior * likelihood)
+        same_answer, any_answer = (
+            (given.T @ posterior)[answers] - posterior,
+            posterior.sum(axis=0) - posterior,
+        )
+        likelihood = (same_answer + JUDGE.prior_answers * simple) / (any_answer + JUDGE.prior_answers)
+    return likelihood
+
+
+def _normalised(weights: Matrix) -> Matrix:
+    return weights / weights.sum(axis=-1, keepdims=True)
