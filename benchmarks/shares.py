@@ -16,8 +16,8 @@ from common import MANY_LANGUAGES, hide_detected, parser_for, posts_in, print_he
 from peers import PEERS, PREPROCESSING
 
 import tweetlang
-from tweetlang.auditing import tally
-from tweetlang.auditing.intervals import Judged, binomial, powered
+from tweetlang.auditing import counts
+from tweetlang.auditing.intervals import JudgedSample, binomial, prediction_powered
 from tweetlang.classifier import Classifier
 from tweetlang.evaluation import evidence
 from tweetlang.languages import UNKNOWN, scored_as
@@ -139,8 +139,8 @@ def coverage(title: str, classifier: Classifier, posts: pl.DataFrame) -> None:
         samples = [random.choice(len(posts), size, replace=False) for _ in range(RESAMPLES)]
         bounds = []
         for rows in samples:
-            sample = Judged(said.T[rows], true.T[rows], 0 * rows, np.ones(size), rows, groups[rows])
-            bounds.append(powered(said.sum(axis=1)[None], np.array([len(posts)]), sample)[1:])
+            sample = JudgedSample(said.T[rows], true.T[rows], 0 * rows, np.ones(size), rows, groups[rows])
+            bounds.append(prediction_powered(said.sum(axis=1)[None], np.array([len(posts)]), sample)[1:])
         low, high = np.moveaxis(bounds, 1, 0)
         covered = 100 * ((low <= shares + 1e-12) & (shares - 1e-12 <= high)).mean(axis=0)
         cells.append(f"{covered.mean():.1f}")
@@ -210,7 +210,7 @@ def author_coverage(posts: pl.DataFrame, models: dict[str, Classifier]) -> None:
     both = pl.concat([posts, posts.with_columns(group=pl.lit("all"))]).with_columns(weight=of_author)
     truth = both.group_by("group", language="truth").agg(n=pl.len(), weight=pl.sum("weight"))
     truth = truth.with_columns(pl.col("n", "weight") / pl.col("n", "weight").sum().over("group"))
-    authors, with_keys = posts["author"].unique().sort().to_frame(), tally.with_keys
+    authors, with_keys = posts["author"].unique().sort().to_frame(), counts.with_keys
 
     def apart(posts: pl.DataFrame) -> pl.DataFrame:
         """An author who is drawn twice stands for two people, whose posts are no copies of each other."""
@@ -222,7 +222,7 @@ def author_coverage(posts: pl.DataFrame, models: dict[str, Classifier]) -> None:
         for seed in range(DRAWS):
             drawn = authors.sample(fraction=1, with_replacement=True, seed=seed).with_row_index("drawn")
             dump = posts.join(drawn, "author").drop("author")
-            with patch.object(tally, "with_keys", apart):
+            with patch.object(counts, "with_keys", apart):
                 done = tweetlang.audit(dump, classifier, "group", "drawn", label=None)
             tables += [done.shares, done.overall.select(pl.lit("all").alias("group"), pl.all())]
         found, cells = truth.join(pl.concat(tables), ["group", "language"]), []

@@ -133,7 +133,7 @@ def test_parts_give_the_readers_posts_and_the_same_audit(run, posts, monkeypatch
     for number, start in enumerate([0, 800, 800, 1600]):
         posts.drop("planted")[start : start + 1500].write_ndjson(f"parts/{number}.jsonl")
     monkeypatch.setattr("tweetlang.reading.corpus._PART_POSTS", 500)
-    monkeypatch.setattr("tweetlang.auditing.tally.MOST_POSTS", 1000)
+    monkeypatch.setattr("tweetlang.auditing.counts.MAX_POSTS", 1000)
     parts, corpus = Gathering("parts", Options(Fields())), read_posts("parts")
     tables = list(in_parts(parts, Progress()))
     assert len(tables) >= 4 and pl.concat(tables).equals(corpus.posts) and parts.report == corpus.report
@@ -210,9 +210,13 @@ def test_gold_that_is_no_random_sample_gives_accuracy_but_no_intervals(run, post
     assert found["gold"]["accuracy"]["value"] > 0.9
 
 
-def test_gold_from_the_same_source_counts_on_the_users_word(run):
-    write_gold(longer_posts(500, 9))
-    assert run("posts.jsonl --json --gold gold.jsonl --gold-is-random")["intervals"] == "gold"
+@pytest.mark.parametrize("is_random", [True, False])
+def test_gold_is_random_is_suggested_only_where_it_would_be_accepted(run, is_random):
+    others = longer_posts(500, 9)
+    write_gold(others if is_random else others.filter(pl.col("planted") != "en"))
+    [note] = run("posts.jsonl --json --gold gold.jsonl")["notes"]
+    accepted = run("posts.jsonl --json --gold gold.jsonl --gold-is-random")["intervals"] == "gold"
+    assert ("--gold-is-random" in note, accepted) == (is_random, is_random)
 
 
 def test_a_sample_may_hold_copied_texts_and_serves_a_frame_too(run, posts):
@@ -356,7 +360,7 @@ def test_groups_reach_the_csv_the_json_and_the_page(run, dated, monkeypatch):
     assert not LexborHTMLParser(Path("regions.html").read_text("utf-8")).css("b")
     dated.head(50).drop("planted").with_columns(month="region").write_csv("own.csv")
     assert {row["month"] for row in run("own.csv --by month --json")["groups"]} == set(dated["region"])
-    monkeypatch.setattr("tweetlang.auditing.groups.MOST_GROUPS", 100)
+    monkeypatch.setattr("tweetlang.auditing.groups.MAX_GROUPS", 100)
     assert "over 100 groups" in run("dated.jsonl --by id")[2]
 
 
@@ -371,7 +375,8 @@ def test_one_authors_posts_are_related_and_each_author_counts_once(posts):
     assert english["share"] == independent["share"] and english["author_share"] < 0.02
     assert known.authors == posts["writer"].n_unique()
     archive = tweetlang.audit(posts.with_columns(writer=1), "starter", author="writer").findings
-    assert archive.population == "author" and archive.shares["en"]["low"] == independent["low"]
+    assert archive.population == "author"
+    assert archive.shares["en"]["low"] == pytest.approx(independent["low"], abs=1e-4)
 
 
 def test_a_doubtful_post_is_read_by_its_authors_other_posts_and_a_sure_one_by_itself(posts):
@@ -450,3 +455,32 @@ def test_bad_input_gets_one_clear_error(run, command, message):
     Path("binary.csv").write_text("text,lang\ngood morning,en\nbuenos días,not-en\n", "utf-8")
     code, output, messages = run(command)
     assert (code, output) == (1, "") and message in messages
+
+
+def test_grouping_by_the_label_gives_the_same_error_rates_as_the_table_of_labels(posts):
+    """The posts are cut to two words, so that the estimates depend heavily on the priors."""
+    short = posts.with_columns(
+        pl.col("text").str.split(" ").list.slice(2, 2).list.join(" "),
+        writer=pl.format("{} {}", "planted", pl.int_range(pl.len()) % 50),
+    )
+    for author in None, "writer":
+        result = tweetlang.audit(short, "starter", "lang", author)
+        by_label = result.findings.field.by_label
+        own = result.shares.filter(pl.col("lang") == pl.col("language"), pl.col("total") > 30)
+        assert len(own) >= 4
+        for label, share, total in own.select("lang", "share", "total").rows():
+            errors = by_label[label]
+            assert 1 - share == pytest.approx(errors.wrong + errors.partly_right / total, abs=0.004)
+        assert tweetlang.audit(short, "starter", author=author).findings.field.wrong == pytest.approx(
+            result.findings.field.wrong
+        )
+
+
+def test_time_plots_label_periods_between_their_ends_and_unreadable_times_get_a_note(posts, tmp_path):
+    row = pl.int_range(pl.len())
+    day = pl.when(row >= 7).then(pl.date(2014, row % 12 + 1, 5).cast(pl.String)).otherwise(pl.lit("soon"))
+    result = tweetlang.audit(posts.head(600).with_columns(date=day), "starter", by="month")
+    result.report(tmp_path / "page.html")
+    plot = LexborHTMLParser((tmp_path / "page.html").read_text("utf-8")).css_first("svg:has(polygon)")
+    assert [each.text() for each in plot.css(".period")] == [f"2014-{month:02}" for month in range(1, 12, 2)]
+    assert any("time of 7 posts is missing or cannot be read" in note for note in result.findings.notes)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tweetlang.auditing import crosstab
-from tweetlang.auditing.intervals import Judged, Share, binomial, powered, reconciled
+from tweetlang.auditing.intervals import JudgedSample, Share, binomial, prediction_powered, reconciled
 
 POSTS = 50_000
 
@@ -17,19 +17,19 @@ def dump(share, missed, mistaken):
     return true, true ^ (random.random(POSTS) < np.where(true, missed, mistaken))
 
 
-def estimate(counted, said, true, times=1, templates=None, posts=POSTS):
-    """Of posts without copies. `said` and `true` are text x language."""
-    texts = np.arange(len(said))
-    sample = Judged(
-        said, true, 0 * texts, 0 * texts + times, texts, texts if templates is None else templates
+def estimate(counted, predicted, true, times=1, templates=None, posts=POSTS):
+    """Of posts without copies. `predicted` and `true` are text x language."""
+    texts = np.arange(len(predicted))
+    sample = JudgedSample(
+        predicted, true, 0 * texts, 0 * texts + times, texts, texts if templates is None else templates
     )
-    return powered(np.broadcast_to(counted, (1, said.shape[1])), np.array([posts]), sample)
+    return prediction_powered(np.broadcast_to(counted, (1, predicted.shape[1])), np.array([posts]), sample)
 
 
-def resampled(true, said, size):
+def resampled(true, predicted, size):
     """Each of 600 samples takes the place of a language."""
     rows = np.random.default_rng(2).integers(POSTS, size=(size, 600))
-    return estimate(said.sum(), said[rows], true[rows])
+    return estimate(predicted.sum(), predicted[rows], true[rows])
 
 
 @pytest.mark.parametrize("size", [10, 100, 1000])
@@ -38,36 +38,39 @@ def resampled(true, said, size):
     [(0.4, 0.02, 0.01), (0.4, 0.5, 0), (0.002, 0.2, 0.001), (0.02, 1, 0), (0.001, 0, 0.05), (0, 0, 0)],
 )
 def test_intervals_cover_whatever_the_bias_the_rarity_and_the_sample_size(errors, size):
-    true, said = dump(*errors)
-    _, low, high = resampled(true, said, size)
+    true, predicted = dump(*errors)
+    _, low, high = resampled(true, predicted, size)
     assert ((low <= true.mean()) & (true.mean() <= high)).mean() >= 0.93
 
 
 def test_with_errors_enough_to_see_coverage_is_near_95_and_the_estimate_is_unbiased():
-    true, said = dump(0.3, 0.3, 0.05)
-    share, low, high = resampled(true, said, 500)
+    true, predicted = dump(0.3, 0.3, 0.05)
+    share, low, high = resampled(true, predicted, 500)
     assert 0.93 <= ((low <= true.mean()) & (true.mean() <= high)).mean() <= 0.975
     assert share.mean() == pytest.approx(true.mean(), abs=0.003)
 
 
 def test_a_good_model_narrows_the_interval_of_the_verdicts_alone():
-    true, said = dump(0.4, 0.01, 0.01)
-    _, low, high = resampled(true, said, 300)
+    true, predicted = dump(0.4, 0.01, 0.01)
+    _, low, high = resampled(true, predicted, 300)
     alone = binomial(np.array([0.4]), 300)
     assert (high - low).mean() < 0.4 * (alone.high - alone.low)
 
 
 def test_a_templates_posts_are_one_piece_of_evidence():
     templates = np.arange(300) % 20
-    said = templates[:, None] < 8
-    often, once = estimate(20_000, said, said, 0, templates), estimate(20_000, said[:20], said[:20], 0)
+    predicted = templates[:, None] < 8
+    often, once = (
+        estimate(20_000, predicted, predicted, 0, templates),
+        estimate(20_000, predicted[:20], predicted[:20], 0),
+    )
     assert np.ravel(often) == pytest.approx(np.ravel(once))
 
 
 def test_judging_every_post_leaves_no_doubt_but_judging_as_many_others_does():
-    true, said = (each[:, None] for each in dump(0.3, 0.3, 0.05))
-    assert np.ravel(estimate(said.sum(), said, true)) == pytest.approx([true.mean()] * 3)
-    _, low, high = estimate(said.sum(), said, true, times=0)
+    true, predicted = (each[:, None] for each in dump(0.3, 0.3, 0.05))
+    assert np.ravel(estimate(predicted.sum(), predicted, true)) == pytest.approx([true.mean()] * 3)
+    _, low, high = estimate(predicted.sum(), predicted, true, times=0)
     assert high - low > 0.005
 
 
@@ -79,10 +82,10 @@ def test_the_model_keeps_its_estimate_until_the_sample_refutes_it():
 
 @given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 5)), min_size=1), st.randoms())
 def test_shares_add_up_and_stay_in_their_intervals(pairs, random):
-    said, true = np.array(pairs).T[:, :, None] == np.arange(6)
+    predicted, true = np.array(pairs).T[:, :, None] == np.arange(6)
     counted, corrected = np.random.default_rng(random.getrandbits(32)).dirichlet(np.ones(6), 2)
-    counted = (1000 * counted).astype(int) + said.sum(axis=0)
-    share, low, high = reconciled(corrected, estimate(counted, said, true, posts=counted.sum()))
+    counted = (1000 * counted).astype(int) + predicted.sum(axis=0)
+    share, low, high = reconciled(corrected, estimate(counted, predicted, true, posts=counted.sum()))
     assert ((low >= 0) & (low <= share) & (share <= high) & (high <= 1)).all()
     assert share.sum() == pytest.approx(1)
 
@@ -93,11 +96,11 @@ def test_intervals_cover_a_community_whose_authors_write_unequally_and_keep_to_a
     authors = np.repeat(np.arange(400 * 150), np.ceil(random.lognormal(0, 1.3, 400 * 150)).astype(int))
     leaning = random.choice([0.9, 0.025], 400 * 150, p=[0.2, 0.8])
     languages = np.where(random.random(len(authors)) < leaning[authors], "a", "b")
-    posts = pl.DataFrame({"unit": authors, "author": authors, "column": languages})
-    posts = posts.with_columns(row=(pl.col("unit") // 150).cast(pl.String), tier=0, posts=1.0)
+    posts = pl.DataFrame({"cluster": authors, "author": authors, "column": languages})
+    posts = posts.with_columns(row=(pl.col("cluster") // 150).cast(pl.String), stratum=0, posts=1.0)
     nothing = posts.clear()
     found = crosstab.estimate(
-        posts, posts, nothing, list(map(str, range(400))), ["a", "b"], 1, authored=posts
+        posts, posts, nothing, list(map(str, range(400))), ["a", "b"], 1, by_author=posts
     )
     found = found.drop_nulls("row").filter(column="a")
     for low, high in ("low", "high"), ("author_low", "author_high"):

@@ -305,3 +305,39 @@ def test_a_table_without_a_name_is_not_taken_for_plain_text(run, table, hint):
     code, output, messages = run("predict table", {"table": table})
     assert (code, output) == (1, b"")
     assert hint in messages
+
+
+def test_inspect_prints_a_fingerprint_that_survives_renaming(run):
+    files = {"a.jsonl": YES, "b.jsonl": YES, "c.jsonl": NO}
+    first, same, other = (
+        json.loads(run(f"inspect {name} --json", files)[1])["fingerprint"] for name in files
+    )
+    assert first == same != other
+    assert f"Fingerprint: {first}" in run("inspect a.jsonl", {})[1].decode()
+
+
+def test_predict_writes_parquet_with_the_same_answers_as_json(run):
+    command, files = "predict a.jsonl --model starter --spans", {"a.jsonl": YES + b"\n" + NO}
+    expected = [json.loads(line) for line in run(command, files)[1].splitlines()]
+    rows = pl.read_parquet(run(f"{command} --format parquet", {})[1]).to_dicts()
+    assert [row | {"spans": [list(span.values()) for span in row["spans"]]} for row in rows] == expected
+    assert list(rows[0]["spans"][0]) == ["start", "end", "language"]
+
+
+def test_by_author_reads_an_ambiguous_post_by_its_authors_earlier_posts(run, tmp_path):
+    """The same word is written by a Spanish and a Portuguese author, and by someone who posts only later."""
+    portuguese = "Acho que devíamos apanhar o primeiro comboio para casa e jantar com a família"
+    files = {
+        "a.csv": f"author,text\nana,{SPANISH}\nrui,{portuguese}\n",
+        "b.csv": f"author,text\nana,domingo\nrui,domingo\neva,domingo\neva,{SPANISH}\n",
+    }
+    options = "a.csv b.csv --model starter --by-author"
+    alone = pl.read_ndjson(run("predict a.csv b.csv --model starter", files)[1])
+    answers = pl.read_ndjson(run(f"predict {options}", {})[1])
+    assert answers["language"][2:4].to_list() == ["es", "pt"]
+    assert answers["probability"][4] == pytest.approx(alone["probability"][4], abs=1e-4)
+    kept = pl.read_csv(run(f"filter {options} --language pt", {})[1])
+    assert kept["author"].to_list()[:2] == ["rui", "rui"] and "ana" not in kept["author"]
+    run(f"split {options} --to out", {})
+    assert pl.read_csv(tmp_path / "out" / "es.csv")["author"].to_list()[:2] == ["ana", "ana"]
+    assert "name it with --author" in run("predict c.txt --model starter --by-author", {"c.txt": "hola"})[2]

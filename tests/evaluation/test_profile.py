@@ -49,7 +49,7 @@ def test_a_profile_counts_scores_and_disagreements_whatever_the_threshold_and_ho
 
 @pytest.mark.parametrize(("fewest", "basis"), [(50, "unseen"), (1000, "learned")])
 def test_held_out_posts_are_used_where_there_are_enough(monkeypatch, fewest, basis):
-    monkeypatch.setattr("tweetlang.evaluation.profile.FEWEST_FOR_HASHED", fewest)
+    monkeypatch.setattr("tweetlang.evaluation.profile.MIN_HELD_OUT_IF_MEMORISED", fewest)
     study = prepare(demo_posts(1000), "en")
     made = training_profile(study, evaluations(study, kelcey(1, rounds=0))[-1].fit.classifier)
     assert (made.basis, made.unknown_words) == (basis, None)

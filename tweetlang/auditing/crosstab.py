@@ -1,104 +1,125 @@
-"""Posts in rows and columns, and the share of each row that each column has, with its interval.
+"""Turn counts of posts by row and column into each column's share of each row, with confidence intervals.
 
-The rows are groups and the columns languages, or the rows are labels and the columns right and wrong.
-An interval allows for two things. *Measurement* is how far the model may be off about these very posts.
-*Chance* is how far another dump of the same source may differ, and rests on `unit`s that are independent:
-an author's posts are one unit, and so are the copies of a text.
+Both main tables of an audit are made here. In one the rows are groups and the columns languages. In the other
+the rows are labels and the columns are "right" and "wrong".
+
+An interval allows for two kinds of error. Measurement error is how far the model may be off about these very
+posts. Sampling error is how far another dump from the same source may differ. For that, the dump is treated
+as a cluster sample, in which an author's posts form one cluster, and so do the copies of a text.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from tweetlang.auditing import intervals
-from tweetlang.auditing.intervals import TINY, Floats, Judged, Share, around, binomial
+from tweetlang.auditing.intervals import TINY, Floats, JudgedSample, Share, binomial, with_margins
 
 _POSTS = pl.col("posts")
 
 
 def estimate(
-    said: pl.DataFrame,
-    cells: pl.DataFrame,
+    answers: pl.DataFrame,
+    expected: pl.DataFrame,
     judged: pl.DataFrame,
     rows: Sequence[str],
     columns: Sequence[str],
-    fewest: int,
+    min_judged: int,
     overall: Floats | None = None,
     doubted: pl.DataFrame | None = None,
-    blind: Sequence[str] = (),
-    authored: pl.DataFrame | None = None,
+    judged_only: Sequence[str] = (),
+    by_author: pl.DataFrame | None = None,
 ) -> pl.DataFrame:
-    """The figures of each `row` and `column`. They start with a null row, for all the others together.
+    """Return a long table of figures by `row` and `column`. It starts with the total, whose `row` is null.
 
-    `said` has the posts by `row`, `tier` and the `column` that the classifier says. `cells` has them as
-    they are shared out, by `row`, `column` and `unit`, and `authored` has `author` for `unit`. A row
-    rests on its own `judged` texts if it has the `fewest`, or if they refute the model.
-
-    `overall` is the model's estimate for all rows together, where that is not their sum. The `doubted`
-    posts may belong in none of the columns, and of the `blind` rows only the judged posts can tell.
+    Parameters
+    ----------
+    answers
+        The number of `posts` by `row`, `stratum` and the `column` that the classifier answered.
+    expected
+        The expected number of `posts` by `row`, `column` and `cluster`: the sum of their probabilities.
+    judged
+        The judged sample, as `samples.matched` gives it, with `row`, `column` and the `true` column.
+    rows, columns
+        The values to report, in order.
+    min_judged
+        A row uses its own judged texts if it has this many, or if they contradict the model. Otherwise it
+        takes the correction of the total.
+    overall
+        The expected posts of each column in the total, if that is not the sum of the rows.
+    doubted
+        Posts by `row` and `column` that may belong in no column at all. They widen the intervals downwards.
+    judged_only
+        Rows about which the model knows nothing, so that only their judged posts count.
+    by_author
+        The same as `expected`, with `author` in place of `cluster`.
     """
     grid = _Grid(rows, columns)
-    said, cells, judged = map(grid.numbered, (said.drop_nulls("row"), cells, judged))
-    sizes = np.bincount(said["row"], said["posts"], grid.shape[0]).astype(float)[:, None]
+    answers, expected, judged = map(grid.numbered, (answers.drop_nulls("row"), expected, judged))
+    sizes = np.bincount(answers["row"], answers["posts"], grid.shape[0]).astype(float)[:, None]
     sizes[0] = sizes.sum()
-    counted, expected, samples = grid.sums(said), grid.sums(cells), _samples(grid, said, judged)
-    for row in (1 + rows.index(each) for each in blind):
-        expected[row] = samples[row][1].share * sizes[row]
-    model = _normalised(np.vstack([expected[1:].sum(axis=0), expected[1:]]))
-    whole, margins = model[0] if overall is None else _normalised(overall), []
+    counted, posts, samples = grid.sums(answers), grid.sums(expected), _sampled_rows(grid, answers, judged)
+    for row in (1 + rows.index(each) for each in judged_only):
+        posts[row] = samples[row][1].share * sizes[row]
+
+    # Correct the total by the judged sample, and pass that correction on to the rows.
+    model = _normalised(np.vstack([posts[1:].sum(axis=0), posts[1:]]))
+    total, margins = model[0] if overall is None else _normalised(overall), []
     if samples:
-        measured = intervals.reconciled(whole, samples[0][1])
-        whole, margins = measured.share, [measured.margins]
+        measured = intervals.reconciled(total, samples[0][1])
+        total, margins = measured.share, [measured.margins]
     if doubted is not None:
         margins.append((grid.sums(grid.numbered(doubted)) / sizes, np.zeros(1)))
-    share = np.vstack([whole, intervals.moved(model[1:], model[0], whole)])
-    correction = np.abs(share - counted / sizes)  # which may be off by its own size
-    dump, sampled = around(share, (correction, correction), *margins), np.zeros(sizes.shape, int)
+    share = np.vstack([total, intervals.corrected_alike(model[1:], model[0], total)])
+
+    # Measurement error. Without judged texts, the correction is assumed to be off by up to its own size.
+    correction = np.abs(share - counted / sizes)
+    dump, sampled = with_margins(share, (correction, correction), *margins), np.zeros(sizes.shape, int)
     for row, (texts, own) in samples.items():
-        if not row or texts >= fewest or ((share[row] < own.low) | (share[row] > own.high)).any():
+        if not row or texts >= min_judged or ((share[row] < own.low) | (share[row] > own.high)).any():
             dump.share[row], dump.low[row], dump.high[row] = intervals.reconciled(share[row], own)
             sampled[row] = texts
 
-    source = around(dump.share, dump.margins, binomial(dump.share, _effective_posts(grid, cells)).margins)
-    figures: dict[str, Any] = source._asdict() | {
+    sampling_error = binomial(dump.share, _effective_sample_size(grid, expected)).margins
+    figures = with_margins(dump.share, dump.margins, sampling_error)._asdict() | {
         "posts": np.rint(dump.share * sizes).astype(int),
-        "counted": counted.astype(int),  # by the classifier's plain answers
+        "counted": counted.astype(int),  # The classifier's uncorrected answers.
         "total": sizes.astype(int),
-        "dump_low": dump.low,  # for measurement alone
+        "dump_low": dump.low,  # The interval for measurement error alone.
         "dump_high": dump.high,
-        "sampled": sampled,  # the judged texts that the interval rests on
+        "sampled": sampled,  # The number of judged texts behind the interval.
     }
-    if authored is not None and len(authored):
-        figures |= _of_authors(grid, grid.numbered(authored), model, dump)
+    if by_author is not None and len(by_author):
+        figures |= _author_shares(grid, grid.numbered(by_author), model, dump)
     flat = {name: np.broadcast_to(each, grid.shape).ravel() for name, each in figures.items()}
-    places = pl.DataFrame({"row": [None, *rows]})
-    places = places.join(pl.DataFrame({"column": columns}), how="cross", maintain_order="left_right")
-    return places.hstack(pl.DataFrame(flat, nan_to_null=True))
+    index = pl.DataFrame({"row": [None, *rows]})
+    index = index.join(pl.DataFrame({"column": columns}), how="cross", maintain_order="left_right")
+    return index.hstack(pl.DataFrame(flat, nan_to_null=True))
 
 
-def _of_authors(grid: _Grid, cells: pl.DataFrame, model: Floats, dump: Share) -> dict[str, Any]:
-    """The shares where each author weighs the same, under the correction that took `model` to `dump`."""
-    part = _POSTS / _POSTS.sum().over("row", "author")
-    count = grid.sums(cells.with_columns(column=0), part)[:, :1]
-    share = intervals.moved(_normalised(grid.sums(cells, part)), model, dump.share)
-    bounded = around(share, dump.margins, binomial(share, count).margins)._asdict()
-    figures = {f"author_{name}": np.where(count, each, np.nan) for name, each in bounded.items()}
-    return figures | {"authors": count.round().astype(int)}
+def _author_shares(grid: _Grid, table: pl.DataFrame, model: Floats, dump: Share) -> dict[str, NDArray]:
+    """Return the shares when every author has equal weight, corrected as `model` was to give `dump`."""
+    weight = _POSTS / _POSTS.sum().over("row", "author")
+    authors = grid.sums(table.with_columns(column=0), weight)[:, :1]
+    share = intervals.corrected_alike(_normalised(grid.sums(table, weight)), model, dump.share)
+    bounded = with_margins(share, dump.margins, binomial(share, authors).margins)._asdict()
+    figures = {f"author_{name}": np.where(authors, each, np.nan) for name, each in bounded.items()}
+    return figures | {"authors": authors.round().astype(int)}
 
 
 class _Grid:
-    """Turns long tables into arrays of row x column. Row 0 is kept for the whole."""
+    """Converts long tables into row x column arrays. Row 0 is reserved for the total."""
 
     def __init__(self, rows: Sequence[str], columns: Sequence[str]) -> None:
         self._rows, self._columns = pl.Enum(rows), pl.Enum(columns)
         self.shape = len(rows) + 1, len(columns)
 
     def numbered(self, table: pl.DataFrame) -> pl.DataFrame:
-        """Rows that are not asked for are left out, and columns that are not are -1."""
+        """Replace names by indices. Rows that were not asked for are dropped, and such columns become -1."""
 
         def number(name: str, among: pl.Enum) -> pl.Expr:
             return pl.col(name).cast(among, strict=False).to_physical().cast(pl.Int64)
@@ -108,58 +129,57 @@ class _Grid:
         return table.filter(row.is_not_null() | pl.col("row").is_null()).with_columns(row, *columns)
 
     def dense(self, table: pl.DataFrame, value: pl.Expr, rows: int) -> Floats:
+        """Sum `value` over a numbered table, into an array with `rows` rows."""
         table = table.select("row", "column", value=value).filter(pl.col("column") >= 0)
         places = table["row"].cast(pl.Int64) * self.shape[1] + table["column"]
         return np.bincount(places, table["value"], rows * self.shape[1]).reshape(rows, -1).astype(float)
 
     def sums(self, table: pl.DataFrame, value: pl.Expr = _POSTS) -> Floats:
-        return np.add(
-            *(self.dense(each, value, self.shape[0]) for each in (table.with_columns(row=0), table))
-        )
+        """Sum `value` as `dense` does, and also over the whole table into row 0."""
+        total, rows = (self.dense(each, value, self.shape[0]) for each in (table.with_columns(row=0), table))
+        return total + rows
 
 
-def _samples(grid: _Grid, said: pl.DataFrame, judged: pl.DataFrame) -> dict[int, tuple[int, Share]]:
-    """For each row that has judged texts: how many, and what they alone make of the classifier's answers."""
+def _sampled_rows(grid: _Grid, answers: pl.DataFrame, judged: pl.DataFrame) -> dict[int, tuple[int, Share]]:
+    """Return, for each row that has judged texts, their number and the prediction-powered shares."""
     samples = {}
     for (row,), texts in pl.concat([judged.with_columns(row=pl.lit(0, pl.Int64)), judged]).group_by("row"):
         if row is not None:
-            tiers = (said.filter(row=row) if row else said).with_columns(row="tier")
-            sizes = np.bincount(tiers["row"], tiers["posts"]).astype(float)
-            answers = (texts[each].to_numpy()[:, None] == range(grid.shape[1]) for each in ("column", "true"))
-            sample = Judged(
-                *answers, *(texts[each].to_numpy() for each in ("tier", "times", "lot", "template"))
-            )
-            powered = intervals.powered(grid.dense(tiers, _POSTS, len(sizes)), sizes, sample)
-            samples[row] = texts["lot"].n_unique(), powered
+            strata = (answers.filter(row=row) if row else answers).with_columns(row="stratum")
+            sizes = np.bincount(strata["row"], strata["posts"]).astype(float)
+            one_hot = (texts[each].to_numpy()[:, None] == range(grid.shape[1]) for each in ("column", "true"))
+            others = (texts[each].to_numpy() for each in ("stratum", "occurrences", "text_hash", "template"))
+            counts, sample = grid.dense(strata, _POSTS, len(sizes)), JudgedSample(*one_hot, *others)
+            samples[row] = texts["text_hash"].n_unique(), intervals.prediction_powered(counts, sizes, sample)
     return samples
 
 
-def _effective_posts(grid: _Grid, cells: pl.DataFrame) -> Floats:
-    """How many independent posts each share is worth, by the spread between units.
+def _effective_sample_size(grid: _Grid, expected: pl.DataFrame) -> Floats:
+    """Return the posts behind each share (row x column), divided by the design effect of clustering.
 
-    A row that happens to lack a prolific author of some language would look surer than it is. So no row is
-    worth more than its units' sizes allow, if a unit's posts are as much alike as they are in the whole.
+    The design effect is estimated from the variance between clusters. A row that happens to lack a prolific
+    author of some language would then look too certain. So the effect is at least Kish's approximation, from
+    the row's cluster sizes and the intraclass correlation of the whole dump.
     """
     y, n, sums = _POSTS, pl.col("size"), np.zeros((4, *grid.shape))
-    for table in cells.with_columns(row=0), cells:
-        table = summed(table).with_columns(size=y.sum().over("row", "unit"))
+    for table in expected.with_columns(row=0), expected:
+        table = summed(table).with_columns(size=y.sum().over("row", "cluster"))
         sums += [grid.dense(table, value, grid.shape[0]) for value in (y, y * n, y / n, y * y)]
-    posts, squared_sizes, units = np.maximum(sums[:3].sum(axis=2, keepdims=True), TINY)
+    posts, squared_sizes, clusters = np.maximum(sums[:3].sum(axis=2, keepdims=True), TINY)
     share, typical_size = sums[0] / posts, squared_sizes / posts
-    spread = (sums[3] - 2 * share * sums[1] + share**2 * squared_sizes) / posts
-    spread *= units / np.maximum(units - 1, 1)
-    independent = share * (1 - share)
-    # The correlation within units, which is taken to be 1 until a few units show otherwise.
-    others, doubt = max(typical_size.item(0) - 1, TINY), 1 / units.item(0)
-    alike = ((spread[0] - independent[0]).sum() / others + doubt) / (independent[0].sum() + doubt)
-    design_effect = np.maximum(
-        spread / np.maximum(independent, TINY), 1 + np.clip(alike, 0, 1) * (typical_size - 1)
-    )
-    return posts / np.maximum(design_effect, 1)
+    variance = (sums[3] - 2 * share * sums[1] + share**2 * squared_sizes) / posts
+    variance *= clusters / np.maximum(clusters - 1, 1)
+    if_independent = share * (1 - share)
+    # The intraclass correlation is shrunk towards 1 while there are few clusters.
+    others, shrinkage = max(typical_size.item(0) - 1, TINY), 1 / clusters.item(0)
+    excess = (variance[0] - if_independent[0]).sum() / others
+    correlation = np.clip((excess + shrinkage) / (if_independent[0].sum() + shrinkage), 0, 1)
+    effect = np.maximum(variance / np.maximum(if_independent, TINY), 1 + correlation * (typical_size - 1))
+    return posts / np.maximum(effect, 1)
 
 
 def summed(table: pl.DataFrame) -> pl.DataFrame:
-    """The sum of `posts` for each value of the other columns."""
+    """Sum `posts` for each combination of the other columns."""
     return table.group_by(pl.exclude("posts"), maintain_order=True).agg(pl.sum("posts"))
 
 

@@ -1,4 +1,8 @@
-"""How far these posts are from the ones that a pinned model was made for."""
+"""Detect drift: whether a dump is harder for a pinned model than the posts that it was trained on.
+
+A pin's card stores a profile of the model on its training posts (see `evaluation.profile`). This module loads
+that profile and compares it with the profile of the audited posts.
+"""
 
 from __future__ import annotations
 
@@ -16,26 +20,31 @@ from tweetlang.languages import ALL
 
 CARD_FILE = "card.json"
 
-# The rise, beyond chance, that other authors of the same kind may cause.
-ALLOWED = {"scores": 0.1, "unsure": 0.07, "unknown_words": 0.05, "disagreement": 0.05}
-FOR_LEARNED = 1.5  # times as much where the card is of learned posts, which any model finds a little easier
+# How far each measure may rise beyond sampling noise, as it does with other authors from the same source.
+TOLERANCE = {"scores": 0.1, "unsure": 0.07, "unknown_words": 0.05, "disagreement": 0.05}
+# The tolerance is this much larger if the card describes training posts, which any model finds easier.
+TRAINING_POSTS_FACTOR = 1.5
 
 
 class Change(msgspec.Struct):
-    card: float | None  # none for `scores`, whose `change` is the share of the posts that would have to move
+    """One measure in the card and now. For `scores`, `change` alone is set: a total variation distance."""
+
+    card: float | None
     now: float | None
     change: float
     drifted: bool | None
 
 
 class Drift(msgspec.Struct):
-    drifted: bool | None  # none: the card is of learned posts, beside which any others look harder
+    """The result of the comparison. `drifted` is None if the card describes memorised posts."""
+
+    drifted: bool | None
     changes: dict[str, Change]
     card: Profile
 
 
 def pinned_profile(model: str) -> Profile | None:
-    """From the model's card, if it has one that this release can read."""
+    """Load the profile in the model's card. Return None if there is none that this release can read."""
     if model == "starter":
         return None
     try:
@@ -44,15 +53,15 @@ def pinned_profile(model: str) -> Profile | None:
 
             stored: object = registered_profile(model)
         else:
-            stored = _beside(Path(model))
+            stored = _profile_beside(Path(model))
         found = msgspec.convert(stored, Profile)
     except (OSError, ValueError, KeyError, TypeError, msgspec.DecodeError):
         return None
     return found if found.format == FORMAT and len(found.scores) == len(EDGES) + 1 and found.posts else None
 
 
-def _beside(model: Path) -> object:
-    """The profile in the card beside the model's file, if that card is this model's."""
+def _profile_beside(model: Path) -> object:
+    """Read the profile from the card next to a model file, unless the card's checksum is another model's."""
     path = model.expanduser()
     path = path / MODEL_FILE if path.is_dir() else path
     card = msgspec.json.decode(path.with_name(CARD_FILE).read_bytes())
@@ -61,19 +70,20 @@ def _beside(model: Path) -> object:
 
 
 def drift(card: Profile, now: Profile, target: str) -> Drift:
-    allowed = {name: rise * (1 if card.basis == "unseen" else FOR_LEARNED) for name, rise in ALLOWED.items()}
+    """Compare two profiles. A measure has drifted if it rose by more than its tolerance plus noise."""
+    factor = 1 if card.basis == "unseen" else TRAINING_POSTS_FACTOR
 
     def change(measure: str, before: float, after: float, posts: tuple[int, int]) -> Change:
         rise = after - before
-        return Change(before, after, rise, rise > allowed[measure] + _chance(before, after, posts))
+        return Change(before, after, rise, rise > factor * TOLERANCE[measure] + _noise(before, after, posts))
 
     posts = card.posts, now.posts
     before, after = (np.array(each.scores) / each.posts for each in (card, now))
-    moved = float(np.abs(after - before).sum() / 2)
-    by_chance = sum(_chance(*band, posts) for band in zip(before, after, strict=True)) / 2
+    distance = float(np.abs(after - before).sum() / 2)
+    noise = sum(_noise(*band, posts) for band in zip(before, after, strict=True)) / 2
     unsure = slice(0 if target == ALL else EDGES.index(round(1 - SURE, 9)) + 1, EDGES.index(SURE) + 1)
     changes = {
-        "scores": Change(None, None, moved, moved > allowed["scores"] + by_chance),
+        "scores": Change(None, None, distance, distance > factor * TOLERANCE["scores"] + noise),
         "unsure": change("unsure", float(before[unsure].sum()), float(after[unsure].sum()), posts),
     }
     if card.unknown_words is not None and now.unknown_words is not None:
@@ -86,7 +96,7 @@ def drift(card: Profile, now: Profile, target: str) -> Drift:
     return Drift(any(each.drifted for each in changes.values()), changes, card)
 
 
-def _chance(before: float, after: float, posts: tuple[int, int]) -> float:
-    """Two standard errors of the difference."""
-    middle = (before + after) / 2
-    return float(2 * np.sqrt(max(middle * (1 - middle), 0) * sum(1 / count for count in posts)))
+def _noise(before: float, after: float, posts: tuple[int, int]) -> float:
+    """Return two standard errors of the difference between two shares, given their numbers of posts."""
+    mean = (before + after) / 2
+    return float(2 * np.sqrt(max(mean * (1 - mean), 0) * sum(1 / count for count in posts)))

@@ -1,4 +1,4 @@
-"""`tweetlang.audit`: an audit of a data frame."""
+"""Audit a polars or pandas frame. This is the implementation of `tweetlang.audit`."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import polars as pl
 
 import tweetlang
 from tweetlang.auditing.drift import pinned_profile
-from tweetlang.auditing.findings import Outcome, audit
+from tweetlang.auditing.findings import Result, audit
 from tweetlang.auditing.groups import Grouping
 from tweetlang.auditing.page import write_page
 from tweetlang.auditing.sections import sections
@@ -21,27 +21,54 @@ from tweetlang.output.terminal import as_text
 from tweetlang.reading import read_gold
 from tweetlang.reading.in_memory import read_frame, read_gold_frame
 
-_PART = 2**16
+_PART_ROWS = 2**16  # The same size as the parts in which the command reads files.
 
 
 class Audit:
-    """The frames are pandas if the posts were. Printed, it gives the tables of `tweetlang audit`."""
+    """The result of `tweetlang.audit`. Printing it shows the same tables as the `tweetlang audit` command.
 
-    def __init__(self, done: Outcome, as_pandas: bool) -> None:
-        self._done = done
-        self.shares: Any = done.groups.to_pandas() if as_pandas else done.groups  # by group and language
-        self.overall: Any = done.overall.to_pandas() if as_pandas else done.overall  # by language
-        self.findings = done.findings  # the keys of the JSON, as attributes
+    Attributes
+    ----------
+    shares : DataFrame
+        A row for each group and language. It is a pandas frame if the posts were, and otherwise polars.
+    overall : DataFrame
+        A row for each language, over all groups.
+    findings : Findings
+        Everything that `to_json` gives, as attributes.
+
+    Examples
+    --------
+    >>> import polars as pl, tweetlang
+    >>> posts = pl.DataFrame({"text": ["we are all going home now", "nos vamos todos a casa"], "lang": "en"})
+    >>> result = tweetlang.audit(posts, "starter")
+    >>> sorted(result.shares["language"])
+    ['en', 'es']
+    >>> round(result.findings.field.wrong, 1)
+    0.5
+    """
+
+    def __init__(self, result: Result, as_pandas: bool) -> None:
+        self._result = result
+        self.shares: Any = result.groups.to_pandas() if as_pandas else result.groups
+        self.overall: Any = result.overall.to_pandas() if as_pandas else result.overall
+        self.findings = result.findings
 
     def __repr__(self) -> str:
-        return as_text(sections(self._done))
+        return as_text(sections(self._result))
 
     def to_json(self) -> str:
-        return self._done.to_json()
+        """Return the findings as the JSON text that `tweetlang audit --json` prints."""
+        return self._result.to_json()
 
     def report(self, path: str | PathLike[str]) -> None:
-        """Write the page with plots. It quotes some of the posts."""
-        write_page(Path(path).expanduser(), self._done, [])
+        """Write an HTML page with the tables and plots. It quotes some of the posts.
+
+        Parameters
+        ----------
+        path : str or path
+            Where to write it. An existing file is replaced only if it is an earlier audit page.
+        """
+        write_page(Path(path).expanduser(), self._result, [])
 
 
 def audit_frame(
@@ -58,6 +85,7 @@ def audit_frame(
     gold_is_random: bool = False,
     reviews: str | PathLike[str] | None = None,
 ) -> Audit:
+    """Audit the frame's posts. `tweetlang.audit` documents the parameters."""
     grouping = Grouping([by] if isinstance(by, str) else by or (), time)
     rows, _ = read_frame(frame, text, label, with_ids=bool(reviews), author=author, **grouping.fields)
     posts = rows.filter(~pl.col("private"))
@@ -67,8 +95,8 @@ def audit_frame(
         gold = read_gold(str(gold), keys=None).posts
     elif gold is not None:
         gold = read_gold_frame(gold, text, label)
-    parts, log = posts.iter_slices(_PART), Path(reviews) if reviews else None
-    done = audit(classifier, card, language, parts, grouping, gold, gold_is_random, log)
+    parts, log = posts.iter_slices(_PART_ROWS), Path(reviews) if reviews else None
+    result = audit(classifier, card, language, parts, grouping, gold, gold_is_random, log)
     if private := len(rows) - len(posts):
-        done.findings.notes.append(f"Left unread: {counted(private, 'private post')}.")
-    return Audit(done, not isinstance(frame, pl.DataFrame | pl.LazyFrame))
+        result.findings.notes.append(f"Skipped {counted(private, 'private post')}.")
+    return Audit(result, not isinstance(frame, pl.DataFrame | pl.LazyFrame))

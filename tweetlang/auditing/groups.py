@@ -1,4 +1,4 @@
-"""The groups that an audit is by: the values of fields, and periods of the posts' time."""
+"""Assign posts to the groups that `--by` asks for: the values of fields, or periods of time."""
 
 from __future__ import annotations
 
@@ -10,56 +10,55 @@ import polars as pl
 from tweetlang.runtime.errors import TweetlangError
 
 PERIODS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "year": "%Y"}
-MOST_GROUPS = 10_000
+MAX_GROUPS = 10_000
 
 
 class Grouping:
-    """Without `by`, all posts are in one group."""
+    """Gives each post a group key, and remembers the groups that occur.
+
+    `by` holds field names and names of periods. Without any, all posts are in one group. If the posts have a
+    field called `month` or the like, that field is used, unless `time` names the field with their time.
+    """
 
     def __init__(self, by: Sequence[str] = (), time: str | None = None) -> None:
-        """A field that is called `month` or the like is used as it is, unless a `time` is named."""
         self.by = list(dict.fromkeys(by))
         has_period = any(each in PERIODS for each in self.by)
-        self.fields: dict[str, Any] = {  # for the reader
+        self.fields: dict[str, Any] = {  # The arguments of `reading.Fields` that fetch the needed columns.
             "extra": tuple(each for each in self.by if not (time and each in PERIODS)),
             "time": has_period and (time or True),
             "optional": has_period and not time,
         }
-        self._met: dict[str, tuple[str | None, ...]] = {}
+        self._values: dict[str, tuple[str | None, ...]] = {}  # By group key.
 
-    def groups_of(self, posts: pl.DataFrame) -> pl.Series:
-        """A key for each post's group. Posts that lack a value are a group too."""
+    def keys_of(self, posts: pl.DataFrame) -> pl.Series:
+        """Return each post's group key. Posts that lack a value form a group too."""
 
         def value(name: str) -> pl.Expr:
-            own = f"field:{name}"
-            is_own = name not in PERIODS or (own in posts and posts[own].count())
-            return pl.col(own) if is_own else pl.col("time").dt.strftime(PERIODS[name])
+            field = f"field:{name}"
+            is_field = name not in PERIODS or (field in posts and posts[field].count())
+            return pl.col(field) if is_field else pl.col("time").dt.strftime(PERIODS[name])
 
-        values = list(map(value, self.by))
+        values = [value(name).alias(str(index)) for index, name in enumerate(self.by)]
         key = pl.concat_str(pl.lit(""), *(each.fill_null("\0") for each in values), separator="\x1f")
-        table = posts.with_columns(group=key).select(
-            "group", *(v.alias(str(n)) for n, v in enumerate(values))
-        )
-        self._met |= {row[0]: row[1:] for row in table.unique("group").head(MOST_GROUPS + 1).rows()}
-        if len(self._met) > MOST_GROUPS:
+        table = posts.with_columns(group=key).select("group", *values)
+        self._values |= {row[0]: row[1:] for row in table.unique("group").head(MAX_GROUPS + 1).rows()}
+        if len(self._values) > MAX_GROUPS:
             raise TweetlangError(
-                f"By {' and '.join(self.by)} there are over {MOST_GROUPS:,} groups. Choose a coarser field, "
-                f"or for a time one of: {', '.join(PERIODS)}."
+                f"Grouping by {' and '.join(self.by)} gives over {MAX_GROUPS:,} groups. Choose a coarser "
+                f"field, or for a time one of: {', '.join(PERIODS)}."
             )
         return table["group"]
 
     def groups(self) -> dict[str, tuple[str | None, ...]]:
-        """Each key's values, in their order: numbers by size, then words, then what is missing."""
+        """Return the values of each group key, sorted: numbers by size, then words, then missing values."""
 
         def order(value: str | None) -> tuple[int, int, str]:
             if value is None:
                 return 2, 0, ""
             return (0, len(value), value) if value.isdecimal() else (1, 0, value)
 
-        for place, name in enumerate(self.by):
-            if all(values[place] is None for values in self._met.values()):
-                lack = (
-                    "a time that can be read. Name its field with --time" if name in PERIODS else repr(name)
-                )
-                raise TweetlangError(f"No post has {lack}.")
-        return dict(sorted(self._met.items(), key=lambda each: list(map(order, each[1]))))
+        for index, name in enumerate(self.by):
+            if all(values[index] is None for values in self._values.values()):
+                missing = "a readable time. Name its field with --time" if name in PERIODS else repr(name)
+                raise TweetlangError(f"No post has {missing}.")
+        return dict(sorted(self._values.items(), key=lambda each: list(map(order, each[1]))))

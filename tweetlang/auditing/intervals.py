@@ -1,106 +1,111 @@
-"""95% intervals for shares, as arrays with an entry for each language.
+"""Compute 95% confidence intervals for shares. Arrays have one value per language unless stated otherwise.
 
-With a judged sample they are prediction-powered (Angelopoulos and others, 2023): the model's count over all
-posts, put right by its errors on the sample. The usual normal interval shrinks to nothing where a sample
-shows no error, as for most rare languages. So each source of error gets binomial bounds of its own, which are
-then combined (Zou and Donner's MOVER).
+With a judged sample the intervals are prediction-powered (Angelopoulos and others, 2023): the model's count
+over all posts is corrected by its errors on the sample. The usual normal interval has zero width where the
+sample shows no error, as it does for most rare languages. So each source of error gets binomial bounds of its
+own, and these are combined by the method of variance estimates recovery (MOVER; Zou and Donner, 2008).
 """
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betaincinv
 
-TAIL = 0.025
-TINY = 1e-12
+TAIL = 0.025  # The probability outside each end of an interval.
+TINY = 1e-12  # Guards against division by zero.
 
 Floats = NDArray[np.float64]
 
 
 class Share(NamedTuple):
+    """Estimated shares and the bounds of their intervals."""
+
     share: Floats
     low: Floats
     high: Floats
 
     @property
     def margins(self) -> tuple[Floats, Floats]:
+        """How far the interval reaches below and above the estimate."""
         return self.share - self.low, self.high - self.share
 
 
-def around(share: Floats, *margins: tuple[Floats, Floats]) -> Share:
-    """Each pair is how far below and above the share one independent source of error may put the truth."""
+def with_margins(share: Floats, *margins: tuple[Floats, Floats]) -> Share:
+    """Put an interval around `share`, adding the margins of independent sources of error in quadrature."""
     below, above = (np.sqrt(sum(each**2 for each in side)) for side in zip(*margins, strict=True))
     return Share(share, np.maximum(share - below, 0), np.minimum(share + above, 1))
 
 
-def binomial(share: Floats, pieces: Floats) -> Share:
-    """Jeffreys's interval, widened at 0 and 1 events as Brown, Cai and DasGupta (2001) advise."""
+def binomial(share: Floats, trials: Floats) -> Share:
+    """Return the Jeffreys interval, widened at 0 and 1 events as Brown, Cai and DasGupta (2001) advise."""
 
-    def lowest(yes: Floats, no: Floats) -> Floats:
+    def lower_bound(yes: Floats, no: Floats) -> Floats:
         bound = betaincinv(yes + 0.5, no + 0.5, TAIL, out=np.zeros_like(yes), where=yes > 1)
-        return np.minimum(bound, TAIL ** (1 / np.maximum(pieces, TINY)))
+        return np.minimum(bound, TAIL ** (1 / np.maximum(trials, TINY)))
 
     share = np.clip(share, 0, 1)
-    yes, no = np.round(share * pieces, 9), np.round((1 - share) * pieces, 9)
-    return Share(share, np.minimum(lowest(yes, no), share), np.maximum(1 - lowest(no, yes), share))
+    yes, no = np.round(share * trials, 9), np.round((1 - share) * trials, 9)
+    return Share(share, np.minimum(lower_bound(yes, no), share), np.maximum(1 - lower_bound(no, yes), share))
 
 
-class Judged(NamedTuple):
-    """A random sample of the posts, or of their distinct texts."""
+class JudgedSample(NamedTuple):
+    """A random sample of posts, or of distinct texts, with known languages. A text may have several rows."""
 
-    said: NDArray[np.bool_]  # text x language: the model's yes or no
-    true: NDArray[np.bool_]
-    tiers: NDArray[Any]  # how much each text is copied
-    times: Floats  # the audited posts that have the text, whose language is therefore known
-    texts: NDArray[Any]  # a number for each text, as one may take several rows
-    templates: NDArray[Any]
+    predicted: NDArray[np.bool_]  # Row x language: whether the model answered that language.
+    true: NDArray[np.bool_]  # Row x language: whether the text is in that language.
+    strata: NDArray[np.integer]  # Texts that are copied about equally often are in one stratum.
+    occurrences: Floats  # How many of the audited posts the row settles, because they have its text.
+    texts: NDArray[np.integer]  # An id that the rows of one text share.
+    templates: NDArray[np.integer]  # An id that near copies share.
 
 
-def powered(counted: Floats, sizes: Floats, sample: Judged) -> Share:
-    """The share that is truly yes, where the model said yes to `counted` (tier x language) of `sizes` posts.
+def prediction_powered(counts: Floats, sizes: Floats, sample: JudgedSample) -> Share:
+    """Estimate the true shares from the model's answers and its errors on a sample.
 
-    A sample speaks only for texts that are copied about as often as its own. So it does not matter whether
-    posts or distinct texts were drawn, and a much-copied text that nobody judged may be in any language.
+    `counts` (stratum x language) has the model's answers on the dump, and `sizes` the posts in each stratum.
+    Error rates are estimated within strata. It therefore does not matter whether posts or distinct texts were
+    sampled, and a much-copied text that nobody judged may be in any language.
     """
-    share, margins, unjudged = np.zeros(counted.shape[1]), [], []
-    as_text, as_template = _once(sample.texts), _once(sample.templates)
-    for tier in np.flatnonzero(sizes):
-        for said, size in (True, counted[tier]), (False, sizes[tier] - counted[tier]):
-            side = (sample.said == said) & (sample.tiers == tier)[:, None]
-            yes, pieces = side & sample.true, as_template @ side
-            seen = (as_text @ yes) / np.maximum(as_text @ side, TINY)
-            rate = binomial(np.where(pieces > 0, seen, said), pieces)
-            unknown = np.maximum(size - sample.times @ side, 0)
-            share += (sample.times @ yes + rate.share * unknown) / sizes.sum()
-            spread = np.sqrt(unknown * (unknown + pieces)) / sizes.sum()
-            below, above = spread * np.array(rate.margins)
-            margins.append((below * (pieces > 0), above * (pieces > 0)))
-            unjudged.append((below * (pieces == 0), above * (pieces == 0)))
+    share, margins, unjudged = np.zeros(counts.shape[1]), [], []
+    text_weights, template_weights = _split_evenly(sample.texts), _split_evenly(sample.templates)
+    for stratum in np.flatnonzero(sizes):
+        for answer, size in (True, counts[stratum]), (False, sizes[stratum] - counts[stratum]):
+            rows = (sample.predicted == answer) & (sample.strata == stratum)[:, None]
+            true, trials = rows & sample.true, template_weights @ rows
+            observed = (text_weights @ true) / np.maximum(text_weights @ rows, TINY)
+            rate = binomial(np.where(trials > 0, observed, answer), trials)
+            unknown = np.maximum(size - sample.occurrences @ rows, 0)
+            share += (sample.occurrences @ true + rate.share * unknown) / sizes.sum()
+            scale = np.sqrt(unknown * (unknown + trials)) / sizes.sum()
+            below, above = scale * np.array(rate.margins)
+            margins.append((below * (trials > 0), above * (trials > 0)))
+            unjudged.append((below * (trials == 0), above * (trials == 0)))
     share = np.minimum(share, 1)
-    # Unjudged posts may well all be wrong at once, so their margins do not average out with the others.
-    below, above = np.add(around(share, *margins).margins, around(share, *unjudged).margins)
-    return around(share, (below, above))
+    # Strata without a judged text may all be wrong at once, so their margin is added in full.
+    below, above = np.add(with_margins(share, *margins).margins, with_margins(share, *unjudged).margins)
+    return with_margins(share, (below, above))
 
 
-def reconciled(corrected: Floats, sampled: Share) -> Share:
-    """The model's estimate while it lies in the sample's interval. The further outside, the less it counts.
+def reconciled(modelled: Floats, sampled: Share) -> Share:
+    """Combine the model's estimate with that of a judged sample, keeping the sample's interval.
 
-    A few hundred verdicts bound a good model's estimate well, but would add more noise than they remove.
-    Last, the shares move within their intervals to add up to 1. A language that has no posts gains none.
+    A few hundred verdicts bound a good model's estimate well, but would add more noise than they remove. So
+    the model's estimate stands while it is inside the interval, and the further outside it is, the less it
+    counts. The shares are then moved within their intervals to add up to 1. A share of 0 stays 0.
     """
     _, low, high = sampled
-    gap, margin = corrected - sampled.share, np.clip(corrected, low, high) - sampled.share
+    gap, margin = modelled - sampled.share, np.clip(modelled, low, high) - sampled.share
     share = sampled.share + np.divide(margin**2, gap, out=np.zeros_like(gap), where=gap != 0)
-    lack = 1 - share.sum()
-    room = np.minimum(high - share, share) if lack > 0 else share - low
-    return Share(np.clip(share + lack * room / max(room.sum(), TINY), low, high), low, high)
+    shortfall = 1 - share.sum()
+    room = np.minimum(high - share, share) if shortfall > 0 else share - low
+    return Share(np.clip(share + shortfall * room / max(room.sum(), TINY), low, high), low, high)
 
 
-def moved(shares: Floats, before: Floats, after: Floats) -> Floats:
-    """`shares` under the correction that took `before` to `after`.
+def corrected_alike(shares: Floats, before: Floats, after: Floats) -> Floats:
+    """Apply to `shares` the correction that turned `before` into `after`.
 
     A language that lost a tenth of its posts there loses a tenth here, to the languages that gained.
     """
@@ -110,7 +115,7 @@ def moved(shares: Floats, before: Floats, after: Floats) -> Floats:
     return kept + freed * gains / np.maximum(gains.sum(-1, keepdims=True), TINY)
 
 
-def _once(numbers: NDArray[Any]) -> Floats:
-    """Weights that add up to 1 for each number."""
-    _, places, sizes = np.unique(numbers, return_inverse=True, return_counts=True)
-    return 1 / sizes[places]
+def _split_evenly(ids: NDArray[np.integer]) -> Floats:
+    """Return a weight for each row, such that the rows of each id weigh 1 together."""
+    _, inverse, sizes = np.unique(ids, return_inverse=True, return_counts=True)
+    return 1 / sizes[inverse]

@@ -1,4 +1,4 @@
-"""The audit as one HTML file that needs nothing else."""
+"""Write an audit as one self-contained HTML page."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from pathlib import Path
 
 import polars as pl
 
-from tweetlang.auditing.findings import Outcome
-from tweetlang.auditing.sections import named, sections
+from tweetlang.auditing.findings import Result
+from tweetlang.auditing.sections import language_names, sections
 from tweetlang.evaluation.question import SURE
 from tweetlang.languages import ALL
 from tweetlang.output.blocks import Block, Heading, Paragraph, Span, Table
@@ -17,12 +17,12 @@ from tweetlang.runtime.errors import TweetlangError
 from tweetlang.text.escapes import readable
 
 _TITLE = "tweetlang audit"
-_START = f"<!doctype html>\n<!-- {_TITLE} -->".encode()
-_LONGEST_QUOTE = 1000
+_START = f"<!doctype html>\n<!-- {_TITLE} -->".encode()  # An earlier page is recognised by these bytes.
+_MAX_QUOTE_LENGTH = 1000
 
 
-def check_place(path: Path) -> None:
-    """Only an earlier report is ever replaced."""
+def check_destination(path: Path) -> None:
+    """Raise an error if the page cannot go to `path`. It may replace no file but an earlier page."""
     try:
         if not path.parent.is_dir():
             raise TweetlangError(f"Cannot write {path}: there is no folder {path.parent}.")
@@ -32,18 +32,18 @@ def check_place(path: Path) -> None:
         raise TweetlangError(f"Cannot write {path}: {error.strerror or error}.") from None
 
 
-def write_page(path: Path, done: Outcome, about: list[str]) -> None:
-    """`about` is sentences on the model and on what was read."""
-    target = done.findings.target
+def write_page(path: Path, result: Result, about: list[str]) -> None:
+    """Write the page. `about` holds the sentences under its title, on the model and on what was read."""
+    target = result.findings.target
     blocks = [
         Heading("Which languages are these posts in?", 1),
         Paragraph(" ".join(about), "note"),
-        *sections(done),
-        *_quoted("Where the model disputes the label", done.disagreements, target),
-        *_quoted(f"Where the model is less than {SURE:.0%} sure", done.doubts, target),
+        *sections(result),
+        *_quoted("Where the model disputes the label", result.disputed, target),
+        *_quoted(f"Where the model is less than {SURE:.0%} sure", result.unsure, target),
     ]
     page = as_page(_TITLE, blocks, Path(__file__).with_name("charts.css").read_text("utf-8"))
-    check_place(path)
+    check_destination(path)
     try:
         path.write_bytes(page.encode(errors="replace"))
     except OSError as error:
@@ -56,12 +56,13 @@ def _start(path: Path) -> bytes:
 
 
 def _quoted(title: str, posts: pl.DataFrame, target: str) -> Iterator[Block]:
+    """Make a section that quotes the posts, each with its label and the model's answer."""
     if posts.is_empty():
         return
     found, heading = ("found", "Probability") if target == ALL else ("answer", f"P({target})")
     rows: list[list[str | Span]] = [
-        [Span(readable(text)[:_LONGEST_QUOTE], "post"), named(claim or ""), named(answer), f"{score:.2f}"]
-        for text, claim, answer, score in posts.select("text", "claim", found, "score").rows()
+        [Span(readable(text)[:_MAX_QUOTE_LENGTH], "post"), *map(language_names, codes), f"{score:.2f}"]
+        for text, score, *codes in posts.select("text", "score", pl.col("claim").fill_null(""), found).rows()
     ]
     yield Heading(title)
     yield Paragraph("Drawn at random. The label or the model may be wrong.", "note")

@@ -1,4 +1,4 @@
-"""Each language's share of the posts and of their authors, as a tidy table."""
+"""Arrange each language's share of the posts, and of their authors, as the tidy table that users get."""
 
 from __future__ import annotations
 
@@ -7,73 +7,78 @@ from collections import defaultdict
 import numpy as np
 import polars as pl
 
+from tweetlang.auditing.counts import Counts
 from tweetlang.auditing.crosstab import estimate
-from tweetlang.auditing.tally import Tally
 from tweetlang.languages import ALL, NOT, UNKNOWN, scored_as
 
-FEWEST_JUDGED = 100  # texts of a group, for its intervals to rest on those alone
+MIN_JUDGED = 100  # A group with this many judged texts gets intervals from those texts alone.
 
-_NONE = 0.01  # posts, of a language that the judged posts rule out
+_MIN_POSTS = 0.01  # A language with fewer posts has been ruled out by the judged sample, and is not listed.
 
 
-def share_tables(tally: Tally, judged: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """A row for each language, and a row for each group and language."""
-    expected, groups = tally.expected.table(), tally.grouping.groups()
-    posts, target = _overall(tally, expected), tally.question.target
+def share_tables(counts: Counts, judged: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Return a table with a row for each language, and one with a row for each group and language.
+
+    `judged` comes from `samples.matched`. The columns of the tables are described in docs/audit.md.
+    """
+    from_text, groups = counts.from_text.table(), counts.grouping.groups()
+    posts, target = _expected_posts(counts, from_text), counts.question.target
     listed = {code for code in posts if posts[code] >= min(0.5, max(posts.values()))} | {*judged["truth"]}
     listed |= set() if target == ALL else {target, NOT + target}
-    columns = sorted({*listed, *expected.filter("lacking")["column"]})
-    found = estimate(
-        tally.said.table().with_columns(row="group", column="answer"),
-        tally.languages.table(),
+    columns = sorted({*listed, *from_text.filter("lacking")["column"]})
+    table = estimate(
+        counts.answers.table().with_columns(row="group", column="answer"),
+        counts.by_cluster.table(),
         judged.with_columns(row="group", column="answer", true="truth"),
         list(groups),
         columns,
-        FEWEST_JUDGED,
+        MIN_JUDGED,
         overall=np.array([posts[code] * (code in listed) for code in columns]),
-        doubted=expected.filter("lacking"),
-        authored=tally.authors.table(),
+        doubted=from_text.filter("lacking"),
+        by_author=counts.by_author.table(),
     )
-    share, language = pl.first("share").over("column"), pl.col("column")  # the whole's comes first
-    table = found.filter((share * tally.posts > _NONE) | (target != ALL))
+    share, language = pl.first("share").over("column"), pl.col("column")  # The total's row comes first.
+    commonest_codes = {answer: codes[0] for answer, codes in codes_by_answer(counts).items()}
+    table = table.filter((share * counts.posts > _MIN_POSTS) | (target != ALL))
     table = table.sort(pl.col("row").rle_id(), language != target, -share, maintain_order=True).select(
-        language.replace({answer: codes[0] for answer, codes in names(tally).items()}).alias("language"),
+        language.replace(commonest_codes).alias("language"),
         pl.exclude("column", "sampled", *() if len(judged) else ("dump_low", "dump_high")),
     )
-    values = (
+    group_columns = (
         pl.col("row")
-        .replace_strict({key: each[place] for key, each in groups.items()}, return_dtype=pl.String)
+        .replace_strict({key: values[index] for key, values in groups.items()}, return_dtype=pl.String)
         .alias(f"by_{name}" if name in table.drop("row") else name)
-        for place, name in enumerate(tally.grouping.by)
+        for index, name in enumerate(counts.grouping.by)
     )
     overall = table.filter(pl.col("row").is_null()).drop("row")
-    return overall, table.drop_nulls("row").select(*values, pl.exclude("row"))
+    return overall, table.drop_nulls("row").select(*group_columns, pl.exclude("row"))
 
 
-def _overall(tally: Tally, expected: pl.DataFrame) -> dict[str, float]:
-    """The model's estimate of the posts in each language.
+def _expected_posts(counts: Counts, from_text: pl.DataFrame) -> dict[str, float]:
+    """Return the model's estimate of the number of posts in each language.
 
-    Under a label that the model lacks, a language keeps only as many posts as it would have if those labels
-    were all wrong. The rest merely look like it, and are in no language that the model knows.
+    Posts that are labelled with a language that the model lacks are mistaken for some similar language. Among
+    such posts, a language therefore keeps at most the share that it has elsewhere, and the rest become `und`.
     """
-    posts, doubted, usual = (defaultdict[str, float](float) for _ in range(3))
-    for code, is_lacking, count in expected.select("column", "lacking", "posts").rows():
+    posts, doubted, prior = (defaultdict[str, float](float) for _ in range(3))
+    for code, is_lacking, count in from_text.select("column", "lacking", "posts").rows():
         (doubted if is_lacking else posts)[code] += count
-    for code, share in zip(
-        tally.answers, getattr(tally.question.classifier.model, "shares", ()), strict=False
-    ):
-        usual[code] += share
+    for code, share in zip(counts.variety_answers, counts.question.classifier.model.shares, strict=True):
+        prior[code] += share
     others, lacking = max(sum(posts.values()), 1), sum(doubted.values())
-    kept = {code: min(n, lacking * max(posts[code] / others, usual[code])) for code, n in doubted.items()}
+    kept = {code: min(n, lacking * max(posts[code] / others, prior[code])) for code, n in doubted.items()}
     for code, count in kept.items():
         posts[code] += count
         posts[UNKNOWN] += doubted[code] - count
     return posts
 
 
-def names(tally: Tally) -> dict[str, list[str]]:
-    """The codes that were found for each answer, the commonest first: a dump in Malay is not called `id`."""
+def codes_by_answer(counts: Counts) -> dict[str, list[str]]:
+    """List the codes that were found for each scored language, commonest first.
+
+    Malay is scored as Indonesian, for example, but the row of a dump in Malay should be called `ms`.
+    """
     codes = defaultdict(list)
-    for code in tally.count("found") if tally.question.target == ALL else ():
+    for code in counts.posts_by("found") if counts.question.target == ALL else ():
         codes[scored_as(code)].append(code)
     return dict(codes)

@@ -1,58 +1,90 @@
-"""`tweetlang audit`: each language's share, how wrong the labels are, and whether the model still fits."""
+"""`tweetlang audit` estimates each language's share, the wrong labels, and whether a model still fits."""
 
-import argparse
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
-from tweetlang.cli.arguments import add_input, add_model
+import polars as pl
+
+import tweetlang
+from tweetlang.auditing.drift import pinned_profile
+from tweetlang.auditing.findings import audit
+from tweetlang.auditing.groups import Grouping
+from tweetlang.auditing.page import check_destination, write_page
+from tweetlang.auditing.sections import sections
+from tweetlang.cli.batches import known_codes, reading_options
+from tweetlang.cli.output import say, show
+from tweetlang.labels.verdicts import DEFAULT_FILE
+from tweetlang.output.phrases import printable
+from tweetlang.output.tables import csv_lines
+from tweetlang.output.terminal import as_text
+from tweetlang.reading import Fields, read_gold
+from tweetlang.reading.corpus import Gathering
+from tweetlang.reading.parts import in_parts
+from tweetlang.runtime.errors import TweetlangError
+from tweetlang.runtime.progress import Progress
+
+DRIFTED = 3  # The exit code of `--fail-on-drift`. 1 is for errors, and 2 for wrong arguments.
+
+_GOLD_OPTIONS = {"text": "--gold-text", "label": "--gold-label", "encoding": "--encoding"}
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_input(parser)
-    add_model(parser)
-    parser.add_argument(
-        "--by",
-        action="append",
-        default=[],
-        metavar="FIELD",
-        help="shares for each value of a field, or for each day, week, month or year; may be repeated",
-    )
-    parser.add_argument("--time", metavar="FIELD", help="the post's time, where the usual names do not fit")
-    parser.add_argument(
-        "--report",
-        type=Path,
-        metavar="FILE.html",
-        help="also write a page with plots; it quotes some of the posts",
-    )
-    printed = parser.add_mutually_exclusive_group()
-    printed.add_argument("--json", action="store_true", help="print one JSON object")
-    printed.add_argument(
-        "--csv", action="store_true", help="print the shares, a row for each group and language"
-    )
-    parser.add_argument(
-        "--fail-on-drift",
-        action="store_true",
-        help="exit with 3 if the posts differ from the pin's own",
-    )
-    parser.add_argument("--language", help="audit this language against the rest")
-    truth = parser.add_argument_group("known languages")
-    truth.add_argument(
-        "--reviews", type=Path, metavar="FILE", help="your verdicts; default: reviews.jsonl, if it exists"
-    )
-    truth.add_argument(
-        "--gold",
-        metavar="FILE",
-        help="posts with true labels, for accuracy and, if they are a random sample, for valid intervals",
-    )
-    truth.add_argument("--gold-text", metavar="FIELD", help="the gold's text column")
-    truth.add_argument("--gold-label", metavar="FIELD", help="the gold's label column")
-    truth.add_argument(
-        "--gold-is-random",
-        action="store_true",
-        help="the gold posts are not among the audited ones, but were drawn at random from the same source",
-    )
+def run(arguments: Namespace) -> int:
+    """Audit the files, print the result, and return the exit code. Options are checked before any reading."""
+    page = arguments.report and arguments.report.expanduser()
+    if page:
+        check_destination(page)
+        if page.resolve() in [Path(each).expanduser().resolve() for each in arguments.files]:
+            raise TweetlangError(f"{page} is being audited. Give --report another name.")
+    grouping, options = Grouping(arguments.by, arguments.time), reading_options(arguments)
+    fields = replace(options.fields, **grouping.fields)
+    dump = Gathering(arguments.files, replace(options, fields=fields, plain_text=True))
+    classifier, card = tweetlang.load(arguments.model), pinned_profile(arguments.model)
+    if arguments.fail_on_drift and (card is None or card.basis == "learned"):
+        raise TweetlangError(
+            f"--fail-on-drift needs a pin whose card has a profile to compare with, and {arguments.model} "
+            "has none. Train a model with the default settings, and pin it with python -m experiments.pin."
+        )
+    language, *others = known_codes(arguments, "language", classifier) or [None]
+    if others:
+        raise TweetlangError("audit takes one language in --language.")
+    gold = _gold(arguments)
+    reviews = arguments.reviews or (Path(DEFAULT_FILE) if Path(DEFAULT_FILE).exists() else None)
+    with Progress(say) as progress:
+        parts = in_parts(dump, progress)
+        result = audit(classifier, card, language, parts, grouping, gold, arguments.gold_is_random, reviews)
+
+    about = [printable(f"The model is {arguments.model}."), *dump.report.lines()]
+    if arguments.json or arguments.csv:
+        for line in [*dump.report.omissions(), *result.findings.notes]:
+            say(line)
+        table = chain([result.groups.columns], result.groups.iter_rows())
+        sys.stdout.buffer.write(csv_lines(table) if arguments.csv else f"{result.to_json()}\n".encode())
+    else:
+        show("\n".join([*about, "", as_text(sections(result)), ""]))
+    if page:
+        write_page(page, result, about)
+        say(f"Wrote {page}. It quotes posts, so check it before you share it.")
+    elif not (arguments.json or arguments.csv):
+        say("For plots, every row, and samples of the disputed and unsure posts, add --report audit.html")
+    if arguments.fail_on_drift and result.findings.drift and result.findings.drift.drifted:
+        say("These posts have drifted from those that the pin was trained on.")
+        return DRIFTED
+    return 0
 
 
-def run(arguments: argparse.Namespace) -> int:
-    from tweetlang.cli.audit_command import run_audit
-
-    return run_audit(arguments)
+def _gold(arguments: Namespace) -> pl.DataFrame | None:
+    """Read the posts of `--gold`, if it is given."""
+    if arguments.gold is None:
+        if arguments.gold_text or arguments.gold_label or arguments.gold_is_random:
+            raise TweetlangError("Name the gold file with --gold.")
+        return None
+    fields = Fields(arguments.gold_text, arguments.gold_label)
+    gold = read_gold(arguments.gold, fields, arguments.encoding, _GOLD_OPTIONS)
+    for line in gold.report.omissions():
+        say(f"Gold: {line}")
+    return gold.posts

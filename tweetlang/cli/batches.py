@@ -1,47 +1,52 @@
-"""What `predict`, `filter` and `split` share: the model, and the posts as they stream by."""
+"""Load the model and stream the posts in batches, for `predict`, `filter` and `split`."""
 
 from __future__ import annotations
 
-import argparse
 import gc
 import os
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from argparse import Namespace
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import tweetlang
-from tweetlang.cli.arguments import reading_options
 from tweetlang.cli.output import say
-from tweetlang.reading.records import Batch
+from tweetlang.reading.records import Batch, Fields, Options
 from tweetlang.reading.report import Report
 from tweetlang.reading.sources.ahead import ahead
 from tweetlang.reading.stream import PostStream
 from tweetlang.reading.texts import for_reading
-from tweetlang.runtime.errors import TweetlangError
+from tweetlang.settings import one_language
 
 if TYPE_CHECKING:
     from tweetlang.classifier import Classifier
 
+_BLAS = "scipy.linalg.cython_blas"
 
-def read_batches(arguments: argparse.Namespace, outputs: Sequence[os.stat_result] = ()) -> Iterator[Batch]:
-    """With more than one job, a thread reads while the caller classifies."""
-    options = replace(reading_options(arguments), plain_text=True, texts_only=True, workers=arguments.jobs)
-    if "unchanged" in arguments:
+
+def reading_options(arguments: Namespace) -> Options:
+    """Translate the options that every command takes into those of the reader."""
+    fields = Fields(arguments.text, arguments.label, arguments.id, arguments.author)
+    return Options(fields, encoding=arguments.encoding)
+
+
+def read_batches(arguments: Namespace, outputs: Sequence[os.stat_result] = ()) -> Iterator[Batch]:
+    """Stream the input. With more than one job, a thread reads ahead while the caller classifies.
+
+    `outputs` are files that the caller will write. Like standard output, they are never read as input.
+    """
+    options = replace(reading_options(arguments), plain_text=True, workers=arguments.jobs)
+    options = replace(options, texts_only=not arguments.by_author)
+    if "unchanged" in arguments:  # Only the commands that write records back out have this option.
         options = replace(options, records=True, guard=not arguments.unchanged)
     stream = PostStream(arguments.files, options, outputs=[os.fstat(sys.stdout.fileno()), *outputs])
     stream.report.streamed = True
     return _with_warnings(ahead(iter(stream)) if arguments.jobs > 1 else iter(stream), stream.report)
 
 
-def texts_of(batch: Batch, classifier: Classifier) -> Any:
-    """As they were written, but for a model of an earlier release, whose tokeniser undoes no HTML."""
-    texts = batch.column("text")
-    return texts if classifier.model.featuriser.mends else list(map(for_reading, texts))
-
-
 def _with_warnings(batches: Iterator[Batch], report: Report) -> Iterator[Batch]:
+    """Pass the batches on. Report skipped records as they occur, and all other omissions at the end."""
     warned = 0
     for batch in batches:
         yield batch
@@ -54,49 +59,59 @@ def _with_warnings(batches: Iterator[Batch], report: Report) -> Iterator[Batch]:
         say(line)
 
 
-def load_model(arguments: argparse.Namespace) -> Classifier:
-    """Scoring needs no BLAS, which Numba would import, and Numba's start-up objects are never garbage."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+def classifier_inputs(arguments: Namespace, classifier: Classifier) -> Callable[[Batch], tuple[Any, Any]]:
+    """Return a function that gives a batch's texts, and what to pass to the classifier as `authors=`.
+
+    With `--by-author` the function remembers the authors' votes, so it must see each batch once, in order.
+    """
+    history, is_first = tweetlang.AuthorHistory(), True
+
+    def inputs(batch: Batch) -> tuple[Any, Any]:
+        nonlocal is_first
+        texts = batch.column("text")
+        if not classifier.model.featuriser.mends:  # The tokenisers of old models do not undo HTML.
+            texts = list(map(for_reading, texts))
+        if not (arguments.by_author and batch.count):
+            return texts, None
+        authors = batch.column("author")
+        if is_first and not any(authors):
+            say(
+                "The first posts have no author for --by-author. If a field holds one, name it with --author."
+            )
+        is_first = False
+        return texts, classifier.author_votes(texts, authors, history)
+
+    return inputs
+
+
+def load_model(arguments: Namespace) -> Classifier:
+    """Load the classifier and its compiled kernels, in a way that starts quickly.
+
+    Numba's import creates many objects that never become garbage, so the collector is kept away from them.
+    Numba would also import BLAS, which scoring does not need. A None in `sys.modules` blocks that import.
+    """
+    modules: dict[str, Any] = sys.modules
     gc.disable()
     try:
         classifier = tweetlang.load(arguments.model)
-        languages = arguments.languages and known_codes(arguments.languages, classifier, "--languages")
+        languages = known_codes(arguments, "languages", classifier)
         classifier = classifier.using(arguments.threshold, languages, arguments.jobs)
-        with _unimportable("scipy.linalg.cython_blas"):
-            classifier.probability(["load the kernel"])
+        modules.setdefault(_BLAS, None)
+        classifier.probability(["load the kernel"])
     finally:
+        if modules.get(_BLAS) is None:
+            modules.pop(_BLAS, None)
         gc.freeze()
-        gc.set_threshold(100_000)  # a batch's rows are no garbage either
+        gc.set_threshold(100_000)  # A batch allocates many objects, and none of them is in a cycle.
         gc.enable()
     return classifier
 
 
-def known_codes(written: str, classifier: Classifier, option: str) -> list[str]:
-    """The codes in an option's value, which the model must know."""
-    from tweetlang.settings import one_language
-
+def known_codes(arguments: Namespace, option: str, classifier: Classifier) -> list[str] | None:
+    """Resolve an option's comma-separated languages, which the model must know. None if it is not given."""
+    if (written := getattr(arguments, option)) is None:
+        return None
     named = (each.strip() for each in written.split(","))
-    codes = [each if each in classifier.languages else one_language(each, f"{option} ") for each in named]
+    codes = [each if each in classifier.languages else one_language(each, f"--{option} ") for each in named]
     classifier.wanted(codes)
     return codes
-
-
-def language_of(arguments: argparse.Namespace, classifier: Classifier) -> str | None:
-    """For a command whose `--language` takes only one."""
-    if arguments.language is None:
-        return None
-    code, *others = known_codes(arguments.language, classifier, "--language")
-    if others:
-        raise TweetlangError(f"{arguments.command} takes one language in --language.")
-    return code
-
-
-@contextmanager
-def _unimportable(module: str) -> Iterator[None]:
-    modules: dict[str, Any] = sys.modules
-    modules.setdefault(module, None)
-    try:
-        yield
-    finally:
-        if modules[module] is None:
-            del modules[module]

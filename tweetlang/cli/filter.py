@@ -1,83 +1,60 @@
-"""`tweetlang filter`: the records that are in some language."""
+"""`tweetlang filter` writes the records of the posts that are in some language, or that mix languages."""
 
 from __future__ import annotations
 
-import argparse
-from collections.abc import Callable
-from functools import partial
+from argparse import Namespace
+from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
-from tweetlang.cli.arguments import add_classifying, add_mixing, add_unchanged
+import numpy as np
+from numpy.typing import NDArray
+
+from tweetlang.cli.batches import classifier_inputs, known_codes, load_model, read_batches
+from tweetlang.cli.output import write
+from tweetlang.cli.records import RecordWriter, records_of
 from tweetlang.languages import ALL
+from tweetlang.reading.records import Batch
 from tweetlang.runtime.errors import TweetlangError
 
 if TYPE_CHECKING:
     from tweetlang.classifier import Classifier
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_classifying(parser)
-    keep = parser.add_argument_group("what to keep", "A post must meet each of these that you give.")
-    keep.add_argument(
-        "--language",
-        metavar="CODES",
-        help="posts in it, such as pt, or in any of pt,gl; default: the model's target",
-    )
-    keep.add_argument("--contains", metavar="CODES", help="posts with a real part in it, or in any of them")
-    keep.add_argument("--mixed", action="store_true", help="posts that mix languages")
-    keep.add_argument("--invert", action="store_true", help="write the other posts instead")
-    add_mixing(parser)
-    add_unchanged(parser)
-
-
-def run(arguments: argparse.Namespace) -> None:
-    import numpy as np
-
-    from tweetlang.cli.batches import load_model, read_batches, texts_of
-    from tweetlang.cli.output import write
-    from tweetlang.cli.records import Output
-
-    batches = read_batches(arguments)
-    classifier = load_model(arguments)
-    conditions, output = _conditions(arguments, classifier), Output()
-    for batch in batches:
-        if batch.count or batch.header:
-            texts = texts_of(batch, classifier)
-            is_kept = np.all([is_met(texts) for is_met in conditions], axis=0) != arguments.invert
-            write(output.opening(batch))
-            write(*batch.records([np.flatnonzero(is_kept)]))
-
-
-def _conditions(arguments: argparse.Namespace, classifier: Classifier) -> list[Callable[[Any], Any]]:
-    from tweetlang.cli.batches import known_codes
-
-    conditions: list[Callable[[Any], Any]] = []
-    if arguments.mixed or arguments.contains is not None:
-        codes = (
-            [] if arguments.contains is None else known_codes(arguments.contains, classifier, "--contains")
-        )
-        conditions.append(partial(_has_parts, classifier, codes, arguments.mixed, arguments.mixing))
-    if arguments.language is not None:
-        codes = known_codes(arguments.language, classifier, "--language")
-        conditions.append(partial(classifier.predict, language=codes))
-    if not conditions and classifier.target == ALL:
+def run(arguments: Namespace) -> None:
+    """Write the posts that meet every condition, or with `--invert` the others, to standard output."""
+    batches, classifier = read_batches(arguments), load_model(arguments)
+    language, contains = (known_codes(arguments, each, classifier) for each in ("language", "contains"))
+    inputs, by_parts = classifier_inputs(arguments, classifier), arguments.mixed or contains
+    if not (language or by_parts) and classifier.target == ALL:
         raise TweetlangError(
             "This model knows many languages: name the one to keep, as in --language en, "
             "or use tweetlang split."
         )
-    return conditions or [classifier.predict]
+
+    def kept_rows(batch: Batch) -> NDArray[np.intp]:
+        texts, authors = inputs(batch)
+        is_kept = np.ones(batch.count, bool)
+        if by_parts:
+            is_kept &= _has_parts(classifier, texts, authors, contains, arguments)
+        if language or not by_parts:
+            is_kept &= classifier.predict(texts, language=language, authors=authors)
+        return np.flatnonzero(is_kept != arguments.invert)
+
+    with closing(RecordWriter(write)) as output:
+        for batch in batches:
+            if batch.count or batch.header:
+                output.add(batch, *records_of(batch, [kept_rows(batch)]))
 
 
 def _has_parts(
-    classifier: Classifier, codes: list[str], mixed: bool, mixing: float | None, texts: Any
-) -> Any:
-    import numpy as np
-
+    classifier: Classifier, texts: Any, authors: Any, codes: list[str] | None, arguments: Namespace
+) -> NDArray[np.bool_]:
+    """Say which texts meet `--mixed`, and have a substantial part in one of the `codes` of `--contains`."""
     from tweetlang.classifier.spans import shares
 
-    found = shares(classifier, texts, mixing)
-    is_met = found.mixed | (not mixed)
+    parts = shares(classifier, texts, arguments.mixing, authors)
+    is_met = parts.mixed | (not arguments.mixed)
     if codes:
-        is_wanted = found.real & np.isin(found.codes, classifier.wanted(codes))
-        is_met &= np.bincount(found.texts, is_wanted, len(texts)) > 0
+        is_wanted = parts.real & np.isin(parts.codes, classifier.wanted(codes))
+        is_met &= np.bincount(parts.texts, is_wanted, len(texts)) > 0
     return is_met

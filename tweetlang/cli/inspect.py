@@ -1,16 +1,56 @@
-"""`tweetlang inspect`: what is in some files."""
+"""`tweetlang inspect` shows what some files hold: their format, counts, labels and a few sample posts."""
 
-import argparse
+import json
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
 
-from tweetlang.cli.arguments import add_input, reading_options
+import polars as pl
+
+from tweetlang import languages
+from tweetlang.cli.batches import reading_options
+from tweetlang.cli.output import show
+from tweetlang.output.phrases import counted, printable
+from tweetlang.reading.corpus import Gathering
+from tweetlang.reading.fingerprint import fingerprint
+from tweetlang.reading.parts import in_parts
+from tweetlang.reading.report import MAX_LISTED
+from tweetlang.reading.stream import STANDARD_INPUT
+from tweetlang.runtime.progress import Progress
+
+_SAMPLES = 5
+_LANGUAGES_SHOWN = 12
+_SAMPLE_CHARACTERS = 100
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_input(parser)
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
+def run(arguments: Namespace) -> None:
+    """Read the files as a training run would, and print what was found."""
+    dump, codes, drawn = Gathering(arguments.files, reading_options(arguments)), Counter[str](), []
+    is_drawn = pl.col("id").hash().rank("ordinal") <= _SAMPLES  # A random sample that is the same each time.
+    for posts in in_parts(dump, Progress()):
+        codes.update(dict(posts.drop_nulls("code").group_by("code", maintain_order=True).len().rows()))
+        drawn += posts.filter(is_drawn).to_dicts()
+    samples = pl.DataFrame(drawn, posts.schema).filter(is_drawn).to_dicts()
+    digest = None if STANDARD_INPUT in arguments.files else fingerprint(arguments.files)
+    if arguments.json:
+        details = {"fingerprint": digest, "languages": dict(codes.most_common()), "samples": samples}
+        print(json.dumps(asdict(dump.report) | details, indent=2))
+    else:
+        lines = dump.report.lines(shown=MAX_LISTED) + ([f"Fingerprint: {digest}"] if digest else [])
+        show("\n".join([*lines, *_labels_and_samples(codes, samples)]))
 
 
-def run(arguments: argparse.Namespace) -> None:
-    from tweetlang.cli.survey import describe
-
-    describe(arguments.files, reading_options(arguments), as_json=arguments.json)
+def _labels_and_samples(codes: Counter[str], samples: list[dict[str, Any]]) -> Iterator[str]:
+    if codes:
+        yield "\nLanguages, by label:"
+    for code, count in codes.most_common(_LANGUAGES_SHOWN):
+        yield f"  {code:<7}{languages.name(code):<22}{count:>11,}{count / codes.total():>8.1%}"
+    if len(codes) > _LANGUAGES_SHOWN:
+        yield f"  and {counted(len(codes) - _LANGUAGES_SHOWN, 'other')}"
+    yield "\nSamples:"
+    for row in samples:
+        text = " ".join(row["text"].split())
+        shortened = text[:_SAMPLE_CHARACTERS] + ("..." if len(text) > _SAMPLE_CHARACTERS else "")
+        yield printable(f"  {row['id'][:_SAMPLE_CHARACTERS]}  [{row['code'] or 'no label'}]  {shortened}")

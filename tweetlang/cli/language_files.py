@@ -1,4 +1,8 @@
-"""A folder with one file for each language. The files get their names only once all of them are whole."""
+"""Manage the output folder of `tweetlang split`, which has one file for each language.
+
+The files are written as drafts, such as `pt.jsonl.part`, and renamed only when all of them are complete.
+A file that `split` did not write itself is never replaced or removed.
+"""
 
 import os
 import stat
@@ -6,39 +10,39 @@ import sys
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tweetlang.cli.output import say
-from tweetlang.cli.records import SUFFIXES, Output, suffix_for
+from tweetlang.cli.records import SUFFIXES, RecordWriter, records_of, suffix_for
 from tweetlang.reading.records import Batch
 from tweetlang.reading.sources.files import find_files
 from tweetlang.reading.stream import STANDARD_INPUT
 from tweetlang.runtime.errors import TweetlangError
 
 _DRAFT = ".part"
-_BUFFER_BYTES = 2**17
 
 
 class LanguageFiles:
+    """The files of one split. `codes` are the languages that may occur, and `inputs` the files being read."""
+
     def __init__(self, folder: Path, codes: Sequence[str], inputs: Sequence[str]) -> None:
-        self.counts = Counter[str]()
-        """Posts, by the name of their file."""
+        self.counts = Counter[str]()  # The number of posts, by file name.
         self._folder = folder
         self._sources = {entry: _sources(entry) for entry in inputs}
         self._is_piped = any(not stat.S_ISREG(each.st_mode) for each in chain(*self._sources.values()))
         self._names = {code + suffix + end for code in codes for suffix in SUFFIXES for end in ("", _DRAFT)}
-        self._drafts: dict[str, tuple[Output, IO[bytes]]] = {}
+        self._drafts: dict[str, RecordWriter] = {}
         self._open = ExitStack()
         self._earlier: list[Path] = []
 
     def to_replace(self, overwrite: bool) -> list[os.stat_result]:
-        """The files of an earlier split, which must not be read."""
-        with self._explaining():
+        """Check that the folder may be written. Return the files of an earlier split, which are not input."""
+        with self._explaining_errors():
             paths = sorted(self._folder.iterdir()) if self._folder.exists() else []
             named = [path for path in paths if path.name in self._names]
             if named and not overwrite:
@@ -59,8 +63,11 @@ class LanguageFiles:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """After a failure the drafts go, unless they hold what a pipe will not give again."""
-        with self._explaining():
+        """Publish the drafts when the block ends.
+
+        After a failure they are deleted, unless an input is a pipe, which cannot be read a second time.
+        """
+        with self._explaining_errors():
             self._folder.mkdir(parents=True, exist_ok=True)
             try:
                 with self._open:
@@ -74,30 +81,29 @@ class LanguageFiles:
                 raise
             self._publish()
 
-    def add(self, batch: Batch, codes: Any) -> None:
-        """`codes` is NumPy's array of strings, which sort faster as numbers."""
+    def add(self, batch: Batch, codes: NDArray[np.str_]) -> None:
+        """Append each of the batch's posts to the file of its language code."""
         if not len(codes):
             return
-        letters = codes.view(np.uint32).reshape(len(codes), -1)
+        letters = codes.view(np.uint32).reshape(len(codes), -1)  # Numbers sort faster than strings.
         keys = letters @ 128 ** np.arange(letters.shape[1])
         order = keys.argsort(kind="stable")
         groups = np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
-        for rows, records in zip(groups, batch.records(groups), strict=True):
+        for rows, records in zip(groups, records_of(batch, groups), strict=True):
             name = f"{codes[rows[0]]}{suffix_for(batch)}"
-            output, file = self._drafts.get(name) or self._start(name)
-            file.writelines([output.opening(batch), records])
-            if self._is_piped:
-                file.flush()
+            (self._drafts.get(name) or self._start(name)).add(batch, records)
             self.counts[name] += len(rows)
 
-    def _start(self, name: str) -> tuple[Output, IO[bytes]]:
-        self._check_place(name)
+    def _start(self, name: str) -> RecordWriter:
+        """Open a new draft. It is flushed after every batch, so that it keeps up with a live pipe."""
+        self._check_replaceable(name)
         if (draft := self._draft(name)) in self._earlier:
             draft.unlink()
-        file = self._open.enter_context(draft.open("xb", _BUFFER_BYTES))
-        return self._drafts.setdefault(name, (Output(), file))
+        file = self._open.enter_context(draft.open("xb"))
+        writer = RecordWriter(lambda data: (file.write(data), file.flush()))
+        return self._drafts.setdefault(name, self._open.enter_context(closing(writer)))
 
-    def _check_place(self, name: str) -> None:
+    def _check_replaceable(self, name: str) -> None:
         if os.path.lexists(path := self._folder / name) and not (path in self._earlier and _is_stamped(path)):
             raise TweetlangError(
                 f"{path} would be overwritten, but it is not as an earlier split left it. "
@@ -105,9 +111,9 @@ class LanguageFiles:
             )
 
     def _publish(self) -> None:
-        """An earlier file of a language that did not occur this time would pass as part of the result."""
+        """Rename the drafts, and remove earlier files that would otherwise look like part of this result."""
         for name in self._drafts:
-            self._check_place(name)
+            self._check_replaceable(name)
         suffixes = {Path(name).suffix for name in self._drafts}
         for name in self._drafts:
             _stamp(self._draft(name).replace(self._folder / name))
@@ -119,10 +125,11 @@ class LanguageFiles:
         return (self._folder / name).with_name(name + _DRAFT)
 
     def _is_below(self, entry: str) -> bool:
+        """Say whether the output folder lies inside this input, whose reader then skips the output files."""
         return Path(os.path.expanduser(entry)).resolve() in self._folder.resolve().parents  # noqa: PTH111
 
     @contextmanager
-    def _explaining(self) -> Iterator[None]:
+    def _explaining_errors(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:
@@ -135,9 +142,9 @@ def _checksum(path: Path) -> int:
 
 
 def _stamp(path: Path) -> None:
-    """Mark a file as split's own: the microseconds of its modification time become a checksum.
+    """Mark a file as written by `split`, by storing a checksum in the microseconds of its modification time.
 
-    Any change to the file undoes that, and the folder needs no list of its files.
+    Any later change to the file removes the mark, and the folder needs no manifest.
     """
     time = (path.stat().st_mtime_ns // 10**9 * 10**6 + _checksum(path)) * 1000
     with suppress(OSError):
@@ -149,6 +156,7 @@ def _is_stamped(path: Path) -> bool:
 
 
 def _sources(entry: str) -> list[os.stat_result]:
+    """Return the status of each file that an input names."""
     if entry == STANDARD_INPUT:
         return [os.fstat(sys.stdin.fileno())]
     return [path.stat() for path in find_files(entry)]

@@ -1,64 +1,42 @@
-"""The `tweetlang` command: its subcommands, and how it ends."""
+"""The entry point of the `tweetlang` command. It runs a subcommand, and turns errors into exit codes."""
 
-import argparse
 import os
 import signal
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
-import tweetlang
-from tweetlang.cli import audit, filter, inspect, predict, split
+from tweetlang.cli.arguments import build_parser
+from tweetlang.cli.output import say
 from tweetlang.runtime.errors import TweetlangError
 
-_COMMANDS = {
-    "inspect": (inspect, "show the format, counts, languages and samples of files"),
-    "predict": (predict, "write each post's id, decision and probability, and its language out of many"),
-    "filter": (filter, "write the records that are in some language, or mix languages"),
-    "split": (split, "write the records to one file for each language"),
-    "audit": (audit, "estimate each language's share, the wrong labels, and a pin's drift"),
-}
-_CLOSED_PIPE, _INTERRUPTED = 0, 128 + signal.SIGINT
+_FAILED, _INTERRUPTED = 1, 128 + signal.SIGINT
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = _parser()
-    arguments, later_files = parser.parse_known_args(argv)
+    """Run the command with these arguments, by default those of the process, and return its exit code."""
+    parser = build_parser()
+    arguments, later_files = parser.parse_known_args(argv)  # argparse refuses files that follow an option.
     if unknown := [each for each in later_files if each.startswith("-") and each != "-"]:
         parser.error(f"unrecognized arguments: {' '.join(unknown)}")
     arguments.files += later_files
     if not arguments.files and (sys.stdin is None or sys.stdin.isatty()):
         parser.error("name a file, or pipe posts in")
     arguments.files = arguments.files or ["-"]
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its threads would only slow the start down.
     try:
-        code = arguments.run(arguments)
+        code = import_module(f"tweetlang.cli.{arguments.command}").run(arguments)
         sys.stdout.flush()
     except TweetlangError as error:
-        return _fail(str(error))
+        say(f"tweetlang: {error}")
+        return _FAILED
     except KeyboardInterrupt:
         return _INTERRUPTED
     except OSError as error:
+        # Python flushes standard output as it exits, which would fail a second time.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(error, BrokenPipeError):
-            return _CLOSED_PIPE
-        return _fail(f"Cannot write the output: {error.strerror or error}.")
+        if isinstance(error, BrokenPipeError):  # The reader has seen enough, as `head` does.
+            return 0
+        say(f"tweetlang: Cannot write the output: {error.strerror or error}.")
+        return _FAILED
     return code or 0
-
-
-def _fail(message: str) -> int:
-    from tweetlang.cli.output import say
-
-    say(f"tweetlang: {message}")
-    return 1
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="tweetlang", description="Look into files of posts, and sort them by language."
-    )
-    parser.add_argument("--version", action="version", version=f"tweetlang {tweetlang.__version__}")
-    commands = parser.add_subparsers(dest="command", required=True)
-    for name, (module, purpose) in _COMMANDS.items():
-        command = commands.add_parser(name, help=purpose, description=purpose)
-        module.add_arguments(command)
-        command.set_defaults(run=module.run)
-    return parser

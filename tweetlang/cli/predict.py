@@ -1,75 +1,85 @@
-"""`tweetlang predict`: an answer for each post."""
+"""`tweetlang predict` writes an answer for each post, as JSON lines, CSV or Parquet."""
 
 from __future__ import annotations
 
-import argparse
+from argparse import Namespace
+from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import replace
-from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from tweetlang.cli.arguments import add_classifying, add_mixing
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from tweetlang.cli.batches import classifier_inputs, known_codes, load_model, read_batches
+from tweetlang.cli.output import write
 from tweetlang.languages import ALL, UNKNOWN
+from tweetlang.output.tables import csv_lines
+from tweetlang.reading.records import Batch
 
 if TYPE_CHECKING:
     from tweetlang.classifier import Classifier
 
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_classifying(parser)
-    parser.add_argument(
-        "--language",
-        metavar="CODES",
-        help="to decide on, such as pt, or any of pt,gl; default: the model's target, or the likeliest",
-    )
-    parser.add_argument("--format", choices=["jsonl", "csv"], default="jsonl", help="default: jsonl")
-    parser.add_argument(
-        "--spans",
-        action="store_true",
-        help="add the text, and the start, end and language of each part of it",
-    )
-    add_mixing(parser)
+Columns = list[list[Any]]  # The answers for one batch: a list of values for each output column.
 
 
-def run(arguments: argparse.Namespace) -> None:
-    import msgspec
-
-    from tweetlang.cli.batches import known_codes, load_model, read_batches, texts_of
-    from tweetlang.cli.output import write
-    from tweetlang.output.tables import csv_lines
-
+def run(arguments: Namespace) -> None:
+    """Write the answers to standard output, in the order of the posts."""
     batches = read_batches(arguments)
-    classifier = replace(
-        load_model(arguments), strict=False
-    )  # a doubtful post still gets its likeliest language
-    codes = None if arguments.language is None else known_codes(arguments.language, classifier, "--language")
+    classifier = replace(load_model(arguments), strict=False)  # An unsure post still gets its best language.
+    wanted, inputs = known_codes(arguments, "language", classifier), classifier_inputs(arguments, classifier)
     names = ["id", "decision", "probability", *["language"] * (classifier.target == ALL)]
     names += ["spans", "text"] * arguments.spans
-    answer, encoder, header = msgspec.defstruct("Answer", names, gc=False), msgspec.json.Encoder(), [names]
-    for batch in batches:
-        texts = texts_of(batch, classifier)
-        columns = [batch.ids(), *(column.tolist() for column in _answers(classifier, texts, codes))]
+
+    def columns_of(batch: Batch) -> Columns:
+        texts, authors = inputs(batch)
+        columns = [batch.ids(), *(each.tolist() for each in _answers(classifier, texts, authors, wanted))]
         if arguments.spans:
-            spans = classifier.spans(texts := list(texts), arguments.mixing)
-            columns += [
-                spans if arguments.format == "jsonl" else [encoder.encode(s).decode() for s in spans],
-                texts,
-            ]
-        if arguments.format == "csv":
-            write(csv_lines(chain(header, zip(*columns, strict=True)), len(names) - 1, id_column=0))
-            header = []
-        else:
-            write(encoder.encode_lines(list(map(answer, *columns))))
+            columns += [classifier.spans(texts, arguments.mixing, authors=authors), list(texts)]
+        return columns
+
+    writers = {"jsonl": _write_json_lines, "csv": _write_csv, "parquet": _write_parquet}
+    writers[arguments.format](names, map(columns_of, batches))
 
 
-def _answers(classifier: Classifier, texts: Any, wanted: list[str] | None) -> list[Any]:
-    """Decisions, probabilities and, from a model of many, languages."""
-    codes, probabilities = classifier.classify(texts)
+def _answers(classifier: Classifier, texts: Any, authors: Any, wanted: list[str] | None) -> list[NDArray]:
+    """Return the decisions, the probabilities and, from a model of many languages, the best language."""
+    codes, probabilities = classifier.classify(texts, authors=authors)
     if classifier.target != ALL:
         return [codes != UNKNOWN, probabilities]
     if wanted:
-        probabilities = classifier.probability(texts, wanted)
+        probabilities = classifier.probability(texts, wanted, authors=authors)
         return [probabilities >= classifier.threshold_for(wanted), probabilities, codes]
-    decisions = (probabilities >= classifier.threshold) & (codes != UNKNOWN)
+    thresholds = np.full(len(codes), classifier.threshold)
     for code, threshold in classifier.thresholds.items():
-        decisions[codes == code] = probabilities[codes == code] >= threshold
-    return [decisions, probabilities, codes]
+        thresholds[codes == code] = threshold
+    return [(probabilities >= thresholds) & (codes != UNKNOWN), probabilities, codes]
+
+
+def _write_json_lines(names: list[str], batches: Iterable[Columns]) -> None:
+    answer, encoder = msgspec.defstruct("Answer", names, gc=False), msgspec.json.Encoder()
+    for columns in batches:
+        write(encoder.encode_lines(list(map(answer, *columns))))
+
+
+def _write_csv(names: list[str], batches: Iterable[Columns]) -> None:
+    """Write CSV, in which a post's spans are a JSON string."""
+    for number, columns in enumerate(batches):
+        if "spans" in names:
+            columns[-2] = [msgspec.json.encode(each).decode() for each in columns[-2]]
+        rows = [names] * (number == 0) + [*zip(*columns, strict=True)]
+        write(csv_lines(rows, text_column=len(names) - 1, id_column=0))
+
+
+def _write_parquet(names: list[str], batches: Iterable[Columns]) -> None:
+    import pyarrow as pa
+
+    from tweetlang.cli.parquet import ParquetStream
+
+    span = pa.struct({"start": pa.int32(), "end": pa.int32(), "language": pa.string()})
+    types = {"decision": pa.bool_(), "probability": pa.float64(), "spans": pa.list_(span)}
+    schema = pa.schema({name: types.get(name, pa.string()) for name in names})
+    with closing(ParquetStream(write, schema)) as output:
+        for columns in batches:
+            output.add(pa.table(columns, schema=schema))

@@ -1,6 +1,8 @@
-"""How a classifier takes some posts, in a few numbers and no text. A pin's card keeps one, to audit against.
+"""Summarise how a classifier responds to a set of posts, in a few numbers and no text.
 
-A profile is of distinct posts with words, and does not depend on the classifier's threshold.
+A run stores the profile of its training posts, which goes into the pin's card. `tweetlang audit` compares it
+with the profile of new posts to detect drift. A profile describes distinct posts with words, and does not
+depend on the classifier's threshold.
 """
 
 from __future__ import annotations
@@ -14,34 +16,37 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tweetlang.classifier import Classifier
-from tweetlang.classifier.lexicon import Lexicon
 from tweetlang.evaluation.question import Question
 
 if TYPE_CHECKING:
     from tweetlang.evaluation.truth import Study
 
 FORMAT = 1
-EDGES = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)  # between the bands of scores
-MOST_POSTS = 20_000
-FEWEST_UNSEEN = 1000  # held-out posts, for a profile of those alone
-FEWEST_FOR_HASHED = 100  # as a hashed model knows every word of the posts that it learned
+EDGES = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)  # The edges between the bins of the histogram of scores.
+MAX_POSTS = 20_000
+# How many held-out posts are needed to profile those instead of the training posts. A model that memorises
+# its training posts says nothing useful about them, so for it far fewer will do.
+MIN_HELD_OUT, MIN_HELD_OUT_IF_MEMORISED = 1000, 100
 
-# "forgotten" posts were learned, by a model that keeps no word that only their author taught.
+# Which posts a profile describes. "unseen": posts that the model was not trained on. "forgotten": training
+# posts of a model that drops the words that only one author used. "learned": those of any other model.
 Basis = Literal["unseen", "forgotten", "learned"]
 
 
 class Profile(msgspec.Struct, frozen=True, kw_only=True):
+    """The summary. Its fields are a stored format, whose version is `format`."""
+
     format: int = FORMAT
     basis: Basis
     posts: int
-    scores: list[int]  # posts in each band: of the target's probability, or of the detected language's
-    unknown_words: float | None  # the mean share of a post's words; none for a hashed model
+    scores: list[int]  # A histogram of the probability of the target, or else of the detected language.
+    unknown_words: float | None  # The mean share of a post's words that the model lacks, if it can tell.
     labelled: int
-    disagreements: int  # labelled posts whose label rules out the model's answer
+    disagreements: int  # Labelled posts whose label contradicts the model's answer.
 
 
 def profile(classifier: Classifier, posts: pl.DataFrame, basis: Basis = "unseen") -> Profile:
-    """`posts` has `text` and `claim`."""
+    """Profile posts that have the columns `text` and `claim`, which is the label."""
     seen = Question(replace(classifier, threshold=0.5, thresholds={})).ask(posts)
     unknown = classifier.model.unknown_words(posts["text"])
     return Profile(
@@ -55,26 +60,28 @@ def profile(classifier: Classifier, posts: pl.DataFrame, basis: Basis = "unseen"
 
 
 def bands(scores: pl.Series, edges: tuple[float, ...] = EDGES) -> NDArray[np.int64]:
-    """How many scores lie below the first edge, and from each edge on."""
+    """Count the scores in each bin. A score that equals an edge falls into the bin above it."""
     return np.bincount(np.searchsorted(edges, scores, side="right"), minlength=len(edges) + 1)
 
 
-def distinct_sample(posts: pl.DataFrame, most: int = MOST_POSTS) -> pl.DataFrame:
-    """One post for each of the lowest values of `lot`, a hash that copies share."""
-    return posts.unique("lot", keep="first").sort("lot").head(most)
+def distinct_sample(posts: pl.DataFrame, size: int = MAX_POSTS) -> pl.DataFrame:
+    """Draw a random sample of distinct texts: one post for each of the lowest values of `text_hash`."""
+    return posts.unique("text_hash", keep="first").sort("text_hash").head(size)
 
 
 def training_profile(study: Study, classifier: Classifier) -> Profile:
-    """What to expect on new posts of the kind that the classifier learned from.
+    """Return the profile to expect on new posts from the same source as the training posts.
 
-    Gold posts are of another kind, and the copies of truth that are held out are no fair sample.
+    The corpus's own held-out truth is used if there is enough of it. Gold posts come from another source, and
+    the held-out copies of truth are a biased sample, so neither is used.
     """
-    posts, truth, is_lexicon = study.posts, study.truth, isinstance(classifier.model, Lexicon)
-    table = pl.DataFrame({"text": posts.texts, "claim": posts.codes, "lot": posts.words.hash()})
+    posts, truth = study.posts, study.truth
+    has_vocabulary = classifier.model.unknown_words(posts.texts[:1]) is not None
+    table = pl.DataFrame({"text": posts.texts, "claim": posts.codes, "text_hash": posts.words.hash()})
     if truth is not None and truth.source != "gold":
         is_truth = study.about["id"].is_in(truth.posts["id"].implode())
         unseen = distinct_sample(table.filter(is_truth & pl.Series(posts.has_words)))
-        if len(unseen) >= (FEWEST_UNSEEN if is_lexicon else FEWEST_FOR_HASHED):
+        if len(unseen) >= (MIN_HELD_OUT if has_vocabulary else MIN_HELD_OUT_IF_MEMORISED):
             return profile(classifier, unseen)
-    basis: Basis = "forgotten" if is_lexicon else "learned"
+    basis: Basis = "forgotten" if has_vocabulary else "learned"
     return profile(classifier, distinct_sample(table.filter(posts.learnable)), basis)

@@ -1,0 +1,79 @@
+"""Estimate how often the posts' language labels are wrong, overall and for each label."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+
+import msgspec
+import polars as pl
+
+from tweetlang.auditing.counts import RIGHT, WRONG, Counts, right_or_wrong
+from tweetlang.auditing.crosstab import estimate
+from tweetlang.auditing.shares import codes_by_answer
+
+
+class ErrorRate(msgspec.Struct, kw_only=True):
+    """The share of some labels that are wrong, with its 95% interval."""
+
+    wrong: float | None = None  # None if the model lacks the language and none of the posts is judged.
+    low: float = 0.0
+    high: float = 1.0
+    dump_low: float | None = None  # The interval for these very posts, if some of them are judged.
+    dump_high: float | None = None
+    sampled: int = 0  # The number of judged texts behind the interval.
+    partly_right: int = 0  # Labels that count as right because they name a smaller part of a mixed post.
+
+
+class LabelErrors(ErrorRate, kw_only=True):
+    """The figures for the posts that have one particular label."""
+
+    posts: int
+    found: dict[str, int]  # The classifier's uncorrected answers for these posts.
+
+
+class FieldErrors(ErrorRate, kw_only=True):
+    """The figures for the whole language field."""
+
+    labelled: int
+    checked: int  # The number of labels that `wrong` is a share of.
+    disagreement: float  # The share of those that the classifier's uncorrected answers contradict.
+    by_label: dict[str, LabelErrors]
+
+
+def label_errors(counts: Counts, judged: pl.DataFrame) -> FieldErrors | None:
+    """Return the error rates, or None if no post has a label. `judged` comes from `samples.matched`."""
+    question, claims, codes = counts.question, counts.posts_by("claim"), codes_by_answer(counts)
+    if not claims:
+        return None
+    answers, judged = (
+        each.drop_nulls("claim").with_columns(row="claim", column=right_or_wrong(pl.col("disagrees")))
+        for each in (counts.answers.table(), judged)
+    )
+    judged = judged.with_columns(true=right_or_wrong(question.disputed(judged["claim"], judged["truth"])))
+    judged_only = sorted(filter(question.lacks, set(judged["claim"])))
+    rows = [claim for claim in claims if claim in judged_only or not question.lacks(claim)]
+
+    figures: dict[str | None, dict] = defaultdict(dict)  # By label. The key None has the total.
+    checked, disputed, expected = sum(claims[each] for each in rows), 0.0, counts.by_label.table()
+    if rows:
+        table = estimate(
+            answers, expected.drop("partly_right"), judged, rows, [WRONG, RIGHT], 1, judged_only=judged_only
+        )
+        disputed = table["counted"][0] / checked
+        in_dump = pl.when(pl.col("sampled") > 0).then(pl.col("dump_low", "dump_high"))
+        table = table.filter(column=WRONG).select("row", "low", "high", in_dump, "sampled", wrong="share")
+        figures |= table.rows_by_key("row", named=True, unique=True)
+    partly_right = expected.filter("partly_right").group_by("row").agg(pl.sum("posts").round().cast(int))
+    for claim, posts in [*partly_right.rows(), (None, partly_right["posts"].sum())]:
+        figures[claim]["partly_right"] = posts
+
+    found: dict[str, Counter[str]] = defaultdict(Counter)
+    for claim, answer, posts in answers.select("claim", "answer", "posts").sort("answer").rows():
+        found[claim][codes.get(answer, [answer])[0]] += posts
+    by_label = {
+        claim: LabelErrors(posts=claims[claim], found=dict(found[claim].most_common()), **figures[claim])
+        for claim in sorted(claims, key=lambda claim: claim != question.target)
+    }
+    return FieldErrors(
+        labelled=claims.total(), checked=checked, disagreement=disputed, by_label=by_label, **figures[None]
+    )

@@ -1,0 +1,162 @@
+"""Estimate each post's language probabilities, given the mix of languages in the dump around it.
+
+A model's probabilities assume the language prior of its training data. `Posterior` replaces that prior by the
+one that best explains these posts, using the EM algorithm for label shift (Saerens, Latinne and Decaestecker,
+2002). It then refines the result with each post's label, author and group. After each refinement, raking
+(iterative proportional fitting) restores the earlier totals, so that all tables of an audit agree.
+
+The post x variety matrix is sparse, and is held as flat arrays with one *entry* for each plausible pair.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from tweetlang.auditing.intervals import TINY, Floats
+from tweetlang.classifier import Classifier
+from tweetlang.classifier.authors import cast_votes, count_votes, gains
+from tweetlang.labels.classes import admits, numbered
+from tweetlang.languages import UNKNOWN
+from tweetlang.text.batch import chunks
+
+# Exponents that sharpen the likelihood and the fitted prior, because short posts are underconfident.
+LIKELIHOOD_POWER, PRIOR_POWER = 1.75, 1.5
+# The exponent that damps the prior of a label or a group. Undamped, a Galician label claims every post that
+# could be Galician. Against 1, it lowers the mean error of the labels' error rates on iberia by 1.1 points.
+SUBSET_POWER = 0.5
+EM_STEPS, RAKING_STEPS = 8, 12
+PSEUDO_POSTS = 4  # The weight of the parent's prior when the prior of a label or a group is fitted.
+
+_MIN_LOG_ODDS = -9  # A variety that is this far behind a text's best one gets no entry.
+_MIN_COUNTED = 0.25  # EM ignores lower probabilities, because faint resemblances would add up to a language.
+_MIN_RATIO = 0.005  # The results leave out entries below this fraction of the post's best one.
+_RESOLUTION = 2**24  # Results are rounded to such fractions, so that their sums are exact in any order.
+
+Integers = NDArray[np.integer]
+
+
+class Posterior:
+    """The language probabilities of a batch of posts. Each array of probabilities has one value per entry.
+
+    `copies` says how many posts of the batch share each post's text. Together they count as one observation.
+    """
+
+    def __init__(self, classifier: Classifier, texts: pl.Series, copies: pl.Series) -> None:
+        self._languages = classifier.model.languages
+        self._is_unknown = np.equal(self._languages, UNKNOWN)
+        parts = [_plausible(classifier.model.log_odds(packed), self._is_unknown) for packed in chunks(texts)]
+        lengths, self._varieties, self._odds = map(np.concatenate, zip(*parts, strict=True))
+        self._posts, self._starts = np.repeat(np.arange(len(texts)), lengths), np.r_[0, lengths.cumsum()]
+        self._weights = 1 / copies.to_numpy()[self._posts]
+        self._model_prior = np.maximum(classifier.model.shares, TINY, dtype=float)
+        self._likelihood = self._odds / self._model_prior[self._varieties]
+        counts = self._fit(self._varieties, self._model_prior)
+        self._prior = counts / counts.sum()
+
+    def estimate(self, posts: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+        """Return the probabilities from the text alone, then with labels and authors, then with groups too.
+
+        `posts` has the columns `claim`, `author`, `text_hash` and `group`. Each result has the columns
+        `post`, `variety` and `posts`, which is the probability. All three give a variety the same total, and
+        the last two also agree within each label.
+        """
+        prior = self._prior[self._varieties]
+        from_text = self._normalised(self._likelihood**LIKELIHOOD_POWER * prior**PRIOR_POWER)
+
+        claims, labels = numbered(posts["claim"])
+        label_prior = self._fit_within(labels, (prior + self._claimed(claims, labels)) / 2)
+        factors = (label_prior / prior) ** SUBSET_POWER * self._author_factors(posts)
+        by_label = by_group = self._raked(from_text, factors, self._varieties)
+
+        if posts["group"].n_unique() > 1:
+            subsets = posts["group"].rank("dense").to_numpy().astype(np.int64) * (len(claims) + 1) + labels
+            factors = (self._fit_within(_ranked(subsets), label_prior) / label_prior) ** SUBSET_POWER
+            by_group = self._raked(by_label, factors, self._cells(labels))
+        return self._table(from_text), self._table(by_label), self._table(by_group)
+
+    def _claimed(self, claims: list[str], labels: Integers) -> Floats:
+        """Return each entry's prior if the post's label is right. Label 0 means that the post has none."""
+        named = np.array([admits(each, self._languages) for each in claims]).reshape(-1, len(self._languages))
+        priors = named * self._model_prior / np.maximum(named @ self._model_prior, TINY)[:, None]
+        return np.vstack([self._prior, priors])[labels[self._posts], self._varieties]
+
+    def _author_factors(self, posts: pl.DataFrame) -> Floats:
+        """Return the factor by which the votes of the author's other posts multiply each entry."""
+        prior, factors = self._prior * ~self._is_unknown, np.ones(len(self._posts))
+        if posts["author"].count():
+            cast = cast_votes(self._varieties, self._normalised(self._odds), prior)
+            votes = count_votes(
+                posts["author"], np.maximum.reduceat(cast, self._starts[:-1]), posts["text_hash"]
+            )
+            pairs = self._posts * len(prior) + self._varieties, votes.posts * len(prior) + votes.languages
+            _, entries, voted = np.intersect1d(*pairs, assume_unique=True, return_indices=True)
+            factors[entries] += gains(votes, prior)[voted]
+        return factors
+
+    def _cells(self, subsets: Integers) -> Integers:
+        """Number the pairs of subset and variety, given each post's subset. Return each entry's number."""
+        return _ranked(subsets[self._posts].astype(np.int64) * len(self._languages) + self._varieties)
+
+    def _fit_within(self, subsets: Integers, parent: Floats) -> Floats:
+        """Fit a prior to each subset of the posts, smoothed towards `parent`. Return it for each entry."""
+        cells = self._cells(subsets)
+        pseudo_counts = np.zeros(cells.max() + 1)
+        pseudo_counts[cells] = PSEUDO_POSTS * parent
+        sizes = np.bincount(subsets, np.maximum.reduceat(self._weights, self._starts[:-1])) + PSEUDO_POSTS
+        return self._fit(cells, pseudo_counts)[cells] / sizes[subsets[self._posts]]
+
+    def _fit(self, cells: Integers, pseudo_counts: Floats) -> Floats:
+        """Estimate the number of posts in each cell by EM, given each entry's cell.
+
+        One post is subtracted from each cell, so that a single misclassified post cannot raise its own prior.
+        """
+        counts = pseudo_counts
+        for _ in range(EM_STEPS):
+            probabilities = self._normalised(self._likelihood * counts[cells])
+            counted = probabilities * (probabilities > _MIN_COUNTED) * self._weights
+            counts = np.maximum(np.bincount(cells, counted, len(counts)) - 1, 0) + pseudo_counts
+        return counts
+
+    def _raked(self, probabilities: Floats, factors: Floats, cells: Integers) -> Floats:
+        """Multiply the probabilities by the factors, and then rake each cell back to its former total.
+
+        Plain raking converges slowly, because most posts are too certain to move. So each step is a damped
+        Newton step on the cell's log factor, which divides the shortfall by the variance of the cell's total.
+        """
+        totals, adjusted = np.bincount(cells, probabilities), self._normalised(probabilities * factors)
+        for _ in range(RAKING_STEPS):
+            variances = np.bincount(cells, adjusted * (1 - adjusted)) + TINY
+            steps = np.clip(0.7 * (totals - np.bincount(cells, adjusted)) / variances, -1, 1)
+            adjusted = self._normalised(adjusted * np.exp(steps)[cells])
+        return adjusted
+
+    def _table(self, probabilities: Floats) -> pl.DataFrame:
+        best = np.maximum.reduceat(probabilities, self._starts[:-1])[self._posts]
+        kept = probabilities >= _MIN_RATIO * best
+        rounded = np.rint(self._normalised(probabilities * kept)[kept] * _RESOLUTION) / _RESOLUTION
+        return pl.DataFrame({"post": self._posts[kept], "variety": self._varieties[kept], "posts": rounded})
+
+    def _normalised(self, odds: Floats) -> Floats:
+        """Scale the entries so that those of each post add up to 1."""
+        return odds / np.add.reduceat(odds, self._starts[:-1]).repeat(np.diff(self._starts))
+
+
+def _ranked(numbers: Integers) -> Integers:
+    """Renumber the distinct values from 0."""
+    return pl.Series(numbers).rank("dense").to_numpy().astype(np.int64) - 1
+
+
+def _plausible(log_odds: Floats, is_unknown: NDArray[np.bool_]) -> tuple[Integers, Integers, Floats]:
+    """Make a text x variety matrix sparse. Return each text's number of entries, their varieties and odds.
+
+    The catch-all variety `und` fits any text a little and would attract all the odd ones, so it gets an entry
+    only where it is the likeliest.
+    """
+    log_odds = np.maximum(log_odds, -1e9)  # A text in which the model finds no word may be in any language.
+    log_odds -= log_odds.max(axis=1, keepdims=True)
+    log_odds[:, is_unknown] = np.where(log_odds[:, is_unknown] < 0, -np.inf, 0)
+    places = np.flatnonzero(log_odds > _MIN_LOG_ODDS)
+    texts, varieties = np.divmod(places, log_odds.shape[1])
+    return np.bincount(texts), varieties, np.exp(log_odds.take(places), dtype=float)

@@ -1,0 +1,175 @@
+"""Collect the posts whose true language is known, and check whether they are a random sample of the dump.
+
+They come from a gold file or from the user's verdicts on the review page. Only a random sample may correct
+the shares and their intervals. Any other judged posts are used to measure accuracy alone.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from tweetlang.auditing.counts import Counts, detached
+from tweetlang.evaluation import evidence
+from tweetlang.evaluation.question import Question
+from tweetlang.labels.sampling import drawn, kept_posts, shuffled
+from tweetlang.labels.verdicts import Verdict, apply_verdicts, bearing_on, read_verdicts, with_keys
+from tweetlang.languages import ALL, NOT, name
+from tweetlang.runtime.errors import TweetlangError
+
+SIGNIFICANCE = 0.001  # The p-value below which posts are rejected as a random sample.
+MIN_PRESENT = 0.95  # The dump must hold this share of the gold posts for them to be a sample of it.
+# A copied text has only its first position, so even a random sample has a small Kolmogorov-Smirnov statistic.
+_MAX_KS_STATISTIC = 0.1
+_MIN_POSITIONS = 10  # The asymptotic Kolmogorov-Smirnov test needs this many values.
+_LOOK_AHEAD = 20  # Posts kept from a queue for each verdict. One verdict also uses up its text's copies.
+
+NONE_JUDGED = pl.DataFrame(schema=dict.fromkeys(("text", "key", "truth"), pl.String))
+
+
+def matched(judged: pl.DataFrame, counts: Counts) -> pl.DataFrame:
+    """Join judged texts (`text`, `key`, `truth`) to the rows of `Counts.answers` that have the same text.
+
+    `occurrences` is the number of the dump's posts that a row stands for. If one text was given several
+    truths, they divide its posts. A text that is not in the dump has nulls in the dump's columns.
+    """
+    judged = judged.with_columns(template=evidence.groups(judged["text"]), weight=1 / pl.len().over("key"))
+    texts = judged.group_by("key", "truth", maintain_order=True).agg(pl.first("template"), pl.sum("weight"))
+    texts = texts.with_columns(text_hash=pl.col("key").hash())
+    rows = texts.join(counts.answers.table(), "text_hash", "left", maintain_order="left_right")
+    return rows.with_columns(occurrences=pl.col("posts").fill_null(0) * pl.col("weight"))
+
+
+class Gold:
+    """Posts with true labels. `is_random` says that they were drawn at random from the dump's source."""
+
+    def __init__(self, question: Question, posts: pl.DataFrame, is_random: bool) -> None:
+        posts = posts.drop_nulls("code")
+        truth = question.answers(posts["code"])
+        if truth.null_count():
+            other = posts["code"].filter(truth.is_null())[0].removeprefix(NOT)
+            remedy = f"Add --language {other}" if question.target == ALL else "Use another gold file"
+            raise TweetlangError(
+                f"{truth.null_count():,} gold posts are only labelled as not {name(other)}. {remedy}."
+            )
+        if posts.is_empty():
+            raise TweetlangError(
+                "No gold post has a language. If a field holds one, name it with --gold-label."
+            )
+        self.posts = question.ask(with_keys(posts.select("text", truth=truth, claim=pl.lit(None, pl.String))))
+        self.keys, self._is_random = self.posts["key"], is_random
+
+    def sample(self, counts: Counts) -> tuple[pl.DataFrame, str | None]:
+        """Return the `matched` texts, and the reason why they are not a random sample, if there is one."""
+        posts = self.posts.filter("worded")
+        rows = matched(posts, counts)
+        if posts.is_empty():
+            return rows, "they have no words"
+        present = posts["key"].is_in(rows.drop_nulls("answer")["key"].implode()).sum()
+        if present >= MIN_PRESENT * len(posts):
+            rows = rows.drop_nulls("answer")
+            return rows, _sign_of_bias(rows, counts)
+
+        # The few that the dump does hold are popular texts, whose labels and groups would be a biased sample.
+        answers = posts.unique("key", keep="first").select("key", "answer", "unsure")
+        rows = rows.with_columns(pl.lit(None, pl.String).alias(each) for each in ("claim", "group"))
+        rows = rows.update(answers, "key").with_columns(pl.col("stratum").fill_null(0), position=None)
+        bias = _sign_of_bias(rows, counts)
+        if self._is_random:
+            return rows, bias
+        # The option is suggested only if the gold posts would then be accepted.
+        advice = " (if they were drawn at random from the same source, add --gold-is-random)"
+        held = f"these files hold {f'only {present:,}' if present else 'none'} of them"
+        return rows, f"{held}, and {bias}" if bias else held + advice
+
+
+class Verdicts:
+    """The user's verdicts, and what is needed to tell which of them came from the review page's random draws.
+
+    As the dump streams by, this keeps every score, the judged posts and the first posts of the two queues.
+    """
+
+    def __init__(self, question: Question, verdicts: list[Verdict]) -> None:
+        self._question, self.verdicts = question, verdicts
+        self._judged = pl.DataFrame(
+            [(each.id, each.text) for each in verdicts], {"id": pl.String, "text": pl.String}, orient="row"
+        ).pipe(with_keys)
+        self._posts, self.scores = pl.DataFrame(), pl.Series(dtype=pl.Float64)
+        self.keys = self._judged["key"]
+
+    @classmethod
+    def read(cls, question: Question, path: Path) -> Verdicts | None:
+        """Read a reviews file. Return None if it holds no verdicts."""
+        if not path.expanduser().exists():
+            raise TweetlangError(f"There is no reviews file {path}.")
+        verdicts = read_verdicts(path.expanduser())
+        return cls(question, verdicts) if verdicts else None
+
+    def add(self, posts: pl.DataFrame) -> None:
+        """Take in a part of the dump, as `Counts.add` returns it."""
+        self.scores.append(posts["score"])
+        posts = pl.concat([self._posts, posts]) if self._posts.width else posts
+        own, size = posts.join(self._judged, ["id", "key"], "semi"), _LOOK_AHEAD * (len(self.verdicts) + 50)
+        heads = [queue.head(size).select(posts.columns) for queue in self._queues(posts)]
+        self._posts = detached(pl.concat([own, *heads]).unique("position").sort("position"))
+
+    def sample(self, counts: Counts) -> tuple[pl.DataFrame, str | None]:
+        """Return the `matched` texts, and the reason why they are not a random sample, if there is one."""
+        rows = matched(self.sampled(), counts)
+        return rows, _sign_of_bias(rows, counts) if len(rows) else None
+
+    def sampled(self) -> pl.DataFrame:
+        """Return the judged posts of the queue `sample`, which is a random draw from all posts."""
+        return self._with_truth().filter(queue="sample")
+
+    def kept(self) -> pl.DataFrame:
+        """Return the judged posts of the queue `kept`, a random draw from those that the model accepts."""
+        posts, target = self._with_truth(), self._question.target
+        if target == ALL:
+            return posts.clear()
+        done = pl.col("key").is_in(bearing_on(self.verdicts, self._posts, target)["key"].implode())
+        return posts.join(drawn(self._queues(self._posts)[1], done), "position", "semi")
+
+    def _queues(self, posts: pl.DataFrame) -> list[pl.DataFrame]:
+        question = self._question
+        return [shuffled(posts), *([] if question.target == ALL else [kept_posts(posts, question.threshold)])]
+
+    def _with_truth(self) -> pl.DataFrame:
+        posts = self._posts.join(apply_verdicts(self.verdicts, self._posts, self._question.target), "id")
+        posts = posts.with_columns(truth=self._question.answers(posts["language"]))
+        return posts.drop_nulls("truth").sort("position")
+
+
+def _sign_of_bias(rows: pl.DataFrame, counts: Counts) -> str | None:
+    """Test `matched` texts for the usual kinds of selection bias, and describe the first that is found.
+
+    They are compared with the dump's other distinct texts of the same stratum. Passing does not prove that
+    they are random.
+    """
+    from scipy.stats import hypergeom, ks_2samp
+
+    def differ(column: str, among: str = "answer") -> bool:
+        """Run Fisher's exact test on each value of the column, with a Bonferroni correction."""
+        ours, theirs = (each.drop_nulls(among)[column] for each in (texts, others))
+        if ours.is_empty():
+            return False
+        values = pl.concat([ours, theirs]).value_counts().rows()
+        seen = np.array([(ours == value).sum() for value, _ in values])
+        null = hypergeom(len(ours) + len(theirs), np.array([count for _, count in values]), len(ours))
+        return bool(2 * len(values) * min(null.cdf(seen).min(), null.sf(seen - 1).min()) < SIGNIFICANCE)
+
+    texts = rows.unique("key", keep="first")
+    usual = texts["stratum"].mode().min()
+    others = counts.sample.filter(stratum=usual).join(texts, "text_hash", "anti")
+    texts = texts.filter(stratum=usual)
+    if min(len(others), texts["position"].count()) >= _MIN_POSITIONS:
+        test = ks_2samp(texts["position"], others["position"], method="asymp")
+        if test.pvalue < SIGNIFICANCE and test.statistic > _MAX_KS_STATISTIC:
+            return "they come from only a part of these files"
+    if differ("answer"):
+        return "their mix of languages differs from that of the audited posts"
+    if differ("unsure"):
+        return "the model is unsure of too many or too few of them"
+    return "the model disputes too many or too few of their labels" if differ("disagrees", "claim") else None
