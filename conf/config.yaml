@@ -17,3 +17,4 @@ defaults:
 
 target: en
 seed: 0
+authors: true

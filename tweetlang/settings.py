@@ -137,6 +137,7 @@ class TrainSettings:
 class Settings:
     target: str = "en"
     seed: int = 0
+    authors: bool = True  # whether an author's other posts count as evidence for a post's label
     features: FeatureSettings = field(default_factory=FeatureSettings)
     prefilter: PrefilterSettings = field(default_factory=PrefilterSettings)
     mixture: MixtureSettings = field(default_factory=MixtureSettings)
@@ -178,6 +179,7 @@ def inert_keys(settings: Settings) -> dict[str, str]:
         (not settings.mixture.enabled, group("mixture", "enabled"), "the mixture is switched off"),
         (not relabel.rounds, group("relabel", "rounds"), "relabel.rounds=0, so there are no rounds"),
         (not relabel.top_k, group("relabel", "top_k"), "relabel.top_k=0, so there are no rounds"),
+        (not uses_lexicon, ["authors"], "the from-scratch learner does not use authors"),
         (relabel.judge == MODEL, ["relabel.trust"], "there is no judge"),
         (relabel.judge != LLM, group("llm"), "only relabel.judge=llm uses it"),
         (True, group("llm", "url", "model"), "it changes how the server is asked, and not its answers"),

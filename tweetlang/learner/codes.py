@@ -42,6 +42,7 @@ class Codes:
     likelihood: Floats | None = (
         None  # post x candidate: P(the judge's answer | language); 1 without an answer
     )
+    by_author: Floats | float = 1.0  # post x candidate: the factor from the author's other posts
 
     def chances(self, log_odds: Floats, trust: float = 1) -> Floats:
         """Post x candidate: given its words, what is allowed, and its code raised to the power `trust`."""
@@ -74,6 +75,7 @@ class Codes:
         by_words = np.maximum(softmax(log_odds, axis=1), 1e-12).astype(float) * np.where(
             self.allowed, 1, slip
         )
+        by_words = by_words * self.by_author
         cells = self.codes[:, None] * np.int64(self.names.shape[1]) + self.candidates
         usual = np.bincount(self.codes, self.weights, len(self.names))[:, None] + 1e-3
         own = self.names * usual

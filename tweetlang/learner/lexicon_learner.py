@@ -21,6 +21,7 @@ from tweetlang.labels.posts import Mask, Posts
 from tweetlang.languages import UNKNOWN, count_alike, scored_as
 from tweetlang.languages.table import is_listed
 from tweetlang.learner import vw
+from tweetlang.learner.author_evidence import author_factors
 from tweetlang.learner.codes import Codes
 from tweetlang.learner.correction import Correction, Features
 from tweetlang.learner.fit import Fit, Standing
@@ -65,6 +66,7 @@ class CorrectedFit(Fit):
     out_of_fold: Standing  # of each label, by those
     code_trust: float
     answered: Answered | None
+    by_author: Floats | None
 
     def answers(self, texts: pl.Series) -> Values:
         lexicon, first = self.mixture.lexicon, self.corrections[0]
@@ -80,14 +82,14 @@ class CorrectedFit(Fit):
 
     def likeliest_labels(self) -> Values:
         """Return each post's likeliest class by its corrected scores, its code and the judge's answer."""
-        if not any(self.strengths) and self.answered is None:
+        if not any(self.strengths) and self.answered is None and self.by_author is None:
             return self.labels.values  # Nothing is known that the mixture and the rounds did not use.
         parts = np.array_split(np.arange(len(self.posts)), -(-len(self.posts) // _PART))
         return np.concatenate([self._likeliest_classes(rows) for rows in parts])
 
     def _likeliest_classes(self, rows: NDArray[np.int64]) -> Values:
         mixture, average, values = self.mixture, self._average, self.labels.values[rows]
-        model = _codes(mixture, self.posts, self.labels, self.answered, rows)
+        model = _codes(mixture, self.posts, self.labels, self.answered, self.by_author, rows)
         log_odds, is_learned = mixture.findings.log_odds[rows], np.isin(rows, self.rows, assume_unique=True)
         places = self.rows.searchsorted(rows[is_learned])
         log_odds[is_learned] = np.log(np.maximum(self.by_words[places], 1e-30))
@@ -118,6 +120,7 @@ class Corrector:
     def __init__(self, mixture: Mixture, settings: Settings, pool: vw.Pool, progress: Progress) -> None:
         self._mixture, self._settings, self._progress = mixture, settings, progress
         posts = mixture.posts
+        self._by_author = author_factors(mixture) if settings.authors else None
         self._rows = rows = rows_to_learn(posts, settings.train.most_posts)
         progress(f"finding the features of {len(rows):,} posts")
         features = Features.of(posts.texts.gather(rows), mixture.lexicon)
@@ -133,7 +136,10 @@ class Corrector:
         self._progress.reset()
         self._progress("correcting the lexicon")
         mixture, rows, folds = self._mixture, self._rows, self._folds
-        log_odds, model = mixture.findings.log_odds[rows], _codes(mixture, posts, labels, answered, rows)
+        log_odds, model = (
+            mixture.findings.log_odds[rows],
+            _codes(mixture, posts, labels, answered, self._by_author, rows),
+        )
         candidates, judged = model.candidates, _claims(posts, answered).gather(rows).is_not_null().to_numpy()
         columns = self._start.columns(mixture.varieties)[candidates]
 
@@ -190,6 +196,7 @@ class Corrector:
             stack([_standing(classes, is_label, chances)]),
             code_trust,
             answered,
+            self._by_author,
         )
 
 
@@ -198,7 +205,12 @@ def _claims(posts: Posts, answered: Answered | None) -> pl.Series:
 
 
 def _codes(
-    mixture: Mixture, posts: Posts, labels: Labels, answered: Answered | None, rows: NDArray[np.int64]
+    mixture: Mixture,
+    posts: Posts,
+    labels: Labels,
+    answered: Answered | None,
+    by_author: Floats | None,
+    rows: NDArray[np.int64],
 ) -> Codes:
     claims = _claims(posts, answered).gather(rows)
     candidates, _ = make_room(mixture.findings.candidates[rows], claims, mixture.varieties)
@@ -211,7 +223,15 @@ def _codes(
     has_a_say = judged & (len(kinds) > 1)
     weights = posts.weights[rows] * (has_a_say | ~judged)
     return Codes(
-        codes, names, candidates, allowed, has_a_say, weights, mixture.lexicon.tempering.heat, likelihood
+        codes,
+        names,
+        candidates,
+        allowed,
+        has_a_say,
+        weights,
+        mixture.lexicon.tempering.heat,
+        likelihood,
+        1.0 if by_author is None else by_author[rows],
     )
 
 

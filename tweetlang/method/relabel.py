@@ -139,7 +139,13 @@ class CorrectingRounds:
     def beliefs(self) -> Beliefs:
         fit, log_odds = self.fit, np.log(np.maximum(self.fit.by_words, 1e-30))
         return _beliefs(
-            fit.posts, fit.rows, fit.mixture.varieties, fit.candidates, log_odds, fit.mixture.lexicon
+            fit.posts,
+            fit.rows,
+            fit.mixture.varieties,
+            fit.candidates,
+            log_odds,
+            fit.mixture.lexicon,
+            1.0 if fit.by_author is None else fit.by_author[fit.rows],
         )
 
     def learn(self, labels: Labels, posts: Posts, stage: str, answered: Answered | None = None) -> None:
@@ -206,10 +212,13 @@ def _beliefs(
     candidates: Values,
     log_odds: Floats,
     lexicon: Lexicon,
+    by_author: Floats | float = 1.0,
 ) -> Beliefs:
     codes, names = admitting(posts.codes.gather(rows), varieties, False)
     anything, heat = np.ones(candidates.shape, bool), lexicon.tempering.heat
-    model = Codes(codes, names, candidates, anything, ~anything[:, 0], posts.weights[rows], heat)
+    model = Codes(
+        codes, names, candidates, anything, ~anything[:, 0], posts.weights[rows], heat, None, by_author
+    )
     log_odds = log_odds * (codes_module.CALIBRATED / heat)
     return Beliefs(rows, varieties, candidates, softmax(log_odds, axis=1), model.chances(log_odds))
 

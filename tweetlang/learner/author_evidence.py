@@ -1,0 +1,34 @@
+"""What an author's other posts say about the language of each training post.
+
+The voting itself is in `classifier.authors`, which the classifier's `authors=` option uses too.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.special import softmax
+
+from tweetlang.classifier.authors import NONE, cast_votes, copy_keys, count_votes, reweight
+from tweetlang.languages import UNKNOWN
+from tweetlang.mixture.stage import Mixture
+from tweetlang.text.tokenize import Floats
+
+
+def author_factors(mixture: Mixture) -> Floats | None:
+    """Return how much likelier each candidate language becomes, as a post x candidate matrix.
+
+    Returns None if no author has two posts. A held-out post receives votes but casts none.
+    """
+    posts, findings = mixture.posts, mixture.findings
+    if posts.authors.drop_nulls().is_unique().all():
+        return None
+    languages, of_variety = np.unique(mixture.varieties, return_inverse=True)
+    candidates, probabilities = of_variety[findings.candidates], softmax(findings.log_odds, axis=1)
+    likeliest = np.take_along_axis(candidates, probabilities.argmax(axis=1)[:, None], 1)
+    confidence = (probabilities * (candidates == likeliest)).sum(axis=1)
+    prior = np.bincount(candidates.ravel(), (probabilities * posts.weights[:, None]).ravel(), len(languages))
+    prior *= (languages != UNKNOWN) / prior.sum()
+
+    cast = np.where(posts.is_original, cast_votes(likeliest[:, 0], confidence, prior), NONE)
+    votes = count_votes(posts.authors, cast, copy_keys(posts.texts, mixture.lexicon.featuriser))
+    return reweight(np.ones_like(probabilities), prior, votes, candidates)
