@@ -36,7 +36,7 @@ SCORED_AS = {code: group.split()[0] for group in ALIKE for code in group.split()
 SURE, GOOD_RECALL = 0.9, 0.9
 FEWEST_TEXTS, NOTABLE = 30, 0.03  # for a recall to be shown; the share from which a confusion is
 SOURCE_NAMES = {"wordfreq": "F", "mediawiki": "M", "udhr": "U", "gflanguages": "G", "justext": "W"}
-SOURCE_NAMES |= {"subtitles": "S", "stopwords": "I", "cldr": "C", "respelled": "R"}
+SOURCE_NAMES |= {"subtitles": "S", "stopwords": "I", "cldr": "C", "respelled": "R", "tesseract": "T"}
 
 
 def class_of(code: str) -> str:
@@ -92,7 +92,7 @@ def doubts(answers: pl.DataFrame, folds: int) -> Table:
 
 
 def languages(answers: pl.DataFrame) -> Table:
-    from wordlists.build import own_words
+    from wordlists.build import count_own_words
     from wordlists.sources import everyday
 
     def sources(tag: str) -> str:
@@ -110,7 +110,9 @@ def languages(answers: pl.DataFrame) -> Table:
             f"{each} {n / len(own):.0%}" for each, n in taken_for if n >= NOTABLE * len(own)
         )
         scripts = ", ".join(dict.fromkeys(VARIETIES[tag].script for tag in tags))
-        rows.append([name(code), code, scripts, f"{own_words(code):,}", sources(code), *recalls, confusions])
+        rows.append(
+            [name(code), code, scripts, f"{count_own_words(code):,}", sources(code), *recalls, confusions]
+        )
     headings = ["Language", "Code", "Scripts", "Words", "Sources", "Sentences %", "Others %", "Taken for"]
     return Table(headings, rows, words=(0, 1, 2, 4, 7))
 

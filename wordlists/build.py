@@ -1,73 +1,89 @@
-"""Puts each variety's list together from the sources that the table names, and writes it."""
+"""Assembles each variety's word list from the sources that the table of languages names, and writes it.
+
+A *full* list starts from wordfreq's counts. A *thin* list is a blend of small sources, and of words that the
+variety probably shares with a relative. Both then gain the spellings that people type on other keyboards.
+"""
 
 from __future__ import annotations
 
 import lzma
-from collections import defaultdict
 from dataclasses import replace
 from functools import cache
 
-import numpy as np
-
-from tweetlang.languages.lists import BANDS, FULL, list_path
+from tweetlang.languages.lists import FULL, WordList, encode_list, list_path
 from tweetlang.languages.table import VARIETIES, Variety
 from wordlists.counts import Counts, blend, combined
 from wordlists.keyboards import as_typed
 from wordlists.relatives import shared_words
 from wordlists.scripts import respelled
 from wordlists.sources import SOURCES, everyday
+from wordlists.standards.galician import galician
+from wordlists.standards.nynorsk import nynorsk
+from wordlists.standards.serbo_croatian import serbo_croatian
 
-# The share of a full list's frequency that goes to everyday words, and to other sources where it has some.
-_SLANG, _TILT = 0.02, 0.15
-_THIN_COVERAGE = 0.75  # at most
-_THIN_WORDS = 22_000  # times the coverage, at most. Rarer words would seldom find room in a model
+# The share of a full list's frequency that goes to its everyday words, and to its other sources if it has
+# any.
+EVERYDAY_SHARE, OTHER_SOURCES_SHARE = 0.02, 0.15
+# Hindi and Urdu in Latin letters share most words, and their lists are rough guesses. Each list takes this
+# share from the other, so that a word which one of them happens to lack does not decide a post.
+TWIN_SHARE = 0.09
+_TWINS = {"hi-Latn": "ur-Latn", "ur-Latn": "hi-Latn"}
+_HIGHEST_THIN_COVERAGE = 0.75
+_THIN_WORDS = 22_000  # a thin list keeps this many words times its coverage; a model has no room for more
+# For these varieties, a module of `wordlists.standards` adapts what the source has.
+_STANDARDS = {
+    **{(tag, "wordfreq"): serbo_croatian for tag in ("bs", "hr", "sr")},
+    ("nn", "wordfreq"): nynorsk,
+    ("gl", "tesseract"): galician,
+}
 
 
 @cache
-def standard(tag: str) -> Counts:
-    """A variety's words in their standard spelling."""
+def standard_spelling(tag: str) -> Counts:
+    """Return a variety's words in their standard spelling."""
     variety = VARIETIES[tag]
-    parts = _own(variety) + [shared_words(tag, each, standard(each)) for each in variety.relatives]
-    first, *others = (part for part in parts if len(part.words))
+    shared = [shared_words(tag, relative, standard_spelling(relative)) for relative in variety.relatives]
+    first, *others = (part for part in _own_sources(variety) + shared if len(part.words))
     if first.coverage < FULL:
-        thin = combined(parts)
-        coverage = min(thin.coverage, _THIN_COVERAGE)
+        thin = combined([first, *others])
+        coverage = min(thin.coverage, _HIGHEST_THIN_COVERAGE)
         return replace(thin.take(slice(round(_THIN_WORDS * coverage))), coverage=coverage)
-    share = _TILT if len(variety.sources) > 1 else _SLANG
+    share = OTHER_SOURCES_SHARE if len(variety.sources) > 1 else EVERYDAY_SHARE
     return blend([(first, 1 - share), (combined(others), share)], first.coverage) if others else first
 
 
-def own_words(tag: str) -> int:
-    """How many different words its sources hold, without those that it takes from relatives."""
-    return len(combined(_own(VARIETIES[tag])).words)
+def count_own_words(tag: str) -> int:
+    """Count the different words in a variety's own sources, without those that it takes from relatives."""
+    return len(combined(_own_sources(VARIETIES[tag])).words)
 
 
-def _own(variety: Variety) -> list[Counts]:
-    return [*(_from_source(variety, source) for source in variety.sources), everyday(variety)]
-
-
-def _from_source(variety: Variety, source: str) -> Counts:
-    kind, _, names = source.partition(":")
-    if kind == "respelled":
-        return respelled(variety.tag, *map(standard, names.split(",")))
-    return SOURCES[kind](variety, names.split(","))
-
-
-def as_text(tag: str) -> str:
-    """The list as `tweetlang.languages.lists` reads it."""
-    counts = as_typed(tag, standard(tag))
-    bands = defaultdict(list)
-    for word, band in zip(counts.words, np.rint(-BANDS * np.log10(counts.frequencies)), strict=True):
-        bands[int(band)].append(word)
-    lines = (" ".join(sorted(bands[band])) for band in range(max(bands) + 1))
-    return "\n".join([f"{counts.coverage:.2f}", *lines])
+def list_contents(tag: str) -> bytes:
+    """Build a variety's list, and return the uncompressed contents of its file."""
+    counts = as_typed(tag, standard_spelling(tag))
+    if twin := _TWINS.get(tag):
+        counts = blend([(counts, 1 - TWIN_SHARE), (standard_spelling(twin), TWIN_SHARE)], counts.coverage)
+    return encode_list(WordList(counts.words.to_list(), counts.frequencies, counts.coverage))
 
 
 def write_list(tag: str) -> bool:
-    """Write the list if its words have changed, and say whether they have."""
-    path, text = list_path(tag), as_text(tag).encode()
-    if path.exists() and lzma.decompress(path.read_bytes()) == text:
+    """Write a variety's list if its contents have changed, and return whether they have."""
+    path, contents = list_path(tag), list_contents(tag)
+    if path.exists() and lzma.decompress(path.read_bytes()) == contents:
         return False
     filters = [{"id": lzma.FILTER_LZMA2, "dict_size": 1 << 21, "lc": 4, "pb": 0}]
-    path.write_bytes(lzma.compress(text, filters=filters))
+    path.write_bytes(lzma.compress(contents, filters=filters))
     return True
+
+
+def _own_sources(variety: Variety) -> list[Counts]:
+    return [*(_read_source(variety, source) for source in variety.sources), everyday(variety)]
+
+
+def _read_source(variety: Variety, source: str) -> Counts:
+    """Read one entry of the table's `sources` column, such as `udhr:hau_NE,hau_NG`."""
+    kind, _, names = source.partition(":")
+    if kind == "respelled":
+        return respelled(variety.tag, *map(standard_spelling, names.split(",")))
+    if standard := _STANDARDS.get((variety.tag, kind)):
+        return standard(variety)
+    return SOURCES[kind](variety, names.split(","))

@@ -1,4 +1,4 @@
-"""Words with their frequencies, and the ways to make them from texts and from other such lists."""
+"""Word frequency lists while they are being built, and the operations that make and combine them."""
 
 from __future__ import annotations
 
@@ -12,42 +12,69 @@ from numpy.typing import NDArray
 
 from tweetlang.languages.table import Variety
 
-LONGEST = 60_000  # words in a list
+MOST_WORDS = 60_000  # in one list
 _WORD = r"[\p{L}\p{M}\u200c\u200d]+(?:['’‘ʻ][\p{L}\p{M}]+)*"
-# Scripts without spaces are cut into pieces of so many letters, so that no list holds a sentence.
-_PIECES = {"Hani": 2, "Yiii": 2} | dict.fromkeys(["Thai", "Laoo", "Khmr", "Mymr"], 12)
+# Text in a script without spaces is cut into pieces of this many letters, so that no list holds a sentence.
+_PIECE_LENGTHS = {"Hani": 2, "Yiii": 2} | dict.fromkeys(["Thai", "Laoo", "Khmr", "Mymr"], 12)
 
 
 @dataclass(eq=False)
 class Counts:
+    """A list of words with their frequencies.
+
+    Attributes
+    ----------
+    words
+        The words. One may appear several times until the list is merged or blended.
+    frequencies
+        Shape (words,). Only their ratios matter, so they need not add up to 1.
+    coverage
+        The estimated share of the word tokens in posts that are on the list.
+    """
+
     words: pl.Series
-    frequencies: NDArray[np.float64]  # relative to each other
-    coverage: float  # the estimated share of the running words of posts that they hold
+    frequencies: NDArray[np.float64]
+    coverage: float
 
     def take(self, which: slice | NDArray[np.bool_]) -> Counts:
+        """Return the words that a slice or a mask selects."""
         rows = np.arange(len(self.words))[which]
         return replace(self, words=self.words.gather(rows), frequencies=self.frequencies[rows])
 
+    def scaled(self, factor: float) -> Counts:
+        """Return the list with every frequency multiplied by the factor."""
+        return replace(self, frequencies=self.frequencies * factor)
 
-def blend(parts: Iterable[tuple[Counts, float]], coverage: float) -> Counts:
-    """One list, the most frequent first, to which each part gives frequency in proportion to its weight."""
-    frames = [
-        pl.DataFrame({"word": part.words, "frequency": part.frequencies * (weight / part.frequencies.sum())})
-        for part, weight in parts
-        if len(part.words)
-    ]
-    # Summed by NumPy, whose order of adding is fixed
-    rows = pl.concat(frames).filter(pl.col("word") != "")
+    def of(self, words: pl.Series) -> NDArray[np.float64]:
+        """Return the frequency of each of the given words, or 0 for one that is not on the list."""
+        own = pl.DataFrame({"word": self.words, "frequency": self.frequencies}).unique("word", keep="first")
+        found = words.to_frame("word").join(own, on="word", how="left", maintain_order="left")
+        return found["frequency"].fill_null(0).to_numpy()
+
+
+def merged(parts: Iterable[Counts], coverage: float) -> Counts:
+    """Add up each word's frequencies in all the parts, and return one list with the most frequent first."""
+    frames = [pl.DataFrame({"word": part.words, "frequency": part.frequencies}) for part in parts]
+    rows = pl.concat(frames).filter(pl.col("word") != "", pl.col("frequency") > 0)
     words = rows["word"].unique(maintain_order=True)
+    # NumPy adds in a fixed order and polars does not, and the build must be reproducible.
     frequencies = np.bincount(rows["word"].cast(pl.Enum(words)).to_physical(), rows["frequency"])
-    order = np.argsort(-frequencies.astype(np.float32), kind="stable")[:LONGEST]
+    order = np.argsort(-frequencies.astype(np.float32), kind="stable")[:MOST_WORDS]
     return Counts(words.gather(order), frequencies[order].astype(float), coverage)
 
 
-def combined(sources: Iterable[Counts]) -> Counts:
-    """One list from several sources, each weighing as much as it covers.
+def blend(parts: Iterable[tuple[Counts, float]], coverage: float) -> Counts:
+    """Return the weighted mixture of several lists, each of which is normalised first."""
+    return merged(
+        (part.scaled(weight / part.frequencies.sum()) for part, weight in parts if len(part.words)), coverage
+    )
 
-    They hold much the same common words, so each adds only half of its share of what the best one misses.
+
+def combined(sources: Iterable[Counts]) -> Counts:
+    """Blend the lists of several sources, weighting each by its coverage, and estimate their joint coverage.
+
+    The sources share their common words, so each further one is assumed to cover only half as much of the
+    remaining tokens as it would if they were independent.
     """
     parts = [part for part in sources if len(part.words)]
     best, *others = sorted((part.coverage for part in parts), reverse=True)
@@ -55,16 +82,16 @@ def combined(sources: Iterable[Counts]) -> Counts:
     return blend([(part, part.coverage) for part in parts], 1 - missed)
 
 
-def split(texts: Iterable[str], variety: Variety) -> pl.Series:
-    """The words of the texts that are wholly in the variety's script, in lower case."""
+def split_words(texts: Iterable[str], variety: Variety) -> pl.Series:
+    """Return the lower-cased words of the texts, leaving out any with a letter of another script."""
     text = pl.Series([" ".join(texts)]).str.normalize("NFC").str.replace_all("İ", "i").str.to_lowercase()
     letters = "".join(rf"\p{{Script_Extensions={script}}}" for script in variety.scripts)
-    if variety.script in _PIECES:
-        return text.str.extract_all(rf"[{letters}&&[\p{{L}}\p{{M}}]]{{1,{_PIECES[variety.script]}}}")[0]
+    if longest := _PIECE_LENGTHS.get(variety.script):
+        return text.str.extract_all(rf"[{letters}&&[\p{{L}}\p{{M}}]]{{1,{longest}}}")[0]
     words = text.str.extract_all(_WORD)[0]
     return words.filter(words.str.contains(rf"^[{letters}\p{{M}}\p{{Lm}}\u200c\u200d'’‘]+$"))
 
 
 def by_rank(words: pl.Series, coverage: float) -> Counts:
-    """Frequencies by the Zipf-Mandelbrot law, for words of which only the order is known."""
+    """Give Zipf-Mandelbrot frequencies to words of which only the order is known."""
     return Counts(words, 1 / (np.arange(len(words)) + 4.0), coverage)

@@ -26,7 +26,7 @@ _BARE = {
     0.2: "bs cs ga gd gl hr lt lv sk sl sr",
     0.3: "az cy gn kea ln mi pap sg tk wo",
     0.5: "ace ak ban bug ht ki ku mad mt ro sq",
-    0.7: "ha ig pcm su yo",
+    0.7: "ha ig pcm su yo zh-Latn",
 }
 
 # A variety's other spellings, and the share of a word's uses that has each

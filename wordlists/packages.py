@@ -24,7 +24,21 @@ class Archive(NamedTuple):
     sha256: str
 
 
+_TESSERACT_SHA256 = {
+    "bos": "41707aed380f3a206cba9245624311db59748a0dd1568dbc6b34a49bba900ebc",
+    "glg": "2050e2c726a52b1000ad6f095e4a078ddf254109cc90a430d070b36c6cdf99b0",
+    "hrv": "fa0196f1d2674850fdf6ac2a07ac5042485f5773659f5b372d53b72d94405c66",
+    "nor": "c67b5be122b81b00f07044d7d379887d4b39375fe1a5b90db35894918e1d5f22",
+    "srp": "7d4df5e6b193799f27b94c8008dcbbb35686a921882c38c2f6156c3c952ca11d",
+    "srp-latn": "5d30565916aea81d43e2c88a98e22a94ba718a84ed5bdce6c81eaf77c55da1ed",
+}
 ARCHIVES = {
+    **{
+        f"tesseract-ocr-{name}": Archive(
+            f"apt-get download tesseract-ocr-{name}=1:4.1.0-2", "dpkg-deb --extract {} .", sha256
+        )
+        for name, sha256 in _TESSERACT_SHA256.items()
+    },
     "mediawiki": Archive(
         "apt-get download mediawiki=1:1.39.17-1+deb12u2",
         "dpkg-deb --extract {} .",

@@ -25,7 +25,7 @@ from tweetlang.text.features import Featuriser
 from tweetlang.text.vocabulary import tokenise
 
 # As many words as leave the lists and the starter within 30 MB.
-SETTINGS = MixtureSettings(vocabulary=488_000)
+SETTINGS = MixtureSettings(vocabulary=520_000)
 # With no posts to show which languages are present, the unknown one is a stricter test of how well a text is
 # spelled. It needs a long lead to win, as slang and mixed posts fit badly too. Its share is small, or it
 # would pass for the home of every odd word, which would then tell nothing about the other languages.

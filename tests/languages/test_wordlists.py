@@ -84,11 +84,11 @@ def test_a_language_is_listed_in_the_ways_that_people_type_it(tag, words):
     assert [word for word in words.split() if shares(tag).get(word, 0) < 1e-5] == []
 
 
-def test_urdu_in_latin_letters_leaves_out_what_only_hindi_says():
+def test_a_word_of_hindi_alone_is_rare_but_possible_in_romanised_urdu():
     def ratio(word):
         return shares("ur-Latn").get(word, 0) / shares("hi-Latn")[word]
 
-    assert ratio("rashtriy") < 0.1 < 1 < ratio("mushkil")
+    assert 0.05 < ratio("rashtriy") < 0.15 < 1 < ratio("mushkil")
 
 
 @pytest.mark.parametrize("tag", ["cy", "ig", "sw", "yo"])
@@ -128,9 +128,9 @@ def test_some_of_the_lists_can_be_taken():
 def test_building_gives_the_shipped_list(tag):
     """These need no source from Debian or npm."""
     pytest.importorskip("wordfreq", reason="needs wordlists/requirements.txt")
-    from wordlists.build import as_text
+    from wordlists.build import list_contents
 
-    assert as_text(tag).encode() == lzma.decompress(list_path(tag).read_bytes())
+    assert list_contents(tag) == lzma.decompress(list_path(tag).read_bytes())
 
 
 def test_hindi_is_romanised_without_its_silent_vowels():

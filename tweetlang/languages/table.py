@@ -1,7 +1,8 @@
-"""The table of listed languages, `table.tsv`. It has a row for each variety: one way of writing a language.
+"""The table of the languages that have word lists, read from `table.tsv`.
 
-A language's first row, whose tag is the bare code, is for its usual script and holds its names and codes.
-Keyboard mash has rows too, under `und`.
+The table has a row for each *variety*, which is one way of writing a language, such as Hindi in Devanagari or
+Hindi in Latin letters. A language's first row is for its usual script: its tag is the bare code, and it holds
+the language's names and other codes. Keyboard mash has rows too, under the code `und`.
 """
 
 from __future__ import annotations
@@ -10,29 +11,41 @@ from pathlib import Path
 from typing import NamedTuple
 
 _WRITING_SYSTEMS = {"Jpan": ("Hani", "Hira", "Kana")}
+# These languages share their common words with a close relative, so it takes rarer words to tell them apart.
+_CLOSE_RELATIVES = ("bs", "hr", "sr", "da", "nn", "no", "sv", "gl")
+_CLOSE_RELATIVE_WEIGHT = 6.0
 
 
 class Variety(NamedTuple):
+    """One row of the table."""
+
     tag: str  # such as `hi`, `hi-Latn` or `ar-EG`
-    script: str  # ISO 15924
-    name: str
+    script: str  # its ISO 15924 code
+    name: str  # in English
     own_name: str
     other_codes: tuple[str, ...]
-    speakers: float  # millions, roughly; for a further variety, those who write it
-    posts: float  # in about a million of the world's: a guess from its speakers and their presence online
-    relatives: tuple[str, ...]  # varieties whose rarer words it shares
-    sources: tuple[str, ...]  # `source:its names for the variety`
+    speakers: float  # in millions, roughly; for a language's further varieties, the people who write them
+    posts: float  # the prior: its posts in a million, guessed from its speakers and their presence online
+    relatives: tuple[str, ...]  # the varieties whose less common words it shares
+    sources: tuple[str, ...]  # each is `source:that source's names for the variety`
 
     @property
     def language(self) -> str:
+        """The code of its language."""
         return self.tag.partition("-")[0]
 
     @property
     def scripts(self) -> tuple[str, ...]:
+        """The Unicode scripts of its letters, of which Japanese has three."""
         return _WRITING_SYSTEMS.get(self.script, (self.script,))
 
+    @property
+    def row_weight(self) -> float:
+        """The factor that favours its words when a model has room for only some of the listed words."""
+        return _CLOSE_RELATIVE_WEIGHT if self.tag in _CLOSE_RELATIVES else 1.0
 
-def _variety(line: str) -> Variety:
+
+def _parse_row(line: str) -> Variety:
     tag, script, name, own_name, codes, speakers, posts, *lists = line.split("\t")
     relatives, sources = (tuple(each.split()) for each in lists)
     return Variety(
@@ -41,19 +54,20 @@ def _variety(line: str) -> Variety:
 
 
 _LINES = Path(__file__).with_name("table.tsv").read_text("utf-8").splitlines()[1:]
-VARIETIES = {variety.tag: variety for variety in map(_variety, _LINES)}
+VARIETIES = {variety.tag: variety for variety in map(_parse_row, _LINES)}
 LISTED = tuple(tag for tag, variety in VARIETIES.items() if tag == variety.language)
 
 
 def is_listed(language: str) -> bool:
+    """Return whether the language has a word list."""
     return language in LISTED
 
 
 def is_full(language: str) -> bool:
-    """Whether its list is counted from a large amount of text, posts among it."""
+    """Return whether the language's list comes from wordfreq's counts of large corpora that include posts."""
     return is_listed(language) and any(each.startswith("wordfreq:") for each in VARIETIES[language].sources)
 
 
 def listed_scripts(language: str) -> set[str]:
-    """Those that its lists are written in: none, for a language without a list."""
+    """Return the scripts of the language's lists, or an empty set if it has no list."""
     return {script for each in VARIETIES.values() if each.language == language for script in each.scripts}
