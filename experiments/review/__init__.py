@@ -1,4 +1,7 @@
-"""Judging posts by eye, on a local page."""
+"""A local web page on which a person labels posts. Later runs learn from the verdicts, or are scored on them.
+
+`subjects` loads the posts, `queues` orders them, `server` serves `page/`, and `summary` measures thresholds.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +14,7 @@ from tweetlang.labels.verdicts import DEFAULT_FILE
 
 
 def reviews_file(run: Run) -> Path | None:
-    """The run's data.reviews. If that lay in a project that was moved or copied here, it has come along."""
+    """Return the run's `data.reviews`, following it if the project folder has been moved or copied here."""
     if (path := run.path("data.reviews")) is None:
         return None
     stored = Path(path)
@@ -22,7 +25,10 @@ def reviews_file(run: Run) -> Path | None:
 
 
 def _likely_project(run: Run, stored: Path) -> Path | None:
-    """For a run that did not record its folder: the one that still holds it, or one that is gone."""
+    """Guess the project folder of a run of format 1, which did not record it.
+
+    It is the parent of the reviews file that still holds the run, or else a parent that no longer exists.
+    """
     for folder in stored.parents:
         if any(folder.glob(f"mlruns/*/{run.id}")):
             return folder

@@ -1,4 +1,4 @@
-"""python -m experiments.review: check a run's posts, or what a model makes of any posts, by eye."""
+"""python -m experiments.review: check a run's labels, or a model's answers on any posts, by eye."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from experiments.command import run_command, say
 from experiments.pin.place import ALIAS
 from experiments.records import find_run, latest_runs
 from experiments.review import reviews_file
-from experiments.review.language_search import names_by_code
+from experiments.review.language_search import suggest
 from experiments.review.queues import Review
 from experiments.review.server import open_server
 from experiments.review.subjects import Subject, of_model, of_run
@@ -51,7 +51,7 @@ def _parser() -> argparse.ArgumentParser:
     add("sources", nargs="*", metavar="RUN | FILE", help="default: the latest sweep's last run")
     add("--model", help=f"folder, model file or models:/ URI that reads the files; default: {ALIAS}")
     add("--language", help="ask a many-language model about this language alone")
-    add("--threshold", type=float, help="from which a post is in the kept queue; default: the model's")
+    add("--threshold", type=float, help="the lowest score in the kept queue; default: the model's")
     add("--summary", action="store_true", help="print precision and recall by threshold, and open no page")
     add("--reviews", type=Path, metavar="FILE", help=f"default: the run's data.reviews, or {DEFAULT_FILE}")
     add("--port", type=int, default=0, help="default: any that is free")
@@ -61,7 +61,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _subject(options: argparse.Namespace) -> tuple[Subject, Path | None]:
-    """What to review, and the reviews file that belongs to it."""
+    """Return what to review, and the reviews file that its run used."""
     sources, fields = options.sources, Fields(options.text, options.label, options.id)
     are_files = len(sources) > 1 or any(Path(each).exists() or glob.glob(each) for each in sources)  # noqa: PTH207
     if options.model or are_files or fields != Fields():
@@ -70,25 +70,23 @@ def _subject(options: argparse.Namespace) -> tuple[Subject, Path | None]:
         return of_model(options.model or ALIAS, sources, fields, options.language), None
     client = open_store(create=False)
     run = find_run(client, sources[0], latest_wins=True) if sources else latest_runs(client)[-1]
-    if run.path("eval.gold"):
-        say("This run has eval.gold. The random sample is the truth only of runs that have none.")
     return of_run(run, options.language), reviews_file(run)
 
 
 def _serve(review: Review, port: int) -> None:
-    review.view("sample")  # a damaged file stops the command, not the page
+    """Serve the page until Ctrl-C, and then sum up the verdicts."""
+    review.view("sample")  # A damaged reviews file should stop the command, before the page opens.
     if classifier := review.subject.classifier:
         with Progress(say, "choosing the posts to teach"):
             review.open_teach_queue(classifier)
-            review.view("teach")  # the first guess loads its compiled code
     else:
         say("This run's model has been deleted, so there is no Teach queue.")
-    names_by_code()  # or the first letter typed would wait for it
+    suggest("a", [])  # Load the names now, or the first letter that is typed would wait for them.
     server, link = open_server(review, port)
     say(f"{review.subject.title}. Verdicts go to {review.path}.")
     say("Open this link. Ctrl-C stops the page; every verdict is saved as you give it.")
     print(link, flush=True)
-    server.serve_forever()  # returns on Ctrl-C
+    server.serve_forever()  # Returns on Ctrl-C.
     counts = {queue: review.judged(queue) for queue in _COUNTED if queue in review.queues}
     say("\n" + " ".join(f"{_COUNTED[queue]}: {count:,}." for queue, count in counts.items()))
     if any(counts.values()):

@@ -1,4 +1,4 @@
-"""Which posts a reviewer is shown, in what order, and what is said about them."""
+"""The review queues: which posts a reviewer sees, in what order, and what the page says about each."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ import polars as pl
 from experiments.review.subjects import Subject, differ
 from experiments.review.teach_queue import TeachQueue
 from tweetlang.classifier import Classifier
+from tweetlang.evaluation.thresholds import THRESHOLDS
 from tweetlang.labels.sampling import drawn, kept_posts, shuffled
 from tweetlang.labels.verdicts import (
     Answer,
@@ -24,17 +25,16 @@ from tweetlang.labels.verdicts import (
     with_keys,
 )
 from tweetlang.languages import ALL, NOT, UNKNOWN, name, same_language
+from tweetlang.text.escapes import readable
 
-GOALS = {"sample": 300, "teach": 300, "disagreements": 100, "kept": 100}
-
-_RANDOM: tuple[Queue, ...] = ("sample", "kept")
+GOALS = {"sample": 300, "teach": 300, "disagreements": 100, "kept": 100}  # Verdicts to aim for.
 
 
 def strongest_disagreements(labels: pl.DataFrame) -> pl.DataFrame:
-    """The labels that a model disputes or a stage overturned, the likeliest wrong first.
+    """Return the posts whose label a model disputes or a stage changed, the likeliest wrong first.
 
-    They are ranked by the classifier's distance from the final label. Its distance from the given label
-    would put first the thousands of plain cases that the mixture has already put right.
+    They are ranked by the classifier's distance from the final label. Ranking by the given label would
+    start with thousands of obvious cases that the mixture has already corrected.
     """
     score, disputed = pl.col("score"), differ(labels, "predicted", "label")
     if labels["label"].dtype == pl.Boolean:
@@ -50,32 +50,39 @@ def strongest_disagreements(labels: pl.DataFrame) -> pl.DataFrame:
 
 
 class Review:
-    """A subject's queues. Progress is kept only in the reviews file, so tabs and restarts all agree.
+    """The queues for one subject. Progress lives only in the reviews file, so tabs and restarts agree.
 
-    A post is known to the page by its `place` among the subject's posts, whichever queues hold it.
+    The page identifies a post by its `place`, which is its row in `posts`. Copies of a post share a `key`.
+    `kept_from` is the score from which a post is in the kept queue.
     """
 
     def __init__(self, subject: Subject, path: Path, kept_from: float | None = None) -> None:
         self.subject, self.target, self.path = subject, subject.target, path
-        self.kept_from = kept_from or subject.threshold
         self.language = " or ".join(map(name, same_language(self.target)))
         self.posts = posts = with_keys(subject.posts).filter("worded").with_row_index("place")
-        self._orders: dict[Queue, pl.DataFrame] = {
-            "sample": shuffled(posts),
+        self._sample = shuffled(posts)
+        orders: dict[Queue, pl.DataFrame] = {
+            "sample": self._sample,
             "disagreements": strongest_disagreements(posts),
         }
+        self.kept_from = kept_from or subject.threshold()
         if self.target != ALL:
-            self._orders["kept"] = kept_posts(posts, self.kept_from)
-        self.queues = {queue: _once_each(order) for queue, order in self._orders.items()}
+            self._kept = kept_posts(posts, min(self.kept_from, *THRESHOLDS))
+            if kept_from is None:
+                # Resume the queue that the verdicts were drawn from, even if the threshold has risen since.
+                cuts = [self.kept_from, *(each for each in reversed(THRESHOLDS) if each < self.kept_from)]
+                self.kept_from = max(cuts, key=lambda cut: len(self.judged_in_turn(cut)))
+            orders["kept"] = self._kept.filter(pl.col("score") >= self.kept_from)
+        self.queues = {queue: _once_each(order) for queue, order in orders.items()}
         self.present = _commonest_first(subject.languages)
         if self.target != ALL:
             self.present = list(dict.fromkeys([self.target, *self.present]))
         self._teach: TeachQueue | None = None
-        self._matched: tuple[list[Verdict], pl.DataFrame] | None = None  # as last read, and with the posts
+        self._matched: tuple[list[Verdict], pl.DataFrame] | None = None  # A cache for `_verdicts`.
         self._lock = threading.Lock()
 
     def open_teach_queue(self, classifier: Classifier) -> None:
-        """Takes seconds. Truth is never asked about."""
+        """Add the Teach queue, which takes a few seconds. It never asks about posts that are truth."""
         posts = self.posts.filter(~pl.col("held_out"))
         self._teach = TeachQueue(
             replace(classifier, target=self.target), posts, _corrections(self._verdicts())
@@ -83,11 +90,11 @@ class Review:
         self.queues["teach"] = _once_each(posts)
 
     def asks_for_name(self, queue: Queue) -> bool:
-        """Even a model of one language learns more from "Yoruba" than from "other"."""
+        """Tell whether the queue asks for a name. Even a one-language model learns more from "Yoruba"."""
         return self.target == ALL or queue == "teach"
 
     def record(self, queue: Queue, place: int, answer: Answer, language: str | None = None) -> bool:
-        """Save a verdict, unless the post has one already: the tab that asks may be behind."""
+        """Save a verdict. Return False if the post has one already, as when a browser tab is out of date."""
         post = self.posts.row(place, named=True)
         with self._lock:
             verdicts = self._verdicts()
@@ -97,7 +104,7 @@ class Review:
         return True
 
     def undo(self, queue: Queue, post_id: str, time: str) -> int | None:
-        """Withdraw that verdict, and return the place of its post or a copy. None if it no longer stands."""
+        """Withdraw a verdict, and return the place of its post or a copy. None if it is already undone."""
         with self._lock:
             standing = self._verdicts().filter(id=post_id, time=time, queue=queue, target=self.target)
             if standing.is_empty():
@@ -107,15 +114,15 @@ class Review:
         return self.posts.filter(key=verdict["key"]).sort(pl.col("id") != post_id, "place")["place"][0]
 
     def view(self, queue: Queue, place: int | None = None) -> dict[str, Any]:
-        """What the page shows: progress, the last verdict, and the next post or the one at `place`."""
+        """Return what the page shows: progress, the last verdict, and the next post or that at `place`."""
         verdicts = self._verdicts()
         done = _done(verdicts, queue)
         left = self.queues[queue].filter(~pl.col("key").is_in(done.implode()))["place"]
-        upcoming, notice = left.head(1), None
+        upcoming, notice, effect = left.head(1), None, None
         if queue == "teach" and self._teach:
             with self._lock:
                 self._teach.learn(_corrections(verdicts))
-            upcoming = pl.concat([self._teach.next(done), upcoming])
+            upcoming, effect = pl.concat([self._teach.next(done), upcoming]), self._teach.effect()
             if self._teach.failure:
                 notice = f"Your verdicts are saved, but this queue cannot learn them: {self._teach.failure}"
         if place is None and len(upcoming):
@@ -131,23 +138,28 @@ class Review:
             "post": None if place is None else self._shown(place, queue),
             "last": _last(own.row(-1, named=True)) if len(own) else None,
             "notice": notice,
+            "effect": effect,
         }
 
     def judged(self, queue: Queue) -> int:
+        """Count the distinct posts that have a verdict from this queue. Skips do not count."""
         return self._verdicts().filter(queue=queue).drop_nulls("language")["key"].n_unique()
 
-    def judged_in_turn(self) -> pl.DataFrame:
-        """The judged posts that the sample or the kept queue has reached: `score`, `key` and `is_target`."""
+    def judged_in_turn(self, kept_from: float) -> pl.DataFrame:
+        """Return the judged posts that are a random draw, with `score`, `key` and `is_target`.
+
+        These are the posts before the first unanswered one in the sample, and in the kept queue that starts
+        at the given score.
+        """
         verdicts = read_verdicts(self.path)
         done = pl.col("key").is_in(bearing_on(verdicts, self.posts, self.target)["key"].implode())
-        reached = pl.concat(
-            drawn(self._orders[queue], done).select("id", "key", "score") for queue in _RANDOM
-        )
+        queues = self._sample, self._kept.filter(pl.col("score") >= kept_from)
+        reached = pl.concat(drawn(queue, done).select("id", "key", "score") for queue in queues)
         judged = reached.unique("id").join(apply_verdicts(verdicts, self.posts, self.target), on="id")
         return judged.select("score", "key", is_target=pl.col("language").is_in(same_language(self.target)))
 
     def named(self) -> list[str]:
-        """The languages that the verdicts name, the commonest first."""
+        """Return the languages that the verdicts name, the commonest first."""
         return _commonest_first(self._verdicts()["language"])
 
     def _verdicts(self) -> pl.DataFrame:
@@ -163,14 +175,17 @@ class Review:
         append_verdict(self.path, verdict)
 
     def _shown(self, place: int, queue: Queue) -> dict[str, Any]:
-        """The random queues measure the model, so they say nothing that could sway the reviewer."""
+        """Describe a post. The random queues measure the model, so they hide what could sway a reviewer."""
         post = self.posts.row(place, named=True)
         shown = {"place": place, "text": post["text"]}
+        if (text := readable(post["text"])) != post["text"]:
+            shown["readable"] = text
         if queue == "teach" and self._teach:
-            return shown | {"guesses": list(filter(is_language, self._teach.guesses(place)))}
+            return shown | {"guesses": self._teach.guesses(place)}
         return shown | {"opinion": self._opinion(post)} if queue == "disagreements" else shown
 
     def _opinion(self, post: dict[str, Any]) -> str:
+        """Say where the post's label came from, and what the classifier makes of the post."""
         if self.target == ALL:
             label, answer = name(post["label"] or UNKNOWN), name(post["predicted"])
         else:
@@ -179,13 +194,13 @@ class Review:
         if post["stage"]:
             history += f"; {post['stage']} made it {label}"
         if post["disagreement"] is not None:
-            history += ", which a shuffle's model disputes"
+            history += ", which a model disputed in training"
         if post["predicted"] == UNKNOWN:
             return f"{history}. The classifier finds no language that fits."
         return f"{history}. The classifier says {post['score']:.0%} {answer}."
 
 
-def is_language(code: str | None) -> bool:
+def _is_language(code: str | None) -> bool:
     return code is not None and code != UNKNOWN and not code.startswith(NOT)
 
 
@@ -194,14 +209,14 @@ def _once_each(posts: pl.DataFrame) -> pl.DataFrame:
 
 
 def _corrections(verdicts: pl.DataFrame) -> pl.DataFrame:
-    """The `language` of each `key` that a run would learn. What the sample holds is truth."""
+    """Return the `language` of each `key` that a run would learn. Sampled posts are truth instead."""
     verdicts = verdicts.drop_nulls("language")
     corrections = verdicts.join(verdicts.filter(queue="sample"), "key", "anti", maintain_order="left")
     return corrections.unique("key", keep="last").select("key", "language")
 
 
 def _done(verdicts: pl.DataFrame, queue: Queue) -> pl.Series:
-    """The keys that the queue does not ask about. The sample takes no verdict that was given outside it."""
+    """Return the keys that a queue no longer asks about. The sample ignores other queues' verdicts."""
     here = pl.col("queue") == queue
     return verdicts.filter(here if queue == "sample" else here | pl.col("language").is_not_null())["key"]
 
@@ -209,9 +224,9 @@ def _done(verdicts: pl.DataFrame, queue: Queue) -> pl.Series:
 def _last(verdict: dict[str, Any]) -> dict[str, Any]:
     language = verdict["language"]
     said = "skipped" if language is None else "other" if language.startswith(NOT) else name(language)
-    return {"id": verdict["id"], "time": verdict["time"], "text": verdict["text"], "answer": said}
+    return {"id": verdict["id"], "time": verdict["time"], "text": readable(verdict["text"]), "answer": said}
 
 
 def _commonest_first(codes: pl.Series) -> list[str]:
     counts = codes.value_counts().sort("count", codes.name, descending=[True, False])
-    return list(filter(is_language, counts[codes.name]))
+    return list(filter(_is_language, counts[codes.name]))

@@ -1,4 +1,4 @@
-"""Serve the review page on loopback, to whoever holds its link and to nobody else."""
+"""The review page's web server. It listens on loopback, and answers only those who hold its link."""
 
 from __future__ import annotations
 
@@ -14,16 +14,16 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, make_server
 
 from experiments.review.language_search import suggest
-from experiments.review.queues import GOALS, Review, is_language
+from experiments.review.queues import GOALS, Review
 from experiments.review.summary import summarise
 from tweetlang.labels.verdicts import Answer, Queue
-from tweetlang.languages import ALL, name, normalise
+from tweetlang.languages import ALL, NOT, UNKNOWN, name, normalise
 from tweetlang.runtime.errors import TweetlangError
 
 LOOPBACK = "127.0.0.1"
 
-_SHORTCUTS = 9  # languages that have a digit
-_OTHERS = 6  # further ones that have a button
+_SHORTCUTS = 9  # Languages that have a digit key.
+_OTHERS = 6  # Further languages that have a button.
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'",
     "Cache-Control": "no-store",
@@ -33,15 +33,17 @@ _HEADERS = {
 
 
 class _Judgement(msgspec.Struct):
+    """The body of a POST request."""
+
     answer: Answer
     place: int = -1
     language: str | None = None
-    id: str = ""  # and `time`: the verdict to undo
+    id: str = ""  # With `time`, this identifies the verdict to undo.
     time: str = ""
 
 
 def open_server(review: Review, port: int = 0) -> tuple[BaseWSGIServer, str]:
-    """A listening server and its link. The token follows `#`, which browsers keep out of requests."""
+    """Return a listening server and its link. The token follows `#`, which browsers do not send."""
     logging.getLogger("werkzeug").setLevel(logging.CRITICAL)
     token = secrets.token_urlsafe(24)
     try:
@@ -75,6 +77,8 @@ def _app(review: Review, token: str) -> Flask:
             "source": f"{review.subject.title}. Verdicts go to {review.path}.",
             "language": None if review.target == ALL else review.language,
             "common": _named(shortcuts),
+            "hasGold": review.subject.has_gold,
+            "keptFrom": review.kept_from,
             "tabs": [*(queue for queue in GOALS if queue in review.queues), *["thresholds"] * has_thresholds],
         }
 
@@ -83,8 +87,10 @@ def _app(review: Review, token: str) -> Flask:
         view = _record(review, queue) if request.method == "POST" else review.view(queue)
         if not (review.asks_for_name(queue) and view["post"]):
             return view
-        likely = dict.fromkeys([*view["post"].get("guesses", []), *review.named()])
-        return view | {"others": _named([code for code in likely if code not in shortcuts][:_OTHERS])}
+        guesses = view["post"].pop("guesses", {})
+        others = [code for code in review.named() if code not in (*shortcuts, *guesses)]
+        likely = _named([*guesses, *others][:_OTHERS])
+        return view | {"others": [each | {"probability": guesses.get(each["code"])} for each in likely]}
 
     if has_thresholds:
         app.add_url_rule("/thresholds", "thresholds", lambda: asdict(summarise(review)))
@@ -102,6 +108,7 @@ def _app(review: Review, token: str) -> Flask:
 
 
 def _admit_own_page(token: str) -> None:
+    """Refuse a request that lacks the token, or that comes from another site."""
     offered = request.headers.get("Authorization", "")
     if not secrets.compare_digest(offered.encode(), f"Bearer {token}".encode()):
         abort(403, "Open the whole link that python -m experiments.review printed. Each start has a new one.")
@@ -121,9 +128,10 @@ def _record(review: Review, queue: Queue) -> dict[str, Any]:
         }
     if judgement.place not in range(len(review.posts)):
         abort(400, "There is no such post.")
-    language = normalise(judgement.language) if judgement.answer == "language" else None
+    language = None
     if judgement.answer == "language":
-        is_answer = review.asks_for_name(queue) and is_language(language)
+        language = UNKNOWN if judgement.language == UNKNOWN else normalise(judgement.language)
+        is_answer = review.asks_for_name(queue) and language is not None and not language.startswith(NOT)
     else:
         is_answer = judgement.answer == "skip" or review.target != ALL
     if not is_answer:

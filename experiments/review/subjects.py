@@ -1,16 +1,16 @@
-"""What is reviewed: a run's posts and labels, or any posts as a model sees them."""
+"""What is under review: the posts and labels of a run, or any posts as a model classifies them."""
 
 from __future__ import annotations
 
 import shlex
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import polars as pl
 
 import tweetlang
 from experiments.command import say
-from experiments.pin.folder import in_production
+from experiments.pin.card import USUAL_THRESHOLD, Card
 from experiments.pin.place import Place, places
 from experiments.records import Run
 from tweetlang.classifier import MODEL_FILE, Classifier
@@ -20,56 +20,75 @@ from tweetlang.reading import Fields, read_posts
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.settings import one_language
 
-_PIN = Place().command
 _RUNS_MODEL = f"model/{MODEL_FILE}"
-_LOOKED_AT = 50_000  # posts, to find the commonest languages
+_LOOKED_AT = 50_000  # Posts that are classified to find the commonest languages.
 
 
 @dataclass
 class Subject:
     title: str
-    target: str  # what the page asks about
-    posts: pl.DataFrame  # as a run's labels.parquet
-    languages: pl.Series  # what the posts, or some of them, seem to be in
-    classifier: Classifier | None = None  # none: the run's has been deleted
-    in_use: Classifier | None = None  # the same, with its thresholds, unless it is a run's that is not pinned
-    pin: str | None = _PIN  # the command that --threshold completes, if the model can be pinned from here
+    target: str  # The language that the page asks about, or `all`.
+    posts: pl.DataFrame  # With the columns of a run's labels.parquet.
+    languages: pl.Series  # What the posts, or a sample of them, seem to be in.
+    classifier: Classifier | None = None  # None if the run's model has been deleted.
+    run_id: str = ""  # The run that made the model. Empty for a model from outside this project's pins.
+    is_run: bool = True
+    has_gold: bool = False
+    places: list[Place] = field(default_factory=list)  # Where the model may be pinned, the likeliest first.
 
-    @property
+    def pin(self) -> tuple[Place, Card] | None:
+        """Return where the model is pinned. This is read anew each time, as `pin` may run meanwhile."""
+        cards = ((place, Card.read(place.production)) for place in self.places)
+        return next(((place, card) for place, card in cards if card and card.run_id == self.run_id), None)
+
+    def pin_command(self) -> str | None:
+        """Return the command that `--threshold` completes, if the model can be pinned from here."""
+        if pin := self.pin():
+            return pin[0].command
+        return f"{Place().command} {self.run_id[:8]}" if self.run_id else None
+
     def threshold(self) -> float:
-        """From which the model keeps a post."""
-        return self.in_use.threshold_for(self.target) if self.in_use and self.target != ALL else 0.5
+        """Return the probability from which the model, as it is pinned now, keeps a post."""
+        if (classifier := self.classifier) is None or self.target == ALL:
+            return USUAL_THRESHOLD
+        if pin := self.pin():
+            classifier = replace(classifier, threshold=pin[1].threshold, thresholds=pin[1].thresholds)
+        return classifier.threshold_for(self.target)
 
 
 def of_run(run: Run, language: str | None) -> Subject:
+    """Review a run's posts. With `language`, ask a model of every language about that one alone."""
     target, labels = _question(run.target, language), run.table("labels.parquet")
-    subject = Subject(f"Run {run.title}", target, labels, labels["language"], pin=f"{_PIN} {run.id[:8]}")
+    subject = Subject(f"Run {run.title}", target, labels, labels["language"], run_id=run.id, places=places())
+    subject.has_gold = run.path("eval.gold") is not None
     if target != run.target or run.has(_RUNS_MODEL):
         subject.classifier = Classifier.load(run.download(_RUNS_MODEL))
-    for place in reversed(places()):
-        if (pinned := in_production(place)) and pinned.card.run_id == run.id:
-            subject.in_use, subject.pin = Classifier.load(pinned.folder), place.command
     if subject.classifier and target != run.target:
-        subject.posts = _as_seen_by(subject.classifier, labels, target, subject.threshold)
+        subject.posts = _as_seen_by(subject.classifier, labels, target, subject.threshold())
     elif "predicted" not in labels.columns:
-        subject.posts = labels.with_columns(predicted=pl.col("score") >= 0.5)
+        subject.posts = labels.with_columns(predicted=pl.col("score") >= USUAL_THRESHOLD)
     return subject
 
 
 def of_model(model: str, files: list[str], fields: Fields, language: str | None) -> Subject:
+    """Review how a model classifies the posts in some files. This needs no run and no store."""
     classifier = tweetlang.load(model)
     target = _question(classifier.target, language)
     corpus = read_posts(files, fields)
     say("\n".join(corpus.report.lines()))
     title, posts = f"Model {model} on {shlex.join(files)}", corpus.posts.with_columns(held_out=False)
     found = replace(classifier, target=ALL).detect(posts["text"].gather_every(len(posts) // _LOOKED_AT + 1))
-    subject = Subject(title, target, posts, pl.Series(found), classifier, classifier, _pin_of(model))
-    subject.posts = _as_seen_by(classifier, posts, target, subject.threshold)
+    subject = Subject(title, target, posts, pl.Series(found), classifier, is_run=False)
+    path = Path(model).expanduser().resolve()
+    for place in places():
+        if place.production.resolve() in (path, path.parent) and (card := Card.read(place.production)):
+            subject.places, subject.run_id = [place], card.run_id
+    subject.posts = _as_seen_by(classifier, posts, target, subject.threshold())
     return subject
 
 
 def differ(labels: pl.DataFrame, first: str, second: str) -> pl.Expr:
-    """Whether two columns of labels disagree. Languages that count as each other do not."""
+    """Tell where two columns of labels disagree. Languages that are scored as one do not."""
     if labels[first].dtype == pl.Boolean:
         return pl.col(first) != pl.col(second)
     return _scored(pl.col(first)) != _scored(pl.col(second))
@@ -79,14 +98,8 @@ def _scored(codes: pl.Expr) -> pl.Expr:
     return codes.map_batches(as_scored, pl.String, is_elementwise=True)
 
 
-def _pin_of(model: str) -> str | None:
-    """The command that pins to the model's folder, if that is one of this project's."""
-    path = Path(model).expanduser()
-    folder = path.parent if path.name == MODEL_FILE else path
-    return next((each.command for each in places() if each.production.resolve() == folder.resolve()), None)
-
-
 def _question(target: str, language: str | None) -> str:
+    """Return what the page asks about, given the model's target and the `--language` option."""
     if language is None:
         return target
     code = one_language(language, "--language ")
@@ -98,7 +111,10 @@ def _question(target: str, language: str | None) -> str:
 
 
 def _as_seen_by(classifier: Classifier, posts: pl.DataFrame, target: str, threshold: float) -> pl.DataFrame:
-    """The posts with the labels that they came with, and the classifier's answers."""
+    """Add the columns of labels.parquet, from the posts' own codes and the classifier's answers.
+
+    If a post came with several codes and the classifier agrees with one, that one counts as its label.
+    """
     carried = pl.concat_str("code", pl.col("^also$"), separator=" ", ignore_nulls=True).str.split(" ")
     labelled = ~pl.col("code").str.starts_with(NOT) | (pl.col("code") == NOT + target)
     if target == ALL:

@@ -1,4 +1,4 @@
-"""The table of precision and recall by threshold, in words, for the page and the terminal."""
+"""The table of precision and recall by threshold, with advice, for the page and the terminal."""
 
 from __future__ import annotations
 
@@ -7,20 +7,19 @@ from dataclasses import dataclass
 import polars as pl
 
 from experiments.review.queues import Review
-from tweetlang.evaluation.thresholds import FEWEST, Row, by_threshold, is_clear_gain
+from tweetlang.evaluation.thresholds import FEWEST, Row, by_threshold, is_clear_gain, measures_recall
 from tweetlang.languages import name
 from tweetlang.output.blocks import Items, Paragraph, Table
+from tweetlang.output.phrases import counted
 from tweetlang.output.terminal import as_text
-
-_HEADINGS = ["Threshold", "Keeps", "Judged", "Precision", "Recall", "F1"]
 
 
 @dataclass
 class Summary:
     caption: str
-    table: list[list[str]]
+    table: list[list[str]]  # The first row holds the headings.
     advice: list[str]
-    command: str  # empty where none is advised
+    command: str  # Empty if no change is advised.
 
     def __str__(self) -> str:
         table = Table(self.table[0], self.table[1:], words=())
@@ -29,12 +28,39 @@ class Summary:
 
 
 def summarise(review: Review) -> Summary:
-    subject, scores, judged = review.subject, review.posts["score"], review.judged_in_turn()
-    rows = by_threshold(scores, judged, review.kept_from, subject.threshold)
-    mark = " (now)" if subject.in_use else " (default)"
+    """Measure each threshold on the verdicts that were drawn at random, and advise one.
+
+    Until the random sample has covered enough dropped posts, recall cannot be known. The table then shows
+    relative recall and F1, which count only the posts of the kept queue.
+    """
+    scores, judged, cut = review.posts["score"], review.judged_in_turn(review.kept_from), review.kept_from
+    threshold, pinned = review.subject.threshold(), review.subject.pin() is not None
+    caption = (
+        f"{review.language} among {len(scores):,} posts with words, from {len(judged):,} that were "
+        "drawn at random and judged. Brackets hold 95% intervals, and ? means too few verdicts."
+    )
+    notes, relative = [], ""
+    if (waiting := review.judged("sample") + review.judged("kept") - judged["key"].n_unique()) > 0:
+        notes.append(
+            f"Not counted: {counted(waiting, 'verdict')} on posts that score under {cut:g}, "
+            "or that the queues have not reached in their random order."
+        )
+    if not measures_recall(scores, judged, cut):
+        scores, judged, relative = (
+            scores.filter(scores >= cut),
+            judged.filter(pl.col("score") >= cut),
+            "Relative ",
+        )
+        notes.append(
+            f"Relative recall and F1 count only the posts that score {cut:g} or more. "
+            "To measure what the model misses below that, judge more of the random sample."
+        )
+    rows = by_threshold(scores, judged, cut, threshold)
+    rows = [row for row in rows if row.threshold >= cut or not relative]
+    mark = " (now)" if pinned or not review.subject.is_run else " (default)"
     table = [
         [
-            f"{row.threshold:g}{mark * (row.threshold == subject.threshold)}",
+            f"{row.threshold:g}{mark * (row.threshold == threshold)}",
             f"{row.kept:,}",
             f"{row.judged:,}",
             str(row.precision or "-"),
@@ -43,32 +69,33 @@ def summarise(review: Review) -> Summary:
         ]
         for row in rows
     ]
-    notes = []
-    if any(row.recall.value is None for row in rows) and any(row.judged for row in rows):
-        notes.append("Recall needs more verdicts on the random sample, which alone holds dropped posts.")
-    waiting = review.judged("sample") + review.judged("kept") - judged["key"].n_unique()
-    if waiting > 0:
-        notes.append("Verdicts drawn for other data or another model count once a queue reaches them.")
-    advice, command = _advise(review, rows, judged)
-    caption = (
-        f"{review.language} among {len(scores):,} posts with words, from {len(judged):,} that were "
-        "drawn at random and judged. In brackets: 95% intervals. ?: too few verdicts."
-    )
-    return Summary(caption, [_HEADINGS, *table], notes + advice, command)
+    headings = [
+        "Threshold",
+        "Keeps",
+        "Judged",
+        "Precision",
+        f"{relative}recall".capitalize(),
+        f"{relative}F1",
+    ]
+    advice, command = _advise(review, rows, threshold, scores, judged)
+    return Summary(caption, [headings, *table], notes + advice, command)
 
 
-def _advise(review: Review, rows: list[Row], judged: pl.DataFrame) -> tuple[list[str], str]:
-    """Sentences, and a command only if the verdicts show that another threshold is better.
+def _advise(
+    review: Review, rows: list[Row], threshold: float, scores: pl.Series, judged: pl.DataFrame
+) -> tuple[list[str], str]:
+    """Return sentences of advice, and a command if the verdicts show that another threshold is better.
 
-    None below the kept queue's is advised: there a few sampled posts, each standing for many, would decide.
+    No threshold below the kept queue's is advised. Down there a few sampled posts, each of which stands for
+    many, would decide.
     """
-    subject = review.subject
-    now = next(row for row in rows if row.threshold == subject.threshold)
-    if now.threshold < review.kept_from:
-        return [f"To compare these with the model's own {now.threshold:g}, review without --threshold."], ""
+    target = review.target
+    if threshold < review.kept_from:
+        return [f"To compare these with the model's own {threshold:g}, review without --threshold."], ""
     covered = [row for row in rows if row.threshold >= review.kept_from]
     if covered[0].judged < min(FEWEST, covered[0].kept):
         return [f"Advice needs verdicts on {min(FEWEST, covered[0].kept)} posts of the kept queue."], ""
+    now = next(row for row in rows if row.threshold == threshold)
     best = max(covered, key=lambda row: (round(row.f1, 9), row is now))
     advice = []
     if any(row.is_measured and row.f1 > best.f1 + 1e-9 for row in rows):
@@ -76,14 +103,13 @@ def _advise(review: Review, rows: list[Row], judged: pl.DataFrame) -> tuple[list
             f"A lower threshold may be better: to find out, review with --threshold {rows[0].threshold:g}."
         )
     if not best.f1:
-        return [*advice, f"None of the kept posts that you judged is {name(subject.target)}."], ""
+        return [*advice, f"None of the kept posts that you judged is {name(target)}."], ""
     advice.append(f"From {review.kept_from:g} up, your verdicts give the highest F1 at {best.threshold:g}.")
     if best is now:
         return [*advice, "There is nothing to change."], ""
-    if not is_clear_gain(review.posts["score"], judged, now, best):
-        return [*advice, f"Its lead over {now.threshold:g} may be chance: judge more kept posts."], ""
+    if not is_clear_gain(scores, judged, now, best):
+        return [*advice, f"Its lead over {threshold:g} may be chance: judge more kept posts."], ""
     option = f"--threshold {best.threshold:g}"
-    if subject.pin is None:
+    if (command := review.subject.pin_command()) is None:
         return [*advice, "To filter with it, add:"], option
-    command = f"{subject.pin} {option} --language {subject.target}"
-    return [*advice, f"To store it for {name(subject.target)}:"], command
+    return [*advice, f"To store it for {name(target)}:"], f"{command} {option} --language {target}"

@@ -1,4 +1,4 @@
-"""The Teach queue: the posts that a round would ask its judge about, chosen anew as the answers come in."""
+"""The Teach queue, which runs a `Teacher` in the background so that the reviewer never waits for it."""
 
 from __future__ import annotations
 
@@ -7,27 +7,32 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 import polars as pl
 
 from tweetlang.classifier import Classifier
+from tweetlang.languages import name
 from tweetlang.method.teacher import Teacher
+from tweetlang.output.phrases import counted
 
-_GUESSES = 3
+_MOST_NAMED = 3  # Guesses for a post, and kinds of change in the progress line.
 
 
 class TeachQueue:
-    """Its teacher learns in the background, so that the reviewer never waits for it."""
+    """Chooses the next post to ask about, and chooses again as the answers come in.
+
+    `posts` are those that may be asked about, with the columns `place`, `key`, `text` and `code`.
+    `verdicts` are the answers so far, as for `learn`.
+    """
 
     def __init__(self, classifier: Classifier, posts: pl.DataFrame, verdicts: pl.DataFrame) -> None:
-        """`posts` are those that may be asked, with `place`, `key`, `text` and `code`."""
         self._teacher = Teacher(classifier, posts["text"], posts["code"])
         self._posts = posts.select("place", "key").with_row_index("row")
         self._background = ThreadPoolExecutor(1)
         self._learning: Future[None] | None = None
-        self._answers: dict[int, str] = {}  # as last handed to the teacher
-        self.failure: BaseException | None = None  # of its last try
+        self._answers: dict[int, str] = {}  # As last handed to the teacher.
+        self.failure: BaseException | None = None  # Of the last attempt to learn.
         self.learn(verdicts)
         wait(filter(None, [self._learning]))
 
     def learn(self, verdicts: pl.DataFrame) -> None:
-        """Have the teacher take in a `language` for each `key`, unless it is still busy with earlier ones."""
+        """Start learning a `language` for each `key`, unless the teacher is still busy with earlier ones."""
         if self._learning:
             if not self._learning.done():
                 return
@@ -37,10 +42,23 @@ class TeachQueue:
             self._answers, self._learning = answers, self._background.submit(self._teacher.learn, answers)
 
     def next(self, done: pl.Series) -> pl.Series:
-        """The place of the post that would teach most, of those whose key is not done; or none."""
+        """Return the place of the most useful post whose key is not done, in a Series that may be empty."""
         skip = self._posts.filter(pl.col("key").is_in(done.implode()))["row"].to_list()
         return self._posts["place"].gather(self._teacher.ask(1, skip=skip))
 
-    def guesses(self, place: int) -> list[str]:
+    def guesses(self, place: int) -> dict[str, float]:
+        """Return the probabilities of the post's likeliest languages, in order."""
         row = self._posts["place"].index_of(place)
-        return [] if row is None else self._teacher.guesses(row)[:_GUESSES]
+        ranked = [] if row is None else self._teacher.guesses(row)[:_MOST_NAMED]
+        return {code: probability for code, probability in ranked if probability >= 0.01}
+
+    def effect(self) -> str:
+        """Describe how the answers so far change the guesses for the posts that were not asked about."""
+        if not (changes := self._teacher.changes):
+            return "Your answers have not changed the guess for any other post yet."
+        moves = (
+            f"{count:,} from {name(a)} to {name(b)}" for (a, b), count in changes.most_common(_MOST_NAMED)
+        )
+        rest = ", and more" if len(changes) > _MOST_NAMED else ""
+        posts = counted(changes.total(), "other post")
+        return f"Your answers change the guess for {posts}: {', '.join(moves)}{rest}."

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from langcodes.data_dicts import MACROLANGUAGES
 
-from tweetlang.languages import name, normalise, normalise_answer, resolve
+from tweetlang.languages import is_obscure, name, normalise, resolve
 from tweetlang.languages.table import LISTED
 from tweetlang.runtime.errors import TweetlangError
 
@@ -80,12 +80,11 @@ def test_resolve_asks_and_does_not_guess(written, message):
         resolve(written)
 
 
-def test_ordinary_words_in_a_judges_answer_are_not_languages():
-    words = ["yes", "Yes.", "n/a", "na", "sorry", "Error", "err", "not", "Label", "not sure", "none", None, 1]
-    assert [word for word in words if normalise_answer(word)] == []
-    answers = {"**German**": "de", '"glg"': "gl", "not-en": "not-en", "Romani": "rom", "yes_Latn": "yes"}
-    assert {answer: normalise_answer(answer) for answer in answers} == answers
-    assert normalise_answer("tlh") is None and normalise_answer("tlh", expected={"tlh"}) == "tlh"
+def test_ordinary_words_are_no_language_or_an_obscure_one():
+    codes = map(
+        normalise, ["yes", "Yes.", "n/a", "sorry", "Error", "err", "not", "Label", "not sure", "none"]
+    )
+    assert [code for code in codes if code and not is_obscure(code)] == []
 
 
 def test_names():

@@ -1,4 +1,4 @@
-"""Random draws that never change: buckets of keys, and the order in which posts come up for review."""
+"""Reproducible random draws, made by hashing: buckets for keys, and the order of the review queues."""
 
 from __future__ import annotations
 
@@ -11,21 +11,22 @@ from numpy.typing import NDArray
 
 
 def stable_buckets(keys: Iterable[str], buckets: int, salt: str) -> NDArray[np.int64]:
-    """A bucket for each key, at random but the same in every run, on every machine and in every release."""
+    """Return a pseudo-random bucket for each key. It is the same on every machine and in every release."""
     hashes = b"".join(blake2b(f"{salt}\0{key}".encode(), digest_size=4).digest() for key in keys)
     return np.frombuffer(hashes, "<u4").astype(np.int64) % buckets
 
 
 def shuffled(posts: pl.DataFrame, by: tuple[str, ...] = ("id", "text")) -> pl.DataFrame:
-    """The posts in an order that depends on nothing but those columns. Any first part is a uniform sample."""
+    """Sort the posts by a hash of some columns, so that the first n are a uniform sample for any n."""
     keys = ("\0".join(row) for row in posts.select(by).iter_rows())
     return posts.sort(pl.Series(stable_buckets(keys, 2**32, salt="review")), "id")
 
 
 def kept_posts(posts: pl.DataFrame, threshold: float) -> pl.DataFrame:
-    """What the model keeps, shuffled by its scores too.
+    """Return the posts that score at least `threshold`, in a random order that also depends on the scores.
 
-    A model that was trained on the first of these would look flawless on them. It gets an order of its own.
+    A model that was retrained on the first of these would look perfect on them. Its scores differ, so it
+    gets a new order.
     """
     kept = posts.filter(pl.col("score") >= threshold)
     marks = pl.Series([f"{1 - score:.5g}" for score in kept["score"]], dtype=pl.String)
@@ -33,5 +34,5 @@ def kept_posts(posts: pl.DataFrame, threshold: float) -> pl.DataFrame:
 
 
 def drawn(queue: pl.DataFrame, done: pl.Expr) -> pl.DataFrame:
-    """The queue up to the first post that is not done. What was done out of turn is no part of a sample."""
+    """Return the queue up to its first post that is not done. Later posts were not drawn at random."""
     return queue.filter((~done).cum_sum() == 0)

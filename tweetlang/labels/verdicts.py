@@ -1,4 +1,9 @@
-"""The reviews file: a log of verdicts, one JSON object a line, that is only ever added to."""
+"""The reviews file: an append-only log of a person's verdicts, with one JSON object on each line.
+
+This module writes the log, replays it, and matches its verdicts to posts. A verdict from the queue `sample`
+is truth, which runs are scored on. Any other is a correction, which runs learn from. A verdict also covers
+the copies of its post, which share a `key`. docs/reviewing.md describes the format.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +18,7 @@ import msgspec
 import polars as pl
 
 from tweetlang.labels.sampling import drawn, shuffled
-from tweetlang.languages import ALL, NOT, normalise, same_language
+from tweetlang.languages import ALL, NOT, UNKNOWN, normalise, same_language
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.text.words import words_of
 
@@ -31,13 +36,15 @@ class _Versioned(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Verdict(_Versioned, frozen=True, kw_only=True):
+    """One line of the file."""
+
     format: int = FORMAT
     id: str
     target: str
     queue: Queue
     answer: Answer
-    language: str | None = None  # the one named, if that is the answer
-    undoes: str | None = None  # the `time` of the line that an undo withdraws; none: the one before it
+    language: str | None = None  # The code that was named, or `und` for no language.
+    undoes: str | None = None  # The `time` of the line to withdraw. None means the last on this post.
     time: str = msgspec.field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="microseconds"))
     text: str
 
@@ -50,7 +57,7 @@ _VERSIONS, _VERDICTS = msgspec.json.Decoder(_Versioned), msgspec.json.Decoder(Ve
 
 
 def append_verdict(path: Path, verdict: Verdict) -> None:
-    """Return once the verdict is on disk. If it cannot be written, the file keeps the verdicts it had."""
+    """Append a verdict, and return once it is on disk. If the write fails, the file is left as it was."""
     from filelock import FileLock
 
     try:
@@ -77,7 +84,7 @@ def append_verdict(path: Path, verdict: Verdict) -> None:
 
 
 def read_verdicts(path: Path, until: datetime | None = None) -> list[Verdict]:
-    """The verdicts and skips that stand, or that stood at `until`, in the file's order.
+    """Return the verdicts and skips that are not undone, or were not at `until`, in the file's order.
 
     An undo withdraws one line and no other, so files can be joined, even if they began as copies.
     """
@@ -104,16 +111,16 @@ def read_verdicts(path: Path, until: datetime | None = None) -> list[Verdict]:
 
 
 def load_verdicts(path: Path | str | None, posts: pl.DataFrame, target: str) -> pl.DataFrame:
-    """What the file says about these posts: `id`, `language` and `queue`, one row a post.
+    """Return the file's verdicts on these posts, with one row for each post: `id`, `language` and `queue`.
 
-    `language` is a code or not-<code>. For one language it always settles whether the post is in `target`.
-    The rows whose `queue` is "sample" are a uniform sample of the posts, or of a part of them: see
-    `sample_reach`. A post that has its copy's verdict is a "copy".
+    `language` is a code, or `not-` and a code. If `target` is one language, it always settles whether the
+    post is in that language. The rows whose `queue` is "sample" are a uniform sample of the posts, or of a
+    part of them (see `sample_reach`). A post that takes its verdict from a copy has the queue "copy".
     """
     verdicts = read_verdicts(Path(path)) if path else []
     posts = with_keys((posts if verdicts else posts.clear()).select("id", "text"))
     tables = [apply_verdicts(verdicts, posts, target)]
-    if target == ALL:  # "not English" names no language, but rules one out
+    if target == ALL:  # "Not English" names no language, but rules one out.
         corrections = [each for each in verdicts if each.queue != "sample"]
         for asked in sorted({each.target for each in corrections if each.answer == "other"}):
             tables.append(apply_verdicts(corrections, posts, asked).filter(language=NOT + asked))
@@ -121,10 +128,10 @@ def load_verdicts(path: Path | str | None, posts: pl.DataFrame, target: str) -> 
 
 
 def sample_reach(path: Path, posts: pl.DataFrame, target: str) -> float:
-    """About what share of the posts the sample was drawn from. Posts that were added later had no chance.
+    """Estimate the share of the posts that the sample was drawn from, as posts may have been added since.
 
-    Such posts fall evenly into the queue, so this is the share that is done of its stretch up to the last
-    verdict.
+    Added posts fall evenly into the shuffled queue. So this is the share of answered posts among those
+    that come before the last answered one.
     """
     sampled = [each for each in read_verdicts(path) if each.queue == "sample"]
     if not sampled:
@@ -137,16 +144,16 @@ def sample_reach(path: Path, posts: pl.DataFrame, target: str) -> float:
 
 
 def with_keys(posts: pl.DataFrame) -> pl.DataFrame:
-    """The posts with a `key` that copies share, and whether they are `worded`."""
+    """Add the columns `key`, which copies share, and `worded`, which is false for a post without words."""
     words = words_of(posts["text"])
     return posts.with_columns(key=pl.when(words != "").then(words).otherwise("text"), worded=words != "")
 
 
 def bearing_on(verdicts: Iterable[Verdict], posts: pl.DataFrame, target: str) -> pl.DataFrame:
-    """The verdicts that answer the question of `target` for any of these keyed posts, and its skips.
+    """Return the verdicts that settle `target` for any of these posts, and the skips, as a table.
 
-    A skip has no `language`. A sampled verdict needs its own post to be there: only that keeps its copies
-    out of training.
+    The posts need a `key`. A skip has a null `language`. A sampled verdict applies only if its own post is
+    present, and not just a copy, since only then are its copies kept out of training.
     """
     rows = [
         (each.id, each.text, each.target, each.queue, each.time, language)
@@ -162,7 +169,7 @@ def bearing_on(verdicts: Iterable[Verdict], posts: pl.DataFrame, target: str) ->
 
 
 def apply_verdicts(verdicts: Iterable[Verdict], posts: pl.DataFrame, target: str) -> pl.DataFrame:
-    """`load_verdicts` on keyed posts.
+    """Choose one verdict for each post, as `load_verdicts` does. The posts need a `key`.
 
     A sampled verdict outranks a correction, so that correcting a post never takes it out of the sample.
     Next, a post's own verdict outranks its copy's, and a later line an earlier one.
@@ -184,7 +191,7 @@ def apply_verdicts(verdicts: Iterable[Verdict], posts: pl.DataFrame, target: str
 
 
 def _passed_in_sample(posts: pl.DataFrame, sampled: pl.DataFrame) -> pl.Series:
-    """The ids whose turn has come. A copy is not asked again, but the sample is uniform only if it counts."""
+    """Return the ids that the sample has passed. Copies are not asked about, but must count in their turn."""
     passed = drawn(shuffled(posts.filter("worded")), pl.col("key").is_in(sampled["key"].implode()))
     return _up_to_last(passed, pl.col("id").is_in(sampled["id"].implode()))["id"]
 
@@ -194,15 +201,15 @@ def _up_to_last(queue: pl.DataFrame, wanted: pl.Expr) -> pl.DataFrame:
 
 
 def _implied(verdict: Verdict, target: str) -> str | None:
-    """The post's language as far as `target` asks, or None if the verdict does not settle that."""
+    """Return what a verdict says about `target`, as a code or `not-` and a code. None if it says nothing."""
     asked, wanted = set(same_language(verdict.target)), set(same_language(target))
     if verdict.queue == "sample" and verdict.target != ALL and asked != wanted:
-        return None  # the part of a sample that settles another question is no random sample
+        return None  # The part of a sample that happens to settle another target is not random.
     if verdict.answer == "target" and (asked <= wanted or asked.isdisjoint(wanted)):
         return verdict.target
     if verdict.answer == "other" and wanted <= asked:
         return NOT + target
-    return normalise(verdict.language)
+    return UNKNOWN if verdict.language == UNKNOWN else normalise(verdict.language)
 
 
 def _lines(path: Path) -> Iterator[Verdict]:
@@ -217,7 +224,7 @@ def _lines(path: Path) -> Iterator[Verdict]:
 
 
 def _parse(line: bytes, place: str) -> list[Verdict]:
-    """A line holds two verdicts where a file with no last newline was joined to another."""
+    """Parse a line. It holds two verdicts if a file without a final newline was joined to another."""
     try:
         for each in _VERSIONS.decode_lines(line):
             if each.format > FORMAT:
@@ -227,12 +234,12 @@ def _parse(line: bytes, place: str) -> list[Verdict]:
         return _VERDICTS.decode_lines(line)
     except (msgspec.DecodeError, UnicodeError) as error:
         raise TweetlangError(
-            f"{place} is not a verdict ({error}). If this is the right file, mend or remove that line."
+            f"{place} is not a verdict ({error}). If this is the right file, fix or remove that line."
         ) from error
 
 
 def _without_torn_end(content: bytes) -> bytes:
-    """Leave out the start of a verdict whose writing was cut short, and so was never confirmed."""
+    """Drop a last line that a crash cut short. The page never confirmed that verdict."""
     lines, newline, end = content.rpartition(b"\n")
     if _LINE_START.startswith(end.rstrip(b"\0")[: len(_LINE_START)]):
         try:

@@ -7,18 +7,9 @@ languages that are scored as one.
 from collections.abc import Sequence
 from pathlib import Path
 
-from tweetlang.languages.resolver import (
-    ALL,
-    NOT,
-    UNKNOWN,
-    is_obscure,
-    name,
-    normalise,
-    normalise_answer,
-    resolve,
-)
+from tweetlang.languages.resolver import ALL, NOT, UNKNOWN, is_obscure, name, normalise, resolve
 
-__all__ = ["ALL", "NOT", "UNKNOWN", "is_obscure", "name", "normalise", "normalise_answer", "resolve"]
+__all__ = ["ALL", "NOT", "UNKNOWN", "is_obscure", "name", "normalise", "resolve"]
 
 # Languages that a short post does not tell apart. The first of each group stands for it in scoring.
 _ALIKE = [("id", "ms"), ("hr", "bs", "sr"), ("no", "nn")]

@@ -15,7 +15,7 @@ any other code stands for itself.
 
 import re
 import unicodedata
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -92,22 +92,6 @@ def resolve(written: str) -> str:
         raise TweetlangError(f"{written} can mean {options}. Give the code of one.")
     advice = f"Did you mean {options}?" if options else "Give a code, such as en or pt."
     raise TweetlangError(f"{written} is not a language. {advice}")
-
-
-def normalise_answer(answer: object, expected: Container[str] = ()) -> str | None:
-    """Normalise a judge's free-form answer, which may be an ordinary word and not a language.
-
-    Most three-letter words are the ISO code of some small language (`yes`, `err`), and some longer words
-    are the name of one (`Even`, `Label`). A single word gives such a language only if it is among the
-    `expected` codes; a tag such as `yes_Latn` always does. `no` is Norwegian: only the caller can tell
-    whether a judge answers yes or no.
-    """
-    written = answer.strip(" \t\r\n\"'`*.!") if isinstance(answer, str) else ""
-    code = normalise(written)
-    if code is None or code.removeprefix(NOT) in expected:
-        return code
-    is_word = re.fullmatch(r"(?:no[tn][-_ ])?[a-z]+", written.lower()) and _fold(written) not in _own_names()
-    return None if is_word and (is_obscure(code) or code == "na") else code  # `na` is "not applicable".
 
 
 @lru_cache(maxsize=4096)

@@ -1,4 +1,7 @@
-"""Choose the posts whose answers would teach most."""
+"""Uncertainty sampling: choose the posts whose answers would teach the model most.
+
+The rounds use this to question a judge, and the review page's Teach queue to question a person.
+"""
 
 from __future__ import annotations
 
@@ -11,49 +14,54 @@ from numpy.typing import NDArray
 from tweetlang.labels.classes import Values
 from tweetlang.text.tokenize import Floats
 
-ENOUGH_WORDS = 8  # a shorter post has less to teach, and may be in no one language
-CHANCE = 0.2  # how much luck counts beside the logarithm of a post's doubt, which varies the questions
-UNKNOWN_DOUBT = 0.5
-MOST_OF_ONE_WRITER = 3
-ALIKE = 0.6  # the share of a post's words that a post already chosen may hold
-_LOOKED_AT = 20  # posts for each question
+ENOUGH_WORDS = 8  # A shorter post has less to teach, and may not be in any one language.
+NOISE = 0.2  # The scale of the Gumbel noise on a post's log-uncertainty, which varies the questions.
+UNKNOWN_DOUBT = 0.5  # The least uncertainty of a post that no language fits.
+MOST_OF_ONE_AUTHOR = 3
+NEAR_COPY = 0.6  # A post is a near copy if one that is already chosen holds over this share of its words.
+_CONSIDERED = 20  # Posts that are considered for each question.
 
 
-def doubt(classes: Values, by_words: Floats, chances: Floats, unknown: int = -1) -> Floats:
-    """From 0 to 1: high where a post's two likeliest classes are level, or its words dispute its code.
+def doubt(classes: Values, by_text: Floats, with_code: Floats, unknown: int = -1) -> Floats:
+    """Return each post's uncertainty from 0 to 1: one minus the margin between its two likeliest classes.
 
-    The arrays are post x candidate, and `chances` are given the post's code too. A post of the class
-    `unknown` may be of a language that the model has yet to learn.
+    The arrays have shape (posts, candidates): each candidate's class, its probability from the text alone,
+    and its probability given the post's code too. The two are averaged, so a post is also uncertain if its
+    text contradicts its code. A post in the class `unknown` may be in a language that the model lacks.
     """
-    both, same = (by_words + chances) / 2, classes[:, :, None] == classes[:, None, :]
-    of_classes = np.einsum("pc,pcd->pd", both, same)
+    mean, same = (by_text + with_code) / 2, classes[:, :, None] == classes[:, None, :]
+    of_classes = np.einsum("pc,pcd->pd", mean, same)
     first = np.take_along_axis(classes, of_classes.argmax(axis=1)[:, None], 1)
-    lead = of_classes.max(axis=1) - np.where(classes == first, 0, of_classes).max(axis=1)
-    return np.maximum(1 - lead, UNKNOWN_DOUBT * (first[:, 0] == unknown))
+    margin = of_classes.max(axis=1) - np.where(classes == first, 0, of_classes).max(axis=1)
+    return np.maximum(1 - margin, UNKNOWN_DOUBT * (first[:, 0] == unknown))
 
 
 def choose(
-    doubts: Floats, words: pl.Series, writers: NDArray[np.int32], count: int, rng: np.random.Generator
+    doubts: Floats, words: pl.Series, authors: NDArray[np.int32], count: int, rng: np.random.Generator
 ) -> NDArray[np.int64]:
-    """Up to `count` posts, the most useful first. A doubt below 0 rules a post out."""
+    """Return the rows of up to `count` posts, the most useful first. A negative doubt rules a post out.
+
+    Near copies of a chosen post, and further posts of a frequent author, are used only to fill up the count.
+    """
     length = np.minimum(words.str.count_matches(" ", literal=True).to_numpy() / ENOUGH_WORDS, 1)
-    worth = np.log(np.maximum(doubts * length, 1e-9)) + CHANCE * rng.gumbel(size=len(doubts))
+    priority = np.log(np.maximum(doubts * length, 1e-9)) + NOISE * rng.gumbel(size=len(doubts))
     rows = np.flatnonzero(doubts >= 0)
-    rows = rows[np.argsort(-worth[rows])[: _LOOKED_AT * count]]
+    rows = rows[np.argsort(-priority[rows])[: _CONSIDERED * count]]
     chosen: list[int] = []
     repeats: list[int] = []
-    holders: dict[str, list[int]] = {}  # of each word, among the chosen
-    written: Counter[int] = Counter()
+    holders: dict[str, list[int]] = {}  # For each word, the chosen posts that hold it.
+    by_author: Counter[int] = Counter()
     for row, line in zip(rows.tolist(), words.gather(rows), strict=True):
         if len(chosen) == count:
             break
         own = set(line.split())
         shared = Counter(holder for word in own for holder in holders.get(word, [])[-50:])
-        if written[writers[row]] >= MOST_OF_ONE_WRITER or max(shared.values(), default=0) > ALIKE * len(own):
+        is_copy = max(shared.values(), default=0) > NEAR_COPY * len(own)
+        if is_copy or by_author[authors[row]] >= MOST_OF_ONE_AUTHOR:
             repeats.append(row)
             continue
         chosen.append(row)
-        written[writers[row]] += 1
+        by_author[authors[row]] += 1
         for word in own:
             holders.setdefault(word, []).append(row)
     return np.array([*chosen, *repeats][:count], np.int64)

@@ -1,99 +1,159 @@
-"""The rounds' questions for a person, who answers them one by one."""
+"""Active learning with a person as the judge: the model behind the review page's Teach queue.
+
+After each answer, a multinomial logistic regression is fitted on top of the classifier's log-probabilities.
+It ranks the guesses for each post, chooses the next questions, and previews what the answers change. It is
+never stored: the next run learns from the verdicts themselves.
+"""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from scipy.special import softmax
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import log_softmax, softmax
 
-from tweetlang import starter
 from tweetlang.classifier import Classifier
 from tweetlang.classifier.lexicon import Lexicon
-from tweetlang.classifier.word_rows import HEAD
 from tweetlang.labels.classes import Classes, admitting
-from tweetlang.languages import ALL, UNKNOWN, scored_as
-from tweetlang.learner import vw
+from tweetlang.languages import ALL, NOT, UNKNOWN, scored_as
 from tweetlang.learner.codes import Codes
-from tweetlang.learner.correction import Features, columns_of
-from tweetlang.learner.folds import FROM_VERDICTS, Folds
-from tweetlang.learner.lexicon_learner import FEWEST_FOLDS, make_room
+from tweetlang.learner.correction import Features
 from tweetlang.method.questions import choose, doubt
 from tweetlang.mixture.post_labels import likeliest
-from tweetlang.settings import TrainSettings
-from tweetlang.text.batch import chunks
+from tweetlang.starter import load_starter
 from tweetlang.text.tokenize import Floats
 from tweetlang.text.words import words_of
 
-MOST_POSTS = 100_000  # that are considered; of more, a random sample
-QUEUED = 1000  # questions that are ready at any time
+MOST_POSTS = 100_000  # Of a larger corpus, a random sample of this size is considered.
+QUEUED = 1000  # Questions that are ready at any time.
+# A named language gets at least this share of the probability that a post's best guess leaves over. So
+# answers can teach a language that the model lacks, without taking the posts that it is sure of.
+FLOOR = 0.01
+# So many unanswered posts, each with this weight, are trained towards their present probabilities. Without
+# them, 49 answers that all named Hausa turned 1,200 of 3,000 posts into Hausa, of which 250 were.
+ANCHORS, ANCHOR_WEIGHT = 300, 0.1
+FEATURE_SD, BIAS_SD = 0.15, 3.0  # The standard deviations of the Gaussian prior on the weights.
+
+_MARKUP = r"\S*[/@#]\S*"
+_RUNNING_WORD = r"\b\p{Ll}\p{L}+|\p{Lu}{4,}|\p{Lo}{2,4}"  # Capitalised words are often names.
 
 
 class Teacher:
-    """Learns a correction to the classifier from the answers so far, and asks where doubt remains.
+    """Asks about the posts that a classifier is least sure of, and learns from the answers.
 
-    `codes` are the posts' own language codes. One thread may `learn` while others `ask`.
+    One thread may call `learn` while others call `ask` and `guesses`.
+
+    Parameters
+    ----------
+    classifier : Classifier
+        The model to improve. Its target decides which confusions matter.
+    texts, codes : polars.Series
+        The posts, and the language codes that they came with. Rows are positions in these.
+
+    Attributes
+    ----------
+    changes : Counter
+        For each pair of languages, the unanswered posts that the answers move from the first to the second.
     """
 
-    def __init__(self, classifier: Classifier, texts: pl.Series, codes: pl.Series | None = None) -> None:
-        lexicon = classifier.model if isinstance(classifier.model, Lexicon) else starter.load_starter().model
-        assert isinstance(lexicon, Lexicon)
+    def __init__(self, classifier: Classifier, texts: pl.Series, codes: pl.Series) -> None:
+        self._target = classifier.target
+        classifier = (
+            replace(classifier, target=ALL) if isinstance(classifier.model, Lexicon) else load_starter()
+        )
+        assert isinstance(classifier.model, Lexicon)
         some = np.sort(np.random.default_rng(0).permutation(len(texts))[:MOST_POSTS])
         words = words_of(texts.gather(some))
         kept = words.is_first_distinct() & (words != "")
-        self._rows, self._words, self._lexicon = some[kept.to_numpy()], words.filter(kept), lexicon
-        self._texts, self._languages = texts, lexicon.languages
-        self._features = Features.of(texts.gather(self._rows), lexicon)
-        nothing = np.zeros((0, len(self._languages)), np.float32)
-        log_odds = np.concatenate([nothing, *map(lexicon.log_odds, chunks(texts.gather(self._rows)))])
-        self._candidates = likeliest(log_odds)
-        self._log_odds = np.take_along_axis(log_odds, self._candidates, 1)
-        given = pl.repeat(None, len(texts), dtype=pl.String, eager=True) if codes is None else codes
-        self._codes = admitting(given.gather(self._rows), self._languages, False)
-        scored = list(map(scored_as, self._languages))
-        classes = Classes.of_all(scored) if classifier.target == ALL else Classes.of_one(classifier.target)
-        self._unknown = classes.unknown
-        self._classes = classes.of(scored if classifier.target == ALL else self._languages)
+        self._rows, self._words = some[kept.to_numpy()], words.filter(kept)
+        texts, self._codes = texts.gather(self._rows), codes.gather(self._rows)
+        self._features = Features.of(texts, classifier.model)
+        self._languages, self._prior = [*classifier.languages, UNKNOWN], classifier.probabilities(texts)
+        running = texts.str.replace_all(_MARKUP, " ").str.count_matches(_RUNNING_WORD)
+        # A bare name or a row of hashtags is doubtful, but has no language to teach.
+        self._worth = np.clip(running.to_numpy() / 4, 0.1, 1) ** 2
         self.learn({})
 
     def learn(self, answers: dict[int, str]) -> None:
-        """`answers` are all that stand: for a row of the texts, a code or `not-` and a code."""
+        """Refit on all the answers so far. Each is a code, or `not-` and a code, for a row of the texts."""
         verdicts = pl.Series(self._rows).replace_strict(answers, default=None, return_dtype=pl.String)
         judged, count = verdicts.is_not_null().to_numpy(), len(self._rows)
-        candidates, allowed = make_room(self._candidates, verdicts, self._languages)
-        heat, rng = self._lexicon.tempering.heat, np.random.default_rng(len(answers))
-        model = Codes(*self._codes, candidates, allowed, judged, np.ones(count, "f"), heat)
-        log_odds = self._corrected(model, rng) if allowed[judged].any() else self._log_odds
-        by_words, chances = softmax(log_odds, axis=1), model.chances(log_odds)
-        doubts = np.where(judged, -1, doubt(self._classes[candidates], by_words, chances, self._unknown))
-        writers = np.arange(count, dtype=np.int32)  # unknown, so each post has its own
-        self._queue = self._rows[choose(doubts, self._words, writers, QUEUED, rng)].tolist()
+        new = sorted({each for each in answers.values() if not each.startswith(NOT)} - {*self._languages})
+        languages, rng = self._languages + new, np.random.default_rng(len(answers))
+        scores = np.log(np.pad(self._prior, ((0, 0), (0, len(new)))) + 1e-12)
+        before = scores.argmax(axis=1)
+        if judged.any():
+            self._correct(scores, verdicts, languages)
 
-    def _corrected(self, model: Codes, rng: np.random.Generator) -> Floats:
-        """The candidates' log-odds, each by a correction from the verdicts on other posts."""
-        in_doubt = Counter(
-            scored_as(self._languages[each]) for each in model.candidates[model.judged].ravel()
+        candidates = likeliest(scores)
+        scores, allowed = np.take_along_axis(scores, candidates, 1), np.ones(candidates.shape, bool)
+        codes = Codes(
+            *admitting(self._codes, languages, False), candidates, allowed, judged, np.ones(count, "f"), 1
         )
-        languages = [language for language, _ in in_doubt.most_common(HEAD)]
-        columns = columns_of(self._languages, languages)[model.candidates]
-        fold = rng.integers(FEWEST_FOLDS, size=len(self._rows))
-        chances = model.chances(self._log_odds)
-        importance = model.weights * (model.judged & model.allowed.any(axis=1))
-        with vw.Pool(1) as pool:
-            folds = Folds(self._features, fold, FEWEST_FOLDS, len(languages), pool, TrainSettings(), 0)
-            return folds.learn(
-                columns, self._log_odds, chances, importance, FROM_VERDICTS, model.strength
-            ).log_odds
+        by_text, with_code = softmax(scores, axis=1), codes.chances(scores)
+        scored = list(map(scored_as, languages)) if self._target == ALL else languages
+        classes = Classes.of_all(scored) if self._target == ALL else Classes.of_one(self._target)
+        doubts = doubt(classes.of(scored)[candidates], by_text, with_code, classes.unknown) * self._worth
+        authors = np.arange(count, dtype=np.int32)  # They are unknown, so each post has its own.
+        chosen = choose(np.where(judged, -1, doubts), self._words, authors, QUEUED, rng)
+
+        names = np.array(languages)
+        moved = ~judged & (before != candidates[:, 0])
+        self.changes = Counter(
+            zip(names[before[moved]].tolist(), names[candidates[moved, 0]].tolist(), strict=True)
+        )
+        self._queue, self._guesses = self._rows[chosen].tolist(), (names, candidates, with_code)
 
     def ask(self, count: int, skip: Collection[int] = ()) -> list[int]:
-        """The rows that would teach most."""
+        """Return the rows whose answers would teach most, leaving out those in `skip`."""
         skipped = set(skip)
         return [row for row in self._queue if row not in skipped][:count]
 
-    def guesses(self, row: int) -> list[str]:
-        """The post's likeliest languages."""
-        (packed,) = chunks([self._texts[row]])
-        languages = (self._languages[each] for each in likeliest(self._lexicon.log_odds(packed))[0])
-        return [language for language in dict.fromkeys(languages) if language != UNKNOWN]
+    def guesses(self, row: int) -> list[tuple[str, float]]:
+        """Return a post's likeliest languages with their probabilities, the likeliest first."""
+        names, candidates, probabilities = self._guesses
+        here = self._rows == row
+        pairs = zip(
+            names[candidates[here]].ravel().tolist(), probabilities[here].ravel().tolist(), strict=True
+        )
+        return sorted(pairs, key=lambda pair: -pair[1])
+
+    def _correct(self, scores: Floats, verdicts: pl.Series, languages: list[str]) -> None:
+        """Fit the regression, and add its output to `scores`, which has shape (posts, languages)."""
+        judged = np.flatnonzero(verdicts.is_not_null())
+        named = np.isin(languages, verdicts.drop_nulls().unique())
+        left_over = 1 + 1e-4 - self._prior.max(axis=1, keepdims=True)
+        scores[:, named] = np.maximum(scores[:, named], np.log(FLOOR * left_over))
+        rows = np.r_[
+            judged, np.random.default_rng(0).permutation(np.flatnonzero(verdicts.is_null()))[:ANCHORS]
+        ]
+        importance = np.where(np.isin(rows, judged), 1, ANCHOR_WEIGHT)[:, None]
+        offsets, features = scores[rows].astype(float), self._features.matrix(rows)
+        # A negative answer, such as `not-es`, shares its target among the languages that it leaves open.
+        numbers, admitted = admitting(verdicts.gather(rows), languages, True)
+        targets = softmax(np.where(admitted[numbers], offsets, -1e9), axis=1) * importance
+        # Only the features of these posts get weights, and only for the languages of answered posts.
+        used, active = (
+            np.unique(features.indices),
+            np.union1d(np.flatnonzero(named), scores[judged].argmax(axis=1)),
+        )
+        scale = np.where(used == features.shape[1] - 1, BIAS_SD, FEATURE_SD)
+        matrix = (features[:, used] * scale).tocsr()
+
+        def loss(flat: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+            logits = offsets.copy()
+            logits[:, active] += matrix @ flat.reshape(-1, len(active))
+            found = log_softmax(logits, axis=1)
+            gradient = matrix.T @ (importance * np.exp(found) - targets)[:, active]
+            return flat @ flat / 2 - (targets * found).sum(), gradient.ravel() + flat
+
+        start = np.zeros(len(used) * len(active))
+        fitted = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 15}).x
+        weights = np.zeros((features.shape[1], len(active)), np.float32)
+        weights[used] = fitted.reshape(-1, len(active)) * scale[:, None]
+        scores[:, active] += self._features.scores(weights)[:, :-1]

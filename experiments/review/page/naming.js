@@ -8,23 +8,23 @@ const shortcuts = document.getElementById("common");
 
 let page; // `find` gives the languages for a text, `answer` takes a code and its event, and `complain` a message
 let others = [];
-let guesses = [];
+let digits = {};
 let chosen = -1;
 let lookup;
 
 export function startNaming(common, actions) {
   page = actions;
   shortcuts.append(...common.map((language, place) => button(language, place + 1)));
+  digits = Object.fromEntries(common.map(({ code }, place) => [code, place + 1]));
   typed.addEventListener("input", () => {
     chosen = -1;
     lookup = isTyping() ? suggest(typed.value) : clearTyped();
   });
 }
 
-// The digits never change their meaning, so other likely languages get a row of their own.
+// The digits never change their meaning, so the ranked guesses and the languages named before get their own row.
 export function showLikely(view) {
-  [others, guesses] = [view.others ?? [], view.post?.guesses ?? []];
-  for (const each of shortcuts.children) each.classList.toggle("guess", guesses.includes(each.value));
+  others = view.others ?? [];
   if (!isTyping()) clearTyped();
 }
 
@@ -33,7 +33,7 @@ export const beginTyping = () => typed.focus();
 
 export function clearTyped() {
   typed.value = "";
-  list.replaceChildren(...others.map((language) => button(language)));
+  list.replaceChildren(...others.map((language) => option(language, digits[language.code])));
 }
 
 export const typingKeys = {
@@ -45,21 +45,24 @@ export const typingKeys = {
   arrowup: () => move(-1),
 };
 
-function button({ code, name }, digit) {
+function button({ code, name, probability }, digit) {
   const made = Object.assign(document.createElement("button"), { value: code });
   const part = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
-  if (digit) made.append(part("kbd", digit), ` ${name}`);
-  else made.append(`${name} `, part("small", code));
-  made.classList.toggle("guess", !isTyping() && guesses.includes(code));
-  if (!digit) made.role = "option";
+  if (digit) made.append(part("kbd", digit), " ");
+  made.append(name);
+  if (probability) made.append(" ", part("b", `${Math.round(100 * probability)}%`));
+  else if (!digit) made.append(" ", part("small", code));
+  made.classList.toggle("guess", Boolean(probability));
   onPress(made, (event) => page.answer(code, event));
   return made;
 }
 
+const option = (language, digit) => Object.assign(button(language, digit), { role: "option" });
+
 async function suggest(text) {
   const found = await page.find(text).catch((error) => page.complain(error.message));
   if (!found || text !== typed.value) return false;
-  list.replaceChildren(...found.languages.map((language) => button(language)));
+  list.replaceChildren(...found.languages.map((language) => option(language)));
   if (found.certain) choose(0);
   return true;
 }
@@ -78,5 +81,5 @@ async function move(steps) {
 
 function choose(place) {
   chosen = place;
-  [...list.children].forEach((option, each) => (option.ariaSelected = each === chosen));
+  [...list.children].forEach((made, each) => (made.ariaSelected = each === chosen));
 }

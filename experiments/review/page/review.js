@@ -6,16 +6,18 @@ import { asLine, scrollPost, showPost } from "./post.js";
 const GLANCE_MS = 200;
 const SLOW_MS = 2000;
 
-const PURPOSES = {
-  sample: "These verdicts become the truth that runs are scored on. They are never trained on.",
-  teach: "The posts that would teach the model most, chosen anew as you answer. Its guesses are blue. The next run learns every verdict.",
+const purposes = ({ hasGold, keptFrom }) => ({
+  sample: hasGold
+    ? "This run is scored on eval.gold, so it neither scores nor learns these verdicts. They measure recall, and score runs that have no gold."
+    : "These verdicts become the truth that runs are scored on. They are never trained on.",
+  teach: "The posts that would teach the model most, chosen anew as you answer. The next run learns every verdict.",
   disagreements: "These verdicts become corrections, which no stage may change.",
-  kept: "Posts that the model keeps, in random order. These verdicts measure its precision and become corrections.",
-};
+  kept: `Posts that the model scores ${keptFrom} or more, in random order. These verdicts measure its precision and become corrections.`,
+});
 
 // Where a language is named, letters spell it and digits choose it, so the other answers have other keys.
 const YES_OR_NO = { target: "Y", other: "N", skip: "S", undo: "U" };
-const NAMING = { other: ".", skip: "0", undo: "-" };
+const NAMING = { other: ".", none: ",", skip: "0", undo: "-" };
 const SCROLLS = { "arrowdown": 0.5, "arrowup": -0.5, "pagedown": 1, "pageup": -1, " ": 1 };
 
 const element = (id) => document.getElementById(id);
@@ -80,6 +82,7 @@ function allowAnswers(allowed) {
 const subjectOf = (choice) => (choice === "undo" ? view?.last : view?.post);
 
 function answer(choice, event, language) {
+  if (choice === "none") return answer("language", event, "und");
   if (!subjectOf(choice)) return;
   const tooSoon = event.timeStamp < seenAt - 1; // browsers round both clocks
   if (tooSoon) return notify("That came too soon for what is on the screen, and was ignored.");
@@ -93,7 +96,7 @@ function openTab(wanted) {
   inTurn(async () => {
     about ??= setUp(await ask("about"));
     const next = typeof wanted === "number" ? about.tabs[about.tabs.indexOf(tab) + wanted] ?? tab : wanted;
-    const name = about.tabs.includes(next) ? next : "sample";
+    const name = [next, about.hasGold && "teach", "sample"].find((each) => about.tabs.includes(each));
     clearTyped();
     if (name === "thresholds") showThresholds(await ask(name));
     else showQueue(await ask(`queues/${name}`));
@@ -124,17 +127,18 @@ function showQueue(reply) {
   showAnswers(!about.language || queue === "teach");
   const question = isNaming ? "Which language is this post in?" : `Is this post in ${about.language}?`;
   showTab(queue, {
-    "purpose": PURPOSES[queue],
+    "purpose": purposes(about)[queue],
     "progress": describeProgress(view),
     "question": post ? question : "Nothing is left in this queue.",
     "opinion": post?.opinion ?? "",
+    "effect": view.effect ?? "",
     "last-answer": last ? `Last saved, ${last.answer}:` : "",
   });
   element("last-text").replaceChildren(asLine(last?.text.replace(/\s+/g, " ") ?? ""));
   Object.assign(element("bar"), { max: view.goal || 1, value: view.judged });
   if (view.notice) notify(view.notice);
   showLikely(view);
-  showPost(post?.text ?? "");
+  showPost(post?.readable ?? post?.text ?? "");
 }
 
 function showAnswers(byName) {

@@ -129,7 +129,7 @@ def test_disagreements_show_hostile_text_as_text(page, review):
     press(page, "ArrowRight")
     shows(page, HOSTILE)
     expect(page.locator("#opinion")).to_have_text(
-        "Came labelled French, which a shuffle's model disputes. The classifier says 90% English."
+        "Came labelled French, which a model disputed in training. The classifier says 90% English."
     )
     press(page, "y")
     shows(page, "ok ya bro")
@@ -391,10 +391,23 @@ def test_a_link_ends_before_japanese_and_the_last_post_shows_its_start_in_any_di
 def test_only_a_language_answers_which_language(link, review):
     for verdict in (
         {"answer": "target"},
-        *({"answer": "language", "language": each} for each in ("und", "not-en")),
+        *({"answer": "language", "language": each} for each in ("zxx", "not-en", "Pidgin")),
     ):
         assert call(link, {"place": FIRST} | verdict)[0] == 400
     assert saved(review) == []
+
+
+@on(MANY.with_columns(text=pl.col("text") + " &amp; co"))
+def test_a_phone_has_room_to_type_and_a_post_can_have_no_language(page, review):
+    page.set_viewport_size(PHONE)
+    expect(page.locator("#post")).to_contain_text("& co")
+    assert page.locator("#typed").bounding_box()["width"] > 300
+    for part in ("#typed", "#answers", "#last"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
+    press(page, ",")
+    expect(page.locator("#last")).to_contain_text("Last saved, no language")
+    for target in ("all", "en"):
+        assert set(load_verdicts(review.path, review.posts, target)["language"]) == {"und"}
 
 
 def test_a_link_without_its_token_shows_no_post(page, link):

@@ -8,14 +8,16 @@ import pytest
 from review_posts import ARABIC, HOSTILE, LABELS, MANY, SAMPLE, judge, reviewing, saved
 
 import tweetlang
-from experiments.review.language_search import names_by_code, suggest
+from experiments.pin.card import Card
+from experiments.pin.place import Place
+from experiments.review.language_search import suggest
 from experiments.review.queues import Review
 from experiments.review.subjects import Subject
 from experiments.review.summary import summarise
 from tweetlang.evaluation.thresholds import by_threshold
 from tweetlang.labels.sampling import kept_posts, shuffled
 from tweetlang.labels.verdicts import Verdict
-from tweetlang.languages import name
+from tweetlang.languages import name, normalise
 from tweetlang.languages.table import LISTED
 
 
@@ -73,14 +75,14 @@ def test_a_run_with_no_disagreements_has_an_empty_queue(tmp_path):
 def test_a_post_whose_language_was_named_is_not_asked_about_for_one_language(review, tmp_path):
     judge(reviewing(MANY, tmp_path), "sample", 0, "language", "de")
     assert (review.view("sample")["judged"], review.view("sample")["post"]["text"]) == (1, SAMPLE["text"][1])
-    assert review.judged_in_turn()["is_target"].any() is False
+    assert review.judged_in_turn(0.5)["is_target"].any() is False
 
 
 def test_verdicts_given_out_of_turn_measure_nothing(review):
     judge(review, "kept", 2, "other")
     judge(review, "sample", 4, "other")
-    assert review.judged_in_turn().is_empty()
-    assert "count once a queue reaches them" in str(summarise(review))
+    assert review.judged_in_turn(0.5).is_empty()
+    assert "Not counted: 2 verdicts" in str(summarise(review))
 
 
 def test_a_retrained_model_is_not_measured_on_just_the_posts_that_it_learned():
@@ -98,7 +100,10 @@ def test_a_retrained_model_is_not_measured_on_just_the_posts_that_it_learned():
         (" GER", "de"),
         ("deutsch", "de"),
         ("espanol", "es"),
-        ("русс", "ru"),
+        ("русский", "ru"),
+        ("darija", "ar"),
+        ("isiZulu", "zu"),
+        ("中文", "zh"),
         ("pt-BR", "pt"),
         ("malay", "ms"),
         ("farsi", "fa"),
@@ -116,6 +121,9 @@ def test_what_can_mean_one_language_only_is_certain(typed, code):
     ("typed", "codes"),
     [
         ("nor", {"no"}),
+        ("germ", {"de"}),
+        ("romani", {"rom", "ro"}),
+        ("русс", {"ru"}),
         ("mal", {"ml", "ms", "mt"}),
         ("sin", {"si", "sd"}),
         ("pidgin", {"pcm"}),
@@ -139,8 +147,7 @@ def test_each_listed_language_is_found_by_its_name_and_code_and_no_start_of_them
         for start in {code, typed, typed[:3]}:
             found = suggest(start, [])
             assert code in found.codes or start not in (code, typed)
-            is_anothers = len(start.strip()) == 2 or start.strip() in names_by_code()[found.codes[0]]
-            assert not found.is_certain or found.codes[0] == code or (is_anothers and start != code), start
+            assert not found.is_certain or found.codes[0] == normalise(start), start
 
 
 def rare_language(random):
@@ -175,7 +182,7 @@ def test_kept_posts_alone_give_no_recall_and_no_precision_below_their_threshold(
     assert [row.precision.value is None for row in rows[:5]] == [True] * 3 + [False] * 2
 
 
-def advice(folder, kinds, judged=None, kept_from=None, in_use=None):
+def advice(folder, kinds, judged=None, kept_from=None, in_use=None, then=None):
     """The summary once the kept queue is judged. `kinds` counts posts by score and by being Basque."""
     rows = [(score, is_basque) for (score, is_basque), posts in kinds.items() for _ in range(posts)]
     texts = [" ".join(letters) for letters in islice(product("bcdfghjklm", repeat=3), len(rows))]
@@ -189,22 +196,21 @@ def advice(folder, kinds, judged=None, kept_from=None, in_use=None):
             how="cross",
         )
     )
-    review = Review(
-        Subject("", "eu", posts, posts["code"], in_use=in_use), folder / "reviews.jsonl", kept_from
-    )
+    subject = Subject("", "eu", posts, posts["code"], in_use, run_id="a1b2c3d4", is_run=in_use is None)
+    review = Review(subject, folder / "reviews.jsonl", kept_from)
     asked = review.posts[review.queues["kept"]["place"][:judged]]
     verdicts = (
         Verdict(id=text, text=text, target="eu", queue="kept", answer="target" if truth else "other")
         for text, truth in asked.select("text", "truth").rows()
     )
     review.path.write_bytes(msgspec.json.Encoder().encode_lines(verdicts))
-    return summarise(review)
+    return summarise(review) if then is None else summarise(then(review))
 
 
 def test_the_best_threshold_is_advised_for_its_language_however_few_posts_it_keeps(tmp_path):
     summary = advice(tmp_path, {(0.15, True): 40, (0.6, False): 30, (0.85, True): 20})
     assert "From 0.5 up, your verdicts give the highest F1 at 0.7." in summary.advice
-    assert summary.command == "python -m experiments.pin --threshold 0.7 --language eu"
+    assert summary.command == "python -m experiments.pin a1b2c3d4 --threshold 0.7 --language eu"
 
 
 @pytest.mark.parametrize(
@@ -225,13 +231,36 @@ def test_there_is_no_command_without_advice(tmp_path, kinds, judged, said):
 @pytest.mark.slow
 def test_only_the_threshold_in_use_for_the_language_is_marked_as_now(tmp_path):
     def marked(**options):
+        (tmp_path / "reviews.jsonl").unlink(missing_ok=True)
         summary = advice(tmp_path, {(0.2, True): 40, (0.85, True): 20}, **options)
         return [row[0] for row in summary.table if "(" in row[0]], summary.command.partition(" --")[2]
 
     pinned = replace(tweetlang.load("starter"), thresholds={"eu": 0.6, "es": 0.9})
     assert marked() == (["0.5 (default)"], "")
-    assert marked(in_use=pinned) == marked(in_use=pinned, kept_from=0.8) == (["0.6 (now)"], "")
+    assert marked(in_use=pinned) == (["0.6 (now)"], "")
+    assert marked(in_use=pinned, kept_from=0.8) == ([], "")
     assert marked(in_use=pinned, kept_from=0.1) == (["0.6 (now)"], "threshold 0.1 --language eu")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("restart", [False, True])
+def test_a_stored_threshold_is_not_advised_again_and_loses_no_verdict(tmp_path, monkeypatch, restart):
+    monkeypatch.chdir(tmp_path)
+
+    def store_the_advice(review):
+        assert summarise(review).command.endswith("--threshold 0.7 --language eu")
+        review.subject.places = [Place()]
+        Place().production.mkdir()
+        card = Card("a1b2c3d4", "run", "all", False, thresholds={"eu": 0.7})
+        (Place().production / "card.json").write_bytes(card.encode())
+        return Review(review.subject, review.path) if restart else review
+
+    kinds = {(0.15, True): 40, (0.6, False): 90, (0.85, True): 30}
+    summary = advice(tmp_path, kinds, 30, in_use=tweetlang.load("starter"), then=store_the_advice)
+    assert (summary.command, summary.advice[-1]) == ("", "There is nothing to change.")
+    assert "from 30 that were" in summary.caption and "Not counted" not in str(summary)
+    assert summary.table[0][-2:] == ["Relative recall", "Relative F1"]
+    assert {row[0]: row[-1] for row in summary.table}["0.7 (now)"] == "100.0%"
 
 
 def test_copies_are_one_piece_of_evidence():

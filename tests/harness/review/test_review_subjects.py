@@ -7,6 +7,7 @@ import pytest
 from forks import forked
 
 import tweetlang
+from experiments.pin.card import Card
 from experiments.records import latest_runs
 from experiments.review.queues import Review
 from experiments.review.subjects import of_model, of_run
@@ -29,6 +30,8 @@ def project(tmp_path_factory):
     classifier = replace(tweetlang.load("starter"), thresholds={"es": 0.6})
     (folder / "production-many").mkdir()
     classifier.save(folder / "production-many/model.npz")
+    card = Card("a1b2c3d4", "run", "all", False, thresholds=classifier.thresholds)
+    (folder / "production-many/card.json").write_bytes(card.encode())
     records = ({"uri": key, "record": {"text": text, "langs": langs}} for key, (text, langs) in POSTS.items())
     (folder / "posts.jsonl").write_text("\n".join(map(json.dumps, records)))
     return folder
@@ -56,7 +59,7 @@ def test_one_language_out_of_many_has_a_kept_queue_and_the_pins_threshold(opened
     review = opened("Spanish")
     assert set(review.queues["kept"]["id"]) == {"wrong", "one of two", "unlabelled"}
     assert review.queues["disagreements"]["id"].to_list() == ["wrong"]
-    assert (review.kept_from, review.subject.pin) == (0.6, "python -m experiments.pin --name many")
+    assert (review.kept_from, review.subject.pin_command()) == (0.6, "python -m experiments.pin --name many")
     assert opened("English").kept_from == 0.5
 
 
@@ -72,5 +75,5 @@ def test_a_run_has_the_threshold_and_the_command_of_its_pin(swept, store):
     runs = latest_runs(store(swept))
     forked("pin", runs[0].id, "--name", "strict", "--threshold", "0.8", "--force", cwd=swept, check=True)
     pinned, other = (of_run(run, None) for run in runs[:2])
-    assert (pinned.threshold, pinned.pin) == (0.8, "python -m experiments.pin --name strict")
-    assert (other.in_use, other.pin) == (None, f"python -m experiments.pin {runs[1].id[:8]}")
+    assert (pinned.threshold(), pinned.pin_command()) == (0.8, "python -m experiments.pin --name strict")
+    assert (other.pin(), other.pin_command()) == (None, f"python -m experiments.pin {runs[1].id[:8]}")

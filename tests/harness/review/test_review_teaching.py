@@ -2,6 +2,7 @@
 
 import threading
 
+import numpy as np
 import polars as pl
 import pytest
 from playwright.sync_api import expect
@@ -54,6 +55,33 @@ def test_it_asks_what_the_teacher_would_and_never_about_truth_or_a_copy(opened):
     assert (len(asked) > 10, review.view("teach")["left"]) == (True, 0)
 
 
+def test_the_guesses_learn_a_language_that_the_model_lacks_and_leave_other_posts_alone():
+    posts = demo_posts(600)
+    is_new = (posts["planted"] == "es").to_numpy()
+    enciphered = posts["text"].str.replace_many(list("aeiosnrl"), list("uyeaxkzw"))
+    teacher = Teacher(
+        tweetlang.load("starter"), enciphered.zip_with(pl.Series(is_new), posts["text"]), posts["code"]
+    )
+
+    def guessed_new(rows):
+        return np.mean([ranked[0][0] == "tlh" for row in rows if (ranked := teacher.guesses(row))])
+
+    rows = np.flatnonzero(is_new).tolist()
+    assert guessed_new(rows) == 0 and not teacher.changes
+    teacher.learn(dict.fromkeys(rows[:20], "tlh"))
+    assert guessed_new(rows[20:]) > 0.7 and guessed_new(np.flatnonzero(~is_new)) < 0.1
+    assert max(teacher.changes, key=teacher.changes.get)[1] == "tlh"
+    probabilities = [probability for _, probability in teacher.guesses(teacher.ask(1)[0])]
+    assert probabilities == sorted(probabilities, reverse=True)
+
+
+def test_names_and_hashtags_are_asked_about_after_sentences():
+    texts = ["Ana Silva Costa Mora Lopes Vidal Pons Roca", "#sol #mar #foto #arte #natura #vida #luna #casa"]
+    texts += ["vamos para a casa de tarde"]
+    teacher = Teacher(tweetlang.load("starter"), pl.Series(texts), pl.Series([None] * 3, dtype=pl.String))
+    assert teacher.ask(1) == [2]
+
+
 def test_answers_are_learned_in_the_background_and_undone_or_sampled_ones_are_not(opened, monkeypatch):
     review, learned, may_finish = opened(), [], threading.Event()
 
@@ -88,20 +116,23 @@ def test_a_teacher_that_fails_loses_no_verdict_and_says_so(opened, monkeypatch):
     assert (view["judged"], view["notice"].endswith("No space left on device")) == (2, True)
 
 
-def test_for_one_language_the_page_takes_any_name_or_just_a_no(opened, browser):
+def test_with_gold_the_page_opens_on_teach_and_takes_any_name_or_just_a_no(opened, browser):
     review = opened("pt")
+    review.subject.has_gold = True
     server, link = open_server(review)
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
         page = context.new_page()
         page.goto(link)
-        page.get_by_role("button", name="Teach").click()
         expect(page.locator("#common button").first).to_have_text("1 Portuguese")
-        expect(page.locator(".guess").first).to_be_visible()
+        expect(page.locator(".guess").first).to_contain_text("%")
         for done, keys in enumerate(["1", ".", "markweeta\n"], 1):
             expect(page.get_by_role("button", name="Not Portuguese")).to_be_enabled()
             page.keyboard.type(keys)
             expect(page.locator("#progress")).to_contain_text(f"{done} judged")
+        expect(page.locator("#effect")).to_contain_text("Your answers")
+        page.get_by_role("button", name="Random sample").click()
+        expect(page.locator("#purpose")).to_contain_text("neither scores nor learns")
     server.shutdown()
     for target in ("pt", "all"):
         taught = load_verdicts(review.path, POSTS, target).filter(queue="teach")
