@@ -22,7 +22,7 @@ from tweetlang.languages import ALL, NOT, UNKNOWN, normalise, same_language
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.text.words import words_of
 
-FORMAT = 3
+FORMAT = 4
 DEFAULT_FILE = "reviews.jsonl"
 
 Queue = Literal["sample", "teach", "disagreements", "kept"]
