@@ -55,7 +55,7 @@ def test_format_2_stays_readable_beside_the_teach_queue(path):
         '{"format":2,"id":"1","target":"all","queue":"kept","answer":"language","language":"de",'
         '"undoes":null,"time":"2027-01-01T06:22:21.000001+00:00","text":"good day"}\n'
     )
-    assert judge(path, 1, "language", "teach", language="es").format == 3
+    assert judge(path, 1, "language", "teach", language="es").format == 4
     assert loaded(path) == [("1", "de", "kept"), ("2", "es", "teach")]
 
 
@@ -206,7 +206,7 @@ def test_a_whole_last_line_needs_no_newline(path):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ('{"format":4,"anything":[]}', "line 2, is in reviews format 4: upgrade"),
+        ('{"format":5,"anything":[]}', "line 2, is in reviews format 5: upgrade"),
         ('{"format":1,"id":\n', "line 2, is not a verdict"),
         ("id,text", "line 2, is not a verdict"),
     ],

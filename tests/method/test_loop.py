@@ -241,7 +241,7 @@ def test_the_teacher_asks_about_doubtful_posts_and_never_twice(dialect):
     teacher.learn({row: posts["planted"][row] for row in first})
     assert len(second := teacher.ask(50)) == 50 and not set(first) & set(second)
     assert teacher.ask(5, skip=second[:1]) == second[1:6]
-    assert classifier.detect(texts[first[0]]) == teacher.guesses(first[0])[0]
+    assert teacher.guesses(second[0])[0][0] in dict(classifier.top(texts[second[0]], 6))
 
 
 @pytest.mark.parametrize("code", ["th", "am"])

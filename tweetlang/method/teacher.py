@@ -121,7 +121,7 @@ class Teacher:
         pairs = zip(
             names[candidates[here]].ravel().tolist(), probabilities[here].ravel().tolist(), strict=True
         )
-        return sorted(pairs, key=lambda pair: -pair[1])
+        return sorted((pair for pair in pairs if pair[0] != UNKNOWN), key=lambda pair: -pair[1])
 
     def _correct(self, scores: Floats, verdicts: pl.Series, languages: list[str]) -> None:
         """Fit the regression, and add its output to `scores`, which has shape (posts, languages)."""
