@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Sweep, compare and pin through `mlflow server` on PostgreSQL and two Ray nodes.
+# Sweep, compare and pin through `mlflow server` on PostgreSQL and two Ray nodes, and apply the pin there.
 # All of it runs in a network namespace that has loopback alone, and ends with this script.
 # Needs Linux, Debian's postgresql, iproute2 and util-linux, and: pip install '.[ray]' psycopg2-binary
 set -Eeuo pipefail
@@ -94,4 +94,7 @@ helper pin
 [ ! -e mlflow.db ]
 [ ! -e mlruns ]
 
-step "Passed: the same metrics and scores on one machine and on both nodes"
+step "Apply the pin with Ray Data"
+helper ray-data "$work/shared"
+
+step "Passed: the same metrics, scores and answers on one machine and on both nodes"

@@ -6,6 +6,8 @@ import sys
 from contextlib import chdir
 from pathlib import Path
 
+from recipes import check_output, recipe
+
 import tweetlang
 from experiments.records import latest_runs
 from experiments.store import open_store
@@ -22,7 +24,7 @@ def write_data(folder):
 
 
 def nodes():
-    """Two nodes, each in a folder of its own. `ray start` refuses a second node when kept to loopback."""
+    """Start two nodes, each in its own folder. `ray start` refuses a second node on loopback."""
     from ray.cluster_utils import Cluster
 
     cluster, each = Cluster(), {"num_cpus": 1, "object_store_memory": 100_000_000, "include_dashboard": False}
@@ -35,6 +37,7 @@ def nodes():
 
 
 def results():
+    """Print each run's metrics and a digest of its scores, for comparing launchers."""
     client = open_store(create=False)
     for run in latest_runs(client):
         assert run.judge == "true_lang" and run.verdicts > 0
@@ -43,6 +46,7 @@ def results():
 
 
 def pin():
+    """Check that the pinned folder and the registry hold the same working model."""
     texts = ["what a lovely day it is", "qué día tan bonito hace hoy"]
     pinned, registered = tweetlang.load("production"), tweetlang.load("models:/tweetlang@production")
     assert json.loads(Path("production/card.json").read_bytes())["judge"] == "true_lang"
@@ -50,5 +54,14 @@ def pin():
     assert pinned.probability(texts).tolist() == registered.probability(texts).tolist()
 
 
+def ray_data(folder):
+    """Apply the pin with the recipe from the docs, and check that both nodes took part."""
+    namespace = {"__name__": "__main__"}
+    exec(recipe("Ray Data", Path(folder)), namespace)
+    check_output(Path(folder), "production")
+    assert "2 nodes used" in namespace["labelled"].stats()
+
+
 if __name__ == "__main__":
-    {"write-data": write_data, "nodes": nodes, "results": results, "pin": pin}[sys.argv[1]](*sys.argv[2:])
+    steps = {"write-data": write_data, "nodes": nodes, "results": results, "pin": pin, "ray-data": ray_data}
+    steps[sys.argv[1]](*sys.argv[2:])
