@@ -3,7 +3,7 @@ import csv
 import polars as pl
 import pytest
 
-from tweetlang.output.tables import write_table
+from tweetlang.output.tables import write_parts, write_table
 from tweetlang.reading import read_posts
 from tweetlang.runtime.errors import TweetlangError
 
@@ -34,15 +34,14 @@ def test_an_export_reads_back_as_the_same_posts(tmp_path, suffix):
     assert read_posts(path).posts.select("id", "text").equals(FRAME.select("id", "text"))
 
 
-def test_a_failed_write_leaves_the_old_file_alone(tmp_path, monkeypatch):
-    def fill_the_disk(self, path):
-        path.write_bytes(b"half")
+def test_a_failed_write_leaves_the_old_file_alone(tmp_path):
+    def parts():
+        yield FRAME
         raise OSError(28, "No space left on device")
 
     (tmp_path / "t.parquet").write_bytes(b"old")
-    monkeypatch.setattr(pl.DataFrame, "write_parquet", fill_the_disk)
     with pytest.raises(TweetlangError, match="No space left"):
-        write_table(FRAME, tmp_path / "t.parquet")
+        write_parts(parts(), tmp_path / "t.parquet")
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
 
 

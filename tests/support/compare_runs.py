@@ -27,6 +27,9 @@ class PlantedRun(Run):
             raise MissingArtifact(artifact)
         return self.tables[artifact]
 
+    def table_parts(self, artifact, rows):
+        return self.table(artifact).iter_slices(2)
+
 
 def params(changes=None):
     values = flatten(Config().stored()) | {"relabel.judge": "model"} | (changes or {})

@@ -5,10 +5,9 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.files import replacing
@@ -24,17 +23,17 @@ _INERT_ID = re.compile(r"[-+@][\w.:/@-]*")
 
 def write_table(frame: pl.DataFrame, path: Path) -> None:
     """Write `frame` in the format that the suffix names. The file appears whole or not at all."""
+    write_parts([frame], path)
+
+
+def write_parts(parts: Iterable[pl.DataFrame], path: Path) -> None:
+    """Do as `write_table` does for a table that comes in one or more parts, holding one part at a time."""
     path = Path(path)
-    writers: dict[str, Callable[[Path], object]] = {
-        ".parquet": frame.write_parquet,
-        ".jsonl": frame.write_ndjson,
-        ".ndjson": frame.write_ndjson,
-        ".csv": partial(_write_csv, frame),
-    }
+    writers = {".parquet": _write_parquet, ".jsonl": _write_json, ".ndjson": _write_json, ".csv": _write_csv}
     if path.suffix.lower() not in writers:
         raise TweetlangError(f"Cannot tell the format of {path}: end its name with {', '.join(writers)}.")
-    with replacing(path) as draft:
-        writers[path.suffix.lower()](draft)
+    with replacing(path) as draft, draft.open("wb") as file:
+        writers[path.suffix.lower()](iter(parts), file)
 
 
 def csv_lines(
@@ -78,9 +77,24 @@ def _cell(value: object, harmless: re.Pattern[str] | None) -> object:
     return value
 
 
-def _write_csv(frame: pl.DataFrame, path: Path) -> None:
-    places = {name: column for column, name in enumerate(frame.columns)}
-    with path.open("wb") as file:
-        file.write(csv_lines([frame.columns]))
-        for part in frame.iter_slices():
-            file.write(csv_lines(part.iter_rows(), places.get("text"), places.get("id")))
+def _write_csv(parts: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
+    for number, part in enumerate(parts):
+        places = {name: column for column, name in enumerate(part.columns)}
+        file.write(csv_lines([part.columns] * (number == 0)))
+        for rows in part.iter_slices():
+            file.write(csv_lines(rows.iter_rows(), places.get("text"), places.get("id")))
+
+
+def _write_json(parts: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
+    for part in parts:
+        part.write_ndjson(file)
+
+
+def _write_parquet(parts: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
+    from pyarrow.parquet import ParquetWriter
+
+    first = next(parts).to_arrow()
+    with ParquetWriter(file, first.schema, compression="zstd") as writer:
+        writer.write_table(first)
+        for part in parts:
+            writer.write_table(part.to_arrow().cast(first.schema))
