@@ -1,4 +1,4 @@
-"""How near `tweetlang audit` comes to the true shares, beside the peers, and what its intervals cover.
+"""Measure how near `tweetlang audit` comes to the true shares, and how often its intervals cover them.
 
 python benchmarks/shares.py [DATA_FOLDER] [--models FOLDER] [--all]
 """
@@ -26,8 +26,8 @@ from tweetlang.text.words import words_of
 
 MIXES, RESAMPLES, SAMPLE_SIZES = 20, 400, (30, 100, 300, 1000)
 NEAREST_PEERS = ("eldc", "pycld2", "py3langid")
-GROUPS, DEALS, DRAWS = 12, 20, 100
-TELLING = 5  # errors on a language that a sample can be expected to hold
+GROUPS, ASSIGNMENTS, DRAWS = 12, 20, 100
+ENOUGH_ERRORS = 5  # A sample that can expect this many errors on a language tests its interval properly.
 
 
 @cache
@@ -66,7 +66,7 @@ def shares_in(table: pl.DataFrame) -> dict[str, float]:
 
 
 def distance(estimate: dict[str, float], truth: np.ndarray) -> float:
-    """Total variation in %: the share of the posts that would have to change language."""
+    """Return the total variation distance in %: the share of the posts that would have to change language."""
     true = counted(truth)
     return 50 * sum(abs(estimate.get(code, 0) - true.get(code, 0)) for code in {*estimate, *true})
 
@@ -76,7 +76,7 @@ def counted(codes: np.ndarray) -> dict[str, float]:
 
 
 def mixes(truth: np.ndarray) -> Iterator[tuple[str, list[np.ndarray]]]:
-    """Rows of the file. A re-mix takes a random number of each language's posts, up to 500."""
+    """Yield samples of rows. A re-mix takes a random number of each language's posts, up to 500."""
     random = np.random.default_rng(0)
     rows = [np.flatnonzero(truth == code) for code, posts in Counter(truth.tolist()).items() if posts >= 30]
 
@@ -119,7 +119,7 @@ def distances(data: Path, folder: Path | None) -> None:
 
 
 def coverage(title: str, classifier: Classifier, posts: pl.DataFrame) -> None:
-    """The file is the dump, and random samples of it are judged."""
+    """Print the intervals' coverage when the file is the dump, and random samples of it are judged."""
     random, groups = np.random.default_rng(0), evidence.groups(posts["text"])
     truth = posts["truth"].to_numpy()
     codes = np.array([code for code, _ in Counter(truth).most_common()])[:, None]
@@ -134,7 +134,7 @@ def coverage(title: str, classifier: Classifier, posts: pl.DataFrame) -> None:
         for code, share in zip(codes[:, 0], shares, strict=True)
         if code in alone
     )
-    cells, every, telling = [title, f"{inside} of {len(codes)}"], [], []
+    cells, every, with_errors = [title, f"{inside} of {len(codes)}"], [], []
     for size in SAMPLE_SIZES:
         samples = [random.choice(len(posts), size, replace=False) for _ in range(RESAMPLES)]
         bounds = []
@@ -145,11 +145,11 @@ def coverage(title: str, classifier: Classifier, posts: pl.DataFrame) -> None:
         covered = 100 * ((low <= shares + 1e-12) & (shares - 1e-12 <= high)).mean(axis=0)
         cells.append(f"{covered.mean():.1f}")
         every += covered.tolist()
-        telling += covered[errors * size >= TELLING].tolist()
+        with_errors += covered[errors * size >= ENOUGH_ERRORS].tolist()
         if size == 300:
             plain = binomial(shares, size)
             width = f"{100 * (high - low)[:, 0].mean():.1f} / {100 * (plain.high - plain.low)[0]:.1f}"
-    print_row([*cells, f"{np.mean(telling):.1f}", f"{min(every):.1f}", width])
+    print_row([*cells, f"{np.mean(with_errors):.1f}", f"{min(every):.1f}", width])
 
 
 def wrong_labels(posts: pl.DataFrame, models: dict[str, Classifier]) -> list[str]:
@@ -159,7 +159,7 @@ def wrong_labels(posts: pl.DataFrame, models: dict[str, Classifier]) -> list[str
 
 
 def in_groups(posts: pl.DataFrame, seed: int = 0) -> Iterator[tuple[str, pl.DataFrame]]:
-    """Authors dealt out at random, and posts dealt out so that each language rises or falls."""
+    """Assign authors to groups at random, and then posts so that each language rises or falls."""
     random = np.random.default_rng(seed)
     authors = posts["author"].rank("dense").to_numpy() - 1
     yield "by author", posts.with_columns(group=random.integers(GROUPS, size=authors.max() + 1)[authors])
@@ -171,18 +171,18 @@ def in_groups(posts: pl.DataFrame, seed: int = 0) -> Iterator[tuple[str, pl.Data
 
 
 def misplaced(posts: pl.DataFrame, models: dict[str, Classifier]) -> None:
-    print_header("misplaced in a group, %", "counted", "audit", "worst group", f"mean of {DEALS} deals")
+    print_header("misplaced in a group, %", "counted", "audit", "worst group", f"mean of {ASSIGNMENTS}")
     for name, classifier in models.items():
         posts = posts.with_columns(said=scored(classifier.detect(posts["text"])))
-        deals = [dict(in_groups(posts, seed)) for seed in range(DEALS)]
-        for title in deals[0]:
-            plain, ours = np.moveaxis([by_group(deal[title], classifier) for deal in deals], 2, 0)
+        assignments = [dict(in_groups(posts, seed)) for seed in range(ASSIGNMENTS)]
+        for title in assignments[0]:
+            plain, ours = np.moveaxis([by_group(each[title], classifier) for each in assignments], 2, 0)
             figures = plain[0].mean(), ours[0].mean(), ours[0].max(), ours.max(axis=1).mean()
             print_row([f"{name}, {title}", *(f"{each:.2f}" for each in figures)])
 
 
 def by_group(posts: pl.DataFrame, classifier: Classifier) -> list[tuple[float, float]]:
-    """Each group's distance from its true shares, by the plain answers and by the audit."""
+    """Return each group's distance from its true shares, for the uncorrected answers and for the audit."""
     table, distances = tweetlang.audit(posts, classifier, "group").shares, []
     for (group,), own in posts.group_by("group"):
         truth, audited = own["truth"].to_numpy(), shares_in(table.filter(group=str(group)))
@@ -204,7 +204,7 @@ def listed(data: Path, folder: Path | None) -> None:
 
 
 def author_coverage(posts: pl.DataFrame, models: dict[str, Classifier]) -> None:
-    """The file's authors are the community, and each dump draws as many of them, with replacement."""
+    """Print the coverage when the file's authors are the population, and each dump is a bootstrap of them."""
     posts = dict(in_groups(posts))["with trends"].with_columns(pl.col("group").cast(pl.String))
     of_author = 1 / pl.len().over("author", "group")
     both = pl.concat([posts, posts.with_columns(group=pl.lit("all"))]).with_columns(weight=of_author)
@@ -213,7 +213,7 @@ def author_coverage(posts: pl.DataFrame, models: dict[str, Classifier]) -> None:
     authors, with_keys = posts["author"].unique().sort().to_frame(), counts.with_keys
 
     def apart(posts: pl.DataFrame) -> pl.DataFrame:
-        """An author who is drawn twice stands for two people, whose posts are no copies of each other."""
+        """Treat an author who is drawn twice as two people, whose posts are not copies of each other."""
         return with_keys(posts).with_columns(key=pl.col("key") + pl.col("author"))
 
     print_header("coverage, %", "whole", "groups", "of authors: whole", "groups", "wider by")
@@ -275,7 +275,7 @@ def main() -> None:
     distances(data, folder)
     listed(data, folder)
     sizes = (f"{size:,} judged" for size in SAMPLE_SIZES)
-    print_header("coverage, %", "model alone", *sizes, f"{TELLING} errors or more", "lowest", "width")
+    print_header("coverage, %", "model alone", *sizes, f"{ENOUGH_ERRORS} errors or more", "lowest", "width")
     for name, (_, corpus) in MANY_LANGUAGES.items():
         coverage(name, model(data, corpus, folder), gold(data, name))
     coverage("iberia, by africa's model", model(data, "africa", folder), gold(data, "iberia"))
