@@ -484,3 +484,13 @@ def test_time_plots_label_periods_between_their_ends_and_unreadable_times_get_a_
     plot = LexborHTMLParser((tmp_path / "page.html").read_text("utf-8")).css_first("svg:has(polygon)")
     assert [each.text() for each in plot.css(".period")] == [f"2014-{month:02}" for month in range(1, 12, 2)]
     assert any("time of 7 posts is missing or cannot be read" in note for note in result.findings.notes)
+
+
+def test_one_language_does_not_include_its_close_relatives():
+    texts = [
+        "Saya tidak mahu pergi ke pejabat kerana kereta saya rosak dan awak boleh tolong saya",
+        "Gue nggak mau pergi ke kantor karena mobil gue rusak dan kamu bisa bantu aku dong",
+    ]
+    frame = pl.DataFrame({"text": texts, "lang": "ms"})
+    found = tweetlang.audit(frame, "starter", language="id").findings
+    assert (found.shares["id"]["posts"], found.shares["id"]["claimed"]) == (1, 0)

@@ -341,3 +341,12 @@ def test_by_author_reads_an_ambiguous_post_by_its_authors_earlier_posts(run, tmp
     run(f"split {options} --to out", {})
     assert pl.read_csv(tmp_path / "out" / "es.csv")["author"].to_list()[:2] == ["ana", "ana"]
     assert "name it with --author" in run("predict c.txt --model starter --by-author", {"c.txt": "hola"})[2]
+
+
+def test_a_language_means_that_language_and_a_group_is_named_by_its_members(run):
+    croatian = "Tko će sutra kupiti kruh i mlijeko? Ovaj tjedan idem vlakom na sveučilište u siječnju"
+    serbian = "Ko će sutra da kupi hleb i mleko? Ove nedelje idem vozom, lepo je vreme za decu ovde"
+    files = {"a.txt": f"{croatian}\n{serbian}\n{ENGLISH}\n"}
+    for codes, expected in {"hr": [croatian], "sr": [serbian], "hr,bs,sr": [croatian, serbian]}.items():
+        kept = run(f"filter a.txt --model starter --language {codes}", files)[1]
+        assert kept.decode().splitlines() == expected

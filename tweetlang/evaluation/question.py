@@ -1,4 +1,9 @@
-"""What a classifier is asked to tell apart: every language of the model, or one language and the rest."""
+"""Compare a classifier's answers with posts' labels, for audits and profiles.
+
+The classifier tells apart either all its languages, or one language and the rest. An *answer* is one of those
+classes: a code, with close relatives merged, or `en` and `not-en`. A *claim* is a post's label, which may
+hold several codes joined by spaces.
+"""
 
 from __future__ import annotations
 
@@ -8,13 +13,15 @@ from functools import cached_property
 import polars as pl
 
 from tweetlang.classifier import Classifier
-from tweetlang.languages import ALL, NOT, same_language, scored_as
+from tweetlang.languages import ALL, NOT, scored_as
 
-SURE = 0.9  # the probability from which an answer is sure
+SURE = 0.9  # An answer with a lower probability counts as unsure.
 
 
 @dataclass
 class Question:
+    """The classes that a classifier tells apart, and how language codes map to them."""
+
     classifier: Classifier
 
     @property
@@ -26,33 +33,38 @@ class Question:
         return self.classifier.threshold_for(None)
 
     def answer(self, code: str) -> str | None:
-        """The answer that a code stands for, or None if it leaves that open, as `not-pt` may."""
+        """Return the answer that a code stands for, or None if it leaves that open, as `not-pt` may."""
         if self.target == ALL:
             return None if code.startswith(NOT) else scored_as(code)
         if code.startswith(NOT):
-            return NOT + self.target if code.removeprefix(NOT) in same_language(self.target) else None
-        return self.target if code in same_language(self.target) else NOT + self.target
+            return NOT + self.target if code.removeprefix(NOT) in self._wanted else None
+        return self.target if code in self._wanted else NOT + self.target
 
     def answers(self, codes: pl.Series) -> pl.Series:
+        """Apply `answer` to a column."""
         table = {code: self.answer(code) for code in codes.drop_nulls().unique()}
         return codes.replace_strict(table, default=None, return_dtype=pl.String)
 
     def lacks(self, claim: str) -> list[str]:
-        """The label's languages that the model could never answer, so that it cannot check the label."""
+        """List the label's languages that the model does not know, and so cannot check."""
         return [code for code in claim.split() if self.target == ALL and self.answer(code) not in self._known]
+
+    @cached_property
+    def _wanted(self) -> list[str]:
+        return self.classifier.wanted(None)
 
     @cached_property
     def _known(self) -> set[str | None]:
         return {None, *map(self.answer, self.classifier.languages)}
 
     def agrees(self, claim: str, answer: str) -> bool:
-        """Whether a label, which may hold several codes, admits an answer."""
+        """Say whether a label, which may hold several codes, admits an answer."""
         if claim.startswith(NOT):
             return answer.startswith(NOT) or self.answer(claim.removeprefix(NOT)) != answer
         return answer in map(self.answer, claim.split())
 
     def disputed(self, claims: pl.Series, answers: pl.Series) -> pl.Series:
-        """Whether each post has a label that rules out its answer."""
+        """Say whether each post has a label that rules out its answer."""
         pairs = pl.DataFrame({"claim": claims, "answer": answers})
         distinct = pairs.drop_nulls().unique()
         ruled_out = pl.Series([not self.agrees(*pair) for pair in distinct.rows()], dtype=pl.Boolean)
@@ -60,7 +72,11 @@ class Question:
         return pairs.join(table, pairs.columns, "left", maintain_order="left")["disagrees"].fill_null(False)
 
     def ask(self, posts: pl.DataFrame) -> pl.DataFrame:
-        """The posts, which have `text` and `claim`, with what the classifier makes of them."""
+        """Classify posts that have `text` and `claim`.
+
+        This adds the code that was `found`, its `answer` and `score`, and whether the model is `unsure` of
+        the post or `disagrees` with its label.
+        """
         codes, scores = self.classifier.classify(posts["text"])
         found = pl.Series(codes, dtype=pl.String)
         answers, score = self.answers(found), pl.Series(scores)
