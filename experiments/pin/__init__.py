@@ -1,1 +1,4 @@
-"""The production classifier: its folder, its card, and its place in the model registry."""
+"""Pinning: making one run's model the production classifier, in a folder and in MLflow's model registry.
+
+`promote` carries a pin out, once `guard` has checked it. `folder` and `registry` store it, with its `card`.
+"""

@@ -19,10 +19,13 @@ PREVIOUS = object()
 def main() -> None:
     parser = _parser()
     arguments = parser.parse_args()
-    if arguments.threshold is not None and (arguments.list or arguments.rollback is not None):
-        parser.error("--threshold goes with a run or alone, not with --list or --rollback")
-    if arguments.language is not None and arguments.threshold is None:
-        parser.error("--language goes with --threshold")
+    sets_threshold = arguments.threshold is not None or arguments.precision is not None
+    if sets_threshold and (arguments.list or arguments.rollback is not None):
+        parser.error("--threshold and --precision go with a run or alone, not with --list or --rollback")
+    if arguments.language is not None and not sets_threshold:
+        parser.error("--language goes with --threshold or --precision")
+    if arguments.precision is not None and not 0 < arguments.precision < 1:
+        parser.error("--precision is a share above 0 and below 1, such as 0.95")
     place = Place.named(arguments.name)
     if arguments.list:
         found = "\n\n".join(filter(None, map(listing, places() if arguments.name is None else [place])))
@@ -33,11 +36,12 @@ def main() -> None:
     except OSError as error:
         where = f" ({error.filename2 or error.filename})" if error.filename else ""
         raise TweetlangError(
-            f"Cannot pin in {Path.cwd()}: {error.strerror or error}{where}. Mend that and repeat the command."
+            f"Cannot pin in {Path.cwd()}: {error.strerror or error}{where}. Fix that and repeat the command."
         ) from None
 
 
 def listing(place: Place) -> str:
+    """Return a line for each kept pin, with a star at the one in production."""
     current = in_production(place)
     marked = current and number_of(place, current.card)
     lines = [_line(each, str(number), number == marked) for number, each in kept_pins(place).items()]
@@ -53,22 +57,23 @@ def _line(kept: Pin, number: str, marked: bool) -> str:
 
 
 def _change(place: Place, arguments: argparse.Namespace) -> None:
+    """Pin or roll back. The imports are here so that `--list` starts without MLflow."""
     from experiments.pin.choice import latest_winner
     from experiments.pin.promote import pin, roll_back
     from tweetlang.classifier import check_threshold
 
-    threshold, force = arguments.threshold, arguments.force
+    threshold, precision, force = arguments.threshold, arguments.precision, arguments.force
     language = None if arguments.language is None else one_language(arguments.language, "--language ")
     if threshold is not None:
         check_threshold(threshold)
     if arguments.rollback is not None:
         roll_back(place, None if arguments.rollback is PREVIOUS else arguments.rollback, force)
-    elif arguments.run is None and threshold is not None and in_production(place):
-        pin(place, None, threshold, language, force)
+    elif arguments.run is None and (threshold or precision) and in_production(place):
+        pin(place, None, threshold, precision, language, force)
     else:
         client = open_store(create=False)
         run = latest_winner(client, place) if arguments.run is None else find_run(client, arguments.run)
-        pin(place, run, threshold, language, force)
+        pin(place, run, threshold, precision, language, force)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -95,13 +100,20 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument(
         "--name", help=f"a classifier beside the usual one, in ./production-NAME and at {Place('NAME').uri}"
     )
-    parser.add_argument(
+    cutoff = parser.add_mutually_exclusive_group()
+    cutoff.add_argument(
+        "--precision",
+        type=float,
+        metavar="P",
+        help="store the lowest threshold that is shown to be this precise",
+    )
+    cutoff.add_argument(
         "--threshold",
         type=float,
         metavar="X",
         help="store this probability as the pin's threshold; without RUN, the pinned model stays",
     )
-    parser.add_argument("--language", metavar="CODE", help="with --threshold: for this language alone")
+    parser.add_argument("--language", metavar="CODE", help="set the threshold for this language alone")
     parser.add_argument(
         "--force",
         action="store_true",

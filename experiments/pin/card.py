@@ -1,4 +1,4 @@
-"""A pin's card: where its model came from and how good it is. It holds no post."""
+"""A pin's card.json, which says where its model came from and how good it is. It holds no post."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from typing import Any, TypedDict
 
 from experiments.compare.number_format import figure
 from experiments.records import Run
+from tweetlang.languages import name
 from tweetlang.output.phrases import counted
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.settings import MODEL
@@ -24,22 +25,23 @@ USUAL_THRESHOLD = 0.5
 
 
 class Training(TypedDict):
-    """What a run trained on. See `provenance`."""
+    """What a run trained on. The module `provenance` writes it."""
 
     fingerprint: str | None  # Of the bytes of the files, whatever their names. None for the demo.
     posts: int
     posts_without_author: int
+    privacy: str  # A warning if posts had no author, or else empty.
     libraries: dict[str, str]
 
 
 @dataclass
 class Card:
-    """A key takes its default where an older format, or a registered version, lacks it."""
+    """The keys of card.json, as docs/pinning.md describes them. A key that a card lacks takes its default."""
 
     run_id: str
     run_name: str
     target: str
-    synthetic: bool  # trained on the demo corpus
+    synthetic: bool  # Whether it was trained on the demo corpus.
     model_sha256: str = ""
     data_fingerprint: str = ""
     code_version: str = ""
@@ -47,20 +49,20 @@ class Card:
     truth_fingerprint: str | None = None
     pinned_at: str = ""
     threshold: float = USUAL_THRESHOLD
-    thresholds: dict[str, float] = field(default_factory=dict)  # of single languages
+    thresholds: dict[str, float] = field(default_factory=dict)  # Of single languages.
     judge: str = MODEL
-    verdicts: int = 0  # that the judge gave
+    verdicts: int = 0  # That the judge gave.
     quality: dict[str, Any] | None = None
-    replaced_run: str | None = None  # where a rollback leads
+    replaced_run: str | None = None  # The pin that a rollback goes to.
     replaced_sha256: str = ""
-    profile: dict[str, Any] | None = None  # how the model took its own posts, for `tweetlang audit`
+    profile: dict[str, Any] | None = None  # The reference for drift in `tweetlang audit`.
     training: Training | None = None
-    precision: dict[str, dict[str, Any]] = field(default_factory=dict)
-    credits: str = ""  # and the licence of the data in the model
+    precision: dict[str, dict[str, Any]] = field(default_factory=dict)  # By language, from --precision.
+    credits: str = ""  # The sources and licence of the data in the model.
 
     @classmethod
     def of(cls, run: Run) -> Card:
-        """What the run knows. Pinning adds the rest."""
+        """Start a card with what the run recorded. Pinning adds the rest."""
         return cls(
             run_id=run.id,
             run_name=run.name,
@@ -85,7 +87,7 @@ class Card:
 
     @classmethod
     def read(cls, folder: Path) -> Card | None:
-        """None if the folder holds no card of ours."""
+        """Read a folder's card, of any format up to the present one. None if it has no valid card."""
         try:
             stored = json.loads((folder / CARD_FILE).read_bytes())
             if stored[FORMAT_KEY] > PIN_FORMAT:
@@ -103,7 +105,7 @@ class Card:
         return f"{json.dumps(stored, indent=2, ensure_ascii=False)}\n".encode()
 
     def is_model(self, run_id: str | None, model_sha256: str) -> bool:
-        """Pins of one run differ in their thresholds. Before there were checksums, there were none."""
+        """Tell whether this card is for that model file. Cards without a checksum go by the run alone."""
         return self.run_id == run_id and (
             self.model_sha256 == model_sha256 or not (self.model_sha256 and model_sha256)
         )
@@ -114,12 +116,32 @@ class Card:
 
     @property
     def threshold_options(self) -> list[str]:
-        """For each threshold that was chosen, the options that set it."""
+        """The command-line options that would set each of the chosen thresholds again."""
         general = [f"--threshold {self.threshold:g}"] * (self.threshold != USUAL_THRESHOLD)
-        return general + [f"--threshold {each:g} --language {code}" for code, each in self.thresholds.items()]
+        own = {code: f"--threshold {each:g}" for code, each in self.thresholds.items()}
+        own |= {code: f"--precision {each['wanted']:g}" for code, each in self.precision.items()}
+        options = [f"{option} --language {code}" for code, option in own.items()]
+        return options if self.target in own else general + options
+
+    @property
+    def notes(self) -> list[str]:
+        """Sentences on each threshold that was chosen for a precision, and on posts without an author."""
+        notes = []
+        for code, each in self.precision.items():
+            found = {
+                key: "unknown" if each[key] is None else f"{each[key]:.1%}" for key in ("precision", "recall")
+            }
+            notes.append(
+                f"Threshold {each['threshold']:g} reaches a precision of {100 * each['wanted']:g}% for "
+                f"{name(code)} on the selection half of {each['truth']}. On the report half it keeps "
+                f"{counted(each['report_half_kept'], 'post')}, "
+                f"with precision {found['precision']} and recall {found['recall']}."
+            )
+        return notes + ([self.training["privacy"]] if self.training and self.training.get("privacy") else [])
 
     @property
     def summary(self) -> str:
+        """The pin's settings and quality in one line."""
         setting = f"target {self.target}"
         setting += "" if self.threshold == USUAL_THRESHOLD else f", threshold {self.threshold:g}"
         setting += "".join(f", threshold {each:g} for {code}" for code, each in self.thresholds.items())
@@ -129,6 +151,7 @@ class Card:
 
     @property
     def measured(self) -> str:
+        """The model's quality in words."""
         if self.quality is None:
             return "accuracy not measured"
         metric, threshold = self.quality["metric"], self.quality["threshold"]
@@ -146,7 +169,10 @@ class Card:
 
 
 def quality_from_metrics(whole_truth: dict[str, float]) -> dict[str, Any]:
-    """A model makes fewer errors than always answering no only if most of what it takes is right."""
+    """Build the card's `quality` from a run's logged metrics, when its truth posts are not at hand.
+
+    A model makes fewer errors than always answering no exactly if its precision is over a half.
+    """
     return {
         "threshold": USUAL_THRESHOLD,
         "metric": "accuracy",

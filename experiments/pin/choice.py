@@ -1,4 +1,4 @@
-"""Which run a bare `pin` means: the winner of the last sweep that was started, and never of an older one."""
+"""Choose the run when `pin` is given none: the winner of the latest sweep, and never of an older one."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from tweetlang.runtime.errors import TweetlangError
 
 
 def latest_winner(client: MlflowClient, place: Place) -> Run:
+    """Return the latest sweep's winner, or raise an error if that sweep has not finished."""
     sweep = last_sweep(client)
     if sweep.status != "finished" or not sweep.runs:
         command = f" ({sweep.command})" if sweep.command else ""
@@ -30,14 +31,14 @@ def latest_winner(client: MlflowClient, place: Place) -> Run:
 
 
 def _winner_as_recorded(sweep: Sweep) -> Run | None:
-    """Runs cannot be ranked again once the files with their truth's posts are deleted."""
+    """Return the winner that the sweep recorded, if its runs' truth is deleted and cannot rank them again."""
     if sweep.record is None or all(run.has("truth.parquet") for run in sweep.runs):
         return None
     return next((run for run in sweep.runs if run.id == sweep.record.tags.get(WINNER_TAG)), None)
 
 
 def _trouble(sweep: Sweep) -> str:
-    """What became of it, and what to do."""
+    """Say what became of an unfinished sweep, and what to do about it."""
     progress = f", with {len(sweep.runs)} of {len(sweep.jobs)} jobs finished" if sweep.jobs else ""
     if sweep.status == "running":
         return f"is still running{progress}. Wait for it"
@@ -45,5 +46,5 @@ def _trouble(sweep: Sweep) -> str:
         return f"was killed{progress}. Repeat it to finish it"
     if sweep.status == "refused":
         stop = "" if sweep.cause.endswith((".", "?")) else "."
-        return f"was refused: {sweep.cause}{stop} Mend and repeat it"
+        return f"was refused: {sweep.cause}{stop} Fix and repeat it"
     return "has no finished run. Repeat it"

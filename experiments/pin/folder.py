@@ -1,4 +1,7 @@
-"""`./production` and `./pins`. Both hold plain folders, so they can be moved, copied and shipped."""
+"""The pin on disk: `./production`, and the numbered copies in `./pins` that rollbacks use.
+
+A new pin is staged in full and then swapped in atomically. All are plain folders that can be copied anywhere.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +24,7 @@ from tweetlang.runtime.errors import TweetlangError
 MODEL_FILE, CONFIG_FILE = "model.npz", "config.yaml"
 FILES = (MODEL_FILE, CONFIG_FILE, CARD_FILE)
 
-_STAGING = Path(".staging")  # in the folder of kept pins
+_STAGING = Path(".staging")  # Inside the folder of kept pins.
 _INCOMING, _KEPT = _STAGING / "production", _STAGING / "kept"
 _FINDER_FILE = ".DS_Store"
 
@@ -38,7 +41,7 @@ class Pin:
         return all((self.folder / name).is_file() for name in FILES)
 
     def is_whole(self) -> bool:
-        """Whether its model is the one that its card describes."""
+        """Tell whether the pin has all its files, and its model matches the card's checksum."""
         return self.has_files() and sha256(self.files()[MODEL_FILE]).hexdigest() == self.card.model_sha256
 
 
@@ -58,18 +61,18 @@ def number_of(place: Place, card: Card) -> int | None:
 
 @contextmanager
 def pinning(place: Place) -> Iterator[Pin | None]:
-    """One pin at a time, given the one in production. The system frees the lock of a killed process."""
+    """Lock the place, and yield the pin in production. The system frees the lock of a killed process."""
     _check_ours(place)
     place.pins.mkdir(parents=True, exist_ok=True)
     with FileLock(place.pins / ".lock"):
         shutil.rmtree(place.pins / _STAGING, ignore_errors=True)
         if (current := in_production(place)) and current.has_files():
-            keep(place, current.files())  # it may have been edited, or brought from elsewhere
+            keep(place, current.files())  # It may have been edited, or copied from elsewhere.
         yield current
 
 
 def stage(place: Place, files: dict[str, bytes]) -> Path:
-    """Write all that the switch and `keep` need, so that neither needs room on the disk."""
+    """Write the copies that `switch` and `keep` will rename, so that a full disk cannot stop those."""
     try:
         _write(place.pins / _INCOMING, files)
         _write(place.pins / _KEPT, files)
@@ -80,17 +83,17 @@ def stage(place: Place, files: dict[str, bytes]) -> Path:
 
 
 def switch(place: Place) -> None:
-    """Put the staged folder in production in one step. The old one stays a while, for its readers."""
+    """Put the staged folder in production in one step. The old one is deleted by the next pin."""
     incoming, production = place.pins / _INCOMING, place.production
     if not production.exists():
         incoming.rename(production)
     elif not _exchange(incoming, production):
-        for name in FILES:  # NFS cannot swap folders; each file is still replaced in one step, the card last
+        for name in FILES:  # NFS cannot swap folders. Each file is replaced atomically, the card last.
             (incoming / name).replace(production / name)
 
 
 def keep(place: Place, files: dict[str, bytes]) -> int:
-    """The number of the kept pin that holds these files, which is added if there is none."""
+    """Return the number of the kept pin that holds these files, adding one if there is none."""
     draft = place.pins / _KEPT
     for number in reversed(_numbers(place)):
         if holds(place.pins / str(number), files):
@@ -109,6 +112,7 @@ def holds(folder: Path, files: dict[str, bytes]) -> bool:
 
 
 def _check_ours(place: Place) -> None:
+    """Refuse to replace a production folder that holds anything which no pin put there."""
     production = place.production
     if not os.path.lexists(production):
         return

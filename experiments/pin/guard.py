@@ -1,4 +1,4 @@
-"""Whether a model may take the place of those in use: the folder's pin, and the registered model."""
+"""The checks that a model must pass before it replaces the folder's pin or the registered model."""
 
 from __future__ import annotations
 
@@ -9,21 +9,21 @@ from mlflow import MlflowClient
 import tweetlang
 from experiments.pin import registry
 from experiments.pin.card import USUAL_THRESHOLD, Card
-from experiments.pin.contest import WORSE, contest
-from experiments.pin.folder import Pin
+from experiments.pin.contest import WORSE, contest, worse_than_mixture
+from experiments.pin.folder import Pin, kept_pins
+from experiments.pin.lost_languages import faded, forgotten
 from experiments.pin.place import Place
-from experiments.records.runs import stored_run
+from experiments.records.runs import Run, stored_run
 from tweetlang.classifier import Classifier
-from tweetlang.languages import ALL, name
+from tweetlang.languages import name
 from tweetlang.runtime.errors import TweetlangError
 
-MANY_POSTS = 50  # from which a language is known better than from its word list
 _MOST_NAMED = 5
 
 
 @dataclass
 class Guard:
-    """Checks one model. An objection stops the command, and with `force` is only printed."""
+    """Checks one model. An objection stops the command, or with `force` is only printed."""
 
     client: MlflowClient
     place: Place
@@ -34,7 +34,16 @@ class Guard:
     def __post_init__(self) -> None:
         self.registered = registry.aliased(self.client, self.place)
 
+    def check_against_mixture(self, run: Run) -> None:
+        """Object if the run's rounds made its model significantly worse, as a bad judge can."""
+        if evidence := worse_than_mixture(run):
+            self._object(
+                f"{run.name} is {WORSE} its own mixture stage: {evidence}. "
+                "Its rounds did harm: run it again with relabel=none, or with a better judge."
+            )
+
     def check_useful(self) -> None:
+        """Object if the model is no more accurate than always giving the commonest answer."""
         card = self.card
         if card.quality and not card.quality["beats_baseline"]:
             at = "" if card.threshold == USUAL_THRESHOLD else f" at threshold {card.threshold:g}"
@@ -45,7 +54,7 @@ class Guard:
         self._check(f"the pinned {pin.card.title}", pin.card, classifier, str(pin.folder))
 
     def check_registered(self, but_for: list[Pin]) -> None:
-        """On a shared store, the registered model may be none of this folder's pins."""
+        """Check against the registered model, unless it is one of these pins, as on an unshared store."""
         if (version := self.registered) is None:
             return
         old, uri = registry.card_of(version), self.place.uri
@@ -55,6 +64,7 @@ class Guard:
             self._check(f"the registered {old.title} at {uri}", old, registry.classifier_of(version), uri)
 
     def _check(self, title: str, old: Card, classifier: Classifier | None, source: str) -> None:
+        """Compare with one model in use. `source` is what `start=` would name to continue from it."""
         new = self.card
         if old.run_id == new.run_id:
             return
@@ -69,12 +79,12 @@ class Guard:
             self._object(f"{new.run_name} was trained on the synthetic demo, and {title} on real posts.")
         elif classifier is None:
             print(f"Not compared with {title}: its model is damaged.")
-        elif not old.synthetic and (lost := forgotten(classifier, self.classifier)):
+        elif not old.synthetic and (lost := self._lost_languages(old, classifier)):
             more = f" and {len(lost) - _MOST_NAMED} more" * (len(lost) > _MOST_NAMED)
             self._object(
-                f"{new.run_name} has not learned what {title} learned: "
-                f"{', '.join(f'{name(code)} ({code})' for code in lost[:_MOST_NAMED])}{more}. "
-                f"To keep that and learn the new posts too, run the sweep again with start={source}."
+                f"{new.run_name} has lost what {title} learned: "
+                f"{', '.join(lost[:_MOST_NAMED])}{more}. To keep that and learn the new posts too, "
+                f"run the sweep again with start={source}. Give it any data.examples again too."
             )
         else:
             runs = [run for each in (new, old) if (run := stored_run(self.client, each.run_id))]
@@ -82,22 +92,19 @@ class Guard:
             finding = f"{new.run_name} is {relation}" if relation else "Not compared with"
             (self._object if relation == WORSE else print)(f"{finding} {title}: {evidence}.")
 
+    def _lost_languages(self, old: Card, classifier: Classifier) -> list[str]:
+        """Name each language of the old model that the new one lacks, or too often fails to recognise."""
+        if lost := forgotten(classifier, self.classifier):
+            return [f"{name(code)} ({code})" for code in lost]
+        # A language may have been taught several pins ago, and carried along by `start=` since.
+        ids = dict.fromkeys([old.run_id, *(each.card.run_id for each in kept_pins(self.place).values())])
+        runs = [run for each in ids if (run := stored_run(self.client, each))]
+        return [
+            f"{name(code)} ({code}), of which it recognises {now:,} of the {before:,} texts that the pin does"
+            for code, (before, now) in faded(classifier, self.classifier, runs).items()
+        ]
+
     def _object(self, finding: str) -> None:
         if not self.force:
             raise TweetlangError(f"{finding} Nothing was changed; add --force to pin it anyway.")
         print(finding)
-
-
-def forgotten(old: Classifier, new: Classifier) -> list[str]:
-    """The languages that the old model learned and the new one lacks or, despite many posts, only lists.
-
-    A count of 0 is that of a language from a user's own word list, or from a file that kept no counts.
-    """
-    lost = [
-        code
-        for code, posts in old.learned.items()
-        if old.target in (ALL, code)
-        and code not in new.learned
-        and (code not in new.languages or not 0 < posts < MANY_POSTS)
-    ]
-    return sorted(lost, key=lambda code: -old.learned[code])

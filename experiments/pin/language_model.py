@@ -1,27 +1,61 @@
-"""The registered model's entry point. MLflow copies this file into the model, and runs it to load that."""
+"""The registered model's entry point. MLflow copies this file into the model, and runs it on loading."""
+
+import sys
 
 import pandas as pd
+from mlflow.exceptions import MlflowException
 from mlflow.models import set_model
 from mlflow.pyfunc import PythonModel, PythonModelContext
 
-import tweetlang
-from tweetlang.classifier import check_threshold
-from tweetlang.languages import ALL
+# Accents, another script, an entity and a link, so that every kernel that reads text is compiled.
+_WARM_UP = "Qué man\u0303ana tan bonita &amp; 良い天気, gοod morning @ana https://example.org"
 
 
 class LanguageModel(PythonModel):
     def load_context(self, context: PythonModelContext) -> None:
-        self.classifier = tweetlang.load(context.artifacts["model"])
+        """Load the model and compile its kernels, so that a server is ready once it answers /ping."""
+        try:
+            import tweetlang
+        except ImportError:
+            # The model's own copy of the library can only classify, so it must never hide an installed one.
+            sys.path.insert(0, context.artifacts["library"])
+            import tweetlang
+
+        self.classifier, self.user_error = (
+            tweetlang.load(context.artifacts["model"]),
+            tweetlang.TweetlangError,
+        )
+        for size in (1, 5000):  # Small and large batches take different kernels.
+            for language in ("", self.classifier.languages[0]):
+                self.predict(context, pd.DataFrame({"text": [_WARM_UP] * size}), {"language": language})
 
     def predict(
         self, context: PythonModelContext, model_input: pd.DataFrame, params: dict | None = None
     ) -> pd.DataFrame:
-        if self.classifier.target == ALL:
-            language, probability = self.classifier.classify(model_input["text"])
-            return pd.DataFrame({"language": language, "probability": probability})
-        threshold = check_threshold((params or {}).get("threshold", self.classifier.threshold))
-        probability = self.classifier.probability(model_input["text"])
-        return pd.DataFrame({"is_target": probability >= threshold, "probability": probability})
+        """Classify the column `text`. An empty `language` and a `threshold` of 0 mean the pin's own."""
+        params = params or {}
+        try:
+            answers = self._answer(
+                model_input["text"].tolist(), params.get("language"), params.get("threshold")
+            )
+        except self.user_error as error:
+            raise MlflowException.invalid_parameter_value(str(error)) from None
+        return pd.DataFrame(answers)
+
+    def _answer(self, texts: list[str], language: str | None, threshold: float | None) -> dict:
+        from tweetlang.classifier import check_threshold
+
+        classifier = self.classifier
+        if language or classifier.target != "all":
+            least = check_threshold(threshold or classifier.threshold_for(language or None))
+            probability = classifier.probability(texts, language=language or None)
+            return {"is_target": probability >= least, "probability": probability}
+        codes, probability = classifier.classify(texts, threshold or None)
+        # Only thresholds that a person chose apply. The default of 0.5 does not hide the likeliest language.
+        if not threshold:
+            general = 0 if classifier.threshold == 0.5 else classifier.threshold
+            codes[probability < [classifier.thresholds.get(code, general) for code in codes]] = "und"
+        return {"language": codes, "probability": probability}
 
 
 set_model(LanguageModel())

@@ -1,4 +1,4 @@
-"""Where a classifier is pinned: its folder, its history and its registered model, which follow its name."""
+"""Where a classifier is pinned. Its `--name` decides its folder, its history and its registered model."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,63}")
 
 @dataclass(frozen=True)
 class Place:
-    name: str = ""  # the usual classifier has none
+    name: str = ""  # Empty for the default classifier.
 
     @classmethod
     def named(cls, name: str | None) -> Place:
@@ -53,7 +53,7 @@ class Place:
 
 
 def places() -> list[Place]:
-    """The usual one, and those of the names that this folder has used."""
+    """Return the default place, and one for each `--name` that has been used in this folder."""
     names = {path.name for path in PINS.glob("*/")}
     names |= {path.name.removeprefix(f"{ALIAS}-") for path in Path().glob(f"{ALIAS}-*/")}
     return [Place(), *(Place(name) for name in sorted(names) if _NAME.fullmatch(name))]

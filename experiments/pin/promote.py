@@ -1,4 +1,4 @@
-"""Changing what is in production. Every step can be repeated, to finish what a killed command began."""
+"""Pin a model, or roll back. Every step is idempotent, so repeating a killed command finishes it."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from experiments.pin.card import CARD_FILE, Card
 from experiments.pin.folder import CONFIG_FILE, MODEL_FILE, Pin, kept_pins, number_of
 from experiments.pin.guard import Guard
 from experiments.pin.place import Place
+from experiments.pin.precision import for_precision
 from experiments.pin.quality import quality_of
 from experiments.processes import scratch_folder
 from experiments.records.runs import Run, stored_run
@@ -20,11 +21,21 @@ from tweetlang.classifier import Classifier
 from tweetlang.languages import ALL
 from tweetlang.runtime.errors import TweetlangError
 
-_ROLLBACK_UNDER_WAY = ".rollback"  # holds the number that an unfinished rollback was heading for
+_ROLLBACK_UNDER_WAY = ".rollback"  # A file with the number of the pin that an unfinished rollback was for.
 
 
-def pin(place: Place, run: Run | None, threshold: float | None, language: str | None, force: bool) -> None:
-    """Without a run, pin the model in production again. A run that is pinned keeps its thresholds."""
+def pin(
+    place: Place,
+    run: Run | None,
+    threshold: float | None,
+    precision: float | None,
+    language: str | None,
+    force: bool,
+) -> None:
+    """Put a run's model in production, optionally with a threshold or one that reaches a precision.
+
+    Without a run, the model in production is pinned again. A run that is already pinned keeps its thresholds.
+    """
     client = run.client if run else open_store()
     with folder.pinning(place) as current:
         if run:
@@ -34,9 +45,20 @@ def pin(place: Place, run: Run | None, threshold: float | None, language: str | 
             current = _whole(current, "Nothing is pinned here yet.")
             card, run = replace(current.card), stored_run(client, current.card.run_id)
             source, config = current.folder / MODEL_FILE, current.folder / CONFIG_FILE
-        if current and current.card.run_id == card.run_id:
+        is_new = not (current and current.card.run_id == card.run_id)
+        if current and not is_new:
             card.threshold, card.thresholds = current.card.threshold, current.card.thresholds
+            card.precision = dict(current.card.precision)
         classifier = tweetlang.load(source)
+        code = next(iter(classifier.wanted(language)), None)  # This refuses a language that the model lacks.
+        if precision:
+            if code is None or run is None:
+                need = "--language for a model of every language" if run else "the pin's run, which is gone"
+                raise TweetlangError(f"--precision needs {need}.")
+            card.precision[code] = for_precision(run, classifier, code, precision)
+            threshold = card.precision[code]["threshold"]
+        elif threshold:
+            card.precision.pop(code or "", None)
         files = {CONFIG_FILE: config.read_bytes(), MODEL_FILE: source.read_bytes()}
         if _set_thresholds(card, classifier, threshold, language):
             classifier.save(scratch_folder())
@@ -44,8 +66,13 @@ def pin(place: Place, run: Run | None, threshold: float | None, language: str | 
         card.describe(files[MODEL_FILE], classifier.credits, current.card if current else None)
         if run and (card.quality is None or run.has("truth.parquet")):
             card.quality = quality_of(run, classifier)
-        _promote(Guard(client, place, card, classifier, force), current, files)
-    if threshold is None and current and current.card.run_id != card.run_id:
+        guard = Guard(client, place, card, classifier, force)
+        if run and is_new:
+            guard.check_against_mixture(run)
+        _promote(guard, current, files)
+    for note in card.notes:
+        print(note)
+    if threshold is None and current and is_new:
         for options in current.card.threshold_options:
             say(f"The last pin's threshold was for its own model. To set it again: {place.command} {options}")
 
@@ -53,8 +80,8 @@ def pin(place: Place, run: Run | None, threshold: float | None, language: str | 
 def _set_thresholds(
     card: Card, classifier: Classifier, threshold: float | None, language: str | None
 ) -> bool:
-    """Add the new one to the card, and give the card's to the classifier. Tells whether that changed it."""
-    codes = classifier.wanted(language)  # which refuses a language that the model does not know
+    """Add a threshold to the card, copy the card's to the classifier, and tell whether that changed it."""
+    codes = classifier.wanted(language)
     if threshold and language and classifier.target == ALL:
         others = {code: each for code, each in card.thresholds.items() if code not in codes}
         card.thresholds = dict(sorted((others | {codes[0]: threshold}).items()))
@@ -66,11 +93,16 @@ def _set_thresholds(
 
 
 def _promote(guard: Guard, current: Pin | None, files: dict[str, bytes]) -> None:
+    """Check the model against those in use, and install it. If nothing changes, the old card stays."""
     card = guard.card
     if current:
         guard.check_pinned(current)
     guard.check_registered(but_for=[current] if current and current.is_whole() else [])
-    if current and current.card.is_model(card.run_id, card.model_sha256):
+    if (
+        current
+        and current.card.is_model(card.run_id, card.model_sha256)
+        and current.card.precision == card.precision
+    ):
         guard.card, encoded = current.card, (current.folder / CARD_FILE).read_bytes()
     else:
         guard.check_useful()
@@ -79,7 +111,10 @@ def _promote(guard: Guard, current: Pin | None, files: dict[str, bytes]) -> None
 
 
 def roll_back(place: Place, number: int | None, force: bool) -> None:
-    """Without a number, to the pin that the current one replaced. A folder may always undo its own pins."""
+    """Go back to a kept pin: by default, the one that the current pin replaced.
+
+    This is checked only if another folder has since moved the registry's alias.
+    """
     if not kept_pins(place):
         raise TweetlangError(f"There is no earlier pin in ./{place.pins} to roll back to.")
     client = open_store()
@@ -102,7 +137,7 @@ def _whole(found: Pin | None, if_missing: str) -> Pin:
 
 
 def _step_back(place: Place, current: Pin | None, pins: dict[int, Pin]) -> int:
-    """The pin that the current one replaced; the newest, if none is in production."""
+    """Return the number of the pin that the current one replaced, or the newest if none is in use."""
     with suppress(FileNotFoundError, ValueError):
         if (unfinished := int((place.pins / _ROLLBACK_UNDER_WAY).read_text())) in pins:
             return unfinished
@@ -120,7 +155,10 @@ def _step_back(place: Place, current: Pin | None, pins: dict[int, Pin]) -> int:
 
 
 def _install(checked: Guard, files: dict[str, bytes], step: int | None = None) -> None:
-    """`step` is the pin that a rollback is heading for."""
+    """Register the files, move the alias, and switch the folder. If the switch fails, the alias goes back.
+
+    `step` is the number of the pin that a rollback is for.
+    """
     client, place, card = checked.client, checked.place, checked.card
     before = str(checked.registered.version) if checked.registered else None
     (place.pins / _ROLLBACK_UNDER_WAY).write_text(str(step or ""))
@@ -132,7 +170,7 @@ def _install(checked: Guard, files: dict[str, bytes], step: int | None = None) -
         registry.set_alias(client, place, version)
         folder.switch(place)
     except BaseException:
-        with suppress(Exception):  # the store may be what failed
+        with suppress(Exception):  # The store may be what failed.
             if not folder.holds(place.production, files):
                 registry.set_alias(client, place, before)
         raise

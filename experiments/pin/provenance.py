@@ -21,10 +21,16 @@ _fingerprint = cache(fingerprint)  # The jobs of a sweep share their files.
 
 def describe_training(data_path: str | None, posts: Posts) -> Training:
     """Describe the posts that a run learned from. `data_path` is None for the demo."""
+    anonymous = posts.authors.filter(posts.learnable).null_count()
+    warning = (
+        f"{anonymous:,} training posts had no author, and each counted as an author of its own. So the rule "
+        "that a stored word needs three authors is weaker: the model may hold words that one person wrote."
+    )
     return {
         "fingerprint": _fingerprint(data_path) if data_path else None,
         "posts": int(posts.learnable.sum()),
-        "posts_without_author": posts.authors.filter(posts.learnable).null_count(),
+        "posts_without_author": anonymous,
+        "privacy": warning if anonymous and data_path else "",
         "libraries": {"python": platform.python_version()} | {each: version(each) for each in _LIBRARIES},
     }
 

@@ -1,4 +1,4 @@
-"""How good a pin is: its own answers, at its own threshold, on the truth of its run."""
+"""Measure a pin for its card: its own answers, at its own threshold, on the truth of its run."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from tweetlang.evaluation.measure import predict_truth
 from tweetlang.evaluation.truth import Truth
 from tweetlang.languages import ALL
 
-COUNTS = "accuracy_by_language.csv"  # of posts and errors; it holds no text, so it may outlast the truth
+COUNTS = "accuracy_by_language.csv"  # It holds counts and no text, so users may keep it longer.
 
 _ANSWERS: dict[bool | str, str] = {True: "yes", False: "no"}
 _METRICS = ("accuracy", "precision", "recall", "f1", "macro_f1", "calibration_error")
@@ -27,7 +27,7 @@ def is_right(classifier: Classifier, truth: pl.DataFrame) -> NDArray[np.bool_]:
 
 
 def quality_of(run: Run, classifier: Classifier) -> dict[str, Any] | None:
-    """The card's `quality`. Without the truth's posts it has the run's own figure, and no interval."""
+    """Return the card's `quality`. If the truth posts are deleted, it repeats the run's logged figures."""
     if run.truth_fingerprint is None:
         return None
     whole = {key: round(run.metrics[key], 6) for key in _METRICS if key in run.metrics}

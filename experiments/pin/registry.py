@@ -1,6 +1,7 @@
 """The pin in MLflow's model registry: a version of a pyfunc, with the alias `production`.
 
-Its files are a logged model's, which `mlflow gc` keeps while a version uses them. It does not keep a run's.
+The files are stored as a logged model, and not among the run's artifacts. `mlflow gc` keeps a logged model
+while a version uses it, but deletes a run's artifacts regardless.
 """
 
 from __future__ import annotations
@@ -30,15 +31,17 @@ from tweetlang.languages import ALL
 from tweetlang.runtime.errors import TweetlangError
 
 _RUN_TAG, _MODEL_TAG = "pinned_run", "model_sha256"
+# Versions without this tag put their copy of the library first on sys.path, so they are never reused.
+_LAYOUT_TAG, _LAYOUT = "pyfunc_format", "2"
 _REQUIREMENTS = ("mlflow", "numba", "numpy", "ftfy")
-_LEFT_OUT = ("__pycache__", ".*", "data", "*.npz", "*.css", "*.html")  # of the library; a model needs none
+_LEFT_OUT = ("__pycache__", ".*", "data", "*.npz", "*.css", "*.html")  # Not needed to classify.
 
 
 def register(client: MlflowClient, place: Place, card: Card, staged: Path) -> str:
-    """A version that holds the staged pin and loads. One is made only once all its files are stored."""
+    """Return a version that holds the staged pin. A new one is made only once all its files are stored."""
     same = f"tags.{_RUN_TAG} = '{card.run_id}' AND tags.{_MODEL_TAG} = '{card.model_sha256}'"
     for found in client.search_model_versions(f"name = '{place.model}' AND {same}"):
-        if classifier_of(found):
+        if found.tags.get(_LAYOUT_TAG) == _LAYOUT and classifier_of(found):
             return str(found.version)
     run_id = card.run_id if stored_run(client, card.run_id) else None
     pyfunc = _save_pyfunc(card, staged)
@@ -55,6 +58,7 @@ def register(client: MlflowClient, place: Place, card: Card, staged: Path) -> st
 
 
 def aliased(client: MlflowClient, place: Place) -> ModelVersion | None:
+    """Return the version that has the alias, if there is one."""
     with ignoring("RESOURCE_DOES_NOT_EXIST"):
         if number := client.get_registered_model(place.model).aliases.get(ALIAS):
             return client.get_model_version(place.model, str(number))
@@ -69,7 +73,10 @@ def set_alias(client: MlflowClient, place: Place, model_version: str | None) -> 
 
 
 def card_of(found: ModelVersion) -> Card | None:
-    """None for a version that no pin made. Those of release 0.1.0 lack the run's name and the checksum."""
+    """Rebuild a card from a version's tags, or return None if no pin made it.
+
+    Versions of release 0.1.0 lack the run's name and the checksum.
+    """
     tags = found.tags
     if not tags.keys() >= {_RUN_TAG, "target", "synthetic"}:
         return None
@@ -83,7 +90,7 @@ def card_of(found: ModelVersion) -> Card | None:
 
 
 def classifier_of(found: ModelVersion) -> Classifier | None:
-    """None if its files are gone or damaged."""
+    """Load a version's classifier, or return None if its files are gone or damaged."""
     with suppress(TweetlangError):
         return tweetlang.load(f"models:/{found.name}/{found.version}")
     return None
@@ -99,20 +106,24 @@ def _tags(card: Card) -> dict[str, str]:
         **{f"threshold.{code}": str(each) for code, each in card.thresholds.items()},
         "judge": card.judge,
         _MODEL_TAG: card.model_sha256,
+        _LAYOUT_TAG: _LAYOUT,
     }
 
 
 def _save_pyfunc(card: Card, staged: Path) -> Path:
-    """A model from code, with the library's source beside it, because pip cannot fetch tweetlang."""
-    os.environ["MLFLOW_UV_AUTO_DETECT"] = "false"  # or the working folder's uv.lock decides what is installed
+    """Save an MLflow "model from code", with the library's source for machines that lack tweetlang.
+
+    The source is an artifact. As one of MLflow's `code_paths`, it would hide an installed tweetlang.
+    """
+    os.environ["MLFLOW_UV_AUTO_DETECT"] = "false"  # Or a uv.lock here would set the requirements.
     scratch = scratch_folder()
-    library = scratch / "tweetlang"
-    shutil.copytree(Path(tweetlang.__file__).parent, library, ignore=shutil.ignore_patterns(*_LEFT_OUT))
+    ignore = shutil.ignore_patterns(*_LEFT_OUT)
+    shutil.copytree(Path(tweetlang.__file__).parent, scratch / "library/tweetlang", ignore=ignore)
+    artifacts = {"model": staged / MODEL_FILE, "card": staged / CARD_FILE, "library": scratch / "library"}
     mlflow.pyfunc.save_model(
         str(scratch / "pyfunc"),
         python_model=str(shutil.copy(Path(__file__).with_name("language_model.py"), scratch)),
-        artifacts={"model": str(staged.absolute() / MODEL_FILE), "card": str(staged.absolute() / CARD_FILE)},
-        code_paths=[str(library)],
+        artifacts={key: str(path.absolute()) for key, path in artifacts.items()},
         signature=_signature(card),
         input_example=pd.DataFrame({"text": ["What a lovely morning", "Qué mañana tan bonita"]}),
         pip_requirements=[f"{package}=={version(package)}" for package in _REQUIREMENTS],
@@ -123,6 +134,7 @@ def _save_pyfunc(card: Card, staged: Path) -> Path:
 def _signature(card: Card) -> ModelSignature:
     text, probability = Schema([ColSpec("string", "text")]), ColSpec("double", "probability")
     if card.target == ALL:
-        return ModelSignature(text, Schema([ColSpec("string", "language"), probability]))
+        params = ParamSchema([ParamSpec("language", "string", ""), ParamSpec("threshold", "double", 0.0)])
+        return ModelSignature(text, Schema([ColSpec("string", "language"), probability]), params)
     threshold = ParamSchema([ParamSpec("threshold", "double", card.threshold)])
     return ModelSignature(text, Schema([ColSpec("boolean", "is_target"), probability]), threshold)

@@ -32,7 +32,7 @@ def lend_compiled_kernels(folder):
     """Spare the model's copy of the library the compiling, which test_pyfunc.py goes through."""
     library, (copy,) = (
         Path(tweetlang.__file__).parent,
-        folder.glob("mlruns/*/models/*/artifacts/code/tweetlang"),
+        folder.glob("mlruns/*/models/*/artifacts/artifacts/library/tweetlang"),
     )
     for kernel in library.rglob("*.nb[ci]"):
         lent = copy / kernel.relative_to(library)

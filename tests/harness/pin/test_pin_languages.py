@@ -2,8 +2,13 @@
 
 import json
 import shutil
+from dataclasses import replace
+from hashlib import sha256
 from types import SimpleNamespace
 
+import mlflow
+import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from forks import pinned, refused, succeeds
@@ -11,7 +16,8 @@ from served import PYFUNC, URI, bare, lend_compiled_kernels, own_scores, python
 
 import tweetlang
 from experiments.pin.card import Card
-from experiments.pin.guard import forgotten
+from experiments.pin.lost_languages import faded, forgotten
+from experiments.pin.provenance import data_change
 from tweetlang.demo import demo_posts
 
 QUICK = ["target=all", "eval.gold=gold.jsonl", "mixture.vocabulary=20000", "relabel=none", "train.shuffles=1"]
@@ -26,7 +32,8 @@ def train(folder):
     posts[3000:].write_ndjson(folder / "gold.jsonl")
     succeeds(folder, "data.path=older.jsonl", *QUICK, module="run")
     assert "target all" in succeeds(folder)
-    succeeds(folder, "config=production/config.yaml", "data.path=newer.jsonl", module="run")
+    said = succeeds(folder, "config=production/config.yaml", "data.path=newer.jsonl", module="run")
+    assert "The data differs from what the pin in production was trained on" in said
 
 
 @pytest.fixture
@@ -44,6 +51,55 @@ def test_the_registered_model_names_languages_without_the_training_libraries(pro
         "language": ["en", "es", "ja", "und", "und"],
         "probability": pytest.approx(own_scores(project)),
     }
+
+
+@pytest.mark.slow
+def test_the_card_identifies_the_data_whatever_its_name_and_admits_that_it_had_no_authors(project):
+    training, folder = Card.read(project / "production").training, str(project / "production")
+    renamed = (project / "older.jsonl").rename(project / "renamed.jsonl")
+    assert training["fingerprint"] == sha256(renamed.read_bytes()).hexdigest()[:16]
+    assert data_change(folder, str(renamed)) is None
+    assert 1300 < training["posts"] == training["posts_without_author"] <= 1500
+    assert "is weaker" in training["privacy"]
+    assert training["libraries"]["polars"] == pl.__version__
+
+
+@pytest.mark.slow
+def test_a_precision_sets_a_threshold_that_the_served_model_honours(project, store):
+    assert "needs --language" in refused(project, "--precision", 0.8)
+    assert "more labelled posts" in refused(project, "--precision", 0.9999, "--language", "en")
+    assert "On the report half it keeps" in succeeds(project, "--precision", 0.9, "--language", "en")
+    chosen = Card.read(project / "production").precision["en"]
+    classifier = tweetlang.load(project / "production")
+    assert classifier.thresholds == {"en": chosen["threshold"]}
+    assert chosen["precision"] > 0.85 and chosen["recall"] > 0.9
+
+    succeeds(project, "--threshold", 1, "--language", "en")
+    assert Card.read(project / "production").precision == {}
+    store(project)
+    model, texts = (
+        mlflow.pyfunc.load_model(URI),
+        pd.DataFrame({"text": ["good idea", "qué mañana tan bonita"]}),
+    )
+    assert 0.5 < classifier.probability("good idea", language="en") < 1
+    assert model.predict(texts)["language"].tolist() == ["und", "es"]
+    assert model.predict(texts, {"threshold": 0.5})["language"].tolist() == ["en", "es"]
+    assert model.predict(texts, {"language": "English"})["is_target"].tolist() == [False, False]
+    assert model.predict(texts, {"language": "en", "threshold": 0.5})["is_target"].tolist() == [True, False]
+    with pytest.raises(mlflow.MlflowException, match="can mean Nigerian Pidgin"):
+        model.predict(texts, {"language": "Pidgin"})
+
+
+@pytest.mark.slow
+def test_a_taught_language_that_is_still_listed_but_no_longer_recognised_is_lost(tmp_path):
+    old = tweetlang.load("starter")
+    fading = replace(old, model=old.model.shifted(-60 * (np.array(old.model.languages) == "es")))
+    posts = demo_posts(600).filter(planted="es").select("text", lang="planted")
+    posts.write_csv(tmp_path / "examples.csv")
+    runs = [SimpleNamespace(params={"data.examples": str(tmp_path / "examples.csv")}, has=lambda _: False)]
+    assert forgotten(old, fading) == [] and faded(old, old, runs) == faded(old, fading, []) == {}
+    ((code, (before, now)),) = faded(old, fading, runs).items()
+    assert (code, now < before / 2) == ("es", True)
 
 
 @pytest.mark.slow

@@ -6,6 +6,8 @@ from forks import succeeds
 from mlflow_cli import fetch, serving
 from served import TEXTS, URI, bare, own_scores, python
 
+import tweetlang
+
 pytestmark = pytest.mark.slow
 
 LOAD = f"""
@@ -40,6 +42,16 @@ def test_mlflow_models_serve_answers_with_no_pickle_and_without_the_training_lib
     assert [answer["probability"] for answer in answers] == pytest.approx(own_scores(swept))
     assert [answer["is_target"] for answer in answers] == [True, False, False, False, False]
     assert [answer["is_target"] for answer in strict] == [False, False]
+
+
+def test_loading_the_pyfunc_leaves_the_installed_library_in_place(with_pin):
+    script = f"""
+import json, mlflow
+mlflow.pyfunc.load_model({URI!r})
+import tweetlang
+print(json.dumps([tweetlang.__file__, tweetlang.load("starter").detect("qué mañana tan bonita")]))
+"""
+    assert python(script, with_pin, MLFLOW_LOGGING_LEVEL="ERROR") == [tweetlang.__file__, "es"]
 
 
 def test_the_pin_and_its_uri_open_after_the_project_is_moved(with_pin):

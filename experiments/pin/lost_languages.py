@@ -1,0 +1,73 @@
+"""Find the languages that the model in use has learned, and that a new model has lost."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import polars as pl
+
+from experiments.records import Run
+from tweetlang.classifier import Classifier
+from tweetlang.languages import ALL
+from tweetlang.languages.table import is_listed
+from tweetlang.reading import read_gold
+from tweetlang.runtime.errors import TweetlangError
+
+MANY_POSTS = 50  # From so many posts on, a model knows a language better than its word list does.
+FEWEST_PROBES, MOST_PROBES = 10, 1000  # Texts on which a taught language is tested.
+KEPT_SHARE = 0.8  # Of the texts that the old model recognises, the new one must recognise this share.
+
+
+def forgotten(old: Classifier, new: Classifier) -> list[str]:
+    """Return the languages that the old model learned, and that the new one lacks or has only a list for.
+
+    A count of 0 in `learned` belongs to a language from a user's own word list, or from an old model file.
+    """
+    lost = [
+        code
+        for code, posts in old.learned.items()
+        if old.target in (ALL, code)
+        and code not in new.learned
+        and (code not in new.languages or not 0 < posts < MANY_POSTS)
+    ]
+    return sorted(lost, key=lambda code: -old.learned[code])
+
+
+def faded(old: Classifier, new: Classifier, runs: list[Run]) -> dict[str, tuple[int, int]]:
+    """Return the taught languages that the new model still names, but too often fails to recognise.
+
+    A language counts as taught if it had examples in one of the `runs`, which are those of the earlier
+    pins, or if no word list covers it. Each result holds the number of its texts that the old model
+    recognises, and how many of those the new one does.
+    """
+    examples = list(_examples(runs))
+    taught = {code for each in examples for code in each["code"]} | {
+        code for code in old.learned if not is_listed(code)
+    }
+    taught &= set(old.languages) & set(new.languages)
+    probes = pl.concat([*examples, *_labelled_posts(runs, taught)]) if taught else pl.DataFrame()
+    found = {}
+    for code in sorted(taught):
+        texts = probes.filter(code=code)["text"].unique(maintain_order=True).head(MOST_PROBES)
+        known = texts.filter(old.predict(texts, 0.5, code))
+        still = int(new.predict(known, 0.5, code).sum())
+        if len(known) >= FEWEST_PROBES and still < KEPT_SHARE * len(known):
+            found[code] = len(known), still
+    return found
+
+
+def _examples(runs: list[Run]) -> Iterator[pl.DataFrame]:
+    for path in sorted({run.params.get("data.examples", "None") for run in runs} - {"None"}):
+        with suppress(TweetlangError, OSError):  # The file may be gone.
+            yield read_gold(path, keys=None).posts.select("text", "code")
+
+
+def _labelled_posts(runs: list[Run], codes: set[str]) -> Iterator[pl.DataFrame]:
+    yield pl.DataFrame(schema={"text": pl.String, "code": pl.String})
+    for run in runs:
+        if run.has("labels.parquet"):
+            labels = pl.scan_parquet(run.download("labels.parquet"), glob=False).select(
+                "text", code="language"
+            )
+            yield labels.filter(pl.col("code").is_in(codes)).collect()

@@ -1,0 +1,139 @@
+"""`pin --precision`: find the lowest threshold whose precision is shown to reach a target.
+
+The threshold is chosen on one half of the truth, and its precision and recall are reported on the other.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from experiments.pin.card import USUAL_THRESHOLD
+from experiments.records import Run
+from experiments.review import reviews_file
+from experiments.review.queues import Review
+from experiments.review.subjects import of_run
+from tweetlang.classifier import Classifier
+from tweetlang.evaluation import evidence, stats
+from tweetlang.evaluation.thresholds import measures_recall, with_weights
+from tweetlang.labels.sampling import stable_buckets
+from tweetlang.labels.verdicts import read_verdicts
+from tweetlang.languages import name
+from tweetlang.runtime.errors import TweetlangError
+from tweetlang.text.words import words_of
+
+CANDIDATES = (*(each / 100 for each in range(1, 100)), 0.995, 0.999, 0.9995, 0.9999)
+_Z = 1.96  # Of a 95% interval.
+
+
+class Sample(NamedTuple):
+    """Posts whose language is known."""
+
+    source: str  # In words.
+    posts: pl.DataFrame  # `score`, `is_target`, `half` and `weight`, with one row for each group of copies.
+    lowest: float = 0  # The posts are a uniform sample of those that score at least this.
+    has_recall: bool = True
+
+
+def for_precision(run: Run, classifier: Classifier, code: str, wanted: float) -> dict[str, Any]:
+    """Choose the threshold for a language, and return its entry in the card's `precision`.
+
+    The truth is the run's own or the reviewer's random verdicts: whichever holds more posts that the model
+    takes for the language.
+    """
+    samples = [*_run_truth(run, classifier, code), *_verdicts(run, code)]
+    if not samples:
+        raise TweetlangError(f"--precision needs truth, and {run.name} has none. {_get_truth(run, code)}")
+    sample = max(samples, key=lambda each: (each.posts["score"] >= USUAL_THRESHOLD).sum())
+    try:
+        threshold = lowest_threshold(sample, wanted)
+    except TweetlangError as error:
+        raise TweetlangError(
+            f"{name(code)} is not shown to reach a precision of {100 * wanted:g}% on {sample.source}. "
+            f"{error} {_get_truth(run, code)} Nothing was changed."
+        ) from None
+    report = sample.posts.filter(half="report")
+    kept = report.filter(pl.col("score") >= threshold)
+    right, every = (each.filter("is_target") for each in (kept, report))
+    recall = right["weight"].sum() / every["weight"].sum() if sample.has_recall and len(every) else None  # type: ignore[operator]
+    return {
+        "wanted": wanted,
+        "threshold": threshold,
+        "truth": sample.source,
+        "report_half_kept": len(kept),
+        "precision": len(right) / len(kept) if len(kept) else None,
+        "interval_95": list(stats.wilson_interval(len(right), len(kept))) if len(kept) else None,
+        "recall": recall,
+    }
+
+
+def lowest_threshold(sample: Sample, wanted: float) -> float:
+    """Return the lowest candidate whose 95% Wilson interval, on the selection half, lies above `wanted`.
+
+    For an observed precision p, that holds from n = z² wanted (1 - wanted) / (p - wanted)² posts on. If no
+    candidate has so many, the error says how much more truth the nearest would need.
+    """
+    select = sample.posts.filter(half="select")
+    thresholds = np.array([each for each in CANDIDATES if each >= sample.lowest])
+    keeps = select["score"].to_numpy() >= thresholds[:, None]  # The shape is (thresholds, posts).
+    kept = keeps.sum(axis=1)
+    precision = (keeps & select["is_target"].to_numpy()).sum(axis=1) / np.maximum(kept, 1)
+    with np.errstate(divide="ignore"):
+        needed = _Z**2 * wanted * (1 - wanted) / np.maximum(precision - wanted, 0) ** 2
+        shortfall = needed / kept
+    if (shortfall <= 1).any():
+        return float(thresholds[(shortfall <= 1).argmax()])
+    if np.isfinite(shortfall).any():
+        best = shortfall.argmin()
+        raise TweetlangError(
+            f"The truth is too small. At threshold {thresholds[best]:g}, {precision[best]:.1%} of "
+            f"{kept[best]:,} posts on the selection half are right. To show it at that rate takes about "
+            f"{math.ceil((shortfall[best] - 1) * len(sample.posts)):,} more labelled posts like these."
+        )
+    fewest = 2 * math.ceil(_Z**2 * wanted / (1 - wanted))
+    raise TweetlangError(
+        f"The highest precision on the selection half is {precision.max(initial=0):.1%}. Even a flawless "
+        f"model needs labels for about {fewest:,} posts that it keeps."
+    )
+
+
+def _run_truth(run: Run, classifier: Classifier, code: str) -> Iterator[Sample]:
+    if len(truth := run.truth()):
+        is_target = (
+            pl.col("is_target")
+            if "is_target" in truth.columns
+            else pl.col("lang").is_in(classifier.wanted(code))
+        )
+        score = pl.Series(classifier.probability(truth["text"], language=code))
+        posts = truth.select("half", score=score, is_target=is_target, weight=1.0)
+        yield Sample(
+            run.tags["truth"], posts.filter(pl.Series(evidence.groups(truth["text"])).is_first_distinct())
+        )
+
+
+def _verdicts(run: Run, code: str) -> Iterator[Sample]:
+    """Yield the verdicts from the sample and the kept queue, without those that the run has learned."""
+    if not ((path := reviews_file(run)) and path.exists() and run.has("labels.parquet")):
+        return
+    review = Review(of_run(run, code), path)
+    scores, cut = review.posts["score"], review.kept_from
+    earlier = read_verdicts(path, until=datetime.fromtimestamp(run.info.start_time / 1000, UTC))
+    learned = words_of(pl.Series([each.text for each in earlier if each.queue != "sample"], dtype=pl.String))
+    judged = review.judged_in_turn(cut).filter(~pl.col("key").is_in(learned.implode()))
+    posts = with_weights(scores, judged, cut).unique("key")
+    half = pl.Series(["select", "report"]).gather(stable_buckets(posts["key"], 2, salt="half"))
+    if len(posts):
+        source, lowest = f"your verdicts ({len(posts):,} posts)", cut * bool(review.judged("kept"))
+        yield Sample(source, posts.with_columns(half=half), lowest, measures_recall(scores, judged, cut))
+
+
+def _get_truth(run: Run, code: str) -> str:
+    return (
+        f"For more truth, judge the Kept queue of python -m experiments.review {run.id[:8]} "
+        f"--language {code}, or run with a larger eval.gold."
+    )
