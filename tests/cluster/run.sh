@@ -95,6 +95,6 @@ helper pin
 [ ! -e mlruns ]
 
 step "Apply the pin with Ray Data"
-helper ray-data "$work/shared"
+RAY_DATA_PARQUET_BIN_PACKING_BYTES=16000 helper ray-data "$work/shared"  # Or Ray reads such small files in one task.
 
 step "Passed: the same metrics, scores and answers on one machine and on both nodes"
