@@ -78,7 +78,7 @@ def main() -> None:
             cache = Cache(Path(folder))
             found = [ours(study, None, 100, cache), *(ours(study, truth, each, cache) for each in TOP_K)]
             print_row(["tweetlang", *(figure(each, gold, target) for each in found)])
-            with patch("tweetlang.method.relabel.choose", at_random):
+            with patch("tweetlang.method.rounds.choose", at_random):
                 found = [ours(study, truth, each, cache) for each in TOP_K]
             print_row(["tweetlang, asking at random", "", *(figure(each, gold, target) for each in found)])
         found = [uncertainty_sampling(study, truth, each) for each in (0, *TOP_K)]

@@ -220,7 +220,7 @@ def test_a_label_that_a_round_flipped_teaches_nothing(monkeypatch):
     fit, given, learn = evaluations(study, settings)[-1].fit, [], Folds.learn
     monkeypatch.setattr(Folds, "learn", lambda *arguments: given.append(arguments[4]) or learn(*arguments))
     places = np.flatnonzero(
-        (fit.standing.rivals[0] != fit.labels.values[fit.rows]) & (fit.chances[:, 0] > 0.9)
+        (fit.standing.rivals[0] != fit.labels.values[fit.rows]) & (fit.posterior[:, 0] > 0.9)
     )
     flipped = np.isin(np.arange(len(study.posts)), fit.rows[places[:50]])
     with vw.Pool(1) as pool:

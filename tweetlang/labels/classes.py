@@ -1,7 +1,8 @@
-"""What a label can be. Labels are languages, and one language against the rest is the case of two classes.
+"""The classes that a label can take. One language against the rest is the case of two classes.
 
-Whatever is known of a post is a *claim*: the set of languages that it may be in. It is written as a code, as
-codes joined by spaces, or as `not-` and a code.
+Whatever is known about a post's language is called a *claim*: the set of languages that the post may be in.
+A claim is written as one code (``pt``), several codes joined by spaces (``pt es``), or a negation
+(``not-pt``). A platform's language field, a verdict and the prefilter's decision are all claims.
 """
 
 from __future__ import annotations
@@ -15,45 +16,56 @@ from numpy.typing import NDArray
 
 from tweetlang.languages import NOT, UNKNOWN, same_language
 
-Values = NDArray[np.int16]  # a class for each post, or UNLABELLED
+Values = NDArray[np.int16]  # An index into `Classes.names` for each post, or UNLABELLED.
 
 UNLABELLED = -1
 
 
-def admits(claim: str, languages: Sequence[str]) -> NDArray[np.bool_]:
-    """Whether the claim lets a post be in each of the languages."""
+def admits(claim: str, languages: Sequence[str], exact: bool = False) -> NDArray[np.bool_]:
+    """Tell, for each language, whether the claim allows a post to be in it.
+
+    Unless it is `exact`, a code also admits its close relatives, which platforms seldom tell apart.
+    """
     if claim.startswith(NOT):
-        return ~np.isin(languages, same_language(claim.removeprefix(NOT)))
-    return np.isin(languages, [alike for code in claim.split() for alike in same_language(code)])
+        return np.not_equal(languages, claim.removeprefix(NOT))
+    codes = claim.split()
+    return np.isin(languages, codes if exact else [alike for code in codes for alike in same_language(code)])
 
 
 def numbered(claims: pl.Series) -> tuple[list[str], NDArray[np.int32]]:
-    """The distinct claims, and each post's among them counted from 1, or 0 for none."""
+    """Return the distinct claims, and each post's position among them, from 1, or 0 for none."""
     distinct = claims.drop_nulls().unique().sort()
     numbers = claims.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32) + 1
     return distinct.to_list(), numbers.fill_null(0).to_numpy()
 
 
 def admitting(
-    sets: pl.Series, languages: Sequence[str], without: bool
+    claims: pl.Series, languages: Sequence[str], are_limits: bool
 ) -> tuple[NDArray[np.int32], NDArray[np.bool_]]:
-    """Each post's row in a table of set x language, whose first row is for posts `without` a set."""
-    distinct, numbers = numbered(sets)
-    return numbers, np.array(
-        [np.full(len(languages), without), *(admits(each, languages) for each in distinct)]
-    )
+    """Return each post's row in a (claim, language) table of `admits`, and that table.
+
+    Limits, such as verdicts, are exact, and a post without one may be in any language. Otherwise the claims
+    are a platform's codes, and a post without one names no language. Such posts have row 0.
+    """
+    distinct, numbers = numbered(claims)
+    rows = [admits(each, languages, are_limits) for each in distinct]
+    return numbers, np.array([np.full(len(languages), are_limits), *rows])
 
 
 @dataclass(frozen=True)
 class Classes:
-    names: tuple[str, ...]  # the first is for every language that the others do not name
+    """The classes of one run. The first one holds every language that the others do not name."""
+
+    names: tuple[str, ...]
 
     @classmethod
     def of_one(cls, target: str) -> Classes:
+        """Return the two classes of one language against the rest."""
         return cls((NOT + target, target))
 
     @classmethod
     def of_all(cls, claims: Iterable[str]) -> Classes:
+        """Return a class for each language that the claims name."""
         codes = {code for claim in claims if not claim.startswith(NOT) for code in claim.split()}
         return cls((UNKNOWN, *sorted(codes - {UNKNOWN})))
 
@@ -62,40 +74,39 @@ class Classes:
 
     @property
     def are_two(self) -> bool:
+        """Whether this is one language against the rest."""
         return self.names[0] != UNKNOWN
 
     @property
     def unknown(self) -> int:
-        """The class of posts that no language fits, or -1 if they share theirs with other languages."""
+        """The class of the posts that no language fits, or -1 if they share a class with other languages."""
         return -1 if self.are_two else 0
 
     def of(self, languages: Sequence[str]) -> Values:
-        """The class of each language."""
-        if self.are_two:
-            return admits(self.names[1], languages).astype(np.int16)
+        """Return the class of each language."""
         return np.array([self.names.index(each) if each in self.names else 0 for each in languages], np.int16)
 
     def admitted(self, claim: str) -> NDArray[np.bool_]:
-        """Whether the claim lets a post be in each class."""
+        """Tell, for each class, whether the claim allows a post to be in it."""
         if not self.are_two:
             return admits(claim, self.names)
         if claim.startswith(NOT):
-            return np.array([True, admits(claim, same_language(self.names[1])).any()])
+            return np.array([True, claim != self.names[0]])
         return np.isin([0, 1], self.of(claim.split()))
 
     def settled_by(self, claims: pl.Series) -> Values:
-        """The class that each claim names, or UNLABELLED where it leaves a choice."""
+        """Return the class that each claim names, or UNLABELLED where it leaves a choice."""
         distinct, numbers = numbered(claims)
         return np.array([UNLABELLED, *map(self._settled_by, distinct)], np.int16)[numbers]
 
     def contradict(self, claims: pl.Series, values: Values) -> NDArray[np.bool_]:
-        """Whether each post has a claim and a class, and the claim rules that class out."""
+        """Tell, for each post, whether it has a claim that rules out the class in `values`."""
         distinct, numbers = numbered(claims)
         table = np.array([np.ones(len(self), bool), *map(self.admitted, distinct)])
         return ~table[numbers, values] & (values != UNLABELLED)
 
     def column(self, values: Values) -> pl.Series:
-        """Labels as tables hold them: yes or no for one language, else codes."""
+        """Return the labels as tables show them: booleans for one language, and codes otherwise."""
         choices = [False, True] if self.are_two else self.names
         return pl.Series([None, *choices]).gather(values + 1)
 

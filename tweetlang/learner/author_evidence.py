@@ -10,6 +10,7 @@ from scipy.special import softmax
 
 from tweetlang.classifier.authors import NONE, cast_votes, copy_keys, count_votes, reweight
 from tweetlang.languages import UNKNOWN
+from tweetlang.learner.constants import CORRECTION
 from tweetlang.mixture.stage import Mixture
 from tweetlang.text.tokenize import Floats
 
@@ -22,8 +23,9 @@ def author_factors(mixture: Mixture) -> Floats | None:
     posts, findings = mixture.posts, mixture.findings
     if posts.authors.drop_nulls().is_unique().all():
         return None
+    scale = CORRECTION.calibrated / mixture.lexicon.tempering.heat
     languages, of_variety = np.unique(mixture.varieties, return_inverse=True)
-    candidates, probabilities = of_variety[findings.candidates], softmax(findings.log_odds, axis=1)
+    candidates, probabilities = of_variety[findings.candidates], softmax(findings.log_odds * scale, axis=1)
     likeliest = np.take_along_axis(candidates, probabilities.argmax(axis=1)[:, None], 1)
     confidence = (probabilities * (candidates == likeliest)).sum(axis=1)
     prior = np.bincount(candidates.ravel(), (probabilities * posts.weights[:, None]).ravel(), len(languages))

@@ -1,7 +1,8 @@
-"""What a post's code says of its language, once a model has read its words.
+"""Combines a model's reading of each post with the rest of the evidence: its code, author and verdict.
 
-A model that tells languages apart better also predicts the codes better, however often they are wrong. So the
-codes' likelihood can compare two models without any truth, and without trusting the labels that they learned.
+The table P(code | language) is estimated by expectation-maximisation. A model that tells languages apart
+better also predicts the codes better, however often they are wrong. So the codes' likelihood can compare two
+models without gold labels, and without trusting the labels that the models were trained on.
 """
 
 from __future__ import annotations
@@ -13,79 +14,85 @@ from numpy.typing import NDArray
 from scipy.special import log_softmax, softmax
 
 from tweetlang.labels.classes import Values
-from tweetlang.learner.constants import JUDGE
-from tweetlang.text.batch import Points
+from tweetlang.learner.constants import CORRECTION, JUDGE
 from tweetlang.text.tokenize import Floats
 
-STRENGTHS = (0, 0.5, 1, 1.5, 2)
-CAUTION = 0.5  # standard errors by which a stronger correction must be better
-# A code can also be predicted from its users' slang, whatever their language. So the codes speak for a
-# correction only if they gain so much log-likelihood for each post that the words probably get wrong.
-WORTHWHILE = 0.12
-# What the words said of any other post counts for so much of a verdict, so that a few cannot overturn many.
-WORDS_SAY = 0.02
-CALIBRATED = 0.84  # the heat at which words are as sure as they should be. A correction is no mere cooling
-ITERATIONS = 4
-PULL = 2.0  # posts' worth of belief that half of a language's posts carry its code
-SLIP = 0.01  # the chance that a verdict or the prefilter is wrong, so that no one post decides a comparison
+STRENGTHS = (0, 0.5, 1, 1.5, 2)  # the multiples of a correction that are tried
+_EM_ITERATIONS = 4
 
 
 @dataclass(eq=False)
 class Codes:
-    codes: Points  # of each post: a row of `names`
-    names: NDArray[np.bool_]  # code x variety: whether the code names the variety's language
-    candidates: Values  # post x a few varieties
-    allowed: NDArray[np.bool_]  # whether a verdict or the prefilter leaves each of those open
-    judged: NDArray[np.bool_]  # of each post: whether it has a verdict
-    weights: Floats  # of each post
-    heat: float  # of the lexicon whose log-odds are given: see `Tempering`
-    likelihood: Floats | None = (
-        None  # post x candidate: P(the judge's answer | language); 1 without an answer
-    )
-    by_author: Floats | float = 1.0  # post x candidate: the factor from the author's other posts
+    """The evidence about some posts other than their text. Each post has a few candidate varieties."""
+
+    codes: NDArray[np.int32]  # (post,): each post's row of `names`
+    names: NDArray[np.bool_]  # (code, variety): whether the code names the variety's language
+    candidates: Values  # (post, candidate): indices of varieties
+    allowed: NDArray[np.bool_]  # (post, candidate): whether verdicts and the prefilter leave it open
+    judged: NDArray[np.bool_]  # (post,): whether it has a verdict or an answer from the judge
+    weights: Floats  # (post,)
+    inverse_temperature: float  # that of the lexicon whose log-odds are passed to the methods
+    likelihood: Floats | None = None  # (post, candidate): P(the judge's answer | language), or 1 without one
+    by_author: Floats | float = 1.0  # (post, candidate): the factor from the author's other posts
 
     def chances(self, log_odds: Floats, trust: float = 1) -> Floats:
-        """Post x candidate: given its words, what is allowed, and its code raised to the power `trust`."""
-        by_words, by_code = self._evidence(log_odds, 1e-30)
-        joint = by_words * by_code**trust
+        """Return the (post, candidate) posterior, with the code's likelihood raised to the power `trust`."""
+        without_code, by_code = self._evidence(log_odds, 1e-30)
+        joint = without_code * by_code**trust
         if self.likelihood is not None:
+            # The floor lets a reliable judge overrule a model that is confidently wrong.
             is_answered = (self.likelihood < 1).any(axis=1, keepdims=True)
             floor = JUDGE.surprise / joint.shape[1] * joint.sum(axis=1, keepdims=True)
             joint = (joint + floor * is_answered * self.allowed) * self.likelihood
         return joint / joint.sum(axis=1, keepdims=True)
 
+    def calibrated(self, log_odds: Floats) -> Floats:
+        """Rescale log-odds so that their probabilities are about as confident as they should be."""
+        return log_odds * (CORRECTION.calibrated / self.inverse_temperature)
+
     def strength(self, log_odds: Floats, added: Floats) -> float:
-        """The least multiple of `added` that predicts the codes and verdicts about as well as any."""
-        log_odds, added = (each * (CALIBRATED / self.heat) for each in (log_odds, added))
-        tried = [log_odds + each * added for each in STRENGTHS]
-        answers = 1 if self.likelihood is None else np.maximum(self.likelihood, SLIP)
-        joints = ((np.multiply(*self._evidence(each, SLIP)) * answers).sum(axis=1) for each in tried)
-        gains, by_words = self.weights * np.log(list(joints)), softmax(log_odds, axis=1)
-        gains -= gains[0]
-        from_codes = gains @ ~self.judged
-        if from_codes.max() < WORTHWHILE * (self.weights @ (1 - by_words.max(axis=1))):
+        """Return the smallest multiple of `added` that predicts the evidence about as well as the best one.
+
+        The log-odds are calibrated first, so that a correction gets no credit for only lowering confidence.
+        """
+        tried = [self.calibrated(log_odds + each * added) for each in STRENGTHS]
+        answers = 1 if self.likelihood is None else np.maximum(self.likelihood, CORRECTION.slip)
+        joints = [
+            (np.multiply(*self._evidence(each, CORRECTION.slip)) * answers).sum(axis=1) for each in tried
+        ]
+        gains = self.weights * np.log(joints / joints[0])  # (strength, post), in log-likelihood
+
+        # Slang can predict a code too, whatever the language. So the codes count in a correction's favour
+        # only if their gain is large beside the number of posts that the model probably gets wrong.
+        uncorrected, from_codes = softmax(tried[0], axis=1), gains @ ~self.judged
+        if from_codes.max() < CORRECTION.worthwhile * (self.weights @ (1 - uncorrected.max(axis=1))):
             gains[from_codes > 0] *= self.judged
-        kept = [(by_words * log_softmax(each, axis=1)).sum(axis=1) for each in tried]
-        likelihoods = gains + WORDS_SAY * self.weights * ~self.judged * np.array(kept)
-        losses = likelihoods[likelihoods.sum(axis=1).argmax()] - likelihoods
-        return STRENGTHS[(losses.sum(axis=1) <= CAUTION * np.sqrt(np.square(losses).sum(axis=1))).argmax()]
+
+        # A small cross-entropy penalty for moving the other posts keeps a few verdicts from overturning many.
+        kept = np.array([(uncorrected * log_softmax(each, axis=1)).sum(axis=1) for each in tried])
+        gains += CORRECTION.anchor * self.weights * ~self.judged * kept
+        losses = gains[gains.sum(axis=1).argmax()] - gains
+        standard_errors = np.sqrt(np.square(losses).sum(axis=1))
+        return STRENGTHS[(losses.sum(axis=1) <= CORRECTION.caution * standard_errors).argmax()]
 
     def _evidence(self, log_odds: Floats, slip: float) -> tuple[Floats, Floats]:
-        """Each candidate's chance by the words, and that of the code in it, which is found by EM."""
-        by_words = np.maximum(softmax(log_odds, axis=1), 1e-12).astype(float) * np.where(
-            self.allowed, 1, slip
-        )
-        by_words = by_words * self.by_author
-        cells = self.codes[:, None] * np.int64(self.names.shape[1]) + self.candidates
-        usual = np.bincount(self.codes, self.weights, len(self.names))[:, None] + 1e-3
-        own = self.names * usual
-        expected = PULL / 2 * (usual / usual.sum() + own / np.maximum(own.sum(axis=0), 1e-30))
-        joint = by_words
-        for _ in range(ITERATIONS):
-            shares = joint * (self.weights / joint.sum(axis=1))[:, None]
-            posts = expected + np.bincount(cells.ravel(), shares.ravel(), self.names.size).reshape(
-                expected.shape
-            )
-            by_code = (posts / posts.sum(axis=0)).ravel()[cells]
-            joint = by_words * by_code
-        return by_words, by_code
+        """Return each candidate's weight before the code is seen, and P(the post's code | candidate).
+
+        `slip` is the factor for a candidate that is not allowed.
+        """
+        without_code = np.maximum(softmax(log_odds, axis=1), 1e-12).astype(float)
+        without_code *= np.where(self.allowed, 1, slip) * self.by_author
+
+        # The prior is that half of a language's posts carry its own code, and the rest any code.
+        code_counts = np.bincount(self.codes, self.weights, len(self.names))[:, None] + 1e-3
+        own = self.names * code_counts
+        prior = code_counts / code_counts.sum() + own / np.maximum(own.sum(axis=0), 1e-30)
+        prior *= CORRECTION.code_prior / 2
+
+        cells, joint = self.codes[:, None] * np.int64(self.names.shape[1]) + self.candidates, without_code
+        for _ in range(_EM_ITERATIONS):
+            posterior = joint * (self.weights / joint.sum(axis=1))[:, None]
+            counts = prior + np.bincount(cells.ravel(), posterior.ravel(), prior.size).reshape(prior.shape)
+            by_code = (counts / counts.sum(axis=0)).ravel()[cells]
+            joint = without_code * by_code
+        return without_code, by_code

@@ -1,4 +1,8 @@
-"""Learn a correction's weights on all folds of the posts but one, and choose its strength on that one."""
+"""Learns a correction's weights with Vowpal Wabbit (VW), under cross-validation.
+
+One model is trained for each fold, on the posts of all the other folds. The held-out predictions choose the
+correction's strength, and later decide which labels are disputed.
+"""
 
 from __future__ import annotations
 
@@ -13,6 +17,7 @@ from scipy.special import expit
 
 from tweetlang.labels.classes import Values
 from tweetlang.learner import vw
+from tweetlang.learner.constants import CORRECTION, Pace
 from tweetlang.learner.correction import Features
 from tweetlang.learner.matrix import FeatureMatrix, Layout
 from tweetlang.learner.pairs import PairwiseExamples
@@ -20,35 +25,27 @@ from tweetlang.runtime.columns import take
 from tweetlang.settings import TrainSettings
 from tweetlang.text.tokenize import Floats
 
-LEAST = 0.02  # importance of an example, for VW to be given it
-MOST_POSTS = 100_000  # that are still in doubt; of more, a random sample is learned
-
-
-class Pace(NamedTuple):
-    """How a correction is learned. VW's steps in log-odds grow with a feature's value."""
-
-    step: float  # the value of a run of letters
-    bias_step: float
-    passes: int
-    settled: float  # log-odds by which a label must lead a rival, for there to be nothing to learn
-
-
-FROM_LABELS = Pace(step=0.015, bias_step=0.015, passes=1, settled=6.0)
-FROM_VERDICTS = Pace(step=0.005, bias_step=0.15, passes=4, settled=np.inf)
+# Two limits keep training quick: examples of less importance are dropped, and so are posts beyond this many.
+LEAST_IMPORTANCE = 0.02
+MOST_POSTS = 100_000
 
 
 class Learned(NamedTuple):
+    """One part of a correction."""
+
     strength: float
-    weights: list[csr_array]  # for each fold, feature x language, with the strength in them
-    log_odds: Floats  # post x candidate, corrected by the model that left the post out
+    weights: list[csr_array]  # For each fold, a (feature, language) matrix that includes the strength.
+    log_odds: Floats  # (post, candidate): corrected by the model that did not train on the post
 
 
 @dataclass(eq=False)
 class Folds:
+    """The training posts' features, split into folds."""
+
     features: Features
-    fold: NDArray[np.int64]  # of each post
-    count: int
-    languages: int
+    fold: NDArray[np.int64]  # (post,)
+    count: int  # of folds
+    languages: int  # the number of columns of weights
     pool: vw.Pool
     settings: TrainSettings
     seed: int
@@ -57,16 +54,19 @@ class Folds:
         self,
         columns: Values,
         log_odds: Floats,
-        chances: Floats,
+        targets: Floats,
         importance: Floats,
         pace: Pace,
         strength_of: Callable[[Floats, Floats], float],
     ) -> Learned:
-        """Each post has candidates with these `columns` and `log_odds`, which should come to its `chances`.
+        """Learn weights that move each post's `log_odds` towards its `targets` probabilities.
 
-        `strength_of` is given the log-odds, and what is added to them by the models that left each post out.
+        The first three arrays are (post, candidate), and `columns` says which weights each candidate uses.
+        `strength_of` chooses the strength, given the log-odds and what the held-out models add to them.
         """
-        examples = _examples(columns, log_odds, chances, importance, pace.settled)
+        examples = _examples(
+            columns, log_odds, targets, importance, CORRECTION.settled if pace.passes == 1 else np.inf
+        )
         rows, rng = np.unique(examples.rows), np.random.default_rng(self.seed)
         rows = np.sort(rows[np.argsort(-importance[rows] / rng.random(len(rows)))[:MOST_POSTS]])
         examples = take(examples, np.isin(examples.rows, rows))
@@ -77,12 +77,11 @@ class Folds:
             held = np.flatnonzero(self.fold == fold)
             added[held] = np.take_along_axis(self.features.scores(each.toarray(), held), columns[held], 1)
         strength = strength_of(log_odds, added)
-        return Learned(
-            strength, [each * np.float32(strength) for each in weights], log_odds + strength * added
-        )
+        scaled = [each * np.float32(strength) for each in weights]
+        return Learned(strength, scaled, log_odds + strength * added)
 
     def _train(self, rows: NDArray[np.int64], examples: PairwiseExamples, pace: Pace) -> list[csr_array]:
-        """VW's table has room for just the features that these rows hold."""
+        """Train each fold's model. The features are renumbered, to avoid hash collisions in VW."""
         whole = self.features.matrix(rows)
         used = np.flatnonzero(np.bincount(whole.indices, minlength=whole.shape[1]))
         steps = np.where(used == whole.shape[1] - 1, pace.bias_step, pace.step).astype(np.float32)
@@ -97,35 +96,29 @@ class Folds:
             order = np.concatenate([rng.permutation(own) for _ in range(pace.passes * self.settings.passes)])
             weights = learner.learn(matrix, take(examples, order), layout, self.settings, wanted)[0]
             feature, column = np.divmod(wanted, self.languages)
-            return csr_array(
-                (weights * steps[feature], (used[feature], column)), (whole.shape[1], self.languages)
-            )
+            shape = whole.shape[1], self.languages
+            return csr_array((weights * steps[feature], (used[feature], column)), shape)
 
         return self.pool.map(one_model, self.count)
 
 
 def _examples(
-    columns: Values, log_odds: Floats, chances: Floats, importance: Floats, settled: float
+    columns: Values, log_odds: Floats, targets: Floats, importance: Floats, settled: float
 ) -> PairwiseExamples:
-    """Each post's likeliest candidate against each rival, as far as there is something to learn.
+    """Make a binary example of each post's likeliest candidate against each of its other candidates.
 
-    An example's importance is the part of the words' doubt that its chances take away. So a label that only
-    repeats what the words said teaches nothing, and a common language cannot grow by agreeing with itself.
+    An example is weighted by how far the target shifts the text-only prediction. A label that only repeats
+    the prediction therefore teaches nothing, and a common language cannot grow by agreeing with itself.
     """
-    label = chances.argmax(axis=1)[:, None]
-    column = np.take_along_axis(columns, label, 1)
-    score, chance = (np.take_along_axis(each, label, 1) for each in (log_odds, chances))
-    leads, together = score - log_odds, chance + chances
-    wanted, found = chance / together, expit(leads.astype(float)).clip(1e-9, 1 - 1e-9)
-    wins = wanted >= found
-    taught = together * np.abs(wanted - found) / np.where(wins, 1 - found, found)
-    post, rival = ((columns != column) & (leads < settled) & (taught * importance[:, None] > LEAST)).nonzero()
-    weights = (taught[post, rival] * importance[post]).astype(np.float32)
+    label = targets.argmax(axis=1)[:, None]
+    column, score, target = (np.take_along_axis(each, label, 1) for each in (columns, log_odds, targets))
+    leads, of_pair = score - log_odds, target + targets
+    wanted, predicted = target / of_pair, expit(leads.astype(float)).clip(1e-9, 1 - 1e-9)
+    wins = wanted >= predicted
+    shift = of_pair * np.abs(wanted - predicted) / np.where(wins, 1 - predicted, predicted)
+    weights = (shift * importance[:, None]).astype(np.float32)
+    kept = ((columns != column) & (leads < settled) & (weights > LEAST_IMPORTANCE)).nonzero()
+    post = kept[0]
     return PairwiseExamples(
-        post,
-        column[post, 0],
-        columns[post, rival],
-        wins[None, post, rival],
-        leads[post, rival].astype("f"),
-        weights,
+        post, column[post, 0], columns[kept], wins[kept][None], leads[kept].astype(np.float32), weights[kept]
     )

@@ -1,4 +1,9 @@
-"""Fit labels by correcting the mixture's lexicon: first from all labels, then from verdicts alone."""
+"""The default learner: it fits labels by adding a linear correction to the mixture's lexicon.
+
+The correction has two parts. The first is learned from all posts, and the second from the judged posts alone,
+which thousands of confident labels would otherwise outvote. To save work, each post is scored only for its
+few likeliest varieties, which are called its candidates.
+"""
 
 from __future__ import annotations
 
@@ -23,9 +28,10 @@ from tweetlang.languages.table import is_listed
 from tweetlang.learner import vw
 from tweetlang.learner.author_evidence import author_factors
 from tweetlang.learner.codes import Codes
+from tweetlang.learner.constants import CORRECTION
 from tweetlang.learner.correction import Correction, Features
 from tweetlang.learner.fit import Fit, Standing
-from tweetlang.learner.folds import FROM_LABELS, FROM_VERDICTS, Folds
+from tweetlang.learner.folds import Folds
 from tweetlang.learner.hashed_learner import rows_to_learn
 from tweetlang.mixture.em import TEMPERING
 from tweetlang.mixture.stage import Mixture
@@ -35,78 +41,116 @@ from tweetlang.settings import Settings
 from tweetlang.text.batch import chunks, pack
 from tweetlang.text.tokenize import Floats
 
-FEWEST_POSTS = 10  # for a language to be corrected, and to count as learned
+FEWEST_POSTS = 10  # A language with fewer posts is neither corrected nor reported as learned.
 FEWEST_FOLDS = 3
-TYPICAL_WORDS = 30  # of a language, by which its nearest neighbour is found
-UNWEIGHED = 20.0  # log-odds by which a label trails that is none of its post's candidates
-VERDICT = 3.0  # the importance of a verdict, where another post has 1
-_PART = 500_000  # posts that are labelled at once
+TYPICAL_WORDS = 30  # So many of a language's commonest words are used to find its nearest neighbour.
+UNSCORED = 20.0  # A label that is not among its post's candidates trails by this many log-odds.
+_PART = 500_000  # Posts that are labelled at once.
 
 
 class Answered(NamedTuple):
     """The answers of a judge who may be wrong, as evidence about the posts."""
 
-    claims: pl.Series  # each post's answer, or null
-    upheld: pl.Series  # the same, where the answer is more likely right than wrong
-    numbers: NDArray[np.int64]  # each post's row of `likelihood`
-    likelihood: Floats  # answer x variety, with 1 at its highest; the last row is all ones, for no answer
+    claims: pl.Series  # (post,): its answer, or null
+    upheld: pl.Series  # (post,): the same, but only where the answer is more likely right than wrong
+    numbers: NDArray[np.int64]  # (post,): its row of `likelihood`
+    likelihood: Floats  # (answer, variety), scaled to a maximum of 1. The last row is all 1, for no answer.
+
+
+@dataclass(eq=False)
+class Context:
+    """Everything that is known about the posts apart from their texts."""
+
+    mixture: Mixture
+    posts: Posts  # These are the mixture's posts, with any verdicts that have come since.
+    limits: pl.Series  # See `Labels`.
+    answered: Answered | None
+    by_author: Floats | None  # See `author_factors`.
+
+    @property
+    def claims(self) -> pl.Series:
+        """Each post's verdict or, failing that, its answer from the judge."""
+        verdicts = self.posts.verdicts
+        return verdicts if self.answered is None else verdicts.fill_null(self.answered.claims)
+
+    def of(self, rows: NDArray[np.int64]) -> Codes:
+        """Return the evidence about these posts, for each of their candidates."""
+        mixture, posts, answered, claims = self.mixture, self.posts, self.answered, self.claims.gather(rows)
+        candidates, _ = make_room(mixture.findings.candidates[rows], claims, mixture.varieties)
+        candidates, allowed = make_room(candidates, self.limits.gather(rows), mixture.varieties)
+        # Verdicts that all name one class, as examples do, would be fitted best by an ever larger bias.
+        # They therefore have no say in the correction's strength.
+        judged = claims.is_not_null().to_numpy()
+        have_a_say = len(np.unique(posts.classes.settled_by(claims)[judged])) > 1
+        return Codes(
+            *admitting(posts.codes.gather(rows), mixture.varieties, False),
+            candidates,
+            allowed,
+            judged & have_a_say,
+            posts.weights[rows] * (have_a_say | ~judged),
+            mixture.lexicon.tempering.heat,
+            None if answered is None else answered.likelihood[answered.numbers[rows, None], candidates],
+            1.0 if self.by_author is None else self.by_author[rows],
+        )
 
 
 @dataclass(eq=False)
 class CorrectedFit(Fit):
-    """One correction for each fold. The arrays are learned post x candidate."""
+    """A lexicon with one correction for each fold. The matrices are (training post, candidate)."""
 
-    mixture: Mixture
-    posts: Posts  # the mixture's, with the verdicts that have come since
+    context: Context
     corrections: list[Correction]
-    strengths: tuple[float, float]  # of the part from labels, and of that from verdicts
-    candidates: Values  # the mixture's varieties
-    by_words: Floats  # their probabilities, by the correction that left the post out
-    chances: Floats  # the same, given the post's code and verdict too
-    out_of_fold: Standing  # of each label, by those
-    code_trust: float
-    answered: Answered | None
-    by_author: Floats | None
+    strengths: tuple[float, float]  # of the part from labels, and of the part from verdicts
+    candidates: Values  # indices of the mixture's varieties
+    log_odds: Floats  # from the text alone, by the correction that did not train on the post
+    posterior: Floats  # the probabilities given the context too
+    out_of_fold: Standing  # how each label stands in `posterior`
+    code_trust: float  # the power to which a code's likelihood is raised
+
+    @property
+    def mixture(self) -> Mixture:
+        return self.context.mixture
 
     def answers(self, texts: pl.Series) -> Values:
         lexicon, first = self.mixture.lexicon, self.corrections[0]
         log_odds = np.concatenate([lexicon.log_odds(packed) for packed in chunks(texts)])
-        features, columns = Features.of(texts, lexicon, first.keys), first.columns(lexicon.languages)
+        if not any(self.strengths) and not first.weights.any():
+            added = [np.zeros(1, np.float32)] * len(self.corrections)
+        else:
+            features, columns = Features.of(texts, lexicon, first.keys), first.columns(lexicon.languages)
+            added = [features.scores(each.weights)[:, columns].clip(-30, 30) for each in self.corrections]
         used, of_varieties = np.unique(self.classes.of(lexicon.languages), return_inverse=True)
         members = np.eye(len(used), dtype=np.float32)[of_varieties]
-        odds = (
-            np.exp(log_odds + features.scores(each.weights)[:, columns].clip(-30, 30))
-            for each in self.corrections
-        )
-        return np.stack([used[(each @ members).argmax(axis=1)] for each in odds])
+        return np.stack([used[(np.exp(log_odds + each) @ members).argmax(axis=1)] for each in added])
 
     def likeliest_labels(self) -> Values:
-        """Return each post's likeliest class by its corrected scores, its code and the judge's answer."""
-        if not any(self.strengths) and self.answered is None and self.by_author is None:
+        """Return each post's likeliest class, given its corrected scores and its context."""
+        if not any(self.strengths) and self.context.answered is None and self.context.by_author is None:
             return self.labels.values  # Nothing is known that the mixture and the rounds did not use.
-        parts = np.array_split(np.arange(len(self.posts)), -(-len(self.posts) // _PART))
+        count = len(self.labels.values)
+        parts = np.array_split(np.arange(count), -(-count // _PART))
         return np.concatenate([self._likeliest_classes(rows) for rows in parts])
 
     def _likeliest_classes(self, rows: NDArray[np.int64]) -> Values:
         mixture, average, values = self.mixture, self._average, self.labels.values[rows]
-        model = _codes(mixture, self.posts, self.labels, self.answered, self.by_author, rows)
-        log_odds, is_learned = mixture.findings.log_odds[rows], np.isin(rows, self.rows, assume_unique=True)
-        places = self.rows.searchsorted(rows[is_learned])
-        log_odds[is_learned] = np.log(np.maximum(self.by_words[places], 1e-30))
-        if not is_learned.all():
-            features = Features.of(self.posts.texts.gather(rows[~is_learned]), mixture.lexicon, average.keys)
-            columns = average.columns(mixture.varieties)[model.candidates[~is_learned]]
+        evidence, log_odds = self.context.of(rows), mixture.findings.log_odds[rows]
+        is_learned = np.isin(rows, self.rows, assume_unique=True)
+        log_odds[is_learned] = self.log_odds[self.rows.searchsorted(rows[is_learned])]
+        if not is_learned.all() and average.weights.any():
+            features = Features.of(
+                mixture.posts.texts.gather(rows[~is_learned]), mixture.lexicon, average.keys
+            )
+            columns = average.columns(mixture.varieties)[evidence.candidates[~is_learned]]
             log_odds[~is_learned] += np.take_along_axis(features.scores(average.weights), columns, 1)
-        classes = self.classes.of(mixture.varieties)[model.candidates]
+        classes = self.classes.of(mixture.varieties)[evidence.candidates]
         is_label = _is_label(self.classes, classes, values)
-        standing = _standing(classes, is_label, model.chances(log_odds, self.code_trust))
+        standing = _standing(classes, is_label, evidence.chances(log_odds, self.code_trust))
         return np.where(is_label.any(axis=1), standing.answers(values), values)
 
     @property
     def _average(self) -> Correction:
-        return replace(
-            self.corrections[0], weights=np.mean([each.weights for each in self.corrections], axis=0)
-        )
+        weights = np.mean([each.weights for each in self.corrections], axis=0)
+        return replace(self.corrections[0], weights=weights)
 
     def _classifier(self) -> Classifier:
         mixture = self.mixture
@@ -115,7 +159,7 @@ class CorrectedFit(Fit):
 
 
 class Corrector:
-    """Fits sets of labels for the posts of one mixture."""
+    """Fits any number of label sets for the posts of one mixture, and shares their features between fits."""
 
     def __init__(self, mixture: Mixture, settings: Settings, pool: vw.Pool, progress: Progress) -> None:
         self._mixture, self._settings, self._progress = mixture, settings, progress
@@ -124,6 +168,7 @@ class Corrector:
         self._rows = rows = rows_to_learn(posts, settings.train.most_posts)
         progress(f"finding the features of {len(rows):,} posts")
         features = Features.of(posts.texts.gather(rows), mixture.lexicon)
+        # This is all zeros, unless the run starts from an earlier model.
         self._start = Correction.recalled(posts.memory.correction, _commonest(mixture.lexicon), features.keys)
         features.words.resize(features.words.shape[0], len(self._start.keys))
         count = max(settings.train.shuffles, FEWEST_FOLDS)
@@ -132,118 +177,72 @@ class Corrector:
         self._folds = Folds(features, fold, count, languages, pool, settings.train, settings.seed)
 
     def fit(self, labels: Labels, posts: Posts, stage: str, answered: Answered | None = None) -> CorrectedFit:
-        """`posts` are the mixture's, with the verdicts that have come since."""
+        """Learn the correction. `posts` are the mixture's, with any verdicts that have come since."""
         self._progress.reset()
         self._progress("correcting the lexicon")
         mixture, rows, folds = self._mixture, self._rows, self._folds
-        log_odds, model = (
-            mixture.findings.log_odds[rows],
-            _codes(mixture, posts, labels, answered, self._by_author, rows),
-        )
-        candidates, judged = model.candidates, _claims(posts, answered).gather(rows).is_not_null().to_numpy()
-        columns = self._start.columns(mixture.varieties)[candidates]
+        context = Context(mixture, posts, labels.limits, answered, self._by_author)
+        evidence, judged = context.of(rows), context.claims.gather(rows).is_not_null().to_numpy()
+        columns = self._start.columns(mixture.varieties)[evidence.candidates]
+        classes = posts.classes.of(mixture.varieties)[evidence.candidates]
 
         def corrected(weights: Floats) -> Floats:
-            return log_odds + np.take_along_axis(folds.features.scores(weights), columns, 1)
+            added = np.take_along_axis(folds.features.scores(weights), columns, 1) if weights.any() else 0
+            return mixture.findings.log_odds[rows] + added
 
         start = corrected(self._start.weights)
-        classes = posts.classes.of(mixture.varieties)[candidates]
-        chosen = model.chances(start)
-        likeliest = np.take_along_axis(classes, chosen.argmax(axis=1)[:, None], 1)[:, 0]
-        labels = _completed(labels, rows, likeliest, judged & ~labels.locked[rows], stage)
+        targets = evidence.chances(start)
+        likeliest = np.take_along_axis(classes, targets.argmax(axis=1)[:, None], 1)[:, 0]
+        values = labels.values.copy()
+        values[rows] = np.where(judged | (values[rows] == UNLABELLED), likeliest, values[rows])
+        labels = labels.change(values != labels.values, values, stage)
         is_label = _is_label(posts.classes, classes, labels.values[rows])
-        # Where a label is not what the words and the code suggest, it is taken as far as it is certain.
-        fitting = is_label & model.allowed
-        overruled = ~np.take_along_axis(fitting, chosen.argmax(axis=1)[:, None], 1)[:, 0]
-        chosen[overruled] = softmax(np.log(chosen[overruled]) + 200 * fitting[overruled], axis=1)
-        # One that a round flipped is the correction's own opinion, which would grow by being learned again.
+        # A label that a round flipped is the correction's own opinion, which would grow if it were learned.
         is_flipped = (labels.values != mixture.findings.values)[rows] & ~judged
-        certainty = np.where(overruled, labels.importance[rows] * ~is_flipped, 1)
-        importance = posts.weights[rows] * fitting.any(axis=1) * certainty
-        weighted = importance * np.where(judged, VERDICT, 1)
-        tied = np.r_[self._ties, np.int16(-1)][columns]
-        first = folds.learn(tied, start, chosen, weighted, FROM_LABELS, model.strength)
-        second = first._replace(strength=0, weights=[0 * each for each in first.weights])
-        if model.judged.any():
-            second = folds.learn(
-                tied, first.log_odds, chosen, importance * judged, FROM_VERDICTS, model.strength
+        importance = posts.weights[rows] * ~is_flipped
+        if CORRECTION.overrule:
+            fitting = is_label & evidence.allowed
+            overruled = ~np.take_along_axis(fitting, targets.argmax(axis=1)[:, None], 1)[:, 0]
+            targets[overruled] = softmax(np.log(targets[overruled]) + 200 * fitting[overruled], axis=1)
+            importance = (
+                posts.weights[rows]
+                * fitting.any(axis=1)
+                * np.where(overruled, labels.importance[rows] * ~is_flipped, 1)
             )
 
-        sums = (
-            self._start.weights + (one + other)[:, self._ties]
+        tied = np.r_[self._ties, np.int16(-1)][columns]
+        weighted = importance * np.where(judged, CORRECTION.verdict_weight, 1)
+        first = folds.learn(tied, start, targets, weighted, CORRECTION.from_labels, evidence.strength)
+        second = first._replace(strength=0, weights=[0 * each for each in first.weights])
+        if evidence.judged.any():
+            pace = CORRECTION.from_verdicts
+            second = folds.learn(tied, first.log_odds, targets, importance * judged, pace, evidence.strength)
+        corrections = [
+            replace(self._start, weights=self._start.weights + (one + other)[:, self._ties])
             for one, other in zip(first.weights, second.weights, strict=True)
-        )
-        corrections = [replace(self._start, weights=each) for each in sums]
-        code_trust = self._settings.mixture.code_trust * model.heat / TEMPERING.heat
-        chances = model.chances(second.log_odds, code_trust)
-        each_one = [
-            _standing(classes, is_label, softmax(corrected(each.weights), axis=1)) for each in corrections
         ]
+
+        code_trust = self._settings.mixture.code_trust * evidence.inverse_temperature / TEMPERING.heat
+        posterior = evidence.chances(second.log_odds, code_trust)
+        in_sample = [softmax(corrected(each.weights), axis=1) for each in corrections]
         return CorrectedFit(
-            posts.target,
-            posts.classes,
-            "logistic",
-            labels,
-            rows,
-            stack(each_one),
-            mixture,
-            posts,
-            corrections,
-            (first.strength, second.strength),
-            candidates,
-            softmax(second.log_odds, axis=1),
-            chances,
-            stack([_standing(classes, is_label, chances)]),
-            code_trust,
-            answered,
-            self._by_author,
+            *(posts.target, posts.classes, "logistic", labels, rows),
+            standing=stack([_standing(classes, is_label, each) for each in in_sample]),
+            context=context,
+            corrections=corrections,
+            strengths=(first.strength, second.strength),
+            candidates=evidence.candidates,
+            log_odds=second.log_odds,
+            posterior=posterior,
+            out_of_fold=stack([_standing(classes, is_label, posterior)]),
+            code_trust=code_trust,
         )
-
-
-def _claims(posts: Posts, answered: Answered | None) -> pl.Series:
-    return posts.verdicts if answered is None else posts.verdicts.fill_null(answered.claims)
-
-
-def _codes(
-    mixture: Mixture,
-    posts: Posts,
-    labels: Labels,
-    answered: Answered | None,
-    by_author: Floats | None,
-    rows: NDArray[np.int64],
-) -> Codes:
-    claims = _claims(posts, answered).gather(rows)
-    candidates, _ = make_room(mixture.findings.candidates[rows], claims, mixture.varieties)
-    candidates, allowed = make_room(candidates, labels.limits.gather(rows), mixture.varieties)
-    likelihood = None if answered is None else answered.likelihood[answered.numbers[rows, None], candidates]
-    codes, names = admitting(posts.codes.gather(rows), mixture.varieties, False)
-    judged = claims.is_not_null().to_numpy()
-    # Verdicts of one kind, as examples are, say nothing of where it ends: any bias would fit them better.
-    kinds = np.unique(posts.classes.settled_by(claims)[judged])
-    has_a_say = judged & (len(kinds) > 1)
-    weights = posts.weights[rows] * (has_a_say | ~judged)
-    return Codes(
-        codes,
-        names,
-        candidates,
-        allowed,
-        has_a_say,
-        weights,
-        mixture.lexicon.tempering.heat,
-        likelihood,
-        1.0 if by_author is None else by_author[rows],
-    )
-
-
-def _is_label(classes: Classes, candidates: Values, labels: Values) -> Mask:
-    """Post x candidate: whether the candidate's class counts as the post's label."""
-    return np.array(count_alike(classes.names))[candidates, labels[:, None]]
 
 
 def make_room(candidates: Values, limits: pl.Series, varieties: list[str]) -> tuple[Values, Mask]:
-    """The candidates, and whether each post's limit allows them.
+    """Return the candidates, and whether each post's limit allows each of them.
 
-    Where a verdict rules them all out, a variety that it allows takes the place of the last.
+    Where a limit rules out all of a post's candidates, a variety that it allows replaces the last one.
     """
     numbers, admitted = admitting(limits, varieties, True)
     candidates, unforeseen = candidates.copy(), ~admitted[numbers[:, None], candidates].any(axis=1)
@@ -251,44 +250,38 @@ def make_room(candidates: Values, limits: pl.Series, varieties: list[str]) -> tu
     return candidates, admitted[numbers[:, None], candidates]
 
 
-def _completed(labels: Labels, rows: NDArray[np.int64], likeliest: Values, open_: Mask, stage: str) -> Labels:
-    """Give the likeliest class to posts without a label, and to those whose answer is not a fact."""
-    values = labels.values.copy()
-    values[rows] = np.where((values[rows] == UNLABELLED) | open_, likeliest, values[rows])
-    return labels.change(values != labels.values, values, stage)
+def _is_label(classes: Classes, candidates: Values, labels: Values) -> Mask:
+    """Tell, for each post and candidate, whether the candidate's class is scored as the post's label."""
+    return np.array(count_alike(classes.names))[candidates, labels[:, None]]
 
 
-def _standing(classes: Values, is_label: Mask, chances: Floats) -> Standing:
-    """The arrays are post x candidate."""
-    rivals = np.take_along_axis(classes, np.where(is_label, -1, chances).argmax(axis=1)[:, None], 1)
-    own, other = ((chances * side).sum(axis=1) + 1e-6 for side in (is_label, (classes == rivals) & ~is_label))
-    margins = np.where(is_label.any(axis=1), np.log(own / other), -UNWEIGHED)
+def _standing(classes: Values, is_label: Mask, probabilities: Floats) -> Standing:
+    """Compare each label with the likeliest other class. The arguments are (post, candidate)."""
+    rivals = np.take_along_axis(classes, np.where(is_label, -1, probabilities).argmax(axis=1)[:, None], 1)
+    sides = is_label, (classes == rivals) & ~is_label
+    own, other = ((probabilities * side).sum(axis=1) + 1e-6 for side in sides)
+    margins = np.where(is_label.any(axis=1), np.log(own / other), -UNSCORED)
     return Standing(margins.astype(np.float32), rivals[:, 0])
 
 
 def _commonest(lexicon: Lexicon) -> list[str]:
-    """The languages to correct: the lexicon's first ones that have enough posts, and at least one."""
+    """Choose the languages to correct: the lexicon's first ones that have enough posts, and at least one."""
     first = zip(lexicon.languages[:HEAD], lexicon.posts, strict=False)
-    common = (
-        scored_as(language) for language, posts in first if posts >= FEWEST_POSTS and language != UNKNOWN
-    )
-    return list(dict.fromkeys(common)) or lexicon.languages[:1]
+    common = [language for language, posts in first if posts >= FEWEST_POSTS and language != UNKNOWN]
+    return list(dict.fromkeys(map(scored_as, common))) or lexicon.languages[:1]
 
 
 def _ties(mixture: Mixture, start: Correction) -> Values:
-    """For each language, the column that it learns in.
+    """Return, for each corrected language, the column of weights in which it learns.
 
-    One that only the earlier model had posts of follows its nearest neighbour. Else the two would drift
-    apart, with no post to hold them.
+    That is its own, unless only the model that the run started from had posts in it. Such a language shares
+    the updates of its nearest neighbour, which would otherwise drift into it with no post to object.
     """
-    lexicon = mixture.lexicon
-    memory = mixture.posts.memory
-    ties = np.arange(len(start.languages), dtype=np.int16)
+    lexicon, memory, count = mixture.lexicon, mixture.posts.memory, len(start.languages)
     columns, earlier = start.columns(lexicon.languages), start.columns(list(map(language_of, memory.posts)))
-    posts = np.bincount(columns + 1, lexicon.posts, len(ties) + 1)
-    present = (posts - np.bincount(earlier + 1, list(memory.posts.values()), len(ties) + 1))[
-        1:
-    ] >= FEWEST_POSTS
+    all_posts = np.bincount(columns + 1, lexicon.posts, count + 1)[1:]
+    earlier_posts = np.bincount(earlier + 1, list(memory.posts.values()), count + 1)[1:]
+    present, ties = all_posts - earlier_posts >= FEWEST_POSTS, np.arange(count, dtype=np.int16)
     for column in np.flatnonzero(~present & present.any()):
         log_odds = lexicon.log_odds(pack([memory.commonest_words(start.languages[column], TYPICAL_WORDS)]))[0]
         neighbours = np.flatnonzero(np.r_[present, False][columns])
@@ -297,7 +290,7 @@ def _ties(mixture: Mixture, start: Correction) -> Values:
 
 
 def _learned(lexicon: Lexicon, memory: Memory) -> dict[str, int]:
-    """The posts of each language that the user taught."""
+    """Count the training posts of each language that the user's data taught."""
     posts: Counter[str] = Counter()
     for language, count in zip(lexicon.languages, lexicon.posts.tolist(), strict=True):
         posts[language] += round(count)

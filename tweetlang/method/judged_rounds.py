@@ -23,7 +23,8 @@ from tweetlang.learner.fit import Fit
 from tweetlang.learner.lexicon_learner import Answered
 from tweetlang.method.judge_answers import Answers, interpret
 from tweetlang.method.judges import Judge
-from tweetlang.method.relabel import Ranking, Rounds
+from tweetlang.method.relabel import Ranking
+from tweetlang.method.rounds import Rounds
 from tweetlang.method.trust import Beliefs, Trust, assess, is_borne_out, new_languages
 from tweetlang.mixture.stage import Mixture
 from tweetlang.runtime.progress import Progress

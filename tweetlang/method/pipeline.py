@@ -24,7 +24,8 @@ from tweetlang.method import prefilter
 from tweetlang.method.input_checks import check_teaches, has_labels
 from tweetlang.method.judged_rounds import JudgedRounds, Start
 from tweetlang.method.judges import Judge
-from tweetlang.method.relabel import CorrectingRounds, HashedRounds, Ranking, Rounds
+from tweetlang.method.relabel import Ranking
+from tweetlang.method.rounds import CorrectingRounds, HashedRounds, Rounds
 from tweetlang.method.trust import Trust
 from tweetlang.mixture.stage import Mixture, estimate_mixture
 from tweetlang.runtime.cache import Cache
