@@ -1,1 +1,1 @@
-"""Posts, what is known of the language of each, and the verdicts of people."""
+"""Posts, their labels and verdicts, as the method sees them."""

@@ -1,9 +1,8 @@
-"""What a stage takes and returns."""
+"""The posts' labels, which each stage of the method takes and returns."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,20 +14,26 @@ from tweetlang.labels.posts import Mask, Posts
 
 @dataclass(frozen=True, eq=False)
 class Labels:
+    """A class for each post, with its history. Every array has one entry for each post."""
+
     values: Values
     changed_by: NDArray[np.object_]  # the stage that last changed each label, or None
-    locked: Mask
-    limits: pl.Series  # a set of languages that no later stage may go against: a verdict, or the prefilter's
+    locked: Mask  # whether a verdict settled the label, so that no stage may change it
+    limits: pl.Series  # a claim that no later stage may contradict, from a verdict or from the prefilter
     certainty: NDArray[np.float32] | None = None  # from 0 to 1, once the mixture has weighed the labels
 
     @classmethod
     def given(cls, posts: Posts) -> Labels:
-        """The labels that the posts came with, and the reviewer's corrections."""
+        """Return the labels that the posts came with, after a reviewer's corrections."""
         labels = cls(posts.given, np.full(len(posts), None), np.zeros(len(posts), bool), posts.verdicts)
         return labels.judged(posts, "review")
 
     def judged(self, posts: Posts, stage: str) -> Labels:
-        """These labels, with the posts' verdicts in force."""
+        """Apply the posts' verdicts. This is the one place where a verdict changes or locks a label.
+
+        A verdict that only rules a label out, such as `not-es` among many classes, leaves the post
+        unlabelled.
+        """
         verdicts = posts.classes.settled_by(posts.verdicts)
         locked = (verdicts != UNLABELLED) & posts.has_words
         overruled = posts.classes.contradict(posts.verdicts, self.values)
@@ -44,8 +49,8 @@ class Labels:
         """How much each post counts in training."""
         return np.ones(len(self.values), np.float32) if self.certainty is None else self.certainty
 
-    def change(self, where: Mask, values: Any, stage: str) -> Labels:
-        """These labels, with `values` in place of the unlocked ones at `where`."""
+    def change(self, where: Mask, values: Values, stage: str) -> Labels:
+        """Return a copy in which the unlocked labels at `where` take the new `values`."""
         new = np.where(where & ~self.locked, values, self.values).astype(np.int16)
         changed_by = self.changed_by.copy()
         changed_by[new != self.values] = stage

@@ -1,1 +1,1 @@
-"""Training: Vowpal Wabbit (VW), its processes, and the passes that runs share."""
+"""Training with Vowpal Wabbit: a correction to the lexicon by default, or a linear model from scratch."""

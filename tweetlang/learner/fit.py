@@ -1,4 +1,4 @@
-"""What training on one set of labels gives."""
+"""The result of training on one set of labels: several models, and the classifier that averages them."""
 
 from __future__ import annotations
 
@@ -20,20 +20,20 @@ from tweetlang.text.tokenize import Floats
 
 
 class Standing(NamedTuple):
-    """Model x post: how each label stands against the class that the model likes best beside it."""
+    """How each post's label compares with the best-scoring other class. The arrays are (model, post)."""
 
-    margins: NDArray[np.float32]  # the label's lead in raw score
-    rivals: Values
+    margins: NDArray[np.float32]  # the label's raw score minus the rival's
+    rivals: Values  # the best-scoring other class
 
     @classmethod
     def of(cls, scores: NDArray[np.float32], classes: Values, labels: Values) -> Standing:
-        """Of one model's scores (post x class) for these classes."""
+        """Compute one model's standing from its (post, class) scores for the given `classes`."""
         standing = cls(np.empty(len(labels), np.float32), np.zeros(len(labels), np.int16))
         _stand(scores, classes, labels, *standing)
         return standing
 
     def answers(self, labels: Values) -> Values:
-        """What each model says. A draw goes to the later class."""
+        """Return each model's predicted class. A tie goes to the later class."""
         return np.where(
             (self.margins > 0) | (self.margins == 0) & (labels > self.rivals), labels, self.rivals
         )
@@ -41,17 +41,18 @@ class Standing(NamedTuple):
 
 @dataclass(eq=False)
 class Fit(ABC):
-    """Several models of one set of labels, whose average is the classifier."""
+    """Several models that were trained on one set of labels. Both learners return one of these."""
 
     target: str
     classes: Classes
     loss: str
     labels: Labels
-    rows: NDArray[np.int64]  # the posts that the models learned
-    standing: Standing  # on those
+    rows: NDArray[np.int64]  # the training posts, in ascending order
+    standing: Standing  # on the training posts
 
     @cached_property
     def classifier(self) -> Classifier:
+        """The average of the models, ready to use or to save."""
         return self._classifier()
 
     def likeliest_labels(self) -> Values:
@@ -63,19 +64,19 @@ class Fit(ABC):
 
     @abstractmethod
     def answers(self, texts: pl.Series) -> Values:
-        """Model x text: the class. A text without words is in the first."""
+        """Return the (model, text) predicted classes. A text without words gets class 0."""
 
 
 @dataclass(eq=False)
 class HashedFit(Fit):
-    """One model for each shuffle, learned from scratch."""
+    """Linear models over hashed features, one for each shuffle of the training posts."""
 
     space: HashedSpace
-    indices: NDArray[np.int64]  # of the weights that were learned
-    weights: NDArray[np.float32]  # shuffle x those
+    indices: NDArray[np.int64]  # the positions in the hash table of the weights that were learned
+    weights: NDArray[np.float32]  # (shuffle, index)
 
     def _classifier(self) -> Classifier:
-        """Logistic loss gives probabilities; other scores are scaled to the labels."""
+        """Average the models. Under a loss other than logistic, Platt scaling gives the probabilities."""
         slope = 1.0 if self.loss == "logistic" else _fit_slope(self.standing.margins.mean(axis=0))
         table = spread(self.indices, self.weights.mean(axis=0, dtype=float), self.space.layout.size)
         posts = np.bincount(self.labels.values[self.rows], minlength=len(self.classes))
@@ -91,6 +92,7 @@ class HashedFit(Fit):
 
 @compiled
 def _stand(scores: Floats, classes: Values, labels: Values, margins: Floats, rivals: Values) -> None:
+    """Fill `margins` and `rivals` for `Standing.of`."""
     for post in range(len(labels)):
         own = best = -np.inf
         for candidate in range(scores.shape[1]):
@@ -103,14 +105,14 @@ def _stand(scores: Floats, classes: Values, labels: Values, margins: Floats, riv
 
 
 def spread(indices: NDArray[np.int64], weights: NDArray[Any], size: int) -> Floats:
-    """The whole table of weights."""
+    """Expand sparse weights into the whole hash table."""
     table = np.zeros(size, np.float32)
     table[indices] = weights
     return table
 
 
 def _fit_slope(margins: NDArray[np.float32]) -> float:
-    """The slope that gives the labels the highest likelihood."""
+    """Find the slope of the logistic curve that gives the labels the highest likelihood."""
     posts, edges = np.histogram(margins, 1000)
     slopes = np.geomspace(0.1, 30, 120)
     losses = (np.logaddexp(0, -np.outer(slopes, (edges[1:] + edges[:-1]) / 2)) * posts).sum(axis=1)

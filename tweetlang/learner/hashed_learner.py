@@ -1,4 +1,8 @@
-"""Train from scratch on shuffles of the labelled posts, in parallel, and reclassify them."""
+"""The from-scratch learner: linear models over hashed features, with no word lists.
+
+It trains one model on each of several shuffles of the labelled posts, in parallel. It serves the stages
+before the mixture, the 2011 presets and `mixture.lexicon=false`. The default learner is in `lexicon_learner`.
+"""
 
 from __future__ import annotations
 
@@ -29,7 +33,7 @@ _SCORED_AT_ONCE = 32768
 
 
 def rows_to_learn(posts: Posts, most: int) -> NDArray[np.int64]:
-    """The posts that VW may learn. Of very many a random sample, first of those that have a label."""
+    """Choose at most `most` training posts at random, preferring those with a verdict, and then a label."""
     rows = np.flatnonzero(posts.learnable)
     if len(rows) <= most:
         return rows
@@ -40,29 +44,30 @@ def rows_to_learn(posts: Posts, most: int) -> NDArray[np.int64]:
 
 
 class Trainer:
-    """Fits sets of labels for the same posts."""
+    """Fits any number of label sets for the same posts, and caches the models."""
 
     def __init__(
         self, posts: Posts, settings: Settings, pool: vw.Pool, cache: Cache, progress: Progress | None = None
     ) -> None:
         self._posts, self._settings, self._pool, self._cache = posts, settings, pool, cache
         self._progress, self._rows = progress or Progress(), rows_to_learn(posts, settings.train.most_posts)
-        self._last: dict[str, Arrays | None] = {}  # for a stage that changes nothing
+        self._last: dict[str, Arrays | None] = {}  # This spares a stage that changed no label a refit.
 
     def fit(self, labels: Labels) -> HashedFit:
+        """Train one model on each shuffle."""
         self._progress.reset()
         self._progress("training")
         return self.fit_together([labels])[0]
 
     def room_beside(self, labels: Labels) -> int:
-        """How many other sets of labels can share these ones' passes, and then wait in the cache."""
+        """Return how many other label sets VW can learn in the same passes as these, to be cached."""
         plain = self._posts.classes.are_two and labels.certainty is None
         return (
             vw.MOST_SHARED - 1 if plain and self._cache.folder and vw.can_share(self._settings.train) else 0
         )
 
     def fit_together(self, label_sets: Sequence[Labels]) -> list[HashedFit]:
-        """A fit for each set: one, or as many as there is `room_beside` the first."""
+        """Fit several label sets in shared passes. There must be `room_beside` the first for the others."""
         keys = [self._key(labels) for labels in label_sets]
         found = {key: self._last.get(key) or self._cache.get(key) for key in keys}
         missing = {key: labels for key, labels in zip(keys, label_sets, strict=True) if found[key] is None}
@@ -76,7 +81,7 @@ class Trainer:
         return [self._as_fit(labels, found[key]) for key, labels in zip(keys, label_sets, strict=True)]
 
     def out_of_fold(self, labels: Labels, folds: int) -> Standing:
-        """Each learned post's standing with a model that saw neither it nor a copy of it."""
+        """Score each training post with a model that saw neither it nor a copy of it."""
 
         def compute() -> Arrays:
             fold = stable_buckets(self._posts.words.gather(self._rows), folds, f"fold {self._settings.seed}")
@@ -113,7 +118,7 @@ class Trainer:
         return FeatureMatrix.of(self._featuriser.matrix(self._posts.texts.gather(self._rows)))
 
     def _train(self, label_sets: list[Labels], subsets: list[Mask]) -> list[Arrays]:
-        """For each label set, one model for each subset of the posts that VW may learn."""
+        """Train one model on each subset of the training posts, and return the arrays of each label set."""
         space, matrix, train = self._space(label_sets[0]), self._matrix, self._settings.train
         values = np.stack([labels.values[self._rows] for labels in label_sets])
         importance = label_sets[0].importance[self._rows]
@@ -135,8 +140,9 @@ class Trainer:
                 _standing(matrix, space, *each, learned) for each in zip(tables, values, strict=True)
             ]
 
-        differ = len(subsets) if space.layout.stride > 1 or not subsets[0].all() else 1
-        indices = vw.weights_used(matrix, map(examples_of, range(differ)), space.layout)
+        # With two classes and no folds, all models see the same examples, and so use the same weights.
+        distinct = len(subsets) if space.layout.stride > 1 or not subsets[0].all() else 1
+        indices = vw.weights_used(matrix, map(examples_of, range(distinct)), space.layout)
         weights, standings = zip(*self._pool.map(one_model, len(subsets)), strict=True)
         return [
             {

@@ -1,4 +1,4 @@
-"""Texts as hashed features, and where VW keeps their weights."""
+"""Sparse feature matrices, and the layout of the hash table in which VW keeps their weights."""
 
 from __future__ import annotations
 
@@ -18,20 +18,20 @@ from tweetlang.runtime.vectors import prefetch
 from tweetlang.text.features import Featuriser
 from tweetlang.text.tokenize import Floats
 
-MOST_BITS = 23  # of a table for many classes
-_AHEAD = 12  # features
+MOST_BITS = 23  # A table for many classes has at most 2 ** MOST_BITS weights.
+_AHEAD = 12  # Weights are prefetched this many features ahead.
 
 
 class Layout(NamedTuple):
-    """Of a table of weights, in which a feature's weights for the classes stand side by side."""
+    """The shape of a hash table in which each feature's weights for all the classes are adjacent."""
 
-    stride: int
-    size: int
-    constant: int  # the feature that every text has, or -1
+    stride: int  # weights for each feature
+    size: int  # a power of two
+    constant: int  # the index of the bias feature, or -1 if there is none
 
 
 class FeatureMatrix(NamedTuple):
-    """A sparse matrix of text x feature, as the kernels take it."""
+    """A (text, feature) matrix in compressed sparse row form, as plain arrays that Numba accepts."""
 
     bounds: NDArray[np.int64]
     indices: NDArray[np.int32]
@@ -44,11 +44,15 @@ class FeatureMatrix(NamedTuple):
 
     @property
     def worded(self) -> NDArray[np.bool_]:
+        """Whether each text has any feature."""
         return np.diff(self.bounds) > 0
 
 
 class HashedSpace:
-    """A weight for each hashed feature and class. Of two classes, the first needs none."""
+    """Maps hashed features and classes to weights. Of two classes, only the second has weights.
+
+    `used` lists the classes that occur in the labels, and `boundary` is the score at which two are tied.
+    """
 
     def __init__(self, classes: Classes, used: Values, featuriser: Featuriser, boundary: float) -> None:
         self.classes, self.featuriser, self.boundary = classes, featuriser, boundary
@@ -63,7 +67,7 @@ class HashedSpace:
         return FeatureMatrix.of(self.featuriser.matrix(texts))
 
     def scores(self, matrix: FeatureMatrix, table: Floats, rows: NDArray[np.int64]) -> Floats:
-        """Row x used class."""
+        """Return the (row, used class) scores under a table of weights."""
         out = np.zeros((len(rows), self.layout.stride), np.float32)
         if self.layout.stride == 1:
             _add_weight(*matrix, rows, self.layout, table, out[:, 0])
@@ -72,6 +76,7 @@ class HashedSpace:
         return np.insert(out, 0, self.boundary, axis=1) if self.classes.are_two else out
 
     def model(self, table: Floats, slope: float) -> Linear:
+        """Wrap a table of weights as a model that a classifier can use and store."""
         stride, size, constant = self.layout
         biases = table[(constant * stride + np.arange(stride)) % size].astype(float)
         languages = [self.classes.names[each] if each else UNKNOWN for each in self.used]
@@ -79,7 +84,8 @@ class HashedSpace:
 
 
 @inner
-def place_of(layout: Layout, feature: int, column: int) -> Any:
+def place_of(layout: Layout, feature: int, column: int) -> int:
+    """Return the position in the table of one feature's weight for one class."""
     return (feature * layout.stride + column) & (layout.size - 1)
 
 
@@ -93,7 +99,7 @@ def _add_weight(
     table: Floats,
     out: Floats,
 ) -> None:
-    """For one column: vector code along a text's features."""
+    """Score texts for a single class. The loop over a text's features is vectorised."""
     for place in range(len(rows)):
         total = table[layout.constant]
         for at in range(bounds[rows[place]], bounds[rows[place] + 1]):
@@ -111,7 +117,7 @@ def _add_weights(
     table: Floats,
     out: NDArray[np.float32],
 ) -> None:
-    """For many: vector code along the columns. The table runs on past its end."""
+    """Score texts for many classes, vectorised over those. `table` must repeat its start after its end."""
     for place in range(len(rows)):
         first, last, totals = bounds[rows[place]], bounds[rows[place] + 1], out[place]
         for at in range(first, last + 1):

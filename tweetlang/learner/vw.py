@@ -1,4 +1,7 @@
-"""Passes examples to Vowpal Wabbit, in its binary cache format, and collects the weights."""
+"""Runs Vowpal Wabbit (VW) in worker processes: sends them examples, and collects the learned weights.
+
+The examples are written in VW's binary cache format, which it reads much faster than its text format.
+"""
 
 from __future__ import annotations
 
@@ -29,13 +32,13 @@ from tweetlang.settings import TrainSettings
 
 T = TypeVar("T")
 
-MOST_SHARED = 4  # label sets in one pass
-_ROWS = 512  # for one write
+MOST_SHARED = 4  # At most so many label sets are learned in one pass.
+_ROWS = 512  # Examples are encoded so many at a time.
 _ONE, _NEGATIVE = 0x3F800000, 0x80000000  # the bits of the float 1, and of its sign
 
 
 def can_share(settings: TrainSettings) -> bool:
-    """Whether several label sets learned in one pass get, bit for bit, the weights of a pass each."""
+    """Tell whether label sets that share a pass get exactly the weights that separate passes give."""
     return settings.loss == "squared" and settings.options.strip() == "--invariant" and settings.bits <= 22
 
 
@@ -70,7 +73,7 @@ class Learner:
         settings: TrainSettings,
         wanted: NDArray[np.int64],
     ) -> NDArray[np.float32]:
-        """The weights at the `wanted` indices, for each set of labels."""
+        """Train on the examples in order. Return the (label set, index) weights at the `wanted` indices."""
         sets = len(examples.wins)
         spread = (sets - 1).bit_length()  # --csoaa interleaves its models' weights
         bits = layout.size.bit_length() - 1 + spread
@@ -125,7 +128,7 @@ class Pool:
             learner.close()
 
     def map(self, work: Callable[[Learner, int], T], count: int) -> list[T]:
-        """`work(learner, number)` for each number below `count`, in parallel."""
+        """Call `work(learner, number)` for each number below `count`, in parallel."""
         while len(self._learners) < min(self._workers, count):
             self._learners.append(Learner())
             self._idle.put(self._learners[-1])
@@ -143,6 +146,7 @@ class Pool:
 def weights_used(
     matrix: FeatureMatrix, passes: Iterable[PairwiseExamples], layout: Layout
 ) -> NDArray[np.int64]:
+    """Return the indices of the weights that these examples touch. Only those are fetched from VW."""
     used = np.zeros(layout.size, bool)
     for examples in passes:
         _mark(*matrix[:2], examples.rows, examples.first, examples.second, layout, used)
@@ -152,6 +156,7 @@ def weights_used(
 def _stream(
     matrix: FeatureMatrix, examples: PairwiseExamples, layout: Layout, loss: str, bits: int
 ) -> Iterator[bytes | memoryview]:
+    """Yield the bytes of a cache file: its header, and then the examples."""
     version = vowpalwabbit.__version__.encode() + b"\0"
     yield struct.pack("<Q", len(version)) + version + b"c" + struct.pack("<I", bits)
     heads, sizes = _heads(examples, loss), np.diff(matrix.bounds) + 1
@@ -163,7 +168,7 @@ def _stream(
 
 
 def _heads(examples: PairwiseExamples, loss: str) -> NDArray[np.uint32]:
-    """Each example's label as VW stores it, in 32-bit words."""
+    """Encode each example's label as VW stores it, in 32-bit words."""
     sets, rows = examples.wins.shape
     labels = np.where(examples.wins, 1, 0 if loss == "squared" else -1).astype(np.float32)
     if sets == 1:
@@ -185,6 +190,7 @@ def _mark(
     layout: Layout,
     used: NDArray[np.bool_],
 ) -> None:
+    """Set `used` at every weight that the examples touch."""
     for example in range(len(rows)):
         for column in (first[example], second[example]):
             if column >= 0:
@@ -195,7 +201,8 @@ def _mark(
 
 @inner
 def _write_feature(out: NDArray[np.uint32], size: int, step: int, value: int) -> int:
-    valued = value != _ONE  # 1.0 goes without saying
+    """Append one feature: the varint of its index's step, and its value. Return the new size."""
+    valued = value != _ONE  # The format leaves out a value of 1.
     code = step << 3 | valued << 1
     septets = code & 0x7F | (code << 1) & 0x7F00 | (code << 2) & 0x7F0000 | (code << 3) & 0x7F000000
     out[u64(size)], out[u64(size + 1)] = septets | 0x808080, value
@@ -217,7 +224,7 @@ def _encode(
     """Write examples as cache records. Every field is padded to 32 bits, varints too, to keep this simple."""
     size, mask = 0, layout.size - 1
     for example in range(len(rows)):
-        ahead = rows[min(example + 2, len(rows) - 1)]  # shuffled rows lie far apart
+        ahead = rows[min(example + 2, len(rows) - 1)]  # Shuffled rows lie far apart, so they are prefetched.
         for at in range(bounds[ahead], bounds[ahead + 1], 16):
             prefetch(indices, at)
             prefetch(values, at)

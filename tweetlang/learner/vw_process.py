@@ -1,4 +1,4 @@
-"""The process in which Vowpal Wabbit learns, and the check of the options that it is given.
+"""The worker process in which Vowpal Wabbit (VW) trains, and the validation of `train.options`.
 
 VW holds the GIL, so each parallel fit needs a process. This one ends by itself when its parent dies, and it
 imports little, so that it starts at once. Its examples come in a file: VW ends a pass only if it can rewind.

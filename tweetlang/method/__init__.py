@@ -1,1 +1,1 @@
-"""The method, which `pipeline` states: from given labels to corrected ones."""
+"""The stages that correct the labels, the judges that answer questions, and the pipeline that runs them."""

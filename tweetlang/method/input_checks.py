@@ -1,4 +1,4 @@
-"""Whether some posts can teach a classifier anything."""
+"""Refuses, before any training, posts and settings from which nothing can be learned."""
 
 from __future__ import annotations
 
@@ -14,11 +14,12 @@ from tweetlang.settings import Settings
 
 
 def has_labels(posts: Posts, labels: Labels) -> bool:
+    """Tell whether any post that may be trained on has a label."""
     return bool((labels.values[posts.learnable] != UNLABELLED).any())
 
 
 def check_posts(posts: Posts) -> None:
-    """Refuse what no settings could learn from."""
+    """Refuse posts that no settings could learn from."""
     if not posts.has_words.any():
         raise TweetlangError("None of the posts holds a word, so there is nothing to learn from.")
     if posts.memory.sources and posts.source in posts.memory.sources:
@@ -41,7 +42,7 @@ def check_posts(posts: Posts) -> None:
 
 
 def check_teaches(posts: Posts, labels: Labels, settings: Settings) -> None:
-    """Without the mixture and its word lists, the labels are all there is."""
+    """Refuse settings that cannot learn from these posts. Without the mixture, that takes two classes."""
     if posts.memory.posts and not (settings.mixture.enabled and settings.corrects_lexicon):
         raise TweetlangError("Words and a model to start from need the default mixture, features and loss.")
     found = set(np.unique(labels.values[posts.learnable]).tolist()) - {UNLABELLED}

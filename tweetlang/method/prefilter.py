@@ -1,4 +1,7 @@
-"""The prefilter: posts that hold telltale characters are not in some language."""
+"""The prefilter stage, which rules a language out for posts by their script or by telltale characters.
+
+For example, a post that is mostly in Cyrillic is not English, whatever its code says.
+"""
 
 from __future__ import annotations
 
@@ -16,8 +19,8 @@ from tweetlang.settings import PrefilterSettings
 from tweetlang.text.alphabet import letters_of
 from tweetlang.text.words import slices
 
-TARGETS_OWN = 0.2  # a character in this share of a language's posts is one of its own letters
-MINED_SUPPORT = 20  # posts that a mined character must add
+TARGETS_OWN = 0.2  # A character that occurs in this share of a language's posts cannot tell against it.
+MINED_SUPPORT = 20  # A mined character must mark at least so many posts that no earlier one marks.
 
 
 class NotApplicable(Exception):
@@ -29,7 +32,10 @@ def is_on(settings: PrefilterSettings) -> bool:
 
 
 def apply_prefilter(posts: Posts, labels: Labels, settings: PrefilterSettings) -> tuple[Labels, str]:
-    """With two classes a post that is not the target is the other; with more it loses its label."""
+    """Return the filtered labels, and a note on what changed.
+
+    With one target, a marked post is labelled as not in it. With `target=all`, it loses its label.
+    """
     if not has_labels(posts, labels):
         raise NotApplicable("there is no label to correct")
     claims, trait = find_foreign(posts, settings)
@@ -43,7 +49,7 @@ def apply_prefilter(posts: Posts, labels: Labels, settings: PrefilterSettings) -
 
 
 def find_foreign(posts: Posts, settings: PrefilterSettings) -> tuple[pl.Series, str]:
-    """For each post a claim such as `not-en`, or null; and what the marked posts have in common."""
+    """Return a claim such as `not-en`, or null, for each post, and a phrase for the marked posts."""
     claims = pl.repeat(None, len(posts), dtype=pl.String, eager=True)
     if settings.rule == "script" and not settings.chars:
         for suspected, rows in _suspects(posts).items():
@@ -66,7 +72,7 @@ def find_foreign(posts: Posts, settings: PrefilterSettings) -> tuple[pl.Series, 
 
 
 def _suspects(posts: Posts) -> dict[str, np.ndarray]:
-    """The posts to test against each language: all against the target, or each against its label."""
+    """Group the posts with non-Latin letters by the language to test: the target, or else their label."""
     rows = np.flatnonzero(posts.words.str.contains(r"[^\x00-\x{24f}]"))
     if posts.classes.are_two:
         return {posts.target: rows}
@@ -75,6 +81,7 @@ def _suspects(posts: Posts) -> dict[str, np.ndarray]:
 
 
 def _check_fit(posts: Posts, chars: list[str], language: str, made_for: str | None) -> None:
+    """Refuse characters that were chosen for another language, or that this language itself uses."""
     if made_for not in (None, language):
         raise NotApplicable(f"its characters were chosen for target={made_for} (prefilter.made_for)")
     own = posts.texts.filter((posts.given == posts.classes.of([language])[0]) & ~posts.held_out)
@@ -85,7 +92,7 @@ def _check_fit(posts: Posts, chars: list[str], language: str, made_for: str | No
 
 
 def _mostly_foreign(words: pl.Series, scripts: list[str]) -> Mask:
-    """More than two thirds of the letters are neither Latin nor of these scripts."""
+    """Tell for each post whether over two thirds of its letters are in neither Latin nor these scripts."""
     marked = []
     for part in slices(words):
         letters = part.str.replace_all(" ", "")
@@ -95,7 +102,7 @@ def _mostly_foreign(words: pl.Series, scripts: list[str]) -> Mask:
 
 
 def mine_characters(posts: Posts, most: int) -> list[str]:
-    """Non-ASCII letters that are rare under the target's label, picked greedily to cover the most posts."""
+    """Pick non-ASCII letters that are rare under the target's label, by greedy set cover of the posts."""
     rows = np.flatnonzero((posts.given >= 0) & ~posts.held_out)
     letters = posts.texts.gather(rows).str.extract_all(r"[\p{L}--\p{ASCII}]").list.unique()
     holders = (
