@@ -1,4 +1,4 @@
-"""The wrapper of every `python -m experiments.X`: a failure is one line and an exit code."""
+"""Run the `main` of a `python -m experiments.X` command, so that a failure is one line and an exit code."""
 
 from __future__ import annotations
 
@@ -21,7 +21,8 @@ received_signals: list[int] = []
 
 
 def run_command(main: Callable[[], int | None]) -> NoReturn:
-    gc.set_threshold(50_000)  # MLflow's imports make a million lasting objects, not worth scanning often
+    """Call `main` and exit. Expected errors and interrupts get no traceback."""
+    gc.set_threshold(50_000)  # importing MLflow makes a million long-lived objects; scan them less often
     _unwind_on_signals()
     try:
         code = main()
@@ -30,9 +31,8 @@ def run_command(main: Callable[[], int | None]) -> NoReturn:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         code = 128 + signal.SIGPIPE
     except (Exception, KeyboardInterrupt) as error:
-        if received_signals or isinstance(
-            error, KeyboardInterrupt
-        ):  # a library may have made it another error
+        # A library may have turned the interrupt into another kind of error.
+        if received_signals or isinstance(error, KeyboardInterrupt):
             say("Stopped.")
             code = 128 + (received_signals[0] if received_signals else signal.SIGINT)
         elif is_expected(error):
@@ -47,26 +47,26 @@ def run_command(main: Callable[[], int | None]) -> NoReturn:
 
 
 def stop_if_interrupted() -> None:
-    """Python drops an interrupt that lands in a callback from C, and Numba's compiler makes many."""
+    """Raise an interrupt that was lost. Python drops one that arrives in a C callback, as in Numba."""
     if received_signals:
         raise KeyboardInterrupt
 
 
 def say(line: str) -> None:
-    """Progress and complaints go to standard error, in one write, because jobs may share it."""
+    """Write a line to standard error in a single call, so that parallel jobs do not interleave."""
     sys.stderr.write(f"{line}\n")
     sys.stderr.flush()
 
 
 def is_expected(error: BaseException) -> bool:
-    """Whether the cause lies with the input or the machine, and is no bug."""
+    """Tell whether the input or the machine caused the error, as opposed to a bug."""
     return isinstance(error, TweetlangError | OSError) or _is_from_store(error)
 
 
-def describe(error: BaseException) -> str:
-    """The cause, on one line."""
+def describe(error: BaseException, to_store: bool = False) -> str:
+    """Describe an error on one line. With `to_store`, omit a judge's words, which may hold a secret."""
     if isinstance(error, TweetlangError):
-        text = str(error)
+        text = getattr(error, "stored", str(error)) if to_store else str(error)
     elif getattr(error, "error_code", None) == "ENDPOINT_NOT_FOUND" and "/logged-models" in str(error):
         text = "The tracking server is older than MLflow 3, and lacks logged models. Upgrade the server."
     elif _is_from_store(error):
@@ -79,7 +79,7 @@ def describe(error: BaseException) -> str:
 
 
 def root_cause(error: BaseException) -> str:
-    """What the database or the socket said, without the libraries' wrappings."""
+    """Return the message of the underlying database or socket error."""
     cause: BaseException | None = error
     while cause and not (isinstance(cause, sqlite3.Error) or getattr(cause, "strerror", None)):
         cause = cause.__cause__ or cause.__context__

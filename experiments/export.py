@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-from datetime import UTC, datetime
 from pathlib import Path
 
 import polars as pl
@@ -11,23 +10,18 @@ import polars as pl
 from experiments.command import run_command
 from experiments.compare.winner import best_run
 from experiments.records import Run, find_run, latest_runs
+from experiments.records.old_formats import labels_of_format_1
 from experiments.review import reviews_file
 from experiments.review.subjects import differ
 from experiments.store import open_store
-from tweetlang.labels.verdicts import (
-    DEFAULT_FILE,
-    Verdict,
-    apply_verdicts,
-    read_verdicts,
-    with_keys,
-)
-from tweetlang.languages import ALL, NOT, same_language
+from tweetlang.labels.verdicts import DEFAULT_FILE, Verdict, apply_verdicts, read_verdicts, with_keys
+from tweetlang.languages import ALL, NOT
 from tweetlang.output.tables import write_table
 from tweetlang.reading import find_files, holds_verdicts
 from tweetlang.runtime.errors import TweetlangError
 
 COLUMNS = ("id", "text", "code", "given", "label", "score", "stage", "language", "reviewed")
-SINCE_FORMAT_2 = ("predicted", "author", "detected")
+MORE_COLUMNS = ("predicted", "author", "detected")
 
 
 def main() -> None:
@@ -51,12 +45,13 @@ def export(run: Run, path: Path, reviews: Path | None, force: bool = False) -> s
     inputs = [*map(run.path, ["data.path", "eval.gold", "data.reviews"]), reviews_file(run), reviews]
     _check_destination(path, [str(source) for source in inputs if source], force)
     labels = with_keys(run.table("labels.parquet"))
-    labels = _without_verdicts(labels) if "unreviewed" in labels.columns else _from_format_1(labels, run)
+    is_current = "unreviewed" in labels.columns
+    labels = _without_verdicts(labels) if is_current else labels_of_format_1(labels, run, reviews_file(run))
     verdicts = read_verdicts(reviews) if reviews else []
     labels = _with_verdicts(labels, apply_verdicts(verdicts, labels, run.target), run.target)
     if run.target == ALL:
         labels = _without_ruled_out(labels, verdicts)
-    write_table(labels.select(*COLUMNS, *SINCE_FORMAT_2), path)
+    write_table(labels.select(*COLUMNS, *MORE_COLUMNS), path)
     changed = len(labels.filter(differ(labels, "label", "given")))
     added = (labels["label"].is_not_null() & labels["given"].is_null()).sum()
     said = (
@@ -72,7 +67,7 @@ def export(run: Run, path: Path, reviews: Path | None, force: bool = False) -> s
 
 
 def _without_verdicts(labels: pl.DataFrame) -> pl.DataFrame:
-    """The method's own labels, in place of those that verdicts locked when the run was made."""
+    """Restore the method's own label wherever a verdict overrode it, since verdicts can be withdrawn."""
     locked = pl.col("unreviewed").is_not_null() | pl.col("stage").eq_missing("review")
     changed = differ(labels, "unreviewed", "given").fill_null(pl.col("unreviewed").is_not_null())
     return labels.with_columns(
@@ -82,31 +77,11 @@ def _without_verdicts(labels: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _from_format_1(labels: pl.DataFrame, run: Run) -> pl.DataFrame:
-    """Such a run did not record the method's label where a verdict locked one, so there it has none.
-
-    Nor did it mark a verdict that confirmed the given label. The reviews file knows those.
-    """
-    locked = pl.col("stage").eq_missing("review")
-    if (reviews := reviews_file(run)) and reviews.exists():
-        started = datetime.fromtimestamp(run.info.start_time / 1000, UTC)
-        used = apply_verdicts(read_verdicts(reviews, until=started), labels, run.target)
-        locked |= pl.col("id").is_in(used.filter(pl.col("queue") != "copy")["id"].implode())
-    return labels.with_columns(
-        locked=locked,
-        label=pl.when(pl.col("worded") & ~locked).then("label"),
-        stage=pl.when(locked).then(pl.lit("withdrawn")).when("worded").then("stage"),
-        predicted=pl.col("score") >= 0.5,
-        author=pl.lit(None, pl.String),
-        detected=pl.lit(None, pl.String),
-    )
-
-
 def _with_verdicts(labels: pl.DataFrame, verdicts: pl.DataFrame, target: str) -> pl.DataFrame:
-    """The labels with the reviewer's in their place, including any given since the run."""
+    """Override the labels with the reviewer's current verdicts, including any given since the run."""
     named, verdict = pl.col("named"), pl.col("verdict")
     labels = labels.join(verdicts.select("id", named="language"), on="id", how="left", maintain_order="left")
-    labels = labels.with_columns(verdict=named if target == ALL else named.is_in(same_language(target)))
+    labels = labels.with_columns(verdict=named if target == ALL else named == target)
     stage = pl.when(differ(labels, "verdict", "given").fill_null(True)).then(pl.lit("review"))
     labels = labels.with_columns(
         label=verdict.fill_null(pl.col("label")),
@@ -123,10 +98,10 @@ def _with_verdicts(labels: pl.DataFrame, verdicts: pl.DataFrame, target: str) ->
 
 
 def _without_ruled_out(labels: pl.DataFrame, verdicts: list[Verdict]) -> pl.DataFrame:
-    """A "no" to one language names none, but a post cannot keep that one as its label."""
+    """Clear each label that the reviewer ruled out without naming the right language."""
     for asked in sorted({verdict.target for verdict in verdicts if verdict.answer == "other"}):
         denied = apply_verdicts(verdicts, labels, asked).filter(language=NOT + asked)["id"]
-        ruled_out = pl.col("id").is_in(denied.implode()) & pl.col("label").is_in(same_language(asked))
+        ruled_out = pl.col("id").is_in(denied.implode()) & (pl.col("label") == asked)
         ruled_out = ruled_out.fill_null(False) & ~pl.col("reviewed")
         labels = labels.with_columns(
             pl.when(~ruled_out).then(pl.col("label", "language")),
@@ -140,11 +115,11 @@ def _language_to_match_label(target: str) -> pl.Expr:
     label, language = pl.col("label"), pl.col("language")
     if target == ALL:
         return label
-    is_target = language.is_in(same_language(target))
-    return pl.when(label == is_target).then(language).when(label).then(pl.lit(target))
+    return pl.when(label == (language == target)).then(language).when(label).then(pl.lit(target))
 
 
 def _check_destination(path: Path, inputs: list[str], force: bool) -> None:
+    """Refuse to overwrite an input or a reviews file, and any other file unless forced."""
     for source in inputs:
         if _is_part_of(path, source):
             raise TweetlangError(f"{path} is, or would become, part of the input {source}. Choose another.")
@@ -155,7 +130,7 @@ def _check_destination(path: Path, inputs: list[str], force: bool) -> None:
 
 
 def _is_part_of(path: Path, source: str) -> bool:
-    """Whether reading `source`, a file, folder or glob, would read `path`, or would have before a move."""
+    """Tell whether `path` belongs to the input `source` (a file, folder or glob), even if that has moved."""
     place = path.resolve()
     if place.is_relative_to(Path(source).resolve()) or place.match(source):
         return True

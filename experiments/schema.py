@@ -1,4 +1,4 @@
-"""Every config key: the library's settings, the inputs, and how the work is done."""
+"""The schema of a config: the library's settings, plus the keys for the inputs and for how work is done."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from tweetlang.learner.vw_process import check_options
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.settings import MODEL, Settings, check_range
 
-CONFIG_FORMAT = 3  # keys that an earlier one lacks take their defaults
-PLANTED = "planted"  # the field of the demo that is its judge
+CONFIG_FORMAT = 3  # `experiments.records.old_formats` converts earlier ones
+PLANTED = "planted"  # the demo's column of true languages, which is its default judge
 PATH_KEYS = ("data.path", "data.reviews", "data.examples", "data.words", "eval.gold", "cache.folder")
 _NO_EFFECT_ON_RESULTS = ("workers", "rerun", "cache")
 
@@ -38,6 +38,7 @@ class EvalConfig:
     text: str | None = None
     label: str | None = None
     encoding: str | None = None
+    baselines: list[str] = field(default_factory=list)  # models or functions to score on the same truth
 
 
 @dataclass
@@ -78,11 +79,14 @@ class Config(Settings):
         return Settings(**{each.name: getattr(self, each.name) for each in fields(Settings)})
 
     def stored(self) -> dict[str, Any]:
-        """What a run records, and what `config=FILE` starts from."""
-        return {key: value for key, value in asdict(self).items() if key not in _NO_EFFECT_ON_RESULTS}
+        """Return the keys that a run records, and that `config=FILE` starts from."""
+        stored = {key: value for key, value in asdict(self).items() if key not in _NO_EFFECT_ON_RESULTS}
+        del stored["eval"]["baselines"]  # they belong to the sweep
+        return stored
 
 
 def flatten(nested: dict[str, Any]) -> dict[str, Any]:
+    """Turn nested dictionaries into one with dotted keys."""
     flat: dict[str, Any] = {}
     for key, value in nested.items():
         inner = flatten(value) if isinstance(value, dict) else {"": value}
@@ -91,6 +95,7 @@ def flatten(nested: dict[str, Any]) -> dict[str, Any]:
 
 
 def _absolute(path: str | None) -> str | None:
+    """Make a path or glob absolute, escaping the working folder's name in a glob."""
     if path is None:
         return None
     path, folder = os.path.expanduser(path), str(Path.cwd())  # noqa: PTH111 (Path's raises on an unknown user)
@@ -99,7 +104,7 @@ def _absolute(path: str | None) -> str | None:
 
 
 def _types(section: Any) -> dict[str, Any]:
-    """The declared type of each key. That of `str | None` is `str`."""
+    """Return the declared type of each key, reading `str | None` as `str`."""
     hints = get_type_hints(section).items()
     return {key: _types(hint) if is_dataclass(hint) else (get_args(hint) or [hint])[0] for key, hint in hints}
 

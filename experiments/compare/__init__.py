@@ -1,1 +1,1 @@
-"""Comparing runs: the leaderboard, what it shows, and the pages that hold both."""
+"""Compare runs: rank them, say what the sweep shows, and present both as text, Markdown and HTML."""

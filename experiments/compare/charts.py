@@ -1,99 +1,117 @@
-"""A board's charts, as SVG. Each shows the top runs, in the same colours."""
+"""Draw a leaderboard's charts as SVG. A run has the same number and colour in all of them.
 
-from __future__ import annotations
+Runs' names can be long, so they are written in full, on lines of their own, and never as tick labels.
+"""
 
 from io import StringIO
+from textwrap import fill
+from typing import Any
 
-import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from experiments.compare.leaderboard import Board, Entry
 from experiments.plot_style import drawing, label_stages
+from tweetlang.evaluation.measure import confusion_counts
 
-MOST_RUNS = 8
-_LONGEST_NAME = 28
 _COLOURS = ("#0b62a8", "#c4560a", "#0b8560", "#b0508a", "#8f7400", "#6b4fc0", "#208aa0", "#7a4a32")
-_TITLES = {
-    "accuracy": "Accuracy on the whole truth",
-    "f1": "F1 on the whole truth",
-    "macro_f1": "Macro-F1 on the whole truth",
-    "agreement": "Agreement with the current labels",
-    "labels_changed": "Labels changed",
-}
+_NAME_WIDTH = 64  # characters that fit across a chart
+_WIDTH, _LINE = 5.5, 0.2  # inches: the width of a chart, and the height of a line of text
 
 
 def intervals(board: Board) -> str:
-    runs = _shown(board)
-    with drawing(figsize=(5.5, 0.7 + 0.3 * len(runs)), layout="constrained") as figure:
-        axes = figure.add_subplot(ylim=(len(runs) - 0.5, -0.5))
-        for place, (entry, _, colour) in enumerate(runs):
+    """Draw the score of the top runs and of the baselines on the report half, with 95% intervals."""
+    runs = [each for each in _shown(board) if each[0] in board.entries]
+    runs += [(entry, fill(entry.label, _NAME_WIDTH), "#59616e") for entry in board.baselines]
+    row = _LINE * (1.4 + max(name.count("\n") + 1 for _, name, _ in runs))
+    with drawing(figsize=(_WIDTH, 0.5 + row * len(runs)), layout="constrained") as figure:
+        axes = figure.add_subplot(ylim=(len(runs) - 0.7, -0.8), yticks=[])
+        for place, (entry, name, colour) in enumerate(runs):
             score = entry.report
             axes.plot([score.low, score.value, score.high], [place] * 3, "o-", markevery=[1], color=colour)
-        axes.set_yticks(range(len(runs)), [name for _, name, _ in runs])
-        if board.scale.metric == "accuracy":
+            axes.annotate(name, (0, place), (4, 7), axes.get_yaxis_transform(), "offset points", size=9)
+        axes.locator_params("x", nbins=5)
+        if board.truth.metric == "accuracy":
             axes.xaxis.set_major_formatter(PercentFormatter(1))
         return _as_svg(figure)
 
 
 def by_verdicts(board: Board) -> str | None:
-    """Each run's score after each of its rounds. None if no run asked a judge."""
-    if board.winner is None or not any(entry.run.verdicts for entry in board.entries):
+    """Plot the classifier's score and the labels' accuracy by verdicts spent. Return None without a judge."""
+    if board.winner is None or not any(entry.run.verdicts for entry in board.members):
         return None
-    metric = board.scale.metric
-    with drawing(figsize=(5.5, 2.9), layout="constrained") as figure:
-        axes = figure.add_subplot(xlabel="verdicts spent", ylabel=f"{metric}, whole truth")
-        for entry, name, colour in _shown(board):
-            points = entry.by_verdicts()
-            scores = points[metric.lower()].to_numpy()
-            ends = np.transpose([board.scale.interval_of(point) for point in points.to_dicts()])
-            axes.errorbar(
-                points["verdicts"],
-                scores,
-                abs(ends - scores),
-                fmt="o-",
-                elinewidth=1,
-                color=colour,
-                label=name,
-            )
-        if metric == "accuracy":
-            axes.yaxis.set_major_formatter(PercentFormatter(1))
-        axes.legend(loc="lower right", fontsize=9)
+    runs, metric = _shown(board), board.truth.metric
+    has_labels = any(entry.run.label_accuracy is not None for entry, _, _ in runs)
+    with drawing(figsize=(_WIDTH, 2.6 + _legend_height(runs)), layout="constrained") as figure:
+        panels = figure.subplots(1, 1 + has_labels, squeeze=False)[0]
+        for rank, (entry, name, colour) in enumerate(runs):
+            style: dict[str, Any] = {"color": colour, "zorder": 20 - rank}
+            points = board.by_verdicts(entry)
+            panels[0].plot(points["verdicts"], points["score"], "o-", label=name, **style)
+            panels[0].vlines(points["verdicts"], points["low"], points["high"], linewidth=1, **style)
+            if entry.run.label_accuracy is not None:
+                panels[1].plot(points["verdicts"], points["label_accuracy"], "o-", **style)
+        for axes, title in zip(panels, [f"Classifier’s {metric}", "Labels’ accuracy"], strict=False):
+            _set_title(axes, title)
+            axes.set_xlabel("verdicts spent")
+            axes.locator_params("x", nbins=4, integer=True)
+        figure.legend(loc="outside lower left", fontsize=9)
         return _as_svg(figure)
 
 
 def by_stage(board: Board) -> str:
-    """A panel for each measure."""
+    """Plot each measure after each stage of the top runs, one panel for each measure."""
     runs = _shown(board)
-    stages = dict(
-        sorted({row for entry, _, _ in runs for row in entry.stages.select("step", "stage").rows()})
-    )
-    hidden = () if board.has_truth and board.scale.metric == "F1" else ("f1",)
-    shown = [key for key in _TITLES if key not in hidden and all(key in each.stages for each, _, _ in runs)]
+    tables = [board.stages(entry) for entry, _, _ in runs]
+    stages = dict(sorted({row for table in tables for row in table.select("step", "stage").rows()}))
+    titles = {"score": f"{board.truth.metric} on {board.stage_basis}"} if board.winner else {}
+    titles |= {"macro_f1": "macro-F1 on the whole truth", "label_accuracy": "accuracy of the labels"}
+    titles |= {"agreement": "agreement with the labels", "labels_changed": "labels changed"}
+    shown = [key for key in titles if all(key in table for table in tables)]
     rows = -(-len(shown) // 2)
-    with drawing(figsize=(7, 0.5 + 2.4 * rows), layout="constrained") as figure:
+    with drawing(figsize=(_WIDTH + 1, 2.3 * rows + _legend_height(runs)), layout="constrained") as figure:
         for number, metric in enumerate(shown, 1):
             axes = figure.add_subplot(rows, 2, number)
-            axes.set_title(_TITLES[metric], size=10)
-            for rank, (entry, name, colour) in enumerate(runs):
-                places = [list(stages).index(step) for step in entry.stages["step"]]
-                axes.plot(places, entry.stages[metric], ".-", color=colour, label=name, zorder=20 - rank)
-            label_stages(axes, list(stages.values()), rotation=35, ha="right")
-            if metric in ("accuracy", "agreement"):
-                axes.yaxis.set_major_formatter(PercentFormatter(1))
-        figure.legend(handles=axes.lines, loc="outside upper center", ncols=3, fontsize=9)
+            for rank, (table, (_, name, colour)) in enumerate(zip(tables, runs, strict=True)):
+                places = [list(stages).index(step) for step in table["step"]]
+                axes.plot(places, table[metric], ".-", color=colour, label=name, zorder=20 - rank)
+            _set_title(axes, titles[metric])
+            label_stages(axes, list(stages.values()), rotation=45, ha="right")
+        figure.legend(handles=axes.lines, loc="outside lower left", fontsize=9)
+        return _as_svg(figure)
+
+
+def confusion(board: Board) -> str:
+    """Draw the winner's confusion matrix, for `target=all`."""
+    from experiments.run.plots import draw_confusion  # seaborn is slow to import
+
+    with drawing(figsize=(_WIDTH + 1, 4.2), layout="constrained") as figure:
+        posts = board.entries[0].answers[board.truth.representatives]
+        draw_confusion(figure.add_subplot(), confusion_counts(posts))
         return _as_svg(figure)
 
 
 def _shown(board: Board) -> list[tuple[Entry, str, str]]:
-    """The top runs, each with its numbered name and its colour."""
-    names = [f"{place}. {entry.label}" for place, entry in enumerate(board.entries, 1)]
-    short = [name[:_LONGEST_NAME] + "…" * (len(name) > _LONGEST_NAME) for name in names]
-    return list(zip(board.entries[:MOST_RUNS], short, _COLOURS, strict=False))
+    """Return the top runs, each with its name and colour. A twin has the number of its leaderboard row."""
+    rows = list(enumerate(board.entries, 1))
+    ordered = rows + [(place, twin) for place, entry in rows for twin in entry.twins]
+    named = zip(ordered, _COLOURS, strict=False)
+    return [(entry, fill(f"{place}. {entry.label}", _NAME_WIDTH), colour) for (place, entry), colour in named]
+
+
+def _legend_height(runs: list[tuple[Entry, str, str]]) -> float:
+    return _LINE * sum(name.count("\n") + 1 for _, name, _ in runs)
+
+
+def _set_title(axes: Axes, title: str) -> None:
+    """Title a panel, and show its values as percentages if they are an accuracy or an agreement."""
+    axes.set_title(title, size=10)
+    if "accuracy" in title or "agreement" in title:
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
 
 
 def _as_svg(figure: Figure) -> str:
-    figure.savefig(
-        text := StringIO(), format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])
-    )
+    no_metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+    figure.savefig(text := StringIO(), format="svg", metadata=no_metadata)
     return text.getvalue()[text.getvalue().index("<svg") :]

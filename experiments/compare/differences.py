@@ -1,4 +1,4 @@
-"""What tells runs apart, in the terms that were typed: `features=kelcey`, not the seven keys that it sets."""
+"""Find what differs between runs, in the user's terms: `features=kelcey`, not the keys that it sets."""
 
 from __future__ import annotations
 
@@ -6,16 +6,20 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from experiments.records import Run
 
-_PRESETS = ("experiment", "config")  # they may set any key
-_PLACES = ("data.path", "data.reviews", "eval.gold")  # a file that moved is still the same file
+_PRESETS = ("experiment", "config")  # choices that may set any key
+_PATHS = ("data.path", "data.reviews", "eval.gold")  # compared by content, since a file may have moved
 
 
 def differences(runs: Sequence[Run]) -> dict[str, list[str]]:
-    """Each key or config group that differs, with its value in each run."""
+    """Return each key or config group that differs between the runs, with its value in each run.
+
+    A setting is listed under the choice that the user typed, if that choice explains its values. A setting
+    that some run lacks, because it is newer than the run, is no difference.
+    """
     settings = {
         key: values
         for key in sorted(set.intersection(*(set(run.params) for run in runs)))
-        if key not in _PLACES and _varies(values := [run.params[key] for run in runs])
+        if key not in _PATHS and _varies(values := [run.params[key] for run in runs])
     }
     found = {
         key: values
@@ -24,26 +28,27 @@ def differences(runs: Sequence[Run]) -> dict[str, list[str]]:
     }
     typed = list(zip(*found.values(), strict=True))
     for setting, values in settings.items():
-        follows = any(_sets(key, setting) for key in found) and _follows(values, typed)
-        if setting not in found and not follows:
+        is_explained = any(_sets(key, setting) for key in found) and _is_explained(values, typed)
+        if setting not in found and not is_explained:
             found[setting] = values
     return found | _inputs(runs, found)
 
 
-def in_step(columns: Mapping[str, list[str]]) -> list[list[str]]:
-    """The keys, with those together that only ever change together."""
+def covarying(columns: Mapping[str, list[str]]) -> list[list[str]]:
+    """Group together the keys that only ever change together, as their effects cannot be separated."""
     by_split: dict[tuple[int, ...], list[str]] = {}
     for key, values in columns.items():
         by_split.setdefault(tuple(map(values.index, values)), []).append(key)
     return list(by_split.values())
 
 
-def spell(choices: Mapping[str, str], keys: Iterable[str]) -> str:
+def as_typed(choices: Mapping[str, str], keys: Iterable[str]) -> str:
+    """Write some of a run's choices as on the command line."""
     return " ".join(f"{key}={choices[key] or repr('')}" for key in keys)
 
 
 def _typed(runs: Sequence[Run], key: str) -> list[str]:
-    """A value that is typed in two ways, or typed and left to its default, is spelled in the first."""
+    """Return each run's value of a key or group. Equal values, such as 1 and 1.0, are written alike."""
     if key not in runs[0].params:
         return [run.choices.get(key, "default") for run in runs]
     spellings = {run.params.get(key): run.choices[key] for run in reversed(runs) if key in run.choices}
@@ -51,16 +56,18 @@ def _typed(runs: Sequence[Run], key: str) -> list[str]:
 
 
 def _inputs(runs: Sequence[Run], found: Mapping[str, list[str]]) -> dict[str, list[str]]:
-    """Posts and code that differ in content. Either is a rival explanation of any change in the score."""
+    """Return the posts, reviews and code as columns if they differ: each could explain a change in score."""
     columns = {}
     posts = [run.tags["data_fingerprint"] for run in runs]
-    if _varies(posts) and not any(key.startswith("data.") and _follows(posts, found[key]) for key in found):
-        places = {
+    if _varies(posts) and not any(
+        key.startswith("data.") and _is_explained(posts, found[key]) for key in found
+    ):
+        paths = {
             run.tags["data_fingerprint"]: run.choices.get("data.path", run.path("data.path") or "null")
             for run in reversed(runs)
         }
-        is_telling = len(set(places.values())) == len(places)
-        columns["data.path"] = [places[each] + ("" if is_telling else f" [{each[:8]}]") for each in posts]
+        are_distinct = len(set(paths.values())) == len(paths)
+        columns["data.path"] = [paths[each] + ("" if are_distinct else f" [{each[:8]}]") for each in posts]
     if _varies(reviews := [run.choices.get("data.reviews", "") for run in runs]) and all(reviews):
         columns["data.reviews"] = reviews
     if _varies(code := [run.tags["code_version"] for run in runs]):
@@ -69,6 +76,7 @@ def _inputs(runs: Sequence[Run], found: Mapping[str, list[str]]) -> dict[str, li
 
 
 def _sets(choice: str, setting: str) -> bool:
+    """Tell whether a typed key or group can set this setting."""
     return choice in _PRESETS or setting == choice or setting.startswith(f"{choice}.")
 
 
@@ -76,5 +84,6 @@ def _varies(values: Sequence[str]) -> bool:
     return len(set(values)) > 1
 
 
-def _follows(values: Sequence[str], causes: Sequence[object]) -> bool:
+def _is_explained(values: Sequence[str], causes: Sequence[object]) -> bool:
+    """Tell whether runs with equal causes always have equal values."""
     return len(set(zip(values, causes, strict=True))) == len(set(causes))

@@ -1,71 +1,84 @@
-"""What each swept key does, between runs that differ in nothing else. This takes the whole truth."""
+"""Measure the effect of each swept key, by comparing runs that differ in that key alone.
 
-from __future__ import annotations
+Everything is measured on the report half, so a gap here is the difference of two figures on the leaderboard.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from experiments.compare.differences import in_step, spell
+from experiments.compare.differences import as_typed, covarying
 from experiments.compare.leaderboard import Board, Entry, corrected, standing
-from experiments.compare.number_format import change, figure, gap, gap_interval
+from experiments.compare.metrics import Difference
+from experiments.compare.number_format import change, figure, gap, gap_interval, gap_with_interval
 
 
 @dataclass
 class Effect:
+    """The runs that show what one key does."""
+
     board: Board
-    keys: list[str]  # several if they only change together
-    alike: list[dict[str, Entry]]  # for each choice of the other keys, the run of each value of these
+    keys: list[str]  # more than one if they only ever change together
+    groups: list[dict[str, Entry]]  # for each setting of the other keys, the run of each value of these keys
 
     def levels(self) -> Iterator[list[str]]:
-        """A table's rows: each value beside the one with most partners, over the runs that pair up."""
-        whole, keys = self.board.scale, self.keys
-        typed = zip(*(self.board.columns[key] for key in keys), strict=True)
-        settings = dict.fromkeys(spell(dict(zip(keys, values, strict=True)), keys) for values in typed)
-        reference = max(settings, key=lambda setting: sum(setting in runs for runs in self.alike))
+        """Yield the rows of the effects table, which compare each value with the most often paired one."""
+        truth, members = self.board.report, self.board.members
+        settings = dict.fromkeys(as_typed(entry.choices, self.keys) for entry in members)
+        reference = max(settings, key=lambda setting: sum(setting in runs for runs in self.groups))
         for setting in settings:
-            paired = [runs for runs in self.alike if setting in runs and reference in runs]
+            paired = [runs for runs in self.groups if setting in runs and reference in runs]
             if paired and setting != reference:
                 means = [np.mean([runs[each].right for runs in paired], 0) for each in (reference, setting)]
-                scores = " → ".join(figure(whole.metric, whole.value(each)) for each in means)
-                found = whole.compare(means[1], means[0])
-                size = change(whole.metric, found.change), gap_interval(whole.metric, found, "+")
+                scores = " → ".join(figure(truth.metric, truth.value(each)) for each in means)
+                found = truth.compare(means[1], means[0])
+                size = change(truth.metric, found.change), gap_interval(truth.metric, found, "+")
                 yield [reference, setting, str(len(paired)), scores, *size]
 
-    def finding(self) -> tuple[str, bool]:
-        """A sentence, and whether the key matters. Of differences that are found, it gives the winner's."""
-        board, whole, name = self.board, self.board.scale, " with ".join(self.keys)
-        pairs = []
-        for runs in self.alike:
-            best, *rest = sorted(runs.values(), key=lambda entry: -whole.value(entry.right))
-            pairs += [(best, entry) for entry in rest]
-        tested = list(zip(corrected(whole, pairs), pairs, strict=True))
-        if shown := [each for each in tested if standing(each[0], whole.margin) == "better"]:
-            widest, between = max(shown, key=lambda each: (board.winner in each[1], each[0].change))
-            better, worse = (spell(entry.choices, self.keys) for entry in between)
-            others = [key for key in board.columns if key not in self.keys]
-            where = f", with {spell(between[0].choices, others)}" if others else ""
-            size = f"{gap(whole.metric, widest.change)} (95% interval {gap_interval(whole.metric, widest)})"
-            return f"{name} matters: {better} beats {worse} by {size}{where}.", True
-        most = max(whole.count(np.ptp([each.right * 1 for each in runs.values()], 0)) for runs in self.alike)
-        changes = f"it changes {most:,} of {whole.distinct:,} distinct posts"
-        bound = max(difference.bound for difference, _ in tested)
-        worth = f"{gap(whole.metric, bound)} (95% bound)"
-        if bound <= whole.margin:
-            return f"{name} made no difference: {changes}, and is worth at most {worth}.", False
-        return (
-            f"{name} made no difference that this truth can show: {changes}, but may be worth {worth}.",
-            False,
-        )
+    def tests(self) -> list[tuple[Difference, Entry, Entry]]:
+        """Compare the best run of each group with each other run of that group."""
+        ranked = (sorted(runs.values(), key=lambda entry: -entry.report.value) for runs in self.groups)
+        pairs = [(best, other) for best, *rest in ranked for other in rest]
+        return [
+            (found, *pair) for found, pair in zip(corrected(self.board.report, pairs), pairs, strict=True)
+        ]
+
+    def gains(self) -> list[tuple[Difference, Entry, Entry]]:
+        """Return the tests that found a significant difference."""
+        return [each for each in self.tests() if standing(each[0], self.board.truth.margin) == "better"]
+
+    def finding(self) -> str:
+        """Say in a sentence whether the key matters. Of several gaps it gives the winner's widest."""
+        board, truth, name = self.board, self.board.report, " with ".join(self.keys)
+        if gains := self.gains():
+            found, better, worse = max(gains, key=lambda each: (each[1] is board.winner, each[0].change))
+            others = as_typed(better.choices, [key for key in board.columns if key not in self.keys])
+            pair = " beats ".join(as_typed(entry.choices, self.keys) for entry in (better, worse))
+            both = " and the learner" * (
+                better.run.was_forced_from_scratch != worse.run.was_forced_from_scratch
+            )
+            size = gap_with_interval(truth.metric, found) + f", with {others}" * bool(others)
+            return f"{name}{both} {'together matter' if both else 'matters'}: {pair} by {size}."
+        if all(len({entry.run.model_fingerprint for entry in runs.values()}) == 1 for runs in self.groups):
+            return f"{name} had no effect on the model: its values gave identical models."
+        most = max(truth.count(np.ptp([each.right * 1 for each in runs.values()], 0)) for runs in self.groups)
+        changes = f"it changes {most:,} of {truth.distinct:,} answers"
+        bound = max(found.bound for found, _, _ in self.tests())
+        worth = f"{gap(truth.metric, bound)} (95% bound)"
+        if bound <= truth.margin:
+            return f"{name} made no difference: {changes}, and is worth at most {worth}."
+        return f"{name} made no difference that this truth can show: {changes}, but may be worth {worth}."
 
 
 def effects(board: Board) -> Iterator[Effect]:
-    """Those of the keys that have a pair of runs, which those of a random search may lack."""
-    for keys in in_step(board.columns) if board.winner else []:
+    """Yield the effect of each key for which two runs differ in nothing else. A search may have none."""
+    for keys in covarying(board.columns) if board.winner else []:
         others = [key for key in board.columns if key not in keys]
         found: dict[str, dict[str, Entry]] = {}
-        for entry in board.entries:
-            found.setdefault(spell(entry.choices, others), {}).setdefault(spell(entry.choices, keys), entry)
-        if alike := [runs for runs in found.values() if len(runs) > 1]:
-            yield Effect(board, keys, alike)
+        for each in board.members:
+            found.setdefault(as_typed(each.choices, others), {}).setdefault(
+                as_typed(each.choices, keys), each
+            )
+        if groups := [runs for runs in found.values() if len(runs) > 1]:
+            yield Effect(board, keys, groups)

@@ -1,4 +1,8 @@
-"""Rank runs that share a truth: one half of it picks the winner, and the other half reports on it."""
+"""Rank runs that were scored on the same truth.
+
+The truth is split in two. The selection half picks the winner. The report half gives every figure that is
+shown, so that picking the best of many runs does not inflate its score.
+"""
 
 from __future__ import annotations
 
@@ -10,54 +14,49 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from experiments.compare.cost import cost
+from experiments.compare.cost import cost, distance_from_defaults
 from experiments.compare.differences import differences
 from experiments.compare.metrics import SIGNIFICANT, Difference, Score, Yardstick
 from experiments.records import Run
-from experiments.schema import DEFAULTS
-from tweetlang.evaluation import stats
+from tweetlang.evaluation import RIGHT_AFTER, stats
 
 
 @dataclass(eq=False)
 class Entry:
-    """A run's row. The fields from `right` on are set only on a board that has a winner."""
+    """A run or a baseline on a leaderboard. The fields from `right` on are set only if there is a winner."""
 
     run: Run
     label: str
-    answers: pl.DataFrame  # its truth.parquet, or empty
-    choices: dict[str, str] = field(default_factory=dict)  # those that differ on its board
-    right: NDArray[np.bool_] = field(init=False, repr=False)  # for every truth post
-    select: float = field(init=False, repr=False)  # its score on that half
-    report: Score = field(init=False, repr=False)
-    standing: str = "best"  # beside the winner, on the report half; or worse, better, tie or unclear
-    p: float | None = None  # of that test
-
-    @cached_property
-    def stages(self) -> pl.DataFrame:
-        return self.run.table("evaluations.csv")
-
-    def by_verdicts(self) -> pl.DataFrame:
-        """The last of its evaluations at each number of verdicts spent."""
-        spent = pl.col("verdicts").fill_null(0).cast(int) if "verdicts" in self.stages else pl.lit(0)
-        return self.stages.with_columns(verdicts=spent).unique("verdicts", keep="last", maintain_order=True)
+    answers: pl.DataFrame  # the run's truth.parquet, or an empty frame
+    choices: dict[str, str] = field(default_factory=dict)  # its values of the keys that differ on its board
+    twins: list[Entry] = field(
+        default_factory=list
+    )  # other runs with an identical model, which share its row
+    right: NDArray[np.bool_] = field(init=False, repr=False)  # whether it is right, for each truth post
+    select: float = field(init=False, repr=False)  # its score on the selection half
+    report: Score = field(init=False, repr=False)  # its score on the report half
+    standing: str = "best"  # against the winner, on the report half: or worse, better, tie or unclear
+    difference: Difference | None = None  # its score minus the winner's, on the report half
 
 
 @dataclass(eq=False)
 class Board:
-    """Runs with the same target and truth. If it has a winner, that comes first."""
+    """A leaderboard of runs with the same target and truth. The winner, if any, is its first entry."""
 
-    entries: list[Entry]
-    columns: dict[str, list[str]]  # each choice that differs, with its values in the order of the jobs
+    entries: list[Entry]  # one for each distinct model
+    members: list[Entry]  # one for each run, in the order of the jobs
+    columns: dict[str, list[str]]  # each key that differs, with its value in each member
+    baselines: list[Entry]
     winner: Entry | None = None
-    tied: list[Entry] = field(default_factory=list)  # the select half shows them about as good as its leader
-    undecided: list[Entry] = field(default_factory=list)  # it is too small to tell these from the winner
+    tied: list[Entry] = field(default_factory=list)  # as good as the leader on the selection half
+    undecided: list[Entry] = field(default_factory=list)  # that half is too small to compare these
 
     @property
     def names_say_all(self) -> bool:
-        """Whether the runs' names hold all that differs, as they do within one sweep."""
+        """Whether the runs' names show everything that differs between them, as they do within one sweep."""
         return all(
             f"{key.rpartition('.')[2]}={value} " in f"{entry.label} "
-            for entry in self.entries
+            for entry in self.members
             for key, value in entry.choices.items()
         )
 
@@ -66,78 +65,111 @@ class Board:
         return not self.entries[0].answers.is_empty()
 
     @cached_property
-    def scale(self) -> Yardstick:
+    def truth(self) -> Yardstick:
         return Yardstick.of(self.entries[0].answers)
+
+    @cached_property
+    def report(self) -> Yardstick:
+        return self.truth.half("report")
+
+    @property
+    def stage_basis(self) -> str:
+        """Name the posts that `stages` scores. Runs before format 3 logged only whole-truth scores."""
+        is_stored = all(any(RIGHT_AFTER in name for name in each.answers.columns) for each in self.members)
+        return "the report half" if is_stored else "the whole truth"
+
+    def stages(self, entry: Entry) -> pl.DataFrame:
+        """Return the run's metrics after each stage, with its `score` and that score's `low` and `high`."""
+        table = entry.run.table("evaluations.csv")
+        if self.winner is None:
+            return table
+        if self.stage_basis == "the whole truth":
+            return table.with_columns(**dict.fromkeys(["score", "low", "high"], self.truth.metric.lower()))
+        scores = [self.report.score(entry.answers[RIGHT_AFTER + stage]) for stage in table["stage"]]
+        return table.hstack(pl.DataFrame(scores).select("low", "high", score="value"))
+
+    def by_verdicts(self, entry: Entry) -> pl.DataFrame:
+        """Return the last row of `stages` for each number of verdicts spent."""
+        table = self.stages(entry)
+        spent = pl.col("verdicts").fill_null(0).cast(int) if "verdicts" in table else pl.lit(0)
+        return table.with_columns(verdicts=spent).unique("verdicts", keep="last", maintain_order=True)
 
     def standing(self, which: str) -> list[Entry]:
         return [entry for entry in self.entries if entry.standing == which]
 
 
-def rank(runs: Sequence[Run]) -> list[Board]:
-    """A board for each target and truth among the runs. Runs that have lost their answers get their own."""
-    unique = list({run.id: run for run in runs}.values())
+def rank(runs: Sequence[Run], baselines: Sequence[Run] = ()) -> list[Board]:
+    """Make a leaderboard for each target and truth. Runs whose truth.parquet is deleted get their own."""
+    unique = {run.id: run for run in [*runs, *baselines]}.values()
+    names = [run.name for run in unique]
     groups: dict[tuple[str, str | None, bool], list[Entry]] = {}
-    for run, label in zip(unique, _labels(unique), strict=True):
-        entry = Entry(run, label, run.truth())
+    for run in unique:
+        entry = Entry(run, run.name + f" [{run.id[:8]}]" * (names.count(run.name) > 1), run.truth())
         groups.setdefault((run.target, run.truth_fingerprint, entry.answers.is_empty()), []).append(entry)
-    return [_board(entries) for entries in groups.values()]
+    return [_board(entries) for entries in groups.values() if not entries[0].run.is_baseline]
 
 
-def corrected(yardstick: Yardstick, pairs: Sequence[tuple[Entry, Entry]]) -> list[Difference]:
-    """Each pair's difference, with p-values that are corrected for being several."""
-    found = [yardstick.compare(first.right, second.right) for first, second in pairs]
-    p_values = stats.holm([each.p for each in found]) if found else []
-    return [replace(each, p=p) for each, p in zip(found, p_values, strict=True)]
+def corrected(truth: Yardstick, pairs: Sequence[tuple[Entry, Entry]]) -> list[Difference]:
+    """Compare each pair of entries, and apply Holm's correction for multiple tests to the p-values."""
+    found = [truth.compare(first.right, second.right) for first, second in pairs]
+    return [replace(each, p=p) for each, p in zip(found, stats.holm([each.p for each in found]), strict=True)]
 
 
 def standing(difference: Difference, margin: float) -> str:
-    """Failing to find a difference is a tie only if a large one is ruled out."""
+    """Name the outcome of a comparison. It is a tie only if a difference beyond the margin is ruled out."""
     if difference.p < SIGNIFICANT:
         return "worse" if difference.change < 0 else "better"
     return "tie" if difference.bound <= margin else "unclear"
 
 
-def _labels(runs: Sequence[Run]) -> list[str]:
-    """Runs' names, with the start of the id where a name is taken twice."""
-    names = [run.name for run in runs]
-    return [run.name if names.count(run.name) == 1 else f"{run.name} [{run.id[:8]}]" for run in runs]
-
-
 def _board(entries: list[Entry]) -> Board:
-    board = Board(entries, differences([entry.run for entry in entries]))
-    for place, entry in enumerate(entries):
-        entry.choices = {key: values[place] for key, values in board.columns.items()}
-    if not board.has_truth:
-        return board
-    select, report = board.scale.half("select"), board.scale.half("report")
-    if not (select.can_score and report.can_score):
+    """Rank the entries of one target and truth, if both halves of that truth can be scored."""
+    members = [entry for entry in entries if not entry.run.is_baseline]
+    columns = differences([entry.run for entry in members])
+    for place, entry in enumerate(members):
+        entry.choices = {key: values[place] for key, values in columns.items()}
+    board = Board(_merge_identical(members), members, columns, [])
+    if not board.has_truth or not (
+        (select := board.truth.half("select")).can_score and board.report.can_score
+    ):
         return board
     for entry in entries:
         entry.right = entry.answers["right"].to_numpy()
-        entry.select, entry.report = select.value(entry.right), report.score(entry.right)
+        entry.select, entry.report = select.value(entry.right), board.report.score(entry.right)
 
-    ordered = sorted(entries, key=_precedence)
+    ordered = sorted(board.entries, key=_precedence)
     winner, board.tied = _pick(ordered, select)
     others = [entry for entry in ordered if entry is not winner]
     board.entries, board.winner = [winner, *others], winner
-    pairs = [(entry, winner) for entry in others]
-    for entry, picking, reporting in zip(
-        others, corrected(select, pairs), corrected(report, pairs), strict=True
-    ):
-        entry.standing, entry.p = standing(reporting, report.margin), reporting.p
-        if entry not in board.tied and standing(picking, select.margin) == "unclear":
+    board.baselines = [entry for entry in entries if entry.run.is_baseline]
+    for family in (others, board.baselines):  # corrected apart, so that a baseline changes no run's p-value
+        for entry, found in zip(
+            family, corrected(board.report, [(each, winner) for each in family]), strict=True
+        ):
+            entry.standing, entry.difference = standing(found, select.margin), found
+    for entry, found in zip(others, corrected(select, [(each, winner) for each in others]), strict=True):
+        if entry not in board.tied and standing(found, select.margin) == "unclear":
             board.undecided.append(entry)
     return board
 
 
+def _merge_identical(members: list[Entry]) -> list[Entry]:
+    """Keep one entry for each distinct model: the one nearest the default config, with the rest as twins."""
+    kept: dict[str, Entry] = {}
+    for entry in sorted(members, key=lambda entry: (distance_from_defaults(entry.run), cost(entry.run))):
+        if (first := kept.setdefault(entry.run.model_fingerprint, entry)) is not entry:
+            first.twins.append(entry)
+    return [entry for entry in members if entry in kept.values()]
+
+
 def _pick(ordered: list[Entry], select: Yardstick) -> tuple[Entry, list[Entry]]:
-    """The winner, and the runs tied with it. A cheaper run must be shown to be about as good."""
+    """Return the winner and the runs tied with it. A cheaper run wins only if it is shown non-inferior."""
 
     def is_as_good(entry: Entry, other: Entry) -> bool:
         difference = select.compare(entry.right, other.right)
         return difference.low >= -select.margin and standing(difference, select.margin) != "worse"
 
-    usual = min(ordered, key=_distance)
+    usual = min(ordered, key=lambda entry: distance_from_defaults(entry.run))
     eligible = [entry for entry in ordered if cost(entry.run) >= cost(usual.run) or is_as_good(entry, usual)]
     leader = eligible[0]
     tied = [entry for entry in eligible if entry is leader or is_as_good(entry, leader)]
@@ -146,13 +178,6 @@ def _pick(ordered: list[Entry], select: Yardstick) -> tuple[Entry, list[Entry]]:
 
 
 def _precedence(entry: Entry) -> tuple[float, int, list[float], str]:
-    """The top scorer first. An equal score alone does not put the cheaper run ahead."""
-    return -round(entry.select, 12), _distance(entry), [-each for each in cost(entry.run)], entry.label
-
-
-def _distance(entry: Entry) -> int:
-    """How many of its settings are not today's defaults."""
-    settings = [
-        (key, value) for key, value in entry.run.params.items() if not key.startswith(("data.", "eval."))
-    ]
-    return sum(value != str(DEFAULTS.get(key, value)) for key, value in settings)
+    """Sort by selection score and then by nearness to the defaults. Being cheaper is no advantage here."""
+    run = entry.run
+    return -round(entry.select, 12), distance_from_defaults(run), [-each for each in cost(run)], entry.label

@@ -1,70 +1,99 @@
-"""What a sweep shows: which keys and which stage made the difference, and what the verdicts bought."""
+"""Say in sentences what a sweep shows: which keys and stages mattered, and what the verdicts bought."""
 
-from __future__ import annotations
-
+from collections.abc import Iterator
 from itertools import pairwise
 
-from experiments.compare.effects import effects
-from experiments.compare.leaderboard import Board
-from experiments.compare.number_format import figure, gap
+from experiments.compare.effects import Effect, effects
+from experiments.compare.leaderboard import Board, Entry
+from experiments.compare.number_format import figure, gap, percent
+from experiments.compare.winner import names
+from experiments.records.runs import JUDGE_TAG, LABEL_TRUTH_TAG
 from tweetlang.output.phrases import counted
 from tweetlang.settings import MODEL
 
 _STAGES = {"prefilter": "the prefilter", "mixture": "the mixture", "round": "the rounds"}
-_BUDGET = {"relabel.top_k", "relabel.rounds"}
-_HUNDRED = 100
-_TEACH = "answer the Teach queue of `python -m experiments.review`, and run the sweep again"
+_ROUND_SIZE_KEYS = {"relabel.top_k", "relabel.rounds"}
 
 
-def lessons(board: Board) -> list[str]:
-    sentences, idle = [], set(board.columns)
+def lessons(board: Board) -> Iterator[str]:
+    """Yield the sentences that go under "What this shows"."""
+    idle_keys = set(board.columns)
     for effect in effects(board):
-        sentence, matters = effect.finding()
-        sentences.append(sentence)
-        idle -= set(effect.keys if matters else [])
-    gains = [*_last_hundred(board), _best_stage(board)] if board.winner else []
-    return [*sentences, *gains, *_what_would_help(board, idle)]
+        yield " ".join([effect.finding(), *_redundant_prefilter(effect)])
+        idle_keys -= set(effect.keys if effect.gains() else [])
+    if forced := [entry for entry in board.members if entry.run.was_forced_from_scratch]:
+        yield (
+            f"In {names(forced)} the learner changed too: such settings need the from-scratch learner. To "
+            "see the effect of the settings alone, add mixture.lexicon=false, so that every run uses it."
+        )
+    by_verdicts = sorted(board.members, key=lambda entry: (entry.run.verdicts, entry in board.entries))
+    most_asked = {(each.run.judge, each.run.uses_judge): each for each in by_verdicts}  # the last one stays
+    for entry in most_asked.values():
+        if entry.run.verdicts or JUDGE_TAG in entry.run.tags:
+            yield " ".join(_what_verdicts_bought(board, entry))
+    if board.winner:
+        yield _best_stage(board)
+    if _ROUND_SIZE_KEYS & idle_keys and all(entry.run.judge == MODEL for entry in board.members):
+        yield (
+            "With relabel.judge=model, a round only flips labels to what the model already believes. To make "
+            "the rounds count, give a judge (relabel.judge=FIELD, FILE.py:FUNCTION or llm), or answer the "
+            "Teach queue of `python -m experiments.review` and run the sweep again."
+        )
+
+
+def _redundant_prefilter(effect: Effect) -> Iterator[str]:
+    """Explain a swept prefilter that makes no difference in the runs that have the mixture."""
+
+    def has_mixture(entry: Entry) -> bool:
+        return entry.run.params["mixture.enabled"] == "True"
+
+    board, gains = effect.board, effect.gains()
+    mixed = [entry for runs in effect.groups for entry in runs.values() if has_mixture(entry)]
+    is_prefilter = all(key.startswith("prefilter") for key in effect.keys)
+    if is_prefilter and mixed and not any(has_mixture(better) for _, better, _ in gains):
+        yield "The prefilter is redundant after the mixture, which corrects wrong labels in any script."
+        scores = (dict(board.stages(entry).select("stage", "score").rows()) for entry in mixed)
+        steps = [(each["given"], each["prefilter"]) for each in scores if "prefilter" in each]
+        before, after = max(steps, key=lambda step: step[1] - step[0], default=(0, 0))
+        if after - before > board.truth.margin and not gains:
+            yield f"It matters with mixture=none: there, before any round, {_rise(board, before, after)}."
+        else:
+            yield "It matters only with mixture=none, on posts with the script or characters it looks for."
+
+
+def _what_verdicts_bought(board: Board, entry: Entry) -> Iterator[str]:
+    """Say whether a run used its judge, and what its classifier and corrected labels gained by that."""
+    points, run = board.by_verdicts(entry).to_dicts(), entry.run
+    first, last = points[0], points[-1]
+    yield f"{names([entry])} got {counted(run.verdicts, 'verdict')}. {run.tags.get(JUDGE_TAG, '')}".strip()
+    if not run.uses_judge:
+        return
+    if board.winner:
+        yield f"For the classifier, {_rise(board, first['score'], last['score'])}."
+        if earlier := [point for point in points if point["verdicts"] <= run.verdicts - 100]:
+            start = earlier[-1]
+            rate = gap(
+                board.truth.metric,
+                100 * (last["score"] - start["score"]) / (run.verdicts - start["verdicts"]),
+            )
+            yield f"From {start['verdicts']:,} verdicts on, each hundred bought {rate}."
+    if run.label_accuracy is None:
+        yield "What they did for the corrected labels is unknown, as the posts themselves have no truth."
+    else:
+        rise = f"from {percent(first['label_accuracy'])} to {percent(run.label_accuracy)} right"
+        yield f"The corrected labels went {rise}, by {run.tags[LABEL_TRUTH_TAG]}."
 
 
 def _best_stage(board: Board) -> str:
-    """The stage that raised the winner's score most, if any did by more than the margin."""
-    metric, margin = board.scale.metric, board.scale.margin
-    scores = board.entries[0].stages.select("stage", metric.lower()).rows()
-    ends = {stage.split()[0]: score for stage, score in scores}
+    """Name the stage that raised the winner's score most, if any raised it by more than the margin."""
+    ends = {row["stage"].split()[0]: row["score"] for row in board.stages(board.entries[0]).to_dicts()}
     gains = [(end - start, stage, start) for (_, start), (stage, end) in pairwise(ends.items())]
     gain, stage, start = max((each for each in gains if each[1] in _STAGES), default=(0, "", 0))
-    if gain <= margin:
-        return f"None of the winner’s stages gained more than {gap(metric, margin)}."
-    rise = f"{metric} went from {figure(metric, start)} to {figure(metric, ends[stage])}"
-    return f"Of the winner’s stages, {_STAGES[stage]} gained most: {rise}."
+    if gain <= board.truth.margin:
+        return f"None of the winner’s stages gained more than {gap(board.truth.metric, board.truth.margin)}."
+    return f"Of the winner’s stages, {_STAGES[stage]} gained most: {_rise(board, start, ends[stage])}."
 
 
-def _last_hundred(board: Board) -> list[str]:
-    """Of the run that asked most, over as many of its last rounds as hold a hundred verdicts."""
-    entry, metric = max(board.entries, key=lambda entry: entry.run.verdicts), board.scale.metric
-    points = entry.by_verdicts().select("verdicts", metric.lower()).rows()
-    if len(points) < 2:
-        return []
-    (_, first), (most, last) = points[0], points[-1]
-    start, before = max((each for each in points if each[0] <= most - _HUNDRED), default=points[0])
-    rise = f"took {metric} from {figure(metric, first)} to {figure(metric, last)}"
-    sentence = f"The rounds of {entry.label}, with {counted(most, 'verdict')}, {rise}."
-    if most >= _HUNDRED:
-        rate = f"at the average rate from {start:,} verdicts to {most:,}"
-        sentence += (
-            f" The last hundred bought {gap(metric, _HUNDRED * (last - before) / (most - start))}, {rate}."
-        )
-    return [sentence]
-
-
-def _what_would_help(board: Board, idle: set[str]) -> list[str]:
-    """Where the size of the rounds was swept to no effect, or every run gave the same answers."""
-    are_same = board.winner and len({entry.right.tobytes() for entry in board.entries}) == 1
-    if len(board.entries) < 2 or not (are_same or _BUDGET & idle):
-        return []
-    same = ["The runs gave the same answer on every truth post."] if are_same else []
-    if any(entry.run.judge != MODEL for entry in board.entries):
-        return [f"{each} To teach them what the judge did not, {_TEACH}." for each in same]
-    why = "With relabel.judge=model, a round only flips labels to what the model already believes."
-    how = f"To make the rounds count, give a judge (relabel.judge=FIELD or FILE.py:FUNCTION), or {_TEACH}."
-    return [" ".join([*same, why, how])]
+def _rise(board: Board, before: float, after: float) -> str:
+    metric = board.truth.metric
+    return f"{metric} on {board.stage_basis} went from {figure(metric, before)} to {figure(metric, after)}"

@@ -1,8 +1,11 @@
-"""Scores and differences on a truth, by the metric that suits it. Each group of copies counts once."""
+"""Score runs on a truth set and test their differences, by accuracy or, for a rare target, by F1.
+
+Copies of a post are not independent evidence, so each group of copies (see `tweetlang.evaluation.evidence`)
+has the weight of one post in every score, interval and test.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -14,16 +17,18 @@ from tweetlang.evaluation import evidence, stats
 
 SIGNIFICANT = 0.05
 RARE = 0.2  # a target with a smaller share of the truth is ranked by F1
-MARGINS = {"accuracy": 0.005, "F1": 0.02}  # runs that are shown to be this close are about as good
+MARGINS = {"accuracy": 0.005, "F1": 0.02}  # runs that are shown to be this close are tied
 
-_SWAPS = 20_000
+_SWAPS = 20_000  # random permutations in the test of F1
 
 
 @dataclass(frozen=True)
 class Score:
+    """A score with its 95% confidence interval."""
+
     metric: str
     value: float
-    low: float  # of its 95% interval, as is `high`
+    low: float
     high: float
     accuracy: float
     baseline: float  # the accuracy of always giving the commonest answer
@@ -35,6 +40,8 @@ class Score:
 
 @dataclass(frozen=True)
 class Difference:
+    """A difference of two scores, with its 95% confidence interval and the p-value of a paired test."""
+
     change: float
     low: float
     high: float
@@ -42,31 +49,35 @@ class Difference:
 
     @property
     def bound(self) -> float:
-        """How large the difference may be, either way."""
+        """The largest absolute difference within the interval."""
         return max(-self.low, self.high)
 
 
 @dataclass(frozen=True, eq=False)
 class Yardstick:
-    """A truth, or a half of it. Every `right` that it is given has a value for each post of the whole."""
+    """A truth set, or one half of it, together with the metric by which runs are scored on it.
+
+    All arrays, including the `right` arguments of the methods, have one value for each post of the whole
+    truth set. A half differs from the whole only in `rows`.
+    """
 
     metric: str  # "accuracy" or "F1"
-    answers: NDArray[np.generic]  # whether each post is in the target; for every language, its code
-    commonest: bool | str  # of the answers
-    groups: NDArray[np.int64]
-    selects: NDArray[np.bool_]
-    rows: NDArray[np.bool_]  # the posts that count
+    answers: NDArray[np.generic]  # whether each post is in the target or, for target=all, its code
+    commonest: bool | str  # the most frequent of those answers
+    groups: NDArray[np.int64]  # the number of each post's group of copies
+    selects: NDArray[np.bool_]  # whether each post is in the selection half
+    rows: NDArray[np.bool_]  # whether each post is scored
 
     @classmethod
     def of(cls, truth: pl.DataFrame) -> Yardstick:
-        """`truth` has `text`, `is_target` (or, for every language, `lang`) and, to be halved, `half`."""
+        """Make one from a frame with `text`, either `is_target` or `lang`, and optionally `half`."""
         groups, one_target = evidence.groups(truth["text"]), "is_target" in truth.columns
         answers = truth["is_target" if one_target else "lang"]
         weights = answers.to_frame("answer").with_columns(weight=1 / np.bincount(groups)[groups])
         commonest = weights.group_by("answer").sum().sort("weight", "answer", descending=[True, False])[0, 0]
         rare = one_target and evidence.share(answers, groups) < RARE
         selects = (truth.get_column("half", default=pl.Series([""] * len(truth))) == "select").to_numpy()
-        firsts = np.unique(groups, return_index=True)[1]  # format 1 spread a template over both halves
+        firsts = np.unique(groups, return_index=True)[1]  # a group is in the half of its first post
         everything = np.ones(len(truth), bool)
         metric = "F1" if rare else "accuracy"
         return cls(metric, answers.to_numpy(), commonest, groups, selects[firsts][groups], everything)
@@ -88,7 +99,7 @@ class Yardstick:
 
     @property
     def representatives(self) -> NDArray[np.intp]:
-        """The row of each group's first post."""
+        """The row number of the first post of each group."""
         return np.flatnonzero(self.rows)[np.unique(self.groups[self.rows], return_index=True)[1]]
 
     @property
@@ -96,11 +107,11 @@ class Yardstick:
         return bool(self.answers[self.rows].any() if self.one_target else self.rows.any())
 
     def count(self, posts: ArrayLike) -> int:
-        """How many groups hold one of these posts."""
+        """Count the groups that hold at least one of the posts in this mask."""
         return len(np.unique(self.groups[self.rows & np.asarray(posts, bool)]))
 
     def weigh(self, posts: ArrayLike) -> int:
-        """How many posts these are, where a whole group weighs as one."""
+        """Count the posts in this mask, giving each whole group the weight of one post."""
         return round(self._by_group(posts).sum())
 
     def value(self, right: ArrayLike) -> float:
@@ -111,30 +122,22 @@ class Yardstick:
         accuracy, baseline = (self._by_group(each).mean() for each in (right, self.answers == self.commonest))
         return Score(self.metric, self.value(right), *interval, float(accuracy), float(baseline))
 
-    def interval_of(self, metrics: Mapping[str, float]) -> tuple[float, float]:
-        """The 95% interval of a score that a run logged, as if each group were one post."""
-        if self.metric == "accuracy":
-            return self._wilson(metrics["accuracy"] * self.distinct, self.distinct)
-        true = self.weigh(self.answers)
-        found = metrics["recall"] * true
-        return self._wilson(2 * found, true + (found and found / metrics["precision"]))
-
     def compare(self, first_right: ArrayLike, second_right: ArrayLike) -> Difference:
-        """The first's score minus the second's, paired by post."""
+        """Return the first score minus the second, with a test and an interval that are paired by post."""
         first, second = self._terms(first_right), self._terms(second_right)
         if self.metric == "F1":
-            p = _swapping_p(first, second)
+            p = _permutation_p(first, second)
         else:
             rights = (np.asarray(each)[self.rows] for each in (first_right, second_right))
             p = evidence.paired_p(next(rights), next(rights), self.groups[self.rows])
         change = float(_ratio(first.sum(axis=0)) - _ratio(second.sum(axis=0)))
-        # One more post that each alone gets right keeps the interval honest where they hardly differ.
+        # Add one pseudo-post in each run's favour, so that near-identical runs get no zero-width interval.
         hit_and_miss = np.array([[2, 2], [0, 1]] if self.metric == "F1" else [[1, 1], [0, 1]])
         low, high = _interval(np.vstack([first, hit_and_miss]), np.vstack([second, hit_and_miss[::-1]]))
         return Difference(change, min(low, change), max(high, change), p)
 
     def _terms(self, right: ArrayLike) -> NDArray[np.float64]:
-        """Both metrics are a ratio of two sums. This is what each group adds above and below the line."""
+        """Return what each group adds to the metric's numerator and denominator, with shape (groups, 2)."""
         right = np.asarray(right, float)
         if self.metric == "F1":
             terms = 2 * right * self.answers, np.where(self.answers, 1 + right, 1 - right)
@@ -143,7 +146,7 @@ class Yardstick:
         return np.column_stack([self._by_group(each) for each in terms])
 
     def _wilson(self, above: float, below: float) -> tuple[float, float]:
-        """The 95% interval. F1 is 2s / (1 + s), where s is the share found of the posts true or taken."""
+        """Return Wilson's 95% interval. For F1 it is that of the Jaccard index j, as F1 = 2j / (1 + j)."""
         if self.metric == "accuracy":
             return stats.wilson_interval(round(above), round(below))
         low, high = stats.wilson_interval(round(above / 2), max(round(below - above / 2), 1))
@@ -158,20 +161,18 @@ def _ratio(sums: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def _interval(first: NDArray[np.float64], second: NDArray[np.float64]) -> tuple[float, float]:
-    """The 95% interval of a difference of two ratios, by the delta method."""
-    from scipy.stats import norm
-
+    """Return the 95% interval of a difference of two ratios, by the delta method."""
     ratios = [_ratio(terms.sum(axis=0)) for terms in (first, second)]
-    pulls = [
+    influences = [
         (terms[:, 0] - ratio * terms[:, 1]) / terms[:, 1].sum()
         for terms, ratio in zip((first, second), ratios, strict=True)
     ]
-    low, high = norm.interval(1 - SIGNIFICANT, ratios[0] - ratios[1], np.linalg.norm(pulls[0] - pulls[1]))
-    return max(float(low), -1.0), min(float(high), 1.0)
+    change, reach = float(ratios[0] - ratios[1]), stats.Z_95 * float(np.linalg.norm(np.subtract(*influences)))
+    return max(change - reach, -1.0), min(change + reach, 1.0)
 
 
-def _swapping_p(first: NDArray[np.float64], second: NDArray[np.float64]) -> float:
-    """A paired permutation test. Groups that differ alike are swapped in bulk, which scipy's cannot do."""
+def _permutation_p(first: NDArray[np.float64], second: NDArray[np.float64]) -> float:
+    """Run a paired permutation test. Unlike SciPy's, it swaps groups with equal differences in bulk."""
     kinds, counts = np.unique(second - first, axis=0, return_counts=True)
     moved = np.random.default_rng(0).binomial(counts, 0.5, (_SWAPS, len(counts))) @ kinds
     firsts, seconds = first.sum(axis=0), second.sum(axis=0)

@@ -1,47 +1,52 @@
-"""What is said of some runs, in the terminal, on MLflow's page and at the top of the report."""
-
-from __future__ import annotations
+"""Build the parts of a comparison that the terminal, MLflow's page and the HTML report share."""
 
 from collections.abc import Iterator, Sequence
 
-from experiments.compare import number_format, winner
-from experiments.compare.differences import spell
+from experiments.compare import winner
+from experiments.compare.differences import as_typed
 from experiments.compare.leaderboard import Board, Entry
 from experiments.compare.lessons import lessons
+from experiments.compare.number_format import figure, interval, percent
 from experiments.records import Sweep
 from tweetlang.evaluation.measure import macro_f1, per_language
 from tweetlang.languages import name
 from tweetlang.output import terminal
 from tweetlang.output.blocks import Block, Command, Items, Paragraph, Span, Table, Text
 
-MOST_LANGUAGES = 15
+MOST_LANGUAGES = 15  # the table by language folds the rest away
 
-_UNENDED = {"killed": "was stopped", "running": "is still running"}
-_SEPARATE = (
-    "These runs differ in target or truth, so they are ranked apart: do not compare across the tables."
-)
+_UNFINISHED = {"killed": "was stopped", "running": "is still running"}
+_TEXT_COLUMNS = ("run", "against the best", "same model", "what differs")
 
 
 def as_text(boards: Sequence[Board], sweeps: Sequence[Sweep] = ()) -> str:
+    """Render the whole comparison for the terminal."""
     blocks = list(alerts(boards, sweeps))
     for board in boards:
-        blocks += [*opening(board), leaderboard(board), *by_language(board), *conclusions(board)]
+        blocks += [
+            *opening(board),
+            leaderboard(board),
+            costs(board),
+            *by_language(board),
+            *conclusions(board),
+        ]
     return terminal.as_text(blocks, width=None)
 
 
 def alerts(boards: Sequence[Board], sweeps: Sequence[Sweep]) -> Iterator[Block]:
-    """`sweeps` are those that the runs came from, whose jobs may not all have given one."""
+    """Warn of jobs that gave no run, keys that could not act, and runs that cannot be compared."""
     for sweep in sweeps:
         jobs, finished, failed = len(sweep.jobs), len(sweep.runs), len(sweep.failed)
-        if state := _UNENDED.get(sweep.status):
+        if state := _UNFINISHED.get(sweep.status):
             yield Paragraph(f"Sweep {sweep.id} {state}: {finished} of {jobs} jobs finished.", "warning")
         elif deleted := jobs - finished - failed:
             yield Paragraph(f"Deleted since the sweep: {deleted} of its {jobs} runs.", "warning")
         if failed:
             yield Paragraph(f"{failed} of {jobs} jobs failed. Only the others are ranked.", "warning")
             yield Items([f"{job} failed: {error}" for job, error in sweep.failed])
+        yield from (Paragraph(warning, "warning") for warning in sweep.warnings)
     if len(boards) > 1:
-        yield Paragraph(_SEPARATE, "warning")
+        yield Paragraph("These runs differ in target or truth, so they are ranked apart.", "warning")
 
 
 def opening(board: Board) -> list[Block]:
@@ -49,60 +54,102 @@ def opening(board: Board) -> list[Block]:
 
 
 def conclusions(board: Board) -> list[Block]:
-    blocks: list[Block] = [Paragraph(" ".join(winner.reasons(board))), Items(lessons(board))]
+    blocks: list[Block] = [Paragraph(" ".join(winner.reasons(board))), Items(list(lessons(board)))]
     if not winner.objection([board]):
         blocks.append(Command("Pin the winner", f"python -m experiments.pin {board.entries[0].run.id[:8]}"))
     return blocks
 
 
 def leaderboard(board: Board) -> Table:
-    rows, width = [], max(len(entry.label) for entry in board.entries)
-    for entry in board.entries:
-        run = entry.run
-        row: dict[str, Text] = {
-            "run": [Span(f"{entry.label:{width}}", "name"), Span(f"  {run.id[:8]}", "small")]
-        }
+    """Tabulate the quality of each distinct model, followed by the baselines."""
+    rows = []
+    for entry in [*board.entries, *board.baselines]:
+        row: dict[str, Text] = {"run": Span(entry.label, "name")}
         if board.winner:
             report = entry.report
-            row["select"] = number_format.figure(report.metric, entry.select)
-            score = Span(number_format.figure(report.metric, report.value), "strong")
-            row[f"{report.metric} (95% interval)"] = [
-                score,
-                Span(f" ({number_format.interval(report)})", "small"),
-            ]
+            score = (
+                Span(figure(report.metric, report.value), "strong"),
+                Span(f" ({interval(report)})", "small"),
+            )
+            row |= {
+                "selection": figure(report.metric, entry.select),
+                f"{report.metric} (95% interval)": score,
+            }
             row |= other_figures(board, entry) | {"against the best": winner.against_best(entry)}
         else:
-            row["agreement"] = number_format.percent(run.metrics["agreement"])
-        if any(each.run.verdicts for each in board.entries):
-            row["verdicts"] = f"{run.verdicts:,}"
-        row |= {"labels changed": f"{run.metrics['labels_changed']:,.0f}", "time": f"{run.seconds:.1f} s"}
-        if not board.names_say_all:
-            row["what differs"] = Span(spell(entry.choices, board.columns), "name")
+            row["agreement"] = percent(entry.run.metrics["agreement"])
+        row |= label_figures(entry) | {"same model": ", ".join(twin.label for twin in entry.twins)}
         rows.append(row)
-    words = [place for place, key in enumerate(rows[0]) if key in ("run", "against the best", "what differs")]
-    return Table(list(rows[0]), [list(row.values()) for row in rows], words)
+    return _table(rows)
+
+
+def costs(board: Board) -> Table:
+    """Tabulate what each run did to the labels, and its time, speed and size."""
+    formats = {
+        "labels changed": ("labels_changed", ",.0f"),
+        "posts/s": ("posts_per_second", ",.0f"),
+        "model MB": ("model_mb", ".1f"),
+    }
+    rows = []
+    for entry in (each for first in board.entries for each in [first, *first.twins]):
+        run = entry.run
+        row: dict[str, Text] = {
+            "run": Span(entry.label, "name"),
+            "id": run.id[:8],
+            "time": f"{run.seconds:.1f} s",
+        }
+        row |= {
+            title: f"{run.metrics[key]:{spec}}"
+            for title, (key, spec) in formats.items()
+            if key in run.metrics
+        }
+        if any(each.twins for each in board.entries):  # the leaderboard has no row for a twin
+            row |= label_figures(entry)
+        if not board.names_say_all:
+            row["what differs"] = Span(as_typed(entry.choices, board.columns), "name")
+        rows.append(row)
+    return _table(rows)
 
 
 def other_figures(board: Board, entry: Entry) -> dict[str, str]:
-    """Those that do not rank the run."""
-    if not board.scale.one_target:
-        posts = entry.answers[board.scale.half("report").representatives]
-        return {"macro-F1": number_format.figure("F1", macro_f1(posts["lang"], posts["predicted"]))}
-    return {"accuracy": number_format.percent(entry.report.accuracy)} if board.scale.metric == "F1" else {}
+    """Return the classifier's scores on the report half that do not rank the run, by their titles."""
+    if board.truth.one_target:
+        return {"accuracy": percent(entry.report.accuracy)} if board.truth.metric == "F1" else {}
+    posts = entry.answers[board.report.representatives]
+    figures = {"macro-F1": figure("F1", macro_f1(posts["lang"], posts["predicted"]))}
+    if "right_apart" in entry.answers and any(
+        "right_apart" in each.answers and (each.answers["right_apart"] != each.answers["right"]).any()
+        for each in [*board.entries, *board.baselines]
+    ):
+        figures["relatives apart"] = percent(board.report.value(entry.answers["right_apart"]))
+    return figures
+
+
+def label_figures(entry: Entry) -> dict[str, str]:
+    """Return the verdicts that a run asked for, and the accuracy of its corrected labels if that is known."""
+    run, figures = entry.run, {}
+    if run.verdicts:
+        figures["verdicts"] = f"{run.verdicts:,}" + " not used" * (not run.uses_judge)
+    if run.label_accuracy is not None:
+        figures["labels right"] = percent(run.label_accuracy)
+    return figures
 
 
 def by_language(board: Board) -> list[Block]:
-    """For `target=all`. It takes both halves, since a half holds few posts of most languages."""
-    if board.winner is None or board.scale.one_target:
+    """Tabulate the winner's scores by language. This takes the whole truth, as most languages are rare."""
+    if board.winner is None or board.truth.one_target:
         return []
-    posts = board.winner.answers[board.scale.representatives]
+    posts = board.winner.answers[board.truth.representatives]
     rows = [
         [f"{name(code)} ({code})", f"{count:,}", *(f"{share:.3f}" for share in shares)]
         for code, count, *shares in per_language(posts["lang"], posts["predicted"]).rows()
     ]
-    return [
-        Paragraph(f"By language, {board.winner.label} on the whole truth:"),
-        Table(
-            ["language", "posts", "precision", "recall", "F1"], rows, most=MOST_LANGUAGES, rest="languages"
-        ),
-    ]
+    table = Table(["language", "posts", "precision", "recall", "F1"], rows, (0,), MOST_LANGUAGES, "languages")
+    return [Paragraph(f"By language, {board.winner.label} on the whole truth:"), table]
+
+
+def _table(rows: list[dict[str, Text]]) -> Table:
+    """Make a table with a column for each title that has a value in some row."""
+    titles = list(dict.fromkeys(title for row in rows for title, cell in row.items() if cell))
+    text_columns = [place for place, title in enumerate(titles) if title in _TEXT_COLUMNS]
+    return Table(titles, [[row.get(title, "") for title in titles] for row in rows], text_columns)

@@ -1,12 +1,9 @@
-"""Which run to take, and why, in words."""
+"""Say which run won and why, and refuse to name a winner where the evidence does not support one."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
 from experiments.command import say
-from experiments.compare.cost import cost
 from experiments.compare.leaderboard import Board, Entry, rank
 from experiments.compare.metrics import Yardstick
 from experiments.compare.number_format import gap, p_clause, percent, score
@@ -14,15 +11,18 @@ from experiments.records import Run
 from tweetlang.languages import ALL, name
 from tweetlang.runtime.errors import TweetlangError
 
-GET_TRUTH = (
-    "To get truth, run again with eval.gold=FILE (posts with text and lang), "
-    "or label a random sample with `python -m experiments.review` and run again."
-)
-MOST_NAMED = 3
+MOST_NAMED = 3  # a sentence names this many runs, and counts the rest
+
+_VERBS = {
+    "worse": "beats",
+    "tie": "ties with",
+    "unclear": "is not significantly different from",
+    "better": "is beaten by",
+}
 
 
 def best_run(runs: Sequence[Run]) -> Run:
-    """The winner among the latest sweep's runs. Says why it won; without a sound one, it does not guess."""
+    """Return the winner among a sweep's runs and print why it won. Raise if there is no sound winner."""
     boards = rank(runs)
     if reason := objection(boards):
         raise TweetlangError(reason)
@@ -31,7 +31,7 @@ def best_run(runs: Sequence[Run]) -> Run:
 
 
 def select_score(run: Run) -> float:
-    """The run's score on the select half alone, for a search to raise."""
+    """Return the run's score on the selection half, which is what a search maximises."""
     (board,) = rank([run])
     if board.winner is None:
         raise TweetlangError(explanation(board))
@@ -39,21 +39,21 @@ def select_score(run: Run) -> float:
 
 
 def against_best(entry: Entry) -> str:
-    return entry.standing + ("" if entry.p is None else f", {p_clause(entry.p)}")
+    return entry.standing + (f", {p_clause(entry.difference.p)}" if entry.difference else "")
 
 
-def posts(yardstick: Yardstick) -> str:
-    total, distinct = yardstick.rows.sum(), yardstick.distinct
+def posts(truth: Yardstick) -> str:
+    total, distinct = truth.rows.sum(), truth.distinct
     return f"{total:,} posts" + ("" if distinct == total else f" ({distinct:,} distinct)")
 
 
-def constant_answer(yardstick: Yardstick) -> str:
-    answer = yardstick.commonest
+def constant_answer(truth: Yardstick) -> str:
+    answer = truth.commonest
     return f"always answering {name(answer) if isinstance(answer, str) else 'yes' if answer else 'no'}"
 
 
 def heading(board: Board) -> str:
-    """Names the target and the truth, and says whether the runs learned from the demo."""
+    """Name the target and the truth, and say which runs learned from the synthetic demo."""
     run = board.entries[0].run
     gold = f", from {PurePath(path).name}" if (path := run.path("eval.gold")) else ""
     truth = f"Truth is {run.tags['truth']}{gold}." if run.truth_fingerprint else "There is no truth."
@@ -65,45 +65,47 @@ def heading(board: Board) -> str:
 
 
 def verdict(board: Board) -> str:
-    """Which run to take, in a plain sentence."""
-    winner = board.winner
+    """Say in one sentence which run to take."""
+    winner, run = board.winner, board.entries[0].run
     if winner is None:
-        lack = _lack(board)
+        lack = "truth.parquet deleted" if run.truth_fingerprint else "no truth"
+        if board.has_truth:
+            lack = "too little truth" + f" in {name(run.target)}" * board.truth.one_target
         return f"With {lack} there is no accuracy and no winner: agreement cannot tell which run is best."
-    result = f"{'is' if winner.report.metric == 'accuracy' else 'has'} {score(winner.report)}"
-    result += " on synthetic posts" if winner.run.has_synthetic_truth else ""
-    who = f"The {'only' if len(board.entries) == 1 else 'top'} run, {names([winner])},"
+    result = score(winner.report) + " on synthetic posts" * run.has_synthetic_truth
+    who = f"The {'only' if len(board.members) == 1 else 'top'} run, {names([winner])},"
     if not winner.report.beats_baseline:
-        return f"{who} is no more accurate than {constant_answer(board.scale)}. It {result}."
-    if len(board.entries) == 1:
+        return f"{who} is no more accurate than {constant_answer(board.truth)}. It {result}."
+    if len(board.members) == 1:
         return f"{who} {result}."
     if board.standing("better"):
-        return f"{who} {result}, but the two halves of the truth disagree on it."
+        return f"{who} {result}, but the two halves of the truth disagree on which run is best."
     return f"The winner is {names([winner])}: it {result}."
 
 
-def reasons(board: Board) -> list[str]:
-    """Why the winner won, and what the half that had no say makes of it; or how to get a winner."""
-    winner = board.winner
-    if winner is None:
-        is_deleted = board.entries[0].run.truth_fingerprint and not board.has_truth
-        return ["Run the sweep again to make it anew." if is_deleted else GET_TRUTH]
-    sentences = []
+def reasons(board: Board) -> Iterator[str]:
+    """Explain why the winner won and how it does on the report half, or else how to get a winner."""
+    if (winner := board.winner) is None:
+        if board.entries[0].run.truth_fingerprint and not board.has_truth:
+            yield "Run the sweep again to restore it."
+        else:
+            yield "To get truth, run again with eval.gold=FILE (posts with text and lang), or label"
+            yield "a random sample with `python -m experiments.review` and run again."
+        return
+    if winner.twins:
+        yield f"{names(winner.twins)} gave the same model, so the config nearest the defaults is named."
     if board.tied:
-        cheapest = all(cost(winner.run) < cost(entry.run) for entry in board.tied)
-        why = "the cheapest config" if cheapest else "the top scorer of the cheapest configs"
-        within = gap(board.scale.metric, board.scale.margin)
-        sentences.append(
-            f"On the half of the truth that picks, it is a tie with {names(board.tied)}, "
-            f"to within {within}. The tie goes to {why}."
-        )
+        margin = gap(board.truth.metric, board.truth.margin)
+        yield f"On the selection half it ties with {names(board.tied)}, to within {margin}."
+        yield "A tie goes to the cheapest config, and then to the top score."
     if board.undecided:
-        behind = any(entry.select > winner.select for entry in board.undecided)
-        sentences.append(
-            f"The half that picks has too little evidence to tell it from {names(board.undecided)}"
-            + ("; a cheaper run wins only if it is shown to be about as good." if behind else ".")
-        )
-    return [*sentences, confirmation(board), baseline(board, winner)]
+        yield f"On the selection half it is not significantly different from {names(board.undecided)}."
+    if any(entry.select > winner.select for entry in board.undecided):
+        yield "A cheaper run wins only if there is enough truth to show that it is about as good."
+    yield f"On the report half, {posts(board.report)} not used for the choice, it {_findings(board)}."
+    constant = f"{constant_answer(board.truth)} is {percent(winner.report.baseline)} accurate"
+    rare = f", and this run {percent(winner.report.accuracy)}. A target this rare is ranked by F1"
+    yield f"For comparison, {constant}{rare * (winner.report.metric == 'F1')}."
 
 
 def explanation(board: Board) -> str:
@@ -111,7 +113,7 @@ def explanation(board: Board) -> str:
 
 
 def objection(boards: Sequence[Board]) -> str | None:
-    """Why no run may be taken without being named, if that is so."""
+    """Return the reason why `pin` and `export` may not pick a run by themselves, or None if they may."""
     board, example = boards[0], boards[0].entries[0].run.id[:8]
     if len(boards) > 1:
         return (
@@ -130,43 +132,26 @@ def objection(boards: Sequence[Board]) -> str | None:
     return None
 
 
-def confirmation(board: Board) -> str:
-    phrases = {
-        "worse": "beats",
-        "tie": "ties with",
-        "unclear": "cannot be told from",
-        "better": "is beaten by",
-    }
-    findings = [f"{phrases[key]} {names(entries)}" for key in phrases if (entries := board.standing(key))]
-    report = board.scale.half("report")
-    if report.one_target:
-        right, is_target = board.entries[0].right, report.answers.astype(bool)
-        findings.append(
-            f"finds {report.weigh(right & is_target):,} of the {report.weigh(is_target):,} in "
-            f"{name(board.entries[0].run.target)} and takes {report.weigh(~right & ~is_target):,} others"
-        )
-    else:
-        findings.append(f"gets {report.weigh(~board.entries[0].right):,} wrong")
-    return f"On the report half, {posts(report)} that had no say in the choice, it {'; it '.join(findings)}."
-
-
-def baseline(board: Board, entry: Entry) -> str:
-    """Accuracy alone flatters a model of a rare language."""
-    sentence = f"{constant_answer(board.scale)} is {percent(entry.report.baseline)} accurate"
-    if entry.report.metric == "F1":
-        sentence += f", and this run {percent(entry.report.accuracy)}. So rare a target is ranked by F1"
-    return f"A{sentence[1:]}."
-
-
 def names(entries: Sequence[Entry]) -> str:
+    """List the entries' labels for use in a sentence."""
     labels = [f"“{entry.label}”" if " " in entry.label else entry.label for entry in entries]
     if len(labels) > MOST_NAMED:
         labels[MOST_NAMED - 1 :] = [f"{len(labels) - MOST_NAMED + 1} more"]
     return " and ".join(filter(None, [", ".join(labels[:-1]), *labels[-1:]]))
 
 
-def _lack(board: Board) -> str:
-    run = board.entries[0].run
-    if not board.has_truth:
-        return "truth.parquet deleted" if run.truth_fingerprint else "no truth"
-    return "too little truth" + (f" in {name(run.target)}" if board.scale.one_target else "")
+def _findings(board: Board) -> str:
+    """List how the winner compares with the other runs and the baselines, and count its errors."""
+    findings = [
+        f"{verb} {names(entries)}"
+        for family in (board.entries, board.baselines)
+        for standing, verb in _VERBS.items()
+        if (entries := [entry for entry in family if entry.standing == standing])
+    ]
+    truth, right = board.report, board.entries[0].right
+    errors = f"gets {truth.weigh(~right):,} wrong"
+    if truth.one_target:
+        is_target, language = truth.answers.astype(bool), name(board.entries[0].run.target)
+        found = f"{truth.weigh(right & is_target):,} of the {truth.weigh(is_target):,} in {language}"
+        errors = f"finds {found} and wrongly accepts {truth.weigh(~right & ~is_target):,} others"
+    return "; it ".join([*findings, errors])

@@ -1,4 +1,4 @@
-"""From what a user types, or leaves out, to finished runs."""
+"""Find the run or sweep that a user means by an id, a name, or nothing at all."""
 
 from __future__ import annotations
 
@@ -18,12 +18,12 @@ _MOST_LISTED = 5
 
 
 def last_sweep(client: MlflowClient) -> Sweep:
-    """The last sweep to start, whatever became of it: of this folder's, if it has any."""
+    """Return the last sweep that was started, even if it failed. This folder's sweeps come first."""
     return _opened(_newest(all_sweeps(client)))
 
 
 def find_sweep(client: MlflowClient, wanted: str | None = None) -> Sweep:
-    """A sweep that has a finished run: by default the last to start, of this folder's if it has any."""
+    """Return the sweep with this id or, by default, the latest one that has a finished run."""
     if wanted is None:
         return _opened(_newest([sweep for sweep in all_sweeps(client) if sweep.runs]))
     sweep = next((each for each in all_sweeps(client) if each.id == wanted), None)
@@ -35,21 +35,24 @@ def find_sweep(client: MlflowClient, wanted: str | None = None) -> Sweep:
 
 
 def latest_runs(client: MlflowClient) -> list[Run]:
-    """In job order, those that the sweep reused too, under their names in that sweep."""
+    """Return the latest sweep's runs in job order, including those that it reused."""
     return find_sweep(client).runs
 
 
 def find_run(client: MlflowClient, wanted: str, *, latest_wins: bool = False) -> Run:
-    """The finished run with this id or start of an id, or this name in any sweep or in MLflow.
+    """Return the finished run with this id, start of an id, or name. Baselines are refused.
 
-    A name that different runs share is refused. With `latest_wins`, which suits a command that replaces
-    nothing, it means the latest sweep's run, if that has one.
+    A name that several runs share is refused too. With `latest_wins`, which suits commands that overwrite
+    nothing, such a name means the run in the latest sweep.
     """
     sweeps = [sweep for sweep in all_sweeps(client) if sweep.runs]
     members = [(sweep, run) for sweep in sweeps for run in sweep.runs]
     if named := [(sweep, run) for sweep, run in members if wanted in (run.name, run.info.run_name)]:
         return readable(_only(wanted, named, _newest(sweeps), latest_wins))
     matches = [run for run in search(client) if len(wanted) >= _SHORTEST_PREFIX and run.id.startswith(wanted)]
+    baselines = (run.name.removeprefix("baseline: ") for sweep in sweeps for run in sweep.baselines)
+    if wanted.removeprefix("baseline: ") in baselines or any(run.is_baseline for run in matches):
+        raise TweetlangError(f"'{wanted}' is a baseline. It has scores, but no model or labels to use.")
     if not matches:
         raise TweetlangError(f"No finished run has the id or name '{wanted}'.")
     if len(matches) > 1:
@@ -71,7 +74,7 @@ def _opened(sweep: Sweep) -> Sweep:
 
 
 def _only(name: str, named: list[tuple[Sweep, Run]], latest: Sweep, latest_wins: bool) -> Run:
-    """Repeats of one job give one model, so the last stands for them all."""
+    """Pick the one run that a name means. Reruns of a job give the same model, so they count as one."""
     by_job = {run.tags[KEY_TAG]: (sweep, run) for sweep, run in named}
     found = sorted(by_job.values(), key=lambda each: (each[0] is latest, each[0].id), reverse=True)
     sweep, run = found[0]
@@ -85,6 +88,4 @@ def _only(name: str, named: list[tuple[Sweep, Run]], latest: Sweep, latest_wins:
         for sweep, run in found[:_MOST_LISTED]
     ]
     more = " and older ones" if len(found) > _MOST_LISTED else ""
-    raise TweetlangError(
-        f"{len(found)} runs are named '{name}': {', '.join(listed)}{more}. Give the id of one."
-    )
+    raise TweetlangError(f"{len(found)} runs are named '{name}': {', '.join(listed)}{more}. Give an id.")

@@ -1,4 +1,4 @@
-"""A stored run: its params, metrics and files."""
+"""Read a run that is stored in MLflow: its params, metrics, tags and files."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 from experiments.processes import scratch_folder
 from experiments.store import experiment_name, ignoring
 from tweetlang.runtime.errors import TweetlangError
-from tweetlang.settings import MODEL
+from tweetlang.settings import LLM, MODEL
 
 if TYPE_CHECKING:
     import polars as pl
@@ -21,9 +21,14 @@ if TYPE_CHECKING:
 
 RUN_FORMAT = 2
 FORMAT_TAG, KEY_TAG, OWNER_TAG = "tweetlang.format", "tweetlang.key", "tweetlang.owner"
-FOLDER_TAG = "tweetlang.folder"  # where the sweep that made the run was started; not in format 1
-MEMBER_TAG = "tweetlang.sweep."  # and a sweep's id; the value is the job's number and its name in that sweep
+FOLDER_TAG = "tweetlang.folder"  # where the sweep that made the run was started
+MEMBER_TAG = "tweetlang.sweep."  # followed by a sweep's id; the value is the job's number and name there
 NOTE_TAG = "mlflow.note.content"  # a run's description, in Markdown
+BASELINE_TAG = "baseline"  # marks a run that only scores an existing detector
+MODEL_TAG = "model_fingerprint"  # equal for runs whose model files are identical
+JUDGE_TAG = "judge"  # says whether the judge's answers were used, and why
+LEARNER_TAG = "learner_changed"  # says which settings made the run use the from-scratch learner
+LABEL_TRUTH_TAG = "label_truth"  # says what the metric label_accuracy is measured against
 
 
 class MissingArtifact(TweetlangError):
@@ -32,14 +37,16 @@ class MissingArtifact(TweetlangError):
 
 @dataclass
 class Run:
+    """A run as MLflow has it, under the name that it has in one sweep."""
+
     id: str
     name: str
     params: dict[str, str]
     metrics: dict[str, float]
     tags: dict[str, str]
-    info: RunInfo = field(repr=False, compare=False)  # MLflow's: its status, times and place
+    info: RunInfo = field(repr=False, compare=False)  # its status, times and artifact location
     client: MlflowClient = field(repr=False, compare=False)
-    choices: dict[str, str] = field(default_factory=dict, kw_only=True)  # as typed: a key or group, its value
+    choices: dict[str, str] = field(default_factory=dict, kw_only=True)  # the keys and groups as typed
 
     @classmethod
     def of(cls, client: MlflowClient, stored: StoredRun) -> Run:
@@ -72,16 +79,44 @@ class Run:
 
     @property
     def judge(self) -> str:
-        """Who answered in its rounds. Before there was a choice, the model did."""
+        """The value of `relabel.judge`. A run without that param had no judge."""
         return self.params.get("relabel.judge", MODEL)
 
     @property
     def verdicts(self) -> int:
-        """The answers that its rounds asked of a judge other than the model."""
+        """The number of answers that the judge gave."""
         return int(self.metrics.get("verdicts", 0))
 
+    @property
+    def uses_judge(self) -> bool:
+        """False if the judge failed its test, so that its answers were ignored."""
+        return bool(self.metrics.get("judge_used", True))
+
+    @property
+    def judge_may_answer_more(self) -> bool:
+        """Whether a function or a server left questions open, as in an outage, and might now answer them."""
+        return bool(self.metrics.get("judge_abstentions")) and (self.judge == LLM or ":" in self.judge)
+
+    @property
+    def label_accuracy(self) -> float | None:
+        """The share of correct final labels, if known. A judge that failed its test is no truth for that."""
+        by_bad_judge = not self.uses_judge and "judge" in self.tags.get(LABEL_TRUTH_TAG, "")
+        return None if by_bad_judge else self.metrics.get("label_accuracy")
+
+    @property
+    def model_fingerprint(self) -> str:
+        return self.tags.get(MODEL_TAG, self.id)
+
+    @property
+    def is_baseline(self) -> bool:
+        return BASELINE_TAG in self.tags
+
+    @property
+    def was_forced_from_scratch(self) -> bool:
+        return LEARNER_TAG in self.tags
+
     def path(self, key: str) -> str | None:
-        """The value of a key that names a file, or None if it was unset. MLflow stores params as text."""
+        """Return the value of a key that names a file, or None if it was unset."""
         return None if self.params[key] == "None" else self.params[key]
 
     def has(self, artifact: str) -> bool:
@@ -89,7 +124,7 @@ class Run:
         return any(each.path == artifact for each in self.client.list_artifacts(self.id, folder))
 
     def download(self, artifact: str) -> Path:
-        """A path from which to read the artifact while this process lasts. It may be the store's own file."""
+        """Return a read-only path to the artifact, which is valid until this process ends."""
         place = self.info.artifact_uri
         if place.startswith(("/", "file:")):
             folder = Path(place if place.startswith("/") else unquote(urlsplit(place).path))
@@ -111,7 +146,7 @@ class Run:
             return pl.read_csv(file, infer_schema_length=None)
 
     def truth(self) -> pl.DataFrame:
-        """The truth posts with the run's answers. Empty if it has no truth, or that file has been deleted."""
+        """Return the truth posts with the run's answers, or an empty frame if they are absent or deleted."""
         import polars as pl
 
         if self.truth_fingerprint:
@@ -121,7 +156,7 @@ class Run:
 
 
 def search(client: MlflowClient, condition: str = "", experiment: str | None = None) -> list[Run]:
-    """tweetlang's runs that meet the condition, newest first. A deleted experiment has none."""
+    """Return tweetlang's runs that match an MLflow filter, newest first."""
     found = client.get_experiment_by_name(experiment or experiment_name())
     if found is None:
         return []
@@ -132,13 +167,14 @@ def search(client: MlflowClient, condition: str = "", experiment: str | None = N
 
 
 def stored_run(client: MlflowClient, run_id: str) -> Run | None:
-    """The run with this id in any experiment, unless `mlflow gc` has collected it."""
+    """Return the run with this id in any experiment, or None if `mlflow gc` has removed it."""
     with ignoring("RESOURCE_DOES_NOT_EXIST"):
         return readable(Run.of(client, client.get_run(run_id)))
     return None
 
 
 def readable(run: Run) -> Run:
+    """Return the run, unless it is in a format that this release does not know."""
     if int(run.tags[FORMAT_TAG]) > RUN_FORMAT:
         raise TweetlangError(f"Run {run.id} was made by a newer tweetlang. Upgrade to open it.")
     return run

@@ -1,18 +1,19 @@
-"""A stored sweep. Its record is an MLflow run in an experiment apart, so that searches find real runs alone.
+"""Read the sweeps that are stored in MLflow.
 
-A sweep of format 1 has no record, and is pieced together from the tags of its runs.
+Each sweep has a record: an MLflow run that holds its command, its jobs and its result. Records are in an
+experiment of their own, so that the table of runs shows only real runs. Tags on a run name its sweeps.
 """
 
 from __future__ import annotations
 
 import json
-import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from experiments.processes import has_ended
 from experiments.records.attempts import attempts
+from experiments.records.old_formats import choices_from_name
 from experiments.records.runs import MEMBER_TAG, OWNER_TAG, Run, search
 from experiments.store import experiment_name, remote_uri
 from tweetlang.runtime.errors import TweetlangError
@@ -20,8 +21,9 @@ from tweetlang.runtime.errors import TweetlangError
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
-WINNER_TAG = "tweetlang.winner"  # the id of its best run, if it has a sound one
-JOB_TAG = "tweetlang.job."  # and the job's number; the value is its choices, as JSON
+WINNER_TAG = "tweetlang.winner"  # the id of the sweep's best run, if the evidence supports one
+JOB_TAG = "tweetlang.job."  # followed by a job's number; the value is its choices, as JSON
+WARNINGS_TAG = "tweetlang.warnings"  # what the sweep said before it started, one warning to a line
 
 Status = Literal["finished", "running", "killed", "refused"]
 _STATUSES: dict[str, Status] = {"FINISHED": "finished", "FAILED": "refused", "KILLED": "killed"}
@@ -29,16 +31,20 @@ _STATUSES: dict[str, Status] = {"FINISHED": "finished", "FAILED": "refused", "KI
 
 @dataclass
 class Sweep:
+    """One `python -m experiments.run` command and its runs. A single run is a sweep of one job."""
+
     id: str
     status: Status
-    runs: list[Run] = field(default_factory=list)  # those that finished, in job order, as named here
+    runs: list[Run] = field(default_factory=list)  # the finished ones, in job order
     failed: list[tuple[str, str]] = field(default_factory=list)  # each job's name, and its error
-    jobs: dict[int, dict[str, str]] = field(default_factory=dict)  # the choices of each, finished or not
+    jobs: dict[int, dict[str, str]] = field(default_factory=dict)  # every job's choices, by its number
     folder: str | None = None  # where it was started, if it has a record
     is_from_here: bool = True
     command: str = ""
-    cause: str = ""  # of its refusal
+    cause: str = ""  # why it was refused
     record: Run | None = None
+    baselines: list[Run] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
 def records_experiment() -> str:
@@ -46,7 +52,7 @@ def records_experiment() -> str:
 
 
 def all_sweeps(client: MlflowClient) -> list[Sweep]:
-    """Every sweep, whatever became of it, the oldest first."""
+    """Return every sweep, including refused and killed ones, oldest first."""
     sweeps = {}
     for each in attempts():
         status = "refused" if each.refusal else _status("RUNNING", each.owner)
@@ -56,7 +62,7 @@ def all_sweeps(client: MlflowClient) -> list[Sweep]:
 
 
 def load_sweep(client: MlflowClient, name: str) -> Sweep:
-    """One that is in the store, whatever is left of it."""
+    """Return the sweep with this id, without those of its runs that have been deleted."""
     found = _stored(client, f"tags.sweep = '{name}'", f"tags.`{MEMBER_TAG}{name}` != ''")
     return found.get(name, Sweep(name, "finished"))
 
@@ -87,15 +93,20 @@ def _recorded(record: Run) -> Sweep:
         _status(record.info.status, tags[OWNER_TAG]),
         jobs={int(number): json.loads(job) for number, job in _prefixed(record, JOB_TAG).items()},
         folder=tags["folder"],
-        is_from_here=not remote_uri() or tags["folder"] == str(Path.cwd()),  # a local store moves along
+        is_from_here=not remote_uri() or tags["folder"] == str(Path.cwd()),  # a local store may have moved
         command=tags["command"],
         cause=tags.get("error", ""),
         record=record,
+        warnings=tags.get(WARNINGS_TAG, "").splitlines(),
     )
 
 
 def _add(number: int, sweep: Sweep, run: Run) -> None:
-    run.choices = sweep.jobs.setdefault(number, _choices_in(run.name, run.params))
+    """File a run under the sweep by its kind and status. A sweep without a record takes that status."""
+    if run.is_baseline:
+        sweep.baselines[:0] = [run] * (run.info.status == "FINISHED")
+        return
+    run.choices = sweep.jobs.setdefault(number, choices_from_name(run.name, run.params))
     if run.info.status == "FINISHED":
         sweep.runs.append(run)
     elif run.info.status == "FAILED":
@@ -110,12 +121,3 @@ def _status(stored: str, owner: str) -> Status:
 
 def _prefixed(run: Run, prefix: str) -> dict[str, str]:
     return {tag.removeprefix(prefix): value for tag, value in run.tags.items() if tag.startswith(prefix)}
-
-
-def _choices_in(name: str, params: dict[str, str]) -> dict[str, str]:
-    """The choices that a name such as `top_k=50 features=words` stands for."""
-    choices = {}
-    for short, value in re.findall(r"([\w.]+)=(.*?)(?= [\w.]+=| retrained|$)", name):
-        keys = [key for key in params if key.endswith(f".{short}") and short not in params]
-        choices[keys[0] if len(keys) == 1 else short] = value
-    return choices

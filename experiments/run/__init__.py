@@ -1,1 +1,1 @@
-"""A sweep: composing its configs, launching its jobs, and recording their runs."""
+"""Run a sweep: compose its configs with Hydra, launch its jobs, and record their runs in MLflow."""

@@ -1,4 +1,4 @@
-"""From `key=value` as typed to its values. Text needs none of the quotes that Hydra's grammar asks for."""
+"""Parse `key=value` arguments with Hydra, adding the quotes that its grammar wants around text and paths."""
 
 from __future__ import annotations
 
@@ -19,29 +19,30 @@ from tweetlang.settings import RETIRED
 
 GROUPS = ("experiment", "data", "features", "prefilter", "mixture", "relabel", "train", "eval")
 STORED = "config"  # the key that names a run's config.yaml to start from
+BASELINES = "eval.baselines"  # the only key whose value is a list, so its commas make no sweep
 
 _KEYS = (*DEFAULTS, *GROUPS, STORED)
 _PATH_OF = {"data": "data.path", "eval": "eval.gold"}
 
 
 def parse(arguments: list[str], multirun: bool) -> dict[str, Override]:
-    """The last override of each key or group."""
+    """Return the last override of each key or group, after checking that every name exists."""
     parser = OverridesParser.create(GlobalHydra.instance().config_loader())
     overrides = parser.parse_overrides([_in_grammar(argument, multirun) for argument in arguments])
     parsed = {each.key_or_group: each for each in overrides}
-    for group in parsed.keys() & GROUPS:
-        options = options_of(group)
-        for value in values_of(parsed[group]):
-            if value not in options and (group, value) != ("experiment", "null"):
-                meant = f"{_PATH_OF[group]}={value}" if group in _PATH_OF else _nearest(value, options)
-                raise TweetlangError(
-                    f"{group}={value} is not one of {', '.join(options)}. Did you mean {meant}?"
-                )
+    for key, value in [(name, each) for name in parsed for each in values_of(parsed[name])]:
+        if (
+            key in GROUPS
+            and value not in (options := options_of(key))
+            and f"{key}={value}" != "experiment=null"
+        ):
+            meant = f"{_PATH_OF[key]}={value}" if key in _PATH_OF else _nearest(value, options)
+            raise TweetlangError(f"{key}={value} is not one of {', '.join(options)}. Did you mean {meant}?")
     return parsed
 
 
 def values_of(override: Override) -> list[str]:
-    """Each value that the override gives its key, or the two ends of an interval."""
+    """Return each value that the override gives its key, or the two ends of an interval."""
     if override.is_interval_sweep():
         interval: Any = override.value()
         kind = int if TYPES.get(override.key_or_group) is int else float
@@ -53,12 +54,16 @@ def values_of(override: Override) -> list[str]:
 
 
 def as_typed(value: object) -> str:
-    """Text as it is, and any other value as in `null`, `true` or `0.5`."""
+    """Write a value as a user would type it: text as it is, and otherwise `null`, `true` or `0.5`."""
     value = value.text if isinstance(value, QuotedString) else value
     return value if isinstance(value, str) else json.dumps(value, default=str)
 
 
-def quoted(value: str) -> str:
+def quoted(value: str, key: str = "") -> str:
+    """Write a typed value in Hydra's grammar. The brackets around the list of baselines are optional."""
+    if key == BASELINES:
+        names = (name.strip(" '\"") for name in value.strip("[]").split(","))
+        return f"[{','.join(quoted(name) for name in names if name not in ('', 'null'))}]"
     return value if value == "null" else QuotedString(value, Quote.single).with_quotes()
 
 
@@ -74,6 +79,7 @@ def unknown_key(key: str) -> TweetlangError:
 
 
 def _in_grammar(argument: str, multirun: bool) -> str:
+    """Rewrite an argument so that Hydra parses text as text. `+key` is the same as `key`."""
     written, equals, value = argument.partition("=")
     key, removed = written.lstrip("+~"), written.startswith("~")
     if not equals and not removed:
@@ -82,14 +88,14 @@ def _in_grammar(argument: str, multirun: bool) -> str:
         raise unknown_key(key)
     if removed:
         return f"{key}={quoted(_without(key))}"
-    if key != STORED and (TYPES.get(key) is not str or _is_hydra_syntax(value)):
+    if key not in (STORED, BASELINES) and (TYPES.get(key) is not str or _is_hydra_syntax(value)):
         return f"{key}={value}"
-    whole = not multirun or key == STORED or (key in PATH_KEYS and _names_a_file(value))
+    whole = not multirun or key in (STORED, BASELINES) or (key in PATH_KEYS and _names_a_file(value))
     return f"{key}=" + ",".join(map(quoted, [value] if whole else value.split(",")))
 
 
 def _without(key: str) -> str:
-    """What `~key` leaves: nothing, where that is possible, and else the default."""
+    """Return the value for `~key`: none where the key allows that, and otherwise its default."""
     if key in GROUPS:
         return next((each for each in ("none", "default") if each in options_of(key)), "null")
     return as_typed(None if key in PATH_KEYS else DEFAULTS.get(key))

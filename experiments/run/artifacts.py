@@ -1,7 +1,6 @@
-"""The files of a run, gathered from its evaluations."""
+"""Write the files of a finished training run, which then become the artifacts of its MLflow run."""
 
-from __future__ import annotations
-
+import time
 from pathlib import Path
 
 import msgspec
@@ -12,81 +11,95 @@ from experiments.pin.card import TRAINING
 from experiments.pin.provenance import describe_training
 from experiments.run.inputs import SYNTHETIC, describe_truth
 from experiments.run.mlflow_run import Job
+from experiments.run.round_page import round_page
 from experiments.schema import CONFIG_FORMAT
-from tweetlang.evaluation import stats
-from tweetlang.evaluation.measure import (
-    accuracy_by_language,
-    per_language,
-    stated_event,
-    worst_errors,
-)
+from tweetlang.classifier import Classifier
+from tweetlang.evaluation import measure, stats
 from tweetlang.evaluation.outcome import count_to_quote
 from tweetlang.evaluation.profile import training_profile
 from tweetlang.evaluation.training_run import TrainingRun
-from tweetlang.evaluation.truth import Study
 from tweetlang.output.tables import write_table
 
-_READ_BY_EYE = ("disagreements/", "worst_errors", "per_language", "accuracy_by_language")
+TIMED_POSTS = 20_000
+
+_READ_BY_PEOPLE = ("disagreements/", "worst_errors", "per_language", "accuracy_by_language")
 
 
-def write_artifacts(job: Job, course: TrainingRun, lines: list[str], folder: Path) -> str:
-    """`lines` are what the stages said. Returns the last line of the log: the count to quote."""
-    from experiments.run.plots import draw_plots, for_preview
+def write_artifacts(job: Job, training: TrainingRun, log: list[str], folder: Path) -> str:
+    """Fill the folder, and return the last line of the log, which counts the posts in each language."""
+    from experiments.run.plots import draw_plots  # seaborn is slow to import
 
-    study, classifier, labels = course.study, course.fit.classifier, course.labels()
+    study, classifier, labels = training.study, training.fit.classifier, training.labels()
     count = count_to_quote(labels, job.config.target)
     OmegaConf.save({"format": CONFIG_FORMAT, **job.config.stored()}, folder / "config.yaml")
-    (folder / "log.txt").write_text("\n".join([*study.notes, *lines, count, ""]), "utf-8")
+    (folder / "log.txt").write_text("\n".join([*study.notes, *log, count, ""]), "utf-8")
     (folder / "model").mkdir()
     classifier.save(folder / "model")
     (folder / "model" / "profile.json").write_bytes(msgspec.json.encode(training_profile(study, classifier)))
     (folder / TRAINING).write_bytes(msgspec.json.encode(describe_training(job.config.data.path, study.posts)))
     write_table(labels, folder / "labels.parquet")
-    tables = _stage_tables(course) | _truth_tables(course.measurements[-1].predictions)
-    for name, table in tables.items():
-        write_table(for_preview(table) if name.startswith(_READ_BY_EYE) else table, folder / name)
-    draw_plots(tables, _caption(job, study), folder / "plots")
+    write_tables(tables := _stage_tables(training) | truth_tables(training.predictions()), folder)
+    for number, table in training.disagreements.items():
+        page = round_page(number, table, job.config.target)
+        (folder / f"disagreements/round_{number:02}.html").write_text(page, "utf-8")
+    data = f"{len(study.posts):,} posts" if job.config.data.path else SYNTHETIC
+    draw_plots(tables, f"{job.name}, {data}. Truth: {describe_truth(study, job.inputs)}.", folder / "plots")
     return count
 
 
-def _stage_tables(course: TrainingRun) -> dict[str, pl.DataFrame]:
-    shuffles, summaries = [], []
-    for each in course.measurements:
-        where = {"step": each.step, "stage": each.stage}
-        shuffles += [where | row for row in each.shuffles.to_dicts()]
-        summaries += [
-            where | {"metric": column.name} | stats.six_number_summary(column)
-            for column in each.shuffles.drop("shuffle")
-        ]
-    return {
-        "evaluations.csv": course.evaluations(),
-        "shuffles.csv": pl.DataFrame(shuffles, infer_schema_length=None),
-        "summary.csv": pl.DataFrame(summaries, infer_schema_length=None),
-        **({"mixture.csv": course.mixture.table} if course.mixture else {}),
-        **{f"disagreements/round_{number:02}.csv": table for number, table in course.disagreements.items()},
-    }
+def write_tables(tables: dict[str, pl.DataFrame], folder: Path) -> None:
+    """Write tables by their file names. Those that people read in MLflow's preview are rounded.
+
+    There, a text that a spreadsheet would run as a formula starts with a no-break space, which is invisible,
+    and not with the apostrophe that `write_table` would add.
+    """
+    for name, table in tables.items():
+        if name.startswith(_READ_BY_PEOPLE):
+            guarded = pl.selectors.by_name("text", require_all=False).str.replace(r"^[-=+@\t\r]", "\u00a0$0")
+            table = table.with_columns(pl.selectors.float().round(4), guarded)
+        write_table(table, folder / name)
 
 
-def _truth_tables(predictions: pl.DataFrame | None) -> dict[str, pl.DataFrame]:
+def truth_tables(predictions: pl.DataFrame | None) -> dict[str, pl.DataFrame]:
+    """Return the tables on the truth posts by their file names, or none if there is no truth."""
     if predictions is None:
         return {}
     tables = {
         "truth.parquet": predictions,
-        "accuracy_by_language.csv": accuracy_by_language(predictions),
-        "worst_errors.csv": worst_errors(predictions),
-        "reliability.csv": pl.DataFrame(
-            stats.reliability(predictions["probability"], stated_event(predictions))
-        ),
+        "accuracy_by_language.csv": measure.accuracy_by_language(predictions),
+        "worst_errors.csv": measure.worst_errors(predictions),
     }
+    if predictions["probability"].count():
+        tables["reliability.csv"] = measure.reliability(predictions)
     if "is_target" not in predictions.columns:
-        tables["per_language.csv"] = per_language(predictions["lang"], predictions["predicted"])
-        tables["confusion.csv"] = (
-            predictions.group_by("lang", "predicted").len("posts").sort("lang", "predicted")
-        )
+        tables["per_language.csv"] = measure.per_language(predictions["lang"], predictions["predicted"])
+        tables["confusion.csv"] = measure.confusion_counts(predictions)
     return tables
 
 
-def _caption(job: Job, study: Study) -> str:
-    data = f"{len(study.posts):,} posts" if job.config.data.path else SYNTHETIC
-    truth = describe_truth(study, job.inputs)
-    return f"{job.name}, {data}. " + (f"Truth: {truth}." if truth else "No truth.")
+def posts_per_second(classifier: Classifier, texts: pl.Series) -> float:
+    """Time the classifier on one core, in CPU time. The best of three tries leaves out the warm-up."""
+    classifier, sample, seconds = classifier.using(workers=1), texts.head(TIMED_POSTS).to_list(), []
+    for _ in range(3):
+        start = time.thread_time()
+        classifier.detect(sample)
+        seconds.append(time.thread_time() - start)
+    return round(len(sample) / max(min(seconds), 1e-6))
+
+
+def _stage_tables(training: TrainingRun) -> dict[str, pl.DataFrame]:
+    shuffles, summaries = [], []
+    for each in training.measurements:
+        where = {"step": each.step, "stage": each.stage}
+        shuffles += [where | row for row in each.shuffles.to_dicts()]
+        columns = each.shuffles.drop("shuffle")
+        summaries += [
+            where | {"metric": column.name} | stats.six_number_summary(column) for column in columns
+        ]
+    return {
+        "evaluations.csv": training.evaluations(),
+        "shuffles.csv": pl.DataFrame(shuffles, infer_schema_length=None),
+        "summary.csv": pl.DataFrame(summaries, infer_schema_length=None),
+        **({"mixture.csv": training.last.mixture.table} if training.last.mixture else {}),
+        **{f"disagreements/round_{number:02}.csv": table for number, table in training.disagreements.items()},
+    }

@@ -1,36 +1,30 @@
-"""A job is the choices that were typed for it. These are the names that tell the jobs apart."""
+"""Name the jobs of a sweep after the choices that tell them apart."""
 
-from __future__ import annotations
+Choices = dict[str, str]  # each key or group that the user typed, with its value as text
+Names = tuple[str, str]  # a job's name in the terminal, and its name in MLflow
 
-from collections.abc import Iterator
-from itertools import product
-
-Choices = dict[str, str]  # a key or group, and its value as typed
-Names = tuple[str, str]  # in the terminal, and in MLflow
-
-_INCIDENTAL = ("data.", "eval.", "cache.", "workers", "rerun")
-_LONGEST_NAME = 250  # that MLflow's databases hold
-_VISIBLE = 21  # characters of a name in MLflow's table
-
-
-def grid(values: dict[str, list[str]]) -> Iterator[Choices]:
-    return (dict(zip(values, combination, strict=True)) for combination in product(*values.values()))
+_INCIDENTAL = ("data.", "eval.", "cache.", "workers", "rerun")  # left out of a lone job's name
+_LONGEST_NAME = 250  # the limit of MLflow's databases
+_VISIBLE = 21  # MLflow's table cuts a name after this many characters
 
 
 def name_jobs(jobs: list[Choices]) -> list[Names]:
-    """Name jobs after what differs between them; a lone job, after what differs from the defaults."""
+    """Name jobs after what differs between them, or a lone job after what was typed for it.
+
+    If MLflow's table would cut two names to the same text, the values come first, or else a number.
+    """
     keys = [key for key in jobs[0] if len({each[key] for each in jobs}) > 1]
     keys = keys or [key for key in jobs[0] if not key.startswith(_INCIDENTAL)]
-    telling = [{key: each[key] for key in keys} for each in jobs]
-    names = list(map(_name, telling))
-    for labels in (names, list(map(_values_first, telling))):
+    differing = [{key: each[key] for key in keys} for each in jobs]
+    names = list(map(_name, differing))
+    for labels in (names, list(map(_values_first, differing))):
         if len({label[:_VISIBLE] for label in labels}) == len(set(names)):
             return list(zip(names, labels, strict=True))
-    return [numbered(number, each) for number, each in enumerate(telling, 1)]
+    return [numbered(number, each) for number, each in enumerate(differing, 1)]
 
 
 def numbered(number: int, choices: Choices) -> Names:
-    """For where only its number is sure to tell a job from the others, as in a search."""
+    """Name a job with its number first in MLflow. A search uses this, as its later jobs are unknown."""
     return _name(choices), f"#{number} {_values_first(choices)}"[:_LONGEST_NAME]
 
 
@@ -44,7 +38,7 @@ def _name(choices: Choices) -> str:
 
 
 def _shortened(choices: Choices) -> Choices:
-    """With `top_k` for `relabel.top_k`, unless two keys end alike."""
+    """Shorten keys such as `relabel.top_k` to `top_k`, unless two keys would become the same."""
     endings = [key.rpartition(".")[2] for key in choices]
     keys = [key if endings.count(end) > 1 else end for key, end in zip(choices, endings, strict=True)]
     return dict(zip(keys, choices.values(), strict=True))

@@ -1,8 +1,8 @@
-"""Hydra composes every job's config, and all are checked, before the first job starts."""
+"""Turn the command line into a plan: Hydra composes every job's config, and all are checked up front."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
@@ -12,9 +12,11 @@ from typing import Any
 
 import hydra
 import yaml
+from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra.core.config_search_path import ConfigSearchPath
 from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from hydra.core.plugins import Plugins
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
@@ -23,31 +25,35 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException, ValidationError
 
-from experiments.run.arguments import GROUPS, STORED, parse, quoted, unknown_key, values_of
-from experiments.run.choices import Choices, grid, name_jobs
+from experiments.records.old_formats import upgrade_config
+from experiments.run.arguments import BASELINES, GROUPS, STORED, parse, quoted, unknown_key, values_of
+from experiments.run.choices import Choices, name_jobs
 from experiments.run.search_space import READY_SEARCH, check_space, is_search
 from experiments.schema import CONFIG_FORMAT, DEFAULTS, TYPES, Config
 from tweetlang.runtime.errors import TweetlangError
-from tweetlang.settings import MODEL, RETIRED
 
 PRIMARY = "config"
 _IN_EXTRAS = ("hydra/launcher/ray", "hydra/sweeper/optuna")
-_KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+_KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text", list: "a list"}
 
 
 @dataclass
 class Variant:
+    """One config of a sweep, with the choices that the user typed for it."""
+
     choices: Choices
     config: Config
-    name: str
-    label: str  # its name in MLflow
+    name: str  # in the terminal and on the leaderboard
+    label: str  # in MLflow's table of runs
 
 
 @dataclass
 class Plan:
-    variants: list[Variant]  # of a search, one example
+    """Everything that a command asks for, checked and ready to run."""
+
+    variants: list[Variant]  # every job of a grid, or one example trial of a search
     master: DictConfig  # Hydra's own settings, such as the launcher
-    space: list[Override]  # of a search, the overrides that give it a choice
+    space: list[Override]  # the ranges of a search; empty for a grid
 
 
 class _OwnFolder(SearchPathPlugin):
@@ -61,6 +67,7 @@ class _OwnFolder(SearchPathPlugin):
 
 
 def start_hydra(own_folder: Path | None) -> None:
+    """Initialise Hydra with the shipped config files and, before them, the user's own."""
     if own_folder is not None and not own_folder.is_dir():
         raise TweetlangError(f"--config-dir {own_folder} is not a folder.")
     ConfigStore.instance().store("schema", Config)
@@ -74,6 +81,7 @@ def start_hydra(own_folder: Path | None) -> None:
 
 
 def plan_sweep(arguments: list[str], multirun: bool, own_folder: Path | None = None) -> Plan:
+    """Compose and check the jobs that these overrides ask for. Nothing is read or run."""
     start_hydra(own_folder)
     for_hydra = [each for each in arguments if each.lstrip("+~").startswith(("hydra.", "hydra/"))]
     with explained():
@@ -88,39 +96,38 @@ def plan_sweep(arguments: list[str], multirun: bool, own_folder: Path | None = N
             fixed, space = _fixed(given), _swept(given)
             jobs = [fixed | check_space(space, lambda proposal: configure(fixed | proposal))]
         elif wide := next(filter(Override.is_interval_sweep, given.values()), None):
-            raise TweetlangError(
-                f"{wide.input_line} is for a search: add hydra/sweeper=optuna, or list values."
-            )
+            raise TweetlangError(f"{wide.input_line} needs hydra/sweeper=optuna. For a grid, list values.")
         else:
-            jobs = list(grid({key: values_of(each) for key, each in given.items()}))
-    variants = [
-        Variant(job, configure(job), *names) for job, names in zip(jobs, name_jobs(jobs), strict=True)
-    ]
-    return Plan(variants, master, space)
+            jobs = list(map(choices_of, BasicSweeper.split_arguments(list(given.values()), None)[0]))
+    named = zip(jobs, name_jobs(jobs), strict=True)
+    return Plan([Variant(job, configure(job), *names) for job, names in named], master, space)
+
+
+def choices_of(overrides: Sequence[str]) -> Choices:
+    """Read the overrides that one of Hydra's sweepers gives for a job."""
+    return _fixed(
+        {each.key_or_group: each for each in OverridesParser.create().parse_overrides(list(overrides))}
+    )
 
 
 def configure(choices: Choices) -> Config:
+    """Compose and check one job's config."""
+    values = {key: value for key, value in choices.items() if key in DEFAULTS and key != BASELINES}
+    groups = {key: value for key, value in choices.items() if key not in values}
     with explained():
-        config = OmegaConf.to_object(compose(choices))
+        composed = deepcopy(_compose_groups(*as_overrides(groups)))
+        for key, value in values.items():  # the schema converts each text to the key's type
+            OmegaConf.update(composed, key, None if value == "null" else value)
+        config = OmegaConf.to_object(composed)
     assert isinstance(config, Config)
     config.check()
     return config
 
 
-def compose(choices: Choices) -> DictConfig:
-    """The schema gives each value its type."""
-    groups = {key: value for key, value in choices.items() if key not in DEFAULTS}
-    composed = deepcopy(_compose_groups(*as_overrides(groups)))
-    for key, value in choices.items():
-        if key in DEFAULTS:
-            OmegaConf.update(composed, key, None if value == "null" else value)
-    return composed
-
-
 def as_overrides(choices: Choices) -> list[str]:
-    """Hydra takes no null for a group, so `experiment=null` becomes no choice of an experiment."""
+    """Write choices in Hydra's grammar. It takes no null for a group, so `experiment=null` is left out."""
     return [
-        _start_from(Path(value).expanduser()) if key == STORED else f"{key}={quoted(value)}"
+        _start_from(Path(value).expanduser()) if key == STORED else f"{key}={quoted(value, key)}"
         for key, value in choices.items()
         if (key, value) != ("experiment", "null")
     ]
@@ -131,6 +138,7 @@ def _master(overrides: list[str]) -> DictConfig:
 
 
 def _in_files(master: DictConfig) -> dict[str, Override]:
+    """Return the overrides that config files give under `hydra.sweeper.params`."""
     params = master.hydra.sweeper.get("params") or {}
     return parse([f"{key}={values}" for key, values in params.items()], multirun=True)
 
@@ -145,7 +153,7 @@ def _fixed(overrides: dict[str, Override]) -> Choices:
 
 @cache
 def _compose_groups(*overrides: str) -> Any:
-    """Composing is slow, and jobs that differ in values alone can share it."""
+    """Compose the config groups. This is slow, so jobs that differ only in values share the result."""
     return OmegaConf.merge(Config, hydra.compose(PRIMARY, list(overrides)))
 
 
@@ -160,12 +168,9 @@ def _start_from(path: Path) -> str:
         raise TweetlangError(f"config={path} is not the config.yaml of a run.")
     if (version := stored.pop("format")) > CONFIG_FORMAT:
         raise TweetlangError(f"config={path} was written by a newer tweetlang. Upgrade to use it.")
-    if version < 3:
-        stored.setdefault("relabel", {}).setdefault("judge", MODEL)
-        for group, key in (each.split(".") for each in RETIRED):
-            stored.get(group, {}).pop(key, None)
+    upgrade_config(stored, version)
     groups, store = [group for group in GROUPS if group in stored], ConfigStore.instance()
-    for group in groups:  # a level down, where they are not among the group's choices
+    for group in groups:  # stored one level down, so that they are not listed among the group's choices
         store.store("config", stored.pop(group), group=f"{group}/stored")
     preset = {"defaults": [{f"override /{group}": "stored/config"} for group in groups], **stored}
     store.store("config", preset, group="stored", package="_global_")
@@ -174,7 +179,7 @@ def _start_from(path: Path) -> str:
 
 @contextmanager
 def explained() -> Iterator[None]:
-    """Put Hydra's errors in this product's terms. Its own advice, to add a +, would hide a mistyped key."""
+    """Reword Hydra's errors. Its advice for an unknown key is to add a +, which would hide a typo."""
     try:
         yield
     except OverrideParseException as error:
@@ -190,13 +195,9 @@ def explained() -> Iterator[None]:
             raise TweetlangError(f"{key} must be {kind}{given}. Its default is {DEFAULTS[key]}.") from None
         if isinstance(error, MissingConfigException) and error.missing_cfg_file in _IN_EXTRAS:
             extra = error.missing_cfg_file.rpartition("/")[2]
-            raise TweetlangError(
-                f"{extra.title()} is an extra of tweetlang: pip install '.[{extra}]'"
-            ) from None
+            raise TweetlangError(f"{extra.title()} is not installed: pip install '.[{extra}]'") from None
         if isinstance(error, MissingConfigException) and error.options:
-            options = ", ".join(error.options)
-            raise TweetlangError(
-                f"There is no {error.missing_cfg_file}. The choices are {options}."
-            ) from None
+            missing, options = error.missing_cfg_file, ", ".join(error.options)
+            raise TweetlangError(f"There is no {missing}. The choices are {options}.") from None
         message = str(error) if isinstance(error, yaml.YAMLError) else str(error).partition("\n")[0]
         raise TweetlangError(f"{key}: {message}" if key else message) from None

@@ -1,55 +1,57 @@
-"""A config's posts, gold labels and reviews: identified by their content, and read once."""
+"""Read a config's posts, gold labels and reviews, and identify them by their content.
 
-from __future__ import annotations
+The last study that was read stays in memory for the next job, and the parsed posts are cached on disk.
+"""
 
 import hashlib
 import os
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import numpy as np
+import polars as pl
+
+import tweetlang
 from experiments.command import say
 from experiments.schema import PLANTED, Config
+from tweetlang.demo import demo_posts
+from tweetlang.evaluation.truth import Study, prepare
+from tweetlang.labels.memory import Memory
+from tweetlang.labels.verdicts import load_verdicts, sample_reach
+from tweetlang.method.judges import FieldJudge, Judge, choose_judge, judging_fields
 from tweetlang.output.phrases import printable
 from tweetlang.reading import Fields, find_files, read_gold, read_posts
 from tweetlang.runtime.cache import Cache, code_version, digest
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.progress import Progress
-from tweetlang.settings import MODEL
-
-if TYPE_CHECKING:
-    import polars as pl
-
-    from tweetlang.evaluation.truth import Study
-    from tweetlang.labels.memory import Memory
-    from tweetlang.method.judges import Judge
 
 SYNTHETIC = "synthetic demo"
 
 _VERDICT_COLUMNS = ["id", "language", "queue"]
-_NEARLY_ALL = 0.9  # of the posts, which a sample must have been drawn from to stand for them all
-_studies: dict[str, Study] = {}  # the last one, for the next job
-_judges: dict[tuple[str, str], Judge | None] = {}  # by name and data
+_NEARLY_ALL = 0.9  # a review sample represents the corpus if it was drawn from this share of its posts
+_studies: dict[str, Study] = {}  # holds only the last one, for the next job
+_judges: dict[str, Judge | None] = {}
 
 
 @dataclass(frozen=True)
 class Reviews:
-    """As they stood at the start, for reviewing may go on."""
+    """The user's verdicts as they were when the sweep started. Reviewing may go on while it runs."""
 
     verdicts: tuple[tuple[str, str, str], ...] = ()
-    part: str = ""  # the posts that the sample was drawn from, in words, unless it stands for all
+    part: str = ""  # which posts the sample was drawn from, in words; empty if it represents them all
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """All that a run learns from and is judged by."""
+    """Fingerprints of everything that a run learns from and is scored on."""
 
-    data: str  # a fingerprint, as is `gold`
+    data: str
     gold: str | None
     reviews: Reviews
     target: str
-    taught: str | None = None  # a fingerprint of the examples, the words and the model to start from
+    taught: str | None = None  # of the examples, the words and the model to start from
 
     @property
     def key(self) -> str:
@@ -57,53 +59,60 @@ class Inputs:
 
 
 def identify(config: Config) -> Inputs:
+    """Fingerprint the config's inputs. This fails early if a file or the judge is missing."""
     path, gold = config.data.path, config.eval.gold
     data = _data_key(config, _first_seen(path)) if path else digest(SYNTHETIC, config.data.demo_size)
     gold = gold and _gold_key(config, _first_seen(gold))
     inputs = Inputs(data, gold, _reviews(config, data), config.target, _taught_key(config))
     if config.data.path or config.relabel.judge != PLANTED:
-        judge_of(config, inputs)  # so that a wrong name stops the sweep before any job starts
+        judge_of(config, inputs)  # so that a wrong name stops the sweep before the store is opened
     return inputs
 
 
 def judge_of(config: Config, inputs: Inputs) -> Judge | None:
-    """It is made once: that may run a file of the user's, or read the posts."""
-    key = config.relabel.judge or MODEL, digest(inputs.data, config.llm)
-    if key[0] != MODEL and key not in _judges:
-        from tweetlang.method.judges import choose_judge
-
+    """Return the config's judge. It is made only once, as that may run a file or read the posts."""
+    key = digest(config.relabel.judge, inputs.data, config.llm)
+    if key not in _judges:
         _judges[key] = choose_judge(config.relabel.judge, partial(_field_judge, config, inputs), config.llm)
-    return _judges.get(key)
+    return _judges[key]
+
+
+def posts_with_judges_field(config: Config, inputs: Inputs) -> pl.DataFrame:
+    """Return `text` and the judge's field as `answer`, from the file that the truth comes from."""
+    fields, gold = (
+        Fields(config.eval.text, config.eval.label, extra=(config.relabel.judge,)),
+        config.eval.gold,
+    )
+    posts = read_posts(gold, fields, config.eval.encoding).posts if gold else _corpus(config, inputs.data)[0]
+    return posts.select("text", answer=f"field:{config.relabel.judge}").unique("text", keep="first")
 
 
 def _field_judge(config: Config, inputs: Inputs, name: str) -> Judge:
-    from tweetlang.method.judges import FieldJudge
-
     if not config.data.path and name != PLANTED:
         raise TweetlangError(f"relabel.judge={name}: the demo has no such field. Its judge is {PLANTED}.")
-    with Progress(say, "reading the posts") as progress:
-        posts = _corpus(config, inputs.data, progress)[0]
+    posts = _corpus(config, inputs.data)[0]
     if config.data.path:
         return FieldJudge(posts[f"field:{name}"], f"the field {name}")
     return FieldJudge(posts[name], "the demo's planted language, which stands in for a person")
 
 
 def code_fingerprint() -> str:
+    """Hash the harness, the library and the versions of what they compute with."""
     sources = sorted(Path(__file__).parents[1].rglob("*.py"))
     return digest(code_version(), *(path.read_bytes() for path in sources))[:12]
 
 
 def load_study(config: Config, inputs: Inputs) -> Study:
+    """Read the inputs and set the truth aside, unless the previous job has just done so."""
     if inputs.key not in _studies:
         forget_study()
-        with Progress(say, "reading the posts") as progress:
-            _studies[inputs.key] = _prepare(config, inputs, progress)
+        _studies[inputs.key] = _prepare(config, inputs)
     return _studies[inputs.key]
 
 
-def describe_truth(study: Study, inputs: Inputs) -> str | None:
+def describe_truth(study: Study, inputs: Inputs) -> str:
     if study.truth is None:
-        return None
+        return "none"
     return " of ".join(filter(None, [study.truth.description, _sampled_part(study, inputs)]))
 
 
@@ -117,7 +126,7 @@ def open_cache(config: Config) -> Cache:
 
 
 def content_of(source: str) -> str:
-    """A hash of the files' bytes, and of their names, which stand in the ids of posts that have none."""
+    """Hash the files' bytes and names. The names matter because they form the ids of posts without one."""
     files = find_files(source)
     root = os.path.commonpath([file.parent for file in files])
     hashes = []
@@ -132,13 +141,8 @@ def content_of(source: str) -> str:
 _first_seen = cache(content_of)
 
 
-def _prepare(config: Config, inputs: Inputs, progress: Progress) -> Study:
-    import polars as pl
-
-    from tweetlang.evaluation.truth import prepare
-
-    corpus, notes = _corpus(config, inputs.data, progress)
-    progress(f"finding the words of {len(corpus):,} posts, and the copies of the truth")
+def _prepare(config: Config, inputs: Inputs) -> Study:
+    corpus, notes = _corpus(config, inputs.data)
     gold = None
     if path := config.eval.gold:
         found = read_gold(path, Fields(config.eval.text, config.eval.label), config.eval.encoding)
@@ -148,7 +152,8 @@ def _prepare(config: Config, inputs: Inputs, progress: Progress) -> Study:
     rows = inputs.reviews.verdicts
     verdicts = pl.DataFrame(rows, _VERDICT_COLUMNS, orient="row") if rows else None
     examples = _labelled("data.examples", config.data.examples) if config.data.examples else None
-    study = prepare(corpus, config.target, gold, verdicts, examples, _memory(config))
+    with Progress(say, f"finding the words of {len(corpus):,} posts, and the copies of the truth"):
+        study = prepare(corpus, config.target, gold, verdicts, examples, _memory(config))
     study.notes[:0] = notes
     if part := _sampled_part(study, inputs):
         study.notes.append(
@@ -159,11 +164,6 @@ def _prepare(config: Config, inputs: Inputs, progress: Progress) -> Study:
 
 
 def _memory(config: Config) -> Memory:
-    import polars as pl
-
-    import tweetlang
-    from tweetlang.labels.memory import Memory
-
     memory = Memory.of(tweetlang.load(config.start)) if config.start else Memory()
     if not config.data.words:
         return memory
@@ -190,39 +190,29 @@ def _sampled_part(study: Study, inputs: Inputs) -> str:
     return inputs.reviews.part if study.truth and study.truth.source == "reviewed" else ""
 
 
-def _corpus(config: Config, key: str, progress: Progress) -> tuple[pl.DataFrame, list[str]]:
-    """The posts, and sentences on what was read."""
-    import numpy as np
-    import polars as pl
-
-    from tweetlang.method.judges import judging_fields
-
+def _corpus(config: Config, key: str) -> tuple[pl.DataFrame, list[str]]:
+    """Return the posts, from the cache if possible, and sentences that describe what was read."""
     extra = judging_fields(config.relabel.judge) if config.data.path else ()
 
     def read() -> dict[str, Any]:
         if path := config.data.path:
-            corpus = read_posts(
-                path,
-                replace(_fields(config), extra=extra),
-                config.data.encoding,
-                lambda posts: progress(f"read {posts:,} posts"),
-            )
+            fields = replace(_fields(config), extra=extra)
+            corpus = read_posts(path, fields, config.data.encoding, lambda n: progress(f"read {n:,} posts"))
             _check_unchanged(path, _data_key(config, content_of(path)) == key)
             posts, notes = corpus.posts, corpus.report.lines()
         else:
-            from tweetlang.demo import demo_posts
-
             posts = demo_posts(config.data.demo_size)
             notes = [f"No data.path, so this is the {SYNTHETIC}: {len(posts):,} generated posts."]
         packed = posts.write_ipc(None, compression="lz4").getbuffer()
         return {"posts": np.frombuffer(packed, np.uint8), "notes": np.array(notes)}
 
-    found = open_cache(config).remember(digest("corpus", key, extra), read)
+    with Progress(say, "reading the posts") as progress:
+        found = open_cache(config).remember(digest("corpus", key, extra), read)
     return pl.read_ipc(found["posts"].tobytes()), found["notes"].tolist()
 
 
 def _data_key(config: Config, content: str) -> str:
-    """Stored runs and pins hold this key and the gold's, so a setting that is unset adds nothing to them."""
+    """Fingerprint the posts. An unset option adds nothing, so that stored runs and pins keep their keys."""
     return digest(content, _fields(config), *filter(None, [config.data.encoding]))
 
 
@@ -232,19 +222,14 @@ def _gold_key(config: Config, content: str) -> str:
 
 
 def _fields(config: Config) -> Fields:
-    return Fields(
-        text=config.data.text, label=config.data.label, id=config.data.id, author=config.data.author
-    )
+    data = config.data
+    return Fields(text=data.text, label=data.label, id=data.id, author=data.author)
 
 
 def _reviews(config: Config, data: str) -> Reviews:
     if not config.data.reviews or not Path(config.data.reviews).exists():
         return Reviews()
-    from tweetlang.labels.verdicts import load_verdicts, sample_reach
-
-    with Progress(say, "reading the posts") as progress:
-        posts = _corpus(config, data, progress)[0]
-    reviewed = Path(config.data.reviews), posts, config.target
+    reviewed = Path(config.data.reviews), _corpus(config, data)[0], config.target
     verdicts, reach = load_verdicts(*reviewed), sample_reach(*reviewed)
     part = f"only about {max(reach, 0.01):.0%} of the posts" if reach < _NEARLY_ALL else ""
     return Reviews(tuple(sorted(verdicts.select(_VERDICT_COLUMNS).rows())), part)
@@ -252,6 +237,4 @@ def _reviews(config: Config, data: str) -> Reviews:
 
 def _check_unchanged(path: str, unchanged: bool) -> None:
     if not unchanged:
-        raise TweetlangError(
-            f"{path} changed while the sweep ran. Run it again, on a copy if it still grows."
-        )
+        raise TweetlangError(f"{path} changed while the sweep ran. If it is still growing, use a copy.")

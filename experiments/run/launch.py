@@ -16,27 +16,27 @@ from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
+from joblib import effective_n_jobs
 from omegaconf import DictConfig
 
 from experiments.processes import has_ended
 from experiments.run.compose import Plan
 from experiments.run.inputs import forget_study
+from experiments.run.job import run_job
 from experiments.run.mlflow_run import Job, Origin, WorkerKilled
 from tweetlang.runtime.cores import usable_cores
 
 
 @dataclass
 class Task:
-    """What a launcher calls, here or in another process, once for each job."""
+    """The function that Hydra's launcher calls once for each job, in this process or in another."""
 
     sweep: Origin
     jobs: list[Job]
     cores: int
-    in_turn: bool
+    in_turn: bool  # whether the jobs run one after another, so that a job can do work for later ones
 
     def __call__(self, _: DictConfig) -> bool:
-        from experiments.run.job import run_job
-
         number = HydraConfig.get().job.num
         job, later = self.jobs[number], self.jobs[number + 1 :] if self.in_turn else []
         other_top_k = [other.config.relabel.top_k for other in later if _but_top_k(other) == _but_top_k(job)]
@@ -44,11 +44,10 @@ class Task:
 
 
 def launch(plan: Plan, sweep: Origin, jobs: list[Job]) -> list[bool]:
-    """Run the jobs, and tell which of them finished."""
+    """Run the jobs, and return whether each one finished."""
     task = Task(sweep, jobs, usable_cores(), in_turn=True)
     settings = plan.master.hydra.launcher
-    context = HydraContext(GlobalHydra.instance().config_loader(), Callbacks(plan.master))
-    launcher: Any = Plugins.instance().instantiate_launcher(context, task, plan.master)
+    launcher: Any = Plugins.instance().instantiate_launcher(hydra_context(plan), task, plan.master)
     engine: AbstractContextManager[Any] = nullcontext()
     if "joblib" in settings._target_:
         _share_cores(launcher.joblib, task)
@@ -68,13 +67,17 @@ def launch(plan: Plan, sweep: Origin, jobs: list[Job]) -> list[bool]:
         ) from None
 
 
+def hydra_context(plan: Plan) -> HydraContext:
+    return HydraContext(GlobalHydra.instance().config_loader(), Callbacks(plan.master))
+
+
 def _but_top_k(job: Job) -> object:
+    """Return a value that is equal for jobs that differ only in `relabel.top_k`, which can share passes."""
     return job.inputs, replace(job.config.settings(), relabel=replace(job.config.relabel, top_k=0))
 
 
 def _share_cores(options: dict[str, Any], task: Task) -> None:
-    from joblib import effective_n_jobs
-
+    """Decide how many jobs joblib runs at once, and divide the cores among them."""
     most = task.cores // max(job.config.workers or 1 for job in task.jobs)
     wanted = effective_n_jobs(options["n_jobs"]) if options["n_jobs"] > 0 else most + 1 + options["n_jobs"]
     at_once = max(1, min(wanted, len(task.jobs)))
@@ -84,7 +87,7 @@ def _share_cores(options: dict[str, Any], task: Task) -> None:
 
 
 def _serve(owner: str) -> None:
-    """A worker leaves Ctrl-C to the sweep's process, and ends when that process does, however it does."""
+    """Set up a joblib worker to ignore Ctrl-C, and to exit when the sweep's process ends or is killed."""
 
     def watch() -> None:
         while not has_ended(owner):

@@ -1,17 +1,17 @@
-"""The life of an MLflow run: it ends FINISHED only once all of it is stored."""
-
-from __future__ import annotations
+"""Create, fill and close MLflow runs. A run is marked FINISHED only when all of it has been stored."""
 
 import json
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
+
+from mlflow import MlflowClient
+from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag
 
 from experiments.command import describe, is_expected, received_signals, stop_if_interrupted
 from experiments.processes import clear_scratch, has_ended, is_local, scratch_folder
@@ -20,18 +20,14 @@ from experiments.records.sweeps import records_experiment
 from experiments.run.compose import Variant
 from experiments.run.inputs import SYNTHETIC, Inputs, describe_truth
 from experiments.schema import flatten
+from tweetlang.evaluation.measure import Measurement
+from tweetlang.evaluation.truth import Study
+from tweetlang.method.pipeline import MIXTURE
 from tweetlang.runtime.errors import TweetlangError
 
-if TYPE_CHECKING:
-    from mlflow import MlflowClient
-
-    from tweetlang.evaluation.truth import Study
-
-LONGEST_TAG = 5000  # that MLflow's databases hold
-
+_LONGEST_TAG = 5000  # the limit of MLflow's databases
 _BY_STAGE = ("accuracy", "f1", "macro_f1")
-_NEEDED = ("config.yaml", "evaluations.csv", "labels.parquet", "model/model.npz")  # for a run to be reused
-_STEPS_BEFORE_ROUNDS = 2
+_NEEDED_FOR_REUSE = ("config.yaml", "evaluations.csv", "labels.parquet", "model/model.npz")
 _STEPS = (
     "Steps in the charts: 0 given labels, 1 prefilter, 2 mixture, 3 and up the rounds. "
     "`p_*` metrics test a step against this run's own step 0, not against another run."
@@ -39,63 +35,71 @@ _STEPS = (
 
 
 class WorkerKilled(TweetlangError):
-    """A sweep ended because the machine ended one of its processes."""
+    """The operating system killed one of a sweep's processes."""
 
 
 @dataclass(frozen=True)
 class Origin:
-    """What a job needs to know of its sweep."""
+    """What a job needs to know about its sweep, even in another process or on another machine."""
 
     id: str
     tracking_uri: str
     experiment_id: str
-    owner: str  # the process that started it
-    code: str
-    folder: str  # where it was started
+    owner: str  # the process that started the sweep
+    code: str  # a fingerprint of the source code and the libraries
+    folder: str  # where the sweep was started
 
 
 @dataclass
 class Job(Variant):
+    """A config of a sweep, together with the inputs that it will read."""
+
     number: int
     inputs: Inputs
-    key: str  # equal for jobs that give the same run
-    introduces: bool = False  # whether it is for this job to say what its inputs are
+    key: str  # equal for jobs that would give the same run
+
+    @property
+    def membership(self) -> str:
+        return f"{self.number} {self.name}"
 
 
 @dataclass
 class Recorder:
-    """Writes to one job's run."""
+    """Writes to one MLflow run."""
 
     client: MlflowClient
     run_id: str
-    job: Job
+
+    def tags(self, tags: Mapping[str, str]) -> None:
+        self.client.log_batch(
+            self.run_id, tags=[RunTag(key, text[:_LONGEST_TAG]) for key, text in tags.items()]
+        )
+
+    def params(self, values: Mapping[str, object]) -> None:
+        self.client.log_batch(self.run_id, params=[Param(key, str(value)) for key, value in values.items()])
+
+    def metrics(self, values: Mapping[str, float], step: int = 0) -> None:
+        """Log the values, with accuracy first, because MLflow's comparison opens on the first metric."""
+        keys, now = sorted(values, key=lambda key: key != "accuracy"), int(time.time() * 1000)
+        self.client.log_batch(self.run_id, [Metric(key, values[key], now, step) for key in keys])
+
+    def stage(self, measured: Measurement, rounds: int) -> None:
+        """Log a stage's metrics. The main ones also go under its name, as MLflow only numbers the steps."""
+        name = f"{measured.step:0{len(str(MIXTURE + rounds))}} {measured.stage}"  # MLflow sorts names as text
+        self.metrics(values := measured.metrics, measured.step)
+        self.metrics({f"{key} by stage/{name}": values[key] for key in _BY_STAGE if key in values})
 
     def study(self, study: Study, inputs: Inputs) -> None:
-        notes = "\n".join(f"    {line}" for line in study.notes)  # indented, nothing in them is Markdown
-        tags = {
-            "truth": describe_truth(study, inputs) or "none",
-            runs.NOTE_TAG: f"{notes[:4500]}\n\n{_STEPS}",
-        }
-        if study.truth:
-            tags |= {"truth_fingerprint": study.truth.fingerprint}
-        set_tags(self.client, self.run_id, tags)
-
-    def metrics(self, step: int, stage: str, values: dict[str, float]) -> None:
-        """MLflow's charts can only number the steps, so the main figures go under their stage's name too."""
-        from mlflow.entities import Metric
-
-        now = int(time.time() * 1000)
-        digits = len(str(_STEPS_BEFORE_ROUNDS + self.job.config.relabel.rounds))  # MLflow sorts names as text
-        named = {
-            f"{key} by stage/{step:0{digits}} {stage}": values[key] for key in _BY_STAGE if key in values
-        }
-        in_order = sorted(values, key=lambda key: key != "accuracy")  # its comparison opens on the first
-        points = [Metric(key, values[key], now, step) for key in in_order]
-        self.client.log_batch(self.run_id, points + [Metric(*each, now, 0) for each in named.items()])
+        """Record which truth the run is scored on, and what was read."""
+        notes = "\n".join(
+            f"    {line}" for line in study.notes
+        )  # indented, so that it is not read as Markdown
+        tags = {"truth": describe_truth(study, inputs), runs.NOTE_TAG: f"{notes[:4500]}\n\n{_STEPS}"}
+        self.tags(tags | ({"truth_fingerprint": study.truth.fingerprint} if study.truth else {}))
 
     @contextmanager
     def files(self) -> Iterator[Path]:
-        """A folder whose files become the run's artifacts."""
+        """Yield a folder whose files become the run's artifacts."""
         with TemporaryDirectory(dir=scratch_folder(), ignore_cleanup_errors=True) as folder:
             yield Path(folder)
             self.client.log_artifacts(self.run_id, folder)
@@ -104,71 +108,70 @@ class Recorder:
 @contextmanager
 def running(
     client: MlflowClient, sweep: Origin, experiment: str, name: str, tags: dict[str, str]
-) -> Iterator[str]:
-    """A new run's id. It ends FINISHED if the block does, KILLED if that is stopped, and else FAILED."""
+) -> Iterator[Recorder]:
+    """Start a run. It ends FINISHED if the block completes, KILLED if it is interrupted, and else FAILED."""
     common = {runs.FORMAT_TAG: str(runs.RUN_FORMAT), runs.OWNER_TAG: sweep.owner, "sweep": sweep.id}
-    common |= {"mlflow.source.name": "experiments.run"}
-    run_id = client.create_run(experiment, tags=common | tags, run_name=name).info.run_id
+    tags = {key: text[:_LONGEST_TAG] for key, text in tags.items()} | {
+        "mlflow.source.name": "experiments.run"
+    }
+    recorder = Recorder(
+        client, run_id := client.create_run(experiment, None, common | tags, name).info.run_id
+    )
     try:
-        yield run_id
+        yield recorder
         client.set_terminated(run_id, "FINISHED")
     except BaseException as error:
         is_stopped = bool(received_signals) or not isinstance(error, Exception)
         with suppress(Exception):  # the store may be what failed; the next sweep then closes the run
             client.set_terminated(run_id, "KILLED" if is_stopped or type(error) is WorkerKilled else "FAILED")
             if not is_stopped:
-                set_tags(client, run_id, {"error": describe(error)[:LONGEST_TAG]})
-                if not is_expected(error):
-                    client.log_text(run_id, traceback.format_exc(), "traceback.txt")
+                recorder.tags({"error": describe(error, to_store=True)})
+                if not is_expected(error):  # a chained exception could be a judge's, and hold a secret
+                    client.log_text(run_id, traceback.format_exc(chain=False), "traceback.txt")
         stop_if_interrupted()
         raise
 
 
 @contextmanager
 def tracked(client: MlflowClient, sweep: Origin, job: Job) -> Iterator[Recorder]:
-    from mlflow.entities import Dataset, DatasetInput, Param
-
+    """Start a job's run, with its config as params and its posts as the dataset."""
     path = job.config.data.path or SYNTHETIC
     tags = {
         runs.KEY_TAG: job.key,
         runs.FOLDER_TAG: sweep.folder,
+        runs.MEMBER_TAG + sweep.id: job.membership,
         "synthetic": str(job.config.data.path is None).lower(),
         "data_fingerprint": job.inputs.data,
         "code_version": f"{version('tweetlang')}+{sweep.code}",
-        **_membership(sweep, job),
     }
-    with running(client, sweep, sweep.experiment_id, job.label, tags) as run_id:
-        values = flatten(job.config.stored())
-        client.log_batch(run_id, params=[Param(key, str(value)) for key, value in values.items()])
+    with running(client, sweep, sweep.experiment_id, job.label, tags) as recorder:
+        recorder.params(flatten(job.config.stored()))
         data = Dataset(Path(path).name, job.inputs.data[:8], "local", json.dumps({"uri": path}))
-        client.log_inputs(run_id, [DatasetInput(data)])
-        yield Recorder(client, run_id, job)
+        client.log_inputs(recorder.run_id, [DatasetInput(data)])
+        yield recorder
 
 
-def reuse_finished(client: MlflowClient, sweep: Origin, job: Job) -> bool:
-    """If a whole run of this job exists, make it part of the sweep. It keeps its name and files."""
-    for run in runs.search(client, f"attributes.status = 'FINISHED' AND tags.`{runs.KEY_TAG}` = '{job.key}'"):
-        if all(map(run.has, _NEEDED)) and (not run.truth_fingerprint or run.has("truth.parquet")):
-            set_tags(client, run.id, _membership(sweep, job))
+def reuse_finished(client: MlflowClient, sweep: Origin, key: str, membership: str) -> bool:
+    """Add a complete run with this key to the sweep, if there is one. It keeps its name and its files."""
+    for run in runs.search(client, f"attributes.status = 'FINISHED' AND tags.`{runs.KEY_TAG}` = '{key}'"):
+        needed = [
+            *_NEEDED_FOR_REUSE * (not run.is_baseline),
+            *["truth.parquet"] * bool(run.truth_fingerprint),
+        ]
+        if all(map(run.has, needed)) and not run.judge_may_answer_more:
+            client.set_tag(run.id, runs.MEMBER_TAG + sweep.id, membership)
             return True
     return False
 
 
 def close_abandoned(client: MlflowClient, sweep: Origin, starting: list[Job]) -> None:
-    """Between launches, mark KILLED what nothing works on. Of another machine's runs, those now replaced."""
-    keys, unended = {job.key for job in starting}, "attributes.status = 'RUNNING'"
-    for run in runs.search(client, unended) + runs.search(client, unended, records_experiment()):
+    """Mark as KILLED the RUNNING runs that nothing works on. Call this only while no job is running.
+
+    Whether another machine's process is alive is unknown, so its run is closed only if a job replaces it.
+    """
+    keys, unfinished = {job.key for job in starting}, "attributes.status = 'RUNNING'"
+    for run in runs.search(client, unfinished) + runs.search(client, unfinished, records_experiment()):
         owner, key = run.tags[runs.OWNER_TAG], run.tags.get(runs.KEY_TAG)  # a sweep's record has no key
         if (key and owner == sweep.owner) or (has_ended(owner) if is_local(owner) else key in keys):
             client.set_terminated(run.id, "KILLED")
     clear_scratch()
-
-
-def set_tags(client: MlflowClient, run_id: str, tags: dict[str, str]) -> None:
-    from mlflow.entities import RunTag
-
-    client.log_batch(run_id, tags=[RunTag(*tag) for tag in tags.items()])
-
-
-def _membership(sweep: Origin, job: Job) -> dict[str, str]:
-    return {runs.MEMBER_TAG + sweep.id: f"{job.number} {job.name}"}

@@ -1,4 +1,4 @@
-"""A run's tables as they are looked at: as plots, and in MLflow's preview."""
+"""Draw the plots of one run from its tables."""
 
 from __future__ import annotations
 
@@ -18,17 +18,17 @@ _CURVES = {
     "agreement_original": ("agreement with the given labels", _ORANGE),
     "accuracy": ("true accuracy", _GREEN),
 }
-_ROWS, _COLUMNS = 14, 18  # of a heat map, at most
+_ROWS, _COLUMNS = 14, 18  # the largest size of a heat map
 
 
 def draw_plots(tables: dict[str, pl.DataFrame], caption: str, folder: Path) -> None:
-    """Margins are fixed, because an automatic layout draws every figure twice."""
+    """Save a PNG for each table that has a plot. Margins are fixed, as automatic layout draws twice."""
     plots = {
         "agreement_by_round": (_boxes, "shuffles", "Agreement with the current labels, over the shuffles"),
         "agreement_and_accuracy": (_curves, "evaluations", "What each stage bought"),
         "prefilter": (_before_and_after, "shuffles", "Before and after the prefilter"),
         "mixture": (_mixture, "mixture", "What each code's posts are written in, in %"),
-        "confusion": (_confusion, "confusion", "What each language's posts are taken for, in %"),
+        "confusion": (draw_confusion, "confusion", "What each language's posts are taken for, in %"),
         "reliability": (_reliability, "reliability", "Reliability of the probabilities"),
     }
     folder.mkdir()
@@ -38,28 +38,13 @@ def draw_plots(tables: dict[str, pl.DataFrame], caption: str, folder: Path) -> N
             with drawing(figsize=(9, 5), dpi=100) as figure:
                 figure.text(0.1, 0.945, title, size=13, weight="bold")
                 figure.text(0.1, 0.9, caption, size=9, color=_GREY)
-                draw(figure.add_axes((0.1, 0.12, 0.87, 0.75)), table)
+                draw(figure.add_axes((0.14, 0.12, 0.83, 0.75)), table)
                 figure.savefig(folder / f"{name}.png", pil_kwargs={"compress_level": 3})
-
-
-def for_preview(table: pl.DataFrame) -> pl.DataFrame:
-    """With four digits, and the label and the text first: on a laptop, MLflow shows hardly three columns.
-
-    A text that a spreadsheet would run gets a no-break space before it, which unlike an apostrophe is unseen.
-    """
-    table = table.with_columns(pl.selectors.float().round(4))
-    if "text" not in table.columns:
-        return table
-    first = ["label" if "label" in table.columns else "lang", "text"]
-    table = table.with_columns(pl.col("text").str.replace(r"^[-=+@\t\r]", "\u00a0$0"))
-    return table.select(*first, pl.exclude(*first, "id"), "id")
 
 
 def _boxes(axes: Axes, shuffles: pl.DataFrame) -> None:
     place = shuffles["stage"].rle_id().to_numpy()
-    sns.boxplot(
-        x=place, y=shuffles["agreement"].to_numpy(), native_scale=True, color="#8fc1e0", width=0.5, ax=axes
-    )
+    sns.boxplot(shuffles.to_pandas(), x=place, y="agreement", color="#8fc1e0", width=0.5, ax=axes)
     label_stages(axes, shuffles["stage"].unique(maintain_order=True).to_list())
     axes.set(xlabel="labels after this stage", ylabel="agreement")
 
@@ -77,16 +62,9 @@ def _curves(axes: Axes, evaluations: pl.DataFrame) -> None:
 def _before_and_after(axes: Axes, shuffles: pl.DataFrame) -> None:
     labels = {metric: label for metric, (label, _) in _CURVES.items() if metric in shuffles}
     long = shuffles.filter(pl.col("stage").is_in(["given", "prefilter"])).unpivot(list(labels), index="stage")
-    sns.boxplot(
-        x=long["variable"].replace(labels).to_numpy(),
-        y=long["value"].to_numpy(),
-        hue=long["stage"].replace({"given": "before", "prefilter": "after"}).to_numpy(),
-        palette=[_ORANGE, _BLUE],
-        fill=False,
-        gap=0.2,
-        ax=axes,
-    )
-    axes.set_ylabel("share of posts, over the shuffles")
+    named = long.to_pandas().replace(labels | {"given": "before", "prefilter": "after"})
+    sns.boxplot(named, x="variable", y="value", hue="stage", fill=False, gap=0.2, ax=axes)
+    axes.set(xlabel="", ylabel="share of posts, over the shuffles")
 
 
 def _mixture(axes: Axes, mixture: pl.DataFrame) -> None:
@@ -94,11 +72,10 @@ def _mixture(axes: Axes, mixture: pl.DataFrame) -> None:
     axes.set(xlabel="inferred language (und: none fits; …: all rarer ones)", ylabel="given code (posts)")
 
 
-def _confusion(axes: Axes, confusion: pl.DataFrame) -> None:
-    """Of the languages with the most errors."""
-    errors = confusion.group_by("lang").agg(
-        pl.col("posts").filter(pl.col("lang") != pl.col("predicted")).sum()
-    )
+def draw_confusion(axes: Axes, confusion: pl.DataFrame) -> None:
+    """Draw the rows of the confusion matrix for the languages with the most errors."""
+    is_wrong = pl.col("lang") != pl.col("predicted")
+    errors = confusion.group_by("lang").agg(pl.col("posts").filter(is_wrong).sum())
     worst = errors.sort("posts", "lang", descending=True).head(_ROWS)["lang"]
     shown = confusion.filter(pl.col("lang").is_in(worst.implode()))
     _heat_map(axes, shown.rename({"lang": "code", "predicted": "language"}))
@@ -107,7 +84,7 @@ def _confusion(axes: Axes, confusion: pl.DataFrame) -> None:
 
 
 def shares_by_code(counts: pl.DataFrame) -> pd.DataFrame:
-    """The commonest codes by their languages, in %. Each code's own language has a column, in their order."""
+    """Return a code x language table in %, for the commonest codes. Their own languages are the diagonal."""
     table = counts.to_pandas()
     posts = table.pivot_table(index="code", columns="language", values="posts", aggfunc="sum", fill_value=0)
     codes = posts.sum(axis=1).nlargest(_ROWS)
@@ -120,7 +97,6 @@ def shares_by_code(counts: pl.DataFrame) -> pd.DataFrame:
 
 def _heat_map(axes: Axes, counts: pl.DataFrame) -> None:
     shares = shares_by_code(counts)
-    axes.set_position((0.15, 0.12, 0.82, 0.75))
     colours = {"cmap": "Blues", "vmin": 0, "vmax": 100, "cbar": False, "linewidths": 0.5}
     labels = {"annot": True, "fmt": ".0f", "annot_kws": {"size": 8}, "xticklabels": 1, "yticklabels": 1}
     sns.heatmap(shares, mask=shares < 0.5, ax=axes, **colours, **labels)
@@ -131,9 +107,7 @@ def _heat_map(axes: Axes, counts: pl.DataFrame) -> None:
 def _reliability(axes: Axes, bins: pl.DataFrame) -> None:
     predicted, observed = bins["predicted"].to_numpy(), bins["observed"].to_numpy()
     axes.plot([0, 1], [0, 1], "--", color=_GREY, label="perfect")
-    sns.lineplot(
-        x=predicted, y=observed, estimator=None, marker="o", color=_BLUE, label="posts in a bin", ax=axes
-    )
+    sns.lineplot(x=predicted, y=observed, marker="o", color=_BLUE, label="posts in a bin", ax=axes)
     for x, y, posts in zip(predicted, observed, bins["posts"], strict=True):
         axes.annotate(f"{posts:,.0f}", (x, y), (0, 7), textcoords="offset points", ha="center", size=8)
     axes.set(xlabel="stated probability", ylabel="share of the posts for which it holds", ylim=(-0.05, 1.08))

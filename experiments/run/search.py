@@ -1,73 +1,91 @@
-"""hydra/sweeper=optuna: Optuna proposes jobs, and sees their scores on the select half of the truth alone."""
+"""Run a search with Hydra's Optuna sweeper, which sees only the scores on the selection half of the truth."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import optuna
 from hydra.core.override_parser.types import Override
-from hydra.utils import instantiate
+from hydra.core.plugins import Plugins
+from hydra.core.utils import JobReturn, JobStatus
 
 from experiments.command import say
 from experiments.compare.winner import select_score
 from experiments.records import Run
 from experiments.run.arguments import values_of
 from experiments.run.choices import numbered
-from experiments.run.compose import Plan, Variant, configure
-from experiments.run.inputs import Inputs, load_study
+from experiments.run.compose import Plan, Variant, choices_of, configure
+from experiments.run.launch import hydra_context
 from experiments.schema import TYPES
 from tweetlang.runtime.errors import TweetlangError
 
+RunJobs = Callable[[list[Variant]], list[Run | None]]
 
-def search(plan: Plan, inputs: Inputs, run_jobs: Callable[[list[Variant]], list[Run | None]]) -> None:
-    """A trial that cannot run, or that fails, does not end the search."""
-    config, sweeper = plan.variants[0].config, plan.master.hydra.sweeper
-    if load_study(config, inputs).truth is None:
-        raise TweetlangError(
-            "A search needs truth to score its trials. Give eval.gold, or review a sample of the posts."
-        )
+
+def search(plan: Plan, run_jobs: RunJobs) -> None:
+    """Let the sweeper propose trials until it has made `n_trials`. A failed trial does not end the search."""
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    seed = config.seed if sweeper.sampler.seed is None else sweeper.sampler.seed  # so that a repeat goes on
-    study = optuna.create_study(sampler=instantiate(sweeper.sampler, seed=seed), direction="maximize")
-    scores = []
-    for first in range(0, sweeper.n_trials, sweeper.n_jobs):
-        trials = [study.ask() for _ in range(min(sweeper.n_jobs, sweeper.n_trials - first))]
-        variants = [_variant(plan, trial) for trial in trials]
-        runs = iter(run_jobs(list(filter(None, variants))))
-        for trial, variant in zip(trials, variants, strict=True):
-            if variant and (run := next(runs)):
-                scores.append(select_score(run))
-                study.tell(trial, scores[-1])
-                say(f"[{run.name}] select half {scores[-1]:.4f}  best so far {max(scores):.4f}")
-            else:
-                study.tell(trial, state=optuna.trial.TrialState.FAIL)
-    if not scores:
-        raise TweetlangError(f"The search failed. None of its {sweeper.n_trials} trials gave a run.")
+    options, trials = plan.master.hydra.sweeper, _Trials(plan, run_jobs)
+    options.direction, options.max_failure_rate, options.params = "maximize", 1.0, None
+    if options.sampler.seed is None:  # with a fixed seed, a repeated command goes on from the finished runs
+        options.sampler.seed = plan.variants[0].config.seed
+    with TemporaryDirectory() as folder:  # for the sweeper's own summary, which the leaderboard replaces
+        plan.master.hydra.sweep.dir, kept = folder, plan.master.hydra.sweep.dir
+        sweeper: Any = Plugins.instance().instantiate_sweeper(
+            hydra_context=hydra_context(plan), task_function=print, config=plan.master.copy()
+        )
+        plan.master.hydra.sweep.dir, sweeper.sweeper.launcher = kept, trials
+        try:
+            sweeper.sweep(list(map(_for_sweeper, plan.space)))
+        except ValueError as error:  # a range that Optuna cannot sample, or no trial with a score
+            if trials.best is not None:
+                raise
+            raise TweetlangError(f"The search failed: {error}") from None
 
 
-def _variant(plan: Plan, trial: optuna.Trial) -> Variant | None:
-    proposal = {each.key_or_group: str(_draw(trial, each)) for each in plan.space}
-    choices, (name, label) = plan.variants[0].choices | proposal, numbered(trial.number + 1, proposal)
-    try:
-        return Variant(choices, configure(choices), name, label)
-    except TweetlangError as error:
-        say(f"[{name}] left out: {error}")
-        return None
+@dataclass
+class _Trials:
+    """Takes the place of the sweeper's launcher, so that trials are checked, reused and recorded as jobs."""
+
+    plan: Plan
+    run_jobs: RunJobs
+    best: float | None = None
+
+    def launch(self, batch: Sequence[Sequence[str]], initial_job_idx: int) -> list[JobReturn]:
+        variants = [self._variant(number, each) for number, each in enumerate(batch, initial_job_idx + 1)]
+        runs = iter(self.run_jobs(list(filter(None, variants))))
+        scores = [self._score(variant and next(runs)) for variant in variants]
+        return [JobReturn(status=JobStatus.COMPLETED, _return_value=score) for score in scores]
+
+    def _variant(self, number: int, overrides: Sequence[str]) -> Variant | None:
+        """Make a trial's job. Fractions are rounded to three digits, which is all that a search resolves."""
+        proposal = choices_of(overrides)
+        proposal |= {
+            key: f"{float(x):.3g}" for key, x in proposal.items() if TYPES.get(key) is float and x != "null"
+        }
+        choices, (name, label) = self.plan.variants[0].choices | proposal, numbered(number, proposal)
+        try:
+            return Variant(choices, configure(choices), name, label)
+        except TweetlangError as error:
+            say(f"[{name}] left out: {error}")
+            return None
+
+    def _score(self, run: Run | None) -> float | None:
+        if run is None:
+            return None
+        score = select_score(run)
+        self.best = max(score, self.best or 0)
+        say(f"[{run.name}] selection half {score:.4f}  best so far {self.best:.4f}")
+        return score
 
 
-def _draw(trial: optuna.Trial, override: Override) -> object:
-    """Three digits of a drawn fraction are all that a search can tell apart, and can be typed."""
-    key, values = override.key_or_group, values_of(override)
+def _for_sweeper(override: Override) -> str:
+    """Write a swept key for the sweeper, which includes the end of a range and draws fractions by default."""
+    key, written = override.key_or_group, str(override.input_line).partition("=")[2]
     if override.is_range_sweep():
-        return values[trial.suggest_int(key, 0, len(values) - 1)]
-    if not override.is_interval_sweep():
-        return trial.suggest_categorical(key, values)
-    interval: Any = override.value()
-    (low, high), log = sorted(map(float, values)), "log" in interval.tags
-    try:
-        if TYPES[key] is int:
-            return trial.suggest_int(key, int(low), int(high), log=log)
-        return float(f"{trial.suggest_float(key, low, high, log=log):.3g}")
-    except ValueError as error:
-        raise TweetlangError(f"Cannot search {override.input_line}. {error}") from None
+        values: Any = override.value()
+        return f"{key}=range({values.start},{values_of(override)[-1]},{values.step})"
+    if override.is_interval_sweep() and TYPES[key] is int:
+        return f"{key}={written.replace('interval(', 'int(interval(')})"
+    return f"{key}={written}"

@@ -1,48 +1,36 @@
-"""A sweep from start to end: reuse what is finished, launch the rest, and compare."""
-
-from __future__ import annotations
+"""Run a sweep from start to end: reuse finished runs, launch the other jobs, and compare the results."""
 
 import json
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from experiments.command import say
 from experiments.pin.provenance import data_change
 from experiments.records import Run
 from experiments.records.attempts import Attempt
 from experiments.records.runs import KEY_TAG
-from experiments.records.sweeps import JOB_TAG, load_sweep, records_experiment
+from experiments.records.sweeps import JOB_TAG, WARNINGS_TAG, load_sweep, records_experiment
+from experiments.run import inert
 from experiments.run.arguments import STORED
+from experiments.run.baselines import record_baselines
 from experiments.run.compose import Plan, Variant
-from experiments.run.inputs import Inputs, code_fingerprint, identify, load_study
+from experiments.run.inputs import Inputs, code_fingerprint, identify, judge_of, load_study
 from experiments.run.launch import launch
-from experiments.run.mlflow_run import (
-    LONGEST_TAG,
-    Job,
-    Origin,
-    close_abandoned,
-    reuse_finished,
-    running,
-    set_tags,
-)
+from experiments.run.mlflow_run import Job, Origin, Recorder, close_abandoned, reuse_finished, running
 from experiments.schema import DEFAULTS
 from experiments.store import open_experiment, open_store
 from tweetlang.runtime.cache import digest
 from tweetlang.runtime.errors import TweetlangError
 
-if TYPE_CHECKING:
-    from mlflow import MlflowClient
-
 
 def run_sweep(plan: Plan, attempt: Attempt) -> None:
-    """Raises if any job is left without a finished run, once the others are compared."""
+    """Run the plan and print the leaderboard. If a job failed, raise after comparing the others."""
     inputs = [identify(variant.config) for variant in plan.variants]
     named = {each.config.data.reviews for each in plan.variants}
     for path in named - {str(Path(DEFAULTS["data.reviews"]).absolute())}:
         if path and not Path(path).exists():
-            say(f"There is no file {path}, so no reviews are used. data.reviews names it.")
+            say(f"data.reviews names {path}, which does not exist, so no reviews are used.")
     for stored, path in {(each.choices.get(STORED), each.config.data.path) for each in plan.variants}:
         if stored and path and (change := data_change(stored, path)):
             say(change)
@@ -50,14 +38,16 @@ def run_sweep(plan: Plan, attempt: Attempt) -> None:
     experiment, code = open_experiment(client), code_fingerprint()
     sweep = Origin(attempt.id, client.tracking_uri, experiment, attempt.owner, code, str(Path.cwd()))
     records = open_experiment(client, records_experiment())
-    tags = {"folder": sweep.folder, "command": attempt.command[:LONGEST_TAG]}
+    tags = {"folder": sweep.folder, "command": attempt.command}
     with running(client, sweep, records, f"Sweep {sweep.id}", tags) as record:
         attempt.hand_over()
-        jobs = _Jobs(client, plan, sweep, record)
+        jobs = _Jobs(plan, sweep, record)
         if plan.space:
             from experiments.run.search import search
 
-            search(plan, inputs[0], partial(jobs.runs_of, inputs[0]))
+            if load_study(plan.variants[0].config, inputs[0]).truth is None:
+                raise TweetlangError("A search needs truth. Give eval.gold, or review a sample of the posts.")
+            search(plan, partial(jobs.runs_of, inputs[0]))
         else:
             jobs.complete(plan.variants, inputs)
         if len(jobs.failed) == len(jobs.by_key):
@@ -73,32 +63,41 @@ def run_sweep(plan: Plan, attempt: Attempt) -> None:
 
 
 class _Jobs:
-    """A sweep's jobs, which come all at once in a grid, and a few at a time in a search."""
+    """The jobs of a sweep. They come all at once in a grid, and a few at a time in a search."""
 
-    def __init__(self, client: MlflowClient, plan: Plan, sweep: Origin, record: str) -> None:
-        self.client, self.plan, self.sweep, self.record = client, plan, sweep, record
+    def __init__(self, plan: Plan, sweep: Origin, record: Recorder) -> None:
+        self.client, self.plan, self.sweep, self.record = record.client, plan, sweep, record
         self.by_key: dict[str, Job] = {}
         self.failed: list[Job] = []
-        self._introduced = False
+        self._said: list[str] = []  # the warnings so far
+        self._introduced: set[object] = set()  # the inputs that have been described, and their judges
 
     def complete(self, variants: list[Variant], inputs: list[Inputs]) -> list[Job]:
-        """Each variant's job, once that is reused or has run. Equal variants share a job."""
+        """Reuse or run a job for each variant, and return those jobs. Equal variants share one."""
         known = len(self.by_key)
         wanted = list(map(self._job, variants, inputs))
         jobs = list(self.by_key.values())[known:]
-        choices = {f"{JOB_TAG}{job.number}": json.dumps(job.choices, ensure_ascii=False) for job in jobs}
-        set_tags(self.client, self.record, choices)
+        self.record.tags(
+            {f"{JOB_TAG}{job.number}": json.dumps(job.choices, ensure_ascii=False) for job in jobs}
+        )
         close_abandoned(self.client, self.sweep, jobs)
-        pending = [
-            job for job in jobs if job.config.rerun or not reuse_finished(self.client, self.sweep, job)
-        ]
+        for each in dict.fromkeys(inputs):
+            sharing = [variant for variant, own in zip(variants, inputs, strict=True) if own == each]
+            self._introduce(sharing, each, is_only_input=len(sharing) == len(variants))
+        reuse = partial(reuse_finished, self.client, self.sweep)
+        pending = [job for job in jobs if job.config.rerun or not reuse(job.key, job.membership)]
         if reused := len(jobs) - len(pending):
             say(f"Skipping {reused} of {len(jobs)} jobs, which are finished. rerun=true runs them again.")
-        if pending:
-            self._run(pending)
+        try:
+            finished = launch(self.plan, self.sweep, pending) if pending else []
+        finally:
+            with suppress(Exception):  # the store may be what failed; the next sweep then closes the runs
+                close_abandoned(self.client, self.sweep, [])
+        self.failed += [job for job, done in zip(pending, finished, strict=True) if not done]
         return wanted
 
     def runs_of(self, inputs: Inputs, variants: list[Variant]) -> list[Run | None]:
+        """Complete a batch of a search's trials, and return each one's run, or None if it failed."""
         jobs = self.complete(variants, [inputs] * len(variants))
         runs = {run.tags[KEY_TAG]: run for run in load_sweep(self.client, self.sweep.id).runs}
         return [runs.get(job.key) for job in jobs]
@@ -110,23 +109,34 @@ class _Jobs:
         return TweetlangError(f"{len(self.failed)} of {len(self.by_key)} jobs failed: {names}{cause}")
 
     def _job(self, variant: Variant, inputs: Inputs) -> Job:
-        key = digest(inputs.key, variant.config.settings(), self.sweep.code)
+        """Key a job by all that its result depends on. An unidentifiable judge is new in every sweep."""
+        judge = judge_of(variant.config, inputs)
+        key = digest(
+            inputs.key,
+            variant.config.settings(),
+            self.sweep.code,
+            judge and (judge.identity or self.sweep.id),
+        )
         return self.by_key.setdefault(
             key, Job(**vars(variant), number=len(self.by_key), inputs=inputs, key=key)
         )
 
-    def _run(self, jobs: list[Job]) -> None:
-        """Inputs that fail all the jobs leave no run."""
-        firsts = {job.inputs: job for job in reversed(jobs)}
-        if len(firsts) > 1:
-            for job in firsts.values():
-                job.introduces = True
-        elif not self._introduced:
-            say("\n".join(load_study(jobs[0].config, jobs[0].inputs).notes))
-        self._introduced = True
+    def _introduce(self, variants: list[Variant], inputs: Inputs, is_only_input: bool) -> None:
+        """Before these variants run, describe their inputs, warn of inert keys and score the baselines."""
         try:
-            finished = launch(self.plan, self.sweep, jobs)
-        finally:
-            with suppress(Exception):  # the store may be what failed; the next sweep then closes them
-                close_abandoned(self.client, self.sweep, [])
-        self.failed += [job for job, done in zip(jobs, finished, strict=True) if not done]
+            study = load_study(variants[0].config, inputs)
+        except TweetlangError:
+            if is_only_input:
+                raise
+            return  # its jobs will fail with the same error, and the others can go on
+        if inputs not in self._introduced:
+            say("\n".join(f"[{variants[0].name}] " * (not is_only_input) + note for note in study.notes))
+        for warning in inert.warnings(variants, study.posts):
+            if warning not in self._said:
+                self._said.append(warning)
+                self.record.tags({WARNINGS_TAG: "\n".join(self._said)})
+                say(f"warning: {warning}")
+        for config in (variant.config for variant in variants):
+            if (inputs, config.relabel.judge) not in self._introduced:
+                self._introduced |= {inputs, (inputs, config.relabel.judge)}
+                record_baselines(self.client, self.sweep, config, inputs)

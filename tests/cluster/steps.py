@@ -42,7 +42,7 @@ def results():
     for run in latest_runs(client):
         assert run.judge == "true_lang" and run.verdicts > 0
         scores = digest(run.table("labels.parquet")["score"].to_numpy())
-        print(json.dumps([run.name, run.metrics, scores], sort_keys=True))
+        print(json.dumps([run.name, run.metrics | {"posts_per_second": None}, scores], sort_keys=True))
 
 
 def pin():

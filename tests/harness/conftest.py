@@ -153,7 +153,8 @@ def results(store):
     def of_run(run):
         with np.load(run.download("model/model.npz")) as model:
             weights = {name: model[name].tobytes() for name in model}
-        return run.metrics, run.table("shuffles.csv").rows(), run.table("labels.parquet").rows(), weights
+        metrics = run.metrics | {"posts_per_second": None}  # the one figure that is timed
+        return metrics, run.table("shuffles.csv").rows(), run.table("labels.parquet").rows(), weights
 
     def results(folder):
         client = store(folder)

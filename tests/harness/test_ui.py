@@ -56,7 +56,7 @@ def test_the_link_shows_the_result_on_a_laptop_also_after_reload_and_back(browse
         expect(page.get_by_text(f"The winner is {board.winner.label}:")).to_be_in_viewport(ratio=1)
         for entry in board.entries:
             row = page.get_by_role("listitem").filter(has=page.get_by_role("link", name=entry.label))
-            for words in (percent(entry.report.value), f"{entry.run.verdicts} verdicts", against_best(entry)):
+            for words in (percent(entry.report.value), f"verdicts {entry.run.verdicts}", against_best(entry)):
                 expect(row).to_contain_text(words)
             expect(row).to_be_in_viewport(ratio=1)
             assert row.evaluate("row => row.scrollWidth <= row.clientWidth")

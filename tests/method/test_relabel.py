@@ -7,7 +7,8 @@ from corpora import evaluations, frame, kelcey, raw_scores
 
 from tweetlang.demo import demo_posts
 from tweetlang.evaluation.measure import measure
-from tweetlang.evaluation.outcome import disagreement_table, labels_table
+from tweetlang.evaluation.outcome import labels_table
+from tweetlang.evaluation.rounds import round_table
 from tweetlang.evaluation.truth import prepare
 from tweetlang.learner.vw import Learner
 from tweetlang.method.judges import FieldJudge
@@ -50,7 +51,7 @@ def test_a_round_flips_the_top_k_by_mean_squared_disagreement(noisy):
     worst = rows[np.argsort(-np.where(disputed, ((scores - labels[rows]) ** 2).mean(axis=0), -1))[:25]]
     assert set(np.flatnonzero(first.fit.labels.values != labels)) == set(worst)
 
-    table = disagreement_table(noisy, first.fit, first.ranking, 25)
+    table = round_table(noisy, given, first, 25)
     assert table.filter("flipped")["id"].to_list() == noisy.about["id"].gather(worst).to_list()
     assert (
         labels_table(noisy, first.fit, first.labels, None)["stage"].drop_nulls().to_list() == ["round 1"] * 25
@@ -63,6 +64,8 @@ def test_a_judge_looks_at_the_top_of_the_list_and_may_uphold_a_label(noisy):
     assert set(np.flatnonzero(first.fit.labels.locked)) == set(first.ranking.rows[:25])
     assert np.array_equal(first.fit.labels.values, given.fit.labels.values)
     assert (given.verdicts, first.verdicts) == (0, 25)
+    table = round_table(noisy, given, first, 25)
+    assert table.filter("asked")["outcome"].to_list() == ["confirmed"] * 25 and not table["flipped"].any()
 
 
 def test_labels_that_the_models_agree_with_are_never_flipped_and_the_loop_says_why_it_stops():

@@ -1,4 +1,4 @@
-"""What became of each post's label, as tables."""
+"""Build the table of final labels, which a run stores as labels.parquet and `tweetlang.train` returns."""
 
 from __future__ import annotations
 
@@ -11,38 +11,12 @@ from tweetlang.labels.classes import UNLABELLED
 from tweetlang.labels.labels import Labels
 from tweetlang.languages import ALL, UNKNOWN, name
 from tweetlang.learner.fit import Fit
-from tweetlang.method.relabel import Ranking, rank_disagreements
+from tweetlang.method.relabel import rank_disagreements
 from tweetlang.mixture.stage import Mixture
-
-RUNNERS_UP = 100  # disputed posts that a round's table shows below the flipped ones
-
-
-def disagreement_table(study: Study, fit: Fit, ranking: Ranking, top_k: int) -> pl.DataFrame:
-    """What a round flipped, and the runners-up. `label` is the label before the round."""
-    shown, classes = slice(top_k + RUNNERS_UP), study.posts.classes
-    rows, labels, margins = ranking.rows[shown], ranking.labels[shown], ranking.margins[shown]
-    raw = {"mean_raw": np.where(labels, margins, -margins) + 0.5 * (fit.loss == "squared")}
-    return pl.DataFrame(
-        {
-            "id": study.about["id"].gather(rows),
-            "text": study.posts.texts.gather(rows),
-            "code": study.about["code"].gather(rows),
-            "label": classes.column(labels),
-            **(
-                raw
-                if classes.are_two
-                else {"rival": classes.column(ranking.rivals[shown]), "mean_lead": margins}
-            ),
-            "disagreement": ranking.disagreement[shown],
-            "flipped": np.arange(len(rows)) < top_k,
-            "verdict": study.posts.verdicts.gather(rows),
-            "truth": study.known.gather(rows),
-        }
-    )
 
 
 def labels_table(study: Study, fit: Fit, labels: Labels, mixture: Mixture | None) -> pl.DataFrame:
-    """Every post, with its given and final label and the final classifier's opinion of it."""
+    """Return every post with its given label, its final label and the final classifier's answer."""
     posts, classes, values = study.posts, study.posts.classes, labels.values
     predicted, score = classify(fit.classifier, posts.texts)
     disputed = rank_disagreements(fit, fit.standing)
@@ -50,7 +24,7 @@ def labels_table(study: Study, fit: Fit, labels: Labels, mixture: Mixture | None
     disagreement[disputed.rows] = disputed.disagreement
     disagreement[values != fit.labels.values] = np.nan
 
-    # Of a post's several codes, the given one is the one that it is in.
+    # If a post carries several codes and its final label is one of them, that one counts as the given label.
     upheld = (
         (values != UNLABELLED)
         & ~classes.contradict(posts.codes, values)
@@ -96,7 +70,7 @@ def labels_table(study: Study, fit: Fit, labels: Labels, mixture: Mixture | None
 
 
 def count_to_quote(labels: pl.DataFrame, target: str) -> str:
-    """A sentence on how many posts are in the target language, or in any."""
+    """Say how many posts are in the target language, or how many languages there are."""
     wordless = labels["label"].is_null() & (labels["language"] == UNKNOWN)
     rest = f" Without words, and so without a label: {wordless.sum():,}." if wordless.any() else ""
     if target == ALL:

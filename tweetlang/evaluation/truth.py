@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -16,11 +18,13 @@ from tweetlang.labels.posts import Mask, Posts, fingerprint
 from tweetlang.labels.sampling import stable_buckets
 from tweetlang.languages import ALL, NOT, name, scored_as
 from tweetlang.method.input_checks import check_posts
+from tweetlang.method.judge_answers import interpret
+from tweetlang.method.judges import FieldJudge, Judge
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.text.words import words_of
 
 AUTHORS_PER_HELD_OUT = 10
-FEWEST = 30  # posts: fewer detected ones make no truth, and fewer verdicts do not replace another truth
+FEWEST = 30  # The platform's detections, or verdicts that replace another truth, must cover this many posts.
 
 SOURCES = {
     "gold": "the gold labels in eval.gold",
@@ -32,13 +36,17 @@ SOURCES = {
 
 @dataclass(eq=False)
 class Truth:
+    """The posts on which classifiers are scored."""
+
     source: str  # a key of SOURCES
-    posts: pl.DataFrame  # id, text, lang, half ("select" or "report") and, for one language, is_target
+    # The columns are id, text, lang and half ("select" or "report"). One target adds is_target. For
+    # target=all, lang merges close relatives and exact_lang keeps them apart.
+    posts: pl.DataFrame
     fingerprint: str
 
     @property
     def answers(self) -> pl.Series:
-        """What a classifier should say: yes or no, or a code as it is scored."""
+        """The right answers: true or false for one target, and otherwise codes."""
         return self.posts["is_target" if "is_target" in self.posts.columns else "lang"]
 
     @cached_property
@@ -52,14 +60,43 @@ class Truth:
 
 @dataclass(eq=False)
 class Study:
-    """A corpus split into what the method may see and what judges it."""
+    """A corpus, split into what the method may see and the truth that it is scored on."""
 
-    about: pl.DataFrame  # id, code, author, detected, reviewed: what is only passed on
+    about: pl.DataFrame  # id, code, author, detected, reviewed: copied to the output, never learned
     posts: Posts
     truth: Truth | None
     known: pl.Series  # each post's true label, as in `Truth.answers`; null where nobody knows
-    notes: list[str]  # sentences for the user about all this
-    size: int  # the posts of the corpus; examples follow them
+    notes: list[str]  # sentences that tell the user how the corpus was split
+    size: int  # how many posts the corpus has; in `posts`, the examples come after them
+
+
+class LabelTruth(NamedTuple):
+    """The true languages of posts within the corpus, by which the corrected labels are scored."""
+
+    description: str
+    rows: NDArray[np.int64]
+    answers: pl.Series  # for those rows, as in `Truth.answers`
+
+
+def choose_label_truth(study: Study, judge: Judge | None) -> LabelTruth | None:
+    """Choose whichever covers more posts: the languages that are known, or the field that is the judge.
+
+    Reviewed posts are left out, as their labels are the verdicts themselves. A source must cover half as many
+    posts as the truth has, since the few gold texts that are in the corpus by chance are no fair sample.
+    """
+    source = "detected" if study.about["detected"].count() else study.truth.source if study.truth else "none"
+    sources = {SOURCES.get(source, "").removesuffix(" on held-out authors"): study.known}
+    if isinstance(judge, FieldJudge):
+        with suppress(TweetlangError):  # the rounds report a field that holds no languages
+            values = judge.values.drop_nulls().unique()
+            claims = interpret(values.to_list(), study.posts.target).claims
+            stated = judge.values.replace_strict(values, claims, default=None, return_dtype=pl.String)
+            sources[f"the judge ({judge.description})"] = answers_from_claims(stated, study.posts.target)
+    description, answers = max(sources.items(), key=lambda each: each[1].head(study.size).count())
+    rows = answers.head(study.size).is_not_null().arg_true().to_numpy().astype(np.int64)
+    rows = rows[(study.posts.has_words & study.posts.verdicts.is_null().to_numpy())[rows]]
+    least = max(FEWEST, len(study.truth.posts) / 2 if study.truth else 0)
+    return LabelTruth(description, rows, answers.gather(rows)) if len(rows) >= least else None
 
 
 def prepare(
@@ -124,13 +161,14 @@ def prepare(
         corpus.select("id", "code", "author", "detected", pl.col("reviewed").fill_null(False)),
         posts,
         truth,
-        _known(corpus, judged, target),
+        _known(corpus, judged.clear() if source == "planted" else judged, target),
         notes,
         size,
     )
 
 
 def _claims(corpus: pl.DataFrame) -> pl.Series:
+    """Join all the language codes that each post carries, separated by spaces."""
     if "also" not in corpus.columns or not corpus["also"].count():
         return corpus["code"]
     return corpus.select(pl.coalesce(pl.concat_str("code", "also", separator=" "), "code")).to_series()
@@ -148,7 +186,7 @@ def _with_verdicts(corpus: pl.DataFrame, verdicts: pl.DataFrame | None) -> pl.Da
 
 
 def _with_examples(corpus: pl.DataFrame, examples: pl.DataFrame) -> pl.DataFrame:
-    """An example is the verdict of its copies among the posts. One that has none is added as a post."""
+    """Make each example a verdict on its copies among the posts, or add it as a post if it has none."""
     examples = examples.select("text", "author", words_of(examples["text"]), corrected="code").drop_nulls(
         "corrected"
     )
@@ -171,8 +209,8 @@ def _examples_note(examples: pl.DataFrame, learned: pl.Series) -> str:
     return f"Examples: {taught}." + rest * (len(codes) < len(examples))
 
 
-def _answers(claims: pl.Series, target: str) -> pl.Series:
-    """What the claims say that a classifier should answer; null where they leave it open."""
+def answers_from_claims(claims: pl.Series, target: str) -> pl.Series:
+    """Turn claims such as `pt` or `not-en` into the right answers, with null where a claim allows several."""
     if target != ALL:
         classes = Classes.of_one(target)
         return classes.column(classes.settled_by(claims))
@@ -181,7 +219,7 @@ def _answers(claims: pl.Series, target: str) -> pl.Series:
 
 
 def _lack(answers: pl.Series, target: str) -> str | None:
-    """Why a classifier that always gives the same answer would be right on all of these posts."""
+    """Describe the truth if all its posts have the same answer, which would make any score meaningless."""
     if answers.n_unique() > 1:
         return None
     if target == ALL:
@@ -190,11 +228,11 @@ def _lack(answers: pl.Series, target: str) -> str | None:
 
 
 def _choose(corpus: pl.DataFrame, target: str, gold: pl.DataFrame | None) -> tuple[str, pl.DataFrame]:
-    """The best source of truth there is, and its posts, which may be none."""
+    """Return the best available source of truth and its posts, which may be empty."""
 
     def judged_by(frame: pl.DataFrame, column: str) -> pl.DataFrame:
         return frame.select(
-            "id", "text", "words", lang=column, answer=_answers(frame[column], target)
+            "id", "text", "words", lang=column, answer=answers_from_claims(frame[column], target)
         ).drop_nulls()
 
     if gold is not None:
@@ -220,7 +258,7 @@ def _choose(corpus: pl.DataFrame, target: str, gold: pl.DataFrame | None) -> tup
 
 
 def _held_out_authors(corpus: pl.DataFrame) -> Mask:
-    """Every post of a tenth of the authors whose language the platform detected."""
+    """Mark every post of a tenth of the authors for whom the platform detected a language."""
     authors = corpus["author"].fill_null(corpus["id"])
     candidates = authors.filter(corpus["detected"].is_not_null()).unique()
     chosen = candidates.filter(stable_buckets(candidates, AUTHORS_PER_HELD_OUT, salt="author") == 0)
@@ -233,14 +271,15 @@ def _copies(corpus: pl.DataFrame, of: pl.DataFrame) -> Mask:
 
 def _truth(source: str, judged: pl.DataFrame, target: str) -> Truth:
     half = np.where(stable_buckets(evidence.group_keys(judged["text"]), 2, salt="half"), "report", "select")
-    answers = {"lang" if target == ALL else "is_target": judged["answer"]}
-    posts = judged.drop("words", "answer").with_columns(**answers, half=pl.Series(half))
+    answers = {"lang": "answer", "exact_lang": "lang"} if target == ALL else {"is_target": "answer"}
+    posts = judged.with_columns(**answers, half=pl.Series(half)).drop("words", "answer")
     return Truth(source, posts, fingerprint(posts["text"], judged["answer"]))
 
 
 def _known(corpus: pl.DataFrame, judged: pl.DataFrame, target: str) -> pl.Series:
+    """Return each post's true label from the most reliable source that has one."""
     by_text = judged.unique("text", keep="first").select("text", "answer")
     of_text = corpus.select("text").join(by_text, on="text", how="left", maintain_order="left")["answer"]
     columns = "sampled", "corrected", "planted" if "planted" in corpus.columns else "detected"
-    sampled, corrected, stated = (_answers(corpus[column], target) for column in columns)
+    sampled, corrected, stated = (answers_from_claims(corpus[column], target) for column in columns)
     return pl.select(truth=pl.coalesce(sampled, corrected, of_text, stated)).to_series()

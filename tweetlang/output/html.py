@@ -1,4 +1,4 @@
-"""A report as a page that needs nothing else: it runs no script, fetches nothing, and keeps text as text."""
+"""Render a report's blocks as a self-contained HTML page, with no scripts and all text escaped."""
 
 from __future__ import annotations
 
@@ -21,30 +21,14 @@ from tweetlang.output.blocks import (
     spans,
 )
 
-_PAGE = """\
-<!doctype html>
-<!-- {title} -->
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy"
-  content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">
-<link rel="icon" href="data:,">
-<style>{css}</style>
-<title>{title}</title>
-</head>
-<body>
-{body}
-</body>
-</html>
-"""
+_FOLDER = Path(__file__).parent
+VIEWER_CSS = (_FOLDER / "viewer.css").read_text("utf-8")  # for pages that must fit MLflow's artifact viewer
 
 
 def as_page(title: str, blocks: Iterable[Block], css: str = "") -> str:
-    """`css` is added to page.css."""
-    css = Path(__file__).with_name("page.css").read_text("utf-8") + css
-    return _PAGE.format(title=escape(title), css=css, body=as_html(blocks))
+    """Return a whole page. `css` is added after the rules of page.css."""
+    template, base_css = ((_FOLDER / name).read_text("utf-8") for name in ("page.html", "page.css"))
+    return template.format(title=escape(title), css=base_css + css, body=as_html(blocks))
 
 
 def as_html(blocks: Iterable[Block]) -> str:
@@ -77,8 +61,11 @@ def _block(block: Block) -> str:
             return _folded(block.summary, as_html(block.blocks))
 
 
-def _tag(name: str, inside: str, style: str = "") -> str:
-    attributes = f' class="{escape(style)}"' if style else ""
+def _tag(name: str, inside: str, style: str = "", heading: str = "") -> str:
+    """Wrap markup in an element. A cell carries its column's heading, which viewer.css can show beside it."""
+    attributes = f' class="{escape(style)}"' * bool(style) + f' data-heading="{escape(heading)}"' * bool(
+        heading
+    )
     return f"<{name}{attributes}>{inside}</{name}>"
 
 
@@ -96,8 +83,11 @@ def _folded(summary: str, inside: str) -> str:
 
 def _table(table: Table, rows: Sequence[Sequence[Text]]) -> str:
     def row(kind: str, cells: Sequence[Text]) -> str:
-        styles = ("" if column in table.words else "number" for column in range(len(cells)))
-        return _tag("tr", "".join(_tag(kind, _inline(cell), next(styles)) for cell in cells))
+        tags = (
+            _tag(kind, _inline(cell), "" if column in table.words else "number", table.headings[column])
+            for column, cell in enumerate(cells)
+        )
+        return _tag("tr", "".join(tags))
 
     lines = [row("th", table.headings), *(row("td", cells) for cells in rows)]
     return _tag("div", _tag("table", "\n".join(lines)), "wide")

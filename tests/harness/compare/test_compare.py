@@ -23,7 +23,7 @@ def test_the_latest_sweep_gets_a_leaderboard_and_a_report(swept):
 def test_the_sweep_logged_the_report_to_its_record_and_its_runs(swept):
     reports = list(swept.glob("mlruns/*/*/artifacts/report.html"))
     assert len(reports) == 4
-    assert all("Pairwise p-values" in report.read_text(encoding="utf-8") for report in reports)
+    assert all("Stage by stage" in report.read_text(encoding="utf-8") for report in reports)
 
 
 def test_the_command_that_it_offers_works(swept, swept_original):

@@ -1,3 +1,4 @@
+import re
 from itertools import permutations
 
 import polars as pl
@@ -7,9 +8,13 @@ from scipy.stats import binomtest
 
 from experiments.compare.cost import cost
 from experiments.compare.leaderboard import rank
-from experiments.compare.winner import best_run, select_score, verdict
+from experiments.compare.summary import as_text
+from experiments.compare.winner import best_run, objection, select_score, verdict
+from experiments.records.runs import BASELINE_TAG, MODEL_TAG
+from experiments.schema import DEFAULTS
 from tweetlang.runtime.errors import TweetlangError
 
+DEFAULT_N = DEFAULTS["features.max_n"]
 DEARER = {"train.shuffles": 20}
 NO_MIXTURE = {"mixture.enabled": False}
 
@@ -37,7 +42,7 @@ def test_a_tie_goes_to_the_cheaper_config_whatever_the_order_time_or_agreement()
     for order in permutations(runs):
         (board,) = rank(order)
         assert [entry.label for entry in board.entries] == ["cheap", "leader", "cheapest but bad"]
-        assert "a tie with leader, to within 0.50 points. The tie goes to the cheapest config" in said(*order)
+        assert "ties with leader, to within 0.50 points. A tie goes to the cheapest config" in said(*order)
 
 
 @pytest.mark.parametrize(
@@ -48,7 +53,7 @@ def test_thirty_posts_do_not_show_that_the_cheaper_run_is_as_good(default_errs, 
     cheap = planted_run("none", select, report, NO_MIXTURE, half=15)
     assert best_run([cheap, default]) is default
     text = said(cheap, default)
-    assert "too little evidence to tell it from none" in text
+    assert "selection half it is not significantly different from none" in text
     assert "unclear, p =" in text and "tie" not in text
 
 
@@ -61,7 +66,9 @@ def test_p_values_are_paired_and_holm_corrected():
     wrong = {"best": 0, "six": 6, "none": 0, "twenty": 20}
     runs = [planted_run(name, range(20 * place), range(wrong[name])) for place, name in enumerate(wrong)]
     (board,) = rank(runs)
-    assert {entry.label: (entry.standing, entry.p) for entry in board.entries} == {
+    assert {
+        entry.label: (entry.standing, entry.difference and entry.difference.p) for entry in board.entries
+    } == {
         "best": ("best", None),
         "twenty": ("worse", pytest.approx(3 * 2 / 2**20)),
         "six": ("unclear", pytest.approx(2 * 2 / 2**6)),  # 0.031 before the correction
@@ -73,8 +80,8 @@ def test_a_bot_is_one_piece_of_evidence_in_one_half():
     bot = [f"Now playing on Radio Nine: {word}, all day long" for word in WORDS[:1800]]
     good, bad = planted_run("good", texts=bot), planted_run("bad", range(HALF), range(800), DEARER, texts=bot)
     (board,) = rank([good, bad])
-    assert (board.scale.half("select").distinct, board.scale.half("report").distinct) == (1, 200)
-    assert board.scale.compare(*(entry.right for entry in board.entries)).p == 1
+    assert (board.truth.half("select").distinct, board.truth.half("report").distinct) == (1, 200)
+    assert board.truth.compare(*(entry.right for entry in board.entries)).p == 1
     assert board.entries[1].report.low == pytest.approx(
         binomtest(200, 200).proportion_ci(method="wilson").low
     )
@@ -88,8 +95,8 @@ def test_a_rare_target_is_ranked_by_f1_beside_always_answering_no():
     )  # though silent is more accurate there
     assert best_run([silent, eager]) is eager
     text = said(silent, eager)
-    assert "it has F1 0.800" in text and "finds 20 of the 20 in English and takes 10 others" in text
-    assert "Always answering no is 98.00% accurate, and this run 99.00%" in text
+    assert "it has F1 0.800" in text and "finds 20 of the 20 in English and wrongly accepts 10 others" in text
+    assert "always answering no is 98.00% accurate, and this run 99.00%" in text
 
 
 def test_a_run_that_always_answering_no_would_match_is_no_success():
@@ -175,4 +182,41 @@ def test_less_work_costs_less(cheaper):
 
 
 def test_the_verdict_says_how_many_of_the_targets_posts_are_found():
-    assert "finds 496 of the 500 in English and takes 3 others" in said(planted_run("a", report=range(7)))
+    assert "finds 496 of the 500 in English and wrongly accepts 3 others" in said(
+        planted_run("a", report=range(7))
+    )
+
+
+def test_runs_with_identical_models_are_one_row_and_the_default_wins_among_them():
+    runs = [planted_run(f"max_n={n}", range(9), changes={"features.max_n": n}) for n in (1, DEFAULT_N, 8)]
+    other = planted_run("max_n=7", range(60), range(60), {"features.max_n": 7})
+    for run in runs:
+        run.tags[MODEL_TAG] = "same"
+    for order in permutations([*runs, other]):
+        (board,) = rank(order)
+        assert [entry.run for entry in board.entries] == [runs[1], other]
+        assert [twin.run for twin in board.winner.twins] == [runs[0], runs[2]]
+    assert "max_n=1 and max_n=8 gave the same model" in said(*runs, other)
+    assert "features.max_n had no effect on the model" in said(*runs)
+
+
+def test_baselines_are_rows_with_paired_tests_that_neither_win_nor_block_the_winner():
+    run, rival = planted_run("run", range(20), range(20)), planted_run("rival", range(60), range(26))
+    baselines = [planted_run("good"), planted_run("bad", range(90), range(90)), planted_run("x", truth="B")]
+    for each in baselines:
+        each.tags[BASELINE_TAG] = "true"
+    (board,), (alone,) = rank([run, rival], baselines), rank([run, rival])
+    assert board.winner.run is run and objection([board]) is None
+    assert board.entries[1].difference == alone.entries[1].difference
+    assert [(entry.label, entry.standing, entry.difference.p) for entry in board.baselines] == [
+        ("good", "better", pytest.approx(2 / 2**20)),
+        ("bad", "worse", pytest.approx(2 * 2 / 2**70)),
+    ]
+    assert "it beats bad; it is beaten by good" in as_text([board])
+
+
+def test_errors_are_reported_with_close_relatives_merged_and_apart():
+    run = planted_run("a", changes={"target": "all"})
+    assert "relatives apart" not in said(run)
+    run.tables["truth.parquet"] = run.truth().with_columns(right_apart=pl.int_range(pl.len()) % 10 > 0)
+    assert re.search(r"relatives apart.*\n +a +100.00% +100.00% .* 90.00%", said(run))

@@ -1,8 +1,12 @@
+from itertools import combinations
+
+import polars as pl
 import pytest
 from compare_runs import WORDS, planted_run, said
 
 from experiments.compare.leaderboard import rank
 from experiments.compare.report import render
+from experiments.run.round_page import round_page
 
 pytestmark = pytest.mark.slow
 
@@ -38,10 +42,15 @@ def show(browser, tmp_path):
 
 def rows(page, heading):
     """The cells of the table that has a column with this heading."""
-    table = page.locator("table").filter(has=page.get_by_role("columnheader", name=heading, exact=True))
-    return [
-        [cell.strip() for cell in row.split("\t")] for row in table.first.locator("tr").all_inner_texts()[1:]
-    ]
+    table = page.locator("table").filter(has=page.locator(f'th[data-heading="{heading}"]'))
+    return [row.locator("td").all_text_contents() for row in table.first.locator("tr").all()[1:]]
+
+
+def assert_nothing_is_cut_off(page):
+    for font in ["system-ui", "'DejaVu Sans'", "monospace; letter-spacing: .25em"]:
+        page.add_style_tag(content=f"body {{ font-family: {font} }}")
+        boxes = page.locator("html, .wide, figure, td")
+        assert boxes.evaluate_all("all => all.every(one => one.scrollWidth <= one.clientWidth)"), font
 
 
 def test_posts_and_names_stay_text_in_any_script_and_nothing_is_cut_off_in_mlflows_viewer(show):
@@ -54,12 +63,41 @@ def test_posts_and_names_stay_text_in_any_script_and_nothing_is_cut_off_in_mlflo
     assert page.title() != "run"
     directions = posts.evaluate_all("posts => posts.map(post => getComputedStyle(post).direction)")
     assert directions[:3] == ["rtl", "rtl", "ltr"]
-    assert NAME in rows(page, "select")[1][0]
+    assert NAME in rows(page, "selection")[1][0]
     assert page.locator(".lead").inner_text().startswith("The winner is good")
-    assert page.locator("figure svg").count() == 3
-    assert page.locator(".wide, figure").evaluate_all(
-        "all => all.every(one => one.scrollWidth <= one.clientWidth)"
+    assert page.locator("figure svg").count() == 4 and page.get_by_text("true language (posts)").is_visible()
+    assert_nothing_is_cut_off(page)
+
+
+def test_the_charts_of_a_two_key_sweep_name_each_run_in_full_and_no_labels_overprint(show):
+    runs = [
+        planted_run(f"features={name} top_k={k}", [], range(k // 50), {"relabel.top_k": k}, spent=[0, k])
+        for name in ("a_rather_long_choice", "default")
+        for k in (50, 200)
+    ]
+    for chart in show(runs, IN_MLFLOW).locator("figure svg").all():
+        labels = chart.locator("text")
+        assert all(any(text.endswith(run.name) for text in labels.all_text_contents()) for run in runs)
+        boxes = chart.locator("text:not([transform*='rotate(-45'])").evaluate_all(
+            "all => all.map(one => one.getBoundingClientRect())"
+        )
+        for one, other in combinations(boxes, 2):
+            sides = [("left", "right"), ("top", "bottom")]
+            assert any(min(one[end], other[end]) - max(one[start], other[start]) < 1 for start, end in sides)
+
+
+def test_a_rounds_page_shows_every_post_as_text_and_fits_mlflows_viewer(browser):
+    row = {"outcome": "flipped", "label_before": True, "label_after": False, "verdict": "es", "model": False}
+    table = pl.DataFrame(
+        [{"text": text, "probability": 0.25, "truth": None, "asked": True} | row for text in POSTS]
     )
+    page = browser.new_page(viewport={"width": IN_MLFLOW, "height": 800})
+    page.set_content(round_page(1, table, "en"))
+    assert rows(page, "verdict") == [
+        [text, "flipped", "en → not-en", "es", "not-en 0.75", ""] for text in POSTS
+    ]
+    assert page.locator("script, img").count() == 0
+    assert_nothing_is_cut_off(page)
 
 
 def test_pairs_are_tested_and_the_posts_that_split_the_top_two_come_first(show):
@@ -75,11 +113,11 @@ def test_every_language_is_ranked_by_accuracy_with_macro_f1_and_a_table_of_the_l
         for name, wrong in [("good", 100), ("bad", 500)]
     ]
     page = show(runs)
-    bad = " ".join(rows(page, "select")[-1])
+    bad = " ".join(rows(page, "selection")[-1])
     assert "95.00%" in bad and "0.820" in bad  # the mean of 2/3 and 36/37
     assert rows(page, "recall")[1] == ["English (en)", "200", "1.000", "0.900", "0.947"]
     assert page.locator(".bad").first.inner_text().split()[0] in ("en", "es")
-    for words in ["Every language.", "macro-F1", "Always answering Spanish is 90.00% accurate", "0.947"]:
+    for words in ["Every language.", "macro-F1", "always answering Spanish is 90.00% accurate", "0.947"]:
         assert words in said(*runs)
 
 
@@ -91,4 +129,4 @@ def test_one_run_no_truth_and_a_large_sweep_each_get_their_own_section(show):
     assert (
         "The winner" in large and "The only run, alone, is 100.00% accurate" in alone and "no winner" in blind
     )
-    assert (len(rows(page, "select")), len(rows(page, "2"))) == (14, 12)
+    assert (len(rows(page, "selection")), len(rows(page, "2"))) == (14, 12)

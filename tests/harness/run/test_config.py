@@ -118,7 +118,7 @@ def test_a_tilde_unsets_a_key_or_stage_or_else_gives_back_its_default():
         (["--cfg", "job", "-m", "seed=1,2"], "# seed=2"),
         (["--cfg", "seed=${relabel.top_k}"], "seed: ${relabel.top_k}"),
         (["seed=${relabel.top_k}", "relabel.top_k=7", "--cfg", "--resolve"], "seed: 7"),
-        (["-c", "~mixture", "-p", "mixture"], "# mixture=none\nenabled: false"),
+        (["-c", "~mixture", "-p", "mixture"], "# mixture=none\n# @package mixture\nenabled: false"),
         (["--cfg", "hydra", "hydra/launcher=joblib"], "JoblibLauncher"),
         (["--info", "target=pt"], "target: pt"),
         (["--info", "defaults-tree", "features=words"], "features: words"),

@@ -1,7 +1,7 @@
 import polars as pl
 
-from experiments.run.plots import for_preview, shares_by_code
-from tweetlang.output.tables import write_table
+from experiments.run.artifacts import write_tables
+from experiments.run.plots import shares_by_code
 
 
 def test_each_row_of_a_heat_map_has_its_own_language_however_rare():
@@ -13,8 +13,8 @@ def test_each_row_of_a_heat_map_has_its_own_language_however_rare():
     assert shares.sum(axis=1).round(9).tolist() == [100] * 3
 
 
-def test_a_previewed_table_shows_its_labels_first_and_runs_no_formula(tmp_path):
-    table = pl.DataFrame({"id": ["1", "2"], "text": ["@ann hi", "=1+1"], "label": "en", "lead": 1 / 3})
-    write_table(for_preview(table), tmp_path / "table.csv")
-    lines = (tmp_path / "table.csv").read_text("utf-8").splitlines()
+def test_a_table_for_people_is_rounded_and_runs_no_formula(tmp_path):
+    table = pl.DataFrame({"label": "en", "text": ["@ann hi", "=1+1"], "lead": 1 / 3, "id": ["1", "2"]})
+    write_tables({"worst_errors.csv": table}, tmp_path)
+    lines = (tmp_path / "worst_errors.csv").read_text("utf-8").splitlines()
     assert lines == ["label,text,lead,id", "en,\u00a0@ann hi,0.3333,1", "en,\u00a0=1+1,0.3333,2"]

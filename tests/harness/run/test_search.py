@@ -22,7 +22,7 @@ def test_a_search_sees_the_select_half_and_can_be_repeated(swept, store):
     sweep = last_sweep(store(swept))
     swept_keys = ["relabel.top_k", "features.word_weight"]
     assert sweep.status == "finished" and len({run.name for run in sweep.runs}) == 4
-    seen = re.findall(r"\] select half ([\d.]+)", done.stderr)
+    seen = re.findall(r"\] selection half ([\d.]+)", done.stderr)
     assert seen == [f"{select_score(run):.4f}" for run in sweep.runs] and len(seen) == 4
     for run in sweep.runs:
         assert all(run.params[key] == run.choices[key] for key in swept_keys) and run.name in done.stdout

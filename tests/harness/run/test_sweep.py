@@ -55,10 +55,19 @@ def test_a_sweep_stores_a_whole_run_for_each_config(swept, store):
     summary = run.table("summary.csv").filter(step=0, metric="agreement")
     assert (len(shuffles), summary["median"].item()) == (2, shuffles.median())
 
-    flipped = run.table("disagreements/round_01.csv").filter("flipped")["id"]
-    labels, truth = run.table("labels.parquet"), run.table("truth.parquet")
-    assert 0 < len(flipped) <= 50 and len(labels) == 2000
-    assert 0 < len(labels.filter(stage="round 1")) <= len(flipped) + 50  # the judge's answers have it too
+    changes, labels = run.table("disagreements/round_03.csv"), run.table("labels.parquet")
+    asked, truth = changes.filter("asked"), run.table("truth.parquet")
+    assert (len(asked), len(labels)) == (50, 2000) and "round_03.html" in files_of(run, "disagreements")
+    assert (asked["verdict"] == "en").to_list() == asked["truth"].to_list()  # the demo's judge is never wrong
+    assert changes["flipped"].equals(changes["label_before"] != changes["label_after"])
+    assert changes["flipped"].equals(changes["outcome"] == "flipped") and "confirmed" in asked["outcome"]
+    final = changes.join(labels, "id")
+    assert final["label_after"].to_list() == final["label"].to_list()
+    worded = labels.with_columns(true=demo_posts(2000)["planted"] == "en").drop_nulls("label")
+    assert run.label_accuracy == pytest.approx((worded["label"] == worded["true"]).mean())
+    assert truth["right after given"].mean() == evaluations["accuracy"][0]
+    assert run.metrics["model_mb"] == round(run.download("model/model.npz").stat().st_size / 1e6, 3)
+    assert run.metrics["posts_per_second"] > 0 and "The judge was" in run.tags["judge"]
     assert history(run, "verdicts")[-3:] == [(3, 50), (4, 100), (5, 150)]
     model = tweetlang.load(run.download("model/model.npz"))
     assert model.probability(truth["text"]).tolist() == truth["probability"].to_list()

@@ -1,0 +1,101 @@
+"""Score existing detectors on a sweep's truth, and store each as an MLflow run beside the sweep's own.
+
+A baseline is the starter, a stored model or a function (`eval.baselines`), or the judge if its answers for
+the truth posts cost nothing. Its run has no model, and `find_run` refuses it, so it cannot be pinned.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+
+import numpy as np
+import polars as pl
+from mlflow import MlflowClient
+
+import tweetlang
+from experiments.records import runs
+from experiments.run.artifacts import truth_tables, write_tables
+from experiments.run.inputs import Inputs, judge_of, load_study, posts_with_judges_field
+from experiments.run.mlflow_run import Origin, reuse_finished, running
+from experiments.schema import PLANTED, Config
+from tweetlang.evaluation.measure import quality, score_answers
+from tweetlang.evaluation.truth import Truth, answers_from_claims
+from tweetlang.languages import ALL, UNKNOWN
+from tweetlang.method.judge_answers import interpret
+from tweetlang.method.judge_errors import JudgeError
+from tweetlang.method.judges import FieldJudge, judging_fields, load_function
+from tweetlang.runtime.cache import digest
+from tweetlang.runtime.errors import TweetlangError
+
+LEAST_ANSWERED = 0.9  # the judge gets a row if it has free answers for this share of the truth
+
+
+def record_baselines(client: MlflowClient, sweep: Origin, config: Config, inputs: Inputs) -> None:
+    """Add this config's baselines to the sweep. An earlier run with the same answers is reused."""
+    study = load_study(config, inputs)
+    if study.truth is None and config.eval.baselines:
+        raise TweetlangError("eval.baselines needs truth. Give eval.gold, or review a sample of the posts.")
+    for name, predictions in _predictions(config, inputs, study.truth) if study.truth else ():
+        key = digest(name, predictions.write_json(), config.target)
+        if not reuse_finished(client, sweep, key, f"0 {name}"):
+            tags = {runs.BASELINE_TAG: "true", runs.KEY_TAG: key, runs.MEMBER_TAG + sweep.id: f"0 {name}"}
+            with running(client, sweep, sweep.experiment_id, name, tags) as recorder:
+                recorder.params({"target": config.target, "eval.gold": config.eval.gold})
+                recorder.study(study, inputs)
+                recorder.metrics(quality(predictions))
+                with recorder.files() as folder:
+                    write_tables(truth_tables(predictions), folder)
+
+
+def _predictions(config: Config, inputs: Inputs, truth: Truth) -> Iterator[tuple[str, pl.DataFrame]]:
+    """Yield each baseline's name, and the truth posts with its answers."""
+    texts, target = truth.posts["text"].to_list(), config.target
+    scored = partial(_score, truth, target)
+    for name in config.eval.baselines:
+        try:
+            yield f"baseline: {name}", scored(_ask(name, texts, target))
+        except JudgeError as error:  # its message may quote the function, which MLflow must not store
+            raise JudgeError(
+                f"eval.baselines: {error.stored.rstrip('.')}", str(error.__cause__ or "")
+            ) from None
+    answers = _free_answers(config, inputs, truth)
+    if sum(answer is not None for answer in answers) >= LEAST_ANSWERED * len(texts):
+        with suppress(JudgeError):  # the rounds report a judge whose answers cannot be read
+            yield f"baseline: the judge {config.relabel.judge}", scored(answers)
+
+
+def _ask(name: str, texts: list[str], target: str) -> list[object]:
+    """Get a model's or a function's answer for each text."""
+    if judging_fields(name):  # it does not have the form of a function's name
+        model = tweetlang.load(name)
+        return (model.detect(texts) if target == ALL else model.predict(texts, language=target)).tolist()
+    function = load_function(name, "eval.baselines")
+    try:
+        answers = list(function(texts))
+    except Exception as error:
+        raise JudgeError(f"{name} failed with {type(error).__name__}") from error
+    if len(answers) != len(texts):
+        raise JudgeError(f"{name} gave {len(answers):,} answers for {len(texts):,} texts")
+    return answers
+
+
+def _free_answers(config: Config, inputs: Inputs, truth: Truth) -> list[object]:
+    """Return the judge's answers for the truth posts, as far as a field or its saved answers hold them."""
+    judge = judge_of(config, inputs)
+    if judge is None or (config.relabel.judge == PLANTED and not config.data.path):
+        return []  # the demo's judge is the truth itself
+    if not isinstance(judge, FieldJudge):
+        return judge.known(np.arange(len(truth.posts)), truth.posts["text"].to_list())
+    with suppress(TweetlangError):  # the gold file may lack the field
+        posts = posts_with_judges_field(config, inputs)
+        return truth.posts.join(posts, "text", "left", maintain_order="left")["answer"].to_list()
+    return []
+
+
+def _score(truth: Truth, target: str, answers: list[object]) -> pl.DataFrame:
+    """Score raw answers. No answer counts as "no language" for `target=all`, and otherwise as "no"."""
+    claims = pl.Series(interpret(answers, target).claims, dtype=pl.String)
+    said = (
+        claims.fill_null(UNKNOWN) if target == ALL else answers_from_claims(claims, target).fill_null(False)
+    )
+    return score_answers(truth, said, pl.repeat(None, len(said), dtype=pl.Float64, eager=True))

@@ -1,0 +1,84 @@
+"""Find the keys that a sweep sets but that cannot change its models or labels, so that it can say so first.
+
+`tweetlang.settings.inert_keys` has the rules that follow from the settings. This module adds those that
+depend on the inputs and on the posts, and picks out the keys that the user chose.
+"""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from experiments.run.compose import Variant
+from experiments.schema import DEFAULTS, PLANTED, Config, flatten
+from tweetlang.labels.labels import Labels
+from tweetlang.labels.posts import Posts
+from tweetlang.method import prefilter
+from tweetlang.settings import MODEL, inert_keys
+
+# These keys only govern how the work is done. Setting one is normal, so only sweeping one gets a warning.
+_OPERATIONAL = ("workers", "rerun", "cache.", "llm.concurrency", "llm.retries", "llm.timeout")
+_READING = ("data.text", "data.label", "data.id", "data.author", "data.encoding")
+
+
+def warnings(variants: list[Variant], posts: Posts) -> Iterator[str]:
+    """Yield a sentence for each reason why chosen keys cannot act."""
+    values = [flatten(asdict(variant.config)) for variant in variants]
+    swept = {key for key in DEFAULTS if any(each[key] != values[0][key] for each in values)}
+    jobs: dict[tuple[str, str], int] = {}  # how many jobs each pair of keys and reason applies to
+    for variant, value in zip(variants, values, strict=True):
+        inert = reasons(variant.config, posts)
+        chosen = [key for key in inert if _is_chosen(key, variant, value[key], key in swept)]
+        if "prefilter" in variant.choices and inert.keys() >= {"prefilter.rule", "prefilter.chars"}:
+            chosen.append("prefilter.chars" if variant.config.prefilter.chars else "prefilter.rule")
+        for reason in dict.fromkeys(inert[key] for key in chosen):
+            keys = ", ".join(sorted({key for key in chosen if inert[key] == reason}))
+            jobs[keys, reason] = jobs.get((keys, reason), 0) + 1
+    for (keys, reason), count in jobs.items():
+        which = " of some jobs" * (count < len(variants))
+        yield f"{keys} cannot affect the model or the labels{which}: {reason}."
+    yield from filter(None, (learner_warning(variant.config) for variant in variants))
+
+
+def reasons(config: Config, posts: Posts) -> dict[str, str]:
+    """Return every key that cannot change the result of this config on these posts, with the reason."""
+    idle = prefilter.is_on(config.prefilter) and _why_prefilter_is_idle(config, posts)
+    rules = [  # (whether it applies, the keys or their prefixes, why)
+        (True, _OPERATIONAL, "it only changes how the work is done"),
+        (config.data.path, ("data.demo_size",), "data.path replaces the demo"),
+        (not config.data.path, _READING, "there is no data.path"),
+        (not config.eval.gold, ("eval.text", "eval.label", "eval.encoding"), "there is no eval.gold"),
+        (idle, ("prefilter.",), str(idle)),
+        (len(posts) <= config.train.most_posts, ("train.most_posts",), "there are fewer posts than that"),
+        (not posts.authors.count(), ("authors",), "the posts have no authors"),
+        (not posts.codes.count(), ("mixture.code_trust",), "no post has a language code"),
+    ]
+    found = {key: why for applies, keys, why in rules if applies for key in DEFAULTS if key.startswith(keys)}
+    return inert_keys(config) | found
+
+
+def learner_warning(config: Config) -> str | None:
+    """Warn if the config asks for the default learner, but has features or a loss that it cannot take."""
+    if not (config.mixture.enabled and config.mixture.lexicon) or config.corrects_lexicon:
+        return None
+    what = (
+        "The chosen features need"
+        if config.train.loss == "logistic"
+        else f"train.loss={config.train.loss} needs"
+    )
+    return f"{what} the from-scratch learner, so the learner changes too, as with mixture.lexicon=false."
+
+
+def _is_chosen(key: str, variant: Variant, value: object, is_swept: bool) -> bool:
+    """Tell whether the user set this key, on the command line or through a config file."""
+    if key.startswith(_OPERATIONAL):
+        return is_swept
+    defaults = (MODEL, PLANTED) if key == "relabel.judge" else (DEFAULTS[key],)
+    return key in variant.choices or value not in defaults
+
+
+def _why_prefilter_is_idle(config: Config, posts: Posts) -> str | None:
+    given = Labels.given(posts)
+    try:
+        filtered, note = prefilter.apply_prefilter(posts, given, config.prefilter)
+    except prefilter.NotApplicable as reason:
+        return str(reason)
+    return note.partition(";")[0] if filtered.limits.equals(given.limits) else None

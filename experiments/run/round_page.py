@@ -1,0 +1,38 @@
+"""Render a round's table as a web page, because MLflow's CSV preview shows only about three columns."""
+
+import polars as pl
+
+from tweetlang.languages import ALL, NOT
+from tweetlang.output.blocks import Heading, Paragraph, Span, Table
+from tweetlang.output.html import VIEWER_CSS, as_page
+
+_HEADINGS = ["post", "outcome", "label", "verdict", "model", "truth"]
+_EXPLANATION = (
+    "“label” is the post’s label before and after the round. “model” is what the classifier made of the text "
+    "before the round, with its probability. “kept” marks a disputed label that the round left alone."
+)
+
+
+def round_page(number: int, table: pl.DataFrame, target: str) -> str:
+    """Return the page for a table that `tweetlang.evaluation.rounds.round_table` made."""
+
+    def code(label: str | bool | None) -> str:
+        return {True: target, False: NOT + target, None: "none"}.get(label, str(label))  # type: ignore[arg-type]
+
+    rows = [
+        [
+            Span(row["text"], "post"),
+            Span(row["outcome"], "strong"),
+            f"{code(row['label_before'])} → {code(row['label_after'])}",
+            row["verdict"] or "",
+            f"{code(row['model'])} {abs(row['probability'] - (target != ALL and not row['model'])):.2f}",
+            "" if row["truth"] is None else code(row["truth"]),
+        ]
+        for row in table.iter_rows(named=True)
+    ]
+    counts = ", ".join(f"{count:,} {name}" for name, count in table["outcome"].value_counts(sort=True).rows())
+    summary = Paragraph(
+        f"The judge was asked about {table['asked'].sum():,} posts. In all: {counts}.", "lead"
+    )
+    blocks = Heading(f"Round {number}", 1), summary, Paragraph(_EXPLANATION, "note")
+    return as_page(f"Round {number}", [*blocks, Table(_HEADINGS, rows, range(len(_HEADINGS)))], VIEWER_CSS)
