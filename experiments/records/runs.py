@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from mlflow.entities import Run as StoredRun
     from mlflow.entities import RunInfo
 
-RUN_FORMAT = 2
+RUN_FORMAT = 3
 FORMAT_TAG, KEY_TAG, OWNER_TAG = "tweetlang.format", "tweetlang.key", "tweetlang.owner"
 FOLDER_TAG = "tweetlang.folder"  # where the sweep that made the run was started
 MEMBER_TAG = "tweetlang.sweep."  # followed by a sweep's id; the value is the job's number and name there
