@@ -12,7 +12,7 @@ from tweetlang.learner.vw_process import check_options
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.settings import MODEL, Settings, check_range
 
-CONFIG_FORMAT = 3  # `experiments.records.old_formats` converts earlier ones
+CONFIG_FORMAT = 4  # `experiments.records.old_formats` converts earlier ones
 PLANTED = "planted"  # the demo's column of true languages, which is its default judge
 PATH_KEYS = ("data.path", "data.reviews", "data.examples", "data.words", "eval.gold", "cache.folder")
 _NO_EFFECT_ON_RESULTS = ("workers", "rerun", "cache")
