@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 import polars as pl
@@ -16,12 +18,13 @@ from experiments.review.subjects import differ
 from experiments.store import open_store
 from tweetlang.labels.verdicts import DEFAULT_FILE, Verdict, apply_verdicts, read_verdicts, with_keys
 from tweetlang.languages import ALL, NOT
-from tweetlang.output.tables import write_table
+from tweetlang.output.tables import write_parts
 from tweetlang.reading import find_files, holds_verdicts
 from tweetlang.runtime.errors import TweetlangError
 
 COLUMNS = ("id", "text", "code", "given", "label", "score", "stage", "language", "reviewed")
 MORE_COLUMNS = ("predicted", "author", "detected")
+_PART_ROWS = 2**16
 
 
 def main() -> None:
@@ -44,26 +47,43 @@ def export(run: Run, path: Path, reviews: Path | None, force: bool = False) -> s
     """Write the labels, and return a sentence on what was written."""
     inputs = [*map(run.path, ["data.path", "eval.gold", "data.reviews"]), reviews_file(run), reviews]
     _check_destination(path, [str(source) for source in inputs if source], force)
-    labels = with_keys(run.table("labels.parquet"))
-    is_current = "unreviewed" in labels.columns
-    labels = _without_verdicts(labels) if is_current else labels_of_format_1(labels, run, reviews_file(run))
-    verdicts = read_verdicts(reviews) if reviews else []
-    labels = _with_verdicts(labels, apply_verdicts(verdicts, labels, run.target), run.target)
-    if run.target == ALL:
-        labels = _without_ruled_out(labels, verdicts)
-    write_table(labels.select(*COLUMNS, *MORE_COLUMNS), path)
-    changed = len(labels.filter(differ(labels, "label", "given")))
-    added = (labels["label"].is_not_null() & labels["given"].is_null()).sum()
+    counts = Counter[str]()
+    write_parts(_exported_parts(run, read_verdicts(reviews) if reviews else [], counts), path)
     said = (
-        f"Wrote {len(labels):,} posts of run {run.title} to {path}. "
-        f"Labels changed: {changed:,}; added: {added:,}; reviewed by you: {labels['reviewed'].sum():,}."
+        f"Wrote {counts['posts']:,} posts of run {run.title} to {path}. Labels changed: "
+        f"{counts['changed']:,}; added: {counts['added']:,}; reviewed by you: {counts['reviewed']:,}."
     )
-    if unknown := len(labels.filter(stage="withdrawn")):
+    if unknown := counts["withdrawn"]:
         said += (
             f" Left empty: {unknown:,}, whose verdicts were withdrawn. This run does not record what the "
             "method makes of them: run the sweep again."
         )
     return said
+
+
+def _exported_parts(run: Run, verdicts: list[Verdict], counts: Counter[str]) -> Iterator[pl.DataFrame]:
+    """Yield the run's labels in parts, with the verdicts applied, and add up their figures in `counts`.
+
+    A sampled verdict reaches its copies only where its own post is present, so those posts join every part.
+    """
+    ids, log = list({each.id for each in verdicts}), reviews_file(run)
+    parts = run.table_parts("labels.parquet", _PART_ROWS) if ids else ()
+    # Converting to Arrow copies the strings, which as views would keep every part in memory.
+    judged = [pl.DataFrame(part.filter(pl.col("id").is_in(ids)).to_arrow()) for part in parts]
+    for part in run.table_parts("labels.parquet", _PART_ROWS):
+        labels = with_keys(pl.concat([part, *judged]).unique("id", keep="first", maintain_order=True))
+        labels = _without_verdicts(labels) if "unreviewed" in labels else labels_of_format_1(labels, run, log)
+        labels = _with_verdicts(labels, apply_verdicts(verdicts, labels, run.target), run.target)
+        labels = (_without_ruled_out(labels, verdicts) if run.target == ALL else labels).head(len(part))
+        figures = labels.select(
+            posts=pl.len(),
+            changed=differ(labels, "label", "given").sum(),
+            added=(pl.col("label").is_not_null() & pl.col("given").is_null()).sum(),
+            reviewed=pl.sum("reviewed"),
+            withdrawn=(pl.col("stage") == "withdrawn").sum(),
+        )
+        counts.update(figures.row(0, named=True))
+        yield labels.select(*COLUMNS, *MORE_COLUMNS)
 
 
 def _without_verdicts(labels: pl.DataFrame) -> pl.DataFrame:

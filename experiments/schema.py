@@ -29,6 +29,7 @@ class DataConfig:
     author: str | None = None
     examples: str | None = None  # a table of `text` and `lang`, which are trusted
     words: str | None = None  # the same, where each text is some words of the language
+    sample_size: int = 1_000_000  # A larger corpus is learned from a sample of this many posts.
     demo_size: int = 30_000
 
 
@@ -63,6 +64,7 @@ class Config(Settings):
         super().check()
         check_options(self.train.options, self.train.loss)
         self.relabel.judge = self.relabel.judge or (MODEL if self.data.path else PLANTED)
+        check_range("data.sample_size", self.data.sample_size, 200)
         check_range("data.demo_size", self.data.demo_size, 200, 10_000_000)
         check_range("cache.limit_gb", self.cache.limit_gb, 0, 1_000_000)
         if self.workers is not None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -144,6 +145,14 @@ class Run:
             if artifact.endswith(".parquet"):
                 return pl.read_parquet(file)
             return pl.read_csv(file, infer_schema_length=None)
+
+    def table_parts(self, artifact: str, rows: int) -> Iterator[pl.DataFrame]:
+        """Read a Parquet artifact that may not fit in memory, so many rows at a time."""
+        import polars as pl
+        from pyarrow.parquet import ParquetFile
+
+        with self.download(artifact).open("rb") as file:
+            yield from map(pl.DataFrame, ParquetFile(file, pre_buffer=False).iter_batches(rows))
 
     def truth(self) -> pl.DataFrame:
         """Return the truth posts with the run's answers, or an empty frame if they are absent or deleted."""

@@ -9,7 +9,7 @@ from omegaconf import OmegaConf
 
 from experiments.pin.card import TRAINING
 from experiments.pin.provenance import describe_training
-from experiments.run.inputs import SYNTHETIC, describe_truth
+from experiments.run.inputs import SYNTHETIC, describe_truth, whole_corpus
 from experiments.run.mlflow_run import Job
 from experiments.run.round_page import round_page
 from experiments.schema import CONFIG_FORMAT
@@ -17,27 +17,28 @@ from tweetlang.classifier import Classifier
 from tweetlang.evaluation import measure, stats
 from tweetlang.evaluation.outcome import count_to_quote
 from tweetlang.evaluation.profile import training_profile
+from tweetlang.evaluation.stream_labels import label_stream
 from tweetlang.evaluation.training_run import TrainingRun
-from tweetlang.output.tables import write_table
+from tweetlang.output.tables import write_parts, write_table
+from tweetlang.runtime.progress import Progress
 
 TIMED_POSTS = 20_000
 
 _READ_BY_PEOPLE = ("disagreements/", "worst_errors", "per_language", "accuracy_by_language")
 
 
-def write_artifacts(job: Job, training: TrainingRun, log: list[str], folder: Path) -> str:
+def write_artifacts(job: Job, training: TrainingRun, log: list[str], folder: Path, progress: Progress) -> str:
     """Fill the folder, and return the last line of the log, which counts the posts in each language."""
     from experiments.run.plots import draw_plots  # seaborn is slow to import
 
-    study, classifier, labels = training.study, training.fit.classifier, training.labels()
-    count = count_to_quote(labels, job.config.target)
+    study, classifier = training.study, training.fit.classifier
+    count = _write_labels(job, training, folder / "labels.parquet", progress)
     OmegaConf.save({"format": CONFIG_FORMAT, **job.config.stored()}, folder / "config.yaml")
     (folder / "log.txt").write_text("\n".join([*study.notes, *log, count, ""]), "utf-8")
     (folder / "model").mkdir()
     classifier.save(folder / "model")
     (folder / "model" / "profile.json").write_bytes(msgspec.json.encode(training_profile(study, classifier)))
     (folder / TRAINING).write_bytes(msgspec.json.encode(describe_training(job.config.data.path, study.posts)))
-    write_table(labels, folder / "labels.parquet")
     write_tables(tables := _stage_tables(training) | truth_tables(training.predictions()), folder)
     for number, table in training.disagreements.items():
         page = round_page(number, table, job.config.target)
@@ -45,6 +46,16 @@ def write_artifacts(job: Job, training: TrainingRun, log: list[str], folder: Pat
     data = f"{len(study.posts):,} posts" if job.config.data.path else SYNTHETIC
     draw_plots(tables, f"{job.name}, {data}. Truth: {describe_truth(study, job.inputs)}.", folder / "plots")
     return count
+
+
+def _write_labels(job: Job, training: TrainingRun, path: Path, progress: Progress) -> str:
+    """Write a row for every post, streaming any that the sample left out. Return the count to quote."""
+    parts = whole_corpus(job.config, job.inputs, progress)
+    write_parts(label_stream(training, parts) if parts else [training.labels()], path)
+    with path.open("rb") as file:
+        counted = pl.scan_parquet(file).select("label", "language", "predicted")
+        labels = counted.cast({pl.String: pl.Categorical}).collect(engine="streaming")
+    return count_to_quote(labels, job.config.target)
 
 
 def write_tables(tables: dict[str, pl.DataFrame], folder: Path) -> None:

@@ -9,6 +9,7 @@ from dataclasses import asdict
 
 from experiments.run.compose import Variant
 from experiments.schema import DEFAULTS, PLANTED, Config, flatten
+from tweetlang.labels.corpus_sample import POST_BYTES
 from tweetlang.labels.labels import Labels
 from tweetlang.labels.posts import Posts
 from tweetlang.method import prefilter
@@ -41,6 +42,8 @@ def warnings(variants: list[Variant], posts: Posts) -> Iterator[str]:
 def reasons(config: Config, posts: Posts) -> dict[str, str]:
     """Return every key that cannot change the result of this config on these posts, with the reason."""
     idle = prefilter.is_on(config.prefilter) and _why_prefilter_is_idle(config, posts)
+    size = len(posts) + posts.texts.str.len_bytes().cast(int).sum() // POST_BYTES
+    fits = not config.data.path or size < config.data.sample_size
     rules = [  # (whether it applies, the keys or their prefixes, why)
         (True, _OPERATIONAL, "it only changes how the work is done"),
         (config.data.path, ("data.demo_size",), "data.path replaces the demo"),
@@ -48,6 +51,7 @@ def reasons(config: Config, posts: Posts) -> dict[str, str]:
         (not config.eval.gold, ("eval.text", "eval.label", "eval.encoding"), "there is no eval.gold"),
         (idle, ("prefilter.",), str(idle)),
         (len(posts) <= config.train.most_posts, ("train.most_posts",), "there are fewer posts than that"),
+        (fits, ("data.sample_size",), "every post fits in the sample"),
         (not posts.authors.count(), ("authors",), "the posts have no authors"),
         (not posts.codes.count(), ("mixture.code_trust",), "no post has a language code"),
     ]

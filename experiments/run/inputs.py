@@ -5,6 +5,7 @@ The last study that was read stays in memory for the next job, and the parsed po
 
 import hashlib
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
@@ -18,11 +19,14 @@ from experiments.command import say
 from experiments.schema import PLANTED, Config
 from tweetlang.demo import demo_posts
 from tweetlang.evaluation.truth import Study, prepare
+from tweetlang.labels.corpus_sample import bounded_sample
 from tweetlang.labels.memory import Memory
-from tweetlang.labels.verdicts import load_verdicts, sample_reach
+from tweetlang.labels.verdicts import load_verdicts, read_verdicts, sample_reach
 from tweetlang.method.judges import FieldJudge, Judge, choose_judge, judging_fields
 from tweetlang.output.phrases import printable
-from tweetlang.reading import Fields, find_files, read_gold, read_posts
+from tweetlang.reading import Fields, Options, find_files, read_gold, read_posts
+from tweetlang.reading.corpus import Gathering
+from tweetlang.reading.parts import in_parts
 from tweetlang.runtime.cache import Cache, code_version, digest
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.progress import Progress
@@ -32,6 +36,7 @@ SYNTHETIC = "synthetic demo"
 _VERDICT_COLUMNS = ["id", "language", "queue"]
 _NEARLY_ALL = 0.9  # a review sample represents the corpus if it was drawn from this share of its posts
 _studies: dict[str, Study] = {}  # holds only the last one, for the next job
+_sampled: set[str] = set()  # the keys of the inputs whose study is only a sample of the corpus
 _judges: dict[str, Judge | None] = {}
 
 
@@ -41,6 +46,7 @@ class Reviews:
 
     verdicts: tuple[tuple[str, str, str], ...] = ()
     part: str = ""  # which posts the sample was drawn from, in words; empty if it represents them all
+    ids: tuple[str, ...] = ()  # every post in the reviews file; a sample of a large corpus keeps these
 
 
 @dataclass(frozen=True)
@@ -52,6 +58,7 @@ class Inputs:
     reviews: Reviews
     target: str
     taught: str | None = None  # of the examples, the words and the model to start from
+    sample_size: int = 0
 
     @property
     def key(self) -> str:
@@ -63,7 +70,8 @@ def identify(config: Config) -> Inputs:
     path, gold = config.data.path, config.eval.gold
     data = _data_key(config, _first_seen(path)) if path else digest(SYNTHETIC, config.data.demo_size)
     gold = gold and _gold_key(config, _first_seen(gold))
-    inputs = Inputs(data, gold, _reviews(config, data), config.target, _taught_key(config))
+    reviews = _reviews(config, data)
+    inputs = Inputs(data, gold, reviews, config.target, _taught_key(config), config.data.sample_size)
     if config.data.path or config.relabel.judge != PLANTED:
         judge_of(config, inputs)  # so that a wrong name stops the sweep before the store is opened
     return inputs
@@ -71,7 +79,7 @@ def identify(config: Config) -> Inputs:
 
 def judge_of(config: Config, inputs: Inputs) -> Judge | None:
     """Return the config's judge. It is made only once, as that may run a file or read the posts."""
-    key = digest(config.relabel.judge, inputs.data, config.llm)
+    key = digest(config.relabel.judge, inputs.data, inputs.sample_size, inputs.reviews.ids, config.llm)
     if key not in _judges:
         _judges[key] = choose_judge(config.relabel.judge, partial(_field_judge, config, inputs), config.llm)
     return _judges[key]
@@ -79,18 +87,18 @@ def judge_of(config: Config, inputs: Inputs) -> Judge | None:
 
 def posts_with_judges_field(config: Config, inputs: Inputs) -> pl.DataFrame:
     """Return `text` and the judge's field as `answer`, from the file that the truth comes from."""
-    fields, gold = (
-        Fields(config.eval.text, config.eval.label, extra=(config.relabel.judge,)),
-        config.eval.gold,
-    )
-    posts = read_posts(gold, fields, config.eval.encoding).posts if gold else _corpus(config, inputs.data)[0]
+    if gold := config.eval.gold:
+        fields = Fields(config.eval.text, config.eval.label, extra=(config.relabel.judge,))
+        posts = read_posts(gold, fields, config.eval.encoding).posts
+    else:
+        posts = _corpus(config, inputs.data, inputs.reviews.ids)[0]
     return posts.select("text", answer=f"field:{config.relabel.judge}").unique("text", keep="first")
 
 
 def _field_judge(config: Config, inputs: Inputs, name: str) -> Judge:
     if not config.data.path and name != PLANTED:
         raise TweetlangError(f"relabel.judge={name}: the demo has no such field. Its judge is {PLANTED}.")
-    posts = _corpus(config, inputs.data)[0]
+    posts = _corpus(config, inputs.data, inputs.reviews.ids)[0]
     if config.data.path:
         return FieldJudge(posts[f"field:{name}"], f"the field {name}")
     return FieldJudge(posts[name], "the demo's planted language, which stands in for a person")
@@ -108,6 +116,18 @@ def load_study(config: Config, inputs: Inputs) -> Study:
         forget_study()
         _studies[inputs.key] = _prepare(config, inputs)
     return _studies[inputs.key]
+
+
+def whole_corpus(config: Config, inputs: Inputs, progress: Progress) -> Iterator[pl.DataFrame] | None:
+    """If the loaded study is only a sample, return all the posts in parts, which reads the files again."""
+
+    def parts(path: str, done: int = 0) -> Iterator[pl.DataFrame]:
+        for part in in_parts(Gathering(path, Options(_fields(config), config.data.encoding)), progress):
+            yield part
+            progress(f"labelled {(done := done + len(part)):,} posts")
+        _check_unchanged(path, _data_key(config, content_of(path)) == inputs.data)
+
+    return parts(str(config.data.path)) if inputs.key in _sampled else None
 
 
 def describe_truth(study: Study, inputs: Inputs) -> str:
@@ -142,7 +162,9 @@ _first_seen = cache(content_of)
 
 
 def _prepare(config: Config, inputs: Inputs) -> Study:
-    corpus, notes = _corpus(config, inputs.data)
+    corpus, notes, is_sample = _corpus(config, inputs.data, inputs.reviews.ids)
+    if is_sample:
+        _sampled.add(inputs.key)
     gold = None
     if path := config.eval.gold:
         found = read_gold(path, Fields(config.eval.text, config.eval.label), config.eval.encoding)
@@ -190,25 +212,33 @@ def _sampled_part(study: Study, inputs: Inputs) -> str:
     return inputs.reviews.part if study.truth and study.truth.source == "reviewed" else ""
 
 
-def _corpus(config: Config, key: str) -> tuple[pl.DataFrame, list[str]]:
-    """Return the posts, from the cache if possible, and sentences that describe what was read."""
+def _corpus(config: Config, key: str, reviewed: tuple[str, ...]) -> tuple[pl.DataFrame, list[str], bool]:
+    """Return the posts to learn from, sentences on what was read, and whether the posts are only a sample.
+
+    They come from the cache if possible. A sample always holds the posts whose ids are `reviewed`.
+    """
     extra = judging_fields(config.relabel.judge) if config.data.path else ()
 
     def read() -> dict[str, Any]:
+        is_sample = False
         if path := config.data.path:
-            fields = replace(_fields(config), extra=extra)
-            corpus = read_posts(path, fields, config.data.encoding, lambda n: progress(f"read {n:,} posts"))
+            corpus = Gathering(path, Options(replace(_fields(config), extra=extra), config.data.encoding))
+            posts = bounded_sample(in_parts(corpus, progress), config.data.sample_size, reviewed)
             _check_unchanged(path, _data_key(config, content_of(path)) == key)
-            posts, notes = corpus.posts, corpus.report.lines()
+            notes = corpus.report.lines()
+            if is_sample := len(posts) < corpus.report.posts:
+                notes.append(f"Learning from a sample of {len(posts):,} (data.sample_size). All get labels.")
         else:
             posts = demo_posts(config.data.demo_size)
             notes = [f"No data.path, so this is the {SYNTHETIC}: {len(posts):,} generated posts."]
         packed = posts.write_ipc(None, compression="lz4").getbuffer()
-        return {"posts": np.frombuffer(packed, np.uint8), "notes": np.array(notes)}
+        return {"posts": np.frombuffer(packed, np.uint8), "notes": np.array(notes), "is_sample": is_sample}
 
     with Progress(say, "reading the posts") as progress:
-        found = open_cache(config).remember(digest("corpus", key, extra), read)
-    return pl.read_ipc(found["posts"].tobytes()), found["notes"].tolist()
+        found = open_cache(config).remember(
+            digest("corpus", key, extra, config.data.sample_size, reviewed), read
+        )
+    return pl.read_ipc(found["posts"].tobytes()), found["notes"].tolist(), bool(found["is_sample"])
 
 
 def _data_key(config: Config, content: str) -> str:
@@ -229,10 +259,11 @@ def _fields(config: Config) -> Fields:
 def _reviews(config: Config, data: str) -> Reviews:
     if not config.data.reviews or not Path(config.data.reviews).exists():
         return Reviews()
-    reviewed = Path(config.data.reviews), _corpus(config, data)[0], config.target
+    ids = tuple(sorted({each.id for each in read_verdicts(Path(config.data.reviews))}))
+    reviewed = Path(config.data.reviews), _corpus(config, data, ids)[0], config.target
     verdicts, reach = load_verdicts(*reviewed), sample_reach(*reviewed)
     part = f"only about {max(reach, 0.01):.0%} of the posts" if reach < _NEARLY_ALL else ""
-    return Reviews(tuple(sorted(verdicts.select(_VERDICT_COLUMNS).rows())), part)
+    return Reviews(tuple(sorted(verdicts.select(_VERDICT_COLUMNS).rows())), part, ids)
 
 
 def _check_unchanged(path: str, unchanged: bool) -> None:

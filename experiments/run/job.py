@@ -38,8 +38,8 @@ def _train_and_record(job: Job, recorder: Recorder, workers: int, other_top_k: S
             recorder.stage(measured, config.relabel.rounds)
         log.append(line)
         tell(line)
-    with Progress(tell, "labelling the posts and storing the run"), recorder.files() as folder:
-        count = write_artifacts(job, training, log, folder)
+    with Progress(tell, "labelling the posts and storing the run") as progress, recorder.files() as folder:
+        count = write_artifacts(job, training, log, folder, progress)
         model = (folder / "model" / "model.npz").read_bytes()
         speed = posts_per_second(training.fit.classifier, study.posts.texts)
     recorder.metrics({"posts_per_second": speed, "model_mb": round(len(model) / 1e6, 3)})
