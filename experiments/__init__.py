@@ -1,8 +1,8 @@
-"""The harness around tweetlang: Hydra in, MLflow out."""
+"""The experiment harness: it takes configs from Hydra, runs tweetlang, and records the results in MLflow."""
 
 import os
 
-# MLflow reads some of these when it is imported. A user may choose more noise, but telemetry stays off.
+# MLflow reads some of these variables when it is imported. A user may override QUIET, but not OFFLINE.
 QUIET = {
     "MLFLOW_LOGGING_LEVEL": "CRITICAL",
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",

@@ -1,7 +1,5 @@
 """python -m experiments.export: write a run's corrected labels, to join back to the data by id."""
 
-from __future__ import annotations
-
 import argparse
 from collections import Counter
 from collections.abc import Iterator

@@ -1,6 +1,7 @@
-"""Which process owns a sweep or a scratch folder, and whether it still lives."""
+"""Identify the process that owns a sweep or a scratch folder, and tell whether it is still alive.
 
-from __future__ import annotations
+An owner is written as "HOST PID START", so that a later process can clean up after one that was killed.
+"""
 
 import atexit
 import shutil
@@ -25,7 +26,7 @@ def is_local(owner: str) -> bool:
 
 
 def has_ended(owner: str) -> bool:
-    """Whether the process is known to be gone. Of another machine's, nothing is known."""
+    """Tell whether the process has certainly ended. That is never known for another machine's."""
     if not is_local(owner):
         return False
     _, pid, started = owner.split()
@@ -37,7 +38,7 @@ def has_ended(owner: str) -> bool:
 
 
 def scratch_folder() -> Path:
-    """This process's own. It is beside the cache, not in TMPDIR, as a kill may leave posts' text in it."""
+    """Return this process's scratch folder. It is not in TMPDIR, as a kill may leave posts' text in it."""
     folder = (_SCRATCH / this_process()).absolute()
     if not folder.exists():
         clear_scratch()
@@ -47,7 +48,7 @@ def scratch_folder() -> Path:
 
 
 def clear_scratch() -> None:
-    """Remove what killed processes left. Release 0.2.0 put a + and more after the owner."""
+    """Remove the scratch folders of processes that have ended. A suffix after a + is ignored."""
     for folder in _SCRATCH.glob("* * *"):
         with suppress(ValueError):
             if has_ended(folder.name.partition("+")[0]):
@@ -55,5 +56,5 @@ def clear_scratch() -> None:
 
 
 def _started(process: psutil.Process) -> int:
-    """Seconds since boot, which tell a process from a later one with its pid, whatever the clock does."""
+    """Return the start time in seconds since boot, which tells apart processes that reuse one pid."""
     return round(process.create_time() - psutil.boot_time())

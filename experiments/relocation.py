@@ -1,13 +1,12 @@
-"""MLflow stores absolute paths. Keep them true of a project folder that is moved or copied.
+"""Keep MLflow's absolute artifact paths correct when a project folder is moved or copied.
 
-Every command points them at the folder that it finds the database in. But `mlflow gc` may run in a copy
-before any command has, and would remove the original's files. So the database itself, by a trigger, gives
-whatever is deleted a path relative to the project folder.
+Every command repoints the paths at the folder that holds the database. But in a copied folder, `mlflow gc`
+may run before any command has done so, and would then delete the original folder's files. To prevent that, a
+SQLite trigger makes the path of every deleted run or model relative to the project folder.
 
-No public call of MLflow's changes these paths, so this file knows its tables. Check it for a new series.
+MLflow has no public call that changes these paths, so this module edits its tables directly. Check it when
+upgrading MLflow.
 """
-
-from __future__ import annotations
 
 import os
 import shutil
@@ -15,9 +14,9 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-HOME_TAG = "tweetlang.beside_database"  # on an experiment whose artifacts travel with the database
+HOME_TAG = "tweetlang.beside_database"  # marks an experiment whose artifacts move with the database
 
-_OWNERS = {  # tables whose rows have artifacts: their key, their path, and their folder in the experiment's
+_OWNERS = {  # for each table whose rows have artifacts: its key column, path column and artifact subfolder
     "runs": ("run_uuid", "artifact_uri", ""),
     "logged_models": ("model_id", "artifact_location", "models/"),
 }
@@ -30,11 +29,11 @@ _PATH_COLUMNS = [
 _TAGGED = (
     "SELECT experiment_id, artifact_location FROM experiments JOIN experiment_tags USING (experiment_id)"
 )
-_COLLECTED = "tweetlang_collected"  # a table of the relative paths of what `mlflow gc` has collected
+_COLLECTED = "tweetlang_collected"  # our own table of the relative paths whose rows `mlflow gc` has removed
 
 
 def follow_move(database: Path) -> None:
-    """Writes only if there is something to change."""
+    """Repoint the database's paths at its present folder. Nothing is written if they are already right."""
     is_writable = os.access(database, os.W_OK) and os.access(database.parent, os.W_OK)
     with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
         for experiment, old in connection.execute(f"{_TAGGED} WHERE key = ?", [HOME_TAG]).fetchall():
@@ -54,6 +53,7 @@ def _relative(experiment: int) -> str:
 def _repoint(
     connection: sqlite3.Connection, table: str, column: str, old: str, new: str, condition: str = "TRUE"
 ) -> None:
+    """Replace the folder `old` by `new` at the start of every path in a column."""
     places = {"old": old, "new": new}
     where = f"WHERE {condition} AND substr({column} || '/', 1, length(:old) + 1) = :old || '/'"
     if connection.execute(f"SELECT 1 FROM {table} {where}", places).fetchall():
@@ -63,7 +63,7 @@ def _repoint(
 
 
 def _confine_collecting(connection: sqlite3.Connection, experiment: int, home: str) -> None:
-    """Also for what was deleted before there were triggers, and for what has been restored."""
+    """Make the paths of deleted rows relative, and those of restored rows absolute again."""
     for table, (_, location, _) in _OWNERS.items():
         _add_triggers(connection, table, experiment)
         paths = connection, table, location
@@ -72,7 +72,7 @@ def _confine_collecting(connection: sqlite3.Connection, experiment: int, home: s
 
 
 def _add_triggers(connection: sqlite3.Connection, table: str, experiment: int) -> None:
-    """They name no other table of MLflow's, so they do not hinder its migrations."""
+    """Install the triggers. Each names only one of MLflow's tables, so that its migrations still work."""
     key, location, folder = _OWNERS[table]
     ours = f"OLD.experiment_id = {experiment}"
     relative = f"'{_relative(experiment)}/{folder}' || OLD.{key} || '/artifacts'"
@@ -89,7 +89,7 @@ def _add_triggers(connection: sqlite3.Connection, table: str, experiment: int) -
 
 
 def _finish_collecting(connection: sqlite3.Connection, project: Path) -> None:
-    """`mlflow gc` does not find the relative paths when it runs in another folder."""
+    """Delete the files that `mlflow gc` missed because it ran in another folder."""
     for (path,) in connection.execute(f"SELECT path FROM {_COLLECTED}").fetchall():
         shutil.rmtree((project / path).parent, ignore_errors=True)
         connection.execute(f"DELETE FROM {_COLLECTED} WHERE path = ?", [path])

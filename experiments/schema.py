@@ -1,7 +1,5 @@
 """The schema of a config: the library's settings, plus the keys for the inputs and for how work is done."""
 
-from __future__ import annotations
-
 import glob
 import os
 from dataclasses import asdict, dataclass, field, fields, is_dataclass

@@ -1,4 +1,4 @@
-"""The MLflow store: MLflow's own default in the working folder, or MLFLOW_TRACKING_URI."""
+"""Open the MLflow store, which is mlflow.db in the working folder unless MLFLOW_TRACKING_URI is set."""
 
 from __future__ import annotations
 
@@ -20,12 +20,12 @@ if TYPE_CHECKING:
 DATABASE = "mlflow.db"
 URI_VARIABLE = "MLFLOW_TRACKING_URI"
 
-_CLASSIC_EXPERIMENT = {"mlflow.experimentKind": "custom_model_development"}  # or the UI opens on GenAI pages
+_CLASSIC_EXPERIMENT = {"mlflow.experimentKind": "custom_model_development"}  # not MLflow's GenAI kind
 _IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "15"}
 
 
 def open_store(create: bool = True) -> MlflowClient:
-    """A client of the store, which also becomes MLflow's global one."""
+    """Return a client of the store, and make that store MLflow's global one."""
     if uri := remote_uri():
         client = reach(uri)
         _follow_move(client)
@@ -33,9 +33,7 @@ def open_store(create: bool = True) -> MlflowClient:
     database = Path(DATABASE).absolute()
     if not _is_made(database):
         if not create:
-            raise TweetlangError(
-                f"There are no runs in {database.parent}. Start with python -m experiments.run."
-            )
+            raise TweetlangError(f"There are no runs in {database.parent}. Use python -m experiments.run.")
         _create(database)
     follow_move(database)
     return connect(sqlite_uri(database))
@@ -46,7 +44,11 @@ def remote_uri() -> str | None:
 
 
 def sqlite_uri(database: Path) -> str:
-    """MLflow makes the URI's folders without unquoting it, so a path that needs quoting is quoted whole."""
+    """Return the database's URI.
+
+    MLflow creates the URI's parent folders without unquoting it. So if a path needs quoting, its slashes are
+    quoted too, which leaves no folder to create.
+    """
     path = str(database)
     return f"sqlite:///{quote(path, safe='') if set(path) & set('%?#') else path}"
 
@@ -58,7 +60,7 @@ def sqlite_path(uri: str) -> Path | None:
 def connect(uri: str) -> MlflowClient:
     import mlflow
 
-    with environment({URI_VARIABLE: uri}):  # MLflow exports it, which would pass for the user's choice
+    with environment({URI_VARIABLE: uri}):  # MLflow sets this variable; restore it afterwards
         mlflow.set_tracking_uri(uri)
     return mlflow.MlflowClient(uri)
 
@@ -68,7 +70,7 @@ def experiment_name() -> str:
 
 
 def open_experiment(client: MlflowClient, name: str | None = None) -> str:
-    """The id of an experiment, by default that of the runs, which is made or restored if need be."""
+    """Return an experiment's id, creating or restoring it if necessary. The default is that of the runs."""
     name = name or experiment_name()
     if client.get_experiment_by_name(name) is None:
         database = _database(client)
@@ -86,6 +88,7 @@ def open_experiment(client: MlflowClient, name: str | None = None) -> str:
 
 
 def reach(uri: str) -> MlflowClient:
+    """Connect to a store that the user named, and fail quickly if it does not answer."""
     try:
         client = connect(uri)
         with environment(_IMPATIENT):
@@ -97,7 +100,7 @@ def reach(uri: str) -> MlflowClient:
 
 @contextmanager
 def ignoring(error_code: str) -> Iterator[None]:
-    """Like `contextlib.suppress`, for MLflow, whose errors all have one class."""
+    """Suppress the MLflow errors that have this code. They all share one exception class."""
     from mlflow.exceptions import MlflowException
 
     try:
@@ -108,7 +111,7 @@ def ignoring(error_code: str) -> Iterator[None]:
 
 
 def _database(client: MlflowClient) -> Path | None:
-    """The store's file, if it has one. MLFLOW_TRACKING_URI may name a project's own, as `mlflow gc` needs."""
+    """Return the store's SQLite file, if it has one. MLFLOW_TRACKING_URI may name a project's own file."""
     database = sqlite_path(client.tracking_uri)
     return database.parent.resolve() / database.name if database and database.is_file() else None
 
@@ -124,7 +127,7 @@ def _is_made(database: Path) -> bool:
 
 
 def _create(database: Path) -> None:
-    """Have MLflow build the database aside, then move it into place: it is there whole, or not at all."""
+    """Create the database atomically: MLflow builds it in a scratch folder, and it is then moved."""
     from filelock import FileLock
 
     scratch = database.parent / OWN_FOLDER
@@ -140,6 +143,7 @@ def _create(database: Path) -> None:
 
 @contextmanager
 def environment(values: dict[str, str]) -> Iterator[None]:
+    """Set environment variables for the length of a block."""
     before = {name: os.environ[name] for name in values if name in os.environ}
     os.environ.update(values)
     try:

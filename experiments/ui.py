@@ -1,6 +1,4 @@
-"""python -m experiments.ui: the MLflow UI on loopback, opened on the latest sweep's result."""
-
-from __future__ import annotations
+"""python -m experiments.ui: serve MLflow's UI on 127.0.0.1, and open the latest sweep's result."""
 
 import argparse
 import os
@@ -22,7 +20,7 @@ from experiments.store import open_store
 from tweetlang.runtime.errors import TweetlangError
 
 _HOST, _USUAL_PORT = "127.0.0.1", 5000
-_SECONDS_BETWEEN_LOOKS = 2
+_POLL_SECONDS = 2
 
 
 def main() -> None:
@@ -51,8 +49,8 @@ def main() -> None:
     with _server(client.tracking_uri, port) as server:
         show(f"http://{_HOST}:{port}")
         while server.poll() is None:  # runs may finish, or be deleted or restored in the UI
-            time.sleep(_SECONDS_BETWEEN_LOOKS)
-            with suppress(TweetlangError, MlflowException):  # so may the experiment; look again later
+            time.sleep(_POLL_SECONDS)
+            with suppress(TweetlangError, MlflowException):  # the experiment may be deleted; try again later
                 if _state(now := load_sweep(client, sweep.id)) != _state(sweep):
                     publish(client, now)
                     sweep = now
@@ -72,6 +70,7 @@ def _free_port(wanted: int | None) -> int:
 
 @contextmanager
 def _server(uri: str, port: int) -> Iterator[subprocess.Popen[bytes]]:
+    """Start `mlflow server`, wait until it listens, and kill it and its children afterwards."""
     command = [sys.executable, "-m", "mlflow", "server", f"--host={_HOST}", f"--port={port}", "--workers=1"]
     variables = os.environ | {"MLFLOW_BACKEND_STORE_URI": uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     variables.setdefault("MLFLOW_ENABLE_AI_GATEWAY", "false")

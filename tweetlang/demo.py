@@ -4,8 +4,6 @@ The mix of languages and the rate of wrong profile labels follow Twitter's publi
 words drawn at random from each language's frequency list, so they have no grammar and no topics.
 """
 
-from __future__ import annotations
-
 from itertools import pairwise
 
 import numpy as np

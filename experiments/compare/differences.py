@@ -1,7 +1,5 @@
 """Find what differs between runs, in the user's terms: `features=kelcey`, not the keys that it sets."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 
 from experiments.records import Run

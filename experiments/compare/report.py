@@ -41,7 +41,7 @@ def _section(board: Board) -> Iterator[Block]:
     yield from [Heading("What this shows", 3), *summary.conclusions(board), *summary.by_language(board)]
     if board.winner and not board.truth.one_target:
         yield Figure("What the winner takes each language’s posts for, in %", charts.confusion(board))
-    yield from [Heading("Time, speed and size", 3), summary.costs(board), Heading("Stage by stage", 3)]
+    yield from (Heading("Time, speed and size", 3), summary.costs(board), Heading("Stage by stage", 3))
     rising = "Agreement rises whenever a label is flipped to match the model, so it never picks a winner."
     yield Figure(
         Span(f"{rising} Where lines coincide, the higher run is on top.", "small"), charts.by_stage(board)

@@ -1,4 +1,4 @@
-"""Reading what is stored: runs and sweeps, of every format."""
+"""Read the runs and sweeps that are stored in MLflow, in any of their formats."""
 
 from experiments.records.lookup import find_run, find_sweep, latest_runs
 from experiments.records.runs import MissingArtifact, Run

@@ -1,4 +1,7 @@
-"""A sweep that the store does not know of, because it was refused or killed first: a small file."""
+"""Remember, in a small file, a sweep that was refused or killed before it reached the store.
+
+Without this, a bare `pin` after a mistyped sweep would silently take the winner of an older one.
+"""
 
 from __future__ import annotations
 
@@ -18,6 +21,8 @@ from experiments.store import DATABASE, experiment_name, remote_uri
 
 @dataclass
 class Attempt:
+    """A started `python -m experiments.run` command. Its id becomes the sweep's."""
+
     id: str
     owner: str
     command: str
@@ -33,19 +38,19 @@ class Attempt:
         return attempt
 
     def refuse(self, cause: str) -> None:
-        """If the store has a record of this sweep by now, that counts in place of the file."""
+        """Note why the sweep was refused. A record in the store, if there is one by now, takes precedence."""
         self.refusal = cause
         self._write()
 
     def hand_over(self) -> None:
-        """The store has a record of this sweep now, which also outdates the attempts before it."""
+        """Delete this file and those of earlier, ended attempts, now that the store has a record."""
         OWN_FOLDER.mkdir(exist_ok=True)
         for each in attempts():
             if each.id == self.id or (each.id < self.id and (each.refusal or has_ended(each.owner))):
                 _path(each.id).unlink(missing_ok=True)
 
     def _write(self) -> None:
-        """Where no sweep has run, there is none to take for this one, and the folder is left as it is."""
+        """Write the file, unless no sweep has ever run here, as there is then none to mistake it for."""
         if OWN_FOLDER.exists() or Path(DATABASE).exists():
             with suppress(OSError):  # where nothing can be written, nothing can be pinned
                 _path(self.id).parent.mkdir(parents=True, exist_ok=True)
@@ -53,14 +58,14 @@ class Attempt:
 
 
 def attempts() -> list[Attempt]:
-    """Those made in this folder, at the store and experiment that are in use."""
+    """Return the attempts that were made in this folder with the current store and experiment."""
     found = []
     for path in _path("*").parent.glob("*.json"):
         with suppress(FileNotFoundError):
             try:
                 found.append(Attempt(**json.loads(path.read_bytes())))
             except (ValueError, TypeError):
-                found.append(Attempt(path.stem, "", "", "It ended as it began."))
+                found.append(Attempt(path.stem, "", "", "It was killed as it started."))
     return found
 
 

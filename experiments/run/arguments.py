@@ -1,7 +1,5 @@
 """Parse `key=value` arguments with Hydra, adding the quotes that its grammar wants around text and paths."""
 
-from __future__ import annotations
-
 import glob
 import json
 import os

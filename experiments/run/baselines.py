@@ -4,6 +4,7 @@ A baseline is the starter, a stored model or a function (`eval.baselines`), or t
 the truth posts cost nothing. Its run has no model, and `find_run` refuses it, so it cannot be pinned.
 """
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -23,7 +24,7 @@ from tweetlang.evaluation.truth import Truth, answers_from_claims
 from tweetlang.languages import ALL, UNKNOWN
 from tweetlang.method.judge_answers import interpret
 from tweetlang.method.judge_errors import JudgeError
-from tweetlang.method.judges import FieldJudge, judging_fields, load_function
+from tweetlang.method.judges import FieldJudge, load_function
 from tweetlang.runtime.cache import digest
 from tweetlang.runtime.errors import TweetlangError
 
@@ -54,10 +55,9 @@ def _predictions(config: Config, inputs: Inputs, truth: Truth) -> Iterator[tuple
     for name in config.eval.baselines:
         try:
             yield f"baseline: {name}", scored(_ask(name, texts, target))
-        except JudgeError as error:  # its message may quote the function, which MLflow must not store
-            raise JudgeError(
-                f"eval.baselines: {error.stored.rstrip('.')}", str(error.__cause__ or "")
-            ) from None
+        except JudgeError as error:  # a new JudgeError keeps the function's own words out of MLflow
+            problem = re.sub("(?i)the judge", "the baseline", error.stored.rstrip("."))
+            raise JudgeError(f"eval.baselines={name}: {problem}", str(error.__cause__ or "")) from None
     answers = _free_answers(config, inputs, truth)
     if sum(answer is not None for answer in answers) >= LEAST_ANSWERED * len(texts):
         with suppress(JudgeError):  # the rounds report a judge whose answers cannot be read
@@ -66,16 +66,16 @@ def _predictions(config: Config, inputs: Inputs, truth: Truth) -> Iterator[tuple
 
 def _ask(name: str, texts: list[str], target: str) -> list[object]:
     """Get a model's or a function's answer for each text."""
-    if judging_fields(name):  # it does not have the form of a function's name
+    if not re.search(r":\w+$", name):
         model = tweetlang.load(name)
         return (model.detect(texts) if target == ALL else model.predict(texts, language=target)).tolist()
     function = load_function(name, "eval.baselines")
     try:
         answers = list(function(texts))
     except Exception as error:
-        raise JudgeError(f"{name} failed with {type(error).__name__}") from error
+        raise JudgeError(f"it failed with {type(error).__name__}") from error
     if len(answers) != len(texts):
-        raise JudgeError(f"{name} gave {len(answers):,} answers for {len(texts):,} texts")
+        raise JudgeError(f"it gave {len(answers):,} answers for {len(texts):,} texts")
     return answers
 
 

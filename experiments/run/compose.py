@@ -1,7 +1,5 @@
 """Turn the command line into a plan: Hydra composes every job's config, and all are checked up front."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy

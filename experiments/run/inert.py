@@ -17,6 +17,7 @@ from tweetlang.settings import MODEL, inert_keys
 
 # These keys only govern how the work is done. Setting one is normal, so only sweeping one gets a warning.
 _OPERATIONAL = ("workers", "rerun", "cache.", "llm.concurrency", "llm.retries", "llm.timeout")
+_NO_CHOICE = {"relabel.judge": (MODEL, PLANTED), "prefilter.rule": ("none",)}  # values that ask for nothing
 _READING = ("data.text", "data.label", "data.id", "data.author", "data.encoding")
 
 
@@ -75,8 +76,7 @@ def _is_chosen(key: str, variant: Variant, value: object, is_swept: bool) -> boo
     """Tell whether the user set this key, on the command line or through a config file."""
     if key.startswith(_OPERATIONAL):
         return is_swept
-    defaults = (MODEL, PLANTED) if key == "relabel.judge" else (DEFAULTS[key],)
-    return key in variant.choices or value not in defaults
+    return key in variant.choices or value not in (DEFAULTS[key], *_NO_CHOICE.get(key, ()))
 
 
 def _why_prefilter_is_idle(config: Config, posts: Posts) -> str | None:

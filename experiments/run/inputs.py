@@ -88,7 +88,7 @@ def judge_of(config: Config, inputs: Inputs) -> Judge | None:
 def posts_with_judges_field(config: Config, inputs: Inputs) -> pl.DataFrame:
     """Return `text` and the judge's field as `answer`, from the file that the truth comes from."""
     if gold := config.eval.gold:
-        fields = Fields(config.eval.text, config.eval.label, extra=(config.relabel.judge,))
+        fields = Fields(config.eval.text, config.eval.label, extra=judging_fields(config.relabel.judge))
         posts = read_posts(gold, fields, config.eval.encoding).posts
     else:
         posts = _corpus(config, inputs.data, inputs.reviews.ids)[0]
@@ -235,9 +235,8 @@ def _corpus(config: Config, key: str, reviewed: tuple[str, ...]) -> tuple[pl.Dat
         return {"posts": np.frombuffer(packed, np.uint8), "notes": np.array(notes), "is_sample": is_sample}
 
     with Progress(say, "reading the posts") as progress:
-        found = open_cache(config).remember(
-            digest("corpus", key, extra, config.data.sample_size, reviewed), read
-        )
+        entry = digest("corpus", key, extra, config.data.sample_size, reviewed)
+        found = open_cache(config).remember(entry, read)
     return pl.read_ipc(found["posts"].tobytes()), found["notes"].tolist(), bool(found["is_sample"])
 
 

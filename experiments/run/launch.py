@@ -1,7 +1,5 @@
 """Hand the unfinished jobs to Hydra's launcher, each with its share of the cores."""
 
-from __future__ import annotations
-
 import os
 import signal
 import threading

@@ -1,7 +1,5 @@
 """Draw the plots of one run from its tables."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import numpy as np

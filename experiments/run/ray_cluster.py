@@ -1,7 +1,5 @@
 """Join or start Ray for Hydra's launcher, and check every node before the first job."""
 
-from __future__ import annotations
-
 import os
 import secrets
 import tempfile
@@ -26,6 +24,7 @@ _DATA_ADVICE = "Data must be at the same absolute path on every node: use a shar
 
 @contextmanager
 def checked_cluster(init: DictConfig, cores: int, sweep: Origin, jobs: list[Job]) -> Iterator[None]:
+    """Connect to Ray for the length of a block, starting a local one if no address is given."""
     options: Any = OmegaConf.to_container(init, resolve=True)
     options["address"] = options.get("address") or os.environ.get("RAY_ADDRESS") or "local"
     variables = options.setdefault("runtime_env", {}).setdefault("env_vars", {})
@@ -50,6 +49,7 @@ def checked_cluster(init: DictConfig, cores: int, sweep: Origin, jobs: list[Job]
 
 
 def _local_environment(home: Path) -> dict[str, str]:
+    """Return the variables that keep a locally started Ray off the network."""
     (home / "ray_bootstrap_config.yaml").write_text("{}\n")  # without it Ray queries cloud metadata addresses
     return {
         "HOME": str(home),
@@ -60,6 +60,7 @@ def _local_environment(home: Path) -> dict[str, str]:
 
 
 def _check_nodes(cores: int, sweep: Origin, jobs: list[Job]) -> None:
+    """Run `_fault_of_this_node` on every node that has room for a job, and raise on the first fault."""
     import ray
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
@@ -68,24 +69,20 @@ def _check_nodes(cores: int, sweep: Origin, jobs: list[Job]) -> None:
         raise TweetlangError(f"No Ray node has the {cores} CPUs that a job needs.")
     distinct = list({(job.config.data.path, job.config.eval.gold, job.inputs): job for job in jobs}.values())
     check = ray.remote(num_cpus=0)(_fault_of_this_node)
-    answers = [
-        check.options(scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], False)).remote(
-            sweep, distinct
-        )
-        for node in nodes
-    ]
+    placements = (NodeAffinitySchedulingStrategy(node["NodeID"], False) for node in nodes)
+    answers = [check.options(scheduling_strategy=each).remote(sweep, distinct) for each in placements]
     for node, answer in zip(nodes, answers, strict=True):
         try:
             fault = ray.get(answer)
         except ray.exceptions.RayError as error:
             fault = f"{str(error).strip().splitlines()[-1]}. Is this tweetlang installed there?"
         if fault:
-            raise TweetlangError(
-                f"Ray node {node['NodeManagerHostname']} ({node['NodeManagerAddress']}): {fault}"
-            )
+            host, address = node["NodeManagerHostname"], node["NodeManagerAddress"]
+            raise TweetlangError(f"Ray node {host} ({address}): {fault}")
 
 
 def _fault_of_this_node(sweep: Origin, jobs: list[Job]) -> str | None:
+    """Say why this node cannot run the jobs: other code, other data, or no access to the store."""
     if code_fingerprint() != sweep.code:
         return f"it has other versions of tweetlang or its libraries than {sweep.owner.split()[0]}."
     for job in jobs:

@@ -55,7 +55,7 @@ class _Trials:
     def launch(self, batch: Sequence[Sequence[str]], initial_job_idx: int) -> list[JobReturn]:
         variants = [self._variant(number, each) for number, each in enumerate(batch, initial_job_idx + 1)]
         runs = iter(self.run_jobs(list(filter(None, variants))))
-        scores = [self._score(variant and next(runs)) for variant in variants]
+        scores = [self._score(next(runs)) if variant else None for variant in variants]
         return [JobReturn(status=JobStatus.COMPLETED, _return_value=score) for score in scores]
 
     def _variant(self, number: int, overrides: Sequence[str]) -> Variant | None:

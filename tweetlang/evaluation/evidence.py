@@ -3,8 +3,6 @@
 Retweets and a bot's templated posts are not independent, so counting them apart would overstate the evidence.
 """
 
-from __future__ import annotations
-
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray

@@ -1,7 +1,5 @@
 """Measure a stage of the method: its agreement with the labels, and its accuracy on the truth."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

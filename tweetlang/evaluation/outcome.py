@@ -1,7 +1,5 @@
 """Build the table of final labels, which a run stores as labels.parquet and `tweetlang.train` returns."""
 
-from __future__ import annotations
-
 import numpy as np
 import polars as pl
 

@@ -5,8 +5,6 @@ classes: a code, with close relatives merged, or `en` and `not-en`. A *claim* is
 hold several codes joined by spaces.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

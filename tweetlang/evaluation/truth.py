@@ -1,7 +1,5 @@
 """Choose the truth that a run is scored against, and keep it and its copies out of training."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,1 +1,1 @@
-"""Tables and pages, as files, the terminal and the browser show them."""
+"""Write tables to files, and render reports for the terminal, as Markdown and as HTML."""

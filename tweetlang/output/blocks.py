@@ -1,7 +1,7 @@
-"""The parts of a report, described once. `terminal`, `markdown` and `html` each show a list of them.
+"""The building blocks of a report. The modules `terminal`, `markdown` and `html` each render a list of them.
 
-Every string is plain text, whoever wrote it: each of the three escapes it in its own way.
-A `style` is a class of page.css, and the terminal ignores it.
+Every string is treated as untrusted plain text, which each renderer escapes in its own way.
+A `style` is the name of a CSS class in page.css. The terminal ignores it.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Span:
-    """Text with a link or a style: strong, code, small, badge, good, bad, or post for a post's own text."""
+    """Text with a link or a style. The styles are strong, code, small, badge, good, bad, name and post."""
 
     text: str
     style: str = ""
@@ -23,6 +23,7 @@ Text = str | Span | Sequence[str | Span]
 
 
 def spans(text: Text) -> list[Span]:
+    """Return any form of `Text` as a list of spans."""
     parts = [text] if isinstance(text, str | Span) else text
     return [Span(part) if isinstance(part, str) else part for part in parts]
 
@@ -47,7 +48,7 @@ class Items:
 
 @dataclass
 class Command:
-    """Never wrapped, so that it can be copied."""
+    """A shell command with its purpose. It is never wrapped, so that it can be copied."""
 
     purpose: str
     command: str
@@ -57,14 +58,14 @@ class Command:
 class Table:
     headings: Sequence[str]
     rows: Sequence[Sequence[Text]]
-    words: Collection[int] = (0,)  # the columns that do not hold numbers
-    most: int | None = None  # a page folds further rows away, and the others only count them
-    rest: str = "rows"  # what those are called
+    words: Collection[int] = (0,)  # the indices of the text columns; the others are right-aligned numbers
+    most: int | None = None  # rows beyond this many are folded away in HTML, and only counted elsewhere
+    rest: str = "rows"  # the plural noun for those rows, such as "languages"
 
 
 @dataclass
 class Figure:
-    """For pages alone. `image` is a PNG file's bytes, or markup such as SVG, which is not escaped."""
+    """A picture, shown only in HTML. `image` is a PNG file's bytes, or trusted markup such as SVG."""
 
     caption: Text
     image: bytes | str
@@ -72,7 +73,7 @@ class Figure:
 
 @dataclass
 class Beside:
-    """On a page, the figure stands to the right of the blocks where there is room."""
+    """Some blocks with a figure, which HTML puts to their right if there is room."""
 
     blocks: Sequence[Block]
     figure: Figure
@@ -80,7 +81,7 @@ class Beside:
 
 @dataclass
 class Details:
-    """For pages alone, where it starts folded."""
+    """A section that starts folded. It is shown only in HTML."""
 
     summary: str
     blocks: Sequence[Block]

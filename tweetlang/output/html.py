@@ -1,25 +1,12 @@
 """Render a report's blocks as a self-contained HTML page, with no scripts and all text escaped."""
 
-from __future__ import annotations
-
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from html import escape
 from pathlib import Path
 
-from tweetlang.output.blocks import (
-    Beside,
-    Block,
-    Command,
-    Details,
-    Figure,
-    Heading,
-    Items,
-    Paragraph,
-    Table,
-    Text,
-    spans,
-)
+from tweetlang.output import blocks as kinds
+from tweetlang.output.blocks import Block, Figure, Table, Text, spans
 
 _FOLDER = Path(__file__).parent
 VIEWER_CSS = (_FOLDER / "viewer.css").read_text("utf-8")  # for pages that must fit MLflow's artifact viewer
@@ -37,27 +24,27 @@ def as_html(blocks: Iterable[Block]) -> str:
 
 def _block(block: Block) -> str:
     match block:
-        case Heading():
+        case kinds.Heading():
             return _tag(f"h{block.level}", escape(block.text))
-        case Paragraph():
+        case kinds.Paragraph():
             return _tag("p", _inline(block.text), block.style)
-        case Items():
+        case kinds.Items():
             items = (_tag("li", _inline(item)) for item in block.items)
             return _tag("ol" if block.is_numbered else "ul", "".join(items))
-        case Command():
+        case kinds.Command():
             return _tag("p", f"{escape(block.purpose)}: {_tag('code', escape(block.command), 'command')}")
-        case Table():
+        case kinds.Table():
             shown, hidden = block.rows[: block.most], block.rows[block.most or len(block.rows) :]
             rest = _folded(f"Other {block.rest}: {len(hidden):,}", _table(block, hidden)) if hidden else ""
             return _table(block, shown) + rest
-        case Figure(image=bytes() as png):
+        case kinds.Figure(image=bytes() as png):
             image = f'<img alt="" src="data:image/png;base64,{b64encode(png).decode()}">'
             return _block(Figure(block.caption, image))
-        case Figure():
+        case kinds.Figure():
             return _tag("figure", _tag("figcaption", _inline(block.caption)) + str(block.image))
-        case Beside():
+        case kinds.Beside():
             return _tag("div", _tag("div", as_html(block.blocks)) + _block(block.figure), "beside")
-        case Details():
+        case kinds.Details():
             return _folded(block.summary, as_html(block.blocks))
 
 

@@ -1,6 +1,4 @@
-"""A report as Markdown."""
-
-from __future__ import annotations
+"""Render a report's blocks as Markdown. Figures and folded sections are left out."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -14,7 +12,7 @@ def as_markdown(blocks: Iterable[Block]) -> str:
 
 
 def inline(text: Text) -> str:
-    """Text in which nothing is markup but the links and the strong spans."""
+    """Escape the text, so that its only markup is its links and its bold spans."""
     parts = []
     for span in spans(text):
         part = re.sub(r"[][\\`*_<>&|~#$\n\r]", lambda match: f"&#{ord(match[0])};", span.text)

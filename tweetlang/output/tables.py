@@ -1,4 +1,4 @@
-"""Tables out: Parquet, JSON lines, and CSV that is safe to open in a spreadsheet."""
+"""Write tables as Parquet, as JSON lines, or as CSV that is safe to open in a spreadsheet."""
 
 from __future__ import annotations
 
@@ -43,10 +43,10 @@ def csv_lines(
     delimiter: str = ",",
     guard: bool = True,
 ) -> bytes:
-    """Rows as UTF-8 CSV, with an apostrophe before any text that a spreadsheet would run as a formula.
+    """Encode rows as UTF-8 CSV, with an apostrophe before any text that a spreadsheet would run as a formula.
 
-    Left as they are: a number outside the text column, and an id such as `-Nx3` that can call nothing.
-    Without `guard`, every cell is.
+    A signed number outside the text column gets no apostrophe, and neither does a harmless id such as `-Nx3`.
+    With `guard=False`, no cell gets one.
     """
     harmless = {text_column: None, id_column: _INERT_ID}
     out = io.StringIO()
@@ -65,7 +65,7 @@ def csv_lines(
 
 
 def unguarded(cell: str) -> str:
-    """A cell without the apostrophe that `csv_lines` put before it."""
+    """Remove the apostrophe that `csv_lines` put before a cell, if it did."""
     return cell[1:] if cell.startswith("'") and cell.startswith(_FORMULA_STARTS, 1) else cell
 
 

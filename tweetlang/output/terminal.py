@@ -1,6 +1,4 @@
-"""A report as plain text."""
-
-from __future__ import annotations
+"""Render a report's blocks as plain text. Figures and folded sections are left out."""
 
 from collections.abc import Iterable, Iterator
 from textwrap import fill
@@ -12,7 +10,7 @@ WIDTH = 100
 
 
 def as_text(blocks: Iterable[Block], width: int | None = WIDTH) -> str:
-    """Paragraphs are wrapped at `width`, if there is one."""
+    """Render the blocks, wrapping paragraphs at `width` unless it is None."""
     return "\n\n".join(filter(None, (_block(block, width) for block in blocks)))
 
 

@@ -1,5 +1,6 @@
 """Every config key changes the model or the labels, or the sweep says beforehand that it cannot."""
 
+import shutil
 from functools import cache
 
 import numpy as np
@@ -84,7 +85,7 @@ IDLE = {
 }
 # These choose what is read, so it is enough to see that other posts, or another truth, reach the method.
 INPUTS = {
-    "start": ("starter", ""),
+    "start": ("model.npz", ""),
     "data.path": ("gold.csv", ""),
     "data.text": ("shouted", ""),
     "data.label": ("person", ""),
@@ -104,7 +105,7 @@ INPUTS = {
 
 
 @pytest.fixture(scope="module", autouse=True)
-def project(tmp_path_factory):
+def project(tmp_path_factory, model_folder):
     """Posts on which every stage has work to do: they have authors, a dialect, and some wrong scripts."""
     posts, row, text = demo_posts(1500), pl.int_range(pl.len()), pl.col("text")
     in_dialect = (pl.col("planted") == "en") & (row % 3 == 0) & text.str.contains(r"\b[a-z]{4,} ")
@@ -123,6 +124,7 @@ def project(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder := tmp_path_factory.mktemp("keys"))
         posts.write_csv("posts.csv")
+        shutil.copy(model_folder / "model.npz", folder)
         posts.head(300).with_columns(lang="person").write_csv("gold.csv")
         posts.filter(row % 2 == 0, person="es").select("text", lang="person").write_csv("words.csv")
         post = posts.row(0, named=True)
@@ -193,7 +195,7 @@ def test_what_the_from_scratch_learner_is_said_to_ignore_changes_nothing():
 def test_a_key_that_chooses_an_input_changes_what_is_read(key):
     def as_read(*arguments):
         study = study_of(variants(*arguments)[0].config)
-        return study.posts.key, study.about["id"].to_list(), study.truth and study.truth.fingerprint
+        return study.posts.key, study.about["id"].to_list(), study.truth and study.truth.posts.rows()
 
     value, needed = INPUTS[key]
     assert as_read(*needed.split(), f"{key}={value}") != as_read(*needed.split())
