@@ -125,3 +125,13 @@ def test_a_model_no_better_than_always_answering_no_needs_force_and_stays_marked
     assert not (project / "production").exists()
     succeeds(project, run, "--force")
     assert "always answering no" in succeeds(project, "--list")
+
+
+def test_a_run_that_its_judge_made_worse_than_its_mixture_stage_needs_force(project):
+    (project / "liar.py").write_text("def judge(texts):\n    return ['not-en'] * len(texts)\n")
+    lying = ["relabel.judge=liar.py:judge", "relabel.trust=always", "relabel.rounds=1", "relabel.top_k=1500"]
+    succeeds(project, *QUICK[:2], QUICK[3], "eval.gold=a.jsonl", *lying, module="run")
+    newest = max(project.glob("mlruns/*/*/artifacts/config.yaml"), key=lambda path: path.stat().st_mtime)
+    assert "significantly worse than its own mixture stage" in refused(project, newest.parts[-3])
+    assert not (project / "production").exists()
+    assert "its own mixture stage" in succeeds(project, newest.parts[-3], "--force")
