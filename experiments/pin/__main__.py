@@ -59,21 +59,20 @@ def _line(kept: Pin, number: str, marked: bool) -> str:
 def _change(place: Place, arguments: argparse.Namespace) -> None:
     """Pin or roll back. The imports are here so that `--list` starts without MLflow."""
     from experiments.pin.choice import latest_winner
-    from experiments.pin.promote import pin, roll_back
+    from experiments.pin.promote import Cutoff, pin, roll_back
     from tweetlang.classifier import check_threshold
 
-    threshold, precision, force = arguments.threshold, arguments.precision, arguments.force
     language = None if arguments.language is None else one_language(arguments.language, "--language ")
-    if threshold is not None:
-        check_threshold(threshold)
+    threshold = None if arguments.threshold is None else check_threshold(arguments.threshold)
+    cutoff = Cutoff(threshold, arguments.precision, language)
     if arguments.rollback is not None:
-        roll_back(place, None if arguments.rollback is PREVIOUS else arguments.rollback, force)
-    elif arguments.run is None and (threshold or precision) and in_production(place):
-        pin(place, None, threshold, precision, language, force)
+        roll_back(place, None if arguments.rollback is PREVIOUS else arguments.rollback, arguments.force)
+    elif arguments.run is None and any(cutoff) and in_production(place):
+        pin(place, None, cutoff, arguments.force)
     else:
         client = open_store(create=False)
         run = latest_winner(client, place) if arguments.run is None else find_run(client, arguments.run)
-        pin(place, run, threshold, precision, language, force)
+        pin(place, run, cutoff, arguments.force)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -81,44 +80,17 @@ def _parser() -> argparse.ArgumentParser:
         prog="python -m experiments.pin",
         description=f"Make a run the production classifier, in ./production and at {Place().uri}.",
     )
-    action = parser.add_mutually_exclusive_group()
-    action.add_argument(
-        "run",
-        nargs="?",
-        metavar="RUN",
-        help="a run's name, id or start of an id (default: the latest sweep's best)",
-    )
-    action.add_argument("--list", action="store_true", help="list the pins; * marks the one in production")
-    action.add_argument(
-        "--rollback",
-        nargs="?",
-        const=PREVIOUS,
-        type=int,
-        metavar="PIN",
-        help="go back to the pin with this number (default: the one that the current pin replaced)",
-    )
-    parser.add_argument(
-        "--name", help=f"a classifier beside the usual one, in ./production-NAME and at {Place('NAME').uri}"
-    )
-    cutoff = parser.add_mutually_exclusive_group()
-    cutoff.add_argument(
-        "--precision",
-        type=float,
-        metavar="P",
-        help="store the lowest threshold that is shown to be this precise",
-    )
-    cutoff.add_argument(
-        "--threshold",
-        type=float,
-        metavar="X",
-        help="store this probability as the pin's threshold; without RUN, the pinned model stays",
-    )
-    parser.add_argument("--language", metavar="CODE", help="set the threshold for this language alone")
-    parser.add_argument(
-        "--force",
-        action="store_true",
-        help="pin a model that is worse, useless, forgets a language, has another target, or is a demo's",
-    )
+    action, cutoff = (parser.add_mutually_exclusive_group().add_argument for _ in range(2))
+    action("run", nargs="?", metavar="RUN", help="a run's name or id; default: the latest sweep's best")
+    action("--list", action="store_true", help="list the pins; * marks the one in production")
+    back = "go back to the pin with this number; default: the one that the current pin replaced"
+    action("--rollback", nargs="?", const=PREVIOUS, type=int, metavar="PIN", help=back)
+    cutoff("--threshold", type=float, metavar="X", help="store this threshold; without RUN, for the pin")
+    cutoff("--precision", type=float, metavar="P", help="store the lowest threshold that is this precise")
+    add = parser.add_argument
+    add("--language", metavar="CODE", help="set the threshold for this language alone")
+    add("--name", help=f"a further classifier, in ./production-NAME and at {Place('NAME').uri}")
+    add("--force", action="store_true", help="pin a model that the checks object to, such as a worse one")
     return parser
 
 

@@ -14,10 +14,11 @@ from experiments.pin.card import USUAL_THRESHOLD
 from experiments.pin.quality import COUNTS, is_right
 from experiments.records import MissingArtifact, Run
 from tweetlang.classifier import Classifier
+from tweetlang.evaluation import RIGHT_AFTER
 from tweetlang.evaluation.stats import sign_p
 from tweetlang.text.words import words_of
 
-AFTER_MIXTURE = "right after mixture"  # A column of truth.parquet.
+AFTER_MIXTURE = RIGHT_AFTER + "mixture"  # A column of truth.parquet.
 WORSE = "significantly worse than"
 _RELATIONS = {"worse": WORSE, "better": "better than"}
 

@@ -21,10 +21,7 @@ class LanguageModel(PythonModel):
             sys.path.insert(0, context.artifacts["library"])
             import tweetlang
 
-        self.classifier, self.user_error = (
-            tweetlang.load(context.artifacts["model"]),
-            tweetlang.TweetlangError,
-        )
+        self.classifier = tweetlang.load(context.artifacts["model"])
         for size in (1, 5000):  # Small and large batches take different kernels.
             for language in ("", self.classifier.languages[0]):
                 self.predict(context, pd.DataFrame({"text": [_WARM_UP] * size}), {"language": language})
@@ -33,29 +30,24 @@ class LanguageModel(PythonModel):
         self, context: PythonModelContext, model_input: pd.DataFrame, params: dict | None = None
     ) -> pd.DataFrame:
         """Classify the column `text`. An empty `language` and a `threshold` of 0 mean the pin's own."""
-        params = params or {}
-        try:
-            answers = self._answer(
-                model_input["text"].tolist(), params.get("language"), params.get("threshold")
-            )
-        except self.user_error as error:
-            raise MlflowException.invalid_parameter_value(str(error)) from None
-        return pd.DataFrame(answers)
-
-    def _answer(self, texts: list[str], language: str | None, threshold: float | None) -> dict:
         from tweetlang.classifier import check_threshold
+        from tweetlang.runtime.errors import TweetlangError
 
-        classifier = self.classifier
-        if language or classifier.target != "all":
-            least = check_threshold(threshold or classifier.threshold_for(language or None))
-            probability = classifier.probability(texts, language=language or None)
-            return {"is_target": probability >= least, "probability": probability}
-        codes, probability = classifier.classify(texts, threshold or None)
-        # Only thresholds that a person chose apply. The default of 0.5 does not hide the likeliest language.
-        if not threshold:
+        classifier, texts = self.classifier, model_input["text"].tolist()
+        language, threshold = ((params or {}).get(key) or None for key in ("language", "threshold"))
+        try:
+            if language or classifier.target != "all":
+                probability = classifier.probability(texts, language=language)
+                is_target = probability >= check_threshold(threshold or classifier.threshold_for(language))
+                return pd.DataFrame({"is_target": is_target, "probability": probability})
+            codes, probability = classifier.classify(texts, threshold)
+        except TweetlangError as error:
+            raise MlflowException.invalid_parameter_value(str(error)) from None
+        if threshold is None:
+            # Only stored thresholds apply. The default of 0.5 does not hide the likeliest language.
             general = 0 if classifier.threshold == 0.5 else classifier.threshold
             codes[probability < [classifier.thresholds.get(code, general) for code in codes]] = "und"
-        return {"language": codes, "probability": probability}
+        return pd.DataFrame({"language": codes, "probability": probability})
 
 
 set_model(LanguageModel())

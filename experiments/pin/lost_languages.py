@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from contextlib import suppress
 
 import polars as pl
@@ -41,12 +40,17 @@ def faded(old: Classifier, new: Classifier, runs: list[Run]) -> dict[str, tuple[
     pins, or if no word list covers it. Each result holds the number of its texts that the old model
     recognises, and how many of those the new one does.
     """
-    examples = list(_examples(runs))
-    taught = {code for each in examples for code in each["code"]} | {
-        code for code in old.learned if not is_listed(code)
-    }
-    taught &= set(old.languages) & set(new.languages)
-    probes = pl.concat([*examples, *_labelled_posts(runs, taught)]) if taught else pl.DataFrame()
+    probes = pl.DataFrame(schema={"text": pl.String, "code": pl.String})
+    for path in sorted({run.params.get("data.examples", "None") for run in runs} - {"None"}):
+        with suppress(TweetlangError, OSError):  # The file may be gone.
+            probes = probes.vstack(read_gold(path, keys=None).posts.select("text", "code"))
+    unlisted = {code for code in old.learned if not is_listed(code)}
+    taught = unlisted.union(probes["code"]).intersection(old.languages, new.languages)
+    for run in runs:
+        if taught and run.has("labels.parquet"):
+            labels = pl.scan_parquet(run.download("labels.parquet"), glob=False)
+            labels = labels.select("text", code="language").filter(pl.col("code").is_in(taught))
+            probes = probes.vstack(labels.collect())
     found = {}
     for code in sorted(taught):
         texts = probes.filter(code=code)["text"].unique(maintain_order=True).head(MOST_PROBES)
@@ -55,19 +59,3 @@ def faded(old: Classifier, new: Classifier, runs: list[Run]) -> dict[str, tuple[
         if len(known) >= FEWEST_PROBES and still < KEPT_SHARE * len(known):
             found[code] = len(known), still
     return found
-
-
-def _examples(runs: list[Run]) -> Iterator[pl.DataFrame]:
-    for path in sorted({run.params.get("data.examples", "None") for run in runs} - {"None"}):
-        with suppress(TweetlangError, OSError):  # The file may be gone.
-            yield read_gold(path, keys=None).posts.select("text", "code")
-
-
-def _labelled_posts(runs: list[Run], codes: set[str]) -> Iterator[pl.DataFrame]:
-    yield pl.DataFrame(schema={"text": pl.String, "code": pl.String})
-    for run in runs:
-        if run.has("labels.parquet"):
-            labels = pl.scan_parquet(run.download("labels.parquet"), glob=False).select(
-                "text", code="language"
-            )
-            yield labels.filter(pl.col("code").is_in(codes)).collect()

@@ -47,20 +47,20 @@ def for_precision(run: Run, classifier: Classifier, code: str, wanted: float) ->
     takes for the language.
     """
     samples = [*_run_truth(run, classifier, code), *_verdicts(run, code)]
-    if not samples:
-        raise TweetlangError(f"--precision needs truth, and {run.name} has none. {_get_truth(run, code)}")
-    sample = max(samples, key=lambda each: (each.posts["score"] >= USUAL_THRESHOLD).sum())
+    sample = max(samples, key=lambda each: (each.posts["score"] >= USUAL_THRESHOLD).sum(), default=None)
     try:
+        if sample is None:
+            raise TweetlangError("The run has no truth.")
         threshold = lowest_threshold(sample, wanted)
-    except TweetlangError as error:
+    except TweetlangError as reason:
         raise TweetlangError(
-            f"{name(code)} is not shown to reach a precision of {100 * wanted:g}% on {sample.source}. "
-            f"{error} {_get_truth(run, code)} Nothing was changed."
+            f"No threshold is shown to give {name(code)} a precision of {100 * wanted:g}%. {reason} "
+            f"For more truth, judge the Kept queue of python -m experiments.review {run.id[:8]} "
+            f"--language {code}, or run with a larger eval.gold. Nothing was changed."
         ) from None
     report = sample.posts.filter(half="report")
     kept = report.filter(pl.col("score") >= threshold)
-    right, every = (each.filter("is_target") for each in (kept, report))
-    recall = right["weight"].sum() / every["weight"].sum() if sample.has_recall and len(every) else None  # type: ignore[operator]
+    right, every = (each.filter("is_target")["weight"].to_numpy() for each in (kept, report))
     return {
         "wanted": wanted,
         "threshold": threshold,
@@ -68,7 +68,7 @@ def for_precision(run: Run, classifier: Classifier, code: str, wanted: float) ->
         "report_half_kept": len(kept),
         "precision": len(right) / len(kept) if len(kept) else None,
         "interval_95": list(stats.wilson_interval(len(right), len(kept))) if len(kept) else None,
-        "recall": recall,
+        "recall": float(right.sum() / every.sum()) if sample.has_recall and len(every) else None,
     }
 
 
@@ -91,29 +91,26 @@ def lowest_threshold(sample: Sample, wanted: float) -> float:
     if np.isfinite(shortfall).any():
         best = shortfall.argmin()
         raise TweetlangError(
-            f"The truth is too small. At threshold {thresholds[best]:g}, {precision[best]:.1%} of "
-            f"{kept[best]:,} posts on the selection half are right. To show it at that rate takes about "
+            f"The truth, {sample.source}, is too small. At {thresholds[best]:g}, {precision[best]:.1%} of "
+            f"{kept[best]:,} kept posts on its selection half are right. At that rate it takes about "
             f"{math.ceil((shortfall[best] - 1) * len(sample.posts)):,} more labelled posts like these."
         )
     fewest = 2 * math.ceil(_Z**2 * wanted / (1 - wanted))
     raise TweetlangError(
-        f"The highest precision on the selection half is {precision.max(initial=0):.1%}. Even a flawless "
-        f"model needs labels for about {fewest:,} posts that it keeps."
+        f"On the selection half of {sample.source}, the highest is {precision.max(initial=0):.1%}. "
+        f"Even a flawless model needs labels for about {fewest:,} posts that it keeps."
     )
 
 
 def _run_truth(run: Run, classifier: Classifier, code: str) -> Iterator[Sample]:
     if len(truth := run.truth()):
-        is_target = (
-            pl.col("is_target")
-            if "is_target" in truth.columns
-            else pl.col("lang").is_in(classifier.wanted(code))
-        )
+        # For every language, `exact_lang` keeps close relatives apart. Older runs have only `lang`.
+        language = truth.get_column("exact_lang", default=truth["lang"])
+        is_target = truth.get_column("is_target", default=language.is_in(classifier.wanted(code)))
         score = pl.Series(classifier.probability(truth["text"], language=code))
         posts = truth.select("half", score=score, is_target=is_target, weight=1.0)
-        yield Sample(
-            run.tags["truth"], posts.filter(pl.Series(evidence.groups(truth["text"])).is_first_distinct())
-        )
+        is_original = pl.Series(evidence.groups(truth["text"])).is_first_distinct()
+        yield Sample(run.tags["truth"], posts.filter(is_original))
 
 
 def _verdicts(run: Run, code: str) -> Iterator[Sample]:
@@ -130,10 +127,3 @@ def _verdicts(run: Run, code: str) -> Iterator[Sample]:
     if len(posts):
         source, lowest = f"your verdicts ({len(posts):,} posts)", cut * bool(review.judged("kept"))
         yield Sample(source, posts.with_columns(half=half), lowest, measures_recall(scores, judged, cut))
-
-
-def _get_truth(run: Run, code: str) -> str:
-    return (
-        f"For more truth, judge the Kept queue of python -m experiments.review {run.id[:8]} "
-        f"--language {code}, or run with a larger eval.gold."
-    )

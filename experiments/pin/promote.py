@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 import tweetlang
 from experiments.command import say
@@ -24,14 +25,15 @@ from tweetlang.runtime.errors import TweetlangError
 _ROLLBACK_UNDER_WAY = ".rollback"  # A file with the number of the pin that an unfinished rollback was for.
 
 
-def pin(
-    place: Place,
-    run: Run | None,
-    threshold: float | None,
-    precision: float | None,
-    language: str | None,
-    force: bool,
-) -> None:
+class Cutoff(NamedTuple):
+    """The options that set a threshold: directly or through a precision, for one language or for all."""
+
+    threshold: float | None
+    precision: float | None
+    language: str | None
+
+
+def pin(place: Place, run: Run | None, cutoff: Cutoff, force: bool) -> None:
     """Put a run's model in production, optionally with a threshold or one that reaches a precision.
 
     Without a run, the model in production is pinned again. A run that is already pinned keeps its thresholds.
@@ -45,64 +47,55 @@ def pin(
             current = _whole(current, "Nothing is pinned here yet.")
             card, run = replace(current.card), stored_run(client, current.card.run_id)
             source, config = current.folder / MODEL_FILE, current.folder / CONFIG_FILE
-        is_new = not (current and current.card.run_id == card.run_id)
-        if current and not is_new:
-            card.threshold, card.thresholds = current.card.threshold, current.card.thresholds
-            card.precision = dict(current.card.precision)
         classifier = tweetlang.load(source)
-        code = next(iter(classifier.wanted(language)), None)  # This refuses a language that the model lacks.
-        if precision:
-            if code is None or run is None:
-                need = "--language for a model of every language" if run else "the pin's run, which is gone"
-                raise TweetlangError(f"--precision needs {need}.")
-            card.precision[code] = for_precision(run, classifier, code, precision)
-            threshold = card.precision[code]["threshold"]
-        elif threshold:
-            card.precision.pop(code or "", None)
+        if current and current.card.run_id == card.run_id:
+            old = current.card
+            card.threshold, card.thresholds, card.precision = old.threshold, old.thresholds, old.precision
+        _set_threshold(card, classifier, run, cutoff)
         files = {CONFIG_FILE: config.read_bytes(), MODEL_FILE: source.read_bytes()}
-        if _set_thresholds(card, classifier, threshold, language):
+        if (classifier.threshold, classifier.thresholds) != (card.threshold, card.thresholds):
+            classifier.threshold, classifier.thresholds = card.threshold, card.thresholds
             classifier.save(scratch_folder())
             files[MODEL_FILE] = (scratch_folder() / MODEL_FILE).read_bytes()
         card.describe(files[MODEL_FILE], classifier.credits, current.card if current else None)
         if run and (card.quality is None or run.has("truth.parquet")):
             card.quality = quality_of(run, classifier)
-        guard = Guard(client, place, card, classifier, force)
-        if run and is_new:
-            guard.check_against_mixture(run)
-        _promote(guard, current, files)
+        _promote(Guard(client, place, card, classifier, force), run, current, files)
     for note in card.notes:
         print(note)
-    if threshold is None and current and is_new:
+    if not any(cutoff) and current and current.card.run_id != card.run_id:
         for options in current.card.threshold_options:
             say(f"The last pin's threshold was for its own model. To set it again: {place.command} {options}")
 
 
-def _set_thresholds(
-    card: Card, classifier: Classifier, threshold: float | None, language: str | None
-) -> bool:
-    """Add a threshold to the card, copy the card's to the classifier, and tell whether that changed it."""
-    codes = classifier.wanted(language)
-    if threshold and language and classifier.target == ALL:
+def _set_threshold(card: Card, classifier: Classifier, run: Run | None, cutoff: Cutoff) -> None:
+    """Write the threshold that the options ask for into the card."""
+    threshold, codes = cutoff.threshold, classifier.wanted(cutoff.language)
+    if any(cutoff):
+        card.precision = {code: each for code, each in card.precision.items() if code not in codes}
+    if cutoff.precision:
+        if not (codes and run):
+            need = "--language for a model of every language" if run else "the pin's run, which is gone"
+            raise TweetlangError(f"--precision needs {need}.")
+        card.precision[codes[0]] = for_precision(run, classifier, codes[0], cutoff.precision)
+        threshold = card.precision[codes[0]]["threshold"]
+    if threshold and cutoff.language and classifier.target == ALL:
         others = {code: each for code, each in card.thresholds.items() if code not in codes}
         card.thresholds = dict(sorted((others | {codes[0]: threshold}).items()))
     elif threshold:
         card.threshold = threshold
-    before = classifier.threshold, classifier.thresholds
-    classifier.threshold, classifier.thresholds = card.threshold, card.thresholds
-    return before != (card.threshold, card.thresholds)
 
 
-def _promote(guard: Guard, current: Pin | None, files: dict[str, bytes]) -> None:
+def _promote(guard: Guard, run: Run | None, current: Pin | None, files: dict[str, bytes]) -> None:
     """Check the model against those in use, and install it. If nothing changes, the old card stays."""
     card = guard.card
+    if run and not (current and current.card.run_id == run.id):
+        guard.check_against_mixture(run)
     if current:
         guard.check_pinned(current)
     guard.check_registered(but_for=[current] if current and current.is_whole() else [])
-    if (
-        current
-        and current.card.is_model(card.run_id, card.model_sha256)
-        and current.card.precision == card.precision
-    ):
+    is_same = current is not None and current.card.is_model(card.run_id, card.model_sha256)
+    if current and is_same and current.card.precision == card.precision:
         guard.card, encoded = current.card, (current.folder / CARD_FILE).read_bytes()
     else:
         guard.check_useful()

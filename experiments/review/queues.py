@@ -24,7 +24,7 @@ from tweetlang.labels.verdicts import (
     read_verdicts,
     with_keys,
 )
-from tweetlang.languages import ALL, NOT, UNKNOWN, name, same_language
+from tweetlang.languages import ALL, NOT, UNKNOWN, name
 from tweetlang.text.escapes import readable
 
 GOALS = {"sample": 300, "teach": 300, "disagreements": 100, "kept": 100}  # Verdicts to aim for.
@@ -58,7 +58,7 @@ class Review:
 
     def __init__(self, subject: Subject, path: Path, kept_from: float | None = None) -> None:
         self.subject, self.target, self.path = subject, subject.target, path
-        self.language = " or ".join(map(name, same_language(self.target)))
+        self.language = name(self.target)
         self.posts = posts = with_keys(subject.posts).filter("worded").with_row_index("place")
         self._sample = shuffled(posts)
         orders: dict[Queue, pl.DataFrame] = {
@@ -156,7 +156,7 @@ class Review:
         queues = self._sample, self._kept.filter(pl.col("score") >= kept_from)
         reached = pl.concat(drawn(queue, done).select("id", "key", "score") for queue in queues)
         judged = reached.unique("id").join(apply_verdicts(verdicts, self.posts, self.target), on="id")
-        return judged.select("score", "key", is_target=pl.col("language").is_in(same_language(self.target)))
+        return judged.select("score", "key", is_target=pl.col("language") == self.target)
 
     def named(self) -> list[str]:
         """Return the languages that the verdicts name, the commonest first."""

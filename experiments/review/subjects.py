@@ -15,7 +15,7 @@ from experiments.pin.place import Place, places
 from experiments.records import Run
 from tweetlang.classifier import MODEL_FILE, Classifier
 from tweetlang.evaluation.measure import as_scored, classify
-from tweetlang.languages import ALL, NOT, name, same_language
+from tweetlang.languages import ALL, NOT, name
 from tweetlang.reading import Fields, read_posts
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.settings import one_language
@@ -100,14 +100,12 @@ def _scored(codes: pl.Expr) -> pl.Expr:
 
 def _question(target: str, language: str | None) -> str:
     """Return what the page asks about, given the model's target and the `--language` option."""
-    if language is None:
-        return target
-    code = one_language(language, "--language ")
-    if target != ALL and code not in same_language(target):
+    code = target if language is None else one_language(language, "--language ")
+    if target not in (ALL, code):
         raise TweetlangError(
             f"This model tells only {name(target)} from the rest, so it cannot keep {name(code)}."
         )
-    return code if target == ALL else target
+    return code
 
 
 def _as_seen_by(classifier: Classifier, posts: pl.DataFrame, target: str, threshold: float) -> pl.DataFrame:
@@ -125,13 +123,7 @@ def _as_seen_by(classifier: Classifier, posts: pl.DataFrame, target: str, thresh
     else:
         score = pl.Series(classifier.probability(posts["text"], language=target))
         posts = posts.with_columns(predicted=score >= threshold)
-        is_target = carried.list.eval(pl.element().is_in(same_language(target)))
-        either = is_target.list.contains(pl.col("predicted"))
+        either = carried.list.eval(pl.element() == target).list.contains(pl.col("predicted"))
         given = pl.when(labelled).then(either == pl.col("predicted"))
-    return posts.with_columns(
-        given=given,
-        label=given,
-        score=score,
-        stage=pl.lit(None, pl.String),
-        disagreement=pl.lit(None, pl.Float64),
-    )
+    no_run = {"stage": pl.lit(None, pl.String), "disagreement": pl.lit(None, pl.Float64)}
+    return posts.with_columns(given=given, label=given, score=score, **no_run)

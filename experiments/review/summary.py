@@ -34,30 +34,26 @@ def summarise(review: Review) -> Summary:
     relative recall and F1, which count only the posts of the kept queue.
     """
     scores, judged, cut = review.posts["score"], review.judged_in_turn(review.kept_from), review.kept_from
-    threshold, pinned = review.subject.threshold(), review.subject.pin() is not None
+    threshold = review.subject.threshold()
     caption = (
         f"{review.language} among {len(scores):,} posts with words, from {len(judged):,} that were "
         "drawn at random and judged. Brackets hold 95% intervals, and ? means too few verdicts."
     )
-    notes, relative = [], ""
+    notes, lowest, headings = [], 0.0, ["Threshold", "Keeps", "Judged", "Precision", "Recall", "F1"]
     if (waiting := review.judged("sample") + review.judged("kept") - judged["key"].n_unique()) > 0:
         notes.append(
             f"Not counted: {counted(waiting, 'verdict')} on posts that score under {cut:g}, "
             "or that the queues have not reached in their random order."
         )
     if not measures_recall(scores, judged, cut):
-        scores, judged, relative = (
-            scores.filter(scores >= cut),
-            judged.filter(pl.col("score") >= cut),
-            "Relative ",
-        )
+        scores, judged = scores.filter(scores >= cut), judged.filter(pl.col("score") >= cut)
+        lowest, headings = cut, [*headings[:-2], "Relative recall", "Relative F1"]
         notes.append(
             f"Relative recall and F1 count only the posts that score {cut:g} or more. "
             "To measure what the model misses below that, judge more of the random sample."
         )
-    rows = by_threshold(scores, judged, cut, threshold)
-    rows = [row for row in rows if row.threshold >= cut or not relative]
-    mark = " (now)" if pinned or not review.subject.is_run else " (default)"
+    rows = [row for row in by_threshold(scores, judged, cut, threshold) if row.threshold >= lowest]
+    mark = " (default)" if review.subject.is_run and not review.subject.pin() else " (now)"
     table = [
         [
             f"{row.threshold:g}{mark * (row.threshold == threshold)}",
@@ -68,14 +64,6 @@ def summarise(review: Review) -> Summary:
             f"{row.f1:.1%}" if row.is_measured else "?",
         ]
         for row in rows
-    ]
-    headings = [
-        "Threshold",
-        "Keeps",
-        "Judged",
-        "Precision",
-        f"{relative}recall".capitalize(),
-        f"{relative}F1",
     ]
     advice, command = _advise(review, rows, threshold, scores, judged)
     return Summary(caption, [headings, *table], notes + advice, command)

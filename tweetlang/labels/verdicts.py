@@ -18,7 +18,7 @@ import msgspec
 import polars as pl
 
 from tweetlang.labels.sampling import drawn, shuffled
-from tweetlang.languages import ALL, NOT, UNKNOWN, normalise, same_language
+from tweetlang.languages import ALL, NOT, UNKNOWN, normalise
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.text.words import words_of
 
@@ -202,12 +202,11 @@ def _up_to_last(queue: pl.DataFrame, wanted: pl.Expr) -> pl.DataFrame:
 
 def _implied(verdict: Verdict, target: str) -> str | None:
     """Return what a verdict says about `target`, as a code or `not-` and a code. None if it says nothing."""
-    asked, wanted = set(same_language(verdict.target)), set(same_language(target))
-    if verdict.queue == "sample" and verdict.target != ALL and asked != wanted:
+    if verdict.queue == "sample" and verdict.target not in (ALL, target):
         return None  # The part of a sample that happens to settle another target is not random.
-    if verdict.answer == "target" and (asked <= wanted or asked.isdisjoint(wanted)):
+    if verdict.answer == "target":
         return verdict.target
-    if verdict.answer == "other" and wanted <= asked:
+    if verdict.answer == "other" and verdict.target == target:
         return NOT + target
     return UNKNOWN if verdict.language == UNKNOWN else normalise(verdict.language)
 

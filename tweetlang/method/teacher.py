@@ -63,9 +63,10 @@ class Teacher:
 
     def __init__(self, classifier: Classifier, texts: pl.Series, codes: pl.Series) -> None:
         self._target = classifier.target
-        classifier = (
-            replace(classifier, target=ALL) if isinstance(classifier.model, Lexicon) else load_starter()
-        )
+        has_lexicon = isinstance(
+            classifier.model, Lexicon
+        )  # A model trained from scratch cannot be corrected.
+        classifier = replace(classifier, target=ALL) if has_lexicon else load_starter()
         assert isinstance(classifier.model, Lexicon)
         some = np.sort(np.random.default_rng(0).permutation(len(texts))[:MOST_POSTS])
         words = words_of(texts.gather(some))
@@ -92,9 +93,8 @@ class Teacher:
 
         candidates = likeliest(scores)
         scores, allowed = np.take_along_axis(scores, candidates, 1), np.ones(candidates.shape, bool)
-        codes = Codes(
-            *admitting(self._codes, languages, False), candidates, allowed, judged, np.ones(count, "f"), 1
-        )
+        given = admitting(self._codes, languages, False)
+        codes = Codes(*given, candidates, allowed, judged, np.ones(count, "f"), 1)
         by_text, with_code = softmax(scores, axis=1), codes.chances(scores)
         scored = list(map(scored_as, languages)) if self._target == ALL else languages
         classes = Classes.of_all(scored) if self._target == ALL else Classes.of_one(self._target)
@@ -102,12 +102,9 @@ class Teacher:
         authors = np.arange(count, dtype=np.int32)  # They are unknown, so each post has its own.
         chosen = choose(np.where(judged, -1, doubts), self._words, authors, QUEUED, rng)
 
-        names = np.array(languages)
-        moved = ~judged & (before != candidates[:, 0])
-        self.changes = Counter(
-            zip(names[before[moved]].tolist(), names[candidates[moved, 0]].tolist(), strict=True)
-        )
-        self._queue, self._guesses = self._rows[chosen].tolist(), (names, candidates, with_code)
+        moves = zip(before[~judged], candidates[~judged, 0], strict=True)
+        self.changes = Counter((languages[old], languages[new]) for old, new in moves if old != new)
+        self._queue, self._guesses = self._rows[chosen].tolist(), (languages, candidates, with_code)
 
     def ask(self, count: int, skip: Collection[int] = ()) -> list[int]:
         """Return the rows whose answers would teach most, leaving out those in `skip`."""
@@ -116,12 +113,9 @@ class Teacher:
 
     def guesses(self, row: int) -> list[tuple[str, float]]:
         """Return a post's likeliest languages with their probabilities, the likeliest first."""
-        names, candidates, probabilities = self._guesses
-        here = self._rows == row
-        pairs = zip(
-            names[candidates[here]].ravel().tolist(), probabilities[here].ravel().tolist(), strict=True
-        )
-        return sorted((pair for pair in pairs if pair[0] != UNKNOWN), key=lambda pair: -pair[1])
+        (languages, candidates, probabilities), here = self._guesses, self._rows == row
+        ranked = sorted(zip(probabilities[here].flat, candidates[here].flat, strict=True), reverse=True)
+        return [(languages[each], float(share)) for share, each in ranked if languages[each] != UNKNOWN]
 
     def _correct(self, scores: Floats, verdicts: pl.Series, languages: list[str]) -> None:
         """Fit the regression, and add its output to `scores`, which has shape (posts, languages)."""
@@ -129,19 +123,16 @@ class Teacher:
         named = np.isin(languages, verdicts.drop_nulls().unique())
         left_over = 1 + 1e-4 - self._prior.max(axis=1, keepdims=True)
         scores[:, named] = np.maximum(scores[:, named], np.log(FLOOR * left_over))
-        rows = np.r_[
-            judged, np.random.default_rng(0).permutation(np.flatnonzero(verdicts.is_null()))[:ANCHORS]
-        ]
+        anchors = np.random.default_rng(0).permutation(np.flatnonzero(verdicts.is_null()))[:ANCHORS]
+        rows = np.r_[judged, anchors]
         importance = np.where(np.isin(rows, judged), 1, ANCHOR_WEIGHT)[:, None]
         offsets, features = scores[rows].astype(float), self._features.matrix(rows)
         # A negative answer, such as `not-es`, shares its target among the languages that it leaves open.
         numbers, admitted = admitting(verdicts.gather(rows), languages, True)
         targets = softmax(np.where(admitted[numbers], offsets, -1e9), axis=1) * importance
         # Only the features of these posts get weights, and only for the languages of answered posts.
-        used, active = (
-            np.unique(features.indices),
-            np.union1d(np.flatnonzero(named), scores[judged].argmax(axis=1)),
-        )
+        used = np.unique(features.indices)
+        active = np.union1d(np.flatnonzero(named), scores[judged].argmax(axis=1))
         scale = np.where(used == features.shape[1] - 1, BIAS_SD, FEATURE_SD)
         matrix = (features[:, used] * scale).tocsr()
 
