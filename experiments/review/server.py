@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import secrets
 import socket
+import threading
 from dataclasses import asdict
 from typing import Any
 
@@ -24,6 +25,7 @@ LOOPBACK = "127.0.0.1"
 
 _SHORTCUTS = 9  # Languages that have a digit key.
 _OTHERS = 6  # Further languages that have a button.
+_LOOKUP = threading.Lock()  # Each keystroke is a request, and the cache in langcodes is not thread-safe.
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'",
     "Cache-Control": "no-store",
@@ -97,7 +99,8 @@ def _app(review: Review, token: str) -> Flask:
 
     @app.get("/languages")
     def languages() -> dict[str, Any]:
-        found = suggest(request.args.get("typed", "")[:60], [*review.named(), *review.present])
+        with _LOOKUP:
+            found = suggest(request.args.get("typed", "")[:60], [*review.named(), *review.present])
         return {"languages": _named(found.codes), "certain": found.is_certain}
 
     app.register_error_handler(HTTPException, lambda error: ({"error": error.description}, error.code))
