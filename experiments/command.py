@@ -1,5 +1,7 @@
 """Run the `main` of a `python -m experiments.X` command, so that a failure is one line and an exit code."""
 
+from __future__ import annotations
+
 import gc
 import os
 import re
