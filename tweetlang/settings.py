@@ -22,15 +22,17 @@ _SWITCHED_OFF = {"prefilter": {"rule": "none"}, "mixture": {"enabled": False}, "
 
 @dataclass
 class FeatureSettings:
-    min_n: int = 2
-    max_n: int = 4  # 0: no character n-grams
-    word_weight: float = 4.0  # of a whole word, where an n-gram has 1; 0: no words
-    letters_only: bool = True  # off: digits and punctuation count too, as in 2011
-    fold_scripts: bool = True  # letters of scripts that the target does not use all look alike
-    presence: bool = False  # on: a set of features, each worth 1; off: counts, scaled by the post's length
-    hashtag_weight: float = 0.625  # 0 removes hashtags
-    name_weight: float = 0.625
-    place_weight: float = 0.125
+    """What a model sees of a text. docs/method.md says what each key does in each learner."""
+
+    min_n: int = 2  # The shortest character n-gram, counting the spaces around a word.
+    max_n: int = 4  # The longest, or 0 for none.
+    word_weight: float = 4.0  # The weight of a whole word, where an n-gram has 1, or 0 for no words.
+    letters_only: bool = True  # If false, digits and punctuation count too. Needs the from-scratch learner.
+    fold_scripts: bool = True  # The from-scratch learner merges the letters of scripts foreign to the target.
+    presence: bool = False  # If true, features are a set, not counts. Needs the from-scratch learner.
+    hashtag_weight: float = 0.625  # The weight of a word in a hashtag, where another has 1; 0 removes them.
+    name_weight: float = 0.625  # The same for a capitalised word.
+    place_weight: float = 0.125  # The same for a place name, which follows "@ ".
 
     def check(self) -> None:
         check_range("features.word_weight", self.word_weight, 0, 100)
@@ -57,16 +59,18 @@ class PrefilterSettings:
 
 @dataclass
 class MixtureSettings:
+    """The mixture stage and its lexicon. Its other constants are in `mixture/constants.py`."""
+
     enabled: bool = True
-    iterations: int = 4
-    borrowing: float = 0.04  # the usual chance that a word is not of its post's language
-    corpus_share: float = 0.4  # of a language's words that come from the posts and not its list, at most
-    code_trust: float = 0.7  # the power to which a code's evidence is raised
-    evenness: float | None = None  # how far to expect other languages than the posts hold; see `export`
-    lexicon: bool = True  # VW corrects the mixture's own lexicon; off, it learns from scratch
-    vocabulary: int = 500_000  # words in that lexicon, at most
-    target_weight: float = 2.0  # how much more the target counts, where there is one
-    every_language: bool = True  # off: the model knows only the posts' languages, and is quicker to make
+    iterations: int = 4  # Of EM, at least.
+    borrowing: float = 0.04  # The prior probability that a word is not of its post's language.
+    corpus_share: float = 0.4  # The most weight that the corpus's word counts get against a full word list.
+    code_trust: float = 0.7  # The power to which the likelihood of a post's language code is raised.
+    evenness: float | None = None  # The weight of the world's mix of languages, where the corpus's has 1.
+    lexicon: bool = True  # If true, VW corrects the mixture's lexicon. If false, it learns from scratch.
+    vocabulary: int = 500_000  # The most words that the lexicon stores.
+    target_weight: float = 2.0  # A factor for the prior probability of the target, if there is one.
+    every_language: bool = True  # If false, the model knows only the posts' languages, and is made sooner.
 
     def check(self) -> None:
         check_range("mixture.iterations", self.iterations, 1, 100)
@@ -147,9 +151,12 @@ class Settings:
 
     @property
     def corrects_lexicon(self) -> bool:
-        """Only whole words can be added to a lexicon's, and only log-odds to its numbers."""
-        features = self.features
-        words = features.letters_only and features.word_weight > 0 and not features.presence
+        """Whether VW corrects the mixture's lexicon. If not, it learns the mixture's labels from scratch.
+
+        A lexicon adds up log-odds over words, so it has no place for punctuation, for a set of features
+        that spans the whole post, or for another loss.
+        """
+        words = self.features.letters_only and not self.features.presence
         return self.mixture.lexicon and words and self.train.loss == "logistic"
 
     def check(self) -> None:
@@ -173,6 +180,7 @@ def inert_keys(settings: Settings) -> dict[str, str]:
     prefilter, relabel = settings.prefilter, settings.relabel
     uses_lexicon, is_all = settings.mixture.enabled and settings.corrects_lexicon, settings.target == ALL
     only_from_scratch = ["features.fold_scripts", "train.bits", "relabel.ranking", "relabel.folds"]
+    only_with_words = ["mixture.vocabulary", "mixture.corpus_share"]
     only_with_lexicon = ["mixture.vocabulary", "mixture.target_weight"]
     only_with_lexicon += [] if is_all else ["mixture.evenness", "mixture.every_language"]
     rules = [  # (whether it applies, the keys, why); the first rule that applies gives the reason
@@ -188,6 +196,11 @@ def inert_keys(settings: Settings) -> dict[str, str]:
         (is_all, ["mixture.target_weight", "features.fold_scripts"], "it applies to one target, not to all"),
         (relabel.ranking == "in_sample", ["relabel.folds"], "only relabel.ranking=out_of_fold uses it"),
         (not settings.features.max_n, ["features.min_n"], "features.max_n=0, so there are no n-grams"),
+        (
+            uses_lexicon and not settings.features.word_weight,
+            only_with_words,
+            "features.word_weight=0, so no word is stored",
+        ),
         (prefilter.chars, ["prefilter.rule", "prefilter.mined"], "prefilter.chars replaces the rule"),
         (not prefilter.chars, ["prefilter.made_for"], "it applies to prefilter.chars, which is empty"),
         (prefilter.rule != "mined", ["prefilter.mined"], "only prefilter.rule=mined uses it"),

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import asdict, replace
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from tweetlang.classifier import Classifier
 from tweetlang.classifier.code_switching import Mixing
@@ -22,7 +21,6 @@ from tweetlang.starter import STARTER, load_starter
 from tweetlang.text.alphabet import VERSION_AT, alphabet
 from tweetlang.text.batch import pack
 from tweetlang.text.features import Featuriser
-from tweetlang.text.vocabulary import tokenise
 
 # As many words as leave the lists and the starter within 30 MB.
 SETTINGS = MixtureSettings(vocabulary=520_000)
@@ -37,13 +35,9 @@ _PROBES = 24  # words of each list, by which two starters are compared
 
 def make_starter(listed: Listed) -> Classifier:
     featuriser = Featuriser(FeatureSettings(), 0, alphabet())
-    no_words = tokenise([], featuriser)[1]
-    varieties = Varieties(listed, [], no_words, np.zeros(0, np.float32))
-    varieties.fits, varieties.usual[-1], varieties.handicap[-1] = FITS, UNKNOWN_SHARE, UNKNOWN_HANDICAP
-    counts, posts = csr_array((0, len(varieties)), dtype=np.float32), np.zeros(len(varieties))
-    borrowing = np.full(len(varieties), SETTINGS.borrowing, np.float32)
-    estimate = Estimate(varieties, no_words, np.zeros(0, bool), counts, posts, borrowing, SETTINGS)
-    lexicon = export(estimate, featuriser, SETTINGS, ALL).lexicon
+    varieties = Varieties(listed, [], featuriser.settings)
+    varieties.fits, varieties.world_shares[-1], varieties.penalty[-1] = FITS, UNKNOWN_SHARE, UNKNOWN_HANDICAP
+    lexicon = export(Estimate.without_posts(varieties, SETTINGS), featuriser, ALL).lexicon
     scoring = lexicon.scoring._replace(**CAUTION)
     return Classifier(ALL, replace(lexicon, scoring=scoring, mixing=asdict(Mixing())))
 

@@ -1,4 +1,4 @@
-# Words and their character n-grams; names, places and hashtags count for less.
+# Whole words, and runs of two to four letters. Names, places and hashtags count for less than other words.
 min_n: 2
 max_n: 4
 word_weight: 4

@@ -1,3 +1,4 @@
-# The 2011 features, up to 4-grams.
-defaults: [kelcey, _self_]
-max_n: 4
+# Runs of one to four letters, and no whole words.
+defaults: [default, _self_]
+min_n: 1
+word_weight: 0

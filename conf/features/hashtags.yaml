@@ -1,3 +1,3 @@
-# The 2011 features, keeping hashtags.
-defaults: [kelcey, _self_]
+# The default features, with the words of hashtags counting as much as any others.
+defaults: [default, _self_]
 hashtag_weight: 1

@@ -1,3 +1,4 @@
-# The 2011 features without single characters.
-defaults: [kelcey, _self_]
-min_n: 2
+# Runs of two and three letters, and no whole words.
+defaults: [default, _self_]
+max_n: 3
+word_weight: 0

@@ -1,4 +1,3 @@
-# Whole words in place of the 2011 n-grams.
-defaults: [kelcey, _self_]
+# Whole words alone. A word that the model lacks tells only which script it is in.
+defaults: [default, _self_]
 max_n: 0
-word_weight: 1

@@ -4,8 +4,13 @@ import numpy as np
 import polars as pl
 
 from tweetlang import settings
+from tweetlang.classifier import Classifier
 from tweetlang.demo import demo_posts
+from tweetlang.labels.labels import Labels
 from tweetlang.method.pipeline import Evaluation, learn
+from tweetlang.mixture.stage import estimate_mixture
+from tweetlang.runtime.cache import Cache
+from tweetlang.runtime.progress import Progress
 
 QUICK = {
     "mixture": {"vocabulary": 60_000, "every_language": False},
@@ -57,6 +62,12 @@ def invented_language():
 
 def evaluations(study, chosen, **options):
     return [step for step in learn(study.posts, chosen, **options) if isinstance(step, Evaluation)]
+
+
+def mixture_classifier(posts, chosen):
+    """The mixture's lexicon alone, without a correction."""
+    mixture = estimate_mixture(posts, Labels.given(posts), chosen, 1, Cache(), Progress())
+    return Classifier(chosen.target, mixture.lexicon)
 
 
 def raw_scores(fit):

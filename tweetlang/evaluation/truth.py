@@ -133,6 +133,7 @@ def prepare(
         reviewed,
         corpus["author"],
         memory or Memory(),
+        len(corpus) - size,
     )
     check_posts(posts)
 

@@ -1,4 +1,8 @@
-"""What is known before any post is read, beyond the shipped lists: a user's words, or an earlier model's."""
+"""What a run knows before it reads a post, apart from the shipped lists: a user's words, or an earlier model.
+
+A trained model stores its `Memory` beside its tables, and `start=` reads it back. Classifying needs none of
+it. `mixture/storable.py` decides what goes in.
+"""
 
 from __future__ import annotations
 
@@ -21,21 +25,24 @@ from tweetlang.text.words import words_of
 
 Arrays = dict[str, NDArray[Any]]
 
-USES = 3.0  # a word of a user's list counts as much as so many uses in posts
-_SCHEMA = pl.Schema({"variety": pl.String, "word": pl.String, "count": pl.Float32})
+USES = 3.0  # A word of a user's list counts as much as this many uses in posts.
+_WORDS = pl.Schema({"variety": pl.String, "word": pl.String, "count": pl.Float32})
+_GRAMS = pl.Schema({"variety": pl.String, "key": pl.UInt64, "count": pl.Float32})
+_BY_VARIETY = ("posts", "borrowing", "dropped")
 
 
 def learned_tag(language: str, script: str) -> str:
-    """The name of a variety that has no shipped list, such as `kk-Latn-x`."""
+    """Return the name of a variety that has no shipped list, such as `kk-Latn-x`."""
     return f"{language}-{script}-x"
 
 
 def language_of(tag: str) -> str:
+    """Return the language code of a variety's name."""
     return tag.partition("-")[0]
 
 
 def scripts_of(words: pl.Series) -> pl.Series:
-    """For each line of words, the first script other than Latin in which it has two letters, or Latin."""
+    """Return, for each line of words, the first non-Latin script in which it has two letters, else Latin."""
     letters = words.str.extract(r"([^\x00-\x{2ff}\x{1e00}-\x{1eff}]){2}").fill_null("a")
     names, table = ["Latn", *SCRIPTS, OTHER_SCRIPT], alphabet()
     found = {each: names[(table[ord(each)] & SCRIPT) >> SCRIPT_SHIFT] for each in letters.unique()}
@@ -44,12 +51,18 @@ def scripts_of(words: pl.Series) -> pl.Series:
 
 @dataclass(frozen=True, eq=False)
 class Memory:
-    counts: pl.DataFrame = field(default_factory=_SCHEMA.to_frame)  # how often each variety used each word
-    posts: dict[str, float] = field(default_factory=dict)  # of each variety that it knows
-    borrowing: dict[str, float] = field(default_factory=dict)  # of those that had posts
-    taught: tuple[str, ...] = ()  # languages that a user gave words of, now or for an earlier model
-    sources: tuple[str, ...] = ()  # fingerprints of the corpora that earlier models learned
-    correction: Arrays = field(default_factory=dict)  # see `learner.correction`
+    """The sufficient statistics of earlier posts. The dictionaries are keyed by the name of a variety."""
+
+    counts: pl.DataFrame = field(default_factory=_WORDS.to_frame)  # The words that may be stored whole.
+    spelling: pl.DataFrame = field(default_factory=_GRAMS.to_frame)  # N-gram counts of the other words.
+    posts: dict[str, float] = field(default_factory=dict)  # It has every variety that the memory knows.
+    borrowing: dict[str, float] = field(default_factory=dict)  # The probability of a borrowed word.
+    dropped: dict[str, float] = field(default_factory=dict)  # The total count of the words not in `counts`.
+    taught: tuple[str, ...] = ()  # The languages that a user gave a list of words for.
+    sources: tuple[str, ...] = ()  # A fingerprint of each corpus that was learned.
+    outlines: NDArray[np.uint32] = field(default_factory=lambda: np.zeros(0, np.uint32))  # See `Posts`.
+    without_author: int = 0  # The number of learned posts whose author was unknown.
+    correction: Arrays = field(default_factory=dict)  # See `learner.correction`.
 
     @property
     def languages(self) -> list[str]:
@@ -57,10 +70,11 @@ class Memory:
 
     @property
     def key(self) -> str:
+        """A hash of the contents, for caching."""
         return digest(*self.as_arrays().values())
 
     def with_words(self, lists: Mapping[str, Iterable[str]]) -> Memory:
-        """Each list goes to its language's variety in the list's own script."""
+        """Add a user's list of words for each language, to its variety in the script of the list."""
         if not isinstance(lists, Mapping):
             raise TweetlangError(
                 'words= takes a list for each language, as in {"gv": ["moghrey", "fastyr"]}.'
@@ -77,44 +91,60 @@ class Memory:
             listed = (tag for tag, each in VARIETIES.items() if each.language == language)
             tag = next((tag for tag in listed if script in VARIETIES[tag].scripts), None)
             posts.setdefault(tag := tag or learned_tag(language, script), 0)
-            parts.append(pl.select(variety=pl.lit(tag), word=words, count=USES).cast(_SCHEMA))
+            parts.append(pl.select(variety=pl.lit(tag), word=words, count=USES).cast(_WORDS))
         return replace(self, counts=pl.concat(parts), posts=posts, taught=tuple(dict.fromkeys(taught)))
 
     def commonest_words(self, language: str, count: int) -> str:
-        """As one text."""
+        """Return the language's most frequent remembered words, joined into one text."""
         own = self.counts.filter(pl.col("variety").str.split("-").list.first().is_in(same_language(language)))
         return " ".join(own.sort("count", "word", descending=True)["word"].head(count))
 
     def as_arrays(self) -> Arrays:
-        """For a model's file."""
+        """Return the arrays that a model file stores under `memory/`."""
+        tags = pl.Enum(list(self.posts))
         return {
             "tags": np.array(list(self.posts), str),
-            "posts": np.array(list(self.posts.values()), np.float32),
-            "borrowing": np.array([self.borrowing.get(tag, 0) for tag in self.posts], np.float32),
+            **{
+                name: np.array([getattr(self, name).get(tag, 0) for tag in self.posts], np.float32)
+                for name in _BY_VARIETY
+            },
             "taught": np.array(self.taught, str),
             "sources": np.array(self.sources, str),
-            "varieties": self.counts["variety"].cast(pl.Enum(list(self.posts))).to_physical().to_numpy(),
+            "outlines": self.outlines,
+            "without_author": np.array([self.without_author]),
+            "varieties": self.counts["variety"].cast(tags).to_physical().to_numpy(),
             "words": np.frombuffer(" ".join(self.counts["word"]).encode(), np.uint8),
             "counts": self.counts["count"].to_numpy(),
+            "gram_varieties": self.spelling["variety"].cast(tags).to_physical().to_numpy(),
+            "gram_keys": self.spelling["key"].to_numpy(),
+            "gram_counts": self.spelling["count"].to_numpy(),
             **{f"correction.{name}": array for name, array in self.correction.items()},
         }
 
     @classmethod
     def of(cls, classifier: Classifier) -> Memory:
-        """What `as_arrays` gave the classifier's model."""
-        arrays = getattr(classifier.model, "memory", None)
-        if not arrays:
+        """Read the memory of a trained classifier."""
+        stored = getattr(classifier.model, "memory", None)
+        if not stored:
             raise TweetlangError(
                 "start= needs a model that was trained with the mixture, by release 0.3.0 or later: "
                 "no other keeps its word counts. Every run starts from what the starter knows."
             )
+        arrays = cls().as_arrays() | stored  # An array that an older format lacks is empty.
         tags, words = arrays["tags"], arrays["words"].tobytes().decode().split()
-        columns = [tags[arrays["varieties"]].tolist(), words, arrays["counts"]]
+        grams = [tags[arrays["gram_varieties"]].tolist(), arrays["gram_keys"], arrays["gram_counts"]]
+        posts, borrowing, dropped = (
+            dict(zip(tags.tolist(), arrays[name].tolist(), strict=False)) for name in _BY_VARIETY
+        )
         return cls(
-            pl.DataFrame(columns, _SCHEMA, orient="col"),
-            dict(zip(tags.tolist(), arrays["posts"].tolist(), strict=True)),
-            dict(zip(tags.tolist(), arrays["borrowing"].tolist(), strict=True)),
+            pl.DataFrame([tags[arrays["varieties"]].tolist(), words, arrays["counts"]], _WORDS, orient="col"),
+            pl.DataFrame(grams, _GRAMS, orient="col"),
+            posts,
+            borrowing,
+            dropped,
             tuple(arrays["taught"].tolist()),
             tuple(arrays["sources"].tolist()),
+            arrays["outlines"],
+            int(arrays["without_author"][0]),
             {name.partition(".")[2]: arrays[name] for name in arrays if name.startswith("correction.")},
         )

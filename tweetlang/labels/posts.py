@@ -1,7 +1,11 @@
-"""Posts as the method sees them: with no truth attached."""
+"""The posts that a run learns from, without any of the truth that it is scored against.
+
+`evaluation.truth.prepare` makes them, and every stage of the method reads them.
+"""
 
 from __future__ import annotations
 
+import zlib
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -19,38 +23,31 @@ from tweetlang.text.words import slices
 
 Mask = NDArray[np.bool_]
 
-USED_SCRIPT = 0.2  # the share of a language's posts from which a script is one of its own
-_LOOKED_AT = 5000  # of those posts
+USED_SCRIPT = 0.2  # A script is one of a language's own if this share of its posts uses it.
+_LOOKED_AT = 5000  # That share is estimated from at most this many posts.
 
 
 def fingerprint(*columns: pl.Series) -> str:
-    """A hash of the columns' values that is the same on every machine."""
+    """Return a hash of the columns' values that is the same on every machine."""
     parts = (
         part.cast(pl.String).fill_null("\x01").str.join("\x00").item() for c in columns for part in slices(c)
     )
     return digest(*(digest(part.encode()) for part in parts))
 
 
-def used_by_three(words: NDArray[np.int32], writers: NDArray[np.int32], size: int) -> Mask:
-    """Of `size` words, those that three or more writers use. Only such a word may be stored whole."""
-    lowest, highest = np.full(size, 2**31 - 1, np.int32), np.full(size, -1, np.int32)
-    np.minimum.at(lowest, words, writers)
-    np.maximum.at(highest, words, writers)
-    shared = np.zeros(size, bool)
-    shared[words[(writers != lowest[words]) & (writers != highest[words])]] = True
-    return shared
-
-
 @dataclass(eq=False)
 class Posts:
+    """A corpus. Every column and array has one entry for each post."""
+
     target: str
     texts: pl.Series
-    words: pl.Series
-    codes: pl.Series  # the language field, as a claim (see `classes`); null for none
-    held_out: Mask  # stages may label these, but nothing learns from them
-    verdicts: pl.Series  # a reviewer's claim, which no stage may overrule; null for none
-    authors: pl.Series  # null where unknown
+    words: pl.Series  # The text as the tokeniser reads it: its words, each followed by a space.
+    codes: pl.Series  # The language field, as a set of languages (see `classes.py`), or null.
+    held_out: Mask  # Stages label these posts, but learn nothing from them.
+    verdicts: pl.Series  # A reviewer's set of languages, which no stage may overrule, or null.
+    authors: pl.Series  # Null where the author is unknown.
     memory: Memory = field(default_factory=Memory)
+    examples: int = 0  # This many of the last posts are examples that the user added.
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -61,11 +58,35 @@ class Posts:
 
     @cached_property
     def learnable(self) -> Mask:
-        return self.has_words & ~self.held_out
+        """Whether each post may be learned from."""
+        return self.has_words & ~self.held_out & ~self.already_learned
+
+    @cached_property
+    def outlines(self) -> NDArray[np.uint32]:
+        """A hash of each post's length and of the first letters of its words.
+
+        A model stores these to recognise the posts that it has learned. Unlike a hash of the text, an outline
+        cannot confirm a guess at a word, beyond its first letter and its length.
+        """
+        initials = self.words.str.replace_all(r"(\S)\S* ?", "$1") + self.words.str.len_chars().cast(pl.String)
+        return np.fromiter(map(zlib.crc32, initials.cast(pl.Binary)), np.uint32, len(self))
+
+    @cached_property
+    def already_learned(self) -> Mask:
+        """Whether the model to start from has counted each post. A verdict on it makes it new again."""
+        if not len(self.memory.outlines):
+            return np.zeros(len(self), bool)
+        return np.isin(self.outlines, self.memory.outlines) & self.verdicts.is_null().to_numpy()
+
+    @property
+    def without_author(self) -> int:
+        """The number of learnable posts of unknown authors. Each counts as written by a different person."""
+        is_unknown = self.authors.is_null().to_numpy() & self.learnable
+        return int(is_unknown[: len(self) - self.examples].sum())
 
     @cached_property
     def copies(self) -> NDArray[np.int32]:
-        """For each post, the first row that holds the same words."""
+        """For each post, the row of the first post with the same words."""
         rows = (
             self.words.hash()
             .to_frame("words")
@@ -81,7 +102,7 @@ class Posts:
 
     @cached_property
     def weights(self) -> NDArray[np.float32]:
-        """How much is learned from each post: its copies count once together."""
+        """The training weight of each post. A post and its copies have a total weight of 1."""
         copies = np.bincount(self.copies, self.learnable)[self.copies]
         return (self.learnable / np.maximum(copies, 1)).astype(np.float32)
 
@@ -92,7 +113,7 @@ class Posts:
 
     @cached_property
     def writers(self) -> NDArray[np.int32]:
-        """A number for who wrote each post. Copies have the first one's; an unknown author is a new one."""
+        """A number for each post's author. A copy has the first post's, and an unknown author is new."""
         row = pl.int_range(pl.len(), dtype=pl.Int32)
         table = self.authors.to_frame("author").with_columns(row=row)
         first = pl.when(pl.col("author").is_null()).then("row").otherwise(pl.col("row").min().over("author"))
@@ -111,7 +132,7 @@ class Posts:
         return np.where(self.has_words, self.classes.settled_by(self.codes), np.int16(UNLABELLED))
 
     def with_verdicts(self, rows: NDArray[np.int64], answers: list[str | None]) -> Posts:
-        """These posts, with the answers as the verdicts of those rows and their copies."""
+        """Return these posts, with the answers as the verdicts of those rows and their copies."""
         copies = pl.Series(self.copies).replace_strict(
             self.copies[rows], answers, default=None, return_dtype=pl.String
         )
@@ -120,11 +141,12 @@ class Posts:
         return posts
 
     def scripts(self, language: str) -> list[str]:
-        """A language's usual scripts and, unless a full list vouches for those, any that its posts use."""
+        """Return a language's usual scripts and, unless it has a full list, any that its posts use."""
         used = [] if is_full(language) else self.scripts_used(language)
         return sorted(listed_scripts(language).union(usual_scripts(language), used))
 
     def scripts_used(self, code: str) -> list[str]:
+        """Return the scripts that a fair share of the posts with this code use."""
         own = self.words.filter((self.codes == code).fill_null(False) & pl.Series(self.learnable))
         own = own.gather_every(len(own) // _LOOKED_AT + 1)
         uses = {
@@ -139,8 +161,10 @@ class Posts:
 
     @cached_property
     def key(self) -> str:
+        """A hash of everything that a stage can read here, for caching."""
         return digest(
             self.target,
+            self.examples,
             self.source,
             fingerprint(self.codes, self.verdicts, self.authors),
             self.held_out,

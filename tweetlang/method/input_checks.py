@@ -22,7 +22,8 @@ def check_posts(posts: Posts) -> None:
     """Refuse posts that no settings could learn from."""
     if not posts.has_words.any():
         raise TweetlangError("None of the posts holds a word, so there is nothing to learn from.")
-    if posts.memory.sources and posts.source in posts.memory.sources:
+    is_repeated = posts.already_learned.any() and not posts.learnable.any()
+    if is_repeated or (posts.memory.sources and posts.source in posts.memory.sources):
         raise TweetlangError(
             "The model to start from has learned these very posts, and would count them twice. "
             "Give it newer ones, or start from an earlier model or none."

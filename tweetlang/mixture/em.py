@@ -1,31 +1,29 @@
-"""Expectation-maximisation over hidden languages.
+"""Fits the mixture by expectation-maximisation (EM).
 
-A post's variety produces its code and each of its words, except that a word may be borrowed: a name, a
-quotation, a phrase of another language. A borrowed word comes from all varieties together, so no single word
-outweighs the rest of a post. A post is always judged by word counts that leave its own words out.
+Each post has a hidden variety, which generates its language code and each of its words. A word may instead
+be *borrowed* (a name, a quotation, a phrase of another language), and then comes from all varieties together,
+so no single word can outweigh the rest of a post. Posts are scored leave-one-out: by word counts from which
+their own words are taken away.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import coo_array, csr_array
 
 from tweetlang.classifier.lexicon import Tempering
+from tweetlang.mixture.constants import CONSTANTS
 from tweetlang.mixture.estimate import Estimate
-from tweetlang.mixture.expectation import (
-    Matrix,
-    Taught,
-    WordChances,
-    find_native,
-    weigh,
-)
-from tweetlang.mixture.observations import Evidence
+from tweetlang.mixture.expectation import Matrix, OwnCounts, WordProbabilities, add_evidence, find_native
+from tweetlang.mixture.observations import Observations
 from tweetlang.mixture.select_varieties import DEFAULT_CODE
+from tweetlang.mixture.spelling import Uses
+from tweetlang.mixture.varieties import word_priors
 from tweetlang.runtime.progress import Progress
 from tweetlang.settings import MixtureSettings
 from tweetlang.text.tokenize import Floats
@@ -33,185 +31,204 @@ from tweetlang.text.vocabulary import Tokens
 
 T = TypeVar("T")
 
-# Each variety learns its own chance of borrowing, pulled to the usual one by so many words, up to a limit.
-BORROWING_PULL, MOST_BORROWING = 2000, 0.3
-WORDS_A_POST = 12  # of the posts that an earlier model learned
-CODE_PULL = 10  # posts' worth of belief that a code names the post's language half of the time
-VERDICT = 3.0  # how many posts' worth of words a verdict teaches
-NEWCOMER = 0.02  # the share of the posts that a variety without a list is at first expected to have
-TAUGHT = 0.5  # of its handicap, for such a variety that a person has vouched for
-VOUCHED = 30  # log-odds against the unknown variety
-RULED_OUT = 1000
-GROWTH, MOST_ITERATIONS = 1.05, 20  # iterations go on for as long as such a variety grows by this factor
-MOST_POSTS_JUDGED = 4_000_000  # in all, unless there are examples: in a large corpus something always grows
 TEMPERING = Tempering(heat=1.35, power=0.28, sure=2.5, sure_a_letter=0.5)
-_PART = 8192  # posts that are judged at once
+WORDS_A_POST = 12
+MOST_ITERATIONS = 20
+MOST_POSTS_SCORED = 4_000_000  # Without verdicts, extra iterations stop once so many posts have been scored.
+LEAST_COUNT = 0.05  # A smaller count of a word in a variety neither teaches spelling nor is remembered.
+_RULED_OUT = 1000  # These log-odds stand for impossible, and keep the arithmetic finite.
+_BATCH = 8192  # The number of posts that a thread scores at once.
 
 
-class Beliefs(NamedTuple):
-    """Of some posts in a row."""
+class Posteriors(NamedTuple):
+    """The E step's result for a batch of posts. The matrices are (post, variety)."""
 
     posts: slice
-    by_words: Matrix  # post x variety: the evidence of the words alone, in log-odds
-    free: Matrix  # the probabilities, given the code too
-    limited: Matrix  # and given the varieties that are allowed
+    by_words: Matrix  # The log-likelihood ratios of the words alone.
+    free: Matrix  # The probabilities given the words and the code.
+    limited: Matrix  # The same, among the varieties that verdicts and the prefilter allow.
 
 
-class HiddenLanguages:
-    """The model's parameters, and each post's likeliest variety."""
+class MixtureModel:
+    """The state of EM: the current `estimate`, and each post's likeliest variety."""
 
     def __init__(
-        self, evidence: Evidence, settings: MixtureSettings, workers: int, progress: Progress
+        self, data: Observations, settings: MixtureSettings, workers: int, progress: Progress
     ) -> None:
-        self.evidence, self._settings, self._workers, self._progress = evidence, settings, workers, progress
-        self.varieties = varieties = evidence.varieties
-        self._tokens, self._listed = evidence.tokens, varieties.listed_uses(evidence.vocabulary)
-        self._weight_of_words = self._tokens.totals
+        self.data, self._settings, self._workers, self._progress = data, settings, workers, progress
+        self.varieties = varieties = data.varieties
+        self._tokens, self._post_lengths = data.tokens, data.tokens.totals
+        self._listed = varieties.listed_probabilities(varieties.listed.find(data.vocabulary.keys))
         self._borrowing = np.full(len(varieties), settings.borrowing, np.float32)
-        self._joint = np.zeros(evidence.names.shape)  # code x variety: posts
-        codes = np.bincount(evidence.codes, evidence.weights, len(evidence.names))
-        named = codes @ self._named(varieties.usual)
-        shares = 0.7 * named / max(named.sum(), 1) + 0.3 * varieties.usual + NEWCOMER * self._learned
+        self._joint = np.zeros(data.names.shape)  # (code, variety): the expected number of posts.
+        named = np.bincount(data.codes, data.weights, len(data.names)) @ self._named(varieties.world_shares)
+        k = CONSTANTS.named_start
+        shares = (
+            k * named / max(named.sum(), 1)
+            + (1 - k) * varieties.world_shares
+            + CONSTANTS.newcomer * varieties.is_learned
+        )
         self.shares = (shares / shares.sum()).astype(np.float32)
 
-        by_verdicts = np.bincount(evidence.seeds[evidence.judged] + 1, minlength=len(varieties) + 1)[1:]
-        self._is_taught = self._learned & (by_verdicts + evidence.remembered.sum(axis=0) > 0)
-        self.likeliest = np.maximum(evidence.seeds, 0)
-        self._confidence = (evidence.seeds >= 0).astype(np.float32)
+        # A learned variety is "taught" if a verdict, a user's word list or an earlier model vouches for it.
+        by_verdicts = np.bincount(data.seeds[data.judged] + 1, minlength=len(varieties) + 1)[1:]
+        remembered = np.isin([*data.tags, ""], list(data.memory.posts))
+        self._is_taught = varieties.is_learned & (remembered | (by_verdicts > 0))
+        self.likeliest = np.maximum(data.seeds, 0)
+        self._confidence = (data.seeds >= 0).astype(np.float32)
         self._native = np.ones(len(self._tokens.words), np.float32)
-        self._counts = np.zeros((evidence.vocabulary.size, len(varieties)), np.float32)
+        self._counts = np.zeros((data.vocabulary.size, len(varieties)), np.float32)
         self._learn_words(np.ones_like(self._native))
 
     def fit(self) -> None:
-        """A language that starts from a few examples needs more iterations to gather its posts."""
-        affordable = (
-            MOST_ITERATIONS if self.evidence.judged.any() else MOST_POSTS_JUDGED // len(self.likeliest)
-        )
+        """Run `mixture.iterations` iterations, and more while a variety without a full list still grows.
+
+        A language that starts from a few examples needs those to gather its posts.
+        """
+        affordable = MOST_ITERATIONS if self.data.judged.any() else MOST_POSTS_SCORED // len(self.likeliest)
         for iteration in range(max(min(affordable, MOST_ITERATIONS), self._settings.iterations)):
             before = self.estimate.posts
             self._expect(f"mixture: iteration {iteration + 1}")
             self._maximise()
-            grows = self.estimate.posts > GROWTH * before + 1
-            if iteration + 1 >= self._settings.iterations and not grows[~self.varieties.full][:-1].any():
+            grows = self.estimate.posts > CONSTANTS.growth * before + 1
+            if iteration + 1 >= self._settings.iterations and not grows[~self.varieties.is_full][:-1].any():
                 return
 
-    def believe(self, doing: str, use: Callable[[Beliefs], T]) -> list[T]:
-        """What `use` makes of each stretch of posts."""
-        return self._judge(doing, lambda beliefs, _: use(beliefs))
-
-    @property
-    def _learned(self) -> NDArray[np.bool_]:
-        return self.varieties.coverage == 0
+    def map_posteriors(self, doing: str, use: Callable[[Posteriors], T]) -> list[T]:
+        """Score the posts in batches, and return the result of `use` for each. `doing` is a progress line."""
+        return self._score(doing, lambda posteriors, _: use(posteriors))
 
     def _expect(self, doing: str) -> None:
-        """Find each post's variety, and which of its words are not borrowed."""
-        evidence, found = self.evidence, np.empty_like(self.likeliest)
+        """Find each post's likeliest variety, and the probability that each of its words is not borrowed."""
+        data, found = self.data, np.empty_like(self.likeliest)
 
-        def note(beliefs: Beliefs, anywhere: Floats) -> NDArray[Any]:
-            posts, limited = beliefs.posts, beliefs.limited
+        def record(posteriors: Posteriors, marginals: Floats) -> NDArray[np.float32]:
+            posts, limited = posteriors.posts, posteriors.limited
             found[posts], self._confidence[posts] = limited.argmax(axis=1), limited.max(axis=1)
-            tokens, taught = self._part(posts)
-            find_native(tokens, self._words, self._weights, taught, anywhere, found[posts], self._native)
-            cells = evidence.codes[posts], np.arange(len(limited))
-            return csr_array((evidence.weights[posts], cells), (len(evidence.names), len(limited))) @ limited
+            tokens, own = self._batch(posts)
+            if CONSTANTS.native:
+                find_native(tokens, self._words, self._weights, own, marginals, found[posts], self._native)
+            cells = data.codes[posts], np.arange(len(limited))
+            return csr_array((data.weights[posts], cells), (len(data.names), len(limited))) @ limited
 
-        self._joint = np.sum(self._judge(doing, note), axis=0, dtype=float)
+        self._joint = np.sum(self._score(doing, record), axis=0, dtype=float)
         self.likeliest = found
 
     def _maximise(self) -> None:
-        """Learn the varieties' shares, words and borrowing from the posts that each was given."""
+        """Re-estimate each variety's share, words and borrowing from the posts that it was given."""
         self._progress("mixture: counting words")
-        tokens, variety = self._tokens, self._tokens.spread(self.likeliest)
-        weight = tokens.spread(self.evidence.weights * self._confidence)
+        data, tokens, variety = self.data, self._tokens, self._tokens.spread(self.likeliest)
+        weight = tokens.spread(data.weights * self._confidence)
         words, native = (
-            np.bincount(variety, each, len(self.varieties)) for each in (weight, weight * self._native)
+            np.bincount(variety, w, len(self.varieties)) for w in (weight, weight * self._native)
         )
-        earlier = WORDS_A_POST * self.evidence.remembered_posts
-        borrowed = words - native + earlier * self.evidence.remembered_borrowing
-        rate = (borrowed + BORROWING_PULL * self._settings.borrowing) / (words + earlier + BORROWING_PULL)
-        self._borrowing = np.minimum(rate, MOST_BORROWING).astype(np.float32)
+        earlier, pull = WORDS_A_POST * data.by_variety(data.memory.posts), CONSTANTS.borrowing_prior
+        borrowed = words - native + earlier * data.by_variety(data.memory.borrowing)
+        rate = (borrowed + pull * self._settings.borrowing) / (words + earlier + pull)
+        self._borrowing = np.minimum(rate, CONSTANTS.most_borrowing).astype(np.float32)
 
-        # A listed language learns words only as far as they seem its own beforehand; else it drifts.
+        # A listed language learns a word only as far as its list and spelling expect it. Else it would drift.
         prior = self._words.prior
         here, anywhere = prior[tokens.words, variety], (prior @ self.shares)[tokens.words]
-        trusted = self._learned[variety] | tokens.spread(self.evidence.judged)
-        own = np.where(trusted, np.float32(1), here / (here + anywhere)) * self._native
+        trusted = self.varieties.is_learned[variety] | tokens.spread(data.judged) | (not CONSTANTS.own)
+        token_weights = np.where(trusted, np.float32(1), here / (here + anywhere)) * self._native
         del prior, here, anywhere, weight, trusted, variety, self._words
-        self._learn_words(own)
+        self._learn_words(token_weights)
         self.shares = self.estimate.shares
         self._weights = self.estimate.weights(self.shares)
 
-    def _learn_words(self, own: Floats) -> None:
-        """`own` is how far each token is taken for a word of its post's variety."""
-        tokens, evidence, varieties = self._tokens, self.evidence, self.varieties
-        teaches = self._confidence * (evidence.weights > 0) * np.where(evidence.judged, VERDICT, 1)
-        if self._is_taught.any():  # else the unknown variety would learn its words, and keep its posts
+    def _learn_words(self, token_weights: Floats) -> None:
+        """Count each token for its post's variety, with these weights, and update the `estimate`."""
+        tokens, data, varieties, speller = self._tokens, self.data, self.varieties, self.data.speller
+        teaches = self._confidence * (data.weights > 0) * np.where(data.judged, CONSTANTS.verdict_weight, 1)
+        if (
+            self._is_taught.any() and CONSTANTS.mute_unknown
+        ):  # Else the unknown variety would learn its words, and keep its posts.
             teaches *= self.likeliest != len(varieties) - 1
-        self._own = own * tokens.spread(teaches.astype(np.float32))
-        counts = evidence.remembered.toarray(out=self._counts)
+        self._own = token_weights * tokens.spread(teaches.astype(np.float32))
+        dense = data.remembered.toarray(out=self._counts)
         cells = tokens.words * np.int64(len(varieties)) + tokens.spread(self.likeliest)
-        np.add.at(counts.reshape(-1), cells, self._own * tokens.spread(evidence.weights))
-        posts = self._joint.sum(axis=0) + evidence.remembered_posts
+        np.add.at(dense.reshape(-1), cells, self._own * tokens.spread(data.weights))
+        counts = csr_array(dense)
+
+        gram_counts = speller.count(data.vocabulary, spelling_uses(counts), len(varieties))
+        gram_counts += data.prior_grams
+        costs = speller.costs(gram_counts, data.remembered_grams)
+        speller.fit_unknown(costs, varieties.fits)
+        words = counts.sum(axis=0, dtype=float) + data.by_variety(data.memory.dropped)
+        posts = self._joint.sum(axis=0) + data.by_variety(data.memory.posts)
         self.estimate = Estimate(
             varieties,
-            evidence.vocabulary,
-            evidence.shared,
-            csr_array(counts),
+            self._settings,
+            speller,
+            costs,
+            data.vocabulary,
+            data.shared,
+            counts,
+            words,
             posts,
             self._borrowing,
-            self._settings,
-            self._workers,
         )
-        prior, per_chance = varieties.prior(
-            evidence.vocabulary, self._listed, self.estimate.spelling, self._workers
-        )
-        self._words = WordChances(prior, counts, per_chance, *evidence.vocabulary[3:])
+        prior, scales = word_priors(data.vocabulary, self._listed, 1 - varieties.coverage, speller, costs)
+        self._words = WordProbabilities(prior, dense, scales, data.vocabulary.spans, data.vocabulary.trusts)
         self._weights = self.estimate.weights(self.shares)
 
     def _named(self, shares: Floats) -> Matrix:
-        """Code x variety: the varieties that each code names, by their shares."""
-        named = self.evidence.names * shares
+        """Return (code, variety): each code's unit mass, split by `shares` among the varieties it names."""
+        named = self.data.names * shares
         return named / np.maximum(named.sum(axis=1, keepdims=True), 1e-30)
 
-    def _part(self, posts: slice) -> tuple[Tokens, Taught]:
-        return self._tokens._replace(bounds=self._tokens.bounds[posts.start :]), Taught(
-            self.likeliest[posts], self._own
-        )
+    def _batch(self, posts: slice) -> tuple[Tokens, OwnCounts]:
+        tokens = self._tokens._replace(bounds=self._tokens.bounds[posts.start :])
+        return tokens, OwnCounts(self.likeliest[posts], self._own)
 
-    def _judge(self, doing: str, use: Callable[[Beliefs, Floats], T]) -> list[T]:
-        evidence, trust = self.evidence, self._settings.code_trust
-        given_code = self._joint + CODE_PULL * (self._named(self.shares) + self.shares) / 2
-        log_shares = np.log(self.shares) - self.varieties.handicap
-        log_prior = log_shares + trust * np.log(given_code / self.shares).astype(np.float32)
+    def _score(self, doing: str, use: Callable[[Posteriors, Floats], T]) -> list[T]:
+        """Compute the posteriors in parallel batches. `use` is also given each token's `P(word)`."""
+        data = self.data
+        # The prior of P(variety | code) says that a code names the post's language half of the time.
+        given_code = self._joint + CONSTANTS.code_prior * (self._named(self.shares) + self.shares) / 2
+        code_evidence = self._settings.code_trust * np.log(given_code / self.shares).astype(np.float32)
+        log_prior = np.log(self.shares) - self.varieties.penalty + code_evidence  # (code, variety)
         log_prior -= (
-            np.where(self._is_taught, TAUGHT, 1).astype("f") * self.estimate.handicap * ~evidence.names
+            np.where(self._is_taught, CONSTANTS.taught, 1).astype("f")
+            * self.estimate.new_penalty
+            * ~data.names
         )
-        anywhere = np.empty_like(self._native)
-        vouched = evidence.names & ~self.varieties.named([DEFAULT_CODE])
+        marginals = np.empty_like(self._native)
+        vouched = data.names & ~self.varieties.named([DEFAULT_CODE])
 
-        def judge(start: int) -> T:
-            posts = slice(start, min(start + _PART, len(self.likeliest)))
+        def score(start: int) -> T:
+            posts = slice(start, min(start + _BATCH, len(self.likeliest)))
             self._progress(f"{doing}, post {start:,} of {len(self.likeliest):,}")
-            tokens, taught = self._part(posts)
+            tokens, own = self._batch(posts)
             words = np.zeros((posts.stop - start, len(self.varieties)), np.float32)
-            weigh(tokens, self._words, self._weights, taught, words[0].copy(), anywhere, words)
-            words *= TEMPERING.scales_for(self._weight_of_words[posts])[:, None]
-            log_odds = words + log_prior[evidence.codes[posts]]
-            # Else a variety that starts from a few posts of mixed scripts would drift into their Latin half.
-            log_odds[np.ix_(evidence.is_latin[posts], evidence.not_latin)] -= RULED_OUT
-            # A post that fits badly, but best the language of its code, is that language spelled freely.
-            log_odds[vouched[evidence.codes[posts], log_odds[:, :-1].argmax(axis=1)], -1] -= VOUCHED
+            add_evidence(tokens, self._words, self._weights, own, words[0].copy(), marginals, words)
+            words *= TEMPERING.scales_for(self._post_lengths[posts])[:, None]
+            log_odds = words + log_prior[data.codes[posts]]
+            # A variety that starts from a few posts in mixed scripts must not drift into their Latin half.
+            log_odds[np.ix_(data.is_latin[posts], data.not_latin)] -= _RULED_OUT
+            # A post that fits badly, but fits the language of its code best, is that language spelled freely.
+            log_odds[vouched[data.codes[posts], log_odds[:, :-1].argmax(axis=1)], -1] -= CONSTANTS.vouched
             free = limited = softmax(log_odds)
-            if len(some := np.flatnonzero(evidence.limits[posts])):
+            if len(some := np.flatnonzero(data.limits[posts])):
                 limited = free.copy()
-                allowed = evidence.allowed[evidence.limits[posts][some]]
+                allowed = data.allowed[data.limits[posts][some]]
                 limited[some] = softmax(np.where(allowed, log_odds[some], -np.inf))
-            return use(Beliefs(posts, words, free, limited), anywhere)
+            return use(Posteriors(posts, words, free, limited), marginals)
 
         with ThreadPoolExecutor(self._workers) as pool:
-            return list(pool.map(judge, range(0, len(self.likeliest), _PART)))
+            return list(pool.map(score, range(0, len(self.likeliest), _BATCH)))
+
+
+def spelling_uses(counts: csr_array | coo_array) -> Uses:
+    """Return the words that teach each variety's spelling. A word counts once, however often it is used."""
+    cells = counts.tocoo()
+    kept = cells.data > LEAST_COUNT
+    weights = np.float32(CONSTANTS.corpus_spelling_weight) * cells.data[kept].clip(max=1)
+    return Uses(cells.row[kept].astype(np.int32), cells.col[kept].astype(np.int32), weights)
 
 
 def softmax(log_odds: Matrix) -> Matrix:
+    """Turn each row into probabilities, none of which is exactly 0."""
     odds = np.exp(np.maximum(log_odds - log_odds.max(axis=1, keepdims=True), -80))
     return odds / odds.sum(axis=1, keepdims=True)

@@ -1,99 +1,101 @@
-"""What the mixture has learned, apart from the posts that it learned it from."""
+"""The fitted parameters of the mixture. `em.py` produces them, and `export.py` compiles them."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from tweetlang.labels.memory import Memory
-from tweetlang.mixture.expectation import VarietyWeights, by_span
-from tweetlang.mixture.spelling import Spelling, Uses
+from tweetlang.mixture.constants import CONSTANTS
+from tweetlang.mixture.expectation import VarietyWeights, borrowing_by_span
+from tweetlang.mixture.listed import ListSpelling
+from tweetlang.mixture.spelling import Costs, Speller
 from tweetlang.mixture.varieties import Varieties
 from tweetlang.settings import MixtureSettings
-from tweetlang.text.alphabet import CHAR
-from tweetlang.text.tokenize import LONGEST, Floats
+from tweetlang.text.tokenize import Floats
 from tweetlang.text.vocabulary import Vocabulary
-
-CORPUS_HALF = 2000  # words at which a full list has given the corpus half of `corpus_share`
-THIN_SHARE, THIN_HALF = 0.7, 1000  # the same for a thin list, or none
-HANDICAP, HANDICAP_HALF = 3.0, 5000  # of a variety without a list, and the words at which half is left
-USUAL_PULL = 100  # posts' worth of belief in the usual shares of the languages
-RESPELLING = 2.0  # the weight of a word of the corpus in spelling, where one of a list has 1
-LEAST_COUNT = 0.05  # of a word in a variety, for it to teach spelling or be remembered
 
 
 @dataclass(eq=False)
 class Estimate:
+    """What the mixture has learned about each variety, without the posts that it learned it from."""
+
     varieties: Varieties
-    vocabulary: Vocabulary  # of the corpus
-    shared: NDArray[np.bool_]  # of each word: whether enough authors use it for a model to store it
-    counts: csr_array  # word x variety
-    posts: NDArray[np.float64]  # how many each variety has
-    borrowing: Floats  # each variety's chance that a word is not its own
     settings: MixtureSettings
-    workers: int = 1
+    speller: Speller
+    costs: Costs  # The spelling model.
+    vocabulary: Vocabulary  # The words of the corpus.
+    shared: NDArray[np.bool_]  # (word,): whether a model may store the word. See `privacy.py`.
+    counts: csr_array  # (word, variety)
+    words: NDArray[np.float64]  # (variety,): the total count, with the words that an earlier model dropped.
+    posts: NDArray[np.float64]  # (variety,)
+    borrowing: Floats  # (variety,): the probability that a word of a post is from another language.
 
-    @cached_property
-    def shares(self) -> Floats:
-        posts = self.posts + USUAL_PULL * self.varieties.usual
-        return (posts / posts.sum()).astype(np.float32)
-
-    @cached_property
-    def spelling(self) -> Spelling:
-        words, varieties, counts = self._uses()
-        uses = Uses(words, varieties, np.float32(RESPELLING) * counts.clip(max=1))
-        return self.varieties.spelling(self.vocabulary, uses)
+    @classmethod
+    def without_posts(cls, varieties: Varieties, settings: MixtureSettings) -> Estimate:
+        """Return the estimate from the word lists alone, which the starter is compiled from."""
+        orders, size = (varieties.features.min_n, varieties.features.max_n), len(varieties)
+        spelling, no_words = (
+            varieties.listed.spelling(*orders),
+            varieties.listed.vocabulary.take(np.arange(0)),
+        )
+        words = no_words, np.zeros(0, bool), csr_array((0, size), dtype=np.float32), np.zeros(size)
+        posts = np.zeros(size), np.full(size, settings.borrowing, np.float32)
+        return cls(varieties, settings, Speller(spelling.grams, *orders), spelling.costs, *words, *posts)
 
     @property
-    def handicap(self) -> Floats:
-        """In log-odds. A new variety spells like any language, and would otherwise take every odd post."""
-        newness = HANDICAP_HALF / (HANDICAP_HALF + self.counts.sum(axis=0))
-        return (HANDICAP * newness * (self.varieties.coverage == 0)).astype(np.float32)
+    def shares(self) -> Floats:
+        """Each variety's share of the posts, smoothed towards its share of the world's."""
+        posts = self.posts + CONSTANTS.shares_prior * self.varieties.world_shares
+        return (posts / posts.sum()).astype(np.float32)
+
+    @property
+    def new_penalty(self) -> Floats:
+        """The log-odds against each learned variety, which shrink as it gathers words.
+
+        A new variety spells like an average of all languages, and would otherwise take every odd post.
+        """
+        newness = CONSTANTS.new_penalty_half / (CONSTANTS.new_penalty_half + self.words)
+        return (CONSTANTS.new_penalty * newness * self.varieties.is_learned).astype(np.float32)
 
     def weights(self, shares: Floats) -> VarietyWeights:
-        """The more words of a variety the corpus holds, the more they count against its list."""
-        totals, full = self.counts.sum(axis=0, dtype=float), self.varieties.full
-        most = np.where(full, self.settings.corpus_share, THIN_SHARE)
-        from_corpus = most * totals / (totals + np.where(full, CORPUS_HALF, THIN_HALF))
-        prior, per_count = np.array([1 - from_corpus, from_corpus / np.maximum(totals, 1e-3)], np.float32)
-        english = self.varieties.languages.index("en")
-        return VarietyWeights(prior, per_count, shares.astype(np.float32), by_span(self.borrowing), english)
+        """Return the weights with which the E step mixes the lists, the corpus and borrowed words.
 
-    def among(self, varieties: Varieties, places: NDArray[np.int64]) -> Estimate:
-        """The same among more varieties, in which its own have these places. The others have no posts."""
-        posts, borrowing = np.zeros(len(varieties)), np.full(len(varieties), self.settings.borrowing, "f")
-        posts[places], borrowing[places] = self.posts, self.borrowing
+        The more words of a variety the corpus holds, the more they count against its list.
+        """
+        varieties = self.varieties
+        most = np.where(varieties.is_full, self.settings.corpus_share, CONSTANTS.thin_share)
+        half = np.where(varieties.is_full, CONSTANTS.corpus_half, CONSTANTS.thin_half)
+        from_corpus = varieties.with_word_weight(most * self.words / (self.words + half))
+        per_count = (from_corpus / np.maximum(self.words, 1e-3)).astype(np.float32)
+        borrowing, english = borrowing_by_span(self.borrowing), varieties.languages.index("en")
+        return VarietyWeights(1 - from_corpus, per_count, shares.astype(np.float32), borrowing, english)
+
+    def among(self, varieties: Varieties, spelling: ListSpelling, places: NDArray[np.int64]) -> Estimate:
+        """Return this estimate among the varieties of all lists, where its own have these `places`.
+
+        The others have no posts, and keep the lists' `spelling`. For an n-gram that only the corpus added,
+        they back off to its longest suffix in the lists' table.
+        """
+        rows = np.arange(len(self.costs))
+        for _ in range(self.speller.max_n):
+            rows = np.where(rows < len(spelling.costs), rows, self.speller.shorter[rows])
+        costs = np.empty((len(rows), len(varieties)), np.uint8)
+        costs[:, : varieties.lists] = spelling.costs[rows, :-1]
+        costs[:, places] = self.costs
+        words, posts = np.zeros((2, len(varieties)))
+        borrowing = np.full(len(varieties), self.settings.borrowing, np.float32)
+        words[places], posts[places], borrowing[places] = self.words, self.posts, self.borrowing
         cells = self.counts.data, places[self.counts.indices], self.counts.indptr
         counts = csr_array(cells, (self.vocabulary.size, len(varieties)))
-        return Estimate(
-            varieties, self.vocabulary, self.shared, counts, posts, borrowing, self.settings, self.workers
+        return replace(
+            self,
+            varieties=varieties,
+            costs=costs,
+            counts=counts,
+            words=words,
+            posts=posts,
+            borrowing=borrowing,
         )
-
-    def memory(self, tags: list[str]) -> Memory:
-        """What a later model can start from. `tags` names the varieties."""
-        words, varieties, counts = self._uses()
-        whole = np.diff(self.vocabulary.bounds) < LONGEST
-        kept = (self.shared & whole)[words] & (varieties < len(tags))
-        chosen = self.vocabulary.take(words[kept])
-        letters = np.insert(chosen.letters & CHAR, chosen.bounds[1:], ord(" ")).astype("<u4")
-        table = {
-            "variety": pl.Series(tags, dtype=pl.String).gather(varieties[kept]),
-            "word": pl.Series(letters.tobytes().decode("utf-32-le").split(" ")[:-1], dtype=pl.String),
-            "count": counts[kept],
-        }
-        used = np.bincount(varieties, minlength=len(self.posts))
-        known = [(at, tag) for at, tag in enumerate(tags) if self.posts[at] > 0 or used[at]]
-        posts, borrowing = (
-            {tag: float(each[at]) for at, tag in known} for each in (self.posts, self.borrowing)
-        )
-        return Memory(pl.DataFrame(table), posts, borrowing)
-
-    def _uses(self) -> Uses:
-        cells = self.counts.tocoo()
-        kept = cells.data > LEAST_COUNT
-        return Uses(cells.row[kept].astype(np.int32), cells.col[kept].astype(np.int32), cells.data[kept])

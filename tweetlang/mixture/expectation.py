@@ -1,8 +1,8 @@
-"""The kernels of the mixture's E step. tests/support/plain_mixture.py states them in plain Python."""
+"""The kernels of the mixture's E step. tests/support/plain_mixture.py has the same in plain Python."""
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numba import float32 as f32
@@ -19,44 +19,46 @@ from tweetlang.text.word_weights import LETTERS, MOST_SPANS, discount_english
 Matrix = NDArray[np.float32]
 
 
-class WordChances(NamedTuple):
-    """Each word's chance in each variety, in a unit of the word's own, as the chances underflow."""
+class WordProbabilities(NamedTuple):
+    """The parts of each word's probability in each variety."""
 
-    prior: Matrix  # word x variety: from the lists and from spelling
-    counts: Matrix  # word x variety: in the corpus
-    per_chance: Floats  # of each word: its units in a chance of 1
-    spans: Floats
-    trusts: Floats
+    prior: Matrix  # (word, variety): from the lists and the spelling model, times the word's scale.
+    counts: Matrix  # (word, variety): in the corpus.
+    scales: Floats  # (word,): a factor that keeps the word's probabilities from underflowing.
+    spans: Floats  # (word,): how many words it amounts to, which is several in a script without spaces.
+    trusts: Floats  # (word,): the weight of its evidence. See `text.word_weights`.
 
 
 class VarietyWeights(NamedTuple):
-    prior: Floats  # of `WordChances.prior`
-    per_count: Floats  # the chance that one count adds
-    share: Floats  # of all borrowed words
-    borrowing: Matrix  # see `by_span`
-    english: int  # its variety
+    """How each variety mixes those parts. The arrays are (variety,) unless noted."""
+
+    prior: Floats  # The weight of `WordProbabilities.prior`.
+    per_count: Floats  # The probability that one count in the corpus adds.
+    share: Floats  # Its share of the borrowed words.
+    borrowing: Matrix  # (span, variety): see `borrowing_by_span`.
+    english: int  # The number of the English variety.
 
 
-class Taught(NamedTuple):
-    """What each post has added to the counts, so that it can be judged without."""
+class OwnCounts(NamedTuple):
+    """What each post has added to the counts, so that it can be scored leave-one-out."""
 
-    varieties: Points  # of each post
-    counts: Floats  # of each token
+    varieties: Points  # (post,)
+    counts: Floats  # (token,)
 
 
-def by_span(borrowing: Floats) -> Matrix:
-    """Span x variety: the chance that so many sixths of a word in a row are borrowed."""
+def borrowing_by_span(borrowing: Floats) -> Matrix:
+    """Tabulate `borrowing ** span` as (span, variety), for spans in steps of 1 / `LETTERS` words."""
     return (borrowing ** (np.arange(LETTERS * MOST_SPANS + 1)[:, None] / LETTERS)).astype(np.float32)
 
 
 @inner
-def _sixths(span: Any) -> int:
+def _span_row(span: np.float32) -> int:
     return int(span * LETTERS + 0.5)
 
 
 @inner
-def _log(value: Any) -> Any:
-    """Within 0.0002, and in a form that becomes vector code."""
+def _log(value: np.float32) -> np.float32:
+    """Approximate the natural logarithm to within 0.0002, in a form that the compiler can vectorise."""
     bits = np.float32(value).view(np.int32)
     exponent = np.int32(bits - np.int32(0x3F3504F3)) >> np.int32(23)
     rest = np.int32(bits - np.int32(exponent << np.int32(23))).view(np.float32)
@@ -65,30 +67,35 @@ def _log(value: Any) -> Any:
 
 
 @inner
-def _chance(words: WordChances, varieties: VarietyWeights, word: int, variety: int, own: Any) -> Any:
-    others = words.counts[u64(word), variety] - own
+def _probability(
+    words: WordProbabilities, varieties: VarietyWeights, word: int, variety: int, own: np.float32
+) -> np.float32:
+    """Return the word's scaled probability in the variety, leaving `own` out of its count."""
+    count = words.counts[u64(word), variety] - own
     counted = (
-        varieties.per_count[variety]
-        * words.per_chance[u64(word)]
-        * (others if others > f32(1e-3) else f32(0))
+        varieties.per_count[variety] * words.scales[u64(word)] * (count if count > f32(1e-3) else f32(0))
     )
     return varieties.prior[variety] * words.prior[u64(word), variety] + counted
 
 
 @compiled_for_vectors
-def weigh(
+def add_evidence(
     tokens: Tokens,
-    words: WordChances,
+    words: WordProbabilities,
     varieties: VarietyWeights,
-    taught: Taught,
+    own: OwnCounts,
     row: Floats,
-    anywhere: Floats,
+    marginals: Floats,
     out: Matrix,
 ) -> None:
-    """Add each post's evidence for each variety to `out`: the weighted sum, over its words, of the log of
-    `(1 - borrowing) * chance in the variety / chance anywhere + borrowing`."""
+    """Add each post's log-likelihood ratio for each variety to `out`, which is (post, variety).
+
+    It is the weighted sum, over the post's words, of `log((1 - b) * P(word | variety) / P(word) + b)`, where
+    `b` is the probability of borrowing. Each token's `P(word)` is written to `marginals`. `row` is (variety,)
+    scratch space.
+    """
     for post in range(len(out)):
-        total, home = out[post], taught.varieties[post]
+        total, home = out[post], own.varieties[post]
         for token in range(tokens.bounds[post], tokens.bounds[post + 1]):
             word, weight = tokens.words[token], tokens.weights[token]
             ahead = tokens.words[min(token + 3, len(tokens.words) - 1)]
@@ -96,38 +103,36 @@ def weigh(
                 prefetch(words.prior[ahead], variety)
                 prefetch(words.counts[ahead], variety)
             for variety in range(len(row)):
-                row[variety] = _chance(words, varieties, word, variety, f32(0))
-            row[home] = _chance(words, varieties, word, home, taught.counts[token])
-            overall = f32(0)
+                row[variety] = _probability(words, varieties, word, variety, f32(0))
+            row[home] = _probability(words, varieties, word, home, own.counts[token])
+            marginal = f32(0)
             for variety in range(len(row)):
-                overall += varieties.share[variety] * row[variety]
-            anywhere[token] = overall
-            weight *= words.trusts[word] * discount_english(
-                varieties.share[varieties.english] * row[varieties.english] / overall
-            )
-            borrowed = varieties.borrowing[_sixths(words.spans[word])]
+                marginal += varieties.share[variety] * row[variety]
+            marginals[token] = marginal
+            english = varieties.share[varieties.english] * row[varieties.english] / marginal
+            weight *= words.trusts[word] * discount_english(english)
+            borrowed = varieties.borrowing[_span_row(words.spans[word])]
             for variety in range(len(row)):
-                total[variety] += weight * _log(
-                    (f32(1) - borrowed[variety]) * row[variety] / overall + borrowed[variety]
-                )
+                ratio = (f32(1) - borrowed[variety]) * row[variety] / marginal + borrowed[variety]
+                total[variety] += weight * _log(ratio)
 
 
 @compiled_for_vectors
 def find_native(
     tokens: Tokens,
-    words: WordChances,
+    words: WordProbabilities,
     varieties: VarietyWeights,
-    taught: Taught,
-    anywhere: Floats,
+    own: OwnCounts,
+    marginals: Floats,
     found: Points,
     out: Floats,
 ) -> None:
-    """The chance that each token is not borrowed, in the variety that was `found` for its post."""
+    """Write the probability that each token is not borrowed, given the variety `found` for its post."""
     for post in range(len(found)):
         variety = found[post]
         for token in range(tokens.bounds[post], tokens.bounds[post + 1]):
             word = tokens.words[token]
-            own = taught.counts[token] if variety == taught.varieties[post] else f32(0)
-            borrowed = varieties.borrowing[_sixths(words.spans[word]), variety]
-            at_home = (1 - borrowed) * _chance(words, varieties, word, variety, own) / anywhere[token]
-            out[token] = at_home / (at_home + borrowed)
+            count = own.counts[token] if variety == own.varieties[post] else f32(0)
+            borrowed = varieties.borrowing[_span_row(words.spans[word]), variety]
+            native = (1 - borrowed) * _probability(words, varieties, word, variety, count) / marginals[token]
+            out[token] = native / (native + borrowed)

@@ -1,158 +1,185 @@
-"""Compile the mixture into a lexicon, which judges a text by its words alone."""
+"""Compiles a fitted mixture into a `Lexicon`: the tables from which a classifier scores a text.
+
+Each stored word gets a row with the evidence that the E step would find for a post of just that word. The
+spelling model becomes a row for each n-gram. The lexicon sees only the text, not the post's code.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array, vstack
 
 from tweetlang.classifier.evidence import PRIOR, UNLISTED
-from tweetlang.classifier.gram_rows import SCRIPTS, pack_grams
-from tweetlang.classifier.index import ORDER
+from tweetlang.classifier.gram_rows import SCRIPTS, GramRows, pack_grams
 from tweetlang.classifier.lexicon import Lexicon
 from tweetlang.classifier.word_rows import HEAD, pack_words
 from tweetlang.languages import ALL, UNKNOWN, same_language
+from tweetlang.languages.table import VARIETIES
+from tweetlang.mixture.constants import CONSTANTS
 from tweetlang.mixture.em import TEMPERING
 from tweetlang.mixture.estimate import Estimate
-from tweetlang.mixture.expectation import Matrix, Taught, VarietyWeights, WordChances, weigh
-from tweetlang.mixture.spelling import STEPS, Speller, Uses
-from tweetlang.runtime.columns import take
-from tweetlang.settings import MixtureSettings
+from tweetlang.mixture.expectation import Matrix, OwnCounts, VarietyWeights, WordProbabilities, add_evidence
+from tweetlang.mixture.spelling import STEPS
+from tweetlang.mixture.varieties import word_priors
 from tweetlang.text.features import Featuriser
-from tweetlang.text.tokenize import Floats
-from tweetlang.text.vocabulary import Tokens, Vocabulary, places_in
+from tweetlang.text.tokenize import Floats, Keys
+from tweetlang.text.vocabulary import Tokens, Vocabulary
+
+WRITES_IN = 0.1  # A variety gets columns for a script if it uses it this much, relative to its main user.
 
 
-class Leaning(NamedTuple):
-    evenness: float  # unless `mixture.evenness` is set
-    shares: float  # a factor for the log-odds of the languages' shares
-    words: float  # and one for those of the words
-    english: tuple[float, float]  # log-odds for English: before any word, and for each that it lacks
+class Calibration(NamedTuple):
+    """How a lexicon's priors and confidence are set for the task that it will serve."""
 
-
-# Among all languages, a rare one must not take the short posts of a common one. Against one language, any
-# other is as good an answer as the right one.
-# Once posts have taught English their words, one that it still lacks is seldom English.
-FOR_ALL, FOR_ONE = Leaning(0.4, 0.77, 0.62, (0, -1)), Leaning(1.5, 1.0, 1.0, (0.25, -2))
-WITHOUT_POSTS = Leaning(0.0, 0.95, 0.82, (0, 0))  # the usual shares are more even than any corpus's
-FLATTENING = 0.85  # the power of the usual shares, for the languages that the posts lack
-RARE_FAVOUR = 0.25  # the power of a variety's share by which its words compete for the lexicon's rows
-WRITES_IN = 0.1  # a variety's share of letters in a script, against the highest, from which it spells in it
+    evenness: float  # The default for `mixture.evenness`.
+    prior_scale: float  # A factor for the log-probabilities of the varieties.
+    word_scale: float  # A factor for the evidence of the words.
+    english: tuple[float, float]  # Log-odds added for English: once, and for each word that is spelled.
 
 
 class Exported(NamedTuple):
     lexicon: Lexicon
-    words: Vocabulary  # of its rows, from row 1 on
-    varieties: NDArray[np.int64]  # the mixture's number for each of its own
+    words: Vocabulary  # The words of its rows, from row 1 on.
+    varieties: NDArray[np.int64]  # For each of its varieties, the number in the mixture.
 
 
-def export(model: Estimate, featuriser: Featuriser, settings: MixtureSettings, target: str) -> Exported:
-    varieties, speller = model.varieties, model.varieties.speller
-    leaning = FOR_ONE if target != ALL else FOR_ALL if model.posts.any() else WITHOUT_POSTS
-    evenness = leaning.evenness if settings.evenness is None else settings.evenness
-    # Tomorrow's posts hold languages that today's lack.
-    others = varieties.usual**FLATTENING
-    shares = (model.shares + evenness * others / others.sum()) / (1 + evenness)
-    weights = model.weights(shares)
-    favoured = varieties.named(same_language(target))
-    scripts, used = _scripts(speller, model.spelling.rows)
-    order = _order(np.where(favoured | varieties.named([UNKNOWN]), np.inf, model.shares), used)
+def export(model: Estimate, featuriser: Featuriser, target: str) -> Exported:
+    """Compile the model into a lexicon for one `target` language, or for `ALL`. It changes `model.costs`."""
+    varieties, settings, speller = model.varieties, model.settings, model.speller
+    calibration = _calibration(model, target)
+    evenness = calibration.evenness if settings.evenness is None else settings.evenness
+    world = varieties.world_shares**CONSTANTS.flattening  # Later posts will hold languages that these lack.
+    shares = (model.shares + evenness * world / world.sum()) / (1 + evenness)
+    weights, is_target = model.weights(shares), varieties.named(same_language(target))
+    speller.fit_unknown(model.costs, varieties.fits)
+    rank = np.where(is_target | varieties.named([UNKNOWN]), np.inf, model.shares)
+    gram_rows, gram_keys, order = _gram_rows(model, rank)
 
-    words, in_corpus, worth = _worthiest(model, weights, settings.vocabulary)
-    listed = varieties.listed_uses(words)
+    words, in_lists, in_corpus, worth = _choose_words(model, weights)
+    # Row -1 of the padded counts is empty, and serves the words that the corpus lacks.
+    counts = vstack([model.counts, csr_array((1, len(order)), dtype=np.float32)], "csr")[in_corpus]
+    whole = varieties.listed_probabilities(in_lists) + counts.multiply(weights.per_count / weights.prior)
+    word_rows, kept = pack_words(_evidence(model, weights, words, whole, order), worth, len(order))
 
-    def evidence_of(some: NDArray[np.int64]) -> Matrix:
-        own, places = words.take(some), in_corpus[some]
-        prior, per_chance = varieties.prior(own, _uses_of(listed, some), model.spelling, model.workers)
-        counts = np.zeros_like(prior)
-        counts[places >= 0] = model.counts[places[places >= 0]].toarray()
-        return _alone(WordChances(prior, counts, per_chance, own.spans, own.trusts), weights).take(
-            order, axis=1
-        )
-
-    word_rows, kept = pack_words(evidence_of, worth, len(order))
-    parents = np.where(scripts[speller.shorter] == scripts, speller.shorter, np.int32(0))
-    gram_rows, grams = pack_grams(model.spelling.rows, STEPS, order, scripts, parents, used[:, order])
-
-    unstored = model.counts.sum(axis=0) - model.counts[in_corpus[in_corpus >= 0]].sum(axis=0)
-    spelled = weights.prior * (1 - varieties.coverage) + weights.per_count * np.maximum(unstored, 0)
-    prior = leaning.shares * (
-        np.log(shares * np.where(favoured, settings.target_weight, 1)) - varieties.handicap
-    )
+    # The probability of a word without a row: the list's spelled share, plus the corpus's unstored words.
+    unstored = np.maximum(model.words - counts.sum(axis=0), 0)
+    spelled = weights.prior * (1 - varieties.coverage) + weights.per_count * unstored
+    prior = np.log(shares * np.where(is_target, settings.target_weight, 1)) - varieties.penalty
+    prior = calibration.prior_scale * prior - model.new_penalty
     numbers = np.stack([prior, *map(np.log, (spelled * shares, shares, model.borrowing))], dtype=np.float32)
-    numbers[[PRIOR, UNLISTED], weights.english] += leaning.english
+    numbers[[PRIOR, UNLISTED], weights.english] += (
+        np.array(calibration.english) * CONSTANTS.english * bool(words.size)
+    )
     lexicon = Lexicon(
         featuriser,
         [varieties.languages[each] for each in order],
         words.keys[kept],
         word_rows,
-        speller.grams.keys[grams],
+        gram_keys,
         gram_rows,
         numbers.take(order, axis=1),
         order.tolist().index(weights.english),
-        TEMPERING._replace(heat=leaning.words * TEMPERING.heat),
+        TEMPERING._replace(heat=calibration.word_scale * TEMPERING.heat),
         model.posts[order].astype(np.float32),
         unknown=int(order.argmax()),
+        order=speller.max_n,
     )
     return Exported(lexicon, words.take(kept), order)
 
 
-def _scripts(speller: Speller, rows: NDArray[np.int8]) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
-    """Each gram's script, and which varieties write in each script (script x variety)."""
-    bare = np.flatnonzero(speller.grams.orders == 0)[1:]  # a gram for each script, from script 0 on
-    scripts, used = np.zeros(len(rows), np.int64), np.zeros((SCRIPTS, rows.shape[1]), bool)
-    scripts[bare], used[1 : len(bare)] = np.arange(len(bare)), rows[bare[1:]] >= STEPS * np.log(WRITES_IN)
-    for _ in range(ORDER):  # a word's end has the script of the letter before it
-        scripts = np.maximum.reduce([scripts, scripts[speller.shorter], scripts[speller.history]])
-    return scripts, used
+def _calibration(model: Estimate, target: str) -> Calibration:
+    if target != ALL:
+        return Calibration(CONSTANTS.evenness_one, 1.0, 1.0, (0.25, -2))
+    if model.posts.any():
+        return Calibration(CONSTANTS.evenness_all, CONSTANTS.prior_scale, CONSTANTS.word_scale, (0, -1))
+    return Calibration(0.0, 0.95, 0.82, (0, 0))
 
 
-def _order(shares: Floats, used: NDArray[np.bool_]) -> NDArray[np.int64]:
-    """The likeliest varieties, and then the others by script, so that a script needs few blocks of them."""
-    head, others = np.split(np.argsort(-shares, kind="stable"), [HEAD])
-    return np.r_[head, others[np.argsort(used[:, others].argmax(axis=0), kind="stable")]]
+def _gram_rows(model: Estimate, rank: Floats) -> tuple[GramRows, Keys, NDArray[np.int64]]:
+    """Pack the spelling model. Return its rows, their keys, and the order of the lexicon's varieties.
 
-
-def _uses_of(listed: Uses, words: NDArray[np.int64]) -> Uses:
-    """The uses of these words, which are in order, and are numbered anew."""
-    near = take(listed, slice(*listed.words.searchsorted(np.array([words[0], words[-1] + 1], np.int32))))
-    places = words.searchsorted(near.words).astype(np.int32)
-    return take(near._replace(words=places), words[places] == near.words)
-
-
-def _worthiest(
-    model: Estimate, weights: VarietyWeights, most: int
-) -> tuple[Vocabulary, np.ndarray, np.ndarray]:
-    """The words that earn a row, where each is in the corpus's vocabulary, or -1, and what each is worth.
-
-    Those that posts will use most often come first, which keeps them close together in memory.
+    The varieties of highest `rank` come first. The others are sorted by script, so that the table of one
+    script needs only a few blocks of columns.
     """
-    varieties, corpus = model.varieties, model.vocabulary
-    listed, uses = varieties.listed.vocabulary, varieties.listed.uses
-    places, both = places_in(corpus.keys, listed.keys), corpus.join(listed)
-    storable = model.shared.copy()  # no model may give back what one or two people wrote
-    storable[places[places >= 0]] = True
+    speller, best = model.speller, model.costs.min(axis=1, keepdims=True)
+    rows = model.costs - best
+    rows = np.negative(rows.clip(max=128, out=rows), out=rows).view(np.int8)  # Log-odds against the best.
+    of_scripts = np.flatnonzero(speller.grams.orders == 0)[1:]  # The first is for the end of a word.
+    scripts, used = np.zeros(len(rows), np.int64), np.zeros((SCRIPTS, len(rank)), bool)  # (script, variety)
+    scripts[of_scripts] = np.arange(len(of_scripts))
+    used[1 : len(of_scripts)] = rows[of_scripts[1:]] >= STEPS * np.log(WRITES_IN)
+    for _ in range(speller.max_n):  # A gram at the end of a word has the script of the letters before it.
+        scripts = np.maximum.reduce([scripts, scripts[speller.shorter], scripts[speller.history]])
+    head, others = np.split(np.argsort(-rank, kind="stable"), [HEAD])
+    order = np.r_[head, others[np.argsort(used[:, others].argmax(axis=0), kind="stable")]]
+    parents = np.where(scripts[speller.shorter] == scripts, speller.shorter, np.int32(0))
+    gram_rows, kept = pack_grams(rows, STEPS, order, scripts, parents, used[:, order])
+    return gram_rows, speller.grams.keys[kept], order
 
-    def frequencies(shares: Floats) -> np.ndarray:
-        in_lists = np.bincount(
-            uses.words, uses.weights * (shares * varieties.coverage)[uses.varieties], listed.size
+
+def _choose_words(
+    model: Estimate, weights: VarietyWeights
+) -> tuple[Vocabulary, NDArray[np.int64], NDArray[np.int64], NDArray[np.float64]]:
+    """Choose the `mixture.vocabulary` words that get a row, from the lists and the corpus's shared words.
+
+    Return them, with each one's place in the lists and in the corpus (or -1) and its expected frequency.
+    """
+    varieties, corpus, listed = model.varieties, model.vocabulary, model.varieties.listed
+    # The candidates are the listed words, followed by the words that only the corpus has.
+    places = listed.find(corpus.keys)
+    unlisted = np.flatnonzero(places < 0)
+    places[unlisted] = listed.vocabulary.size + np.arange(len(unlisted))
+    in_corpus = np.full(listed.vocabulary.size + len(unlisted), -1, np.int32)
+    in_corpus[places] = np.arange(corpus.size)
+
+    def frequencies(shares: Floats) -> NDArray[np.float64]:
+        words, columns, in_list = listed.uses
+        total = np.bincount(words, in_list * (shares * varieties.coverage)[columns], len(in_corpus))
+        total[places] += model.counts @ (weights.per_count * shares) * model.shared
+        return total
+
+    row_weights = [VARIETIES[tag].row_weight for tag in listed.tags] + [1] * (
+        len(varieties) - varieties.lists
+    )
+    worth = frequencies(weights.share**CONSTANTS.rare_favour * np.array(row_weights, np.float32))
+    count = min(model.settings.vocabulary, np.count_nonzero(worth))
+    best = np.flatnonzero(worth >= np.partition(worth, -count)[-count])
+    best = np.sort(best[np.argsort(-worth[best], kind="stable")[:count]])
+    is_listed = best < listed.vocabulary.size
+    words = listed.vocabulary.take(best[is_listed]).join(corpus.take(in_corpus[best[~is_listed]]))
+    # Frequent words come first, which keeps their rows close together in the processor's cache.
+    order = np.argsort(-frequencies(model.shares)[best], kind="stable")
+    return words.take(order), np.where(is_listed, best, -1)[order], in_corpus[best[order]], worth[best[order]]
+
+
+def _evidence(
+    model: Estimate, weights: VarietyWeights, words: Vocabulary, whole: csr_array, order: NDArray[np.int64]
+) -> Callable[[NDArray[np.int64]], Matrix]:
+    """Return a function that gives the E step's evidence for some of the words, each alone in a post.
+
+    `whole` has the words' probabilities in the lists and in the corpus. The evidence is (word, variety), with
+    the varieties in the given `order`.
+    """
+    model.costs, whole = model.costs.take(order, axis=1), whole[:, order]
+    spelled, english = 1 - model.varieties.coverage[order], order.tolist().index(weights.english)
+    ordered = VarietyWeights(*(each.take(order, axis=-1) for each in weights[:-1]), english)
+
+    def evidence_of(some: NDArray[np.int64]) -> Matrix:
+        own, ones, numbers = (
+            words.take(some),
+            np.ones(len(some), np.float32),
+            np.arange(len(some), dtype=np.int32),
         )
-        counted = model.counts @ (weights.per_count * shares) * storable
-        counted[places[places >= 0]] += in_lists[places >= 0]
-        return np.r_[counted, np.where(places >= 0, 0, in_lists)]
+        prior, scales = word_priors(own, whole[some], spelled, model.speller, model.costs)
+        # The counts are already in the prior, so a scale of 0 switches off those that the E step would add.
+        probabilities = WordProbabilities(prior, prior, 0 * scales, own.spans, own.trusts)
+        posts, nothing = Tokens(np.arange(len(some) + 1), numbers, ones), OwnCounts(0 * numbers, 0 * ones)
+        evidence = np.zeros_like(prior)
+        add_evidence(posts, probabilities, ordered, nothing, evidence[0].copy(), ones.copy(), evidence)
+        return evidence
 
-    worth = frequencies(weights.share**RARE_FAVOUR)
-    best = np.lexsort((both.keys, -worth))[: min(most, np.count_nonzero(worth))]
-    best = best[np.argsort(-frequencies(model.shares)[best], kind="stable")]
-    return both.take(best), np.where(best < corpus.size, best, -1), worth[best]
-
-
-def _alone(words: WordChances, weights: VarietyWeights) -> Matrix:
-    """What the E step makes of a post that is just this word."""
-    count = len(words.prior)
-    ones, numbers = np.ones(count, np.float32), np.arange(count, dtype=np.int32)
-    alone = Tokens(np.arange(count + 1), numbers, ones)
-    evidence = np.zeros_like(words.prior)
-    weigh(alone, words, weights, Taught(0 * numbers, 0 * ones), evidence[0].copy(), ones.copy(), evidence)
-    return evidence
+    return evidence_of

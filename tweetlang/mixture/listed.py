@@ -1,93 +1,154 @@
-"""What the word lists say before any post is read: each list's words, and how it spells."""
+"""The shipped word lists as arrays, and the spelling model that they give.
+
+Both are the same for every corpus and take seconds to compute, so they are kept in the user's cache folder.
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cache, cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from tweetlang.labels.memory import Arrays
 from tweetlang.languages import table
 from tweetlang.languages.lists import WordList, separator_of, word_list
-from tweetlang.mixture.spelling import Grams, Uses
-from tweetlang.runtime.cache import user_cache
+from tweetlang.mixture.constants import CONSTANTS
+from tweetlang.mixture.spelling import UNKNOWN_ORDER, Costs, Grams, Speller, Uses
+from tweetlang.runtime.cache import digest, user_cache
 from tweetlang.runtime.columns import take
 from tweetlang.settings import FeatureSettings
 from tweetlang.text.alphabet import alphabet
 from tweetlang.text.features import Featuriser
+from tweetlang.text.tokenize import Floats, Keys
 from tweetlang.text.vocabulary import Vocabulary, number, tokenise
 
-RUNS, RUN_WORDS = 12_000, 4
-GRAMS, GRAMS_FROM = 125_000, 400_000  # chosen in so many words
-SPELLED = 12_000  # the commonest words of a list, which teach its spelling
-COMMON_SPELLING = 0.5  # the power of a word's frequency by which its spelling counts
-_PARTS: tuple[Any, ...] = Vocabulary, Uses, Grams
+# These limit time, memory and the size of a model.
+GRAMS, GRAMS_FROM = 125_000, 400_000  # The n-gram table has so many rows, chosen from so many words.
+SPELLING_WORDS = 12_000  # A list's spelling is learned from this many of its most frequent words.
+RUNS, RUN_WORDS = 12_000, 4  # The number and mean length of the runs of words that `_with_runs` makes up.
+_BLOCK = 32  # The number of lists whose n-grams are counted at once.
+
+
+class ListSpelling(NamedTuple):
+    """The spelling model of the lists alone."""
+
+    grams: Grams
+    costs: Costs  # It has a column for each list, and a last one for the unknown variety.
+    background: Floats  # (gram,): the counts of an average list, for the short grams only.
 
 
 @dataclass(eq=False)
 class Listed:
-    """A variety for each list."""
+    """Word lists, one for each listed variety."""
 
     tags: list[str]
-    coverage: NDArray[np.float32]
-    vocabulary: Vocabulary
-    uses: Uses  # by variety, the commonest first; the weights are frequencies, which add up to 1 in each
+    coverage: Floats  # (list,): the share of the running words of posts that the list holds.
+    vocabulary: Vocabulary  # It is sorted by key.
+    uses: Uses  # Sorted by list, frequent words first. The weights are frequencies that sum to 1 in a list.
 
-    @cached_property
+    @property
     def languages(self) -> list[str]:
         return [table.VARIETIES[tag].language for tag in self.tags]
 
-    @cached_property
-    def spelled(self) -> Uses:
-        """The words from which each variety's spelling is learned, and how much each counts."""
-        varieties = self.uses.varieties
-        early = np.arange(len(varieties)) - np.r_[0, np.bincount(varieties).cumsum()][varieties] < SPELLED
-        words, varieties, frequencies = take(self.uses, early)
-        sizes = np.bincount(varieties).astype(np.float32)[varieties]
-        return Uses(words, varieties, _share_in_variety(frequencies**COMMON_SPELLING, varieties) * sizes)
-
-    @cached_property
-    def grams(self) -> Grams:
-        """Those that weigh most, where a short list counts for nearly as much as a long one."""
-        words, varieties, weights = self.spelled
-        totals = np.bincount(words, weights / np.sqrt(np.bincount(varieties))[varieties]).astype(np.float32)
-        chosen = np.argsort(-totals, kind="stable")[: min(np.count_nonzero(totals), GRAMS_FROM)]
-        return Grams.of_scripts().extended(self.vocabulary.take(chosen), totals[chosen], GRAMS)
-
     def take(self, kept: NDArray[np.bool_]) -> Listed:
-        """Only the varieties that the mask keeps."""
+        """Return the lists that the mask keeps. They share this vocabulary."""
         words, varieties, weights = take(self.uses, kept[self.uses.varieties])
-        used = np.bincount(words, minlength=self.vocabulary.size) > 0
-        uses = Uses(
-            used.cumsum(dtype=np.int32)[words] - 1, kept.cumsum(dtype=np.int32)[varieties] - 1, weights
+        uses = Uses(words, kept.cumsum(dtype=np.int32)[varieties] - 1, weights)
+        return Listed(
+            [self.tags[at] for at in np.flatnonzero(kept)], self.coverage[kept], self.vocabulary, uses
         )
-        tags = [self.tags[at] for at in np.flatnonzero(kept)]
-        return Listed(tags, self.coverage[kept], self.vocabulary.take(np.flatnonzero(used)), uses)
+
+    def find(self, keys: Keys) -> NDArray[np.int64]:
+        """Return the place of each word in the vocabulary, or -1."""
+        places = self.vocabulary.keys.searchsorted(keys) % self.vocabulary.size
+        return np.where(self.vocabulary.keys[places] == keys, places, -1)
+
+    def highest_frequencies(self, keys: Keys) -> Floats:
+        """Return each word's highest frequency in any list, which is 0 for an unlisted word."""
+        highest = np.zeros(self.vocabulary.size + 1, np.float32)
+        np.maximum.at(highest, self.uses.words, self.uses.weights)
+        return highest[self.find(keys)]
+
+    def spelling_uses(self) -> Uses:
+        """Return the words that each list's spelling is learned from, with weights that average 1."""
+        varieties = self.uses.varieties
+        rank = np.arange(len(varieties)) - np.r_[0, np.bincount(varieties).cumsum()][varieties]
+        words, varieties, frequencies = take(self.uses, rank < SPELLING_WORDS)
+        sizes = np.bincount(varieties).astype(np.float32)[varieties]
+        return Uses(
+            words, varieties, _normalised(frequencies**CONSTANTS.list_spelling_power, varieties) * sizes
+        )
+
+    def spelling(self, min_n: int, max_n: int) -> ListSpelling:
+        """Return the spelling model of these lists for runs of `min_n` to `max_n` letters."""
+        min_n = max(min_n, 2)  # Single letters are always modelled.
+        key = digest(
+            "spelling",
+            self.tags,
+            self.coverage,
+            min_n,
+            max_n,
+            CONSTANTS.back_off,
+            CONSTANTS.back_off_per_type,
+            CONSTANTS.lengthening,
+            CONSTANTS.list_spelling_power,
+        )
+        found = user_cache().remember(key, lambda: self._learn_spelling(min_n, max_n))
+        return ListSpelling(from_named(Grams, found), found["costs"], found["background"])
+
+    def _learn_spelling(self, min_n: int, max_n: int) -> Arrays:
+        uses, lists = self.spelling_uses(), len(self.tags)
+        # In choosing the grams, a short list counts for nearly as much as a long one.
+        worth = np.bincount(uses.words, uses.weights / np.sqrt(np.bincount(uses.varieties))[uses.varieties])
+        chosen = np.argsort(-worth, kind="stable")[: min(np.count_nonzero(worth), GRAMS_FROM)]
+        grams = Grams.of_scripts().extended(self.vocabulary.take(chosen), worth[chosen], GRAMS, max_n)
+        speller, scripts = Speller(grams, min_n, max_n), np.flatnonzero(grams.orders == 0)[1:]
+
+        costs, background, letters = [], np.zeros(len(grams.keys), np.float32), []
+        for start in range(0, lists, _BLOCK):
+            block = take(uses, slice(*uses.varieties.searchsorted(np.int32([start, start + _BLOCK]))))
+            block = block._replace(varieties=block.varieties - start)
+            counts = speller.count(self.vocabulary, block, min(_BLOCK, lists - start))
+            letters.append(counts[scripts].sum(axis=0))
+            background += counts @ (1 / letters[-1])
+            costs.append(speller.costs(counts))
+        background *= np.median(np.concatenate(letters)) / lists * (grams.orders <= UNKNOWN_ORDER)
+        costs.append(speller.costs(unknown_counts(background)[:, None]))
+        return {**named(grams), "costs": np.hstack(costs), "background": background}
 
 
-@cache
+def named(*tables: Any) -> Arrays:
+    """Flatten named tuples of arrays into the dictionary that a `Cache` stores."""
+    return {
+        f"{type(each).__name__}.{name}": array for each in tables for name, array in each._asdict().items()
+    }
+
+
+def from_named(kind: Any, arrays: Arrays) -> Any:
+    """Rebuild the named tuple of this class from the result of `named`."""
+    return kind(*(arrays[f"{kind.__name__}.{name}"] for name in kind._fields))
+
+
+def unknown_counts(background: Floats) -> Floats:
+    """Return the gram counts of the unknown variety: the average list's, with no script left rare."""
+    counts, scripts = background.copy(), slice(2, len(Grams.of_scripts().keys))
+    counts[scripts] = np.maximum(counts[scripts], counts[scripts].mean())
+    return counts
+
+
 def read_lists() -> Listed:
-    """Every list. Tokenising them takes a few seconds, so the result is kept in the user's cache folder."""
-    found = user_cache().remember("word lists", lambda: _as_arrays(_tokenised()))
-    vocabulary, uses, grams = (
-        kind(*(found[f"{kind.__name__}.{each}"] for each in kind._fields)) for kind in _PARTS
-    )
-    listed = Listed(list(table.VARIETIES), found["coverage"], vocabulary, uses)
-    listed.grams = grams
-    return listed
+    """Return every shipped list."""
+    found = user_cache().remember("word lists", _tokenise_lists)
+    vocabulary, uses = from_named(Vocabulary, found), from_named(Uses, found)
+    return Listed(list(table.VARIETIES), found["coverage"], vocabulary, uses)
 
 
-def _as_arrays(listed: Listed) -> dict[str, NDArray[Any]]:
-    parts: tuple[Any, ...] = listed.vocabulary, listed.uses, listed.grams
-    named = {f"{type(part).__name__}.{name}": each for part in parts for name, each in part._asdict().items()}
-    return {"coverage": listed.coverage, **named}
-
-
-def _tokenised() -> Listed:
+def _tokenise_lists() -> Arrays:
+    """Pass the lists through the tokeniser, and add up the frequencies of entries that become one word."""
     texts, weights, coverage = [], [], []
     for tag in table.VARIETIES:
         listed = word_list(tag) if separator_of(tag) else _with_runs(word_list(tag))
@@ -99,12 +160,17 @@ def _tokenised() -> Listed:
     pairs, distinct = number((varieties << 32 | tokens.words).astype(np.uint64))
     frequencies = np.bincount(pairs, tokens.spread(np.concatenate(weights)))
     words, varieties = distinct.astype(np.int32), (distinct >> np.uint64(32)).astype(np.int32)
-    uses = Uses(words, varieties, _share_in_variety(frequencies, varieties))
-    return Listed(list(table.VARIETIES), np.array(coverage, np.float32), vocabulary, uses)
+    by_key, places = np.argsort(vocabulary.keys), np.empty(vocabulary.size, np.int32)
+    places[by_key] = np.arange(vocabulary.size)
+    uses = Uses(places[words], varieties, _normalised(frequencies, varieties))
+    return {**named(vocabulary.take(by_key), uses), "coverage": np.array(coverage, np.float32)}
 
 
 def _with_runs(listed: WordList) -> WordList:
-    """Chinese and Japanese words run together, so their posts hold runs of words rather than the words."""
+    """Add random runs of words to a list of a language that is written without spaces.
+
+    The tokeniser does not segment Chinese or Japanese, so their posts hold runs of words, not single ones.
+    """
     rng = np.random.default_rng(0)
     bounds = np.r_[0, rng.geometric(1 / RUN_WORDS, RUNS).cumsum()].tolist()
     drawn = listed.draw(bounds[-1], rng)
@@ -114,5 +180,6 @@ def _with_runs(listed: WordList) -> WordList:
     return listed._replace(words=[words[at] for at in order], frequencies=frequencies[order])
 
 
-def _share_in_variety(weights: NDArray[Any], varieties: NDArray[np.int32]) -> NDArray[np.float32]:
+def _normalised(weights: NDArray[np.floating], varieties: NDArray[np.int32]) -> Floats:
+    """Scale the weights so that those of each variety sum to 1."""
     return (weights / np.bincount(varieties, weights)[varieties]).astype(np.float32)

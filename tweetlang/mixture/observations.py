@@ -1,4 +1,4 @@
-"""Posts as the mixture's evidence."""
+"""Turns posts, and what an earlier model remembers, into the arrays that the mixture is fitted to."""
 
 from __future__ import annotations
 
@@ -10,81 +10,120 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from tweetlang.labels.classes import admitting
-from tweetlang.labels.memory import language_of
-from tweetlang.labels.posts import Mask, Posts, used_by_three
-from tweetlang.mixture.listed import Listed
+from tweetlang.labels.memory import Memory, language_of
+from tweetlang.labels.posts import Mask, Posts
+from tweetlang.mixture.constants import CONSTANTS
+from tweetlang.mixture.expectation import Matrix
+from tweetlang.mixture.listed import Listed, ListSpelling, unknown_counts
+from tweetlang.mixture.privacy import shared_words
 from tweetlang.mixture.select_varieties import Choice
+from tweetlang.mixture.spelling import Speller
 from tweetlang.mixture.varieties import Varieties
 from tweetlang.text.batch import Points
 from tweetlang.text.features import Featuriser
 from tweetlang.text.tokenize import Floats
-from tweetlang.text.vocabulary import Tokens, Vocabulary, tokenise
+from tweetlang.text.vocabulary import Tokens, Vocabulary, places_in, tokenise
+
+CORPUS_GRAMS_FROM = 200_000  # The corpus's own n-grams are chosen from at most this many words.
 
 
 @dataclass(eq=False)
-class Evidence:
+class Observations:
+    """Everything that stays fixed during EM."""
+
     varieties: Varieties
-    vocabulary: Vocabulary
-    uses: Floats  # of each word, in the posts that may be learned from
-    shared: Mask  # of each word: whether a model may store it
-    remembered: csr_array  # word x variety: counts from before these posts
-    remembered_posts: NDArray[np.float64]  # of each variety
-    remembered_borrowing: NDArray[np.float64]
-    names: Mask  # code x variety: whether the code names the variety's language
-    allowed: Mask  # limit x variety: whether a post may be in the variety
-    not_latin: Mask  # of each variety: whether it is learned from posts in another script
-    # The rest is of each post.
+    tags: list[str]  # The name of each variety but the unknown one.
+    vocabulary: Vocabulary  # The words of the posts and of the memory.
+    shared: Mask  # (word,): whether a model may store the word. See `privacy.py`.
+    list_frequencies: Floats  # (word,): its highest frequency in any shipped list.
+    speller: Speller  # Its table has the n-grams of the lists, followed by further ones of the corpus.
+    prior_grams: Matrix  # (gram, variety): the n-gram counts of the lists.
+    memory: Memory
+    remembered: csr_array  # (word, variety): the word counts of the memory.
+    remembered_grams: csr_array  # (gram, variety): its pruned n-gram counts of rare words.
+    names: Mask  # (code, variety): whether the code names the variety's language. Row 0 is for no code.
+    allowed: Mask  # (limit, variety): whether a verdict or the prefilter allows it. Row 0 is for no limit.
+    not_latin: Mask  # (variety,): whether it is learned from posts in a script other than Latin.
+    # The remaining fields have an entry for each post.
     tokens: Tokens
-    codes: Points  # a row of `names`
-    limits: Points  # a row of `allowed`
-    seeds: Points  # the variety that it starts in, or -1
+    codes: Points  # A row of `names`.
+    limits: Points  # A row of `allowed`.
+    seeds: Points  # The variety that the post starts in, or -1.
     is_latin: Mask
-    judged: Mask  # whether a person or a judge named its language
-    weights: Floats  # how much is learned from it
+    judged: Mask  # Whether a verdict names the post's language.
+    weights: Floats  # How much is learned from the post.
+
+    def by_variety(self, values: dict[str, float]) -> NDArray[np.float64]:
+        """Turn a dictionary by tag into a (variety,) array, with 0 for the varieties that it lacks."""
+        return np.array([*(values.get(tag, 0) for tag in self.tags), 0], float)
 
 
 def observe(
-    posts: Posts, limits: pl.Series, listed: Listed, choice: Choice, featuriser: Featuriser
-) -> Evidence:
-    memory, tags = posts.memory, [*np.array(listed.tags)[choice.listed].tolist(), *choice.learned]
+    posts: Posts,
+    limits: pl.Series,
+    listed: Listed,
+    spelling: ListSpelling,
+    choice: Choice,
+    featuriser: Featuriser,
+) -> Observations:
+    """Tokenise the posts, and set up the chosen varieties. `limits` is `Labels.limits`."""
+    memory, features = posts.memory, featuriser.settings
+    varieties = Varieties(listed.take(choice.listed), list(map(language_of, choice.learned)), features)
+    tags = [*varieties.listed.tags, *choice.learned]
+
+    # The remembered words are tokenised after the posts, so that both share one vocabulary.
     together, vocabulary = tokenise(pl.concat([posts.texts, memory.counts["word"]]), featuriser)
     end = together.bounds[len(posts)]
     tokens = Tokens(together.bounds[: len(posts) + 1], together.words[:end], together.weights[:end])
     recalled = together._replace(bounds=together.bounds[len(posts) :])
-    places = memory.counts["variety"].cast(pl.Enum(tags)).to_physical().to_numpy()
-    cells = (
-        recalled.spread(memory.counts["count"].to_numpy()),
-        (together.words[end:], recalled.spread(places)),
-    )
-    remembered = csr_array(cells, (vocabulary.size, len(tags) + 1), np.float32)
-
-    uses = np.bincount(tokens.words, tokens.spread(posts.weights), vocabulary.size) + remembered.sum(axis=1)
-    uses, learnable = uses.astype(np.float32), tokens.spread(posts.learnable)
-    shared = used_by_three(tokens.words[learnable], tokens.spread(posts.writers)[learnable], vocabulary.size)
+    cells = together.words[end:], recalled.spread(_columns(memory.counts, tags))
+    counts = recalled.spread(memory.counts["count"].to_numpy())
+    remembered = csr_array((counts, cells), (vocabulary.size, len(varieties)), np.float32)
+    shared = shared_words(posts, tokens, vocabulary.size)
     shared[together.words[end:]] = True
-    varieties = Varieties(
-        listed.take(choice.listed), list(map(language_of, choice.learned)), vocabulary, uses
-    )
+
+    # Only shared words add rows to the n-gram table: overlapping n-grams would spell out a rare word.
+    uses = np.bincount(tokens.words, tokens.spread(posts.weights), vocabulary.size) + remembered.sum(axis=1)
+    common = np.lexsort((vocabulary.keys, -uses * shared))[: min(shared.sum(), CORPUS_GRAMS_FROM)]
+    weights, most = np.sqrt(uses[common]), CONSTANTS.corpus_grams
+    grams = spelling.grams.extended(vocabulary.take(common), weights, most, features.max_n)
+    speller = Speller(grams, features.min_n, features.max_n)
+
+    prior_grams = speller.count(listed.vocabulary, varieties.listed.spelling_uses(), len(varieties))
+    from_lists = prior_grams[: len(spelling.background)]
+    from_lists[:, varieties.is_learned] = CONSTANTS.learned_background * spelling.background[:, None]
+    from_lists[:, -1] = unknown_counts(spelling.background)
+    rows = places_in(grams.keys, memory.spelling["key"].to_numpy())
+    cells = rows[rows >= 0], _columns(memory.spelling, tags)[rows >= 0]
+    remembered_grams = csr_array((memory.spelling["count"].to_numpy()[rows >= 0], cells), prior_grams.shape)
+
     codes, names = admitting(posts.codes, varieties.languages, False)
     limited, allowed = admitting(limits, varieties.languages, True)
     allowed[~allowed.any(axis=1), -1] = True
-    seeds = np.where(choice.seeds < 0, np.int32(-1), choice.seeds + np.int32(varieties.lists))
-    return Evidence(
+    return Observations(
         varieties=varieties,
+        tags=tags,
         vocabulary=vocabulary,
-        uses=uses,
         shared=shared,
+        list_frequencies=listed.highest_frequencies(vocabulary.keys),
+        speller=speller,
+        prior_grams=prior_grams,
+        memory=memory,
         remembered=remembered,
-        remembered_posts=np.array([*(memory.posts.get(tag, 0) for tag in tags), 0], float),
-        remembered_borrowing=np.array([*(memory.borrowing.get(tag, 0) for tag in tags), 0], float),
+        remembered_grams=remembered_grams,
         names=names,
         allowed=allowed,
         not_latin=np.array([*(tag in choice.learned and "-Latn-" not in tag for tag in tags), False]),
         tokens=tokens,
         codes=codes,
         limits=limited,
-        seeds=seeds,
+        seeds=np.where(choice.seeds < 0, np.int32(-1), choice.seeds + np.int32(varieties.lists)),
         is_latin=choice.is_latin,
         judged=posts.is_named,
         weights=posts.weights,
     )
+
+
+def _columns(table: pl.DataFrame, tags: list[str]) -> NDArray[np.integer]:
+    """Return the number of the variety in each row of one of the memory's tables."""
+    return table["variety"].cast(pl.Enum(tags)).to_physical().to_numpy()

@@ -1,4 +1,4 @@
-"""The mixture's beliefs about varieties, as labels."""
+"""The mixture's posteriors about varieties, as labels."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tweetlang.labels.classes import UNLABELLED, Values, numbered
 from tweetlang.labels.posts import Posts
 from tweetlang.languages import count_alike
-from tweetlang.mixture.em import Beliefs, HiddenLanguages, softmax
+from tweetlang.mixture.em import MixtureModel, Posteriors, softmax
 from tweetlang.mixture.expectation import Matrix
 from tweetlang.text.tokenize import Floats
 
@@ -31,11 +31,9 @@ class Findings(NamedTuple):
     log_odds: Matrix  # of those, as a lexicon would give them that had not learned from the post
 
 
-def label_posts(
-    model: HiddenLanguages, posts: Posts, limits: pl.Series, prior: Floats, heat: float
-) -> Findings:
+def label_posts(model: MixtureModel, posts: Posts, limits: pl.Series, prior: Floats, heat: float) -> Findings:
     """The lexicon has this `prior` for each variety, and weighs words `heat` times as much as the mixture."""
-    classes, evidence = posts.classes, model.evidence
+    classes, data = posts.classes, model.data
     of_varieties = classes.of(model.varieties.languages)
     used = np.union1d(of_varieties, [0, 1])  # the classes that have a variety
     members = (of_varieties[:, None] == used).astype(np.float32)
@@ -51,21 +49,21 @@ def label_posts(
         stays = (given != UNLABELLED) & (alike[given, best] | ~np.isin(given, used) & (best == 0))
         return np.where(stays, given, best).astype(np.int16), np.clip(2 * sure - 1, 0, 1)
 
-    def read(beliefs: Beliefs) -> tuple[NDArray[Any], ...]:
-        part, limited = beliefs.posts, beliefs.limited @ members
-        codes, by_words = evidence.codes[part], heat * beliefs.by_words + prior
-        candidates = likeliest(np.maximum(softmax(by_words), beliefs.limited))
+    def read(posteriors: Posteriors) -> tuple[NDArray[Any], ...]:
+        part, limited = posteriors.posts, posteriors.limited @ members
+        codes, by_words = data.codes[part], heat * posteriors.by_words + prior
+        candidates = likeliest(np.maximum(softmax(by_words), posteriors.limited))
         return (
             *choose(limited, standing[part]),
-            choose(beliefs.free @ members, posts.given[part])[0],
-            np.where(of_varieties == 0, beliefs.limited, -1).argmax(axis=1).astype(np.int16),
+            choose(posteriors.free @ members, posts.given[part])[0],
+            np.where(of_varieties == 0, posteriors.limited, -1).argmax(axis=1).astype(np.int16),
             (limited * ~admitted[:, used][codes]).sum(axis=1),
-            (beliefs.limited * ~evidence.names[codes]).sum(axis=1),
+            (posteriors.limited * ~data.names[codes]).sum(axis=1),
             candidates,
             np.take_along_axis(by_words, candidates, 1),
         )
 
-    return Findings(*map(np.concatenate, zip(*model.believe("mixture: labelling", read), strict=True)))
+    return Findings(*map(np.concatenate, zip(*model.map_posteriors("mixture: labelling", read), strict=True)))
 
 
 def likeliest(scores: Matrix) -> Values:

@@ -14,6 +14,7 @@ from tweetlang.labels.memory import language_of, learned_tag, scripts_of
 from tweetlang.labels.posts import Posts
 from tweetlang.languages import NOT, UNKNOWN, same_language, scored_as
 from tweetlang.languages.table import LISTED, VARIETIES, is_full
+from tweetlang.mixture.constants import CONSTANTS
 from tweetlang.mixture.listed import Listed
 from tweetlang.text.alphabet import DENSE_SCRIPTS
 
@@ -59,7 +60,11 @@ def choose_varieties(posts: Posts, listed: Listed) -> Choice:
     present = {alike for code in present for alike in same_language(code)}
     known = {alike for code in listed.languages for alike in same_language(code)}
 
-    tags = _seed_tags(_without_false_friends(table, posts.texts, classifier), known, asked_for)
+    tags = _seed_tags(
+        _without_false_friends(table, posts.texts, classifier) if CONSTANTS.false_friends else table,
+        known,
+        asked_for,
+    )
     largest = tags.drop_nulls().value_counts().sort("count", "tag", descending=True)["tag"]
     wanted = (tag for at, tag in enumerate(largest) if at < MOST_LEARNED or language_of(tag) in asked_for)
     remembered = (tag for tag in posts.memory.posts if tag not in listed.tags)

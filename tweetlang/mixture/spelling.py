@@ -1,4 +1,9 @@
-"""How each variety spells: an interpolated model of each letter after the three before it."""
+"""The spelling model: a character n-gram language model of the words of each variety.
+
+It gives a probability to any word, and so covers the words that neither a list nor the corpus holds. The
+n-grams ("grams") of all varieties share one table. Probabilities are smoothed by Witten-Bell interpolation,
+and stored as *costs*: negative log-probabilities, rounded to one byte.
+"""
 
 from __future__ import annotations
 
@@ -7,8 +12,11 @@ from typing import NamedTuple
 import numpy as np
 from numba import uint64 as u64
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from tweetlang.classifier.index import ORDER, Buckets, build_index, gram_keys, gram_row, script_keys
+from tweetlang.classifier.index import Buckets, build_index, gram_key, gram_row, script_keys
+from tweetlang.mixture.constants import CONSTANTS
+from tweetlang.mixture.expectation import Matrix
 from tweetlang.runtime.columns import join, take
 from tweetlang.runtime.jit import compiled
 from tweetlang.text.alphabet import DENSE_SCRIPTS, LATIN, OTHER_SCRIPT, SCRIPT_SHIFT, SCRIPTS, script_id
@@ -16,186 +24,191 @@ from tweetlang.text.batch import Points
 from tweetlang.text.tokenize import Floats, Keys
 from tweetlang.text.vocabulary import Vocabulary, number, places_in
 
-STEPS = 8  # of a row's numbers in one unit of log-probability
-BACK_OFF = 4.0  # pseudo-counts given to the next shorter history
-BACK_OFF_A_KIND = 5.0  # and more for each different letter that has followed the history
-LENGTHENING = 0.03  # the chance that a letter is typed twice, for emphasis, in any language
-_ANY_SCRIPT = 0.01  # pseudo-counts of every script
+Costs = NDArray[np.uint8]  # (gram, variety): -log P(last letter | the letters before it), times STEPS
 
-
-class Grams(NamedTuple):
-    """Runs of letters, the shortest first. Gram 0 is none; one of order 0 is any letter of a script."""
-
-    keys: Keys
-    orders: NDArray[np.int8]
-    shorter: Keys  # the gram without its first letter
-    history: Keys  # the gram without its last letter
-
-    @classmethod
-    def of_scripts(cls) -> Grams:
-        """The word's end has no script, and so comes first."""
-        scripts = np.arange(script_id(OTHER_SCRIPT) + 1) << SCRIPT_SHIFT
-        keys = np.r_[np.uint64(0), script_keys(scripts)]
-        return cls(keys, np.zeros(len(keys), np.int8), np.zeros_like(keys), np.zeros_like(keys))
-
-    def extended(self, words: Vocabulary, weights: Floats, most: int) -> Grams:
-        """These grams, and the `most` others that weigh most in the words."""
-        sizes = np.diff(words.bounds) + 1
-        chains = np.empty((sizes.sum(), ORDER + 1), np.uint64)
-        _chains(words, chains)
-        weight, parts, totals = np.repeat(weights, sizes), [], []
-        for order in range(1, ORDER + 1):
-            places = np.flatnonzero(chains[:, order] != chains[:, order - 1])
-            numbers, keys = number(chains[places, order])
-            place = np.empty(len(keys), np.int64)
-            place[numbers] = places
-            history = chains[place - 1, order - 1] if order > 1 else np.zeros_like(keys)
-            parts.append(Grams(keys, np.full(len(keys), order, np.int8), chains[place, order - 1], history))
-            totals.append(np.bincount(numbers, weight[places], len(keys)))
-        found, total = join(parts), np.concatenate(totals)
-        new = np.flatnonzero(places_in(self.keys, found.keys) < 0)
-        best = new[np.lexsort((-total[new], found.orders[new] > 1))[:most]]  # every letter, first of all
-        joined = join([self, take(found, best)])
-        return take(joined, np.argsort(joined.orders, kind="stable"))
-
-
-class Speller:
-    """Counts grams in words, and makes rows from the counts."""
-
-    def __init__(self, grams: Grams) -> None:
-        self.grams, self.buckets = grams, build_index(grams.keys)
-        self.shorter, self.history = (np.maximum(places_in(grams.keys, keys), 0) for keys in grams[2:])
-        self.doubled = np.zeros(len(grams.keys), bool)  # whether a gram ends in the same letter twice
-        # Whether it ends in a syllable. Those are too many to judge a fit by, and their languages are listed.
-        self.dense = np.isin(
-            grams.keys, script_keys(np.array([*map(script_id, DENSE_SCRIPTS)]) << SCRIPT_SHIFT)
-        )
-        self.latin = grams.keys == script_keys(np.array([LATIN]))
-        for order in range(1, ORDER + 1):
-            self.latin |= self.latin[self.shorter] | self.latin[self.history]
-            self.dense |= self.dense[self.shorter]
-            twice = self.shorter == self.history if order == 2 else self.doubled[self.shorter]
-            self.doubled |= twice & (grams.orders == order) & (order > 1)
-
-    def count(self, words: Vocabulary, uses: Uses, varieties: int) -> NDArray[np.float32]:
-        """Gram x variety."""
-        counts = np.zeros((len(self.shorter), varieties), np.float32)
-        _count(words, uses, self.buckets, counts)
-        _pass_on(self.shorter, counts)
-        counts[0] = 0
-        return counts
-
-    def learn(self, counts: NDArray[np.float32], fits: tuple[float, float]) -> Spelling:
-        """The last variety finds each letter `fits` times as likely as the one that finds it likeliest.
-
-        So it wins a text whose letters are, on the whole, less likely than that in every language.
-        The first factor is for Latin letters, and the second for the scripts that fewer varieties share.
-        """
-        chances, scripts = np.empty_like(counts), len(Grams.of_scripts().keys)
-        by_script = counts[:scripts] + _ANY_SCRIPT
-        letters = [1, 1, *(3000 if each in DENSE_SCRIPTS else 60 for each in SCRIPTS), 300]
-        chances[:scripts] = by_script / by_script.sum(axis=0) / np.array(letters)[:, None]
-        seen, back_off = counts.copy(), np.full_like(counts, BACK_OFF)
-        seen[0] = by_script.sum(axis=0)
-        _interpolate(
-            counts, self.shorter, self.history, scripts, np.float32(BACK_OFF_A_KIND), seen, back_off, chances
-        )
-        best = chances.max(axis=1)
-        longest = self.grams.orders == ORDER
-        best[longest] = best[self.shorter[longest]]
-        chances[:, -1] = np.maximum(chances[:, -1], np.where(self.latin, *fits) * best * ~self.dense)
-        chances[self.doubled] += LENGTHENING
-        np.log(chances, out=chances)
-        offsets = chances.max(axis=1)
-        chances -= offsets[:, None]
-        chances *= STEPS
-        rows = np.rint(np.maximum(chances, -128, out=chances), out=chances).astype(np.int8)
-        rows[0] = 0
-        return Spelling(self.buckets, rows, offsets)
+STEPS = 8  # A cost of this many is one unit of log-probability.
+UNKNOWN_ORDER = 3  # The unknown variety's model has no longer n-grams, so that it fits no language closely.
+_SCRIPT_PSEUDOCOUNT = 0.01
+_ALPHABET_SIZES = [1, 1, *(3000 if script in DENSE_SCRIPTS else 60 for script in SCRIPTS), 300]
 
 
 class Uses(NamedTuple):
-    """Words that varieties use, each with a weight."""
+    """A sparse word x variety matrix in coordinate form: three arrays of equal length."""
 
     words: Points
     varieties: Points
     weights: Floats
 
 
-class Spelling(NamedTuple):
-    buckets: Buckets
-    rows: NDArray[
-        np.int8
-    ]  # gram x variety: the log-probability of its last letter, in STEPS below the offset
-    offsets: Floats
+class Grams(NamedTuple):
+    """A table of character n-grams, in which every gram comes after its suffixes.
 
-    def log_chances(self, words: Vocabulary) -> NDArray[np.float32]:
-        """Word x variety."""
-        out = np.zeros((words.size, self.rows.shape[1]), np.float32)
-        _spell(words, self, out)
-        return out
+    Row 0 stands for no gram. The next rows have order 0, and each stands for any letter of one script.
+    """
+
+    keys: Keys
+    orders: NDArray[np.int8]  # The number of letters, counting the spaces around the word.
+    shorter: Keys  # The key of the gram without its first letter.
+    history: Keys  # The key of the gram without its last letter.
+
+    @classmethod
+    def of_scripts(cls) -> Grams:
+        """Return the table with only the grams of order 0. The first is for the end of a word."""
+        scripts = np.arange(script_id(OTHER_SCRIPT) + 1) << SCRIPT_SHIFT
+        keys = np.r_[np.uint64(0), script_keys(scripts)]
+        return cls(keys, np.zeros(len(keys), np.int8), np.zeros_like(keys), np.zeros_like(keys))
+
+    def extended(self, words: Vocabulary, weights: Floats, most: int, max_n: int = 4) -> Grams:
+        """Return this table followed by the `most` new grams that are most frequent in the weighted words.
+
+        Single letters are chosen before all longer grams.
+        """
+        sizes = np.diff(words.bounds) + 1
+        keys_at = np.empty((sizes.sum(), max_n + 1), np.uint64)  # (letter of a word, order)
+        _write_keys(words, keys_at)
+        weight, parts, totals = np.repeat(weights, sizes), [take(self, slice(0))], [np.zeros(0)]
+        for order in range(1, max_n + 1):
+            places = np.flatnonzero(keys_at[:, order] != keys_at[:, order - 1])
+            numbers, keys = number(keys_at[places, order])
+            place = np.empty(len(keys), np.int64)  # One occurrence of each distinct gram.
+            place[numbers] = places
+            history = keys_at[place - 1, order - 1] if order > 1 else np.zeros_like(keys)
+            parts.append(Grams(keys, np.full(len(keys), order, np.int8), keys_at[place, order - 1], history))
+            totals.append(np.bincount(numbers, weight[places], len(keys)))
+        found, total = join(parts), np.concatenate(totals)
+        new = np.flatnonzero(places_in(self.keys, found.keys) < 0)
+        best = new[np.lexsort((-total[new], found.orders[new] > 1))[:most]]
+        return join([self, take(found, best[np.argsort(found.orders[best], kind="stable")])])
+
+
+class Speller:
+    """Counts the grams of one table in words, and smooths the counts into costs.
+
+    Runs of `min_n` to `max_n` letters are modelled. Whatever `min_n` is, the model finally backs off to
+    single letters, and from those to their script.
+    """
+
+    def __init__(self, grams: Grams, min_n: int, max_n: int) -> None:
+        self.grams, self.min_n, self.max_n, self.index = grams, min_n, max_n, build_index(grams.keys)
+        self.shorter, self.history = (np.maximum(places_in(grams.keys, keys), 0) for keys in grams[2:])
+        dense_scripts = np.array([script_id(script) for script in DENSE_SCRIPTS]) << SCRIPT_SHIFT
+        # These three masks say whether a gram ends in a syllable, is Latin, and ends in a doubled letter.
+        self._dense = np.isin(grams.keys, script_keys(dense_scripts))
+        self._latin = grams.keys == script_keys(np.array([LATIN]))
+        self._doubled = (self.shorter == self.history) & (grams.orders == 2)
+        for _ in range(max_n):
+            self._dense |= self._dense[self.shorter]
+            self._latin |= self._latin[self.shorter] | self._latin[self.history]
+            self._doubled |= self._doubled[self.shorter]
+
+    def longest_grams(self, words: Vocabulary) -> Points:
+        """Return the row of the longest known gram at each letter of each word, and at each word's end."""
+        rows = np.empty(len(words.letters) + words.size, np.int32)
+        _find_grams(words, self.index, self.max_n, rows)
+        return rows
+
+    def count(self, words: Vocabulary, uses: Uses, varieties: int) -> Matrix:
+        """Return the weighted count of each gram in the words of each variety, as (gram, variety)."""
+        counts, used = np.zeros((len(self.shorter), varieties), np.float32), words.take(uses.words)
+        sizes = np.diff(used.bounds) + 1
+        cells = self.longest_grams(used) * np.int64(varieties) + uses.varieties.repeat(sizes)
+        np.add.at(counts.reshape(-1), cells, uses.weights.repeat(sizes))
+        _add_to_suffixes(self.shorter, counts)
+        return counts
+
+    def costs(self, counts: Matrix, pruned: csr_array | None = None) -> Costs:
+        """Smooth the (gram, variety) counts into costs. `counts` is overwritten.
+
+        `pruned` holds further counts from which some grams were cut. A history's occurrences whose next
+        letter was cut are taken out of its total, so that the cut makes no letter less likely.
+        """
+        totals = counts
+        if pruned is not None and pruned.nnz:
+            cells = pruned.tocoo()
+            totals = counts.copy()
+            np.add.at(counts, (cells.row, cells.col), cells.data)
+            np.add.at(totals, (self.history[cells.row], cells.col), cells.data)
+        probabilities, first = np.empty_like(counts), len(_ALPHABET_SIZES)
+        counts[0] = 0
+        by_script = counts[:first] + _SCRIPT_PSEUDOCOUNT
+        totals[0] = by_script.sum(axis=0)  # Row 0 is the empty history, which precedes every letter.
+        probabilities[:first] = by_script / totals[0] / np.array(_ALPHABET_SIZES)[:, None]
+        back_off = np.full_like(counts, CONSTANTS.back_off)
+        # A gram that is shorter than `min_n` backs off entirely, and so adds nothing of its own.
+        back_off[(self.grams.orders > 0) & (self.grams.orders + 1 < self.min_n)] = 1e12
+        per_type = np.float32(CONSTANTS.back_off_per_type)
+        _interpolate(counts, totals, self.shorter, self.history, first, per_type, back_off, probabilities)
+        probabilities[self._doubled] += CONSTANTS.lengthening
+        costs = np.log(probabilities, out=probabilities)
+        costs *= -STEPS
+        costs[0] = 0
+        return np.rint(costs.clip(0, 255, out=costs), out=costs).astype(np.uint8)
+
+    def fit_unknown(self, costs: Costs, fits: tuple[float, float]) -> None:
+        """Make the last variety, that of unknown languages, a test of how well the others fit a text.
+
+        It finds each letter at least `fits` times as likely as the variety that finds it likeliest, and so
+        wins a text that is on average less likely than that in every language. The first factor is for Latin
+        letters, and the second for other alphabets. Syllabic scripts have too many signs for such a test.
+        """
+        best = costs.min(axis=1)
+        for order in range(UNKNOWN_ORDER + 1, self.max_n + 1):
+            best = np.where(self.grams.orders == order, best[self.shorter], best)
+        limit = np.rint(best - STEPS * np.log(np.where(self._latin, *fits)))
+        costs[:, -1] = np.where(self._dense, costs[:, -1], np.minimum(costs[:, -1], limit))
 
 
 @compiled
-def _chains(words: Vocabulary, out: NDArray[np.uint64]) -> None:
+def _write_keys(words: Vocabulary, out: NDArray[np.uint64]) -> None:
+    """Write the keys of the grams of every order that end at each letter, and at each word's end."""
     place = 0
     for word in range(len(words.keys)):
         letters = words.letters[words.bounds[word] : words.bounds[word + 1]]
         for at in range(len(letters) + 1):
-            for order, key in enumerate(gram_keys(letters, at)):
-                out[place, order] = key
+            for order in range(out.shape[1]):
+                out[place, order] = gram_key(letters, at, order)
             place += 1
 
 
 @compiled
-def _count(words: Vocabulary, uses: Uses, buckets: Buckets, counts: NDArray[np.float32]) -> None:
-    for use in range(len(uses.words)):
-        word = uses.words[use]
+def _find_grams(words: Vocabulary, index: Buckets, max_n: int, out: Points) -> None:
+    for word in range(len(words.keys)):
         letters = words.letters[words.bounds[word] : words.bounds[word + 1]]
         for at in range(len(letters) + 1):
-            counts[gram_row(buckets, letters, at), uses.varieties[use]] += uses.weights[use]
+            out[words.bounds[word] + word + at] = gram_row(index, letters, at, max_n)
 
 
 @compiled
-def _pass_on(shorter: Points, counts: NDArray[np.float32]) -> None:
-    """What counts for a gram counts for each of its endings too."""
+def _add_to_suffixes(shorter: Points, counts: Matrix) -> None:
+    """Add each gram's counts to those of all its suffixes."""
     for gram in range(len(counts) - 1, 0, -1):
-        own, ending = counts[gram], counts[u64(shorter[gram])]
+        own, suffix = counts[gram], counts[u64(shorter[gram])]
         for variety in range(len(own)):
-            ending[variety] += own[variety]
+            suffix[variety] += own[variety]
 
 
 @compiled
 def _interpolate(
-    counts: NDArray[np.float32],
+    counts: Matrix,
+    totals: Matrix,
     shorter: Points,
     history: Points,
     first: int,
-    a_kind: np.float32,
-    seen: NDArray[np.float32],
-    back_off: NDArray[np.float32],
-    chances: NDArray[np.float32],
+    per_type: np.float32,
+    back_off: Matrix,
+    out: Matrix,
 ) -> None:
-    """The more kinds of letter have followed a history, the likelier a new one is (Witten and Bell)."""
-    for gram in range(first, len(counts)):
-        count, kinds = counts[gram], back_off[u64(history[gram])]
-        for variety in range(len(count)):
-            kinds[variety] += a_kind * min(count[variety], np.float32(1))
-    for gram in range(first, len(counts)):
-        count, before, out = counts[gram], chances[u64(shorter[gram])], chances[gram]
-        total, pull = seen[u64(history[gram])], back_off[u64(history[gram])]
-        for variety in range(len(count)):
-            out[variety] = (count[variety] + pull[variety] * before[variety]) / (
-                max(total[variety], count[variety]) + pull[variety]
-            )
+    """Fill `out` from row `first` on by Witten-Bell interpolation.
 
-
-@compiled
-def _spell(words: Vocabulary, spelling: Spelling, out: NDArray[np.float32]) -> None:
-    for word in range(len(words.keys)):
-        letters, total = words.letters[words.bounds[word] : words.bounds[word + 1]], out[word]
-        for at in range(len(letters) + 1):
-            gram = gram_row(spelling.buckets, letters, at)
-            row, offset = spelling.rows[gram], spelling.offsets[gram]
-            for variety in range(len(total)):
-                total[variety] += np.float32(row[variety]) * np.float32(1 / STEPS) + offset
+    The more distinct letters have followed a history, the more weight goes to the shorter history.
+    """
+    for gram in range(first, len(counts)):
+        count, weight = counts[gram], back_off[u64(history[gram])]
+        for variety in range(len(count)):
+            weight[variety] += per_type * min(count[variety], np.float32(1))
+    for gram in range(first, len(counts)):
+        count, lower, own = counts[gram], out[u64(shorter[gram])], out[gram]
+        total, weight = totals[u64(history[gram])], back_off[u64(history[gram])]
+        for variety in range(len(count)):
+            smoothed = count[variety] + weight[variety] * lower[variety]
+            own[variety] = smoothed / (max(total[variety], count[variety]) + weight[variety])

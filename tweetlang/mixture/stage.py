@@ -7,7 +7,6 @@ starts from the posts that carry its code, or from examples. `em.py` has the mod
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -23,13 +22,14 @@ from tweetlang.labels.labels import Labels
 from tweetlang.labels.memory import Arrays, language_of
 from tweetlang.labels.posts import Posts, fingerprint
 from tweetlang.languages import ALL, name
-from tweetlang.mixture.em import TEMPERING, HiddenLanguages
+from tweetlang.mixture.em import TEMPERING, MixtureModel
 from tweetlang.mixture.export import export
-from tweetlang.mixture.listed import read_lists
+from tweetlang.mixture.listed import from_named, named, read_lists
 from tweetlang.mixture.observations import observe
 from tweetlang.mixture.post_labels import Findings, label_posts
 from tweetlang.mixture.select_varieties import FEWEST_POSTS, choose_varieties
 from tweetlang.mixture.spelling import Grams
+from tweetlang.mixture.storable import storable
 from tweetlang.mixture.varieties import Varieties
 from tweetlang.runtime.cache import Cache, digest
 from tweetlang.runtime.progress import Progress
@@ -37,8 +37,6 @@ from tweetlang.settings import FeatureSettings, MixtureSettings, Settings
 from tweetlang.text.alphabet import alphabet
 from tweetlang.text.features import Featuriser
 from tweetlang.text.vocabulary import Vocabulary
-
-_PARTS: tuple[Any, ...] = Findings, Vocabulary, Grams  # as in `Mixture`
 
 
 @dataclass(eq=False)
@@ -106,29 +104,28 @@ class Mixture:
 def estimate_mixture(
     posts: Posts, labels: Labels, settings: Settings, workers: int, cache: Cache, progress: Progress
 ) -> Mixture:
-    # The lexicon takes whole words, whatever VW's features are.
-    own = settings.features if settings.corrects_lexicon else FeatureSettings()
-    features = FeatureSettings(
-        hashtag_weight=own.hashtag_weight, name_weight=own.name_weight, place_weight=own.place_weight
+    """Fit the mixture to the posts, or load the result of an identical fit from the cache."""
+    # Settings that the mixture does not read are reset, so that they do not change the cache key or the file.
+    features = (
+        replace(settings.features, fold_scripts=True) if settings.corrects_lexicon else FeatureSettings()
     )
-    shaping = replace(settings.mixture, lexicon=True)
+    options = replace(settings.mixture, lexicon=True)
 
-    def estimate() -> Arrays:
+    def compute() -> Arrays:
         progress(f"mixture: reading the word lists and {len(posts):,} posts")
-        return _estimate(
-            posts, labels.limits, Featuriser(features, 0, alphabet()), shaping, workers, progress
-        )
+        return _fit(posts, labels.limits, Featuriser(features, 0, alphabet()), options, workers, progress)
 
-    found = cache.remember(
-        digest("mixture", posts.key, fingerprint(labels.limits), shaping, features), estimate
+    key = digest("mixture", posts.key, fingerprint(labels.limits), options, features)
+    found = cache.remember(key, compute)
+    lexicon, parts = (
+        from_arrays(found)[0],
+        (from_named(kind, found) for kind in (Findings, Vocabulary, Grams)),
     )
-    parts = (kind(*(found[f"{kind.__name__}.{each}"] for each in kind._fields)) for kind in _PARTS)
-    lexicon = from_arrays(found)[0]
     assert isinstance(lexicon, Lexicon)
     return Mixture(posts, found["present"].tolist(), found["too_rare"].tolist(), lexicon, *parts)
 
 
-def _estimate(
+def _fit(
     posts: Posts,
     limits: pl.Series,
     featuriser: Featuriser,
@@ -136,43 +133,36 @@ def _estimate(
     workers: int,
     progress: Progress,
 ) -> Arrays:
-    """Only the varieties that the posts hold take part. The lexicon gets the others from their lists."""
-    listed = read_lists()
-    choice = choose_varieties(posts, listed)
-    model = HiddenLanguages(observe(posts, limits, listed, choice, featuriser), settings, workers, progress)
+    """Run the whole stage, and return the fields of a `Mixture` as arrays that can be cached.
+
+    Only the varieties that the posts hold take part in EM. The lexicon gets the others from their lists.
+    """
+    listed, features = read_lists(), featuriser.settings
+    spelling, choice = listed.spelling(features.min_n, features.max_n), choose_varieties(posts, listed)
+    data = observe(posts, limits, listed, spelling, choice, featuriser)
+    model = MixtureModel(data, settings, workers, progress)
     model.fit()
 
     progress("mixture: making the lexicon")
-    estimate, places = model.estimate, np.arange(len(model.varieties))
-    memory = estimate.memory([*model.varieties.listed.tags, *choice.learned])
-    memory = replace(memory, taught=posts.memory.taught, sources=(*posts.memory.sources, posts.source))
+    (estimate, memory), places = storable(model.estimate, data, posts), np.arange(len(model.varieties))
     if settings.every_language:
-        learned = list(map(language_of, choice.learned))
-        everything = Varieties(listed, learned, estimate.vocabulary, model.evidence.uses)
+        everything = Varieties(listed, list(map(language_of, choice.learned)), features)
         places = np.r_[np.flatnonzero(choice.listed), len(listed.tags) : len(everything)]
-        estimate = estimate.among(everything, places)
-    lexicon, words, order = export(estimate, featuriser, settings, posts.target)
-    lexicon = lexicon.shifted(-estimate.handicap[order])
-    # A lexicon for one target expects other languages than these posts hold, which no correction should undo.
-    served = np.log(lexicon.shares)[np.argsort(order)][places]
-    prior = (
-        served
-        if posts.target == ALL
-        else np.log(model.shares) - model.varieties.handicap - model.estimate.handicap
-    )
+        estimate = estimate.among(everything, spelling, places)
+    del spelling
+    lexicon, words, order = export(estimate, featuriser, posts.target)
+    del estimate
+    # A lexicon for one target expects other languages than these posts hold. The correction must not learn
+    # to undo that, so it is then given the corpus's own prior.
+    prior = np.log(lexicon.shares)[np.argsort(order)][places]
+    if posts.target != ALL:
+        prior = np.log(model.shares) - model.varieties.penalty - model.estimate.new_penalty
     findings = label_posts(model, posts, limits, prior, lexicon.tempering.heat / TEMPERING.heat)
-
     lexicon = learn_mixing(lexicon, posts.texts.filter(posts.is_original))
-
-    parts = (
-        _excusing_mixed(findings, posts, Classifier(ALL, lexicon)),
-        words,
-        estimate.varieties.speller.grams,
-    )
     return {
         "present": np.array(model.varieties.languages),
         "too_rare": np.array(choice.too_rare, str),
-        **{f"{type(part).__name__}.{name}": each for part in parts for name, each in part._asdict().items()},
+        **named(_excusing_mixed(findings, posts, Classifier(ALL, lexicon)), words, data.speller.grams),
         **as_arrays(replace(lexicon, memory=memory.as_arrays())),
     }
 

@@ -1,115 +1,143 @@
-"""The mixture's varieties, and what each expects before it has counted the corpus's words.
+"""The components of the mixture, and the probability that each gives a word before the corpus is counted.
 
-A variety is one way of writing a language. Each word list makes one, a code without a list may make one, and
-the last variety is for whatever the others do not explain.
+The varieties come in a fixed order: one for each word list, then the *learned* ones, which have no list and
+start from posts, and last the *unknown* one, which takes the posts that no other explains.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+from numba import float32 as f32
+from numba import uint64 as u64
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from tweetlang.languages import UNKNOWN
 from tweetlang.languages.lists import FULL
 from tweetlang.languages.table import VARIETIES
+from tweetlang.mixture.constants import CONSTANTS
 from tweetlang.mixture.expectation import Matrix
 from tweetlang.mixture.listed import Listed
-from tweetlang.mixture.spelling import Speller, Spelling, Uses
+from tweetlang.mixture.spelling import STEPS, Costs, Speller
 from tweetlang.runtime.columns import take
+from tweetlang.runtime.jit import compiled_for_vectors
+from tweetlang.runtime.vectors import prefetch
+from tweetlang.settings import FeatureSettings
+from tweetlang.text.batch import Points
 from tweetlang.text.tokenize import Floats
-from tweetlang.text.vocabulary import Vocabulary, places_in
+from tweetlang.text.vocabulary import Vocabulary
 
-CORPUS_GRAMS, CORPUS_GRAMS_FROM = 25_000, 200_000  # added to the lists' grams, from so many words
-UNKNOWN_ORDER = 3  # the longest gram by which an unknown language spells like all others
-UNKNOWN_COVERAGE = 0.1  # the share of its words that are some listed language's
-UNKNOWN_HANDICAP = 5.5  # log-odds, so that a few odd words are not enough to make a post unknown
-LEARNED_START = 0.02  # a learned language spells like the unknown one, with this share of its counts
-UNLISTED_POSTS = 700  # in a million, for a learned language and for the unknown one
-# See `Speller.learn`. Among more lists some one is likelier to expect any letter, so less is asked of a fit.
-FITS_BY_LISTS = (100, 350), (0.38, 0.22)
-_PART = 4096  # words
+_LOG_RANGE = 60  # Probabilities that differ by more than e to this power would underflow a float32.
+_PROBABILITY_OF_COST = np.exp(-np.arange(_LOG_RANGE * STEPS + 1) / STEPS).astype(np.float32)
 
 
 class Varieties:
-    def __init__(self, listed: Listed, learned: Sequence[str], corpus: Vocabulary, weights: Floats) -> None:
-        """`weights` say how often the posts that may be learned from use each word of the `corpus`."""
-        self.listed, self.lists = listed, len(listed.languages)
-        self.languages = [*listed.languages, *learned, UNKNOWN]
-        self.coverage = np.r_[listed.coverage, np.zeros(len(learned)), UNKNOWN_COVERAGE].astype(np.float32)
-        self.full = self.coverage >= FULL
-        usual = [VARIETIES[tag].posts for tag in listed.tags] + [UNLISTED_POSTS] * (len(learned) + 1)
-        self.usual = (np.array(usual) / sum(usual)).astype(np.float32)
-        self.handicap = np.r_[np.zeros(len(self) - 1), UNKNOWN_HANDICAP].astype(np.float32)
-        fits = float(np.interp(self.lists, *FITS_BY_LISTS))
-        self.fits = fits, fits
+    """The listed varieties, a learned one for each language in `learned`, and the unknown one.
 
-        common = np.lexsort((corpus.keys, -weights))[: min(np.count_nonzero(weights), CORPUS_GRAMS_FROM)]
-        grams = listed.grams.extended(corpus.take(common), np.sqrt(weights[common]), CORPUS_GRAMS)
-        self.speller = Speller(grams)
-        self._gram_counts = self._listed_counts()
+    Each array attribute has one entry for each variety.
+    """
+
+    def __init__(self, listed: Listed, learned: Sequence[str], features: FeatureSettings) -> None:
+        self.listed, self.lists, self.features = listed, len(listed.tags), features
+        self.languages = [*listed.languages, *learned, UNKNOWN]
+        coverage = np.r_[listed.coverage, np.zeros(len(learned)), CONSTANTS.unknown_coverage]
+        self.is_full, self.is_learned = coverage >= FULL, coverage == 0
+        # The share of a variety's running words that comes from its list. The rest is spelled.
+        self.coverage = self.with_word_weight(coverage)
+        posts = [VARIETIES[tag].posts for tag in listed.tags] + [CONSTANTS.unlisted_posts] * (
+            len(learned) + 1
+        )
+        self.world_shares = (np.array(posts) / sum(posts)).astype(np.float32)
+        self.penalty = np.r_[np.zeros(len(self) - 1), CONSTANTS.unknown_penalty].astype(
+            np.float32
+        )  # log-odds
+        # See `Speller.fit_unknown`. Among more lists, the best fit of a letter is higher by chance alone.
+        fit = float(
+            np.interp(self.lists, (100, 350), (CONSTANTS.unknown_fit_few, CONSTANTS.unknown_fit_many))
+        )
+        self.fits = fit, fit
 
     def __len__(self) -> int:
         return len(self.languages)
 
-    def _listed_counts(self) -> Matrix:
-        grams, listed = self.speller.grams, self.listed
-        counts = self.speller.count(listed.vocabulary, listed.spelled, len(self))
-        letters = counts[grams.orders == 0, : self.lists].sum(axis=0)
-        like_all = counts[:, : self.lists] @ (np.median(letters) / self.lists / letters)
-        counts[:, -1] = like_all * (grams.orders <= UNKNOWN_ORDER)
-        counts[:, self.lists : -1] = LEARNED_START * counts[:, -1:]
-        scripts = np.flatnonzero(grams.orders == 0)[2:]
-        counts[scripts, -1] = np.maximum(counts[scripts, -1], counts[scripts, -1].mean())
-        return counts
-
-    def spelling(self, corpus: Vocabulary, uses: Uses) -> Spelling:
-        """That of the lists, and of the words that the varieties use in the corpus."""
-        counts = self.speller.count(corpus, uses, len(self))
-        counts += self._gram_counts
-        return self.speller.learn(counts, self.fits)
-
-    def listed_uses(self, words: Vocabulary) -> Uses:
-        """The lists' frequencies of these words, in the order of the words."""
-        listed, uses = self.listed, self.listed.uses
-        places = places_in(words.keys, listed.vocabulary.keys)[uses.words]
-        found = np.flatnonzero(places >= 0)
-        found = found[np.argsort(places[found], kind="stable")]
-        return Uses(places[found], uses.varieties[found], uses.weights[found])
-
-    def prior(
-        self, words: Vocabulary, listed: Uses, spelling: Spelling, workers: int
-    ) -> tuple[Matrix, Floats]:
-        """Each word's chance in each variety, in units that suit the word; and its units in a chance of 1."""
-        chances, per_chance = np.empty((words.size, len(self)), np.float32), np.empty(words.size, np.float32)
-
-        def fill(start: int) -> None:
-            part = np.arange(start, min(start + _PART, words.size))
-            uses = take(
-                listed, slice(*np.searchsorted(listed.words, np.array([start, start + _PART], np.int32)))
-            )
-            chances[part], per_chance[part] = self._prior(
-                words.take(part), uses._replace(words=uses.words - start), spelling
-            )
-
-        with ThreadPoolExecutor(workers) as pool:
-            list(pool.map(fill, range(0, words.size, _PART)))
-        return chances, per_chance
-
-    def _prior(self, words: Vocabulary, listed: Uses, spelling: Spelling) -> tuple[Matrix, Floats]:
-        chances = spelling.log_chances(words)
-        chances += np.log1p(-self.coverage)
-        anywhere = np.bincount(listed.words, listed.weights, words.size) / self.lists
-        for rows, varieties, frequencies in (listed, (np.flatnonzero(anywhere), -1, anywhere[anywhere > 0])):
-            chances[rows, varieties] = np.logaddexp(
-                chances[rows, varieties], np.log(self.coverage[varieties] * frequencies)
-            )
-        units = chances.max(axis=1, initial=-np.inf)
-        chances -= units[:, None]
-        np.exp(np.maximum(chances, -60, out=chances), out=chances)
-        return chances, np.exp(np.minimum(-units, 60))
-
     def named(self, languages: Sequence[str]) -> NDArray[np.bool_]:
+        """Return whether each variety belongs to one of the languages."""
         return np.isin(self.languages, languages)
+
+    def with_word_weight(self, shares: NDArray[np.floating]) -> Floats:
+        """Apply `features.word_weight` to the shares of running words that are drawn whole, not spelled.
+
+        It multiplies their odds, relative to its default, so a weight of 0 leaves only the spelling.
+        """
+        weighted = shares * self.features.word_weight / FeatureSettings.word_weight
+        return (weighted / (weighted + 1 - shares)).astype(np.float32)
+
+    def listed_probabilities(self, places: NDArray[np.int64]) -> csr_array:
+        """Return the (word, variety) probabilities that the lists give the words at these places in them.
+
+        A place of -1 stands for an unlisted word. The unknown variety takes the mean over all lists.
+        """
+        rows = np.full(self.listed.vocabulary.size + 1, -1, np.int32)
+        rows[places] = np.arange(len(places))
+        words, lists, weights = take(self.listed.uses, rows[self.listed.uses.words] >= 0)
+        frequencies = csr_array((weights, (rows[words], lists)), (len(places), self.lists))
+        to_varieties = np.c_[np.eye(self.lists, len(self) - 1), np.full(self.lists, 1 / self.lists)]
+        return frequencies @ csr_array((to_varieties * self.coverage).astype(np.float32))
+
+
+def word_priors(
+    words: Vocabulary, whole: csr_array, spelled: Floats, speller: Speller, costs: Costs
+) -> tuple[Matrix, Floats]:
+    """Return `whole + spelled * P(spelling)` as (word, variety), and a scale for each word.
+
+    `whole` is (word, variety), and `spelled` is (variety,). Each row of the result has been multiplied by its
+    scale, because the probabilities themselves would underflow.
+    """
+    priors, scales = np.empty(whole.shape, np.float32), np.empty(words.size, np.float32)
+    grams, total = speller.longest_grams(words), np.empty(len(spelled), np.uint16)
+    _word_priors(
+        words.bounds, grams, costs, (whole.indptr, whole.indices, whole.data), spelled, total, priors, scales
+    )
+    return priors, scales
+
+
+@compiled_for_vectors
+def _word_priors(
+    bounds: NDArray[np.int64],
+    grams: Points,
+    costs: Costs,
+    whole: tuple[Points, Points, Floats],
+    spelled: Floats,
+    total: NDArray[np.uint16],
+    priors: Matrix,
+    scales: Floats,
+) -> None:
+    """Fill `priors` and `scales` for `word_priors`. `whole` is a CSR matrix, and `total` is scratch space."""
+    starts, columns, values = whole
+    for word in range(len(priors)):
+        total[:] = 0
+        for at in range(bounds[word] + word, bounds[word + 1] + word + 1):
+            row, ahead = costs[u64(grams[at])], costs[u64(grams[min(at + 8, len(grams) - 1)])]
+            for variety in range(0, len(total), 64):
+                prefetch(ahead, variety)
+            for variety in range(len(total)):
+                total[variety] += row[variety]
+        least, most, out = total[0], f32(0), priors[word]
+        for variety in range(len(total)):
+            least = min(least, total[variety])
+        for cell in range(starts[word], starts[word + 1]):
+            most = max(most, values[cell])
+        # The scale brings the word's highest probability to about 1.
+        log_spelled = -f32(least) / f32(STEPS)
+        log_scale = -max(log_spelled, np.log(most)) if most > 0 else -log_spelled
+        best, scales[word] = (
+            np.exp(max(log_spelled + log_scale, f32(-20))),
+            np.exp(min(log_scale, f32(_LOG_RANGE))),
+        )
+        for variety in range(len(total)):
+            behind = min(u64(total[variety] - least), u64(_LOG_RANGE * STEPS))
+            out[variety] = best * spelled[variety] * _PROBABILITY_OF_COST[behind]
+        for cell in range(starts[word], starts[word + 1]):
+            out[columns[cell]] += scales[word] * values[cell]

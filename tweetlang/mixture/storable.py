@@ -1,0 +1,95 @@
+"""Reduces a fitted mixture to what a model file may hold, and makes the memory that `start=` reads.
+
+While EM runs, every word of the posts is counted. A model file is shared, so before it is made the rare words
+(see `privacy.py`) are removed. What stays of them is their total, and pruned n-gram counts for the spelling.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+from scipy.sparse import coo_array
+
+from tweetlang.labels.memory import Memory
+from tweetlang.labels.posts import Mask, Posts
+from tweetlang.mixture.constants import CONSTANTS
+from tweetlang.mixture.em import LEAST_COUNT, spelling_uses
+from tweetlang.mixture.estimate import Estimate
+from tweetlang.mixture.observations import Observations
+from tweetlang.mixture.spelling import Costs
+from tweetlang.text.alphabet import CHAR
+from tweetlang.text.tokenize import LONGEST
+from tweetlang.text.vocabulary import Vocabulary
+
+PUBLIC = 1e-5  # A word that is this frequent in some list is no secret, whoever used it.
+ALWAYS_COUNTED = 2  # Runs of up to this many letters are too short to give a word away.
+
+
+def storable(estimate: Estimate, data: Observations, posts: Posts) -> tuple[Estimate, Memory]:
+    """Return the estimate without its rare words, and the memory of these and all earlier posts."""
+    varieties, tags, cells = data.varieties, pl.Series(data.tags), estimate.counts.tocoo()
+    # A variety without a full list also needs the common words that only one or two of its authors used.
+    is_public = (data.list_frequencies[cells.row] > PUBLIC) & ~varieties.is_full[cells.col]
+    is_common = data.shared[cells.row] | is_public
+    costs, rare_grams = _spelling(data, _only(cells, is_common), _only(cells, ~is_common))
+    grams = pl.DataFrame(
+        {
+            "variety": tags[rare_grams.col],
+            "key": data.speller.grams.keys[rare_grams.row],
+            "count": rare_grams.data,
+        }
+    )
+
+    is_whole = np.diff(data.vocabulary.bounds)[cells.row] < LONGEST
+    kept = _only(cells, is_common & is_whole & (cells.col < len(tags)) & (cells.data > LEAST_COUNT))
+    words = {"variety": tags[kept.col], "word": _text(data.vocabulary.take(kept.row)), "count": kept.data}
+    present = [(at, tag) for at, tag in enumerate(data.tags) if estimate.posts[at] + estimate.words[at] > 0]
+    statistics = estimate.posts, estimate.borrowing, estimate.words - kept.sum(axis=0)
+    memory = Memory(
+        pl.DataFrame(words),
+        pl.concat([data.memory.spelling, grams]).group_by("variety", "key", maintain_order=True).sum(),
+        *({tag: float(each[at]) for at, tag in present} for each in statistics),
+        taught=data.memory.taught,
+        sources=(*data.memory.sources, posts.source),
+        outlines=np.union1d(data.memory.outlines, posts.outlines[posts.learnable]),
+        without_author=data.memory.without_author + posts.without_author,
+    )
+    ok = is_common | ~varieties.is_learned[cells.col] & (
+        data.list_frequencies[cells.row] > CONSTANTS.public_rows
+    )
+    return replace(estimate, costs=costs, counts=_only(cells, ok).tocsr()), memory
+
+
+def _spelling(data: Observations, common: coo_array, rare: coo_array) -> tuple[Costs, coo_array]:
+    """Return the spelling model for these word counts, and the rare words' n-gram counts to remember.
+
+    Overlapping n-grams can be chained back into a word. So where they would stand out, rare words' counts
+    get a cutoff: a run of three or more letters stays only if several of them hold it. That is so in the
+    memory, and in the rows of a variety that has no list to hide them among.
+    """
+    speller, varieties = data.speller, data.varieties
+    grams = speller.count(data.vocabulary, spelling_uses(rare), len(varieties))
+    least = np.where(
+        speller.grams.orders > ALWAYS_COUNTED,
+        CONSTANTS.rare_cutoff * CONSTANTS.corpus_spelling_weight,
+        LEAST_COUNT,
+    )
+    pruned = coo_array(grams * (grams > least[:, None]))
+    grams *= ~varieties.is_learned
+    grams += speller.count(data.vocabulary, spelling_uses(common), len(varieties))
+    grams += data.prior_grams
+    costs = speller.costs(grams, data.remembered_grams + _only(pruned, varieties.is_learned[pruned.col]))
+    # A full list knows its language's spelling well enough, and the unknown variety is not remembered.
+    return costs, _only(pruned, ~varieties.is_full[pruned.col] & (pruned.col < len(data.tags)))
+
+
+def _only(cells: coo_array, kept: Mask) -> coo_array:
+    return coo_array((cells.data[kept], (cells.row[kept], cells.col[kept])), cells.shape)
+
+
+def _text(words: Vocabulary) -> pl.Series:
+    """Return the words as strings."""
+    letters = np.insert(words.letters & CHAR, words.bounds[1:], ord(" ")).astype("<u4")
+    return pl.Series(letters.tobytes().decode("utf-32-le").split(" ")[:-1], dtype=pl.String)
