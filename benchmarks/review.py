@@ -1,6 +1,7 @@
-"""Do 300 answers on the review page buy what 300 from a field do? `true_lang` plays the person.
+"""Measure whether 300 answers on the review page help a model as much as 300 from a judge in the rounds.
 
-It makes three runs on africa, and drives the Teach queue through the page's own HTTP interface.
+It makes three runs on the africa set. The Teach queue is driven through the page's own HTTP interface, and
+the field `true_lang` answers in place of a person.
 """
 
 import json
@@ -33,7 +34,7 @@ def error_of_run(folder: Path, gold: pl.DataFrame, target: str, *overrides: str)
 
 
 def teach(folder: Path, languages: dict[str, str], pace: float) -> list[float]:
-    """Answer, one post every `pace` seconds. Returns how long each next post took to come."""
+    """Answer one post every `pace` seconds, and return how long each next post took to arrive."""
     command = [sys.executable, "-m", "experiments.review"]
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
         try:

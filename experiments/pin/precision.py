@@ -28,6 +28,7 @@ from tweetlang.runtime.errors import TweetlangError
 from tweetlang.text.words import words_of
 
 CANDIDATES = (*(each / 100 for each in range(1, 100)), 0.995, 0.999, 0.9995, 0.9999)
+_FEWEST = 10  # Kept posts from which a precision is extrapolated.
 _Z = 1.96  # Of a 95% interval.
 
 
@@ -83,6 +84,7 @@ def lowest_threshold(sample: Sample, wanted: float) -> float:
     keeps = select["score"].to_numpy() >= thresholds[:, None]  # The shape is (thresholds, posts).
     kept = keeps.sum(axis=1)
     precision = (keeps & select["is_target"].to_numpy()).sum(axis=1) / np.maximum(kept, 1)
+    precision[kept < min(_FEWEST, kept.max(initial=0))] = 0  # A few right posts at the top promise nothing.
     with np.errstate(divide="ignore"):
         needed = _Z**2 * wanted * (1 - wanted) / np.maximum(precision - wanted, 0) ** 2
         shortfall = needed / kept
@@ -98,7 +100,7 @@ def lowest_threshold(sample: Sample, wanted: float) -> float:
     fewest = 2 * math.ceil(_Z**2 * wanted / (1 - wanted))
     raise TweetlangError(
         f"On the selection half of {sample.source}, the highest is {precision.max(initial=0):.1%}. "
-        f"Even a flawless model needs labels for about {fewest:,} posts that it keeps."
+        f"It takes a model that is more precise than you ask, and labels for at least {fewest:,} kept posts."
     )
 
 

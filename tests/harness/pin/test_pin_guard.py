@@ -12,6 +12,12 @@ pytestmark = pytest.mark.slow
 
 QUICK = ["data.path=posts.jsonl", "mixture.every_language=false", "relabel.rounds=0", "train.shuffles=1"]
 BAD = ["mixture=none", "prefilter=none", "train.bits=8"]
+TAKES_SPANISH_FOR_ENGLISH = """
+import tweetlang
+
+def judge(texts):
+    return [code.replace("es", "en") for code in tweetlang.load("starter").detect(texts)]
+"""
 
 
 def train(folder):
@@ -128,7 +134,7 @@ def test_a_model_no_better_than_always_answering_no_needs_force_and_stays_marked
 
 
 def test_a_run_that_its_judge_made_worse_than_its_mixture_stage_needs_force(project):
-    (project / "liar.py").write_text("def judge(texts):\n    return ['not-en'] * len(texts)\n")
+    (project / "liar.py").write_text(TAKES_SPANISH_FOR_ENGLISH)
     lying = ["relabel.judge=liar.py:judge", "relabel.trust=always", "relabel.rounds=1", "relabel.top_k=1500"]
     succeeds(project, *QUICK[:2], QUICK[3], "eval.gold=a.jsonl", *lying, module="run")
     newest = max(project.glob("mlruns/*/*/artifacts/config.yaml"), key=lambda path: path.stat().st_mtime)

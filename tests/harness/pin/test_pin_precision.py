@@ -55,6 +55,7 @@ def test_too_little_truth_says_how_much_more_is_enough():
 
 def test_a_model_that_is_never_so_precise_is_not_blamed_on_the_truth():
     posts = pl.DataFrame({"score": 0.9, "is_target": [True, False] * 500, "half": "select"})
+    posts[0, "score"] = 0.99
     with pytest.raises(TweetlangError, match=r"the highest is 50\.0%"):
         lowest_threshold(Sample("", posts), 0.95)
 
