@@ -45,7 +45,8 @@ class Posterior:
 
     def __init__(self, classifier: Classifier, texts: pl.Series, copies: pl.Series) -> None:
         self._languages = classifier.model.languages
-        self._is_unknown = np.equal(self._languages, UNKNOWN)
+        # In a model with just two classes, `und` is no catch-all but stands for all the other languages.
+        self._is_unknown = np.equal(self._languages, UNKNOWN) & (len(self._languages) > 2)
         parts = [_plausible(classifier.model.log_odds(packed), self._is_unknown) for packed in chunks(texts)]
         lengths, self._varieties, self._odds = map(np.concatenate, zip(*parts, strict=True))
         self._posts, self._starts = np.repeat(np.arange(len(texts)), lengths), np.r_[0, lengths.cumsum()]
@@ -148,7 +149,7 @@ def _ranked(numbers: Integers) -> Integers:
     return pl.Series(numbers).rank("dense").to_numpy().astype(np.int64) - 1
 
 
-def _plausible(log_odds: Floats, is_unknown: NDArray[np.bool_]) -> tuple[Integers, Integers, Floats]:
+def _plausible(log_odds: NDArray, is_unknown: NDArray[np.bool_]) -> tuple[Integers, Integers, Floats]:
     """Make a text x variety matrix sparse. Return each text's number of entries, their varieties and odds.
 
     The catch-all variety `und` fits any text a little and would attract all the odd ones, so it gets an entry

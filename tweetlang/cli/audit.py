@@ -49,10 +49,10 @@ def run(arguments: Namespace) -> int:
             f"--fail-on-drift needs a pin whose card has a profile to compare with, and {arguments.model} "
             "has none. Train a model with the default settings, and pin it with python -m experiments.pin."
         )
-    language, *others = known_codes(arguments, "language", classifier) or [None]
-    if others:
+    codes = known_codes(arguments, "language", classifier)
+    if codes and len(codes) > 1:
         raise TweetlangError("audit takes one language in --language.")
-    gold = _gold(arguments)
+    language, gold = codes[0] if codes else None, _gold(arguments)
     reviews = arguments.reviews or (Path(DEFAULT_FILE) if Path(DEFAULT_FILE).exists() else None)
     with Progress(say) as progress:
         parts = in_parts(dump, progress)

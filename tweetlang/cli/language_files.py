@@ -11,13 +11,14 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tweetlang.cli.output import say
+from tweetlang.cli.output import say, write
 from tweetlang.cli.records import SUFFIXES, RecordWriter, records_of, suffix_for
 from tweetlang.reading.records import Batch
 from tweetlang.reading.sources.files import find_files
@@ -95,12 +96,12 @@ class LanguageFiles:
             self.counts[name] += len(rows)
 
     def _start(self, name: str) -> RecordWriter:
-        """Open a new draft. It is flushed after every batch, so that it keeps up with a live pipe."""
+        """Open a new draft. It is not buffered, so that it keeps up with a live pipe."""
         self._check_replaceable(name)
         if (draft := self._draft(name)) in self._earlier:
             draft.unlink()
         file = self._open.enter_context(draft.open("xb"))
-        writer = RecordWriter(lambda data: (file.write(data), file.flush()))
+        writer = RecordWriter(partial(write, descriptor=file.fileno()))
         return self._drafts.setdefault(name, self._open.enter_context(closing(writer)))
 
     def _check_replaceable(self, name: str) -> None:

@@ -6,11 +6,11 @@ import sys
 from tweetlang.output.phrases import printable
 
 
-def write(data: bytes) -> None:
-    """Write bytes to standard output without buffering, so that a live pipe is answered line by line."""
+def write(data: bytes, descriptor: int | None = None) -> None:
+    """Write bytes to a file, by default standard output. Without a buffer, a live pipe is not held up."""
     rest = memoryview(data)
     while rest:
-        rest = rest[os.write(sys.stdout.fileno(), rest) :]
+        rest = rest[os.write(descriptor or sys.stdout.fileno(), rest) :]
 
 
 def show(text: str) -> None:

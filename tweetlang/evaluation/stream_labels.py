@@ -81,6 +81,8 @@ class _Labeller:
         )
         predicted, score = classify(self._classifier, texts)
         label, language = classes.column(values), pl.Series(self._languages).gather(best)
+        if len(self._languages) == 2:  # Such a model cannot name the other languages.
+            language = language.scatter(np.flatnonzero(has_words & (values == 0)), None)
         table = posts.select("id", "text", "code", "author", "detected").with_columns(
             given=classes.column(given),
             label=label,
