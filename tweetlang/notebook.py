@@ -18,7 +18,7 @@ from tweetlang.labels.memory import Memory
 from tweetlang.learner.vw_process import check_options
 from tweetlang.method.judges import FieldJudge, Function, choose_judge, judging_fields
 from tweetlang.reading import read_gold
-from tweetlang.reading.in_memory import read_frame, read_gold_frame
+from tweetlang.reading.frames import read_frame, read_gold_frame
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.progress import Progress
 from tweetlang.settings import check_range, settings_from

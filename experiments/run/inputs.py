@@ -25,8 +25,7 @@ from tweetlang.labels.verdicts import load_verdicts, read_verdicts, sample_reach
 from tweetlang.method.judges import FieldJudge, Judge, choose_judge, judging_fields
 from tweetlang.output.phrases import printable
 from tweetlang.reading import Fields, Options, find_files, read_gold, read_posts
-from tweetlang.reading.corpus import Gathering
-from tweetlang.reading.parts import in_parts
+from tweetlang.reading.corpus import CorpusReader
 from tweetlang.runtime.cache import Cache, code_version, digest
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.progress import Progress
@@ -122,7 +121,7 @@ def whole_corpus(config: Config, inputs: Inputs, progress: Progress) -> Iterator
     """If the loaded study is only a sample, return all the posts in parts, which reads the files again."""
 
     def parts(path: str, done: int = 0) -> Iterator[pl.DataFrame]:
-        for part in in_parts(Gathering(path, Options(_fields(config), config.data.encoding)), progress):
+        for part in CorpusReader(path, Options(_fields(config), config.data.encoding)).in_parts(progress):
             yield part
             progress(f"labelled {(done := done + len(part)):,} posts")
         _check_unchanged(path, _data_key(config, content_of(path)) == inputs.data)
@@ -222,8 +221,8 @@ def _corpus(config: Config, key: str, reviewed: tuple[str, ...]) -> tuple[pl.Dat
     def read() -> dict[str, Any]:
         is_sample = False
         if path := config.data.path:
-            corpus = Gathering(path, Options(replace(_fields(config), extra=extra), config.data.encoding))
-            posts = bounded_sample(in_parts(corpus, progress), config.data.sample_size, reviewed)
+            corpus = CorpusReader(path, Options(replace(_fields(config), extra=extra), config.data.encoding))
+            posts = bounded_sample(corpus.in_parts(progress), config.data.sample_size, reviewed)
             _check_unchanged(path, _data_key(config, content_of(path)) == key)
             notes = corpus.report.lines()
             if is_sample := len(posts) < corpus.report.posts:

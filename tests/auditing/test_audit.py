@@ -17,8 +17,7 @@ from tweetlang.evaluation.profile import profile
 from tweetlang.labels.sampling import kept_posts, shuffled
 from tweetlang.labels.verdicts import Verdict
 from tweetlang.reading import Fields, Options, read_posts
-from tweetlang.reading.corpus import Gathering
-from tweetlang.reading.parts import in_parts
+from tweetlang.reading.corpus import CorpusReader
 from tweetlang.runtime.progress import Progress
 from tweetlang.text.words import words_of
 
@@ -134,8 +133,8 @@ def test_parts_give_the_readers_posts_and_the_same_audit(run, posts, monkeypatch
         posts.drop("planted")[start : start + 1500].write_ndjson(f"parts/{number}.jsonl")
     monkeypatch.setattr("tweetlang.reading.corpus._PART_POSTS", 500)
     monkeypatch.setattr("tweetlang.auditing.counts.MAX_POSTS", 1000)
-    parts, corpus = Gathering("parts", Options(Fields())), read_posts("parts")
-    tables = list(in_parts(parts, Progress()))
+    parts, corpus = CorpusReader("parts", Options(Fields())), read_posts("parts")
+    tables = list(parts.in_parts(Progress()))
     assert len(tables) >= 4 and pl.concat(tables).equals(corpus.posts) and parts.report == corpus.report
     found = run("parts --json")
     assert found["field"]["disagreement"] == whole["field"]["disagreement"]
@@ -161,7 +160,7 @@ def test_a_deletion_an_edit_or_a_repeat_reaches_a_post_in_any_part(run, monkeypa
     for number, records in enumerate(files):
         Path(f"dump/{number}.jsonl").write_bytes(msgspec.json.Encoder().encode_lines(records))
     monkeypatch.setattr("tweetlang.reading.corpus._PART_POSTS", 1)
-    monkeypatch.setattr("tweetlang.reading.parts._IN_MEMORY", 1)
+    monkeypatch.setattr("tweetlang.reading.spool._IN_MEMORY", 1)
     found = run("dump --json --report page.html")
     assert (found["posts"], list(found["shares"])) == (2, ["en"])
     page = Path("page.html").read_text("utf-8")

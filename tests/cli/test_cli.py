@@ -173,10 +173,13 @@ def test_mixed_posts_are_found_and_their_parts_given(run, many):
     assert json.loads(table["spans"][1]) == answer["spans"]
 
 
-def test_deletions_and_edits_are_counted(run):
-    events = [{"delete": {"status": {"id": 1}}}, {"event": "status.update", "payload": YES.decode()}]
-    messages = run("filter a.jsonl", {"a.jsonl": "\n".join(map(json.dumps, events))})[2]
-    assert "Met 1 deletion and 1 edit;" in messages
+def test_a_post_that_a_later_line_deletes_is_not_written(run):
+    gone = {"id": 10**17, "text": f"{ENGLISH} secret"}
+    files = {"a.jsonl": json.dumps(gone).encode() + b"\n" + YES}
+    files["b.jsonl"] = json.dumps({"delete": {"status": {"id": gone["id"]}}})
+    _, output, messages = run("filter a.jsonl b.jsonl", files)
+    assert output == YES + b"\n" and "Dropped 1 deleted post" in messages
+    assert run("predict a.jsonl b.jsonl", {})[1].count(b"\n") == 1
 
 
 def test_a_quoted_private_post_is_not_written(run):
@@ -266,9 +269,10 @@ def test_a_live_pipe_is_answered_line_by_line_until_ctrl_c(start, header, yes, n
 @pytest.mark.slow
 @pytest.mark.parametrize("ending", ["closed pipe", "cut short"])
 def test_a_large_file_that_ends_early(start, tmp_path, ending):
-    (tmp_path / "a.jsonl").write_bytes((YES + b" " * 1000 + b"\n") * 50_000)
+    anonymous = json.dumps({"text": ENGLISH}).encode()  # No deletion can name it, so it is written at once.
+    (tmp_path / "a.jsonl").write_bytes((anonymous + b" " * 1000 + b"\n") * 50_000)
     process = start("filter", tmp_path / "a.jsonl", "--jobs", 2)
-    assert next_line(process).strip() == YES
+    assert next_line(process).strip() == anonymous
     if ending == "cut short":
         (tmp_path / "a.jsonl").write_bytes(b"")
         assert b"was cut short while it was being read" in process.communicate()[1]

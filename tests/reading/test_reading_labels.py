@@ -1,9 +1,11 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from tweetlang.reading import Fields, corpus, label_codes, read_gold, read_posts
+from tweetlang.reading import Fields, corpus, read_gold, read_posts
+from tweetlang.reading.frames import read_frame
 from tweetlang.reading.texts import for_reading
 from tweetlang.runtime.errors import TweetlangError
 
@@ -21,10 +23,16 @@ def saved(tmp_path):
     return save
 
 
+def label_codes(labels, field="lang"):
+    frame = pd.DataFrame({field: list(labels)}).assign(text="some words")
+    return read_frame(frame, None, field)[0].select("code", "also")
+
+
 LABELS = [
     ("English", "en", None),
     ("not-es", "not-es", None),
     (["pt-BR", "en", "pt", "ja"], "pt", "en ja"),
+    ("__label__eng_Latn __label__de", "en", "de"),
     (np.array(["und", "de"]), "de", None),
     ("['fr' 'ar']", "fr", "ar"),
     ('c("ca", "es")', "ca", "es"),
@@ -53,7 +61,7 @@ def test_other_classes_are_not_languages(saved, classes):
     for read in (
         read_gold,
         lambda path: read_posts(path, Fields(label="label")),
-        lambda _: label_codes(classes),
+        lambda _: label_codes(classes, "label"),
     ):
         with pytest.raises(TweetlangError, match="do not look like languages"):
             read(path)
@@ -132,6 +140,12 @@ def test_a_caller_without_keys_gets_no_hint_to_set_one(tmp_path, content, ending
 def test_escapes_are_undone(saved, written):
     cell = written.replace('"', '""')
     assert read_posts(saved(f'id,text\n1,"{cell}"\n')).posts["text"][0] == JAPANESE
+
+
+def test_quotations_and_code_become_markdown():
+    html = "<blockquote><p>one<br>two &amp; three</p></blockquote>"
+    html += "<p>run <code>ls</code></p><pre><code>a</code></pre>"
+    assert for_reading(html) == "> one\n> two & three\n\nrun `ls`\n\n\n```\na\n```"
 
 
 def test_what_only_looks_escaped_is_left_alone():

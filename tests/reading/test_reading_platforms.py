@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from tweetlang.reading import Fields, read_gold, read_posts
-from tweetlang.reading.in_memory import read_frame
+from tweetlang.reading.frames import read_frame
 from tweetlang.runtime.errors import TweetlangError
 
 
@@ -300,7 +300,6 @@ CASES = {
         ],
         [
             ("a", "Titel\n\nund Text", None, None, "u"),
-            ("b", "Frage", None, None, None),
             ("d", "ja", None, None, None),
             ("e", "nein", None, None, None),
         ],
@@ -541,8 +540,8 @@ PRIVATE = [
     status("2", "<p>secret</p>", visibility="private"),
     {"event": "update", "payload": json.dumps(status("2", "secret", visibility="direct"))},
     {"id": "2", "content": "secret", "visibility": "direct"},
-    NOTE | {"to": ["https://b.example/bob"], "cc": []},
-    {"type": "Create", "actor": "me", "object": NOTE | {"to": "https://a.example/me/followers"}},
+    NOTE | {"id": "2", "to": ["https://b.example/bob"], "cc": []},
+    {"type": "Create", "actor": "me", "object": NOTE | {"id": "2", "to": "https://a.example/me/followers"}},
     {"direct_message": {"text": "secret"}},
     {"id": 2, "text": "secret", "sender_id": 1, "recipient_id": 3},
     {"data": [{"id": "2", "event_type": "MessageCreate", "text": "secret"}]},
@@ -650,7 +649,10 @@ def test_a_private_row_of_a_frame_is_left_empty(library):
         ("b", "en", "7", "7"),
         empty,
     ]
-    assert clause == " in 'user.lang'; 2 private posts left unread"
+    assert (
+        clause
+        == " (the profile language in 'user.lang'); 2 rows left unread as private, deleted or not posts"
+    )
 
 
 def test_metas_exports(saved):

@@ -19,7 +19,7 @@ from tweetlang.classifier import Classifier
 from tweetlang.output.phrases import counted
 from tweetlang.output.terminal import as_text
 from tweetlang.reading import read_gold
-from tweetlang.reading.in_memory import read_frame, read_gold_frame
+from tweetlang.reading.frames import read_frame, read_gold_frame
 
 _PART_ROWS = 2**16  # The same size as the parts in which the command reads files.
 

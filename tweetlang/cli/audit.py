@@ -23,8 +23,7 @@ from tweetlang.output.phrases import printable
 from tweetlang.output.tables import csv_lines
 from tweetlang.output.terminal import as_text
 from tweetlang.reading import Fields, read_gold
-from tweetlang.reading.corpus import Gathering
-from tweetlang.reading.parts import in_parts
+from tweetlang.reading.corpus import CorpusReader
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.progress import Progress
 
@@ -42,7 +41,7 @@ def run(arguments: Namespace) -> int:
             raise TweetlangError(f"{page} is being audited. Give --report another name.")
     grouping, options = Grouping(arguments.by, arguments.time), reading_options(arguments)
     fields = replace(options.fields, **grouping.fields)
-    dump = Gathering(arguments.files, replace(options, fields=fields, plain_text=True))
+    dump = CorpusReader(arguments.files, replace(options, fields=fields, plain_text=True))
     classifier, card = tweetlang.load(arguments.model), pinned_profile(arguments.model)
     if arguments.fail_on_drift and (card is None or card.basis == "learned"):
         raise TweetlangError(
@@ -55,7 +54,7 @@ def run(arguments: Namespace) -> int:
     language, gold = codes[0] if codes else None, _gold(arguments)
     reviews = arguments.reviews or (Path(DEFAULT_FILE) if Path(DEFAULT_FILE).exists() else None)
     with Progress(say) as progress:
-        parts = in_parts(dump, progress)
+        parts = dump.in_parts(progress)
         result = audit(classifier, card, language, parts, grouping, gold, arguments.gold_is_random, reviews)
 
     about = [printable(f"The model is {arguments.model}."), *dump.report.lines()]

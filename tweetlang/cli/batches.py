@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, Any
 
 import tweetlang
 from tweetlang.cli.output import say
-from tweetlang.reading.records import Batch, Fields, Options
+from tweetlang.reading.batch import Batch
+from tweetlang.reading.records import Fields, Options
 from tweetlang.reading.report import Report
-from tweetlang.reading.sources.ahead import ahead
+from tweetlang.reading.sources.prefetch import prefetch
 from tweetlang.reading.stream import PostStream
 from tweetlang.reading.texts import for_reading
 from tweetlang.settings import one_language
@@ -31,18 +32,20 @@ def reading_options(arguments: Namespace) -> Options:
     return Options(fields, encoding=arguments.encoding)
 
 
-def read_batches(arguments: Namespace, outputs: Sequence[os.stat_result] = ()) -> Iterator[Batch]:
-    """Stream the input. With more than one job, a thread reads ahead while the caller classifies.
+def read_batches(
+    arguments: Namespace, outputs: Sequence[os.stat_result] = (), select: Callable[[Batch], Any] | None = None
+) -> Iterator[Batch]:
+    """Stream the input without its deleted posts. With more than one job, a thread reads ahead.
 
     `outputs` are files that the caller will write. Like standard output, they are never read as input.
+    `select` returns the row numbers of the posts to keep of each batch. It runs as the input is read.
     """
-    options = replace(reading_options(arguments), plain_text=True, workers=arguments.jobs)
-    options = replace(options, texts_only=not arguments.by_author)
+    options = replace(reading_options(arguments), plain_text=True, texts_only=True, workers=arguments.jobs)
     if "unchanged" in arguments:  # Only the commands that write records back out have this option.
         options = replace(options, records=True, guard=not arguments.unchanged)
     stream = PostStream(arguments.files, options, outputs=[os.fstat(sys.stdout.fileno()), *outputs])
-    stream.report.streamed = True
-    return _with_warnings(ahead(iter(stream)) if arguments.jobs > 1 else iter(stream), stream.report)
+    batches = prefetch(iter(stream)) if arguments.jobs > 1 else iter(stream)
+    return _with_warnings(stream.without_withdrawn(batches, select), stream.report)
 
 
 def _with_warnings(batches: Iterator[Batch], report: Report) -> Iterator[Batch]:

@@ -13,7 +13,7 @@ from tweetlang.cli.batches import classifier_inputs, known_codes, load_model, re
 from tweetlang.cli.output import write
 from tweetlang.cli.records import RecordWriter, records_of
 from tweetlang.languages import ALL
-from tweetlang.reading.records import Batch
+from tweetlang.reading.batch import Batch
 from tweetlang.runtime.errors import TweetlangError
 
 if TYPE_CHECKING:
@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
 def run(arguments: Namespace) -> None:
     """Write the posts that meet every condition, or with `--invert` the others, to standard output."""
-    batches, classifier = read_batches(arguments), load_model(arguments)
+    batches = read_batches(arguments, select=lambda batch: kept_rows(batch))
+    classifier = load_model(arguments)
     language, contains = (known_codes(arguments, each, classifier) for each in ("language", "contains"))
     inputs, by_parts = classifier_inputs(arguments, classifier), arguments.mixed or contains
     if not (language or by_parts) and classifier.target == ALL:
@@ -43,7 +44,7 @@ def run(arguments: Namespace) -> None:
     with closing(RecordWriter(write)) as output:
         for batch in batches:
             if batch.count or batch.header:
-                output.add(batch, *records_of(batch, [kept_rows(batch)]))
+                output.add(batch, *records_of(batch, [np.arange(batch.count)]))
 
 
 def _has_parts(

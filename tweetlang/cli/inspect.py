@@ -13,9 +13,8 @@ from tweetlang import languages
 from tweetlang.cli.batches import reading_options
 from tweetlang.cli.output import show
 from tweetlang.output.phrases import counted, printable
-from tweetlang.reading.corpus import Gathering
+from tweetlang.reading.corpus import CorpusReader
 from tweetlang.reading.fingerprint import fingerprint
-from tweetlang.reading.parts import in_parts
 from tweetlang.reading.report import MAX_LISTED
 from tweetlang.reading.stream import STANDARD_INPUT
 from tweetlang.runtime.progress import Progress
@@ -27,9 +26,9 @@ _SAMPLE_CHARACTERS = 100
 
 def run(arguments: Namespace) -> None:
     """Read the files as a training run would, and print what was found."""
-    dump, codes, drawn = Gathering(arguments.files, reading_options(arguments)), Counter[str](), []
+    dump, codes, drawn = CorpusReader(arguments.files, reading_options(arguments)), Counter[str](), []
     is_drawn = pl.col("id").hash().rank("ordinal") <= _SAMPLES  # A random sample that is the same each time.
-    for posts in in_parts(dump, Progress()):
+    for posts in dump.in_parts(Progress()):
         codes.update(dict(posts.drop_nulls("code").group_by("code", maintain_order=True).len().rows()))
         drawn += posts.filter(is_drawn).to_dicts()
     samples = pl.DataFrame(drawn, posts.schema).filter(is_drawn).to_dicts()

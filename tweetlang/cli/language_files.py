@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from tweetlang.cli.output import say, write
 from tweetlang.cli.records import SUFFIXES, RecordWriter, records_of, suffix_for
-from tweetlang.reading.records import Batch
+from tweetlang.reading.batch import Batch
 from tweetlang.reading.sources.files import find_files
 from tweetlang.reading.stream import STANDARD_INPUT
 from tweetlang.runtime.errors import TweetlangError

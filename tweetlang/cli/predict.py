@@ -16,7 +16,7 @@ from tweetlang.cli.batches import classifier_inputs, known_codes, load_model, re
 from tweetlang.cli.output import write
 from tweetlang.languages import ALL, UNKNOWN
 from tweetlang.output.tables import csv_lines
-from tweetlang.reading.records import Batch
+from tweetlang.reading.batch import Batch
 
 if TYPE_CHECKING:
     from tweetlang.classifier import Classifier

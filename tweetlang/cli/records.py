@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tweetlang.reading.formats.detecting import PLAIN_TEXT
-from tweetlang.reading.records import Batch
+from tweetlang.reading.batch import Batch
+from tweetlang.reading.formats.detect import PLAIN_TEXT
 from tweetlang.runtime.errors import TweetlangError
 
 SUFFIXES = _JSON_LINES, _TEXT, _CSV, _TSV = ".jsonl", ".txt", ".csv", ".tsv"

@@ -64,6 +64,18 @@ def csv_lines(
     return out.getvalue().encode(errors="replace")
 
 
+def guarded(cells: pl.DataFrame, text_column: int | None, id_column: int | None) -> pl.DataFrame:
+    """Put the apostrophes of `csv_lines` into a whole table of strings."""
+    harmless = {text_column: None, id_column: _INERT_ID}
+    for number, column in enumerate(cells):
+        is_formula = column.str.contains(f"^[{re.escape(''.join(_FORMULA_STARTS))}]")
+        if is_formula.any() and (pattern := harmless.get(number, _NUMBER)):
+            is_formula &= ~column.str.contains(f"^(?:{pattern.pattern})$")
+        if is_formula.any():
+            cells = cells.with_columns(("'" + column).zip_with(is_formula, column).alias(column.name))
+    return cells
+
+
 def unguarded(cell: str) -> str:
     """Remove the apostrophe that `csv_lines` put before a cell, if it did."""
     return cell[1:] if cell.startswith("'") and cell.startswith(_FORMULA_STARTS, 1) else cell

@@ -1,26 +1,18 @@
-"""The one reader of posts.
+"""Read posts from files and data frames. Every command, run and notebook call uses this one reader.
 
-    sources -> formats -> platforms -> stream -> corpus
+The data flows through the subpackages in this order:
 
-`stream` gives batches in constant memory; `corpus` gathers them into a table.
-`fast` is a short cut through large files, and is tested to change nothing.
+- `sources` finds the files, and unpacks archives and compression into streams of bytes;
+- `formats` detects JSON, CSV, Parquet and so on, and cuts the bytes into records;
+- `platforms` finds the post in each record, and leaves out private posts and notices;
+- `stream` yields the posts in batches, in bounded memory;
+- `corpus` collects the batches into one table, without deleted posts and repeats, and chooses the labels.
 """
 
 from tweetlang.reading.corpus import Corpus, read_posts
 from tweetlang.reading.gold import read_gold
-from tweetlang.reading.labels import label_codes
 from tweetlang.reading.records import Fields, Options
 from tweetlang.reading.report import Report
 from tweetlang.reading.sources.files import find_files, holds_verdicts
 
-__all__ = [
-    "Corpus",
-    "Fields",
-    "Options",
-    "Report",
-    "find_files",
-    "holds_verdicts",
-    "label_codes",
-    "read_gold",
-    "read_posts",
-]
+__all__ = ["Corpus", "Fields", "Options", "Report", "find_files", "holds_verdicts", "read_gold", "read_posts"]

@@ -1,4 +1,4 @@
-"""All the posts of a source as one table, each once, with its label chosen and normalised."""
+"""Collect the posts of a source into one table, with each post once and its label as a language code."""
 
 from __future__ import annotations
 
@@ -8,16 +8,18 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tweetlang.output.phrases import counted, printable
-from tweetlang.reading.labels import are_other_classes, code_and_also, codes_in, not_languages
-from tweetlang.reading.platforms.known import ALWAYS_HTML
-from tweetlang.reading.platforms.values import LONGEST_LABEL
-from tweetlang.reading.records import Batch, Deletion, Fields, Options
+from tweetlang.reading.batch import Batch
+from tweetlang.reading.labels import LONGEST_LABEL, are_other_classes, codes_in, not_languages
+from tweetlang.reading.platforms.descriptions import ALWAYS_HTML, RANKED_LABELS
+from tweetlang.reading.records import Fields, Options
 from tweetlang.reading.report import Report
-from tweetlang.reading.sources.files import Source, entries_of
+from tweetlang.reading.sources.files import Source
+from tweetlang.reading.spool import Spool
 from tweetlang.reading.stream import PostStream
 from tweetlang.reading.texts import column_for_reading
-from tweetlang.reading.times import parsed_times
+from tweetlang.reading.withdrawals import Withdrawals
 from tweetlang.runtime.errors import TweetlangError
+from tweetlang.runtime.progress import Progress
 
 if TYPE_CHECKING:
     import polars as pl
@@ -25,21 +27,31 @@ if TYPE_CHECKING:
 COLUMNS = ("id", "text", "code", "detected", "author", "also")
 USUAL_FIELDS = Fields()
 NAMED, PROFILE, OWN = "the field", "the profile language", "the post's own language"
-_OF_A_KIND = ("platform", "format", "label", "profile", "profile_field", "own", "own_field")
+_LABEL_COLUMNS = ("platform", "format", "label", "profile", "profile_field", "own", "own_field")
 _NON_LANGUAGES_LISTED = 5
 _PART_POSTS, _PART_BYTES = 2**16, 2**24
 
 
 @dataclass
 class Corpus:
+    """The posts of a source, and the report on reading them.
+
+    Attributes
+    ----------
+    posts : polars.DataFrame
+        One row for each post, with the string columns `id`, `text`, `code` (the label), `detected` (Twitter's
+        own `lang`, where the label came from another field), `author` and `also` (any further languages,
+        joined by spaces). Any columns that `Fields` asked for follow.
+    report : Report
+        What was read and what was left out.
+    """
+
     posts: pl.DataFrame
-    """`COLUMNS`, all strings, and those that `Fields` asked for. `detected` is set only where
-    `code` came from something else."""
     report: Report
 
 
-class Kind(NamedTuple):
-    """What many posts have in common. The labels are as they were written."""
+class Labelling(NamedTuple):
+    """A label as it was written, and where it came from. Many posts share one, so each is resolved once."""
 
     platform: str | None
     format: str
@@ -55,40 +67,82 @@ def read_posts(
     encoding: str | None = None,
     progress: Callable[[int], None] | None = None,
 ) -> Corpus:
-    """Posts labelled by the profile language where there is one, else by their own.
+    """Read all the public posts of some files, without deleted posts and repeats.
 
-    `progress` is told, many times a second, how many posts have been read so far.
+    A post's label is its author's profile language if there is one, and otherwise the post's own language.
+
+    Parameters
+    ----------
+    source : str, Path or a list of them
+        Files, folders or globs, in any supported format.
+    fields : Fields
+        The fields to read, where the usual names do not fit.
+    encoding : str, optional
+        The encoding of text files that have no byte-order mark. The default is UTF-8.
+    progress : callable, optional
+        Called many times a second with the number of posts read so far.
+
+    Returns
+    -------
+    Corpus
+        The posts as a polars frame, and the report.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = pathlib.Path(folder, "posts.csv").write_text("id,text,lang\\n7,Guten Morgen,German\\n")
+    ...     read_posts(folder).posts.select("id", "text", "code").rows()
+    [('7', 'Guten Morgen', 'de')]
     """
-    gathering = Gathering(source, Options(fields, encoding=encoding))
-    posts = gathering.whole(lambda _: progress and progress(gathering.report.posts))
-    return Corpus(posts, gathering.report)
+    reader = CorpusReader(source, Options(fields, encoding=encoding))
+    return Corpus(reader.whole(lambda _: progress and progress(reader.report.posts)), reader.report)
 
 
-class Gathering:
-    """Turns a source into columns, part by part, so that few posts are ever Python objects."""
+class CorpusReader:
+    """Reads a source into polars tables, a part at a time, so that few posts are ever Python objects.
 
-    def __init__(self, source: Source, options: Options, is_gold: bool = False) -> None:
+    Call either `whole` or `in_parts`, once. The `report` is complete after the last part.
+    """
+
+    def __init__(
+        self, source: Source | Any, options: Options, is_gold: bool = False, keep_repeats: bool = False
+    ) -> None:
+        """Gold never takes the profile language, and gains the column `label` with each label as written.
+
+        With `keep_repeats`, exact repeats stay, and the column `line` gives each post's line or row.
+        """
         self._stream = PostStream(source, options)
         self.report = self._stream.report
-        self._source, self._named, self._is_gold = source, options.fields.label, is_gold
+        self._named, self._is_gold, self._keep_repeats = options.fields.label, is_gold, keep_repeats
         self._roles, self._further = options.roles, list(options.fields.further())
-        self._kinds: dict[Kind, int] = {}
-        self._files: dict[str, int] = {}
-        self._deletions: list[Deletion] = []
+        self._labellings: dict[Labelling, int] = {}
+        self._withdrawals = Withdrawals()
 
     def whole(self, notice: Callable[[Batch], object]) -> pl.DataFrame:
-        """`read`, and then `finished` in one part."""
+        """Return all the posts in one table. `notice` is called with each batch as it is read."""
         import polars as pl
 
-        [posts] = self.finished([pl.concat(self.read(notice), rechunk=False).lazy()])
+        table = pl.concat(self._read(notice), rechunk=False).lazy()
+        [posts] = self._finished(lambda: [table])
         return posts
 
-    def read(self, notice: Callable[[Batch], object]) -> Iterator[pl.DataFrame]:
-        """Every post, even one that is deleted, edited or repeated. `notice` is shown each batch."""
+    def in_parts(self, progress: Progress) -> Iterator[pl.DataFrame]:
+        """Yield the same posts in several tables, in bounded memory. They wait on disk meanwhile."""
+        import polars as pl
+
+        with Spool() as stored:
+            for part in self._read(lambda _: progress(f"read {self.report.posts:,} posts")):
+                stored.append(part.write_ipc(None, compression="lz4").getvalue())
+            progress(f"going through the {self.report.posts:,} posts")
+            yield from self._finished(lambda: map(pl.scan_ipc, stored))
+
+    def _read(self, notice: Callable[[Batch], object]) -> Iterator[pl.DataFrame]:
+        """Yield every public post, even one that is deleted, edited or repeated elsewhere in the source."""
         waiting, posts, size = [], 0, 0.0
         for batch in self._stream:
             notice(batch)
-            self._deletions += batch.deletions
+            self._withdrawals.add(batch)
             if batch.count:
                 waiting.append(self._table(batch))
                 posts, size = posts + batch.count, size + waiting[-1]["text"].estimated_size()
@@ -97,102 +151,122 @@ class Gathering:
                 waiting, posts, size = [], 0, 0
         if waiting:
             yield self._part(waiting)
-        if not self.report.posts:
-            others = {"notice": self.report.notices, "private post": self.report.private}
-            found = " and ".join(counted(count, noun) for noun, count in others.items() if count)
-            source = ", ".join(entries_of(self._source))
-            raise TweetlangError(printable(f"No posts in {source}{found and ', only '}{found}."))
+        self._refuse_if_empty()
 
-    def finished(self, parts: Iterable[pl.LazyFrame]) -> Iterator[pl.DataFrame]:
-        """The distinct posts of all that `read` gave: `COLUMNS` and, for gold, the `label` as written.
-
-        `parts` is gone through several times. The report is complete after the last part.
-        """
+    def _finished(self, parts: Callable[[], Iterable[pl.LazyFrame]]) -> Iterator[pl.DataFrame]:
+        """Remove withdrawn posts and repeats, and add the labels. `parts` is called for each pass."""
         import polars as pl
 
-        from tweetlang.reading.repeats import settled
+        from tweetlang.reading.repeats import distinct_posts
+        from tweetlang.reading.times import parsed_times
 
-        kinds, refused, counts = list(self._kinds), self._fields_of_other_classes(), Counter[Kind]()
-        rows = [
-            (*code_and_also(None if k.field in refused else k.label), code_and_also(k.detected)[0], k.label)
-            for k in kinds
-        ]
-        labels = pl.DataFrame(
-            rows, dict.fromkeys(("code", "also", "detected", "label"), pl.String), orient="row"
+        labellings, refused, counts = (
+            list(self._labellings),
+            self._fields_of_other_classes(),
+            Counter[Labelling](),
         )
-        for posts in settled(parts, self._deletions, list(self._files), self.report):
-            counts.update({kinds[kind]: n for kind, n in sorted(posts["kind"].value_counts().rows())})
-            posts = posts.with_columns(labels[posts["kind"]])
+        schema = dict.fromkeys(("code", "also", "detected", "label"), pl.String)
+        labels = pl.DataFrame([_resolved(each, refused) for each in labellings], schema, orient="row")
+        for posts in distinct_posts(parts, self._withdrawals, self.report, self._keep_repeats):
+            counts.update({labellings[at]: n for at, n in sorted(posts["labelling"].value_counts().rows())})
+            posts = posts.with_columns(labels[posts["labelling"]])
             if "time" in self._further:
-                posts = posts.with_columns(parsed_times(posts["time"]))
-            yield posts.select(*COLUMNS, *self._further, *["label"] * self._is_gold)
+                times = parsed_times(posts["time"])
+                self.report.unreadable_times += times.null_count() - posts["time"].null_count()
+                posts = posts.with_columns(times)
+            yield posts.select(
+                *COLUMNS, *self._further, *["label"] * self._is_gold, *["line"] * self._keep_repeats
+            )
         _complete(self.report, counts, refused)
+        self._refuse_if_empty()
+
+    def _refuse_if_empty(self) -> None:
+        if not self.report.posts:
+            report = self.report
+            others = {
+                "notice": report.notices,
+                "private post": report.private,
+                "deleted post": report.deleted,
+            }
+            found = " and ".join(counted(count, noun) for noun, count in others.items() if count)
+            unknown = "".join(
+                f" '{each}' is not known to be public." for each in list(report.unknown_visibilities)[:3]
+            )
+            raise TweetlangError(
+                printable(f"No posts in {self._stream.name}{found and ', only '}{found}.{unknown}")
+            )
 
     def _table(self, batch: Batch) -> pl.DataFrame:
         import polars as pl
 
-        strings = {role: batch.column(role) for role in self._roles}
-        strings = {role: each if isinstance(each, list) else each.arrow() for role, each in strings.items()}
-        lines, places = batch.places()
-        table = pl.DataFrame(strings, dict.fromkeys(strings, pl.String)).with_columns(
-            line=pl.Series(lines, dtype=pl.UInt64),
-            part=pl.Series(places, dtype=pl.UInt32),
-            file=self._files.setdefault(batch.file, len(self._files)),
-            format=pl.lit(batch.format),
-            in_table=batch.header is not None,
+        types = dict.fromkeys(self._roles, pl.String) | {"line": pl.UInt64, "part": pl.UInt32}
+        columns = (
+            pl.Series(role, batch.columns[role], kind)
+            if role in batch.columns
+            else pl.lit(None, kind).alias(role)
+            for role, kind in types.items()
         )
+        file = pl.lit(batch.file, pl.Categorical)
+        table = pl.select(*columns, file=file, format=pl.lit(batch.format), in_table=batch.header is not None)
         return table.with_columns(id=pl.Series(batch.ids())) if table["id"].has_nulls() else table
 
     def _part(self, tables: list[pl.DataFrame]) -> pl.DataFrame:
-        """One table, with the number of its `kind` in place of each post's labels."""
+        """Join tables into one, and replace each post's label columns by the number of its `Labelling`."""
         import polars as pl
 
         part = pl.concat(tables).with_columns(pl.col("label", "profile", "own").str.head(LONGEST_LABEL))
-        kinds = part.select(_OF_A_KIND).unique(maintain_order=True)
-        numbers = (
-            self._kinds.setdefault(self._kind(row), len(self._kinds)) for row in kinds.iter_rows(named=True)
+        distinct = part.select(_LABEL_COLUMNS).unique(maintain_order=True)
+        known, labellings = self._labellings, map(self._labelling, distinct.iter_rows(named=True))
+        numbers = pl.Series(
+            "labelling", [known.setdefault(each, len(known)) for each in labellings], pl.UInt32
         )
-        kinds = kinds.with_columns(kind=pl.Series(numbers, dtype=pl.UInt32))
-        part = part.join(kinds, _OF_A_KIND, "left", nulls_equal=True, maintain_order="left")
+        part = part.join(
+            distinct.with_columns(numbers), _LABEL_COLUMNS, "left", nulls_equal=True, maintain_order="left"
+        )
         texts = column_for_reading(part["text"].fill_null(""), part["platform"].is_in(ALWAYS_HTML))
-        return part.drop(_OF_A_KIND[1:]).with_columns(
-            pl.col("platform").cast(pl.Categorical), text=texts, text_hash=texts.hash()
-        )
+        platform = pl.col("platform").cast(pl.Categorical)
+        return part.drop(_LABEL_COLUMNS[1:]).with_columns(platform, text=texts, text_hash=texts.hash())
 
-    def _kind(self, values: dict[str, Any]) -> Kind:
-        """Which field gives a post with these values its label."""
+    def _labelling(self, values: dict[str, Any]) -> Labelling:
+        """Choose which field gives a post with these values its label."""
         source = values["platform"], values["format"]
         if self._named:
-            return Kind(*source, NAMED, self._named, values["label"], values["own"])
+            return Labelling(*source, NAMED, self._named, values["label"], values["own"])
         if values["profile"] is not None and not self._is_gold:
-            return Kind(*source, PROFILE, values["profile_field"], values["profile"], values["own"])
-        return Kind(*source, OWN, values["own_field"] or "lang", values["own"], None)
+            return Labelling(*source, PROFILE, values["profile_field"], values["profile"], values["own"])
+        return Labelling(*source, OWN, values["own_field"] or "lang", values["own"], None)
 
     def _fields_of_other_classes(self) -> set[str]:
-        """The fields that hold something like pos and neg. It is an error if the user relies on one."""
+        """Return the fields that hold classes such as pos and neg. Raise if the user relies on one."""
         labels: dict[str, list[str | None]] = {}
-        for kind in self._kinds:
-            labels.setdefault(kind.field, []).append(kind.label)
+        for each in self._labellings:
+            labels.setdefault(each.field, []).append(each.label)
         refused = [field for field in labels if are_other_classes(field, labels[field])]
         if refused and (self._named or self._is_gold):
             raise not_languages(refused[0], labels[refused[0]])
         return set(refused)
 
 
-def _complete(report: Report, kinds: Counter[Kind], refused: set[str]) -> None:
+def _resolved(labelling: Labelling, refused: set[str]) -> tuple[str | None, ...]:
+    """Return the values of the columns `code`, `also`, `detected` and `label`."""
+    code, *others = (() if labelling.field in refused else codes_in(labelling.label)) or [None]
+    also = " ".join(others) if others and labelling.platform != RANKED_LABELS else None  # type: ignore[arg-type]
+    return code, also, next(iter(codes_in(labelling.detected)), None), labelling.label
+
+
+def _complete(report: Report, labellings: Counter[Labelling], refused: set[str]) -> None:
+    """Fill in the report's counts of posts, formats and labels."""
     formats, origins, non_languages = Counter[str](), Counter[str](), Counter[str]()
-    for kind, count in kinds.items():
-        formats[f"{kind.platform} as {kind.format}" if kind.platform else kind.format] += count
-        if codes_in(kind.label) and kind.field not in refused:
-            origins[f"{kind.origin}{'' if kind.origin == NAMED else ' in'} '{kind.field}'"] += count
-        elif kind.label:
-            non_languages[kind.label[:30]] += count
-    report.posts, report.labelled = kinds.total(), origins.total()
+    for each, count in labellings.items():
+        formats[f"{each.platform} as {each.format}" if each.platform else each.format] += count
+        if codes_in(each.label) and each.field not in refused:
+            origins[f"{each.origin}{'' if each.origin == NAMED else ' in'} '{each.field}'"] += count
+        elif each.label:
+            non_languages[each.label[:30]] += count
+    report.posts, report.labelled = labellings.total(), origins.total()
     report.with_language_field = origins.total() + non_languages.total()
     report.formats = dict(formats.most_common())
     report.non_languages = dict(non_languages.most_common(_NON_LANGUAGES_LISTED))
-    if len(origins) > 1:
-        profile_first = sorted(origins, key=lambda origin: not origin.startswith(PROFILE))
-        report.label_source = ", else ".join(f"{o} ({counted(origins[o], 'post')})" for o in profile_first)
-    elif origins:
-        report.label_source = next(iter(origins))
+    profile_first = sorted(origins, key=lambda origin: not origin.startswith(PROFILE))
+    shown = (f"{o} ({counted(origins[o], 'post')})" if len(origins) > 1 else o for o in profile_first)
+    report.label_source = ", else ".join(shown) or "none"

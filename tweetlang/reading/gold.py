@@ -1,51 +1,70 @@
-"""Posts whose labels are taken for the truth, so that any doubt about a label must be settled first."""
+"""Read gold files. Their labels are taken for the truth, so any doubt about a label is an error."""
 
 import re
 from collections import Counter
 from collections.abc import Mapping
+from typing import Any
 
 from tweetlang.languages import NOT
 from tweetlang.output.phrases import counted, printable
-from tweetlang.reading.corpus import COLUMNS, USUAL_FIELDS, Corpus, Gathering
+from tweetlang.reading.batch import Batch
+from tweetlang.reading.corpus import COLUMNS, USUAL_FIELDS, Corpus, CorpusReader
 from tweetlang.reading.labels import are_other_classes, codes_in
-from tweetlang.reading.platforms.columns import label_candidates
+from tweetlang.reading.platforms.layouts import label_candidates
 from tweetlang.reading.platforms.values import written_label
-from tweetlang.reading.records import Batch, Fields, Options
+from tweetlang.reading.records import Fields, Options
 from tweetlang.reading.sources.files import Source
 from tweetlang.runtime.errors import TweetlangError
 
 EVAL_KEYS = {"text": "eval.text", "label": "eval.label", "encoding": "eval.encoding"}
 
-_OTHER = ("other", "others")
-_KEY = re.compile(r"--(text|label|encoding) or data\.\1")  # as the reader's errors name one
-_ADVICE = re.compile(rf" \(name it with {_KEY.pattern}.*\)|, or name its encoding with [^)]*")
+OPTION = re.compile(r"--(text|label|encoding|author) or data\.\1")
+"""How the reader's errors name a setting."""
+_ADVICE = re.compile(rf" \(name it with {OPTION.pattern}.*\)|, or name its encoding with [^)]*")
 
 Pairs = Counter[tuple[str | None, str]]
-"""How often each label in use stands beside each label of another field."""
+"""How often each label in use occurs together with each label of another field."""
 
 
 def read_gold(
-    source: Source,
+    source: Source | Any,
     fields: Fields = USUAL_FIELDS,
     encoding: str | None = None,
     keys: Mapping[str, str] | None = EVAL_KEYS,
 ) -> Corpus:
-    """Posts labelled by their own stated language, never by the profile's.
+    """Read posts whose labels are the truth. The label is the post's own language, never the profile's.
 
-    `keys` are the settings that an error tells the user to set, or None if the caller has none.
+    Parameters
+    ----------
+    source, fields, encoding
+        As for `read_posts`.
+    keys : mapping, optional
+        The names of the caller's settings for `text`, `label` and `encoding`, which an error may advise the
+        user to set. None if the caller has no such settings.
+
+    Returns
+    -------
+    Corpus
+        The posts and the report. `code` is null for a post with no language or with several.
+
+    Examples
+    --------
+    >>> import polars as pl
+    >>> gold = pl.DataFrame({"text": ["good morning", "bom dia"], "lang": ["English", "other"]})
+    >>> read_gold(gold).posts["code"].to_list()
+    ['en', 'not-en']
     """
     import polars as pl
 
-    gathering = Gathering(source, Options(fields, encoding, fast=False), is_gold=True)
+    reader = CorpusReader(source, Options(fields, encoding, one_by_one=not fields.label), is_gold=True)
     rivals: dict[tuple[str, str], Pairs] = {}
     try:
-        posts = gathering.whole(lambda batch: None if fields.label else _note_rivals(batch, rivals))
+        posts = reader.whole(lambda batch: fields.label or _note_rivals(batch, rivals))
     except TweetlangError as error:
-        cause = _KEY.sub(lambda key: keys[key[1]], str(error)) if keys else _ADVICE.sub("", str(error))
+        cause = OPTION.sub(lambda key: keys[key[1]], str(error)) if keys else _ADVICE.sub("", str(error))
         raise TweetlangError(cause) from error
     _refuse_disagreement(rivals, f"name it with {keys['label']}" if keys else "keep it alone, as lang")
-    report = gathering.report
-    several = pl.col("also").is_not_null()
+    report, several = reader.report, pl.col("also").is_not_null()
     report.gold_with_several = len(posts.filter(several))
     posts = posts.with_columns(code=pl.when(~several).then("code"))
     codes = set(posts["code"].drop_nulls())
@@ -54,18 +73,18 @@ def read_gold(
             "The gold labels are yes and no, which name no language. Write codes, such as en and not-en."
         )
     if len(codes) == 1 and not (code := codes.pop()).startswith(NOT):
-        is_other = pl.col("label").str.to_lowercase().is_in(_OTHER)
+        is_other = pl.col("label").str.to_lowercase().is_in(["other", "others"])
         posts = posts.with_columns(code=pl.when(is_other).then(pl.lit(NOT + code)).otherwise("code"))
     report.gold_without_language = posts["code"].null_count() - report.gold_with_several
     return Corpus(posts.with_columns(also=pl.lit(None, pl.String)).select(COLUMNS), report)
 
 
 def _note_rivals(batch: Batch, rivals: dict[tuple[str, str], Pairs]) -> None:
-    for post in batch.posts:
-        record, used = post.source, post.values.get("own_field", "lang")
-        for name in label_candidates(tuple(record)):
-            if name != used and (label := written_label(record[name])):
-                rivals.setdefault((used, name), Counter())[post.values.get("own"), label] += 1
+    """Count the labels in each other field that might be the gold label, against the label in use."""
+    for record, used, own in zip(*map(batch.column, ("source", "own_field", "own")), strict=True):
+        for name in label_candidates(tuple(record or ())):
+            if name != (used or "lang") and (label := written_label(record[name])):
+                rivals.setdefault((used or "lang", name), Counter())[own, label] += 1
 
 
 def _refuse_disagreement(rivals: dict[tuple[str, str], Pairs], advice: str) -> None:
@@ -76,16 +95,12 @@ def _refuse_disagreement(rivals: dict[tuple[str, str], Pairs], advice: str) -> N
         if not any(own for own, _ in pairs):
             raise TweetlangError(printable(f"If '{rival}' holds the gold labels, {advice}."))
         if differing := sum(count for pair, count in pairs.items() if not _agree(*pair)):
-            raise TweetlangError(
-                printable(
-                    f"The gold fields '{used}' and '{rival}' disagree on {counted(differing, 'post')}. "
-                    f"Choose the one that holds the truth, and {advice}."
-                )
-            )
+            problem = f"The gold fields '{used}' and '{rival}' disagree on {counted(differing, 'post')}."
+            raise TweetlangError(printable(f"{problem} Choose the one that holds the truth, and {advice}."))
 
 
 def _agree(used: str | None, rival: str) -> bool:
-    """Whether the label in use says all that the other does, as `es` does beside `not-en`."""
+    """Tell whether the label in use says all that the other does, as `es` does beside `not-en`."""
     ours, theirs = codes_in(used), codes_in(rival)
     if ours and theirs and theirs[0].startswith(NOT) and not ours[0].startswith(NOT):
         return NOT + ours[0] != theirs[0]

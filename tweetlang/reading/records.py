@@ -1,167 +1,132 @@
-"""What every format is read into, the limits on it, and the ways in which reading fails."""
+"""The reader's basic types: what to read, what a post and a withdrawal are, the limits, and the errors."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from msgspec import Struct, field, json
-
-from tweetlang.output.tables import csv_lines
 from tweetlang.runtime.errors import TweetlangError
 
 MAX_RECORD_BYTES = 16 * 2**20
 MAX_DEPTH = 500
 MAX_OBJECTS = 500_000
 MAX_SKIPPED_BYTES = 16 * MAX_RECORD_BYTES
-"""A file is given up once this much has gone by without the start of another record."""
+"""A file is abandoned once this much has gone by without the start of another record."""
 TOO_LONG = f"over the limit of {MAX_RECORD_BYTES >> 20} MiB for a record"
 TOO_MANY = f"over the limit of {MAX_OBJECTS:,} objects and lists for a record"
 TOO_DEEP = f"nested beyond the limit of {MAX_DEPTH} levels"
 NOT_UTF8 = "not UTF-8 text (save it as UTF-8, or name its encoding with --encoding or data.encoding)"
 
-_LABELLING = ("own", "own_field", "profile", "profile_field", "label", "author", "platform", "uri", "version")
-_JSON = json.Encoder(enc_hook=str)
+IDENTIFIERS = ("id", "uri", "rounded_id", "original", "author", "sharer", "platform")
+"""The roles that are read of every post, because a deletion may name the post by any of them."""
+
+Post = dict[str, Any]
+"""One post, as a value for each *role*. A role that is absent counts as None.
+
+The roles `text`, `id`, `uri`, `own`, `profile`, `author`, `original`, `time` and `version` are strings, and
+are explained in `platforms.descriptions.Platform`. The others are:
+
+- `label`: the value of the label field that the user named, and `field:PATH` for each extra field;
+- `own_field`, `profile_field`: the names of the fields that `own` and `profile` came from;
+- `sharer`: the account that retweeted the post, where `author` is the original's author;
+- `rounded_id`: an id that lost its last digits, in which case `id` is None;
+- `platform`: the platform's name;
+- `line`, and `part`, which numbers from 1 the posts that share a line;
+- `record`: what `filter` writes for it. This is a line of bytes, an object, a list of cells, or the number of
+  a row in `Batch.table`;
+- `source`: the object in which it was found.
+"""
 
 
 @dataclass(frozen=True)
 class Fields:
-    """Column names or dotted paths, for files in which the usual names are absent or wrong."""
+    """The fields that hold the parts of a post, for files in which the usual names are absent or wrong.
+
+    Parameters
+    ----------
+    text, label, id, author : str, optional
+        A column's name, its number from 1, or a dotted path such as `doc.words`.
+    extra : tuple of str
+        Further fields to read. Each becomes a column of strings named `field:PATH`.
+    time : bool or str
+        True to add the column `time` from a field with a usual name, or the name of that field.
+    optional : bool
+        Whether `extra` and `time` may be absent from every post. Their columns are then null.
+
+    Examples
+    --------
+    >>> Fields(text="doc.words", label="doc.languages.0")
+    Fields(text='doc.words', label='doc.languages.0', id=None)
+    """
 
     text: str | None = None
     label: str | None = None
     id: str | None = None
     author: str | None = None
     extra: tuple[str, ...] = ()
-    """Each becomes a column of strings, `field:<path>`."""
     time: bool | str = False
-    """Whether to add the column `time`, or the field to take it from."""
     optional: bool = False
-    """Whether `extra` and `time` may be absent from every post. Their columns are then null."""
 
     def named(self) -> dict[str, str]:
-        return {
-            role: str(path) for role in ("text", "label", "id", "author") if (path := getattr(self, role))
-        }
+        """Return the path of each of text, label, id and author that is set."""
+        return {role: str(p) for role in ("text", "label", "id", "author") if (p := getattr(self, role))}
 
     def further(self) -> dict[str, str]:
-        """The path of each added column, which is empty for the usual time."""
+        """Return the path of each added column. It is empty for a time under its usual name."""
         time = {"time": "" if self.time is True else self.time} if self.time else {}
         return {f"field:{path}": path for path in self.extra} | time
 
     def __repr__(self) -> str:
-        """Stored runs hold a digest of this, so the later fields show only where they are set."""
+        """Leave out unset later fields, because stored runs hold a digest of this string."""
         shown = (f"{k}={v!r}" for k, v in vars(self).items() if v or k in ("text", "label", "id"))
         return f"Fields({', '.join(shown)})"
 
 
 @dataclass(frozen=True)
 class Options:
+    """How to read a source, and what the caller needs of each post."""
+
     fields: Fields
     encoding: str | None = None
-    """Of text that has no byte-order mark, if not UTF-8."""
+    """The encoding of text that has no byte-order mark, if it is not UTF-8."""
     plain_text: bool = False
-    """Whether text of no other format is one post a line."""
+    """Whether text in no other format is read as one post a line."""
     texts_only: bool = False
-    """Whether ids and texts are enough."""
+    """Whether the texts and `IDENTIFIERS` are enough, so that labels need not be read."""
     records: bool = False
-    """Whether `Batch.records` will be called."""
+    """Whether the caller will write the posts' records out again."""
     guard: bool = True
-    """Whether those get an apostrophe before a cell that a spreadsheet would run as a formula."""
-    fast: bool = True
-    """Whether a batch may hold its posts as columns alone. See `tweetlang.reading.fast`."""
+    """Whether written cells get an apostrophe before text that a spreadsheet would run as a formula."""
+    one_by_one: bool = False
+    """Whether to apply the rules to every record, even in a large file, and to keep each post's `source`."""
     workers: int = 1
+    owner: str = ""
+    """The author of the posts in this file if it is an account's own export. The reader sets this."""
+    is_export: bool = False
+    """Whether the file's format shows it to be such an export. The reader sets this."""
 
     @property
     def roles(self) -> tuple[str, ...]:
         """The values that are wanted of each post."""
-        return ("text", "id") if self.texts_only else ("text", "id", *_LABELLING, *self.fields.further())
+        labels = ("own", "own_field", "profile", "profile_field", "label", "version", *self.fields.further())
+        return ("text", *IDENTIFIERS, *(() if self.texts_only else labels))
 
 
-class Post(Struct, gc=False):
-    values: dict[str, Any]
-    """A string or None for each role, as it was written.
+class Withdrawal(NamedTuple):
+    """A statement in the input that a post or an account is no longer public, or is public again."""
 
-    `own` is the post's own language, `profile` its author's, and `label` the one that the user named. `uri`
-    names it everywhere, where `id` holds on one server or for one version only. A later `version` sorts last.
-    """
-    line: int = 0
-    part: int = 0
-    """Its place, from 1, among the posts that share a line."""
-    record: Any = None
-    """What is written out for it: a line of bytes, a JSON object or a table's row."""
-    source: Any = None
-    """The object in which it was found."""
-    is_mended: bool = False
-    """Whether its platform's own code had a hand in its values."""
+    key: str
+    """The id or URI, or several joined by commas."""
+    line: int
+    platform: str
+    """The platform's name, which is empty for a record of no known platform."""
+    target: str
+    """What the key names: one or more of `post`, `version`, `original` and `account`."""
+    event: str = ""
+    """The kind of event. A restoration undoes only withdrawals of its own kind."""
+    restores: bool = False
 
 
-class Deletion(NamedTuple):
-    """Of a post, or else of an author. If it names both, it holds only for a post by that author."""
-
-    key: str | None
-    on: str
-    by: str | None
-
-
-class Header(Struct, frozen=True):
-    """The columns of a table, and what matters when its rows are written again."""
-
-    names: tuple[str, ...]
-    delimiter: str
-    text_column: int
-    id_column: int | None
-    is_in_file: bool
-    """False where the names are only the numbers of the columns."""
-    guard: bool
-
-    def encode(self, rows: Iterable[Sequence[Any]]) -> bytes:
-        return csv_lines(rows, self.text_column, self.id_column, self.delimiter, self.guard)
-
-
-class Batch(Struct):
-    """What one stretch of a file held."""
-
-    posts: list[Post] = []
-    deletions: list[Deletion] = []
-    counts: Counter[str] = field(default_factory=Counter)
-    """Of everything else, by the names in `Report`."""
-    unreadable: list[tuple[int, str]] = []
-    roles_found: set[str] = set()
-    header: Header | None = None
-    file: str = ""
-    format: str = ""
-
-    @property
-    def count(self) -> int:
-        return len(self.posts)
-
-    def column(self, role: str) -> Any:
-        return [post.values.get(role) for post in self.posts]
-
-    def places(self) -> tuple[Any, Any]:
-        """The posts' lines and parts."""
-        return [post.line for post in self.posts], [post.part for post in self.posts]
-
-    def ids(self) -> list[str]:
-        """A post without an id is named by its place."""
-        ids = list(self.column("id"))
-        if all(ids):
-            return ids
-        return [key or place(self.file, *at) for key, *at in zip(ids, *self.places(), strict=True)]
-
-    def records(self, groups: Sequence[Any]) -> list[Any]:
-        """For each group of posts, by their numbers, the bytes of their records."""
-        encode = self.header.encode if self.header else _lines
-        return [encode([self.posts[row].record for row in rows]) for rows in groups]
-
-
-def _lines(records: Iterable[Any]) -> bytes:
-    lines = (record if isinstance(record, bytes) else _JSON.encode(record) for record in records)
-    return b"".join(line if line.endswith(b"\n") else line + b"\n" for line in lines)
-
-
-def place(file: str, line: int, part: int) -> str:
+def place(file: str, line: int, part: int | None) -> str:
+    """Name a post that has no id by its place, as in `may.jsonl:17` or `may.jsonl:17#2`."""
     return f"{file}:{line}#{part}" if part else f"{file}:{line}"
 
 
@@ -170,4 +135,4 @@ class Unreadable(ValueError):
 
 
 class NotPosts(TweetlangError):
-    """A whole file is something other than posts. The message is the reason."""
+    """A whole file holds something other than posts. The message is the reason."""

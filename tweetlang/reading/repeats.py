@@ -1,111 +1,101 @@
-"""Which posts were deleted, and which of those that share an id are one post."""
+"""Remove withdrawn posts, earlier versions of edited posts, and repeats from a corpus that comes in parts."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import polars as pl
 
-from tweetlang.reading.records import Deletion, place
+from tweetlang.reading.records import IDENTIFIERS, place
 from tweetlang.reading.report import Report
+from tweetlang.reading.withdrawals import SHORTEST_GLOBAL_ID, Withdrawals
 
-_SHORTEST_GLOBAL_ID = 15
-"""A shorter id may be a row number, or belong to another platform."""
-_AT_ONCE = 2**20  # posts in doubt
+Parts = Callable[[], Iterable[pl.LazyFrame]]
+"""Returns the parts of a corpus afresh for each pass over them."""
+
+_AT_ONCE = 2**20  # the most posts with a shared id to compare in memory at once
 
 
-def settled(
-    parts: Iterable[pl.LazyFrame], deletions: list[Deletion], files: list[str], report: Report
+def distinct_posts(
+    parts: Parts, withdrawals: Withdrawals, report: Report, keep_repeats: bool
 ) -> Iterator[pl.DataFrame]:
-    """Each part without the posts that any part deletes, edits or has had before, and with distinct ids.
+    """Yield each part with only the posts that stay, and give those distinct ids.
 
-    Only the posts in doubt are compared, in lots that keep each post's versions together.
+    Only the posts that share an id or URI are compared. They are bucketed by a hash of it, so that memory
+    stays bounded while each post's versions meet.
     """
-    asked = pl.DataFrame(deletions, dict.fromkeys(Deletion._fields, pl.String), orient="row")
-    in_doubt = _in_doubt(parts, asked)
-    is_kept, lots, ids = ~in_doubt, 1 + int(in_doubt.sum()) // _AT_ONCE, []
-    for lot in range(lots):
-        is_in_lot = pl.coalesce("uri", "id").hash() % lots == lot
-        suspects = pl.concat(
-            part.filter(is_in_lot).drop("text").collect() for part in _marked(parts, in_doubt)
+    is_public = ~pl.concat(_is_withdrawn(part, withdrawals) for part in parts())
+    report.deleted += len(is_public) - int(is_public.sum())
+    is_shared = (_is_shared(parts, "id") | _is_shared(parts, "uri")) & is_public
+    is_kept, buckets, ids = is_public & ~is_shared, 1 + int(is_shared.sum()) // _AT_ONCE, []
+    for bucket in range(buckets):
+        is_in_bucket = pl.coalesce("uri", "id").hash() % buckets == bucket
+        posts = pl.concat(
+            part.filter(is_in_bucket).drop("text").collect() for part in _marked(parts, is_shared)
         )
-        kept = _without_repeats(_without_deleted(suspects, asked, report), report)
+        kept = _last_versions(posts, report, keep_repeats)
         is_kept.scatter(kept["row"], True)
         ids.append(kept.select("row", pl.col("id").hash()))
-    namesakes = pl.concat(ids).sort("row").filter(~pl.col("id").is_first_distinct())["row"]
-    is_namesake, report.shared_ids = (in_doubt & False).scatter(namesakes, True), len(namesakes)
+    clashing = pl.concat(ids).sort("row").filter(~pl.col("id").is_first_distinct())["row"]
+    needs_new_id, report.shared_ids = (
+        (is_kept & False).scatter(clashing, True),
+        0 if keep_repeats else len(clashing),
+    )
     for part in _marked(parts, is_kept):
         posts = part.collect()
-        rows = is_namesake.gather(posts["row"]).arg_true()
-        places = posts[rows].select("uri", "file", "line", "part").iter_rows()
-        names = [uri or place(files[file], line, number) for uri, file, line, number in places]
+        rows = needs_new_id.gather(posts["row"]).arg_true()
+        names = [
+            uri or place(*at) for uri, *at in posts[rows].select("uri", "file", "line", "part").iter_rows()
+        ]
         yield posts.with_columns(posts["id"].scatter(rows, names)) if names else posts
 
 
-def _in_doubt(parts: Iterable[pl.LazyFrame], asked: pl.DataFrame) -> pl.Series:
-    """Whether each post shares its id or URI with another, or a deletion may mean it."""
-
-    def hashes(column: str) -> pl.Series:
-        hashed = pl.when(pl.col(column).is_not_null()).then(pl.col(column).hash())
-        return pl.concat(part.select(hashed).collect().to_series() for part in parts)
-
-    closed = asked.filter(pl.col("key").is_null())["by"]
-    in_doubt = hashes("author").is_in(closed.hash().implode())
-    for keys in map(hashes, ("id", "uri")):
-        ordered = keys.drop_nulls().sort()  # which takes a fraction of the memory of a table of the keys
-        clashing = ordered.filter(ordered == ordered.shift())
-        in_doubt |= keys.is_in(pl.concat([clashing, asked["key"].hash()]).implode())
-    return in_doubt.fill_null(False)
+def _is_withdrawn(part: pl.LazyFrame, withdrawals: Withdrawals) -> pl.Series:
+    posts = part.select(*IDENTIFIERS, "file").collect()
+    is_withdrawn, step = pl.repeat(False, len(posts), eager=True), 2**16
+    for start in range(0, len(posts), step):
+        rows = withdrawals.covered(posts.slice(start, step).get_column)
+        is_withdrawn.scatter([start + row for row in rows], True)
+    return is_withdrawn
 
 
-def _marked(parts: Iterable[pl.LazyFrame], marks: pl.Series) -> Iterator[pl.LazyFrame]:
-    """Each part's posts that are marked, with their `row` among all."""
+def _is_shared(parts: Parts, column: str) -> pl.Series:
+    """Mark the posts that share their value in this column. Sorting needs less memory than a set."""
+    hashed = pl.when(pl.col(column).is_not_null()).then(pl.col(column).hash())
+    keys = pl.concat(part.select(hashed).collect().to_series() for part in parts())
+    ordered = keys.drop_nulls().sort()
+    return keys.is_in(ordered.filter(ordered == ordered.shift()).implode()).fill_null(False)
+
+
+def _marked(parts: Parts, marks: pl.Series) -> Iterator[pl.LazyFrame]:
+    """Yield the marked posts of each part, with their `row` in the whole corpus."""
     start = 0
-    for part in parts:
+    for part in parts():
         size = part.select(pl.len()).collect().item()
         yield part.with_row_index("row", start).filter(marks.slice(start, size))
         start += size
 
 
-def _without_deleted(posts: pl.DataFrame, asked: pl.DataFrame, report: Report) -> pl.DataFrame:
-    holds = (pl.col("platform") == pl.col("on")) | (pl.col("key").str.len_bytes() >= _SHORTEST_GLOBAL_ID)
-    holds &= pl.col("by").is_null() | (pl.col("by") == pl.col("author"))
-    identity = pl.coalesce("uri", "id")
-    rows = posts.select("author", "platform", "id", "uri", identity=identity)
-    gone = pl.concat(
-        rows.join(asked, left_on=column, right_on="key", coalesce=False).filter(holds)["identity"]
-        for column in ("id", "uri")
-    )
-    closed = asked.filter(pl.col("key").is_null())["by"].drop_nulls()
-    is_gone = identity.is_in(gone.implode()) | pl.col("author").is_in(closed.implode()).fill_null(False)
-    report.deleted += posts.select(identity.filter(is_gone).n_unique()).item()
-    return posts.filter(~is_gone)
+def _last_versions(posts: pl.DataFrame, report: Report, keep_repeats: bool) -> pl.DataFrame:
+    """Keep the last version of each post, once.
 
-
-def _without_repeats(posts: pl.DataFrame, report: Report) -> pl.DataFrame:
-    """The last version of each post, once.
-
-    Different texts under one id are taken for versions only on evidence, since a table's id may be that of
-    the thread, or have been rounded.
+    Different texts under one id count as versions of one post only if there is evidence for it, since a
+    table's id may be that of a thread, or may have been rounded.
     """
     identity, row, on_a_platform = pl.col("identity"), pl.col("row"), pl.col("platform").is_not_null()
-    has_versions = (pl.col("version").n_unique() > 1) & (
-        on_a_platform | (identity.str.len_bytes() >= _SHORTEST_GLOBAL_ID)
-    )
+    is_global = on_a_platform | (identity.str.len_bytes() >= SHORTEST_GLOBAL_ID)
+    has_versions = (pl.col("version").n_unique() > 1) & is_global
     is_exact = on_a_platform & ~(pl.col("in_table") & identity.str.contains(r"^\d+$"))
-    is_one = identity.str.contains("://") | (
-        (pl.col("author").drop_nulls().n_unique() < 2) & (has_versions | is_exact)
-    )
+    has_one_author = pl.col("author").drop_nulls().n_unique() < 2
+    is_one_post = identity.str.contains("://") | (has_one_author & (has_versions | is_exact))
     content = pl.struct("text_hash", "version")
     posts = posts.with_columns(identity=pl.coalesce("uri", "id")).with_columns(
-        is_one=is_one.all().over(identity),
+        is_one_post=is_one_post.all().over(identity),
         is_last=(content == content.sort_by("version", row).last()).over(identity),
     )
-    is_earlier = pl.col("is_one") & ~pl.col("is_last")
-    latest = posts.filter(~is_earlier)
-    kept = latest.filter(
-        pl.struct(identity, "text_hash", pl.when(~pl.col("is_one")).then("author")).is_first_distinct()
-    )
+    latest = posts.filter(pl.col("is_last") | ~pl.col("is_one_post"))
+    is_first = pl.struct(
+        identity, "text_hash", pl.when(~pl.col("is_one_post")).then("author")
+    ).is_first_distinct()
+    kept = latest if keep_repeats else latest.filter(is_first)
     report.earlier_versions += len(posts) - len(latest)
     report.repeats += len(latest) - len(kept)
     return kept

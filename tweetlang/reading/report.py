@@ -1,5 +1,6 @@
-"""What reading found and what it left out."""
+"""The report on what the reader found and what it left out."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from tweetlang.output.phrases import counted, printable
@@ -9,26 +10,48 @@ MAX_LISTED = 100
 
 _LINES_SHOWN = 5
 
+# For each count: its noun, and the sentence that is shown if it is not zero.
+_SENTENCES = {
+    "notices": ("notice", "Skipped {} (deletions, likes and other events)."),
+    "private": ("private post", "Skipped {} (direct, protected, hidden, or for followers only)."),
+    "rows_above_header": ("row", "Skipped {} above a header."),
+    "deleted": ("deleted post", "Dropped {} (deleted, removed, or made private later)."),
+    "earlier_versions": ("earlier version", "Dropped {} of an edited post."),
+    "repeats": ("repeat", "Skipped {} of a post."),
+    "shared_ids": (
+        "post",
+        "{} had the id of a different post, and got its URI or its file and line instead.",
+    ),
+    "rounded_ids": ("id", "{} had been rounded, as in 1.23457E+17, so the file and line are used instead."),
+    "unreadable_times": ("post", "The time of {} could not be read. Write times as in 2024-05-29 16:26:40."),
+    "gold_with_several": ("post", "Left out {} with several languages."),
+}
+
 
 @dataclass
 class Report:
+    """Counts of what was read and what was left out. `lines` puts them into sentences."""
+
     posts: int = 0
     labelled: int = 0
     unreadable: int = 0
     notices: int = 0
+    """Records that are events, such as likes and deletions, and not posts."""
     repeats: int = 0
     private: int = 0
     with_language_field: int = 0
     """The labelled posts, and those whose label is not a language."""
     deletions: int = 0
-    """Among the notices. `deleted` counts the posts that they named."""
+    """The notices that withdraw a post or an account."""
     deleted: int = 0
+    """The posts that are marked as deleted, or that another record withdraws."""
     edits: int = 0
     earlier_versions: int = 0
     streamed: bool = False
-    """Whether posts were passed on before all the deletions and edits were known."""
+    """Whether posts were passed on before the end of the input, as they are from a pipe."""
     shared_ids: int = 0
     rounded_ids: int = 0
+    unreadable_times: int = 0
     rows_above_header: int = 0
     gold_with_several: int = 0
     gold_without_language: int = 0
@@ -37,47 +60,48 @@ class Report:
     label_source: str = "none"
     formats: dict[str, int] = field(default_factory=dict)
     non_languages: dict[str, int] = field(default_factory=dict)
+    """The commonest labels that are not languages."""
+    unknown_visibilities: dict[str, int] = field(default_factory=dict)
+    """Settings such as `visibility=members` that were taken for private because we do not know them."""
     skipped: list[str] = field(default_factory=list)
     passed_over: list[str] = field(default_factory=list)
     damaged: list[str] = field(default_factory=list)
 
+    def add(self, counts: Mapping[str, int]) -> None:
+        """Add to the counts of these names. A name such as `visibility=members` is an unknown visibility."""
+        for name, count in counts.items():
+            if "=" not in name:
+                setattr(self, name, getattr(self, name) + count)
+            elif name in self.unknown_visibilities or len(self.unknown_visibilities) < MAX_LISTED:
+                self.unknown_visibilities[name] = self.unknown_visibilities.get(name, 0) + count
+
     def lines(self, shown: int = _LINES_SHOWN) -> list[str]:
-        """Sentences on what was read, which label was used and what was left out."""
+        """Return sentences on what was read, which label was used and what was left out."""
         formats = "; ".join(self.formats)
-        read = f"Read {counted(self.posts, 'post')} from {counted(self.files, 'file')} ({formats})."
-        return [read, *map(printable, self._label_lines()), *self.omissions(shown)]
+        lines = [f"Read {counted(self.posts, 'post')} from {counted(self.files, 'file')} ({formats})."]
+        if self.labelled:
+            lines.append(
+                f"The label is {self.label_source}; {self.labelled:,} of {self.posts:,} posts have one."
+            )
+        else:
+            lines.append(
+                "No post has a language label; if a field holds one, name it with --label or data.label."
+            )
+        if self.non_languages:
+            lines.append(f"Not languages, so unlabelled: {_values(self.non_languages, shown)}.")
+        return [*map(printable, lines), *self.omissions(shown)]
 
     def omissions(self, shown: int = _LINES_SHOWN) -> list[str]:
-        lines = []
-        if self.notices:
-            lines.append(f"Skipped {counted(self.notices, 'notice')} (deletions, likes and other events).")
-        if self.private:
+        """Return sentences on what was left out, which list up to `shown` examples of each kind."""
+        counts = ((getattr(self, name), *words) for name, words in _SENTENCES.items())
+        lines = [sentence.format(counted(count, noun)) for count, noun, sentence in counts if count]
+        if self.unknown_visibilities:
             lines.append(
-                f"Skipped {counted(self.private, 'private post')} (direct, protected, or for followers only)."
+                f"Not known to be public, so treated as private: {_values(self.unknown_visibilities, shown)}."
             )
-        if self.rows_above_header:
-            lines.append(f"Skipped {counted(self.rows_above_header, 'row')} above a header.")
-        if self.deleted:
-            lines.append(f"Dropped {counted(self.deleted, 'deleted post')}.")
-        if self.earlier_versions:
-            lines.append(f"Dropped {counted(self.earlier_versions, 'earlier version')} of an edited post.")
         if self.streamed and (self.deletions or self.edits):
-            lines.append(
-                f"Met {counted(self.deletions, 'deletion')} and {counted(self.edits, 'edit')}; "
-                "posts that had already gone by could not be taken back."
-            )
-        if self.repeats:
-            lines.append(f"Skipped {counted(self.repeats, 'repeat')} of a post.")
-        if self.shared_ids:
-            posts = counted(self.shared_ids, "post")
-            lines.append(f"{posts} had the id of a different post; the URI, or file and line, stand in.")
-        if self.rounded_ids:
-            lines.append(
-                f"{counted(self.rounded_ids, 'id')} had been rounded, as in 1.23457E+17; "
-                "file and line stand in for them."
-            )
-        if self.gold_with_several:
-            lines.append(f"Left out {counted(self.gold_with_several, 'post')} with several languages.")
+            met = f"Met {counted(self.deletions, 'deletion')} and {counted(self.edits, 'edit')}"
+            lines.append(f"{met}; posts that had already gone through the pipe could not be taken back.")
         if self.gold_without_language:
             values = f", such as '{next(iter(self.non_languages))}'" if self.non_languages else ""
             posts = counted(self.gold_without_language, "post")
@@ -87,17 +111,11 @@ class Report:
         lines += [f"{damage}; what came before that was read." for damage in self.damaged]
         return [printable(line) for line in lines]
 
-    def _label_lines(self) -> list[str]:
-        if self.labelled:
-            lines = [f"The label is {self.label_source}; {self.labelled:,} of {self.posts:,} posts have one."]
-        else:
-            lines = [
-                "No post has a language label; if a field holds one, name it with --label or data.label."
-            ]
-        if self.non_languages:
-            values = ", ".join(f"'{value}' ({count:,})" for value, count in self.non_languages.items())
-            lines.append(f"Not languages, so unlabelled: {values}.")
-        return lines
+
+def _values(counts: dict[str, int], shown: int) -> str:
+    return ", ".join(
+        f"'{value}' ({count:,})" for value, count in list(counts.items())[: max(shown, _LINES_SHOWN)]
+    )
 
 
 def _listing(verb: str, count: int, noun: str, entries: list[str]) -> list[str]:

@@ -1,47 +1,68 @@
-"""Every post of every file, batch by batch, with an account of whatever was left out."""
+"""Yield every post of every file, batch by batch, and keep an account of whatever was left out."""
+
+from __future__ import annotations
 
 import os
+import re
+import stat
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from tweetlang.output.phrases import printable
-from tweetlang.reading.formats.detecting import JSON_SUFFIXES, PLAIN_TEXT, TABLE_SUFFIXES, Formats
-from tweetlang.reading.records import TOO_LONG, TOO_MANY, Batch, NotPosts, Options
+from tweetlang.reading.batch import Batch
+from tweetlang.reading.formats.detect import JSON_SUFFIXES, PLAIN_TEXT, TABLE_SUFFIXES, Formats
+from tweetlang.reading.records import IDENTIFIERS, TOO_LONG, TOO_MANY, NotPosts, Options
 from tweetlang.reading.report import MAX_LISTED, Report
 from tweetlang.reading.sources.containers import Member, chunks_of, unpack, widen_pipe
 from tweetlang.reading.sources.files import Source, entries_of, find_files, is_needed_first
 from tweetlang.reading.sources.lines import check_encoding
-from tweetlang.reading.times import NO_TIME
+from tweetlang.reading.spool import Spool
+from tweetlang.reading.withdrawals import Withdrawals
 from tweetlang.runtime.errors import TweetlangError
 
 STANDARD_INPUT = "-"
 _DATA_SUFFIXES = JSON_SUFFIXES | TABLE_SUFFIXES | {".parquet", ".arrow", ".feather", ".xlsx", ".js"}
 _PATIENCE = 1000
-"""After this many unreadable records, a file that is mostly unreadable so far is given up."""
+"""After this many unreadable records, a file that is mostly unreadable so far is abandoned."""
+_MOST_REMEMBERED = 2**20
+"""A pipe may never end, so its withdrawals are forgotten each time there are this many."""
+_INSIDE_AN_EXPORT = re.compile(
+    r"(?:/(?:data|js|tweets|your_\w+|posts|comments\w*|content|media|groups|threads))*/[^/]*$"
+)
+"""The end of a file's path, from the top folder of the export that it is part of."""
 
 
 class PostStream:
-    """Reads `source` once, in constant memory, filling in `report` on the way."""
+    """Reads a source once, in bounded memory, and fills in `report` on the way.
 
-    def __init__(self, source: Source, options: Options, outputs: Sequence[os.stat_result] = ()) -> None:
-        """`outputs` are the files that the caller writes to, which must not be read back in."""
+    The batches still hold the posts that another record deletes. `without_withdrawn` removes them, and so
+    does `CorpusReader`.
+    """
+
+    def __init__(
+        self, source: Source | Any, options: Options, outputs: Sequence[os.stat_result] = ()
+    ) -> None:
+        """`source` names files or is a data frame. `outputs` are files that must not be read back in."""
         if options.encoding is not None:
             check_encoding(options.encoding)
-        self.report = Report()
-        self._options = options
-        self._formats = Formats(self._pass_over)
-        self._inputs = list(_inputs(source, self._pass_over))
+        self.report, self._options, self._formats = Report(), options, Formats(self._pass_over)
+        self._frame = source if hasattr(source, "columns") else None
+        self.name = ", ".join(entries_of(source)) if self._frame is None else "the frame"
+        self._inputs = list(_inputs(source, self._pass_over)) if self._frame is None else []
         files = (path for path, *_ in self._inputs if path and path.is_file())
-        # Told now, since the caller may replace them before their turn comes.
+        # These are identified now, since the caller may replace them before their turn comes.
         self._outputs = {path for path in files if any(map(partial(os.path.samestat, path.stat()), outputs))}
         self._has_data = any(_DATA_SUFFIXES.intersection(path.suffixes) for path, *_ in self._inputs if path)
         self._roles_found: set[str] = set()
 
     def __iter__(self) -> Iterator[Batch]:
+        if self._frame is not None:
+            yield from self._read_member(Member("frame", self.name, iter(()), named=True, frame=self._frame))
         for path, name, named in self._inputs:
             try:
                 yield from self._read_input(path, name, named)
@@ -49,6 +70,42 @@ class PostStream:
                 message = f"Cannot read {path or 'standard input'}: {error.strerror or error}."
                 raise TweetlangError(printable(message)) from error
         self._check_the_whole()
+
+    def without_withdrawn(
+        self, batches: Iterable[Batch], select: Callable[[Batch], Any] | None = None
+    ) -> Iterator[Batch]:
+        """Pass on this stream's batches without the posts that the input withdraws.
+
+        If the input is files, the batches wait in a temporary file until all are read. `select` returns the
+        row numbers that the caller wants of a batch, so that only those wait. A pipe cannot wait, so there a
+        withdrawal reaches only the posts of its own batch and of later ones.
+        """
+        modes = (os.stat(path or sys.stdin.fileno()).st_mode for path, *_ in self._inputs)  # noqa: PTH116
+        withdrawals, self.report.streamed = Withdrawals(), not all(map(stat.S_ISREG, modes))
+
+        def public(batch: Batch) -> Batch:
+            gone = withdrawals.covered(
+                lambda role: [batch.file] * batch.count if role == "file" else batch.column(role)
+            )
+            self.report.deleted += len(gone)
+            return batch.take([row for row in range(batch.count) if row not in gone]) if gone else batch
+
+        with Spool() as waiting:
+            for batch in batches:
+                if self.report.streamed and len(withdrawals) > _MOST_REMEMBERED:
+                    withdrawals = Withdrawals()
+                withdrawals.add(batch)
+                batch, batch.withdrawals = batch.take(select(batch)) if select and batch.count else batch, []
+                if (
+                    select and self._options.records
+                ):  # the caller has classified the texts, and needs only records
+                    batch.columns.pop("text", None)
+                is_anonymous = not waiting.count and batch.columns.keys().isdisjoint(IDENTIFIERS)
+                if self.report.streamed or is_anonymous:
+                    yield public(batch)
+                else:
+                    waiting.append(batch)
+            yield from map(public, waiting)
 
     def _read_input(self, path: Path | None, name: str, named: bool) -> Iterator[Batch]:
         if path in self._outputs:
@@ -64,15 +121,17 @@ class PostStream:
                 yield from self._read_member(member)
             if regular and os.fstat(file.fileno()).st_size < size:
                 raise TweetlangError(printable(f"{path} was cut short while it was being read."))
-            _keep_listed(
-                self.report.damaged, [f"{shown} {damage}" for shown, damage in outer.damages.items()]
-            )
+            _keep_listed(self.report.damaged, [f"{shown} {what}" for shown, what in outer.damages.items()])
 
     def _read_member(self, member: Member) -> Iterator[Batch]:
-        tally = _Tally(member)
+        tally, export = _Tally(member), _INSIDE_AN_EXPORT.sub("", f"/{member.name}")[1:]
+        # A text file that is found beside data files is a note about them, and not posts.
+        plain_text = self._options.plain_text and (member.named or not self._has_data)
+        options = replace(self._options, plain_text=plain_text, owner=f"owner of {export or 'the export'}")
         try:
-            format_name, batches = self._formats.open(member, self._options_for(member))
+            format_name, batches = self._formats.open(member, options)
             for batch in batches:
+                batch.finish(options)
                 tally.add(batch)
                 batch.file, batch.format = member.name + batch.file, format_name
                 self._roles_found |= batch.roles_found
@@ -88,13 +147,8 @@ class PostStream:
                 raise TweetlangError(printable(f"Cannot read all of {member.shown}: {reason}.")) from reason
             self._refuse(member, str(reason))
 
-    def _options_for(self, member: Member) -> Options:
-        """A text file found beside data files is a note about them, not posts."""
-        return (
-            replace(self._options, plain_text=False) if self._has_data and not member.named else self._options
-        )
-
     def _refuse(self, member: Member, reason: str) -> None:
+        """Stop if the user named this file. If it was only found in a folder or archive, pass over it."""
         if member.damage:
             reason = f"it {member.damage}"
         if member.named:
@@ -106,26 +160,30 @@ class PostStream:
         _keep_listed(self.report.passed_over, [entry])
 
     def _check_the_whole(self) -> None:
-        report = self.report
+        """Stop if no file held posts, or if no post had a field that the user named."""
+        report, fields = self.report, self._options.fields
         if not report.files:
             reasons = "; ".join((report.passed_over + report.damaged)[:3]) or "the archive is empty"
             raise TweetlangError(printable(f"None of the files holds posts. {reasons}."))
-        for role, path in self._options.fields.named().items():
+        for role, path in (fields.named() | ({} if fields.optional else fields.further())).items():
             if report.posts and role not in self._roles_found:
-                raise TweetlangError(f"No post has the field {path!r} named by --{role} or data.{role}.")
-        fields = self._options.fields
-        for role, path in fields.further().items():
-            if report.posts and role not in self._roles_found and not fields.optional:
-                raise TweetlangError(printable(f"No post has the field {path!r}.") if path else NO_TIME)
+                option = f" named by --{role} or data.{role}" if role in fields.named() else ""
+                field = (
+                    f"the field {path!r}{option}"
+                    if path
+                    else "a time under a usual name, such as created_at or date"
+                )
+                raise TweetlangError(printable(f"No post has {field}."))
 
 
 @dataclass
 class _Tally:
-    """The counts of one file. They reach the report only once the file has proved to be posts."""
+    """The counts of one file. They reach the report only once the file has proved to hold posts."""
 
     member: Member
     posts: int = 0
-    notices: int = 0
+    others: int = 0
+    """Notices, and private or deleted posts."""
     unreadable: int = 0
     first_fault: str = ""
     counts: Counter[str] = field(default_factory=Counter)
@@ -133,7 +191,7 @@ class _Tally:
 
     def add(self, batch: Batch) -> None:
         self.posts += batch.count
-        self.notices += batch.counts["notices"] + batch.counts["private"]
+        self.others += batch.counts["notices"] + batch.counts["private"] + batch.counts["deleted"]
         self.unreadable += len(batch.unreadable)
         faults = [f"line {line}: {why}" for line, why in batch.unreadable[:MAX_LISTED]]
         self.first_fault = self.first_fault or next(iter(faults), "")
@@ -144,17 +202,16 @@ class _Tally:
 
     def finish(self) -> None:
         self._refuse_if_mostly_unreadable()
-        if not self.posts and (self.member.damage or not (self.member.named or self.notices)):
+        if not self.posts and (self.member.damage or not (self.member.named or self.others)):
             raise NotPosts("it holds no posts")
 
     def move_to(self, report: Report) -> None:
-        for name, count in self.counts.items():
-            setattr(report, name, getattr(report, name) + count)
+        report.add(self.counts)
         _keep_listed(report.skipped, self.skipped)
         self.counts, self.skipped = Counter(), []
 
     def _refuse_if_mostly_unreadable(self) -> None:
-        records = self.posts + self.notices + self.unreadable
+        records = self.posts + self.others + self.unreadable
         if 2 * self.unreadable > records:
             is_too_large = self.first_fault.endswith((TOO_LONG, TOO_MANY))
             hint = " (if it is a whole table, save it with one post a line)" if is_too_large else ""
@@ -167,7 +224,10 @@ def _keep_listed(entries: list[str], more: list[str]) -> None:
 
 
 def _inputs(source: Source, pass_over: Callable[[str], None]) -> Iterator[tuple[Path | None, str, bool]]:
-    """Each file in the order given, its path from the folder that all share, and whether it was named."""
+    """Yield each file, its path from the folder that all share, and whether the user named that very file.
+
+    The path is None for standard input.
+    """
     entries = entries_of(source)
     files = {entry: find_files(entry, pass_over) for entry in entries if entry != STANDARD_INPUT}
     folders = [os.path.abspath(path.parent) for paths in files.values() for path in paths]  # noqa: PTH100

@@ -1,45 +1,80 @@
-"""Times as platforms and tables write them."""
+"""Parse times as platforms, programs and spreadsheets write them."""
 
-from __future__ import annotations
+from datetime import UTC, datetime, timedelta
+from itertools import product
 
-from typing import TYPE_CHECKING
+import polars as pl
 
 from tweetlang.output.phrases import printable
 from tweetlang.runtime.errors import TweetlangError
 
-if TYPE_CHECKING:
-    import polars as pl
+_DATES = ("%Y-%m-%d", "%d %b %Y", "%b %d %Y", "%d %B %Y", "%B %d %Y")
+_CLOCKS = (" %H:%M:%S%.f%#z", " %H:%M:%S%.f", "", " %H:%M%#z", " %H:%M", " %I:%M:%S %p", " %I:%M %p")
+_FORMATS = ("%a %b %d %H:%M:%S %z %Y", *map("".join, product(_DATES, _CLOCKS)))  # the first is Twitter v1's
 
-_ISO = ("%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d %H:%M")
-_FORMATS = (
-    *(f"{each}%#z" for each in _ISO),
-    *_ISO,
-    "%Y-%m-%d",
-    "%a %b %d %H:%M:%S %z %Y",  # Twitter v1
-    "%a, %d %b %Y %H:%M:%S %z",
-    "%d.%m.%Y %H:%M:%S",
-    "%d.%m.%Y %H:%M",
-    "%d.%m.%Y",
-)
-NO_TIME = "No post has a time under a usual name, such as created_at, date or timestamp."
-_EARLIEST, _LATEST = 1e8, 1e10
-"""Seconds since 1970. A larger number counts in thousandths, millionths or billionths."""
+# Each of these rewrites one way of writing a date so that `_FORMATS` reads it.
+_REWRITES = {
+    r"^((?:19|20)\d\d)([01]\d)([0-3]\d)[T_ ]?(\d\d)(\d\d)(\d\d)(Z?)$": "$1-$2-$3 $4:$5:$6$7",
+    r"^((?:19|20)\d\d)([01]\d)([0-3]\d)[T_ ]?(\d\d)(\d\d)$": "$1-$2-$3 $4:$5",
+    r"^((?:19|20)\d\d)([01]\d)([0-3]\d)([0-2]\d)$": "$1-$2-$3 $4:00",
+    r"^((?:19|20)\d\d)([01]\d)([0-3]\d)$": "$1-$2-$3",
+    r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)T?\s*": "$1-$2-$3 ",
+    r"^(\d\d?)\.(\d\d?)\.(?:20)?(\d\d)\b": "20$3-$2-$1",  # with dots, the day always comes first
+    r"^(\d\d?)[- ]([A-Za-z]{3})[- ](?:20)?(\d\d)\b": "$1 $2 20$3",
+    r"^[A-Za-z]{3}, |,": "",
+    r"\s*(?:UTC|GMT)$": " +0000",
+    r"\s+$": "",
+}
+# A date such as 01/02/03 has three readings: day first, month first and year first.
+_SHORT_DATE = r"^(\d\d?)[-/](\d\d?)[-/](?:20)?(\d\d)\b"
+_READINGS = ("20$3-$2-$1", "20$3-$1-$2", "20$1-$2-$3")
+_EARLIEST, _LATEST = 5e8, 4e9
+"""Seconds since 1970, from 1985 to 2096. A larger number counts thousandths, millionths or billionths."""
+_EXCEL_1970 = 25_569  # a spreadsheet counts days from 1900
 
 
 def parsed_times(written: pl.Series) -> pl.Series:
-    """UTC, which a time without a zone is taken to be. It is an error if most cannot be understood."""
-    import polars as pl
+    """Parse a column of strings as times in UTC. A time without a zone is taken to be in UTC.
 
+    A time that cannot be read becomes null, but it is an error if most of them cannot.
+    """
     number = pl.first().cast(pl.Float64, strict=False)
-    seconds = (number / 1000**power for power in range(4))
-    micros = pl.coalesce(pl.when(each.is_between(_EARLIEST, _LATEST)).then(each * 1e6) for each in seconds)
-    times = written.to_frame().select(micros.cast(pl.Int64).cast(pl.Datetime("us", "UTC"))).to_series()
-    text = written.str.replace(r"^(\d{4})[-/](\d\d?)[-/](\d\d?)T?\s*", "$1-$2-$3 ")
-    text = text.str.replace(r"\s*(UTC|GMT)$", " +0000").str.strip_chars()
-    for each in _FORMATS:
-        if times.null_count() > written.null_count():
-            times = times.fill_null(text.str.to_datetime(each, time_unit="us", time_zone="UTC", strict=False))
+    units = [*(number / 1000**power for power in range(4)), (number - _EXCEL_1970) * 86_400]
+    micros = pl.coalesce(pl.when(each.is_between(_EARLIEST, _LATEST)).then(each * 1e6) for each in units)
+    counted = written.to_frame().select(micros.cast(pl.Int64).cast(pl.Datetime("us", "UTC"))).to_series()
+    text = written
+    for pattern, replacement in _REWRITES.items():
+        text = text.str.replace_all(pattern, replacement)
+    is_short = text.str.contains(_SHORT_DATE).fill_null(False)
+    times = _parse(text.set(is_short, None), counted.set(text != written, None))
+    if is_short.any():
+        times = times.fill_null(_parse_short_dates(text.set(~is_short, None), times.clear(len(times))))
     if 2 * times.count() < written.count():
-        example = printable(written.filter(times.is_null()).drop_nulls()[0][:40])
-        raise TweetlangError(f"Cannot tell what time '{example}' is. Write times as in 2024-05-29 16:26:40.")
+        unread = written.filter(times.is_null()).drop_nulls().head(1)
+        why = ", since day, month and year could be in another order" * bool(
+            unread.str.contains(_SHORT_DATE)[0]
+        )
+        example = printable(unread[0][:40])
+        raise TweetlangError(
+            f"Cannot tell what time '{example}' is{why}. Write times as in 2024-05-29 16:26:40."
+        )
     return times.alias("time")
+
+
+def _parse(text: pl.Series, times: pl.Series) -> pl.Series:
+    """Fill the nulls in `times` by the first format that fits each text."""
+    for each in _FORMATS:
+        if len(rows := (times.is_null() & text.is_not_null()).arg_true()):
+            parsed = text[rows].str.to_datetime(each, time_unit="us", time_zone="UTC", strict=False)
+            times = times.clone().scatter(rows, parsed.set(parsed.dt.year() < 1970, None))
+    return times
+
+
+def _parse_short_dates(text: pl.Series, nulls: pl.Series) -> pl.Series:
+    """Use the one reading under which the most dates exist and are not in the future. A tie gives nulls."""
+    tomorrow = datetime.now(UTC) + timedelta(days=1)
+    orders = _READINGS[: 2 if text.str.contains(r"^\d+.\d+.\d{4}").any() else 3]
+    readings = [_parse(text.str.replace(_SHORT_DATE, order), nulls) for order in orders]
+    readings = [each.set(each > tomorrow, None) for each in readings]
+    best = max(readings, key=pl.Series.count)
+    return best if all(each.count() < best.count() or each.equals(best) for each in readings) else nulls

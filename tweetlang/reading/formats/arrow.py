@@ -1,131 +1,109 @@
-"""Parquet and Arrow files."""
+"""Read Parquet and Arrow files, a few megabytes at a time.
 
-import io
+pyarrow unpacks the rows, because it can do so in small steps that we can check against the size limit, and
+because it keeps the file's schema. polars then finds the posts in them.
+"""
+
+import json
 import os
 from collections.abc import Iterator
-from itertools import chain
+from contextlib import suppress
 from typing import IO, Any
 
-from tweetlang.reading import fast
-from tweetlang.reading.formats.json_lines import read_json_lines
-from tweetlang.reading.platforms.envelopes import Extractor
-from tweetlang.reading.records import Batch, NotPosts, Options
+import polars as pl
+import pyarrow as pa
+from pyarrow import ipc
+from pyarrow.parquet import ParquetFile
+
+from tweetlang.reading.batch import Batch, as_list
+from tweetlang.reading.formats.polars_tables import read_rows
+from tweetlang.reading.platforms.extractor import Extractor
+from tweetlang.reading.platforms.paths import fold
+from tweetlang.reading.records import NotPosts, Options
+from tweetlang.reading.shapes import Shapes
 from tweetlang.reading.sources.containers import CHUNK_BYTES, Member, seekable
-from tweetlang.reading.sources.lines import Block
 
 _FEW_ROWS, _ROWS_AT_ONCE = 64, 1024
-_TIGHT_PACKING, _MOST_PACKING, _SMALL_BYTES, _LONG_ROW_BYTES = 20, 1000, 2**26, 2**16
-_TOO_PACKED = (
-    f"it unpacks to over the limit of {_MOST_PACKING:,} times its size, "
-    f"in rows of over {_LONG_ROW_BYTES >> 10} KiB"
-)
+# Ratios of unpacked to packed size: above the first we take fewer rows at once, and the second is the limit.
+_HIGH_RATIO, _MAX_RATIO = 20, 1000
+_SMALL_BYTES, _LONG_ROW_BYTES = 2**26, 2**16
 
 
 def read_arrow(member: Member, kind: str, options: Options) -> Iterator[Batch]:
-    """A large table is read as the JSON lines that would be written for it."""
+    """Yield the batches of a file whose `kind` is Parquet or Arrow."""
+    rules, first = Shapes(Extractor(options)), 1
     with seekable(member, kind) as file:
-        tables = _tables(file, kind)
-        if (first := next(tables, None)) is None:
-            return
-        tables = chain([first], tables)
-        is_large = options.fast and first.nbytes >= fast.SMALLEST_BYTES and len(first) > _FEW_ROWS
-        if is_large and all(_is_time(each) or _is_like_json(each) for each in first.schema.types):
-            yield from read_json_lines(map(_as_json, tables), options)
-            return
-        extractor, line = Extractor(options), 1
-        for table in tables:
-            batch = Batch()
-            for row in table.to_pylist():
-                extractor.add(batch, line, row, row)
-                line += 1
+        for schema, table in _tables(file, kind):
+            batch = read_rows(pl.DataFrame(table), first, rules)
+            batch.schema, first = schema, first + len(table)
+            if not options.texts_only and (classes := _class_labels(schema)):
+                _name_classes(batch, classes, options)
             yield batch
 
 
-def _tables(file: IO[bytes], kind: str) -> Iterator[Any]:
-    """Gathered a few rows at a time: a column may hold one long value and repeat it at no cost."""
-    import pyarrow as pa
+def _class_labels(schema: pa.Schema) -> dict[str, dict[str, str]]:
+    """Return the name of each class number, for each `ClassLabel` column of a Hugging Face data set."""
+    with suppress(KeyError, TypeError, ValueError, AttributeError):
+        features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
+        features = {column: each[0] if isinstance(each, list) else each for column, each in features.items()}
+        names = {column: each.get("feature", each).get("names") for column, each in features.items()}
+        return {fold(c): {str(n): name for n, name in enumerate(each)} for c, each in names.items() if each}
+    return {}
 
+
+def _name_classes(batch: Batch, classes: dict[str, dict[str, str]], options: Options) -> None:
+    """Replace the class numbers in a batch's labels by their names. The number -1 means no label."""
+    batch.finish(options)
+    fields = {"own": next(iter(batch.column("own_field")), ""), "label": options.fields.label}
+    for role, field in (fields | options.fields.further()).items():
+        if names := classes.get(fold(field or "")):
+            numbers = [(label or "").split(",") for label in as_list(batch.column(role))]
+            batch.columns[role] = [",".join(names[n] for n in each if n in names) or None for each in numbers]
+
+
+def _tables(file: IO[bytes], kind: str) -> Iterator[tuple[pa.Schema, pa.Table]]:
+    """Gather rows into tables in small steps, since a column can repeat one huge value at almost no cost."""
     packed, size, count, gathered, gathered_from = file.seek(0, os.SEEK_END), 0, 0, [], 0
     for rows in _parquet_rows(file, packed) if kind == "Parquet" else _arrow_rows(file):
-        if any(map(pa.types.is_dictionary, rows.schema.types)):
-            rows = pa.record_batch(list(map(_decoded, rows.columns)), rows.schema.names)
+        schema = rows.schema
+        if any(map(pa.types.is_dictionary, schema.types)):
+            rows = pa.record_batch(list(map(_without_dictionary, rows.columns)), schema.names)
         size, count = size + rows.nbytes, count + len(rows)
-        _check_packing(size, count, packed)
+        _check_ratio(size, count, packed)
         gathered += [rows] if len(rows) else []
         if size - gathered_from >= CHUNK_BYTES:
-            yield pa.Table.from_batches(gathered)
+            yield schema, pa.Table.from_batches(gathered)
             gathered, gathered_from = [], size
     if gathered:
-        yield pa.Table.from_batches(gathered)
+        yield schema, pa.Table.from_batches(gathered)
 
 
-def _decoded(column: Any) -> Any:
-    """Without its dictionary, if it has one. Arrow cannot pick from string views."""
+def _without_dictionary(column: Any) -> Any:
+    """Expand a dictionary-encoded column, so that its true size shows."""
     if not hasattr(column, "dictionary"):
         return column
-    values = column.dictionary
+    values = column.dictionary  # Arrow cannot pick from string views
     return (values.cast("large_string") if values.type == "string_view" else values).take(column.indices)
 
 
-def _check_packing(size: int, rows: int, packed: int) -> None:
-    if size > max(_MOST_PACKING * packed, _SMALL_BYTES + _LONG_ROW_BYTES * rows):
-        raise NotPosts(_TOO_PACKED)
+def _check_ratio(size: int, rows: int, packed: int) -> None:
+    if size > max(_MAX_RATIO * packed, _SMALL_BYTES + _LONG_ROW_BYTES * rows):
+        limit = f"the limit of {_MAX_RATIO:,} times its size, in rows of over {_LONG_ROW_BYTES >> 10} KiB"
+        raise NotPosts(f"it unpacks to over {limit}")
 
 
-def _parquet_rows(file: IO[bytes], packed: int) -> Iterator[Any]:
-    from pyarrow.parquet import ParquetFile
-
+def _parquet_rows(file: IO[bytes], packed: int) -> Iterator[pa.RecordBatch]:
     parquet = ParquetFile(file)
     stated = sum(parquet.metadata.row_group(n).total_byte_size for n in range(parquet.num_row_groups))
-    _check_packing(stated, parquet.metadata.num_rows, packed)
-    rows = _FEW_ROWS if stated > _TIGHT_PACKING * packed else _ROWS_AT_ONCE
-    return parquet.iter_batches(1 if stated > _MOST_PACKING * packed else rows, use_threads=False)
+    _check_ratio(stated, parquet.metadata.num_rows, packed)
+    rows = _FEW_ROWS if stated > _HIGH_RATIO * packed else _ROWS_AT_ONCE
+    return parquet.iter_batches(1 if stated > _MAX_RATIO * packed else rows, use_threads=False)
 
 
-def _arrow_rows(file: IO[bytes]) -> Iterator[Any]:
-    from pyarrow import ipc
-
+def _arrow_rows(file: IO[bytes]) -> Iterator[pa.RecordBatch]:
     file.seek(0)
     is_stream = file.read(6) != b"ARROW1"
     file.seek(0)
     reader = ipc.open_stream(file) if is_stream else ipc.open_file(file)
     for rows in reader if is_stream else map(reader.get_batch, range(reader.num_record_batches)):
         yield from (rows.slice(start, _ROWS_AT_ONCE) for start in range(0, len(rows), _ROWS_AT_ONCE))
-
-
-def _is_time(kind: Any) -> bool:
-    return str(kind).startswith("timestamp")
-
-
-def _is_like_json(kind: Any) -> bool:
-    """Whether polars writes its values as msgspec does."""
-    if str(kind).startswith(("struct", "list", "large_list")):
-        return all(_is_like_json(kind.field(n).type) for n in range(kind.num_fields))
-    return str(kind).startswith(("string", "large_string", "int", "uint", "bool", "null", "double", "date32"))
-
-
-def _as_json(table: Any) -> Block:
-    import polars as pl
-
-    columns = [
-        _as_written(column) if _is_time(column.type) else pl.Series(column) for column in table.columns
-    ]
-    pl.DataFrame(dict(zip(table.column_names, columns, strict=True))).write_ndjson(lines := io.BytesIO())
-    data = lines.getvalue()
-    second = data.index(b"\n") + 1
-    return Block(data[:second], data, second, len(data))
-
-
-def _as_written(times: Any) -> Any:
-    """As msgspec writes a datetime, or as pandas prints a time in nanoseconds."""
-    import polars as pl
-    import pyarrow as pa
-
-    zone, is_fine = times.type.tz, times.type.unit == "ns"
-    times = times if is_fine else times.cast(pa.timestamp("us", zone))
-    written = pl.Series(times.cast(pa.string())).str.replace(".000000" + "000" * is_fine, "", literal=True)
-    if zone not in (None, "UTC"):
-        written = written.str.replace(r"([-+]\d\d)(\d\d)$", "$1:$2")
-    if is_fine:
-        return written.str.replace(r"(\.\d{6})000", "$1").str.replace("Z", "+00:00", literal=True)
-    return written.str.replace(" ", "T", literal=True).str.replace("+00:00", "Z", literal=True)

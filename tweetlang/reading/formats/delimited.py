@@ -1,46 +1,51 @@
-"""CSV and TSV, as programs and spreadsheets save them."""
+"""Read CSV and TSV files, as programs and spreadsheets really save them.
 
-from __future__ import annotations
+Python's csv module reads one row at a time, which lets us skip a broken row and cope with unquoted TSV, bare
+carriage returns and files that were joined with `cat`. In a large file, `csv_blocks` reads the regular
+stretches with polars, and this module reads only what lies between them.
+"""
 
 import codecs
 import csv
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tweetlang.output.phrases import counted
-from tweetlang.reading import fast
+from tweetlang.reading import shapes
+from tweetlang.reading.batch import Batch
 from tweetlang.reading.formats.dialects import UNDECODED, Layout, as_text, is_padded_line
 from tweetlang.reading.formats.rows import Table
-from tweetlang.reading.records import MAX_RECORD_BYTES, NOT_UTF8, TOO_LONG, Batch, Options
+from tweetlang.reading.records import MAX_RECORD_BYTES, NOT_UTF8, TOO_LONG, Options
 from tweetlang.reading.sources.containers import Member
 from tweetlang.reading.sources.lines import blocks
 from tweetlang.runtime.errors import TweetlangError
 
-if TYPE_CHECKING:
-    from tweetlang.reading.fast.planning import Planner
-
 _LINE_END = re.compile(rb"\r\n?|\n|\Z")
-_INNER_RETURN, _RETURN_STAND_IN = re.compile(r"\r(?![\r\n]*$)"), "\ud800"  # decoding never gives the latter
+# The csv module refuses a carriage return inside a line, so we swap it for a code point that no text has.
+_INNER_RETURN, _RETURN_STAND_IN = re.compile(r"\r(?![\r\n]*$)"), "\ud800"
+_SLOW_BYTES = 2**15  # how much is read row by row before polars is tried again
 
 
 def read_delimited(member: Member, layout: Layout, options: Options) -> Iterator[Batch]:
     reader = _Reader(member, layout, options)
-    for first, chunk, start, end in blocks(member):
-        yield from reader.read([first, memoryview(chunk)[start:end]])
-    yield from reader.read([])
+    for block in blocks(member):
+        yield from reader.read(block)
+    yield from reader.read(())
 
 
 class _Reader:
+    """Holds the bytes that are not yet read, and the table that the last header began."""
+
     def __init__(self, member: Member, layout: Layout, options: Options) -> None:
         self._member, self._options = member, options
-        self._delimiter, self._header_line = layout.reading.delimiter, layout.heading.line
-        self._begin(Table(layout.reading.rows, layout.heading, self._delimiter, options))
+        self._delimiter, self._header_line = layout.dialect.delimiter, layout.heading.line
+        self._begin(Table(layout.dialect.rows, layout.heading, self._delimiter, options))
         self._is_padded = self._returns_end_rows = self._has_shown_utf8 = False
-        self._data, self._at, self._line, self._size = b"", 0, 1, 0
+        self._data, self._at, self._line = b"", 0, 1
 
-    def read(self, more: list[Any]) -> Iterator[Batch]:
-        """A batch for each header. A row that is not finished waits for more lines, unless there are none."""
+    def read(self, more: tuple[Any, ...]) -> Iterator[Batch]:
+        """Read on with more bytes. An unfinished row waits for the next call, unless `more` is empty."""
         self._data, self._at = b"".join([self._data[self._at :], *more]), 0
         self._size += len(self._data)
         while self._line <= max(self._header_line, 1) and self._at < len(self._data):
@@ -49,51 +54,46 @@ class _Reader:
             if not self._header_line:
                 break
             self._at, self._line = end, self._line + 1
-        table = None
-        while table is not self._table:
-            table = self._table
-            yield self._read_table(is_last=not more)
+        start = -1
+        while start < self._at < len(self._data) or start < 0:
+            start, table = self._at, self._table
+            batch = self._read_with_polars() or self._read_rows(is_last=not more)
+            batch.counts["rows_above_header"], table.rows_above = table.rows_above, 0
+            yield batch
         self._has_shown_utf8 = self._has_shown_utf8 or not self._data[: self._at].isascii()
 
     def _begin(self, table: Table) -> None:
         self._table, self._names, self._width = table, list(table.header.names), len(table.header.names)
-        self._planner: Planner | None = None
+        self._rules: shapes.Shapes | None = None
         self._size = 0
 
-    def _read_table(self, is_last: bool) -> Batch:
-        table = self._table
-        is_plain = self._options.fast and table.has_plain_texts and not self._is_padded
-        if is_plain and not self._planner and self._size >= fast.SMALLEST_BYTES:
-            self._planner = self._new_planner()
-        planner = self._planner
-        batch = planner.start(self._data) if planner else Batch(header=table.header)
-        batch.counts["rows_above_header"], table.rows_above = table.rows_above, 0
-        while table is self._table:
-            if planner:
-                self._at, self._line = planner.skip(self._at, self._line)
-            if self._at == len(self._data) or not self._read_row(batch, is_last):
-                break
-            if planner:
-                planner.learn(self._at)
-        return planner.finish() if planner else batch
+    def _read_with_polars(self) -> Batch | None:
+        is_plain = self._table.has_plain_texts and not (self._is_padded or self._options.one_by_one)
+        if not is_plain or self._size < shapes.SMALLEST_BYTES:
+            return None
+        from tweetlang.reading.formats.csv_blocks import read_block
 
-    def _new_planner(self) -> Planner:
-        from tweetlang.reading.fast.planning import Planner
-        from tweetlang.reading.platforms.looks import Looks
+        self._rules = self._rules or shapes.Shapes(self._table.extractor)
+        if not (
+            found := read_block(memoryview(self._data)[self._at :], self._line, self._table, self._rules)
+        ):
+            return None
+        self._at, self._line = self._at + found[1], self._line + found[2]
+        return found[0]
 
-        def trial(data: bytes, is_narrowed: bool) -> Batch:
-            batch, row = Batch(), next(self._csv_reader(iter([data.decode()])))
-            if not table.successor(row):
-                cells = zip(table.header.names, row, strict=False)
-                table.add(batch, 0, [c if looks.at(n.strip()) or not is_narrowed else "" for n, c in cells])
-            return batch
-
-        table = self._table
-        looks = Looks(table.extractor)
-        return Planner(self._options, looks, trial, table.header)
+    def _read_rows(self, is_last: bool) -> Batch:
+        table, stop = self._table, min(self._at + _SLOW_BYTES, len(self._data))
+        batch = Batch(header=table.header)
+        while table is self._table and self._at < stop and self._read_row(batch, is_last):
+            pass
+        return batch
 
     def _line_end(self, at: int) -> int:
-        """A bare carriage return is text, unless the header ends in one or a whole row is on either side."""
+        """Find the end of the line that starts here.
+
+        A bare carriage return is part of a text, unless the header ends in one or it has a whole row on
+        either side.
+        """
         ending: Any = _LINE_END.search(self._data, at)
         self._returns_end_rows |= ending[0] == b"\r" and self._line <= self._header_line
         if ending[0] != b"\r" or self._returns_end_rows:
@@ -101,9 +101,6 @@ class _Reader:
         end = self._data.find(b"\n", at) + 1 or len(self._data)
         cells = {part.count(self._delimiter.encode()) + 1 for part in self._data[at:end].splitlines()}
         return ending.end() if self._width > 1 and cells == {self._width} else end
-
-    def _csv_reader(self, lines: Iterator[str]) -> Any:
-        return csv.reader(lines, delimiter=self._delimiter, strict=True, skipinitialspace=self._is_padded)
 
     def _read_row(self, batch: Batch, is_last: bool) -> bool:
         """Read the next row, and say whether it was finished."""
@@ -128,7 +125,11 @@ class _Reader:
         return True
 
     def _quoted_row(self) -> tuple[list[str] | None, list[str], list[int], bool]:
-        """The row by the rules of CSV, the lines that it took and their ends, and whether it needed more."""
+        """Parse the next row by the rules of CSV.
+
+        Return its cells (None if it breaks the rules), the lines that it took, where each of them ends, and
+        whether the data ran out inside it.
+        """
 
         def following() -> Iterator[str]:
             at = self._at
@@ -141,28 +142,32 @@ class _Reader:
 
         lines: list[str] = []
         ends: list[int] = []
-        reader = self._csv_reader(following())
+        reader = csv.reader(
+            following(), delimiter=self._delimiter, strict=True, skipinitialspace=self._is_padded
+        )
         try:
             return [cell.replace(_RETURN_STAND_IN, "\r") for cell in next(reader)], lines, ends, False
         except csv.Error:
             return None, lines, ends, reader.line_num > len(lines)
 
     def _literal_row(self, line: str) -> list[str]:
-        """The row as written by a program that quotes nothing, so that a post may begin with a quote."""
+        """Split a line as if its program quoted nothing, so that a post may begin with a quotation mark."""
         return line.rstrip("\r\n").split(self._delimiter, -1 if self._width > 1 else 0)
 
     def _are_rows_of_their_own(self, lines: list[str]) -> bool:
-        """Whether two posts of an unquoted TSV, one opening a quotation and one closing it, ran together."""
+        """Tell whether posts of an unquoted TSV ran together between two quotation marks."""
         if len(lines) == 1 or self._delimiter != "\t" or self._width == 1:
             return False
         return all(line.count("\t") + 1 == self._width for line in lines)
 
     def _fits(self, row: list[str]) -> bool:
+        """Tell whether a row matches the header, apart from empty cells and unnamed columns at its end."""
         if len(row) == self._width or not "".join(row).strip():
             return True
         return not "".join(row[self._width :] + self._names[len(row) :]).strip()
 
     def _fault(self, row: list[str] | None, text: str) -> str | None:
+        """Return why a row cannot be read, if it cannot. A file in another encoding is an error."""
         if len(text) > MAX_RECORD_BYTES:
             return TOO_LONG
         if not text.endswith(("\n", "\r")) and self._member.damage:

@@ -6,8 +6,8 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from tweetlang.reading.platforms.columns import may_count, usual_columns
 from tweetlang.reading.platforms.hints import likely_text_column, text_hint
+from tweetlang.reading.platforms.layouts import may_be_a_number, usual_columns
 from tweetlang.reading.platforms.paths import listed, matching_name
 from tweetlang.reading.platforms.values import is_missing
 from tweetlang.reading.records import Fields, NotPosts
@@ -67,7 +67,7 @@ def check_heading(heading: Heading, rows: Sequence[Names]) -> None:
             f"{lines} like posts, but the header ({listed(names)}) is on line {heading.line} "
             "(put a header on line 1, or a blank line below a title)"
         )
-    if not heading.fields.text and may_count(text := usual_columns(names).text[-1]):
+    if not heading.fields.text and may_be_a_number(text := usual_columns(names).text[-1]):
         _check_for_words(text, names, below)
 
 

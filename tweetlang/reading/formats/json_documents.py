@@ -8,8 +8,9 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from tweetlang.reading.platforms.decoding import LENIENT_JSON, structure_fault
-from tweetlang.reading.platforms.envelopes import ENVELOPES, RELAY_FRAMES, Extractor
+from tweetlang.reading.batch import Batch
+from tweetlang.reading.platforms.extractor import ENVELOPES, RELAY_FRAMES, Extractor
+from tweetlang.reading.platforms.lenient_json import LENIENT_JSON, structure_fault
 from tweetlang.reading.records import (
     MAX_DEPTH,
     MAX_RECORD_BYTES,
@@ -17,14 +18,13 @@ from tweetlang.reading.records import (
     TOO_DEEP,
     TOO_LONG,
     TOO_MANY,
-    Batch,
     NotPosts,
     Options,
 )
 from tweetlang.reading.sources.containers import CHUNK_BYTES, Member
 
 SCRIPT_PREFIX = r"\s*(?:var\s+)?([A-Za-z_][\w.]*)\s*=\s*(?=\[\s*(?:[{\]]|$))"
-LIST_OF_POSTS = rf'"(?:{"|".join(ENVELOPES)})"\s*:\s*\[(?=\s*\{{)'
+LIST_OF_POSTS = rf'"(?:{"|".join(sorted(ENVELOPES))})"\s*:\s*\[(?=\s*\{{)'
 RELAY_FRAME = rf'\[\s*"(?:{"|".join(RELAY_FRAMES)})"'
 
 _SCRIPT_PREFIX = re.compile(SCRIPT_PREFIX)
@@ -53,8 +53,8 @@ def read_json_document(member: Member, options: Options) -> Iterator[Batch]:
             else:
                 extractor.add_encoded(batch, line, record, is_whole_line=False)
         for post in batch.posts:
-            parts = parts + 1 if post.line == last_line else 1
-            last_line, post.part = post.line, parts if parts > 1 else post.part
+            parts, last_line = parts + 1 if post["line"] == last_line else 1, post["line"]
+            post["part"] = parts if parts > 1 else post.get("part")
         yield batch
 
 

@@ -1,36 +1,38 @@
-"""One post a line, with no id and no label."""
+"""Read plain text with one post a line, including fastText's training files."""
 
-import io
+import re
 from collections.abc import Iterator
 
-from tweetlang.reading.records import MAX_RECORD_BYTES, NOT_UTF8, TOO_LONG, Batch, NotPosts, Post
+from tweetlang.reading.batch import Batch
+from tweetlang.reading.records import MAX_RECORD_BYTES, NOT_UTF8, TOO_LONG, NotPosts, Post
 from tweetlang.reading.sources.containers import Member
-from tweetlang.reading.sources.lines import blocks
+from tweetlang.reading.sources.lines import lines_of
 
+FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)[ \t]*")
 _JSON_LINES_IN_A_ROW = 3
 
 
 def read_plain_text(member: Member) -> Iterator[Batch]:
-    """A blank line is a post without words, so that the nth answer belongs to the nth line."""
+    """Yield a post for every line, even a blank one, so that the nth answer belongs to the nth line."""
     number, json_run = 0, 0
-    for first, chunk, start, end in blocks(member):
+    for lines in lines_of(member):
         batch = Batch()
-        for line in (first, *io.BytesIO(chunk[start:end])):
+        for line in lines:
             number, json_run = number + 1, json_run + 1 if line.startswith(b'{"') else 0
             if json_run == _JSON_LINES_IN_A_ROW:
-                where = number - json_run + 1
-                raise NotPosts(
-                    f"it starts as plain text but is JSON from line {where} (drop the lines before)"
-                )
-            _add(batch, number, line)
+                where = f"from line {number - json_run + 1}"
+                raise NotPosts(f"it starts as plain text but is JSON {where} (drop the lines before)")
+            if len(line) > MAX_RECORD_BYTES:
+                batch.unreadable.append((number, TOO_LONG))
+                continue
+            try:
+                batch.posts.append({"line": number, "record": line} | _post(line.decode().rstrip("\r\n")))
+            except UnicodeDecodeError:
+                batch.unreadable.append((number, NOT_UTF8))
         yield batch
 
 
-def _add(batch: Batch, number: int, line: bytes) -> None:
-    if len(line) > MAX_RECORD_BYTES:
-        batch.unreadable.append((number, TOO_LONG))
-        return
-    try:
-        batch.posts.append(Post({"text": line.decode().rstrip("\r\n")}, number, record=line))
-    except UnicodeDecodeError:
-        batch.unreadable.append((number, NOT_UTF8))
+def _post(line: str) -> Post:
+    if "__label__" not in line or not (labels := FASTTEXT_LABEL.findall(line)):
+        return {"text": line}
+    return {"text": FASTTEXT_LABEL.sub("", line).rstrip(), "own": ",".join(labels), "own_field": "__label__"}

@@ -1,4 +1,4 @@
-"""Rows under a header, whether they came from CSV or from a workbook."""
+"""Turn the rows below one header into records, whether they came from a CSV file or from a workbook."""
 
 from __future__ import annotations
 
@@ -8,15 +8,16 @@ from dataclasses import replace
 from typing import Any
 
 from tweetlang.output.tables import unguarded
+from tweetlang.reading.batch import Batch, Header
 from tweetlang.reading.formats.headers import Heading, check_heading, names_in, second_heading
-from tweetlang.reading.platforms.columns import usual_columns
-from tweetlang.reading.platforms.envelopes import Extractor
+from tweetlang.reading.platforms.extractor import Extractor
+from tweetlang.reading.platforms.layouts import usual_columns
 from tweetlang.reading.platforms.paths import listed, matching_name
-from tweetlang.reading.records import Batch, Header, NotPosts, Options
+from tweetlang.reading.records import NotPosts, Options
 from tweetlang.text.escapes import JSON_STRING
 
 _QUOTED_BY_CHANCE = 2
-"""More texts than this, all in quotation marks, were put in them by a program."""
+"""If a table has more texts than this and all are in quotation marks, a program added the marks."""
 
 
 class Table:
@@ -28,7 +29,7 @@ class Table:
         cells = list(map(names_in, top))
         check_heading(heading, cells)
         row = top[heading.line - 1] if heading.line else range(1, heading.score[1] + 1)
-        self._names = names = tuple(name.encode(errors="replace").decode() for name in names_in(row))
+        self.names = names = tuple(name.encode(errors="replace").decode() for name in names_in(row))
         usual = usual_columns(names)
         chosen = {"text": usual.text[-1:], "label": usual.profile + usual.own, "id": usual.id}
         for role, path in heading.fields.named().items():
@@ -50,33 +51,31 @@ class Table:
         self.has_plain_texts = not (self._is_quoted or self._has_escaped_breaks)
 
     def successor(self, row: Sequence[Any]) -> Table | None:
-        """The table that starts here, if this row is another header, as in files that were joined."""
+        """Return the table that starts here if this row is another header, as in files that were joined."""
         names, header = names_in(row), self.header
-        if names == self._names or not header.is_in_file:
+        if names == self.names or not header.is_in_file:
             return None
-        heading = second_heading(names, self._names, header.text_column, self._options.fields)
+        heading = second_heading(names, self.names, header.text_column, self._options.fields)
         return heading and Table([row], heading, header.delimiter, self._options)
 
     def add(self, batch: Batch, line: int, row: Sequence[Any]) -> None:
+        """Add one row to the batch. A repeat of the header is a notice, and an empty row is skipped."""
         cells, start = names_in(row), len(batch.posts)
-        if cells == self._names:
+        if cells == self.names:
             batch.counts["notices"] += 1
         elif any(cells):
             values = (unguarded(cell) if isinstance(cell, str) else cell for cell in row)
-            record = dict(zip(self._names, values, strict=False))
+            record = dict(zip(self.names, values, strict=False))
             if (text := record.get(self._text)) is not None:
                 record[self._text] = self._as_typed(str(text))
             self.extractor.add(batch, line, record, row)
         for post in batch.posts[start:]:
-            if isinstance(public := post.record, dict):  # it lost a private post that it quoted
-                post.record = [
-                    None if public.get(name) is None else cell
-                    for name, cell in zip(self._names, row, strict=False)
-                ]
-                post.is_mended = True
+            if isinstance(public := post["record"], dict):  # it lost a private post that it quoted
+                pairs = zip(self.names, row, strict=False)
+                post["record"] = [None if public.get(name) is None else cell for name, cell in pairs]
 
     def _as_typed(self, text: str) -> str:
-        """Undo what only the whole table gives away. The tokeniser undoes what a text shows by itself."""
+        """Undo the escaping that only the whole table reveals. The tokeniser undoes any other escaping."""
         if text.startswith('"') and JSON_STRING.fullmatch(text):
             return json.loads(text, strict=False) if self._is_quoted and "\\" not in text else text
         return text.replace("\\n", "\n").replace("\\r", "\r") if self._has_escaped_breaks else text

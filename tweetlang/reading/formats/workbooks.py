@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from typing import Any
 
+from tweetlang.reading.batch import Batch
 from tweetlang.reading.formats.headers import TOP_ROWS, find_heading, names_in, no_text_column
 from tweetlang.reading.formats.rows import Table
-from tweetlang.reading.records import Batch, NotPosts, Options
+from tweetlang.reading.records import NotPosts, Options
 from tweetlang.reading.sources.containers import Member, seekable
 
 MAX_WORKBOOK_BYTES = 2**30

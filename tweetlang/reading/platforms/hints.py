@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from tweetlang.reading.platforms.columns import usual_columns
+from tweetlang.reading.platforms.layouts import usual_columns
 
 _DEEPEST, _ITEMS_SEEN, _KEYS_SEEN = 5, 5, 100
 _CLEAR_LEAD = 3
@@ -21,10 +21,6 @@ _NO_WORDS = re.compile(r"\S*[\d_/@=]\S*|\b(?:[A-Z]{2,4}|(?=.*\d\d:\d\d)[A-Z][a-z
 
 def text_hint(example: str | None) -> str:
     return f" (name it with --text or data.text{f', such as {example[:60]!r}' if example else ''})"
-
-
-def hint_for_record(record: dict[str, Any]) -> str:
-    return text_hint(likely_text_path(record))
 
 
 def likely_text_path(record: dict[str, Any]) -> str | None:

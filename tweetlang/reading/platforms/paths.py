@@ -1,4 +1,8 @@
-"""Dotted paths into records. They match whatever the case and punctuation, in nested and in flat records."""
+"""Look up dotted paths, such as `user.lang`, in records.
+
+Names match whatever their case and punctuation, so one path finds `{"user": {"lang": ...}}` in a nested
+record and `user_lang` or `User Lang` in a flat one.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -6,31 +10,27 @@ from functools import lru_cache
 from typing import Any
 
 MISSING: Any = object()
+"""The result for a path that a record does not have. A field that holds null gives None."""
 
 _PUNCTUATION = re.compile(r"[\W_]+")
 
 
 @lru_cache(maxsize=4096)
 def fold(name: str) -> str:
-    """`Tweet ID` is `tweetid`. `_id` and `$type` stay apart from `id` and `type`."""
+    """Drop case and punctuation, so that `Tweet ID` is `tweetid`. `_id` and `$type` stay distinct names."""
     return _PUNCTUATION.sub("", name.lower()) + ("_" if name.startswith(("_", "$")) else "")
-
-
-def keys_along(paths: Iterable[str]) -> set[str]:
-    """Every folded key that may be met on these paths: `user`, `lang` and `userlang` for `user.lang`."""
-    split = [path.split(".") for path in paths]
-    return {fold(".".join(s[start:end])) for s in split for end in range(len(s) + 1) for start in range(end)}
 
 
 @lru_cache(maxsize=256)
 def matching_name(names: Sequence[str], wanted: str) -> str | None:
+    """Return the name that equals `wanted`, or else the first that does so after folding."""
     if wanted in names:
         return wanted
     return next((name for name in names if fold(wanted) and fold(name) == fold(wanted)), None)
 
 
 def look_up(value: Any, path: str) -> Any:
-    """What a path leads to, or MISSING. A number in the path picks from a list."""
+    """Return the value at one path, or MISSING. A number in the path picks an item of a list."""
     if isinstance(value, dict) and path in value:
         return value[path]
     step, _, rest = path.partition(".")
@@ -44,16 +44,17 @@ def look_up(value: Any, path: str) -> Any:
     return MISSING if name is None else value[name]
 
 
-class Paths:
-    """Looks up many paths at once.
+class PathFinder:
+    """Looks up many paths in one walk over a record.
 
-    The objects of a list count as one, or go by their `type`, as in `referenced_tweets.retweeted.text`.
+    The objects of a list are searched in order, and the first value found is used. A path may instead select
+    an object by its `type`, as `referenced_tweets.retweeted.text` does.
     """
 
     def __init__(self, paths: Iterable[str]) -> None:
         self._below: dict[str, dict[str, set[str]]] = {}
-        """For each prefix, the paths that a folded key leads to."""
-        for steps in (path.split(".") for path in paths):
+        """For each start of a path, the longer paths that each folded key leads to from there."""
+        for steps in (path.split(".") for path in set(paths)):
             for end in range(len(steps) + 1):
                 for start in range(end):
                     below = self._below.setdefault(".".join(steps[:start]), {})
@@ -61,6 +62,7 @@ class Paths:
         self._known = lru_cache(maxsize=4096)(self._match)
 
     def found_in(self, record: dict[str, Any]) -> dict[str, Any]:
+        """Map each of the paths that the record has to its value."""
         found: dict[str, Any] = {}
         self._collect(record, "", found)
         return found
@@ -71,11 +73,9 @@ class Paths:
     def _collect(self, holder: Any, prefix: str, found: dict[str, Any]) -> None:
         if isinstance(holder, list):
             for item in holder:
-                if not isinstance(item, dict):
-                    self._collect({"0": item}, prefix, found)
-                else:
-                    typed = f"{prefix}.{item.get('type')}"
-                    self._collect(item, typed if typed in self._below else prefix, found)
+                typed = f"{prefix}.{item.get('type')}" if isinstance(item, dict) else ""
+                item = item if typed else {"0": item}
+                self._collect(item, typed if typed and typed in self._below else prefix, found)
             return
         for key, path in self._known(prefix, tuple(holder)):
             value = holder[key]
@@ -86,6 +86,6 @@ class Paths:
 
 
 def listed(names: Iterable[str]) -> str:
-    """A short list of field names for a message."""
+    """Format a short list of field names for a message."""
     shown = [name[:30] for name in names if name]
     return ", ".join(shown[:12]) + (", ..." if len(shown) > 12 else "") or "none"

@@ -20,8 +20,8 @@ from backports import zstd
 from isal import igzip_lib
 
 from tweetlang.reading.records import NotPosts
-from tweetlang.reading.sources.ahead import ahead
 from tweetlang.reading.sources.files import is_hidden, is_needed_first
+from tweetlang.reading.sources.prefetch import prefetch
 from tweetlang.runtime.errors import TweetlangError
 
 CHUNK_BYTES = 2**22
@@ -63,6 +63,8 @@ class Member:
     """Set while `chunks` are exactly the bytes of a regular file."""
     damages: dict[str, str] = field(default_factory=dict)
     """Why files ended early, by `shown`. An archive shares this with everything inside it."""
+    frame: Any = None
+    """Set if this stands for a data frame, which has no bytes."""
 
     @property
     def damage(self) -> str | None:
@@ -147,7 +149,7 @@ def _contents(member: Member, head: bytes, is_threaded: bool) -> Iterable[Member
     for magic, decompressor in _DECOMPRESSORS.items():
         if re.match(magic, head):
             plain = _decompress(member.chunks, decompressor)
-            member.chunks = _until_damage(ahead(plain) if is_threaded else plain, member)
+            member.chunks = _until_damage(prefetch(plain) if is_threaded else plain, member)
             member.path = None
             return [member]
     if head[257:263] in (b"ustar\0", b"ustar "):

@@ -1,8 +1,8 @@
-"""From a stream of bytes to lists of whole lines of UTF-8, in bounded memory."""
+"""Turn a stream of bytes into whole lines of UTF-8, in bounded memory."""
 
 import codecs
+import io
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tweetlang.reading.records import MAX_RECORD_BYTES, MAX_SKIPPED_BYTES, TOO_LONG, NotPosts
 from tweetlang.reading.sources.containers import Member
@@ -42,26 +42,25 @@ def _recoded(chunks: Iterator[bytes], encoding: str, errors: str) -> Iterator[by
         raise NotPosts(f"it is not {encoding} text") from error
 
 
-class Block(NamedTuple):
-    """Whole lines: the first, which may have begun in earlier chunks, and then `chunk[start:end]`."""
+def lines_of(member: Member) -> Iterator[list[bytes]]:
+    """Yield the lines of each chunk as it arrives. Every line ends in a newline, even the file's last."""
+    for first, rest in blocks(member):
+        lines = io.BytesIO(rest.obj).readlines() if rest else [b""]  # type: ignore[arg-type]
+        lines[0] = first if first.endswith(b"\n") else first + b"\n"
+        yield lines if lines[-1].endswith(b"\n") else lines[:-1]
 
-    first: bytes
-    chunk: bytes
-    start: int
-    end: int
 
+def blocks(member: Member) -> Iterator[tuple[bytes, memoryview]]:
+    """Yield for each chunk its first line, which may have begun in earlier chunks, and its other whole lines.
 
-def blocks(member: Member) -> Iterator[Block]:
-    """The lines of each chunk as it arrives, with their endings.
-
-    A line over the size limit is shortened to just over it, for the caller to refuse.
+    A line over the size limit is shortened to just over it, so that the caller can refuse it.
     """
     begun: list[bytes] = []
     size = 0
     for chunk in member.chunks:
         if end := chunk.rfind(b"\n") + 1:
             start = chunk.find(b"\n") + 1
-            yield Block(b"".join([*begun, chunk[:start]]), chunk, start, end)
+            yield b"".join([*begun, chunk[:start]]), memoryview(chunk)[start:end]
             begun, size = [], 0
         if size <= MAX_RECORD_BYTES:
             begun.append(chunk[end:])
@@ -70,4 +69,4 @@ def blocks(member: Member) -> Iterator[Block]:
             member.note_damage(f"has a line far {TOO_LONG}")
             break
     if size:
-        yield Block(b"".join(begun), b"", 0, 0)
+        yield b"".join(begun), memoryview(b"")

@@ -4,9 +4,16 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import PurePosixPath
 
-from tweetlang.reading.formats.arrow import read_arrow
+from tweetlang.reading.batch import Batch
 from tweetlang.reading.formats.delimited import read_delimited
-from tweetlang.reading.formats.dialects import Layout, find_layout, is_a_table, missing_header, readings_of
+from tweetlang.reading.formats.dialects import (
+    Layout,
+    as_text,
+    dialects_of,
+    find_layout,
+    is_a_table,
+    missing_header,
+)
 from tweetlang.reading.formats.json_documents import (
     LIST_OF_POSTS,
     RELAY_FRAME,
@@ -14,13 +21,13 @@ from tweetlang.reading.formats.json_documents import (
     read_json_document,
 )
 from tweetlang.reading.formats.json_lines import read_json_lines
-from tweetlang.reading.formats.plain_text import read_plain_text
+from tweetlang.reading.formats.plain_text import FASTTEXT_LABEL, read_plain_text
 from tweetlang.reading.formats.twitter_archive import TwitterArchive
 from tweetlang.reading.formats.workbooks import read_workbook
-from tweetlang.reading.platforms.decoding import EVENT_STREAM_CONTROL
-from tweetlang.reading.records import Batch, NotPosts, Options
+from tweetlang.reading.platforms.lenient_json import EVENT_STREAM_CONTROL
+from tweetlang.reading.records import NotPosts, Options
 from tweetlang.reading.sources.containers import Member, is_workbook
-from tweetlang.reading.sources.lines import blocks, turn_into_utf8
+from tweetlang.reading.sources.lines import turn_into_utf8
 
 JSON_LINES, PLAIN_TEXT = "JSON lines", "plain text"
 JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
@@ -39,6 +46,7 @@ _UNREAD = {
     rb"FEA1.{4}\0|Obj\x01|ORC[\0-\x1f]": "a Feather 1, Avro or ORC file (export it as Parquet)",
     rb"RD[XA][23]\n|X\n\0\0\0": "an R data file (export it from R as CSV or Parquet)",
     rb"\x80[\x02-\x05][\x95\]}c(]": "a Python pickle (export it as Parquet or JSON lines)",
+    rb"WARC/\d\.\d+\r?\n": "a WARC or WET file (extract its texts as JSON lines, for example with warcio)",
     rb"7z\xbc\xaf|Rar!\x1a": "a 7z or RAR archive (unpack it first)",
 }
 _PAPERWORK = re.compile(r"readme|licen[cs]e|copying|changelog|notice", re.IGNORECASE)
@@ -56,11 +64,17 @@ class Formats:
 
     def open(self, member: Member, options: Options) -> tuple[str, Iterator[Batch]]:
         """The name of a file's format, and its batches."""
+        if member.frame is not None:
+            from tweetlang.reading.formats.data_frames import read_data_frame
+
+            return "data frame", read_data_frame(member.frame, options)
         if not member.named and _is_paperwork(member):
             raise NotPosts("its name is not that of a data file")
         head = member.peek(bool)
         for kind, magic in _ARROW.items():
             if re.match(magic, head, re.DOTALL):
+                from tweetlang.reading.formats.arrow import read_arrow
+
                 return kind, read_arrow(member, kind, options)
         if is_workbook(member, head):
             return "xlsx", read_workbook(member, options, self._pass_over)
@@ -102,7 +116,10 @@ def _open_text(member: Member, head: bytes, options: Options) -> tuple[str, Iter
         return "JSON", read_json_document(member, options)
     records = sum(1 for line in lines if _RECORD_LINE.match(line) or re.match(RELAY_FRAME.encode(), line))
     if records and (3 * records >= len(lines) or member.suffix in JSON_SUFFIXES):
-        return JSON_LINES, read_json_lines(blocks(member), options)
+        return JSON_LINES, read_json_lines(member, options)
+    labelled = sum(1 for line in lines if FASTTEXT_LABEL.search(as_text(line)))
+    if lines and FASTTEXT_LABEL.search(as_text(lines[0])) and 2 * labelled > len(lines):
+        return PLAIN_TEXT, read_plain_text(member)
     return _open_other_text(member, head, options)
 
 
@@ -141,22 +158,22 @@ def _open_other_text(member: Member, head: bytes, options: Options) -> tuple[str
         and (member.named or member.suffix == ".txt")
     )
     may_be_table = member.named or member.suffix in {*TABLE_SUFFIXES, ".txt", ""}
-    readings = readings_of(_with_its_last_line(head, member), member) if may_be_table else []
-    layout = find_layout(readings, options.fields)
+    dialects = dialects_of(_with_its_last_line(head, member), member) if may_be_table else []
+    layout = find_layout(dialects, options.fields)
     if layout and member.suffix not in TABLE_SUFFIXES and _is_a_word_amid_text(layout):
         layout = None
-    may_be_plain = may_be_plain and not (is_a_table(readings) or _is_surely_tabular(head))
+    may_be_plain = may_be_plain and not (is_a_table(dialects) or _is_surely_tabular(head))
     if layout and not (may_be_plain and _could_be_a_sentence(layout)):
-        return "TSV" if layout.reading.delimiter == "\t" else "CSV", read_delimited(member, layout, options)
+        return "TSV" if layout.dialect.delimiter == "\t" else "CSV", read_delimited(member, layout, options)
     if b"\0" in head:
         raise NotPosts("it is binary, or UTF-16 without a byte-order mark (save text as UTF-8)")
     if may_be_plain:
         return PLAIN_TEXT, read_plain_text(member)
     if not head.strip():
         return JSON_LINES, iter(())
-    is_tabular = is_a_table(readings) or _is_surely_tabular(head) or _is_tabular(head)
+    is_tabular = is_a_table(dialects) or _is_surely_tabular(head) or _is_tabular(head)
     if member.suffix in TABLE_SUFFIXES or (may_be_table and is_tabular):
-        raise missing_header(readings, options.fields)
+        raise missing_header(dialects, options.fields)
     raise NotPosts("it is neither JSON nor a table with a text column")
 
 
@@ -175,13 +192,13 @@ def _with_its_last_line(head: bytes, member: Member) -> bytes:
 
 def _is_a_word_amid_text(layout: Layout) -> bool:
     """A post that says only "message" is no header, and the posts above it are no title."""
-    return len(layout.row) == 1 and any(map(any, layout.reading.names[: max(layout.heading.line - 1, 0)]))
+    return len(layout.row) == 1 and any(map(any, layout.dialect.names[: max(layout.heading.line - 1, 0)]))
 
 
 def _could_be_a_sentence(layout: Layout) -> bool:
-    line = layout.reading.delimiter.join(layout.row).encode(errors="replace")
+    line = layout.dialect.delimiter.join(layout.row).encode(errors="replace")
     return layout.heading.score[0] < 2 and not (
-        layout.heading.line == 1 and not layout.reading.is_padded and _BARE_HEADER.fullmatch(line)
+        layout.heading.line == 1 and not layout.dialect.is_padded and _BARE_HEADER.fullmatch(line)
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from tweetlang.reading.platforms.columns import usual_columns
+from tweetlang.reading.platforms.layouts import usual_columns
 from tweetlang.reading.platforms.paths import matching_name
 
 _SHORTEST_ID = 10

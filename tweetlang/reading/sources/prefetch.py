@@ -9,7 +9,7 @@ _Item = TypeVar("_Item")
 _MOST_WAITING = 4
 
 
-def ahead(items: Iterator[_Item]) -> Iterator[_Item]:
+def prefetch(items: Iterator[_Item]) -> Iterator[_Item]:
     """The same items, and any error in its place. Nothing is taken before the first is asked for."""
     ready: queue.SimpleQueue[Any] = queue.SimpleQueue()
     room: queue.SimpleQueue[bool] = queue.SimpleQueue()

@@ -1,0 +1,128 @@
+"""The files of annotation tools and published data sets, and the ways in which tables write times."""
+
+import json
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from tweetlang.reading import Fields, read_gold, read_posts
+from tweetlang.reading.times import parsed_times
+from tweetlang.runtime.errors import TweetlangError
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content, name):
+        (tmp_path / name).write_text(content if isinstance(content, str) else json.dumps(content), "utf-8")
+        return tmp_path / name
+
+    return save
+
+
+def labelled(corpus):
+    return corpus.posts.select("text", "code", "also").rows()
+
+
+def test_fasttext_labels_are_not_part_of_the_text(saved):
+    path = saved(
+        "__label__eng_Latn well, hello\n__label__de __label__fr hallo, salut\nhola __label__es\n", "a.train"
+    )
+    assert labelled(read_posts(path)) == [
+        ("well, hello", "en", None),
+        ("hallo, salut", "de", "fr"),
+        ("hola", "es", None),
+    ]
+
+
+def test_label_studio_gives_the_annotation_and_not_the_imported_label(saved):
+    def task(text, *answers, cancelled=False):
+        results = [
+            [
+                {"from_name": "mood", "value": {"choices": ["pos"]}},
+                {"from_name": "Language", "value": {"choices": [a]}},
+            ]
+            for a in answers
+        ]
+        return {
+            "data": {"text": text, "lang": "en"},
+            "annotations": [{"result": r, "was_cancelled": cancelled} for r in results],
+        }
+
+    tasks = [task("a", "German", "de"), task("b", "es", "gl"), task("c"), task("d", "fr", cancelled=True)]
+    gold = read_gold(saved(tasks, "export.json"))
+    assert (gold.posts["code"].to_list(), gold.report.gold_with_several) == (["de", None, None, None], 1)
+
+
+@pytest.mark.parametrize("fields", [Fields(), Fields(label="label")])
+def test_hugging_face_class_numbers_get_their_names(tmp_path, fields):
+    features = {"text": {"_type": "Value"}, "label": {"names": ["sv", "Finnish"], "_type": "ClassLabel"}}
+    metadata = {"huggingface": json.dumps({"info": {"features": features}})}
+    pq.write_table(
+        pa.table({"text": ["a", "b", "c"], "label": [1, 0, -1]}, metadata=metadata), tmp_path / "a.parquet"
+    )
+    for read in (read_posts, read_gold):
+        assert read(tmp_path / "a.parquet", fields).posts["code"].to_list() == ["fi", "sv", None]
+
+
+def test_of_ranked_guesses_only_the_first_is_the_label(saved):
+    record = {"text": "a", "lang": ["fin_Latn", "est_Latn"]}
+    path = saved([record | {"prob": [0.7, 0.3]}, record], "a.json")
+    assert labelled(read_posts(path)) == [("a", "fi", None), ("a", "fi", "et")]
+
+
+def test_a_wet_file_is_refused_by_name(saved):
+    with pytest.raises(TweetlangError, match="WARC or WET file"):
+        read_posts(saved("WARC/1.0\r\nWARC-Type: warcinfo\r\n\r\n", "a.wet"))
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "uri,user_did,text,original_text\na,b,ganz genau « @b: so true — https://b »,ganz genau\n",
+        "id,timestamp_utc,text,quoted_id,quoted_user\n1,1,ganz genau « b: so true — https://b »,2,b\n",
+    ],
+)
+def test_minets_pasted_quote_is_not_the_post(saved, table):
+    assert read_posts(saved(table, "a.csv")).posts["text"].to_list() == ["ganz genau"]
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        *(
+            "202105291626",
+            "20210529162600",
+            "20210529T162600Z",
+            "2021/5/29 16:26",
+            "2021-05-29T18:26:00+02:00",
+        ),
+        *("29.05.21 16:26", "29.5.2021, 16:26:00", "29/05/2021 16:26", "5/29/21 4:26 PM", "29-May-21 16:26"),
+        *("May 29, 2021 4:26 PM", "Sat, 29 May 2021 16:26:00 GMT", "Sat May 29 16:26:00 +0000 2021"),
+        *("1622305560", "1622305560000", "44345.6847223"),
+    ],
+)
+def test_one_time_written_in_many_ways(written):
+    assert parsed_times(pl.Series([written, None])).dt.strftime("%F %R").to_list() == [
+        "2021-05-29 16:26",
+        None,
+    ]
+
+
+def test_the_order_of_a_short_date_is_taken_from_the_whole_column():
+    assert parsed_times(pl.Series(["05/31/21", "06/01/21"])).dt.strftime("%F").to_list() == [
+        "2021-05-31",
+        "2021-06-01",
+    ]
+    for ambiguous in (["01/02/2021", "03/02/2021"], ["13-05-21", "14-05-21"]):
+        with pytest.raises(TweetlangError, match="could be in another order"):
+            parsed_times(pl.Series(ambiguous))
+
+
+def test_unreadable_times_are_counted(saved):
+    corpus = read_posts(
+        saved("text,date\na,20210529\nb,2021-05-30\nc,last week\nd,\n", "a.csv"), Fields(time=True)
+    )
+    assert corpus.posts["time"].dt.day().to_list() == [29, 30, None, None]
+    assert corpus.report.omissions()[0].startswith("The time of 1 post could not be read.")

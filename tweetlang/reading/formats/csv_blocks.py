@@ -1,0 +1,107 @@
+"""Read the well-formed stretches of a large CSV file with polars.
+
+polars is fast, but it accepts short rows in silence and cannot skip a broken one. So NumPy first finds how
+far the bytes are strictly valid CSV, and `delimited` reads whatever follows with Python's csv module.
+"""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from tweetlang.output.tables import unguarded
+from tweetlang.reading.batch import Batch
+from tweetlang.reading.formats.polars_tables import read_table
+from tweetlang.reading.formats.rows import Table
+from tweetlang.reading.platforms.descriptions import USUAL, paths_of
+from tweetlang.reading.platforms.paths import fold
+from tweetlang.reading.records import MAX_RECORD_BYTES
+from tweetlang.reading.shapes import Shapes, Use
+
+_QUOTE, _RETURN, _NEWLINE = b'"\r\n'
+_FEWEST_ROWS = 32  # fewer are not worth a call of polars
+_LONGEST_NAME = 24
+_USUAL_NAMES = [
+    fold(path).rstrip("_") for path in paths_of([USUAL], ("text", "id", "own", "profile", "author"))
+]
+
+
+def read_block(data: memoryview, line: int, table: Table, rules: Shapes) -> tuple[Batch, int, int] | None:
+    """Read the valid rows at the start of `data`, which begins on this `line`.
+
+    Return their batch and the numbers of bytes and lines that they took, or None if there are too few.
+    """
+    delimiter, width = table.header.delimiter, len(table.names)
+    ends, line_ends = _valid_rows(np.frombuffer(data, np.uint8), ord(delimiter), width)
+    if len(ends) < _FEWEST_ROWS:
+        return None
+    try:
+        schema = {str(column): pl.String for column in range(width)}
+        cells = pl.read_csv(
+            bytes(data[: ends[-1]]), has_header=False, separator=delimiter, schema=schema, null_values=""
+        )
+    except pl.exceptions.PolarsError:  # it is not UTF-8
+        return None
+    rows = _rows_before_a_header(cells, table)
+    if len(cells) != len(ends) or rows < _FEWEST_ROWS:
+        return None
+    cells, lines = cells[:rows], pl.Series(line + np.concatenate([[0], line_ends[: rows - 1]]))
+    batch = Batch(header=table.header, table=cells)
+    named = {
+        name: _unguarded(column, rules.use((name,))) for name, column in zip(table.names, cells, strict=True)
+    }
+    left = read_table(batch, pl.DataFrame(named), lines, rules)
+    for number, row in zip(lines[left], cells[left].fill_null("").iter_rows(), strict=True):
+        table.add(batch, number, row)
+    return batch, int(ends[rows - 1]), int(line_ends[rows - 1])
+
+
+def _valid_rows(
+    data: NDArray[np.uint8], delimiter: int, width: int
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Return, for each row before the first irregular one, the numbers of bytes and of lines up to its end.
+
+    A row is regular if it has `width` cells, quotation marks only around whole cells (or doubled inside
+    them), no carriage return of its own outside quotation marks, and no NUL.
+    """
+    places = np.flatnonzero((data == delimiter) | (data == _QUOTE) | (data <= _RETURN))
+    marks = data[places]
+    is_quoted = (np.cumsum(marks == _QUOTE, dtype=np.uint8) & 1).view(bool)  # true at an opening mark
+    quotes, is_opening = places[marks == _QUOTE], is_quoted[marks == _QUOTE]
+    neighbours = data.take(np.where(is_opening, quotes - 1, quotes + 1), mode="clip")
+    returns = places[(marks == _RETURN) & ~is_quoted]
+    faults = (
+        quotes[~np.isin(neighbours, [delimiter, _QUOTE, _RETURN, _NEWLINE])],
+        returns[data.take(returns + 1, mode="clip") != _NEWLINE],
+        places[marks == 0],
+    )
+    last_marks = np.flatnonzero((marks == _NEWLINE) & ~is_quoted)
+    ends, line_ends = places[last_marks] + 1, np.cumsum(marks == _NEWLINE)[last_marks]
+
+    def per_row(is_counted: NDArray[np.bool_]) -> NDArray[np.intp]:
+        return np.diff(np.cumsum(is_counted)[last_marks], prepend=0)
+
+    is_irregular = per_row((marks == delimiter) & ~is_quoted) != width - 1
+    is_irregular |= (ends > min(np.concatenate([*faults, [len(data)]]))) | (
+        np.diff(ends, prepend=0) > MAX_RECORD_BYTES
+    )
+    if delimiter == ord("\t"):  # in a TSV without quoting, two posts may open and close a quotation
+        lines = np.diff(line_ends, prepend=0)
+        is_irregular |= (lines > 1) & (per_row(marks == delimiter) == lines * (width - 1))
+    rows = np.append(is_irregular, True).argmax()
+    return ends[:rows], line_ends[:rows]
+
+
+def _rows_before_a_header(cells: pl.DataFrame, table: Table) -> int:
+    """Count the rows before the first that is empty, or may be the header of a table that was joined on."""
+    text = cells.to_series(table.header.text_column)
+    short = (text.str.len_bytes() < _LONGEST_NAME).arg_true()
+    is_name = text[short].str.to_lowercase().str.replace_all(r"[\W_]+", "").is_in(_USUAL_NAMES)
+    has_names = pl.sum_horizontal(pl.all().is_in(table.names)) >= min(2, cells.width)
+    others = cells.select(has_names | pl.all_horizontal(pl.all().is_null())).to_series().arg_true()
+    return min([*short.filter(is_name)[:1], *others[:1], len(cells)])
+
+
+def _unguarded(cells: pl.Series, use: Use) -> pl.Series:
+    """Remove the apostrophe that guards a cell against being run as a formula."""
+    rows = cells.str.starts_with("'").arg_true() if use > Use.NONE else ()
+    return cells.clone().scatter(rows, list(map(unguarded, cells[rows]))) if len(rows) else cells

@@ -1,0 +1,94 @@
+"""Read the rows of a polars table. CSV, Parquet, Arrow and data frames all come through here.
+
+The rows are grouped by shape and read as columns (see `tweetlang.reading.shapes`).
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import polars as pl
+
+from tweetlang.reading.batch import Batch
+from tweetlang.reading.platforms.privacy import MAY_BE_PRINTED
+from tweetlang.reading.shapes import KEPT_VALUES, LONGEST_LIST, WHOLE_RECORD_KEYS, Path, Shapes, Use
+
+_KEPT_STRINGS = [value for value in KEPT_VALUES if isinstance(value, str)]
+
+
+def read_table(batch: Batch, table: pl.DataFrame, lines: pl.Series, rules: Shapes) -> list[int]:
+    """Add to the batch the rows that have a template, and return the numbers of the others.
+
+    `lines` holds each row's line in the file. A post's record is the number of its row.
+    """
+    if rules.extractor.options.one_by_one or any(key in table.columns for key in WHOLE_RECORD_KEYS):
+        return list(range(len(table)))
+    left, rows = list[int](), pl.int_range(len(table), eager=True)
+    keys = [key for column in table for key in _shape_columns(column, (column.name,), rules, left.extend)]
+    keys = [
+        key.alias(str(at))
+        for at, key in enumerate(keys)
+        if key.null_count() < len(key) and (key.has_nulls() or (key != key[0]).any())
+    ]
+    shapes = pl.DataFrame([*keys, rows.alias("row")]).filter(~pl.col("row").is_in(left))
+    for group in shapes.partition_by([key.name for key in keys]) if keys else [shapes] * bool(len(shapes)):
+        rows = group["row"]
+        if template := rules.template(table.row(rows[0], named=True)):
+            column = partial(_column, table, rows)
+            rows = rows.gather(rules.fill(batch, template, column, {"line": lines[rows], "record": rows}))
+        left += rows.to_list()
+    return sorted(set(left))
+
+
+def read_rows(table: pl.DataFrame, first: int, rules: Shapes) -> Batch:
+    """Read a whole table whose first row has the number `first`."""
+    batch = Batch(table=table)
+    left = read_table(batch, table, pl.int_range(first, first + len(table), eager=True), rules)
+    for row, record in zip(left, table[left].iter_rows(named=True), strict=True):
+        rules.extractor.add(batch, first + row, record, row)
+    return batch
+
+
+def _shape_columns(
+    values: pl.Series, path: Path, rules: Shapes, leave: Callable[[pl.Series], None]
+) -> Iterator[pl.Series]:
+    """Yield columns that are equal for two rows if this field has the same shape in both.
+
+    `leave` is given the numbers of any rows that must be read one by one.
+    """
+    use = rules.use(path)
+    if use == Use.SKIPPED or values.null_count() == len(values):
+        return
+    if isinstance(values.dtype, pl.Struct):
+        yield values.is_null()
+        for field in values.struct.unnest():
+            yield from _shape_columns(field, (*path, field.name), rules, leave)
+    elif values.dtype.is_nested():
+        values = values.cast(pl.List(values.dtype.inner))  # type: ignore[attr-defined]
+        if use > Use.NONE or values.dtype.inner.is_nested():  # type: ignore[attr-defined]
+            yield (lengths := values.list.len()).clip(0, LONGEST_LIST + 1)
+            leave((lengths > LONGEST_LIST).arg_true())
+            for at in range(min(lengths.max(), LONGEST_LIST)):  # type: ignore[type-var, arg-type]
+                yield from _shape_columns(values.list.get(at, null_on_oob=True), (*path, at), rules, leave)
+    elif values.dtype in (pl.String, pl.Categorical, pl.Enum):
+        values = values.cast(pl.String)
+        if MAY_BE_PRINTED.search(str(path[-1])):
+            leave(values.str.starts_with("{").arg_true())
+        if use == Use.PRESENCE:
+            is_kept = values.is_in(_KEPT_STRINGS)
+            values = values.set(~is_kept, "filled") if is_kept.any() else values.is_null()
+        yield from [values] * (use > Use.NONE)
+    elif use > Use.NONE:
+        values = values.fill_nan(None) if values.dtype.is_float() else values
+        yield values if use == Use.VALUE or values.dtype == pl.Boolean else values.is_null()
+
+
+def _column(table: pl.DataFrame, rows: pl.Series, path: Path) -> pl.Series:
+    values = table[str(path[0])]
+    for key in path[1:]:
+        values = (
+            values.struct.field(key)
+            if isinstance(key, str)
+            else values.cast(pl.List(values.dtype.inner)).list.get(key, null_on_oob=True)
+        )  # type: ignore[attr-defined]
+    values = values if len(rows) == len(values) else values[rows]
+    return values.cast(pl.String) if values.dtype in (pl.Categorical, pl.Enum) else values

@@ -1,0 +1,102 @@
+"""Read the texts and identifiers of Twitter v1 lines through fixed Structs, for the streaming commands.
+
+Dumps of this format are the largest that people filter. A record has over a hundred fields, and its schema no
+longer changes, so we declare the few that matter and skip the others unchecked. That takes half the time of
+the general path in `json_lines`. The types admit only public tweets: any other line fails to decode, and goes
+to the `Extractor`. A test checks that both give the same result.
+"""
+
+from __future__ import annotations
+
+from itertools import compress
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct, json
+
+from tweetlang.reading.batch import Batch
+from tweetlang.reading.platforms.descriptions import TWITTER_V1
+from tweetlang.reading.platforms.fields import STAND_IN
+from tweetlang.reading.platforms.privacy import is_judged_by_value
+from tweetlang.reading.platforms.values import MISSING_MARKS
+from tweetlang.reading.records import Withdrawal
+
+Id = Annotated[str, Meta(min_length=1)]
+
+
+class User(Struct, gc=False):
+    id_str: Id
+    protected: Literal[False] = False
+    withheld_in_countries: tuple[()] = ()
+
+
+class Part(Struct, gc=False):
+    """Any of the small objects in a line: `extended_tweet`, `edit_history`, `delete` or its `status`."""
+
+    full_text: str = ""
+    initial_tweet_id: str | None = None
+    id_str: str = ""
+    status: Part | None = None
+
+
+class Line(Struct, gc=False):
+    """A tweet or a deletion notice. The last four fields are there only to refuse a tweet that sets them."""
+
+    id_str: str = ""
+    text: str = ""
+    full_text: str = ""
+    user: User | None = None
+    extended_tweet: Part | None = None
+    edit_history: Part | None = None
+    retweeted_status: Line | None = None
+    quoted_status: Line | None = None
+    delete: Part | None = None
+    withheld_in_countries: tuple[()] = ()
+    withheld_copyright: Literal[False] = False
+    deleted: Literal[False] = False
+    visibility: None = None
+
+
+DECODER, _NOTHING, _NO_PART = json.Decoder(Line), Line(), Part()
+
+
+def is_unaltered(record: dict[str, Any]) -> bool:
+    """Tell whether a record is a whole v1 tweet, to which no collector has added a field about privacy."""
+    is_tweet = {"id_str", "user", "retweet_count", "favorited", "truncated"} <= record.keys()
+    return is_tweet and not any(
+        is_judged_by_value(key) for key in record if key not in Line.__struct_fields__
+    )
+
+
+def read_tweets(batch: Batch, records: list[Line | None], lines: list[bytes], first: int) -> list[int]:
+    """Add the plain tweets and the deletions to the batch, and return the numbers of the other lines."""
+    tweets = [each or _NOTHING for each in records]
+    sources = [each.retweeted_status or each for each in tweets]
+    texts = [(each.extended_tweet or each).full_text or each.text for each in sources]
+    is_plain = [
+        bool(tweet.id_str and tweet.user and source.user)
+        and text not in MISSING_MARKS
+        and not STAND_IN.match(text)
+        for tweet, source, text in zip(tweets, sources, texts, strict=True)
+    ]
+    left = []
+    for row in (row for row, each in enumerate(is_plain) if not each):
+        if key := ((tweets[row].delete or _NO_PART).status or _NO_PART).id_str:
+            batch.withdrawals.append(Withdrawal(key, first + row, TWITTER_V1, "post", "delete"))
+            batch.counts["notices"] += 1
+            batch.counts["deletions"] += 1
+        else:
+            left.append(row)
+    plain: list[Any] = list(compress(tweets, is_plain))
+    group = {
+        "line": list(compress(range(first, first + len(lines)), is_plain)),
+        "record": list(compress(lines, is_plain)),
+        "text": list(compress(texts, is_plain)),
+        "id": [each.id_str for each in plain],
+        "uri": [each.edit_history and each.edit_history.initial_tweet_id for each in plain],
+        "original": [each.retweeted_status and each.retweeted_status.id_str for each in plain],
+        "author": [(each.retweeted_status or each).user.id_str for each in plain],
+        "sharer": [each.retweeted_status and each.user.id_str for each in plain],
+        "platform": [TWITTER_V1] * len(plain),
+    }
+    batch.groups += [group] if plain else []
+    return left

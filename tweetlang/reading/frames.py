@@ -1,0 +1,85 @@
+"""Read the polars or pandas frame that a user gives to `train` or `audit`.
+
+A frame goes through the same reader as a file. The only difference is that every row keeps its place, so that
+results line up with the user's rows: a row that a file would lose is left empty.
+"""
+
+from typing import Any
+
+import polars as pl
+
+from tweetlang.output.phrases import counted
+from tweetlang.reading.corpus import Corpus, CorpusReader
+from tweetlang.reading.gold import OPTION, read_gold
+from tweetlang.reading.platforms.layouts import label_candidates
+from tweetlang.reading.platforms.paths import listed, matching_name
+from tweetlang.reading.records import Fields, Options
+from tweetlang.runtime.errors import TweetlangError
+
+
+def frame_corpus(frame: Any, text: Any, label: Any, with_ids: bool = False, **more: Any) -> Corpus:
+    """Read a frame into the columns of `read_posts`, with one row for each of its rows.
+
+    `label` is a column's name, None for no labels, or `...` for the usual names. `more` are further arguments
+    of `Fields`. The added column `private` marks the rows that were left empty because they are private,
+    withdrawn or not posts. A post's id is its row's number, unless the caller asks `with_ids` or the rows are
+    a platform's records with a detector's opinion, whose ids must match those of the same posts in a file.
+    """
+    frame, names = _checked(frame)
+    named = {"text": text, "label": None if label is ... else label, "author": more.pop("author", None)}
+    fields = Fields(**{role: str(path) for role, path in named.items() if path is not None}, **more)
+    for path in filter(None, (fields.named() | ({} if fields.optional else fields.further())).values()):
+        if not (matching_name(names, path) or matching_name(names, path.partition(".")[0])):
+            raise TweetlangError(f"There is no column '{path}' among: {listed(names)}.")
+    reader = CorpusReader(frame, Options(fields), keep_repeats=True)
+    try:
+        posts = reader.whole(lambda _: None)
+    except TweetlangError as error:
+        raise TweetlangError(OPTION.sub(r"\1=", str(error))) from error
+    if posts["line"].is_duplicated().any():
+        raise TweetlangError("A row of the frame holds several posts. Give each post a row of its own.")
+    rows = pl.select(line=pl.int_range(1, len(frame) + 1, dtype=pl.UInt64))
+    posts = rows.join(posts, "line", "left", maintain_order="left").with_columns(
+        private=pl.col("id").is_null()
+    )
+    if label is None:
+        posts = posts.with_columns(**dict.fromkeys(("code", "also", "detected"), pl.lit(None, pl.String)))
+        reader.report.labelled = 0
+    number, has_id = (pl.col("line") - 1).cast(pl.String), ~pl.col("id").str.starts_with("frame:")
+    ids = pl.when(has_id & bool(with_ids or posts["detected"].count())).then("id").otherwise(number)
+    return Corpus(posts.with_columns(pl.col("text").fill_null(""), id=ids).drop("line"), reader.report)
+
+
+def read_frame(
+    frame: Any, text: Any, label: Any, with_ids: bool = False, **more: Any
+) -> tuple[pl.DataFrame, str]:
+    """Return the posts of `frame_corpus`, and a clause on where the labels are and what was left out."""
+    corpus = frame_corpus(frame, text, label, with_ids, **more)
+    report, unread = corpus.report, int(corpus.posts["private"].sum())
+    clause = f" ({report.label_source})" if report.labelled else ""
+    clause += f"; {counted(unread, 'row')} left unread as private, deleted or not posts" if unread else ""
+    return corpus.posts, clause + "".join(
+        f"; '{each}' taken for private" for each in report.unknown_visibilities
+    )
+
+
+def read_gold_frame(frame: Any, text: Any, label: Any) -> pl.DataFrame:
+    """Read a frame of gold labels. `text` and `label` are the posts' column names, which it may share."""
+    frame, names = _checked(frame)
+    own_label = None if label_candidates(names) else str(label)
+    if own_label not in (None, *names):
+        raise TweetlangError(f"No column holds the languages. Call it lang. There are: {listed(names)}.")
+    return read_gold(frame, Fields(str(text) if str(text) in names else None, own_label), keys=None).posts
+
+
+def _checked(frame: Any) -> tuple[Any, tuple[str, ...]]:
+    """Return the frame, collected if it is lazy, and the names of its columns."""
+    frame = frame.collect() if isinstance(frame, pl.LazyFrame) else frame
+    if not (isinstance(frame, pl.DataFrame) or hasattr(frame, "itertuples")):
+        raise TypeError(f"Expected a polars or pandas DataFrame, not {type(frame).__name__}.")
+    if not len(frame):
+        raise TweetlangError("The frame has no rows.")
+    names = tuple(map(str, frame.columns))
+    for name in (name for name in names if names.count(name) > 1):
+        raise TweetlangError(f"There are two columns named '{name}'. Rename one.")
+    return frame, names

@@ -1,0 +1,93 @@
+"""Load `platforms.toml`, which says where each platform keeps the parts of a post."""
+
+import re
+import tomllib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+PARTS = (
+    "text",
+    "title",
+    "id",
+    "uri",
+    "own",
+    "profile",
+    "author",
+    "original",
+    "original_author",
+    "time",
+    "version",
+)
+CONDITIONS = ("marks", "post_if", "deleted_if", "edited_if", "restores_if")
+TEMPLATE_PATH = re.compile(r"\{([^}]*)\}")
+TWITTER_V1, TWITTER_V2, RANKED_LABELS = "Twitter v1", "Twitter v2", "HPLT"
+ALWAYS_HTML = ("Mastodon", "ActivityPub")
+
+
+@dataclass(frozen=True, eq=False)
+class Platform:
+    """One kind of record: how to recognise it, and where its parts are.
+
+    A *part*, such as `text`, is a list of dotted paths separated by spaces, and the first path that has a
+    value is used. It may also be a template, such as `at://{did}/{rkey}`. A part that is left empty is looked
+    for under its usual names.
+
+    A *condition*, such as `marks`, is a list of terms that must all hold, with `|` between alternative lists.
+    The term `path` means that the field has a value, `path?` that it exists, and `path=value` that it has
+    this value (in lower case). A `!` before a term negates it.
+    """
+
+    name: str
+    marks: str
+    """The condition by which these records are recognised."""
+    text: str = ""
+    title: str = ""
+    id: str = ""
+    uri: str = ""
+    """A name that holds everywhere, for platforms whose `id` holds on one server or for one version only."""
+    own: str = ""
+    """The language that the post itself states."""
+    profile: str = ""
+    """The language of the author's profile."""
+    author: str = ""
+    original: str = ""
+    """In a retweet or boost, the id of the post that is shared."""
+    original_author: str = ""
+    time: str = ""
+    version: str = ""
+    """A value that sorts the versions of an edited post, with the latest last."""
+    post_if: str = ""
+    """If this is set, a record that fails it is a notice, such as a like."""
+    deleted_if: str = ""
+    edited_if: str = ""
+    withdraws: str = ""
+    """If this is set, the record is an event, and its `id` names a `post`, a `version` or an `account`."""
+    restores_if: str = ""
+    """The condition under which the event undoes an earlier one."""
+    event: str = ""
+    """A name shared by entries that undo each other's events. By default it is the entry's `marks`."""
+    is_export: bool = False
+    """Whether such records come from one account's export of its own posts."""
+    hook: str = ""
+    """The name of a function in `hooks`, for whatever paths cannot express."""
+    uses: str = ""
+    """Further paths that the hook needs."""
+
+
+def _load() -> Iterator[Platform]:
+    for entry in tomllib.loads(Path(__file__).with_name("platforms.toml").read_text("utf-8"))["platform"]:
+        for variant in entry.pop("each", [""]):
+            keys: dict[str, Any] = {k: v if v is True else v.replace("*", variant) for k, v in entry.items()}
+            yield Platform(**keys)
+
+
+*PLATFORMS, USUAL = _load()
+
+
+def paths_of(platforms: Iterable[Platform], attributes: Iterable[str]) -> list[str]:
+    """Return every path that these parts and conditions of these platforms mention."""
+    rows = [getattr(platform, name) for platform in platforms for name in attributes]
+    rows = [re.sub(r"=\S*", "", row) for row in rows]
+    return [path for row in rows for path in TEMPLATE_PATH.findall(row) or re.findall(r"[\w.]+", row)]

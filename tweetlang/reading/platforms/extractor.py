@@ -1,0 +1,253 @@
+"""Find the posts in a decoded record, looking inside the pages, feeds and events that wrap them.
+
+Every record of every format goes through `Extractor.add`, either itself or, in a large file, through a
+record of the same shape (see `tweetlang.reading.shapes`).
+"""
+
+import re
+from typing import Any
+
+from tweetlang.reading.batch import Batch
+from tweetlang.reading.platforms import fields
+from tweetlang.reading.platforms.hints import likely_text_path, text_hint
+from tweetlang.reading.platforms.lenient_json import decode
+from tweetlang.reading.platforms.notices import is_notice, is_notice_with_text
+from tweetlang.reading.platforms.pandas_json import frame_rows
+from tweetlang.reading.platforms.paths import MISSING, listed, look_up
+from tweetlang.reading.platforms.privacy import Hidden, public_part
+from tweetlang.reading.platforms.values import is_rounded, objects_in
+from tweetlang.reading.records import MAX_RECORD_BYTES, TOO_LONG, Options, Post, Unreadable, Withdrawal
+
+ENVELOPES = frozenset(
+    """data statuses tweets tweet posts feed thread parent post replies records value notifications ops
+    orderedItems object ancestors descendants results items hits _source doc children comments post_view
+    comment_view snippet topLevelComment body notes event events comments_v2 group_posts_v2 group_comments_v2
+    status_updates text_post_app_text_posts ig_reels_media ig_igtv_media comments_media_comments
+    comments_reels_comments""".split()  # noqa: SIM905
+)
+"""The keys under which a record without a text of its own may hold posts."""
+RELAY_FRAMES = ("EVENT", "EOSE", "NOTICE", "OK", "CLOSED", "AUTH", "COUNT")
+"""A Nostr relay sends lists that start with one of these."""
+
+_RETWEET = re.compile(r"RT (@\w+):")
+Paths = dict[str, str]
+
+
+class Extractor:
+    """Adds the posts, withdrawals and counts of each record to a batch."""
+
+    def __init__(self, options: Options) -> None:
+        self.options, self.roles = options, options.roles
+        self.paths = options.fields.named() | {
+            r: path for r, path in options.fields.further().items() if path
+        }
+        """The paths that the user named, by role."""
+
+    def add_encoded(self, batch: Batch, line: int, data: bytes, is_whole_line: bool) -> None:
+        """Decode JSON and add it. A whole line is written out again byte for byte."""
+        try:
+            values = decode(data)
+        except Unreadable as reason:
+            batch.unreadable.append((line, str(reason)))
+            return
+        value = values[0] if len(values) == 1 else values
+        self.add(batch, line, value, data if is_whole_line and len(values) == 1 else value)
+
+    def add(self, batch: Batch, line: int, value: Any, record: Any) -> None:
+        """Add the posts in `value`.
+
+        `record` is what `filter` writes for a post that is alone in `value`. Each post of a page is written
+        by itself.
+        """
+        start = len(batch.posts)
+        # Each entry: an object, the outermost object that holds only it, its record, and the named paths.
+        pending = [(value, value, record, self.paths)]
+        while pending:
+            item, outer, kept, paths = pending.pop()
+            try:
+                inner, paths = self._open(batch, {"line": line, "record": kept, "source": item}, outer, paths)
+            except Unreadable as reason:
+                batch.unreadable.append((line, str(reason)))
+                continue
+            is_wrapper = isinstance(item, dict | str) or _is_relay_frame(item)
+            if is_wrapper and len(inner) == 1 and not isinstance(inner[0], list):
+                pending.append((inner[0], outer if isinstance(outer, dict) else inner[0], kept, paths))
+            else:
+                pending.extend((part, part, part, paths) for part in reversed(inner))
+        if len(batch.posts) > start + 1:
+            for part, post in enumerate(batch.posts[start:], 1):
+                post["part"] = part
+
+    def _open(self, batch: Batch, place: Post, outer: Any, paths: Paths) -> tuple[list[Any], Paths]:
+        """Read `place["source"]`. Return the values that it wraps, and the named paths from there on."""
+        item, text_path = place["source"], paths.get("text", "")
+        if not isinstance(item, dict):
+            return _unwrap_other(batch, item), paths
+        if not (step := _step_to_list(item, text_path)):
+            if rows := frame_rows(item, text_path):
+                return [rows], paths
+            first, dot, _ = text_path.partition(".")
+            step = first if dot and first in ENVELOPES and isinstance(item.get(first), dict) else None
+            if self._read(batch, place, outer, paths, platforms_only=bool(step)):
+                has_replies = "subreddit" in item and isinstance(item.get("replies"), dict)
+                return [[item["replies"]]] if has_replies else [], paths
+            if not step:
+                return self._unwrap(batch, place, text_path), paths
+        inner = [look_up(item, step)] if _is_public_wrapper(batch, item, [step.partition(".")[0]]) else []
+        return inner, {role: path.removeprefix(f"{step}.") for role, path in paths.items()}
+
+    def _read(
+        self, batch: Batch, place: Post, outer: Any, paths: Paths, platforms_only: bool = False
+    ) -> bool:
+        """Add `place["source"]` if it is a post or a platform's event, and say whether it was."""
+        item = place["source"]
+        if "text" not in paths and is_notice_with_text(item):
+            batch.counts["notices"] += 1
+            return True
+        named = {role: look_up(item, path) for role, path in paths.items()}
+        named |= {role: look_up(outer, paths[role]) for role, value in named.items() if value is MISSING}
+        parsed = fields.parse(item, self.roles, named)
+        if parsed is None or (platforms_only and not parsed.platform.name):
+            return False
+        kind, platform, post = parsed
+        is_post = kind in (fields.POST, fields.EDIT)
+        if is_post and not (post["text"] or post["id"]) and (any(_wrapped(item).values()) or is_notice(item)):
+            return False  # in a table, a wrapper or a notice has the posts' columns too, but they are empty
+        batch.ran_hook |= bool(platform.hook or platform.is_export)
+        for role, value in named.items() if post and not platform.withdraws else ():
+            if role != "text" and (is_post or value is not MISSING):
+                fields.set_named(post, role, paths[role], value)
+        public = item if kind in (fields.DELETION, fields.RESTORATION) else public_part(item)
+        if isinstance(public, Hidden):
+            batch.counts.update(filter(None, public))
+            batch.withdrawals += _withdrawals(parsed, place["line"])
+        elif not is_post:
+            batch.counts.update(["notices", *["deletions"] * (kind == fields.DELETION)])
+            batch.withdrawals += _withdrawals(parsed, place["line"])
+        elif (around := public if outer is item else public_part(outer)) is outer and public is item:
+            batch.roles_found.update(role for role, value in named.items() if value is not MISSING)
+            self._add_post(batch, post | place, parsed)
+        else:  # read it again without the private post that it quotes, which may hold a named field
+            place = place | {"record": public, "source": public}
+            if not self._read(batch, place, public if isinstance(around, Hidden) else around, paths):
+                batch.counts["private"] += 1
+        return True
+
+    def _add_post(self, batch: Batch, post: Post, parsed: fields.Parsed) -> None:
+        if len(post["text"]) > MAX_RECORD_BYTES:
+            raise Unreadable(TOO_LONG)
+        if not post.get("author") and (parsed.platform.is_export or self.options.is_export):
+            post["author"] = retweet[1] if (retweet := _RETWEET.match(post["text"])) else self.options.owner
+        if post.get("time"):
+            batch.roles_found.add("time")
+        if is_rounded(post["id"]):
+            post["rounded_id"], post["id"] = post["id"], None
+            batch.counts["rounded_ids"] += 1
+        if parsed.kind == fields.EDIT:
+            batch.counts["edits"] += 1
+        batch.posts.append(post)
+
+    def _unwrap(self, batch: Batch, place: Post, text_path: str) -> list[Any]:
+        """Return what an object that is not itself a post wraps."""
+        item = place["source"]
+        inner = _wrapped(item)
+        if item.get("event") in ("update", "status.update") and item.get("payload"):
+            inner = {"payload": item["payload"]}
+            batch.counts["edits"] += item["event"] == "status.update"
+        for event in objects_in(item.get("errors")) + objects_in(item.get("labels")):
+            if "resource_id" in event or "val" in event:  # X's failed look-ups, and Bluesky's moderation
+                self._read(batch, place | {"source": event}, event, {}, platforms_only=True)
+        if not _is_public_wrapper(batch, item, inner):
+            return []
+        if "includes" in item:
+            _attach_included(item)
+        if any(inner.values()) or (inner and not likely_text_path(item)):
+            return list(inner.values())
+        if is_notice(item) and not (text_path and fields.parse(item, ("id",), {})):
+            batch.counts["notices"] += 1
+            return []
+        if text_path:
+            raise Unreadable(f"no field {text_path!r} with a string in it among: {listed(item)}")
+        hint = text_hint(likely_text_path(item))
+        raise Unreadable(f"no text field with a string in it among: {listed(item)}{hint}")
+
+
+def _withdrawals(parsed: fields.Parsed, line: int) -> list[Withdrawal]:
+    """Return what an event withdraws. A private or deleted post withdraws its own copies and retweets."""
+    kind, platform, post = parsed
+    if not post.get("id") and not post.get("uri"):
+        return []
+    if platform.withdraws:
+        event = platform.event or platform.marks
+        return [
+            Withdrawal(post["id"], line, platform.name, platform.withdraws, event, kind == fields.RESTORATION)
+        ]
+    keys = [(post["uri"], "post"), (post["id"], "original")] if post.get("uri") else [(post["id"], "post")]
+    return [
+        Withdrawal(key, line, platform.name, target) for key, target in keys if key and not is_rounded(key)
+    ]
+
+
+def _wrapped(item: dict[str, Any]) -> dict[str, Any]:
+    """Return the fields that may hold posts. polars saves ActivityPub's `object` as a string of JSON."""
+    inner = {key: part for key, part in item.items() if key in ENVELOPES and isinstance(part, dict | list)}
+    return inner | {"object": item["object"]} if _is_encoded_again(item.get("object")) else inner
+
+
+def _step_to_list(item: dict[str, Any], path: str) -> str | None:
+    """Return the start of a path, such as `messages` in `messages.text`, that leads to a list of records."""
+    steps = path.split(".")
+    starts = (".".join(steps[:length]) for length in range(1, len(steps)) if not steps[length].isdecimal())
+    return next((start for start in starts if isinstance(look_up(item, start), list)), None)
+
+
+def _is_public_wrapper(batch: Batch, item: dict[str, Any], wrapped: Any) -> bool:
+    """Judge a wrapper without the posts that it wraps, since each of those is judged by itself."""
+    rest = {key: value for key, value in item.items() if key not in wrapped and key != "includes"}
+    if "snippet" in wrapped:  # a YouTube thread says here whether its replies are public
+        rest["snippet"] = [{"isPublic": each.get("isPublic")} for each in objects_in(item["snippet"])]
+    if isinstance(hidden := public_part(rest), Hidden):
+        batch.counts.update(filter(None, hidden))
+    return not isinstance(hidden, Hidden)
+
+
+def _unwrap_other(batch: Batch, item: Any) -> list[Any]:
+    """Return what a list, or a string that holds JSON, wraps."""
+    if isinstance(item, list):
+        parts = [part for part in item if isinstance(part, dict | list) or _is_encoded_again(part)]
+        if _is_relay_frame(item):
+            batch.counts["notices"] += item[0] != "EVENT"
+            return parts if item[0] == "EVENT" else []
+        return parts if len(parts) == len(item) else [*parts, None]  # None reports all bare values once
+    if _is_encoded_again(item):
+        return decode(item.encode())
+    if isinstance(item, int):  # Twitter's stream can give the length of each record
+        batch.counts["notices"] += 1
+        return []
+    raise Unreadable("a JSON value that is not an object")
+
+
+def _is_relay_frame(item: Any) -> bool:
+    return isinstance(item, list) and bool(item) and item[0] in RELAY_FRAMES
+
+
+def _is_encoded_again(item: Any) -> bool:
+    return isinstance(item, str) and item.startswith('{"')
+
+
+def _attach_included(page: dict[str, Any]) -> None:
+    """Copy into a Twitter v2 page's tweets the originals of its retweets, and any author who is hidden."""
+    tweets = objects_in(page.get("data"))
+    included = objects_in(look_up(page, "includes.tweets")) + objects_in(look_up(page, "includes.posts"))
+    users = objects_in(look_up(page, "includes.users"))
+    hidden = {str(user.get("id")): user for user in users if isinstance(public_part(user), Hidden)}
+    for tweet in tweets + included:
+        if author := hidden.get(str(tweet.get("author_id"))):
+            tweet["author"] = author
+    originals = {str(tweet.get("id")): tweet for tweet in included}
+    copied = ("text", "note_tweet", "note_post", "author", "author_id", "withheld")
+    for tweet in tweets:
+        for reference in objects_in(tweet.get("referenced_tweets") or tweet.get("referenced_posts")):
+            if reference.get("type") in ("retweeted", "reposted"):
+                original = originals.get(str(reference.get("id")), {})
+                reference.update({key: original[key] for key in copied if key in original})

@@ -1,0 +1,120 @@
+"""Read the parts of one record, such as its text, id and labels, and tell what kind of record it is."""
+
+import re
+from typing import Any, NamedTuple
+
+from tweetlang.reading.platforms import hooks
+from tweetlang.reading.platforms.descriptions import TEMPLATE_PATH, TWITTER_V1, TWITTER_V2, USUAL, Platform
+from tweetlang.reading.platforms.layouts import Layout, found_in, holds, layouts, may_be_a_number
+from tweetlang.reading.platforms.paths import MISSING, matching_name
+from tweetlang.reading.platforms.values import PLACEHOLDERS, as_text, is_missing, plain, written_label
+from tweetlang.reading.records import Post, Unreadable
+
+POST, EDIT, NOTICE, DELETION, RESTORATION = "post", "edit", "notice", "deletion", "restoration"
+
+STAND_IN = re.compile(
+    r"^(?:\[ Removed by |(?:RT @[A-Za-z0-9_]{1,20}: )?"
+    r"(?:This (?:[Tt]weet|[Pp]ost)(?: from @[A-Za-z0-9_]{1,20})?|@[A-Za-z0-9_]{1,20}['’]s account) "
+    r"(?:has been withheld (?:in|due to) |is temporarily unavailable because ))"
+)
+"""The start of the notice that Reddit or X serves in place of a text that it has taken down."""
+
+
+class Parsed(NamedTuple):
+    """One record as a platform's description reads it."""
+
+    kind: str
+    platform: Platform
+    post: Post
+
+
+def parse(item: dict[str, Any], roles: tuple[str, ...], named: dict[str, Any]) -> Parsed | None:
+    """Read a record by the first description that fits it, or return None if it has no text.
+
+    Only the parts in `roles` are read. `named` holds the values of the fields that the user named, by role.
+    """
+    found = found_in(item)
+    for layout in layouts(tuple(found)):
+        platform = layout.platform
+        if platform is not USUAL and not holds(platform.marks, found):
+            continue
+        if platform.post_if and not holds(platform.post_if, found):
+            return Parsed(NOTICE, platform, {})
+        if platform.withdraws or holds(platform.deleted_if, found):
+            kind = RESTORATION if holds(platform.restores_if, found) else DELETION
+            return Parsed(kind, platform, _read_parts(layout, ("id",), found, item, ""))
+        if "text" in named and platform is not USUAL and not layout.parts["text"]:
+            continue
+        if (pieces := _named_text(named["text"]) if "text" in named else _text(layout, found)) is None:
+            continue
+        post = _read_parts(layout, roles, found, item, "\n\n".join(pieces))
+        if "text" in named:  # a hook must not replace the text that the user chose
+            post["text"] = pieces[0]
+        kind = EDIT if holds(platform.edited_if, found) else POST
+        is_gone = any(piece in PLACEHOLDERS or STAND_IN.match(piece) for piece in pieces)
+        return Parsed(DELETION if is_gone or post.get("is_deleted") else kind, platform, post)
+    return None
+
+
+def set_named(post: Post, role: str, path: str, value: Any) -> None:
+    """Store the value of a field that the user named.
+
+    Beside a named label, the post's own language is kept only where it is a detector's second opinion.
+    """
+    post[role] = None if value is MISSING else written_label(value) if role == "label" else plain(value)
+    if role == "label":
+        has_detector = post["platform"] in (TWITTER_V1, TWITTER_V2) or post.get("profile")
+        steps = path.lower().split(".")
+        names_own_language = steps[-1] in ("lang", "language") and not {"user", "author"} & set(steps)
+        if names_own_language or not has_detector:
+            post["own"] = None
+
+
+def _read_parts(layout: Layout, roles: tuple[str, ...], found: dict[str, Any], item: Any, text: str) -> Post:
+    platform = layout.platform
+    post: Post = {"text": text, "platform": platform.name or None}
+    for role in ("original_author", *roles):
+        is_label = role in ("own", "profile")
+        for path in layout.parts.get(role, ()) if role != "text" else ():
+            if "{" in path:
+                post[role] = TEMPLATE_PATH.sub(lambda step: str(plain(found.get(step[1]))), path)
+            elif found[path] is not False:
+                post[role] = (written_label if is_label else plain)(found[path])
+            if is_label:
+                field = matching_name(tuple(item), path) or path
+                post[f"{role}_field"] = field.rpartition(".")[2] if role == "own" and platform.own else field
+            if post.get(role):
+                break
+    post.setdefault("id", None)
+    if platform.hook:
+        used = {path.rpartition(".")[2]: found[path] for path in platform.uses.split() if path in found}
+        getattr(hooks, platform.hook)(post, used)
+    if post.get("original_author"):  # the text of a retweet is its first author's
+        post.update(sharer=post.get("author"), author=post["original_author"])
+    return post
+
+
+def _text(layout: Layout, found: dict[str, Any]) -> list[str] | None:
+    """Return the title, if there is one, and the first text that is filled, or None if neither is a text."""
+    paths, titles = layout.parts["text"], layout.parts.get("title", ())
+    filled = (
+        [p for p in row if not is_missing(found[p]) or as_text(found[p]) in PLACEHOLDERS]
+        for row in (titles, paths)
+    )
+    chosen = [path for row in filled for path in row[:1]]
+    for path in chosen or paths[-1:]:
+        is_count = chosen and isinstance(found[path], int | float) and may_be_a_number(path)
+        if is_count or isinstance(found[path], dict | list):
+            return None
+    return [as_text(found[path]) for path in chosen or paths[-1:]] or None
+
+
+def _named_text(value: Any) -> list[str] | None:
+    """Return the text in a field that the user named. Telegram keeps it as a list of marked-up pieces."""
+    if isinstance(value, list):
+        pieces = [part.get("text") if isinstance(part, dict) and "type" in part else part for part in value]
+        if pieces != value and all(isinstance(piece, str) for piece in pieces):
+            return ["".join(map(str, pieces))]
+    if isinstance(value, dict | list):
+        raise Unreadable("its text field holds a list or an object, not text")
+    return None if value is MISSING else [as_text(value)]

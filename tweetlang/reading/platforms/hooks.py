@@ -1,0 +1,93 @@
+"""Small corrections for platforms whose records need more than a path. `platforms.toml` names them.
+
+Each hook changes `post`, the values read so far, in place. `found` holds the values at the paths
+in the entry's `uses`, each under the last key of its path.
+"""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+from tweetlang.reading.platforms.values import objects_in, plain
+from tweetlang.reading.records import Post
+
+Found = dict[str, Any]
+
+_PASTED_QUOTE = re.compile(r"\s*« @?[^\s:]+: .* — https?://\S+ »", re.DOTALL)
+# Lemmy numbers its languages from 1, in this order.
+_LEMMY_LANGUAGES = (
+    "aa ab ae af ak am an ar as av ay az ba be bg bi bm bn bo br bs ca ce ch co cr cs cu cv cy da de dv dz "
+    "ee el en eo es et eu fa ff fi fj fo fr fy ga gd gl gn gu gv ha he hi ho hr ht hu hy hz ia id ie ig ii "
+    "ik io is it iu ja jv ka kg ki kj kk kl km kn ko kr ks ku kv kw ky la lb lg li ln lo lt lu lv mg mh mi "
+    "mk ml mn mr ms mt my na nb nd ne ng nl nn no nr nv ny oc oj om or os pa pi pl ps pt qu rm rn ro ru rw "
+    "sa sc sd se sg si sk sl sm sn so sq sr ss st su sv sw ta te tg th ti tk tl tn to tr ts tt tw ty ug uk "
+    "ur uz ve vi vo wa wo xh yi yo za zh zu "
+)
+_LEMMY_CODES = {str(number): code for number, code in enumerate(_LEMMY_LANGUAGES.split(), 1)}
+
+
+def earlier_versions(post: Post, found: Found) -> None:
+    """Keep, of the ids in an edit event of X, all but that of the new version."""
+    post["id"] = ",".join(key for key in (post["id"] or "").split(",") if key != plain(found.get("id")))
+
+
+def author_from_uri(post: Post, _: Found) -> None:
+    """Take the author from a Bluesky URI, `at://AUTHOR/COLLECTION/KEY`."""
+    post["author"] = (post["id"] or "").removeprefix("at://").partition("/")[0] or None
+
+
+def without_pasted_quote(post: Post, _: Found) -> None:
+    """Remove the quoted tweet that minet pastes into the text."""
+    post["text"] = _PASTED_QUOTE.sub("", post["text"])
+
+
+def content_map(post: Post, found: Found) -> None:
+    """Take the language from `contentMap`. It may also hold translations, so look for the post's own text."""
+    if isinstance(versions := found.get("contentMap"), dict) and versions:
+        content = found.get("content") or next(iter(versions.values()))
+        codes = [code for code in versions if versions[code] == content] or versions
+        post.update(text=str(content or post["text"]), own=",".join(codes), own_field="contentMap")
+
+
+def lemmy_language(post: Post, found: Found) -> None:
+    """Turn Lemmy's number for a language into its code."""
+    post.update(own=_LEMMY_CODES.get(str(plain(found.get("language_id")))), own_field="language_id")
+
+
+def nostr_tags(post: Post, found: Found) -> None:
+    """Read a note's language from its `l` tags. A note that is set to expire (NIP-40) counts as deleted."""
+    if codes := [tag[1] for tag in _tags(found, "l") if "".join(tag[2:3]).upper().startswith("ISO-639")]:
+        post.update(own=",".join(codes), own_field="tags")
+    post["is_deleted"] = bool(_tags(found, "expiration"))
+
+
+def nostr_deletion(post: Post, found: Found) -> None:
+    """Name the notes in the `e` tags as `AUTHOR/ID`, so that nobody can delete another person's note."""
+    post["id"] = ",".join(f"{post['id']}/{tag[1]}" for tag in _tags(found, "e"))
+
+
+def _tags(found: Found, name: str) -> list[list[str]]:
+    tags = found["tags"] if isinstance(found.get("tags"), list) else []
+    return [list(map(str, tag)) for tag in tags if isinstance(tag, list) and len(tag) > 1 and tag[0] == name]
+
+
+def meta_encoding(post: Post, _: Found) -> None:
+    """Repair Meta's exports, which write each byte of UTF-8 as one character of Latin-1."""
+    with suppress(UnicodeError):
+        post["text"] = post["text"].encode("latin-1").decode()
+
+
+def label_studio(post: Post, found: Found) -> None:
+    """Use what the annotators chose as the label. Annotators who disagree give the post several languages.
+
+    If the form asked several questions, those with `lang` in their name are used.
+    """
+    annotations = objects_in(found.get("annotations") or found.get("completions"))
+    results = [
+        r for each in annotations if not each.get("was_cancelled") for r in objects_in(each.get("result"))
+    ]
+    results = [each for each in results if "lang" in str(each.get("from_name")).lower()] or results
+    answers = [
+        value.get("choices") or value.get("taxonomy") for r in results for value in objects_in(r.get("value"))
+    ]
+    post.update(own=plain(answers), own_field="annotations")

@@ -1,0 +1,105 @@
+"""Decide from its field names which platform a record may be from, and where its parts then are."""
+
+import re
+from functools import cache, lru_cache
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+from tweetlang.reading.platforms.descriptions import CONDITIONS, PARTS, PLATFORMS, USUAL, Platform, paths_of
+from tweetlang.reading.platforms.paths import PathFinder, fold
+from tweetlang.reading.platforms.values import is_missing, plain
+
+# The usual names before `text` hold the whole of a text that `text` may have cut short.
+_FULL_TEXTS = tuple(takewhile("text".__ne__, USUAL.text.split()))
+_TRUTH = re.compile(r"(?:gold|truth|true|manual|human|hand|correct(?:ed)?|annotated)(?:lang|language|label)?")
+
+found_in = PathFinder(paths_of((*PLATFORMS, USUAL), (*PARTS, *CONDITIONS, "uses"))).found_in
+"""Map each path that any platform mentions, and that a record has, to its value there."""
+
+
+@cache
+def terms_of(condition: str) -> list[list[tuple[str, str, str]]]:
+    """Parse a condition into its alternatives. Each term is its `!`, its path, and its value or `?`."""
+    return [re.findall(r"(!?)([\w.]+)=?(\S*)", each) for each in condition.split("|") if each]
+
+
+def holds(condition: str, found: dict[str, Any]) -> bool:
+    """Test a condition (see `Platform`) on a record's values. An empty condition never holds."""
+    for terms in terms_of(condition):
+        for negation, path, wanted in terms:
+            value = found.get(path)
+            if wanted == "?":
+                is_met = path in found
+            elif wanted:
+                is_met = not isinstance(value, dict | list) and str(plain(value)).lower() == wanted
+            else:
+                is_met = not is_missing(value)
+            if is_met == bool(negation):
+                break
+        else:
+            return True
+    return False
+
+
+class Layout(NamedTuple):
+    """A platform, and for each part of a post the paths that a given record has."""
+
+    platform: Platform
+    parts: dict[str, tuple[str, ...]]
+
+
+@lru_cache(maxsize=4096)
+def layouts(paths: tuple[str, ...]) -> list[Layout]:
+    """Return the layouts of the platforms whose marks are among these paths, and last the usual names."""
+
+    def parts_of(platform: Platform) -> dict[str, tuple[str, ...]]:
+        rows = {part: getattr(platform, part).split() for part in PARTS}
+        return {part: tuple(p for p in row if p in paths or "{" in p) for part, row in rows.items() if row}
+
+    def may_fit(platform: Platform) -> bool:
+        return any(all(no or path in paths for no, path, _ in terms) for terms in terms_of(platform.marks))
+
+    usual = parts_of(USUAL)
+    # An empty `text` gives way to `content`, but not to a `comment` beside it, which may be a coder's note.
+    usual["text"] = _first_and(usual["text"], (*_FULL_TEXTS, "content"))
+    usual["own"] = _first_and(usual["own"], ("reblog.language",))
+    usual["id"] = usual["id"][: 1 + ("id_str" in paths)]
+    return [*(Layout(p, usual | parts_of(p)) for p in PLATFORMS if may_fit(p)), Layout(USUAL, usual)]
+
+
+def _first_and(paths: tuple[str, ...], always: tuple[str, ...]) -> tuple[str, ...]:
+    """Keep the paths in `always`, and the first ordinary path."""
+    first = next((path for path in paths if path not in (*_FULL_TEXTS, "reblog.language")), None)
+    return tuple(path for path in paths if path in always or path == first)
+
+
+class Columns(NamedTuple):
+    """The columns of a table that hold each part of a post. Of several, the first with a value is used."""
+
+    text: tuple[str, ...]
+    own: tuple[str, ...]
+    profile: tuple[str, ...]
+    id: tuple[str, ...]
+    author: tuple[str, ...]
+
+
+@lru_cache(maxsize=256)
+def usual_columns(names: tuple[str, ...]) -> Columns:
+    """Find the parts of a post among a table's column names. The main text column is the last of `text`."""
+    found = found_in({name: name for name in names})
+    *platforms, usual = (layout.parts for layout in layouts(tuple(found)))
+    own = [each for each in platforms if each["text"] or each.get("title")]
+    parts = usual | {"text": own[0].get("title", ()) + own[0]["text"]} if own and not usual["text"] else usual
+    return Columns(*(tuple(found[path] for path in parts[part]) for part in Columns._fields))
+
+
+@lru_cache(maxsize=256)
+def label_candidates(names: tuple[str, ...]) -> list[str]:
+    """Return those of the names under which a gold file might hold its labels."""
+    usual = set(map(fold, USUAL.own.split()[1:]))
+    return [name for name in names if fold(name) in usual or _TRUTH.fullmatch(fold(name))]
+
+
+def may_be_a_number(name: str) -> bool:
+    """Tell whether a usual name for the text, such as `post`, could also be that of a count or a link."""
+    return "text" not in name.lower()

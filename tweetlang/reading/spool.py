@@ -1,0 +1,34 @@
+"""Set posts aside in a temporary file, because the last line of the input may delete any of them."""
+
+import pickle
+from collections.abc import Iterator
+from tempfile import SpooledTemporaryFile
+from typing import Any
+
+from tweetlang.runtime.errors import TweetlangError
+
+_IN_MEMORY = 2**24  # bytes; more than this moves to a file that has no name, and vanishes with the process
+
+
+class Spool(SpooledTemporaryFile[bytes]):
+    """A list of objects that lives on disk. It can be iterated over any number of times."""
+
+    def __init__(self) -> None:
+        super().__init__(_IN_MEMORY)
+        self.count = 0
+
+    def append(self, item: object) -> None:
+        try:
+            pickler = pickle.Pickler(self, pickle.HIGHEST_PROTOCOL)
+            pickler.fast = True  # nothing here is shared or circular, so objects need not be tracked
+            pickler.dump(item)
+        except OSError as error:
+            raise TweetlangError(
+                f"Cannot put the posts aside in a temporary file: {error.strerror or error}. "
+                "Name another folder in TMPDIR."
+            ) from error
+        self.count += 1
+
+    def __iter__(self) -> Iterator[Any]:
+        self.seek(0)
+        return (pickle.load(self) for _ in range(self.count))

@@ -1,0 +1,80 @@
+"""Remember which posts and accounts the input withdraws, and find the posts that this covers.
+
+Files, frames and the streaming commands all use this one class, so they drop the same posts.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from operator import attrgetter
+from typing import Any
+
+from tweetlang.reading.batch import Batch, Column, as_list
+from tweetlang.reading.platforms.values import plain
+
+SHORTEST_GLOBAL_ID = 15
+"""A shorter id may be a row number or belong to another platform, so it counts only within its scope."""
+
+# The roles (see `Post`) that are compared with a key, for each thing that the key may name.
+_ROLES = {
+    "post": ("id", "uri", "original"),
+    "version": ("id", "original"),
+    "original": ("original",),
+    "account": ("author", "sharer"),
+}
+_FILE = "file:"
+
+
+class Withdrawals:
+    """The posts and accounts that are withdrawn, according to the batches seen so far."""
+
+    def __init__(self) -> None:
+        self._keys: dict[tuple[str, str], dict[str, tuple[str, ...]]] = {}
+        """For each target and kind of event, the withdrawn keys, each with the scopes in which it holds."""
+        self._first_versions: dict[str, str] = {}
+        """The id of the first version of each edited tweet. Deleting one version deletes them all."""
+
+    def __len__(self) -> int:
+        return sum(map(len, self._keys.values()))
+
+    def add(self, batch: Batch) -> None:
+        """Take note of a batch's withdrawals and restorations, in their order."""
+        for keys, _, platform, target, event, restores in sorted(batch.withdrawals, key=attrgetter("line")):
+            known, scope = self._keys.setdefault((target, event), {}), _scope(platform, batch.file)
+            for key in keys.split(",") if event else [keys]:
+                if restores:
+                    known.pop(key, None)
+                elif scope[0] not in (scopes := known.get(key, ())):
+                    known[key] = scopes + scope
+        if "uri" in batch.columns:
+            pairs = zip(as_list(batch.column("id")), as_list(batch.column("uri")), strict=True)
+            self._first_versions |= {key: uri for key, uri in pairs if uri and uri != key and uri.isdecimal()}
+
+    def covered(self, column: Callable[[str], Column]) -> set[int]:
+        """Return the rows of the withdrawn posts. `column` gives the posts' `IDENTIFIERS` and `file`."""
+        values, rows = cache(lambda role: as_list(column(role))), set[int]()
+        for (target, _), known in self._keys.items():
+            if "post" in target:
+                known |= {
+                    self._first_versions[k]: known[k] for k in known.keys() & self._first_versions.keys()
+                }
+            for role in (role for each in target.split() for role in _ROLES[each]):
+                if hits := set(filter(known.__contains__, filter(None, values(role)))):
+                    named = ((row, key) for row, key in enumerate(values(role)) if key in hits)
+                    rows.update(row for row, key in named if _applies(key, known[key], values, row))
+            if "post" in target and any(values("rounded_id")):  # pandas turns ids with gaps into floats
+                rounded = {plain(float(key)) for key in known if key.isdecimal()}
+                rows.update(row for row, key in enumerate(values("rounded_id")) if key and key in rounded)
+        return rows
+
+
+@cache
+def _scope(platform: str | None, file: str) -> tuple[str]:
+    """Return where a short id holds: on its platform, or else in its file. The tuple is shared."""
+    return ("Twitter" if platform.startswith("Twitter") else platform,) if platform else (_FILE + file,)
+
+
+def _applies(key: str, scopes: tuple[str, ...], values: Callable[[str], list[Any]], row: int) -> bool:
+    """A platform's event also applies to a post of no known platform, which may be an extract."""
+    platform = values("platform")[row]
+    is_extract = not platform and not all(scope.startswith(_FILE) for scope in scopes)
+    return len(key) >= SHORTEST_GLOBAL_ID or is_extract or _scope(platform, values("file")[row])[0] in scopes
