@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib import import_module
 from os import PathLike
 from types import EllipsisType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from tweetlang.runtime.errors import TweetlangError
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from tweetlang.classifier import AuthorHistory, Classifier
     from tweetlang.notebook import Training
 
-    Frame = polars.DataFrame | pandas.DataFrame
+    Frame: TypeAlias = polars.DataFrame | pandas.DataFrame
 
 Source = str | PathLike[str]
 

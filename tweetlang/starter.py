@@ -1,6 +1,6 @@
-"""The starter: a model of every listed language, which `python -m wordlists` makes from the word lists alone.
+"""The starter: the model that ships with the package, and needs no training.
 
-`python -m tweetlang.starter FILE` writes a copy of it.
+`python -m wordlists` builds it from the word lists alone. `python -m tweetlang.starter FILE` writes a copy.
 """
 
 from __future__ import annotations
@@ -16,10 +16,12 @@ STARTER = Path(__file__).with_name("starter.npz")
 
 
 def load_starter() -> Classifier:
+    """Return the starter. Its file is read only once in a process."""
     return Classifier.load(STARTER)
 
 
 def main() -> int:
+    """Write a copy of the starter to the file named on the command line, and return the exit code."""
     parser = argparse.ArgumentParser("python -m tweetlang.starter", description="Copy the starter model.")
     parser.add_argument("file", help="where to write it, such as starter.npz")
     try:

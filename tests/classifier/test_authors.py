@@ -7,7 +7,7 @@ import pytest
 
 import tweetlang
 from tweetlang import AuthorHistory, TweetlangError
-from tweetlang.classifier.authors import NONE, by_author, count_votes
+from tweetlang.classifier.authors import NONE, cast_votes, count_votes, reweight
 
 PORTUGUESE = ["Hoje não vou sair de casa, estou muito cansada", "Amanhã vamos todos à praia com os miúdos"]
 TEXTS = [*PORTUGUESE, "nada", "nada", "I really have to leave the office early today", None]
@@ -56,8 +56,9 @@ def test_candidate_columns_give_the_same_result_as_the_whole_matrix():
     rng = np.random.default_rng(1)
     whole, prior, authors = rng.dirichlet([0.2] * 4, 60), np.array([0.5, 0.3, 0.2, 0]), rng.integers(0, 9, 60)
     candidates = whole.argsort(axis=1)
-    expected = by_author(whole, prior, authors)
-    found = by_author(np.take_along_axis(whole, candidates, 1), prior, authors, candidates=candidates)
+    votes = count_votes(authors, cast_votes(whole.argmax(axis=1), whole.max(axis=1), prior))
+    expected = reweight(whole, prior, votes)
+    found = reweight(np.take_along_axis(whole, candidates, 1), prior, votes, candidates)
     assert found == pytest.approx(np.take_along_axis(expected, candidates, 1))
     assert expected.sum(axis=1) == pytest.approx(1) and (expected[:, 3] <= whole[:, 3] + 1e-12).all()
 

@@ -37,11 +37,41 @@ def test_other_languages_are_unknown_and_not_their_nearest_neighbour():
         chosen.predict("olá", language="pt")
 
 
-def test_a_chosen_language_is_expected_and_takes_those_that_count_as_it(starter):
-    assert starter.using(languages="gl").probability("a porta", "gl") > 2 * starter.probability(
-        "a porta", "gl"
-    )
-    assert starter.using(languages="ms").detect("besok aku harus bangun pagi banget") == "ms"
+def test_a_chosen_language_is_expected_more_often(starter):
+    chosen = starter.using(languages="gl")
+    assert chosen.probability("a porta", "gl") > 2 * starter.probability("a porta", "gl")
+
+
+@pytest.mark.parametrize(
+    ("text", "code", "relative"),
+    [
+        ("Ko hoće sa mnom u bioskop sledeće nedelje, lepo je vreme", "sr", "hr"),
+        ("Eg veit ikkje kva eg skal gjere i helga", "nn", "no"),
+        ("besok aku harus bangun pagi banget", "id", "ms"),
+    ],
+)
+def test_a_language_means_itself_and_not_its_close_relatives(starter, text, code, relative):
+    found, probability = starter.classify(text)
+    assert found == code and starter.probability(text, code) == pytest.approx(probability, abs=0.02)
+    assert not starter.predict(text, language=relative) and starter.predict(text, language=[relative, code])
+    assert starter.using(languages=relative).detect(text) == "und"
+    assert replace(starter, target=relative).detect(text) == "und"
+    assert starter.top(text, 1) == [(code, pytest.approx(probability, abs=0.02))]
+
+
+def test_a_model_that_was_stored_with_relatives_merged_keeps_them_so(starter):
+    merged, text = replace(starter, includes={"id": ["ms"], "ms": ["id"]}), "terima kasih"
+    both = pytest.approx(starter.probability(text, ["id", "ms"]), rel=1e-3)
+    assert merged.probability(text) == both == merged.probability(text, "ms") != starter.probability(text)
+    assert merged.top(text, 1)[0][1] == both
+    assert merged.using(languages="ms").detect("besok aku harus bangun pagi banget") == "ms"
+
+
+def test_duckdb_accepts_detect_as_a_function(starter):
+    connection = pytest.importorskip("duckdb").connect()
+    for kind in ("native", "arrow"):
+        connection.create_function(f"by_{kind}", starter.detect, type=kind)
+        assert connection.execute(f"select by_{kind}(?)", [SAID["gl"]]).fetchall() == [("gl",)]
 
 
 @pytest.mark.parametrize("languages", [[], [3], ["klingon"], "es,"])

@@ -17,7 +17,7 @@ from tweetlang.classifier.code_switching import Mixing, learn_mixing
 from tweetlang.classifier.linear import Linear
 from tweetlang.classifier.spans import holds, shares
 from tweetlang.runtime.errors import TweetlangError
-from tweetlang.text.batch import CHUNK
+from tweetlang.text.batch import CHUNK, LONGEST_TEXT
 
 SPANISH, ENGLISH = "Mañana no quiero ir a trabajar", "but they said that I really have to"
 MIXED = f"{SPANISH}, {ENGLISH}"
@@ -95,6 +95,16 @@ def test_a_long_text_is_tagged_to_its_end(starter):
     assert starter.spans(text) == [(0, text.index("but") - 2, "es"), (text.index("but"), len(text) - 2, "en")]
 
 
+def test_a_text_beyond_the_tokenisers_limit_is_described_in_full(starter):
+    times = 2 * LONGEST_TEXT // len(SPANISH)
+    text = f"{SPANISH}. " * times + f"{ENGLISH}. " * times
+    switch = text.index("but")
+    before, found, after = starter.spans([ENGLISH, text, SPANISH])
+    assert found == [(0, switch - 2, "es"), (switch, len(text) - 2, "en")]
+    assert (before, after) == (starter.spans(ENGLISH), starter.spans(SPANISH))
+    assert starter.composition(text) == pytest.approx({"en": 8 / 14, "es": 6 / 14})
+
+
 def test_mixing_says_how_readily_a_post_is_called_mixed(starter):
     texts = [MIXED, f"{SPANISH} this weekend", f"{SPANISH} sorry", SPANISH]
     counts = [shares(starter, texts, mixing).mixed.sum() for mixing in (0, 0.001, None, 0.99)]
@@ -137,7 +147,6 @@ def test_a_real_part_of_a_post_counts_as_its_language(starter):
     assert holds(starter, texts, codes).tolist() == [True, True, False, False, True, False, False]
     found = shares(starter, TEXTS)
     assert found.pairs() == {("en", "es"): 1}
-    assert found.of("en") == pytest.approx([8 / 14, 0, 0, 1, 0])
 
 
 def test_a_hashed_model_says_that_it_cannot_tag_words(starter):
@@ -147,12 +156,12 @@ def test_a_hashed_model_says_that_it_cannot_tag_words(starter):
     hashed = Classifier("en", Linear(featuriser, ["und", "en"], np.zeros(256, np.float32), np.ones(1)))
     with pytest.raises(TweetlangError, match="mixture=none"):
         hashed.spans(MIXED)
-    assert holds(hashed, [MIXED, ""], "en").tolist() == [True, False]
+    assert holds(hashed, [MIXED, ""], ["en", "en"]).tolist() == [True, False]
     assert "Mixed" not in repr(hashed.explain(MIXED))
 
 
 def test_damaged_knowledge_of_mixing_is_one_clear_error(starter):
-    for mixing in {"costs": {"switch": [1]}}, {"together": {"en": 3}}, {"no such key": 1}:
+    for mixing in {"costs": {"switch": [1]}}, {"together": {"en": 3}}, {"costs": {}}:
         with pytest.raises(TweetlangError, match="damaged"):
             replace(starter, model=replace(starter.model, mixing=mixing)).spans(MIXED)
 

@@ -1,6 +1,6 @@
 """The featuriser's rules in plain Python, slowly, for the compiled one to be compared with.
 
-They start from a mended text. test_mending.py has what mending does.
+They start from a mended text. tests/text/test_normalize.py covers the repairs.
 """
 
 import math

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from numba import njit
 
 from tweetlang.settings import FeatureSettings
-from tweetlang.text.alphabet import VERSION_AT, alphabet
+from tweetlang.text.alphabet import ALL_MARKUP, REPAIRED, VERSION_AT, alphabet
 from tweetlang.text.batch import pack
 from tweetlang.text.escapes import readable
 from tweetlang.text.features import Featuriser
@@ -121,15 +121,57 @@ def test_codes_of_every_alphabet_are_markup():
 )
 def test_what_only_looks_hidden_is_left_alone(text):
     older = alphabet()
-    older[VERSION_AT] = VERSION_AT
+    older[VERSION_AT] = ALL_MARKUP
     assert words(text) == Featuriser(FeatureSettings(), 0, older).lines([text])[0].split()
     assert readable(text) == text
 
 
 def test_a_model_of_an_earlier_tokeniser_reads_texts_as_it_did():
     older = alphabet()
-    older[VERSION_AT] = VERSION_AT
+    older[VERSION_AT] = ALL_MARKUP
     assert Featuriser(FeatureSettings(), 0, older).lines(["<span>cafe\u0301"]) == ["span cafe "]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "> what they said\n> and went on to say\n\nmy reply",
+        "&gt;what they said\n\nmy\r\n\r\n&gt; &gt; an older post\r\n\r\nreply",
+        r"> what they said\n\nmy reply",
+        "<blockquote><blockquote>older</blockquote><p>newer</p></blockquote><p>my reply</p>",
+        "<p>&gt; what they said</p><p>my reply</p>",
+        "my <code>print it</code> reply<pre><code>while true</code></pre>",
+        "my reply\n```python\nimport this\n```",
+        "my reply ```cut off before its end",
+        "my `git push --force` reply",
+        'my\nTraceback (most recent call last):\n  File "a.py", line 3\n    go\nKeyError: key\nreply',
+        "my reply\n\n    total = count + other\n\tat org.example.Main.run(Main.java:3)",
+    ],
+)
+def test_quotations_and_code_are_skipped_except_by_a_model_of_an_earlier_tokeniser(text):
+    assert words(text) == written(text) == ["my", "reply"]
+    older = alphabet()
+    older[VERSION_AT] = REPAIRED
+    assert len(Featuriser(FeatureSettings(), 0, older).lines([text])[0].split()) > 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "> only a quotation",
+        "> only a quotation\n\n@name 👍 https://a.example/b #tag",
+        "<pre>only code</pre>",
+        "I don`t know what it`s for",
+        "so tired\n>_< of this\n>.< all",
+        "おはよう(´・ω・`)ねむい(´・ω・`)",
+        "A poem\n    with lines (like this)\n    that are indented",
+        "cats > dogs\nand 3 > 2",
+    ],
+)
+def test_what_is_no_context_or_is_all_that_a_post_has_is_kept(text):
+    older = alphabet()
+    older[VERSION_AT] = REPAIRED
+    assert words(text) == Featuriser(FeatureSettings(), 0, older).lines([text])[0].split()
 
 
 def test_people_read_the_same_letters():

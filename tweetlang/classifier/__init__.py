@@ -109,7 +109,7 @@ class Classifier:
     includes: dict[str, list[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self._predictors: dict[Hashable, Predictor] = {}
+        self._predictors: dict[object, Predictor] = {}
         # The code of each variety, or only the target. WORDLESS is -1, and so picks the final `und`.
         self._codes = [*(self.model.languages if self.target == ALL else [self.target]), UNKNOWN]
         self._code_array = np.array(self._codes, f"U{max(4, *map(len, self._codes))}")  # U4 copies fastest.
@@ -283,6 +283,8 @@ class Classifier:
             )
         language = language if language is None or type(language) is str else listed(language)
         least = self.threshold_for(language) if threshold is None else check_threshold(threshold)
+        if type(texts) is str:
+            return (self._predictors.get(language) or self._predictor(language)).one(texts, least)[1] >= least
         if is_expression(texts):
             self.wanted(language)  # An unknown language is refused now, and not when the query runs.
             return map_expression(

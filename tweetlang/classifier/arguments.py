@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from tweetlang.classifier.authors import Votes
 
 Text = str | None
-Texts = Iterable[object]  # A list, array or Series. Whatever in it is not a string counts as missing.
+Texts = Iterable[Any]  # A list, array or Series. Whatever in it is not a string counts as missing.
 Languages = str | Iterable[str] | None  # Several languages mean any of them.
 Authors: TypeAlias = "Iterable[Hashable] | Votes | None"
 
@@ -36,14 +36,14 @@ def listed(languages: str | Iterable[str], where: str = "language=") -> tuple[st
     return names
 
 
-def is_one(texts: object) -> bool:
+def is_one(texts: Any) -> bool:
     """Say whether this is a single text, possibly a missing one, and not a collection."""
     if (shape := _shape(texts.__class__)) == _EXPRESSION:
         raise TypeError("Only detect, predict, probability, spans and composition take a polars expression.")
     return shape == _ONE
 
 
-def is_expression(texts: object) -> bool:
+def is_expression(texts: Any) -> bool:
     """Say whether this is a polars expression, without importing polars."""
     return _shape(texts.__class__) == _EXPRESSION
 

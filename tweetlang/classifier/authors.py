@@ -5,8 +5,7 @@ are then reweighted by the votes of its author's *other* posts. That mostly help
 languages. Near copies, such as those of a bot, vote once.
 
 `count_votes` sees a whole batch, and `AuthorHistory` sees a stream, using earlier posts only. Both give
-`Votes`, which `reweight` applies. `by_author` does all the steps on a matrix of probabilities. Nothing here
-is ever stored in a model.
+`Votes`, which `reweight` applies. Nothing here is ever stored in a model.
 """
 
 from __future__ import annotations
@@ -144,24 +143,6 @@ def reweight(
 def cast_votes(languages: Integers, confidence: Floats, prior: Floats) -> Integers:
     """Return each post's vote, given its likeliest language. A language with a prior of 0 gets no votes."""
     return np.where((confidence >= CONFIDENT) & (prior[languages] > 0), languages, NONE)
-
-
-def by_author(
-    probabilities: Floats,
-    prior: Floats,
-    authors: Iterable[Hashable],
-    copies: Iterable[Hashable] | None = None,
-    candidates: Integers | None = None,
-) -> Floats:
-    """Cast, count and apply the votes of a whole batch. See `count_votes` and `reweight`."""
-    rows, best = np.arange(len(probabilities)), probabilities.argmax(axis=1)
-    if candidates is None:
-        languages, confidence = best, probabilities[rows, best]
-    else:
-        languages = candidates[rows, best].astype(np.int64)
-        confidence = (probabilities * (candidates == languages[:, None])).sum(axis=1)
-    votes = count_votes(authors, cast_votes(languages, confidence, prior), copies)
-    return reweight(probabilities, prior, votes, candidates)
 
 
 def copy_keys(texts: Texts, featuriser: Featuriser) -> list[str]:

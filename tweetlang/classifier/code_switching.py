@@ -1,4 +1,7 @@
-"""How often posts mix languages, and which: what is expected of any posts, and what a corpus shows."""
+"""Code-switching: priors on which languages mix, how they are learned, and the `Tagger` that uses them.
+
+The tagging itself is in `span_kernels`, and the public calls are in `spans`.
+"""
 
 from __future__ import annotations
 
@@ -11,6 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tweetlang.classifier.arguments import as_list
 from tweetlang.classifier.evidence import ABSENT
 from tweetlang.classifier.lexicon import Lexicon
 from tweetlang.classifier.shares import SpanColumns
@@ -18,51 +22,54 @@ from tweetlang.classifier.span_kernels import SPAN, Costs, Priors, find_spans, r
 from tweetlang.languages import UNKNOWN, scored_as
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.jit import bind
-from tweetlang.text.batch import Packed, chunks
+from tweetlang.text.batch import LONGEST_TEXT, Packed, chunks
 from tweetlang.text.offsets import mend_with_origins
+from tweetlang.text.tokenize import Floats
 
-SAMPLE, ROUNDS = 20_000, 3  # the posts that are learned from, and how often each is tagged
-_CHUNK = 512  # texts, which stay in the processor's cache with their origins
-_SURE = 1e-6  # a chance is kept so far from 0 and 1
+SAMPLE, ROUNDS = 20_000, 3  # `learn_mixing` tags at most this many posts, this many times.
+_CHUNK = 512  # The texts for one call of the kernel, which stay in the processor's cache with their origins.
 
 
 @dataclass(frozen=True)
 class Mixing:
-    """What `Lexicon.mixing` holds. Models of formats 2 and 3 may hold nothing, and rely on these defaults.
+    """How often posts mix languages, and which. `Lexicon.mixing` holds this as a dict.
 
-    Until a corpus shows otherwise, a second language is English, or else as common as it is alone.
+    A field that a model file lacks has the default. See `Costs` for how the comments give a constant's worth.
     """
 
-    chance: float = 0.29  # that a post is mixed
-    among_named: float = 0.7  # the same, among languages that the user has named
-    named: bool = False
-    with_english: float = 0.5  # the share of second languages that is set aside for English
-    pull: float = 100.0  # the posts of each language that those expectations count as
-    evenness: float = 1.0  # the power to which the varieties' shares are raised
-    unknown: float = 20.0  # log-odds against `und`, which fits a mixed post better than either language
-    alone: dict[str, int] = field(default_factory=dict)  # posts in just this language
-    together: dict[str, dict[str, int]] = field(default_factory=dict)  # by their main language, and another
+    chance: float = 0.29  # The prior probability that a post is mixed.
+    among_named: float = 0.7  # The same, if the user has named the languages,
+    named: bool = False  # which this says.
+    with_english: float = 0.5  # The share of second languages kept for English. Words, in one pair: 0.2.
+    pull: float = 100.0  # The number of posts for each language that these priors count as.
+    unknown: float = 20.0  # Log-odds against `und`, which fits a mixed post well. Words: 0.4.
+    alone: dict[str, int] = field(default_factory=dict)  # The training posts in just this language.
+    together: dict[str, dict[str, int]] = field(
+        default_factory=dict
+    )  # Those in a main and a second language.
     costs: dict[str, float] = field(default_factory=Costs()._asdict)
 
     @property
     def expected(self) -> float:
+        """The prior probability of a mixed post that applies to this model."""
         return self.among_named if self.named else self.chance
 
     @property
     def rate(self) -> float:
-        """The share of posts that are mixed."""
+        """The share of mixed posts, from the prior and the training posts together."""
         mixed = sum(sum(others.values()) for others in self.together.values())
         return (mixed + self.pull * self.expected) / (mixed + sum(self.alone.values()) + self.pull)
 
 
-# What a corpus does not show is less likely than before; and its own languages' shares are very uneven.
-_AFTER_A_CORPUS = Mixing(chance=0.1, evenness=0.7)
+# A pair that the training posts did not show is less likely than it was before.
+_AFTER_A_CORPUS = Mixing(chance=0.1)
 
 
 class Tagger:
     """Finds the spans of texts with a lexicon.
 
-    `chance` takes the place of its own rate of mixing. With `wanted` codes, all others are `und`.
+    `chance` replaces the model's own rate of mixing. If `wanted` is given, its codes are all reported as the
+    first of them, and every other language as `und`.
     """
 
     def __init__(self, lexicon: Lexicon, chance: float | None = None, wanted: Sequence[str] = ()) -> None:
@@ -72,29 +79,34 @@ class Tagger:
         self._codes, self._languages = np.unique([*names, UNKNOWN], return_inverse=True)
         self._alike = np.unique([*map(scored_as, names)], return_inverse=True)[1].astype(np.int32)
         try:
-            mixing = Mixing(**lexicon.mixing)
-            costs = Costs._make(map(np.float32, map(float, Costs(**mixing.costs))))
+            mixing = Mixing(**{each: lexicon.mixing[each] for each in lexicon.mixing.keys() & vars(Mixing())})
+            costs = Costs._make(np.float32(float(mixing.costs[each])) for each in Costs._fields)
             self._values = lexicon.tables, Priors(*_priors(lexicon, mixing, chance), self._alike), costs
-        except (ArithmeticError, AttributeError, TypeError, ValueError):
+        except (ArithmeticError, AttributeError, KeyError, TypeError, ValueError):
             raise TweetlangError(
                 "What this model knows of mixed posts is damaged. Pin its run again."
             ) from None
         self._width, self._of_thread = lexicon.width, threading.local()
 
-    def __call__(self, texts: Any) -> SpanColumns:
-        parts, count = [np.empty(0, SPAN)], 0
-        for packed in chunks(texts, _CHUNK):
+    def __call__(self, texts: list[Any]) -> SpanColumns:
+        """Return the spans of the texts."""
+        pieces, rows, offsets = _cut_long_texts(texts)
+        parts, done = [np.empty(0, SPAN)], 0
+        for packed in chunks(pieces, _CHUNK):
             parts.append(self._spans_of(packed))
-            parts[-1]["text"] += count
-            count += len(packed.lengths)
+            parts[-1]["text"] += done
+            done += len(packed.lengths)
         found = np.concatenate(parts, dtype=SPAN)
-        # Languages that count as one have one code in a text: the first that it was given.
-        keys = found["text"].astype(int) * self._width + self._alike[found["variety"]]
-        _, firsts, same = np.unique(keys, return_index=True, return_inverse=True)
-        languages = self._languages[found["variety"][firsts[same]]]
-        return SpanColumns(
-            count, self._codes, found["text"], found["start"], found["end"], languages, found["words"]
-        )
+        row, offset = rows[found["text"]], offsets[found["text"]]
+        keys = row * self._width + self._alike[found["variety"]]
+        # A span that was cut at the end of a piece is joined up again.
+        firsts, lasts = (np.flatnonzero(np.diff(keys, **{end: -1})) for end in ("prepend", "append"))
+        # Close relatives get one code within a text: the first that it was given.
+        _, earliest, same = np.unique(keys, return_index=True, return_inverse=True)
+        languages = self._languages[found["variety"][earliest[same[firsts]]]]
+        starts, ends = (offset + found["start"])[firsts], (offset + found["end"])[lasts]
+        words = np.add.reduceat(found["words"], firsts)
+        return SpanColumns(len(texts), self._codes, row[firsts], starts, ends, languages, words)
 
     def _spans_of(self, packed: Packed) -> NDArray[np.void]:
         origins = mend_with_origins(packed, self._values[0].alphabet)
@@ -106,12 +118,29 @@ class Tagger:
         return out[: self._of_thread.kernel(*arguments)].copy()
 
 
-def learn_mixing(lexicon: Lexicon, texts: Any) -> Lexicon:
-    """The lexicon, having learned from an even sample of these texts how often each two languages mix.
+def _cut_long_texts(texts: list[Any]) -> tuple[list[Any], NDArray[np.int64], NDArray[np.int64]]:
+    """Cut texts that are too long for the tokeniser at spaces. Returns the pieces, their rows and offsets."""
+    pieces, offsets = [], []
+    for text in texts:
+        start = 0
+        while isinstance(text, str) and len(text) - start > LONGEST_TEXT:
+            end = text.rfind(" ", start + LONGEST_TEXT // 2, start + LONGEST_TEXT) + 1 or start + LONGEST_TEXT
+            pieces.append(text[start:end])
+            offsets.append(start)
+            start = end
+        pieces.append(text[start:] if start else text)
+        offsets.append(start)
+    starts = np.array(offsets, np.int64)
+    return pieces, np.cumsum(starts == 0) - 1, starts
 
-    It tags them, counts, and tags them again with what the counts suggest.
+
+def learn_mixing(lexicon: Lexicon, texts: Any) -> Lexicon:
+    """Return the lexicon with counts of how often each two languages mix in a sample of these texts.
+
+    This is hard expectation-maximisation: it tags the texts, counts the pairs, and tags them again with the
+    counts as the prior.
     """
-    sample = texts[:: len(texts) // SAMPLE + 1]
+    sample = as_list(texts[:: len(texts) // SAMPLE + 1])
     for _ in range(ROUNDS if len(sample) else 0):
         shares = Tagger(lexicon)(sample).shares()
         mains = shares.codes[np.searchsorted(shares.texts, shares.texts)]
@@ -126,35 +155,39 @@ def learn_mixing(lexicon: Lexicon, texts: Any) -> Lexicon:
     return lexicon
 
 
-def _priors(lexicon: Lexicon, mixing: Mixing, chance: float | None) -> tuple[Any, Any]:
-    """See `Priors`."""
-    codes, shares = np.array(lexicon.languages), lexicon.shares.astype(float) ** mixing.evenness
-    named = shares * (codes != UNKNOWN)  # words that fit no language are no sign of mixing
-    english = _as_shares(named * (codes == "en"))
-    seconds = _as_shares((1 - mixing.with_english) * _as_shares(named) + mixing.with_english * english)
+def _priors(lexicon: Lexicon, mixing: Mixing, chance: float | None) -> tuple[Floats, Floats]:
+    """Return `Priors.alone` and `Priors.pairs`."""
+    codes, shares = np.array(lexicon.languages), lexicon.shares.astype(float)
+    named = shares * (codes != UNKNOWN)  # Words that fit no language are no sign of mixing.
+    english = _normalised(named * (codes == "en"))
+    seconds = _normalised((1 - mixing.with_english) * _normalised(named) + mixing.with_english * english)
 
-    # Main variety x other variety: the odds of a post in both, against one in the main variety alone.
-    posts = mixing.pull * mixing.expected * seconds * (codes[:, None] != codes)
+    # Main variety x second variety: the expected and then the counted posts. Close relatives never mix.
+    groups = np.array([*map(scored_as, lexicon.languages)])
+    posts = mixing.pull * mixing.expected * seconds * (groups[:, None] != groups)
     for main, others in mixing.together.items():
         posts[codes == main] += sum(
-            count * _as_shares(named * (codes == code)) for code, count in others.items()
+            count * _normalised(named * (codes == code)) for code, count in others.items()
         )
     single = np.array([mixing.alone.get(code, 0) for code in lexicon.languages])
     odds = posts / (single + mixing.pull * (1 - mixing.expected))[:, None]
     if chance is not None:
-        odds *= chance / max(1 - chance, _SURE) * (1 - mixing.rate) / mixing.rate
+        odds *= chance / max(1 - chance, 1e-6) * (1 - mixing.rate) / mixing.rate
     odds[codes == UNKNOWN] = 0
     alone = shares / (1 + odds.sum(axis=1))
     pairs = alone[:, None] * odds
-    if codes[lexicon.unknown] == UNKNOWN:  # an earlier format does not say which variety it is
+    if codes[lexicon.unknown] == UNKNOWN:  # Format 2 does not say which variety is the catch-all.
         alone[lexicon.unknown] *= np.exp(-mixing.unknown)
     return _log(alone, lexicon.width), _log(pairs + pairs.T, lexicon.width)
 
 
-def _as_shares(weights: Any) -> Any:
+def _normalised(weights: NDArray[np.floating]) -> NDArray[np.floating]:
     return weights / (weights.sum() or 1)
 
 
-def _log(chances: Any, width: int) -> Any:
-    chances = np.pad(chances, (0, width - len(chances)))
-    return np.log(chances, out=np.full(chances.shape, ABSENT), where=chances > 0).astype(np.float32)
+def _log(probabilities: NDArray[np.floating], width: int) -> Floats:
+    """Return the logarithms, padded to `width`, with ABSENT for a probability of 0."""
+    probabilities = np.pad(probabilities, (0, width - len(probabilities)))
+    return np.log(
+        probabilities, out=np.full(probabilities.shape, ABSENT, np.float32), where=probabilities > 0
+    )

@@ -1,4 +1,4 @@
-"""A text with a colour for each language in it, for a terminal and for a notebook."""
+"""Show a text with a colour for each of its languages, in a terminal or a notebook."""
 
 from __future__ import annotations
 
@@ -10,8 +10,8 @@ from tweetlang.output.phrases import printable
 
 Span = tuple[int, int, str]
 
-# Green, magenta, yellow, cyan and red: for a terminal, and see-through for a light or a dark page.
-# Blue and orange are left to the bars of an explanation.
+# Green, magenta, yellow, cyan and red. The CSS colours are translucent, to suit light and dark pages.
+# Blue and orange are reserved for the bars of an explanation.
 _ANSI = (32, 35, 33, 36, 31)
 _CSS = ("#029e7344", "#cc78bc66", "#ece13366", "#56b4e955", "#d5202044")
 # Notebooks would take what stands between two dollar signs for a formula.
@@ -19,14 +19,14 @@ _DOLLAR, _NO_MATHS = "<span>$</span>", "tex2jax_ignore mathjax_ignore"
 
 
 class TextSpans(list[Span]):
-    """One text's `(start, end, code)`: a plain list, which a notebook shows as the text in colours."""
+    """A plain list of one text's `(start, end, code)`, which a notebook displays as coloured text."""
 
     def __init__(self, spans: Iterable[Span] = (), text: str = "") -> None:
         super().__init__(spans)
         self.text = text
 
     def for_terminal(self, in_colour: bool) -> str:
-        """Each span is led by its code, so the colours are not needed to read it."""
+        """Return the text with each span's code before it, so that it reads without colour too."""
         parts = []
         for piece, code, colour in self._pieces():
             shown = printable(piece.replace("\n", " "))
@@ -46,7 +46,7 @@ class TextSpans(list[Span]):
         return f'<p dir="auto" class="{_NO_MATHS}" style="line-height:1.9">{"".join(parts)}</p>'
 
     def _pieces(self) -> Iterator[tuple[str, str, int]]:
-        """The whole text, with each piece's code and colour. What lies between spans has no code."""
+        """Yield the whole text as (piece, code, colour number). A piece between spans has no code."""
         codes, done = list(dict.fromkeys(code for *_, code in self)), 0
         for start, end, code in self:
             yield self.text[done:start], "", 0

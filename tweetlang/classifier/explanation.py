@@ -1,4 +1,4 @@
-"""What each word of a text added to a classifier's answer, for a terminal and for a notebook."""
+"""The implementation of `Classifier.explain`, and how its result is shown in a terminal or a notebook."""
 
 from __future__ import annotations
 
@@ -18,29 +18,40 @@ from tweetlang.output.phrases import printable
 if TYPE_CHECKING:
     from tweetlang.classifier import Classifier
 
-_BAR, _FULL_BAR = 16, 8.0  # characters, and the log-odds that fill them
-_COLOURS = ("#de8f05", "#0173b2")  # against, for
+_BAR, _FULL_BAR = 16, 8.0  # The width of a full bar in characters, and in log-odds.
+_COLOURS = ("#de8f05", "#0173b2")  # For evidence against the language, and for it.
 _START = "(before any word)"
 
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
-    """`start` and the words' numbers add up to the log-odds of `language` against `rival`."""
+    """How each word of a text counted for a language, against the likeliest other language.
+
+    Attributes
+    ----------
+    language, rival : str
+        The codes of the two languages.
+    probability : float
+        The probability that the text is in `language`.
+    start : float
+        The prior log-odds of `language` against `rival`.
+    words : list of (str, float)
+        Each word, with the log-odds that it adds.
+    spans : list of (int, int, str)
+        As from `Classifier.spans`. They are shown if the text is mixed.
+    """
 
     language: str
-    rival: str  # the likeliest other language
+    rival: str
     probability: float
     start: float
     words: list[tuple[str, float]]
-    spans: TextSpans = field(default_factory=TextSpans)  # shown if the text is mixed
+    spans: TextSpans = field(default_factory=TextSpans)
 
     def __repr__(self) -> str:
-        rows = [(_START, self.start), *((printable(word), added) for word, added in self.words)] * bool(
-            self.words
-        )
         lines = [
-            f"{added:+6.1f}  {('+' if added > 0 else '-') * _bar(added):<{_BAR}}  {word}"
-            for word, added in rows
+            f"{added:+6.1f}  {('+' if added > 0 else '-') * _bar(added):<{_BAR}}  {printable(word)}"
+            for word, added in self._rows
         ]
         in_colour = sys.stdout is not None and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
         mixed = [f"Mixed: {self.spans.for_terminal(in_colour)}"] * (len(self.spans) > 1)
@@ -51,10 +62,14 @@ class Explanation:
             f'<tr><td style="text-align:left" dir="auto">{escape(word)}</td><td>{added:+.1f}</td><td>'
             f'<div style="width:{_bar(added) / 2}em;height:1em;background:{_COLOURS[added > 0]}">'
             "</div></td></tr>"
-            for word, added in [(_START, self.start), *self.words] * bool(self.words)
+            for word, added in self._rows
         )
         mixed = self.spans._repr_html_() * (len(self.spans) > 1)
         return f"<p>{escape(self._heading)}</p>{mixed}<table>{rows}</table>"
+
+    @property
+    def _rows(self) -> list[tuple[str, float]]:
+        return [(_START, self.start), *self.words] if self.words else []
 
     @property
     def _heading(self) -> str:
@@ -67,6 +82,7 @@ class Explanation:
 
 
 def explain(classifier: Classifier, text: str, language: str | None) -> Explanation:
+    """See `Classifier.explain`."""
     detected, probability = classifier.classify(text)
     wanted = classifier.wanted(language) or [detected, *classifier.includes.get(detected, [])]
     if not classifier.model.featuriser.lines([text])[0]:
@@ -80,9 +96,10 @@ def explain(classifier: Classifier, text: str, language: str | None) -> Explanat
         probability if language is None else classifier.probability(text, language),
         float(start[variety] - start[rival]),
         list(zip(words, (added[:, variety] - added[:, rival]).tolist(), strict=True)),
-        classifier.spans(text) if can_tag(classifier) else TextSpans(),
+        TextSpans(classifier.spans(text) if can_tag(classifier) else (), text),
     )
 
 
 def _bar(log_odds: float) -> int:
+    """Return the length of the bar for these log-odds."""
     return round(_BAR * min(abs(log_odds) / _FULL_BAR, 1))

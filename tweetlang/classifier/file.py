@@ -1,15 +1,17 @@
-"""A model's file: a zip of plain arrays, with no pickle in it. docs/classifier.md lists them."""
+"""Read and write model files. A file is a zip of plain NumPy arrays, which docs/classifier.md lists.
+
+It holds no pickle, so loading one runs no code. The kernels check no bounds, so everything that they use as
+an index is validated here.
+"""
 
 from __future__ import annotations
 
 import json
 import math
-import zlib
 from dataclasses import asdict
 from pathlib import Path
-from tokenize import TokenError
 from typing import IO, Any
-from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,34 +27,23 @@ from tweetlang.classifier.word_rows import ENTRIES, HEAD, HEIGHT_BITS, MOST_VARI
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.vectors import BLOCK
 from tweetlang.settings import FeatureSettings
-from tweetlang.text.alphabet import HUMP, IN_TAG
+from tweetlang.text.alphabet import HUMP, IN_TAG, VERSION, VERSION_AT
 from tweetlang.text.features import Featuriser
 
 Model = Lexicon | Linear
 
 FORMAT = 5
-QUICKLY = 1  # zlib's level. 9 makes a file a fifth smaller, and takes many times as long
+QUICKLY = 1  # The default zlib level. Level 9 makes a file a fifth smaller, and is many times slower.
 
 _MEMORY = "memory/"
-_DAMAGE = (
-    AttributeError,
-    BadZipFile,
-    EOFError,
-    LookupError,
-    RuntimeError,
-    TokenError,
-    TypeError,
-    ValueError,
-    zlib.error,
-)
 
 
 class _Newer(Exception):
-    """The file is of a later release."""
+    """The file was written by a later release."""
 
 
 def as_arrays(model: Model, **facts: Any) -> dict[str, NDArray[Any]]:
-    """`facts` go in the header."""
+    """Return the arrays of a model's file. `facts` are added to its JSON header."""
     header = {
         "format": FORMAT,
         **facts,
@@ -96,7 +87,7 @@ def as_arrays(model: Model, **facts: Any) -> dict[str, NDArray[Any]]:
 
 
 def from_arrays(arrays: Arrays) -> tuple[Model, Header]:
-    """With its header. Nothing reaches the kernels, which check no bounds, that they could not index."""
+    """Return the model and the header in these arrays, converted from an older format if need be."""
     header = json.loads(arrays["header"].tobytes())
     if header["format"] > FORMAT:
         raise _Newer(f"has model format {header['format']}; this tweetlang reads up to {FORMAT}")
@@ -106,7 +97,9 @@ def from_arrays(arrays: Arrays) -> tuple[Model, Header]:
     table = arrays["alphabet"]
     languages = header["languages"]
     features.check()
-    _require(table.dtype == np.int32 and table.ndim == 1 and len(table) > 128 and table.min() >= 0)
+    _require(
+        table.dtype == np.int32 and table.ndim == 1 and table.min() >= 0 and 0 < table[VERSION_AT] <= VERSION
+    )
     _require(not (table & (HUMP | IN_TAG)).any() and table[ord(" ")] == ord(" "))
     _require(len(languages) > 1 and all(isinstance(code, str) for code in languages))
     if header["kind"] == "linear":
@@ -115,7 +108,7 @@ def from_arrays(arrays: Arrays) -> tuple[Model, Header]:
 
 
 def write_model(file: IO[bytes], model: Model, level: int = QUICKLY, **facts: Any) -> None:
-    """The same model gives the same bytes."""
+    """Write a model to an open file. The same model always gives the same bytes."""
     with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=level) as archive:
         for name, array in as_arrays(model, **facts).items():
             with archive.open(f"{name}.npy", "w") as member:
@@ -123,6 +116,7 @@ def write_model(file: IO[bytes], model: Model, level: int = QUICKLY, **facts: An
 
 
 def read_model(path: Path) -> tuple[Model, Header]:
+    """Return the model and the header in a file, or raise a `TweetlangError` that says what is wrong."""
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
             model, header = from_arrays(arrays)
@@ -131,11 +125,13 @@ def read_model(path: Path) -> tuple[Model, Header]:
         _require(header["strict"] in (False, True) and all(each >= 0 for each in header["learned"].values()))
         _require(all(isinstance(code, str) for codes in header["includes"].values() for code in codes))
         return model, header
+    except MemoryError:
+        raise
     except _Newer as error:
         raise TweetlangError(f"{path} {error}. Upgrade tweetlang.") from None
     except OSError as error:
         raise TweetlangError(f"Cannot read the model {path}: {error.strerror or 'it is damaged'}.") from None
-    except (*_DAMAGE, TweetlangError):
+    except Exception:  # Damage shows as any of a dozen exceptions, from zipfile, zlib, NumPy and json.
         raise TweetlangError(f"{path} is damaged, or is not a tweetlang model. Pin its run again.") from None
 
 
@@ -148,7 +144,10 @@ def _linear(header: Header, arrays: Arrays, featuriser: Featuriser) -> Linear:
 
 def _lexicon(header: Header, arrays: Arrays, featuriser: Featuriser) -> Lexicon:
     count, english, unknown = len(header["languages"]), int(header["english"]), int(header["unknown"])
-    numbers, scoring = _take(arrays, "numbers", np.float32, NUMBER, count), Scoring(**header["scoring"])
+    numbers, scoring = (
+        _take(arrays, "numbers", np.float32, NUMBER, count),
+        Scoring._make(map(header["scoring"].get, Scoring._fields)),
+    )
     tempering = Tempering(*map(float, header["tempering"]))
     _require(np.abs(numbers).max() < 1000 and all(0 <= each < 1000 for each in tempering))
     _require(
@@ -198,7 +197,7 @@ def _gram_rows(arrays: Arrays, grams: int, varieties: int) -> GramRows:
 
 
 def _take(arrays: Arrays, name: str, kind: Any, *shape: int) -> NDArray[Any]:
-    """The array, which must be finite and of this kind and shape. -1 stands for any size."""
+    """Return an array, after checking that it is finite and has this dtype and shape. -1 means any size."""
     array = arrays[name]
     _require(all(wanted in (size, -1) for size, wanted in zip(array.shape, shape, strict=True)))
     _require(array.dtype == kind and (array.dtype.kind != "f" or np.isfinite(array).all()))

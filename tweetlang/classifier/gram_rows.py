@@ -1,6 +1,7 @@
-"""How each variety spells: a table for each script, with columns only for the varieties that use it.
+"""The lexicon's spelling model: character n-gram tables that score the words which have no row.
 
-A *gram* is a run of up to four letters. Its row has the log-probability of the last after the others.
+An n-gram's row holds, for each variety, the log-probability of its last letter after the others. Each script
+has its own table, with columns only for the blocks of varieties that use the script.
 """
 
 from __future__ import annotations
@@ -20,34 +21,34 @@ from tweetlang.text.alphabet import SCRIPT, SCRIPT_SHIFT
 from tweetlang.text.batch import Points
 
 SCRIPTS = (SCRIPT >> SCRIPT_SHIFT) + 1
-STEPS = 3  # of a new row's numbers in one unit of log-odds
-SLACK = 0.75  # steps within which a row follows its parent, which is what makes a file small
-# The columns of `GramRows.tables`: a table's grams, where its rows start, and their width.
+STEPS = 3  # The integer steps in one unit of log-odds, for a new lexicon.
+SLACK = 0.75  # A number within this many steps of its parent's is made equal to it, so that files compress.
+# The columns of `GramRows.tables`: a table's first n-gram and their count, its start, and its row width.
 FIRST, COUNT, START, WIDTH = range(4)
 
-Found = NDArray[np.int64]  # letter x (its gram, and where the row of that starts)
+Found = NDArray[np.int64]  # Letter x (the n-gram that ends there, the start of its row in `numbers`).
 
 
 class GramRows(NamedTuple):
-    """Grams are numbered from 1, table after table."""
+    """The n-gram tables. N-grams are numbered from 1, table after table."""
 
-    tables: NDArray[np.int64]  # for each script. Scripts may share a table
-    blocks: NDArray[np.bool_]  # script x block of varieties: whether its table has them
-    numbers: Bytes  # row after row
-    parents: Points  # of each gram, an earlier one of its table with much the same row; or 0
-    corrections: Bytes  # gram x the first HEAD varieties, in the steps of a correction; or no rows
+    tables: NDArray[np.int64]  # Script x the four columns above. Scripts may share a table.
+    blocks: NDArray[np.bool_]  # Script x block of varieties: whether the script's table has the block.
+    numbers: Bytes  # All the rows, end to end.
+    parents: Points  # For each n-gram, an earlier one in its table that has a similar row, or 0.
+    corrections: Bytes  # N-gram x the first HEAD varieties: what training added. It may have no rows.
 
     def shortest_first(self) -> NDArray[np.int64]:
-        """The grams, by their places in their tables."""
+        """Return the n-grams ordered by their position in their table, where short ones come first."""
         grams, firsts = np.arange(1, len(self.parents)), np.unique(self.tables[:, FIRST])
         return grams[np.argsort(grams - firsts[firsts.searchsorted(grams, "right") - 1], kind="stable")]
 
     def columns(self) -> NDArray[np.int64]:
-        """Script x block: where the block starts in a row of the script's table, or -1."""
+        """Return script x block: where the block starts in a row of the script's table, or -1."""
         return np.where(self.blocks, BLOCK * (np.cumsum(self.blocks != 0, axis=1) - 1), -1)
 
     def differences(self) -> Bytes:
-        """The numbers less their parents', which are mostly zeros."""
+        """Return each row minus its parent's. A file stores these, as they are mostly zeros."""
         out = self.numbers.copy()
         _add_parents(self.tables, self.parents, self.numbers, -1, out)
         return out
@@ -56,6 +57,7 @@ class GramRows(NamedTuple):
     def of(
         cls, tables: Any, blocks: Any, differences: Bytes, parents: Points, corrections: Bytes
     ) -> GramRows:
+        """Rebuild the tables from the `differences` that a file stores."""
         numbers = aligned(len(differences), np.int8)
         numbers[:] = differences
         _add_parents(tables, parents, numbers, 1, numbers)
@@ -65,9 +67,11 @@ class GramRows(NamedTuple):
 def pack_grams(
     rows: Bytes, steps: float, varieties: NDArray[Any], scripts: NDArray[Any], parents: Points, used: Any
 ) -> tuple[GramRows, NDArray[np.int64]]:
-    """The tables for these columns of `rows` (gram x variety), and whose rows they hold, from gram 1 on.
+    """Pack `rows` (n-gram x variety, with `steps` to a unit of log-odds) into a table for each script.
 
-    Each gram has a script, and follows its parent; one of script 0 is left out. `used` is script x variety.
+    `varieties` picks and orders the columns. `scripts` and `parents` have a value for each n-gram, and those
+    of script 0 are left out. `used` (script x variety) says which varieties use each script. Returns the
+    tables and, for each of their n-grams, its row in `rows`.
     """
     kept = np.argsort(scripts, kind="stable")[np.count_nonzero(scripts == 0) :]
     numbers = np.zeros(len(rows), np.int32)
@@ -88,11 +92,15 @@ def pack_grams(
 
 @compiled
 def _round(rows: Bytes, grams: Any, columns: Any, scale: float, parents: Any, out: Bytes) -> None:
-    """Only differences within a row matter, so each is shifted to where most of it equals its parent."""
+    """Quantise the rows of one table.
+
+    Only differences within a row matter, so each row is first shifted to match its parent as closely as it
+    can.
+    """
     for at in range(len(out)):
         row, own, parent = rows[grams[at]], out[at], out[parents[at] if parents[at] >= 0 else at]
         shift, reach = 0.0, 128.0
-        while reach > 0.1:  # the median, by bisection
+        while reach > 0.1:  # Find the median difference by bisection.
             above = 0
             for place, column in enumerate(columns):
                 above += row[column] * scale - parent[place] > shift
@@ -105,6 +113,7 @@ def _round(rows: Bytes, grams: Any, columns: Any, scale: float, parents: Any, ou
 
 @compiled
 def _add_parents(tables: NDArray[np.int64], parents: Points, numbers: Bytes, times: int, out: Bytes) -> None:
+    """Add `times` its parent's row in `numbers` to each n-gram's row in `out`."""
     done = 0
     for table in tables:
         for gram in range(max(table[FIRST], done), table[FIRST] + table[COUNT]):
@@ -117,6 +126,7 @@ def _add_parents(tables: NDArray[np.int64], parents: Points, numbers: Bytes, tim
 
 @inner
 def _start(table: NDArray[np.int64], gram: Any) -> Any:
+    """Return the position of an n-gram's row in `GramRows.numbers`."""
     return table[START] + (gram - table[FIRST]) * table[WIDTH]
 
 
@@ -127,7 +137,7 @@ def script_of(word: Points) -> Any:
 
 @inner
 def find_grams(rows: GramRows, index: Buckets, word: Points, order: int, grams: Found) -> int:
-    """Write the longest known gram at each letter and at the end. Returns how many."""
+    """Write the longest known n-gram at each letter and at the word's end. Returns their number."""
     table, count = rows.tables[script_of(word)], 0
     for at in range(len(word) + 1):
         gram = gram_row(index, word, at, order)
@@ -138,6 +148,7 @@ def find_grams(rows: GramRows, index: Buckets, word: Points, order: int, grams: 
 
 @inner
 def fetch_spelling(rows: GramRows, grams: Found, columns: NDArray[np.int64], blocks: Any) -> None:
+    """Prefetch these blocks of the n-grams' rows, and their corrections."""
     while blocks:
         block, blocks = next_block(blocks)
         for at in range(len(grams) if columns[u64(block)] >= 0 else 0):
@@ -148,7 +159,7 @@ def fetch_spelling(rows: GramRows, grams: Found, columns: NDArray[np.int64], blo
 
 @inner
 def sum_grams(rows: GramRows, grams: Found, column: int) -> Any:
-    """The sum of their rows, in the block that starts at this column of their table."""
+    """Return the sum of the n-grams' rows, in the block that starts at this column."""
     sums = repeated(i16(0))
     for at in range(len(grams)):
         sums = sums + converted(load(rows.numbers, grams[u64(at), 1] + column), i16)
@@ -157,6 +168,7 @@ def sum_grams(rows: GramRows, grams: Found, column: int) -> Any:
 
 @inner
 def sum_corrections(rows: GramRows, grams: Found) -> Any:
+    """Return the sum of the n-grams' corrections."""
     sums = repeated(i16(0))
     for at in range(len(grams) if len(rows.corrections) else 0):
         sums = sums + converted(load(rows.corrections, grams[u64(at), 0] * HEAD), i16)

@@ -1,4 +1,8 @@
-"""The index of a lexicon: from a word's key, or that of a few letters, to its row."""
+"""The hash index from the key of a word, or of a character n-gram, to its row in a lexicon.
+
+Each bucket fills one cache line, so a lookup costs one memory access. A bucket holds 32-bit fingerprints and
+not whole keys, and the rare key that finds its bucket full is dropped and treated as unknown.
+"""
 
 from __future__ import annotations
 
@@ -21,24 +25,29 @@ Buckets = NDArray[np.uint32]
 ORDER = 4  # The default for `Lexicon.order`, the letters in the longest n-gram.
 MAX_ORDER = 8
 _GRAM_SEED, _SCRIPT_SEED = 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D
-_KEYS_A_BUCKET = 4  # on average
+_KEYS_PER_BUCKET = 4  # The average load of a bucket, which has room for BUCKET keys.
 
 
 def build_index(keys: Keys, order: NDArray[np.int64] | None = None) -> Buckets:
-    """Key n gives n, but 0 means "not found". A full bucket drops the keys that are later in the `order`."""
-    buckets = aligned(((len(keys) - 1) // _KEYS_A_BUCKET + 1) * 2 * BUCKET, np.uint32)
+    """Return an index that maps key n to n. Key 0 is unused, because row 0 means "not found".
+
+    Keys are inserted in the given `order`, so a full bucket drops the later ones.
+    """
+    buckets = aligned(((len(keys) - 1) // _KEYS_PER_BUCKET + 1) * 2 * BUCKET, np.uint32)
     _fill(keys, np.arange(1, len(keys)) if order is None else order, buckets)
     return buckets
 
 
 @inner
 def bucket_of(buckets: Buckets, key: Any) -> Any:
+    """Return the position at which a key's bucket starts."""
     count = u64(len(buckets)) // u64(2 * BUCKET)
     return ((mixed(key) >> u64(32)) * count >> u64(32)) * u64(2 * BUCKET)
 
 
 @inner
 def row_of(buckets: Buckets, key: Any) -> Any:
+    """Return a key's row, or 0."""
     return find(buckets, bucket_of(buckets, key), u32(mixed(key)))
 
 
@@ -54,6 +63,7 @@ def _fill(keys: Keys, order: NDArray[np.int64], buckets: Buckets) -> None:
 
 @compiled
 def find_rows(buckets: Buckets, keys: Keys, rows: Points) -> None:
+    """Write the row of each key to `rows`."""
     for at in range(len(keys)):
         rows[at] = row_of(buckets, keys[at])
 
@@ -86,18 +96,6 @@ def gram_key(word: Points, at: int, order: int) -> Any:
 
 
 @inner
-def gram_keys(word: Points, at: int) -> tuple[Any, Any, Any, Any, Any]:
-    """Return `gram_key` for the orders 0 to 4."""
-    return (
-        gram_key(word, at, 0),
-        gram_key(word, at, 1),
-        gram_key(word, at, 2),
-        gram_key(word, at, 3),
-        gram_key(word, at, 4),
-    )
-
-
-@inner
 def fetch_grams(buckets: Buckets, word: Points, order: int) -> None:
     """Prefetch the buckets that `gram_row` will read for this word."""
     for at in range(len(word) + 1):
@@ -117,11 +115,11 @@ def gram_row(buckets: Buckets, word: Points, at: int, order: int = ORDER) -> Any
     without branching, which is faster than stopping at the first hit.
     """
     key = single = gram_key(word, at, 1)
-    longest = 0
+    longest: Any = 0
     for back in range(1, order):
         key = _extended(key, word, at - back)
-        row = np.int64(row_of(buckets, key))
-        longest = max(longest, np.int64(row != 0) * back << 32 | row)
+        row: Any = np.int64(row_of(buckets, key))
+        longest = max(longest, np.int64(row != 0) * back << 32 | row)  # The length ranks before the row.
     row = longest & 0xFFFFFFFF or np.int64(row_of(buckets, single)) * (order > 0)
     return row or np.int64(row_of(buckets, gram_key(word, at, 0)))
 

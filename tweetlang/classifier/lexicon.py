@@ -1,4 +1,7 @@
-"""A model as a table of words: each word's evidence for every language, added up in advance."""
+"""The lexicon: the kind of model that the starter is, and that training produces by default.
+
+This module holds its data and its Python interface. The kernels that score with it are in `scorer`.
+"""
 
 from __future__ import annotations
 
@@ -12,91 +15,65 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tweetlang.classifier import gram_rows, scorer, word_rows
-from tweetlang.classifier.evidence import (
-    ABSENT,
-    LEVEL,
-    NUMBER,
-    PRIOR,
-    UNLISTED,
-    Scoring,
-    Tables,
-    Workspace,
-    add_each_word,
-)
+from tweetlang.classifier import evidence, scorer, word_rows
+from tweetlang.classifier.arguments import Texts
+from tweetlang.classifier.decision import Question
+from tweetlang.classifier.evidence import ABSENT, NUMBER, PRIOR, UNIFORM, UNLISTED, Scoring, Tables, Workspace
 from tweetlang.classifier.gram_rows import GramRows
 from tweetlang.classifier.index import ORDER, build_index, find_rows
 from tweetlang.classifier.predict import ForString, Predictor, Probabilities
-from tweetlang.classifier.questions import Question
 from tweetlang.classifier.scorer import Scratch
 from tweetlang.classifier.word_rows import HEAD, WordRows
 from tweetlang.runtime.jit import bind
-from tweetlang.runtime.vectors import BLOCK
-from tweetlang.text import word_weights
 from tweetlang.text.batch import FEW, LONGEST_TEXT, Packed, Points, pack
 from tweetlang.text.features import Featuriser
 from tweetlang.text.tokenize import Floats, Keys, Words
-
-# For new lexicons. A stored one has its own.
-SCORING = Scoring(
-    word_steps=word_rows.STEPS,
-    gram_steps=gram_rows.STEPS,
-    correction_steps=1,
-    weight_steps=16,
-    rare=word_weights.RARE,
-    english=word_weights.ENGLISH,
-    repeated=word_weights.REPEATED,
-    not_latin=word_weights.NOT_LATIN,
-    one_letter=word_weights.ONE_LETTER,
-    longest=LONGEST_TEXT,
-    long_from=32,
-    passage=4,
-    passage_lead=9,
-    long_text=160,
-    plain_letters=4.5,
-    contending=6,
-    negligible=9,
-    caution=0,
-    caution_a_word=0,
-    caution_not_latin=0,
-    cautious_lead=2.2,
-    latin_lead=3,
-)
+from tweetlang.text.vocabulary import tokenise
 
 _THREADS = threading.local()
 _NO_LOG_ODDS = np.empty((0, 0), np.float32)
 
 
 class Tempering(NamedTuple):
-    """Words are not independent, so a text's evidence is scaled by `heat / their weight ** power`."""
+    """How a text's evidence is scaled down, and when scoring may stop early.
 
-    heat: float
+    Words are not independent, so their summed evidence is multiplied by `heat / total_weight ** power`.
+    """
+
+    heat: float  # The inverse temperature for a text of one word.
     power: float
-    sure: float  # see `Tables`
-    sure_a_letter: float
+    sure: float  # The lead in log-odds from which a text's remaining unknown words are not spelled,
+    sure_a_letter: float  # plus this for each of their letters.
 
     def scales_for(self, weights: NDArray[Any]) -> Floats:
+        """Return that factor for texts whose words have these total weights."""
         rounded = np.clip(np.floor(weights + 0.5), 1, scorer.TEMPERED - 1)
         return (self.heat / rounded**self.power).astype(np.float32)
 
 
 @dataclass(eq=False)
 class Lexicon:
+    """A model that stores each known word's evidence for every variety, and spells other words by n-grams.
+
+    A text's score for a variety is the variety's prior plus the weighted evidence of the text's words, as in
+    naive Bayes. `tweetlang.mixture` computes the evidence, and `tweetlang.learner` may correct it.
+    """
+
     featuriser: Featuriser
-    languages: list[str]  # of each variety
-    word_keys: Keys  # key n has row n + 1
+    languages: list[str]  # The language of each variety.
+    word_keys: Keys  # The hash of each known word. Key n belongs to row n + 1.
     word_rows: WordRows
-    gram_keys: Keys  # of the runs of letters by which other words are spelled
+    gram_keys: Keys  # The same for the character n-grams.
     gram_rows: GramRows
-    numbers: NDArray[np.float32]  # the first four rows of `Tables.varieties`, not filled up
-    english: int  # see `Tables`
+    numbers: NDArray[np.float32]  # 4 x variety: the rows PRIOR, UNLISTED, SHARE and FLOOR of `evidence`.
+    english: int  # The variety that all the others borrow words from.
     tempering: Tempering
-    posts: Floats  # that each variety had in training
-    scoring: Scoring = SCORING
-    unknown: int = 0  # see `Tables`
-    mixing: dict[str, Any] = field(default_factory=dict)  # which languages mix, and how often; plain JSON
-    memory: dict[str, NDArray[Any]] = field(default_factory=dict)  # to train further; scoring needs none
-    order: int = ORDER  # letters in the longest n-gram of the spelling model, from 0 to MAX_ORDER
+    posts: Floats  # The number of training posts in each variety.
+    scoring: Scoring = field(default_factory=Scoring)
+    unknown: int = 0  # The catch-all variety, which stands for any language that the lexicon lacks.
+    mixing: dict[str, Any] = field(default_factory=dict)  # See `code_switching.Mixing`.
+    memory: dict[str, NDArray[Any]] = field(default_factory=dict)  # What `start=` needs. Scoring ignores it.
+    order: int = ORDER  # The number of letters in the longest n-gram, from 0 to MAX_ORDER.
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Lexicon, tuple(getattr(self, each.name) for each in fields(self))
@@ -107,21 +84,22 @@ class Lexicon:
 
     @property
     def width(self) -> int:
-        """The varieties, filled up to whole blocks."""
+        """The number of varieties, rounded up to whole blocks."""
         return self.word_rows.wide.shape[1]
 
     @property
     def shares(self) -> Floats:
-        """Each variety's probability before any word is read."""
+        """The prior probability of each variety."""
         odds = np.exp(self.numbers[PRIOR])
         return odds / odds.sum()
 
     @cached_property
     def tables(self) -> Tables:
-        numbers = np.zeros((LEVEL + 1, self.width), np.float32)
+        """The lexicon in the form that the kernels take. Building its indexes takes a moment."""
+        numbers = np.zeros((UNIFORM + 1, self.width), np.float32)
         numbers[[PRIOR, UNLISTED]], numbers[NUMBER] = ABSENT, np.arange(self.width)
         numbers[:NUMBER, : len(self.languages)] = self.numbers
-        numbers[LEVEL, len(self.languages) :] = ABSENT
+        numbers[UNIFORM, len(self.languages) :] = ABSENT
         words, grams = (np.r_[np.uint64(0), keys] for keys in (self.word_keys, self.gram_keys))
         return Tables(
             self.featuriser.table,
@@ -131,8 +109,6 @@ class Lexicon:
             self.word_rows,
             self.gram_rows,
             numbers,
-            _tops(numbers[PRIOR]),
-            _tops(self.word_rows.wide),
             self.gram_rows.columns(),
             self.tempering.scales_for(np.arange(scorer.TEMPERED)),
             Scoring(*map(np.float32, self.scoring)),  # type: ignore[arg-type]
@@ -142,51 +118,52 @@ class Lexicon:
             *map(np.float32, self.tempering[2:]),
         )
 
-    def predictor(self, sides: NDArray[np.int64], side: int) -> _Kernels:
-        return _Kernels(self, sides, side)
+    def predictor(self, sides: NDArray[np.int64], side: int) -> _CompiledPredictor:
+        """Return what answers one question about texts. See `Predictor` for the arguments."""
+        return _CompiledPredictor(self, sides, side)
 
     def log_odds(self, packed: Packed) -> NDArray[np.float32]:
-        """Text x variety, with 0 for the likeliest variety; all -inf for a text without words."""
+        """Return text x variety, with 0 for the likeliest. A text without words has -inf throughout."""
         out = np.full((len(packed.lengths), self.width), -np.inf, np.float32)
         self._for_all.score(packed, np.empty(len(out), np.int32), np.empty(0), inf, out)
         return out[:, : len(self.languages)]
 
     @cached_property
-    def _for_all(self) -> _Kernels:
+    def _for_all(self) -> _CompiledPredictor:
         return self.predictor(np.unique(self.languages, return_inverse=True)[1], -1)
 
-    def look_up(self, texts: Any) -> tuple[NDArray[np.int64], Points, Floats]:
-        """The texts' words as `Tokens.bounds`, rows (0 if unknown), and what each row is multiplied by."""
-        from tweetlang.text.vocabulary import tokenise
-
+    def look_up(self, texts: Texts) -> tuple[NDArray[np.int64], Points, Floats]:
+        """Return the texts' `Tokens.bounds`, each token's row (0 if unknown), and that row's factor."""
         tokens, vocabulary = tokenise(texts, self.featuriser, distinct=False)
         scales, steps = self.tempering.scales_for(tokens.totals), self.scoring.weight_steps
         weights = np.floor(tokens.weights * steps + 0.5) / steps * tokens.spread(scales)
         return tokens.bounds, self.rows_of(vocabulary.keys)[tokens.words], weights
 
     def rows_of(self, keys: Keys) -> Points:
-        """Each word's row; 0 if it has none."""
+        """Return the row of each word's key, or 0 if it has none."""
         rows = np.empty(len(keys), np.int32)
         find_rows(self.tables.words, keys, rows)
         return rows
 
-    def unknown_words(self, texts: Any) -> NDArray[np.float64]:
-        """The share of each text's words that the lexicon lacks; NaN for a text without words."""
+    def unknown_words(self, texts: Texts) -> NDArray[np.float64]:
+        """Return the share of each text's words that have no row, or NaN if it has no words."""
         bounds, rows, _ = self.look_up(texts)
         counts = np.diff(bounds)
         return np.diff(np.r_[0, (rows == 0).cumsum()][bounds]) / np.where(counts, counts, np.nan)
 
     def word_evidence(self, text: str) -> tuple[list[str], NDArray[Any], NDArray[Any]]:
-        """The words, each variety's log-odds before any word, and what each adds (word x variety)."""
+        """Return a text's words, each variety's prior, and what each word adds (word x variety)."""
         text = text[: int(self.scoring.longest)]
         words = self.featuriser.lines([text])[0].split()
         points = self.featuriser.mend(pack([text])).points
         added = np.zeros((len(words), self.width), np.float32)
-        add_each_word(points, self.tables, Words.empty(), Workspace.fitting(self.width), added)
-        return words, self.numbers[PRIOR], added[:, : len(self.languages)] * self.look_up([text])[2][:, None]
+        _, rows, weights = self.look_up([text])
+        work = Workspace.fitting(self.width)
+        evidence.write_word_evidence(points, self.tables, rows, Words.empty(), work, added)
+        return words, self.numbers[PRIOR], added[:, : len(self.languages)] * weights[:, None]
 
     def shifted(self, log_odds: NDArray[Any]) -> Lexicon:
-        """This lexicon, with these added to the varieties' log-odds before any word."""
+        """Return a copy with these log-odds added to the varieties' priors."""
         numbers = self.numbers.copy()
         numbers[PRIOR] += log_odds
         return replace(self, numbers=numbers)
@@ -194,25 +171,28 @@ class Lexicon:
     def corrected(
         self, groups: NDArray[Any], by_word: NDArray[Any], by_gram: NDArray[Any], biases: NDArray[Any]
     ) -> Lexicon:
-        """This lexicon, with log-odds added for groups of varieties. A variety of group -1 gets none.
+        """Return a copy with log-odds added for groups of varieties.
 
-        `by_word` (word x group) is for the first so many of `word_keys`. `by_gram`, for each of `gram_keys`
-        or none, is added at each letter of an unknown word. Varieties past the first `HEAD` have room only
-        for the correction of a word that speaks for them. Otherwise they get that of their commonest group.
+        `groups` has each variety's group, or -1 for none. `by_word` (word x group) covers the first words of
+        `word_keys`. `by_gram` (n-gram x group) is added at each letter of an unknown word, and `biases` to
+        the priors.
+
+        A narrow row has no room for most varieties beyond the head. So the corrections are stored relative to
+        that of the commonest group among those varieties, which the ones without room then get.
         """
         groups = np.where(np.asarray(groups) < 0, len(biases), groups)
         usual = np.bincount(groups[HEAD:], minlength=1).argmax()
 
-        def against_usual(log_odds: NDArray[Any]) -> NDArray[np.float32]:
+        def relative(log_odds: NDArray[Any]) -> NDArray[np.float32]:
             padded = np.pad(log_odds.astype(np.float32, copy=False), ((0, 0), (0, 1)))
             padded -= padded[:, [usual]]
             return padded
 
-        steps = against_usual(by_word) * np.float32(self.scoring.word_steps)
+        steps = relative(by_word) * np.float32(self.scoring.word_steps)
         changes: dict[str, Any] = {"word_rows": self.word_rows.corrected(groups, steps)}
         if by_gram.any():
             added = np.zeros((1 + len(by_gram), HEAD), np.float32)
-            added[1:, : len(groups)] = against_usual(by_gram)[:, groups[:HEAD]]
+            added[1:, : len(groups)] = relative(by_gram)[:, groups[:HEAD]]
             if len(self.gram_rows.corrections):
                 added += self.gram_rows.corrections / np.float32(self.scoring.correction_steps)
             fineness = word_rows.TOP / max(float(np.abs(added).max()), 0.5)
@@ -223,8 +203,8 @@ class Lexicon:
         return replace(self, **changes).shifted(np.r_[biases, 0][groups])
 
 
-class _Kernels(Predictor):
-    """The same answers without the table of log-odds, and without reading what cannot matter."""
+class _CompiledPredictor(Predictor):
+    """A predictor that runs the lexicon's kernels, which skip what cannot change the answer."""
 
     def __init__(self, lexicon: Lexicon, sides: NDArray[np.int64], side: int) -> None:
         super().__init__(lexicon.log_odds, sides, side)
@@ -239,6 +219,7 @@ class _Kernels(Predictor):
         decisive: float,
         log_odds: NDArray[np.float32] = _NO_LOG_ODDS,
     ) -> None:
+        """Write the answers for one chunk, and its log-odds if `log_odds` has rows."""
         arguments = *self._featuriser.mend(packed), varieties, probabilities, log_odds, decisive
         if not hasattr(self._of_thread, "kernel"):
             values = self._tables, _scratch(self._width), self._question
@@ -251,6 +232,7 @@ class _Kernels(Predictor):
         return self._for_lists(id(texts), varieties, probabilities, decisive)
 
     def _with_gil(self) -> tuple[Any, ...]:
+        """Return the values that are bound to a kernel that holds the GIL."""
         room, scratch = _shared(self._width)
         return room, self._tables, scratch, self._question
 
@@ -264,20 +246,13 @@ class _Kernels(Predictor):
         return bind(scorer.score_string, (*self._with_gil(), outputs), 0, inf)
 
 
-def _tops(rows: NDArray[Any]) -> NDArray[Any]:
-    """The highest number in each block of each row, filled up to a block."""
-    tops = np.zeros((*rows.shape[:-1], BLOCK), rows.dtype)
-    tops[..., : rows.shape[-1] // BLOCK] = rows.reshape(*rows.shape[:-1], -1, BLOCK).max(axis=-1)
-    return tops
-
-
 @cache
 def _shared(width: int) -> tuple[tuple[Points, NDArray[np.int64]], Scratch]:
-    """Room for a few texts, and scratch, that all the kernels which hold the GIL can share."""
+    """Return buffers for a few texts, and scratch arrays, that all kernels holding the GIL can share."""
     return (np.empty(LONGEST_TEXT, np.int32), np.empty(FEW, np.int64)), Scratch.fitting(width)
 
 
 def _scratch(width: int) -> Scratch:
-    """This thread's own, which is kept because fresh memory would cost a small batch more than its work."""
+    """Return this thread's scratch arrays. Allocating new ones would cost more than a small batch."""
     kept: dict[Any, Scratch] = vars(_THREADS)
     return kept.get(width) or kept.setdefault(width, Scratch.fitting(width))

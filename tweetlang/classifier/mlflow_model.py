@@ -19,13 +19,13 @@ _PASSWORD = re.compile(r"(?<=://)[^/\s]*@")
 
 
 def load_registered(uri: str) -> Classifier:
-    """Only the model file is fetched: no code that is stored in the registry is run."""
+    """Load a `models:/` URI. Only the model file is fetched, so no code from the registry is run."""
     with _fetched(uri, f"artifacts/{MODEL_FILE}") as path:
         return Classifier.load(path)
 
 
 def registered_profile(uri: str) -> dict[str, Any] | None:
-    """The profile in the version's card or, since those of release 0.2.0 have no card, in its run."""
+    """Return the profile in a version's card or, for release 0.2.0, which had no card, in its run."""
     with suppress(TweetlangError, ValueError, KeyError), _fetched(uri, "artifacts/card.json") as path:
         return json.loads(path.read_bytes())["profile"]
     with suppress(TweetlangError, ValueError), _fetched(uri, "model/profile.json", of_run=True) as path:
@@ -35,9 +35,9 @@ def registered_profile(uri: str) -> dict[str, Any] | None:
 
 @contextmanager
 def _fetched(uri: str, file: str, of_run: bool = False) -> Iterator[Path]:
-    """A passing copy of one file of the version, or of its run."""
+    """Download one file of a version, or of its run, to a temporary folder."""
     os.environ.update(MLFLOW_DISABLE_TELEMETRY="true", MLFLOW_MODEL_CATALOG_URI="")
-    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")  # MLflow's seven take minutes
+    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")  # The default of 7 takes minutes.
     os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
     try:
         from mlflow.artifacts import download_artifacts
@@ -55,7 +55,7 @@ def _fetched(uri: str, file: str, of_run: bool = False) -> Iterator[Path]:
 
 
 def _locate(uri: str, of_run: bool) -> str:
-    """Where the files are. MLflow's own answer is stale once a local store's folder has moved."""
+    """Return the URI of a version's files. MLflow's own answer is stale if a local store has been moved."""
     import mlflow
 
     wanted = _VERSION.fullmatch(uri)
@@ -72,7 +72,7 @@ def _locate(uri: str, of_run: bool) -> str:
     location = client.get_model_version_download_uri(name, str(number))
     if of_run:
         location = f"runs:/{client.get_model_version(name, str(number)).run_id}"
-    if location.startswith("runs:/"):  # also where release 0.1.0 put the model
+    if location.startswith("runs:/"):  # Release 0.1.0 also stored the model in the run.
         run_id, slash, artifact = location.removeprefix("runs:/").partition("/")
         location = f"{client.get_run(run_id).info.artifact_uri}{slash}{artifact}"
     _, found, inside = location.rpartition("/mlruns/")
@@ -82,7 +82,7 @@ def _locate(uri: str, of_run: bool) -> str:
 
 
 def _existing_database(store_uri: str) -> Path | None:
-    """The file of a SQLite store, which MLflow would create if it were missing."""
+    """Return the file of a SQLite store. Raises if it is missing, since MLflow would create it."""
     from sqlalchemy import make_url
 
     if not store_uri.startswith("sqlite:"):

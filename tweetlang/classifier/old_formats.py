@@ -1,4 +1,7 @@
-"""Each earlier model format, turned into the next as it is loaded. The answers stay what they were."""
+"""Convert each earlier model format to the next one as a file is loaded, without changing its answers.
+
+The rest of the package therefore knows only the current format.
+"""
 
 from __future__ import annotations
 
@@ -12,12 +15,13 @@ from tweetlang.classifier.gram_rows import SCRIPTS
 from tweetlang.classifier.word_rows import ENTRIES, HEAD
 from tweetlang.languages import UNKNOWN, credits
 from tweetlang.runtime.vectors import BLOCK
-from tweetlang.text.alphabet import from_format_1
+from tweetlang.text.alphabet import ALL_MARKUP, SIGN, VERSION_AT
 
 Header = dict[str, Any]
 Arrays = Mapping[str, NDArray[Any]]
 
 _LONGEST = 10_000
+# The scoring constants of format 2, with the later mechanisms switched off.
 _SCORING = {
     "word_steps": 8,
     "gram_steps": 8,
@@ -29,13 +33,13 @@ _SCORING = {
     "not_latin": 2.1,
     "one_letter": 0.65,
     "longest": _LONGEST,
-    "long_from": _LONGEST,  # which no text reaches
+    "long_from": _LONGEST,  # No text has this many words.
     "passage": 1,
     "passage_lead": 0,
     "latin_lead": 0,
     "caution": 0,
     "cautious_lead": 0,
-    **dict.fromkeys(["long_text", "plain_letters", "contending", "negligible"], 1e8),
+    **dict.fromkeys(["long_text", "plain_letters", "contending"], 1e8),
 }
 _RELATIVES = {
     "hr": ["bs"],
@@ -46,6 +50,7 @@ _RELATIVES = {
     "id": ["ms"],
     "ms": ["id"],
 }
+# The languages that had word lists in format 2. Any other in a model was taught by its user.
 _LISTED = (
     "af ak am ar az be bg bn bo bs ca ceb cs cy da de dv el en eo es et eu fa fi fr ga gl gu ha he hi hr "
     "ht hu hy id ig is it ja jv ka kk km kn ko ku ky lo lt lv mg mk ml mn mr ms mt my ne nl no om or pa "
@@ -55,14 +60,17 @@ _LISTED = (
 
 
 def _from_format_1(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
+    """Convert a one-language linear model, whose alphabet did not flag the signs of markup."""
     weights, biases = arrays["weights"], np.array([header["bias"] - header["boundary"]], float)
     added = {"format": 2, "kind": "linear", "bits": len(weights).bit_length() - 1, "threshold": 0.5}
-    migrated = {"weights": weights, "biases": biases, "alphabet": from_format_1(arrays["alphabet"])}
+    table = arrays["alphabet"]
+    table = np.where(np.isin(table, [*map(ord, "@/&#")]), table | SIGN, table)
+    migrated = {"weights": weights, "biases": biases, "alphabet": table}
     return header | added | {"languages": [UNKNOWN, header["target"]]}, migrated
 
 
 def _from_format_2(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
-    """Every word has a wide row, and one spelling table serves all scripts."""
+    """Convert a lexicon in which every word had a wide row, and one n-gram table served all scripts."""
     languages = header["languages"]
     learned = dict.fromkeys(sorted(set(languages) - set(_LISTED.split())), 0)
     header = {
@@ -96,13 +104,17 @@ def _from_format_2(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
 
 
 def _from_format_3(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
+    """Add the constants that make caution grow with a text's length, switched off."""
     scoring = {"caution_a_word": 0, "caution_not_latin": 0} | header.get("scoring", {})
     return header | {"format": 4, "scoring": scoring}, arrays
 
 
 def _from_format_4(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
-    """N-grams had up to four letters, and asking for a language also meant its close relatives."""
-    return header | {"format": 5, "order": 4, "includes": _RELATIVES}, arrays
+    """Write down what was implicit: the n-gram order, the merged relatives and the tokeniser's version."""
+    table = arrays["alphabet"].copy()
+    if table[VERSION_AT] == VERSION_AT:
+        table[VERSION_AT] = ALL_MARKUP if table[ord(":")] & SIGN else 1
+    return header | {"format": 5, "order": 4, "includes": _RELATIVES}, {**arrays, "alphabet": table}
 
 
 TO_NEXT_FORMAT = {1: _from_format_1, 2: _from_format_2, 3: _from_format_3, 4: _from_format_4}

@@ -15,21 +15,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tweetlang.classifier.questions import UNREAD, WORDLESS
+from tweetlang.classifier.decision import UNREAD, WORDLESS
 from tweetlang.runtime.cores import usable_cores
 from tweetlang.runtime.vectors import BLOCK
-from tweetlang.text.batch import (
-    CHUNK,
-    FEW,
-    STRETCH,
-    Packed,
-    Points,
-    as_column,
-    chunks,
-    part_of,
-    plainest,
-    stretches,
-)
+from tweetlang.text import batch
+from tweetlang.text.batch import CHUNK, FEW, STRETCH, Packed, Points, chunks, stretches
 
 Probabilities = NDArray[np.float64]
 # Takes the `id` of a string and a decisive lead. Returns its variety, or UNREAD, and its probability.
@@ -65,19 +55,19 @@ class Predictor:
         With a threshold of 1 the probabilities are exact. With a lower one they need only lie on the right
         side of it, and with None they are left out. Both are faster.
         """
-        texts, decisive = plainest(texts), self._decisive(threshold or 1)
+        texts, decisive = batch.plainest(texts), self._decisive(threshold or 1)
         size = len(texts)
-        answers = np.empty(size, np.int32), np.empty(0 if threshold is None else size)
-        if size <= FEW and type(texts) is list and self.score_list(texts, *answers, decisive):
-            return answers
-        column = as_column(texts)
-        parts = stretches(column)
+        varieties, probabilities = np.empty(size, np.int32), np.empty(0 if threshold is None else size)
+        if size <= FEW and type(texts) is list and self.score_list(texts, varieties, probabilities, decisive):
+            return varieties, probabilities
+        column = batch.as_column(texts)
+        parts = stretches(column)  # The threads share this iterator.
 
         def work() -> None:
             for part in parts:
-                own, (varieties, probabilities) = part_of(column, part), (each[part] for each in answers)
+                own = batch.part_of(column, part)
                 for rows, packed in zip(stretches(own, CHUNK), chunks(own), strict=True):
-                    self.score(packed, varieties[rows], probabilities[rows], decisive)
+                    self.score(packed, varieties[part][rows], probabilities[part][rows], decisive)
 
         if size <= STRETCH or (threads := min(workers or usable_cores(), -(-size // STRETCH))) < 2:
             work()
@@ -85,7 +75,7 @@ class Predictor:
             with ThreadPoolExecutor(threads) as pool:
                 for thread in [pool.submit(work) for _ in range(threads)]:
                     thread.result()
-        return answers
+        return varieties, probabilities
 
     def score(self, packed: Packed, varieties: Points, probabilities: Probabilities, decisive: float) -> None:
         """Write the answers for one chunk. `probabilities` may be empty."""

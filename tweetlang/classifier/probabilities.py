@@ -6,12 +6,13 @@ import gc
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
+from numba import float32 as f32
 from numba import uint64 as u64
 from numpy.typing import NDArray
 
 from tweetlang.languages import UNKNOWN
 from tweetlang.runtime.jit import compiled
-from tweetlang.runtime.vectors import BLOCK, exp, load, store
+from tweetlang.runtime.vectors import BLOCK, exp, load, store, total
 
 Ranking = list[tuple[str, float]]
 Matrix = NDArray[np.float32]
@@ -44,15 +45,14 @@ class LanguageColumns:
         _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
         self.sides = group[self.of_variety]
         self._groups = [np.flatnonzero(group == each) for each in np.flatnonzero(sizes > 1)]
-        self.prior = np.bincount(self.of_variety, shares, len(self.codes))
+        self.prior = np.bincount(self.of_variety, shares, len(self.codes)).astype(float)
         self.prior[-1] *= 2 * languages.count(UNKNOWN) >= len(languages)
 
     def probabilities(self, log_odds: NDArray[np.floating]) -> Matrix:
         """Return text x language from text x variety. A text without words gets a row of zeros."""
         out = np.zeros((len(log_odds), len(self.codes)), np.float32)
         row = np.zeros(-(-log_odds.shape[1] // BLOCK) * BLOCK, np.float32)
-        _add_odds(np.ascontiguousarray(log_odds, np.float32), self.of_variety, row, out)
-        out /= np.maximum(out.sum(axis=1, keepdims=True), 1)
+        _add_up_varieties(log_odds, self.of_variety, row, out)
         return out
 
     def merged(self, probabilities: Matrix) -> Matrix:
@@ -61,7 +61,7 @@ class LanguageColumns:
         for group in self._groups:
             members = probabilities[:, group]
             is_best = members.argmax(axis=1)[:, None] == np.arange(len(group))
-            merged[:, group] = np.minimum(members.sum(axis=1, keepdims=True), 1) * is_best
+            merged[:, group] = members.sum(axis=1, keepdims=True) * is_best
         return merged
 
 
@@ -80,19 +80,20 @@ def _rankings(probabilities: Matrix, codes: NDArray[np.object_], most: int) -> I
     rows, ranks = np.arange(len(probabilities)), []
     for _ in range(most):
         best = probabilities.argmax(axis=1)
-        ranks.append(zip(codes[best].tolist(), probabilities[rows, best].tolist(), strict=True))
+        ranks.append(zip(codes[best].tolist(), probabilities[rows, best].clip(max=1).tolist(), strict=True))
         probabilities[rows, best] = -1
     return [[*ranking] if ranking[0][1] else [] for ranking in zip(*ranks, strict=True)]
 
 
 @compiled
-def _add_odds(log_odds: Matrix, columns: NDArray[np.int64], row: Matrix, out: Matrix) -> None:
-    """Add `exp(log_odds)` of each variety to its column of `out`. `row` is scratch space of whole blocks."""
+def _add_up_varieties(log_odds: Matrix, columns: NDArray[np.int64], row: Matrix, out: Matrix) -> None:
+    """Apply softmax, and add each variety's probability to its column. `row` is scratch of whole blocks."""
     for text in range(len(log_odds)):
-        if np.isfinite(log_odds[text, 0]):
-            for at in range(len(columns)):
-                row[u64(at)] = log_odds[text, u64(at)]
-            for at in range(0, len(row), BLOCK):
-                store(row, at, exp(load(row, at)))
-            for at in range(len(columns)):
-                out[text, u64(columns[u64(at)])] += row[u64(at)]
+        own, whole = log_odds[text], f32(0)
+        for at in range(len(row)):
+            row[u64(at)] = own[u64(at)] if at < len(own) else -np.inf
+        for at in range(0, len(row), BLOCK):
+            store(row, at, exp(load(row, at)))
+            whole += total(load(row, at))
+        for at in range(len(own) * np.isfinite(own[0])):
+            out[text, u64(columns[u64(at)])] += row[u64(at)] * (f32(1) / whole)

@@ -1,4 +1,15 @@
-"""The kernels that score texts with a lexicon. tests/support/plain_lexicon.py states them in Python."""
+"""The kernels that score a batch of texts with a lexicon.
+
+Texts are taken in groups, and each group goes through four passes:
+
+1. Split each text into words.
+2. Look the words up.
+3. Add up the rows of the known words.
+4. Spell the unknown words of the texts whose answer is still in doubt, one word of each text at a time.
+
+The tables are far larger than the processor's cache, so each pass prefetches what the next one will read.
+tests/support/plain_lexicon.py states the scores in plain Python.
+"""
 
 from __future__ import annotations
 
@@ -9,383 +20,303 @@ from numba import float32 as f32
 from numba import uint64 as u64
 from numpy.typing import NDArray
 
-from tweetlang.classifier.evidence import (
-    ABSENT,
-    LEVEL,
-    PRIOR,
-    Picks,
-    Tables,
-    Workspace,
-    add_spelled,
-    add_sums,
-    add_word,
-    blocks_above,
-    every_block,
-    find_bounds,
-    sum_narrow,
-    write,
-)
+from tweetlang.classifier import decision, evidence
+from tweetlang.classifier.decision import NEGLIGIBLE, UNREAD, WORDLESS, Answers, Question
+from tweetlang.classifier.evidence import ABSENT, PRIOR, UNIFORM, Tables, Totals, Workspace
 from tweetlang.classifier.gram_rows import fetch_spelling, find_grams, script_of
 from tweetlang.classifier.index import bucket_of, fetch_grams, row_of
-from tweetlang.classifier.questions import (
-    UNREAD,
-    WORDLESS,
-    Answers,
-    Question,
-    Standing,
-    is_decisive,
-    likeliest,
-    standing,
-    write_odds,
-)
-from tweetlang.classifier.word_rows import fetch_narrow, fetch_row
+from tweetlang.classifier.word_rows import fetch_row
 from tweetlang.runtime.jit import bound, compiled, compiled_with_gil, inner
-from tweetlang.runtime.vectors import (
-    BLOCK,
-    aligned,
-    highest,
-    larger,
-    load,
-    lowest_bit,
-    prefetch,
-    repeated,
-    store,
-    where_equal,
-)
+from tweetlang.runtime.vectors import BLOCK, aligned, highest, larger, load, prefetch, repeated, store
 from tweetlang.text.alphabet import LATIN, SCRIPT
-from tweetlang.text.batch import LONGEST_TEXT, Points, copy_string, copy_strings, string_length
+from tweetlang.text.batch import Lengths, Points, copy_string, copy_strings, string_length
 from tweetlang.text.normalize import mend_text
-from tweetlang.text.tokenize import LONGEST, ROOM, Floats, Words, after, split
-from tweetlang.text.word_weights import discount_repeat, spans
+from tweetlang.text.tokenize import LONGEST, MARGIN, ROOM, Words, after, extent, split
+from tweetlang.text.word_weights import discount_repeat, word_count
 
-TEMPERED = 256  # entries in the table of scales
+TEMPERED = 256  # The length of `Tables.scales`.
+_GROUP = 32  # The most texts in a group. Their words and totals stay in the processor's cache.
 
-_AT_ONCE = 16  # words whose sums fit 16 bits
-_ROUNDING = 0.01  # log-odds by which a bound may be too low
-_RING = 16  # texts that are in hand at once
-_KNOWN, _GRAMS, _UNKNOWN = range(3)  # what is next for a text: to add or find those
-
-_IN_HAND = np.dtype(
+# What is known about one text of the group.
+_TEXT = np.dtype(
     [
-        *((name, np.int32) for name in ("text", "step")),
-        *((name, np.int32) for name in ("first", "word", "last")),  # its words, and the one being spelled
-        ("grams", np.int32),  # of that one
-        *((name, np.int32) for name in ("narrow", "wide")),  # its known words with such rows
-        ("blocks", np.uint64),  # of varieties whose totals are kept
-        ("contending", np.uint64),  # and of those that its words are spelled for
-        ("scale", np.float32),
-        ("caution", np.float32),  # see `Scoring`
-        ("latin", np.float32),  # the weight of its words in Latin letters
-        ("others", np.int32),  # its unread words in other scripts
-        ("unread", np.float32),  # the weighted letters of its unknown words
+        ("number", np.int32),  # Its position in the batch.
+        ("start", np.int64),  # Its place among the code points of the batch.
+        ("end", np.int64),
+        ("slot", np.int32),  # Its row in `Scratch.scores`, `tops` and `grams`.
+        ("offset", np.int32),  # Where its words start in the scratch arrays.
+        ("words", np.int32),
+        ("unknown", np.int32),  # The number of unknown words that have not been spelled,
+        ("others", np.int32),  # and how many of those are not in Latin letters.
+        ("next", np.int32),  # The word that is being spelled,
+        ("grams", np.int32),  # and the number of its n-grams.
+        ("variety", np.int32),  # This and the next three are set by `find_lead`.
+        ("side", np.float32),
+        ("inside", np.float32),
+        ("outside", np.float32),
+        ("blocks", np.uint64),  # The blocks whose totals are kept up to date.
+        ("contending", np.uint64),  # The blocks for which its words are spelled.
+        ("scale", np.float32),  # The factor for its evidence.
+        ("caution", np.float32),  # See `Scoring.caution`.
+        ("latin", np.float32),  # The total weight of its words in Latin letters.
+        ("unread", np.float32),  # The weighted number of letters in its unspelled words.
     ],
     align=True,
 )
 
 
 class Scratch(NamedTuple):
-    words: Words  # of the texts in hand
-    rows: Points  # of those words
-    narrow: Picks
-    wide: Picks
-    texts: NDArray[np.void]  # `_IN_HAND`
-    grams: NDArray[np.int64]  # for each text, the `Found` of the word being spelled
-    totals: Floats  # text x variety
-    passage: Floats
+    """One thread's arrays for a group of texts."""
+
+    words: Words
+    rows: Points  # The lexicon's row for each word, or 0.
+    texts: NDArray[np.void]  # A `_TEXT` for each text.
+    scores: NDArray[np.float32]  # Text x variety. One more row serves for a passage of a long text.
+    tops: NDArray[np.float32]  # Text x block.
+    grams: NDArray[np.int64]  # For each text, the `Found` of the word that is being spelled.
+    doubtful: Points  # The texts that have no answer yet.
     work: Workspace
 
     @classmethod
     def fitting(cls, width: int) -> Scratch:
-        room, floats = _RING * ROOM, aligned((_RING + 1, width), np.float32)
         return cls(
-            words=Words.empty(room),
-            rows=np.empty(room, np.int32),
-            narrow=np.empty((room, 2), np.int32),
-            wide=np.empty((room, 2), np.int32),
-            texts=np.empty(_RING, _IN_HAND),
-            grams=np.empty((_RING, LONGEST + 1, 2), np.int64),
-            totals=floats[1:],
-            passage=floats[0],
+            words=Words.empty(2 * ROOM),
+            rows=np.empty(2 * ROOM, np.int32),
+            texts=np.empty(_GROUP, _TEXT),
+            scores=aligned((_GROUP + 1, width), np.float32),
+            tops=aligned((_GROUP + 1, BLOCK), np.float32),
+            grams=np.empty((_GROUP, LONGEST + 1, 2), np.int64),
+            doubtful=np.empty(_GROUP, np.int32),
             work=Workspace.fitting(width),
         )
 
 
 @inner
 def _score(
-    points: Points, lengths: Any, tables: Tables, scratch: Scratch, question: Question, answers: Answers
+    points: Points, lengths: Lengths, tables: Tables, scratch: Scratch, question: Question, answers: Answers
 ) -> None:
-    """Each step of the work fetches what the next needs, and works on other texts until that has arrived."""
-    start = room = waiting = 0  # `waiting` has a bit for each place in the ring whose text lacks its answer
-    for length in lengths:
-        room = max(room, length + ROOM - LONGEST_TEXT)  # no more than is needed, so that texts lie close
-    for text in range(len(lengths) + 2):
-        if text < len(lengths):
-            held = scratch.texts[u64(text % _RING)]
-            held.text, held.step, held.first = text, _KNOWN, text % _RING * room
-            _find_words(
-                points[start : start + lengths[text]][: int(tables.scoring.longest)], tables, scratch, held
-            )
-            start += lengths[text]
-        if 1 <= text <= len(lengths):
-            _find_rows(tables, scratch, scratch.texts[u64((text - 1) % _RING)])
-        waiting |= (text >= 2) << (text - 2) % _RING
-        # Each waiting text takes a step, and more until the place that the next one needs is free.
-        needed = 1 << (text + 1) % _RING if text <= len(lengths) else -1
-        turn = waiting
-        while turn:
-            place = lowest_bit(u64(turn))
-            waiting ^= _advance(tables, scratch, u64(place), question, answers) << place
-            turn = turn & (turn - 1) or waiting * (waiting & needed != 0)
+    """Answer all the texts, a group at a time."""
+    done = start = 0
+    while done < len(lengths):
+        count = offset = doubtful = 0
+        while count < _GROUP and done < len(lengths) and offset <= ROOM:
+            text, length = scratch.texts[u64(count)], lengths[u64(done)]
+            text.number, text.start, text.end, text.offset = done, start, start + length, offset
+            count, done, start, offset = count + 1, done + 1, start + length, offset + length + MARGIN
+        for at in range(count + 2):  # Each pass runs one text behind the last, while its prefetches arrive.
+            if at < count:
+                _split(points, tables, scratch, scratch.texts[u64(at)])
+            if 1 <= at <= count:
+                _look_up(tables, scratch, scratch.texts[u64(at - 1)])
+            if at >= 2:
+                text, scratch.doubtful[u64(doubtful)] = scratch.texts[u64(at - 2)], at - 2
+                text.slot = doubtful  # Only a text in doubt keeps its row of totals, so few rows are in use.
+                _add_up(tables, scratch, text, question, answers)
+                doubtful += not _settle(tables, scratch, text, question, answers)
+        while doubtful:
+            waiting, doubtful = scratch.doubtful[:doubtful], 0
+            for at in waiting:
+                _look_up_grams(tables, scratch, scratch.texts[u64(at)])
+            for at in waiting:
+                text, scratch.doubtful[u64(doubtful)] = scratch.texts[u64(at)], at
+                _spell(tables, scratch, text, question)
+                doubtful += not _settle(tables, scratch, text, question, answers)
 
 
 @inner
-def _find_words(text: Points, tables: Tables, scratch: Scratch, held: Any) -> None:
-    words = after(scratch.words, held.first)
-    count = split(text, tables.alphabet, tables.by_kind, words)
-    held.word, held.last = held.first, held.first + count
-    for word in range(count):
+def _totals(scratch: Scratch, slot: int) -> Totals:
+    return Totals(scratch.scores[u64(slot)], scratch.tops[u64(slot)])
+
+
+@inner
+def _split(points: Points, tables: Tables, scratch: Scratch, text: Any) -> None:
+    """Find a text's words, and prefetch their buckets of the index."""
+    words = after(scratch.words, text.offset)
+    own = points[text.start : text.end][: int(tables.scoring.longest)]
+    text.next, text.contending = -1, 0
+    text.words = split(own, tables.alphabet, tables.by_kind, words)
+    for word in range(text.words):
         prefetch(tables.words, bucket_of(tables.words, words.keys[u64(word)]))
 
 
 @inner
-def _is_long(tables: Tables, scratch: Scratch, held: Any) -> Any:
-    has_words = held.last - held.first >= max(tables.scoring.long_from, 1)
-    return has_words and scratch.words.ends[u64(held.last - 1)] >= tables.scoring.long_text
+def _is_long(tables: Tables, scratch: Scratch, text: Any) -> Any:
+    """Say whether a text is scored in passages."""
+    has_words = text.words >= max(tables.scoring.long_from, 1)
+    return has_words and scratch.words.ends[u64(text.offset + text.words - 1)] >= tables.scoring.long_text
 
 
 @inner
-def _find_rows(tables: Tables, scratch: Scratch, held: Any) -> None:
-    words, first, scoring = after(scratch.words, held.first), held.first, tables.scoring
-    weight = unread = latin = f32(0)
-    others = 0
-    narrow = wide = np.int64(first)
-    again = f32(1) if _is_long(tables, scratch, held) else scoring.repeated
-    for word in range(held.last - first):
-        scratch.rows[u64(first + word)] = row = row_of(tables.words, words.keys[u64(word)])
-        fetch_narrow(tables.word_rows, np.int64(row))
-    for word in range(held.last - first):
-        at, row = u64(word), scratch.rows[u64(first + word)]
-        discount_repeat(words, word, again)
-        own, is_narrow = words.weights[at], row >= len(tables.word_rows.wide)
-        scratch.narrow[u64(narrow), 0] = scratch.wide[u64(wide), 0] = row
-        scratch.narrow[u64(narrow), 1] = scratch.wide[u64(wide), 1] = own * scoring.weight_steps + f32(0.5)
-        narrow, wide = narrow + is_narrow, wide + ((row > 0) & (not is_narrow))
-        is_latin = words.line[u64(words.starts[at])] & SCRIPT == LATIN
-        weight += own
-        latin += own * f32(is_latin)
+def _look_up(tables: Tables, scratch: Scratch, text: Any) -> None:
+    """Find and prefetch the row of each word, and add up the words' weights."""
+    words, scoring = after(scratch.words, text.offset), tables.scoring
+    total = unread = latin = f32(0)
+    unknown, others, repeat_weight = 0, 0, f32(1) if _is_long(tables, scratch, text) else scoring.repeated
+    for word in range(text.words):
+        at = u64(word)
+        scratch.rows[u64(text.offset + word)] = row = np.int64(row_of(tables.words, words.keys[at]))
+        fetch_row(tables.word_rows, row)
+        discount_repeat(words, word, repeat_weight)
+        weight, is_latin = words.weights[at], words.line[u64(words.starts[at])] & SCRIPT == LATIN
+        total += weight
+        latin += weight * f32(is_latin)
+        unknown += row == 0
         others += (row == 0) & (not is_latin)
-        unread += own * f32(min(words.ends[at] - words.starts[at], LONGEST) * (row == 0))
-    for pick in range(first, wide):
-        fetch_row(tables.word_rows, np.int64(scratch.wide[u64(pick), 0]))
-        prefetch(tables.wide_tops[u64(scratch.wide[u64(pick), 0])], 0)
-    held.scale = tables.scales[u64(min(np.int64(weight + f32(0.5)), TEMPERED - 1))]
-    for_words = scoring.caution_a_word * weight + scoring.caution_not_latin * (weight - latin)
-    held.caution = scoring.caution + held.scale * for_words
-    held.unread, held.latin, held.others, held.narrow, held.wide = unread, latin, others, narrow, wide
+        unread += weight * f32(min(words.ends[at] - words.starts[at], LONGEST) * (row == 0))
+    text.scale = tables.scales[u64(min(np.int64(total + f32(0.5)), TEMPERED - 1))]
+    for_words = scoring.caution_a_word * total + scoring.caution_not_latin * (total - latin)
+    text.caution = scoring.caution + text.scale * for_words
+    text.unread, text.latin, text.unknown, text.others = unread, latin, unknown, others
 
 
 @inner
-def _advance(tables: Tables, scratch: Scratch, place: int, question: Question, answers: Answers) -> bool:
-    """Take a text's next step, and say whether it has its answer.
+def _add_up(tables: Tables, scratch: Scratch, text: Any, question: Question, answers: Answers) -> None:
+    """Set a text's totals to the prior plus the evidence of its known words, and find its lead."""
+    totals = _totals(scratch, text.slot)
+    own, prior = slice(text.offset, text.offset + text.words), tables.varieties[PRIOR]
+    rows, weights = scratch.rows[own], scratch.words.weights[own]
+    if _is_long(tables, scratch, text):
+        _add_passages(tables, scratch, text, totals)
+        decision.find_lead(tables, totals, question, text)
+        return
+    if question.side >= 0 and question.blocks[u64(question.side)] == 1 and answers.decisive < np.inf:
+        # The first block often rules the side out, and adding the other blocks could not bring it back.
+        evidence.add_known(tables, rows, weights, text.scale, scratch.work, prior[:BLOCK], totals)
+        text.blocks = 1
+        decision.find_lead(tables, totals, question, text)
+        if decision.is_ruled_out(text, question, answers) and not _in_doubt(tables, question, text):
+            return
+    evidence.add_known(tables, rows, weights, text.scale, scratch.work, prior, totals)
+    text.blocks = evidence.every_block(tables)
+    decision.find_lead(tables, totals, question, text)
 
-    Its known words are added up, and then the others are spelled one by one while the answer is in doubt.
-    """
-    held, totals, grams = scratch.texts[place], scratch.totals[place], scratch.grams[place]
-    if held.first == held.last:
-        answers.varieties[held.text] = WORDLESS
-        if len(answers.probabilities):
-            answers.probabilities[held.text] = 0
-        return True
-    if held.step == _GRAMS:
-        word = scratch.words.line[_place(scratch.words, held.first, held.word)][:LONGEST]
-        held.grams, held.step = (
-            find_grams(tables.gram_rows, tables.grams, word, tables.order, grams),
-            _UNKNOWN,
-        )
-        columns = tables.gram_columns[script_of(word)]
-        fetch_spelling(tables.gram_rows, grams[: held.grams], columns, held.contending)
+
+@inner
+def _settle(tables: Tables, scratch: Scratch, text: Any, question: Question, answers: Answers) -> bool:
+    """Write a text's answer and return True, unless it is in doubt: then choose the next word to spell."""
+    totals, wants_odds = _totals(scratch, text.slot), len(answers.probabilities) + len(answers.log_odds) > 0
+    if _in_doubt(tables, question, text):
+        _choose_word(tables, scratch, text, question, answers)
         return False
-    variety, found = 0, (f32(0), f32(0), f32(0))
-    if held.step == _UNKNOWN:
-        word = scratch.words.line[_place(scratch.words, held.first, held.word)]
-        weight, blocks = scratch.words.weights[u64(held.word)], (held.blocks, held.contending)
-        add_spelled(tables, word, grams[: held.grams], weight * held.scale, blocks, scratch.work, totals)
-        held.unread -= weight * f32(min(len(word), LONGEST))
-        held.others -= word[0] & SCRIPT != LATIN
-        held.word += 1
-    elif _is_long(tables, scratch, held):
-        _add_passages(tables, scratch, held.first, held.last, totals)
-        held.unread, held.blocks = 0, every_block(totals)
-    else:
-        variety, found = _add_known(tables, scratch, held, question, answers, totals)
-    if held.step != _KNOWN or _is_long(tables, scratch, held):
-        variety, found = _find_standing(tables, totals, scratch.work.tops, held, question, answers)
-    if _in_doubt(tables, held, question, found):
-        while held.word < held.last and scratch.rows[u64(held.word)]:
-            held.word += 1
-        if held.word < held.last:
-            word = scratch.words.line[_place(scratch.words, held.first, held.word)]
-            fetch_grams(tables.grams, word[:LONGEST], tables.order)
-            held.step = _GRAMS
-            return False
-    answers.varieties[u64(held.text)] = variety
-    if len(answers.probabilities) + len(answers.log_odds):
-        write_odds(tables, totals, held, question, found, answers)
+    answers.varieties[u64(text.number)] = text.variety if text.words else WORDLESS
+    if len(answers.probabilities):
+        answers.probabilities[u64(text.number)] = 0
+    if text.words and wants_odds:
+        decision.write_odds(tables, totals, question, text, answers)
     return True
 
 
 @inner
-def _find_standing(
-    tables: Tables, totals: Floats, tops: Floats, held: Any, question: Question, answers: Answers
-) -> tuple[int, Standing]:
-    variety, side = likeliest(tables, totals, tops, question)
-    inside = outside = f32(0)
-    if (held.unread > 0) | (len(answers.probabilities) + len(answers.log_odds) > 0):
-        inside, outside = standing(totals, tops, question, side, held.blocks)
-    return variety, (side, inside, outside)
+def _in_doubt(tables: Tables, question: Question, text: Any) -> Any:
+    """Say whether the words that have not been spelled might well change the answer.
 
-
-@inner
-def _in_doubt(tables: Tables, held: Any, question: Question, found: Standing) -> Any:
-    """Whether the unread words are likely enough to change the answer.
-
-    Every language borrows English words, so the known ones may overstate English, but seldom understate it.
+    Every language borrows English words, so the known words may overstate English but seldom understate it.
+    A smaller lead is therefore enough against English.
     """
-    side, inside, outside = found
-    english_trails = (inside < outside) & (question.sides[u64(tables.english)] == side)
-    return (held.unread > 0) & (
-        abs(inside - outside) < (tables.sure if english_trails else _doubt(tables, held))
+    english_trails = (text.inside < text.outside) & (question.sides[u64(tables.english)] == text.side)
+    needed = _needed_lead(tables, text)
+    return (text.unknown > 0) & (
+        abs(text.inside - text.outside) < (tables.sure if english_trails else needed)
     )
 
 
 @inner
-def _place(words: Words, first: int, word: int) -> slice:
-    return slice(first + words.starts[u64(word)], first + words.ends[u64(word)])
+def _needed_lead(tables: Tables, text: Any) -> Any:
+    """Return the log-odds by which the answer must lead for the remaining unknown words to be skipped.
 
-
-@inner
-def _doubt(tables: Tables, held: Any) -> Any:
-    """The log-odds by which the answer must lead, for the text's other unknown words to go unread.
-
-    One word in another script can outweigh many in Latin letters, so the lead must then hold without those.
+    It grows with their letters. One word in another script can outweigh many in Latin letters, so while such
+    a word is unread, the lead must hold even without the Latin words.
     """
-    scoring, unread = tables.scoring, max(held.scale * held.unread, f32(0))
+    scoring, unread = tables.scoring, max(text.scale * text.unread, f32(0))
     for_letters = tables.sure_a_letter * min(unread, np.sqrt(unread * scoring.plain_letters))
-    return tables.sure + for_letters + scoring.latin_lead * held.scale * held.latin * f32(held.others > 0)
+    return tables.sure + for_letters + scoring.latin_lead * text.scale * text.latin * f32(text.others > 0)
 
 
 @inner
-def _add_known(
-    tables: Tables, scratch: Scratch, held: Any, question: Question, answers: Answers, totals: Floats
-) -> tuple[int, Standing]:
-    """Only for as many blocks of varieties as the answer needs, which for most texts is few.
+def _choose_word(tables: Tables, scratch: Scratch, text: Any, question: Question, answers: Answers) -> None:
+    """Move to a text's next unknown word, and prefetch the buckets of its n-grams.
 
-    Those that are always needed come first, then those that could change the answer, and then those that
-    could change its probability or be helped by spelling. The answer is the same wherever this stops.
+    Before the first such word, the blocks of varieties that are too far behind to catch up are set aside.
     """
-    scoring, work, onto = tables.scoring, scratch.work, tables.varieties[PRIOR]
-    narrow, wide = scratch.narrow[held.first : held.narrow], scratch.wide[held.first : held.wide]
-    always = u64(1) | u64(1) << u64(tables.english // BLOCK) | u64(1) << u64(tables.unknown // BLOCK)
-    blocks = always | (question.blocks[u64(question.side)] if question.side >= 0 else u64(0))
-    blocks = every_block(totals) if len(answers.log_odds) else blocks
-    scale = held.scale / (scoring.word_steps * scoring.weight_steps)
-    while len(narrow) + len(wide) > _AT_ONCE:
-        some, others, blocks = narrow[:_AT_ONCE], wide[: max(_AT_ONCE - len(narrow), 0)], every_block(totals)
-        add_sums(tables, (sum_narrow(tables, some, work), others, scale), blocks, work, onto, totals)
-        narrow, wide, onto = narrow[len(some) :], wide[len(others) :], totals
-    rows = sum_narrow(tables, narrow, work), wide, scale
-    store(work.tops, 0, repeated(f32(ABSENT)))
-
-    chances, doubt = len(answers.probabilities) > 0, _doubt(tables, held) if held.unread > 0 else f32(0)
-    helped = doubt + scoring.contending if held.unread > 0 else f32(0)
-    far = helped + (scoring.negligible if chances else f32(0))
-    near = min(max(doubt, f32(answers.decisive) if chances else f32(0)), far)
-    held.blocks, best, variety, found = 0, f32(0), 0, (f32(0), f32(0), f32(0))
-    for reach in (near, far, f32(0)):
-        add_sums(tables, rows, blocks, work, onto, totals)
-        is_first, held.blocks = held.blocks == 0, held.blocks | blocks
-        if not is_first or (question.side >= 0 and near < far):
-            variety, found = _find_standing(tables, totals, work.tops, held, question, answers)
-            is_known = not chances or is_decisive(tables, totals, held, question, found, answers)
-            is_known &= not is_first or found[1] < found[2]  # further varieties can only turn a yes into a no
-            if is_known and not _in_doubt(tables, held, question, found):
-                break
-        if is_first:
-            best = highest(load(work.tops, 0))
-            find_bounds(tables, rows, work)
-        blocks = blocks_above(work.bounds, best - reach - f32(_ROUNDING), totals) & ~held.blocks
-        if not (is_first or blocks):
-            break
-    if held.unread > 0:
-        held.contending = (
-            always | blocks_above(work.tops, highest(load(work.tops, 0)) - helped, totals) & held.blocks
-        )
-        held.blocks = held.blocks if chances or len(answers.log_odds) else held.contending
-    return variety, found
+    totals = _totals(scratch, text.slot)
+    if not text.contending:
+        always = u64(1) | u64(1) << u64(tables.english // BLOCK) | u64(1) << u64(tables.unknown // BLOCK)
+        always |= question.blocks[u64(question.side)] if question.side >= 0 else u64(0)
+        least = max(text.inside, text.outside) - _needed_lead(tables, text) - tables.scoring.contending
+        text.contending = always | evidence.blocks_above(totals, least)
+        if not len(answers.log_odds):
+            text.blocks = always | evidence.blocks_above(
+                totals, least - NEGLIGIBLE * (len(answers.probabilities) > 0)
+            )
+    text.next += 1
+    while scratch.rows[u64(text.offset + text.next)]:
+        text.next += 1
+    word = scratch.words.line[extent(scratch.words, text.next, text.offset)]
+    fetch_grams(tables.grams, word[:LONGEST], tables.order)
 
 
 @inner
-def _add_passages(tables: Tables, scratch: Scratch, first: int, last: int, totals: Floats) -> None:
-    """Let a long text's passages vote, so that the language of most of the words wins.
+def _look_up_grams(tables: Tables, scratch: Scratch, text: Any) -> None:
+    """Find the n-grams of the chosen word, and prefetch their rows."""
+    grams = scratch.grams[u64(text.slot)]
+    word = scratch.words.line[extent(scratch.words, text.next, text.offset)][:LONGEST]
+    text.grams = find_grams(tables.gram_rows, tables.grams, word, tables.order, grams)
+    fetch_spelling(
+        tables.gram_rows, grams[: text.grams], tables.gram_columns[script_of(word)], text.contending
+    )
 
-    Words tell more for a rare language or another script, so a plain sum would let a small part decide.
-    Small differences still add up, which tells close languages apart.
+
+@inner
+def _spell(tables: Tables, scratch: Scratch, text: Any, question: Question) -> None:
+    """Add the evidence of the chosen word to a text's totals, and find its new lead."""
+    totals = _totals(scratch, text.slot)
+    word, weight = (
+        scratch.words.line[extent(scratch.words, text.next, text.offset)],
+        scratch.words.weights[u64(text.offset + text.next)],
+    )
+    grams = scratch.grams[u64(text.slot)][: text.grams]
+    evidence.add_spelled(
+        tables, word, grams, weight * text.scale, text.blocks, text.contending, scratch.work, totals
+    )
+    text.unread -= weight * f32(min(len(word), LONGEST))
+    text.others -= word[0] & SCRIPT != LATIN
+    text.unknown -= 1
+    decision.find_lead(tables, totals, question, text)
+
+
+@inner
+def _add_passages(tables: Tables, scratch: Scratch, text: Any, totals: Totals) -> None:
+    """Score a long text in short passages, each with a capped vote, so that its main language wins.
+
+    Words of a rare language or another script carry more evidence, so in a plain sum a small part of the text
+    could decide. Small differences between passages still add up, which tells close languages apart.
     """
-    scoring, words, size = tables.scoring, scratch.words, f32(0)
-    for at in range(0, len(totals), BLOCK):
-        store(totals, at, load(tables.varieties[PRIOR], at))
-    for word in range(first, last):
-        if not scratch.rows[u64(word)]:
-            fetch_grams(tables.grams, words.line[_place(words, first, word)][:LONGEST], tables.order)
-    start, narrow, wide = first, scratch.narrow[first:], scratch.wide[first:]
-    for word in range(first, last):
-        size += spans(words.line[_place(words, first, word)])
-        if size < scoring.passage and word < last - 1:
+    words, rows, scoring = after(scratch.words, text.offset), scratch.rows[text.offset :], tables.scoring
+    passage, so_far = _totals(scratch, _GROUP), tables.varieties[PRIOR]
+    start, size, text.unknown, text.blocks = 0, f32(0), 0, evidence.every_block(tables)
+    store(totals.tops, 0, repeated(f32(ABSENT)))
+    for word in range(text.words):
+        if not rows[u64(word)]:
+            fetch_grams(tables.grams, words.line[extent(words, word)][:LONGEST], tables.order)
+    for end in range(1, text.words + 1):
+        size += word_count(words.line[extent(words, end - 1)])
+        if size < scoring.passage and end < text.words:
             continue
-        narrow_used, wide_used = _sum_passage(tables, scratch, first, start, word + 1, narrow, wide)
-        best, least = highest(load(scratch.work.tops, 0)), -scoring.passage_lead * size / scoring.passage
-        for at in range(0, len(totals), BLOCK):
-            vote = larger(load(scratch.passage, at) - best, least) * tables.scales[u64(scoring.passage)]
-            store(totals, at, vote + load(totals, at))
-        start, size, narrow, wide = word + 1, f32(0), narrow[narrow_used:], wide[wide_used:]
-    for at in range(0, len(totals), BLOCK):
-        write(totals, at // BLOCK, load(totals, at), scratch.work)
+        own, uniform = slice(start, end), tables.varieties[UNIFORM]
+        evidence.add_known(tables, rows[own], words.weights[own], f32(1), scratch.work, uniform, passage)
+        for word in range(start, end):
+            if not rows[u64(word)]:
+                evidence.add_unknown(
+                    tables, words.line[extent(words, word)], words.weights[u64(word)], scratch.work, passage
+                )
+        best, least = highest(load(passage.tops, 0)), -scoring.passage_lead * size / scoring.passage
+        for at in range(0, len(so_far), BLOCK):
+            vote = larger(load(passage.scores, at) - best, least) * tables.scales[u64(scoring.passage)]
+            evidence.write(totals, at // BLOCK, vote + load(so_far, at))
+        start, size, so_far = end, f32(0), totals.scores
 
 
-@inner
-def _sum_passage(
-    tables: Tables, scratch: Scratch, first: int, start: int, end: int, narrow: Picks, wide: Picks
-) -> tuple[int, int]:
-    """Write these words' evidence in `scratch.passage`. Returns how many rows of each kind are theirs."""
-    words, work, passage, narrow_used, wide_used = scratch.words, scratch.work, scratch.passage, 0, 0
-    for row in scratch.rows[start:end]:
-        narrow_used += row >= len(tables.word_rows.wide)
-        wide_used += 0 < row < len(tables.word_rows.wide)
-    scale = f32(1) / (tables.scoring.word_steps * tables.scoring.weight_steps)
-    rows = sum_narrow(tables, narrow[:narrow_used], work), wide[:wide_used], scale
-    add_sums(tables, rows, every_block(passage), work, tables.varieties[LEVEL], passage)
-    for word in range(start, end):
-        if not scratch.rows[u64(word)]:
-            letters = words.line[_place(words, first, word)]
-            add_word(tables, np.int64(0), letters, words.weights[u64(word)], work, passage)
-    return narrow_used, wide_used
-
-
-@inner
-def highest_of(totals: Floats) -> Any:
-    best = load(totals, 0)
-    for at in range(BLOCK, len(totals), BLOCK):
-        best = larger(best, load(totals, at))
-    return highest(best)
-
-
-@inner
-def place_of(totals: Floats, value: Any, numbers: Floats) -> int:
-    """The last place that holds the value. `numbers` counts from 0."""
-    found = repeated(f32(0))
-    for at in range(0, len(totals), BLOCK):
-        found = where_equal(load(totals, at), value, load(numbers, at), found)
-    return int(highest(found))
+# The three entry points get the lexicon and the scratch arrays through `tweetlang.runtime.jit.bind`.
 
 
 @compiled
@@ -393,22 +324,31 @@ def score_batch(
     address: int,
     kind: Any,
     points: Points,
-    lengths: Any,
+    lengths: Lengths,
     varieties: Points,
-    probabilities: Any,
-    log_odds: Any,
+    probabilities: NDArray[np.float64],
+    log_odds: NDArray[np.float32],
     decisive: float,
 ) -> None:
+    """Answer packed texts that have been mended. It releases the GIL."""
     tables, scratch, question = bound(address, kind)
     _score(points, lengths, tables, scratch, question, Answers(varieties, probabilities, log_odds, decisive))
 
 
 @compiled_with_gil
 def score_list(
-    address: int, kind: Any, texts: int, varieties: Points, probabilities: Any, decisive: float
+    address: int,
+    kind: Any,
+    texts: int,
+    varieties: Points,
+    probabilities: NDArray[np.float64],
+    decisive: float,
 ) -> bool:
-    """Answer the Python list with this `id`, unless it needs Python. The GIL keeps threads off the arrays."""
-    (points, lengths), tables, scratch, question, unused = bound(address, kind)
+    """Answer the Python list with this `id`, or return False if one of its texts needs Python.
+
+    Holding the GIL keeps other threads off the shared scratch arrays.
+    """
+    (points, lengths), tables, scratch, question, no_log_odds = bound(address, kind)
     lengths, start = lengths[: len(varieties)], 0
     if not 0 <= copy_strings(texts, 0, points, lengths) <= len(points):
         return False
@@ -416,13 +356,15 @@ def score_list(
         if not mend_text(points[start : start + length], tables.alphabet):
             return False
         start += length
-    _score(points, lengths, tables, scratch, question, Answers(varieties, probabilities, unused, decisive))
+    _score(
+        points, lengths, tables, scratch, question, Answers(varieties, probabilities, no_log_odds, decisive)
+    )
     return True
 
 
 @compiled_with_gil
 def score_string(address: int, kind: Any, string: int, decisive: float) -> tuple[int, float]:
-    """The same for one string, whose variety is UNREAD if it needs Python."""
+    """Answer the Python string with this `id`. Its variety is UNREAD if it needs Python."""
     (points, lengths), tables, scratch, question, outputs = bound(address, kind)
     lengths[0] = string_length(string)
     if lengths[0] > len(points):

@@ -1,33 +1,36 @@
-"""Each language's share of each text's words, as columns."""
+"""The spans of many texts, and each language's share of their words, stored as columns.
+
+The command line and `audit` use these directly, which is faster than a list or dict for each text.
+"""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tweetlang.languages import scored_as
 
-REAL_SHARE, REAL_WORDS = 0.25, 2
+REAL_SHARE, REAL_WORDS = 0.25, 2  # See `Shares.real`.
 
 
 @dataclass(frozen=True)
 class SpanColumns:
-    """The spans of `count` texts, in order. A span's language is `codes[languages[span]]`."""
+    """The spans of `count` texts, in order. Span n is in text `texts[n]`, in `codes[languages[n]]`."""
 
     count: int
     codes: NDArray[np.str_]
-    texts: NDArray[np.int32]
-    starts: NDArray[np.int32]
-    ends: NDArray[np.int32]
+    texts: NDArray[np.int64]
+    starts: NDArray[np.int64]
+    ends: NDArray[np.int64]
     languages: NDArray[np.intp]
     words: NDArray[np.float32]
 
     def shares(self) -> Shares:
+        """Add up the words of each text's spans by language."""
         keys, of_span = np.unique(
             self.texts.astype(int) * len(self.codes) + self.languages, return_inverse=True
         )
@@ -41,13 +44,13 @@ class SpanColumns:
 
 @dataclass(frozen=True)
 class Shares:
-    """An entry for each language of each of `count` texts: by text, and the largest share first."""
+    """One entry for each language of each of `count` texts, sorted by text and then by falling share."""
 
     count: int
     texts: NDArray[np.intp]
     codes: NDArray[np.str_]
-    words: NDArray[Any]
-    shares: NDArray[Any]
+    words: NDArray[np.number]
+    shares: NDArray[np.floating]
 
     @property
     def mixed(self) -> NDArray[np.bool_]:
@@ -56,11 +59,11 @@ class Shares:
 
     @property
     def real(self) -> NDArray[np.bool_]:
-        """Whether each entry is a real part of its text: all of it, or more than a borrowed word or two."""
+        """Whether each entry is a substantial part of its text: all of it, or more than a loan or two."""
         return (self.shares == 1) | ((self.shares >= REAL_SHARE) & (self.words >= REAL_WORDS))
 
     def pairs(self) -> Counter[tuple[str, str]]:
-        """How many texts hold each two languages, which are in alphabetical order."""
+        """Count the texts that hold each pair of languages. A pair is in alphabetical order."""
         found: Counter[tuple[str, str]] = Counter()
         apart = 1
         while len(firsts := np.flatnonzero(self.texts[apart:] == self.texts[:-apart])):
@@ -69,16 +72,12 @@ class Shares:
             apart += 1
         return found
 
-    def of(self, codes: str | Sequence[str | None] | Any) -> NDArray[Any]:
-        """Each text's share in a language: one for all, or one for each. Malay counts as Indonesian."""
-        return np.bincount(self.texts, self.shares * self.are_in(codes), self.count)
-
-    def are_in(self, codes: str | Sequence[str | None] | Any) -> NDArray[np.bool_]:
-        """Whether each entry is of the language that `of` is asked about."""
-        wanted = _scored([codes]) if isinstance(codes, str) else _scored(codes)[self.texts]
-        return _scored(self.codes) == wanted
+    def are_in(self, codes: Iterable[str | None]) -> NDArray[np.bool_]:
+        """Say whether each entry is in the language given for its text, or in a close relative of that."""
+        return _scored(self.codes) == _scored(codes)[self.texts]
 
 
-def _scored(codes: Any) -> NDArray[np.str_]:
+def _scored(codes: Iterable[str | None]) -> NDArray[np.str_]:
+    """Replace each code by the one that stands for its group of close relatives."""
     distinct, places = np.unique(np.array([code or "" for code in codes], str), return_inverse=True)
     return np.array([*map(scored_as, distinct.tolist())], str)[places]

@@ -16,17 +16,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from tweetlang.classifier import Classifier
-from tweetlang.classifier.arguments import (
-    Authors,
-    Languages,
-    Texts,
-    as_list,
-    is_expression,
-    is_one,
-    listed,
-    map_expression,
-)
+from tweetlang.classifier import Classifier, arguments
+from tweetlang.classifier.arguments import Authors, Languages, Texts, is_expression, is_one
 from tweetlang.classifier.code_switching import Tagger
 from tweetlang.classifier.display import TextSpans
 from tweetlang.classifier.lexicon import Lexicon
@@ -78,8 +69,8 @@ def shares(
     return _finder(classifier, mixing, None)(texts, authors).shares()
 
 
-def holds(classifier: Classifier, texts: Texts, codes: str | Iterable[str | None]) -> NDArray[np.bool_]:
-    """Say whether a substantial part of each text is in a language: one for all texts, or one for each.
+def holds(classifier: Classifier, texts: Texts, codes: Iterable[str | None]) -> NDArray[np.bool_]:
+    """Say whether a substantial part of each text is in the language that `codes` gives for it.
 
     A model that cannot tag words judges each text as a whole.
     """
@@ -105,7 +96,8 @@ def _finder(classifier: Classifier, mixing: float | None, languages: Languages) 
         )
     if mixing is not None and not (isinstance(mixing, Real) and 0 <= mixing <= 1):
         raise TweetlangError(f"mixing is the probability that a post is mixed, from 0 to 1, not {mixing!r}.")
-    return partial(_find, classifier, mixing, None if languages is None else listed(languages, "languages="))
+    languages = None if languages is None else arguments.listed(languages, "languages=")
+    return partial(_find, classifier, mixing, languages)
 
 
 def _find(
@@ -120,7 +112,7 @@ def _find(
         if len(kept) >= _KEPT:
             kept.clear()
         kept[key] = ready
-    (limited, tagger), texts = ready, as_list(texts)
+    (limited, tagger), texts = ready, arguments.as_list(texts)
     found = tagger(texts)
     alone = np.bincount(found.texts)[found.texts] == 1
     whole = (limited or classifier).detect(texts, authors=authors)
@@ -154,4 +146,4 @@ def _as_expression(texts: Any, authors: Any, find: Finder, fields: Callable[[Spa
         every = pl.select(row=pl.int_range(len(batch))).join(lists, "row", how="left", maintain_order="left")
         return every["entry"].fill_null([])
 
-    return map_expression(texts, authors, answer, answer([]).dtype)
+    return arguments.map_expression(texts, authors, answer, answer([]).dtype)

@@ -1,8 +1,8 @@
-"""Each known word's evidence for every variety, in one line of the processor's cache.
+"""The lexicon's word table: each known word's evidence for every variety, quantised and stored sparsely.
 
-A *variety* is one way of writing a language. A narrow row has a number for each of the first `HEAD`
-varieties, which are the likeliest, and then entries for the few others that the word speaks for. All the rest
-get `REST`. A word that many varieties share has a wide row instead, with a number for each.
+Most words have a *narrow* row, which fills one cache line. Its *head* has a number for each of the first
+`HEAD` varieties, which are the likeliest. Up to `ENTRIES` *entries* follow, for other varieties that use the
+word, and all the rest get `REST`. A word that many varieties share has a *wide* row, with a number for each.
 """
 
 from __future__ import annotations
@@ -11,37 +11,43 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import float32 as f32
 from numba import int16 as i16
 from numba import uint64 as u64
 from numpy.typing import NDArray
 
 from tweetlang.runtime.jit import compiled, inner
-from tweetlang.runtime.vectors import BLOCK, aligned, converted, load, prefetch
-from tweetlang.text.batch import stretches
+from tweetlang.runtime.vectors import BLOCK, aligned, converted, load, prefetch, repeated, store
+from tweetlang.text.batch import Points, stretches
+from tweetlang.text.tokenize import Floats
 
 HEAD, ENTRIES = BLOCK, 16
-STEPS = 12  # of a new row's numbers in one unit of log-odds
-REST, TOP = -104, 127
-# An entry is a variety, and in its low bits how far that lies above REST, in so many steps. 0 ends the list.
+STEPS = 12  # The integer steps in one unit of log-odds, for a new lexicon.
+REST, TOP = -104, 127  # The number for a variety that has no entry, and the highest number.
+# An entry has a variety in its high bits. Its low bits hold the *height* above REST, in units of
+# HEIGHT_STEPS. An entry of 0 ends the list.
 HEIGHT_BITS, HEIGHT_STEPS = 6, 4
 MOST_VARIETIES = 1 << (16 - HEIGHT_BITS)
-LEAST_HEIGHT = 4  # a lower entry is not worth its room
+LEAST_HEIGHT = 4  # A lower entry is not stored.
+WIDE_SHARE = 0.02  # The share of the words that get a wide row.
+
+_HEIGHT = 4  # a lower entry is not worth its room
 WIDE_SHARE = 0.02  # of the words
 
 _HEIGHT = (1 << HEIGHT_BITS) - 1
 _TALLEST = (TOP - REST) // HEIGHT_STEPS
-_LINE = HEAD + 2 * ENTRIES  # bytes
-_PART = 8192  # words
+_LINE = HEAD + 2 * ENTRIES  # The bytes in a narrow row.
+_PART = 1024  # The words that are packed at a time.
 
 Bytes = NDArray[np.int8]
-Evidence = NDArray[np.float32]  # word x variety, in log-odds
+Evidence = NDArray[np.float32]  # Word x variety, in log-odds.
 
 
 class WordRows(NamedTuple):
-    """The wide rows have the first numbers. Row 0 is for no word."""
+    """The rows of all known words. The wide ones are numbered first, and row 0 stands for no word."""
 
-    wide: Bytes  # row x variety, filled up to whole blocks
-    narrow: Bytes
+    wide: Bytes  # Row x variety, padded to whole blocks.
+    narrow: Bytes  # Row x byte: the head, and then the entries.
 
     @classmethod
     def empty(cls, wide: int, narrow: int, varieties: int) -> WordRows:
@@ -50,6 +56,7 @@ class WordRows(NamedTuple):
 
     @classmethod
     def of(cls, wide: Bytes, heads: Bytes, entries: NDArray[np.uint16]) -> WordRows:
+        """Build the table from the three arrays that a model file stores."""
         rows = cls.empty(len(wide), len(heads), wide.shape[1])
         rows.wide[:, : wide.shape[1]], rows.heads[:], rows.entries[:] = wide, heads, entries
         return rows
@@ -63,9 +70,9 @@ class WordRows(NamedTuple):
         return self.narrow.view(np.uint16)[:, HEAD // 2 :]
 
     def corrected(self, columns: NDArray[Any], steps: Evidence) -> WordRows:
-        """With `steps[row - 1, columns[variety]]` added; nothing for a column of -1.
+        """Return a copy with `steps[row - 1, columns[variety]]` added. A column of -1 adds nothing.
 
-        Rounding is at random, so that it favours no side even where a correction is less than a step.
+        Rounding is stochastic, so that corrections smaller than one step are right on average.
         """
         rows, own = self.of(self.wide, self.heads, self.entries), np.full(self.wide.shape[1], -1)
         own[: len(columns)] = columns
@@ -76,9 +83,10 @@ class WordRows(NamedTuple):
 def pack_words(
     evidence_of: Callable[[NDArray[np.int64]], Evidence], worth: NDArray[Any], varieties: int
 ) -> tuple[WordRows, NDArray[np.int64]]:
-    """The rows, and whose they are from row 1 on. `evidence_of` is asked for a few words at a time.
+    """Return the rows of some words and, for each row from 1 on, the number of its word.
 
-    The wide rows go to the words whose `worth`, times what a narrow row would lose, is greatest.
+    `evidence_of` returns the evidence (word x variety) for the given word numbers, and is called on a part at
+    a time. Wide rows go to the words with the greatest `worth` times the error of a narrow row.
     """
     if varieties > MOST_VARIETIES:
         raise ValueError(f"A lexicon holds at most {MOST_VARIETIES} varieties, not {varieties}.")
@@ -97,15 +105,16 @@ def pack_words(
 
 
 def _in_steps(evidence: Evidence) -> Bytes:
-    """Only differences matter, so the usual variety is put at REST, or lower if the highest needs room."""
+    """Quantise evidence, putting the median variety at REST, or lower if the highest needs the room."""
     usual = np.partition(evidence[:, ::3], middle := evidence.shape[1] // 6, axis=1)[:, middle]
     level = np.maximum(usual, evidence.max(axis=1) - (TOP - REST) / STEPS)
-    return np.rint(np.maximum((evidence - level[:, None]) * STEPS + REST, -128)).astype(np.int8)
+    steps = (evidence - level[:, None]) * STEPS + REST
+    return np.rint(np.maximum(steps, -128, out=steps), out=steps).astype(np.int8)
 
 
 @compiled
 def _narrow(steps: Bytes, lines: Bytes, lost: NDArray[np.float32]) -> None:
-    """Keep each word's highest entries, the highest first. `lost` gets the squared heights of the others."""
+    """Write narrow rows that keep each word's highest entries. `lost` gets the squared heights left out."""
     for word in range(len(steps)):
         entries = lines[word].view(np.uint16)[HEAD // 2 :]
         for variety in range(min(HEAD, steps.shape[1])):
@@ -121,46 +130,62 @@ def _narrow(steps: Bytes, lines: Bytes, lost: NDArray[np.float32]) -> None:
 
 
 @compiled
-def _correct(rows: WordRows, columns: NDArray[np.int64], steps: Evidence, chance: Evidence) -> None:
+def _correct(rows: WordRows, columns: NDArray[np.int64], steps: Evidence, noise: Evidence) -> None:
+    """Add the corrections in place. `noise` has a uniform random number for each word."""
     for word in range(len(steps)):
         is_wide = word + 1 < len(rows.wide)
         row = rows.wide[word + 1] if is_wide else rows.narrow[word + 1 - len(rows.wide)]
         for variety in range(len(row) if is_wide else HEAD):
             if columns[variety] >= 0:
-                added = np.floor(steps[word, columns[variety]] + chance[word])
+                added = np.floor(steps[word, columns[variety]] + noise[word])
                 row[variety] = min(max(row[variety] + added, -128), TOP)
         entries = row.view(np.uint16)[HEAD // 2 :]
         for at in range(0 if is_wide else ENTRIES):
             column, height = columns[entries[at] >> HEIGHT_BITS], entries[at] & _HEIGHT
             if height and column >= 0:
-                added = np.floor(steps[word, column] / HEIGHT_STEPS + chance[word])
+                added = np.floor(steps[word, column] / HEIGHT_STEPS + noise[word])
                 entries[at] += min(max(height + added, 1), _TALLEST) - height
 
 
 @inner
 def fetch_row(rows: WordRows, row: Any) -> None:
-    if row >= len(rows.wide):
-        fetch_narrow(rows, row)
-    else:
+    """Prefetch a row."""
+    if 0 < row < len(rows.wide):
         for line in range(0, rows.wide.shape[1], _LINE):
             prefetch(rows.wide, row * rows.wide.shape[1] + line)
-
-
-@inner
-def fetch_narrow(rows: WordRows, row: Any) -> None:
     prefetch(rows.narrow, max(row - len(rows.wide), 0) * _LINE)
 
 
 @inner
-def add_narrow(rows: WordRows, row: Any, times: Any, sums: NDArray[np.int16]) -> Any:
-    """Add how far its entries lie above REST, and return the same for the head."""
-    line = rows.narrow[u64(row - len(rows.wide))]
+def sum_rows(rows: WordRows, picked: Points, weights: Floats, steps: Any, sums: NDArray[np.int16]) -> Any:
+    """Set `sums` to the sum of the picked rows, each multiplied by its `weight * steps`, rounded.
+
+    This is the one place where rows are decoded. Row 0 adds nothing. `sums` covers all varieties or only the
+    head. The caller must add the returned level to every sum, in 16-bit arithmetic.
+    """
+    head, level = repeated(i16(0)), np.int64(0)
+    for at in range(0, len(sums), BLOCK):
+        store(sums, at, head)
+    for word in range(len(picked)):
+        row, times = np.int64(picked[u64(word)]), np.int8(weights[u64(word)] * steps + f32(0.5))
+        if row >= len(rows.wide):
+            line = rows.narrow[u64(row - len(rows.wide))]
+            head, level = head + (converted(load(line, 0), i16) - REST) * times, level + REST * times
+            if len(sums) > HEAD:
+                _add_entries(line, times, sums)
+        elif row:
+            for at in range(0, len(sums), BLOCK):
+                store(sums, at, converted(load(rows.wide[u64(row)], at), i16) * times + load(sums, at))
+    store(sums, 0, load(sums, 0) + head)
+    return level
+
+
+@inner
+def _add_entries(line: Bytes, times: Any, sums: NDArray[np.int16]) -> None:
+    """Add the heights of a narrow row's entries. They are read four at a time, and an empty one adds 0."""
     for four in line.view(np.uint64)[HEAD // 8 :]:
         for at in range(4):
             entry: Any = np.int64(four >> u64(16 * at)) & 0xFFFF
-            # An empty entry adds 0 to some place in the head. If all took one, each would wait for the last.
-            variety = max(entry >> HEIGHT_BITS, (4 * row + at) & (HEAD - 1))
-            sums[u64(variety)] += (entry & _HEIGHT) * (HEIGHT_STEPS * times)
+            sums[u64(entry >> HEIGHT_BITS)] += (entry & _HEIGHT) * (HEIGHT_STEPS * times)
         if not entry:
             break
-    return (converted(load(line, 0), i16) - REST) * times

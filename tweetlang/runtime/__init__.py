@@ -1,1 +1,1 @@
-"""What every part needs and no language has a say in: errors, progress, files, the cache and compiling."""
+"""General utilities that know nothing of languages: errors, progress, files, caching and Numba helpers."""

@@ -1,4 +1,4 @@
-"""Results on disk, keyed by their inputs and by the code that made them. Deleting them is always safe."""
+"""A disk cache of arrays, keyed by their inputs and by the code that made them. It is safe to delete."""
 
 from __future__ import annotations
 
@@ -19,16 +19,17 @@ if TYPE_CHECKING:
 
     Arrays = dict[str, NDArray[Any]]
 
+# The libraries whose versions can change what is read, and what is learned.
 _LIBRARIES = (
-    *("ftfy", "langcodes", "language_data", "msgspec", "openpyxl", "pyarrow", "selectolax"),  # reading
-    *("numba", "numpy", "polars", "regex", "scipy", "vowpalwabbit"),  # the method
+    *("ftfy", "langcodes", "language_data", "msgspec", "openpyxl", "pyarrow", "selectolax"),
+    *("numba", "numpy", "polars", "regex", "scipy", "vowpalwabbit"),
 )
 _USER_LIMIT = 512 * 1024**2
-_ABANDONED = 3600  # seconds after which an unfinished entry has no writer
+_ABANDONED = 3600  # The seconds after which an unfinished entry is taken to have no writer.
 
 
 def digest(*parts: Any) -> str:
-    """A hash of bytes, contiguous arrays, and anything else that has a faithful repr."""
+    """Return a hash of bytes, arrays, and any other values that their `repr` describes fully."""
     total = hashlib.sha256()
     for part in parts:
         data = part.tobytes() if hasattr(part, "tobytes") else part
@@ -38,7 +39,7 @@ def digest(*parts: Any) -> str:
 
 @cache
 def code_version(packages: tuple[str, ...] = ("",)) -> str:
-    """A hash of the library's files, or some packages', and of the versions of what it computes with."""
+    """Return a hash of the source of these subpackages (by default all), and of the libraries' versions."""
     folders = (Path(__file__).parents[1] / package for package in packages)
     paths = (path for folder in folders for path in sorted(folder.rglob("*")))
     sources = [path.read_bytes() for path in paths if path.suffix in (".py", ".tsv", ".xz")]
@@ -46,7 +47,7 @@ def code_version(packages: tuple[str, ...] = ("",)) -> str:
 
 
 class Cache:
-    """Named arrays by key. Without a folder it keeps nothing. The least recently used entries go first."""
+    """Stores dicts of arrays by key, evicting the least recently used. Without a folder it stores nothing."""
 
     def __init__(
         self, folder: Path | None = None, limit_bytes: int = 2 * 1024**3, packages: tuple[str, ...] = ("",)
@@ -54,6 +55,7 @@ class Cache:
         self.folder, self.limit_bytes, self._packages = folder, limit_bytes, packages
 
     def remember(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
+        """Return the stored entry, or else compute and store it."""
         arrays = self.get(key)
         if arrays is None:
             arrays = compute()
@@ -61,7 +63,7 @@ class Cache:
         return arrays
 
     def get(self, key: str) -> Arrays | None:
-        """The entry, or None if it is missing or damaged."""
+        """Return the entry, or None if it is missing or damaged."""
         import numpy as np
 
         if self.folder is None:
@@ -72,14 +74,14 @@ class Cache:
                 arrays = dict(entry)
             if arrays.pop("names").tolist() != list(arrays):
                 return None
-        except Exception:  # damage shows as any of a dozen exceptions, and each means "compute it again"
+        except Exception:  # Damage shows as any of a dozen exceptions, and each means "compute it again".
             return None
         with suppress(OSError):
             os.utime(path)
         return arrays
 
     def put(self, key: str, arrays: Arrays) -> None:
-        """Store the entry if there is room for it; a cache that cannot be written is only slower."""
+        """Store an entry. A failure to write is ignored, as it only makes a later run slower."""
         import numpy as np
 
         if self.folder is None:
@@ -99,6 +101,7 @@ class Cache:
         return folder / f"{digest(key, code_version(self._packages))}.npz"
 
     def _trim(self, folder: Path) -> None:
+        """Delete abandoned partial files, and the oldest entries beyond the size limit."""
         for draft in folder.glob("*.part"):
             if time.time() - draft.stat().st_mtime > _ABANDONED:
                 draft.unlink(missing_ok=True)
@@ -111,7 +114,7 @@ class Cache:
 
 
 def user_cache() -> Cache:
-    """For what is the same in every project: it lies in the user's cache folder."""
+    """Return the cache in the user's cache folder, for results that are the same in every project."""
     from platformdirs import user_cache_path
 
     return Cache(user_cache_path("tweetlang"), _USER_LIMIT, ("classifier", "languages", "mixture", "text"))

@@ -1,4 +1,4 @@
-"""Named tuples of arrays, treated as tables."""
+"""Helpers that treat a named tuple of arrays as a table, with one array for each column."""
 
 from __future__ import annotations
 
@@ -11,13 +11,15 @@ Table = TypeVar("Table", bound=tuple[Any, ...])
 
 
 def take(table: Table, rows: Any) -> Table:
-    """Rows run along each array's last axis."""
+    """Return the given rows. Rows run along each array's last axis."""
     return type(table)(*(column[..., rows] for column in table))
 
 
 def join(tables: Sequence[Table]) -> Table:
+    """Concatenate tables."""
     return type(tables[0])(*map(np.concatenate, zip(*tables, strict=True)))
 
 
 def stack(tables: Sequence[Table]) -> Table:
+    """Stack tables along a new first axis."""
     return type(tables[0])(*map(np.stack, zip(*tables, strict=True)))

@@ -1,5 +1,5 @@
-"""The one exception that commands show as a line of text instead of a traceback."""
+"""The exception that commands show as one line of text, without a traceback."""
 
 
 class TweetlangError(Exception):
-    """Something the user can put right. The message names the cause and, where there is one, the fix."""
+    """An error that the user can put right. The message names the cause and, if it can, the fix."""

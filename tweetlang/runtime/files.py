@@ -1,4 +1,4 @@
-"""Writing a file so that it appears whole or not at all."""
+"""Write a file atomically, so that it appears whole or not at all."""
 
 import os
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from tweetlang.runtime.errors import TweetlangError
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A draft to write, which takes the file's place if the block ends well."""
+    """Yield a temporary path to write to, which replaces `path` if the block ends without an error."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
         if path.exists() and not (path.is_file() or path.is_dir()):

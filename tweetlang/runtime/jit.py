@@ -1,4 +1,7 @@
-"""How the kernels are compiled. This is the only module that touches Numba's private parts."""
+"""Decorators that compile kernels with Numba and cache them on disk.
+
+A *kernel* is a compiled function. This is the only module that uses Numba's private API.
+"""
 
 from __future__ import annotations
 
@@ -12,15 +15,16 @@ import numpy as np
 from numba import njit, typeof, types
 from numba.extending import intrinsic
 
-# Kernels check no bounds and allocate nothing, so they need no reference counts. Leaving out the wrappers
-# that nobody calls shortens compilation.
+# Kernels allocate nothing, so they need no reference counting (`_nrt`). Leaving out unused wrappers shortens
+# compilation.
 _LEAN: dict[str, Any] = {"no_cfunc_wrapper": True, "error_model": "numpy", "_nrt": False}
 
+# The decorator for a function that only kernels call. It is inlined into them.
 inner = njit(no_cpython_wrapper=True, forceinline=True, **_LEAN)
 
 
 def _stamp() -> str:
-    """Numba's cache notices changes only in a kernel's own file, but kernels call those of other files."""
+    """Return a hash of all source that kernels depend on. Numba's cache checks only a kernel's own file."""
     sources = {path: path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))}
     used = (
         code
@@ -39,13 +43,15 @@ def _load(cache: Any, signature: Any, context: Any) -> Any:
 
 
 def compiler(**options: Any) -> Callable[[Any], Any]:
+    """Return a decorator that compiles with these Numba options, and caches the result if it can."""
+
     def decorate(function: Any) -> Any:
         try:
             kernel = njit(cache=True, **_LEAN | options)(function)
-        except RuntimeError:  # no folder can be written, so each process compiles for itself
+        except RuntimeError:  # No cache folder can be written, so each process compiles for itself.
             return njit(**_LEAN | options)(function)
-        # No public call does either of these. Numba's own loading would first import all that compiling
-        # needs, and SciPy, which takes longer than reading a model.
+        # Numba has no public way to extend its cache key, or to load a kernel without first importing its
+        # compiler and SciPy, which takes longer than reading a model.
         kernel._cache._cache_file._version += _STAMP
         kernel._cache.load_overload = partial(_load, kernel._cache)
         return kernel
@@ -53,14 +59,16 @@ def compiler(**options: Any) -> Callable[[Any], Any]:
     return decorate
 
 
-compiled = compiler(nogil=True)
-compiled_with_gil = compiler()
-# Sums may be reordered, which lets them use vector instructions.
+compiled = compiler(nogil=True)  # For a kernel that Python calls.
+compiled_with_gil = compiler()  # For one that reads Python objects.
+# For one whose floating-point sums may be reordered, which lets them be vectorised.
 compiled_for_vectors = compiler(nogil=True, fastmath={"reassoc", "nsz", "nnan", "ninf", "arcp"})
 
 
 @intrinsic
 def _put(_: Any, address: Any, value: Any) -> Any:
+    """Write a value to memory, in Numba's native layout."""
+
     def write(context: Any, builder: Any, _: Any, arguments: Any) -> None:
         place = builder.inttoptr(arguments[0], context.get_data_type(value).as_pointer())
         context.pack_value(builder, value, arguments[1], place)
@@ -70,7 +78,7 @@ def _put(_: Any, address: Any, value: Any) -> Any:
 
 @intrinsic
 def bound(_: Any, address: Any, kind: Any) -> Any:
-    """In a kernel: the values that `bind` was given."""
+    """Inside a kernel, return the values that were given to `bind`."""
 
     def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         place = builder.inttoptr(arguments[0], context.get_data_type(signature.return_type).as_pointer())
@@ -85,10 +93,14 @@ def _keep(address: int, values: Any) -> None:
 
 
 def bind(kernel: Any, values: tuple[Any, ...], *examples: Any) -> Callable[..., Any]:
-    """`kernel(address, kind, *arguments)` as a function of arguments of exactly the examples' types.
+    """Fix some arguments of a kernel, as `functools.partial` would, but convert them only once.
 
-    It gets the values from `bound`. So Numba checks and converts them once: for dozens of arrays that takes
-    longer than the kernel.
+    Numba checks and unboxes every argument on every call, and for a model's dozens of arrays that takes
+    longer than scoring a text. So `values` are written to memory here, in native form.
+
+    The kernel's first two parameters must be `address` and `kind`, and it gets the values from
+    `bound(address, kind)`. The returned function takes the remaining arguments, which must have exactly the
+    types of `examples`.
     """
     memory, kind = np.zeros(1024, np.int64), typeof(values)
     _keep(memory.ctypes.data, values)

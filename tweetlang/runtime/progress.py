@@ -1,4 +1,4 @@
-"""Lines that say what a long piece of work is doing."""
+"""Print a status line now and then during long work."""
 
 from __future__ import annotations
 
@@ -6,11 +6,11 @@ import threading
 import time
 from collections.abc import Callable
 
-QUIET = 8.0  # seconds between lines, so that quick work says nothing
+QUIET = 8.0  # The seconds between lines, so that quick work prints nothing.
 
 
 class Progress:
-    """Call it with what is being done. Inside its `with` block, the latest of that is said now and then."""
+    """Call this with a description of the current step. Inside its `with` block, a thread reports it."""
 
     def __init__(self, say: Callable[[str], None] | None = None, doing: str = "working") -> None:
         self._say, self._doing, self._ended = say, doing, threading.Event()
@@ -29,7 +29,7 @@ class Progress:
         self._thread.join()
 
     def reset(self) -> None:
-        """Something else has just been said."""
+        """Restart the wait for the next line, because something else has just been printed."""
         self._last = time.monotonic()
 
     def _keep_saying(self) -> None:

@@ -1,6 +1,8 @@
-"""Vector instructions for the kernels, written in LLVM's portable form. See `tweetlang.runtime.jit`.
+"""SIMD operations for the kernels, as Numba intrinsics that emit portable LLVM vector instructions.
 
-A *block* is `BLOCK` numbers that stay in registers. `+`, `-` and `*` take a block, and a block or a number.
+A *block* is a vector of `BLOCK` numbers that stays in registers. The operators `+`, `-` and `*` take a block
+on the left, and a block or a number on the right. Scoring is twice as fast with these as with plain Numba
+loops.
 """
 
 from __future__ import annotations
@@ -18,13 +20,15 @@ from numpy.typing import NDArray
 
 from tweetlang.runtime.jit import inner
 
-BLOCK = 32  # numbers
-BUCKET = 8  # keys that are compared at once
-_POWERS_OF_TWO = (0.07706690, 0.22764498, 0.69511678, 1.0)  # a polynomial for 2**x, from 0 to 1
+BLOCK = 32  # The numbers in a block.
+BUCKET = 8  # The keys in a bucket of a hash index, which are compared at once.
+_POWERS_OF_TWO = (0.07706690, 0.22764498, 0.69511678, 1.0)  # A polynomial for 2**x, for x from 0 to 1.
 _I8, _I16, _I32, _I64, _FLOAT = ir.IntType(8), ir.IntType(16), ir.IntType(32), ir.IntType(64), ir.FloatType()
 
 
 class _Block(types.Type):
+    """The Numba type of a block of `item`."""
+
     def __init__(self, item: Any) -> None:
         self.item, self.is_float = item, item == types.float32
         self.vector = ir.VectorType(_FLOAT if self.is_float else ir.IntType(item.bitwidth), BLOCK)
@@ -42,25 +46,28 @@ _FLOATS = _Block(types.float32)
 
 
 def _each(value: Any, kind: Any = _FLOAT) -> Any:
+    """Return a constant vector with this value in every lane."""
     return ir.Constant(ir.VectorType(kind, BLOCK), [value] * BLOCK)
 
 
 def aligned(shape: Any, dtype: Any) -> NDArray[Any]:
-    """Zeros that start at a page of memory, so that no row or bucket straddles two lines of the cache.
+    """Return page-aligned zeros, so that no row or bucket straddles two cache lines.
 
-    NumPy's own would ask for huge pages, with which lookups measured a tenth slower in a virtual machine.
+    NumPy's allocator would ask for huge pages, with which lookups measured a tenth slower in a virtual
+    machine.
     """
     size = int(np.prod(shape)) * np.dtype(dtype).itemsize
     return np.ndarray(shape, dtype, mmap(-1, size + 1, access=ACCESS_COPY))
 
 
 class Writer:
-    """Writes the instructions of one call. Arguments are named by their places."""
+    """Emits the LLVM instructions for one call of an intrinsic. Its arguments are given by position."""
 
     def __init__(self, context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         self.context, self.ir, self.kinds, self.arguments = context, builder, signature.args, arguments
 
     def address(self, array: int, kind: Any, at: int | None = None, skip: int = 0) -> Any:
+        """Return a pointer of type `kind` to element `at + skip` of an array."""
         data = self.context.make_array(self.kinds[array])(self.context, self.ir, self.arguments[array]).data
         index = (
             _I64(0)
@@ -78,7 +85,7 @@ class Writer:
         return self.ir.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_I32, count), None))
 
     def blocks(self, kind: _Block) -> list[Any]:
-        """The arguments as blocks: a number is repeated."""
+        """Return the arguments as blocks, broadcasting any that is a number."""
         return [
             value
             if isinstance(own, _Block)
@@ -87,6 +94,7 @@ class Writer:
         ]
 
     def call(self, name: str, returns: Any, *arguments: Any, fast: tuple[str, ...] = ()) -> Any:
+        """Call the LLVM intrinsic with this name."""
         kind = ir.FunctionType(returns, [each.type for each in arguments])
         return self.ir.call(
             self.ir.module.declare_intrinsic(f"llvm.{name}", fnty=kind), arguments, fastmath=fast
@@ -94,14 +102,15 @@ class Writer:
 
 
 def written(write: Any) -> Any:
+    """Adapt a function that takes a `Writer` to Numba's signature for code generation."""
     return lambda *call: write(Writer(*call))
 
 
 @intrinsic
 def prefetch(_: Any, array: Any, at: Any) -> Any:
-    """Start to fetch `array[at]` from memory, without waiting for it.
+    """Start loading `array[at]` into the cache, without waiting for it.
 
-    It goes to the second cache, whose queue is long: the first drops most of a burst.
+    It goes to the L2 cache, because the L1 cache drops most of a burst of prefetches.
     """
 
     def write(code: Writer) -> None:
@@ -112,7 +121,7 @@ def prefetch(_: Any, array: Any, at: Any) -> Any:
 
 @intrinsic
 def find(_: Any, buckets: Any, at: Any, key: Any) -> Any:
-    """The value of `key` in the bucket at `at`, which holds 32-bit keys and then their values; else 0."""
+    """Return the value for `key` in the bucket at `at`, or 0. A bucket has keys, then values."""
 
     def write(code: Writer) -> Any:
         keys, values = (code.load(0, _I32, BUCKET, 1, skip) for skip in (0, BUCKET))
@@ -125,13 +134,15 @@ def find(_: Any, buckets: Any, at: Any, key: Any) -> Any:
 
 @intrinsic
 def load(_: Any, array: Any, at: Any) -> Any:
-    """The block that starts at `array[at]`."""
+    """Return the block that starts at `array[at]`."""
     kind = _Block(array.dtype)
     return kind(array, at), written(lambda code: code.load(0, kind.vector.element, BLOCK, 1))
 
 
 @intrinsic
 def store(_: Any, array: Any, at: Any, block: Any) -> Any:
+    """Write a block to `array`, starting at `at`."""
+
     def write(code: Writer) -> None:
         code.ir.store(code.arguments[2], code.address(0, block.vector, 1), align=1)
 
@@ -140,18 +151,22 @@ def store(_: Any, array: Any, at: Any, block: Any) -> Any:
 
 @intrinsic
 def repeated(_: Any, number: Any) -> Any:
+    """Return a block with this number in every lane."""
     return _Block(number)(number), written(lambda code: code.repeat(code.arguments[0], BLOCK))
 
 
 @intrinsic
 def converted(_: Any, block: Any, item: Any) -> Any:
-    """A block of 8 or 16-bit integers as wider ones, such as `np.int16`, or as `np.float32`."""
+    """Convert a block to a wider type: from 8 to 16 bits, or from integers to `np.float32`."""
     kind = _Block(item.instance_type)
 
     def write(code: Writer) -> Any:
+        if kind == block:
+            return code.arguments[0]
         if not kind.is_float:
             return code.ir.sext(code.arguments[0], kind.vector)
-        # Added to the bits of a float whose last bit is worth 1. Some processors convert far more slowly.
+        # Add the integers to the bits of 1.5 * 2**23, whose last bit is worth 1, and subtract that float. On
+        # some processors this is far faster than the conversion instruction.
         ones = _each(1.5 * 2**23)
         wide = code.ir.sext(code.arguments[0], _each(0, _I32).type)
         return code.ir.fsub(
@@ -162,6 +177,8 @@ def converted(_: Any, block: Any, item: Any) -> Any:
 
 
 def _define(operation: Any, instruction: str) -> None:
+    """Make a Python operator work on blocks."""
+
     @type_callable(operation)
     def result(_: Any) -> Any:
         return lambda block, other: block if isinstance(block, _Block) else None
@@ -181,7 +198,7 @@ _define(operator.mul, "mul")
 
 @intrinsic
 def larger(_: Any, block: Any, other: Any) -> Any:
-    """The larger number at each place."""
+    """Return the element-wise maximum."""
     name, fast = ("maxnum", ("nnan",)) if block.is_float else ("smax", ())
 
     def write(code: Writer) -> Any:
@@ -192,6 +209,7 @@ def larger(_: Any, block: Any, other: Any) -> Any:
 
 @intrinsic
 def highest(_: Any, block: Any) -> Any:
+    """Return the largest number in a block."""
     name, fast = ("fmax", ("nnan",)) if block.is_float else ("smax", ())
 
     def write(code: Writer) -> Any:
@@ -203,6 +221,8 @@ def highest(_: Any, block: Any) -> Any:
 
 @intrinsic
 def total(_: Any, floats: Any) -> Any:
+    """Return the sum of a block."""
+
     def write(code: Writer) -> Any:
         reduce = f"vector.reduce.fadd.{_FLOATS.suffix}"
         return code.call(reduce, _FLOAT, _FLOAT(-0.0), *code.arguments, fast=("reassoc",))
@@ -212,6 +232,8 @@ def total(_: Any, floats: Any) -> Any:
 
 @intrinsic
 def where_equal(_: Any, floats: Any, other: Any, then: Any, otherwise: Any) -> Any:
+    """Return `then` in the lanes where `floats == other`, and `otherwise` in the rest."""
+
     def write(code: Writer) -> Any:
         one, another, *choices = code.blocks(_FLOATS)
         return code.ir.select(code.ir.fcmp_ordered("==", one, another), *choices)
@@ -221,7 +243,7 @@ def where_equal(_: Any, floats: Any, other: Any, then: Any, otherwise: Any) -> A
 
 @intrinsic
 def exp(_: Any, floats: Any) -> Any:
-    """Within 0.01%, for numbers up to 0."""
+    """Return the exponential of a block of numbers up to 0, to within 0.01%."""
 
     def write(code: Writer) -> Any:
         kind, name, shift = _FLOATS.vector, _FLOATS.suffix, _each(23, _I32)
@@ -239,12 +261,13 @@ def exp(_: Any, floats: Any) -> Any:
 
 @intrinsic
 def lowest_bit(_: Any, bits: Any) -> Any:
+    """Return the position of the lowest set bit."""
     return types.int64(types.uint64), written(lambda code: code.ir.cttz(code.arguments[0], ir.IntType(1)(1)))
 
 
 @inner
 def next_block(blocks: Any) -> tuple[int, Any]:
-    """A set of blocks has a bit for each. This gives the first one's number, and the rest of the set."""
+    """Return the first block in a set, which has a bit for each block, and the rest of the set."""
     return lowest_bit(blocks), blocks & (blocks - np.uint64(1))
 
 
@@ -254,12 +277,13 @@ def _at_address(code: Writer, kind: Any) -> Any:
 
 @intrinsic
 def byte_at(_: Any, address: Any) -> Any:
+    """Return the byte at a memory address."""
     return types.int32(types.int64), written(lambda code: code.ir.zext(_at_address(code, _I8), _I32))
 
 
 @intrinsic
 def widen(_: Any, address: Any, points: Any, at: Any) -> Any:
-    """Copy 16 bytes to 32-bit `points` from `at` on, and say how many of the first are ASCII."""
+    """Copy 16 bytes from an address to 32-bit `points[at:]`, and return how many leading ones are ASCII."""
 
     def write(code: Writer) -> Any:
         block = _at_address(code, ir.VectorType(_I8, 16))

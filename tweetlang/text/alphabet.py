@@ -1,11 +1,8 @@
-"""The table that tells the featuriser what each code point is.
+"""The table that tells the tokeniser what each Unicode code point is.
 
-A model stores its table, so that its scores do not depend on the Unicode version of the Python that loads it.
-The table also says which version of the tokeniser the model learned with:
-
-1. Mentions, ASCII links and entities are markup.
-2. So are mail addresses, any link, shortcodes and cashtags: `:` and `$` are signs.
-3. Texts are mended first. From here on the number is the entry at `VERSION_AT`.
+Each *entry* holds the character after case and width folding, with flags such as its script. A model stores
+its table, so that its scores do not depend on the Unicode version of the Python that loads it. The table also
+holds the version of the tokeniser that the model was trained with, which is the one applied to its texts.
 """
 
 from __future__ import annotations
@@ -17,21 +14,27 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-# An entry is the folded code point (0: ignore it) with these bits above it.
-CHAR = (1 << 18) - 1
+# The bit fields of an entry. An entry of 0 means that the character is ignored.
+CHAR = (1 << 18) - 1  # The folded code point.
 SCRIPT_SHIFT = 18
-SCRIPT = 0x3F << SCRIPT_SHIFT  # not 0 for letters and their marks
-SIGN = 1 << 24  # may start some markup
+SCRIPT = 0x3F << SCRIPT_SHIFT  # The script of a letter or mark, and 0 for anything else.
+SIGN = 1 << 24  # It may start markup, such as a mention or a link.
 UPPER = 1 << 26
-TAG = 1 << 27  # may continue a hashtag
-DENSE = 1 << 28  # a letter that is a syllable or more, or a symbol that draws faces such as (^o^)
-FOREIGN = 1 << 29  # of a script that the target language does not use
-FOREIGN_LETTER, FOREIGN_SYLLABLE = 1, 2  # their stand-ins: control characters, which fold to spaces
-HUMP, IN_TAG, IN_PLACE = 1 << 25, 1 << 30, -1 << 31  # never in the table: the kernels mark letters with them
+TAG = 1 << 27  # It may continue a hashtag.
+DENSE = 1 << 28  # A letter that stands for a syllable or more, or a symbol that draws faces such as (^o^).
+FOREIGN = 1 << 29  # A letter of a script that the target language does not use.
+FOREIGN_LETTER, FOREIGN_SYLLABLE = 1, 2  # The characters that replace those. No other entry has these values.
+# The tokeniser sets these three on its copy of a text. HUMP toggles at each capital in a #CamelCase hashtag.
+HUMP, IN_TAG, IN_PLACE = 1 << 25, 1 << 30, -1 << 31
 
-SIZE = 0x32400  # up to the last ideograph; the final entry stands for everything beyond
+SIZE = 0x32400  # The table ends after the last ideograph. Its final entry stands for all later code points.
 
-VERSION, VERSION_AT = 3, 0xFFFF  # which is no character
+# Version 1 removes mentions, ASCII links and entities. Each later version adds to that:
+ALL_MARKUP = 2  # Removes mail addresses, all links, shortcodes and cashtags, and caps hashtags and titles.
+REPAIRED = 3  # Undoes HTML, escapes and disguises first.
+WITHOUT_CONTEXT = 4  # Skips quotations and code.
+VERSION = WITHOUT_CONTEXT
+VERSION_AT = 0xFFFF  # The entry that holds the version. This code point is no character.
 
 # ISO 15924 codes. Letters of any script not named here count as one further script.
 SCRIPTS = [
@@ -47,14 +50,17 @@ _STAND_INS = str.maketrans("ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘʀꜱᴛ�
 
 
 def script_id(script: str) -> int:
+    """Return the number that the entries of a script's letters hold."""
     return 1 + [*SCRIPTS, OTHER_SCRIPT].index(script)
 
 
 LATIN, HAN = (script_id(script) << SCRIPT_SHIFT for script in ("Latn", "Hani"))
-UNSPACED = tuple(script_id(script) << SCRIPT_SHIFT for script in ("Thai", "Mymr"))  # and those between them
+# The first and last of the scripts that put no spaces between words and are not DENSE.
+UNSPACED = tuple(script_id(script) << SCRIPT_SHIFT for script in ("Thai", "Mymr"))
 
 
 def usual_scripts(language: str) -> list[str]:
+    """Return the scripts in which a language is usually written."""
     import langcodes
 
     usual = langcodes.get(language).maximize().script or "Latn"
@@ -62,7 +68,7 @@ def usual_scripts(language: str) -> list[str]:
 
 
 def letters_of(scripts: Iterable[str]) -> str:
-    """A regular expression for one letter of any of these scripts."""
+    """Return a regular expression for one letter of any of these scripts."""
     classes = (
         rf"[\p{{L}}\p{{M}}--{letters_of(SCRIPTS)}]" if script == OTHER_SCRIPT else rf"\p{{Script={script}}}"
         for script in scripts
@@ -71,7 +77,7 @@ def letters_of(scripts: Iterable[str]) -> str:
 
 
 def alphabet(scripts: Iterable[str] | None = None) -> NDArray[np.int32]:
-    """The table. Given a language's scripts, letters of any other but Latin become stand-ins."""
+    """Return a new table. Given `scripts`, the letters of all others except Latin are made to look alike."""
     table = _build().copy()
     if scripts is not None:
         own = [0, *map(script_id, ["Latn", *scripts])]
@@ -81,13 +87,8 @@ def alphabet(scripts: Iterable[str] | None = None) -> NDArray[np.int32]:
     return table
 
 
-def from_format_1(table: NDArray[np.int32]) -> NDArray[np.int32]:
-    """The table of a model in format 1, with the signs of the markup that it knew."""
-    return np.where(np.isin(table, [*map(ord, "@/&#")]), table | SIGN, table)
-
-
 def _fold(char: str) -> str:
-    """One plain character for a full-width or styled one. Emoji such as ℹ and ㊗ are left as they are."""
+    """Return the plain form of a full-width or styled character. Emoji such as ℹ and ㊗ are kept."""
     plain = unicodedata.normalize("NFKC", char)
     emoji = char in "ℹⓂ㊗㊙" or "\U0001f200" <= char <= "\U0001f2ff"
     return plain if len(plain) == 1 and not emoji else char
@@ -95,6 +96,7 @@ def _fold(char: str) -> str:
 
 @cache
 def _build() -> NDArray[np.int32]:
+    """Compute the table from Unicode's properties."""
     import regex
 
     everything = np.arange(SIZE, dtype="<u4").tobytes().decode("utf-32-le", "surrogatepass")

@@ -1,4 +1,8 @@
-"""Texts as the kernels take them: code points end to end, from Python strings or from Arrow's buffers."""
+"""Convert texts to the form that the kernels take: one array of code points, and each text's length.
+
+Lists are read through Python's C API. Large Arrow, polars and pandas columns are decoded straight from their
+UTF-8 buffers, without creating Python strings.
+"""
 
 from __future__ import annotations
 
@@ -16,12 +20,13 @@ from tweetlang.runtime.jit import compiled, compiled_with_gil
 from tweetlang.runtime.vectors import byte_at, widen
 
 Points = NDArray[np.int32]
+Lengths = NDArray[np.int64]
 
-LONGEST_TEXT = 100_000  # code points; the rest of a longer text is not read
-CHUNK = 2048  # texts for one call of a kernel: few enough to stay in the processor's cache
-STRETCH = 8 * CHUNK  # texts for a thread to take, and for one call of Arrow
-FEW = 256  # texts, for which the steps that suit a large batch would take longer than the work
-_USUAL = 300  # code points: few texts are longer
+LONGEST_TEXT = 100_000  # The number of code points of a text that are read.
+CHUNK = 2048  # The texts for one call of a kernel: few enough to stay in the processor's cache.
+STRETCH = 8 * CHUNK  # The texts that a thread takes at a time, and that Arrow exports at a time.
+FEW = 256  # Up to this many texts, the set-up for a large batch would take longer than the work.
+_USUAL = 300  # The code points that are first reserved for each text.
 
 _HAS_ARROW = find_spec("pyarrow") is not None
 _OBJECT, _SIZE = types.intp, types.intp
@@ -34,18 +39,21 @@ copy_string: Any = types.ExternalFunction(
 
 
 class Packed(NamedTuple):
+    """The code points of some texts, end to end."""
+
     points: Points
-    lengths: NDArray[np.int64]  # each at most LONGEST_TEXT
+    lengths: Lengths  # Each is at most LONGEST_TEXT.
 
 
 class Utf8:
-    """Arrow's strings, where they lie in the memory of `column`: the address and the size of each."""
+    """A view of an Arrow string column: the address and byte size of each string. It keeps `column` alive."""
 
     def __init__(self, column: Any, addresses: NDArray[np.int64], sizes: NDArray[np.int64]) -> None:
         self.column, self.addresses, self.sizes = column, addresses, sizes
 
     @classmethod
     def of(cls, texts: Any) -> Utf8:
+        """Return the view of anything that Arrow can import. A null string gets the size 0."""
         import pyarrow as pa
 
         column = pa.chunked_array(texts)
@@ -76,7 +84,7 @@ class Utf8:
 
 
 class Strings:
-    """A part of a list, which is not copied: that would take as long as reading it."""
+    """A view of part of a list. Slicing the list itself would take as long as reading it."""
 
     def __init__(self, texts: list[Any], rows: range | None = None) -> None:
         self.texts, self.rows = texts, range(len(texts)) if rows is None else rows
@@ -96,12 +104,12 @@ class Strings:
 
 
 def pack(texts: Any) -> Packed:
-    """A missing text is empty."""
-    return _packing_itself(as_column(texts)).packed()
+    """Pack all the texts at once. A missing text is empty."""
+    return _packable(as_column(texts)).packed()
 
 
 def shortened(packed: Packed, longest: int) -> Packed:
-    """Only the first so many code points of each text."""
+    """Return only the first `longest` code points of each text."""
     points, lengths = packed
     if lengths.max(initial=0) <= longest:
         return packed
@@ -109,40 +117,42 @@ def shortened(packed: Packed, longest: int) -> Packed:
     return Packed(points[: len(places)][places < longest], np.minimum(lengths, longest))
 
 
-def _packing_itself(column: Any) -> Any:
+def _packable(column: Any) -> Any:
     return column if hasattr(column, "packed") else Utf8.of(column)
 
 
 def chunks(texts: Any, size: int = CHUNK) -> Iterator[Packed]:
+    """Yield the texts packed, `size` at a time."""
     column = as_column(texts)
     for stretch in stretches(column, max(size, STRETCH)):
-        some = _packing_itself(part_of(column, stretch))
+        some = _packable(part_of(column, stretch))
         yield from (some[part].packed() for part in stretches(some, size))
 
 
 def stretches(column: Any, size: int = STRETCH) -> Iterator[slice]:
-    """Threads may share it."""
+    """Return slices that cover a column, `size` rows at a time. Threads may share the iterator."""
     return map(slice, range(0, len(column), size), range(size, len(column) + size, size))
 
 
 def part_of(column: Any, stretch: slice) -> Any:
-    """Slicing a Series takes as long as classifying fifty texts."""
+    """Slice a column, unless the slice is all of it: slicing a Series costs as much as fifty texts."""
     return column if stretch.start == 0 and stretch.stop >= len(column) else column[stretch]
 
 
 def as_column(texts: Any) -> Any:
-    """Something that can be sliced and then packed: a column that is Arrow's or packs itself."""
+    """Return the texts as something that can be sliced and then packed."""
     plain = plainest(texts)
     return Strings(plain) if isinstance(plain, list) else plain
 
 
 def plainest(texts: Any) -> Any:
-    """A list, unless the texts are many and can be read where they lie, or pack themselves."""
+    """Return a large Arrow-backed column as it is, and anything else as a list."""
     return _unwrapper(texts.__class__)(texts)
 
 
 @lru_cache(maxsize=256)
 def _unwrapper(kind: Any) -> Callable[[Any], Any]:
+    """Return the function that does the work of `plainest` for this type."""
     if issubclass(kind, list) or hasattr(kind, "packed"):
         return lambda texts: texts
     if issubclass(kind, bytes | dict) or hasattr(kind, "columns"):
@@ -170,7 +180,7 @@ def _from_any(texts: Any) -> Any:
 
 
 def text_or_nothing(value: object) -> str:
-    """None, NaN, NA and numbers hold no words."""
+    """Return the part of a string that is read, or "" for None, NaN, NA or a number."""
     if isinstance(value, str):
         return value[:LONGEST_TEXT]
     if isinstance(value, Iterable):
@@ -180,7 +190,10 @@ def text_or_nothing(value: object) -> str:
 
 @compiled_with_gil
 def copy_strings(texts: int, first: int, points: Points, lengths: NDArray[np.int64]) -> int:
-    """Copy as many as there is room for. Returns the room for all, or -1 if one is too long or no string."""
+    """Copy strings from the list with this `id`, as many as `points` has room for.
+
+    Returns the room that all of them need, or -1 if one is too long or is not a string.
+    """
     size = 0
     for at in range(len(lengths)):
         text = _list_item(texts, first + at)
@@ -195,8 +208,11 @@ def copy_strings(texts: int, first: int, points: Points, lengths: NDArray[np.int
 
 
 @compiled
-def _decode(addresses: NDArray[np.int64], sizes: NDArray[np.int64], points: Points, lengths: Any) -> None:
-    """Arrow's strings are valid UTF-8. Bytes past a text's end are read only within its page of memory."""
+def _decode(addresses: NDArray[np.int64], sizes: NDArray[np.int64], points: Points, lengths: Lengths) -> None:
+    """Decode valid UTF-8, with a fast path for 16 ASCII bytes at a time.
+
+    It may read past the end of a text, but never past the end of that page of memory.
+    """
     size = 0
     for text in range(len(lengths)):
         at, end, start = addresses[text], addresses[text] + sizes[text], size

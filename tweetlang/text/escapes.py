@@ -1,7 +1,7 @@
-"""Text that a program saved with escapes, or in the wrong encoding, turned back into its letters.
+"""Restore text that a program saved with escapes or in the wrong encoding.
 
-These repairs are rare, so they are plain Python. Each keeps the text's length: what it frees is filled with
-`REST` or `GONE`, from which `tweetlang.text.normalize` knows where every letter came from.
+These repairs are rare, so they are plain Python. Each keeps the text's length by filling the positions that
+it frees with `REST` or `GONE`. From those, `normalize` knows where every letter came from.
 """
 
 from __future__ import annotations
@@ -10,9 +10,9 @@ import html
 import re
 from itertools import accumulate, pairwise
 
-# Unicode sets these two aside for a program's own use.
-REST = "\ufdd0"  # was a part of the character before it
-GONE = "\ufdd1"  # was markup
+# Two non-characters, which Unicode reserves for internal use, fill the positions that a repair frees.
+REST = "\ufdd0"  # This position was part of the character before it.
+GONE = "\ufdd1"  # This position was markup.
 
 JSON_STRING = re.compile(r'"(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"')
 
@@ -30,7 +30,7 @@ _MARKS = {"n": "\n", "r": "\r", "t": "\t"}
 _HEX_PAIR = re.compile(r"([0-9a-fA-F]{2})(?=>|\\|$)")
 _SURROGATES = re.compile("[\ud800-\udbff][\udc00-\udfff]|[\ud800-\udfff]")
 _ENTITY = re.compile(r"&#?[a-zA-Z0-9]{2,8};")
-# What a wrong encoding leaves as it was. It may turn a byte into a space, so the second does without those.
+# ASCII survives a wrong encoding. That may turn a byte into a space, so the second pattern omits spaces.
 _INTACT = (re.compile(r"([\0-~]+)"), re.compile(r"([!-~]+)"))
 
 # What the bytes of UTF-8 look like in Latin-1 or Windows-1252, in Windows-1251, and in Mac Roman.
@@ -44,29 +44,29 @@ MOJIBAKE = (
     ("Ã", " ", " "),
     ("РС", _CYRILLIC, "РС", _CYRILLIC),
     ("√–", _MAC),
-)  # each is a row of characters, given as the choices for each place
+)  # Each pattern gives the possible characters at each position.
 _MOJIBAKE = re.compile("|".join("".join(f"[{choices}]" for choices in sign) for sign in MOJIBAKE))
 
 
 def undo_backslashes(text: str) -> str:
-    r"""JSON's `\u4eca`, and a printed `b'\xe4\xbb\x8a'`, become 今. `C:\new` stays."""
+    r"""Turn JSON's `\u4eca`, and a printed `b'\xe4\xbb\x8a'`, into 今. A path like `C:\new` stays."""
     opening = (
         2 if _BYTES_LITERAL.fullmatch(text) else 1 if "\\" in text and JSON_STRING.fullmatch(text) else 0
     )
     if opening:
         return GONE * opening + _BACKSLASHED.sub(_character, text[opening:-1]) + GONE
-    # A program that escapes letters leaves none, so among other letters the author typed the backslashes.
+    # An escaped text is pure ASCII. In any other, the author typed the backslashes.
     escaped = text.isascii() and any(not found["mark"] for found in _BACKSLASHED.finditer(text))
     return _BACKSLASHED.sub(_character, text) if escaped else text
 
 
 def undo_r_escapes(text: str) -> str:
-    """`<U+4ECA>` and `<e4><bb><8a>` become 今."""
+    """Turn the escapes that R writes, `<U+4ECA>` and `<e4><bb><8a>`, into 今."""
     return _R_ESCAPE.sub(_character, text)
 
 
 def pair_surrogates(text: str) -> str:
-    """The halves of an emoji are joined, and a lone one is replaced."""
+    """Join the UTF-16 surrogate pairs of emoji, and replace lone surrogates."""
 
     def paired(halves: re.Match[str]) -> str:
         return (
@@ -80,7 +80,7 @@ def pair_surrogates(text: str) -> str:
 
 
 def undo_mojibake(text: str) -> str:
-    """`DÃ©jÃ ` becomes `Déjà`."""
+    """Turn UTF-8 that was decoded with another encoding, such as `DÃ©jÃ `, back into `Déjà`."""
     if not _MOJIBAKE.search(text):
         return text
     from ftfy import fix_encoding
@@ -97,7 +97,7 @@ REPAIRS = (undo_backslashes, undo_r_escapes, pair_surrogates, undo_mojibake)
 
 
 def readable(text: str) -> str:
-    """The text for a person to read: its escapes, entities and mojibake are undone. It keeps its tags."""
+    """Return the text for display, with escapes, entities and mojibake undone. HTML tags are kept."""
     if "&" in text:
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     if "\\" in text or "<" in text or text.startswith(("b'", 'b"')) or _MOJIBAKE.search(text):
@@ -107,6 +107,7 @@ def readable(text: str) -> str:
 
 
 def _character(escape: re.Match[str]) -> str:
+    """Return the character that an escape stands for, padded to the escape's length."""
     if escape["point"]:
         plain = chr(int(escape["point"][1:], 16))
     elif escape["utf8"]:
@@ -120,7 +121,7 @@ def _character(escape: re.Match[str]) -> str:
 
 
 def _spread(fixed: str, length: int) -> str:
-    """Fill it up to its former length. The more bytes a character has, the more room it took."""
+    """Pad repaired text to its former length, giving each character room in proportion to its bytes."""
     extra = [0, *accumulate(len(char.encode()) - 1 for char in fixed)]
     filled = [(length - len(fixed)) * so_far // max(extra[-1], 1) for so_far in extra]
     spread = (char + REST * (end - start) for char, (start, end) in zip(fixed, pairwise(filled), strict=True))

@@ -1,4 +1,4 @@
-"""The one featuriser, which serves training, the mixture and production."""
+"""The featuriser: the one path from texts to words and features, for both training and classifying."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tweetlang.settings import FeatureSettings
-from tweetlang.text.alphabet import VERSION, VERSION_AT, alphabet
+from tweetlang.text.alphabet import REPAIRED, VERSION_AT, alphabet
 from tweetlang.text.batch import Packed, chunks
 from tweetlang.text.hashed_features import Rules, Scratch, featurise
 from tweetlang.text.normalize import mend
@@ -22,7 +22,7 @@ _NO_FLOATS = np.empty(0, np.float32)
 
 
 class Featuriser:
-    """Turns texts into words, and into hashed words and character n-grams, 2**bits of them."""
+    """Turns texts into words, or into hashed features with `2**bits` columns, by an alphabet's table."""
 
     def __init__(self, settings: FeatureSettings, bits: int, table: NDArray[np.int32]) -> None:
         self.settings, self.bits, self.table = settings, bits, table
@@ -33,19 +33,20 @@ class Featuriser:
 
     @classmethod
     def for_scripts(cls, settings: FeatureSettings, bits: int, scripts: list[str] | None) -> Featuriser:
+        """Return a featuriser for a target language that is written in these scripts."""
         return cls(settings, bits, alphabet(scripts if settings.fold_scripts else None))
 
     @property
     def mends(self) -> bool:
-        """Whether `mend` does anything: the tokeniser of a model in format 1 or 2 did not."""
-        return VERSION in self.table[VERSION_AT : VERSION_AT + 1]
+        """Whether `mend` repairs anything. The tokenisers of model formats 1 and 2 did not."""
+        return bool(self.table[VERSION_AT] >= REPAIRED)
 
     def mend(self, packed: Packed) -> Packed:
-        """The same texts, repaired in place. Every text passes through here on its way to `split`."""
+        """Repair the texts in place. Every text passes through here before it is split."""
         return mend(packed, self.table)
 
     def matrix(self, texts: Any) -> csr_array:
-        """A row of features for each text. A text without words has an empty row."""
+        """Return a sparse text x feature matrix. A text without words has an empty row."""
         from scipy.sparse import csr_array
 
         indices, values, sizes = np.empty(0, np.int32), np.empty(0, np.float32), [np.zeros((1, 1))]
@@ -62,7 +63,7 @@ class Featuriser:
         return csr_array((values, indices, bounds), shape=(len(bounds) - 1, 1 << self.bits))
 
     def dot(self, packed: Packed, weights: Floats, classes: int = 1) -> NDArray[np.float64]:
-        """Text x class: the matrix times the weights, and -inf for a text without words."""
+        """Return text x class: the features times the weights, or -inf for a text without words."""
         return self._run(packed, weights, classes, _NO_INDICES, _NO_FLOATS)
 
     def _run(self, packed: Packed, weights: Floats, columns: int, *features: Any) -> NDArray[np.float64]:
@@ -72,7 +73,7 @@ class Featuriser:
         return out
 
     def lines(self, texts: Any) -> list[str]:
-        """Each text's words, every one followed by a space."""
+        """Return each text's words as one string, in which every word is followed by a space."""
         lines: list[str] = []
         words = Words.empty()
         for points, lengths in map(self.mend, chunks(texts)):

@@ -1,6 +1,6 @@
-"""The kernels that turn words into hashed features, and those into a linear model's scores.
+"""Kernels that turn a text into hashed word and character n-gram features, and score them linearly.
 
-tests/support/plain_features.py states the same rules in plain Python.
+They serve the `Linear` model. tests/support/plain_features.py states the same rules in plain Python.
 """
 
 from __future__ import annotations
@@ -20,11 +20,11 @@ from tweetlang.text.tokenize import HASHTAG, Floats, Words, split
 
 MULTIPLIER = 0x9E3779B1
 WORD_SEED, NGRAM_SEED = 0x51ED270B, 0x2C1B3C6D
-NGRAM_BITS = 17  # beside words, n-grams keep to a part of the table that fits the processor's cache
+NGRAM_BITS = 17  # If words are features too, n-grams use only a part of the table that fits the cache.
 
 
 class Rules(NamedTuple):
-    """`FeatureSettings`, as the kernels take them."""
+    """`FeatureSettings` in the form that the kernels take."""
 
     table: Points
     by_kind: Floats
@@ -37,9 +37,11 @@ class Rules(NamedTuple):
 
 
 class Scratch(NamedTuple):
+    """Work arrays that are large enough for the longest text of a chunk."""
+
     words: Words
-    chars: Points  # " word word "
-    worth: Floats  # of each of those characters
+    chars: Points  # The text as " word word ".
+    char_weights: Floats  # The weight of each of those characters.
     states: Points
     indices: Points
     values: Floats
@@ -55,13 +57,16 @@ class Scratch(NamedTuple):
 
 @inner
 def _extend(state: Any, char: Any) -> Any:
-    """The hash of a string, from that of all but its last character. Its high bits are the good ones."""
+    """Extend a string's hash by one character. The high bits of the hash are the well-mixed ones."""
     return u32(u32(state ^ char) * u32(MULTIPLIER))
 
 
 @inner
 def _write_between_spaces(text: Points, rules: Rules, scratch: Scratch) -> int:
-    """Words as in 2011: whatever stands between spaces. Returns the length, or 1 if there is no letter."""
+    """Write the text with the 2011 method's words, which are whatever stands between spaces.
+
+    Returns the length of `scratch.chars`, or 1 if the text has no letter.
+    """
     line, chars = scratch.words.line, scratch.chars
     size, _ = strip_markup(text, rules.table, line, scratch.states)
     read = letters = 0
@@ -74,18 +79,19 @@ def _write_between_spaces(text: Points, rules: Rules, scratch: Scratch) -> int:
                 read += 1
         elif entry != SPACE or chars[u64(length - 1)] != SPACE:
             letters |= entry & SCRIPT
-            chars[u64(length)], scratch.worth[u64(length)] = entry & CHAR, 1
+            chars[u64(length)], scratch.char_weights[u64(length)] = entry & CHAR, 1
             length += 1
     return length if letters else 1
 
 
 @inner
 def _write_letters(text: Points, rules: Rules, scratch: Scratch) -> int:
+    """Write the tokeniser's words to `scratch.chars`, between spaces, and return the length."""
     words, length = scratch.words, 1
     for word in range(split(text, rules.table, rules.by_kind, words)):
         for at in range(words.starts[word], words.ends[word] + 1):
             scratch.chars[u64(length)] = char_at(words.line, at)
-            scratch.worth[u64(length)] = words.weights[word]
+            scratch.char_weights[u64(length)] = words.weights[word]
             length += 1
         scratch.chars[u64(length - 1)] = SPACE
     return length
@@ -93,11 +99,12 @@ def _write_letters(text: Points, rules: Rules, scratch: Scratch) -> int:
 
 @inner
 def _hash_words(length: int, rules: Rules, scratch: Scratch) -> int:
+    """Write each word's index and value, and return their number."""
     size, state = 0, u32(0)
     for at in range(1, length):
         char = scratch.chars[u64(at)]
         scratch.indices[u64(size)] = _extend(state ^ (state >> u32(15)), WORD_SEED) >> (32 - rules.bits)
-        scratch.values[u64(size)] = scratch.worth[u64(at)] * rules.word_weight
+        scratch.values[u64(size)] = scratch.char_weights[u64(at)] * rules.word_weight
         size += char == SPACE
         state = u32(0) if char == SPACE else _extend(state, char)
     return size
@@ -105,16 +112,16 @@ def _hash_words(length: int, rules: Rules, scratch: Scratch) -> int:
 
 @inner
 def _hash_ngrams(length: int, size: int, rules: Rules, scratch: Scratch) -> int:
-    """Write each n-gram's index and value, repeats included, after the words'. Returns how many in all."""
-    _, chars, worth, states, indices, values, _ = scratch
-    margin = 1 - rules.letters_only  # the 2011 n-grams do not see the outer spaces
+    """Append each n-gram's index and value, repeats included, and return the number of features."""
+    _, chars, char_weights, states, indices, values, _ = scratch
+    margin = 1 - rules.letters_only  # The n-grams of the 2011 method do not see the outer spaces.
     length -= 2 * margin
     shift = u32(32 - (min(rules.bits, NGRAM_BITS) if rules.word_weight else rules.bits))
-    # Each loop runs on to a multiple of 8, which the arrays have room for: it is all vector code then.
+    # Each loop overruns to a multiple of 8, which the arrays have room for, so that it is fully vectorised.
     for at in range((length + 7) & -8):
         states[u64(at)] = _extend(NGRAM_SEED, chars[u64(margin + at)])
         indices[u64(size + at)] = u32(states[u64(at)]) >> shift
-        values[u64(size + at)] = worth[u64(margin + at)]
+        values[u64(size + at)] = char_weights[u64(margin + at)]
     size += length if rules.min_n == 1 <= rules.max_n else 0
     for n in range(2, min(rules.max_n, length) + 1):
         grams = length - n + 1
@@ -122,14 +129,17 @@ def _hash_ngrams(length: int, size: int, rules: Rules, scratch: Scratch) -> int:
             state = _extend(states[u64(at)], chars[u64(margin + at + n - 1)])
             states[u64(at)] = state
             indices[u64(size + at)] = state >> shift
-            values[u64(size + at)] = worth[u64(margin + at + n // 2)]
+            values[u64(size + at)] = char_weights[u64(margin + at + n // 2)]
         size += grams if n >= rules.min_n else 0
     return size
 
 
 @inner
 def _merge(indices: Points, values: Floats, size: int, presence: bool, slots: Points) -> int:
-    """Keep the first of each index, worth 1 or the sum of its values. Returns how many are left."""
+    """Merge features with the same index, and return how many are left.
+
+    A merged feature has the sum of the values, or 1 with `presence`.
+    """
     mask = 63
     while mask < 4 * size:
         mask = 2 * mask + 1
@@ -154,9 +164,9 @@ def _merge(indices: Points, values: Floats, size: int, presence: bool, slots: Po
 def _sums(
     indices: Points, values: Floats, size: int, model: Floats, column: int, columns: int
 ) -> tuple[Any, Any]:
-    """The features' dot product with a class's weights, and with themselves.
+    """Return the features' dot product with one class's weights, and their squared norm.
 
-    Four running sums do not wait for each other, and their fixed order gives every machine the same result.
+    Four running sums keep the processor busy, and their fixed order gives the same result on every machine.
     """
     values[size] = values[size + 1] = values[size + 2] = 0
     indices[size] = indices[size + 1] = indices[size + 2] = 0
@@ -184,11 +194,13 @@ def featurise(
     out_indices: Points,
     out_values: Floats,
 ) -> None:
-    """Featurise texts laid end to end.
+    """Compute the features of packed texts, and either score them or write them out.
 
-    With a model, `out` (text x class) gets the dot products with it, or -inf for a text without words. A
-    feature's weights for the classes stand side by side, and wrap around at the model's end.
-    With an empty one, `out` gets each text's number of features, and the features go to the other outputs.
+    With a `model`, `out` (text x class) gets the dot products, or -inf for a text without words. A feature's
+    weights for the classes are adjacent in the model, and wrap around at its end.
+
+    With an empty `model`, `out` gets each text's number of features, and the features themselves go to
+    `out_indices` and `out_values`.
     """
     indices, values = scratch.indices, scratch.values
     scratch.chars[0] = SPACE
@@ -200,7 +212,7 @@ def featurise(
             length = _write_letters(text, rules, scratch)
         else:
             length = _write_between_spaces(text, rules, scratch)
-        scratch.worth[0] = scratch.worth[1]
+        scratch.char_weights[0] = scratch.char_weights[1]
         size = _hash_words(length, rules, scratch) if rules.word_weight else 0
         size = _hash_ngrams(length, size, rules, scratch) if length > 1 else 0
         if rules.presence:

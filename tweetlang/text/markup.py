@@ -1,6 +1,7 @@
-"""The kernels that look a text up in the alphabet and blank what is not language.
+"""Kernels that convert a text to entries of the alphabet, and blank its mentions, links and other markup.
 
-tests/support/plain_features.py states the same rules in plain Python.
+This is the first step of `tokenize.split`. The converted text is called a *line*. It ends in two spaces, so
+that a scan to the right always stops. tests/support/plain_features.py states the same rules in plain Python.
 """
 
 from __future__ import annotations
@@ -11,7 +12,7 @@ from numba import uint32 as u32
 from numba import uint64 as u64
 
 from tweetlang.runtime.jit import inner
-from tweetlang.text.alphabet import CHAR, LATIN, SCRIPT, SIGN
+from tweetlang.text.alphabet import ALL_MARKUP, CHAR, LATIN, SCRIPT, SIGN, VERSION_AT
 from tweetlang.text.batch import Points
 
 SPACE, HASH, AMPERSAND, PLUS, DASH, DOT, SLASH, COLON, SEMICOLON, EQUALS = map(ord, " #&+-./:;=")
@@ -26,13 +27,8 @@ def char_at(line: Points, at: int) -> Any:
 
 @inner
 def entry_of(point: int, table: Points) -> Any:
+    """Return a code point's entry in the alphabet."""
     return table[u64(min(u32(point), u32(len(table) - 1)))]
-
-
-@inner
-def knows_all_markup(table: Points) -> Any:
-    """The alphabet of a model in format 1 knows only mentions, ASCII links and entities."""
-    return table[COLON] & SIGN != 0
 
 
 @inner
@@ -42,7 +38,7 @@ def _alphanumeric(char: int) -> Any:
 
 @inner
 def _name_start(line: Points, end: int, mail: bool) -> int:
-    """Where the host name, or the first part of a mail address, that ends here starts."""
+    """Return the start of the host name, or of the local part of a mail address, that ends at `end`."""
     while end > 0:
         char = char_at(line, end - 1)
         joins = (char == DOT) | (char == DASH) | (mail & ((char == UNDERSCORE) | (char == PLUS)))
@@ -54,7 +50,7 @@ def _name_start(line: Points, end: int, mail: bool) -> int:
 
 @inner
 def _mention(line: Points, at: int, mail: bool) -> tuple[int, int]:
-    """@name, @name.bsky.social, @name@server.org or name@server.org."""
+    """Return the start and end of @name, @name.bsky.social, @name@server.org or name@server.org."""
     end, ahead, dotted = at, at + 1, False
     while True:
         char = char_at(line, ahead)
@@ -69,7 +65,7 @@ def _mention(line: Points, at: int, mail: bool) -> tuple[int, int]:
 
 @inner
 def _entity_end(line: Points, at: int) -> int:
-    """Past &amp; or &#39; and the like; `at` itself if this is only an ampersand."""
+    """Return the end of an entity such as `&amp;` or `&#39;`, or `at` if this is a plain ampersand."""
     start = ahead = at + 1 + (char_at(line, at + 1) == HASH)
     while _alphanumeric(char_at(line, ahead)):
         ahead += 1
@@ -78,7 +74,7 @@ def _entity_end(line: Points, at: int) -> int:
 
 @inner
 def _shortcode_end(line: Points, at: int) -> int:
-    """Past :smiling_cat:; `at` itself if this is only a colon."""
+    """Return the end of an emoji shortcode such as `:smiling_cat:`, or `at` if this is a plain colon."""
     ahead = at + 1
     char = char_at(line, ahead)
     while _alphanumeric(char) | (char == UNDERSCORE) | (char == DASH):
@@ -91,7 +87,7 @@ def _shortcode_end(line: Points, at: int) -> int:
 
 @inner
 def _cashtag_end(line: Points, at: int) -> int:
-    """Past $SHOP; `at` itself if this is only a dollar sign."""
+    """Return the end of a cashtag such as `$SHOP`, or `at` if this is a plain dollar sign."""
     ahead = at + 1
     while A <= char_at(line, ahead) <= Z:
         ahead += 1
@@ -100,7 +96,7 @@ def _cashtag_end(line: Points, at: int) -> int:
 
 @inner
 def _link_start(line: Points, slash: int) -> int:
-    """Where the http:, https: or host name before a slash starts; `slash` itself if there is none."""
+    """Return the start of the `http:`, `https:` or host name before a slash, or `slash` if there is none."""
     if slash >= 5 and char_at(line, slash - 1) == COLON:
         at = slash - 5 - (char_at(line, slash - 2) == S)
         scheme = at >= 0 and char_at(line, at) == H and char_at(line, at + 3) == P
@@ -115,50 +111,61 @@ def _link_start(line: Points, slash: int) -> int:
 
 @inner
 def _link_end(line: Points, end: int, any_path: bool) -> int:
-    """Japanese follows a link without a space, so other scripts belong to it only as a part of its path."""
+    """Return the end of a link.
+
+    Japanese often follows a link without a space, so letters of other scripts belong to the link only if they
+    follow a separator in its path.
+    """
     while u32(char_at(line, end) - SPACE - 1) < TILDE - SPACE:
         end += 1
     script = line[u64(end)] & SCRIPT
     if script and any_path:
         last = char_at(line, end - 1)
-        parted = (last == SLASH) | (last == UNDERSCORE) | (last == DASH) | (last == EQUALS) | (last == HASH)
-        while (parted | (script == LATIN)) & (char_at(line, end) != SPACE):
+        after_separator = (
+            (last == SLASH) | (last == UNDERSCORE) | (last == DASH) | (last == EQUALS) | (last == HASH)
+        )
+        while (after_separator | (script == LATIN)) & (char_at(line, end) != SPACE):
             end += 1
     return end
 
 
 @inner
 def strip_markup(text: Points, table: Points, line: Points, signs: Points) -> tuple[int, int]:
-    """Look the text up into `line`, and blank its markup. Returns its length, and how many signs are left.
+    """Write the text's entries to `line`, with spaces in place of its markup.
 
-    `signs` gets the places of those: each # and @ that is no part of any markup.
+    Returns the length of the line and the number of `#` and `@` signs that remain. `signs` gets their
+    positions.
     """
     size = count = 0
     for index in range(len(text)):
         entry = entry_of(text[u64(index)], table)
-        line[u64(size)], signs[u64(count)] = entry, size
-        count += entry & SIGN != 0
-        size += entry != 0
+        line[u64(size)] = entry
+        if entry & SIGN:
+            signs[u64(count)] = size
+            count += 1
+        elif not entry:
+            continue
+        size += 1
     line[u64(size)] = line[u64(size + 1)] = SPACE
 
-    everything, left = knows_all_markup(table), 0
+    all_markup, left = table[VERSION_AT] >= ALL_MARKUP, 0
     for sign in range(count):
         start = end = int(signs[u64(sign)])
         char = char_at(line, start)
         if char == SPACE:
             continue
         if char == AT:
-            start, end = _mention(line, start, everything)
+            start, end = _mention(line, start, all_markup)
         elif char == SLASH:
             start = _link_start(line, end)
-            end = _link_end(line, end, everything) if start < end else end
+            end = _link_end(line, end, all_markup) if start < end else end
         elif char == AMPERSAND:
             end = _entity_end(line, start)
         elif char != HASH and not (start and _alphanumeric(char_at(line, start - 1))):
             end = _shortcode_end(line, start) if char == COLON else _cashtag_end(line, start)
         for at in range(start, end):
             line[u64(at)] = SPACE
-        size = start if end == size else size  # many a post ends in a link, which need not be read again
+        size = start if end == size else size  # A link at the end need not be scanned again.
         signs[u64(left)] = start
         left += (start == end) & ((char == AT) | (char == HASH))
     return size, left

@@ -1,12 +1,16 @@
-"""What is done to a text before its words are found: whatever hides its letters is undone, in place.
+"""Normalise texts before they are split into words: undo whatever hides their letters, in place.
 
-One quick pass looks for signs, and most texts have none. A repair never lengthens a text. It fills the room
-that it frees with `REST` or `GONE`, and `_close_up` then moves that room to the end, where the alphabet
-ignores it. For a caller who asks, it also keeps each character's origin in the text as it was given.
+That covers HTML, escapes, mojibake, decomposed accents, spaced-out letters and homoglyphs. Hashes, quotations
+and code are blanked. One fast pass looks for *signs* of each, and most texts have none.
+
+A repair never lengthens a text. It fills the positions that it frees with `REST` or `GONE`, and `_close_up`
+then moves those to the end, where the tokeniser ignores them. For spans, each character's position in the
+original text can be tracked too.
 """
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from string import ascii_letters, digits, hexdigits
 from typing import Any
 
@@ -17,16 +21,19 @@ from numpy.typing import NDArray
 
 from tweetlang.runtime.jit import compiled, inner
 from tweetlang.text import repairs
-from tweetlang.text.alphabet import VERSION, VERSION_AT
-from tweetlang.text.batch import Packed, Points
+from tweetlang.text.alphabet import REPAIRED, VERSION_AT, WITHOUT_CONTEXT
+from tweetlang.text.batch import Lengths, Packed, Points
+from tweetlang.text.context import may_have_context, without_context
 from tweetlang.text.escapes import MOJIBAKE, REPAIRS
-from tweetlang.text.tags import GONE, REST, fill, point_at, strip_html
+from tweetlang.text.tags import CONTEXT_START, GONE, REST, fill, point_at, strip_html
+from tweetlang.text.tokenize import MARGIN, Words, split
 
-Origins = Points  # each character's start and end, side by side
+Origins = Points  # The start and end of each character in the original text, side by side.
 
 NO_ORIGINS: Origins = np.empty(0, np.int32)
-_NESTED = 3  # times that HTML may have been escaped
-_BEYOND = 0x3100  # stands for every later code point
+_NESTED = 3  # The number of times that HTML may have been escaped.
+_BEYOND = 0x3100  # This code point stands for all later ones in the search for signs.
+_OUTSIDE_TAGS = np.array([1, 1, 0, 0], np.float32)  # Weights for `split` that drop hashtags and places.
 _B, _QUOTE, _APOSTROPHE = map(ord, "b\"'")
 
 
@@ -39,14 +46,15 @@ _CYRILLIC_OR_GREEK = _between(0x386, 0x52F)
 _LETTER = _LATIN + _between(0x250, 0x6FF) + _between(0x1D00, 0x1EFF) + chr(_BEYOND)
 _BASES, _MARKS = ("".join(set(column)) for column in zip(*repairs.COMPOSITIONS, strict=True))
 
-# A sign is a row of characters, given as the choices for each place. All are sought at once, by the
-# shift-and algorithm: each place of each sign has a bit, and `_PLACES` has those that a character fits.
+# A sign is a short pattern with a set of characters for each position. All signs are searched for at once by
+# the shift-and algorithm. Each position of each sign has a bit, and `_PLACES` has the bits that a character
+# matches. There are 64 bits in all.
 _PLACES = np.zeros(_BEYOND + 1, np.uint64)
 _starts = [0]
 
 
 def _sign(*rows: tuple[str, ...]) -> np.uint64:
-    """Add these to the search. Returns the bits that say that one was found."""
+    """Add patterns to the search, and return the bits that are set when one of them is found."""
     ends = 0
     for row in rows:
         for bit, choices in enumerate(row, _starts[-1]):
@@ -58,44 +66,58 @@ def _sign(*rows: tuple[str, ...]) -> np.uint64:
 
 
 _HTML = _sign(("<&", ascii_letters + "/!:@#"), ("\\", "nrt"))
-_FOR_PYTHON = _sign(("\\", "uUx"), ("<", "Ucdef", "+" + hexdigits, ">" + digits + "ABCDEF"), *MOJIBAKE)
+_ESCAPED = _sign(("\\", "uUx"), ("<", "Ucdef", "+" + hexdigits, ">" + digits + "ABCDEF"), *MOJIBAKE)
 _DECOMPOSED = _sign((_BASES + _between(0x300, 0x36F) + _between(0x1100, 0x1112), _MARKS + repairs.JAMO))
 _SPACED = _sign(((_LETTER, " \u3000") * repairs.SPACED)[:-1])
 _MIXED_SCRIPTS = _sign((_LATIN, _CYRILLIC_OR_GREEK), (_CYRILLIC_OR_GREEK, _LATIN))
 _CODE = _sign((ascii_letters + digits + "+/=_-",) * repairs.LONG_CODE, (hexdigits,) * repairs.SHORT_HASH)
+_LINES_OR_CODE = _sign(("\n`" + chr(CONTEXT_START),))
 _STARTS = np.uint64(sum(1 << bit for bit in _starts[:-1]))
-_ANY = _HTML | _FOR_PYTHON | _DECOMPOSED | _SPACED | _MIXED_SCRIPTS | _CODE
+_ANY = _HTML | _ESCAPED | _DECOMPOSED | _SPACED | _MIXED_SCRIPTS | _CODE | _LINES_OR_CODE
 
 
 def mend(packed: Packed, table: Points, origins: Origins = NO_ORIGINS) -> Packed:
-    """Repair the texts in place. `origins` has a pair for each code point, which moves with it."""
+    """Repair the texts in place. If `origins` is given, each code point's pair in it moves with it."""
     points, lengths = packed
     left = np.empty((len(lengths), 2), np.int64)
     for start, end in left[: _mend_all(points, lengths, table, origins, left)].tolist():
-        text, own = points[start:end], origins[2 * start : 2 * end]
-        written = text.tobytes().decode("utf-32-le", "surrogatepass").rstrip(chr(GONE))
-        for repair in REPAIRS:
-            if (repaired := repair(written)) != written:
-                text[: len(written)] = np.frombuffer(repaired.encode("utf-32-le", "surrogatepass"), np.int32)
-                _close_up(text, own)
-                written = repaired.replace(chr(REST), "").replace(chr(GONE), "")
-        _repair(text[: len(written)], table, own, _ANY, np.uint64(0))
+        _mend_in_python(points[start:end], table, origins[2 * start : 2 * end])
     return packed
+
+
+def _mend_in_python(text: Points, table: Points, origins: Origins) -> None:
+    """Make all the repairs, including the rare ones that are not compiled."""
+
+    def apply(repair: Callable[[str], str], if_words_remain: bool = False) -> None:
+        written = text.tobytes().decode("utf-32-le", "surrogatepass").rstrip(chr(GONE))
+        if (repaired := repair(written)) != written:
+            points = np.frombuffer(bytearray(repaired, "utf-32-le", "surrogatepass"), np.int32)
+            if not if_words_remain or split(points, table, _OUTSIDE_TAGS, Words.empty(len(points) + MARGIN)):
+                text[: len(points)] = points
+                _close_up(text, origins)
+
+    for repair in REPAIRS if _signs(text) & _ESCAPED else ():
+        apply(repair)
+    _strip_nested_html(text, table, origins, _ANY, np.uint64(0))
+    if table[VERSION_AT] >= WITHOUT_CONTEXT:
+        apply(without_context, if_words_remain=True)
+    _repair_letters(text, table, origins, np.uint64(_signs(text)))
 
 
 @compiled
 def _signs(text: Points) -> Any:
+    """Return the bits of the signs that the text shows."""
     state = found = u64(0)
     for at in range(len(text)):
         state = (state << u64(1) | _STARTS) & _PLACES[u64(min(u32(text[u64(at)]), u32(_BEYOND)))]
         found |= state
     printed_bytes = point_at(text, 0) == _B and point_at(text, 1) in (_QUOTE, _APOSTROPHE)
-    return found & _ANY | (_FOR_PYTHON if printed_bytes else u64(0))
+    return found & _ANY | (_ESCAPED if printed_bytes else u64(0))
 
 
 @compiled
 def _close_up(text: Points, origins: Origins) -> int:
-    """Move the freed room to the end, and return the size of what is before it."""
+    """Move the freed positions to the end, and return the length of what is before them."""
     size = 0
     for at in range(len(text)):
         point = text[u64(at)]
@@ -113,15 +135,21 @@ def _close_up(text: Points, origins: Origins) -> int:
 
 
 @compiled
-def _repair(text: Points, table: Points, origins: Origins, signs: Any, stop_at: Any) -> bool:
-    """False if it met one of the signs `stop_at`."""
+def _strip_nested_html(
+    text: Points, table: Points, origins: Origins, signs: Any, stop_at: Any
+) -> tuple[int, Any]:
+    """Strip HTML until none is left or a sign in `stop_at` shows. Returns the new length and signs."""
     for _ in range(_NESTED):
-        if signs & stop_at or not (signs & _HTML and strip_html(text)):
+        if signs & stop_at or not (signs & _HTML and strip_html(text, table[VERSION_AT] >= WITHOUT_CONTEXT)):
             break
         text = text[: _close_up(text, origins)]
         signs = _signs(text)
-    if signs & stop_at:
-        return False
+    return len(text), signs
+
+
+@compiled
+def _repair_letters(text: Points, table: Points, origins: Origins, signs: Any) -> None:
+    """Make the repairs of `repairs` for which there are signs."""
     if signs & _DECOMPOSED:
         repairs.compose(text, _PLACES, _DECOMPOSED)
         text = text[: _close_up(text, origins)]
@@ -134,24 +162,33 @@ def _repair(text: Points, table: Points, origins: Origins, signs: Any, stop_at: 
         repairs.unmask_look_alikes(text, table)
     if signs & _CODE:
         repairs.blank_codes(text)
-    return True
 
 
 @inner
 def _mend(text: Points, table: Points, origins: Origins) -> bool:
-    signs = _signs(text) if len(table) > VERSION_AT and table[VERSION_AT] == VERSION else u64(0)
-    return not signs or _repair(text, table, origins, signs, _FOR_PYTHON)
+    """Make the compiled repairs. Returns False if the text needs `_mend_in_python`."""
+    signs = _signs(text) if table[VERSION_AT] >= REPAIRED else u64(0)
+    if not signs:
+        return True
+    size, signs = _strip_nested_html(text, table, origins, signs, _ESCAPED)
+    skips_context = signs & _LINES_OR_CODE and table[VERSION_AT] >= WITHOUT_CONTEXT
+    if signs & _ESCAPED or (skips_context and may_have_context(text[:size])):
+        return False
+    _repair_letters(text[:size], table, origins, signs)
+    return True
 
 
 @inner
 def mend_text(text: Points, table: Points) -> bool:
-    """`mend` for a kernel. False if the text needs Python: then give it to `mend`."""
+    """Repair one text from inside a kernel. If this returns False, the text must go through `mend`."""
     return _mend(text, table, text[:0])
 
 
 @compiled
-def _mend_all(points: Points, lengths: Any, table: Points, origins: Origins, left: NDArray[np.int64]) -> int:
-    """Writes the start and end of each text that needs Python, and returns how many do."""
+def _mend_all(
+    points: Points, lengths: Lengths, table: Points, origins: Origins, left: NDArray[np.int64]
+) -> int:
+    """Make the compiled repairs, and list in `left` the texts that need Python. Returns their number."""
     start = count = 0
     for length in lengths:
         end = start + length

@@ -1,4 +1,4 @@
-"""Where each word lies in the text exactly as it was given, whatever was undone in it."""
+"""Map each word back to its position in the original text, whatever repairs were made. Spans need this."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from tweetlang.text.tokenize import Words
 
 
 def mend_with_origins(packed: Packed, table: Points) -> Origins:
-    """Mend the texts, and say where in `packed.points` each of their characters started and ended."""
+    """Repair the texts, and return where each character started and ended in `packed.points`."""
     origins = np.arange(1, 2 * int(packed.lengths.sum()) + 1, dtype=np.int32)
     origins >>= 1
     mend(packed, table, origins)
@@ -22,7 +22,7 @@ def mend_with_origins(packed: Packed, table: Points) -> Origins:
 
 @inner
 def locate(word: int, text: Points, words: Words, places: Points, origins: Origins) -> tuple[int, int]:
-    """A word's start and end, from the `places` that `split` gave and from its text's origins."""
+    """Return a word's start and end, given the `places` from `split` and the origins of its text."""
     start, end = places[u64(words.starts[u64(word)])], places[u64(words.ends[u64(word)])]
     while text[u64(end - 1)] == GONE:
         end -= 1

@@ -1,4 +1,8 @@
-"""The kernels that put letters right, and blank what only looks like letters. See `normalize`."""
+"""Kernels that compose accents, join spaced-out letters, undo homoglyphs, and blank hashes and keys.
+
+`normalize` calls them. They are compiled because plain Python would show in the time of a batch: three Bangla
+tweets in ten need composing, for example.
+"""
 
 from __future__ import annotations
 
@@ -12,24 +16,14 @@ from numba import uint64 as u64
 from tweetlang.runtime.jit import inner
 from tweetlang.text.alphabet import DENSE, SCRIPT, SCRIPT_SHIFT
 from tweetlang.text.batch import Points
-from tweetlang.text.markup import (
-    AT,
-    COLON,
-    DASH,
-    EQUALS,
-    HASH,
-    PLUS,
-    SLASH,
-    SPACE,
-    TILDE,
-    UNDERSCORE,
-    entry_of,
-)
+from tweetlang.text.markup import AT, COLON, HASH, SLASH, SPACE, TILDE, entry_of
 from tweetlang.text.tags import GONE, LOWER, REST, fill, is_digit, is_hex, is_letter, place_in, point_at
 
-LONG_CODE, SHORT_HASH = 16, 7  # characters from which a row may be a code; and one of hexadecimal digits
-SPACED = 4  # single letters in a row, from which they spell words
-SYSTEMATIC = 2  # words of mixed scripts, from which whole words may be in disguise too
+LONG_CODE = 16  # A run of this many characters may be a key or base64.
+SHORT_HASH = 7  # A run of this many hexadecimal digits may be a hash.
+SPACED = 4  # This many single letters in a row are taken to spell words.
+SYSTEMATIC = 2  # With this many words of mixed scripts, words in a single script may be disguised too.
+_CODE_SYMBOLS = tuple(map(ord, "-_+/="))
 
 # Each column is one shape in Latin, Cyrillic and Greek, which is their order in the alphabet.
 LOOK_ALIKES = (
@@ -38,7 +32,7 @@ LOOK_ALIKES = (
     "   ο           ν       ε  ΑΒ ΕΗΚΜΟΡΤΧΥΙ  ΝΖ        ",
 )
 _SHAPES = np.array([[*map(ord, row.replace(" ", "\0"))] for row in LOOK_ALIKES], np.int32)
-_IN_SCRIPT = np.zeros((0x530, 3), np.int32)  # code point x script: its look-alike there, or 0
+_IN_SCRIPT = np.zeros((0x530, 3), np.int32)  # Code point x script: its look-alike in that script, or 0.
 for _row in _SHAPES:
     _IN_SCRIPT[_row[_row > 0]] = _SHAPES.T[_row > 0]
 
@@ -46,11 +40,11 @@ for _row in _SHAPES:
 _SYLLABLE, _FIRST, _VOWEL, _LAST = 0xAC00, 0x1100, 0x1161, 0x11A7
 _FIRSTS, _VOWELS, _LASTS = 19, 21, 28
 JAMO = "".join(map(chr, range(_VOWEL, _LAST + _LASTS)))
-_TYPED_LATE = "\u031b\u0323\u0327\u0328"  # marks that Unicode puts before an accent, and people type after
+_TYPED_LATE = "\u031b\u0323\u0327\u0328"  # Unicode orders these before an accent; people type them after.
 
 
 def _compositions() -> dict[str, str]:
-    """A letter and a mark, and the one letter for both. Unicode promises never to change these."""
+    """Map each pair of a letter and a mark to the precomposed letter. Unicode never changes these."""
     points = (*range(0xC0, 0x1100), *range(0x1E00, 0x2000), *range(0x3040, 0x3100), *range(0xFB1D, 0xFB4F))
     found = {}
     for char in map(chr, points):
@@ -75,7 +69,7 @@ def _entry(text: Points, at: int, table: Points) -> Any:
 
 @inner
 def _composed(letter: int, mark: int) -> int:
-    """0 if the two do not make one."""
+    """Return the precomposed form of a letter and a mark, or 0 if there is none."""
     if u32(letter - _FIRST) < _FIRSTS and u32(mark - _VOWEL) < _VOWELS:
         return _SYLLABLE + ((letter - _FIRST) * _VOWELS + mark - _VOWEL) * _LASTS
     if u32(mark - _LAST - 1) < _LASTS - 1 and u32(letter - _SYLLABLE) < _FIRSTS * _VOWELS * _LASTS:
@@ -86,7 +80,7 @@ def _composed(letter: int, mark: int) -> int:
 
 @inner
 def compose(text: Points, marks: Any, bit: Any) -> None:
-    """`e` and a combining acute become `é`. A mark is a code point that has this bit in `marks`."""
+    """Turn `e` and a combining acute into `é`. A mark is a code point that has `bit` set in `marks`."""
     letter = 0
     for at in range(1, len(text)):
         point = text[u64(at)]
@@ -94,20 +88,20 @@ def compose(text: Points, marks: Any, bit: Any) -> None:
         both = _composed(text[u64(letter)], point) if is_mark else 0
         if both:
             text[u64(letter)], text[u64(at)] = both, REST
-        elif u32(point - 0x300) >= 0x70:  # an accent that joins nothing does not stand in the next one's way
+        elif u32(point - 0x300) >= 0x70:  # An accent that combines with nothing does not block the next.
             letter = at
 
 
 @inner
 def _joins(text: Points, gap: int, side: int, table: Points) -> Any:
-    """Whether a letter, or any lone character, stands on that side of a space."""
+    """Say whether a letter, or any lone character, stands on the given side (-1 or 1) of a space."""
     near, far = _entry(text, gap + side, table), _entry(text, gap + 2 * side, table)
     return near & SCRIPT != 0 or (near != SPACE and (far == SPACE or far == 0))
 
 
 @inner
 def join_spaced(text: Points, table: Points) -> None:
-    """`s o  t i r e d` becomes `so  tired`."""
+    """Turn `s o  t i r e d` into `so  tired`."""
     start = row = longest = 0
     for at in range(len(text) + 1):
         entry = _entry(text, at, table)
@@ -126,7 +120,10 @@ def join_spaced(text: Points, table: Points) -> None:
 
 @inner
 def _word(text: Points, start: int, table: Points) -> tuple[int, int, int]:
-    """The end of some Latin, Cyrillic or Greek letters, and a bit for each script that they use, or fit."""
+    """Return the end of a run of Latin, Cyrillic or Greek letters, and two sets of scripts as bits.
+
+    The first set has the scripts that the run uses. The second has those in which all of it could be written.
+    """
     end, used, fitting = start, 0, 7
     while True:
         script = ((_entry(text, end, table) & SCRIPT) >> SCRIPT_SHIFT) - 1
@@ -140,7 +137,7 @@ def _word(text: Points, start: int, table: Points) -> tuple[int, int, int]:
 
 @inner
 def unmask_look_alikes(text: Points, table: Points) -> None:
-    """A word of mixed scripts is put in one that its letters fit: that of most such words, if it can be."""
+    """Rewrite each word of mixed scripts in one script, preferring the one that most such words fit."""
     latin = cyrillic = greek = mixed = at = 0
     while at < len(text):
         end, used, fitting = _word(text, at, table)
@@ -165,15 +162,16 @@ def unmask_look_alikes(text: Points, table: Points) -> None:
 
 @inner
 def _code(text: Points, start: int) -> tuple[int, bool]:
-    """The end of a row of the characters of codes, and whether they change kind as often as in a code."""
+    """Return the end of a run of base64 characters, and whether it looks random.
+
+    A random string changes between digits, capitals and small letters far more often than words do.
+    """
     end, previous, hexadecimal = start, np.int32(0), True
-    digits = humps = doubled = 0  # changes to or from a digit; capitals after a small letter, or a capital
+    # Count changes to or from a digit, capitals after a small letter, and capitals after a capital.
+    digits = humps = doubled = 0
     while True:
         point = point_at(text, end)
-        joins = (
-            (point == DASH) | (point == UNDERSCORE) | (point == PLUS) | (point == SLASH) | (point == EQUALS)
-        )
-        if not (is_letter(point) | is_digit(point) | joins):
+        if not (is_letter(point) | is_digit(point) or point in _CODE_SYMBOLS):
             break
         digits += is_digit(point) & is_letter(previous) | is_letter(point) & is_digit(previous)
         capital = is_letter(point) & is_letter(previous) & (point & LOWER == 0)
@@ -189,7 +187,7 @@ def _code(text: Points, start: int) -> tuple[int, bool]:
 
 @inner
 def _holds_a_code(token: Points) -> bool:
-    """Links, mentions and hashtags are left to their own rules."""
+    """Say whether a token holds a hash or key. Links, mentions and hashtags are left to `markup`."""
     at = 0
     while at + SHORT_HASH <= len(token):
         before = point_at(token, at - 1)
@@ -204,7 +202,7 @@ def _holds_a_code(token: Points) -> bool:
 
 @inner
 def blank_codes(text: Points) -> None:
-    """Hashes, keys, wallet addresses and base64 go, with what clings to them, as `nostr:` does."""
+    """Blank each token that holds a hash, key, wallet address or base64, with any prefix like `nostr:`."""
     start, plain = 0, True
     for at in range(len(text) + 1):
         point = point_at(text, at)

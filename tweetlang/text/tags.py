@@ -1,4 +1,7 @@
-"""The kernel that removes HTML tags and entities from a text. See `tweetlang.text.normalize`."""
+"""The kernel that removes HTML tags and decodes entities, in place. `normalize` calls it.
+
+An HTML parser is nine times as slow, and would lose each character's position in the original text.
+"""
 
 from __future__ import annotations
 
@@ -17,33 +20,37 @@ from tweetlang.text.batch import Points
 from tweetlang.text.markup import AMPERSAND, AT, COLON, EQUALS, HASH, SEMICOLON, SLASH, SPACE, ZERO, A
 
 REST, GONE = ord(escapes.REST), ord(escapes.GONE)
-OPEN, CLOSE, BANG, X, BACKSLASH = map(ord, "<>!x\\")
+OPEN, CLOSE, BANG, X, BACKSLASH, NEWLINE = map(ord, "<>!x\\\n")
+CONTEXT_START, CONTEXT_END = 2, 3  # Control characters that mark a quotation or code for `context`.
 _BREAKS = tuple(map(ord, "nrt"))
-LOWER = 0x20  # the bit that makes an ASCII letter a small one
+LOWER = 0x20  # The bit that makes an ASCII letter lower case.
 
-# Tags that may stand inside a word, and those that part words. People also write <sigh>, which is a word.
+# Only known tags are removed, because people also write <sigh>. An inline tag may stand inside a word, and a
+# block tag starts a new line.
 INLINE = (
     "a abbr b bdi bdo big cite code del em font i ins kbd mark q s small span strike strong sub sup tt u wbr"
 )
-PARTING = (
+BLOCK = (
     "article aside audio blockquote body br caption center dd details div dl dt figcaption figure footer "
     "h1 h2 h3 h4 h5 h6 head header hr html iframe img li ol p pre rp rt ruby section summary table tbody td "
     "th thead time title tr ul video"
 )
-UNREAD = "script style"  # with all that they hold
-_LONGEST_NAME = 8  # characters that tell names apart
+HIDDEN = "script style"  # These are removed along with their content.
+CONTEXT = "blockquote code pre"
+_LONGEST_NAME = 8  # The number of characters of a name that fit in its 64-bit key.
 
 
 def _sorted(values: Mapping[str, int]) -> tuple[NDArray[np.uint64], Points]:
-    """The keys of the names, as `_name` gives them, and their values."""
+    """Return the names' keys, as `_name` computes them, in sorted order, and their values."""
     keys = np.array(list(values), f"S{_LONGEST_NAME}").view("<u8")
     return np.sort(keys), np.array(list(values.values()), np.int32)[keys.argsort()]
 
 
-_INLINE, _PARTING, _UNREAD, _UNKNOWN = range(4)
+_INLINE, _BLOCK, _HIDDEN, _UNKNOWN = range(4)
 _TAGS, _KINDS = _sorted(
-    {name: kind for kind, names in enumerate([INLINE, PARTING, UNREAD]) for name in names.split()}
+    {name: kind for kind, names in enumerate([INLINE, BLOCK, HIDDEN]) for name in names.split()}
 )
+_CONTEXT_TAGS, _ = _sorted(dict.fromkeys(CONTEXT.split(), 0))
 _ENTITIES, _CHARACTERS = _sorted(
     {name[:-1]: ord(chars[0]) for name, chars in html5.items() if ";" in name[: _LONGEST_NAME + 1]}
 )
@@ -51,7 +58,7 @@ _ENTITIES, _CHARACTERS = _sorted(
 
 @inner
 def point_at(text: Points, at: int) -> Any:
-    """0 outside the text."""
+    """Return the code point at a position, or 0 outside the text."""
     return text[u64(at)] if u64(at) < u64(len(text)) else np.int32(0)
 
 
@@ -78,7 +85,7 @@ def fill(text: Points, start: int, end: int, point: int) -> None:
 
 @inner
 def place_in(keys: NDArray[np.uint64], key: Any) -> int:
-    """Where the key stands among sorted ones, or -1."""
+    """Return the position of a key in a sorted array, or -1."""
     low, size = 0, len(keys)
     while size > 1:
         half = size >> 1
@@ -89,7 +96,7 @@ def place_in(keys: NDArray[np.uint64], key: Any) -> int:
 
 @inner
 def _name(text: Points, start: int, case: int) -> tuple[Any, int]:
-    """The key of the ASCII letters and digits from here on, and their end."""
+    """Return the key of the ASCII letters and digits from `start` on, and their end."""
     key, end = u64(0), start
     while is_letter(point_at(text, end)) | is_digit(point_at(text, end)):
         if end - start < _LONGEST_NAME:
@@ -100,7 +107,7 @@ def _name(text: Points, start: int, case: int) -> tuple[Any, int]:
 
 @inner
 def _entity(text: Points, at: int) -> tuple[Any, int]:
-    """The character that `&eacute;`, `&#233;` or `&#xE9;` stands for, and its end; `at` if it is none."""
+    """Return the character that `&eacute;`, `&#233;` or `&#xE9;` stands for, and its end (`at` if none)."""
     if point_at(text, at + 1) != HASH:
         key, end = _name(text, at + 1, 0)
         found = place_in(_ENTITIES, key) if end - at - 1 <= _LONGEST_NAME else -1
@@ -127,9 +134,9 @@ def _has(text: Points, wanted: int) -> bool:
 
 @inner
 def _tag(text: Points, at: int) -> tuple[int, int]:
-    """A tag's kind, and its end; `at` if it is none.
+    """Return the kind of the tag at `at`, and its end (`at` if it is no tag).
 
-    Comments are tags, and so are Discord's and Slack's `<:name:1>`, `<a:name:1>`, `<@1>` and `<#1>`.
+    Comments count as tags, and so do Discord's and Slack's `<:name:1>`, `<a:name:1>`, `<@1>` and `<#1>`.
     """
     first = point_at(text, at + 1)
     key, name_end = _name(text, at + 1 + (first == SLASH), LOWER)
@@ -139,18 +146,18 @@ def _tag(text: Points, at: int) -> tuple[int, int]:
     closed, follower = point_at(text, end) == CLOSE, point_at(text, name_end)
     kind = _KINDS[found] if found >= 0 and follower != COLON else _UNKNOWN
     if not (is_letter(first) or first == SLASH) or follower == COLON:
-        of_a_chat = follower in (COLON, AT, HASH) and not _has(text[at:end], SPACE)
-        is_tag = closed and (first == BANG or (of_a_chat and point_at(text, name_end + 1) != SLASH))
+        is_chat_markup = follower in (COLON, AT, HASH) and not _has(text[at:end], SPACE)
+        is_tag = closed and (first == BANG or (is_chat_markup and point_at(text, name_end + 1) != SLASH))
     elif follower == SPACE and _has(text[at:end], EQUALS):
-        is_tag = closed or end == len(text)  # a text that was cut short may end inside one
+        is_tag = closed or end == len(text)  # A truncated text may end inside a tag.
     else:
         is_tag = closed and end - name_end <= 2 * (text[u64(end - 1)] == SLASH) and kind != _UNKNOWN
     return kind, end + closed if is_tag else at
 
 
 @inner
-def _unread_end(text: Points, start: int) -> int:
-    """Where the closing tag of a script starts; `start` if another tag, or none, comes first."""
+def _script_end(text: Points, start: int) -> int:
+    """Return the start of a script's closing tag, or `start` if another tag comes first or none follows."""
     end = start
     while end < len(text) and not (text[u64(end)] == OPEN and point_at(text, end + 1) != SPACE):
         end += 1
@@ -158,8 +165,11 @@ def _unread_end(text: Points, start: int) -> int:
 
 
 @inner
-def strip_html(text: Points) -> bool:
-    """`<p>caf&eacute;</p>` becomes ` café `, and a written `\\n` a space. Says whether anything changed."""
+def strip_html(text: Points, mark_context: bool) -> bool:
+    r"""Turn `<p>caf&eacute;</p>` into `café`, and a written `\n` into white space. Say if anything changed.
+
+    With `mark_context`, line breaks are kept, and the tags of quotations and code leave a mark.
+    """
     at, changed = 0, False
     while at < len(text):
         point, end = text[u64(at)], at
@@ -168,17 +178,22 @@ def strip_html(text: Points) -> bool:
             continue
         if point == BACKSLASH:
             end = at + 2 * (point_at(text, at + 1) in _BREAKS)
-            fill(text, at, end, SPACE)
+            breaks_line = mark_context and point_at(text, at + 1) == _BREAKS[0]
+            fill(text, at, end, NEWLINE if breaks_line else SPACE)
         elif point == AMPERSAND:
             meant, end = _entity(text, at)
             fill(text, at, end, REST)
             text[u64(at)] = meant if end > at else point
         else:
             kind, end = _tag(text, at)
-            if end > at and kind == _UNREAD and text[u64(at + 1)] != SLASH:
-                end = _unread_end(text, end)
+            closes = point_at(text, at + 1) == SLASH
+            mark = NEWLINE if mark_context else SPACE
+            if mark_context and place_in(_CONTEXT_TAGS, _name(text, at + 1 + closes, LOWER)[0]) >= 0:
+                kind, mark = _BLOCK, CONTEXT_END if closes else CONTEXT_START
+            if end > at and kind == _HIDDEN and not closes:
+                end = _script_end(text, end)
             fill(text, at, end, GONE)
-            text[u64(at)] = SPACE if end > at and kind != _INLINE else text[u64(at)]
+            text[u64(at)] = mark if end > at and kind != _INLINE else text[u64(at)]
         changed |= end > at
         at = max(end, at + 1)
     return changed

@@ -1,6 +1,7 @@
-"""The kernels that find a text's words: the one place where a word is defined.
+"""The kernels that split a text into weighted words. This is the only place where a word is defined.
 
-tests/support/plain_features.py states the same rules in plain Python.
+A word is a run of letters of one script, outside any markup. tests/support/plain_features.py states the same
+rules in plain Python.
 """
 
 from __future__ import annotations
@@ -12,41 +13,32 @@ from numba import uint64 as u64
 from numpy.typing import NDArray
 
 from tweetlang.runtime.jit import compiled, inner
-from tweetlang.text.alphabet import (
-    CHAR,
-    DENSE,
-    FOREIGN,
-    HAN,
-    HUMP,
-    IN_PLACE,
-    IN_TAG,
-    LATIN,
-    SCRIPT,
-    TAG,
-    UPPER,
-)
-from tweetlang.text.batch import LONGEST_TEXT, Points
-from tweetlang.text.markup import AT, HASH, SPACE, char_at, entry_of, knows_all_markup, strip_markup
+from tweetlang.text import alphabet
+from tweetlang.text.alphabet import CHAR, HUMP, IN_PLACE, IN_TAG, LATIN, SCRIPT, UPPER
+from tweetlang.text.batch import LONGEST_TEXT, Lengths, Points
+from tweetlang.text.markup import AT, HASH, SPACE, char_at, entry_of, strip_markup
 
 Floats = NDArray[np.float32]
 Keys = NDArray[np.uint64]
 
-PLAIN, NAME, HASHTAG, PLACE = range(4)  # a word's kind, which indexes the array of weights
-HASHTAGS_AT_MOST = 0.5  # all of a text's hashtags weigh at most this much of its other words
-LONGEST = 24  # letters of a word that are spelled
-SEEN_BITS = 10
-# Among so many plain Latin words, up to so many letters of other scripts for each are a title or a name.
-QUOTING, QUOTED, QUOTATION = 6, 1.5, 0.3  # and this is their weight
-ROOM = LONGEST_TEXT + 16  # in each array of `Words`, for one text
+PLAIN, NAME, HASHTAG, PLACE = range(4)  # The kinds of word, which index the array of weights `by_kind`.
+HASHTAGS_AT_MOST = 0.5  # A text's hashtags together weigh at most this share of its other words.
+LONGEST = 24  # Only this many letters of a word are scored by their n-grams.
+SEEN_BITS = 10  # The size of `Words.seen`.
+# If a text has at least QUOTING plain Latin words, and at most QUOTED letters of other scripts for each,
+# those letters are taken to be a title or a name, and get the weight QUOTATION.
+QUOTING, QUOTED, QUOTATION = 6, 1.5, 0.3
+MARGIN = 16  # The room that a text needs in each array of `Words`, beyond its length.
+ROOM = LONGEST_TEXT + MARGIN
 
 CLOSE = ord(")")
-BASE = 0x9E3779B97F4A7C15  # a word's key is its letters as the digits of a number in this base
+BASE = 0x9E3779B97F4A7C15  # A word's key is a polynomial hash of its letters, with this base.
 _RETWEET = (ord("r") * BASE + ord("t")) % 2**64
-_RUN = SCRIPT | HUMP  # where these bits change, a word ends
+_RUN = SCRIPT | HUMP  # A word ends where these bits change.
 
 
 class Words(NamedTuple):
-    """The words of some texts. Word n is `line[starts[n] : ends[n]]`, in entries of the alphabet."""
+    """The arrays that `split` fills. Word n is `line[starts[n] : ends[n]]`, in entries of the alphabet."""
 
     line: Points
     starts: Points
@@ -54,7 +46,7 @@ class Words(NamedTuple):
     kinds: Points
     keys: Keys
     weights: Floats
-    seen: Points  # by a hash of its key, the latest word that had it
+    seen: Points  # A hash table from a key to the latest word that had it, for finding repeats.
 
     @classmethod
     def empty(cls, room: int = ROOM) -> Words:
@@ -65,26 +57,35 @@ class Words(NamedTuple):
 
 @inner
 def mixed(key: Any) -> Any:
-    """A key as a hash, whose high bits are the good ones."""
+    """Scramble a key into a hash whose high bits are evenly spread."""
     return u64(key ^ (key >> u64(29))) * u64(BASE)
 
 
 @inner
 def after(words: Words, room: int) -> Words:
-    """What is left of the arrays for further texts."""
+    """Return the parts of the arrays from position `room` on, for a further text."""
     line, starts, ends, kinds, keys, weights, seen = words
     return Words(line[room:], starts[room:], ends[room:], kinds[room:], keys[room:], weights[room:], seen)
 
 
 @inner
+def extent(words: Words, word: int, offset: int = 0) -> slice:
+    """Return the part of `words.line` that holds a word, of the text that starts at `offset`."""
+    return slice(offset + words.starts[u64(offset + word)], offset + words.ends[u64(offset + word)])
+
+
+@inner
 def _mark_tags_and_places(line: Points, size: int, signs: Points) -> None:
-    """A hashtag is cut at its capitals. A place runs from "@ " to a closing bracket."""
+    """Flag the letters of hashtags, which are split at their capitals, and of places.
+
+    A place is a check-in such as "(@ Central Station)". It runs from "@ " to the closing bracket.
+    """
     place_end = 0
     for sign in signs:
         at = sign + 1
         if char_at(line, sign) == HASH:
             hump = 0
-            while line[u64(at)] & TAG:
+            while line[u64(at)] & alphabet.TAG:
                 entry = line[u64(at)]
                 hump ^= HUMP if entry & ~line[u64(at - 1)] & UPPER else 0
                 line[u64(at)] = entry | IN_TAG | hump if entry & SCRIPT else entry
@@ -97,18 +98,21 @@ def _mark_tags_and_places(line: Points, size: int, signs: Points) -> None:
 
 
 @inner
-def _breaks_a_stretch(entry: Any, one: Any, other: Any) -> Any:
-    """0 if the three are the same letter."""
+def _differ(entry: Any, one: Any, other: Any) -> Any:
+    """Return 0 if the three entries are the same letter."""
     differs = ((entry ^ one) | (entry ^ other)) & (CHAR | _RUN)
-    return np.uint32(differs | entry & FOREIGN | np.int32(entry & SCRIPT == 0))
+    return np.uint32(differs | entry & alphabet.FOREIGN | np.int32(entry & SCRIPT == 0))
 
 
 @inner
-def _cut_stretches(line: Points, size: int, places: Points | None) -> int:
-    """Cut stretched letters to two, and return the new size. Looking for them first is vector code."""
+def _shorten_repeats(line: Points, size: int, places: Points | None) -> int:
+    """Shorten each run of one letter to two, as in "sooo" to "soo", and return the new length.
+
+    Most texts have no such run, and the first loop finds that out with vector instructions.
+    """
     least = np.uint32(1)
     for at in range(2, size):
-        least = min(least, _breaks_a_stretch(line[u64(at)], line[u64(at - 1)], line[u64(at - 2)]))
+        least = min(least, _differ(line[u64(at)], line[u64(at - 1)], line[u64(at - 2)]))
     if least:
         return size
     length, before, previous = 2, line[0], line[1]
@@ -116,14 +120,14 @@ def _cut_stretches(line: Points, size: int, places: Points | None) -> int:
         line[u64(length)] = entry = line[u64(at)]
         if places is not None:
             places[u64(length)] = places[u64(at)]
-        length += _breaks_a_stretch(entry, previous, before) != 0
+        length += _differ(entry, previous, before) != 0
         before, previous = previous, entry
     return length - 2
 
 
 @inner
 def _find_runs(line: Points, size: int, ends: Points, keys: Keys) -> int:
-    """Runs of letters of one script, and of all else between them."""
+    """Write the end and key of each run of one script, or of non-letters, and return their number."""
     count, key, previous = 0, u64(0), line[0]
     for at in range(size + 1):
         entry = line[u64(at)]
@@ -137,11 +141,13 @@ def _find_runs(line: Points, size: int, ends: Points, keys: Keys) -> int:
 
 @inner
 def _is_part_of_a_face(entry: Any) -> Any:
-    return entry & (SCRIPT | DENSE) == DENSE
+    """Say whether an entry is a symbol that is used to draw faces, such as (^o^)."""
+    return entry & (SCRIPT | alphabet.DENSE) == alphabet.DENSE
 
 
 @inner
 def _note_places(text: Points, table: Points, places: Points) -> None:
+    """Write the position in the text of each character that is not ignored."""
     size = 0
     for at in range(len(text)):
         places[u64(size)] = at
@@ -151,9 +157,10 @@ def _note_places(text: Points, table: Points, places: Points) -> None:
 
 @compiled
 def split(text: Points, table: Points, by_kind: Floats, words: Words, places: Points | None = None) -> int:
-    """Find a text's words, and return how many there are.
+    """Find a text's words, fill `words` with them, and return their number.
 
-    `places` gets the place in the text of each entry of `words.line`. Without it, that code is not compiled.
+    If `places` is given, it gets the position in the text of each entry of `words.line`. Numba compiles a
+    separate version without it, so it costs nothing when unused.
     """
     line, starts, ends, kinds, keys, weights, _ = words
     if places is not None:
@@ -161,7 +168,8 @@ def split(text: Points, table: Points, by_kind: Floats, words: Words, places: Po
     size, signs = strip_markup(text, table, line, starts)
     _mark_tags_and_places(line, size, starts[:signs])
     count = end = latin = others = 0
-    for run in range(_find_runs(line, _cut_stretches(line, size, places), ends, keys)):
+    caps_weights = table[alphabet.VERSION_AT] >= alphabet.ALL_MARKUP
+    for run in range(_find_runs(line, _shorten_repeats(line, size, places), ends, keys)):
         start, end, key = end, ends[u64(run)], keys[u64(run)]
         first, second = line[u64(start)], line[u64(start + 1)]
         if not first & SCRIPT:
@@ -169,25 +177,26 @@ def split(text: Points, table: Points, by_kind: Floats, words: Words, places: Po
         capital = (first & ~second & UPPER != 0) & (second & SCRIPT != 0) & (count > 0)
         kind = HASHTAG if first & IN_TAG else PLACE if first & IN_PLACE else NAME * capital
         in_a_face = _is_part_of_a_face(second) | _is_part_of_a_face(line[u64(max(start - 1, 0))])
-        in_a_face &= (end - start == 1) & (first & SCRIPT != HAN)
+        in_a_face &= (end - start == 1) & (first & SCRIPT != alphabet.HAN)
         kept = (key != u64(_RETWEET)) & (by_kind[u64(kind)] != 0) & (not in_a_face)
         at = u64(count)
         starts[at], ends[at], kinds[at], keys[at], weights[at] = start, end, kind, key, by_kind[u64(kind)]
         count += kept
         latin += kept & (kind == PLAIN) & (first & SCRIPT == LATIN)
         others += (end - start) * (kept & (first & SCRIPT != LATIN))
-    if (others > 0) & (latin >= QUOTING) & (others <= QUOTED * latin) and knows_all_markup(table):
+    if (others > 0) & (latin >= QUOTING) & (others <= QUOTED * latin) and caps_weights:
         for word in range(count):
             weights[u64(word)] *= np.float32(
                 1 if line[u64(starts[u64(word)])] & SCRIPT == LATIN else QUOTATION
             )
-    if signs and knows_all_markup(table):
+    if signs and caps_weights:
         _limit_hashtags(kinds[:count], weights)
     return count
 
 
 @inner
 def _limit_hashtags(kinds: Points, weights: Floats) -> None:
+    """Scale the weights of hashtags down, so that they do not outweigh the other words."""
     tags = others = np.float32(0)
     for word in range(len(kinds)):
         tags += weights[u64(word)] * np.float32(kinds[u64(word)] == HASHTAG)
@@ -201,9 +210,9 @@ def _limit_hashtags(kinds: Points, weights: Floats) -> None:
 
 @compiled
 def write_words(
-    points: Points, lengths: Any, table: Points, by_kind: Floats, words: Words, out: Points
+    points: Points, lengths: Lengths, table: Points, by_kind: Floats, words: Words, out: Points
 ) -> int:
-    """Write each text as a line of words: each one's letters, and a space. Returns the size."""
+    """Write each text as a line in which every word is followed by a space. Returns the total length."""
     start = written = 0
     for length in lengths:
         count = split(points[start : start + length], table, by_kind, words)

@@ -1,4 +1,7 @@
-"""Texts as numbered words."""
+"""Turn a corpus into a vocabulary of distinct words and, for each text, a sequence of word numbers.
+
+The mixture and the correction are trained on this form.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +17,7 @@ from tweetlang.text.alphabet import CHAR, DENSE, SCRIPT
 from tweetlang.text.batch import Points, as_column, chunks
 from tweetlang.text.features import Featuriser
 from tweetlang.text.tokenize import LONGEST, Floats, Keys, Words, mixed, split
-from tweetlang.text.word_weights import discount_repeat, spans, trust
+from tweetlang.text.word_weights import discount_repeat, trust, word_count
 
 Bounds = NDArray[np.int64]
 
@@ -22,13 +25,13 @@ _CHUNK = 16384
 
 
 class Vocabulary(NamedTuple):
-    """Distinct words. Word n is spelled `letters[bounds[n] : bounds[n + 1]]`, in entries of the alphabet."""
+    """Distinct words. Word n is `letters[bounds[n] : bounds[n + 1]]`, in entries of the alphabet."""
 
     keys: Keys
     bounds: Bounds
     letters: Points
-    spans: Floats
-    trusts: Floats
+    spans: Floats  # See `word_weights.word_count`.
+    trusts: Floats  # See `word_weights.trust`.
 
     @property
     def size(self) -> int:
@@ -39,6 +42,7 @@ class Vocabulary(NamedTuple):
         return self.letters[self.bounds[:-1]] & SCRIPT
 
     def take(self, words: NDArray[Any]) -> Vocabulary:
+        """Return the vocabulary of the words with these numbers."""
         lengths = np.diff(self.bounds)[words]
         bounds = np.r_[0, lengths.cumsum()]
         places = np.repeat(self.bounds[words] - bounds[:-1], lengths) + np.arange(bounds[-1])
@@ -51,7 +55,7 @@ class Vocabulary(NamedTuple):
 
 
 class Tokens(NamedTuple):
-    """Each text's words. Text n has the tokens from `bounds[n]` up to `bounds[n + 1]`."""
+    """Each text's word numbers and weights. Text n has the tokens from `bounds[n]` to `bounds[n + 1]`."""
 
     bounds: Bounds
     words: Points
@@ -59,16 +63,19 @@ class Tokens(NamedTuple):
 
     @property
     def totals(self) -> Floats:
-        """The weight of each text's words."""
+        """The total weight of each text's words."""
         return np.diff(np.r_[0, self.weights.cumsum(dtype=float)][self.bounds]).astype(np.float32)
 
     def spread(self, of_texts: NDArray[Any]) -> NDArray[Any]:
-        """Each text's value, for each of its tokens."""
+        """Repeat each text's value for each of its tokens."""
         return np.repeat(of_texts, np.diff(self.bounds))
 
 
 def tokenise(texts: Any, featuriser: Featuriser, distinct: bool = True) -> tuple[Tokens, Vocabulary]:
-    """Words are numbered in the order in which they first occur. If `distinct`, a text has each once."""
+    """Split texts into words, which are numbered in the order in which they first occur.
+
+    If `distinct`, a word that is repeated in a text gets one token, with the sum of its weights.
+    """
     texts = as_column(texts)
     vocabulary = Vocabulary(*[np.zeros(1, kind) for kind in ("u8", "i8", "i4", "f4", "f4")])
     tokens = Tokens(np.zeros(len(texts) + 1, np.int64), *(np.zeros(0, kind) for kind in "if"))
@@ -84,18 +91,8 @@ def tokenise(texts: Any, featuriser: Featuriser, distinct: bool = True) -> tuple
         if len(slots) < 1.5 * (size + room):
             slots = _slots(vocabulary.keys[:size], 2 * (size + room))
         part = tokens._replace(bounds=tokens.bounds[done:])
-        size = _tokenise(
-            points,
-            lengths,
-            featuriser.table,
-            featuriser.by_kind,
-            words,
-            slots,
-            vocabulary,
-            size,
-            part,
-            distinct,
-        )
+        rules = featuriser.table, featuriser.by_kind
+        size = _tokenise(points, lengths, *rules, words, slots, vocabulary, size, part, distinct)
         done += len(lengths)
     for column in tokens[1:]:
         column.resize(tokens.bounds[-1], refcheck=False)
@@ -103,14 +100,14 @@ def tokenise(texts: Any, featuriser: Featuriser, distinct: bool = True) -> tuple
 
 
 def number(keys: Keys) -> tuple[Points, Keys]:
-    """A number for each key, and the distinct keys by their numbers."""
+    """Return a number for each key, and the distinct keys in the order of their numbers."""
     numbers, distinct = np.empty(len(keys), np.int32), np.empty(len(keys), np.uint64)
     size = _number(keys, np.zeros(2 << len(keys).bit_length(), np.int32), distinct, numbers)
     return numbers, distinct[:size]
 
 
 def places_in(known: Keys, keys: Keys) -> Points:
-    """Where each key stands among the distinct `known` ones, or -1."""
+    """Return the position of each key among the distinct `known` keys, or -1."""
     numbers = number(np.concatenate([known, keys]))[0][len(known) :]
     return np.where(numbers < len(known), numbers, np.int32(-1))
 
@@ -121,6 +118,7 @@ def _grow(array: NDArray[Any], size: int) -> None:
 
 
 def _slots(keys: Keys, least: int) -> Points:
+    """Return a hash table with at least `least` slots that holds these distinct keys."""
     slots = np.zeros(1 << least.bit_length(), np.int32)
     _number(keys, slots, keys.copy(), np.empty(len(keys), np.int32))
     return slots
@@ -128,7 +126,10 @@ def _slots(keys: Keys, least: int) -> Points:
 
 @inner
 def _number_of(key: Any, slots: Points, keys: Keys, size: int) -> int:
-    """The key's number, which is `size` if it is new. A slot holds a number plus one."""
+    """Return a key's number, adding the key as number `size` if it is new.
+
+    `slots` is a hash table with linear probing. A slot holds a number plus one, or 0 if it is empty.
+    """
     slot = np.int64(mixed(key) >> u64(33)) & (len(slots) - 1)
     while slots[u64(slot)] and keys[u64(slots[u64(slot)] - 1)] != key:
         slot = (slot + 1) & (len(slots) - 1)
@@ -159,6 +160,7 @@ def _tokenise(
     tokens: Tokens,
     distinct: bool,
 ) -> int:
+    """Append a chunk of texts to the tokens and the vocabulary, and return the vocabulary's new size."""
     start = 0
     for text in range(len(lengths)):
         count = split(points[start : start + lengths[text]], table, by_kind, words)
@@ -171,7 +173,7 @@ def _tokenise(
                 for entry in letters[:LONGEST]:
                     vocabulary.letters[end] = entry & (CHAR | SCRIPT | DENSE)
                     end += 1
-                vocabulary.bounds[size + 1], vocabulary.spans[size] = end, spans(letters)
+                vocabulary.bounds[size + 1], vocabulary.spans[size] = end, word_count(letters)
                 vocabulary.trusts[size] = trust(letters)
                 size += 1
             at = first if distinct else last

@@ -1,4 +1,7 @@
-"""How much a word counts as evidence for a language, beyond its kind."""
+"""How much a word counts as evidence for a language, beyond its kind (plain, name, hashtag or place).
+
+Training and scoring share these rules. A lexicon stores the factors that it was trained with.
+"""
 
 from __future__ import annotations
 
@@ -13,17 +16,19 @@ from tweetlang.text.alphabet import DENSE, LATIN, SCRIPT, UNSPACED
 from tweetlang.text.batch import Points
 from tweetlang.text.tokenize import SEEN_BITS, Words, mixed
 
-SYLLABLES, LETTERS, MOST_SPANS = 3, 6, 8  # of a word in scripts without spaces, and words in a run of them
-ONE_LETTER = 0.65
-NOT_LATIN = 2.1  # people mix Latin words into every language, but other scripts only into their own
-REPEATED = 0.125
-ENGLISH = 0.7  # for a word that is surely English, which every language borrows
-RARE = 0.8  # for a word that a lexicon lacks, which is often a name
+# In scripts without spaces, this many syllables or letters count as one word, up to MOST_SPANS words a run.
+SYLLABLES, LETTERS, MOST_SPANS = 3, 6, 8
+# Factors for the evidence of a word that:
+ONE_LETTER = 0.65  # is a single Latin letter;
+NOT_LATIN = 2.1  # is in another script, which people seldom mix into a language that does not use it;
+REPEATED = 0.125  # has occurred earlier in the text;
+ENGLISH = 0.7  # is certainly English, which every language borrows from;
+RARE = 0.8  # is not in the lexicon, and so is often a name.
 
 
 @inner
-def spans(word: Points) -> Any:
-    """How many words a run of letters amounts to: several, in scripts that use no spaces."""
+def word_count(word: Points) -> Any:
+    """Return how many words a run of letters amounts to: several, in scripts that use no spaces."""
     script = word[0] & SCRIPT
     letters = SYLLABLES if word[0] & DENSE else LETTERS if UNSPACED[0] <= script <= UNSPACED[1] else 0
     return f32(min(max(len(word) / letters, 1), MOST_SPANS) if letters else 1)
@@ -31,22 +36,26 @@ def spans(word: Points) -> Any:
 
 @inner
 def trust(word: Points, not_latin: float = NOT_LATIN, one_letter: float = ONE_LETTER) -> Any:
+    """Return the factor for a word's evidence that its script and length give."""
     if word[0] & DENSE and len(word) < SYLLABLES:
         return f32(not_latin / SYLLABLES) * f32(len(word))
     if word[0] & SCRIPT != LATIN:
-        return f32(not_latin) * np.sqrt(spans(word))
+        return f32(not_latin) * np.sqrt(word_count(word))
     return f32(one_letter if len(word) == 1 else 1)
 
 
 @inner
 def discount_english(english: Any, factor: float = ENGLISH) -> Any:
-    """From the probability that a word is English."""
+    """Return the factor for a word's evidence, given the probability that it is English."""
     return f32(1) - f32(1 - factor) * english
 
 
 @inner
 def discount_repeat(words: Words, word: int, repeated: float = REPEATED) -> None:
-    """Call it for each of a text's words in turn. What earlier texts left in `seen` does no harm."""
+    """Lower a word's weight if it occurred earlier in the text.
+
+    Call this for each word in turn. Stale entries that other texts left in `words.seen` do no harm.
+    """
     key = words.keys[u64(word)]
     slot = mixed(key) >> u64(64 - SEEN_BITS)
     earlier, words.seen[slot] = words.seen[slot], word
