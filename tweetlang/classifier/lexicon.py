@@ -37,10 +37,11 @@ _NO_LOG_ODDS = np.empty((0, 0), np.float32)
 class Tempering(NamedTuple):
     """How a text's evidence is scaled down, and when scoring may stop early.
 
-    Words are not independent, so their summed evidence is multiplied by `heat / total_weight ** power`.
+    Words are not independent, so their summed evidence is multiplied by
+    `inverse_temperature / total_weight ** power`.
     """
 
-    heat: float  # The inverse temperature for a text of one word.
+    inverse_temperature: float
     power: float
     sure: float  # The lead in log-odds from which a text's remaining unknown words are not spelled,
     sure_a_letter: float  # plus this for each of their letters.
@@ -48,7 +49,7 @@ class Tempering(NamedTuple):
     def scales_for(self, weights: NDArray[Any]) -> Floats:
         """Return that factor for texts whose words have these total weights."""
         rounded = np.clip(np.floor(weights + 0.5), 1, scorer.TEMPERED - 1)
-        return (self.heat / rounded**self.power).astype(np.float32)
+        return (self.inverse_temperature / rounded**self.power).astype(np.float32)
 
 
 @dataclass(eq=False)

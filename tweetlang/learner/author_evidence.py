@@ -23,7 +23,7 @@ def author_factors(mixture: Mixture) -> Floats | None:
     posts, findings = mixture.posts, mixture.findings
     if posts.authors.drop_nulls().is_unique().all():
         return None
-    scale = CORRECTION.calibrated / mixture.lexicon.tempering.heat
+    scale = CORRECTION.calibrated / mixture.lexicon.tempering.inverse_temperature
     languages, of_variety = np.unique(mixture.varieties, return_inverse=True)
     candidates, probabilities = of_variety[findings.candidates], softmax(findings.log_odds * scale, axis=1)
     likeliest = np.take_along_axis(candidates, probabilities.argmax(axis=1)[:, None], 1)

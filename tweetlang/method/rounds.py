@@ -137,7 +137,12 @@ class HashedRounds:
         candidates, log_odds = map(np.concatenate, zip(*parts, strict=True))
         codes, allowed = admitting(posts.codes.gather(rows), lexicon.languages, False), candidates >= 0
         evidence = Codes(
-            *codes, candidates, allowed, ~allowed[:, 0], posts.weights[rows], lexicon.tempering.heat
+            *codes,
+            candidates,
+            allowed,
+            ~allowed[:, 0],
+            posts.weights[rows],
+            lexicon.tempering.inverse_temperature,
         )
         return _beliefs(rows, lexicon.languages, evidence, np.maximum(log_odds, -100))
 

@@ -31,7 +31,7 @@ from tweetlang.text.vocabulary import Tokens
 
 T = TypeVar("T")
 
-TEMPERING = Tempering(heat=1.35, power=0.28, sure=2.5, sure_a_letter=0.5)
+TEMPERING = Tempering(inverse_temperature=1.35, power=0.28, sure=2.5, sure_a_letter=0.5)
 WORDS_A_POST = 12
 MOST_ITERATIONS = 20
 MOST_POSTS_SCORED = 4_000_000  # Without verdicts, extra iterations stop once so many posts have been scored.

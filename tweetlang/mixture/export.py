@@ -83,7 +83,7 @@ def export(model: Estimate, featuriser: Featuriser, target: str) -> Exported:
         gram_rows,
         numbers.take(order, axis=1),
         order.tolist().index(weights.english),
-        TEMPERING._replace(heat=calibration.word_scale * TEMPERING.heat),
+        TEMPERING._replace(inverse_temperature=calibration.word_scale * TEMPERING.inverse_temperature),
         model.posts[order].astype(np.float32),
         unknown=int(order.argmax()),
         order=speller.max_n,
