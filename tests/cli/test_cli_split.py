@@ -2,6 +2,8 @@ import gzip
 import signal
 import time
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from commands import ENGLISH, NO, SPANISH, YES, many, run, start
 
@@ -107,3 +109,36 @@ def test_ctrl_c_keeps_what_a_pipe_gave_under_a_drafts_name(start, many, tmp_path
     process.send_signal(signal.SIGINT)
     assert (process.wait(60), held_by(tmp_path)) == (130, {"es.jsonl.part": NO + b"\n"})
     assert b"Stopped early" in process.stderr.read()
+
+
+def test_parquet_is_written_back_with_its_schema_when_asked(run, tmp_path):
+    columns = {
+        "text": pa.array([ENGLISH, SPANISH, ENGLISH, ENGLISH]),
+        "likes": pa.array([1, 2, None, 4], pa.int16()),
+        "seen": pa.array([0, 1, 2, 3], pa.timestamp("ms", "Europe/Madrid")),
+        "visibility": pa.array(["public", "public", "public", "direct"]).dictionary_encode(),
+        "tags": pa.array([["a"], [], None, ["b"]]),
+        "raw": pa.array([b"\xff", b"", None, b"x"]),
+    }
+    pq.write_table(pa.table(columns, metadata={"origin": "a test"}), tmp_path / "a.parquet")
+    table, options = pq.read_table(tmp_path / "a.parquet"), "a.parquet --model starter --format parquet"
+
+    def check(source, rows):
+        written = pq.read_table(source)
+        assert written.schema.equals(table.schema, check_metadata=True)
+        assert written.to_pylist() == [table.to_pylist()[row] for row in rows]
+
+    for language, rows in {"en": [0, 2], "fr": []}.items():
+        check(pa.BufferReader(run(f"filter {options} --language {language}", {})[1]), rows)
+    for again in "", "--overwrite":
+        assert run(f"split {options} --to out {again}", {})[0] == 0
+    assert set(held_by(tmp_path / "out")) == {"en.parquet", "es.parquet"}
+    check(tmp_path / "out" / "en.parquet", [0, 2])
+    check(tmp_path / "out" / "es.parquet", [1])
+
+    pq.write_table(table.select(["text"]), tmp_path / "b.parquet")
+    assert "b.parquet differs" in run(f"filter {options} b.parquet --language en", {})[2]
+    code, output, messages = run(
+        "filter c.jsonl --model starter --language en --format parquet", {"c.jsonl": YES}
+    )
+    assert (code, output) == (1, b"") and "c.jsonl is JSON lines" in messages

@@ -16,10 +16,9 @@ from tweetlang.auditing.groups import Grouping
 from tweetlang.auditing.page import write_page
 from tweetlang.auditing.sections import sections
 from tweetlang.classifier import Classifier
-from tweetlang.output.phrases import counted
 from tweetlang.output.terminal import as_text
 from tweetlang.reading import read_gold
-from tweetlang.reading.frames import read_frame, read_gold_frame
+from tweetlang.reading.frames import frame_corpus, read_gold_frame
 
 _PART_ROWS = 2**16  # The same size as the parts in which the command reads files.
 
@@ -87,8 +86,8 @@ def audit_frame(
 ) -> Audit:
     """Audit the frame's posts. `tweetlang.audit` documents the parameters."""
     grouping = Grouping([by] if isinstance(by, str) else by or (), time)
-    rows, _ = read_frame(frame, text, label, with_ids=bool(reviews), author=author, **grouping.fields)
-    posts = rows.filter(~pl.col("private"))
+    corpus = frame_corpus(frame, text, label, with_ids=bool(reviews), author=author, **grouping.fields)
+    posts = corpus.posts.filter(~pl.col("private"))
     classifier = model if isinstance(model, Classifier) else tweetlang.load(model)
     card = None if isinstance(model, Classifier) else pinned_profile(str(model))
     if isinstance(gold, str | PathLike):
@@ -97,6 +96,5 @@ def audit_frame(
         gold = read_gold_frame(gold, text, label)
     parts, log = posts.iter_slices(_PART_ROWS), Path(reviews) if reviews else None
     result = audit(classifier, card, language, parts, grouping, gold, gold_is_random, log)
-    if private := len(rows) - len(posts):
-        result.findings.notes.append(f"Skipped {counted(private, 'private post')}.")
+    result.findings.notes += corpus.report.omissions()
     return Audit(result, not isinstance(frame, pl.DataFrame | pl.LazyFrame))

@@ -134,6 +134,8 @@ def _records(parser: ArgumentParser) -> None:
     """Add the options of the commands that write the input's records back out."""
     meaning = "in CSV and TSV, put no apostrophe before text that a spreadsheet would run as a formula"
     parser.add_argument("--unchanged", action="store_true", help=meaning)
+    meaning = "write Parquet or Arrow input as Parquet with the same schema, and not as JSON lines"
+    parser.add_argument("--format", choices=["parquet"], help=meaning)
 
 
 def _probability(written: str) -> float:

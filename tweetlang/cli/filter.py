@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 def run(arguments: Namespace) -> None:
     """Write the posts that meet every condition, or with `--invert` the others, to standard output."""
-    batches = read_batches(arguments, select=lambda batch: kept_rows(batch))
     classifier = load_model(arguments)
     language, contains = (known_codes(arguments, each, classifier) for each in ("language", "contains"))
     inputs, by_parts = classifier_inputs(arguments, classifier), arguments.mixed or contains
@@ -41,10 +40,11 @@ def run(arguments: Namespace) -> None:
             is_kept &= classifier.predict(texts, language=language, authors=authors)
         return np.flatnonzero(is_kept != arguments.invert)
 
-    with closing(RecordWriter(write)) as output:
-        for batch in batches:
-            if batch.count or batch.header:
-                output.add(batch, *records_of(batch, [np.arange(batch.count)]))
+    as_parquet = arguments.format == "parquet"
+    with closing(RecordWriter(write, as_parquet)) as output:
+        for batch in read_batches(arguments, select=kept_rows):
+            if batch.count or batch.header or as_parquet:  # An empty table still has its columns.
+                output.add(batch, *records_of(batch, [np.arange(batch.count)], as_parquet))
 
 
 def _has_parts(

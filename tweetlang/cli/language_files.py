@@ -31,9 +31,9 @@ _DRAFT = ".part"
 class LanguageFiles:
     """The files of one split. `codes` are the languages that may occur, and `inputs` the files being read."""
 
-    def __init__(self, folder: Path, codes: Sequence[str], inputs: Sequence[str]) -> None:
+    def __init__(self, folder: Path, codes: Sequence[str], inputs: Sequence[str], as_parquet: bool) -> None:
         self.counts = Counter[str]()  # The number of posts, by file name.
-        self._folder = folder
+        self._folder, self._as_parquet = folder, as_parquet
         self._sources = {entry: _sources(entry) for entry in inputs}
         self._is_piped = any(not stat.S_ISREG(each.st_mode) for each in chain(*self._sources.values()))
         self._names = {code + suffix + end for code in codes for suffix in SUFFIXES for end in ("", _DRAFT)}
@@ -90,8 +90,8 @@ class LanguageFiles:
         keys = letters @ 128 ** np.arange(letters.shape[1])
         order = keys.argsort(kind="stable")
         groups = np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
-        for rows, records in zip(groups, records_of(batch, groups), strict=True):
-            name = f"{codes[rows[0]]}{suffix_for(batch)}"
+        for rows, records in zip(groups, records_of(batch, groups, self._as_parquet), strict=True):
+            name = f"{codes[rows[0]]}{suffix_for(batch, self._as_parquet)}"
             (self._drafts.get(name) or self._start(name)).add(batch, records)
             self.counts[name] += len(rows)
 
@@ -101,7 +101,7 @@ class LanguageFiles:
         if (draft := self._draft(name)) in self._earlier:
             draft.unlink()
         file = self._open.enter_context(draft.open("xb"))
-        writer = RecordWriter(partial(write, descriptor=file.fileno()))
+        writer = RecordWriter(partial(write, descriptor=file.fileno()), self._as_parquet)
         return self._drafts.setdefault(name, self._open.enter_context(closing(writer)))
 
     def _check_replaceable(self, name: str) -> None:

@@ -15,7 +15,9 @@ def run(arguments: Namespace) -> None:
     """Write each post to the file of its likeliest language, and report how many each file got."""
     classifier = load_model(arguments)
     folder = Path(os.path.expanduser(arguments.to))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
-    files = LanguageFiles(folder, [*classifier.languages, UNKNOWN], arguments.files)
+    files = LanguageFiles(
+        folder, [*classifier.languages, UNKNOWN], arguments.files, arguments.format == "parquet"
+    )
     batches = read_batches(arguments, files.to_replace(arguments.overwrite))
     inputs = classifier_inputs(arguments, classifier)
     with files.writing():
@@ -25,4 +27,4 @@ def run(arguments: Namespace) -> None:
     total = files.counts.total()
     say(f"Wrote {counted(total, 'post')} to {counted(len(files.counts), 'file')} in {folder}.")
     for name, count in files.counts.most_common():
-        say(f"  {name:<11}{count:>13,}{count / total:>8.1%}")
+        say(f"  {name:<12}{count:>13,}{count / total:>8.1%}")
