@@ -1,3 +1,4 @@
+import doctest
 import json
 import shutil
 import tarfile
@@ -11,6 +12,7 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 import tweetlang
+from tweetlang.auditing import frames
 from tweetlang.cli.main import main
 from tweetlang.demo import demo_posts
 from tweetlang.evaluation.profile import profile
@@ -415,7 +417,7 @@ def test_a_frames_private_rows_are_left_unread(tmp_path):
     frame = pl.DataFrame({"text": texts, "lang": "en", "visibility": ["public", "direct"]})
     done = tweetlang.audit(frame, "starter")
     done.report(tmp_path / "page.html")
-    assert done.findings.posts == 1 and "1 private post." in repr(done)
+    assert done.findings.posts == 1 and "1 private post " in repr(done)
     assert "secreto" not in (tmp_path / "page.html").read_text("utf-8")
 
 
@@ -493,3 +495,8 @@ def test_one_language_does_not_include_its_close_relatives():
     frame = pl.DataFrame({"text": texts, "lang": "ms"})
     found = tweetlang.audit(frame, "starter", language="id").findings
     assert (found.shares["id"]["posts"], found.shares["id"]["claimed"]) == (1, 0)
+
+
+def test_the_example_in_the_docstring_runs():
+    failed, attempted = doctest.testmod(frames)
+    assert attempted and not failed

@@ -38,7 +38,7 @@ class Audit:
     Examples
     --------
     >>> import polars as pl, tweetlang
-    >>> posts = pl.DataFrame({"text": ["we are all going home now", "nos vamos todos a casa"], "lang": "en"})
+    >>> posts = pl.DataFrame({"text": ["we are all going home now", "hoy hace mucho calor"], "lang": "en"})
     >>> result = tweetlang.audit(posts, "starter")
     >>> sorted(result.shares["language"])
     ['en', 'es']
