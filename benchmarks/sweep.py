@@ -1,8 +1,12 @@
-"""Time every command, or the 2011 sweep against a plain script of the same loop.
+"""Time every command, or time the 2011 sweep against a plain script, or make the README's picture.
 
 python benchmarks/sweep.py [DATA_FOLDER] [--script]
+python benchmarks/sweep.py --picture docs/sweep.png
 """
 
+import shutil
+import subprocess
+import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -25,7 +29,7 @@ STARTER = ("-c", "import tweetlang; tweetlang.load('starter').detect(['hello the
 
 
 def bare_passes(cache: str, passes: int, *options: str) -> float:
-    """Seconds for VW alone to make so many passes over its cache file, on all cores."""
+    """Return the seconds that VW alone takes for this many passes over its cache file, on all cores."""
     with ProcessPoolExecutor(usable_cores(), mp_context=get_context("fork")) as pool:
         start = time.perf_counter()
         list(pool.map(one_pass, [["--quiet", "--invariant", "--cache_file", cache, *options]] * passes))
@@ -64,7 +68,7 @@ def against_the_script(data: Path, scratch: Path) -> None:
 
 
 def commands(data: Path, scratch: Path) -> None:
-    """They share a folder, so only the first has empty caches."""
+    """Time each command. They share a folder, so only the first starts with empty caches."""
     stream = data / "stream"
     print_header("command", "time", "memory")
     for title, arguments in {
@@ -84,13 +88,37 @@ def commands(data: Path, scratch: Path) -> None:
         print_row([title, *cost_of(*arguments, folder=scratch / "commands").cells()])
 
 
+def picture(path: Path, scratch: Path) -> None:
+    """Run the README's demo sweep, and save a screenshot of the top of its report. This needs Chromium."""
+    from playwright.sync_api import sync_playwright
+
+    for arguments in (SWEEP, ("-m", "experiments.compare")):
+        subprocess.run([sys.executable, *arguments], cwd=scratch, check=True)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1150, "height": 1200})
+        page.goto((scratch / "tweetlang-report.html").absolute().as_uri())
+        top, last = (page.locator(each).first.bounding_box() for each in ("h2", "figure"))
+        height = last["y"] + last["height"] - top["y"] + 20
+        page.screenshot(path=path, clip={"x": 0, "y": top["y"] - 10, "width": 1150, "height": height})
+
+
 def main() -> None:
     parser = parser_for(__doc__)
+    parser.add_argument(
+        "--picture", type=Path, metavar="FILE", help="save a picture of the demo sweep's result"
+    )
     parser.add_argument("--script", action="store_true", help="time the 2011 sweep against a plain script")
     parser.add_argument("--keep", type=Path, help="a folder to work in, and to leave")
+    if "--picture" in sys.argv:
+        parser.set_defaults(data=Path())  # the demo needs no data
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
-        (against_the_script if arguments.script else commands)(arguments.data, arguments.keep or Path(name))
+        (scratch := arguments.keep or Path(name)).mkdir(exist_ok=True)
+        if arguments.picture:
+            picture(arguments.picture, scratch)
+        else:
+            (against_the_script if arguments.script else commands)(arguments.data, scratch)
 
 
 if __name__ == "__main__":

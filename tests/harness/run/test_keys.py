@@ -91,7 +91,7 @@ INPUTS = {
     "data.label": ("person", ""),
     "data.id": ("number", ""),
     "data.author": ("number", ""),
-    "data.encoding": ("latin-1", ""),
+    "data.encoding": ("cp437", "data.path=old.csv data.encoding=latin-1"),
     "data.reviews": ("verdicts.jsonl", ""),
     "data.examples": ("words.csv", ""),
     "data.words": ("words.csv", ""),
@@ -100,7 +100,7 @@ INPUTS = {
     "eval.gold": ("gold.csv", ""),
     "eval.text": ("shouted", "eval.gold=gold.csv"),
     "eval.label": ("profile", "eval.gold=gold.csv"),
-    "eval.encoding": ("latin-1", "eval.gold=gold.csv"),
+    "eval.encoding": ("cp437", "eval.gold=old.csv eval.encoding=latin-1"),
 }
 
 
@@ -126,6 +126,7 @@ def project(tmp_path_factory, model_folder):
         posts.write_csv("posts.csv")
         shutil.copy(model_folder / "model.npz", folder)
         posts.head(300).with_columns(lang="person").write_csv("gold.csv")
+        (folder / "old.csv").write_text((folder / "gold.csv").read_text("utf-8"), "latin-1", "ignore")
         posts.filter(row % 2 == 0, person="es").select("text", lang="person").write_csv("words.csv")
         post = posts.row(0, named=True)
         verdict = Verdict(
