@@ -24,6 +24,13 @@ def upgrade_config(stored: dict[str, Any], version: int) -> None:
     """Update a stored config in place. Keys that it lacks take their defaults."""
     if version < 3:  # there was no judge yet
         stored.setdefault("relabel", {}).setdefault("judge", MODEL)
+    if version == 3 and {"features", "mixture", "train"} <= stored.keys() and stored["mixture"]["enabled"]:
+        # A config without words used the from-scratch learner, and the lexicon ignored the three keys below.
+        features, mixture = stored["features"], stored["mixture"]
+        mixture["lexicon"] &= features["word_weight"] > 0
+        fits_lexicon = features["letters_only"] and not features["presence"]
+        if mixture["lexicon"] and fits_lexicon and stored["train"]["loss"] == "logistic":
+            features |= {"min_n": 2, "max_n": 4, "word_weight": 4.0}
     for group, key in (each.split(".") for each in RETIRED):
         stored.get(group, {}).pop(key, None)
 

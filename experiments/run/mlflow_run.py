@@ -5,7 +5,7 @@ import time
 import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,10 +22,13 @@ from experiments.run.inputs import SYNTHETIC, Inputs, describe_truth
 from experiments.schema import flatten
 from tweetlang.evaluation.measure import Measurement
 from tweetlang.evaluation.truth import Study
+from tweetlang.learner.constants import CORRECTION, JUDGE
 from tweetlang.method.pipeline import MIXTURE
+from tweetlang.mixture.constants import CONSTANTS
 from tweetlang.runtime.errors import TweetlangError
 
 _LONGEST_TAG = 5000  # the limit of MLflow's databases
+_CONSTANTS = {"mixture": asdict(CONSTANTS), "correction": asdict(CORRECTION), "judge": asdict(JUDGE)}
 _BY_STAGE = ("accuracy", "f1", "macro_f1")
 _NEEDED_FOR_REUSE = ("config.yaml", "evaluations.csv", "labels.parquet", "model/model.npz")
 _STEPS = (
@@ -134,7 +137,7 @@ def running(
 
 @contextmanager
 def tracked(client: MlflowClient, sweep: Origin, job: Job) -> Iterator[Recorder]:
-    """Start a job's run, with its config as params and its posts as the dataset."""
+    """Start a job's run, with its config and constants as params and its posts as the dataset."""
     path = job.config.data.path or SYNTHETIC
     tags = {
         runs.KEY_TAG: job.key,
@@ -145,7 +148,7 @@ def tracked(client: MlflowClient, sweep: Origin, job: Job) -> Iterator[Recorder]
         "code_version": f"{version('tweetlang')}+{sweep.code}",
     }
     with running(client, sweep, sweep.experiment_id, job.label, tags) as recorder:
-        recorder.params(flatten(job.config.stored()))
+        recorder.params(flatten(job.config.stored() | {"constants": _CONSTANTS}))
         data = Dataset(Path(path).name, job.inputs.data[:8], "local", json.dumps({"uri": path}))
         client.log_inputs(recorder.run_id, [DatasetInput(data)])
         yield recorder

@@ -214,6 +214,17 @@ def test_an_old_config_keeps_its_values_and_its_judge_and_takes_the_defaults_of_
     assert flatten(config.stored()) == flatten(Config().stored()) | kept | {"relabel.judge": "model"}
 
 
+@pytest.mark.parametrize(
+    ("features", "expected"), [({"max_n": 2}, (4, 4, True)), ({"max_n": 2, "word_weight": 0}, (2, 0, False))]
+)
+def test_a_config_of_format_3_keeps_the_learner_and_the_features_that_it_used(tmp_path, features, expected):
+    stored = Config().stored()
+    stored["features"] |= features
+    OmegaConf.save({"format": 3, **stored}, tmp_path / "config.yaml")
+    [config] = configs(f"config={tmp_path}")
+    assert (config.features.max_n, config.features.word_weight, config.mixture.lexicon) == expected
+
+
 @pytest.mark.parametrize("arguments", [["--help"], ["seed=1", "-m", "relabel.top_k=50,-1"]])
 @pytest.mark.slow
 def test_help_and_mistakes_load_nothing_heavy_and_leave_nothing(command, tmp_path, arguments):

@@ -98,7 +98,9 @@ def test_two_sweeps_succeed_together_where_a_kill_cut_the_stores_creation(tmp_pa
 def test_a_failing_config_is_reported_at_once_and_the_others_are_compared(swept, store):
     done = forked("run", "-m", *SMALL, "target=sw,en,es", cwd=swept)
     assert_refused(done, "1 of 3 jobs failed: target=sw")
-    assert done.stderr.index("[target=sw] FAILED: No post is labelled") < done.stderr.index("[target=en]")
+    assert done.stderr.index("[target=sw] FAILED: No post is labelled") < done.stderr.index(
+        "[target=en] given"
+    )
     assert "[target=es] Truth is" in done.stderr
     assert "target=en" in done.stdout and "target=es" in done.stdout
     [failed] = search(store(swept), "attributes.status = 'FAILED'")
@@ -183,7 +185,7 @@ def test_a_copied_or_moved_folder_keeps_to_itself(swept, tmp_path, store):
     shutil.rmtree(swept)
     moved = copy.rename(tmp_path / "moved")
     client = store(moved)
-    assert [len(client.list_artifacts(each.info.run_id, "model")) for each in search(client)] == [2] * 4
+    assert [len(client.list_artifacts(each.info.run_id, "model")) for each in search(client)] == [3] * 4
     location = client.get_logged_model(model.model_id).artifact_location
     assert location == next(moved.glob("mlruns/*/models/*/artifacts/config.yaml")).parent.as_uri()
     assert client.get_model_version_download_uri("kept", "1").startswith(moved.as_uri())
