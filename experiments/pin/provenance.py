@@ -21,7 +21,7 @@ _fingerprint = cache(fingerprint)  # The jobs of a sweep share their files.
 
 def describe_training(data_path: str | None, posts: Posts) -> Training:
     """Describe the posts that a run learned from. `data_path` is None for the demo."""
-    anonymous = posts.authors.filter(posts.learnable).null_count()
+    anonymous = posts.without_author + posts.memory.without_author  # With those of a `start=` model.
     warning = (
         f"{anonymous:,} training posts had no author, and each counted as an author of its own. So the rule "
         "that a stored word needs three authors is weaker: the model may hold words that one person wrote."
