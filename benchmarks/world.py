@@ -1,6 +1,9 @@
-"""The starter's accuracy in every language that has gold, and on languages that it does not know.
+"""Measures the starter on every language that has gold labels, on close relatives, and on unknown languages.
 
-python benchmarks/world.py [DATA_FOLDER] [--folds N] [--page docs/languages.md]
+python benchmarks/world.py [DATA_FOLDER] [--folds N] [--page docs/languages.md docs/accuracy.md]
+
+An error is counted in two ways. *Apart* takes every answer literally. *Merged* forgives confusions within the
+groups of `scored_as`, such as Bosnian, Croatian and Serbian, which most other detectors do not separate.
 """
 
 import re
@@ -13,38 +16,39 @@ from common import MANY_LANGUAGES, parser_for
 
 import tweetlang
 from tweetlang.classifier import Classifier
-from tweetlang.languages import UNKNOWN, name, normalise
+from tweetlang.languages import UNKNOWN, name, normalise, scored_as
 from tweetlang.languages.table import LISTED, VARIETIES
 from tweetlang.mixture.listed import read_lists
 from tweetlang.output.blocks import Table
 from tweetlang.output.markdown import as_markdown
 from wordlists.starter import make_starter
 
-SETS = {each: f"world/{each}.jsonl.gz" for each in ("wide", "short", "social")}
+SETS = {each: f"world/{each}.jsonl.gz" for each in ("wide", "short", "social", "relatives")}
 SETS |= {each: path for each, (path, _) in MANY_LANGUAGES.items()}
-# The first of each stands for them all, as the data's README says.
-ALIKE = [
-    "ar acm acq aeb ajp apc arq ars ary arz",
-    "az azb",
-    "fa prs",
-    "hr bs sr",
-    "id ms",
-    "no nn",
-    "zh wuu yue",
-]
-SCORED_AS = {code: group.split()[0] for group in ALIKE for code in group.split()}
-SURE, GOOD_RECALL = 0.9, 0.9
-FEWEST_TEXTS, NOTABLE = 30, 0.03  # for a recall to be shown; the share from which a confusion is
-SOURCE_NAMES = {"wordfreq": "F", "mediawiki": "M", "udhr": "U", "gflanguages": "G", "justext": "W"}
-SOURCE_NAMES |= {"subtitles": "S", "stopwords": "I", "cldr": "C", "respelled": "R", "tesseract": "T"}
+# The gold sets do not separate these consistently, so each group always counts as its first code.
+DIALECTS = ["ar acm acq aeb ajp apc arq ars ary arz", "az azb", "fa prs", "zh wuu yue"]
+LANGUAGE_OF = {code: group.split()[0] for group in DIALECTS for code in group.split()}
+CLOSE_RELATIVES = ["bs", "hr", "sr", "no", "nn"]
+CONFIDENT, GOOD_RECALL = 0.9, 0.9
+FEWEST_TEXTS = 30  # that a language needs for its recall to be shown
+NOTABLE_CONFUSION = 0.03  # the share of a language's texts from which a wrong answer is shown
+SOURCE_LETTERS = {"wordfreq": "F", "mediawiki": "M", "udhr": "U", "gflanguages": "G", "justext": "W"}
+SOURCE_LETTERS |= {"subtitles": "S", "stopwords": "I", "cldr": "C", "respelled": "R", "tesseract": "T"}
 
 
 def class_of(code: str) -> str:
+    """Return the class in which a gold label or an answer is scored, with close relatives apart."""
     language = normalise(code) or UNKNOWN
-    return SCORED_AS.get(language, language)
+    return LANGUAGE_OF.get(language, language)
+
+
+def percent(flags: pl.Series, digits: int = 1) -> str:
+    """Format the share of the flags that are true."""
+    return f"{100 * flags.mean():.{digits}f}"
 
 
 def read_sets(data: Path) -> pl.DataFrame:
+    """Read all the gold sets into one frame, with each text's set, listed language and true class."""
     sets = (
         pl.read_ndjson(data / path).select("text", "lang", set=pl.lit(each)) for each, path in SETS.items()
     )
@@ -53,63 +57,87 @@ def read_sets(data: Path) -> pl.DataFrame:
     return gold.with_columns(language=language, true=true)
 
 
-def answered(gold: pl.DataFrame, classifier: Classifier) -> pl.DataFrame:
+def with_answers(gold: pl.DataFrame, classifier: Classifier) -> pl.DataFrame:
+    """Add the classifier's answers, whether each is right (apart and merged), and whether it is confident."""
     codes, probabilities = classifier.classify(gold["text"])
     found = pl.Series(list(map(class_of, codes)))
-    return gold.with_columns(found=found, right=found == gold["true"], sure=pl.Series(probabilities >= SURE))
-
-
-def errors(answers: pl.DataFrame) -> Table:
-    rows = []
-    for (each,), part in answers.group_by("set", maintain_order=True):
-        recalls = part.group_by("true").agg("right")["right"].list.mean()
-        good = f"{(recalls >= GOOD_RECALL).sum()} of {len(recalls)}"
-        rows.append([each, f"{len(part):,}", f"{100 - 100 * part['right'].mean():.2f}", good])
-    romanised = answers.filter(pl.col("lang").str.ends_with("-Latn"), set="social")
-    rows.append(
-        ["social, romanised", f"{len(romanised)}", f"{100 - 100 * romanised['right'].mean():.2f}", ""]
+    merged_found, merged_true = (pl.Series(list(map(scored_as, each))) for each in (found, gold["true"]))
+    return gold.with_columns(
+        found=found,
+        right=found == gold["true"],
+        right_merged=merged_found == merged_true,
+        confident=pl.Series(probabilities >= CONFIDENT),
     )
-    return Table(["Set", "Texts", "Error %", "Languages with 90% recall"], rows)
 
 
-def doubts(answers: pl.DataFrame, folds: int) -> Table:
-    """Makes the starter anew without each fold of the languages of `wide`."""
+def error_table(answers: pl.DataFrame) -> Table:
+    """Tabulate the error on each set, and how many of its languages are recognised well."""
+    romanised = answers.filter(pl.col("lang").str.ends_with("-Latn"), set="social")
+    parts = pl.concat([answers, romanised.with_columns(set=pl.lit("social, romanised"))])
+    rows = []
+    for (each,), part in parts.group_by("set", maintain_order=True):
+        recalls = part.group_by("true").agg("right")["right"].list.mean()
+        errors = (percent(~part[column], 2) for column in ("right", "right_merged"))
+        rows.append([each, f"{len(part):,}", *errors, f"{(recalls >= GOOD_RECALL).sum()} of {len(recalls)}"])
+    return Table(["Set", "Texts", "Error %, apart", "Error %, merged", "Languages with 90% recall"], rows)
+
+
+def relatives_table(answers: pl.DataFrame) -> Table:
+    """Tabulate the recall of each close relative, and how often a confident answer for one is wrong."""
+    rows = []
+    for each in ("relatives", "wide", "short", "languages"):
+        part = answers.filter(set=each)
+        own = (part.filter(true=code)["right"] for code in CLOSE_RELATIVES)
+        recalls = [percent(right, 0) if len(right) >= FEWEST_TEXTS else "" for right in own]
+        named = part.filter(pl.col("found").is_in(CLOSE_RELATIVES))
+        rows.append(
+            [each, *recalls, percent(named["confident"], 0), percent(~named.filter("confident")["right"])]
+        )
+    return Table(["Set", *CLOSE_RELATIVES, "Answers at 0.9 or more", "Of those, wrong"], rows)
+
+
+def unknown_table(answers: pl.DataFrame, folds: int) -> Table:
+    """Tabulate the answers for unknown languages, by building a starter without each fold of languages."""
     wide, listed = answers.filter(set="wide"), read_lists()
-    classes, of_lists = wide["true"].unique().sort(), np.array(list(map(class_of, listed.languages)))
-    classes = classes.filter(classes != "en")  # which every model needs, for the words that others borrow
+    wide = wide.with_columns(group=pl.Series(list(map(scored_as, wide["true"]))))
+    group_of_list = np.array([scored_as(class_of(language)) for language in listed.languages])
+    # English is never left out: every model needs it, for the words that other languages borrow.
+    groups = wide.filter(pl.col("group") != "en")["group"].unique().sort()
     parts = []
     for fold in range(folds):
-        left_out = classes.gather_every(folds, fold).to_list()
-        without = make_starter(listed.take(~np.isin(of_lists, left_out)))
-        parts.append(answered(wide.filter(pl.col("true").is_in(left_out)), without))
+        left_out = groups.gather_every(folds, fold).to_list()
+        without = make_starter(listed.take(~np.isin(group_of_list, left_out)))
+        parts.append(with_answers(wide.filter(pl.col("group").is_in(left_out)), without))
     unknown = pl.concat(parts)
     figures = {
-        "Known, and right at 0.9 or more": wide["right"] & wide["sure"],
-        "Left out, and named at 0.9 or more": unknown["sure"] & (unknown["found"] != UNKNOWN),
-        "Left out, and given no name": unknown["found"] == UNKNOWN,
+        "Known, and right at 0.9 or more": wide["right"] & wide["confident"],
+        "Left out, and named at 0.9 or more": unknown["confident"] & (unknown["found"] != UNKNOWN),
+        "Left out, and answered `und`": unknown["found"] == UNKNOWN,
     }
-    return Table(["Texts of wide", "%"], [[what, f"{100 * are.mean():.1f}"] for what, are in figures.items()])
+    return Table(["Texts of wide", "%"], [[what, percent(flags)] for what, flags in figures.items()])
 
 
-def languages(answers: pl.DataFrame) -> Table:
+def language_table(answers: pl.DataFrame) -> Table:
+    """Tabulate each listed language's sources, recall and commonest confusions. This needs the sources."""
     from wordlists.build import count_own_words
     from wordlists.sources import everyday
 
     def sources(tag: str) -> str:
-        letters = (SOURCE_NAMES[source.partition(":")[0]] for source in VARIETIES[tag].sources)
+        letters = (SOURCE_LETTERS[source.partition(":")[0]] for source in VARIETIES[tag].sources)
         return "".join(letters) + "E" * bool(len(everyday(VARIETIES[tag]).words))
 
     rows = []
     for code in sorted(LISTED, key=name):
-        tags = [tag for tag, each in VARIETIES.items() if each.language == code]
         own = answers.filter(language=code)
         parts = own.filter(set="wide"), own.filter(pl.col("set") != "wide")
-        recalls = [f"{100 * part['right'].mean():.0f}" if len(part) >= FEWEST_TEXTS else "" for part in parts]
+        recalls = [percent(part["right"], 0) if len(part) >= FEWEST_TEXTS else "" for part in parts]
         taken_for = Counter(own.filter(~pl.col("right"))["found"]).most_common(2) if any(recalls) else []
         confusions = ", ".join(
-            f"{each} {n / len(own):.0%}" for each, n in taken_for if n >= NOTABLE * len(own)
+            f"{each} {n / len(own):.0%}" for each, n in taken_for if n >= NOTABLE_CONFUSION * len(own)
         )
-        scripts = ", ".join(dict.fromkeys(VARIETIES[tag].script for tag in tags))
+        scripts = ", ".join(
+            dict.fromkeys(each.script for each in VARIETIES.values() if each.language == code)
+        )
         rows.append(
             [name(code), code, scripts, f"{count_own_words(code):,}", sources(code), *recalls, confusions]
         )
@@ -117,21 +145,30 @@ def languages(answers: pl.DataFrame) -> Table:
     return Table(headings, rows, words=(0, 1, 2, 4, 7))
 
 
+def replace_tables(page: Path, tables: dict[str, Table]) -> None:
+    """Replace the table after each `<!-- name -->` line of a Markdown page."""
+    text = page.read_text("utf-8")
+    for each, table in tables.items():
+        text = re.sub(rf"(<!-- {each} -->\n)(\|.*\n)*", rf"\g<1>{as_markdown([table]).strip()}\n", text)
+    page.write_text(text, "utf-8")
+
+
 def main() -> None:
     parser = parser_for(__doc__)
-    parser.add_argument("--folds", type=int, default=4, help="of languages to leave out; 0 skips that")
-    parser.add_argument("--page", type=Path, help="whose tables to replace; needs wordlists/requirements.txt")
+    parser.add_argument("--folds", type=int, default=4, help="of languages to leave out; 0 skips that test")
+    parser.add_argument(
+        "--page", type=Path, nargs="+", help="pages whose tables to replace; needs wordlists/requirements.txt"
+    )
     arguments = parser.parse_args()
-    answers = answered(read_sets(arguments.data), tweetlang.load("starter"))
-    tables = {"errors": errors(answers)}
+    answers = with_answers(read_sets(arguments.data), tweetlang.load("starter"))
+    tables = {"errors": error_table(answers), "relatives": relatives_table(answers)}
     if arguments.folds:
-        tables["doubts"] = doubts(answers, arguments.folds)
+        tables["unknown"] = unknown_table(answers, arguments.folds)
     print(as_markdown(list(tables.values())))
     if arguments.page:
-        page = arguments.page.read_text("utf-8")
-        for each, table in (tables | {"languages": languages(answers)}).items():
-            page = re.sub(rf"(<!-- {each} -->\n)(\|.*\n)*", rf"\g<1>{as_markdown([table]).strip()}\n", page)
-        arguments.page.write_text(page, "utf-8")
+        tables["languages"] = language_table(answers)
+        for page in arguments.page:
+            replace_tables(page, tables)
 
 
 if __name__ == "__main__":

@@ -21,8 +21,7 @@ from wordlists.standards.galician import galician
 from wordlists.standards.nynorsk import nynorsk
 from wordlists.standards.serbo_croatian import serbo_croatian
 
-# The share of a full list's frequency that goes to its everyday words, and to its other sources if it has
-# any.
+# The share of a full list's frequency that goes to its everyday words alone, or to all its further sources.
 EVERYDAY_SHARE, OTHER_SOURCES_SHARE = 0.02, 0.15
 # Hindi and Urdu in Latin letters share most words, and their lists are rough guesses. Each list takes this
 # share from the other, so that a word which one of them happens to lack does not decide a post.

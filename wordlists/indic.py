@@ -1,4 +1,9 @@
-"""The scripts of South Asia, as people type them on a Latin keyboard."""
+"""Romanises the scripts of South Asia, roughly as people type them on a Latin keyboard.
+
+These scripts are abugidas: a consonant carries an inherent vowel, unless a vowel sign replaces it or a virama
+removes it. Unicode names the letters of all of them alike, so one set of rules on those names serves them
+all.
+"""
 
 from __future__ import annotations
 
@@ -10,9 +15,13 @@ _SINHALA_SIGNS = dict(zip("්ංිීුූෙේොෝ", ["-", "n", "-i", "-i
 
 
 def romanise(word: str, drop_vowels: bool = True) -> str:
-    """Spell by the letters' Unicode names. "A" stands for the vowel that a bare consonant carries."""
+    """Return a word in Latin letters.
+
+    With `drop_vowels`, inherent vowels are left out where Hindi and its neighbours do not pronounce them
+    (schwa deletion): at the end of a word, and between two syllables that keep their vowels.
+    """
     spelled = re.sub("A-", "", "".join(map(_sound, word))).replace("-", "")
-    if drop_vowels:  # it is silent at the end of a word, and between two spoken syllables
+    if drop_vowels:
         spelled = re.sub("(?<=...)A$", "", spelled)
         spelled = re.sub("(?<=[aeiouA][^aeiouA])A(?=[^aeiouA]h?[aeiou])", "", spelled)
     return spelled.lower()
@@ -20,6 +29,7 @@ def romanise(word: str, drop_vowels: bool = True) -> str:
 
 @cache
 def _sound(char: str) -> str:
+    """Spell one character. `A` marks an inherent vowel, and a leading `-` cancels the one before."""
     *kind, sound = unicodedata.name(char, "?").lower().split()
     if kind[:1] == ["sinhala"]:
         return _sinhala_sound(char)
@@ -41,7 +51,7 @@ def _sound(char: str) -> str:
 
 
 def _sinhala_sound(char: str) -> str:
-    """Its letters' names end in "yanna", and those of its vowel signs do not tell their sounds."""
+    """Spell a Sinhala character. Its letters' names end in "yanna", and its vowel signs need a table."""
     *kind, name = unicodedata.name(char).lower().split()
     if "letter" not in kind:
         return _SINHALA_SIGNS.get(char, "-a")

@@ -1,4 +1,4 @@
-"""Keyboard mash, which is listed like a language so that it is recognised as none."""
+"""Generates keyboard mash. It gets a word list like a language, so that a model can answer `und` for it."""
 
 from __future__ import annotations
 
@@ -16,18 +16,19 @@ _KEYBOARDS = {
     "jcuken": ("йцукенгшщзхъ", "фывапролджэ", "ячсмитьбю"),
 }
 _WORDS, _SHORTEST, _LONGEST = 3000, 5, 12
-_ROWS = (0, 1, 1, 1, 1, 2)  # hands rest on the middle one
+_ROWS = (0, 1, 1, 1, 1, 2)  # a row is drawn from these, so mostly the middle one, where the hands rest
 _ALONG = 0.35  # the share of the words that run along a row
 
 
 def mash(variety: Variety, names: list[str]) -> Counts:
-    """Runs along a row, such as `qwerty`, and fingers that drum on neighbouring keys, such as `sdjfksdj`."""
+    """Return equally frequent random words, as many for each of the named keyboard layouts."""
     rng = random.Random(0)
     words = [_word(_KEYBOARDS[name], rng) for name in names for _ in range(_WORDS // len(names))]
     return Counts(pl.Series(words), np.ones(len(words)), 0.15)
 
 
 def _word(rows: tuple[str, ...], rng: random.Random) -> str:
+    """Draw a run along one row, such as `qwerty`, or short runs of neighbouring keys, such as `sdjfksdj`."""
     length = rng.randint(_SHORTEST, _LONGEST)
     if rng.random() < _ALONG:
         row = rng.choice(rows)

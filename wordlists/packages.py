@@ -1,4 +1,8 @@
-"""The pinned packages that hold the sources. Debian's and npm's are fetched once, into the user's cache."""
+"""Finds or fetches the pinned packages that hold the sources.
+
+Python packages must be installed from requirements.txt. Debian and npm packages are downloaded once, checked
+against their hashes, and unpacked into the user's cache folder.
+"""
 
 from __future__ import annotations
 
@@ -19,8 +23,10 @@ REQUIREMENTS = Path(__file__).with_name("requirements.txt")
 
 
 class Archive(NamedTuple):
-    fetch: str  # a command that leaves it in the current folder
-    unpack: str  # a command, in which {} is the archive
+    """A package from Debian or npm."""
+
+    fetch: str  # the command that downloads it into the current folder
+    unpack: str  # the command that unpacks it there; {} stands for the downloaded file
     sha256: str
 
 
@@ -53,7 +59,7 @@ ARCHIVES = {
 
 
 def check_installed() -> None:
-    """Another version of a source would give other lists."""
+    """Raise an error unless each Python source has its pinned version, so that builds are alike."""
     installed = {f"{each.name.lower()}=={each.version}" for each in distributions()}
     pins = [line for line in REQUIREMENTS.read_text("utf-8").splitlines() if not line.startswith("#")]
     if missing := [pin for pin in pins if pin not in installed]:
@@ -62,12 +68,13 @@ def check_installed() -> None:
 
 @cache
 def installed(package: str, path: str) -> Path:
-    """A Python package's data, found without importing it."""
+    """Return the path of a file or folder in a Python package, without importing the package."""
     return Path(str(distribution(package).locate_file(path)))
 
 
 @cache
 def unpacked(name: str) -> Path:
+    """Return the folder that holds an archive's files, and download the archive if the folder is missing."""
     archive = ARCHIVES[name]
     folder = user_cache_path("tweetlang-wordlists", ensure_exists=True) / f"{name}-{archive.sha256[:12]}"
     if not folder.exists():
@@ -75,7 +82,7 @@ def unpacked(name: str) -> Path:
             _run(archive.fetch, draft)
             (file,) = Path(draft).iterdir()
             if hashlib.sha256(file.read_bytes()).hexdigest() != archive.sha256:
-                raise TweetlangError(f"`{archive.fetch}` gave another file than the pinned one.")
+                raise TweetlangError(f"The hash of what `{archive.fetch}` downloaded is not the pinned one.")
             _run(archive.unpack.format(file.name), draft)
             file.unlink()
             shutil.move(draft, folder)

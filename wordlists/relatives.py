@@ -1,6 +1,7 @@
-"""The words that a variety with a thin list probably shares with a well-listed relative.
+"""Guesses the words that a variety with a thin list shares with a relative that has a longer one.
 
-Without them the relative would win every post whose subject the thin list lacks.
+A thin list comes from a few formal texts. Without these words, the relative would win every post on a subject
+that those texts do not mention.
 """
 
 from __future__ import annotations
@@ -10,13 +11,15 @@ from dataclasses import replace
 from wordlists.counts import Counts, blend
 from wordlists.rules import rules
 
-_SHARED = slice(150, 6000)  # not the commonest words, which tell the two languages apart
+_SHARED = slice(150, 6000)  # by rank; the commonest words are left out, because they tell the languages apart
 _COVERAGE = 0.12
-_UNCHANGED = 0.3  # the weight of the relative's own spelling beside the rules', which have exceptions
-# These share nearly all but their grammatical words with the relative.
+# The rules have exceptions, so the relative's own spelling keeps this weight, against 1 for the respelled
+# word.
+_UNCHANGED = 0.3
+# These share almost all of their content words with the relative, so the shared words cover more.
 _CLOSE, _CLOSE_COVERAGE = ("awa", "bho", "hne", "mag"), 0.35
 
-# For a variety and its relative, the regular differences of spelling
+# For a variety and its relative: the rules that turn the relative's spelling into the variety's
 _DIFFERENCES = {
     ("af", "nl"): "ij>y sch>sk z>s cht?>g en$>e c>k tie$>sie",
     ("an", "es"): "^j>ch g([eiéí])>ch$1 j>ll ^h>f dad$>dat ado$>au ido$>iu ones$>ons",
@@ -89,6 +92,7 @@ _DIFFERENCES = {
 
 
 def shared_words(tag: str, relative: str, its_words: Counts) -> Counts:
+    """Return the relative's words of middling frequency, respelled for the variety where there are rules."""
     shared = its_words.take(_SHARED)
     if differences := _DIFFERENCES.get((tag, relative)):
         respelled = replace(shared, words=rules(differences)(shared.words))

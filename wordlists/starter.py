@@ -1,4 +1,8 @@
-"""Makes the starter: the model of a mixture that has seen the word lists and no post."""
+"""Compiles the word lists into the starter model, `tweetlang/starter.npz`.
+
+The starter is an ordinary model, exported from a mixture that has seen no posts. It differs from a trained
+one only in how it treats a text that fits no list.
+"""
 
 from __future__ import annotations
 
@@ -22,28 +26,39 @@ from tweetlang.text.alphabet import VERSION_AT, alphabet
 from tweetlang.text.batch import pack
 from tweetlang.text.features import Featuriser
 
-# As many words as leave the lists and the starter within 30 MB.
+# The vocabulary is limited because the lists and the starter must stay within 30 MB together.
 SETTINGS = MixtureSettings(vocabulary=520_000)
-# With no posts to show which languages are present, the unknown one is a stricter test of how well a text is
-# spelled. It needs a long lead to win, as slang and mixed posts fit badly too. Its share is small, or it
-# would pass for the home of every odd word, which would then tell nothing about the other languages.
-FITS, UNKNOWN_SHARE, UNKNOWN_HANDICAP = (0.36, 0.55), 1.5e-5, 21
-# Short of that lead, a bad fit only lowers the probability: see `Scoring`.
+
+# The mixture's last variety stands for any unknown language. It gives each letter a fixed fraction of the
+# highest probability that any list gives it, so it wins a text whose spelling fits no list. The fractions are
+# for Latin letters and for other scripts. They are higher than in training, where posts show which languages
+# are present.
+UNKNOWN_FITS = 0.36, 0.55
+# Slang and mixed posts fit badly too, so the unknown language must lead by this many log-odds to be the
+# answer.
+UNKNOWN_PENALTY = 21
+# Its share is kept small. Otherwise it would explain every odd word as borrowed from it, and such words would
+# no longer be evidence for any listed language.
+UNKNOWN_SHARE = 1.5e-5
+# A smaller lead of the unknown language only lowers the answer's probability. `Scoring` describes these
+# fields.
 CAUTION = {"caution": 16, "caution_a_word": 0.9, "caution_not_latin": 1.6}
-_PROBES = 24  # words of each list, by which two starters are compared
+_PROBES = 24  # the number of words from each list on which two starters are compared
 
 
 def make_starter(listed: Listed) -> Classifier:
+    """Return the model of the given lists alone."""
     featuriser = Featuriser(FeatureSettings(), 0, alphabet())
     varieties = Varieties(listed, [], featuriser.settings)
-    varieties.fits, varieties.world_shares[-1], varieties.penalty[-1] = FITS, UNKNOWN_SHARE, UNKNOWN_HANDICAP
+    varieties.fits = UNKNOWN_FITS
+    varieties.world_shares[-1], varieties.penalty[-1] = UNKNOWN_SHARE, UNKNOWN_PENALTY
     lexicon = export(Estimate.without_posts(varieties, SETTINGS), featuriser, ALL).lexicon
     scoring = lexicon.scoring._replace(**CAUTION)
     return Classifier(ALL, replace(lexicon, scoring=scoring, mixing=asdict(Mixing())))
 
 
 def write_starter() -> bool:
-    """Write the starter's file if it is stale, and say whether it was."""
+    """Write the starter's file if it is out of date, and return whether it was."""
     fresh = make_starter(read_lists())
     if STARTER.exists() and is_like(load_starter(), fresh):
         return False
@@ -52,7 +67,11 @@ def write_starter() -> bool:
 
 
 def is_like(shipped: Classifier, fresh: Classifier) -> bool:
-    """Whether they differ only as the last bits of floats do from one processor to another."""
+    """Return whether two starters are the same, apart from rounding that differs between processors.
+
+    Their constants and credits must be equal, and they must score most of a sample of each list's words
+    alike.
+    """
     old, new = shipped.model, fresh.model
     assert isinstance(old, Lexicon) and isinstance(new, Lexicon)
     constants = [

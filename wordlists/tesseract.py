@@ -38,10 +38,10 @@ def _listed_words(name: str) -> pl.Series:
     offsets = np.frombuffer(model, "<i8", count=struct.unpack_from("<i", model)[0], offset=4)
     count, _, lines = model[offsets[_CHARACTER_SET] :].partition(b"\n")
     characters = [line.split()[0].decode() for line in lines.split(b"\n", int(count))[:-1]]
-    return _paths(model[offsets[_WORD_GRAPH] :], pl.Series(characters))
+    return spell_graph(model[offsets[_WORD_GRAPH] :], pl.Series(characters))
 
 
-def _paths(graph: bytes, characters: pl.Series) -> pl.Series:
+def spell_graph(graph: bytes, characters: pl.Series) -> pl.Series:
     """Spell every word of the graph, by a breadth-first walk that adds one letter to all prefixes at once.
 
     An edge packs a character, three flags and the node that it leads to. A node is the index of its first

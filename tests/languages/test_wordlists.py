@@ -1,24 +1,45 @@
-"""The table of languages and the shipped word lists."""
+"""Tests the table of languages, the shipped word lists, and the code that builds them."""
 
 import lzma
+import struct
 import subprocess
 import sys
 from functools import cache
 
 import numpy as np
+import polars as pl
 import pytest
 
-from tweetlang.languages import credits, name, normalise
-from tweetlang.languages.lists import DATA, FULL, list_path, word_list
+import tweetlang
+from tweetlang.languages import credits, lists, name, normalise
+from tweetlang.languages.lists import DATA, FULL, WordList, encode_list, list_path, word_list
 from tweetlang.languages.table import LISTED, VARIETIES, is_full, is_listed, listed_scripts
 from tweetlang.mixture.listed import read_lists
+from wordlists import korean
 from wordlists.indic import romanise
+from wordlists.tesseract import spell_graph
 
 
 @cache
 def shares(tag):
+    """Return the frequency of each word in a shipped list."""
     listed = word_list(tag)
     return dict(zip(listed.words, listed.frequencies, strict=True))
+
+
+@cache
+def starter():
+    return tweetlang.load("starter")
+
+
+def test_a_list_survives_encoding(tmp_path, monkeypatch):
+    words = ["mañana", "a" * 30 + "b", "a" * 30 + "c", "mañanas", "3aref", "𞤀𞤣", "n'en"]
+    frequencies = 10.0 ** -np.arange(len(words))
+    monkeypatch.setattr(lists, "DATA", tmp_path)
+    list_path("xx").write_bytes(lzma.compress(encode_list(WordList(words, frequencies, 0.5))))
+    read = word_list("xx")
+    assert (read.words, read.coverage) == (words, 0.5)
+    assert read.frequencies == pytest.approx(frequencies / frequencies.sum())
 
 
 def test_the_table_and_the_files_agree():
@@ -78,10 +99,68 @@ def test_every_list_holds_enough_words_and_no_sentence():
         ("el-Latn", "kyvernhsh kivernisi"),
         ("ja-Latn", "chanto shikashi"),
         ("gl", "información xente"),
+        ("bg-Latn", "chovek 4ovek"),
+        ("uk-Latn", "liudyna lyudyna"),
+        ("be-Latn", "čałaviek calaviek"),
+        ("zh-Latn", "zhōngguó zhongguo"),
     ],
 )
 def test_a_language_is_listed_in_the_ways_that_people_type_it(tag, words):
     assert [word for word in words.split() if shares(tag).get(word, 0) < 1e-5] == []
+
+
+@pytest.mark.parametrize(
+    ("tags", "others", "words"),
+    [
+        ("hr", "bs sr", "tisuća tjedna europe"),
+        ("bs hr", "sr", "vrijeme djeca predsjednik mjesto"),
+        ("bs sr", "hr", "hiljada tokom evrope"),
+        ("sr", "bs hr", "vreme deca predsednik mesto"),
+        ("nn", "no", "ikkje eg korleis elevane vanleg utdanninga"),
+        ("no", "nn", "ikke jeg hvordan elevene vanlig"),
+    ],
+)
+def test_a_word_of_one_standard_is_rare_in_its_close_relatives(tags, others, words):
+    for word in words.split():
+        lowest = min(shares(tag)[word] for tag in tags.split())
+        assert all(shares(other).get(word, 0) < lowest / 4 for other in others.split()), word
+
+
+@pytest.mark.parametrize(
+    ("tags", "words"), [("bs hr sr", "voda kuća ruka danas ljudi"), ("no nn", "og hus barn fjell mat")]
+)
+def test_a_word_that_close_relatives_share_favours_none_of_them(tags, words):
+    for word in words.split():
+        found = [shares(tag)[word] for tag in tags.split()]
+        assert max(found) < 2 * min(found), word
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("hr", "tvrtka je prošlog tjedna otvorila novu tvornicu"),
+        ("bs", "prošle sedmice je hiljadu ljudi posjetilo historijski muzej"),
+        ("sr", "deca su celo leto provela na selu"),
+        ("nn", "eg veit ikkje kvifor ho reiste heim"),
+        ("no", "jeg vet ikke hvorfor hun reiste hjem"),
+        ("gl", "onte fixemos unha viaxe moi longa"),
+        ("bg", "iskam da ti kaja neshto mnogo vajno"),
+        ("uk", "ya ne znayu shcho tobi teper skazaty"),
+        ("be", "ja chaču skazać tabie niešta važnaje"),
+        ("kk", "men sagan bir narse aitqym keledi"),
+        ("ka", "xval dilit shentan movdivar da mere gnaxav"),
+        ("hy", "es uzum em qez mi karevor ban asel"),
+        ("ko", "naneun maeil achime keopireul masyeoyo"),
+        ("zh", "wo bu zhidao ta weishenme meiyou lai"),
+    ],
+)
+def test_the_starter_names_close_relatives_and_romanised_languages(language, text):
+    assert starter().detect(text) == language
+
+
+@pytest.mark.parametrize("text", ["danas idemo na more", "det er godt og varmt her i dag", "kya kar rahe ho"])
+def test_a_text_that_two_close_languages_write_alike_gets_no_confident_answer(text):
+    assert starter().classify(text)[1] < 0.9
 
 
 def test_a_word_of_hindi_alone_is_rare_but_possible_in_romanised_urdu():
@@ -108,6 +187,7 @@ def test_the_credits_name_the_licence_and_every_source():
     kinds = {source.partition(":")[0] for each in VARIETIES.values() for source in each.sources}
     assert all(kind in credits().lower() for kind in kinds - {"respelled", "keyboard"})
     assert "Attribution-ShareAlike 4.0" in credits()
+    assert "Copyright (c) 2020 Gene Diaz" in credits() and "pypinyin" in credits()
 
 
 @pytest.mark.slow
@@ -124,9 +204,9 @@ def test_some_of_the_lists_can_be_taken():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("tag", ["de", "ru-Latn", "kac", "max"])
+@pytest.mark.parametrize("tag", ["de", "ru-Latn", "ko-Latn", "kac", "max"])
 def test_building_gives_the_shipped_list(tag):
-    """These need no source from Debian or npm."""
+    """These lists are chosen because they need no source from Debian or npm."""
     pytest.importorskip("wordfreq", reason="needs wordlists/requirements.txt")
     from wordlists.build import list_contents
 
@@ -136,3 +216,18 @@ def test_building_gives_the_shipped_list(tag):
 def test_hindi_is_romanised_without_its_silent_vowels():
     words = ["बहुत", "नहीं", "करना", "मिलते", "है"]
     assert list(map(romanise, words)) == ["bahut", "nahin", "karna", "milte", "hai"]
+
+
+def test_korean_final_consonants_are_romanised_by_what_follows_them():
+    words = pl.Series(["한국", "한국어", "감사합니다", "물", "물이", "좋아", "있다"])
+    spelled = ["hanguk", "hangugeo", "gamsahamnida", "mul", "muri", "joa", "itda"]
+    assert korean.romanise(words).to_list() == spelled
+
+
+def test_every_word_of_a_tesseract_word_graph_is_read():
+    """The graph spells `a`, `ab`, `ac`, `b`, `bb` and `bc`: both first letters lead to the same node."""
+    last, word_end = 1, 4
+    edges = [(0, word_end, 2), (1, word_end | last, 2), (1, word_end, 0), (2, word_end | last, 0)]
+    packed = [letter | flags << 2 | node << 5 for letter, flags, node in edges]
+    graph = struct.pack("<hii4q", 42, 3, len(edges), *packed)
+    assert sorted(spell_graph(graph, pl.Series(list("abc")))) == ["a", "ab", "ac", "b", "bb", "bc"]

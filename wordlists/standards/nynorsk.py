@@ -16,9 +16,9 @@ from wordlists.standards import read_sections
 from wordlists.tesseract import case_forms
 
 BOKMAL_SHARE = 0.02  # of a word's uses, which keep the Bokmål spelling: quotations, names and slips
-# The weight of a changed ending, against 1 for the unchanged word, if a corpus has the result and if not.
-ATTESTED, UNATTESTED = 6.0, 0.4
-_REGULAR_ENDINGS = ("er$>ar", "ene$>ane", "ere$>are", "este$>aste", "es$>ast")  # tried even if unattested
+# The weight of a changed ending against 1 for the unchanged word: if a corpus attests the result, and if not.
+ENDING_WEIGHTS = {"usual endings": (6.0, 0.4), "occasional endings": (0.6, 0.0)}
+UNCHANGED_IN_NYNORSK = 6.0  # the weight of the unchanged word if Nynorsk texts have it
 
 
 def nynorsk(variety: Variety) -> Counts:
@@ -50,16 +50,17 @@ def _with_endings(bokmal: Counts, sections: dict[str, list[str]], own: Counts) -
     """Respell the words' stems, and divide each word's frequency among the endings that it may take.
 
     Tesseract's Norwegian list holds both standards, so a form in it that is rare in Bokmål is Nynorsk.
+    `own` holds the words of a few Nynorsk texts.
     """
     stems = rules(" ".join(sections["stems"]))(bokmal.words)
     all_bokmal = wordfreq_list("nb", "large", most=400_000)
-    forms, weights = [stems], [np.where(own.of(stems) > 0, ATTESTED, 1.0)]
-    for ending in sections["endings"]:
-        changed = rules(f"(...){ending.replace('>', '>${1}')}")(stems)
-        is_new = all_bokmal.of(changed) < 0.1 * bokmal.frequencies
-        is_attested = case_forms("nor").of(changed) + own.of(changed) > 0
-        unattested = UNATTESTED * (ending in _REGULAR_ENDINGS)
-        forms.append(changed)
-        weights.append((changed != stems).to_numpy() * is_new * np.where(is_attested, ATTESTED, unattested))
+    forms, weights = [stems], [np.where(own.of(stems) > 0, UNCHANGED_IN_NYNORSK, 1.0)]
+    for section, (if_attested, otherwise) in ENDING_WEIGHTS.items():
+        for ending in sections[section]:
+            changed = rules(f"(...){ending.replace('>', '>${1}')}")(stems)  # after three letters or more
+            is_new = (changed != stems).to_numpy() & (all_bokmal.of(changed) < 0.1 * bokmal.frequencies)
+            is_attested = case_forms("nor").of(changed) + own.of(changed) > 0
+            forms.append(changed)
+            weights.append(is_new * np.where(is_attested, if_attested, otherwise))
     shares = np.array(weights) / np.sum(weights, axis=0)
     return [Counts(words, bokmal.frequencies * share, 0) for words, share in zip(forms, shares, strict=True)]

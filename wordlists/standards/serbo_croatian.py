@@ -27,10 +27,11 @@ from wordlists.tesseract import case_forms
 LANGUAGES = ("bs", "hr", "sr")
 Evidence = NDArray[np.float64]  # word x language
 
-# Log-odds for a unit of each kind of evidence, from a logistic regression on labelled sentences.
+# Log-odds for a unit of each kind of evidence. A logistic regression on labelled sentences gives about 0.8,
+# 1.5 and 3. Lower weights make as few errors, and keep the probabilities cautious.
 TESSERACT_WEIGHT, TRANSLATION_WEIGHT, RULE_WEIGHT = 0.8, 0.8, 2.5
 _CORPUS_SHARES = (0.2, 0.3, 0.5)  # of the languages in wordfreq's corpus, judging by pairs such as gde, gdje
-_NGRAMS, _RIDGE = (3, 4, 5, 6), 5
+_NGRAMS, _RIDGE = (3, 4, 5, 6), 2
 _ADDED_COUNT = 2  # to each count of a word in the translations, beside its expected count
 
 
