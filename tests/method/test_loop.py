@@ -212,7 +212,7 @@ def test_more_verdicts_on_a_hidden_dialect_buy_more_and_the_labels_keep_up():
 def test_a_correction_that_the_codes_do_not_bear_out_is_left_out():
     posts = demo_posts(1500)
     shuffled = posts.with_columns(code=pl.lit("en"))
-    assert evaluations(prepare(shuffled, "all"), quick("all"))[-1].fit.strengths == (0, 0)
+    assert evaluations(prepare(shuffled, "all"), quick("all"))[-1].fit.strength == 0
 
 
 def test_a_label_that_a_round_flipped_teaches_nothing(monkeypatch):

@@ -56,9 +56,9 @@ class Codes:
         The log-odds are calibrated first, so that a correction gets no credit for only lowering confidence.
         """
         tried = [self.calibrated(log_odds + each * added) for each in STRENGTHS]
-        answers = 1 if self.likelihood is None else np.maximum(self.likelihood, CORRECTION.slip)
+        answers = 1 if self.likelihood is None else np.maximum(self.likelihood, JUDGE.surprise)
         joints = [
-            (np.multiply(*self._evidence(each, CORRECTION.slip)) * answers).sum(axis=1) for each in tried
+            (np.multiply(*self._evidence(each, JUDGE.surprise)) * answers).sum(axis=1) for each in tried
         ]
         gains = self.weights * np.log(joints / joints[0])  # (strength, post), in log-likelihood
 

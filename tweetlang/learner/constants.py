@@ -1,40 +1,50 @@
-"""The tuned constants of the correction and of the test for judges. Each run logs them."""
+"""The tuned constants of the correction and of the test for judges. Each run logs them.
+
+A comment says what its constant is worth: the points of error that switching it off added. The sets are those
+of docs/accuracy.md.
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
 
-@dataclass(frozen=True)
-class Pace:
-    """How quickly one part of the correction is learned. VW's steps grow with a feature's value."""
-
-    step: float  # the value of an n-gram feature
-    bias_step: float  # the value of the bias feature
-    passes: int
-
-
 @dataclass
 class CorrectionConstants:
-    from_labels: Pace = Pace(step=0.015, bias_step=0.015, passes=1)
-    from_verdicts: Pace = Pace(step=0.005, bias_step=0.15, passes=4)
-    verdict_weight: float = 3.0
-    caution: float = 0.5
-    worthwhile: float = 0.12
-    anchor: float = 0.02
-    calibrated: float = 0.84
-    code_prior: float = 2.0
-    slip: float = 0.01
+    """See `lexicon_learner` and `codes`."""
+
+    # The learning rate, given as the value of an n-gram feature. With none, africa is 0.9 worse.
+    step: float = 0.015
+    # A label that leads a rival by this many log-odds makes no example against it: 0.2 on africa's labels.
     settled: float = 6.0
-    overrule: bool = False
+    # The importance of a judged post, where another has 1: 0.1 on africa and 0.3 on iberia, with a judge.
+    verdict_weight: float = 3.0
+    # The standard errors by which a stronger correction must be better than a weaker one: 0.2 on iberia.
+    caution: float = 0.5
+    # The weight of the penalty for moving posts that have no verdict: 0.2 on iberia.
+    anchor: float = 0.02
+    # The log-likelihood that the codes must gain for each post that the model probably gets wrong.
+    worthwhile: float = 0.12
+    # The inverse temperature at which word scores are calibrated: 0.5 on africa with target=pcm.
+    calibrated: float = 0.84
+    # The weight, in posts, of the prior on P(code | language): 0.1 on africa's labels.
+    code_prior: float = 2.0
 
 
 @dataclass
 class JudgeConstants:
-    least_score: float = 0.5
-    least_accuracy: float = 0.65
+    """See `method.trust`. Accepting every judge lets a detector add up to 0.9 on africa and 0.4 on iberia."""
+
+    # A judge passes if its score, less one standard error, and its estimated accuracy reach these two.
+    least_score: float = 0.2
+    least_accuracy: float = 0.6
+    # It must be this accurate if the codes and authors are too alike to test it.
+    least_untested_accuracy: float = 0.7
+    # The probability that a post is in a language that the model, a verdict or the prefilter rules out.
     surprise: float = 0.01
+    # The weight, in answers, of the prior on each row of the confusion matrix.
     prior_answers: float = 5.0
+    # So many answers, and this share of all, must name a language for the judge to introduce it.
     fewest_for_language: int = 5
     share_for_language: float = 0.05
 

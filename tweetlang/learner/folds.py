@@ -17,7 +17,7 @@ from scipy.special import expit
 
 from tweetlang.labels.classes import Values
 from tweetlang.learner import vw
-from tweetlang.learner.constants import CORRECTION, Pace
+from tweetlang.learner.constants import CORRECTION
 from tweetlang.learner.correction import Features
 from tweetlang.learner.matrix import FeatureMatrix, Layout
 from tweetlang.learner.pairs import PairwiseExamples
@@ -31,7 +31,7 @@ MOST_POSTS = 100_000
 
 
 class Learned(NamedTuple):
-    """One part of a correction."""
+    """A correction, and its held-out predictions."""
 
     strength: float
     weights: list[csr_array]  # For each fold, a (feature, language) matrix that includes the strength.
@@ -56,7 +56,6 @@ class Folds:
         log_odds: Floats,
         targets: Floats,
         importance: Floats,
-        pace: Pace,
         strength_of: Callable[[Floats, Floats], float],
     ) -> Learned:
         """Learn weights that move each post's `log_odds` towards its `targets` probabilities.
@@ -64,13 +63,11 @@ class Folds:
         The first three arrays are (post, candidate), and `columns` says which weights each candidate uses.
         `strength_of` chooses the strength, given the log-odds and what the held-out models add to them.
         """
-        examples = _examples(
-            columns, log_odds, targets, importance, CORRECTION.settled if pace.passes == 1 else np.inf
-        )
+        examples = _examples(columns, log_odds, targets, importance)
         rows, rng = np.unique(examples.rows), np.random.default_rng(self.seed)
         rows = np.sort(rows[np.argsort(-importance[rows] / rng.random(len(rows)))[:MOST_POSTS]])
         examples = take(examples, np.isin(examples.rows, rows))
-        weights = self._train(rows, examples._replace(rows=np.searchsorted(rows, examples.rows)), pace)
+        weights = self._train(rows, examples._replace(rows=np.searchsorted(rows, examples.rows)))
 
         added = np.zeros_like(log_odds)
         for fold, each in enumerate(weights):
@@ -80,31 +77,29 @@ class Folds:
         scaled = [each * np.float32(strength) for each in weights]
         return Learned(strength, scaled, log_odds + strength * added)
 
-    def _train(self, rows: NDArray[np.int64], examples: PairwiseExamples, pace: Pace) -> list[csr_array]:
+    def _train(self, rows: NDArray[np.int64], examples: PairwiseExamples) -> list[csr_array]:
         """Train each fold's model. The features are renumbered, to avoid hash collisions in VW."""
         whole = self.features.matrix(rows)
         used = np.flatnonzero(np.bincount(whole.indices, minlength=whole.shape[1]))
-        steps = np.where(used == whole.shape[1] - 1, pace.bias_step, pace.step).astype(np.float32)
+        step = np.float32(CORRECTION.step)
         matrix = FeatureMatrix.of(whole[:, used])
-        matrix.values[:] *= steps[matrix.indices]
+        matrix.values[:] *= step
         layout = Layout(self.languages, 1 << max((len(used) * self.languages).bit_length(), 8), -1)
 
         def one_model(learner: vw.Learner, fold: int) -> csr_array:
             rng = np.random.default_rng([self.seed, fold])
             own = np.flatnonzero(self.fold[rows[examples.rows]] != fold)
             wanted = vw.weights_used(matrix, [take(examples, own)], layout)
-            order = np.concatenate([rng.permutation(own) for _ in range(pace.passes * self.settings.passes)])
+            order = np.concatenate([rng.permutation(own) for _ in range(self.settings.passes)])
             weights = learner.learn(matrix, take(examples, order), layout, self.settings, wanted)[0]
             feature, column = np.divmod(wanted, self.languages)
             shape = whole.shape[1], self.languages
-            return csr_array((weights * steps[feature], (used[feature], column)), shape)
+            return csr_array((weights * step, (used[feature], column)), shape)
 
         return self.pool.map(one_model, self.count)
 
 
-def _examples(
-    columns: Values, log_odds: Floats, targets: Floats, importance: Floats, settled: float
-) -> PairwiseExamples:
+def _examples(columns: Values, log_odds: Floats, targets: Floats, importance: Floats) -> PairwiseExamples:
     """Make a binary example of each post's likeliest candidate against each of its other candidates.
 
     An example is weighted by how far the target shifts the text-only prediction. A label that only repeats
@@ -117,7 +112,7 @@ def _examples(
     wins = wanted >= predicted
     shift = of_pair * np.abs(wanted - predicted) / np.where(wins, 1 - predicted, predicted)
     weights = (shift * importance[:, None]).astype(np.float32)
-    kept = ((columns != column) & (leads < settled) & (weights > LEAST_IMPORTANCE)).nonzero()
+    kept = ((columns != column) & (leads < CORRECTION.settled) & (weights > LEAST_IMPORTANCE)).nonzero()
     post = kept[0]
     return PairwiseExamples(
         post, column[post, 0], columns[kept], wins[kept][None], leads[kept].astype(np.float32), weights[kept]

@@ -1,8 +1,7 @@
 """The default learner: it fits labels by adding a linear correction to the mixture's lexicon.
 
-The correction has two parts. The first is learned from all posts, and the second from the judged posts alone,
-which thousands of confident labels would otherwise outvote. To save work, each post is scored only for its
-few likeliest varieties, which are called its candidates.
+The correction is trained on soft targets: each post's posterior given its text, code, author and verdict. To
+save work, a post is scored only for its few likeliest varieties, which are called its candidates.
 """
 
 from __future__ import annotations
@@ -100,7 +99,7 @@ class CorrectedFit(Fit):
 
     context: Context
     corrections: list[Correction]
-    strengths: tuple[float, float]  # of the part from labels, and of the part from verdicts
+    strength: float  # the multiple of the learned weights that held-out folds chose; 0 for none
     candidates: Values  # indices of the mixture's varieties
     log_odds: Floats  # from the text alone, by the correction that did not train on the post
     posterior: Floats  # the probabilities given the context too
@@ -114,7 +113,7 @@ class CorrectedFit(Fit):
     def answers(self, texts: pl.Series) -> Values:
         lexicon, first = self.mixture.lexicon, self.corrections[0]
         log_odds = np.concatenate([lexicon.log_odds(packed) for packed in chunks(texts)])
-        if not any(self.strengths) and not first.weights.any():
+        if not any(each.weights.any() for each in self.corrections):
             added = [np.zeros(1, np.float32)] * len(self.corrections)
         else:
             features, columns = Features.of(texts, lexicon, first.keys), first.columns(lexicon.languages)
@@ -125,7 +124,7 @@ class CorrectedFit(Fit):
 
     def likeliest_labels(self) -> Values:
         """Return each post's likeliest class, given its corrected scores and its context."""
-        if not any(self.strengths) and self.context.answered is None and self.context.by_author is None:
+        if not self.strength and self.context.answered is None and self.context.by_author is None:
             return self.labels.values  # Nothing is known that the mixture and the rounds did not use.
         count = len(self.labels.values)
         parts = np.array_split(np.arange(count), -(-count // _PART))
@@ -199,40 +198,24 @@ class Corrector:
         is_label = _is_label(posts.classes, classes, labels.values[rows])
         # A label that a round flipped is the correction's own opinion, which would grow if it were learned.
         is_flipped = (labels.values != mixture.findings.values)[rows] & ~judged
-        importance = posts.weights[rows] * ~is_flipped
-        if CORRECTION.overrule:
-            fitting = is_label & evidence.allowed
-            overruled = ~np.take_along_axis(fitting, targets.argmax(axis=1)[:, None], 1)[:, 0]
-            targets[overruled] = softmax(np.log(targets[overruled]) + 200 * fitting[overruled], axis=1)
-            importance = (
-                posts.weights[rows]
-                * fitting.any(axis=1)
-                * np.where(overruled, labels.importance[rows] * ~is_flipped, 1)
-            )
+        importance = posts.weights[rows] * ~is_flipped * np.where(judged, CORRECTION.verdict_weight, 1)
 
         tied = np.r_[self._ties, np.int16(-1)][columns]
-        weighted = importance * np.where(judged, CORRECTION.verdict_weight, 1)
-        first = folds.learn(tied, start, targets, weighted, CORRECTION.from_labels, evidence.strength)
-        second = first._replace(strength=0, weights=[0 * each for each in first.weights])
-        if evidence.judged.any():
-            pace = CORRECTION.from_verdicts
-            second = folds.learn(tied, first.log_odds, targets, importance * judged, pace, evidence.strength)
-        corrections = [
-            replace(self._start, weights=self._start.weights + (one + other)[:, self._ties])
-            for one, other in zip(first.weights, second.weights, strict=True)
-        ]
+        learned = folds.learn(tied, start, targets, importance, evidence.strength)
+        sums = (self._start.weights + each[:, self._ties] for each in learned.weights)
+        corrections = [replace(self._start, weights=each) for each in sums]
 
         code_trust = self._settings.mixture.code_trust * evidence.inverse_temperature / TEMPERING.heat
-        posterior = evidence.chances(second.log_odds, code_trust)
+        posterior = evidence.chances(learned.log_odds, code_trust)
         in_sample = [softmax(corrected(each.weights), axis=1) for each in corrections]
         return CorrectedFit(
             *(posts.target, posts.classes, "logistic", labels, rows),
             standing=stack([_standing(classes, is_label, each) for each in in_sample]),
             context=context,
             corrections=corrections,
-            strengths=(first.strength, second.strength),
+            strength=learned.strength,
             candidates=evidence.candidates,
-            log_odds=second.log_odds,
+            log_odds=learned.log_odds,
             posterior=posterior,
             out_of_fold=stack([_standing(classes, is_label, posterior)]),
             code_trust=code_trust,

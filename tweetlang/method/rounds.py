@@ -65,12 +65,9 @@ class CorrectingRounds:
 
     @property
     def note(self) -> str:
-        from_labels, from_verdicts = self.fit.strengths
-        if not (from_labels or from_verdicts):
+        if not self.fit.strength:
             return "; no correction, as it did not help on held-out folds"
-        return f"; correction at strength {from_labels:g}" + f", and {from_verdicts:g} from verdicts" * bool(
-            from_verdicts
-        )
+        return f"; correction at strength {self.fit.strength:g}"
 
     def flip(self, stage: str) -> tuple[Ranking, Labels]:
         ranking = find_candidates(self.fit, self.fit.out_of_fold)

@@ -101,18 +101,19 @@ def is_borne_out(beliefs: Beliefs, rows: NDArray[np.int64], language: str) -> bo
 
 
 def _decide(score: float, error: float, accuracy: float) -> Trust:
-    is_testable = error <= JUDGE.least_score
-    agreement = (
-        f"its score against the posts' codes and authors is {score:.2f}, where a perfect judge expects 1"
-    )
-    if is_testable and score < JUDGE.least_score:
-        used, reason = False, f"{agreement}, so it knows no more than the model"
-    elif accuracy < JUDGE.least_accuracy:
-        used, reason = False, "its answers contradict the model's likeliest languages too often"
-    elif is_testable:
-        used, reason = True, agreement
+    """Decide on a judge. One whose score is too uncertain to pass or fail has to be more accurate."""
+    passes = score - error >= JUDGE.least_score
+    fails = not passes and score + error < 2 * JUDGE.least_score
+    used = not fails and accuracy >= (JUDGE.least_accuracy if passes else JUDGE.least_untested_accuracy)
+    figure = f"score {score:.2f} ± {error:.2f}, where a judge that knows nothing new scores 0"
+    if passes and used:
+        reason = f"the posts' codes and authors bear its answers out ({figure})"
+    elif used:
+        reason = "its answers are plausible, though the posts' codes and authors say too little to test them"
+    elif fails:
+        reason = f"the posts' codes and authors do not bear its answers out ({figure})"
     else:
-        used, reason = True, "its answers are plausible, though the posts' codes are too alike to test them"
+        reason = "too many of its answers name languages that the model finds unlikely"
     sentence = f"The judge {'was' if used else 'was not'} used: {reason}."
     metrics = {"judge_score": score, "judge_score_error": error} if np.isfinite(error) else {}
     return Trust(used, sentence + " To override this, set relabel.trust=always." * (not used), metrics)
