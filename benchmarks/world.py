@@ -112,7 +112,7 @@ def unknown_table(answers: pl.DataFrame, folds: int) -> Table:
     figures = {
         "Known, and right at 0.9 or more": wide["right"] & wide["confident"],
         "Left out, and named at 0.9 or more": unknown["confident"] & (unknown["found"] != UNKNOWN),
-        "Left out, and answered `und`": unknown["found"] == UNKNOWN,
+        "Left out, and given no language": unknown["found"] == UNKNOWN,
     }
     return Table(["Texts of wide", "%"], [[what, percent(flags)] for what, flags in figures.items()])
 
