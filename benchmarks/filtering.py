@@ -1,4 +1,7 @@
-"""Time `tweetlang filter`, `split` and `predict` against plain eldc scripts, as whole processes on one core.
+"""Time `tweetlang filter`, `split` and `predict` against plain eldc scripts, as whole processes.
+
+Each input is timed on one core, in CPU time. The gzipped one is timed on two cores, in wall time, because
+tweetlang unpacks it in a thread.
 
 python benchmarks/filtering.py [DATA_FOLDER] [--scale 1] [--formats flat csv] [--commands filter]
 """
@@ -10,6 +13,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
@@ -20,13 +24,14 @@ from common import parser_for, print_header, print_row
 COMMANDS = ("filter", "split", "predict")
 RECORDS = {
     "v1": 250_000,
+    "v1.gz": 250_000,
     "flat": 900_000,
     "csv": 700_000,
     "parquet": 600_000,
     "mastodon": 200_000,
     "jetstream": 1_500_000,
 }
-"""About three seconds of the script's time."""
+"""These numbers of records take the plain script about three seconds, and the gzipped ones a little more."""
 
 LINES = 'for record in open(sys.argv[1], "rb"):\n    post = orjson.loads(record)\n'
 READ = {
@@ -48,6 +53,7 @@ for record in csv.reader(open(sys.argv[1], newline="")):
 for record in (row for rows in pq.ParquetFile(sys.argv[1]).iter_batches(4096) for row in rows.to_pylist()):
     key, text = record["id"], record["text"]""",
 }
+READ["v1.gz"] = "import gzip\n" + READ["v1"].replace("in open(", "in gzip.open(")
 SCRIPT = """
 import sys, eldc, orjson
 eldc.init()
@@ -69,7 +75,7 @@ WRITE = {
 
 
 def samples(data: Path) -> dict[str, bytes | pl.DataFrame]:
-    """Real records of each format. The flat ones have five fields of the stream's tweets."""
+    """Return real records in each format. The flat ones have five fields of the stream's tweets."""
     stream = b"".join(gzip.decompress(path.read_bytes()) for path in sorted(data.glob("stream/*.gz")))
     tweets = [tweet for tweet in map(orjson.loads, io.BytesIO(stream)) if "text" in tweet]
     flat = pl.DataFrame(
@@ -80,6 +86,7 @@ def samples(data: Path) -> dict[str, bytes | pl.DataFrame]:
     statuses = orjson.loads((data / "formats/mastodon.json").read_bytes())
     return {
         "v1": stream,
+        "v1.gz": stream,
         "flat": flat.write_ndjson().encode(),
         "csv": flat,
         "parquet": flat,
@@ -89,11 +96,11 @@ def samples(data: Path) -> dict[str, bytes | pl.DataFrame]:
 
 
 def write_input(path: Path, sample: bytes | pl.DataFrame, records: int) -> None:
-    """The sample, over and over."""
+    """Repeat the sample until the file has this many records."""
     rows = sample.splitlines(keepends=True) if isinstance(sample, bytes) else sample
     times, rest = divmod(records, len(rows))
     if isinstance(rows, list):
-        with path.open("wb") as file:
+        with gzip.open(path, "wb", 6) if path.suffix == ".gz" else path.open("wb") as file:
             file.writelines([sample] * times + rows[:rest])
     else:
         frame = pl.concat([rows] * times + [rows[:rest]])
@@ -102,23 +109,24 @@ def write_input(path: Path, sample: bytes | pl.DataFrame, records: int) -> None:
         )
 
 
-def cpu_seconds(command: list[object], folder: Path) -> float:
-    """It writes into a folder of its own."""
+def seconds_for(command: list[object], folder: Path, cores: int) -> float:
+    """Run Python with these arguments in a new folder. Return CPU time on one core, or wall time on more."""
     folder.mkdir()
     with (folder / "output").open("wb") as output:
-        before = os.times()
+        before, start = os.times(), time.perf_counter()
         process = subprocess.run(
             [sys.executable, *map(str, command)],
             stdout=output,
             stderr=subprocess.PIPE,
             cwd=folder,
-            preexec_fn=partial(os.sched_setaffinity, 0, [min(os.sched_getaffinity(0))]),
+            preexec_fn=partial(os.sched_setaffinity, 0, sorted(os.sched_getaffinity(0))[:cores]),
         )
-        after = os.times()
+        after, wall = os.times(), time.perf_counter() - start
     shutil.rmtree(folder)
     if process.returncode:
         sys.exit(process.stderr.decode())
-    return after.children_user + after.children_system - before.children_user - before.children_system
+    cpu = after.children_user + after.children_system - before.children_user - before.children_system
+    return cpu if cores == 1 else wall
 
 
 def main() -> None:
@@ -126,8 +134,8 @@ def main() -> None:
         return Path(name).resolve() if Path(name).exists() else name
 
     parser = parser_for(__doc__)
-    parser.add_argument("--model", type=model, default="starter", help="of every language")
-    parser.add_argument("--scale", type=float, default=1, help="times the usual number of records")
+    parser.add_argument("--model", type=model, default="starter", help="a model of every language")
+    parser.add_argument("--scale", type=float, default=1, help="a factor on the usual numbers of records")
     parser.add_argument("--formats", nargs="+", choices=RECORDS, default=list(RECORDS))
     parser.add_argument("--commands", nargs="+", choices=COMMANDS, default=COMMANDS)
     arguments = parser.parse_args()
@@ -145,20 +153,21 @@ def main() -> None:
                 for name in COMMANDS
             }
             write_input(posts, made[kind], RECORDS[kind] // 50)
-            small = min(
-                cpu_seconds(ours["filter"], folder) for _ in range(2)
-            )  # the first fills Numba's cache
+            timed = partial(seconds_for, folder=folder, cores=2 if kind.endswith(".gz") else 1)
+            small = min(timed(ours["filter"]) for _ in range(2))  # the first run fills Numba's cache
             write_input(posts, made[kind], records)
             for name in arguments.commands:
                 record = 'orjson.dumps(record) + b"\\n"' if kind == "parquet" else "record"
                 script = SCRIPT.format(read=READ[kind], write=WRITE[name].format(record=record))
-                theirs = cpu_seconds(["-c", script, posts, name], folder)
-                own = cpu_seconds(ours[name], folder)
+                theirs = timed(["-c", script, posts, name])
+                own = timed(ours[name])
                 later = theirs * (1 - 1 / 50 / arguments.scale) / (own - small)
                 seconds = [f"{theirs:.2f} s", f"{own:.2f} s", f"{theirs / own:.2f}x", f"{later:.2f}x"]
                 print_row([kind, f"{records:,}", f"`{name}`", *seconds])
             posts.unlink()
-    print("\nCPU time, file to file. The last column leaves out the time that a small file takes.")
+    print(
+        "\nFrom file to file, in CPU time (wall time for v1.gz). The last column leaves out the time that a small file takes."
+    )
 
 
 if __name__ == "__main__":

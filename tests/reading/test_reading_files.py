@@ -13,7 +13,7 @@ import pytest
 from backports import zstd
 
 from tweetlang.reading import find_files, read_posts
-from tweetlang.reading.records import MAX_DEPTH, MAX_OBJECTS, MAX_RECORD_BYTES
+from tweetlang.reading.limits import MAX_DEPTH, MAX_OBJECTS, MAX_RECORD_BYTES
 from tweetlang.runtime.errors import TweetlangError
 
 RECORDS = [{"id": str(n), "text": random.Random(n).randbytes(40).hex(), "lang": "en"} for n in range(200)]

@@ -14,8 +14,7 @@ import pytest
 
 from tweetlang.reading import Fields, Options, shapes
 from tweetlang.reading.batch import Batch
-from tweetlang.reading.platforms.descriptions import CONDITIONS, PARTS, PLATFORMS, USUAL, paths_of
-from tweetlang.reading.platforms.extractor import ENVELOPES
+from tweetlang.reading.platforms.descriptions import CONDITIONS, ENVELOPES, PARTS, PLATFORMS, USUAL, paths_of
 from tweetlang.reading.sources import containers
 from tweetlang.reading.stream import PostStream
 from tweetlang.runtime.errors import TweetlangError

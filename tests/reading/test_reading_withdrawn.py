@@ -271,7 +271,9 @@ def test_an_unknown_visibility_is_named(tmp_path):
         in read_posts(saved(records, tmp_path)).report.omissions()[-1]
     )
     assert "'visibility=members'" in read_frame(pl.DataFrame(records), None, ...)[1]
-    with pytest.raises(TweetlangError, match=r"only 1 private post\. 'visibility=members' is not known"):
+    with pytest.raises(
+        TweetlangError, match=r"only 1 private post\. Not known to be public.*'visibility=members'"
+    ):
         read_posts(saved(records[:1], tmp_path))
 
 

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 Column: TypeAlias = "list[Any] | pl.Series"
+Columns: TypeAlias = "dict[str, Column]"
 _JSON = json.Encoder(enc_hook=str)
 
 
@@ -65,10 +66,10 @@ class Batch(Struct):
     `columns`, which is what every caller uses.
     """
 
-    columns: dict[str, Column] = {}
+    columns: Columns = {}
     """A column for each role (see `Post`) that some post has."""
     posts: list[Post] = []
-    groups: list[dict[str, Column]] = []
+    groups: list[Columns] = []
     withdrawals: list[Withdrawal] = []
     counts: Counter[str] = field(default_factory=Counter)
     """The records that were left out, as `Report.add` takes them."""
@@ -92,15 +93,10 @@ class Batch(Struct):
 
     def finish(self, options: Options) -> None:
         """Merge `posts` and `groups` into `columns`, in the order of their lines."""
-        roles = (
-            "line",
-            "part",
-            *options.roles,
-            *["record"] * options.records,
-            *["source"] * options.one_by_one,
-        )
-        single = {role: [post.get(role) for post in self.posts] for role in roles}
-        single = {role: each for role, each in single.items() if each.count(None) < len(each)}
+        extras = {"record": options.records, "source": options.one_by_one}
+        roles = ("line", "part", *options.roles, *filter(extras.get, extras))
+        single: Columns = {role: [post.get(role) for post in self.posts] for role in roles}
+        single = {role: each for role, each in single.items() if as_list(each).count(None) < len(each)}
         groups = [group for group in (*self.groups, single) if group]
         for role in {role for group in groups for role in group}.intersection(roles):
             self.columns[role] = _concatenate([each.get(role, [None] * len(each["line"])) for each in groups])
@@ -114,7 +110,9 @@ class Batch(Struct):
         return self.columns[role] if role in self.columns else [None] * self.count
 
     def take(self, rows: ArrayLike) -> Batch:
-        """Return a batch with only the posts at these row numbers."""
+        """Return a batch with only the posts at these row numbers, and where possible only their rows of
+        `table`.
+        """
         columns, table = {role: pick(each, rows) for role, each in self.columns.items()}, self.table
         if table is not None and not isinstance(numbers := columns.get("record", []), list):
             table, columns["record"] = table[numbers], type(numbers)(np.arange(len(numbers)))
@@ -144,9 +142,7 @@ class Batch(Struct):
         table, numbers = self.table, as_list(pick(self.column("record"), rows))
         if changed := {at: row for at, row in enumerate(numbers) if type(row) is not int}:
             if any(list(row) != table.columns for row in changed.values()):
-                raise TweetlangError(
-                    f"The posts of {self.file} are not whole rows, so write them as JSON lines."
-                )
+                raise TweetlangError(f"The posts of {self.file} are not whole rows. Write JSON lines.")
             for added, at in enumerate(changed):  # these rows lost a private post that they quoted
                 numbers[at] = len(table) + added
             table = pl.concat([table, pl.DataFrame(list(changed.values()), table.schema)])
@@ -158,6 +154,7 @@ class Batch(Struct):
         return self.header.encode([record]) if self.header else _JSON.encode(record) + b"\n"
 
     def _encode_rows(self, rows: list[int]) -> Iterable[bytes]:
+        """Encode these rows of `table`, each as a line of CSV or JSON."""
         if self.table is None or not rows:
             return ()
         table = self.table[np.array(rows)]
@@ -176,4 +173,4 @@ def _concatenate(columns: list[Column]) -> Column:
         return list(chain.from_iterable(map(as_list, columns)))
     import polars as pl
 
-    return pl.concat(columns)  # type: ignore[type-var, return-value]
+    return pl.concat(columns)  # type: ignore[type-var]

@@ -115,7 +115,8 @@ class CorpusReader:
         self._stream = PostStream(source, options)
         self.report = self._stream.report
         self._named, self._is_gold, self._keep_repeats = options.fields.label, is_gold, keep_repeats
-        self._roles, self._further = options.roles, list(options.fields.further())
+        self._roles = options.roles
+        self._columns = [*COLUMNS, *options.fields.further(), *["label"] * is_gold, *["line"] * keep_repeats]
         self._labellings: dict[Labelling, int] = {}
         self._withdrawals = Withdrawals()
 
@@ -160,54 +161,43 @@ class CorpusReader:
         from tweetlang.reading.repeats import distinct_posts
         from tweetlang.reading.times import parsed_times
 
-        labellings, refused, counts = (
-            list(self._labellings),
-            self._fields_of_other_classes(),
-            Counter[Labelling](),
-        )
+        labellings, counts = list(self._labellings), Counter[Labelling]()
+        refused = self._fields_of_other_classes()
         schema = dict.fromkeys(("code", "also", "detected", "label"), pl.String)
         labels = pl.DataFrame([_resolved(each, refused) for each in labellings], schema, orient="row")
         for posts in distinct_posts(parts, self._withdrawals, self.report, self._keep_repeats):
             counts.update({labellings[at]: n for at, n in sorted(posts["labelling"].value_counts().rows())})
             posts = posts.with_columns(labels[posts["labelling"]])
-            if "time" in self._further:
+            if "time" in self._columns:
                 times = parsed_times(posts["time"])
                 self.report.unreadable_times += times.null_count() - posts["time"].null_count()
                 posts = posts.with_columns(times)
-            yield posts.select(
-                *COLUMNS, *self._further, *["label"] * self._is_gold, *["line"] * self._keep_repeats
-            )
+            yield posts.select(self._columns)
         _complete(self.report, counts, refused)
         self._refuse_if_empty()
 
     def _refuse_if_empty(self) -> None:
-        if not self.report.posts:
-            report = self.report
+        if not (report := self.report).posts:
             others = {
                 "notice": report.notices,
                 "private post": report.private,
                 "deleted post": report.deleted,
             }
             found = " and ".join(counted(count, noun) for noun, count in others.items() if count)
-            unknown = "".join(
-                f" '{each}' is not known to be public." for each in list(report.unknown_visibilities)[:3]
-            )
-            raise TweetlangError(
-                printable(f"No posts in {self._stream.name}{found and ', only '}{found}.{unknown}")
-            )
+            problem = f"No posts in {self._stream.name}{found and ', only '}{found}."
+            raise TweetlangError(printable(" ".join([problem, *report.warnings()])))
 
     def _table(self, batch: Batch) -> pl.DataFrame:
+        """Turn a batch into a table that has a column for every role, and an id for every post."""
         import polars as pl
 
         types = dict.fromkeys(self._roles, pl.String) | {"line": pl.UInt64, "part": pl.UInt32}
-        columns = (
-            pl.Series(role, batch.columns[role], kind)
-            if role in batch.columns
-            else pl.lit(None, kind).alias(role)
-            for role, kind in types.items()
-        )
-        file = pl.lit(batch.file, pl.Categorical)
-        table = pl.select(*columns, file=file, format=pl.lit(batch.format), in_table=batch.header is not None)
+        found = {
+            role: pl.Series(batch.columns[role], dtype=types[role]) for role in types.keys() & batch.columns
+        }
+        table = pl.select(found.get(role, pl.lit(None, types[role])).alias(role) for role in types)
+        file, in_table = pl.lit(batch.file, pl.Categorical), batch.header is not None
+        table = table.with_columns(file=file, format=pl.lit(batch.format), in_table=in_table)
         return table.with_columns(id=pl.Series(batch.ids())) if table["id"].has_nulls() else table
 
     def _part(self, tables: list[pl.DataFrame]) -> pl.DataFrame:
@@ -217,12 +207,9 @@ class CorpusReader:
         part = pl.concat(tables).with_columns(pl.col("label", "profile", "own").str.head(LONGEST_LABEL))
         distinct = part.select(_LABEL_COLUMNS).unique(maintain_order=True)
         known, labellings = self._labellings, map(self._labelling, distinct.iter_rows(named=True))
-        numbers = pl.Series(
-            "labelling", [known.setdefault(each, len(known)) for each in labellings], pl.UInt32
-        )
-        part = part.join(
-            distinct.with_columns(numbers), _LABEL_COLUMNS, "left", nulls_equal=True, maintain_order="left"
-        )
+        numbers = [known.setdefault(each, len(known)) for each in labellings]
+        distinct = distinct.with_columns(labelling=pl.Series(numbers, dtype=pl.UInt32))
+        part = part.join(distinct, _LABEL_COLUMNS, "left", nulls_equal=True, maintain_order="left")
         texts = column_for_reading(part["text"].fill_null(""), part["platform"].is_in(ALWAYS_HTML))
         platform = pl.col("platform").cast(pl.Categorical)
         return part.drop(_LABEL_COLUMNS[1:]).with_columns(platform, text=texts, text_hash=texts.hash())

@@ -26,8 +26,8 @@ def frame_corpus(frame: Any, text: Any, label: Any, with_ids: bool = False, **mo
     a platform's records with a detector's opinion, whose ids must match those of the same posts in a file.
     """
     frame, names = _checked(frame)
-    named = {"text": text, "label": None if label is ... else label, "author": more.pop("author", None)}
-    fields = Fields(**{role: str(path) for role, path in named.items() if path is not None}, **more)
+    named = {"text": text, "label": label, "author": more.get("author")}
+    fields = Fields(**more | {role: str(path) for role, path in named.items() if path not in (None, ...)})
     for path in filter(None, (fields.named() | ({} if fields.optional else fields.further())).values()):
         if not (matching_name(names, path) or matching_name(names, path.partition(".")[0])):
             raise TweetlangError(f"There is no column '{path}' among: {listed(names)}.")
@@ -39,15 +39,14 @@ def frame_corpus(frame: Any, text: Any, label: Any, with_ids: bool = False, **mo
     if posts["line"].is_duplicated().any():
         raise TweetlangError("A row of the frame holds several posts. Give each post a row of its own.")
     rows = pl.select(line=pl.int_range(1, len(frame) + 1, dtype=pl.UInt64))
-    posts = rows.join(posts, "line", "left", maintain_order="left").with_columns(
-        private=pl.col("id").is_null()
-    )
+    posts = rows.join(posts, "line", "left", maintain_order="left")
     if label is None:
         posts = posts.with_columns(**dict.fromkeys(("code", "also", "detected"), pl.lit(None, pl.String)))
         reader.report.labelled = 0
     number, has_id = (pl.col("line") - 1).cast(pl.String), ~pl.col("id").str.starts_with("frame:")
     ids = pl.when(has_id & bool(with_ids or posts["detected"].count())).then("id").otherwise(number)
-    return Corpus(posts.with_columns(pl.col("text").fill_null(""), id=ids).drop("line"), reader.report)
+    posts = posts.with_columns(pl.col("text").fill_null(""), id=ids, private=pl.col("id").is_null())
+    return Corpus(posts.drop("line"), reader.report)
 
 
 def read_frame(
@@ -58,9 +57,7 @@ def read_frame(
     report, unread = corpus.report, int(corpus.posts["private"].sum())
     clause = f" ({report.label_source})" if report.labelled else ""
     clause += f"; {counted(unread, 'row')} left unread as private, deleted or not posts" if unread else ""
-    return corpus.posts, clause + "".join(
-        f"; '{each}' taken for private" for each in report.unknown_visibilities
-    )
+    return corpus.posts, ". ".join([clause, *report.warnings()]).removesuffix(".")
 
 
 def read_gold_frame(frame: Any, text: Any, label: Any) -> pl.DataFrame:

@@ -59,7 +59,7 @@ def read_gold(
     reader = CorpusReader(source, Options(fields, encoding, one_by_one=not fields.label), is_gold=True)
     rivals: dict[tuple[str, str], Pairs] = {}
     try:
-        posts = reader.whole(lambda batch: fields.label or _note_rivals(batch, rivals))
+        posts = reader.whole(lambda batch: _note_rivals(batch, rivals))
     except TweetlangError as error:
         cause = OPTION.sub(lambda key: keys[key[1]], str(error)) if keys else _ADVICE.sub("", str(error))
         raise TweetlangError(cause) from error
@@ -69,9 +69,7 @@ def read_gold(
     posts = posts.with_columns(code=pl.when(~several).then("code"))
     codes = set(posts["code"].drop_nulls())
     if codes == {"yes", "no"}:
-        raise TweetlangError(
-            "The gold labels are yes and no, which name no language. Write codes, such as en and not-en."
-        )
+        raise TweetlangError("The gold labels are yes and no. Write language codes, such as en and not-en.")
     if len(codes) == 1 and not (code := codes.pop()).startswith(NOT):
         is_other = pl.col("label").str.to_lowercase().is_in(["other", "others"])
         posts = posts.with_columns(code=pl.when(is_other).then(pl.lit(NOT + code)).otherwise("code"))

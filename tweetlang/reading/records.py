@@ -1,18 +1,10 @@
-"""The reader's basic types: what to read, what a post and a withdrawal are, the limits, and the errors."""
+"""The reader's basic types: what to read, what a post and a withdrawal are, and the errors."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from tweetlang.runtime.errors import TweetlangError
 
-MAX_RECORD_BYTES = 16 * 2**20
-MAX_DEPTH = 500
-MAX_OBJECTS = 500_000
-MAX_SKIPPED_BYTES = 16 * MAX_RECORD_BYTES
-"""A file is abandoned once this much has gone by without the start of another record."""
-TOO_LONG = f"over the limit of {MAX_RECORD_BYTES >> 20} MiB for a record"
-TOO_MANY = f"over the limit of {MAX_OBJECTS:,} objects and lists for a record"
-TOO_DEEP = f"nested beyond the limit of {MAX_DEPTH} levels"
 NOT_UTF8 = "not UTF-8 text (save it as UTF-8, or name its encoding with --encoding or data.encoding)"
 
 IDENTIFIERS = ("id", "uri", "rounded_id", "original", "author", "sharer", "platform")

@@ -15,36 +15,31 @@ _AT_ONCE = 2**20  # the most posts with a shared id to compare in memory at once
 
 
 def distinct_posts(
-    parts: Parts, withdrawals: Withdrawals, report: Report, keep_repeats: bool
+    parts: Parts, gone: Withdrawals, report: Report, keep_repeats: bool
 ) -> Iterator[pl.DataFrame]:
     """Yield each part with only the posts that stay, and give those distinct ids.
 
     Only the posts that share an id or URI are compared. They are bucketed by a hash of it, so that memory
     stays bounded while each post's versions meet.
     """
-    is_public = ~pl.concat(_is_withdrawn(part, withdrawals) for part in parts())
+    is_public = ~pl.concat(_is_withdrawn(part, gone) for part in parts())
     report.deleted += len(is_public) - int(is_public.sum())
     is_shared = (_is_shared(parts, "id") | _is_shared(parts, "uri")) & is_public
     is_kept, buckets, ids = is_public & ~is_shared, 1 + int(is_shared.sum()) // _AT_ONCE, []
     for bucket in range(buckets):
         is_in_bucket = pl.coalesce("uri", "id").hash() % buckets == bucket
-        posts = pl.concat(
-            part.filter(is_in_bucket).drop("text").collect() for part in _marked(parts, is_shared)
-        )
-        kept = _last_versions(posts, report, keep_repeats)
+        shared = [part.filter(is_in_bucket).drop("text").collect() for part in _marked(parts, is_shared)]
+        kept = _last_versions(pl.concat(shared), report, keep_repeats)
         is_kept.scatter(kept["row"], True)
         ids.append(kept.select("row", pl.col("id").hash()))
     clashing = pl.concat(ids).sort("row").filter(~pl.col("id").is_first_distinct())["row"]
-    needs_new_id, report.shared_ids = (
-        (is_kept & False).scatter(clashing, True),
-        0 if keep_repeats else len(clashing),
-    )
+    needs_new_id = (is_kept & False).scatter(clashing, True)
+    report.shared_ids = 0 if keep_repeats else len(clashing)
     for part in _marked(parts, is_kept):
         posts = part.collect()
         rows = needs_new_id.gather(posts["row"]).arg_true()
-        names = [
-            uri or place(*at) for uri, *at in posts[rows].select("uri", "file", "line", "part").iter_rows()
-        ]
+        places = posts[rows].select("uri", "file", "line", "part").iter_rows()
+        names = [uri or place(*at) for uri, *at in places]
         yield posts.with_columns(posts["id"].scatter(rows, names)) if names else posts
 
 
@@ -92,9 +87,8 @@ def _last_versions(posts: pl.DataFrame, report: Report, keep_repeats: bool) -> p
         is_last=(content == content.sort_by("version", row).last()).over(identity),
     )
     latest = posts.filter(pl.col("is_last") | ~pl.col("is_one_post"))
-    is_first = pl.struct(
-        identity, "text_hash", pl.when(~pl.col("is_one_post")).then("author")
-    ).is_first_distinct()
+    author = pl.when(~pl.col("is_one_post")).then("author")
+    is_first = pl.struct(identity, "text_hash", author).is_first_distinct()
     kept = latest if keep_repeats else latest.filter(is_first)
     report.earlier_versions += len(posts) - len(latest)
     report.repeats += len(latest) - len(kept)

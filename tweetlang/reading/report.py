@@ -9,6 +9,7 @@ MAX_LISTED = 100
 """Skipped lines and files beyond this many are counted but not listed."""
 
 _LINES_SHOWN = 5
+_NO_LABEL = "No post has a language label; if a field holds one, name it with --label or data.label."
 
 # For each count: its noun, and the sentence that is shown if it is not zero.
 _SENTENCES = {
@@ -20,7 +21,7 @@ _SENTENCES = {
     "repeats": ("repeat", "Skipped {} of a post."),
     "shared_ids": (
         "post",
-        "{} had the id of a different post, and got its URI or its file and line instead.",
+        "{} had the id of a different post, and got a URI or file and line instead.",
     ),
     "rounded_ids": ("id", "{} had been rounded, as in 1.23457E+17, so the file and line are used instead."),
     "unreadable_times": ("post", "The time of {} could not be read. Write times as in 2024-05-29 16:26:40."),
@@ -79,26 +80,17 @@ class Report:
         """Return sentences on what was read, which label was used and what was left out."""
         formats = "; ".join(self.formats)
         lines = [f"Read {counted(self.posts, 'post')} from {counted(self.files, 'file')} ({formats})."]
-        if self.labelled:
-            lines.append(
-                f"The label is {self.label_source}; {self.labelled:,} of {self.posts:,} posts have one."
-            )
-        else:
-            lines.append(
-                "No post has a language label; if a field holds one, name it with --label or data.label."
-            )
+        label = f"The label is {self.label_source}; {self.labelled:,} of {self.posts:,} posts have one."
+        lines.append(label if self.labelled else _NO_LABEL)
         if self.non_languages:
-            lines.append(f"Not languages, so unlabelled: {_values(self.non_languages, shown)}.")
+            lines.append(f"Not languages, so unlabelled: {_values(self.non_languages)}.")
         return [*map(printable, lines), *self.omissions(shown)]
 
     def omissions(self, shown: int = _LINES_SHOWN) -> list[str]:
         """Return sentences on what was left out, which list up to `shown` examples of each kind."""
         counts = ((getattr(self, name), *words) for name, words in _SENTENCES.items())
         lines = [sentence.format(counted(count, noun)) for count, noun, sentence in counts if count]
-        if self.unknown_visibilities:
-            lines.append(
-                f"Not known to be public, so treated as private: {_values(self.unknown_visibilities, shown)}."
-            )
+        lines += self.warnings()
         if self.streamed and (self.deletions or self.edits):
             met = f"Met {counted(self.deletions, 'deletion')} and {counted(self.edits, 'edit')}"
             lines.append(f"{met}; posts that had already gone through the pipe could not be taken back.")
@@ -111,11 +103,14 @@ class Report:
         lines += [f"{damage}; what came before that was read." for damage in self.damaged]
         return [printable(line) for line in lines]
 
+    def warnings(self) -> list[str]:
+        """Return a sentence that names the unknown visibilities, if there were any."""
+        unknown = _values(self.unknown_visibilities)
+        return [f"Not known to be public, so treated as private: {unknown}."] if unknown else []
 
-def _values(counts: dict[str, int], shown: int) -> str:
-    return ", ".join(
-        f"'{value}' ({count:,})" for value, count in list(counts.items())[: max(shown, _LINES_SHOWN)]
-    )
+
+def _values(counts: dict[str, int]) -> str:
+    return ", ".join(f"'{value}' ({count:,})" for value, count in list(counts.items())[:_LINES_SHOWN])
 
 
 def _listing(verb: str, count: int, noun: str, entries: list[str]) -> list[str]:

@@ -18,11 +18,10 @@ from functools import lru_cache
 from itertools import compress, count
 from typing import Any, NamedTuple
 
-from tweetlang.reading.batch import Batch, Column, as_list, pick
-from tweetlang.reading.platforms.descriptions import CONDITIONS, PARTS, PLATFORMS, USUAL, paths_of
-from tweetlang.reading.platforms.extractor import ENVELOPES, Extractor
+from tweetlang.reading.batch import Batch, Column, Columns, as_list, pick
+from tweetlang.reading.platforms.descriptions import CONDITIONS, ENVELOPES, PARTS, PLATFORMS, USUAL, paths_of
+from tweetlang.reading.platforms.extractor import Extractor
 from tweetlang.reading.platforms.fields import STAND_IN
-from tweetlang.reading.platforms.layouts import terms_of
 from tweetlang.reading.platforms.notices import NOTICE_KEYS
 from tweetlang.reading.platforms.paths import fold
 from tweetlang.reading.platforms.privacy import NOT_OF_THE_POST, is_judged_by_value, privacy_key
@@ -40,6 +39,7 @@ WHOLE_RECORD_KEYS = ("includes", "columns")
 
 Path = tuple[str | int, ...]
 """The keys and list indices that lead to a value."""
+Getter = Callable[[Path], Column]
 
 _MARK = f"<{secrets.token_hex(8)}:"  # random, so that no value in a file can pass for a placeholder
 _PLACEHOLDER = re.compile(rf"{_MARK}(\d+)>")
@@ -71,25 +71,15 @@ class Shapes:
         parts = [part for part in PARTS if part in (*extractor.roles, "title", "original_author")]
         described = [USUAL, *(platform for platform in PLATFORMS if not platform.hook)]
         labels = [*paths_of(described, {"own", "profile"}.intersection(parts)), *extractor.paths.values()]
-        paths = [
-            *paths_of(PLATFORMS, (*CONDITIONS, "text", "title")),
-            *paths_of(described, parts),
-            *labels,
-            *ENVELOPES,
-            *NOTICE_KEYS,
-        ]
-        terms = (
-            term
-            for p in PLATFORMS
-            for name in CONDITIONS
-            for row in terms_of(getattr(p, name))
-            for term in row
-        )
-        self._compared = set(_spellings(path for _, path, value in terms if value not in ("", "?")))
+        tested = paths_of(PLATFORMS, (*CONDITIONS, "text", "title"))
+        paths = [*tested, *paths_of(described, parts), *labels, *ENVELOPES, *NOTICE_KEYS]
+        conditions = " ".join(getattr(platform, name) for platform in PLATFORMS for name in CONDITIONS)
+        self._compared = set(_spellings(re.findall(r"([\w.]+)=", conditions)))
         self._labels = set(_spellings(labels))
         self._present = set(_spellings(start for path in paths for start in _starts(path.split("."))))
 
     def _use(self, path: Path) -> Use:
+        """Say how the rules use the field at this path."""
         keys = [key for key in path if isinstance(key, str) and key not in MONGO_KEYS]
         name = ".".join(keys)
         # A rule's path may start inside any number of wrappers, such as `data`.
@@ -101,13 +91,11 @@ class Shapes:
         is_in_label = any(fold(start) in self._labels for each in inner for start in _starts(each))
         if spellings & self._present or is_in_label or privacy_key(name):
             return Use.PRESENCE
+        if NOT_OF_THE_POST.search(name):
+            return Use.SKIPPED
         return (
-            Use.SKIPPED
-            if NOT_OF_THE_POST.search(name)
-            else Use.PRESENCE
-            if keys[-1:] == ["text"]
-            else Use.NONE
-        )
+            Use.PRESENCE if keys[-1:] == ["text"] else Use.NONE
+        )  # a post in an unknown wrapper is no notice
 
     def template(self, example: dict[str, Any]) -> Template | None:
         """Run the rules on an example with placeholders. Return None if the result is not simple."""
@@ -128,28 +116,22 @@ class Shapes:
         if isinstance(value, list):
             return [self._with_placeholders(item, (*path, at), paths) for at, item in enumerate(value)]
         if isinstance(value, dict):
-            uses = {key: self.use((*path, key)) for key in value}
-            inner = {
-                key: self._with_placeholders(value[key], (*path, key), paths) for key in value if uses[key]
-            }
-            others = (
-                {} if path else {key: 0 for key in value if value[key] is not None}
-            )  # they rule out a notice
-            return others | {key: item for key, item in inner.items() if uses[key] > Use.NONE or item}
+            used = [key for key in value if self.use((*path, key)) != Use.SKIPPED]
+            inner = {key: self._with_placeholders(value[key], (*path, key), paths) for key in used}
+            inner = {key: item for key, item in inner.items() if item or self.use((*path, key)) > Use.NONE}
+            # Other keys at the top get a dummy value, because they show that a record is not a notice.
+            return inner if path else {key: 0 for key in value if value[key] is not None} | inner
         if self.use(path) <= Use.NONE or value != value:  # NaN is not equal to itself
             return None
-        if (
-            self.use(path) == Use.VALUE
-            or (not isinstance(value, int | float) and value in KEPT_VALUES)
-            or isinstance(value, bool)
-        ):
+        is_kept = (
+            value is None or isinstance(value, bool) or (isinstance(value, str) and value in KEPT_VALUES)
+        )
+        if is_kept or self.use(path) == Use.VALUE:
             return value
         paths.append(path)
         return f"{_MARK}{len(paths) - 1}>"
 
-    def fill(
-        self, batch: Batch, template: Template, column: Callable[[Path], Column], places: dict[str, Column]
-    ) -> list[int]:
+    def fill(self, batch: Batch, template: Template, column: Getter, places: Columns) -> list[int]:
         """Add the records of one shape to a batch. Return the numbers of those that must be read one by one.
 
         `column` gives the records' values at a path, and `places` holds their `line` and `record`.
@@ -174,10 +156,9 @@ class Shapes:
         if post and size > len(odd):
             batch.groups.append(group)
         for withdrawal, each in zip(result.withdrawals, keys, strict=True):
-            named = enumerate(zip(each, as_list(places["line"]), strict=True))
-            rest = withdrawal[2:]
+            rows, rest = enumerate(zip(each, as_list(places["line"]), strict=True)), withdrawal[2:]
             batch.withdrawals += [
-                Withdrawal(key, line, *rest) for at, (key, line) in named if key and at not in odd
+                Withdrawal._make(row + rest) for at, row in rows if row[0] and at not in odd
             ]
         batch.counts.update({name: times * (size - len(odd)) for name, times in result.counts.items()})
         batch.roles_found |= result.roles_found

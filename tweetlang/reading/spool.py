@@ -7,7 +7,7 @@ from typing import Any
 
 from tweetlang.runtime.errors import TweetlangError
 
-_IN_MEMORY = 2**24  # bytes; more than this moves to a file that has no name, and vanishes with the process
+_IN_MEMORY = 2**26  # bytes; more than this moves to a file that has no name, and vanishes with the process
 
 
 class Spool(SpooledTemporaryFile[bytes]):
@@ -18,6 +18,7 @@ class Spool(SpooledTemporaryFile[bytes]):
         self.count = 0
 
     def append(self, item: object) -> None:
+        """Add an object at the end. All appending must be done before iterating."""
         try:
             pickler = pickle.Pickler(self, pickle.HIGHEST_PROTOCOL)
             pickler.fast = True  # nothing here is shared or circular, so objects need not be tracked

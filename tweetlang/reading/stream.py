@@ -16,7 +16,8 @@ from typing import Any
 from tweetlang.output.phrases import printable
 from tweetlang.reading.batch import Batch
 from tweetlang.reading.formats.detect import JSON_SUFFIXES, PLAIN_TEXT, TABLE_SUFFIXES, Formats
-from tweetlang.reading.records import IDENTIFIERS, TOO_LONG, TOO_MANY, NotPosts, Options
+from tweetlang.reading.limits import TOO_LONG, TOO_MANY
+from tweetlang.reading.records import IDENTIFIERS, NotPosts, Options
 from tweetlang.reading.report import MAX_LISTED, Report
 from tweetlang.reading.sources.containers import Member, chunks_of, unpack, widen_pipe
 from tweetlang.reading.sources.files import Source, entries_of, find_files, is_needed_first
@@ -31,9 +32,8 @@ _PATIENCE = 1000
 """After this many unreadable records, a file that is mostly unreadable so far is abandoned."""
 _MOST_REMEMBERED = 2**20
 """A pipe may never end, so its withdrawals are forgotten each time there are this many."""
-_INSIDE_AN_EXPORT = re.compile(
-    r"(?:/(?:data|js|tweets|your_\w+|posts|comments\w*|content|media|groups|threads))*/[^/]*$"
-)
+_EXPORT_FOLDERS = r"data|js|tweets|your_\w+|posts|comments\w*|content|media|groups|threads"
+_INSIDE_AN_EXPORT = re.compile(rf"(?:/(?:{_EXPORT_FOLDERS}))*/[^/]*$")
 """The end of a file's path, from the top folder of the export that it is part of."""
 
 
@@ -44,9 +44,7 @@ class PostStream:
     does `CorpusReader`.
     """
 
-    def __init__(
-        self, source: Source | Any, options: Options, outputs: Sequence[os.stat_result] = ()
-    ) -> None:
+    def __init__(self, source: Any, options: Options, outputs: Sequence[os.stat_result] = ()) -> None:
         """`source` names files or is a data frame. `outputs` are files that must not be read back in."""
         if options.encoding is not None:
             check_encoding(options.encoding)
@@ -84,9 +82,8 @@ class PostStream:
         withdrawals, self.report.streamed = Withdrawals(), not all(map(stat.S_ISREG, modes))
 
         def public(batch: Batch) -> Batch:
-            gone = withdrawals.covered(
-                lambda role: [batch.file] * batch.count if role == "file" else batch.column(role)
-            )
+            columns = batch.columns | {"file": [batch.file] * batch.count}
+            gone = withdrawals.covered(lambda role: columns.get(role, batch.column(role)))
             self.report.deleted += len(gone)
             return batch.take([row for row in range(batch.count) if row not in gone]) if gone else batch
 
@@ -168,11 +165,7 @@ class PostStream:
         for role, path in (fields.named() | ({} if fields.optional else fields.further())).items():
             if report.posts and role not in self._roles_found:
                 option = f" named by --{role} or data.{role}" if role in fields.named() else ""
-                field = (
-                    f"the field {path!r}{option}"
-                    if path
-                    else "a time under a usual name, such as created_at or date"
-                )
+                field = f"the field {path!r}{option}" if path else "a time under a usual name, such as date"
                 raise TweetlangError(printable(f"No post has {field}."))
 
 

@@ -39,7 +39,7 @@ def parsed_times(written: pl.Series) -> pl.Series:
     A time that cannot be read becomes null, but it is an error if most of them cannot.
     """
     number = pl.first().cast(pl.Float64, strict=False)
-    units = [*(number / 1000**power for power in range(4)), (number - _EXCEL_1970) * 86_400]
+    units = [*(number / 1000**power for power in range(4)), ((number - _EXCEL_1970) * 86_400).round()]
     micros = pl.coalesce(pl.when(each.is_between(_EARLIEST, _LATEST)).then(each * 1e6) for each in units)
     counted = written.to_frame().select(micros.cast(pl.Int64).cast(pl.Datetime("us", "UTC"))).to_series()
     text = written
@@ -51,13 +51,9 @@ def parsed_times(written: pl.Series) -> pl.Series:
         times = times.fill_null(_parse_short_dates(text.set(~is_short, None), times.clear(len(times))))
     if 2 * times.count() < written.count():
         unread = written.filter(times.is_null()).drop_nulls().head(1)
-        why = ", since day, month and year could be in another order" * bool(
-            unread.str.contains(_SHORT_DATE)[0]
-        )
-        example = printable(unread[0][:40])
-        raise TweetlangError(
-            f"Cannot tell what time '{example}' is{why}. Write times as in 2024-05-29 16:26:40."
-        )
+        why = ": day, month and year could be in another order" if unread.str.contains(_SHORT_DATE)[0] else ""
+        problem = f"Cannot tell what time '{printable(unread[0][:40])}' is{why}."
+        raise TweetlangError(f"{problem} Write times as in 2024-05-29 16:26:40.")
     return times.alias("time")
 
 

@@ -54,9 +54,8 @@ class Withdrawals:
         values, rows = cache(lambda role: as_list(column(role))), set[int]()
         for (target, _), known in self._keys.items():
             if "post" in target:
-                known |= {
-                    self._first_versions[k]: known[k] for k in known.keys() & self._first_versions.keys()
-                }
+                edited = known.keys() & self._first_versions.keys()
+                known |= {self._first_versions[key]: known[key] for key in edited}
             for role in (role for each in target.split() for role in _ROLES[each]):
                 if hits := set(filter(known.__contains__, filter(None, values(role)))):
                     named = ((row, key) for row, key in enumerate(values(role)) if key in hits)

@@ -1,1 +1,1 @@
-"""From a stream of bytes to records: JSON, tables and plain text."""
+"""Detect the format of a stream of bytes, and cut it into records. `detect` is the entry point."""

@@ -12,17 +12,17 @@ from tweetlang.output.tables import unguarded
 from tweetlang.reading.batch import Batch
 from tweetlang.reading.formats.polars_tables import read_table
 from tweetlang.reading.formats.rows import Table
+from tweetlang.reading.limits import MAX_RECORD_BYTES
 from tweetlang.reading.platforms.descriptions import USUAL, paths_of
 from tweetlang.reading.platforms.paths import fold
-from tweetlang.reading.records import MAX_RECORD_BYTES
 from tweetlang.reading.shapes import Shapes, Use
+
+Numbers = NDArray[np.intp]
 
 _QUOTE, _RETURN, _NEWLINE = b'"\r\n'
 _FEWEST_ROWS = 32  # fewer are not worth a call of polars
 _LONGEST_NAME = 24
-_USUAL_NAMES = [
-    fold(path).rstrip("_") for path in paths_of([USUAL], ("text", "id", "own", "profile", "author"))
-]
+_USUAL_NAMES = list(map(fold, paths_of([USUAL], ("text", "id", "own", "profile", "author"))))
 
 
 def read_block(data: memoryview, line: int, table: Table, rules: Shapes) -> tuple[Batch, int, int] | None:
@@ -36,9 +36,8 @@ def read_block(data: memoryview, line: int, table: Table, rules: Shapes) -> tupl
         return None
     try:
         schema = {str(column): pl.String for column in range(width)}
-        cells = pl.read_csv(
-            bytes(data[: ends[-1]]), has_header=False, separator=delimiter, schema=schema, null_values=""
-        )
+        valid = bytes(data[: ends[-1]])
+        cells = pl.read_csv(valid, has_header=False, separator=delimiter, schema=schema, null_values="")
     except pl.exceptions.PolarsError:  # it is not UTF-8
         return None
     rows = _rows_before_a_header(cells, table)
@@ -46,18 +45,15 @@ def read_block(data: memoryview, line: int, table: Table, rules: Shapes) -> tupl
         return None
     cells, lines = cells[:rows], pl.Series(line + np.concatenate([[0], line_ends[: rows - 1]]))
     batch = Batch(header=table.header, table=cells)
-    named = {
-        name: _unguarded(column, rules.use((name,))) for name, column in zip(table.names, cells, strict=True)
-    }
+    columns = zip(table.names, cells, strict=True)
+    named = {name: _unguarded(column, rules.use((name,))) for name, column in columns}
     left = read_table(batch, pl.DataFrame(named), lines, rules)
     for number, row in zip(lines[left], cells[left].fill_null("").iter_rows(), strict=True):
         table.add(batch, number, row)
     return batch, int(ends[rows - 1]), int(line_ends[rows - 1])
 
 
-def _valid_rows(
-    data: NDArray[np.uint8], delimiter: int, width: int
-) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def _valid_rows(data: NDArray[np.uint8], delimiter: int, width: int) -> tuple[Numbers, Numbers]:
     """Return, for each row before the first irregular one, the numbers of bytes and of lines up to its end.
 
     A row is regular if it has `width` cells, quotation marks only around whole cells (or doubled inside
@@ -77,13 +73,12 @@ def _valid_rows(
     last_marks = np.flatnonzero((marks == _NEWLINE) & ~is_quoted)
     ends, line_ends = places[last_marks] + 1, np.cumsum(marks == _NEWLINE)[last_marks]
 
-    def per_row(is_counted: NDArray[np.bool_]) -> NDArray[np.intp]:
+    def per_row(is_counted: NDArray[np.bool_]) -> Numbers:
         return np.diff(np.cumsum(is_counted)[last_marks], prepend=0)
 
     is_irregular = per_row((marks == delimiter) & ~is_quoted) != width - 1
-    is_irregular |= (ends > min(np.concatenate([*faults, [len(data)]]))) | (
-        np.diff(ends, prepend=0) > MAX_RECORD_BYTES
-    )
+    is_irregular |= ends > min(np.concatenate([*faults, [len(data)]]))
+    is_irregular |= np.diff(ends, prepend=0) > MAX_RECORD_BYTES
     if delimiter == ord("\t"):  # in a TSV without quoting, two posts may open and close a quotation
         lines = np.diff(line_ends, prepend=0)
         is_irregular |= (lines > 1) & (per_row(marks == delimiter) == lines * (width - 1))

@@ -16,7 +16,8 @@ from tweetlang.reading import shapes
 from tweetlang.reading.batch import Batch
 from tweetlang.reading.formats.dialects import UNDECODED, Layout, as_text, is_padded_line
 from tweetlang.reading.formats.rows import Table
-from tweetlang.reading.records import MAX_RECORD_BYTES, NOT_UTF8, TOO_LONG, Options
+from tweetlang.reading.limits import MAX_RECORD_BYTES, TOO_LONG
+from tweetlang.reading.records import NOT_UTF8, Options
 from tweetlang.reading.sources.containers import Member
 from tweetlang.reading.sources.lines import blocks
 from tweetlang.runtime.errors import TweetlangError
@@ -28,6 +29,7 @@ _SLOW_BYTES = 2**15  # how much is read row by row before polars is tried again
 
 
 def read_delimited(member: Member, layout: Layout, options: Options) -> Iterator[Batch]:
+    """Yield the batches of a table whose delimiter and header `layout` gives."""
     reader = _Reader(member, layout, options)
     for block in blocks(member):
         yield from reader.read(block)
@@ -82,6 +84,9 @@ class _Reader:
         return found[0]
 
     def _read_rows(self, is_last: bool) -> Batch:
+        """Read a short stretch row by row. Stop early at another header, or at a row that is not yet
+        complete.
+        """
         table, stop = self._table, min(self._at + _SLOW_BYTES, len(self._data))
         batch = Batch(header=table.header)
         while table is self._table and self._at < stop and self._read_row(batch, is_last):
@@ -142,9 +147,8 @@ class _Reader:
 
         lines: list[str] = []
         ends: list[int] = []
-        reader = csv.reader(
-            following(), delimiter=self._delimiter, strict=True, skipinitialspace=self._is_padded
-        )
+        padded = self._is_padded
+        reader = csv.reader(following(), delimiter=self._delimiter, strict=True, skipinitialspace=padded)
         try:
             return [cell.replace(_RETURN_STAND_IN, "\r") for cell in next(reader)], lines, ends, False
         except csv.Error:
@@ -173,9 +177,8 @@ class _Reader:
         if not text.endswith(("\n", "\r")) and self._member.damage:
             return "a row that is cut off"
         if not text.isascii() and UNDECODED.search(text):
-            self._has_shown_utf8 = self._has_shown_utf8 or any(
-                map(_is_utf8_beyond_ascii, self._data.splitlines())
-            )
+            lines = () if self._has_shown_utf8 else self._data.splitlines()
+            self._has_shown_utf8 |= any(map(_is_utf8_beyond_ascii, lines))
             if not self._has_shown_utf8:
                 raise TweetlangError(f"{self._member.shown}, line {self._line}: {NOT_UTF8}.")
             return NOT_UTF8

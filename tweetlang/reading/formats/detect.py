@@ -1,4 +1,8 @@
-"""Tell a file's format from its first bytes, without waiting for more than its first line."""
+"""Detect a file's format from its first bytes, and hand it to the reader for that format.
+
+Binary formats are known by their magic numbers, and text formats by their first lines. On a live pipe we
+never wait for more than the first line.
+"""
 
 import re
 from collections.abc import Callable, Iterator
@@ -56,14 +60,16 @@ _ARRAY = re.compile(rb'\s*\[[\s\[]*(?:\{\s*(?:["}]|$)|\]\s*$|$)')
 
 
 class Formats:
-    """Opens the files of one source. `pass_over` is told of a part of a file that holds no posts."""
+    """Opens the files of one source. `pass_over` is called for a worksheet that holds no posts."""
 
     def __init__(self, pass_over: Callable[[str], None]) -> None:
         self._pass_over = pass_over
         self._twitter_archive = TwitterArchive()
 
     def open(self, member: Member, options: Options) -> tuple[str, Iterator[Batch]]:
-        """The name of a file's format, and its batches."""
+        """Return the name of a file's format, and its batches. Raise `NotPosts` if it is no format that we
+        read.
+        """
         if member.frame is not None:
             from tweetlang.reading.formats.data_frames import read_data_frame
 
@@ -89,12 +95,14 @@ class Formats:
 
 
 def _is_paperwork(member: Member) -> bool:
+    """Tell by its name whether a file is a README, a licence, code or the like."""
     if member.suffix in ("", ".txt"):
         return bool(_PAPERWORK.match(PurePosixPath(member.name).name))
     return bool(_NEVER_POSTS.fullmatch(member.suffix))
 
 
 def _text_head(member: Member) -> bytes:
+    """Return the start of a text file. Lines that end in a carriage return alone get a newline instead."""
     head = member.peek(_has_a_telling_line)[:_HEAD_BYTES]
     if b"\n" in head or b"\r" not in head:
         return head
@@ -107,10 +115,12 @@ def _has_a_telling_line(head: bytes) -> bool:
 
 
 def _telling_lines(head: bytes) -> list[bytes]:
+    """Return the lines that show the format, which blank lines and server-sent event controls do not."""
     return [line for line in head.split(b"\n") if line.strip() and not EVENT_STREAM_CONTROL.match(line)]
 
 
 def _open_text(member: Member, head: bytes, options: Options) -> tuple[str, Iterator[Batch]]:
+    """Choose among a JSON document, JSON lines, a table and plain text."""
     lines = _telling_lines(head)
     if lines and (_is_document(head, lines, member) or _is_document_below_a_note(lines, member)):
         return "JSON", read_json_document(member, options)
@@ -124,6 +134,7 @@ def _open_text(member: Member, head: bytes, options: Options) -> tuple[str, Iter
 
 
 def _is_document(head: bytes, lines: list[bytes], member: Member) -> bool:
+    """Tell whether the file is JSON whose records do not stand one to a line."""
     first = lines[0].strip()
     if first.startswith(b"["):
         if frame := re.match(rf"(\s*\[)?\s*{RELAY_FRAME}".encode(), head):
@@ -139,18 +150,20 @@ def _is_document(head: bytes, lines: list[bytes], member: Member) -> bool:
 
 
 def _is_document_below_a_note(lines: list[bytes], member: Member) -> bool:
+    """Tell whether a .json file has some lines of other text above an indented document."""
     top = [line.rstrip() for line in lines[:_NOTE_LINES]]
     is_indented = b"[" in top or b"{" in top
     return member.suffix in JSON_SUFFIXES and is_indented and not any(map(_RECORD_LINE.match, top))
 
 
 def _starts_as_envelope(line: bytes) -> bool:
-    """A post has its text before any list of other posts."""
+    """Tell whether this object wraps a list of posts. A post would have its own text before any such list."""
     before = re.split(LIST_OF_POSTS.encode(), line, maxsplit=1)[0]
     return not re.search(rb'"(?:text|full_text|content)"\s*:', before)
 
 
 def _open_other_text(member: Member, head: bytes, options: Options) -> tuple[str, Iterator[Batch]]:
+    """Choose between a table and plain text, or explain why the file is neither."""
     may_be_plain = (
         options.plain_text
         and not options.fields.named()
@@ -178,7 +191,7 @@ def _open_other_text(member: Member, head: bytes, options: Options) -> tuple[str
 
 
 def _with_its_last_line(head: bytes, member: Member) -> bytes:
-    """A header may be longer than the head."""
+    """Extend the head to the end of its last line, since a header may be longer than the head."""
     if len(head) < _HEAD_BYTES or b"\0" in head:
         return head
     more = member.peek(lambda more: len(more) > _MAX_HEADER_BYTES or more.find(b"\n", len(head) - 1) >= 0)
@@ -191,11 +204,12 @@ def _with_its_last_line(head: bytes, member: Member) -> bytes:
 
 
 def _is_a_word_amid_text(layout: Layout) -> bool:
-    """A post that says only "message" is no header, and the posts above it are no title."""
+    """Tell whether a one-column header is really a post, such as "message", with other posts above it."""
     return len(layout.row) == 1 and any(map(any, layout.dialect.names[: max(layout.heading.line - 1, 0)]))
 
 
 def _could_be_a_sentence(layout: Layout) -> bool:
+    """Tell whether the supposed header could be a post with a comma and a word like "text" in it."""
     line = layout.dialect.delimiter.join(layout.row).encode(errors="replace")
     return layout.heading.score[0] < 2 and not (
         layout.heading.line == 1 and not layout.dialect.is_padded and _BARE_HEADER.fullmatch(line)
@@ -203,11 +217,13 @@ def _could_be_a_sentence(layout: Layout) -> bool:
 
 
 def _is_surely_tabular(head: bytes) -> bool:
+    """Tell whether the first line is a list of bare names, and the next lines have as many delimiters."""
     header, *rows = head.splitlines()[:4] or [b""]
     bare = _BARE_HEADER.fullmatch(header)
     return bool(bare and rows and all(row.count(bare[1]) >= header.count(bare[1]) for row in rows))
 
 
 def _is_tabular(head: bytes) -> bool:
+    """Tell whether the first lines all have the same number of some delimiter."""
     top = head.splitlines()[:3]
     return any(len({line.count(mark) for line in top}) == 1 and mark in top[0] for mark in b",;\t")

@@ -1,4 +1,4 @@
-"""Which delimiter and which header a table's first lines have."""
+"""Work out which delimiter a table uses, by trying each one on its first lines and looking for a header."""
 
 import csv
 import re
@@ -14,7 +14,8 @@ from tweetlang.reading.formats.headers import (
     names_in,
     no_text_column,
 )
-from tweetlang.reading.records import MAX_RECORD_BYTES, NOT_UTF8, Fields, NotPosts
+from tweetlang.reading.limits import MAX_RECORD_BYTES
+from tweetlang.reading.records import NOT_UTF8, Fields, NotPosts
 from tweetlang.reading.sources.containers import Member
 
 UNDECODED = re.compile("[\udc80-\udcff]")
@@ -33,7 +34,7 @@ class Dialect(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """A dialect that has a text column."""
+    """A dialect, and the header that it reveals."""
 
     dialect: Dialect
     heading: Heading
@@ -44,6 +45,7 @@ class Layout(NamedTuple):
 
 
 def dialects_of(head: bytes, member: Member) -> list[Dialect]:
+    """Divide the first lines of a file by each possible delimiter."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
     delimiters = sorted(_DELIMITERS, key=lambda delimiter: delimiter != "\t" or member.suffix != ".tsv")
     before_binary = head.partition(b"\0")[0]
@@ -52,7 +54,7 @@ def dialects_of(head: bytes, member: Member) -> list[Dialect]:
 
 
 def find_layout(dialects: list[Dialect], fields: Fields) -> Layout | None:
-    """The line and delimiter that give the most convincing header."""
+    """Return the delimiter and line that give the most convincing header, if any has a text column."""
     is_numbered = (fields.text or "").isdecimal()  # then any delimiter finds the column
     candidates = _likeliest_first(dialects)[:1] if is_numbered else dialects
     layouts = [Layout(each, heading) for each in candidates if (heading := find_heading(each.names, fields))]
@@ -60,6 +62,7 @@ def find_layout(dialects: list[Dialect], fields: Fields) -> Layout | None:
 
 
 def missing_header(dialects: list[Dialect], fields: Fields) -> NotPosts:
+    """Return the error for a table in which no text column was found."""
     names = _likeliest_first(dialects)[0].names
     if any(UNDECODED.search(cell) for row in names for cell in row):
         return NotPosts(f"it is {NOT_UTF8}")
@@ -71,7 +74,7 @@ def is_a_table(dialects: list[Dialect]) -> bool:
 
 
 def _likeliest_first(dialects: list[Dialect]) -> list[Dialect]:
-    """The true delimiter divides most rows into the same number of cells."""
+    """Sort the dialects by how evenly they divide the rows, which the true delimiter does best."""
 
     def evenness(dialect: Dialect) -> tuple[int, int]:
         widths = Counter(len(row) for row in dialect.rows if row)
@@ -95,8 +98,10 @@ def _dialect(lines: list[str], delimiter: str) -> Dialect:
 
 
 def is_padded_line(line: str, delimiter: str) -> bool:
+    """Tell whether a space follows every delimiter, as in `id, text, lang`."""
     return line.count(f"{delimiter} ") == line.count(delimiter) > 0
 
 
 def as_text(line: bytes) -> str:
+    """Decode UTF-8, keeping each invalid byte as a surrogate that `UNDECODED` finds."""
     return line.decode(errors="surrogateescape")

@@ -1,4 +1,9 @@
-"""Which of a table's first rows is its header, if any, judged against the rows around it."""
+"""Decide which of a table's first rows is its header, if any.
+
+Spreadsheets often have a title or notes above the header, and some tables have no header at all. A row is a
+candidate if it names a text column. It is then judged against the rows around it, so that no post is mistaken
+for a header and lost. `rows` always means the table's first rows, with each cell stripped.
+"""
 
 import re
 from collections.abc import Sequence
@@ -24,20 +29,23 @@ _CODEBOOK_COLUMNS = 3
 
 
 class Heading(NamedTuple):
+    """A candidate for the header."""
+
     score: tuple[int, int]
-    """The parts of a post that it names, then its filled cells."""
+    """The number of parts of a post that it names, and then the number of its filled cells."""
     line: int
-    """From 1, or 0 in a table without a header."""
+    """Its line, from 1. It is 0 in a table without a header."""
     fields: Fields
-    """The user's, with names in place of the numbers of a header's columns."""
+    """The fields that the user named, with any column numbers replaced by names."""
 
 
 def names_in(row: Sequence[Any]) -> Names:
+    """Return a row's cells as stripped strings."""
     return tuple("" if cell is None else str(cell).strip() for cell in row)
 
 
 def find_heading(rows: Sequence[Names], fields: Fields) -> Heading | None:
-    """The most convincing header among the first rows."""
+    """Return the most convincing header among the first rows, or None."""
     if (fields.text or "").isdecimal():
         return _numbered(rows, fields)
     headings = []
@@ -52,7 +60,7 @@ def find_heading(rows: Sequence[Names], fields: Fields) -> Heading | None:
 
 
 def check_heading(heading: Heading, rows: Sequence[Names]) -> None:
-    """Refuse a header that the rows around it belie."""
+    """Raise `NotPosts` if the rows around a header show that it is not the header of a table of posts."""
     if not heading.line:
         return
     names, below = rows[heading.line - 1], [row for row in rows[heading.line :] if any(row)]
@@ -72,6 +80,7 @@ def check_heading(heading: Heading, rows: Sequence[Names]) -> None:
 
 
 def no_text_column(rows: Sequence[Names], fields: Fields) -> NotPosts:
+    """Return the error for a table without a text column, with a hint at the likeliest one."""
     line, names = _first_full_row(rows)
     if fields.text:
         return NotPosts(f"it has no column {fields.text!r} among: {listed(names)}")
@@ -82,25 +91,23 @@ def no_text_column(rows: Sequence[Names], fields: Fields) -> NotPosts:
     if is_data:
         return NotPosts(f"it has no header with a text column{_hint(column, ())}")
     are_other_parts = column is None and all(any(usual_columns((name,))) for name in names)
-    return NotPosts(
-        f"it has no text column among: {listed(names)}{'' if are_other_parts else _hint(column, names)}"
-    )
+    hint = "" if are_other_parts else _hint(column, names)
+    return NotPosts(f"it has no text column among: {listed(names)}{hint}")
 
 
 def second_heading(names: Names, first: Names, text_column: int, fields: Fields) -> Heading | None:
-    """Whether a row further down is the header of another table, which was joined on."""
+    """Return a heading if this row is the header of another table, which was joined on below the `first`."""
     is_misfit = len(names) != len(first) or len(set(names) & set(first) - {""}) > 1
     cell = "" if is_misfit else names[text_column]
     if not (is_misfit or (len(cell) < _LONGEST_NAME and any(usual_columns((cell,))))) or _has_number(names):
         return None
     heading = find_heading([names], fields)
-    return (
-        heading if heading and (heading.score[0] > 1 or (is_misfit and first[text_column] in names)) else None
-    )
+    repeats_the_text = is_misfit and first[text_column] in names
+    return heading if heading and (heading.score[0] > 1 or repeats_the_text) else None
 
 
 def _heads_rows(names: Names, below: Sequence[Names]) -> bool:
-    """Whether rows follow that make this a table of its own, and not a title above a better header."""
+    """Tell whether data rows follow, so that this row is a header and not a title above a better one."""
     following = below[: 1 if _filled(names) > 1 else 3]
     is_like_a_row = [
         len(row) == len(names) and 2 * _filled(row) > _filled(names) and not usual_columns(row).text
@@ -114,7 +121,7 @@ def _hint(column: int | None, names: Names) -> str:
 
 
 def looks_tabular(rows: Sequence[Names]) -> bool:
-    """Whether these are rows of a table, rather than sentences that happen to hold its delimiter."""
+    """Tell whether these are the rows of a table, and not sentences that happen to hold its delimiter."""
     first, *below = [row for row in rows[: HEADER_SEARCH_ROWS // 3] if any(row)] or [()]
     if len(first) < 2 or 2 * sum(len(row) == len(first) for row in below) < len(below):
         return False
@@ -127,20 +134,20 @@ def looks_tabular(rows: Sequence[Names]) -> bool:
 
 
 def _numbered(rows: Sequence[Names], fields: Fields) -> Heading | None:
-    """The heading of a table whose text is named by the number of its column."""
+    """Return the heading of a table whose text column the user named by its number."""
     line, names = _first_full_row(rows)
     if not 0 < int(fields.text or 0) <= len(names) or _is_numbered_by_pandas(names):
         return Heading((2, len(names)), line, fields) if fields.text in names else None
     by_number = all(path.isdecimal() for path in fields.named().values())
-    is_header = sum(map(bool, usual_columns(names))) > 1 or (
-        not _has_number(names) and _has_number(rows[line] if line < len(rows) else ())
-    )
+    is_above_numbers = not _has_number(names) and _has_number(rows[line] if line < len(rows) else ())
+    is_header = sum(map(bool, usual_columns(names))) > 1 or is_above_numbers
     if is_header or not by_number:
         return Heading((2, len(names)), line, _by_name(names, fields))
     return Heading((2, len(names)), 0, fields)
 
 
 def _by_name(names: Names, fields: Fields) -> Fields:
+    """Replace the column numbers in `fields` by the header's names for them."""
     numbered: dict[str, Any] = {
         role: names[int(path) - 1]
         for role, path in fields.named().items()
@@ -155,6 +162,7 @@ def _is_numbered_by_pandas(names: Names) -> bool:
 
 
 def _parts(names: Names, fields: Fields) -> int:
+    """Count the parts of a post, such as text and id, that a row names. It is 0 without a text."""
     usual = usual_columns(names)
     named = {role for role, path in fields.named().items() if matching_name(names, path)}
     if not ("text" in named if fields.text else usual.text):
@@ -163,6 +171,7 @@ def _parts(names: Names, fields: Fields) -> int:
 
 
 def _check_for_words(text: str, names: Names, below: Sequence[Names]) -> None:
+    """Raise `NotPosts` if a column such as `post` holds only numbers or links, and another holds text."""
     column = names.index(text)
     cells = [row[column] for row in below if column < len(row) and not is_missing(row[column])]
     if cells and all(_NUMBER.fullmatch(cell) or re.fullmatch(r"https?://\S+", cell) for cell in cells):
@@ -172,7 +181,7 @@ def _check_for_words(text: str, names: Names, below: Sequence[Names]) -> None:
 
 
 def _lists_fields(column: Names) -> bool:
-    """Whether the names of a post's parts run down this column."""
+    """Tell whether a column lists field names, as a codebook's does."""
     usual, one_word = usual_columns(column), sum(" " not in cell for cell in column)
     return bool(usual.text and any(usual[1:]) and len(set(column)) == len(column) <= one_word + 2) and (
         sum(map(bool, usual)) > 2 or 2 * one_word > len(column)
@@ -184,17 +193,18 @@ def _columns(rows: Sequence[Names]) -> list[Names]:
 
 
 def _first_full_row(rows: Sequence[Names]) -> tuple[int, Names]:
-    """The first row that is about as wide as any, so not a title, and its line."""
+    """Return the line and cells of the first row that is about as wide as any, and so is no title."""
     widest = max(map(_filled, rows), default=0)
     return next(((line, row) for line, row in enumerate(rows, 1) if 2 * _filled(row) > widest), (0, ()))
 
 
 def _is_data(row: Names, below: Sequence[Names]) -> bool:
+    """Tell whether a row looks like the rows below it, and not like a header."""
     return (_has_number(row) and not _is_numbered_by_pandas(row)) or _pattern(row) in map(_pattern, below)
 
 
 def _fits(row: Names, below: Sequence[Names]) -> bool:
-    """Whether a row has its numbers where the next rows have theirs."""
+    """Tell whether a row has its numbers in the same columns as some row below."""
     numbers = [kind == "number" for kind in _kinds(row)]
     return not below or any(numbers == [kind == "number" for kind in _kinds(other)] for other in below)
 
@@ -208,12 +218,13 @@ def _has_number(row: Names) -> bool:
 
 
 def _pattern(row: Names) -> list[str]:
-    """What a row shares with others of its table, and not with a title or a note."""
+    """Return what a row has in common with other rows of its table, but not with a title or a note."""
     kinds = _kinds(row)
     return kinds if _filled(row) > 1 or len(row) == 1 else [*kinds, *row]
 
 
 def _kinds(row: Names) -> list[str]:
+    """Classify each cell as a number, a text, a short code, or empty."""
     return [
         "number" if _NUMBER.fullmatch(cell) else "text" if len(cell) > _LONGEST_CODE else cell and "code"
         for cell in row

@@ -1,6 +1,8 @@
-"""JSON that is not one record a line: arrays, API replies, archive scripts and pretty-printed objects.
+"""Read JSON that is not one record a line: arrays, API replies, archive scripts and pretty-printed objects.
 
-The text is cut into records as it streams by, so a document may be of any size, or cut off.
+The text is cut into records as it streams by, so a document may be of any size, or be cut off. After a broken
+record we resynchronise at the start of the next one. An *envelope* is an object that wraps a list of posts,
+such as an API reply.
 """
 
 import json
@@ -8,19 +10,12 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from tweetlang.reading import limits
 from tweetlang.reading.batch import Batch
-from tweetlang.reading.platforms.extractor import ENVELOPES, RELAY_FRAMES, Extractor
+from tweetlang.reading.platforms.descriptions import ENVELOPES
+from tweetlang.reading.platforms.extractor import RELAY_FRAMES, Extractor
 from tweetlang.reading.platforms.lenient_json import LENIENT_JSON, structure_fault
-from tweetlang.reading.records import (
-    MAX_DEPTH,
-    MAX_RECORD_BYTES,
-    MAX_SKIPPED_BYTES,
-    TOO_DEEP,
-    TOO_LONG,
-    TOO_MANY,
-    NotPosts,
-    Options,
-)
+from tweetlang.reading.records import NotPosts, Options
 from tweetlang.reading.sources.containers import CHUNK_BYTES, Member
 
 SCRIPT_PREFIX = r"\s*(?:var\s+)?([A-Za-z_][\w.]*)\s*=\s*(?=\[\s*(?:[{\]]|$))"
@@ -30,7 +25,7 @@ RELAY_FRAME = rf'\[\s*"(?:{"|".join(RELAY_FRAMES)})"'
 _SCRIPT_PREFIX = re.compile(SCRIPT_PREFIX)
 _LIST_OF_POSTS = re.compile(LIST_OF_POSTS)
 _NEXT_TOKEN = re.compile(rf"{RELAY_FRAME}|[^ \t\r\n,;\[\xef\xbb\xbf]")
-_TOO_MANY_BRACKETS = re.compile(rf"(?:[\s,]*+\[){{{MAX_DEPTH}}}")
+_TOO_MANY_BRACKETS = re.compile(rf"(?:[\s,]*+\[){{{limits.MAX_DEPTH}}}")
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 _LONGEST_PARTIAL_TOKEN = 12
 _BATCH_RECORDS = 2**14
@@ -43,6 +38,7 @@ _LONGEST_OPENING = 2**12
 
 
 def read_json_document(member: Member, options: Options) -> Iterator[Batch]:
+    """Yield the batches of a document. Posts that share a line are numbered as its parts."""
     splitter, extractor = _Splitter(), Extractor(options)
     last_line, parts = 0, 0
     for records in _records(member, splitter):
@@ -59,6 +55,9 @@ def read_json_document(member: Member, options: Options) -> Iterator[Batch]:
 
 
 def _records(member: Member, splitter: "_Splitter") -> Iterator[list[tuple[int, bytes | str]]]:
+    """Yield lists of records, each as its line and its bytes, or as its line and the reason why it is
+    unreadable.
+    """
     for text, is_last in _pieces(member, splitter):
         records = splitter.split(text, is_last)
         while some := list(islice(records, _BATCH_RECORDS)):
@@ -66,26 +65,34 @@ def _records(member: Member, splitter: "_Splitter") -> Iterator[list[tuple[int, 
 
 
 def _pieces(member: Member, splitter: "_Splitter") -> Iterator[tuple[str, bool]]:
-    """Bytes as Latin-1, a character each. A long unfinished record is retried once it has doubled."""
+    """Yield the text in pieces, and whether each is the last.
+
+    Bytes are decoded as Latin-1, which gives one character for each byte. A long unfinished record is tried
+    again only once its size has doubled, which keeps the total work linear.
+    """
     gathered = bytearray()
     for chunk in member.chunks:
-        if splitter.skipped > MAX_SKIPPED_BYTES:
-            member.note_damage(f"has a record far {TOO_LONG}")
+        if splitter.skipped > limits.MAX_SKIPPED_BYTES:
+            member.note_damage(f"has a record far {limits.TOO_LONG}")
             break
         gathered += chunk
-        if splitter.waiting < CHUNK_BYTES or len(gathered) >= min(splitter.waiting, MAX_RECORD_BYTES // 2):
+        if splitter.waiting < CHUNK_BYTES or len(gathered) >= min(
+            splitter.waiting, limits.MAX_RECORD_BYTES // 2
+        ):
             yield gathered.decode("latin-1"), False
             gathered.clear()
     yield gathered.decode("latin-1"), True
 
 
 def _pattern_of(opening: re.Match[str]) -> str:
-    """What starts an object with the same first key, and the same second if the first holds no object."""
+    """Return a regular expression for the start of an object with the same first one or two keys."""
     first, second = opening.groups()
     return rf"\{{ *{re.escape(first)} *:" + (rf"{_SCALAR}{re.escape(second)} *:" if second else "")
 
 
 class _Splitter:
+    """Cuts streaming JSON text into top-level records, and finds the next record after a broken one."""
+
     def __init__(self) -> None:
         self.skipped = 0
         self._text = ""
@@ -104,10 +111,11 @@ class _Splitter:
 
     @property
     def waiting(self) -> int:
+        """The number of characters that belong to a record which is not yet complete."""
         return len(self._text) - self._position
 
     def split(self, more: str, is_last: bool) -> Iterator[tuple[int, bytes | str]]:
-        """Each finished record with its line, or in its place the reason why it cannot be read."""
+        """Take more text, and yield each complete record with its line, or why it cannot be read."""
         self._text, self._position = self._text[self._position :] + more, 0
         while True:
             has_record = self._find_record()
@@ -128,7 +136,8 @@ class _Splitter:
                 continue
             record = self._text[start:end].encode("latin-1")
             if (
-                len(record) > MAX_RECORD_BYTES or (len(record) > CHUNK_BYTES and structure_fault(record))
+                len(record) > limits.MAX_RECORD_BYTES
+                or (len(record) > CHUNK_BYTES and structure_fault(record))
             ) and self._enter_envelope():
                 continue
             if not self._in_envelope_tail:
@@ -138,12 +147,12 @@ class _Splitter:
             self._advance(end)
 
     def _find_record(self) -> bool:
-        """Step over separators and the brackets of arrays."""
+        """Skip separators and the brackets of arrays, and say whether a record starts here."""
         if self._restart and not self._find_restart(self._restart):
             return False
         while True:
             if _TOO_MANY_BRACKETS.match(self._text, self._position):
-                raise NotPosts(f"line {self._line} is {TOO_DEEP}")
+                raise NotPosts(f"line {self._line} is {limits.TOO_DEEP}")
             if not (token := _NEXT_TOKEN.search(self._text, self._position)):
                 break
             self._advance(token.start())
@@ -152,6 +161,7 @@ class _Splitter:
             elif token[0] != "]":
                 return True
             elif self._in_envelope:
+                # The rest of the envelope is made into an object of its own, which is parsed and dropped.
                 self._text, self._position = '{"":0' + self._text[token.end() :], 0
                 self._in_envelope, self._in_envelope_tail = False, True
             else:
@@ -160,13 +170,13 @@ class _Splitter:
         return False
 
     def _diagnose(self, error: Exception, is_last: bool) -> str | None:
-        """Why the record failed, or None if the rest of it may yet arrive."""
+        """Return why the record failed to parse, or None if the rest of it may yet arrive."""
         if not isinstance(error, json.JSONDecodeError):
-            return TOO_DEEP if isinstance(error, RecursionError) else "not valid JSON"
+            return limits.TOO_DEEP if isinstance(error, RecursionError) else "not valid JSON"
         if not error.msg.startswith("Unterminated") and len(self._text) - error.pos > _LONGEST_PARTIAL_TOKEN:
             return "not valid JSON"
-        if self.waiting > MAX_RECORD_BYTES:
-            return TOO_LONG
+        if self.waiting > limits.MAX_RECORD_BYTES:
+            return limits.TOO_LONG
         if self.waiting > CHUNK_BYTES and (
             fault := structure_fault(self._text[self._position :].encode("latin-1"))
         ):
@@ -174,7 +184,7 @@ class _Splitter:
         return "JSON that is cut off" if is_last else None
 
     def _enter_envelope(self) -> bool:
-        """Go on inside the list of posts of an object that cannot be read whole."""
+        """Move into the list of posts of an envelope that is too large or too broken to read whole."""
         if self._in_envelope or self._in_envelope_tail or self._text[self._position] != "{":
             return False
         posts = _LIST_OF_POSTS.search(self._text, self._position, self._position + CHUNK_BYTES)
@@ -188,7 +198,9 @@ class _Splitter:
         return True
 
     def _skip_record(self) -> None:
-        """Go on at the next object that is indented like this one, starts a line, or opens with its keys."""
+        """Prepare to resume at the next object that is indented like this one, starts a line, or has its
+        first keys.
+        """
         openings = {_OPENING.match(self._text, self._position), _OPENING.match(self._last_opening)}
         alike = "".join(rf"|[,}}] *(?={_pattern_of(opening)})" for opening in openings if opening)
         self._restart = re.compile(rf"\n(?:{self._indent}(?:[}}\]], ?)?(?=\{{)|(?=[{{\[])){alike}")
@@ -196,6 +208,7 @@ class _Splitter:
         self._in_envelope_tail = False
 
     def _find_restart(self, restart: re.Pattern[str]) -> bool:
+        """Skip towards the next record after a broken one, and say whether it was reached."""
         found, start = restart.search(self._text, self._position), self._position
         self._advance(found.end() if found else max(start, len(self._text) - _LONGEST_OPENING))
         end = found.start() if found else len(self._text)
@@ -209,13 +222,15 @@ class _Splitter:
         return found is not None
 
     def _loss(self, line: int, reason: str) -> tuple[int, str]:
+        """Report the broken record, and the bytes skipped with it if they may have held others."""
         self._fault = None
-        if not self._lost_several or reason in (TOO_LONG, TOO_MANY):
+        if not self._lost_several or reason in (limits.TOO_LONG, limits.TOO_MANY):
             return line, reason
         lost = self._lost + (self.waiting if self._restart else 0)
         return line, f"{reason}; {lost:,} bytes were skipped, which may hold more records"
 
     def _advance(self, position: int) -> None:
+        """Move to a position, keeping track of the line number and its indentation."""
         if breaks := self._text.count("\n", self._position, position):
             self._line += breaks
             start = self._text.rindex("\n", self._position, position) + 1

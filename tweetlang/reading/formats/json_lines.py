@@ -17,15 +17,16 @@ from operator import attrgetter, itemgetter
 from typing import Annotated, Any
 
 import msgspec
-from msgspec import UNSET, Meta, Struct
+from msgspec import UNSET, Meta, Struct, defstruct
 
 from tweetlang.reading import shapes
-from tweetlang.reading.batch import Batch
+from tweetlang.reading.batch import Batch, Columns, pick
 from tweetlang.reading.formats import twitter_v1
+from tweetlang.reading.limits import MAX_RECORD_BYTES
 from tweetlang.reading.platforms.extractor import Extractor
 from tweetlang.reading.platforms.lenient_json import structure_fault
 from tweetlang.reading.platforms.privacy import MAY_BE_PRINTED
-from tweetlang.reading.records import MAX_RECORD_BYTES, Options
+from tweetlang.reading.records import Options
 from tweetlang.reading.shapes import Path, Shapes, Template, Use
 from tweetlang.reading.sources.containers import Member
 from tweetlang.reading.sources.lines import lines_of
@@ -37,6 +38,7 @@ _MOST_FIELDS, _DEEPEST, _MOST_LESSONS, _MOST_TEMPLATES = 500, 16, 100, 10_000
 
 
 def read_json_lines(member: Member, options: Options) -> Iterator[Batch]:
+    """Yield a batch for each block of lines as it arrives."""
     extractor, typed, size, first = Extractor(options), None, 0, 1
     for lines in lines_of(member):
         batch, rows = Batch(), range(len(lines))
@@ -77,7 +79,7 @@ class _TypedReader:
             if template:
                 rows.sort()
                 column = partial(self._root.column, [records[row] for row in rows])
-                places = {"line": [first + row for row in rows], "record": [lines[row] for row in rows]}
+                places: Columns = {"line": [first + row for row in rows], "record": pick(lines, rows)}
                 rows = [rows[at] for at in self._rules.fill(batch, template, column, places)]
             left += rows
         if len(self._templates) > _MOST_TEMPLATES:
@@ -105,7 +107,7 @@ class _TypedReader:
                 return
             extractor = self._rules.extractor
             if extractor.options.texts_only and not extractor.paths and twitter_v1.is_unaltered(record):
-                self._decoder = twitter_v1.DECODER
+                self._decoder: Any = twitter_v1.DECODER
             elif self._root.learn(record):
                 self._rebuild()
 
@@ -115,12 +117,13 @@ class _TypedReader:
         The function is compiled from source, as `dataclasses` does, because walking the tree for each record
         is several times slower. The source holds only names that we number, and nothing from the file.
         """
-        self._decoder: Any = msgspec.json.Decoder(self._root.type())
+        self._decoder = msgspec.json.Decoder(self._root.type())
         source = f"lambda record: {self._root.shape_source('record')}"
-        self._shape_of = eval(source, {"kept": _KEPT.get, "Meta": type(Struct)})
+        self._shape_of = eval(source, {"kept": _KEPT.get, "StructType": type(Struct)})
         self._templates: dict[Any, Template | None] = {}
 
     def _template(self, record: Any) -> Template | None:
+        """Return the template for the shape of a decoded record, or None if it must be read by itself."""
         try:
             example = msgspec.json.decode(msgspec.json.encode(record))
         except (ValueError, RecursionError):  # a field that was skipped unchecked is broken
@@ -166,14 +169,11 @@ class _Field:
         if self._type is None and self.container is dict:
             fields = [(each.attribute, each.type(), UNSET) for each in self.children.values()]
             names = {each.attribute: str(key) for key, each in self.children.items()}
-            self._type = msgspec.defstruct(
-                "Record", fields, rename=names, forbid_unknown_fields=True, gc=False
-            )
+            self._type = defstruct("Record", fields, rename=names, forbid_unknown_fields=True, gc=False)
         elif self._type is None and self.container is list:
             item = self.children[0].type() if self.children else None
-            self._type = Annotated[
-                tuple[item, ...], Meta(max_length=shapes.LONGEST_LIST if self.matters else 2**30)
-            ]  # type: ignore[valid-type]
+            limit = Meta(max_length=shapes.LONGEST_LIST if self.matters else None)
+            self._type = Annotated[tuple[item, ...], limit]  # type: ignore[valid-type]
         string = _NOT_PRINTED if self.path and MAY_BE_PRINTED.search(str(self.path[-1])) else str
         return string | int | float | bool | self._type | None
 
@@ -185,13 +185,13 @@ class _Field:
             return scalar.replace(name, value)
         if self.container is list:
             item = self.children[0].shape_source("item") if self.children else "0"
-            return (
-                f"(tuple(map(lambda item: {item}, {name})) if type({name} := {value}) is tuple else {scalar})"
-            )
-        fields = (
-            each.shape_source(f"{name}.{each.attribute}") for each in self.children.values() if each.matters
+            items = f"tuple(map(lambda item: {item}, {name}))"
+            return f"({items} if type({name} := {value}) is tuple else {scalar})"
+        used = filter(attrgetter("matters"), self.children.values())
+        fields = [each.shape_source(f"{name}.{each.attribute}") for each in used]
+        return (
+            f"(({', '.join([*fields, '0,'])}) if type(type({name} := {value})) is StructType else {scalar})"
         )
-        return f"(({', '.join([*fields, '0,'])}) if type(type({name} := {value})) is Meta else {scalar})"
 
     def column(self, records: Iterable[Any], path: Path) -> list[Any]:
         """Return the value at a path in each record. The records have one shape, so all have that path."""

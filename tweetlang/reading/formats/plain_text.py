@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from tweetlang.reading.batch import Batch
-from tweetlang.reading.records import MAX_RECORD_BYTES, NOT_UTF8, TOO_LONG, NotPosts, Post
+from tweetlang.reading.limits import MAX_RECORD_BYTES, TOO_LONG
+from tweetlang.reading.records import NOT_UTF8, NotPosts, Post
 from tweetlang.reading.sources.containers import Member
 from tweetlang.reading.sources.lines import lines_of
 

@@ -12,6 +12,8 @@ from tweetlang.reading.batch import Batch
 from tweetlang.reading.platforms.privacy import MAY_BE_PRINTED
 from tweetlang.reading.shapes import KEPT_VALUES, LONGEST_LIST, WHOLE_RECORD_KEYS, Path, Shapes, Use
 
+Leave = Callable[[pl.Series], None]
+
 _KEPT_STRINGS = [value for value in KEPT_VALUES if isinstance(value, str)]
 
 
@@ -24,11 +26,7 @@ def read_table(batch: Batch, table: pl.DataFrame, lines: pl.Series, rules: Shape
         return list(range(len(table)))
     left, rows = list[int](), pl.int_range(len(table), eager=True)
     keys = [key for column in table for key in _shape_columns(column, (column.name,), rules, left.extend)]
-    keys = [
-        key.alias(str(at))
-        for at, key in enumerate(keys)
-        if key.null_count() < len(key) and (key.has_nulls() or (key != key[0]).any())
-    ]
+    keys = [key.alias(str(at)) for at, key in enumerate(keys) if key.ne_missing(key[:1]).any()]
     shapes = pl.DataFrame([*keys, rows.alias("row")]).filter(~pl.col("row").is_in(left))
     for group in shapes.partition_by([key.name for key in keys]) if keys else [shapes] * bool(len(shapes)):
         rows = group["row"]
@@ -48,9 +46,7 @@ def read_rows(table: pl.DataFrame, first: int, rules: Shapes) -> Batch:
     return batch
 
 
-def _shape_columns(
-    values: pl.Series, path: Path, rules: Shapes, leave: Callable[[pl.Series], None]
-) -> Iterator[pl.Series]:
+def _shape_columns(values: pl.Series, path: Path, rules: Shapes, leave: Leave) -> Iterator[pl.Series]:
     """Yield columns that are equal for two rows if this field has the same shape in both.
 
     `leave` is given the numbers of any rows that must be read one by one.
@@ -63,12 +59,12 @@ def _shape_columns(
         for field in values.struct.unnest():
             yield from _shape_columns(field, (*path, field.name), rules, leave)
     elif values.dtype.is_nested():
-        values = values.cast(pl.List(values.dtype.inner))  # type: ignore[attr-defined]
+        values = values.arr.to_list() if values.dtype == pl.Array else values
         if use > Use.NONE or values.dtype.inner.is_nested():  # type: ignore[attr-defined]
             yield (lengths := values.list.len()).clip(0, LONGEST_LIST + 1)
             leave((lengths > LONGEST_LIST).arg_true())
             for at in range(min(lengths.max(), LONGEST_LIST)):  # type: ignore[type-var, arg-type]
-                yield from _shape_columns(values.list.get(at, null_on_oob=True), (*path, at), rules, leave)
+                yield from _shape_columns(_item(values, at), (*path, at), rules, leave)
     elif values.dtype in (pl.String, pl.Categorical, pl.Enum):
         values = values.cast(pl.String)
         if MAY_BE_PRINTED.search(str(path[-1])):
@@ -82,13 +78,13 @@ def _shape_columns(
         yield values if use == Use.VALUE or values.dtype == pl.Boolean else values.is_null()
 
 
+def _item(lists: pl.Series, at: int) -> pl.Series:
+    return (lists.arr if lists.dtype == pl.Array else lists.list).get(at, null_on_oob=True)
+
+
 def _column(table: pl.DataFrame, rows: pl.Series, path: Path) -> pl.Series:
     values = table[str(path[0])]
     for key in path[1:]:
-        values = (
-            values.struct.field(key)
-            if isinstance(key, str)
-            else values.cast(pl.List(values.dtype.inner)).list.get(key, null_on_oob=True)
-        )  # type: ignore[attr-defined]
+        values = values.struct.field(key) if isinstance(key, str) else _item(values, key)
     values = values if len(rows) == len(values) else values[rows]
     return values.cast(pl.String) if values.dtype in (pl.Categorical, pl.Enum) else values

@@ -21,7 +21,7 @@ _QUOTED_BY_CHANCE = 2
 
 
 class Table:
-    """Reads the rows below one header. `top` are the table's first rows, the header among them."""
+    """Reads the rows below one header. `top` holds the table's first rows, including the header."""
 
     def __init__(
         self, top: Sequence[Sequence[Any]], heading: Heading, delimiter: str, options: Options

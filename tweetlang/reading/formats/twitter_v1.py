@@ -9,22 +9,20 @@ to the `Extractor`. A test checks that both give the same result.
 from __future__ import annotations
 
 from itertools import compress
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from msgspec import Meta, Struct, json
+from msgspec import Struct, json
 
-from tweetlang.reading.batch import Batch
+from tweetlang.reading.batch import Batch, Columns
 from tweetlang.reading.platforms.descriptions import TWITTER_V1
 from tweetlang.reading.platforms.fields import STAND_IN
 from tweetlang.reading.platforms.privacy import is_judged_by_value
 from tweetlang.reading.platforms.values import MISSING_MARKS
 from tweetlang.reading.records import Withdrawal
 
-Id = Annotated[str, Meta(min_length=1)]
-
 
 class User(Struct, gc=False):
-    id_str: Id
+    id_str: str
     protected: Literal[False] = False
     withheld_in_countries: tuple[()] = ()
 
@@ -62,9 +60,8 @@ DECODER, _NOTHING, _NO_PART = json.Decoder(Line), Line(), Part()
 def is_unaltered(record: dict[str, Any]) -> bool:
     """Tell whether a record is a whole v1 tweet, to which no collector has added a field about privacy."""
     is_tweet = {"id_str", "user", "retweet_count", "favorited", "truncated"} <= record.keys()
-    return is_tweet and not any(
-        is_judged_by_value(key) for key in record if key not in Line.__struct_fields__
-    )
+    added = record.keys() - Line.__struct_fields__
+    return is_tweet and not any(map(is_judged_by_value, added))
 
 
 def read_tweets(batch: Batch, records: list[Line | None], lines: list[bytes], first: int) -> list[int]:
@@ -72,12 +69,9 @@ def read_tweets(batch: Batch, records: list[Line | None], lines: list[bytes], fi
     tweets = [each or _NOTHING for each in records]
     sources = [each.retweeted_status or each for each in tweets]
     texts = [(each.extended_tweet or each).full_text or each.text for each in sources]
-    is_plain = [
-        bool(tweet.id_str and tweet.user and source.user)
-        and text not in MISSING_MARKS
-        and not STAND_IN.match(text)
-        for tweet, source, text in zip(tweets, sources, texts, strict=True)
-    ]
+    has_text = [text not in MISSING_MARKS and not STAND_IN.match(text) for text in texts]
+    pairs = zip(tweets, sources, has_text, strict=True)
+    is_plain = [has_text and tweet.id_str and tweet.user and source.user for tweet, source, has_text in pairs]
     left = []
     for row in (row for row, each in enumerate(is_plain) if not each):
         if key := ((tweets[row].delete or _NO_PART).status or _NO_PART).id_str:
@@ -87,7 +81,7 @@ def read_tweets(batch: Batch, records: list[Line | None], lines: list[bytes], fi
         else:
             left.append(row)
     plain: list[Any] = list(compress(tweets, is_plain))
-    group = {
+    group: Columns = {
         "line": list(compress(range(first, first + len(lines)), is_plain)),
         "record": list(compress(lines, is_plain)),
         "text": list(compress(texts, is_plain)),

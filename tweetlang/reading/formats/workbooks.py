@@ -1,4 +1,4 @@
-"""Excel workbooks."""
+"""Read Excel workbooks with openpyxl. Each sheet is treated like a CSV file."""
 
 import warnings
 import zipfile
@@ -17,7 +17,7 @@ _BATCH_ROWS = 2048
 
 
 def read_workbook(member: Member, options: Options, pass_over: Callable[[str], None]) -> Iterator[Batch]:
-    """Every sheet that has a text column. `pass_over` is told of the others."""
+    """Yield the batches of every sheet that has a text column. `pass_over` is called for each other sheet."""
     from openpyxl import load_workbook
 
     with seekable(member, "an Excel workbook") as file:
@@ -56,11 +56,13 @@ def _read_sheet(sheet: Any, options: Options, name: str) -> Iterator[Batch]:
 
 
 def _take(rows: Iterator[tuple[int, Any]], count: int) -> list[tuple[int, Any]]:
+    """Read some rows without openpyxl's warnings about styles and extensions."""
     with warnings.catch_warnings(action="ignore"):
         return list(islice(rows, count))
 
 
 def _cell(value: Any) -> Any:
+    """Undo Excel's `_x000D_` escapes in a cell."""
     from openpyxl.utils.escape import unescape
 
     return unescape(value).encode(errors="replace").decode() if isinstance(value, str) else value

@@ -7,19 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-PARTS = (
-    "text",
-    "title",
-    "id",
-    "uri",
-    "own",
-    "profile",
-    "author",
-    "original",
-    "original_author",
-    "time",
-    "version",
-)
+DESCRIPTIONS = tomllib.loads(Path(__file__).with_name("platforms.toml").read_text("utf-8"))
+ENVELOPES = frozenset(DESCRIPTIONS["wrappers"].split())
+IDENTIFYING_PARTS = ("id", "uri", "author", "original", "original_author")
+PARTS = ("text", "title", *IDENTIFYING_PARTS, "own", "profile", "time", "version")
 CONDITIONS = ("marks", "post_if", "deleted_if", "edited_if", "restores_if")
 TEMPLATE_PATH = re.compile(r"\{([^}]*)\}")
 TWITTER_V1, TWITTER_V2, RANKED_LABELS = "Twitter v1", "Twitter v2", "HPLT"
@@ -77,7 +68,7 @@ class Platform:
 
 
 def _load() -> Iterator[Platform]:
-    for entry in tomllib.loads(Path(__file__).with_name("platforms.toml").read_text("utf-8"))["platform"]:
+    for entry in DESCRIPTIONS["platform"]:
         for variant in entry.pop("each", [""]):
             keys: dict[str, Any] = {k: v if v is True else v.replace("*", variant) for k, v in entry.items()}
             yield Platform(**keys)

@@ -8,7 +8,9 @@ import re
 from typing import Any
 
 from tweetlang.reading.batch import Batch
+from tweetlang.reading.limits import MAX_RECORD_BYTES, TOO_LONG
 from tweetlang.reading.platforms import fields
+from tweetlang.reading.platforms.descriptions import ENVELOPES
 from tweetlang.reading.platforms.hints import likely_text_path, text_hint
 from tweetlang.reading.platforms.lenient_json import decode
 from tweetlang.reading.platforms.notices import is_notice, is_notice_with_text
@@ -16,16 +18,8 @@ from tweetlang.reading.platforms.pandas_json import frame_rows
 from tweetlang.reading.platforms.paths import MISSING, listed, look_up
 from tweetlang.reading.platforms.privacy import Hidden, public_part
 from tweetlang.reading.platforms.values import is_rounded, objects_in
-from tweetlang.reading.records import MAX_RECORD_BYTES, TOO_LONG, Options, Post, Unreadable, Withdrawal
+from tweetlang.reading.records import Options, Post, Unreadable, Withdrawal
 
-ENVELOPES = frozenset(
-    """data statuses tweets tweet posts feed thread parent post replies records value notifications ops
-    orderedItems object ancestors descendants results items hits _source doc children comments post_view
-    comment_view snippet topLevelComment body notes event events comments_v2 group_posts_v2 group_comments_v2
-    status_updates text_post_app_text_posts ig_reels_media ig_igtv_media comments_media_comments
-    comments_reels_comments""".split()  # noqa: SIM905
-)
-"""The keys under which a record without a text of its own may hold posts."""
 RELAY_FRAMES = ("EVENT", "EOSE", "NOTICE", "OK", "CLOSED", "AUTH", "COUNT")
 """A Nostr relay sends lists that start with one of these."""
 
@@ -38,9 +32,8 @@ class Extractor:
 
     def __init__(self, options: Options) -> None:
         self.options, self.roles = options, options.roles
-        self.paths = options.fields.named() | {
-            r: path for r, path in options.fields.further().items() if path
-        }
+        paths = options.fields.named() | options.fields.further()
+        self.paths = {role: path for role, path in paths.items() if path}
         """The paths that the user named, by role."""
 
     def add_encoded(self, batch: Batch, line: int, data: bytes, is_whole_line: bool) -> None:
@@ -88,7 +81,7 @@ class Extractor:
                 return [rows], paths
             first, dot, _ = text_path.partition(".")
             step = first if dot and first in ENVELOPES and isinstance(item.get(first), dict) else None
-            if self._read(batch, place, outer, paths, platforms_only=bool(step)):
+            if self._read(batch, place, outer, paths, known_only=bool(step)):
                 has_replies = "subreddit" in item and isinstance(item.get("replies"), dict)
                 return [[item["replies"]]] if has_replies else [], paths
             if not step:
@@ -96,10 +89,11 @@ class Extractor:
         inner = [look_up(item, step)] if _is_public_wrapper(batch, item, [step.partition(".")[0]]) else []
         return inner, {role: path.removeprefix(f"{step}.") for role, path in paths.items()}
 
-    def _read(
-        self, batch: Batch, place: Post, outer: Any, paths: Paths, platforms_only: bool = False
-    ) -> bool:
-        """Add `place["source"]` if it is a post or a platform's event, and say whether it was."""
+    def _read(self, batch: Batch, place: Post, outer: Any, paths: Paths, known_only: bool = False) -> bool:
+        """Add `place["source"]` if it is a post or a platform's event, and say whether it was.
+
+        With `known_only`, it must be the record of a known platform.
+        """
         item = place["source"]
         if "text" not in paths and is_notice_with_text(item):
             batch.counts["notices"] += 1
@@ -107,7 +101,7 @@ class Extractor:
         named = {role: look_up(item, path) for role, path in paths.items()}
         named |= {role: look_up(outer, paths[role]) for role, value in named.items() if value is MISSING}
         parsed = fields.parse(item, self.roles, named)
-        if parsed is None or (platforms_only and not parsed.platform.name):
+        if parsed is None or (known_only and not parsed.platform.name):
             return False
         kind, platform, post = parsed
         is_post = kind in (fields.POST, fields.EDIT)
@@ -156,7 +150,7 @@ class Extractor:
             batch.counts["edits"] += item["event"] == "status.update"
         for event in objects_in(item.get("errors")) + objects_in(item.get("labels")):
             if "resource_id" in event or "val" in event:  # X's failed look-ups, and Bluesky's moderation
-                self._read(batch, place | {"source": event}, event, {}, platforms_only=True)
+                self._read(batch, place | {"source": event}, event, {}, known_only=True)
         if not _is_public_wrapper(batch, item, inner):
             return []
         if "includes" in item:
@@ -175,17 +169,11 @@ class Extractor:
 def _withdrawals(parsed: fields.Parsed, line: int) -> list[Withdrawal]:
     """Return what an event withdraws. A private or deleted post withdraws its own copies and retweets."""
     kind, platform, post = parsed
-    if not post.get("id") and not post.get("uri"):
-        return []
-    if platform.withdraws:
-        event = platform.event or platform.marks
-        return [
-            Withdrawal(post["id"], line, platform.name, platform.withdraws, event, kind == fields.RESTORATION)
-        ]
-    keys = [(post["uri"], "post"), (post["id"], "original")] if post.get("uri") else [(post["id"], "post")]
-    return [
-        Withdrawal(key, line, platform.name, target) for key, target in keys if key and not is_rounded(key)
-    ]
+    # Where a post has a URI, its id may be another server's too, so the id is used only to find its boosts.
+    keys = {post.get("id"): "original" if post.get("uri") else "post", post.get("uri"): "post"}
+    keys = {key: platform.withdraws or target for key, target in keys.items() if key and not is_rounded(key)}
+    event, restores = platform.withdraws and (platform.event or platform.marks), kind == fields.RESTORATION
+    return [Withdrawal(str(key), line, platform.name, keys[key], event, restores) for key in keys]
 
 
 def _wrapped(item: dict[str, Any]) -> dict[str, Any]:

@@ -97,11 +97,8 @@ def _read_parts(layout: Layout, roles: tuple[str, ...], found: dict[str, Any], i
 def _text(layout: Layout, found: dict[str, Any]) -> list[str] | None:
     """Return the title, if there is one, and the first text that is filled, or None if neither is a text."""
     paths, titles = layout.parts["text"], layout.parts.get("title", ())
-    filled = (
-        [p for p in row if not is_missing(found[p]) or as_text(found[p]) in PLACEHOLDERS]
-        for row in (titles, paths)
-    )
-    chosen = [path for row in filled for path in row[:1]]
+    filled = [p for p in (*titles, *paths) if not is_missing(found[p]) or as_text(found[p]) in PLACEHOLDERS]
+    chosen = [p for p in filled if p in titles][:1] + [p for p in filled if p in paths][:1]
     for path in chosen or paths[-1:]:
         is_count = chosen and isinstance(found[path], int | float) and may_be_a_number(path)
         if is_count or isinstance(found[path], dict | list):

@@ -1,4 +1,7 @@
-"""What to advise when no usual name leads to the text. A field is named only if it is plainly the text."""
+"""Guess which field holds the text when none has a usual name, so that the error can suggest it.
+
+A field is suggested only if it is plainly the text. Nothing is ever read on the strength of a guess.
+"""
 
 import re
 from collections import Counter
@@ -20,11 +23,14 @@ _NO_WORDS = re.compile(r"\S*[\d_/@=]\S*|\b(?:[A-Z]{2,4}|(?=.*\d\d:\d\d)[A-Z][a-z
 
 
 def text_hint(example: str | None) -> str:
+    """Return the advice that ends an error about a missing text field."""
     return f" (name it with --text or data.text{f', such as {example[:60]!r}' if example else ''})"
 
 
 def likely_text_path(record: dict[str, Any]) -> str | None:
-    """The one string under a usual name, or else the one that holds nearly all the prose."""
+    """Return the path of the only string with a usual name, or else of the one that holds nearly all the
+    prose.
+    """
     strings = [
         (path, text) for path, text in _strings(record, ()) if not _ABOUT_THE_POST.search(" ".join(path))
     ]
@@ -35,7 +41,7 @@ def likely_text_path(record: dict[str, Any]) -> str | None:
 
 
 def likely_text_column(rows: Sequence[Sequence[str]], names: Sequence[str] = ()) -> int | None:
-    """The place of the column that holds nearly all the prose."""
+    """Return the index of the column that holds nearly all the prose."""
     letters = Counter[int]()
     for (column, cell), times in Counter(cell for row in rows for cell in enumerate(row)).items():
         if times == 1 and (column >= len(names) or not _ABOUT_THE_POST.search(names[column])):
@@ -44,17 +50,19 @@ def likely_text_column(rows: Sequence[Sequence[str]], names: Sequence[str] = ())
 
 
 def _leader(letters: Counter[Any]) -> Any:
+    """Return the key with by far the highest count, or None."""
     (best, most), (_, second) = [*letters.most_common(2), (None, 0), (None, 0)][:2]
     return best if most > _CLEAR_LEAD * second else None
 
 
 def _prose(text: str) -> int:
-    """The letters of a text of several words. Keys, links and dates have none."""
+    """Count the letters of a text of several words. Ids, links and dates count as none."""
     words = _NO_WORDS.sub("", text[:200]).split()
     return sum(map(str.isalpha, "".join(words))) if len(words) > 1 or not text.isascii() else 0
 
 
 def _strings(value: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Yield the path and value of the first strings in a record."""
     if isinstance(value, list):
         for item in value[:_ITEMS_SEEN]:
             yield from _strings(item, path) if isinstance(item, dict) else ()

@@ -8,22 +8,14 @@ import re
 from contextlib import suppress
 from typing import Any
 
+from tweetlang.reading.platforms.descriptions import DESCRIPTIONS
 from tweetlang.reading.platforms.values import objects_in, plain
 from tweetlang.reading.records import Post
 
 Found = dict[str, Any]
 
 _PASTED_QUOTE = re.compile(r"\s*« @?[^\s:]+: .* — https?://\S+ »", re.DOTALL)
-# Lemmy numbers its languages from 1, in this order.
-_LEMMY_LANGUAGES = (
-    "aa ab ae af ak am an ar as av ay az ba be bg bi bm bn bo br bs ca ce ch co cr cs cu cv cy da de dv dz "
-    "ee el en eo es et eu fa ff fi fj fo fr fy ga gd gl gn gu gv ha he hi ho hr ht hu hy hz ia id ie ig ii "
-    "ik io is it iu ja jv ka kg ki kj kk kl km kn ko kr ks ku kv kw ky la lb lg li ln lo lt lu lv mg mh mi "
-    "mk ml mn mr ms mt my na nb nd ne ng nl nn no nr nv ny oc oj om or os pa pi pl ps pt qu rm rn ro ru rw "
-    "sa sc sd se sg si sk sl sm sn so sq sr ss st su sv sw ta te tg th ti tk tl tn to tr ts tt tw ty ug uk "
-    "ur uz ve vi vo wa wo xh yi yo za zh zu "
-)
-_LEMMY_CODES = {str(number): code for number, code in enumerate(_LEMMY_LANGUAGES.split(), 1)}
+_LEMMY_CODES = {str(number): code for number, code in enumerate(DESCRIPTIONS["lemmy_languages"].split(), 1)}
 
 
 def earlier_versions(post: Post, found: Found) -> None:
@@ -83,11 +75,9 @@ def label_studio(post: Post, found: Found) -> None:
     If the form asked several questions, those with `lang` in their name are used.
     """
     annotations = objects_in(found.get("annotations") or found.get("completions"))
-    results = [
-        r for each in annotations if not each.get("was_cancelled") for r in objects_in(each.get("result"))
-    ]
+    kept = [each for each in annotations if not each.get("was_cancelled")]
+    results = [result for each in kept for result in objects_in(each.get("result"))]
     results = [each for each in results if "lang" in str(each.get("from_name")).lower()] or results
-    answers = [
-        value.get("choices") or value.get("taxonomy") for r in results for value in objects_in(r.get("value"))
-    ]
+    values = [value for result in results for value in objects_in(result.get("value"))]
+    answers = [value.get("choices") or value.get("taxonomy") for value in values]
     post.update(own=plain(answers), own_field="annotations")

@@ -18,14 +18,14 @@ found_in = PathFinder(paths_of((*PLATFORMS, USUAL), (*PARTS, *CONDITIONS, "uses"
 
 
 @cache
-def terms_of(condition: str) -> list[list[tuple[str, str, str]]]:
+def _terms_of(condition: str) -> list[list[tuple[str, str, str]]]:
     """Parse a condition into its alternatives. Each term is its `!`, its path, and its value or `?`."""
     return [re.findall(r"(!?)([\w.]+)=?(\S*)", each) for each in condition.split("|") if each]
 
 
 def holds(condition: str, found: dict[str, Any]) -> bool:
     """Test a condition (see `Platform`) on a record's values. An empty condition never holds."""
-    for terms in terms_of(condition):
+    for terms in _terms_of(condition):
         for negation, path, wanted in terms:
             value = found.get(path)
             if wanted == "?":
@@ -57,7 +57,7 @@ def layouts(paths: tuple[str, ...]) -> list[Layout]:
         return {part: tuple(p for p in row if p in paths or "{" in p) for part, row in rows.items() if row}
 
     def may_fit(platform: Platform) -> bool:
-        return any(all(no or path in paths for no, path, _ in terms) for terms in terms_of(platform.marks))
+        return any(all(no or path in paths for no, path, _ in terms) for terms in _terms_of(platform.marks))
 
     usual = parts_of(USUAL)
     # An empty `text` gives way to `content`, but not to a `comment` beside it, which may be a coder's note.

@@ -1,4 +1,8 @@
-"""From the bytes of one record to values: JSON, and the near-JSON that collectors write."""
+"""Decode the bytes of one record: JSON, and the near-JSON that collectors write.
+
+Valid JSON goes through msgspec. Only what fails there is tried as server-sent events, as JSON with NaN or raw
+control characters, and as a printed Python dict or MongoDB document.
+"""
 
 import ast
 import codecs
@@ -10,16 +14,8 @@ from typing import Any
 
 import msgspec
 
-from tweetlang.reading.records import (
-    MAX_DEPTH,
-    MAX_OBJECTS,
-    MAX_RECORD_BYTES,
-    NOT_UTF8,
-    TOO_DEEP,
-    TOO_LONG,
-    TOO_MANY,
-    Unreadable,
-)
+from tweetlang.reading import limits
+from tweetlang.reading.records import NOT_UTF8, Unreadable
 
 LENIENT_JSON = json.JSONDecoder(strict=False)
 EVENT_STREAM_CONTROL = re.compile(rb"\s*(?::\)|:thump|event: ?[a-z_.]+|id: ?\d+|retry: ?\d+)\s*$")
@@ -33,9 +29,9 @@ _DEPTH_STEP = dict(zip(b"[{]}", (1, 1, -1, -1), strict=True))
 
 
 def decode(data: bytes) -> list[Any]:
-    """The values in `data`, nearly always one. Their text is valid Unicode."""
-    if len(data) > MAX_RECORD_BYTES:
-        raise Unreadable(TOO_LONG)
+    """Return the values in `data`, nearly always one, or raise `Unreadable`."""
+    if len(data) > limits.MAX_RECORD_BYTES:
+        raise Unreadable(limits.TOO_LONG)
     if fault := structure_fault(data):
         raise Unreadable(fault)
     try:
@@ -45,14 +41,14 @@ def decode(data: bytes) -> list[Any]:
 
 
 def structure_fault(data: bytes) -> str | None:
-    """The limit, if any, that this JSON or this start of it would pass. Decoding it would cost far more."""
-    if len(data) <= MAX_DEPTH or data.count(b"{") + data.count(b"[") <= MAX_DEPTH:
+    """Return which limit on nesting or size this JSON exceeds, if any, without the cost of decoding it."""
+    if len(data) <= limits.MAX_DEPTH or data.count(b"{") + data.count(b"[") <= limits.MAX_DEPTH:
         return None
     marks = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NEITHER_BRACKET_NOR_QUOTE)
     brackets = b"".join(marks.replace(b'""', b"").split(b'"')[::2])
-    if any(map(MAX_DEPTH.__lt__, accumulate(map(_DEPTH_STEP.__getitem__, brackets)))):
-        return TOO_DEEP
-    return TOO_MANY if brackets.count(b"{") + brackets.count(b"[") > MAX_OBJECTS else None
+    if any(map(limits.MAX_DEPTH.__lt__, accumulate(map(_DEPTH_STEP.__getitem__, brackets)))):
+        return limits.TOO_DEEP
+    return limits.TOO_MANY if brackets.count(b"{") + brackets.count(b"[") > limits.MAX_OBJECTS else None
 
 
 def _decode_leniently(data: bytes) -> list[Any]:
@@ -76,6 +72,7 @@ def _decode_leniently(data: bytes) -> list[Any]:
 
 
 def _json_values(text: str) -> list[Any]:
+    """Decode JSON values that follow one another without a line break."""
     values, position = [], 0
     while (position := _BETWEEN_VALUES.match(text, position).end()) < len(text):  # type: ignore[union-attr]
         value, position = LENIENT_JSON.raw_decode(text, position)
@@ -84,7 +81,7 @@ def _json_values(text: str) -> list[Any]:
 
 
 def _python_literal(text: str) -> Any:
-    """A dict or bytes printed by Python 2 or 3, or a line of the MongoDB shell. Nothing in it is run."""
+    """Parse a dict or bytes that Python printed, or a line of the MongoDB shell. Nothing in it is run."""
     if len(text) > _MAX_LITERAL_CHARS or not text.startswith(("{", "[", "b'{")):
         raise ValueError
     with warnings.catch_warnings(action="ignore"):
@@ -94,8 +91,10 @@ def _python_literal(text: str) -> Any:
 
 
 class _OnlyLiterals(ast.NodeTransformer):
+    """Rewrites calls and JSON's constants into literals, which `ast.literal_eval` accepts."""
+
     def visit_Call(self, call: ast.Call) -> ast.AST:
-        """`ObjectId('5f')` is its argument; `datetime(2020, 1, 1)` is of no use here."""
+        """Replace `ObjectId('5f')` by its argument, and a call such as `datetime(2020, 1, 1)` by None."""
         return self.visit(call.args[0]) if len(call.args) == 1 else ast.Constant(None)
 
     def visit_Name(self, name: ast.Name) -> ast.AST:
@@ -105,5 +104,6 @@ class _OnlyLiterals(ast.NodeTransformer):
 
 
 def _without_lone_surrogates(values: list[Any]) -> list[Any]:
+    """Join surrogate pairs, and replace the half of an emoji at which a text was truncated."""
     text = json.dumps(values, ensure_ascii=False)
     return json.loads(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))

@@ -1,41 +1,23 @@
-"""Recognise events and API replies that hold no post and that `platforms.toml` does not describe."""
+"""Recognise events and API replies that hold no post and that have no entry in `platforms.toml`."""
 
 from typing import Any
 
-# A record with no other keys than these is a notice, and so is a record with any of the second set.
-_ONLY = frozenset(
-    """delete limit scrub_geo disconnect warning control friends friends_str info errors error message meta
-    includes user_profile_modification seq cursor labels __twarc _id timestamp_ms""".split()  # noqa: SIM905
-)
-_ANY = frozenset(
-    [
-        "event",
-        "connection_issue",
-        "time_us",
-        "$type",
-        "rkey",
-        "notFound",
-        "blocked",
-        "actor",
-        "announcement_id",
-        "inbox",
-    ]
-)
-NOTICE_KEYS = _ONLY | _ANY | {"type", "action", "path", "account", "uri", "starts_at", "statuses"}
+from tweetlang.reading.platforms.descriptions import DESCRIPTIONS
+
+_ONLY = frozenset(DESCRIPTIONS["notices"]["only"].split())
+_ANY = [set(keys.split()) for keys in DESCRIPTIONS["notices"]["any"]]
+NOTICE_KEYS = _ONLY.union(*_ANY, ("uri", "starts_at", "statuses"))
 """All the keys that this module looks at."""
 
 
 def is_notice(item: dict[str, Any]) -> bool:
     """Tell whether a record without a text is an event. One that holds a post in an unknown way is not."""
     item = {key: value for key, value in item.items() if value is not None}
-    is_event = (
-        (item and (_ONLY.issuperset(item) or not _ANY.isdisjoint(item)))
-        or item.get("type") in ("record", "identity")
-        or {"action", "path"} <= item.keys()
-        or {"type", "account"} <= item.keys()
-        or str(item.get("uri")).startswith(("at://", "did:"))
+    has_keys = bool(item) and (_ONLY.issuperset(item) or any(keys.issubset(item) for keys in _ANY))
+    is_bluesky = item.get("type") in ("record", "identity") or str(item.get("uri")).startswith(
+        ("at:", "did:")
     )
-    return bool(is_event) and not _holds_a_bluesky_post(item)
+    return (has_keys or is_bluesky) and not _holds_a_bluesky_post(item)
 
 
 def is_notice_with_text(item: dict[str, Any]) -> bool:

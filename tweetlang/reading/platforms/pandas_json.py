@@ -1,4 +1,4 @@
-"""A whole table in one JSON object, as pandas and other data frames save it."""
+"""Recognise a whole table that pandas, or another data frame library, saved as one JSON object."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,7 +11,7 @@ _SHORTEST_ID = 10
 
 
 def frame_rows(item: dict[str, Any], text_name: str | None) -> list[dict[str, Any]] | None:
-    """The rows of an object that is laid out by column, by index, or as `columns` and `data`."""
+    """Return the rows of an object laid out by column, by index, or as `columns` and `data`, or else None."""
     first = next(iter(item.values()), None)
     if not isinstance(first, dict | list):
         return None
@@ -41,6 +41,7 @@ def _is_split(item: dict[str, Any]) -> bool:
 
 
 def _is_index(keys: dict[str, Any]) -> bool:
+    """Tell whether an object's keys look like a frame's index, and not like field names."""
     return bool(keys) and all(any(map(str.isdigit, key)) for key in keys)
 
 
@@ -49,7 +50,7 @@ def _holds_text(values: Any) -> bool:
 
 
 def _indexed(index: Sequence[Any], rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """A frame that was indexed by id has no other column for it."""
+    """Give each row its index as its id, if the frame was indexed by id and so has no column for it."""
     if not rows or usual_columns(tuple(rows[0])).id or len(str(index[0])) < _SHORTEST_ID:
         return rows
     return [{"id": key} | row for key, row in zip(index, rows, strict=True)]

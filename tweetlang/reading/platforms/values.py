@@ -6,9 +6,8 @@ from typing import Any
 
 PLACEHOLDERS = frozenset({"[deleted]", "[removed]", "[deleted by user]", "[ Removed by Reddit ]"})
 """What Reddit leaves in place of a deleted text or author."""
-MISSING_MARKS = PLACEHOLDERS.union(
-    [""], [r"NA", r"<NA>", r"N/A", r"#N/A", r"NaN", r"nan", r"NaT", r"None", r"NULL", r"null", r"\N", r"[]"]
-)
+_NOTHING = {"", "NA", "<NA>", "N/A", "#N/A", "NaN", "nan", "NaT", "None", "NULL", "null", "\\N", "[]"}
+MISSING_MARKS = PLACEHOLDERS | _NOTHING
 """The strings by which programs and spreadsheets write an empty value."""
 MONGO_KEYS = ("$oid", "$numberLong", "$numberInt", "$date")
 """MongoDB's dumps wrap a value in an object with one of these keys."""

@@ -1,1 +1,1 @@
-"""From what the user named to streams of bytes: files, archives, compression and lines."""
+"""Turn what the user named into streams of bytes: find files, unpack archives, and split lines."""

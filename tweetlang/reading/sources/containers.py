@@ -1,4 +1,8 @@
-"""Compression and archives, recognised by content and unpacked as streams, to any depth in use."""
+"""Unpack compressed files and archives as streams, even inside one another.
+
+They are recognised by their content and not by their names. If one is damaged or cut off, everything before
+the damage is kept, and the damage is noted for the report.
+"""
 
 import bz2
 import io
@@ -54,11 +58,12 @@ class Member:
     """A file, or a file inside an archive, as a stream of bytes."""
 
     name: str
-    """The same wherever the folder lives."""
+    """Its path from the folder that all inputs share, which stays the same if that folder is moved."""
     shown: str
+    """Its path as messages show it."""
     chunks: Iterator[bytes]
     named: bool
-    """Whether the user named this very file, as against a folder, glob or archive that holds it."""
+    """Whether the user named this very file, and not a folder, glob or archive that holds it."""
     path: Path | None = None
     """Set while `chunks` are exactly the bytes of a regular file."""
     damages: dict[str, str] = field(default_factory=dict)
@@ -75,12 +80,12 @@ class Member:
 
     @property
     def suffix(self) -> str:
-        """The ending that describes the content: `.json` for `a.json.gz`."""
+        """The file suffix that describes the content, such as `.json` for `a.json.gz`."""
         suffixes = PurePosixPath(self.name.lower()).suffixes
         return next((suffix for suffix in reversed(suffixes) if suffix not in _COMPRESSED_SUFFIXES), "")
 
     def peek(self, enough: Callable[[bytes], object]) -> bytes:
-        """The first bytes, left in the stream. Waits for no more input once there are `enough`."""
+        """Return the first bytes without consuming them. Stop waiting for input once they are `enough`."""
         head = b""
         while not enough(head) and (chunk := next(self.chunks, None)) is not None:
             head += chunk
@@ -89,13 +94,13 @@ class Member:
 
 
 def chunks_of(file: Any) -> Iterator[bytes]:
-    """Whatever an unbuffered file has ready, piece by piece."""
+    """Yield whatever an unbuffered file has ready, piece by piece."""
     return iter(partial(file.read, CHUNK_BYTES), b"")
 
 
 @contextmanager
 def seekable(member: Member, kind: str) -> Iterator[IO[bytes]]:
-    """The member as a file, for a library that meets a damaged one with errors of any class."""
+    """Give the member as a seekable file, and turn any error of the library that reads it into `NotPosts`."""
     with member.path.open("rb") if member.path else tempfile.TemporaryFile() as file:
         if not member.path:
             file.writelines(member.chunks)
@@ -110,7 +115,7 @@ def seekable(member: Member, kind: str) -> Iterator[IO[bytes]]:
 
 
 def widen_pipe(file: Any) -> None:
-    """Let a fast writer get further ahead, where the system allows it."""
+    """Enlarge a pipe's buffer where the system allows it, so that a fast writer need not wait."""
     with suppress(ImportError, AttributeError, OSError):
         import fcntl
 
@@ -118,9 +123,9 @@ def widen_pipe(file: Any) -> None:
 
 
 def unpack(member: Member, layers: int = 0, is_threaded: bool = False) -> Iterator[Member]:
-    """The plain files inside `member`. Read each before taking the next.
+    """Yield the plain files inside `member`. Each must be read before the next is taken.
 
-    If `is_threaded`, an outermost layer of compression is undone beside the caller's work.
+    If `is_threaded`, the outermost layer of compression is undone in a background thread.
     """
     if layers > MAX_LAYERS:
         raise TweetlangError(f"{member.shown} is packed beyond the limit of {MAX_LAYERS} layers.")
@@ -134,6 +139,7 @@ def unpack(member: Member, layers: int = 0, is_threaded: bool = False) -> Iterat
 
 
 def is_workbook(member: Member, head: bytes) -> bool:
+    """Tell whether a zip file is an Excel workbook."""
     first_name = head[30:60]
     return head.startswith(b"PK\x03\x04") and (
         member.suffix in (".xlsx", ".xlsm")
@@ -142,10 +148,12 @@ def is_workbook(member: Member, head: bytes) -> bool:
 
 
 def _shows_its_kind(head: bytes) -> bool:
+    """Tell whether these first bytes are enough to recognise any container, or to rule one out."""
     return len(head) >= tarfile.BLOCKSIZE or (b"\n" in head and b"\0" not in head)
 
 
 def _contents(member: Member, head: bytes, is_threaded: bool) -> Iterable[Member] | None:
+    """Remove one layer of packing. Return None if the member is a plain file."""
     for magic, decompressor in _DECOMPRESSORS.items():
         if re.match(magic, head):
             plain = _decompress(member.chunks, decompressor)
@@ -171,7 +179,7 @@ def _members(archive: Member, entries: Iterator[tuple[str, Iterator[bytes]]]) ->
 
 
 def _until_damage(items: Iterator[Any], member: Member) -> Iterator[Any]:
-    """End early instead of failing, so that everything before the damage is kept."""
+    """Stop at a damaged part and note it, instead of raising, so that everything before it is kept."""
     try:
         yield from items
     except EOFError:
@@ -181,7 +189,11 @@ def _until_damage(items: Iterator[Any], member: Member) -> Iterator[Any]:
 
 
 def _decompress(chunks: Iterator[bytes], new_decompressor: Callable[[], Any]) -> Iterator[bytes]:
-    """The libraries' file objects would wait for a full buffer on a pipe, and drop it at a cut."""
+    """Decompress one or more streams in a row.
+
+    The libraries' own file objects would wait for a full buffer on a pipe, and would lose that buffer if the
+    file is cut off.
+    """
     data = b""
     while data or (data := next(chunks, b"")):
         decompressor = new_decompressor()
@@ -195,15 +207,18 @@ def _decompress(chunks: Iterator[bytes], new_decompressor: Callable[[], Any]) ->
 
 
 class _ChunkFile(io.RawIOBase):
+    """Presents an iterator of chunks as a file, for tarfile."""
+
     def __init__(self, chunks: Iterator[bytes]) -> None:
         self._chunks = chunks
 
     def read(self, size: int = -1) -> bytes:
-        """A chunk of any size, which tarfile's stream mode buffers."""
+        """Return a chunk of any size, which tarfile's stream mode then buffers."""
         return next(self._chunks, b"")
 
 
 def _tar_entries(chunks: Iterator[bytes]) -> Iterator[tuple[str, Iterator[bytes]]]:
+    """Yield the name and content of each file in a tar stream. Raise if it ends early or is broken."""
     with tarfile.open(fileobj=_ChunkFile(chunks), mode="r|") as archive:
         while entry := archive.next():
             archive.members.clear()  # type: ignore[attr-defined]
@@ -228,6 +243,8 @@ def _next_bytes(file: Any, size: int) -> Iterator[bytes]:
 
 
 def _zip_entries(path: Path) -> Iterator[tuple[str, Iterator[bytes]]]:
+    """Yield the name and content of each file in a zip, in order of name."""
+
     def chunks(entry: zipfile.ZipInfo) -> Iterator[bytes]:
         if entry.flag_bits & 1:
             raise ValueError("it needs a password")
@@ -243,7 +260,7 @@ def _zip_entries(path: Path) -> Iterator[tuple[str, Iterator[bytes]]]:
 
 
 def _streamed_zip_entries(chunks: Iterator[bytes]) -> Iterator[tuple[str, Iterator[bytes]]]:
-    """For a zip whose index is out of reach: one that is cut off, piped or inside another archive."""
+    """Read a zip without its index, because it is cut off, piped, or inside another archive."""
     from stream_unzip import TruncatedDataError, UnzipError, stream_unzip
 
     def explained(items: Iterable[Any]) -> Iterator[Any]:

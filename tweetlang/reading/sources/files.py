@@ -1,4 +1,7 @@
-"""From what the user typed to the files that it names."""
+"""Find the files that a path, folder or glob names.
+
+Hidden files are left out, and so are the runs, pins and reviews in a working folder, which quote posts.
+"""
 
 import errno
 import glob
@@ -19,19 +22,21 @@ _BESIDE_THE_STORE = re.compile(r"mlflow\.db.*|mlruns|production|pins|reviews\.js
 
 
 def find_files(source: Source, pass_over: PassOver = lambda _: None) -> list[Path]:
-    """The files that a path, folder or glob names, or a list of those. An existing path is never a glob.
+    """Return the files that a path, folder or glob names, or that a list of those names.
 
-    Links are followed. `pass_over` is told of whatever in a folder or glob cannot be opened.
+    A path that exists is never treated as a glob. Links are followed. `pass_over` is called with a message
+    for each thing in a folder or glob that cannot be opened.
     """
     return sorted({file for entry in entries_of(source) for file in _files_of(entry, pass_over)})
 
 
 def is_needed_first(name: str) -> bool:
-    """Whether this is the part of a Twitter archive that completes the long tweets of the others."""
+    """Tell whether this is the part of a Twitter archive that completes the long tweets of the others."""
     return PurePath(name).name.startswith("note-tweet")
 
 
 def entries_of(source: Source) -> list[str]:
+    """Return a source as a list of strings."""
     entries = [source] if isinstance(source, str | Path) else source
     if not entries:
         raise TweetlangError("No file was named.")
@@ -39,12 +44,12 @@ def entries_of(source: Source) -> list[str]:
 
 
 def is_hidden(path: PurePath) -> bool:
-    """Whether this is housekeeping of an operating system or editor rather than one of the user's files."""
+    """Tell whether this file belongs to an operating system or editor, and not to the user."""
     return any(part.startswith((".", "~$", "__MACOSX")) and part != ".." for part in path.parts)
 
 
 def holds_verdicts(path: Path) -> bool:
-    """Whether this is a reviews file, whole or damaged."""
+    """Tell whether this is a file of reviews, whole or damaged."""
     if not (os.access(path, os.R_OK) and path.is_file()):
         return False
     with path.open("rb") as file:
@@ -70,7 +75,7 @@ def _files_of(entry: str, pass_over: PassOver) -> list[Path]:
 
 
 def _closed_folders(pattern: Path) -> Iterator[str]:
-    """The folders that a glob would have looked into, and passes in silence."""
+    """Yield a message for each folder that a glob skips silently because it may not be read."""
     for parent in pattern.parents:
         for folder in map(Path, glob.glob(str(parent), recursive=True)):  # noqa: PTH207
             is_searched = parent == pattern.parent or glob.escape(str(parent)) != str(parent)
@@ -79,7 +84,7 @@ def _closed_folders(pattern: Path) -> Iterator[str]:
 
 
 class _Walk:
-    """Goes through each folder once, however many links lead to it."""
+    """Lists the files in folders, and visits each folder once, however many links lead to it."""
 
     def __init__(self, pass_over: PassOver) -> None:
         self._pass_over = pass_over
@@ -109,7 +114,7 @@ class _Walk:
 
 
 def _is_our_own(path: Path, root: Path = Path()) -> bool:
-    """Whether a path below `root` is among a working folder's runs, pins and reviews, which quote posts."""
+    """Tell whether a path below `root` is one of a working folder's runs, pins or reviews."""
     if path.suffix == ".jsonl" and holds_verdicts(root / path):
         return True
     steps = (root / step for step in (path, *path.parents[:-1]))
@@ -117,7 +122,9 @@ def _is_our_own(path: Path, root: Path = Path()) -> bool:
 
 
 def _is_named_as_ours(path: Path) -> bool:
-    """A folder such as production-logs may be the user's, so a named pin is known by its card."""
+    """Tell whether tweetlang uses this name. A named pin is known by its card, since `production-logs` may be
+    the user's.
+    """
     if path.name.startswith("production-"):
         return os.path.exists(path / "card.json")  # noqa: PTH110 (Path.exists raises on a closed folder)
     return bool(_BESIDE_THE_STORE.fullmatch(path.name))

@@ -4,7 +4,8 @@ import codecs
 import io
 from collections.abc import Iterator
 
-from tweetlang.reading.records import MAX_RECORD_BYTES, MAX_SKIPPED_BYTES, TOO_LONG, NotPosts
+from tweetlang.reading.limits import MAX_RECORD_BYTES, MAX_SKIPPED_BYTES, TOO_LONG
+from tweetlang.reading.records import NotPosts
 from tweetlang.reading.sources.containers import Member
 from tweetlang.runtime.errors import TweetlangError
 
@@ -18,6 +19,7 @@ _MARKS = {
 
 
 def check_encoding(encoding: str) -> None:
+    """Raise a clear error unless Python knows this text encoding."""
     try:
         "text".encode(encoding)
     except (LookupError, ValueError):
@@ -45,7 +47,7 @@ def _recoded(chunks: Iterator[bytes], encoding: str, errors: str) -> Iterator[by
 def lines_of(member: Member) -> Iterator[list[bytes]]:
     """Yield the lines of each chunk as it arrives. Every line ends in a newline, even the file's last."""
     for first, rest in blocks(member):
-        lines = io.BytesIO(rest.obj).readlines() if rest else [b""]  # type: ignore[arg-type]
+        lines = io.BytesIO(rest.obj).readlines() if rest else [b""]
         lines[0] = first if first.endswith(b"\n") else first + b"\n"
         yield lines if lines[-1].endswith(b"\n") else lines[:-1]
 

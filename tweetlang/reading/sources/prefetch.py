@@ -1,4 +1,4 @@
-"""Take the next items of an iterator in a thread, while the caller works on the last."""
+"""Run an iterator in a background thread, so that reading overlaps with the work on what was read."""
 
 import queue
 import threading
@@ -10,7 +10,7 @@ _MOST_WAITING = 4
 
 
 def prefetch(items: Iterator[_Item]) -> Iterator[_Item]:
-    """The same items, and any error in its place. Nothing is taken before the first is asked for."""
+    """Yield the same items, and raise any error at its place. The thread starts at the first request."""
     ready: queue.SimpleQueue[Any] = queue.SimpleQueue()
     room: queue.SimpleQueue[bool] = queue.SimpleQueue()
 
