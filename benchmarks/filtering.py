@@ -165,9 +165,7 @@ def main() -> None:
                 seconds = [f"{theirs:.2f} s", f"{own:.2f} s", f"{theirs / own:.2f}x", f"{later:.2f}x"]
                 print_row([kind, f"{records:,}", f"`{name}`", *seconds])
             posts.unlink()
-    print(
-        "\nFrom file to file, in CPU time (wall time for v1.gz). The last column leaves out the time that a small file takes."
-    )
+    print("\nCPU time (wall time for v1.gz). The last column leaves out the start-up.")
 
 
 if __name__ == "__main__":

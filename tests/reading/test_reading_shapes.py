@@ -201,7 +201,11 @@ def everything(path, options):
         patch.setattr(Batch, "finish", counting)
         try:
             for batch in stream:
-                columns = [[value or None for value in batch.column(role)] for role in options.roles]
+                values = {role: [value or None for value in batch.column(role)] for role in options.roles}
+                if "own" in values:  # A field's name matters only where the field has a value.
+                    pairs = zip(values["own"], values["own_field"], strict=True)
+                    values["own_field"] = [own and field for own, field in pairs]
+                columns = list(values.values())
                 if options.records:
                     columns.append(batch.records([[row] for row in range(batch.count)]))
                 posts += zip(batch.ids(), *columns, strict=True)
@@ -233,9 +237,10 @@ def test_odd_and_broken_rows(tmp_path, monkeypatch, make, seed):
     assert_same(tmp_path / name, OPTIONS[seed % 4], 0.1)
 
 
-def test_the_fixed_structs_of_twitter_v1(tmp_path, monkeypatch):
+@pytest.mark.parametrize("options", [OPTIONS[0], Options(Fields(time=True))])
+def test_the_fixed_structs_of_twitter_v1(tmp_path, monkeypatch, options):
     monkeypatch.setattr(shapes, "SMALLEST_BYTES", 0)
-    user = {"id_str": "5", "protected": False}
+    user = {"id_str": "5", "protected": False, "lang": "en"}
     tweet = {
         "id_str": "1",
         "text": "a",
@@ -244,8 +249,10 @@ def test_the_fixed_structs_of_twitter_v1(tmp_path, monkeypatch):
         "favorited": False,
         "truncated": False,
     }
+    tweet |= {"lang": "de", "created_at": "2020-01-01"}
     changes = [
         {},
+        {"lang": None, "user": user | {"lang": ""}},
         {"extended_tweet": {"full_text": "b"}},
         {"full_text": "c", "edit_history": {"initial_tweet_id": "0"}},
         {"user": user | {"protected": True}},
@@ -263,7 +270,7 @@ def test_the_fixed_structs_of_twitter_v1(tmp_path, monkeypatch):
     ]
     records += [tweet | {key: each} for key in ("retweeted_status", "quoted_status") for each in tweets]
     (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, records)))
-    assert_same(tmp_path / "a.jsonl", OPTIONS[0], 0.4)
+    assert_same(tmp_path / "a.jsonl", options, 0.4)
 
 
 @pytest.mark.parametrize("options", OPTIONS[:2])
@@ -292,7 +299,7 @@ def test_keys_that_never_repeat_are_read_all_the_same(tmp_path):
     assert_same(tmp_path / "a.jsonl", OPTIONS[0], 0.01)
 
 
-@pytest.mark.parametrize("options", OPTIONS[:2])
+@pytest.mark.parametrize("options", [*OPTIONS[:2], Options(Fields(time=True))])
 def test_the_real_stream(real_data, tmp_path, options):
     with gzip.open(real_data / "stream" / "2013-2018.jsonl.gz") as stream:
         (tmp_path / "a.jsonl").write_bytes(b"".join(stream.readlines()[::10]))

@@ -66,7 +66,7 @@ class _TypedReader:
         """Add to the batch the lines that have a template, and return the numbers of the others."""
         records, groups, left = self._decode(lines), defaultdict(list), []
         if self._decoder is twitter_v1.DECODER:
-            return twitter_v1.read_tweets(batch, records, lines, first)
+            return twitter_v1.read_tweets(batch, records, lines, first, self._rules.extractor.options)
         by_template: dict[int, tuple[Template | None, list[int]]] = {}
         for row, shape in enumerate(map(self._shape_of, records)):
             groups[shape].append(row)
@@ -105,8 +105,7 @@ class _TypedReader:
         with suppress(ValueError, RecursionError):
             if structure_fault(line) or not isinstance(record := msgspec.json.decode(line), dict):
                 return
-            extractor = self._rules.extractor
-            if extractor.options.texts_only and not extractor.paths and twitter_v1.is_unaltered(record):
+            if not self._rules.extractor.paths and twitter_v1.is_unaltered(record):
                 self._decoder: Any = twitter_v1.DECODER
             elif self._root.learn(record):
                 self._rebuild()

@@ -1,6 +1,6 @@
-"""Read the texts and identifiers of Twitter v1 lines through fixed Structs, for the streaming commands.
+"""Read Twitter v1 lines through fixed Structs, unless the user has named fields of their own.
 
-Dumps of this format are the largest that people filter. A record has over a hundred fields, and its schema no
+Dumps of this format are the largest that people have. A record has over a hundred fields, and its schema no
 longer changes, so we declare the few that matter and skip the others unchecked. That takes half the time of
 the general path in `json_lines`. The types admit only public tweets: any other line fails to decode, and goes
 to the `Extractor`. A test checks that both give the same result.
@@ -8,6 +8,7 @@ to the `Extractor`. A test checks that both give the same result.
 
 from __future__ import annotations
 
+from functools import lru_cache
 from itertools import compress
 from typing import Any, Literal
 
@@ -17,12 +18,13 @@ from tweetlang.reading.batch import Batch, Columns
 from tweetlang.reading.platforms.descriptions import TWITTER_V1
 from tweetlang.reading.platforms.fields import STAND_IN
 from tweetlang.reading.platforms.privacy import is_judged_by_value
-from tweetlang.reading.platforms.values import MISSING_MARKS
-from tweetlang.reading.records import Withdrawal
+from tweetlang.reading.platforms.values import MISSING_MARKS, plain
+from tweetlang.reading.records import Options, Withdrawal
 
 
 class User(Struct, gc=False):
     id_str: str
+    lang: str | None = None
     protected: Literal[False] = False
     withheld_in_countries: tuple[()] = ()
 
@@ -42,6 +44,8 @@ class Line(Struct, gc=False):
     id_str: str = ""
     text: str = ""
     full_text: str = ""
+    lang: str | None = None
+    created_at: str | None = None
     user: User | None = None
     extended_tweet: Part | None = None
     edit_history: Part | None = None
@@ -55,6 +59,7 @@ class Line(Struct, gc=False):
 
 
 DECODER, _NOTHING, _NO_PART = json.Decoder(Line), Line(), Part()
+_label = lru_cache(maxsize=1024)(plain)
 
 
 def is_unaltered(record: dict[str, Any]) -> bool:
@@ -64,8 +69,13 @@ def is_unaltered(record: dict[str, Any]) -> bool:
     return is_tweet and not any(map(is_judged_by_value, added))
 
 
-def read_tweets(batch: Batch, records: list[Line | None], lines: list[bytes], first: int) -> list[int]:
-    """Add the plain tweets and the deletions to the batch, and return the numbers of the other lines."""
+def read_tweets(
+    batch: Batch, records: list[Any], lines: list[bytes], first: int, options: Options
+) -> list[int]:
+    """Add the plain tweets and the deletions to the batch, and return the numbers of the other lines.
+
+    `records` holds a `Line` for each line, or None where it did not decode. `first` is the first's number.
+    """
     tweets = [each or _NOTHING for each in records]
     sources = [each.retweeted_status or each for each in tweets]
     texts = [(each.extended_tweet or each).full_text or each.text for each in sources]
@@ -80,17 +90,22 @@ def read_tweets(batch: Batch, records: list[Line | None], lines: list[bytes], fi
             batch.counts["deletions"] += 1
         else:
             left.append(row)
-    plain: list[Any] = list(compress(tweets, is_plain))
+    kept: list[Any] = list(compress(tweets, is_plain))
     group: Columns = {
         "line": list(compress(range(first, first + len(lines)), is_plain)),
         "record": list(compress(lines, is_plain)),
         "text": list(compress(texts, is_plain)),
-        "id": [each.id_str for each in plain],
-        "uri": [each.edit_history and each.edit_history.initial_tweet_id for each in plain],
-        "original": [each.retweeted_status and each.retweeted_status.id_str for each in plain],
-        "author": [(each.retweeted_status or each).user.id_str for each in plain],
-        "sharer": [each.retweeted_status and each.user.id_str for each in plain],
-        "platform": [TWITTER_V1] * len(plain),
+        "id": [each.id_str for each in kept],
+        "uri": [each.edit_history and each.edit_history.initial_tweet_id for each in kept],
+        "original": [each.retweeted_status and each.retweeted_status.id_str for each in kept],
+        "author": [(each.retweeted_status or each).user.id_str for each in kept],
+        "sharer": [each.retweeted_status and each.user.id_str for each in kept],
+        "platform": [TWITTER_V1] * len(kept),
     }
-    batch.groups += [group] if plain else []
+    if not options.texts_only:
+        group |= {"own_field": ["lang"] * len(kept), "own": [_label(each.lang) for each in kept]}
+        group |= {"profile_field": ["user.lang"] * len(kept), "profile": [_label(t.user.lang) for t in kept]}
+        group |= {"time": [each.created_at or None for each in kept]}
+        batch.roles_found.update(["time"] if any(group["time"]) else [])
+    batch.groups += [group] if kept else []
     return left
