@@ -62,13 +62,8 @@ class Codes:
         ]
         gains = self.weights * np.log(joints / joints[0])  # (strength, post), in log-likelihood
 
-        # Slang can predict a code too, whatever the language. So the codes count in a correction's favour
-        # only if their gain is large beside the number of posts that the model probably gets wrong.
-        uncorrected, from_codes = softmax(tried[0], axis=1), gains @ ~self.judged
-        if from_codes.max() < CORRECTION.worthwhile * (self.weights @ (1 - uncorrected.max(axis=1))):
-            gains[from_codes > 0] *= self.judged
-
         # A small cross-entropy penalty for moving the other posts keeps a few verdicts from overturning many.
+        uncorrected = softmax(tried[0], axis=1)
         kept = np.array([(uncorrected * log_softmax(each, axis=1)).sum(axis=1) for each in tried])
         gains += CORRECTION.anchor * self.weights * ~self.judged * kept
         losses = gains[gains.sum(axis=1).argmax()] - gains

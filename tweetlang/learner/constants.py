@@ -23,8 +23,6 @@ class CorrectionConstants:
     caution: float = 0.5
     # The weight of the penalty for moving posts that have no verdict: 0.2 on iberia.
     anchor: float = 0.02
-    # The log-likelihood that the codes must gain for each post that the model probably gets wrong.
-    worthwhile: float = 0.12
     # The inverse temperature at which word scores are calibrated: 0.5 on africa with target=pcm.
     calibrated: float = 0.84
     # The weight, in posts, of the prior on P(code | language): 0.1 on africa's labels.

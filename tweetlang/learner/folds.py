@@ -60,12 +60,12 @@ class Folds:
     ) -> Learned:
         """Learn weights that move each post's `log_odds` towards its `targets` probabilities.
 
-        The first three arrays are (post, candidate), and `columns` says which weights each candidate uses.
+        The arrays are (post, candidate), and `columns` says which weights each candidate uses.
         `strength_of` chooses the strength, given the log-odds and what the held-out models add to them.
         """
         examples = _examples(columns, log_odds, targets, importance)
         rows, rng = np.unique(examples.rows), np.random.default_rng(self.seed)
-        rows = np.sort(rows[np.argsort(-importance[rows] / rng.random(len(rows)))[:MOST_POSTS]])
+        rows = np.sort(rows[np.argsort(-importance[rows].max(axis=1) / rng.random(len(rows)))[:MOST_POSTS]])
         examples = take(examples, np.isin(examples.rows, rows))
         weights = self._train(rows, examples._replace(rows=np.searchsorted(rows, examples.rows)))
 
@@ -111,7 +111,7 @@ def _examples(columns: Values, log_odds: Floats, targets: Floats, importance: Fl
     wanted, predicted = target / of_pair, expit(leads.astype(float)).clip(1e-9, 1 - 1e-9)
     wins = wanted >= predicted
     shift = of_pair * np.abs(wanted - predicted) / np.where(wins, 1 - predicted, predicted)
-    weights = (shift * importance[:, None]).astype(np.float32)
+    weights = (shift * importance).astype(np.float32)
     kept = ((columns != column) & (leads < CORRECTION.settled) & (weights > LEAST_IMPORTANCE)).nonzero()
     post = kept[0]
     return PairwiseExamples(

@@ -23,7 +23,7 @@ from tweetlang.labels.labels import Labels
 from tweetlang.labels.memory import Memory, language_of
 from tweetlang.labels.posts import Mask, Posts
 from tweetlang.languages import UNKNOWN, count_alike, scored_as
-from tweetlang.languages.table import is_listed
+from tweetlang.languages.table import is_full, is_listed
 from tweetlang.learner import vw
 from tweetlang.learner.author_evidence import author_factors
 from tweetlang.learner.codes import Codes
@@ -87,7 +87,7 @@ class Context:
             allowed,
             judged & have_a_say,
             posts.weights[rows] * (have_a_say | ~judged),
-            mixture.lexicon.tempering.heat,
+            mixture.lexicon.tempering.inverse_temperature,
             None if answered is None else answered.likelihood[answered.numbers[rows, None], candidates],
             1.0 if self.by_author is None else self.by_author[rows],
         )
@@ -200,12 +200,20 @@ class Corrector:
         is_flipped = (labels.values != mixture.findings.values)[rows] & ~judged
         importance = posts.weights[rows] * ~is_flipped * np.where(judged, CORRECTION.verdict_weight, 1)
 
+        # Between two languages with full word lists, a code mostly reveals its users' slang and topics, which
+        # say nothing about a post's language. There, only a verdict teaches.
+        has_full_list = np.array([*map(is_full, mixture.varieties)])[evidence.candidates]
+        both_full = has_full_list & np.take_along_axis(has_full_list, targets.argmax(axis=1)[:, None], 1)
+        importance = importance[:, None] * (judged[:, None] | ~both_full)
+
         tied = np.r_[self._ties, np.int16(-1)][columns]
         learned = folds.learn(tied, start, targets, importance, evidence.strength)
         sums = (self._start.weights + each[:, self._ties] for each in learned.weights)
         corrections = [replace(self._start, weights=each) for each in sums]
 
-        code_trust = self._settings.mixture.code_trust * evidence.inverse_temperature / TEMPERING.heat
+        code_trust = (
+            self._settings.mixture.code_trust * evidence.inverse_temperature / TEMPERING.inverse_temperature
+        )
         posterior = evidence.chances(learned.log_odds, code_trust)
         in_sample = [softmax(corrected(each.weights), axis=1) for each in corrections]
         return CorrectedFit(
