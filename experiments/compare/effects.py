@@ -39,10 +39,8 @@ class Effect:
     def tests(self) -> list[tuple[Difference, Entry, Entry]]:
         """Compare the best run of each group with each other run of that group."""
         ranked = (sorted(runs.values(), key=lambda entry: -entry.report.value) for runs in self.groups)
-        pairs = [(best, other) for best, *rest in ranked for other in rest]
-        return [
-            (found, *pair) for found, pair in zip(corrected(self.board.report, pairs), pairs, strict=True)
-        ]
+        truth, pairs = self.board.report, [(best, other) for best, *rest in ranked for other in rest]
+        return [(test, *pair) for test, pair in zip(corrected(truth, pairs), pairs, strict=True)]
 
     def gains(self) -> list[tuple[Difference, Entry, Entry]]:
         """Return the tests that found a significant difference."""
@@ -55,11 +53,9 @@ class Effect:
             found, better, worse = max(gains, key=lambda each: (each[1] is board.winner, each[0].change))
             others = as_typed(better.choices, [key for key in board.columns if key not in self.keys])
             pair = " beats ".join(as_typed(entry.choices, self.keys) for entry in (better, worse))
-            both = " and the learner" * (
-                better.run.was_forced_from_scratch != worse.run.was_forced_from_scratch
-            )
+            both = better.run.was_forced_from_scratch != worse.run.was_forced_from_scratch
             size = gap_with_interval(truth.metric, found) + f", with {others}" * bool(others)
-            return f"{name}{both} {'together matter' if both else 'matters'}: {pair} by {size}."
+            return f"{name} {'and the learner together matter' if both else 'matters'}: {pair} by {size}."
         if all(len({entry.run.model_fingerprint for entry in runs.values()}) == 1 for runs in self.groups):
             return f"{name} had no effect on the model: its values gave identical models."
         most = max(truth.count(np.ptp([each.right * 1 for each in runs.values()], 0)) for runs in self.groups)
@@ -77,8 +73,7 @@ def effects(board: Board) -> Iterator[Effect]:
         others = [key for key in board.columns if key not in keys]
         found: dict[str, dict[str, Entry]] = {}
         for each in board.members:
-            found.setdefault(as_typed(each.choices, others), {}).setdefault(
-                as_typed(each.choices, keys), each
-            )
+            group = found.setdefault(as_typed(each.choices, others), {})
+            group.setdefault(as_typed(each.choices, keys), each)
         if groups := [runs for runs in found.values() if len(runs) > 1]:
             yield Effect(board, keys, groups)

@@ -29,9 +29,7 @@ class Entry:
     label: str
     answers: pl.DataFrame  # the run's truth.parquet, or an empty frame
     choices: dict[str, str] = field(default_factory=dict)  # its values of the keys that differ on its board
-    twins: list[Entry] = field(
-        default_factory=list
-    )  # other runs with an identical model, which share its row
+    twins: list[Entry] = field(default_factory=list)  # runs with an identical model; they share its row
     right: NDArray[np.bool_] = field(init=False, repr=False)  # whether it is right, for each truth post
     select: float = field(init=False, repr=False)  # its score on the selection half
     report: Score = field(init=False, repr=False)  # its score on the report half
@@ -129,9 +127,9 @@ def _board(entries: list[Entry]) -> Board:
     for place, entry in enumerate(members):
         entry.choices = {key: values[place] for key, values in columns.items()}
     board = Board(_merge_identical(members), members, columns, [])
-    if not board.has_truth or not (
-        (select := board.truth.half("select")).can_score and board.report.can_score
-    ):
+    if not board.has_truth:
+        return board
+    if not ((select := board.truth.half("select")).can_score and board.report.can_score):
         return board
     for entry in entries:
         entry.right = entry.answers["right"].to_numpy()
@@ -143,9 +141,8 @@ def _board(entries: list[Entry]) -> Board:
     board.entries, board.winner = [winner, *others], winner
     board.baselines = [entry for entry in entries if entry.run.is_baseline]
     for family in (others, board.baselines):  # corrected apart, so that a baseline changes no run's p-value
-        for entry, found in zip(
-            family, corrected(board.report, [(each, winner) for each in family]), strict=True
-        ):
+        tests = corrected(board.report, [(each, winner) for each in family])
+        for entry, found in zip(family, tests, strict=True):
             entry.standing, entry.difference = standing(found, select.margin), found
     for entry, found in zip(others, corrected(select, [(each, winner) for each in others]), strict=True):
         if entry not in board.tied and standing(found, select.margin) == "unclear":

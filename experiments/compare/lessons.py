@@ -71,12 +71,9 @@ def _what_verdicts_bought(board: Board, entry: Entry) -> Iterator[str]:
     if board.winner:
         yield f"For the classifier, {_rise(board, first['score'], last['score'])}."
         if earlier := [point for point in points if point["verdicts"] <= run.verdicts - 100]:
-            start = earlier[-1]
-            rate = gap(
-                board.truth.metric,
-                100 * (last["score"] - start["score"]) / (run.verdicts - start["verdicts"]),
-            )
-            yield f"From {start['verdicts']:,} verdicts on, each hundred bought {rate}."
+            start = earlier[-1]["verdicts"]
+            rate = 100 * (last["score"] - earlier[-1]["score"]) / (run.verdicts - start)
+            yield f"From {start:,} verdicts on, each hundred bought {gap(board.truth.metric, rate)}."
     if run.label_accuracy is None:
         yield "What they did for the corrected labels is unknown, as the posts themselves have no truth."
     else:

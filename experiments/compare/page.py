@@ -78,13 +78,8 @@ def _ranking(sweep: Sweep, board: Board) -> list[Block]:
         else:
             score = Span(f"agreement {percent(entry.run.metrics['agreement'])}")
         twins = [part for twin in entry.twins for part in (" = ", link(twin))]
-        return [
-            score,
-            " ",
-            link(entry),
-            *twins,
-            *(f" · {each}" for each in details + ["same model"] * bool(twins)),
-        ]
+        details += ["same model"] if twins else []
+        return [score, " ", link(entry), *twins, *(f" · {each}" for each in details)]
 
     ids = json.dumps([entry.run.id for entry in [*board.members, *board.baselines]])
     beside = _address("compare-runs", runs=ids, experiments=json.dumps([experiment]))

@@ -43,16 +43,13 @@ def _section(board: Board) -> Iterator[Block]:
         yield Figure("What the winner takes each language’s posts for, in %", charts.confusion(board))
     yield from (Heading("Time, speed and size", 3), summary.costs(board), Heading("Stage by stage", 3))
     rising = "Agreement rises whenever a label is flipped to match the model, so it never picks a winner."
-    yield Figure(
-        Span(f"{rising} Where lines coincide, the higher run is on top.", "small"), charts.by_stage(board)
-    )
+    yield Figure(Span(f"{rising} Where lines meet, the winner is on top.", "small"), charts.by_stage(board))
     if board.winner and len(board.entries) > 1:
         yield from [*_effects(board), *_pairwise(board), *_disputed(board)]
     shared = sorted(set.intersection(*(set(entry.run.params.items()) for entry in board.members)))
-    ids = [
-        (one.label, f"run {one.run.id} on data {one.run.tags['data_fingerprint']}") for one in board.members
-    ]
-    rows = [[Span(cell, "name") for cell in row] for row in shared + ids]
+    runs = {entry.label: entry.run for entry in board.members}
+    shared += [(label, f"run {run.id} on data {run.tags['data_fingerprint']}") for label, run in runs.items()]
+    rows = [[Span(cell, "name") for cell in row] for row in shared]
     yield Details("Settings in common, and the runs’ ids", [Table(["", ""], rows, (0, 1))])
 
 
@@ -83,9 +80,7 @@ def _effects(board: Board) -> Iterator[Block]:
 def _pairwise(board: Board) -> Iterator[Block]:
     top = board.entries[:MOST_PAIRED]
     pairs = list(combinations(top, 2))
-    rows: dict[object, list[Text]] = {
-        one: [Span(f"{n}. {one.label}", "name")] for n, one in enumerate(top, 1)
-    }
+    rows = {entry: list[Text]([Span(f"{n}. {entry.label}", "name")]) for n, entry in enumerate(top, 1)}
     for (_, lower), difference in zip(pairs, corrected(board.report, pairs), strict=True):
         rows[lower].append(Span(p_value(difference.p), "strong" if difference.p < SIGNIFICANT else ""))
     yield Heading("Pairwise p-values", 3)
@@ -103,17 +98,13 @@ def _disputed(board: Board) -> Iterator[Block]:
     rows: list[list[Text]] = []
     for row in found[np.lexsort([-spread, top[0].right[found] == top[1].right[found]])][:MOST_POSTS].tolist():
         answers = [entry.answers.row(row, named=True) for entry in top]
-        text = answers[0]["text"]
-        rows.append(
-            [Span(text[:LONGEST_POST] + "…" * (len(text) > LONGEST_POST), "post"), answers[0]["lang"]]
-        )
+        text, lang = answers[0]["text"], answers[0]["lang"]
+        rows.append([Span(text[:LONGEST_POST] + "…" * (len(text) > LONGEST_POST), "post"), lang])
         for each in answers:
             said = f"{'' if truth.one_target else each['predicted']} {each['probability']:.3f}"
             rows[-1].append(Span(f"{said} ✓", "good") if each["right"] else Span(f"{said} ✗", "bad"))
     yield Heading("Posts on which the top runs differ", 3)
-    yield Paragraph(
-        f"The top {len(top)} differ on {len(found):,} of all {truth.distinct:,} distinct truth posts."
-    )
+    yield Paragraph(f"The top {len(top)} differ on {len(found):,} of all {truth.distinct:,} distinct posts.")
     if rows:
         event = f"that the post is {name(top[0].run.target)}" if truth.one_target else "of its answer"
         yield Paragraph(f"Each figure is the run’s probability {event}: ✓ right, ✗ wrong.", "note")

@@ -23,13 +23,8 @@ def as_text(boards: Sequence[Board], sweeps: Sequence[Sweep] = ()) -> str:
     """Render the whole comparison for the terminal."""
     blocks = list(alerts(boards, sweeps))
     for board in boards:
-        blocks += [
-            *opening(board),
-            leaderboard(board),
-            costs(board),
-            *by_language(board),
-            *conclusions(board),
-        ]
+        blocks += [*opening(board), leaderboard(board), costs(board), *by_language(board)]
+        blocks += conclusions(board)
     return terminal.as_text(blocks, width=None)
 
 
@@ -67,14 +62,9 @@ def leaderboard(board: Board) -> Table:
         row: dict[str, Text] = {"run": Span(entry.label, "name")}
         if board.winner:
             report = entry.report
-            score = (
-                Span(figure(report.metric, report.value), "strong"),
-                Span(f" ({interval(report)})", "small"),
-            )
-            row |= {
-                "selection": figure(report.metric, entry.select),
-                f"{report.metric} (95% interval)": score,
-            }
+            row["selection"] = figure(report.metric, entry.select)
+            score = Span(figure(report.metric, report.value), "strong")
+            row[f"{report.metric} (95% interval)"] = score, Span(f" ({interval(report)})", "small")
             row |= other_figures(board, entry) | {"against the best": winner.against_best(entry)}
         else:
             row["agreement"] = percent(entry.run.metrics["agreement"])
@@ -85,24 +75,14 @@ def leaderboard(board: Board) -> Table:
 
 def costs(board: Board) -> Table:
     """Tabulate what each run did to the labels, and its time, speed and size."""
-    formats = {
-        "labels changed": ("labels_changed", ",.0f"),
-        "posts/s": ("posts_per_second", ",.0f"),
-        "model MB": ("model_mb", ".1f"),
-    }
     rows = []
     for entry in (each for first in board.entries for each in [first, *first.twins]):
         run = entry.run
-        row: dict[str, Text] = {
-            "run": Span(entry.label, "name"),
-            "id": run.id[:8],
-            "time": f"{run.seconds:.1f} s",
-        }
-        row |= {
-            title: f"{run.metrics[key]:{spec}}"
-            for title, (key, spec) in formats.items()
-            if key in run.metrics
-        }
+        row: dict[str, Text] = {"run": Span(entry.label, "name"), "id": run.id[:8]}
+        row |= {"time": f"{run.seconds:.1f} s", "labels changed": f"{run.metrics['labels_changed']:,.0f}"}
+        if "model_mb" in run.metrics:
+            row["posts/s"] = f"{run.metrics['posts_per_second']:,.0f}"
+            row["model MB"] = f"{run.metrics['model_mb']:.1f}"
         if any(each.twins for each in board.entries):  # the leaderboard has no row for a twin
             row |= label_figures(entry)
         if not board.names_say_all:
@@ -117,10 +97,8 @@ def other_figures(board: Board, entry: Entry) -> dict[str, str]:
         return {"accuracy": percent(entry.report.accuracy)} if board.truth.metric == "F1" else {}
     posts = entry.answers[board.report.representatives]
     figures = {"macro-F1": figure("F1", macro_f1(posts["lang"], posts["predicted"]))}
-    if "right_apart" in entry.answers and any(
-        "right_apart" in each.answers and (each.answers["right_apart"] != each.answers["right"]).any()
-        for each in [*board.entries, *board.baselines]
-    ):
+    rows = [each.answers for each in [*board.entries, *board.baselines] if "right_apart" in each.answers]
+    if "right_apart" in entry.answers and any((each["right_apart"] != each["right"]).any() for each in rows):
         figures["relatives apart"] = percent(board.report.value(entry.answers["right_apart"]))
     return figures
 

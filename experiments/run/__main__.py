@@ -13,6 +13,7 @@ import argparse
 import sys
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from experiments.command import describe, run_command
 from experiments.records.attempts import Attempt
@@ -42,9 +43,7 @@ def main() -> None:
     attempt = Attempt.begin()
     try:
         plan = plan_sweep(options.overrides, options.multirun, options.config_dir)
-        from experiments.run.sweep import (
-            run_sweep,
-        )  # MLflow is slow to import, so the config is checked first
+        from experiments.run.sweep import run_sweep  # slow to import, so the config is checked first
 
         return run_sweep(plan, attempt)
     except Exception as error:
@@ -53,10 +52,8 @@ def main() -> None:
 
 
 def _parser() -> argparse.ArgumentParser:
-    layout = argparse.RawDescriptionHelpFormatter
-    parser = argparse.ArgumentParser(
-        "python -m experiments.run", None, __doc__, formatter_class=layout, add_help=False
-    )
+    layout: dict[str, Any] = {"formatter_class": argparse.RawDescriptionHelpFormatter, "add_help": False}
+    parser = argparse.ArgumentParser("python -m experiments.run", description=__doc__, **layout)
     add = parser.add_argument
     add("overrides", nargs="*", metavar="key=value", help="a value for a key, or a choice for a group")
     add("-h", "--help", action="store_true", help="show this, with every group and key")

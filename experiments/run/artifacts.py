@@ -103,10 +103,8 @@ def _stage_tables(training: TrainingRun) -> dict[str, pl.DataFrame]:
     for each in training.measurements:
         where = {"step": each.step, "stage": each.stage}
         shuffles += [where | row for row in each.shuffles.to_dicts()]
-        columns = each.shuffles.drop("shuffle")
-        summaries += [
-            where | {"metric": column.name} | stats.six_number_summary(column) for column in columns
-        ]
+        for column in each.shuffles.drop("shuffle"):
+            summaries.append(where | {"metric": column.name} | stats.six_number_summary(column))
     return {
         "evaluations.csv": training.evaluations(),
         "shuffles.csv": pl.DataFrame(shuffles, infer_schema_length=None),

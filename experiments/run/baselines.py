@@ -94,8 +94,6 @@ def _free_answers(config: Config, inputs: Inputs, truth: Truth) -> list[object]:
 
 def _score(truth: Truth, target: str, answers: list[object]) -> pl.DataFrame:
     """Score raw answers. No answer counts as "no language" for `target=all`, and otherwise as "no"."""
-    claims = pl.Series(interpret(answers, target).claims, dtype=pl.String)
-    said = (
-        claims.fill_null(UNKNOWN) if target == ALL else answers_from_claims(claims, target).fill_null(False)
-    )
+    claims = pl.Series(interpret(answers, target).claims, dtype=pl.String).fill_null(UNKNOWN)
+    said = answers_from_claims(claims, target).fill_null(False) if target != ALL else claims
     return score_answers(truth, said, pl.repeat(None, len(said), dtype=pl.Float64, eager=True))

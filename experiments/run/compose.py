@@ -103,9 +103,8 @@ def plan_sweep(arguments: list[str], multirun: bool, own_folder: Path | None = N
 
 def choices_of(overrides: Sequence[str]) -> Choices:
     """Read the overrides that one of Hydra's sweepers gives for a job."""
-    return _fixed(
-        {each.key_or_group: each for each in OverridesParser.create().parse_overrides(list(overrides))}
-    )
+    parsed = OverridesParser.create().parse_overrides(list(overrides))
+    return _fixed({each.key_or_group: each for each in parsed})
 
 
 def configure(choices: Choices) -> Config:

@@ -64,11 +64,7 @@ def learner_warning(config: Config) -> str | None:
     """Warn if the config asks for the default learner, but has features or a loss that it cannot take."""
     if not (config.mixture.enabled and config.mixture.lexicon) or config.corrects_lexicon:
         return None
-    what = (
-        "The chosen features need"
-        if config.train.loss == "logistic"
-        else f"train.loss={config.train.loss} needs"
-    )
+    what = "The chosen features need" if config.train.loss == "logistic" else "The chosen loss needs"
     return f"{what} the from-scratch learner, so the learner changes too, as with mixture.lexicon=false."
 
 

@@ -74,9 +74,8 @@ class Recorder:
     run_id: str
 
     def tags(self, tags: Mapping[str, str]) -> None:
-        self.client.log_batch(
-            self.run_id, tags=[RunTag(key, text[:_LONGEST_TAG]) for key, text in tags.items()]
-        )
+        entities = [RunTag(key, text[:_LONGEST_TAG]) for key, text in tags.items()]
+        self.client.log_batch(self.run_id, tags=entities)
 
     def params(self, values: Mapping[str, object]) -> None:
         self.client.log_batch(self.run_id, params=[Param(key, str(value)) for key, value in values.items()])
@@ -94,9 +93,7 @@ class Recorder:
 
     def study(self, study: Study, inputs: Inputs) -> None:
         """Record which truth the run is scored on, and what was read."""
-        notes = "\n".join(
-            f"    {line}" for line in study.notes
-        )  # indented, so that it is not read as Markdown
+        notes = "\n".join(f"    {line}" for line in study.notes)  # indented text is not read as Markdown
         tags = {"truth": describe_truth(study, inputs), runs.NOTE_TAG: f"{notes[:4500]}\n\n{_STEPS}"}
         self.tags(tags | ({"truth_fingerprint": study.truth.fingerprint} if study.truth else {}))
 
@@ -114,12 +111,10 @@ def running(
 ) -> Iterator[Recorder]:
     """Start a run. It ends FINISHED if the block completes, KILLED if it is interrupted, and else FAILED."""
     common = {runs.FORMAT_TAG: str(runs.RUN_FORMAT), runs.OWNER_TAG: sweep.owner, "sweep": sweep.id}
-    tags = {key: text[:_LONGEST_TAG] for key, text in tags.items()} | {
-        "mlflow.source.name": "experiments.run"
-    }
-    recorder = Recorder(
-        client, run_id := client.create_run(experiment, None, common | tags, name).info.run_id
-    )
+    common["mlflow.source.name"] = "experiments.run"
+    tags = common | {key: text[:_LONGEST_TAG] for key, text in tags.items()}
+    run_id = client.create_run(experiment, tags=tags, run_name=name).info.run_id
+    recorder = Recorder(client, run_id)
     try:
         yield recorder
         client.set_terminated(run_id, "FINISHED")
@@ -157,10 +152,8 @@ def tracked(client: MlflowClient, sweep: Origin, job: Job) -> Iterator[Recorder]
 def reuse_finished(client: MlflowClient, sweep: Origin, key: str, membership: str) -> bool:
     """Add a complete run with this key to the sweep, if there is one. It keeps its name and its files."""
     for run in runs.search(client, f"attributes.status = 'FINISHED' AND tags.`{runs.KEY_TAG}` = '{key}'"):
-        needed = [
-            *_NEEDED_FOR_REUSE * (not run.is_baseline),
-            *["truth.parquet"] * bool(run.truth_fingerprint),
-        ]
+        needed = [] if run.is_baseline else [*_NEEDED_FOR_REUSE]
+        needed += ["truth.parquet"] if run.truth_fingerprint else []
         if all(map(run.has, needed)) and not run.judge_may_answer_more:
             client.set_tag(run.id, runs.MEMBER_TAG + sweep.id, membership)
             return True

@@ -31,8 +31,7 @@ def round_page(number: int, table: pl.DataFrame, target: str) -> str:
         for row in table.iter_rows(named=True)
     ]
     counts = ", ".join(f"{count:,} {name}" for name, count in table["outcome"].value_counts(sort=True).rows())
-    summary = Paragraph(
-        f"The judge was asked about {table['asked'].sum():,} posts. In all: {counts}.", "lead"
-    )
-    blocks = Heading(f"Round {number}", 1), summary, Paragraph(_EXPLANATION, "note")
-    return as_page(f"Round {number}", [*blocks, Table(_HEADINGS, rows, range(len(_HEADINGS)))], VIEWER_CSS)
+    summary = f"The judge was asked about {table['asked'].sum():,} posts. " * table["asked"].any()
+    blocks = Heading(f"Round {number}", 1), Paragraph(f"{summary}In all: {counts}.", "lead")
+    rest = Paragraph(_EXPLANATION, "note"), Table(_HEADINGS, rows, range(len(_HEADINGS)))
+    return as_page(f"Round {number}", [*blocks, *rest], VIEWER_CSS)

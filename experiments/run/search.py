@@ -31,11 +31,11 @@ def search(plan: Plan, run_jobs: RunJobs) -> None:
     if options.sampler.seed is None:  # with a fixed seed, a repeated command goes on from the finished runs
         options.sampler.seed = plan.variants[0].config.seed
     with TemporaryDirectory() as folder:  # for the sweeper's own summary, which the leaderboard replaces
-        plan.master.hydra.sweep.dir, kept = folder, plan.master.hydra.sweep.dir
+        plan.master.hydra.sweep.dir = folder
         sweeper: Any = Plugins.instance().instantiate_sweeper(
-            hydra_context=hydra_context(plan), task_function=print, config=plan.master.copy()
+            hydra_context=hydra_context(plan), task_function=print, config=plan.master
         )
-        plan.master.hydra.sweep.dir, sweeper.sweeper.launcher = kept, trials
+        sweeper.sweeper.launcher = trials  # so the sweeper never calls its own `task_function`
         try:
             sweeper.sweep(list(map(_for_sweeper, plan.space)))
         except ValueError as error:  # a range that Optuna cannot sample, or no trial with a score
@@ -61,9 +61,8 @@ class _Trials:
     def _variant(self, number: int, overrides: Sequence[str]) -> Variant | None:
         """Make a trial's job. Fractions are rounded to three digits, which is all that a search resolves."""
         proposal = choices_of(overrides)
-        proposal |= {
-            key: f"{float(x):.3g}" for key, x in proposal.items() if TYPES.get(key) is float and x != "null"
-        }
+        fractions = [key for key, value in proposal.items() if TYPES.get(key) is float and value != "null"]
+        proposal |= {key: f"{float(proposal[key]):.3g}" for key in fractions}
         choices, (name, label) = self.plan.variants[0].choices | proposal, numbered(number, proposal)
         try:
             return Variant(choices, configure(choices), name, label)

@@ -41,9 +41,8 @@ def check_space(space: list[Override], check: Callable[[Choices], object]) -> Ch
         ends[key] = [values[0], values[-1]] if each.is_range_sweep() else values
     if not ends:
         raise TweetlangError("There is nothing to search. Give a range, such as 'seed=range(0,10)'.")
-    trials = [
-        {key: ends[key][n % len(ends[key])] for key in ends} for n in range(max(map(len, ends.values())))
-    ]
+    longest = max(map(len, ends.values()))
+    trials = [{key: values[n % len(values)] for key, values in ends.items()} for n in range(longest)]
     valid = [_first_valid([each | {key: end} for each in trials], check) for key in ends for end in ends[key]]
     return valid[0]
 

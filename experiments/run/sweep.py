@@ -77,9 +77,8 @@ class _Jobs:
         known = len(self.by_key)
         wanted = list(map(self._job, variants, inputs))
         jobs = list(self.by_key.values())[known:]
-        self.record.tags(
-            {f"{JOB_TAG}{job.number}": json.dumps(job.choices, ensure_ascii=False) for job in jobs}
-        )
+        choices = {f"{JOB_TAG}{job.number}": json.dumps(job.choices, ensure_ascii=False) for job in jobs}
+        self.record.tags(choices)
         close_abandoned(self.client, self.sweep, jobs)
         for each in dict.fromkeys(inputs):
             sharing = [variant for variant, own in zip(variants, inputs, strict=True) if own == each]
@@ -111,15 +110,10 @@ class _Jobs:
     def _job(self, variant: Variant, inputs: Inputs) -> Job:
         """Key a job by all that its result depends on. An unidentifiable judge is new in every sweep."""
         judge = judge_of(variant.config, inputs)
-        key = digest(
-            inputs.key,
-            variant.config.settings(),
-            self.sweep.code,
-            judge and (judge.identity or self.sweep.id),
-        )
-        return self.by_key.setdefault(
-            key, Job(**vars(variant), number=len(self.by_key), inputs=inputs, key=key)
-        )
+        judge_key = judge and (judge.identity or self.sweep.id)
+        key = digest(inputs.key, variant.config.settings(), self.sweep.code, judge_key)
+        job = Job(**vars(variant), number=len(self.by_key), inputs=inputs, key=key)
+        return self.by_key.setdefault(key, job)
 
     def _introduce(self, variants: list[Variant], inputs: Inputs, is_only_input: bool) -> None:
         """Before these variants run, describe their inputs, warn of inert keys and score the baselines."""

@@ -65,9 +65,7 @@ def _originals(keys: pl.Series) -> NDArray[np.int64]:
     one candidate is checked for each text: the earlier text in which most of its shingles first appeared.
     """
     text, word = pl.col("text"), pl.col("word")
-    words = (
-        keys.to_frame().lazy().with_row_index("text").select(text, word=pl.col("key").str.extract_all(_WORD))
-    )
+    words = keys.str.extract_all(_WORD).to_frame("word").lazy().with_row_index("text")
     words = words.explode("word").drop_nulls().with_columns(word.hash())
     pair = pl.struct(word, before=pl.when(text == text.shift()).then(word.shift())).hash()
     shingles = pl.concat([words.select(text, shingle=each) for each in (word, pair)]).unique().collect()

@@ -62,9 +62,8 @@ def measure(
         predictions = predict_truth(truth, fit.classifier)
         metrics |= quality(predictions)
         by_shuffle = (as_scored(posts.classes.column(each)) for each in fit.answers(truth.posts["text"]))
-        shuffles = shuffles.with_columns(
-            accuracy=pl.Series([(each == truth.answers).mean() for each in by_shuffle])
-        )
+        accuracies = pl.Series([(each == truth.answers).mean() for each in by_shuffle])
+        shuffles = shuffles.with_columns(accuracy=accuracies)
         if first is not None and first.predictions is not None:
             before, now = first.predictions["right"], predictions["right"]
             metrics["p_accuracy"] = evidence.paired_p(before, now, truth.groups)
@@ -102,29 +101,27 @@ def as_scored(labels: pl.Series) -> pl.Series:
 
 def quality(predictions: pl.DataFrame) -> dict[str, float]:
     """Return the metrics of a table from `score_answers`, over all its posts."""
-    shares = {"accuracy": "right", "accuracy_apart": "right_apart"}
-    metrics = {
-        key: float(predictions[each].to_numpy().mean()) for key, each in shares.items() if each in predictions
-    }
+    metrics = {"accuracy": float(predictions["right"].to_numpy().mean())}
+    if "right_apart" in predictions.columns:
+        metrics["accuracy_apart"] = float(predictions["right_apart"].to_numpy().mean())
     if "is_target" in predictions.columns:
         table = per_language(predictions["is_target"], predictions["predicted"])
         metrics |= table.filter("lang").select("precision", "recall", "f1").row(0, named=True)
     else:
         metrics["macro_f1"] = macro_f1(predictions["lang"], predictions["predicted"])
     if predictions["probability"].count():
-        metrics["calibration_error"] = stats.calibration_error(
-            predictions["probability"], _event(predictions)
-        )
+        metrics["calibration_error"] = stats.calibration_error(*_forecasts(predictions))
     return metrics
 
 
 def reliability(predictions: pl.DataFrame) -> pl.DataFrame:
-    return stats.reliability(predictions["probability"], _event(predictions))
+    return stats.reliability(*_forecasts(predictions))
 
 
-def _event(predictions: pl.DataFrame) -> pl.Series:
-    """Return whether the event that `probability` predicts came true, for each post."""
-    return predictions[next(name for name in ("is_target", "right_apart", "right") if name in predictions)]
+def _forecasts(predictions: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
+    """Return each post's probability, and whether the event that it predicts came true."""
+    event = next(name for name in ("is_target", "right_apart", "right") if name in predictions)
+    return predictions["probability"], predictions[event]
 
 
 def confusion_counts(predictions: pl.DataFrame) -> pl.DataFrame:
@@ -137,10 +134,9 @@ def per_language(lang: ArrayLike, predicted: ArrayLike) -> pl.DataFrame:
     said = pairs.group_by(lang="predicted").len("said")
     table = pairs.group_by("lang").agg(posts=pl.len(), found=(pl.col("lang") == pl.col("predicted")).sum())
     found, posts, claimed = pl.col("found"), pl.col("posts"), pl.col("said").fill_null(0)
-    shares = {"precision": found / claimed.clip(1), "recall": found / posts}
-    table = table.join(said, "lang", "left").select(
-        "lang", "posts", **shares, f1=2 * found / (posts + claimed)
-    )
+    f1 = 2 * found / (posts + claimed)
+    shares = {"precision": found / claimed.clip(1), "recall": found / posts, "f1": f1}
+    table = table.join(said, "lang", "left").select("lang", "posts", **shares)
     return table.sort("posts", "lang", descending=[True, False])
 
 

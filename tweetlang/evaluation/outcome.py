@@ -31,17 +31,12 @@ def labels_table(study: Study, fit: Fit, labels: Labels, mixture: Mixture | None
     first = classes.settled_by(study.about["code"])
     given = np.where(upheld & (first != UNLABELLED), values, first)
     changed = np.flatnonzero((values != given) & posts.has_words)
-    stage = pl.repeat(None, len(posts), dtype=pl.String, eager=True).scatter(
-        changed, labels.changed_by[changed].tolist()
-    )
-    named = (
-        classes.column(values)
-        if posts.target == ALL
-        else classes.column(values).replace_strict({True: posts.target}, default=None, return_dtype=pl.String)
-    )
-    language = posts.verdicts.zip_with(
-        pl.Series(posts.is_named), mixture.languages(values) if mixture else named
-    )
+    stage = pl.repeat(None, len(posts), dtype=pl.String, eager=True)
+    stage.scatter(changed, labels.changed_by[changed].tolist())
+    named = mixture.languages(values) if mixture else classes.column(values)
+    if named.dtype == pl.Boolean:  # without the mixture, only the target's posts have a known language
+        named = named.replace_strict({True: posts.target}, default=None, return_dtype=pl.String)
+    language = posts.verdicts.zip_with(pl.Series(posts.is_named), named)
     unreviewed = np.where(
         labels.locked & study.about["reviewed"].to_numpy(),
         mixture.findings.unreviewed if mixture else posts.given,
@@ -73,10 +68,8 @@ def count_to_quote(labels: pl.DataFrame, target: str) -> str:
     rest = f" Without words, and so without a label: {wordless.sum():,}." if wordless.any() else ""
     if target == ALL:
         languages = labels["label"].drop_nulls().unique()
-        return (
-            f"The posts are in {(languages != UNKNOWN).sum()} languages: quote the counts of `label`.{rest}"
-        )
+        return f"The posts are in {(languages != UNKNOWN).sum()} languages, by the column `label`.{rest}"
     return (
-        f"{labels['label'].sum():,} posts are {name(target)}: quote this count, of `label`. "
+        f"{labels['label'].sum():,} posts are {name(target)} by their corrected labels: quote this count. "
         f"From the text alone, as in `tweetlang filter`, it is {labels['predicted'].sum():,}.{rest}"
     )

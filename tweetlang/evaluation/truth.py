@@ -149,9 +149,7 @@ def prepare(
         corrections = (~verdicts["queue"].is_in(["sample", "copy"])).sum()
         notes.append(f"Reviews: {len(sampled):,} sampled verdicts, {corrections:,} locked corrections.")
     if truth and posts.memory.sources:
-        notes.append(
-            "The model to start from may have learned some of the truth, if its own run had another."
-        )
+        notes.append("The model in start= may have learned some of this truth, if its own run had another.")
     if examples is not None:
         notes.append(_examples_note(examples, corpus["words"].filter(posts.learnable)))
     if len(sampled) and source not in ("gold", "reviewed"):
@@ -178,17 +176,15 @@ def _with_verdicts(corpus: pl.DataFrame, verdicts: pl.DataFrame | None) -> pl.Da
         return corpus.with_columns(sampled=pl.lit(None, pl.String), corrected=pl.lit(None, pl.String))
     for is_sample, column in [(True, "sampled"), (False, "corrected")]:
         given = verdicts.filter((pl.col("queue") == "sample") == is_sample).unique("id", keep="last")
-        corpus = corpus.join(
-            given.select("id", pl.col("language").alias(column)), "id", "left", maintain_order="left"
-        )
+        given = given.select("id", pl.col("language").alias(column))
+        corpus = corpus.join(given, "id", "left", maintain_order="left")
     return corpus
 
 
 def _with_examples(corpus: pl.DataFrame, examples: pl.DataFrame) -> pl.DataFrame:
     """Make each example a verdict on its copies among the posts, or add it as a post if it has none."""
-    examples = examples.select("text", "author", words_of(examples["text"]), corrected="code").drop_nulls(
-        "corrected"
-    )
+    examples = examples.drop_nulls("code")
+    examples = examples.select("text", "author", words_of(examples["text"]), corrected="code")
     if len(twice := examples.filter(pl.col("corrected").n_unique().over("words") > 1, pl.col("words") != "")):
         raise TweetlangError(f"The examples give two languages for {twice['text'][0]!r:.80}.")
     examples = examples.filter(pl.col("words") != "").unique("words", keep="last", maintain_order=True)
@@ -230,9 +226,8 @@ def _choose(corpus: pl.DataFrame, target: str, gold: pl.DataFrame | None) -> tup
     """Return the best available source of truth and its posts, which may be empty."""
 
     def judged_by(frame: pl.DataFrame, column: str) -> pl.DataFrame:
-        return frame.select(
-            "id", "text", "words", lang=column, answer=answers_from_claims(frame[column], target)
-        ).drop_nulls()
+        answers = answers_from_claims(frame[column], target)
+        return frame.select("id", "text", "words", lang=column, answer=answers).drop_nulls()
 
     if gold is not None:
         judged = judged_by(gold.with_columns(words_of(gold["text"])), "code")
