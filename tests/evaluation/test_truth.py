@@ -64,13 +64,9 @@ def test_corrections_are_locked_and_trained_on():
     assert not study.posts.held_out.any()
 
 
-def test_a_post_without_a_label_is_unlabelled_and_malay_counts_as_indonesian():
-    assert prepare(frame(["a", "b", "c", "d"], ["id", "ms", "en", None]), "id").posts.given.tolist() == [
-        1,
-        1,
-        0,
-        -1,
-    ]
+def test_a_post_without_a_label_is_unlabelled_and_malay_is_not_indonesian():
+    given = prepare(frame(["a", "b", "c", "d"], ["id", "ms", "en", None]), "id").posts.given
+    assert given.tolist() == [1, 0, 0, -1]
 
 
 def test_gold_of_one_kind_is_refused():
