@@ -1,6 +1,6 @@
-"""Spans on real mixed posts: words wrong, exact languages, plain tweets called mixed, and the time.
+"""Measure spans on real mixed posts: wrong words, exact sets of languages, false alarms, and speed.
 
-python benchmarks/mixed.py [DATA_FOLDER] [--trained]
+python benchmarks/mixed.py [DATA_FOLDER] [--trained] [--ablate]
 """
 
 import gzip
@@ -9,6 +9,7 @@ import time
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,17 @@ from tweetlang.languages import scored_as
 
 Post = dict[str, Any]
 CHANCES = (0, 0.05, 0.6)
+# The value that switches off each constant of `span_kernels.Costs`. `floor` acts only in a trained model.
+NEUTRAL = {
+    "switch": 0,
+    "tagging": 1,
+    "english": 0,
+    "most": 1e3,
+    "length": 0,
+    "name": 1,
+    "hashtag": 0.45,
+    "short": 1,
+}
 
 
 def posts_by_pair(data: Path) -> dict[str, list[Post]]:
@@ -35,9 +47,10 @@ def posts_by_pair(data: Path) -> dict[str, list[Post]]:
 
 
 def measure(classifier: Classifier, posts: list[Post], plain: list[str], **options: Any) -> list[float]:
-    """In %: words wrong, exact languages by the tagged words and by all spans, and plain tweets called mixed.
+    """Return, in percent: wrong words, exact languages (by tagged words, by all spans) and false alarms.
 
-    A word's answer is the span that holds its first letter.
+    A word's answer is the span that holds its first letter. A false alarm is a plain tweet that is called
+    mixed.
     """
     wrong = exact = exact_spans = 0
     for post, spans in zip(posts, classifier.spans([post["text"] for post in posts], **options), strict=True):
@@ -57,7 +70,7 @@ def measure(classifier: Classifier, posts: list[Post], plain: list[str], **optio
 
 
 def trained_on(posts: list[Post]) -> Classifier:
-    """Each post is labelled with its commonest language, as a platform might; no word has a tag."""
+    """Train on posts that are labelled only with their commonest language, as a platform might do."""
     labels = [Counter(word[2] for word in post["words"]).most_common(1)[0][0] for post in posts]
     frame = pl.DataFrame({"text": [post["text"] for post in posts], "lang": labels})
     return tweetlang.train(frame, "text", "lang", "all", progress=False, workers=1).classifier
@@ -69,6 +82,30 @@ def print_setting(setting: str, figures: dict[str, list[float]]) -> None:
     print_row(
         [setting, *(f"{mean:.1f}" for mean in means), "" if np.isnan(mixed) else f"{mixed:.1f}", *by_pair]
     )
+
+
+def print_ablation(starter: Classifier, pairs: dict[str, list[Post]], plain: list[str]) -> None:
+    """Print what is lost without each constant, on all pairs and with each pair left out in turn."""
+
+    def figures(**costs: float) -> tuple[np.ndarray, float]:
+        mixing = starter.model.mixing
+        own = replace(
+            starter, model=replace(starter.model, mixing=mixing | {"costs": mixing["costs"] | costs})
+        )
+        return np.array([measure(own, posts, [])[0] for posts in pairs.values()]), 100 * shares(
+            own, plain
+        ).mixed.mean()
+
+    print_header(
+        "points added without", "words wrong", "least, a pair left out", "worst pair", "tweets mixed"
+    )
+    wrong, mixed = figures()
+    for name, value in NEUTRAL.items():
+        own_wrong, own_mixed = figures(**{name: value})
+        added = own_wrong - wrong
+        others = (added.sum() - added) / (len(added) - 1)
+        cells = added.mean(), others.min(), added.max(), own_mixed - mixed
+        print_row([name, *(f"{cell:+.2f}" for cell in cells)])
 
 
 def microseconds(function: Callable[[list[str]], Any], texts: list[str]) -> str:
@@ -95,9 +132,13 @@ def pycld2_spans(texts: list[str]) -> list[Any]:
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--trained", action="store_true", help="also train a model on each pair's posts")
+    parser.add_argument("--ablate", action="store_true", help="only show what each constant is worth")
     arguments = parser.parse_args()
     pairs, starter = posts_by_pair(arguments.data), tweetlang.load("starter", workers=1)
     plain = pl.read_ndjson(arguments.data / "gold" / "twitter2015.jsonl")["text"].to_list()
+    if arguments.ablate:
+        print_ablation(starter, pairs, plain)
+        return
 
     settings: dict[str, Callable[[str], list[float]]] = {
         "the starter": lambda pair: measure(starter, pairs[pair], plain),

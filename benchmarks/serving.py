@@ -25,6 +25,7 @@ Answer = Callable[[Any], Any]
 
 
 def ways_to_call(answer: Answer, texts: list[str]) -> dict[str, Callable[[], object]]:
+    """Return a function for each form in which the texts can be passed."""
     series, pandas = pl.Series(texts), pd.Series(texts, dtype="string[pyarrow]")
     tens = [texts[start : start + 10] for start in range(0, len(texts), 10)]
     return {
@@ -38,7 +39,7 @@ def ways_to_call(answer: Answer, texts: list[str]) -> dict[str, Callable[[], obj
 
 
 def contenders(answers: dict[str, Answer], top: Answer, texts: list[str], cores: int) -> dict[str, float]:
-    """Microseconds a post. The first is the fastest peer. They take turns, to meet the same noise."""
+    """Return each contender's microseconds a post. They take turns, so that all meet the same noise."""
 
     def microseconds(work: Callable[[], object], posts: int) -> float:
         clock = time.process_time if cores == 1 else time.perf_counter
