@@ -98,3 +98,15 @@ def test_a_bots_near_copies_vote_once(starter):
         == given(PORTUGUESE[:1])
         < given(PORTUGUESE)
     )
+
+
+def test_the_author_decides_between_hindi_and_urdu_in_a_mixed_post(starter):
+    mixed = "mujhe nahi pata tum kya kar rahe ho, but they said that I really have to go"
+    texts = [
+        mixed,
+        "आज मौसम बहुत अच्छा है और हम बाहर जा रहे हैं",
+        mixed,
+        "آج موسم بہت اچھا ہے اور ہم باہر جا رہے ہیں",
+    ]
+    found = starter.composition(texts, authors=[1, 1, 2, 2])
+    assert (set(found[0]), set(found[2])) == ({"hi", "en"}, {"ur", "en"})

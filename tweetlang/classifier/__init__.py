@@ -7,7 +7,7 @@ such as Serbian in Cyrillic or Hindi in Latin letters.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, partial
@@ -192,12 +192,10 @@ class Classifier:
         >>> starter.detect(texts, authors=["ana", "ana", "rui"]).tolist()
         ['pt', 'pt', 'und']
         """
-        if (
-            type(texts) is str
-            and threshold is None
-            and (variety := self._variety_of(id(texts), inf)[0]) != UNREAD
-        ):
-            return self._codes[variety]
+        if type(texts) is str and threshold is None:
+            variety = self._variety_of(id(texts), inf)[0]
+            if variety != UNREAD:
+                return self._codes[variety]
         least = self._detect_threshold(threshold)
         if is_expression(texts):
             return map_expression(texts, authors, partial(self._detect_series, least), str)
@@ -289,9 +287,8 @@ class Classifier:
             return (self._predictors.get(language) or self._predictor(language)).one(texts, least)[1] >= least
         if is_expression(texts):
             self.wanted(language)  # An unknown language is refused now, and not when the query runs.
-            return map_expression(
-                texts, authors, partial(self.predict, threshold=least, language=language), bool
-            )
+            answer = partial(self.predict, threshold=least, language=language)
+            return map_expression(texts, authors, answer, bool)
         return self._answer(texts, language, authors, least)[1] >= least
 
     @overload
@@ -386,9 +383,7 @@ class Classifier:
         no_rows = np.empty((0, len(self.languages) + 1), np.float32)
         return np.concatenate([no_rows, *self._probability_chunks(texts, authors)])
 
-    def author_votes(
-        self, texts: Texts, authors: Iterable[Hashable], history: AuthorHistory | None = None
-    ) -> Votes:
+    def author_votes(self, texts: Texts, authors: Authors, history: AuthorHistory | None = None) -> Votes:
         """Count what each author's other texts say about their language, for use as `authors=`.
 
         Parameters
@@ -414,11 +409,11 @@ class Classifier:
         ['pt']
         ['pt']
         """
-        texts, authors = as_list(texts), as_list(authors)
-        if len(texts) != len(authors):
-            raise TweetlangError(
-                f"authors= needs an id for each of the {len(texts)} texts, not {len(authors)}."
-            )
+        texts, authors = as_list(texts), authors if isinstance(authors, Votes) else as_list(authors)
+        if (size := authors.size if isinstance(authors, Votes) else len(authors)) != len(texts):
+            raise TweetlangError(f"authors= needs an id for each of the {len(texts)} texts, not {size}.")
+        if isinstance(authors, Votes):
+            return authors
         varieties, confidence = self._for_all.batch(texts, self.workers)
         votes = cast_votes(self._columns.of_variety[varieties], confidence, self._columns.prior)
         count = count_votes if history is None else history.count_votes
@@ -612,22 +607,17 @@ class Classifier:
         for rows, given in self._given_authors(texts, authors):
             ranked = columns.merged(given)
             varieties[rows] = np.where(given.any(axis=1), columns.variety[ranked.argmax(axis=1)], WORDLESS)
-            probability[rows] = np.minimum(
-                given[:, wanted].sum(axis=1) if wanted.any() else ranked.max(axis=1), 1
-            )
+            probability[rows] = (given @ wanted).clip(max=1) if wanted.any() else ranked.max(axis=1)
         return varieties, probability
 
     def _given_authors(self, texts: list[Any], authors: Any) -> Iterator[tuple[Any, NDArray[np.float32]]]:
         """Yield, in chunks, the rows of the texts that have votes, and their row x language matrix."""
-        votes = authors if isinstance(authors, Votes) else self.author_votes(texts, authors)
-        if votes.size != len(texts):
-            raise TweetlangError(f"These votes were counted for {votes.size} texts, not {len(texts)}.")
+        votes = self.author_votes(texts, authors)
         voted = np.unique(votes.posts)
-        for part, packed in zip(
-            stretches(voted, FEW), chunks([texts[row] for row in voted.tolist()], FEW), strict=True
-        ):
+        packs = chunks([texts[row] for row in voted.tolist()], FEW)
+        for part, packed in zip(stretches(voted, FEW), packs, strict=True):
             alone = self._columns.probabilities(self.model.log_odds(packed))
-            yield voted[part], reweight(alone, self._columns.prior, votes.of(voted[part]))
+            yield voted[part], reweight(alone, self._columns.prior, votes.take(voted[part]))
 
     def _probability_chunks(self, texts: Any, authors: Authors) -> Iterable[NDArray[np.float32]]:
         """Return the rows of `probabilities`, in chunks."""

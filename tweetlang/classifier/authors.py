@@ -42,12 +42,10 @@ class Votes:
     languages: Integers
     counts: Integers
 
-    def of(self, posts: Integers) -> Votes:
-        """Return the rows of these posts, which are sorted and include all posts with votes between them."""
-        part = slice(*self.posts.searchsorted([posts[0], posts[-1] + 1]))
-        return Votes(
-            len(posts), posts.searchsorted(self.posts[part]), self.languages[part], self.counts[part]
-        )
+    def take(self, posts: Integers) -> Votes:
+        """Return the rows of these posts, in that order."""
+        rows, entries = _matches(self.posts, posts, posts + 1)
+        return Votes(len(posts), rows, self.languages[entries], self.counts[entries])
 
 
 def count_votes(
@@ -65,10 +63,7 @@ def count_votes(
     distinct = np.unique(cell * (len(copy) + 1) + copy[voters] + 1) // (len(copy) + 1)
     totals = np.bincount(distinct, minlength=len(cells))
 
-    # An author's cells are adjacent, so each post takes a range of them.
-    first, last = cells.searchsorted(author * width), cells.searchsorted((author + 1) * width)
-    posts = np.repeat(np.arange(len(votes)), last - first)
-    entries = np.arange(len(posts)) + (last - (last - first).cumsum())[posts]
+    posts, entries = _matches(cells, author * width, (author + 1) * width)  # An author's cells are adjacent.
     languages = cells[entries] % width
     counts = totals[entries] - (languages == votes[posts])
     return Votes(len(votes), posts[counts > 0], languages[counts > 0], counts[counts > 0])
@@ -92,9 +87,8 @@ class AuthorHistory:
     def count_votes(self, authors: Iterable[Hashable], votes: Integers, copies: Iterable[Hashable]) -> Votes:
         """Count the votes of each post's earlier posts, as `count_votes` does, and remember this batch's."""
         entries: list[tuple[int, int, int]] = []
-        for post, (author, vote, copy) in enumerate(
-            zip(as_list(authors), votes.tolist(), copies, strict=True)
-        ):
+        posts = zip(as_list(authors), votes.tolist(), copies, strict=True)
+        for post, (author, vote, copy) in enumerate(posts):
             if _is_missing(author):
                 continue
             own = (vote, hash(copy))
@@ -148,6 +142,13 @@ def cast_votes(languages: Integers, confidence: Floats, prior: Floats) -> Intege
 def copy_keys(texts: Texts, featuriser: Featuriser) -> list[str]:
     """Return each text's first few words, which near copies share."""
     return [" ".join(line.split(" ", COPY_WORDS)[:COPY_WORDS]) for line in featuriser.lines(texts)]
+
+
+def _matches(values: Integers, lows: Integers, highs: Integers) -> tuple[Integers, Integers]:
+    """Return all pairs (n, position) with `lows[n] <= values[position] < highs[n]`, for sorted `values`."""
+    first, last = values.searchsorted(lows), values.searchsorted(highs)
+    ranges = np.repeat(np.arange(len(lows)), last - first)
+    return ranges, np.arange(len(ranges)) + (last - (last - first).cumsum())[ranges]
 
 
 def _is_missing(value: Hashable) -> bool:

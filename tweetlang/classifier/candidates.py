@@ -163,11 +163,8 @@ def _add_up_gains(
                 if blocks >> u64(at // BLOCK) & u64(1):
                     store(scores, at, larger(load(out.spelled, at) - top, 0) + load(scores, at))
     for at in range(HEAD, len(scores), BLOCK):
-        store(
-            scores,
-            at,
-            converted(load(gains, at), f32) * (f32(1) / tables.scoring.word_steps) + load(scores, at),
-        )
+        known = converted(load(gains, at), f32) * (f32(1) / tables.scoring.word_steps)
+        store(scores, at, known + load(scores, at))
 
 
 @inner

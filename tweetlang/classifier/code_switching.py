@@ -3,8 +3,6 @@
 The tagging itself is in `span_kernels`, and the public calls are in `spans`.
 """
 
-from __future__ import annotations
-
 import threading
 from collections import Counter
 from collections.abc import Sequence
@@ -44,9 +42,7 @@ class Mixing:
     pull: float = 100.0  # The number of posts for each language that these priors count as.
     unknown: float = 20.0  # Log-odds against `und`, which fits a mixed post well. Words: 0.4.
     alone: dict[str, int] = field(default_factory=dict)  # The training posts in just this language.
-    together: dict[str, dict[str, int]] = field(
-        default_factory=dict
-    )  # Those in a main and a second language.
+    together: dict[str, dict[str, int]] = field(default_factory=dict)  # Those by main and second language.
     costs: dict[str, float] = field(default_factory=Costs()._asdict)
 
     @property
@@ -188,6 +184,5 @@ def _normalised(weights: NDArray[np.floating]) -> NDArray[np.floating]:
 def _log(probabilities: NDArray[np.floating], width: int) -> Floats:
     """Return the logarithms, padded to `width`, with ABSENT for a probability of 0."""
     probabilities = np.pad(probabilities, (0, width - len(probabilities)))
-    return np.log(
-        probabilities, out=np.full(probabilities.shape, ABSENT, np.float32), where=probabilities > 0
-    )
+    absent = np.full(probabilities.shape, ABSENT, np.float32)
+    return np.log(probabilities, out=absent, where=probabilities > 0)

@@ -1,7 +1,5 @@
 """Show a text with a colour for each of its languages, in a terminal or a notebook."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from html import escape
 

@@ -188,9 +188,8 @@ def add_spelled(
 def add_unknown(tables: Tables, word: Points, weight: Any, work: Workspace, totals: Totals) -> None:
     """Look up an unknown word's n-grams, and add their evidence for every variety."""
     blocks = every_block(tables)
-    grams = work.grams[
-        : gram_rows.find_grams(tables.gram_rows, tables.grams, word[:LONGEST], tables.order, work.grams)
-    ]
+    count = gram_rows.find_grams(tables.gram_rows, tables.grams, word[:LONGEST], tables.order, work.grams)
+    grams = work.grams[:count]
     gram_rows.fetch_spelling(tables.gram_rows, grams, tables.gram_columns[gram_rows.script_of(word)], blocks)
     add_spelled(tables, word, grams, weight, blocks, blocks, work, totals)
 

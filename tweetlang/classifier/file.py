@@ -4,8 +4,6 @@ It holds no pickle, so loading one runs no code. The kernels check no bounds, so
 an index is validated here.
 """
 
-from __future__ import annotations
-
 import json
 import math
 from dataclasses import asdict
@@ -144,10 +142,8 @@ def _linear(header: Header, arrays: Arrays, featuriser: Featuriser) -> Linear:
 
 def _lexicon(header: Header, arrays: Arrays, featuriser: Featuriser) -> Lexicon:
     count, english, unknown = len(header["languages"]), int(header["english"]), int(header["unknown"])
-    numbers, scoring = (
-        _take(arrays, "numbers", np.float32, NUMBER, count),
-        Scoring._make(map(header["scoring"].get, Scoring._fields)),
-    )
+    numbers = _take(arrays, "numbers", np.float32, NUMBER, count)
+    scoring = Scoring._make(map(header["scoring"].get, Scoring._fields))
     tempering = Tempering(*map(float, header["tempering"]))
     _require(np.abs(numbers).max() < 1000 and all(0 <= each < 1000 for each in tempering))
     _require(

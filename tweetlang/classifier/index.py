@@ -4,8 +4,6 @@ Each bucket fills one cache line, so a lookup costs one memory access. A bucket 
 not whole keys, and the rare key that finds its bucket full is dropped and treated as unknown.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -3,8 +3,6 @@
 It serves the baselines and `mixture=none`, and has the same interface as `Lexicon`.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

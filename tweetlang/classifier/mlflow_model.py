@@ -1,7 +1,5 @@
 """Load a classifier from MLflow's model registry. This is the library's only module that knows MLflow."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

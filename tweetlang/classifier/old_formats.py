@@ -3,8 +3,6 @@
 The rest of the package therefore knows only the current format.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

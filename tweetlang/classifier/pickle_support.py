@@ -4,8 +4,6 @@ A model that ships with tweetlang is pickled as its file name. Any other is pick
 user's model is never pickled as a path, because the receiver may lack that file and the next pin replaces it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cache
 from io import BytesIO

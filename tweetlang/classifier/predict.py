@@ -4,8 +4,6 @@
 has a subclass that answers without computing all of them.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, lru_cache, partial

@@ -1,7 +1,5 @@
 """Turn a model's log-odds for each variety into probabilities for each language, and rank those."""
 
-from __future__ import annotations
-
 import gc
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -52,7 +50,7 @@ class LanguageColumns:
         """Return text x language from text x variety. A text without words gets a row of zeros."""
         out = np.zeros((len(log_odds), len(self.codes)), np.float32)
         row = np.zeros(-(-log_odds.shape[1] // BLOCK) * BLOCK, np.float32)
-        _add_up_varieties(log_odds, self.of_variety, row, out)
+        _add_up_varieties(np.ascontiguousarray(log_odds, np.float32), self.of_variety, row, out)
         return out
 
     def merged(self, probabilities: Matrix) -> Matrix:
@@ -61,7 +59,7 @@ class LanguageColumns:
         for group in self._groups:
             members = probabilities[:, group]
             is_best = members.argmax(axis=1)[:, None] == np.arange(len(group))
-            merged[:, group] = members.sum(axis=1, keepdims=True) * is_best
+            merged[:, group] = members.sum(axis=1, keepdims=True).clip(max=1) * is_best
         return merged
 
 
@@ -80,7 +78,7 @@ def _rankings(probabilities: Matrix, codes: NDArray[np.object_], most: int) -> I
     rows, ranks = np.arange(len(probabilities)), []
     for _ in range(most):
         best = probabilities.argmax(axis=1)
-        ranks.append(zip(codes[best].tolist(), probabilities[rows, best].clip(max=1).tolist(), strict=True))
+        ranks.append(zip(codes[best].tolist(), probabilities[rows, best].tolist(), strict=True))
         probabilities[rows, best] = -1
     return [[*ranking] if ranking[0][1] else [] for ranking in zip(*ranks, strict=True)]
 
@@ -90,10 +88,14 @@ def _add_up_varieties(log_odds: Matrix, columns: NDArray[np.int64], row: Matrix,
     """Apply softmax, and add each variety's probability to its column. `row` is scratch of whole blocks."""
     for text in range(len(log_odds)):
         own, whole = log_odds[text], f32(0)
-        for at in range(len(row)):
-            row[u64(at)] = own[u64(at)] if at < len(own) else -np.inf
+        for at in range(len(own)):
+            row[u64(at)] = own[u64(at)]
+        row[len(own) :] = -np.inf
         for at in range(0, len(row), BLOCK):
             store(row, at, exp(load(row, at)))
             whole += total(load(row, at))
+        sums = out[text]
         for at in range(len(own) * np.isfinite(own[0])):
-            out[text, u64(columns[u64(at)])] += row[u64(at)] * (f32(1) / whole)
+            sums[u64(columns[u64(at)])] += row[u64(at)]
+        for at in range(len(sums)):
+            sums[u64(at)] = min(sums[u64(at)] * (f32(1) / whole), f32(1))

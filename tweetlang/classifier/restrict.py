@@ -1,7 +1,5 @@
 """Restrict a model to the languages that a user names, for the `languages=` option."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

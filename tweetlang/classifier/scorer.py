@@ -8,6 +8,7 @@ Texts are taken in groups, and each group goes through four passes:
 4. Spell the unknown words of the texts whose answer is still in doubt, one word of each text at a time.
 
 The tables are far larger than the processor's cache, so each pass prefetches what the next one will read.
+`evidence` explains rows, spelling and blocks, and `decision` turns a text's totals into its answer.
 tests/support/plain_lexicon.py states the scores in plain Python.
 """
 
@@ -214,10 +215,8 @@ def _in_doubt(tables: Tables, question: Question, text: Any) -> Any:
     A smaller lead is therefore enough against English.
     """
     english_trails = (text.inside < text.outside) & (question.sides[u64(tables.english)] == text.side)
-    needed = _needed_lead(tables, text)
-    return (text.unknown > 0) & (
-        abs(text.inside - text.outside) < (tables.sure if english_trails else needed)
-    )
+    needed = tables.sure if english_trails else _needed_lead(tables, text)
+    return (text.unknown > 0) & (abs(text.inside - text.outside) < needed)
 
 
 @inner
@@ -245,9 +244,8 @@ def _choose_word(tables: Tables, scratch: Scratch, text: Any, question: Question
         least = max(text.inside, text.outside) - _needed_lead(tables, text) - tables.scoring.contending
         text.contending = always | evidence.blocks_above(totals, least)
         if not len(answers.log_odds):
-            text.blocks = always | evidence.blocks_above(
-                totals, least - NEGLIGIBLE * (len(answers.probabilities) > 0)
-            )
+            least -= NEGLIGIBLE if len(answers.probabilities) else 0
+            text.blocks = always | evidence.blocks_above(totals, least)
     text.next += 1
     while scratch.rows[u64(text.offset + text.next)]:
         text.next += 1
@@ -261,23 +259,18 @@ def _look_up_grams(tables: Tables, scratch: Scratch, text: Any) -> None:
     grams = scratch.grams[u64(text.slot)]
     word = scratch.words.line[extent(scratch.words, text.next, text.offset)][:LONGEST]
     text.grams = find_grams(tables.gram_rows, tables.grams, word, tables.order, grams)
-    fetch_spelling(
-        tables.gram_rows, grams[: text.grams], tables.gram_columns[script_of(word)], text.contending
-    )
+    columns = tables.gram_columns[script_of(word)]
+    fetch_spelling(tables.gram_rows, grams[: text.grams], columns, text.contending)
 
 
 @inner
 def _spell(tables: Tables, scratch: Scratch, text: Any, question: Question) -> None:
     """Add the evidence of the chosen word to a text's totals, and find its new lead."""
-    totals = _totals(scratch, text.slot)
-    word, weight = (
-        scratch.words.line[extent(scratch.words, text.next, text.offset)],
-        scratch.words.weights[u64(text.offset + text.next)],
-    )
-    grams = scratch.grams[u64(text.slot)][: text.grams]
-    evidence.add_spelled(
-        tables, word, grams, weight * text.scale, text.blocks, text.contending, scratch.work, totals
-    )
+    totals, grams = _totals(scratch, text.slot), scratch.grams[u64(text.slot)][: text.grams]
+    word = scratch.words.line[extent(scratch.words, text.next, text.offset)]
+    weight = scratch.words.weights[u64(text.offset + text.next)]
+    scaled = weight * text.scale
+    evidence.add_spelled(tables, word, grams, scaled, text.blocks, text.contending, scratch.work, totals)
     text.unread -= weight * f32(min(len(word), LONGEST))
     text.others -= word[0] & SCRIPT != LATIN
     text.unknown -= 1
@@ -306,9 +299,8 @@ def _add_passages(tables: Tables, scratch: Scratch, text: Any, totals: Totals) -
         evidence.add_known(tables, rows[own], words.weights[own], f32(1), scratch.work, uniform, passage)
         for word in range(start, end):
             if not rows[u64(word)]:
-                evidence.add_unknown(
-                    tables, words.line[extent(words, word)], words.weights[u64(word)], scratch.work, passage
-                )
+                letters = words.line[extent(words, word)]
+                evidence.add_unknown(tables, letters, words.weights[u64(word)], scratch.work, passage)
         best, least = highest(load(passage.tops, 0)), -scoring.passage_lead * size / scoring.passage
         for at in range(0, len(so_far), BLOCK):
             vote = larger(load(passage.scores, at) - best, least) * tables.scales[u64(scoring.passage)]
@@ -356,9 +348,8 @@ def score_list(
         if not mend_text(points[start : start + length], tables.alphabet):
             return False
         start += length
-    _score(
-        points, lengths, tables, scratch, question, Answers(varieties, probabilities, no_log_odds, decisive)
-    )
+    answers = Answers(varieties, probabilities, no_log_odds, decisive)
+    _score(points, lengths, tables, scratch, question, answers)
     return True
 
 

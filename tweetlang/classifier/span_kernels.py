@@ -6,8 +6,6 @@ Viterbi algorithm then finds the best way to switch between it and each other ca
 once. If the best pair beats the single language, a third is tried in the same way.
 """
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,19 +36,19 @@ _NUMBERS = np.arange(_COLUMNS, dtype=np.float32)
 class Costs(NamedTuple):
     """The tuned constants of tagging. A model file stores its own.
 
-    Each comment gives what the constant is worth on the posts of benchmarks/mixed.py: the points of wrongly
-    tagged words that are added without it, or the points of plain tweets that are then called mixed.
+    Each comment gives what the constant is worth (`benchmarks/mixed.py --ablate`): by how many percentage
+    points the wrongly tagged words, or the plain tweets that are called mixed, rise without it.
     """
 
-    switch: float = 1.3  # The log-odds that a switch of language costs. Words: 3.2.
+    switch: float = 1.3  # The log-odds that a switch of language costs. Words: 2.5.
     tagging: float = 0.6  # A factor for that cost, once the languages are chosen. Words: 0.4.
-    english: float = 1.0  # A bonus where English fits best, as other lists hold English loans. Words: 0.5.
-    most: float = 6.0  # The most log-odds that one word counts for. Words: 0.4. Tweets: 2.3.
+    english: float = 1.0  # A bonus where English fits best, as other lists hold English loans. Words: 0.6.
+    most: float = 6.0  # The most log-odds that one word counts for. Words: 0.4. Tweets: 2.0.
     floor: float = -3.2  # The log-probability of a loan that is no switch. Words, after training: 2.4.
     length: float = 1.2  # Favours mixing by this times log(words / USUAL_WORDS). Words, in one pair: 0.6.
     name: float = 0.45  # A factor for a capitalised word or an abbreviation. Tweets: 1.6.
-    hashtag: float = 0.1  # A factor for a word in a hashtag or a place. Tweets: 0.6.
-    short: float = 0.7  # A factor for a word of one or two letters. Words: 0.14. Tweets: 0.6.
+    hashtag: float = 0.1  # A factor for a word in a hashtag or a place. Tweets: 0.4.
+    short: float = 0.7  # A factor for a word of one or two letters. Words: 0.1. Tweets: 0.5.
     least: float = -6.0  # The score from which a rare variety is a candidate. It only saves time.
 
 
@@ -97,9 +95,8 @@ def find_spans(address: int, kind: Any, points: Points, lengths: Lengths, origin
             columns = find_candidates(words, first, size, tables, priors.alone, costs.least, candidates)
             evidence = candidates.evidence[:size]
             for word in range(size):
-                _weigh(
-                    words, first + word, tables.english, candidates.floors, costs, evidence[word][:columns]
-                )
+                scores = evidence[word][:columns]
+                _weigh(words, first + word, tables.english, candidates.floors, costs, scores)
             _tag(evidence, candidates.varieties[:columns], priors, costs, scratch)
             for word in range(first, last):
                 variety = candidates.varieties[u64(scratch.tags[u64(word - first)])]
@@ -124,11 +121,8 @@ def _weigh(words: Words, word: int, english: int, floors: Floats, costs: Costs, 
     A model that was trained on mixed posts has learned that their languages borrow many words, which raises
     their `floors`. Tagging should treat such a word as a switch, so the excess over `costs.floor` is removed.
     """
-    trusted, weight, head = (
-        trust(words.line[extent(words, word)]),
-        _weight_of(word, words, costs),
-        load(evidence, 0),
-    )
+    trusted, weight = trust(words.line[extent(words, word)]), _weight_of(word, words, costs)
+    head = load(evidence, 0)
     level = -highest(where_equal(head, ABSENT, ABSENT, load(floors, 0) * trusted - head))
     for at in range(0, len(evidence), BLOCK):
         excess = larger(load(floors, at) - costs.floor, 0)

@@ -4,8 +4,6 @@
 lists, dicts or polars expressions.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import pairwise
@@ -18,10 +16,12 @@ from numpy.typing import NDArray
 
 from tweetlang.classifier import Classifier, arguments
 from tweetlang.classifier.arguments import Authors, Languages, Texts, is_expression, is_one
+from tweetlang.classifier.authors import Votes
 from tweetlang.classifier.code_switching import Tagger
 from tweetlang.classifier.display import TextSpans
 from tweetlang.classifier.lexicon import Lexicon
 from tweetlang.classifier.shares import Shares, SpanColumns
+from tweetlang.languages import scored_as
 from tweetlang.runtime.errors import TweetlangError
 
 _KEPT = 8  # The number of taggers that are cached for each classifier.
@@ -39,9 +39,8 @@ def spans(
     if is_expression(texts):
         return _as_expression(texts, authors, find, _span_fields)
     if is_one(texts):
-        return TextSpans(
-            spans(classifier, [texts], mixing, languages, None)[0], texts if isinstance(texts, str) else ""
-        )
+        text = texts if isinstance(texts, str) else ""
+        return TextSpans(spans(classifier, [text], mixing, languages, None)[0], text)
     found = find(texts, authors)
     codes = found.codes.astype(object)[found.languages]
     each = list(zip(found.starts.tolist(), found.ends.tolist(), codes.tolist(), strict=True))
@@ -114,10 +113,25 @@ def _find(
         kept[key] = ready
     (limited, tagger), texts = ready, arguments.as_list(texts)
     found = tagger(texts)
-    alone = np.bincount(found.texts)[found.texts] == 1
-    whole = (limited or classifier).detect(texts, authors=authors)
+    classifier, alone = limited or classifier, np.bincount(found.texts)[found.texts] == 1
+    votes = None if authors is None else classifier.author_votes(texts, authors)
+    whole = classifier.detect(texts, authors=votes)
     found.languages[alone] = found.codes.searchsorted(whole[found.texts[alone]])
+    if votes is not None:
+        _choose_among_relatives(classifier, texts, votes, found, np.flatnonzero(~alone))
     return found
+
+
+def _choose_among_relatives(
+    classifier: Classifier, texts: list[Any], votes: Votes, found: SpanColumns, chosen: NDArray[np.intp]
+) -> None:
+    """Let the author's votes move each of the chosen spans to a close relative of its language."""
+    pieces = [texts[found.texts[span]][found.starts[span] : found.ends[span]] for span in chosen]
+    given = found.codes.searchsorted(classifier.detect(pieces, authors=votes.take(found.texts[chosen])))
+    # In Latin letters, Hindi and Urdu are as hard to tell apart as the languages that are scored as one.
+    groups = np.array(["hi" if code == "ur" else scored_as(code) for code in found.codes.tolist()])
+    is_relative = groups[given] == groups[found.languages[chosen]]
+    found.languages[chosen[is_relative]] = given[is_relative]
 
 
 def _bounds(found: SpanColumns | Shares) -> Iterable[tuple[int, int]]:

@@ -1,7 +1,5 @@
 """Helpers that treat a named tuple of arrays as a table, with one array for each column."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, TypeVar
 

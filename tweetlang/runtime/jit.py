@@ -3,8 +3,6 @@
 A *kernel* is a compiled function. This is the only module that uses Numba's private API.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from hashlib import sha256

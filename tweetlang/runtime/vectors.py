@@ -5,8 +5,6 @@ on the left, and a block or a number on the right. Scoring is twice as fast with
 loops.
 """
 
-from __future__ import annotations
-
 import operator
 from math import log
 from mmap import ACCESS_COPY, mmap

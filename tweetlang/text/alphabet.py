@@ -5,8 +5,6 @@ its table, so that its scores do not depend on the Unicode version of the Python
 holds the version of the tokeniser that the model was trained with, which is the one applied to its texts.
 """
 
-from __future__ import annotations
-
 import unicodedata
 from collections.abc import Iterable
 from functools import cache

@@ -4,8 +4,6 @@ A short reply under a long quotation is in the language of the reply, and a ques
 the language of the question. `normalize` blanks this context, unless the post has no other words.
 """
 
-from __future__ import annotations
-
 import re
 
 from numba import uint64 as u64

@@ -4,8 +4,6 @@ These repairs are rare, so they are plain Python. Each keeps the text's length b
 it frees with `REST` or `GONE`. From those, `normalize` knows where every letter came from.
 """
 
-from __future__ import annotations
-
 import html
 import re
 from itertools import accumulate, pairwise

@@ -4,8 +4,6 @@ This is the first step of `tokenize.split`. The converted text is called a *line
 that a scan to the right always stops. tests/support/plain_features.py states the same rules in plain Python.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 from numba import uint32 as u32

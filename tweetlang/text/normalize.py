@@ -8,8 +8,6 @@ then moves those to the end, where the tokeniser ignores them. For spans, each c
 original text can be tracked too.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from string import ascii_letters, digits, hexdigits
 from typing import Any

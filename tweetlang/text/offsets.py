@@ -1,7 +1,5 @@
 """Map each word back to its position in the original text, whatever repairs were made. Spans need this."""
 
-from __future__ import annotations
-
 import numpy as np
 from numba import uint64 as u64
 

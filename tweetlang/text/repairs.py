@@ -4,8 +4,6 @@
 tweets in ten need composing, for example.
 """
 
-from __future__ import annotations
-
 import unicodedata
 from typing import Any
 

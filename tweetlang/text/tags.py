@@ -3,8 +3,6 @@
 An HTML parser is nine times as slow, and would lose each character's position in the original text.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from html.entities import html5
 from typing import Any

@@ -3,8 +3,6 @@
 Training and scoring share these rules. A lexicon stores the factors that it was trained with.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

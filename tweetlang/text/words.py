@@ -1,7 +1,5 @@
 """Tokenise a polars column of texts. Training uses the result to recognise copies of a post."""
 
-from __future__ import annotations
-
 import polars as pl
 
 from tweetlang.settings import FeatureSettings
