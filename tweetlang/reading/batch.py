@@ -100,8 +100,8 @@ class Batch(Struct):
         groups = [group for group in (*self.groups, single) if group]
         for role in {role for group in groups for role in group}.intersection(roles):
             self.columns[role] = _concatenate([each.get(role, [None] * len(each["line"])) for each in groups])
-        if len(groups) > 1:
-            order = np.argsort(np.asarray(self.columns["line"]), kind="stable")
+        if len(groups) > 1 and (np.diff(lines := np.asarray(self.columns["line"])) < 0).any():
+            order = np.argsort(lines, kind="stable")
             self.columns = {role: pick(each, order) for role, each in self.columns.items()}
         self.posts, self.groups, self.table = [], [], self.table if options.records else None
 

@@ -31,7 +31,7 @@ def for_reading(text: str) -> str:
 
 def column_for_reading(texts: pl.Series, is_html: pl.Series) -> pl.Series:
     """Clean a column of texts. `is_html` marks those that are HTML even if they have no tag."""
-    if len(bare := (is_html & texts.str.contains("^[^<]*&[^<]*$")).arg_true()):
+    if is_html.any() and len(bare := (is_html & texts.str.contains("^[^<]*&[^<]*$")).arg_true()):
         texts = texts.scatter(bare, "<p>" + texts.gather(bare))
     rows = texts.str.contains(_SIGNS.pattern).arg_true()
     return texts.scatter(rows, list(map(for_reading, texts.gather(rows)))) if len(rows) else texts
