@@ -152,6 +152,14 @@ def test_parquet_with_integer_ids_and_nested_users(folder):
     ]
 
 
+def test_parquet_with_maps_and_huge_decimals(folder):
+    columns = {"text": ["secret", "b"], "price": pa.array([1, None], pa.decimal256(50, 2))}
+    columns["user"] = pa.array([[("protected", "true")], None], pa.map_(pa.string(), pa.string()))
+    columns["votes"] = pa.array([[(1, [2])]] * 2, pa.map_(pa.int8(), pa.list_(pa.int8())))
+    pq.write_table(pa.table(columns), folder / "maps.parquet")
+    assert rows(read_posts(folder / "maps.parquet")) == [("maps.parquet:2", "b", None)]
+
+
 TEXTS = st.lists(
     st.text(st.characters(exclude_categories=["Cs"]) | st.sampled_from('",;\n\r\\{}[] '), max_size=20).filter(
         lambda text: for_reading(unguarded(text)) == text

@@ -134,6 +134,7 @@ CASES = {
         v1("2", KEPT),
         {"user_delete": {"id": 5}},
     ],
+    "x v2 withheld field": [v2("1", GONE, withheld={"copyright": True}), v2("2", KEPT)],
     "x withheld field": [v1("1", GONE, withheld_in_countries=["XY"]), v1("2", KEPT)],
     "bluesky deactivated, then active": [
         *(skeet(did, text) for did, text in (("did:a", GONE), ("did:b", KEPT))),
@@ -195,17 +196,21 @@ CASES = {
     ],
     "lemmy community": [
         lemmy(1, GONE, community={"visibility": "local_only_private"}),
+        lemmy(4, GONE, community={"visibility": "LocalOnly"}),
         lemmy(3, GONE, community={"removed": True}),
         lemmy(2, KEPT, community={"visibility": "local_only_public"}),
     ],
     "lemmy creator": [lemmy(1, GONE, creator={"deleted": True}), lemmy(2, KEPT)],
     "reddit marks": [
         reddit("a", GONE, _meta={"was_deleted_later": True}),
+        reddit("g", GONE, _meta={"removal_type": "moderator"}),
         reddit("c", GONE, removed_by_category="moderator"),
         reddit("d", GONE, selftext="[deleted]"),
         reddit("e", GONE, selftext="[ Removed by Reddit on account of violating the content policy. ]"),
         reddit("f", GONE, subreddit_type="employees_only"),
-        reddit("b", KEPT, _meta={"was_initially_deleted": True}, score_hidden=True),
+        reddit(
+            "b", KEPT, _meta={"was_initially_deleted": True, "removal_type": "automod"}, score_hidden=True
+        ),
     ],
     "nostr": [
         nostr("1", "p", 1, GONE),
@@ -217,6 +222,10 @@ CASES = {
         thread(GONE, False),
         comment("c", GONE, moderationStatus="heldForReview"),
         thread(KEPT, True),
+    ],
+    "columns that only look like events": [
+        {"text": GONE, "type": "Flag"},
+        {"text": KEPT, "resource_id": "1", "resource_type": "tweet", "account": {"did": "a", "active": True}},
     ],
     "column deleted": by_column("Deleted", "WAHR", "FALSCH"),
     "column author_is_private": by_column("author_is_private", 1, 0),

@@ -27,7 +27,8 @@ def frame_corpus(frame: Any, text: Any, label: Any, with_ids: bool = False, **mo
     """
     frame, names = _checked(frame)
     named = {"text": text, "label": label, "author": more.get("author")}
-    fields = Fields(**more | {role: str(path) for role, path in named.items() if path not in (None, ...)})
+    more |= {role: str(path) for role, path in named.items() if path not in (None, ...)}
+    fields = Fields(**more)
     for path in filter(None, (fields.named() | ({} if fields.optional else fields.further())).values()):
         if not (matching_name(names, path) or matching_name(names, path.partition(".")[0])):
             raise TweetlangError(f"There is no column '{path}' among: {listed(names)}.")

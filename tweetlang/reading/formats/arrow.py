@@ -66,8 +66,7 @@ def _tables(file: IO[bytes], kind: str) -> Iterator[tuple[pa.Schema, pa.Table]]:
     packed, size, count, gathered, gathered_from = file.seek(0, os.SEEK_END), 0, 0, [], 0
     for rows in _parquet_rows(file, packed) if kind == "Parquet" else _arrow_rows(file):
         schema = rows.schema
-        if any(map(pa.types.is_dictionary, schema.types)):
-            rows = pa.record_batch(list(map(_without_dictionary, rows.columns)), schema.names)
+        rows = pa.record_batch(list(map(_for_polars, rows.columns)), schema.names)
         size, count = size + rows.nbytes, count + len(rows)
         _check_ratio(size, count, packed)
         gathered += [rows] if len(rows) else []
@@ -78,8 +77,10 @@ def _tables(file: IO[bytes], kind: str) -> Iterator[tuple[pa.Schema, pa.Table]]:
         yield schema, pa.Table.from_batches(gathered)
 
 
-def _without_dictionary(column: Any) -> Any:
-    """Expand a dictionary-encoded column, so that its true size shows."""
+def _for_polars(column: Any) -> Any:
+    """Expand a dictionary-encoded column, so that its true size shows. Turn huge decimals into strings."""
+    if pa.types.is_decimal256(column.type):
+        return column.cast(pa.string())
     if not hasattr(column, "dictionary"):
         return column
     values = column.dictionary  # Arrow cannot pick from string views

@@ -58,6 +58,8 @@ def _shape_columns(values: pl.Series, path: Path, rules: Shapes, leave: Leave) -
         yield values.is_null()
         for field in values.struct.unnest():
             yield from _shape_columns(field, (*path, field.name), rules, leave)
+    elif isinstance(values.dtype, pl.Map):  # its keys differ from row to row
+        leave(values.is_not_null().arg_true())
     elif values.dtype.is_nested():
         values = values.arr.to_list() if values.dtype == pl.Array else values
         if use > Use.NONE or values.dtype.inner.is_nested():  # type: ignore[attr-defined]

@@ -40,7 +40,7 @@ _RULES = [(_words(rule["fields"]), _words(rule.get("if") or rule["unless"]), rul
 _MESSAGE_FIELDS = list(map(_words, _LISTS["messages"]))
 _KNOWN_PRIVATE = _words(_LISTS["known_private"]) | _words("false")
 _NOSTR_MESSAGES = ("4", "13", "14", "15", "445", "1059", "21059")
-_INNER_VALUES = ("value", "label", "view", "country_codes")  # as in {"privacy": {"value": "EVERYONE"}}
+_INNER_VALUES = ("value", "label", "country_codes", "copyright")  # as in {"privacy": {"value": "EVERYONE"}}
 
 _BY_VALUE = _words("to cc kind $type").union(*(fields for fields, _, _ in _RULES))
 _KEYS = _BY_VALUE.union(*_MESSAGE_FIELDS, _words("attributedTo actor pubkey"))
@@ -106,12 +106,12 @@ def public_part(value: Any) -> Any:
                 return hidden
             changes |= {other: None for other in value if other.startswith(context[0])}
     for name, item in value.items():
-        is_printed = type(item) is str and item[:1] == "{" and MAY_BE_PRINTED.search(name)
+        is_printed = type(item) is str and item[:1] == "{" and MAY_BE_PRINTED.search(str(name))
         if not (is_printed or (type(item) in (dict, list) and item)):
             continue
-        if _is_skipped(name) or (inner := public_part(item)) is item:
+        if _is_skipped(str(name)) or (inner := public_part(item)) is item:
             continue
-        if isinstance(inner, Hidden) and not _is_context(name, value):
+        if isinstance(inner, Hidden) and not _is_context(str(name), value):
             return inner
         changes.setdefault(name, None if isinstance(inner, Hidden) else inner)
     return value | changes if changes else value
@@ -132,7 +132,7 @@ def _fields_by_object(names: tuple[str, ...]) -> list[dict[str, str]]:
     """Group the names that have a rule by the object that they were in before it was flattened."""
     groups: dict[str, dict[str, str]] = {}
     for name in names:
-        if key := privacy_key(name):
+        if key := isinstance(name, str) and privacy_key(name):
             groups.setdefault(name.rpartition(".")[0], {})[name] = key
     return list(groups.values())
 
