@@ -27,7 +27,7 @@ class DataConfig:
     author: str | None = None
     examples: str | None = None  # a table of `text` and `lang`, which are trusted
     words: str | None = None  # the same, where each text is some words of the language
-    sample_size: int = 1_000_000  # A larger corpus is learned from a sample of this many posts.
+    sample_size: int = 500_000  # A larger corpus is learned from a sample of this many posts.
     demo_size: int = 30_000
 
 
