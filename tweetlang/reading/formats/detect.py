@@ -9,21 +9,8 @@ from collections.abc import Callable, Iterator
 from pathlib import PurePosixPath
 
 from tweetlang.reading.batch import Batch
+from tweetlang.reading.formats import dialects, json_documents
 from tweetlang.reading.formats.delimited import read_delimited
-from tweetlang.reading.formats.dialects import (
-    Layout,
-    as_text,
-    dialects_of,
-    find_layout,
-    is_a_table,
-    missing_header,
-)
-from tweetlang.reading.formats.json_documents import (
-    LIST_OF_POSTS,
-    RELAY_FRAME,
-    SCRIPT_PREFIX,
-    read_json_document,
-)
 from tweetlang.reading.formats.json_lines import read_json_lines
 from tweetlang.reading.formats.plain_text import FASTTEXT_LABEL, read_plain_text
 from tweetlang.reading.formats.twitter_archive import TwitterArchive
@@ -89,7 +76,7 @@ class Formats:
                 raise NotPosts(f"it is {kind}")
         turn_into_utf8(member, options.encoding)
         head = _text_head(member)
-        if script := re.match(SCRIPT_PREFIX.encode(), head):
+        if script := re.match(json_documents.SCRIPT_PREFIX.encode(), head):
             return "Twitter archive", self._twitter_archive.read(member, script[1].decode(), options)
         return _open_text(member, head, options)
 
@@ -123,12 +110,14 @@ def _open_text(member: Member, head: bytes, options: Options) -> tuple[str, Iter
     """Choose among a JSON document, JSON lines, a table and plain text."""
     lines = _telling_lines(head)
     if lines and (_is_document(head, lines, member) or _is_document_below_a_note(lines, member)):
-        return "JSON", read_json_document(member, options)
-    records = sum(1 for line in lines if _RECORD_LINE.match(line) or re.match(RELAY_FRAME.encode(), line))
+        return "JSON", json_documents.read_json_document(member, options)
+    records = sum(
+        1 for line in lines if _RECORD_LINE.match(line) or re.match(json_documents.RELAY_FRAME.encode(), line)
+    )
     if records and (3 * records >= len(lines) or member.suffix in JSON_SUFFIXES):
         return JSON_LINES, read_json_lines(member, options)
-    labelled = sum(1 for line in lines if FASTTEXT_LABEL.search(as_text(line)))
-    if lines and FASTTEXT_LABEL.search(as_text(lines[0])) and 2 * labelled > len(lines):
+    labelled = sum(1 for line in lines if FASTTEXT_LABEL.search(dialects.as_text(line)))
+    if lines and FASTTEXT_LABEL.search(dialects.as_text(lines[0])) and 2 * labelled > len(lines):
         return PLAIN_TEXT, read_plain_text(member)
     return _open_other_text(member, head, options)
 
@@ -137,14 +126,18 @@ def _is_document(head: bytes, lines: list[bytes], member: Member) -> bool:
     """Tell whether the file is JSON whose records do not stand one to a line."""
     first = lines[0].strip()
     if first.startswith(b"["):
-        if frame := re.match(rf"(\s*\[)?\s*{RELAY_FRAME}".encode(), head):
+        if frame := re.match(rf"(\s*\[)?\s*{json_documents.RELAY_FRAME}".encode(), head):
             return bool(frame[1]) or first == b"["
         return bool(_ARRAY.match(head)) or (member.suffix in JSON_SUFFIXES and first.startswith(b'["'))
     if first != b"{" and not first.startswith((b'{"', b'{ "')):
         return False
     if len(lines) == 1 and not first.endswith((b"{", b"[", b",")):
         is_unfinished = len(head) >= _HEAD_BYTES or not first.endswith(b"}")
-        return is_unfinished and bool(re.search(LIST_OF_POSTS.encode(), first)) and _starts_as_envelope(first)
+        return (
+            is_unfinished
+            and bool(re.search(json_documents.LIST_OF_POSTS.encode(), first))
+            and _starts_as_envelope(first)
+        )
     whole_records_follow = any(line.startswith(b"{") and line.rstrip().endswith(b"}") for line in lines[1:3])
     return first.endswith((b"{", b"[", b",")) and not whole_records_follow
 
@@ -158,7 +151,7 @@ def _is_document_below_a_note(lines: list[bytes], member: Member) -> bool:
 
 def _starts_as_envelope(line: bytes) -> bool:
     """Tell whether this object wraps a list of posts. A post would have its own text before any such list."""
-    before = re.split(LIST_OF_POSTS.encode(), line, maxsplit=1)[0]
+    before = re.split(json_documents.LIST_OF_POSTS.encode(), line, maxsplit=1)[0]
     return not re.search(rb'"(?:text|full_text|content)"\s*:', before)
 
 
@@ -171,11 +164,11 @@ def _open_other_text(member: Member, head: bytes, options: Options) -> tuple[str
         and (member.named or member.suffix == ".txt")
     )
     may_be_table = member.named or member.suffix in {*TABLE_SUFFIXES, ".txt", ""}
-    dialects = dialects_of(_with_its_last_line(head, member), member) if may_be_table else []
-    layout = find_layout(dialects, options.fields)
+    candidates = dialects.dialects_of(_with_its_last_line(head, member), member) if may_be_table else []
+    layout = dialects.find_layout(candidates, options.fields)
     if layout and member.suffix not in TABLE_SUFFIXES and _is_a_word_amid_text(layout):
         layout = None
-    may_be_plain = may_be_plain and not (is_a_table(dialects) or _is_surely_tabular(head))
+    may_be_plain = may_be_plain and not (dialects.is_a_table(candidates) or _is_surely_tabular(head))
     if layout and not (may_be_plain and _could_be_a_sentence(layout)):
         return "TSV" if layout.dialect.delimiter == "\t" else "CSV", read_delimited(member, layout, options)
     if b"\0" in head:
@@ -184,9 +177,9 @@ def _open_other_text(member: Member, head: bytes, options: Options) -> tuple[str
         return PLAIN_TEXT, read_plain_text(member)
     if not head.strip():
         return JSON_LINES, iter(())
-    is_tabular = is_a_table(dialects) or _is_surely_tabular(head) or _is_tabular(head)
+    is_tabular = dialects.is_a_table(candidates) or _is_surely_tabular(head) or _is_tabular(head)
     if member.suffix in TABLE_SUFFIXES or (may_be_table and is_tabular):
-        raise missing_header(dialects, options.fields)
+        raise dialects.missing_header(candidates, options.fields)
     raise NotPosts("it is neither JSON nor a table with a text column")
 
 
@@ -203,12 +196,12 @@ def _with_its_last_line(head: bytes, member: Member) -> bytes:
     return more[: more.find(b"\n", len(head) - 1) + 1 or None]
 
 
-def _is_a_word_amid_text(layout: Layout) -> bool:
+def _is_a_word_amid_text(layout: dialects.Layout) -> bool:
     """Tell whether a one-column header is really a post, such as "message", with other posts above it."""
     return len(layout.row) == 1 and any(map(any, layout.dialect.names[: max(layout.heading.line - 1, 0)]))
 
 
-def _could_be_a_sentence(layout: Layout) -> bool:
+def _could_be_a_sentence(layout: dialects.Layout) -> bool:
     """Tell whether the supposed header could be a post with a comma and a word like "text" in it."""
     line = layout.dialect.delimiter.join(layout.row).encode(errors="replace")
     return layout.heading.score[0] < 2 and not (

@@ -5,15 +5,8 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from tweetlang.reading.formats.headers import (
-    TOP_ROWS,
-    Heading,
-    Names,
-    find_heading,
-    looks_tabular,
-    names_in,
-    no_text_column,
-)
+from tweetlang.reading.formats import headers
+from tweetlang.reading.formats.headers import Heading, Names, names_in
 from tweetlang.reading.limits import MAX_RECORD_BYTES
 from tweetlang.reading.records import NOT_UTF8, Fields, NotPosts
 from tweetlang.reading.sources.containers import Member
@@ -49,7 +42,7 @@ def dialects_of(head: bytes, member: Member) -> list[Dialect]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
     delimiters = sorted(_DELIMITERS, key=lambda delimiter: delimiter != "\t" or member.suffix != ".tsv")
     before_binary = head.partition(b"\0")[0]
-    lines = list(map(as_text, before_binary.splitlines(keepends=True)[:TOP_ROWS]))
+    lines = list(map(as_text, before_binary.splitlines(keepends=True)[: headers.TOP_ROWS]))
     return [_dialect(lines, delimiter) for delimiter in delimiters]
 
 
@@ -57,7 +50,9 @@ def find_layout(dialects: list[Dialect], fields: Fields) -> Layout | None:
     """Return the delimiter and line that give the most convincing header, if any has a text column."""
     is_numbered = (fields.text or "").isdecimal()  # then any delimiter finds the column
     candidates = _likeliest_first(dialects)[:1] if is_numbered else dialects
-    layouts = [Layout(each, heading) for each in candidates if (heading := find_heading(each.names, fields))]
+    layouts = [
+        Layout(each, heading) for each in candidates if (heading := headers.find_heading(each.names, fields))
+    ]
     return max(layouts, key=lambda layout: layout.heading.score, default=None)
 
 
@@ -66,11 +61,11 @@ def missing_header(dialects: list[Dialect], fields: Fields) -> NotPosts:
     names = _likeliest_first(dialects)[0].names
     if any(UNDECODED.search(cell) for row in names for cell in row):
         return NotPosts(f"it is {NOT_UTF8}")
-    return no_text_column(names, fields)
+    return headers.no_text_column(names, fields)
 
 
 def is_a_table(dialects: list[Dialect]) -> bool:
-    return any(looks_tabular(dialect.names) and not dialect.is_padded for dialect in dialects)
+    return any(headers.looks_tabular(dialect.names) and not dialect.is_padded for dialect in dialects)
 
 
 def _likeliest_first(dialects: list[Dialect]) -> list[Dialect]:

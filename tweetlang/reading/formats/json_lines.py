@@ -4,6 +4,7 @@ A large file is decoded into msgspec Structs, which is much faster than building
 by the records seen so far and forbid unknown fields, so a line with a new field or type fails to decode. We
 then add that field to the types and try again. No field can therefore escape the privacy rules.
 The decoded records are grouped by shape and read as columns (see `tweetlang.reading.shapes`).
+Twitter v1 lines are the one exception: `twitter_v1` has fixed Structs for them.
 """
 
 from __future__ import annotations
@@ -41,14 +42,10 @@ def read_json_lines(member: Member, options: Options) -> Iterator[Batch]:
     """Yield a batch for each block of lines as it arrives."""
     extractor, typed, size, first = Extractor(options), None, 0, 1
     for lines in lines_of(member):
-        batch, rows = Batch(), range(len(lines))
-        if (
-            typed is None
-            and not options.one_by_one
-            and (size := size + sum(map(len, lines))) >= shapes.SMALLEST_BYTES
-        ):
+        batch, size = Batch(), size if typed else size + sum(map(len, lines))
+        if not (typed or options.one_by_one) and size >= shapes.SMALLEST_BYTES:
             typed = _TypedReader(Shapes(extractor))
-        for row in typed.read(batch, lines, first) if typed else rows:
+        for row in typed.read(batch, lines, first) if typed else range(len(lines)):
             extractor.add_encoded(batch, first + row, lines[row], is_whole_line=True)
         first += len(lines)
         yield batch
