@@ -320,6 +320,13 @@ def test_a_field_that_first_appears_late_in_a_large_file_is_seen(tmp_path, monke
     assert streamed(saved([{"text": KEPT, "a": {"b": 1}}] * 200 + late, tmp_path))[0] == [KEPT] * 200
 
 
+def test_a_mark_that_a_collector_added_to_some_v1_tweets_is_seen(tmp_path, monkeypatch):
+    monkeypatch.setattr(shapes, "SMALLEST_BYTES", 0)
+    whole = {"retweet_count": 0, "favorited": False, "truncated": False}
+    records = [v1("1", GONE, is_deleted=True, **whole), v1("2", KEPT, lang="en", **whole)]
+    assert streamed(saved(records, tmp_path))[0] == [KEPT]
+
+
 def test_a_pipe_drops_what_it_already_knows_to_be_deleted(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     threading.Thread(target=saved, args=(CASES["x v1 delete"][::-1], tmp_path, "pipe")).start()

@@ -102,7 +102,8 @@ class _TypedReader:
         with suppress(ValueError, RecursionError):
             if structure_fault(line) or not isinstance(record := msgspec.json.decode(line), dict):
                 return
-            if not self._rules.extractor.paths and twitter_v1.is_unaltered(record):
+            keys = {*record, *map(str, self._root.children)}
+            if not self._rules.extractor.paths and twitter_v1.are_unaltered(keys):
                 self._decoder: Any = twitter_v1.DECODER
             elif self._root.learn(record):
                 self._rebuild()

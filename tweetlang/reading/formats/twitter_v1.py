@@ -62,10 +62,10 @@ DECODER, _NOTHING, _NO_PART = json.Decoder(Line), Line(), Part()
 _label = lru_cache(maxsize=1024)(plain)
 
 
-def is_unaltered(record: dict[str, Any]) -> bool:
-    """Tell whether a record is a whole v1 tweet, to which no collector has added a field about privacy."""
-    is_tweet = {"id_str", "user", "retweet_count", "favorited", "truncated"} <= record.keys()
-    added = record.keys() - Line.__struct_fields__
+def are_unaltered(keys: set[str]) -> bool:
+    """Tell whether these are the keys of whole v1 tweets, with no field about privacy added to them."""
+    is_tweet = {"id_str", "user", "retweet_count", "favorited", "truncated"} <= keys
+    added = keys - Line.__struct_fields__
     return is_tweet and not any(map(is_judged_by_value, added))
 
 
