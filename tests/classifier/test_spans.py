@@ -14,6 +14,7 @@ import tweetlang
 from tweetlang.classifier import Classifier
 from tweetlang.classifier.candidates import PASSAGE
 from tweetlang.classifier.code_switching import Mixing, learn_mixing
+from tweetlang.classifier.evidence import FLOOR
 from tweetlang.classifier.linear import Linear
 from tweetlang.classifier.spans import holds, shares
 from tweetlang.runtime.errors import TweetlangError
@@ -139,6 +140,13 @@ def test_a_model_learns_which_languages_mix(starter):
     assert shares(mixers, spanish).mixed.sum() > shares(purists, spanish).mixed.sum()
     assert mixers.spans(russian) == purists.spans(russian)
     assert taught([]).spans(spanish) == starter.spans(spanish)
+
+
+def test_languages_that_were_found_to_borrow_many_words_keep_their_spans(starter):
+    numbers = starter.model.numbers.copy()
+    numbers[FLOOR, np.isin(starter.model.languages, ["es", "en"])] = np.log(0.3)
+    borrowers = replace(starter, model=replace(starter.model, numbers=numbers))
+    assert pieces(borrowers, MIXED) == [(SPANISH, "es"), (ENGLISH, "en")]
 
 
 def test_a_real_part_of_a_post_counts_as_its_language(starter):

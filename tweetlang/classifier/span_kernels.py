@@ -119,14 +119,16 @@ def _weigh(words: Words, word: int, english: int, floors: Floats, costs: Costs, 
     """Turn a word's evidence into the capped and weighted score that tagging uses, with 0 as the lowest.
 
     A model that was trained on mixed posts has learned that their languages borrow many words, which raises
-    their `floors`. Tagging should treat such a word as a switch, so the excess over `costs.floor` is removed.
+    their `floors` and so narrows the gap between a language's own words and foreign ones. Tagging should see
+    a foreign word as a switch, so the gap is widened again by the floor's excess over `costs.floor`.
     """
     trusted, weight = trust(words.line[extent(words, word)]), _weight_of(word, words, costs)
     head = load(evidence, 0)
     level = -highest(where_equal(head, ABSENT, ABSENT, load(floors, 0) * trusted - head))
     for at in range(0, len(evidence), BLOCK):
+        height = larger(load(evidence, at) - load(floors, at) * trusted - level, 0)
         excess = larger(load(floors, at) - costs.floor, 0)
-        store(evidence, at, larger(load(evidence, at) - load(floors, at) * trusted - level - excess, 0))
+        store(evidence, at, height - larger(height * -1, excess * -1))  # height + min(height, excess)
     if english < BLOCK:
         evidence[english] += costs.english * (evidence[english] >= highest(load(evidence, 0)))
     for at in range(0, len(evidence), BLOCK):

@@ -115,8 +115,9 @@ def _find(
     found = tagger(texts)
     classifier, alone = limited or classifier, np.bincount(found.texts)[found.texts] == 1
     votes = None if authors is None else classifier.author_votes(texts, authors)
-    whole = classifier.detect(texts, authors=votes)
-    found.languages[alone] = found.codes.searchsorted(whole[found.texts[alone]])
+    rows = found.texts[alone]
+    whole = classifier.detect([texts[row] for row in rows.tolist()], authors=votes and votes.take(rows))
+    found.languages[alone] = found.codes.searchsorted(whole)
     if votes is not None:
         _choose_among_relatives(classifier, texts, votes, found, np.flatnonzero(~alone))
     return found

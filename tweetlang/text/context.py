@@ -18,7 +18,7 @@ _CODE_STARTS = tuple(map(ord, "`$./-"))
 _START, _END = chr(CONTEXT_START), chr(CONTEXT_END)
 _CONTEXT = re.compile(
     rf"""
-    {_START} (?: [^{_START}{_END}] | {_START} [^{_END}]*+ {_END} )*+ {_END}?  # <blockquote>, <pre> or <code>
+    {_START} (?: [^{_START}{_END}] | {_START} [^{_END}]*+ {_END}? )*+ {_END}?  # <blockquote>, <pre> or <code>
     | ``` [\s\S]*? (?: ``` | \Z )  # a fenced code block
     | (?<!\w) ` [a-zA-Z$./-] [ -_a-~]*+ ` (?!\w)  # inline code, but not don`t or a face such as (´ω`)
     | ^ > [> ]*+ [\w"“«*@\[] (?<!_) .*  # a quoted line, but not a face such as >_<
