@@ -110,3 +110,10 @@ def test_the_author_decides_between_hindi_and_urdu_in_a_mixed_post(starter):
     ]
     found = starter.composition(texts, authors=[1, 1, 2, 2])
     assert (set(found[0]), set(found[2])) == ({"hi", "en"}, {"ur", "en"})
+
+
+@pytest.mark.slow
+def test_authors_cut_the_starters_errors_on_real_posts(starter, real_data):
+    posts = pl.read_ndjson(real_data / "iberia" / "posts.jsonl.gz")
+    found = starter.detect(posts["text"], authors=posts["user"].struct["id"])
+    assert (found != posts["true_lang"].to_numpy()).mean() <= 0.042

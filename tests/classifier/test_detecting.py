@@ -1,4 +1,4 @@
-"""What users of other detectors expect: a choice of languages, rankings, thresholds and long texts."""
+"""The options and answers of `Classifier`: chosen languages, relatives, rankings, thresholds, long texts."""
 
 import pickle
 from dataclasses import replace
@@ -142,3 +142,9 @@ def test_a_few_english_words_do_not_leave_those_of_another_script_unread(starter
         == replace(starter, model=thorough).detect(texts).tolist()
         == ["km", "th"]
     )
+
+
+@pytest.mark.parametrize("context", ["> {}\n\n", "<blockquote><p>{}</p></blockquote>", "```\n{}\n```\n"])
+def test_a_short_reply_keeps_its_language_under_a_long_quotation_or_code(starter, context):
+    quoted = context.format(SAID["en"])
+    assert starter.detect([quoted + "No me lo creo", quoted]).tolist() == ["es", "en"]
