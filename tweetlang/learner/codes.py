@@ -50,17 +50,20 @@ class Codes:
         """Rescale log-odds so that their probabilities are about as confident as they should be."""
         return log_odds * (CORRECTION.calibrated / self.inverse_temperature)
 
-    def strength(self, log_odds: Floats, added: Floats) -> float:
+    def strength(self, only_judged: bool, log_odds: Floats, added: Floats) -> float:
         """Return the smallest multiple of `added` that predicts the evidence about as well as the best one.
 
         The log-odds are calibrated first, so that a correction gets no credit for only lowering confidence.
+        With `only_judged`, no other post can speak for a correction.
         """
         tried = [self.calibrated(log_odds + each * added) for each in STRENGTHS]
         answers = 1 if self.likelihood is None else np.maximum(self.likelihood, JUDGE.surprise)
         joints = [
             (np.multiply(*self._evidence(each, JUDGE.surprise)) * answers).sum(axis=1) for each in tried
         ]
-        gains = self.weights * np.log(joints / joints[0])  # (strength, post), in log-likelihood
+        gains = (
+            self.weights * (self.judged | (not only_judged)) * np.log(joints / joints[0])
+        )  # (strength, post), in log-likelihood
 
         # A small cross-entropy penalty for moving the other posts keeps a few verdicts from overturning many.
         uncorrected = softmax(tried[0], axis=1)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -172,6 +173,7 @@ class Corrector:
         features.words.resize(features.words.shape[0], len(self._start.keys))
         count = max(settings.train.shuffles, FEWEST_FOLDS)
         fold = np.random.default_rng(settings.seed).integers(count, size=len(posts))[posts.writers[rows]]
+        self._is_repetitive = _is_repetitive(posts)
         languages, self._ties = len(self._start.languages), _ties(mixture, self._start)
         self._folds = Folds(features, fold, count, languages, pool, settings.train, settings.seed)
 
@@ -207,7 +209,9 @@ class Corrector:
         importance = importance[:, None] * (judged[:, None] | ~both_full)
 
         tied = np.r_[self._ties, np.int16(-1)][columns]
-        learned = folds.learn(tied, start, targets, importance, evidence.strength)
+        learned = folds.learn(
+            tied, start, targets, importance, partial(evidence.strength, self._is_repetitive)
+        )
         sums = (self._start.weights + each[:, self._ties] for each in learned.weights)
         corrections = [replace(self._start, weights=each) for each in sums]
 
@@ -239,6 +243,19 @@ def make_room(candidates: Values, limits: pl.Series, varieties: list[str]) -> tu
     candidates, unforeseen = candidates.copy(), ~admitted[numbers[:, None], candidates].any(axis=1)
     candidates[unforeseen, -1] = admitted.argmax(axis=1)[numbers[unforeseen]]
     return candidates, admitted[numbers[:, None], candidates]
+
+
+def _is_repetitive(posts: Posts) -> bool:
+    """Tell whether most distinct posts repeat the first or the last three words of an earlier one.
+
+    Such near copies fall into different folds, so a correction that only memorised them would seem to
+    generalise. The codes of such a corpus cannot test a correction.
+    """
+    words = posts.words.filter(posts.is_original).str.strip_chars().str.split(" ")
+    start, end = (
+        each.list.join(" ").is_first_distinct() for each in (words.list.head(3), words.list.tail(3))
+    )
+    return bool(2 * (start & end).sum() < len(words))
 
 
 def _is_label(classes: Classes, candidates: Values, labels: Values) -> Mask:
