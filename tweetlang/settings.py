@@ -17,6 +17,7 @@ MODEL = "model"  # as a judge: the rounds ask nobody
 LLM = "llm"  # as a judge: the language model of `LlmSettings`
 RETIRED = ("mixture.samples", "mixture.fragments")  # stored configs hold them
 
+_NEEDS_A_JUDGE = "there is no relabel.judge, and the last stage already corrects every disputed label"
 _SWITCHED_OFF = {"prefilter": {"rule": "none"}, "mixture": {"enabled": False}, "relabel": {"rounds": 0}}
 
 
@@ -189,6 +190,7 @@ def inert_keys(settings: Settings) -> dict[str, str]:
         (not relabel.top_k, group("relabel", "top_k"), "relabel.top_k=0, so there are no rounds"),
         (not uses_lexicon, ["authors"], "the from-scratch learner does not use authors"),
         (relabel.judge == MODEL, ["relabel.trust"], "there is no judge"),
+        (relabel.judge == MODEL and uses_lexicon, ["relabel.top_k", "relabel.rounds"], _NEEDS_A_JUDGE),
         (relabel.judge != LLM, group("llm"), "only relabel.judge=llm uses it"),
         (True, group("llm", "url", "model"), "it changes how the server is asked, and not its answers"),
         (uses_lexicon, only_from_scratch, "only the from-scratch learner (mixture.lexicon=false) uses it"),

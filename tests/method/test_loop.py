@@ -17,7 +17,6 @@ from tweetlang.labels.memory import Memory
 from tweetlang.languages.lists import word_list
 from tweetlang.learner import vw
 from tweetlang.learner.correction import Correction, Features
-from tweetlang.learner.folds import Folds
 from tweetlang.learner.lexicon_learner import Corrector
 from tweetlang.method.judges import FieldJudge
 from tweetlang.method.teacher import Teacher
@@ -215,20 +214,14 @@ def test_a_correction_that_the_codes_do_not_bear_out_is_left_out():
     assert evaluations(prepare(shuffled, "all"), quick("all"))[-1].fit.strength == 0
 
 
-def test_a_label_that_a_round_flipped_teaches_nothing(monkeypatch):
+def test_a_label_that_a_round_flipped_teaches_nothing():
     settings, study = quick(), prepare(demo_posts(2000), "en")
-    fit, given, learn = evaluations(study, settings)[-1].fit, [], Folds.learn
-    monkeypatch.setattr(Folds, "learn", lambda *arguments: given.append(arguments[4]) or learn(*arguments))
-    places = np.flatnonzero(
-        (fit.standing.rivals[0] != fit.labels.values[fit.rows]) & (fit.posterior[:, 0] > 0.9)
-    )
-    flipped = np.isin(np.arange(len(study.posts)), fit.rows[places[:50]])
+    fit = evaluations(study, settings)[-1].fit
+    flipped = fit.labels.change(np.arange(len(study.posts)) < 200, 1 - fit.labels.values, "round 1")
     with vw.Pool(1) as pool:
-        corrector = Corrector(fit.mixture, settings, pool, Progress())
-        for labels in (fit.labels, fit.labels.change(flipped, 1 - fit.labels.values, "round 1")):
-            corrector.fit(labels, study.posts, "round 1")
-    before, after = given
-    assert before[places[:50]].min() > 0 and np.array_equal(after, before * ~flipped[fit.rows])
+        refit = Corrector(fit.mixture, settings, pool, Progress()).fit(flipped, study.posts, "round 1")
+    assert np.array_equal(refit.log_odds, fit.log_odds)
+    assert (refit.likeliest_labels() == fit.likeliest_labels())[fit.rows].mean() > 0.99
 
 
 def test_the_teacher_asks_about_doubtful_posts_and_never_twice(dialect):

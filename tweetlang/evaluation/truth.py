@@ -143,6 +143,15 @@ def prepare(
         notes.append(f"Nothing can be scored by {SOURCES[source]}, with {lack}.")
     if not corpus["code"].count():
         notes.append("No post has a language label. If a field holds one, name it with data.label.")
+    if posts.without_author and source != "planted":
+        notes.append(
+            f"{posts.without_author:,} posts have no author, and each counts as an author of its own. So the "
+            "rule that a stored word needs three authors is weaker: the model may hold one person's words."
+        )
+    if posts.already_learned.any():
+        notes.append(
+            f"The model in start= has learned {posts.already_learned.sum():,} of these posts already."
+        )
     if held_out.any():
         notes.append(f"{held_out.sum():,} posts are kept out of training: truth, and copies of it.")
     if verdicts is not None and len(verdicts):

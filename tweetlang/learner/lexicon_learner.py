@@ -31,7 +31,7 @@ from tweetlang.learner.codes import Codes
 from tweetlang.learner.constants import CORRECTION
 from tweetlang.learner.correction import Correction, Features
 from tweetlang.learner.fit import Fit, Standing
-from tweetlang.learner.folds import Folds
+from tweetlang.learner.folds import Folds, Learned
 from tweetlang.learner.hashed_learner import rows_to_learn
 from tweetlang.mixture.em import TEMPERING
 from tweetlang.mixture.stage import Mixture
@@ -125,8 +125,6 @@ class CorrectedFit(Fit):
 
     def likeliest_labels(self) -> Values:
         """Return each post's likeliest class, given its corrected scores and its context."""
-        if not self.strength and self.context.answered is None and self.context.by_author is None:
-            return self.labels.values  # Nothing is known that the mixture and the rounds did not use.
         count = len(self.labels.values)
         parts = np.array_split(np.arange(count), -(-count // _PART))
         return np.concatenate([self._likeliest_classes(rows) for rows in parts])
@@ -145,7 +143,8 @@ class CorrectedFit(Fit):
         classes = self.classes.of(mixture.varieties)[evidence.candidates]
         is_label = _is_label(self.classes, classes, values)
         standing = _standing(classes, is_label, evidence.chances(log_odds, self.code_trust))
-        return np.where(is_label.any(axis=1), standing.answers(values), values)
+        # A code that was too rare to learn has no variety, so the model cannot dispute it.
+        return np.where(np.isin(values, self.classes.of(mixture.varieties)), standing.answers(values), values)
 
     @property
     def _average(self) -> Correction:
@@ -173,6 +172,7 @@ class Corrector:
         features.words.resize(features.words.shape[0], len(self._start.keys))
         count = max(settings.train.shuffles, FEWEST_FOLDS)
         fold = np.random.default_rng(settings.seed).integers(count, size=len(posts))[posts.writers[rows]]
+        self._unjudged: Learned | None = None  # Flipped labels teach nothing, so this is learned only once.
         self._is_repetitive = _is_repetitive(posts)
         languages, self._ties = len(self._start.languages), _ties(mixture, self._start)
         self._folds = Folds(features, fold, count, languages, pool, settings.train, settings.seed)
@@ -198,10 +198,7 @@ class Corrector:
         values[rows] = np.where(judged | (values[rows] == UNLABELLED), likeliest, values[rows])
         labels = labels.change(values != labels.values, values, stage)
         is_label = _is_label(posts.classes, classes, labels.values[rows])
-        # A label that a round flipped is the correction's own opinion, which would grow if it were learned.
-        is_flipped = (labels.values != mixture.findings.values)[rows] & ~judged
-        importance = posts.weights[rows] * ~is_flipped * np.where(judged, CORRECTION.verdict_weight, 1)
-
+        importance = posts.weights[rows] * np.where(judged, CORRECTION.verdict_weight, 1)
         # Between two languages with full word lists, a code mostly reveals its users' slang and topics, which
         # say nothing about a post's language. There, only a verdict teaches.
         has_full_list = np.array([*map(is_full, mixture.varieties)])[evidence.candidates]
@@ -209,9 +206,11 @@ class Corrector:
         importance = importance[:, None] * (judged[:, None] | ~both_full)
 
         tied = np.r_[self._ties, np.int16(-1)][columns]
-        learned = folds.learn(
+        is_unjudged = answered is None and posts is mixture.posts
+        learned = (is_unjudged and self._unjudged) or folds.learn(
             tied, start, targets, importance, partial(evidence.strength, self._is_repetitive)
         )
+        self._unjudged = learned if is_unjudged else self._unjudged
         sums = (self._start.weights + each[:, self._ties] for each in learned.weights)
         corrections = [replace(self._start, weights=each) for each in sums]
 

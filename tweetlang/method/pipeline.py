@@ -117,6 +117,9 @@ def learn(
         count = settings.relabel.rounds if settings.relabel.top_k else 0
         if judge:
             yield from _judged_rounds(JudgedRounds(judge, start, stages.restart, settings, report), count)
+        elif start.mixture and settings.corrects_lexicon:
+            # This learner learns nothing from its own flips, so one round only shows what it disputes.
+            yield from _plain_rounds(start, settings.relabel.top_k, min(count, 1))
         else:
             yield from _plain_rounds(start, settings.relabel.top_k, count)
 
