@@ -65,7 +65,7 @@ _label = lru_cache(maxsize=1024)(plain)
 def are_unaltered(keys: set[str]) -> bool:
     """Tell whether these are the keys of whole v1 tweets, with no field about privacy added to them."""
     is_tweet = {"id_str", "user", "retweet_count", "favorited", "truncated"} <= keys
-    added = keys - Line.__struct_fields__
+    added = keys.difference(Line.__struct_fields__)
     return is_tweet and not any(map(is_judged_by_value, added))
 
 
