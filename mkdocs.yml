@@ -3,9 +3,8 @@ site_description: Learn a language classifier from the often wrong language fiel
 strict: true
 
 theme:
-  name: material
-  font: false  # Web fonts would be fetched from another host.
-  features: [navigation.sections, content.code.copy]
+  name: readthedocs
+  highlightjs: false  # It would be fetched from another host.
 
 validation:
   omitted_files: warn

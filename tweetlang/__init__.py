@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 Source = str | PathLike[str]
 
 __all__ = ["AuthorHistory", "Classifier", "TweetlangError", "__version__", "audit", "load", "train"]
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 
 def __getattr__(name: str) -> type:

@@ -52,9 +52,11 @@ def test_its_reviews_still_apply_to_their_posts(expected, tmp_path):
     assert Counter(verdicts.filter(pl.col("queue") != "copy")["queue"]) == expected["verdicts"]
 
 
-def test_its_judges_are_not_asked_again_and_its_models_can_be_started_from(expected, tmp_path):
-    judge, texts = FunctionJudge(pytest.fail, "frozen", tmp_path / "judges"), list(expected["judged"])
-    assert judge.ask(None, texts) == list(expected["judged"].values())
+def test_its_judges_answers_can_be_adopted_and_its_models_can_be_started_from(expected, tmp_path):
+    judge, texts = FunctionJudge(pytest.fail, "frozen", "new", tmp_path), list(expected["judged"])
+    for saved in tmp_path.glob("judges/*.jsonl"):
+        saved.rename(judge.path)  # This is the changelog's upgrade step.
+    assert judge.known(None, texts) == list(expected["judged"].values())
     for name in expected["starts"]:
         assert "es" in Memory.of(tweetlang.load(tmp_path / name)).languages
 
