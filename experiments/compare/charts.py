@@ -1,4 +1,4 @@
-"""Draw a leaderboard's charts as SVG. A run has the same number and colour in all of them.
+"""Draw a leaderboard's charts as SVG. A run has the same colour in all of them.
 
 Runs' names can be long, so they are written in full, on lines of their own, and never as tick labels.
 """
@@ -93,11 +93,9 @@ def confusion(board: Board) -> str:
 
 
 def _shown(board: Board) -> list[tuple[Entry, str, str]]:
-    """Return the top runs, each with its name and colour. A twin has the number of its leaderboard row."""
-    rows = list(enumerate(board.entries, 1))
-    ordered = rows + [(place, twin) for place, entry in rows for twin in entry.twins]
-    named = zip(ordered, _COLOURS, strict=False)
-    return [(entry, fill(f"{place}. {entry.label}", _NAME_WIDTH), colour) for (place, entry), colour in named]
+    """Return the top runs, each with its name and colour. Runs that share another's row come last."""
+    ordered = [*board.entries, *(twin for entry in board.entries for twin in entry.twins)]
+    return [(one, fill(one.label, _NAME_WIDTH), hue) for one, hue in zip(ordered, _COLOURS, strict=False)]
 
 
 def _legend_height(runs: list[tuple[Entry, str, str]]) -> float:

@@ -92,5 +92,6 @@ def _best_stage(board: Board) -> str:
 
 
 def _rise(board: Board, before: float, after: float) -> str:
-    metric = board.truth.metric
-    return f"{metric} on {board.stage_basis} went from {figure(metric, before)} to {figure(metric, after)}"
+    old, new = (figure(board.truth.metric, score) for score in (before, after))
+    change = f"stayed at {new}" if old == new else f"went from {old} to {new}"
+    return f"{board.truth.metric} on {board.stage_basis} {change}"

@@ -107,5 +107,7 @@ def _disputed(board: Board) -> Iterator[Block]:
     yield Paragraph(f"The top {len(top)} differ on {len(found):,} of all {truth.distinct:,} distinct posts.")
     if rows:
         event = f"that the post is {name(top[0].run.target)}" if truth.one_target else "of its answer"
-        yield Paragraph(f"Each figure is the run’s probability {event}: ✓ right, ✗ wrong.", "note")
+        yield Paragraph(
+            f"Runs are numbered as above. A figure is the probability {event}: ✓ right, ✗ wrong.", "note"
+        )
         yield Table(["post", "truth", *(f"run {place + 1}" for place in range(len(top)))], rows, (0, 1))
