@@ -1,4 +1,4 @@
-"""`tweetlang.train`: the whole method on a data frame, with no MLflow store."""
+"""Implements `tweetlang.train`, which runs the whole method on a data frame and needs no MLflow store."""
 
 from __future__ import annotations
 
@@ -28,11 +28,24 @@ COLUMNS = ("text", "code", "given", "label", "language", "score", "stage")
 
 @dataclass(eq=False, repr=False)
 class Training:
-    """The frames are pandas if the posts were, and `labels` then has the posts' index."""
+    """The result of `tweetlang.train`. Its frames are pandas frames if the posts were one.
+
+    Attributes
+    ----------
+    classifier : Classifier
+        The trained classifier.
+    labels : DataFrame
+        One row for each row of the posts, in order, with its `given` and corrected `label`, its `language`,
+        the classifier's `score`, and the `stage` that changed the label. A pandas frame has the posts' index.
+    evaluations : DataFrame
+        The metrics after each stage.
+    log : list of str
+        The lines that training printed.
+    """
 
     classifier: Classifier
-    labels: Any  # a row for each row of the posts, in order
-    evaluations: Any  # the figures after each stage
+    labels: Any  # The type follows that of the posts.
+    evaluations: Any
     log: list[str]
 
     def __repr__(self) -> str:
@@ -40,7 +53,7 @@ class Training:
 
 
 class Teaching(NamedTuple):
-    """What a person brings beside the posts. See `tweetlang.train`."""
+    """The arguments of `tweetlang.train` that supply knowledge beyond the posts."""
 
     judge: str | Function | None
     examples: Any
@@ -59,6 +72,7 @@ def train(
     progress: bool | Callable[[str], None],
     choices: dict[str, Any],
 ) -> Training:
+    """Read the frame, run the stages and collect the result. `tweetlang.train` documents the arguments."""
     settings, log = settings_from(choices), []
     check_options(settings.train.options, settings.train.loss)
     if workers is not None:
@@ -84,23 +98,23 @@ def train(
         study = prepare(corpus, settings.target, gold, None, examples, memory)
     for note in study.notes:
         say(note.replace("data.label", "label=").replace("in eval.gold", "given"))
-    course = TrainingRun(study, settings)
-    for line, _ in course.follow(judge, workers=workers, progress=show):
+    run = TrainingRun(study, settings)
+    for line, _ in run.follow(judge, workers=workers, progress=show):
         say(line)
     with Progress(show, "labelling the posts"):
-        labels = course.labels()
+        labels = run.labels()
     say(count_to_quote(labels, settings.target))
     if isinstance(frame, pl.DataFrame | pl.LazyFrame):
-        return Training(course.fit.classifier, labels.select(COLUMNS), course.evaluations(), log)
+        return Training(run.fit.classifier, labels.select(COLUMNS), run.evaluations(), log)
     import pandas as pd
     import pyarrow as pa
 
     table = labels.select(COLUMNS).to_pandas(types_mapper={pa.bool_(): pd.BooleanDtype()}.get)
-    return Training(course.fit.classifier, table.set_axis(frame.index), course.evaluations().to_pandas(), log)
+    return Training(run.fit.classifier, table.set_axis(frame.index), run.evaluations().to_pandas(), log)
 
 
 def _labelled(key: str, posts: Any, text: str | None, label: Any) -> pl.DataFrame | None:
-    """Posts whose languages are known, from a frame or a file."""
+    """Read posts whose languages are known from a frame or a file. An error names the argument `key`."""
     try:
         if isinstance(posts, str | PathLike):
             return read_gold(str(posts), keys=None).posts
@@ -110,5 +124,5 @@ def _labelled(key: str, posts: Any, text: str | None, label: Any) -> pl.DataFram
 
 
 def _print(line: str) -> None:
-    """Notebooks show standard error in red, as if something were wrong."""
+    """Print progress to standard error, except in a notebook, which would show that in red."""
     print(line, file=sys.stdout if "ipykernel" in sys.modules else sys.stderr, flush=True)

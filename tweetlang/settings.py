@@ -13,9 +13,9 @@ from tweetlang.languages import ALL, name, resolve
 from tweetlang.languages.table import listed_scripts
 from tweetlang.runtime.errors import TweetlangError
 
-MODEL = "model"  # as a judge: the rounds ask nobody
-LLM = "llm"  # as a judge: the language model of `LlmSettings`
-RETIRED = ("mixture.samples", "mixture.fragments")  # stored configs hold them
+MODEL = "model"  # As the value of `relabel.judge`, this means that there is no judge.
+LLM = "llm"  # This one means the language model of `LlmSettings`.
+RETIRED = ("mixture.samples", "mixture.fragments")  # Keys that only old stored configs hold.
 
 _NEEDS_A_JUDGE = "there is no relabel.judge, and the last stage already corrects every disputed label"
 _SWITCHED_OFF = {"prefilter": {"rule": "none"}, "mixture": {"enabled": False}, "relabel": {"rounds": 0}}
@@ -46,10 +46,12 @@ class FeatureSettings:
 
 @dataclass
 class PrefilterSettings:
-    rule: str = "script"
-    chars: str = ""  # when given, these replace the rule
-    made_for: str | None = None  # the only target to which `chars` may be applied
-    mined: int = 10  # how many characters the rule `mined` picks
+    """The stage that rules a language out for posts by their script or their characters."""
+
+    rule: str = "script"  # "script", "mined" (characters found in the posts) or "none".
+    chars: str = ""  # If given, a post with any of these characters is not in the target.
+    made_for: str | None = None  # The only target to which `chars` may be applied.
+    mined: int = 10  # How many characters the rule "mined" picks.
 
     def check(self) -> None:
         check_choice("prefilter.rule", self.rule, ["none", "script", "mined"])
@@ -85,12 +87,14 @@ class MixtureSettings:
 
 @dataclass
 class RelabelSettings:
-    top_k: int = 100
+    """The rounds, each of which flips labels, asks the judge and trains again."""
+
+    top_k: int = 100  # How many labels a round flips, and how many posts it asks about.
     rounds: int = 3
-    judge: str | None = None  # MODEL, LLM, a field of the posts, or file.py:function; none: the model
-    trust: str = "auto"  # auto: test the judge and weigh its answers; always: take them as facts
-    ranking: str = "in_sample"  # for models that are learned from scratch
-    folds: int = 3  # for the ranking `out_of_fold`
+    judge: str | None = None  # MODEL (the default), LLM, a field of the posts, or file.py:function.
+    trust: str = "auto"  # "auto" tests the judge and weighs its answers. "always" takes them as facts.
+    ranking: str = "in_sample"  # How the from-scratch learner finds the labels that it disputes.
+    folds: int = 3  # For the ranking "out_of_fold".
 
     def check(self) -> None:
         check_range("relabel.top_k", self.top_k, 0)
@@ -123,12 +127,14 @@ class LlmSettings:
 
 @dataclass
 class TrainSettings:
-    shuffles: int = 4
+    """How Vowpal Wabbit (VW) is run."""
+
+    shuffles: int = 4  # The number of models that are averaged. For the correction, they are folds.
     passes: int = 1
     loss: str = "logistic"
-    bits: int = 21
-    options: str = "--adaptive --invariant -l 2"  # further Vowpal Wabbit options
-    most_posts: int = 1_000_000  # that VW learns; of more, a random sample
+    bits: int = 21  # The from-scratch learner hashes features into 2 ** bits weights.
+    options: str = "--adaptive --invariant -l 2"  # Further options for VW.
+    most_posts: int = 1_000_000  # Of more posts than this, VW learns a random sample.
 
     def check(self) -> None:
         check_range("train.shuffles", self.shuffles, 1, 1000)
@@ -140,6 +146,8 @@ class TrainSettings:
 
 @dataclass
 class Settings:
+    """All the settings of one run. docs/sweeps.md describes each key."""
+
     target: str = "en"
     seed: int = 0
     authors: bool = True  # whether an author's other posts count as evidence for a post's label
@@ -211,7 +219,7 @@ def inert_keys(settings: Settings) -> dict[str, str]:
 
 
 def settings_from(choices: Mapping[str, Any]) -> Settings:
-    """Checked settings from keywords: `relabel={"top_k": 50}`, `relabel__top_k` or `"relabel.top_k"`."""
+    """Make settings from keys such as `relabel` (with a dict), `relabel__top_k` or `relabel.top_k`."""
     settings = Settings()
     for key, value in choices.items():
         _assign(settings, "", key.replace("__", ".").split("."), value)
@@ -220,6 +228,7 @@ def settings_from(choices: Mapping[str, Any]) -> Settings:
 
 
 def _assign(group: Any, prefix: str, path: list[str], value: Any) -> None:
+    """Set the key at `path` within a group of settings, after checking its name and type."""
     key, *rest = path
     if key not in vars(group):
         inner = (
@@ -254,7 +263,7 @@ def _assign(group: Any, prefix: str, path: list[str], value: Any) -> None:
 
 
 def one_language(written: str, key: str) -> str:
-    """Resolve an option's language. One of its several scripts is refused: the answer would cover all."""
+    """Resolve an option's language. A script, as in hi-Latn, is refused, since all count as one language."""
     try:
         code = resolve(written)
     except TweetlangError as error:
