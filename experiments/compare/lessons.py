@@ -35,9 +35,8 @@ def lessons(board: Board) -> Iterator[str]:
         yield _best_stage(board)
     if _ROUND_SIZE_KEYS & idle_keys and all(entry.run.judge == MODEL for entry in board.members):
         yield (
-            "With relabel.judge=model, a round only flips labels to what the model already believes. To make "
-            "the rounds count, give a judge (relabel.judge=FIELD, FILE.py:FUNCTION or llm), or answer the "
-            "Teach queue of `python -m experiments.review` and run the sweep again."
+            "Without a judge, the rounds have nothing new to learn. To make them count, give a judge "
+            "(relabel.judge=FIELD, FILE.py:FUNCTION or llm), or use the Teach queue of `experiments.review`."
         )
 
 

@@ -12,4 +12,3 @@ params:
   mixture.corpus_share: interval(0.1, 0.8)
   mixture.code_trust: interval(0.4, 1)
   mixture.evenness: tag(log, interval(0.01, 3))
-  relabel.top_k: 0,100
