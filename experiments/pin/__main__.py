@@ -1,7 +1,5 @@
 """`python -m experiments.pin`: make a run the production classifier, list the pins, or roll back."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 

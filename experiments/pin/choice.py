@@ -1,7 +1,5 @@
 """Choose the run when `pin` is given none: the winner of the latest sweep, and never of an older one."""
 
-from __future__ import annotations
-
 from mlflow import MlflowClient
 
 from experiments.command import say

@@ -1,7 +1,5 @@
 """Paired significance tests of a model against the one in use, and against its own mixture stage."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 

@@ -3,8 +3,6 @@
 A new pin is staged in full and then swapped in atomically. All are plain folders that can be copied anywhere.
 """
 
-from __future__ import annotations
-
 import ctypes
 import os
 import shutil

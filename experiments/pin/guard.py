@@ -1,7 +1,5 @@
 """The checks that a model must pass before it replaces the folder's pin or the registered model."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from mlflow import MlflowClient

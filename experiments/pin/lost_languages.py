@@ -1,7 +1,5 @@
 """Find the languages that the model in use has learned, and that a new model has lost."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 
 import polars as pl

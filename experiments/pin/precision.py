@@ -3,8 +3,6 @@
 The threshold is chosen on one half of the truth, and its precision and recall are reported on the other.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from datetime import UTC, datetime

@@ -1,7 +1,5 @@
 """Pin a model, or roll back. Every step is idempotent, so repeating a killed command finishes it."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple

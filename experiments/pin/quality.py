@@ -1,7 +1,5 @@
 """Measure a pin for its card: its own answers, at its own threshold, on the truth of its run."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -4,8 +4,6 @@ The files are stored as a logged model, and not among the run's artifacts. `mlfl
 while a version uses it, but deletes a run's artifacts regardless.
 """
 
-from __future__ import annotations
-
 import os
 import shutil
 from contextlib import suppress

@@ -3,8 +3,6 @@
 `subjects` loads the posts, `queues` orders them, `server` serves `page/`, and `summary` measures thresholds.
 """
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from experiments.records import Run

@@ -1,7 +1,5 @@
 """python -m experiments.review: check a run's labels, or a model's answers on any posts, by eye."""
 
-from __future__ import annotations
-
 import argparse
 import glob
 import shlex

@@ -1,7 +1,5 @@
 """Suggest languages for what a reviewer has typed so far."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from tweetlang.languages import NOT, is_obscure, name

@@ -1,7 +1,5 @@
 """The review queues: which posts a reviewer sees, in what order, and what the page says about each."""
 
-from __future__ import annotations
-
 import threading
 from dataclasses import replace
 from pathlib import Path

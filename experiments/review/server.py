@@ -1,7 +1,5 @@
 """The review page's web server. It listens on loopback, and answers only those who hold its link."""
 
-from __future__ import annotations
-
 import logging
 import secrets
 import socket

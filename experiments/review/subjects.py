@@ -1,7 +1,5 @@
 """What is under review: the posts and labels of a run, or any posts as a model classifies them."""
 
-from __future__ import annotations
-
 import shlex
 from dataclasses import dataclass, field, replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The table of precision and recall by threshold, with advice, for the page and the terminal."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import polars as pl

@@ -1,7 +1,5 @@
 """The Teach queue, which runs a `Teacher` in the background so that the reviewer never waits for it."""
 
-from __future__ import annotations
-
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 import polars as pl

@@ -5,8 +5,6 @@ so each verdict is weighted by the inverse of its stratum's sampling rate. The i
 set of posts under review, and come from Monte Carlo draws of how many unjudged posts are in the target.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import pairwise
 

@@ -1,7 +1,5 @@
 """Reproducible random draws, made by hashing: buckets for keys, and the order of the review queues."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from hashlib import blake2b
 

@@ -5,8 +5,6 @@ is truth, which runs are scored on. Any other is a correction, which runs learn 
 the copies of its post, which share a `key`. docs/reviewing.md describes the format.
 """
 
-from __future__ import annotations
-
 import os
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator

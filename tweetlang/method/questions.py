@@ -3,8 +3,6 @@
 The rounds use this to question a judge, and the review page's Teach queue to question a person.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 
 import numpy as np

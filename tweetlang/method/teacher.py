@@ -5,8 +5,6 @@ It ranks the guesses for each post, chooses the next questions, and previews wha
 never stored: the next run learns from the verdicts themselves.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
