@@ -1,73 +1,87 @@
-"""The mixture's posteriors about varieties, as labels."""
+"""Turns the fitted mixture's posteriors over varieties into a label for each post.
+
+A label is a *class*: a language with `target=all`, and otherwise the target or not. Class 0 stands for every
+language that has no class of its own. See `labels/classes.py`.
+"""
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from tweetlang.labels.classes import UNLABELLED, Values, numbered
 from tweetlang.labels.posts import Posts
 from tweetlang.languages import count_alike
 from tweetlang.mixture.em import MixtureModel, Posteriors, softmax
 from tweetlang.mixture.expectation import Matrix
+from tweetlang.runtime.columns import join
 from tweetlang.text.tokenize import Floats
 
-CANDIDATES = 6  # varieties that are kept in mind for each post
+CANDIDATES = 6  # The correction chooses among this many varieties for each post.
 
 
 class Findings(NamedTuple):
-    """Of each post."""
+    """What the mixture concludes about the posts. Each array is (post,) unless noted."""
 
-    values: Values
-    certainty: Floats  # from 0 to 1
-    unreviewed: Values  # its label, if neither a verdict nor the prefilter had a say
-    other_varieties: Values  # its likeliest variety among those of the first class
-    wrong_class: Floats  # the chance that its code rules out its class
-    wrong_language: Floats  # or its language
-    candidates: Values  # post x a few: the varieties that it could be in, the likeliest first
-    log_odds: Matrix  # of those, as a lexicon would give them that had not learned from the post
+    values: Values  # The label.
+    certainty: Floats  # From 0, where the label is no likelier than not, to 1.
+    unreviewed: Values  # The label that the post would get without verdicts and the prefilter.
+    other_varieties: Values  # The likeliest variety among those of class 0.
+    wrong_class: Floats  # The probability that the post's code rules out its true class.
+    wrong_language: Floats  # The probability that the code rules out its true language.
+    candidates: Values  # (post, candidate): the likeliest varieties, in order.
+    log_odds: Matrix  # (post, candidate): as a lexicon would give them that had not learned from the post.
 
 
-def label_posts(model: MixtureModel, posts: Posts, limits: pl.Series, prior: Floats, heat: float) -> Findings:
-    """The lexicon has this `prior` for each variety, and weighs words `heat` times as much as the mixture."""
+def label_posts(
+    model: MixtureModel, posts: Posts, limits: pl.Series, prior: Floats, word_scale: float
+) -> Findings:
+    """Label every post within its `limits`, which are the languages that verdicts and the prefilter allow.
+
+    `Findings.log_odds` imitates a lexicon that has the log-probability `prior` for each variety, and weighs
+    the words `word_scale` times as much as the mixture does.
+    """
     classes, data = posts.classes, model.data
-    of_varieties = classes.of(model.varieties.languages)
-    used = np.union1d(of_varieties, [0, 1])  # the classes that have a variety
-    members = (of_varieties[:, None] == used).astype(np.float32)
-    alike = np.array(count_alike(classes.names))
+    class_of = classes.of(model.varieties.languages)
+    used = np.union1d(class_of, [0, 1])  # Only these classes can be chosen.
+    members = (class_of[:, None] == used).astype(np.float32)  # (variety, used class)
+    alike = np.array(count_alike(classes.names))  # (class, class): whether the two are scored as one.
     admitted = np.array([np.ones(len(classes), bool), *map(classes.admitted, numbered(posts.codes)[0])])
-    standing = np.where(classes.contradict(limits, posts.given), np.int16(UNLABELLED), posts.given)
+    within_limits = np.where(classes.contradict(limits, posts.given), np.int16(UNLABELLED), posts.given)
 
-    def choose(chances: Matrix, given: Values) -> tuple[Values, Floats]:
-        """A code stays if it counts as the likeliest language, or if neither has a variety."""
-        together = chances @ alike[np.ix_(used, used)].astype(np.float32)
-        sure = together.max(axis=1)
-        best = used[np.where(together == sure[:, None], chances, -1).argmax(axis=1)]
+    def choose(probabilities: Matrix, given: Values) -> tuple[Values, Floats]:
+        """Return the likeliest class and its certainty, from the (post, used class) probabilities.
+
+        The given label stays if it is scored as that class, or if no variety could have confirmed it and the
+        post seems to be in an unknown language.
+        """
+        pooled = probabilities @ alike[np.ix_(used, used)].astype(np.float32)
+        highest = pooled.max(axis=1)
+        best = used[np.where(pooled == highest[:, None], probabilities, -1).argmax(axis=1)]
         stays = (given != UNLABELLED) & (alike[given, best] | ~np.isin(given, used) & (best == 0))
-        return np.where(stays, given, best).astype(np.int16), np.clip(2 * sure - 1, 0, 1)
+        return np.where(stays, given, best).astype(np.int16), np.clip(2 * highest - 1, 0, 1)
 
-    def read(posteriors: Posteriors) -> tuple[NDArray[Any], ...]:
-        part, limited = posteriors.posts, posteriors.limited @ members
-        codes, by_words = data.codes[part], heat * posteriors.by_words + prior
+    def label_batch(posteriors: Posteriors) -> Findings:
+        batch, by_class = posteriors.posts, posteriors.limited @ members
+        codes, by_words = data.codes[batch], word_scale * posteriors.by_words + prior
         candidates = likeliest(np.maximum(softmax(by_words), posteriors.limited))
-        return (
-            *choose(limited, standing[part]),
-            choose(posteriors.free @ members, posts.given[part])[0],
-            np.where(of_varieties == 0, posteriors.limited, -1).argmax(axis=1).astype(np.int16),
-            (limited * ~admitted[:, used][codes]).sum(axis=1),
-            (posteriors.limited * ~data.names[codes]).sum(axis=1),
-            candidates,
-            np.take_along_axis(by_words, candidates, 1),
+        return Findings(
+            *choose(by_class, within_limits[batch]),
+            unreviewed=choose(posteriors.free @ members, posts.given[batch])[0],
+            other_varieties=np.where(class_of == 0, posteriors.limited, -1).argmax(axis=1).astype(np.int16),
+            wrong_class=(by_class * ~admitted[:, used][codes]).sum(axis=1),
+            wrong_language=(posteriors.limited * ~data.names[codes]).sum(axis=1),
+            candidates=candidates,
+            log_odds=np.take_along_axis(by_words, candidates, 1),
         )
 
-    return Findings(*map(np.concatenate, zip(*model.map_posteriors("mixture: labelling", read), strict=True)))
+    return join(model.map_posteriors("mixture: labelling", label_batch))
 
 
 def likeliest(scores: Matrix) -> Values:
-    """Row x `CANDIDATES`: the columns with the highest scores, in order."""
+    """Return the `CANDIDATES` columns with the highest scores in each row, the highest first."""
     count = min(CANDIDATES, scores.shape[1])
     some = np.sort(np.argpartition(-scores, count - 1, axis=1)[:, :count], axis=1)
     order = np.argsort(-np.take_along_axis(scores, some, 1), axis=1, kind="stable")

@@ -1,4 +1,8 @@
-"""The varieties that some posts call for: the listed ones that they hold, and those that must be learned."""
+"""Chooses the varieties that take part in EM, by classifying the posts with the starter.
+
+A listed variety takes part if the posts seem to hold its language. A *learned* variety is added for a language
+that has no list, or that the posts write unlike any of its lists. It starts from its *seed* posts.
+"""
 
 from __future__ import annotations
 
@@ -18,25 +22,30 @@ from tweetlang.mixture.constants import CONSTANTS
 from tweetlang.mixture.listed import Listed
 from tweetlang.text.alphabet import DENSE_SCRIPTS
 
-SURE = 0.9  # the probability from which the starter's answer explains a post
-MOST_UNKNOWN = 0.6  # the share of its words that the starter may lack
-FEWEST_POSTS = 5  # that carry a code, for them to make a variety
-FEWEST_WORDS = 4  # in a post, for the starter's doubt to say that it is spelled in another way
-MOST_LISTED, MOST_LEARNED = 100, 60  # languages beyond those that the user names; varieties
-DEFAULT_CODE = "en"  # every platform's, so it vouches for no post
+SURE = 0.9  # From this probability on, the starter's answer explains a post.
+MOST_UNKNOWN = 0.6  # It does not explain a post if it lacks more than this share of the words.
+FEWEST_POSTS = 5  # A code needs this many posts to start a variety.
+FEWEST_WORDS = 4  # The starter's doubt about a shorter post is no sign of another variety.
+MOST_LISTED, MOST_LEARNED = 100, 60  # These bound the cost of EM. What the user names comes on top.
+DEFAULT_CODE = "en"  # It is every platform's default, so it is no evidence for a new variety.
 
 
 class Choice(NamedTuple):
-    listed: NDArray[np.bool_]  # of each listed variety
-    learned: list[str]  # tags
-    seeds: NDArray[np.int32]  # for each post, the learned variety that it starts in, or -1
-    is_latin: NDArray[np.bool_]  # of each post: whether it has no other script
-    too_rare: list[str]  # codes that have neither a list nor a variety
+    """The varieties that take part."""
+
+    listed: NDArray[np.bool_]  # (list,): whether it takes part.
+    learned: list[str]  # The tags of the learned varieties.
+    seeds: NDArray[np.int32]  # (post,): the place in `learned` of the variety that it starts in, or -1.
+    is_latin: NDArray[np.bool_]  # (post,): whether it has only Latin letters.
+    too_rare: list[str]  # Codes that have neither a list nor enough posts for a variety.
 
 
 def choose_varieties(posts: Posts, listed: Listed) -> Choice:
+    """Choose among the lists, and find the seeds of the learned varieties."""
     classifier = starter.load_starter()
     codes, probabilities = classifier.classify(posts.texts)
+    # `named` is the post's verdict or else its code, and `found` is the starter's answer. A post `counts` if
+    # it may be learned from and is no copy.
     table = pl.DataFrame(
         {
             "named": pl.select(pl.coalesce(posts.verdicts, posts.codes)).to_series(),
@@ -76,7 +85,7 @@ def choose_varieties(posts: Posts, listed: Listed) -> Choice:
 
 
 def _is_a_part(tag: str) -> bool:
-    """Whether a variety is only some of its language's scripts, as Japanese without kana is.
+    """Tell whether a variety uses only some of its language's scripts, as Japanese without kana does.
 
     The mixture would give it the posts that the language explains worst, and it would then take Chinese.
     """
@@ -84,19 +93,20 @@ def _is_a_part(tag: str) -> bool:
 
 
 def _codes(table: pl.DataFrame) -> set[str]:
+    """Return the languages that the column `named` affirms."""
     sets = table["named"].drop_nulls()
     return {code for each in sets if not each.startswith(NOT) for code in each.split()} - {UNKNOWN}
 
 
 def _found(table: pl.DataFrame) -> pl.Series:
-    """The languages of which the starter is sure once, or finds a few posts."""
+    """Return the languages of which the starter is sure in one post, or expects a few posts."""
     found = table.group_by("found").agg(posts=pl.col("probability").sum(), best=pl.col("probability").max())
     found = found.filter((pl.col("best") >= SURE) | (pl.col("posts") >= FEWEST_POSTS / 2))
     return found.sort("posts", "found", descending=True)["found"].head(MOST_LISTED)
 
 
 def _without_false_friends(table: pl.DataFrame, texts: pl.Series, classifier: Classifier) -> pl.DataFrame:
-    """A language with a full list does not explain a post that has its script but not its words."""
+    """Distrust the starter where it names a language with a full list, but lacks most of the post's words."""
     named, found = pl.col("named"), pl.col("found")
     full = [code for code in LISTED if is_full(code)]
     is_suspect = (
@@ -111,24 +121,26 @@ def _without_false_friends(table: pl.DataFrame, texts: pl.Series, classifier: Cl
 
 
 def _seed_tags(table: pl.DataFrame, known: set[str], asked_for: set[str]) -> pl.Series:
-    """For each post, the learned variety that it starts in, if any.
+    """Return the tag of the learned variety that each post starts in, or null.
 
-    A language without a list starts from all its posts. A listed one gets a further variety in a script
-    where most of its posts are like no list: Arabic in Latin letters, say, had that no list.
+    A language without a list starts from all the posts that name it. A listed language gets a further variety
+    in a script if most of its posts in that script resemble no list, as Thai in Latin letters would.
     """
 
     def alike(column: str) -> pl.Expr:
         return pl.col(column).replace({each: scored_as(each) for each in table[column].drop_nulls().unique()})
 
     named, judged, group = pl.col("named"), pl.col("judged"), ["named", "script"]
-    is_one = pl.col("counts") & ~named.str.contains(f" |^{NOT}|^{UNKNOWN}$")
+    names_one = pl.col("counts") & ~named.str.contains(f" |^{NOT}|^{UNKNOWN}$")
     is_listed, is_own = named.is_in(known), alike("named") == alike("found")
     explained = (pl.col("probability") >= SURE) & (pl.col("found") != UNKNOWN)
+    # An odd post is not found to be in the language that it names, nor clearly in another. A foreign one is
+    # clearly in another, which suggests that the code is wrong, not that the language has a new variety.
     odd = ~is_own & (judged | ~explained & pl.col("long") & (named != DEFAULT_CODE))
     foreign = ~is_own & ~judged & explained & (pl.col("found") != "en")
     own = table.filter("counts").group_by(language=alike("found"), script="script").len("own")
     table = table.with_columns(
-        seed=is_one & (~is_listed | odd), foreign=is_one & foreign, language=alike("named")
+        seed=names_one & (~is_listed | odd), foreign=names_one & foreign, language=alike("named")
     )
     table = table.join(own, ["language", "script"], "left", maintain_order="left")
     seeds, others = pl.col("seed").sum().over(group), pl.col("foreign").sum().over(group)

@@ -1,7 +1,7 @@
-"""The mixture stage: infer each post's hidden language from its words and its code, and label it by that.
+"""The entry point of the mixture stage, which `method/pipeline.py` calls.
 
-Each language with a word list is anchored by it, so that it cannot drift into another. A language without one
-starts from the posts that carry its code, or from examples. `em.py` has the model.
+It infers each post's hidden language from its words and its language code. The result is a label for each
+post, and a lexicon that the learner goes on to correct.
 """
 
 from __future__ import annotations
@@ -41,37 +41,34 @@ from tweetlang.text.vocabulary import Vocabulary
 
 @dataclass(eq=False)
 class Mixture:
+    """The result of the stage."""
+
     posts: Posts
-    varieties: list[str]  # the language of each that took part
-    too_rare: list[str]  # codes that too few posts carry for their language to be learned
+    varieties: list[str]  # The language of each variety that took part in EM.
+    too_rare: list[str]  # Codes without a list that too few posts carry for their language to be learned.
     lexicon: Lexicon
     findings: Findings
-    words: Vocabulary  # the lexicon's
-    grams: Grams  # by which it spells other words
+    words: Vocabulary  # The words of the lexicon's rows.
+    grams: Grams  # The n-grams of its spelling model.
 
     def relabel(self, labels: Labels) -> Labels:
-        """Label every post that has words. The less sure of a label, the less the post counts in training."""
+        """Give every post with words the mixture's label, and its certainty as a training weight."""
         certainty = np.where(labels.locked, np.float32(1), self.findings.certainty)
         labels = labels.change(self.posts.has_words, self.findings.values, "mixture")
         return replace(labels, certainty=certainty)
 
     def languages(self, values: Values) -> pl.Series:
-        """The language of each post, as far as it has these labels: the first class holds many."""
-        named = pl.Series("language", self.posts.classes.names).gather(np.maximum(values, 0))
-        return named.zip_with(
-            pl.Series(values > 0), pl.Series(self.varieties).gather(self.findings.other_varieties)
-        )
+        """Return each post's language under these labels. In class 0 it is the likeliest of that class."""
+        labelled = pl.Series("language", self.posts.classes.names).gather(np.maximum(values, 0))
+        others = pl.Series(self.varieties).gather(self.findings.other_varieties)
+        return labelled.zip_with(pl.Series(values > 0), others)
 
     @property
     def table(self) -> pl.DataFrame:
-        """code, language, posts: who writes what."""
+        """The number of `posts` for each pair of a given `code` and an inferred `language`."""
         table = pl.DataFrame({"code": self.posts.codes, "language": self.languages(self.findings.values)})
-        return (
-            table.filter(self.posts.has_words)
-            .group_by("code", "language")
-            .len("posts")
-            .sort("code", "language")
-        )
+        counts = table.filter(self.posts.has_words).group_by("code", "language").len("posts")
+        return counts.sort("code", "language")
 
     @property
     def wrong_share(self) -> float | None:
@@ -80,6 +77,7 @@ class Mixture:
 
     @property
     def note(self) -> str:
+        """A sentence on the result, for the run's log."""
         rare = (
             f"; not learned, with no list and under {FEWEST_POSTS} posts: {', '.join(self.too_rare)} "
             "(give examples to teach them)"
@@ -96,9 +94,10 @@ class Mixture:
             return wrong
         return f"{wrong}, and {self.wrong_share:.1%} are wrong about {name(self.posts.target)} or not"
 
-    def _mean(self, chances: NDArray[np.float32]) -> float | None:
-        judged = self.posts.has_words & self.posts.codes.is_not_null().to_numpy()
-        return float(chances[judged].mean(dtype=float)) if judged.any() else None
+    def _mean(self, probabilities: NDArray[np.float32]) -> float | None:
+        """Return the mean over the posts that have both words and a code, if there are any."""
+        coded = self.posts.has_words & self.posts.codes.is_not_null().to_numpy()
+        return float(probabilities[coded].mean(dtype=float)) if coded.any() else None
 
 
 def estimate_mixture(
@@ -106,10 +105,8 @@ def estimate_mixture(
 ) -> Mixture:
     """Fit the mixture to the posts, or load the result of an identical fit from the cache."""
     # Settings that the mixture does not read are reset, so that they do not change the cache key or the file.
-    features = (
-        replace(settings.features, fold_scripts=True) if settings.corrects_lexicon else FeatureSettings()
-    )
-    options = replace(settings.mixture, lexicon=True)
+    features = settings.features if settings.corrects_lexicon else FeatureSettings()
+    features, options = replace(features, fold_scripts=True), replace(settings.mixture, lexicon=True)
 
     def compute() -> Arrays:
         progress(f"mixture: reading the word lists and {len(posts):,} posts")
@@ -117,10 +114,8 @@ def estimate_mixture(
 
     key = digest("mixture", posts.key, fingerprint(labels.limits), options, features)
     found = cache.remember(key, compute)
-    lexicon, parts = (
-        from_arrays(found)[0],
-        (from_named(kind, found) for kind in (Findings, Vocabulary, Grams)),
-    )
+    parts = (from_named(kind, found) for kind in (Findings, Vocabulary, Grams))
+    lexicon = from_arrays(found)[0]
     assert isinstance(lexicon, Lexicon)
     return Mixture(posts, found["present"].tolist(), found["too_rare"].tolist(), lexicon, *parts)
 
@@ -149,9 +144,8 @@ def _fit(
         everything = Varieties(listed, list(map(language_of, choice.learned)), features)
         places = np.r_[np.flatnonzero(choice.listed), len(listed.tags) : len(everything)]
         estimate = estimate.among(everything, spelling, places)
-    del spelling
     lexicon, words, order = export(estimate, featuriser, posts.target)
-    del estimate
+    del estimate, spelling  # Their spelling tables are the largest arrays of a small run.
     # A lexicon for one target expects other languages than these posts hold. The correction must not learn
     # to undo that, so it is then given the corpus's own prior.
     prior = np.log(lexicon.shares)[np.argsort(order)][places]
@@ -168,7 +162,7 @@ def _fit(
 
 
 def _excusing_mixed(findings: Findings, posts: Posts, classifier: Classifier) -> Findings:
-    """A code is not counted as wrong when a real part of its post is in that language."""
+    """Count a code as right if a substantial span of its post is in that language."""
     disputed = np.flatnonzero((findings.wrong_language > 0.5) & posts.codes.is_not_null().to_numpy())
     codes = posts.codes.gather(disputed).str.split(" ").list.first()
     excused = disputed[holds(classifier, posts.texts.gather(disputed), codes.to_list())]
