@@ -1,4 +1,4 @@
-"""Teaching a language that the lists lack, keeping a variety's labels, and learning on top of a model.
+"""Measures how well a language without a list is taught by examples, and how well `start=` keeps it.
 
 python benchmarks/teaching.py [DATA_FOLDER]
 """
@@ -18,8 +18,8 @@ from tweetlang.languages import normalise
 from tweetlang.mixture.listed import read_lists
 from tweetlang.reading import Fields, read_gold, read_posts
 
-EXAMPLES = 20
-OTHER_POSTS = 6000  # of the stream, among which a language of world/social is hidden
+EXAMPLES, MANY_EXAMPLES = 20, 200
+OTHER_POSTS = 6000  # A language of world/social is hidden among this many posts of the stream.
 QUICK = {"progress": False, "prefilter": "none", "mixture": {"every_language": False}}
 
 
@@ -40,7 +40,11 @@ def taken_out(language: str, script: str = "") -> Iterator[None]:
 
 
 def taught(posts: pl.DataFrame, gold: pl.DataFrame, language: str, wrong: str) -> list[object]:
-    """`posts` have `text`, `code` and `truth`. The language's get the `wrong` code, or become examples."""
+    """Return a row of the table for one language, which is taken out of the lists.
+
+    `posts` has `text`, `code` and `truth`. A few of the language's posts become examples, and the others get
+    the `wrong` code.
+    """
     own = posts.filter(truth=language)
     examples = own.head(EXAMPLES).select("text", lang="truth")
     posts = pl.concat(
@@ -72,6 +76,7 @@ def teach(data: Path, stream: pl.DataFrame, social: pl.DataFrame, languages: lis
 
 
 def keep_a_variety(stream: pl.DataFrame, social: pl.DataFrame) -> None:
+    """Check that posts in an unusual script keep their right code, with and without a list of it."""
     print_header("Arabic in Latin letters, labelled `ar`", "posts", "kept", "the stream's wrong labels found")
     is_romanised = pl.col("truth").is_in(["ar", "aeb"]) & ~pl.col("text").str.contains(r"\p{Arabic}")
     own = social.filter(is_romanised).with_columns(code=pl.lit("ar"))
@@ -90,7 +95,23 @@ def keep_a_variety(stream: pl.DataFrame, social: pl.DataFrame) -> None:
         row("without its list")
 
 
+def keep_a_language(data: Path, stream: pl.DataFrame) -> None:
+    """Teach Tsonga by examples alone, and update the model twice with posts that lack it."""
+    print_header(f"{MANY_EXAMPLES} examples of `ts`", "recall")
+    africa = read_posts(posts_in(data, "africa"), Fields(extra=("true_lang",))).posts
+    examples = africa.filter(pl.col("field:true_lang") == "ts").select("text", lang=pl.lit("ts"))
+    unseen = read_gold(data / "africa" / "gold.jsonl.gz").posts.filter(code="ts")["text"]
+    parts = stream.sample(3 * OTHER_POSTS, seed=0, shuffle=True).iter_slices(OTHER_POSTS)
+    given = {"examples": examples.head(MANY_EXAMPLES)}
+    with taken_out("ts"):
+        for title, posts in zip(("as taught", "after one update", "after two"), parts, strict=True):
+            classifier = tweetlang.train(posts, "text", "code", "all", **given, **QUICK).classifier
+            print_row([title, f"{(classifier.detect(unseen) == 'ts').mean():.0%}"])
+            given = {"start": classifier}
+
+
 def start_from(data: Path) -> None:
+    """Learn africa, and then iberia on top of it."""
     print_header("error", "africa", "iberia")
     golds = [read_gold(data / corpus / "gold.jsonl.gz").posts for corpus in ("africa", "iberia")]
     classifier = None
@@ -113,6 +134,7 @@ def main() -> None:
     social = social.select("text", code=code, truth=code)
     teach(arguments.data, stream, social, arguments.languages)
     keep_a_variety(stream, social)
+    keep_a_language(arguments.data, stream)
     start_from(arguments.data)
 
 

@@ -102,12 +102,10 @@ class Memory:
     def as_arrays(self) -> Arrays:
         """Return the arrays that a model file stores under `memory/`."""
         tags = pl.Enum(list(self.posts))
+        by_variety = {name: [getattr(self, name).get(tag, 0) for tag in self.posts] for name in _BY_VARIETY}
         return {
             "tags": np.array(list(self.posts), str),
-            **{
-                name: np.array([getattr(self, name).get(tag, 0) for tag in self.posts], np.float32)
-                for name in _BY_VARIETY
-            },
+            **{name: np.array(values, np.float32) for name, values in by_variety.items()},
             "taught": np.array(self.taught, str),
             "sources": np.array(self.sources, str),
             "outlines": self.outlines,

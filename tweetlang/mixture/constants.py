@@ -1,4 +1,10 @@
-"""The tuned constants of the mixture."""
+"""The tuned constants of the mixture, which every run logs.
+
+Each comment ends with what the constant is worth: how a benchmark changes when the constant is neutralised.
+Errors are in points, for the mixture's lexicon before the correction. "Teaching" is the F1, in points, of a
+language that is taken out of the lists and given 20 examples. A smoothing prior has no neutral value, and so
+no figure. Limits on time and memory stand beside the code that they limit.
+"""
 
 from __future__ import annotations
 
@@ -6,47 +12,67 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
+class Calibration:
+    """How a lexicon's priors and confidence are set for the task that it will serve."""
+
+    evenness: float  # The default for `mixture.evenness`.
+    prior_scale: float  # A factor for the log-probabilities of the varieties.
+    word_scale: float  # A factor for the evidence of the words.
+    english: float  # Log-odds that are added for English once,
+    english_spelled: float  # and for each word that has no row.
+
+
+@dataclass(frozen=True)
 class MixtureConstants:
-    back_off: float = 4.0
-    back_off_per_type: float = 5.0
-    lengthening: float = 0.03
-    list_spelling_power: float = 0.5
-    corpus_spelling_weight: float = 2.0
-    corpus_grams: int = 25_000
-    rare_cutoff: float = 1.5
-    public_rows: float = 0.0
-    learned_background: float = 0.02
-    unknown_coverage: float = 0.1
-    unknown_penalty: float = 5.5
-    unknown_fit_few: float = 0.38
-    unknown_fit_many: float = 0.22
-    unlisted_posts: float = 700
-    borrowing_prior: float = 2000
-    most_borrowing: float = 0.3
-    code_prior: float = 10
-    verdict_weight: float = 3.0
-    newcomer: float = 0.02
-    named_start: float = 0.7
-    taught: float = 0.5
-    vouched: float = 30
-    growth: float = 1.05
-    own: bool = True
-    native: bool = True
-    mute_unknown: bool = True
-    false_friends: bool = True
-    corpus_half: float = 2000
-    thin_share: float = 0.7
-    thin_half: float = 1000
-    new_penalty: float = 3.0
-    new_penalty_half: float = 5000
-    shares_prior: float = 100
-    flattening: float = 0.85
-    rare_favour: float = 0.25
-    english: float = 1.0
-    evenness_all: float = 0.4
-    evenness_one: float = 1.5
-    prior_scale: float = 0.77
-    word_scale: float = 0.62
+    """A *full* list covers most running words of its language, and a *thin* one does not."""
+
+    # Spelling.
+    back_off: float = 4.0  # Pseudo-counts for the next shorter history: a smoothing prior.
+    back_off_per_type: float = 5.0  # More for each distinct letter that followed the history.
+    lengthening: float = 0.03  # The probability that a letter is doubled for emphasis.
+    list_spelling_power: float = 0.5  # A listed word teaches spelling by its frequency to this power.
+    corpus_spelling_weight: float = (
+        2.0  # A word of the corpus counts as so many listed ones. At 1: teaching -11.
+    )
+
+    # The corpus's word counts against the lists. The weight is half its limit at the given number of words.
+    thin_corpus_share: float = 0.7  # `mixture.corpus_share` for a thin list or none. At 0.4: africa +0.2.
+    full_list_words: float = 2000  # A smoothing prior.
+    thin_list_words: float = 1000  # At 2,000: teaching -2.
+
+    # Varieties without a list.
+    learned_background: float = 0.02  # They start with this share of an average list. At 1: teaching -83.
+    new_share: float = 0.02  # Their share of the posts in the first iteration. At 0: teaching -7.
+    new_penalty: float = 3.0  # Log-odds against them. At 0: teaching -12 for one language, +10 for another.
+    new_penalty_words: float = 5000  # Half of that penalty is left at so many words.
+    taught_penalty: float = 0.5  # The share of it for a variety that a person vouches for. At 1: teaching -4.
+    verdict_weight: float = (
+        3.0  # A post with a verdict teaches as much as so many others. At 1: teaching -1 to -7.
+    )
+    growth: float = 1.05  # EM goes on while such a variety grows by this factor. Without: teaching -2.
+    unlisted_posts: float = 700  # Their posts in a million of the world's: a smoothing prior.
+
+    # The unknown variety.
+    unknown_coverage: float = 0.1  # The share of its words that are in some list.
+    unknown_penalty: float = 5.5  # Log-odds against it, so that a few odd words are not enough.
+    unknown_fits: tuple[float, float] = (0.38, 0.22)  # See `Speller.fit_unknown`; for 100 and 350 lists.
+
+    # EM.
+    borrowing_prior: float = 2000  # Words' worth of belief in `mixture.borrowing`. If fixed: africa +0.5.
+    code_prior: float = 10  # Posts' worth of belief in P(variety | code): a smoothing prior.
+    shares_prior: float = 100  # Posts' worth of belief in the world's shares: a smoothing prior.
+    # Words are not independent, so a post's evidence is scaled by `inverse_temperature / words ** power`.
+    inverse_temperature: float = 1.35
+    length_power: float = 0.28
+
+    # The lexicon.
+    world_share_power: float = 0.85  # It flattens the world's shares in the prior. At 1: world/short +1.4.
+    row_share_power: float = 0.25  # Words compete for rows by their variety's share to this power.
+    # Among all languages, a rare one must not take the short posts of a common one. Against one target, any
+    # other language is as good an answer as the right one. Without the terms for English: umass +0.2.
+    for_all: Calibration = Calibration(0.4, 0.77, 0.62, 0, -1)
+    for_one: Calibration = Calibration(1.5, 1.0, 1.0, 0.25, -2)
+    for_starter: Calibration = Calibration(0.0, 0.95, 0.82, 0, 0)
 
 
 CONSTANTS = MixtureConstants()

@@ -18,10 +18,9 @@ from scipy.sparse import coo_array, csr_array
 
 from tweetlang.classifier.lexicon import Tempering
 from tweetlang.mixture.constants import CONSTANTS
-from tweetlang.mixture.estimate import Estimate
+from tweetlang.mixture.estimate import CorpusWords, Estimate
 from tweetlang.mixture.expectation import Matrix, OwnCounts, WordProbabilities, add_evidence, find_native
 from tweetlang.mixture.observations import Observations
-from tweetlang.mixture.select_varieties import DEFAULT_CODE
 from tweetlang.mixture.spelling import Uses
 from tweetlang.mixture.varieties import word_priors
 from tweetlang.runtime.progress import Progress
@@ -31,11 +30,12 @@ from tweetlang.text.vocabulary import Tokens
 
 T = TypeVar("T")
 
-TEMPERING = Tempering(inverse_temperature=1.35, power=0.28, sure=2.5, sure_a_letter=0.5)
-WORDS_A_POST = 12
-MOST_ITERATIONS = 20
+# The last two values only let the scorer stop reading a text early. See `Tempering`.
+TEMPERING = Tempering(CONSTANTS.inverse_temperature, CONSTANTS.length_power, sure=2.5, sure_a_letter=0.5)
+MOST_ITERATIONS = 20  # The limit for the extra iterations of `MixtureModel.fit`.
 MOST_POSTS_SCORED = 4_000_000  # Without verdicts, extra iterations stop once so many posts have been scored.
 LEAST_COUNT = 0.05  # A smaller count of a word in a variety neither teaches spelling nor is remembered.
+_WORDS_A_POST = 12  # The memory counts posts, and the rate of borrowing is weighted by words.
 _RULED_OUT = 1000  # These log-odds stand for impossible, and keep the arithmetic finite.
 _BATCH = 8192  # The number of posts that a thread scores at once.
 
@@ -52,40 +52,33 @@ class Posteriors(NamedTuple):
 class MixtureModel:
     """The state of EM: the current `estimate`, and each post's likeliest variety."""
 
-    def __init__(
-        self, data: Observations, settings: MixtureSettings, workers: int, progress: Progress
-    ) -> None:
+    def __init__(self, data: Observations, settings: MixtureSettings, workers: int, progress: Progress):
         self.data, self._settings, self._workers, self._progress = data, settings, workers, progress
         self.varieties = varieties = data.varieties
-        self._tokens, self._post_lengths = data.tokens, data.tokens.totals
+        self._tempering = TEMPERING.scales_for(data.tokens.totals)  # (post,)
         self._listed = varieties.listed_probabilities(varieties.listed.find(data.vocabulary.keys))
         self._borrowing = np.full(len(varieties), settings.borrowing, np.float32)
         self._joint = np.zeros(data.names.shape)  # (code, variety): the expected number of posts.
-        named = np.bincount(data.codes, data.weights, len(data.names)) @ self._named(varieties.world_shares)
-        k = CONSTANTS.named_start
-        shares = (
-            k * named / max(named.sum(), 1)
-            + (1 - k) * varieties.world_shares
-            + CONSTANTS.newcomer * varieties.is_learned
-        )
+        shares = varieties.world_shares + CONSTANTS.new_share * varieties.is_learned
         self.shares = (shares / shares.sum()).astype(np.float32)
 
         # A learned variety is "taught" if a verdict, a user's word list or an earlier model vouches for it.
-        by_verdicts = np.bincount(data.seeds[data.judged] + 1, minlength=len(varieties) + 1)[1:]
-        remembered = np.isin([*data.tags, ""], list(data.memory.posts))
+        by_verdicts = np.bincount(data.seeds[data.posts.is_named] + 1, minlength=len(varieties) + 1)[1:]
+        remembered = np.isin([*data.tags, ""], list(data.posts.memory.posts))
         self._is_taught = varieties.is_learned & (remembered | (by_verdicts > 0))
         self.likeliest = np.maximum(data.seeds, 0)
         self._confidence = (data.seeds >= 0).astype(np.float32)
-        self._native = np.ones(len(self._tokens.words), np.float32)
+        self._native = np.ones(len(data.tokens.words), np.float32)  # (token,): P(it is not borrowed).
         self._counts = np.zeros((data.vocabulary.size, len(varieties)), np.float32)
-        self._learn_words(np.ones_like(self._native))
+        self._learn_words()
 
     def fit(self) -> None:
         """Run `mixture.iterations` iterations, and more while a variety without a full list still grows.
 
         A language that starts from a few examples needs those to gather its posts.
         """
-        affordable = MOST_ITERATIONS if self.data.judged.any() else MOST_POSTS_SCORED // len(self.likeliest)
+        posts = self.data.posts
+        affordable = MOST_ITERATIONS if posts.is_named.any() else MOST_POSTS_SCORED // len(posts)
         for iteration in range(max(min(affordable, MOST_ITERATIONS), self._settings.iterations)):
             before = self.estimate.posts
             self._expect(f"mixture: iteration {iteration + 1}")
@@ -106,10 +99,9 @@ class MixtureModel:
             posts, limited = posteriors.posts, posteriors.limited
             found[posts], self._confidence[posts] = limited.argmax(axis=1), limited.max(axis=1)
             tokens, own = self._batch(posts)
-            if CONSTANTS.native:
-                find_native(tokens, self._words, self._weights, own, marginals, found[posts], self._native)
+            find_native(tokens, self._words, self._weights, own, marginals, found[posts], self._native)
             cells = data.codes[posts], np.arange(len(limited))
-            return csr_array((data.weights[posts], cells), (len(data.names), len(limited))) @ limited
+            return csr_array((data.posts.weights[posts], cells), (len(data.names), len(limited))) @ limited
 
         self._joint = np.sum(self._score(doing, record), axis=0, dtype=float)
         self.likeliest = found
@@ -117,85 +109,62 @@ class MixtureModel:
     def _maximise(self) -> None:
         """Re-estimate each variety's share, words and borrowing from the posts that it was given."""
         self._progress("mixture: counting words")
-        data, tokens, variety = self.data, self._tokens, self._tokens.spread(self.likeliest)
-        weight = tokens.spread(data.weights * self._confidence)
-        words, native = (
-            np.bincount(variety, w, len(self.varieties)) for w in (weight, weight * self._native)
-        )
-        earlier, pull = WORDS_A_POST * data.by_variety(data.memory.posts), CONSTANTS.borrowing_prior
-        borrowed = words - native + earlier * data.by_variety(data.memory.borrowing)
-        rate = (borrowed + pull * self._settings.borrowing) / (words + earlier + pull)
-        self._borrowing = np.minimum(rate, CONSTANTS.most_borrowing).astype(np.float32)
-
-        # A listed language learns a word only as far as its list and spelling expect it. Else it would drift.
-        prior = self._words.prior
-        here, anywhere = prior[tokens.words, variety], (prior @ self.shares)[tokens.words]
-        trusted = self.varieties.is_learned[variety] | tokens.spread(data.judged) | (not CONSTANTS.own)
-        token_weights = np.where(trusted, np.float32(1), here / (here + anywhere)) * self._native
-        del prior, here, anywhere, weight, trusted, variety, self._words
-        self._learn_words(token_weights)
+        data, tokens, memory = self.data, self.data.tokens, self.data.posts.memory
+        variety, weight = tokens.spread(self.likeliest), tokens.spread(data.posts.weights * self._confidence)
+        words = np.bincount(variety, weight, len(self.varieties))
+        borrowed = np.bincount(variety, weight * (1 - self._native), len(self.varieties))
+        # The rate is smoothed towards `mixture.borrowing`, and towards what an earlier model found.
+        earlier, prior = _WORDS_A_POST * data.by_variety(memory.posts), CONSTANTS.borrowing_prior
+        borrowed += earlier * data.by_variety(memory.borrowing) + prior * self._settings.borrowing
+        self._borrowing = (borrowed / (words + earlier + prior)).astype(np.float32)
+        del weight, variety, self._words  # In a large corpus these would double the peak memory.
+        self._learn_words()
         self.shares = self.estimate.shares
         self._weights = self.estimate.weights(self.shares)
 
-    def _learn_words(self, token_weights: Floats) -> None:
-        """Count each token for its post's variety, with these weights, and update the `estimate`."""
-        tokens, data, varieties, speller = self._tokens, self.data, self.varieties, self.data.speller
-        teaches = self._confidence * (data.weights > 0) * np.where(data.judged, CONSTANTS.verdict_weight, 1)
-        if (
-            self._is_taught.any() and CONSTANTS.mute_unknown
-        ):  # Else the unknown variety would learn its words, and keep its posts.
+    def _learn_words(self) -> None:
+        """Count each token that is not borrowed for its post's variety, and update the `estimate`."""
+        tokens, data, varieties, speller = self.data.tokens, self.data, self.varieties, self.data.speller
+        teaches = self._confidence * data.posts.learnable
+        teaches[data.posts.is_named] *= CONSTANTS.verdict_weight
+        if self._is_taught.any():  # Else the unknown variety would learn its words, and keep its posts.
             teaches *= self.likeliest != len(varieties) - 1
-        self._own = token_weights * tokens.spread(teaches.astype(np.float32))
+        self._own = self._native * tokens.spread(teaches)
         dense = data.remembered.toarray(out=self._counts)
         cells = tokens.words * np.int64(len(varieties)) + tokens.spread(self.likeliest)
-        np.add.at(dense.reshape(-1), cells, self._own * tokens.spread(data.weights))
+        np.add.at(dense.reshape(-1), cells, self._own * tokens.spread(data.posts.weights))
         counts = csr_array(dense)
 
         gram_counts = speller.count(data.vocabulary, spelling_uses(counts), len(varieties))
         gram_counts += data.prior_grams
         costs = speller.costs(gram_counts, data.remembered_grams)
         speller.fit_unknown(costs, varieties.fits)
-        words = counts.sum(axis=0, dtype=float) + data.by_variety(data.memory.dropped)
-        posts = self._joint.sum(axis=0) + data.by_variety(data.memory.posts)
+        words = counts.sum(axis=0, dtype=float) + data.by_variety(data.posts.memory.dropped)
+        posts = self._joint.sum(axis=0) + data.by_variety(data.posts.memory.posts)
+        corpus = CorpusWords(data.vocabulary, data.shared, counts)
         self.estimate = Estimate(
-            varieties,
-            self._settings,
-            speller,
-            costs,
-            data.vocabulary,
-            data.shared,
-            counts,
-            words,
-            posts,
-            self._borrowing,
+            varieties, self._settings, speller, costs, corpus, words, posts, self._borrowing
         )
         prior, scales = word_priors(data.vocabulary, self._listed, 1 - varieties.coverage, speller, costs)
         self._words = WordProbabilities(prior, dense, scales, data.vocabulary.spans, data.vocabulary.trusts)
         self._weights = self.estimate.weights(self.shares)
 
-    def _named(self, shares: Floats) -> Matrix:
-        """Return (code, variety): each code's unit mass, split by `shares` among the varieties it names."""
-        named = self.data.names * shares
-        return named / np.maximum(named.sum(axis=1, keepdims=True), 1e-30)
-
     def _batch(self, posts: slice) -> tuple[Tokens, OwnCounts]:
-        tokens = self._tokens._replace(bounds=self._tokens.bounds[posts.start :])
+        tokens = self.data.tokens._replace(bounds=self.data.tokens.bounds[posts.start :])
         return tokens, OwnCounts(self.likeliest[posts], self._own)
 
     def _score(self, doing: str, use: Callable[[Posteriors, Floats], T]) -> list[T]:
         """Compute the posteriors in parallel batches. `use` is also given each token's `P(word)`."""
         data = self.data
         # The prior of P(variety | code) says that a code names the post's language half of the time.
-        given_code = self._joint + CONSTANTS.code_prior * (self._named(self.shares) + self.shares) / 2
+        named = data.names * self.shares
+        named /= np.maximum(named.sum(axis=1, keepdims=True), 1e-30)
+        given_code = self._joint + CONSTANTS.code_prior * (named + self.shares) / 2
         code_evidence = self._settings.code_trust * np.log(given_code / self.shares).astype(np.float32)
         log_prior = np.log(self.shares) - self.varieties.penalty + code_evidence  # (code, variety)
-        log_prior -= (
-            np.where(self._is_taught, CONSTANTS.taught, 1).astype("f")
-            * self.estimate.new_penalty
-            * ~data.names
-        )
+        penalty = self.estimate.new_penalty * np.where(self._is_taught, CONSTANTS.taught_penalty, 1)
+        log_prior -= penalty.astype(np.float32) * ~data.names
         marginals = np.empty_like(self._native)
-        vouched = data.names & ~self.varieties.named([DEFAULT_CODE])
 
         def score(start: int) -> T:
             posts = slice(start, min(start + _BATCH, len(self.likeliest)))
@@ -203,12 +172,10 @@ class MixtureModel:
             tokens, own = self._batch(posts)
             words = np.zeros((posts.stop - start, len(self.varieties)), np.float32)
             add_evidence(tokens, self._words, self._weights, own, words[0].copy(), marginals, words)
-            words *= TEMPERING.scales_for(self._post_lengths[posts])[:, None]
+            words *= self._tempering[posts, None]
             log_odds = words + log_prior[data.codes[posts]]
             # A variety that starts from a few posts in mixed scripts must not drift into their Latin half.
             log_odds[np.ix_(data.is_latin[posts], data.not_latin)] -= _RULED_OUT
-            # A post that fits badly, but fits the language of its code best, is that language spelled freely.
-            log_odds[vouched[data.codes[posts], log_odds[:, :-1].argmax(axis=1)], -1] -= CONSTANTS.vouched
             free = limited = softmax(log_odds)
             if len(some := np.flatnonzero(data.limits[posts])):
                 limited = free.copy()

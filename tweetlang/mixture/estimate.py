@@ -2,20 +2,28 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, eye_array
 
 from tweetlang.mixture.constants import CONSTANTS
 from tweetlang.mixture.expectation import VarietyWeights, borrowing_by_span
-from tweetlang.mixture.listed import ListSpelling
 from tweetlang.mixture.spelling import Costs, Speller
 from tweetlang.mixture.varieties import Varieties
 from tweetlang.settings import MixtureSettings
 from tweetlang.text.tokenize import Floats
 from tweetlang.text.vocabulary import Vocabulary
+
+
+class CorpusWords(NamedTuple):
+    """The words of the corpus, and how often each variety used them."""
+
+    vocabulary: Vocabulary
+    shared: NDArray[np.bool_]  # (word,): whether a model may store the word. See `privacy.py`.
+    counts: csr_array  # (word, variety)
 
 
 @dataclass(eq=False)
@@ -26,9 +34,7 @@ class Estimate:
     settings: MixtureSettings
     speller: Speller
     costs: Costs  # The spelling model.
-    vocabulary: Vocabulary  # The words of the corpus.
-    shared: NDArray[np.bool_]  # (word,): whether a model may store the word. See `privacy.py`.
-    counts: csr_array  # (word, variety)
+    corpus: CorpusWords
     words: NDArray[np.float64]  # (variety,): the total count, with the words that an earlier model dropped.
     posts: NDArray[np.float64]  # (variety,)
     borrowing: Floats  # (variety,): the probability that a word of a post is from another language.
@@ -36,14 +42,11 @@ class Estimate:
     @classmethod
     def without_posts(cls, varieties: Varieties, settings: MixtureSettings) -> Estimate:
         """Return the estimate from the word lists alone, which the starter is compiled from."""
-        orders, size = (varieties.features.min_n, varieties.features.max_n), len(varieties)
-        spelling, no_words = (
-            varieties.listed.spelling(*orders),
-            varieties.listed.vocabulary.take(np.arange(0)),
-        )
-        words = no_words, np.zeros(0, bool), csr_array((0, size), dtype=np.float32), np.zeros(size)
-        posts = np.zeros(size), np.full(size, settings.borrowing, np.float32)
-        return cls(varieties, settings, Speller(spelling.grams, *orders), spelling.costs, *words, *posts)
+        speller, costs, _ = varieties.listed.spelling(varieties.features)
+        no_words, zeros = varieties.listed.vocabulary.take(np.arange(0)), np.zeros(len(varieties))
+        corpus = CorpusWords(no_words, np.zeros(0, bool), csr_array((0, len(varieties)), dtype=np.float32))
+        borrowing = np.full(len(varieties), settings.borrowing, np.float32)
+        return cls(varieties, settings, speller, costs, corpus, zeros, zeros, borrowing)
 
     @property
     def shares(self) -> Floats:
@@ -57,7 +60,7 @@ class Estimate:
 
         A new variety spells like an average of all languages, and would otherwise take every odd post.
         """
-        newness = CONSTANTS.new_penalty_half / (CONSTANTS.new_penalty_half + self.words)
+        newness = CONSTANTS.new_penalty_words / (CONSTANTS.new_penalty_words + self.words)
         return (CONSTANTS.new_penalty * newness * self.varieties.is_learned).astype(np.float32)
 
     def weights(self, shares: Floats) -> VarietyWeights:
@@ -66,36 +69,23 @@ class Estimate:
         The more words of a variety the corpus holds, the more they count against its list.
         """
         varieties = self.varieties
-        most = np.where(varieties.is_full, self.settings.corpus_share, CONSTANTS.thin_share)
-        half = np.where(varieties.is_full, CONSTANTS.corpus_half, CONSTANTS.thin_half)
+        most = np.where(varieties.is_full, self.settings.corpus_share, CONSTANTS.thin_corpus_share)
+        half = np.where(varieties.is_full, CONSTANTS.full_list_words, CONSTANTS.thin_list_words)
         from_corpus = varieties.with_word_weight(most * self.words / (self.words + half))
         per_count = (from_corpus / np.maximum(self.words, 1e-3)).astype(np.float32)
         borrowing, english = borrowing_by_span(self.borrowing), varieties.languages.index("en")
         return VarietyWeights(1 - from_corpus, per_count, shares.astype(np.float32), borrowing, english)
 
-    def among(self, varieties: Varieties, spelling: ListSpelling, places: NDArray[np.int64]) -> Estimate:
+    def among(self, varieties: Varieties, list_costs: Costs, places: NDArray[np.int64]) -> Estimate:
         """Return this estimate among the varieties of all lists, where its own have these `places`.
 
-        The others have no posts, and keep the lists' `spelling`. For an n-gram that only the corpus added,
-        they back off to its longest suffix in the lists' table.
+        The others have no posts, and keep the spelling of their lists, `list_costs`.
         """
-        rows = np.arange(len(self.costs))
-        for _ in range(self.speller.max_n):
-            rows = np.where(rows < len(spelling.costs), rows, self.speller.shorter[rows])
-        costs = np.empty((len(rows), len(varieties)), np.uint8)
-        costs[:, : varieties.lists] = spelling.costs[rows, :-1]
-        costs[:, places] = self.costs
+        costs = np.empty((len(list_costs), len(varieties)), np.uint8)
+        costs[:, : varieties.lists], costs[:, places] = list_costs[:, :-1], self.costs
         words, posts = np.zeros((2, len(varieties)))
         borrowing = np.full(len(varieties), self.settings.borrowing, np.float32)
         words[places], posts[places], borrowing[places] = self.words, self.posts, self.borrowing
-        cells = self.counts.data, places[self.counts.indices], self.counts.indptr
-        counts = csr_array(cells, (self.vocabulary.size, len(varieties)))
-        return replace(
-            self,
-            varieties=varieties,
-            costs=costs,
-            counts=counts,
-            words=words,
-            posts=posts,
-            borrowing=borrowing,
-        )
+        counts = self.corpus.counts @ eye_array(len(varieties), dtype=np.float32, format="csr")[places]
+        corpus = self.corpus._replace(counts=counts)
+        return Estimate(varieties, self.settings, self.speller, costs, corpus, words, posts, borrowing)

@@ -32,16 +32,9 @@ from tweetlang.text.vocabulary import Tokens, Vocabulary
 WRITES_IN = 0.1  # A variety gets columns for a script if it uses it this much, relative to its main user.
 
 
-class Calibration(NamedTuple):
-    """How a lexicon's priors and confidence are set for the task that it will serve."""
-
-    evenness: float  # The default for `mixture.evenness`.
-    prior_scale: float  # A factor for the log-probabilities of the varieties.
-    word_scale: float  # A factor for the evidence of the words.
-    english: tuple[float, float]  # Log-odds added for English: once, and for each word that is spelled.
-
-
 class Exported(NamedTuple):
+    """A lexicon, and how it relates to the mixture."""
+
     lexicon: Lexicon
     words: Vocabulary  # The words of its rows, from row 1 on.
     varieties: NDArray[np.int64]  # For each of its varieties, the number in the mixture.
@@ -50,9 +43,11 @@ class Exported(NamedTuple):
 def export(model: Estimate, featuriser: Featuriser, target: str) -> Exported:
     """Compile the model into a lexicon for one `target` language, or for `ALL`. It changes `model.costs`."""
     varieties, settings, speller = model.varieties, model.settings, model.speller
-    calibration = _calibration(model, target)
+    for_all = CONSTANTS.for_all if model.posts.any() else CONSTANTS.for_starter
+    calibration = for_all if target == ALL else CONSTANTS.for_one
     evenness = calibration.evenness if settings.evenness is None else settings.evenness
-    world = varieties.world_shares**CONSTANTS.flattening  # Later posts will hold languages that these lack.
+    # Later posts will hold languages that these lack.
+    world = varieties.world_shares**CONSTANTS.world_share_power
     shares = (model.shares + evenness * world / world.sum()) / (1 + evenness)
     weights, is_target = model.weights(shares), varieties.named(same_language(target))
     speller.fit_unknown(model.costs, varieties.fits)
@@ -61,7 +56,7 @@ def export(model: Estimate, featuriser: Featuriser, target: str) -> Exported:
 
     words, in_lists, in_corpus, worth = _choose_words(model, weights)
     # Row -1 of the padded counts is empty, and serves the words that the corpus lacks.
-    counts = vstack([model.counts, csr_array((1, len(order)), dtype=np.float32)], "csr")[in_corpus]
+    counts = vstack([model.corpus.counts, csr_array((1, len(order)), dtype=np.float32)], "csr")[in_corpus]
     whole = varieties.listed_probabilities(in_lists) + counts.multiply(weights.per_count / weights.prior)
     word_rows, kept = pack_words(_evidence(model, weights, words, whole, order), worth, len(order))
 
@@ -71,9 +66,8 @@ def export(model: Estimate, featuriser: Featuriser, target: str) -> Exported:
     prior = np.log(shares * np.where(is_target, settings.target_weight, 1)) - varieties.penalty
     prior = calibration.prior_scale * prior - model.new_penalty
     numbers = np.stack([prior, *map(np.log, (spelled * shares, shares, model.borrowing))], dtype=np.float32)
-    numbers[[PRIOR, UNLISTED], weights.english] += (
-        np.array(calibration.english) * CONSTANTS.english * bool(words.size)
-    )
+    if words.size:  # English has the most words to learn from, so a word without a row is seldom English.
+        numbers[[PRIOR, UNLISTED], weights.english] += calibration.english, calibration.english_spelled
     lexicon = Lexicon(
         featuriser,
         [varieties.languages[each] for each in order],
@@ -89,14 +83,6 @@ def export(model: Estimate, featuriser: Featuriser, target: str) -> Exported:
         order=speller.max_n,
     )
     return Exported(lexicon, words.take(kept), order)
-
-
-def _calibration(model: Estimate, target: str) -> Calibration:
-    if target != ALL:
-        return Calibration(CONSTANTS.evenness_one, 1.0, 1.0, (0.25, -2))
-    if model.posts.any():
-        return Calibration(CONSTANTS.evenness_all, CONSTANTS.prior_scale, CONSTANTS.word_scale, (0, -1))
-    return Calibration(0.0, 0.95, 0.82, (0, 0))
 
 
 def _gram_rows(model: Estimate, rank: Floats) -> tuple[GramRows, Keys, NDArray[np.int64]]:
@@ -128,7 +114,7 @@ def _choose_words(
 
     Return them, with each one's place in the lists and in the corpus (or -1) and its expected frequency.
     """
-    varieties, corpus, listed = model.varieties, model.vocabulary, model.varieties.listed
+    varieties, listed, (corpus, shared, counts) = model.varieties, model.varieties.listed, model.corpus
     # The candidates are the listed words, followed by the words that only the corpus has.
     places = listed.find(corpus.keys)
     unlisted = np.flatnonzero(places < 0)
@@ -139,13 +125,12 @@ def _choose_words(
     def frequencies(shares: Floats) -> NDArray[np.float64]:
         words, columns, in_list = listed.uses
         total = np.bincount(words, in_list * (shares * varieties.coverage)[columns], len(in_corpus))
-        total[places] += model.counts @ (weights.per_count * shares) * model.shared
+        total[places] += counts @ (weights.per_count * shares) * shared
         return total
 
-    row_weights = [VARIETIES[tag].row_weight for tag in listed.tags] + [1] * (
-        len(varieties) - varieties.lists
-    )
-    worth = frequencies(weights.share**CONSTANTS.rare_favour * np.array(row_weights, np.float32))
+    favour = weights.share**CONSTANTS.row_share_power
+    favour[: varieties.lists] *= [VARIETIES[tag].row_weight for tag in listed.tags]
+    worth = frequencies(favour)
     count = min(model.settings.vocabulary, np.count_nonzero(worth))
     best = np.flatnonzero(worth >= np.partition(worth, -count)[-count])
     best = np.sort(best[np.argsort(-worth[best], kind="stable")[:count]])
@@ -169,11 +154,8 @@ def _evidence(
     ordered = VarietyWeights(*(each.take(order, axis=-1) for each in weights[:-1]), english)
 
     def evidence_of(some: NDArray[np.int64]) -> Matrix:
-        own, ones, numbers = (
-            words.take(some),
-            np.ones(len(some), np.float32),
-            np.arange(len(some), dtype=np.int32),
-        )
+        own, ones = words.take(some), np.ones(len(some), np.float32)
+        numbers = np.arange(len(some), dtype=np.int32)
         prior, scales = word_priors(own, whole[some], spelled, model.speller, model.costs)
         # The counts are already in the prior, so a scale of 0 switches off those that the E step would add.
         probabilities = WordProbabilities(prior, prior, 0 * scales, own.spans, own.trusts)

@@ -17,7 +17,7 @@ from tweetlang.labels.memory import Arrays
 from tweetlang.languages import table
 from tweetlang.languages.lists import WordList, separator_of, word_list
 from tweetlang.mixture.constants import CONSTANTS
-from tweetlang.mixture.spelling import UNKNOWN_ORDER, Costs, Grams, Speller, Uses
+from tweetlang.mixture.spelling import SCRIPT_ROWS, UNKNOWN_ORDER, Costs, Grams, Speller, Uses
 from tweetlang.runtime.cache import digest, user_cache
 from tweetlang.runtime.columns import take
 from tweetlang.settings import FeatureSettings
@@ -36,7 +36,7 @@ _BLOCK = 32  # The number of lists whose n-grams are counted at once.
 class ListSpelling(NamedTuple):
     """The spelling model of the lists alone."""
 
-    grams: Grams
+    speller: Speller
     costs: Costs  # It has a column for each list, and a last one for the unknown variety.
     background: Floats  # (gram,): the counts of an average list, for the short grams only.
 
@@ -58,9 +58,8 @@ class Listed:
         """Return the lists that the mask keeps. They share this vocabulary."""
         words, varieties, weights = take(self.uses, kept[self.uses.varieties])
         uses = Uses(words, kept.cumsum(dtype=np.int32)[varieties] - 1, weights)
-        return Listed(
-            [self.tags[at] for at in np.flatnonzero(kept)], self.coverage[kept], self.vocabulary, uses
-        )
+        tags = [self.tags[at] for at in np.flatnonzero(kept)]
+        return Listed(tags, self.coverage[kept], self.vocabulary, uses)
 
     def find(self, keys: Keys) -> NDArray[np.int64]:
         """Return the place of each word in the vocabulary, or -1."""
@@ -79,26 +78,15 @@ class Listed:
         rank = np.arange(len(varieties)) - np.r_[0, np.bincount(varieties).cumsum()][varieties]
         words, varieties, frequencies = take(self.uses, rank < SPELLING_WORDS)
         sizes = np.bincount(varieties).astype(np.float32)[varieties]
-        return Uses(
-            words, varieties, _normalised(frequencies**CONSTANTS.list_spelling_power, varieties) * sizes
-        )
+        weights = _normalised(frequencies**CONSTANTS.list_spelling_power, varieties)
+        return Uses(words, varieties, weights * sizes)
 
-    def spelling(self, min_n: int, max_n: int) -> ListSpelling:
-        """Return the spelling model of these lists for runs of `min_n` to `max_n` letters."""
-        min_n = max(min_n, 2)  # Single letters are always modelled.
-        key = digest(
-            "spelling",
-            self.tags,
-            self.coverage,
-            min_n,
-            max_n,
-            CONSTANTS.back_off,
-            CONSTANTS.back_off_per_type,
-            CONSTANTS.lengthening,
-            CONSTANTS.list_spelling_power,
-        )
-        found = user_cache().remember(key, lambda: self._learn_spelling(min_n, max_n))
-        return ListSpelling(from_named(Grams, found), found["costs"], found["background"])
+    def spelling(self, features: FeatureSettings) -> ListSpelling:
+        """Return the spelling model of these lists, for the n-gram lengths of the settings."""
+        orders = max(features.min_n, 2), features.max_n  # Single letters are always modelled.
+        key = digest("spelling", self.tags, self.coverage, orders)
+        found = user_cache().remember(key, lambda: self._learn_spelling(*orders))
+        return ListSpelling(Speller(from_named(Grams, found), *orders), found["costs"], found["background"])
 
     def _learn_spelling(self, min_n: int, max_n: int) -> Arrays:
         uses, lists = self.spelling_uses(), len(self.tags)
@@ -106,14 +94,14 @@ class Listed:
         worth = np.bincount(uses.words, uses.weights / np.sqrt(np.bincount(uses.varieties))[uses.varieties])
         chosen = np.argsort(-worth, kind="stable")[: min(np.count_nonzero(worth), GRAMS_FROM)]
         grams = Grams.of_scripts().extended(self.vocabulary.take(chosen), worth[chosen], GRAMS, max_n)
-        speller, scripts = Speller(grams, min_n, max_n), np.flatnonzero(grams.orders == 0)[1:]
+        speller = Speller(grams, min_n, max_n)
 
         costs, background, letters = [], np.zeros(len(grams.keys), np.float32), []
         for start in range(0, lists, _BLOCK):
             block = take(uses, slice(*uses.varieties.searchsorted(np.int32([start, start + _BLOCK]))))
             block = block._replace(varieties=block.varieties - start)
             counts = speller.count(self.vocabulary, block, min(_BLOCK, lists - start))
-            letters.append(counts[scripts].sum(axis=0))
+            letters.append(counts[1:SCRIPT_ROWS].sum(axis=0))
             background += counts @ (1 / letters[-1])
             costs.append(speller.costs(counts))
         background *= np.median(np.concatenate(letters)) / lists * (grams.orders <= UNKNOWN_ORDER)
@@ -123,9 +111,7 @@ class Listed:
 
 def named(*tables: Any) -> Arrays:
     """Flatten named tuples of arrays into the dictionary that a `Cache` stores."""
-    return {
-        f"{type(each).__name__}.{name}": array for each in tables for name, array in each._asdict().items()
-    }
+    return {f"{type(t).__name__}.{name}": array for t in tables for name, array in t._asdict().items()}
 
 
 def from_named(kind: Any, arrays: Arrays) -> Any:
@@ -135,7 +121,7 @@ def from_named(kind: Any, arrays: Arrays) -> Any:
 
 def unknown_counts(background: Floats) -> Floats:
     """Return the gram counts of the unknown variety: the average list's, with no script left rare."""
-    counts, scripts = background.copy(), slice(2, len(Grams.of_scripts().keys))
+    counts, scripts = background.copy(), slice(2, SCRIPT_ROWS)
     counts[scripts] = np.maximum(counts[scripts], counts[scripts].mean())
     return counts
 

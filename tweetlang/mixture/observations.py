@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from tweetlang.labels.classes import admitting
-from tweetlang.labels.memory import Memory, language_of
+from tweetlang.labels.memory import language_of
 from tweetlang.labels.posts import Mask, Posts
 from tweetlang.mixture.constants import CONSTANTS
 from tweetlang.mixture.expectation import Matrix
@@ -24,21 +24,19 @@ from tweetlang.text.features import Featuriser
 from tweetlang.text.tokenize import Floats
 from tweetlang.text.vocabulary import Tokens, Vocabulary, places_in, tokenise
 
-CORPUS_GRAMS_FROM = 200_000  # The corpus's own n-grams are chosen from at most this many words.
-
 
 @dataclass(eq=False)
 class Observations:
     """Everything that stays fixed during EM."""
 
+    posts: Posts
     varieties: Varieties
     tags: list[str]  # The name of each variety but the unknown one.
     vocabulary: Vocabulary  # The words of the posts and of the memory.
     shared: Mask  # (word,): whether a model may store the word. See `privacy.py`.
     list_frequencies: Floats  # (word,): its highest frequency in any shipped list.
-    speller: Speller  # Its table has the n-grams of the lists, followed by further ones of the corpus.
+    speller: Speller  # Its n-grams are those of the lists: rows for others could spell out a rare word.
     prior_grams: Matrix  # (gram, variety): the n-gram counts of the lists.
-    memory: Memory
     remembered: csr_array  # (word, variety): the word counts of the memory.
     remembered_grams: csr_array  # (gram, variety): its pruned n-gram counts of rare words.
     names: Mask  # (code, variety): whether the code names the variety's language. Row 0 is for no code.
@@ -50,8 +48,6 @@ class Observations:
     limits: Points  # A row of `allowed`.
     seeds: Points  # The variety that the post starts in, or -1.
     is_latin: Mask
-    judged: Mask  # Whether a verdict names the post's language.
-    weights: Floats  # How much is learned from the post.
 
     def by_variety(self, values: dict[str, float]) -> NDArray[np.float64]:
         """Turn a dictionary by tag into a (variety,) array, with 0 for the varieties that it lacks."""
@@ -62,7 +58,7 @@ def observe(
     posts: Posts,
     limits: pl.Series,
     listed: Listed,
-    spelling: ListSpelling,
+    base: ListSpelling,
     choice: Choice,
     featuriser: Featuriser,
 ) -> Observations:
@@ -82,18 +78,11 @@ def observe(
     shared = shared_words(posts, tokens, vocabulary.size)
     shared[together.words[end:]] = True
 
-    # Only shared words add rows to the n-gram table: overlapping n-grams would spell out a rare word.
-    uses = np.bincount(tokens.words, tokens.spread(posts.weights), vocabulary.size) + remembered.sum(axis=1)
-    common = np.lexsort((vocabulary.keys, -uses * shared))[: min(shared.sum(), CORPUS_GRAMS_FROM)]
-    weights, most = np.sqrt(uses[common]), CONSTANTS.corpus_grams
-    grams = spelling.grams.extended(vocabulary.take(common), weights, most, features.max_n)
-    speller = Speller(grams, features.min_n, features.max_n)
-
+    speller, _, background = base
     prior_grams = speller.count(listed.vocabulary, varieties.listed.spelling_uses(), len(varieties))
-    from_lists = prior_grams[: len(spelling.background)]
-    from_lists[:, varieties.is_learned] = CONSTANTS.learned_background * spelling.background[:, None]
-    from_lists[:, -1] = unknown_counts(spelling.background)
-    rows = places_in(grams.keys, memory.spelling["key"].to_numpy())
+    prior_grams[:, varieties.is_learned] = CONSTANTS.learned_background * background[:, None]
+    prior_grams[:, -1] = unknown_counts(background)
+    rows = places_in(speller.grams.keys, memory.spelling["key"].to_numpy())
     cells = rows[rows >= 0], _columns(memory.spelling, tags)[rows >= 0]
     remembered_grams = csr_array((memory.spelling["count"].to_numpy()[rows >= 0], cells), prior_grams.shape)
 
@@ -101,6 +90,7 @@ def observe(
     limited, allowed = admitting(limits, varieties.languages, True)
     allowed[~allowed.any(axis=1), -1] = True
     return Observations(
+        posts=posts,
         varieties=varieties,
         tags=tags,
         vocabulary=vocabulary,
@@ -108,7 +98,6 @@ def observe(
         list_frequencies=listed.highest_frequencies(vocabulary.keys),
         speller=speller,
         prior_grams=prior_grams,
-        memory=memory,
         remembered=remembered,
         remembered_grams=remembered_grams,
         names=names,
@@ -119,8 +108,6 @@ def observe(
         limits=limited,
         seeds=np.where(choice.seeds < 0, np.int32(-1), choice.seeds + np.int32(varieties.lists)),
         is_latin=choice.is_latin,
-        judged=posts.is_named,
-        weights=posts.weights,
     )
 
 

@@ -30,6 +30,7 @@ STEPS = 8  # A cost of this many is one unit of log-probability.
 UNKNOWN_ORDER = 3  # The unknown variety's model has no longer n-grams, so that it fits no language closely.
 _SCRIPT_PSEUDOCOUNT = 0.01
 _ALPHABET_SIZES = [1, 1, *(3000 if script in DENSE_SCRIPTS else 60 for script in SCRIPTS), 300]
+SCRIPT_ROWS = len(_ALPHABET_SIZES)  # Every table of grams begins with these rows of order 0.
 
 
 class Uses(NamedTuple):
@@ -59,7 +60,7 @@ class Grams(NamedTuple):
         return cls(keys, np.zeros(len(keys), np.int8), np.zeros_like(keys), np.zeros_like(keys))
 
     def extended(self, words: Vocabulary, weights: Floats, most: int, max_n: int = 4) -> Grams:
-        """Return this table followed by the `most` new grams that are most frequent in the weighted words.
+        """Return this table of scripts followed by the `most` grams that weigh most in the words.
 
         Single letters are chosen before all longer grams.
         """
@@ -76,8 +77,7 @@ class Grams(NamedTuple):
             parts.append(Grams(keys, np.full(len(keys), order, np.int8), keys_at[place, order - 1], history))
             totals.append(np.bincount(numbers, weight[places], len(keys)))
         found, total = join(parts), np.concatenate(totals)
-        new = np.flatnonzero(places_in(self.keys, found.keys) < 0)
-        best = new[np.lexsort((-total[new], found.orders[new] > 1))[:most]]
+        best = np.lexsort((-total, found.orders > 1))[:most]
         return join([self, take(found, best[np.argsort(found.orders[best], kind="stable")])])
 
 
@@ -109,11 +109,8 @@ class Speller:
 
     def count(self, words: Vocabulary, uses: Uses, varieties: int) -> Matrix:
         """Return the weighted count of each gram in the words of each variety, as (gram, variety)."""
-        counts, used = np.zeros((len(self.shorter), varieties), np.float32), words.take(uses.words)
-        sizes = np.diff(used.bounds) + 1
-        cells = self.longest_grams(used) * np.int64(varieties) + uses.varieties.repeat(sizes)
-        np.add.at(counts.reshape(-1), cells, uses.weights.repeat(sizes))
-        _add_to_suffixes(self.shorter, counts)
+        counts = np.zeros((len(self.shorter), varieties), np.float32)
+        _count(words, uses, self.index, self.max_n, self.shorter, counts)
         return counts
 
     def costs(self, counts: Matrix, pruned: csr_array | None = None) -> Costs:
@@ -128,16 +125,16 @@ class Speller:
             totals = counts.copy()
             np.add.at(counts, (cells.row, cells.col), cells.data)
             np.add.at(totals, (self.history[cells.row], cells.col), cells.data)
-        probabilities, first = np.empty_like(counts), len(_ALPHABET_SIZES)
+        probabilities = np.empty_like(counts)
         counts[0] = 0
-        by_script = counts[:first] + _SCRIPT_PSEUDOCOUNT
+        by_script = counts[:SCRIPT_ROWS] + _SCRIPT_PSEUDOCOUNT
         totals[0] = by_script.sum(axis=0)  # Row 0 is the empty history, which precedes every letter.
-        probabilities[:first] = by_script / totals[0] / np.array(_ALPHABET_SIZES)[:, None]
+        probabilities[:SCRIPT_ROWS] = by_script / totals[0] / np.array(_ALPHABET_SIZES)[:, None]
         back_off = np.full_like(counts, CONSTANTS.back_off)
         # A gram that is shorter than `min_n` backs off entirely, and so adds nothing of its own.
         back_off[(self.grams.orders > 0) & (self.grams.orders + 1 < self.min_n)] = 1e12
         per_type = np.float32(CONSTANTS.back_off_per_type)
-        _interpolate(counts, totals, self.shorter, self.history, first, per_type, back_off, probabilities)
+        _interpolate(counts, totals, (self.shorter, self.history), per_type, back_off, probabilities)
         probabilities[self._doubled] += CONSTANTS.lengthening
         costs = np.log(probabilities, out=probabilities)
         costs *= -STEPS
@@ -172,6 +169,7 @@ def _write_keys(words: Vocabulary, out: NDArray[np.uint64]) -> None:
 
 @compiled
 def _find_grams(words: Vocabulary, index: Buckets, max_n: int, out: Points) -> None:
+    """Write the result of `Speller.longest_grams`."""
     for word in range(len(words.keys)):
         letters = words.letters[words.bounds[word] : words.bounds[word + 1]]
         for at in range(len(letters) + 1):
@@ -179,10 +177,14 @@ def _find_grams(words: Vocabulary, index: Buckets, max_n: int, out: Points) -> N
 
 
 @compiled
-def _add_to_suffixes(shorter: Points, counts: Matrix) -> None:
-    """Add each gram's counts to those of all its suffixes."""
-    for gram in range(len(counts) - 1, 0, -1):
-        own, suffix = counts[gram], counts[u64(shorter[gram])]
+def _count(words: Vocabulary, uses: Uses, index: Buckets, max_n: int, shorter: Points, out: Matrix) -> None:
+    """Count the longest known gram at each letter, and then add each gram's counts to its suffixes'."""
+    for use, word in enumerate(uses.words):
+        letters = words.letters[words.bounds[word] : words.bounds[word + 1]]
+        for at in range(len(letters) + 1):
+            out[gram_row(index, letters, at, max_n), uses.varieties[use]] += uses.weights[use]
+    for gram in range(len(out) - 1, 0, -1):
+        own, suffix = out[gram], out[u64(shorter[gram])]
         for variety in range(len(own)):
             suffix[variety] += own[variety]
 
@@ -191,22 +193,21 @@ def _add_to_suffixes(shorter: Points, counts: Matrix) -> None:
 def _interpolate(
     counts: Matrix,
     totals: Matrix,
-    shorter: Points,
-    history: Points,
-    first: int,
-    per_type: np.float32,
+    links: tuple[Points, Points],
+    per_type: float,
     back_off: Matrix,
     out: Matrix,
 ) -> None:
-    """Fill `out` from row `first` on by Witten-Bell interpolation.
+    """Fill `out` for the grams of order 1 and up by Witten-Bell interpolation.
 
     The more distinct letters have followed a history, the more weight goes to the shorter history.
     """
-    for gram in range(first, len(counts)):
+    shorter, history = links
+    for gram in range(SCRIPT_ROWS, len(counts)):
         count, weight = counts[gram], back_off[u64(history[gram])]
         for variety in range(len(count)):
             weight[variety] += per_type * min(count[variety], np.float32(1))
-    for gram in range(first, len(counts)):
+    for gram in range(SCRIPT_ROWS, len(counts)):
         count, lower, own = counts[gram], out[u64(shorter[gram])], out[gram]
         total, weight = totals[u64(history[gram])], back_off[u64(history[gram])]
         for variety in range(len(count)):

@@ -133,17 +133,17 @@ def _fit(
     Only the varieties that the posts hold take part in EM. The lexicon gets the others from their lists.
     """
     listed, features = read_lists(), featuriser.settings
-    spelling, choice = listed.spelling(features.min_n, features.max_n), choose_varieties(posts, listed)
+    spelling, choice = listed.spelling(features), choose_varieties(posts, listed)
     data = observe(posts, limits, listed, spelling, choice, featuriser)
     model = MixtureModel(data, settings, workers, progress)
     model.fit()
 
     progress("mixture: making the lexicon")
-    (estimate, memory), places = storable(model.estimate, data, posts), np.arange(len(model.varieties))
+    (estimate, memory), places = storable(model.estimate, data), np.arange(len(model.varieties))
     if settings.every_language:
         everything = Varieties(listed, list(map(language_of, choice.learned)), features)
         places = np.r_[np.flatnonzero(choice.listed), len(listed.tags) : len(everything)]
-        estimate = estimate.among(everything, spelling, places)
+        estimate = estimate.among(everything, spelling.costs, places)
     lexicon, words, order = export(estimate, featuriser, posts.target)
     del estimate, spelling  # Their spelling tables are the largest arrays of a small run.
     # A lexicon for one target expects other languages than these posts hold. The correction must not learn
@@ -151,7 +151,9 @@ def _fit(
     prior = np.log(lexicon.shares)[np.argsort(order)][places]
     if posts.target != ALL:
         prior = np.log(model.shares) - model.varieties.penalty - model.estimate.new_penalty
-    findings = label_posts(model, posts, limits, prior, lexicon.tempering.heat / TEMPERING.heat)
+    findings = label_posts(
+        model, posts, limits, prior, lexicon.tempering.inverse_temperature / TEMPERING.inverse_temperature
+    )
     lexicon = learn_mixing(lexicon, posts.texts.filter(posts.is_original))
     return {
         "present": np.array(model.varieties.languages),

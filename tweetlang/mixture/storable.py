@@ -13,11 +13,12 @@ import polars as pl
 from scipy.sparse import coo_array
 
 from tweetlang.labels.memory import Memory
-from tweetlang.labels.posts import Mask, Posts
+from tweetlang.labels.posts import Mask
 from tweetlang.mixture.constants import CONSTANTS
 from tweetlang.mixture.em import LEAST_COUNT, spelling_uses
 from tweetlang.mixture.estimate import Estimate
 from tweetlang.mixture.observations import Observations
+from tweetlang.mixture.privacy import AUTHORS
 from tweetlang.mixture.spelling import Costs
 from tweetlang.text.alphabet import CHAR
 from tweetlang.text.tokenize import LONGEST
@@ -27,20 +28,16 @@ PUBLIC = 1e-5  # A word that is this frequent in some list is no secret, whoever
 ALWAYS_COUNTED = 2  # Runs of up to this many letters are too short to give a word away.
 
 
-def storable(estimate: Estimate, data: Observations, posts: Posts) -> tuple[Estimate, Memory]:
+def storable(estimate: Estimate, data: Observations) -> tuple[Estimate, Memory]:
     """Return the estimate without its rare words, and the memory of these and all earlier posts."""
-    varieties, tags, cells = data.varieties, pl.Series(data.tags), estimate.counts.tocoo()
+    posts, earlier = data.posts, data.posts.memory
+    varieties, tags, cells = data.varieties, pl.Series(data.tags), estimate.corpus.counts.tocoo()
     # A variety without a full list also needs the common words that only one or two of its authors used.
     is_public = (data.list_frequencies[cells.row] > PUBLIC) & ~varieties.is_full[cells.col]
     is_common = data.shared[cells.row] | is_public
     costs, rare_grams = _spelling(data, _only(cells, is_common), _only(cells, ~is_common))
-    grams = pl.DataFrame(
-        {
-            "variety": tags[rare_grams.col],
-            "key": data.speller.grams.keys[rare_grams.row],
-            "count": rare_grams.data,
-        }
-    )
+    keys = data.speller.grams.keys[rare_grams.row]
+    grams = pl.DataFrame({"variety": tags[rare_grams.col], "key": keys, "count": rare_grams.data})
 
     is_whole = np.diff(data.vocabulary.bounds)[cells.row] < LONGEST
     kept = _only(cells, is_common & is_whole & (cells.col < len(tags)) & (cells.data > LEAST_COUNT))
@@ -49,33 +46,30 @@ def storable(estimate: Estimate, data: Observations, posts: Posts) -> tuple[Esti
     statistics = estimate.posts, estimate.borrowing, estimate.words - kept.sum(axis=0)
     memory = Memory(
         pl.DataFrame(words),
-        pl.concat([data.memory.spelling, grams]).group_by("variety", "key", maintain_order=True).sum(),
+        pl.concat([earlier.spelling, grams]).group_by("variety", "key", maintain_order=True).sum(),
         *({tag: float(each[at]) for at, tag in present} for each in statistics),
-        taught=data.memory.taught,
-        sources=(*data.memory.sources, posts.source),
-        outlines=np.union1d(data.memory.outlines, posts.outlines[posts.learnable]),
-        without_author=data.memory.without_author + posts.without_author,
+        taught=earlier.taught,
+        sources=(*earlier.sources, posts.source),
+        outlines=np.union1d(earlier.outlines, posts.outlines[posts.learnable]),
+        without_author=earlier.without_author + posts.without_author,
     )
-    ok = is_common | ~varieties.is_learned[cells.col] & (
-        data.list_frequencies[cells.row] > CONSTANTS.public_rows
-    )
-    return replace(estimate, costs=costs, counts=_only(cells, ok).tocsr()), memory
+    # A listed variety's rows may still count its rare words that are in a list, since those are public.
+    is_listed = (data.list_frequencies[cells.row] > 0) & ~varieties.is_learned[cells.col]
+    counts = _only(cells, is_common | is_listed)
+    return replace(estimate, costs=costs, corpus=estimate.corpus._replace(counts=counts.tocsr())), memory
 
 
 def _spelling(data: Observations, common: coo_array, rare: coo_array) -> tuple[Costs, coo_array]:
     """Return the spelling model for these word counts, and the rare words' n-gram counts to remember.
 
     Overlapping n-grams can be chained back into a word. So where they would stand out, rare words' counts
-    get a cutoff: a run of three or more letters stays only if several of them hold it. That is so in the
+    get a cutoff: a run of three or more letters stays only if three of them hold it. That is so in the
     memory, and in the rows of a variety that has no list to hide them among.
     """
     speller, varieties = data.speller, data.varieties
     grams = speller.count(data.vocabulary, spelling_uses(rare), len(varieties))
-    least = np.where(
-        speller.grams.orders > ALWAYS_COUNTED,
-        CONSTANTS.rare_cutoff * CONSTANTS.corpus_spelling_weight,
-        LEAST_COUNT,
-    )
+    cutoff = (AUTHORS - 0.5) * CONSTANTS.corpus_spelling_weight
+    least = np.where(speller.grams.orders > ALWAYS_COUNTED, cutoff, LEAST_COUNT)
     pruned = coo_array(grams * (grams > least[:, None]))
     grams *= ~varieties.is_learned
     grams += speller.count(data.vocabulary, spelling_uses(common), len(varieties))

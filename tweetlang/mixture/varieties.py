@@ -46,17 +46,13 @@ class Varieties:
         self.is_full, self.is_learned = coverage >= FULL, coverage == 0
         # The share of a variety's running words that comes from its list. The rest is spelled.
         self.coverage = self.with_word_weight(coverage)
-        posts = [VARIETIES[tag].posts for tag in listed.tags] + [CONSTANTS.unlisted_posts] * (
-            len(learned) + 1
-        )
-        self.world_shares = (np.array(posts) / sum(posts)).astype(np.float32)
-        self.penalty = np.r_[np.zeros(len(self) - 1), CONSTANTS.unknown_penalty].astype(
-            np.float32
-        )  # log-odds
+        posts = np.full(len(self), CONSTANTS.unlisted_posts, np.float32)
+        posts[: self.lists] = [VARIETIES[tag].posts for tag in listed.tags]
+        self.world_shares = posts / posts.sum()
+        self.penalty = np.zeros(len(self), np.float32)  # In log-odds.
+        self.penalty[-1] = CONSTANTS.unknown_penalty
         # See `Speller.fit_unknown`. Among more lists, the best fit of a letter is higher by chance alone.
-        fit = float(
-            np.interp(self.lists, (100, 350), (CONSTANTS.unknown_fit_few, CONSTANTS.unknown_fit_many))
-        )
+        fit = float(np.interp(self.lists, (100, 350), CONSTANTS.unknown_fits))
         self.fits = fit, fit
 
     def __len__(self) -> int:
