@@ -3,7 +3,8 @@
 Each comment ends with what the constant is worth: how a benchmark changes when the constant is neutralised.
 Errors are in points, for the mixture's lexicon before the correction. "Teaching" is the F1, in points, of a
 language that is taken out of the lists and given 20 examples. A smoothing prior has no neutral value, and so
-no figure. Limits on time and memory stand beside the code that they limit.
+no figure; a few other constants have not been ablated.
+Limits on time and memory stand beside the code that they limit.
 """
 
 from __future__ import annotations
@@ -28,9 +29,12 @@ class MixtureConstants:
 
     # Spelling.
     back_off: float = 4.0  # Pseudo-counts for the next shorter history: a smoothing prior.
-    back_off_per_type: float = 5.0  # More for each distinct letter that followed the history.
-    lengthening: float = 0.03  # The probability that a letter is doubled for emphasis.
-    list_spelling_power: float = 0.5  # A listed word teaches spelling by its frequency to this power.
+    back_off_per_type: float = 5.0  # More for each distinct letter that followed it. At 0: africa +0.4.
+    lengthening: float = (
+        0.03  # The probability that a letter is doubled for emphasis. See `unknown_coverage`.
+    )
+    # A listed word teaches spelling by its frequency to this power. At 0: iberia +0.1, africa -0.1.
+    list_spelling_power: float = 0.5
     corpus_spelling_weight: float = (
         2.0  # A word of the corpus counts as so many listed ones. At 1: teaching -11.
     )
@@ -53,8 +57,10 @@ class MixtureConstants:
     unlisted_posts: float = 700  # Their posts in a million of the world's: a smoothing prior.
 
     # The unknown variety.
-    unknown_coverage: float = 0.1  # The share of its words that are in some list.
-    unknown_penalty: float = 5.5  # Log-odds against it, so that a few odd words are not enough.
+    # The share of its words that are in some list. With this and `lengthening` at 0: iberia's labels +0.5.
+    unknown_coverage: float = 0.1
+    # Log-odds against it. At 0, and with the two scales of `for_all` at 1: twitter2015 +1.6, africa +1.1.
+    unknown_penalty: float = 5.5
     unknown_fits: tuple[float, float] = (0.38, 0.22)  # See `Speller.fit_unknown`; for 100 and 350 lists.
 
     # EM.

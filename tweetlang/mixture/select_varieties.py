@@ -16,10 +16,12 @@ from tweetlang import starter
 from tweetlang.labels.memory import language_of, learned_tag, scripts_of
 from tweetlang.labels.posts import Posts
 from tweetlang.languages import NOT, UNKNOWN, same_language, scored_as
-from tweetlang.languages.table import VARIETIES
+from tweetlang.languages.table import LISTED, VARIETIES, is_full
 from tweetlang.mixture.listed import Listed
+from tweetlang.text.alphabet import DENSE_SCRIPTS
 
 SURE = 0.9  # From this probability on, the starter's answer explains a post.
+MOST_UNKNOWN = 0.6  # It does not explain a post of which it lacks more than this share of the words.
 FEWEST_POSTS = 5  # A code needs this many posts to start a variety.
 FEWEST_WORDS = 4  # The starter's doubt about a shorter post is no sign of another variety.
 MOST_LISTED, MOST_LEARNED = 100, 60  # These bound the cost of EM. What the user names comes on top.
@@ -64,7 +66,7 @@ def choose_varieties(posts: Posts, listed: Listed) -> Choice:
     present = {alike for code in present for alike in same_language(code)}
     known = {alike for code in listed.languages for alike in same_language(code)}
 
-    tags = _seed_tags(table, known, asked_for)
+    tags = _seed_tags(_without_false_friends(table, posts.texts), known, asked_for)
     largest = tags.drop_nulls().value_counts().sort("count", "tag", descending=True)["tag"]
     wanted = (tag for at, tag in enumerate(largest) if at < MOST_LEARNED or language_of(tag) in asked_for)
     remembered = (tag for tag in posts.memory.posts if tag not in listed.tags)
@@ -94,6 +96,19 @@ def _found(table: pl.DataFrame) -> pl.Series:
     found = table.group_by("found").agg(posts=pl.col("probability").sum(), best=pl.col("probability").max())
     found = found.filter((pl.col("best") >= SURE) | (pl.col("posts") >= FEWEST_POSTS / 2))
     return found.sort("posts", "found", descending=True)["found"].head(MOST_LISTED)
+
+
+def _without_false_friends(table: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
+    """Distrust the starter where it names a language with a full list, but lacks most of the post's words.
+
+    Without this, a new variety in the Arabic script would be taken for Arabic, and never start.
+    """
+    named, found = pl.col("named"), pl.col("found")
+    is_disputed = (named != found) & (named != DEFAULT_CODE) & found.is_in(list(filter(is_full, LISTED)))
+    has_words = pl.col("counts") & pl.col("long") & ~pl.col("script").is_in(DENSE_SCRIPTS)
+    rows = table.select(pl.arg_where(is_disputed & has_words)).to_series()
+    unknown = np.asarray(starter.load_starter().model.unknown_words(texts.gather(rows)))
+    return table.with_columns(table["probability"].scatter(rows.filter(unknown > MOST_UNKNOWN), 0.0))
 
 
 def _seed_tags(table: pl.DataFrame, known: set[str], asked_for: set[str]) -> pl.Series:
