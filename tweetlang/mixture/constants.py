@@ -1,9 +1,9 @@
 """The tuned constants of the mixture, which every run logs.
 
-Each comment ends with what the constant is worth: how a benchmark changes when the constant is neutralised.
-Errors are in points, for the mixture's lexicon before the correction. "Teaching" is the F1, in points, of a
-language that is taken out of the lists and given 20 examples. A smoothing prior has no neutral value, and so
-no figure; a few other constants have not been ablated.
+A comment ends with what the constant is worth: how a benchmark changes when the constant is neutralised,
+alone or with one or two others. Errors are in points, for the mixture's lexicon before the correction.
+"Teaching" is the F1, in points, of a language that is taken out of the lists and given 20 examples. There is
+no figure for a smoothing prior, which has no neutral value, nor for the few constants that were not ablated.
 Limits on time and memory stand beside the code that they limit.
 """
 
@@ -30,14 +30,12 @@ class MixtureConstants:
     # Spelling.
     back_off: float = 4.0  # Pseudo-counts for the next shorter history: a smoothing prior.
     back_off_per_type: float = 5.0  # More for each distinct letter that followed it. At 0: africa +0.4.
-    lengthening: float = (
-        0.03  # The probability that a letter is doubled for emphasis. See `unknown_coverage`.
-    )
+    # The probability that a letter is doubled for emphasis. See `unknown_coverage`.
+    lengthening: float = 0.03
     # A listed word teaches spelling by its frequency to this power. At 0: iberia +0.1, africa -0.1.
     list_spelling_power: float = 0.5
-    corpus_spelling_weight: float = (
-        2.0  # A word of the corpus counts as so many listed ones. At 1: teaching -11.
-    )
+    # A word of the corpus counts as so many listed ones. At 1: teaching -11.
+    corpus_spelling_weight: float = 2.0
 
     # The corpus's word counts against the lists. The weight is half its limit at the given number of words.
     thin_corpus_share: float = 0.7  # `mixture.corpus_share` for a thin list or none. At 0.4: africa +0.2.
@@ -50,9 +48,8 @@ class MixtureConstants:
     new_penalty: float = 3.0  # Log-odds against them. At 0: teaching -12 for one language, +10 for another.
     new_penalty_words: float = 5000  # Half of that penalty is left at so many words.
     taught_penalty: float = 0.5  # The share of it for a variety that a person vouches for. At 1: teaching -4.
-    verdict_weight: float = (
-        3.0  # A post with a verdict teaches as much as so many others. At 1: teaching -1 to -7.
-    )
+    # A post with a verdict teaches as much as so many others. At 1: teaching -1 to -7.
+    verdict_weight: float = 3.0
     growth: float = 1.05  # EM goes on while such a variety grows by this factor. Without: teaching -2.
     unlisted_posts: float = 700  # Their posts in a million of the world's: a smoothing prior.
 
