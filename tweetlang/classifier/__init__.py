@@ -35,7 +35,6 @@ from tweetlang.classifier.arguments import (
 )
 from tweetlang.classifier.authors import AuthorHistory, Votes, cast_votes, copy_keys, count_votes, reweight
 from tweetlang.classifier.file import QUICKLY, Model, write_model
-from tweetlang.classifier.lexicon import Tempering
 from tweetlang.classifier.pickle_support import derived, open_model, recipe_for
 from tweetlang.classifier.predict import UNREAD, WORDLESS, ForString, Predictor
 from tweetlang.classifier.probabilities import LanguageColumns, Ranking, rank
@@ -52,7 +51,6 @@ if TYPE_CHECKING:
     from tweetlang.classifier.display import Span
     from tweetlang.classifier.explanation import Explanation
 
-Tempering.heat = Tempering.inverse_temperature  # type: ignore[attr-defined]
 MODEL_FILE = "model.npz"
 
 Threshold = float | None
