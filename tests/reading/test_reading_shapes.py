@@ -12,9 +12,18 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tweetlang.reading import Fields, Options, shapes
+from tweetlang.reading import Fields, Options, read_posts, shapes
 from tweetlang.reading.batch import Batch
-from tweetlang.reading.platforms.descriptions import CONDITIONS, ENVELOPES, PARTS, PLATFORMS, USUAL, paths_of
+from tweetlang.reading.platforms.descriptions import (
+    CONDITIONS,
+    DESCRIPTIONS,
+    ENVELOPES,
+    PARTS,
+    PLATFORMS,
+    USUAL,
+    paths_of,
+)
+from tweetlang.reading.platforms.privacy import is_judged_by_value
 from tweetlang.reading.sources import containers
 from tweetlang.reading.stream import PostStream
 from tweetlang.runtime.errors import TweetlangError
@@ -271,6 +280,31 @@ def test_the_fixed_structs_of_twitter_v1(tmp_path, monkeypatch, options):
     records += [tweet | {key: each} for key in ("retweeted_status", "quoted_status") for each in tweets]
     (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, records)))
     assert_same(tmp_path / "a.jsonl", options, 0.4)
+
+
+@pytest.mark.parametrize(
+    "times", [1, 150]
+)  # so many altered tweets make the reader give up the fixed Structs
+@pytest.mark.parametrize(
+    "added",
+    [
+        {"is_deleted": True},
+        {"collector": {"privacy": "friends"}},
+        {"user": {"id_str": "6", "is_suspended": True}},
+        {"extended_tweet": {"full_text": "secret", "hidden": True}},
+    ],
+)
+def test_a_collectors_privacy_field_counts_late_in_a_v1_file(tmp_path, monkeypatch, added, times):
+    monkeypatch.setattr(shapes, "SMALLEST_BYTES", 0)
+    tweet = {"text": "a", "user": {"id_str": "5"}, "retweet_count": 0, "favorited": False, "truncated": False}
+    tweets = [tweet] * 3 + [tweet | {"text": "secret"} | added] * times + [tweet | {"collected": 1}]
+    lines = (json.dumps(each | {"id_str": str(number)}) for number, each in enumerate(tweets))
+    (tmp_path / "a.jsonl").write_text("\n".join(lines) + "\n")
+    assert read_posts(tmp_path / "a.jsonl").posts["text"].to_list() == ["a"] * 4
+
+
+def test_no_skipped_field_of_twitter_v1_is_about_privacy():
+    assert not any(map(is_judged_by_value, " ".join(DESCRIPTIONS["twitter_v1"].values()).split()))
 
 
 @pytest.mark.parametrize("options", OPTIONS[:2])

@@ -34,8 +34,9 @@ def as_list(column: Column) -> list[Any]:
 
 def pick(column: Column, rows: ArrayLike) -> Column:
     """Return the values at these row numbers."""
-    numbers = np.asarray(rows, np.int64)
-    return [column[row] for row in numbers.tolist()] if isinstance(column, list) else column[numbers]
+    if not isinstance(column, list):
+        return column[np.asarray(rows, np.int64)]
+    return [column[row] for row in (rows if isinstance(rows, list) else np.asarray(rows, np.int64).tolist())]
 
 
 class Header(Struct, frozen=True):

@@ -14,7 +14,7 @@ import re
 import secrets
 from collections.abc import Callable, Iterable
 from enum import IntEnum
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import compress, count
 from typing import Any, NamedTuple
 
@@ -186,18 +186,22 @@ def _checked_texts(texts: Column, odd: set[int]) -> Column:
     return texts
 
 
-def _needs_cleaning(joined: str) -> bool:
-    """Search a column's values, joined by NULs, for any sign that `plain` might change one."""
-    return any(sign in joined for sign in " \t\r\n+") or ("." in joined and ".0\0" in f"{joined}\0")
+def _are_plain(joined: str, distinct: Callable[[], Iterable[str]]) -> bool:
+    """Tell whether `plain` would change no value of a column, and none is a rounded id.
+
+    `joined` holds the values, joined by NULs. The `distinct` values are tried only if it looks suspect.
+    """
+    is_suspect = any(sign in joined for sign in " \t\r\n+") or ("." in joined and ".0\0" in f"{joined}\0")
+    return not is_suspect or all(plain(each) == each and not is_rounded(each) for each in distinct())
 
 
 def _cleaned(values: Column, odd: set[int]) -> Column:
     """Apply `plain` to a column, unless it would change nothing. Add the rows with rounded ids to `odd`."""
     if not isinstance(values, list):
         values = values.cast(str) if values.dtype.is_integer() else values
-        if str(values.dtype) == "String" and not _needs_cleaning(values.str.join("\0").item()):
+        if str(values.dtype) == "String" and _are_plain(values.str.join("\0").item(), values.unique):
             return values
-    elif {str}.issuperset(map(type, values)) and not _needs_cleaning("\0".join(values)):
+    elif {str}.issuperset(map(type, values)) and _are_plain("\0".join(values), partial(set, values)):
         return values
     cleaned = list(map(plain, as_list(values)))
     odd.update(compress(count(), map(is_rounded, cleaned)))

@@ -56,6 +56,7 @@ class _TypedReader:
 
     def __init__(self, rules: Shapes) -> None:
         self._rules, self._root = rules, _Field((), rules)
+        self._may_be_v1 = not rules.extractor.paths
         self._root.learn({})
         self._rebuild()
 
@@ -75,8 +76,10 @@ class _TypedReader:
         for template, rows in by_template.values():
             if template:
                 rows.sort()
-                column = partial(self._root.column, [records[row] for row in rows])
-                places: Columns = {"line": [first + row for row in rows], "record": pick(lines, rows)}
+                column = partial(self._root.column, pick(records, rows))
+                places: Columns = {"line": [first + row for row in rows]}
+                if template.result.posts and self._rules.extractor.options.records:
+                    places["record"] = pick(lines, rows)
                 rows = [rows[at] for at in self._rules.fill(batch, template, column, places)]
             left += rows
         if len(self._templates) > _MOST_TEMPLATES:
@@ -91,7 +94,12 @@ class _TypedReader:
             try:
                 records.extend(map(self._decoder.decode, rest))
             except (ValueError, RecursionError):
-                if (lessons := lessons + 1) <= _MOST_LESSONS and self._decoder is not twitter_v1.DECODER:
+                lessons, is_v1 = lessons + 1, self._decoder is twitter_v1.DECODER
+                if is_v1 and lessons > _MOST_LESSONS:  # a collector altered many tweets, so learn their types
+                    self._may_be_v1 = False
+                    self._rebuild()
+                    break
+                if lessons <= _MOST_LESSONS and not is_v1:
                     self._learn(lines[len(records)])
                 records.append(None)
         # All the records of a block must have the same types, so start again if those have changed.
@@ -102,8 +110,7 @@ class _TypedReader:
         with suppress(ValueError, RecursionError):
             if structure_fault(line) or not isinstance(record := msgspec.json.decode(line), dict):
                 return
-            keys = {*record, *map(str, self._root.children)}
-            if not self._rules.extractor.paths and twitter_v1.are_unaltered(keys):
+            if self._may_be_v1 and record.keys() >= twitter_v1.TELLING_KEYS:
                 self._decoder: Any = twitter_v1.DECODER
             elif self._root.learn(record):
                 self._rebuild()

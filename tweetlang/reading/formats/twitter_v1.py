@@ -1,9 +1,10 @@
 """Read Twitter v1 lines through fixed Structs, unless the user has named fields of their own.
 
 Dumps of this format are the largest that people have. A record has over a hundred fields, and its schema no
-longer changes, so we declare the few that matter and skip the others unchecked. That takes half the time of
-the general path in `json_lines`. The types admit only public tweets: any other line fails to decode, and goes
-to the `Extractor`. A test checks that both give the same result.
+longer changes, so we declare all of them and work only on the few that matter. That is faster than the
+general path in `json_lines`. The types admit only public tweets with Twitter's own fields. Any other line,
+such as one to which a collector added a field, fails to decode and goes to the `Extractor`. A test checks
+that both give the same result.
 """
 
 from __future__ import annotations
@@ -12,25 +13,31 @@ from functools import lru_cache
 from itertools import compress
 from typing import Any, Literal
 
-from msgspec import Struct, json
+from msgspec import Raw, defstruct, json
 
 from tweetlang.reading.batch import Batch, Columns
-from tweetlang.reading.platforms.descriptions import TWITTER_V1
+from tweetlang.reading.platforms.descriptions import DESCRIPTIONS, TWITTER_V1
 from tweetlang.reading.platforms.fields import STAND_IN
-from tweetlang.reading.platforms.privacy import is_judged_by_value
 from tweetlang.reading.platforms.values import MISSING_MARKS, plain
 from tweetlang.reading.records import Options, Withdrawal
 
 
-class User(Struct, gc=False):
+def _skipping(kind: str) -> Any:
+    """Return a base Struct that skips the listed fields of this kind of object, and refuses unknown ones."""
+    names, nested = (DESCRIPTIONS["twitter_v1"][key].split() for key in (kind, "nested"))
+    fields: Any = [(name, Raw if name in nested else str | int | float | bool | None, None) for name in names]
+    return defstruct("Skipped", fields, kw_only=True, forbid_unknown_fields=True, gc=False)
+
+
+class User(_skipping("user")):  # type: ignore[misc]
     id_str: str
     lang: str | None = None
     protected: Literal[False] = False
     withheld_in_countries: tuple[()] = ()
 
 
-class Part(Struct, gc=False):
-    """Any of the small objects in a line: `extended_tweet`, `edit_history`, `delete` or its `status`."""
+class Part(_skipping("part")):  # type: ignore[misc]
+    """Any of the small objects in a line, such as `extended_tweet`, or `delete` and its `status`."""
 
     full_text: str = ""
     initial_tweet_id: str | None = None
@@ -38,8 +45,8 @@ class Part(Struct, gc=False):
     status: Part | None = None
 
 
-class Line(Struct, gc=False):
-    """A tweet or a deletion notice. The last four fields are there only to refuse a tweet that sets them."""
+class Line(_skipping("tweet")):  # type: ignore[misc]
+    """A tweet or a deletion notice. The last two fields are there only to refuse a tweet that sets them."""
 
     id_str: str = ""
     text: str = ""
@@ -52,21 +59,17 @@ class Line(Struct, gc=False):
     retweeted_status: Line | None = None
     quoted_status: Line | None = None
     delete: Part | None = None
+    metadata: Part | None = None
     withheld_in_countries: tuple[()] = ()
     withheld_copyright: Literal[False] = False
-    deleted: Literal[False] = False
-    visibility: None = None
 
 
 DECODER, _NOTHING, _NO_PART = json.Decoder(Line), Line(), Part()
 _label = lru_cache(maxsize=1024)(plain)
 
 
-def are_unaltered(keys: set[str]) -> bool:
-    """Tell whether these are the keys of whole v1 tweets, with no field about privacy added to them."""
-    is_tweet = {"id_str", "user", "retweet_count", "favorited", "truncated"} <= keys
-    added = keys.difference(Line.__struct_fields__)
-    return is_tweet and not any(map(is_judged_by_value, added))
+TELLING_KEYS = frozenset({"id_str", "user", "retweet_count", "favorited", "truncated"})
+"""A record with all these keys is a whole v1 tweet."""
 
 
 def read_tweets(
