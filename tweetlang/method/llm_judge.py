@@ -25,6 +25,11 @@ PROMPT = (
     'Reply with only a JSON object such as {"language": "pt"}, holding the ISO 639-1 code, or the ISO 639-3 '
     'code of a language that has none (such as "pcm" for Nigerian Pidgin). Use "und" if you cannot tell.'
 )
+# Small models keep to the format only if they are shown it.
+EXAMPLE = [
+    {"role": "user", "content": '{"post": "@sam bom dia, hoje vou ver o jogo #monday"}'},
+    {"role": "assistant", "content": '{"language": "pt"}'},
+]
 LONGEST_POST = 2000  # Only this many characters of a post are sent.
 
 _SCHEMA = {
@@ -52,7 +57,7 @@ class LlmJudge(FunctionJudge):
                 "relabel.judge=llm needs llm.url and llm.model, such as llm.url=http://localhost:8080/v1. "
                 "The posts that are asked about will be sent there."
             )
-        identity = digest(settings.url, settings.model, PROMPT, LONGEST_POST, _OPTIONS)
+        identity = digest(settings.url, settings.model, PROMPT, EXAMPLE, LONGEST_POST, _OPTIONS)
         super().__init__(self._ask_server, f"{settings.model} at {settings.url}", identity)
         self._settings = settings
         self._options = [_OPTIONS, {"response_format": _OPTIONS["response_format"]}, {}]
@@ -82,7 +87,7 @@ class LlmJudge(FunctionJudge):
         post = json.dumps({"post": text[:LONGEST_POST]}, ensure_ascii=False)
         request: dict[str, Any] = {
             "model": self._settings.model,
-            "messages": [{"role": "system", "content": PROMPT}, {"role": "user", "content": post}],
+            "messages": [{"role": "system", "content": PROMPT}, *EXAMPLE, {"role": "user", "content": post}],
         }
         *preferred, plainest = self._options
         for options in preferred:
