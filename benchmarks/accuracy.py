@@ -20,6 +20,7 @@ from scipy.special import expit
 from tweetlang.classifier import Classifier
 from tweetlang.evaluation.stats import calibration_error
 from tweetlang.evaluation.truth import Study, prepare
+from tweetlang.labels.classes import Values
 from tweetlang.labels.labels import Labels
 from tweetlang.languages import normalise, same_language
 from tweetlang.learner.fit import Fit
@@ -79,13 +80,9 @@ def learners(study: Study, ours: bool) -> Iterator[tuple[str, Fit]]:
         yield f"tweetlang: {step.stage}", step.fit
 
 
-def wrong_labels_found(posts: pl.DataFrame, fit: Fit) -> list[str]:
+def wrong_labels_found(posts: pl.DataFrame, labels: Values) -> list[str]:
     """Recall and precision of the changed labels, by Twitter's own `lang`, on the posts with words."""
-    judged = (
-        posts.with_columns(label=fit.labels.values)
-        .drop_nulls(["code", "detected"])
-        .filter(pl.col("label") >= 0)
-    )
+    judged = posts.with_columns(label=labels).drop_nulls(["code", "detected"]).filter(pl.col("label") >= 0)
     given = judged["code"] == "en"
     wrong, changed = given != (judged["detected"] == "en"), given != (judged["label"] == 1)
     found = (wrong & changed).sum()
@@ -104,7 +101,7 @@ def main() -> None:
         print_row([peer, *(f"{peer_error(peer, each):.2f}" for each in gold.values()), "", ""])
     for name, fit in learners(prepare(hide_detected(posts), "en", pl.concat(gold.values())), arguments.ours):
         errors = (f"{our_error(fit.classifier, each):.2f}" for each in gold.values())
-        print_row([name, *errors, *wrong_labels_found(posts, fit)])
+        print_row([name, *errors, *wrong_labels_found(posts, fit.likeliest_labels())])
     strict = replace(fit.classifier, threshold=0.9)
     print_row(
         ["the same at threshold 0.9", *(f"{our_error(strict, each):.2f}" for each in gold.values()), "", ""]

@@ -23,7 +23,7 @@ class Cost(NamedTuple):
         return [f"{self.seconds:.1f} s", f"{self.memory_gb:.2f} GB"]
 
 
-def cost_of(*arguments: object, folder: Path, expected_code: int = 0) -> Cost:
+def cost_of(*arguments: object, folder: Path, expected_code: int = 0, python: str = sys.executable) -> Cost:
     """Run Python in `folder`. Numba's cache and the user's are the folder's own, so they start empty."""
     variables = {key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"}
     variables |= {"NUMBA_CACHE_DIR": str(folder / "numba"), "XDG_CACHE_HOME": str(folder / "cache")}
@@ -32,7 +32,7 @@ def cost_of(*arguments: object, folder: Path, expected_code: int = 0) -> Cost:
     printed: dict[int, float] = {}  # when the output first had each size
     with tempfile.TemporaryFile("w+") as log:
         start = time.perf_counter()
-        command = [sys.executable, *map(str, arguments)]
+        command = [python, *map(str, arguments)]
         process = psutil.Popen(command, cwd=folder, env=variables, stdout=log, stderr=log)
         while process.poll() is None:
             printed.setdefault(os.fstat(log.fileno()).st_size, time.perf_counter() - start)
