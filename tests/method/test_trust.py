@@ -98,7 +98,6 @@ def test_a_bad_judge_gives_exactly_the_result_of_none_unless_it_is_always_truste
     assert run(contrary, trust="always")[1] > wrong + 100
 
 
-@pytest.mark.slow
 def test_a_judge_who_is_sometimes_wrong_still_corrects_labels(run):
     sometimes_wrong = (pl.col("planted") == "en") ^ (pl.int_range(pl.len()) % 10 == 0)
     judged, wrong, _ = run(sometimes_wrong)
