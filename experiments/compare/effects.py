@@ -1,6 +1,7 @@
 """Measure the effect of each swept key, by comparing runs that differ in that key alone.
 
-Everything is measured on the report half, so a gap here is the difference of two figures on the leaderboard.
+Everything is measured on the report half: the half of the truth that played no part in choosing the winner.
+The leaderboard quotes the same half, so a gap here is the difference of two of its figures.
 """
 
 from collections.abc import Iterator
@@ -20,10 +21,16 @@ class Effect:
 
     board: Board
     keys: list[str]  # more than one if they only ever change together
-    groups: list[dict[str, Entry]]  # for each setting of the other keys, the run of each value of these keys
+    # Each group holds runs that agree on all other keys. It maps a setting of `keys` to the run that has it.
+    groups: list[dict[str, Entry]]
 
     def levels(self) -> Iterator[list[str]]:
-        """Yield the rows of the effects table, which compare each value with the most often paired one."""
+        """Yield the rows of the effects table, each of which compares a value with the reference value.
+
+        The reference is the value that occurs in the most groups. A row averages over the groups that have
+        both values. Its cells are the reference, the value, the number of those groups, the two scores, their
+        difference and its confidence interval.
+        """
         truth, members = self.board.report, self.board.members
         settings = dict.fromkeys(as_typed(entry.choices, self.keys) for entry in members)
         reference = max(settings, key=lambda setting: sum(setting in runs for runs in self.groups))
@@ -47,15 +54,19 @@ class Effect:
         return [each for each in self.tests() if standing(each[0], self.board.truth.margin) == "better"]
 
     def finding(self) -> str:
-        """Say in a sentence whether the key matters. Of several gaps it gives the winner's widest."""
+        """Say in a sentence whether the key matters.
+
+        Of several significant differences it quotes the largest, preferring those in the winner's favour.
+        """
         board, truth, name = self.board, self.board.report, " with ".join(self.keys)
         if gains := self.gains():
             found, better, worse = max(gains, key=lambda each: (each[1] is board.winner, each[0].change))
             others = as_typed(better.choices, [key for key in board.columns if key not in self.keys])
             pair = " beats ".join(as_typed(entry.choices, self.keys) for entry in (better, worse))
-            both = better.run.was_forced_from_scratch != worse.run.was_forced_from_scratch
+            learners_differ = better.run.was_forced_from_scratch != worse.run.was_forced_from_scratch
             size = gap_with_interval(truth.metric, found) + f", with {others}" * bool(others)
-            return f"{name} {'and the learner together matter' if both else 'matters'}: {pair} by {size}."
+            matters = "and the learner together matter" if learners_differ else "matters"
+            return f"{name} {matters}: {pair} by {size}."
         if all(len({entry.run.model_fingerprint for entry in runs.values()}) == 1 for runs in self.groups):
             return f"{name} had no effect on the model: its values gave identical models."
         most = max(truth.count(np.ptp([each.right * 1 for each in runs.values()], 0)) for runs in self.groups)
@@ -68,7 +79,10 @@ class Effect:
 
 
 def effects(board: Board) -> Iterator[Effect]:
-    """Yield the effect of each key for which two runs differ in nothing else. A search may have none."""
+    """Yield the effect of each key for which two runs differ in nothing else.
+
+    A hyperparameter search may have no such pair of runs.
+    """
     for keys in covarying(board.columns) if board.winner else []:
         others = [key for key in board.columns if key not in keys]
         found: dict[str, dict[str, Entry]] = {}

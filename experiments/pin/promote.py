@@ -1,4 +1,8 @@
-"""Pin a model, or roll back. Every step is idempotent, so repeating a killed command finishes it."""
+"""Pin a model, or roll back. Every step is idempotent, so repeating a killed command finishes it.
+
+To *pin* a model is to promote it to production: it is copied to the production folder with a model card,
+registered in MLflow, and given the registry's alias. Earlier pins are numbered and kept, for rollback.
+"""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -20,7 +24,7 @@ from tweetlang.classifier import Classifier
 from tweetlang.languages import ALL
 from tweetlang.runtime.errors import TweetlangError
 
-_ROLLBACK_UNDER_WAY = ".rollback"  # A file with the number of the pin that an unfinished rollback was for.
+_ROLLBACK_UNDER_WAY = ".rollback"  # A file that holds the pin number to which a rollback is going back.
 
 
 class Cutoff(NamedTuple):
@@ -104,7 +108,8 @@ def _promote(guard: Guard, run: Run | None, current: Pin | None, files: dict[str
 def roll_back(place: Place, number: int | None, force: bool) -> None:
     """Go back to a kept pin: by default, the one that the current pin replaced.
 
-    This is checked only if another folder has since moved the registry's alias.
+    The pin is compared with the registered model only if that model is none of this folder's pins, which
+    means that someone has since moved the registry's alias from elsewhere.
     """
     if not kept_pins(place):
         raise TweetlangError(f"There is no earlier pin in ./{place.pins} to roll back to.")
@@ -120,6 +125,7 @@ def roll_back(place: Place, number: int | None, force: bool) -> None:
 
 
 def _whole(found: Pin | None, if_missing: str) -> Pin:
+    """Return the pin. Raise if it is missing, lacks a file, or has a model that fails its checksum."""
     if found is None:
         raise TweetlangError(if_missing)
     if not found.is_whole():
@@ -128,7 +134,10 @@ def _whole(found: Pin | None, if_missing: str) -> Pin:
 
 
 def _step_back(place: Place, current: Pin | None, pins: dict[int, Pin]) -> int:
-    """Return the number of the pin that the current one replaced, or the newest if none is in use."""
+    """Return the number of the pin that the current one replaced, or the newest if none is in use.
+
+    If a rollback was interrupted, return its target, so that repeating it does not go back two pins.
+    """
     with suppress(FileNotFoundError, ValueError):
         if (unfinished := int((place.pins / _ROLLBACK_UNDER_WAY).read_text())) in pins:
             return unfinished
@@ -148,7 +157,7 @@ def _step_back(place: Place, current: Pin | None, pins: dict[int, Pin]) -> int:
 def _install(checked: Guard, files: dict[str, bytes], step: int | None = None) -> None:
     """Register the files, move the alias, and switch the folder. If the switch fails, the alias goes back.
 
-    `step` is the number of the pin that a rollback is for.
+    `step` is the target of a rollback by one pin. It stays on disk until the end, for `_step_back` to resume.
     """
     client, place, card = checked.client, checked.place, checked.card
     before = str(checked.registered.version) if checked.registered else None

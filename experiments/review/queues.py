@@ -1,4 +1,9 @@
-"""The review queues: which posts a reviewer sees, in what order, and what the page says about each."""
+"""The review queues: which posts a reviewer sees, in what order, and what the page says about each.
+
+There are four queues. `sample` is a uniform random sample, whose verdicts become truth. `teach` is active
+learning. `disagreements` holds the doubtful labels. `kept` holds the posts that a filter for the target
+language would keep, in random order.
+"""
 
 import threading
 from dataclasses import replace
@@ -48,10 +53,12 @@ def strongest_disagreements(labels: pl.DataFrame) -> pl.DataFrame:
 
 
 class Review:
-    """The queues for one subject. Progress lives only in the reviews file, so tabs and restarts agree.
+    """The queues for one `Subject`, which is a run or a model together with the posts to review.
+
+    Progress is stored only in the reviews file, so it is the same in every browser tab and after a restart.
 
     The page identifies a post by its `place`, which is its row in `posts`. Copies of a post share a `key`.
-    `kept_from` is the score from which a post is in the kept queue.
+    `kept_from` is the lowest score in the kept queue.
     """
 
     def __init__(self, subject: Subject, path: Path, kept_from: float | None = None) -> None:
@@ -88,7 +95,10 @@ class Review:
         self.queues["teach"] = _once_each(posts)
 
     def asks_for_name(self, queue: Queue) -> bool:
-        """Tell whether the queue asks for a name. Even a one-language model learns more from "Yoruba"."""
+        """Tell whether the queue asks which language a post is in, and not just for yes or no.
+
+        Teach always does, because even a one-language model learns more from "Yoruba" than from "no".
+        """
         return self.target == ALL or queue == "teach"
 
     def record(self, queue: Queue, place: int, answer: Answer, language: str | None = None) -> bool:
@@ -144,10 +154,11 @@ class Review:
         return self._verdicts().filter(queue=queue).drop_nulls("language")["key"].n_unique()
 
     def judged_in_turn(self, kept_from: float) -> pl.DataFrame:
-        """Return the judged posts that are a random draw, with `score`, `key` and `is_target`.
+        """Return the judged posts that were sampled at random, with columns `score`, `key` and `is_target`.
 
-        These are the posts before the first unanswered one in the sample, and in the kept queue that starts
-        at the given score.
+        They come from two shuffled queues: the sample, and the posts that score at least `kept_from`. Each
+        counts only up to its first unanswered post, since a later post with a verdict was not reached in
+        random order.
         """
         verdicts = read_verdicts(self.path)
         done = pl.col("key").is_in(bearing_on(verdicts, self.posts, self.target)["key"].implode())
@@ -207,7 +218,10 @@ def _once_each(posts: pl.DataFrame) -> pl.DataFrame:
 
 
 def _corrections(verdicts: pl.DataFrame) -> pl.DataFrame:
-    """Return the `language` of each `key` that a run would learn. Sampled posts are truth instead."""
+    """Return the verdicts that a run would train on, with columns `key` and `language`.
+
+    Posts that were judged in the random sample are left out, because they are held out as truth.
+    """
     verdicts = verdicts.drop_nulls("language")
     corrections = verdicts.join(verdicts.filter(queue="sample"), "key", "anti", maintain_order="left")
     return corrections.unique("key", keep="last").select("key", "language")

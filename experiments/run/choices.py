@@ -11,7 +11,8 @@ _VISIBLE = 21  # MLflow's table cuts a name after this many characters
 def name_jobs(jobs: list[Choices]) -> list[Names]:
     """Name jobs after what differs between them, or a lone job after what was typed for it.
 
-    If MLflow's table would cut two names to the same text, the values come first, or else a number.
+    MLflow's table truncates long names. If two would then look the same, the names in MLflow put the values
+    before the keys. If that does not tell them apart either, they start with the job's number.
     """
     keys = [key for key in jobs[0] if len({each[key] for each in jobs}) > 1]
     keys = keys or [key for key in jobs[0] if not key.startswith(_INCIDENTAL)]

@@ -1,6 +1,7 @@
 """Read a config's posts, gold labels and reviews, and identify them by their content.
 
-The last study that was read stays in memory for the next job, and the parsed posts are cached on disk.
+They are loaded into a `Study`: the corpus, split into the posts to learn from and the held-out truth. The
+last study stays in memory for the next job, and the parsed posts are cached on disk.
 """
 
 import hashlib
@@ -43,8 +44,8 @@ _judges: dict[str, Judge | None] = {}
 class Reviews:
     """The user's verdicts as they were when the sweep started. Reviewing may go on while it runs."""
 
-    verdicts: tuple[tuple[str, str, str], ...] = ()
-    part: str = ""  # which posts the sample was drawn from, in words; empty if it represents them all
+    verdicts: tuple[tuple[str, str, str], ...] = ()  # rows of `_VERDICT_COLUMNS`
+    part: str = ""  # "only about N% of the posts" if the review sample covers just a part of them
     ids: tuple[str, ...] = ()  # every post in the reviews file; a sample of a large corpus keeps these
 
 
@@ -56,7 +57,7 @@ class Inputs:
     gold: str | None
     reviews: Reviews
     target: str
-    taught: str | None = None  # of the examples, the words and the model to start from
+    taught: str | None = None  # the fingerprint of `data.examples`, `data.words` and the `start` model
     sample_size: int = 0
 
     @property
@@ -157,7 +158,7 @@ def content_of(source: str) -> str:
     return digest(hashes)
 
 
-_first_seen = cache(content_of)
+_first_seen = cache(content_of)  # a source's hash when this process first read it
 
 
 def _prepare(config: Config, inputs: Inputs) -> Study:
@@ -185,6 +186,7 @@ def _prepare(config: Config, inputs: Inputs) -> Study:
 
 
 def _memory(config: Config) -> Memory:
+    """Return the prior knowledge for training: what the `start` model saved, and the user's word lists."""
     memory = Memory.of(tweetlang.load(config.start)) if config.start else Memory()
     if not config.data.words:
         return memory

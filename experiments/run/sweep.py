@@ -70,7 +70,7 @@ class _Jobs:
         self.by_key: dict[str, Job] = {}
         self.failed: list[Job] = []
         self._said: list[str] = []  # the warnings so far
-        self._introduced: set[object] = set()  # the inputs that have been described, and their judges
+        self._introduced: set[object] = set()  # each `Inputs` and (inputs, judge) pair already handled
 
     def complete(self, variants: list[Variant], inputs: list[Inputs]) -> list[Job]:
         """Reuse or run a job for each variant, and return those jobs. Equal variants share one."""
@@ -108,7 +108,10 @@ class _Jobs:
         return TweetlangError(f"{len(self.failed)} of {len(self.by_key)} jobs failed: {names}{cause}")
 
     def _job(self, variant: Variant, inputs: Inputs) -> Job:
-        """Key a job by all that its result depends on. An unidentifiable judge is new in every sweep."""
+        """Return the variant's job, whose key is a hash of everything that its result depends on.
+
+        For a judge that has no `identity`, the key includes the sweep's id, so no later sweep reuses the run.
+        """
         judge = judge_of(variant.config, inputs)
         judge_key = judge and (judge.identity or self.sweep.id)
         key = digest(inputs.key, variant.config.settings(), self.sweep.code, judge_key)

@@ -22,7 +22,7 @@ from tweetlang.text.features import Featuriser
 
 CONFIDENT = 0.9  # The probability from which a post votes.
 SATURATION = 0.3  # See `gains`.
-COPY_WORDS = 3  # Posts of one author that start with the same so many words are near copies.
+COPY_WORDS = 3  # An author's posts are near copies if this many of their first words are the same.
 NONE = -1  # The vote of a post that casts none, and the number of a missing author.
 
 Integers = NDArray[np.integer]
@@ -103,7 +103,7 @@ class AuthorHistory:
 
 
 def gains(votes: Votes, prior: Floats) -> Floats:
-    """Return, for each entry of `votes`, by how many times its language becomes more likely.
+    """Return the gain for each entry of `votes`. Its language's probability is multiplied by `1 + gain`.
 
     For a language with `c` of the author's `n` other votes this is `c / ((1 + SATURATION * n) * prior)`,
     where `prior` is the share of posts that the model expected in it. The gain is bounded, so that clear text

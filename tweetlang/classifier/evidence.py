@@ -1,5 +1,6 @@
 """Kernels that add a word's evidence to a text's total for each variety.
 
+A *variety* is one of the model's classes: a language, or one form of it. *Evidence* is in log-odds.
 A known word's evidence is its row in the lexicon. An unknown word is *spelled*: it is scored by the character
 n-gram model of each variety. The scorer, `explain` and spans all go through these functions.
 
@@ -26,9 +27,13 @@ from tweetlang.text import word_weights
 from tweetlang.text.batch import LONGEST_TEXT, Points
 from tweetlang.text.tokenize import LONGEST, Floats, Words, extent, split
 
-# The rows of `Tables.varieties`. The first four are log-probabilities: of the variety itself, of a word that
-# has no row, of the variety among all words, and of a borrowed word. NUMBER counts 0, 1, 2 and so on, and
-# UNIFORM is a prior that favours no variety.
+# The rows of `Tables.varieties`, which has a column for each variety:
+#   PRIOR     the log-probability of the variety;
+#   UNLISTED  the log-probability of a word that has no row in the lexicon;
+#   SHARE     the log of the variety's share of all words;
+#   FLOOR     the log-probability of a borrowed word, such as a name or a word of another language;
+#   NUMBER    the column's index;
+#   UNIFORM   a log prior that favours no variety.
 PRIOR, UNLISTED, SHARE, FLOOR, NUMBER, UNIFORM = range(6)
 ABSENT = -1e9  # The log-probability of a column that only pads a block.
 _AT_ONCE = 16  # The number of words whose weighted rows can be summed in 16 bits.
@@ -60,12 +65,14 @@ class Scoring(NamedTuple):
     # When to stop spelling unknown words: see `scorer._needed_lead`.
     plain_letters: float = 4.5  # Beyond this many letters, the needed lead grows as their square root.
     latin_lead: float = 3  # The log-odds that each Latin word is assumed to have added to the lead.
-    contending: float = 3  # Blocks further behind than the needed lead plus this are not spelled for.
+    contending: float = 3  # Spelling skips blocks that trail the best by the needed lead plus this.
     # Lower probabilities for a text that fits no language well: see `decision._lifted_unknown`.
     caution: float = 0  # The log-odds that are added to the catch-all variety,
     caution_a_word: float = 0  # plus this for each word,
     caution_not_latin: float = 0  # plus this for each word that is not in Latin letters.
-    cautious_lead: float = 2.2  # The gap to the best variety that is left, below which it shrinks gradually.
+    # Once the catch-all's gap to the best variety would fall below this, it is scaled down and not subtracted
+    # from, so that the catch-all never overtakes the best.
+    cautious_lead: float = 2.2
 
 
 class Tables(NamedTuple):
@@ -158,8 +165,8 @@ def add_spelled(
     """Add the evidence of an unknown word's spelling to the totals in `blocks`.
 
     The evidence is the word's log-probability in a variety, relative to the variety that fits it best. It is
-    never less than the log-probability of a borrowed word, which is all that the blocks outside `contending`
-    get.
+    floored at the log-probability of a borrowed word. Only the blocks in `contending` are scored by their
+    n-gram models, and the others get that floor.
     """
     rows, numbers, scoring, spelled = tables.gram_rows, tables.varieties, tables.scoring, work.spelled
     left, columns, best = blocks, tables.gram_columns[gram_rows.script_of(word)], repeated(f32(ABSENT))

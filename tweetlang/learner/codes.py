@@ -1,6 +1,9 @@
-"""Combines a model's reading of each post with the rest of the evidence: its code, author and verdict.
+"""Combines a model's prediction from each post's text with its language code, author and verdict.
 
-The table P(code | language) is estimated by expectation-maximisation. A model that tells languages apart
+A post's *code* is the noisy language label that it came with. A *variety* is one of the model's classes: a
+language, or one form of it, such as Serbian in Latin letters.
+
+The noise model P(code | variety) is estimated by expectation-maximisation. A model that tells languages apart
 better also predicts the codes better, however often they are wrong. So the codes' likelihood can compare two
 models without gold labels, and without trusting the labels that the models were trained on.
 """
@@ -28,10 +31,10 @@ class Codes:
     codes: NDArray[np.int32]  # (post,): each post's row of `names`
     names: NDArray[np.bool_]  # (code, variety): whether the code names the variety's language
     candidates: Values  # (post, candidate): indices of varieties
-    allowed: NDArray[np.bool_]  # (post, candidate): whether verdicts and the prefilter leave it open
+    allowed: NDArray[np.bool_]  # (post, candidate): False if a verdict or the prefilter rules it out
     judged: NDArray[np.bool_]  # (post,): whether it has a verdict or an answer from the judge
     weights: Floats  # (post,)
-    inverse_temperature: float  # that of the lexicon whose log-odds are passed to the methods
+    inverse_temperature: float  # already applied by the lexicon to the log-odds that the methods take
     likelihood: Floats | None = None  # (post, candidate): P(the judge's answer | language), or 1 without one
     by_author: Floats | float = 1.0  # (post, candidate): the factor from the author's other posts
 
@@ -51,32 +54,37 @@ class Codes:
         return log_odds * (CORRECTION.calibrated / self.inverse_temperature)
 
     def strength(self, only_judged: bool, log_odds: Floats, added: Floats) -> float:
-        """Return the smallest multiple of `added` that predicts the evidence about as well as the best one.
+        """Choose from `STRENGTHS` the factor by which to scale a correction, using a standard-error rule.
+
+        `log_odds` are the lexicon's and `added` are the correction's, both (post, candidate). Each factor is
+        scored by the log-likelihood of the codes, verdicts and judge's answers. The result is the smallest
+        one within `CORRECTION.caution` standard errors of the best.
 
         The log-odds are calibrated first, so that a correction gets no credit for only lowering confidence.
-        With `only_judged`, no other post can speak for a correction.
+        With `only_judged`, the likelihood covers only the judged posts.
         """
         tried = [self.calibrated(log_odds + each * added) for each in STRENGTHS]
         answers = 1 if self.likelihood is None else np.maximum(self.likelihood, JUDGE.surprise)
         joints = [
             (np.multiply(*self._evidence(each, JUDGE.surprise)) * answers).sum(axis=1) for each in tried
         ]
-        gains = (
-            self.weights * (self.judged | (not only_judged)) * np.log(joints / joints[0])
-        )  # (strength, post), in log-likelihood
+        # (strength, post): the gain in log-likelihood over no correction
+        gains = self.weights * (self.judged | (not only_judged)) * np.log(joints / joints[0])
 
-        # A small cross-entropy penalty for moving the other posts keeps a few verdicts from overturning many.
+        # Unjudged posts pay a small cross-entropy penalty for leaving their uncorrected prediction, so that
+        # a few verdicts cannot change the answers for many posts.
         uncorrected = softmax(tried[0], axis=1)
-        kept = np.array([(uncorrected * log_softmax(each, axis=1)).sum(axis=1) for each in tried])
-        gains += CORRECTION.anchor * self.weights * ~self.judged * kept
+        minus_penalty = np.array([(uncorrected * log_softmax(each, axis=1)).sum(axis=1) for each in tried])
+        gains += CORRECTION.anchor * self.weights * ~self.judged * minus_penalty
         losses = gains[gains.sum(axis=1).argmax()] - gains
         standard_errors = np.sqrt(np.square(losses).sum(axis=1))
         return STRENGTHS[(losses.sum(axis=1) <= CORRECTION.caution * standard_errors).argmax()]
 
     def _evidence(self, log_odds: Floats, slip: float) -> tuple[Floats, Floats]:
-        """Return each candidate's weight before the code is seen, and P(the post's code | candidate).
+        """Fit the noise model by EM, and return two (post, candidate) arrays.
 
-        `slip` is the factor for a candidate that is not allowed.
+        The first is the unnormalised probability of each candidate from the text and the author, multiplied
+        by `slip` if the candidate is not allowed. The second is P(the post's code | candidate).
         """
         without_code = np.maximum(softmax(log_odds, axis=1), 1e-12).astype(float)
         without_code *= np.where(self.allowed, 1, slip) * self.by_author

@@ -27,7 +27,7 @@ from tweetlang.text.tokenize import Floats, Keys
 from tweetlang.text.vocabulary import Vocabulary, places_in, tokenise
 
 WORD = 0.75  # The value of a whole word is this times `features.word_weight`. Each n-gram has the value 1.
-REMEMBERED = 0.002  # A weight of fewer log-odds than this is not stored for later models.
+REMEMBERED = 0.002  # Weights smaller than this, in log-odds, are not saved for training later models.
 
 
 class Features(NamedTuple):
@@ -39,7 +39,11 @@ class Features(NamedTuple):
 
     @classmethod
     def of(cls, texts: Any, lexicon: Lexicon, keys: Keys | None = None) -> Features:
-        """Featurise the texts. Without `keys`, the features are the lexicon's that occur in the texts."""
+        """Featurise the texts.
+
+        `keys` names the features. By default they are those of the lexicon's words and n-grams that occur
+        in the texts.
+        """
         tokens, vocabulary = tokenise(texts, lexicon.featuriser)
         values = tokens.weights * tokens.spread(lexicon.tempering.scales_for(tokens.totals))
         by_word = csr_array((values, tokens.words, tokens.bounds), (len(texts), vocabulary.size))
@@ -51,7 +55,11 @@ class Features(NamedTuple):
         return cls(by_word, features[:, used], keys[used])
 
     def scores(self, weights: Floats, rows: Any = slice(None)) -> Floats:
-        """Return the (row, language) log-odds of these weights, with a last column of 0 for the others."""
+        """Return the log-odds that a correction adds to the texts in `rows`, as (row, language + 1).
+
+        `weights` is (feature + 1, language), and its last row holds the biases. The result's last column is
+        0, so that column -1 serves every language that has no correction.
+        """
         texts = self.texts[rows]
         used = np.flatnonzero(np.bincount(texts.indices, minlength=texts.shape[1]))
         scores = texts[:, used] @ (self.words[used] @ weights[:-1]) + weights[-1]
@@ -66,7 +74,7 @@ class Features(NamedTuple):
 class Correction:
     """The weights of a correction."""
 
-    languages: list[str]  # Languages that are scored as one share a column.
+    languages: list[str]  # One for each column. Close relatives that `scored_as` merges share one.
     keys: Keys
     weights: Floats  # (key, language), in log-odds. A last row holds the biases.
 
@@ -74,13 +82,17 @@ class Correction:
         return columns_of(languages, self.languages)
 
     def compiled_into(self, lexicon: Lexicon, words: Vocabulary, grams: Grams) -> Lexicon:
-        """Return the lexicon with this correction added to its rows. `words` and `grams` are its own."""
+        """Return the lexicon with this correction added to its rows.
+
+        `words` and `grams` are the words and the n-gram table from which the lexicon was built.
+        """
         if not self.weights.any():
             return lexicon
         weights = np.r_[self.weights[:-1], np.zeros_like(self.weights[:1])]
         own = weights[places_in(self.keys, grams.keys)]
         by_gram, shorter = own, np.maximum(places_in(grams.keys, grams.shorter), 0)
-        # The scorer reads only the longest known n-gram at each letter, so that gets its suffixes' weights.
+        # The scorer looks up only the longest known n-gram that ends at each letter. Each n-gram's row must
+        # therefore include the weights of all its suffixes.
         for _ in range(lexicon.order - 1):
             by_gram = own + by_gram[shorter]
         by_word = features_of_words(words, self.keys, lexicon) @ self.weights[:-1]
@@ -90,7 +102,7 @@ class Correction:
         return replace(corrected, memory=lexicon.memory | remembered)
 
     def as_arrays(self) -> Arrays:
-        """Return the arrays that a model's memory keeps."""
+        """Return the arrays to save in `Lexicon.memory`, as float16 and without negligible weights."""
         weights = np.where(np.abs(self.weights) < REMEMBERED, 0, self.weights).astype(np.float16)
         kept = weights[:-1].any(axis=1)
         return {
@@ -101,9 +113,9 @@ class Correction:
 
     @classmethod
     def recalled(cls, arrays: Arrays, languages: list[str], keys: Keys) -> Correction:
-        """Return the correction that `as_arrays` stored, or zeros, for these languages.
+        """Load the correction that `as_arrays` saved, with a column for each of `languages`.
 
-        Its keys are the given ones, followed by any others that were stored.
+        Its keys are the given ones, followed by any others that were saved. A weight that was not saved is 0.
         """
         if not arrays:
             return cls(languages, keys, np.zeros((len(keys) + 1, len(languages)), np.float32))
@@ -117,13 +129,16 @@ class Correction:
 
 
 def columns_of(languages: Sequence[str], corrected: list[str]) -> Values:
-    """Return the column of each language among those that are corrected, or -1."""
+    """Return each language's index in `corrected`, or -1 if it has no correction."""
     places = {language: column for column, language in enumerate(corrected)}
     return np.array([places.get(scored_as(language), -1) for language in languages], np.int16)
 
 
 def features_of_words(words: Vocabulary, keys: Keys, lexicon: Lexicon) -> csr_array:
-    """Return the (word, key) matrix of each word and its n-grams, under the lexicon's feature settings."""
+    """Return the (word, feature) matrix, where `keys` names the features.
+
+    A word's features are the whole word and its character n-grams, under the lexicon's feature settings.
+    """
     settings = lexicon.featuriser.settings
     room = lexicon.order * (len(words.letters) + words.size) + words.size
     out = np.empty(room, np.float32), np.empty(room, np.int32), np.zeros(words.size + 1, np.int32)

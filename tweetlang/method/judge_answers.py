@@ -1,5 +1,6 @@
 """Turns whatever a judge returned into claims about languages.
 
+A *claim* is a language code such as ``pt``, or a negation such as ``not-pt``.
 A judge may answer with a code, a name, ``not-`` and a code, or yes and no. Anything else is an abstention.
 """
 
@@ -11,7 +12,8 @@ from typing import NamedTuple
 from tweetlang.languages import ALL, NOT, UNKNOWN, is_obscure, normalise
 from tweetlang.method.judge_errors import JudgeError
 
-YES, NO, FALSE = "yes", "no", "false"  # "no" is also Norwegian's code, and "false" is not
+# FALSE is a negative answer beyond doubt. NO is kept apart from it, because "no" is also Norwegian's code.
+YES, NO, FALSE = "yes", "no", "false"
 
 _YES_OR_NO = {
     **dict.fromkeys(["yes", "y", "true", "1", "1.0"], YES),

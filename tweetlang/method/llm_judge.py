@@ -70,7 +70,7 @@ class LlmJudge(FunctionJudge):
         )
 
     def _ask_server(self, texts: list[str]) -> list[str | None]:
-        """Ask about some posts at once. A failed request is an abstention, unless all of them fail."""
+        """Ask about posts concurrently. A failed request is an abstention, but raise if all fail."""
         with ThreadPoolExecutor(self._settings.concurrency) as threads:
             requests = [threads.submit(self._complete, text) for text in texts]
         replies = [None if each.exception() else each.result() for each in requests]
