@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from tweetlang.output.tables import unguarded
 from tweetlang.reading.batch import Batch
+from tweetlang.reading.formats.headers import names_in, second_heading
 from tweetlang.reading.formats.polars_tables import read_table
 from tweetlang.reading.formats.rows import Table
 from tweetlang.reading.limits import MAX_RECORD_BYTES
@@ -87,13 +88,18 @@ def _valid_rows(data: NDArray[np.uint8], delimiter: int, width: int) -> tuple[Nu
 
 
 def _rows_before_a_header(cells: pl.DataFrame, table: Table) -> int:
-    """Count the rows before the first that is empty, or may be the header of a table that was joined on."""
+    """Count the rows before the first that is empty, or is the header of a table that was joined on."""
     text = cells.to_series(table.header.text_column)
     short = (text.str.len_bytes() < _LONGEST_NAME).arg_true()
     is_name = text[short].str.to_lowercase().str.replace_all(r"[\W_]+", "").is_in(_USUAL_NAMES)
     has_names = pl.sum_horizontal(pl.all().is_in(table.names)) >= min(2, cells.width)
     others = cells.select(has_names | pl.all_horizontal(pl.all().is_null())).to_series().arg_true()
-    return min([*short.filter(is_name)[:1], *others[:1], len(cells)])
+    # A post whose whole text is a word such as "Text" is no header, and must not end the block.
+    suspects, fields = short.filter(is_name), table.extractor.options.fields
+    rows = zip(suspects, map(names_in, cells[suspects].iter_rows()), strict=True)
+    names, column = table.names, table.header.text_column
+    headers = (at for at, row in rows if row == names or second_heading(row, names, column, fields))
+    return min([next(headers, len(cells)), *others[:1]])
 
 
 def _unguarded(cells: pl.Series, use: Use) -> pl.Series:
