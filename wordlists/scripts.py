@@ -55,12 +55,11 @@ _russian = transliteration(
     "абвгдеёжзийклмнопрстуфхцчшщъыьэюя",
     "a,b,v,g,d,e,yo,zh,z,i,y,k,l,m,n,o,p,r,s,t,u,f,h,ts,ch,sh,sch,,y,,e,yu,ya",
 )
-# In the next five, a capital stands for a letter that the habits spell in different ways.
+# Below, a Latin capital is a placeholder for a letter with several spellings. The habits replace it.
 _bulgarian = then(rules("щ>шт ъ>Y ц>C ж>Z я>Q й>J ь>J"), _russian)
 _ukrainian = then(rules("['’ʼ]>J г>H ґ>г и>ы і>и є>Jе ї>Jи ю>Jу я>Jа й>J ьо>Jо JJ>J х>X щ>шч ц>C"), _russian)
-_kazakh = then(
-    transliteration("әғқңөұүһіжшйю", "ä,ğ,q,ñ,ö,ū,ü,h,I,j,ş,i,iu"), rules("я>ia"), _russian
-)  # the alphabet of 2021
+# This is the official alphabet of 2021. The habits add that of 2018, and typing without diacritics.
+_kazakh = then(transliteration("әғқңөұүһіжшйюя", "ä,ğ,q,ñ,ö,ū,ü,h,I,j,ş,i,iu,ia"), _russian)
 _georgian = transliteration(
     "აბგდევზთიკლმნოპჟრსტუფქღყშჩცძწჭხჯჰ",
     "a,b,g,d,e,v,z,t,i,k,l,m,n,o,p,J,r,s,t,u,F,Q,G,Y,sh,ch,C,dz,W,ch,X,j,h",

@@ -55,11 +55,11 @@ def spell_graph(graph: bytes, characters: pl.Series) -> pl.Series:
 
     words, prefixes, nodes = [], pl.Series([""]), np.zeros(1, np.int64)
     while len(nodes):
-        degrees = last_edges[np.searchsorted(last_edges, nodes)] - nodes + 1
-        taken = np.repeat(nodes - (degrees.cumsum() - degrees), degrees) + np.arange(degrees.sum())
-        prefixes = prefixes.gather(np.repeat(np.arange(len(nodes)), degrees)) + characters.gather(
-            labels[taken]
-        )
+        edge_counts = last_edges[np.searchsorted(last_edges, nodes)] - nodes + 1
+        # Follow every edge out of every prefix's node. `origins` says from which prefix each edge starts.
+        origins = np.repeat(np.arange(len(nodes)), edge_counts)
+        taken = nodes[origins] + np.arange(len(origins)) - (edge_counts.cumsum() - edge_counts)[origins]
+        prefixes = prefixes.gather(origins) + characters.gather(labels[taken])
         words.append(prefixes.filter(flags[taken] & _WORD_END > 0))
         goes_on = targets[taken] > 0
         prefixes, nodes = prefixes.filter(goes_on), targets[taken][goes_on]

@@ -231,3 +231,13 @@ def test_every_word_of_a_tesseract_word_graph_is_read():
     packed = [letter | flags << 2 | node << 5 for letter, flags, node in edges]
     graph = struct.pack("<hii4q", 42, 3, len(edges), *packed)
     assert sorted(spell_graph(graph, pl.Series(list("abc")))) == ["a", "ab", "ac", "b", "bb", "bc"]
+
+
+def test_the_starter_keeps_close_relatives_apart_in_real_sentences(real_data):
+    """The limit on the error lies just above the measured 9.9%."""
+    gold = pl.read_ndjson(real_data / "world" / "relatives.jsonl.gz")
+    codes, probabilities = starter().classify(gold["text"])
+    wrong = codes != gold["lang"].to_numpy()
+    confident = np.isin(codes, ["bs", "hr", "sr", "no", "nn"]) & (probabilities >= 0.9)
+    assert wrong.mean() < 0.103
+    assert confident.sum() > 300 and wrong[confident].mean() < 0.1
