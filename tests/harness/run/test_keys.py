@@ -1,5 +1,6 @@
 """Every config key changes the model or the labels, or the sweep says beforehand that it cannot."""
 
+import re
 import shutil
 from functools import cache
 
@@ -166,7 +167,7 @@ def test_these_tests_cover_every_key():
 @pytest.mark.parametrize("key", ACTING)
 def test_a_key_changes_the_default_pipelines_result_and_gets_no_warning(key):
     assert result(f"{key}={ACTING[key]}") != result()
-    assert not [each for each in warnings(f"{key}={ACTING[key]}") if key in each and "cannot affect" in each]
+    assert not [each for each in warnings(f"{key}={ACTING[key]}") if re.search(f"{key}.* cannot", each)]
 
 
 @pytest.mark.parametrize("key", CONDITIONAL)
