@@ -112,7 +112,7 @@ class MixtureModel:
         data, tokens, memory = self.data, self.data.tokens, self.data.posts.memory
         variety, weight = tokens.spread(self.likeliest), tokens.spread(data.posts.weights * self._confidence)
         words = np.bincount(variety, weight, len(self.varieties))
-        borrowed = np.bincount(variety, weight * (1 - self._native), len(self.varieties))
+        borrowed = np.bincount(variety, weight * (1 - self._native), len(self.varieties)).astype(float)
         # The rate is smoothed towards `mixture.borrowing`, and towards what an earlier model found.
         earlier, prior = _WORDS_A_POST * data.by_variety(memory.posts), CONSTANTS.borrowing_prior
         borrowed += earlier * data.by_variety(memory.borrowing) + prior * self._settings.borrowing

@@ -109,7 +109,7 @@ def _gram_rows(model: Estimate, rank: Floats) -> tuple[GramRows, Keys, NDArray[n
 
 def _choose_words(
     model: Estimate, weights: VarietyWeights
-) -> tuple[Vocabulary, NDArray[np.int64], NDArray[np.int64], NDArray[np.float64]]:
+) -> tuple[Vocabulary, NDArray[np.int64], NDArray[np.int32], NDArray[np.float64]]:
     """Choose the `mixture.vocabulary` words that get a row, from the lists and the corpus's shared words.
 
     Return them, with each one's place in the lists and in the corpus (or -1) and its expected frequency.
@@ -126,12 +126,12 @@ def _choose_words(
         words, columns, in_list = listed.uses
         total = np.bincount(words, in_list * (shares * varieties.coverage)[columns], len(in_corpus))
         total[places] += counts @ (weights.per_count * shares) * shared
-        return total
+        return total.astype(float, copy=False)
 
     favour = weights.share**CONSTANTS.row_share_power
     favour[: varieties.lists] *= [VARIETIES[tag].row_weight for tag in listed.tags]
     worth = frequencies(favour)
-    count = min(model.settings.vocabulary, np.count_nonzero(worth))
+    count = min(model.settings.vocabulary, int(np.count_nonzero(worth)))
     best = np.flatnonzero(worth >= np.partition(worth, -count)[-count])
     best = np.sort(best[np.argsort(-worth[best], kind="stable")[:count]])
     is_listed = best < listed.vocabulary.size
@@ -151,7 +151,7 @@ def _evidence(
     """
     model.costs, whole = model.costs.take(order, axis=1), whole[:, order]
     spelled, english = 1 - model.varieties.coverage[order], order.tolist().index(weights.english)
-    ordered = VarietyWeights(*(each.take(order, axis=-1) for each in weights[:-1]), english)
+    ordered = VarietyWeights._make([*(each.take(order, axis=-1) for each in weights[:-1]), english])
 
     def evidence_of(some: NDArray[np.int64]) -> Matrix:
         own, ones = words.take(some), np.ones(len(some), np.float32)

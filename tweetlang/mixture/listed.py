@@ -91,14 +91,15 @@ class Listed:
     def _learn_spelling(self, min_n: int, max_n: int) -> Arrays:
         uses, lists = self.spelling_uses(), len(self.tags)
         # In choosing the grams, a short list counts for nearly as much as a long one.
-        worth = np.bincount(uses.words, uses.weights / np.sqrt(np.bincount(uses.varieties))[uses.varieties])
+        weights = uses.weights / np.sqrt(np.bincount(uses.varieties))[uses.varieties]
+        worth = np.bincount(uses.words, weights).astype(float)
         chosen = np.argsort(-worth, kind="stable")[: min(np.count_nonzero(worth), GRAMS_FROM)]
         grams = Grams.of_scripts().extended(self.vocabulary.take(chosen), worth[chosen], GRAMS, max_n)
         speller = Speller(grams, min_n, max_n)
 
         costs, background, letters = [], np.zeros(len(grams.keys), np.float32), []
         for start in range(0, lists, _BLOCK):
-            block = take(uses, slice(*uses.varieties.searchsorted(np.int32([start, start + _BLOCK]))))
+            block = take(uses, uses.varieties // _BLOCK == start // _BLOCK)
             block = block._replace(varieties=block.varieties - start)
             counts = speller.count(self.vocabulary, block, min(_BLOCK, lists - start))
             letters.append(counts[1:SCRIPT_ROWS].sum(axis=0))
@@ -144,7 +145,7 @@ def _tokenise_lists() -> Arrays:
     tokens, vocabulary = tokenise(pl.concat(texts), Featuriser(FeatureSettings(), 0, alphabet()))
     varieties = tokens.spread(np.repeat(np.arange(len(texts)), list(map(len, texts))))
     pairs, distinct = number((varieties << 32 | tokens.words).astype(np.uint64))
-    frequencies = np.bincount(pairs, tokens.spread(np.concatenate(weights)))
+    frequencies = np.bincount(pairs, tokens.spread(np.concatenate(weights))).astype(float)
     words, varieties = distinct.astype(np.int32), (distinct >> np.uint64(32)).astype(np.int32)
     by_key, places = np.argsort(vocabulary.keys), np.empty(vocabulary.size, np.int32)
     places[by_key] = np.arange(vocabulary.size)

@@ -75,7 +75,7 @@ class Grams(NamedTuple):
             place[numbers] = places
             history = keys_at[place - 1, order - 1] if order > 1 else np.zeros_like(keys)
             parts.append(Grams(keys, np.full(len(keys), order, np.int8), keys_at[place, order - 1], history))
-            totals.append(np.bincount(numbers, weight[places], len(keys)))
+            totals.append(np.bincount(numbers, weight[places], len(keys)).astype(float))
         found, total = join(parts), np.concatenate(totals)
         best = np.lexsort((-total, found.orders > 1))[:most]
         return join([self, take(found, best[np.argsort(found.orders[best], kind="stable")])])

@@ -43,11 +43,13 @@ def storable(estimate: Estimate, data: Observations) -> tuple[Estimate, Memory]:
     kept = _only(cells, is_common & is_whole & (cells.col < len(tags)) & (cells.data > LEAST_COUNT))
     words = {"variety": tags[kept.col], "word": _text(data.vocabulary.take(kept.row)), "count": kept.data}
     present = [(at, tag) for at, tag in enumerate(data.tags) if estimate.posts[at] + estimate.words[at] > 0]
-    statistics = estimate.posts, estimate.borrowing, estimate.words - kept.sum(axis=0)
+    dropped = estimate.words - kept.sum(axis=0)
     memory = Memory(
         pl.DataFrame(words),
         pl.concat([earlier.spelling, grams]).group_by("variety", "key", maintain_order=True).sum(),
-        *({tag: float(each[at]) for at, tag in present} for each in statistics),
+        posts={tag: float(estimate.posts[at]) for at, tag in present},
+        borrowing={tag: float(estimate.borrowing[at]) for at, tag in present},
+        dropped={tag: float(dropped[at]) for at, tag in present},
         taught=earlier.taught,
         sources=(*earlier.sources, posts.source),
         outlines=np.union1d(earlier.outlines, posts.outlines[posts.learnable]),
