@@ -139,7 +139,7 @@ class MixtureModel:
         gram_counts += data.prior_grams
         costs = speller.costs(gram_counts, data.remembered_grams)
         speller.fit_unknown(costs, varieties.fits)
-        words = counts.sum(axis=0, dtype=float) + data.by_variety(data.posts.memory.dropped)
+        words = counts.astype(float).sum(axis=0) + data.by_variety(data.posts.memory.dropped)
         posts = self._joint.sum(axis=0) + data.by_variety(data.posts.memory.posts)
         corpus = CorpusWords(data.vocabulary, data.shared, counts)
         self.estimate = Estimate(
