@@ -72,7 +72,8 @@ def test_a_rate_limit_is_retried_and_a_refused_schema_is_dropped(server):
         return (429 if len(server.requests) < 3 else 400 if "response_format" in body else 200), "Basque."
 
     server.respond = respond
-    assert ask(server, ["kaixo"])[0] == ["eu"]
+    assert ask(server, ["kaixo", "agur"], concurrency=1)[0] == ["eu", "eu"]
+    assert ["response_format" in each for each in server.requests] == [True] * 4 + [False] * 2
 
 
 def test_one_failed_post_is_an_abstention_that_is_asked_again_next_time(server):

@@ -89,10 +89,13 @@ class LlmJudge(FunctionJudge):
             "model": self._settings.model,
             "messages": [{"role": "system", "content": PROMPT}, *EXAMPLE, {"role": "user", "content": post}],
         }
-        *preferred, plainest = self._options
-        for options in preferred:
+        for options in self._options:
             try:
-                return self._client.chat.completions.create(**request, **options)
+                reply = self._client.chat.completions.create(**request, **options)
             except (openai.BadRequestError, openai.UnprocessableEntityError):
-                continue
-        return self._client.chat.completions.create(**request, **plainest)
+                if options:
+                    continue
+                raise
+            self._options = [options, {}] if options else [{}]  # Later requests start with what worked.
+            return reply
+        return None
