@@ -3,6 +3,9 @@
 There are four queues. `sample` is a uniform random sample, whose verdicts become truth. `teach` is active
 learning. `disagreements` holds the doubtful labels. `kept` holds the posts that a filter for the target
 language would keep, in random order.
+
+A *verdict* is the reviewer's answer for one post, and the *truth* is the held-out set that runs are scored
+on.
 """
 
 import threading

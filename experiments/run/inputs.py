@@ -2,6 +2,10 @@
 
 They are loaded into a `Study`: the corpus, split into the posts to learn from and the held-out truth. The
 last study stays in memory for the next job, and the parsed posts are cached on disk.
+
+The *truth* is the set of labels that a run is scored against. *Reviews* are the user's *verdicts*, which
+state the languages of single posts. A *judge* is a field, function or language model that gives such answers
+during training.
 """
 
 import hashlib

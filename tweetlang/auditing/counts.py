@@ -1,4 +1,10 @@
-"""Classify a dump part by part, and keep the sums and fixed-size samples that the audit is computed from."""
+"""Classify a dump part by part, and keep the sums and fixed-size samples that the audit is computed from.
+
+A *dump* is the collection of posts under audit. A post's *claim* is the language label that it came with,
+which may name several languages, and the post is *disputed* if the classifier contradicts it. A *judged* text
+is one whose true language is known. For the confidence intervals, posts are grouped into *clusters* (usually
+by author), and into *strata* by how often their text is copied.
+"""
 
 from __future__ import annotations
 
@@ -95,7 +101,8 @@ class Counts:
     def _classified(self, posts: pl.DataFrame) -> pl.DataFrame:
         """Add the classifier's answers.
 
-        A label is not disputed if the model is `lacking` its language, or if it `names_a_part` of the post.
+        A label is not disputed if the model does not know its language (the column `lacking`), or if it names
+        the language of a substantial part of a mixed post (`names_a_part`).
         """
         author = pl.when(pl.col("author").is_not_null()).then(pl.col("author").hash())
         posts = posts.select(
@@ -111,7 +118,7 @@ class Counts:
         )
 
     def _with_parts(self, posts: pl.DataFrame) -> pl.DataFrame:
-        """Add whether each post is `mixed`, and whether its label `names_a_part` of it of some size."""
+        """Add the columns `mixed` (the post is code-switched) and `names_a_part` (see `_classified`)."""
         question, is_named = self.question, np.zeros(len(posts), bool)
         if not can_tag(question.classifier):
             return posts.with_columns(mixed=False, names_a_part=False)

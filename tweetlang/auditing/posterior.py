@@ -5,7 +5,8 @@ one that best explains these posts, using the EM algorithm for label shift (Saer
 2002). It then refines the result with each post's label, author and group. After each refinement, raking
 (iterative proportional fitting) restores the earlier totals, so that all tables of an audit agree.
 
-The post x variety matrix is sparse, and is held as flat arrays with one *entry* for each plausible pair.
+A *variety* is one of the model's classes: a way of writing a language. The post x variety matrix is sparse,
+and is held as flat arrays with one *entry* for each plausible pair.
 """
 
 from __future__ import annotations
@@ -59,9 +60,9 @@ class Posterior:
     def estimate(self, posts: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
         """Return the probabilities from the text alone, then with labels and authors, then with groups too.
 
-        `posts` has the columns `claim`, `author`, `text_hash` and `group`. Each result has the columns
-        `post`, `variety` and `posts`, which is the probability. All three give a variety the same total, and
-        the last two also agree within each label.
+        `posts` has the columns `claim` (the label), `author`, `text_hash` and `group`. Each result has the
+        columns `post`, `variety` and `posts`, which is the probability. All three give a variety the same
+        total, and the last two also agree within each label.
         """
         prior = self._prior[self._varieties]
         from_text = self._normalised(self._likelihood**LIKELIHOOD_POWER * prior**PRIOR_POWER)

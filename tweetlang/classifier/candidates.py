@@ -1,7 +1,12 @@
 """Kernels that shortlist the varieties that a passage's words could be in, for `span_kernels`.
 
-The first `HEAD` varieties, which are the likeliest, are always candidates. Of the hundreds of others, a few
-are added if some words fit them better than any of those.
+A *variety* is one way of writing a language, and a *passage* is a run of words that are tagged together. The
+first `HEAD` varieties (the *head*), which are the likeliest, are always candidates. Of the hundreds of
+others, a few are added if some words fit them better than any variety of the head.
+
+A word's *evidence* is its log-odds for each variety. A known word has it in a *row* of the model's word table
+(the *lexicon*), and an unknown word is *spelled*: scored by a character n-gram model. Varieties are processed
+in *blocks* of `BLOCK`.
 """
 
 from __future__ import annotations

@@ -1,6 +1,9 @@
 """Code-switching: priors on which languages mix, how they are learned, and the `Tagger` that uses them.
 
 The tagging itself is in `span_kernels`, and the public calls are in `spans`.
+
+A *lexicon* is the model of word and n-gram log-odds, and its classes are *varieties*: ways of writing a
+language.
 """
 
 import threading
@@ -32,14 +35,14 @@ _CHUNK = 512  # The texts for one call of the kernel, which stay in the processo
 class Mixing:
     """How often posts mix languages, and which. `Lexicon.mixing` holds this as a dict.
 
-    A field that a model file lacks has the default. See `Costs` for how the comments give a constant's worth.
+    A field that a model file lacks has the default. "Words: 0.4" is an ablation result; see `Costs`.
     """
 
     chance: float = 0.29  # The prior probability that a post is mixed.
-    among_named: float = 0.7  # The same, if the user has named the languages,
-    named: bool = False  # which this says.
+    among_named: float = 0.7  # The same, if the user has named the languages.
+    named: bool = False  # Whether the user has named them.
     with_english: float = 0.5  # The share of second languages kept for English. Words, in one pair: 0.2.
-    pull: float = 100.0  # The number of posts for each language that these priors count as.
+    pull: float = 100.0  # The strength of these priors, in pseudo-posts for each language.
     unknown: float = 20.0  # Log-odds against `und`, which fits a mixed post well. Words: 0.4.
     alone: dict[str, int] = field(default_factory=dict)  # The training posts in just this language.
     together: dict[str, dict[str, int]] = field(default_factory=dict)  # Those by main and second language.

@@ -1,6 +1,10 @@
-"""The lexicon: the kind of model that the starter is, and that training produces by default.
+"""The lexicon: a naive Bayes model that is stored as tables of log-odds for words and character n-grams.
 
-This module holds its data and its Python interface. The kernels that score with it are in `scorer`.
+The shipped classifier is a lexicon, and training produces one by default. Its classes are *varieties*: ways
+of writing a language, such as Hindi in Latin letters. A word's *evidence* is its log-odds for each variety,
+and is stored in its *row*. A word without a row is *spelled*: it is scored by a character n-gram model.
+
+This module holds the data and the Python interface. The kernels that score with it are in `scorer`.
 """
 
 from __future__ import annotations
@@ -85,7 +89,7 @@ class Lexicon:
 
     @property
     def width(self) -> int:
-        """The number of varieties, rounded up to whole blocks."""
+        """The number of varieties, rounded up to whole blocks of `vectors.BLOCK`."""
         return self.word_rows.wide.shape[1]
 
     @property
@@ -120,7 +124,7 @@ class Lexicon:
         )
 
     def predictor(self, sides: NDArray[np.int64], side: int) -> _CompiledPredictor:
-        """Return what answers one question about texts. See `Predictor` for the arguments."""
+        """Return a predictor for one grouping of the varieties. See `Predictor` for the arguments."""
         return _CompiledPredictor(self, sides, side)
 
     def log_odds(self, packed: Packed) -> NDArray[np.float32]:
@@ -178,8 +182,9 @@ class Lexicon:
         `word_keys`. `by_gram` (n-gram x group) is added at each letter of an unknown word, and `biases` to
         the priors.
 
-        A narrow row has no room for most varieties beyond the head. So the corrections are stored relative to
-        that of the commonest group among those varieties, which the ones without room then get.
+        Most words have a sparse row, which stores the first `HEAD` varieties and only a few of the others
+        (see `word_rows`). So the corrections are stored relative to that of the commonest group among those
+        others, and a variety that a row leaves out gets that group's correction.
         """
         groups = np.where(np.asarray(groups) < 0, len(biases), groups)
         usual = np.bincount(groups[HEAD:], minlength=1).argmax()

@@ -1,7 +1,8 @@
 """Keep pickled classifiers small, for Spark, Ray and joblib.
 
 A model that ships with tweetlang is pickled as its file name. Any other is pickled as its compressed file. A
-user's model is never pickled as a path, because the receiver may lack that file and the next pin replaces it.
+user's model is never pickled as a path, because the receiver may lack that file, and because the file is
+replaced when another model is pinned (promoted to production).
 """
 
 from collections.abc import Callable

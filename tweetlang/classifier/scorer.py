@@ -1,4 +1,9 @@
-"""The kernels that score a batch of texts with a lexicon.
+"""The kernels that score a batch of texts with a lexicon, which is a table-based naive Bayes model.
+
+Its classes are *varieties* (ways of writing a language), which are processed in *blocks* of `BLOCK`. A known
+word has a *row* of log-odds. To *spell* an unknown word is to score it with a character n-gram model, which
+is skipped where it is unlikely to change the answer. A *side* is a set of varieties whose probabilities are
+added up, and a text's *lead* is the margin in log-odds between the side in question and the other varieties.
 
 Texts are taken in groups, and each group goes through four passes:
 
@@ -322,7 +327,7 @@ def score_batch(
     log_odds: NDArray[np.float32],
     decisive: float,
 ) -> None:
-    """Answer packed texts that have been mended. It releases the GIL."""
+    """Answer packed texts that `Featuriser.mend` has normalised. It releases the GIL."""
     tables, scratch, question = bound(address, kind)
     _score(points, lengths, tables, scratch, question, Answers(varieties, probabilities, log_odds, decisive))
 

@@ -4,6 +4,10 @@ A text is either in one language, or switches between two or three. Each further
 reflects how often the two mix, and so has each switch. The likeliest single language is found first. The
 Viterbi algorithm then finds the best way to switch between it and each other candidate, for all of them at
 once. If the best pair beats the single language, a third is tried in the same way.
+
+The tags are *varieties*: ways of writing a language, such as Hindi in Latin letters. A long text is tagged in
+*passages* of at most `PASSAGE` words. A word's *evidence* is its log-odds for each candidate variety, and a
+variety's *floor* is the log-probability that it borrows a word from another language.
 """
 
 from typing import Any, NamedTuple
@@ -36,8 +40,9 @@ _NUMBERS = np.arange(_COLUMNS, dtype=np.float32)
 class Costs(NamedTuple):
     """The tuned constants of tagging. A model file stores its own.
 
-    Each comment gives what the constant is worth (`benchmarks/mixed.py --ablate`): by how many percentage
-    points the wrongly tagged words, or the plain tweets that are called mixed, rise without it.
+    Each comment ends with the result of an ablation (`benchmarks/mixed.py --ablate`), in percentage points.
+    "Words" is the rise in wrongly tagged words without the constant, and "Tweets" is the rise in monolingual
+    tweets that are called mixed.
     """
 
     switch: float = 1.3  # The log-odds that a switch of language costs. Words: 2.5.

@@ -1,8 +1,8 @@
 """Summarise how a classifier responds to a set of posts, in a few numbers and no text.
 
-A run stores the profile of its training posts, which goes into the pin's card. `tweetlang audit` compares it
-with the profile of new posts to detect drift. A profile describes distinct posts with words, and does not
-depend on the classifier's threshold.
+A run stores the profile of its training posts, which goes into the model card when the run's classifier is
+*pinned* (copied to `./production`). `tweetlang audit` compares it with the profile of new posts to detect
+drift. A profile describes distinct posts with words, and does not depend on the classifier's threshold.
 """
 
 from __future__ import annotations
@@ -46,7 +46,7 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def profile(classifier: Classifier, posts: pl.DataFrame, basis: Basis = "unseen") -> Profile:
-    """Profile posts that have the columns `text` and `claim`, which is the label."""
+    """Profile posts that have the columns `text` and `claim`, the language label that the post came with."""
     seen = Question(replace(classifier, threshold=0.5, thresholds={})).ask(posts)
     unknown = classifier.model.unknown_words(posts["text"])
     return Profile(
@@ -72,8 +72,9 @@ def distinct_sample(posts: pl.DataFrame, size: int = MAX_POSTS) -> pl.DataFrame:
 def training_profile(study: Study, classifier: Classifier) -> Profile:
     """Return the profile to expect on new posts from the same source as the training posts.
 
-    The corpus's own held-out truth is used if there is enough of it. Gold posts come from another source, and
-    the held-out copies of truth are a biased sample, so neither is used.
+    `study` is the corpus, split into the posts to learn from and the *truth*, which is the evaluation set.
+    The truth is profiled if it was held out of this corpus and is large enough. A separate gold file comes
+    from another source, and held-out duplicates of evaluation posts are a biased sample, so neither is used.
     """
     posts, truth = study.posts, study.truth
     has_vocabulary = classifier.model.unknown_words(posts.texts[:1]) is not None

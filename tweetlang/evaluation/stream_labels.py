@@ -3,6 +3,9 @@
 A post of the sample keeps its row of the run's labels table. Any other post gets its likeliest language by
 Bayes' rule: the classifier reads its text, with its author's earlier posts, and the result is multiplied by
 the likelihood of the post's code. That likelihood is counted from the sample's corrected labels.
+
+A post's *code* is the language field that it came with, and its *claim* is that code together with any
+further languages that the field names. A *verdict* is a reviewer's statement of its language.
 """
 
 from __future__ import annotations
@@ -73,7 +76,8 @@ class _Labeller:
         best = np.where(joint.any(axis=1), joint.argmax(axis=1), len(self._languages) - 1)
         values, given = of_language[best], classes.settled_by(posts["code"])
 
-        # A code stands if it counts as that language. Of several codes, the given one is the one that fits.
+        # A post keeps its code if that agrees with the chosen class. If it came with several codes, the one
+        # that agrees is reported as its given label.
         stands = (given != UNLABELLED) & ~classes.contradict(claims, values)
         values = np.where(stands & ~classes.contradict(posts["code"], values), given, values)
         values, given = (

@@ -1,4 +1,8 @@
-"""The posts' labels, which each stage of the method takes and returns."""
+"""The posts' labels, which each stage of the method takes and returns.
+
+A *claim* is a set of languages that a post may be in, such as `pt`, `pt es` or `not-pt`. A *verdict* is a
+reviewer's claim, and the *prefilter* is a stage that rules languages out by script or characters.
+"""
 
 from __future__ import annotations
 

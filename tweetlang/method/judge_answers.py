@@ -1,5 +1,6 @@
 """Turns whatever a judge returned into claims about languages.
 
+A *judge* is a field, function or language model that is asked which language some posts are in.
 A *claim* is a language code such as ``pt``, or a negation such as ``not-pt``.
 A judge may answer with a code, a name, ``not-`` and a code, or yes and no. Anything else is an abstention.
 """

@@ -1,6 +1,9 @@
 """Uncertainty sampling: choose the posts whose answers would teach the model most.
 
 The rounds use this to question a judge, and the review page's Teach queue to question a person.
+
+A *judge* is a field, function or language model that is asked for the languages of posts during training. The
+*code* of a post is the language field that it came with.
 """
 
 from collections import Counter

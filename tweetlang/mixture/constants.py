@@ -1,10 +1,14 @@
 """The tuned constants of the mixture, which every run logs.
 
-A comment ends with what the constant is worth: how a benchmark changes when the constant is neutralised,
-alone or with one or two others. Errors are in points, for the mixture's lexicon before the correction.
-"Teaching" is the F1, in points, of a language that is taken out of the lists and given 20 examples. There is
-no figure for a smoothing prior, which has no neutral value, nor for the few constants that were not ablated.
-Limits on time and memory stand beside the code that they limit.
+A comment ends with the result of an ablation: how a benchmark changes when the constant is neutralised, alone
+or with one or two others. So "At 0: africa +0.4" means that with the constant at 0, the error on the `africa`
+benchmark rises by 0.4 points. Errors are those of the compiled mixture (the *lexicon*), before a linear model
+corrects it. "Teaching" is the F1, in points, of a language whose word list is removed and which is given 20
+examples. There is no figure for a smoothing prior, which has no neutral value, nor for the few constants that
+were not ablated. Limits on time and memory stand beside the code that they limit.
+
+A *variety* is one way of writing a language, and *spelling* is its character n-gram model. A post's *code* is
+the language field that it came with, and a *verdict* is a reviewer's statement of its language.
 """
 
 from __future__ import annotations
@@ -32,12 +36,13 @@ class MixtureConstants:
     back_off_per_type: float = 5.0  # More for each distinct letter that followed it. At 0: africa +0.4.
     # The probability that a letter is doubled for emphasis. See `unknown_coverage`.
     lengthening: float = 0.03
-    # A listed word teaches spelling by its frequency to this power. At 0: iberia +0.1, africa -0.1.
+    # A listed word's n-grams are weighted by its frequency to this power. At 0: iberia +0.1, africa -0.1.
     list_spelling_power: float = 0.5
-    # A word of the corpus counts as so many listed ones. At 1: teaching -11.
+    # In the n-gram counts, a word of the corpus weighs as much as this many listed ones. At 1: teaching -11.
     corpus_spelling_weight: float = 2.0
 
-    # The corpus's word counts against the lists. The weight is half its limit at the given number of words.
+    # The interpolation of the corpus's word counts with the lists. The corpus's weight grows with a variety's
+    # number of words, and is half its limit at `full_list_words` or `thin_list_words`.
     thin_corpus_share: float = 0.7  # `mixture.corpus_share` for a thin list or none. At 0.4: africa +0.2.
     full_list_words: float = 2000  # A smoothing prior.
     thin_list_words: float = 1000  # At 2,000: teaching -2.
@@ -48,7 +53,7 @@ class MixtureConstants:
     new_penalty: float = 3.0  # Log-odds against them. At 0: teaching -12 for one language, +10 for another.
     new_penalty_words: float = 5000  # Half of that penalty is left at so many words.
     taught_penalty: float = 0.5  # The share of it for a variety that a person vouches for. At 1: teaching -4.
-    # A post with a verdict teaches as much as so many others. At 1: teaching -1 to -7.
+    # The weight in the word counts of a post with a verdict, where others have 1. At 1: teaching -1 to -7.
     verdict_weight: float = 3.0
     growth: float = 1.05  # EM goes on while such a variety grows by this factor. Without: teaching -2.
     unlisted_posts: float = 700  # Their posts in a million of the world's: a smoothing prior.
@@ -61,9 +66,9 @@ class MixtureConstants:
     unknown_fits: tuple[float, float] = (0.38, 0.22)  # See `Speller.fit_unknown`; for 100 and 350 lists.
 
     # EM.
-    borrowing_prior: float = 2000  # Words' worth of belief in `mixture.borrowing`. If fixed: africa +0.5.
-    code_prior: float = 10  # Posts' worth of belief in P(variety | code): a smoothing prior.
-    shares_prior: float = 100  # Posts' worth of belief in the world's shares: a smoothing prior.
+    borrowing_prior: float = 2000  # Pseudo-words for `mixture.borrowing`. If fixed: africa +0.5.
+    code_prior: float = 10  # Pseudo-posts for P(variety | code): a smoothing prior.
+    shares_prior: float = 100  # Pseudo-posts for the world's shares: a smoothing prior.
     # Words are not independent, so a post's evidence is scaled by `inverse_temperature / words ** power`.
     inverse_temperature: float = 1.35
     length_power: float = 0.28

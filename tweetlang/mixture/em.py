@@ -1,9 +1,12 @@
 """Fits the mixture by expectation-maximisation (EM).
 
-Each post has a hidden variety, which generates its language code and each of its words. A word may instead
-be *borrowed* (a name, a quotation, a phrase of another language), and then comes from all varieties together,
-so no single word can outweigh the rest of a post. Posts are scored leave-one-out: by word counts from which
-their own words are taken away.
+Each post has a hidden *variety* (one way of writing a language), which generates each of its words and its
+*code* (the language field that it came with). A word may instead be *borrowed* (a name, a quotation, a phrase
+of another language), and then comes from all varieties together, so no single word can outweigh the rest of a
+post. Posts are scored leave-one-out: by word counts from which their own words are taken away.
+
+A *verdict* is a reviewer's statement of a post's language. The *memory* holds the counts from an earlier
+model or a user's words. A *learned* variety is one without a shipped word list.
 """
 
 from __future__ import annotations
@@ -34,8 +37,11 @@ T = TypeVar("T")
 TEMPERING = Tempering(CONSTANTS.inverse_temperature, CONSTANTS.length_power, sure=2.5, sure_a_letter=0.5)
 MOST_ITERATIONS = 20  # The limit for the extra iterations of `MixtureModel.fit`.
 MOST_POSTS_SCORED = 4_000_000  # Without verdicts, extra iterations stop once so many posts have been scored.
-LEAST_COUNT = 0.05  # A smaller count of a word in a variety neither teaches spelling nor is remembered.
-_WORDS_A_POST = 12  # The memory counts posts, and the rate of borrowing is weighted by words.
+# A word with a smaller expected count in a variety is left out of its n-gram counts and of the memory.
+LEAST_COUNT = 0.05
+# The assumed number of words in a post. It converts an earlier model's count of posts into a count of words,
+# which is the weight of that model's borrowing rate when it is averaged with the new one.
+_WORDS_A_POST = 12
 _RULED_OUT = 1000  # These log-odds stand for impossible, and keep the arithmetic finite.
 _BATCH = 8192  # The number of posts that a thread scores at once.
 
@@ -45,8 +51,10 @@ class Posteriors(NamedTuple):
 
     posts: slice
     by_words: Matrix  # The log-likelihood ratios of the words alone.
-    free: Matrix  # The probabilities given the words and the code.
-    limited: Matrix  # The same, among the varieties that verdicts and the prefilter allow.
+    free: Matrix  # The unconstrained posterior, P(variety | words, code).
+    # The constrained posterior, which is renormalised over the varieties that are not ruled out for the post
+    # by a verdict or by the prefilter (the stage that excludes languages by script or characters).
+    limited: Matrix
 
 
 class MixtureModel:
@@ -75,7 +83,7 @@ class MixtureModel:
     def fit(self) -> None:
         """Run `mixture.iterations` iterations, and more while a variety without a full list still grows.
 
-        A language that starts from a few examples needs those to gather its posts.
+        A language that starts from a few examples needs the extra iterations to gather its posts.
         """
         posts = self.data.posts
         affordable = MOST_ITERATIONS if posts.is_named.any() else MOST_POSTS_SCORED // len(posts)
@@ -125,9 +133,13 @@ class MixtureModel:
     def _learn_words(self) -> None:
         """Count each token that is not borrowed for its post's variety, and update the `estimate`."""
         tokens, data, varieties, speller = self.data.tokens, self.data, self.varieties, self.data.speller
+        # `teaches` is each post's weight in the word counts: the posterior of its likeliest variety, or 0 if
+        # the post may not be learned from. It is raised where a verdict names the post's language.
         teaches = self._confidence * data.posts.learnable
         teaches[data.posts.is_named] *= CONSTANTS.verdict_weight
-        if self._is_taught.any():  # Else the unknown variety would learn its words, and keep its posts.
+        # While a language is being learned from examples, the catch-all variety (the last) counts no words.
+        # Otherwise it would learn the new language's words, and keep the posts that belong to that language.
+        if self._is_taught.any():
             teaches *= self.likeliest != len(varieties) - 1
         self._own = self._native * tokens.spread(teaches)
         dense = data.remembered.toarray(out=self._counts)
@@ -188,7 +200,7 @@ class MixtureModel:
 
 
 def spelling_uses(counts: csr_array | coo_array) -> Uses:
-    """Return the words that teach each variety's spelling. A word counts once, however often it is used."""
+    """Return the training words of each variety's n-gram model, counted by type and not by token."""
     cells = counts.tocoo()
     kept = cells.data > LEAST_COUNT
     weights = np.float32(CONSTANTS.corpus_spelling_weight) * cells.data[kept].clip(max=1)

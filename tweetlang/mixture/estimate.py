@@ -1,4 +1,9 @@
-"""The fitted parameters of the mixture. `em.py` produces them, and `export.py` compiles them."""
+"""The fitted parameters of the mixture. `em.py` produces them, and `export.py` compiles them.
+
+Most are per *variety*: one way of writing a language, and one component of the mixture. A variety's word
+probabilities interpolate its shipped word list, its counts in the corpus, and its *spelling* model of
+character n-grams. A *learned* variety has no list.
+"""
 
 from __future__ import annotations
 
@@ -41,7 +46,7 @@ class Estimate:
 
     @classmethod
     def without_posts(cls, varieties: Varieties, settings: MixtureSettings) -> Estimate:
-        """Return the estimate from the word lists alone, which the starter is compiled from."""
+        """Return the estimate from the word lists alone, which the shipped classifier is compiled from."""
         speller, costs, _ = varieties.listed.spelling(varieties.features)
         no_words, zeros = varieties.listed.vocabulary.take(np.arange(0)), np.zeros(len(varieties))
         corpus = CorpusWords(no_words, np.zeros(0, bool), csr_array((0, len(varieties)), dtype=np.float32))

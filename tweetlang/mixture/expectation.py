@@ -1,4 +1,8 @@
-"""The kernels of the mixture's E step. tests/support/plain_mixture.py has the same in plain Python."""
+"""The kernels of the mixture's E step. tests/support/plain_mixture.py has the same in plain Python.
+
+A *variety* is one way of writing a language, and one component of the mixture. A *borrowed* word, such as a
+name or a quotation, is drawn from all varieties together and not from its post's own.
+"""
 
 from __future__ import annotations
 

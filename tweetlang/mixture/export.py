@@ -1,7 +1,10 @@
 """Compiles a fitted mixture into a `Lexicon`: the tables from which a classifier scores a text.
 
 Each stored word gets a row with the evidence that the E step would find for a post of just that word. The
-spelling model becomes a row for each n-gram. The lexicon sees only the text, not the post's code.
+spelling model becomes a row for each n-gram. The lexicon sees only the text, not the language field.
+
+*Evidence* is a log-likelihood ratio for each *variety*, which is one way of writing a language. The *spelling
+model* is the character n-gram model that scores the words without a row.
 """
 
 from __future__ import annotations
@@ -46,7 +49,7 @@ def export(model: Estimate, featuriser: Featuriser, target: str) -> Exported:
     for_all = CONSTANTS.for_all if model.posts.any() else CONSTANTS.for_starter
     calibration = for_all if target == ALL else CONSTANTS.for_one
     evenness = calibration.evenness if settings.evenness is None else settings.evenness
-    # Later posts will hold languages that these lack.
+    # The prior is smoothed towards the world's shares, as later posts will hold languages that these lack.
     world = varieties.world_shares**CONSTANTS.world_share_power
     shares = (model.shares + evenness * world / world.sum()) / (1 + evenness)
     weights, is_target = model.weights(shares), varieties.named(same_language(target))

@@ -1,6 +1,9 @@
 """The shipped word lists as arrays, and the spelling model that they give.
 
 Both are the same for every corpus and take seconds to compute, so they are kept in the user's cache folder.
+
+A list holds the word frequencies of one *variety*, which is one way of writing a language. The *spelling
+model* is a character n-gram model of each list's words.
 """
 
 from __future__ import annotations

@@ -1,4 +1,9 @@
-"""Turns posts, and what an earlier model remembers, into the arrays that the mixture is fitted to."""
+"""Turns posts, and what an earlier model remembers, into the arrays that the mixture is fitted to.
+
+A *variety* is one way of writing a language, and its *tag* is its name. A post's *code* is the language field
+that it came with. Its *limit* is the set of languages allowed by a reviewer's verdict and by the prefilter,
+which goes by script or characters. The *memory* holds the counts from an earlier model or a user's words.
+"""
 
 from __future__ import annotations
 

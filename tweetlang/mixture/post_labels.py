@@ -2,6 +2,10 @@
 
 A label is a *class*: a language with `target=all`, and otherwise the target or not. Class 0 stands for every
 language that has no class of its own. See `labels/classes.py`.
+
+A *variety* is one way of writing a language. A post's *code* is the language field that it came with. A
+*verdict* (a reviewer's statement) or the *prefilter* (a check of script or characters) may rule languages
+out.
 """
 
 from __future__ import annotations
@@ -19,7 +23,7 @@ from tweetlang.mixture.expectation import Matrix
 from tweetlang.runtime.columns import join
 from tweetlang.text.tokenize import Floats
 
-CANDIDATES = 6  # The correction chooses among this many varieties for each post.
+CANDIDATES = 6  # The linear model that corrects the mixture chooses among this many varieties for each post.
 
 
 class Findings(NamedTuple):
@@ -32,7 +36,7 @@ class Findings(NamedTuple):
     wrong_class: Floats  # The probability that the post's code rules out its true class.
     wrong_language: Floats  # The probability that the code rules out its true language.
     candidates: Values  # (post, candidate): the likeliest varieties, in order.
-    log_odds: Matrix  # (post, candidate): as a lexicon would give them that had not learned from the post.
+    log_odds: Matrix  # (post, candidate): the leave-one-out estimate of the exported model's scores.
 
 
 def label_posts(

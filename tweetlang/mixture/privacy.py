@@ -26,7 +26,7 @@ def shared_words(posts: Posts, tokens: Tokens, size: int) -> Mask:
     """Return whether each of the `size` words of the posts' vocabulary may be stored.
 
     Two uses of a word are independent unless the posts have the same author, retweet the same account, or
-    have nearly the same words around it. All examples count as one author.
+    have nearly the same words around it. The example posts that the user added all count as one author's.
     """
     authors = np.where(np.arange(len(posts)) < len(posts) - posts.examples, posts.writers, np.int32(-1))
     account = posts.texts.str.extract(_RETWEETED).str.to_lowercase()

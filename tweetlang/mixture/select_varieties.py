@@ -2,6 +2,10 @@
 
 A listed variety takes part if the posts seem to hold its language. A *learned* variety is added for a
 language that has no list, or that the posts write unlike any of its lists. It starts from its *seed* posts.
+
+A *variety* is one way of writing a language, and is *listed* if a word list ships for it. The *starter* is
+the classifier that is built from those lists. A post's *code* is the language field that it came with, and a
+*verdict* is a reviewer's statement of its language.
 """
 
 from __future__ import annotations
@@ -20,11 +24,11 @@ from tweetlang.languages.table import LISTED, VARIETIES, is_full
 from tweetlang.mixture.listed import Listed
 from tweetlang.text.alphabet import DENSE_SCRIPTS
 
-SURE = 0.9  # From this probability on, the starter's answer explains a post.
-MOST_UNKNOWN = 0.6  # It does not explain a post of which it lacks more than this share of the words.
+SURE = 0.9  # The starter's answer is trusted to explain a post if it has at least this probability.
+MOST_UNKNOWN = 0.6  # The starter is distrusted if more than this share of the words are out of vocabulary.
 FEWEST_POSTS = 5  # A code needs this many posts to start a variety.
 FEWEST_WORDS = 4  # The starter's doubt about a shorter post is no sign of another variety.
-MOST_LISTED, MOST_LEARNED = 100, 60  # These bound the cost of EM. What the user names comes on top.
+MOST_LISTED, MOST_LEARNED = 100, 60  # These bound the cost of EM. The user's own choices are not capped.
 DEFAULT_CODE = "en"  # It is every platform's default, so it is no evidence for a new variety.
 
 

@@ -3,6 +3,8 @@
 It gives a probability to any word, and so covers the words that neither a list nor the corpus holds. The
 n-grams ("grams") of all varieties share one table. Probabilities are smoothed by Witten-Bell interpolation,
 and stored as *costs*: negative log-probabilities, rounded to one byte.
+
+A *variety* is one way of writing a language. The *unknown* variety is the catch-all for all other languages.
 """
 
 from __future__ import annotations

@@ -1,7 +1,12 @@
 """The entry point of the mixture stage, which `method/pipeline.py` calls.
 
-It infers each post's hidden language from its words and its language code. The result is a label for each
-post, and a lexicon that the learner goes on to correct.
+It infers each post's hidden language from its words and its *code*, the language field that it came with. The
+result is a label for each post, and a *lexicon*: the tables of word and n-gram log-odds that score new texts.
+`tweetlang.learner` goes on to train the *correction*, a linear model on top of the lexicon's scores.
+
+A *variety* is one way of writing a language, and one component of the mixture. A label is the number of a
+*class*. Class 0 stands for every language without a class of its own, so with one target language it means
+"not the target".
 """
 
 from __future__ import annotations
@@ -58,7 +63,10 @@ class Mixture:
         return replace(labels, certainty=certainty)
 
     def languages(self, values: Values) -> pl.Series:
-        """Return each post's language under these labels. In class 0 it is the likeliest of that class."""
+        """Return each post's language under these labels.
+
+        Class 0 covers many languages, so a post with that label gets the likeliest of them.
+        """
         labelled = pl.Series("language", self.posts.classes.names).gather(np.maximum(values, 0))
         others = pl.Series(self.varieties).gather(self.findings.other_varieties)
         return labelled.zip_with(pl.Series(values > 0), others)
@@ -146,8 +154,10 @@ def _fit(
         estimate = estimate.among(everything, spelling.costs, places)
     lexicon, words, order = export(estimate, featuriser, posts.target)
     del estimate, spelling  # Their spelling tables are the largest arrays of a small run.
-    # A lexicon for one target expects other languages than these posts hold. The correction must not learn
-    # to undo that, so it is then given the corpus's own prior.
+    # `prior` is the log prior in the scores that the correction is trained on. For one target, the lexicon's
+    # prior is deliberately smoothed towards the world's language shares, as later posts will hold languages
+    # that this corpus lacks. Trained on that prior, the correction would learn to undo the smoothing, so it
+    # gets the prior that was fitted to the corpus instead.
     prior = np.log(lexicon.shares)[np.argsort(order)][places]
     if posts.target != ALL:
         prior = np.log(model.shares) - model.varieties.penalty - model.estimate.new_penalty

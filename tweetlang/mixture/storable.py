@@ -2,6 +2,10 @@
 
 While EM runs, every word of the posts is counted. A model file is shared, so before it is made the rare words
 (see `privacy.py`) are removed. What stays of them is their total, and pruned n-gram counts for the spelling.
+
+The *memory* is the set of counts from which a later run can go on training. *Spelling* is the character
+n-gram model. A *variety* is one way of writing a language, and its word list is *full* if it covers most
+running words.
 """
 
 from __future__ import annotations
@@ -65,8 +69,8 @@ def _spelling(data: Observations, common: coo_array, rare: coo_array) -> tuple[C
     """Return the spelling model for these word counts, and the rare words' n-gram counts to remember.
 
     Overlapping n-grams can be chained back into a word. So where they would stand out, rare words' counts
-    get a cutoff: a run of three or more letters stays only if three of them hold it. That is so in the
-    memory, and in the rows of a variety that has no list to hide them among.
+    get a cutoff: an n-gram of three or more letters stays only if three rare words contain it. The cutoff
+    applies in the memory, and in the rows of a variety that has no list to hide the n-grams among.
     """
     speller, varieties = data.speller, data.varieties
     grams = speller.count(data.vocabulary, spelling_uses(rare), len(varieties))

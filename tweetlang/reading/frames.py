@@ -22,8 +22,11 @@ def frame_corpus(frame: Any, text: Any, label: Any, with_ids: bool = False, **mo
 
     `label` is a column's name, None for no labels, or `...` for the usual names. `more` are further arguments
     of `Fields`. The added column `private` marks the rows that were left empty because they are private,
-    withdrawn or not posts. A post's id is its row's number, unless the caller asks `with_ids` or the rows are
-    a platform's records with a detector's opinion, whose ids must match those of the same posts in a file.
+    deleted or not posts.
+
+    A post's id is normally its row's number. The frame's own ids are kept if `with_ids` is set, or if some
+    row has Twitter's detected `lang` beside its label. Such rows are a platform's records, and their ids must
+    match those of the same posts in a file.
     """
     frame, names = _checked(frame)
     named = {"text": text, "label": label, "author": more.get("author")}

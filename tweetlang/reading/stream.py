@@ -1,4 +1,9 @@
-"""Yield every post of every file, batch by batch, and keep an account of whatever was left out."""
+"""Yield every post of every file, batch by batch, and keep an account of whatever was left out.
+
+A *withdrawal* is a statement in the input, such as a deletion event, that a post or an account is no longer
+public. A *member* is one file, which may be inside an archive. It is *named* if the user gave that very file,
+and not a folder or archive that holds it.
+"""
 
 from __future__ import annotations
 
@@ -29,7 +34,8 @@ from tweetlang.runtime.errors import TweetlangError
 STANDARD_INPUT = "-"
 _DATA_SUFFIXES = JSON_SUFFIXES | TABLE_SUFFIXES | {".parquet", ".arrow", ".feather", ".xlsx", ".js"}
 _PATIENCE = 1000
-"""After this many unreadable records, a file that is mostly unreadable so far is abandoned."""
+"""The number of unreadable records from which a file may be abandoned before its end. It is abandoned if
+more than half of its records so far are unreadable."""
 _MOST_REMEMBERED = 2**20
 """A pipe may never end, so its withdrawals are forgotten each time there are this many."""
 _EXPORT_FOLDERS = r"data|js|tweets|your_\w+|posts|comments\w*|content|media|groups|threads"
@@ -74,9 +80,10 @@ class PostStream:
     ) -> Iterator[Batch]:
         """Pass on this stream's batches without the posts that the input withdraws.
 
-        If the input is files, the batches wait in a temporary file until all are read. `select` returns the
-        row numbers that the caller wants of a batch, so that only those wait. A pipe cannot wait, so there a
-        withdrawal reaches only the posts of its own batch and of later ones.
+        A deletion may come after its post. So if the input is regular files, the batches are buffered in a
+        temporary file, and yielded once all the input has been read. `select` returns the row numbers that
+        the caller wants of a batch, so that only those rows are buffered. A pipe may never end, so its
+        batches are yielded at once, and a withdrawal removes only posts of its own batch and of later ones.
         """
         modes = (os.stat(path or sys.stdin.fileno()).st_mode for path, *_ in self._inputs)  # noqa: PTH116
         withdrawals, self.report.streamed = Withdrawals(), not all(map(stat.S_ISREG, modes))

@@ -1,4 +1,7 @@
-"""Load `platforms.toml`, which says where each platform keeps the parts of a post."""
+"""Load `platforms.toml`, which says where each platform keeps the parts of a post: its text, id and so on.
+
+The file's last entry, `USUAL`, lists the *usual names*: the field names that are tried for any source.
+"""
 
 import re
 import tomllib
@@ -37,7 +40,7 @@ class Platform:
     title: str = ""
     id: str = ""
     uri: str = ""
-    """A name that holds everywhere, for platforms whose `id` holds on one server or for one version only."""
+    """A globally unique name, for platforms whose `id` is valid on one server or for one version only."""
     own: str = ""
     """The language that the post itself states."""
     profile: str = ""

@@ -2,6 +2,10 @@
 
 Every record of every format goes through `Extractor.add`, either itself or, in a large file, through a
 record of the same shape (see `tweetlang.reading.shapes`).
+
+A *role* is one of the values that are read of a post, such as its text or id. The *named paths* are the
+fields that the user chose for some roles. A *notice* is an event that is not a post, and a *withdrawal* says
+that a post or an account is no longer public.
 """
 
 import re
@@ -37,7 +41,7 @@ class Extractor:
         """The paths that the user named, by role."""
 
     def add_encoded(self, batch: Batch, line: int, data: bytes, is_whole_line: bool) -> None:
-        """Decode JSON and add it. A whole line is written out again byte for byte."""
+        """Decode JSON and add it. If it is a whole line, its bytes are kept for `filter` to write out."""
         try:
             values = decode(data)
         except Unreadable as reason:

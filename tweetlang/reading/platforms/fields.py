@@ -1,4 +1,8 @@
-"""Read the parts of one record, such as its text, id and labels, and tell what kind of record it is."""
+"""Read the parts of one record, such as its text, id and labels, and tell what kind of record it is.
+
+A part is also called a *role*. A platform's *description* is its entry in `platforms.toml`. The role `own` is
+the language that the post itself states, and `profile` is the language of its author's profile.
+"""
 
 import re
 from typing import Any, NamedTuple

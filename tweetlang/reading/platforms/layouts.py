@@ -1,4 +1,10 @@
-"""Decide from its field names which platform a record may be from, and where its parts then are."""
+"""Decide from a record's field names which platforms it may be from, and which fields to read for each.
+
+A platform's *marks* are the condition on fields by which its records are recognised. The *parts* of a post
+are the values to read, such as its text, id and author, and each is found at a dotted *path* such as
+`user.lang`. The *usual names* (`USUAL`) are the fallback paths for any source. All come from
+`platforms.toml`.
+"""
 
 import re
 from functools import cache, lru_cache
@@ -50,7 +56,10 @@ class Layout(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def layouts(paths: tuple[str, ...]) -> list[Layout]:
-    """Return the layouts of the platforms whose marks are among these paths, and last the usual names."""
+    """Return a layout for each platform that a record with these paths may be from, and last the fallback.
+
+    A platform qualifies if the fields that identify it are present. Their values are not tested here.
+    """
 
     def parts_of(platform: Platform) -> dict[str, tuple[str, ...]]:
         rows = {part: getattr(platform, part).split() for part in PARTS}
@@ -95,7 +104,7 @@ def usual_columns(names: tuple[str, ...]) -> Columns:
 
 @lru_cache(maxsize=256)
 def label_candidates(names: tuple[str, ...]) -> list[str]:
-    """Return those of the names under which a gold file might hold its labels."""
+    """Return those of the names under which a file of gold-standard labels might hold them."""
     usual = set(map(fold, USUAL.own.split()[1:]))
     return [name for name in names if fold(name) in usual or _TRUTH.fullmatch(fold(name))]
 

@@ -7,7 +7,7 @@ from tweetlang.reading.platforms.layouts import usual_columns
 from tweetlang.reading.platforms.paths import matching_name
 
 _SHORTEST_ID = 10
-"""A shorter key of an index only counts the rows."""
+"""An index whose keys have fewer characters than this is taken for row numbers, and not for post ids."""
 
 
 def frame_rows(item: dict[str, Any], text_name: str | None) -> list[dict[str, Any]] | None:

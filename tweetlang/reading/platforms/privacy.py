@@ -44,7 +44,10 @@ _INNER_VALUES = ("value", "label", "country_codes", "copyright")  # as in {"priv
 
 _BY_VALUE = _words("to cc kind $type").union(*(fields for fields, _, _ in _RULES))
 _KEYS = _BY_VALUE.union(*_MESSAGE_FIELDS, _words("attributedTo actor pubkey"))
-# Three keys count after any prefix. The others count after a holder's name, unless they are everyday words.
+# In a flat table, a rule's field may have a prefix. A *holder* is a prefix that names the object that the
+# field belongs to, such as `author` in `author_is_private`. The keys `visibility`, `protected` and
+# `deleted_later` match after any prefix. The others match only after a holder, and everyday words such as
+# `type` match after none.
 _AFTER_A_HOLDER = _any_of(_BY_VALUE - _words("to cc kind type val state scope limited"))
 _HOLDER = _any_of(_LISTS["holders"].split())
 _PREFIXED = re.compile(rf".*(visibility|protected|deletedlater)_?|{_HOLDER}*(?:is|was)?({_AFTER_A_HOLDER})")
@@ -53,6 +56,8 @@ _CONTEXT = re.compile(r"(?i).*?(?:quot|repl|parent|root|pinned|embed)[a-z]*")
 """Names of fields that hold another post, which the record only quotes or answers."""
 _OF_OTHER_PEOPLE = r"mentions|in_?reply_?to_?user|(?:follow(?:ers|ing)|ff)_?visibility"
 NOT_OF_THE_POST = re.compile(rf"(?i){_OF_OTHER_PEOPLE}|(?:^|\.){_any_of(_LISTS['skipped'].split())}(?:\.|$)")
+# A *printed* object is a nested object that was saved as a string, such as "{'protected': True}". The first
+# pattern matches the names of the fields that may hold one, and the second finds its keys and values.
 MAY_BE_PRINTED = re.compile(f"(?i){_any_of(_LISTS['printed'].split())}$")
 _PRINTED_PAIR = re.compile(r"""['"](\w+)['"]: ?u?['"]?([^'",{}[\]]*)""")
 _is_skipped = lru_cache(maxsize=4096)(NOT_OF_THE_POST.search)
@@ -83,7 +88,7 @@ def public_part(value: Any) -> Any:
     """Return what may be read of a record, or `Hidden` if it is private or deleted or shares such a post.
 
     A record that only quotes or answers a hidden post is returned as a copy without that post. Any other
-    record is returned as it is. The loops are written out so that a level of nesting costs one frame.
+    record is returned as it is. The loops are written out so that a level of nesting costs one stack frame.
     """
     if isinstance(value, str):
         pairs = _PRINTED_PAIR.findall(value)
