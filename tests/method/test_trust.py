@@ -65,7 +65,7 @@ def test_without_useful_codes_only_a_plausible_judge_is_used():
     beliefs, truth, _ = simulate(code_accuracy=0)
     random = np.random.default_rng(1).choice(LANGUAGES, len(ROWS))
     good, bad = (assess(beliefs, ROWS, each.tolist())[0] for each in (truth, random))
-    assert good.used and "too little to test" in good.reason and not bad.used
+    assert good.used and "cannot confirm" in good.reason and not bad.used
 
 
 def test_a_stray_answer_starts_no_language():

@@ -38,11 +38,14 @@ class CorrectionConstants:
 class JudgeConstants:
     """See `method.trust`. Accepting every judge lets a detector add up to 0.9 on africa and 0.4 on iberia."""
 
-    # A judge passes if its score, less one standard error, and its estimated accuracy reach these two.
-    least_score: float = 0.2
-    least_accuracy: float = 0.6
-    # It must be this accurate if the codes and authors are too alike to test it.
-    least_untested_accuracy: float = 0.7
+    # A judge's score passes if it is a standard error above the first, and fails if one below the second.
+    passing_score: float = 0.4
+    failing_score: float = 0.3
+    # The estimated accuracy that a judge needs, and how far that falls for each point of its score.
+    least_accuracy: float = 0.77
+    score_credit: float = 0.25
+    # From this accuracy on, a judge that passes overrules the model: 0.3 on iberia's labels.
+    reliable_accuracy: float = 0.87
     # The probability that a post is in a language that the model, a verdict or the prefilter rules out.
     surprise: float = 0.01
     # The weight, in answers, of the prior on each row of the confusion matrix.

@@ -79,6 +79,9 @@ def assess(
     posterior = _normalised(prior * likelihood)
     is_right = np.array([admits(each, languages) for each in symbols])[answers]
     rightness = (posterior * is_right).sum(axis=1)
+    if score - error >= JUDGE.passing_score and rightness.mean() >= JUDGE.reliable_accuracy:
+        # Where so good a judge contradicts the model, an overconfident model is the likelier culprit.
+        likelihood = np.maximum(covers.T[answers], JUDGE.surprise**2)
 
     by_variety = likelihood[:, [languages.index(each) for each in beliefs.varieties]]
     return _decide(score, error, float(rightness.mean())), by_variety, rightness > 0.5
@@ -101,15 +104,14 @@ def is_borne_out(beliefs: Beliefs, rows: NDArray[np.int64], language: str) -> bo
 
 
 def _decide(score: float, error: float, accuracy: float) -> Trust:
-    """Decide on a judge. One whose score is too uncertain to pass or fail has to be more accurate."""
-    passes = score - error >= JUDGE.least_score
-    fails = not passes and score + error < 2 * JUDGE.least_score
-    used = not fails and accuracy >= (JUDGE.least_accuracy if passes else JUDGE.least_untested_accuracy)
+    """Decide on a judge. The less its score speaks for it, the more accurate it has to be."""
+    passes, fails = score - error >= JUDGE.passing_score, score + error < JUDGE.failing_score
+    used = not fails and accuracy >= JUDGE.least_accuracy - JUDGE.score_credit * max(score - error, 0)
     figure = f"score {score:.2f} ± {error:.2f}, where a judge that knows nothing new scores 0"
     if passes and used:
         reason = f"the posts' codes and authors bear its answers out ({figure})"
     elif used:
-        reason = "its answers are plausible, though the posts' codes and authors say too little to test them"
+        reason = "its answers are plausible, though the posts' codes and authors cannot confirm them"
     elif fails:
         reason = f"the posts' codes and authors do not bear its answers out ({figure})"
     else:
