@@ -32,7 +32,8 @@ _RUN_TAG, _MODEL_TAG = "pinned_run", "model_sha256"
 # Versions without this tag put their copy of the library first on sys.path, so they are never reused.
 _LAYOUT_TAG, _LAYOUT = "pyfunc_format", "2"
 _REQUIREMENTS = ("mlflow", "numba", "numpy", "ftfy")
-_LEFT_OUT = ("__pycache__", ".*", "data", "*.npz", "*.css", "*.html", "py.typed")  # Not needed to classify.
+# These files are not needed to classify.
+_LEFT_OUT = ("__pycache__", ".*", "data", "*.npz", "*.css", "*.html", "*.toml", "py.typed")
 
 
 def register(client: MlflowClient, place: Place, card: Card, staged: Path) -> str:

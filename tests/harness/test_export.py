@@ -1,3 +1,4 @@
+import re
 import shutil
 from types import SimpleNamespace
 
@@ -211,7 +212,8 @@ def test_a_run_that_ignores_reviews_has_no_file_of_them():
 @pytest.mark.slow
 def test_the_default_run_is_the_sweeps_best(swept, swept_original):
     leaderboard = swept_original.with_suffix(".txt").read_text()
-    name, run_id = next(row for row in leaderboard.splitlines() if "  best  " in row).split()[:2]
+    name = next(row for row in leaderboard.splitlines() if "  best  " in row).split()[0]
+    run_id = re.search(rf"^ +{name} +([0-9a-f]{{8}}) ", leaderboard, re.MULTILINE)[1]
     said = forked("export", "--to", "labels.csv", cwd=swept, check=True).stdout
     assert f"2,000 posts of run {name} ({run_id}, synthetic demo)" in said
     assert pl.read_csv(swept / "labels.csv")["id"].n_unique() == 2000

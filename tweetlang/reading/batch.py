@@ -11,9 +11,7 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-import numpy as np
 from msgspec import Struct, field, json, structs
-from numpy.typing import ArrayLike
 
 from tweetlang.output.tables import csv_lines, guarded
 from tweetlang.reading.records import Options, Post, Withdrawal, place
@@ -22,6 +20,7 @@ from tweetlang.runtime.errors import TweetlangError
 if TYPE_CHECKING:
     import polars as pl
     import pyarrow as pa
+    from numpy.typing import ArrayLike
 
 Column: TypeAlias = "list[Any] | pl.Series"
 Columns: TypeAlias = "dict[str, Column]"
@@ -34,6 +33,8 @@ def as_list(column: Column) -> list[Any]:
 
 def pick(column: Column, rows: ArrayLike) -> Column:
     """Return the values at these row numbers."""
+    import numpy as np
+
     if not isinstance(column, list):
         return column[np.asarray(rows, np.int64)]
     return [column[row] for row in (rows if isinstance(rows, list) else np.asarray(rows, np.int64).tolist())]
@@ -101,8 +102,8 @@ class Batch(Struct):
         groups = [group for group in (*self.groups, single) if group]
         for role in {role for group in groups for role in group}.intersection(roles):
             self.columns[role] = _concatenate([each.get(role, [None] * len(each["line"])) for each in groups])
-        if len(groups) > 1 and (np.diff(lines := np.asarray(self.columns["line"])) < 0).any():
-            order = np.argsort(lines, kind="stable")
+        if len(groups) > 1 and (lines := as_list(self.columns["line"])) != sorted(lines):
+            order = sorted(range(len(lines)), key=lines.__getitem__)
             self.columns = {role: pick(each, order) for role, each in self.columns.items()}
         self.posts, self.groups, self.table = [], [], self.table if options.records else None
 
@@ -116,7 +117,7 @@ class Batch(Struct):
         """
         columns, table = {role: pick(each, rows) for role, each in self.columns.items()}, self.table
         if table is not None and not isinstance(numbers := columns.get("record", []), list):
-            table, columns["record"] = table[numbers], type(numbers)(np.arange(len(numbers)))
+            table, columns["record"] = table[numbers], type(numbers)(range(len(numbers)))
         return structs.replace(self, columns=columns, table=table)
 
     def ids(self) -> list[str]:
@@ -128,6 +129,8 @@ class Batch(Struct):
 
     def records(self, groups: Sequence[Any]) -> list[bytes]:
         """Return the bytes to write for each group of posts. A group is a list of row numbers."""
+        import numpy as np
+
         records = as_list(pick(self.column("record"), np.concatenate([[], *groups])))
         if not {bytes}.issuperset(map(type, records)):
             rows = iter(self._encode_rows([record for record in records if type(record) is int]))
@@ -147,7 +150,7 @@ class Batch(Struct):
             for added, at in enumerate(changed):  # these rows lost a private post that they quoted
                 numbers[at] = len(table) + added
             table = pl.concat([table, pl.DataFrame(list(changed.values()), table.schema)])
-        return table[np.array(numbers, np.int64)].to_arrow().cast(self.schema)
+        return table.select(pl.all().gather(pl.Series(numbers, dtype=pl.Int64))).to_arrow().cast(self.schema)
 
     def _encode(self, record: Any) -> bytes:
         if isinstance(record, bytes):
@@ -158,7 +161,7 @@ class Batch(Struct):
         """Encode these rows of `table`, each as a line of CSV or JSON."""
         if self.table is None or not rows:
             return ()
-        table = self.table[np.array(rows)]
+        table = self.table[rows]
         if self.header:
             return self.header.encode_each(table)
         if "Binary" in str(table.schema):  # polars cannot write bytes as JSON

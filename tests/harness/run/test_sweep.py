@@ -152,7 +152,7 @@ def test_finished_runs_are_reused_and_a_new_value_runs_alone(swept, sweep_argume
     done = forked("run", *sweep_arguments, cwd=swept, check=True)
     assert "Skipping 3 of 3" in done.stderr and "top_k=200" in done.stdout
 
-    (aside / "cache").rename(swept / ".tweetlang" / "cache")
+    shutil.copytree(aside / "cache", swept / ".tweetlang" / "cache", dirs_exist_ok=True)
     shutil.rmtree(next(swept.glob(f"mlruns/*/{before[0]}")))
     forked("run", *sweep_arguments, "relabel.top_k=10,50,100,200", cwd=swept, check=True)
     runs = latest_runs(client)
