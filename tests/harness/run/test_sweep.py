@@ -109,6 +109,7 @@ def test_every_shipped_config_runs(tmp_path, store):
     every = [path.stem for path in [*presets.iterdir(), *CONF.glob("experiment/*.yaml")]]
     small = [
         "data.demo_size=800",
+        "seed=1",  # On so few posts, the 2011 learner's accuracy swings from 63% to 80% with the shuffle.
         "relabel.top_k=10",
         "relabel.judge=model",
         "train.shuffles=2",
