@@ -68,6 +68,8 @@ class MixtureConstants:
     # EM.
     borrowing_prior: float = 2000  # Pseudo-words for `mixture.borrowing`. If fixed: africa +0.5.
     code_prior: float = 10  # Pseudo-posts for P(variety | code): a smoothing prior.
+    # With one target, a factor for `mixture.code_trust` in EM. At 1: the stream's wrong labels found -0.3.
+    code_trust_for_one: float = 0.55
     shares_prior: float = 100  # Pseudo-posts for the world's shares: a smoothing prior.
     # Words are not independent, so a post's evidence is scaled by `inverse_temperature / words ** power`.
     inverse_temperature: float = 1.35

@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array
 
 from tweetlang.classifier.lexicon import Tempering
+from tweetlang.languages import ALL
 from tweetlang.mixture.constants import CONSTANTS
 from tweetlang.mixture.estimate import CorpusWords, Estimate
 from tweetlang.mixture.expectation import Matrix, OwnCounts, WordProbabilities, add_evidence, find_native
@@ -78,7 +79,7 @@ class MixtureModel:
         self._confidence = (data.seeds >= 0).astype(np.float32)
         self._native = np.ones(len(data.tokens.words), np.float32)  # (token,): P(it is not borrowed).
         self._counts = np.zeros((data.vocabulary.size, len(varieties)), np.float32)
-        self._learn_words()
+        self._learn_words(self._native)
 
     def fit(self) -> None:
         """Run `mixture.iterations` iterations, and more while a variety without a full list still grows.
@@ -125,13 +126,29 @@ class MixtureModel:
         earlier, prior = _WORDS_A_POST * data.by_variety(memory.posts), CONSTANTS.borrowing_prior
         borrowed += earlier * data.by_variety(memory.borrowing) + prior * self._settings.borrowing
         self._borrowing = (borrowed / (words + earlier + prior)).astype(np.float32)
+        token_weights = (
+            self._native if data.posts.target == ALL else self._native * self._fit_to_lists(variety)
+        )
         del weight, variety, self._words  # In a large corpus these would double the peak memory.
-        self._learn_words()
+        self._learn_words(token_weights)
         self.shares = self.estimate.shares
         self._weights = self.estimate.weights(self.shares)
 
-    def _learn_words(self) -> None:
-        """Count each token that is not borrowed for its post's variety, and update the `estimate`."""
+    def _fit_to_lists(self, variety: NDArray[np.int32]) -> Floats:
+        """Return a (token,) weight for how far the list and spelling of the token's `variety` expect it.
+
+        Without it, a variety learns the foreign words of the posts that it wrongly holds, and so keeps those
+        posts: with `target=en`, 0.9 points fewer of the stream's wrong labels are found. The weight is 1 for
+        a variety without a list, which must learn all its words, and in a post that a verdict names.
+        It is not used with `target=all`, where it costs africa 0.2 points.
+        """
+        tokens, prior = self.data.tokens, self._words.prior
+        here, anywhere = prior[tokens.words, variety], (prior @ self.shares)[tokens.words]
+        is_checked = ~self.varieties.is_learned[variety] & ~tokens.spread(self.data.posts.is_named)
+        return np.where(is_checked, here / (here + anywhere), np.float32(1))
+
+    def _learn_words(self, token_weights: Floats) -> None:
+        """Count each token for its post's variety, with these weights, and update the `estimate`."""
         tokens, data, varieties, speller = self.data.tokens, self.data, self.varieties, self.data.speller
         # `teaches` is each post's weight in the word counts: the posterior of its likeliest variety, or 0 if
         # the post may not be learned from. It is raised where a verdict names the post's language.
@@ -141,7 +158,7 @@ class MixtureModel:
         # Otherwise it would learn the new language's words, and keep the posts that belong to that language.
         if self._is_taught.any():
             teaches *= self.likeliest != len(varieties) - 1
-        self._own = self._native * tokens.spread(teaches)
+        self._own = token_weights * tokens.spread(teaches)
         dense = data.remembered.toarray(out=self._counts)
         cells = tokens.words * np.int64(len(varieties)) + tokens.spread(self.likeliest)
         np.add.at(dense.reshape(-1), cells, self._own * tokens.spread(data.posts.weights))
@@ -172,7 +189,8 @@ class MixtureModel:
         named = data.names * self.shares
         named /= np.maximum(named.sum(axis=1, keepdims=True), 1e-30)
         given_code = self._joint + CONSTANTS.code_prior * (named + self.shares) / 2
-        code_evidence = self._settings.code_trust * np.log(given_code / self.shares).astype(np.float32)
+        trust = self._settings.code_trust * (1 if data.posts.target == ALL else CONSTANTS.code_trust_for_one)
+        code_evidence = trust * np.log(given_code / self.shares).astype(np.float32)
         log_prior = np.log(self.shares) - self.varieties.penalty + code_evidence  # (code, variety)
         penalty = self.estimate.new_penalty * np.where(self._is_taught, CONSTANTS.taught_penalty, 1)
         log_prior -= penalty.astype(np.float32) * ~data.names
