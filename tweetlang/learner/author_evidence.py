@@ -28,8 +28,8 @@ def author_factors(mixture: Mixture) -> Floats | None:
     candidates, probabilities = of_variety[findings.candidates], softmax(findings.log_odds * scale, axis=1)
     likeliest = np.take_along_axis(candidates, probabilities.argmax(axis=1)[:, None], 1)
     confidence = (probabilities * (candidates == likeliest)).sum(axis=1)
-    prior = np.bincount(candidates.ravel(), (probabilities * posts.weights[:, None]).ravel(), len(languages))
-    prior *= (languages != UNKNOWN) / prior.sum()
+    counts = np.bincount(candidates.ravel(), (probabilities * posts.weights[:, None]).ravel(), len(languages))
+    prior = counts.astype(float) * (languages != UNKNOWN) / counts.sum()
 
     cast = np.where(posts.is_original, cast_votes(likeliest[:, 0], confidence, prior), NONE)
     votes = count_votes(posts.authors, cast, copy_keys(posts.texts, mixture.lexicon.featuriser))

@@ -106,7 +106,8 @@ def _examples(columns: Values, log_odds: Floats, targets: Floats, importance: Fl
     the prediction therefore teaches nothing, and a common language cannot grow by agreeing with itself.
     """
     label = targets.argmax(axis=1)[:, None]
-    column, score, target = (np.take_along_axis(each, label, 1) for each in (columns, log_odds, targets))
+    column = np.take_along_axis(columns, label, 1)
+    score, target = (np.take_along_axis(each, label, 1) for each in (log_odds, targets))
     leads, of_pair = score - log_odds, target + targets
     wanted, predicted = target / of_pair, expit(leads.astype(float)).clip(1e-9, 1 - 1e-9)
     wins = wanted >= predicted
