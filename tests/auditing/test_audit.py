@@ -257,9 +257,9 @@ def test_thresholds_on_gold_and_on_the_kept_queue(run, posts, model_folder):
         assert reviewed["recall"]["value"] is None
     assert "--language en" in run("posts.jsonl --json")["notes"][0]
 
-    write_verdicts(shuffled(posts).head(50), "en")
+    write_verdicts(shuffled(posts).head(100), "en")
     found = run("posts.jsonl --json", model_folder)
-    assert found["sampled"] > 150 and found["field"]["sampled"] == 50
+    assert found["sampled"] > 150 and found["field"]["sampled"] == 100
     assert found["shares"]["en"]["low"] <= true_shares(posts)["en"] <= found["shares"]["en"]["high"]
 
 

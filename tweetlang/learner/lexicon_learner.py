@@ -206,6 +206,7 @@ class Corrector:
         importance = importance[:, None] * (judged[:, None] | ~both_full)
 
         tied = np.r_[self._ties, np.int16(-1)][columns]
+        importance *= tied == columns  # A language that has no posts here could only ever learn to lose.
         is_unjudged = answered is None and posts is mixture.posts
         learned = (is_unjudged and self._unjudged) or folds.learn(
             tied, start, targets, importance, partial(evidence.strength, self._is_repetitive)
