@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -82,7 +82,8 @@ def open_experiment(client: MlflowClient, name: str | None = None) -> str:
     experiment = client.get_experiment_by_name(name)
     assert experiment is not None
     if experiment.lifecycle_stage == "deleted":
-        client.restore_experiment(experiment.experiment_id)
+        with ignoring("RESOURCE_DOES_NOT_EXIST"):  # another process has just restored it
+            client.restore_experiment(experiment.experiment_id)
         say(f"The MLflow experiment '{name}' had been deleted. It is restored, with its runs.")
     return experiment.experiment_id
 
@@ -108,6 +109,18 @@ def ignoring(error_code: str) -> Iterator[None]:
     except MlflowException as error:
         if error.error_code != error_code:
             raise
+
+
+def write_shared(write: Callable[..., object], *arguments: object) -> None:
+    """Call one of MLflow's writes to a row that another process may be adding at the same moment.
+
+    MLflow looks for a dataset, a tag or an alias, and inserts it if it is absent. When two processes do so
+    at once, one of them breaks a uniqueness constraint. Its second attempt finds the row and succeeds.
+    """
+    with ignoring("BAD_REQUEST"):  # MLflow's code for a broken constraint, from a server too
+        write(*arguments)
+        return
+    write(*arguments)
 
 
 def _database(client: MlflowClient) -> Path | None:

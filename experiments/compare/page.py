@@ -19,6 +19,7 @@ from experiments.records import Sweep
 from experiments.records.old_formats import stand_in_record
 from experiments.records.runs import MEMBER_TAG, NOTE_TAG
 from experiments.records.sweeps import WINNER_TAG, records_experiment
+from experiments.store import write_shared
 from tweetlang.output.blocks import Block, Items, Paragraph, Span, Text
 from tweetlang.output.markdown import as_markdown, inline
 
@@ -45,9 +46,9 @@ def publish(client: MlflowClient, sweep: Sweep) -> list[Board]:
         parts.append(as_markdown(summary.conclusions(board)))
     client.log_text(record, "\n\n".join(filter(None, [*parts, _STEPS])), RESULT)
     verdict = inline(winner.verdict(boards[0])) if boards else "No run is left."
-    client.set_tag(record, NOTE_TAG, f"{verdict} The ranking is {RESULT}, under Artifacts.")
+    write_shared(client.set_tag, record, NOTE_TAG, f"{verdict} The ranking is {RESULT}, under Artifacts.")
     if boards and not winner.objection(boards):
-        client.set_tag(record, WINNER_TAG, boards[0].entries[0].run.id)
+        write_shared(client.set_tag, record, WINNER_TAG, boards[0].entries[0].run.id)
     return boards
 
 

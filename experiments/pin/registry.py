@@ -23,7 +23,7 @@ from experiments.pin.folder import MODEL_FILE
 from experiments.pin.place import ALIAS, Place
 from experiments.processes import scratch_folder
 from experiments.records.runs import stored_run
-from experiments.store import ignoring, open_experiment
+from experiments.store import ignoring, open_experiment, write_shared
 from tweetlang.classifier import Classifier
 from tweetlang.languages import ALL
 from tweetlang.runtime.errors import TweetlangError
@@ -68,7 +68,7 @@ def set_alias(client: MlflowClient, place: Place, model_version: str | None) -> 
     if model_version is None:
         client.delete_registered_model_alias(place.model, ALIAS)
     else:
-        client.set_registered_model_alias(place.model, ALIAS, model_version)
+        write_shared(client.set_registered_model_alias, place.model, ALIAS, model_version)
 
 
 def card_of(found: ModelVersion) -> Card | None:

@@ -20,6 +20,7 @@ from experiments.records.sweeps import records_experiment
 from experiments.run.compose import Variant
 from experiments.run.inputs import SYNTHETIC, Inputs, describe_truth
 from experiments.schema import flatten
+from experiments.store import write_shared
 from tweetlang.evaluation.measure import Measurement
 from tweetlang.evaluation.truth import Study
 from tweetlang.learner.constants import CORRECTION, JUDGE
@@ -145,7 +146,7 @@ def tracked(client: MlflowClient, sweep: Origin, job: Job) -> Iterator[Recorder]
     with running(client, sweep, sweep.experiment_id, job.label, tags) as recorder:
         recorder.params(flatten(job.config.stored() | {"constants": _CONSTANTS}))
         data = Dataset(Path(path).name, job.inputs.data[:8], "local", json.dumps({"uri": path}))
-        client.log_inputs(recorder.run_id, [DatasetInput(data)])
+        write_shared(client.log_inputs, recorder.run_id, [DatasetInput(data)])
         yield recorder
 
 
