@@ -196,11 +196,9 @@ def test_some_of_the_lists_can_be_taken():
     some = listed.take(np.isin(listed.languages, ["cy", "sr"]))
     assert (some.tags, some.languages) == (["cy", "sr", "sr-Cyrl"], ["cy", "sr", "sr"])
     for place, tag in enumerate(some.tags):
-        own, before = some.uses.varieties == place, listed.uses.varieties == listed.tags.index(tag)
-        assert np.array_equal(
-            some.vocabulary.keys[some.uses.words[own]], listed.vocabulary.keys[listed.uses.words[before]]
-        )
-        assert some.uses.weights[own].sum() == pytest.approx(1, abs=1e-3)
+        own, before = some.frequencies[[place]], listed.frequencies[[listed.tags.index(tag)]]
+        assert np.array_equal(some.vocabulary.keys[own.indices], listed.vocabulary.keys[before.indices])
+        assert own.sum() == pytest.approx(1, abs=1e-3)
 
 
 @pytest.mark.slow

@@ -82,15 +82,15 @@ def test_shared_passes_give_the_weights_of_separate_ones(posts):
     given = Labels.given(posts)
     sets = [given.change(np.arange(len(posts)) < flips, 1 - given.values, "test") for flips in (0, 30, 90)]
     for together, labels in zip(fit(posts, kelcey(2), *sets), sets, strict=True):
-        assert np.array_equal(together.weights, fit(posts, kelcey(2), labels)[0].weights)
+        assert (together.weights != fit(posts, kelcey(2), labels)[0].weights).nnz == 0
 
 
 def test_the_seed_decides_the_result_and_the_workers_do_not(posts):
     (one,), (three,) = (fit(posts, kelcey(4), workers=workers) for workers in (1, 3))
     (other_seed,) = fit(posts, replace(kelcey(4), seed=1))
-    assert np.array_equal(one.weights, three.weights)
-    assert not np.array_equal(one.weights, other_seed.weights)
-    assert not np.array_equal(one.weights[0], one.weights[1])
+    assert (one.weights != three.weights).nnz == 0
+    assert (one.weights != other_seed.weights).nnz
+    assert (one.weights[[0]] != one.weights[[1]]).nnz
 
 
 def test_the_classifier_averages_the_shuffles(posts):

@@ -141,7 +141,11 @@ def test_verdicts_reach_unseen_posts_through_their_letters(dialect):
     unseen, fit = posts.filter("held_out"), steps[-1].fit
     plain, first, last = (
         (each.detect(unseen["text"]) != unseen["planted"].to_numpy()).mean()
-        for each in (Classifier("all", fit.mixture.lexicon), steps[1].fit.classifier, fit.classifier)
+        for each in (
+            Classifier("all", fit.model.context.mixture.lexicon),
+            steps[1].fit.classifier,
+            fit.classifier,
+        )
     )
     assert last < first <= plain and last < plain / 2
     assert not steps[-1].posts.verdicts.filter(posts["held_out"]).count()
@@ -149,7 +153,10 @@ def test_verdicts_reach_unseen_posts_through_their_letters(dialect):
 
 def test_the_served_table_adds_what_a_correction_would(dialect):
     posts, _, steps = dialect
-    mixture, texts = steps[-1].fit.mixture, posts["text"].filter(posts["text"].str.len_chars() < 90).head(300)
+    mixture, texts = (
+        steps[-1].fit.model.context.mixture,
+        posts["text"].filter(posts["text"].str.len_chars() < 90).head(300),
+    )
     plain = replace(mixture.lexicon, tempering=mixture.lexicon.tempering._replace(sure=999.0))
     features, rng = Features.of(texts, plain), np.random.default_rng(0)
     weights = rng.normal(0, 0.05, (len(features.keys) + 1, 2)).astype(np.float32)
@@ -211,7 +218,7 @@ def test_more_verdicts_on_a_hidden_dialect_buy_more_and_the_labels_keep_up():
 def test_a_correction_that_the_codes_do_not_bear_out_is_left_out():
     posts = demo_posts(1500)
     shuffled = posts.with_columns(code=pl.lit("en"))
-    assert evaluations(prepare(shuffled, "all"), quick("all"))[-1].fit.strength == 0
+    assert evaluations(prepare(shuffled, "all"), quick("all"))[-1].fit.model.strength == 0
 
 
 def test_a_label_that_a_round_flipped_teaches_nothing():
@@ -219,8 +226,10 @@ def test_a_label_that_a_round_flipped_teaches_nothing():
     fit = evaluations(study, settings)[-1].fit
     flipped = fit.labels.change(np.arange(len(study.posts)) < 200, 1 - fit.labels.values, "round 1")
     with vw.Pool(1) as pool:
-        refit = Corrector(fit.mixture, settings, pool, Progress()).fit(flipped, study.posts, "round 1")
-    assert np.array_equal(refit.log_odds, fit.log_odds)
+        refit = Corrector(fit.model.context.mixture, settings, pool, Progress()).fit(
+            flipped, study.posts, "round 1"
+        )
+    assert np.array_equal(refit.model.log_odds, fit.model.log_odds)
     assert (refit.likeliest_labels() == fit.likeliest_labels())[fit.rows].mean() > 0.99
 
 

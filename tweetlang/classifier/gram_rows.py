@@ -9,13 +9,14 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import float32 as f32
 from numba import int16 as i16
 from numba import uint64 as u64
 from numpy.typing import NDArray
 
 from tweetlang.classifier.index import Buckets, gram_row
 from tweetlang.classifier.word_rows import HEAD, Bytes
-from tweetlang.runtime.jit import compiled, inner
+from tweetlang.runtime.jit import compiled, compiled_for_vectors, inner
 from tweetlang.runtime.vectors import BLOCK, aligned, converted, load, next_block, prefetch, repeated
 from tweetlang.text.alphabet import SCRIPT, SCRIPT_SHIFT
 from tweetlang.text.batch import Points
@@ -86,28 +87,33 @@ def pack_grams(
     for (first, count, start, width), has in zip(tables, blocks, strict=True):
         columns = varieties[np.repeat(has, BLOCK)[: len(varieties)]]
         table, grams = out[start : start + count * width].reshape(count, width), slice(first, first + count)
-        _round(rows, kept[first - 1 :], columns, STEPS / steps, own_parents[grams] - first, table)
+        scratch = np.empty(len(columns), np.float32)
+        _round(rows, kept[first - 1 :], columns, STEPS / steps, own_parents[grams] - first, scratch, table)
     return GramRows(tables, blocks, out, own_parents, np.zeros((0, HEAD), np.int8)), kept
 
 
-@compiled
-def _round(rows: Bytes, grams: Any, columns: Any, scale: float, parents: Any, out: Bytes) -> None:
+@compiled_for_vectors
+def _round(
+    rows: Bytes, grams: Any, columns: Any, scale: float, parents: Any, changes: Any, out: Bytes
+) -> None:
     """Quantise the rows of one table.
 
     Only differences within a row matter, so each row is first shifted to match its parent as closely as it
-    can.
+    can. `changes` is scratch space, with a number for each column.
     """
     for at in range(len(out)):
         row, own, parent = rows[grams[at]], out[at], out[parents[at] if parents[at] >= 0 else at]
-        shift, reach = 0.0, 128.0
-        while reach > 0.1:  # Find the median difference by bisection.
-            above = 0
-            for place, column in enumerate(columns):
-                above += row[column] * scale - parent[place] > shift
-            reach /= 2
-            shift += reach if 2 * above > len(columns) else -reach
-        for place, column in enumerate(columns):
-            change = row[column] * scale - parent[place] - shift
+        for place in range(len(columns)):
+            changes[place] = row[u64(columns[place])] * f32(scale) - f32(parent[place])
+        shift, reach = f32(0), f32(128)
+        while reach > 0.1:  # Find the median change by bisection.
+            above = f32(0)
+            for place in range(len(changes)):
+                above += f32(changes[place] > shift)
+            reach /= f32(2)
+            shift += reach if 2 * above > len(changes) else -reach
+        for place in range(len(changes)):
+            change = changes[place] - shift
             own[place] = min(max(parent[place] + np.rint(change) * (abs(change) > SLACK), -128), 127)
 
 

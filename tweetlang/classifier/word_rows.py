@@ -8,6 +8,7 @@ word, and all the rest get `REST`. A word that many varieties share has a *wide*
 from __future__ import annotations
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,9 +31,6 @@ HEIGHT_BITS, HEIGHT_STEPS = 6, 4
 MOST_VARIETIES = 1 << (16 - HEIGHT_BITS)
 LEAST_HEIGHT = 4  # A lower entry is not stored.
 WIDE_SHARE = 0.02  # The share of the words that get a wide row.
-
-_HEIGHT = 4  # a lower entry is not worth its room
-WIDE_SHARE = 0.02  # of the words
 
 _HEIGHT = (1 << HEIGHT_BITS) - 1
 _TALLEST = (TOP - REST) // HEIGHT_STEPS
@@ -81,7 +79,10 @@ class WordRows(NamedTuple):
 
 
 def pack_words(
-    evidence_of: Callable[[NDArray[np.int64]], Evidence], worth: NDArray[Any], varieties: int
+    evidence_of: Callable[[NDArray[np.int64]], Evidence],
+    worth: NDArray[Any],
+    varieties: int,
+    workers: int = 1,
 ) -> tuple[WordRows, NDArray[np.int64]]:
     """Return the rows of some words and, for each row from 1 on, the number of its word.
 
@@ -92,8 +93,12 @@ def pack_words(
         raise ValueError(f"A lexicon holds at most {MOST_VARIETIES} varieties, not {varieties}.")
     words, lost = np.arange(len(worth)), np.zeros(len(worth), np.float32)
     lines = WordRows.empty(0, len(words), varieties).narrow
-    for part in stretches(words, _PART):
+
+    def pack(part: slice) -> None:
         _narrow(_in_steps(evidence_of(words[part])), lines[part], lost[part])
+
+    with ThreadPoolExecutor(workers) as threads:
+        list(threads.map(pack, stretches(words, _PART)))
     wide = np.sort(np.argsort(-lost * worth, kind="stable")[: round(WIDE_SHARE * len(words))])
     wide = wide[lost[wide] > 0]
     narrow = np.delete(words, wide)
@@ -107,9 +112,18 @@ def pack_words(
 def _in_steps(evidence: Evidence) -> Bytes:
     """Quantise evidence, putting the median variety at REST, or lower if the highest needs the room."""
     usual = np.partition(evidence[:, ::3], middle := evidence.shape[1] // 6, axis=1)[:, middle]
-    level = np.maximum(usual, evidence.max(axis=1) - (TOP - REST) / STEPS)
-    steps = (evidence - level[:, None]) * STEPS + REST
-    return np.rint(np.maximum(steps, -128, out=steps), out=steps).astype(np.int8)
+    steps = np.empty(evidence.shape, np.int8)
+    _quantise(evidence, np.maximum(usual, evidence.max(axis=1) - (TOP - REST) / STEPS), steps)
+    return steps
+
+
+@compiled
+def _quantise(evidence: Evidence, levels: Floats, steps: Bytes) -> None:
+    """Round each word's evidence to steps, with its level at REST."""
+    for word in range(len(steps)):
+        own, level, out = evidence[word], levels[word], steps[word]
+        for variety in range(len(out)):
+            out[variety] = np.int32(np.rint(max((own[variety] - level) * f32(STEPS) + f32(REST), f32(-128))))
 
 
 @compiled
@@ -120,10 +134,10 @@ def _narrow(steps: Bytes, lines: Bytes, lost: NDArray[np.float32]) -> None:
         for variety in range(min(HEAD, steps.shape[1])):
             lines[word, variety] = steps[word, variety]
         for variety in range(HEAD, steps.shape[1]):
-            height = min((steps[word, variety] - REST + HEIGHT_STEPS // 2) // HEIGHT_STEPS, _TALLEST)
-            if height >= LEAST_HEIGHT:
-                entry: Any = variety << HEIGHT_BITS | height
-                for at in range(ENTRIES):
+            rise = steps[word, u64(variety)] - REST + HEIGHT_STEPS // 2
+            if rise >= LEAST_HEIGHT * HEIGHT_STEPS:
+                entry: Any = variety << HEIGHT_BITS | min(rise // HEIGHT_STEPS, _TALLEST)
+                for at in range(ENTRIES if entry & _HEIGHT > entries[-1] & _HEIGHT else 0):
                     if entry & _HEIGHT > entries[at] & _HEIGHT:
                         entry, entries[at] = np.int64(entries[at]), entry
                 lost[word] += (entry & _HEIGHT) ** 2

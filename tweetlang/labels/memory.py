@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -17,13 +16,12 @@ from numpy.typing import NDArray
 from tweetlang.classifier import Classifier
 from tweetlang.languages import same_language
 from tweetlang.languages.table import VARIETIES
+from tweetlang.runtime.arrays import Arrays
 from tweetlang.runtime.cache import digest
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.settings import one_language
 from tweetlang.text.alphabet import OTHER_SCRIPT, SCRIPT, SCRIPT_SHIFT, SCRIPTS, alphabet
 from tweetlang.text.words import words_of
-
-Arrays = dict[str, NDArray[Any]]
 
 USES = 3.0  # A word of a user's list counts as much as this many uses in posts.
 _WORDS = pl.Schema({"variety": pl.String, "word": pl.String, "count": pl.Float32})

@@ -112,7 +112,7 @@ class Posts:
         return (~self.verdicts.str.starts_with(NOT)).fill_null(False).to_numpy()
 
     @cached_property
-    def writers(self) -> NDArray[np.int32]:
+    def author_numbers(self) -> NDArray[np.int32]:
         """A number for each post's author. A copy has the first post's, and an unknown author is new."""
         row = pl.int_range(pl.len(), dtype=pl.Int32)
         table = self.authors.to_frame("author").with_columns(row=row)
@@ -137,7 +137,9 @@ class Posts:
             self.copies[rows], answers, default=None, return_dtype=pl.String
         )
         posts = replace(self, verdicts=self.verdicts.fill_null(copies))
-        vars(posts).update(copies=self.copies, writers=self.writers, weights=self.weights, source=self.source)
+        vars(posts).update(
+            copies=self.copies, author_numbers=self.author_numbers, weights=self.weights, source=self.source
+        )
         return posts
 
     def scripts(self, language: str) -> list[str]:

@@ -24,8 +24,21 @@ STRENGTHS = (0, 0.5, 1, 1.5, 2)  # the multiples of a correction that are tried
 _EM_ITERATIONS = 4
 
 
+def code_likelihoods(counts: NDArray[np.floating], names: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """Estimate P(code | variety) from the expected numbers of posts. All three arrays are (code, variety).
+
+    `names` says whether the code names the variety's language. The prior is that half of a language's posts
+    carry its own code, and the rest any code.
+    """
+    code_counts = counts.sum(axis=1, keepdims=True) + 1e-3
+    own = names * code_counts
+    prior = code_counts / code_counts.sum() + own / np.maximum(own.sum(axis=0), 1e-30)
+    smoothed = counts + CORRECTION.code_prior / 2 * prior
+    return smoothed / smoothed.sum(axis=0)
+
+
 @dataclass(eq=False)
-class Codes:
+class ContextEvidence:
     """The evidence about some posts other than their text. Each post has a few candidate varieties."""
 
     codes: NDArray[np.int32]  # (post,): each post's row of `names`
@@ -38,7 +51,7 @@ class Codes:
     likelihood: Floats | None = None  # (post, candidate): P(the judge's answer | language), or 1 without one
     by_author: Floats | float = 1.0  # (post, candidate): the factor from the author's other posts
 
-    def chances(self, log_odds: Floats, trust: float = 1) -> Floats:
+    def posterior(self, log_odds: Floats, trust: float = 1) -> Floats:
         """Return the (post, candidate) posterior, with the code's likelihood raised to the power `trust`."""
         without_code, by_code = self._evidence(log_odds, 1e-30)
         joint = without_code * by_code**trust
@@ -89,16 +102,11 @@ class Codes:
         without_code = np.maximum(softmax(log_odds, axis=1), 1e-12).astype(float)
         without_code *= np.where(self.allowed, 1, slip) * self.by_author
 
-        # The prior is that half of a language's posts carry its own code, and the rest any code.
-        code_counts = np.bincount(self.codes, self.weights, len(self.names))[:, None] + 1e-3
-        own = self.names * code_counts
-        prior = code_counts / code_counts.sum() + own / np.maximum(own.sum(axis=0), 1e-30)
-        prior *= CORRECTION.code_prior / 2
-
-        cells, joint = self.codes[:, None] * np.int64(self.names.shape[1]) + self.candidates, without_code
+        names, joint = self.names, without_code
+        cells = self.codes[:, None] * np.int64(names.shape[1]) + self.candidates
         for _ in range(_EM_ITERATIONS):
             posterior = joint * (self.weights / joint.sum(axis=1))[:, None]
-            counts = prior + np.bincount(cells.ravel(), posterior.ravel(), prior.size).reshape(prior.shape)
-            by_code = (counts / counts.sum(axis=0)).ravel()[cells]
+            counts = np.bincount(cells.ravel(), posterior.ravel(), names.size).reshape(names.shape)
+            by_code = code_likelihoods(counts, names).ravel()[cells]
             joint = without_code * by_code
         return without_code, by_code

@@ -18,9 +18,9 @@ from scipy.sparse import csr_array, hstack
 from tweetlang.classifier.index import Buckets, build_index, gram_key, row_of
 from tweetlang.classifier.lexicon import Lexicon
 from tweetlang.labels.classes import Values
-from tweetlang.labels.memory import Arrays
 from tweetlang.languages import scored_as
 from tweetlang.mixture.spelling import Grams
+from tweetlang.runtime.arrays import Arrays
 from tweetlang.runtime.jit import compiled
 from tweetlang.text.batch import Points
 from tweetlang.text.tokenize import Floats, Keys
@@ -60,9 +60,7 @@ class Features(NamedTuple):
         `weights` is (feature + 1, language), and its last row holds the biases. The result's last column is
         0, so that column -1 serves every language that has no correction.
         """
-        texts = self.texts[rows]
-        used = np.flatnonzero(np.bincount(texts.indices, minlength=texts.shape[1]))
-        scores = texts[:, used] @ (self.words[used] @ weights[:-1]) + weights[-1]
+        scores = self.texts[rows] @ (self.words @ weights[:-1]) + weights[-1]
         return np.pad(scores, ((0, 0), (0, 1)))
 
     def matrix(self, rows: NDArray[np.int64]) -> csr_array:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from tweetlang.classifier import Classifier
 from tweetlang.labels.classes import Classes, Values
@@ -50,17 +51,14 @@ class Fit(ABC):
     rows: NDArray[np.int64]  # the training posts, in ascending order
     standing: Standing  # on the training posts
 
-    @cached_property
+    @property
+    @abstractmethod
     def classifier(self) -> Classifier:
         """The average of the models, ready to use or to save."""
-        return self._classifier()
 
     def likeliest_labels(self) -> Values:
         """Return each post's likeliest class by all the evidence. By default that is its training label."""
         return self.labels.values
-
-    @abstractmethod
-    def _classifier(self) -> Classifier: ...
 
     @abstractmethod
     def answers(self, texts: pl.Series) -> Values:
@@ -72,20 +70,20 @@ class HashedFit(Fit):
     """Linear models over hashed features, one for each shuffle of the training posts."""
 
     space: HashedSpace
-    indices: NDArray[np.int64]  # the positions in the hash table of the weights that were learned
-    weights: NDArray[np.float32]  # (shuffle, index)
+    weights: csr_array  # (shuffle, index in the hash table)
 
-    def _classifier(self) -> Classifier:
-        """Average the models. Under a loss other than logistic, Platt scaling gives the probabilities."""
+    @cached_property
+    def classifier(self) -> Classifier:
+        """The average of the models. Unless the loss is logistic, Platt scaling calibrates it."""
         slope = 1.0 if self.loss == "logistic" else _fit_slope(self.standing.margins.mean(axis=0))
-        table = spread(self.indices, self.weights.mean(axis=0, dtype=float), self.space.layout.size)
+        table = self.weights.mean(axis=0)
         posts = np.bincount(self.labels.values[self.rows], minlength=len(self.classes))
         learned = {self.classes.names[each]: int(posts[each]) for each in self.space.used if each}
         return Classifier(self.target, self.space.model(table, slope), learned=learned)
 
     def answers(self, texts: pl.Series) -> Values:
         space, matrix = self.space, self.space.matrix(texts)
-        tables = (spread(self.indices, each, space.layout.size) for each in self.weights)
+        tables = (each.toarray() for each in self.weights)
         best = [space.scores(matrix, table, np.arange(len(texts))).argmax(axis=1) for table in tables]
         return space.used[np.stack(best)] * matrix.worded
 
@@ -102,13 +100,6 @@ def _stand(scores: Floats, classes: Values, labels: Values, margins: Floats, riv
             elif score > best:
                 best, rivals[post] = score, classes[candidate]
         margins[post] = own - best
-
-
-def spread(indices: NDArray[np.int64], weights: NDArray[Any], size: int) -> Floats:
-    """Expand sparse weights into the whole hash table."""
-    table = np.zeros(size, np.float32)
-    table[indices] = weights
-    return table
 
 
 def _fit_slope(margins: NDArray[np.float32]) -> float:

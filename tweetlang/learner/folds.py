@@ -89,12 +89,11 @@ class Folds:
         def one_model(learner: vw.Learner, fold: int) -> csr_array:
             rng = np.random.default_rng([self.seed, fold])
             own = np.flatnonzero(self.fold[rows[examples.rows]] != fold)
-            wanted = vw.weights_used(matrix, [take(examples, own)], layout)
             order = np.concatenate([rng.permutation(own) for _ in range(self.settings.passes)])
-            weights = learner.learn(matrix, take(examples, order), layout, self.settings, wanted)[0]
-            feature, column = np.divmod(wanted, self.languages)
+            weights = learner.learn(matrix, take(examples, order), layout, self.settings)
+            feature, column = np.divmod(weights.indices, self.languages)
             shape = whole.shape[1], self.languages
-            return csr_array((weights * step, (used[feature], column)), shape)
+            return csr_array((weights.data * step, (used[feature], column)), shape)
 
         return self.pool.map(one_model, self.count)
 

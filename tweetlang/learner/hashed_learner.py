@@ -8,26 +8,27 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array, vstack
 
 from tweetlang.labels.classes import UNLABELLED, Values
 from tweetlang.labels.labels import Labels
-from tweetlang.labels.memory import Arrays
 from tweetlang.labels.posts import Mask, Posts
 from tweetlang.labels.sampling import stable_buckets
 from tweetlang.learner import vw
-from tweetlang.learner.fit import HashedFit, Standing, spread
+from tweetlang.learner.fit import HashedFit, Standing
 from tweetlang.learner.matrix import FeatureMatrix, HashedSpace
 from tweetlang.learner.pairs import PairwiseExamples, against_random_rivals
+from tweetlang.runtime.arrays import Arrays, from_sparse_arrays, sparse_arrays
 from tweetlang.runtime.cache import Cache, digest
 from tweetlang.runtime.columns import join, stack, take
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.progress import Progress
 from tweetlang.settings import Settings
 from tweetlang.text.features import Featuriser
+from tweetlang.text.tokenize import Floats
 
 _SCORED_AT_ONCE = 32768
 
@@ -51,7 +52,7 @@ class Trainer:
     ) -> None:
         self._posts, self._settings, self._pool, self._cache = posts, settings, pool, cache
         self._progress, self._rows = progress or Progress(), rows_to_learn(posts, settings.train.most_posts)
-        self._last: dict[str, Arrays | None] = {}  # This spares a stage that changed no label a refit.
+        self._last: dict[str, Arrays] = {}  # This spares a stage that changed no label a refit.
 
     def fit(self, labels: Labels) -> HashedFit:
         """Train one model on each shuffle."""
@@ -69,8 +70,8 @@ class Trainer:
     def fit_together(self, label_sets: Sequence[Labels]) -> list[HashedFit]:
         """Fit several label sets in shared passes. There must be `room_beside` the first for the others."""
         keys = [self._key(labels) for labels in label_sets]
-        found = {key: self._last.get(key) or self._cache.get(key) for key in keys}
-        missing = {key: labels for key, labels in zip(keys, label_sets, strict=True) if found[key] is None}
+        found = {key: self._last.get(key) or self._cache.get(key) or {} for key in keys}
+        missing = {key: labels for key, labels in zip(keys, label_sets, strict=True) if not found[key]}
         if missing:
             everything = [np.ones(len(self._rows), bool)] * self._settings.train.shuffles
             for key, arrays in zip(missing, self._train(list(missing.values()), everything), strict=True):
@@ -95,10 +96,10 @@ class Trainer:
         settings, inputs = self._settings, (self._posts.key, labels.values, labels.importance)
         return digest("fit", *inputs, settings.features, settings.train, settings.seed)
 
-    def _as_fit(self, labels: Labels, arrays: Any) -> HashedFit:
+    def _as_fit(self, labels: Labels, arrays: Arrays) -> HashedFit:
         question = self._settings.target, self._posts.classes, self._settings.train.loss, labels
         standing = Standing(arrays["margins"], arrays["rivals"])
-        learned = self._space(labels), arrays["indices"], arrays["weights"]
+        learned = self._space(labels), from_sparse_arrays("weights", arrays)
         return HashedFit(*question, arrays["rows"], standing, *learned)
 
     def _space(self, labels: Labels) -> HashedSpace:
@@ -132,29 +133,26 @@ class Trainer:
             order = [rng.permutation(len(examples.rows)) for _ in range(train.passes)]
             return take(examples, np.concatenate(order))
 
-        def one_model(learner: vw.Learner, number: int) -> tuple[NDArray[np.float32], list[Standing]]:
+        def one_model(learner: vw.Learner, number: int) -> list[tuple[csr_array, Standing]]:
             self._progress(f"training model {number + 1} of {len(subsets)} on {len(learned):,} posts")
-            weights = learner.learn(matrix, examples_of(number), space.layout, train, indices)
-            tables = (spread(indices, each, space.layout.size) for each in weights)
-            return weights, [
-                _standing(matrix, space, *each, learned) for each in zip(tables, values, strict=True)
+            weights = learner.learn(matrix, examples_of(number), space.layout, train)
+            return [
+                (weights[at : at + 1], _standing(matrix, space, weights[at].toarray(), labels, learned))
+                for at, labels in enumerate(values)
             ]
 
-        # With two classes and no folds, all models see the same examples, and so use the same weights.
-        distinct = len(subsets) if space.layout.stride > 1 or not subsets[0].all() else 1
-        indices = vw.weights_used(matrix, map(examples_of, range(distinct)), space.layout)
-        weights, standings = zip(*self._pool.map(one_model, len(subsets)), strict=True)
+        by_label_set = zip(*self._pool.map(one_model, len(subsets)), strict=True)
         return [
-            {
-                "rows": self._rows[learned],
-                "indices": indices,
-                "weights": np.stack([each[n] for each in weights]),
-            }
-            | stack([each[n] for each in standings])._asdict()
-            for n in range(len(label_sets))
+            {"rows": self._rows[learned]}
+            | sparse_arrays("weights", vstack([weights for weights, _ in models], "csr"))
+            | stack([standing for _, standing in models])._asdict()
+            for models in by_label_set
         ]
 
 
-def _standing(matrix: FeatureMatrix, space: HashedSpace, table: Any, labels: Values, rows: Any) -> Standing:
+def _standing(
+    matrix: FeatureMatrix, space: HashedSpace, table: Floats, labels: Values, rows: NDArray[np.int64]
+) -> Standing:
+    """Score these rows with one table of weights, and compare each one's label with its best rival."""
     parts = np.array_split(rows, -(-len(rows) // _SCORED_AT_ONCE))
     return join([Standing.of(space.scores(matrix, table, each), space.used, labels[each]) for each in parts])

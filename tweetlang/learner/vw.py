@@ -10,7 +10,7 @@ import struct
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from multiprocessing import Pipe
@@ -22,7 +22,9 @@ import numpy as np
 import vowpalwabbit
 from numba import uint64 as u64
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
+from tweetlang.labels.posts import Mask
 from tweetlang.learner.matrix import FeatureMatrix, Layout, place_of
 from tweetlang.learner.pairs import PairwiseExamples
 from tweetlang.runtime.errors import TweetlangError
@@ -66,28 +68,22 @@ class Learner:
             self._scratch.close()
 
     def learn(
-        self,
-        matrix: FeatureMatrix,
-        examples: PairwiseExamples,
-        layout: Layout,
-        settings: TrainSettings,
-        wanted: NDArray[np.int64],
-    ) -> NDArray[np.float32]:
-        """Train on the examples in order. Return the (label set, index) weights at the `wanted` indices."""
+        self, matrix: FeatureMatrix, examples: PairwiseExamples, layout: Layout, settings: TrainSettings
+    ) -> csr_array:
+        """Train on the examples in order, and return the (label set, index) table of weights.
+
+        A *label set* is one assignment of labels to the examples. See `can_share` for learning several.
+        """
         sets = len(examples.wins)
         spread = (sets - 1).bit_length()  # --csoaa interleaves its models' weights
         bits = layout.size.bit_length() - 1 + spread
-        arguments = [
-            "-b",
-            str(bits),
-            "--noconstant",
-            "--loss_function",
-            settings.loss,
-            *shlex.split(settings.options),
-        ]
+        arguments = ["-b", str(bits), "--noconstant", "--loss_function", settings.loss]
+        arguments += shlex.split(settings.options)
         arguments += ["--csoaa", str(sets)] if sets > 1 else []
-        places = (wanted << spread)[:, None] + np.arange(sets)
-        self._write(_stream(matrix, examples, layout, settings.loss, bits))
+        is_used = np.zeros(layout.size, bool)
+        self._write(_stream(matrix, examples, layout, settings.loss, bits, is_used))
+        used = np.flatnonzero(is_used).astype(np.int32)  # Only these weights are fetched from VW.
+        places = (used << spread) + np.arange(sets)[:, None]
         try:
             self._connection.send((arguments, places.astype(np.uint32).tobytes()))
             weights = np.frombuffer(self._connection.recv_bytes(), np.float32)
@@ -97,7 +93,7 @@ class Learner:
             ) from None
         if not np.isfinite(weights).all():
             raise TweetlangError(f"Vowpal Wabbit diverged with train.options={settings.options}.")
-        return weights.reshape(-1, sets).T
+        return csr_array((weights, np.tile(used, sets), len(used) * np.arange(sets + 1)), (sets, layout.size))
 
     def _write(self, chunks: Iterator[bytes | memoryview]) -> None:
         try:
@@ -143,20 +139,13 @@ class Pool:
         return list(self._threads.map(with_a_learner, range(count)))
 
 
-def weights_used(
-    matrix: FeatureMatrix, passes: Iterable[PairwiseExamples], layout: Layout
-) -> NDArray[np.int64]:
-    """Return the indices of the weights that these examples touch. Only those are fetched from VW."""
-    used = np.zeros(layout.size, bool)
-    for examples in passes:
-        _mark(*matrix[:2], examples.rows, examples.first, examples.second, layout, used)
-    return np.flatnonzero(used)
-
-
 def _stream(
-    matrix: FeatureMatrix, examples: PairwiseExamples, layout: Layout, loss: str, bits: int
+    matrix: FeatureMatrix, examples: PairwiseExamples, layout: Layout, loss: str, bits: int, is_used: Mask
 ) -> Iterator[bytes | memoryview]:
-    """Yield the bytes of a cache file: its header, and then the examples."""
+    """Yield the bytes of a cache file: its header, and then the examples.
+
+    `is_used` is set at the index of every weight that the examples touch.
+    """
     version = vowpalwabbit.__version__.encode() + b"\0"
     yield struct.pack("<Q", len(version)) + version + b"c" + struct.pack("<I", bits)
     heads, sizes = _heads(examples, loss), np.diff(matrix.bounds) + 1
@@ -164,7 +153,7 @@ def _stream(
     for start in range(0, len(examples.rows), _ROWS):
         rows, first, second, head = (each[start : start + _ROWS] for each in (*examples[:3], heads))
         out = np.empty(len(rows) * (heads.shape[1] + 7) + 4 * sizes[rows].sum(), np.uint32)
-        yield out[: _encode(*features, rows, first, second, head, layout, out)].data
+        yield out[: _encode(*features, rows, first, second, head, layout, is_used, out)].data
 
 
 def _heads(examples: PairwiseExamples, loss: str) -> NDArray[np.uint32]:
@@ -178,25 +167,6 @@ def _heads(examples: PairwiseExamples, loss: str) -> NDArray[np.uint32]:
     heads[:, 1::4] = labels.view(np.uint32).T
     heads[:, 2::4] = np.arange(1, sets + 1)
     return heads
-
-
-@compiled
-def _mark(
-    bounds: NDArray[np.int64],
-    indices: NDArray[np.int32],
-    rows: NDArray[np.int64],
-    first: NDArray[np.int16],
-    second: NDArray[np.int16],
-    layout: Layout,
-    used: NDArray[np.bool_],
-) -> None:
-    """Set `used` at every weight that the examples touch."""
-    for example in range(len(rows)):
-        for column in (first[example], second[example]):
-            if column >= 0:
-                used[place_of(layout, max(layout.constant, 0), column)] = True
-                for at in range(bounds[rows[example]], bounds[rows[example] + 1]):
-                    used[place_of(layout, indices[u64(at)], column)] = True
 
 
 @inner
@@ -219,6 +189,7 @@ def _encode(
     second: NDArray[np.int16],
     heads: NDArray[np.uint32],
     layout: Layout,
+    is_used: Mask,
     out: NDArray[np.uint32],
 ) -> int:
     """Write examples as cache records. Every field is padded to 32 bits, varints too, to keep this simple."""
@@ -244,11 +215,11 @@ def _encode(
             for at in range(bounds[rows[example]], bounds[rows[example] + 1]):
                 place = place_of(layout, indices[u64(at)], column)
                 size = _write_feature(out, size, (place - previous) & mask, values[u64(at)] ^ sign)
-                previous = place
+                previous, is_used[u64(place)] = place, True
             if layout.constant >= 0:
                 place = place_of(layout, layout.constant, column)
                 size = _write_feature(out, size, (place - previous) & mask, _ONE ^ sign)
-                previous = place
+                previous, is_used[u64(place)] = place, True
         out[record], out[record + 1] = 4 * (size - record - 2), 0
         out[features - 2], out[features - 1] = 4 * (size - features), 0
     return size

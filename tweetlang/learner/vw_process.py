@@ -84,6 +84,7 @@ def _serve(parent: Connection, scratch: int) -> None:
         weights = map(pylibvw.vw.get_weight, repeat(model), array("I", wanted), repeat(0))
         parent.send_bytes(np.fromiter(weights, np.float32, len(wanted) // 4).tobytes())
         model.finish()
+        del model, weights  # This frees VW's table, which is large, while the process waits.
 
 
 if __name__ == "__main__":

@@ -1,16 +1,19 @@
 """The rounds of a run that has a judge: flip, ask, decide how far to trust the answers, and learn.
 
+A *judge* is a field, function or language model that is asked for the languages of some posts. Each answer
+becomes a *claim*, which is a code such as ``pt`` or a negation such as ``not-pt``. A *verdict* is a claim
+that counts as a fact.
+
 The decision is made afresh after each round, on all the answers so far. While a judge is not trusted, the
 result is exactly that of a run without one.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -19,11 +22,12 @@ from numpy.typing import NDArray
 from tweetlang.labels.classes import admits
 from tweetlang.labels.posts import Posts
 from tweetlang.languages import NOT
+from tweetlang.learner.context import Answered
 from tweetlang.learner.fit import Fit
-from tweetlang.learner.lexicon_learner import Answered
 from tweetlang.method.judge_answers import Answers, interpret
 from tweetlang.method.judges import Judge
 from tweetlang.method.relabel import Ranking
+from tweetlang.method.results import MIXTURE, Asked, Evaluation, Skipped
 from tweetlang.method.rounds import Rounds
 from tweetlang.method.trust import Beliefs, Trust, assess, is_borne_out, new_languages
 from tweetlang.mixture.stage import Mixture
@@ -51,20 +55,6 @@ class Start:
         return self.mixture.varieties if self.mixture else self.beliefs.varieties
 
 
-class Round(NamedTuple):
-    """What one round did. See `pipeline.Evaluation`."""
-
-    posts: Posts
-    fit: Fit
-    note: str
-    mixture: Mixture | None
-    ranking: Ranking
-    rows: Rows
-    answers: list[str | None]
-    verdicts: int
-    trust: Trust
-
-
 class JudgedRounds:
     """Keeps the judge's answers and the current model from one round to the next.
 
@@ -88,16 +78,21 @@ class JudgedRounds:
         self._start, self._posts, self._rounds = start, start.posts, copy(start.rounds)
         self._unjudged, self._unjudged_rounds = copy(start.rounds), 0
 
-    def next(self, number: int) -> Round | None:
-        """Run one round. Returns None if no post is left to ask about."""
+    def run(self, count: int) -> Iterator[Evaluation | Skipped]:
+        """Run up to `count` rounds, stopping early if no post is left to ask about."""
+        for number in range(1, count + 1):
+            ranking, self._flipped = self._rounds.flip(stage := f"round {number}")
+            if not len(rows := self._ask(ranking, number)):
+                yield Skipped(stage, "no post is left to ask the judge about")
+                return
+            yield self._learn(number, ranking, rows)
+
+    def _learn(self, number: int, ranking: Ranking, rows: Rows) -> Evaluation:
+        """Finish the round that has just asked about these rows."""
         stage, before = f"round {number}", self._rounds.fit
-        ranking, self._flipped = self._rounds.flip(stage)
-        if not len(rows := self._ask(ranking, number)):
-            return None
         start = self._start_with_new_languages(stage)
-        answers = interpret(
-            self._given, self._settings.target, {*start.languages, *start.posts.classes.names}
-        )
+        expected = {*start.languages, *start.posts.classes.names}
+        answers = interpret(self._given, self._settings.target, expected)
         if self._settings.relabel.trust == "always":
             trust = self._take_as_facts(*self._answered(answers), stage)
         else:
@@ -109,10 +104,13 @@ class JudgedRounds:
         fit, latest = self._rounds.fit, answers.claims[-len(rows) :]
         ranking = ranking.renumbered(before.classes, fit.classes)
         note = self._note(before, fit, ranking, rows, latest) + self._rounds.note
-        count = len(self._rows) - answers.abstentions
-        return Round(self._posts, fit, note, self._start.mixture, ranking, rows, latest, count, trust)
+        judged = len(self._rows) - answers.abstentions, Asked(rows, latest), trust
+        return Evaluation(
+            MIXTURE + number, stage, self._posts, fit, note, self._start.mixture, ranking, *judged
+        )
 
     def _ask(self, ranking: Ranking, number: int) -> Rows:
+        """Choose posts that nobody has judged yet, ask the judge about them, and return their rows."""
         posts = self._first.posts
         is_open = (posts.weights > 0) & posts.verdicts.is_null().to_numpy()
         is_open &= ~np.isin(posts.copies, posts.copies[self._rows])
@@ -129,6 +127,7 @@ class JudgedRounds:
         return rows, [each for each in answers.claims if each is not None]
 
     def _take_as_facts(self, rows: Rows, claims: list[str], stage: str) -> Trust:
+        """Make the answers verdicts. If they name a new language, the mixture is fitted again."""
         posts, start = self._first.posts.with_verdicts(rows, [*claims]), self._start
         named = {each for each in claims if not each.startswith(NOT)}
         is_known = not start.mixture or all(admits(each, start.languages).any() for each in named)
@@ -149,9 +148,8 @@ class JudgedRounds:
             return trust
         if start is not self._start:
             self._switch_to(start)
-        self._rounds.learn(
-            self._flipped, self._posts, stage, self._evidence(rows, claims, likelihood, upheld)
-        )
+        evidence = self._evidence(rows, claims, likelihood, upheld)
+        self._rounds.learn(self._flipped, self._posts, stage, evidence)
         return trust
 
     def _start_with_new_languages(self, stage: str) -> Start:
@@ -169,12 +167,9 @@ class JudgedRounds:
         posts = self._first.posts
         rows, claims = self._answered(interpret(self._given, self._settings.target))
         named = new_languages(claims, self._first.languages)
+        beliefs = start_with(named).beliefs
         return start_with(
-            [
-                each
-                for each in named
-                if is_borne_out(start_with(named).beliefs, rows[np.equal(claims, each)], each)
-            ]
+            [each for each in named if is_borne_out(beliefs, rows[np.equal(claims, each)], each)]
         )
 
     def _continue_unjudged(self, number: int) -> None:

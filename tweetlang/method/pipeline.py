@@ -1,6 +1,12 @@
 """Runs the method's stages in order, and yields an evaluation after each.
 
-given labels -> prefilter -> mixture -> rounds (flip, ask the judge, learn) -> final labels
+1. *Given*: a baseline is trained on the labels that the posts came with.
+2. *Prefilter*: languages are ruled out by each post's script or characters, and the baseline is trained
+again.
+3. *Mixture*: a mixture model infers each post's language from its words and its noisy label.
+4. *Rounds*: each flips the most disputed labels, asks the *judge* (a field, function or language model) about
+   some posts if there is one, and learns again.
+5. *Final*: each post gets its likeliest label. See `results.final_labels`.
 """
 
 from __future__ import annotations
@@ -8,69 +14,29 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tweetlang.labels.labels import Labels
 from tweetlang.labels.posts import Posts
 from tweetlang.learner import vw
-from tweetlang.learner.fit import Fit
 from tweetlang.learner.hashed_learner import Trainer
 from tweetlang.learner.lexicon_learner import Corrector
 from tweetlang.method import prefilter
 from tweetlang.method.input_checks import check_teaches, has_labels
 from tweetlang.method.judged_rounds import JudgedRounds, Start
 from tweetlang.method.judges import Judge
-from tweetlang.method.relabel import Ranking
+from tweetlang.method.results import FINAL, GIVEN, MIXTURE, PREFILTER, Evaluation, Skipped
 from tweetlang.method.rounds import CorrectingRounds, HashedRounds, Rounds
-from tweetlang.method.trust import Trust
-from tweetlang.mixture.stage import Mixture, estimate_mixture
+from tweetlang.mixture.stage import estimate_mixture
 from tweetlang.runtime.cache import Cache
 from tweetlang.runtime.cores import usable_cores
 from tweetlang.runtime.progress import Progress
 from tweetlang.settings import Settings
 
-GIVEN, PREFILTER, MIXTURE = range(3)  # the steps of the first stages; round n is step MIXTURE + n
-FINAL = "final"  # the name of the last stage
+__all__ = ["FINAL", "GIVEN", "MIXTURE", "PREFILTER", "Evaluation", "Skipped", "learn"]
 
-
-class Asked(NamedTuple):
-    """The questions of one round."""
-
-    rows: NDArray[np.int64]
-    answers: list[str | None]  # a code, `not-` and a code, or None for an abstention
-
-
-@dataclass(eq=False)
-class Evaluation:
-    """The result of one stage: its labels, and the models that were trained on them."""
-
-    step: int
-    stage: str
-    posts: Posts  # Their verdicts include those of the judge's answers that count as facts.
-    fit: Fit
-    note: str = ""
-    mixture: Mixture | None = None  # the mixture model under `fit`, from the mixture stage on
-    ranking: Ranking | None = None  # the disputed labels, of which a round flipped the first `top_k`
-    verdicts: int | None = None  # how many answers the judge has given so far, if there is a judge
-    asked: Asked | None = None
-    trust: Trust | None = None
-
-    @cached_property
-    def labels(self) -> Labels:
-        """The final labels, if the run ends at this stage."""
-        return final_labels(self.fit, self.posts)
-
-
-@dataclass
-class Skipped:
-    """A stage that did not run."""
-
-    stage: str
-    reason: str
+BASELINE_SHUFFLES = 2  # See `_Stages.baseline_trainer`.
 
 
 def learn(
@@ -92,7 +58,7 @@ def learn(
     check_teaches(posts, Labels.given(posts), settings)
     with Progress(progress) as report, vw.Pool(workers) as pool:
         stages = _Stages(settings, pool, workers, cache or Cache(), report)
-        labels, trainer = Labels.given(posts), stages.trainer(posts)
+        labels, trainer = Labels.given(posts), stages.baseline_trainer(posts)
         no_answers = 0 if judge else None
         if has_labels(posts, labels):
             yield Evaluation(GIVEN, "given", posts, trainer.fit(labels), verdicts=no_answers)
@@ -109,52 +75,29 @@ def learn(
             trainer = stages.trainer(posts)  # This frees the first trainer's features, which are large.
         start = stages.start_rounds(posts, labels, trainer, () if judge else other_top_k)
         if start.mixture:
-            note = start.mixture.note + start.rounds.note
-            yield Evaluation(
-                MIXTURE, "mixture", posts, start.rounds.fit, note, start.mixture, None, no_answers
-            )
+            fit, note = start.rounds.fit, start.mixture.note + start.rounds.note
+            yield Evaluation(MIXTURE, "mixture", posts, fit, note, start.mixture, verdicts=no_answers)
 
         count = settings.relabel.rounds if settings.relabel.top_k else 0
         if judge:
-            yield from _judged_rounds(JudgedRounds(judge, start, stages.restart, settings, report), count)
-        elif start.mixture and settings.corrects_lexicon:
-            # This learner learns nothing from its own flips, so one round only shows what it disputes.
-            yield from _plain_rounds(start, settings.relabel.top_k, min(count, 1))
+            yield from JudgedRounds(judge, start, stages.restart, settings, report).run(count)
         else:
-            yield from _plain_rounds(start, settings.relabel.top_k, count)
-
-
-def final_labels(fit: Fit, posts: Posts) -> Labels:
-    """Give each post its likeliest class by all the evidence. This is the last stage.
-
-    The rounds flip only a few labels, but what the model has learned bears on every post, including those
-    that were held out of training. A label that a verdict locked does not change.
-    """
-    return fit.labels.change(posts.has_words, fit.likeliest_labels(), FINAL)
+            # The default learner learns nothing from its own flips, so one round shows all that it disputes.
+            most = 1 if start.mixture and settings.corrects_lexicon else count
+            yield from _plain_rounds(start, settings.relabel.top_k, min(count, most))
 
 
 def _plain_rounds(start: Start, top_k: int, count: int) -> Iterator[Evaluation | Skipped]:
+    """Run up to `count` rounds without a judge. Each flips the most disputed labels and learns again."""
     rounds = copy(start.rounds)
     for number in range(1, count + 1):
         ranking, labels = rounds.flip(stage := f"round {number}")
         if not len(ranking.rows):
-            yield Skipped(
-                stage, "the models agree with every label that may change, so nothing is left to flip"
-            )
+            yield Skipped(stage, "no label that may change is disputed, so nothing is left to flip")
             return
         rounds.learn(labels, start.posts, stage)
         note = f"flipped {len(ranking.rows[:top_k]):,} of {len(ranking.rows):,} disputed labels{rounds.note}"
         yield Evaluation(MIXTURE + number, stage, start.posts, rounds.fit, note, start.mixture, ranking)
-
-
-def _judged_rounds(rounds: JudgedRounds, count: int) -> Iterator[Evaluation | Skipped]:
-    for number in range(1, count + 1):
-        if (done := rounds.next(number)) is None:
-            yield Skipped(f"round {number}", "no post is left to ask the judge about")
-            return
-        step = Evaluation(MIXTURE + number, f"round {number}", done.posts, done.fit, done.note, done.mixture)
-        asked = Asked(done.rows, done.answers)
-        yield replace(step, ranking=done.ranking, verdicts=done.verdicts, asked=asked, trust=done.trust)
 
 
 @dataclass(eq=False)
@@ -169,6 +112,19 @@ class _Stages:
 
     def trainer(self, posts: Posts) -> Trainer:
         return Trainer(posts, self.settings, self.pool, self.cache, self.progress)
+
+    def baseline_trainer(self, posts: Posts) -> Trainer:
+        """Return the trainer for the stages before the mixture.
+
+        If the mixture follows, their models are only baselines for comparison. With many classes they would
+        take over half of a run, so fewer of them are trained.
+        """
+        settings, train = self.settings, self.settings.train
+        if settings.mixture.enabled and not posts.classes.are_two:
+            settings = replace(
+                settings, train=replace(train, shuffles=min(train.shuffles, BASELINE_SHUFFLES))
+            )
+        return Trainer(posts, settings, self.pool, self.cache, self.progress)
 
     def prefiltered(self, posts: Posts, labels: Labels) -> tuple[Labels, str | Skipped]:
         """Apply the prefilter. The note on what it did is empty if it is switched off."""
@@ -198,7 +154,6 @@ class _Stages:
     def restart(self, before: Posts, posts: Posts, stage: str) -> Start:
         """Run the stages again, on posts that have gained verdicts which name a new language."""
         labels = Labels.given(posts)
-        labels.changed_by[before.verdicts.is_null().to_numpy() & np.equal(labels.changed_by, "review")] = (
-            stage
-        )
+        by_judge = before.verdicts.is_null().to_numpy() & np.equal(labels.changed_by, "review")
+        labels.changed_by[by_judge] = stage
         return self.start_rounds(posts, self.prefiltered(posts, labels)[0], self.trainer(posts), ())

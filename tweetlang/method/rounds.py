@@ -19,10 +19,11 @@ from tweetlang.labels.classes import admitting
 from tweetlang.labels.labels import Labels
 from tweetlang.labels.posts import Mask, Posts
 from tweetlang.languages import ALL, scored_as
-from tweetlang.learner.codes import Codes
+from tweetlang.learner.codes import ContextEvidence
+from tweetlang.learner.context import Answered
 from tweetlang.learner.fit import Fit
 from tweetlang.learner.hashed_learner import Trainer
-from tweetlang.learner.lexicon_learner import Answered, Corrector
+from tweetlang.learner.lexicon_learner import Corrector
 from tweetlang.method.questions import choose, doubt
 from tweetlang.method.relabel import Ranking, find_candidates, flip_top
 from tweetlang.method.trust import Beliefs
@@ -65,26 +66,29 @@ class CorrectingRounds:
 
     @property
     def note(self) -> str:
-        if not self.fit.strength:
+        if not self.fit.model.strength:
             return "; no correction, as it did not help on held-out folds"
-        return f"; correction at strength {self.fit.strength:g}"
+        return f"; correction at strength {self.fit.model.strength:g}"
 
     def flip(self, stage: str) -> tuple[Ranking, Labels]:
         ranking = find_candidates(self.fit, self.fit.out_of_fold)
         return ranking, flip_top(self.fit.labels, ranking, self._top_k, stage)
 
     def questions(self, ranking: Ranking, open_to_ask: Mask, rng: np.random.Generator) -> NDArray[np.int64]:
-        fit, posts = self.fit, self.fit.context.posts
-        scored = [*map(scored_as, fit.mixture.varieties)] if fit.target == ALL else fit.mixture.varieties
-        classes, from_text = fit.classes.of(scored)[fit.candidates], softmax(fit.log_odds, axis=1)
-        doubts = doubt(classes, from_text, fit.posterior, fit.classes.unknown)
+        fit, model = self.fit, self.fit.model
+        posts, varieties = model.context.posts, model.context.mixture.varieties
+        classes = fit.classes.of([*map(scored_as, varieties)] if fit.target == ALL else varieties)
+        from_text = softmax(model.log_odds, axis=1)
+        doubts = doubt(classes[model.candidates], from_text, model.posterior, fit.classes.unknown)
         doubts[~(open_to_ask[fit.rows] & _first_of_each(posts.copies[fit.rows]))] = -1
-        chosen = choose(doubts, posts.words.gather(fit.rows), posts.writers[fit.rows], self._top_k, rng)
+        chosen = choose(
+            doubts, posts.words.gather(fit.rows), posts.author_numbers[fit.rows], self._top_k, rng
+        )
         return fit.rows[chosen]
 
     def beliefs(self) -> Beliefs:
-        fit = self.fit
-        return _beliefs(fit.rows, fit.mixture.varieties, fit.context.of(fit.rows), fit.log_odds)
+        model, context = self.fit.model, self.fit.model.context
+        return _beliefs(model.rows, context.mixture.varieties, context.of(model.rows), model.log_odds)
 
     def learn(self, labels: Labels, posts: Posts, stage: str, answered: Answered | None = None) -> None:
         self.fit = self._corrector.fit(labels, posts, stage, answered)
@@ -133,7 +137,7 @@ class HashedRounds:
             parts.append((candidates := likeliest(log_odds), np.take_along_axis(log_odds, candidates, 1)))
         candidates, log_odds = map(np.concatenate, zip(*parts, strict=True))
         codes, allowed = admitting(posts.codes.gather(rows), lexicon.languages, False), candidates >= 0
-        evidence = Codes(
+        evidence = ContextEvidence(
             *codes,
             candidates,
             allowed,
@@ -155,14 +159,16 @@ class HashedRounds:
         return ranking, flip_top(labels, ranking, top_k, stage)
 
 
-def _beliefs(rows: NDArray[np.int64], varieties: list[str], evidence: Codes, log_odds: Floats) -> Beliefs:
+def _beliefs(
+    rows: NDArray[np.int64], varieties: list[str], evidence: ContextEvidence, log_odds: Floats
+) -> Beliefs:
     """Freeze the posts' probabilities, leaving out their verdicts, which may have come from the judge."""
     evidence, log_odds = (
         replace(evidence, allowed=np.ones_like(evidence.allowed)),
         evidence.calibrated(log_odds),
     )
     return Beliefs(
-        rows, varieties, evidence.candidates, softmax(log_odds, axis=1), evidence.chances(log_odds)
+        rows, varieties, evidence.candidates, softmax(log_odds, axis=1), evidence.posterior(log_odds)
     )
 
 

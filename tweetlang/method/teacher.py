@@ -19,7 +19,7 @@ from tweetlang.classifier import Classifier
 from tweetlang.classifier.lexicon import Lexicon
 from tweetlang.labels.classes import Classes, admitting
 from tweetlang.languages import ALL, NOT, UNKNOWN, scored_as
-from tweetlang.learner.codes import Codes
+from tweetlang.learner.codes import ContextEvidence
 from tweetlang.learner.correction import Features
 from tweetlang.method.questions import choose, doubt
 from tweetlang.mixture.post_labels import likeliest
@@ -92,8 +92,8 @@ class Teacher:
         candidates = likeliest(scores)
         scores, allowed = np.take_along_axis(scores, candidates, 1), np.ones(candidates.shape, bool)
         given = admitting(self._codes, languages, False)
-        codes = Codes(*given, candidates, allowed, judged, np.ones(count, "f"), 1)
-        by_text, with_code = softmax(scores, axis=1), codes.chances(scores)
+        codes = ContextEvidence(*given, candidates, allowed, judged, np.ones(count, "f"), 1)
+        by_text, with_code = softmax(scores, axis=1), codes.posterior(scores)
         scored = list(map(scored_as, languages)) if self._target == ALL else languages
         classes = Classes.of_all(scored) if self._target == ALL else Classes.of_one(self._target)
         doubts = doubt(classes.of(scored)[candidates], by_text, with_code, classes.unknown) * self._worth

@@ -47,7 +47,7 @@ class Estimate:
     @classmethod
     def without_posts(cls, varieties: Varieties, settings: MixtureSettings) -> Estimate:
         """Return the estimate from the word lists alone, which the shipped classifier is compiled from."""
-        speller, costs, _ = varieties.listed.spelling(varieties.features)
+        speller, costs, *_ = varieties.listed.spelling(varieties.features)
         no_words, zeros = varieties.listed.vocabulary.take(np.arange(0)), np.zeros(len(varieties))
         corpus = CorpusWords(no_words, np.zeros(0, bool), csr_array((0, len(varieties)), dtype=np.float32))
         borrowing = np.full(len(varieties), settings.borrowing, np.float32)

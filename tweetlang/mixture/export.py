@@ -43,7 +43,7 @@ class Exported(NamedTuple):
     varieties: NDArray[np.int64]  # For each of its varieties, the number in the mixture.
 
 
-def export(model: Estimate, featuriser: Featuriser, target: str) -> Exported:
+def export(model: Estimate, featuriser: Featuriser, target: str, workers: int = 1) -> Exported:
     """Compile the model into a lexicon for one `target` language, or for `ALL`. It changes `model.costs`."""
     varieties, settings, speller = model.varieties, model.settings, model.speller
     for_all = CONSTANTS.for_all if model.posts.any() else CONSTANTS.for_starter
@@ -61,7 +61,7 @@ def export(model: Estimate, featuriser: Featuriser, target: str) -> Exported:
     # Row -1 of the padded counts is empty, and serves the words that the corpus lacks.
     counts = vstack([model.corpus.counts, csr_array((1, len(order)), dtype=np.float32)], "csr")[in_corpus]
     whole = varieties.listed_probabilities(in_lists) + counts.multiply(weights.per_count / weights.prior)
-    word_rows, kept = pack_words(_evidence(model, weights, words, whole, order), worth, len(order))
+    word_rows, kept = pack_words(_evidence(model, weights, words, whole, order), worth, len(order), workers)
 
     # The probability of a word without a row: the list's spelled share, plus the corpus's unstored words.
     unstored = np.maximum(model.words - counts.sum(axis=0), 0)
@@ -112,7 +112,7 @@ def _gram_rows(model: Estimate, rank: Floats) -> tuple[GramRows, Keys, NDArray[n
 
 def _choose_words(
     model: Estimate, weights: VarietyWeights
-) -> tuple[Vocabulary, NDArray[np.int64], NDArray[np.int32], NDArray[np.float64]]:
+) -> tuple[Vocabulary, NDArray[np.int64], NDArray[np.int32], Floats]:
     """Choose the `mixture.vocabulary` words that get a row, from the lists and the corpus's shared words.
 
     Return them, with each one's place in the lists and in the corpus (or -1) and its expected frequency.
@@ -125,11 +125,11 @@ def _choose_words(
     in_corpus = np.full(listed.vocabulary.size + len(unlisted), -1, np.int32)
     in_corpus[places] = np.arange(corpus.size)
 
-    def frequencies(shares: Floats) -> NDArray[np.float64]:
-        words, columns, in_list = listed.uses
-        total = np.bincount(words, in_list * (shares * varieties.coverage)[columns], len(in_corpus))
+    def frequencies(shares: Floats) -> Floats:
+        in_lists = (shares * varieties.coverage)[: varieties.lists] @ listed.frequencies
+        total = np.pad(in_lists, (0, len(unlisted)))
         total[places] += counts @ (weights.per_count * shares) * shared
-        return total.astype(float, copy=False)
+        return total
 
     favour = weights.share**CONSTANTS.row_share_power
     favour[: varieties.lists] *= [VARIETIES[tag].row_weight for tag in listed.tags]

@@ -10,17 +10,24 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy.sparse import csr_array, vstack
 
-from tweetlang.labels.memory import Arrays
 from tweetlang.languages import table
 from tweetlang.languages.lists import WordList, separator_of, word_list
 from tweetlang.mixture.constants import CONSTANTS
 from tweetlang.mixture.spelling import SCRIPT_ROWS, UNKNOWN_ORDER, Costs, Grams, Speller, Uses
+from tweetlang.runtime.arrays import (
+    Arrays,
+    from_sparse_arrays,
+    from_table_arrays,
+    sparse_arrays,
+    table_arrays,
+)
 from tweetlang.runtime.cache import digest, user_cache
 from tweetlang.runtime.columns import take
 from tweetlang.settings import FeatureSettings
@@ -41,6 +48,7 @@ class ListSpelling(NamedTuple):
 
     speller: Speller
     costs: Costs  # It has a column for each list, and a last one for the unknown variety.
+    counts: csr_array  # (list, gram)
     background: Floats  # (gram,): the counts of an average list, for the short grams only.
 
 
@@ -51,7 +59,8 @@ class Listed:
     tags: list[str]
     coverage: Floats  # (list,): the share of the running words of posts that the list holds.
     vocabulary: Vocabulary  # It is sorted by key.
-    uses: Uses  # Sorted by list, frequent words first. The weights are frequencies that sum to 1 in a list.
+    # (list, word): each row sums to 1, and stores its most frequent words first.
+    frequencies: csr_array
 
     @property
     def languages(self) -> list[str]:
@@ -59,40 +68,39 @@ class Listed:
 
     def take(self, kept: NDArray[np.bool_]) -> Listed:
         """Return the lists that the mask keeps. They share this vocabulary."""
-        words, varieties, weights = take(self.uses, kept[self.uses.varieties])
-        uses = Uses(words, kept.cumsum(dtype=np.int32)[varieties] - 1, weights)
-        tags = [self.tags[at] for at in np.flatnonzero(kept)]
-        return Listed(tags, self.coverage[kept], self.vocabulary, uses)
+        rows = np.flatnonzero(kept)
+        return Listed(
+            [self.tags[at] for at in rows], self.coverage[rows], self.vocabulary, self.frequencies[rows]
+        )
 
     def find(self, keys: Keys) -> NDArray[np.int64]:
         """Return the place of each word in the vocabulary, or -1."""
-        places = self.vocabulary.keys.searchsorted(keys) % self.vocabulary.size
+        places, order = np.empty(len(keys), np.int64), keys.argsort()  # Sorted keys are found much faster.
+        places[order] = self.vocabulary.keys.searchsorted(keys[order]) % self.vocabulary.size
         return np.where(self.vocabulary.keys[places] == keys, places, -1)
 
-    def highest_frequencies(self, keys: Keys) -> Floats:
-        """Return each word's highest frequency in any list, which is 0 for an unlisted word."""
-        highest = np.zeros(self.vocabulary.size + 1, np.float32)
-        np.maximum.at(highest, self.uses.words, self.uses.weights)
-        return highest[self.find(keys)]
-
-    def spelling_uses(self) -> Uses:
-        """Return the words that each list's spelling is learned from, with weights that average 1."""
-        varieties = self.uses.varieties
-        rank = np.arange(len(varieties)) - np.r_[0, np.bincount(varieties).cumsum()][varieties]
-        words, varieties, frequencies = take(self.uses, rank < SPELLING_WORDS)
-        sizes = np.bincount(varieties).astype(np.float32)[varieties]
-        weights = _normalised(frequencies**CONSTANTS.list_spelling_power, varieties)
-        return Uses(words, varieties, weights * sizes)
+    def frequencies_at(self, places: NDArray[np.int64]) -> csr_array:
+        """Return the (word, list) frequencies of the words at these places. A place of -1 gets zeros."""
+        return csr_array(self.frequencies[:, places].T * (places >= 0)[:, None])
 
     def spelling(self, features: FeatureSettings) -> ListSpelling:
         """Return the spelling model of these lists, for the n-gram lengths of the settings."""
         orders = max(features.min_n, 2), features.max_n  # Single letters are always modelled.
         key = digest("spelling", self.tags, self.coverage, orders)
         found = user_cache().remember(key, lambda: self._learn_spelling(*orders))
-        return ListSpelling(Speller(from_named(Grams, found), *orders), found["costs"], found["background"])
+        speller = Speller(from_table_arrays(Grams, found), *orders)
+        return ListSpelling(speller, found["costs"], from_sparse_arrays("counts", found), found["background"])
+
+    def _spelling_uses(self) -> Uses:
+        """Return the words that each list's spelling is learned from, with weights that average 1."""
+        cells = self.frequencies.tocoo()
+        rank = np.arange(cells.nnz) - self.frequencies.indptr[cells.row]
+        words, lists, frequencies = take(Uses(cells.col, cells.row, cells.data), rank < SPELLING_WORDS)
+        weights = _normalised(frequencies**CONSTANTS.list_spelling_power, lists)
+        return Uses(words, lists, weights * np.bincount(lists).astype(np.float32)[lists])
 
     def _learn_spelling(self, min_n: int, max_n: int) -> Arrays:
-        uses, lists = self.spelling_uses(), len(self.tags)
+        uses, lists = self._spelling_uses(), len(self.tags)
         # In choosing the grams, a short list counts for nearly as much as a long one.
         weights = uses.weights / np.sqrt(np.bincount(uses.varieties))[uses.varieties]
         worth = np.bincount(uses.words, weights).astype(float)
@@ -100,27 +108,19 @@ class Listed:
         grams = Grams.of_scripts().extended(self.vocabulary.take(chosen), worth[chosen], GRAMS, max_n)
         speller = Speller(grams, min_n, max_n)
 
-        costs, background, letters = [], np.zeros(len(grams.keys), np.float32), []
+        costs, sparse, letters, background = [], [], [], np.zeros(len(grams.keys), np.float32)
         for start in range(0, lists, _BLOCK):
             block = take(uses, uses.varieties // _BLOCK == start // _BLOCK)
             block = block._replace(varieties=block.varieties - start)
             counts = speller.count(self.vocabulary, block, min(_BLOCK, lists - start))
             letters.append(counts[1:SCRIPT_ROWS].sum(axis=0))
             background += counts @ (1 / letters[-1])
+            sparse.append(csr_array(counts).T.tocsr())
             costs.append(speller.costs(counts))
         background *= np.median(np.concatenate(letters)) / lists * (grams.orders <= UNKNOWN_ORDER)
         costs.append(speller.costs(unknown_counts(background)[:, None]))
-        return {**named(grams), "costs": np.hstack(costs), "background": background}
-
-
-def named(*tables: Any) -> Arrays:
-    """Flatten named tuples of arrays into the dictionary that a `Cache` stores."""
-    return {f"{type(t).__name__}.{name}": array for t in tables for name, array in t._asdict().items()}
-
-
-def from_named(kind: Any, arrays: Arrays) -> Any:
-    """Rebuild the named tuple of this class from the result of `named`."""
-    return kind(*(arrays[f"{kind.__name__}.{name}"] for name in kind._fields))
+        tables = table_arrays(grams) | sparse_arrays("counts", vstack(sparse, "csr"))
+        return tables | {"costs": np.hstack(costs), "background": background}
 
 
 def unknown_counts(background: Floats) -> Floats:
@@ -133,8 +133,8 @@ def unknown_counts(background: Floats) -> Floats:
 def read_lists() -> Listed:
     """Return every shipped list."""
     found = user_cache().remember("word lists", _tokenise_lists)
-    vocabulary, uses = from_named(Vocabulary, found), from_named(Uses, found)
-    return Listed(list(table.VARIETIES), found["coverage"], vocabulary, uses)
+    vocabulary, frequencies = from_table_arrays(Vocabulary, found), from_sparse_arrays("frequencies", found)
+    return Listed(list(table.VARIETIES), found["coverage"], vocabulary, frequencies)
 
 
 def _tokenise_lists() -> Arrays:
@@ -152,8 +152,10 @@ def _tokenise_lists() -> Arrays:
     words, varieties = distinct.astype(np.int32), (distinct >> np.uint64(32)).astype(np.int32)
     by_key, places = np.argsort(vocabulary.keys), np.empty(vocabulary.size, np.int32)
     places[by_key] = np.arange(vocabulary.size)
-    uses = Uses(places[words], varieties, _normalised(frequencies, varieties))
-    return {**named(vocabulary.take(by_key), uses), "coverage": np.array(coverage, np.float32)}
+    bounds = np.r_[0, np.bincount(varieties).cumsum()].astype(np.int32)
+    matrix = csr_array((_normalised(frequencies, varieties), places[words], bounds))
+    tables = table_arrays(vocabulary.take(by_key)) | sparse_arrays("frequencies", matrix)
+    return tables | {"coverage": np.array(coverage, np.float32)}
 
 
 def _with_runs(listed: WordList) -> WordList:

@@ -83,8 +83,9 @@ def observe(
     shared = shared_words(posts, tokens, vocabulary.size)
     shared[together.words[end:]] = True
 
-    speller, _, background = base
-    prior_grams = speller.count(listed.vocabulary, varieties.listed.spelling_uses(), len(varieties))
+    speller, _, list_counts, background = base
+    prior_grams = np.zeros((len(background), len(varieties)), np.float32)
+    prior_grams[:, : varieties.lists] = list_counts[choice.listed].T.toarray(order="C")
     prior_grams[:, varieties.is_learned] = CONSTANTS.learned_background * background[:, None]
     prior_grams[:, -1] = unknown_counts(background)
     rows = places_in(speller.grams.keys, memory.spelling["key"].to_numpy())
@@ -100,7 +101,7 @@ def observe(
         tags=tags,
         vocabulary=vocabulary,
         shared=shared,
-        list_frequencies=listed.highest_frequencies(vocabulary.keys),
+        list_frequencies=listed.frequencies_at(listed.find(vocabulary.keys)).max(axis=1).toarray(),
         speller=speller,
         prior_grams=prior_grams,
         remembered=remembered,

@@ -28,7 +28,9 @@ def shared_words(posts: Posts, tokens: Tokens, size: int) -> Mask:
     Two uses of a word are independent unless the posts have the same author, retweet the same account, or
     have nearly the same words around it. The example posts that the user added all count as one author's.
     """
-    authors = np.where(np.arange(len(posts)) < len(posts) - posts.examples, posts.writers, np.int32(-1))
+    authors = np.where(
+        np.arange(len(posts)) < len(posts) - posts.examples, posts.author_numbers, np.int32(-1)
+    )
     account = posts.texts.str.extract(_RETWEETED).str.to_lowercase()
     retweeted = account.rank("dense").cast(pl.Int32).fill_null(0).to_numpy(writable=True)
     found, witnesses = np.zeros(size, np.int8), np.empty((size, AUTHORS, 2), np.int64)

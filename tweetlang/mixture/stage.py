@@ -24,18 +24,19 @@ from tweetlang.classifier.lexicon import Lexicon
 from tweetlang.classifier.spans import holds
 from tweetlang.labels.classes import Values
 from tweetlang.labels.labels import Labels
-from tweetlang.labels.memory import Arrays, language_of
+from tweetlang.labels.memory import language_of
 from tweetlang.labels.posts import Posts, fingerprint
 from tweetlang.languages import ALL, name
 from tweetlang.mixture.em import TEMPERING, MixtureModel
 from tweetlang.mixture.export import export
-from tweetlang.mixture.listed import from_named, named, read_lists
+from tweetlang.mixture.listed import read_lists
 from tweetlang.mixture.observations import observe
 from tweetlang.mixture.post_labels import Findings, label_posts
 from tweetlang.mixture.select_varieties import FEWEST_POSTS, choose_varieties
 from tweetlang.mixture.spelling import Grams
 from tweetlang.mixture.storable import storable
 from tweetlang.mixture.varieties import Varieties
+from tweetlang.runtime.arrays import Arrays, from_table_arrays, table_arrays
 from tweetlang.runtime.cache import Cache, digest
 from tweetlang.runtime.progress import Progress
 from tweetlang.settings import FeatureSettings, MixtureSettings, Settings
@@ -122,7 +123,7 @@ def estimate_mixture(
 
     key = digest("mixture", posts.key, fingerprint(labels.limits), options, features)
     found = cache.remember(key, compute)
-    parts = (from_named(kind, found) for kind in (Findings, Vocabulary, Grams))
+    parts = (from_table_arrays(kind, found) for kind in (Findings, Vocabulary, Grams))
     lexicon = from_arrays(found)[0]
     assert isinstance(lexicon, Lexicon)
     return Mixture(posts, found["present"].tolist(), found["too_rare"].tolist(), lexicon, *parts)
@@ -143,6 +144,8 @@ def _fit(
     listed, features = read_lists(), featuriser.settings
     spelling, choice = listed.spelling(features), choose_varieties(posts, listed)
     data = observe(posts, limits, listed, spelling, choice, featuriser)
+    list_costs = spelling.costs
+    del spelling  # Its counts are large, and `data` has those that are needed.
     model = MixtureModel(data, settings, workers, progress)
     model.fit()
 
@@ -151,9 +154,10 @@ def _fit(
     if settings.every_language:
         everything = Varieties(listed, list(map(language_of, choice.learned)), features)
         places = np.r_[np.flatnonzero(choice.listed), len(listed.tags) : len(everything)]
-        estimate = estimate.among(everything, spelling.costs, places)
-    lexicon, words, order = export(estimate, featuriser, posts.target)
-    del estimate, spelling  # Their spelling tables are the largest arrays of a small run.
+        estimate = estimate.among(everything, list_costs, places)
+    del list_costs  # The spelling tables are the largest arrays of a small run.
+    lexicon, words, order = export(estimate, featuriser, posts.target, workers)
+    del estimate
     # `prior` is the log prior in the scores that the correction is trained on. For one target, the lexicon's
     # prior is deliberately smoothed towards the world's language shares, as later posts will hold languages
     # that this corpus lacks. Trained on that prior, the correction would learn to undo the smoothing, so it
@@ -168,7 +172,7 @@ def _fit(
     return {
         "present": np.array(model.varieties.languages),
         "too_rare": np.array(choice.too_rare, str),
-        **named(_excusing_mixed(findings, posts, Classifier(ALL, lexicon)), words, data.speller.grams),
+        **table_arrays(_excusing_mixed(findings, posts, Classifier(ALL, lexicon)), words, data.speller.grams),
         **as_arrays(replace(lexicon, memory=memory.as_arrays())),
     }
 

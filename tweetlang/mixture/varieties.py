@@ -24,7 +24,6 @@ from tweetlang.mixture.constants import CONSTANTS
 from tweetlang.mixture.expectation import Matrix
 from tweetlang.mixture.listed import Listed
 from tweetlang.mixture.spelling import STEPS, Costs, Speller
-from tweetlang.runtime.columns import take
 from tweetlang.runtime.jit import compiled_for_vectors
 from tweetlang.runtime.vectors import prefetch
 from tweetlang.settings import FeatureSettings
@@ -78,12 +77,10 @@ class Varieties:
 
         A place of -1 stands for an unlisted word. The unknown variety takes the mean over all lists.
         """
-        rows = np.full(self.listed.vocabulary.size + 1, -1, np.int32)
-        rows[places] = np.arange(len(places))
-        words, lists, weights = take(self.listed.uses, rows[self.listed.uses.words] >= 0)
-        frequencies = csr_array((weights, (rows[words], lists)), (len(places), self.lists))
         to_varieties = np.c_[np.eye(self.lists, len(self) - 1), np.full(self.lists, 1 / self.lists)]
-        return frequencies @ csr_array((to_varieties * self.coverage).astype(np.float32))
+        return self.listed.frequencies_at(places) @ csr_array(
+            (to_varieties * self.coverage).astype(np.float32)
+        )
 
 
 def word_priors(

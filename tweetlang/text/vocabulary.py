@@ -43,7 +43,7 @@ class Vocabulary(NamedTuple):
 
     def take(self, words: NDArray[Any]) -> Vocabulary:
         """Return the vocabulary of the words with these numbers."""
-        lengths = np.diff(self.bounds)[words]
+        lengths = self.bounds[1:][words] - self.bounds[words]
         bounds = np.r_[0, lengths.cumsum()]
         places = np.repeat(self.bounds[words] - bounds[:-1], lengths) + np.arange(bounds[-1])
         return Vocabulary(

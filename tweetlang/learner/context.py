@@ -1,0 +1,81 @@
+"""Gathers what is known about the posts apart from their texts, which is called their *context*.
+
+The context is a post's *code* (the noisy language field that it came with), its author's other posts, a
+reviewer's *verdict* on it, and the answer of a *judge* (a field, function or language model that was asked
+for its language). `codes.py` combines these with the text's scores.
+
+A post is scored only for its *candidates*: its few likeliest *varieties*. A variety is one way of writing a
+language, such as Hindi in Latin letters.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from tweetlang.labels.classes import Values, admitting
+from tweetlang.labels.posts import Mask, Posts
+from tweetlang.learner.codes import ContextEvidence
+from tweetlang.mixture.stage import Mixture
+from tweetlang.text.tokenize import Floats
+
+
+class Answered(NamedTuple):
+    """The answers of a judge who may be wrong, as evidence about the posts."""
+
+    claims: pl.Series  # (post,): its answer, or null
+    upheld: pl.Series  # (post,): the same, but only where the answer is more likely right than wrong
+    numbers: NDArray[np.int64]  # (post,): its row of `likelihood`
+    likelihood: Floats  # (answer, variety), scaled to a maximum of 1. The last row is all 1, for no answer.
+
+
+@dataclass(eq=False)
+class Context:
+    """Everything that is known about the posts apart from their texts."""
+
+    mixture: Mixture
+    posts: Posts  # These are the mixture's posts, with any verdicts that have come since.
+    limits: pl.Series  # The languages that verdicts and the prefilter allow for each post, or null.
+    answered: Answered | None
+    by_author: Floats | None  # See `author_factors`.
+
+    @property
+    def claims(self) -> pl.Series:
+        """Each post's verdict or, failing that, its answer from the judge."""
+        verdicts = self.posts.verdicts
+        return verdicts if self.answered is None else verdicts.fill_null(self.answered.claims)
+
+    def of(self, rows: NDArray[np.int64]) -> ContextEvidence:
+        """Return the evidence about these posts, for each of their candidates."""
+        mixture, posts, answered, claims = self.mixture, self.posts, self.answered, self.claims.gather(rows)
+        candidates, _ = _make_room(mixture.findings.candidates[rows], claims, mixture.varieties)
+        candidates, allowed = _make_room(candidates, self.limits.gather(rows), mixture.varieties)
+        # Verdicts that all name one class, as examples do, would be fitted best by an ever larger bias.
+        # They therefore have no say in the correction's strength.
+        judged = claims.is_not_null().to_numpy()
+        have_a_say = len(np.unique(posts.classes.settled_by(claims)[judged])) > 1
+        return ContextEvidence(
+            *admitting(posts.codes.gather(rows), mixture.varieties, False),
+            candidates,
+            allowed,
+            judged & have_a_say,
+            posts.weights[rows] * (have_a_say | ~judged),
+            mixture.lexicon.tempering.inverse_temperature,
+            None if answered is None else answered.likelihood[answered.numbers[rows, None], candidates],
+            1.0 if self.by_author is None else self.by_author[rows],
+        )
+
+
+def _make_room(candidates: Values, limits: pl.Series, varieties: list[str]) -> tuple[Values, Mask]:
+    """Return the candidates, and whether each post's limit allows each of them.
+
+    Where a limit rules out all of a post's candidates, a variety that it allows replaces the last one.
+    """
+    numbers, admitted = admitting(limits, varieties, True)
+    candidates, unforeseen = candidates.copy(), ~admitted[numbers[:, None], candidates].any(axis=1)
+    candidates[unforeseen, -1] = admitted.argmax(axis=1)[numbers[unforeseen]]
+    return candidates, admitted[numbers[:, None], candidates]
