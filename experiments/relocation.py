@@ -34,6 +34,8 @@ _COLLECTED = "tweetlang_collected"  # our own table of the relative paths whose 
 
 def follow_move(database: Path) -> None:
     """Repoint the database's paths at its present folder. Nothing is written if they are already right."""
+    if not (database.parent.samefile(".") or database.with_name("mlruns").is_dir()):
+        return  # the user has named a database whose artifacts are somewhere else
     is_writable = os.access(database, os.W_OK) and os.access(database.parent, os.W_OK)
     with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
         for experiment, old in connection.execute(f"{_TAGGED} WHERE key = ?", [HOME_TAG]).fetchall():

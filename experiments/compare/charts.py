@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from experiments.compare.leaderboard import Board, Entry
-from experiments.plot_style import drawing, label_stages
+from experiments.plots import draw_confusion, drawing, label_stages
 from tweetlang.evaluation.measure import confusion_counts
 
 _COLOURS = ("#0b62a8", "#c4560a", "#0b8560", "#b0508a", "#8f7400", "#6b4fc0", "#208aa0", "#7a4a32")
@@ -84,8 +84,6 @@ def by_stage(board: Board) -> str:
 
 def confusion(board: Board) -> str:
     """Draw the winner's confusion matrix, for `target=all`."""
-    from experiments.run.plots import draw_confusion  # seaborn is slow to import
-
     with drawing(figsize=(_WIDTH + 1, 4.2), layout="constrained") as figure:
         posts = board.entries[0].answers[board.truth.representatives]
         draw_confusion(figure.add_subplot(), confusion_counts(posts))

@@ -10,6 +10,7 @@ examples:
 """
 
 import argparse
+import gc
 import sys
 from itertools import pairwise
 from pathlib import Path
@@ -41,6 +42,7 @@ def main() -> None:
     if options.cfg or options.info or options.resolve or options.package:
         return help.show(plan_sweep(options.overrides, options.multirun, options.config_dir), options)
     attempt = Attempt.begin()
+    gc.disable()  # until `run_sweep` has opened the store, as the imports before that leave no garbage
     try:
         plan = plan_sweep(options.overrides, options.multirun, options.config_dir)
         from experiments.run.sweep import run_sweep  # slow to import, so the config is checked first

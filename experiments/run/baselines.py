@@ -15,8 +15,8 @@ from mlflow import MlflowClient
 
 import tweetlang
 from experiments.records import runs
-from experiments.run.artifacts import truth_tables, write_tables
 from experiments.run.inputs import Inputs, judge_of, load_study, posts_with_judges_field
+from experiments.run.job import truth_tables, write_tables
 from experiments.run.mlflow_run import Origin, reuse_finished, running
 from experiments.schema import PLANTED, Config
 from tweetlang.evaluation.measure import quality, score_answers

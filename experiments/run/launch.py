@@ -14,7 +14,6 @@ from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
-from joblib import effective_n_jobs
 from omegaconf import DictConfig
 
 from experiments.processes import has_ended
@@ -77,7 +76,7 @@ def _but_top_k(job: Job) -> object:
 def _share_cores(options: dict[str, Any], task: Task) -> None:
     """Decide how many jobs joblib runs at once, and divide the cores among them."""
     most = task.cores // max(job.config.workers or 1 for job in task.jobs)
-    wanted = effective_n_jobs(options["n_jobs"]) if options["n_jobs"] > 0 else most + 1 + options["n_jobs"]
+    wanted = options["n_jobs"] if options["n_jobs"] > 0 else most + 1 + options["n_jobs"]
     at_once = max(1, min(wanted, len(task.jobs)))
     task.cores, task.in_turn = max(1, task.cores // at_once), at_once == 1
     options.update(n_jobs=at_once, batch_size=1, initializer=_serve, initargs=(task.sweep.owner,))

@@ -1,5 +1,6 @@
 """Run a sweep from start to end: reuse finished runs, launch the other jobs, and compare the results."""
 
+import gc
 import json
 from contextlib import suppress
 from functools import partial
@@ -35,6 +36,8 @@ def run_sweep(plan: Plan, attempt: Attempt) -> None:
         if stored and path and (change := data_change(stored, path)):
             say(change)
     client = open_store()
+    gc.freeze()  # the libraries are loaded, and the garbage collector need never scan their objects
+    gc.enable()
     experiment, code = open_experiment(client), code_fingerprint()
     sweep = Origin(attempt.id, client.tracking_uri, experiment, attempt.owner, code, str(Path.cwd()))
     records = open_experiment(client, records_experiment())

@@ -24,7 +24,7 @@ FORKS.set_forkserver_preload(
         "experiments.pin.promote",
         "experiments.compare.page",
         "experiments.run.job",
-        "experiments.run.plots",
+        "experiments.plots",
         "experiments.run.sweep",
         "mlflow.store.tracking.sqlalchemy_store",
         "mlflow.store.model_registry.sqlalchemy_store",

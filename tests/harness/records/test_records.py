@@ -98,7 +98,7 @@ def test_a_sweep_killed_before_it_reached_the_store_is_known(swept, store):
 
 
 def test_a_killed_job_leaves_no_posts_in_tmpdir_and_the_next_sweep_clears_up(swept, sweep_arguments):
-    kill = (after, "experiments.run.plots.draw_plots", die)
+    kill = (after, "experiments.plots.draw_plots", die)
     done = begin(swept, *sweep_arguments, "rerun=true", module="run", before=kill).wait()
     assert done.returncode == -signal.SIGKILL and list(swept.glob(".tweetlang/scratch/*/*/labels.parquet"))
     assert {path.suffix for path in swept.parent.iterdir() if path != swept} == {".out", ".err"}

@@ -14,6 +14,7 @@ from experiments.records import latest_runs
 from experiments.records.lookup import last_sweep
 from experiments.records.runs import search
 from experiments.records.sweeps import all_sweeps
+from experiments.store import open_experiment, open_store
 
 pytestmark = pytest.mark.slow
 
@@ -82,17 +83,22 @@ def test_the_same_command_finishes_a_stopped_sweep(start, swept, store, number, 
 
 def test_two_sweeps_succeed_together_where_a_kill_cut_the_stores_creation(tmp_path, store):
     (folder := tmp_path / "project").mkdir()
-    killed = begin(folder, *SMALL, module="run")
-    wait_until((folder / ".tweetlang" / "mlflow.db-journal").exists)
-    killed.process.kill()
-    killed.wait()
-    assert not (folder / "mlflow.db").exists()
-
+    (folder / ".tweetlang").mkdir()
+    (folder / ".tweetlang" / "mlflow.db").write_bytes(b"SQLite format 3, cut short")
     sweeps = [begin(folder, "-m", *SMALL, f"seed={seeds}", module="run") for seeds in ("1,2", "3,4")]
     codes, outputs = zip(*(sweep.finish() for sweep in sweeps), strict=True)
     assert codes == (0, 0), outputs
     assert "seed=3" not in outputs[0] and "seed=1" not in outputs[1]
     assert statuses(store(folder))[-4:] == [(f"seed={seed}", "FINISHED") for seed in range(1, 5)]
+
+
+def test_a_new_store_holds_no_path_of_the_folder_that_made_the_cached_one(tmp_path, monkeypatch, store):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    for name in ("earlier", "later"):
+        (tmp_path / name).mkdir()
+        monkeypatch.chdir(tmp_path / name)
+        assert open_experiment(open_store()) == "1"
+    assert b"/earlier" not in (tmp_path / "later" / "mlflow.db").read_bytes()
 
 
 def test_a_failing_config_is_reported_at_once_and_the_others_are_compared(swept, store):

@@ -1,7 +1,7 @@
 import polars as pl
 
-from experiments.run.artifacts import write_tables
-from experiments.run.plots import shares_by_code
+from experiments.plots import shares_by_code
+from experiments.run.job import write_tables
 
 
 def test_each_row_of_a_heat_map_has_its_own_language_however_rare():
