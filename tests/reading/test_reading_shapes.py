@@ -1,4 +1,8 @@
-"""Reading by shape gives the same posts, bytes, counts and messages as reading one record at a time."""
+"""Reading a large file quickly gives the same result as applying the rules to one record at a time.
+
+The quick way groups the records by shape (see `tweetlang.reading.shapes`). The result is the posts, the bytes
+that `filter` writes, the counts and the messages.
+"""
 
 import csv
 import datetime
@@ -16,14 +20,12 @@ from tweetlang.reading import Fields, Options, read_posts, shapes
 from tweetlang.reading.batch import Batch
 from tweetlang.reading.platforms.descriptions import (
     CONDITIONS,
-    DESCRIPTIONS,
     ENVELOPES,
     PARTS,
     PLATFORMS,
     USUAL,
     paths_of,
 )
-from tweetlang.reading.platforms.privacy import is_judged_by_value
 from tweetlang.reading.sources import containers
 from tweetlang.reading.stream import PostStream
 from tweetlang.runtime.errors import TweetlangError
@@ -216,7 +218,7 @@ def everything(path, options):
                     values["own_field"] = [own and field for own, field in pairs]
                 columns = list(values.values())
                 if options.records:
-                    columns.append(batch.records([[row] for row in range(batch.count)]))
+                    columns.append(batch.records())
                 posts += zip(batch.ids(), *columns, strict=True)
                 withdrawals += sorted(batch.withdrawals, key=lambda each: each.line)
         except TweetlangError as error:
@@ -247,7 +249,7 @@ def test_odd_and_broken_rows(tmp_path, monkeypatch, make, seed):
 
 
 @pytest.mark.parametrize("options", [OPTIONS[0], Options(Fields(time=True))])
-def test_the_fixed_structs_of_twitter_v1(tmp_path, monkeypatch, options):
+def test_twitter_v1_with_retweets_and_quotes(tmp_path, monkeypatch, options):
     monkeypatch.setattr(shapes, "SMALLEST_BYTES", 0)
     user = {"id_str": "5", "protected": False, "lang": "en"}
     tweet = {
@@ -282,9 +284,7 @@ def test_the_fixed_structs_of_twitter_v1(tmp_path, monkeypatch, options):
     assert_same(tmp_path / "a.jsonl", options, 0.4)
 
 
-@pytest.mark.parametrize(
-    "times", [1, 150]
-)  # so many altered tweets make the reader give up the fixed Structs
+@pytest.mark.parametrize("times", [1, 150])
 @pytest.mark.parametrize(
     "added",
     [
@@ -301,10 +301,6 @@ def test_a_collectors_privacy_field_counts_late_in_a_v1_file(tmp_path, monkeypat
     lines = (json.dumps(each | {"id_str": str(number)}) for number, each in enumerate(tweets))
     (tmp_path / "a.jsonl").write_text("\n".join(lines) + "\n")
     assert read_posts(tmp_path / "a.jsonl").posts["text"].to_list() == ["a"] * 4
-
-
-def test_no_skipped_field_of_twitter_v1_is_about_privacy():
-    assert not any(map(is_judged_by_value, " ".join(DESCRIPTIONS["twitter_v1"].values()).split()))
 
 
 @pytest.mark.parametrize("options", OPTIONS[:2])

@@ -343,7 +343,7 @@ def test_parquet_rows_keep_their_schema_and_lose_a_private_quote(tmp_path):
     [batch] = PostStream(path, Options(Fields(), texts_only=True, records=True))
     rows = batch.arrow_table([0, 1])
     assert rows.schema.equals(pq.read_schema(path)) and rows["quote"].to_pylist() == [None, quotes[1]]
-    assert GONE.encode() not in batch.records([[0, 1, 2]])[0]
+    assert GONE.encode() not in b"".join(batch.records())
 
 
 def test_each_export_has_one_author(tmp_path):

@@ -1,6 +1,12 @@
-"""Define the subcommands of `tweetlang` and their options."""
+"""Define the subcommands of `tweetlang` and their options.
+
+Each private function adds one subcommand's options, or a group of options that several share. In the help
+texts, a *pin* is a trained model that was chosen for production, *gold* posts are those whose language is
+known for certain, and *verdicts* are the user's answers on the review page.
+"""
 
 from argparse import ArgumentParser, ArgumentTypeError
+from contextlib import suppress
 from pathlib import Path
 
 import tweetlang
@@ -34,11 +40,7 @@ def _inspect(parser: ArgumentParser) -> None:
 def _predict(parser: ArgumentParser) -> None:
     _classifying(parser)
     add = parser.add_argument
-    add(
-        "--language",
-        metavar="CODES",
-        help="the language to decide on, such as pt, or any of pt,gl; default: the model's target",
-    )
+    add("--language", metavar="CODES", help="decide on pt, or on any of pt,gl; default: the model's target")
     add("--format", choices=["jsonl", "csv", "parquet"], default="jsonl", help="default: jsonl")
     add("--spans", action="store_true", help="add the text, and the start, end and language of each part")
     _mixing(parser)
@@ -47,11 +49,7 @@ def _predict(parser: ArgumentParser) -> None:
 def _filter(parser: ArgumentParser) -> None:
     _classifying(parser)
     add = parser.add_argument_group("what to keep", "A post must meet every condition given.").add_argument
-    add(
-        "--language",
-        metavar="CODES",
-        help="posts in pt, say, or in any of pt,gl; default: the model's target",
-    )
+    add("--language", metavar="CODES", help="posts in pt, or in any of pt,gl; default: the model's target")
     add("--contains", metavar="CODES", help="posts with a substantial part in any of these languages")
     add("--mixed", action="store_true", help="posts that mix languages")
     add("--invert", action="store_true", help="write the other posts instead")
@@ -69,13 +67,8 @@ def _split(parser: ArgumentParser) -> None:
 def _audit(parser: ArgumentParser) -> None:
     _model(parser)
     add = parser.add_argument
-    add(
-        "--by",
-        action="append",
-        default=[],
-        metavar="FIELD",
-        help="give shares for each value of a field, or each day, week, month or year; may be repeated",
-    )
+    meaning = "give shares for each value of a field, or each day, week, month or year; may be repeated"
+    add("--by", action="append", default=[], metavar="FIELD", help=meaning)
     add("--time", metavar="FIELD", help="the field with the post's time, if it has an unusual name")
     add("--report", type=Path, metavar="FILE.html", help="also write a page with plots; it quotes some posts")
     add("--fail-on-drift", action="store_true", help="exit with 3 if the posts differ from the pin's own")
@@ -90,29 +83,22 @@ def _audit(parser: ArgumentParser) -> None:
     add("--gold", metavar="FILE", help="posts with true labels; a random sample also corrects the shares")
     add("--gold-text", metavar="FIELD", help="the gold file's text column")
     add("--gold-label", metavar="FIELD", help="the gold file's label column")
-    add(
-        "--gold-is-random",
-        action="store_true",
-        help="the gold posts are not among the audited ones, but were drawn at random from the same source",
-    )
+    meaning = "the gold posts are not among the audited ones, but were drawn at random from the same source"
+    add("--gold-is-random", action="store_true", help=meaning)
 
 
 def _input(parser: ArgumentParser) -> None:
     """Add the files, and the options for reading them, which every command takes."""
     add = parser.add_argument
     add("files", nargs="*", metavar="FILE", help="a file, folder or glob; default: standard input")
-    for role, meaning in {"text": "text", "label": "language label", "id": "id", "author": "author"}.items():
-        add(f"--{role}", metavar="FIELD", help=f"the column name or number, or dotted path, of the {meaning}")
+    for name, meaning in {"text": "text", "label": "language label", "id": "id", "author": "author"}.items():
+        add(f"--{name}", metavar="FIELD", help=f"the column name or number, or dotted path, of the {meaning}")
     add("--encoding", help="the encoding of text files, such as cp1252; default: UTF-8")
 
 
 def _model(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--model",
-        default="production",
-        help="a pinned folder, a model file, a models:/ URI, or starter, which names every language "
-        "and needs no training; default: production",
-    )
+    meaning = "a pinned folder, a model file, a models:/ URI, or starter, which needs no training"
+    parser.add_argument("--model", default="production", help=f"{meaning}; default: production")
 
 
 def _classifying(parser: ArgumentParser) -> None:
@@ -139,11 +125,9 @@ def _records(parser: ArgumentParser) -> None:
 
 
 def _probability(written: str) -> float:
-    try:
+    with suppress(ValueError):
         if 0 < float(written) <= 1:
             return float(written)
-    except ValueError:
-        pass
     raise ArgumentTypeError(f"{written!r} is not a probability above 0 and up to 1")
 
 

@@ -1,6 +1,10 @@
-"""`tweetlang audit` estimates each language's share, the wrong labels, and whether a model still fits."""
+"""`tweetlang audit` estimates each language's share, the wrong labels, and whether a model still fits.
 
-from __future__ import annotations
+This module checks the options and prints the result, which `tweetlang.auditing` computes. A *pin* is a model
+that was chosen for production. Its *card* has a *profile* of the posts that it was trained on, and the
+audited posts have *drifted* if they differ from that profile. *Gold* posts are those whose language is known
+for certain.
+"""
 
 import sys
 from argparse import Namespace
@@ -41,7 +45,7 @@ def run(arguments: Namespace) -> int:
             raise TweetlangError(f"{page} is being audited. Give --report another name.")
     grouping, options = Grouping(arguments.by, arguments.time), reading_options(arguments)
     fields = replace(options.fields, **grouping.fields)
-    dump = CorpusReader(arguments.files, replace(options, fields=fields, plain_text=True))
+    reader = CorpusReader(arguments.files, replace(options, fields=fields, plain_text=True))
     classifier, card = tweetlang.load(arguments.model), pinned_profile(arguments.model)
     if arguments.fail_on_drift and (card is None or card.basis == "learned"):
         raise TweetlangError(
@@ -54,12 +58,12 @@ def run(arguments: Namespace) -> int:
     language, gold = codes[0] if codes else None, _gold(arguments)
     reviews = arguments.reviews or (Path(DEFAULT_FILE) if Path(DEFAULT_FILE).exists() else None)
     with Progress(say) as progress:
-        parts = dump.in_parts(progress)
+        parts = reader.in_parts(progress)
         result = audit(classifier, card, language, parts, grouping, gold, arguments.gold_is_random, reviews)
 
-    about = [printable(f"The model is {arguments.model}."), *dump.report.lines()]
+    about = [printable(f"The model is {arguments.model}."), *reader.report.lines()]
     if arguments.json or arguments.csv:
-        for line in [*dump.report.omissions(), *result.findings.notes]:
+        for line in [*reader.report.omissions(), *result.findings.notes]:
             say(line)
         table = chain([result.groups.columns], result.groups.iter_rows())
         sys.stdout.buffer.write(csv_lines(table) if arguments.csv else f"{result.to_json()}\n".encode())

@@ -1,4 +1,8 @@
-"""Load the model and stream the posts in batches, for `predict`, `filter` and `split`."""
+"""Load the model and stream the posts in batches, for `predict`, `filter` and `split`.
+
+A `Batch` holds the posts of one stretch of a file as columns, such as `text` and `author`. Each function
+takes the parsed command line as `arguments`.
+"""
 
 from __future__ import annotations
 
@@ -8,20 +12,16 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import tweetlang
 from tweetlang.cli.output import say
+from tweetlang.reading import Fields, Options
 from tweetlang.reading.batch import Batch
-from tweetlang.reading.records import Fields, Options
-from tweetlang.reading.report import Report
 from tweetlang.reading.sources.prefetch import prefetch
-from tweetlang.reading.stream import PostStream
+from tweetlang.reading.stream import PostStream, Select
 from tweetlang.reading.texts import for_reading
 from tweetlang.settings import one_language
-
-if TYPE_CHECKING:
-    from tweetlang.classifier import Classifier
 
 _BLAS = "scipy.linalg.cython_blas"
 
@@ -33,39 +33,34 @@ def reading_options(arguments: Namespace) -> Options:
 
 
 def read_batches(
-    arguments: Namespace, outputs: Sequence[os.stat_result] = (), select: Callable[[Batch], Any] | None = None
+    arguments: Namespace, outputs: Sequence[os.stat_result] = (), select: Select = None
 ) -> Iterator[Batch]:
-    """Stream the input without its deleted posts. With more than one job, a thread reads ahead.
+    """Stream the input without its deleted posts, and report on standard error whatever was left out.
 
     `outputs` are files that the caller will write. Like standard output, they are never read as input.
-    `select` returns the row numbers of the posts to keep of each batch. It runs as the input is read.
+    `select` reduces each batch to the posts that are wanted. With more than one job, a thread reads ahead.
     """
-    options = replace(reading_options(arguments), plain_text=True, texts_only=True, workers=arguments.jobs)
-    if "unchanged" in arguments:  # Only the commands that write records back out have this option.
+    is_threaded = arguments.jobs > 1
+    options = replace(reading_options(arguments), plain_text=True, texts_only=True, is_threaded=is_threaded)
+    if "unchanged" in arguments:  # Only the commands that write the input's records out have this option.
         options = replace(options, records=True, guard=not arguments.unchanged)
     stream = PostStream(arguments.files, options, outputs=[os.fstat(sys.stdout.fileno()), *outputs])
-    batches = prefetch(iter(stream)) if arguments.jobs > 1 else iter(stream)
-    return _with_warnings(stream.without_withdrawn(batches, select), stream.report)
-
-
-def _with_warnings(batches: Iterator[Batch], report: Report) -> Iterator[Batch]:
-    """Pass the batches on. Report skipped records as they occur, and all other omissions at the end."""
-    warned = 0
-    for batch in batches:
+    report, warned = stream.report, 0
+    for batch in stream.without_withdrawn(prefetch(iter(stream)) if is_threaded else stream, select):
         yield batch
-        if report.posts:
-            for entry in report.skipped[warned:]:
-                say(f"Skipped {entry}")
-                warned += 1
+        for entry in report.skipped[warned:] if report.posts else ():
+            say(f"Skipped {entry}")
+            warned += 1
     del report.skipped[:warned]
     for line in report.omissions():
         say(line)
 
 
-def classifier_inputs(arguments: Namespace, classifier: Classifier) -> Callable[[Batch], tuple[Any, Any]]:
+def classifier_inputs(arguments: Namespace, classifier: tweetlang.Classifier) -> Callable[[Batch], Any]:
     """Return a function that gives a batch's texts, and what to pass to the classifier as `authors=`.
 
-    With `--by-author` the function remembers the authors' votes, so it must see each batch once, in order.
+    With `--by-author` the function remembers the languages of each author's earlier posts, so it must see
+    each batch once, in order.
     """
     history, is_first = tweetlang.AuthorHistory(), True
 
@@ -78,39 +73,33 @@ def classifier_inputs(arguments: Namespace, classifier: Classifier) -> Callable[
             return texts, None
         authors = batch.column("author")
         if is_first and not any(authors):
-            say(
-                "The first posts have no author for --by-author. If a field holds one, name it with --author."
-            )
+            say("--by-author finds no author in the first posts. If a field has one, name it with --author.")
         is_first = False
         return texts, classifier.author_votes(texts, authors, history)
 
     return inputs
 
 
-def load_model(arguments: Namespace) -> Classifier:
-    """Load the classifier and its compiled kernels, in a way that starts quickly.
+def load_model(arguments: Namespace) -> tweetlang.Classifier:
+    """Load the classifier and its compiled scoring code, in a way that starts quickly.
 
-    Numba's import creates many objects that never become garbage, so the collector is kept away from them.
-    Numba would also import BLAS, which scoring does not need. A None in `sys.modules` blocks that import.
+    Numba would import BLAS, which scoring does not need. A None in `sys.modules` blocks that import.
     """
+    classifier = tweetlang.load(arguments.model)
+    languages = known_codes(arguments, "languages", classifier)
+    classifier = classifier.using(arguments.threshold, languages, arguments.jobs)
     modules: dict[str, Any] = sys.modules
-    gc.disable()
+    modules.setdefault(_BLAS, None)
     try:
-        classifier = tweetlang.load(arguments.model)
-        languages = known_codes(arguments, "languages", classifier)
-        classifier = classifier.using(arguments.threshold, languages, arguments.jobs)
-        modules.setdefault(_BLAS, None)
         classifier.probability(["load the kernel"])
     finally:
-        if modules.get(_BLAS) is None:
-            modules.pop(_BLAS, None)
-        gc.freeze()
-        gc.set_threshold(100_000)  # A batch allocates many objects, and none of them is in a cycle.
-        gc.enable()
+        if modules[_BLAS] is None:
+            del modules[_BLAS]
+    gc.freeze()  # Nothing loaded so far will become garbage, so the collector need not visit it again.
     return classifier
 
 
-def known_codes(arguments: Namespace, option: str, classifier: Classifier) -> list[str] | None:
+def known_codes(arguments: Namespace, option: str, classifier: tweetlang.Classifier) -> list[str] | None:
     """Resolve an option's comma-separated languages, which the model must know. None if it is not given."""
     if (written := getattr(arguments, option)) is None:
         return None

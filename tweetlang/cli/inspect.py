@@ -26,22 +26,23 @@ _SAMPLE_CHARACTERS = 100
 
 def run(arguments: Namespace) -> None:
     """Read the files as a training run would, and print what was found."""
-    dump, codes, drawn = CorpusReader(arguments.files, reading_options(arguments)), Counter[str](), []
+    reader, codes, drawn = CorpusReader(arguments.files, reading_options(arguments)), Counter[str](), []
     is_drawn = pl.col("id").hash().rank("ordinal") <= _SAMPLES  # A random sample that is the same each time.
-    for posts in dump.in_parts(Progress()):
+    for posts in reader.in_parts(Progress()):
         codes.update(dict(posts.drop_nulls("code").group_by("code", maintain_order=True).len().rows()))
         drawn += posts.filter(is_drawn).to_dicts()
     samples = pl.DataFrame(drawn, posts.schema).filter(is_drawn).to_dicts()
     digest = None if STANDARD_INPUT in arguments.files else fingerprint(arguments.files)
     if arguments.json:
         details = {"fingerprint": digest, "languages": dict(codes.most_common()), "samples": samples}
-        print(json.dumps(asdict(dump.report) | details, indent=2))
+        print(json.dumps(asdict(reader.report) | details, indent=2))
     else:
-        lines = dump.report.lines(shown=MAX_LISTED) + ([f"Fingerprint: {digest}"] if digest else [])
+        lines = reader.report.lines(shown=MAX_LISTED) + ([f"Fingerprint: {digest}"] if digest else [])
         show("\n".join([*lines, *_labels_and_samples(codes, samples)]))
 
 
 def _labels_and_samples(codes: Counter[str], samples: list[dict[str, Any]]) -> Iterator[str]:
+    """Yield the lines that list the commonest labels and show the sample posts."""
     if codes:
         yield "\nLanguages, by label:"
     for code, count in codes.most_common(_LANGUAGES_SHOWN):

@@ -1,7 +1,8 @@
 """Manage the output folder of `tweetlang split`, which has one file for each language.
 
-The files are written as drafts, such as `pt.jsonl.part`, and renamed only when all of them are complete.
-A file that `split` did not write itself is never replaced or removed.
+The files are written as *drafts*, such as `pt.jsonl.part`, and renamed only when all of them are complete.
+Each finished file is *stamped* with a checksum in its modification time, by which a later split recognises
+it. A file that `split` did not write itself is never replaced or removed.
 """
 
 import os
@@ -12,7 +13,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
-from itertools import chain
+from itertools import chain, product, starmap
 from pathlib import Path
 
 import numpy as np
@@ -38,8 +39,7 @@ class LanguageFiles:
         self._is_piped = any(not stat.S_ISREG(each.st_mode) for each in chain(*self._sources.values()))
         self._names = {code + suffix + end for code in codes for suffix in SUFFIXES for end in ("", _DRAFT)}
         self._drafts: dict[str, RecordWriter] = {}
-        self._open = ExitStack()
-        self._earlier: list[Path] = []
+        self._open, self._earlier = ExitStack(), list[Path]()
 
     def to_replace(self, overwrite: bool) -> list[os.stat_result]:
         """Check that the folder may be written. Return the files of an earlier split, which are not input."""
@@ -47,19 +47,15 @@ class LanguageFiles:
             paths = sorted(self._folder.iterdir()) if self._folder.exists() else []
             named = [path for path in paths if path.name in self._names]
             if named and not overwrite:
-                raise TweetlangError(
-                    f"{self._folder} already holds {named[0].name}. "
-                    "Name another folder, or pass --overwrite to replace the files of an earlier split."
-                )
+                advice = "Name another folder, or pass --overwrite to replace the files of an earlier split."
+                raise TweetlangError(f"{self._folder} already holds {named[0].name}. {advice}")
             self._earlier = [path for path in named if path.suffix == _DRAFT or _is_stamped(path)]
             earlier = [path.stat() for path in self._earlier]
         for entry, sources in self._sources.items():
-            if not self._is_below(entry) and any(
-                os.path.samestat(source, each) for source in sources for each in earlier
-            ):
-                raise TweetlangError(
-                    f"The input {entry} would be overwritten by the output. Name another folder with --to."
-                )
+            # If the output folder lies inside an input folder, the reader skips the output files.
+            holds_output = Path(os.path.expanduser(entry)).resolve() in self._folder.resolve().parents  # noqa: PTH111
+            if not holds_output and any(starmap(os.path.samestat, product(sources, earlier))):
+                raise TweetlangError(f"The input {entry} would be overwritten. Give --to another folder.")
         return earlier
 
     @contextmanager
@@ -83,13 +79,11 @@ class LanguageFiles:
             self._publish()
 
     def add(self, batch: Batch, codes: NDArray[np.str_]) -> None:
-        """Append each of the batch's posts to the file of its language code."""
-        if not len(codes):
-            return
-        letters = codes.view(np.uint32).reshape(len(codes), -1)  # Numbers sort faster than strings.
+        """Append each of the posts, of which there must be some, to the file of its language code."""
+        letters = codes.view(np.uint32).reshape(-1, codes.itemsize // 4)  # Numbers sort faster than strings.
         keys = letters @ 128 ** np.arange(letters.shape[1])
         order = keys.argsort(kind="stable")
-        groups = np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
+        groups = [rows.tolist() for rows in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)]
         for rows, records in zip(groups, records_of(batch, groups, self._as_parquet), strict=True):
             name = f"{codes[rows[0]]}{suffix_for(batch, self._as_parquet)}"
             (self._drafts.get(name) or self._start(name)).add(batch, records)
@@ -105,11 +99,10 @@ class LanguageFiles:
         return self._drafts.setdefault(name, self._open.enter_context(closing(writer)))
 
     def _check_replaceable(self, name: str) -> None:
+        """Raise an error if a file of this name exists, unless it is as an earlier split left it."""
         if os.path.lexists(path := self._folder / name) and not (path in self._earlier and _is_stamped(path)):
-            raise TweetlangError(
-                f"{path} would be overwritten, but it is not as an earlier split left it. "
-                "Move or delete it, or name another folder with --to."
-            )
+            problem = f"{path} would be overwritten, but it is not as an earlier split left it."
+            raise TweetlangError(f"{problem} Move or delete it, or name another folder with --to.")
 
     def _publish(self) -> None:
         """Rename the drafts, and remove earlier files that would otherwise look like part of this result."""
@@ -123,14 +116,11 @@ class LanguageFiles:
                 path.unlink()
 
     def _draft(self, name: str) -> Path:
-        return (self._folder / name).with_name(name + _DRAFT)
-
-    def _is_below(self, entry: str) -> bool:
-        """Say whether the output folder lies inside this input, whose reader then skips the output files."""
-        return Path(os.path.expanduser(entry)).resolve() in self._folder.resolve().parents  # noqa: PTH111
+        return self._folder / (name + _DRAFT)
 
     @contextmanager
     def _explaining_errors(self) -> Iterator[None]:
+        """Turn an error of the file system into a one-line message."""
         try:
             yield
         except OSError as error:
@@ -139,6 +129,7 @@ class LanguageFiles:
 
 
 def _checksum(path: Path) -> int:
+    """Return six digits that depend on a file's name and size."""
     return zlib.crc32(f"{path.name} {path.stat().st_size}".encode()) % 10**6
 
 

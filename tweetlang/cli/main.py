@@ -1,5 +1,6 @@
 """The entry point of the `tweetlang` command. It runs a subcommand, and turns errors into exit codes."""
 
+import gc
 import os
 import signal
 import sys
@@ -24,6 +25,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error("name a file, or pipe posts in")
     arguments.files = arguments.files or ["-"]
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its threads would only slow the start down.
+    gc.set_threshold(100_000)  # Imports and batches allocate many objects, and hardly any is in a cycle.
+    # A thread that decompresses or classifies needs the GIL often but briefly, so it should get it quickly.
+    sys.setswitchinterval(0.0002)
     try:
         code = import_module(f"tweetlang.cli.{arguments.command}").run(arguments)
         sys.stdout.flush()

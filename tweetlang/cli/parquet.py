@@ -20,23 +20,24 @@ class ParquetStream:
     def __init__(self, write: Callable[[bytes], object], schema: pa.Schema) -> None:
         if write is output.write and sys.stdout.isatty():
             raise TweetlangError("Parquet is binary, so send it to a file, as in > posts.parquet.")
-        self._writer = pq.ParquetWriter(
-            SimpleNamespace(write=write, closed=False), schema, compression="zstd"
-        )
-        self._tables: list[pa.Table] = []
-        self._bytes = 0
+        file = SimpleNamespace(write=write, closed=False)
+        self._writer = pq.ParquetWriter(file, schema, compression="zstd")
+        self._tables, self._bytes = list[pa.Table](), 0
 
     def add(self, table: pa.Table) -> None:
+        """Append the rows of a table that has the schema of the file."""
         self._tables.append(table)
         self._bytes += table.nbytes
         if self._bytes >= _ROW_GROUP_BYTES:
             self._flush()
 
     def close(self) -> None:
+        """Write the remaining rows and the file's footer."""
         with self._writer:
             self._flush()
 
     def _flush(self) -> None:
+        """Write the gathered tables as one row group."""
         tables, self._tables, self._bytes = self._tables, [], 0
         if tables:
             self._writer.write_table(pa.concat_tables(tables))

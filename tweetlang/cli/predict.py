@@ -1,32 +1,31 @@
-"""`tweetlang predict` writes an answer for each post, as JSON lines, CSV or Parquet."""
+"""`tweetlang predict` writes an answer for each post, as JSON lines, CSV or Parquet.
 
-from __future__ import annotations
+An answer has the post's id, a yes-or-no decision and its probability. A model of many languages adds the
+likeliest language, and `--spans` adds which part of the text is in which language.
+"""
 
 from argparse import Namespace
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from tweetlang.classifier import Classifier
 from tweetlang.cli.batches import classifier_inputs, known_codes, load_model, read_batches
 from tweetlang.cli.output import write
 from tweetlang.languages import ALL, UNKNOWN
 from tweetlang.output.tables import csv_lines
 from tweetlang.reading.batch import Batch
 
-if TYPE_CHECKING:
-    from tweetlang.classifier import Classifier
-
 Columns = list[list[Any]]  # The answers for one batch: a list of values for each output column.
 
 
 def run(arguments: Namespace) -> None:
     """Write the answers to standard output, in the order of the posts."""
-    batches = read_batches(arguments)
     classifier = replace(load_model(arguments), strict=False)  # An unsure post still gets its best language.
     wanted, inputs = known_codes(arguments, "language", classifier), classifier_inputs(arguments, classifier)
     names = ["id", "decision", "probability", *["language"] * (classifier.target == ALL)]
@@ -40,7 +39,7 @@ def run(arguments: Namespace) -> None:
         return columns
 
     writers = {"jsonl": _write_json_lines, "csv": _write_csv, "parquet": _write_parquet}
-    writers[arguments.format](names, map(columns_of, batches))
+    writers[arguments.format](names, map(columns_of, read_batches(arguments)))
 
 
 def _answers(classifier: Classifier, texts: Any, authors: Any, wanted: list[str] | None) -> list[NDArray]:
@@ -58,6 +57,7 @@ def _answers(classifier: Classifier, texts: Any, authors: Any, wanted: list[str]
 
 
 def _write_json_lines(names: list[str], batches: Iterable[Columns]) -> None:
+    """Write one JSON object a line, with these names as its keys."""
     answer, encoder = msgspec.defstruct("Answer", names, gc=False), msgspec.json.Encoder()
     for columns in batches:
         write(encoder.encode_lines(list(map(answer, *columns))))
@@ -73,6 +73,7 @@ def _write_csv(names: list[str], batches: Iterable[Columns]) -> None:
 
 
 def _write_parquet(names: list[str], batches: Iterable[Columns]) -> None:
+    """Write Parquet, in which a post's spans are a list of structs."""
     import pyarrow as pa
 
     from tweetlang.cli.parquet import ParquetStream

@@ -1,27 +1,28 @@
-"""Write posts back out in the format in which they were read, for `filter` and `split`."""
+"""Write posts back out in the format in which they were read, for `filter` and `split`.
 
-from __future__ import annotations
+A post's *record* is the JSON line or table row that it came from. A `Batch` holds the posts of one stretch of
+a file, with their records.
+"""
 
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
-from tweetlang.reading.batch import Batch
+from tweetlang.reading.batch import Batch, pick
 from tweetlang.reading.formats.detect import PLAIN_TEXT
 from tweetlang.runtime.errors import TweetlangError
-
-if TYPE_CHECKING:
-    from tweetlang.cli.parquet import ParquetStream
 
 SUFFIXES = _JSON_LINES, _TEXT, _CSV, _TSV, _PARQUET = ".jsonl", ".txt", ".csv", ".tsv", ".parquet"
 
 
-def records_of(batch: Batch, groups: Sequence[Any], as_parquet: bool) -> list[Any]:
+def records_of(batch: Batch, groups: list[list[int]], as_parquet: bool) -> list[Any]:
     """Return the records of each group of the batch's rows: as bytes, or for Parquet as an Arrow table."""
-    if as_parquet and batch.schema is None:
-        raise TweetlangError(
-            f"--format parquet needs Parquet or Arrow input, but {batch.file} is {batch.format}."
-        )
-    return list(map(batch.arrow_table, groups)) if as_parquet else batch.records(groups)
+    if not as_parquet:
+        records = batch.records()
+        return [b"".join(pick(records, rows)) for rows in groups]
+    if batch.schema is None:
+        problem = f"{batch.file} is {batch.format}"
+        raise TweetlangError(f"--format parquet needs Parquet or Arrow input, but {problem}.")
+    return list(map(batch.arrow_table, groups))
 
 
 def suffix_for(batch: Batch, as_parquet: bool) -> str:
@@ -37,28 +38,25 @@ class RecordWriter:
     def __init__(self, write: Callable[[bytes], object], as_parquet: bool) -> None:
         self._write, self._as_parquet = write, as_parquet
         self._layout: object = None
-        self._parquet: ParquetStream | None = None
+        self._parquet: Any = None
 
     def add(self, batch: Batch, records: Any) -> None:
         """Write some of the batch's records, from `records_of`. A table's header goes before the first."""
         header, earlier = batch.header, self._layout
-        self._layout = (header.names, header.delimiter) if header else suffix_for(batch, False)
-        if self._as_parquet:
-            self._layout = records.schema
+        kind = batch.schema if self._as_parquet else suffix_for(batch, False)
+        self._layout = (header.names, header.delimiter) if header else kind
         if earlier is not None and earlier != self._layout:
             raise TweetlangError(
                 f"{batch.file} differs in its format or columns from an earlier file or header, "
                 "so their records cannot share one output. Give each table a command of its own."
             )
-        if self._as_parquet:
+        if earlier is None and self._as_parquet:
             from tweetlang.cli.parquet import ParquetStream  # pyarrow is slow to import.
 
-            self._parquet = self._parquet or ParquetStream(self._write, records.schema)
-            self._parquet.add(records)
-            return
-        if header and header.is_in_file and earlier is None:
+            self._parquet = ParquetStream(self._write, records.schema)
+        elif earlier is None and header and header.is_in_file:
             self._write(header.encode([header.names]))
-        self._write(records)
+        (self._parquet.add if self._parquet else self._write)(records)
 
     def close(self) -> None:
         """Finish the output. A Parquet file gets its footer."""

@@ -1,4 +1,4 @@
-"""`tweetlang split` writes the records to a folder, with one file for each language."""
+"""`tweetlang split` writes each post's line or row to a folder that has one file for each language."""
 
 import os
 from argparse import Namespace
@@ -15,13 +15,11 @@ def run(arguments: Namespace) -> None:
     """Write each post to the file of its likeliest language, and report how many each file got."""
     classifier = load_model(arguments)
     folder = Path(os.path.expanduser(arguments.to))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
-    files = LanguageFiles(
-        folder, [*classifier.languages, UNKNOWN], arguments.files, arguments.format == "parquet"
-    )
-    batches = read_batches(arguments, files.to_replace(arguments.overwrite))
-    inputs = classifier_inputs(arguments, classifier)
+    codes, as_parquet = [*classifier.languages, UNKNOWN], arguments.format == "parquet"
+    files = LanguageFiles(folder, codes, arguments.files, as_parquet)
+    earlier, inputs = files.to_replace(arguments.overwrite), classifier_inputs(arguments, classifier)
     with files.writing():
-        for batch in batches:
+        for batch in (batch for batch in read_batches(arguments, earlier) if batch.count):
             texts, authors = inputs(batch)
             files.add(batch, classifier.detect(texts, authors=authors))
     total = files.counts.total()

@@ -3,8 +3,8 @@
 The data flows through the subpackages in this order:
 
 - `sources` finds the files, and unpacks archives and compression into streams of bytes;
-- `formats` detects JSON, CSV, Parquet and so on, and cuts the bytes into records;
-- `platforms` finds the post in each record, and leaves out private posts and notices;
+- `formats` detects JSON, CSV, Parquet and so on, and cuts the bytes into records (JSON values or rows);
+- `platforms` finds the post in each record, and leaves out private posts and events such as likes;
 - `stream` yields the posts in batches, in bounded memory;
 - `corpus` collects the batches into one table, without deleted posts and repeats, and chooses the labels.
 """

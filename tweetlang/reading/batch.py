@@ -1,6 +1,9 @@
 """A batch: the posts of one stretch of a file, held as columns, with the means to write them out again.
 
-A column is a Python list or a polars Series. Lists keep polars out of the commands that only read JSON.
+Every format's reader yields batches. Each column holds one value of every post, such as `text` or `id`, and
+its name is called a *role* (`records.Post` lists them). A post's *record* is the JSON line or table row that
+it came from. A column is a Python list or a polars Series. Lists keep polars, which is slow to import, out of
+the commands that only read JSON.
 """
 
 from __future__ import annotations
@@ -8,7 +11,8 @@ from __future__ import annotations
 import io
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import chain, islice
+from functools import reduce
+from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from msgspec import Struct, field, json, structs
@@ -20,7 +24,6 @@ from tweetlang.runtime.errors import TweetlangError
 if TYPE_CHECKING:
     import polars as pl
     import pyarrow as pa
-    from numpy.typing import ArrayLike
 
 Column: TypeAlias = "list[Any] | pl.Series"
 Columns: TypeAlias = "dict[str, Column]"
@@ -28,16 +31,13 @@ _JSON = json.Encoder(enc_hook=str)
 
 
 def as_list(column: Column) -> list[Any]:
+    """Return a column's values as a list."""
     return column if isinstance(column, list) else column.to_list()
 
 
-def pick(column: Column, rows: ArrayLike) -> Column:
+def pick(column: Column, rows: list[int]) -> Column:
     """Return the values at these row numbers."""
-    import numpy as np
-
-    if not isinstance(column, list):
-        return column[np.asarray(rows, np.int64)]
-    return [column[row] for row in (rows if isinstance(rows, list) else np.asarray(rows, np.int64).tolist())]
+    return [column[row] for row in rows] if isinstance(column, list) else column.gather(rows)
 
 
 class Header(Struct, frozen=True):
@@ -50,15 +50,11 @@ class Header(Struct, frozen=True):
     is_in_file: bool
     """False if the file has no header, so that the names are only the numbers of the columns."""
     guard: bool
+    """Whether to put an apostrophe before text that a spreadsheet would run as a formula."""
 
     def encode(self, rows: Iterable[Sequence[Any]]) -> bytes:
+        """Return these rows as lines of CSV."""
         return csv_lines(rows, self.text_column, self.id_column, self.delimiter, self.guard)
-
-    def encode_each(self, table: pl.DataFrame) -> list[bytes]:
-        """Encode each row as `encode` would. A NUL, which no cell here holds, marks where to split them."""
-        table, out = guarded(table, self.text_column, self.id_column) if self.guard else table, io.BytesIO()
-        table.write_csv(out, include_header=False, separator=self.delimiter, line_terminator="\r\n\0")
-        return out.getvalue().split(b"\0")
 
 
 class Batch(Struct):
@@ -73,14 +69,15 @@ class Batch(Struct):
     posts: list[Post] = []
     groups: list[Columns] = []
     withdrawals: list[Withdrawal] = []
+    """The statements in this stretch that some post or account is no longer public."""
     counts: Counter[str] = field(default_factory=Counter)
-    """The records that were left out, as `Report.add` takes them."""
+    """The numbers of records that were left out, by the name of their count in the `Report`."""
     unreadable: list[tuple[int, str]] = []
     """The line of each broken record, and the reason."""
     roles_found: set[str] = set()
-    """The roles whose field, as the user named it, occurred."""
+    """Of the roles for which the user named a field, those whose field occurred."""
     ran_hook: bool = False
-    """Whether some post was read by code, and not by paths alone."""
+    """Whether code changed some value of a post, so that it is not simply a copy of a field."""
     header: Header | None = None
     table: pl.DataFrame | None = None
     """The original rows, if polars read them."""
@@ -91,33 +88,33 @@ class Batch(Struct):
 
     @property
     def count(self) -> int:
+        """The number of posts in `columns`."""
         return len(self.columns.get("line", ()))
 
     def finish(self, options: Options) -> None:
         """Merge `posts` and `groups` into `columns`, in the order of their lines."""
-        extras = {"record": options.records, "source": options.one_by_one}
-        roles = ("line", "part", *options.roles, *filter(extras.get, extras))
-        single: Columns = {role: [post.get(role) for post in self.posts] for role in roles}
-        single = {role: each for role, each in single.items() if as_list(each).count(None) < len(each)}
-        groups = [group for group in (*self.groups, single) if group]
-        for role in {role for group in groups for role in group}.intersection(roles):
-            self.columns[role] = _concatenate([each.get(role, [None] * len(each["line"])) for each in groups])
-        if len(groups) > 1 and (lines := as_list(self.columns["line"])) != sorted(lines):
+        extras = ["record"] * options.records + ["source"] * options.one_by_one
+        for role in "line", "part", *options.roles, *extras:
+            single = [post.get(role) for post in self.posts]
+            if single.count(None) < len(single) or any(role in group for group in self.groups):
+                grouped = [group.get(role, [None] * len(group["line"])) for group in self.groups]
+                self.columns[role] = _concatenate([*grouped, single] if single else grouped)
+        if self.groups and (lines := as_list(self.columns["line"])) != sorted(lines):
             order = sorted(range(len(lines)), key=lines.__getitem__)
             self.columns = {role: pick(each, order) for role, each in self.columns.items()}
         self.posts, self.groups, self.table = [], [], self.table if options.records else None
 
     def column(self, role: str) -> Column:
-        """Return one value for each post."""
-        return self.columns[role] if role in self.columns else [None] * self.count
+        """Return one value for each post. The role `file` gives the name of the batch's file."""
+        default = self.file if role == "file" else None
+        return self.columns[role] if role in self.columns else [default] * self.count
 
-    def take(self, rows: ArrayLike) -> Batch:
-        """Return a batch with only the posts at these row numbers, and where possible only their rows of
-        `table`.
-        """
+    def take(self, rows: list[int]) -> Batch:
+        """Return a batch with only the posts at these row numbers."""
         columns, table = {role: pick(each, rows) for role, each in self.columns.items()}, self.table
         if table is not None and not isinstance(numbers := columns.get("record", []), list):
-            table, columns["record"] = table[numbers], type(numbers)(range(len(numbers)))
+            # Every record is a row of the table, so the other rows need not be kept.
+            table, columns["record"] = table[numbers], numbers.to_frame().with_row_index()["index"]
         return structs.replace(self, columns=columns, table=table)
 
     def ids(self) -> list[str]:
@@ -127,18 +124,17 @@ class Batch(Struct):
         places = zip(ids, as_list(self.column("line")), self.column("part"), strict=True)
         return [key or place(self.file, line, part) for key, line, part in places]
 
-    def records(self, groups: Sequence[Any]) -> list[bytes]:
-        """Return the bytes to write for each group of posts. A group is a list of row numbers."""
-        import numpy as np
+    def records(self) -> list[bytes]:
+        """Return each post's record as the line that `filter` and `split` write."""
+        records = self.column("record")
+        if not isinstance(records, list):
+            return self._encode_rows(records)
+        if {bytes}.issuperset(map(type, records)):
+            return records
+        rows = iter(self._encode_rows([record for record in records if type(record) is int]))
+        return [next(rows) if type(record) is int else self._encode(record) for record in records]
 
-        records = as_list(pick(self.column("record"), np.concatenate([[], *groups])))
-        if not {bytes}.issuperset(map(type, records)):
-            rows = iter(self._encode_rows([record for record in records if type(record) is int]))
-            records = [next(rows) if type(each) is int else self._encode(each) for each in records]
-        lines = iter(records)
-        return [b"".join(islice(lines, len(group))) for group in groups]
-
-    def arrow_table(self, rows: ArrayLike) -> pa.Table:
+    def arrow_table(self, rows: list[int]) -> pa.Table:
         """Return the original rows of these posts of a Parquet or Arrow file, with the file's schema."""
         import polars as pl
 
@@ -147,34 +143,34 @@ class Batch(Struct):
         if changed := {at: row for at, row in enumerate(numbers) if type(row) is not int}:
             if any(list(row) != table.columns for row in changed.values()):
                 raise TweetlangError(f"The posts of {self.file} are not whole rows. Write JSON lines.")
-            for added, at in enumerate(changed):  # these rows lost a private post that they quoted
+            for added, at in enumerate(changed):  # These rows lost a private post that they quoted.
                 numbers[at] = len(table) + added
             table = pl.concat([table, pl.DataFrame(list(changed.values()), table.schema)])
-        return table.select(pl.all().gather(pl.Series(numbers, dtype=pl.Int64))).to_arrow().cast(self.schema)
+        return table[pl.Series(numbers, dtype=pl.Int64)].to_arrow().cast(self.schema)
 
     def _encode(self, record: Any) -> bytes:
+        """Encode one record, which is bytes already, a list of cells, or a JSON value."""
         if isinstance(record, bytes):
             return record
         return self.header.encode([record]) if self.header else _JSON.encode(record) + b"\n"
 
-    def _encode_rows(self, rows: list[int]) -> Iterable[bytes]:
+    def _encode_rows(self, rows: Column) -> list[bytes]:
         """Encode these rows of `table`, each as a line of CSV or JSON."""
-        if self.table is None or not rows:
-            return ()
-        table = self.table[rows]
-        if self.header:
-            return self.header.encode_each(table)
-        if "Binary" in str(table.schema):  # polars cannot write bytes as JSON
-            return map(self._encode, table.iter_rows(named=True))
-        table.write_ndjson(lines := io.BytesIO())
-        return io.BytesIO(lines.getvalue())
+        if self.table is None or not len(rows):
+            return []
+        table, header, out = self.table[rows], self.header, io.BytesIO()
+        if header:  # A NUL, which no cell here holds, marks where to split the rows.
+            table = guarded(table, header.text_column, header.id_column) if header.guard else table
+            table.write_csv(out, include_header=False, separator=header.delimiter, line_terminator="\r\n\0")
+            return out.getvalue().split(b"\0")[:-1]
+        if "Binary" in str(table.schema):  # polars cannot write bytes as JSON.
+            return list(map(self._encode, table.iter_rows(named=True)))
+        table.write_ndjson(out)
+        return io.BytesIO(out.getvalue()).readlines()
 
 
 def _concatenate(columns: list[Column]) -> Column:
-    if len(columns) == 1:
-        return columns[0]
+    """Join columns end to end. The result is a Series only if all of them are."""
     if any(isinstance(column, list) for column in columns):
-        return list(chain.from_iterable(map(as_list, columns)))
-    import polars as pl
-
-    return pl.concat(columns)  # type: ignore[type-var]
+        return as_list(columns[0]) if len(columns) == 1 else list(chain.from_iterable(map(as_list, columns)))
+    return reduce(lambda head, tail: head.clone().append(tail), columns)  # type: ignore[union-attr, arg-type]

@@ -1,4 +1,10 @@
-"""Collect the posts of a source into one table, with each post once and its label as a language code."""
+"""Collect the posts of a source into one table, with each post once and its label as a language code.
+
+A post's *label* is the language that its record gives it, which is often wrong. It comes from a field that
+the user named, else from the author's profile (`profile`), else from the post's own language field (`own`).
+*Gold* is a file whose labels are taken to be true. A post is *withdrawn* if the input says elsewhere that it
+was deleted or made private.
+"""
 
 from __future__ import annotations
 
@@ -27,6 +33,7 @@ if TYPE_CHECKING:
 COLUMNS = ("id", "text", "code", "detected", "author", "also")
 USUAL_FIELDS = Fields()
 NAMED, PROFILE, OWN = "the field", "the profile language", "the post's own language"
+# The columns that together decide a post's label.
 _LABEL_COLUMNS = ("platform", "format", "label", "profile", "profile_field", "own", "own_field")
 _NON_LANGUAGES_LISTED = 5
 _PART_POSTS, _PART_BYTES = 2**16, 2**24
@@ -56,9 +63,11 @@ class Labelling(NamedTuple):
     platform: str | None
     format: str
     origin: str
+    """`NAMED`, `PROFILE` or `OWN`."""
     field: str
     label: str | None
     detected: str | None
+    """The language that Twitter detected, if the label came from another field."""
 
 
 def read_posts(
@@ -105,26 +114,23 @@ class CorpusReader:
     Call either `whole` or `in_parts`, once. The `report` is complete after the last part.
     """
 
-    def __init__(
-        self, source: Source | Any, options: Options, is_gold: bool = False, keep_repeats: bool = False
-    ) -> None:
-        """Gold never takes the profile language, and gains the column `label` with each label as written.
+    def __init__(self, source: Any, options: Options, is_gold: bool = False, by_row: bool = False) -> None:
+        """`source` names files, or is a data frame.
 
-        With `keep_repeats`, exact repeats stay, and the column `line` gives each post's line or row.
+        With `is_gold`, the profile language is never used, and the column `label` has each label as written.
+        With `by_row`, exact repeats stay, and the column `line` gives each post's line or row.
         """
-        self._stream = PostStream(source, options)
-        self.report = self._stream.report
-        self._named, self._is_gold, self._keep_repeats = options.fields.label, is_gold, keep_repeats
-        self._roles = options.roles
-        self._columns = [*COLUMNS, *options.fields.further(), *["label"] * is_gold, *["line"] * keep_repeats]
+        self._stream, self._withdrawals = PostStream(source, options), Withdrawals()
+        self.report, self._roles = self._stream.report, options.roles
+        self._named, self._is_gold, self._keep_repeats = options.fields.label, is_gold, by_row
+        self._columns = [*COLUMNS, *options.fields.further(), *["label"] * is_gold, *["line"] * by_row]
         self._labellings: dict[Labelling, int] = {}
-        self._withdrawals = Withdrawals()
 
-    def whole(self, notice: Callable[[Batch], object]) -> pl.DataFrame:
-        """Return all the posts in one table. `notice` is called with each batch as it is read."""
+    def whole(self, on_batch: Callable[[Batch], object]) -> pl.DataFrame:
+        """Return all the posts in one table. `on_batch` is called with each batch as it is read."""
         import polars as pl
 
-        table = pl.concat(self._read(notice), rechunk=False).lazy()
+        table = pl.concat(self._read(on_batch), rechunk=False).lazy()
         [posts] = self._finished(lambda: [table])
         return posts
 
@@ -138,11 +144,11 @@ class CorpusReader:
             progress(f"going through the {self.report.posts:,} posts")
             yield from self._finished(lambda: map(pl.scan_ipc, stored))
 
-    def _read(self, notice: Callable[[Batch], object]) -> Iterator[pl.DataFrame]:
+    def _read(self, on_batch: Callable[[Batch], object]) -> Iterator[pl.DataFrame]:
         """Yield every public post, even one that is deleted, edited or repeated elsewhere in the source."""
         waiting, posts, size = [], 0, 0.0
         for batch in self._stream:
-            notice(batch)
+            on_batch(batch)
             self._withdrawals.add(batch)
             if batch.count:
                 waiting.append(self._table(batch))
@@ -177,25 +183,21 @@ class CorpusReader:
         self._refuse_if_empty()
 
     def _refuse_if_empty(self) -> None:
-        if not (report := self.report).posts:
-            others = {
-                "notice": report.notices,
-                "private post": report.private,
-                "deleted post": report.deleted,
-            }
+        """Raise an error if there are no posts, and say what the source held instead."""
+        report = self.report
+        others = {"notice": report.notices, "private post": report.private, "deleted post": report.deleted}
+        if not report.posts:
             found = " and ".join(counted(count, noun) for noun, count in others.items() if count)
             problem = f"No posts in {self._stream.name}{found and ', only '}{found}."
             raise TweetlangError(printable(" ".join([problem, *report.warnings()])))
 
     def _table(self, batch: Batch) -> pl.DataFrame:
-        """Turn a batch into a table that has a column for every role, and an id for every post."""
+        """Turn a batch into a table that has all the columns that are read, and an id for every post."""
         import polars as pl
 
         types = dict.fromkeys(self._roles, pl.String) | {"line": pl.UInt64, "part": pl.UInt32}
-        found = {
-            role: pl.Series(batch.columns[role], dtype=types[role]) for role in types.keys() & batch.columns
-        }
-        table = pl.select(found.get(role, pl.lit(None, types[role])).alias(role) for role in types)
+        found = {key: pl.Series(batch.column(key), dtype=types[key]) for key in batch.columns.keys() & types}
+        table = pl.select(found.get(key, pl.lit(None, types[key])).alias(key) for key in types)
         file, in_table = pl.lit(batch.file, pl.Categorical), batch.header is not None
         table = table.with_columns(file=file, format=pl.lit(batch.format), in_table=in_table)
         return table.with_columns(id=pl.Series(batch.ids())) if table["id"].has_nulls() else table
@@ -224,7 +226,10 @@ class CorpusReader:
         return Labelling(*source, OWN, values["own_field"] or "lang", values["own"], None)
 
     def _fields_of_other_classes(self) -> set[str]:
-        """Return the fields that hold classes such as pos and neg. Raise if the user relies on one."""
+        """Return the label fields that hold classes such as pos and neg, and not languages.
+
+        That is an error if the user named the field, or if the labels are gold.
+        """
         labels: dict[str, list[str | None]] = {}
         for each in self._labellings:
             labels.setdefault(each.field, []).append(each.label)

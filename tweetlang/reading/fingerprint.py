@@ -1,6 +1,4 @@
-"""Identify a data set by its content, for `tweetlang inspect` and for the card of a pin."""
-
-from __future__ import annotations
+"""Identify a data set by its content. `tweetlang inspect` prints this, and a model's card records it."""
 
 import hashlib
 

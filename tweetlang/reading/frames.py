@@ -25,21 +25,21 @@ def frame_corpus(frame: Any, text: Any, label: Any, with_ids: bool = False, **mo
     deleted or not posts.
 
     A post's id is normally its row's number. The frame's own ids are kept if `with_ids` is set, or if some
-    row has Twitter's detected `lang` beside its label. Such rows are a platform's records, and their ids must
+    row has Twitter's detected `lang` beside its label. Such rows came from Twitter, and their ids must
     match those of the same posts in a file.
     """
     frame, names = _checked(frame)
     named = {"text": text, "label": label, "author": more.get("author")}
     more |= {role: str(path) for role, path in named.items() if path not in (None, ...)}
     fields = Fields(**more)
-    for path in filter(None, (fields.named() | ({} if fields.optional else fields.further())).values()):
+    for path in filter(None, fields.required().values()):
         if not (matching_name(names, path) or matching_name(names, path.partition(".")[0])):
             raise TweetlangError(f"There is no column '{path}' among: {listed(names)}.")
-    reader = CorpusReader(frame, Options(fields), keep_repeats=True)
+    reader = CorpusReader(frame, Options(fields), by_row=True)
     try:
         posts = reader.whole(lambda _: None)
     except TweetlangError as error:
-        raise TweetlangError(OPTION.sub(r"\1=", str(error))) from error
+        raise TweetlangError(OPTION.sub(r"\1=", str(error))) from error  # Advise `text=`, not `--text`.
     if posts["line"].is_duplicated().any():
         raise TweetlangError("A row of the frame holds several posts. Give each post a row of its own.")
     rows = pl.select(line=pl.int_range(1, len(frame) + 1, dtype=pl.UInt64))
@@ -53,11 +53,9 @@ def frame_corpus(frame: Any, text: Any, label: Any, with_ids: bool = False, **mo
     return Corpus(posts.drop("line"), reader.report)
 
 
-def read_frame(
-    frame: Any, text: Any, label: Any, with_ids: bool = False, **more: Any
-) -> tuple[pl.DataFrame, str]:
+def read_frame(frame: Any, text: Any, label: Any, **more: Any) -> tuple[pl.DataFrame, str]:
     """Return the posts of `frame_corpus`, and a clause on where the labels are and what was left out."""
-    corpus = frame_corpus(frame, text, label, with_ids, **more)
+    corpus = frame_corpus(frame, text, label, **more)
     report, unread = corpus.report, int(corpus.posts["private"].sum())
     clause = f" ({report.label_source})" if report.labelled else ""
     clause += f"; {counted(unread, 'row')} left unread as private, deleted or not posts" if unread else ""
@@ -65,7 +63,11 @@ def read_frame(
 
 
 def read_gold_frame(frame: Any, text: Any, label: Any) -> pl.DataFrame:
-    """Read a frame of gold labels. `text` and `label` are the posts' column names, which it may share."""
+    """Read a frame of gold posts, whose labels are taken to be true.
+
+    `text` and `label` are the column names of the frame that is being trained on or audited. They are tried
+    here too.
+    """
     frame, names = _checked(frame)
     own_label = None if label_candidates(names) else str(label)
     if own_label not in (None, *names):

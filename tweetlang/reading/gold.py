@@ -1,4 +1,8 @@
-"""Read gold files. Their labels are taken for the truth, so any doubt about a label is an error."""
+"""Read gold files: posts whose labels are taken to be true, and by which models are scored.
+
+Any doubt about a label is therefore an error. In particular, a file may have a *rival*: a second field, such
+as `true_lang` beside `lang`, that could also hold the gold labels. If the two disagree, the user must choose.
+"""
 
 import re
 from collections import Counter
@@ -19,11 +23,11 @@ from tweetlang.runtime.errors import TweetlangError
 EVAL_KEYS = {"text": "eval.text", "label": "eval.label", "encoding": "eval.encoding"}
 
 OPTION = re.compile(r"--(text|label|encoding|author) or data\.\1")
-"""How the reader's errors name a setting."""
+"""How the reader's errors name a setting. A gold file has settings of its own, so the name is replaced."""
 _ADVICE = re.compile(rf" \(name it with {OPTION.pattern}.*\)|, or name its encoding with [^)]*")
 
 Pairs = Counter[tuple[str | None, str]]
-"""How often each label in use occurs together with each label of another field."""
+"""How often each label in use occurs together with each label of a rival field."""
 
 
 def read_gold(
@@ -67,8 +71,7 @@ def read_gold(
     report, several = reader.report, pl.col("also").is_not_null()
     report.gold_with_several = len(posts.filter(several))
     posts = posts.with_columns(code=pl.when(~several).then("code"))
-    codes = set(posts["code"].drop_nulls())
-    if codes == {"yes", "no"}:
+    if (codes := set(posts["code"].drop_nulls())) == {"yes", "no"}:
         raise TweetlangError("The gold labels are yes and no. Write language codes, such as en and not-en.")
     if len(codes) == 1 and not (code := codes.pop()).startswith(NOT):
         is_other = pl.col("label").str.to_lowercase().is_in(["other", "others"])
@@ -86,6 +89,7 @@ def _note_rivals(batch: Batch, rivals: dict[tuple[str, str], Pairs]) -> None:
 
 
 def _refuse_disagreement(rivals: dict[tuple[str, str], Pairs], advice: str) -> None:
+    """Raise an error if a rival field holds languages that differ from the labels in use."""
     for (used, rival), pairs in rivals.items():
         labels = [label for _, label in pairs]
         if not any(map(codes_in, labels)) or are_other_classes(rival, labels):

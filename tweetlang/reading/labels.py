@@ -1,4 +1,7 @@
-"""Turn labels, as files write them, into language codes. `tweetlang.languages` resolves each code or name."""
+"""Turn language labels, as files write them, into standard language codes.
+
+A label may be a code, a name, or a list of those. `tweetlang.languages` resolves each single code or name.
+"""
 
 import re
 from collections.abc import Iterable
@@ -24,7 +27,10 @@ def codes_in(label: str | None) -> tuple[str, ...]:
 
 
 def are_other_classes(field: str, labels: Iterable[str | None]) -> bool:
-    """Tell whether these are classes such as pos, neg and neu. Nearly any three letters are a code."""
+    """Tell whether a field's labels are classes such as pos, neg and neu, and not languages.
+
+    Nearly any three letters are the code of some language, so the sign is that most of them are obscure ones.
+    """
     if "lang" in field.lower():
         return False
     codes = {code for label in labels for code in codes_in(label)}
@@ -33,6 +39,7 @@ def are_other_classes(field: str, labels: Iterable[str | None]) -> bool:
 
 
 def not_languages(field: str, labels: Iterable[str | None]) -> TweetlangError:
+    """Return the error for a label field that holds other classes than languages."""
     values = listed(dict.fromkeys(filter(None, labels)))
     return TweetlangError(
         f"The labels in '{field}' ({values}) do not look like languages. Write codes, such as en and not-en; "

@@ -1,4 +1,4 @@
-"""The limits on the size of a record, and the words that report a record which is over one."""
+"""The limits on the size of a record (one JSON value or table row), and the words that report a breach."""
 
 MAX_RECORD_BYTES = 16 * 2**20
 MAX_DEPTH = 500

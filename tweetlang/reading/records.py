@@ -1,4 +1,8 @@
-"""The reader's basic types: what to read, what a post and a withdrawal are, and the errors."""
+"""The reader's basic types: the settings for reading, a post, a deletion or similar event, and the errors.
+
+A *record* is one JSON value or table row of the input. A *role* is the name of one value of a post, such as
+`text` or `author`.
+"""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -13,9 +17,12 @@ IDENTIFIERS = ("id", "uri", "rounded_id", "original", "author", "sharer", "platf
 Post = dict[str, Any]
 """One post, as a value for each *role*. A role that is absent counts as None.
 
-The roles `text`, `id`, `uri`, `own`, `profile`, `author`, `original`, `time` and `version` are strings, and
-are explained in `platforms.descriptions.Platform`. The others are:
+All values are strings, except `line`, `part`, `record` and `source`. The roles are:
 
+- `text`, `id`, `author` and `time`;
+- `own`, the language that the post states, and `profile`, the language of its author's profile;
+- `uri`, a globally unique name; `original`, the id of the post that a retweet shares; and `version`, which
+  sorts the edits of a post;
 - `label`: the value of the label field that the user named, and `field:PATH` for each extra field;
 - `own_field`, `profile_field`: the names of the fields that `own` and `profile` came from;
 - `sharer`: the account that retweeted the post, where `author` is the original's author;
@@ -62,9 +69,13 @@ class Fields:
         return {role: str(p) for role in ("text", "label", "id", "author") if (p := getattr(self, role))}
 
     def further(self) -> dict[str, str]:
-        """Return the path of each added column. It is empty for a time under its usual name."""
+        """Return the path for each column that `extra` and `time` add. It is empty if `time` is True."""
         time = {"time": "" if self.time is True else self.time} if self.time else {}
         return {f"field:{path}": path for path in self.extra} | time
+
+    def required(self) -> dict[str, str]:
+        """Return the path of each field that some post must have."""
+        return self.named() | ({} if self.optional else self.further())
 
     def __repr__(self) -> str:
         """Leave out unset later fields, because stored runs hold a digest of this string."""
@@ -89,7 +100,8 @@ class Options:
     """Whether written cells get an apostrophe before text that a spreadsheet would run as a formula."""
     one_by_one: bool = False
     """Whether to apply the rules to every record, even in a large file, and to keep each post's `source`."""
-    workers: int = 1
+    is_threaded: bool = False
+    """Whether to decompress in a background thread."""
     owner: str = ""
     """The author of the posts in this file if it is an account's own export. The reader sets this."""
     is_export: bool = False
@@ -97,7 +109,7 @@ class Options:
 
     @property
     def roles(self) -> tuple[str, ...]:
-        """The values that are wanted of each post."""
+        """The names of the values that are wanted of each post. `Post` explains them."""
         labels = ("own", "own_field", "profile", "profile_field", "label", "version", *self.fields.further())
         return ("text", *IDENTIFIERS, *(() if self.texts_only else labels))
 
@@ -111,7 +123,8 @@ class Withdrawal(NamedTuple):
     platform: str
     """The platform's name, which is empty for a record of no known platform."""
     target: str
-    """What the key names: one or more of `post`, `version`, `original` and `account`."""
+    """What the key names: one or more of `post`, `version` (one edit of a post), `original` (a post that
+    only its retweets know by this key) and `account`."""
     event: str = ""
     """The kind of event. A restoration undoes only withdrawals of its own kind."""
     restores: bool = False

@@ -1,4 +1,9 @@
-"""Remove withdrawn posts, earlier versions of edited posts, and repeats from a corpus that comes in parts."""
+"""Remove withdrawn posts, earlier versions of edited posts, and repeats from a corpus.
+
+A post is *withdrawn* if the input says elsewhere that it was deleted or made private. The corpus may be
+larger than memory, so it comes in *parts*, which are polars frames, and we make several passes over them.
+Between passes we keep only a few masks with one value for each post.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 
@@ -32,6 +37,7 @@ def distinct_posts(
         kept = _last_versions(pl.concat(shared), report, keep_repeats)
         is_kept.scatter(kept["row"], True)
         ids.append(kept.select("row", pl.col("id").hash()))
+    # Of different posts that keep one id, all but the first are renamed by their URI, or file and line.
     clashing = pl.concat(ids).sort("row").filter(~pl.col("id").is_first_distinct())["row"]
     needs_new_id = (is_kept & False).scatter(clashing, True)
     report.shared_ids = 0 if keep_repeats else len(clashing)
@@ -44,6 +50,7 @@ def distinct_posts(
 
 
 def _is_withdrawn(part: pl.LazyFrame, withdrawals: Withdrawals) -> pl.Series:
+    """Mark the withdrawn posts of a part. It goes in slices, since the ids become Python strings."""
     posts = part.select(*IDENTIFIERS, "file").collect()
     is_withdrawn, step = pl.repeat(False, len(posts), eager=True), 2**16
     for start in range(0, len(posts), step):
@@ -78,6 +85,7 @@ def _last_versions(posts: pl.DataFrame, report: Report, keep_repeats: bool) -> p
     identity, row, on_a_platform = pl.col("identity"), pl.col("row"), pl.col("platform").is_not_null()
     is_global = on_a_platform | (identity.str.len_bytes() >= SHORTEST_GLOBAL_ID)
     has_versions = (pl.col("version").n_unique() > 1) & is_global
+    # A platform's id is exact, unless it is a number in a table, which a spreadsheet may have rounded.
     is_exact = on_a_platform & ~(pl.col("in_table") & identity.str.contains(r"^\d+$"))
     has_one_author = pl.col("author").drop_nulls().n_unique() < 2
     is_one_post = identity.str.contains("://") | (has_one_author & (has_versions | is_exact))

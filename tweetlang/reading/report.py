@@ -1,4 +1,8 @@
-"""The report on what the reader found and what it left out."""
+"""The report on what the reader found and what it left out, as counts and as sentences for the user.
+
+A *notice* is a record that is an event, such as a like or a deletion, and not a post. *Gold* is a file whose
+labels are taken to be true.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -19,10 +23,7 @@ _SENTENCES = {
     "deleted": ("deleted post", "Dropped {} (deleted, removed, or made private later)."),
     "earlier_versions": ("earlier version", "Dropped {} of an edited post."),
     "repeats": ("repeat", "Skipped {} of a post."),
-    "shared_ids": (
-        "post",
-        "{} had the id of a different post, and got a URI or file and line instead.",
-    ),
+    "shared_ids": ("post", "{} had the id of a different post, and got a URI or file and line instead."),
     "rounded_ids": ("id", "{} had been rounded, as in 1.23457E+17, so the file and line are used instead."),
     "unreadable_times": ("post", "The time of {} could not be read. Write times as in 2024-05-29 16:26:40."),
     "gold_with_several": ("post", "Left out {} with several languages."),
@@ -51,6 +52,7 @@ class Report:
     streamed: bool = False
     """Whether posts were passed on before the end of the input, as they are from a pipe."""
     shared_ids: int = 0
+    """The posts that were renamed because a different post had their id."""
     rounded_ids: int = 0
     unreadable_times: int = 0
     rows_above_header: int = 0
@@ -65,8 +67,11 @@ class Report:
     unknown_visibilities: dict[str, int] = field(default_factory=dict)
     """Settings such as `visibility=members` that were taken for private because we do not know them."""
     skipped: list[str] = field(default_factory=list)
+    """The file, line and fault of the first unreadable records."""
     passed_over: list[str] = field(default_factory=list)
+    """The first files that held no posts, each with the reason."""
     damaged: list[str] = field(default_factory=list)
+    """The first files that could not be read to their end."""
 
     def add(self, counts: Mapping[str, int]) -> None:
         """Add to the counts of these names. A name such as `visibility=members` is an unknown visibility."""
@@ -110,10 +115,12 @@ class Report:
 
 
 def _values(counts: dict[str, int]) -> str:
+    """Format the first few values with their counts."""
     return ", ".join(f"'{value}' ({count:,})" for value, count in list(counts.items())[:_LINES_SHOWN])
 
 
 def _listing(verb: str, count: int, noun: str, entries: list[str]) -> list[str]:
+    """Return a heading such as "Skipped 7 files:", and an indented line for each entry."""
     if not count:
         return []
     more = [f"  and {count - len(entries):,} more"] if 0 < len(entries) < count else []

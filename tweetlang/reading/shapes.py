@@ -1,22 +1,25 @@
 """Read a large file quickly, by applying the rules once for each shape of record and not for each record.
 
-Two records have the same *shape* if they fill the same fields and agree on the few fields whose value
-decides something, such as `visibility`. The rules treat such records alike. So we run the rules on one
-example, with a placeholder for each other value, and see where the placeholders end up. The result is a
-`Template`, such as "the text is `retweeted_status.text`", which is then filled from whole columns.
+A *record* is one JSON object or table row. The *rules*, which the `Extractor` applies, find a record's post
+and check that it is public. Two records have the same *shape* if they fill the same fields and agree on the
+few fields whose value decides something, such as `visibility`. The rules treat such records alike. So we run
+the rules on one example, with a placeholder for each other value, and see where the placeholders end up. The
+result is a `Template`, such as "the text is `retweeted_status.text`", which is then filled from whole
+columns.
 
-This module holds no rules of its own. A shape that is anything but one post or one notice gets no template,
-and its records go to the `Extractor` one by one. `formats.json_lines` and `formats.polars_tables` group the
-records and supply the columns.
+This module holds no rules of its own. Only a shape that is one post or one event (such as a like) gets a
+template, and other records go to the `Extractor` one by one. `formats.json_lines` and
+`formats.polars_tables` group the records by shape and supply the columns.
 """
 
 import re
 import secrets
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from enum import IntEnum
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import compress, count
-from typing import Any, NamedTuple
+from typing import Any
 
 from tweetlang.reading.batch import Batch, Column, Columns, as_list, pick
 from tweetlang.reading.platforms.descriptions import CONDITIONS, ENVELOPES, PARTS, PLATFORMS, USUAL, paths_of
@@ -26,7 +29,7 @@ from tweetlang.reading.platforms.notices import NOTICE_KEYS
 from tweetlang.reading.platforms.paths import fold
 from tweetlang.reading.platforms.privacy import NOT_OF_THE_POST, is_judged_by_value, privacy_key
 from tweetlang.reading.platforms.values import MISSING_MARKS, MONGO_KEYS, is_rounded, plain
-from tweetlang.reading.records import Withdrawal
+from tweetlang.reading.records import Options, Withdrawal
 
 SMALLEST_BYTES = 2**20
 """A file is read one record at a time until it has proved to be this large."""
@@ -39,7 +42,6 @@ WHOLE_RECORD_KEYS = ("includes", "columns")
 
 Path = tuple[str | int, ...]
 """The keys and list indices that lead to a value."""
-Getter = Callable[[Path], Column]
 
 _MARK = f"<{secrets.token_hex(8)}:"  # random, so that no value in a file can pass for a placeholder
 _PLACEHOLDER = re.compile(rf"{_MARK}(\d+)>")
@@ -55,18 +57,22 @@ class Use(IntEnum):
     VALUE = 3  # its value decides something
 
 
-class Template(NamedTuple):
-    """What the rules made of an example. Placeholder n in `result` stands for the value at `paths[n]`."""
+class Template:
+    """What the rules made of an example record, in the form of a batch whose values hold placeholders."""
 
-    result: Batch
-    paths: list[Path]
+    def __init__(self, result: Batch, paths: dict[str, Path]) -> None:
+        self.result = result
+        self.placeholders, self.paths = list(paths), list(paths.values())
+        """The numbers of the placeholders in `result`, and the path of the field that each stands for."""
 
 
 class Shapes:
     """Makes and fills the templates of one file."""
 
-    def __init__(self, extractor: Extractor) -> None:
-        self.extractor, self.use = extractor, lru_cache(maxsize=2**14)(self._use)
+    def __init__(self, options: Options) -> None:
+        """Collect the paths that the rules mention, by how they use them."""
+        self.extractor = extractor = Extractor(options)
+        self.use = lru_cache(maxsize=2**14)(self._use)
         self._templates: dict[str, Template] = {}
         parts = [part for part in PARTS if part in (*extractor.roles, "title", "original_author")]
         described = [USUAL, *(platform for platform in PLATFORMS if not platform.hook)]
@@ -93,12 +99,13 @@ class Shapes:
             return Use.PRESENCE
         if NOT_OF_THE_POST.search(name):
             return Use.SKIPPED
-        return (
-            Use.PRESENCE if keys[-1:] == ["text"] else Use.NONE
-        )  # a post in an unknown wrapper is no notice
+        # A `text` anywhere matters, because a post in an unknown wrapper must not pass for an event.
+        return Use.PRESENCE if keys[-1:] == ["text"] else Use.NONE
 
-    def template(self, example: dict[str, Any]) -> Template | None:
+    def template(self, example: Any) -> Template | None:
         """Run the rules on an example with placeholders. Return None if the result is not simple."""
+        if not isinstance(example, dict):
+            return None
         result, paths = Batch(), list[Path]()
         self.extractor.add(result, 0, self._with_placeholders(example, (), paths), 0)
         records = len(result.posts) + sum(result.counts[name] for name in ("notices", "private", "deleted"))
@@ -109,7 +116,8 @@ class Shapes:
         values = [post.get(role) for post in result.posts for role in self.extractor.roles]
         outcome = str([values, result.withdrawals, result.counts, result.roles_found])
         key = _PLACEHOLDER.sub(lambda each: str(paths[int(each[1])]), outcome)
-        return self._templates.setdefault(key, Template(result, paths))
+        used = {number: paths[int(number)] for number in _PLACEHOLDER.findall(outcome)}
+        return self._templates.setdefault(key, Template(result, used))
 
     def _with_placeholders(self, value: Any, path: Path, paths: list[Path]) -> Any:
         """Copy the parts of `value` that the rules look at, and add each placeholder's path to `paths`."""
@@ -123,86 +131,81 @@ class Shapes:
             return inner if path else {key: 0 for key in value if value[key] is not None} | inner
         if self.use(path) <= Use.NONE or value != value:  # NaN is not equal to itself
             return None
-        is_kept = (
-            value is None or isinstance(value, bool) or (isinstance(value, str) and value in KEPT_VALUES)
-        )
-        if is_kept or self.use(path) == Use.VALUE:
+        if self.use(path) == Use.VALUE or (isinstance(value, str | bool | None) and value in KEPT_VALUES):
             return value
         paths.append(path)
         return f"{_MARK}{len(paths) - 1}>"
 
-    def fill(self, batch: Batch, template: Template, column: Getter, places: Columns) -> list[int]:
-        """Add the records of one shape to a batch. Return the numbers of those that must be read one by one.
+    def fill(self, batch: Batch, template: Template, values: Sequence[Column], places: Columns) -> list[int]:
+        """Add the records of one template to a batch. Return the rows of those that must be read one by one.
 
-        `column` gives the records' values at a path, and `places` holds their `line` and `record`.
+        `values` has the records' column for each of the template's paths. `places` has their columns `line`
+        and `record`.
         """
-        size, odd, result = len(places["line"]), set[int](), template.result
+        size, unusual, result = len(places["line"]), set[int](), template.result
 
         def filled(pattern: str, is_text: bool = False) -> Column:
-            between, numbers = (parts := _PLACEHOLDER.split(pattern))[::2], parts[1::2]
-            columns = [column(template.paths[int(number)]) for number in numbers]
-            columns = [(_checked_texts if is_text else _cleaned)(each, odd) for each in columns]
-            if between == ["", ""]:
+            pieces = _PLACEHOLDER.split(pattern)  # Literal text alternates with the placeholders' numbers.
+            columns = [values[template.placeholders.index(number)] for number in pieces[1::2]]
+            columns = [(_checked_texts if is_text else _cleaned)(each, unusual) for each in columns]
+            if pieces[::2] == ["", ""]:
                 return columns[0]
-            form = "{}".join(text.replace("{", "{{").replace("}", "}}") for text in between)
-            return list(map(form.format, *map(as_list, columns))) if columns else [pattern] * size
+            form = "%s".join(text.replace("%", "%%") for text in pieces[::2])
+            return [form % row for row in zip(*map(as_list, columns), strict=True)] or [pattern] * size
 
         post = result.posts[0] if result.posts else {}
         roles = [role for role in self.extractor.roles if post.get(role) is not None]
         group = {role: filled(post[role], role == "text") for role in roles} | places
         keys = [as_list(filled(withdrawal.key)) for withdrawal in result.withdrawals]
-        if odd:
-            group = {role: pick(each, sorted(set(range(size)) - odd)) for role, each in group.items()}
-        if post and size > len(odd):
+        if unusual:
+            usual = [row for row in range(size) if row not in unusual]
+            group = {role: pick(each, usual) for role, each in group.items()}
+        if post and size > len(unusual):
             batch.groups.append(group)
         for withdrawal, each in zip(result.withdrawals, keys, strict=True):
             rows, rest = enumerate(zip(each, as_list(places["line"]), strict=True)), withdrawal[2:]
-            batch.withdrawals += [
-                Withdrawal._make(row + rest) for at, row in rows if row[0] and at not in odd
-            ]
-        batch.counts.update({name: times * (size - len(odd)) for name, times in result.counts.items()})
+            batch.withdrawals += [Withdrawal(*row, *rest) for at, row in rows if row[0] and at not in unusual]
+        batch.counts.update({name: times * (size - len(unusual)) for name, times in result.counts.items()})
         batch.roles_found |= result.roles_found
-        return sorted(odd)
+        return sorted(unusual)
 
 
 def _starts(keys: list[str]) -> Iterable[str]:
+    """Yield each prefix of a dotted path, such as `user` and `user.lang`."""
     return (".".join(keys[:end]) for end in range(1, len(keys) + 1))
 
 
 def _spellings(paths: Iterable[str]) -> Iterable[str]:
-    """Fold each path, with and without the steps that select an item of a list."""
+    """Yield each path without case and punctuation, with and without the steps that select a list item."""
     for path in set(paths):
         yield from (fold(path), fold(re.sub(r"\.(?:retweeted|reposted|\d+)\b", "", path)))
 
 
-def _checked_texts(texts: Column, odd: set[int]) -> Column:
-    """Add to `odd` the rows whose text is not a string, or is a platform's notice of a removal."""
+def _checked_texts(texts: Column, unusual: set[int]) -> Column:
+    """Add to `unusual` the rows whose text is not a string, or is a platform's notice of a removal."""
     if not isinstance(texts, list) and str(texts.dtype) == "String":
-        odd.update(texts.str.contains(STAND_IN.pattern).arg_true())
-    elif {str}.issuperset(map(type, texts := as_list(texts))):
-        odd.update(compress(count(), map(STAND_IN.match, texts)))
-    else:
-        odd.update(row for row, text in enumerate(texts) if type(text) is not str or STAND_IN.match(text))
+        unusual.update(texts.str.contains(STAND_IN.pattern).arg_true())
+        return texts
+    is_removed, texts = STAND_IN.match, as_list(texts)
+    unusual.update([row for row, text in enumerate(texts) if type(text) is not str or is_removed(text)])
     return texts
 
 
-def _are_plain(joined: str, distinct: Callable[[], Iterable[str]]) -> bool:
-    """Tell whether `plain` would change no value of a column, and none is a rounded id.
+def _cleaned(values: Column, unusual: set[int]) -> Column:
+    """Apply `plain` to a column of ids or labels. Add to `unusual` the rows with ids that were rounded.
 
-    `joined` holds the values, joined by NULs. The `distinct` values are tried only if it looks suspect.
+    Most columns need no change, which a search of all their values joined into one string shows quickly.
     """
-    is_suspect = any(sign in joined for sign in " \t\r\n+") or ("." in joined and ".0\0" in f"{joined}\0")
-    return not is_suspect or all(plain(each) == each and not is_rounded(each) for each in distinct())
-
-
-def _cleaned(values: Column, odd: set[int]) -> Column:
-    """Apply `plain` to a column, unless it would change nothing. Add the rows with rounded ids to `odd`."""
-    if not isinstance(values, list):
-        values = values.cast(str) if values.dtype.is_integer() else values
-        if str(values.dtype) == "String" and _are_plain(values.str.join("\0").item(), values.unique):
+    if not isinstance(values, list) and values.dtype.is_integer():
+        return values.cast(str)
+    with suppress(TypeError):  # Some value is not a string.
+        is_series = not isinstance(values, list) and str(values.dtype) == "String"
+        joined = values.str.join("\0").item() if is_series else "\0".join(values)  # type: ignore[union-attr]
+        if not any(sign in joined for sign in " \t\r\n+") and ".0\0" not in f"{joined}\0":
             return values
-    elif {str}.issuperset(map(type, values)) and _are_plain("\0".join(values), partial(set, values)):
-        return values
+        distinct = values.unique() if is_series else set(values)  # type: ignore[union-attr]
+        if all(plain(each) == each and not is_rounded(each) for each in distinct):
+            return values
     cleaned = list(map(plain, as_list(values)))
-    odd.update(compress(count(), map(is_rounded, cleaned)))
+    unusual.update(compress(count(), map(is_rounded, cleaned)))
     return cleaned

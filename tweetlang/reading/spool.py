@@ -1,4 +1,4 @@
-"""Set posts aside in a temporary file, because the last line of the input may delete any of them."""
+"""Set objects aside in a temporary file. Posts wait here because the input's last line may delete any."""
 
 import pickle
 from collections.abc import Iterator

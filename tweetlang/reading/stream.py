@@ -1,11 +1,10 @@
 """Yield every post of every file, batch by batch, and keep an account of whatever was left out.
 
-A *withdrawal* is a statement in the input, such as a deletion event, that a post or an account is no longer
-public. A *member* is one file, which may be inside an archive. It is *named* if the user gave that very file,
-and not a folder or archive that holds it.
+This module drives the others: it finds the files, unpacks them, and hands each to the reader for its format.
+A *member* is one file, which may be inside an archive. It is *named* if the user gave that very file, and not
+a folder or archive that holds it. A *withdrawal* is a statement in the input, such as a deletion event, that
+a post or an account is no longer public.
 """
-
-from __future__ import annotations
 
 import os
 import re
@@ -13,34 +12,36 @@ import stat
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from tweetlang.output.phrases import printable
 from tweetlang.reading.batch import Batch
-from tweetlang.reading.formats.detect import JSON_SUFFIXES, PLAIN_TEXT, TABLE_SUFFIXES, Formats
+from tweetlang.reading.formats.detect import JSON_SUFFIXES, PLAIN_TEXT, TABLE_SUFFIXES, open_member
+from tweetlang.reading.formats.twitter_archive import TwitterArchive
 from tweetlang.reading.limits import TOO_LONG, TOO_MANY
 from tweetlang.reading.records import IDENTIFIERS, NotPosts, Options
 from tweetlang.reading.report import MAX_LISTED, Report
 from tweetlang.reading.sources.containers import Member, chunks_of, unpack, widen_pipe
-from tweetlang.reading.sources.files import Source, entries_of, find_files, is_needed_first
+from tweetlang.reading.sources.files import Source, entries_of, find_files, reading_order
 from tweetlang.reading.sources.lines import check_encoding
 from tweetlang.reading.spool import Spool
 from tweetlang.reading.withdrawals import Withdrawals
 from tweetlang.runtime.errors import TweetlangError
 
+Select = Callable[[Batch], Batch] | None
+
 STANDARD_INPUT = "-"
 _DATA_SUFFIXES = JSON_SUFFIXES | TABLE_SUFFIXES | {".parquet", ".arrow", ".feather", ".xlsx", ".js"}
 _PATIENCE = 1000
-"""The number of unreadable records from which a file may be abandoned before its end. It is abandoned if
-more than half of its records so far are unreadable."""
+"""A file is abandoned before its end if this many records, and more than half so far, are unreadable."""
 _MOST_REMEMBERED = 2**20
 """A pipe may never end, so its withdrawals are forgotten each time there are this many."""
 _EXPORT_FOLDERS = r"data|js|tweets|your_\w+|posts|comments\w*|content|media|groups|threads"
 _INSIDE_AN_EXPORT = re.compile(rf"(?:/(?:{_EXPORT_FOLDERS}))*/[^/]*$")
-"""The end of a file's path, from the top folder of the export that it is part of."""
+"""The part of a file's path below the top folder of an *export*, the archive of an account's own posts that
+a platform sends to its owner. Those posts name no author, so the top folder stands in for one."""
 
 
 class PostStream:
@@ -54,19 +55,20 @@ class PostStream:
         """`source` names files or is a data frame. `outputs` are files that must not be read back in."""
         if options.encoding is not None:
             check_encoding(options.encoding)
-        self.report, self._options, self._formats = Report(), options, Formats(self._pass_over)
+        self.report, self._options, self._twitter = Report(), options, TwitterArchive()
         self._frame = source if hasattr(source, "columns") else None
         self.name = ", ".join(entries_of(source)) if self._frame is None else "the frame"
         self._inputs = list(_inputs(source, self._pass_over)) if self._frame is None else []
-        files = (path for path, *_ in self._inputs if path and path.is_file())
-        # These are identified now, since the caller may replace them before their turn comes.
-        self._outputs = {path for path in files if any(map(partial(os.path.samestat, path.stat()), outputs))}
-        self._has_data = any(_DATA_SUFFIXES.intersection(path.suffixes) for path, *_ in self._inputs if path)
+        paths = [path for path, *_ in self._inputs if path]
+        # The outputs are identified now, since the caller may replace them before their turn comes.
+        files = filter(Path.is_file, paths)
+        self._outputs = {path for path in files if any(os.path.samestat(path.stat(), o) for o in outputs)}
+        self._has_data = any(_DATA_SUFFIXES.intersection(path.suffixes) for path in paths)
         self._roles_found: set[str] = set()
 
     def __iter__(self) -> Iterator[Batch]:
         if self._frame is not None:
-            yield from self._read_member(Member("frame", self.name, iter(()), named=True, frame=self._frame))
+            yield from self._read_member(Member("frame", self.name, iter(()), named=True))
         for path, name, named in self._inputs:
             try:
                 yield from self._read_input(path, name, named)
@@ -75,22 +77,19 @@ class PostStream:
                 raise TweetlangError(printable(message)) from error
         self._check_the_whole()
 
-    def without_withdrawn(
-        self, batches: Iterable[Batch], select: Callable[[Batch], Any] | None = None
-    ) -> Iterator[Batch]:
+    def without_withdrawn(self, batches: Iterable[Batch], select: Select = None) -> Iterator[Batch]:
         """Pass on this stream's batches without the posts that the input withdraws.
 
-        A deletion may come after its post. So if the input is regular files, the batches are buffered in a
-        temporary file, and yielded once all the input has been read. `select` returns the row numbers that
-        the caller wants of a batch, so that only those rows are buffered. A pipe may never end, so its
-        batches are yielded at once, and a withdrawal removes only posts of its own batch and of later ones.
+        A deletion may come after its post. So if the input is regular files, the batches wait in a temporary
+        file until all the input has been read. `select` reduces each batch to what the caller wants, before
+        it is stored. A pipe may never end, so its batches are yielded at once, and a withdrawal removes only
+        posts of its own batch and of later ones.
         """
         modes = (os.stat(path or sys.stdin.fileno()).st_mode for path, *_ in self._inputs)  # noqa: PTH116
         withdrawals, self.report.streamed = Withdrawals(), not all(map(stat.S_ISREG, modes))
 
         def public(batch: Batch) -> Batch:
-            columns = batch.columns | {"file": [batch.file] * batch.count}
-            gone = withdrawals.covered(lambda role: columns.get(role, batch.column(role)))
+            gone = withdrawals.covered(batch.column)
             self.report.deleted += len(gone)
             return batch.take([row for row in range(batch.count) if row not in gone]) if gone else batch
 
@@ -99,62 +98,62 @@ class PostStream:
                 if self.report.streamed and len(withdrawals) > _MOST_REMEMBERED:
                     withdrawals = Withdrawals()
                 withdrawals.add(batch)
-                batch, batch.withdrawals = batch.take(select(batch)) if select and batch.count else batch, []
-                if (
-                    select and self._options.records
-                ):  # the caller has classified the texts, and needs only records
-                    batch.columns.pop("text", None)
-                is_anonymous = not waiting.count and batch.columns.keys().isdisjoint(IDENTIFIERS)
-                if self.report.streamed or is_anonymous:
+                batch.withdrawals = []
+                batch = select(batch) if select and batch.count else batch
+                is_anonymous = batch.columns.keys().isdisjoint(IDENTIFIERS)  # No deletion can name its posts.
+                if self.report.streamed or (is_anonymous and not waiting.count):
                     yield public(batch)
                 else:
                     waiting.append(batch)
             yield from map(public, waiting)
 
     def _read_input(self, path: Path | None, name: str, named: bool) -> Iterator[Batch]:
+        """Yield the batches of one file or archive, or of standard input if `path` is None."""
         if path in self._outputs:
             self._refuse(Member(name, str(path), iter(()), named), "the output is being written to it")
             return
         with open(path or sys.stdin.fileno(), "rb", buffering=0, closefd=path is not None) as file:
-            regular = path if path and path.is_file() else None
-            size = os.fstat(file.fileno()).st_size
-            if not regular:
-                widen_pipe(file)
+            regular, size = path if path and path.is_file() else None, os.fstat(file.fileno()).st_size
+            widen_pipe(file)
             outer = Member(name, str(path or "standard input"), chunks_of(file), named, regular)
-            for member in unpack(outer, is_threaded=self._options.workers > 1):
+            for member in unpack(outer, is_threaded=self._options.is_threaded):
                 yield from self._read_member(member)
             if regular and os.fstat(file.fileno()).st_size < size:
                 raise TweetlangError(printable(f"{path} was cut short while it was being read."))
             _keep_listed(self.report.damaged, [f"{shown} {what}" for shown, what in outer.damages.items()])
 
     def _read_member(self, member: Member) -> Iterator[Batch]:
+        """Yield the batches of one plain file. It counts in the report once it has proved to hold posts."""
         tally, export = _Tally(member), _INSIDE_AN_EXPORT.sub("", f"/{member.name}")[1:]
         # A text file that is found beside data files is a note about them, and not posts.
         plain_text = self._options.plain_text and (member.named or not self._has_data)
         options = replace(self._options, plain_text=plain_text, owner=f"owner of {export or 'the export'}")
         try:
-            format_name, batches = self._formats.open(member, options)
+            if self._frame is None:
+                format_name, batches = open_member(member, options, self._twitter, self._pass_over)
+            else:
+                from tweetlang.reading.formats.arrow import read_data_frame
+
+                format_name, batches = "data frame", read_data_frame(self._frame, options)
             for batch in batches:
                 batch.finish(options)
                 tally.add(batch)
                 batch.file, batch.format = member.name + batch.file, format_name
                 self._roles_found |= batch.roles_found
-                if tally.posts or member.named:
+                if tally.counts["posts"] or member.named:
                     tally.move_to(self.report)
                 yield batch
-            tally.finish()
+            tally.check(is_finished=True)
             tally.move_to(self.report)
             self.report.files += 1
             self._has_data = self._has_data or format_name != PLAIN_TEXT
         except NotPosts as reason:
-            if tally.posts:
+            if tally.counts["posts"]:
                 raise TweetlangError(printable(f"Cannot read all of {member.shown}: {reason}.")) from reason
-            self._refuse(member, str(reason))
+            self._refuse(member, f"it {member.damage}" if member.damage else str(reason))
 
     def _refuse(self, member: Member, reason: str) -> None:
         """Stop if the user named this file. If it was only found in a folder or archive, pass over it."""
-        if member.damage:
-            reason = f"it {member.damage}"
         if member.named:
             raise TweetlangError(printable(f"Cannot read posts from {member.shown}: {reason}."))
         self._pass_over(f"{member.shown}: {reason}")
@@ -169,75 +168,65 @@ class PostStream:
         if not report.files:
             reasons = "; ".join((report.passed_over + report.damaged)[:3]) or "the archive is empty"
             raise TweetlangError(printable(f"None of the files holds posts. {reasons}."))
-        for role, path in (fields.named() | ({} if fields.optional else fields.further())).items():
+        for role, path in fields.required().items():
             if report.posts and role not in self._roles_found:
                 option = f" named by --{role} or data.{role}" if role in fields.named() else ""
                 field = f"the field {path!r}{option}" if path else "a time under a usual name, such as date"
                 raise TweetlangError(printable(f"No post has {field}."))
 
 
-@dataclass
 class _Tally:
-    """The counts of one file. They reach the report only once the file has proved to hold posts."""
+    """Counts the records of one file, to judge whether it is a file of posts."""
 
-    member: Member
-    posts: int = 0
-    others: int = 0
-    """Notices, and private or deleted posts."""
-    unreadable: int = 0
-    first_fault: str = ""
-    counts: Counter[str] = field(default_factory=Counter)
-    skipped: list[str] = field(default_factory=list)
+    def __init__(self, member: Member) -> None:
+        self.counts, self._reported, self._member = Counter[str](), Counter[str](), member
+        self._first_fault, self._skipped = "", list[str]()
 
     def add(self, batch: Batch) -> None:
-        self.posts += batch.count
-        self.others += batch.counts["notices"] + batch.counts["private"] + batch.counts["deleted"]
-        self.unreadable += len(batch.unreadable)
-        faults = [f"line {line}: {why}" for line, why in batch.unreadable[:MAX_LISTED]]
-        self.first_fault = self.first_fault or next(iter(faults), "")
+        """Count a batch's records, and note the lines that could not be read."""
         self.counts.update(batch.counts, posts=batch.count, unreadable=len(batch.unreadable))
-        _keep_listed(self.skipped, [f"{self.member.shown}{batch.file}, {fault}" for fault in faults])
-        if self.unreadable >= _PATIENCE:
-            self._refuse_if_mostly_unreadable()
+        faults = [f"line {line}: {why}" for line, why in batch.unreadable[:MAX_LISTED]]
+        self._first_fault = self._first_fault or next(iter(faults), "")
+        _keep_listed(self._skipped, [f"{self._member.shown}{batch.file}, {fault}" for fault in faults])
+        self.check(is_finished=False)
 
-    def finish(self) -> None:
-        self._refuse_if_mostly_unreadable()
-        if not self.posts and (self.member.damage or not (self.member.named or self.others)):
+    def check(self, is_finished: bool) -> None:
+        """Raise `NotPosts` if most records are unreadable, or if the finished file held nothing of use."""
+        readable = sum(self.counts[name] for name in ("posts", "notices", "private", "deleted"))
+        if (unreadable := self.counts["unreadable"]) > readable and (is_finished or unreadable >= _PATIENCE):
+            is_too_large = self._first_fault.endswith((TOO_LONG, TOO_MANY))
+            hint = " (if it is a whole table, save it with one post a line)" if is_too_large else ""
+            share = f"{unreadable:,} of {readable + unreadable:,} records are unreadable"
+            raise NotPosts(f"{share}, the first at {self._first_fault}{hint}")
+        may_be_empty = (self._member.named or readable) and not self._member.damage
+        if is_finished and not (self.counts["posts"] or may_be_empty):
             raise NotPosts("it holds no posts")
 
     def move_to(self, report: Report) -> None:
-        report.add(self.counts)
-        _keep_listed(report.skipped, self.skipped)
-        self.counts, self.skipped = Counter(), []
-
-    def _refuse_if_mostly_unreadable(self) -> None:
-        records = self.posts + self.others + self.unreadable
-        if 2 * self.unreadable > records:
-            is_too_large = self.first_fault.endswith((TOO_LONG, TOO_MANY))
-            hint = " (if it is a whole table, save it with one post a line)" if is_too_large else ""
-            share = f"{self.unreadable:,} of {records:,} records are unreadable"
-            raise NotPosts(f"{share}, the first at {self.first_fault}{hint}")
+        """Add to the report whatever has been counted since the last call."""
+        report.add(self.counts - self._reported)
+        _keep_listed(report.skipped, self._skipped)
+        self._reported, self._skipped = self.counts.copy(), []
 
 
 def _keep_listed(entries: list[str], more: list[str]) -> None:
+    """Extend one of the report's lists, up to the number of entries that it may hold."""
     entries += more[: MAX_LISTED - len(entries)]
 
 
 def _inputs(source: Source, pass_over: Callable[[str], None]) -> Iterator[tuple[Path | None, str, bool]]:
     """Yield each file, its path from the folder that all share, and whether the user named that very file.
 
-    The path is None for standard input.
+    The file is None for standard input.
     """
-    entries = entries_of(source)
+    entries, seen = dict.fromkeys(entries_of(source)), set[Path]()
     files = {entry: find_files(entry, pass_over) for entry in entries if entry != STANDARD_INPUT}
     folders = [os.path.abspath(path.parent) for paths in files.values() for path in paths]  # noqa: PTH100
     root = os.path.commonpath(folders) if folders else ""
-    seen: set[Path] = set()
-    for entry in dict.fromkeys(entries):
+    for entry in entries:
         if entry == STANDARD_INPUT:
             yield None, "stdin", True
-        for path in sorted(files.get(entry, ()), key=lambda path: not is_needed_first(path.name)):
-            if path not in seen:
-                seen.add(path)
-                name = Path(os.path.relpath(path, root)).as_posix().encode(errors="replace").decode()
-                yield path, name, path == Path(os.path.expanduser(entry))  # noqa: PTH111
+        for path in sorted(set(files.get(entry, ())) - seen, key=reading_order):
+            seen.add(path)
+            name = Path(os.path.relpath(path, root)).as_posix().encode(errors="replace").decode()
+            yield path, name, path == Path(os.path.expanduser(entry))  # noqa: PTH111

@@ -1,7 +1,7 @@
-"""Clean up texts for a person to read, by undoing HTML, escapes and mojibake.
+"""Clean up texts for a person to read, by undoing HTML, escapes and mojibake (wrongly decoded UTF-8).
 
 A classifier needs none of this, because its tokeniser undoes the same things. Quotations and code become
-Markdown, so that the tokeniser still knows them for context.
+Markdown, so that the tokeniser can still tell them from the author's own words.
 """
 
 from __future__ import annotations
@@ -20,6 +20,7 @@ _MOST_TAGS = 10_000
 _HTML = re.compile(r"^<p[ >]|</(?:p|a|b|i|em|strong|span|div|li|blockquote|pre|code|h\d)>|<br\s*/?>")
 _BREAK = re.compile(r"<(?:br\s*/?|/li|/h\d|/div|(/p|/blockquote|/pre))>", re.IGNORECASE)
 _GARBLED = "|".join("".join(f"[{choices}]" for choices in sign) for sign in MOJIBAKE)
+# A text without any of these signs needs no cleaning.
 _SIGNS = re.compile(rf"""[\\<]|&#|&[a-zA-Z]{{4,8}};|^b['"]|{_GARBLED}""")
 
 
@@ -38,6 +39,7 @@ def column_for_reading(texts: pl.Series, is_html: pl.Series) -> pl.Series:
 
 
 def _cleaned(text: str) -> str:
+    """Undo one layer of HTML, escapes and mojibake."""
     if not _SIGNS.search(text):
         return text
     if not _HTML.search(text) or text.count("<") > _MOST_TAGS:

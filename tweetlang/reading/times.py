@@ -30,7 +30,7 @@ _SHORT_DATE = r"^(\d\d?)[-/](\d\d?)[-/](?:20)?(\d\d)\b"
 _READINGS = ("20$3-$2-$1", "20$3-$1-$2", "20$1-$2-$3")
 _EARLIEST, _LATEST = 5e8, 4e9
 """Seconds since 1970, from 1985 to 2096. A larger number counts thousandths, millionths or billionths."""
-_EXCEL_1970 = 25_569  # a spreadsheet counts days from 1900
+_EXCEL_1970 = 25_569  # A spreadsheet counts days from 1900, and this is its number for 1 January 1970.
 
 
 def parsed_times(written: pl.Series) -> pl.Series:
@@ -38,11 +38,12 @@ def parsed_times(written: pl.Series) -> pl.Series:
 
     A time that cannot be read becomes null, but it is an error if most of them cannot.
     """
+    # First try each value as a count since 1970 or 1900, in the one unit that gives a plausible time.
     number = pl.first().cast(pl.Float64, strict=False)
     units = [*(number / 1000**power for power in range(4)), ((number - _EXCEL_1970) * 86_400).round()]
     micros = pl.coalesce(pl.when(each.is_between(_EARLIEST, _LATEST)).then(each * 1e6) for each in units)
     counted = written.to_frame().select(micros.cast(pl.Int64).cast(pl.Datetime("us", "UTC"))).to_series()
-    text = written
+    text = written  # Then try it as a written date.
     for pattern, replacement in _REWRITES.items():
         text = text.str.replace_all(pattern, replacement)
     is_short = text.str.contains(_SHORT_DATE).fill_null(False)

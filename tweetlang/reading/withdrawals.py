@@ -1,5 +1,9 @@
 """Remember which posts and accounts the input withdraws, and find the posts that this covers.
 
+A *withdrawal* is a statement in the input, such as a deletion event, that a post or an account is no longer
+public. Its *key* is the id or URI that it names, and its *target* says whether that is a post's or an
+account's. A short key holds only within its *scope*: the event's platform, or else the event's file.
+
 Files, frames and the streaming commands all use this one class, so they drop the same posts.
 """
 
@@ -14,8 +18,8 @@ from tweetlang.reading.platforms.values import plain
 SHORTEST_GLOBAL_ID = 15
 """A shorter id may be a row number or belong to another platform, so it counts only within its scope."""
 
-# The roles (see `Post`) that are compared with a key, for each thing that the key may name.
-_ROLES = {
+# For each target, the columns of a batch that are compared with the key. `records.Post` explains them.
+_COLUMNS = {
     "post": ("id", "uri", "original"),
     "version": ("id", "original"),
     "original": ("original",),
@@ -50,15 +54,15 @@ class Withdrawals:
             self._first_versions |= {key: uri for key, uri in pairs if uri and uri != key and uri.isdecimal()}
 
     def covered(self, column: Callable[[str], Column]) -> set[int]:
-        """Return the rows of the withdrawn posts. `column` gives the posts' `IDENTIFIERS` and `file`."""
-        values, rows = cache(lambda role: as_list(column(role))), set[int]()
+        """Return the rows of the withdrawn posts. `column` gives their ids, authors and files by name."""
+        values, rows = cache(lambda name: as_list(column(name))), set[int]()
         for (target, _), known in self._keys.items():
             if "post" in target:
                 edited = known.keys() & self._first_versions.keys()
                 known |= {self._first_versions[key]: known[key] for key in edited}
-            for role in (role for each in target.split() for role in _ROLES[each]):
-                if hits := set(filter(known.__contains__, filter(None, values(role)))):
-                    named = ((row, key) for row, key in enumerate(values(role)) if key in hits)
+            for name in (name for each in target.split() for name in _COLUMNS[each]):
+                if hits := set(filter(known.__contains__, filter(None, values(name)))):
+                    named = ((row, key) for row, key in enumerate(values(name)) if key in hits)
                     rows.update(row for row, key in named if _applies(key, known[key], values, row))
             if "post" in target and any(values("rounded_id")):  # pandas turns ids with gaps into floats
                 rounded = {plain(float(key)) for key in known if key.isdecimal()}
@@ -73,7 +77,10 @@ def _scope(platform: str | None, file: str) -> tuple[str]:
 
 
 def _applies(key: str, scopes: tuple[str, ...], values: Callable[[str], list[Any]], row: int) -> bool:
-    """A platform's event also applies to a post of no known platform, which may be an extract."""
+    """Tell whether a withdrawn key holds for the post in this row, which has that id.
+
+    A platform's event also applies to a post of no known platform, which may be an extract of its data.
+    """
     platform = values("platform")[row]
     is_extract = not platform and not all(scope.startswith(_FILE) for scope in scopes)
     return len(key) >= SHORTEST_GLOBAL_ID or is_extract or _scope(platform, values("file")[row])[0] in scopes

@@ -1,7 +1,8 @@
-"""Read Parquet and Arrow files, a few megabytes at a time.
+"""Read Parquet files, Arrow files and data frames, a few megabytes at a time.
 
-pyarrow unpacks the rows, because it can do so in small steps that we can check against the size limit, and
-because it keeps the file's schema. polars then finds the posts in them.
+pyarrow unpacks a file's rows, because it can do so in small steps that we can check against the size limit,
+and because it keeps the file's schema. Every such table then becomes a polars frame, in which `polars_tables`
+finds the posts.
 """
 
 import json
@@ -10,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO, Any
 
+import numpy as np
 import polars as pl
 import pyarrow as pa
 from pyarrow import ipc
@@ -17,21 +19,21 @@ from pyarrow.parquet import ParquetFile
 
 from tweetlang.reading.batch import Batch, as_list
 from tweetlang.reading.formats.polars_tables import read_rows
-from tweetlang.reading.platforms.extractor import Extractor
 from tweetlang.reading.platforms.paths import fold
 from tweetlang.reading.records import NotPosts, Options
 from tweetlang.reading.shapes import Shapes
 from tweetlang.reading.sources.containers import CHUNK_BYTES, Member, seekable
 
-_FEW_ROWS, _ROWS_AT_ONCE = 64, 1024
+_FEW_ROWS, _ROWS_AT_ONCE, _FRAME_ROWS = 64, 1024, 2**16
 # Ratios of unpacked to packed size: above the first we take fewer rows at once, and the second is the limit.
 _HIGH_RATIO, _MAX_RATIO = 20, 1000
+# The limit applies only to data beyond the first size, in rows that are longer than the second.
 _SMALL_BYTES, _LONG_ROW_BYTES = 2**26, 2**16
 
 
 def read_arrow(member: Member, kind: str, options: Options) -> Iterator[Batch]:
     """Yield the batches of a file whose `kind` is Parquet or Arrow."""
-    rules, first = Shapes(Extractor(options)), 1
+    rules, first = Shapes(options), 1
     with seekable(member, kind) as file:
         for schema, table in _tables(file, kind):
             batch = read_rows(pl.DataFrame(table), first, rules)
@@ -39,6 +41,33 @@ def read_arrow(member: Member, kind: str, options: Options) -> Iterator[Batch]:
             if not options.texts_only and (classes := _class_labels(schema)):
                 _name_classes(batch, classes, options)
             yield batch
+
+
+def read_data_frame(frame: Any, options: Options) -> Iterator[Batch]:
+    """Yield the batches of a polars or pandas frame. A post's line is the number of its row, from 1."""
+    rules = Shapes(options)
+    for start in range(0, len(frame), _FRAME_ROWS):
+        rows = getattr(frame, "iloc", frame)[start : start + _FRAME_ROWS]
+        try:
+            table = rows if isinstance(rows, pl.DataFrame) else pl.from_pandas(rows.rename(columns=str))
+        except (pa.ArrowException, TypeError, ValueError, OverflowError):
+            batch = Batch()  # Some column mixes types, which Arrow cannot hold, so take the rows one by one.
+            for line, row in enumerate(rows.itertuples(index=False, name=None), start + 1):
+                rules.extractor.add(batch, line, _as_json(dict(zip(rows.columns, row, strict=True))), None)
+            yield batch
+        else:
+            yield read_rows(table, start + 1, rules)
+
+
+def _as_json(value: Any) -> Any:
+    """Turn arrays into lists and NaN into None, and replace the half emoji that ends a truncated text."""
+    if isinstance(value, dict):
+        return {str(key): _as_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | np.ndarray):
+        return list(map(_as_json, value))
+    if isinstance(value, str):
+        return value.encode(errors="replace").decode()
+    return None if str(value) in ("nan", "<NA>", "NaT") else value
 
 
 def _class_labels(schema: pa.Schema) -> dict[str, dict[str, str]]:
@@ -88,12 +117,14 @@ def _for_polars(column: Any) -> Any:
 
 
 def _check_ratio(size: int, rows: int, packed: int) -> None:
+    """Refuse a decompression bomb: `packed` bytes that have unpacked to `size` bytes in so many `rows`."""
     if size > max(_MAX_RATIO * packed, _SMALL_BYTES + _LONG_ROW_BYTES * rows):
         limit = f"the limit of {_MAX_RATIO:,} times its size, in rows of over {_LONG_ROW_BYTES >> 10} KiB"
         raise NotPosts(f"it unpacks to over {limit}")
 
 
 def _parquet_rows(file: IO[bytes], packed: int) -> Iterator[pa.RecordBatch]:
+    """Yield a Parquet file's rows, in steps that are the smaller the more tightly it is compressed."""
     parquet = ParquetFile(file)
     stated = sum(parquet.metadata.row_group(n).total_byte_size for n in range(parquet.num_row_groups))
     _check_ratio(stated, parquet.metadata.num_rows, packed)
@@ -102,6 +133,7 @@ def _parquet_rows(file: IO[bytes], packed: int) -> Iterator[pa.RecordBatch]:
 
 
 def _arrow_rows(file: IO[bytes]) -> Iterator[pa.RecordBatch]:
+    """Yield the rows of an Arrow file, which may be in the stream format or the random-access format."""
     file.seek(0)
     is_stream = file.read(6) != b"ARROW1"
     file.seek(0)

@@ -10,45 +10,42 @@ from numpy.typing import NDArray
 
 from tweetlang.output.tables import unguarded
 from tweetlang.reading.batch import Batch
-from tweetlang.reading.formats.headers import names_in, second_heading
+from tweetlang.reading.formats.headers import LONGEST_NAME, names_in, second_heading
 from tweetlang.reading.formats.polars_tables import read_table
 from tweetlang.reading.formats.rows import Table
 from tweetlang.reading.limits import MAX_RECORD_BYTES
 from tweetlang.reading.platforms.descriptions import USUAL, paths_of
 from tweetlang.reading.platforms.paths import fold
-from tweetlang.reading.shapes import Shapes, Use
 
 Numbers = NDArray[np.intp]
 
 _QUOTE, _RETURN, _NEWLINE = b'"\r\n'
 _FEWEST_ROWS = 32  # fewer are not worth a call of polars
-_LONGEST_NAME = 24
 _USUAL_NAMES = list(map(fold, paths_of([USUAL], ("text", "id", "own", "profile", "author"))))
 
 
-def read_block(data: memoryview, line: int, table: Table, rules: Shapes) -> tuple[Batch, int, int] | None:
+def read_block(data: memoryview, line: int, table: Table) -> tuple[Batch | None, int, int]:
     """Read the valid rows at the start of `data`, which begins on this `line`.
 
-    Return their batch and the numbers of bytes and lines that they took, or None if there are too few.
+    Return their batch and the numbers of bytes and lines that they took, or None and zeros for too few.
     """
     delimiter, width = table.header.delimiter, len(table.names)
     ends, line_ends = _valid_rows(np.frombuffer(data, np.uint8), ord(delimiter), width)
     if len(ends) < _FEWEST_ROWS:
-        return None
+        return None, 0, 0
     try:
         schema = {str(column): pl.String for column in range(width)}
         valid = bytes(data[: ends[-1]])
         cells = pl.read_csv(valid, has_header=False, separator=delimiter, schema=schema, null_values="")
     except pl.exceptions.PolarsError:  # it is not UTF-8
-        return None
+        return None, 0, 0
     rows = _rows_before_a_header(cells, table)
     if len(cells) != len(ends) or rows < _FEWEST_ROWS:
-        return None
+        return None, 0, 0
     cells, lines = cells[:rows], pl.Series(line + np.concatenate([[0], line_ends[: rows - 1]]))
     batch = Batch(header=table.header, table=cells)
-    columns = zip(table.names, cells, strict=True)
-    named = {name: _unguarded(column, rules.use((name,))) for name, column in columns}
-    left = read_table(batch, pl.DataFrame(named), lines, rules)
+    named = {name: _unguarded(column) for name, column in zip(table.names, cells, strict=True)}
+    left = read_table(batch, pl.DataFrame(named), lines, table.shapes)
     for number, row in zip(lines[left], cells[left].fill_null("").iter_rows(), strict=True):
         table.add(batch, number, row)
     return batch, int(ends[rows - 1]), int(line_ends[rows - 1])
@@ -60,9 +57,10 @@ def _valid_rows(data: NDArray[np.uint8], delimiter: int, width: int) -> tuple[Nu
     A row is regular if it has `width` cells, quotation marks only around whole cells (or doubled inside
     them), no carriage return of its own outside quotation marks, and no NUL.
     """
+    # `places` are the offsets of the bytes that CSV gives a meaning to, and `marks` are those bytes.
     places = np.flatnonzero((data == delimiter) | (data == _QUOTE) | (data <= _RETURN))
     marks = data[places]
-    is_quoted = (np.cumsum(marks == _QUOTE, dtype=np.uint8) & 1).view(bool)  # true at an opening mark
+    is_quoted = (np.cumsum(marks == _QUOTE, dtype=np.uint8) & 1).view(bool)  # True from an opening quote
     quotes, is_opening = places[marks == _QUOTE], is_quoted[marks == _QUOTE]
     neighbours = data.take(np.where(is_opening, quotes - 1, quotes + 1), mode="clip")
     returns = places[(marks == _RETURN) & ~is_quoted]
@@ -90,19 +88,19 @@ def _valid_rows(data: NDArray[np.uint8], delimiter: int, width: int) -> tuple[Nu
 def _rows_before_a_header(cells: pl.DataFrame, table: Table) -> int:
     """Count the rows before the first that is empty, or is the header of a table that was joined on."""
     text = cells.to_series(table.header.text_column)
-    short = (text.str.len_bytes() < _LONGEST_NAME).arg_true()
+    short = (text.str.len_bytes() < LONGEST_NAME).arg_true()
     is_name = text[short].str.to_lowercase().str.replace_all(r"[\W_]+", "").is_in(_USUAL_NAMES)
     has_names = pl.sum_horizontal(pl.all().is_in(table.names)) >= min(2, cells.width)
     others = cells.select(has_names | pl.all_horizontal(pl.all().is_null())).to_series().arg_true()
     # A post whose whole text is a word such as "Text" is no header, and must not end the block.
-    suspects, fields = short.filter(is_name), table.extractor.options.fields
+    suspects, fields = short.filter(is_name), table.options.fields
     rows = zip(suspects, map(names_in, cells[suspects].iter_rows()), strict=True)
     names, column = table.names, table.header.text_column
     headers = (at for at, row in rows if row == names or second_heading(row, names, column, fields))
     return min([next(headers, len(cells)), *others[:1]])
 
 
-def _unguarded(cells: pl.Series, use: Use) -> pl.Series:
+def _unguarded(cells: pl.Series) -> pl.Series:
     """Remove the apostrophe that guards a cell against being run as a formula."""
-    rows = cells.str.starts_with("'").arg_true() if use > Use.NONE else ()
+    rows = cells.str.starts_with("'").arg_true()
     return cells.clone().scatter(rows, list(map(unguarded, cells[rows]))) if len(rows) else cells

@@ -2,7 +2,8 @@
 
 Python's csv module reads one row at a time, which lets us skip a broken row and cope with unquoted TSV, bare
 carriage returns and files that were joined with `cat`. In a large file, `csv_blocks` reads the regular
-stretches with polars, and this module reads only what lies between them.
+stretches with polars, and this module reads only what lies between them. `rows.Table` turns the rows into
+posts.
 """
 
 import codecs
@@ -40,11 +41,17 @@ class _Reader:
     """Holds the bytes that are not yet read, and the table that the last header began."""
 
     def __init__(self, member: Member, layout: Layout, options: Options) -> None:
-        self._member, self._options = member, options
+        self._member = member
         self._delimiter, self._header_line = layout.dialect.delimiter, layout.heading.line
-        self._begin(Table(layout.dialect.rows, layout.heading, self._delimiter, options))
+        self._table = Table(layout.dialect.rows, layout.heading, self._delimiter, options)
+        # Whether a space follows each delimiter, whether a bare carriage return ends a row, and whether the
+        # file has shown UTF-8 beyond ASCII, so that an invalid byte condemns one row and not the file.
         self._is_padded = self._returns_end_rows = self._has_shown_utf8 = False
-        self._data, self._at, self._line = b"", 0, 1
+        self._data, self._at, self._line, self._size = b"", 0, 1, 0
+
+    @property
+    def _width(self) -> int:
+        return len(self._table.names)
 
     def read(self, more: tuple[Any, ...]) -> Iterator[Batch]:
         """Read on with more bytes. An unfinished row waits for the next call, unless `more` is empty."""
@@ -57,36 +64,25 @@ class _Reader:
                 break
             self._at, self._line = end, self._line + 1
         start = -1
-        while start < self._at < len(self._data) or start < 0:
+        while start < self._at < len(self._data) or start < 0:  # Go on while there is progress.
             start, table = self._at, self._table
             batch = self._read_with_polars() or self._read_rows(is_last=not more)
             batch.counts["rows_above_header"], table.rows_above = table.rows_above, 0
             yield batch
         self._has_shown_utf8 = self._has_shown_utf8 or not self._data[: self._at].isascii()
 
-    def _begin(self, table: Table) -> None:
-        self._table, self._names, self._width = table, list(table.header.names), len(table.header.names)
-        self._rules: shapes.Shapes | None = None
-        self._size = 0
-
     def _read_with_polars(self) -> Batch | None:
-        is_plain = self._table.has_plain_texts and not (self._is_padded or self._options.one_by_one)
-        if not is_plain or self._size < shapes.SMALLEST_BYTES:
+        """Read the regular rows that come next, if the table is large and there are enough of them."""
+        if self._is_padded or self._size < shapes.SMALLEST_BYTES or not self._table.may_be_read_as_columns:
             return None
-        from tweetlang.reading.formats.csv_blocks import read_block
+        from tweetlang.reading.formats.csv_blocks import read_block  # polars is slow to import.
 
-        self._rules = self._rules or shapes.Shapes(self._table.extractor)
-        if not (
-            found := read_block(memoryview(self._data)[self._at :], self._line, self._table, self._rules)
-        ):
-            return None
-        self._at, self._line = self._at + found[1], self._line + found[2]
-        return found[0]
+        batch, size, lines = read_block(memoryview(self._data)[self._at :], self._line, self._table)
+        self._at, self._line = self._at + size, self._line + lines
+        return batch
 
     def _read_rows(self, is_last: bool) -> Batch:
-        """Read a short stretch row by row. Stop early at another header, or at a row that is not yet
-        complete.
-        """
+        """Read a short stretch row by row. Stop early at another header, or at an unfinished row."""
         table, stop = self._table, min(self._at + _SLOW_BYTES, len(self._data))
         batch = Batch(header=table.header)
         while table is self._table and self._at < stop and self._read_row(batch, is_last):
@@ -112,16 +108,20 @@ class _Reader:
         row, lines, ends, ran_out = self._quoted_row()
         if ran_out and not is_last and len(self._data) - self._at <= MAX_RECORD_BYTES:
             return False
-        if row is None or not self._fits(row) or self._are_rows_of_their_own(lines):
+        # In a TSV without quoting, several whole rows may have run together between two quotation marks.
+        may_be_several = self._delimiter == "\t" and self._width > 1 and len(lines) > 1
+        ran_together = may_be_several and all(line.count("\t") + 1 == self._width for line in lines)
+        if row is None or not self._fits(row) or ran_together:
+            # Split the line as if its program quoted nothing, so that a post may start with a quotation mark.
             is_cut_off = ran_out and len(lines) == 1
-            literal = self._literal_row(lines[0])
+            literal = lines[0].rstrip("\r\n").split(self._delimiter, -1 if self._width > 1 else 0)
             if self._fits(literal) and not (is_cut_off and self._delimiter != "\t"):
                 row, lines = literal, lines[:1]
             elif row is None:
                 lines = lines[:1]
         if row and (successor := self._table.successor(row)):
             batch.counts["notices"] += 1
-            self._begin(successor)
+            self._table, self._size = successor, 0
         elif fault := self._fault(row, "".join(lines)):
             batch.unreadable.append((self._line, fault))
         elif row:
@@ -154,21 +154,10 @@ class _Reader:
         except csv.Error:
             return None, lines, ends, reader.line_num > len(lines)
 
-    def _literal_row(self, line: str) -> list[str]:
-        """Split a line as if its program quoted nothing, so that a post may begin with a quotation mark."""
-        return line.rstrip("\r\n").split(self._delimiter, -1 if self._width > 1 else 0)
-
-    def _are_rows_of_their_own(self, lines: list[str]) -> bool:
-        """Tell whether posts of an unquoted TSV ran together between two quotation marks."""
-        if len(lines) == 1 or self._delimiter != "\t" or self._width == 1:
-            return False
-        return all(line.count("\t") + 1 == self._width for line in lines)
-
     def _fits(self, row: list[str]) -> bool:
         """Tell whether a row matches the header, apart from empty cells and unnamed columns at its end."""
-        if len(row) == self._width or not "".join(row).strip():
-            return True
-        return not "".join(row[self._width :] + self._names[len(row) :]).strip()
+        unmatched = [*row[self._width :], *self._table.names[len(row) :]]
+        return not ("".join(unmatched).strip() and "".join(row).strip())
 
     def _fault(self, row: list[str] | None, text: str) -> str | None:
         """Return why a row cannot be read, if it cannot. A file in another encoding is an error."""
@@ -178,14 +167,10 @@ class _Reader:
             return "a row that is cut off"
         if not text.isascii() and UNDECODED.search(text):
             lines = () if self._has_shown_utf8 else self._data.splitlines()
-            self._has_shown_utf8 |= any(map(_is_utf8_beyond_ascii, lines))
+            self._has_shown_utf8 |= any(not (x.isascii() or UNDECODED.search(as_text(x))) for x in lines)
             if not self._has_shown_utf8:
                 raise TweetlangError(f"{self._member.shown}, line {self._line}: {NOT_UTF8}.")
             return NOT_UTF8
         if row is None:
             return "a quotation mark out of place"
         return None if self._fits(row) else f"{counted(len(row), 'cell')} under a header of {self._width}"
-
-
-def _is_utf8_beyond_ascii(line: bytes) -> bool:
-    return not line.isascii() and not UNDECODED.search(as_text(line))

@@ -1,4 +1,8 @@
-"""Work out which delimiter a table uses, by trying each one on its first lines and looking for a header."""
+"""Work out which delimiter a CSV file uses, by trying each one and looking for a header.
+
+Only the file's first lines are examined. `tweetlang.reading.formats.headers` judges the candidates for the
+header: its `Heading` says on which line a header stands, and scores how convincing it is.
+"""
 
 import csv
 import re
@@ -6,12 +10,12 @@ from collections import Counter
 from typing import NamedTuple
 
 from tweetlang.reading.formats import headers
-from tweetlang.reading.formats.headers import Heading, Names, names_in
+from tweetlang.reading.formats.headers import Heading, Names, find_heading, names_in
 from tweetlang.reading.limits import MAX_RECORD_BYTES
 from tweetlang.reading.records import NOT_UTF8, Fields, NotPosts
 from tweetlang.reading.sources.containers import Member
 
-UNDECODED = re.compile("[\udc80-\udcff]")
+UNDECODED = re.compile("[\udc80-\udcff]")  # What `as_text` makes of bytes that are not UTF-8.
 _DELIMITERS = ",\t;|"
 
 
@@ -20,8 +24,9 @@ class Dialect(NamedTuple):
 
     delimiter: str
     rows: list[list[str]]
-    """One for each line. A row of several lines stands at its last, with empty ones before it."""
+    """The cells of each line. A row that spans several lines stands at the last, and the others are empty."""
     names: list[Names]
+    """The same cells, without the spaces around them."""
     is_padded: bool
     """Whether a space follows each delimiter."""
 
@@ -31,10 +36,6 @@ class Layout(NamedTuple):
 
     dialect: Dialect
     heading: Heading
-
-    @property
-    def row(self) -> list[str]:
-        return self.dialect.rows[max(self.heading.line - 1, 0)]
 
 
 def dialects_of(head: bytes, member: Member) -> list[Dialect]:
@@ -50,9 +51,7 @@ def find_layout(dialects: list[Dialect], fields: Fields) -> Layout | None:
     """Return the delimiter and line that give the most convincing header, if any has a text column."""
     is_numbered = (fields.text or "").isdecimal()  # then any delimiter finds the column
     candidates = _likeliest_first(dialects)[:1] if is_numbered else dialects
-    layouts = [
-        Layout(each, heading) for each in candidates if (heading := headers.find_heading(each.names, fields))
-    ]
+    layouts = [Layout(each, found) for each in candidates if (found := find_heading(each.names, fields))]
     return max(layouts, key=lambda layout: layout.heading.score, default=None)
 
 
@@ -65,6 +64,7 @@ def missing_header(dialects: list[Dialect], fields: Fields) -> NotPosts:
 
 
 def is_a_table(dialects: list[Dialect]) -> bool:
+    """Tell whether some delimiter divides the lines into the rows of a table."""
     return any(headers.looks_tabular(dialect.names) and not dialect.is_padded for dialect in dialects)
 
 
@@ -80,6 +80,7 @@ def _likeliest_first(dialects: list[Dialect]) -> list[Dialect]:
 
 
 def _dialect(lines: list[str], delimiter: str) -> Dialect:
+    """Parse the lines as CSV with this delimiter. A line that is not valid CSV is simply split."""
     rows: list[list[str]] = []
     while len(rows) < len(lines):
         reader = csv.reader(lines[len(rows) :], delimiter=delimiter, skipinitialspace=True, strict=True)

@@ -2,7 +2,11 @@
 
 Spreadsheets often have a title or notes above the header, and some tables have no header at all. A row is a
 candidate if it names a text column. It is then judged against the rows around it, so that no post is mistaken
-for a header and lost. `rows` always means the table's first rows, with each cell stripped.
+for a header and lost.
+
+`rows` always means the table's first rows, with each cell stripped. The *parts* of a post are its text, id,
+author and language labels. `usual_columns` finds the columns that have a usual name for a part, and `Fields`
+holds the names that the user gave instead.
 """
 
 import re
@@ -23,9 +27,9 @@ TOP_ROWS = 2 * HEADER_SEARCH_ROWS
 Names = tuple[str, ...]
 
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/ -]*(?:[eE]\+\d+)?")
-_LONGEST_CODE, _LONGEST_NAME = 3, 24
+_LONGEST_CODE, LONGEST_NAME = 3, 24
 _CODEBOOK_COLUMNS = 3
-"""A codebook has the names of the fields in one of its first columns."""
+"""A codebook (a sheet that explains a data set) lists the field names in one of this many first columns."""
 
 
 class Heading(NamedTuple):
@@ -51,10 +55,11 @@ def find_heading(rows: Sequence[Names], fields: Fields) -> Heading | None:
     headings = []
     for line, names in enumerate(rows[:HEADER_SEARCH_ROWS], 1):
         by_name = _by_name(names, fields)
-        if parts := _parts(names, by_name):
-            is_a_post = parts == 1 and not fields.text and _has_number(names) and _fits(names, rows[line:])
-            headings += [] if is_a_post else [Heading((parts, _filled(names)), line, by_name)]
-            if not is_a_post and _heads_rows(names, rows[line:]):
+        parts = _parts(names, by_name)
+        is_a_post = parts == 1 and not fields.text and _has_number(names) and _fits(names, rows[line:])
+        if parts and not is_a_post:
+            headings.append(Heading((parts, _filled(names)), line, by_name))
+            if _heads_rows(names, rows[line:]):
                 break
     return max(headings, key=lambda heading: heading.score, default=None)
 
@@ -64,17 +69,15 @@ def check_heading(heading: Heading, rows: Sequence[Names]) -> None:
     if not heading.line:
         return
     names, below = rows[heading.line - 1], [row for row in rows[heading.line :] if any(row)]
-    if heading.score[0] == 1 and len(names) > 1 and any(map(_lists_fields, _columns(rows))):
+    columns = (tuple(row[n] for row in rows if n < len(row) and row[n]) for n in range(_CODEBOOK_COLUMNS))
+    if heading.score[0] == 1 and len(names) > 1 and any(map(_lists_fields, columns)):
         raise NotPosts("it describes columns, as a codebook does")
     adjoining = list(takewhile(any, reversed(rows[: heading.line - 1])))
-    if posts := [
-        heading.line - n for n, row in enumerate(adjoining, 1) if _pattern(row) in map(_pattern, below)
-    ]:
+    patterns = list(map(_pattern, below))
+    if posts := [heading.line - n for n, row in enumerate(adjoining, 1) if _pattern(row) in patterns]:
         lines = f"line {posts[0]} looks" if len(posts) == 1 else f"lines {posts[-1]} to {posts[0]} look"
-        raise NotPosts(
-            f"{lines} like posts, but the header ({listed(names)}) is on line {heading.line} "
-            "(put a header on line 1, or a blank line below a title)"
-        )
+        problem = f"{lines} like posts, but the header ({listed(names)}) is on line {heading.line}"
+        raise NotPosts(f"{problem} (put a header on line 1, or a blank line below a title)")
     if not heading.fields.text and may_be_a_number(text := usual_columns(names).text[-1]):
         _check_for_words(text, names, below)
 
@@ -96,10 +99,13 @@ def no_text_column(rows: Sequence[Names], fields: Fields) -> NotPosts:
 
 
 def second_heading(names: Names, first: Names, text_column: int, fields: Fields) -> Heading | None:
-    """Return a heading if this row is the header of another table, which was joined on below the `first`."""
+    """Return a heading if this row is the header of another table, which was joined on with `cat`.
+
+    `first` is the header of the table above, and `text_column` the index of its text.
+    """
     is_misfit = len(names) != len(first) or len(set(names) & set(first) - {""}) > 1
     cell = "" if is_misfit else names[text_column]
-    if not (is_misfit or (len(cell) < _LONGEST_NAME and any(usual_columns((cell,))))) or _has_number(names):
+    if not (is_misfit or (len(cell) < LONGEST_NAME and any(usual_columns((cell,))))) or _has_number(names):
         return None
     heading = find_heading([names], fields)
     repeats_the_text = is_misfit and first[text_column] in names
@@ -109,14 +115,12 @@ def second_heading(names: Names, first: Names, text_column: int, fields: Fields)
 def _heads_rows(names: Names, below: Sequence[Names]) -> bool:
     """Tell whether data rows follow, so that this row is a header and not a title above a better one."""
     following = below[: 1 if _filled(names) > 1 else 3]
-    is_like_a_row = [
-        len(row) == len(names) and 2 * _filled(row) > _filled(names) and not usual_columns(row).text
-        for row in following
-    ]
-    return bool(following) and all(is_like_a_row)
+    are_full = all(len(row) == len(names) and 2 * _filled(row) > _filled(names) for row in following)
+    return bool(following) and are_full and not any(usual_columns(row).text for row in following)
 
 
 def _hint(column: int | None, names: Names) -> str:
+    """Return the advice to name this column as the text, by its name or else by its number."""
     return text_hint(None if column is None else "".join(names[column : column + 1]) or str(column + 1))
 
 
@@ -127,10 +131,10 @@ def looks_tabular(rows: Sequence[Names]) -> bool:
         return False
     if any(usual_columns(first)[1:]) and (below or sum(map(bool, usual_columns(first))) > 1):
         return True
+    # Otherwise some column must hold mostly numbers, or mostly short codes.
     columns = zip(*(_kinds(row) for row in below if len(row) == len(first)), strict=True)
-    return len(below) > 1 and any(
-        4 * column.count(kind) >= 3 * len(below) for column in columns for kind in ("number", "code")
-    )
+    most = max((column.count(kind) for column in columns for kind in ("number", "code")), default=0)
+    return len(below) > 1 and 4 * most >= 3 * len(below)
 
 
 def _numbered(rows: Sequence[Names], fields: Fields) -> Heading | None:
@@ -148,15 +152,13 @@ def _numbered(rows: Sequence[Names], fields: Fields) -> Heading | None:
 
 def _by_name(names: Names, fields: Fields) -> Fields:
     """Replace the column numbers in `fields` by the header's names for them."""
-    numbered: dict[str, Any] = {
-        role: names[int(path) - 1]
-        for role, path in fields.named().items()
-        if path.isdecimal() and path not in names and 0 < int(path) <= len(names) and names[int(path) - 1]
-    }
-    return replace(fields, **numbered)
+    name_of = {str(number): name for number, name in enumerate(names, 1) if name and str(number) not in names}
+    named: dict[str, Any] = {part: name_of.get(path, path) for part, path in fields.named().items()}
+    return replace(fields, **named)
 
 
 def _is_numbered_by_pandas(names: Names) -> bool:
+    """Tell whether this is the header `0,1,2` that pandas writes for columns without names."""
     filled = list(filter(None, names))
     return len(filled) > 1 and filled == list(map(str, range(len(filled))))
 
@@ -164,10 +166,10 @@ def _is_numbered_by_pandas(names: Names) -> bool:
 def _parts(names: Names, fields: Fields) -> int:
     """Count the parts of a post, such as text and id, that a row names. It is 0 without a text."""
     usual = usual_columns(names)
-    named = {role for role, path in fields.named().items() if matching_name(names, path)}
+    named = {part for part, path in fields.named().items() if matching_name(names, path)}
     if not ("text" in named if fields.text else usual.text):
         return 0
-    return len(named | {role for role in usual._fields if getattr(usual, role)})
+    return len(named | {part for part in usual._fields if getattr(usual, part)})
 
 
 def _check_for_words(text: str, names: Names, below: Sequence[Names]) -> None:
@@ -183,13 +185,9 @@ def _check_for_words(text: str, names: Names, below: Sequence[Names]) -> None:
 def _lists_fields(column: Names) -> bool:
     """Tell whether a column lists field names, as a codebook's does."""
     usual, one_word = usual_columns(column), sum(" " not in cell for cell in column)
-    return bool(usual.text and any(usual[1:]) and len(set(column)) == len(column) <= one_word + 2) and (
-        sum(map(bool, usual)) > 2 or 2 * one_word > len(column)
-    )
-
-
-def _columns(rows: Sequence[Names]) -> list[Names]:
-    return [tuple(row[n] for row in rows if n < len(row) and row[n]) for n in range(_CODEBOOK_COLUMNS)]
+    are_names = len(set(column)) == len(column) <= one_word + 2
+    parts = sum(map(bool, usual))
+    return bool(usual.text) and are_names and (parts > 2 or (parts == 2 and 2 * one_word > len(column)))
 
 
 def _first_full_row(rows: Sequence[Names]) -> tuple[int, Names]:
@@ -225,7 +223,5 @@ def _pattern(row: Names) -> list[str]:
 
 def _kinds(row: Names) -> list[str]:
     """Classify each cell as a number, a text, a short code, or empty."""
-    return [
-        "number" if _NUMBER.fullmatch(cell) else "text" if len(cell) > _LONGEST_CODE else cell and "code"
-        for cell in row
-    ]
+    kinds = ("text" if len(cell) > _LONGEST_CODE else cell and "code" for cell in row)
+    return ["number" if _NUMBER.fullmatch(cell) else kind for cell, kind in zip(row, kinds, strict=True)]

@@ -1,239 +1,183 @@
 """Read JSON that is not one record a line: arrays, API replies, archive scripts and pretty-printed objects.
 
-The text is cut into records as it streams by, so a document may be of any size, or be cut off. After a broken
-record we resynchronise at the start of the next one. An *envelope* is an object that wraps a list of posts,
-such as an API reply.
+A *record* is one top-level object, or one object in a top-level array. The text is cut into records as it
+streams by, so a document may be of any size, or be cut off. After a broken record we resynchronise at the
+start of the next one. An *envelope* is an object that wraps a list of posts, such as an API reply. It
+normally counts as one record, but if it is too large or broken, the posts in its list are read one by one.
 """
 
 import json
 import re
 from collections.abc import Iterator
-from itertools import islice
 
 from tweetlang.reading import limits
 from tweetlang.reading.batch import Batch
 from tweetlang.reading.platforms.descriptions import ENVELOPES
 from tweetlang.reading.platforms.extractor import RELAY_FRAMES, Extractor
-from tweetlang.reading.platforms.lenient_json import LENIENT_JSON, structure_fault
+from tweetlang.reading.platforms.lenient_json import LENIENT_JSON, limit_exceeded
 from tweetlang.reading.records import NotPosts, Options
 from tweetlang.reading.sources.containers import CHUNK_BYTES, Member
 
-SCRIPT_PREFIX = r"\s*(?:var\s+)?([A-Za-z_][\w.]*)\s*=\s*(?=\[\s*(?:[{\]]|$))"
-LIST_OF_POSTS = rf'"(?:{"|".join(sorted(ENVELOPES))})"\s*:\s*\[(?=\s*\{{)'
-RELAY_FRAME = rf'\[\s*"(?:{"|".join(RELAY_FRAMES)})"'
+SCRIPT_PREFIX = re.compile(r"\s*(?:var\s+)?([A-Za-z_][\w.]*)\s*=\s*(?=\[\s*(?:[{\]]|$))")  # tweets = [
+LIST_OF_POSTS = re.compile(rf'"(?:{"|".join(sorted(ENVELOPES))})"\s*:\s*\[(?=\s*\{{)')  # "data": [
+RELAY_FRAME = rf'\[\s*"(?:{"|".join(RELAY_FRAMES)})"'  # ["EVENT", which starts a message of a Nostr relay
 
-_SCRIPT_PREFIX = re.compile(SCRIPT_PREFIX)
-_LIST_OF_POSTS = re.compile(LIST_OF_POSTS)
 _NEXT_TOKEN = re.compile(rf"{RELAY_FRAME}|[^ \t\r\n,;\[\xef\xbb\xbf]")
 _TOO_MANY_BRACKETS = re.compile(rf"(?:[\s,]*+\[){{{limits.MAX_DEPTH}}}")
-_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
-_LONGEST_PARTIAL_TOKEN = 12
-_BATCH_RECORDS = 2**14
-_OPENING = re.compile(
-    r'\{ *("[^"\\]{1,60}") *:(?: *(?:"[^"\\]{0,200}"|[\w.-]{1,40}) *, *("[^"\\]{1,60}") *:)?'
-)
-_SCALAR = r' *(?:"(?:[^"\\]|\\.)*+"|[\w.-]+) *, *'
-_NEIGHBOURS = re.compile(r"\} *, *\{")
-_LONGEST_OPENING = 2**12
+_STRING = r'"(?:[^"\\]|\\.)*+"'
+_KEY, _SCALAR = r'("[^"\\]{1,60}") *:', rf" *(?:{_STRING}|[\w.-]+) *, *"
+_FIRST_KEYS = re.compile(rf"\{{ *{_KEY}(?:{_SCALAR}{_KEY})?")
+_BETWEEN_OBJECTS = re.compile(r"\} *, *\{")
+_LONGEST_PARTIAL_TOKEN = 12  # A syntax error this near the end of the text may only mean that more is due.
+_LONGEST_OPENING = 2**12  # The most characters of a record's start that are used to recognise the next one.
+_BATCH_POSTS = 2**14
 
 
 def read_json_document(member: Member, options: Options) -> Iterator[Batch]:
-    """Yield the batches of a document. Posts that share a line are numbered as its parts."""
-    splitter, extractor = _Splitter(), Extractor(options)
-    last_line, parts = 0, 0
-    for records in _records(member, splitter):
-        batch = Batch()
-        for line, record in records:
-            if isinstance(record, str):
-                batch.unreadable.append((line, record))
-            else:
-                extractor.add_encoded(batch, line, record, is_whole_line=False)
-        for post in batch.posts:
-            parts, last_line = parts + 1 if post["line"] == last_line else 1, post["line"]
-            post["part"] = parts if parts > 1 else post.get("part")
-        yield batch
-
-
-def _records(member: Member, splitter: "_Splitter") -> Iterator[list[tuple[int, bytes | str]]]:
-    """Yield lists of records, each as its line and its bytes, or as its line and the reason why it is
-    unreadable.
-    """
-    for text, is_last in _pieces(member, splitter):
-        records = splitter.split(text, is_last)
-        while some := list(islice(records, _BATCH_RECORDS)):
-            yield some
-
-
-def _pieces(member: Member, splitter: "_Splitter") -> Iterator[tuple[str, bool]]:
-    """Yield the text in pieces, and whether each is the last.
-
-    Bytes are decoded as Latin-1, which gives one character for each byte. A long unfinished record is tried
-    again only once its size has doubled, which keeps the total work linear.
-    """
-    gathered = bytearray()
-    for chunk in member.chunks:
-        if splitter.skipped > limits.MAX_SKIPPED_BYTES:
-            member.note_damage(f"has a record far {limits.TOO_LONG}")
-            break
-        gathered += chunk
-        if splitter.waiting < CHUNK_BYTES or len(gathered) >= min(
-            splitter.waiting, limits.MAX_RECORD_BYTES // 2
-        ):
-            yield gathered.decode("latin-1"), False
-            gathered.clear()
-    yield gathered.decode("latin-1"), True
-
-
-def _pattern_of(opening: re.Match[str]) -> str:
-    """Return a regular expression for the start of an object with the same first one or two keys."""
-    first, second = opening.groups()
-    return rf"\{{ *{re.escape(first)} *:" + (rf"{_SCALAR}{re.escape(second)} *:" if second else "")
+    """Yield the posts of a document in batches. Posts that share a line are numbered as its parts."""
+    extractor, batch, last_line, parts = Extractor(options), Batch(), 0, 0
+    for line, record in _Splitter(member).records():
+        if isinstance(record, bytes):
+            extractor.add_encoded(batch, line, record, is_whole_line=False)
+        elif record:
+            batch.unreadable.append((line, record))
+        if record is None or len(batch.posts) + len(batch.unreadable) >= _BATCH_POSTS:
+            for post in batch.posts:
+                parts, last_line = parts + 1 if post["line"] == last_line else 1, post["line"]
+                post["part"] = parts if parts > 1 else post.get("part")
+            yield batch
+            batch = Batch()
 
 
 class _Splitter:
-    """Cuts streaming JSON text into top-level records, and finds the next record after a broken one."""
+    """Cuts streaming JSON into records. The bytes are held as Latin-1 text, with one character for each."""
 
-    def __init__(self) -> None:
-        self.skipped = 0
-        self._text = ""
-        self._position = 0
-        self._line = 1
-        self._indent = ""
-        self._restart: re.Pattern[str] | None = None
-        """After a broken record, what the start of the next one looks like."""
-        self._fault: tuple[int, str] | None = None
-        """The line and reason of a broken record, until it is known how much was lost with it."""
-        self._lost, self._lost_several = 0, False
-        self._last_opening = ""
-        self._in_envelope = False
-        self._in_envelope_tail = False
+    def __init__(self, member: Member) -> None:
+        self._member, self._has_ended = member, False
+        self._text, self._at, self._line, self._indent = "", 0, 1, ""
+        self._previous = ""
+        """The start of the last whole record."""
         self._envelope_line = 0
+        """While we are inside an envelope's list, the line on which that began. Otherwise 0."""
+        self._is_envelope_tail = False
+        """Whether the next object is only the rest of an envelope, after its list."""
 
-    @property
-    def waiting(self) -> int:
-        """The number of characters that belong to a record which is not yet complete."""
-        return len(self._text) - self._position
+    def records(self) -> Iterator[tuple[int, bytes | str | None]]:
+        """Yield each record's line with its bytes, or with the reason why it cannot be read.
 
-    def split(self, more: str, is_last: bool) -> Iterator[tuple[int, bytes | str]]:
-        """Take more text, and yield each complete record with its line, or why it cannot be read."""
-        self._text, self._position = self._text[self._position :] + more, 0
+        None in place of a record means that we are about to wait for more input, or have finished.
+        """
         while True:
-            has_record = self._find_record()
-            if self._fault and (has_record or is_last):
-                yield self._loss(*self._fault)
-            if not has_record:
+            while self._find_record() and (record := self._take_record()):
+                yield record
+            yield self._line, None
+            if self._has_ended:
                 return
-            line, start = self._line, self._position
-            try:
-                end = LENIENT_JSON.raw_decode(self._text, start)[1]
-            except (ValueError, RecursionError) as error:
-                reason = self._diagnose(error, is_last)
-                if reason is None:
-                    return
-                if not self._enter_envelope():
-                    self._fault = line, reason
-                    self._skip_record()
-                continue
-            record = self._text[start:end].encode("latin-1")
-            if (
-                len(record) > limits.MAX_RECORD_BYTES
-                or (len(record) > CHUNK_BYTES and structure_fault(record))
-            ) and self._enter_envelope():
-                continue
-            if not self._in_envelope_tail:
-                yield line, record
-                self._last_opening = self._text[start : min(end, start + _LONGEST_OPENING)]
-            self._in_envelope_tail = False
-            self._advance(end)
+            self._read_more()
+
+    def _take_record(self) -> tuple[int, bytes | str] | None:
+        """Move past the record that starts here and return it, or return None if it is not yet complete.
+
+        The result holds an empty string if we only entered an envelope, or left one.
+        """
+        line, start = self._line, self._at
+        try:
+            end = LENIENT_JSON.raw_decode(self._text, start)[1]
+        except (ValueError, RecursionError) as error:
+            if not (reason := self._diagnose(error)):
+                return None
+            return line, "" if self._enter_envelope() else self._skip_record(reason)
+        record, is_tail = self._text[start:end].encode("latin-1"), self._is_envelope_tail
+        if len(record) > CHUNK_BYTES and limit_exceeded(record) and self._enter_envelope():
+            return line, ""
+        self._previous, self._is_envelope_tail = self._text[start : min(end, start + _LONGEST_OPENING)], False
+        self._advance(end)
+        return line, "" if is_tail else record
+
+    def _read_more(self) -> None:
+        """Append more input. A long unfinished record is tried again only once it has doubled in size.
+
+        That keeps the total work linear.
+        """
+        self._text, self._at, more = self._text[self._at :], 0, bytearray()
+        wanted = 1 if len(self._text) < CHUNK_BYTES else min(len(self._text), limits.MAX_RECORD_BYTES // 2)
+        while len(more) < wanted and (chunk := next(self._member.chunks, None)) is not None:
+            more += chunk
+        self._text, self._has_ended = self._text + more.decode("latin-1"), len(more) < wanted
 
     def _find_record(self) -> bool:
         """Skip separators and the brackets of arrays, and say whether a record starts here."""
-        if self._restart and not self._find_restart(self._restart):
-            return False
-        while True:
-            if _TOO_MANY_BRACKETS.match(self._text, self._position):
-                raise NotPosts(f"line {self._line} is {limits.TOO_DEEP}")
-            if not (token := _NEXT_TOKEN.search(self._text, self._position)):
-                break
-            self._advance(token.start())
-            if prefix := _SCRIPT_PREFIX.match(self._text, self._position):
+        while not _TOO_MANY_BRACKETS.match(self._text, self._at):
+            token = _NEXT_TOKEN.search(self._text, self._at)
+            self._advance(token.start() if token else len(self._text))
+            if prefix := SCRIPT_PREFIX.match(self._text, self._at):
                 self._advance(prefix.end())
-            elif token[0] != "]":
-                return True
-            elif self._in_envelope:
+            elif not token or token[0] != "]":
+                return bool(token)
+            elif self._envelope_line:
                 # The rest of the envelope is made into an object of its own, which is parsed and dropped.
-                self._text, self._position = '{"":0' + self._text[token.end() :], 0
-                self._in_envelope, self._in_envelope_tail = False, True
+                self._text, self._at = '{"":0' + self._text[token.end() :], 0
+                self._envelope_line, self._is_envelope_tail = 0, True
             else:
                 self._advance(token.end())
-        self._advance(len(self._text))
-        return False
+        raise NotPosts(f"line {self._line} is {limits.TOO_DEEP}")
 
-    def _diagnose(self, error: Exception, is_last: bool) -> str | None:
+    def _diagnose(self, error: Exception) -> str | None:
         """Return why the record failed to parse, or None if the rest of it may yet arrive."""
         if not isinstance(error, json.JSONDecodeError):
             return limits.TOO_DEEP if isinstance(error, RecursionError) else "not valid JSON"
         if not error.msg.startswith("Unterminated") and len(self._text) - error.pos > _LONGEST_PARTIAL_TOKEN:
             return "not valid JSON"
-        if self.waiting > limits.MAX_RECORD_BYTES:
-            return limits.TOO_LONG
-        if self.waiting > CHUNK_BYTES and (
-            fault := structure_fault(self._text[self._position :].encode("latin-1"))
-        ):
-            return fault
-        return "JSON that is cut off" if is_last else None
+        is_large = len(self._text) - self._at > CHUNK_BYTES
+        fault = is_large and limit_exceeded(self._text[self._at :].encode("latin-1"))
+        return fault or ("JSON that is cut off" if self._has_ended else None)
 
     def _enter_envelope(self) -> bool:
-        """Move into the list of posts of an envelope that is too large or too broken to read whole."""
-        if self._in_envelope or self._in_envelope_tail or self._text[self._position] != "{":
+        """Move into the list of posts of the record that starts here, and say whether it has such a list."""
+        may_enter = self._text[self._at] == "{" and not (self._envelope_line or self._is_envelope_tail)
+        if not (may_enter and (posts := LIST_OF_POSTS.search(self._text, self._at, self._at + CHUNK_BYTES))):
             return False
-        posts = _LIST_OF_POSTS.search(self._text, self._position, self._position + CHUNK_BYTES)
-        if posts is None:
-            return False
-        before = _STRING.sub("", self._text[self._position : posts.start()])
-        if before.count("{") - before.count("}") != 1 or before.count("[") != before.count("]"):
-            return False
-        self._advance(posts.end())
-        self._in_envelope, self._envelope_line = True, self._line
-        return True
+        before = re.sub(_STRING, "", self._text[self._at : posts.start()])
+        if before.count("{") - before.count("}") == 1 and before.count("[") == before.count("]"):
+            self._advance(posts.end())
+            self._envelope_line = self._line
+        return bool(self._envelope_line)
 
-    def _skip_record(self) -> None:
-        """Prepare to resume at the next object that is indented like this one, starts a line, or has its
-        first keys.
+    def _skip_record(self, reason: str) -> str:
+        """Move past a broken record. Return the reason, with a note if other records may have been lost too.
+
+        Reading resumes at the next object that is indented like this one, starts a line, or has the same
+        first keys as this record or the previous one.
         """
-        openings = {_OPENING.match(self._text, self._position), _OPENING.match(self._last_opening)}
-        alike = "".join(rf"|[,}}] *(?={_pattern_of(opening)})" for opening in openings if opening)
-        self._restart = re.compile(rf"\n(?:{self._indent}(?:[}}\]], ?)?(?=\{{)|(?=[{{\[])){alike}")
-        self._lost, self._lost_several = 0, False
-        self._in_envelope_tail = False
-
-    def _find_restart(self, restart: re.Pattern[str]) -> bool:
-        """Skip towards the next record after a broken one, and say whether it was reached."""
-        found, start = restart.search(self._text, self._position), self._position
-        self._advance(found.end() if found else max(start, len(self._text) - _LONGEST_OPENING))
-        end = found.start() if found else len(self._text)
-        self._lost_several = self._lost_several or bool(_NEIGHBOURS.search(self._text, start, end))
-        self._lost += self._position - start
-        self.skipped = 0 if found else self._lost
-        if found:
-            self._restart = None
-            if found[0].startswith("\n") and self._fault and self._fault[0] == self._envelope_line:
-                self._in_envelope = False
-        return found is not None
-
-    def _loss(self, line: int, reason: str) -> tuple[int, str]:
-        """Report the broken record, and the bytes skipped with it if they may have held others."""
-        self._fault = None
-        if not self._lost_several or reason in (limits.TOO_LONG, limits.TOO_MANY):
-            return line, reason
-        lost = self._lost + (self.waiting if self._restart else 0)
-        return line, f"{reason}; {lost:,} bytes were skipped, which may hold more records"
+        restart = rf"\n(?:{self._indent}(?:[}}\]], ?)?(?=\{{)|(?=[{{\[]))"
+        for keys in _FIRST_KEYS.match(self._text, self._at), _FIRST_KEYS.match(self._previous):
+            if keys:
+                pattern = _SCALAR.join(f"{re.escape(key)} *:" for key in keys.groups() if key)
+                restart += rf"|[,}}] *(?=\{{ *{pattern})"
+        line, lost, has_lost_others, self._is_envelope_tail = self._line, 0, False, False
+        while True:
+            start, found = self._at, re.compile(restart).search(self._text, self._at)
+            end = found.start() if found else len(self._text)
+            has_lost_others |= bool(_BETWEEN_OBJECTS.search(self._text, start, end))
+            held_back = 0 if self._has_ended else _LONGEST_OPENING  # A match may span two chunks.
+            self._advance(found.end() if found else max(start, end - held_back))
+            lost += self._at - start
+            if found or self._has_ended:
+                break
+            if lost > limits.MAX_SKIPPED_BYTES:
+                self._member.note_damage(f"has a record far {limits.TOO_LONG}")
+                self._member.chunks = iter(())
+            self._read_more()
+        if found and found[0].startswith("\n") and line == self._envelope_line:
+            self._envelope_line = 0  # The whole envelope stood on the broken line.
+        if has_lost_others and reason not in (limits.TOO_LONG, limits.TOO_MANY):
+            return f"{reason}; {lost:,} bytes were skipped, which may hold more records"
+        return reason
 
     def _advance(self, position: int) -> None:
         """Move to a position, keeping track of the line number and its indentation."""
-        if breaks := self._text.count("\n", self._position, position):
-            self._line += breaks
-            start = self._text.rindex("\n", self._position, position) + 1
+        if breaks := self._text.count("\n", self._at, position):
+            start = self._text.rindex("\n", self._at, position) + 1
             line = self._text[start : min(position, start + 64)]
-            self._indent = line[: len(line) - len(line.lstrip(" \t"))]
-        self._position = position
+            self._line, self._indent = self._line + breaks, line[: len(line) - len(line.lstrip(" \t"))]
+        self._at = position

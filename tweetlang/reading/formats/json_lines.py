@@ -1,138 +1,136 @@
-"""Read JSON lines: one record a line.
+"""Read JSON lines, in which each line holds one record, such as a post or a deletion event.
 
-A large file is decoded into msgspec Structs, which is much faster than building dicts. The Structs are typed
-by the records seen so far and forbid unknown fields, so a line with a new field or type fails to decode. We
-then add that field to the types and try again. No field can therefore escape the privacy rules.
-The decoded records are grouped by shape and read as columns (see `tweetlang.reading.shapes`).
-Twitter v1 lines are the one exception: `twitter_v1` has fixed Structs for them.
+A small file goes line by line to the `Extractor`, which applies the rules for finding posts and leaving out
+private ones. A large file is decoded into msgspec Structs, which is much faster than building dicts. The
+Structs declare the fields that the file has shown so far, and forbid any other. A line with a new field
+therefore fails to decode. We then add that field to the types and try again, so no field can escape the
+privacy rules.
+
+The decoded records are grouped by *shape*: which of their fields are filled, and the values of the few fields
+that decide something, such as `visibility`. The rules run once for each shape and give a *template*, which
+says which field is the text, which is the id, and so on. `tweetlang.reading.shapes` explains this.
 """
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator
 from itertools import repeat
-from operator import attrgetter, itemgetter
 from typing import Annotated, Any
 
-import msgspec
-from msgspec import UNSET, Meta, Struct, defstruct
+from msgspec import UNSET, Meta, Raw, Struct, defstruct, json
 
 from tweetlang.reading import shapes
-from tweetlang.reading.batch import Batch, Columns, pick
-from tweetlang.reading.formats import twitter_v1
+from tweetlang.reading.batch import Batch
 from tweetlang.reading.limits import MAX_RECORD_BYTES
 from tweetlang.reading.platforms.extractor import Extractor
-from tweetlang.reading.platforms.lenient_json import structure_fault
+from tweetlang.reading.platforms.lenient_json import decode
 from tweetlang.reading.platforms.privacy import MAY_BE_PRINTED
-from tweetlang.reading.records import Options
+from tweetlang.reading.records import Options, Unreadable
 from tweetlang.reading.shapes import Path, Shapes, Template, Use
 from tweetlang.reading.sources.containers import Member
 from tweetlang.reading.sources.lines import lines_of
 
-_NOT_PRINTED: Any = Annotated[str, Meta(pattern=r"^(?!\{)")]  # a printed object must go to the privacy rules
-_KEPT = {value: value for value in (*shapes.KEPT_VALUES, UNSET)}
-# Limits on the work for files whose keys never repeat, such as maps from user names to counts.
-_MOST_FIELDS, _DEEPEST, _MOST_LESSONS, _MOST_TEMPLATES = 500, 16, 100, 10_000
+# A string that does not start like an object. One that does must be checked by the privacy rules.
+_NOT_AN_OBJECT: Any = Annotated[str, Meta(pattern=r"^(?!\{)")]
+_NOT_IN_A_STRUCT = re.compile(r'[\\"\0-\x1f]')  # msgspec refuses these characters in the name of a field.
+_NAMESPACE = {"kept": shapes.KEPT_VALUES | {UNSET}, "StructType": type(Struct)}
+_LINES_LEARNED_AT_ONCE = 32
+# These limit the work for files whose keys never repeat, such as maps from user names to counts.
+_MOST_FIELDS, _DEEPEST, _MOST_SHAPES = 500, 16, 10_000
+
+# For each template, a flat list. A record adds its line's number and bytes, and then its value at each of
+# the template's paths. Under None are the records that must be read one by one.
+Groups = defaultdict[Template | None, list[Any]]
 
 
 def read_json_lines(member: Member, options: Options) -> Iterator[Batch]:
-    """Yield a batch for each block of lines as it arrives."""
-    extractor, typed, size, first = Extractor(options), None, 0, 1
-    for lines in lines_of(member):
-        batch, size = Batch(), size if typed else size + sum(map(len, lines))
-        if not (typed or options.one_by_one) and size >= shapes.SMALLEST_BYTES:
-            typed = _TypedReader(Shapes(extractor))
-        for row in typed.read(batch, lines, first) if typed else range(len(lines)):
-            extractor.add_encoded(batch, first + row, lines[row], is_whole_line=True)
-        first += len(lines)
+    """Yield a batch of posts for each block of lines as it arrives."""
+    extractor, reader, size = Extractor(options), None, 0
+    for first, lines in lines_of(member):
+        batch, size = Batch(), size if reader else size + sum(map(len, lines))
+        if not (reader or options.one_by_one) and size >= shapes.SMALLEST_BYTES:
+            reader = _StructReader(options)
+        for number in reader.read(batch, first, lines) if reader else range(first, first + len(lines)):
+            extractor.add_encoded(batch, number, lines[number - first], is_whole_line=True)
         yield batch
 
 
-class _TypedReader:
-    """Reads the lines of one file through Structs."""
+class _StructReader:
+    """Reads blocks of lines, and remembers the types and shapes that it has seen."""
 
-    def __init__(self, rules: Shapes) -> None:
-        self._rules, self._root = rules, _Field((), rules)
-        self._may_be_v1 = not rules.extractor.paths
+    def __init__(self, options: Options) -> None:
+        self._rules = Shapes(options)
+        self._root, self._shape_source = _Field((), self._rules), ""
         self._root.learn({})
-        self._rebuild()
+        self._compile()
 
-    def read(self, batch: Batch, lines: list[bytes], first: int) -> list[int]:
-        """Add to the batch the lines that have a template, and return the numbers of the others."""
-        records, groups, left = self._decode(lines), defaultdict(list), []
-        if self._decoder is twitter_v1.DECODER:
-            return twitter_v1.read_tweets(batch, records, lines, first, self._rules.extractor.options)
-        by_template: dict[int, tuple[Template | None, list[int]]] = {}
-        for row, shape in enumerate(map(self._shape_of, records)):
-            groups[shape].append(row)
-        for shape, rows in groups.items():
-            template = self._templates.get(shape, UNSET)
-            if template is UNSET:
-                template = self._templates[shape] = self._template(records[rows[0]])
-            by_template.setdefault(id(template), (template, []))[1].extend(rows)
-        for template, rows in by_template.values():
+    def read(self, batch: Batch, first: int, lines: list[bytes]) -> list[int]:
+        """Add to the batch the lines that have a template, and return the numbers of the others.
+
+        `first` is the number of the first of these lines in its file.
+        """
+        groups, is_too_long = Groups(list), len(lines[0]) > MAX_RECORD_BYTES  # Only the first line can be.
+        failed = self._group(enumerate(lines[is_too_long:], first + is_too_long), groups)
+        while sum(self._learn(line) for _, line in failed[:_LINES_LEARNED_AT_ONCE]):
+            self._compile()
+            failed = self._group(failed, groups)
+        left = [first] * is_too_long + [number for number, _ in failed]
+        for template, values in groups.items():
+            width = 2 + len(template.paths if template else ())
+            numbers, records, *columns = (values[start::width] for start in range(width))
             if template:
-                rows.sort()
-                column = partial(self._root.column, pick(records, rows))
-                places: Columns = {"line": [first + row for row in rows]}
-                if template.result.posts and self._rules.extractor.options.records:
-                    places["record"] = pick(lines, rows)
-                rows = [rows[at] for at in self._rules.fill(batch, template, column, places)]
-            left += rows
-        if len(self._templates) > _MOST_TEMPLATES:
-            self._templates.clear()
+                rows = self._rules.fill(batch, template, columns, {"line": numbers, "record": records})
+                numbers = [numbers[row] for row in rows]
+            left += numbers
         return sorted(left)
 
-    def _decode(self, lines: list[bytes]) -> list[Any]:
-        """Decode each line, or give None for it. Only a block's first line can be over the size limit."""
-        records: list[Any] = [None] if len(lines[0]) > MAX_RECORD_BYTES else []
-        rest, lessons, decoder = iter(lines[len(records) :]), 0, self._decoder
-        while len(records) < len(lines):
+    def _group(self, lines: Iterable[tuple[int, bytes]], groups: Groups) -> list[tuple[int, bytes]]:
+        """Add numbered lines to their templates' groups, and return those that the types do not fit.
+
+        This is the reader's hot loop. Each record is dropped at once, so the work stays in the CPU's cache.
+        """
+        failed, decode_line, shape_of, known = [], self._decoder.decode, self._shape_of, self._known
+        for number, line in lines:
             try:
-                records.extend(map(self._decoder.decode, rest))
+                record = decode_line(line)
             except (ValueError, RecursionError):
-                lessons, is_v1 = lessons + 1, self._decoder is twitter_v1.DECODER
-                if is_v1 and lessons > _MOST_LESSONS:  # a collector altered many tweets, so learn their types
-                    self._may_be_v1 = False
-                    self._rebuild()
-                    break
-                if lessons <= _MOST_LESSONS and not is_v1:
-                    self._learn(lines[len(records)])
-                records.append(None)
-        # All the records of a block must have the same types, so start again if those have changed.
-        return records if decoder is self._decoder else self._decode(lines)
+                failed.append((number, line))
+                continue
+            template, values_of = known.get(shape_of(record)) or self._add_shape(record)
+            groups[template] += values_of(number, line, record)
+        return failed
 
-    def _learn(self, line: bytes) -> None:
-        """Extend the types by the fields of a line that did not decode."""
-        with suppress(ValueError, RecursionError):
-            if structure_fault(line) or not isinstance(record := msgspec.json.decode(line), dict):
-                return
-            if self._may_be_v1 and record.keys() >= twitter_v1.TELLING_KEYS:
-                self._decoder: Any = twitter_v1.DECODER
-            elif self._root.learn(record):
-                self._rebuild()
+    def _add_shape(self, record: Any) -> tuple[Template | None, Callable[..., tuple[Any, ...]]]:
+        """Remember the template for a record's shape, with a function that takes a record's values for it."""
+        try:
+            template = self._rules.template(json.decode(json.encode(record)))
+        except (ValueError, RecursionError):  # A field that was skipped unchecked is broken.
+            template = None
+        values = ", ".join(map(self._root.value_source, template.paths if template else ()))
+        if len(self._known) > _MOST_SHAPES:
+            self._known.clear()
+        entry = template, eval(f"lambda number, line, record: (number, line, {values})", {})
+        return self._known.setdefault(self._shape_of(record), entry)
 
-    def _rebuild(self) -> None:
+    def _learn(self, line: bytes) -> bool:
+        """Extend the types by the fields of a line that did not decode, and say whether they changed."""
+        try:
+            return any(map(self._root.learn, decode(line)))
+        except Unreadable:
+            return False
+
+    def _compile(self) -> None:
         """Make the decoder, and the function that gives a record's shape, from the tree of types.
 
         The function is compiled from source, as `dataclasses` does, because walking the tree for each record
         is several times slower. The source holds only names that we number, and nothing from the file.
         """
-        self._decoder = msgspec.json.Decoder(self._root.type())
-        source = f"lambda record: {self._root.shape_source('record')}"
-        self._shape_of = eval(source, {"kept": _KEPT.get, "StructType": type(Struct)})
-        self._templates: dict[Any, Template | None] = {}
-
-    def _template(self, record: Any) -> Template | None:
-        """Return the template for the shape of a decoded record, or None if it must be read by itself."""
-        try:
-            example = msgspec.json.decode(msgspec.json.encode(record))
-        except (ValueError, RecursionError):  # a field that was skipped unchecked is broken
-            return None
-        return self._rules.template(example) if isinstance(example, dict) else None
+        self._decoder = json.Decoder(self._root.type())
+        if (source := self._root.shape_source("record")) != self._shape_source:
+            self._shape_source, self._shape_of = source, eval(f"lambda record: {source}", _NAMESPACE)
+            self._known: dict[object, Any] = {}
 
 
 class _Field:
@@ -144,9 +142,9 @@ class _Field:
         self.container: type | None = None
         """`dict` or `list`, once the field has held one."""
         self.children: dict[str | int, _Field] = {}
-        """The fields of an object, or under 0 the items of a list."""
+        """The fields of an object, or under the key 0 the items of a list."""
         self.matters = self.use > Use.NONE
-        """Whether the rules look at it or at anything inside it."""
+        """Whether the rules look at this field or at anything inside it."""
         self._type: Any = None
 
     def learn(self, value: Any) -> bool:
@@ -157,19 +155,22 @@ class _Field:
         items = value.items() if isinstance(value, dict) else zip(repeat(0), value)
         for key, item in items if isinstance(value, self.container) else ():
             if key not in self.children:
-                if key in shapes.WHOLE_RECORD_KEYS or len(self.children) >= _MOST_FIELDS:
-                    continue
+                is_full = len(self.children) >= _MOST_FIELDS
+                if is_full or key in shapes.WHOLE_RECORD_KEYS or _NOT_IN_A_STRUCT.search(str(key)):
+                    continue  # Records with this key will not decode, and are read one by one.
                 self.children[key] = _Field((*self.path, key), self._rules, f"f{len(self.children)}")
                 is_changed = True
-            is_changed |= self.children[key].learn(item)
-            self.matters |= self.children[key].matters
+            # msgspec finds a field fastest if the Struct has the data's order, so follow the latest record.
+            child = self.children[key] = self.children.pop(key)
+            is_changed |= child.learn(item)
+            self.matters |= child.matters
         self._type = None if is_changed else self._type
         return is_changed
 
     def type(self) -> Any:
         """Return the field's msgspec type. A Struct's attributes are numbered, since keys can be any text."""
         if self.use == Use.SKIPPED:
-            return msgspec.Raw
+            return Raw
         if self._type is None and self.container is dict:
             fields = [(each.attribute, each.type(), UNSET) for each in self.children.values()]
             names = {each.attribute: str(key) for key, each in self.children.items()}
@@ -178,29 +179,25 @@ class _Field:
             item = self.children[0].type() if self.children else None
             limit = Meta(max_length=shapes.LONGEST_LIST if self.matters else None)
             self._type = Annotated[tuple[item, ...], limit]  # type: ignore[valid-type]
-        string = _NOT_PRINTED if self.path and MAY_BE_PRINTED.search(str(self.path[-1])) else str
+        string = _NOT_AN_OBJECT if self.path and MAY_BE_PRINTED.search(str(self.path[-1])) else str
         return string | int | float | bool | self._type | None
 
     def shape_source(self, value: str) -> str:
-        """Return a Python expression for the shape of this field, given one for its value."""
-        name = f"v{len(self.path)}"
-        scalar = name if self.use == Use.VALUE else f"kept({name}, ...)"
-        if self.container is None:
-            return scalar.replace(name, value)
+        """Return a Python expression for the shape of this field, given an expression for its value."""
+        scalar = value if self.use == Use.VALUE else f"({value} if {value} in kept else ...)"
         if self.container is list:
             item = self.children[0].shape_source("item") if self.children else "0"
-            items = f"tuple(map(lambda item: {item}, {name}))"
-            return f"({items} if type({name} := {value}) is tuple else {scalar})"
-        used = filter(attrgetter("matters"), self.children.values())
-        fields = [each.shape_source(f"{name}.{each.attribute}") for each in used]
-        return (
-            f"(({', '.join([*fields, '0,'])}) if type(type({name} := {value})) is StructType else {scalar})"
-        )
+            return f"(tuple([{item} for item in {value}]) if type({value}) is tuple else {scalar})"
+        if self.container is dict:
+            used = [each for each in self.children.values() if each.matters]
+            fields = "".join(each.shape_source(f"{value}.{each.attribute}") + ", " for each in used)
+            return f"(({fields}) if type(type({value})) is StructType else {scalar})"
+        return scalar
 
-    def column(self, records: Iterable[Any], path: Path) -> list[Any]:
-        """Return the value at a path in each record. The records have one shape, so all have that path."""
-        field = self
+    def value_source(self, path: Path) -> str:
+        """Return a Python expression for the value at a path, such as `record.f3.f0`."""
+        field, source = self, "record"
         for key in path:
             field = field.children[0 if isinstance(key, int) else key]
-            records = map(itemgetter(key) if isinstance(key, int) else attrgetter(field.attribute), records)
-        return list(records)
+            source += f"[{key}]" if isinstance(key, int) else f".{field.attribute}"
+        return source

@@ -15,11 +15,11 @@ _JSON_LINES_IN_A_ROW = 3
 
 def read_plain_text(member: Member) -> Iterator[Batch]:
     """Yield a post for every line, even a blank one, so that the nth answer belongs to the nth line."""
-    number, json_run = 0, 0
-    for lines in lines_of(member):
+    json_run = 0
+    for first, lines in lines_of(member):
         batch = Batch()
-        for line in lines:
-            number, json_run = number + 1, json_run + 1 if line.startswith(b'{"') else 0
+        for number, line in enumerate(lines, first):
+            json_run = json_run + 1 if line.startswith(b'{"') else 0
             if json_run == _JSON_LINES_IN_A_ROW:
                 where = f"from line {number - json_run + 1}"
                 raise NotPosts(f"it starts as plain text but is JSON {where} (drop the lines before)")
@@ -34,6 +34,7 @@ def read_plain_text(member: Member) -> Iterator[Batch]:
 
 
 def _post(line: str) -> Post:
+    """Return a line's post. fastText's `__label__` words are its own language, and not part of its text."""
     if "__label__" not in line or not (labels := FASTTEXT_LABEL.findall(line)):
         return {"text": line}
     return {"text": FASTTEXT_LABEL.sub("", line).rstrip(), "own": ",".join(labels), "own_field": "__label__"}

@@ -1,10 +1,11 @@
-"""Read the rows of a polars table. CSV, Parquet, Arrow and data frames all come through here.
+"""Find the posts in a polars table. CSV, Parquet, Arrow and data frames all come through here.
 
-The rows are grouped by shape and read as columns (see `tweetlang.reading.shapes`).
+The rows are grouped by *shape*: which of their fields are filled, and the values of the few fields that
+decide something, such as `visibility`. The rules for finding a post run once for each shape and give a
+*template*, which is then filled from whole columns. `tweetlang.reading.shapes` explains this.
 """
 
 from collections.abc import Callable, Iterator
-from functools import partial
 
 import polars as pl
 
@@ -20,19 +21,20 @@ _KEPT_STRINGS = [value for value in KEPT_VALUES if isinstance(value, str)]
 def read_table(batch: Batch, table: pl.DataFrame, lines: pl.Series, rules: Shapes) -> list[int]:
     """Add to the batch the rows that have a template, and return the numbers of the others.
 
-    `lines` holds each row's line in the file. A post's record is the number of its row.
+    `lines` holds each row's line in the file. Each post's `record` is the number of its row in the table.
     """
     if rules.extractor.options.one_by_one or any(key in table.columns for key in WHOLE_RECORD_KEYS):
         return list(range(len(table)))
     left, rows = list[int](), pl.int_range(len(table), eager=True)
     keys = [key for column in table for key in _shape_columns(column, (column.name,), rules, left.extend)]
+    # Only the columns that differ between rows are needed to tell the shapes apart.
     keys = [key.alias(str(at)) for at, key in enumerate(keys) if key.ne_missing(key[:1]).any()]
     shapes = pl.DataFrame([*keys, rows.alias("row")]).filter(~pl.col("row").is_in(left))
     for group in shapes.partition_by([key.name for key in keys]) if keys else [shapes] * bool(len(shapes)):
         rows = group["row"]
         if template := rules.template(table.row(rows[0], named=True)):
-            column = partial(_column, table, rows)
-            rows = rows.gather(rules.fill(batch, template, column, {"line": lines[rows], "record": rows}))
+            values = [_column(table, rows, path) for path in template.paths]
+            rows = rows.gather(rules.fill(batch, template, values, {"line": lines[rows], "record": rows}))
         left += rows.to_list()
     return sorted(set(left))
 
@@ -81,10 +83,12 @@ def _shape_columns(values: pl.Series, path: Path, rules: Shapes, leave: Leave) -
 
 
 def _item(lists: pl.Series, at: int) -> pl.Series:
+    """Return the item at this index of each list, or null where a list is too short."""
     return (lists.arr if lists.dtype == pl.Array else lists.list).get(at, null_on_oob=True)
 
 
 def _column(table: pl.DataFrame, rows: pl.Series, path: Path) -> pl.Series:
+    """Return the value at a path of keys and list indices, for each of these rows."""
     values = table[str(path[0])]
     for key in path[1:]:
         values = values.struct.field(key) if isinstance(key, str) else _item(values, key)

@@ -1,10 +1,14 @@
-"""Turn the rows below one header into records, whether they came from a CSV file or from a workbook."""
+"""Turn the rows below one header into posts, whether they came from a CSV file or from a workbook.
+
+Each row becomes a dict by column name, in which the `Extractor` finds the post as it would in a JSON object.
+"""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from tweetlang.output.tables import unguarded
@@ -14,6 +18,7 @@ from tweetlang.reading.platforms.extractor import Extractor
 from tweetlang.reading.platforms.layouts import usual_columns
 from tweetlang.reading.platforms.paths import listed, matching_name
 from tweetlang.reading.records import NotPosts, Options
+from tweetlang.reading.shapes import Shapes
 from tweetlang.text.escapes import JSON_STRING
 
 _QUOTED_BY_CHANCE = 2
@@ -21,7 +26,10 @@ _QUOTED_BY_CHANCE = 2
 
 
 class Table:
-    """Reads the rows below one header. `top` holds the table's first rows, including the header."""
+    """Reads the rows below one header, and refuses a header whose columns are missing or ambiguous.
+
+    `top` holds the table's first rows, and `heading` says which of them is the header.
+    """
 
     def __init__(
         self, top: Sequence[Sequence[Any]], heading: Heading, delimiter: str, options: Options
@@ -32,34 +40,39 @@ class Table:
         self.names = names = tuple(name.encode(errors="replace").decode() for name in names_in(row))
         usual = usual_columns(names)
         chosen = {"text": usual.text[-1:], "label": usual.profile + usual.own, "id": usual.id}
-        for role, path in heading.fields.named().items():
+        for part, path in heading.fields.named().items():
             if (name := matching_name(names, path)) is None:
                 raise NotPosts(f"it has no column {path!r} among: {listed(names)}")
-            chosen[role] = (name,)
-        for name in (name for role in chosen.values() for name in role if names.count(name) > 1):
+            chosen[part] = (name,)
+        for name in (name for part in chosen.values() for name in part if names.count(name) > 1):
             raise NotPosts(f"it has two columns named {name!r} (rename one)")
         self._text, column = chosen["text"][0], names.index(chosen["text"][0])
         id_column = names.index(chosen["id"][0]) if chosen["id"] else None
         written = tuple("" if cell is None else str(cell) for cell in row)
         self.header = Header(written, delimiter, column, id_column, bool(heading.line), options.guard)
-        self._options = replace(options, fields=heading.fields)
-        self.extractor = Extractor(self._options)
+        self.options = replace(options, fields=heading.fields)
+        self._extractor = Extractor(self.options)
         self.rows_above = sum(map(any, cells[: max(heading.line - 1, 0)]))
         texts = [row[column] for row in cells[heading.line :] if len(row) == len(names)]
         self._is_quoted = len(texts) > _QUOTED_BY_CHANCE and all(map(JSON_STRING.fullmatch, texts))
-        self._has_escaped_breaks = any(name.startswith("__twarc") for name in names)
-        self.has_plain_texts = not (self._is_quoted or self._has_escaped_breaks)
+        self._has_escaped_breaks = any(name.startswith("__twarc") for name in names)  # twarc-csv writes \n.
+        self.may_be_read_as_columns = not (self._is_quoted or self._has_escaped_breaks or options.one_by_one)
+
+    @cached_property
+    def shapes(self) -> Shapes:
+        """The means to read many of this table's rows at once."""
+        return Shapes(self.options)
 
     def successor(self, row: Sequence[Any]) -> Table | None:
         """Return the table that starts here if this row is another header, as in files that were joined."""
         names, header = names_in(row), self.header
         if names == self.names or not header.is_in_file:
             return None
-        heading = second_heading(names, self.names, header.text_column, self._options.fields)
-        return heading and Table([row], heading, header.delimiter, self._options)
+        heading = second_heading(names, self.names, header.text_column, self.options.fields)
+        return heading and Table([row], heading, header.delimiter, self.options)
 
     def add(self, batch: Batch, line: int, row: Sequence[Any]) -> None:
-        """Add one row to the batch. A repeat of the header is a notice, and an empty row is skipped."""
+        """Add one row to the batch. A repeat of the header is only counted, and an empty row is skipped."""
         cells, start = names_in(row), len(batch.posts)
         if cells == self.names:
             batch.counts["notices"] += 1
@@ -68,7 +81,7 @@ class Table:
             record = dict(zip(self.names, values, strict=False))
             if (text := record.get(self._text)) is not None:
                 record[self._text] = self._as_typed(str(text))
-            self.extractor.add(batch, line, record, row)
+            self._extractor.add(batch, line, record, row)
         for post in batch.posts[start:]:
             if isinstance(public := post["record"], dict):  # it lost a private post that it quoted
                 pairs = zip(self.names, row, strict=False)

@@ -46,4 +46,5 @@ class TwitterArchive:
 
 
 def _opening(text: str) -> str:
+    """Return the first letters of a text, which a truncated tweet shares with its whole version."""
     return _LINKS_AND_MENTIONS.sub("", html.unescape(text))[:_OPENING_LETTERS]

@@ -1,4 +1,4 @@
-"""Read Excel workbooks with openpyxl. Each sheet is treated like a CSV file."""
+"""Read Excel workbooks with openpyxl. Each sheet is treated like a CSV file, and yields batches of posts."""
 
 import warnings
 import zipfile
@@ -38,7 +38,8 @@ def read_workbook(member: Member, options: Options, pass_over: Callable[[str], N
 
 
 def _read_sheet(sheet: Any, options: Options, name: str) -> Iterator[Batch]:
-    sheet.reset_dimensions()
+    """Find a sheet's header and yield its batches. In ids and messages, `name` follows the file's name."""
+    sheet.reset_dimensions()  # Some programs store a wrong size, which would hide rows.
     rows = enumerate(sheet.iter_rows(values_only=True), 1)
     top = _take(rows, TOP_ROWS)
     width = max((len(row) for _, row in top), default=0)

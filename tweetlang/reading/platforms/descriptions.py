@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 DESCRIPTIONS = tomllib.loads(Path(__file__).with_name("platforms.toml").read_text("utf-8"))
-ENVELOPES = frozenset(DESCRIPTIONS["wrappers"].split())
-IDENTIFYING_PARTS = ("id", "uri", "author", "original", "original_author")
-PARTS = ("text", "title", *IDENTIFYING_PARTS, "own", "profile", "time", "version")
+ENVELOPES = frozenset(DESCRIPTIONS["wrappers"].split())  # Keys, such as `data`, that may hold posts.
+_IDENTIFYING_PARTS = ("id", "uri", "author", "original", "original_author")
+PARTS = ("text", "title", *_IDENTIFYING_PARTS, "own", "profile", "time", "version")
 CONDITIONS = ("marks", "post_if", "deleted_if", "edited_if", "restores_if")
 TEMPLATE_PATH = re.compile(r"\{([^}]*)\}")
 TWITTER_V1, TWITTER_V2, RANKED_LABELS = "Twitter v1", "Twitter v2", "HPLT"
@@ -53,7 +53,7 @@ class Platform:
     version: str = ""
     """A value that sorts the versions of an edited post, with the latest last."""
     post_if: str = ""
-    """If this is set, a record that fails it is a notice, such as a like."""
+    """If this is set, a record that fails it is not a post but an event, such as a like."""
     deleted_if: str = ""
     edited_if: str = ""
     withdraws: str = ""
@@ -71,6 +71,7 @@ class Platform:
 
 
 def _load() -> Iterator[Platform]:
+    """Yield the file's entries. One with the key `each` is repeated for each string, which replaces *."""
     for entry in DESCRIPTIONS["platform"]:
         for variant in entry.pop("each", [""]):
             keys: dict[str, Any] = {k: v if v is True else v.replace("*", variant) for k, v in entry.items()}

@@ -1,11 +1,12 @@
 """Find the posts in a decoded record, looking inside the pages, feeds and events that wrap them.
 
-Every record of every format goes through `Extractor.add`, either itself or, in a large file, through a
-record of the same shape (see `tweetlang.reading.shapes`).
+A *record* is one JSON value or table row, and a *wrapper* is an object that holds others, such as a page of
+API results. Every record of every format goes through `Extractor.add`, either itself or, in a large file,
+through an example with the same fields (see `tweetlang.reading.shapes`).
 
 A *role* is one of the values that are read of a post, such as its text or id. The *named paths* are the
-fields that the user chose for some roles. A *notice* is an event that is not a post, and a *withdrawal* says
-that a post or an account is no longer public.
+dotted field names that the user chose for some roles. A *notice* is an event that is not a post, such as a
+like, and a *withdrawal* says that a post or an account is no longer public.
 """
 
 import re
@@ -76,7 +77,11 @@ class Extractor:
                 post["part"] = part
 
     def _open(self, batch: Batch, place: Post, outer: Any, paths: Paths) -> tuple[list[Any], Paths]:
-        """Read `place["source"]`. Return the values that it wraps, and the named paths from there on."""
+        """Read one value. Return the values that it wraps, and the named paths from there on.
+
+        `place` holds the value as `source`, with its `line` and `record`. `outer` is the outermost object
+        that wraps only this value, and a named field may be there too.
+        """
         item, text_path = place["source"], paths.get("text", "")
         if not isinstance(item, dict):
             return _unwrap_other(batch, item), paths
@@ -132,6 +137,7 @@ class Extractor:
         return True
 
     def _add_post(self, batch: Batch, post: Post, parsed: fields.Parsed) -> None:
+        """Add a public post to the batch. In an account's own export, the author is the account's owner."""
         if len(post["text"]) > MAX_RECORD_BYTES:
             raise Unreadable(TOO_LONG)
         if not post.get("author") and (parsed.platform.is_export or self.options.is_export):
@@ -141,8 +147,7 @@ class Extractor:
         if is_rounded(post["id"]):
             post["rounded_id"], post["id"] = post["id"], None
             batch.counts["rounded_ids"] += 1
-        if parsed.kind == fields.EDIT:
-            batch.counts["edits"] += 1
+        batch.counts["edits"] += parsed.kind == fields.EDIT
         batch.posts.append(post)
 
     def _unwrap(self, batch: Batch, place: Post, text_path: str) -> list[Any]:
@@ -220,10 +225,12 @@ def _unwrap_other(batch: Batch, item: Any) -> list[Any]:
 
 
 def _is_relay_frame(item: Any) -> bool:
+    """Tell whether a value is a message of a Nostr relay, such as `["EVENT", "id", {...}]`."""
     return isinstance(item, list) and bool(item) and item[0] in RELAY_FRAMES
 
 
 def _is_encoded_again(item: Any) -> bool:
+    """Tell whether a value is a JSON object that was saved inside a string."""
     return isinstance(item, str) and item.startswith('{"')
 
 

@@ -1,7 +1,9 @@
 """Read the parts of one record, such as its text, id and labels, and tell what kind of record it is.
 
-A part is also called a *role*. A platform's *description* is its entry in `platforms.toml`. The role `own` is
-the language that the post itself states, and `profile` is the language of its author's profile.
+A *record* is one JSON object or table row. Its kind is a post, an edit, a deletion, the undoing of one, or a
+*notice*, which is any other event. The name of a part is called its *role*: `own` is the language that the
+post itself states, and `profile` is the language of its author's profile. A platform's *description* is its
+entry in `platforms.toml`, and a `Layout` is that description narrowed to the fields that a record has.
 """
 
 import re
@@ -75,6 +77,7 @@ def set_named(post: Post, role: str, path: str, value: Any) -> None:
 
 
 def _read_parts(layout: Layout, roles: tuple[str, ...], found: dict[str, Any], item: Any, text: str) -> Post:
+    """Return the post with this text and these roles. `found` maps the record's paths to their values."""
     platform = layout.platform
     post: Post = {"text": text, "platform": platform.name or None}
     for role in ("original_author", *roles):

@@ -1,6 +1,7 @@
 """Guess which field holds the text when none has a usual name, so that the error can suggest it.
 
-A field is suggested only if it is plainly the text. Nothing is ever read on the strength of a guess.
+The *usual names* are those that the reader tries by itself, such as `text` and `content`. A field is
+suggested only if it is plainly the text. Nothing is ever read on the strength of a guess.
 """
 
 import re
@@ -10,10 +11,12 @@ from itertools import islice
 from typing import Any
 
 from tweetlang.reading.platforms.layouts import usual_columns
+from tweetlang.reading.platforms.values import objects_in
 
 _DEEPEST, _ITEMS_SEEN, _KEYS_SEEN = 5, 5, 100
 _CLEAR_LEAD = 3
 """How many times as many letters as any other field the text must have."""
+# Fields with such a name may hold prose, but not the text of the post.
 _ABOUT_THE_POST = re.compile(
     r"name|title|descr|bio|about|summary|location|place|city|source|client|agent|query|categor|topic|tag"
     r"|user|author|account|creator|owner|profile|community|channel|parent|quot|reply|root|card|embed|error",
@@ -28,12 +31,11 @@ def text_hint(example: str | None) -> str:
 
 
 def likely_text_path(record: dict[str, Any]) -> str | None:
-    """Return the path of the only string with a usual name, or else of the one that holds nearly all the
-    prose.
+    """Return the dotted path of the likely text of a JSON object, or None.
+
+    That is the only string with a usual name, or else the one that holds nearly all the prose.
     """
-    strings = [
-        (path, text) for path, text in _strings(record, ()) if not _ABOUT_THE_POST.search(" ".join(path))
-    ]
+    strings = [pair for pair in _strings(record, ()) if not _ABOUT_THE_POST.search(" ".join(pair[0]))]
     usual = {path for path, _ in strings if usual_columns(path[-1:]).text}
     letters = Counter({path: _prose(text) for path, text in strings if path in usual or not usual})
     best = usual.pop() if len(usual) == 1 else _leader(letters)
@@ -62,13 +64,9 @@ def _prose(text: str) -> int:
 
 
 def _strings(value: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], str]]:
-    """Yield the path and value of the first strings in a record."""
-    if isinstance(value, list):
-        for item in value[:_ITEMS_SEEN]:
-            yield from _strings(item, path) if isinstance(item, dict) else ()
-    elif isinstance(value, dict) and len(path) < _DEEPEST:
-        for key, inner in islice(value.items(), _KEYS_SEEN):
+    """Yield the path and value of the first strings in an object, or in a list of objects."""
+    for item in objects_in(value)[:_ITEMS_SEEN] if len(path) < _DEEPEST else ():
+        for key, inner in islice(item.items(), _KEYS_SEEN):
             if isinstance(inner, str) and inner:
                 yield (*path, key), inner
-            else:
-                yield from _strings(inner, (*path, key))
+            yield from _strings(inner, (*path, key))

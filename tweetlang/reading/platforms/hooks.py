@@ -1,7 +1,9 @@
-"""Small corrections for platforms whose records need more than a path. `platforms.toml` names them.
+"""Small corrections for platforms whose posts cannot be read by copying fields alone.
 
-Each hook changes `post`, the values read so far, in place. `found` holds the values at the paths
-in the entry's `uses`, each under the last key of its path.
+An entry of `platforms.toml` names its function in the key `hook`. Each function changes `post`, the values
+read so far, in place. There `own` is the language that the post states, and `own_field` the name of the field
+that this came from. `found` holds the values of the fields that the entry lists in `uses`, each under the
+last key of its dotted path.
 """
 
 import re
@@ -59,6 +61,7 @@ def nostr_deletion(post: Post, found: Found) -> None:
 
 
 def _tags(found: Found, name: str) -> list[list[str]]:
+    """Return a Nostr event's tags of this name. A tag is a list of strings, with its name first."""
     tags = found["tags"] if isinstance(found.get("tags"), list) else []
     return [list(map(str, tag)) for tag in tags if isinstance(tag, list) and len(tag) > 1 and tag[0] == name]
 

@@ -77,13 +77,16 @@ def layouts(paths: tuple[str, ...]) -> list[Layout]:
 
 
 def _first_and(paths: tuple[str, ...], always: tuple[str, ...]) -> tuple[str, ...]:
-    """Keep the paths in `always`, and the first ordinary path."""
+    """Keep the paths in `always`, and the first path that is neither a full text nor a boost's language."""
     first = next((path for path in paths if path not in (*_FULL_TEXTS, "reblog.language")), None)
     return tuple(path for path in paths if path in always or path == first)
 
 
 class Columns(NamedTuple):
-    """The columns of a table that hold each part of a post. Of several, the first with a value is used."""
+    """The columns of a table that hold each part of a post. Of several, the first with a value is used.
+
+    `own` is the language that the post states, and `profile` is the language of its author's profile.
+    """
 
     text: tuple[str, ...]
     own: tuple[str, ...]

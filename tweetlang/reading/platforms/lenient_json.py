@@ -1,7 +1,7 @@
-"""Decode the bytes of one record: JSON, and the near-JSON that collectors write.
+"""Decode the bytes of one record, such as a line of a file: JSON, or the near-JSON that collectors write.
 
-Valid JSON goes through msgspec. Only what fails there is tried as server-sent events, as JSON with NaN or raw
-control characters, and as a printed Python dict or MongoDB document.
+Valid JSON goes through msgspec. Only what fails there is tried as server-sent events (lines like `data:
+{...}`), as JSON with NaN or raw control characters, and as a printed Python dict or MongoDB document.
 """
 
 import ast
@@ -30,9 +30,7 @@ _DEPTH_STEP = dict(zip(b"[{]}", (1, 1, -1, -1), strict=True))
 
 def decode(data: bytes) -> list[Any]:
     """Return the values in `data`, nearly always one, or raise `Unreadable`."""
-    if len(data) > limits.MAX_RECORD_BYTES:
-        raise Unreadable(limits.TOO_LONG)
-    if fault := structure_fault(data):
+    if fault := limit_exceeded(data):
         raise Unreadable(fault)
     try:
         return [msgspec.json.decode(data)]
@@ -40,32 +38,37 @@ def decode(data: bytes) -> list[Any]:
         return _decode_leniently(data)
 
 
-def structure_fault(data: bytes) -> str | None:
+def limit_exceeded(data: bytes) -> str | None:
     """Return which limit on nesting or size this JSON exceeds, if any, without the cost of decoding it."""
+    if len(data) > limits.MAX_RECORD_BYTES:
+        return limits.TOO_LONG
     if len(data) <= limits.MAX_DEPTH or data.count(b"{") + data.count(b"[") <= limits.MAX_DEPTH:
         return None
+    # Remove escapes, and then strings, so that only the brackets of the structure remain.
     marks = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NEITHER_BRACKET_NOR_QUOTE)
     brackets = b"".join(marks.replace(b'""', b"").split(b'"')[::2])
-    if any(map(limits.MAX_DEPTH.__lt__, accumulate(map(_DEPTH_STEP.__getitem__, brackets)))):
+    if max(accumulate(map(_DEPTH_STEP.__getitem__, brackets)), default=0) > limits.MAX_DEPTH:
         return limits.TOO_DEEP
     return limits.TOO_MANY if brackets.count(b"{") + brackets.count(b"[") > limits.MAX_OBJECTS else None
 
 
 def _decode_leniently(data: bytes) -> list[Any]:
+    """Return the values in bytes that are not valid JSON, or raise `Unreadable`."""
     if EVENT_STREAM_CONTROL.match(data):
         return []
     if bare := _BARE_EVENT_DATA.match(data):  # Mastodon sends only the id of a deleted post like this
         return [{"event": "delete", "payload": bare[1].decode() if bare[1][:1].isdigit() else None}]
     try:
         text = data.removeprefix(codecs.BOM_UTF8).removeprefix(b"data:").decode().strip()
-    except UnicodeDecodeError:
-        raise Unreadable(NOT_UTF8) from None
-    try:
         try:
             values = _json_values(text)
         except ValueError:
             values = [_python_literal(text)]
-        return _without_lone_surrogates(values)
+        # Join surrogate pairs, and replace the half of an emoji at which a text was truncated.
+        wide = json.dumps(values, ensure_ascii=False).encode("utf-16", "surrogatepass")
+        return json.loads(wide.decode("utf-16", "replace"))
+    except UnicodeDecodeError:
+        raise Unreadable(NOT_UTF8) from None
     except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
         cut_off = text.startswith("{") and not text.endswith("}")
         raise Unreadable("JSON that is cut off" if cut_off else "not valid JSON") from None
@@ -98,12 +101,6 @@ class _OnlyLiterals(ast.NodeTransformer):
         return self.visit(call.args[0]) if len(call.args) == 1 else ast.Constant(None)
 
     def visit_Name(self, name: ast.Name) -> ast.AST:
-        if name.id not in ("true", "false", "null", "nan"):
-            raise ValueError
-        return ast.Constant({"true": True, "false": False}.get(name.id))
-
-
-def _without_lone_surrogates(values: list[Any]) -> list[Any]:
-    """Join surrogate pairs, and replace the half of an emoji at which a text was truncated."""
-    text = json.dumps(values, ensure_ascii=False)
-    return json.loads(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
+        """Replace JSON's constants. Any other name is left for `ast.literal_eval` to refuse."""
+        constants = {"true": True, "false": False, "null": None, "nan": None}
+        return ast.Constant(constants[name.id]) if name.id in constants else name

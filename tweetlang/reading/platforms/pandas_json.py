@@ -1,4 +1,8 @@
-"""Recognise a whole table that pandas, or another data frame library, saved as one JSON object."""
+"""Recognise a whole table that pandas, or another data frame library, saved as one JSON object.
+
+`DataFrame.to_json` can lay a table out by column (`{"text": {"0": ...}}`), by index (`{"0": {"text": ...}}`)
+or split into `columns` and `data`. This module turns each layout back into rows.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -34,10 +38,10 @@ def frame_rows(item: dict[str, Any], text_name: str | None) -> list[dict[str, An
 
 
 def _is_split(item: dict[str, Any]) -> bool:
+    """Tell whether an object has a list of names in `columns`, and a list of rows in `data`."""
     names, rows = item.get("columns"), item.get("data")
-    if not (isinstance(names, list) and isinstance(rows, list)):
-        return False
-    return all(isinstance(name, str) for name in names) and all(isinstance(row, list) for row in rows)
+    has_names = isinstance(names, list) and all(isinstance(name, str) for name in names)
+    return has_names and isinstance(rows, list) and all(isinstance(row, list) for row in rows)
 
 
 def _is_index(keys: dict[str, Any]) -> bool:
@@ -46,6 +50,7 @@ def _is_index(keys: dict[str, Any]) -> bool:
 
 
 def _holds_text(values: Any) -> bool:
+    """Tell whether all the values are single ones, as those of a text column are."""
     return not any(isinstance(value, dict | list) for value in values)
 
 

@@ -1,4 +1,4 @@
-"""Look up dotted paths, such as `user.lang`, in records.
+"""Look up dotted paths, such as `user.lang`, in JSON objects and table rows.
 
 Names match whatever their case and punctuation, so one path finds `{"user": {"lang": ...}}` in a nested
 record and `user_lang` or `User Lang` in a flat one.
@@ -68,9 +68,11 @@ class PathFinder:
         return found
 
     def _match(self, prefix: str, keys: tuple[str, ...]) -> list[tuple[str, str]]:
+        """Return each of the keys that continues a wanted path from this prefix, with the longer path."""
         return [(key, path) for key in keys for path in sorted(self._below[prefix].get(fold(key), ()))]
 
     def _collect(self, holder: Any, prefix: str, found: dict[str, Any]) -> None:
+        """Add to `found` the wanted values inside `holder`, which is the object or list at `prefix`."""
         if isinstance(holder, list):
             for item in holder:
                 typed = f"{prefix}.{item.get('type')}" if isinstance(item, dict) else ""

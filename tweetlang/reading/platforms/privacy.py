@@ -1,9 +1,11 @@
 """Decide whether a record is public, from the fields by which platforms mark private and deleted posts.
 
-The fields and values are listed in `privacy.toml`. The same rules apply to every platform, at any depth of a
-record, and to flattened column names such as `user.protected`. They fail safe: a visibility that is not known
-to be public counts as private.
-Events that withdraw an earlier post are a separate matter, described in `platforms.toml`.
+A *record* is one JSON object or table row. The fields and values are listed as rules in `privacy.toml`. The
+same rules apply to every platform, at any depth of a record, and to flattened column names such as
+`user.protected`. They fail safe: a visibility that is not known to be public counts as private. A rule's
+*key* is its field's name, folded to lower case without punctuation.
+
+Events that delete an earlier post are a separate matter, described in `platforms.toml`.
 """
 
 import operator
@@ -28,6 +30,7 @@ class Hidden(NamedTuple):
 
 
 def _words(words: str) -> frozenset[str]:
+    """Return the folded words of a list in `privacy.toml`, where `false` stands for all its spellings."""
     return frozenset(map(fold, re.sub(r"^false$", _LISTS["false"], words).split()))
 
 
@@ -159,13 +162,12 @@ def _leaves_out_the_public(addressees: list[Any], filled: dict[str, Any]) -> boo
     """Tell whether these are the `to` and `cc` of an ActivityPub object that is not addressed to everyone."""
     audience = "".join(str(each) for each in addressees if str(each) == "[]" or not is_missing(each))
     is_activity = "/followers" in audience or ("actor" in filled and "://" in audience)
-    return bool(
-        audience and (is_activity or "attributedto" in filled) and not re.search(r"\bPublic\b", audience)
-    )
+    is_addressed = bool(audience) and (is_activity or "attributedto" in filled)
+    return is_addressed and not re.search(r"\bPublic\b", audience)
 
 
 def _judge_field(key: str | None, value: Any) -> Hidden | None:
-    """Apply the rules for one field."""
+    """Apply the rules for one field, and return why it hides its record, or None."""
     if isinstance(value, dict):
         value = next((value[inner] for inner in _INNER_VALUES if inner in value), None)
     return _judge_value(key, written) if key in _BY_VALUE and (written := plain(value)) else None
@@ -173,6 +175,7 @@ def _judge_field(key: str | None, value: Any) -> Hidden | None:
 
 @lru_cache(maxsize=4096)
 def _judge_value(key: str, written: str) -> Hidden | None:
+    """Return why this value of a field hides its record, or None if it does not."""
     for fields, values, rule in _RULES:
         if key in fields and (fold(written) in values) == ("if" in rule):
             is_known = rule.get("unless", "false") == "false" or fold(written) in _KNOWN_PRIVATE

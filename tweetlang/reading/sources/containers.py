@@ -1,38 +1,41 @@
-"""Unpack compressed files and archives as streams, even inside one another.
+"""Unpack compressed files and archives as streams, even when they are inside one another.
 
-They are recognised by their content and not by their names. If one is damaged or cut off, everything before
-the damage is kept, and the damage is noted for the report.
+They are recognised by their content and not by their names. The result is a `Member` for each plain file,
+from which `tweetlang.reading.formats` then reads posts. If an archive is damaged or cut off, everything
+before the damage is kept, and the damage is noted for the report.
 """
 
 import bz2
-import io
 import lzma
 import re
 import tarfile
 import tempfile
 import zipfile
-import zlib
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 from pathlib import Path, PurePosixPath
+from types import SimpleNamespace
 from typing import IO, Any
 
 from backports import zstd
 from isal import igzip_lib
 
 from tweetlang.reading.records import NotPosts
-from tweetlang.reading.sources.files import is_hidden, is_needed_first
+from tweetlang.reading.sources.files import is_hidden, reading_order
 from tweetlang.reading.sources.prefetch import prefetch
 from tweetlang.runtime.errors import TweetlangError
 
+Entries = Iterator[tuple[str, Iterator[bytes]]]  # The name and content of each file in an archive.
+
 CHUNK_BYTES = 2**22
-_PIPE_BYTES = 2**20
 MAX_LAYERS = 8
 
-_LONG_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
+_LONG_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}  # Reddit's dumps need it.
+# The decompressor for each format, by a regular expression for the format's first bytes.
 _DECOMPRESSORS: dict[bytes, Callable[[], Any]] = {
     rb"\x1f\x8b": partial(igzip_lib.IgzipDecompressor, flag=igzip_lib.DECOMP_GZIP),
     rb"BZh[1-9](1AY|\x17rE)": bz2.BZ2Decompressor,
@@ -40,17 +43,6 @@ _DECOMPRESSORS: dict[bytes, Callable[[], Any]] = {
     rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": partial(zstd.ZstdDecompressor, options=_LONG_WINDOW),
 }
 _COMPRESSED_SUFFIXES = {".gz", ".gzip", ".bz2", ".xz", ".zst", ".zstd"}
-_DAMAGE: tuple[Any, ...] = (
-    OSError,
-    RuntimeError,
-    ValueError,
-    igzip_lib.IsalError,
-    lzma.LZMAError,
-    tarfile.TarError,
-    zipfile.BadZipFile,
-    zlib.error,
-    zstd.ZstdError,
-)
 
 
 @dataclass
@@ -68,14 +60,14 @@ class Member:
     """Set while `chunks` are exactly the bytes of a regular file."""
     damages: dict[str, str] = field(default_factory=dict)
     """Why files ended early, by `shown`. An archive shares this with everything inside it."""
-    frame: Any = None
-    """Set if this stands for a data frame, which has no bytes."""
 
     @property
     def damage(self) -> str | None:
+        """Why this file ended early, if it did."""
         return self.damages.get(self.shown)
 
     def note_damage(self, what_happened: str) -> None:
+        """Record why this file ended early, in words that follow its name, such as "is cut off"."""
         self.damages.setdefault(self.shown, what_happened)
 
     @property
@@ -100,7 +92,10 @@ def chunks_of(file: Any) -> Iterator[bytes]:
 
 @contextmanager
 def seekable(member: Member, kind: str) -> Iterator[IO[bytes]]:
-    """Give the member as a seekable file, and turn any error of the library that reads it into `NotPosts`."""
+    """Give the member as a seekable file, which is a temporary copy if it is piped or compressed.
+
+    Any error of the library that reads it becomes `NotPosts`. `kind` names the format in that message.
+    """
     with member.path.open("rb") if member.path else tempfile.TemporaryFile() as file:
         if not member.path:
             file.writelines(member.chunks)
@@ -115,11 +110,11 @@ def seekable(member: Member, kind: str) -> Iterator[IO[bytes]]:
 
 
 def widen_pipe(file: Any) -> None:
-    """Enlarge a pipe's buffer where the system allows it, so that a fast writer need not wait."""
+    """Enlarge a pipe's buffer, if this is a pipe and the system allows it, so its writer need not wait."""
     with suppress(ImportError, AttributeError, OSError):
         import fcntl
 
-        fcntl.fcntl(file, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+        fcntl.fcntl(file, fcntl.F_SETPIPE_SZ, 2**20)
 
 
 def unpack(member: Member, layers: int = 0, is_threaded: bool = False) -> Iterator[Member]:
@@ -129,53 +124,35 @@ def unpack(member: Member, layers: int = 0, is_threaded: bool = False) -> Iterat
     """
     if layers > MAX_LAYERS:
         raise TweetlangError(f"{member.shown} is packed beyond the limit of {MAX_LAYERS} layers.")
-    head = member.peek(_shows_its_kind)
-    inner = _contents(member, head, is_threaded)
-    if inner is None:
+    # A tar header, or else a whole line of text, is enough to recognise any container or to rule all out.
+    head = member.peek(lambda head: len(head) >= tarfile.BLOCKSIZE or (b"\n" in head and b"\0" not in head))
+    if magic := next((magic for magic in _DECOMPRESSORS if re.match(magic, head)), None):
+        plain = _decompress(member.chunks, _DECOMPRESSORS[magic])
+        member.chunks, member.path = _until_damage(prefetch(plain) if is_threaded else plain, member), None
+        yield from unpack(member, layers + 1)
+    elif head[257:263] in (b"ustar\0", b"ustar "):
+        yield from _unpack_entries(member, _tar_entries(member.chunks), layers + 1)
+    elif head.startswith(b"PK\x03\x04") and not is_workbook(member, head):
+        path = member.path
+        entries = _zip_entries(path) if path and zipfile.is_zipfile(path) else _streamed_zip(member.chunks)
+        yield from _unpack_entries(member, entries, layers + 1)
+    else:
         yield member
-        return
-    for content in inner:
-        yield from unpack(content, layers + 1)
 
 
 def is_workbook(member: Member, head: bytes) -> bool:
-    """Tell whether a zip file is an Excel workbook."""
-    first_name = head[30:60]
-    return head.startswith(b"PK\x03\x04") and (
-        member.suffix in (".xlsx", ".xlsm")
-        or first_name.startswith((b"[Content_Types].xml", b"_rels/", b"docProps/", b"xl/"))
-    )
+    """Tell whether a file that starts with `head` is an Excel workbook, by its suffix or first zip entry."""
+    has_office_entry = head.startswith((b"[Content_Types].xml", b"_rels/", b"docProps/", b"xl/"), 30)
+    return head.startswith(b"PK\x03\x04") and (has_office_entry or member.suffix in (".xlsx", ".xlsm"))
 
 
-def _shows_its_kind(head: bytes) -> bool:
-    """Tell whether these first bytes are enough to recognise any container, or to rule one out."""
-    return len(head) >= tarfile.BLOCKSIZE or (b"\n" in head and b"\0" not in head)
-
-
-def _contents(member: Member, head: bytes, is_threaded: bool) -> Iterable[Member] | None:
-    """Remove one layer of packing. Return None if the member is a plain file."""
-    for magic, decompressor in _DECOMPRESSORS.items():
-        if re.match(magic, head):
-            plain = _decompress(member.chunks, decompressor)
-            member.chunks = _until_damage(prefetch(plain) if is_threaded else plain, member)
-            member.path = None
-            return [member]
-    if head[257:263] in (b"ustar\0", b"ustar "):
-        return _members(member, _tar_entries(member.chunks))
-    if head.startswith(b"PK\x03\x04") and not is_workbook(member, head):
-        if member.path and zipfile.is_zipfile(member.path):
-            return _members(member, _zip_entries(member.path))
-        return _members(member, _streamed_zip_entries(member.chunks))
-    return None
-
-
-def _members(archive: Member, entries: Iterator[tuple[str, Iterator[bytes]]]) -> Iterator[Member]:
+def _unpack_entries(archive: Member, entries: Entries, layers: int) -> Iterator[Member]:
+    """Yield the plain files inside each entry of an archive, apart from hidden ones."""
     for name, chunks in _until_damage(entries, archive):
-        path = PurePosixPath(name)
-        if not is_hidden(path):
+        if not is_hidden(path := PurePosixPath(name)):
             member = Member(f"{archive.name}/{path}", f"{archive.shown}/{path}", chunks, named=False)
             member.chunks, member.damages = _until_damage(chunks, member), archive.damages
-            yield member
+            yield from unpack(member, layers)
 
 
 def _until_damage(items: Iterator[Any], member: Member) -> Iterator[Any]:
@@ -184,7 +161,7 @@ def _until_damage(items: Iterator[Any], member: Member) -> Iterator[Any]:
         yield from items
     except EOFError:
         member.note_damage("is cut off")
-    except _DAMAGE as error:
+    except Exception as error:  # Each library has errors of its own for damaged data.
         member.note_damage(f"cannot be unpacked to its end ({error})")
 
 
@@ -206,25 +183,15 @@ def _decompress(chunks: Iterator[bytes], new_decompressor: Callable[[], Any]) ->
         data = decompressor.unused_data.lstrip(b"\0")
 
 
-class _ChunkFile(io.RawIOBase):
-    """Presents an iterator of chunks as a file, for tarfile."""
-
-    def __init__(self, chunks: Iterator[bytes]) -> None:
-        self._chunks = chunks
-
-    def read(self, size: int = -1) -> bytes:
-        """Return a chunk of any size, which tarfile's stream mode then buffers."""
-        return next(self._chunks, b"")
-
-
-def _tar_entries(chunks: Iterator[bytes]) -> Iterator[tuple[str, Iterator[bytes]]]:
+def _tar_entries(chunks: Iterator[bytes]) -> Entries:
     """Yield the name and content of each file in a tar stream. Raise if it ends early or is broken."""
-    with tarfile.open(fileobj=_ChunkFile(chunks), mode="r|") as archive:
+    file: Any = SimpleNamespace(read=lambda _: next(chunks, b""))  # tarfile buffers chunks of any size.
+    with tarfile.open(fileobj=file, mode="r|") as archive:
         while entry := archive.next():
             archive.members.clear()  # type: ignore[attr-defined]
             if entry.isfile():
                 content = _next_bytes(archive.fileobj, entry.size)
-                yield entry.name, chain(content)
+                yield entry.name, chain(content)  # The wrapper keeps a reader from closing `content`.
                 if archive.fileobj.tell() < entry.offset_data + entry.size and not any(content):
                     raise EOFError
         if archive.fileobj.tell() < archive.offset + tarfile.BLOCKSIZE:
@@ -234,15 +201,15 @@ def _tar_entries(chunks: Iterator[bytes]) -> Iterator[tuple[str, Iterator[bytes]
 
 
 def _next_bytes(file: Any, size: int) -> Iterator[bytes]:
+    """Yield the next `size` bytes of a file in chunks, and raise `EOFError` if it has fewer."""
     while size:
-        chunk = file.read(min(size, CHUNK_BYTES))
-        if not chunk:
+        if not (chunk := file.read(min(size, CHUNK_BYTES))):
             raise EOFError
         size -= len(chunk)
         yield chunk
 
 
-def _zip_entries(path: Path) -> Iterator[tuple[str, Iterator[bytes]]]:
+def _zip_entries(path: Path) -> Entries:
     """Yield the name and content of each file in a zip, in order of name."""
 
     def chunks(entry: zipfile.ZipInfo) -> Iterator[bytes]:
@@ -252,14 +219,11 @@ def _zip_entries(path: Path) -> Iterator[tuple[str, Iterator[bytes]]]:
             yield from chunks_of(file)
 
     with zipfile.ZipFile(path) as archive:
-        for entry in sorted(
-            archive.infolist(), key=lambda entry: (not is_needed_first(entry.filename), entry.filename)
-        ):
-            if not entry.is_dir():
-                yield entry.filename, chunks(entry)
+        entries = sorted(archive.infolist(), key=lambda entry: reading_order(PurePosixPath(entry.filename)))
+        yield from ((entry.filename, chunks(entry)) for entry in entries if not entry.is_dir())
 
 
-def _streamed_zip_entries(chunks: Iterator[bytes]) -> Iterator[tuple[str, Iterator[bytes]]]:
+def _streamed_zip(chunks: Iterator[bytes]) -> Entries:
     """Read a zip without its index, because it is cut off, piped, or inside another archive."""
     from stream_unzip import TruncatedDataError, UnzipError, stream_unzip
 
@@ -275,5 +239,4 @@ def _streamed_zip_entries(chunks: Iterator[bytes]) -> Iterator[tuple[str, Iterat
         rest = explained(content)
         if not name.endswith(b"/"):
             yield name.decode(errors="replace"), chain(rest)
-        for _ in rest:
-            pass
+        deque(rest, maxlen=0)  # The library needs each entry to be read to its end.

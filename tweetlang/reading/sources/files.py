@@ -1,6 +1,7 @@
 """Find the files that a path, folder or glob names.
 
-Hidden files are left out, and so are the runs, pins and reviews in a working folder, which quote posts.
+Hidden files are left out. So is tweetlang's own output in a working folder (MLflow's runs, pinned models and
+files of reviews), because it quotes posts that must not be read a second time.
 """
 
 import errno
@@ -17,7 +18,6 @@ from tweetlang.runtime.errors import TweetlangError
 Source = str | Path | Sequence[str | Path]
 PassOver = Callable[[str], None]
 
-_STORE = "mlflow.db"
 _BESIDE_THE_STORE = re.compile(r"mlflow\.db.*|mlruns|production|pins|reviews\.jsonl|tweetlang-report\.html")
 
 
@@ -30,15 +30,14 @@ def find_files(source: Source, pass_over: PassOver = lambda _: None) -> list[Pat
     return sorted({file for entry in entries_of(source) for file in _files_of(entry, pass_over)})
 
 
-def is_needed_first(name: str) -> bool:
-    """Tell whether this is the part of a Twitter archive that completes the long tweets of the others."""
-    return PurePath(name).name.startswith("note-tweet")
+def reading_order(path: PurePath) -> tuple[bool, PurePath]:
+    """Return a sort key that puts first a Twitter archive's long tweets, which its other files need."""
+    return not path.name.startswith("note-tweet"), path
 
 
 def entries_of(source: Source) -> list[str]:
     """Return a source as a list of strings."""
-    entries = [source] if isinstance(source, str | Path) else source
-    if not entries:
+    if not (entries := [source] if isinstance(source, str | Path) else source):
         raise TweetlangError("No file was named.")
     return [str(entry) for entry in entries]
 
@@ -49,7 +48,7 @@ def is_hidden(path: PurePath) -> bool:
 
 
 def holds_verdicts(path: Path) -> bool:
-    """Tell whether this is a file of reviews, whole or damaged."""
+    """Tell whether this is a file of the user's answers from the review page, whole or damaged."""
     if not (os.access(path, os.R_OK) and path.is_file()):
         return False
     with path.open("rb") as file:
@@ -58,15 +57,16 @@ def holds_verdicts(path: Path) -> bool:
 
 
 def _files_of(entry: str, pass_over: PassOver) -> list[Path]:
+    """Return the files that one path, folder or glob names. It is an error if there are none."""
     expanded = os.path.expanduser(entry)  # noqa: PTH111 (Path.expanduser raises on an unknown user)
     exists = os.path.exists(expanded)  # noqa: PTH110 (Path.exists raises on an overlong name)
     matches = [expanded] if exists else glob.glob(expanded, recursive=True)  # noqa: PTH207 (may be absolute)
     problems = [] if exists else list(_closed_folders(Path(expanded)))
     if not (matches or problems):
         raise TweetlangError(f"No file or folder matches '{entry}'.")
-    walk = _Walk(problems.append)
+    visited = set[Path]()
     wanted = [path for path in map(Path, sorted(matches)) if exists or not _is_our_own(path)]
-    files = [file for path in wanted for file in walk.files_of(path)]
+    files = [file for path in wanted for file in _walk(path, visited, problems)]
     if not files:
         raise TweetlangError(printable(f"There are no files in '{entry}'. {'; '.join(problems[:3])}".strip()))
     for problem in dict.fromkeys(problems):
@@ -83,47 +83,37 @@ def _closed_folders(pattern: Path) -> Iterator[str]:
                 yield f"{folder}: {os.strerror(errno.EACCES)}"
 
 
-class _Walk:
-    """Lists the files in folders, and visits each folder once, however many links lead to it."""
-
-    def __init__(self, pass_over: PassOver) -> None:
-        self._pass_over = pass_over
-        self._folders: set[Path] = set()
-
-    def files_of(self, path: Path, is_inside: bool = False) -> Iterator[Path]:
-        try:
-            mode = path.stat().st_mode
-            if stat.S_ISDIR(mode):
-                yield from self._files_inside(path)
-            elif stat.S_ISREG(mode) or not is_inside:
-                yield path
-            else:
-                self._pass_over(f"{path}: it is not a regular file")
-        except OSError as error:
-            is_dangling = isinstance(error, FileNotFoundError)
-            self._pass_over(f"{path}: {'it is a link that leads nowhere' if is_dangling else error.strerror}")
-
-    def _files_inside(self, folder: Path) -> Iterator[Path]:
-        if (real := folder.resolve()) in self._folders:
-            return
-        self._folders.add(real)
-        for path in sorted(folder.iterdir(), key=lambda path: (path.is_symlink(), path)):
-            name = Path(path.name)
-            if not (is_hidden(name) or _is_our_own(name, folder)):
-                yield from self.files_of(path, is_inside=True)
+def _walk(path: Path, visited: set[Path], problems: list[str], is_inside: bool = False) -> Iterator[Path]:
+    """Yield the files at or below a path. Each folder is visited once, however many links lead to it."""
+    try:
+        mode = path.stat().st_mode
+        if stat.S_ISREG(mode) or not (is_inside or stat.S_ISDIR(mode)):  # The user may name a pipe.
+            yield path
+        elif not stat.S_ISDIR(mode):
+            problems.append(f"{path}: it is not a regular file")
+        elif path.resolve() not in visited:
+            visited.add(path.resolve())
+            for child in sorted(path.iterdir(), key=lambda child: (child.is_symlink(), child)):
+                if not (is_hidden(name := Path(child.name)) or _is_our_own(name, path)):
+                    yield from _walk(child, visited, problems, is_inside=True)
+    except OSError as error:
+        is_dangling = isinstance(error, FileNotFoundError)
+        problems.append(f"{path}: {'it is a link that leads nowhere' if is_dangling else error.strerror}")
 
 
 def _is_our_own(path: Path, root: Path = Path()) -> bool:
-    """Tell whether a path below `root` is one of a working folder's runs, pins or reviews."""
+    """Tell whether a path below `root` is a file of reviews, or our own output beside MLflow's database."""
     if path.suffix == ".jsonl" and holds_verdicts(root / path):
         return True
     steps = (root / step for step in (path, *path.parents[:-1]))
-    return any(_is_named_as_ours(step) and step.with_name(_STORE).exists() for step in steps)
+    return any(_is_named_as_ours(step) and step.with_name("mlflow.db").exists() for step in steps)
 
 
 def _is_named_as_ours(path: Path) -> bool:
-    """Tell whether tweetlang uses this name. A named pin is known by its card, since `production-logs` may be
-    the user's.
+    """Tell whether tweetlang gives this name to its output.
+
+    A folder `production-NAME` counts only if it holds a model's card, since `production-logs` may be the
+    user's.
     """
     if path.name.startswith("production-"):
         return os.path.exists(path / "card.json")  # noqa: PTH110 (Path.exists raises on a closed folder)

@@ -1,4 +1,7 @@
-"""Turn a stream of bytes into whole lines of UTF-8, in bounded memory."""
+"""Turn a file's stream of bytes into whole lines of UTF-8, in bounded memory.
+
+The stream is a `Member`: a file, or a file inside an archive, whose bytes arrive in chunks of any size.
+"""
 
 import codecs
 import io
@@ -9,12 +12,10 @@ from tweetlang.reading.records import NotPosts
 from tweetlang.reading.sources.containers import Member
 from tweetlang.runtime.errors import TweetlangError
 
-_MARKS = {
+_BYTE_ORDER_MARKS = {
     codecs.BOM_UTF8: "utf-8-sig",
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
+    (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "utf-32",
+    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "utf-16",
 }
 
 
@@ -29,7 +30,7 @@ def check_encoding(encoding: str) -> None:
 def turn_into_utf8(member: Member, encoding: str | None) -> None:
     """Recode text that starts with a byte-order mark, or else is in the `encoding` that the user named."""
     head = member.peek(bool)
-    if marked := next((name for mark, name in _MARKS.items() if head.startswith(mark)), None):
+    if marked := next((name for mark, name in _BYTE_ORDER_MARKS.items() if head.startswith(mark)), None):
         errors = "surrogateescape" if marked == "utf-8-sig" else "replace"
         member.chunks, member.path = _recoded(member.chunks, marked, errors), None
     elif encoding and codecs.lookup(encoding).name != "utf-8":
@@ -37,6 +38,7 @@ def turn_into_utf8(member: Member, encoding: str | None) -> None:
 
 
 def _recoded(chunks: Iterator[bytes], encoding: str, errors: str) -> Iterator[bytes]:
+    """Yield the chunks as UTF-8. `errors` is the error handler for decoding them."""
     try:
         for text in codecs.iterdecode(chunks, encoding, errors):
             yield text.encode(errors="surrogateescape")
@@ -44,12 +46,19 @@ def _recoded(chunks: Iterator[bytes], encoding: str, errors: str) -> Iterator[by
         raise NotPosts(f"it is not {encoding} text") from error
 
 
-def lines_of(member: Member) -> Iterator[list[bytes]]:
-    """Yield the lines of each chunk as it arrives. Every line ends in a newline, even the file's last."""
+def lines_of(member: Member) -> Iterator[tuple[int, list[bytes]]]:
+    """Yield the lines of each chunk as it arrives, after the number (from 1) of the first of them.
+
+    Every line ends in a newline, even the file's last.
+    """
+    number = 1
     for first, rest in blocks(member):
         lines = io.BytesIO(rest.obj).readlines() if rest else [b""]
         lines[0] = first if first.endswith(b"\n") else first + b"\n"
-        yield lines if lines[-1].endswith(b"\n") else lines[:-1]
+        if not lines[-1].endswith(b"\n"):
+            lines.pop()
+        yield number, lines
+        number += len(lines)
 
 
 def blocks(member: Member) -> Iterator[tuple[bytes, memoryview]]:
