@@ -47,15 +47,11 @@ def export(run: Run, path: Path, reviews: Path | None, force: bool = False) -> s
     _check_destination(path, [str(source) for source in inputs if source], force)
     counts = Counter[str]()
     write_parts(_exported_parts(run, read_verdicts(reviews) if reviews else [], counts), path)
-    said = (
-        f"Wrote {counts['posts']:,} posts of run {run.title} to {path}. Labels changed: "
-        f"{counts['changed']:,}; added: {counts['added']:,}; reviewed by you: {counts['reviewed']:,}."
-    )
+    said = f"Wrote {counts['posts']:,} posts of run {run.title} to {path}. "
+    said += "Labels changed: {changed:,}; added: {added:,}; reviewed by you: {reviewed:,}.".format_map(counts)
     if unknown := counts["withdrawn"]:
-        said += (
-            f" Left empty: {unknown:,}, whose verdicts were withdrawn. This run does not record what the "
-            "method makes of them: run the sweep again."
-        )
+        said += f" Left empty: {unknown:,}, whose verdicts were withdrawn."
+        said += " This run does not record what the method makes of them: run the sweep again."
     return said
 
 
@@ -106,13 +102,12 @@ def _with_verdicts(labels: pl.DataFrame, verdicts: pl.DataFrame, target: str) ->
         stage=pl.when(verdict.is_null()).then("stage").otherwise(stage),
         reviewed=verdict.is_not_null(),
     )
-    return labels.with_columns(
-        language=pl.when(~named.str.starts_with(NOT))
-        .then(named)
-        .when(pl.col("reviewed") | pl.col("locked"))
-        .then(_language_to_match_label(target))
-        .otherwise("language")
-    )
+    # A changed label must not contradict the column `language`, which names any language.
+    label, language = pl.col("label"), pl.col("language")
+    consistent = pl.when(label == (language == target)).then(language).when(label).then(pl.lit(target))
+    changed = pl.when(pl.col("reviewed") | pl.col("locked")).then(label if target == ALL else consistent)
+    unnamed = changed.otherwise(language)
+    return labels.with_columns(language=pl.when(~named.str.starts_with(NOT)).then(named).otherwise(unnamed))
 
 
 def _without_ruled_out(labels: pl.DataFrame, verdicts: list[Verdict]) -> pl.DataFrame:
@@ -127,13 +122,6 @@ def _without_ruled_out(labels: pl.DataFrame, verdicts: list[Verdict]) -> pl.Data
             reviewed=ruled_out | pl.col("reviewed"),
         )
     return labels
-
-
-def _language_to_match_label(target: str) -> pl.Expr:
-    label, language = pl.col("label"), pl.col("language")
-    if target == ALL:
-        return label
-    return pl.when(label == (language == target)).then(language).when(label).then(pl.lit(target))
 
 
 def _check_destination(path: Path, inputs: list[str], force: bool) -> None:

@@ -8,9 +8,9 @@ from typing import Any, get_args, get_type_hints
 
 from tweetlang.learner.vw_process import check_options
 from tweetlang.runtime.errors import TweetlangError
-from tweetlang.settings import MODEL, Settings, check_range
+from tweetlang.settings import MODEL, RETIRED, Settings, check_range
 
-CONFIG_FORMAT = 4  # `experiments.records.old_formats` converts earlier ones
+CONFIG_FORMAT = 4  # `upgrade_config` converts earlier ones
 PLANTED = "planted"  # the demo's column of true languages, which is its default judge
 PATH_KEYS = ("data.path", "data.reviews", "data.examples", "data.words", "eval.gold", "cache.folder")
 _NO_EFFECT_ON_RESULTS = ("workers", "rerun", "cache")
@@ -65,15 +65,12 @@ class Config(Settings):
         check_range("data.sample_size", self.data.sample_size, 200)
         check_range("data.demo_size", self.data.demo_size, 200, 10_000_000)
         check_range("cache.limit_gb", self.cache.limit_gb, 0, 1_000_000)
-        if self.workers is not None:
-            check_range("workers", self.workers, 1, 1024)
-        values = flatten(asdict(self))
-        for key in PATH_KEYS:
-            if values[key] == "":
-                raise TweetlangError(f"{key} is empty. Give a path, or null for none.")
-        self.data.path, self.data.reviews = _absolute(self.data.path), _absolute(self.data.reviews)
-        self.data.examples, self.data.words = _absolute(self.data.examples), _absolute(self.data.words)
-        self.eval.gold = _absolute(self.eval.gold)
+        check_range("workers", 1 if self.workers is None else self.workers, 1, 1024)
+        for section, key in (each.split(".") for each in PATH_KEYS):
+            if (path := getattr(getattr(self, section), key)) == "":
+                raise TweetlangError(f"{section}.{key} is empty. Give a path, or null for none.")
+            if path and section != "cache":
+                setattr(getattr(self, section), key, _absolute(path))
 
     def settings(self) -> Settings:
         return Settings(**{each.name: getattr(self, each.name) for each in fields(Settings)})
@@ -85,6 +82,21 @@ class Config(Settings):
         return stored
 
 
+def upgrade_config(stored: dict[str, Any], version: int) -> None:
+    """Update a stored config in place. Keys that it lacks take their defaults."""
+    if version < 3:  # there was no judge yet
+        stored.setdefault("relabel", {}).setdefault("judge", MODEL)
+    if version == 3 and {"features", "mixture", "train"} <= stored.keys() and stored["mixture"]["enabled"]:
+        # A config without words used the from-scratch learner, and the lexicon ignored the three keys below.
+        features, mixture = stored["features"], stored["mixture"]
+        mixture["lexicon"] &= features["word_weight"] > 0
+        fits_lexicon = features["letters_only"] and not features["presence"]
+        if mixture["lexicon"] and fits_lexicon and stored["train"]["loss"] == "logistic":
+            features |= {"min_n": 2, "max_n": 4, "word_weight": 4.0}
+    for group, key in (each.split(".") for each in RETIRED):
+        stored.get(group, {}).pop(key, None)
+
+
 def flatten(nested: dict[str, Any]) -> dict[str, Any]:
     """Turn nested dictionaries into one with dotted keys."""
     flat: dict[str, Any] = {}
@@ -94,10 +106,8 @@ def flatten(nested: dict[str, Any]) -> dict[str, Any]:
     return flat
 
 
-def _absolute(path: str | None) -> str | None:
+def _absolute(path: str) -> str:
     """Make a path or glob absolute, escaping the working folder's name in a glob."""
-    if path is None:
-        return None
     path, folder = os.path.expanduser(path), str(Path.cwd())  # noqa: PTH111 (Path's raises on an unknown user)
     is_pattern = glob.escape(path) != path and not os.path.exists(path)  # noqa: PTH110
     return os.path.normpath(Path(glob.escape(folder) if is_pattern else folder, path))

@@ -14,16 +14,10 @@ def differences(runs: Sequence[Run]) -> dict[str, list[str]]:
     A setting is listed under the choice that the user typed, if that choice explains its values. A setting
     that some run lacks, because it is newer than the run, is no difference.
     """
-    settings = {
-        key: values
-        for key in sorted(set.intersection(*(set(run.params) for run in runs)))
-        if key not in _PATHS and _varies(values := [run.params[key] for run in runs])
-    }
-    found = {
-        key: values
-        for key in dict.fromkeys(key for run in runs for key in run.choices)
-        if any(_sets(key, setting) for setting in settings) and _varies(values := _typed(runs, key))
-    }
+    shared = sorted(set.intersection(*(set(run.params) for run in runs)).difference(_PATHS))
+    settings = {key: values for key in shared if _varies(values := [run.params[key] for run in runs])}
+    chosen = [key for run in runs for key in run.choices if any(_sets(key, each) for each in settings)]
+    found = {key: values for key in dict.fromkeys(chosen) if _varies(values := _typed(runs, key))}
     typed = list(zip(*found.values(), strict=True))
     for setting, values in settings.items():
         is_explained = any(_sets(key, setting) for key in found) and _is_explained(values, typed)
@@ -57,13 +51,10 @@ def _inputs(runs: Sequence[Run], found: Mapping[str, list[str]]) -> dict[str, li
     """Return the posts, reviews and code as columns if they differ: each could explain a change in score."""
     columns = {}
     posts = [run.tags["data_fingerprint"] for run in runs]
-    if _varies(posts) and not any(
-        key.startswith("data.") and _is_explained(posts, found[key]) for key in found
-    ):
-        paths = {
-            run.tags["data_fingerprint"]: run.choices.get("data.path", run.path("data.path") or "null")
-            for run in reversed(runs)
-        }
+    is_explained = any(key.startswith("data.") and _is_explained(posts, found[key]) for key in found)
+    if _varies(posts) and not is_explained:
+        typed = [run.choices.get("data.path", run.path("data.path") or "null") for run in runs]
+        paths = {each: typed[posts.index(each)] for each in posts}
         are_distinct = len(set(paths.values())) == len(paths)
         columns["data.path"] = [paths[each] + ("" if are_distinct else f" [{each[:8]}]") for each in posts]
     if _varies(reviews := [run.choices.get("data.reviews", "") for run in runs]) and all(reviews):

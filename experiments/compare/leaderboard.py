@@ -14,11 +14,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from experiments.compare.cost import cost, distance_from_defaults
 from experiments.compare.differences import differences
-from experiments.compare.metrics import SIGNIFICANT, Difference, Score, Yardstick
-from experiments.records import Run
+from experiments.compare.metrics import SIGNIFICANT, Difference, Score, TruthSet
+from experiments.records.runs import MODEL_TAG, Run
+from experiments.schema import DEFAULTS
 from tweetlang.evaluation import RIGHT_AFTER, stats
+
+LETTERS_PER_POST, WORDS_PER_POST = 80, 15  # typical of a tweet
 
 
 @dataclass(eq=False)
@@ -36,6 +38,11 @@ class Entry:
     standing: str = "best"  # against the winner, on the report half: or worse, better, tie or unclear
     difference: Difference | None = None  # its score minus the winner's, on the report half
 
+    @property
+    def model(self) -> str:
+        """A value that is equal for runs whose model files are identical."""
+        return self.run.tags.get(MODEL_TAG, self.run.id)
+
 
 @dataclass(eq=False)
 class Board:
@@ -52,22 +59,19 @@ class Board:
     @property
     def names_say_all(self) -> bool:
         """Whether the runs' names show everything that differs between them, as they do within one sweep."""
-        return all(
-            f"{key.rpartition('.')[2]}={value} " in f"{entry.label} "
-            for entry in self.members
-            for key, value in entry.choices.items()
-        )
+        choices = ((entry.label, *choice) for entry in self.members for choice in entry.choices.items())
+        return all(f"{key.rpartition('.')[2]}={value} " in f"{label} " for label, key, value in choices)
 
     @property
     def has_truth(self) -> bool:
         return not self.entries[0].answers.is_empty()
 
     @cached_property
-    def truth(self) -> Yardstick:
-        return Yardstick.of(self.entries[0].answers)
+    def truth(self) -> TruthSet:
+        return TruthSet.of(self.entries[0].answers)
 
     @cached_property
-    def report(self) -> Yardstick:
+    def report(self) -> TruthSet:
         return self.truth.half("report")
 
     @property
@@ -107,7 +111,7 @@ def rank(runs: Sequence[Run], baselines: Sequence[Run] = ()) -> list[Board]:
     return [_board(entries) for entries in groups.values() if not entries[0].run.is_baseline]
 
 
-def corrected(truth: Yardstick, pairs: Sequence[tuple[Entry, Entry]]) -> list[Difference]:
+def corrected(truth: TruthSet, pairs: Sequence[tuple[Entry, Entry]]) -> list[Difference]:
     """Compare each pair of entries, and apply Holm's correction for multiple tests to the p-values."""
     found = [truth.compare(first.right, second.right) for first, second in pairs]
     return [replace(each, p=p) for each, p in zip(found, stats.holm([each.p for each in found]), strict=True)]
@@ -127,9 +131,7 @@ def _board(entries: list[Entry]) -> Board:
     for place, entry in enumerate(members):
         entry.choices = {key: values[place] for key, values in columns.items()}
     board = Board(_merge_identical(members), members, columns, [])
-    if not board.has_truth:
-        return board
-    if not ((select := board.truth.half("select")).can_score and board.report.can_score):
+    if not (board.has_truth and (select := board.truth.half("select")).can_score and board.report.can_score):
         return board
     for entry in entries:
         entry.right = entry.answers["right"].to_numpy()
@@ -154,12 +156,12 @@ def _merge_identical(members: list[Entry]) -> list[Entry]:
     """Keep one entry for each distinct model: the one nearest the default config, with the rest as twins."""
     kept: dict[str, Entry] = {}
     for entry in sorted(members, key=lambda entry: (distance_from_defaults(entry.run), cost(entry.run))):
-        if (first := kept.setdefault(entry.run.model_fingerprint, entry)) is not entry:
+        if (first := kept.setdefault(entry.model, entry)) is not entry:
             first.twins.append(entry)
     return [entry for entry in members if entry in kept.values()]
 
 
-def _pick(ordered: list[Entry], select: Yardstick) -> tuple[Entry, list[Entry]]:
+def _pick(ordered: list[Entry], select: TruthSet) -> tuple[Entry, list[Entry]]:
     """Return the winner and the runs tied with it. A cheaper run wins only if it is shown non-inferior."""
 
     def is_as_good(entry: Entry, other: Entry) -> bool:
@@ -178,3 +180,28 @@ def _precedence(entry: Entry) -> tuple[float, int, list[float], str]:
     """Sort by selection score and then by nearness to the defaults. Being cheaper is no advantage here."""
     run = entry.run
     return -round(entry.select, 12), distance_from_defaults(run), [-each for each in cost(run)], entry.label
+
+
+def cost(run: Run) -> tuple[float, ...]:
+    """Return a sort key: verdicts asked, training work per post, model size, and labels that may flip."""
+
+    def number(key: str) -> float:
+        return float(run.params.get(key, 0))
+
+    params = run.params
+    rounds = number("relabel.rounds") if number("relabel.top_k") else 0
+    prefilter = params["prefilter.rule"] != "none" or bool(params["prefilter.chars"])
+    mixture = params["mixture.enabled"] == "True"
+    folds = number("relabel.folds") - 1 if params.get("relabel.ranking") == "out_of_fold" else 0
+    models = number("train.shuffles") * (1 + prefilter + mixture + rounds) + folds * rounds
+    passes = models * number("train.passes") + mixture * number("mixture.iterations")
+    lengths = max(number("features.max_n") - number("features.min_n") + 1, 0)
+    features = lengths * LETTERS_PER_POST + bool(number("features.word_weight")) * WORDS_PER_POST
+    words = number("mixture.vocabulary") if mixture and params.get("mixture.lexicon") != "False" else 0
+    return run.verdicts, passes * features, words, number("train.bits"), rounds * number("relabel.top_k")
+
+
+def distance_from_defaults(run: Run) -> int:
+    """Count the run's settings that differ from today's defaults, leaving out those that name inputs."""
+    keys = (key for key in run.params.keys() & DEFAULTS if not key.startswith(("data.", "eval.")))
+    return sum(run.params[key] != str(DEFAULTS[key]) for key in keys)

@@ -54,7 +54,7 @@ class Difference:
 
 
 @dataclass(frozen=True, eq=False)
-class Yardstick:
+class TruthSet:
     """A truth set, or one half of it, together with the metric by which runs are scored on it.
 
     All arrays, including the `right` arguments of the methods, have one value for each post of the whole
@@ -69,7 +69,7 @@ class Yardstick:
     rows: NDArray[np.bool_]  # whether each post is scored
 
     @classmethod
-    def of(cls, truth: pl.DataFrame) -> Yardstick:
+    def of(cls, truth: pl.DataFrame) -> TruthSet:
         """Make one from a frame with `text`, either `is_target` or `lang`, and optionally `half`."""
         groups, one_target = evidence.groups(truth["text"]), "is_target" in truth.columns
         answers = truth["is_target" if one_target else "lang"]
@@ -82,7 +82,7 @@ class Yardstick:
         metric = "F1" if rare else "accuracy"
         return cls(metric, answers.to_numpy(), commonest, groups, selects[firsts][groups], everything)
 
-    def half(self, which: Literal["select", "report"]) -> Yardstick:
+    def half(self, which: Literal["select", "report"]) -> TruthSet:
         return replace(self, rows=self.selects == (which == "select"))
 
     @property
@@ -163,10 +163,7 @@ def _ratio(sums: NDArray[np.float64]) -> NDArray[np.float64]:
 def _interval(first: NDArray[np.float64], second: NDArray[np.float64]) -> tuple[float, float]:
     """Return the 95% interval of a difference of two ratios, by the delta method."""
     ratios = [_ratio(terms.sum(axis=0)) for terms in (first, second)]
-    influences = [
-        (terms[:, 0] - ratio * terms[:, 1]) / terms[:, 1].sum()
-        for terms, ratio in zip((first, second), ratios, strict=True)
-    ]
+    influences = [terms @ [1, -_ratio(terms.sum(axis=0))] / terms[:, 1].sum() for terms in (first, second)]
     change, reach = float(ratios[0] - ratios[1]), stats.Z_95 * float(np.linalg.norm(np.subtract(*influences)))
     return max(change - reach, -1.0), min(change + reach, 1.0)
 
@@ -178,3 +175,47 @@ def _permutation_p(first: NDArray[np.float64], second: NDArray[np.float64]) -> f
     firsts, seconds = first.sum(axis=0), second.sum(axis=0)
     seen, by_chance = (abs(_ratio(firsts + each) - _ratio(seconds - each)) for each in (0, moved))
     return float(((by_chance >= seen - 1e-12).sum() + 1) / (_SWAPS + 1))
+
+
+def percent(share: float) -> str:
+    return f"{share:.2%}"
+
+
+def figure(metric: str, value: float) -> str:
+    return percent(value) if metric == "accuracy" else f"{value:.3f}"
+
+
+def change(metric: str, value: float, sign: str = "+") -> str:
+    """Format a difference without its unit."""
+    return f"{100 * value:{sign}z.2f}" if metric == "accuracy" else f"{value:{sign}z.3f}"
+
+
+def gap(metric: str, value: float) -> str:
+    """Format a difference with its unit."""
+    return f"{change(metric, value, '')} {'points' if metric == 'accuracy' else 'of F1'}"
+
+
+def gap_interval(metric: str, difference: Difference, sign: str = "") -> str:
+    return f"{change(metric, difference.low, sign)} to {change(metric, difference.high, sign)}"
+
+
+def gap_with_interval(metric: str, difference: Difference) -> str:
+    return f"{gap(metric, difference.change)} (95% interval {gap_interval(metric, difference)})"
+
+
+def p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.2g}"
+
+
+def p_clause(p: float) -> str:
+    return f"p = {p_value(p)}".replace("= <", "< ")
+
+
+def interval(of: Score) -> str:
+    return f"{figure(of.metric, of.low)} to {figure(of.metric, of.high)}"
+
+
+def score(of: Score) -> str:
+    """Format a score as the end of a sentence, such as "is 97.10% accurate (95% interval ...)"."""
+    value = f"is {percent(of.value)} accurate" if of.metric == "accuracy" else f"has F1 {of.value:.3f}"
+    return f"{value} (95% interval {interval(of)})"

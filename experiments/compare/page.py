@@ -13,13 +13,12 @@ from mlflow import MlflowClient
 from experiments.compare import charts, summary, winner
 from experiments.compare.differences import as_typed
 from experiments.compare.leaderboard import Board, Entry, rank
-from experiments.compare.number_format import figure, percent
+from experiments.compare.metrics import figure, percent
 from experiments.compare.report import render
-from experiments.records import Sweep
-from experiments.records.old_formats import stand_in_record
+from experiments.records import Run, Sweep
 from experiments.records.runs import MEMBER_TAG, NOTE_TAG
 from experiments.records.sweeps import WINNER_TAG, records_experiment
-from experiments.store import write_shared
+from experiments.store import open_experiment, write_shared
 from tweetlang.output.blocks import Block, Items, Paragraph, Span, Text
 from tweetlang.output.markdown import as_markdown, inline
 
@@ -31,7 +30,7 @@ _STEPS = "In a run’s charts, step 0 is the given labels, 1 the prefilter, 2 th
 def publish(client: MlflowClient, sweep: Sweep) -> list[Board]:
     """Rank the sweep and store its page, its winner and its report. Its new runs get the report too."""
     boards = rank(sweep.runs, sweep.baselines)
-    record = (sweep.record or stand_in_record(client, sweep.id, records_experiment())).id
+    record = _record(client, sweep).id
     report, parts = render(boards, [sweep]), [as_markdown(summary.alerts(boards, [sweep]))]
     for run_id in [record, *(run.id for run in sweep.runs if run.tags["sweep"] == sweep.id)]:
         client.log_text(run_id, report, REPORT)
@@ -54,12 +53,24 @@ def publish(client: MlflowClient, sweep: Sweep) -> list[Board]:
 
 def sweep_page(client: MlflowClient, sweep: Sweep) -> str:
     """Return the address of the sweep's page in MLflow's UI. Publish it again if its runs have changed."""
-    record = sweep.record or stand_in_record(client, sweep.id, records_experiment())
+    record = _record(client, sweep)
     page = record.download(RESULT).read_text("utf-8") if record.has(RESULT) else ""
     shown = set(re.findall(r"/runs/(\w+)/model-metrics", page))
     if sweep.status != "finished" or shown != {run.id for run in [*sweep.runs, *sweep.baselines]}:
         publish(client, sweep)
     return _address(f"experiments/{record.info.experiment_id}/runs/{record.id}/artifacts/{RESULT}")
+
+
+def _record(client: MlflowClient, sweep: Sweep) -> Run:
+    """Return the MLflow run that holds the sweep's page. A sweep of format 1 has none, and is given one."""
+    if sweep.record:
+        return sweep.record
+    experiment, tag = open_experiment(client, records_experiment()), "tweetlang.page_of"
+    if found := client.search_runs([experiment], f"tags.`{tag}` = '{sweep.id}'"):
+        return Run.of(client, found[0])
+    made = client.create_run(experiment, tags={tag: sweep.id}, run_name=f"Sweep {sweep.id}")
+    client.set_terminated(made.info.run_id)
+    return Run.of(client, made)
 
 
 def _ranking(sweep: Sweep, board: Board) -> list[Block]:

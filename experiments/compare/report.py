@@ -9,8 +9,7 @@ import numpy as np
 from experiments.compare import charts, summary, winner
 from experiments.compare.effects import effects
 from experiments.compare.leaderboard import Board, corrected
-from experiments.compare.metrics import SIGNIFICANT
-from experiments.compare.number_format import gap, p_value
+from experiments.compare.metrics import SIGNIFICANT, gap, p_value
 from experiments.records import Sweep
 from tweetlang.languages import name
 from tweetlang.output.blocks import Block, Details, Figure, Heading, Paragraph, Span, Table, Text
@@ -107,7 +106,6 @@ def _disputed(board: Board) -> Iterator[Block]:
     yield Paragraph(f"The top {len(top)} differ on {len(found):,} of all {truth.distinct:,} distinct posts.")
     if rows:
         event = f"that the post is {name(top[0].run.target)}" if truth.one_target else "of its answer"
-        yield Paragraph(
-            f"Runs are numbered as above. A figure is the probability {event}: ✓ right, ✗ wrong.", "note"
-        )
+        note = f"Runs are numbered as above. A figure is the probability {event}: ✓ right, ✗ wrong."
+        yield Paragraph(note, "note")
         yield Table(["post", "truth", *(f"run {place + 1}" for place in range(len(top)))], rows, (0, 1))

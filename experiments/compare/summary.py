@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from experiments.compare import winner
 from experiments.compare.differences import as_typed
+from experiments.compare.effects import lessons
 from experiments.compare.leaderboard import Board, Entry
-from experiments.compare.lessons import lessons
-from experiments.compare.number_format import figure, interval, percent
+from experiments.compare.metrics import figure, interval, percent
 from experiments.records import Sweep
 from tweetlang.evaluation.measure import macro_f1, per_language
 from tweetlang.languages import name
@@ -79,7 +79,8 @@ def costs(board: Board) -> Table:
     for entry in (each for first in board.entries for each in [first, *first.twins]):
         run = entry.run
         row: dict[str, Text] = {"run": Span(entry.label, "name"), "id": run.id[:8]}
-        row |= {"time": f"{run.seconds:.1f} s", "labels changed": f"{run.metrics['labels_changed']:,.0f}"}
+        seconds = (run.info.end_time - run.info.start_time) / 1000
+        row |= {"time": f"{seconds:.1f} s", "labels changed": f"{run.metrics['labels_changed']:,.0f}"}
         if "model_mb" in run.metrics:
             row["posts/s"] = f"{run.metrics['posts_per_second']:,.0f}"
             row["model MB"] = f"{run.metrics['model_mb']:.1f}"

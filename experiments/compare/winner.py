@@ -5,8 +5,7 @@ from pathlib import PurePath
 
 from experiments.command import say
 from experiments.compare.leaderboard import Board, Entry, rank
-from experiments.compare.metrics import Yardstick
-from experiments.compare.number_format import gap, p_clause, percent, score
+from experiments.compare.metrics import TruthSet, gap, p_clause, percent, score
 from experiments.records import Run
 from tweetlang.languages import ALL, name
 from tweetlang.runtime.errors import TweetlangError
@@ -42,12 +41,12 @@ def against_best(entry: Entry) -> str:
     return entry.standing + (f", {p_clause(entry.difference.p)}" if entry.difference else "")
 
 
-def posts(truth: Yardstick) -> str:
+def posts(truth: TruthSet) -> str:
     total, distinct = truth.rows.sum(), truth.distinct
     return f"{total:,} posts" + ("" if distinct == total else f" ({distinct:,} distinct)")
 
 
-def constant_answer(truth: Yardstick) -> str:
+def constant_answer(truth: TruthSet) -> str:
     answer = truth.commonest
     return f"always answering {name(answer) if isinstance(answer, str) else 'yes' if answer else 'no'}"
 
@@ -116,19 +115,16 @@ def objection(boards: Sequence[Board]) -> str | None:
     """Return the reason why `pin` and `export` may not pick a run by themselves, or None if they may."""
     board, example = boards[0], boards[0].entries[0].run.id[:8]
     if len(boards) > 1:
-        return (
-            "The latest sweep's runs differ in target or truth, so no one of them is best. "
-            f"See python -m experiments.compare, and name a run, such as {example}."
-        )
+        advice = f"See python -m experiments.compare, and name a run, such as {example}."
+        return f"The latest sweep's runs differ in target or truth, so no one of them is best. {advice}"
     if board.winner is None:
         return f"{explanation(board)} Or name a run, such as {example}."
     if not board.winner.report.beats_baseline:
         return f"{explanation(board)} To take it all the same, name it: {example}."
     if better := board.standing("better"):
-        return (
-            f"The two halves of the truth disagree: one picks {names([board.winner])}, and on the other "
-            f"{names(better[:1])} beats it. Name the run that you want: {example} or {better[0].run.id[:8]}."
-        )
+        halves = f"one picks {names([board.winner])}, and on the other {names(better[:1])} beats it"
+        advice = f"Name the run that you want: {example} or {better[0].run.id[:8]}."
+        return f"The two halves of the truth disagree: {halves}. {advice}"
     return None
 
 

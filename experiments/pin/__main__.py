@@ -27,15 +27,13 @@ def main() -> None:
     place = Place.named(arguments.name)
     if arguments.list:
         found = "\n\n".join(filter(None, map(listing, places() if arguments.name is None else [place])))
-        print(found or f"Nothing is pinned here yet. Pin a run with {place.command}")
-        return
+        return print(found or f"Nothing is pinned here yet. Pin a run with {place.command}")
     try:
         _change(place, arguments)
     except OSError as error:
         where = f" ({error.filename2 or error.filename})" if error.filename else ""
-        raise TweetlangError(
-            f"Cannot pin in {Path.cwd()}: {error.strerror or error}{where}. Fix that and repeat the command."
-        ) from None
+        cause = f"{error.strerror or error}{where}"
+        raise TweetlangError(f"Cannot pin in {Path.cwd()}: {cause}. Fix that and repeat it.") from None
 
 
 def listing(place: Place) -> str:
@@ -74,10 +72,8 @@ def _change(place: Place, arguments: argparse.Namespace) -> None:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="python -m experiments.pin",
-        description=f"Make a run the production classifier, in ./production and at {Place().uri}.",
-    )
+    about = f"Make a run the production classifier, in ./production and at {Place().uri}."
+    parser = argparse.ArgumentParser("python -m experiments.pin", description=about)
     action, cutoff = (parser.add_mutually_exclusive_group().add_argument for _ in range(2))
     action("run", nargs="?", metavar="RUN", help="a run's name or id; default: the latest sweep's best")
     action("--list", action="store_true", help="list the pins; * marks the one in production")

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import json
 from dataclasses import asdict, dataclass, field, fields
-from datetime import UTC, datetime
-from hashlib import sha256
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
-from experiments.compare.number_format import figure
+from experiments.compare.metrics import figure
 from experiments.records import Run
 from tweetlang.languages import name
 from tweetlang.output.phrases import counted
@@ -22,16 +20,6 @@ FORMAT_KEY = "tweetlang_pin_format"
 PROFILE = "model/profile.json"
 TRAINING = "model/training.json"
 USUAL_THRESHOLD = 0.5
-
-
-class Training(TypedDict):
-    """What a run trained on. The module `provenance` writes it."""
-
-    fingerprint: str | None  # Of the bytes of the files, whatever their names. None for the demo.
-    posts: int
-    posts_without_author: int
-    privacy: str  # A warning if posts had no author, or else empty.
-    libraries: dict[str, str]
 
 
 @dataclass
@@ -56,34 +44,19 @@ class Card:
     replaced_run: str | None = None  # The pin that a rollback goes to.
     replaced_sha256: str = ""
     profile: dict[str, Any] | None = None  # The reference for drift in `tweetlang audit`.
-    training: Training | None = None
+    training: dict[str, Any] | None = None  # From `provenance.describe_training`.
     precision: dict[str, dict[str, Any]] = field(default_factory=dict)  # By language, from --precision.
     credits: str = ""  # The sources and licence of the data in the model.
 
     @classmethod
     def of(cls, run: Run) -> Card:
-        """Start a card with what the run recorded. Pinning adds the rest."""
-        return cls(
-            run_id=run.id,
-            run_name=run.name,
-            target=run.target,
-            synthetic=run.synthetic,
-            data_fingerprint=run.tags["data_fingerprint"],
-            code_version=run.tags["code_version"],
-            truth=run.tags["truth"],
-            truth_fingerprint=run.truth_fingerprint,
-            judge=run.judge,
-            verdicts=run.verdicts,
-            profile=json.loads(run.download(PROFILE).read_bytes()) if run.has(PROFILE) else None,
-            training=json.loads(run.download(TRAINING).read_bytes()) if run.has(TRAINING) else None,
-        )
-
-    def describe(self, model: bytes, credits: str, replaced: Card | None) -> None:
-        """Add what is known once the model's file is final."""
-        self.model_sha256, self.credits = sha256(model).hexdigest(), credits
-        self.pinned_at = datetime.now(UTC).isoformat(timespec="seconds")
-        if replaced:
-            self.replaced_run, self.replaced_sha256 = replaced.run_id, replaced.model_sha256
+        """Start a card with what the run recorded in its tags and files. Pinning adds the rest."""
+        card = cls(run.id, run.name, run.target, run.synthetic, judge=run.judge, verdicts=run.verdicts)
+        card.data_fingerprint, card.code_version = run.tags["data_fingerprint"], run.tags["code_version"]
+        card.truth, card.truth_fingerprint = run.tags["truth"], run.truth_fingerprint
+        card.profile = json.loads(run.download(PROFILE).read_bytes()) if run.has(PROFILE) else None
+        card.training = json.loads(run.download(TRAINING).read_bytes()) if run.has(TRAINING) else None
+        return card
 
     @classmethod
     def read(cls, folder: Path) -> Card | None:
@@ -93,9 +66,8 @@ class Card:
             if stored[FORMAT_KEY] > PIN_FORMAT:
                 raise TweetlangError(f"{folder} was pinned by a newer tweetlang. Upgrade tweetlang.")
             if stored[FORMAT_KEY] == 1 and (old := stored["quality"]):
-                stored["quality"] = (
-                    quality_from_metrics(old["whole_truth"]) | old | {"value": old["accuracy"]}
-                )
+                old["value"] = old["accuracy"]
+                stored["quality"] = quality_from_metrics(old["whole_truth"]) | old
             return cls(**{each.name: stored[each.name] for each in fields(cls) if each.name in stored})
         except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
             return None
@@ -106,9 +78,8 @@ class Card:
 
     def is_model(self, run_id: str | None, model_sha256: str) -> bool:
         """Tell whether this card is for that model file. Cards without a checksum go by the run alone."""
-        return self.run_id == run_id and (
-            self.model_sha256 == model_sha256 or not (self.model_sha256 and model_sha256)
-        )
+        checksums = {self.model_sha256, model_sha256} - {""}
+        return self.run_id == run_id and len(checksums) < 2
 
     @property
     def title(self) -> str:
@@ -128,14 +99,11 @@ class Card:
         """Sentences on each threshold that was chosen for a precision, and on posts without an author."""
         notes = []
         for code, each in self.precision.items():
-            found = {
-                key: "unknown" if each[key] is None else f"{each[key]:.1%}" for key in ("precision", "recall")
-            }
+            right, found = (_share(each[key]) for key in ("precision", "recall"))
             notes.append(
                 f"Threshold {each['threshold']:g} reaches a precision of {100 * each['wanted']:g}% for "
                 f"{name(code)} on the selection half of {each['truth']}. On the report half it keeps "
-                f"{counted(each['report_half_kept'], 'post')}, "
-                f"with precision {found['precision']} and recall {found['recall']}."
+                f"{counted(each['report_half_kept'], 'post')}, with precision {right} and recall {found}."
             )
         return notes + ([self.training["privacy"]] if self.training and self.training.get("privacy") else [])
 
@@ -173,13 +141,11 @@ def quality_from_metrics(whole_truth: dict[str, float]) -> dict[str, Any]:
 
     A model makes fewer errors than always answering no exactly if its precision is over a half.
     """
-    return {
-        "threshold": USUAL_THRESHOLD,
-        "metric": "accuracy",
-        "value": whole_truth["accuracy"],
-        "interval_95": None,
-        "accuracy": whole_truth["accuracy"],
-        "baseline_answer": "no",
-        "beats_baseline": whole_truth.get("precision", 1) > 0.5,
-        "whole_truth": whole_truth,
-    }
+    accuracy, beats_no = whole_truth["accuracy"], whole_truth.get("precision", 1) > 0.5
+    score = {"threshold": USUAL_THRESHOLD, "metric": "accuracy", "value": accuracy, "interval_95": None}
+    against_baseline = {"accuracy": accuracy, "baseline_answer": "no", "beats_baseline": beats_no}
+    return score | against_baseline | {"whole_truth": whole_truth}
+
+
+def _share(value: float | None) -> str:
+    return "unknown" if value is None else f"{value:.1%}"

@@ -6,8 +6,7 @@ from experiments.command import say
 from experiments.compare.winner import best_run
 from experiments.pin.place import Place
 from experiments.records import Run, Sweep
-from experiments.records.lookup import last_sweep
-from experiments.records.sweeps import WINNER_TAG
+from experiments.records.sweeps import WINNER_TAG, last_sweep
 from tweetlang.runtime.errors import TweetlangError
 
 
@@ -16,10 +15,8 @@ def latest_winner(client: MlflowClient, place: Place) -> Run:
     sweep = last_sweep(client)
     if sweep.status != "finished" or not sweep.runs:
         command = f" ({sweep.command})" if sweep.command else ""
-        raise TweetlangError(
-            f"The latest sweep{command} {_trouble(sweep)}, or name a run: {place.command} RUN. "
-            "Nothing was changed."
-        )
+        advice = f"or name a run: {place.command} RUN. Nothing was changed."
+        raise TweetlangError(f"The latest sweep{command} {_trouble(sweep)}, {advice}")
     if not sweep.is_from_here:
         where = f", started in {sweep.folder}" if sweep.folder else ""
         say(f"No sweep was started in this folder, so this is the store's latest: {sweep.id}{where}.")
@@ -38,11 +35,10 @@ def _winner_as_recorded(sweep: Sweep) -> Run | None:
 def _trouble(sweep: Sweep) -> str:
     """Say what became of an unfinished sweep, and what to do about it."""
     progress = f", with {len(sweep.runs)} of {len(sweep.jobs)} jobs finished" if sweep.jobs else ""
-    if sweep.status == "running":
-        return f"is still running{progress}. Wait for it"
-    if sweep.status == "killed":
-        return f"was killed{progress}. Repeat it to finish it"
-    if sweep.status == "refused":
-        stop = "" if sweep.cause.endswith((".", "?")) else "."
-        return f"was refused: {sweep.cause}{stop} Fix and repeat it"
-    return "has no finished run. Repeat it"
+    stop = "" if sweep.cause.endswith((".", "?")) else "."
+    return {
+        "running": f"is still running{progress}. Wait for it",
+        "killed": f"was killed{progress}. Repeat it to finish it",
+        "refused": f"was refused: {sweep.cause}{stop} Fix and repeat it",
+        "finished": "has no finished run. Repeat it",
+    }[sweep.status]

@@ -105,8 +105,7 @@ def keep(place: Place, files: dict[str, bytes]) -> int:
 
 
 def holds(folder: Path, files: dict[str, bytes]) -> bool:
-    paths = [folder / name for name in reversed(FILES)]
-    return all(path.is_file() and path.read_bytes() == files[path.name] for path in paths)
+    return all((folder / name).is_file() and (folder / name).read_bytes() == files[name] for name in FILES)
 
 
 def _check_ours(place: Place) -> None:
@@ -115,14 +114,10 @@ def _check_ours(place: Place) -> None:
     if not os.path.lexists(production):
         return
     if production.is_symlink() or not production.is_dir():
-        raise TweetlangError(
-            f"./{production} is a link or a file, which no pin made. Move it away, and pin again."
-        )
+        raise TweetlangError(f"./{production} is a link or a file, which no pin made. Move it and pin again.")
     names = {path.name for path in production.iterdir()} - {_FINDER_FILE}
-    if foreign := sorted(names - set(FILES) if in_production(place) else names):
-        raise TweetlangError(
-            f"./{production} holds {', '.join(foreign[:3])}, which no pin put there. Move it and pin again."
-        )
+    if foreign := ", ".join(sorted(names - set(FILES) if in_production(place) else names)[:3]):
+        raise TweetlangError(f"./{production} holds {foreign}, which no pin made. Move it and pin again.")
 
 
 def _numbers(place: Place) -> list[int]:
@@ -140,10 +135,8 @@ def _write(folder: Path, files: dict[str, bytes]) -> None:
 
 def _exchange(first: Path, second: Path) -> bool:
     """Swap two folders in one system call, which Python does not wrap. False if it was not done."""
-    libc, swap, working_folder = ctypes.CDLL(None), 2, -100
+    libc, swap, cwd = ctypes.CDLL(None), 2, -100  # the flags RENAME_EXCHANGE and AT_FDCWD
     if sys.platform == "darwin":
         return libc.renamex_np(bytes(first), bytes(second), swap) == 0
     rename = getattr(libc, "renameat2", None)
-    return (
-        rename is not None and rename(working_folder, bytes(first), working_folder, bytes(second), swap) == 0
-    )
+    return rename is not None and rename(cwd, bytes(first), cwd, bytes(second), swap) == 0

@@ -7,10 +7,10 @@ from mlflow import MlflowClient
 import tweetlang
 from experiments.pin import registry
 from experiments.pin.card import USUAL_THRESHOLD, Card
-from experiments.pin.contest import WORSE, contest, worse_than_mixture
 from experiments.pin.folder import Pin, kept_pins
 from experiments.pin.lost_languages import faded, forgotten
 from experiments.pin.place import Place
+from experiments.pin.quality import WORSE, compare_models, worse_than_mixture
 from experiments.records.runs import Run, stored_run
 from tweetlang.classifier import Classifier
 from tweetlang.languages import name
@@ -35,10 +35,8 @@ class Guard:
     def check_against_mixture(self, run: Run) -> None:
         """Object if the run's rounds made its model significantly worse, as a bad judge can."""
         if evidence := worse_than_mixture(run):
-            self._object(
-                f"{run.name} is {WORSE} its own mixture stage: {evidence}. "
-                "Its rounds did harm: run it again with relabel=none, or with a better judge."
-            )
+            advice = "Its rounds did harm: run it again with relabel=none, or with a better judge."
+            self._object(f"{run.name} is {WORSE} its own mixture stage: {evidence}. {advice}")
 
     def check_useful(self) -> None:
         """Object if the model is no more accurate than always giving the commonest answer."""
@@ -68,25 +66,21 @@ class Guard:
             return
         if new.target != old.target:
             other = new.target if self.place.name != new.target else "NAME"
-            self._object(
-                f"The targets differ: {new.run_name} finds {name(new.target)}, "
-                f"and {title} {name(old.target)}. "
-                f"To have both: python -m experiments.pin {new.run_id[:8]} --name {other}."
-            )
+            targets = f"{new.run_name} finds {name(new.target)}, and {title} {name(old.target)}"
+            advice = f"To have both: python -m experiments.pin {new.run_id[:8]} --name {other}."
+            self._object(f"The targets differ: {targets}. {advice}")
         elif new.synthetic and not old.synthetic:
             self._object(f"{new.run_name} was trained on the synthetic demo, and {title} on real posts.")
         elif classifier is None:
             print(f"Not compared with {title}: its model is damaged.")
         elif not old.synthetic and (lost := self._lost_languages(old, classifier)):
             more = f" and {len(lost) - _MOST_NAMED} more" * (len(lost) > _MOST_NAMED)
-            self._object(
-                f"{new.run_name} has lost what {title} learned: "
-                f"{', '.join(lost[:_MOST_NAMED])}{more}. To keep that and learn the new posts too, "
-                f"run the sweep again with start={source}. Give it any data.examples again too."
-            )
+            finding = f"{new.run_name} has lost what {title} learned: {', '.join(lost[:_MOST_NAMED])}{more}"
+            advice = f"To keep that and learn the new posts too, run the sweep again with start={source}"
+            self._object(f"{finding}. {advice}. Give it any data.examples again too.")
         else:
             runs = [run for each in (new, old) if (run := stored_run(self.client, each.run_id))]
-            relation, evidence = contest(self.classifier, classifier, runs, new.synthetic)
+            relation, evidence = compare_models(self.classifier, classifier, runs, new.synthetic)
             finding = f"{new.run_name} is {relation}" if relation else "Not compared with"
             (self._object if relation == WORSE else print)(f"{finding} {title}: {evidence}.")
 

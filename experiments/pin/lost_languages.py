@@ -21,13 +21,8 @@ def forgotten(old: Classifier, new: Classifier) -> list[str]:
 
     A count of 0 in `learned` belongs to a language from a user's own word list, or from an old model file.
     """
-    lost = [
-        code
-        for code, posts in old.learned.items()
-        if old.target in (ALL, code)
-        and code not in new.learned
-        and (code not in new.languages or not 0 < posts < MANY_POSTS)
-    ]
+    dropped = [code for code in old.learned if old.target in (ALL, code) and code not in new.learned]
+    lost = [code for code in dropped if code not in new.languages or not 0 < old.learned[code] < MANY_POSTS]
     return sorted(lost, key=lambda code: -old.learned[code])
 
 

@@ -1,7 +1,5 @@
 """Where a classifier is pinned. Its `--name` decides its folder, its history and its registered model."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,13 +17,11 @@ class Place:
     name: str = ""  # Empty for the default classifier.
 
     @classmethod
-    def named(cls, name: str | None) -> Place:
+    def named(cls, name: str | None) -> "Place":
         if name is None or name == ALIAS:
             return cls()
         if not _NAME.fullmatch(name):
-            raise TweetlangError(
-                f"--name takes a letter and up to 63 letters, digits, - and _, as in spanish, not '{name}'."
-            )
+            raise TweetlangError(f"--name takes a letter and up to 63 letters, digits, - or _, not '{name}'.")
         return cls(name)
 
     @property

@@ -96,10 +96,9 @@ def lowest_threshold(sample: Sample, wanted: float) -> float:
             f"{math.ceil((shortfall[best] - 1) * len(sample.posts)):,} more labelled posts like these."
         )
     fewest = 2 * math.ceil(_Z**2 * wanted / (1 - wanted))
-    raise TweetlangError(
-        f"On the selection half of {sample.source}, the highest is {precision.max(initial=0):.1%}. "
-        f"It takes a model that is more precise than you ask, and labels for at least {fewest:,} kept posts."
-    )
+    found = f"On the selection half of {sample.source}, the highest is {precision.max(initial=0):.1%}."
+    need = f"a model that is more precise than you ask, and labels for at least {fewest:,} kept posts"
+    raise TweetlangError(f"{found} It takes {need}.")
 
 
 def _run_truth(run: Run, classifier: Classifier, code: str) -> Iterator[Sample]:

@@ -6,6 +6,8 @@ registered in MLflow, and given the registry's alias. Earlier pins are numbered 
 
 from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC, datetime
+from hashlib import sha256
 from typing import NamedTuple
 
 import tweetlang
@@ -59,7 +61,10 @@ def pin(place: Place, run: Run | None, cutoff: Cutoff, force: bool) -> None:
             classifier.threshold, classifier.thresholds = card.threshold, card.thresholds
             classifier.save(scratch_folder())
             files[MODEL_FILE] = (scratch_folder() / MODEL_FILE).read_bytes()
-        card.describe(files[MODEL_FILE], classifier.credits, current.card if current else None)
+        card.model_sha256, card.credits = sha256(files[MODEL_FILE]).hexdigest(), classifier.credits
+        card.pinned_at = datetime.now(UTC).isoformat(timespec="seconds")
+        if current:
+            card.replaced_run, card.replaced_sha256 = current.card.run_id, current.card.model_sha256
         if run and (card.quality is None or run.has("truth.parquet")):
             card.quality = quality_of(run, classifier)
         _promote(Guard(client, place, card, classifier, force), run, current, files)
@@ -144,11 +149,8 @@ def _step_back(place: Place, current: Pin | None, pins: dict[int, Pin]) -> int:
     if current is None:
         return max(pins)
     card, own = current.card, number_of(place, current.card) or 0
-    earlier = [
-        number
-        for number, each in pins.items()
-        if number < own and each.card.is_model(card.replaced_run, card.replaced_sha256)
-    ]
+    replaced = card.replaced_run, card.replaced_sha256
+    earlier = [number for number, each in pins.items() if number < own and each.card.is_model(*replaced)]
     if not earlier:
         raise TweetlangError(f"There is no pin from before {card.title} to roll back to.")
     return max(earlier, key=lambda number: (pins[number].is_whole(), number))

@@ -1,25 +1,21 @@
 """What a model was trained on, and with which libraries. A run records it, and a pin's card repeats it."""
 
-from __future__ import annotations
-
 import platform
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
-from experiments.pin.card import Card, Training
+from experiments.pin.card import Card
+from tweetlang.labels.posts import Posts
 from tweetlang.reading.fingerprint import fingerprint
-
-if TYPE_CHECKING:
-    from tweetlang.labels.posts import Posts
 
 _LIBRARIES = ("tweetlang", "ftfy", "langcodes", "numba", "numpy", "polars", "scipy", "vowpalwabbit", "mlflow")
 
 _fingerprint = cache(fingerprint)  # The jobs of a sweep share their files.
 
 
-def describe_training(data_path: str | None, posts: Posts) -> Training:
+def describe_training(data_path: str | None, posts: Posts) -> dict[str, Any]:
     """Describe the posts that a run learned from. `data_path` is None for the demo."""
     anonymous = posts.without_author + posts.memory.without_author  # With those of a `start=` model.
     warning = (
@@ -43,7 +39,5 @@ def data_change(config_path: str, data_path: str) -> str | None:
     before = card.training["fingerprint"] if card and card.training else None
     if before is None or before == (now := _fingerprint(data_path)):
         return None
-    return (
-        f"The data differs from what the pin in {folder} was trained on: "
-        f"{data_path} has the fingerprint {now}, and the pin's card has {before}."
-    )
+    evidence = f"{data_path} has the fingerprint {now}, and the pin's card has {before}"
+    return f"The data differs from what the pin in {folder} was trained on: {evidence}."

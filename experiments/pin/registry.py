@@ -9,6 +9,7 @@ import shutil
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import mlflow.pyfunc
 import pandas as pd
@@ -49,10 +50,8 @@ def register(client: MlflowClient, place: Place, card: Card, staged: Path) -> st
     client.finalize_logged_model(model_id, "READY")
     with ignoring("RESOURCE_ALREADY_EXISTS"):
         client.create_registered_model(place.model, description="A language classifier for posts.")
-    description = f"{card.title}: {card.summary}."
-    made = client.create_model_version(
-        place.model, f"models:/{model_id}", run_id, _tags(card), description=description, model_id=model_id
-    )
+    about: Any = {"description": f"{card.title}: {card.summary}.", "model_id": model_id}
+    made = client.create_model_version(place.model, f"models:/{model_id}", run_id, _tags(card), **about)
     return str(made.version)
 
 
@@ -79,13 +78,8 @@ def card_of(found: ModelVersion) -> Card | None:
     tags = found.tags
     if not tags.keys() >= {_RUN_TAG, "target", "synthetic"}:
         return None
-    return Card(
-        run_id=tags[_RUN_TAG],
-        run_name=tags.get("run_name", f"version {found.version}"),
-        target=tags["target"],
-        synthetic=tags["synthetic"] == "true",
-        model_sha256=tags.get(_MODEL_TAG, ""),
-    )
+    name, is_demo = tags.get("run_name", f"version {found.version}"), tags["synthetic"] == "true"
+    return Card(tags[_RUN_TAG], name, tags["target"], is_demo, tags.get(_MODEL_TAG, ""))
 
 
 def classifier_of(found: ModelVersion) -> Classifier | None:
@@ -96,17 +90,10 @@ def classifier_of(found: ModelVersion) -> Classifier | None:
 
 
 def _tags(card: Card) -> dict[str, str]:
-    return {
-        "run_name": card.run_name,
-        _RUN_TAG: card.run_id,
-        "target": card.target,
-        "synthetic": str(card.synthetic).lower(),
-        "threshold": str(card.threshold),
-        **{f"threshold.{code}": str(each) for code, each in card.thresholds.items()},
-        "judge": card.judge,
-        _MODEL_TAG: card.model_sha256,
-        _LAYOUT_TAG: _LAYOUT,
-    }
+    tags = {_RUN_TAG: card.run_id, _MODEL_TAG: card.model_sha256, _LAYOUT_TAG: _LAYOUT}
+    tags |= {key: str(getattr(card, key)) for key in ("run_name", "target", "threshold", "judge")}
+    tags |= {f"threshold.{code}": str(each) for code, each in card.thresholds.items()}
+    return tags | {"synthetic": str(card.synthetic).lower()}
 
 
 def _save_pyfunc(card: Card, staged: Path) -> Path:

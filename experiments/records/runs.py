@@ -9,16 +9,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
+import polars as pl
+
 from experiments.processes import scratch_folder
 from experiments.store import experiment_name, ignoring
 from tweetlang.runtime.errors import TweetlangError
-from tweetlang.settings import LLM, MODEL
+from tweetlang.settings import MODEL
 
 if TYPE_CHECKING:
-    import polars as pl
-    from mlflow import MlflowClient
-    from mlflow.entities import Run as StoredRun
-    from mlflow.entities import RunInfo
+    from mlflow import MlflowClient, entities
 
 RUN_FORMAT = 3
 FORMAT_TAG, KEY_TAG, OWNER_TAG = "tweetlang.format", "tweetlang.key", "tweetlang.owner"
@@ -45,22 +44,18 @@ class Run:
     params: dict[str, str]
     metrics: dict[str, float]
     tags: dict[str, str]
-    info: RunInfo = field(repr=False, compare=False)  # its status, times and artifact location
+    info: entities.RunInfo = field(repr=False, compare=False)  # its status, times and artifact location
     client: MlflowClient = field(repr=False, compare=False)
     choices: dict[str, str] = field(default_factory=dict, kw_only=True)  # the keys and groups as typed
 
     @classmethod
-    def of(cls, client: MlflowClient, stored: StoredRun) -> Run:
+    def of(cls, client: MlflowClient, stored: entities.Run) -> Run:
         info, data = stored.info, stored.data
         return cls(info.run_id, info.run_name, data.params, data.metrics, data.tags, info, client)
 
     @property
     def title(self) -> str:
         return f"{self.name} ({self.id[:8]}{', synthetic demo' if self.synthetic else ''})"
-
-    @property
-    def seconds(self) -> float:
-        return ((self.info.end_time or self.info.start_time) - self.info.start_time) / 1000
 
     @property
     def target(self) -> str:
@@ -94,27 +89,14 @@ class Run:
         return bool(self.metrics.get("judge_used", True))
 
     @property
-    def judge_may_answer_more(self) -> bool:
-        """Whether a function or a server left questions open, as in an outage, and might now answer them."""
-        return bool(self.metrics.get("judge_abstentions")) and (self.judge == LLM or ":" in self.judge)
-
-    @property
     def label_accuracy(self) -> float | None:
         """The share of correct final labels, if known. A judge that failed its test is no truth for that."""
         by_bad_judge = not self.uses_judge and "judge" in self.tags.get(LABEL_TRUTH_TAG, "")
         return None if by_bad_judge else self.metrics.get("label_accuracy")
 
     @property
-    def model_fingerprint(self) -> str:
-        return self.tags.get(MODEL_TAG, self.id)
-
-    @property
     def is_baseline(self) -> bool:
         return BASELINE_TAG in self.tags
-
-    @property
-    def was_forced_from_scratch(self) -> bool:
-        return LEARNER_TAG in self.tags
 
     def path(self, key: str) -> str | None:
         """Return the value of a key that names a file, or None if it was unset."""
@@ -139,8 +121,6 @@ class Run:
         return folder / artifact
 
     def table(self, artifact: str) -> pl.DataFrame:
-        import polars as pl
-
         with self.download(artifact).open("rb") as file:
             if artifact.endswith(".parquet"):
                 return pl.read_parquet(file)
@@ -148,7 +128,6 @@ class Run:
 
     def table_parts(self, artifact: str, rows: int) -> Iterator[pl.DataFrame]:
         """Read a Parquet artifact that may not fit in memory, so many rows at a time."""
-        import polars as pl
         from pyarrow.parquet import ParquetFile
 
         with self.download(artifact).open("rb") as file:
@@ -156,11 +135,8 @@ class Run:
 
     def truth(self) -> pl.DataFrame:
         """Return the truth posts with the run's answers, or an empty frame if they are absent or deleted."""
-        import polars as pl
-
-        if self.truth_fingerprint:
-            with suppress(MissingArtifact):
-                return self.table("truth.parquet")
+        with suppress(MissingArtifact):
+            return self.table("truth.parquet") if self.truth_fingerprint else pl.DataFrame()
         return pl.DataFrame()
 
 

@@ -14,33 +14,32 @@ import gc
 import sys
 from itertools import pairwise
 from pathlib import Path
+from textwrap import fill
 from typing import Any
 
+from hydra.core.global_hydra import GlobalHydra
+
+from experiments.attempts import Attempt
 from experiments.command import describe, run_command
-from experiments.records.attempts import Attempt
-from experiments.run import help
-from experiments.run.compose import plan_sweep
+from experiments.run.arguments import GROUPS, as_typed, options_of
+from experiments.run.compose import PRIMARY, Plan, as_overrides, explained, plan_sweep, start_hydra
+from experiments.schema import DEFAULTS
 
 _TOPICS = ["all", "config", "defaults", "defaults-tree", "plugins", "searchpath"]
-_WITH_DEFAULT = {"-c": "--cfg=job", "--cfg": "--cfg=job", "-i": "--info=all", "--info": "--info=all"}
 
 
 def main() -> None:
     parser = _parser()
-    # Give a bare --cfg or --info its default value, or it would take the override after it as its value.
-    arguments = [
-        _WITH_DEFAULT.get(argument, argument) if "=" in following or following.startswith("~") else argument
-        for argument, following in pairwise([*sys.argv[1:], "="])
-    ]
+    arguments = [_with_default(each, following) for each, following in pairwise([*sys.argv[1:], "="])]
     try:
         options = parser.parse_intermixed_args(arguments)
     except SystemExit:
-        Attempt.begin().refuse("Its options could not be read.")
+        Attempt.begin().write(refusal="Its options could not be read.")
         raise
     if options.help:
-        return print(parser.format_help(), help.reference(options.config_dir), sep="\n")
+        return print(parser.format_help(), _reference(options.config_dir), sep="\n")
     if options.cfg or options.info or options.resolve or options.package:
-        return help.show(plan_sweep(options.overrides, options.multirun, options.config_dir), options)
+        return _show(plan_sweep(options.overrides, options.multirun, options.config_dir), options)
     attempt = Attempt.begin()
     gc.disable()  # until `run_sweep` has opened the store, as the imports before that leave no garbage
     try:
@@ -49,13 +48,19 @@ def main() -> None:
 
         return run_sweep(plan, attempt)
     except Exception as error:
-        attempt.refuse(describe(error, to_store=True))
+        attempt.write(refusal=describe(error, to_store=True))
         raise
 
 
+def _with_default(argument: str, following: str) -> str:
+    """Give a bare --cfg or --info its default value, or it would take the override after it as its value."""
+    defaults = {"-c": "--cfg=job", "--cfg": "--cfg=job", "-i": "--info=all", "--info": "--info=all"}
+    return defaults.get(argument, argument) if "=" in following or following.startswith("~") else argument
+
+
 def _parser() -> argparse.ArgumentParser:
-    layout: dict[str, Any] = {"formatter_class": argparse.RawDescriptionHelpFormatter, "add_help": False}
-    parser = argparse.ArgumentParser("python -m experiments.run", description=__doc__, **layout)
+    parser = argparse.ArgumentParser("python -m experiments.run", description=__doc__, add_help=False)
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter
     add = parser.add_argument
     add("overrides", nargs="*", metavar="key=value", help="a value for a key, or a choice for a group")
     add("-h", "--help", action="store_true", help="show this, with every group and key")
@@ -66,6 +71,36 @@ def _parser() -> argparse.ArgumentParser:
     add("-i", "--info", nargs="?", const="all", choices=_TOPICS, help="show how Hydra composes the config")
     add("-cd", "--config-dir", type=Path, metavar="FOLDER", help="a folder of your own config files")
     return parser
+
+
+def _reference(own_folder: Path | None) -> str:
+    """List every group with its choices, and every key with its default."""
+    start_hydra(own_folder)
+    groups = (*GROUPS, "hydra/launcher", "hydra/sweeper")
+    lines = ["groups:", *(f"  {group}={'|'.join(options_of(group))}" for group in groups)]
+    sections: dict[str, str] = {}
+    for key, value in DEFAULTS.items():
+        section, shown = key.rpartition(".")[0], repr(value) if isinstance(value, str) else as_typed(value)
+        # NUL stands for the spaces within a value, so that no line breaks there.
+        sections[section] = sections.get(section, "") + "  " + f"{key}={shown}".replace(" ", "\0")
+    keys = (fill(each, 100, break_on_hyphens=False, subsequent_indent="    ") for each in sections.values())
+    return "\n".join([*lines, "", "keys, with their defaults:", *keys]).replace("\0", " ")
+
+
+def _show(plan: Plan, options: argparse.Namespace) -> None:
+    """Have Hydra print each job's config. Its own config and information are shown for the first job."""
+    hydra: Any = GlobalHydra.instance().hydra
+    part = options.cfg or "job"
+    if plan.space:
+        print(f"# A search of {' '.join(str(each.input_line) for each in plan.space)}, with jobs such as:")
+    for variant in plan.variants if part == "job" and not options.info else plan.variants[:1]:
+        overrides = [*as_overrides(variant.choices), *plan.master.hydra.overrides.hydra]
+        print(f"# {variant.name}")
+        with explained():
+            if options.info:
+                hydra.show_info(options.info, PRIMARY, overrides)
+            else:
+                hydra.show_cfg(PRIMARY, overrides, part, options.package, options.resolve)
 
 
 if __name__ == "__main__":

@@ -28,12 +28,9 @@ def parse(arguments: list[str], multirun: bool) -> dict[str, Override]:
     parser = OverridesParser.create(GlobalHydra.instance().config_loader())
     overrides = parser.parse_overrides([_in_grammar(argument, multirun) for argument in arguments])
     parsed = {each.key_or_group: each for each in overrides}
-    for key, value in [(name, each) for name in parsed for each in values_of(parsed[name])]:
-        if (
-            key in GROUPS
-            and value not in (options := options_of(key))
-            and f"{key}={value}" != "experiment=null"
-        ):
+    chosen = [(key, value) for key, each in parsed.items() for value in values_of(each) if key in GROUPS]
+    for key, value in chosen:
+        if value not in (options := options_of(key)) and (key, value) != ("experiment", "null"):
             meant = f"{_PATH_OF[key]}={value}" if key in _PATH_OF else _nearest(value, options)
             raise TweetlangError(f"{key}={value} is not one of {', '.join(options)}. Did you mean {meant}?")
     return parsed

@@ -7,11 +7,9 @@ the truth posts cost nothing. Its run has no model, and `find_run` refuses it, s
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 
 import numpy as np
 import polars as pl
-from mlflow import MlflowClient
 
 import tweetlang
 from experiments.records import runs
@@ -31,37 +29,35 @@ from tweetlang.runtime.errors import TweetlangError
 LEAST_ANSWERED = 0.9  # the judge gets a row if it has free answers for this share of the truth
 
 
-def record_baselines(client: MlflowClient, sweep: Origin, config: Config, inputs: Inputs) -> None:
+def record_baselines(sweep: Origin, config: Config, inputs: Inputs) -> None:
     """Add this config's baselines to the sweep. An earlier run with the same answers is reused."""
     study = load_study(config, inputs)
     if study.truth is None and config.eval.baselines:
         raise TweetlangError("eval.baselines needs truth. Give eval.gold, or review a sample of the posts.")
     for name, predictions in _predictions(config, inputs, study.truth) if study.truth else ():
         key = digest(name, predictions.write_json(), config.target)
-        if not reuse_finished(client, sweep, key, f"0 {name}"):
+        if not reuse_finished(sweep, key, 0, name):
             tags = {runs.BASELINE_TAG: "true", runs.KEY_TAG: key, runs.MEMBER_TAG + sweep.id: f"0 {name}"}
-            with running(client, sweep, sweep.experiment_id, name, tags) as recorder:
+            with running(sweep, name, tags) as recorder, recorder.files() as folder:
                 recorder.params({"target": config.target, "eval.gold": config.eval.gold})
                 recorder.study(study, inputs)
                 recorder.metrics(quality(predictions))
-                with recorder.files() as folder:
-                    write_tables(truth_tables(predictions), folder)
+                write_tables(truth_tables(predictions), folder)
 
 
 def _predictions(config: Config, inputs: Inputs, truth: Truth) -> Iterator[tuple[str, pl.DataFrame]]:
     """Yield each baseline's name, and the truth posts with its answers."""
     texts, target = truth.posts["text"].to_list(), config.target
-    scored = partial(_score, truth, target)
     for name in config.eval.baselines:
         try:
-            yield f"baseline: {name}", scored(_ask(name, texts, target))
+            yield f"baseline: {name}", _score(truth, target, _ask(name, texts, target))
         except JudgeError as error:  # a new JudgeError keeps the function's own words out of MLflow
             problem = re.sub("(?i)the judge", "the baseline", error.stored.rstrip("."))
             raise JudgeError(f"eval.baselines={name}: {problem}", str(error.__cause__ or "")) from None
     answers = _free_answers(config, inputs, truth)
     if sum(answer is not None for answer in answers) >= LEAST_ANSWERED * len(texts):
         with suppress(JudgeError):  # the rounds report a judge whose answers cannot be read
-            yield f"baseline: the judge {config.relabel.judge}", scored(answers)
+            yield f"baseline: the judge {config.relabel.judge}", _score(truth, target, answers)
 
 
 def _ask(name: str, texts: list[str], target: str) -> list[object]:

@@ -1,7 +1,7 @@
 """Turn the command line into a plan: Hydra composes every job's config, and all are checked up front."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cache
@@ -11,28 +11,26 @@ from typing import Any
 import hydra
 import yaml
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
-from hydra.core.config_search_path import ConfigSearchPath
+from hydra._internal.hydra import Hydra
+from hydra._internal.utils import create_config_search_path
 from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
-from hydra.core.plugins import Plugins
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
-from hydra.plugins.search_path_plugin import SearchPathPlugin
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException, ValidationError
 
-from experiments.records.old_formats import upgrade_config
 from experiments.run.arguments import BASELINES, GROUPS, STORED, parse, quoted, unknown_key, values_of
 from experiments.run.choices import Choices, name_jobs
-from experiments.run.search_space import READY_SEARCH, check_space, is_search
-from experiments.schema import CONFIG_FORMAT, DEFAULTS, TYPES, Config
+from experiments.schema import CONFIG_FORMAT, DEFAULTS, TYPES, Config, upgrade_config
 from tweetlang.runtime.errors import TweetlangError
 
 PRIMARY = "config"
 _IN_EXTRAS = ("hydra/launcher/ray", "hydra/sweeper/optuna")
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text", list: "a list"}
+READY_SEARCH = "hydra/sweeper=search"  # has the ranges that are searched when the user gives none
 
 
 @dataclass
@@ -54,28 +52,22 @@ class Plan:
     space: list[Override]  # the ranges of a search; empty for a grid
 
 
-class _OwnFolder(SearchPathPlugin):
-    """Puts the user's config files before the shipped ones of the same name."""
-
-    path: Path | None = None
-
-    def manipulate_search_path(self, search_path: ConfigSearchPath) -> None:
-        if self.path:
-            search_path.prepend("user", f"file://{self.path.absolute()}")
-
-
 def start_hydra(own_folder: Path | None) -> None:
     """Initialise Hydra with the shipped config files and, before them, the user's own."""
-    if own_folder is not None and not own_folder.is_dir():
-        raise TweetlangError(f"--config-dir {own_folder} is not a folder.")
-    ConfigStore.instance().store("schema", Config)
-    _OwnFolder.path = own_folder
-    Plugins.instance().register(_OwnFolder)
     package = Path(__file__).absolute().parents[1]
-    shipped = package / "conf" if (package / "conf").is_dir() else package.parent / "conf"
+    shipped = (
+        package / "conf" if (package / "conf").is_dir() else package.parent / "conf"
+    )  # wheel or checkout
+    search_path = create_config_search_path(str(shipped))
+    if own_folder is not None:
+        if not own_folder.is_dir():
+            raise TweetlangError(f"--config-dir {own_folder} is not a folder.")
+        search_path.prepend("user", f"file://{own_folder.absolute()}")  # Hydra's own option would append it
+    ConfigStore.instance().store("schema", Config)
     GlobalHydra.instance().clear()
     _compose_groups.cache_clear()
-    hydra.initialize_config_dir(f"{shipped}", "tweetlang", version_base="1.3")
+    hydra.version.setbase("1.3")
+    Hydra.create_main_hydra2("tweetlang", search_path)
 
 
 def plan_sweep(arguments: list[str], multirun: bool, own_folder: Path | None = None) -> Plan:
@@ -88,11 +80,11 @@ def plan_sweep(arguments: list[str], multirun: bool, own_folder: Path | None = N
             raise TweetlangError("Several values for a key make a sweep: add -m.")
         master = _master(for_hydra + as_overrides(_fixed(typed)))
         given, space = _in_files(master) | typed, []
-        if is_search(master):
+        if _is_search(master):
             if not _swept(given):
                 given = _in_files(_master([READY_SEARCH])) | typed
             fixed, space = _fixed(given), _swept(given)
-            jobs = [fixed | check_space(space, lambda proposal: configure(fixed | proposal))]
+            jobs = [fixed | _check_ranges(space, fixed)]
         elif wide := next(filter(Override.is_interval_sweep, given.values()), None):
             raise TweetlangError(f"{wide.input_line} needs hydra/sweeper=optuna. For a grid, list values.")
         else:
@@ -123,11 +115,8 @@ def configure(choices: Choices) -> Config:
 
 def as_overrides(choices: Choices) -> list[str]:
     """Write choices in Hydra's grammar. It takes no null for a group, so `experiment=null` is left out."""
-    return [
-        _start_from(Path(value).expanduser()) if key == STORED else f"{key}={quoted(value, key)}"
-        for key, value in choices.items()
-        if (key, value) != ("experiment", "null")
-    ]
+    given = [(key, value) for key, value in choices.items() if (key, value) != ("experiment", "null")]
+    return [_start_from(value) if key == STORED else f"{key}={quoted(value, key)}" for key, value in given]
 
 
 def _master(overrides: list[str]) -> DictConfig:
@@ -154,13 +143,12 @@ def _compose_groups(*overrides: str) -> Any:
     return OmegaConf.merge(Config, hydra.compose(PRIMARY, list(overrides)))
 
 
-def _start_from(path: Path) -> str:
+def _start_from(name: str) -> str:
     """Register a run's config.yaml as a preset that chooses its own values for every group."""
-    path = path / "config.yaml" if path.is_dir() else path
-    try:
+    path = given / "config.yaml" if (given := Path(name).expanduser()).is_dir() else given
+    stored = None
+    with suppress(yaml.YAMLError):
         stored = yaml.safe_load(path.read_bytes())
-    except yaml.YAMLError:
-        stored = None
     if not isinstance(stored, dict) or not isinstance(stored.get("format"), int):
         raise TweetlangError(f"config={path} is not the config.yaml of a run.")
     if (version := stored.pop("format")) > CONFIG_FORMAT:
@@ -198,3 +186,48 @@ def explained() -> Iterator[None]:
             raise TweetlangError(f"There is no {missing}. The choices are {options}.") from None
         message = str(error) if isinstance(error, yaml.YAMLError) else str(error).partition("\n")[0]
         raise TweetlangError(f"{key}: {message}" if key else message) from None
+
+
+def _is_search(master: DictConfig) -> bool:
+    """Tell a search from a grid, and refuse sweeper options that cannot work here."""
+    sweeper = master.hydra.sweeper
+    if not sweeper._target_.endswith((".BasicSweeper", ".OptunaSweeper")):
+        raise TweetlangError("Of Hydra's sweepers, basic and optuna are supported.")
+    if "sampler" not in sweeper or sweeper.sampler._target_.endswith(".GridSampler"):
+        return False
+    if sweeper.storage is not None:
+        raise TweetlangError("Leave hydra.sweeper.storage out: a repeated search reuses its finished runs.")
+    if "hydra.sweeper.direction=minimize" in master.hydra.overrides.hydra:
+        raise TweetlangError("Leave hydra.sweeper.direction out: a search looks for the highest score.")
+    if min(sweeper.n_trials, sweeper.n_jobs) < 1:
+        raise TweetlangError("hydra.sweeper.n_trials and hydra.sweeper.n_jobs must be at least 1.")
+    return True
+
+
+def _check_ranges(space: list[Override], fixed: Choices) -> Choices:
+    """Check that every listed value, and both ends of every range, can run. Return one valid trial.
+
+    Keys constrain each other, so a value is refused only if it fails beside each value of the other keys.
+    """
+    ends = {}
+    for each in space:
+        key, values = each.key_or_group, values_of(each)
+        if key.partition(".")[0] in ("target", "data", "eval"):
+            raise TweetlangError(f"A search cannot choose {key}: all its scores must be on one truth.")
+        ends[key] = [values[0], values[-1]] if each.is_range_sweep() else values
+    if not ends:
+        raise TweetlangError("There is nothing to search. Give a range, such as 'seed=range(0,10)'.")
+    longest = max(map(len, ends.values()))
+    trials = [{key: values[n % len(values)] for key, values in ends.items()} for n in range(longest)]
+    valid = [_first_valid([each | {key: end} for each in trials], fixed) for key in ends for end in ends[key]]
+    return valid[0]
+
+
+def _first_valid(trials: list[Choices], fixed: Choices) -> Choices:
+    for trial in trials:
+        try:
+            configure(fixed | trial)
+            return trial
+        except TweetlangError as error:
+            refusal = error
+    raise refusal

@@ -40,7 +40,7 @@ SYNTHETIC = "synthetic demo"
 _VERDICT_COLUMNS = ["id", "language", "queue"]
 _NEARLY_ALL = 0.9  # a review sample represents the corpus if it was drawn from this share of its posts
 _studies: dict[str, Study] = {}  # holds only the last one, for the next job
-_sampled: set[str] = set()  # the keys of the inputs whose study is only a sample of the corpus
+_is_sample: dict[str, bool] = {}  # by the key of the inputs: whether the study is a sample of the corpus
 _judges: dict[str, Judge | None] = {}
 
 
@@ -61,8 +61,8 @@ class Inputs:
     gold: str | None
     reviews: Reviews
     target: str
-    taught: str | None = None  # the fingerprint of `data.examples`, `data.words` and the `start` model
-    sample_size: int = 0
+    taught: str  # the fingerprint of `data.examples`, `data.words` and the `start` model
+    sample_size: int
 
     @property
     def key(self) -> str:
@@ -74,8 +74,8 @@ def identify(config: Config) -> Inputs:
     path, gold = config.data.path, config.eval.gold
     data = _data_key(config, _first_seen(path)) if path else digest(SYNTHETIC, config.data.demo_size)
     gold = gold and _gold_key(config, _first_seen(gold))
-    reviews = _reviews(config, data)
-    inputs = Inputs(data, gold, reviews, config.target, _taught_key(config), config.data.sample_size)
+    taught = digest(config.data.examples and _first_seen(config.data.examples), _memory(config).key)
+    inputs = Inputs(data, gold, _reviews(config, data), config.target, taught, config.data.sample_size)
     if config.data.path or config.relabel.judge != PLANTED:
         judge_of(config, inputs)  # so that a wrong name stops the sweep before the store is opened
     return inputs
@@ -131,13 +131,12 @@ def whole_corpus(config: Config, inputs: Inputs, progress: Progress) -> Iterator
             progress(f"labelled {(done := done + len(part)):,} posts")
         _check_unchanged(path, _data_key(config, content_of(path)) == inputs.data)
 
-    return parts(str(config.data.path)) if inputs.key in _sampled else None
+    return parts(str(config.data.path)) if _is_sample[inputs.key] else None
 
 
 def describe_truth(study: Study, inputs: Inputs) -> str:
-    if study.truth is None:
-        return "none"
-    return " of ".join(filter(None, [study.truth.description, _sampled_part(study, inputs)]))
+    phrases = [study.truth.description, _sampled_part(study, inputs)] if study.truth else ["none"]
+    return " of ".join(filter(None, phrases))
 
 
 def forget_study() -> None:
@@ -166,9 +165,7 @@ _first_seen = cache(content_of)  # a source's hash when this process first read 
 
 
 def _prepare(config: Config, inputs: Inputs) -> Study:
-    corpus, notes, is_sample = _corpus(config, inputs.data, inputs.reviews.ids)
-    if is_sample:
-        _sampled.add(inputs.key)
+    corpus, notes, _is_sample[inputs.key] = _corpus(config, inputs.data, inputs.reviews.ids)
     gold = None
     if path := config.eval.gold:
         found = read_gold(path, Fields(config.eval.text, config.eval.label), config.eval.encoding)
@@ -205,12 +202,6 @@ def _labelled(key: str, path: str) -> pl.DataFrame:
         return read_gold(path, keys=None).posts
     except TweetlangError as error:
         raise TweetlangError(f"{key}, which needs the columns text and lang: {error}") from None
-
-
-def _taught_key(config: Config) -> str | None:
-    if not (config.data.examples or config.data.words or config.start):
-        return None
-    return digest(config.data.examples and _first_seen(config.data.examples), _memory(config).key)
 
 
 def _sampled_part(study: Study, inputs: Inputs) -> str:

@@ -20,7 +20,6 @@ from experiments.run.inputs import SYNTHETIC, describe_truth, judge_of, load_stu
 from experiments.run.mlflow_run import Job, Origin, Recorder, tracked
 from experiments.run.round_page import round_page
 from experiments.schema import CONFIG_FORMAT
-from experiments.store import connect
 from tweetlang.classifier import Classifier
 from tweetlang.evaluation import measure, stats
 from tweetlang.evaluation.outcome import count_to_quote
@@ -47,7 +46,7 @@ def run_job(sweep: Origin, job: Job, workers: int, other_top_k: Sequence[int] = 
         say(f"[{job.name}] {line}")
 
     try:
-        with tracked(connect(sweep.tracking_uri), sweep, job) as recorder:
+        with tracked(sweep, job) as recorder:
             training, log = _train(job, recorder, tell, workers=workers, other_top_k=other_top_k)
             with Progress(tell, "labelling the posts and storing the run") as progress:
                 count = _store(job, training, log, recorder, progress)
@@ -86,12 +85,9 @@ def _store(job: Job, training: TrainingRun, log: Log, recorder: Recorder, progre
         model = (folder / "model" / "model.npz").read_bytes()
     speed = posts_per_second(classifier, training.study.posts.texts)
     recorder.metrics({"posts_per_second": speed, "model_mb": round(len(model) / 1e6, 3)})
-    tags = {
-        runs.MODEL_TAG: hashlib.sha256(model).hexdigest()[:16],
-        runs.LEARNER_TAG: learner_warning(job.config),
-    }
-    tags[runs.JUDGE_TAG] = trust and trust.reason
+    tags = {runs.JUDGE_TAG: trust and trust.reason, runs.LEARNER_TAG: learner_warning(job.config)}
     tags[runs.LABEL_TRUTH_TAG] = label_truth and label_truth.description
+    tags[runs.MODEL_TAG] = hashlib.sha256(model).hexdigest()[:16]
     recorder.tags({name: text for name, text in tags.items() if text})
     return count
 
@@ -139,11 +135,8 @@ def truth_tables(predictions: pl.DataFrame | None) -> dict[str, pl.DataFrame]:
     """Return the tables on the truth posts by their file names, or none if there is no truth."""
     if predictions is None:
         return {}
-    tables = {
-        "truth.parquet": predictions,
-        "accuracy_by_language.csv": measure.accuracy_by_language(predictions),
-        "worst_errors.csv": measure.worst_errors(predictions),
-    }
+    tables = {"truth.parquet": predictions, "worst_errors.csv": measure.worst_errors(predictions)}
+    tables["accuracy_by_language.csv"] = measure.accuracy_by_language(predictions)
     if predictions["probability"].count():
         tables["reliability.csv"] = measure.reliability(predictions)
     if "is_target" not in predictions.columns:

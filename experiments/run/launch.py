@@ -5,7 +5,7 @@ import signal
 import threading
 import time
 from concurrent.futures import BrokenExecutor
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -45,7 +45,7 @@ def launch(plan: Plan, sweep: Origin, jobs: list[Job]) -> list[bool]:
     task = Task(sweep, jobs, usable_cores(), in_turn=True)
     settings = plan.master.hydra.launcher
     launcher: Any = Plugins.instance().instantiate_launcher(hydra_context(plan), task, plan.master)
-    engine: AbstractContextManager[Any] = nullcontext()
+    engine: Any = nullcontext()
     if "joblib" in settings._target_:
         _share_cores(launcher.joblib, task)
     elif settings._target_.endswith(".RayLauncher"):
@@ -60,7 +60,7 @@ def launch(plan: Plan, sweep: Origin, jobs: list[Job]) -> list[bool]:
             return [result.return_value for result in launcher.launch([[] for _ in jobs], initial_job_idx=0)]
     except BrokenExecutor:
         raise WorkerKilled(
-            "A worker was killed, or ran out of memory. The same command goes on from the finished runs."
+            "A worker was killed, or ran out of memory. Repeat the command to go on."
         ) from None
 
 

@@ -20,18 +20,19 @@ from experiments.records.sweeps import records_experiment
 from experiments.run.compose import Variant
 from experiments.run.inputs import SYNTHETIC, Inputs, describe_truth
 from experiments.schema import flatten
-from experiments.store import write_shared
+from experiments.store import connect, write_shared
 from tweetlang.evaluation.measure import Measurement
 from tweetlang.evaluation.truth import Study
 from tweetlang.learner.constants import CORRECTION, JUDGE
 from tweetlang.method.pipeline import MIXTURE
 from tweetlang.mixture.constants import CONSTANTS
 from tweetlang.runtime.errors import TweetlangError
+from tweetlang.settings import LLM
 
 _LONGEST_TAG = 5000  # the limit of MLflow's databases
 _CONSTANTS = {"mixture": asdict(CONSTANTS), "correction": asdict(CORRECTION), "judge": asdict(JUDGE)}
 _BY_STAGE = ("accuracy", "f1", "macro_f1")
-_NEEDED_FOR_REUSE = ("config.yaml", "evaluations.csv", "labels.parquet", "model/model.npz")
+_RUN_FILES = ["config.yaml", "evaluations.csv", "labels.parquet", "model/model.npz"]  # needed for reuse
 _STEPS = (
     "Steps in the charts: 0 given labels, 1 prefilter, 2 mixture, 3 and up the rounds. "
     "`p_*` metrics test a step against this run's own step 0, not against another run."
@@ -53,6 +54,11 @@ class Origin:
     code: str  # a fingerprint of the source code and the libraries
     folder: str  # where the sweep was started
 
+    @property
+    def client(self) -> MlflowClient:
+        """A client of the store. It is made on demand, because it cannot be sent to another process."""
+        return connect(self.tracking_uri)
+
 
 @dataclass
 class Job(Variant):
@@ -61,10 +67,6 @@ class Job(Variant):
     number: int
     inputs: Inputs
     key: str  # equal for jobs that would give the same run
-
-    @property
-    def membership(self) -> str:
-        return f"{self.number} {self.name}"
 
 
 @dataclass
@@ -75,8 +77,7 @@ class Recorder:
     run_id: str
 
     def tags(self, tags: Mapping[str, str]) -> None:
-        entities = [RunTag(key, text[:_LONGEST_TAG]) for key, text in tags.items()]
-        self.client.log_batch(self.run_id, tags=entities)
+        self.client.log_batch(self.run_id, tags=[RunTag(key, tags[key][:_LONGEST_TAG]) for key in tags])
 
     def params(self, values: Mapping[str, object]) -> None:
         self.client.log_batch(self.run_id, params=[Param(key, str(value)) for key, value in values.items()])
@@ -107,14 +108,13 @@ class Recorder:
 
 
 @contextmanager
-def running(
-    client: MlflowClient, sweep: Origin, experiment: str, name: str, tags: dict[str, str]
-) -> Iterator[Recorder]:
+def running(sweep: Origin, name: str, tags: dict[str, str], experiment: str = "") -> Iterator[Recorder]:
     """Start a run. It ends FINISHED if the block completes, KILLED if it is interrupted, and else FAILED."""
     common = {runs.FORMAT_TAG: str(runs.RUN_FORMAT), runs.OWNER_TAG: sweep.owner, "sweep": sweep.id}
     common["mlflow.source.name"] = "experiments.run"
     tags = common | {key: text[:_LONGEST_TAG] for key, text in tags.items()}
-    run_id = client.create_run(experiment, tags=tags, run_name=name).info.run_id
+    client = sweep.client
+    run_id = client.create_run(experiment or sweep.experiment_id, tags=tags, run_name=name).info.run_id
     recorder = Recorder(client, run_id)
     try:
         yield recorder
@@ -132,41 +132,39 @@ def running(
 
 
 @contextmanager
-def tracked(client: MlflowClient, sweep: Origin, job: Job) -> Iterator[Recorder]:
+def tracked(sweep: Origin, job: Job) -> Iterator[Recorder]:
     """Start a job's run, with its config and constants as params and its posts as the dataset."""
     path = job.config.data.path or SYNTHETIC
-    tags = {
-        runs.KEY_TAG: job.key,
-        runs.FOLDER_TAG: sweep.folder,
-        runs.MEMBER_TAG + sweep.id: job.membership,
-        "synthetic": str(job.config.data.path is None).lower(),
-        "data_fingerprint": job.inputs.data,
-        "code_version": f"{version('tweetlang')}+{sweep.code}",
-    }
-    with running(client, sweep, sweep.experiment_id, job.label, tags) as recorder:
+    tags = {runs.KEY_TAG: job.key, runs.MEMBER_TAG + sweep.id: f"{job.number} {job.name}"}
+    tags |= {runs.FOLDER_TAG: sweep.folder, "synthetic": str(job.config.data.path is None).lower()}
+    tags |= {"data_fingerprint": job.inputs.data, "code_version": f"{version('tweetlang')}+{sweep.code}"}
+    with running(sweep, job.label, tags) as recorder:
         recorder.params(flatten(job.config.stored() | {"constants": _CONSTANTS}))
         data = Dataset(Path(path).name, job.inputs.data[:8], "local", json.dumps({"uri": path}))
-        write_shared(client.log_inputs, recorder.run_id, [DatasetInput(data)])
+        write_shared(sweep.client.log_inputs, recorder.run_id, [DatasetInput(data)])
         yield recorder
 
 
-def reuse_finished(client: MlflowClient, sweep: Origin, key: str, membership: str) -> bool:
+def reuse_finished(sweep: Origin, key: str, number: int, name: str) -> bool:
     """Add a complete run with this key to the sweep, if there is one. It keeps its name and its files."""
-    for run in runs.search(client, f"attributes.status = 'FINISHED' AND tags.`{runs.KEY_TAG}` = '{key}'"):
-        needed = [] if run.is_baseline else [*_NEEDED_FOR_REUSE]
-        needed += ["truth.parquet"] if run.truth_fingerprint else []
-        if all(map(run.has, needed)) and not run.judge_may_answer_more:
-            client.set_tag(run.id, runs.MEMBER_TAG + sweep.id, membership)
+    for run in runs.search(sweep.client, f"status = 'FINISHED' AND tags.`{runs.KEY_TAG}` = '{key}'"):
+        needed = ([] if run.is_baseline else _RUN_FILES) + (
+            ["truth.parquet"] if run.truth_fingerprint else []
+        )
+        # A function or a server that left questions open, as in an outage, might answer them now.
+        may_answer_more = run.metrics.get("judge_abstentions") and (run.judge == LLM or ":" in run.judge)
+        if all(map(run.has, needed)) and not may_answer_more:
+            run.client.set_tag(run.id, runs.MEMBER_TAG + sweep.id, f"{number} {name}")
             return True
     return False
 
 
-def close_abandoned(client: MlflowClient, sweep: Origin, starting: list[Job]) -> None:
+def close_abandoned(sweep: Origin, starting: list[Job]) -> None:
     """Mark as KILLED the RUNNING runs that nothing works on. Call this only while no job is running.
 
     Whether another machine's process is alive is unknown, so its run is closed only if a job replaces it.
     """
-    keys, unfinished = {job.key for job in starting}, "attributes.status = 'RUNNING'"
+    client, keys, unfinished = sweep.client, {job.key for job in starting}, "status = 'RUNNING'"
     for run in runs.search(client, unfinished) + runs.search(client, unfinished, records_experiment()):
         owner, key = run.tags[runs.OWNER_TAG], run.tags.get(runs.KEY_TAG)  # a sweep's record has no key
         if (key and owner == sweep.owner) or (has_ended(owner) if is_local(owner) else key in keys):

@@ -6,10 +6,11 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from experiments.attempts import Attempt
 from experiments.command import say
+from experiments.compare.summary import as_text
 from experiments.pin.provenance import data_change
 from experiments.records import Run
-from experiments.records.attempts import Attempt
 from experiments.records.runs import KEY_TAG
 from experiments.records.sweeps import JOB_TAG, WARNINGS_TAG, load_sweep, records_experiment
 from experiments.run import inert
@@ -40,9 +41,8 @@ def run_sweep(plan: Plan, attempt: Attempt) -> None:
     gc.enable()
     experiment, code = open_experiment(client), code_fingerprint()
     sweep = Origin(attempt.id, client.tracking_uri, experiment, attempt.owner, code, str(Path.cwd()))
-    records = open_experiment(client, records_experiment())
     tags = {"folder": sweep.folder, "command": attempt.command}
-    with running(client, sweep, records, f"Sweep {sweep.id}", tags) as record:
+    with running(sweep, f"Sweep {sweep.id}", tags, open_experiment(client, records_experiment())) as record:
         attempt.hand_over()
         jobs = _Jobs(plan, sweep, record)
         if plan.space:
@@ -55,8 +55,7 @@ def run_sweep(plan: Plan, attempt: Attempt) -> None:
             jobs.complete(plan.variants, inputs)
         if len(jobs.failed) == len(jobs.by_key):
             raise jobs.failure()
-    from experiments.compare.page import publish
-    from experiments.compare.summary import as_text
+    from experiments.compare.page import publish  # only now, as Matplotlib would add to the peak memory
 
     ended = load_sweep(client, sweep.id)
     print(f"\nSweep {sweep.id}\n{as_text(publish(client, ended), [ended])}")
@@ -80,21 +79,20 @@ class _Jobs:
         known = len(self.by_key)
         wanted = list(map(self._job, variants, inputs))
         jobs = list(self.by_key.values())[known:]
-        choices = {f"{JOB_TAG}{job.number}": json.dumps(job.choices, ensure_ascii=False) for job in jobs}
-        self.record.tags(choices)
-        close_abandoned(self.client, self.sweep, jobs)
+        self.record.tags({f"{JOB_TAG}{job.number}": json.dumps(job.choices) for job in jobs})
+        close_abandoned(self.sweep, jobs)
         for each in dict.fromkeys(inputs):
             sharing = [variant for variant, own in zip(variants, inputs, strict=True) if own == each]
             self._introduce(sharing, each, is_only_input=len(sharing) == len(variants))
-        reuse = partial(reuse_finished, self.client, self.sweep)
-        pending = [job for job in jobs if job.config.rerun or not reuse(job.key, job.membership)]
+        reuse = partial(reuse_finished, self.sweep)
+        pending = [job for job in jobs if job.config.rerun or not reuse(job.key, job.number, job.name)]
         if reused := len(jobs) - len(pending):
             say(f"Skipping {reused} of {len(jobs)} jobs, which are finished. rerun=true runs them again.")
         try:
             finished = launch(self.plan, self.sweep, pending) if pending else []
         finally:
             with suppress(Exception):  # the store may be what failed; the next sweep then closes the runs
-                close_abandoned(self.client, self.sweep, [])
+                close_abandoned(self.sweep, [])
         self.failed += [job for job, done in zip(pending, finished, strict=True) if not done]
         return wanted
 
@@ -139,4 +137,4 @@ class _Jobs:
         for config in (variant.config for variant in variants):
             if (inputs, config.relabel.judge) not in self._introduced:
                 self._introduced |= {inputs, (inputs, config.relabel.judge)}
-                record_baselines(self.client, self.sweep, config, inputs)
+                record_baselines(self.sweep, config, inputs)

@@ -44,7 +44,7 @@ def test_two_jobs_log_the_same_new_dataset(swept, store):
     ids = []
 
     def start_job():
-        with tracked(client, sweep, job) as recorder:
+        with tracked(sweep, job) as recorder:
             ids.append(recorder.run_id)
 
     with overtaken("datasets", start_job):

@@ -7,10 +7,10 @@ from forks import forked
 from playwright.sync_api import expect
 
 from experiments.compare.leaderboard import rank
-from experiments.compare.number_format import percent
+from experiments.compare.metrics import percent
 from experiments.compare.page import sweep_page
 from experiments.compare.winner import against_best
-from experiments.records.lookup import last_sweep
+from experiments.records.sweeps import last_sweep
 
 pytestmark = pytest.mark.slow
 

@@ -6,8 +6,7 @@ import pytest
 from compare_runs import HALF, WORDS, planted_run, said
 from scipy.stats import binomtest
 
-from experiments.compare.cost import cost
-from experiments.compare.leaderboard import rank
+from experiments.compare.leaderboard import cost, rank
 from experiments.compare.summary import as_text
 from experiments.compare.winner import best_run, objection, select_score, verdict
 from experiments.records.runs import BASELINE_TAG, MODEL_TAG

@@ -4,13 +4,13 @@ import pytest
 from compare_runs import WORDS
 from scipy.stats import permutation_test
 
-from experiments.compare.metrics import Yardstick
+from experiments.compare.metrics import TruthSet
 
 POSTS = 1000
 
 
-def yardstick(is_target):
-    return Yardstick.of(pl.DataFrame({"text": WORDS[: len(is_target)], "is_target": is_target}))
+def truth_set(is_target):
+    return TruthSet.of(pl.DataFrame({"text": WORDS[: len(is_target)], "is_target": is_target}))
 
 
 def f1(is_target, right):
@@ -29,7 +29,7 @@ def test_the_f1_test_is_the_paired_permutation_test():
         return f1(is_target, both[0]) - f1(is_target, both[1])
 
     exact = permutation_test((first[differ], second[differ]), gain, permutation_type="samples")
-    found = yardstick(is_target).compare(first, second)
+    found = truth_set(is_target).compare(first, second)
     assert found.change == pytest.approx(exact.statistic)
     assert found.p == pytest.approx(exact.pvalue, abs=0.01)
 
@@ -44,7 +44,7 @@ def test_intervals_hold_the_true_value_95_times_in_100(metric, share):
         return [hardness + random.normal(0, 0.05, len(hardness)) > skill for skill in (0.15, 0.2)]
 
     is_target = np.arange(POSTS) < share * POSTS
-    many, scale = np.tile(is_target, 1000), yardstick(is_target)
+    many, scale = np.tile(is_target, 1000), truth_set(is_target)
     first, second = (f1(many, each) if metric == "F1" else each.mean() for each in draw(many))
     held = []
     for answers in (draw(is_target) for _ in range(200)):
@@ -55,5 +55,5 @@ def test_intervals_hold_the_true_value_95_times_in_100(metric, share):
 
 
 def test_equal_answers_on_few_posts_leave_a_wide_bound():
-    bounds = [yardstick(np.arange(n) % 2 == 0).compare(np.ones(n), np.ones(n)).bound for n in (30, 3000)]
+    bounds = [truth_set(np.arange(n) % 2 == 0).compare(np.ones(n), np.ones(n)).bound for n in (30, 3000)]
     assert bounds == pytest.approx([3 / 30, 3 / 3000], rel=0.15)  # the rule of three

@@ -10,7 +10,7 @@ from forks import pinned, refused, succeeds
 from mlflow_cli import artifacts, mlflow, run_ids
 
 import tweetlang
-from experiments.compare.metrics import Yardstick
+from experiments.compare.metrics import TruthSet
 from experiments.pin.card import PIN_FORMAT
 
 pytestmark = pytest.mark.slow
@@ -147,7 +147,7 @@ def test_a_threshold_is_stored_measured_kept_and_rolled_back(swept, store, comma
     assert (pinned(swept), thresholds()) == ("top_k=50", {0.9})
 
     truth = pl.read_parquet(artifacts(swept, first["run_id"]) / "truth.parquet")
-    report = Yardstick.of(truth).half("report")
+    report = TruthSet.of(truth).half("report")
     accuracies = [
         report.score((truth["probability"] >= at) == truth["is_target"]).accuracy for at in (0.6, 0.9)
     ]

@@ -10,7 +10,7 @@ from mlflow_cli import serving
 import tweetlang
 from experiments.pin.card import Card
 from experiments.records import MissingArtifact
-from experiments.records.lookup import last_sweep
+from experiments.records.sweeps import last_sweep
 from experiments.store import connect
 from tweetlang.demo import demo_posts
 
@@ -131,7 +131,7 @@ def test_a_killed_pin_leaves_no_post_in_the_temporary_folder(shared, tmp_path):
     remote = shared[2]
     (folder := tmp_path / "project").mkdir()  # the command's temporary folder is the one above
     succeeds(folder, "mixture=default", "--name", "killed", env=remote)
-    for step in ("polars.read_parquet", "experiments.pin.contest._unseen"):
+    for step in ("polars.read_parquet", "experiments.pin.quality._unseen"):
         fault = (after, step, signal.raise_signal, signal.SIGKILL)
         code, _ = begin(folder, "mixture=none", "--name", "killed", env=remote, before=fault).finish()
         assert code == -signal.SIGKILL

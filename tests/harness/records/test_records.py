@@ -8,8 +8,7 @@ from forks import after, begin, forked
 
 from experiments.compare.page import REPORT
 from experiments.records import MissingArtifact, find_run, find_sweep, latest_runs
-from experiments.records.lookup import last_sweep
-from experiments.records.sweeps import all_sweeps
+from experiments.records.sweeps import all_sweeps, last_sweep
 from tweetlang.runtime.errors import TweetlangError
 
 pytestmark = pytest.mark.slow

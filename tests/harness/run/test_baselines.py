@@ -3,7 +3,7 @@ import pytest
 from forks import forked, refused
 
 import tweetlang
-from experiments.records.lookup import last_sweep
+from experiments.records.sweeps import last_sweep
 from experiments.run.compose import plan_sweep
 from tweetlang.demo import demo_posts
 

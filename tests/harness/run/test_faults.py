@@ -11,9 +11,8 @@ import pytest
 from forks import begin, forked, obey_permissions
 
 from experiments.records import latest_runs
-from experiments.records.lookup import last_sweep
 from experiments.records.runs import search
-from experiments.records.sweeps import all_sweeps
+from experiments.records.sweeps import all_sweeps, last_sweep
 from experiments.store import open_experiment, open_store
 
 pytestmark = pytest.mark.slow

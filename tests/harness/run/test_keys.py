@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 from forks import forked
 
-from experiments.records.lookup import last_sweep
+from experiments.records.sweeps import last_sweep
 from experiments.run import inert
 from experiments.run.compose import plan_sweep
 from experiments.run.inputs import identify, judge_of, load_study, open_cache

@@ -4,7 +4,7 @@ import pytest
 from forks import forked
 
 from experiments.compare.winner import select_score
-from experiments.records.lookup import last_sweep
+from experiments.records.sweeps import last_sweep
 from experiments.run.compose import plan_sweep
 from tweetlang.runtime.errors import TweetlangError
 

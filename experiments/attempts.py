@@ -3,8 +3,6 @@
 Without this, a bare `pin` after a mistyped sweep would silently take the winner of an older one.
 """
 
-from __future__ import annotations
-
 import hashlib
 import json
 import secrets
@@ -29,18 +27,13 @@ class Attempt:
     refusal: str = ""
 
     @classmethod
-    def begin(cls) -> Attempt:
+    def begin(cls) -> "Attempt":
         now = datetime.now(UTC)  # ids sort by time
         name = f"{now:%Y%m%d-%H%M%S}-{now.microsecond // 1000:03}{secrets.token_hex(2)}"
         command = f"python -m experiments.run {shlex.join(sys.argv[1:])}".strip()
         attempt = cls(name, this_process(), command.encode(errors="replace").decode())
-        attempt._write()
+        attempt.write()
         return attempt
-
-    def refuse(self, cause: str) -> None:
-        """Note why the sweep was refused. A record in the store, if there is one by now, takes precedence."""
-        self.refusal = cause
-        self._write()
 
     def hand_over(self) -> None:
         """Delete this file and those of earlier, ended attempts, now that the store has a record."""
@@ -49,12 +42,12 @@ class Attempt:
             if each.id == self.id or (each.id < self.id and (each.refusal or has_ended(each.owner))):
                 _path(each.id).unlink(missing_ok=True)
 
-    def _write(self) -> None:
+    def write(self, refusal: str = "") -> None:
         """Write the file, unless no sweep has ever run here, as there is then none to mistake it for."""
         if OWN_FOLDER.exists() or Path(DATABASE).exists():
             with suppress(OSError):  # where nothing can be written, nothing can be pinned
                 _path(self.id).parent.mkdir(parents=True, exist_ok=True)
-                _path(self.id).write_text(json.dumps(asdict(self)))
+                _path(self.id).write_text(json.dumps(asdict(self) | {"refusal": refusal}))
 
 
 def attempts() -> list[Attempt]:
