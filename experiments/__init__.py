@@ -1,4 +1,15 @@
-"""The experiment harness: it takes configs from Hydra, runs tweetlang, and records the results in MLflow."""
+"""The experiment harness: it takes configs from Hydra, trains with tweetlang, and records runs in MLflow.
+
+Each command is a module that is started with `python -m experiments.NAME`:
+
+- `run` trains one model for each config. One such command is a *sweep*, each of its configs is a *job*, and a
+  job's result is an MLflow *run*.
+- `compare` ranks runs and writes a report, and `ui` shows the result in MLflow.
+- `pin` promotes a run's model to production.
+- `review` lets a person label posts, and `export` writes a run's corrected labels to a file.
+
+Importing this package turns off MLflow's telemetry and most of its messages.
+"""
 
 import os
 

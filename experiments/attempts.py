@@ -1,6 +1,8 @@
-"""Remember, in a small file, a sweep that was refused or killed before it reached the store.
+"""Remember, in a small file, a sweep that failed or was killed before it was recorded in MLflow.
 
-Without this, a bare `pin` after a mistyped sweep would silently take the winner of an older one.
+A *sweep* is one `python -m experiments.run` command. Without arguments, `python -m experiments.pin` promotes
+the best model of the latest sweep. If a mistyped sweep left no trace, `pin` would silently take the best
+model of an older one. So each sweep writes a note as it starts, and deletes it once MLflow has its record.
 """
 
 import hashlib
@@ -19,15 +21,16 @@ from experiments.store import DATABASE, experiment_name, remote_uri
 
 @dataclass
 class Attempt:
-    """A started `python -m experiments.run` command. Its id becomes the sweep's."""
+    """A `python -m experiments.run` command that has started. Its id becomes the sweep's id."""
 
     id: str
-    owner: str
+    owner: str  # the host and process, as `experiments.processes` writes them
     command: str
-    refusal: str = ""
+    refusal: str = ""  # the error that stopped it, if any
 
     @classmethod
     def begin(cls) -> "Attempt":
+        """Give the current command an id, and write its note."""
         now = datetime.now(UTC)  # ids sort by time
         name = f"{now:%Y%m%d-%H%M%S}-{now.microsecond // 1000:03}{secrets.token_hex(2)}"
         command = f"python -m experiments.run {shlex.join(sys.argv[1:])}".strip()
@@ -36,14 +39,18 @@ class Attempt:
         return attempt
 
     def hand_over(self) -> None:
-        """Delete this file and those of earlier, ended attempts, now that the store has a record."""
+        """Delete this note and those of earlier, ended attempts, now that MLflow has a record."""
         OWN_FOLDER.mkdir(exist_ok=True)
         for each in attempts():
             if each.id == self.id or (each.id < self.id and (each.refusal or has_ended(each.owner))):
                 _path(each.id).unlink(missing_ok=True)
 
     def write(self, refusal: str = "") -> None:
-        """Write the file, unless no sweep has ever run here, as there is then none to mistake it for."""
+        """Write the note, with the error message in `refusal` if the sweep could not start.
+
+        Nothing is written in a folder where no sweep has ever run, since no older sweep can be mistaken for
+        this one.
+        """
         if OWN_FOLDER.exists() or Path(DATABASE).exists():
             with suppress(OSError):  # where nothing can be written, nothing can be pinned
                 _path(self.id).parent.mkdir(parents=True, exist_ok=True)
@@ -63,5 +70,6 @@ def attempts() -> list[Attempt]:
 
 
 def _path(sweep: str) -> Path:
+    """Return the file of a sweep's note. Each store and experiment has a folder of its own."""
     store = hashlib.sha256(repr((remote_uri(), experiment_name())).encode()).hexdigest()[:12]
     return OWN_FOLDER / "attempts" / store / f"{sweep}.json"

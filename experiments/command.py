@@ -1,4 +1,8 @@
-"""Run the `main` of a `python -m experiments.X` command, so that a failure is one line and an exit code."""
+"""Run the `main` function of a `python -m experiments.NAME` command, and report how it ended.
+
+A failure that the input or the machine caused is printed as one line, with exit code 1. Only a bug gets a
+traceback. SIGTERM is treated like Ctrl-C, so that both close the open MLflow runs on their way out.
+"""
 
 from __future__ import annotations
 
@@ -64,7 +68,11 @@ def is_expected(error: BaseException) -> bool:
 
 
 def describe(error: BaseException, to_store: bool = False) -> str:
-    """Describe an error on one line. With `to_store`, omit a judge's words, which may hold a secret."""
+    """Describe an error on one line, without any password.
+
+    Set `to_store` if the text will be saved. It then omits the message of an exception that the user's own
+    labelling function or language model raised, since that may hold an API key.
+    """
     if isinstance(error, TweetlangError):
         text = getattr(error, "stored", str(error)) if to_store else str(error)
     elif getattr(error, "error_code", None) == "ENDPOINT_NOT_FOUND" and "/logged-models" in str(error):
@@ -87,15 +95,17 @@ def root_cause(error: BaseException) -> str:
 
 
 def without_password(text: str) -> str:
+    """Replace the password in any URL by asterisks."""
     return _PASSWORD.sub(r"\1***@", text)
 
 
 def _is_from_store(error: BaseException) -> bool:
+    """Tell whether the error came from MLflow, or from a database or HTTP library under it."""
     return isinstance(error, sqlite3.Error) or type(error).__module__.split(".")[0] in _STORE_LIBRARIES
 
 
 def _unwind_on_signals() -> None:
-    """Make SIGTERM unwind as Ctrl-C does."""
+    """Make SIGINT and SIGTERM raise KeyboardInterrupt, and remember that they arrived."""
 
     def interrupt(number: int, _: object) -> NoReturn:
         received_signals.append(number)

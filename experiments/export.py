@@ -1,4 +1,10 @@
-"""python -m experiments.export: write a run's corrected labels, to join back to the data by id."""
+"""Write a run's corrected labels to a file, from which they can be joined back to the data by id.
+
+A run stores a row for every post, with the language label that the post came with (`given`) and the label
+after training corrected it (`label`). A *verdict* is a language that a person gave a post with `python -m
+experiments.review`. Verdicts override the run's labels. They may have been added or withdrawn since the run,
+so the export takes out those that the run used and applies the current ones.
+"""
 
 import argparse
 from collections import Counter
@@ -26,7 +32,8 @@ _PART_ROWS = 2**16
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser("python -m experiments.export", description=__doc__.partition(": ")[2])
+    """Run `python -m experiments.export`."""
+    parser = argparse.ArgumentParser("python -m experiments.export", description=__doc__)
     parser.add_argument("run", nargs="?", help="a run's id or name; default: the latest sweep's best run")
     parser.add_argument("--to", type=Path, required=True, metavar="FILE", help="a .csv, .jsonl or .parquet")
     parser.add_argument("--reviews", type=Path, metavar="FILE", help="default: the run's data.reviews")
@@ -42,7 +49,7 @@ def main() -> None:
 
 
 def export(run: Run, path: Path, reviews: Path | None, force: bool = False) -> str:
-    """Write the labels, and return a sentence on what was written."""
+    """Write the labels, with the verdicts in the file `reviews`, and return a sentence on the result."""
     inputs = [*map(run.path, ["data.path", "eval.gold", "data.reviews"]), reviews_file(run), reviews]
     _check_destination(path, [str(source) for source in inputs if source], force)
     counts = Counter[str]()
@@ -58,7 +65,8 @@ def export(run: Run, path: Path, reviews: Path | None, force: bool = False) -> s
 def _exported_parts(run: Run, verdicts: list[Verdict], counts: Counter[str]) -> Iterator[pl.DataFrame]:
     """Yield the run's labels in parts, with the verdicts applied, and add up their figures in `counts`.
 
-    A sampled verdict reaches its copies only where its own post is present, so those posts join every part.
+    A verdict also covers the copies of its post, such as retweets, but only if that post is in the same
+    table. So the reviewed posts are appended to every part, and dropped again before it is yielded.
     """
     ids, log = list({each.id for each in verdicts}), reviews_file(run)
     parts = run.table_parts("labels.parquet", _PART_ROWS) if ids else ()
@@ -81,7 +89,10 @@ def _exported_parts(run: Run, verdicts: list[Verdict], counts: Counter[str]) -> 
 
 
 def _without_verdicts(labels: pl.DataFrame) -> pl.DataFrame:
-    """Restore the method's own label wherever a verdict overrode it, since verdicts can be withdrawn."""
+    """Restore the training's own label, in `unreviewed`, wherever a verdict overrode it during the run.
+
+    The new column `locked` marks those rows. `stage` names the step that last changed a label.
+    """
     locked = pl.col("unreviewed").is_not_null() | pl.col("stage").eq_missing("review")
     changed = differ(labels, "unreviewed", "given").fill_null(pl.col("unreviewed").is_not_null())
     return labels.with_columns(
@@ -102,7 +113,7 @@ def _with_verdicts(labels: pl.DataFrame, verdicts: pl.DataFrame, target: str) ->
         stage=pl.when(verdict.is_null()).then("stage").otherwise(stage),
         reviewed=verdict.is_not_null(),
     )
-    # A changed label must not contradict the column `language`, which names any language.
+    # With one target language, `label` is true or false, and the code in `language` must agree with it.
     label, language = pl.col("label"), pl.col("language")
     consistent = pl.when(label == (language == target)).then(language).when(label).then(pl.lit(target))
     changed = pl.when(pl.col("reviewed") | pl.col("locked")).then(label if target == ALL else consistent)
@@ -111,7 +122,7 @@ def _with_verdicts(labels: pl.DataFrame, verdicts: pl.DataFrame, target: str) ->
 
 
 def _without_ruled_out(labels: pl.DataFrame, verdicts: list[Verdict]) -> pl.DataFrame:
-    """Clear each label that the reviewer ruled out without naming the right language."""
+    """For a model of every language, clear each label that the reviewer rejected without naming another."""
     for asked in sorted({verdict.target for verdict in verdicts if verdict.answer == "other"}):
         denied = apply_verdicts(verdicts, labels, asked).filter(language=NOT + asked)["id"]
         ruled_out = pl.col("id").is_in(denied.implode()) & (pl.col("label") == asked)

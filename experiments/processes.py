@@ -1,6 +1,7 @@
-"""Identify the process that owns a sweep or a scratch folder, and tell whether it is still alive.
+"""Identify the process that owns a piece of work, and tell later whether that process is still alive.
 
-An owner is written as "HOST PID START", so that a later process can clean up after one that was killed.
+MLflow runs and scratch folders are marked with their *owner*, a string of the form "HOST PID START". With it,
+a later command can clean up after a process that was killed, and leave a live one's work alone.
 """
 
 import atexit
@@ -17,11 +18,13 @@ _SCRATCH = OWN_FOLDER / "scratch"
 
 
 def this_process() -> str:
+    """Return the owner string of the current process."""
     process = psutil.Process()
     return f"{socket.gethostname()} {process.pid} {_started(process)}"
 
 
 def is_local(owner: str) -> bool:
+    """Tell whether the owner ran on this machine."""
     return owner.split()[0] == socket.gethostname()
 
 
@@ -48,7 +51,7 @@ def scratch_folder() -> Path:
 
 
 def clear_scratch() -> None:
-    """Remove the scratch folders of processes that have ended. A suffix after a + is ignored."""
+    """Remove the scratch folders of processes that have ended. A + in a name ends the owner string."""
     for folder in _SCRATCH.glob("* * *"):
         with suppress(ValueError):
             if has_ended(folder.name.partition("+")[0]):

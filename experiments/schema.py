@@ -1,4 +1,8 @@
-"""The schema of a config: the library's settings, plus the keys for the inputs and for how work is done."""
+"""Define the keys of a Hydra config, check their values, and convert configs that older releases stored.
+
+`Config` extends `tweetlang.settings.Settings`, which holds the keys that shape the model, with keys that name
+the input files and keys that govern how the work is done. docs/sweeps.md describes every key.
+"""
 
 import glob
 import os
@@ -11,49 +15,57 @@ from tweetlang.runtime.errors import TweetlangError
 from tweetlang.settings import MODEL, RETIRED, Settings, check_range
 
 CONFIG_FORMAT = 4  # `upgrade_config` converts earlier ones
-PLANTED = "planted"  # the demo's column of true languages, which is its default judge
+PLANTED = "planted"  # the synthetic demo's column of true languages, which answers for `relabel.judge`
 PATH_KEYS = ("data.path", "data.reviews", "data.examples", "data.words", "eval.gold", "cache.folder")
 _NO_EFFECT_ON_RESULTS = ("workers", "rerun", "cache")
 
 
 @dataclass
 class DataConfig:
-    path: str | None = None  # none: the synthetic demo
+    """The posts to learn from. `text`, `label`, `id` and `author` name fields, if the usual ones fail."""
+
+    path: str | None = None  # None means the synthetic demo
     text: str | None = None
     label: str | None = None
     id: str | None = None
-    encoding: str | None = None  # none: UTF-8
-    reviews: str | None = "reviews.jsonl"
+    encoding: str | None = None  # None means UTF-8
+    reviews: str | None = "reviews.jsonl"  # the labels that a person gave with `experiments.review`
     author: str | None = None
     examples: str | None = None  # a table of `text` and `lang`, which are trusted
     words: str | None = None  # the same, where each text is some words of the language
-    sample_size: int = 500_000  # A larger corpus is learned from a sample of this many posts.
+    sample_size: int = 500_000  # a larger corpus is learned from a sample of this many posts
     demo_size: int = 30_000
 
 
 @dataclass
 class EvalConfig:
+    """The evaluation set. `gold` is a file of posts whose languages are known."""
+
     gold: str | None = None
     text: str | None = None
     label: str | None = None
     encoding: str | None = None
-    baselines: list[str] = field(default_factory=list)  # models or functions to score on the same truth
+    baselines: list[str] = field(default_factory=list)  # models or functions to score on the same posts
 
 
 @dataclass
 class CacheConfig:
+    """The disk cache of results that jobs share."""
+
     folder: str | None = ".tweetlang/cache"
     limit_gb: float = 2.0
 
 
 @dataclass
 class Config(Settings):
-    start: str | None = None  # a pin or a model to learn on top of
+    """The whole config of one training run."""
+
+    start: str | None = None  # an existing model to continue training from
     data: DataConfig = field(default_factory=DataConfig)
     eval: EvalConfig = field(default_factory=EvalConfig)
     cache: CacheConfig = field(default_factory=CacheConfig)
-    workers: int | None = None  # VW processes for each job; none: the job's share of the cores
-    rerun: bool = False
+    workers: int | None = None  # Vowpal Wabbit processes for each job; None means its share of the cores
+    rerun: bool = False  # whether to train again although an equal run has finished
 
     def check(self) -> None:
         """Refuse impossible values, and make the inputs' paths absolute."""
@@ -73,6 +85,7 @@ class Config(Settings):
                 setattr(getattr(self, section), key, _absolute(path))
 
     def settings(self) -> Settings:
+        """Return only the keys that the library's training takes."""
         return Settings(**{each.name: getattr(self, each.name) for each in fields(Settings)})
 
     def stored(self) -> dict[str, Any]:
@@ -83,8 +96,11 @@ class Config(Settings):
 
 
 def upgrade_config(stored: dict[str, Any], version: int) -> None:
-    """Update a stored config in place. Keys that it lacks take their defaults."""
-    if version < 3:  # there was no judge yet
+    """Update in place a config that was stored in an earlier format. Keys that it lacks take their defaults.
+
+    The result trains the same kind of model as the stored config did. CHANGELOG.md lists the formats.
+    """
+    if version < 3:  # labels could only be corrected by the model itself
         stored.setdefault("relabel", {}).setdefault("judge", MODEL)
     if version == 3 and {"features", "mixture", "train"} <= stored.keys() and stored["mixture"]["enabled"]:
         # A config without words used the from-scratch learner, and the lexicon ignored the three keys below.

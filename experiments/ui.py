@@ -1,4 +1,8 @@
-"""python -m experiments.ui: serve MLflow's UI on 127.0.0.1, and open the latest sweep's result."""
+"""Serve MLflow's UI on 127.0.0.1, and open the result page of the latest sweep.
+
+A sweep is one `python -m experiments.run` command. While the UI runs, the page is rewritten whenever one of
+the sweep's runs finishes, or is deleted or restored. With a tracking server, this only prints the link.
+"""
 
 import argparse
 import os
@@ -14,8 +18,7 @@ from contextlib import contextmanager, suppress
 import psutil
 
 from experiments.command import run_command, say, without_password
-from experiments.records import Sweep, find_sweep
-from experiments.records.sweeps import load_sweep
+from experiments.records.sweeps import Sweep, find_sweep, load_sweep
 from experiments.store import open_store
 from tweetlang.runtime.errors import TweetlangError
 
@@ -24,14 +27,15 @@ _POLL_SECONDS = 2
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser("python -m experiments.ui", description=__doc__.partition(": ")[2])
+    """Run `python -m experiments.ui`."""
+    parser = argparse.ArgumentParser("python -m experiments.ui", description=__doc__)
     parser.add_argument("sweep", nargs="?", help="the id of another sweep")
     parser.add_argument("--port", type=int, help=f"default: {_USUAL_PORT}, or any that is free")
     parser.add_argument("--no-browser", action="store_true", help="only print the link")
     options = parser.parse_args()
     client = open_store(create=False)
     sweep = find_sweep(client, options.sweep)
-    from mlflow.exceptions import MlflowException
+    from mlflow import MlflowException  # these imports are slow, so a mistake is reported first
 
     from experiments.compare.page import publish, sweep_page
 
@@ -58,10 +62,12 @@ def main() -> None:
 
 
 def _state(sweep: Sweep) -> object:
+    """Return a value that changes whenever the sweep's page must be rewritten."""
     return sweep.status, [run.id for run in sweep.runs]
 
 
 def _free_port(wanted: int | None) -> int:
+    """Return the wanted port if it is free. By default, try the usual one and then any."""
     for port in [_USUAL_PORT, 0] if wanted is None else [wanted]:
         with suppress(OSError, OverflowError), socket.create_server((_HOST, port)) as probe:
             return probe.getsockname()[1]
@@ -91,6 +97,7 @@ def _server(uri: str, port: int) -> Iterator[subprocess.Popen[bytes]]:
 
 
 def _answers(port: int) -> bool:
+    """Tell whether something listens on the port."""
     with socket.socket() as probe:
         return probe.connect_ex((_HOST, port)) == 0
 

@@ -1,15 +1,18 @@
-"""Print a leaderboard of some runs, and write an HTML report on them."""
+"""Print a leaderboard of some runs, and write an HTML report on them.
+
+A sweep is one `python -m experiments.run` command, and stands for all the runs that it made or reused.
+"""
 
 import argparse
 from pathlib import Path
 
 from experiments.command import run_command
-from experiments.records import Sweep, find_run, find_sweep
-from experiments.records.sweeps import all_sweeps
+from experiments.records.sweeps import Sweep, all_sweeps, find_run, find_sweep
 from experiments.store import open_store
 
 
 def main() -> None:
+    """Run `python -m experiments.compare`."""
     parser = argparse.ArgumentParser("python -m experiments.compare", description=__doc__)
     add = parser.add_argument
     add("chosen", nargs="*", metavar="SWEEP_OR_RUN", help="ids, or runs' names (default: the latest sweep)")
@@ -39,11 +42,13 @@ def main() -> None:
 
 
 def _contents(sweep: Sweep) -> str:
+    """Describe a sweep in one line of the list."""
     jobs = ", ".join([*(run.name for run in sweep.runs), *(f"{job} (failed)" for job, _ in sweep.failed)])
     return jobs if sweep.status == "finished" else f"({sweep.status}) {jobs or sweep.command}"
 
 
 def _html_path(given: str) -> Path:
+    """Check the name of the report's file, so that a slip cannot overwrite a data file."""
     path = Path(given).expanduser()
     if path.suffix.lower() not in (".html", ".htm"):
         raise argparse.ArgumentTypeError("the report is a web page, so end its name with .html")

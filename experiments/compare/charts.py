@@ -1,4 +1,9 @@
-"""Draw a leaderboard's charts as SVG. A run has the same colour in all of them.
+"""Draw the charts of a comparison as SVG. A run has the same colour in all of them.
+
+A `Board` is a leaderboard of runs that were scored on the same held-out posts, the *truth*. One half of those
+posts picks the winner, and the other, the *report half*, gives the scores. A run corrects its training labels
+in *stages*. *Verdicts* are the answers that it got from a *judge*, such as a language model, about doubtful
+posts. *Agreement* is the share of the training labels that the model predicts.
 
 Runs' names can be long, so they are written in full, on lines of their own, and never as tick labels.
 """
@@ -83,7 +88,7 @@ def by_stage(board: Board) -> str:
 
 
 def confusion(board: Board) -> str:
-    """Draw the winner's confusion matrix, for `target=all`."""
+    """Draw the winner's confusion matrix, for a model of every language."""
     with drawing(figsize=(_WIDTH + 1, 4.2), layout="constrained") as figure:
         posts = board.entries[0].answers[board.truth.representatives]
         draw_confusion(figure.add_subplot(), confusion_counts(posts))
@@ -91,12 +96,13 @@ def confusion(board: Board) -> str:
 
 
 def _shown(board: Board) -> list[tuple[Entry, str, str]]:
-    """Return the top runs, each with its name and colour. Runs that share another's row come last."""
+    """Return the top runs, each with its name and colour. Runs that repeat another's model come last."""
     ordered = [*board.entries, *(twin for entry in board.entries for twin in entry.twins)]
     return [(one, fill(one.label, _NAME_WIDTH), hue) for one, hue in zip(ordered, _COLOURS, strict=False)]
 
 
 def _legend_height(runs: list[tuple[Entry, str, str]]) -> float:
+    """Return the inches that a legend of these runs takes."""
     return _LINE * sum(name.count("\n") + 1 for _, name, _ in runs)
 
 
@@ -108,6 +114,7 @@ def _set_title(axes: Axes, title: str) -> None:
 
 
 def _as_svg(figure: Figure) -> str:
+    """Return the figure as an `svg` element for a web page."""
     no_metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
     figure.savefig(text := StringIO(), format="svg", metadata=no_metadata)
     return text.getvalue()[text.getvalue().index("<svg") :]

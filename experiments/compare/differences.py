@@ -1,4 +1,9 @@
-"""Find what differs between runs, in the user's terms: `features=kelcey`, not the keys that it sets."""
+"""Find the settings that differ between runs, in the terms that the user typed.
+
+A run has *params*, which are all its config keys with their values, and *choices*, which are the overrides on
+its command line. One choice such as `features=kelcey` sets many params. A comparison should name that choice,
+and not each of the params.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -11,8 +16,8 @@ _PATHS = ("data.path", "data.reviews", "eval.gold")  # compared by content, sinc
 def differences(runs: Sequence[Run]) -> dict[str, list[str]]:
     """Return each key or config group that differs between the runs, with its value in each run.
 
-    A setting is listed under the choice that the user typed, if that choice explains its values. A setting
-    that some run lacks, because it is newer than the run, is no difference.
+    A param is listed under the choice that the user typed, if that choice explains its values. A param that
+    some run lacks, because it is newer than the run, is no difference.
     """
     shared = sorted(set.intersection(*(set(run.params) for run in runs)).difference(_PATHS))
     settings = {key: values for key in shared if _varies(values := [run.params[key] for run in runs])}
@@ -70,6 +75,7 @@ def _sets(choice: str, setting: str) -> bool:
 
 
 def _varies(values: Sequence[str]) -> bool:
+    """Tell whether the values are not all equal."""
     return len(set(values)) > 1
 
 

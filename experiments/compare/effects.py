@@ -1,7 +1,12 @@
-"""Measure the effect of each swept key, by comparing runs that differ in that key alone.
+"""Measure which settings and training stages mattered in a sweep, and say so in sentences.
 
-Everything is measured on the report half: the half of the truth that played no part in choosing the winner.
-The leaderboard quotes the same half, so a gap here is the difference of two of its figures.
+A `Board` is a leaderboard of runs that were scored on the same held-out posts, the *truth*. The effect of a
+config key is measured between runs that differ in that key alone. All figures come from the *report half*,
+which is the half of the truth that played no part in choosing the winner.
+
+A run corrects its training labels in stages. The *prefilter* does so by a post's script, and the *mixture* by
+a mixture model over languages. Then each *round* may ask a *judge*, such as a language model, about the most
+doubtful posts. The judge's answers are *verdicts*.
 """
 
 from collections.abc import Iterator
@@ -108,7 +113,7 @@ def effects(board: Board) -> Iterator[Effect]:
             yield Effect(board, keys, groups)
 
 
-def lessons(board: Board) -> Iterator[str]:
+def findings(board: Board) -> Iterator[str]:
     """Yield the sentences that go under "What this shows"."""
     idle_keys = set(board.columns)
     for effect in effects(board):
@@ -184,6 +189,7 @@ def _best_stage(board: Board) -> str:
 
 
 def _rise(board: Board, before: float, after: float) -> str:
+    """Describe a change of the score, as a clause of a sentence."""
     old, new = (figure(board.truth.metric, score) for score in (before, after))
     change = f"stayed at {new}" if old == new else f"went from {old} to {new}"
     return f"{board.truth.metric} on {board.stage_basis} {change}"

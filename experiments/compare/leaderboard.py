@@ -1,7 +1,12 @@
-"""Rank runs that were scored on the same truth.
+"""Rank runs that were scored on the same posts, and pick a winner.
 
-The truth is split in two. The selection half picks the winner. The report half gives every figure that is
-shown, so that picking the best of many runs does not inflate its score.
+The *truth* is the held-out set of posts whose languages are known. It is split in two. The *selection half*
+picks the winner. The *report half* gives every figure that is shown, so that picking the best of many runs
+does not inflate its score. Among runs that are shown to be about as good, the cheapest wins.
+docs/comparing.md states the rules in full.
+
+A *baseline* is an existing detector that is listed for comparison, and never wins. *Verdicts* are the answers
+that a run got from its *judge*, a labelling function or language model that may charge for each.
 """
 
 from __future__ import annotations
@@ -35,7 +40,7 @@ class Entry:
     right: NDArray[np.bool_] = field(init=False, repr=False)  # whether it is right, for each truth post
     select: float = field(init=False, repr=False)  # its score on the selection half
     report: Score = field(init=False, repr=False)  # its score on the report half
-    standing: str = "best"  # against the winner, on the report half: or worse, better, tie or unclear
+    standing: str = "best"  # or its result against the winner on the report half, from `standing`
     difference: Difference | None = None  # its score minus the winner's, on the report half
 
     @property
@@ -46,7 +51,7 @@ class Entry:
 
 @dataclass(eq=False)
 class Board:
-    """A leaderboard of runs with the same target and truth. The winner, if any, is its first entry."""
+    """A leaderboard of runs with the same target language and truth. Any winner is its first entry."""
 
     entries: list[Entry]  # one for each distinct model
     members: list[Entry]  # one for each run, in the order of the jobs
@@ -54,7 +59,7 @@ class Board:
     baselines: list[Entry]
     winner: Entry | None = None
     tied: list[Entry] = field(default_factory=list)  # as good as the leader on the selection half
-    undecided: list[Entry] = field(default_factory=list)  # that half is too small to compare these
+    undecided: list[Entry] = field(default_factory=list)  # that half is too small to tell if they tie
 
     @property
     def names_say_all(self) -> bool:
@@ -64,24 +69,27 @@ class Board:
 
     @property
     def has_truth(self) -> bool:
+        """Whether the runs' answers for the truth posts are at hand."""
         return not self.entries[0].answers.is_empty()
 
     @cached_property
     def truth(self) -> TruthSet:
+        """The whole truth, with the metric by which these runs are ranked."""
         return TruthSet.of(self.entries[0].answers)
 
     @cached_property
     def report(self) -> TruthSet:
+        """The report half of the truth."""
         return self.truth.half("report")
 
     @property
     def stage_basis(self) -> str:
-        """Name the posts that `stages` scores. Runs before format 3 logged only whole-truth scores."""
+        """The posts that `stages` scores, in words. Runs before format 3 logged only overall scores."""
         is_stored = all(any(RIGHT_AFTER in name for name in each.answers.columns) for each in self.members)
         return "the report half" if is_stored else "the whole truth"
 
     def stages(self, entry: Entry) -> pl.DataFrame:
-        """Return the run's metrics after each stage, with its `score` and that score's `low` and `high`."""
+        """Return the metrics after each training stage, with the `score` and its interval `low` to `high`."""
         table = entry.run.table("evaluations.csv")
         if self.winner is None:
             return table
@@ -97,6 +105,7 @@ class Board:
         return table.with_columns(verdicts=spent).unique("verdicts", keep="last", maintain_order=True)
 
     def standing(self, which: str) -> list[Entry]:
+        """Return the entries that have this standing against the winner."""
         return [entry for entry in self.entries if entry.standing == which]
 
 
@@ -118,7 +127,10 @@ def corrected(truth: TruthSet, pairs: Sequence[tuple[Entry, Entry]]) -> list[Dif
 
 
 def standing(difference: Difference, margin: float) -> str:
-    """Name the outcome of a comparison. It is a tie only if a difference beyond the margin is ruled out."""
+    """Name the outcome of a comparison: better, worse, tie or unclear.
+
+    It is a tie only if the confidence interval rules out a difference that is larger than `margin`.
+    """
     if difference.p < SIGNIFICANT:
         return "worse" if difference.change < 0 else "better"
     return "tie" if difference.bound <= margin else "unclear"
@@ -162,7 +174,11 @@ def _merge_identical(members: list[Entry]) -> list[Entry]:
 
 
 def _pick(ordered: list[Entry], select: TruthSet) -> tuple[Entry, list[Entry]]:
-    """Return the winner and the runs tied with it. A cheaper run wins only if it is shown non-inferior."""
+    """Return the winner and the runs that tie with it, from entries in the order of `_precedence`.
+
+    A run that is cheaper than the one nearest the default config takes part only if it is shown to be
+    non-inferior to that run. The first remaining run leads, and the cheapest that is non-inferior to it wins.
+    """
 
     def is_as_good(entry: Entry, other: Entry) -> bool:
         difference = select.compare(entry.right, other.right)
@@ -183,7 +199,10 @@ def _precedence(entry: Entry) -> tuple[float, int, list[float], str]:
 
 
 def cost(run: Run) -> tuple[float, ...]:
-    """Return a sort key: verdicts asked, training work per post, model size, and labels that may flip."""
+    """Return a sort key for a run's cost: verdicts, training work per post, model size, and label changes.
+
+    The cost is estimated from the config. Measured time would not do, because it depends on what was cached.
+    """
 
     def number(key: str) -> float:
         return float(run.params.get(key, 0))

@@ -1,6 +1,11 @@
-"""Score runs on a truth set and test their differences, by accuracy or, for a rare target, by F1.
+"""Score runs on held-out posts, test their differences for significance, and format the figures.
 
-Copies of a post are not independent evidence, so each group of copies (see `tweetlang.evaluation.evidence`)
+The *truth* is the held-out set of posts whose languages are known. It is split into a *selection half*, which
+picks the best run, and a *report half*, which gives the scores to quote. The *target* is the one language
+that a model recognises, or `all`. The metric is accuracy or, for a rare target, F1. Accuracy is written as a
+percentage, with differences in points, and F1 as a fraction.
+
+Copies of a post are not independent evidence, so each *group* of copies (see `tweetlang.evaluation.evidence`)
 has the weight of one post in every score, interval and test.
 """
 
@@ -35,6 +40,7 @@ class Score:
 
     @property
     def beats_baseline(self) -> bool:
+        """Whether the model is more accurate than always giving the commonest answer."""
         return self.accuracy > self.baseline and not np.isclose(self.accuracy, self.baseline)
 
 
@@ -55,10 +61,10 @@ class Difference:
 
 @dataclass(frozen=True, eq=False)
 class TruthSet:
-    """A truth set, or one half of it, together with the metric by which runs are scored on it.
+    """The truth, or one half of it, together with the metric by which runs are scored on it.
 
-    All arrays, including the `right` arguments of the methods, have one value for each post of the whole
-    truth set. A half differs from the whole only in `rows`.
+    The methods take `right`, which says for each post whether a run answered it correctly. It and all the
+    fields that are arrays have the shape (posts,), for the whole truth. A half differs only in `rows`.
     """
 
     metric: str  # "accuracy" or "F1"
@@ -83,18 +89,22 @@ class TruthSet:
         return cls(metric, answers.to_numpy(), commonest, groups, selects[firsts][groups], everything)
 
     def half(self, which: Literal["select", "report"]) -> TruthSet:
+        """Return the selection half or the report half."""
         return replace(self, rows=self.selects == (which == "select"))
 
     @property
     def margin(self) -> float:
+        """The largest difference in score that counts as a tie."""
         return MARGINS[self.metric]
 
     @property
     def one_target(self) -> bool:
+        """Whether the answers are yes or no for one language, and not language codes."""
         return self.answers.dtype == bool
 
     @property
     def distinct(self) -> int:
+        """The number of groups of copies."""
         return self.count(self.rows)
 
     @property
@@ -104,6 +114,7 @@ class TruthSet:
 
     @property
     def can_score(self) -> bool:
+        """Whether there are any posts, including one in the target language if there is a target."""
         return bool(self.answers[self.rows].any() if self.one_target else self.rows.any())
 
     def count(self, posts: ArrayLike) -> int:
@@ -115,9 +126,11 @@ class TruthSet:
         return round(self._by_group(posts).sum())
 
     def value(self, right: ArrayLike) -> float:
+        """Return the metric."""
         return float(_ratio(self._terms(right).sum(axis=0)))
 
     def score(self, right: ArrayLike) -> Score:
+        """Return the metric with its confidence interval."""
         interval = self._wilson(*self._terms(right).sum(axis=0))
         accuracy, baseline = (self._by_group(each).mean() for each in (right, self.answers == self.commonest))
         return Score(self.metric, self.value(right), *interval, float(accuracy), float(baseline))
@@ -153,15 +166,17 @@ class TruthSet:
         return 2 * low / (1 + low), 2 * high / (1 + high)
 
     def _by_group(self, values: ArrayLike) -> NDArray[np.float64]:
+        """Average the values within each group of the scored posts. The result has shape (groups,)."""
         return evidence.by_group(np.asarray(values)[self.rows], self.groups[self.rows])
 
 
 def _ratio(sums: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Divide numerators by denominators, which are the two columns of the last axis."""
     return sums[..., 0] / np.maximum(sums[..., 1], np.finfo(float).tiny)
 
 
 def _interval(first: NDArray[np.float64], second: NDArray[np.float64]) -> tuple[float, float]:
-    """Return the 95% interval of a difference of two ratios, by the delta method."""
+    """Return the 95% interval of a difference of two ratios by the delta method, from their `_terms`."""
     ratios = [_ratio(terms.sum(axis=0)) for terms in (first, second)]
     influences = [terms @ [1, -_ratio(terms.sum(axis=0))] / terms[:, 1].sum() for terms in (first, second)]
     change, reach = float(ratios[0] - ratios[1]), stats.Z_95 * float(np.linalg.norm(np.subtract(*influences)))
@@ -169,7 +184,10 @@ def _interval(first: NDArray[np.float64], second: NDArray[np.float64]) -> tuple[
 
 
 def _permutation_p(first: NDArray[np.float64], second: NDArray[np.float64]) -> float:
-    """Run a paired permutation test. Unlike SciPy's, it swaps groups with equal differences in bulk."""
+    """Run a paired permutation test on the `_terms` of two runs, and return the two-sided p-value.
+
+    Groups that differ by the same amounts are interchangeable, so one binomial draw swaps them all at once.
+    """
     kinds, counts = np.unique(second - first, axis=0, return_counts=True)
     moved = np.random.default_rng(0).binomial(counts, 0.5, (_SWAPS, len(counts))) @ kinds
     firsts, seconds = first.sum(axis=0), second.sum(axis=0)
@@ -178,10 +196,12 @@ def _permutation_p(first: NDArray[np.float64], second: NDArray[np.float64]) -> f
 
 
 def percent(share: float) -> str:
+    """Format a share as a percentage."""
     return f"{share:.2%}"
 
 
 def figure(metric: str, value: float) -> str:
+    """Format a value of the metric."""
     return percent(value) if metric == "accuracy" else f"{value:.3f}"
 
 
@@ -196,22 +216,27 @@ def gap(metric: str, value: float) -> str:
 
 
 def gap_interval(metric: str, difference: Difference, sign: str = "") -> str:
+    """Format the confidence interval of a difference."""
     return f"{change(metric, difference.low, sign)} to {change(metric, difference.high, sign)}"
 
 
 def gap_with_interval(metric: str, difference: Difference) -> str:
+    """Format a difference with its unit and its confidence interval."""
     return f"{gap(metric, difference.change)} (95% interval {gap_interval(metric, difference)})"
 
 
 def p_value(p: float) -> str:
+    """Format a p-value for a table."""
     return "<0.001" if p < 0.001 else f"{p:.2g}"
 
 
 def p_clause(p: float) -> str:
+    """Format a p-value for a sentence, as "p = 0.03" or "p < 0.001"."""
     return f"p = {p_value(p)}".replace("= <", "< ")
 
 
 def interval(of: Score) -> str:
+    """Format the confidence interval of a score."""
     return f"{figure(of.metric, of.low)} to {figure(of.metric, of.high)}"
 
 

@@ -1,4 +1,8 @@
-"""Publish a sweep's result in MLflow, as the artifacts result.md and report.html of the sweep's record.
+"""Publish the result of a sweep in MLflow, as the files result.md and report.html.
+
+A *sweep* is one `python -m experiments.run` command. Both files are artifacts of its *record*, an MLflow run
+that stands for the sweep as a whole. A `Board` is a leaderboard of runs that were scored on the same held-out
+posts, the *truth*.
 
 On a laptop MLflow shows about 75 characters by 25 lines of result.md. The runs are a list and not a table,
 because MLflow gives table columns equal widths and cuts their titles. The links are for MLflow 3's UI.
@@ -15,9 +19,8 @@ from experiments.compare.differences import as_typed
 from experiments.compare.leaderboard import Board, Entry, rank
 from experiments.compare.metrics import figure, percent
 from experiments.compare.report import render
-from experiments.records import Run, Sweep
-from experiments.records.runs import MEMBER_TAG, NOTE_TAG
-from experiments.records.sweeps import WINNER_TAG, records_experiment
+from experiments.records.runs import MEMBER_TAG, NOTE_TAG, Run
+from experiments.records.sweeps import WINNER_TAG, Sweep, records_experiment
 from experiments.store import open_experiment, write_shared
 from tweetlang.output.blocks import Block, Items, Paragraph, Span, Text
 from tweetlang.output.markdown import as_markdown, inline
@@ -36,7 +39,7 @@ def publish(client: MlflowClient, sweep: Sweep) -> list[Board]:
         client.log_text(run_id, report, REPORT)
     for number, board in enumerate(boards, 1):
         parts.append(as_markdown([*summary.opening(board), *_ranking(sweep, board)]))
-        if curve := charts.by_verdicts(board):
+        if curve := charts.by_verdicts(board):  # the scores against the number of labels that were asked for
             client.log_text(record, curve, file := f"verdicts_{number}.svg")
             # MLflow shows an image only if its address has a scheme. Without a host it is still relative.
             scheme = "https" if client.tracking_uri.startswith("https:") else "http"
@@ -44,8 +47,8 @@ def publish(client: MlflowClient, sweep: Sweep) -> list[Board]:
             parts.append(f"![What the verdicts bought]({scheme}:./get-artifact?{query})")
         parts.append(as_markdown(summary.conclusions(board)))
     client.log_text(record, "\n\n".join(filter(None, [*parts, _STEPS])), RESULT)
-    verdict = inline(winner.verdict(boards[0])) if boards else "No run is left."
-    write_shared(client.set_tag, record, NOTE_TAG, f"{verdict} The ranking is {RESULT}, under Artifacts.")
+    headline = inline(winner.headline(boards[0])) if boards else "No run is left."
+    write_shared(client.set_tag, record, NOTE_TAG, f"{headline} The ranking is {RESULT}, under Artifacts.")
     if boards and not winner.objection(boards):
         write_shared(client.set_tag, record, WINNER_TAG, boards[0].entries[0].run.id)
     return boards

@@ -1,4 +1,10 @@
-"""Render a comparison as one self-contained HTML file."""
+"""Render a comparison of training runs as one self-contained HTML file.
+
+A `Board` is a leaderboard of runs that were scored on the same held-out posts, the *truth*. The truth is
+split into a *selection half*, which picks the best run, and a *report half*, which gives the scores to quote.
+The report has a section for each board, with the tables from `summary`, the sentences from `winner` and the
+plots from `charts`. *Verdicts* are the labels that a run asked a labelling function or language model for.
+"""
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
@@ -31,6 +37,7 @@ def render(boards: Sequence[Board], sweeps: Sequence[Sweep] = ()) -> str:
 
 
 def _section(board: Board) -> Iterator[Block]:
+    """Yield the whole section for one leaderboard."""
     yield from [Heading(winner.heading(board)), summary.opening(board)[1], summary.leaderboard(board)]
     if board.winner:
         yield Paragraph(_method(board), "note")
@@ -53,6 +60,7 @@ def _section(board: Board) -> Iterator[Block]:
 
 
 def _method(board: Board) -> str:
+    """Explain to the reader how the runs were ranked and tested."""
     truth = board.truth
     return (
         f"The truth is split in two. The selection half, {winner.posts(truth.half('select'))}, picks the "
@@ -65,6 +73,7 @@ def _method(board: Board) -> str:
 
 
 def _effects(board: Board) -> Iterator[Block]:
+    """Tabulate how much each value of each swept key changed the score."""
     metric = board.truth.metric
     levels = (level for effect in effects(board) for level in effect.levels())
     rows: list[list[Text]] = [[Span(old, "name"), Span(new, "name"), *rest] for old, new, *rest in levels]
@@ -77,6 +86,7 @@ def _effects(board: Board) -> Iterator[Block]:
 
 
 def _pairwise(board: Board) -> Iterator[Block]:
+    """Tabulate the p-value of each pair of top runs, as the lower triangle of a matrix."""
     top = board.entries[:MOST_PAIRED]
     pairs = list(combinations(top, 2))
     rows = {entry: list[Text]([Span(f"{n}. {entry.label}", "name")]) for n, entry in enumerate(top, 1)}
@@ -89,7 +99,10 @@ def _pairwise(board: Board) -> Iterator[Block]:
 
 
 def _disputed(board: Board) -> Iterator[Block]:
-    """List distinct truth posts that the top runs answer differently, starting with the top two's."""
+    """List distinct truth posts that some top runs get right and others get wrong.
+
+    Posts that split the top two runs come first, and then those on which the probabilities differ most.
+    """
     top, truth = board.entries[:MOST_COMPARED], board.truth
     differing = np.flatnonzero(np.ptp([entry.right.astype(int) for entry in top], axis=0))
     found = differing[np.sort(np.unique(truth.groups[differing], return_index=True)[1])]

@@ -1,10 +1,17 @@
-"""Build the parts of a comparison that the terminal, MLflow's page and the HTML report share."""
+"""Build the tables and paragraphs of a comparison that the terminal, MLflow and the HTML report share.
+
+A `Board` is a leaderboard of runs that were scored on the same held-out posts, the *truth*. The truth is
+split into a *selection half*, which picks the best run, and a *report half*, which gives the scores to quote.
+An `Entry` is one row, and its *twins* are other runs that gave an identical model. *Agreement* is the share
+of its training labels that a model predicts, which is shown when there is no truth. *Verdicts* are the labels
+that a run asked a labelling function or language model for.
+"""
 
 from collections.abc import Iterator, Sequence
 
 from experiments.compare import winner
 from experiments.compare.differences import as_typed
-from experiments.compare.effects import lessons
+from experiments.compare.effects import findings
 from experiments.compare.leaderboard import Board, Entry
 from experiments.compare.metrics import figure, interval, percent
 from experiments.records import Sweep
@@ -29,7 +36,7 @@ def as_text(boards: Sequence[Board], sweeps: Sequence[Sweep] = ()) -> str:
 
 
 def alerts(boards: Sequence[Board], sweeps: Sequence[Sweep]) -> Iterator[Block]:
-    """Warn of jobs that gave no run, keys that could not act, and runs that cannot be compared."""
+    """Warn of jobs that gave no run, of keys that had no effect, and of runs that cannot be compared."""
     for sweep in sweeps:
         jobs, finished, failed = len(sweep.jobs), len(sweep.runs), len(sweep.failed)
         if state := _UNFINISHED.get(sweep.status):
@@ -45,11 +52,13 @@ def alerts(boards: Sequence[Board], sweeps: Sequence[Sweep]) -> Iterator[Block]:
 
 
 def opening(board: Board) -> list[Block]:
-    return [Paragraph(winner.heading(board)), Paragraph(winner.verdict(board), "lead")]
+    """Return the paragraph that names the task and the truth, and the one that names the winner."""
+    return [Paragraph(winner.heading(board)), Paragraph(winner.headline(board), "lead")]
 
 
 def conclusions(board: Board) -> list[Block]:
-    blocks: list[Block] = [Paragraph(" ".join(winner.reasons(board))), Items(list(lessons(board)))]
+    """Return the reasons for the winner, the findings, and the command that puts the winner in production."""
+    blocks: list[Block] = [Paragraph(" ".join(winner.reasons(board))), Items(list(findings(board)))]
     if not winner.objection([board]):
         blocks.append(Command("Pin the winner", f"python -m experiments.pin {board.entries[0].run.id[:8]}"))
     return blocks
@@ -93,7 +102,10 @@ def costs(board: Board) -> Table:
 
 
 def other_figures(board: Board, entry: Entry) -> dict[str, str]:
-    """Return the classifier's scores on the report half that do not rank the run, by their titles."""
+    """Return the scores on the report half that do not rank the run, by their titles.
+
+    The main accuracy merges close relatives, such as Croatian and Serbian. "relatives apart" does not.
+    """
     if board.truth.one_target:
         return {"accuracy": percent(entry.report.accuracy)} if board.truth.metric == "F1" else {}
     posts = entry.answers[board.report.representatives]
@@ -119,10 +131,9 @@ def by_language(board: Board) -> list[Block]:
     if board.winner is None or board.truth.one_target:
         return []
     posts = board.winner.answers[board.truth.representatives]
-    rows = [
-        [f"{name(code)} ({code})", f"{count:,}", *(f"{share:.3f}" for share in shares)]
-        for code, count, *shares in per_language(posts["lang"], posts["predicted"]).rows()
-    ]
+    rows = []
+    for code, count, *shares in per_language(posts["lang"], posts["predicted"]).rows():
+        rows.append([f"{name(code)} ({code})", f"{count:,}", *(f"{share:.3f}" for share in shares)])
     table = Table(["language", "posts", "precision", "recall", "F1"], rows, (0,), MOST_LANGUAGES, "languages")
     return [Paragraph(f"By language, {board.winner.label} on the whole truth:"), table]
 

@@ -1,6 +1,12 @@
-"""Say which run won and why, and refuse to name a winner where the evidence does not support one."""
+"""Say in sentences which run won and why, and refuse to name a winner where the evidence supports none.
+
+`leaderboard` does the ranking. A `Board` is a leaderboard of runs that were scored on the same held-out
+posts, the *truth*. The truth is split into a *selection half*, which picks the best run, and a *report half*,
+which gives the scores to quote. The commands `pin` and `export` call `best_run` when the user names no run.
+"""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 from pathlib import PurePath
 
 from experiments.command import say
@@ -12,12 +18,8 @@ from tweetlang.runtime.errors import TweetlangError
 
 MOST_NAMED = 3  # a sentence names this many runs, and counts the rest
 
-_VERBS = {
-    "worse": "beats",
-    "tie": "ties with",
-    "unclear": "is not significantly different from",
-    "better": "is beaten by",
-}
+_VERBS = {"worse": "beats", "tie": "ties with"}  # by the other run's standing against the winner
+_VERBS |= {"unclear": "is not significantly different from", "better": "is beaten by"}
 
 
 def best_run(runs: Sequence[Run]) -> Run:
@@ -38,21 +40,24 @@ def select_score(run: Run) -> float:
 
 
 def against_best(entry: Entry) -> str:
+    """Describe an entry's result against the winner, such as "worse, p = 0.01"."""
     return entry.standing + (f", {p_clause(entry.difference.p)}" if entry.difference else "")
 
 
 def posts(truth: TruthSet) -> str:
+    """Count the posts in words, and also the distinct ones if some are copies."""
     total, distinct = truth.rows.sum(), truth.distinct
     return f"{total:,} posts" + ("" if distinct == total else f" ({distinct:,} distinct)")
 
 
 def constant_answer(truth: TruthSet) -> str:
+    """Describe the majority-class baseline, such as "always answering no"."""
     answer = truth.commonest
     return f"always answering {name(answer) if isinstance(answer, str) else 'yes' if answer else 'no'}"
 
 
 def heading(board: Board) -> str:
-    """Name the target and the truth, and say which runs learned from the synthetic demo."""
+    """Name the language to recognise and the truth, and say which runs learned from generated posts."""
     run = board.entries[0].run
     gold = f", from {PurePath(path).name}" if (path := run.path("eval.gold")) else ""
     truth = f"Truth is {run.tags['truth']}{gold}." if run.truth_fingerprint else "There is no truth."
@@ -63,7 +68,7 @@ def heading(board: Board) -> str:
     return f"{task}. {truth}{demo}"
 
 
-def verdict(board: Board) -> str:
+def headline(board: Board) -> str:
     """Say in one sentence which run to take."""
     winner, run = board.winner, board.entries[0].run
     if winner is None:
@@ -108,7 +113,8 @@ def reasons(board: Board) -> Iterator[str]:
 
 
 def explanation(board: Board) -> str:
-    return " ".join([verdict(board), *reasons(board)])
+    """Return the whole paragraph on the winner."""
+    return " ".join([headline(board), *reasons(board)])
 
 
 def objection(boards: Sequence[Board]) -> str | None:
@@ -138,12 +144,10 @@ def names(entries: Sequence[Entry]) -> str:
 
 def _findings(board: Board) -> str:
     """List how the winner compares with the other runs and the baselines, and count its errors."""
-    findings = [
-        f"{verb} {names(entries)}"
-        for family in (board.entries, board.baselines)
-        for standing, verb in _VERBS.items()
-        if (entries := [entry for entry in family if entry.standing == standing])
-    ]
+    findings = []
+    for family, standing in product([board.entries, board.baselines], _VERBS):
+        if entries := [entry for entry in family if entry.standing == standing]:
+            findings.append(f"{_VERBS[standing]} {names(entries)}")
     truth, right = board.report, board.entries[0].right
     errors = f"gets {truth.weigh(~right):,} wrong"
     if truth.one_target:

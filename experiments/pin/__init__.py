@@ -1,4 +1,6 @@
-"""Pinning: making one run's model the production classifier, in a folder and in MLflow's model registry.
+"""Promote a run's model to production, which this project calls *pinning* it.
 
-`promote` carries a pin out, once `guard` has checked it. `folder` and `registry` store it, with its `card`.
+A pin is a folder with the model, its config and a model card, and also a version in MLflow's model registry.
+`promote` carries a pin out, once `guard` has checked the new model against the one in use. `folder` and
+`registry` store it, and `place` says where. `card`, `quality` and `provenance` describe it.
 """

@@ -1,4 +1,8 @@
-"""`python -m experiments.pin`: make a run the production classifier, list the pins, or roll back."""
+"""`python -m experiments.pin`: promote a run's model to production, list earlier models, or roll back.
+
+A promoted model is called a *pin*. Each pin is kept under a number, so that a rollback can return to it. A
+`Place` holds the folders and the registry name of one classifier, of which `--name` allows several.
+"""
 
 import argparse
 from pathlib import Path
@@ -11,10 +15,11 @@ from experiments.store import open_store
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.settings import one_language
 
-PREVIOUS = object()
+PREVIOUS = object()  # the value of a bare --rollback
 
 
 def main() -> None:
+    """Check the options, and do what they ask."""
     parser = _parser()
     arguments = parser.parse_args()
     sets_threshold = arguments.threshold is not None or arguments.precision is not None
@@ -47,6 +52,7 @@ def listing(place: Place) -> str:
 
 
 def _line(kept: Pin, number: str, marked: bool) -> str:
+    """Describe one pin in the list."""
     card = kept.card
     state = card.summary if kept.is_whole() else "damaged"
     return f"{'*' if marked else ' '} {number:>2}  {card.pinned_at}  {card.title}: {state}"
@@ -72,6 +78,7 @@ def _change(place: Place, arguments: argparse.Namespace) -> None:
 
 
 def _parser() -> argparse.ArgumentParser:
+    """Build the parser. The options that choose an action exclude each other, as do the thresholds."""
     about = f"Make a run the production classifier, in ./production and at {Place().uri}."
     parser = argparse.ArgumentParser("python -m experiments.pin", description=about)
     action, cutoff = (parser.add_mutually_exclusive_group().add_argument for _ in range(2))

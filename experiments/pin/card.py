@@ -1,4 +1,9 @@
-"""A pin's card.json, which says where its model came from and how good it is. It holds no post."""
+"""Read and write card.json, the model card that says where a production model came from and how good it is.
+
+A *pin* is a run's model that has been promoted to production. Each pin has a card, which holds no post's
+text. The *truth* is the held-out set of posts whose languages are known. It is split into a *selection half*,
+on which a run or a threshold is chosen, and a *report half*, which gives the figures on the card.
+"""
 
 from __future__ import annotations
 
@@ -28,20 +33,20 @@ class Card:
 
     run_id: str
     run_name: str
-    target: str
+    target: str  # The code of the one language that the model recognises, or `all`.
     synthetic: bool  # Whether it was trained on the demo corpus.
     model_sha256: str = ""
     data_fingerprint: str = ""
     code_version: str = ""
-    truth: str = ""
+    truth: str = ""  # Where the truth came from, in words.
     truth_fingerprint: str | None = None
     pinned_at: str = ""
     threshold: float = USUAL_THRESHOLD
-    thresholds: dict[str, float] = field(default_factory=dict)  # Of single languages.
-    judge: str = MODEL
-    verdicts: int = 0  # That the judge gave.
-    quality: dict[str, Any] | None = None
-    replaced_run: str | None = None  # The pin that a rollback goes to.
+    thresholds: dict[str, float] = field(default_factory=dict)  # Those of single languages, by code.
+    judge: str = MODEL  # What training asked about doubtful posts: the value of `relabel.judge`.
+    verdicts: int = 0  # How many answers the judge gave.
+    quality: dict[str, Any] | None = None  # From `quality.quality_of`.
+    replaced_run: str | None = None  # This and the next identify the pin that a rollback goes to.
     replaced_sha256: str = ""
     profile: dict[str, Any] | None = None  # The reference for drift in `tweetlang audit`.
     training: dict[str, Any] | None = None  # From `provenance.describe_training`.
@@ -73,6 +78,7 @@ class Card:
             return None
 
     def encode(self) -> bytes:
+        """Return the contents of card.json."""
         stored = {FORMAT_KEY: PIN_FORMAT, **asdict(self)}
         return f"{json.dumps(stored, indent=2, ensure_ascii=False)}\n".encode()
 
@@ -83,6 +89,7 @@ class Card:
 
     @property
     def title(self) -> str:
+        """The run's name and the start of its id, for use in a message."""
         return f"{self.run_name} (run {self.run_id[:8]})"
 
     @property
@@ -148,4 +155,5 @@ def quality_from_metrics(whole_truth: dict[str, float]) -> dict[str, Any]:
 
 
 def _share(value: float | None) -> str:
+    """Format a share that may be unknown."""
     return "unknown" if value is None else f"{value:.1%}"

@@ -1,4 +1,9 @@
-"""Choose the run when `pin` is given none: the winner of the latest sweep, and never of an older one."""
+"""Choose the run to promote to production when `python -m experiments.pin` is given none.
+
+It is the best run of the latest *sweep*, which is the last `python -m experiments.run` command. If that sweep
+failed or is unfinished, the user gets an error, because silently taking an older sweep's best run would put
+an unexpected model in production.
+"""
 
 from mlflow import MlflowClient
 
@@ -22,14 +27,12 @@ def latest_winner(client: MlflowClient, place: Place) -> Run:
         say(f"No sweep was started in this folder, so this is the store's latest: {sweep.id}{where}.")
     if sweep.failed:
         say(f"These jobs failed, and are not among the runs: {', '.join(job for job, _ in sweep.failed)}.")
-    return _winner_as_recorded(sweep) or best_run(sweep.runs)
-
-
-def _winner_as_recorded(sweep: Sweep) -> Run | None:
-    """Return the winner that the sweep recorded, if its runs' truth is deleted and cannot rank them again."""
-    if sweep.record is None or all(run.has("truth.parquet") for run in sweep.runs):
-        return None
-    return next((run for run in sweep.runs if run.id == sweep.record.tags.get(WINNER_TAG)), None)
+    if sweep.record and not all(run.has("truth.parquet") for run in sweep.runs):
+        # Without their evaluation posts the runs cannot be ranked again, so take the recorded winner.
+        for run in sweep.runs:
+            if run.id == sweep.record.tags.get(WINNER_TAG):
+                return run
+    return best_run(sweep.runs)
 
 
 def _trouble(sweep: Sweep) -> str:

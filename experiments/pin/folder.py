@@ -1,6 +1,9 @@
-"""The pin on disk: `./production`, and the numbered copies in `./pins` that rollbacks use.
+"""Store production models on disk: the current one in `./production`, and numbered copies in `./pins`.
 
-A new pin is staged in full and then swapped in atomically. All are plain folders that can be copied anywhere.
+A *pin* is a run's model that has been promoted to production. It consists of the model, its config and its
+model card. The numbered copies, called *kept* pins, are what rollbacks use. A new pin is first written in
+full to a staging folder, and then swapped in atomically, so a reader always finds a whole model. A `Place`
+holds the folders' paths.
 """
 
 import ctypes
@@ -24,15 +27,18 @@ FILES = (MODEL_FILE, CONFIG_FILE, CARD_FILE)
 
 _STAGING = Path(".staging")  # Inside the folder of kept pins.
 _INCOMING, _KEPT = _STAGING / "production", _STAGING / "kept"
-_FINDER_FILE = ".DS_Store"
+_FINDER_FILE = ".DS_Store"  # macOS adds it to any folder that is opened.
 
 
 @dataclass
 class Pin:
+    """A folder that holds a pin, with the card that was read from it."""
+
     folder: Path
     card: Card
 
     def files(self) -> dict[str, bytes]:
+        """Read the contents of the pin's files, by their names."""
         return {name: (self.folder / name).read_bytes() for name in FILES}
 
     def has_files(self) -> bool:
@@ -44,16 +50,19 @@ class Pin:
 
 
 def in_production(place: Place) -> Pin | None:
+    """Return the current pin, or None if there is none with a readable card."""
     card = Card.read(place.production)
     return Pin(place.production, card) if card else None
 
 
 def kept_pins(place: Place) -> dict[int, Pin]:
+    """Return the kept pins by their numbers, oldest first."""
     cards = {number: Card.read(place.pins / str(number)) for number in _numbers(place)}
     return {number: Pin(place.pins / str(number), card) for number, card in cards.items() if card}
 
 
 def number_of(place: Place, card: Card) -> int | None:
+    """Return the number of the latest kept pin that has this card, if there is one."""
     return max((number for number, pin in kept_pins(place).items() if pin.card == card), default=None)
 
 
@@ -105,6 +114,7 @@ def keep(place: Place, files: dict[str, bytes]) -> int:
 
 
 def holds(folder: Path, files: dict[str, bytes]) -> bool:
+    """Tell whether the folder's files have exactly these contents."""
     return all((folder / name).is_file() and (folder / name).read_bytes() == files[name] for name in FILES)
 
 
@@ -121,10 +131,12 @@ def _check_ours(place: Place) -> None:
 
 
 def _numbers(place: Place) -> list[int]:
+    """Return the numbers that are in use in the folder of kept pins."""
     return sorted(int(path.name) for path in place.pins.glob("*") if path.name.isdecimal())
 
 
 def _write(folder: Path, files: dict[str, bytes]) -> None:
+    """Write files to a new folder, and flush them to the disk."""
     folder.mkdir(parents=True)
     for name, content in files.items():
         with (folder / name).open("wb") as file:

@@ -1,10 +1,15 @@
-"""The checks that a model must pass before it replaces the folder's pin or the registered model."""
+"""Check a model before it replaces the one in production, and stop the command if it is worse.
+
+A *pin* is a run's model that has been promoted to production. The model in use may be the pin in this folder
+or the version in MLflow's model registry, and on a shared store the two can differ. The new model must
+recognise the same language, keep the languages that the old one learned, and not be significantly less
+accurate.
+"""
 
 from dataclasses import dataclass
 
 from mlflow import MlflowClient
 
-import tweetlang
 from experiments.pin import registry
 from experiments.pin.card import USUAL_THRESHOLD, Card
 from experiments.pin.folder import Pin, kept_pins
@@ -12,16 +17,15 @@ from experiments.pin.lost_languages import faded, forgotten
 from experiments.pin.place import Place
 from experiments.pin.quality import WORSE, compare_models, worse_than_mixture
 from experiments.records.runs import Run, stored_run
-from tweetlang.classifier import Classifier
+from tweetlang import Classifier, TweetlangError, load
 from tweetlang.languages import name
-from tweetlang.runtime.errors import TweetlangError
 
 _MOST_NAMED = 5
 
 
 @dataclass
 class Guard:
-    """Checks one model. An objection stops the command, or with `force` is only printed."""
+    """Checks one new model. An objection stops the command, or with `force` is only printed."""
 
     client: MlflowClient
     place: Place
@@ -33,7 +37,11 @@ class Guard:
         self.registered = registry.aliased(self.client, self.place)
 
     def check_against_mixture(self, run: Run) -> None:
-        """Object if the run's rounds made its model significantly worse, as a bad judge can."""
+        """Object if the last stage of training made the model significantly worse.
+
+        That stage, the *rounds*, relabels posts with the answers of a *judge*, such as a language model. A
+        bad judge can leave the model worse than it was after the stage before, which fits a mixture model.
+        """
         if evidence := worse_than_mixture(run):
             advice = "Its rounds did harm: run it again with relabel=none, or with a better judge."
             self._object(f"{run.name} is {WORSE} its own mixture stage: {evidence}. {advice}")
@@ -46,7 +54,8 @@ class Guard:
             self._object(f"{card.title}{at} has {card.measured}.")
 
     def check_pinned(self, pin: Pin) -> None:
-        classifier = tweetlang.load(pin.folder) if pin.is_whole() else None
+        """Check against the pin in this folder."""
+        classifier = load(pin.folder) if pin.is_whole() else None
         self._check(f"the pinned {pin.card.title}", pin.card, classifier, str(pin.folder))
 
     def check_registered(self, but_for: list[Pin]) -> None:
@@ -97,6 +106,7 @@ class Guard:
         ]
 
     def _object(self, finding: str) -> None:
+        """Raise the finding as an error or, with `force`, print it."""
         if not self.force:
             raise TweetlangError(f"{finding} Nothing was changed; add --force to pin it anyway.")
         print(finding)

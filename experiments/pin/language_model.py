@@ -1,4 +1,9 @@
-"""The registered model's entry point. MLflow copies this file into the model, and runs it on loading."""
+"""Serve a tweetlang classifier as an MLflow pyfunc model.
+
+This is a "model from code": MLflow copies this file into each registered model, and runs it on loading. It
+must therefore not import the rest of `experiments`. The model's artifacts hold the classifier's file, and a
+copy of the library for machines on which tweetlang is not installed.
+"""
 
 import sys
 
@@ -7,13 +12,15 @@ from mlflow.exceptions import MlflowException
 from mlflow.models import set_model
 from mlflow.pyfunc import PythonModel, PythonModelContext
 
-# Accents, another script, an entity and a link, so that every kernel that reads text is compiled.
+# Accents, another script, an entity and a link, so that Numba compiles all the code that reads text.
 _WARM_UP = "Qué man\u0303ana tan bonita &amp; 良い天気, gοod morning @ana https://example.org"
 
 
 class LanguageModel(PythonModel):
+    """Answers whether each text is in one language, or else which language it is in."""
+
     def load_context(self, context: PythonModelContext) -> None:
-        """Load the model and compile its kernels, so that a server is ready once it answers /ping."""
+        """Load the model and compile its Numba code, so that a server is ready once it answers /ping."""
         try:
             import tweetlang
         except ImportError:
@@ -29,7 +36,12 @@ class LanguageModel(PythonModel):
     def predict(
         self, context: PythonModelContext, model_input: pd.DataFrame, params: dict | None = None
     ) -> pd.DataFrame:
-        """Classify the column `text`. An empty `language` and a `threshold` of 0 mean the pin's own."""
+        """Classify the column `text`. An empty `language` and a `threshold` of 0 mean the model's own.
+
+        If a language is asked for, or the model knows only one, the columns are `is_target` and
+        `probability`. Otherwise they are `language` and `probability`, where `und` means that no language is
+        likely enough.
+        """
         from tweetlang.classifier import check_threshold
         from tweetlang.runtime.errors import TweetlangError
 

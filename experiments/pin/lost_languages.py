@@ -1,25 +1,30 @@
-"""Find the languages that the model in use has learned, and that a new model has lost."""
+"""Find the languages that the model in production has learned, and that a new model has lost.
+
+A model knows some languages only from the word lists that ship with tweetlang, and has *learned* others from
+its training posts or from the user's examples. A model that is trained on newer posts alone loses a learned
+language if those posts lack it. `experiments.pin.guard` then refuses to promote the new model.
+"""
 
 from contextlib import suppress
 
 import polars as pl
 
 from experiments.records import Run
-from tweetlang.classifier import Classifier
+from tweetlang import Classifier, TweetlangError
 from tweetlang.languages import ALL
 from tweetlang.languages.table import is_listed
 from tweetlang.reading import read_gold
-from tweetlang.runtime.errors import TweetlangError
 
 MANY_POSTS = 50  # From so many posts on, a model knows a language better than its word list does.
-FEWEST_PROBES, MOST_PROBES = 10, 1000  # Texts on which a taught language is tested.
+FEWEST_PROBES, MOST_PROBES = 10, 1000  # Limits on the texts with which a language is tested.
 KEPT_SHARE = 0.8  # Of the texts that the old model recognises, the new one must recognise this share.
 
 
 def forgotten(old: Classifier, new: Classifier) -> list[str]:
     """Return the languages that the old model learned, and that the new one lacks or has only a list for.
 
-    A count of 0 in `learned` belongs to a language from a user's own word list, or from an old model file.
+    A classifier's `learned` gives the number of training posts in each language. A count of 0 belongs to a
+    language from a user's own word list, or from an old model file.
     """
     dropped = [code for code in old.learned if old.target in (ALL, code) and code not in new.learned]
     lost = [code for code in dropped if code not in new.languages or not 0 < old.learned[code] < MANY_POSTS]
@@ -27,11 +32,11 @@ def forgotten(old: Classifier, new: Classifier) -> list[str]:
 
 
 def faded(old: Classifier, new: Classifier, runs: list[Run]) -> dict[str, tuple[int, int]]:
-    """Return the taught languages that the new model still names, but too often fails to recognise.
+    """Return the languages that the user taught, and that the new model names but seldom recognises.
 
-    A language counts as taught if it had examples in one of the `runs`, which are those of the earlier
-    pins, or if no word list covers it. Each result holds the number of its texts that the old model
-    recognises, and how many of those the new one does.
+    A language counts as taught if it had example posts in one of the `runs`, which are those of the earlier
+    production models, or if no shipped word list covers it. Each result holds the number of its texts that
+    the old model recognises, and how many of those the new one does.
     """
     probes = pl.DataFrame(schema={"text": pl.String, "code": pl.String})
     for path in sorted({run.params.get("data.examples", "None") for run in runs} - {"None"}):

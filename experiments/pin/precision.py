@@ -1,6 +1,9 @@
-"""`pin --precision`: find the lowest threshold whose precision is shown to reach a target.
+"""Find the lowest probability threshold at which a classifier is shown to reach a wanted precision.
 
-The threshold is chosen on one half of the truth, and its precision and recall are reported on the other.
+This is `python -m experiments.pin --precision`. It needs *truth*, which means posts whose languages are
+known. That is either the run's evaluation set, or the *verdicts* that a person gave with `python -m
+experiments.review`. The threshold is chosen on one half of the truth, the *selection half*. Its precision and
+recall are measured on the other, the *report half*. A post is *kept* if its score reaches the threshold.
 """
 
 import math
@@ -16,34 +19,31 @@ from experiments.records import Run
 from experiments.review import reviews_file
 from experiments.review.queues import Review
 from experiments.review.subjects import of_run
-from tweetlang.classifier import Classifier
+from tweetlang import Classifier, TweetlangError
 from tweetlang.evaluation import evidence, stats
 from tweetlang.evaluation.thresholds import measures_recall, with_weights
 from tweetlang.labels.sampling import stable_buckets
 from tweetlang.labels.verdicts import read_verdicts
 from tweetlang.languages import name
-from tweetlang.runtime.errors import TweetlangError
 from tweetlang.text.words import words_of
 
 CANDIDATES = (*(each / 100 for each in range(1, 100)), 0.995, 0.999, 0.9995, 0.9999)
-_FEWEST = 10  # Kept posts from which a precision is extrapolated.
-_Z = 1.96  # Of a 95% interval.
+_FEWEST = 10  # The fewest kept posts whose precision is worth extrapolating.
 
 
 class Sample(NamedTuple):
     """Posts whose language is known."""
 
-    source: str  # In words.
+    source: str  # Where they come from, in words.
     posts: pl.DataFrame  # `score`, `is_target`, `half` and `weight`, with one row for each group of copies.
     lowest: float = 0  # The posts are a uniform sample of those that score at least this.
-    has_recall: bool = True
+    has_recall: bool = True  # Whether enough posts with low scores are labelled to estimate recall.
 
 
 def for_precision(run: Run, classifier: Classifier, code: str, wanted: float) -> dict[str, Any]:
-    """Choose the threshold for a language, and return its entry in the card's `precision`.
+    """Choose the threshold for the language `code`, and return the entry for the model card's `precision`.
 
-    The truth is the run's own or the reviewer's random verdicts: whichever holds more posts that the model
-    takes for the language.
+    Of the two sources of truth, it uses the one with more posts that the model takes for the language.
     """
     samples = [*_run_truth(run, classifier, code), *_verdicts(run, code)]
     sample = max(samples, key=lambda each: (each.posts["score"] >= USUAL_THRESHOLD).sum(), default=None)
@@ -84,7 +84,7 @@ def lowest_threshold(sample: Sample, wanted: float) -> float:
     precision = (keeps & select["is_target"].to_numpy()).sum(axis=1) / np.maximum(kept, 1)
     precision[kept < min(_FEWEST, kept.max(initial=0))] = 0  # A few right posts at the top promise nothing.
     with np.errstate(divide="ignore"):
-        needed = _Z**2 * wanted * (1 - wanted) / np.maximum(precision - wanted, 0) ** 2
+        needed = stats.Z_95**2 * wanted * (1 - wanted) / np.maximum(precision - wanted, 0) ** 2
         shortfall = needed / kept
     if (shortfall <= 1).any():
         return float(thresholds[(shortfall <= 1).argmax()])
@@ -95,13 +95,14 @@ def lowest_threshold(sample: Sample, wanted: float) -> float:
             f"{kept[best]:,} kept posts on its selection half are right. At that rate it takes about "
             f"{math.ceil((shortfall[best] - 1) * len(sample.posts)):,} more labelled posts like these."
         )
-    fewest = 2 * math.ceil(_Z**2 * wanted / (1 - wanted))
+    fewest = 2 * math.ceil(stats.Z_95**2 * wanted / (1 - wanted))
     found = f"On the selection half of {sample.source}, the highest is {precision.max(initial=0):.1%}."
     need = f"a model that is more precise than you ask, and labels for at least {fewest:,} kept posts"
     raise TweetlangError(f"{found} It takes {need}.")
 
 
 def _run_truth(run: Run, classifier: Classifier, code: str) -> Iterator[Sample]:
+    """Yield the run's evaluation set with the classifier's scores, if the run has one."""
     if len(truth := run.truth()):
         # For every language, `exact_lang` keeps close relatives apart. Older runs have only `lang`.
         language = truth.get_column("exact_lang", default=truth["lang"])
@@ -113,7 +114,11 @@ def _run_truth(run: Run, classifier: Classifier, code: str) -> Iterator[Sample]:
 
 
 def _verdicts(run: Run, code: str) -> Iterator[Sample]:
-    """Yield the verdicts from the sample and the kept queue, without those that the run has learned."""
+    """Yield the reviewer's verdicts on random posts, if there are any that the run has not trained on.
+
+    The review page draws one random sample from all posts, and one from the kept posts. The weights make up
+    for the different sampling rates.
+    """
     if not ((path := reviews_file(run)) and path.exists() and run.has("labels.parquet")):
         return
     review = Review(of_run(run, code), path)

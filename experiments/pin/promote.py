@@ -1,7 +1,8 @@
 """Pin a model, or roll back. Every step is idempotent, so repeating a killed command finishes it.
 
 To *pin* a model is to promote it to production: it is copied to the production folder with a model card,
-registered in MLflow, and given the registry's alias. Earlier pins are numbered and kept, for rollback.
+registered in MLflow, and given the registry's alias. Earlier pins are numbered and kept, for rollback. A
+`Place` says where one classifier is pinned, and a `Guard` checks the new model against those in use.
 """
 
 from contextlib import suppress
@@ -10,7 +11,6 @@ from datetime import UTC, datetime
 from hashlib import sha256
 from typing import NamedTuple
 
-import tweetlang
 from experiments.command import say
 from experiments.pin import folder, registry
 from experiments.pin.card import CARD_FILE, Card
@@ -22,9 +22,8 @@ from experiments.pin.quality import quality_of
 from experiments.processes import scratch_folder
 from experiments.records.runs import Run, stored_run
 from experiments.store import open_store
-from tweetlang.classifier import Classifier
+from tweetlang import Classifier, TweetlangError, load
 from tweetlang.languages import ALL
-from tweetlang.runtime.errors import TweetlangError
 
 _ROLLBACK_UNDER_WAY = ".rollback"  # A file that holds the pin number to which a rollback is going back.
 
@@ -51,7 +50,7 @@ def pin(place: Place, run: Run | None, cutoff: Cutoff, force: bool) -> None:
             current = _whole(current, "Nothing is pinned here yet.")
             card, run = replace(current.card), stored_run(client, current.card.run_id)
             source, config = current.folder / MODEL_FILE, current.folder / CONFIG_FILE
-        classifier = tweetlang.load(source)
+        classifier = load(source)
         if current and current.card.run_id == card.run_id:
             old = current.card
             card.threshold, card.thresholds, card.precision = old.threshold, old.thresholds, old.precision
@@ -124,7 +123,7 @@ def roll_back(place: Place, number: int | None, force: bool) -> None:
         if number is None:
             number = step = _step_back(place, current, pins)
         earlier = _whole(pins.get(number), f"There is no pin {number}. See {place.command} --list")
-        guard = Guard(client, place, earlier.card, tweetlang.load(earlier.folder), force)
+        guard = Guard(client, place, earlier.card, load(earlier.folder), force)
         guard.check_registered(but_for=[*pins.values(), *filter(None, [current])])
         _install(guard, earlier.files(), step)
 
@@ -159,7 +158,8 @@ def _step_back(place: Place, current: Pin | None, pins: dict[int, Pin]) -> int:
 def _install(checked: Guard, files: dict[str, bytes], step: int | None = None) -> None:
     """Register the files, move the alias, and switch the folder. If the switch fails, the alias goes back.
 
-    `step` is the target of a rollback by one pin. It stays on disk until the end, for `_step_back` to resume.
+    `step` is the number of the pin that a plain `--rollback` goes to. It stays in a file until the end, so
+    that `_step_back` can resume an interrupted rollback.
     """
     client, place, card = checked.client, checked.place, checked.card
     before = str(checked.registered.version) if checked.registered else None

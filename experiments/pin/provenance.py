@@ -1,4 +1,8 @@
-"""What a model was trained on, and with which libraries. A run records it, and a pin's card repeats it."""
+"""Record which data and which versions of the libraries a model was trained with.
+
+Each run stores this as a file. When its model is promoted to production, or *pinned*, the model card repeats
+it. Retraining from that pin can then tell the user whether the data has changed.
+"""
 
 import platform
 from functools import cache
@@ -16,7 +20,11 @@ _fingerprint = cache(fingerprint)  # The jobs of a sweep share their files.
 
 
 def describe_training(data_path: str | None, posts: Posts) -> dict[str, Any]:
-    """Describe the posts that a run learned from. `data_path` is None for the demo."""
+    """Describe the posts that a run learned from, for the `training` key of a model card.
+
+    `data_path` is None for the synthetic demo. The fingerprint depends on the files' bytes and not on their
+    names. `privacy` is a warning if posts had no author, and is otherwise empty.
+    """
     anonymous = posts.without_author + posts.memory.without_author  # With those of a `start=` model.
     warning = (
         f"{anonymous:,} training posts had no author, and each counted as an author of its own. So the rule "

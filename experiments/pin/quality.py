@@ -1,4 +1,9 @@
-"""Measure a pin for its card: its own answers, at its own threshold, on the truth of its run."""
+"""Measure a model that is about to go into production, and test it against the model that it replaces.
+
+The *truth* is the held-out set of posts whose languages are known. Each run stores its own, but users may
+delete those files, because they hold posts' text. The functions here then fall back on the counts and metrics
+that the run logged. The *report half* is the half of the truth that played no part in choosing the run.
+"""
 
 from dataclasses import replace
 from typing import Any
@@ -27,31 +32,24 @@ WORSE = "significantly worse than"
 
 
 def _is_right(classifier: Classifier, truth: pl.DataFrame) -> pl.Series:
+    """Return whether the classifier answers each truth post correctly."""
     return predict_truth(Truth(source="", posts=truth, fingerprint=""), classifier)["right"]
 
 
 def quality_of(run: Run, classifier: Classifier) -> dict[str, Any] | None:
-    """Return the card's `quality`. If the truth posts are deleted, it repeats the run's logged figures."""
+    """Return the model card's `quality`: the classifier's scores at its own threshold, on the report half."""
     if run.truth_fingerprint is None:
         return None
-    whole = {key: round(run.metrics[key], 6) for key in _METRICS if key in run.metrics}
-    truth = run.truth()
+    logged = {key: round(run.metrics[key], 6) for key in _METRICS if key in run.metrics}
+    quality, truth = quality_from_metrics(logged), run.truth()
     if len(truth) and (report := TruthSet.of(truth).half("report")).can_score:
         score = report.score(_is_right(classifier, truth))
-        return {
-            "threshold": classifier.threshold,
-            "metric": score.metric,
-            "value": round(score.value, 6),
-            "interval_95": [round(score.low, 6), round(score.high, 6)],
-            "accuracy": round(score.accuracy, 6),
-            "baseline": round(score.baseline, 6),
-            "baseline_answer": _ANSWERS.get(report.commonest, report.commonest),
-            "beats_baseline": bool(score.beats_baseline),
-            "report_half_posts": int(report.rows.sum()),
-            "whole_truth": whole,
-        }
-    quality = quality_from_metrics(whole)
-    if run.target == ALL and run.has(COUNTS):
+        quality |= {key: round(getattr(score, key), 6) for key in ("value", "accuracy", "baseline")}
+        quality |= {"metric": score.metric, "interval_95": [round(score.low, 6), round(score.high, 6)]}
+        quality |= {"threshold": classifier.threshold, "report_half_posts": int(report.rows.sum())}
+        quality["baseline_answer"] = _ANSWERS.get(report.commonest, report.commonest)
+        quality["beats_baseline"] = bool(score.beats_baseline)
+    elif run.target == ALL and run.has(COUNTS):
         counts = run.table(COUNTS).sort("posts")
         others = int(counts["posts"][:-1].sum())
         quality |= {"baseline_answer": counts["lang"][-1], "beats_baseline": counts["errors"].sum() < others}
@@ -67,12 +65,12 @@ def compare_models(
     truth is used only for a model of the demo. The result is a phrase such as "better than" with its
     evidence, or None with the reason why the models cannot be compared.
     """
-    judges = [run for run in runs if is_demo or not run.has_synthetic_truth]
-    truths = {run.truth_fingerprint: (run, table) for run in judges if len(table := run.truth())}
+    usable = [run for run in runs if is_demo or not run.has_synthetic_truth]
+    truths = {run.truth_fingerprint: (run, table) for run in usable if len(table := run.truth())}
     if not truths:
-        if errors := _far_more_errors(judges):
+        if errors := _far_more_errors(usable):
             return WORSE, errors
-        was_none = len(runs) == 2 and not any(run.truth_fingerprint for run in judges)
+        was_none = len(runs) == 2 and not any(run.truth_fingerprint for run in usable)
         return None, f"{'neither has truth' if was_none else 'no truth is left'} to judge by"
     posts, is_unseen = _unseen(list(truths.values()), runs)
     if posts.is_empty() or not (truth_set := TruthSet.of(posts)).can_score:
@@ -88,7 +86,10 @@ def compare_models(
 
 
 def worse_than_mixture(run: Run) -> str | None:
-    """Return the evidence if a run's final model is significantly worse than it was before its rounds."""
+    """Return the evidence if a run's last stage, its rounds of relabelling, made it significantly worse.
+
+    The stage before is the mixture model. Runs before format 3 did not store its answers, and are not tested.
+    """
     if AFTER_MIXTURE not in (truth := run.truth()).columns:
         return None
     outcome, evidence = _paired_test(TruthSet.of(truth), truth["right"], truth[AFTER_MIXTURE])
@@ -103,7 +104,10 @@ def _paired_test(truth: TruthSet, *rights: ArrayLike) -> tuple[str, str]:
 
 
 def _unseen(truths: list[tuple[Run, pl.DataFrame]], learners: list[Run]) -> tuple[pl.DataFrame, bool]:
-    """Return the truth posts that no learner has trained on, even as a copy, and whether that is certain."""
+    """Pool the runs' truth posts, leaving out any that one of the `learners` trained on, even as a copy.
+
+    Also returns whether that is certain, which it is not if a learner's list of training posts is incomplete.
+    """
     parts: list[pl.DataFrame] = []
     # A run with `start=` has also learned from posts that it does not list.
     is_known = all(each.params.get("start") in (None, "None") for each in learners)
@@ -120,6 +124,7 @@ def _unseen(truths: list[tuple[Run, pl.DataFrame]], learners: list[Run]) -> tupl
 
 
 def _without_copies(posts: pl.DataFrame, of: pl.DataFrame) -> pl.DataFrame:
+    """Drop the posts that have the same words as a post in `of`."""
     return posts.filter(~words_of(posts["text"]).is_in(words_of(of["text"]).implode()))
 
 

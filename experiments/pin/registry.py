@@ -1,4 +1,7 @@
-"""The pin in MLflow's model registry: a version of a pyfunc, with the alias `production`.
+"""Store a production model in MLflow's model registry, as a pyfunc version with the alias `production`.
+
+A *pin* is a run's model that has been promoted to production. Its `Card` describes it, and its `Place` gives
+the registered model's name.
 
 The files are stored as a logged model, and not among the run's artifacts. `mlflow gc` keeps a logged model
 while a version uses it, but deletes a run's artifacts regardless.
@@ -25,9 +28,8 @@ from experiments.pin.place import ALIAS, Place
 from experiments.processes import scratch_folder
 from experiments.records.runs import stored_run
 from experiments.store import ignoring, open_experiment, write_shared
-from tweetlang.classifier import Classifier
+from tweetlang import Classifier, TweetlangError
 from tweetlang.languages import ALL
-from tweetlang.runtime.errors import TweetlangError
 
 _RUN_TAG, _MODEL_TAG = "pinned_run", "model_sha256"
 # Versions without this tag put their copy of the library first on sys.path, so they are never reused.
@@ -38,7 +40,7 @@ _LEFT_OUT = ("__pycache__", ".*", "data", "*.npz", "*.css", "*.html", "*.toml", 
 
 
 def register(client: MlflowClient, place: Place, card: Card, staged: Path) -> str:
-    """Return a version that holds the staged pin. A new one is made only once all its files are stored."""
+    """Return a version that holds the files in `staged`. A new one is made only once all are stored."""
     same = f"tags.{_RUN_TAG} = '{card.run_id}' AND tags.{_MODEL_TAG} = '{card.model_sha256}'"
     for found in client.search_model_versions(f"name = '{place.model}' AND {same}"):
         if found.tags.get(_LAYOUT_TAG) == _LAYOUT and classifier_of(found):
@@ -64,6 +66,7 @@ def aliased(client: MlflowClient, place: Place) -> ModelVersion | None:
 
 
 def set_alias(client: MlflowClient, place: Place, model_version: str | None) -> None:
+    """Point the alias at a version, or remove it if that is None."""
     if model_version is None:
         client.delete_registered_model_alias(place.model, ALIAS)
     else:
@@ -90,6 +93,7 @@ def classifier_of(found: ModelVersion) -> Classifier | None:
 
 
 def _tags(card: Card) -> dict[str, str]:
+    """Return the tags that identify a version and show its settings in MLflow's UI."""
     tags = {_RUN_TAG: card.run_id, _MODEL_TAG: card.model_sha256, _LAYOUT_TAG: _LAYOUT}
     tags |= {key: str(getattr(card, key)) for key in ("run_name", "target", "threshold", "judge")}
     tags |= {f"threshold.{code}": str(each) for code, each in card.thresholds.items()}
@@ -118,6 +122,7 @@ def _save_pyfunc(card: Card, staged: Path) -> Path:
 
 
 def _signature(card: Card) -> ModelSignature:
+    """Declare the pyfunc's input, output and parameters, as `language_model` implements them."""
     text, probability = Schema([ColSpec("string", "text")]), ColSpec("double", "probability")
     if card.target == ALL:
         params = ParamSchema([ParamSpec("language", "string", ""), ParamSpec("threshold", "double", 0.0)])

@@ -1,7 +1,7 @@
-"""Convert what earlier releases stored into today's form, so that no other module has to know about it.
+"""Fill in what the runs of format 1, which release 0.1.0 wrote, did not record.
 
-Run format 1 (release 0.1.0) had no record of a sweep. Format 2 had no baselines, no fingerprint of the model
-and no answers for each stage. CHANGELOG.md lists the formats of runs and configs.
+Such a run has no record of the command-line choices that made it, and its table of labels lacks some columns.
+Converting both here spares the other modules from knowing about it. CHANGELOG.md lists the formats.
 """
 
 import re
@@ -15,7 +15,7 @@ from tweetlang.labels.verdicts import apply_verdicts, read_verdicts
 
 
 def choices_from_name(name: str, params: dict[str, str]) -> dict[str, str]:
-    """Recover a format 1 job's choices from a name such as `top_k=50 features=words`."""
+    """Recover the command-line choices from a run's name, such as `top_k=50 features=words`."""
     choices = {}
     for short, value in re.findall(r"([\w.]+)=(.*?)(?= [\w.]+=| retrained|$)", name):
         keys = [key for key in params if key.endswith(f".{short}") and short not in params]
@@ -24,10 +24,12 @@ def choices_from_name(name: str, params: dict[str, str]) -> dict[str, str]:
 
 
 def labels_of_format_1(labels: pl.DataFrame, run: Run, reviews: Path | None) -> pl.DataFrame:
-    """Add the columns that a format 1 labels.parquet lacks, and take the reviewer's verdicts out of it.
+    """Add the columns that a format 1 labels.parquet lacks, and remove the labels that a reviewer gave.
 
-    Such a run did not record the method's own label under a verdict, so those posts are left without one. Nor
-    did it mark a verdict that confirmed the given label, so those are found in the reviews file.
+    A reviewer's label, or *verdict*, can be withdrawn later, so an export applies the current ones afresh.
+    These runs did not keep the training's own label under a verdict, so such posts are left without a label.
+    Nor did they mark a verdict that confirmed the existing label, so those are looked up in the file
+    `reviews`. The input must have the column `worded`, which says whether a post has any words.
     """
     locked = pl.col("stage").eq_missing("review")
     if reviews and reviews.exists():

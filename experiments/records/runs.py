@@ -1,4 +1,9 @@
-"""Read a run that is stored in MLflow: its params, metrics, tags and files."""
+"""Read a training run that is stored in MLflow: its params, metrics, tags and files.
+
+The *truth* is the held-out set of posts whose languages are known. A *sweep* is one `python -m
+experiments.run` command, and each of its configs is a *job*. A *judge* is a field, function or language model
+that a run may ask for the languages of doubtful posts, and its answers are *verdicts*.
+"""
 
 from __future__ import annotations
 
@@ -20,6 +25,7 @@ if TYPE_CHECKING:
     from mlflow import MlflowClient, entities
 
 RUN_FORMAT = 3
+# The run's format, a hash of everything that its result depends on, and the process that made it.
 FORMAT_TAG, KEY_TAG, OWNER_TAG = "tweetlang.format", "tweetlang.key", "tweetlang.owner"
 FOLDER_TAG = "tweetlang.folder"  # where the sweep that made the run was started
 MEMBER_TAG = "tweetlang.sweep."  # followed by a sweep's id; the value is the job's number and name there
@@ -27,7 +33,7 @@ NOTE_TAG = "mlflow.note.content"  # a run's description, in Markdown
 BASELINE_TAG = "baseline"  # marks a run that only scores an existing detector
 MODEL_TAG = "model_fingerprint"  # equal for runs whose model files are identical
 JUDGE_TAG = "judge"  # says whether the judge's answers were used, and why
-LEARNER_TAG = "learner_changed"  # says which settings made the run use the from-scratch learner
+LEARNER_TAG = "learner_changed"  # present if the settings forced a linear model in place of the default
 LABEL_TRUTH_TAG = "label_truth"  # says what the metric label_accuracy is measured against
 
 
@@ -37,7 +43,7 @@ class MissingArtifact(TweetlangError):
 
 @dataclass
 class Run:
-    """A run as MLflow has it, under the name that it has in one sweep."""
+    """An MLflow run. A run can be reused by several sweeps, and `name` is its name in one of them."""
 
     id: str
     name: str
@@ -46,31 +52,37 @@ class Run:
     tags: dict[str, str]
     info: entities.RunInfo = field(repr=False, compare=False)  # its status, times and artifact location
     client: MlflowClient = field(repr=False, compare=False)
-    choices: dict[str, str] = field(default_factory=dict, kw_only=True)  # the keys and groups as typed
+    choices: dict[str, str] = field(default_factory=dict, kw_only=True)  # the overrides as typed
 
     @classmethod
     def of(cls, client: MlflowClient, stored: entities.Run) -> Run:
+        """Wrap a run that MLflow's client returned."""
         info, data = stored.info, stored.data
         return cls(info.run_id, info.run_name, data.params, data.metrics, data.tags, info, client)
 
     @property
     def title(self) -> str:
+        """The name and the start of the id, for use in a message."""
         return f"{self.name} ({self.id[:8]}{', synthetic demo' if self.synthetic else ''})"
 
     @property
     def target(self) -> str:
+        """The code of the one language that the model recognises, or `all`."""
         return self.params["target"]
 
     @property
     def synthetic(self) -> bool:
+        """Whether the model was trained on the generated posts of the demo."""
         return self.tags.get("synthetic") == "true"  # a sweep's record has no such tag
 
     @property
     def truth_fingerprint(self) -> str | None:
+        """A hash of the truth's content, or None if the run had no truth."""
         return self.tags.get("truth_fingerprint")
 
     @property
     def has_synthetic_truth(self) -> bool:
+        """Whether the truth consists of generated posts too."""
         return self.synthetic and self.path("eval.gold") is None
 
     @property
@@ -85,17 +97,18 @@ class Run:
 
     @property
     def uses_judge(self) -> bool:
-        """False if the judge failed its test, so that its answers were ignored."""
+        """False if the judge proved too unreliable, so that its answers were ignored."""
         return bool(self.metrics.get("judge_used", True))
 
     @property
     def label_accuracy(self) -> float | None:
-        """The share of correct final labels, if known. A judge that failed its test is no truth for that."""
+        """The share of the corrected labels that are right, unless only an unreliable judge says so."""
         by_bad_judge = not self.uses_judge and "judge" in self.tags.get(LABEL_TRUTH_TAG, "")
         return None if by_bad_judge else self.metrics.get("label_accuracy")
 
     @property
     def is_baseline(self) -> bool:
+        """Whether the run only scores an existing detector, and so has no model of its own."""
         return BASELINE_TAG in self.tags
 
     def path(self, key: str) -> str | None:
@@ -103,6 +116,7 @@ class Run:
         return None if self.params[key] == "None" else self.params[key]
 
     def has(self, artifact: str) -> bool:
+        """Tell whether the run has a file with this path among its artifacts."""
         folder = artifact.rpartition("/")[0] or None
         return any(each.path == artifact for each in self.client.list_artifacts(self.id, folder))
 
@@ -121,6 +135,7 @@ class Run:
         return folder / artifact
 
     def table(self, artifact: str) -> pl.DataFrame:
+        """Read a Parquet or CSV artifact."""
         with self.download(artifact).open("rb") as file:
             if artifact.endswith(".parquet"):
                 return pl.read_parquet(file)

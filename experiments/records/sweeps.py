@@ -1,7 +1,9 @@
-"""Read the sweeps that are stored in MLflow.
+"""Read the sweeps that are stored in MLflow, and find the sweep or run that a user names.
 
-Each sweep has a record: an MLflow run that holds its command, its jobs and its result. Records are in an
-experiment of their own, so that the table of runs shows only real runs. Tags on a run name its sweeps.
+A *sweep* is one `python -m experiments.run` command, and each config that it trains is a *job*. Each sweep
+has a *record*: an MLflow run that holds its command, its jobs and its result page. Records are kept in an
+experiment of their own, so that MLflow's table of runs shows only training runs. A training run has a tag for
+each sweep that made or reused it. A *baseline* is a run that only scores an existing detector.
 """
 
 from __future__ import annotations
@@ -26,6 +28,7 @@ WINNER_TAG = "tweetlang.winner"  # the id of the sweep's best run, if the eviden
 JOB_TAG = "tweetlang.job."  # followed by a job's number; the value is its choices, as JSON
 WARNINGS_TAG = "tweetlang.warnings"  # what the sweep said before it started, one warning to a line
 
+# A sweep is "refused" if an error, such as a bad config, stopped it or all its jobs.
 Status = Literal["finished", "running", "killed", "refused"]
 _STATUSES: dict[str, Status] = {"FINISHED": "finished", "FAILED": "refused", "KILLED": "killed"}
 
@@ -41,9 +44,9 @@ class Sweep:
     status: Status
     runs: list[Run] = field(default_factory=list)  # the finished ones, in job order
     failed: list[tuple[str, str]] = field(default_factory=list)  # each job's name, and its error
-    jobs: dict[int, dict[str, str]] = field(default_factory=dict)  # every job's choices, by its number
+    jobs: dict[int, dict[str, str]] = field(default_factory=dict)  # every job's overrides, by its number
     folder: str | None = None  # where it was started, if it has a record
-    is_from_here: bool = True
+    is_from_here: bool = True  # False if it was started in another folder that shares the store
     command: str = ""
     cause: str = ""  # why it was refused
     record: Run | None = None
@@ -52,11 +55,12 @@ class Sweep:
 
 
 def records_experiment() -> str:
+    """Return the name of the MLflow experiment that holds the sweeps' records."""
     return f"{experiment_name()} sweeps"
 
 
 def all_sweeps(client: MlflowClient) -> list[Sweep]:
-    """Return every sweep, including refused and killed ones, oldest first."""
+    """Return every sweep, oldest first, including those that failed before they reached the store."""
     sweeps = {}
     for each in attempts():
         status = "refused" if each.refusal else _status("RUNNING", each.owner)
@@ -71,6 +75,7 @@ def load_sweep(client: MlflowClient, name: str) -> Sweep:
 
 
 def _stored(client: MlflowClient, which_records: str = "", which_runs: str = "") -> dict[str, Sweep]:
+    """Assemble sweeps, by their ids, from the records and the runs that match two MLflow filters."""
     experiment = client.get_experiment_by_name(experiment_name())
     if experiment and experiment.lifecycle_stage == "deleted":
         raise TweetlangError(
@@ -90,6 +95,7 @@ def _stored(client: MlflowClient, which_records: str = "", which_runs: str = "")
 
 
 def _recorded(record: Run) -> Sweep:
+    """Make a sweep, as yet without its runs, from its record."""
     tags = record.tags
     sweep = Sweep(tags["sweep"], _status(record.info.status, tags[OWNER_TAG]), record=record)
     sweep.jobs = {int(number): json.loads(job) for number, job in _prefixed(record, JOB_TAG).items()}
@@ -100,7 +106,7 @@ def _recorded(record: Run) -> Sweep:
 
 
 def _add(number: int, sweep: Sweep, run: Run) -> None:
-    """File a run under the sweep by its kind and status. A sweep without a record takes that status."""
+    """Add a run to the sweep's baselines, runs or failures. A sweep without a record takes its status."""
     if run.is_baseline:
         sweep.baselines[:0] = [run] * (run.info.status == "FINISHED")
         return
@@ -114,10 +120,12 @@ def _add(number: int, sweep: Sweep, run: Run) -> None:
 
 
 def _status(stored: str, owner: str) -> Status:
+    """Translate MLflow's status. A run stays RUNNING after a kill, so its process is checked too."""
     return _STATUSES.get(stored) or ("killed" if has_ended(owner) else "running")
 
 
 def _prefixed(run: Run, prefix: str) -> dict[str, str]:
+    """Return the run's tags that start with the prefix, without that prefix."""
     return {tag.removeprefix(prefix): value for tag, value in run.tags.items() if tag.startswith(prefix)}
 
 
@@ -168,12 +176,14 @@ def find_run(client: MlflowClient, wanted: str, *, latest_wins: bool = False) ->
 
 
 def _newest(sweeps: list[Sweep]) -> Sweep:
+    """Return the latest sweep, preferring those that were started in this folder."""
     if not sweeps:
         raise TweetlangError("There is no finished run yet. Start with python -m experiments.run.")
     return max(sweeps, key=lambda sweep: (sweep.is_from_here, sweep.id))
 
 
 def _opened(sweep: Sweep) -> Sweep:
+    """Return the sweep after checking that this release can read all its runs."""
     return replace(sweep, runs=list(map(readable, sweep.runs)))
 
 

@@ -1,9 +1,9 @@
 """Learn a language classifier from posts' language field, and record the run in MLflow.
 
 examples:
-  python -m experiments.run -m relabel.top_k=50,100,200      a sweep on the synthetic demo
+  python -m experiments.run -m relabel.top_k=50,100,200      three runs on generated posts
   python -m experiments.run data.path=posts/ eval.gold=gold.csv target=pt
-  python -m experiments.run 'eval.baselines=[starter]'       score the starter on the same truth
+  python -m experiments.run 'eval.baselines=[starter]'       also score the shipped model
   python -m experiments.run -m hydra/sweeper=optuna          search for good settings
   python -m experiments.run config=production/config.yaml    start from a run's config
   python -m experiments.run rerun=true                       repeat a finished run
@@ -29,6 +29,11 @@ _TOPICS = ["all", "config", "defaults", "defaults-tree", "plugins", "searchpath"
 
 
 def main() -> None:
+    """Run `python -m experiments.run`. The module's docstring is its help text.
+
+    An `Attempt` notes on disk that a sweep was started, so that `experiments.pin` can tell that the latest
+    sweep failed, even if it never reached MLflow.
+    """
     parser = _parser()
     arguments = [_with_default(each, following) for each, following in pairwise([*sys.argv[1:], "="])]
     try:
@@ -59,6 +64,7 @@ def _with_default(argument: str, following: str) -> str:
 
 
 def _parser() -> argparse.ArgumentParser:
+    """Build the parser for those of Hydra's options that this command supports."""
     parser = argparse.ArgumentParser("python -m experiments.run", description=__doc__, add_help=False)
     parser.formatter_class = argparse.RawDescriptionHelpFormatter
     add = parser.add_argument
@@ -74,7 +80,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _reference(own_folder: Path | None) -> str:
-    """List every group with its choices, and every key with its default."""
+    """List every config group with its choices, and every key with its default."""
     start_hydra(own_folder)
     groups = (*GROUPS, "hydra/launcher", "hydra/sweeper")
     lines = ["groups:", *(f"  {group}={'|'.join(options_of(group))}" for group in groups)]
@@ -88,7 +94,7 @@ def _reference(own_folder: Path | None) -> str:
 
 
 def _show(plan: Plan, options: argparse.Namespace) -> None:
-    """Have Hydra print each job's config. Its own config and information are shown for the first job."""
+    """Answer --cfg or --info through Hydra. --cfg prints every job, and the other views only the first."""
     hydra: Any = GlobalHydra.instance().hydra
     part = options.cfg or "job"
     if plan.space:

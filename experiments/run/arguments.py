@@ -1,4 +1,9 @@
-"""Parse `key=value` arguments with Hydra, adding the quotes that its grammar wants around text and paths."""
+"""Parse `key=value` arguments with Hydra, after adding the quotes that its grammar wants around text.
+
+Hydra calls such an argument an *override*. It sets a single key, such as `relabel.top_k=50`, or picks a file
+from a *config group*, such as `features=words`. Hydra's grammar rejects unquoted paths that hold `=`,
+brackets or non-ASCII letters, and splits them at commas. Here users need only the shell's quoting.
+"""
 
 import glob
 import json
@@ -20,7 +25,7 @@ STORED = "config"  # the key that names a run's config.yaml to start from
 BASELINES = "eval.baselines"  # the only key whose value is a list, so its commas make no sweep
 
 _KEYS = (*DEFAULTS, *GROUPS, STORED)
-_PATH_OF = {"data": "data.path", "eval": "eval.gold"}
+_PATH_OF = {"data": "data.path", "eval": "eval.gold"}  # what a user who types `data=posts.csv` means
 
 
 def parse(arguments: list[str], multirun: bool) -> dict[str, Override]:
@@ -63,10 +68,12 @@ def quoted(value: str, key: str = "") -> str:
 
 
 def options_of(group: str) -> list[str]:
+    """Return the choices of a config group."""
     return GlobalHydra.instance().config_loader().get_group_options(group)
 
 
 def unknown_key(key: str) -> TweetlangError:
+    """Make the error for a key that does not exist, with the likeliest key that was meant."""
     if key in RETIRED:
         return TweetlangError(f"{key} is no longer a key: nothing takes its place, so leave it out.")
     same_ending = [each for each in _KEYS if each.endswith("." + key.rpartition(".")[2])]
@@ -90,7 +97,7 @@ def _in_grammar(argument: str, multirun: bool) -> str:
 
 
 def _without(key: str) -> str:
-    """Return the value for `~key`: none where the key allows that, and otherwise its default."""
+    """Return the value that `~key` stands for: none where the key allows that, or else its default."""
     if key in GROUPS:
         return next((each for each in ("none", "default") if each in options_of(key)), "null")
     return as_typed(None if key in PATH_KEYS else DEFAULTS.get(key))
@@ -101,10 +108,12 @@ def _nearest(word: str, choices: Collection[str]) -> str:
 
 
 def _is_hydra_syntax(value: str) -> bool:
+    """Tell whether the user has already written the value in Hydra's grammar."""
     has_quotes = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
     return has_quotes or (value.startswith("choice(") and value.endswith(")"))
 
 
 def _names_a_file(value: str) -> bool:
+    """Tell whether the value is an existing path, or a glob that matches one."""
     path = os.path.expanduser(value)  # noqa: PTH111
     return os.path.exists(path) or any(glob.iglob(path, recursive=True))  # noqa: PTH110, PTH207

@@ -1,7 +1,11 @@
-"""Score existing detectors on a sweep's truth, and store each as an MLflow run beside the sweep's own.
+"""Score existing language detectors on a sweep's evaluation posts, and store each as an MLflow run.
 
-A baseline is the starter, a stored model or a function (`eval.baselines`), or the judge if its answers for
-the truth posts cost nothing. Its run has no model, and `find_run` refuses it, so it cannot be pinned.
+These *baselines* appear below the trained runs on the leaderboard. One may be a stored model or a Python
+function, both listed in `eval.baselines`. The *judge*, which is the field, function or language model that
+training asks about doubtful posts, is scored too if its answers are already at hand. A baseline's run has no
+model, so it cannot be promoted to production.
+
+The *truth* is the held-out set of posts whose languages are known.
 """
 
 import re
@@ -11,12 +15,12 @@ from contextlib import suppress
 import numpy as np
 import polars as pl
 
-import tweetlang
 from experiments.records import runs
 from experiments.run.inputs import Inputs, judge_of, load_study, posts_with_judges_field
 from experiments.run.job import truth_tables, write_tables
 from experiments.run.mlflow_run import Origin, reuse_finished, running
 from experiments.schema import PLANTED, Config
+from tweetlang import TweetlangError, load
 from tweetlang.evaluation.measure import quality, score_answers
 from tweetlang.evaluation.truth import Truth, answers_from_claims
 from tweetlang.languages import ALL, UNKNOWN
@@ -24,7 +28,6 @@ from tweetlang.method.judge_answers import interpret
 from tweetlang.method.judge_errors import JudgeError
 from tweetlang.method.judges import FieldJudge, load_function
 from tweetlang.runtime.cache import digest
-from tweetlang.runtime.errors import TweetlangError
 
 LEAST_ANSWERED = 0.9  # the judge gets a row if it has free answers for this share of the truth
 
@@ -61,9 +64,9 @@ def _predictions(config: Config, inputs: Inputs, truth: Truth) -> Iterator[tuple
 
 
 def _ask(name: str, texts: list[str], target: str) -> list[object]:
-    """Get a model's or a function's answer for each text."""
+    """Get an answer for each text from a stored model, or from a function named as `module:function`."""
     if not re.search(r":\w+$", name):
-        model = tweetlang.load(name)
+        model = load(name)
         return (model.detect(texts) if target == ALL else model.predict(texts, language=target)).tolist()
     function = load_function(name, "eval.baselines")
     try:
@@ -76,7 +79,7 @@ def _ask(name: str, texts: list[str], target: str) -> list[object]:
 
 
 def _free_answers(config: Config, inputs: Inputs, truth: Truth) -> list[object]:
-    """Return the judge's answers for the truth posts, as far as a field or its saved answers hold them."""
+    """Return the judge's answer for each truth post, as far as it is known without asking the judge."""
     judge = judge_of(config, inputs)
     if judge is None or (config.relabel.judge == PLANTED and not config.data.path):
         return []  # the demo's judge is the truth itself

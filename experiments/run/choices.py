@@ -1,4 +1,8 @@
-"""Name the jobs of a sweep after the choices that tell them apart."""
+"""Name the jobs of a sweep after the command-line choices that tell them apart.
+
+A sweep such as `-m relabel.top_k=50,100 seed=1` has one *job* for each combination of values. Here they are
+named `top_k=50` and `top_k=100`. Each job gets two names, because MLflow's table of runs is so narrow.
+"""
 
 Choices = dict[str, str]  # each key or group that the user typed, with its value as text
 Names = tuple[str, str]  # a job's name in the terminal, and its name in MLflow
@@ -25,15 +29,17 @@ def name_jobs(jobs: list[Choices]) -> list[Names]:
 
 
 def numbered(number: int, choices: Choices) -> Names:
-    """Name a job with its number first in MLflow. A search uses this, as its later jobs are unknown."""
+    """Name a job with its number first in MLflow. A search needs this, as its later jobs are unknown."""
     return _name(choices), f"#{number} {_values_first(choices)}"[:_LONGEST_NAME]
 
 
 def _values_first(choices: Choices) -> str:
+    """Write a name such as `words, none (features, mixture)`."""
     return f"{', '.join(choices.values())} ({', '.join(_shortened(choices))})"[:_LONGEST_NAME]
 
 
 def _name(choices: Choices) -> str:
+    """Write a name such as `features=words top_k=50`. A job that starts from a file is `retrained`."""
     parts = ["retrained" if key == "config" else f"{key}={each}" for key, each in _shortened(choices).items()]
     return " ".join(parts)[:_LONGEST_NAME] or "default"
 

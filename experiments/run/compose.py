@@ -1,4 +1,9 @@
-"""Turn the command line into a plan: Hydra composes every job's config, and all are checked up front."""
+"""Turn the command line into a plan, in which Hydra has composed and checked the config of every job.
+
+A *sweep* is one `python -m experiments.run` command, and each config that it trains is a *job*. A sweep is
+either a *grid* of all combinations of the listed values, or a *search* in which Optuna proposes values from
+ranges. Nothing here reads data or imports a slow library, so a mistake is reported at once.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -35,7 +40,7 @@ READY_SEARCH = "hydra/sweeper=search"  # has the ranges that are searched when t
 
 @dataclass
 class Variant:
-    """One config of a sweep, with the choices that the user typed for it."""
+    """One config of a sweep, with the overrides that the user typed for it."""
 
     choices: Choices
     config: Config
@@ -120,6 +125,7 @@ def as_overrides(choices: Choices) -> list[str]:
 
 
 def _master(overrides: list[str]) -> DictConfig:
+    """Compose a config that includes Hydra's own settings, under `hydra`."""
     return GlobalHydra.instance().config_loader().load_configuration(PRIMARY, overrides, RunMode.MULTIRUN)
 
 
@@ -130,10 +136,12 @@ def _in_files(master: DictConfig) -> dict[str, Override]:
 
 
 def _swept(overrides: dict[str, Override]) -> list[Override]:
+    """Return the overrides that have several values or a range."""
     return [each for each in overrides.values() if each.is_sweep_override()]
 
 
 def _fixed(overrides: dict[str, Override]) -> Choices:
+    """Return the value of each override that has only one."""
     return {key: values_of(each)[0] for key, each in overrides.items() if not each.is_sweep_override()}
 
 
@@ -144,7 +152,10 @@ def _compose_groups(*overrides: str) -> Any:
 
 
 def _start_from(name: str) -> str:
-    """Register a run's config.yaml as a preset that chooses its own values for every group."""
+    """Register a stored run's config.yaml with Hydra, and return the override that selects it.
+
+    It becomes a preset with a choice of its own in every config group, so the command line can overrule it.
+    """
     path = given / "config.yaml" if (given := Path(name).expanduser()).is_dir() else given
     stored = None
     with suppress(yaml.YAMLError):
@@ -189,7 +200,7 @@ def explained() -> Iterator[None]:
 
 
 def _is_search(master: DictConfig) -> bool:
-    """Tell a search from a grid, and refuse sweeper options that cannot work here."""
+    """Tell whether the chosen sweeper makes a search, and refuse its options that cannot work here."""
     sweeper = master.hydra.sweeper
     if not sweeper._target_.endswith((".BasicSweeper", ".OptunaSweeper")):
         raise TweetlangError("Of Hydra's sweepers, basic and optuna are supported.")
@@ -205,9 +216,10 @@ def _is_search(master: DictConfig) -> bool:
 
 
 def _check_ranges(space: list[Override], fixed: Choices) -> Choices:
-    """Check that every listed value, and both ends of every range, can run. Return one valid trial.
+    """Check that every listed value of a search, and both ends of every range, give a valid config.
 
     Keys constrain each other, so a value is refused only if it fails beside each value of the other keys.
+    Returns the searched keys' values in one valid trial.
     """
     ends = {}
     for each in space:
@@ -224,6 +236,7 @@ def _check_ranges(space: list[Override], fixed: Choices) -> Choices:
 
 
 def _first_valid(trials: list[Choices], fixed: Choices) -> Choices:
+    """Return the first trial that makes a valid config with the fixed values, or raise the last error."""
     for trial in trials:
         try:
             configure(fixed | trial)

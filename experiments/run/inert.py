@@ -1,7 +1,9 @@
-"""Find the keys that a sweep sets but that cannot change its models or labels, so that it can say so first.
+"""Warn of config keys that the user has set, but that cannot change the model or the corrected labels.
 
-`tweetlang.settings.inert_keys` has the rules that follow from the settings. This module adds those that
-depend on the inputs and on the posts, and picks out the keys that the user chose.
+Such a key is *inert*. For example, `train.bits` is inert unless a linear model is trained from scratch, and
+`authors` is inert if the posts have no authors. A sweep prints these warnings before it trains anything.
+`tweetlang.settings.inert_keys` has the rules that follow from the settings alone. This module adds the rules
+that depend on the inputs and on the posts, and picks out the keys that the user chose.
 """
 
 from collections.abc import Iterator
@@ -22,7 +24,7 @@ _READING = ("data.text", "data.label", "data.id", "data.author", "data.encoding"
 
 
 def warnings(variants: list[Variant], posts: Posts) -> Iterator[str]:
-    """Yield a sentence for each reason why chosen keys cannot act."""
+    """Yield a sentence for each reason why keys that were set in these configs are inert."""
     values = [flatten(asdict(variant.config)) for variant in variants]
     swept = {key for key in DEFAULTS if any(each[key] != values[0][key] for each in values)}
     jobs: dict[tuple[str, str], int] = {}  # how many jobs each pair of keys and reason applies to
@@ -61,7 +63,7 @@ def reasons(config: Config, posts: Posts) -> dict[str, str]:
 
 
 def learner_warning(config: Config) -> str | None:
-    """Warn if the config asks for the default learner, but has features or a loss that it cannot take."""
+    """Warn if the default learner cannot take the chosen features or loss, so that another replaces it."""
     if not (config.mixture.enabled and config.mixture.lexicon) or config.corrects_lexicon:
         return None
     what = "The chosen features need" if config.train.loss == "logistic" else "The chosen loss needs"
@@ -76,6 +78,7 @@ def _is_chosen(key: str, variant: Variant, value: object, is_swept: bool) -> boo
 
 
 def _why_prefilter_is_idle(config: Config, posts: Posts) -> str | None:
+    """Say why the prefilter, which corrects labels by a post's script, changes none. Else return None."""
     given = Labels.given(posts)
     try:
         filtered, note = prefilter.apply_prefilter(posts, given, config.prefilter)

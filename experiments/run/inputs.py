@@ -1,11 +1,12 @@
-"""Read a config's posts, gold labels and reviews, and identify them by their content.
+"""Read the input files of a training run, and identify them by hashes of their content.
 
-They are loaded into a `Study`: the corpus, split into the posts to learn from and the held-out truth. The
-last study stays in memory for the next job, and the parsed posts are cached on disk.
+The posts are loaded into a `Study`, which is the corpus split into the posts to learn from and the truth. The
+*truth* is the held-out set of posts whose languages are known. The last study stays in memory for the next
+run, and the parsed posts are cached on disk. The hashes decide whether a finished run can be reused.
 
-The *truth* is the set of labels that a run is scored against. *Reviews* are the user's *verdicts*, which
-state the languages of single posts. A *judge* is a field, function or language model that gives such answers
-during training.
+*Verdicts* are the languages that a person has given to single posts with `python -m experiments.review`.
+Those on a random sample of the posts can serve as the truth. A *judge* is a field, function or language model
+that is asked for such answers during training.
 """
 
 import hashlib
@@ -19,9 +20,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-import tweetlang
 from experiments.command import say
 from experiments.schema import PLANTED, Config
+from tweetlang import TweetlangError, load
 from tweetlang.demo import demo_posts
 from tweetlang.evaluation.truth import Study, prepare
 from tweetlang.labels.corpus_sample import bounded_sample
@@ -32,7 +33,6 @@ from tweetlang.output.phrases import printable
 from tweetlang.reading import Fields, Options, find_files, read_gold, read_posts
 from tweetlang.reading.corpus import CorpusReader
 from tweetlang.runtime.cache import Cache, code_version, digest
-from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.progress import Progress
 
 SYNTHETIC = "synthetic demo"
@@ -57,10 +57,10 @@ class Reviews:
 class Inputs:
     """Fingerprints of everything that a run learns from and is scored on."""
 
-    data: str
-    gold: str | None
+    data: str  # of `data.path`
+    gold: str | None  # of `eval.gold`
     reviews: Reviews
-    target: str
+    target: str  # the language to recognise, or `all`
     taught: str  # the fingerprint of `data.examples`, `data.words` and the `start` model
     sample_size: int
 
@@ -90,7 +90,7 @@ def judge_of(config: Config, inputs: Inputs) -> Judge | None:
 
 
 def posts_with_judges_field(config: Config, inputs: Inputs) -> pl.DataFrame:
-    """Return `text` and the judge's field as `answer`, from the file that the truth comes from."""
+    """Return `text`, and the judge's field as `answer`, from the file that the truth comes from."""
     if gold := config.eval.gold:
         fields = Fields(config.eval.text, config.eval.label, extra=judging_fields(config.relabel.judge))
         posts = read_posts(gold, fields, config.eval.encoding).posts
@@ -100,11 +100,12 @@ def posts_with_judges_field(config: Config, inputs: Inputs) -> pl.DataFrame:
 
 
 def _field_judge(config: Config, inputs: Inputs, name: str) -> Judge:
-    if not config.data.path and name != PLANTED:
-        raise TweetlangError(f"relabel.judge={name}: the demo has no such field. Its judge is {PLANTED}.")
+    """Make a judge that answers from a field of the posts."""
     posts = _corpus(config, inputs.data, inputs.reviews.ids)[0]
     if config.data.path:
         return FieldJudge(posts[f"field:{name}"], f"the field {name}")
+    if name != PLANTED:
+        raise TweetlangError(f"relabel.judge={name}: the demo has no such field. Its judge is {PLANTED}.")
     return FieldJudge(posts[name], "the demo's planted language, which stands in for a person")
 
 
@@ -135,15 +136,18 @@ def whole_corpus(config: Config, inputs: Inputs, progress: Progress) -> Iterator
 
 
 def describe_truth(study: Study, inputs: Inputs) -> str:
+    """Say in a phrase where the truth comes from."""
     phrases = [study.truth.description, _sampled_part(study, inputs)] if study.truth else ["none"]
     return " of ".join(filter(None, phrases))
 
 
 def forget_study() -> None:
+    """Free the memory of the loaded study."""
     _studies.clear()
 
 
 def open_cache(config: Config) -> Cache:
+    """Open the disk cache that the config names."""
     folder = config.cache.folder
     return Cache(Path(folder).expanduser() if folder else None, int(config.cache.limit_gb * 1024**3))
 
@@ -165,6 +169,7 @@ _first_seen = cache(content_of)  # a source's hash when this process first read 
 
 
 def _prepare(config: Config, inputs: Inputs) -> Study:
+    """Read all the inputs into a new study, with notes for the user on what was read."""
     corpus, notes, _is_sample[inputs.key] = _corpus(config, inputs.data, inputs.reviews.ids)
     gold = None
     if path := config.eval.gold:
@@ -187,8 +192,8 @@ def _prepare(config: Config, inputs: Inputs) -> Study:
 
 
 def _memory(config: Config) -> Memory:
-    """Return the prior knowledge for training: what the `start` model saved, and the user's word lists."""
-    memory = Memory.of(tweetlang.load(config.start)) if config.start else Memory()
+    """Return the word counts that training starts from: the `start` model's, and the user's word lists."""
+    memory = Memory.of(load(config.start)) if config.start else Memory()
     if not config.data.words:
         return memory
     table = _labelled("data.words", config.data.words)
@@ -198,6 +203,7 @@ def _memory(config: Config) -> Memory:
 
 
 def _labelled(key: str, path: str) -> pl.DataFrame:
+    """Read a file of texts with their languages. An error names the config key."""
     try:
         return read_gold(path, keys=None).posts
     except TweetlangError as error:
@@ -205,6 +211,7 @@ def _labelled(key: str, path: str) -> pl.DataFrame:
 
 
 def _sampled_part(study: Study, inputs: Inputs) -> str:
+    """Return "only about N% of the posts" if the truth is a review sample of just a part of the corpus."""
     return inputs.reviews.part if study.truth and study.truth.source == "reviewed" else ""
 
 
@@ -216,7 +223,6 @@ def _corpus(config: Config, key: str, reviewed: tuple[str, ...]) -> tuple[pl.Dat
     extra = judging_fields(config.relabel.judge) if config.data.path else ()
 
     def read() -> dict[str, Any]:
-        is_sample = False
         if path := config.data.path:
             corpus = CorpusReader(path, Options(replace(_fields(config), extra=extra), config.data.encoding))
             posts = bounded_sample(corpus.in_parts(progress), config.data.sample_size, reviewed)
@@ -225,7 +231,7 @@ def _corpus(config: Config, key: str, reviewed: tuple[str, ...]) -> tuple[pl.Dat
             if is_sample := len(posts) < corpus.report.posts:
                 notes.append(f"Learning from a sample of {len(posts):,} (data.sample_size). All get labels.")
         else:
-            posts = demo_posts(config.data.demo_size)
+            posts, is_sample = demo_posts(config.data.demo_size), False
             notes = [f"No data.path, so this is the {SYNTHETIC}: {len(posts):,} generated posts."]
         packed = posts.write_ipc(None, compression="lz4").getbuffer()
         return {"posts": np.frombuffer(packed, np.uint8), "notes": np.array(notes), "is_sample": is_sample}
@@ -242,6 +248,7 @@ def _data_key(config: Config, content: str) -> str:
 
 
 def _gold_key(config: Config, content: str) -> str:
+    """Fingerprint the evaluation file, together with any options for reading it."""
     reading = (config.eval.text, config.eval.label, config.eval.encoding)
     return digest(content, reading) if any(reading) else content
 
@@ -252,6 +259,7 @@ def _fields(config: Config) -> Fields:
 
 
 def _reviews(config: Config, data: str) -> Reviews:
+    """Read the verdicts that apply to the corpus with this fingerprint."""
     if not config.data.reviews or not Path(config.data.reviews).exists():
         return Reviews()
     ids = tuple(sorted({each.id for each in read_verdicts(Path(config.data.reviews))}))
@@ -262,5 +270,6 @@ def _reviews(config: Config, data: str) -> Reviews:
 
 
 def _check_unchanged(path: str, unchanged: bool) -> None:
+    """Stop if a file's hash after reading differs from its hash at the start of the sweep."""
     if not unchanged:
         raise TweetlangError(f"{path} changed while the sweep ran. If it is still growing, use a copy.")

@@ -1,4 +1,9 @@
-"""Run one job of a sweep: train, and record the result as an MLflow run."""
+"""Run one job of a sweep: train a model on one config, and store it with its metrics and files in MLflow.
+
+Training corrects the posts' language labels in *stages*, and measures a classifier after each. The *truth* is
+the held-out set of posts whose languages are known. docs/sweeps.md describes every file and metric that is
+stored.
+"""
 
 import hashlib
 import time
@@ -109,7 +114,7 @@ def _write_reports(job: Job, training: TrainingRun, folder: Path) -> None:
 
 
 def _write_labels(job: Job, training: TrainingRun, path: Path, progress: Progress) -> str:
-    """Write a row for every post, streaming any that the sample left out. Return the count to quote."""
+    """Write every post's label, also for those that a sample left out. Return a sentence that counts them."""
     parts = whole_corpus(job.config, job.inputs, progress)
     write_parts(label_stream(training, parts) if parts else [training.labels()], path)
     with path.open("rb") as file:
@@ -132,7 +137,7 @@ def write_tables(tables: dict[str, pl.DataFrame], folder: Path) -> None:
 
 
 def truth_tables(predictions: pl.DataFrame | None) -> dict[str, pl.DataFrame]:
-    """Return the tables on the truth posts by their file names, or none if there is no truth."""
+    """Return the tables that score a model on the truth, by their file names. They need truth."""
     if predictions is None:
         return {}
     tables = {"truth.parquet": predictions, "worst_errors.csv": measure.worst_errors(predictions)}
@@ -156,6 +161,11 @@ def posts_per_second(classifier: Classifier, texts: pl.Series) -> float:
 
 
 def _stage_tables(training: TrainingRun) -> dict[str, pl.DataFrame]:
+    """Return the tables that describe the stages, by their file names.
+
+    A stage trains several models, called *shuffles*, on different random orders or folds of the posts. Each
+    *round* of relabelling has a table of the posts whose labels it questioned.
+    """
     shuffles, summaries = [], []
     for each in training.measurements:
         where = {"step": each.step, "stage": each.stage}

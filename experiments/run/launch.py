@@ -1,4 +1,8 @@
-"""Hand the unfinished jobs to Hydra's launcher, each with its share of the cores."""
+"""Hand a sweep's unfinished jobs to Hydra's launcher, and give each job its share of the cores.
+
+A *job* trains one config. The launcher runs the jobs one after another, in parallel with joblib, or on a Ray
+cluster. The configs are already composed, so the launcher gets no overrides and only counts the jobs off.
+"""
 
 import os
 import signal
@@ -6,7 +10,7 @@ import threading
 import time
 from concurrent.futures import BrokenExecutor
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from hydra._internal.callbacks import Callbacks  # a launcher needs one, and no public call makes it
@@ -14,73 +18,63 @@ from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
-from omegaconf import DictConfig
 
 from experiments.processes import has_ended
 from experiments.run.compose import Plan
 from experiments.run.inputs import forget_study
 from experiments.run.job import run_job
 from experiments.run.mlflow_run import Job, Origin, WorkerKilled
+from experiments.run.ray_cluster import checked_cluster
 from tweetlang.runtime.cores import usable_cores
-
-
-@dataclass
-class Task:
-    """The function that Hydra's launcher calls once for each job, in this process or in another."""
-
-    sweep: Origin
-    jobs: list[Job]
-    cores: int
-    in_turn: bool  # whether the jobs run one after another, so that a job can do work for later ones
-
-    def __call__(self, _: DictConfig) -> bool:
-        number = HydraConfig.get().job.num
-        job, later = self.jobs[number], self.jobs[number + 1 :] if self.in_turn else []
-        other_top_k = [other.config.relabel.top_k for other in later if _but_top_k(other) == _but_top_k(job)]
-        return run_job(self.sweep, job, job.config.workers or self.cores, [k for k in other_top_k if k])
 
 
 def launch(plan: Plan, sweep: Origin, jobs: list[Job]) -> list[bool]:
     """Run the jobs, and return whether each one finished."""
-    task = Task(sweep, jobs, usable_cores(), in_turn=True)
-    settings = plan.master.hydra.launcher
-    launcher: Any = Plugins.instance().instantiate_launcher(hydra_context(plan), task, plan.master)
-    engine: Any = nullcontext()
-    if "joblib" in settings._target_:
-        _share_cores(launcher.joblib, task)
-    elif settings._target_.endswith(".RayLauncher"):
-        from experiments.run.ray_cluster import checked_cluster
 
-        task.cores, task.in_turn = max(1, int(settings.ray.remote.get("num_cpus", 1))), False
-        engine = checked_cluster(settings.ray.init, task.cores, sweep, jobs)
-    if not task.in_turn:
-        forget_study()
+    def task(_: object) -> bool:
+        """Run one job. The launcher calls this once for each, in this process or in another."""
+        job, *later = jobs[HydraConfig.get().job.num :]
+        alike = [other.config.relabel.top_k for other in later if _but_top_k(other) == _but_top_k(job)]
+        return run_job(sweep, job, job.config.workers or cores, [k for k in alike if k and is_sequential])
+
+    settings, cores, is_sequential = plan.master.hydra.launcher, usable_cores(), True
+    launcher: Any = Plugins.instance().instantiate_launcher(hydra_context(plan), task, plan.master)
+    cluster: Any = nullcontext()
+    if "joblib" in settings._target_:
+        at_once = _jobs_at_once(settings.n_jobs, jobs)
+        cores, is_sequential = max(1, cores // at_once), at_once == 1
+        launcher.joblib.update(n_jobs=at_once, batch_size=1, initializer=_serve, initargs=(sweep.owner,))
+        os.environ["POLARS_MAX_THREADS"] = str(cores)  # joblib itself limits the other thread pools
+    elif settings._target_.endswith(".RayLauncher"):
+        cores, is_sequential = max(1, int(settings.ray.remote.get("num_cpus", 1))), False
+        cluster = checked_cluster(settings.ray.init, cores, sweep, jobs)
+    if not is_sequential:
+        forget_study()  # each worker loads its own copy of the posts
     try:
-        with engine:
+        with cluster:
             return [result.return_value for result in launcher.launch([[] for _ in jobs], initial_job_idx=0)]
     except BrokenExecutor:
-        raise WorkerKilled(
-            "A worker was killed, or ran out of memory. Repeat the command to go on."
-        ) from None
+        raise WorkerKilled("A worker was killed or ran out of memory. Repeat the command.") from None
 
 
 def hydra_context(plan: Plan) -> HydraContext:
+    """Make the context that Hydra's launchers and sweepers are created with."""
     return HydraContext(GlobalHydra.instance().config_loader(), Callbacks(plan.master))
 
 
 def _but_top_k(job: Job) -> object:
-    """Return a value that is equal for jobs that differ only in `relabel.top_k`, which can share passes."""
+    """Return a value that is equal for jobs that differ only in `relabel.top_k`.
+
+    When such jobs run one after another, the first can train the others' models in the same pass over the
+    data.
+    """
     return job.inputs, replace(job.config.settings(), relabel=replace(job.config.relabel, top_k=0))
 
 
-def _share_cores(options: dict[str, Any], task: Task) -> None:
-    """Decide how many jobs joblib runs at once, and divide the cores among them."""
-    most = task.cores // max(job.config.workers or 1 for job in task.jobs)
-    wanted = options["n_jobs"] if options["n_jobs"] > 0 else most + 1 + options["n_jobs"]
-    at_once = max(1, min(wanted, len(task.jobs)))
-    task.cores, task.in_turn = max(1, task.cores // at_once), at_once == 1
-    options.update(n_jobs=at_once, batch_size=1, initializer=_serve, initargs=(task.sweep.owner,))
-    os.environ["POLARS_MAX_THREADS"] = str(task.cores)  # joblib itself limits the other thread pools
+def _jobs_at_once(n_jobs: int, jobs: list[Job]) -> int:
+    """Interpret joblib's `n_jobs`, where -1 means as many as the cores have room for, and -2 one fewer."""
+    room = usable_cores() // max(job.config.workers or 1 for job in jobs)
+    return max(1, min(n_jobs if n_jobs > 0 else room + 1 + n_jobs, len(jobs)))
 
 
 def _serve(owner: str) -> None:

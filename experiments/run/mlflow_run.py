@@ -1,4 +1,9 @@
-"""Create, fill and close MLflow runs. A run is marked FINISHED only when all of it has been stored."""
+"""Create, fill, close and reuse MLflow runs. A run is marked FINISHED only when all of it has been stored.
+
+A *sweep* is one `python -m experiments.run` command, and each config that it trains is a *job* with a run of
+its own. Training has several *stages*, whose metrics are logged as MLflow's steps. The *truth* is the
+held-out set of posts on which a run is scored, and a `Study` holds it together with the training posts.
+"""
 
 import json
 import time
@@ -45,7 +50,7 @@ class WorkerKilled(TweetlangError):
 
 @dataclass(frozen=True)
 class Origin:
-    """What a job needs to know about its sweep, even in another process or on another machine."""
+    """The sweep that a job comes from. It travels with the job to other processes and machines."""
 
     id: str
     tracking_uri: str
@@ -77,9 +82,11 @@ class Recorder:
     run_id: str
 
     def tags(self, tags: Mapping[str, str]) -> None:
+        """Set tags, cutting any value that is too long for MLflow."""
         self.client.log_batch(self.run_id, tags=[RunTag(key, tags[key][:_LONGEST_TAG]) for key in tags])
 
     def params(self, values: Mapping[str, object]) -> None:
+        """Log params as text."""
         self.client.log_batch(self.run_id, params=[Param(key, str(value)) for key, value in values.items()])
 
     def metrics(self, values: Mapping[str, float], step: int = 0) -> None:
@@ -125,7 +132,7 @@ def running(sweep: Origin, name: str, tags: dict[str, str], experiment: str = ""
             client.set_terminated(run_id, "KILLED" if is_stopped or type(error) is WorkerKilled else "FAILED")
             if not is_stopped:
                 recorder.tags({"error": describe(error, to_store=True)})
-                if not is_expected(error):  # a chained exception could be a judge's, and hold a secret
+                if not is_expected(error):  # a chained exception from user code could hold a secret
                     client.log_text(run_id, traceback.format_exc(chain=False), "traceback.txt")
         stop_if_interrupted()
         raise
@@ -133,7 +140,7 @@ def running(sweep: Origin, name: str, tags: dict[str, str], experiment: str = ""
 
 @contextmanager
 def tracked(sweep: Origin, job: Job) -> Iterator[Recorder]:
-    """Start a job's run, with its config and constants as params and its posts as the dataset."""
+    """Start a job's run, with its config and the tuned constants as params and its posts as the dataset."""
     path = job.config.data.path or SYNTHETIC
     tags = {runs.KEY_TAG: job.key, runs.MEMBER_TAG + sweep.id: f"{job.number} {job.name}"}
     tags |= {runs.FOLDER_TAG: sweep.folder, "synthetic": str(job.config.data.path is None).lower()}
@@ -146,12 +153,15 @@ def tracked(sweep: Origin, job: Job) -> Iterator[Recorder]:
 
 
 def reuse_finished(sweep: Origin, key: str, number: int, name: str) -> bool:
-    """Add a complete run with this key to the sweep, if there is one. It keeps its name and its files."""
+    """Add a complete run with this key to the sweep, as the job with this number and name, if there is one.
+
+    Returns whether there was. The run keeps its own name in MLflow, and its files.
+    """
     for run in runs.search(sweep.client, f"status = 'FINISHED' AND tags.`{runs.KEY_TAG}` = '{key}'"):
         needed = ([] if run.is_baseline else _RUN_FILES) + (
             ["truth.parquet"] if run.truth_fingerprint else []
         )
-        # A function or a server that left questions open, as in an outage, might answer them now.
+        # If the run's labelling function or language model gave no answer for some posts, it might now.
         may_answer_more = run.metrics.get("judge_abstentions") and (run.judge == LLM or ":" in run.judge)
         if all(map(run.has, needed)) and not may_answer_more:
             run.client.set_tag(run.id, runs.MEMBER_TAG + sweep.id, f"{number} {name}")

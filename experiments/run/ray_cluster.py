@@ -1,4 +1,9 @@
-"""Join or start Ray for Hydra's launcher, and check every node before the first job."""
+"""Join a Ray cluster or start a local one, and check every node before Hydra's launcher sends it jobs.
+
+A *job* trains one config of a sweep. A node can run it only if it has the same code and the same data files
+as this machine, and can reach the MLflow store. Checking that first turns many failed jobs into one clear
+error.
+"""
 
 import os
 import secrets
@@ -24,7 +29,7 @@ _DATA_ADVICE = "Data must be at the same absolute path on every node: use a shar
 
 @contextmanager
 def checked_cluster(init: DictConfig, cores: int, sweep: Origin, jobs: list[Job]) -> Iterator[None]:
-    """Connect to Ray for the length of a block, starting a local one if no address is given."""
+    """Connect to Ray for the length of a block. `init` goes to `ray.init`, and `cores` is for each job."""
     options: Any = OmegaConf.to_container(init, resolve=True)
     options["address"] = options.get("address") or os.environ.get("RAY_ADDRESS") or "local"
     variables = options.setdefault("runtime_env", {}).setdefault("env_vars", {})
@@ -49,14 +54,10 @@ def checked_cluster(init: DictConfig, cores: int, sweep: Origin, jobs: list[Job]
 
 
 def _local_environment(home: Path) -> dict[str, str]:
-    """Return the variables that keep a locally started Ray off the network."""
+    """Return the variables that keep a locally started Ray off the network, and closed to other users."""
     (home / "ray_bootstrap_config.yaml").write_text("{}\n")  # without it Ray queries cloud metadata addresses
-    return {
-        "HOME": str(home),
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # listen on loopback alone, on Linux too
-        "RAY_AUTH_MODE": "token",
-        "RAY_AUTH_TOKEN": secrets.token_hex(32),
-    }
+    loopback_only = {"HOME": str(home), "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # this holds on Linux too
+    return loopback_only | {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
 
 
 def _check_nodes(cores: int, sweep: Origin, jobs: list[Job]) -> None:

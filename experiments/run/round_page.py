@@ -1,4 +1,9 @@
-"""Render a round's table as a web page, because MLflow's CSV preview shows only about three columns."""
+"""Render what one round of relabelling did as a web page, because MLflow's CSV preview is too narrow.
+
+In a *round*, training picks the posts whose language labels the classifier doubts most, and may change those
+labels. It can also ask a *judge* (a field, function or language model), whose answer is a *verdict*. The page
+has a row for each such post. Its column "truth" is the post's true language, where that is known.
+"""
 
 import polars as pl
 
@@ -14,7 +19,11 @@ _EXPLANATION = (
 
 
 def round_page(number: int, table: pl.DataFrame, target: str) -> str:
-    """Return the page for a table that `tweetlang.evaluation.rounds.round_table` made."""
+    """Return the page for a table that `tweetlang.evaluation.rounds.round_table` made.
+
+    If `target` is one language, labels are true or false, and the table holds the probability of the target.
+    The page shows the probability of the model's own answer instead.
+    """
 
     def code(label: str | bool | None) -> str:
         return {True: target, False: NOT + target, None: "none"}.get(label, str(label))  # type: ignore[arg-type]

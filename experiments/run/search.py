@@ -1,4 +1,9 @@
-"""Run a search with Hydra's Optuna sweeper, which sees only the scores on the selection half of the truth."""
+"""Run a hyperparameter search with Hydra's Optuna sweeper.
+
+The sweeper proposes *trials* in small batches, and each is trained and recorded like any job of a sweep. The
+evaluation posts are split in two. The sweeper sees only the scores on the *selection half*, so the final
+scores on the other half are not inflated by the search.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -20,7 +25,7 @@ from experiments.run.launch import hydra_context
 from experiments.schema import TYPES
 from tweetlang.runtime.errors import TweetlangError
 
-RunJobs = Callable[[list[Variant]], list[Run | None]]
+RunJobs = Callable[[list[Variant]], list[Run | None]]  # completes a batch of jobs; None is a failed one
 
 
 def search(plan: Plan, run_jobs: RunJobs) -> None:
@@ -32,9 +37,8 @@ def search(plan: Plan, run_jobs: RunJobs) -> None:
         options.sampler.seed = plan.variants[0].config.seed
     with TemporaryDirectory() as folder:  # for the sweeper's own summary, which the leaderboard replaces
         plan.master.hydra.sweep.dir = folder
-        sweeper: Any = Plugins.instance().instantiate_sweeper(
-            hydra_context=hydra_context(plan), task_function=print, config=plan.master
-        )
+        make: Any = Plugins.instance().instantiate_sweeper
+        sweeper = make(hydra_context=hydra_context(plan), task_function=print, config=plan.master)
         sweeper.sweeper.launcher = trials  # so the sweeper never calls its own `task_function`
         try:
             sweeper.sweep(list(map(_for_sweeper, plan.space)))
@@ -53,9 +57,10 @@ class _Trials:
     best: float | None = None
 
     def launch(self, batch: Sequence[Sequence[str]], initial_job_idx: int) -> list[JobReturn]:
+        """Run a batch of trials, each given as overrides, and return their scores to the sweeper."""
         variants = [self._variant(number, each) for number, each in enumerate(batch, initial_job_idx + 1)]
         runs = iter(self.run_jobs(list(filter(None, variants))))
-        scores = [self._score(next(runs)) if variant else None for variant in variants]
+        scores = [self._score(run) if variant and (run := next(runs)) else None for variant in variants]
         return [JobReturn(status=JobStatus.COMPLETED, _return_value=score) for score in scores]
 
     def _variant(self, number: int, overrides: Sequence[str]) -> Variant | None:
@@ -70,9 +75,8 @@ class _Trials:
             say(f"[{name}] left out: {error}")
             return None
 
-    def _score(self, run: Run | None) -> float | None:
-        if run is None:
-            return None
+    def _score(self, run: Run) -> float:
+        """Return and print the run's score on the selection half."""
         score = select_score(run)
         self.best = max(score, self.best or 0)
         say(f"[{run.name}] selection half {score:.4f}  best so far {self.best:.4f}")
@@ -80,7 +84,7 @@ class _Trials:
 
 
 def _for_sweeper(override: Override) -> str:
-    """Write a swept key for the sweeper, which includes the end of a range and draws fractions by default."""
+    """Rewrite a range for the sweeper, which would include its end and draw fractions from an interval."""
     key, written = override.key_or_group, str(override.input_line).partition("=")[2]
     if override.is_range_sweep():
         values: Any = override.value()

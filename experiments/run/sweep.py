@@ -1,4 +1,9 @@
-"""Run a sweep from start to end: reuse finished runs, launch the other jobs, and compare the results."""
+"""Run a sweep from start to end: reuse finished runs, launch the other jobs, and compare the results.
+
+A *sweep* is one `python -m experiments.run` command. Each of its configs, or *variants*, becomes a *job*, and
+each job becomes an MLflow run. The sweep itself has a further MLflow run, its *record*, which holds its
+command, its warnings and its result page.
+"""
 
 import gc
 import json
@@ -10,8 +15,7 @@ from experiments.attempts import Attempt
 from experiments.command import say
 from experiments.compare.summary import as_text
 from experiments.pin.provenance import data_change
-from experiments.records import Run
-from experiments.records.runs import KEY_TAG
+from experiments.records.runs import KEY_TAG, Run
 from experiments.records.sweeps import JOB_TAG, WARNINGS_TAG, load_sweep, records_experiment
 from experiments.run import inert
 from experiments.run.arguments import STORED
@@ -103,6 +107,7 @@ class _Jobs:
         return [runs.get(job.key) for job in jobs]
 
     def failure(self) -> TweetlangError:
+        """Make the error that names the failed jobs, with their cause if they share one."""
         names = ", ".join(job.name for job in self.failed)
         causes = {error for _, error in load_sweep(self.client, self.sweep.id).failed}
         cause = f". {causes.pop()}" if len(causes) == 1 else ""
@@ -111,7 +116,8 @@ class _Jobs:
     def _job(self, variant: Variant, inputs: Inputs) -> Job:
         """Return the variant's job, whose key is a hash of everything that its result depends on.
 
-        For a judge that has no `identity`, the key includes the sweep's id, so no later sweep reuses the run.
+        That includes the *judge*, the function or language model that training may ask for labels. If its
+        source code cannot be hashed, the sweep's id stands in for it, so that no later sweep reuses the run.
         """
         judge = judge_of(variant.config, inputs)
         judge_key = judge and (judge.identity or self.sweep.id)
@@ -120,7 +126,7 @@ class _Jobs:
         return self.by_key.setdefault(key, job)
 
     def _introduce(self, variants: list[Variant], inputs: Inputs, is_only_input: bool) -> None:
-        """Before these variants run, describe their inputs, warn of inert keys and score the baselines."""
+        """Describe these variants' inputs, warn of keys without effect, and score the baseline detectors."""
         try:
             study = load_study(variants[0].config, inputs)
         except TweetlangError:

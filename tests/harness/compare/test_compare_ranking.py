@@ -8,7 +8,7 @@ from scipy.stats import binomtest
 
 from experiments.compare.leaderboard import cost, rank
 from experiments.compare.summary import as_text
-from experiments.compare.winner import best_run, objection, select_score, verdict
+from experiments.compare.winner import best_run, headline, objection, select_score
 from experiments.records.runs import BASELINE_TAG, MODEL_TAG
 from experiments.schema import DEFAULTS
 from tweetlang.runtime.errors import TweetlangError
@@ -26,7 +26,7 @@ def test_the_select_half_picks_and_the_report_half_reports():
     assert board.winner.run is picked
     assert (score.value, select_score(picked)) == (0.8, 0.995)
     assert (score.low, score.high) == pytest.approx(binomtest(800, HALF).proportion_ci(method="wilson"))
-    assert verdict(board).startswith("The top run, picked, is 80.00% accurate (95% interval")
+    assert headline(board).startswith("The top run, picked, is 80.00% accurate (95% interval")
     assert "is beaten by other" in said(picked, other)
     with pytest.raises(TweetlangError, match=f"disagree.*{picked.id[:8]} or {other.id[:8]}"):
         best_run([picked, other])
@@ -180,7 +180,7 @@ def test_less_work_costs_less(cheaper):
     assert cost(planted_run("a", changes=dear | cheaper)) < cost(planted_run("b", changes=dear))
 
 
-def test_the_verdict_says_how_many_of_the_targets_posts_are_found():
+def test_the_result_says_how_many_of_the_targets_posts_are_found():
     assert "finds 496 of the 500 in English and wrongly accepts 3 others" in said(
         planted_run("a", report=range(7))
     )
