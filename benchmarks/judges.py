@@ -15,7 +15,8 @@ import peers
 import polars as pl
 from common import parser_for, posts_in, print_header, print_row
 
-from tweetlang.evaluation.measure import as_scored, predict_truth
+from tweetlang.evaluation.label_check import as_scored
+from tweetlang.evaluation.measure import predict_truth
 from tweetlang.evaluation.truth import Study, prepare
 from tweetlang.labels.sampling import stable_buckets
 from tweetlang.languages import ALL

@@ -20,7 +20,6 @@ from tweetlang.languages import UNKNOWN, name, normalise, scored_as
 from tweetlang.languages.table import LISTED, VARIETIES
 from tweetlang.mixture.listed import read_lists
 from tweetlang.output.blocks import Table
-from tweetlang.output.markdown import as_markdown
 from wordlists.starter import make_starter
 
 SETS = {each: f"world/{each}.jsonl.gz" for each in ("wide", "short", "social", "relatives")}
@@ -145,11 +144,16 @@ def language_table(answers: pl.DataFrame) -> Table:
     return Table(headings, rows, words=(0, 1, 2, 4, 7))
 
 
+def as_markdown(table: Table) -> str:
+    rule = ["---" if column in table.words else "--:" for column in range(len(table.headings))]
+    return "\n".join(f"| {' | '.join(row)} |" for row in [table.headings, rule, *table.rows])
+
+
 def replace_tables(page: Path, tables: dict[str, Table]) -> None:
     """Replace the table after each `<!-- name -->` line of a Markdown page."""
     text = page.read_text("utf-8")
     for each, table in tables.items():
-        text = re.sub(rf"(<!-- {each} -->\n)(\|.*\n)*", rf"\g<1>{as_markdown([table]).strip()}\n", text)
+        text = re.sub(rf"(<!-- {each} -->\n)(\|.*\n)*", rf"\g<1>{as_markdown(table)}\n", text)
     page.write_text(text, "utf-8")
 
 
@@ -164,7 +168,7 @@ def main() -> None:
     tables = {"errors": error_table(answers), "relatives": relatives_table(answers)}
     if arguments.folds:
         tables["unknown"] = unknown_table(answers, arguments.folds)
-    print(as_markdown(list(tables.values())))
+    print(*map(as_markdown, tables.values()), sep="\n\n")
     if arguments.page:
         tables["languages"] = language_table(answers)
         for page in arguments.page:

@@ -1,6 +1,8 @@
-"""A local web page on which a person labels posts. Later runs learn from the verdicts, or are scored on them.
+"""A local web page on which a person labels posts. Start it with `python -m experiments.review`.
 
-`subjects` loads the posts, `queues` orders them, `server` serves `page/`, and `summary` measures thresholds.
+Each answer, or *verdict*, is appended to a reviews file. Later runs learn from the verdicts, or are scored on
+them. `subjects` loads the posts, `queues` orders them, `server` serves the files in `page/`, and `summary`
+measures thresholds. This module finds the reviews file that belongs to a run.
 """
 
 from pathlib import Path
@@ -12,7 +14,11 @@ from tweetlang.labels.verdicts import DEFAULT_FILE
 
 
 def reviews_file(run: Run) -> Path | None:
-    """Return the run's `data.reviews`, following it if the project folder has been moved or copied here."""
+    """Return the path in the run's `data.reviews`, or None if the run ignored reviews.
+
+    A file inside the project's folder is looked for in the working folder, because the project may have been
+    moved or copied since the run. That does not apply with a remote store, while the first folder exists.
+    """
     if (path := run.path("data.reviews")) is None:
         return None
     stored = Path(path)
@@ -23,9 +29,10 @@ def reviews_file(run: Run) -> Path | None:
 
 
 def _likely_project(run: Run, stored: Path) -> Path | None:
-    """Guess the project folder of a run of format 1, which did not record it.
+    """Guess the project folder of an old run that did not record it, from the path of its reviews file.
 
-    It is the parent of the reviews file that still holds the run, or else a parent that no longer exists.
+    If a folder above that file still holds the run, it is that one. Otherwise the project was moved, so it is
+    one of the folders above the file that no longer exist.
     """
     for folder in stored.parents:
         if any(folder.glob(f"mlruns/*/{run.id}")):

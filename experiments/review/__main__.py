@@ -22,6 +22,7 @@ from tweetlang.reading import Fields
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.progress import Progress
 
+# What the answers (*verdicts*) in each of the page's queues are called in the closing message.
 _COUNTED = {
     "sample": "Sampled verdicts",
     "teach": "Posts taught",
@@ -31,6 +32,7 @@ _COUNTED = {
 
 
 def main() -> None:
+    """Serve the review page, or with --summary print the table of thresholds."""
     options = _parser().parse_intermixed_args()
     subject, usual = _subject(options)
     if subject.target == ALL and (options.summary or options.threshold is not None):
@@ -59,7 +61,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _subject(options: argparse.Namespace) -> tuple[Subject, Path | None]:
-    """Return what to review, and the reviews file that its run used."""
+    """Load the run, or the model and files, that the arguments name. Also return a run's reviews file."""
     sources, fields = options.sources, Fields(options.text, options.label, options.id)
     are_files = len(sources) > 1 or any(Path(each).exists() or glob.glob(each) for each in sources)  # noqa: PTH207
     if options.model or are_files or fields != Fields():

@@ -1,11 +1,13 @@
-"""The review queues: which posts a reviewer sees, in what order, and what the page says about each.
+"""The review page's queues: which posts a reviewer sees, in what order, and what the page says about each.
 
-There are four queues. `sample` is a uniform random sample, whose verdicts become truth. `teach` is active
-learning. `disagreements` holds the doubtful labels. `kept` holds the posts that a filter for the target
-language would keep, in random order.
+A *verdict* is the reviewer's answer for one post. There are four queues:
 
-A *verdict* is the reviewer's answer for one post, and the *truth* is the held-out set that runs are scored
-on.
+- `sample` is a uniform random sample. Its verdicts become the evaluation set that later runs are scored on.
+- `teach` is active learning: it asks about the posts that would teach the model most.
+- `disagreements` holds the posts whose labels are doubtful.
+- `kept` holds the posts that a filter for the target language would keep, in random order.
+
+Verdicts from the last three are *corrections*, which later runs train on.
 """
 
 import threading
@@ -15,21 +17,14 @@ from typing import Any
 
 import polars as pl
 
-from experiments.review.subjects import Subject, differ
+from experiments.review.subjects import Subject
 from experiments.review.teach_queue import TeachQueue
 from tweetlang.classifier import Classifier
+from tweetlang.evaluation.label_check import as_scored
 from tweetlang.evaluation.thresholds import THRESHOLDS
+from tweetlang.labels import verdicts as reviews
 from tweetlang.labels.sampling import drawn, kept_posts, shuffled
-from tweetlang.labels.verdicts import (
-    Answer,
-    Queue,
-    Verdict,
-    append_verdict,
-    apply_verdicts,
-    bearing_on,
-    read_verdicts,
-    with_keys,
-)
+from tweetlang.labels.verdicts import Answer, Queue, Verdict
 from tweetlang.languages import ALL, NOT, UNKNOWN, name
 from tweetlang.text.escapes import readable
 
@@ -39,20 +34,18 @@ GOALS = {"sample": 300, "teach": 300, "disagreements": 100, "kept": 100}  # Verd
 def strongest_disagreements(labels: pl.DataFrame) -> pl.DataFrame:
     """Return the posts whose label a model disputes or a stage changed, the likeliest wrong first.
 
-    They are ranked by the classifier's distance from the final label. Ranking by the given label would
-    start with thousands of obvious cases that the mixture has already corrected.
+    `labels` has the columns of a run's labels.parquet. The posts are ranked by the classifier's distance from
+    their final `label`. Ranking by the `given` label would start with thousands of obvious cases that the run
+    has already corrected.
     """
-    score, disputed = pl.col("score"), differ(labels, "predicted", "label")
-    if labels["label"].dtype == pl.Boolean:
-        doubt = (score - pl.col("label").cast(pl.Float64)).abs()
-    else:
-        doubt = pl.when(disputed).then(1 + score).otherwise(1 - score)
-    contested = (
-        pl.col("disagreement").is_not_null()
-        | differ(labels, "label", "given")
-        | differ(labels, "predicted", "given")
-    )
-    return labels.filter(contested & ~pl.col("held_out")).sort(doubt, descending=True, maintain_order=True)
+    given, label, predicted = (as_scored(labels[each]) for each in ("given", "label", "predicted"))
+    score, is_disputed = pl.col("score"), pl.col("disagreement").is_not_null()
+    if label.dtype == pl.Boolean:  # The score is the probability of the target language.
+        doubt = (score - label.cast(pl.Float64)).abs()
+    else:  # The score is the probability of the predicted language.
+        doubt = pl.when(predicted != label).then(1 + score).otherwise(1 - score)
+    labels = labels.with_columns(doubt=doubt).filter(is_disputed | (label != given) | (predicted != given))
+    return labels.filter(~pl.col("held_out")).sort("doubt", descending=True, maintain_order=True)
 
 
 class Review:
@@ -61,18 +54,16 @@ class Review:
     Progress is stored only in the reviews file, so it is the same in every browser tab and after a restart.
 
     The page identifies a post by its `place`, which is its row in `posts`. Copies of a post share a `key`.
-    `kept_from` is the lowest score in the kept queue.
+    `kept_from` is the lowest score in the kept queue. `present` lists the posts' commonest languages.
     """
 
     def __init__(self, subject: Subject, path: Path, kept_from: float | None = None) -> None:
         self.subject, self.target, self.path = subject, subject.target, path
         self.language = name(self.target)
-        self.posts = posts = with_keys(subject.posts).filter("worded").with_row_index("place")
-        self._sample = shuffled(posts)
-        orders: dict[Queue, pl.DataFrame] = {
-            "sample": self._sample,
-            "disagreements": strongest_disagreements(posts),
-        }
+        self.posts = posts = reviews.with_keys(subject.posts).filter("worded").with_row_index("place")
+        self._sample, doubtful = shuffled(posts), strongest_disagreements(posts)
+        self.queues = {"sample": _once_each(self._sample), "disagreements": _once_each(doubtful)}
+        self.present = _commonest_first(subject.languages)
         self.kept_from = kept_from or subject.threshold()
         if self.target != ALL:
             self._kept = kept_posts(posts, min(self.kept_from, *THRESHOLDS))
@@ -80,21 +71,17 @@ class Review:
                 # Resume the queue that the verdicts were drawn from, even if the threshold has risen since.
                 cuts = [self.kept_from, *(each for each in reversed(THRESHOLDS) if each < self.kept_from)]
                 self.kept_from = max(cuts, key=lambda cut: len(self.judged_in_turn(cut)))
-            orders["kept"] = self._kept.filter(pl.col("score") >= self.kept_from)
-        self.queues = {queue: _once_each(order) for queue, order in orders.items()}
-        self.present = _commonest_first(subject.languages)
-        if self.target != ALL:
+            self.queues["kept"] = _once_each(self._kept.filter(pl.col("score") >= self.kept_from))
             self.present = list(dict.fromkeys([self.target, *self.present]))
         self._teach: TeachQueue | None = None
         self._matched: tuple[list[Verdict], pl.DataFrame] | None = None  # A cache for `_verdicts`.
         self._lock = threading.Lock()
 
     def open_teach_queue(self, classifier: Classifier) -> None:
-        """Add the Teach queue, which takes a few seconds. It never asks about posts that are truth."""
+        """Add the Teach queue, which takes a few seconds. It never asks about the evaluation set."""
         posts = self.posts.filter(~pl.col("held_out"))
-        self._teach = TeachQueue(
-            replace(classifier, target=self.target), posts, _corrections(self._verdicts())
-        )
+        classifier = replace(classifier, target=self.target)
+        self._teach = TeachQueue(classifier, posts, _corrections(self._verdicts()))
         self.queues["teach"] = _once_each(posts)
 
     def asks_for_name(self, queue: Queue) -> bool:
@@ -115,7 +102,7 @@ class Review:
         return True
 
     def undo(self, queue: Queue, post_id: str, time: str) -> int | None:
-        """Withdraw a verdict, and return the place of its post or a copy. None if it is already undone."""
+        """Withdraw a verdict, and return the place of its post or a copy, or None if it is already undone."""
         with self._lock:
             standing = self._verdicts().filter(id=post_id, time=time, queue=queue, target=self.target)
             if standing.is_empty():
@@ -163,11 +150,11 @@ class Review:
         counts only up to its first unanswered post, since a later post with a verdict was not reached in
         random order.
         """
-        verdicts = read_verdicts(self.path)
-        done = pl.col("key").is_in(bearing_on(verdicts, self.posts, self.target)["key"].implode())
+        verdicts = reviews.read_verdicts(self.path)
+        done = pl.col("key").is_in(reviews.bearing_on(verdicts, self.posts, self.target)["key"].implode())
         queues = self._sample, self._kept.filter(pl.col("score") >= kept_from)
         reached = pl.concat(drawn(queue, done).select("id", "key", "score") for queue in queues)
-        judged = reached.unique("id").join(apply_verdicts(verdicts, self.posts, self.target), on="id")
+        judged = reached.unique("id").join(reviews.apply_verdicts(verdicts, self.posts, self.target), "id")
         return judged.select("score", "key", is_target=pl.col("language") == self.target)
 
     def named(self) -> list[str]:
@@ -175,16 +162,16 @@ class Review:
         return _commonest_first(self._verdicts()["language"])
 
     def _verdicts(self) -> pl.DataFrame:
-        verdicts, matched = read_verdicts(self.path), self._matched
+        """Read the reviews file again, and return the verdicts that bear on these posts, as a table."""
+        verdicts, matched = reviews.read_verdicts(self.path), self._matched
         if matched is None or matched[0] != verdicts:
-            matched = self._matched = verdicts, bearing_on(verdicts, self.posts, self.target)
+            matched = self._matched = verdicts, reviews.bearing_on(verdicts, self.posts, self.target)
         return matched[1]
 
     def _append(self, post: dict[str, Any], queue: Queue, answer: Answer, **more: Any) -> None:
-        verdict = Verdict(
-            id=post["id"], text=post["text"], target=self.target, queue=queue, answer=answer, **more
-        )
-        append_verdict(self.path, verdict)
+        """Append a line to the reviews file. `more` are further fields of `Verdict`."""
+        about = {"id": post["id"], "text": post["text"], "target": self.target}
+        reviews.append_verdict(self.path, Verdict(**about, queue=queue, answer=answer, **more))
 
     def _shown(self, place: int, queue: Queue) -> dict[str, Any]:
         """Describe a post. The random queues measure the model, so they hide what could sway a reviewer."""
@@ -212,18 +199,15 @@ class Review:
         return f"{history}. The classifier says {post['score']:.0%} {answer}."
 
 
-def _is_language(code: str | None) -> bool:
-    return code is not None and code != UNKNOWN and not code.startswith(NOT)
-
-
 def _once_each(posts: pl.DataFrame) -> pl.DataFrame:
+    """Make a queue of these posts, in which each text appears once."""
     return posts.select("place", "id", "key").filter(pl.col("key").is_first_distinct())
 
 
 def _corrections(verdicts: pl.DataFrame) -> pl.DataFrame:
     """Return the verdicts that a run would train on, with columns `key` and `language`.
 
-    Posts that were judged in the random sample are left out, because they are held out as truth.
+    Posts that were judged in the random sample are left out, because they are held out for evaluation.
     """
     verdicts = verdicts.drop_nulls("language")
     corrections = verdicts.join(verdicts.filter(queue="sample"), "key", "anti", maintain_order="left")
@@ -237,11 +221,13 @@ def _done(verdicts: pl.DataFrame, queue: Queue) -> pl.Series:
 
 
 def _last(verdict: dict[str, Any]) -> dict[str, Any]:
+    """Describe the latest verdict, which the page shows under its buttons."""
     language = verdict["language"]
     said = "skipped" if language is None else "other" if language.startswith(NOT) else name(language)
     return {"id": verdict["id"], "time": verdict["time"], "text": readable(verdict["text"]), "answer": said}
 
 
 def _commonest_first(codes: pl.Series) -> list[str]:
+    """List the languages that occur in a column of codes, the commonest first."""
     counts = codes.value_counts().sort("count", codes.name, descending=[True, False])
-    return list(filter(_is_language, counts[codes.name]))
+    return [code for code in counts[codes.name] if code and code != UNKNOWN and not code.startswith(NOT)]

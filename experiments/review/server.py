@@ -1,4 +1,13 @@
-"""The review page's web server. It listens on loopback, and answers only those who hold its link."""
+"""The review page's web server. It listens on loopback, and answers only those who hold its link.
+
+The page in `page/` makes these requests, and each reply is JSON:
+
+- `GET /about`: what is under review, and which tabs there are.
+- `GET /queues/NAME`: the next post of a queue (see `queues`), and the progress so far.
+- `POST /queues/NAME`: save or undo the reviewer's answer (a *verdict*). The reply is as for GET.
+- `GET /thresholds`: the table of precision and recall by threshold.
+- `GET /languages?typed=TEXT`: the languages that a typed text may mean.
+"""
 
 import logging
 import secrets
@@ -56,20 +65,28 @@ def open_server(review: Review, port: int = 0) -> tuple[BaseWSGIServer, str]:
 
 
 def _app(review: Review, token: str) -> Flask:
+    """Build the Flask application, with the routes that are listed above."""
     app = Flask(__name__, static_folder="page", static_url_path="")
     app.config.update(TRUSTED_HOSTS=[LOOPBACK, "localhost"], MAX_CONTENT_LENGTH=65536)
-    has_thresholds = review.target != ALL
-
-    @app.get("/")
-    def page() -> Response:
-        return app.send_static_file("index.html")
+    has_thresholds, shortcuts = review.target != ALL, review.present[:_SHORTCUTS]
+    app.add_url_rule("/", "page", lambda: app.send_static_file("index.html"))
 
     @app.before_request
     def admit() -> None:
-        if request.endpoint not in ("page", "static"):
-            _admit_own_page(token)
+        """Refuse a request for data that lacks the token, or that comes from another site."""
+        if request.endpoint in ("page", "static"):
+            return
+        offered = request.headers.get("Authorization", "")
+        if not secrets.compare_digest(offered.encode(), f"Bearer {token}".encode()):
+            abort(403, "Open the whole link that python -m experiments.review printed. It is new each time.")
+        needs_origin = request.method == "POST" or request.origin is not None
+        if needs_origin and request.origin != f"http://{request.host}":
+            abort(403, "Only the review page may ask this.")
 
-    shortcuts = review.present[:_SHORTCUTS]
+    @app.after_request
+    def protect(response: Response) -> Response:
+        response.headers.update(_HEADERS)
+        return response
 
     @app.get("/about")
     def about() -> dict[str, Any]:
@@ -87,6 +104,7 @@ def _app(review: Review, token: str) -> Flask:
         view = _record(review, queue) if request.method == "POST" else review.view(queue)
         if not (review.asks_for_name(queue) and view["post"]):
             return view
+        # Beside the digit keys, offer the model's guesses and the languages that were named before.
         guesses = view["post"].pop("guesses", {})
         others = [code for code in review.named() if code not in (*shortcuts, *guesses)]
         likely = _named([*guesses, *others][:_OTHERS])
@@ -104,18 +122,7 @@ def _app(review: Review, token: str) -> Flask:
     app.register_error_handler(HTTPException, lambda error: ({"error": error.description}, error.code))
     app.register_error_handler(msgspec.DecodeError, lambda error: ({"error": str(error)}, 400))
     app.register_error_handler(TweetlangError, lambda error: ({"error": str(error)}, 500))
-    app.after_request(_protect)
     return app
-
-
-def _admit_own_page(token: str) -> None:
-    """Refuse a request that lacks the token, or that comes from another site."""
-    offered = request.headers.get("Authorization", "")
-    if not secrets.compare_digest(offered.encode(), f"Bearer {token}".encode()):
-        abort(403, "Open the whole link that python -m experiments.review printed. Each start has a new one.")
-    needs_origin = request.method == "POST" or request.origin is not None
-    if needs_origin and request.origin != f"http://{request.host}":
-        abort(403, "Only the review page may ask this.")
 
 
 def _record(review: Review, queue: Queue) -> dict[str, Any]:
@@ -124,9 +131,7 @@ def _record(review: Review, queue: Queue) -> dict[str, Any]:
     if judgement.answer == "undo":
         if (place := review.undo(queue, judgement.id, judgement.time)) is not None:
             return review.view(queue, place)
-        return review.view(queue) | {
-            "notice": "That verdict had been undone already. This tab has caught up."
-        }
+        return _caught_up(review, queue, "That verdict had been undone already.")
     if judgement.place not in range(len(review.posts)):
         abort(400, "There is no such post.")
     language = None
@@ -139,15 +144,13 @@ def _record(review: Review, queue: Queue) -> dict[str, Any]:
         abort(400, "That does not answer the question.")
     if review.record(queue, judgement.place, judgement.answer, language):
         return review.view(queue)
-    return review.view(queue) | {
-        "notice": "That post was judged already, and its verdict stands. This tab has caught up."
-    }
+    return _caught_up(review, queue, "That post was judged already, and its verdict stands.")
+
+
+def _caught_up(review: Review, queue: Queue, reason: str) -> dict[str, Any]:
+    """Return the present view for a browser tab that was out of date, with the reason as its notice."""
+    return review.view(queue) | {"notice": f"{reason} This tab has caught up."}
 
 
 def _named(codes: list[str]) -> list[dict[str, str]]:
     return [{"code": code, "name": name(code)} for code in codes]
-
-
-def _protect(response: Response) -> Response:
-    response.headers.update(_HEADERS)
-    return response

@@ -1,19 +1,27 @@
-"""The table of precision and recall by threshold, with advice, for the page and the terminal."""
+"""Build the table of precision and recall by threshold, with advice, for the review page and the terminal.
+
+The figures come from the reviewer's answers (*verdicts*) in two queues that are in random order. The *sample*
+holds all the posts. The *kept queue* holds those that score at least `Review.kept_from` for the target
+language. `tweetlang.evaluation.thresholds` does the statistics.
+"""
 
 from dataclasses import dataclass
 
 import polars as pl
 
 from experiments.review.queues import Review
-from tweetlang.evaluation.thresholds import FEWEST, Row, by_threshold, is_clear_gain, measures_recall
+from tweetlang.evaluation import thresholds
+from tweetlang.evaluation.thresholds import MIN_JUDGED, AtThreshold
 from tweetlang.languages import name
 from tweetlang.output.blocks import Items, Paragraph, Table
-from tweetlang.output.phrases import counted
+from tweetlang.output.phrases import counted, percent
 from tweetlang.output.terminal import as_text
 
 
 @dataclass
 class Summary:
+    """What the Thresholds tab shows. `str` gives the same for the terminal."""
+
     caption: str
     table: list[list[str]]  # The first row holds the headings.
     advice: list[str]
@@ -43,32 +51,24 @@ def summarise(review: Review) -> Summary:
             f"Not counted: {counted(waiting, 'verdict')} on posts that score under {cut:g}, "
             "or that the queues have not reached in their random order."
         )
-    if not measures_recall(scores, judged, cut):
+    if not thresholds.measures_recall(scores, judged, cut):
         scores, judged = scores.filter(scores >= cut), judged.filter(pl.col("score") >= cut)
         lowest, headings = cut, [*headings[:-2], "Relative recall", "Relative F1"]
         notes.append(
             f"Relative recall and F1 count only the posts that score {cut:g} or more. "
             "To measure what the model misses below that, judge more of the random sample."
         )
-    rows = [row for row in by_threshold(scores, judged, cut, threshold) if row.threshold >= lowest]
-    mark = " (default)" if review.subject.is_run and not review.subject.pin() else " (now)"
-    table = [
-        [
-            f"{row.threshold:g}{mark * (row.threshold == threshold)}",
-            f"{row.kept:,}",
-            f"{row.judged:,}",
-            str(row.precision or "-"),
-            str(row.recall),
-            f"{row.f1:.1%}" if row.is_measured else "?",
-        ]
-        for row in rows
-    ]
+    rows = [row for row in thresholds.by_threshold(scores, judged, cut, threshold) if row.threshold >= lowest]
+    mark, table = "default" if review.subject.is_run and not review.subject.pin() else "now", [headings]
+    for row in rows:
+        cells, above = row.cells({threshold: mark}), (judged["score"] >= row.threshold).sum()
+        table.append([*cells[:2], f"{above:,}", *cells[2:], "?" if row.f1 is None else percent(row.f1)])
     advice, command = _advise(review, rows, threshold, scores, judged)
-    return Summary(caption, [headings, *table], notes + advice, command)
+    return Summary(caption, table, notes + advice, command)
 
 
 def _advise(
-    review: Review, rows: list[Row], threshold: float, scores: pl.Series, judged: pl.DataFrame
+    review: Review, rows: list[AtThreshold], threshold: float, scores: pl.Series, judged: pl.DataFrame
 ) -> tuple[list[str], str]:
     """Return sentences of advice, and a command if the verdicts show that another threshold is better.
 
@@ -79,21 +79,19 @@ def _advise(
     if threshold < review.kept_from:
         return [f"To compare these with the model's own {threshold:g}, review without --threshold."], ""
     covered = [row for row in rows if row.threshold >= review.kept_from]
-    if covered[0].judged < min(FEWEST, covered[0].kept):
-        return [f"Advice needs verdicts on {min(FEWEST, covered[0].kept)} posts of the kept queue."], ""
+    if (judged["score"] >= review.kept_from).sum() < (needed := min(MIN_JUDGED, covered[0].kept)):
+        return [f"Advice needs verdicts on {needed} posts of the kept queue."], ""
     now = next(row for row in rows if row.threshold == threshold)
-    best = max(covered, key=lambda row: (round(row.f1, 9), row is now))
+    best = max(covered, key=lambda row: (round(row.f1 or 0, 9), row is now))
     advice = []
-    if any(row.is_measured and row.f1 > best.f1 + 1e-9 for row in rows):
-        advice.append(
-            f"A lower threshold may be better: to find out, review with --threshold {rows[0].threshold:g}."
-        )
+    if any((row.f1 or 0) > (best.f1 or 0) + 1e-9 for row in rows):
+        advice.append(f"A lower threshold may be better: review with --threshold {rows[0].threshold:g}.")
     if not best.f1:
         return [*advice, f"None of the kept posts that you judged is {name(target)}."], ""
     advice.append(f"From {review.kept_from:g} up, your verdicts give the highest F1 at {best.threshold:g}.")
     if best is now:
         return [*advice, "There is nothing to change."], ""
-    if not is_clear_gain(scores, judged, now, best):
+    if not thresholds.is_clear_gain(scores, judged, now, best):
         return [*advice, f"Its lead over {threshold:g} may be chance: judge more kept posts."], ""
     option = f"--threshold {best.threshold:g}"
     if (command := review.subject.pin_command()) is None:

@@ -1,4 +1,8 @@
-"""The Teach queue, which runs a `Teacher` in the background so that the reviewer never waits for it."""
+"""The review page's Teach queue, which is active learning.
+
+`method.teacher.Teacher` picks the posts that a model is least sure of, and refits after each answer (or
+*verdict*). This module runs it in a background thread, so that the reviewer never waits for it.
+"""
 
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
@@ -15,7 +19,8 @@ _MOST_NAMED = 3  # Guesses for a post, and kinds of change in the progress line.
 class TeachQueue:
     """Chooses the next post to ask about, and chooses again as the answers come in.
 
-    `posts` are those that may be asked about, with the columns `place`, `key`, `text` and `code`.
+    `posts` are those that may be asked about. Their columns are `place` (the number by which the page knows a
+    post), `key` (which copies share), `text` and `code` (the language label that the post came with).
     `verdicts` are the answers so far, as for `learn`.
     """
 

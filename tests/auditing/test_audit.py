@@ -1,4 +1,3 @@
-import doctest
 import json
 import shutil
 import tarfile
@@ -12,7 +11,6 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 import tweetlang
-from tweetlang.auditing import frames
 from tweetlang.cli.main import main
 from tweetlang.demo import demo_posts
 from tweetlang.evaluation.profile import profile
@@ -269,7 +267,7 @@ def test_drift_is_told_from_more_posts_of_the_same_kind(run, posts, model_folder
     earlier = longer_posts(2000, 6)
     card = {
         "model_sha256": sha256(Path("production/model.npz").read_bytes()).hexdigest(),
-        "profile": profile(tweetlang.load(), earlier.select("text", claim="code")),
+        "profile": profile(tweetlang.load(), earlier.select("text", label="code")),
     }
     Path("production/card.json").write_bytes(msgspec.json.encode(card))
     posts.select(pl.col("text").str.reverse(), lang=pl.lit("en")).write_ndjson("strange.jsonl")
@@ -495,8 +493,3 @@ def test_one_language_does_not_include_its_close_relatives():
     frame = pl.DataFrame({"text": texts, "lang": "ms"})
     found = tweetlang.audit(frame, "starter", language="id").findings
     assert (found.shares["id"]["posts"], found.shares["id"]["claimed"]) == (1, 0)
-
-
-def test_the_example_in_the_docstring_runs():
-    failed, attempted = doctest.testmod(frames)
-    assert attempted and not failed

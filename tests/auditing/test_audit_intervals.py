@@ -99,9 +99,7 @@ def test_intervals_cover_a_community_whose_authors_write_unequally_and_keep_to_a
     posts = pl.DataFrame({"cluster": authors, "author": authors, "column": languages})
     posts = posts.with_columns(row=(pl.col("cluster") // 150).cast(pl.String), stratum=0, posts=1.0)
     nothing = posts.clear()
-    found = crosstab.estimate(
-        posts, posts, nothing, list(map(str, range(400))), ["a", "b"], 1, by_author=posts
-    )
+    found = crosstab.estimate(posts, posts, nothing, list(map(str, range(400))), ["a", "b"], 1)
     found = found.drop_nulls("row").filter(column="a")
     for low, high in ("low", "high"), ("author_low", "author_high"):
         assert 0.93 <= ((found[low] <= 0.2) & (found[high] >= 0.2)).mean() <= 0.985

@@ -29,14 +29,14 @@ def trained():
 def test_a_word_that_one_learned_post_used_is_as_unknown_as_a_new_posts_would_be(trained):
     study, classifier = trained
     expected = training_profile(study, classifier)
-    without = profile(classifier, demo_posts(1500).rename({"code": "claim"}))
+    without = profile(classifier, demo_posts(1500).rename({"code": "label"}))
     assert expected.basis == "forgotten" and expected.unknown_words > without.unknown_words + 0.1
 
 
 def test_a_profile_counts_scores_and_disagreements_whatever_the_threshold_and_holds_no_text(trained):
     english, spanish = "what a lovely day it is today", "qué día tan bonito hace hoy"
     posts = pl.DataFrame(
-        {"text": [english, english, english, spanish, spanish], "claim": ["en", "es", "es en", "en", None]}
+        {"text": [english, english, english, spanish, spanish], "label": ["en", "es", "es en", "en", None]}
     )
     made = profile(trained[1], posts)
     assert (made.posts, made.labelled, made.disagreements) == (5, 4, 2)

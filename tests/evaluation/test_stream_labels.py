@@ -20,7 +20,7 @@ def test_posts_outside_the_sample_are_labelled_by_a_from_scratch_model_of_one_la
     labels, learned = pl.concat(label_stream(run, posts.iter_slices(700))), run.labels()
     assert labels["id"].equals(posts["id"]) and labels.head(2400).gather_every(2).equals(learned)
     assert labels.tail(2).select("given", "label", "language", "stage").rows() == [
-        (None, None, "und", None),
+        (True, None, "und", None),
         (None, True, "en", "final"),
     ]
     others = labels.head(2400).gather_every(2, offset=1)

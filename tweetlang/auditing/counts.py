@@ -1,12 +1,13 @@
-"""Classify a dump part by part, and keep the sums and fixed-size samples that the audit is computed from.
+"""Classify a collection of posts part by part, and keep the sums and small samples that an audit needs.
 
-A *dump* is the collection of posts under audit. A post's *claim* is the language label that it came with,
-which may name several languages, and the post is *disputed* if the classifier contradicts it. A *judged* text
-is one whose true language is known. For the confidence intervals, posts are grouped into *clusters* (usually
-by author), and into *strata* by how often their text is copied.
+No post is kept beyond those samples, so the collection (the *dump*) may be larger than memory.
+
+A post's *label* is the language field that it came with, which may name several languages. The label is
+*disputed* if the classifier contradicts it. A *judged* text is one whose true language is known.
+
+For the confidence intervals, posts are grouped in two ways. A *cluster* holds posts that are not independent,
+usually those of one author. A *stratum* holds texts that are copied about equally often.
 """
-
-from __future__ import annotations
 
 from collections import Counter
 from typing import Any
@@ -18,8 +19,8 @@ from tweetlang.auditing.crosstab import summed
 from tweetlang.auditing.groups import Grouping
 from tweetlang.auditing.posterior import Posterior
 from tweetlang.classifier.spans import can_tag, shares
+from tweetlang.evaluation.label_check import ALL_CODES, LabelChecker
 from tweetlang.evaluation.profile import MAX_POSTS, distinct_sample
-from tweetlang.evaluation.question import Question
 from tweetlang.labels.verdicts import with_keys
 
 EXAMPLES = 30  # How many disputed posts, and how many uncertain ones, the page quotes.
@@ -28,11 +29,11 @@ RIGHT, WRONG = "right", "wrong"
 
 _MAX_CLUSTERS = 2**16  # Posts without an author are hashed into this many clusters, to bound the memory.
 # `found` is the code that the classifier gave. `answer` is that code as it is scored, such as `id` for `ms`.
-_ANSWER_KEYS = ("group", "claim", "stratum", "found", "answer", "unsure", "disagrees", "mixed")
+_ANSWER_KEYS = ("group", "label", "stratum", "found", "answer", "unsure", "disagrees", "mixed")
 
 
 class RunningSums:
-    """Sums `posts` for each combination of the other columns, over all the tables that are added."""
+    """Sums the column `posts` for each combination of the other columns, over all the added tables."""
 
     def __init__(self) -> None:
         self._tables: list[pl.DataFrame] = []
@@ -44,34 +45,35 @@ class RunningSums:
             self._tables = [summed(pl.concat(self._tables))]
 
     def table(self) -> pl.DataFrame:
+        """Return the sums so far."""
         return summed(pl.concat(self._tables)).cast({pl.Categorical: pl.String})
 
 
 class Counts:
     """What an audit remembers of a dump. Everything but `wordless` is about the posts that have words.
 
-    `judged` has the keys (the normalised words) of the texts whose true language is known.
+    `judged` has the keys of the texts whose true language is known. A text's key is its normalised words.
     """
 
-    def __init__(self, question: Question, grouping: Grouping, judged: pl.Series) -> None:
-        self.question, self.grouping, self._judged = question, grouping, judged.implode()
+    def __init__(self, checker: LabelChecker, grouping: Grouping, judged: list[str]) -> None:
+        self.checker, self.grouping, self._judged = checker, grouping, judged
         self.posts = self.wordless = 0
-        self.mixed_pairs: Counter[tuple[str, str]] = Counter()
-        # The classifier's answers, by `_ANSWER_KEYS`. Judged texts also keep `text_hash` and `position`.
+        self.mixed_pairs: Counter[str] = Counter()  # Code-switched posts, by a pair such as "en es".
+        # The number of posts by `_ANSWER_KEYS`. Judged texts also keep their `text_hash` and `position`.
         self.answers = RunningSums()
-        # The expected posts in each language (`column`) and group (`row`), from the text alone.
-        self.from_text = RunningSums()
-        # Expected posts in the form that `crosstab.estimate` takes.
-        self.by_cluster, self.by_author, self.by_label = RunningSums(), RunningSums(), RunningSums()
+        # These three hold expected numbers of posts, which are sums of probabilities, by `row` and `column`.
+        # In the first two, a row is a group and a column a language. `from_text` ignores labels, authors and
+        # groups, and `by_group` uses them. In `by_label`, a row is a label and a column is RIGHT or WRONG.
+        self.from_text, self.by_group, self.by_label = RunningSums(), RunningSums(), RunningSums()
         # Random samples of distinct texts: of all posts, of the disputed ones and of the uncertain ones.
         self.sample = self.disputed = self.unsure = pl.DataFrame()
-        self.variety_answers = question.answers(pl.Series(question.classifier.model.languages))
+        # The answer for each of the model's classes. Several may be one language, as in different scripts.
+        self.class_answers = checker.answers(pl.Series(checker.classifier.model.languages))
         self._some_authors: set[int] = set()  # Enough of them to tell whether there is more than one.
 
     def add(self, part: pl.DataFrame) -> pl.DataFrame:
         """Count a table from the reader. Return its posts that have words, with the classifier's answers."""
-        claim = pl.coalesce(pl.concat_str("code", "also", separator=" "), "code")
-        posts = with_keys(part.with_columns(claim=claim)).filter("worded")
+        posts = with_keys(part.with_columns(label=ALL_CODES)).filter("worded")
         self.wordless += len(part) - len(posts)
         if posts.is_empty():
             return posts
@@ -105,12 +107,11 @@ class Counts:
         the language of a substantial part of a mixed post (`names_a_part`).
         """
         author = pl.when(pl.col("author").is_not_null()).then(pl.col("author").hash())
-        posts = posts.select(
-            "id", "text", "claim", "key", "worded", author=author, group=self.grouping.keys_of(posts)
-        )
-        lacking = [claim for claim in posts["claim"].drop_nulls().unique() if self.question.lacks(claim)]
-        is_lacking = pl.col("claim").is_in(lacking).fill_null(False)
-        return self._with_parts(self.question.ask(posts)).with_columns(
+        group = self.grouping.keys_of(posts)
+        posts = posts.select("id", "text", "label", "key", "worded", author=author, group=group)
+        lacking = [label for label in posts["label"].drop_nulls().unique() if self.checker.lacks(label)]
+        is_lacking = pl.col("label").is_in(lacking).fill_null(False)
+        return self._with_parts(self.checker.classify(posts)).with_columns(
             position=pl.int_range(pl.len()) + self.posts,
             text_hash=pl.col("key").hash(),
             lacking=is_lacking,
@@ -119,14 +120,15 @@ class Counts:
 
     def _with_parts(self, posts: pl.DataFrame) -> pl.DataFrame:
         """Add the columns `mixed` (the post is code-switched) and `names_a_part` (see `_classified`)."""
-        question, is_named = self.question, np.zeros(len(posts), bool)
-        if not can_tag(question.classifier):
+        checker, is_named = self.checker, np.zeros(len(posts), bool)
+        if not can_tag(checker.classifier):
             return posts.with_columns(mixed=False, names_a_part=False)
-        parts = shares(question.classifier, posts["text"])
-        self.mixed_pairs.update(parts.pairs())
+        parts = shares(checker.classifier, posts["text"])
+        self.mixed_pairs.update({" ".join(pair): count for pair, count in parts.pairs().items()})
+        # Find the substantial parts of mixed posts, and then the posts whose label allows one of them.
         real = parts.real & parts.mixed[parts.texts]
-        rows, answers = parts.texts[real], question.answers(pl.Series(parts.codes[real], dtype=pl.String))
-        is_named[rows[~question.disputed(posts["claim"][rows], answers).to_numpy()]] = True
+        rows, answers = parts.texts[real], checker.answers(pl.Series(parts.codes[real], dtype=pl.String))
+        is_named[rows[~checker.disputed(posts["label"][rows], answers).to_numpy()]] = True
         return posts.with_columns(mixed=parts.mixed, names_a_part=is_named)
 
     def _with_clusters(self, posts: pl.DataFrame) -> pl.DataFrame:
@@ -147,27 +149,29 @@ class Counts:
         """Add the posts' language probabilities to the running sums."""
 
         def joined(entries: pl.DataFrame, *columns: str, row: str) -> pl.DataFrame:
+            """Give each (post, class) probability its language as `column`, and the post's columns."""
             own = posts.select(*columns, row=row)[entries["post"]]
-            return own.with_columns(entries["posts"], column=self.variety_answers[entries["variety"]])
+            return own.with_columns(entries["posts"], column=self.class_answers[entries["class"]])
 
-        posterior = Posterior(self.question.classifier, posts["text"], posts["copies"])
+        posterior = Posterior(self.checker.classifier, posts["text"], posts["copies"])
         from_text, by_label, by_group = posterior.estimate(posts)
         self.from_text.add(joined(from_text, "lacking", row="group"))
-        self.by_cluster.add(joined(by_group, "cluster", row="group"))
-        self.by_author.add(joined(by_group, "author", row="group").drop_nulls())
+        self.by_group.add(joined(by_group, "cluster", "author", row="group"))
 
-        table = joined(by_label, "cluster", "lacking", "names_a_part", row="claim").drop_nulls("row")
-        is_other = self.question.disputed(table["row"], table["column"]) & ~table["lacking"]
+        # A label is wrong to the extent that the post is in a language which the label rules out.
+        table = joined(by_label, "cluster", "lacking", "names_a_part", row="label").drop_nulls("row")
+        is_other = self.checker.disputed(table["row"], table["column"]) & ~table["lacking"]
         column, partly = right_or_wrong(is_other & ~table["names_a_part"]), is_other & table["names_a_part"]
         self.by_label.add(table.select("row", "cluster", "posts", column=column, partly_right=partly))
 
 
 def right_or_wrong(is_wrong: pl.Expr | pl.Series) -> pl.Expr:
-    """Name the column of the table of labels that each post belongs in."""
+    """Return WRONG where `is_wrong` is true, and RIGHT elsewhere."""
     return pl.when(is_wrong).then(pl.lit(WRONG)).otherwise(pl.lit(RIGHT))
 
 
 def _merged(sample: pl.DataFrame, more: pl.DataFrame, size: int) -> pl.DataFrame:
+    """Update a random sample of `size` distinct texts with more posts."""
     return detached(distinct_sample(pl.concat([sample, more]) if sample.width else more, size))
 
 

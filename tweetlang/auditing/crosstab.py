@@ -1,20 +1,20 @@
-"""Turn counts of posts by row and column into each column's share of each row, with confidence intervals.
+"""Turn a cross-tabulation of posts into each column's share of each row, with confidence intervals.
 
-Both main tables of an audit are made here. In one the rows are groups and the columns languages. In the other
-the rows are labels and the columns are "right" and "wrong".
+Both main tables of an audit are made here. In one, the rows are groups of posts and the columns are
+languages. In the other, the rows are the posts' language labels and the columns are "right" and "wrong".
 
-An interval allows for two kinds of error. Measurement error is how far the model may be off about these very
-posts. Sampling error is how far another dump from the same source may differ. For that, the dump is treated
-as a cluster sample, in which an author's posts form one cluster, and so do the copies of a text.
+An interval allows for two kinds of error:
+
+- Measurement error is how far the model may be off about the audited posts themselves (the *dump*). It is
+  bounded by a *judged* sample, whose true languages are known, if there is one.
+- Sampling error is how far another dump from the same source may differ. For this, the dump is treated as a
+  cluster sample, in which an author's posts form one cluster, and so do the copies of a text.
 """
-
-from __future__ import annotations
 
 from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from tweetlang.auditing import intervals
 from tweetlang.auditing.intervals import TINY, Floats, JudgedSample, Share, binomial, with_margins
@@ -32,16 +32,17 @@ def estimate(
     overall: Floats | None = None,
     doubted: pl.DataFrame | None = None,
     judged_only: Sequence[str] = (),
-    by_author: pl.DataFrame | None = None,
 ) -> pl.DataFrame:
     """Return a long table of figures by `row` and `column`. It starts with the total, whose `row` is null.
 
     Parameters
     ----------
     answers
-        The number of `posts` by `row`, `stratum` and the `column` that the classifier answered.
+        The number of `posts` by `row`, by the `column` that the classifier answered, and by `stratum`, which
+        holds texts that are copied about equally often.
     expected
-        The expected number of `posts` by `row`, `column` and `cluster`: the sum of their probabilities.
+        The expected number of `posts` by `row`, `column` and `cluster`: the sum of their probabilities. If
+        it also has `author`, the result includes the shares when every author has equal weight.
     judged
         The judged sample, as `samples.matched` gives it, with `row`, `column` and the `true` column.
     rows, columns
@@ -55,9 +56,8 @@ def estimate(
         Posts by `row` and `column` that may belong in no column at all. They widen the intervals downwards.
     judged_only
         Rows about which the model knows nothing, so that only their judged posts count.
-    by_author
-        The same as `expected`, with `author` in place of `cluster`.
     """
+    # The arrays below have the shape row x column, and their row 0 is the total.
     grid = _Grid(rows, columns)
     answers, expected, judged = map(grid.numbered, (answers.drop_nulls("row"), expected, judged))
     sizes = np.bincount(answers["row"], answers["posts"], grid.shape[0]).astype(float)[:, None]
@@ -84,6 +84,7 @@ def estimate(
             dump.share[row], dump.low[row], dump.high[row] = intervals.reconciled(share[row], own)
             sampled[row] = texts
 
+    # Sampling error is added to that, in quadrature.
     sampling_error = binomial(dump.share, _effective_sample_size(grid, expected)).margins
     figures = with_margins(dump.share, dump.margins, sampling_error)._asdict() | {
         "posts": np.rint(dump.share * sizes).astype(int),
@@ -93,22 +94,12 @@ def estimate(
         "dump_high": dump.high,
         "sampled": sampled,  # The number of judged texts behind the interval.
     }
-    if by_author is not None and len(by_author):
-        figures |= _author_shares(grid, grid.numbered(by_author), model, dump)
+    if "author" in expected and expected["author"].count():
+        figures |= _author_shares(grid, expected.drop_nulls("author"), model, dump)
     flat = {name: np.broadcast_to(each, grid.shape).ravel() for name, each in figures.items()}
     index = pl.DataFrame({"row": [None, *rows]})
     index = index.join(pl.DataFrame({"column": columns}), how="cross", maintain_order="left_right")
     return index.hstack(pl.DataFrame(flat, nan_to_null=True))
-
-
-def _author_shares(grid: _Grid, table: pl.DataFrame, model: Floats, dump: Share) -> dict[str, NDArray]:
-    """Return the shares when every author has equal weight, corrected as `model` was to give `dump`."""
-    weight = _POSTS / _POSTS.sum().over("row", "author")
-    authors = grid.sums(table.with_columns(column=0), weight)[:, :1]
-    share = intervals.corrected_alike(_normalised(grid.sums(table, weight)), model, dump.share)
-    bounded = with_margins(share, dump.margins, binomial(share, authors).margins)._asdict()
-    figures = {f"author_{name}": np.where(authors, each, np.nan) for name, each in bounded.items()}
-    return figures | {"authors": authors.round().astype(int)}
 
 
 class _Grid:
@@ -140,8 +131,21 @@ class _Grid:
         return total + rows
 
 
+def _author_shares(grid: _Grid, table: pl.DataFrame, model: Floats, dump: Share) -> dict[str, np.ndarray]:
+    """Return the shares when every author has equal weight.
+
+    They get the same correction that turned the model's shares of posts (`model`) into those of `dump`.
+    """
+    weight = _POSTS / _POSTS.sum().over("row", "author")
+    authors = grid.sums(table.with_columns(column=0), weight)[:, :1]
+    share = intervals.corrected_alike(_normalised(grid.sums(table, weight)), model, dump.share)
+    bounded = with_margins(share, dump.margins, binomial(share, authors).margins)._asdict()
+    figures = {f"author_{name}": np.where(authors, each, np.nan) for name, each in bounded.items()}
+    return figures | {"authors": authors.round().astype(int)}
+
+
 def _sampled_rows(grid: _Grid, answers: pl.DataFrame, judged: pl.DataFrame) -> dict[int, tuple[int, Share]]:
-    """Return, for each row that has judged texts, their number and the prediction-powered shares."""
+    """For each row that has judged texts, return their number and the shares as corrected by them."""
     samples = {}
     for (row,), texts in pl.concat([judged.with_columns(row=pl.lit(0, pl.Int64)), judged]).group_by("row"):
         if row is not None:
@@ -161,9 +165,10 @@ def _effective_sample_size(grid: _Grid, expected: pl.DataFrame) -> Floats:
     author of some language would then look too certain. So the effect is at least Kish's approximation, from
     the row's cluster sizes and the intraclass correlation of the whole dump.
     """
-    y, n, sums = _POSTS, pl.col("size"), np.zeros((4, *grid.shape))
+    # y is a cluster's posts in a column, and n is its size. Each sum is over the clusters of a row.
+    y, n, size, sums = _POSTS, pl.col("size"), _POSTS.sum().over("row", "cluster"), np.zeros((4, *grid.shape))
     for table in expected.with_columns(row=0), expected:
-        table = summed(table).with_columns(size=y.sum().over("row", "cluster"))
+        table = summed(table["row", "column", "cluster", "posts"]).with_columns(size=size)
         sums += [grid.dense(table, value, grid.shape[0]) for value in (y, y * n, y / n, y * y)]
     posts, squared_sizes, clusters = np.maximum(sums[:3].sum(axis=2, keepdims=True), TINY)
     share, typical_size = sums[0] / posts, squared_sizes / posts
@@ -184,4 +189,5 @@ def summed(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def _normalised(posts: Floats) -> Floats:
+    """Divide each row by its sum."""
     return posts / np.maximum(posts.sum(axis=-1, keepdims=True), TINY)

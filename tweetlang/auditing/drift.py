@@ -1,24 +1,20 @@
-"""Detect drift: whether a dump is harder for a pinned model than the posts that it was trained on.
+"""Detect drift: whether the audited posts are harder for a model than the posts that it was trained on.
 
-A pin's card stores a profile of the model on its training posts (see `evaluation.profile`). This module loads
-that profile and compares it with the profile of the audited posts.
+A *pinned* model (one that was copied to `./production` or to MLflow's registry) has a model card. The card
+stores a *profile* of how the model responded to its training posts (see `evaluation.profile`). This module
+loads that profile, and compares it with the profile of the audited posts.
 """
-
-from __future__ import annotations
 
 from hashlib import file_digest
 from pathlib import Path
 
 import msgspec
 import numpy as np
-from msgspec.structs import replace
 
 from tweetlang.classifier import MODEL_FILE
+from tweetlang.evaluation.label_check import SURE
 from tweetlang.evaluation.profile import EDGES, FORMAT, Profile
-from tweetlang.evaluation.question import SURE
 from tweetlang.languages import ALL
-
-CARD_FILE = "card.json"
 
 # How far each measure may rise beyond sampling noise, as it does with other authors from the same source.
 TOLERANCE = {"scores": 0.1, "unsure": 0.07, "unknown_words": 0.05, "disagreement": 0.05}
@@ -27,7 +23,10 @@ TRAINING_POSTS_FACTOR = 1.5
 
 
 class Change(msgspec.Struct):
-    """One measure in the card and now. For `scores`, `change` alone is set: a total variation distance."""
+    """One measure in the card and now, and whether it has risen by more than is tolerated.
+
+    For the measure `scores`, only `change` is set. It is the total variation distance between two histograms.
+    """
 
     card: float | None
     now: float | None
@@ -36,7 +35,11 @@ class Change(msgspec.Struct):
 
 
 class Drift(msgspec.Struct):
-    """The result of the comparison. `drifted` is None if the card describes memorised posts."""
+    """The result of the comparison.
+
+    `drifted` is None if the card describes posts that the model has memorised. Any new posts would look
+    harder than those, so drift cannot be judged.
+    """
 
     drifted: bool | None
     changes: dict[str, Change]
@@ -44,16 +47,14 @@ class Drift(msgspec.Struct):
 
 
 def pinned_profile(model: str) -> Profile | None:
-    """Load the profile in the model's card. Return None if there is none that this release can read."""
-    if model == "starter":
-        return None
+    """Load the profile in the card of a model's folder, file or URI. Return None if it has no usable one."""
     try:
         if model.startswith("models:/"):
             from tweetlang.classifier.mlflow_model import registered_profile
 
             stored: object = registered_profile(model)
         else:
-            stored = _profile_beside(Path(model))
+            stored = None if model == "starter" else _profile_beside(Path(model).expanduser())
         found = msgspec.convert(stored, Profile)
     except (OSError, ValueError, KeyError, TypeError, msgspec.DecodeError):
         return None
@@ -62,9 +63,8 @@ def pinned_profile(model: str) -> Profile | None:
 
 def _profile_beside(model: Path) -> object:
     """Read the profile from the card next to a model file, unless the card's checksum is another model's."""
-    path = model.expanduser()
-    path = path / MODEL_FILE if path.is_dir() else path
-    card = msgspec.json.decode(path.with_name(CARD_FILE).read_bytes())
+    path = model / MODEL_FILE if model.is_dir() else model
+    card = msgspec.json.decode(path.with_name("card.json").read_bytes())
     with path.open("rb") as file:
         return card["profile"] if file_digest(file, "sha256").hexdigest() == card["model_sha256"] else None
 
@@ -72,28 +72,28 @@ def _profile_beside(model: Path) -> object:
 def drift(card: Profile, now: Profile, target: str) -> Drift:
     """Compare two profiles. A measure has drifted if it rose by more than its tolerance plus noise."""
     factor = 1 if card.basis == "unseen" else TRAINING_POSTS_FACTOR
-
-    def change(measure: str, before: float, after: float, posts: tuple[int, int]) -> Change:
-        rise = after - before
-        return Change(before, after, rise, rise > factor * TOLERANCE[measure] + _noise(before, after, posts))
-
-    posts = card.posts, now.posts
     before, after = (np.array(each.scores) / each.posts for each in (card, now))
-    distance = float(np.abs(after - before).sum() / 2)
-    noise = sum(_noise(*band, posts) for band in zip(before, after, strict=True)) / 2
-    unsure = slice(0 if target == ALL else EDGES.index(round(1 - SURE, 9)) + 1, EDGES.index(SURE) + 1)
-    changes = {
-        "scores": Change(None, None, distance, distance > factor * TOLERANCE["scores"] + noise),
-        "unsure": change("unsure", float(before[unsure].sum()), float(after[unsure].sum()), posts),
-    }
+
+    # Each measure is a share. For each, list its value in the card and now, and the posts behind the two.
+    unsure_bins = slice(0 if target == ALL else EDGES.index(round(1 - SURE, 9)) + 1, EDGES.index(SURE) + 1)
+    posts = card.posts, now.posts
+    measures = {"unsure": (float(before[unsure_bins].sum()), float(after[unsure_bins].sum()), posts)}
     if card.unknown_words is not None and now.unknown_words is not None:
-        changes["unknown_words"] = change("unknown_words", card.unknown_words, now.unknown_words, posts)
+        measures["unknown_words"] = card.unknown_words, now.unknown_words, posts
     if card.labelled and now.labelled:
         shares = card.disagreements / card.labelled, now.disagreements / now.labelled
-        changes["disagreement"] = change("disagreement", *shares, (card.labelled, now.labelled))
-    if card.basis == "learned":
-        return Drift(None, {measure: replace(each, drifted=None) for measure, each in changes.items()}, card)
-    return Drift(any(each.drifted for each in changes.values()), changes, card)
+        measures["disagreement"] = *shares, (card.labelled, now.labelled)
+
+    def exceeds(measure: str, rise: float, noise: float) -> bool | None:
+        return None if card.basis == "learned" else rise > factor * TOLERANCE[measure] + noise
+
+    distance = float(np.abs(after - before).sum() / 2)
+    noise = sum(_noise(old, new, posts) for old, new in zip(before, after, strict=True)) / 2
+    changes = {"scores": Change(None, None, distance, exceeds("scores", distance, noise))}
+    for measure, (old, new, sizes) in measures.items():
+        changes[measure] = Change(old, new, new - old, exceeds(measure, new - old, _noise(old, new, sizes)))
+    drifted = None if card.basis == "learned" else any(each.drifted for each in changes.values())
+    return Drift(drifted, changes, card)
 
 
 def _noise(before: float, after: float, posts: tuple[int, int]) -> float:

@@ -1,39 +1,62 @@
-"""Audit a polars or pandas frame. This is the implementation of `tweetlang.audit`."""
-
-from __future__ import annotations
+"""`tweetlang.audit`, which audits a polars or pandas frame. The work itself is done in `auditor`."""
 
 from collections.abc import Sequence
-from os import PathLike
 from pathlib import Path
-from typing import Any
+from types import EllipsisType
 
 import polars as pl
 
-import tweetlang
+from tweetlang import Source, load
+from tweetlang.auditing import auditor
 from tweetlang.auditing.drift import pinned_profile
-from tweetlang.auditing.findings import Result, audit
 from tweetlang.auditing.groups import Grouping
-from tweetlang.auditing.page import write_page
-from tweetlang.auditing.sections import sections
 from tweetlang.classifier import Classifier
-from tweetlang.output.terminal import as_text
-from tweetlang.reading import read_gold
-from tweetlang.reading.frames import frame_corpus, read_gold_frame
+from tweetlang.reading.frames import Frame, frame_corpus, read_labelled
 
 _PART_ROWS = 2**16  # The same size as the parts in which the command reads files.
 
 
-class Audit:
-    """The result of `tweetlang.audit`. Printing it shows the same tables as the `tweetlang audit` command.
+def audit(
+    frame: Frame,
+    model: Classifier | Source = "production",
+    by: str | Sequence[str] | None = None,
+    author: str | None = None,
+    *,
+    text: str | None = None,
+    label: str | EllipsisType | None = ...,
+    time: str | None = None,
+    language: str | None = None,
+    gold: "Frame | Source | None" = None,
+    gold_is_random: bool = False,
+    reviews: Source | None = None,
+) -> auditor.Audit:
+    """Estimate each language's share of a data frame of posts, allowing for the model's errors.
 
-    Attributes
+    Parameters
     ----------
-    shares : DataFrame
-        A row for each group and language. It is a pandas frame if the posts were, and otherwise polars.
-    overall : DataFrame
-        A row for each language, over all groups.
-    findings : Findings
-        Everything that `to_json` gives, as attributes.
+    frame : polars or pandas DataFrame
+        The posts.
+    model : Classifier, str or path
+        A classifier, or a source for `load`.
+    by : str or list of str, optional
+        Columns to group by, or "day", "week", "month" or "year".
+    author, text, label, time : str, optional
+        The columns with the author's id, the text, the post's own language label and its time. By default
+        they are found by their usual names. `label=None` ignores the labels.
+    language : str, optional
+        One language to audit against the rest.
+    gold : DataFrame or path, optional
+        Posts whose true languages are known, with `text` and `lang`. They measure the model's accuracy, and
+        correct the shares if they are a random sample of the posts.
+    gold_is_random : bool
+        Whether the gold posts, though not in the frame, were drawn at random from the same source.
+    reviews : path, optional
+        A file of answers from the review page, which is used as gold posts are.
+
+    Returns
+    -------
+    Audit
+        Its `.shares` is a frame with each language's estimated share and a confidence interval.
 
     Examples
     --------
@@ -45,56 +68,14 @@ class Audit:
     >>> round(result.findings.field.wrong, 1)
     0.5
     """
-
-    def __init__(self, result: Result, as_pandas: bool) -> None:
-        self._result = result
-        self.shares: Any = result.groups.to_pandas() if as_pandas else result.groups
-        self.overall: Any = result.overall.to_pandas() if as_pandas else result.overall
-        self.findings = result.findings
-
-    def __repr__(self) -> str:
-        return as_text(sections(self._result))
-
-    def to_json(self) -> str:
-        """Return the findings as the JSON text that `tweetlang audit --json` prints."""
-        return self._result.to_json()
-
-    def report(self, path: str | PathLike[str]) -> None:
-        """Write an HTML page with the tables and plots. It quotes some of the posts.
-
-        Parameters
-        ----------
-        path : str or path
-            Where to write it. An existing file is replaced only if it is an earlier audit page.
-        """
-        write_page(Path(path).expanduser(), self._result, [])
-
-
-def audit_frame(
-    frame: Any,
-    model: Classifier | str | PathLike[str] = "production",
-    by: str | Sequence[str] | None = None,
-    author: str | None = None,
-    *,
-    text: str | None = None,
-    label: Any = ...,
-    time: str | None = None,
-    language: str | None = None,
-    gold: Any = None,
-    gold_is_random: bool = False,
-    reviews: str | PathLike[str] | None = None,
-) -> Audit:
-    """Audit the frame's posts. `tweetlang.audit` documents the parameters."""
     grouping = Grouping([by] if isinstance(by, str) else by or (), time)
     corpus = frame_corpus(frame, text, label, with_ids=bool(reviews), author=author, **grouping.fields)
-    posts = corpus.posts.filter(~pl.col("private"))
-    classifier = model if isinstance(model, Classifier) else tweetlang.load(model)
+    parts = corpus.posts.filter(~pl.col("private")).iter_slices(_PART_ROWS)
     card = None if isinstance(model, Classifier) else pinned_profile(str(model))
-    if isinstance(gold, str | PathLike):
-        gold = read_gold(str(gold), keys=None).posts
-    elif gold is not None:
-        gold = read_gold_frame(gold, text, label)
-    parts, log = posts.iter_slices(_PART_ROWS), Path(reviews) if reviews else None
-    result = audit(classifier, card, language, parts, grouping, gold, gold_is_random, log)
+    model = model if isinstance(model, Classifier) else load(model)
+    gold, log = read_labelled("gold", gold, text, label), Path(reviews) if reviews else None
+    result = auditor.audit(model, card, language, parts, grouping, gold, gold_is_random, log)
     result.findings.notes += corpus.report.omissions()
-    return Audit(result, not isinstance(frame, pl.DataFrame | pl.LazyFrame))
+    if not isinstance(frame, pl.DataFrame | pl.LazyFrame):
+        result.shares, result.overall = result.shares.to_pandas(), result.overall.to_pandas()
+    return result

@@ -1,7 +1,5 @@
 """Assign posts to the groups that `--by` asks for: the values of fields, or periods of time."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 
@@ -28,7 +26,7 @@ class Grouping:
             "time": has_period and (time or True),
             "optional": has_period and not time,
         }
-        self._values: dict[str, tuple[str | None, ...]] = {}  # By group key.
+        self._values: dict[str, tuple[str | None, ...]] = {}  # By group key: its value for each of `by`.
 
     def keys_of(self, posts: pl.DataFrame) -> pl.Series:
         """Return each post's group key. Posts that lack a value form a group too."""
@@ -38,6 +36,7 @@ class Grouping:
             is_field = name not in PERIODS or (field in posts and posts[field].count())
             return pl.col(field) if is_field else pl.col("time").dt.strftime(PERIODS[name])
 
+        # The key joins the values with a control character, and has NUL for a missing value.
         values = [value(name).alias(str(index)) for index, name in enumerate(self.by)]
         key = pl.concat_str(pl.lit(""), *(each.fill_null("\0") for each in values), separator="\x1f")
         table = posts.with_columns(group=key).select("group", *values)

@@ -1,12 +1,13 @@
 """Compute 95% confidence intervals for shares. Arrays have one value per language unless stated otherwise.
 
-With a judged sample the intervals are prediction-powered (Angelopoulos and others, 2023): the model's count
-over all posts is corrected by its errors on the sample. The usual normal interval has zero width where the
-sample shows no error, as it does for most rare languages. So each source of error gets binomial bounds of its
-own, and these are combined by the method of variance estimates recovery (MOVER; Zou and Donner, 2008).
-"""
+A *judged sample* is a random sample of the audited posts (the *dump*) whose true languages are known. With
+one, the intervals use prediction-powered inference (Angelopoulos and others, 2023): the model's count over
+all posts is corrected by its errors on the sample.
 
-from __future__ import annotations
+The usual normal interval has zero width where the sample shows no error, as it does for most rare languages.
+So each source of error gets binomial bounds of its own, and these are combined by the method of variance
+estimates recovery (MOVER; Zou and Donner, 2008).
+"""
 
 from typing import NamedTuple
 
@@ -57,7 +58,7 @@ class JudgedSample(NamedTuple):
     predicted: NDArray[np.bool_]  # Row x language: whether the model answered that language.
     true: NDArray[np.bool_]  # Row x language: whether the text is in that language.
     strata: NDArray[np.integer]  # Texts that are copied about equally often are in one stratum.
-    occurrences: Floats  # How many of the audited posts the row settles, because they have its text.
+    occurrences: Floats  # How many of the audited posts have the row's text, and so a known language.
     texts: NDArray[np.integer]  # An id that the rows of one text share.
     templates: NDArray[np.integer]  # An id that near copies share.
 
@@ -72,6 +73,8 @@ def prediction_powered(counts: Floats, sizes: Floats, sample: JudgedSample) -> S
     share, margins, unjudged = np.zeros(counts.shape[1]), [], []
     text_weights, template_weights = _split_evenly(sample.texts), _split_evenly(sample.templates)
     for stratum in np.flatnonzero(sizes):
+        # For each language, take first the posts that the model assigned to it, and then all the others.
+        # `rate` is the share of them that truly are in the language, and `unknown` counts the unjudged ones.
         for answer, size in (True, counts[stratum]), (False, sizes[stratum] - counts[stratum]):
             rows = (sample.predicted == answer) & (sample.strata == stratum)[:, None]
             true, trials = rows & sample.true, template_weights @ rows
@@ -79,6 +82,7 @@ def prediction_powered(counts: Floats, sizes: Floats, sample: JudgedSample) -> S
             rate = binomial(np.where(trials > 0, observed, answer), trials)
             unknown = np.maximum(size - sample.occurrences @ rows, 0)
             share += (sample.occurrences @ true + rate.share * unknown) / sizes.sum()
+            # This is the factor for predicting a count among the unjudged posts, and not only their rate.
             scale = np.sqrt(unknown * (unknown + trials)) / sizes.sum()
             below, above = scale * np.array(rate.margins)
             margins.append((below * (trials > 0), above * (trials > 0)))

@@ -1,6 +1,8 @@
-"""Estimate how often the posts' language labels are wrong, overall and for each label."""
+"""Estimate how often the posts' language labels are wrong, overall and for each label.
 
-from __future__ import annotations
+A *label* is the language field that a post came with. The estimate is made from the model's probabilities.
+If some posts are *judged*, which means that their true language is known, it is corrected by those.
+"""
 
 from collections import Counter, defaultdict
 
@@ -34,7 +36,7 @@ class LabelErrors(ErrorRate, kw_only=True):
 class FieldErrors(ErrorRate, kw_only=True):
     """The figures for the whole language field."""
 
-    labelled: int
+    labelled: int  # The number of posts that have a label.
     checked: int  # The number of labels that `wrong` is a share of.
     disagreement: float  # The share of those that the classifier's uncorrected answers contradict.
     by_label: dict[str, LabelErrors]
@@ -42,38 +44,40 @@ class FieldErrors(ErrorRate, kw_only=True):
 
 def label_errors(counts: Counts, judged: pl.DataFrame) -> FieldErrors | None:
     """Return the error rates, or None if no post has a label. `judged` comes from `samples.matched`."""
-    question, claims, codes = counts.question, counts.posts_by("claim"), codes_by_answer(counts)
-    if not claims:
+    checker, labels, codes = counts.checker, counts.posts_by("label"), codes_by_answer(counts)
+    if not labels:
         return None
+
+    # Cross-tabulate the labels against RIGHT and WRONG. A label in a language that the model lacks can be
+    # checked only on its judged posts, and is left out if it has none.
     answers, judged = (
-        each.drop_nulls("claim").with_columns(row="claim", column=right_or_wrong(pl.col("disagrees")))
+        each.drop_nulls("label").with_columns(row="label", column=right_or_wrong(pl.col("disagrees")))
         for each in (counts.answers.table(), judged)
     )
-    judged = judged.with_columns(true=right_or_wrong(question.disputed(judged["claim"], judged["truth"])))
-    judged_only = sorted(filter(question.lacks, set(judged["claim"])))
-    rows = [claim for claim in claims if claim in judged_only or not question.lacks(claim)]
+    judged = judged.with_columns(true=right_or_wrong(checker.disputed(judged["label"], judged["truth"])))
+    judged_only = sorted(filter(checker.lacks, set(judged["label"])))
+    rows = [label for label in labels if label in judged_only or not checker.lacks(label)]
 
     figures: dict[str | None, dict] = defaultdict(dict)  # By label. The key None has the total.
-    checked, disputed, expected = sum(claims[each] for each in rows), 0.0, counts.by_label.table()
+    checked, disputed, expected = sum(labels[each] for each in rows), 0.0, counts.by_label.table()
     if rows:
-        table = estimate(
-            answers, expected.drop("partly_right"), judged, rows, [WRONG, RIGHT], 1, judged_only=judged_only
-        )
+        table = estimate(answers, expected, judged, rows, [WRONG, RIGHT], 1, judged_only=judged_only)
         disputed = table["counted"][0] / checked
         in_dump = pl.when(pl.col("sampled") > 0).then(pl.col("dump_low", "dump_high"))
         table = table.filter(column=WRONG).select("row", "low", "high", in_dump, "sampled", wrong="share")
         figures |= table.rows_by_key("row", named=True, unique=True)
     partly_right = expected.filter("partly_right").group_by("row").agg(pl.sum("posts").round().cast(int))
-    for claim, posts in [*partly_right.rows(), (None, partly_right["posts"].sum())]:
-        figures[claim]["partly_right"] = posts
+    for label, posts in [*partly_right.rows(), (None, partly_right["posts"].sum())]:
+        figures[label]["partly_right"] = posts
 
+    # Count the classifier's own answers for each label, to show what it finds instead.
     found: dict[str, Counter[str]] = defaultdict(Counter)
-    for claim, answer, posts in answers.select("claim", "answer", "posts").sort("answer").rows():
-        found[claim][codes.get(answer, [answer])[0]] += posts
+    for label, answer, posts in answers.select("label", "answer", "posts").sort("answer").rows():
+        found[label][codes.get(answer, [answer])[0]] += posts
     by_label = {
-        claim: LabelErrors(posts=claims[claim], found=dict(found[claim].most_common()), **figures[claim])
-        for claim in sorted(claims, key=lambda claim: claim != question.target)
+        label: LabelErrors(posts=labels[label], found=dict(found[label].most_common()), **figures[label])
+        for label in sorted(labels, key=lambda label: label != checker.target)
     }
     return FieldErrors(
-        labelled=claims.total(), checked=checked, disagreement=disputed, by_label=by_label, **figures[None]
+        labelled=labels.total(), checked=checked, disagreement=disputed, by_label=by_label, **figures[None]
     )

@@ -1,15 +1,14 @@
-"""Estimate each post's language probabilities, given the mix of languages in the dump around it.
+"""Estimate each post's language probabilities, given the mix of languages in the posts around it.
 
 A model's probabilities assume the language prior of its training data. `Posterior` replaces that prior by the
-one that best explains these posts, using the EM algorithm for label shift (Saerens, Latinne and Decaestecker,
-2002). It then refines the result with each post's label, author and group. After each refinement, raking
-(iterative proportional fitting) restores the earlier totals, so that all tables of an audit agree.
+one that best explains the audited posts, using the EM algorithm for label shift (Saerens, Latinne and
+Decaestecker, 2002). It then refines the result with each post's label (the language field that it came with),
+author and group. After each refinement, raking (iterative proportional fitting) restores the earlier totals,
+so that all tables of an audit agree.
 
-A *variety* is one of the model's classes: a way of writing a language. The post x variety matrix is sparse,
-and is held as flat arrays with one *entry* for each plausible pair.
+The probabilities are for the model's *classes*. A language may have several, such as one for each script.
+The post x class matrix is sparse, and is held as flat arrays with one *entry* for each plausible pair.
 """
-
-from __future__ import annotations
 
 import numpy as np
 import polars as pl
@@ -24,13 +23,13 @@ from tweetlang.text.batch import chunks
 
 # Exponents that sharpen the likelihood and the fitted prior, because short posts are underconfident.
 LIKELIHOOD_POWER, PRIOR_POWER = 1.75, 1.5
-# The exponent that damps the prior of a label or a group. Undamped, a Galician label claims every post that
+# The exponent that damps the prior of a label or a group. Undamped, a Galician label attracts every post that
 # could be Galician. Against 1, it lowers the mean error of the labels' error rates on iberia by 1.1 points.
 SUBSET_POWER = 0.5
 EM_STEPS, RAKING_STEPS = 8, 12
 PSEUDO_POSTS = 4  # The weight of the parent's prior when the prior of a label or a group is fitted.
 
-_MIN_LOG_ODDS = -9  # A variety that is this far behind a text's best one gets no entry.
+_MIN_LOG_ODDS = -9  # A class that is this far behind a text's best one gets no entry.
 _MIN_COUNTED = 0.25  # EM ignores lower probabilities, because faint resemblances would add up to a language.
 _MIN_RATIO = 0.005  # The results leave out entries below this fraction of the post's best one.
 _RESOLUTION = 2**24  # Results are rounded to such fractions, so that their sums are exact in any order.
@@ -49,64 +48,69 @@ class Posterior:
         # In a model with just two classes, `und` is no catch-all but stands for all the other languages.
         self._is_unknown = np.equal(self._languages, UNKNOWN) & (len(self._languages) > 2)
         parts = [_plausible(classifier.model.log_odds(packed), self._is_unknown) for packed in chunks(texts)]
-        lengths, self._varieties, self._odds = map(np.concatenate, zip(*parts, strict=True))
+        lengths, self._classes, self._odds = map(np.concatenate, zip(*parts, strict=True))
+        # `_posts` and `_classes` say which pair each entry is for. `_starts` has each post's first entry.
         self._posts, self._starts = np.repeat(np.arange(len(texts)), lengths), np.r_[0, lengths.cumsum()]
         self._weights = 1 / copies.to_numpy()[self._posts]
         self._model_prior = np.maximum(classifier.model.shares, TINY, dtype=float)
-        self._likelihood = self._odds / self._model_prior[self._varieties]
-        counts = self._fit(self._varieties, self._model_prior)
+        self._likelihood = self._odds / self._model_prior[self._classes]
+        counts = self._fit(self._classes, self._model_prior)
         self._prior = counts / counts.sum()
 
     def estimate(self, posts: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
         """Return the probabilities from the text alone, then with labels and authors, then with groups too.
 
-        `posts` has the columns `claim` (the label), `author`, `text_hash` and `group`. Each result has the
-        columns `post`, `variety` and `posts`, which is the probability. All three give a variety the same
+        `posts` has the columns `label`, `author`, `text_hash` and `group`. Each result has the
+        columns `post`, `class` and `posts`, which is the probability. All three give a class the same
         total, and the last two also agree within each label.
         """
-        prior = self._prior[self._varieties]
+        prior = self._prior[self._classes]
         from_text = self._normalised(self._likelihood**LIKELIHOOD_POWER * prior**PRIOR_POWER)
 
-        claims, labels = numbered(posts["claim"])
-        label_prior = self._fit_within(labels, (prior + self._claimed(claims, labels)) / 2)
+        names, labels = numbered(posts["label"])
+        label_prior = self._fit_within(labels, (prior + self._prior_if_right(names, labels)) / 2)
         factors = (label_prior / prior) ** SUBSET_POWER * self._author_factors(posts)
-        by_label = by_group = self._raked(from_text, factors, self._varieties)
+        by_label = by_group = self._raked(from_text, factors, self._classes)
 
         if posts["group"].n_unique() > 1:
-            subsets = posts["group"].rank("dense").to_numpy().astype(np.int64) * (len(claims) + 1) + labels
+            subsets = posts["group"].rank("dense").to_numpy().astype(np.int64) * (len(names) + 1) + labels
             factors = (self._fit_within(_ranked(subsets), label_prior) / label_prior) ** SUBSET_POWER
             by_group = self._raked(by_label, factors, self._cells(labels))
         return self._table(from_text), self._table(by_label), self._table(by_group)
 
-    def _claimed(self, claims: list[str], labels: Integers) -> Floats:
-        """Return each entry's prior if the post's label is right. Label 0 means that the post has none."""
-        named = np.array([admits(each, self._languages) for each in claims]).reshape(-1, len(self._languages))
+    def _prior_if_right(self, names: list[str], labels: Integers) -> Floats:
+        """Return each entry's prior if the post's label is right.
+
+        `labels` gives each post's position in `names`, counted from 1, or 0 if it has no label.
+        """
+        named = np.array([admits(each, self._languages) for each in names]).reshape(-1, len(self._languages))
         priors = named * self._model_prior / np.maximum(named @ self._model_prior, TINY)[:, None]
-        return np.vstack([self._prior, priors])[labels[self._posts], self._varieties]
+        return np.vstack([self._prior, priors])[labels[self._posts], self._classes]
 
     def _author_factors(self, posts: pl.DataFrame) -> Floats:
-        """Return the factor by which the votes of the author's other posts multiply each entry."""
+        """Return the factor by which each entry is favoured by the languages of the author's other posts.
+
+        Each confidently classified post votes for its language, as in `classifier.authors`.
+        """
         prior, factors = self._prior * ~self._is_unknown, np.ones(len(self._posts))
         if posts["author"].count():
-            cast = cast_votes(self._varieties, self._normalised(self._odds), prior)
-            votes = count_votes(
-                posts["author"], np.maximum.reduceat(cast, self._starts[:-1]), posts["text_hash"]
-            )
-            pairs = self._posts * len(prior) + self._varieties, votes.posts * len(prior) + votes.languages
+            cast = cast_votes(self._classes, self._normalised(self._odds), prior)
+            votes = count_votes(posts["author"], self._max_by_post(cast), posts["text_hash"])
+            pairs = self._posts * len(prior) + self._classes, votes.posts * len(prior) + votes.languages
             _, entries, voted = np.intersect1d(*pairs, assume_unique=True, return_indices=True)
             factors[entries] += gains(votes, prior)[voted]
         return factors
 
     def _cells(self, subsets: Integers) -> Integers:
-        """Number the pairs of subset and variety, given each post's subset. Return each entry's number."""
-        return _ranked(subsets[self._posts].astype(np.int64) * len(self._languages) + self._varieties)
+        """Return each entry's *cell*, which is a number for the pair of its post's subset and its class."""
+        return _ranked(subsets[self._posts].astype(np.int64) * len(self._languages) + self._classes)
 
     def _fit_within(self, subsets: Integers, parent: Floats) -> Floats:
         """Fit a prior to each subset of the posts, smoothed towards `parent`. Return it for each entry."""
         cells = self._cells(subsets)
         pseudo_counts = np.zeros(cells.max() + 1)
         pseudo_counts[cells] = PSEUDO_POSTS * parent
-        sizes = np.bincount(subsets, np.maximum.reduceat(self._weights, self._starts[:-1])) + PSEUDO_POSTS
+        sizes = np.bincount(subsets, self._max_by_post(self._weights)) + PSEUDO_POSTS
         return self._fit(cells, pseudo_counts)[cells] / sizes[subsets[self._posts]]
 
     def _fit(self, cells: Integers, pseudo_counts: Floats) -> Floats:
@@ -135,10 +139,14 @@ class Posterior:
         return adjusted
 
     def _table(self, probabilities: Floats) -> pl.DataFrame:
-        best = np.maximum.reduceat(probabilities, self._starts[:-1])[self._posts]
-        kept = probabilities >= _MIN_RATIO * best
+        """Return the entries as a table, without the negligible ones."""
+        kept = probabilities >= _MIN_RATIO * self._max_by_post(probabilities)[self._posts]
         rounded = np.rint(self._normalised(probabilities * kept)[kept] * _RESOLUTION) / _RESOLUTION
-        return pl.DataFrame({"post": self._posts[kept], "variety": self._varieties[kept], "posts": rounded})
+        return pl.DataFrame({"post": self._posts[kept], "class": self._classes[kept], "posts": rounded})
+
+    def _max_by_post(self, values: NDArray) -> NDArray:
+        """Return the largest value among each post's entries."""
+        return np.maximum.reduceat(values, self._starts[:-1])
 
     def _normalised(self, odds: Floats) -> Floats:
         """Scale the entries so that those of each post add up to 1."""
@@ -151,14 +159,14 @@ def _ranked(numbers: Integers) -> Integers:
 
 
 def _plausible(log_odds: NDArray, is_unknown: NDArray[np.bool_]) -> tuple[Integers, Integers, Floats]:
-    """Make a text x variety matrix sparse. Return each text's number of entries, their varieties and odds.
+    """Make a text x class matrix sparse. Return each text's number of entries, their classes and odds.
 
-    The catch-all variety `und` fits any text a little and would attract all the odd ones, so it gets an entry
+    The catch-all class `und` fits any text a little and would attract all the odd ones, so it gets an entry
     only where it is the likeliest.
     """
     log_odds = np.maximum(log_odds, -1e9)  # A text in which the model finds no word may be in any language.
     log_odds -= log_odds.max(axis=1, keepdims=True)
     log_odds[:, is_unknown] = np.where(log_odds[:, is_unknown] < 0, -np.inf, 0)
     places = np.flatnonzero(log_odds > _MIN_LOG_ODDS)
-    texts, varieties = np.divmod(places, log_odds.shape[1])
-    return np.bincount(texts), varieties, np.exp(log_odds.take(places), dtype=float)
+    texts, classes = np.divmod(places, log_odds.shape[1])
+    return np.bincount(texts), classes, np.exp(log_odds.take(places), dtype=float)

@@ -1,84 +1,63 @@
-"""Measure the model's accuracy, precision and recall on the posts whose true language is known."""
+"""Measure a model's accuracy, precision and recall on the posts whose true language is known.
 
-from __future__ import annotations
+These *judged* posts come from a gold file or from the review page. The model recognises either one target
+language, or all languages.
+"""
 
 import msgspec
 import numpy as np
 import polars as pl
 
+from tweetlang.classifier import Classifier
 from tweetlang.evaluation import evidence
-from tweetlang.evaluation.question import Question
-from tweetlang.evaluation.thresholds import THRESHOLDS, Estimate, by_threshold
+from tweetlang.evaluation.thresholds import THRESHOLDS, AtThreshold, Estimate
 from tweetlang.languages import ALL
 
 
-class AtThreshold(msgspec.Struct):
-    """How is_multiclass posts a threshold keeps, and the precision and recall at it."""
-
-    threshold: float
-    kept: int
-    precision: Estimate | None
-    recall: Estimate | None
-
-
 class OfLanguage(msgspec.Struct):
-    """The precision and recall of one language, which `posts` of the judged posts are in."""
+    """The precision and recall of one language."""
 
-    posts: int
+    posts: int  # How many of the judged posts are in the language.
     precision: Estimate | None
     recall: Estimate | None
 
 
 class Quality(msgspec.Struct):
-    """The model's scores on gold labels or on verdicts."""
+    """The model's scores on one set of judged posts."""
 
-    posts: int  # The number of judged posts.
-    accuracy: Estimate | None
-    baseline: float | None  # The accuracy of always giving the commonest answer.
-    languages: dict[str, OfLanguage]
-    thresholds: list[AtThreshold]
+    posts: int
+    accuracy: Estimate | None = None
+    baseline: float | None = None  # The accuracy of always giving the commonest answer.
+    languages: dict[str, OfLanguage] = {}
+    thresholds: list[AtThreshold] = []
 
 
-def score_judged(question: Question, posts: pl.DataFrame) -> Quality:
-    """Score posts that have `text`, `truth`, `answer` and `score`. Copies and near copies count once."""
-    groups = evidence.groups(posts["text"])
+def score_judged(classifier: Classifier, posts: pl.DataFrame) -> Quality:
+    """Score posts that have their `text`, their true language (`truth`) and the model's `answer` and `score`.
+
+    Duplicates and near duplicates count once. For a model of all languages, the recall at a threshold is the
+    share of all the posts that reach it and get the right language.
+    """
+    groups, target = evidence.groups(posts["text"]), classifier.target
     truth, answer, score = (posts[column].to_numpy() for column in ("truth", "answer", "score"))
-    right, is_multiclass = truth == answer, question.target == ALL
+    right = truth == answer
 
     def rate(holds: np.ndarray, among: np.ndarray | slice = slice(None)) -> Estimate | None:
-        """Estimate how often a condition holds among some of the posts."""
-        if not len(judged := holds[among]):
-            return None
-        return Estimate(evidence.share(judged, groups[among]), *evidence.interval(judged, groups[among]))
+        """Estimate how often a condition holds among some of the posts. Return None if there are none."""
+        some = holds[among], groups[among]
+        return Estimate(evidence.share(*some), *evidence.interval(*some)) if len(some[0]) else None
 
     def at(threshold: float) -> AtThreshold:
-        kept, wanted = score >= threshold, right if is_multiclass else truth == question.target
-        recall = rate(kept & right) if is_multiclass else rate(kept, wanted)
+        kept, wanted = score >= threshold, right if target == ALL else truth == target
+        recall = rate(kept & right) if target == ALL else rate(kept, wanted)
         return AtThreshold(threshold, int(kept.sum()), rate(wanted, kept), recall)
 
     counts = posts.group_by("truth").len().sort("len", "truth", descending=[True, False]).rows()
     languages = {
         code: OfLanguage(count, rate(right, answer == code), rate(right, truth == code))
         for code, count in counts
-        if is_multiclass or code == question.target
+        if target in (ALL, code)
     }
     baseline = max(evidence.share(truth == code, groups) for code, _ in counts)
-    thresholds = list(map(at, sorted({*THRESHOLDS, question.threshold})))
+    thresholds = list(map(at, sorted({*THRESHOLDS, classifier.threshold_for(None)})))
     return Quality(len(posts), rate(right), baseline, languages, thresholds)
-
-
-def score_verdicts(
-    question: Question, scores: pl.Series, sample: pl.DataFrame, kept: pl.DataFrame
-) -> Quality:
-    """Score the judged posts of the review page's queues `sample` and `kept`.
-
-    For one target language, the table by threshold is estimated for the whole dump, from all its `scores`.
-    """
-    quality = score_judged(question, sample) if len(sample) else Quality(0, None, None, {}, [])
-    if question.target == ALL:
-        return quality
-    judged = pl.concat([sample, kept]).unique("position").sort("position")
-    judged = judged.select("score", "key", is_target=pl.col("truth") == question.target)
-    rows = by_threshold(scores, judged, question.threshold)
-    thresholds = [AtThreshold(row.threshold, row.kept, row.precision, row.recall) for row in rows]
-    return Quality(len(judged), quality.accuracy, quality.baseline, {}, thresholds)

@@ -1,19 +1,23 @@
 """Collect the posts whose true language is known, and check whether they are a random sample of the dump.
 
-They come from a gold file or from the user's verdicts on the review page. Only a random sample may correct
-the shares and their intervals. Any other judged posts are used to measure accuracy alone.
+The *dump* is the collection of posts under audit. Posts with a known language are called *judged*. They come
+from a gold file, or from the user's *verdicts*, which are the answers given on the review page. Only a random
+sample may correct the shares and their intervals. Any other judged posts only measure the model's accuracy.
+
+A text's `key` is its normalised words, which its copies share. `truth` is its true language.
 """
 
-from __future__ import annotations
-
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import polars as pl
 
 from tweetlang.auditing.counts import Counts, detached
+from tweetlang.auditing.quality import Quality, score_judged
 from tweetlang.evaluation import evidence
-from tweetlang.evaluation.question import Question
+from tweetlang.evaluation.label_check import LabelChecker
+from tweetlang.evaluation.thresholds import by_threshold
 from tweetlang.labels.sampling import drawn, kept_posts, shuffled
 from tweetlang.labels.verdicts import Verdict, apply_verdicts, bearing_on, read_verdicts, with_keys
 from tweetlang.languages import ALL, NOT, name
@@ -45,20 +49,20 @@ def matched(judged: pl.DataFrame, counts: Counts) -> pl.DataFrame:
 class Gold:
     """Posts with true labels. `is_random` says that they were drawn at random from the dump's source."""
 
-    def __init__(self, question: Question, posts: pl.DataFrame, is_random: bool) -> None:
+    description = "gold posts"
+
+    def __init__(self, checker: LabelChecker, posts: pl.DataFrame, is_random: bool) -> None:
         posts = posts.drop_nulls("code")
-        truth = question.answers(posts["code"])
+        truth = checker.answers(posts["code"])
         if truth.null_count():
             other = posts["code"].filter(truth.is_null())[0].removeprefix(NOT)
-            remedy = f"Add --language {other}" if question.target == ALL else "Use another gold file"
-            raise TweetlangError(
-                f"{truth.null_count():,} gold posts are only labelled as not {name(other)}. {remedy}."
-            )
+            remedy = f"Add --language {other}" if checker.target == ALL else "Use another gold file"
+            problem = f"{truth.null_count():,} gold posts are only labelled as not {name(other)}"
+            raise TweetlangError(f"{problem}. {remedy}.")
         if posts.is_empty():
-            raise TweetlangError(
-                "No gold post has a language. If a field holds one, name it with --gold-label."
-            )
-        self.posts = question.ask(with_keys(posts.select("text", truth=truth, claim=pl.lit(None, pl.String))))
+            raise TweetlangError("No gold post has a language. Name its field with --gold-label.")
+        posts = with_keys(posts.select("text", truth=truth, label=pl.lit(None, pl.String)))
+        self.posts = checker.classify(posts)
         self.keys, self._is_random = self.posts["key"], is_random
 
     def sample(self, counts: Counts) -> tuple[pl.DataFrame, str | None]:
@@ -72,9 +76,10 @@ class Gold:
             rows = rows.drop_nulls("answer")
             return rows, _sign_of_bias(rows, counts)
 
-        # The few that the dump does hold are popular texts, whose labels and groups would be a biased sample.
+        # The gold posts are not from the dump. The few that it does hold are popular texts, whose labels and
+        # groups would be a biased sample, so those two columns are cleared.
         answers = posts.unique("key", keep="first").select("key", "answer", "unsure")
-        rows = rows.with_columns(pl.lit(None, pl.String).alias(each) for each in ("claim", "group"))
+        rows = rows.with_columns(pl.lit(None, pl.String).alias(each) for each in ("label", "group"))
         rows = rows.update(answers, "key").with_columns(pl.col("stratum").fill_null(0), position=None)
         bias = _sign_of_bias(rows, counts)
         if self._is_random:
@@ -88,31 +93,33 @@ class Gold:
 class Verdicts:
     """The user's verdicts, and what is needed to tell which of them came from the review page's random draws.
 
-    As the dump streams by, this keeps every score, the judged posts and the first posts of the two queues.
+    The page has two queues in random order: `sample` holds all the posts, and `kept` those that the model
+    takes for its target language. As the dump streams by, this class keeps every post's score, the judged
+    posts, and the first posts of both queues.
     """
 
-    def __init__(self, question: Question, verdicts: list[Verdict]) -> None:
-        self._question, self.verdicts = question, verdicts
-        self._judged = pl.DataFrame(
-            [(each.id, each.text) for each in verdicts], {"id": pl.String, "text": pl.String}, orient="row"
-        ).pipe(with_keys)
-        self._posts, self.scores = pl.DataFrame(), pl.Series(dtype=pl.Float64)
-        self.keys = self._judged["key"]
+    description = "sampled verdicts"
+
+    def __init__(self, checker: LabelChecker, verdicts: list[Verdict]) -> None:
+        self._checker, self._verdicts = checker, verdicts
+        self._target, self._threshold = checker.target, checker.classifier.threshold_for(None)
+        self._judged = with_keys(pl.DataFrame({"id": each.id, "text": each.text} for each in verdicts))
+        self.keys, self._posts, self._scores = self._judged["key"], pl.DataFrame(), pl.Series(dtype=float)
 
     @classmethod
-    def read(cls, question: Question, path: Path) -> Verdicts | None:
+    def read(cls, checker: LabelChecker, path: Path) -> Self | None:
         """Read a reviews file. Return None if it holds no verdicts."""
         if not path.expanduser().exists():
             raise TweetlangError(f"There is no reviews file {path}.")
         verdicts = read_verdicts(path.expanduser())
-        return cls(question, verdicts) if verdicts else None
+        return cls(checker, verdicts) if verdicts else None
 
     def add(self, posts: pl.DataFrame) -> None:
         """Take in a part of the dump, as `Counts.add` returns it."""
-        self.scores.append(posts["score"])
+        self._scores.append(posts["score"])
         posts = pl.concat([self._posts, posts]) if self._posts.width else posts
-        own, size = posts.join(self._judged, ["id", "key"], "semi"), _LOOK_AHEAD * (len(self.verdicts) + 50)
-        heads = [queue.head(size).select(posts.columns) for queue in self._queues(posts)]
+        own, size = posts.join(self._judged, ["id", "key"], "semi"), _LOOK_AHEAD * (len(self._verdicts) + 50)
+        heads = shuffled(posts).head(size), self._kept_queue(posts).head(size)
         self._posts = detached(pl.concat([own, *heads]).unique("position").sort("position"))
 
     def sample(self, counts: Counts) -> tuple[pl.DataFrame, str | None]:
@@ -126,32 +133,55 @@ class Verdicts:
 
     def kept(self) -> pl.DataFrame:
         """Return the judged posts of the queue `kept`, a random draw from those that the model accepts."""
-        posts, target = self._with_truth(), self._question.target
-        if target == ALL:
-            return posts.clear()
-        done = pl.col("key").is_in(bearing_on(self.verdicts, self._posts, target)["key"].implode())
-        return posts.join(drawn(self._queues(self._posts)[1], done), "position", "semi")
+        done = pl.col("key").is_in(bearing_on(self._verdicts, self._posts, self._target)["key"].implode())
+        return self._with_truth().join(drawn(self._kept_queue(self._posts), done), "position", "semi")
 
-    def _queues(self, posts: pl.DataFrame) -> list[pl.DataFrame]:
-        question = self._question
-        return [shuffled(posts), *([] if question.target == ALL else [kept_posts(posts, question.threshold)])]
+    def quality(self, is_random: bool, notes: list[str]) -> Quality | None:
+        """Score the model on the verdicts of the two queues, or add to `notes` the reason why it cannot be.
+
+        `is_random` says whether the verdicts of the queue `sample` passed as a random sample. For one target
+        language, the table by threshold is estimated for the whole dump.
+        """
+        sample, kept = self.sampled(), self.kept()
+        quality = score_judged(self._checker.classifier, sample) if is_random else Quality(0)
+        if self._target != ALL and (is_random or len(kept)):
+            judged = pl.concat([sample, kept] if is_random else [kept]).unique("position").sort("position")
+            judged = judged.select("score", "key", is_target=pl.col("truth") == self._target)
+            rows = by_threshold(self._scores, judged, self._threshold)
+            return Quality(len(judged), quality.accuracy, quality.baseline, thresholds=rows)
+        if is_random:
+            return quality
+        targets = {each.target for each in self._verdicts if each.queue in ("sample", "kept")} - {ALL}
+        if self._target == ALL and targets:
+            notes.append(f"To use your verdicts on one language, add --language {min(targets)}.")
+        elif sample.is_empty():
+            notes.append("None of your verdicts is from a random draw of these posts, so none is used.")
+        return None
+
+    def _kept_queue(self, posts: pl.DataFrame) -> pl.DataFrame:
+        """Return the posts of the queue `kept`, in its order. A model of all languages has no such queue."""
+        return posts.clear() if self._target == ALL else kept_posts(posts, self._threshold)[posts.columns]
 
     def _with_truth(self) -> pl.DataFrame:
-        posts = self._posts.join(apply_verdicts(self.verdicts, self._posts, self._question.target), "id")
-        posts = posts.with_columns(truth=self._question.answers(posts["language"]))
+        """Return the posts that a verdict settles, with the verdict's `queue` and the answer as `truth`."""
+        posts = self._posts.join(apply_verdicts(self._verdicts, self._posts, self._target), "id")
+        posts = posts.with_columns(truth=self._checker.answers(posts["language"]))
         return posts.drop_nulls("truth").sort("position")
 
 
 def _sign_of_bias(rows: pl.DataFrame, counts: Counts) -> str | None:
     """Test `matched` texts for the usual kinds of selection bias, and describe the first that is found.
 
-    They are compared with the dump's other distinct texts of the same stratum. Passing does not prove that
-    they are random.
+    They are compared with the dump's other distinct texts of the same stratum, which are those that are
+    copied about as often. Passing these tests does not prove that they are random.
     """
     from scipy.stats import hypergeom, ks_2samp
 
     def differ(column: str, among: str = "answer") -> bool:
-        """Run Fisher's exact test on each value of the column, with a Bonferroni correction."""
+        """Compare a column in the two sets, on the texts that have a value in the column `among`.
+
+        This is Fisher's exact test on each of the column's values, with a Bonferroni correction.
+        """
         ours, theirs = (each.drop_nulls(among)[column] for each in (texts, others))
         if ours.is_empty():
             return False
@@ -172,4 +202,4 @@ def _sign_of_bias(rows: pl.DataFrame, counts: Counts) -> str | None:
         return "their mix of languages differs from that of the audited posts"
     if differ("unsure"):
         return "the model is unsure of too many or too few of them"
-    return "the model disputes too many or too few of their labels" if differ("disagrees", "claim") else None
+    return "the model disputes too many or too few of their labels" if differ("disagrees", "label") else None

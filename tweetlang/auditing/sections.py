@@ -1,24 +1,30 @@
-"""Present an audit's findings as sentences, tables and figures, for both the terminal and the HTML page."""
+"""Present an audit's findings as sentences, tables and figures, for both the terminal and the HTML page.
 
-from __future__ import annotations
+Each function yields one section, as blocks (see `output.blocks`). A *judged* post is one whose true language
+is known, from a gold file or from the user's *verdicts* on the review page. A *pin* is a model that was
+copied to `./production`, and its *card* describes how it responded to its training posts.
+"""
 
 from collections.abc import Collection, Iterator
+from itertools import pairwise
 
 import polars as pl
 
-from tweetlang.auditing import charts
-from tweetlang.auditing.charts import SHOWN
-from tweetlang.auditing.findings import Findings, Mixed, Result
+from tweetlang.auditing.charts import SHOWN, by_group, draw, group_name
+from tweetlang.auditing.drift import Drift
+from tweetlang.auditing.findings import Findings, Mixed
 from tweetlang.auditing.label_errors import LabelErrors
 from tweetlang.auditing.quality import Quality
 from tweetlang.auditing.shares import MIN_JUDGED
-from tweetlang.evaluation.question import SURE
-from tweetlang.evaluation.thresholds import Estimate
+from tweetlang.evaluation.label_check import SURE
+from tweetlang.evaluation.profile import EDGES, Profile
 from tweetlang.languages import ALL, NOT, UNKNOWN, name, scored_as
-from tweetlang.output.blocks import Beside, Block, Heading, Paragraph, Table
-from tweetlang.output.phrases import counted, percent
+from tweetlang.output.blocks import Block, Figure, Heading, Paragraph, Span, Table
+from tweetlang.output.phrases import counted, interval, percent
+from tweetlang.text.escapes import readable
 
-_GROUPS_SHOWN, _LANGUAGES_BY_GROUP, _PAIRS_SHOWN = 24, 6, 5
+_GROUPS_SHOWN, _LANGUAGES_BY_GROUP, _PAIRS_SHOWN, _QUOTE_LENGTH = 24, 6, 5, 1000
+_SCORE_BINS = [f"{low:g}–{high:g}" for low, high in pairwise([0, *EDGES, 1])]
 _POPULATIONS = {
     "authors": "other such authors. One author's posts are treated as correlated, and so are copies.",
     "author": "the same author. Copies count once.",
@@ -38,35 +44,38 @@ _DRIFT = {
 }
 
 
-def sections(result: Result) -> Iterator[Block]:
-    """Yield the blocks of the report, in order. They quote no post."""
-    findings = result.findings
+def report(findings: Findings, groups: pl.DataFrame) -> Iterator[Block]:
+    """Yield the sections of the report, in order. They quote no post. `groups` is the table of shares."""
     yield from _shares(findings)
     if findings.by:
-        yield from _groups(findings, result.groups)
+        yield from _groups(findings, groups)
     if findings.mixed and findings.mixed.posts:
         yield from _mixed(findings.mixed)
     yield from _labels(findings)
-    yield from _drift(findings, result.profile_target)
+    yield from _drift(findings.drift, findings.profile) if findings.drift else _confidence(findings)
     for source, quality in {"gold": findings.gold, "verdicts": findings.verdicts}.items():
         if quality:
             yield from _quality(findings, source, quality)
 
 
-def language_names(codes: str | list[str]) -> str:
+def quoted_posts(disputed: pl.DataFrame, unsure: pl.DataFrame, target: str) -> Iterator[Block]:
+    """Yield the sections that quote posts, each with its label and the model's answer."""
+    answer, score = ("found", "Probability") if target == ALL else ("answer", f"P({target})")
+    for heading, posts in [("disputes the label", disputed), (f"is less than {SURE:.0%} sure", unsure)]:
+        if len(posts):
+            rows = [
+                (Span(readable(text)[:_QUOTE_LENGTH], "post"), _names(label or ""), _names(found), f"{p:.2f}")
+                for text, label, found, p in posts.select("text", "label", answer, "score").rows()
+            ]
+            yield Heading(f"Where the model {heading}")
+            yield from _notes("Drawn at random. The label or the model may be wrong.")
+            yield Table(["Post", "Label", "Found", score], rows, (0, 1, 2))
+
+
+def _names(codes: str | list[str]) -> str:
     """Name a list of codes, or a label that holds several, as in "Indonesian or Malay"."""
     each = codes.split() if isinstance(codes, str) else codes
     return " or ".join("no language fits" if code == UNKNOWN else name(code) for code in each)
-
-
-def _interval(low: float | None, high: float | None) -> str:
-    return "" if low is None or high is None else f"{percent(low)[:-1]} to {percent(high)}"
-
-
-def _rate(rate: Estimate | None) -> str:
-    if rate is None:
-        return "-"
-    return f"{'?' if rate.value is None else percent(rate.value)} ({_interval(rate.low, rate.high)})"
 
 
 def _notes(*notes: str) -> Iterator[Block]:
@@ -74,7 +83,7 @@ def _notes(*notes: str) -> Iterator[Block]:
 
 
 def _table(rows: list[dict[str, str]], words: Collection[int], rest: str) -> Table:
-    """Make a table from rows that are keyed by heading. `words` and `rest` are as in `Table`."""
+    """Make a table from rows that are keyed by heading. `words` has the indices of the text columns."""
     return Table(list(rows[0]), [list(row.values()) for row in rows], words, SHOWN, rest)
 
 
@@ -83,25 +92,28 @@ def _shares(findings: Findings) -> Iterator[Block]:
     yield Heading("Languages")
     yield from (Paragraph(note, "warning") for note in findings.notes)
     code, first = next(iter(findings.shares.items()))
-    which = "in no language that the model knows" if code == UNKNOWN else language_names(first["includes"])
+    which = "in no language that the model knows" if code == UNKNOWN else _names(first["includes"])
     lead = (
         f"Of the {counted(findings.with_words, 'post')} with words, an estimated {percent(first['share'])} "
-        f"are {which} (95% interval {_interval(first['low'], first['high'])})."
+        f"are {which} (95% interval {interval(first['low'], first['high'])})."
     )
     if wordless := findings.posts - findings.with_words:
         lead += f" Another {counted(wordless, 'post has', 'posts have')} no words, and so no language."
     yield Paragraph(lead, "lead")
-    rows = []
+    rows, points, labelled = [], [], findings.field.labelled if findings.field else 0
     for code, each in findings.shares.items():
-        row = {"": code, "Language": language_names(each["includes"]), "Share": percent(each["share"])}
-        row["95% interval"] = _interval(each["low"], each["high"])
+        of_labels = each["claimed"] / labelled if labelled else None
+        points.append((code, each["share"], each["low"], each["high"], of_labels))
+        row = {"": code, "Language": _names(each["includes"]), "Share": percent(each["share"])}
+        row["95% interval"] = interval(each["low"], each["high"])
         if findings.sampled:
-            row["In this dump"] = _interval(each["dump_low"], each["dump_high"])
+            row["In this dump"] = interval(each["dump_low"], each["dump_high"])
         if findings.authors > 1:
             row["Of authors"] = percent(each["author_share"])
         row |= {"Posts": f"{each['posts']:,}", "Counted": f"{each['counted']:,}"}
         rows.append(row | ({"Labelled": f"{each['claimed']:,}"} if findings.field else {}))
-    yield Beside([_table(rows, (0, 1), "languages")], charts.shares(findings))
+    caption = [Span("Share, with its interval"), Span("; ◆ share of the labels" * bool(labelled), "second")]
+    yield Figure(caption, draw.whiskers(points[:SHOWN]), [_table(rows, (0, 1), "languages")])
     of_authors = f" Of authors gives each of the {findings.authors:,} authors the same weight."
     yield from _notes(
         "Share and Posts are corrected for the classifier's errors. Counted is its uncorrected answers."
@@ -112,6 +124,7 @@ def _shares(findings: Findings) -> Iterator[Block]:
 
 
 def _basis_of_intervals(findings: Findings) -> str:
+    """Explain whether the intervals rest on the model alone or on judged posts."""
     if findings.intervals == "model":
         return (
             "They allow for the size of the correction, but not for the model's confident errors. For "
@@ -130,13 +143,13 @@ def _groups(findings: Findings, table: pl.DataFrame) -> Iterator[Block]:
     languages = [code for code in findings.shares if not code.startswith(NOT)][:_LANGUAGES_BY_GROUP]
     table, by = table.filter(pl.col("language").is_in(languages)), findings.by
     rows: dict[tuple[str, ...], list[str]] = {}
-    for each in table.with_columns(charts.group_name(by)).iter_rows(named=True):
+    for each in table.with_columns(group_name(by)).iter_rows(named=True):
         row = rows.setdefault(tuple(each[key] for key in by), [each["_group"][:40], f"{each['total']:,}"])
         share, low, high = (100 * each[key] for key in ("share", "low", "high"))
         digits = int(high - low < 4)
         row.append(f"{share:.1f} ({low:.{digits}f}–{high:.{digits}f})")
     yield Heading(f"By {' and '.join(by)}")
-    yield charts.groups(table, by, languages)
+    yield by_group(table, by, languages)
     headings = [", ".join(by), "Posts", *map(name, languages)]
     yield Table(headings, list(rows.values()), (0,), _GROUPS_SHOWN, "groups")
     judged = f" A group with under {MIN_JUDGED} judged texts takes the whole dump's correction, if it fits."
@@ -175,22 +188,24 @@ def _labels(findings: Findings) -> Iterator[Block]:
     basis = f"from {counted(field.sampled, 'judged text')}" if field.sampled else "by the model alone"
     lead = (
         f"The figure to quote: {percent(field.wrong)} of the labels are wrong{about} "
-        f"(95% interval {_interval(field.low, field.high)}; {counted(field.checked, 'label')}, {basis})."
+        f"(95% interval {interval(field.low, field.high)}; {counted(field.checked, 'label')}, {basis})."
     )
     if unchecked := field.labelled - field.checked:
         lead += f" It leaves out {counted(unchecked, 'label')} in languages that the model lacks (?)."
     yield Paragraph(lead, "lead")
-    rows, has_partly_right = [], bool(field.partly_right and not field.sampled)
-    for claim, of in field.by_label.items():
-        row = {"": claim, "Label": language_names(claim), "Posts": f"{of.posts:,}"}
-        row["Wrong"] = "?" if of.wrong is None else percent(of.wrong)
-        row["95% interval"] = "" if of.wrong is None else _interval(of.low, of.high)
+    rows, points, has_partly_right = [], [], bool(field.partly_right and not field.sampled)
+    for label, of in field.by_label.items():
+        row = {"": label, "Label": _names(label), "Posts": f"{of.posts:,}", "Wrong": "?", "95% interval": ""}
+        if of.wrong is not None:
+            row |= {"Wrong": percent(of.wrong), "95% interval": interval(of.low, of.high)}
+            points.append((label, of.wrong, of.low, of.high, None))
         if field.sampled:
-            row |= {"In this dump": _interval(of.dump_low, of.dump_high), "Judged": f"{of.sampled:,}"}
+            row |= {"In this dump": interval(of.dump_low, of.dump_high), "Judged": f"{of.sampled:,}"}
         if has_partly_right:
             row["Partly right"] = percent(of.partly_right / of.posts)
-        rows.append(row | {"Found instead": _found_instead(claim, of)})
-    yield Beside([_table(rows, (0, 1, len(rows[0]) - 1), "labels")], charts.labels(field))
+        rows.append(row | {"Found instead": _found_instead(label, of)})
+    table = _table(rows, (0, 1, len(rows[0]) - 1), "labels")
+    yield Figure("Wrong labels, with intervals", draw.whiskers(points[:SHOWN], root=False), [table])
     partly = " A partly right label names a smaller part of a mixed post, and is not counted as wrong."
     yield from _notes(
         "Wrong is corrected for the classifier's errors. Found instead divides the posts for which it gave "
@@ -198,41 +213,42 @@ def _labels(findings: Findings) -> Iterator[Block]:
     )
 
 
-def _found_instead(claim: str, errors: LabelErrors) -> str:
+def _found_instead(label: str, errors: LabelErrors) -> str:
     """List the commonest answers that contradict a label, each as a share of all such answers."""
-    claimed = set(map(scored_as, claim.split()))
+    claimed = set(map(scored_as, label.split()))
     others = {code: posts for code, posts in errors.found.items() if scored_as(code) not in claimed}
     return ", ".join(f"{code} {posts / sum(others.values()):.0%}" for code, posts in [*others.items()][:3])
 
 
-def _drift(findings: Findings, profile_target: str) -> Iterator[Block]:
-    """Report the model's confidence on these posts, compared with the pin's card if there is one."""
-    drift, now, figure = findings.drift, findings.profile, charts.scores(findings, profile_target)
-    if drift is None:
-        unsure = percent(findings.unsure / findings.with_words)
-        lead = f"The model is less than {SURE:.0%} sure of {unsure} of the posts"
-        if now.unknown_words is not None:
-            lead += f", and does not know {percent(now.unknown_words)} of the words"
-        yield Heading("The model's confidence")
-        note = "To measure drift, audit with a pinned model whose card has a profile of its training posts."
-        yield Beside([Paragraph(f"{lead}.", "lead"), *_notes(note)], figure)
-        return
-    rows = [
-        [
-            _MEASURES[measure],
-            *("" if share is None else percent(share) for share in (each.card, each.now)),
-            percent(each.change) if each.card is None else f"{100 * each.change:+.1f} points",
-            "drifted" if each.drifted else "",
-        ]
-        for measure, each in drift.changes.items()
-    ]
+def _confidence(findings: Findings) -> Iterator[Block]:
+    """Report how sure the model is of these posts, when there is no card to compare that with."""
+    unsure, now = percent(findings.unsure / findings.with_words), findings.profile
+    lead = f"The model is less than {SURE:.0%} sure of {unsure} of the posts"
+    if now.unknown_words is not None:
+        lead += f", and does not know {percent(now.unknown_words)} of the words"
+    note = "To measure drift, audit with a pinned model whose card has a profile of its training posts."
+    which = "the language found" if findings.target == ALL else name(findings.target)
+    words = [Paragraph(f"{lead}.", "lead"), *_notes(note)]
+    yield Heading("The model's confidence")
+    yield Figure(f"Posts by the probability of {which}", draw.scores([now], _SCORE_BINS), words)
+
+
+def _drift(drift: Drift, now: Profile) -> Iterator[Block]:
+    """Compare how the model responds to these posts (`now`) with the figures in the pin's card."""
+    rows = []
+    for measure, each in drift.changes.items():
+        shares = ("" if share is None else percent(share) for share in (each.card, each.now))
+        change = percent(each.change) if each.card is None else f"{100 * each.change:+.1f} points"
+        rows.append([_MEASURES[measure], *shares, change, "drifted" if each.drifted else ""])
     yield Heading("Against the pin's card")
     yield Paragraph(_DRIFT[drift.drifted], "warning" if drift.drifted else "lead")
     note = (
         f"These figures are not corrected, and are only for comparison. Copies count once: "
         f"{counted(now.posts, 'post')} now, and {drift.card.posts:,} in the card."
     )
-    yield Beside([Table(["", "Card", "Now", "Change", ""], rows, (0, 4)), *_notes(note)], figure)
+    caption = ["Posts by the model's score: ", Span("now", "first"), " and ", Span("in the card", "second")]
+    words = [Table(["", "Card", "Now", "Change", ""], rows, (0, 4)), *_notes(note)]
+    yield Figure(caption, draw.scores([now, drift.card], _SCORE_BINS), words)
 
 
 def _quality(findings: Findings, source: str, quality: Quality) -> Iterator[Block]:
@@ -242,14 +258,14 @@ def _quality(findings: Findings, source: str, quality: Quality) -> Iterator[Bloc
     if quality.accuracy and quality.baseline is not None:
         is_poor = quality.accuracy.low <= quality.baseline
         lead += (
-            f" Accuracy{' on the random sample' * (source == 'verdicts')} is {_rate(quality.accuracy)}, "
+            f" Accuracy{' on the random sample' * (source == 'verdicts')} is {quality.accuracy}, "
             f"which {'is not significantly better than' if is_poor else 'beats'} "
             f"the {percent(quality.baseline)} of always giving the commonest answer."
         )
     tables, notes = [], ["The brackets hold 95% intervals, in which copies count once."]
     if is_multiclass:
         rows = [
-            [code, language_names(code), f"{each.posts:,}", _rate(each.precision), _rate(each.recall)]
+            [code, _names(code), f"{each.posts:,}", str(each.precision or "-"), str(each.recall or "-")]
             for code, each in quality.languages.items()
         ]
         headings = ["", "Language", "Posts", "Precision", "Recall"]
@@ -260,14 +276,12 @@ def _quality(findings: Findings, source: str, quality: Quality) -> Iterator[Bloc
         )
     elif source == "verdicts":
         notes.append("The table by threshold is for all these posts. A ? means too few verdicts.")
-    rows = []
-    for at in quality.thresholds:
-        mark = " (now)" * (not is_multiclass and at.threshold == findings.threshold)
-        rows.append([f"{at.threshold:g}{mark}", f"{at.kept:,}", _rate(at.precision), _rate(at.recall)])
+    rows = [row.cells({} if is_multiclass else {findings.threshold: "now"}) for row in quality.thresholds]
     tables.append(Table(["Threshold", "Keeps", "Precision", "Recall"], rows))
     if source == "gold" and findings.intervals != "gold":
         notes.append("Precision is for the gold's mix of languages: where a language is rarer, it is lower.")
     yield Heading(f"On {'the gold posts' if source == 'gold' else 'your verdicts'}")
     yield Paragraph(lead, "warning" if is_poor else "lead")
-    yield Beside(tables, charts.thresholds(quality))
+    caption = [Span("Precision", "first"), Span(" and "), Span("recall", "second"), Span(" by threshold")]
+    yield Figure(caption, draw.thresholds(quality), tables)
     yield from _notes(*notes)

@@ -1,8 +1,11 @@
-"""Arrange each language's share of the posts, and of their authors, as the tidy table that users get."""
+"""Arrange each language's share of the posts, and of their authors, as the table that users get.
 
-from __future__ import annotations
+The figures come from `crosstab`. This module decides which languages are listed, in what order and under
+which codes. A *judged* text is one whose true language is known.
+"""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -22,21 +25,24 @@ def share_tables(counts: Counts, judged: pl.DataFrame) -> tuple[pl.DataFrame, pl
     `judged` comes from `samples.matched`. The columns of the tables are described in docs/audit.md.
     """
     from_text, groups = counts.from_text.table(), counts.grouping.groups()
-    posts, target = _expected_posts(counts, from_text), counts.question.target
+    posts, target = _expected_posts(counts, from_text), counts.checker.target
+
+    # List the languages with at least half a post, those of the judged texts, and both sides of a target.
     listed = {code for code in posts if posts[code] >= min(0.5, max(posts.values()))} | {*judged["truth"]}
     listed |= set() if target == ALL else {target, NOT + target}
     columns = sorted({*listed, *from_text.filter("lacking")["column"]})
     table = estimate(
         counts.answers.table().with_columns(row="group", column="answer"),
-        counts.by_cluster.table(),
+        counts.by_group.table(),
         judged.with_columns(row="group", column="answer", true="truth"),
         list(groups),
         columns,
         MIN_JUDGED,
         overall=np.array([posts[code] * (code in listed) for code in columns]),
         doubted=from_text.filter("lacking"),
-        by_author=counts.by_author.table(),
     )
+
+    # Sort each group's languages by their overall share, and replace the group's key by its values.
     share, language = pl.first("share").over("column"), pl.col("column")  # The total's row comes first.
     commonest_codes = {answer: codes[0] for answer, codes in codes_by_answer(counts).items()}
     table = table.filter((share * counts.posts > _MIN_POSTS) | (target != ALL))
@@ -54,6 +60,21 @@ def share_tables(counts: Counts, judged: pl.DataFrame) -> tuple[pl.DataFrame, pl
     return overall, table.drop_nulls("row").select(*group_columns, pl.exclude("row"))
 
 
+def by_language(counts: Counts, overall: pl.DataFrame) -> dict[str, dict[str, Any]]:
+    """Key the rows of the overall table by language, for the JSON output.
+
+    Each row also gets the number of posts that are labelled with its language (`claimed`), and the codes of
+    the close relatives that it `includes`.
+    """
+    answer, claimed, codes = counts.checker.answer, Counter[str | None](), codes_by_answer(counts)
+    for label, posts in counts.posts_by("label").items():
+        claimed[answer(label.split()[0])] += posts
+    return {
+        code: row | {"claimed": claimed[answer(code)], "includes": codes.get(answer(code) or code, [code])}
+        for code, row in overall.rows_by_key("language", named=True, unique=True).items()
+    }
+
+
 def _expected_posts(counts: Counts, from_text: pl.DataFrame) -> dict[str, float]:
     """Return the model's estimate of the number of posts in each language.
 
@@ -63,7 +84,7 @@ def _expected_posts(counts: Counts, from_text: pl.DataFrame) -> dict[str, float]
     posts, doubted, prior = (defaultdict[str, float](float) for _ in range(3))
     for code, is_lacking, count in from_text.select("column", "lacking", "posts").rows():
         (doubted if is_lacking else posts)[code] += count
-    for code, share in zip(counts.variety_answers, counts.question.classifier.model.shares, strict=True):
+    for code, share in zip(counts.class_answers, counts.checker.classifier.model.shares, strict=True):
         prior[code] += share
     others, lacking = max(sum(posts.values()), 1), sum(doubted.values())
     kept = {code: min(n, lacking * max(posts[code] / others, prior[code])) for code, n in doubted.items()}
@@ -79,6 +100,6 @@ def codes_by_answer(counts: Counts) -> dict[str, list[str]]:
     Malay is scored as Indonesian, for example, but the row of a dump in Malay should be called `ms`.
     """
     codes = defaultdict(list)
-    for code in counts.posts_by("found") if counts.question.target == ALL else ():
+    for code in counts.posts_by("found") if counts.checker.target == ALL else ():
         codes[scored_as(code)].append(code)
     return dict(codes)

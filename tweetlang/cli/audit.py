@@ -15,17 +15,14 @@ from pathlib import Path
 import polars as pl
 
 import tweetlang
+from tweetlang.auditing.auditor import audit, check_destination
 from tweetlang.auditing.drift import pinned_profile
-from tweetlang.auditing.findings import audit
 from tweetlang.auditing.groups import Grouping
-from tweetlang.auditing.page import check_destination, write_page
-from tweetlang.auditing.sections import sections
 from tweetlang.cli.batches import known_codes, reading_options
 from tweetlang.cli.output import say, show
 from tweetlang.labels.verdicts import DEFAULT_FILE
 from tweetlang.output.phrases import printable
 from tweetlang.output.tables import csv_lines
-from tweetlang.output.terminal import as_text
 from tweetlang.reading import Fields, read_gold
 from tweetlang.reading.corpus import CorpusReader
 from tweetlang.runtime.errors import TweetlangError
@@ -65,12 +62,12 @@ def run(arguments: Namespace) -> int:
     if arguments.json or arguments.csv:
         for line in [*reader.report.omissions(), *result.findings.notes]:
             say(line)
-        table = chain([result.groups.columns], result.groups.iter_rows())
+        table = chain([result.shares.columns], result.shares.iter_rows())
         sys.stdout.buffer.write(csv_lines(table) if arguments.csv else f"{result.to_json()}\n".encode())
     else:
-        show("\n".join([*about, "", as_text(sections(result)), ""]))
+        show("\n".join([*about, "", str(result), ""]))
     if page:
-        write_page(page, result, about)
+        result.report(page, " ".join(about))
         say(f"Wrote {page}. It quotes posts, so check it before you share it.")
     elif not (arguments.json or arguments.csv):
         say("For plots, every row, and samples of the disputed and unsure posts, add --report audit.html")

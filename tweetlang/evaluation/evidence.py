@@ -1,6 +1,8 @@
 """Group near-duplicate posts, and compute intervals and tests in which each group counts as one post.
 
-Retweets and a bot's templated posts are not independent, so counting them apart would overstate the evidence.
+Retweets and a bot's templated posts are not independent, so counting each of them would overstate the
+evidence. `groups` numbers the groups. The other functions take that array, and arrays with one value for each
+post, such as whether a classifier got it `right`.
 """
 
 import numpy as np
@@ -12,10 +14,10 @@ from tweetlang.text.words import words_of
 
 # Two posts are from one template if they share this much of the longer one's words and word pairs, and at
 # least this many of them, so that short posts are not grouped by chance.
-LEAST_SHARE, FEWEST_SHARED = 0.5, 7
+MIN_SHARE, MIN_SHARED = 0.5, 7
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_WORD = rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+"  # in scripts without spaces, each letter is a word
+_WORD = rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+"  # In scripts without spaces, each letter is a word.
 
 
 def groups(texts: pl.Series | list[str]) -> NDArray[np.int64]:
@@ -24,12 +26,16 @@ def groups(texts: pl.Series | list[str]) -> NDArray[np.int64]:
 
 
 def group_keys(texts: pl.Series | list[str]) -> pl.Series:
-    """Return for each text the words of its group's shortest text. The texts' order does not matter."""
+    """Return a key for each text's group, which is the words of the group's shortest text.
+
+    Unlike the group's number, the key does not depend on which other groups there are.
+    """
     keys = words_of(pl.Series(texts, dtype=pl.String)).alias("key")
     if keys.is_empty():
         return keys
     distinct = keys.unique().to_frame().sort(pl.col("key").str.len_chars(), "key")["key"]
     original = _originals(distinct)
+    # Follow each chain of matches to its first text.
     while not np.array_equal(original, original[original]):
         original = original[original]
     return keys.replace_strict(distinct, distinct.gather(original), return_dtype=pl.String)
@@ -47,13 +53,16 @@ def share(right: ArrayLike, groups: ArrayLike) -> float:
 
 
 def interval(right: ArrayLike, groups: ArrayLike) -> tuple[float, float]:
-    """Return the 95% confidence interval of `share`."""
+    """Return Wilson's 95% confidence interval for `share`."""
     means = by_group(right, groups)
     return stats.wilson_interval(round(means.sum()), len(means))
 
 
 def paired_p(first_right: ArrayLike, second_right: ArrayLike, groups: ArrayLike) -> float:
-    """Run McNemar's exact two-sided test. A group is one win for the side that gets more of it right."""
+    """Return the p-value of McNemar's exact two-sided test of two classifiers on the same posts.
+
+    Each group is one win for the classifier that gets more of its posts right.
+    """
     lead = by_group(first_right, groups) - by_group(second_right, groups)
     return stats.sign_p(int((lead > 0).sum()), int((lead < 0).sum()))
 
@@ -61,8 +70,9 @@ def paired_p(first_right: ArrayLike, second_right: ArrayLike, groups: ArrayLike)
 def _originals(keys: pl.Series) -> NDArray[np.int64]:
     """For each text, return the index of an earlier one from the same template, or else its own index.
 
-    The texts run from short to long. A text's shingles are its words and its pairs of adjacent words. Only
-    one candidate is checked for each text: the earlier text in which most of its shingles first appeared.
+    `keys` holds the words of distinct texts, sorted from short to long. A text's shingles are its words and
+    its pairs of adjacent words. To avoid comparing all pairs of texts, each is compared with one candidate:
+    the earlier text in which the most of its shingles first appeared.
     """
     text, word = pl.col("text"), pl.col("word")
     words = keys.str.extract_all(_WORD).to_frame("word").lazy().with_row_index("text")
@@ -75,6 +85,6 @@ def _originals(keys: pl.Series) -> NDArray[np.int64]:
     candidates = votes.unique("text", keep="first").select("text", "first")
     in_candidate = shingles.select("shingle", first=text, is_shared=True)
     compared = shingles.join(candidates, "text").join(in_candidate, ["first", "shingle"], "left")
-    is_enough = pl.col("is_shared").count() >= (LEAST_SHARE * pl.len()).clip(FEWEST_SHARED)
+    is_enough = pl.col("is_shared").count() >= (MIN_SHARE * pl.len()).clip(MIN_SHARED)
     matches = compared.group_by("text", "first").agg(is_enough).filter("is_shared")
     return pl.int_range(len(keys), eager=True).scatter(matches["text"], matches["first"]).to_numpy()

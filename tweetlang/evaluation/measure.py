@@ -1,4 +1,14 @@
-"""Measure a stage of the method: its agreement with the labels, and its accuracy on the truth."""
+"""Compute a run's metrics after each stage of training, and the tables of a classifier's errors.
+
+A stage corrects some labels, and several models are then trained on them, each on its own shuffle of the
+posts. Two kinds of figure are measured:
+
+- *Agreement* is the share of the training labels that those models predict. It is not accuracy.
+- Accuracy, F1 and calibration are measured on the *truth*, which is the held-out evaluation set.
+
+A classifier recognises either one target language, and answers true or false, or all languages, and answers
+with a code. Functions that take `predictions` expect the table that `score_answers` returns.
+"""
 
 from dataclasses import dataclass
 
@@ -8,33 +18,38 @@ from numpy.typing import ArrayLike
 
 from tweetlang.classifier import Classifier
 from tweetlang.evaluation import evidence, stats
+from tweetlang.evaluation.label_check import as_scored
 from tweetlang.evaluation.truth import LabelTruth, Study, Truth
 from tweetlang.labels.classes import UNLABELLED
-from tweetlang.languages import ALL, scored_as
+from tweetlang.languages import ALL
 from tweetlang.method.pipeline import Evaluation
 
-FEWEST_FOR_MACRO = 20  # a language needs this many truth posts to count in macro-F1
+MIN_FOR_MACRO = 20  # A language needs this many evaluation posts to count in macro-F1.
 
 
 @dataclass(eq=False)
 class Measurement:
     """The metrics of one stage."""
 
-    step: int
+    step: int  # The stage's position, for plotting.
     stage: str
     metrics: dict[str, float]
-    shuffles: pl.DataFrame  # shuffle, agreement, agreement_original and, with truth, accuracy
-    predictions: pl.DataFrame | None  # the truth posts, with probability, predicted and right
+    shuffles: pl.DataFrame  # A row for each shuffle's model, with its agreement and accuracy.
+    predictions: pl.DataFrame | None  # The result of `score_answers`, or None if there is no truth.
 
 
 def measure(
-    study: Study,
-    evaluation: Evaluation,
-    first: Measurement | None = None,
-    label_truth: LabelTruth | None = None,
+    study: Study, result: Evaluation, first: Measurement | None = None, label_truth: LabelTruth | None = None
 ) -> Measurement:
-    """Measure a stage. Given the run's `first` measurement, also test how this one differs from it."""
-    fit, posts = evaluation.fit, evaluation.posts
+    """Measure the `result` of one stage, which holds its labels and the models that were trained on them.
+
+    `study` holds the evaluation set. Given the measurement of the run's `first` stage, this also tests
+    whether the stage differs from that one, and the p-values get the prefix `p_`. `label_truth` has the right
+    answers for some of the training posts, by which the corrected labels are scored.
+    """
+    fit, posts = result.fit, result.posts
+
+    # Each model's agreement with the labels that it was trained on, and with the posts' original labels.
     labels = fit.labels.values[fit.rows]
     answers, was_labelled = fit.standing.answers(labels), posts.given[fit.rows] != UNLABELLED
     agreements = {"agreement": (answers == labels).mean(axis=1)}
@@ -46,17 +61,20 @@ def measure(
         shared = [key for key in metrics if key in first.metrics]
         tests = {f"p_{key}": stats.welch_p(first.shuffles[key], shuffles[key]) for key in shared}
         metrics |= {key: p for key, p in tests.items() if p is not None}
-    final = evaluation.labels.values
+
+    # The corrected labels, and the judge that helped to correct them.
+    final = result.labels.values
     dropped = (final == UNLABELLED) & (posts.given != UNLABELLED)
     metrics["labels_changed"] = int((posts.classes.contradict(posts.codes, final) | dropped).sum())
-    if evaluation.verdicts is not None:
-        metrics |= {"verdicts": evaluation.verdicts} | (evaluation.trust.metrics if evaluation.trust else {})
+    if result.verdicts is not None:
+        metrics |= {"verdicts": result.verdicts} | (result.trust.metrics if result.trust else {})
     if label_truth is not None:
         is_right = as_scored(posts.classes.column(final[label_truth.rows])).eq_missing(label_truth.answers)
         metrics["label_accuracy"] = float(is_right.to_numpy().mean())
-    if evaluation.mixture is not None and evaluation.mixture.wrong_share is not None:
-        metrics["estimated_wrong_share"] = evaluation.mixture.wrong_share
+    if result.mixture is not None and result.mixture.wrong_share is not None:
+        metrics["estimated_wrong_share"] = result.mixture.wrong_share
 
+    # Accuracy on the evaluation set, of the averaged classifier and of each shuffle's model.
     predictions = None
     if (truth := study.truth) is not None:
         predictions = predict_truth(truth, fit.classifier)
@@ -67,7 +85,7 @@ def measure(
         if first is not None and first.predictions is not None:
             before, now = first.predictions["right"], predictions["right"]
             metrics["p_accuracy"] = evidence.paired_p(before, now, truth.groups)
-    return Measurement(evaluation.step, evaluation.stage, metrics, shuffles, predictions)
+    return Measurement(result.step, result.stage, metrics, shuffles, predictions)
 
 
 def classify(classifier: Classifier, texts: pl.Series) -> tuple[pl.Series, pl.Series]:
@@ -80,11 +98,16 @@ def classify(classifier: Classifier, texts: pl.Series) -> tuple[pl.Series, pl.Se
 
 
 def predict_truth(truth: Truth, classifier: Classifier) -> pl.DataFrame:
+    """Classify the evaluation set, and return the table of `score_answers`."""
     return score_answers(truth, *classify(classifier, truth.posts["text"]))
 
 
 def score_answers(truth: Truth, answers: pl.Series, probability: pl.Series) -> pl.DataFrame:
-    """Add answers to the truth posts. `right` merges close relatives, and `right_apart` tells them apart."""
+    """Return the evaluation posts with a classifier's answers: `probability`, `predicted` and `right`.
+
+    Those count close relatives, such as Malay and Indonesian, as one language. For a classifier of all
+    languages, `exact_predicted` and `right_apart` are the same with every language kept apart.
+    """
     predicted = as_scored(answers)
     columns = {"probability": probability, "predicted": predicted, "right": predicted == truth.answers}
     if "exact_lang" in truth.posts.columns:
@@ -92,15 +115,8 @@ def score_answers(truth: Truth, answers: pl.Series, probability: pl.Series) -> p
     return truth.posts.with_columns(**columns)
 
 
-def as_scored(labels: pl.Series) -> pl.Series:
-    """Replace each code by that of its group of close relatives. True and false stay as they are."""
-    if labels.dtype != pl.String:
-        return labels
-    return labels.replace({code: scored_as(code) for code in labels.drop_nulls().unique()})
-
-
 def quality(predictions: pl.DataFrame) -> dict[str, float]:
-    """Return the metrics of a table from `score_answers`, over all its posts."""
+    """Return accuracy, calibration error, and either the target's precision, recall and F1, or macro-F1."""
     metrics = {"accuracy": float(predictions["right"].to_numpy().mean())}
     if "right_apart" in predictions.columns:
         metrics["accuracy_apart"] = float(predictions["right_apart"].to_numpy().mean())
@@ -115,6 +131,7 @@ def quality(predictions: pl.DataFrame) -> dict[str, float]:
 
 
 def reliability(predictions: pl.DataFrame) -> pl.DataFrame:
+    """Return the table behind a reliability diagram, which shows how well probabilities are calibrated."""
     return stats.reliability(*_forecasts(predictions))
 
 
@@ -125,36 +142,38 @@ def _forecasts(predictions: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
 
 
 def confusion_counts(predictions: pl.DataFrame) -> pl.DataFrame:
+    """Return the confusion matrix as a long table: the `posts` for each true and predicted language."""
     return predictions.group_by("lang", "predicted").len("posts").sort("lang", "predicted")
 
 
 def per_language(lang: ArrayLike, predicted: ArrayLike) -> pl.DataFrame:
     """Return lang, posts, precision, recall and f1 for each true language, the commonest first."""
     pairs = pl.DataFrame({"lang": lang, "predicted": predicted})
-    said = pairs.group_by(lang="predicted").len("said")
-    table = pairs.group_by("lang").agg(posts=pl.len(), found=(pl.col("lang") == pl.col("predicted")).sum())
-    found, posts, claimed = pl.col("found"), pl.col("posts"), pl.col("said").fill_null(0)
-    f1 = 2 * found / (posts + claimed)
-    shares = {"precision": found / claimed.clip(1), "recall": found / posts, "f1": f1}
-    table = table.join(said, "lang", "left").select("lang", "posts", **shares)
+    true = pairs.group_by("lang").agg(posts=pl.len(), hits=(pl.col("lang") == pl.col("predicted")).sum())
+    table = true.join(pairs.group_by(lang="predicted").len("answered"), "lang", "left").fill_null(0)
+    hits, posts, answered = pl.col("hits"), pl.col("posts"), pl.col("answered")
+    precision, recall, f1 = hits / answered.clip(1), hits / posts, 2 * hits / (posts + answered)
+    table = table.select("lang", "posts", precision=precision, recall=recall, f1=f1)
     return table.sort("posts", "lang", descending=[True, False])
 
 
 def macro_f1(lang: ArrayLike, predicted: ArrayLike) -> float:
     """Average the F1 of the languages that have enough posts, or of all if fewer than two have."""
     table = per_language(lang, predicted)
-    enough = table.filter(pl.col("posts") >= FEWEST_FOR_MACRO)
+    enough = table.filter(pl.col("posts") >= MIN_FOR_MACRO)
     return float((enough if len(enough) > 1 else table)["f1"].to_numpy().mean())
 
 
 def accuracy_by_language(predictions: pl.DataFrame) -> pl.DataFrame:
+    """Return the posts, errors and accuracy for each true language, the most errors first."""
     right = pl.col("right")
     table = predictions.group_by("lang").agg(posts=pl.len(), errors=(~right).sum(), accuracy=right.mean())
     return table.sort("errors", "posts", "lang", descending=[True, True, False])
 
 
 def worst_errors(predictions: pl.DataFrame, most: int = 200) -> pl.DataFrame:
-    """Return the truth posts that the classifier gets wrong most confidently."""
+    """Return the evaluation posts that the classifier gets wrong most confidently."""
+    # With one target, the probability is the target's, so confidence is its distance from a half.
     confidence = (pl.col("probability") - 0.5 * ("is_target" in predictions.columns)).abs()
     errors = predictions.filter(~pl.col("right")).select("lang", "text", "predicted", "probability", "id")
     return errors.sort(confidence, descending=True, maintain_order=True).head(most)

@@ -1,11 +1,11 @@
 """Summarise how a classifier responds to a set of posts, in a few numbers and no text.
 
-A run stores the profile of its training posts, which goes into the model card when the run's classifier is
-*pinned* (copied to `./production`). `tweetlang audit` compares it with the profile of new posts to detect
-drift. A profile describes distinct posts with words, and does not depend on the classifier's threshold.
-"""
+Each run stores such a profile of its training posts. When the run's classifier is *pinned* (copied to
+`./production`), the profile goes into its model card. `tweetlang audit` compares it with the profile of new
+posts to detect drift.
 
-from __future__ import annotations
+A profile describes distinct posts with words, and does not depend on the classifier's threshold.
+"""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
@@ -13,16 +13,15 @@ from typing import TYPE_CHECKING, Literal
 import msgspec
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from tweetlang.classifier import Classifier
-from tweetlang.evaluation.question import Question
+from tweetlang.evaluation.label_check import LabelChecker
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # An audit uses this module too, and should not have to import the training code.
     from tweetlang.evaluation.truth import Study
 
 FORMAT = 1
-EDGES = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)  # The edges between the bins of the histogram of scores.
+EDGES = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)  # A score on an edge of the histogram is in the upper bin.
 MAX_POSTS = 20_000
 # How many held-out posts are needed to profile those instead of the training posts. A model that memorises
 # its training posts says nothing useful about them, so for it far fewer will do.
@@ -41,27 +40,22 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True):
     posts: int
     scores: list[int]  # A histogram of the probability of the target, or else of the detected language.
     unknown_words: float | None  # The mean share of a post's words that the model lacks, if it can tell.
-    labelled: int
+    labelled: int  # Posts that came with a language label.
     disagreements: int  # Labelled posts whose label contradicts the model's answer.
 
 
 def profile(classifier: Classifier, posts: pl.DataFrame, basis: Basis = "unseen") -> Profile:
-    """Profile posts that have the columns `text` and `claim`, the language label that the post came with."""
-    seen = Question(replace(classifier, threshold=0.5, thresholds={})).ask(posts)
+    """Profile posts that have the columns `text` and `label`, the language label that the post came with."""
+    seen = LabelChecker(replace(classifier, threshold=0.5, thresholds={})).classify(posts)
     unknown = classifier.model.unknown_words(posts["text"])
     return Profile(
         basis=basis,
         posts=len(posts),
-        scores=bands(seen["score"]).tolist(),
+        scores=np.bincount(np.searchsorted(EDGES, seen["score"], "right"), minlength=len(EDGES) + 1).tolist(),
         unknown_words=None if unknown is None else float(np.nanmean(unknown)),
-        labelled=posts["claim"].count(),
+        labelled=posts["label"].count(),
         disagreements=int(seen["disagrees"].sum()),
     )
-
-
-def bands(scores: pl.Series, edges: tuple[float, ...] = EDGES) -> NDArray[np.int64]:
-    """Count the scores in each bin. A score that equals an edge falls into the bin above it."""
-    return np.bincount(np.searchsorted(edges, scores, side="right"), minlength=len(edges) + 1)
 
 
 def distinct_sample(posts: pl.DataFrame, size: int = MAX_POSTS) -> pl.DataFrame:
@@ -69,16 +63,15 @@ def distinct_sample(posts: pl.DataFrame, size: int = MAX_POSTS) -> pl.DataFrame:
     return posts.unique("text_hash", keep="first").sort("text_hash").head(size)
 
 
-def training_profile(study: Study, classifier: Classifier) -> Profile:
+def training_profile(study: "Study", classifier: Classifier) -> Profile:
     """Return the profile to expect on new posts from the same source as the training posts.
 
-    `study` is the corpus, split into the posts to learn from and the *truth*, which is the evaluation set.
-    The truth is profiled if it was held out of this corpus and is large enough. A separate gold file comes
-    from another source, and held-out duplicates of evaluation posts are a biased sample, so neither is used.
+    Held-out posts are profiled if the run's evaluation set (`study.truth`) was taken from its corpus and is
+    large enough. Otherwise the training posts are. A gold file is never used, as it is from another source.
     """
     posts, truth = study.posts, study.truth
     has_vocabulary = classifier.model.unknown_words(posts.texts[:1]) is not None
-    table = pl.DataFrame({"text": posts.texts, "claim": posts.codes, "text_hash": posts.words.hash()})
+    table = pl.DataFrame({"text": posts.texts, "label": posts.codes, "text_hash": posts.words.hash()})
     if truth is not None and truth.source != "gold":
         is_truth = study.about["id"].is_in(truth.posts["id"].implode())
         unseen = distinct_sample(table.filter(is_truth & pl.Series(posts.has_words)))

@@ -1,4 +1,9 @@
-"""Tabulate what one round did: every post that it asked about or relabelled, and the runners-up."""
+"""Tabulate what one round of label correction did, for a run's files in `disagreements/`.
+
+In a round, the model ranks the training labels that it disputes, and flips the first `top_k` of them. If the
+run has a *judge* (a field, a function or a language model), the round also asks it about some posts. The
+judge's answer for a post is called its verdict.
+"""
 
 import numpy as np
 import polars as pl
@@ -7,14 +12,15 @@ from tweetlang.evaluation.measure import classify
 from tweetlang.evaluation.truth import Study
 from tweetlang.method.pipeline import Evaluation
 
-RUNNERS_UP = 100  # disputed labels that are listed beyond the round's top k
+RUNNERS_UP = 100  # How many disputed labels are listed beyond the round's `top_k`.
 
 
 def round_table(study: Study, before: Evaluation, after: Evaluation, top_k: int) -> pl.DataFrame:
-    """Compare the labels before and after a round.
+    """Compare the labels of the stage `before` a round with those `after` it.
 
-    The asked posts come first, then the other flipped ones, then those whose disputed labels were kept.
-    `model` and `probability` are the classifier's view of the text before the round.
+    The posts that the judge was asked about come first, then the others whose labels were flipped, and then
+    those whose disputed labels were kept. `model` and `probability` are the classifier's answer before the
+    round. `code` is the label that the post came with, and `truth` is its right label, where that is known.
     """
     assert after.ranking is not None
     old, new = (each.posts.classes.column(each.labels.values) for each in (before, after))
@@ -26,12 +32,11 @@ def round_table(study: Study, before: Evaluation, after: Evaluation, top_k: int)
     model, probability = classify(before.fit.classifier, after.posts.texts.gather(rows))
     verdicts = pl.Series([*answers, *[None] * (len(rows) - len(asked))], dtype=pl.String)
     was_asked = np.arange(len(rows)) < len(asked)
-    disputes_label = after.posts.classes.contradict(verdicts, after.labels.values[rows])
-    outcomes = {  # the first that holds describes the post
+    outcomes = {  # The first that holds describes the post. If none does, the judge confirmed its label.
         "flipped": flipped[rows],
         "kept": ~was_asked,
         "no answer": verdicts.is_null().to_numpy(),
-        "kept despite the verdict": disputes_label,
+        "kept despite the verdict": after.posts.classes.contradict(verdicts, after.labels.values[rows]),
     }
     disagreement = dict(zip(disputed.tolist(), after.ranking.disagreement.tolist(), strict=False))
     return pl.DataFrame(

@@ -1,4 +1,7 @@
-"""Confidence intervals and significance tests. They use scipy.special, as scipy.stats is slow to import."""
+"""Confidence intervals, significance tests and calibration measures for classifiers.
+
+The tests are written with scipy.special, because scipy.stats is slow to import.
+"""
 
 from collections.abc import Sequence
 
@@ -7,35 +10,35 @@ import polars as pl
 from numpy.typing import ArrayLike
 from scipy.special import bdtr, ndtri, stdtr
 
-Z_95 = float(ndtri(0.975))  # a 95% interval reaches this many standard errors to each side
+Z_95 = float(ndtri(0.975))  # A 95% interval reaches this many standard errors to each side.
 
 
 def six_number_summary(values: ArrayLike) -> dict[str, float]:
-    """Return what R's summary() prints, which is how Kelcey's 2011 article reports its results."""
+    """Return the minimum, quartiles, mean and maximum, as R's `summary()` does."""
     sample = np.asarray(values, float)
     low, first, median, third, high = np.quantile(sample, [0, 0.25, 0.5, 0.75, 1]).tolist()
     return {"min": low, "q1": first, "median": median, "mean": float(sample.mean()), "q3": third, "max": high}
 
 
 def welch_p(first: ArrayLike, second: ArrayLike) -> float | None:
-    """Run Welch's two-sided t-test. Return None if it is undefined: too few values, or no variance."""
+    """Return the p-value of Welch's two-sided t-test, or None if too few values or no variance leave none."""
     samples = [np.asarray(first, float), np.asarray(second, float)]
     if (sizes := np.array([len(each) for each in samples])).min() < 2:
         return None
     if not any(np.ptp(sample) for sample in samples):
         return 1.0 if samples[0][0] == samples[1][0] else None
-    variances = [each.var(ddof=1) for each in samples] / sizes  # of the two means
+    variances = [each.var(ddof=1) for each in samples] / sizes  # These are the variances of the two means.
     freedom = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
     return float(2 * stdtr(freedom, -abs(samples[0].mean() - samples[1].mean()) / np.sqrt(variances.sum())))
 
 
 def sign_p(wins: int, losses: int) -> float:
-    """Run the exact two-sided sign test."""
+    """Return the p-value of the exact two-sided sign test."""
     return 1.0 if wins == losses else min(1.0, float(2 * bdtr(min(wins, losses), wins + losses, 0.5)))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Apply Holm's correction for multiple tests."""
+    """Adjust p-values for multiple testing by Holm's method, and return them in the same order."""
     order = np.argsort(p_values)
     scaled = np.asarray(p_values, float)[order] * np.arange(len(order), 0, -1)
     return np.minimum(np.maximum.accumulate(scaled), 1)[np.argsort(order)].tolist()
@@ -49,7 +52,11 @@ def wilson_interval(right: int, total: int) -> tuple[float, float]:
 
 
 def reliability(probability: ArrayLike, truth: ArrayLike) -> pl.DataFrame:
-    """Bin the probabilities in tenths. Return each bin's posts, mean probability and share that is true."""
+    """Sort predicted probabilities into ten bins, given whether each predicted event came true.
+
+    Each bin that is not empty gives a row: its `posts`, their mean probability (`predicted`), and the share
+    of them that came true (`observed`).
+    """
     posts = pl.DataFrame({"predicted": np.asarray(probability, float), "observed": np.asarray(truth, float)})
     bins = posts.group_by(bin=(pl.col("predicted") * 10).floor().clip(0, 9))
     return bins.agg(pl.len().alias("posts"), pl.mean("predicted", "observed")).sort("bin").drop("bin")

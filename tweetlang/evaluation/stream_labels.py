@@ -1,32 +1,28 @@
 """Label every post of a large corpus, part by part, after a run has learned from a sample of it.
 
-A post of the sample keeps its row of the run's labels table. Any other post gets its likeliest language by
-Bayes' rule: the classifier reads its text, with its author's earlier posts, and the result is multiplied by
-the likelihood of the post's code. That likelihood is counted from the sample's corrected labels.
-
-A post's *code* is the language field that it came with, and its *claim* is that code together with any
-further languages that the field names. A *verdict* is a reviewer's statement of its language.
+A post of the sample keeps its row of the run's labels table (see `outcome`). Any other post gets its
+likeliest language by Bayes' rule. The classifier reads its text, together with its author's earlier posts,
+and the result is multiplied by P(code | language). The *code* is the noisy language label that the post came
+with, and that probability is counted from the sample's corrected labels.
 """
-
-from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from tweetlang.classifier import AuthorHistory
-from tweetlang.evaluation.measure import classify
+from tweetlang.evaluation.label_check import ALL_CODES
+from tweetlang.evaluation.outcome import with_labels
 from tweetlang.evaluation.training_run import TrainingRun
 from tweetlang.labels.classes import UNLABELLED, admitting
 from tweetlang.languages import ALL, UNKNOWN
+from tweetlang.learner.codes import code_likelihoods
 from tweetlang.method.pipeline import FINAL
 from tweetlang.text.words import words_of
 
-_ROWS = 2**14  # Posts that are labelled at once. Each has a probability for every language.
-_CLAIM = pl.coalesce(pl.concat_str("code", "also", separator=" "), "code")
+_ROWS = 2**14  # How many posts are labelled at once. Each needs a probability for every language.
 
 
 def label_stream(run: TrainingRun, parts: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
@@ -44,75 +40,65 @@ class _Labeller:
     """Labels posts that the run has not seen. It remembers their authors, so it must get them in order."""
 
     def __init__(self, run: TrainingRun, sample: pl.DataFrame) -> None:
-        posts, self._settings = run.study.posts, run.settings
-        self._classifier, self._classes = run.fit.classifier, posts.classes
-        self._of_all = replace(self._classifier, target=ALL)
-        self._languages, self._history = [*self._of_all.languages, UNKNOWN], AuthorHistory()
+        self._fit, self._settings, self._history = run.fit, run.settings, AuthorHistory()
+        self._classifier = replace(run.fit.classifier, target=ALL)  # This one names every language it knows.
+        self._languages, posts = [*self._classifier.languages, UNKNOWN], run.study.posts
         model = self._classifier.model
         self._prior = np.maximum(np.equal.outer(self._languages, model.languages) @ model.shares, 1e-12)
+        learned = run.study.about.select("reviewed", codes=posts.codes, words=posts.words)
+        learned = learned.head(len(sample)).hstack(sample).filter(pl.col("words") != "")
 
-        # A model of one language against the rest may have a single class for all the other languages.
-        language = sample["language"].cast(pl.Enum(self._languages), strict=False).to_physical()
+        # Count the sample by code and language. A model of one language against the rest may have a single
+        # class for all the other languages, which comes first.
+        language = pl.col("language").cast(pl.Enum(self._languages), strict=False).to_physical()
         rest = self._languages.index(model.languages[0])
-        known = pl.DataFrame({"claim": posts.codes[: len(sample)], "language": language.fill_null(rest)})
-        self._counts = known.filter(posts.has_words[: len(sample)]).drop_nulls().group_by(pl.all()).len()
+        self._counts = learned.group_by("codes", language.fill_null(rest)).len()
 
-        verdicts = sample.select("label", "language", "unreviewed", words=posts.words[: len(sample)])
-        is_reviewed = run.study.about["reviewed"][: len(sample)] & (verdicts["words"] != "")
-        self._verdicts = verdicts.filter(is_reviewed).unique("words", keep="last")
+        reviewed = learned.filter("reviewed").select("words", "label", "language", "unreviewed")
+        self._reviewed = reviewed.unique("words", keep="last")
 
     def label(self, posts: pl.DataFrame) -> pl.DataFrame:
         """Return the rows of the labels table for these posts."""
-        texts, words, classes = posts["text"], words_of(posts["text"]), self._classes
-        claims, has_words = posts.select(_CLAIM).to_series(), (words != "").to_numpy()
+        texts, words, classes = posts["text"], words_of(posts["text"]), self._fit.classes
+        codes, has_words = posts.select(ALL_CODES).to_series(), (words != "").to_numpy()
         use_authors = self._settings.authors and posts["author"].count()
-        votes = self._of_all.author_votes(texts, posts["author"], self._history) if use_authors else None
-        joint = self._of_all.probabilities(texts, authors=votes) * self._code_likelihoods(claims)
+        votes = self._classifier.author_votes(texts, posts["author"], self._history) if use_authors else None
+        joint = self._classifier.probabilities(texts, authors=votes) * self._code_factors(codes)
 
-        # The label is the likeliest class, and the language is the likeliest one within that class.
-        of_language = classes.of(self._languages)
+        # With one target, choose between it and the rest first, and then the likeliest language on that side.
+        class_of_language = classes.of(self._languages)
         if classes.are_two:
-            joint *= of_language == (2 * joint @ of_language > joint.sum(axis=1))[:, None]
+            joint *= class_of_language == (2 * joint @ class_of_language > joint.sum(axis=1))[:, None]
         best = np.where(joint.any(axis=1), joint.argmax(axis=1), len(self._languages) - 1)
-        values, given = of_language[best], classes.settled_by(posts["code"])
-
-        # A post keeps its code if that agrees with the chosen class. If it came with several codes, the one
-        # that agrees is reported as its given label.
-        stands = (given != UNLABELLED) & ~classes.contradict(claims, values)
-        values = np.where(stands & ~classes.contradict(posts["code"], values), given, values)
-        values, given = (
-            np.where(has_words, each, UNLABELLED) for each in (values, np.where(stands, values, given))
-        )
-        predicted, score = classify(self._classifier, texts)
-        label, language = classes.column(values), pl.Series(self._languages).gather(best)
+        values, language = class_of_language[best], pl.Series(self._languages).gather(best)
         if len(self._languages) == 2:  # Such a model cannot name the other languages.
             language = language.scatter(np.flatnonzero(has_words & (values == 0)), None)
-        table = posts.select("id", "text", "code", "author", "detected").with_columns(
-            given=classes.column(given),
-            label=label,
-            language=label.fill_null(UNKNOWN) if self._settings.target == ALL else language,
-            stage=pl.when(pl.Series(values != given)).then(pl.lit(FINAL)),
-            score=score,
-            predicted=predicted,
-            held_out=False,
-            words=words,
-        )
-        return self._with_verdicts(table)
 
-    def _code_likelihoods(self, claims: pl.Series) -> NDArray[np.float32]:
-        """Return P(code | language) as post x language, up to a factor. Posts without a code get ones.
+        # A post keeps its code if that is the chosen class or a close relative, such as Malay for Indonesian.
+        given = classes.settled_by(posts["code"])
+        values = np.where((given != UNLABELLED) & ~classes.contradict(posts["code"], values), given, values)
+        posts = posts.select("id", "text", "code", "author", "detected", words, held_out=False)
+        table = with_labels(posts, codes, np.where(has_words, values, UNLABELLED), self._fit)
+        language = language if classes.are_two else table["label"].fill_null(UNKNOWN)
+        return self._with_reviews(table.with_columns(language=language))
 
-        Each code is smoothed with one post in the languages that it names, and one spread as the prior is.
+    def _code_factors(self, codes: pl.Series) -> np.ndarray:
+        """Return the factor by which each post's code favours each language, in the shape post x language.
+
+        It is P(code | language), times the ratio of the language's share in the sample to its share in the
+        model's prior, which is more even. That ratio lowers the labels' error by about 0.1 points.
         """
-        numbers, named = admitting(claims, self._languages, False)
-        counts = self._prior * (1 + named / np.maximum(named @ self._prior, 1e-12)[:, None])
-        seen = self._counts.join(pl.DataFrame({"claim": claims, "number": numbers}).unique(), "claim")
-        counts[seen["number"], seen["language"]] += seen["len"].to_numpy()
-        return ((counts / self._prior) ** self._settings.mixture.code_trust).astype(np.float32)[numbers]
+        seen = len(self._counts)
+        rows, names = admitting(pl.concat([self._counts["codes"], codes]), self._languages, False)
+        counts = np.zeros(names.shape)  # The shape is code x language.
+        counts[rows[:seen], self._counts["language"]] = self._counts["len"]
+        factors = code_likelihoods(counts, names) * (1 + counts.sum(axis=0) / self._prior)
+        return (factors**self._settings.mixture.code_trust).astype(np.float32)[rows[seen:]]
 
-    def _with_verdicts(self, table: pl.DataFrame) -> pl.DataFrame:
-        """Give the copies of reviewed posts their verdict, and the label to restore if it is withdrawn."""
-        is_copy = pl.col("words").is_in(self._verdicts["words"].implode())
-        table = table.with_columns(unreviewed=pl.when(is_copy).then("label")).update(self._verdicts, "words")
-        by_review = pl.when(pl.col("label").ne_missing(pl.col("given"))).then(pl.lit("review"))
-        return table.with_columns(stage=pl.when(is_copy).then(by_review).otherwise("stage"))
+    def _with_reviews(self, table: pl.DataFrame) -> pl.DataFrame:
+        """Give the duplicates of reviewed posts the reviewer's answer, and say what changed each label."""
+        is_reviewed = pl.col("words").is_in(self._reviewed["words"].implode())
+        table = table.with_columns(unreviewed=pl.when(is_reviewed).then("label"))
+        stage = pl.when(is_reviewed).then(pl.lit("review")).otherwise(pl.lit(FINAL))
+        is_changed = pl.col("label").ne_missing(pl.col("given")) & (pl.col("words") != "")
+        return table.update(self._reviewed, "words").with_columns(stage=pl.when(is_changed).then(stage))

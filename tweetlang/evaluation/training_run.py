@@ -1,4 +1,8 @@
-"""Run the method and measure each stage. Both `tweetlang.train` and the experiment harness use this."""
+"""Run the stages of training and measure each. `tweetlang.train` and the Hydra runs both use this.
+
+The stages themselves are in `method.pipeline`. Each corrects some of the posts' noisy language labels and
+trains a classifier on them.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -19,18 +23,25 @@ _PRINTED_METRICS = ("agreement", "accuracy", "f1", "macro_f1", "label_accuracy")
 
 
 class TrainingRun:
-    """One run of the method. It keeps every stage's measurements, but only the last stage's models."""
+    """One training run. It keeps every stage's measurements, but only the last stage's models.
 
-    last: Evaluation
-    label_truth: LabelTruth | None
+    `study` holds the posts to learn from and the evaluation set. Iterate over `follow` to the end before
+    calling any other method.
+    """
+
+    last: Evaluation  # The labels and models of the latest stage.
+    label_truth: LabelTruth | None  # The known answers by which the corrected labels are scored.
 
     def __init__(self, study: Study, settings: Settings) -> None:
         self.study, self.settings = study, settings
         self.measurements: list[Measurement] = []
-        self.disagreements: dict[int, pl.DataFrame] = {}  # each round's `round_table`, by its number
+        self.disagreements: dict[int, pl.DataFrame] = {}  # Each round's `round_table`, by its number.
 
     def follow(self, judge: Judge | None = None, **options: Any) -> Iterator[tuple[str, Measurement | None]]:
-        """Run the stages, yielding log lines and each stage's measurement. `options` go to `learn`."""
+        """Run the stages, and yield each line of the log with the stage's measurement, if it has one.
+
+        The `judge` answers questions about doubtful posts. `options` are passed on to `pipeline.learn`.
+        """
         self.label_truth = choose_label_truth(self.study, judge)
         if judge and self.settings.relabel.rounds and self.settings.relabel.top_k:
             yield f"The judge is {judge.description}.", None
@@ -45,7 +56,7 @@ class TrainingRun:
             yield self.last.trust.reason, None
 
     def labels(self) -> pl.DataFrame:
-        """Return every post with its final label."""
+        """Return every post of the corpus with its final label. The user's examples are left out."""
         return labels_table(self.study, self.fit, self.last.labels, self.last.mixture).head(self.study.size)
 
     def evaluations(self) -> pl.DataFrame:
@@ -54,13 +65,14 @@ class TrainingRun:
         return pl.DataFrame(rows, infer_schema_length=None)
 
     def predictions(self) -> pl.DataFrame | None:
-        """Return the truth posts with the final answers, and whether each stage's classifier was right."""
+        """Return the evaluation posts with the final answers, and whether each stage got them right."""
         stages = {RIGHT_AFTER + each.stage: each.predictions for each in self.measurements}
         right = {name: table["right"] for name, table in stages.items() if table is not None}
         final = self.measurements[-1].predictions
         return None if final is None else final.with_columns(**right)
 
     def _add(self, evaluation: Evaluation) -> Measurement:
+        """Measure a stage, and make it the latest one."""
         self.study = replace(self.study, posts=evaluation.posts)
         first = next(iter(self.measurements), None)
         self.measurements.append(measure(self.study, evaluation, first, self.label_truth))

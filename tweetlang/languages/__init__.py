@@ -1,7 +1,8 @@
-"""Language codes and names, the table of listed languages, and their word lists.
+"""Language codes and names, and the word lists that ship with the package.
 
-`resolver` turns any way of writing a language into one code. This module adds the groups of close
-languages that are scored as one.
+- `resolver` turns any way of writing a language's code or name into one code.
+- `table` describes the languages that have word lists, and `lists` reads those lists.
+- This module defines the close relatives that are scored as one language.
 """
 
 from collections.abc import Sequence
@@ -16,13 +17,16 @@ _ALIKE = [("id", "ms"), ("hr", "bs", "sr"), ("no", "nn")]
 
 
 def same_language(code: str) -> list[str]:
-    """Return the code and those that count as it. Serbian counts as no other: half of it is in Cyrillic."""
+    """Return the code, followed by the close relatives that a post with this code may really be in.
+
+    Serbian is never given as another code's relative, because half of it is written in Cyrillic.
+    """
     alike = next((group for group in _ALIKE if code in group), ())
     return [code, *(other for other in alike if other not in (code, "sr"))]
 
 
 def scored_as(code: str) -> str:
-    """Return the code that stands for a language's whole group in scoring."""
+    """Return the code that stands for a language and its close relatives in scoring: `id` for `ms`."""
     return next((group[0] for group in _ALIKE if code in group), code)
 
 

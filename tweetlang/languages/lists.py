@@ -1,7 +1,8 @@
-"""Reads and encodes the shipped word lists, which `python -m wordlists` builds.
+"""Read and encode the shipped word lists, which `python -m wordlists` builds.
 
-Each variety in the table of languages has one list: its words, their frequencies and its coverage. The
-mixture model starts from these lists, and the starter is made from them alone.
+There is a list for each *variety*, which is one way of writing a language, such as Hindi in Latin letters. A
+list holds words, their frequencies, and its *coverage*: the estimated share of the words in posts that are on
+it. Training starts from these lists, and the classifier that ships with the package is made from them alone.
 
 A list is an xz file of UTF-8 text with three lines:
 
@@ -13,8 +14,6 @@ A list is an xz file of UTF-8 text with three lines:
 The characters of line 2 are numbered from U+000B and those of line 3 from U+0020, so that neither is a line
 end.
 """
-
-from __future__ import annotations
 
 import lzma
 import re
@@ -29,8 +28,8 @@ from numpy.typing import NDArray
 from tweetlang.languages.table import VARIETIES
 
 DATA = Path(__file__).with_name("data")
-BANDS = 12  # frequencies are rounded to this many steps in each factor of ten
-FULL = 0.8  # a list with at least this coverage is "full": it was counted in a large corpus
+BANDS = 12  # Frequencies are rounded to this many steps in each factor of ten.
+FULL = 0.8  # A list with at least this coverage is called "full". It was counted in a large corpus.
 _NOTHING_SHARED, _TOP_BAND = 0x0B, 0x20
 
 
@@ -38,8 +37,8 @@ class WordList(NamedTuple):
     """The words of one variety, the most frequent first."""
 
     words: list[str]
-    frequencies: NDArray[np.float64]  # shape (words,); they add up to 1
-    coverage: float  # the estimated share of the word tokens in posts that are on the list
+    frequencies: NDArray[np.float64]  # One for each word. They add up to 1.
+    coverage: float
 
     def draw(self, count: int, rng: np.random.Generator) -> list[str]:
         """Sample words with replacement, in proportion to their frequencies."""

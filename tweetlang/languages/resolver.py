@@ -9,6 +9,8 @@ Files, options, judges and the review page all use this module. A text is looked
 Only whole names match, so `darija` is never read as Dari. `names.tsv` holds the endonyms and informal names
 that the registries lack, and the names that several languages share.
 
+A language is *listed* if it is in `table.tsv`, which means that the package has a word list for it.
+
 The registries come from `langcodes`. A served model runs without it: listed languages still resolve, and
 any other code stands for itself.
 """
@@ -127,7 +129,10 @@ def completions(typed: str) -> list[str]:
 
 
 def is_obscure(code: str) -> bool:
-    """Tell whether a normalised code has three letters and no country counts its speakers, as with `pos`."""
+    """Tell whether a code is for a language so small that it is more likely a mistake, as `pos` is.
+
+    That is a three-letter code that is not listed, and whose speakers no country's statistics count.
+    """
     code = code.removeprefix(NOT)
     if len(code) == 2 or is_listed(code):
         return False

@@ -2,10 +2,8 @@
 
 The table has a row for each *variety*, which is one way of writing a language, such as Hindi in Devanagari or
 Hindi in Latin letters. A language's first row is for its usual script: its tag is the bare code, and it holds
-the language's names and other codes. Keyboard mash has rows too, under the code `und`.
+the language's names and other codes. Random keystrokes have rows too, under the code `und`.
 """
-
-from __future__ import annotations
 
 from pathlib import Path
 from typing import NamedTuple
@@ -19,15 +17,15 @@ _CLOSE_RELATIVE_WEIGHT = 6.0
 class Variety(NamedTuple):
     """One row of the table."""
 
-    tag: str  # such as `hi`, `hi-Latn` or `ar-EG`
-    script: str  # its ISO 15924 code
-    name: str  # in English
-    own_name: str
-    other_codes: tuple[str, ...]
-    speakers: float  # in millions, roughly; for a language's further varieties, the people who write them
-    posts: float  # the prior: its posts in a million, guessed from its speakers and their presence online
-    relatives: tuple[str, ...]  # the varieties whose less common words it shares
-    sources: tuple[str, ...]  # each is `source:that source's names for the variety`
+    tag: str  # Such as `hi`, `hi-Latn` or `ar-EG`.
+    script: str  # Its ISO 15924 code.
+    name: str  # In English.
+    own_name: str  # In the language itself.
+    other_codes: tuple[str, ...]  # Further codes that mean this language, such as the older `iw` for Hebrew.
+    speakers: float  # In millions, roughly. For a language's further varieties, the people who write them.
+    posts: float  # Its prior, as posts in a million. It is guessed from its speakers' presence online.
+    relatives: tuple[str, ...]  # The varieties whose less common words it shares.
+    sources: tuple[str, ...]  # Where its words come from. Each is `source:that source's names for it`.
 
     @property
     def language(self) -> str:
@@ -46,6 +44,7 @@ class Variety(NamedTuple):
 
 
 def _parse_row(line: str) -> Variety:
+    """Convert a line of table.tsv."""
     tag, script, name, own_name, codes, speakers, posts, *lists = line.split("\t")
     relatives, sources = (tuple(each.split()) for each in lists)
     return Variety(
@@ -55,6 +54,7 @@ def _parse_row(line: str) -> Variety:
 
 _LINES = Path(__file__).with_name("table.tsv").read_text("utf-8").splitlines()[1:]
 VARIETIES = {variety.tag: variety for variety in map(_parse_row, _LINES)}
+# The codes of the languages that have a word list.
 LISTED = tuple(tag for tag, variety in VARIETIES.items() if tag == variety.language)
 
 

@@ -1,18 +1,20 @@
-"""The building blocks of a report. The modules `terminal`, `markdown` and `html` each render a list of them.
+"""The building blocks of a report. The modules `terminal`, `markdown` and `html` render lists of them.
 
 Every string is treated as untrusted plain text, which each renderer escapes in its own way.
 A `style` is the name of a CSS class in page.css. The terminal ignores it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 
-@dataclass(frozen=True)
-class Span:
-    """Text with a link or a style. The styles are strong, code, small, badge, good, bad, name and post."""
+class Span(Struct, frozen=True):
+    """Text with a link or a style.
+
+    The styles are strong, code, small, badge, good, bad, name (of a run), post (its quoted text) and command
+    (a shell command, which is set apart so that it can be copied).
+    """
 
     text: str
     style: str = ""
@@ -28,63 +30,58 @@ def spans(text: Text) -> list[Span]:
     return [Span(part) if isinstance(part, str) else part for part in parts]
 
 
-@dataclass
-class Heading:
+class Heading(Struct):
+    """A title. Level 1 is for the whole report."""
+
     text: str
     level: int = 2
 
 
-@dataclass
-class Paragraph:
+class Paragraph(Struct):
+    """A paragraph. Its style may be "lead" for a main result, "warning", or "note" for small print."""
+
     text: Text
-    style: str = ""  # lead, warning or note
+    style: str = ""
 
 
-@dataclass
-class Items:
+class Items(Struct):
+    """A list with bullets or numbers."""
+
     items: Sequence[Text]
     is_numbered: bool = False
 
 
-@dataclass
-class Command:
-    """A shell command with its purpose. It is never wrapped, so that it can be copied."""
+class Table(Struct):
+    """A table whose cells are already formatted."""
 
-    purpose: str
-    command: str
-
-
-@dataclass
-class Table:
     headings: Sequence[str]
     rows: Sequence[Sequence[Text]]
-    words: Collection[int] = (0,)  # the indices of the text columns; the others are right-aligned numbers
-    most: int | None = None  # rows beyond this many are folded away in HTML, and only counted elsewhere
-    rest: str = "rows"  # the plural noun for those rows, such as "languages"
+    words: Collection[int] = (0,)  # The indices of the text columns. The others are right-aligned.
+    most: int | None = None  # Rows beyond this many are folded away in HTML, and only counted elsewhere.
+    rest: str = "rows"  # The plural noun for those rows, such as "languages".
 
 
-@dataclass
-class Figure:
-    """A picture, shown only in HTML. `image` is a PNG file's bytes, or trusted markup such as SVG."""
+class Figure(Struct):
+    """A picture, which is shown only in HTML. `image` is a PNG file's bytes, or trusted markup such as SVG.
+
+    The blocks in `beside` are shown in every format. HTML puts the picture to their right if there is room.
+    """
 
     caption: Text
     image: bytes | str
+    beside: Sequence["Block"] = ()
 
 
-@dataclass
-class Beside:
-    """Some blocks with a figure, which HTML puts to their right if there is room."""
-
-    blocks: Sequence[Block]
-    figure: Figure
-
-
-@dataclass
-class Details:
+class Details(Struct):
     """A section that starts folded. It is shown only in HTML."""
 
     summary: str
-    blocks: Sequence[Block]
+    blocks: Sequence["Block"]
 
 
-Block = Heading | Paragraph | Items | Command | Table | Figure | Beside | Details
+Block = Heading | Paragraph | Items | Table | Figure | Details
+
+
+def Command(purpose: str, command: str) -> Paragraph:
+    """Return a paragraph that gives a shell command after its purpose."""
+    return Paragraph([f"{purpose}: ", Span(command, "command")])

@@ -6,23 +6,24 @@ from html import escape
 from pathlib import Path
 
 from tweetlang.output import blocks as kinds
-from tweetlang.output.blocks import Block, Figure, Table, Text, spans
+from tweetlang.output.blocks import Block, Table, Text, spans
 
 _FOLDER = Path(__file__).parent
-VIEWER_CSS = (_FOLDER / "viewer.css").read_text("utf-8")  # for pages that must fit MLflow's artifact viewer
+VIEWER_CSS = (_FOLDER / "viewer.css").read_text("utf-8")  # For pages that must fit MLflow's artifact viewer.
 
 
 def as_page(title: str, blocks: Iterable[Block], css: str = "") -> str:
     """Return a whole page. `css` is added after the rules of page.css."""
     template, base_css = ((_FOLDER / name).read_text("utf-8") for name in ("page.html", "page.css"))
-    return template.format(title=escape(title), css=base_css + css, body=as_html(blocks))
+    return template.format(title=escape(title), css=base_css + css, body=_blocks(blocks))
 
 
-def as_html(blocks: Iterable[Block]) -> str:
+def _blocks(blocks: Iterable[Block]) -> str:
     return "\n".join(map(_block, blocks))
 
 
 def _block(block: Block) -> str:
+    """Render one block."""
     match block:
         case kinds.Heading():
             return _tag(f"h{block.level}", escape(block.text))
@@ -31,32 +32,29 @@ def _block(block: Block) -> str:
         case kinds.Items():
             items = (_tag("li", _inline(item)) for item in block.items)
             return _tag("ol" if block.is_numbered else "ul", "".join(items))
-        case kinds.Command():
-            return _tag("p", f"{escape(block.purpose)}: {_tag('code', escape(block.command), 'command')}")
         case kinds.Table():
             shown, hidden = block.rows[: block.most], block.rows[block.most or len(block.rows) :]
             rest = _folded(f"Other {block.rest}: {len(hidden):,}", _table(block, hidden)) if hidden else ""
             return _table(block, shown) + rest
-        case kinds.Figure(image=bytes() as png):
-            image = f'<img alt="" src="data:image/png;base64,{b64encode(png).decode()}">'
-            return _block(Figure(block.caption, image))
         case kinds.Figure():
-            return _tag("figure", _tag("figcaption", _inline(block.caption)) + str(block.image))
-        case kinds.Beside():
-            return _tag("div", _tag("div", as_html(block.blocks)) + _block(block.figure), "beside")
+            image, beside = block.image, _blocks(block.beside)
+            if isinstance(image, bytes):
+                image = f'<img alt="" src="data:image/png;base64,{b64encode(image).decode()}">'
+            figure = _tag("figure", _tag("figcaption", _inline(block.caption)) + str(image))
+            return _tag("div", _tag("div", beside) + figure, "beside") if beside else figure
         case kinds.Details():
-            return _folded(block.summary, as_html(block.blocks))
+            return _folded(block.summary, _blocks(block.blocks))
 
 
 def _tag(name: str, inside: str, style: str = "", heading: str = "") -> str:
     """Wrap markup in an element. A cell carries its column's heading, which viewer.css can show beside it."""
-    attributes = f' class="{escape(style)}"' * bool(style) + f' data-heading="{escape(heading)}"' * bool(
-        heading
-    )
+    given = {"class": style, "data-heading": heading}
+    attributes = "".join(f' {key}="{escape(value)}"' for key, value in given.items() if value)
     return f"<{name}{attributes}>{inside}</{name}>"
 
 
 def _inline(text: Text) -> str:
+    """Escape a text. A styled span goes into <bdi>, so that right-to-left text cannot reorder its line."""
     parts = []
     for span in spans(text):
         part = _tag("bdi", escape(span.text), span.style) if span.style else escape(span.text)
@@ -69,6 +67,8 @@ def _folded(summary: str, inside: str) -> str:
 
 
 def _table(table: Table, rows: Sequence[Sequence[Text]]) -> str:
+    """Render some of a table's rows, under its headings."""
+
     def row(kind: str, cells: Sequence[Text]) -> str:
         tags = (
             _tag(kind, _inline(cell), "" if column in table.words else "number", table.headings[column])

@@ -1,51 +1,34 @@
-"""Render a report's blocks as Markdown. Figures and folded sections are left out."""
+"""Render a report's paragraphs and lists (see `blocks`) as Markdown, for a sweep's page in MLflow."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from urllib.parse import quote
 
-from tweetlang.output.blocks import Beside, Block, Command, Heading, Items, Paragraph, Table, Text, spans
+from tweetlang.output.blocks import Block, Items, Paragraph, Text, spans
+from tweetlang.output.phrases import printable
+
+_PARAGRAPH_STYLES = {"warning": "⚠ {}", "lead": "**{}**"}
 
 
 def as_markdown(blocks: Iterable[Block]) -> str:
+    """Render the blocks, with a blank line between them."""
     return "\n\n".join(filter(None, map(_block, blocks)))
 
 
 def inline(text: Text) -> str:
-    """Escape the text, so that its only markup is its links and its bold spans."""
+    """Escape a text, so that its only markup is its links, its bold spans and its commands."""
     parts = []
     for span in spans(text):
-        part = re.sub(r"[][\\`*_<>&|~#$\n\r]", lambda match: f"&#{ord(match[0])};", span.text)
-        part = f"**{part}**" if span.style == "strong" else part
+        escaped = re.sub(r"[][\\`*_<>&|~#$\n\r]", lambda match: f"&#{ord(match[0])};", span.text)
+        styled = {"strong": f"**{escaped}**", "command": f"\n\n    {printable(span.text)}"}
+        part = styled.get(span.style, escaped)
         parts.append(f"[{part}]({quote(span.link, safe='%/:?#&=+,')})" if span.link else part)
     return "".join(parts)
 
 
 def _block(block: Block) -> str:
-    match block:
-        case Heading():
-            return f"{'#' * block.level} {inline(block.text)}"
-        case Paragraph(style="warning"):
-            return f"⚠ {inline(block.text)}"
-        case Paragraph(style="lead"):
-            return f"**{inline(block.text)}**"
-        case Paragraph():
-            return inline(block.text)
-        case Items():
-            return "\n".join(f"{'1.' if block.is_numbered else '-'} {inline(item)}" for item in block.items)
-        case Command():
-            return f"{inline(block.purpose)}:\n\n    " + "\n    ".join(block.command.splitlines())
-        case Table():
-            return "\n".join(_lines(block))
-        case Beside():
-            return as_markdown(block.blocks)
-    return ""
-
-
-def _lines(table: Table) -> Iterator[str]:
-    shown = table.rows[: table.most]
-    rule = ["---" if column in table.words else "--:" for column in range(len(table.headings))]
-    for row in [table.headings, rule, *shown]:
-        yield f"| {' | '.join(map(inline, row))} |"
-    if hidden := len(table.rows) - len(shown):
-        yield f"\nOther {inline(table.rest)}: {hidden:,}"
+    """Render a paragraph or a list. Other kinds of block have no Markdown form."""
+    if isinstance(block, Items):
+        return "\n".join(f"{'1.' if block.is_numbered else '-'} {inline(item)}" for item in block.items)
+    assert isinstance(block, Paragraph)
+    return _PARAGRAPH_STYLES.get(block.style, "{}").format(inline(block.text))

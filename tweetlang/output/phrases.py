@@ -15,6 +15,11 @@ def percent(share: float) -> str:
     return f"{share:.{0 if share in (0, 1) else 1 if 0.01 <= share <= 0.99 else 2}%}"
 
 
+def interval(low: float | None, high: float | None) -> str:
+    """Format the bounds of a share as "1.5 to 2.0%", or return "" if there are none."""
+    return "" if low is None or high is None else f"{percent(low)[:-1]} to {percent(high)}"
+
+
 def printable(text: str) -> str:
     """Return the text on one line, with control characters escaped so that a terminal cannot obey them."""
     return "".join(

@@ -1,4 +1,8 @@
-"""Write tables as Parquet, as JSON lines, or as CSV that is safe to open in a spreadsheet."""
+"""Write tables as Parquet, as JSON lines, or as CSV that is safe to open in a spreadsheet.
+
+A spreadsheet runs a cell that begins with `=`, `+`, `-` or `@` as a formula, and posts often begin so. Such a
+cell is *guarded*: it gets an apostrophe before it, which the reader removes again.
+"""
 
 from __future__ import annotations
 
@@ -15,8 +19,9 @@ from tweetlang.runtime.files import replacing
 if TYPE_CHECKING:
     import polars as pl
 
+_SUFFIXES = (".parquet", ".jsonl", ".ndjson", ".csv")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_STARTS = frozenset(_FORMULA_STARTS)
+_STARTS = frozenset(_FORMULA_STARTS)  # For a quick test, as most cells need no guard.
 _NUMBER = re.compile(r"[-+]\d*[.,]?\d+(?:[eE][-+]?\d+)?")
 _INERT_ID = re.compile(r"[-+@][\w.:/@-]*")
 
@@ -27,13 +32,21 @@ def write_table(frame: pl.DataFrame, path: Path) -> None:
 
 
 def write_parts(parts: Iterable[pl.DataFrame], path: Path) -> None:
-    """Do as `write_table` does for a table that comes in one or more parts, holding one part at a time."""
-    path = Path(path)
-    writers = {".parquet": _write_parquet, ".jsonl": _write_json, ".ndjson": _write_json, ".csv": _write_csv}
-    if path.suffix.lower() not in writers:
-        raise TweetlangError(f"Cannot tell the format of {path}: end its name with {', '.join(writers)}.")
-    with replacing(path) as draft, draft.open("wb") as file:
-        writers[path.suffix.lower()](iter(parts), file)
+    """Write a table that comes in one or more parts, as `write_table` would, holding one at a time."""
+    if (suffix := Path(path).suffix.lower()) not in _SUFFIXES:
+        raise TweetlangError(f"Cannot tell the format of {path}: end its name with {', '.join(_SUFFIXES)}.")
+    with replacing(Path(path)) as draft, draft.open("wb") as file:
+        if suffix == ".parquet":
+            _write_parquet(iter(parts), file)
+            return
+        for number, part in enumerate(parts):
+            if suffix == ".csv":
+                column = {name: index for index, name in enumerate(part.columns)}
+                file.write(csv_lines([part.columns] * (number == 0)))
+                for rows in part.iter_slices():  # This bounds the memory that the text takes.
+                    file.write(csv_lines(rows.iter_rows(), column.get("text"), column.get("id")))
+            else:
+                part.write_ndjson(file)
 
 
 def csv_lines(
@@ -48,24 +61,20 @@ def csv_lines(
     A signed number outside the text column gets no apostrophe, and neither does a harmless id such as `-Nx3`.
     With `guard=False`, no cell gets one.
     """
-    harmless = {text_column: None, id_column: _INERT_ID}
-    out = io.StringIO()
-    if guard:
-        rows = (
-            [
-                value
-                if type(value) is str and value[:1] not in _STARTS
-                else _cell(value, harmless.get(column, _NUMBER))
-                for column, value in enumerate(row)
-            ]
-            for row in rows
-        )
-    csv.writer(out, delimiter=delimiter).writerows(rows)
+    harmless, out = {text_column: None, id_column: _INERT_ID}, io.StringIO()
+
+    def guard_row(row: Sequence[object]) -> list[object]:
+        return [
+            cell if type(cell) is str and cell[:1] not in _STARTS else _cell(cell, harmless.get(n, _NUMBER))
+            for n, cell in enumerate(row)
+        ]
+
+    csv.writer(out, delimiter=delimiter).writerows(map(guard_row, rows) if guard else rows)
     return out.getvalue().encode(errors="replace")
 
 
 def guarded(cells: pl.DataFrame, text_column: int | None, id_column: int | None) -> pl.DataFrame:
-    """Put the apostrophes of `csv_lines` into a whole table of strings."""
+    """Guard a whole table of strings by the rules of `csv_lines`, without a Python call for each cell."""
     harmless = {text_column: None, id_column: _INERT_ID}
     for number, column in enumerate(cells):
         is_formula = column.str.contains(f"^[{re.escape(''.join(_FORMULA_STARTS))}]")
@@ -82,6 +91,7 @@ def unguarded(cell: str) -> str:
 
 
 def _cell(value: object, harmless: re.Pattern[str] | None) -> object:
+    """Write booleans as polars does, and guard a formula unless the whole of it matches `harmless`."""
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, str) and value.startswith(_FORMULA_STARTS):
@@ -89,20 +99,8 @@ def _cell(value: object, harmless: re.Pattern[str] | None) -> object:
     return value
 
 
-def _write_csv(parts: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
-    for number, part in enumerate(parts):
-        places = {name: column for column, name in enumerate(part.columns)}
-        file.write(csv_lines([part.columns] * (number == 0)))
-        for rows in part.iter_slices():
-            file.write(csv_lines(rows.iter_rows(), places.get("text"), places.get("id")))
-
-
-def _write_json(parts: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
-    for part in parts:
-        part.write_ndjson(file)
-
-
 def _write_parquet(parts: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
+    """Write each part as a row group, with the column types of the first."""
     from pyarrow.parquet import ParquetWriter
 
     first = next(parts).to_arrow()

@@ -4,7 +4,8 @@ A frame goes through the same reader as a file. The only difference is that ever
 results line up with the user's rows: a row that a file would lose is left empty.
 """
 
-from typing import Any
+from os import PathLike
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import polars as pl
 
@@ -15,6 +16,11 @@ from tweetlang.reading.platforms.layouts import label_candidates
 from tweetlang.reading.platforms.paths import listed, matching_name
 from tweetlang.reading.records import Fields, Options
 from tweetlang.runtime.errors import TweetlangError
+
+if TYPE_CHECKING:
+    import pandas
+
+Frame: TypeAlias = "pl.DataFrame | pandas.DataFrame"
 
 
 def frame_corpus(frame: Any, text: Any, label: Any, with_ids: bool = False, **more: Any) -> Corpus:
@@ -60,6 +66,16 @@ def read_frame(frame: Any, text: Any, label: Any, **more: Any) -> tuple[pl.DataF
     clause = f" ({report.label_source})" if report.labelled else ""
     clause += f"; {counted(unread, 'row')} left unread as private, deleted or not posts" if unread else ""
     return corpus.posts, ". ".join([clause, *report.warnings()]).removesuffix(".")
+
+
+def read_labelled(argument: str, posts: Any, text: Any, label: Any) -> pl.DataFrame | None:
+    """Read posts whose languages are known from a frame or a file, if given. Errors name the `argument`."""
+    try:
+        if isinstance(posts, str | PathLike):
+            return read_gold(str(posts), keys=None).posts
+        return None if posts is None else read_gold_frame(posts, text, label)
+    except TweetlangError as error:
+        raise TweetlangError(f"{argument}=: {error}") from None
 
 
 def read_gold_frame(frame: Any, text: Any, label: Any) -> pl.DataFrame:
