@@ -18,8 +18,8 @@ from experiments.compare.winner import best_run
 from experiments.records import Run, find_run, latest_runs
 from experiments.records.old_formats import labels_of_format_1
 from experiments.review import reviews_file
-from experiments.review.subjects import differ
 from experiments.store import open_store
+from tweetlang.evaluation.label_check import differ
 from tweetlang.labels.verdicts import DEFAULT_FILE, Verdict, apply_verdicts, read_verdicts, with_keys
 from tweetlang.languages import ALL, NOT
 from tweetlang.output.tables import write_parts
@@ -79,7 +79,7 @@ def _exported_parts(run: Run, verdicts: list[Verdict], counts: Counter[str]) -> 
         labels = (_without_ruled_out(labels, verdicts) if run.target == ALL else labels).head(len(part))
         figures = labels.select(
             posts=pl.len(),
-            changed=differ(labels, "label", "given").sum(),
+            changed=differ("label", "given").sum(),
             added=(pl.col("label").is_not_null() & pl.col("given").is_null()).sum(),
             reviewed=pl.sum("reviewed"),
             withdrawn=(pl.col("stage") == "withdrawn").sum(),
@@ -94,7 +94,7 @@ def _without_verdicts(labels: pl.DataFrame) -> pl.DataFrame:
     The new column `locked` marks those rows. `stage` names the step that last changed a label.
     """
     locked = pl.col("unreviewed").is_not_null() | pl.col("stage").eq_missing("review")
-    changed = differ(labels, "unreviewed", "given").fill_null(pl.col("unreviewed").is_not_null())
+    changed = differ("unreviewed", "given").fill_null(pl.col("unreviewed").is_not_null())
     return labels.with_columns(
         locked=locked,
         label=pl.when(locked).then("unreviewed").otherwise("label"),
@@ -107,7 +107,7 @@ def _with_verdicts(labels: pl.DataFrame, verdicts: pl.DataFrame, target: str) ->
     named, verdict = pl.col("named"), pl.col("verdict")
     labels = labels.join(verdicts.select("id", named="language"), on="id", how="left", maintain_order="left")
     labels = labels.with_columns(verdict=named if target == ALL else named == target)
-    stage = pl.when(differ(labels, "verdict", "given").fill_null(True)).then(pl.lit("review"))
+    stage = pl.when(differ("verdict", "given").fill_null(True)).then(pl.lit("review"))
     labels = labels.with_columns(
         label=verdict.fill_null(pl.col("label")),
         stage=pl.when(verdict.is_null()).then("stage").otherwise(stage),

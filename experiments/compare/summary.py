@@ -18,7 +18,7 @@ from experiments.records import Sweep
 from tweetlang.evaluation.measure import macro_f1, per_language
 from tweetlang.languages import name
 from tweetlang.output import terminal
-from tweetlang.output.blocks import Block, Command, Items, Paragraph, Span, Table, Text
+from tweetlang.output.blocks import Block, Items, Paragraph, Span, Table, Text
 
 MOST_LANGUAGES = 15  # the table by language folds the rest away
 
@@ -60,7 +60,8 @@ def conclusions(board: Board) -> list[Block]:
     """Return the reasons for the winner, the findings, and the command that puts the winner in production."""
     blocks: list[Block] = [Paragraph(" ".join(winner.reasons(board))), Items(list(findings(board)))]
     if not winner.objection([board]):
-        blocks.append(Command("Pin the winner", f"python -m experiments.pin {board.entries[0].run.id[:8]}"))
+        command = Span(f"python -m experiments.pin {board.entries[0].run.id[:8]}", "command")
+        blocks.append(Paragraph(["Pin the winner: ", command]))
     return blocks
 
 

@@ -20,7 +20,7 @@ import polars as pl
 from experiments.review.subjects import Subject
 from experiments.review.teach_queue import TeachQueue
 from tweetlang.classifier import Classifier
-from tweetlang.evaluation.label_check import as_scored
+from tweetlang.evaluation.label_check import differ
 from tweetlang.evaluation.thresholds import THRESHOLDS
 from tweetlang.labels import verdicts as reviews
 from tweetlang.labels.sampling import drawn, kept_posts, shuffled
@@ -38,14 +38,13 @@ def strongest_disagreements(labels: pl.DataFrame) -> pl.DataFrame:
     their final `label`. Ranking by the `given` label would start with thousands of obvious cases that the run
     has already corrected.
     """
-    given, label, predicted = (as_scored(labels[each]) for each in ("given", "label", "predicted"))
-    score, is_disputed = pl.col("score"), pl.col("disagreement").is_not_null()
-    if label.dtype == pl.Boolean:  # The score is the probability of the target language.
-        doubt = (score - label.cast(pl.Float64)).abs()
+    score = pl.col("score")
+    if labels["label"].dtype == pl.Boolean:  # The score is the probability of the target language.
+        doubt = (score - pl.col("label").cast(pl.Float64)).abs()
     else:  # The score is the probability of the predicted language.
-        doubt = pl.when(predicted != label).then(1 + score).otherwise(1 - score)
-    labels = labels.with_columns(doubt=doubt).filter(is_disputed | (label != given) | (predicted != given))
-    return labels.filter(~pl.col("held_out")).sort("doubt", descending=True, maintain_order=True)
+        doubt = pl.when(differ("predicted", "label")).then(1 + score).otherwise(1 - score)
+    contested = pl.col("disagreement").is_not_null() | differ("label", "given") | differ("predicted", "given")
+    return labels.filter(contested & ~pl.col("held_out")).sort(doubt, descending=True, maintain_order=True)
 
 
 class Review:
@@ -139,7 +138,7 @@ class Review:
             "effect": effect,
         }
 
-    def judged(self, queue: Queue) -> int:
+    def judged(self, queue: str) -> int:
         """Count the distinct posts that have a verdict from this queue. Skips do not count."""
         return self._verdicts().filter(queue=queue).drop_nulls("language")["key"].n_unique()
 

@@ -104,7 +104,8 @@ class Verdicts:
         self._checker, self._verdicts = checker, verdicts
         self._target, self._threshold = checker.target, checker.classifier.threshold_for(None)
         self._judged = with_keys(pl.DataFrame({"id": each.id, "text": each.text} for each in verdicts))
-        self.keys, self._posts, self._scores = self._judged["key"], pl.DataFrame(), pl.Series(dtype=float)
+        self.keys = self._judged["key"]
+        self._posts, self._scores = pl.DataFrame(), pl.Series(dtype=pl.Float64)
 
     @classmethod
     def read(cls, checker: LabelChecker, path: Path) -> Self | None:

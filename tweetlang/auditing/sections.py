@@ -246,7 +246,7 @@ def _drift(drift: Drift, now: Profile) -> Iterator[Block]:
         f"These figures are not corrected, and are only for comparison. Copies count once: "
         f"{counted(now.posts, 'post')} now, and {drift.card.posts:,} in the card."
     )
-    caption = ["Posts by the model's score: ", Span("now", "first"), " and ", Span("in the card", "second")]
+    caption = ("Posts by the model's score: ", Span("now", "first"), " and ", Span("in the card", "second"))
     words = [Table(["", "Card", "Now", "Change", ""], rows, (0, 4)), *_notes(note)]
     yield Figure(caption, draw.scores([now, drift.card], _SCORE_BINS), words)
 

@@ -29,6 +29,12 @@ def as_scored(labels: pl.Series) -> pl.Series:
     return labels.replace({code: scored_as(code) for code in labels.drop_nulls().unique()})
 
 
+def differ(first: str, second: str) -> pl.Expr:
+    """Tell where two columns of labels disagree. Close relatives that are scored as one do not."""
+    one, other = (pl.col(each).map_batches(as_scored, pl.self_dtype()) for each in (first, second))
+    return one != other
+
+
 @dataclass
 class LabelChecker:
     """Maps language codes to a classifier's answers, and finds the labels that contradict its answers."""

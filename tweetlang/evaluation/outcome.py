@@ -63,9 +63,9 @@ def with_labels(posts: pl.DataFrame, all_codes: pl.Series, values: Values, fit: 
     If there are several and the final class is among them, that one counts as the given label.
     """
     classes, has_several = fit.classes, all_codes.str.contains(" ").fill_null(False).to_numpy()
-    given = classes.settled_by(posts["code"])
+    first = classes.settled_by(posts["code"])
     is_among = has_several & (values != UNLABELLED) & ~classes.contradict(all_codes, values)
-    given = classes.column(np.where(is_among & (given != UNLABELLED), values, given))
+    given = classes.column(np.where(is_among & (first != UNLABELLED), values, first))
     predicted, score = classify(fit.classifier, posts["text"])
     return posts.with_columns(given=given, label=classes.column(values), predicted=predicted, score=score)
 

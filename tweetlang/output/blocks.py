@@ -80,8 +80,3 @@ class Details(Struct):
 
 
 Block = Heading | Paragraph | Items | Table | Figure | Details
-
-
-def Command(purpose: str, command: str) -> Paragraph:
-    """Return a paragraph that gives a shell command after its purpose."""
-    return Paragraph([f"{purpose}: ", Span(command, "command")])
