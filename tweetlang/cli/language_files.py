@@ -39,7 +39,7 @@ class LanguageFiles:
         self._is_piped = any(not stat.S_ISREG(each.st_mode) for each in chain(*self._sources.values()))
         self._names = {code + suffix + end for code in codes for suffix in SUFFIXES for end in ("", _DRAFT)}
         self._drafts: dict[str, RecordWriter] = {}
-        self._open, self._earlier = ExitStack(), list[Path]()
+        self._open, self._earlier = ExitStack(), set[Path]()
 
     def to_replace(self, overwrite: bool) -> list[os.stat_result]:
         """Check that the folder may be written. Return the files of an earlier split, which are not input."""
@@ -49,7 +49,7 @@ class LanguageFiles:
             if named and not overwrite:
                 advice = "Name another folder, or pass --overwrite to replace the files of an earlier split."
                 raise TweetlangError(f"{self._folder} already holds {named[0].name}. {advice}")
-            self._earlier = [path for path in named if path.suffix == _DRAFT or _is_stamped(path)]
+            self._earlier = {path for path in named if path.suffix == _DRAFT or _is_stamped(path)}
             earlier = [path.stat() for path in self._earlier]
         for entry, sources in self._sources.items():
             # If the output folder lies inside an input folder, the reader skips the output files.

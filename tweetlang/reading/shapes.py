@@ -45,6 +45,7 @@ Path = tuple[str | int, ...]
 
 _MARK = f"<{secrets.token_hex(8)}:"  # random, so that no value in a file can pass for a placeholder
 _PLACEHOLDER = re.compile(rf"{_MARK}(\d+)>")
+_LIST_STEP = re.compile(r"\.(?:retweeted|reposted|\d+)\b")
 _WRAPPERS = ENVELOPES | {"errors", "labels"}
 
 
@@ -70,19 +71,10 @@ class Shapes:
     """Makes and fills the templates of one file."""
 
     def __init__(self, options: Options) -> None:
-        """Collect the paths that the rules mention, by how they use them."""
         self.extractor = extractor = Extractor(options)
         self.use = lru_cache(maxsize=2**14)(self._use)
         self._templates: dict[str, Template] = {}
-        parts = [part for part in PARTS if part in (*extractor.roles, "title", "original_author")]
-        described = [USUAL, *(platform for platform in PLATFORMS if not platform.hook)]
-        labels = [*paths_of(described, {"own", "profile"}.intersection(parts)), *extractor.paths.values()]
-        tested = paths_of(PLATFORMS, (*CONDITIONS, "text", "title"))
-        paths = [*tested, *paths_of(described, parts), *labels, *ENVELOPES, *NOTICE_KEYS]
-        conditions = " ".join(getattr(platform, name) for platform in PLATFORMS for name in CONDITIONS)
-        self._compared = set(_spellings(re.findall(r"([\w.]+)=", conditions)))
-        self._labels = set(_spellings(labels))
-        self._present = set(_spellings(start for path in paths for start in _starts(path.split("."))))
+        self._compared, self._labels, self._present = _mentioned(extractor.roles, *extractor.paths.values())
 
     def _use(self, path: Path) -> Use:
         """Say how the rules use the field at this path."""
@@ -170,15 +162,30 @@ class Shapes:
         return sorted(unusual)
 
 
+@lru_cache(maxsize=16)
+def _mentioned(roles: tuple[str, ...], *named: str) -> tuple[set[str], set[str], set[str]]:
+    """Return the paths that the rules compare with a value, that hold labels, and that they use in any way.
+
+    `roles` are the values that are wanted of each post, and `named` the paths that the user chose.
+    """
+    parts = [part for part in PARTS if part in (*roles, "title", "original_author")]
+    described = [USUAL, *(platform for platform in PLATFORMS if not platform.hook)]
+    labels = [*paths_of(described, {"own", "profile"}.intersection(parts)), *named]
+    tested = paths_of(PLATFORMS, (*CONDITIONS, "text", "title"))
+    paths = {*tested, *paths_of(described, parts), *labels, *ENVELOPES, *NOTICE_KEYS}
+    conditions = " ".join(getattr(platform, name) for platform in PLATFORMS for name in CONDITIONS)
+    starts = (start for path in paths for start in _starts(path.split(".")))
+    return _spellings(re.findall(r"([\w.]+)=", conditions)), _spellings(labels), _spellings(starts)
+
+
 def _starts(keys: list[str]) -> Iterable[str]:
     """Yield each prefix of a dotted path, such as `user` and `user.lang`."""
     return (".".join(keys[:end]) for end in range(1, len(keys) + 1))
 
 
-def _spellings(paths: Iterable[str]) -> Iterable[str]:
-    """Yield each path without case and punctuation, with and without the steps that select a list item."""
-    for path in set(paths):
-        yield from (fold(path), fold(re.sub(r"\.(?:retweeted|reposted|\d+)\b", "", path)))
+def _spellings(paths: Iterable[str]) -> set[str]:
+    """Return the paths without case and punctuation, with and without the steps that select a list item."""
+    return {fold(each) for path in set(paths) for each in (path, _LIST_STEP.sub("", path))}
 
 
 def _checked_texts(texts: Column, unusual: set[int]) -> Column:

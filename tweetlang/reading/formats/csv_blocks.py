@@ -60,27 +60,25 @@ def _valid_rows(data: NDArray[np.uint8], delimiter: int, width: int) -> tuple[Nu
     # `places` are the offsets of the bytes that CSV gives a meaning to, and `marks` are those bytes.
     places = np.flatnonzero((data == delimiter) | (data == _QUOTE) | (data <= _RETURN))
     marks = data[places]
-    is_quoted = (np.cumsum(marks == _QUOTE, dtype=np.uint8) & 1).view(bool)  # True from an opening quote
-    quotes, is_opening = places[marks == _QUOTE], is_quoted[marks == _QUOTE]
+    is_quoted = np.bitwise_xor.accumulate(is_quote := marks == _QUOTE)  # True from an opening quote on.
+    quotes, is_opening = places[is_quote], is_quoted[is_quote]
     neighbours = data.take(np.where(is_opening, quotes - 1, quotes + 1), mode="clip")
     returns = places[(marks == _RETURN) & ~is_quoted]
-    faults = (
-        quotes[~np.isin(neighbours, [delimiter, _QUOTE, _RETURN, _NEWLINE])],
-        returns[data.take(returns + 1, mode="clip") != _NEWLINE],
-        places[marks == 0],
-    )
-    last_marks = np.flatnonzero((marks == _NEWLINE) & ~is_quoted)
-    ends, line_ends = places[last_marks] + 1, np.cumsum(marks == _NEWLINE)[last_marks]
+    stray_quotes = quotes[~np.isin(neighbours, [delimiter, _QUOTE, _RETURN, _NEWLINE])]
+    stray_returns = returns[data.take(returns + 1, mode="clip") != _NEWLINE]
+    first_fault = np.concatenate([stray_quotes, stray_returns, places[marks == 0], [len(data)]]).min()
+    is_newline, is_delimiter = marks == _NEWLINE, marks == delimiter
+    line_ends = np.flatnonzero(~is_quoted[is_newline]) + 1
+    ends = places[is_newline][line_ends - 1] + 1
 
     def per_row(is_counted: NDArray[np.bool_]) -> Numbers:
-        return np.diff(np.cumsum(is_counted)[last_marks], prepend=0)
+        return np.diff(places[is_counted].searchsorted(ends), prepend=0)
 
-    is_irregular = per_row((marks == delimiter) & ~is_quoted) != width - 1
-    is_irregular |= ends > min(np.concatenate([*faults, [len(data)]]))
+    is_irregular = (per_row(is_delimiter & ~is_quoted) != width - 1) | (ends > first_fault)
     is_irregular |= np.diff(ends, prepend=0) > MAX_RECORD_BYTES
-    if delimiter == ord("\t"):  # in a TSV without quoting, two posts may open and close a quotation
+    if delimiter == ord("\t"):  # In a TSV without quoting, two posts may open and close a quotation.
         lines = np.diff(line_ends, prepend=0)
-        is_irregular |= (lines > 1) & (per_row(marks == delimiter) == lines * (width - 1))
+        is_irregular |= (lines > 1) & (per_row(is_delimiter) == lines * (width - 1))
     rows = np.append(is_irregular, True).argmax()
     return ends[:rows], line_ends[:rows]
 
