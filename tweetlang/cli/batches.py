@@ -10,7 +10,7 @@ import gc
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -19,7 +19,7 @@ from tweetlang.cli.output import say
 from tweetlang.reading import Fields, Options
 from tweetlang.reading.batch import Batch
 from tweetlang.reading.sources.prefetch import prefetch
-from tweetlang.reading.stream import PostStream, Select
+from tweetlang.reading.stream import Outputs, PostStream, Select
 from tweetlang.reading.texts import for_reading
 from tweetlang.settings import one_language
 
@@ -32,9 +32,7 @@ def reading_options(arguments: Namespace) -> Options:
     return Options(fields, encoding=arguments.encoding)
 
 
-def read_batches(
-    arguments: Namespace, outputs: Sequence[os.stat_result] = (), select: Select = None
-) -> Iterator[Batch]:
+def read_batches(arguments: Namespace, outputs: Outputs = (), select: Select = None) -> Iterator[Batch]:
     """Stream the input without its deleted posts, and report on standard error whatever was left out.
 
     `outputs` are files that the caller will write. Like standard output, they are never read as input.

@@ -43,14 +43,13 @@ class LanguageFiles:
 
     def to_replace(self, overwrite: bool) -> list[os.stat_result]:
         """Check that the folder may be written. Return the files of an earlier split, which are not input."""
-        with self._explaining_errors():
-            paths = sorted(self._folder.iterdir()) if self._folder.exists() else []
-            named = [path for path in paths if path.name in self._names]
-            if named and not overwrite:
-                advice = "Name another folder, or pass --overwrite to replace the files of an earlier split."
-                raise TweetlangError(f"{self._folder} already holds {named[0].name}. {advice}")
-            self._earlier = {path for path in named if path.suffix == _DRAFT or _is_stamped(path)}
-            earlier = [path.stat() for path in self._earlier]
+        paths = sorted(self._folder.iterdir()) if self._folder.exists() else []
+        named = [path for path in paths if path.name in self._names]
+        if named and not overwrite:
+            advice = "Name another folder, or pass --overwrite to replace the files of an earlier split."
+            raise TweetlangError(f"{self._folder} already holds {named[0].name}. {advice}")
+        self._earlier = {path for path in named if path.suffix == _DRAFT or _is_stamped(path)}
+        earlier = [path.stat() for path in self._earlier]
         for entry, sources in self._sources.items():
             # If the output folder lies inside an input folder, the reader skips the output files.
             holds_output = Path(os.path.expanduser(entry)).resolve() in self._folder.resolve().parents  # noqa: PTH111
@@ -64,19 +63,18 @@ class LanguageFiles:
 
         After a failure they are deleted, unless an input is a pipe, which cannot be read a second time.
         """
-        with self._explaining_errors():
-            self._folder.mkdir(parents=True, exist_ok=True)
-            try:
-                with self._open:
-                    yield
-            except BaseException:
-                if self._is_piped and self._drafts:
-                    say(f"Stopped early. What was read so far is in {self._folder}, as *{_DRAFT}.")
-                else:
-                    for name in self._drafts:
-                        self._draft(name).unlink(missing_ok=True)
-                raise
-            self._publish()
+        self._folder.mkdir(parents=True, exist_ok=True)
+        try:
+            with self._open:
+                yield
+        except BaseException:
+            if self._is_piped and self._drafts:
+                say(f"Stopped early. What was read so far is in {self._folder}, as *{_DRAFT}.")
+            else:
+                for name in self._drafts:
+                    (self._folder / (name + _DRAFT)).unlink(missing_ok=True)
+            raise
+        self._publish()
 
     def add(self, batch: Batch, codes: NDArray[np.str_]) -> None:
         """Append each of the posts, of which there must be some, to the file of its language code."""
@@ -92,7 +90,7 @@ class LanguageFiles:
     def _start(self, name: str) -> RecordWriter:
         """Open a new draft. It is not buffered, so that it keeps up with a live pipe."""
         self._check_replaceable(name)
-        if (draft := self._draft(name)) in self._earlier:
+        if (draft := self._folder / (name + _DRAFT)) in self._earlier:
             draft.unlink()
         file = self._open.enter_context(draft.open("xb"))
         writer = RecordWriter(partial(write, descriptor=file.fileno()), self._as_parquet)
@@ -110,22 +108,10 @@ class LanguageFiles:
             self._check_replaceable(name)
         suffixes = {Path(name).suffix for name in self._drafts}
         for name in self._drafts:
-            _stamp(self._draft(name).replace(self._folder / name))
+            _stamp((self._folder / (name + _DRAFT)).replace(self._folder / name))
         for path in self._earlier:
             if path.suffix in suffixes and path.name not in self._drafts and _is_stamped(path):
                 path.unlink()
-
-    def _draft(self, name: str) -> Path:
-        return self._folder / (name + _DRAFT)
-
-    @contextmanager
-    def _explaining_errors(self) -> Iterator[None]:
-        """Turn an error of the file system into a one-line message."""
-        try:
-            yield
-        except OSError as error:
-            place = error.filename or self._folder
-            raise TweetlangError(f"Cannot write to {place}: {error.strerror or error}.") from error
 
 
 def _checksum(path: Path) -> int:

@@ -2,7 +2,6 @@
 
 import gc
 import os
-import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -11,7 +10,7 @@ from tweetlang.cli.arguments import build_parser
 from tweetlang.cli.output import say
 from tweetlang.runtime.errors import TweetlangError
 
-_FAILED, _INTERRUPTED = 1, 128 + signal.SIGINT
+_FAILED, _INTERRUPTED = 1, 130  # Shells report Ctrl-C as 130.
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -37,10 +36,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return _INTERRUPTED
     except OSError as error:
-        # Python flushes standard output as it exits, which would fail a second time.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not error.filename:  # Python flushes standard output as it exits, which would fail a second time.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):  # The reader has seen enough, as `head` does.
             return 0
-        say(f"tweetlang: Cannot write the output: {error.strerror or error}.")
+        say(f"tweetlang: Cannot write to {error.filename or 'the output'}: {error.strerror or error}.")
         return _FAILED
     return code or 0

@@ -74,6 +74,7 @@ def _write_csv(names: list[str], batches: Iterable[Columns]) -> None:
 
 def _write_parquet(names: list[str], batches: Iterable[Columns]) -> None:
     """Write Parquet, in which a post's spans are a list of structs."""
+    import polars as pl  # pyarrow would import pandas to convert lists, which takes longer.
     import pyarrow as pa
 
     from tweetlang.cli.parquet import ParquetStream
@@ -83,4 +84,4 @@ def _write_parquet(names: list[str], batches: Iterable[Columns]) -> None:
     schema = pa.schema({name: types.get(name, pa.string()) for name in names})
     with closing(ParquetStream(write, schema)) as output:
         for columns in batches:
-            output.add(pa.table(columns, schema=schema))
+            output.add(pl.DataFrame(columns, pl.Schema(schema), orient="col").to_arrow().cast(schema))

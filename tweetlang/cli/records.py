@@ -46,10 +46,8 @@ class RecordWriter:
         kind = batch.schema if self._as_parquet else suffix_for(batch, False)
         self._layout = (header.names, header.delimiter) if header else kind
         if earlier is not None and earlier != self._layout:
-            raise TweetlangError(
-                f"{batch.file} differs in its format or columns from an earlier file or header, "
-                "so their records cannot share one output. Give each table a command of its own."
-            )
+            problem = f"{batch.file} differs in its format or columns from an earlier file or header"
+            raise TweetlangError(f"{problem}, so they cannot share one output. Run a command for each table.")
         if earlier is None and self._as_parquet:
             from tweetlang.cli.parquet import ParquetStream  # pyarrow is slow to import.
 

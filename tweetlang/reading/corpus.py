@@ -164,20 +164,19 @@ class CorpusReader:
         """Remove withdrawn posts and repeats, and add the labels. `parts` is called for each pass."""
         import polars as pl
 
-        from tweetlang.reading.repeats import distinct_posts
-        from tweetlang.reading.times import parsed_times
+        from tweetlang.reading import repeats, times
 
         labellings, counts = list(self._labellings), Counter[Labelling]()
         refused = self._fields_of_other_classes()
         schema = dict.fromkeys(("code", "also", "detected", "label"), pl.String)
         labels = pl.DataFrame([_resolved(each, refused) for each in labellings], schema, orient="row")
-        for posts in distinct_posts(parts, self._withdrawals, self.report, self._keep_repeats):
+        for posts in repeats.distinct(parts, self._withdrawals, self.report, self._keep_repeats):
             counts.update({labellings[at]: n for at, n in sorted(posts["labelling"].value_counts().rows())})
             posts = posts.with_columns(labels[posts["labelling"]])
             if "time" in self._columns:
-                times = parsed_times(posts["time"])
-                self.report.unreadable_times += times.null_count() - posts["time"].null_count()
-                posts = posts.with_columns(times)
+                parsed = times.parsed_times(posts["time"])
+                self.report.unreadable_times += parsed.null_count() - posts["time"].null_count()
+                posts = posts.with_columns(parsed)
             yield posts.select(self._columns)
         _complete(self.report, counts, refused)
         self._refuse_if_empty()

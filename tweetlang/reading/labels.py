@@ -41,7 +41,5 @@ def are_other_classes(field: str, labels: Iterable[str | None]) -> bool:
 def not_languages(field: str, labels: Iterable[str | None]) -> TweetlangError:
     """Return the error for a label field that holds other classes than languages."""
     values = listed(dict.fromkeys(filter(None, labels)))
-    return TweetlangError(
-        f"The labels in '{field}' ({values}) do not look like languages. Write codes, such as en and not-en; "
-        "if these are languages after all, call the field 'lang'."
-    )
+    advice = "Write codes, such as en and not-en; if these are languages after all, call the field 'lang'."
+    return TweetlangError(f"The labels in '{field}' ({values}) do not look like languages. {advice}")

@@ -19,9 +19,7 @@ Parts = Callable[[], Iterable[pl.LazyFrame]]
 _AT_ONCE = 2**20  # the most posts with a shared id to compare in memory at once
 
 
-def distinct_posts(
-    parts: Parts, gone: Withdrawals, report: Report, keep_repeats: bool
-) -> Iterator[pl.DataFrame]:
+def distinct(parts: Parts, gone: Withdrawals, report: Report, keep_repeats: bool) -> Iterator[pl.DataFrame]:
     """Yield each part with only the posts that stay, and give those distinct ids.
 
     Only the posts that share an id or URI are compared. They are bucketed by a hash of it, so that memory
@@ -90,10 +88,9 @@ def _last_versions(posts: pl.DataFrame, report: Report, keep_repeats: bool) -> p
     has_one_author = pl.col("author").drop_nulls().n_unique() < 2
     is_one_post = identity.str.contains("://") | (has_one_author & (has_versions | is_exact))
     content = pl.struct("text_hash", "version")
-    posts = posts.with_columns(identity=pl.coalesce("uri", "id")).with_columns(
-        is_one_post=is_one_post.all().over(identity),
-        is_last=(content == content.sort_by("version", row).last()).over(identity),
-    )
+    is_last = (content == content.sort_by("version", row).last()).over(identity)
+    posts = posts.with_columns(identity=pl.coalesce("uri", "id"))
+    posts = posts.with_columns(is_one_post=is_one_post.all().over(identity), is_last=is_last)
     latest = posts.filter(pl.col("is_last") | ~pl.col("is_one_post"))
     author = pl.when(~pl.col("is_one_post")).then("author")
     is_first = pl.struct(identity, "text_hash", author).is_first_distinct()

@@ -24,10 +24,8 @@ class Spool(SpooledTemporaryFile[bytes]):
             pickler.fast = True  # nothing here is shared or circular, so objects need not be tracked
             pickler.dump(item)
         except OSError as error:
-            raise TweetlangError(
-                f"Cannot put the posts aside in a temporary file: {error.strerror or error}. "
-                "Name another folder in TMPDIR."
-            ) from error
+            problem = f"Cannot put the posts aside in a temporary file: {error.strerror or error}."
+            raise TweetlangError(f"{problem} Name another folder in TMPDIR.") from error
         self.count += 1
 
     def __iter__(self) -> Iterator[Any]:

@@ -19,7 +19,6 @@ from typing import Any
 from tweetlang.output.phrases import printable
 from tweetlang.reading.batch import Batch
 from tweetlang.reading.formats.detect import JSON_SUFFIXES, PLAIN_TEXT, TABLE_SUFFIXES, open_member
-from tweetlang.reading.formats.twitter_archive import TwitterArchive
 from tweetlang.reading.limits import TOO_LONG, TOO_MANY
 from tweetlang.reading.records import IDENTIFIERS, NotPosts, Options
 from tweetlang.reading.report import MAX_LISTED, Report
@@ -30,7 +29,8 @@ from tweetlang.reading.spool import Spool
 from tweetlang.reading.withdrawals import Withdrawals
 from tweetlang.runtime.errors import TweetlangError
 
-Select = Callable[[Batch], Batch] | None
+Outputs = Sequence[os.stat_result]  # Files that are being written, as `os.stat` identifies them.
+Select = Callable[[Batch], Batch] | None  # A function that reduces a batch to the posts that are wanted.
 
 STANDARD_INPUT = "-"
 _DATA_SUFFIXES = JSON_SUFFIXES | TABLE_SUFFIXES | {".parquet", ".arrow", ".feather", ".xlsx", ".js"}
@@ -51,11 +51,11 @@ class PostStream:
     does `CorpusReader`.
     """
 
-    def __init__(self, source: Any, options: Options, outputs: Sequence[os.stat_result] = ()) -> None:
+    def __init__(self, source: Any, options: Options, outputs: Outputs = ()) -> None:
         """`source` names files or is a data frame. `outputs` are files that must not be read back in."""
         if options.encoding is not None:
             check_encoding(options.encoding)
-        self.report, self._options, self._twitter = Report(), options, TwitterArchive()
+        self.report, self._options, self._long_tweets = Report(), options, dict[str, str]()
         self._frame = source if hasattr(source, "columns") else None
         self.name = ", ".join(entries_of(source)) if self._frame is None else "the frame"
         self._inputs = list(_inputs(source, self._pass_over)) if self._frame is None else []
@@ -130,7 +130,7 @@ class PostStream:
         options = replace(self._options, plain_text=plain_text, owner=f"owner of {export or 'the export'}")
         try:
             if self._frame is None:
-                format_name, batches = open_member(member, options, self._twitter, self._pass_over)
+                format_name, batches = open_member(member, options, self._long_tweets, self._pass_over)
             else:
                 from tweetlang.reading.formats.arrow import read_data_frame
 

@@ -14,7 +14,6 @@ from typing import IO, Any
 import numpy as np
 import polars as pl
 import pyarrow as pa
-from pyarrow import ipc
 from pyarrow.parquet import ParquetFile
 
 from tweetlang.reading.batch import Batch, as_list
@@ -137,6 +136,6 @@ def _arrow_rows(file: IO[bytes]) -> Iterator[pa.RecordBatch]:
     file.seek(0)
     is_stream = file.read(6) != b"ARROW1"
     file.seek(0)
-    reader = ipc.open_stream(file) if is_stream else ipc.open_file(file)
+    reader = pa.ipc.open_stream(file) if is_stream else pa.ipc.open_file(file)
     for rows in reader if is_stream else map(reader.get_batch, range(reader.num_record_batches)):
         yield from (rows.slice(start, _ROWS_AT_ONCE) for start in range(0, len(rows), _ROWS_AT_ONCE))

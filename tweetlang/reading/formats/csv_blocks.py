@@ -29,7 +29,7 @@ def read_block(data: memoryview, line: int, table: Table) -> tuple[Batch | None,
 
     Return their batch and the numbers of bytes and lines that they took, or None and zeros for too few.
     """
-    delimiter, width = table.header.delimiter, len(table.names)
+    delimiter, width = table.header.delimiter, table.width
     ends, line_ends = _valid_rows(np.frombuffer(data, np.uint8), ord(delimiter), width)
     if len(ends) < _FEWEST_ROWS:
         return None, 0, 0
@@ -87,7 +87,7 @@ def _rows_before_a_header(cells: pl.DataFrame, table: Table) -> int:
     """Count the rows before the first that is empty, or is the header of a table that was joined on."""
     text = cells.to_series(table.header.text_column)
     short = (text.str.len_bytes() < LONGEST_NAME).arg_true()
-    is_name = text[short].str.to_lowercase().str.replace_all(r"[\W_]+", "").is_in(_USUAL_NAMES)
+    is_name = text[short].str.to_lowercase().str.replace_all("[^a-z0-9]+", "").is_in(_USUAL_NAMES)
     has_names = pl.sum_horizontal(pl.all().is_in(table.names)) >= min(2, cells.width)
     others = cells.select(has_names | pl.all_horizontal(pl.all().is_null())).to_series().arg_true()
     # A post whose whole text is a word such as "Text" is no header, and must not end the block.

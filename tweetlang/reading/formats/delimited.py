@@ -49,10 +49,6 @@ class _Reader:
         self._is_padded = self._returns_end_rows = self._has_shown_utf8 = False
         self._data, self._at, self._line, self._size = b"", 0, 1, 0
 
-    @property
-    def _width(self) -> int:
-        return len(self._table.names)
-
     def read(self, more: tuple[Any, ...]) -> Iterator[Batch]:
         """Read on with more bytes. An unfinished row waits for the next call, unless `more` is empty."""
         self._data, self._at = b"".join([self._data[self._at :], *more]), 0
@@ -101,20 +97,20 @@ class _Reader:
             return ending.end()
         end = self._data.find(b"\n", at) + 1 or len(self._data)
         cells = {part.count(self._delimiter.encode()) + 1 for part in self._data[at:end].splitlines()}
-        return ending.end() if self._width > 1 and cells == {self._width} else end
+        return ending.end() if self._table.width > 1 and cells == {self._table.width} else end
 
     def _read_row(self, batch: Batch, is_last: bool) -> bool:
         """Read the next row, and say whether it was finished."""
-        row, lines, ends, ran_out = self._quoted_row()
+        (row, lines, ends, ran_out), width = self._quoted_row(), self._table.width
         if ran_out and not is_last and len(self._data) - self._at <= MAX_RECORD_BYTES:
             return False
         # In a TSV without quoting, several whole rows may have run together between two quotation marks.
-        may_be_several = self._delimiter == "\t" and self._width > 1 and len(lines) > 1
-        ran_together = may_be_several and all(line.count("\t") + 1 == self._width for line in lines)
+        may_be_several = self._delimiter == "\t" and width > 1 and len(lines) > 1
+        ran_together = may_be_several and all(line.count("\t") + 1 == width for line in lines)
         if row is None or not self._fits(row) or ran_together:
             # Split the line as if its program quoted nothing, so that a post may start with a quotation mark.
             is_cut_off = ran_out and len(lines) == 1
-            literal = lines[0].rstrip("\r\n").split(self._delimiter, -1 if self._width > 1 else 0)
+            literal = lines[0].rstrip("\r\n").split(self._delimiter, -1 if width > 1 else 0)
             if self._fits(literal) and not (is_cut_off and self._delimiter != "\t"):
                 row, lines = literal, lines[:1]
             elif row is None:
@@ -156,7 +152,7 @@ class _Reader:
 
     def _fits(self, row: list[str]) -> bool:
         """Tell whether a row matches the header, apart from empty cells and unnamed columns at its end."""
-        unmatched = [*row[self._width :], *self._table.names[len(row) :]]
+        unmatched = [*row[self._table.width :], *self._table.names[len(row) :]]
         return not ("".join(unmatched).strip() and "".join(row).strip())
 
     def _fault(self, row: list[str] | None, text: str) -> str | None:
@@ -173,4 +169,5 @@ class _Reader:
             return NOT_UTF8
         if row is None:
             return "a quotation mark out of place"
-        return None if self._fits(row) else f"{counted(len(row), 'cell')} under a header of {self._width}"
+        width = self._table.width
+        return None if self._fits(row) else f"{counted(len(row), 'cell')} under a header of {width}"

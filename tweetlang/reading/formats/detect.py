@@ -15,8 +15,7 @@ from tweetlang.reading.formats import dialects, json_documents
 from tweetlang.reading.formats.delimited import read_delimited
 from tweetlang.reading.formats.json_lines import read_json_lines
 from tweetlang.reading.formats.plain_text import FASTTEXT_LABEL, read_plain_text
-from tweetlang.reading.formats.twitter_archive import TwitterArchive
-from tweetlang.reading.formats.workbooks import read_workbook
+from tweetlang.reading.formats.twitter_archive import read_archive_part
 from tweetlang.reading.platforms.lenient_json import EVENT_STREAM_CONTROL
 from tweetlang.reading.records import NotPosts, Options
 from tweetlang.reading.sources.containers import Member, is_workbook
@@ -54,10 +53,10 @@ _ARRAY = re.compile(r'\s*\[[\s\[]*(?:\{\s*(?:["}]|$)|\]\s*$|$)')
 Opened = tuple[str, Iterator[Batch]]  # The name of a file's format, and its batches.
 
 
-def open_member(member: Member, options: Options, twitter: TwitterArchive, pass_over: PassOver) -> Opened:
+def open_member(member: Member, options: Options, long_tweets: dict[str, str], pass_over: PassOver) -> Opened:
     """Start reading a file, or raise `NotPosts` if it is in no format that we read.
 
-    `twitter` carries long tweets from one file of a Twitter archive to the next. `pass_over` is called with
+    `long_tweets` carries texts from one file of a Twitter archive to the next. `pass_over` is called with
     a message for each worksheet that holds no posts.
     """
     is_note = member.suffix in ("", ".txt") and _PAPERWORK.match(PurePosixPath(member.name).name)
@@ -70,6 +69,8 @@ def open_member(member: Member, options: Options, twitter: TwitterArchive, pass_
 
             return kind, read_arrow(member, kind, options)
     if is_workbook(member, start):
+        from tweetlang.reading.formats.workbooks import read_workbook  # So is openpyxl.
+
         return "xlsx", read_workbook(member, options, pass_over)
     for magic, kind in _UNREAD.items():
         if re.match(magic, start, re.DOTALL):
@@ -78,7 +79,7 @@ def open_member(member: Member, options: Options, twitter: TwitterArchive, pass_
     head = _text_head(member)
     text, lines = dialects.as_text(head), _telling_lines(head)
     if script := json_documents.SCRIPT_PREFIX.match(text):
-        return "Twitter archive", twitter.read(member, script[1], options)
+        return "Twitter archive", read_archive_part(member, script[1], options, long_tweets)
     if lines and (_is_document(text, lines, member, len(head)) or _is_document_below_a_note(lines, member)):
         return "JSON", json_documents.read_json_document(member, options)
     records = [line for line in lines if _RECORD_LINE.match(line) or _RELAY_LINE.match(line)]

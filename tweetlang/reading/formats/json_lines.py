@@ -24,7 +24,6 @@ from msgspec import UNSET, Meta, Raw, Struct, defstruct, json
 from tweetlang.reading import shapes
 from tweetlang.reading.batch import Batch
 from tweetlang.reading.limits import MAX_RECORD_BYTES
-from tweetlang.reading.platforms.extractor import Extractor
 from tweetlang.reading.platforms.lenient_json import decode
 from tweetlang.reading.platforms.privacy import MAY_BE_PRINTED
 from tweetlang.reading.records import Options, Unreadable
@@ -47,13 +46,12 @@ Groups = defaultdict[Template | None, list[Any]]
 
 def read_json_lines(member: Member, options: Options) -> Iterator[Batch]:
     """Yield a batch of posts for each block of lines as it arrives."""
-    extractor, reader, size = Extractor(options), None, 0
+    reader, size = _StructReader(options), 0
     for first, lines in lines_of(member):
-        batch, size = Batch(), size if reader else size + sum(map(len, lines))
-        if not (reader or options.one_by_one) and size >= shapes.SMALLEST_BYTES:
-            reader = _StructReader(options)
-        for number in reader.read(batch, first, lines) if reader else range(first, first + len(lines)):
-            extractor.add_encoded(batch, number, lines[number - first], is_whole_line=True)
+        batch, size = Batch(), size + sum(map(len, lines))
+        is_large = size >= shapes.SMALLEST_BYTES and not options.one_by_one
+        for number in reader.read(batch, first, lines) if is_large else range(first, first + len(lines)):
+            reader.rules.extractor.add_encoded(batch, number, lines[number - first], is_whole_line=True)
         yield batch
 
 
@@ -61,8 +59,8 @@ class _StructReader:
     """Reads blocks of lines, and remembers the types and shapes that it has seen."""
 
     def __init__(self, options: Options) -> None:
-        self._rules = Shapes(options)
-        self._root, self._shape_source = _Field((), self._rules), ""
+        self.rules = Shapes(options)
+        self._root, self._shape_source = _Field((), self.rules), ""
         self._root.learn({})
         self._compile()
 
@@ -81,7 +79,7 @@ class _StructReader:
             width = 2 + len(template.paths if template else ())
             numbers, records, *columns = (values[start::width] for start in range(width))
             if template:
-                rows = self._rules.fill(batch, template, columns, {"line": numbers, "record": records})
+                rows = self.rules.fill(batch, template, columns, {"line": numbers, "record": records})
                 numbers = [numbers[row] for row in rows]
             left += numbers
         return sorted(left)
@@ -105,7 +103,7 @@ class _StructReader:
     def _add_shape(self, record: Any) -> tuple[Template | None, Callable[..., tuple[Any, ...]]]:
         """Remember the template for a record's shape, with a function that takes a record's values for it."""
         try:
-            template = self._rules.template(json.decode(json.encode(record)))
+            template = self.rules.template(json.decode(json.encode(record)))
         except (ValueError, RecursionError):  # A field that was skipped unchecked is broken.
             template = None
         values = ", ".join(map(self._root.value_source, template.paths if template else ()))

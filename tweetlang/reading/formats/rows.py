@@ -8,13 +8,11 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 from tweetlang.output.tables import unguarded
 from tweetlang.reading.batch import Batch, Header
 from tweetlang.reading.formats.headers import Heading, check_heading, names_in, second_heading
-from tweetlang.reading.platforms.extractor import Extractor
 from tweetlang.reading.platforms.layouts import usual_columns
 from tweetlang.reading.platforms.paths import listed, matching_name
 from tweetlang.reading.records import NotPosts, Options
@@ -31,14 +29,12 @@ class Table:
     `top` holds the table's first rows, and `heading` says which of them is the header.
     """
 
-    def __init__(
-        self, top: Sequence[Sequence[Any]], heading: Heading, delimiter: str, options: Options
-    ) -> None:
+    def __init__(self, top: list[list[Any]], heading: Heading, delimiter: str, options: Options) -> None:
         cells = list(map(names_in, top))
         check_heading(heading, cells)
         row = top[heading.line - 1] if heading.line else range(1, heading.score[1] + 1)
         self.names = names = tuple(name.encode(errors="replace").decode() for name in names_in(row))
-        usual = usual_columns(names)
+        self.width, usual = len(names), usual_columns(names)
         chosen = {"text": usual.text[-1:], "label": usual.profile + usual.own, "id": usual.id}
         for part, path in heading.fields.named().items():
             if (name := matching_name(names, path)) is None:
@@ -51,17 +47,12 @@ class Table:
         written = tuple("" if cell is None else str(cell) for cell in row)
         self.header = Header(written, delimiter, column, id_column, bool(heading.line), options.guard)
         self.options = replace(options, fields=heading.fields)
-        self._extractor = Extractor(self.options)
+        self.shapes = Shapes(self.options)  # It reads many rows at once, and its `extractor` reads one.
         self.rows_above = sum(map(any, cells[: max(heading.line - 1, 0)]))
         texts = [row[column] for row in cells[heading.line :] if len(row) == len(names)]
         self._is_quoted = len(texts) > _QUOTED_BY_CHANCE and all(map(JSON_STRING.fullmatch, texts))
         self._has_escaped_breaks = any(name.startswith("__twarc") for name in names)  # twarc-csv writes \n.
         self.may_be_read_as_columns = not (self._is_quoted or self._has_escaped_breaks or options.one_by_one)
-
-    @cached_property
-    def shapes(self) -> Shapes:
-        """The means to read many of this table's rows at once."""
-        return Shapes(self.options)
 
     def successor(self, row: Sequence[Any]) -> Table | None:
         """Return the table that starts here if this row is another header, as in files that were joined."""
@@ -69,7 +60,7 @@ class Table:
         if names == self.names or not header.is_in_file:
             return None
         heading = second_heading(names, self.names, header.text_column, self.options.fields)
-        return heading and Table([row], heading, header.delimiter, self.options)
+        return heading and Table([list(row)], heading, header.delimiter, self.options)
 
     def add(self, batch: Batch, line: int, row: Sequence[Any]) -> None:
         """Add one row to the batch. A repeat of the header is only counted, and an empty row is skipped."""
@@ -81,7 +72,7 @@ class Table:
             record = dict(zip(self.names, values, strict=False))
             if (text := record.get(self._text)) is not None:
                 record[self._text] = self._as_typed(str(text))
-            self._extractor.add(batch, line, record, row)
+            self.shapes.extractor.add(batch, line, record, row)
         for post in batch.posts[start:]:
             if isinstance(public := post["record"], dict):  # it lost a private post that it quoted
                 pairs = zip(self.names, row, strict=False)

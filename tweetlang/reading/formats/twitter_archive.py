@@ -1,4 +1,8 @@
-"""Read a Twitter account archive, which is a folder of JavaScript files of which only a few hold tweets."""
+"""Read a Twitter account archive, which is a folder of JavaScript files of which only a few hold tweets.
+
+`tweets.js` has only the start of a long tweet, and `note-tweet.js` has the whole. They share no id, so they
+are joined on their first letters.
+"""
 
 import html
 import re
@@ -18,31 +22,23 @@ _LINKS_AND_MENTIONS = re.compile(r"https?://\S+|@\w+|\W")
 _OPENING_LETTERS = 80
 
 
-class TwitterArchive:
-    """Reads the parts of an archive, and completes its long tweets.
+def read_archive_part(member: Member, name: str, options: Options, notes: dict[str, str]) -> Iterator[Batch]:
+    """Yield the posts of a script that assigns a list to the JavaScript variable of this `name`.
 
-    `tweets.js` has only the start of a long tweet, and `note-tweet.js` has the whole. They share no id, so
-    they are joined on their first letters.
+    `notes` maps the first letters of long tweets to their whole texts. Reading `note-tweet.js` fills it.
     """
-
-    def __init__(self) -> None:
-        self._long_tweets: dict[str, str] = {}
-
-    def read(self, member: Member, variable: str, options: Options) -> Iterator[Batch]:
-        """Yield the posts of a script that assigns a list to the JavaScript `variable`."""
-        match = _PART.fullmatch(variable)
-        part = match[1] if match else "tweets"
-        if part == "note_tweet":
-            notes = (post["text"] for batch in read_json_document(member, _NOTES) for post in batch.posts)
-            self._long_tweets.update((_opening(text), text) for text in notes)
-            raise NotPosts("it only completes the long tweets of tweets.js (read their folder or zip)")
-        if part not in _PARTS_WITH_POSTS:
-            raise NotPosts(f"it is the '{part}' part of a Twitter archive, not its tweets")
-        for batch in read_json_document(member, replace(options, is_export=bool(match))):
-            for post in batch.posts:
-                if self._long_tweets and _TRUNCATED.search(post["text"]):
-                    post["text"] = self._long_tweets.get(_opening(post["text"]), post["text"])
-            yield batch
+    match = _PART.fullmatch(name)
+    if (part := match[1] if match else "tweets") == "note_tweet":
+        texts = (post["text"] for batch in read_json_document(member, _NOTES) for post in batch.posts)
+        notes.update((_opening(text), text) for text in texts)
+        raise NotPosts("it only completes the long tweets of tweets.js (read their folder or zip)")
+    if part not in _PARTS_WITH_POSTS:
+        raise NotPosts(f"it is the '{part}' part of a Twitter archive, not its tweets")
+    for batch in read_json_document(member, replace(options, is_export=bool(match))):
+        for post in batch.posts:
+            if notes and _TRUNCATED.search(post["text"]):
+                post["text"] = notes.get(_opening(post["text"]), post["text"])
+        yield batch
 
 
 def _opening(text: str) -> str:

@@ -6,6 +6,9 @@ from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from typing import Any
 
+from openpyxl import load_workbook
+from openpyxl.utils.escape import unescape
+
 from tweetlang.reading.batch import Batch
 from tweetlang.reading.formats.headers import TOP_ROWS, find_heading, names_in, no_text_column
 from tweetlang.reading.formats.rows import Table
@@ -18,8 +21,6 @@ _BATCH_ROWS = 2048
 
 def read_workbook(member: Member, options: Options, pass_over: Callable[[str], None]) -> Iterator[Batch]:
     """Yield the batches of every sheet that has a text column. `pass_over` is called for each other sheet."""
-    from openpyxl import load_workbook
-
     with seekable(member, "an Excel workbook") as file:
         if sum(entry.file_size for entry in zipfile.ZipFile(file).infolist()) > MAX_WORKBOOK_BYTES:
             raise NotPosts(f"unpacked, it is over the limit of {MAX_WORKBOOK_BYTES >> 30} GiB for a workbook")
@@ -64,6 +65,4 @@ def _take(rows: Iterator[tuple[int, Any]], count: int) -> list[tuple[int, Any]]:
 
 def _cell(value: Any) -> Any:
     """Undo Excel's `_x000D_` escapes in a cell."""
-    from openpyxl.utils.escape import unescape
-
     return unescape(value).encode(errors="replace").decode() if isinstance(value, str) else value

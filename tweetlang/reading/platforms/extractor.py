@@ -121,11 +121,9 @@ class Extractor:
             if role != "text" and (is_post or value is not MISSING):
                 fields.set_named(post, role, paths[role], value)
         public = item if kind in (fields.DELETION, fields.RESTORATION) else public_part(item)
-        if isinstance(public, Hidden):
-            batch.counts.update(filter(None, public))
-            batch.withdrawals += _withdrawals(parsed, place["line"])
-        elif not is_post:
-            batch.counts.update(["notices", *["deletions"] * (kind == fields.DELETION)])
+        if isinstance(public, Hidden) or not is_post:
+            as_event = ["notices", *["deletions"] * (kind == fields.DELETION)]
+            batch.counts.update(filter(None, public) if isinstance(public, Hidden) else as_event)
             batch.withdrawals += _withdrawals(parsed, place["line"])
         elif (around := public if outer is item else public_part(outer)) is outer and public is item:
             batch.roles_found.update(role for role, value in named.items() if value is not MISSING)

@@ -1,8 +1,8 @@
 """Run an iterator in a background thread, so that reading overlaps with the work on what was read."""
 
-import queue
-import threading
 from collections.abc import Iterator
+from queue import SimpleQueue
+from threading import Thread
 from typing import Any, TypeVar
 
 _Item = TypeVar("_Item")
@@ -11,8 +11,8 @@ _MOST_WAITING = 4
 
 def prefetch(items: Iterator[_Item]) -> Iterator[_Item]:
     """Yield the same items, and raise any error at its place. The thread starts at the first request."""
-    ready: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    room: queue.SimpleQueue[bool] = queue.SimpleQueue()
+    # The thread takes a ticket from `room` for each item that it puts in `ready`. The ticket False stops it.
+    ready, room = SimpleQueue[Any](), SimpleQueue[bool]()
 
     def take() -> None:
         try:
@@ -23,7 +23,7 @@ def prefetch(items: Iterator[_Item]) -> Iterator[_Item]:
 
     for _ in range(_MOST_WAITING):
         room.put(True)
-    threading.Thread(target=take, daemon=True).start()  # it may wait for a pipe for ever
+    Thread(target=take, daemon=True).start()  # it may wait for a pipe for ever
     try:
         while not isinstance(item := ready.get(), BaseException):
             room.put(True)
