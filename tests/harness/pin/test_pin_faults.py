@@ -56,7 +56,7 @@ def test_a_killed_first_pin_finishes(swept):
 
 
 def test_pins_at_once_take_turns_and_a_killed_rollback_goes_back_only_once(with_pin):
-    both = [begin(with_pin, name) for name in ("top_k=100", "top_k=200")]
+    both = [begin(with_pin, name, "--force") for name in ("top_k=100", "top_k=200")]
     assert [each.finish()[0] for each in both] == [0, 0]
     assert numbers(with_pin) == ["1", "2", "3"]
     (first,) = {"top_k=100", "top_k=200"} - {pinned(with_pin)}

@@ -18,6 +18,16 @@ from experiments.store import open_experiment, open_store
 pytestmark = pytest.mark.slow
 
 SMALL = ["data.demo_size=600", "mixture=none", "train.shuffles=2", "relabel.rounds=1"]
+# This judge holds its job up for as long as the file `hold` exists, so a signal cannot come too late.
+WAITING_JUDGE = """
+import os, time
+
+def ask(texts):
+    os.write(2, b"The judge waits\\n")
+    while os.path.exists("hold"):
+        time.sleep(0.05)
+    return ["en" if text.isascii() else "und" for text in texts]
+"""
 
 
 def statuses(client):
@@ -32,7 +42,7 @@ def wait_until(condition):
     deadline = time.monotonic() + 120
     while not condition():
         assert time.monotonic() < deadline
-        time.sleep(0.002)
+        time.sleep(0.02)
 
 
 def have_ended(processes):
@@ -56,11 +66,13 @@ def assert_refused(done, cause):
     ],
 )
 def test_the_same_command_finishes_a_stopped_sweep(start, swept, store, number, launcher):
-    sweep = ["-m", *SMALL, "train.passes=1,2", "train.shuffles=6", "train.bits=12"]
+    (swept / "slow.py").write_text(WAITING_JUDGE)
+    (swept / "hold").touch()
+    sweep = ["-m", *SMALL, "train.bits=12", "relabel.judge=model,slow.py:ask"]
     parallel = launcher == "joblib"
     two_workers = ["hydra.launcher.n_jobs=2"] if parallel else []  # even on one core
     process = start("run", *sweep, f"hydra/launcher={launcher}", *two_workers, cwd=swept)
-    wait_for_line(process, "[passes=" if parallel else "[passes=2] given")
+    wait_for_line(process, "The judge waits")
     workers = psutil.Process(process.pid).children(recursive=True)
     (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)
     output = process.stdout.read()
@@ -72,10 +84,11 @@ def test_the_same_command_finishes_a_stopped_sweep(start, swept, store, number, 
     stopped = last_sweep(client)
     assert (stopped.status, len(stopped.jobs)) == ("killed", 2) and len(stopped.runs) < 2
     if number != signal.SIGKILL:
-        assert ("passes=2", "KILLED") in statuses(client)
+        assert ("judge=slow.py:ask", "KILLED") in statuses(client)
+    (swept / "hold").unlink()
     done = forked("run", *sweep, cwd=swept, check=True)
     assert parallel or "Skipping 1 of 2" in done.stderr
-    ours = [status for name, status in statuses(client) if name.startswith("passes")]
+    ours = [status for name, status in statuses(client) if name.startswith("judge")]
     assert set(ours) == {"FINISHED", "KILLED"} and ours.count("FINISHED") == 2
     assert [each.status for each in all_sweeps(client)] == ["finished", "killed", "finished"]
 
