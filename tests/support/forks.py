@@ -19,24 +19,7 @@ from experiments import OFFLINE, QUIET
 from experiments.pin.card import Card
 
 FORKS = multiprocessing.get_context("forkserver")
-FORKS.set_forkserver_preload(
-    [
-        "experiments.pin.promote",
-        "experiments.compare.page",
-        "experiments.run.job",
-        "experiments.plots",
-        "experiments.run.sweep",
-        "mlflow.store.tracking.sqlalchemy_store",
-        "mlflow.store.model_registry.sqlalchemy_store",
-        "hydra_plugins.hydra_joblib_launcher.joblib_launcher",
-        "matplotlib.backends.backend_agg",
-        "matplotlib.backends.backend_svg",
-        "ftfy",
-        "numba.np.linalg",
-        "numba.typed",
-        "scipy.linalg",
-    ]
-)
+FORKS.set_forkserver_preload(["tests.support.warm_up"])
 
 
 @dataclass

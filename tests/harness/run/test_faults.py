@@ -5,6 +5,8 @@ import signal
 import socket
 import subprocess
 import time
+from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pytest
@@ -77,7 +79,7 @@ def test_the_same_command_finishes_a_stopped_sweep(start, swept, store, number, 
     (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)
     output = process.stdout.read()
     assert process.wait() == (-number if number == signal.SIGKILL else 128 + number)
-    assert workers and "Traceback" not in output
+    assert (workers or not parallel) and "Traceback" not in output
     wait_until(lambda: have_ended(workers))
 
     client = store(swept)
@@ -91,6 +93,27 @@ def test_the_same_command_finishes_a_stopped_sweep(start, swept, store, number, 
     ours = [status for name, status in statuses(client) if name.startswith("judge")]
     assert set(ours) == {"FINISHED", "KILLED"} and ours.count("FINISHED") == 2
     assert [each.status for each in all_sweeps(client)] == ["finished", "killed", "finished"]
+
+
+def die_once_a_learner_has_started():
+    popen = subprocess.Popen
+
+    def start_and_die(line, **options):
+        process = popen(line, **options)
+        if "vw" in str(line):
+            Path("learner.pid").write_text(str(process.pid))
+            os.kill(os.getpid(), signal.SIGKILL)
+        return process
+
+    subprocess.Popen = start_and_die
+
+
+def test_vowpal_wabbit_ends_when_its_sweep_is_killed(swept):
+    done = begin(swept, *SMALL, module="run", before=(die_once_a_learner_has_started,)).wait()
+    assert done.returncode == -signal.SIGKILL
+    with suppress(psutil.NoSuchProcess):
+        learner = psutil.Process(int((swept / "learner.pid").read_text()))
+        wait_until(lambda: have_ended([learner]))
 
 
 def test_two_sweeps_succeed_together_where_a_kill_cut_the_stores_creation(tmp_path, store):
