@@ -62,7 +62,7 @@ class PrefilterSettings:
 
 @dataclass
 class MixtureSettings:
-    """The mixture stage and its lexicon. Its other constants are in `mixture/constants.py`."""
+    """The mixture stage and its lexicon. Its other constants are in `constants.py`."""
 
     enabled: bool = True
     iterations: int = 4  # Of EM, at least.

@@ -26,16 +26,14 @@ from experiments.run.compose import Variant
 from experiments.run.inputs import SYNTHETIC, Inputs, describe_truth
 from experiments.schema import flatten
 from experiments.store import connect, write_shared
+from tweetlang.constants import CONSTANTS
 from tweetlang.evaluation.measure import Measurement
 from tweetlang.evaluation.truth import Study
-from tweetlang.learner.constants import CORRECTION, JUDGE
 from tweetlang.method.pipeline import MIXTURE
-from tweetlang.mixture.constants import CONSTANTS
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.settings import LLM
 
 _LONGEST_TAG = 5000  # the limit of MLflow's databases
-_CONSTANTS = {"mixture": asdict(CONSTANTS), "correction": asdict(CORRECTION), "judge": asdict(JUDGE)}
 _BY_STAGE = ("accuracy", "f1", "macro_f1")
 _RUN_FILES = ["config.yaml", "evaluations.csv", "labels.parquet", "model/model.npz"]  # needed for reuse
 _STEPS = (
@@ -146,7 +144,7 @@ def tracked(sweep: Origin, job: Job) -> Iterator[Recorder]:
     tags |= {runs.FOLDER_TAG: sweep.folder, "synthetic": str(job.config.data.path is None).lower()}
     tags |= {"data_fingerprint": job.inputs.data, "code_version": f"{version('tweetlang')}+{sweep.code}"}
     with running(sweep, job.label, tags) as recorder:
-        recorder.params(flatten(job.config.stored() | {"constants": _CONSTANTS}))
+        recorder.params(flatten(job.config.stored() | {"constants": asdict(CONSTANTS)}))
         data = Dataset(Path(path).name, job.inputs.data[:8], "local", json.dumps({"uri": path}))
         write_shared(sweep.client.log_inputs, recorder.run_id, [DatasetInput(data)])
         yield recorder

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.special import softmax
 
 from tweetlang.classifier.authors import NONE, cast_votes, copy_keys, count_votes, reweight
+from tweetlang.constants import CONSTANTS
 from tweetlang.languages import UNKNOWN
-from tweetlang.learner.constants import CORRECTION
 from tweetlang.mixture.stage import Mixture
 from tweetlang.text.tokenize import Floats
 
@@ -23,7 +23,7 @@ def author_factors(mixture: Mixture) -> Floats | None:
     posts, findings = mixture.posts, mixture.findings
     if posts.authors.drop_nulls().is_unique().all():
         return None
-    scale = CORRECTION.calibrated / mixture.lexicon.tempering.inverse_temperature
+    scale = CONSTANTS.calibrated / mixture.lexicon.tempering.inverse_temperature
     languages, of_variety = np.unique(mixture.varieties, return_inverse=True)
     candidates, probabilities = of_variety[findings.candidates], softmax(findings.log_odds * scale, axis=1)
     likeliest = np.take_along_axis(candidates, probabilities.argmax(axis=1)[:, None], 1)

@@ -16,8 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_softmax, softmax
 
+from tweetlang.constants import CONSTANTS
 from tweetlang.labels.classes import Values
-from tweetlang.learner.constants import CORRECTION, JUDGE
 from tweetlang.text.tokenize import Floats
 
 STRENGTHS = (0, 0.5, 1, 1.5, 2)  # the multiples of a correction that are tried
@@ -33,7 +33,7 @@ def code_likelihoods(counts: NDArray[np.floating], names: NDArray[np.bool_]) -> 
     code_counts = counts.sum(axis=1, keepdims=True) + 1e-3
     own = names * code_counts
     prior = code_counts / code_counts.sum() + own / np.maximum(own.sum(axis=0), 1e-30)
-    smoothed = counts + CORRECTION.code_prior / 2 * prior
+    smoothed = counts + CONSTANTS.noise_prior / 2 * prior
     return smoothed / smoothed.sum(axis=0)
 
 
@@ -58,28 +58,28 @@ class ContextEvidence:
         if self.likelihood is not None:
             # The floor lets a reliable judge overrule a model that is confidently wrong.
             is_answered = (self.likelihood < 1).any(axis=1, keepdims=True)
-            floor = JUDGE.surprise / joint.shape[1] * joint.sum(axis=1, keepdims=True)
+            floor = CONSTANTS.surprise / joint.shape[1] * joint.sum(axis=1, keepdims=True)
             joint = (joint + floor * is_answered * self.allowed) * self.likelihood
         return joint / joint.sum(axis=1, keepdims=True)
 
     def calibrated(self, log_odds: Floats) -> Floats:
         """Rescale log-odds so that their probabilities are about as confident as they should be."""
-        return log_odds * (CORRECTION.calibrated / self.inverse_temperature)
+        return log_odds * (CONSTANTS.calibrated / self.inverse_temperature)
 
     def strength(self, only_judged: bool, log_odds: Floats, added: Floats) -> float:
         """Choose from `STRENGTHS` the factor by which to scale a correction, using a standard-error rule.
 
         `log_odds` are the lexicon's and `added` are the correction's, both (post, candidate). Each factor is
         scored by the log-likelihood of the codes, verdicts and judge's answers. The result is the smallest
-        one within `CORRECTION.caution` standard errors of the best.
+        one within `CONSTANTS.caution` standard errors of the best.
 
         The log-odds are calibrated first, so that a correction gets no credit for only lowering confidence.
         With `only_judged`, the likelihood covers only the judged posts.
         """
         tried = [self.calibrated(log_odds + each * added) for each in STRENGTHS]
-        answers = 1 if self.likelihood is None else np.maximum(self.likelihood, JUDGE.surprise)
+        answers = 1 if self.likelihood is None else np.maximum(self.likelihood, CONSTANTS.surprise)
         joints = [
-            (np.multiply(*self._evidence(each, JUDGE.surprise)) * answers).sum(axis=1) for each in tried
+            (np.multiply(*self._evidence(each, CONSTANTS.surprise)) * answers).sum(axis=1) for each in tried
         ]
         # (strength, post): the gain in log-likelihood over no correction
         gains = self.weights * (self.judged | (not only_judged)) * np.log(joints / joints[0])
@@ -88,10 +88,10 @@ class ContextEvidence:
         # a few verdicts cannot change the answers for many posts.
         uncorrected = softmax(tried[0], axis=1)
         minus_penalty = np.array([(uncorrected * log_softmax(each, axis=1)).sum(axis=1) for each in tried])
-        gains += CORRECTION.anchor * self.weights * ~self.judged * minus_penalty
+        gains += CONSTANTS.anchor * self.weights * ~self.judged * minus_penalty
         losses = gains[gains.sum(axis=1).argmax()] - gains
         standard_errors = np.sqrt(np.square(losses).sum(axis=1))
-        return STRENGTHS[(losses.sum(axis=1) <= CORRECTION.caution * standard_errors).argmax()]
+        return STRENGTHS[(losses.sum(axis=1) <= CONSTANTS.caution * standard_errors).argmax()]
 
     def _evidence(self, log_odds: Floats, slip: float) -> tuple[Floats, Floats]:
         """Fit the noise model by EM, and return two (post, candidate) arrays.

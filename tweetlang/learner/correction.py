@@ -17,6 +17,7 @@ from scipy.sparse import csr_array, hstack
 
 from tweetlang.classifier.index import Buckets, build_index, gram_key, row_of
 from tweetlang.classifier.lexicon import Lexicon
+from tweetlang.constants import CONSTANTS
 from tweetlang.labels.classes import Values
 from tweetlang.languages import scored_as
 from tweetlang.mixture.spelling import Grams
@@ -26,7 +27,6 @@ from tweetlang.text.batch import Points
 from tweetlang.text.tokenize import Floats, Keys
 from tweetlang.text.vocabulary import Vocabulary, places_in, tokenise
 
-WORD = 0.75  # The value of a whole word is this times `features.word_weight`. Each n-gram has the value 1.
 REMEMBERED = 0.002  # Weights smaller than this, in log-odds, are not saved for training later models.
 
 
@@ -140,7 +140,7 @@ def features_of_words(words: Vocabulary, keys: Keys, lexicon: Lexicon) -> csr_ar
     settings = lexicon.featuriser.settings
     room = lexicon.order * (len(words.letters) + words.size) + words.size
     out = np.empty(room, np.float32), np.empty(room, np.int32), np.zeros(words.size + 1, np.int32)
-    index, word_value = build_index(np.r_[np.uint64(0), keys]), WORD * settings.word_weight
+    index, word_value = build_index(np.r_[np.uint64(0), keys]), CONSTANTS.word_value * settings.word_weight
     size = _find_features(words, index, settings.min_n, lexicon.order, word_value, out)
     return csr_array((out[0][:size], out[1][:size], out[2]), (words.size, len(keys)))
 

@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import expit
 
+from tweetlang.constants import CONSTANTS
 from tweetlang.labels.classes import Values
 from tweetlang.learner import vw
-from tweetlang.learner.constants import CORRECTION
 from tweetlang.learner.correction import Features
 from tweetlang.learner.matrix import FeatureMatrix, Layout
 from tweetlang.learner.pairs import PairwiseExamples
@@ -81,7 +81,7 @@ class Folds:
         """Train each fold's model. The features are renumbered, to avoid hash collisions in VW."""
         whole = self.features.matrix(rows)
         used = np.flatnonzero(np.bincount(whole.indices, minlength=whole.shape[1]))
-        step = np.float32(CORRECTION.step)
+        step = np.float32(CONSTANTS.step)
         matrix = FeatureMatrix.of(whole[:, used])
         matrix.values[:] *= step
         layout = Layout(self.languages, 1 << max((len(used) * self.languages).bit_length(), 8), -1)
@@ -112,7 +112,7 @@ def _examples(columns: Values, log_odds: Floats, targets: Floats, importance: Fl
     wins = wanted >= predicted
     shift = of_pair * np.abs(wanted - predicted) / np.where(wins, 1 - predicted, predicted)
     weights = (shift * importance).astype(np.float32)
-    kept = ((columns != column) & (leads < CORRECTION.settled) & (weights > LEAST_IMPORTANCE)).nonzero()
+    kept = ((columns != column) & (leads < CONSTANTS.settled) & (weights > LEAST_IMPORTANCE)).nonzero()
     post = kept[0]
     return PairwiseExamples(
         post, column[post, 0], columns[kept], wins[kept][None], leads[kept].astype(np.float32), weights[kept]

@@ -20,6 +20,7 @@ from scipy.special import softmax
 from tweetlang.classifier import Classifier
 from tweetlang.classifier.lexicon import Lexicon
 from tweetlang.classifier.word_rows import HEAD
+from tweetlang.constants import CONSTANTS
 from tweetlang.labels.classes import UNLABELLED, Classes, Values
 from tweetlang.labels.labels import Labels
 from tweetlang.labels.memory import language_of
@@ -28,7 +29,6 @@ from tweetlang.languages import UNKNOWN, count_alike, scored_as
 from tweetlang.languages.table import is_full
 from tweetlang.learner import vw
 from tweetlang.learner.author_evidence import author_factors
-from tweetlang.learner.constants import CORRECTION
 from tweetlang.learner.context import Answered, Context
 from tweetlang.learner.corrected_lexicon import FEWEST_POSTS, CorrectedLexicon
 from tweetlang.learner.correction import Correction, Features
@@ -161,7 +161,7 @@ class Corrector:
         has_full_list = np.array([*map(is_full, self._mixture.varieties)])[candidates]
         both_full = has_full_list & np.take_along_axis(has_full_list, targets.argmax(axis=1)[:, None], 1)
         return context.posts.weights[self._rows, None] * np.where(
-            is_judged, CORRECTION.verdict_weight, ~both_full
+            is_judged, CONSTANTS.verdict_weight, ~both_full
         )
 
 
@@ -182,10 +182,12 @@ def _standing(names: Classes, classes: Values, labels: Values, probabilities: Fl
     """Compare each post's label with its likeliest other class.
 
     `classes` and `probabilities` are (post, candidate). A close relative of the label counts as the label.
+    The unknown language is no rival: only the mixture decides that a post is in none that the model knows.
     """
     is_label = np.array(count_alike(names.names))[classes, labels[:, None]]
-    rivals = np.take_along_axis(classes, np.where(is_label, -1, probabilities).argmax(axis=1)[:, None], 1)
-    sides = is_label, (classes == rivals) & ~is_label
+    may_rival = ~is_label & (classes != names.unknown)
+    rivals = np.take_along_axis(classes, np.where(may_rival, probabilities, -1).argmax(axis=1)[:, None], 1)
+    sides = is_label, (classes == rivals) & may_rival
     own, other = ((probabilities * side).sum(axis=1) + 1e-6 for side in sides)
     margins = np.where(is_label.any(axis=1), np.log(own / other), -UNSCORED)
     return Standing(margins.astype(np.float32), rivals[:, 0])

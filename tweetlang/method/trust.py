@@ -22,9 +22,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tweetlang.constants import CONSTANTS
 from tweetlang.labels.classes import Values, admits
 from tweetlang.languages import NOT, UNKNOWN
-from tweetlang.learner.constants import JUDGE
 
 Matrix = NDArray[np.float64]
 
@@ -72,16 +72,16 @@ def assess(
     symbols, answers, covers, ideal = _answer_table(claims, languages)
     score, error = _context_score(with_context, from_text, answers, covers, ideal)
 
-    prior = (1 - JUDGE.surprise) * with_context + JUDGE.surprise * _plausible(
+    prior = (1 - CONSTANTS.surprise) * with_context + CONSTANTS.surprise * _plausible(
         with_context, covers[:, answers]
     )
     likelihood = _answer_likelihoods(prior, answers, np.eye(len(symbols))[ideal])
     posterior = _normalised(prior * likelihood)
     is_right = np.array([admits(each, languages) for each in symbols])[answers]
     rightness = (posterior * is_right).sum(axis=1)
-    if score - error >= JUDGE.passing_score and rightness.mean() >= JUDGE.reliable_accuracy:
+    if score - error >= CONSTANTS.passing_score and rightness.mean() >= CONSTANTS.reliable_accuracy:
         # Where so good a judge contradicts the model, an overconfident model is the likelier culprit.
-        likelihood = np.maximum(covers.T[answers], JUDGE.surprise**2)
+        likelihood = np.maximum(covers.T[answers], CONSTANTS.surprise**2)
 
     by_variety = likelihood[:, [languages.index(each) for each in beliefs.varieties]]
     return _decide(score, error, float(rightness.mean())), by_variety, rightness > 0.5
@@ -89,7 +89,7 @@ def assess(
 
 def new_languages(claims: Sequence[str], known: Sequence[str]) -> list[str]:
     """Return the languages that the model lacks and that the judge names too often for a stray answer."""
-    least = max(JUDGE.fewest_for_language, JUDGE.share_for_language * len(claims))
+    least = max(CONSTANTS.fewest_for_language, CONSTANTS.share_for_language * len(claims))
     named = Counter(each for each in claims if not each.startswith(NOT))
     return sorted(each for each, count in named.items() if count >= least and not admits(each, known).any())
 
@@ -105,8 +105,8 @@ def is_borne_out(beliefs: Beliefs, rows: NDArray[np.int64], language: str) -> bo
 
 def _decide(score: float, error: float, accuracy: float) -> Trust:
     """Decide on a judge. The less its score speaks for it, the more accurate it has to be."""
-    passes, fails = score - error >= JUDGE.passing_score, score + error < JUDGE.failing_score
-    used = not fails and accuracy >= JUDGE.least_accuracy - JUDGE.score_credit * max(score - error, 0)
+    passes, fails = score - error >= CONSTANTS.passing_score, score + error < CONSTANTS.failing_score
+    used = not fails and accuracy >= CONSTANTS.least_accuracy - CONSTANTS.score_credit * max(score - error, 0)
     figure = f"score {score:.2f} ± {error:.2f}, where a judge that knows nothing new scores 0"
     if passes and used:
         reason = f"the posts' codes and authors bear its answers out ({figure})"
@@ -182,7 +182,7 @@ def _answer_likelihoods(prior: Matrix, answers: NDArray[np.int64], perfect: Matr
             (given.T @ posterior)[answers] - posterior,
             posterior.sum(axis=0) - posterior,
         )
-        likelihood = (same_answer + JUDGE.prior_answers * simple) / (any_answer + JUDGE.prior_answers)
+        likelihood = (same_answer + CONSTANTS.prior_answers * simple) / (any_answer + CONSTANTS.prior_answers)
     return likelihood
 
 

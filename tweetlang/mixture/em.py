@@ -20,8 +20,8 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array
 
 from tweetlang.classifier.lexicon import Tempering
+from tweetlang.constants import CONSTANTS
 from tweetlang.languages import ALL
-from tweetlang.mixture.constants import CONSTANTS
 from tweetlang.mixture.estimate import CorpusWords, Estimate
 from tweetlang.mixture.expectation import Matrix, OwnCounts, WordProbabilities, add_evidence, find_native
 from tweetlang.mixture.observations import Observations

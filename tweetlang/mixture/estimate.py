@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, eye_array
 
-from tweetlang.mixture.constants import CONSTANTS
+from tweetlang.constants import CONSTANTS
 from tweetlang.mixture.expectation import VarietyWeights, borrowing_by_span
 from tweetlang.mixture.spelling import Costs, Speller
 from tweetlang.mixture.varieties import Varieties

@@ -16,13 +16,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
-from tweetlang.classifier.evidence import PRIOR, UNLISTED
+from tweetlang.classifier.evidence import UNLISTED
 from tweetlang.classifier.gram_rows import SCRIPTS, GramRows, pack_grams
 from tweetlang.classifier.lexicon import Lexicon
 from tweetlang.classifier.word_rows import HEAD, pack_words
+from tweetlang.constants import CONSTANTS
 from tweetlang.languages import ALL, UNKNOWN, same_language
 from tweetlang.languages.table import VARIETIES
-from tweetlang.mixture.constants import CONSTANTS
 from tweetlang.mixture.em import TEMPERING
 from tweetlang.mixture.estimate import Estimate
 from tweetlang.mixture.expectation import Matrix, OwnCounts, VarietyWeights, WordProbabilities, add_evidence
@@ -70,7 +70,7 @@ def export(model: Estimate, featuriser: Featuriser, target: str, workers: int = 
     prior = calibration.prior_scale * prior - model.new_penalty
     numbers = np.stack([prior, *map(np.log, (spelled * shares, shares, model.borrowing))], dtype=np.float32)
     if words.size:  # English has the most words to learn from, so a word without a row is seldom English.
-        numbers[[PRIOR, UNLISTED], weights.english] += calibration.english, calibration.english_spelled
+        numbers[UNLISTED, weights.english] += calibration.english_spelled
     lexicon = Lexicon(
         featuriser,
         [varieties.languages[each] for each in order],

@@ -17,9 +17,9 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
+from tweetlang.constants import CONSTANTS
 from tweetlang.languages import table
 from tweetlang.languages.lists import WordList, separator_of, word_list
-from tweetlang.mixture.constants import CONSTANTS
 from tweetlang.mixture.spelling import SCRIPT_ROWS, UNKNOWN_ORDER, Costs, Grams, Speller, Uses
 from tweetlang.runtime.arrays import (
     Arrays,
@@ -86,7 +86,7 @@ class Listed:
     def spelling(self, features: FeatureSettings) -> ListSpelling:
         """Return the spelling model of these lists, for the n-gram lengths of the settings."""
         orders = max(features.min_n, 2), features.max_n  # Single letters are always modelled.
-        key = digest("spelling", self.tags, self.coverage, orders)
+        key = digest("spelling", self.tags, self.coverage, orders, CONSTANTS)
         found = user_cache().remember(key, lambda: self._learn_spelling(*orders))
         speller = Speller(from_table_arrays(Grams, found), *orders)
         return ListSpelling(speller, found["costs"], from_sparse_arrays("counts", found), found["background"])

@@ -14,10 +14,10 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from tweetlang.constants import CONSTANTS
 from tweetlang.labels.classes import admitting
 from tweetlang.labels.memory import language_of
 from tweetlang.labels.posts import Mask, Posts
-from tweetlang.mixture.constants import CONSTANTS
 from tweetlang.mixture.expectation import Matrix
 from tweetlang.mixture.listed import Listed, ListSpelling, unknown_counts
 from tweetlang.mixture.privacy import shared_words

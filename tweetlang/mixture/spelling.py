@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from tweetlang.classifier.index import Buckets, build_index, gram_key, gram_row, script_keys
-from tweetlang.mixture.constants import CONSTANTS
+from tweetlang.constants import CONSTANTS
 from tweetlang.mixture.expectation import Matrix
 from tweetlang.runtime.columns import join, take
 from tweetlang.runtime.jit import compiled

@@ -16,9 +16,9 @@ import numpy as np
 import polars as pl
 from scipy.sparse import coo_array
 
+from tweetlang.constants import CONSTANTS
 from tweetlang.labels.memory import Memory
 from tweetlang.labels.posts import Mask
-from tweetlang.mixture.constants import CONSTANTS
 from tweetlang.mixture.em import LEAST_COUNT, spelling_uses
 from tweetlang.mixture.estimate import Estimate
 from tweetlang.mixture.observations import Observations

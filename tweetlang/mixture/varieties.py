@@ -17,10 +17,10 @@ from numba import uint64 as u64
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from tweetlang.constants import CONSTANTS
 from tweetlang.languages import UNKNOWN
 from tweetlang.languages.lists import FULL
 from tweetlang.languages.table import VARIETIES
-from tweetlang.mixture.constants import CONSTANTS
 from tweetlang.mixture.expectation import Matrix
 from tweetlang.mixture.listed import Listed
 from tweetlang.mixture.spelling import STEPS, Costs, Speller
@@ -53,9 +53,7 @@ class Varieties:
         self.world_shares = posts / posts.sum()
         self.penalty = np.zeros(len(self), np.float32)  # In log-odds.
         self.penalty[-1] = CONSTANTS.unknown_penalty
-        # See `Speller.fit_unknown`. Among more lists, the best fit of a letter is higher by chance alone.
-        fit = float(np.interp(self.lists, (100, 350), CONSTANTS.unknown_fits))
-        self.fits = fit, fit
+        self.fits = CONSTANTS.unknown_fit, CONSTANTS.unknown_fit  # See `Speller.fit_unknown`.
 
     def __len__(self) -> int:
         return len(self.languages)
