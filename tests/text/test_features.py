@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tweetlang.settings import FeatureSettings
-from tweetlang.text.batch import CHUNK, LONGEST_TEXT, chunks, pack
+from tweetlang.text.batch import CHUNK, FEW, LONGEST_TEXT, chunks, pack
 from tweetlang.text.features import Featuriser
 
 KELCEY = FeatureSettings(1, 3, 0, letters_only=False, fold_scripts=False, presence=True, hashtag_weight=0)
@@ -57,9 +57,9 @@ def row(text, variant="default"):
 @pytest.mark.parametrize("variant", VARIANTS)
 @given(text=texts)
 def test_it_equals_the_plain_statement_on_arbitrary_unicode(variant, text):
-    mended = "".join(map(chr, featuriser(variant).mend(pack([text])).points))
+    normalized = "".join(map(chr, featuriser(variant).normalize(pack([text])).points))
     assert row(text, variant) == pytest.approx(
-        plain_features.features(mended, VARIANTS[variant], 20), rel=1e-5
+        plain_features.features(normalized, VARIANTS[variant], 20), rel=1e-5
     )
 
 
@@ -118,6 +118,7 @@ def test_rows_do_not_depend_on_their_chunk():
 @given(st.lists(st.text(max_size=40) | st.none(), max_size=20), st.integers(0, 2))
 def test_arrow_columns_are_packed_as_their_strings_are(batch, skip):
     batch = [*batch, "é" * (LONGEST_TEXT + 1), "a" * (LONGEST_TEXT + 9), "a" + "😀" * 2 * LONGEST_TEXT, "end"]
+    batch += ["é" * 20 + "a" * 40] * FEW  # A shorter column would be read as a list.
     points, lengths = pack(batch[skip:])
     for column in (
         pl.Series(batch),

@@ -12,9 +12,10 @@ from numba import njit
 from tweetlang.settings import FeatureSettings
 from tweetlang.text.alphabet import ALL_MARKUP, REPAIRED, VERSION_AT, alphabet
 from tweetlang.text.batch import pack
+from tweetlang.text.context import may_have_context, without_context
 from tweetlang.text.escapes import readable
 from tweetlang.text.features import Featuriser
-from tweetlang.text.offsets import locate, mend_with_origins
+from tweetlang.text.normalize import locate, normalize_with_origins
 from tweetlang.text.tokenize import Words, split
 
 SENTENCES = [
@@ -44,7 +45,7 @@ def compiled_locate(word, text, words, places, origins):
 def located(text):
     packed, table = pack([text]), featuriser().table
     origins, found, places = (
-        mend_with_origins(packed, table),
+        normalize_with_origins(packed, table),
         Words.empty(),
         np.empty(len(text) + 2, np.int32),
     )
@@ -145,6 +146,8 @@ def test_a_model_of_an_earlier_tokeniser_reads_texts_as_it_did():
         "my reply ```cut off before its end",
         "my `git push --force` reply",
         'my\nTraceback (most recent call last):\n  File "a.py", line 3\n    go\nKeyError: key\nreply',
+        "    total = count + other\nmy reply",
+        "\tprint(total)\nmy reply",
         "my reply\n\n    total = count + other\n\tat org.example.Main.run(Main.java:3)",
     ],
 )
@@ -172,6 +175,16 @@ def test_what_is_no_context_or_is_all_that_a_post_has_is_kept(text):
     older = alphabet()
     older[VERSION_AT] = REPAIRED
     assert words(text) == Featuriser(FeatureSettings(), 0, older).lines([text])[0].split()
+
+
+@njit
+def compiled_may_have_context(text):
+    return may_have_context(text)
+
+
+@given(st.lists(st.sampled_from([*"\n\t >`=a$\x02", "    ", "```", "f(x)"]), max_size=8).map("".join))
+def test_the_quick_check_for_quotations_and_code_misses_none(text):
+    assert without_context(text) == text or compiled_may_have_context(pack([text]).points)
 
 
 def test_people_read_the_same_letters():

@@ -24,7 +24,6 @@ from tweetlang.auditing.label_errors import label_errors
 from tweetlang.auditing.quality import score_judged
 from tweetlang.auditing.shares import by_language, share_tables
 from tweetlang.classifier import Classifier
-from tweetlang.classifier.spans import can_tag
 from tweetlang.evaluation.label_check import LabelChecker
 from tweetlang.evaluation.profile import Profile, profile
 from tweetlang.languages import name
@@ -164,7 +163,7 @@ def audit(
         sampled=sample["key"].n_unique(),
         shares=by_language(counts, overall),
         lacking=dict(lacking.most_common()),
-        mixed=mixing if can_tag(classifier) else None,
+        mixed=mixing if classifier.model.scores_words else None,
         by=groups.columns[: len(grouping.by)],
         field=field,
         profile=current,

@@ -18,7 +18,7 @@ import polars as pl
 from tweetlang.auditing.crosstab import summed
 from tweetlang.auditing.groups import Grouping
 from tweetlang.auditing.posterior import Posterior
-from tweetlang.classifier.spans import can_tag, shares
+from tweetlang.classifier import spans
 from tweetlang.evaluation.label_check import ALL_CODES, LabelChecker
 from tweetlang.evaluation.profile import MAX_POSTS, distinct_sample
 from tweetlang.labels.verdicts import with_keys
@@ -121,9 +121,7 @@ class Counts:
     def _with_parts(self, posts: pl.DataFrame) -> pl.DataFrame:
         """Add the columns `mixed` (the post is code-switched) and `names_a_part` (see `_classified`)."""
         checker, is_named = self.checker, np.zeros(len(posts), bool)
-        if not can_tag(checker.classifier):
-            return posts.with_columns(mixed=False, names_a_part=False)
-        parts = shares(checker.classifier, posts["text"])
+        parts = spans.parts(checker.classifier, posts["text"])
         self.mixed_pairs.update({" ".join(pair): count for pair, count in parts.pairs().items()})
         # Find the substantial parts of mixed posts, and then the posts whose label allows one of them.
         real = parts.real & parts.mixed[parts.texts]

@@ -1,49 +1,40 @@
 """The trained classifier: the public object that `tweetlang.load` and `tweetlang.train` return.
 
 `Classifier` checks arguments, applies thresholds and names the answers. The scoring is done by its model,
-which is a `Lexicon` or a `Linear` model. Both score *varieties*: a variety is one way of writing a language,
-such as Serbian in Cyrillic or Hindi in Latin letters.
+which is a `Lexicon` (naive Bayes, the usual kind) or a `Linear` model. Both score *varieties*. A variety is
+one way of writing a language, such as Serbian in Cyrillic or Hindi in Latin letters. A *code* is a language's
+ISO code, such as `en`, and the code `und` means that the language is undetermined.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, partial
 from inspect import Parameter, Signature
-from math import inf
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tweetlang import languages as language_table
-from tweetlang.classifier.arguments import (
-    Authors,
-    Languages,
-    Text,
-    Texts,
-    as_list,
-    check_threshold,
-    is_expression,
-    is_one,
-    listed,
-    map_expression,
-)
-from tweetlang.classifier.authors import AuthorHistory, Votes, cast_votes, copy_keys, count_votes, reweight
+from tweetlang.classifier import arguments
+from tweetlang.classifier import authors as voting
+from tweetlang.classifier.arguments import Authors, Languages, Text, Texts, check_threshold, is_one, listed
+from tweetlang.classifier.authors import AuthorHistory, Votes
 from tweetlang.classifier.file import QUICKLY, Model, write_model
 from tweetlang.classifier.pickle_support import derived, open_model, recipe_for
-from tweetlang.classifier.predict import UNREAD, WORDLESS, ForString, Predictor
+from tweetlang.classifier.predict import EXACT, NO_PROBABILITY, WORDLESS, Predictor
 from tweetlang.classifier.probabilities import LanguageColumns, Ranking, rank
 from tweetlang.classifier.restrict import restricted
 from tweetlang.languages import ALL, UNKNOWN, name
+from tweetlang.languages import credits as shipped_credits
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.files import replacing
 from tweetlang.settings import one_language
-from tweetlang.text.batch import FEW, chunks, stretches, text_or_nothing
+from tweetlang.text.batch import FEW, as_list, chunks, slices_of, text_or_nothing
 
 if TYPE_CHECKING:
     from polars import Expr
@@ -53,11 +44,14 @@ if TYPE_CHECKING:
 
 MODEL_FILE = "model.npz"
 
+Input: TypeAlias = "Text | Texts | Expr"
+Ids: TypeAlias = "Authors | Expr"
 Threshold = float | None
 Codes = NDArray[np.str_]
 Flags = NDArray[np.bool_]
-Probabilities = NDArray[np.float64]
+Floats = NDArray[np.float64]
 
+_LIKELIEST = ()  # As a `language`, this asks for each text's likeliest language, even if there is a target.
 # The attributes that a model file stores beside the model.
 _STORED = ("target", "threshold", "thresholds", "strict", "learned", "credits", "includes")
 
@@ -104,7 +98,7 @@ class Classifier:
     workers: int | None = None
     thresholds: dict[str, float] = field(default_factory=dict)
     learned: dict[str, int] = field(default_factory=dict)
-    credits: str = field(default_factory=language_table.credits)
+    credits: str = field(default_factory=shipped_credits)
     strict: bool = False
     includes: dict[str, list[str]] = field(default_factory=dict)
 
@@ -129,7 +123,7 @@ class Classifier:
 
     def using(
         self, threshold: Threshold = None, languages: Languages = None, workers: int | None = None
-    ) -> Classifier:
+    ) -> Self:
         """Return a copy of this classifier with other options.
 
         Parameters
@@ -191,12 +185,12 @@ class Classifier:
         ['pt', 'pt', 'und']
         """
         if type(texts) is str and threshold is None:
-            variety = self._variety_of(id(texts), inf)[0]
-            if variety != UNREAD:
+            variety = self._variety_of(texts)
+            if variety is not None:
                 return self._codes[variety]
         least = self._detect_threshold(threshold)
-        if is_expression(texts):
-            return map_expression(texts, authors, partial(self._detect_series, least), str)
+        if arguments.is_expression(texts):
+            return arguments.map_expression(texts, authors, partial(self._detect_series, least), str)
         return self._named(self._detect(texts, least, authors, exact=False)[0])
 
     # DuckDB's `create_function` demands a column for every parameter that it finds, even an optional one.
@@ -209,8 +203,8 @@ class Classifier:
     def classify(self, texts: Text, threshold: Threshold = None) -> tuple[str, float]: ...
     @overload
     def classify(
-        self, texts: Texts, threshold: Threshold = None, *, authors: Authors = None
-    ) -> tuple[Codes, Probabilities]: ...
+        self, texts: Texts, threshold: Threshold = ..., *, authors: Authors = ...
+    ) -> tuple[Codes, Floats]: ...
     def classify(self, texts: Any, threshold: Threshold = None, *, authors: Authors = None) -> Any:
         """Return the results of `detect` and `probability`, computed in one pass.
 
@@ -238,12 +232,7 @@ class Classifier:
     def predict(self, texts: Text, threshold: Threshold = None, language: Languages = None) -> bool: ...
     @overload
     def predict(
-        self,
-        texts: Texts,
-        threshold: Threshold = None,
-        language: Languages = None,
-        *,
-        authors: Authors = None,
+        self, texts: Texts, threshold: Threshold = ..., language: Languages = ..., *, authors: Authors = ...
     ) -> Flags: ...
     @overload
     def predict(
@@ -282,19 +271,17 @@ class Classifier:
         language = language if language is None or type(language) is str else listed(language)
         least = self.threshold_for(language) if threshold is None else check_threshold(threshold)
         if type(texts) is str:
-            return (self._predictors.get(language) or self._predictor(language)).one(texts, least)[1] >= least
-        if is_expression(texts):
+            return self._predictor(language, least).one(texts)[1] >= least
+        if arguments.is_expression(texts):
             self.wanted(language)  # An unknown language is refused now, and not when the query runs.
             answer = partial(self.predict, threshold=least, language=language)
-            return map_expression(texts, authors, answer, bool)
+            return arguments.map_expression(texts, authors, answer, bool)
         return self._answer(texts, language, authors, least)[1] >= least
 
     @overload
     def probability(self, texts: Text, language: Languages = None) -> float: ...
     @overload
-    def probability(
-        self, texts: Texts, language: Languages = None, *, authors: Authors = None
-    ) -> Probabilities: ...
+    def probability(self, texts: Texts, language: Languages = ..., *, authors: Authors = ...) -> Floats: ...
     @overload
     def probability(self, texts: Expr, language: Languages = None, *, authors: Expr = ...) -> Expr: ...
     def probability(self, texts: Any, language: Languages = None, *, authors: Any = None) -> Any:
@@ -320,9 +307,11 @@ class Classifier:
         True
         """
         language = language if language is None else listed(language)
-        if is_expression(texts):
+        if arguments.is_expression(texts):
             self.wanted(language)
-            return map_expression(texts, authors, partial(self.probability, language=language), float)
+            return arguments.map_expression(
+                texts, authors, partial(self.probability, language=language), float
+            )
         return self._answer(texts, language, authors)[1]
 
     @overload
@@ -412,10 +401,11 @@ class Classifier:
             raise TweetlangError(f"authors= needs an id for each of the {len(texts)} texts, not {size}.")
         if isinstance(authors, Votes):
             return authors
-        varieties, confidence = self._for_all.batch(texts, self.workers)
-        votes = cast_votes(self._columns.of_variety[varieties], confidence, self._columns.prior)
-        count = count_votes if history is None else history.count_votes
-        return count(authors, votes, copy_keys(texts, self.model.featuriser))
+        texts = voting.without_lone_posts(texts, authors) if history is None else texts
+        varieties, confidence = self._predictor(_LIKELIEST, EXACT).batch(texts, self.workers)
+        votes = voting.cast_votes(self._columns.of_variety[varieties], confidence, self._columns.prior)
+        count = voting.count_votes if history is None else history.count_votes
+        return count(authors, votes, voting.copy_keys(texts, self.model.featuriser))
 
     def explain(self, text: Text, language: Text = None) -> Explanation:
         """Show how much each word of a text counts for a language, against its closest rival.
@@ -442,12 +432,7 @@ class Classifier:
         return explain(self, text_or_nothing(text), language)
 
     def spans(
-        self,
-        texts: Text | Texts | Expr,
-        mixing: float | None = None,
-        languages: Languages = None,
-        *,
-        authors: Authors | Expr = None,
+        self, texts: Input, mixing: float | None = None, languages: Languages = None, *, authors: Ids = None
     ) -> list[Span] | Any:
         """Split each text into stretches that are in one language.
 
@@ -477,12 +462,7 @@ class Classifier:
         return spans(self, texts, mixing, languages, authors)
 
     def composition(
-        self,
-        texts: Text | Texts | Expr,
-        mixing: float | None = None,
-        languages: Languages = None,
-        *,
-        authors: Authors | Expr = None,
+        self, texts: Input, mixing: float | None = None, languages: Languages = None, *, authors: Ids = None
     ) -> dict[str, float] | Any:
         """Return each language's share of the words of each text.
 
@@ -544,18 +524,15 @@ class Classifier:
         """Return the codes that a `language=` argument stands for, or raise if the model lacks one."""
         if language is None:
             return [] if self.target == ALL else self._resolve(self.target, "target=")
-        return [
-            *dict.fromkeys(code for each in listed(language) for code in self._resolve(each, "language="))
-        ]
+        codes = (code for each in listed(language) for code in self._resolve(each, "language="))
+        return list(dict.fromkeys(codes))
 
     def threshold_for(self, language: Languages) -> float:
         """Return the probability from which `predict` says yes. For several languages, the lowest."""
         if not self.thresholds:
             return self.threshold
-        named = [None] if language is None else listed(language)
-        own = (
-            [self.thresholds[code] for code in self.wanted(each) if code in self.thresholds] for each in named
-        )
+        named = map(self.wanted, [None] if language is None else listed(language))
+        own = ([self.thresholds[code] for code in codes if code in self.thresholds] for codes in named)
         return min(each[0] if each else self.threshold for each in own)
 
     def _resolve(self, language: str, where: str) -> list[str]:
@@ -578,9 +555,12 @@ class Classifier:
 
     def _detect(self, texts: Any, least: Threshold, authors: Authors, exact: bool) -> tuple[Any, Any]:
         """Return each text's position in `_codes`, and its probability if that must be `exact`."""
-        varieties, probability = self._answer(texts, None, authors, 1 if exact else least)
+        varieties, probability = self._answer(
+            texts, None, authors, EXACT if exact else least or NO_PROBABILITY
+        )
         if least is None:
             return varieties, probability
+        # This is WORDLESS where the probability is too low, and works for one text as well as for an array.
         return (varieties * (self.target == ALL) - WORDLESS) * (probability >= least) + WORDLESS, probability
 
     def _detect_series(self, least: Threshold, texts: Any, authors: Authors) -> Any:
@@ -588,20 +568,24 @@ class Classifier:
         return type(texts)(self._codes).gather(self._detect(texts, least, authors, exact=False)[0])
 
     def _named(self, numbers: int | NDArray[np.int32]) -> str | Codes:
+        """Return the codes at these positions of `_codes`."""
         return self._codes[numbers] if isinstance(numbers, int) else self._code_array.take(numbers)
 
     def _answer(
-        self, texts: Any, language: Languages, authors: Authors, threshold: Threshold = 1
+        self, texts: Any, language: Any, authors: Authors, threshold: float = EXACT
     ) -> tuple[Any, Any]:
-        """Return each text's likeliest variety and a probability. See `Predictor.batch` for `threshold`."""
-        predictor = self._predictors.get(language) or self._predictor(language)
+        """Return each text's likeliest variety, and the probability of `language`.
+
+        A `threshold` other than EXACT makes the probabilities faster and less exact: see `Predictor`.
+        """
         if type(texts) is str or is_one(texts):
-            return predictor.one(text_or_nothing(texts), threshold or 1)
+            return self._predictor(language, threshold or EXACT).one(text_or_nothing(texts))
         if authors is None:
-            return predictor.batch(texts, self.workers, threshold)
+            return self._predictor(language, threshold).batch(texts, self.workers)
         texts, columns = as_list(texts), self._columns
-        varieties, probability = predictor.batch(texts, self.workers, threshold or 1)
-        wanted = np.isin(columns.codes, self.wanted(language))
+        varieties, probability = self._predictor(language, threshold or EXACT).batch(texts, self.workers)
+        wanted = np.zeros(len(columns.codes), bool)
+        wanted[[columns.codes.index(code) for code in self.wanted(language) if code in columns.codes]] = True
         for rows, given in self._given_authors(texts, authors):
             ranked = columns.merged(given)
             varieties[rows] = np.where(given.any(axis=1), columns.variety[ranked.argmax(axis=1)], WORDLESS)
@@ -609,13 +593,16 @@ class Classifier:
         return varieties, probability
 
     def _given_authors(self, texts: list[Any], authors: Any) -> Iterator[tuple[Any, NDArray[np.float32]]]:
-        """Yield, in chunks, the rows of the texts that have votes, and their row x language matrix."""
+        """Yield, in chunks, the texts that their authors' other texts say something about.
+
+        Each chunk has the texts' positions, and their probabilities (text x language) given those others.
+        """
         votes = self.author_votes(texts, authors)
         voted = np.unique(votes.posts)
         packs = chunks([texts[row] for row in voted.tolist()], FEW)
-        for part, packed in zip(stretches(voted, FEW), packs, strict=True):
+        for part, packed in zip(slices_of(voted, FEW), packs, strict=True):
             alone = self._columns.probabilities(self.model.log_odds(packed))
-            yield voted[part], reweight(alone, self._columns.prior, votes.take(voted[part]))
+            yield voted[part], voting.reweight(alone, self._columns.prior, votes.take(voted[part]))
 
     def _probability_chunks(self, texts: Any, authors: Authors) -> Iterable[NDArray[np.float32]]:
         """Return the rows of `probabilities`, in chunks."""
@@ -629,23 +616,22 @@ class Classifier:
             whole[rows] = given
         return [whole]
 
-    def _predictor(self, language: Languages) -> Predictor:
-        wanted = self.wanted(language)
-        sides = np.isin(self.model.languages, wanted) * 1
-        self._predictors[language] = self.model.predictor(sides, 1) if wanted else self._for_all
-        return self._predictors[language]
+    def _predictor(self, language: Languages, threshold: float) -> Predictor:
+        """Return the model's predictor for a language, or for the likeliest one. The latest are cached."""
+        if (predictor := self._predictors.get((language, threshold))) is None:
+            wanted = [] if language == _LIKELIEST else self.wanted(language)
+            sides = np.isin(self.model.languages, wanted) * 1 if wanted else self._columns.sides
+            if len(self._predictors) > 1000:
+                self._predictors.clear()
+            predictor = self.model.predictor(sides, 1 if wanted else -1, threshold)
+            self._predictors[language, threshold] = predictor
+        return predictor
 
     @cached_property
-    def _for_all(self) -> Predictor:
-        """The predictor of the likeliest language, whatever the target is."""
-        return self.model.predictor(self._columns.sides, -1)
-
-    @cached_property
-    def _variety_of(self) -> ForString:
-        """The fast path of `detect` for one string. It always returns UNREAD if a threshold applies."""
-        if self.target == ALL and not self.strict:
-            return self._for_all.for_strings(with_probability=False)
-        return lambda *_: (UNREAD, 0.0)
+    def _variety_of(self) -> Callable[[str], int | None]:
+        """The fast path of `detect` for one string. It gives None where it does not apply."""
+        is_plain = self.target == ALL and not self.strict
+        return self._predictor(None, NO_PROBABILITY).for_string if is_plain else lambda _: None
 
     @cached_property
     def _columns(self) -> LanguageColumns:
@@ -653,5 +639,6 @@ class Classifier:
 
 
 def _file_at(source: str | PathLike[str]) -> Path:
+    """Return the path of a model file, given that of the file or of its folder."""
     path = Path(source).expanduser()
     return path / MODEL_FILE if path.is_dir() else path

@@ -8,23 +8,24 @@ languages. Near copies, such as those of a bot, vote once.
 `Votes`, which `reweight` applies. Nothing here is ever stored in a model.
 """
 
-from __future__ import annotations
-
 from collections import Counter, OrderedDict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tweetlang.classifier.arguments import Texts, as_list
+from tweetlang.classifier.arguments import Texts
+from tweetlang.text.batch import as_list
 from tweetlang.text.features import Featuriser
 
 CONFIDENT = 0.9  # The probability from which a post votes.
-SATURATION = 0.3  # See `gains`.
+SATURATION = 0.3  # How fast further votes stop adding to an author's influence: see `gains`.
 COPY_WORDS = 3  # An author's posts are near copies if this many of their first words are the same.
 NONE = -1  # The vote of a post that casts none, and the number of a missing author.
 
+Keys = Iterable[Hashable]  # A value for each post, by which posts are grouped.
 Integers = NDArray[np.integer]
 Floats = NDArray[np.floating]
 
@@ -42,15 +43,13 @@ class Votes:
     languages: Integers
     counts: Integers
 
-    def take(self, posts: Integers) -> Votes:
+    def take(self, posts: Integers) -> "Votes":
         """Return the rows of these posts, in that order."""
         rows, entries = _matches(self.posts, posts, posts + 1)
         return Votes(len(posts), rows, self.languages[entries], self.counts[entries])
 
 
-def count_votes(
-    authors: Iterable[Hashable], votes: Integers, copies: Iterable[Hashable] | None = None
-) -> Votes:
+def count_votes(authors: Keys, votes: Integers, copies: Keys | None = None) -> Votes:
     """Count, for each post of a batch, the votes of its author's other posts.
 
     `votes` has the language that each post votes for, or NONE. Posts of one author that have the same vote
@@ -82,24 +81,29 @@ class AuthorHistory:
 
     def __init__(self, authors: int = 200_000, votes: int = 16) -> None:
         self._most_authors, self._most_votes = authors, votes
-        self._votes: OrderedDict[Hashable, tuple[tuple[int, int], ...]] = OrderedDict()
+        # For each author, the language of each vote, oldest first. Near copies have the same key.
+        self._votes: OrderedDict[Hashable, dict[int, int]] = OrderedDict()
 
-    def count_votes(self, authors: Iterable[Hashable], votes: Integers, copies: Iterable[Hashable]) -> Votes:
+    def count_votes(self, authors: Keys, votes: Integers, copies: Keys) -> Votes:
         """Count the votes of each post's earlier posts, as `count_votes` does, and remember this batch's."""
-        entries: list[tuple[int, int, int]] = []
-        posts = zip(as_list(authors), votes.tolist(), copies, strict=True)
-        for post, (author, vote, copy) in enumerate(posts):
-            if _is_missing(author):
-                continue
-            own = (vote, hash(copy))
-            earlier = tuple(each for each in self._votes.pop(author, ()) if each != own)
+        languages: list[int] = []  # The earlier votes that count for each post, one post after another.
+        ends = [0]
+        for author, vote, copy in zip(as_list(authors), votes.tolist(), copies, strict=True):
+            earlier = self._votes.pop(author, {})
+            earlier.pop(key := hash((vote, copy)), None)
+            languages += earlier.values()
+            ends.append(len(languages))
+            if vote != NONE and (earlier or not _is_missing(author)):
+                earlier[key] = vote
+            if len(earlier) > self._most_votes:
+                del earlier[next(iter(earlier))]
             if earlier:
-                entries += ((post, *each) for each in Counter(language for language, _ in earlier).items())
-            if kept := earlier if vote == NONE else (*earlier, own)[-self._most_votes :]:
-                self._votes[author] = kept
+                self._votes[author] = earlier
             if len(self._votes) > self._most_authors:
                 self._votes.popitem(last=False)
-        return Votes(len(votes), *np.array(entries, np.int64).reshape(-1, 3).T)
+        posts, width = np.repeat(np.arange(len(votes)), np.diff(ends)), max(languages, default=0) + 1
+        cells, counts = np.unique(posts * width + np.array(languages, np.int64), return_counts=True)
+        return Votes(len(votes), cells // width, cells % width, counts)
 
 
 def gains(votes: Votes, prior: Floats) -> Floats:
@@ -113,22 +117,20 @@ def gains(votes: Votes, prior: Floats) -> Floats:
     return votes.counts / ((1 + SATURATION * totals) * prior[votes.languages])
 
 
-def reweight(
-    probabilities: Floats, prior: Floats, votes: Votes, candidates: Integers | None = None
-) -> Floats:
+def reweight(probabilities: Floats, prior: Floats, votes: Votes, columns: Integers | None = None) -> Floats:
     """Return the probabilities (post x language) given the authors' votes.
 
     Each is multiplied by `1 + gains`, and each row keeps its sum.
 
-    With `candidates` (post x column), each column stands for the language of that number, and several may
-    stand for the same.
+    Normally column n is language n. Otherwise `columns` (post x column) has the language of each column, and
+    several may have the same.
     """
     gain, factors = gains(votes, prior), np.ones(probabilities.shape)
-    if candidates is None:
+    if columns is None:
         factors[votes.posts, votes.languages] += gain
     else:
-        entries, columns = np.nonzero(candidates[votes.posts] == votes.languages[:, None])
-        factors[votes.posts[entries], columns] += gain[entries]
+        entries, places = np.nonzero(columns[votes.posts] == votes.languages[:, None])
+        factors[votes.posts[entries], places] += gain[entries]
     factors *= probabilities
     factors *= (probabilities.sum(axis=1) / np.maximum(factors.sum(axis=1), 1e-300))[:, None]
     return factors.astype(probabilities.dtype)
@@ -141,7 +143,13 @@ def cast_votes(languages: Integers, confidence: Floats, prior: Floats) -> Intege
 
 def copy_keys(texts: Texts, featuriser: Featuriser) -> list[str]:
     """Return each text's first few words, which near copies share."""
-    return [" ".join(line.split(" ", COPY_WORDS)[:COPY_WORDS]) for line in featuriser.lines(texts)]
+    return featuriser.lines(texts, COPY_WORDS)
+
+
+def without_lone_posts(texts: list[Any], authors: list[Hashable]) -> list[Any]:
+    """Blank each text whose author has no other. Its vote could change nothing, so it need not be scored."""
+    posts = Counter(authors)
+    return [text if posts[author] > 1 else "" for text, author in zip(texts, authors, strict=True)]
 
 
 def _matches(values: Integers, lows: Integers, highs: Integers) -> tuple[Integers, Integers]:
@@ -156,7 +164,7 @@ def _is_missing(value: Hashable) -> bool:
     return value is None or (not value if isinstance(value, str) else str(value) in ("nan", "<NA>"))
 
 
-def _numbered(values: Iterable[Hashable]) -> NDArray[np.int64]:
+def _numbered(values: Keys) -> NDArray[np.int64]:
     """Number the distinct values from 0. A missing value gets NONE."""
     numbers: dict[Hashable, int] = {}
     found = np.array([numbers.setdefault(value, len(numbers)) for value in as_list(values)], np.int64)

@@ -1,33 +1,35 @@
-"""Code-switching: priors on which languages mix, how they are learned, and the `Tagger` that uses them.
+"""Code-switching: the priors on which languages mix in a post, and how training learns them.
 
-The tagging itself is in `span_kernels`, and the public calls are in `spans`.
+The `Tagger` uses these priors to split texts into *spans*, which are stretches in one language. Its Numba
+kernels are in `span_kernels`, and the public calls are in `spans`.
 
 A *lexicon* is the model of word and n-gram log-odds, and its classes are *varieties*: ways of writing a
-language.
+language. *Close relatives* are languages that a few words cannot tell apart, such as Indonesian and Malay.
 """
 
-import threading
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
+from threading import get_ident
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tweetlang.classifier.arguments import as_list
 from tweetlang.classifier.evidence import ABSENT
 from tweetlang.classifier.lexicon import Lexicon
 from tweetlang.classifier.shares import SpanColumns
-from tweetlang.classifier.span_kernels import SPAN, Costs, Priors, find_spans, room_for_a_thread
+from tweetlang.classifier.span_kernels import SPAN, Costs, Priors, find_spans, scratch_for
 from tweetlang.languages import UNKNOWN, scored_as
 from tweetlang.runtime.errors import TweetlangError
-from tweetlang.runtime.jit import bind
-from tweetlang.text.batch import LONGEST_TEXT, Packed, chunks
-from tweetlang.text.offsets import mend_with_origins
+from tweetlang.text.batch import LONGEST_TEXT, as_list, chunks
+from tweetlang.text.normalize import normalize_with_origins
 from tweetlang.text.tokenize import Floats
 
 SAMPLE, ROUNDS = 20_000, 3  # `learn_mixing` tags at most this many posts, this many times.
+_AFTER_TRAINING = (
+    0.1  # `Mixing.chance` after training: a pair that the posts did not show is now less likely.
+)
 _CHUNK = 512  # The texts for one call of the kernel, which stay in the processor's cache with their origins.
 
 
@@ -35,7 +37,8 @@ _CHUNK = 512  # The texts for one call of the kernel, which stay in the processo
 class Mixing:
     """How often posts mix languages, and which. `Lexicon.mixing` holds this as a dict.
 
-    A field that a model file lacks has the default. "Words: 0.4" is an ablation result; see `Costs`.
+    A field that a model file lacks has the default. "Words: 0.4" means that without the constant, 0.4
+    percentage points more words get the wrong language (`benchmarks/mixed.py --ablate`).
     """
 
     chance: float = 0.29  # The prior probability that a post is mixed.
@@ -60,10 +63,6 @@ class Mixing:
         return (mixed + self.pull * self.expected) / (mixed + sum(self.alone.values()) + self.pull)
 
 
-# A pair that the training posts did not show is less likely than it was before.
-_AFTER_A_CORPUS = Mixing(chance=0.1)
-
-
 class Tagger:
     """Finds the spans of texts with a lexicon.
 
@@ -80,19 +79,19 @@ class Tagger:
         try:
             mixing = Mixing(**{each: lexicon.mixing[each] for each in lexicon.mixing.keys() & vars(Mixing())})
             costs = Costs._make(np.float32(float(mixing.costs[each])) for each in Costs._fields)
-            self._values = lexicon.tables, Priors(*_priors(lexicon, mixing, chance), self._alike), costs
+            self._model = lexicon.tables, Priors(*_priors(lexicon, mixing, chance), self._alike), costs
         except (ArithmeticError, AttributeError, KeyError, TypeError, ValueError):
-            raise TweetlangError(
-                "What this model knows of mixed posts is damaged. Pin its run again."
-            ) from None
-        self._width, self._of_thread = lexicon.width, threading.local()
+            raise TweetlangError("This model's data on mixed posts is damaged. Pin its run again.") from None
+        self._width = lexicon.width
 
     def __call__(self, texts: list[Any]) -> SpanColumns:
         """Return the spans of the texts."""
         pieces, rows, offsets = _cut_long_texts(texts)
         parts, done = [np.empty(0, SPAN)], 0
         for packed in chunks(pieces, _CHUNK):
-            parts.append(self._spans_of(packed))
+            origins = normalize_with_origins(packed, self._model[0].alphabet)
+            out, work = np.empty(len(origins) // 2, SPAN), scratch_for(self._width, get_ident())
+            parts.append(out[: find_spans(self._model, work, packed, origins, out)].copy())
             parts[-1]["text"] += done
             done += len(packed.lengths)
         found = np.concatenate(parts, dtype=SPAN)
@@ -106,15 +105,6 @@ class Tagger:
         starts, ends = (offset + found["start"])[firsts], (offset + found["end"])[lasts]
         words = np.add.reduceat(found["words"], firsts)
         return SpanColumns(len(texts), self._codes, row[firsts], starts, ends, languages, words)
-
-    def _spans_of(self, packed: Packed) -> NDArray[np.void]:
-        origins = mend_with_origins(packed, self._values[0].alphabet)
-        arguments = *packed, origins, (out := np.empty(len(origins) // 2, SPAN))
-        if not hasattr(self._of_thread, "kernel"):
-            self._of_thread.kernel = bind(
-                find_spans, (*self._values, *room_for_a_thread(self._width)), *arguments
-            )
-        return out[: self._of_thread.kernel(*arguments)].copy()
 
 
 def _cut_long_texts(texts: list[Any]) -> tuple[list[Any], NDArray[np.int64], NDArray[np.int64]]:
@@ -148,14 +138,13 @@ def learn_mixing(lexicon: Lexicon, texts: Any) -> Lexicon:
         for (main, other), posts in Counter(zip(mains.tolist(), shares.codes.tolist(), strict=True)).items():
             if main != other:
                 together.setdefault(main, {})[other] = posts
-        lexicon = replace(
-            lexicon, mixing=asdict(replace(_AFTER_A_CORPUS, alone=dict(alone), together=together))
-        )
+        mixing = Mixing(chance=_AFTER_TRAINING, alone=dict(alone), together=together)
+        lexicon = replace(lexicon, mixing=asdict(mixing))
     return lexicon
 
 
 def _priors(lexicon: Lexicon, mixing: Mixing, chance: float | None) -> tuple[Floats, Floats]:
-    """Return `Priors.alone` and `Priors.pairs`."""
+    """Return the log-probability of a post in each variety alone, and of one in each pair of varieties."""
     codes, shares = np.array(lexicon.languages), lexicon.shares.astype(float)
     named = shares * (codes != UNKNOWN)  # Words that fit no language are no sign of mixing.
     english = _normalised(named * (codes == "en"))
@@ -175,12 +164,13 @@ def _priors(lexicon: Lexicon, mixing: Mixing, chance: float | None) -> tuple[Flo
     odds[codes == UNKNOWN] = 0
     alone = shares / (1 + odds.sum(axis=1))
     pairs = alone[:, None] * odds
-    if codes[lexicon.unknown] == UNKNOWN:  # Format 2 does not say which variety is the catch-all.
+    if codes[lexicon.unknown] == UNKNOWN:  # Old model files do not say which variety is `und`.
         alone[lexicon.unknown] *= np.exp(-mixing.unknown)
     return _log(alone, lexicon.width), _log(pairs + pairs.T, lexicon.width)
 
 
 def _normalised(weights: NDArray[np.floating]) -> NDArray[np.floating]:
+    """Scale weights so that they add up to 1, unless they are all 0."""
     return weights / (weights.sum() or 1)
 
 

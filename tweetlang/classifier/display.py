@@ -1,4 +1,7 @@
-"""Show a text with a colour for each of its languages, in a terminal or a notebook."""
+"""Show a text with a colour for each of its languages, in a terminal or a notebook.
+
+A *span* is a stretch of a text in one language: its start, its end, and the language's code.
+"""
 
 from collections.abc import Iterable, Iterator
 from html import escape

@@ -1,19 +1,16 @@
-"""Kernels that add a word's evidence to a text's total for each variety.
+"""Numba kernels that add a word's evidence to a text's scores. The scorer, `explain` and spans all use them.
 
-A *variety* is one of the model's classes: a language, or one form of it. *Evidence* is in log-odds.
-A known word's evidence is its row in the lexicon. An unknown word is *spelled*: it is scored by the character
-n-gram model of each variety. The scorer, `explain` and spans all go through these functions.
+A text has a score for each *variety*, which is one of the model's classes: a language, or one way of writing
+it. A word's *evidence* is what it adds to each score, in log-odds. The model is a *lexicon*, which stores the
+evidence of each known word in a *row*. An unknown word is *spelled*: it is scored by the character n-gram
+model of each variety.
 
-Varieties are processed in blocks of `BLOCK`, and a set of blocks is an integer with a bit for each.
+Varieties are processed in *blocks* of `BLOCK`, and a set of blocks is an integer with a bit for each.
 """
 
-from __future__ import annotations
-
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numba import float32 as f32
-from numba import uint64 as u64
 from numpy.typing import NDArray
 
 from tweetlang.classifier import gram_rows, word_rows
@@ -21,8 +18,8 @@ from tweetlang.classifier.gram_rows import Found, GramRows
 from tweetlang.classifier.index import Buckets
 from tweetlang.classifier.word_rows import WordRows, sum_rows
 from tweetlang.runtime import vectors
-from tweetlang.runtime.jit import compiled, inner
-from tweetlang.runtime.vectors import BLOCK, converted, highest, larger, load, next_block, repeated, store
+from tweetlang.runtime.jit import compiled, f32, inner, u64
+from tweetlang.runtime.vectors import BLOCK, converted, highest, larger, load, members, repeated, store
 from tweetlang.text import word_weights
 from tweetlang.text.batch import LONGEST_TEXT, Points
 from tweetlang.text.tokenize import LONGEST, Floats, Words, extent, split
@@ -32,15 +29,17 @@ from tweetlang.text.tokenize import LONGEST, Floats, Words, extent, split
 #   UNLISTED  the log-probability of a word that has no row in the lexicon;
 #   SHARE     the log of the variety's share of all words;
 #   FLOOR     the log-probability of a borrowed word, such as a name or a word of another language;
-#   NUMBER    the column's index;
+#   TOP_PRIOR the highest PRIOR in the variety's block;
 #   UNIFORM   a log prior that favours no variety.
-PRIOR, UNLISTED, SHARE, FLOOR, NUMBER, UNIFORM = range(6)
+PRIOR, UNLISTED, SHARE, FLOOR, TOP_PRIOR, UNIFORM = range(6)
+STORED_ROWS = 4  # A model file stores the first four.
 ABSENT = -1e9  # The log-probability of a column that only pads a block.
 _AT_ONCE = 16  # The number of words whose weighted rows can be summed in 16 bits.
+_LANES = np.arange(BLOCK, dtype=np.float32)
 
 
 class Scoring(NamedTuple):
-    """The constants that a lexicon's answers depend on, beside its `Tempering`.
+    """The constants that a lexicon's answers depend on, beside those in `lexicon.Tempering`.
 
     The defaults are for new lexicons. A model file stores its own values, so tuning these never changes it.
     """
@@ -56,7 +55,7 @@ class Scoring(NamedTuple):
     repeated: float = word_weights.REPEATED
     not_latin: float = word_weights.NOT_LATIN
     one_letter: float = word_weights.ONE_LETTER
-    # Long texts.
+    # Long texts, which are scored in short passages: see `scorer._add_passages`.
     longest: float = LONGEST_TEXT  # The number of code points that are read.
     long_from: float = 32  # A text is scored in passages if it has at least this many words,
     long_text: float = 160  # and this many code points. Japanese has many short words in a short text.
@@ -66,7 +65,8 @@ class Scoring(NamedTuple):
     plain_letters: float = 4.5  # Beyond this many letters, the needed lead grows as their square root.
     latin_lead: float = 3  # The log-odds that each Latin word is assumed to have added to the lead.
     contending: float = 3  # Spelling skips blocks that trail the best by the needed lead plus this.
-    # Lower probabilities for a text that fits no language well: see `decision._lifted_unknown`.
+    # Lower probabilities for a text that fits no language well: see `decision._raised_unknown`. The
+    # *catch-all* variety stands for the languages that the model lacks.
     caution: float = 0  # The log-odds that are added to the catch-all variety,
     caution_a_word: float = 0  # plus this for each word,
     caution_not_latin: float = 0  # plus this for each word that is not in Latin letters.
@@ -78,10 +78,10 @@ class Scoring(NamedTuple):
 class Tables(NamedTuple):
     """A lexicon in the form that the kernels take."""
 
-    alphabet: Points
+    alphabet: Points  # What each character is to the tokeniser.
     by_kind: Floats  # The weight of each kind of word.
-    words: Buckets
-    grams: Buckets
+    words: Buckets  # The hash index from a word to its row,
+    grams: Buckets  # and that from an n-gram to its row.
     word_rows: WordRows
     gram_rows: GramRows
     varieties: NDArray[np.float32]  # The six rows named above x variety, padded to whole blocks.
@@ -95,60 +95,79 @@ class Tables(NamedTuple):
     sure_a_letter: np.float32
 
 
-class Totals(NamedTuple):
-    """One text's running score."""
-
-    scores: Floats  # The log-odds of each variety.
-    tops: Floats  # The highest score in each block, or ABSENT. It is `BLOCK` long.
-
-
 class Workspace(NamedTuple):
-    """Scratch arrays for one thread."""
+    """The scratch arrays that one thread needs for the functions of this module."""
 
     sums: NDArray[np.int16]  # For each variety, the weighted sum of some rows.
     spelled: Floats  # For each variety, the log-probability of one word's spelling.
-    grams: Found
-    tops: Floats  # For callers that need only `Totals.scores`.
+    grams: Found  # The n-grams of that word.
 
     @classmethod
-    def fitting(cls, width: int) -> Workspace:
+    def allocate(cls, width: int) -> Self:
+        """Allocate the arrays for `width` varieties, which must be whole blocks."""
         sums, spelled = vectors.aligned(width, np.int16), vectors.aligned(width, np.float32)
-        return cls(sums, spelled, np.empty((LONGEST + 1, 2), np.int64), np.empty(BLOCK, np.float32))
+        return cls(sums, spelled, np.empty((LONGEST + 1, 2), np.int64))
 
 
 @inner
-def every_block(tables: Tables) -> Any:
-    return (u64(1) << u64(tables.varieties.shape[1] // BLOCK)) - u64(1)
+def every_block(scores: Floats) -> Any:
+    """Return the set of all the blocks of an array."""
+    return (u64(1) << u64(len(scores) // BLOCK)) - u64(1)
 
 
 @inner
-def blocks_above(totals: Totals, least: Any) -> Any:
-    """Return the set of blocks in which some variety scores at least `least`."""
-    blocks = u64(0)
-    for block in range(len(totals.scores) // BLOCK):
-        blocks |= u64(totals.tops[u64(block)] >= least) << u64(block)
-    return blocks
+def blocks_above(scores: Floats, blocks: Any, least: Any) -> Any:
+    """Return those of the given blocks in which some variety scores at least `least`."""
+    found = u64(0)
+    for block in members(blocks):
+        found |= u64(highest(load(scores, block * BLOCK)) >= least) << u64(block)
+    return found
 
 
 @inner
-def write(totals: Totals, block: int, scores: Any) -> None:
-    store(totals.scores, block * BLOCK, scores)
-    totals.tops[u64(block)] = highest(scores)
+def best_of(scores: Floats, blocks: Any = -1) -> tuple[int, Any]:
+    """Return the position and value of the highest score in the given blocks, which by default are all."""
+    best, start = f32(-np.inf), 0
+    for block in members(u64(blocks) & every_block(scores)):
+        top = highest(load(scores, block * BLOCK))
+        best, start = max(best, top), block * BLOCK if top >= best else start
+    return start + int(highest(vectors.where_equal(load(scores, start), best, load(_LANES, 0), 0))), best
 
 
 @inner
 def add_known(
-    tables: Tables, rows: Points, weights: Floats, scale: Any, work: Workspace, prior: Floats, totals: Totals
-) -> None:
-    """Set the totals to `prior + scale * sum(weight * row)`, for as many varieties as `prior` has."""
+    tables: Tables,
+    rows: Points,
+    weights: Floats,
+    scale: Any,
+    prior: Floats,
+    work: Workspace,
+    scores: Floats,
+    margin: Any = np.inf,
+    blocks: Any = 1,
+) -> Any:
+    """Set `scores` to `prior + scale * sum(weight * row)`, for as many varieties as `prior` has.
+
+    The rows are added up as integers, and converting the sums to scores costs as much again. So a block is
+    left out if all its varieties trail the best one of the first block by more than `margin`, unless it is in
+    `blocks`. Returns the set of blocks that were written.
+    """
     steps, sums = tables.scoring.weight_steps, work.sums[: len(prior)]
     scale /= tables.scoring.word_steps * steps
-    store(totals.tops, 0, repeated(f32(ABSENT)))
+    least, blocks = f32(-np.inf), u64(blocks)
     for start in range(0, max(len(rows), 1), _AT_ONCE):
         level = sum_rows(tables.word_rows, rows[start : start + _AT_ONCE], weights[start:], steps, sums)
-        for at in range(0, len(sums), BLOCK):
-            write(totals, at // BLOCK, converted(load(sums, at) + level, f32) * scale + load(prior, at))
-        prior = totals.scores
+        head = converted(load(sums, 0) + level, f32) * scale + load(prior, 0)
+        store(scores, 0, head)
+        least = highest(head) - f32(margin) if len(rows) <= _AT_ONCE else least
+        for at in range(BLOCK, len(sums), BLOCK):
+            most = f32(highest(load(sums, at) + level)) * scale + tables.varieties[TOP_PRIOR, u64(at)]
+            blocks |= u64(most >= least) << u64(at) // u64(BLOCK)
+        for block in members(blocks & ~u64(1)):
+            at = block * BLOCK
+            store(scores, at, converted(load(sums, at) + level, f32) * scale + load(prior, at))
+        prior = scores
+    return blocks
 
 
 @inner
@@ -160,54 +179,51 @@ def add_spelled(
     blocks: Any,
     contending: Any,
     work: Workspace,
-    totals: Totals,
+    scores: Floats,
 ) -> None:
-    """Add the evidence of an unknown word's spelling to the totals in `blocks`.
+    """Add the evidence of an unknown word, which has these n-grams, to the given `blocks` of `scores`.
 
     The evidence is the word's log-probability in a variety, relative to the variety that fits it best. It is
-    floored at the log-probability of a borrowed word. Only the blocks in `contending` are scored by their
-    n-gram models, and the others get that floor.
+    never lower than the log-probability of a borrowed word. Only the blocks in `contending` are scored by
+    their n-gram models, and the others get that lowest value.
     """
     rows, numbers, scoring, spelled = tables.gram_rows, tables.varieties, tables.scoring, work.spelled
-    left, columns, best = blocks, tables.gram_columns[gram_rows.script_of(word)], repeated(f32(ABSENT))
-    while left:
-        (block, left), own = next_block(left), repeated(f32(ABSENT))
+    columns, best = tables.gram_columns[gram_rows.script_of(word)], repeated(f32(ABSENT))
+    for block in members(blocks):
+        own = repeated(f32(ABSENT))
         if (columns[u64(block)] >= 0) & (contending >> u64(block) & u64(1) != 0):
             sums = converted(gram_rows.sum_grams(rows, grams, columns[u64(block)]), f32)
             own = sums * (f32(1) / scoring.gram_steps) + load(numbers[UNLISTED], block * BLOCK)
             best = larger(best, own)
         store(spelled, block * BLOCK, own)
-    best_fit, span, scores = highest(best), word_weights.word_count(word), totals.scores
+    best_fit, span = highest(best), word_weights.word_count(word)
     if len(rows.corrections):
         corrections = converted(gram_rows.sum_corrections(rows, grams), f32)
         store(scores, 0, corrections * (weight / scoring.correction_steps) + load(scores, 0))
     weight *= scoring.rare * word_weights.trust(word, scoring.not_latin, scoring.one_letter)
     weight *= word_weights.discount_english(np.exp(spelled[u64(tables.english)] - best_fit), scoring.english)
-    store(totals.tops, 0, repeated(f32(ABSENT)))
-    while blocks:
-        block, blocks = next_block(blocks)
+    for block in members(blocks):
         at = block * BLOCK
         own = larger(load(spelled, at) - best_fit - load(numbers[SHARE], at), load(numbers[FLOOR], at) * span)
-        write(totals, block, own * weight + load(scores, at))
+        store(scores, at, own * weight + load(scores, at))
 
 
-@compiled
-def add_unknown(tables: Tables, word: Points, weight: Any, work: Workspace, totals: Totals) -> None:
-    """Look up an unknown word's n-grams, and add their evidence for every variety."""
-    blocks = every_block(tables)
+@inner
+def add_unknown(tables: Tables, word: Points, weight: Any, blocks: Any, work: Workspace, scores: Any) -> None:
+    """Look up an unknown word's n-grams, and add their evidence to the given blocks of `scores`."""
     count = gram_rows.find_grams(tables.gram_rows, tables.grams, word[:LONGEST], tables.order, work.grams)
     grams = work.grams[:count]
     gram_rows.fetch_spelling(tables.gram_rows, grams, tables.gram_columns[gram_rows.script_of(word)], blocks)
-    add_spelled(tables, word, grams, weight, blocks, blocks, work, totals)
+    add_spelled(tables, word, grams, weight, blocks, blocks, work, scores)
 
 
 @compiled
 def write_word_evidence(
-    text: Points, tables: Tables, rows: Points, words: Words, work: Workspace, out: NDArray[np.float32]
+    text: Points, tables: Tables, rows: Points, words: Words, work: Workspace, out: Any
 ) -> None:
     """Write the unweighted evidence of a text's words, which have these rows, to `out` (word x variety)."""
     for at in range(min(split(text, tables.alphabet, tables.by_kind, words), len(out))):
-        totals, words.weights[0] = Totals(out[at], work.tops), 1
-        add_known(tables, rows[at : at + 1], words.weights, f32(1), work, tables.varieties[UNIFORM], totals)
+        words.weights[0] = 1
+        add_known(tables, rows[at : at + 1], words.weights, f32(1), tables.varieties[UNIFORM], work, out[at])
         if not rows[at]:
-            add_unknown(tables, words.line[extent(words, at)], f32(1), work, totals)
+            add_unknown(tables, words.line[extent(words, at)], f32(1), every_block(out[at]), work, out[at])

@@ -1,22 +1,16 @@
 """The implementation of `Classifier.explain`, and how its result is shown in a terminal or a notebook."""
 
-from __future__ import annotations
-
 import os
 import sys
 from dataclasses import dataclass, field
 from html import escape
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tweetlang.classifier import Classifier
 from tweetlang.classifier.display import TextSpans
-from tweetlang.classifier.spans import can_tag
 from tweetlang.languages import UNKNOWN, name
 from tweetlang.output.phrases import printable
-
-if TYPE_CHECKING:
-    from tweetlang.classifier import Classifier
 
 _BAR, _FULL_BAR = 16, 8.0  # The width of a full bar in characters, and in log-odds.
 _COLOURS = ("#de8f05", "#0173b2")  # For evidence against the language, and for it.
@@ -82,7 +76,11 @@ class Explanation:
 
 
 def explain(classifier: Classifier, text: str, language: str | None) -> Explanation:
-    """See `Classifier.explain`."""
+    """Do the work of `Classifier.explain`.
+
+    A language can have several classes in the model, one for each way of writing it. The explanation compares
+    the best of those with the best class of any other language.
+    """
     detected, probability = classifier.classify(text)
     wanted = classifier.wanted(language) or [detected, *classifier.includes.get(detected, [])]
     if not classifier.model.featuriser.lines([text])[0]:
@@ -96,7 +94,7 @@ def explain(classifier: Classifier, text: str, language: str | None) -> Explanat
         probability if language is None else classifier.probability(text, language),
         float(start[variety] - start[rival]),
         list(zip(words, (added[:, variety] - added[:, rival]).tolist(), strict=True)),
-        TextSpans(classifier.spans(text) if can_tag(classifier) else (), text),
+        TextSpans(classifier.spans(text) if classifier.model.scores_words else (), text),
     )
 
 

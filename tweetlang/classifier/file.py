@@ -1,11 +1,11 @@
 """Read and write model files. A file is a zip of plain NumPy arrays, which docs/classifier.md lists.
 
-It holds no pickle, so loading one runs no code. The kernels check no bounds, so everything that they use as
-an index is validated here.
+It holds either a `Lexicon` (naive Bayes, the usual model) or a `Linear` model, and a JSON header with the
+classifier's settings. It holds no pickle, so loading one runs no code. The Numba kernels that score texts
+check no bounds, so everything that they use as an index is validated here.
 """
 
 import json
-import math
 from dataclasses import asdict
 from pathlib import Path
 from typing import IO, Any
@@ -14,13 +14,12 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import numpy as np
 from numpy.typing import NDArray
 
-from tweetlang.classifier.evidence import NUMBER, Scoring
+from tweetlang.classifier.evidence import STORED_ROWS, Scoring
 from tweetlang.classifier.gram_rows import SCRIPTS, GramRows
 from tweetlang.classifier.index import MAX_ORDER
-from tweetlang.classifier.lexicon import Lexicon, Tempering
+from tweetlang.classifier.lexicon import TEMPERED, Lexicon, Tempering
 from tweetlang.classifier.linear import Linear
 from tweetlang.classifier.old_formats import TO_NEXT_FORMAT, Arrays, Header
-from tweetlang.classifier.scorer import TEMPERED
 from tweetlang.classifier.word_rows import ENTRIES, HEAD, HEIGHT_BITS, MOST_VARIETIES, WordRows
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.vectors import BLOCK
@@ -33,7 +32,7 @@ Model = Lexicon | Linear
 FORMAT = 5
 QUICKLY = 1  # The default zlib level. Level 9 makes a file a fifth smaller, and is many times slower.
 
-_MEMORY = "memory/"
+_MEMORY = "memory/"  # The prefix of the arrays that only further training reads.
 
 
 class _Newer(Exception):
@@ -42,28 +41,15 @@ class _Newer(Exception):
 
 def as_arrays(model: Model, **facts: Any) -> dict[str, NDArray[Any]]:
     """Return the arrays of a model's file. `facts` are added to its JSON header."""
-    header = {
-        "format": FORMAT,
-        **facts,
-        "features": asdict(model.featuriser.settings),
-        "languages": model.languages,
-    }
+    header = {"format": FORMAT, **facts, "features": asdict(model.featuriser.settings)}
+    header["languages"] = model.languages
     if isinstance(model, Linear):
-        header |= {
-            "kind": "linear",
-            "bits": model.featuriser.bits,
-            "slope": model.slope,
-            "longest": model.longest,
-        }
+        header |= {"kind": "linear", "bits": model.featuriser.bits}
+        header |= {"slope": model.slope, "longest": model.longest}
         arrays: dict[str, Any] = {"weights": model.weights, "biases": model.biases}
     else:
         words, grams = model.word_rows, model.gram_rows
-        header |= {
-            "kind": "lexicon",
-            "order": model.order,
-            "english": model.english,
-            "unknown": model.unknown,
-        }
+        header |= {"kind": "lexicon"} | {key: getattr(model, key) for key in ("order", "english", "unknown")}
         header |= {"tempering": model.tempering, "scoring": model.scoring._asdict(), "mixing": model.mixing}
         arrays = {
             "numbers": model.numbers,
@@ -91,13 +77,10 @@ def from_arrays(arrays: Arrays) -> tuple[Model, Header]:
         raise _Newer(f"has model format {header['format']}; this tweetlang reads up to {FORMAT}")
     while header["format"] != FORMAT:
         header, arrays = TO_NEXT_FORMAT[header["format"]](header, arrays)
-    features = FeatureSettings(**header["features"])
-    table = arrays["alphabet"]
-    languages = header["languages"]
+    features, languages = FeatureSettings(**header["features"]), header["languages"]
     features.check()
-    _require(
-        table.dtype == np.int32 and table.ndim == 1 and table.min() >= 0 and 0 < table[VERSION_AT] <= VERSION
-    )
+    table = _take(arrays, "alphabet", np.int32, -1)
+    _require(table.min() >= 0 and 0 < table[VERSION_AT] <= VERSION)
     _require(not (table & (HUMP | IN_TAG)).any() and table[ord(" ")] == ord(" "))
     _require(len(languages) > 1 and all(isinstance(code, str) for code in languages))
     if header["kind"] == "linear":
@@ -134,21 +117,22 @@ def read_model(path: Path) -> tuple[Model, Header]:
 
 
 def _linear(header: Header, arrays: Arrays, featuriser: Featuriser) -> Linear:
+    """Check a file's contents, and build the linear model that they hold."""
     weights, biases = _take(arrays, "weights", np.float32, -1), _take(arrays, "biases", np.float64, -1)
     _require(8 <= featuriser.bits <= 24 and len(header["languages"]) - len(biases) in (0, 1))
-    _require(len(weights) >= 256 and len(weights).bit_count() == 1 and math.isfinite(header["slope"]))
+    _require(len(weights) >= 256 and len(weights).bit_count() == 1 and np.isfinite(header["slope"]))
     return Linear(featuriser, header["languages"], weights, biases, header["slope"], int(header["longest"]))
 
 
 def _lexicon(header: Header, arrays: Arrays, featuriser: Featuriser) -> Lexicon:
+    """Check a file's contents, and build the lexicon that they hold."""
     count, english, unknown = len(header["languages"]), int(header["english"]), int(header["unknown"])
-    numbers = _take(arrays, "numbers", np.float32, NUMBER, count)
+    numbers = _take(arrays, "numbers", np.float32, STORED_ROWS, count)
     scoring = Scoring._make(map(header["scoring"].get, Scoring._fields))
     tempering = Tempering(*map(float, header["tempering"]))
     _require(np.abs(numbers).max() < 1000 and all(0 <= each < 1000 for each in tempering))
-    _require(
-        all(0 <= each < 1e9 for each in scoring) and min(scoring[:4]) > 0 and 1 <= scoring.passage < TEMPERED
-    )
+    _require(all(0 <= each < 1e9 for each in scoring) and min(scoring[:4]) > 0)
+    _require(1 <= scoring.passage < TEMPERED)
     _require(english in range(count) and unknown in range(count) and count <= MOST_VARIETIES)
     _require(isinstance(header["mixing"], dict) and header["order"] in range(MAX_ORDER + 1))
     word_keys, gram_keys = (_take(arrays, name, np.uint64, -1) for name in ("word_keys", "gram_keys"))
@@ -172,6 +156,7 @@ def _lexicon(header: Header, arrays: Arrays, featuriser: Featuriser) -> Lexicon:
 
 
 def _word_rows(arrays: Arrays, words: int, varieties: int) -> WordRows:
+    """Check and build the table of known words."""
     heads = _take(arrays, "heads", np.int8, -1, HEAD)
     entries = _take(arrays, "entries", np.uint16, len(heads), ENTRIES)
     _require(len(heads) <= words and entries.max(initial=0) >> HEIGHT_BITS < varieties)
@@ -179,6 +164,7 @@ def _word_rows(arrays: Arrays, words: int, varieties: int) -> WordRows:
 
 
 def _gram_rows(arrays: Arrays, grams: int, varieties: int) -> GramRows:
+    """Check and build the tables of character n-grams."""
     tables = _take(arrays, "tables", np.int64, SCRIPTS, 4)
     differences = _take(arrays, "differences", np.int8, -1)
     blocks = _take(arrays, "blocks", np.bool_, SCRIPTS, -(-varieties // BLOCK))
@@ -187,9 +173,8 @@ def _gram_rows(arrays: Arrays, grams: int, varieties: int) -> GramRows:
     _require(tables.min() >= 0 and tables.max() < 2**31 and first.min() == 1 and blocks[:, 0].all())
     _require((first + count).max() <= 1 + grams and (start + count * width).max() <= len(differences))
     _require((width == BLOCK * np.count_nonzero(blocks, axis=1)).all() and len(corrections) in (0, 1 + grams))
-    return GramRows.of(
-        tables, blocks, differences, _take(arrays, "parents", np.int32, 1 + grams), corrections
-    )
+    parents = _take(arrays, "parents", np.int32, 1 + grams)
+    return GramRows.of(tables, blocks, differences, parents, corrections)
 
 
 def _take(arrays: Arrays, name: str, kind: Any, *shape: int) -> NDArray[Any]:
@@ -201,5 +186,6 @@ def _take(arrays: Arrays, name: str, kind: Any, *shape: int) -> NDArray[Any]:
 
 
 def _require(condition: object) -> None:
+    """Raise the error that `read_model` reports as a damaged file, unless the condition holds."""
     if not condition:
         raise ValueError

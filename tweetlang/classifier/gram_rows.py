@@ -1,23 +1,23 @@
-"""The lexicon's spelling model: character n-gram tables that score the words which have no row.
+"""The character n-gram tables of a lexicon (the usual model), which score the words that it does not know.
 
-An n-gram's row holds, for each variety, the log-probability of its last letter after the others. Each script
-has its own table, with columns only for the blocks of varieties that use the script.
+The model's classes are *varieties*: languages, or ways of writing one. An n-gram's *row* holds, for each
+variety, the log-probability of its last letter after the others, as a whole number of small *steps*.
+Varieties are grouped in *blocks* of `BLOCK`. Each script has its own table, with columns only for the blocks
+in which some variety uses the script.
+
+An n-gram's *parent* is a shorter n-gram that has a similar row. A model file stores each row as its
+difference from the parent's, which compresses well.
 """
 
-from __future__ import annotations
-
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numba import float32 as f32
-from numba import int16 as i16
-from numba import uint64 as u64
 from numpy.typing import NDArray
 
 from tweetlang.classifier.index import Buckets, gram_row
 from tweetlang.classifier.word_rows import HEAD, Bytes
-from tweetlang.runtime.jit import compiled, compiled_for_vectors, inner
-from tweetlang.runtime.vectors import BLOCK, aligned, converted, load, next_block, prefetch, repeated
+from tweetlang.runtime.jit import compiled, compiled_for_vectors, f32, i16, inner, u64
+from tweetlang.runtime.vectors import BLOCK, aligned, converted, load, members, prefetch, repeated
 from tweetlang.text.alphabet import SCRIPT, SCRIPT_SHIFT
 from tweetlang.text.batch import Points
 
@@ -55,9 +55,7 @@ class GramRows(NamedTuple):
         return out
 
     @classmethod
-    def of(
-        cls, tables: Any, blocks: Any, differences: Bytes, parents: Points, corrections: Bytes
-    ) -> GramRows:
+    def of(cls, tables: Any, blocks: Any, differences: Bytes, parents: Points, corrections: Bytes) -> Self:
         """Rebuild the tables from the `differences` that a file stores."""
         numbers = aligned(len(differences), np.int8)
         numbers[:] = differences
@@ -93,10 +91,8 @@ def pack_grams(
 
 
 @compiled_for_vectors
-def _round(
-    rows: Bytes, grams: Any, columns: Any, scale: float, parents: Any, changes: Any, out: Bytes
-) -> None:
-    """Quantise the rows of one table.
+def _round(rows: Bytes, grams: Any, columns: Any, scale: Any, parents: Any, changes: Any, out: Bytes) -> None:
+    """Write `scale * rows[grams][:, columns]` to the table `out`, rounded to whole steps.
 
     Only differences within a row matter, so each row is first shifted to match its parent as closely as it
     can. `changes` is scratch space, with a number for each column.
@@ -138,6 +134,7 @@ def _start(table: NDArray[np.int64], gram: Any) -> Any:
 
 @inner
 def script_of(word: Points) -> Any:
+    """Return the number of a word's script."""
     return u64((word[0] & SCRIPT) >> SCRIPT_SHIFT)
 
 
@@ -154,9 +151,8 @@ def find_grams(rows: GramRows, index: Buckets, word: Points, order: int, grams: 
 
 @inner
 def fetch_spelling(rows: GramRows, grams: Found, columns: NDArray[np.int64], blocks: Any) -> None:
-    """Prefetch these blocks of the n-grams' rows, and their corrections."""
-    while blocks:
-        block, blocks = next_block(blocks)
+    """Prefetch a set of blocks of the n-grams' rows, and their corrections. `columns` is their script's."""
+    for block in members(blocks):
         for at in range(len(grams) if columns[u64(block)] >= 0 else 0):
             prefetch(rows.numbers, grams[u64(at), 1] + columns[u64(block)])
     for at in range(len(grams) if len(rows.corrections) else 0):

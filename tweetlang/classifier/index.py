@@ -1,17 +1,17 @@
-"""The hash index from the key of a word, or of a character n-gram, to its row in a lexicon.
+"""The hash index with which a model finds the row of a word, or of a character n-gram, in its tables.
 
-Each bucket fills one cache line, so a lookup costs one memory access. A bucket holds 32-bit fingerprints and
-not whole keys, and the rare key that finds its bucket full is dropped and treated as unknown.
+A word or n-gram is identified by its *key*, a 64-bit hash of its letters. This module also computes the keys
+of n-grams. Each bucket of the index fills one cache line, so a lookup costs one memory access. A bucket holds
+32-bit fingerprints and not whole keys, and the rare key that finds its bucket full is dropped and treated as
+unknown.
 """
 
 from typing import Any
 
 import numpy as np
-from numba import uint32 as u32
-from numba import uint64 as u64
 from numpy.typing import NDArray
 
-from tweetlang.runtime.jit import compiled, inner
+from tweetlang.runtime.jit import compiled, inner, u32, u64
 from tweetlang.runtime.vectors import BUCKET, aligned, find, prefetch
 from tweetlang.text.alphabet import CHAR, DENSE, SCRIPT
 from tweetlang.text.batch import Points
@@ -51,6 +51,7 @@ def row_of(buckets: Buckets, key: Any) -> Any:
 
 @compiled
 def _fill(keys: Keys, order: NDArray[np.int64], buckets: Buckets) -> None:
+    """Put each row in the first free place of its key's bucket."""
     for row in order:
         start = np.int64(bucket_of(buckets, keys[row]))
         for at in range(start, start + BUCKET):
@@ -95,31 +96,33 @@ def gram_key(word: Points, at: int, order: int) -> Any:
 
 @inner
 def fetch_grams(buckets: Buckets, word: Points, order: int) -> None:
-    """Prefetch the buckets that `gram_row` will read for this word."""
+    """Prefetch the buckets that `gram_row` is likely to read for this word."""
+    # Most long runs of syllables are unknown, so in a script of syllables the short n-grams will be needed.
+    shortest = 1 if word[0] & DENSE else order - 1
     for at in range(len(word) + 1):
-        key = gram_key(word, at, 1)
-        if word[0] & DENSE:  # Most pairs of syllables are unknown, so the single one will be needed.
-            prefetch(buckets, bucket_of(buckets, key))
-        for back in range(1, order):
-            key = _extended(key, word, at - back)
-            prefetch(buckets, bucket_of(buckets, key))
+        key = u64(_GRAM_SEED) + _letter(word, at)
+        for length in range(1, order + 1):
+            if length >= shortest:
+                prefetch(buckets, bucket_of(buckets, key))
+            key = _extended(key, word, at - length)
 
 
 @inner
 def gram_row(buckets: Buckets, word: Points, at: int, order: int = ORDER) -> Any:
     """Return the row of the longest known n-gram, of at most `order` letters, that ends at position `at`.
 
-    If there is none, this is the row of the letter's script, or 0. All lengths from 2 up are looked up
-    without branching, which is faster than stopping at the first hit.
+    If there is none, this is the row of the letter's script, or 0. One of the two longest is usually known,
+    and looking both up is faster than a branch that the processor cannot predict.
     """
-    key = single = gram_key(word, at, 1)
-    longest: Any = 0
-    for back in range(1, order):
-        key = _extended(key, word, at - back)
-        row: Any = np.int64(row_of(buckets, key))
-        longest = max(longest, np.int64(row != 0) * back << 32 | row)  # The length ranks before the row.
-    row = longest & 0xFFFFFFFF or np.int64(row_of(buckets, single)) * (order > 0)
-    return row or np.int64(row_of(buckets, gram_key(word, at, 0)))
+    length = max(order - 1, 0)
+    key = gram_key(word, at, length)
+    longer = _extended(key, word, at - length) if length else gram_key(word, at, order)
+    first, second = np.int64(row_of(buckets, longer)), np.int64(row_of(buckets, key))
+    row = first | second & -np.int64(first == 0)
+    while not row and length:
+        length -= 1
+        row = np.int64(row_of(buckets, gram_key(word, at, length)))
+    return row
 
 
 def script_keys(scripts: NDArray[np.int64]) -> Keys:

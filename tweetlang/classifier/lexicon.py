@@ -7,35 +7,31 @@ and is stored in its *row*. A word without a row is *spelled*: it is scored by a
 This module holds the data and the Python interface. The kernels that score with it are in `scorer`.
 """
 
-from __future__ import annotations
-
-import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
-from functools import cache, cached_property
-from math import inf
-from typing import Any, NamedTuple
+from functools import cached_property
+from threading import get_ident
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tweetlang.classifier import evidence, scorer, word_rows
 from tweetlang.classifier.arguments import Texts
-from tweetlang.classifier.decision import Question
-from tweetlang.classifier.evidence import ABSENT, NUMBER, PRIOR, UNIFORM, UNLISTED, Scoring, Tables, Workspace
+from tweetlang.classifier.decision import Answers, Question
+from tweetlang.classifier.evidence import ABSENT, PRIOR, TOP_PRIOR, UNIFORM, UNLISTED, Scoring, Tables
 from tweetlang.classifier.gram_rows import GramRows
 from tweetlang.classifier.index import ORDER, build_index, find_rows
-from tweetlang.classifier.predict import ForString, Predictor, Probabilities
-from tweetlang.classifier.scorer import Scratch
+from tweetlang.classifier.predict import EXACT, Predictor, Probabilities
 from tweetlang.classifier.word_rows import HEAD, WordRows
-from tweetlang.runtime.jit import bind
-from tweetlang.text.batch import FEW, LONGEST_TEXT, Packed, Points, pack
+from tweetlang.runtime.jit import bind, bind_as_builtin
+from tweetlang.runtime.vectors import BLOCK
+from tweetlang.text.batch import Packed, Points, pack
 from tweetlang.text.features import Featuriser
-from tweetlang.text.tokenize import Floats, Keys, Words
+from tweetlang.text.tokenize import Floats, Keys
 from tweetlang.text.vocabulary import tokenise
 
-_THREADS = threading.local()
-_NO_LOG_ODDS = np.empty((0, 0), np.float32)
+TEMPERED = 256  # A text whose words weigh more than this in all is scaled as if they weighed this much.
 
 
 class Tempering(NamedTuple):
@@ -52,7 +48,7 @@ class Tempering(NamedTuple):
 
     def scales_for(self, weights: NDArray[Any]) -> Floats:
         """Return that factor for texts whose words have these total weights."""
-        rounded = np.clip(np.floor(weights + 0.5), 1, scorer.TEMPERED - 1)
+        rounded = np.clip(np.floor(weights + 0.5), 1, TEMPERED - 1)
         return (self.inverse_temperature / rounded**self.power).astype(np.float32)
 
 
@@ -70,21 +66,24 @@ class Lexicon:
     word_rows: WordRows
     gram_keys: Keys  # The same for the character n-grams.
     gram_rows: GramRows
-    numbers: NDArray[np.float32]  # 4 x variety: the rows PRIOR, UNLISTED, SHARE and FLOOR of `evidence`.
+    numbers: NDArray[np.float32]  # 4 x variety: the rows `evidence.PRIOR`, UNLISTED, SHARE and FLOOR.
     english: int  # The variety that all the others borrow words from.
     tempering: Tempering
     posts: Floats  # The number of training posts in each variety.
     scoring: Scoring = field(default_factory=Scoring)
     unknown: int = 0  # The catch-all variety, which stands for any language that the lexicon lacks.
-    mixing: dict[str, Any] = field(default_factory=dict)  # See `code_switching.Mixing`.
-    memory: dict[str, NDArray[Any]] = field(default_factory=dict)  # What `start=` needs. Scoring ignores it.
+    mixing: dict[str, Any] = field(default_factory=dict)  # The priors for spans: `code_switching.Mixing`.
+    memory: dict[str, NDArray[Any]] = field(default_factory=dict)  # Counts for further training (`start=`).
     order: int = ORDER  # The number of letters in the longest n-gram, from 0 to MAX_ORDER.
+
+    scores_words: ClassVar = True  # It has evidence for single words, so it can find spans in mixed texts.
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Lexicon, tuple(getattr(self, each.name) for each in fields(self))
 
     @property
     def words(self) -> int:
+        """The number of known words."""
         return len(self.word_keys)
 
     @property
@@ -102,9 +101,9 @@ class Lexicon:
     def tables(self) -> Tables:
         """The lexicon in the form that the kernels take. Building its indexes takes a moment."""
         numbers = np.zeros((UNIFORM + 1, self.width), np.float32)
-        numbers[[PRIOR, UNLISTED]], numbers[NUMBER] = ABSENT, np.arange(self.width)
-        numbers[:NUMBER, : len(self.languages)] = self.numbers
-        numbers[UNIFORM, len(self.languages) :] = ABSENT
+        numbers[: len(self.numbers), : len(self.languages)] = self.numbers
+        numbers[[PRIOR, UNLISTED, UNIFORM], len(self.languages) :] = ABSENT
+        numbers[TOP_PRIOR] = numbers[PRIOR].reshape(-1, BLOCK).max(axis=1).repeat(BLOCK)
         words, grams = (np.r_[np.uint64(0), keys] for keys in (self.word_keys, self.gram_keys))
         return Tables(
             self.featuriser.table,
@@ -115,7 +114,7 @@ class Lexicon:
             self.gram_rows,
             numbers,
             self.gram_rows.columns(),
-            self.tempering.scales_for(np.arange(scorer.TEMPERED)),
+            self.tempering.scales_for(np.arange(TEMPERED)),
             Scoring(*map(np.float32, self.scoring)),  # type: ignore[arg-type]
             self.order,
             self.english,
@@ -123,22 +122,27 @@ class Lexicon:
             *map(np.float32, self.tempering[2:]),
         )
 
-    def predictor(self, sides: NDArray[np.int64], side: int) -> _CompiledPredictor:
-        """Return a predictor for one grouping of the varieties. See `Predictor` for the arguments."""
-        return _CompiledPredictor(self, sides, side)
+    def predictor(self, sides: NDArray[np.int64], side: int, threshold: float) -> Predictor:
+        """Return a predictor for one question. `Predictor` explains the arguments."""
+        question = Question.of(self.tables, sides, side, threshold)
+        return _CompiledPredictor(self.featuriser, self.tables, question)
 
     def log_odds(self, packed: Packed) -> NDArray[np.float32]:
         """Return text x variety, with 0 for the likeliest. A text without words has -inf throughout."""
         out = np.full((len(packed.lengths), self.width), -np.inf, np.float32)
-        self._for_all.score(packed, np.empty(len(out), np.int32), np.empty(0), inf, out)
+        self._for_all.score(packed, Answers(np.empty(len(out), np.int32), np.empty(0), out))
         return out[:, : len(self.languages)]
 
     @cached_property
-    def _for_all(self) -> _CompiledPredictor:
-        return self.predictor(np.unique(self.languages, return_inverse=True)[1], -1)
+    def _for_all(self) -> Predictor:
+        return self.predictor(np.unique(self.languages, return_inverse=True)[1], -1, EXACT)
 
     def look_up(self, texts: Texts) -> tuple[NDArray[np.int64], Points, Floats]:
-        """Return the texts' `Tokens.bounds`, each token's row (0 if unknown), and that row's factor."""
+        """Split the texts into words, and look those up.
+
+        Returns the bounds of each text's words (text n has those from `bounds[n]` to `bounds[n + 1]`), each
+        word's row (0 if it is unknown), and the factor with which its evidence counts.
+        """
         tokens, vocabulary = tokenise(texts, self.featuriser, distinct=False)
         scales, steps = self.tempering.scales_for(tokens.totals), self.scoring.weight_steps
         weights = np.floor(tokens.weights * steps + 0.5) / steps * tokens.spread(scales)
@@ -160,23 +164,20 @@ class Lexicon:
         """Return a text's words, each variety's prior, and what each word adds (word x variety)."""
         text = text[: int(self.scoring.longest)]
         words = self.featuriser.lines([text])[0].split()
-        points = self.featuriser.mend(pack([text])).points
+        points = self.featuriser.normalize(pack([text])).points
         added = np.zeros((len(words), self.width), np.float32)
-        _, rows, weights = self.look_up([text])
-        work = Workspace.fitting(self.width)
-        evidence.write_word_evidence(points, self.tables, rows, Words.empty(), work, added)
+        (_, rows, weights), scratch = self.look_up([text]), scorer.scratch_for(self.width, get_ident())
+        evidence.write_word_evidence(points, self.tables, rows, scratch.words, scratch.work, added)
         return words, self.numbers[PRIOR], added[:, : len(self.languages)] * weights[:, None]
 
-    def shifted(self, log_odds: NDArray[Any]) -> Lexicon:
+    def shifted(self, log_odds: NDArray[Any]) -> Self:
         """Return a copy with these log-odds added to the varieties' priors."""
         numbers = self.numbers.copy()
         numbers[PRIOR] += log_odds
         return replace(self, numbers=numbers)
 
-    def corrected(
-        self, groups: NDArray[Any], by_word: NDArray[Any], by_gram: NDArray[Any], biases: NDArray[Any]
-    ) -> Lexicon:
-        """Return a copy with log-odds added for groups of varieties.
+    def corrected(self, groups: NDArray[Any], by_word: Floats, by_gram: Floats, biases: NDArray[Any]) -> Self:
+        """Return a copy to which the log-odds that training has learned for groups of varieties are added.
 
         `groups` has each variety's group, or -1 for none. `by_word` (word x group) covers the first words of
         `word_keys`. `by_gram` (n-gram x group) is added at each letter of an unknown word, and `biases` to
@@ -202,63 +203,33 @@ class Lexicon:
             if len(self.gram_rows.corrections):
                 added += self.gram_rows.corrections / np.float32(self.scoring.correction_steps)
             fineness = word_rows.TOP / max(float(np.abs(added).max()), 0.5)
-            changes["gram_rows"] = self.gram_rows._replace(
-                corrections=np.rint(added * fineness).astype(np.int8)
-            )
+            corrections = np.rint(added * fineness).astype(np.int8)
+            changes["gram_rows"] = self.gram_rows._replace(corrections=corrections)
             changes["scoring"] = self.scoring._replace(correction_steps=fineness)
         return replace(self, **changes).shifted(np.r_[biases, 0][groups])
 
 
 class _CompiledPredictor(Predictor):
-    """A predictor that runs the lexicon's kernels, which skip what cannot change the answer."""
+    """A predictor that runs the lexicon's kernels, which skip the work that cannot change the answer."""
 
-    def __init__(self, lexicon: Lexicon, sides: NDArray[np.int64], side: int) -> None:
-        super().__init__(lexicon.log_odds, sides, side)
-        self._question, self._featuriser = Question.of(sides, side), lexicon.featuriser
-        self._tables, self._width, self._of_thread = lexicon.tables, lexicon.width, threading.local()
+    def __init__(self, featuriser: Featuriser, tables: Tables, question: Question) -> None:
+        self._featuriser, self._tables, self._question = featuriser, tables, question
+        self.threshold = question.threshold
+        self._kernels: dict[int, Callable[..., None]] = {}  # For each thread.
 
-    def score(
-        self,
-        packed: Packed,
-        varieties: Points,
-        probabilities: Probabilities,
-        decisive: float,
-        log_odds: NDArray[np.float32] = _NO_LOG_ODDS,
-    ) -> None:
-        """Write the answers for one chunk, and its log-odds if `log_odds` has rows."""
-        arguments = *self._featuriser.mend(packed), varieties, probabilities, log_odds, decisive
-        if not hasattr(self._of_thread, "kernel"):
-            values = self._tables, _scratch(self._width), self._question
-            self._of_thread.kernel = bind(scorer.score_batch, values, *arguments)
-        self._of_thread.kernel(*arguments)
-
-    def score_list(
-        self, texts: list[Any], varieties: Points, probabilities: Probabilities, decisive: float
-    ) -> bool:
-        return self._for_lists(id(texts), varieties, probabilities, decisive)
-
-    def _with_gil(self) -> tuple[Any, ...]:
-        """Return the values that are bound to a kernel that holds the GIL."""
-        room, scratch = _shared(self._width)
-        return room, self._tables, scratch, self._question
+    def _bound(self, thread: int | None) -> tuple[Any, ...]:
+        """Return the values that the kernels of `scorer` expect to be bound to them."""
+        return self._tables, scorer.scratch_for(len(self._question.sides), thread), self._question
 
     @cached_property
-    def _for_lists(self) -> Callable[..., bool]:
-        examples = 0, np.empty(0, np.int32), np.empty(0), inf
-        return bind(scorer.score_list, (*self._with_gil(), _NO_LOG_ODDS), *examples)
+    def for_string(self) -> Callable[[str], Any]:
+        return bind_as_builtin(scorer.score_string, self._bound(None))
 
-    def for_strings(self, with_probability: bool) -> ForString:
-        outputs = np.empty(1, np.int32), np.empty(1 * with_probability), _NO_LOG_ODDS
-        return bind(scorer.score_string, (*self._with_gil(), outputs), 0, inf)
+    @cached_property
+    def for_list(self) -> Callable[[int, Points, Probabilities], bool]:
+        return bind(scorer.score_list, self._bound(None), 0, np.empty(0, np.int32), np.empty(0))
 
-
-@cache
-def _shared(width: int) -> tuple[tuple[Points, NDArray[np.int64]], Scratch]:
-    """Return buffers for a few texts, and scratch arrays, that all kernels holding the GIL can share."""
-    return (np.empty(LONGEST_TEXT, np.int32), np.empty(FEW, np.int64)), Scratch.fitting(width)
-
-
-def _scratch(width: int) -> Scratch:
-    """Return this thread's scratch arrays. Allocating new ones would cost more than a small batch."""
-    kept: dict[Any, Scratch] = vars(_THREADS)
-    return kept.get(width) or kept.setdefault(width, Scratch.fitting(width))
+    def score(self, packed: Packed, answers: Answers) -> None:
+        if (thread := get_ident()) not in self._kernels:
+            self._kernels[thread] = bind(scorer.score_packed, self._bound(thread), packed, answers)
+        self._kernels[thread](self._featuriser.normalize(packed), answers)

@@ -23,7 +23,10 @@ def load_registered(uri: str) -> Classifier:
 
 
 def registered_profile(uri: str) -> dict[str, Any] | None:
-    """Return the profile in a version's card or, for release 0.2.0, which had no card, in its run."""
+    """Return a registered model's profile: the statistics of its scores with which `audit` detects drift.
+
+    It is in the model card that was registered with it or, for release 0.2.0, which had no card, in its run.
+    """
     with suppress(TweetlangError, ValueError, KeyError), _fetched(uri, "artifacts/card.json") as path:
         return json.loads(path.read_bytes())["profile"]
     with suppress(TweetlangError, ValueError), _fetched(uri, "model/profile.json", of_run=True) as path:

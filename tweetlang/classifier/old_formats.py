@@ -1,6 +1,7 @@
 """Convert each earlier model format to the next one as a file is loaded, without changing its answers.
 
-The rest of the package therefore knows only the current format.
+The rest of the package therefore knows only the current format. Each function takes a file's JSON header and
+its arrays, which docs/classifier.md describes, and returns those of the next format.
 """
 
 from collections.abc import Mapping
@@ -18,36 +19,17 @@ from tweetlang.text.alphabet import ALL_MARKUP, SIGN, VERSION_AT
 Header = dict[str, Any]
 Arrays = Mapping[str, NDArray[Any]]
 
-_LONGEST = 10_000
-# The scoring constants of format 2, with the later mechanisms switched off.
-_SCORING = {
-    "word_steps": 8,
-    "gram_steps": 8,
-    "correction_steps": 1,
-    "weight_steps": 16,
-    "rare": 0.8,
-    "english": 0.7,
-    "repeated": 0.125,
-    "not_latin": 2.1,
-    "one_letter": 0.65,
-    "longest": _LONGEST,
-    "long_from": _LONGEST,  # No text has this many words.
-    "passage": 1,
-    "passage_lead": 0,
-    "latin_lead": 0,
-    "caution": 0,
-    "cautious_lead": 0,
-    **dict.fromkeys(["long_text", "plain_letters", "contending"], 1e8),
-}
-_RELATIVES = {
-    "hr": ["bs"],
-    "bs": ["hr"],
-    "sr": ["hr", "bs"],
-    "no": ["nn"],
-    "nn": ["no"],
-    "id": ["ms"],
-    "ms": ["id"],
-}
+_LONGEST = 10_000  # The code points of a text that formats 1 and 2 read.
+# The scoring constants of format 2, which `evidence.Scoring` explains. The last three lines switch off the
+# mechanisms that came later: no text has _LONGEST words, and 1e8 is as good as no limit.
+_SCORING: dict[str, float] = {"word_steps": 8, "gram_steps": 8, "correction_steps": 1, "weight_steps": 16}
+_SCORING |= {"rare": 0.8, "english": 0.7, "repeated": 0.125, "not_latin": 2.1, "one_letter": 0.65}
+_SCORING |= {"longest": _LONGEST, "long_from": _LONGEST, "passage": 1}
+_SCORING |= dict.fromkeys(["passage_lead", "latin_lead", "caution", "cautious_lead"], 0)
+_SCORING |= dict.fromkeys(["long_text", "plain_letters", "contending"], 1e8)
+# Up to format 4, asking for a language also asked for these close relatives.
+_RELATIVES = {"hr": ["bs"], "bs": ["hr"], "sr": ["hr", "bs"]}
+_RELATIVES |= {"no": ["nn"], "nn": ["no"], "id": ["ms"], "ms": ["id"]}
 # The languages that had word lists in format 2. Any other in a model was taught by its user.
 _LISTED = (
     "af ak am ar az be bg bn bo bs ca ceb cs cy da de dv el en eo es et eu fa fi fr ga gl gu ha he hi hr "
@@ -58,7 +40,7 @@ _LISTED = (
 
 
 def _from_format_1(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
-    """Convert a one-language linear model, whose alphabet did not flag the signs of markup."""
+    """Convert a one-language linear model, whose character table did not flag `@`, `/`, `&` and `#`."""
     weights, biases = arrays["weights"], np.array([header["bias"] - header["boundary"]], float)
     added = {"format": 2, "kind": "linear", "bits": len(weights).bit_length() - 1, "threshold": 0.5}
     table = arrays["alphabet"]
@@ -68,17 +50,11 @@ def _from_format_1(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
 
 
 def _from_format_2(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
-    """Convert a lexicon in which every word had a wide row, and one n-gram table served all scripts."""
+    """Convert a model whose words each had a number for every class, and whose n-grams shared one table."""
     languages = header["languages"]
     learned = dict.fromkeys(sorted(set(languages) - set(_LISTED.split())), 0)
-    header = {
-        "thresholds": {},
-        "strict": False,
-        "learned": learned,
-        "credits": credits(),
-        **header,
-        "format": 3,
-    }
+    defaults = {"thresholds": {}, "strict": False, "learned": learned, "credits": credits()}
+    header = defaults | header | {"format": 3}
     if header["kind"] == "linear":
         return header | {"longest": _LONGEST}, arrays
     keys, rows, first = arrays["keys"], arrays["rows"], header["words"] + 1
@@ -102,7 +78,7 @@ def _from_format_2(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
 
 
 def _from_format_3(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
-    """Add the constants that make caution grow with a text's length, switched off."""
+    """Add two scoring constants that lower the probabilities of long texts, set so as to have no effect."""
     scoring = {"caution_a_word": 0, "caution_not_latin": 0} | header.get("scoring", {})
     return header | {"format": 4, "scoring": scoring}, arrays
 

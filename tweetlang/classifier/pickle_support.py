@@ -3,6 +3,9 @@
 A model that ships with tweetlang is pickled as its file name. Any other is pickled as its compressed file. A
 user's model is never pickled as a path, because the receiver may lack that file, and because the file is
 replaced when another model is pinned (promoted to production).
+
+What is pickled in a model's place is called its *recipe*: a function and the arguments that rebuild the
+model.
 """
 
 from collections.abc import Callable
@@ -69,13 +72,13 @@ def _shipped(name: str) -> tuple[Model, Header, list[int]]:
 
 
 def _by_name(name: str, checksums: list[int]) -> Model:
+    """Return a shipped model, after checking that it is the one that the sender had."""
     model, _, own = _shipped(name)
     if own != checksums:
-        raise TweetlangError(
-            "This starter was pickled by another release of tweetlang. Install the same release here."
-        )
+        raise TweetlangError("This starter was pickled by another release of tweetlang. Install that one.")
     return model
 
 
 def _unpacked(file: bytes) -> Model:
+    """Return the model in the bytes of a model file."""
     return from_arrays(np.load(BytesIO(file), allow_pickle=False))[0]

@@ -1,16 +1,19 @@
-"""Turn a model's log-odds for each variety into probabilities for each language, and rank those."""
+"""Turn a model's log-odds into a probability for each language, and rank the languages by those.
+
+A model scores *varieties*, which are ways of writing a language, so a language's probability is the sum over
+its varieties. `Classifier.probabilities`, `top` and `authors=` use this module.
+"""
 
 import gc
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 
 import numpy as np
-from numba import float32 as f32
-from numba import uint64 as u64
 from numpy.typing import NDArray
 
 from tweetlang.languages import UNKNOWN
-from tweetlang.runtime.jit import compiled
+from tweetlang.runtime.jit import compiled, f32, u64
 from tweetlang.runtime.vectors import BLOCK, exp, load, store, total
+from tweetlang.text.tokenize import Floats
 
 Ranking = list[tuple[str, float]]
 Matrix = NDArray[np.float32]
@@ -32,9 +35,7 @@ class LanguageColumns:
         which gets no votes, unless `und` stands for most of the model, as it does with `languages=`.
     """
 
-    def __init__(
-        self, languages: Sequence[str], shares: NDArray[np.floating], includes: Mapping[str, list[str]]
-    ) -> None:
+    def __init__(self, languages: list[str], shares: Floats, includes: dict[str, list[str]]) -> None:
         self.codes = [*sorted(set(languages) - {UNKNOWN}), UNKNOWN]
         self.of_variety = np.array([*map(self.codes.index, languages)])
         self.variety = np.full(len(self.codes), -1)
@@ -48,13 +49,17 @@ class LanguageColumns:
 
     def probabilities(self, log_odds: NDArray[np.floating]) -> Matrix:
         """Return text x language from text x variety. A text without words gets a row of zeros."""
-        out = np.zeros((len(log_odds), len(self.codes)), np.float32)
-        row = np.zeros(-(-log_odds.shape[1] // BLOCK) * BLOCK, np.float32)
-        _add_up_varieties(np.ascontiguousarray(log_odds, np.float32), self.of_variety, row, out)
+        (texts, varieties), out = log_odds.shape, np.zeros((len(log_odds), len(self.codes)), np.float32)
+        padded = np.empty((texts, -(-varieties // BLOCK) * BLOCK), np.float32)
+        padded[:, :varieties], padded[:, varieties:] = log_odds, -np.inf
+        _add_up_varieties(padded, self.of_variety, out)
         return out
 
     def merged(self, probabilities: Matrix) -> Matrix:
-        """Give the whole probability of each group in `Classifier.includes` to its likeliest member."""
+        """Give the whole probability of each group of merged languages to its likeliest member.
+
+        Only an older model file merges close relatives: see `Classifier.includes`.
+        """
         merged = probabilities.copy() if self._groups else probabilities
         for group in self._groups:
             members = probabilities[:, group]
@@ -75,6 +80,7 @@ def rank(parts: Iterable[Matrix], languages: list[str], most: int) -> list[Ranki
 
 
 def _rankings(probabilities: Matrix, codes: NDArray[np.object_], most: int) -> Iterable[Ranking]:
+    """Rank one matrix, by taking each row's maximum `most` times. A row of zeros gets an empty list."""
     rows, ranks = np.arange(len(probabilities)), []
     for _ in range(most):
         best = probabilities.argmax(axis=1)
@@ -84,18 +90,15 @@ def _rankings(probabilities: Matrix, codes: NDArray[np.object_], most: int) -> I
 
 
 @compiled
-def _add_up_varieties(log_odds: Matrix, columns: NDArray[np.int64], row: Matrix, out: Matrix) -> None:
-    """Apply softmax, and add each variety's probability to its column. `row` is scratch of whole blocks."""
-    for text in range(len(log_odds)):
-        own, whole = log_odds[text], f32(0)
-        for at in range(len(own)):
-            row[u64(at)] = own[u64(at)]
-        row[len(own) :] = -np.inf
+def _add_up_varieties(log_odds: Matrix, columns: NDArray[np.int64], out: Matrix) -> None:
+    """Apply softmax to `log_odds` in place, and add each variety's probability to its column of `out`."""
+    for text in range(len(out)):
+        row, sums, whole = log_odds[text], out[text], f32(0)
+        has_words = np.isfinite(row[0])
         for at in range(0, len(row), BLOCK):
             store(row, at, exp(load(row, at)))
             whole += total(load(row, at))
-        sums = out[text]
-        for at in range(len(own) * np.isfinite(own[0])):
+        for at in range(len(columns) * has_words):
             sums[u64(columns[u64(at)])] += row[u64(at)]
         for at in range(len(sums)):
             sums[u64(at)] = min(sums[u64(at)] * (f32(1) / whole), f32(1))

@@ -1,4 +1,8 @@
-"""Restrict a model to the languages that a user names, for the `languages=` option."""
+"""Restrict a model to the languages that a user names, for the `languages=` option of `tweetlang.load`.
+
+A model's classes are *varieties*: ways of writing a language. Those of the other languages are renamed `und`
+(undetermined), and the priors of the named ones are raised.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,8 +21,8 @@ LEAST_SHARE = 0.05
 def restricted(model: Model, chosen: Sequence[Sequence[str]]) -> Model:
     """Return a model that calls every language `und` except the chosen ones.
 
-    Each item of `chosen` is a code, followed by the codes that it includes. The other languages still compete
-    for a text, because otherwise a Portuguese text would be given to Galician.
+    Each item of `chosen` is a language's code, followed by any codes that count as it. The other languages
+    still compete for a text, because otherwise a Portuguese text would be given to Galician.
     """
     names = {other: own[0] for own in chosen for other in own} | {own[0]: own[0] for own in chosen}
     languages = np.array([names.get(code, UNKNOWN) for code in model.languages])

@@ -1,153 +1,195 @@
 """The kernels that score a batch of texts with a lexicon, which is a table-based naive Bayes model.
 
-Its classes are *varieties* (ways of writing a language), which are processed in *blocks* of `BLOCK`. A known
-word has a *row* of log-odds. To *spell* an unknown word is to score it with a character n-gram model, which
-is skipped where it is unlikely to change the answer. A *side* is a set of varieties whose probabilities are
-added up, and a text's *lead* is the margin in log-odds between the side in question and the other varieties.
+The model's classes are *varieties*: languages, or ways of writing one. A text has a score in log-odds for
+each variety, and scores are processed in *blocks* of `BLOCK`. A known word has a *row* of log-odds in the
+lexicon. To *spell* an unknown word is to score it with a character n-gram model, which is slow.
 
-Texts are taken in groups, and each group goes through four passes:
+Each text goes through four passes:
 
-1. Split each text into words.
+1. Split it into words.
 2. Look the words up.
 3. Add up the rows of the known words.
-4. Spell the unknown words of the texts whose answer is still in doubt, one word of each text at a time.
+4. While the answer is in doubt, spell the next unknown word.
 
-The tables are far larger than the processor's cache, so each pass prefetches what the next one will read.
-`evidence` explains rows, spelling and blocks, and `decision` turns a text's totals into its answer.
-tests/support/plain_lexicon.py states the scores in plain Python.
+The answer is in doubt while its *lead* is small. That is the margin between the best variety of the language
+in question and the best variety of any other.
+
+The tables are far larger than the processor's cache, so each pass prefetches what the next one will read, and
+the passes of neighbouring texts are interleaved to hide the wait. `evidence` adds words to the scores, and
+`decision` turns the scores into answers. tests/support/plain_lexicon.py states the scores in plain Python.
 """
 
-from __future__ import annotations
-
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import float32 as f32
-from numba import uint64 as u64
 from numpy.typing import NDArray
 
 from tweetlang.classifier import decision, evidence
-from tweetlang.classifier.decision import NEGLIGIBLE, UNREAD, WORDLESS, Answers, Question
-from tweetlang.classifier.evidence import ABSENT, PRIOR, UNIFORM, Tables, Totals, Workspace
+from tweetlang.classifier.decision import NEGLIGIBLE, Answers, Question
+from tweetlang.classifier.evidence import PRIOR, UNIFORM, Tables, Workspace, add_known, best_of, blocks_above
 from tweetlang.classifier.gram_rows import fetch_spelling, find_grams, script_of
 from tweetlang.classifier.index import bucket_of, fetch_grams, row_of
 from tweetlang.classifier.word_rows import fetch_row
-from tweetlang.runtime.jit import bound, compiled, compiled_with_gil, inner
-from tweetlang.runtime.vectors import BLOCK, aligned, highest, larger, load, prefetch, repeated, store
+from tweetlang.runtime import jit
+from tweetlang.runtime.jit import bound, boxed, compiled, f32, inner, u64
+from tweetlang.runtime.vectors import BLOCK, aligned, larger, load, members, prefetch, store
 from tweetlang.text.alphabet import LATIN, SCRIPT
-from tweetlang.text.batch import Lengths, Points, copy_string, copy_strings, string_length
-from tweetlang.text.normalize import mend_text
+from tweetlang.text.batch import FEW, LONGEST_TEXT, Packed, Points, copy_string, copy_strings, string_length
+from tweetlang.text.normalize import normalize_text
 from tweetlang.text.tokenize import LONGEST, MARGIN, ROOM, Words, after, extent, split
 from tweetlang.text.word_weights import discount_repeat, word_count
 
-TEMPERED = 256  # The length of `Tables.scales`.
-_GROUP = 32  # The most texts in a group. Their words and totals stay in the processor's cache.
+_GROUP = 32  # The most texts whose words and scores are kept at once.
 
-# What is known about one text of the group.
-_TEXT = np.dtype(
-    [
-        ("number", np.int32),  # Its position in the batch.
-        ("start", np.int64),  # Its place among the code points of the batch.
-        ("end", np.int64),
-        ("slot", np.int32),  # Its row in `Scratch.scores`, `tops` and `grams`.
-        ("offset", np.int32),  # Where its words start in the scratch arrays.
-        ("words", np.int32),
-        ("unknown", np.int32),  # The number of unknown words that have not been spelled,
-        ("others", np.int32),  # and how many of those are not in Latin letters.
-        ("next", np.int32),  # The word that is being spelled,
-        ("grams", np.int32),  # and the number of its n-grams.
-        ("variety", np.int32),  # This and the next three are set by `find_lead`.
-        ("side", np.float32),
-        ("inside", np.float32),
-        ("outside", np.float32),
-        ("blocks", np.uint64),  # The blocks whose totals are kept up to date.
-        ("contending", np.uint64),  # The blocks for which its words are spelled.
-        ("scale", np.float32),  # The factor for its evidence.
-        ("caution", np.float32),  # See `Scoring.caution`.
-        ("latin", np.float32),  # The total weight of its words in Latin letters.
-        ("unread", np.float32),  # The weighted number of letters in its unspelled words.
-    ],
-    align=True,
-)
+# `TEXT` is the record of what is known about one text while it is being scored:
+#   number           its position in the batch
+#   slot             its position in the group
+#   offset, words    where its words start in `Scratch.words`, and their number
+#   weight, latin    the total weight of its words, and of those in Latin letters
+#   scale            the factor for its evidence (see `lexicon.Tempering`)
+#   unknown, others  the unknown words that have not been spelled, and those of them not in Latin letters
+#   unread           the weighted number of letters in the unknown words that have not been spelled
+#   next, grams      the word that is being spelled, and the number of its n-grams
+#   blocks           the set of blocks whose scores are kept up to date
+#   contending       the set of blocks for which its words are spelled
+#   variety, side, inside, outside: see `decision.find_lead`
+_COUNTS = ("number", "slot", "offset", "words", "unknown", "others", "next", "grams", "variety")
+_AMOUNTS = ("weight", "latin", "scale", "unread", "side", "inside", "outside")
+_TYPES = {"u8": ("blocks", "contending"), "i4": _COUNTS, "f4": _AMOUNTS}
+TEXT = np.dtype([(name, kind) for kind, names in _TYPES.items() for name in names], align=True)
 
 
 class Scratch(NamedTuple):
-    """One thread's arrays for a group of texts."""
+    """The arrays in which one thread scores a group of texts."""
 
-    words: Words
-    rows: Points  # The lexicon's row for each word, or 0.
-    texts: NDArray[np.void]  # A `_TEXT` for each text.
+    words: Words  # The words of all the group's texts.
+    rows: Points  # The lexicon's row for each of those words, or 0.
+    texts: NDArray[np.void]  # A `TEXT` for each text.
     scores: NDArray[np.float32]  # Text x variety. One more row serves for a passage of a long text.
-    tops: NDArray[np.float32]  # Text x block.
-    grams: NDArray[np.int64]  # For each text, the `Found` of the word that is being spelled.
-    doubtful: Points  # The texts that have no answer yet.
+    grams: NDArray[np.int64]  # For each text, the n-grams of the word that is being spelled.
     work: Workspace
-
-    @classmethod
-    def fitting(cls, width: int) -> Scratch:
-        return cls(
-            words=Words.empty(2 * ROOM),
-            rows=np.empty(2 * ROOM, np.int32),
-            texts=np.empty(_GROUP, _TEXT),
-            scores=aligned((_GROUP + 1, width), np.float32),
-            tops=aligned((_GROUP + 1, BLOCK), np.float32),
-            grams=np.empty((_GROUP, LONGEST + 1, 2), np.int64),
-            doubtful=np.empty(_GROUP, np.int32),
-            work=Workspace.fitting(width),
-        )
+    packed: Packed  # Room for the code points of a few Python strings.
+    single: Answers  # Room for the answer to one string.
 
 
-@inner
-def _score(
-    points: Points, lengths: Lengths, tables: Tables, scratch: Scratch, question: Question, answers: Answers
-) -> None:
-    """Answer all the texts, a group at a time."""
+@lru_cache(maxsize=64)
+def scratch_for(width: int, thread: int | None) -> Scratch:
+    """Return a thread's arrays for `width` varieties. Allocating new ones would cost more than a small batch.
+
+    The kernels that hold the GIL never run at the same time, so they share the arrays of thread None.
+    """
+    return Scratch(
+        words=Words.empty(2 * ROOM),
+        rows=np.empty(2 * ROOM, np.int32),
+        texts=np.empty(_GROUP, TEXT),
+        scores=aligned((_GROUP + 1, width), np.float32),
+        grams=np.empty((_GROUP, LONGEST + 1, 2), np.int64),
+        work=Workspace.allocate(width),
+        packed=Packed(np.empty(LONGEST_TEXT, np.int32), np.empty(FEW, np.int64)),
+        single=Answers(np.empty(1, np.int32), np.empty(1), decision.NO_LOG_ODDS),
+    )
+
+
+# The three entry points get the lexicon, the scratch arrays and the question through `runtime.jit.bind`.
+
+
+@compiled
+def score_packed(address: int, kind: Any, packed: Packed, answers: Answers) -> None:
+    """Answer packed texts that have been normalised. The GIL is released meanwhile."""
+    tables, scratch, question = bound(address, kind)
     done = start = 0
-    while done < len(lengths):
-        count = offset = doubtful = 0
-        while count < _GROUP and done < len(lengths) and offset <= ROOM:
-            text, length = scratch.texts[u64(count)], lengths[u64(done)]
-            text.number, text.start, text.end, text.offset = done, start, start + length, offset
-            count, done, start, offset = count + 1, done + 1, start + length, offset + length + MARGIN
-        for at in range(count + 2):  # Each pass runs one text behind the last, while its prefetches arrive.
-            if at < count:
-                _split(points, tables, scratch, scratch.texts[u64(at)])
-            if 1 <= at <= count:
-                _look_up(tables, scratch, scratch.texts[u64(at - 1)])
-            if at >= 2:
-                text, scratch.doubtful[u64(doubtful)] = scratch.texts[u64(at - 2)], at - 2
-                text.slot = doubtful  # Only a text in doubt keeps its row of totals, so few rows are in use.
-                _add_up(tables, scratch, text, question, answers)
-                doubtful += not _settle(tables, scratch, text, question, answers)
-        while doubtful:
-            waiting, doubtful = scratch.doubtful[:doubtful], 0
-            for at in waiting:
-                _look_up_grams(tables, scratch, scratch.texts[u64(at)])
-            for at in waiting:
-                text, scratch.doubtful[u64(doubtful)] = scratch.texts[u64(at)], at
-                _spell(tables, scratch, text, question)
-                doubtful += not _settle(tables, scratch, text, question, answers)
+    while done < len(packed.lengths):
+        count = offset = 0
+        while count < _GROUP and done < len(packed.lengths) and offset <= ROOM:
+            text = scratch.texts[u64(count)]
+            text.number, text.slot, text.offset = done, count, offset
+            count, done, offset = count + 1, done + 1, offset + packed.lengths[u64(done)] + MARGIN
+        group = Packed(packed.points[start:], packed.lengths[done - count : done])
+        _score_group(group, tables, scratch, question, answers)
+        start += offset - count * MARGIN
+
+
+@jit.compiled_with_gil
+def score_list(address: int, kind: Any, texts: int, varieties: Points, probabilities: Any) -> bool:
+    """Answer the short Python list with this `id`, or return False if one of its texts needs Python."""
+    tables, scratch, _ = bound(address, kind)
+    points, lengths, start = scratch.packed.points, scratch.packed.lengths[: len(varieties)], 0
+    if not 0 <= copy_strings(texts, 0, points, lengths) <= len(points):
+        return False
+    for length in lengths:
+        if not normalize_text(points[start : start + length], tables.alphabet, points[:0]):
+            return False
+        start += length
+    score_packed(address, kind, Packed(points, lengths), Answers(varieties, probabilities, scratch.single[2]))
+    return True
+
+
+@jit.compiled_as_builtin
+def score_string(owner: int, string: int, kind: Any) -> int:
+    """Answer one Python string, as `Predictor.for_string` describes."""
+    address = jit.address_in(owner)
+    tables, scratch, question = bound(address, kind)
+    (points, lengths), (varieties, probabilities, log_odds) = scratch.packed, scratch.single
+    lengths[0] = string_length(string)
+    if lengths[0] > len(points):
+        return boxed(None)
+    copy_string(string, points.ctypes.data, len(points), 0)
+    if not normalize_text(points[: lengths[0]], tables.alphabet, points[:0]):
+        return boxed(None)
+    answers = Answers(varieties, probabilities[: int(question.threshold > 0)], log_odds)
+    score_packed(address, kind, Packed(points, lengths[:1]), answers)
+    return boxed((varieties[0], probabilities[0])) if question.threshold else boxed(varieties[0])
 
 
 @inner
-def _totals(scratch: Scratch, slot: int) -> Totals:
-    return Totals(scratch.scores[u64(slot)], scratch.tops[u64(slot)])
+def _score_group(
+    group: Packed, tables: Tables, scratch: Scratch, question: Question, answers: Answers
+) -> None:
+    """Answer a group of texts, whose `number`, `slot` and `offset` have been set in `scratch.texts`.
+
+    Each step starts one text, and moves every unfinished one on by a pass. The passes are ordered so that
+    other work always stands between a prefetch and the pass that needs it.
+    """
+    step, start, count = 0, 0, len(group.lengths)
+    unfinished = u64(0)  # The set of texts that have been through pass 3, and have no answer yet.
+    while step < count + 2 or unfinished:
+        if step < count:
+            _split(group.points[start:][: group.lengths[step]], tables, scratch, scratch.texts[u64(step)])
+            start += group.lengths[step]
+        in_doubt = unfinished
+        for slot in members(in_doubt):
+            _look_up_grams(tables, scratch, scratch.texts[u64(slot)])
+        if 1 <= step <= count:
+            _look_up(tables, scratch, scratch.texts[u64(step - 1)])
+        if 2 <= step < count + 2:
+            _add_up(tables, scratch, scratch.texts[u64(step - 2)], question, answers)
+            unfinished |= u64(1) << u64(step - 2)
+        for slot in members(in_doubt):
+            _spell(tables, scratch, scratch.texts[u64(slot)], question)
+        for slot in members(unfinished):
+            text = scratch.texts[u64(slot)]
+            if _in_doubt(tables, question, text):
+                _choose_word(tables, scratch, text, question, answers)
+            else:
+                decision.write_answer(tables, scratch.scores[u64(slot)], question, text, answers)
+                unfinished ^= u64(1) << u64(slot)
+        step += 1
 
 
 @inner
 def _split(points: Points, tables: Tables, scratch: Scratch, text: Any) -> None:
-    """Find a text's words, and prefetch their buckets of the index."""
+    """Find a text's words, and prefetch their buckets of the hash index."""
     words = after(scratch.words, text.offset)
-    own = points[text.start : text.end][: int(tables.scoring.longest)]
     text.next, text.contending = -1, 0
-    text.words = split(own, tables.alphabet, tables.by_kind, words)
+    text.words = split(points[: int(tables.scoring.longest)], tables.alphabet, tables.by_kind, words)
     for word in range(text.words):
         prefetch(tables.words, bucket_of(tables.words, words.keys[u64(word)]))
 
 
 @inner
 def _is_long(tables: Tables, scratch: Scratch, text: Any) -> Any:
-    """Say whether a text is scored in passages."""
+    """Say whether a text is long enough to be scored in passages."""
     has_words = text.words >= max(tables.scoring.long_from, 1)
     return has_words and scratch.words.ends[u64(text.offset + text.words - 1)] >= tables.scoring.long_text
 
@@ -155,12 +197,13 @@ def _is_long(tables: Tables, scratch: Scratch, text: Any) -> Any:
 @inner
 def _look_up(tables: Tables, scratch: Scratch, text: Any) -> None:
     """Find and prefetch the row of each word, and add up the words' weights."""
-    words, scoring = after(scratch.words, text.offset), tables.scoring
-    total = unread = latin = f32(0)
-    unknown, others, repeat_weight = 0, 0, f32(1) if _is_long(tables, scratch, text) else scoring.repeated
+    words, total, unread, latin = after(scratch.words, text.offset), f32(0), f32(0), f32(0)
+    unknown = others = 0
+    repeat_weight = f32(1) if _is_long(tables, scratch, text) else tables.scoring.repeated
     for word in range(text.words):
-        at = u64(word)
-        scratch.rows[u64(text.offset + word)] = row = np.int64(row_of(tables.words, words.keys[at]))
+        scratch.rows[u64(text.offset + word)] = row_of(tables.words, words.keys[u64(word)])
+    for word in range(text.words):
+        at, row = u64(word), np.int64(scratch.rows[u64(text.offset + word)])
         fetch_row(tables.word_rows, row)
         discount_repeat(words, word, repeat_weight)
         weight, is_latin = words.weights[at], words.line[u64(words.starts[at])] & SCRIPT == LATIN
@@ -169,47 +212,29 @@ def _look_up(tables: Tables, scratch: Scratch, text: Any) -> None:
         unknown += row == 0
         others += (row == 0) & (not is_latin)
         unread += weight * f32(min(words.ends[at] - words.starts[at], LONGEST) * (row == 0))
-    text.scale = tables.scales[u64(min(np.int64(total + f32(0.5)), TEMPERED - 1))]
-    for_words = scoring.caution_a_word * total + scoring.caution_not_latin * (total - latin)
-    text.caution = scoring.caution + text.scale * for_words
-    text.unread, text.latin, text.unknown, text.others = unread, latin, unknown, others
+    text.scale = tables.scales[u64(min(np.int64(total + f32(0.5)), len(tables.scales) - 1))]
+    text.weight, text.unread, text.latin, text.unknown, text.others = total, unread, latin, unknown, others
 
 
 @inner
 def _add_up(tables: Tables, scratch: Scratch, text: Any, question: Question, answers: Answers) -> None:
-    """Set a text's totals to the prior plus the evidence of its known words, and find its lead."""
-    totals = _totals(scratch, text.slot)
-    own, prior = slice(text.offset, text.offset + text.words), tables.varieties[PRIOR]
+    """Set a text's scores to the prior plus the evidence of its known words, and find its lead."""
+    scores, prior, work = scratch.scores[u64(text.slot)], tables.varieties[PRIOR], scratch.work
+    own = slice(text.offset, text.offset + text.words)
     rows, weights = scratch.rows[own], scratch.words.weights[own]
     if _is_long(tables, scratch, text):
-        _add_passages(tables, scratch, text, totals)
-        decision.find_lead(tables, totals, question, text)
+        _add_passages(tables, scratch, text)
+        decision.find_lead(scores, question, text)
         return
-    if question.side >= 0 and question.blocks[u64(question.side)] == 1 and answers.decisive < np.inf:
+    if question.side >= 0 and question.blocks == 1 and question.decisive < np.inf:
         # The first block often rules the side out, and adding the other blocks could not bring it back.
-        evidence.add_known(tables, rows, weights, text.scale, scratch.work, prior[:BLOCK], totals)
-        text.blocks = 1
-        decision.find_lead(tables, totals, question, text)
-        if decision.is_ruled_out(text, question, answers) and not _in_doubt(tables, question, text):
+        text.blocks = add_known(tables, rows, weights, text.scale, prior[:BLOCK], work, scores)
+        decision.find_lead(scores, question, text)
+        if text.outside - text.inside > question.hopeless and not _in_doubt(tables, question, text):
             return
-    evidence.add_known(tables, rows, weights, text.scale, scratch.work, prior, totals)
-    text.blocks = evidence.every_block(tables)
-    decision.find_lead(tables, totals, question, text)
-
-
-@inner
-def _settle(tables: Tables, scratch: Scratch, text: Any, question: Question, answers: Answers) -> bool:
-    """Write a text's answer and return True, unless it is in doubt: then choose the next word to spell."""
-    totals, wants_odds = _totals(scratch, text.slot), len(answers.probabilities) + len(answers.log_odds) > 0
-    if _in_doubt(tables, question, text):
-        _choose_word(tables, scratch, text, question, answers)
-        return False
-    answers.varieties[u64(text.number)] = text.variety if text.words else WORDLESS
-    if len(answers.probabilities):
-        answers.probabilities[u64(text.number)] = 0
-    if text.words and wants_odds:
-        decision.write_odds(tables, totals, question, text, answers)
-    return True
+    margin = _contending_margin(tables, text) * f32(text.unknown > 0) + _further_margin(answers)
+    text.blocks = add_known(tables, rows, weights, text.scale, prior, work, scores, margin, question.blocks)
+    decision.find_lead(scores, question, text)
 
 
 @inner
@@ -237,20 +262,29 @@ def _needed_lead(tables: Tables, text: Any) -> Any:
 
 
 @inner
+def _contending_margin(tables: Tables, text: Any) -> Any:
+    """Return how far a variety may trail the best one, and still be able to win by the unknown words."""
+    return _needed_lead(tables, text) + tables.scoring.contending
+
+
+@inner
+def _further_margin(answers: Answers) -> Any:
+    """Return how much further a variety may trail, and still show in the answers that are wanted."""
+    return f32(np.inf if len(answers.log_odds) else NEGLIGIBLE if len(answers.probabilities) else 0)
+
+
+@inner
 def _choose_word(tables: Tables, scratch: Scratch, text: Any, question: Question, answers: Answers) -> None:
     """Move to a text's next unknown word, and prefetch the buckets of its n-grams.
 
     Before the first such word, the blocks of varieties that are too far behind to catch up are set aside.
     """
-    totals = _totals(scratch, text.slot)
     if not text.contending:
-        always = u64(1) | u64(1) << u64(tables.english // BLOCK) | u64(1) << u64(tables.unknown // BLOCK)
-        always |= question.blocks[u64(question.side)] if question.side >= 0 else u64(0)
-        least = max(text.inside, text.outside) - _needed_lead(tables, text) - tables.scoring.contending
-        text.contending = always | evidence.blocks_above(totals, least)
-        if not len(answers.log_odds):
-            least -= NEGLIGIBLE if len(answers.probabilities) else 0
-            text.blocks = always | evidence.blocks_above(totals, least)
+        scores = scratch.scores[u64(text.slot)]
+        least = max(text.inside, text.outside) - _contending_margin(tables, text)
+        text.contending = question.blocks | blocks_above(scores, text.blocks, least)
+        others = text.blocks & ~text.contending
+        text.blocks = text.contending | blocks_above(scores, others, least - _further_margin(answers))
     text.next += 1
     while scratch.rows[u64(text.offset + text.next)]:
         text.next += 1
@@ -270,29 +304,28 @@ def _look_up_grams(tables: Tables, scratch: Scratch, text: Any) -> None:
 
 @inner
 def _spell(tables: Tables, scratch: Scratch, text: Any, question: Question) -> None:
-    """Add the evidence of the chosen word to a text's totals, and find its new lead."""
-    totals, grams = _totals(scratch, text.slot), scratch.grams[u64(text.slot)][: text.grams]
+    """Add the evidence of the chosen word to a text's scores, and find its new lead."""
+    scores, grams = scratch.scores[u64(text.slot)], scratch.grams[u64(text.slot)][: text.grams]
     word = scratch.words.line[extent(scratch.words, text.next, text.offset)]
     weight = scratch.words.weights[u64(text.offset + text.next)]
     scaled = weight * text.scale
-    evidence.add_spelled(tables, word, grams, scaled, text.blocks, text.contending, scratch.work, totals)
+    evidence.add_spelled(tables, word, grams, scaled, text.blocks, text.contending, scratch.work, scores)
     text.unread -= weight * f32(min(len(word), LONGEST))
     text.others -= word[0] & SCRIPT != LATIN
     text.unknown -= 1
-    decision.find_lead(tables, totals, question, text)
+    decision.find_lead(scores, question, text)
 
 
 @inner
-def _add_passages(tables: Tables, scratch: Scratch, text: Any, totals: Totals) -> None:
+def _add_passages(tables: Tables, scratch: Scratch, text: Any) -> None:
     """Score a long text in short passages, each with a capped vote, so that its main language wins.
 
     Words of a rare language or another script carry more evidence, so in a plain sum a small part of the text
     could decide. Small differences between passages still add up, which tells close languages apart.
     """
     words, rows, scoring = after(scratch.words, text.offset), scratch.rows[text.offset :], tables.scoring
-    passage, so_far = _totals(scratch, _GROUP), tables.varieties[PRIOR]
-    start, size, text.unknown, text.blocks = 0, f32(0), 0, evidence.every_block(tables)
-    store(totals.tops, 0, repeated(f32(ABSENT)))
+    scores, passage, so_far = scratch.scores[u64(text.slot)], scratch.scores[_GROUP], tables.varieties[PRIOR]
+    start, size, text.unknown, text.blocks = 0, f32(0), 0, evidence.every_block(scores)
     for word in range(text.words):
         if not rows[u64(word)]:
             fetch_grams(tables.grams, words.line[extent(words, word)][:LONGEST], tables.order)
@@ -301,73 +334,13 @@ def _add_passages(tables: Tables, scratch: Scratch, text: Any, totals: Totals) -
         if size < scoring.passage and end < text.words:
             continue
         own, uniform = slice(start, end), tables.varieties[UNIFORM]
-        evidence.add_known(tables, rows[own], words.weights[own], f32(1), scratch.work, uniform, passage)
+        add_known(tables, rows[own], words.weights[own], f32(1), uniform, scratch.work, passage)
         for word in range(start, end):
             if not rows[u64(word)]:
                 letters = words.line[extent(words, word)]
-                evidence.add_unknown(tables, letters, words.weights[u64(word)], scratch.work, passage)
-        best, least = highest(load(passage.tops, 0)), -scoring.passage_lead * size / scoring.passage
-        for at in range(0, len(so_far), BLOCK):
-            vote = larger(load(passage.scores, at) - best, least) * tables.scales[u64(scoring.passage)]
-            evidence.write(totals, at // BLOCK, vote + load(so_far, at))
-        start, size, so_far = end, f32(0), totals.scores
-
-
-# The three entry points get the lexicon and the scratch arrays through `tweetlang.runtime.jit.bind`.
-
-
-@compiled
-def score_batch(
-    address: int,
-    kind: Any,
-    points: Points,
-    lengths: Lengths,
-    varieties: Points,
-    probabilities: NDArray[np.float64],
-    log_odds: NDArray[np.float32],
-    decisive: float,
-) -> None:
-    """Answer packed texts that `Featuriser.mend` has normalised. It releases the GIL."""
-    tables, scratch, question = bound(address, kind)
-    _score(points, lengths, tables, scratch, question, Answers(varieties, probabilities, log_odds, decisive))
-
-
-@compiled_with_gil
-def score_list(
-    address: int,
-    kind: Any,
-    texts: int,
-    varieties: Points,
-    probabilities: NDArray[np.float64],
-    decisive: float,
-) -> bool:
-    """Answer the Python list with this `id`, or return False if one of its texts needs Python.
-
-    Holding the GIL keeps other threads off the shared scratch arrays.
-    """
-    (points, lengths), tables, scratch, question, no_log_odds = bound(address, kind)
-    lengths, start = lengths[: len(varieties)], 0
-    if not 0 <= copy_strings(texts, 0, points, lengths) <= len(points):
-        return False
-    for length in lengths:
-        if not mend_text(points[start : start + length], tables.alphabet):
-            return False
-        start += length
-    answers = Answers(varieties, probabilities, no_log_odds, decisive)
-    _score(points, lengths, tables, scratch, question, answers)
-    return True
-
-
-@compiled_with_gil
-def score_string(address: int, kind: Any, string: int, decisive: float) -> tuple[int, float]:
-    """Answer the Python string with this `id`. Its variety is UNREAD if it needs Python."""
-    (points, lengths), tables, scratch, question, outputs = bound(address, kind)
-    lengths[0] = string_length(string)
-    if lengths[0] > len(points):
-        return UNREAD, 0.0
-    copy_string(string, points.ctypes.data, len(points), 0)
-    if not mend_text(points[: lengths[0]], tables.alphabet):
-        return UNREAD, 0.0
-    answers = Answers(outputs[0], outputs[1], outputs[2], decisive)
-    _score(points, lengths[:1], tables, scratch, question, answers)
-    return answers.varieties[0], answers.probabilities[0] if len(answers.probabilities) else 0.0
+                evidence.add_unknown(tables, letters, words.weights[word], text.blocks, scratch.work, passage)
+        best, least = best_of(passage)[1], -scoring.passage_lead * size / scoring.passage
+        for at in range(0, len(scores), BLOCK):
+            vote = larger(load(passage, at) - best, least) * tables.scales[u64(scoring.passage)]
+            store(scores, at, vote + load(so_far, at))
+        start, size, so_far = end, f32(0), scores

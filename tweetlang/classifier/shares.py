@@ -1,6 +1,7 @@
 """The spans of many texts, and each language's share of their words, stored as columns.
 
-The command line and `audit` use these directly, which is faster than a list or dict for each text.
+A *span* is a stretch of a text that is in one language, and a *code* is a language's ISO code. The command
+line and `audit` use these classes directly, which is faster than a list or dict for each text.
 """
 
 from __future__ import annotations
@@ -8,13 +9,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tweetlang.languages import scored_as
 
-REAL_SHARE, REAL_WORDS = 0.25, 2  # See `Shares.real`.
+REAL_SHARE, REAL_WORDS = 0.25, 2  # The least share and number of words of a substantial part of a text.
 
 
 @dataclass(frozen=True)
@@ -27,13 +29,22 @@ class SpanColumns:
     starts: NDArray[np.int64]
     ends: NDArray[np.int64]
     languages: NDArray[np.intp]
-    words: NDArray[np.float32]
+    words: NDArray[np.floating]  # The number of words in each span.
+
+    @classmethod
+    def of_whole_texts(cls, codes: NDArray[np.str_], texts: list[Any]) -> SpanColumns:
+        """Return one span for each text. The caller must fill in their languages, and they have no bounds."""
+        rows, zeros = np.arange(len(texts)), np.zeros((3, len(texts)), np.int64)
+        return cls(len(texts), codes, rows, zeros[0], zeros[1], zeros[2], np.ones(len(texts)))
+
+    def fields(self) -> dict[str, NDArray[Any]]:
+        """Return the columns that users see, after that of the texts' positions."""
+        places = {"start": self.starts, "end": self.ends}
+        return {"row": self.texts, **places, "language": self.codes[self.languages]}
 
     def shares(self) -> Shares:
         """Add up the words of each text's spans by language."""
-        keys, of_span = np.unique(
-            self.texts.astype(int) * len(self.codes) + self.languages, return_inverse=True
-        )
+        keys, of_span = np.unique(self.texts * len(self.codes) + self.languages, return_inverse=True)
         words = np.bincount(of_span, self.words, len(keys))
         texts, languages = np.divmod(keys, len(self.codes))
         order = np.lexsort((-words, texts))
@@ -52,6 +63,10 @@ class Shares:
     words: NDArray[np.number]
     shares: NDArray[np.floating]
 
+    def fields(self) -> dict[str, NDArray[Any]]:
+        """Return the columns that users see, after that of the texts' positions."""
+        return {"row": self.texts, "language": self.codes, "share": self.shares}
+
     @property
     def mixed(self) -> NDArray[np.bool_]:
         """Whether each text has more than one language."""
@@ -59,7 +74,7 @@ class Shares:
 
     @property
     def real(self) -> NDArray[np.bool_]:
-        """Whether each entry is a substantial part of its text: all of it, or more than a loan or two."""
+        """Whether each entry is a substantial part of its text: all of it, or more than a loan word."""
         return (self.shares == 1) | ((self.shares >= REAL_SHARE) & (self.words >= REAL_WORDS))
 
     def pairs(self) -> Counter[tuple[str, str]]:

@@ -1,4 +1,4 @@
-"""The kernels that tag each word of a text with a language.
+"""The Numba kernels that tag each word of a text with a language.
 
 A text is either in one language, or switches between two or three. Each further language has a cost, which
 reflects how often the two mix, and so has each switch. The likeliest single language is found first. The
@@ -10,21 +10,19 @@ The tags are *varieties*: ways of writing a language, such as Hindi in Latin let
 variety's *floor* is the log-probability that it borrows a word from another language.
 """
 
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import float32 as f32
-from numba import uint64 as u64
 from numpy.typing import NDArray
 
-from tweetlang.classifier.candidates import PASSAGE, Candidates, best_of, find_candidates, gather
-from tweetlang.classifier.evidence import ABSENT
-from tweetlang.runtime.jit import bound, compiled, inner
+from tweetlang.classifier.candidates import COLUMNS, PASSAGE, Candidates, find_candidates, gather
+from tweetlang.classifier.evidence import ABSENT, best_of
+from tweetlang.runtime.jit import compiled, f32, inner, u64
 from tweetlang.runtime.vectors import BLOCK, highest, larger, load, repeated, store, where_equal
 from tweetlang.text.alphabet import UPPER
-from tweetlang.text.batch import Lengths, Points
-from tweetlang.text.normalize import Origins
-from tweetlang.text.offsets import locate
+from tweetlang.text.batch import Packed, Points
+from tweetlang.text.normalize import Origins, locate
 from tweetlang.text.tokenize import NAME, PLAIN, ROOM, Floats, Words, extent, split
 from tweetlang.text.word_weights import trust, word_count
 
@@ -32,9 +30,7 @@ Matrix = NDArray[np.float32]
 
 MOST_LANGUAGES = 3  # The most languages in one passage.
 USUAL_WORDS = 10  # The length of a passage to which `Mixing.chance` applies.
-_COLUMNS = 2 * BLOCK
-_NO_COLUMN = np.float32(2 * ABSENT)
-_NUMBERS = np.arange(_COLUMNS, dtype=np.float32)
+_NO_COLUMN = np.float32(2 * ABSENT)  # The score of a column that holds no candidate.
 
 
 class Costs(NamedTuple):
@@ -78,17 +74,22 @@ class Scratch(NamedTuple):
 SPAN = np.dtype([*((name, np.int32) for name in ("text", "start", "end", "variety")), ("words", np.float32)])
 
 
-def room_for_a_thread(width: int) -> tuple[Words, Points, Candidates, Scratch]:
-    """Return the work arrays that `find_spans` needs."""
+@lru_cache(maxsize=64)
+def scratch_for(width: int, thread: int) -> tuple[Words, Points, Candidates, Scratch]:
+    """Return a thread's work arrays for `find_spans`, for a lexicon with `width` varieties."""
     tags, came_from = np.empty(PASSAGE, np.int32), np.empty((PASSAGE, MOST_LANGUAGES), np.int32)
-    scratch = Scratch(tags, came_from, np.empty(MOST_LANGUAGES, np.int32), np.empty(_COLUMNS, np.float32))
-    return Words.empty(), np.empty(ROOM, np.int32), Candidates.fitting(width), scratch
+    scratch = Scratch(tags, came_from, np.empty(MOST_LANGUAGES, np.int32), np.empty(COLUMNS, np.float32))
+    return Words.empty(), np.empty(ROOM, np.int32), Candidates.allocate(width), scratch
 
 
 @compiled
-def find_spans(address: int, kind: Any, points: Points, lengths: Lengths, origins: Origins, out: Any) -> int:
-    """Write a `SPAN` to `out` for each stretch of the mended texts, and return their number."""
-    tables, priors, costs, words, places, candidates, scratch = bound(address, kind)
+def find_spans(model: Any, work: Any, packed: Packed, origins: Origins, out: NDArray[np.void]) -> int:
+    """Write a `SPAN` to `out` for each stretch of the normalised texts, and return their number.
+
+    `model` holds the lexicon's `Tables`, the `Priors` and the `Costs`. `work` is from `scratch_for`, and
+    `origins` says where each character stood before the texts were normalised.
+    """
+    (tables, priors, costs), (words, places, candidates, scratch), (points, lengths) = model, work, packed
     start = written = 0
     for row in range(len(lengths)):
         text, own = points[start : start + lengths[row]], origins[2 * start :]
@@ -161,7 +162,7 @@ def _tag(evidence: Matrix, varieties: Points, priors: Priors, costs: Costs, scra
         for word in range(len(evidence)):
             totals = totals + load(evidence[u64(word)], at)
         store(scores, at, totals)
-    main, _ = best_of(scores, _NUMBERS)
+    main, _ = best_of(scores)
     scratch.tags[: len(evidence)] = main
     gather(priors.pairs[varieties[main]], varieties, _NO_COLUMN, scores)
     other, together = _best_addition(evidence, len(varieties), costs, scratch)
@@ -193,7 +194,7 @@ def _best_addition(evidence: Matrix, columns: int, costs: Costs, scratch: Scratc
             entering, outside = larger(outside, 0) - costs.switch, larger(outside, inside - costs.switch)
             inside = larger(inside, entering) + load(own, at) - own[u64(scratch.tags[u64(word)])]
         store(scratch.scores, at, larger(outside, inside - costs.switch) + load(scratch.scores, at))
-    return best_of(scratch.scores, _NUMBERS)
+    return best_of(scratch.scores)
 
 
 @inner
@@ -217,6 +218,7 @@ def _viterbi(languages: int, evidence: Matrix, factor: Any, costs: Costs, scratc
 
 @inner
 def _leader(scores: Floats) -> int:
+    """Return the position of the highest score."""
     leader = 0
     for each in range(1, len(scores)):
         leader = each if scores[each] > scores[leader] else leader

@@ -1,7 +1,8 @@
 """The implementation of `Classifier.spans` and `composition`, which say which words are in which language.
 
-`code_switching.Tagger` finds the spans. This module prepares the texts for it, and turns its columns into
-lists, dicts or polars expressions.
+A *span* is a stretch of a text that is in one language. `code_switching.Tagger` finds the spans of many
+texts, as columns. This module prepares the texts for it, and turns its columns into lists, dicts or polars
+expressions.
 """
 
 from collections.abc import Callable, Iterable
@@ -15,107 +16,91 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tweetlang.classifier import Classifier, arguments
-from tweetlang.classifier.arguments import Authors, Languages, Texts, is_expression, is_one
+from tweetlang.classifier.arguments import Authors, Languages, Texts, is_expression, is_one, listed
 from tweetlang.classifier.authors import Votes
 from tweetlang.classifier.code_switching import Tagger
 from tweetlang.classifier.display import TextSpans
-from tweetlang.classifier.lexicon import Lexicon
 from tweetlang.classifier.shares import Shares, SpanColumns
-from tweetlang.languages import scored_as
+from tweetlang.languages import UNKNOWN, scored_as
 from tweetlang.runtime.errors import TweetlangError
+from tweetlang.text.batch import as_list
 
 _KEPT = 8  # The number of taggers that are cached for each classifier.
-_TAGGERS: WeakKeyDictionary[Classifier, dict[Any, tuple[Classifier | None, Tagger]]] = WeakKeyDictionary()
+_TAGGERS: WeakKeyDictionary[Classifier, dict[Any, Any]] = WeakKeyDictionary()
 
-Finder = Callable[[Any, Authors], SpanColumns]
-Fields = tuple[NDArray[np.integer], dict[str, NDArray[Any]]]  # Each entry's text, and its struct's fields.
+Finder = Callable[[Any, Authors], SpanColumns]  # It takes texts and their authors.
 
 
-def spans(
-    classifier: Classifier, texts: Any, mixing: float | None, languages: Languages, authors: Any
-) -> Any:
-    """See `Classifier.spans`."""
+def spans(classifier: Classifier, texts: Any, mixing: Any, languages: Languages, authors: Any) -> Any:
+    """Do the work of `Classifier.spans`."""
     find = _finder(classifier, mixing, languages)
     if is_expression(texts):
-        return _as_expression(texts, authors, find, _span_fields)
-    if is_one(texts):
-        text = texts if isinstance(texts, str) else ""
-        return TextSpans(spans(classifier, [text], mixing, languages, None)[0], text)
-    found = find(texts, authors)
+        return _as_expression(texts, authors, lambda *batch: find(*batch).fields())
+    found = find([texts], None) if is_one(texts) else find(texts, authors)
     codes = found.codes.astype(object)[found.languages]
     each = list(zip(found.starts.tolist(), found.ends.tolist(), codes.tolist(), strict=True))
+    if is_one(texts):
+        return TextSpans(each, texts if isinstance(texts, str) else "")
     return [each[start:end] for start, end in _bounds(found)]
 
 
-def composition(
-    classifier: Classifier, texts: Any, mixing: float | None, languages: Languages, authors: Any
-) -> Any:
-    """See `Classifier.composition`."""
+def composition(classifier: Classifier, texts: Any, mixing: Any, languages: Languages, authors: Any) -> Any:
+    """Do the work of `Classifier.composition`."""
     find = _finder(classifier, mixing, languages)
     if is_expression(texts):
-        return _as_expression(texts, authors, find, _share_fields)
-    if is_one(texts):
-        return composition(classifier, [texts], mixing, languages, None)[0]
-    found = find(texts, authors).shares()
+        return _as_expression(texts, authors, lambda *batch: find(*batch).shares().fields())
+    found = (find([texts], None) if is_one(texts) else find(texts, authors)).shares()
     each = list(zip(found.codes.tolist(), found.shares.tolist(), strict=True))
-    return [dict(each[start:end]) for start, end in _bounds(found)]
+    return dict(each) if is_one(texts) else [dict(each[start:end]) for start, end in _bounds(found)]
 
 
-def shares(
-    classifier: Classifier, texts: Texts, mixing: float | None = None, authors: Authors = None
-) -> Shares:
+def shares(classifier: Classifier, texts: Texts, mixing: Any = None, authors: Authors = None) -> Shares:
     """Return `composition` for many texts, as columns."""
     return _finder(classifier, mixing, None)(texts, authors).shares()
 
 
-def holds(classifier: Classifier, texts: Texts, codes: Iterable[str | None]) -> NDArray[np.bool_]:
-    """Say whether a substantial part of each text is in the language that `codes` gives for it.
+def parts(classifier: Classifier, texts: Texts) -> Shares:
+    """Return the same for any model. One that has no scores for single words finds one part in each text."""
+    return _find(classifier, None, None, texts, None).shares()
 
-    A model that cannot tag words judges each text as a whole.
-    """
-    if can_tag(classifier):
-        found = shares(classifier, texts)
-    else:
-        whole = classifier.detect(texts)
-        found = Shares(len(whole), np.arange(len(whole)), whole, *np.ones((2, len(whole))))
+
+def holds(classifier: Classifier, texts: Texts, codes: Iterable[str | None]) -> NDArray[np.bool_]:
+    """Say whether a substantial part of each text is in the language that `codes` gives for it."""
+    found = parts(classifier, texts)
     return np.bincount(found.texts, found.real & found.are_in(codes), found.count) > 0
 
 
-def can_tag(classifier: Classifier) -> bool:
-    """Say whether the model has scores for single words, which spans need."""
-    return isinstance(classifier.model, Lexicon)
-
-
 def _finder(classifier: Classifier, mixing: float | None, languages: Languages) -> Finder:
-    """Check the options, and return a function that finds spans with them."""
-    if not can_tag(classifier):
+    """Check a user's options, and return a function that finds spans with them."""
+    if not classifier.model.scores_words:
         raise TweetlangError(
             "This model was trained with mixture=none, so it has no scores for single words, and cannot say "
             'which are in which language. Train with the mixture, or use the model "starter".'
         )
     if mixing is not None and not (isinstance(mixing, Real) and 0 <= mixing <= 1):
         raise TweetlangError(f"mixing is the probability that a post is mixed, from 0 to 1, not {mixing!r}.")
-    languages = None if languages is None else arguments.listed(languages, "languages=")
-    return partial(_find, classifier, mixing, languages)
+    return partial(_find, classifier, mixing, None if languages is None else listed(languages, "languages="))
 
 
 def _find(
-    classifier: Classifier, mixing: float | None, languages: Languages, texts: Texts, authors: Authors
+    classifier: Classifier, mixing: Any, languages: Languages, texts: Texts, authors: Any
 ) -> SpanColumns:
     """Find the spans. A text that has only one gets the language that `detect` gives it."""
-    kept = _TAGGERS.setdefault(classifier, {})
-    key = (classifier.model, classifier.threshold, mixing, languages)
+    kept, key = (
+        _TAGGERS.setdefault(classifier, {}),
+        (classifier.model, classifier.threshold, mixing, languages),
+    )
     if (ready := kept.get(key)) is None:
         limited = None if languages is None else classifier.using(languages=languages)
-        ready = limited, Tagger((limited or classifier).model, mixing, classifier.wanted(None))  # type: ignore[arg-type]
+        model: Any = (limited or classifier).model
+        whole_texts = partial(SpanColumns.of_whole_texts, np.unique([*classifier.languages, UNKNOWN]))
         if len(kept) >= _KEPT:
             kept.clear()
-        kept[key] = ready
-    (limited, tagger), texts = ready, arguments.as_list(texts)
-    found = tagger(texts)
-    classifier, alone = limited or classifier, np.bincount(found.texts)[found.texts] == 1
-    votes = None if authors is None else classifier.author_votes(texts, authors)
-    rows = found.texts[alone]
+        tagger = Tagger(model, mixing, classifier.wanted(None)) if model.scores_words else whole_texts
+        ready = kept[key] = limited, tagger
+    classifier, found = ready[0] or classifier, ready[1](texts := as_list(texts))
+    alone = np.bincount(found.texts)[found.texts] == 1
+    rows, votes = found.texts[alone], None if authors is None else classifier.author_votes(texts, authors)
     whole = classifier.detect([texts[row] for row in rows.tolist()], authors=votes and votes.take(rows))
     found.languages[alone] = found.codes.searchsorted(whole)
     if votes is not None:
@@ -126,7 +111,10 @@ def _find(
 def _choose_among_relatives(
     classifier: Classifier, texts: list[Any], votes: Votes, found: SpanColumns, chosen: NDArray[np.intp]
 ) -> None:
-    """Let the author's votes move each of the chosen spans to a close relative of its language."""
+    """Let the author's other posts move each of the `chosen` spans to a close relative of its language.
+
+    Close relatives are languages that a few words cannot tell apart, such as Indonesian and Malay.
+    """
     pieces = [texts[found.texts[span]][found.starts[span] : found.ends[span]] for span in chosen]
     given = found.codes.searchsorted(classifier.detect(pieces, authors=votes.take(found.texts[chosen])))
     # In Latin letters, Hindi and Urdu are as hard to tell apart as the languages that are scored as one.
@@ -140,24 +128,16 @@ def _bounds(found: SpanColumns | Shares) -> Iterable[tuple[int, int]]:
     return pairwise(found.texts.searchsorted(np.arange(found.count + 1)).tolist())
 
 
-def _span_fields(found: SpanColumns) -> Fields:
-    places = {"start": found.starts.astype(np.int64), "end": found.ends.astype(np.int64)}
-    return found.texts, places | {"language": found.codes[found.languages]}
+def _as_expression(texts: Any, authors: Any, fields_of: Callable[[Any, Authors], dict[str, Any]]) -> Any:
+    """Return a polars expression with a list of structs for each text.
 
-
-def _share_fields(columns: SpanColumns) -> Fields:
-    found = columns.shares()
-    return found.texts, {"language": found.codes, "share": found.shares.astype(float)}
-
-
-def _as_expression(texts: Any, authors: Any, find: Finder, fields: Callable[[SpanColumns], Fields]) -> Any:
-    """Return a polars expression with a list of structs for each text."""
+    `fields_of` gives the structs' fields for a batch of texts and authors, with each struct's text as `row`.
+    """
     import polars as pl
 
     def answer(batch: Any, authors: Authors = None) -> pl.Series:
-        rows, columns = fields(find(batch, authors))
-        entries = pl.DataFrame({"row": rows.astype(np.int64), "entry": pl.DataFrame(columns).to_struct()})
-        lists = entries.group_by("row", maintain_order=True).agg("entry")
+        entries = pl.DataFrame(fields_of(batch, authors))
+        lists = entries.group_by("row", maintain_order=True).agg(entry=pl.struct(entries.columns[1:]))
         every = pl.select(row=pl.int_range(len(batch))).join(lists, "row", how="left", maintain_order="left")
         return every["entry"].fill_null([])
 

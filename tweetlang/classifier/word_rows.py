@@ -1,25 +1,26 @@
-"""The lexicon's word table: each known word's evidence for every variety, quantised and stored sparsely.
+"""The word table of a lexicon (the usual model): each known word's evidence, quantised and stored sparsely.
 
-Most words have a *narrow* row, which fills one cache line. Its *head* has a number for each of the first
-`HEAD` varieties, which are the likeliest. Up to `ENTRIES` *entries* follow, for other varieties that use the
-word, and all the rest get `REST`. A word that many varieties share has a *wide* row, with a number for each.
+A word's *evidence* is its log-odds for each *variety*, which is a language or one way of writing it. It is
+stored in the word's *row*, as whole numbers of small *steps*. There are two kinds of row:
+
+- Most words have a *narrow* row, which fills one cache line. Its *head* has a number for each of the first
+  `HEAD` varieties, which are the commonest. Up to `ENTRIES` *entries* follow, for other varieties that use
+  the word. Every remaining variety has the number `REST`.
+- A word that many varieties share has a *wide* row, with a number for each of them.
+
+This module builds the rows during training, and has the Numba kernels that read them.
 """
-
-from __future__ import annotations
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numba import float32 as f32
-from numba import int16 as i16
-from numba import uint64 as u64
 from numpy.typing import NDArray
 
-from tweetlang.runtime.jit import compiled, inner
+from tweetlang.runtime.jit import compiled, f32, i16, inner, u64
 from tweetlang.runtime.vectors import BLOCK, aligned, converted, load, prefetch, repeated, store
-from tweetlang.text.batch import Points, stretches
+from tweetlang.text.batch import Points, slices_of
 from tweetlang.text.tokenize import Floats
 
 HEAD, ENTRIES = BLOCK, 16
@@ -48,12 +49,15 @@ class WordRows(NamedTuple):
     narrow: Bytes  # Row x byte: the head, and then the entries.
 
     @classmethod
-    def empty(cls, wide: int, narrow: int, varieties: int) -> WordRows:
+    def empty(cls, wide: int, narrow: int, varieties: int) -> Self:
+        """Allocate a table with this many wide and narrow rows."""
         width = -(-varieties // BLOCK) * BLOCK
-        return cls(aligned((wide, width), np.int8), aligned((narrow, _LINE), np.int8))
+        rows = cls(aligned((wide, width), np.int8), aligned((narrow, _LINE), np.int8))
+        rows.wide[:, varieties:] = -128  # The padding must never be the highest number in its block.
+        return rows
 
     @classmethod
-    def of(cls, wide: Bytes, heads: Bytes, entries: NDArray[np.uint16]) -> WordRows:
+    def of(cls, wide: Bytes, heads: Bytes, entries: NDArray[np.uint16]) -> Self:
         """Build the table from the three arrays that a model file stores."""
         rows = cls.empty(len(wide), len(heads), wide.shape[1])
         rows.wide[:, : wide.shape[1]], rows.heads[:], rows.entries[:] = wide, heads, entries
@@ -61,14 +65,19 @@ class WordRows(NamedTuple):
 
     @property
     def heads(self) -> Bytes:
+        """Narrow row x the first HEAD varieties."""
         return self.narrow[:, :HEAD]
 
     @property
     def entries(self) -> NDArray[np.uint16]:
+        """Narrow row x entry, the highest entry first."""
         return self.narrow.view(np.uint16)[:, HEAD // 2 :]
 
-    def corrected(self, columns: NDArray[Any], steps: Evidence) -> WordRows:
-        """Return a copy with `steps[row - 1, columns[variety]]` added. A column of -1 adds nothing.
+    def corrected(self, columns: NDArray[Any], steps: Evidence) -> Self:
+        """Return a copy with the corrections that training has learned added to it.
+
+        `steps` (word x column) has the corrections for the rows from 1 on, and `columns` has the column that
+        applies to each variety, or -1 for none.
 
         Rounding is stochastic, so that corrections smaller than one step are right on average.
         """
@@ -79,15 +88,13 @@ class WordRows(NamedTuple):
 
 
 def pack_words(
-    evidence_of: Callable[[NDArray[np.int64]], Evidence],
-    worth: NDArray[Any],
-    varieties: int,
-    workers: int = 1,
+    evidence_of: Callable[[NDArray[np.int64]], Evidence], worth: Floats, varieties: int, workers: int = 1
 ) -> tuple[WordRows, NDArray[np.int64]]:
     """Return the rows of some words and, for each row from 1 on, the number of its word.
 
     `evidence_of` returns the evidence (word x variety) for the given word numbers, and is called on a part at
-    a time. Wide rows go to the words with the greatest `worth` times the error of a narrow row.
+    a time. `worth` says how much each word matters, and the wide rows go to the words for which that, times
+    the error of a narrow row, is greatest.
     """
     if varieties > MOST_VARIETIES:
         raise ValueError(f"A lexicon holds at most {MOST_VARIETIES} varieties, not {varieties}.")
@@ -98,13 +105,13 @@ def pack_words(
         _narrow(_in_steps(evidence_of(words[part])), lines[part], lost[part])
 
     with ThreadPoolExecutor(workers) as threads:
-        list(threads.map(pack, stretches(words, _PART)))
+        list(threads.map(pack, slices_of(words, _PART)))
     wide = np.sort(np.argsort(-lost * worth, kind="stable")[: round(WIDE_SHARE * len(words))])
     wide = wide[lost[wide] > 0]
     narrow = np.delete(words, wide)
     rows = WordRows.empty(1 + len(wide), len(narrow), varieties)
     lines.take(narrow, axis=0, out=rows.narrow, mode="clip")
-    for part in stretches(wide, _PART):
+    for part in slices_of(wide, _PART):
         rows.wide[1:][part, :varieties] = _in_steps(evidence_of(wide[part]))
     return rows, np.r_[wide, narrow]
 

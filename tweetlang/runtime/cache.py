@@ -1,31 +1,31 @@
-"""A disk cache of arrays, keyed by their inputs and by the code that made them. It is safe to delete."""
+"""A disk cache for the results of slow training steps.
 
-from __future__ import annotations
+An entry is a dict of NumPy arrays. Its key covers the step's inputs and the code that computed it, so an
+entry is never stale, and the cache can be deleted at any time.
+"""
 
 import hashlib
 import os
 import sys
-import time
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
+import numpy as np
+from numpy.typing import NDArray
 
-    Arrays = dict[str, NDArray[Any]]
+Arrays = dict[str, NDArray[Any]]
 
 # The libraries whose versions can change what is read, and what is learned.
 _LIBRARIES = (
     *("ftfy", "langcodes", "language_data", "msgspec", "openpyxl", "pyarrow", "selectolax"),
     *("numba", "numpy", "polars", "regex", "scipy", "vowpalwabbit"),
 )
-_USER_LIMIT = 512 * 1024**2
-_ABANDONED = 3600  # The seconds after which an unfinished entry is taken to have no writer.
+_USER_LIMIT = 512 * 1024**2  # The most bytes in the user's cache folder.
 
 
 def digest(*parts: Any) -> str:
@@ -47,7 +47,10 @@ def code_version(packages: tuple[str, ...] = ("",)) -> str:
 
 
 class Cache:
-    """Stores dicts of arrays by key, evicting the least recently used. Without a folder it stores nothing."""
+    """Stores dicts of arrays by key, and evicts the least recently used. Without a folder it stores nothing.
+
+    An entry is ignored once the source of any of the tweetlang `packages` has changed. "" means all of them.
+    """
 
     def __init__(
         self, folder: Path | None = None, limit_bytes: int = 2 * 1024**3, packages: tuple[str, ...] = ("",)
@@ -56,23 +59,19 @@ class Cache:
 
     def remember(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
         """Return the stored entry, or else compute and store it."""
-        arrays = self.get(key)
-        if arrays is None:
-            arrays = compute()
-            self.put(key, arrays)
+        if (arrays := self.get(key)) is None:
+            self.put(key, arrays := compute())
         return arrays
 
     def get(self, key: str) -> Arrays | None:
         """Return the entry, or None if it is missing or damaged."""
-        import numpy as np
-
         if self.folder is None:
             return None
         path = self._path(self.folder, key)
         try:
             with path.open("rb") as file, np.load(file, allow_pickle=False) as entry:
                 arrays = dict(entry)
-            if arrays.pop("names").tolist() != list(arrays):
+            if arrays.pop("names").tolist() != list(arrays):  # A damaged zip file can silently lose arrays.
                 return None
         except Exception:  # Damage shows as any of a dozen exceptions, and each means "compute it again".
             return None
@@ -82,8 +81,6 @@ class Cache:
 
     def put(self, key: str, arrays: Arrays) -> None:
         """Store an entry. A failure to write is ignored, as it only makes a later run slower."""
-        import numpy as np
-
         if self.folder is None:
             return
         draft = self.folder / f"{uuid.uuid4().hex}.part"
@@ -101,11 +98,8 @@ class Cache:
         return folder / f"{digest(key, code_version(self._packages))}.npz"
 
     def _trim(self, folder: Path) -> None:
-        """Delete abandoned partial files, and the oldest entries beyond the size limit."""
-        for draft in folder.glob("*.part"):
-            if time.time() - draft.stat().st_mtime > _ABANDONED:
-                draft.unlink(missing_ok=True)
-        entries = [(path.stat(), path) for path in folder.glob("*.npz")]
+        """Delete the oldest files beyond the size limit, including unfinished ones of killed processes."""
+        entries = [(path.stat(), path) for path in folder.iterdir() if path.suffix in (".npz", ".part")]
         size = 0
         for stat, path in sorted(entries, key=lambda entry: -entry[0].st_mtime):
             size += stat.st_size

@@ -1,4 +1,7 @@
-"""Helpers that treat a named tuple of arrays as a table, with one array for each column."""
+"""Helpers that treat a named tuple of NumPy arrays as a table, with one array for each column.
+
+Training keeps its data in such tuples, because Numba kernels can take them as arguments.
+"""
 
 from collections.abc import Sequence
 from typing import Any, TypeVar

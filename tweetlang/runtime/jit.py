@@ -1,10 +1,12 @@
-"""Decorators that compile kernels with Numba and cache them on disk.
+"""Decorators that compile functions with Numba and cache them on disk, and helpers for such functions.
 
-A *kernel* is a compiled function. This is the only module that uses Numba's private API.
+A compiled function is called a *kernel* throughout the project. This is the only module that uses Numba's
+private API.
 """
 
+import ctypes
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -12,6 +14,10 @@ from typing import Any
 import numpy as np
 from numba import njit, typeof, types
 from numba.extending import intrinsic
+
+# Short names for Numba's casts. Kernels write `array[u64(at)]`, because an unsigned index needs no check for
+# being negative, and `f32(0)`, because a plain Python number would widen the arithmetic to 64 bits.
+f32, i16, u32, u64 = types.float32, types.int16, types.uint32, types.uint64
 
 # Kernels allocate nothing, so they need no reference counting (`_nrt`). Leaving out unused wrappers shortens
 # compilation.
@@ -23,24 +29,23 @@ inner = njit(no_cpython_wrapper=True, forceinline=True, **_LEAN)
 
 def _stamp() -> str:
     """Return a hash of all source that kernels depend on. Numba's cache checks only a kernel's own file."""
-    sources = {path: path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))}
-    used = (
-        code
-        for path, code in sources.items()
-        if path.parent.name in ("text", "runtime") or __name__.encode() in code
+    sources = (
+        (path.parent.name, path.read_bytes()) for path in sorted(Path(__file__).parents[1].rglob("*.py"))
     )
+    used = (code for package, code in sources if package in ("text", "runtime") or __name__.encode() in code)
     return sha256(b"".join(used)).hexdigest()
 
 
 _STAMP = _stamp()
 
 
-def _load(cache: Any, signature: Any, context: Any) -> Any:
-    with cache._guard_against_spurious_io_errors():
-        return cache._load_overload(signature, context)
+def _load(store: Any, signature: Any, context: Any) -> Any:
+    """Load a kernel from the cache, as Numba does, but without first setting up its compiler."""
+    with store._guard_against_spurious_io_errors():
+        return store._load_overload(signature, context)
 
 
-def compiler(**options: Any) -> Callable[[Any], Any]:
+def _compiler(**options: Any) -> Callable[[Any], Any]:
     """Return a decorator that compiles with these Numba options, and caches the result if it can."""
 
     def decorate(function: Any) -> Any:
@@ -57,10 +62,18 @@ def compiler(**options: Any) -> Callable[[Any], Any]:
     return decorate
 
 
-compiled = compiler(nogil=True)  # For a kernel that Python calls.
-compiled_with_gil = compiler()  # For one that reads Python objects.
+compiled = _compiler(nogil=True)  # For a kernel that Python calls.
+compiled_with_gil = _compiler()  # For one that reads Python objects.
+compiled_as_builtin = _compiler(no_cfunc_wrapper=False)  # For one that is given to `bind_as_builtin`.
 # For one whose floating-point sums may be reordered, which lets them be vectorised.
-compiled_for_vectors = compiler(nogil=True, fastmath={"reassoc", "nsz", "nnan", "ninf", "arcp"})
+compiled_for_vectors = _compiler(nogil=True, fastmath={"reassoc", "nsz", "nnan", "ninf", "arcp"})
+
+# Parts of Python's C API. `_METH_O` is the calling convention of a built-in function with one argument.
+address_in: Any = types.ExternalFunction("PyByteArray_AsString", types.intp(types.intp))
+_METH_O, _OBJECT, _POINTER = 8, ctypes.py_object, ctypes.c_void_p
+_new_function = ctypes.PYFUNCTYPE(_OBJECT, _POINTER, _OBJECT, _POINTER)(
+    ("PyCFunction_NewEx", ctypes.pythonapi)
+)
 
 
 @intrinsic
@@ -85,9 +98,29 @@ def bound(_: Any, address: Any, kind: Any) -> Any:
     return kind.instance_type(types.intp, kind), write
 
 
+@intrinsic
+def boxed(_: Any, value: Any) -> Any:
+    """Convert numbers, a tuple of them or None to a new Python object, and return its address."""
+
+    def write(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        made = context.get_python_api(builder).from_native_value(value, arguments[0])
+        return builder.ptrtoint(made, context.get_value_type(types.intp))
+
+    return types.intp(value), write
+
+
 @compiled
-def _keep(address: int, values: Any) -> None:
+def _write(address: int, values: Any) -> None:
     _put(address, values)
+
+
+class _Bound(bytearray):
+    """Memory that holds a tuple of values in Numba's native form. It keeps their arrays alive."""
+
+    def __init__(self, values: tuple[Any, ...]) -> None:
+        super().__init__(8192)
+        self.values, self.kind, self.address = values, typeof(values), np.frombuffer(self).ctypes.data
+        _write(self.address, values)
 
 
 def bind(kernel: Any, values: tuple[Any, ...], *examples: Any) -> Callable[..., Any]:
@@ -100,9 +133,28 @@ def bind(kernel: Any, values: tuple[Any, ...], *examples: Any) -> Callable[..., 
     `bound(address, kind)`. The returned function takes the remaining arguments, which must have exactly the
     types of `examples`.
     """
-    memory, kind = np.zeros(1024, np.int64), typeof(values)
-    _keep(memory.ctypes.data, values)
-    function = kernel.compile((types.intp, typeof(kind), *map(typeof, examples)))
-    call = partial(function, memory.ctypes.data, kind)
-    vars(call)["keeps alive"] = memory, values
+    memory = _Bound(values)
+    function = kernel.compile((types.intp, typeof(memory.kind), *map(typeof, examples)))
+    call = partial(function, memory.address, memory.kind)
+    vars(call)["keeps alive"] = memory
     return call
+
+
+def bind_as_builtin(kernel: Any, values: tuple[Any, ...]) -> Callable[[Any], Any]:
+    """Make a kernel into a built-in Python function of one argument, with `values` bound as in `bind`.
+
+    Python then calls it without Numba's wrapper, which would add a sixth to the time for one text. The kernel
+    must be `compiled_as_builtin`, and take `(owner, argument, kind)`. It gets the address of the values from
+    `address_in(owner)` and the argument as its `id`, and returns the result of `boxed`.
+    """
+    memory = _Bound(values)
+    return _new_function(_method_definition(kernel, memory.kind), memory, None)
+
+
+@cache
+def _method_definition(kernel: Any, kind: Any) -> Any:
+    """Return a `PyMethodDef` of Python's C API for a kernel. The cache keeps it alive, as Python requires."""
+    kernel.compile(signature := (types.intp, types.intp, typeof(kind)))
+    result = kernel.overloads[signature]
+    function = result.library.get_pointer_to_function(result.fndesc.llvm_cfunc_wrapper_name)
+    return (ctypes.c_char_p * 4)(b"kernel", function, _METH_O, None)

@@ -1,11 +1,16 @@
-"""SIMD operations for the kernels, as Numba intrinsics that emit portable LLVM vector instructions.
+"""SIMD operations for Numba kernels, written as intrinsics that emit portable LLVM vector instructions.
 
-A *block* is a vector of `BLOCK` numbers that stays in registers. The operators `+`, `-` and `*` take a block
-on the left, and a block or a number on the right. Scoring is twice as fast with these as with plain Numba
-loops.
+A *block* is a vector of `BLOCK` numbers that stays in registers, and each of its positions is a *lane*. A
+kernel gets a block from `load` or `repeated`, and writes it back with `store`. The operators `+`, `-` and `*`
+take a block on the left, and a block or a number on the right. Scoring is twice as fast with these as with
+plain Numba loops.
+
+Each `@intrinsic` function runs at compile time. It is given the types of its arguments, after a typing
+context that it ignores, and returns its signature and a function that emits the instructions.
 """
 
 import operator
+from functools import partial
 from math import log
 from mmap import ACCESS_COPY, mmap
 from typing import Any
@@ -13,15 +18,15 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core.cgutils import alloca_once_value
+from numba.core.imputils import RefType, iternext_impl
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
-
-from tweetlang.runtime.jit import inner
 
 BLOCK = 32  # The numbers in a block.
 BUCKET = 8  # The keys in a bucket of a hash index, which are compared at once.
 _POWERS_OF_TWO = (0.07706690, 0.22764498, 0.69511678, 1.0)  # A polynomial for 2**x, for x from 0 to 1.
-_I8, _I16, _I32, _I64, _FLOAT = ir.IntType(8), ir.IntType(16), ir.IntType(32), ir.IntType(64), ir.FloatType()
+_I8, _I32, _I64, _FLOAT = ir.IntType(8), ir.IntType(32), ir.IntType(64), ir.FloatType()
 
 
 class _Block(types.Type):
@@ -34,12 +39,7 @@ class _Block(types.Type):
         super().__init__(f"tweetlang.block[{item}]")
 
 
-@register_model(_Block)
-class _BlockModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: _Block) -> None:
-        super().__init__(manager, kind, kind.vector)
-
-
+register_model(_Block)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
 _FLOATS = _Block(types.float32)
 
 
@@ -59,44 +59,40 @@ def aligned(shape: Any, dtype: Any) -> NDArray[Any]:
 
 
 class Writer:
-    """Emits the LLVM instructions for one call of an intrinsic. Its arguments are given by position."""
+    """Emits the LLVM instructions for one call of an intrinsic. It holds that call's arguments and types."""
 
     def __init__(self, context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         self.context, self.ir, self.kinds, self.arguments = context, builder, signature.args, arguments
 
-    def address(self, array: int, kind: Any, at: int | None = None, skip: int = 0) -> Any:
-        """Return a pointer of type `kind` to element `at + skip` of an array."""
-        data = self.context.make_array(self.kinds[array])(self.context, self.ir, self.arguments[array]).data
-        index = (
-            _I64(0)
-            if at is None
-            else self.context.cast(self.ir, self.arguments[at], self.kinds[at], types.int64)
-        )
+    def address(self, kind: Any, skip: int = 0) -> Any:
+        """Return a pointer of type `kind` to `array[at + skip]`, where the arguments begin `array, at`."""
+        data = self.context.make_array(self.kinds[0])(self.context, self.ir, self.arguments[0]).data
+        index = self.context.cast(self.ir, self.arguments[1], self.kinds[1], types.int64)
         return self.ir.bitcast(self.ir.gep(data, [self.ir.add(index, _I64(skip))]), kind.as_pointer())
 
-    def load(self, array: int, item: Any, count: int, at: int | None = None, skip: int = 0) -> Any:
-        return self.ir.load(self.address(array, ir.VectorType(item, count), at, skip), align=1)
+    def load(self, item: Any, count: int, skip: int = 0) -> Any:
+        """Load a vector of `count` items from that address."""
+        return self.ir.load(self.address(ir.VectorType(item, count), skip), align=1)
 
     def repeat(self, value: Any, count: int) -> Any:
+        """Return a vector that holds the value `count` times."""
         empty = ir.Constant(ir.VectorType(value.type, count), None)
         first = self.ir.insert_element(empty, value, _I32(0))
         return self.ir.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_I32, count), None))
 
     def blocks(self, kind: _Block) -> list[Any]:
         """Return the arguments as blocks, broadcasting any that is a number."""
-        return [
-            value
-            if isinstance(own, _Block)
-            else self.repeat(self.context.cast(self.ir, value, own, kind.item), BLOCK)
-            for value, own in zip(self.arguments, self.kinds, strict=True)
-        ]
+        blocks = list(self.arguments)
+        for at, own in enumerate(self.kinds):
+            if not isinstance(own, _Block):
+                blocks[at] = self.repeat(self.context.cast(self.ir, blocks[at], own, kind.item), BLOCK)
+        return blocks
 
     def call(self, name: str, returns: Any, *arguments: Any, fast: tuple[str, ...] = ()) -> Any:
         """Call the LLVM intrinsic with this name."""
         kind = ir.FunctionType(returns, [each.type for each in arguments])
-        return self.ir.call(
-            self.ir.module.declare_intrinsic(f"llvm.{name}", fnty=kind), arguments, fastmath=fast
-        )
+        function = self.ir.module.declare_intrinsic(f"llvm.{name}", fnty=kind)
+        return self.ir.call(function, arguments, fastmath=fast)
 
 
 def written(write: Any) -> Any:
@@ -112,7 +108,7 @@ def prefetch(_: Any, array: Any, at: Any) -> Any:
     """
 
     def write(code: Writer) -> None:
-        code.call("prefetch.p0", ir.VoidType(), code.address(0, _I8, 1), *map(_I32, (0, 2, 1)))
+        code.call("prefetch.p0", ir.VoidType(), code.address(_I8), *map(_I32, (0, 2, 1)))
 
     return types.void(array, at), written(write)
 
@@ -122,7 +118,7 @@ def find(_: Any, buckets: Any, at: Any, key: Any) -> Any:
     """Return the value for `key` in the bucket at `at`, or 0. A bucket has keys, then values."""
 
     def write(code: Writer) -> Any:
-        keys, values = (code.load(0, _I32, BUCKET, 1, skip) for skip in (0, BUCKET))
+        keys, values = (code.load(_I32, BUCKET, skip) for skip in (0, BUCKET))
         same = code.ir.icmp_unsigned("==", keys, code.repeat(code.arguments[2], BUCKET))
         found = code.ir.select(same, values, ir.Constant(values.type, None))
         return code.call(f"vector.reduce.umax.v{BUCKET}i32", _I32, found)
@@ -134,7 +130,7 @@ def find(_: Any, buckets: Any, at: Any, key: Any) -> Any:
 def load(_: Any, array: Any, at: Any) -> Any:
     """Return the block that starts at `array[at]`."""
     kind = _Block(array.dtype)
-    return kind(array, at), written(lambda code: code.load(0, kind.vector.element, BLOCK, 1))
+    return kind(array, at), written(lambda code: code.load(kind.vector.element, BLOCK))
 
 
 @intrinsic
@@ -142,7 +138,7 @@ def store(_: Any, array: Any, at: Any, block: Any) -> Any:
     """Write a block to `array`, starting at `at`."""
 
     def write(code: Writer) -> None:
-        code.ir.store(code.arguments[2], code.address(0, block.vector, 1), align=1)
+        code.ir.store(code.arguments[2], code.address(block.vector), align=1)
 
     return types.void(array, at, _Block(array.dtype)), written(write)
 
@@ -155,21 +151,12 @@ def repeated(_: Any, number: Any) -> Any:
 
 @intrinsic
 def converted(_: Any, block: Any, item: Any) -> Any:
-    """Convert a block to a wider type: from 8 to 16 bits, or from integers to `np.float32`."""
+    """Convert a block of integers to a wider integer type or to `f32`. A block of floats is left as it is."""
     kind = _Block(item.instance_type)
 
     def write(code: Writer) -> Any:
-        if kind == block:
-            return code.arguments[0]
-        if not kind.is_float:
-            return code.ir.sext(code.arguments[0], kind.vector)
-        # Add the integers to the bits of 1.5 * 2**23, whose last bit is worth 1, and subtract that float. On
-        # some processors this is far faster than the conversion instruction.
-        ones = _each(1.5 * 2**23)
-        wide = code.ir.sext(code.arguments[0], _each(0, _I32).type)
-        return code.ir.fsub(
-            code.ir.bitcast(code.ir.add(wide, code.ir.bitcast(ones, wide.type)), kind.vector), ones
-        )
+        convert = code.ir.sitofp if kind.is_float else code.ir.sext
+        return code.arguments[0] if kind == block else convert(code.arguments[0], kind.vector)
 
     return kind(block, item), written(write)
 
@@ -240,8 +227,23 @@ def where_equal(_: Any, floats: Any, other: Any, then: Any, otherwise: Any) -> A
 
 
 @intrinsic
+def with_bits(_: Any, integers: Any, bits: Any) -> Any:
+    """Return the set of lanes, as a bit mask, whose integer has one of these bits."""
+
+    def write(code: Writer) -> Any:
+        found = code.ir.icmp_unsigned("!=", code.ir.and_(*code.blocks(integers)), integers.vector(None))
+        return code.ir.zext(code.ir.bitcast(found, ir.IntType(BLOCK)), _I64)
+
+    return types.uint64(integers, bits), written(write)
+
+
+@intrinsic
 def exp(_: Any, floats: Any) -> Any:
-    """Return the exponential of a block of numbers up to 0, to within 0.01%."""
+    """Return the exponential of a block of numbers up to 0, to within 0.01%.
+
+    It is computed as a power of two. A polynomial handles the fraction of the power, and the whole part is
+    added to the exponent bits of the result.
+    """
 
     def write(code: Writer) -> Any:
         kind, name, shift = _FLOATS.vector, _FLOATS.suffix, _each(23, _I32)
@@ -257,37 +259,25 @@ def exp(_: Any, floats: Any) -> Any:
     return _FLOATS(_FLOATS), written(write)
 
 
-@intrinsic
-def lowest_bit(_: Any, bits: Any) -> Any:
-    """Return the position of the lowest set bit."""
-    return types.int64(types.uint64), written(lambda code: code.ir.cttz(code.arguments[0], ir.IntType(1)(1)))
+class _Members(types.SimpleIteratorType):
+    """The Numba type of the iterator that `members` returns. Its value points to the bits that are left."""
 
 
-@inner
-def next_block(blocks: Any) -> tuple[int, Any]:
-    """Return the first block in a set, which has a bit for each block, and the rest of the set."""
-    return lowest_bit(blocks), blocks & (blocks - np.uint64(1))
-
-
-def _at_address(code: Writer, kind: Any) -> Any:
-    return code.ir.load(code.ir.inttoptr(code.arguments[0], kind.as_pointer()), align=1)
+register_model(_Members)(partial(models.PrimitiveModel, be_type=_I64.as_pointer()))
 
 
 @intrinsic
-def byte_at(_: Any, address: Any) -> Any:
-    """Return the byte at a memory address."""
-    return types.int32(types.int64), written(lambda code: code.ir.zext(_at_address(code, _I8), _I32))
+def members(_: Any, bits: Any) -> Any:
+    """Iterate over a set of small numbers that is held as a bit mask, from the lowest to the highest."""
+    iterator = _Members("tweetlang.members", types.int64)
+    return iterator(types.uint64), written(lambda code: alloca_once_value(code.ir, code.arguments[0]))
 
 
-@intrinsic
-def widen(_: Any, address: Any, points: Any, at: Any) -> Any:
-    """Copy 16 bytes from an address to 32-bit `points[at:]`, and return how many leading ones are ASCII."""
-
-    def write(code: Writer) -> Any:
-        block = _at_address(code, ir.VectorType(_I8, 16))
-        wide = code.ir.zext(block, ir.VectorType(_I32, 16))
-        code.ir.store(wide, code.address(1, wide.type, 2), align=1)
-        others = code.ir.bitcast(code.ir.icmp_signed("<", block, ir.Constant(block.type, None)), _I16)
-        return code.ir.zext(code.ir.cttz(others, ir.IntType(1)(0)), _I64)
-
-    return types.int64(types.int64, points, at), written(write)
+@lower_builtin("iternext", _Members)
+@iternext_impl(RefType.UNTRACKED)
+def _next_member(context: Any, builder: Any, signature: Any, arguments: Any, result: Any) -> None:
+    """Yield the position of the lowest set bit, and clear it."""
+    bits = builder.load(arguments[0])
+    result.set_valid(builder.icmp_unsigned("!=", bits, _I64(0)))
+    result.yield_(builder.cttz(bits, ir.IntType(1)(0)))
+    builder.store(builder.and_(bits, builder.sub(bits, _I64(1))), arguments[0])

@@ -1,8 +1,9 @@
 """The table that tells the tokeniser what each Unicode code point is.
 
-Each *entry* holds the character after case and width folding, with flags such as its script. A model stores
-its table, so that its scores do not depend on the Unicode version of the Python that loads it. The table also
-holds the version of the tokeniser that the model was trained with, which is the one applied to its texts.
+The table is an array with an integer, called an *entry*, for each code point. An entry holds the character
+after case and width folding, together with flags such as its script. A model stores its table, so that its
+scores do not depend on the Unicode version of the Python that loads it. The table also holds the version of
+the tokeniser that the model was trained with, which is the version that is applied to its texts.
 """
 
 import unicodedata
@@ -17,12 +18,13 @@ CHAR = (1 << 18) - 1  # The folded code point.
 SCRIPT_SHIFT = 18
 SCRIPT = 0x3F << SCRIPT_SHIFT  # The script of a letter or mark, and 0 for anything else.
 SIGN = 1 << 24  # It may start markup, such as a mention or a link.
-UPPER = 1 << 26
+UPPER = 1 << 26  # It was a capital letter.
 TAG = 1 << 27  # It may continue a hashtag.
 DENSE = 1 << 28  # A letter that stands for a syllable or more, or a symbol that draws faces such as (^o^).
 FOREIGN = 1 << 29  # A letter of a script that the target language does not use.
 FOREIGN_LETTER, FOREIGN_SYLLABLE = 1, 2  # The characters that replace those. No other entry has these values.
 # The tokeniser sets these three on its copy of a text. HUMP toggles at each capital in a #CamelCase hashtag.
+# IN_TAG marks the letters of a hashtag, and IN_PLACE those of a check-in such as "(@ Central Station)".
 HUMP, IN_TAG, IN_PLACE = 1 << 25, 1 << 30, -1 << 31
 
 SIZE = 0x32400  # The table ends after the last ideograph. Its final entry stands for all later code points.
@@ -44,6 +46,7 @@ SCRIPTS = [
 OTHER_SCRIPT = "Zzzz"
 DENSE_SCRIPTS = ("Hani", "Hira", "Kana", "Hang")
 _WRITING_SYSTEMS = {"Jpan": ["Hani", "Hira", "Kana"], "Kore": ["Hang"], "Hans": ["Hani"], "Hant": ["Hani"]}
+# Small capitals, and letters that are written in two ways, with the letter that stands for each.
 _STAND_INS = str.maketrans("ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘʀꜱᴛᴜᴠᴡʏᴢİςşţ", "abcdefghijklmnoprstuvwyziσșț")
 
 
@@ -75,7 +78,11 @@ def letters_of(scripts: Iterable[str]) -> str:
 
 
 def alphabet(scripts: Iterable[str] | None = None) -> NDArray[np.int32]:
-    """Return a new table. Given `scripts`, the letters of all others except Latin are made to look alike."""
+    """Return a new table.
+
+    Given `scripts`, the letters of all the other scripts except Latin become one stand-in character. A model
+    for one language then needs no weights for them.
+    """
     table = _build().copy()
     if scripts is not None:
         own = [0, *map(script_id, ["Latn", *scripts])]
@@ -111,9 +118,8 @@ def _build() -> NDArray[np.int32]:
         members = letters & matching(rf"\p{{Script={script}}}")
         kinds[members] = script_id(script) << SCRIPT_SHIFT | TAG | (DENSE if script in DENSE_SCRIPTS else 0)
     kinds[matching(r"\p{Nd}_ー々")] |= TAG
-    kinds[matching(r"[\p{S}\p{Ps}\p{Pe}_*\\・ﾟ゚]--[\p{Emoji_Presentation}\p{Sc}«»„‚´`「」]") & ~letters] |= (
-        DENSE
-    )
+    in_faces = matching(r"[\p{S}\p{Ps}\p{Pe}_*\\・ﾟ゚]--[\p{Emoji_Presentation}\p{Sc}«»„‚´`「」]")
+    kinds[in_faces & ~letters] |= DENSE
     kinds[[*map(ord, "@/&#:$")]] |= SIGN
 
     folded = np.arange(SIZE, dtype=np.int32)

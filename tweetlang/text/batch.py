@@ -1,25 +1,21 @@
-"""Convert texts to the form that the kernels take: one array of code points, and each text's length.
+"""Convert texts to the form that the Numba kernels take: one array of code points, and each text's length.
 
-Lists are read through Python's C API. Large Arrow, polars and pandas columns are decoded straight from their
-UTF-8 buffers, without creating Python strings.
+That form is called *packed*. A list of strings is read through Python's C API. A large Arrow, polars or
+pandas column is decoded straight from its UTF-8 bytes, without creating Python strings.
 """
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Iterable, Iterator, Sized
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import types
-from numba import uint64 as u64
+from numba import int32, types
 from numpy.typing import NDArray
 
-from tweetlang.runtime.jit import compiled, compiled_with_gil
-from tweetlang.runtime.vectors import byte_at, widen
+from tweetlang.runtime.jit import compiled, compiled_with_gil, u64
+from tweetlang.runtime.vectors import BLOCK, converted, load, members, store, with_bits
 
-Points = NDArray[np.int32]
+Points = NDArray[np.int32]  # Unicode code points, or any other 32-bit integers.
 Lengths = NDArray[np.int64]
 
 LONGEST_TEXT = 100_000  # The number of code points of a text that are read.
@@ -27,15 +23,14 @@ CHUNK = 2048  # The texts for one call of a kernel: few enough to stay in the pr
 STRETCH = 8 * CHUNK  # The texts that a thread takes at a time, and that Arrow exports at a time.
 FEW = 256  # Up to this many texts, the set-up for a large batch would take longer than the work.
 _USUAL = 300  # The code points that are first reserved for each text.
-
 _HAS_ARROW = find_spec("pyarrow") is not None
-_OBJECT, _SIZE = types.intp, types.intp
+
+# Functions of Python's C API. They take an object as its address, which is its `id`.
+_OBJECT, _SIZE, _FLAG = types.intp, types.intp, types.intc
 _list_item: Any = types.ExternalFunction("PyList_GetItem", _OBJECT(_OBJECT, _SIZE))
 _clear_error: Any = types.ExternalFunction("PyErr_Clear", types.void())
 string_length: Any = types.ExternalFunction("PyUnicode_GetLength", _SIZE(_OBJECT))
-copy_string: Any = types.ExternalFunction(
-    "PyUnicode_AsUCS4", _OBJECT(_OBJECT, types.uintp, _SIZE, types.intc)
-)
+copy_string: Any = types.ExternalFunction("PyUnicode_AsUCS4", _OBJECT(_OBJECT, types.uintp, _SIZE, _FLAG))
 
 
 class Packed(NamedTuple):
@@ -45,138 +40,50 @@ class Packed(NamedTuple):
     lengths: Lengths  # Each is at most LONGEST_TEXT.
 
 
-class Utf8:
-    """A view of an Arrow string column: the address and byte size of each string. It keeps `column` alive."""
-
-    def __init__(self, column: Any, addresses: NDArray[np.int64], sizes: NDArray[np.int64]) -> None:
-        self.column, self.addresses, self.sizes = column, addresses, sizes
-
-    @classmethod
-    def of(cls, texts: Any) -> Utf8:
-        """Return the view of anything that Arrow can import. A null string gets the size 0."""
-        import pyarrow as pa
-
-        column = pa.chunked_array(texts)
-        column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-        _, places, *buffers = column.buffers()
-        bases = np.array([*(buffer.address if buffer else 0 for buffer in buffers), 0])
-        rows = slice(column.offset, column.offset + len(column) + 1)
-        if column.type == pa.string_view():
-            views = np.frombuffer(places, np.int32, 4 * (rows.stop - 1)).reshape(-1, 4)[rows]
-            sizes, within = views[:, 0], views.ctypes.data + 4 + 16 * np.arange(len(views))
-            addresses = np.where(sizes <= 12, within, bases.take(views[:, 2], mode="clip") + views[:, 3])
-        else:
-            bounds = np.frombuffer(places, np.int32 if column.type == pa.string() else np.int64, rows.stop)
-            addresses, sizes = bases[0] + bounds[rows][:-1], np.diff(bounds[rows])
-        valid = column.is_valid().to_numpy(zero_copy_only=False) if column.null_count else True
-        return cls(column, addresses, np.minimum(sizes, 4 * LONGEST_TEXT, dtype=np.int64) * valid)
-
-    def __len__(self) -> int:
-        return len(self.sizes)
-
-    def __getitem__(self, part: slice) -> Utf8:
-        return Utf8(self.column, self.addresses[part], self.sizes[part])
-
-    def packed(self) -> Packed:
-        packed = Packed(np.empty(self.sizes.sum() + 16, np.int32), np.empty(len(self), np.int64))
-        _decode(self.addresses, self.sizes, *packed)
-        return packed
-
-
-class Strings:
-    """A view of part of a list. Slicing the list itself would take as long as reading it."""
-
-    def __init__(self, texts: list[Any], rows: range | None = None) -> None:
-        self.texts, self.rows = texts, range(len(texts)) if rows is None else rows
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def __getitem__(self, part: slice) -> Strings:
-        return Strings(self.texts, self.rows[part])
-
-    def packed(self, room: int = 0) -> Packed:
-        points, lengths = np.empty(room or _USUAL * len(self), np.int32), np.empty(len(self), np.int64)
-        size = copy_strings(id(self.texts), self.rows.start, points, lengths)
-        if size < 0:
-            return Strings([text_or_nothing(self.texts[row]) for row in self.rows]).packed()
-        return Packed(points[:size], lengths) if size <= len(points) else self.packed(size)
-
-
 def pack(texts: Any) -> Packed:
     """Pack all the texts at once. A missing text is empty."""
-    return _packable(as_column(texts)).packed()
-
-
-def shortened(packed: Packed, longest: int) -> Packed:
-    """Return only the first `longest` code points of each text."""
-    points, lengths = packed
-    if lengths.max(initial=0) <= longest:
-        return packed
-    places = np.arange(lengths.sum()) - np.repeat(lengths.cumsum() - lengths, lengths)
-    return Packed(points[: len(places)][places < longest], np.minimum(lengths, longest))
-
-
-def _packable(column: Any) -> Any:
-    return column if hasattr(column, "packed") else Utf8.of(column)
+    return _pack_strings(as_list(texts), slice(None))
 
 
 def chunks(texts: Any, size: int = CHUNK) -> Iterator[Packed]:
     """Yield the texts packed, `size` at a time."""
     column = as_column(texts)
-    for stretch in stretches(column, max(size, STRETCH)):
-        some = _packable(part_of(column, stretch))
-        yield from (some[part].packed() for part in stretches(some, size))
+    if isinstance(column, list):
+        yield from (_pack_strings(column, part) for part in slices_of(column, size))
+        return
+    for stretch in slices_of(column, max(size, STRETCH)):
+        data, starts, sizes = _utf8_of(column[stretch] if len(column) > STRETCH else column)
+        for part in slices_of(sizes, size):
+            packed = Packed(np.empty(sizes[part].sum() + BLOCK, np.int32), np.empty_like(sizes[part]))
+            _decode(data, starts[part], sizes[part], *packed)
+            yield packed
 
 
-def stretches(column: Any, size: int = STRETCH) -> Iterator[slice]:
-    """Return slices that cover a column, `size` rows at a time. Threads may share the iterator."""
+def slices_of(column: Sized, size: int) -> Iterator[slice]:
+    """Return slices that cover a column, `size` rows at a time."""
     return map(slice, range(0, len(column), size), range(size, len(column) + size, size))
 
 
-def part_of(column: Any, stretch: slice) -> Any:
-    """Slice a column, unless the slice is all of it: slicing a Series costs as much as fifty texts."""
-    return column if stretch.start == 0 and stretch.stop >= len(column) else column[stretch]
+def as_list(values: Any) -> list[Any]:
+    """Return the plain Python values of a list, a NumPy or Arrow array, or a polars or pandas Series."""
+    if (kind := type(values)) is list:
+        return values
+    if issubclass(kind, str | bytes | dict) or hasattr(kind, "columns") or not issubclass(kind, Iterable):
+        raise TypeError(f"Expected a list or Series with a value for each text, not {kind.__name__}.")
+    for method in ("to_pylist", "to_list", "tolist"):
+        if hasattr(kind, method):
+            return getattr(values, method)()
+    return list(values)
 
 
 def as_column(texts: Any) -> Any:
-    """Return the texts as something that can be sliced and then packed."""
-    plain = plainest(texts)
-    return Strings(plain) if isinstance(plain, list) else plain
-
-
-def plainest(texts: Any) -> Any:
-    """Return a large Arrow-backed column as it is, and anything else as a list."""
-    return _unwrapper(texts.__class__)(texts)
-
-
-@lru_cache(maxsize=256)
-def _unwrapper(kind: Any) -> Callable[[Any], Any]:
-    """Return the function that does the work of `plainest` for this type."""
-    if issubclass(kind, list) or hasattr(kind, "packed"):
-        return lambda texts: texts
-    if issubclass(kind, bytes | dict) or hasattr(kind, "columns"):
-        raise TypeError(f"Expected a text, or a list or Series of texts, not {kind.__name__}.")
-    by_library = {"polars": _from_polars, "pandas": _from_pandas, "pyarrow": _from_arrow}
-    return by_library.get(kind.__module__.partition(".")[0], _from_any)
-
-
-def _from_polars(texts: Any) -> Any:
-    return texts if len(texts) > FEW and _HAS_ARROW and str(texts.dtype) == "String" else texts.to_list()
-
-
-def _from_pandas(texts: Any) -> Any:
-    values = getattr(texts, "array", texts)
-    return _from_arrow(values.__arrow_array__()) if hasattr(values, "_pa_array") else _from_any(texts)
-
-
-def _from_arrow(texts: Any) -> Any:
-    in_place = len(texts) > FEW and str(texts.type) in ("string", "large_string", "string_view")
-    return texts if in_place else texts.to_pylist()
-
-
-def _from_any(texts: Any) -> Any:
-    return texts.tolist() if hasattr(texts, "tolist") else list(texts)
+    """Return a large column of strings that is backed by Arrow as such, and anything else as a list."""
+    library = type(texts).__module__.partition(".")[0]
+    if library == "pandas" and hasattr(values := getattr(texts, "array", texts), "_pa_array"):
+        texts, library = values.__arrow_array__(), "pyarrow"
+    kind = getattr(texts, "dtype" if library == "polars" else "type", None)
+    is_large = library in ("polars", "pyarrow") and _HAS_ARROW and kind is not None and len(texts) > FEW
+    return texts if is_large and str(kind) in ("String", "string", "large_string") else as_list(texts)
 
 
 def text_or_nothing(value: object) -> str:
@@ -188,9 +95,31 @@ def text_or_nothing(value: object) -> str:
     return ""
 
 
+def _pack_strings(texts: list[Any], part: slice, room: int = 0) -> Packed:
+    """Pack a part of a list. Slicing the list itself would take as long as reading it."""
+    rows = range(len(texts))[part]
+    points, lengths = np.empty(room or _USUAL * len(rows), np.int32), np.empty(len(rows), np.int64)
+    size = copy_strings(id(texts), rows.start, points, lengths)
+    if size < 0:
+        return pack([*map(text_or_nothing, texts[part])])
+    return Packed(points[:size], lengths) if size <= len(points) else _pack_strings(texts, part, size)
+
+
+def _utf8_of(column: Any) -> tuple[NDArray[np.int8], Lengths, Lengths]:
+    """Return the bytes of a polars or Arrow column, and each string's start and size. A null has size 0."""
+    array = column.to_arrow() if hasattr(column, "to_arrow") else column
+    array = array.combine_chunks() if hasattr(array, "chunks") else array
+    _, offsets, data = array.buffers()
+    kind = np.int32 if str(array.type) == "string" else np.int64
+    bounds = np.frombuffer(offsets, kind, array.offset + len(array) + 1)[array.offset :].astype(np.int64)
+    is_valid = array.is_valid().to_numpy(zero_copy_only=False) if array.null_count else True
+    sizes = np.minimum(np.diff(bounds), 4 * LONGEST_TEXT) * is_valid
+    return np.frombuffer(memoryview(data or b"").toreadonly(), np.int8), bounds[:-1], sizes
+
+
 @compiled_with_gil
-def copy_strings(texts: int, first: int, points: Points, lengths: NDArray[np.int64]) -> int:
-    """Copy strings from the list with this `id`, as many as `points` has room for.
+def copy_strings(texts: int, first: int, points: Points, lengths: Lengths) -> int:
+    """Copy strings from the list with this `id`, from position `first` on, while `points` has room.
 
     Returns the room that all of them need, or -1 if one is too long or is not a string.
     """
@@ -208,33 +137,27 @@ def copy_strings(texts: int, first: int, points: Points, lengths: NDArray[np.int
 
 
 @compiled
-def _decode(addresses: NDArray[np.int64], sizes: NDArray[np.int64], points: Points, lengths: Lengths) -> None:
-    """Decode valid UTF-8, with a fast path for 16 ASCII bytes at a time.
-
-    It may read past the end of a text, but never past the end of that page of memory.
-    """
+def _decode(
+    data: NDArray[np.int8], starts: Lengths, sizes: Lengths, points: Points, lengths: Lengths
+) -> None:
+    """Decode valid UTF-8. A run of ASCII, whose bytes are not negative, is copied a block at a time."""
     size = 0
     for text in range(len(lengths)):
-        at, end, start = addresses[text], addresses[text] + sizes[text], size
-        while at + 16 <= end and widen(at, points, size) == 16:
-            at, size = at + 16, size + 16
+        at, end, start = starts[text], starts[text] + sizes[text], size
         while at < end:
-            lead = byte_at(at)
-            if lead < 0x80:
-                points[u64(size)] = lead
-                plain = min(widen(at, points, size), end - at) if at & 4095 <= 4096 - 16 else 1
+            point = np.int64(data[u64(at)]) & 0xFF
+            if point < 0x80 and at + BLOCK <= len(data) and data[u64(at + 1)] >= 0:
+                store(points, size, converted(load(data, at), int32))
+                plain = min(next(members(with_bits(load(data, at), -0x80) | u64(1 << BLOCK))), end - at)
                 at, size = at + plain, size + plain
                 continue
-            point = lead & 0x1F if lead < 0xE0 else lead & 0x0F if lead < 0xF0 else lead & 0x07
-            point = point << 6 | byte_at(at + 1) & 0x3F
-            at += 2
-            if lead >= 0xE0:
-                point = point << 6 | byte_at(at) & 0x3F
-                at += 1
-                if lead >= 0xF0:
-                    point = point << 6 | byte_at(at) & 0x3F
-                    at += 1
-            points[u64(size)] = point
-            size += 1
+            if point >= 0xE0:
+                point = (point & 0x0F) << 12 | (data[u64(at + 1)] & 0x3F) << 6 | data[u64(at + 2)] & 0x3F
+                if data[u64(at)] & 0x10:  # It has a fourth byte.
+                    point, at = point << 6 | data[u64(at + 3)] & 0x3F, at + 1
+                at += 2
+            elif point >= 0x80:
+                point, at = (point & 0x1F) << 6 | data[u64(at + 1)] & 0x3F, at + 1
+            points[u64(size)], at, size = point, at + 1, size + 1
         size = min(size, start + LONGEST_TEXT)
         lengths[text] = size - start

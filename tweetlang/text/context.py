@@ -1,20 +1,18 @@
-"""Find the quotations and program code in a post, which are context and not the author's own words.
+"""Find the quotations and program code in a post. They are its *context*, and not the author's own words.
 
 A short reply under a long quotation is in the language of the reply, and a question above a traceback is in
-the language of the question. `normalize` blanks this context, unless the post has no other words.
+the language of the question. `normalize` replaces this context by spaces, unless the post has no other words.
 """
 
 import re
 
-from numba import uint64 as u64
-
-from tweetlang.runtime.jit import inner
+from tweetlang.runtime.jit import inner, u64
 from tweetlang.text.batch import Points
 from tweetlang.text.markup import SPACE
-from tweetlang.text.tags import CLOSE, CONTEXT_END, CONTEXT_START, NEWLINE, is_letter, point_at
+from tweetlang.text.tags import CONTEXT_END, CONTEXT_START, GREATER_THAN, NEWLINE, is_letter, point_at
 
 _BACKTICK, _TAB, _F = map(ord, "`\tF")
-_CODE_STARTS = tuple(map(ord, "`$./-"))
+_CODE_STARTS, _CODE_SYMBOLS = tuple(map(ord, "`$./-")), tuple(map(ord, "={}("))
 _START, _END = chr(CONTEXT_START), chr(CONTEXT_END)
 _CONTEXT = re.compile(
     rf"""
@@ -37,13 +35,17 @@ def without_context(text: str) -> str:
 @inner
 def may_have_context(text: Points) -> bool:
     """Say quickly whether `without_context` is worth calling. It is False for almost all tweets."""
-    for at in range(len(text)):
-        point = text[u64(at)]
-        if (point <= NEWLINE) | (point == _BACKTICK):
+    is_indented = False  # Whether the current line is.
+    for at in range(-1, len(text)):
+        point = NEWLINE if at < 0 else text[u64(at)]  # The first line is like any other.
+        if point == NEWLINE:
             one, two, three = point_at(text, at + 1), point_at(text, at + 2), point_at(text, at + 3)
-            is_indented = one == _TAB or (one == two == SPACE and three in (SPACE, _F))  # As in `  File "`.
-            is_line = point == NEWLINE and (one == CLOSE or is_indented)
-            is_code = point == _BACKTICK and (is_letter(one) or one in _CODE_STARTS)
-            if is_line or point == CONTEXT_START or (is_code and not is_letter(point_at(text, at - 1))):
+            is_indented = one == _TAB or one == two == three == SPACE
+            if one == GREATER_THAN or (one == two == SPACE and three == _F):  # As in `  File "`.
                 return True
-    return point_at(text, 0) == CLOSE
+        elif point == _BACKTICK and not is_letter(point_at(text, at - 1)):
+            if is_letter(point_at(text, at + 1)) or point_at(text, at + 1) in _CODE_STARTS:
+                return True
+        elif point == CONTEXT_START or (is_indented and point in _CODE_SYMBOLS):
+            return True
+    return False

@@ -1,7 +1,7 @@
-"""Restore text that a program saved with escapes or in the wrong encoding.
+"""Restore text that a program saved with escapes, or decoded with the wrong encoding (mojibake).
 
-These repairs are rare, so they are plain Python. Each keeps the text's length by filling the positions that
-it frees with `REST` or `GONE`. From those, `normalize` knows where every letter came from.
+These repairs are rare, so they are plain Python. Each keeps the text's length, by filling the positions that
+it frees with the placeholder `REST` or `GONE`. From those, `normalize` knows where every letter came from.
 """
 
 import html
@@ -48,9 +48,8 @@ _MOJIBAKE = re.compile("|".join("".join(f"[{choices}]" for choices in sign) for 
 
 def undo_backslashes(text: str) -> str:
     r"""Turn JSON's `\u4eca`, and a printed `b'\xe4\xbb\x8a'`, into 今. A path like `C:\new` stays."""
-    opening = (
-        2 if _BYTES_LITERAL.fullmatch(text) else 1 if "\\" in text and JSON_STRING.fullmatch(text) else 0
-    )
+    is_json = "\\" in text and JSON_STRING.fullmatch(text)
+    opening = 2 if _BYTES_LITERAL.fullmatch(text) else 1 if is_json else 0  # The length of b' or of ".
     if opening:
         return GONE * opening + _BACKSLASHED.sub(_character, text[opening:-1]) + GONE
     # An escaped text is pure ASCII. In any other, the author typed the backslashes.
@@ -67,12 +66,8 @@ def pair_surrogates(text: str) -> str:
     """Join the UTF-16 surrogate pairs of emoji, and replace lone surrogates."""
 
     def paired(halves: re.Match[str]) -> str:
-        return (
-            halves[0]
-            .encode("utf-16", "surrogatepass")
-            .decode("utf-16", "replace")
-            .ljust(len(halves[0]), REST)
-        )
+        joined = halves[0].encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        return joined.ljust(len(halves[0]), REST)
 
     return _SURROGATES.sub(paired, text)
 
@@ -84,7 +79,7 @@ def undo_mojibake(text: str) -> str:
     from ftfy import fix_encoding
 
     fixed = fix_encoding(text)
-    for intact in _INTACT:
+    for intact in _INTACT:  # Line the two texts up at their ASCII, so that each word keeps its position.
         before, after = intact.split(text), intact.split(fixed)
         if before[1::2] == after[1::2] and all(map(int.__ge__, map(len, before), map(len, after))):
             return "".join(map(_spread, after, map(len, before)))

@@ -1,51 +1,56 @@
-"""The featuriser: the one path from texts to words and features, for both training and classifying."""
+"""The featuriser: the one path from texts to words and features, for both training and classifying.
 
-from __future__ import annotations
+Every model has a featuriser. A lexicon, which is the usual model, needs only the words. The linear model that
+is learned from scratch uses hashed word and character n-gram features.
+"""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tweetlang.settings import FeatureSettings
 from tweetlang.text.alphabet import REPAIRED, VERSION_AT, alphabet
-from tweetlang.text.batch import Packed, chunks
-from tweetlang.text.hashed_features import Rules, Scratch, featurise
-from tweetlang.text.normalize import mend
+from tweetlang.text.batch import LONGEST_TEXT, Packed, Points, chunks
+from tweetlang.text.hashed_features import Matrix, Rules, Scratch, featurise
+from tweetlang.text.normalize import normalize
 from tweetlang.text.tokenize import Floats, Words, write_words
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-_NO_INDICES = np.empty(0, np.int32)
-_NO_FLOATS = np.empty(0, np.float32)
+_NO_INDICES, _NO_FLOATS = np.empty(0, np.int32), np.empty(0, np.float32)
 
 
 class Featuriser:
-    """Turns texts into words, or into hashed features with `2**bits` columns, by an alphabet's table."""
+    """Turns texts into words, or into hashed features with `2**bits` columns.
 
-    def __init__(self, settings: FeatureSettings, bits: int, table: NDArray[np.int32]) -> None:
+    `table` says what each character is (see `alphabet`), and `by_kind` has the weight of each kind of word.
+    """
+
+    def __init__(self, settings: FeatureSettings, bits: int, table: Points) -> None:
         self.settings, self.bits, self.table = settings, bits, table
         by_kind = [1, settings.name_weight, settings.hashtag_weight, settings.place_weight]
         self.by_kind = np.array(by_kind, np.float32)
         options = (settings.min_n, settings.max_n, bool(settings.letters_only), bool(settings.presence))
-        self._rules = Rules(table, self.by_kind, np.float32(settings.word_weight), *options, bits)
+        self._rules = Rules(
+            table, self.by_kind, np.float32(settings.word_weight), *options, bits, LONGEST_TEXT
+        )
 
     @classmethod
-    def for_scripts(cls, settings: FeatureSettings, bits: int, scripts: list[str] | None) -> Featuriser:
+    def for_scripts(cls, settings: FeatureSettings, bits: int, scripts: list[str] | None) -> Self:
         """Return a featuriser for a target language that is written in these scripts."""
         return cls(settings, bits, alphabet(scripts if settings.fold_scripts else None))
 
     @property
     def mends(self) -> bool:
-        """Whether `mend` repairs anything. The tokenisers of model formats 1 and 2 did not."""
+        """Whether `normalize` repairs anything. The tokenisers of model formats 1 and 2 did not."""
         return bool(self.table[VERSION_AT] >= REPAIRED)
 
-    def mend(self, packed: Packed) -> Packed:
+    def normalize(self, packed: Packed) -> Packed:
         """Repair the texts in place. Every text passes through here before it is split."""
-        return mend(packed, self.table)
+        return normalize(packed, self.table)
 
-    def matrix(self, texts: Any) -> csr_array:
+    def matrix(self, texts: Any) -> "csr_array":
         """Return a sparse text x feature matrix. A text without words has an empty row."""
         from scipy.sparse import csr_array
 
@@ -55,29 +60,35 @@ class Featuriser:
             room = written + 2 * int((packed.lengths + 1).sum()) * (self.settings.max_n + 1)
             for array in (indices, values) if room > len(indices) else ():
                 array.resize(room + written // 4, refcheck=False)
-            sizes.append(self._run(packed, _NO_FLOATS, 1, indices[written:], values[written:]))
+            sizes.append(self._run(packed, self._rules, _NO_FLOATS, 1, indices[written:], values[written:]))
             written += int(sizes[-1].sum())
         for array in (indices, values):
             array.resize(written, refcheck=False)
         bounds = np.concatenate(sizes).cumsum().astype(np.int32 if written < 2**31 else np.int64)
         return csr_array((values, indices, bounds), shape=(len(bounds) - 1, 1 << self.bits))
 
-    def dot(self, packed: Packed, weights: Floats, classes: int = 1) -> NDArray[np.float64]:
-        """Return text x class: the features times the weights, or -inf for a text without words."""
-        return self._run(packed, weights, classes, _NO_INDICES, _NO_FLOATS)
+    def dot(self, packed: Packed, weights: Floats, classes: int = 1, longest: int = LONGEST_TEXT) -> Matrix:
+        """Return text x class: the features times the weights, or -inf for a text without words.
 
-    def _run(self, packed: Packed, weights: Floats, columns: int, *features: Any) -> NDArray[np.float64]:
+        Only the first `longest` code points of a text are read.
+        """
+        return self._run(
+            packed, self._rules._replace(longest=longest), weights, classes, _NO_INDICES, _NO_FLOATS
+        )
+
+    def _run(self, packed: Packed, rules: Rules, weights: Floats, columns: int, *features: Any) -> Matrix:
+        """Call the kernel `featurise`, and return its `out`."""
         out = np.empty((len(packed.lengths), columns))
-        scratch = Scratch.fitting(int(packed.lengths.max(initial=0)), self.settings.max_n)
-        featurise(*self.mend(packed), self._rules, scratch, weights, out, *features)
+        scratch = Scratch.allocate(int(packed.lengths.max(initial=0)), self.settings.max_n)
+        featurise(self.normalize(packed), rules, scratch, weights, out, *features)
         return out
 
-    def lines(self, texts: Any) -> list[str]:
-        """Return each text's words as one string, in which every word is followed by a space."""
+    def lines(self, texts: Any, most: int = LONGEST_TEXT) -> list[str]:
+        """Return each text's first `most` words as one string, in which every word is followed by a space."""
         lines: list[str] = []
         words = Words.empty()
-        for points, lengths in map(self.mend, chunks(texts)):
-            out = np.empty(2 * (len(points) + len(lengths)), np.int32)
-            size = write_words(points, lengths, self.table, self.by_kind, words, out)
+        for packed in map(self.normalize, chunks(texts)):
+            out = np.empty(2 * (len(packed.points) + len(packed.lengths)), np.int32)
+            size = write_words(packed, self.table, self.by_kind, words, most, out)
             lines += out[:size].tobytes().decode("utf-32-le").split("\n")[:-1]
         return lines

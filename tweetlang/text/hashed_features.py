@@ -1,39 +1,41 @@
-"""Kernels that turn a text into hashed word and character n-gram features, and score them linearly.
+"""Numba kernels that turn a text into hashed word and character n-gram features, and score them linearly.
 
-They serve the `Linear` model. tests/support/plain_features.py states the same rules in plain Python.
+They serve the linear model that Vowpal Wabbit learns from scratch (`classifier.linear`). A feature is an
+index below `2**bits`, which is a hash of the word or n-gram, and a value. Without `letters_only`, the
+features are those of Kelcey's method of 2011, which also sees digits and punctuation.
+
+tests/support/plain_features.py states the same rules in plain Python.
 """
 
-from __future__ import annotations
-
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numba import uint32 as u32
-from numba import uint64 as u64
 from numpy.typing import NDArray
 
-from tweetlang.runtime.jit import compiled, inner
+from tweetlang.runtime.jit import compiled, inner, u32, u64
 from tweetlang.text.alphabet import CHAR, SCRIPT, TAG
-from tweetlang.text.batch import Points
+from tweetlang.text.batch import Packed, Points
 from tweetlang.text.markup import HASH, SPACE, char_at, strip_markup
-from tweetlang.text.tokenize import HASHTAG, Floats, Words, split
+from tweetlang.text.tokenize import HASHTAG, MARGIN, Floats, Words, split
 
-MULTIPLIER = 0x9E3779B1
-WORD_SEED, NGRAM_SEED = 0x51ED270B, 0x2C1B3C6D
+Matrix = NDArray[np.float64]
+
+MULTIPLIER, WORD_SEED, NGRAM_SEED = 0x9E3779B1, 0x51ED270B, 0x2C1B3C6D  # The constants of the hash.
 NGRAM_BITS = 17  # If words are features too, n-grams use only a part of the table that fits the cache.
 
 
 class Rules(NamedTuple):
     """`FeatureSettings` in the form that the kernels take."""
 
-    table: Points
-    by_kind: Floats
-    word_weight: np.float32
+    table: Points  # What each character is: see `alphabet`.
+    by_kind: Floats  # The weight of each kind of word: plain, name, hashtag and place.
+    word_weight: np.float32  # The value of a word's feature, where an n-gram has 1.
     min_n: int
     max_n: int
     letters_only: bool
-    presence: bool
+    presence: bool  # Whether each feature has the value 1. Otherwise a text's values have unit length.
     bits: int
+    longest: int  # The number of code points of a text that are read.
 
 
 class Scratch(NamedTuple):
@@ -42,14 +44,15 @@ class Scratch(NamedTuple):
     words: Words
     chars: Points  # The text as " word word ".
     char_weights: Floats  # The weight of each of those characters.
-    states: Points
-    indices: Points
-    values: Floats
-    slots: Points
+    states: Points  # The running hash of the n-gram that starts at each character.
+    indices: Points  # Each feature's index,
+    values: Floats  # and its value.
+    slots: Points  # A hash table, for finding features with the same index.
 
     @classmethod
-    def fitting(cls, longest: int, max_n: int) -> Scratch:
-        room = 2 * longest + 32
+    def allocate(cls, longest: int, max_n: int) -> Self:
+        """Allocate the arrays for texts of up to `longest` code points."""
+        room = 2 * longest + 2 * MARGIN
         most = room * (max_n + 2)
         sizes = zip((room, room, room, most, most, 8 * most), "ifiifi", strict=True)
         return cls(Words.empty(room), *(np.empty(size, kind) for size, kind in sizes))
@@ -62,10 +65,10 @@ def _extend(state: Any, char: Any) -> Any:
 
 
 @inner
-def _write_between_spaces(text: Points, rules: Rules, scratch: Scratch) -> int:
-    """Write the text with the 2011 method's words, which are whatever stands between spaces.
+def _write_all(text: Points, rules: Rules, scratch: Scratch) -> int:
+    """Write the text to `scratch.chars` as the 2011 method sees it: a word is whatever stands between spaces.
 
-    Returns the length of `scratch.chars`, or 1 if the text has no letter.
+    Returns the length that was written, or 1 if the text has no letter.
     """
     line, chars = scratch.words.line, scratch.chars
     size, _ = strip_markup(text, rules.table, line, scratch.states)
@@ -135,17 +138,15 @@ def _hash_ngrams(length: int, size: int, rules: Rules, scratch: Scratch) -> int:
 
 
 @inner
-def _merge(indices: Points, values: Floats, size: int, presence: bool, slots: Points) -> int:
-    """Merge features with the same index, and return how many are left.
+def _merge(size: int, presence: bool, scratch: Scratch) -> int:
+    """Merge those of the first `size` features that have the same index, and return how many are left.
 
     A merged feature has the sum of the values, or 1 with `presence`.
     """
-    mask = 63
+    indices, values, slots, mask, kept = scratch.indices, scratch.values, scratch.slots, 63, 0
     while mask < 4 * size:
         mask = 2 * mask + 1
-    for slot in range(mask + 1):
-        slots[u64(slot)] = 0
-    kept = 0
+    slots[: mask + 1] = 0
     for at in range(size):
         index, value = indices[u64(at)], values[u64(at)]
         slot = index & mask
@@ -153,46 +154,36 @@ def _merge(indices: Points, values: Floats, size: int, presence: bool, slots: Po
             slot = (slot + 1) & mask
         if not slots[u64(slot)]:
             indices[u64(kept)], values[u64(kept)] = index, 1 if presence else value
-            kept += 1
-            slots[u64(slot)] = kept
+            slots[u64(slot)] = kept = kept + 1
         elif not presence:
             values[u64(slots[u64(slot)] - 1)] += value
     return kept
 
 
 @inner
-def _sums(
-    indices: Points, values: Floats, size: int, model: Floats, column: int, columns: int
-) -> tuple[Any, Any]:
-    """Return the features' dot product with one class's weights, and their squared norm.
-
-    Four running sums keep the processor busy, and their fixed order gives the same result on every machine.
-    """
-    values[size] = values[size + 1] = values[size + 2] = 0
-    indices[size] = indices[size + 1] = indices[size + 2] = 0
-    a = b = c = d = square = np.float32(0)
-    mask = len(model) - 1
-    for at in range((size - 1) & -4, -1, -4):
-        p, q, r, s = values[u64(at)], values[u64(at + 1)], values[u64(at + 2)], values[u64(at + 3)]
-        square += (p * p + q * q) + (r * r + s * s)
-        if len(model):
-            a += p * model[u64((indices[u64(at)] * columns + column) & mask)]
-            b += q * model[u64((indices[u64(at + 1)] * columns + column) & mask)]
-            c += r * model[u64((indices[u64(at + 2)] * columns + column) & mask)]
-            d += s * model[u64((indices[u64(at + 3)] * columns + column) & mask)]
-    return (a + b) + (c + d), square
+def _find_features(text: Points, rules: Rules, scratch: Scratch) -> tuple[int, float]:
+    """Write a text's features to `scratch`, and return their number and the factor for their values."""
+    length = _write_letters(text, rules, scratch) if rules.letters_only else _write_all(text, rules, scratch)
+    scratch.char_weights[0] = scratch.char_weights[1]
+    size = _hash_words(length, rules, scratch) if rules.word_weight else 0
+    size = _hash_ngrams(length, size, rules, scratch) if length > 1 else 0
+    if rules.presence:
+        return _merge(size, True, scratch), 1.0
+    square = 0.0
+    for value in scratch.values[:size]:
+        square += value * value
+    return size, 1 / np.sqrt(square)
 
 
 @compiled
 def featurise(
-    points: Points,
-    lengths: NDArray[np.int64],
+    packed: Packed,
     rules: Rules,
     scratch: Scratch,
     model: Floats,
-    out: NDArray[np.float64],
-    out_indices: Points,
-    out_values: Floats,
+    out: Matrix,
+    indices: Points,
+    values: Floats,
 ) -> None:
     """Compute the features of packed texts, and either score them or write them out.
 
@@ -200,34 +191,23 @@ def featurise(
     weights for the classes are adjacent in the model, and wrap around at its end.
 
     With an empty `model`, `out` gets each text's number of features, and the features themselves go to
-    `out_indices` and `out_values`.
+    `indices` and `values`.
     """
-    indices, values = scratch.indices, scratch.values
-    scratch.chars[0] = SPACE
-    start = written = 0
-    for post in range(len(lengths)):
-        text = points[start : start + lengths[post]]
-        start += lengths[post]
-        if rules.letters_only:
-            length = _write_letters(text, rules, scratch)
-        else:
-            length = _write_between_spaces(text, rules, scratch)
-        scratch.char_weights[0] = scratch.char_weights[1]
-        size = _hash_words(length, rules, scratch) if rules.word_weight else 0
-        size = _hash_ngrams(length, size, rules, scratch) if length > 1 else 0
-        if rules.presence:
-            size = _merge(indices, values, size, True, scratch.slots)
-        scale = 1.0
-        for column in range(out.shape[1]):
-            dot, square = _sums(indices, values, size, model, column, out.shape[1])
-            scale = 1.0 if rules.presence else 1 / np.sqrt(np.float64(square))
-            out[post, column] = dot * scale if size else -np.inf
+    scratch.chars[0], start, written, classes = SPACE, 0, 0, out.shape[1]
+    for post, length in enumerate(packed.lengths):
+        size, scale = _find_features(
+            packed.points[start : start + min(length, rules.longest)], rules, scratch
+        )
+        start += length
         if len(model):
-            continue
-        if not rules.presence:
-            size = _merge(indices, values, size, False, scratch.slots)
-        out[post, 0] = size
-        for at in range(size):
-            out_indices[u64(written + at)] = indices[u64(at)]
-            out_values[u64(written + at)] = values[u64(at)] * scale
-        written += size
+            for column in range(classes):
+                dot = 0.0
+                for at in range(size):
+                    weight = model[u64((scratch.indices[u64(at)] * classes + column) & (len(model) - 1))]
+                    dot += scratch.values[u64(at)] * weight
+                out[post, column] = dot * scale if size else -np.inf
+        else:
+            out[post, 0] = size = size if rules.presence else _merge(size, False, scratch)
+            for at in range(size):
+                indices[written], values[written] = scratch.indices[u64(at)], scratch.values[u64(at)] * scale
+                written += 1

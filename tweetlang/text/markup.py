@@ -1,15 +1,14 @@
-"""Kernels that convert a text to entries of the alphabet, and blank its mentions, links and other markup.
+"""Numba kernels that blank a text's mentions, links and other markup, as the first step of tokenising.
 
-This is the first step of `tokenize.split`. The converted text is called a *line*. It ends in two spaces, so
-that a scan to the right always stops. tests/support/plain_features.py states the same rules in plain Python.
+Each code point is first replaced by its *entry* in the model's table of characters, which holds the
+lower-case character and flags such as its script (see `alphabet`). The converted text is called a *line*. It
+is followed by spaces, so that a scan to the right always stops. tests/support/plain_features.py states the
+same rules in plain Python.
 """
 
 from typing import Any
 
-from numba import uint32 as u32
-from numba import uint64 as u64
-
-from tweetlang.runtime.jit import inner
+from tweetlang.runtime.jit import inner, u32, u64
 from tweetlang.text.alphabet import ALL_MARKUP, CHAR, LATIN, SCRIPT, SIGN, VERSION_AT
 from tweetlang.text.batch import Points
 
@@ -20,6 +19,7 @@ LONGEST_CASHTAG = 6
 
 @inner
 def char_at(line: Points, at: int) -> Any:
+    """Return the lower-case character at a position, without its flags."""
     return line[u64(at)] & CHAR
 
 
@@ -31,6 +31,7 @@ def entry_of(point: int, table: Points) -> Any:
 
 @inner
 def _alphanumeric(char: int) -> Any:
+    """Say whether a lower-case character is an ASCII letter or digit."""
     return (u32(char - A) <= Z - A) | (u32(char - ZERO) <= NINE - ZERO)
 
 
@@ -48,7 +49,7 @@ def _name_start(line: Points, end: int, mail: bool) -> int:
 
 @inner
 def _mention(line: Points, at: int, mail: bool) -> tuple[int, int]:
-    """Return the start and end of @name, @name.bsky.social, @name@server.org or name@server.org."""
+    """Return the bounds of @name, @name.bsky.social, @name@server.org or, with `mail`, name@server.org."""
     end, ahead, dotted = at, at + 1, False
     while True:
         char = char_at(line, ahead)
@@ -74,13 +75,12 @@ def _entity_end(line: Points, at: int) -> int:
 def _shortcode_end(line: Points, at: int) -> int:
     """Return the end of an emoji shortcode such as `:smiling_cat:`, or `at` if this is a plain colon."""
     ahead = at + 1
-    char = char_at(line, ahead)
-    while _alphanumeric(char) | (char == UNDERSCORE) | (char == DASH):
+    while _alphanumeric(char_at(line, ahead)) or char_at(line, ahead) in (UNDERSCORE, DASH):
         ahead += 1
-        char = char_at(line, ahead)
-    return (
-        ahead + 1 if char == COLON and ahead > at + 2 and not _alphanumeric(char_at(line, ahead + 1)) else at
+    is_closed = (
+        char_at(line, ahead) == COLON and ahead > at + 2 and not _alphanumeric(char_at(line, ahead + 1))
     )
+    return ahead + 1 if is_closed else at
 
 
 @inner
@@ -102,9 +102,8 @@ def _link_start(line: Points, slash: int) -> int:
     at = slash
     while at > 0 and A <= char_at(line, at - 1) <= Z:
         at -= 1
-    return (
-        slash if slash - at < 2 or at == 0 or char_at(line, at - 1) != DOT else _name_start(line, at, False)
-    )
+    has_domain = slash - at >= 2 and at > 0 and char_at(line, at - 1) == DOT
+    return _name_start(line, at, False) if has_domain else slash
 
 
 @inner
@@ -112,16 +111,13 @@ def _link_end(line: Points, end: int, any_path: bool) -> int:
     """Return the end of a link.
 
     Japanese often follows a link without a space, so letters of other scripts belong to the link only if they
-    follow a separator in its path.
+    follow a separator in its path. Without `any_path`, as in the first tokeniser, only ASCII belongs to it.
     """
     while u32(char_at(line, end) - SPACE - 1) < TILDE - SPACE:
         end += 1
     script = line[u64(end)] & SCRIPT
     if script and any_path:
-        last = char_at(line, end - 1)
-        after_separator = (
-            (last == SLASH) | (last == UNDERSCORE) | (last == DASH) | (last == EQUALS) | (last == HASH)
-        )
+        after_separator = char_at(line, end - 1) in (SLASH, UNDERSCORE, DASH, EQUALS, HASH)
         while (after_separator | (script == LATIN)) & (char_at(line, end) != SPACE):
             end += 1
     return end
@@ -132,15 +128,13 @@ def strip_markup(text: Points, table: Points, line: Points, signs: Points) -> tu
     """Write the text's entries to `line`, with spaces in place of its markup.
 
     Returns the length of the line and the number of `#` and `@` signs that remain. `signs` gets their
-    positions.
+    positions. Characters that are ignored, such as a zero-width joiner, are left out of the line.
     """
     size = count = 0
     for index in range(len(text)):
-        entry = entry_of(text[u64(index)], table)
-        line[u64(size)] = entry
+        line[u64(size)] = entry = entry_of(text[u64(index)], table)
         if entry & SIGN:
-            signs[u64(count)] = size
-            count += 1
+            signs[u64(count)], count = size, count + 1
         elif not entry:
             continue
         size += 1

@@ -1,11 +1,16 @@
-"""Normalise texts before they are split into words: undo whatever hides their letters, in place.
+"""Normalise texts, in place, before they are split into words: undo whatever hides their letters.
 
 That covers HTML, escapes, mojibake, decomposed accents, spaced-out letters and homoglyphs. Hashes, quotations
-and code are blanked. One fast pass looks for *signs* of each, and most texts have none.
+and program code are replaced by spaces. One fast pass looks for a *sign* of each of these, which is a short
+pattern of characters, and most texts have none. The common repairs are Numba kernels. A text that needs a
+rare one is handed to plain Python.
 
-A repair never lengthens a text. It fills the positions that it frees with `REST` or `GONE`, and `_close_up`
-then moves those to the end, where the tokeniser ignores them. For spans, each character's position in the
-original text can be tracked too.
+A repair never lengthens a text. It fills the positions that it frees with the placeholder `REST` or `GONE`,
+and `_close_up` then moves those to the end, where the tokeniser ignores them. `Classifier.spans` must point
+into the text as it was given, so each character's original position, its *origin*, can be tracked too.
+
+The argument `table` is the model's table of characters (see `alphabet`), which also says which version of the
+tokeniser the model was trained with.
 """
 
 from collections.abc import Callable
@@ -13,11 +18,8 @@ from string import ascii_letters, digits, hexdigits
 from typing import Any
 
 import numpy as np
-from numba import uint32 as u32
-from numba import uint64 as u64
-from numpy.typing import NDArray
 
-from tweetlang.runtime.jit import compiled, inner
+from tweetlang.runtime.jit import compiled, inner, u32, u64
 from tweetlang.text import repairs
 from tweetlang.text.alphabet import REPAIRED, VERSION_AT, WITHOUT_CONTEXT
 from tweetlang.text.batch import Lengths, Packed, Points
@@ -29,13 +31,14 @@ from tweetlang.text.tokenize import MARGIN, Words, split
 Origins = Points  # The start and end of each character in the original text, side by side.
 
 NO_ORIGINS: Origins = np.empty(0, np.int32)
-_NESTED = 3  # The number of times that HTML may have been escaped.
+_NESTED = 3  # The number of times that HTML may have been escaped, as in &amp;amp;.
 _BEYOND = 0x3100  # This code point stands for all later ones in the search for signs.
 _OUTSIDE_TAGS = np.array([1, 1, 0, 0], np.float32)  # Weights for `split` that drop hashtags and places.
 _B, _QUOTE, _APOSTROPHE = map(ord, "b\"'")
 
 
 def _between(first: int, last: int) -> str:
+    """Return all the characters from one code point to another."""
     return np.arange(first, last + 1, dtype="<u4").tobytes().decode("utf-32-le")
 
 
@@ -48,7 +51,7 @@ _BASES, _MARKS = ("".join(set(column)) for column in zip(*repairs.COMPOSITIONS, 
 # the shift-and algorithm. Each position of each sign has a bit, and `_PLACES` has the bits that a character
 # matches. There are 64 bits in all.
 _PLACES = np.zeros(_BEYOND + 1, np.uint64)
-_starts = [0]
+_starts = [0]  # The first bit of each pattern, and then the next free bit.
 
 
 def _sign(*rows: tuple[str, ...]) -> np.uint64:
@@ -68,25 +71,43 @@ _ESCAPED = _sign(("\\", "uUx"), ("<", "Ucdef", "+" + hexdigits, ">" + digits + "
 _DECOMPOSED = _sign((_BASES + _between(0x300, 0x36F) + _between(0x1100, 0x1112), _MARKS + repairs.JAMO))
 _SPACED = _sign(((_LETTER, " \u3000") * repairs.SPACED)[:-1])
 _MIXED_SCRIPTS = _sign((_LATIN, _CYRILLIC_OR_GREEK), (_CYRILLIC_OR_GREEK, _LATIN))
-_CODE = _sign((ascii_letters + digits + "+/=_-",) * repairs.LONG_CODE, (hexdigits,) * repairs.SHORT_HASH)
-_LINES_OR_CODE = _sign(("\n`" + chr(CONTEXT_START),))
+_HASH = _sign((ascii_letters + digits + "+/=_-",) * repairs.LONG_KEY, (hexdigits,) * repairs.SHORT_HASH)
+_AFTER_NEWLINE = np.uint64(1 << _starts[-1])  # The bit of the next pattern's newline. A text starts with it.
+_CONTEXT = _sign(("\n", "> \t"), ("`" + chr(CONTEXT_START),))
 _STARTS = np.uint64(sum(1 << bit for bit in _starts[:-1]))
-_ANY = _HTML | _ESCAPED | _DECOMPOSED | _SPACED | _MIXED_SCRIPTS | _CODE | _LINES_OR_CODE
+_ANY = _HTML | _ESCAPED | _DECOMPOSED | _SPACED | _MIXED_SCRIPTS | _HASH | _CONTEXT
 
 
-def mend(packed: Packed, table: Points, origins: Origins = NO_ORIGINS) -> Packed:
-    """Repair the texts in place. If `origins` is given, each code point's pair in it moves with it."""
+def normalize(packed: Packed, table: Points, origins: Origins = NO_ORIGINS) -> Packed:
+    """Repair the texts in place. If `origins` is given, each character's pair in it moves along."""
     points, lengths = packed
     left = np.empty((len(lengths), 2), np.int64)
-    for start, end in left[: _mend_all(points, lengths, table, origins, left)].tolist():
-        _mend_in_python(points[start:end], table, origins[2 * start : 2 * end])
+    for start, end in left[: _normalize_all(points, lengths, table, origins, left)].tolist():
+        _normalize_in_python(points[start:end], table, origins[2 * start : 2 * end])
     return packed
 
 
-def _mend_in_python(text: Points, table: Points, origins: Origins) -> None:
+def normalize_with_origins(packed: Packed, table: Points) -> Origins:
+    """Repair the texts, and return where each character started and ended in `packed.points`."""
+    origins = np.arange(1, 2 * int(packed.lengths.sum()) + 1, dtype=np.int32) >> 1
+    normalize(packed, table, origins)
+    return origins
+
+
+@inner
+def locate(word: int, text: Points, words: Words, places: Points, origins: Origins) -> tuple[int, int]:
+    """Return a word's original start and end, given the `places` from `split` and the origins of its text."""
+    start, end = places[u64(words.starts[u64(word)])], places[u64(words.ends[u64(word)])]
+    while text[u64(end - 1)] == GONE:
+        end -= 1
+    return origins[u64(2 * start)], origins[u64(2 * end - 1)]
+
+
+def _normalize_in_python(text: Points, table: Points, origins: Origins) -> None:
     """Make all the repairs, including the rare ones that are not compiled."""
 
     def apply(repair: Callable[[str], str], if_words_remain: bool = False) -> None:
+        """Apply a repair that takes and returns a string, optionally only if it leaves some words."""
         written = text.tobytes().decode("utf-32-le", "surrogatepass").rstrip(chr(GONE))
         if (repaired := repair(written)) != written:
             points = np.frombuffer(bytearray(repaired, "utf-32-le", "surrogatepass"), np.int32)
@@ -96,7 +117,7 @@ def _mend_in_python(text: Points, table: Points, origins: Origins) -> None:
 
     for repair in REPAIRS if _signs(text) & _ESCAPED else ():
         apply(repair)
-    _strip_nested_html(text, table, origins, _ANY, np.uint64(0))
+    _strip_html(text, table, origins, _ANY, np.uint64(0))
     if table[VERSION_AT] >= WITHOUT_CONTEXT:
         apply(without_context, if_words_remain=True)
     _repair_letters(text, table, origins, np.uint64(_signs(text)))
@@ -104,8 +125,8 @@ def _mend_in_python(text: Points, table: Points, origins: Origins) -> None:
 
 @compiled
 def _signs(text: Points) -> Any:
-    """Return the bits of the signs that the text shows."""
-    state = found = u64(0)
+    """Return the bits of the signs that the text shows. A text that starts with b' may be printed bytes."""
+    state, found = _AFTER_NEWLINE, u64(0)
     for at in range(len(text)):
         state = (state << u64(1) | _STARTS) & _PLACES[u64(min(u32(text[u64(at)]), u32(_BEYOND)))]
         found |= state
@@ -122,10 +143,8 @@ def _close_up(text: Points, origins: Origins) -> int:
         if len(origins):
             if point == REST and size:
                 origins[u64(2 * size - 1)] = origins[u64(2 * at + 1)]
-            origins[u64(2 * size)], origins[u64(2 * size + 1)] = (
-                origins[u64(2 * at)],
-                origins[u64(2 * at + 1)],
-            )
+            origins[u64(2 * size)] = origins[u64(2 * at)]
+            origins[u64(2 * size + 1)] = origins[u64(2 * at + 1)]
         text[u64(size)] = point
         size += (point != REST) & (point != GONE)
     fill(text, size, len(text), GONE)
@@ -133,9 +152,7 @@ def _close_up(text: Points, origins: Origins) -> int:
 
 
 @compiled
-def _strip_nested_html(
-    text: Points, table: Points, origins: Origins, signs: Any, stop_at: Any
-) -> tuple[int, Any]:
+def _strip_html(text: Points, table: Points, origins: Origins, signs: Any, stop_at: Any) -> tuple[int, Any]:
     """Strip HTML until none is left or a sign in `stop_at` shows. Returns the new length and signs."""
     for _ in range(_NESTED):
         if signs & stop_at or not (signs & _HTML and strip_html(text, table[VERSION_AT] >= WITHOUT_CONTEXT)):
@@ -147,7 +164,7 @@ def _strip_nested_html(
 
 @compiled
 def _repair_letters(text: Points, table: Points, origins: Origins, signs: Any) -> None:
-    """Make the repairs of `repairs` for which there are signs."""
+    """Make those repairs of the module `repairs` for which the text shows signs."""
     if signs & _DECOMPOSED:
         repairs.compose(text, _PLACES, _DECOMPOSED)
         text = text[: _close_up(text, origins)]
@@ -158,39 +175,31 @@ def _repair_letters(text: Points, table: Points, origins: Origins, signs: Any) -
         signs = _signs(text)
     if signs & _MIXED_SCRIPTS:
         repairs.unmask_look_alikes(text, table)
-    if signs & _CODE:
-        repairs.blank_codes(text)
+    if signs & _HASH:
+        repairs.blank_hashes(text)
 
 
 @inner
-def _mend(text: Points, table: Points, origins: Origins) -> bool:
-    """Make the compiled repairs. Returns False if the text needs `_mend_in_python`."""
+def normalize_text(text: Points, table: Points, origins: Origins) -> bool:
+    """Make the compiled repairs to one text. Returns False if it needs those in Python: see `normalize`."""
     signs = _signs(text) if table[VERSION_AT] >= REPAIRED else u64(0)
     if not signs:
         return True
-    size, signs = _strip_nested_html(text, table, origins, signs, _ESCAPED)
-    skips_context = signs & _LINES_OR_CODE and table[VERSION_AT] >= WITHOUT_CONTEXT
+    size, signs = _strip_html(text, table, origins, signs, _ESCAPED)
+    skips_context = signs & _CONTEXT and table[VERSION_AT] >= WITHOUT_CONTEXT
     if signs & _ESCAPED or (skips_context and may_have_context(text[:size])):
         return False
     _repair_letters(text[:size], table, origins, signs)
     return True
 
 
-@inner
-def mend_text(text: Points, table: Points) -> bool:
-    """Repair one text from inside a kernel. If this returns False, the text must go through `mend`."""
-    return _mend(text, table, text[:0])
-
-
 @compiled
-def _mend_all(
-    points: Points, lengths: Lengths, table: Points, origins: Origins, left: NDArray[np.int64]
-) -> int:
-    """Make the compiled repairs, and list in `left` the texts that need Python. Returns their number."""
+def _normalize_all(points: Points, lengths: Lengths, table: Points, origins: Origins, left: Lengths) -> int:
+    """Make the compiled repairs, and return how many texts need Python. `left` gets their bounds."""
     start = count = 0
     for length in lengths:
         end = start + length
-        if not _mend(points[start:end], table, origins[2 * start : 2 * end]):
+        if not normalize_text(points[start:end], table, origins[2 * start : 2 * end]):
             left[count, 0], left[count, 1] = start, end
             count += 1
         start = end

@@ -1,27 +1,29 @@
-"""Kernels that compose accents, join spaced-out letters, undo homoglyphs, and blank hashes and keys.
+"""Numba kernels that compose accents, join spaced-out letters, undo homoglyphs, and blank hashes and keys.
 
-`normalize` calls them. They are compiled because plain Python would show in the time of a batch: three Bangla
-tweets in ten need composing, for example.
+`normalize` calls them, and they change a text's code points in place. A position that is freed gets the
+placeholder `REST` (it was part of the character before it) or `GONE`. The argument `table` gives each code
+point's *entry*, which has its script and other flags: see `alphabet`.
+
+They are compiled because plain Python would show in the time of a batch: three Bangla tweets in ten need
+composing, for example.
 """
 
 import unicodedata
 from typing import Any
 
 import numpy as np
-from numba import uint32 as u32
-from numba import uint64 as u64
 
-from tweetlang.runtime.jit import inner
+from tweetlang.runtime.jit import inner, u32, u64
 from tweetlang.text.alphabet import DENSE, SCRIPT, SCRIPT_SHIFT
 from tweetlang.text.batch import Points
 from tweetlang.text.markup import AT, COLON, HASH, SLASH, SPACE, TILDE, entry_of
 from tweetlang.text.tags import GONE, LOWER, REST, fill, is_digit, is_hex, is_letter, place_in, point_at
 
-LONG_CODE = 16  # A run of this many characters may be a key or base64.
+LONG_KEY = 16  # A run of this many characters may be a key or base64.
 SHORT_HASH = 7  # A run of this many hexadecimal digits may be a hash.
 SPACED = 4  # This many single letters in a row are taken to spell words.
 SYSTEMATIC = 2  # With this many words of mixed scripts, words in a single script may be disguised too.
-_CODE_SYMBOLS = tuple(map(ord, "-_+/="))
+_BASE64_SYMBOLS = tuple(map(ord, "-_+/="))
 
 # Each column is one shape in Latin, Cyrillic and Greek, which is their order in the alphabet.
 LOOK_ALIKES = (
@@ -62,6 +64,7 @@ _COMPOSED = np.array([*map(ord, COMPOSITIONS.values())], np.int32)
 
 @inner
 def _entry(text: Points, at: int, table: Points) -> Any:
+    """Return the entry of the character at a position, or that of NUL (a space) outside the text."""
     return entry_of(point_at(text, at), table)
 
 
@@ -99,7 +102,11 @@ def _joins(text: Points, gap: int, side: int, table: Points) -> Any:
 
 @inner
 def join_spaced(text: Points, table: Points) -> None:
-    """Turn `s o  t i r e d` into `so  tired`."""
+    """Turn `s o  t i r e d` into `so  tired`.
+
+    A stretch of the text runs up to the next letter that is part of an ordinary word. If it has SPACED single
+    letters in a row, the single spaces between its letters are removed.
+    """
     start = row = longest = 0
     for at in range(len(text) + 1):
         entry = _entry(text, at, table)
@@ -109,9 +116,8 @@ def join_spaced(text: Points, table: Points) -> None:
             longest = max(longest, row)
             continue
         for gap in range(start + 1, at - 1 if longest >= SPACED else 0):
-            if _entry(text, gap, table) == SPACE and _joins(text, gap, -1, table) & _joins(
-                text, gap, 1, table
-            ):
+            joins = _joins(text, gap, -1, table) & _joins(text, gap, 1, table)
+            if joins and _entry(text, gap, table) == SPACE:
                 text[u64(gap)] = GONE
         start, row, longest = at + 1, 0, 0
 
@@ -135,7 +141,11 @@ def _word(text: Points, start: int, table: Points) -> tuple[int, int, int]:
 
 @inner
 def unmask_look_alikes(text: Points, table: Points) -> None:
-    """Rewrite each word of mixed scripts in one script, preferring the one that most such words fit."""
+    """Rewrite each word that mixes Latin, Cyrillic or Greek letters in one script.
+
+    The first loop lets such words vote for the scripts that they could be written in. The second rewrites
+    them, in the winning script where that is possible. A script is a bit here: 1, 2 or 4 in the above order.
+    """
     latin = cyrillic = greek = mixed = at = 0
     while at < len(text):
         end, used, fitting = _word(text, at, table)
@@ -159,7 +169,7 @@ def unmask_look_alikes(text: Points, table: Points) -> None:
 
 
 @inner
-def _code(text: Points, start: int) -> tuple[int, bool]:
+def _random_run(text: Points, start: int) -> tuple[int, bool]:
     """Return the end of a run of base64 characters, and whether it looks random.
 
     A random string changes between digits, capitals and small letters far more often than words do.
@@ -169,7 +179,7 @@ def _code(text: Points, start: int) -> tuple[int, bool]:
     digits = humps = doubled = 0
     while True:
         point = point_at(text, end)
-        if not (is_letter(point) | is_digit(point) or point in _CODE_SYMBOLS):
+        if not (is_letter(point) | is_digit(point) or point in _BASE64_SYMBOLS):
             break
         digits += is_digit(point) & is_letter(previous) | is_letter(point) & is_digit(previous)
         capital = is_letter(point) & is_letter(previous) & (point & LOWER == 0)
@@ -178,28 +188,28 @@ def _code(text: Points, start: int) -> tuple[int, bool]:
         hexadecimal &= is_hex(point)
         end, previous = end + 1, point
     size, changes = end - start, digits + humps + min(humps, doubled)
-    if size < LONG_CODE:
+    if size < LONG_KEY:
         return end, hexadecimal and size >= SHORT_HASH and digits >= 3
     return end, digits >= 6 or changes * (8 if digits >= 3 else 4) > size
 
 
 @inner
-def _holds_a_code(token: Points) -> bool:
+def _holds_a_hash(token: Points) -> bool:
     """Say whether a token holds a hash or key. Links, mentions and hashtags are left to `markup`."""
     at = 0
     while at + SHORT_HASH <= len(token):
         before = point_at(token, at - 1)
         if before == COLON and token[u64(at)] == SLASH and token[u64(at + 1)] == SLASH:
             break
-        end, is_code = _code(token, at)
-        if is_code and before != HASH and before != AT:
+        end, is_random = _random_run(token, at)
+        if is_random and before != HASH and before != AT:
             return True
         at = end + 1
     return False
 
 
 @inner
-def blank_codes(text: Points) -> None:
+def blank_hashes(text: Points) -> None:
     """Blank each token that holds a hash, key, wallet address or base64, with any prefix like `nostr:`."""
     start, plain = 0, True
     for at in range(len(text) + 1):
@@ -207,6 +217,6 @@ def blank_codes(text: Points) -> None:
         if u32(point - SPACE - 1) < TILDE - SPACE:
             plain &= is_letter(point) & (point & LOWER != 0)
             continue
-        if (at - start >= SHORT_HASH) & (not plain) and _holds_a_code(text[start:at]):
+        if (at - start >= SHORT_HASH) & (not plain) and _holds_a_hash(text[start:at]):
             fill(text, start, at, SPACE)
         start, plain = at + 1, True

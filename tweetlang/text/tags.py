@@ -1,6 +1,8 @@
-"""The kernel that removes HTML tags and decodes entities, in place. `normalize` calls it.
+"""The Numba kernel that removes HTML tags and decodes entities, in place. `normalize` calls it.
 
-An HTML parser is nine times as slow, and would lose each character's position in the original text.
+An HTML parser is nine times as slow, and would lose each character's position in the original text. So the
+text keeps its length here: the positions of a tag are filled with the placeholder `GONE`, and those of an
+entity, after its character, with `REST`. The module also has the small helpers that other repairs share.
 """
 
 from collections.abc import Mapping
@@ -8,19 +10,17 @@ from html.entities import html5
 from typing import Any
 
 import numpy as np
-from numba import uint32 as u32
-from numba import uint64 as u64
 from numpy.typing import NDArray
 
-from tweetlang.runtime.jit import inner
+from tweetlang.runtime.jit import inner, u32, u64
 from tweetlang.text import escapes
 from tweetlang.text.batch import Points
 from tweetlang.text.markup import AMPERSAND, AT, COLON, EQUALS, HASH, SEMICOLON, SLASH, SPACE, ZERO, A
 
 REST, GONE = ord(escapes.REST), ord(escapes.GONE)
-OPEN, CLOSE, BANG, X, BACKSLASH, NEWLINE = map(ord, "<>!x\\\n")
-CONTEXT_START, CONTEXT_END = 2, 3  # Control characters that mark a quotation or code for `context`.
-_BREAKS = tuple(map(ord, "nrt"))
+LESS_THAN, GREATER_THAN, BANG, X, BACKSLASH, NEWLINE = map(ord, "<>!x\\\n")
+CONTEXT_START, CONTEXT_END = 2, 3  # The control characters that are left around a quotation or program code.
+_BREAKS = tuple(map(ord, "nrt"))  # A backslash before one of these letters stands for white space.
 LOWER = 0x20  # The bit that makes an ASCII letter lower case.
 
 # Only known tags are removed, because people also write <sigh>. An inline tag may stand inside a word, and a
@@ -34,7 +34,7 @@ BLOCK = (
     "th thead time title tr ul video"
 )
 HIDDEN = "script style"  # These are removed along with their content.
-CONTEXT = "blockquote code pre"
+CONTEXT = "blockquote code pre"  # These hold quotations or code, which the module `context` then skips.
 _LONGEST_NAME = 8  # The number of characters of a name that fit in its 64-bit key.
 
 
@@ -62,6 +62,7 @@ def point_at(text: Points, at: int) -> Any:
 
 @inner
 def is_letter(point: int) -> Any:
+    """Say whether a code point is an ASCII letter."""
     return u32((point | LOWER) - A) < 26
 
 
@@ -83,18 +84,20 @@ def fill(text: Points, start: int, end: int, point: int) -> None:
 
 @inner
 def place_in(keys: NDArray[np.uint64], key: Any) -> int:
-    """Return the position of a key in a sorted array, or -1."""
+    """Return the position of a key in a sorted array, or -1. `np.searchsorted` would load SciPy."""
     low, size = 0, len(keys)
     while size > 1:
         half = size >> 1
-        low += half * (keys[u64(low + half)] <= key)
-        size -= half
+        low, size = low + half * (keys[u64(low + half)] <= key), size - half
     return low if keys[u64(low)] == key else -1
 
 
 @inner
 def _name(text: Points, start: int, case: int) -> tuple[Any, int]:
-    """Return the key of the ASCII letters and digits from `start` on, and their end."""
+    """Return the ASCII letters and digits from `start` on, packed into a 64-bit key, and their end.
+
+    `case` is LOWER to ignore their case, or else 0.
+    """
     key, end = u64(0), start
     while is_letter(point_at(text, end)) | is_digit(point_at(text, end)):
         if end - start < _LONGEST_NAME:
@@ -113,9 +116,7 @@ def _entity(text: Points, at: int) -> tuple[Any, int]:
     else:
         base = 16 if point_at(text, at + 2) | LOWER == X else 10
         point, end = 0, at + 2 + (base == 16)
-        while point <= 0x10FFFF and (
-            is_hex(point_at(text, end)) if base == 16 else is_digit(point_at(text, end))
-        ):
+        while point <= 0x10FFFF and is_hex(point_at(text, end)) and (base == 16 or is_digit(text[u64(end)])):
             digit = text[u64(end)]
             point = point * base + (digit - ZERO if is_digit(digit) else (digit | LOWER) - A + 10)
             end = end + 1
@@ -124,6 +125,7 @@ def _entity(text: Points, at: int) -> tuple[Any, int]:
 
 @inner
 def _has(text: Points, wanted: int) -> bool:
+    """Say whether the text holds this code point."""
     at = 0
     while at < len(text) and text[u64(at)] != wanted:
         at += 1
@@ -139,9 +141,9 @@ def _tag(text: Points, at: int) -> tuple[int, int]:
     first = point_at(text, at + 1)
     key, name_end = _name(text, at + 1 + (first == SLASH), LOWER)
     end, found = name_end, place_in(_TAGS, key)
-    while end < len(text) and (text[u64(end)] != CLOSE) & (text[u64(end)] != OPEN):
+    while end < len(text) and (text[u64(end)] != GREATER_THAN) & (text[u64(end)] != LESS_THAN):
         end += 1
-    closed, follower = point_at(text, end) == CLOSE, point_at(text, name_end)
+    closed, follower = point_at(text, end) == GREATER_THAN, point_at(text, name_end)
     kind = _KINDS[found] if found >= 0 and follower != COLON else _UNKNOWN
     if not (is_letter(first) or first == SLASH) or follower == COLON:
         is_chat_markup = follower in (COLON, AT, HASH) and not _has(text[at:end], SPACE)
@@ -157,7 +159,7 @@ def _tag(text: Points, at: int) -> tuple[int, int]:
 def _script_end(text: Points, start: int) -> int:
     """Return the start of a script's closing tag, or `start` if another tag comes first or none follows."""
     end = start
-    while end < len(text) and not (text[u64(end)] == OPEN and point_at(text, end + 1) != SPACE):
+    while end < len(text) and not (text[u64(end)] == LESS_THAN and point_at(text, end + 1) != SPACE):
         end += 1
     return end if point_at(text, end + 1) == SLASH else start
 
@@ -171,7 +173,7 @@ def strip_html(text: Points, mark_context: bool) -> bool:
     at, changed = 0, False
     while at < len(text):
         point, end = text[u64(at)], at
-        if (point != AMPERSAND) & (point != OPEN) & (point != BACKSLASH):
+        if (point != AMPERSAND) & (point != LESS_THAN) & (point != BACKSLASH):
             at += 1
             continue
         if point == BACKSLASH:

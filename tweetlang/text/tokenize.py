@@ -1,21 +1,22 @@
-"""The kernels that split a text into weighted words. This is the only place where a word is defined.
+"""The Numba kernels that split a text into weighted words. This is the only place where a word is defined.
 
-A word is a run of letters of one script, outside any markup. tests/support/plain_features.py states the same
-rules in plain Python.
+A word is a run of letters of one script, outside any markup. The kernels work on the text's *line*: a copy in
+which each character is replaced by its *entry* in the model's `table`, which holds the lower-case character
+and flags such as its script (see `alphabet`). A word is identified by its *key*, a 64-bit hash of its
+letters.
+
+tests/support/plain_features.py states the same rules in plain Python.
 """
 
-from __future__ import annotations
-
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numba import uint64 as u64
 from numpy.typing import NDArray
 
-from tweetlang.runtime.jit import compiled, inner
+from tweetlang.runtime.jit import compiled, f32, inner, u32, u64
 from tweetlang.text import alphabet
 from tweetlang.text.alphabet import CHAR, HUMP, IN_PLACE, IN_TAG, LATIN, SCRIPT, UPPER
-from tweetlang.text.batch import LONGEST_TEXT, Lengths, Points
+from tweetlang.text.batch import LONGEST_TEXT, Packed, Points
 from tweetlang.text.markup import AT, HASH, SPACE, char_at, entry_of, strip_markup
 
 Floats = NDArray[np.float32]
@@ -24,16 +25,16 @@ Keys = NDArray[np.uint64]
 PLAIN, NAME, HASHTAG, PLACE = range(4)  # The kinds of word, which index the array of weights `by_kind`.
 HASHTAGS_AT_MOST = 0.5  # A text's hashtags together weigh at most this share of its other words.
 LONGEST = 24  # Only this many letters of a word are scored by their n-grams.
-SEEN_BITS = 10  # The size of `Words.seen`.
+SEEN_BITS = 10  # `Words.seen` has 2 ** SEEN_BITS slots.
 # If a text has at least QUOTING plain Latin words, and at most QUOTED letters of other scripts for each,
 # those letters are taken to be a title or a name, and get the weight QUOTATION.
 QUOTING, QUOTED, QUOTATION = 6, 1.5, 0.3
 MARGIN = 16  # The room that a text needs in each array of `Words`, beyond its length.
 ROOM = LONGEST_TEXT + MARGIN
 
-CLOSE = ord(")")
+_BRACKET, _NEWLINE = map(ord, ")\n")
 BASE = 0x9E3779B97F4A7C15  # A word's key is a polynomial hash of its letters, with this base.
-_RETWEET = (ord("r") * BASE + ord("t")) % 2**64
+_RETWEET = (ord("r") * BASE + ord("t")) % 2**64  # The key of "RT", which is no word.
 _RUN = SCRIPT | HUMP  # A word ends where these bits change.
 
 
@@ -43,13 +44,14 @@ class Words(NamedTuple):
     line: Points
     starts: Points
     ends: Points
-    kinds: Points
+    kinds: Points  # PLAIN, NAME (a capitalised word that is not the first), HASHTAG or PLACE.
     keys: Keys
-    weights: Floats
+    weights: Floats  # How much each word counts, where a plain word has 1.
     seen: Points  # A hash table from a key to the latest word that had it, for finding repeats.
 
     @classmethod
-    def empty(cls, room: int = ROOM) -> Words:
+    def empty(cls, room: int = ROOM) -> Self:
+        """Allocate the arrays for a text of up to `room - MARGIN` code points."""
         line, starts, ends, kinds = np.empty((4, room), np.int32)
         keys, weights = np.empty(room, np.uint64), np.empty(room, np.float32)
         return cls(line, starts, ends, kinds, keys, weights, np.zeros(1 << SEEN_BITS, np.int32))
@@ -91,7 +93,7 @@ def _mark_tags_and_places(line: Points, size: int, signs: Points) -> None:
                 line[u64(at)] = entry | IN_TAG | hump if entry & SCRIPT else entry
                 at += 1
         elif char_at(line, sign) == AT and line[u64(at)] == SPACE and at > place_end:
-            while at < size and char_at(line, at) != CLOSE:
+            while at < size and char_at(line, at) != _BRACKET:
                 line[u64(at)] |= IN_PLACE if line[u64(at)] & SCRIPT else 0
                 at += 1
             place_end = at
@@ -101,7 +103,7 @@ def _mark_tags_and_places(line: Points, size: int, signs: Points) -> None:
 def _differ(entry: Any, one: Any, other: Any) -> Any:
     """Return 0 if the three entries are the same letter."""
     differs = ((entry ^ one) | (entry ^ other)) & (CHAR | _RUN)
-    return np.uint32(differs | entry & alphabet.FOREIGN | np.int32(entry & SCRIPT == 0))
+    return u32(differs | entry & alphabet.FOREIGN | np.int32(entry & SCRIPT == 0))
 
 
 @inner
@@ -110,8 +112,10 @@ def _shorten_repeats(line: Points, size: int, places: Points | None) -> int:
 
     Most texts have no such run, and the first loop finds that out with vector instructions.
     """
-    least = np.uint32(1)
-    for at in range(2, size):
+    least = u32(1)
+    for at in range(
+        2, 2 + ((size + 5) & -8)
+    ):  # Whole vectors. A run beyond the end is a harmless false alarm.
         least = min(least, _differ(line[u64(at)], line[u64(at - 1)], line[u64(at - 2)]))
     if least:
         return size
@@ -159,6 +163,9 @@ def _note_places(text: Points, table: Points, places: Points) -> None:
 def split(text: Points, table: Points, by_kind: Floats, words: Words, places: Points | None = None) -> int:
     """Find a text's words, fill `words` with them, and return their number.
 
+    `by_kind` has the weight of each kind of word, and a kind with the weight 0 is dropped. So is a single
+    letter that is part of a face, such as (^o^).
+
     If `places` is given, it gets the position in the text of each entry of `words.line`. Numba compiles a
     separate version without it, so it costs nothing when unused.
     """
@@ -168,7 +175,7 @@ def split(text: Points, table: Points, by_kind: Floats, words: Words, places: Po
     size, signs = strip_markup(text, table, line, starts)
     _mark_tags_and_places(line, size, starts[:signs])
     count = end = latin = others = 0
-    caps_weights = table[alphabet.VERSION_AT] >= alphabet.ALL_MARKUP
+    limits_weights = table[alphabet.VERSION_AT] >= alphabet.ALL_MARKUP
     for run in range(_find_runs(line, _shorten_repeats(line, size, places), ends, keys)):
         start, end, key = end, ends[u64(run)], keys[u64(run)]
         first, second = line[u64(start)], line[u64(start + 1)]
@@ -184,12 +191,10 @@ def split(text: Points, table: Points, by_kind: Floats, words: Words, places: Po
         count += kept
         latin += kept & (kind == PLAIN) & (first & SCRIPT == LATIN)
         others += (end - start) * (kept & (first & SCRIPT != LATIN))
-    if (others > 0) & (latin >= QUOTING) & (others <= QUOTED * latin) and caps_weights:
+    if (others > 0) & (latin >= QUOTING) & (others <= QUOTED * latin) and limits_weights:
         for word in range(count):
-            weights[u64(word)] *= np.float32(
-                1 if line[u64(starts[u64(word)])] & SCRIPT == LATIN else QUOTATION
-            )
-    if signs and caps_weights:
+            weights[u64(word)] *= f32(1 if line[u64(starts[u64(word)])] & SCRIPT == LATIN else QUOTATION)
+    if signs and limits_weights:
         _limit_hashtags(kinds[:count], weights)
     return count
 
@@ -197,32 +202,28 @@ def split(text: Points, table: Points, by_kind: Floats, words: Words, places: Po
 @inner
 def _limit_hashtags(kinds: Points, weights: Floats) -> None:
     """Scale the weights of hashtags down, so that they do not outweigh the other words."""
-    tags = others = np.float32(0)
+    tags = others = f32(0)
     for word in range(len(kinds)):
-        tags += weights[u64(word)] * np.float32(kinds[u64(word)] == HASHTAG)
-        others += weights[u64(word)] * np.float32(kinds[u64(word)] != HASHTAG)
-    most = np.float32(HASHTAGS_AT_MOST) * others
+        tags += weights[u64(word)] * f32(kinds[u64(word)] == HASHTAG)
+        others += weights[u64(word)] * f32(kinds[u64(word)] != HASHTAG)
+    most = f32(HASHTAGS_AT_MOST) * others
     if others == 0 or tags <= most:
         return
     for word in range(len(kinds)):
-        weights[u64(word)] *= most / tags if kinds[u64(word)] == HASHTAG else np.float32(1)
+        weights[u64(word)] *= most / tags if kinds[u64(word)] == HASHTAG else f32(1)
 
 
 @compiled
-def write_words(
-    points: Points, lengths: Lengths, table: Points, by_kind: Floats, words: Words, out: Points
-) -> int:
-    """Write each text as a line in which every word is followed by a space. Returns the total length."""
+def write_words(packed: Packed, table: Points, by_kind: Floats, words: Words, most: int, out: Points) -> int:
+    """Write up to `most` words of each text to `out`, with a space after each and a newline after the text.
+
+    Returns the number of code points written.
+    """
     start = written = 0
-    for length in lengths:
-        count = split(points[start : start + length], table, by_kind, words)
-        start += length
-        for word in range(count):
-            for at in range(words.starts[word], words.ends[word]):
-                out[written] = char_at(words.line, at)
-                written += 1
-            out[written] = SPACE
-            written += 1
-        out[written] = 10
-        written += 1
+    for length in packed.lengths:
+        for word in range(min(split(packed.points[start : start + length], table, by_kind, words), most)):
+            for entry in words.line[extent(words, word)]:
+                out[written], written = entry & CHAR, written + 1
+            out[written], written = SPACE, written + 1
+        out[written], written, start = _NEWLINE, written + 1, start + length
     return written

@@ -1,20 +1,18 @@
 """Turn a corpus into a vocabulary of distinct words and, for each text, a sequence of word numbers.
 
-The mixture and the correction are trained on this form.
+Training works on this form. A *token* is one occurrence of a word in a text, and a word's *key* is the 64-bit
+hash of its letters that the tokeniser gives it.
 """
-
-from __future__ import annotations
 
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import uint64 as u64
 from numpy.typing import NDArray
 
 from tweetlang.runtime.columns import join
-from tweetlang.runtime.jit import compiled, inner
+from tweetlang.runtime.jit import compiled, inner, u64
 from tweetlang.text.alphabet import CHAR, DENSE, SCRIPT
-from tweetlang.text.batch import Points, as_column, chunks
+from tweetlang.text.batch import Packed, Points, as_column, chunks
 from tweetlang.text.features import Featuriser
 from tweetlang.text.tokenize import LONGEST, Floats, Keys, Words, mixed, split
 from tweetlang.text.word_weights import discount_repeat, trust, word_count
@@ -25,13 +23,16 @@ _CHUNK = 16384
 
 
 class Vocabulary(NamedTuple):
-    """Distinct words. Word n is `letters[bounds[n] : bounds[n + 1]]`, in entries of the alphabet."""
+    """Distinct words. Word n is `letters[bounds[n] : bounds[n + 1]]`.
+
+    Each letter is stored with the flags for its script, as in `alphabet`.
+    """
 
     keys: Keys
     bounds: Bounds
     letters: Points
-    spans: Floats  # See `word_weights.word_count`.
-    trusts: Floats  # See `word_weights.trust`.
+    spans: Floats  # How many words each amounts to: several, in a script without spaces.
+    trusts: Floats  # The factor for each word's evidence that its script and length give.
 
     @property
     def size(self) -> int:
@@ -39,18 +40,19 @@ class Vocabulary(NamedTuple):
 
     @property
     def scripts(self) -> Points:
+        """The script of each word, as the `SCRIPT` bits of its first letter."""
         return self.letters[self.bounds[:-1]] & SCRIPT
 
-    def take(self, words: NDArray[Any]) -> Vocabulary:
+    def take(self, words: NDArray[Any]) -> "Vocabulary":
         """Return the vocabulary of the words with these numbers."""
         lengths = self.bounds[1:][words] - self.bounds[words]
         bounds = np.r_[0, lengths.cumsum()]
         places = np.repeat(self.bounds[words] - bounds[:-1], lengths) + np.arange(bounds[-1])
-        return Vocabulary(
-            self.keys[words], bounds, self.letters[places], self.spans[words], self.trusts[words]
-        )
+        letters = self.letters[places]
+        return Vocabulary(self.keys[words], bounds, letters, self.spans[words], self.trusts[words])
 
-    def join(self, other: Vocabulary) -> Vocabulary:
+    def join(self, other: "Vocabulary") -> "Vocabulary":
+        """Return these words followed by the other's."""
         return join([self, other._replace(bounds=other.bounds[1:] + self.bounds[-1])])
 
 
@@ -79,10 +81,10 @@ def tokenise(texts: Any, featuriser: Featuriser, distinct: bool = True) -> tuple
     texts = as_column(texts)
     vocabulary = Vocabulary(*[np.zeros(1, kind) for kind in ("u8", "i8", "i4", "f4", "f4")])
     tokens = Tokens(np.zeros(len(texts) + 1, np.int64), *(np.zeros(0, kind) for kind in "if"))
-    slots, words = np.zeros(2, np.int32), Words.empty()
+    slots, tokeniser = np.zeros(2, np.int32), (featuriser.table, featuriser.by_kind, Words.empty())
     size = done = 0
-    for points, lengths in map(featuriser.mend, chunks(texts, _CHUNK)):
-        room = len(points) + 1
+    for packed in map(featuriser.normalize, chunks(texts, _CHUNK)):
+        room = len(packed.points) + 1  # No chunk has more words or letters than this.
         for array in (vocabulary.keys, vocabulary.bounds, vocabulary.spans, vocabulary.trusts):
             _grow(array, size + room)
         _grow(vocabulary.letters, vocabulary.bounds[size] + room)
@@ -91,9 +93,8 @@ def tokenise(texts: Any, featuriser: Featuriser, distinct: bool = True) -> tuple
         if len(slots) < 1.5 * (size + room):
             slots = _slots(vocabulary.keys[:size], 2 * (size + room))
         part = tokens._replace(bounds=tokens.bounds[done:])
-        rules = featuriser.table, featuriser.by_kind
-        size = _tokenise(points, lengths, *rules, words, slots, vocabulary, size, part, distinct)
-        done += len(lengths)
+        size = _tokenise(packed, tokeniser, slots, vocabulary, size, part, distinct)
+        done += len(packed.lengths)
     for column in tokens[1:]:
         column.resize(tokens.bounds[-1], refcheck=False)
     return tokens, vocabulary.take(np.arange(size))
@@ -113,6 +114,7 @@ def places_in(known: Keys, keys: Keys) -> Points:
 
 
 def _grow(array: NDArray[Any], size: int) -> None:
+    """Enlarge an array in place to at least this size."""
     if len(array) < size:
         array.resize(size + len(array) // 4, refcheck=False)
 
@@ -140,6 +142,7 @@ def _number_of(key: Any, slots: Points, keys: Keys, size: int) -> int:
 
 @compiled
 def _number(keys: Keys, slots: Points, distinct: Keys, numbers: Points) -> int:
+    """Write each key's number to `numbers` and the `distinct` keys, and return how many those are."""
     size = 0
     for at in range(len(keys)):
         numbers[at] = _number_of(keys[at], slots, distinct, size)
@@ -149,32 +152,32 @@ def _number(keys: Keys, slots: Points, distinct: Keys, numbers: Points) -> int:
 
 @compiled
 def _tokenise(
-    points: Points,
-    lengths: Bounds,
-    table: Points,
-    by_kind: Floats,
-    words: Words,
+    packed: Packed,
+    tokeniser: Any,
     slots: Points,
-    vocabulary: Vocabulary,
+    known: Vocabulary,
     size: int,
     tokens: Tokens,
     distinct: bool,
 ) -> int:
-    """Append a chunk of texts to the tokens and the vocabulary, and return the vocabulary's new size."""
-    start = 0
-    for text in range(len(lengths)):
-        count = split(points[start : start + lengths[text]], table, by_kind, words)
-        start += lengths[text]
+    """Append a chunk of texts to the tokens and the vocabulary, and return the vocabulary's new size.
+
+    `tokeniser` holds the arguments of `split`, and `slots` is the hash table of the vocabulary's keys.
+    """
+    (table, by_kind, words), start = tokeniser, 0
+    for text, length in enumerate(packed.lengths):
+        count = split(packed.points[start : start + length], table, by_kind, words)
+        start += length
         first = last = tokens.bounds[text]
         for word in range(count):
-            found = _number_of(words.keys[word], slots, vocabulary.keys, size)
+            found = _number_of(words.keys[word], slots, known.keys, size)
             if found == size:
-                letters, end = words.line[words.starts[word] : words.ends[word]], vocabulary.bounds[size]
+                letters, end = words.line[words.starts[word] : words.ends[word]], known.bounds[size]
                 for entry in letters[:LONGEST]:
-                    vocabulary.letters[end] = entry & (CHAR | SCRIPT | DENSE)
+                    known.letters[end] = entry & (CHAR | SCRIPT | DENSE)
                     end += 1
-                vocabulary.bounds[size + 1], vocabulary.spans[size] = end, word_count(letters)
-                vocabulary.trusts[size] = trust(letters)
+                known.bounds[size + 1], known.spans[size] = end, word_count(letters)
+                known.trusts[size] = trust(letters)
                 size += 1
             at = first if distinct else last
             while at < last and tokens.words[at] != found:

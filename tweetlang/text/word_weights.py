@@ -1,20 +1,21 @@
-"""How much a word counts as evidence for a language, beyond its kind (plain, name, hashtag or place).
+"""How much a word counts as evidence for a language, given its script, its length and whether it is repeated.
 
-Training and scoring share these rules. A lexicon stores the factors that it was trained with.
+These factors come on top of the weight that the tokeniser gives to a plain word, a name, a hashtag or a
+place. Training and scoring share them, and a model stores the values that it was trained with. The argument
+`word` has each letter with the flags for its script, as in `alphabet`.
 """
 
 from typing import Any
 
 import numpy as np
-from numba import float32 as f32
-from numba import uint64 as u64
 
-from tweetlang.runtime.jit import inner
+from tweetlang.runtime.jit import f32, inner, u64
 from tweetlang.text.alphabet import DENSE, LATIN, SCRIPT, UNSPACED
 from tweetlang.text.batch import Points
 from tweetlang.text.tokenize import SEEN_BITS, Words, mixed
 
-# In scripts without spaces, this many syllables or letters count as one word, up to MOST_SPANS words a run.
+# In scripts without spaces, this many syllables or letters count as one word, and a run of them as at
+# most MOST_SPANS words.
 SYLLABLES, LETTERS, MOST_SPANS = 3, 6, 8
 # Factors for the evidence of a word that:
 ONE_LETTER = 0.65  # is a single Latin letter;
@@ -52,7 +53,7 @@ def discount_english(english: Any, factor: float = ENGLISH) -> Any:
 def discount_repeat(words: Words, word: int, repeated: float = REPEATED) -> None:
     """Lower a word's weight if it occurred earlier in the text.
 
-    Call this for each word in turn. Stale entries that other texts left in `words.seen` do no harm.
+    Call this for each word in turn. `words.seen` need not be cleared between texts.
     """
     key = words.keys[u64(word)]
     slot = mixed(key) >> u64(64 - SEEN_BITS)

@@ -1,4 +1,7 @@
-"""Tokenise a polars column of texts. Training uses the result to recognise copies of a post."""
+"""Tokenise a polars column of texts.
+
+Training uses the result to recognise *copies*, which are posts that have the same words.
+"""
 
 import polars as pl
 
