@@ -322,6 +322,14 @@ def test_parquet_with_nested_columns(tmp_path, options):
     assert_same(tmp_path / "a.parquet", options, 0.5)
 
 
+@pytest.mark.parametrize("key", ['a "b"', "a\\b", "a\nb"])
+def test_a_key_that_no_struct_can_have_slows_only_its_own_records(tmp_path, monkeypatch, key):
+    monkeypatch.setattr(shapes, "SMALLEST_BYTES", 0)
+    records = [{"text": "secret", key: {"visibility": "direct"}}, *[{"text": "a", "likes": 1}] * 9]
+    (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, records)))
+    assert_same(tmp_path / "a.jsonl", OPTIONS[0], 0.9)
+
+
 def test_keys_that_never_repeat_are_read_all_the_same(tmp_path):
     wide = {"text": "wide", "map": dict.fromkeys(range(40_000), 1)}
     records = [wide] * 3 + [{"text": f"post {n}", "likes": {f"user{n}": 1}} for n in range(2000)]

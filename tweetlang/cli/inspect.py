@@ -19,9 +19,7 @@ from tweetlang.reading.report import MAX_LISTED
 from tweetlang.reading.stream import STANDARD_INPUT
 from tweetlang.runtime.progress import Progress
 
-_SAMPLES = 5
-_LANGUAGES_SHOWN = 12
-_SAMPLE_CHARACTERS = 100
+_LANGUAGES_SHOWN, _SAMPLES, _SAMPLE_CHARACTERS = 12, 5, 100
 
 
 def run(arguments: Namespace) -> None:

@@ -1,28 +1,161 @@
-"""`tweetlang split` writes each post's line or row to a folder that has one file for each language."""
+"""`tweetlang split` writes each post's line or row to a folder that has one file for each language.
+
+The files are written as *drafts*, such as `pt.jsonl.part`, and renamed only when all of them are complete.
+Each finished file is *stamped* with a checksum in its modification time, by which a later split recognises
+it. A file that `split` did not write itself is never replaced or removed.
+"""
 
 import os
+import stat
+import sys
+import zlib
 from argparse import Namespace
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
+from itertools import chain, product, starmap
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from tweetlang.cli.batches import classifier_inputs, load_model, read_batches
-from tweetlang.cli.language_files import LanguageFiles
-from tweetlang.cli.output import say
+from tweetlang.cli.output import say, write
+from tweetlang.cli.records import SUFFIXES, RecordWriter, records_of, suffix_for
 from tweetlang.languages import UNKNOWN
 from tweetlang.output.phrases import counted
+from tweetlang.reading.batch import Batch
+from tweetlang.reading.sources.files import find_files
+from tweetlang.reading.stream import STANDARD_INPUT
+from tweetlang.runtime.errors import TweetlangError
+
+_DRAFT = ".part"
 
 
 def run(arguments: Namespace) -> None:
     """Write each post to the file of its likeliest language, and report how many each file got."""
     classifier = load_model(arguments)
     folder = Path(os.path.expanduser(arguments.to))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
-    codes, as_parquet = [*classifier.languages, UNKNOWN], arguments.format == "parquet"
-    files = LanguageFiles(folder, codes, arguments.files, as_parquet)
+    files = LanguageFiles(folder, classifier.languages, arguments.files, arguments.format == "parquet")
     earlier, inputs = files.to_replace(arguments.overwrite), classifier_inputs(arguments, classifier)
     with files.writing():
-        for batch in (batch for batch in read_batches(arguments, earlier) if batch.count):
+        for batch in filter(lambda batch: batch.count, read_batches(arguments, earlier)):
             texts, authors = inputs(batch)
             files.add(batch, classifier.detect(texts, authors=authors))
     total = files.counts.total()
     say(f"Wrote {counted(total, 'post')} to {counted(len(files.counts), 'file')} in {folder}.")
     for name, count in files.counts.most_common():
         say(f"  {name:<12}{count:>13,}{count / total:>8.1%}")
+
+
+class LanguageFiles:
+    """The files of one split. `codes` are the model's languages, and `inputs` the files being read."""
+
+    def __init__(self, folder: Path, codes: Sequence[str], inputs: Sequence[str], as_parquet: bool) -> None:
+        self.counts = Counter[str]()  # The number of posts, by file name.
+        self._folder, self._as_parquet = folder, as_parquet
+        self._sources = {entry: _sources(entry) for entry in inputs}
+        self._is_piped = any(not stat.S_ISREG(each.st_mode) for each in chain(*self._sources.values()))
+        self._names = set(map("".join, product([*codes, UNKNOWN], SUFFIXES, ("", _DRAFT))))
+        self._drafts: dict[str, RecordWriter] = {}
+        self._open, self._earlier = ExitStack(), set[Path]()
+
+    def to_replace(self, overwrite: bool) -> list[os.stat_result]:
+        """Check that the folder may be written. Return the files of an earlier split, which are not input."""
+        paths = sorted(self._folder.iterdir()) if self._folder.exists() else []
+        named = [path for path in paths if path.name in self._names]
+        if named and not overwrite:
+            advice = "Name another folder, or pass --overwrite to replace the files of an earlier split."
+            raise TweetlangError(f"{self._folder} already holds {named[0].name}. {advice}")
+        self._earlier = {path for path in named if path.suffix == _DRAFT or _is_stamped(path)}
+        earlier = [path.stat() for path in self._earlier]
+        for entry, sources in self._sources.items():
+            # If the output folder lies inside an input folder, the reader skips the output files.
+            holds_output = Path(os.path.expanduser(entry)).resolve() in self._folder.resolve().parents  # noqa: PTH111
+            if not holds_output and any(starmap(os.path.samestat, product(sources, earlier))):
+                raise TweetlangError(f"The input {entry} would be overwritten. Give --to another folder.")
+        return earlier
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Publish the drafts when the block ends.
+
+        After a failure they are deleted, unless an input is a pipe, which cannot be read a second time.
+        """
+        self._folder.mkdir(parents=True, exist_ok=True)
+        try:
+            with self._open:
+                yield
+        except BaseException:
+            if self._is_piped and self._drafts:
+                say(f"Stopped early. What was read so far is in {self._folder}, as *{_DRAFT}.")
+            else:
+                for name in self._drafts:
+                    (self._folder / (name + _DRAFT)).unlink(missing_ok=True)
+            raise
+        self._publish()
+
+    def add(self, batch: Batch, codes: NDArray[np.str_]) -> None:
+        """Append each of the posts, of which there must be some, to the file of its language code."""
+        letters = codes.view(np.uint32).reshape(-1, codes.itemsize // 4)  # Numbers sort faster than strings.
+        keys = letters @ 128 ** np.arange(letters.shape[1])
+        order = keys.argsort(kind="stable")
+        groups = [rows.tolist() for rows in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)]
+        for rows, records in zip(groups, records_of(batch, groups, self._as_parquet), strict=True):
+            name = f"{codes[rows[0]]}{suffix_for(batch, self._as_parquet)}"
+            (self._drafts.get(name) or self._start(name)).add(batch, records)
+            self.counts[name] += len(rows)
+
+    def _start(self, name: str) -> RecordWriter:
+        """Open a new draft. It is not buffered, so that it keeps up with a live pipe."""
+        self._check_replaceable(name)
+        if (draft := self._folder / (name + _DRAFT)) in self._earlier:
+            draft.unlink()
+        file = self._open.enter_context(draft.open("xb"))
+        writer = RecordWriter(partial(write, descriptor=file.fileno()), self._as_parquet)
+        return self._drafts.setdefault(name, self._open.enter_context(closing(writer)))
+
+    def _check_replaceable(self, name: str) -> None:
+        """Raise an error if a file of this name exists, unless it is as an earlier split left it."""
+        if os.path.lexists(path := self._folder / name) and not (path in self._earlier and _is_stamped(path)):
+            problem = f"{path} would be overwritten, but it is not as an earlier split left it."
+            raise TweetlangError(f"{problem} Move or delete it, or name another folder with --to.")
+
+    def _publish(self) -> None:
+        """Rename the drafts, and remove earlier files that would otherwise look like part of this result."""
+        for name in self._drafts:
+            self._check_replaceable(name)
+        suffixes = {Path(name).suffix for name in self._drafts}
+        for name in self._drafts:
+            _stamp((self._folder / (name + _DRAFT)).replace(self._folder / name))
+        for path in self._earlier:
+            if path.suffix in suffixes and path.name not in self._drafts and _is_stamped(path):
+                path.unlink()
+
+
+def _checksum(path: Path) -> int:
+    """Return six digits that depend on a file's name and size."""
+    return zlib.crc32(f"{path.name} {path.stat().st_size}".encode()) % 10**6
+
+
+def _stamp(path: Path) -> None:
+    """Mark a file as written by `split`, by storing a checksum in the microseconds of its modification time.
+
+    Any later change to the file removes the mark, and the folder needs no manifest.
+    """
+    time = (path.stat().st_mtime_ns // 10**9 * 10**6 + _checksum(path)) * 1000
+    with suppress(OSError):
+        os.utime(path, ns=(time, time))
+
+
+def _is_stamped(path: Path) -> bool:
+    """Tell whether a file is exactly as an earlier split left it."""
+    return path.is_file() and path.stat().st_mtime_ns // 1000 % 10**6 == _checksum(path)
+
+
+def _sources(entry: str) -> list[os.stat_result]:
+    """Return the status of each file that an input names."""
+    if entry == STANDARD_INPUT:
+        return [os.fstat(sys.stdin.fileno())]
+    return [path.stat() for path in find_files(entry)]

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 Frame: TypeAlias = "pl.DataFrame | pandas.DataFrame"
 
 
-def frame_corpus(frame: Any, text: Any, label: Any, with_ids: bool = False, **more: Any) -> Corpus:
+def frame_corpus(frame: Frame, text: Any, label: Any, with_ids: bool = False, **more: Any) -> Corpus:
     """Read a frame into the columns of `read_posts`, with one row for each of its rows.
 
     `label` is a column's name, None for no labels, or `...` for the usual names. `more` are further arguments
@@ -59,7 +59,7 @@ def frame_corpus(frame: Any, text: Any, label: Any, with_ids: bool = False, **mo
     return Corpus(posts.drop("line"), reader.report)
 
 
-def read_frame(frame: Any, text: Any, label: Any, **more: Any) -> tuple[pl.DataFrame, str]:
+def read_frame(frame: Frame, text: Any, label: Any, **more: Any) -> tuple[pl.DataFrame, str]:
     """Return the posts of `frame_corpus`, and a clause on where the labels are and what was left out."""
     corpus = frame_corpus(frame, text, label, **more)
     report, unread = corpus.report, int(corpus.posts["private"].sum())
@@ -73,12 +73,12 @@ def read_labelled(argument: str, posts: Any, text: Any, label: Any) -> pl.DataFr
     try:
         if isinstance(posts, str | PathLike):
             return read_gold(str(posts), keys=None).posts
-        return None if posts is None else read_gold_frame(posts, text, label)
+        return None if posts is None else _read_gold_frame(posts, text, label)
     except TweetlangError as error:
         raise TweetlangError(f"{argument}=: {error}") from None
 
 
-def read_gold_frame(frame: Any, text: Any, label: Any) -> pl.DataFrame:
+def _read_gold_frame(frame: Frame, text: Any, label: Any) -> pl.DataFrame:
     """Read a frame of gold posts, whose labels are taken to be true.
 
     `text` and `label` are the column names of the frame that is being trained on or audited. They are tried

@@ -18,7 +18,6 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from enum import IntEnum
 from functools import lru_cache
-from itertools import compress, count
 from typing import Any
 
 from tweetlang.reading.batch import Batch, Column, Columns, as_list, pick
@@ -119,7 +118,7 @@ class Shapes:
             used = [key for key in value if self.use((*path, key)) != Use.SKIPPED]
             inner = {key: self._with_placeholders(value[key], (*path, key), paths) for key in used}
             inner = {key: item for key, item in inner.items() if item or self.use((*path, key)) > Use.NONE}
-            # Other keys at the top get a dummy value, because they show that a record is not a notice.
+            # Other keys at the top get a dummy value, because they show that a record is not an event.
             return inner if path else {key: 0 for key in value if value[key] is not None} | inner
         if self.use(path) <= Use.NONE or value != value:  # NaN is not equal to itself
             return None
@@ -214,5 +213,5 @@ def _cleaned(values: Column, unusual: set[int]) -> Column:
         if all(plain(each) == each and not is_rounded(each) for each in distinct):
             return values
     cleaned = list(map(plain, as_list(values)))
-    unusual.update(compress(count(), map(is_rounded, cleaned)))
+    unusual.update(row for row, value in enumerate(cleaned) if is_rounded(value))
     return cleaned

@@ -9,7 +9,6 @@ Files, frames and the streaming commands all use this one class, so they drop th
 
 from collections.abc import Callable
 from functools import cache
-from operator import attrgetter
 from typing import Any
 
 from tweetlang.reading.batch import Batch, Column, as_list
@@ -42,7 +41,7 @@ class Withdrawals:
 
     def add(self, batch: Batch) -> None:
         """Take note of a batch's withdrawals and restorations, in their order."""
-        for keys, _, platform, target, event, restores in sorted(batch.withdrawals, key=attrgetter("line")):
+        for keys, _, platform, target, event, restores in sorted(batch.withdrawals, key=lambda w: w.line):
             known, scope = self._keys.setdefault((target, event), {}), _scope(platform, batch.file)
             for key in keys.split(",") if event else [keys]:
                 if restores:

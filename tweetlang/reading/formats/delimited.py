@@ -111,10 +111,9 @@ class _Reader:
             # Split the line as if its program quoted nothing, so that a post may start with a quotation mark.
             is_cut_off = ran_out and len(lines) == 1
             literal = lines[0].rstrip("\r\n").split(self._delimiter, -1 if width > 1 else 0)
-            if self._fits(literal) and not (is_cut_off and self._delimiter != "\t"):
-                row, lines = literal, lines[:1]
-            elif row is None:
-                lines = lines[:1]
+            is_literal = self._fits(literal) and not (is_cut_off and self._delimiter != "\t")
+            if is_literal or row is None:
+                row, lines = literal if is_literal else None, lines[:1]
         if row and (successor := self._table.successor(row)):
             batch.counts["notices"] += 1
             self._table, self._size = successor, 0
@@ -141,9 +140,7 @@ class _Reader:
                 yield _INNER_RETURN.sub(_RETURN_STAND_IN, lines[-1])
             yield ""
 
-        lines: list[str] = []
-        ends: list[int] = []
-        padded = self._is_padded
+        lines, ends, padded = list[str](), list[int](), self._is_padded
         reader = csv.reader(following(), delimiter=self._delimiter, strict=True, skipinitialspace=padded)
         try:
             return [cell.replace(_RETURN_STAND_IN, "\r") for cell in next(reader)], lines, ends, False

@@ -46,7 +46,6 @@ _UNREAD = {
 _PAPERWORK = re.compile(r"readme|licen[cs]e|copying|changelog|notice", re.IGNORECASE)
 # A line that starts a JSON object or a printed Python dict, perhaps as a server-sent event or in quotes.
 _RECORD_LINE = re.compile(r"""[\s\x1e]*(?:data: ?|"|b')?\[?\{\s*(?:[u\\]?["']|\}\s*$)""")
-_RELAY_LINE = re.compile(json_documents.RELAY_FRAME)
 _BARE_HEADER = re.compile(r'[\w."]*([,;\t|])[\w."]+(?:\1[\w."]+)*', re.ASCII)  # As in id,text,lang
 _ARRAY = re.compile(r'\s*\[[\s\[]*(?:\{\s*(?:["}]|$)|\]\s*$|$)')
 
@@ -82,7 +81,7 @@ def open_member(member: Member, options: Options, long_tweets: dict[str, str], p
         return "Twitter archive", read_archive_part(member, script[1], options, long_tweets)
     if lines and (_is_document(text, lines, member, len(head)) or _is_document_below_a_note(lines, member)):
         return "JSON", json_documents.read_json_document(member, options)
-    records = [line for line in lines if _RECORD_LINE.match(line) or _RELAY_LINE.match(line)]
+    records = [x for x in lines if _RECORD_LINE.match(x) or re.match(json_documents.RELAY_FRAME, x)]
     if records and (3 * len(records) >= len(lines) or member.suffix in JSON_SUFFIXES):
         return JSON_LINES, read_json_lines(member, options)
     has_label = [bool(FASTTEXT_LABEL.search(line)) for line in lines]

@@ -167,10 +167,9 @@ class Extractor:
         if is_notice(item) and not (text_path and fields.parse(item, ("id",), {})):
             batch.counts["notices"] += 1
             return []
-        if text_path:
-            raise Unreadable(f"no field {text_path!r} with a string in it among: {listed(item)}")
-        hint = text_hint(likely_text_path(item))
-        raise Unreadable(f"no text field with a string in it among: {listed(item)}{hint}")
+        wanted = f"field {text_path!r}" if text_path else "text field"
+        hint = "" if text_path else text_hint(likely_text_path(item))
+        raise Unreadable(f"no {wanted} with a string in it among: {listed(item)}{hint}")
 
 
 def _withdrawals(parsed: fields.Parsed, line: int) -> list[Withdrawal]:

@@ -8,7 +8,6 @@ same rules apply to every platform, at any depth of a record, and to flattened c
 Events that delete an earlier post are a separate matter, described in `platforms.toml`.
 """
 
-import operator
 import re
 import tomllib
 from collections.abc import Iterable
@@ -104,7 +103,7 @@ def public_part(value: Any) -> Any:
                 kept.append(inner)
             elif not (isinstance(item, dict) and _CONTEXT.match(str(item.get("type")))):
                 return inner
-        return value if len(kept) == len(value) and all(map(operator.is_, kept, value)) else kept
+        return value if list(map(id, kept)) == list(map(id, value)) else kept
     if not isinstance(value, dict):
         return value
     changes: dict[str, Any] = {}

@@ -11,7 +11,6 @@ import re
 import tarfile
 import tempfile
 import zipfile
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -239,4 +238,4 @@ def _streamed_zip(chunks: Iterator[bytes]) -> Entries:
         rest = explained(content)
         if not name.endswith(b"/"):
             yield name.decode(errors="replace"), chain(rest)
-        deque(rest, maxlen=0)  # The library needs each entry to be read to its end.
+        sum(map(len, rest))  # The library needs each entry to be read to its end.
