@@ -45,10 +45,9 @@ def run(arguments: Namespace) -> int:
     reader = CorpusReader(arguments.files, replace(options, fields=fields, plain_text=True))
     classifier, card = tweetlang.load(arguments.model), pinned_profile(arguments.model)
     if arguments.fail_on_drift and (card is None or card.basis == "learned"):
-        raise TweetlangError(
-            f"--fail-on-drift needs a pin whose card has a profile to compare with, and {arguments.model} "
-            "has none. Train a model with the default settings, and pin it with python -m experiments.pin."
-        )
+        problem = f"--fail-on-drift needs a pin whose card has a profile, and {arguments.model} has none."
+        advice = "Train a model with the default settings, and pin it with python -m experiments.pin."
+        raise TweetlangError(f"{problem} {advice}")
     codes = known_codes(arguments, "language", classifier)
     if codes and len(codes) > 1:
         raise TweetlangError("audit takes one language in --language.")

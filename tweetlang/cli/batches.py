@@ -86,13 +86,10 @@ def load_model(arguments: Namespace) -> tweetlang.Classifier:
     classifier = tweetlang.load(arguments.model)
     languages = known_codes(arguments, "languages", classifier)
     classifier = classifier.using(arguments.threshold, languages, arguments.jobs)
-    modules: dict[str, Any] = sys.modules
-    modules.setdefault(_BLAS, None)
-    try:
-        classifier.probability(["load the kernel"])
-    finally:
-        if modules[_BLAS] is None:
-            del modules[_BLAS]
+    is_blocked = sys.modules.setdefault(_BLAS, None) is None  # type: ignore[arg-type]
+    classifier.probability(["load the kernel"])
+    if is_blocked:
+        del sys.modules[_BLAS]
     gc.freeze()  # Nothing loaded so far will become garbage, so the collector need not visit it again.
     return classifier
 

@@ -20,8 +20,7 @@ def records_of(batch: Batch, groups: list[list[int]], as_parquet: bool) -> list[
         records = batch.records()
         return [b"".join(pick(records, rows)) for rows in groups]
     if batch.schema is None:
-        problem = f"{batch.file} is {batch.format}"
-        raise TweetlangError(f"--format parquet needs Parquet or Arrow input, but {problem}.")
+        raise TweetlangError(f"--format parquet needs Parquet or Arrow, but {batch.file} is {batch.format}.")
     return list(map(batch.arrow_table, groups))
 
 

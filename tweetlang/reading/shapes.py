@@ -93,10 +93,8 @@ class Shapes:
         # A `text` anywhere matters, because a post in an unknown wrapper must not pass for an event.
         return Use.PRESENCE if keys[-1:] == ["text"] else Use.NONE
 
-    def template(self, example: Any) -> Template | None:
+    def template(self, example: dict[str, Any]) -> Template | None:
         """Run the rules on an example with placeholders. Return None if the result is not simple."""
-        if not isinstance(example, dict):
-            return None
         result, paths = Batch(), list[Path]()
         self.extractor.add(result, 0, self._with_placeholders(example, (), paths), 0)
         records = len(result.posts) + sum(result.counts[name] for name in ("notices", "private", "deleted"))
@@ -155,7 +153,7 @@ class Shapes:
             batch.groups.append(group)
         for withdrawal, each in zip(result.withdrawals, keys, strict=True):
             rows, rest = enumerate(zip(each, as_list(places["line"]), strict=True)), withdrawal[2:]
-            batch.withdrawals += [Withdrawal(*row, *rest) for at, row in rows if row[0] and at not in unusual]
+            batch.withdrawals += [Withdrawal._make(x + rest) for at, x in rows if x[0] and at not in unusual]
         batch.counts.update({name: times * (size - len(unusual)) for name, times in result.counts.items()})
         batch.roles_found |= result.roles_found
         return sorted(unusual)

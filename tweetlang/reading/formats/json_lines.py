@@ -178,7 +178,7 @@ class _Field:
             limit = Meta(max_length=shapes.LONGEST_LIST if self.matters else None)
             self._type = Annotated[tuple[item, ...], limit]  # type: ignore[valid-type]
         string = _NOT_AN_OBJECT if self.path and MAY_BE_PRINTED.search(str(self.path[-1])) else str
-        return string | int | float | bool | self._type | None
+        return (string | int | float | bool | self._type | None) if self.path else self._type
 
     def shape_source(self, value: str) -> str:
         """Return a Python expression for the shape of this field, given an expression for its value."""

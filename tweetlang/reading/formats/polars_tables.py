@@ -13,8 +13,6 @@ from tweetlang.reading.batch import Batch
 from tweetlang.reading.platforms.privacy import MAY_BE_PRINTED
 from tweetlang.reading.shapes import KEPT_VALUES, LONGEST_LIST, WHOLE_RECORD_KEYS, Path, Shapes, Use
 
-Leave = Callable[[pl.Series], None]
-
 _KEPT_STRINGS = [value for value in KEPT_VALUES if isinstance(value, str)]
 
 
@@ -48,7 +46,7 @@ def read_rows(table: pl.DataFrame, first: int, rules: Shapes) -> Batch:
     return batch
 
 
-def _shape_columns(values: pl.Series, path: Path, rules: Shapes, leave: Leave) -> Iterator[pl.Series]:
+def _shape_columns(values: pl.Series, path: Path, rules: Shapes, leave: Callable) -> Iterator[pl.Series]:
     """Yield columns that are equal for two rows if this field has the same shape in both.
 
     `leave` is given the numbers of any rows that must be read one by one.
