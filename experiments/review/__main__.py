@@ -1,4 +1,8 @@
-"""python -m experiments.review: check a run's labels, or a model's answers on any posts, by eye."""
+"""The command `python -m experiments.review`, which serves a local page for labelling posts by eye.
+
+It shows the posts of a run, or of any files as a model classifies them. Each answer (a *verdict*) is appended
+to a reviews file, which later runs read. The page has several *queues* of posts, described in `queues`.
+"""
 
 import argparse
 import glob
@@ -22,14 +26,6 @@ from tweetlang.reading import Fields
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.progress import Progress
 
-# What the answers (*verdicts*) in each of the page's queues are called in the closing message.
-_COUNTED = {
-    "sample": "Sampled verdicts",
-    "teach": "Posts taught",
-    "disagreements": "Corrections",
-    "kept": "Verdicts on kept posts",
-}
-
 
 def main() -> None:
     """Serve the review page, or with --summary print the table of thresholds."""
@@ -46,7 +42,9 @@ def main() -> None:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("python -m experiments.review", description=__doc__.partition(": ")[2])
+    parser = argparse.ArgumentParser(
+        "python -m experiments.review", description="Label posts on a local page."
+    )
     add = parser.add_argument
     add("sources", nargs="*", metavar="RUN | FILE", help="default: the latest sweep's last run")
     add("--model", help=f"folder, model file or models:/ URI that reads the files; default: {ALIAS}")
@@ -87,8 +85,8 @@ def _serve(review: Review, port: int) -> None:
     say("Open this link. Ctrl-C stops the page; every verdict is saved as you give it.")
     print(link, flush=True)
     server.serve_forever()  # Returns on Ctrl-C.
-    counts = {queue: review.judged(queue) for queue in _COUNTED if queue in review.queues}
-    say("\n" + " ".join(f"{_COUNTED[queue]}: {count:,}." for queue, count in counts.items()))
+    counts = {queue: review.judged(queue) for queue in review.queues}
+    say(f"\nVerdicts by queue: {', '.join(f'{queue} {count:,}' for queue, count in counts.items())}.")
     if any(counts.values()):
         is_usual = review.path == Path(DEFAULT_FILE).absolute()
         setting = "" if is_usual else f" with {shlex.quote(f'data.reviews={review.path}')}"

@@ -60,8 +60,9 @@ class Review:
         self.subject, self.target, self.path = subject, subject.target, path
         self.language = name(self.target)
         self.posts = posts = reviews.with_keys(subject.posts).filter("worded").with_row_index("place")
-        self._sample, doubtful = shuffled(posts), strongest_disagreements(posts)
-        self.queues = {"sample": _once_each(self._sample), "disagreements": _once_each(doubtful)}
+        self._sample = shuffled(posts)
+        self.queues: dict[Queue, pl.DataFrame] = {"sample": _once_each(self._sample)}
+        self.queues["disagreements"] = _once_each(strongest_disagreements(posts))
         self.present = _commonest_first(subject.languages)
         self.kept_from = kept_from or subject.threshold()
         if self.target != ALL:
@@ -110,12 +111,12 @@ class Review:
             self._append(verdict, queue, "undo", undoes=time)
         return self.posts.filter(key=verdict["key"]).sort(pl.col("id") != post_id, "place")["place"][0]
 
-    def view(self, queue: Queue, place: int | None = None) -> dict[str, Any]:
+    def view(self, queue: Queue, place: int | None = None, notice: str | None = None) -> dict[str, Any]:
         """Return what the page shows: progress, the last verdict, and the next post or that at `place`."""
         verdicts = self._verdicts()
         done = _done(verdicts, queue)
         left = self.queues[queue].filter(~pl.col("key").is_in(done.implode()))["place"]
-        upcoming, notice, effect = left.head(1), None, None
+        upcoming, effect = left.head(1), None
         if queue == "teach" and self._teach:
             with self._lock:
                 self._teach.learn(_corrections(verdicts))
@@ -138,7 +139,7 @@ class Review:
             "effect": effect,
         }
 
-    def judged(self, queue: str) -> int:
+    def judged(self, queue: Queue) -> int:
         """Count the distinct posts that have a verdict from this queue. Skips do not count."""
         return self._verdicts().filter(queue=queue).drop_nulls("language")["key"].n_unique()
 
@@ -176,7 +177,7 @@ class Review:
         """Describe a post. The random queues measure the model, so they hide what could sway a reviewer."""
         post = self.posts.row(place, named=True)
         shown = {"place": place, "text": post["text"]}
-        if (text := readable(post["text"])) != post["text"]:
+        if (text := readable(post["text"])) != post["text"]:  # HTML and escapes are decoded for display.
             shown["readable"] = text
         if queue == "teach" and self._teach:
             return shown | {"guesses": self._teach.guesses(place)}

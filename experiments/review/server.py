@@ -131,7 +131,7 @@ def _record(review: Review, queue: Queue) -> dict[str, Any]:
     if judgement.answer == "undo":
         if (place := review.undo(queue, judgement.id, judgement.time)) is not None:
             return review.view(queue, place)
-        return _caught_up(review, queue, "That verdict had been undone already.")
+        return review.view(queue, notice="That verdict had been undone already. This tab has caught up.")
     if judgement.place not in range(len(review.posts)):
         abort(400, "There is no such post.")
     language = None
@@ -144,13 +144,9 @@ def _record(review: Review, queue: Queue) -> dict[str, Any]:
         abort(400, "That does not answer the question.")
     if review.record(queue, judgement.place, judgement.answer, language):
         return review.view(queue)
-    return _caught_up(review, queue, "That post was judged already, and its verdict stands.")
-
-
-def _caught_up(review: Review, queue: Queue, reason: str) -> dict[str, Any]:
-    """Return the present view for a browser tab that was out of date, with the reason as its notice."""
-    return review.view(queue) | {"notice": f"{reason} This tab has caught up."}
+    return review.view(queue, notice="That post was judged already, and that stands. This tab has caught up.")
 
 
 def _named(codes: list[str]) -> list[dict[str, str]]:
+    """Pair each code with its English name, for the page's buttons."""
     return [{"code": code, "name": name(code)} for code in codes]

@@ -22,8 +22,8 @@ from tweetlang.reading import Fields, read_posts
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.settings import one_language
 
-_RUNS_MODEL = f"model/{MODEL_FILE}"
-_LOOKED_AT = 50_000  # Posts that are classified to find the commonest languages.
+_MODEL_ARTIFACT = f"model/{MODEL_FILE}"
+_SAMPLE_SIZE = 50_000  # About this many posts are classified to find the commonest languages.
 
 
 @dataclass
@@ -65,8 +65,8 @@ def of_run(run: Run, language: str | None) -> Subject:
     target, labels = _asked_language(run.target, language), run.table("labels.parquet")
     subject = Subject(f"Run {run.title}", target, labels, labels["language"], run_id=run.id, places=places())
     subject.has_gold = run.path("eval.gold") is not None
-    if target != run.target or run.has(_RUNS_MODEL):
-        subject.classifier = Classifier.load(run.download(_RUNS_MODEL))
+    if target != run.target or run.has(_MODEL_ARTIFACT):
+        subject.classifier = Classifier.load(run.download(_MODEL_ARTIFACT))
     if subject.classifier and target != run.target:
         subject.posts = _as_seen_by(subject.classifier, labels, target, subject.threshold())
     elif "predicted" not in labels.columns:  # The runs of the first release lack it.
@@ -81,8 +81,9 @@ def of_model(model: str, files: list[str], fields: Fields, language: str | None)
     corpus = read_posts(files, fields)
     say("\n".join(corpus.report.lines()))
     title, posts = f"Model {model} on {shlex.join(files)}", corpus.posts.with_columns(held_out=False)
-    found = replace(classifier, target=ALL).detect(posts["text"].gather_every(len(posts) // _LOOKED_AT + 1))
+    found = replace(classifier, target=ALL).detect(posts["text"][:: len(posts) // _SAMPLE_SIZE + 1])
     subject = Subject(title, target, posts, pl.Series(found), classifier, is_run=False)
+    # If the model is one of this project's pins, its card has the run and the present thresholds.
     path = Path(model).expanduser().resolve()
     for place in places():
         if place.production.resolve() in (path, path.parent) and (card := Card.read(place.production)):

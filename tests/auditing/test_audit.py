@@ -1,3 +1,5 @@
+"""Tests `tweetlang audit` and `tweetlang.audit` on synthetic posts, whose true language is in `planted`."""
+
 import json
 import shutil
 import tarfile
@@ -23,7 +25,7 @@ from tweetlang.text.words import words_of
 
 
 def longer_posts(size, seed):
-    """Those that are long enough to show their true language, which is `planted`."""
+    """Return the demo posts that are long enough to show their true language, which is in `planted`."""
     return demo_posts(size, seed).filter(pl.col("text").str.len_bytes() > 35)
 
 
@@ -36,7 +38,7 @@ def posts():
 
 @pytest.fixture
 def run(tmp_path, monkeypatch, capsys, posts):
-    """Audit in a folder that holds posts.jsonl. Gives the JSON, or the exit code, output and messages."""
+    """A function that audits in a folder with posts.jsonl. It returns the JSON, or (code, stdout, stderr)."""
     monkeypatch.chdir(tmp_path)
     posts.drop("planted").write_ndjson("posts.jsonl")
 
@@ -81,7 +83,7 @@ def test_planted_shares_and_wrong_labels_are_recovered_and_nothing_is_written(ru
     assert [each.name for each in Path().iterdir()] == ["posts.jsonl"]
 
 
-def test_shares_do_not_lean_on_the_labels(run, posts):
+def test_shares_do_not_depend_on_the_labels(run, posts):
     posts.select("text").write_csv("bare.csv")
     bare, labelled = run("bare.csv --json"), run("posts.jsonl --json")
     assert bare["field"] is None and bare["shares"]["en"]["share"] == labelled["shares"]["en"]["share"]
@@ -179,8 +181,8 @@ def test_copies_are_counted_as_posts_but_do_not_narrow_the_intervals(run, posts)
 
 
 @pytest.mark.parametrize("truth", ["gold", "verdicts"])
-def test_a_random_sample_puts_a_biased_model_right(run, posts, truth):
-    """In this world the posts that look Spanish are in Klingon, which the model lacks."""
+def test_a_random_sample_corrects_a_biased_model(run, posts, truth):
+    """In this test, the posts that look Spanish are in Klingon, which the model lacks."""
     posts = posts.with_columns(pl.col("planted").replace("es", "tlh"))
     (write_gold if truth == "gold" else write_verdicts)(shuffled(posts).head(400))
     found = run("posts.jsonl --json --report page.html" + " --gold gold.jsonl" * (truth == "gold"))
@@ -237,7 +239,7 @@ def test_verdicts_that_were_not_drawn_from_the_whole_dump_are_no_sample(run, pos
 
 @pytest.mark.slow
 def test_thresholds_on_gold_and_on_the_kept_queue(run, posts, model_folder):
-    """In this world a quarter of the posts that look English are in Scots."""
+    """In this test, a quarter of the posts that look English are in Scots."""
     scots = (pl.col("planted") == "en") & (pl.int_range(pl.len()) % 4 == 0)
     posts = posts.with_columns(
         planted=pl.when(scots).then(pl.lit("sco")).otherwise("planted"),
@@ -262,7 +264,7 @@ def test_thresholds_on_gold_and_on_the_kept_queue(run, posts, model_folder):
 
 
 @pytest.mark.slow
-def test_drift_is_told_from_more_posts_of_the_same_kind(run, posts, model_folder):
+def test_drift_is_distinguished_from_more_posts_of_the_same_kind(run, posts, model_folder):
     shutil.copytree(model_folder, "production")
     earlier = longer_posts(2000, 6)
     card = {
@@ -285,7 +287,7 @@ def test_drift_is_told_from_more_posts_of_the_same_kind(run, posts, model_folder
 
 
 def test_labels_in_a_language_that_the_model_lacks_are_unknown_until_some_are_judged(posts):
-    """In this world the posts that look Spanish are in Klingon, and are labelled so with 60 English ones."""
+    """In this test, the posts that look Spanish are in Klingon, and are labelled so with 60 English ones."""
     posts = posts.with_columns(pl.col("planted").replace("es", "tlh"))
     mislabelled = pl.col("id").is_in(posts.filter(planted="en")["id"].sample(60, seed=0).implode())
     posts = posts.with_columns(lang=pl.when(mislabelled).then(pl.lit("tlh")).otherwise("planted"))

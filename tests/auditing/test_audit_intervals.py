@@ -1,3 +1,5 @@
+"""Tests by simulation that the audit's 95% confidence intervals hold the true share often enough."""
+
 import numpy as np
 import polars as pl
 import pytest
@@ -11,14 +13,14 @@ POSTS = 50_000
 
 
 def dump(share, missed, mistaken):
-    """What is true of each post, and what a model with these error rates says."""
+    """Simulate whether each post is in a language, and what a model with these error rates answers."""
     random = np.random.default_rng(1)
     true = random.random(POSTS) < share
     return true, true ^ (random.random(POSTS) < np.where(true, missed, mistaken))
 
 
 def estimate(counted, predicted, true, times=1, templates=None, posts=POSTS):
-    """Of posts without copies. `predicted` and `true` are text x language."""
+    """Estimate the shares from a sample without copies. `predicted` and `true` are text x language."""
     texts = np.arange(len(predicted))
     sample = JudgedSample(
         predicted, true, 0 * texts, 0 * texts + times, texts, texts if templates is None else templates
@@ -27,7 +29,7 @@ def estimate(counted, predicted, true, times=1, templates=None, posts=POSTS):
 
 
 def resampled(true, predicted, size):
-    """Each of 600 samples takes the place of a language."""
+    """Estimate the share from each of 600 samples. They are passed as if they were 600 languages."""
     rows = np.random.default_rng(2).integers(POSTS, size=(size, 600))
     return estimate(predicted.sum(), predicted[rows], true[rows])
 

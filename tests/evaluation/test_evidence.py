@@ -1,3 +1,5 @@
+"""Tests the grouping of near-duplicate posts, and the statistics that count each group once."""
+
 import numpy as np
 import pytest
 

@@ -1,3 +1,5 @@
+"""Tests the profile: the summary of a classifier's responses that a run stores for detecting drift."""
+
 import json
 from dataclasses import replace
 

@@ -1,8 +1,10 @@
+"""Tests the statistical functions against published values and closed forms."""
+
 import pytest
 
 from tweetlang.evaluation import stats
 
-THE_POSTS_ACCURACIES = [
+KELCEYS_ACCURACIES = [
     0.82496,
     0.81260,
     0.82690,
@@ -16,8 +18,8 @@ THE_POSTS_ACCURACIES = [
 ]
 
 
-def test_the_summary_gives_the_posts_figures():
-    summary = stats.six_number_summary(THE_POSTS_ACCURACIES)
+def test_the_summary_gives_the_figures_of_kelceys_article():
+    summary = stats.six_number_summary(KELCEYS_ACCURACIES)
     assert list(summary.values()) == pytest.approx([0.8126, 0.8204, 0.8224, 0.8221, 0.8249, 0.8269], abs=5e-5)
 
 
@@ -34,7 +36,7 @@ def test_welch_gives_the_closed_form_where_one_side_alone_varies():
     assert stats.welch_p([1, 2, 3], [5] * 7) == pytest.approx(1 - t / (t**2 + 2) ** 0.5)
 
 
-def test_welch_makes_no_claim_without_spread():
+def test_welch_gives_no_p_value_without_variance():
     assert stats.welch_p([0.8], [0.9]) is None
     assert stats.welch_p([0.8, 0.8], [0.9, 0.9]) is None
     assert stats.welch_p([0.8, 0.8], [0.8, 0.8]) == 1

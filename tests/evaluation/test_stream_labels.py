@@ -1,3 +1,5 @@
+"""Tests the labelling of the posts that were left out of a run's training sample."""
+
 import polars as pl
 import pytest
 from corpora import kelcey

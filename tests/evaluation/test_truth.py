@@ -1,3 +1,5 @@
+"""Tests how a run's evaluation set (the truth) is chosen and kept out of training."""
+
 import polars as pl
 import pytest
 from corpora import evaluations, frame, kelcey
@@ -23,7 +25,7 @@ def verdicts(count, queue):
     )
 
 
-def test_copies_of_gold_posts_are_held_out_however_they_are_dressed():
+def test_copies_of_gold_posts_are_held_out_whatever_their_case_and_markup():
     posts = frame(
         ["RT @a: Good Morning all! http://t.co/1", "good morning", "hola", "😂"], ["en", "en", "es", "es"]
     )
@@ -69,7 +71,7 @@ def test_a_post_without_a_label_is_unlabelled_and_malay_is_not_indonesian():
     assert given.tolist() == [1, 0, 0, -1]
 
 
-def test_gold_of_one_kind_is_refused():
+def test_gold_with_a_single_answer_is_refused():
     with pytest.raises(TweetlangError, match="marks every post as English"):
         prepare(stream(), "en", gold=frame(["hello"], ["en"]))
 

@@ -1,3 +1,5 @@
+"""Tests how language codes and names are resolved to one code."""
+
 import subprocess
 import sys
 

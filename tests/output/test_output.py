@@ -1,3 +1,5 @@
+"""Tests the rendering of reports as text, Markdown and HTML."""
+
 from selectolax.lexbor import LexborHTMLParser
 
 from tweetlang.output.blocks import Figure, Heading, Items, Paragraph, Span, Table

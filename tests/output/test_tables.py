@@ -1,3 +1,5 @@
+"""Tests the writing of tables, and that no cell of a CSV file can run as a formula."""
+
 import csv
 
 import polars as pl

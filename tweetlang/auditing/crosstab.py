@@ -44,7 +44,8 @@ def estimate(
         The expected number of `posts` by `row`, `column` and `cluster`: the sum of their probabilities. If
         it also has `author`, the result includes the shares when every author has equal weight.
     judged
-        The judged sample, as `samples.matched` gives it, with `row`, `column` and the `true` column.
+        The judged sample, as `samples.matched` gives it. Each text also has its `row`, the `column` that the
+        classifier answered, and the column that is `true`.
     rows, columns
         The values to report, in order.
     min_judged
@@ -63,6 +64,7 @@ def estimate(
     sizes = np.bincount(answers["row"], answers["posts"], grid.shape[0]).astype(float)[:, None]
     sizes[0] = sizes.sum()
     counted, posts, samples = grid.sums(answers), grid.sums(expected), _sampled_rows(grid, answers, judged)
+    # The model's probabilities mean nothing for these rows, so their judged posts take their place.
     for row in (1 + rows.index(each) for each in judged_only):
         posts[row] = samples[row][1].share * sizes[row]
 
@@ -79,7 +81,7 @@ def estimate(
     # Measurement error. Without judged texts, the correction is assumed to be off by up to its own size.
     correction = np.abs(share - counted / sizes)
     dump, sampled = with_margins(share, (correction, correction), *margins), np.zeros(sizes.shape, int)
-    for row, (texts, own) in samples.items():
+    for row, (texts, own) in samples.items():  # Row 0, the total, always uses its judged texts.
         if not row or texts >= min_judged or ((share[row] < own.low) | (share[row] > own.high)).any():
             dump.share[row], dump.low[row], dump.high[row] = intervals.reconciled(share[row], own)
             sampled[row] = texts
@@ -149,6 +151,7 @@ def _sampled_rows(grid: _Grid, answers: pl.DataFrame, judged: pl.DataFrame) -> d
     samples = {}
     for (row,), texts in pl.concat([judged.with_columns(row=pl.lit(0, pl.Int64)), judged]).group_by("row"):
         if row is not None:
+            # Count this row's answers by stratum. The strata take the place of the grid's rows.
             strata = (answers.filter(row=row) if row else answers).with_columns(row="stratum")
             sizes = np.bincount(strata["row"], strata["posts"]).astype(float)
             one_hot = (texts[each].to_numpy()[:, None] == range(grid.shape[1]) for each in ("column", "true"))
@@ -165,19 +168,28 @@ def _effective_sample_size(grid: _Grid, expected: pl.DataFrame) -> Floats:
     author of some language would then look too certain. So the effect is at least Kish's approximation, from
     the row's cluster sizes and the intraclass correlation of the whole dump.
     """
-    # y is a cluster's posts in a column, and n is its size. Each sum is over the clusters of a row.
-    y, n, size, sums = _POSTS, pl.col("size"), _POSTS.sum().over("row", "cluster"), np.zeros((4, *grid.shape))
+    # For each cluster, y is its posts in a column and n is all its posts. Sum four terms over each row.
+    y, n, sums = _POSTS, pl.col("n"), np.zeros((4, *grid.shape))
     for table in expected.with_columns(row=0), expected:
-        table = summed(table["row", "column", "cluster", "posts"]).with_columns(size=size)
-        sums += [grid.dense(table, value, grid.shape[0]) for value in (y, y * n, y / n, y * y)]
-    posts, squared_sizes, clusters = np.maximum(sums[:3].sum(axis=2, keepdims=True), TINY)
-    share, typical_size = sums[0] / posts, squared_sizes / posts
-    variance = (sums[3] - 2 * share * sums[1] + share**2 * squared_sizes) / posts
+        table = summed(table.select("row", "column", "cluster", y)).with_columns(
+            n=y.sum().over("row", "cluster")
+        )
+        sums += [grid.dense(table, term, grid.shape[0]) for term in (y, y * n, y / n, y * y)]
+    sum_y, sum_yn, _, sum_yy = sums
+
+    # A cluster's y add up to its n. So over a row's columns, y, y * n and y / n add up to the row's posts, to
+    # the sum of its squared cluster sizes, and to its number of clusters.
+    posts, sum_nn, clusters = np.maximum(sums[:3].sum(axis=2, keepdims=True), TINY)
+    share, typical_size = sum_y / posts, sum_nn / posts
+
+    # The variance per post, first as the clusters show it and then as it would be for independent posts.
+    variance = (sum_yy - 2 * share * sum_yn + share**2 * sum_nn) / posts
     variance *= clusters / np.maximum(clusters - 1, 1)
     if_independent = share * (1 - share)
-    # The intraclass correlation is shrunk towards 1 while there are few clusters.
-    others, shrinkage = max(typical_size.item(0) - 1, TINY), 1 / clusters.item(0)
-    excess = (variance[0] - if_independent[0]).sum() / others
+
+    # The whole dump's intraclass correlation, which is shrunk towards 1 while there are few clusters.
+    excess = (variance[0] - if_independent[0]).sum() / max(typical_size.item(0) - 1, TINY)
+    shrinkage = 1 / clusters.item(0)
     correlation = np.clip((excess + shrinkage) / (if_independent[0].sum() + shrinkage), 0, 1)
     effect = np.maximum(variance / np.maximum(if_independent, TINY), 1 + correlation * (typical_size - 1))
     return posts / np.maximum(effect, 1)

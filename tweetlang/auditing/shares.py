@@ -81,11 +81,14 @@ def _expected_posts(counts: Counts, from_text: pl.DataFrame) -> dict[str, float]
     Posts that are labelled with a language that the model lacks are mistaken for some similar language. Among
     such posts, a language therefore keeps at most the share that it has elsewhere, and the rest become `und`.
     """
+    # `doubted` counts the posts with such labels, and `posts` all the others.
     posts, doubted, prior = (defaultdict[str, float](float) for _ in range(3))
     for code, is_lacking, count in from_text.select("column", "lacking", "posts").rows():
         (doubted if is_lacking else posts)[code] += count
     for code, share in zip(counts.class_answers, counts.checker.classifier.model.shares, strict=True):
         prior[code] += share
+
+    # A language's cap is its share of the other posts, or its share of the model's prior if that is larger.
     others, lacking = max(sum(posts.values()), 1), sum(doubted.values())
     kept = {code: min(n, lacking * max(posts[code] / others, prior[code])) for code, n in doubted.items()}
     for code, count in kept.items():

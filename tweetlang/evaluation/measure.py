@@ -22,7 +22,7 @@ from tweetlang.evaluation.label_check import as_scored
 from tweetlang.evaluation.truth import LabelTruth, Study, Truth
 from tweetlang.labels.classes import UNLABELLED
 from tweetlang.languages import ALL
-from tweetlang.method.pipeline import Evaluation
+from tweetlang.method.results import Evaluation
 
 MIN_FOR_MACRO = 20  # A language needs this many evaluation posts to count in macro-F1.
 

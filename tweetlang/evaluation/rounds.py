@@ -10,7 +10,7 @@ import polars as pl
 
 from tweetlang.evaluation.measure import classify
 from tweetlang.evaluation.truth import Study
-from tweetlang.method.pipeline import Evaluation
+from tweetlang.method.results import Evaluation
 
 RUNNERS_UP = 100  # How many disputed labels are listed beyond the round's `top_k`.
 

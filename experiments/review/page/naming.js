@@ -1,4 +1,5 @@
-// Naming a post's language: a digit for a common one, a button for a likely one, or its code or name and Enter.
+// The part of the review page in which a post's language is named. The reviewer presses a digit for a common
+// language, clicks a button for a likely one, or types its code or name and presses Enter.
 
 import { onPress } from "./keys.js";
 
@@ -6,7 +7,9 @@ const typed = document.getElementById("typed");
 const list = document.getElementById("suggestions");
 const shortcuts = document.getElementById("common");
 
-let page; // `find` gives the languages for a text, `answer` takes a code and its event, and `complain` a message
+// Callbacks from review.js. `find` looks up the languages for a typed text, `answer` saves a code, and `complain`
+// shows a message.
+let page;
 let others = [];
 let digits = {};
 let chosen = -1;
@@ -67,7 +70,7 @@ async function suggest(text) {
   return true;
 }
 
-// Enter saves what is marked, and nothing is marked unasked unless just one language can be meant.
+// Enter saves the marked language. One is marked automatically only if the text can mean no other.
 async function confirm(event) {
   if (!(await lookup) || !isTyping()) return;
   if (chosen >= 0) page.answer(list.children[chosen].value, event);

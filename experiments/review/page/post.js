@@ -1,4 +1,4 @@
-// Laying out a post so that all of it is seen, each line in its own direction.
+// Shows a post on the review page. The font shrinks until the post fits, and each line gets its own text direction.
 
 const SIZES_PX = [21, 19, 17, 15];
 // A link ends with its ASCII, since many scripts put no space before the next word.
@@ -20,7 +20,7 @@ export function scrollPost(pages) {
 
 export function asLine(text) {
   const line = document.createElement("div");
-  const parts = text.split(MARKUP); // words, markup, words, ...
+  const parts = text.split(MARKUP); // Words and markup alternate.
   const words = parts.filter((_, place) => place % 2 === 0).join(" ");
   line.dir = direction(words.replace(/#\S+|^RT\b/g, "")) ?? direction(words) ?? "ltr";
   line.classList.toggle("gap", !text);
@@ -28,7 +28,7 @@ export function asLine(text) {
   return line;
 }
 
-// That of most letters. Browsers go by the first, which is often a mention's.
+// Returns the direction of most of the letters. Browsers go by the first letter, which is often part of a mention.
 function direction(text) {
   const letters = text.match(/\p{L}/gu);
   if (!letters) return null;

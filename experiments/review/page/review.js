@@ -1,3 +1,6 @@
+// The review page. It shows one post at a time, and sends each answer (a "verdict") to the server, whose requests
+// are listed in server.py. Each tab but Thresholds is a queue of posts.
+
 import { keyOf, missedDigit, onPress, pressesButton } from "./keys.js";
 import { beginTyping, clearTyped, isTyping, showLikely, startNaming, typingKeys } from "./naming.js";
 import { asLine, scrollPost, showPost } from "./post.js";
@@ -33,7 +36,7 @@ let glance;
 let keys = {};
 let isNaming = false;
 
-// There is no time limit: a request that is given up on may yet be saved.
+// Calls the server. There is no timeout, because a verdict might still be saved after the page had given up on it.
 async function ask(path, verdict, refusal = "") {
   const response = await fetch(path, {
     method: verdict ? "POST" : "GET",
@@ -48,7 +51,7 @@ async function ask(path, verdict, refusal = "") {
   return reply;
 }
 
-// Requests go one at a time, and no answer is taken until the last one's post is on the screen.
+// Runs requests one at a time. No answer is accepted until the post that the last one returned is on the screen.
 function inTurn(work, slowly = "Still loading…") {
   waiting += 1;
   clearTimeout(glance);
@@ -84,7 +87,7 @@ const subjectOf = (choice) => (choice === "undo" ? view?.last : view?.post);
 function answer(choice, event, language) {
   if (choice === "none") return answer("language", event, "und");
   if (!subjectOf(choice)) return;
-  const tooSoon = event.timeStamp < seenAt - 1; // browsers round both clocks
+  const tooSoon = event.timeStamp < seenAt - 1; // Browsers round both clocks.
   if (tooSoon) return notify("That came too soon for what is on the screen, and was ignored.");
   const { place, id, time } = subjectOf(choice);
   const [path, refusal] = [`queues/${view.queue}`, choice === "undo" ? "Not undone. " : "Not saved. "];

@@ -1,3 +1,5 @@
+"""Tests the review server over HTTP, and its page in a real browser."""
+
 import json
 import threading
 import urllib.error

@@ -1,3 +1,5 @@
+"""Tests the order of the review queues, the search for a language, and the advice on thresholds."""
+
 from dataclasses import replace
 from itertools import islice, product
 
@@ -26,12 +28,12 @@ def review(tmp_path):
     return reviewing(LABELS, tmp_path)
 
 
-def test_labels_still_in_doubt_come_before_those_plainly_put_right(review, tmp_path):
+def test_labels_still_in_doubt_come_before_those_that_were_clearly_corrected(review, tmp_path):
     assert review.queues["disagreements"]["id"].to_list() == ["disputed", "doubtful", "overturned"]
     assert reviewing(MANY, tmp_path).queues["disagreements"]["id"][0] == "doubtful"
 
 
-def test_the_sample_asks_once_about_every_worded_text_in_an_order_that_no_run_affects(tmp_path):
+def test_the_sample_asks_once_about_every_text_with_words_in_an_order_that_no_run_affects(tmp_path):
     assert set(LABELS["id"]) - set(SAMPLE["id"]) in ({"wordless", "copy"}, {"wordless", "doubtful"})
     assert reviewing(MANY.reverse(), tmp_path).queues["sample"]["id"].equals(SAMPLE["id"])
 
@@ -78,7 +80,7 @@ def test_a_post_whose_language_was_named_is_not_asked_about_for_one_language(rev
     assert review.judged_in_turn(0.5)["is_target"].any() is False
 
 
-def test_verdicts_given_out_of_turn_measure_nothing(review):
+def test_verdicts_outside_the_random_order_are_not_used_for_measuring(review):
     judge(review, "kept", 2, "other")
     judge(review, "sample", 4, "other")
     assert review.judged_in_turn(0.5).is_empty()

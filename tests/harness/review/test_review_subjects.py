@@ -1,4 +1,4 @@
-"""A many-language model and a file, as the review sees them."""
+"""Tests reviewing a file of posts with a model of all languages, and how a run's pin is found."""
 
 import json
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""The Teach queue, with the real teacher on the starter."""
+"""Tests the review page's Teach queue (active learning), using the shipped classifier."""
 
 import threading
 
