@@ -14,7 +14,7 @@ from tweetlang.evaluation import thresholds
 from tweetlang.evaluation.thresholds import MIN_JUDGED, AtThreshold
 from tweetlang.languages import name
 from tweetlang.output.blocks import Items, Paragraph, Table
-from tweetlang.output.phrases import counted, percent
+from tweetlang.output.phrases import counted
 from tweetlang.output.terminal import as_text
 
 
@@ -59,10 +59,12 @@ def summarise(review: Review) -> Summary:
             "To measure what the model misses below that, judge more of the random sample."
         )
     rows = [row for row in thresholds.by_threshold(scores, judged, cut, threshold) if row.threshold >= lowest]
-    mark, table = "default" if review.subject.is_run and not review.subject.pin() else "now", [headings]
+    mark, table = " (default)" if review.subject.is_run and not review.subject.pin() else " (now)", [headings]
     for row in rows:
-        cells, above = row.cells({threshold: mark}), (judged["score"] >= row.threshold).sum()
-        table.append([*cells[:2], f"{above:,}", *cells[2:], "?" if row.f1 is None else percent(row.f1)])
+        first = f"{row.threshold:g}{mark if row.threshold == threshold else ''}"
+        counts = f"{row.kept:,}", f"{(judged['score'] >= row.threshold).sum():,}"
+        f1 = "?" if row.f1 is None else f"{row.f1:.1%}"
+        table.append([first, *counts, str(row.precision or "-"), str(row.recall), f1])
     advice, command = _advise(review, rows, threshold, scores, judged)
     return Summary(caption, table, notes + advice, command)
 

@@ -18,6 +18,7 @@ from tweetlang.auditing.quality import Quality
 from tweetlang.auditing.shares import MIN_JUDGED
 from tweetlang.evaluation.label_check import SURE
 from tweetlang.evaluation.profile import EDGES, Profile
+from tweetlang.evaluation.thresholds import Estimate
 from tweetlang.languages import ALL, NOT, UNKNOWN, name, scored_as
 from tweetlang.output.blocks import Block, Figure, Heading, Paragraph, Span, Table
 from tweetlang.output.phrases import counted, interval, percent
@@ -76,6 +77,13 @@ def _names(codes: str | list[str]) -> str:
     """Name a list of codes, or a label that holds several, as in "Indonesian or Malay"."""
     each = codes.split() if isinstance(codes, str) else codes
     return " or ".join("no language fits" if code == UNKNOWN else name(code) for code in each)
+
+
+def _rate(rate: Estimate | None) -> str:
+    """Format an estimate with its interval. A dash means that there are no posts to estimate it from."""
+    if rate is None:
+        return "-"
+    return f"{'?' if rate.value is None else percent(rate.value)} ({interval(rate.low, rate.high)})"
 
 
 def _notes(*notes: str) -> Iterator[Block]:
@@ -258,14 +266,14 @@ def _quality(findings: Findings, source: str, quality: Quality) -> Iterator[Bloc
     if quality.accuracy and quality.baseline is not None:
         is_poor = quality.accuracy.low <= quality.baseline
         lead += (
-            f" Accuracy{' on the random sample' * (source == 'verdicts')} is {quality.accuracy}, "
+            f" Accuracy{' on the random sample' * (source == 'verdicts')} is {_rate(quality.accuracy)}, "
             f"which {'is not significantly better than' if is_poor else 'beats'} "
             f"the {percent(quality.baseline)} of always giving the commonest answer."
         )
     tables, notes = [], ["The brackets hold 95% intervals, in which copies count once."]
     if is_multiclass:
         rows = [
-            [code, _names(code), f"{each.posts:,}", str(each.precision or "-"), str(each.recall or "-")]
+            [code, _names(code), f"{each.posts:,}", _rate(each.precision), _rate(each.recall)]
             for code, each in quality.languages.items()
         ]
         headings = ["", "Language", "Posts", "Precision", "Recall"]
@@ -276,7 +284,10 @@ def _quality(findings: Findings, source: str, quality: Quality) -> Iterator[Bloc
         )
     elif source == "verdicts":
         notes.append("The table by threshold is for all these posts. A ? means too few verdicts.")
-    rows = [row.cells({} if is_multiclass else {findings.threshold: "now"}) for row in quality.thresholds]
+    rows = []
+    for at in quality.thresholds:
+        mark = " (now)" if not is_multiclass and at.threshold == findings.threshold else ""
+        rows.append([f"{at.threshold:g}{mark}", f"{at.kept:,}", _rate(at.precision), _rate(at.recall)])
     tables.append(Table(["Threshold", "Keeps", "Precision", "Recall"], rows))
     if source == "gold" and findings.intervals != "gold":
         notes.append("Precision is for the gold's mix of languages: where a language is rarer, it is lower.")

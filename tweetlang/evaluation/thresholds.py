@@ -19,8 +19,6 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tweetlang.output.phrases import interval, percent
-
 THRESHOLDS = (0.1, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999)
 MIN_JUDGED = 30  # How many judged posts are needed to estimate recall, or to advise a threshold.
 
@@ -35,7 +33,8 @@ class Estimate(msgspec.Struct):
     high: float
 
     def __str__(self) -> str:
-        return f"{'?' if self.value is None else percent(self.value)} ({interval(self.low, self.high)})"
+        value = "?" if self.value is None else f"{self.value:.1%}"
+        return f"{value} ({100 * self.low:.1f}–{100 * self.high:.1f})"
 
 
 class AtThreshold(msgspec.Struct):
@@ -53,12 +52,6 @@ class AtThreshold(msgspec.Struct):
         if precision is None or recall is None:
             return None
         return 2 * precision * recall / (precision + recall or 1)
-
-    def cells(self, marks: dict[float, str]) -> list[str]:
-        """Format the four fields for a table. `marks` has a word for some thresholds, such as "now"."""
-        mark = f" ({marks[self.threshold]})" if self.threshold in marks else ""
-        rates = (str(each or "-") for each in (self.precision, self.recall))
-        return [f"{self.threshold:g}{mark}", f"{self.kept:,}", *rates]
 
 
 def by_threshold(scores: pl.Series, judged: pl.DataFrame, drawn_at: float, *more: float) -> list[AtThreshold]:

@@ -13,7 +13,6 @@ from forks import forked
 import tweetlang
 from tweetlang.demo import demo_posts
 from tweetlang.labels.verdicts import load_verdicts, read_verdicts
-from tweetlang.output.phrases import percent
 
 pytestmark = pytest.mark.slow
 
@@ -99,7 +98,7 @@ def test_a_pin_is_reviewed_on_a_file_with_no_run_or_store(tmp_path, model_folder
     assert classifier.predict(kept).all()
     right = posts.filter(classifier.predict(posts["text"]))["planted"] == "en"
     row = next(line for line in said.splitlines() if "(now)" in line)
-    assert row.split()[2:5] == [str(len(right)), str(len(right)), percent(right.mean())]
+    assert row.split()[2:5] == [str(len(right)), str(len(right)), f"{right.mean():.1%}"]
     assert "your verdicts give the highest F1" in said
     assert row in forked("review", "posts.csv", "--summary", cwd=tmp_path, check=True).stdout
     assert {path.name for path in tmp_path.glob("[!.]*")} == {"production", "posts.csv", "reviews.jsonl"}

@@ -262,7 +262,7 @@ def test_a_stored_threshold_is_not_advised_again_and_loses_no_verdict(tmp_path, 
     assert (summary.command, summary.advice[-1]) == ("", "There is nothing to change.")
     assert "from 30 that were" in summary.caption and "Not counted" not in str(summary)
     assert summary.table[0][-2:] == ["Relative recall", "Relative F1"]
-    assert {row[0]: row[-1] for row in summary.table}["0.7 (now)"] == "100%"
+    assert {row[0]: row[-1] for row in summary.table}["0.7 (now)"] == "100.0%"
 
 
 def test_copies_are_one_piece_of_evidence():
