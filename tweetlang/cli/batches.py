@@ -23,8 +23,6 @@ from tweetlang.reading.stream import Outputs, PostStream, Select
 from tweetlang.reading.texts import for_reading
 from tweetlang.settings import one_language
 
-_BLAS = "scipy.linalg.cython_blas"
-
 
 def reading_options(arguments: Namespace) -> Options:
     """Translate the options that every command takes into those of the reader."""
@@ -79,17 +77,11 @@ def classifier_inputs(arguments: Namespace, classifier: tweetlang.Classifier) ->
 
 
 def load_model(arguments: Namespace) -> tweetlang.Classifier:
-    """Load the classifier and its compiled scoring code, in a way that starts quickly.
-
-    Numba would import BLAS, which scoring does not need. A None in `sys.modules` blocks that import.
-    """
+    """Load the classifier and its compiled scoring code, with the settings of the command line."""
     classifier = tweetlang.load(arguments.model)
     languages = known_codes(arguments, "languages", classifier)
     classifier = classifier.using(arguments.threshold, languages, arguments.jobs)
-    is_blocked = sys.modules.setdefault(_BLAS, None) is None  # type: ignore[arg-type]
     classifier.probability(["load the kernel"])
-    if is_blocked:
-        del sys.modules[_BLAS]
     gc.freeze()  # Nothing loaded so far will become garbage, so the collector need not visit it again.
     return classifier
 
