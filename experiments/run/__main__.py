@@ -46,11 +46,13 @@ def main() -> None:
     if options.cfg or options.info or options.resolve or options.package:
         return _show(plan_sweep(options.overrides, options.multirun, options.config_dir), options)
     attempt = Attempt.begin()
-    gc.disable()  # until `run_sweep` has opened the store, as the imports before that leave no garbage
+    gc.disable()  # the libraries that load next make a million objects, which all stay in use
     try:
         plan = plan_sweep(options.overrides, options.multirun, options.config_dir)
         from experiments.run.sweep import run_sweep  # slow to import, so the config is checked first
 
+        gc.freeze()
+        gc.enable()
         return run_sweep(plan, attempt)
     except Exception as error:
         attempt.write(refusal=describe(error, to_store=True))

@@ -5,7 +5,6 @@ each job becomes an MLflow run. The sweep itself has a further MLflow run, its *
 command, its warnings and its result page.
 """
 
-import gc
 import json
 from contextlib import suppress
 from functools import partial
@@ -41,8 +40,6 @@ def run_sweep(plan: Plan, attempt: Attempt) -> None:
         if stored and path and (change := data_change(stored, path)):
             say(change)
     client = open_store()
-    gc.freeze()  # the libraries are loaded, and the garbage collector need never scan their objects
-    gc.enable()
     experiment, code = open_experiment(client), code_fingerprint()
     sweep = Origin(attempt.id, client.tracking_uri, experiment, attempt.owner, code, str(Path.cwd()))
     tags = {"folder": sweep.folder, "command": attempt.command}
