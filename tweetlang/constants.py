@@ -89,7 +89,7 @@ class Constants:
     # Words compete for rows by their variety's share to this power. At 1: world/social +2.0, iberia -0.2.
     row_share_power: float = 0.25
     # Among all languages, a rare one must not take the short posts of a common one. Against one target, any
-    # other language is as good an answer as the right one. Without the term for English: umass +0.2.
+    # other language is as good an answer as the right one. Without the term for English: languages +0.3.
     for_all: Calibration = Calibration(0.4, 0.77, 0.62, -1)
     for_one: Calibration = Calibration(1.5, 1.0, 1.0, -2)
     for_starter: Calibration = Calibration(0.0, 0.95, 0.82, 0)

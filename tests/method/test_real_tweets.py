@@ -89,10 +89,10 @@ def test_a_rare_neighbour_of_two_big_languages_is_found(real_data):
 
 def test_freely_spelled_posts_keep_their_right_code(real_data, stream):
     social = pl.read_ndjson(real_data / "world" / "social.jsonl.gz")
-    arabic = social.filter(
-        pl.col("lang").str.contains("^(ar|aeb)"), ~pl.col("text").str.contains(r"\p{Arabic}")
+    arabic = social.filter(lang="aeb-Latn")
+    posts = pl.concat(
+        [stream.select("text", "code").gather_every(4), arabic.select("text", code=pl.lit("ar"))]
     )
-    posts = pl.concat([stream.select("text", "code").head(2000), arabic.select("text", code=pl.lit("ar"))])
     labels = train(posts, "all", mixture={"vocabulary": 60_000}).labels["label"].tail(len(arabic))
     assert (labels == "ar").mean() > 0.85
     assert (labels == "und").sum() <= 1
