@@ -70,9 +70,6 @@ class Constants:
     unknown_penalty: float = 5.5
     # See `Speller.fit_unknown`. It lets a model answer `und` for a language that it lacks.
     unknown_fit: float = 0.22
-    # Log-odds against it when labelling, if the next best variety is the one that the post's code names.
-    # At 0: a tenth of the posts in romanised Arabic lose their right label.
-    code_against_unknown: float = 30
 
     # EM.
     borrowing_prior: float = 2000  # Pseudo-words for `mixture.borrowing`. If fixed: africa +0.5.

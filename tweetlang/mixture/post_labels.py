@@ -15,13 +15,11 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from tweetlang.constants import CONSTANTS
 from tweetlang.labels.classes import UNLABELLED, Values, numbered
-from tweetlang.labels.posts import Mask, Posts
+from tweetlang.labels.posts import Posts
 from tweetlang.languages import count_alike
 from tweetlang.mixture.em import MixtureModel, Posteriors, softmax
 from tweetlang.mixture.expectation import Matrix
-from tweetlang.mixture.select_varieties import DEFAULT_CODE
 from tweetlang.runtime.columns import join
 from tweetlang.text.tokenize import Floats
 
@@ -55,7 +53,6 @@ def label_posts(
     members = (class_of[:, None] == used).astype(np.float32)  # (variety, used class)
     alike = np.array(count_alike(classes.names))  # (class, class): whether the two are scored as one.
     admitted = np.array([np.ones(len(classes), bool), *map(classes.admitted, numbered(posts.codes)[0])])
-    vouches = data.names & ~model.varieties.named([DEFAULT_CODE])  # (code, variety)
     within_limits = np.where(classes.contradict(limits, posts.given), np.int16(UNLABELLED), posts.given)
 
     def choose(probabilities: Matrix, given: Values) -> tuple[Values, Floats]:
@@ -71,34 +68,20 @@ def label_posts(
         return np.where(stays, given, best).astype(np.int16), np.clip(2 * highest - 1, 0, 1)
 
     def label_batch(posteriors: Posteriors) -> Findings:
-        batch, codes = posteriors.posts, data.codes[posteriors.posts]
-        free, limited = (
-            _favouring_code(each, vouches[codes]) for each in (posteriors.free, posteriors.limited)
-        )
-        by_class, by_words = limited @ members, word_scale * posteriors.by_words + prior
-        candidates = likeliest(np.maximum(softmax(by_words), limited))
+        batch, by_class = posteriors.posts, posteriors.limited @ members
+        codes, by_words = data.codes[batch], word_scale * posteriors.by_words + prior
+        candidates = likeliest(np.maximum(softmax(by_words), posteriors.limited))
         return Findings(
             *choose(by_class, within_limits[batch]),
-            unreviewed=choose(free @ members, posts.given[batch])[0],
-            other_varieties=np.where(class_of == 0, limited, -1).argmax(axis=1).astype(np.int16),
+            unreviewed=choose(posteriors.free @ members, posts.given[batch])[0],
+            other_varieties=np.where(class_of == 0, posteriors.limited, -1).argmax(axis=1).astype(np.int16),
             wrong_class=(by_class * ~admitted[:, used][codes]).sum(axis=1),
-            wrong_language=(limited * ~data.names[codes]).sum(axis=1),
+            wrong_language=(posteriors.limited * ~data.names[codes]).sum(axis=1),
             candidates=candidates,
             log_odds=np.take_along_axis(by_words, candidates, 1),
         )
 
     return join(model.map_posteriors("mixture: labelling", label_batch))
-
-
-def _favouring_code(probabilities: Matrix, is_named: Mask) -> Matrix:
-    """Rule out the unknown variety, which is the last, where the best other one is the one the code names.
-
-    Such a post is in its code's language, freely spelled. Both arguments are (post, variety).
-    """
-    spared = np.take_along_axis(is_named, probabilities[:, :-1].argmax(axis=1)[:, None], 1)[:, 0]
-    odds = probabilities.copy()
-    odds[spared, -1] *= np.exp(-CONSTANTS.code_against_unknown)
-    return odds / odds.sum(axis=1, keepdims=True)
 
 
 def likeliest(scores: Matrix) -> Values:
