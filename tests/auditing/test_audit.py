@@ -79,7 +79,8 @@ def test_planted_shares_and_wrong_labels_are_recovered_and_nothing_is_written(ru
     assert all(each["low"] <= each["share"] <= each["high"] for each in found["shares"].values())
     assert found["field"]["wrong"] == pytest.approx((posts["lang"] != posts["planted"]).mean(), abs=0.02)
     code, output, messages = run("posts.jsonl")
-    assert code == 0 and "English" in output and "figure to quote" in output and "--report" in messages
+    assert code == 0 and "English" in output and "figure to quote" in output
+    assert "Found instead" in output and "--report" in messages
     assert [each.name for each in Path().iterdir()] == ["posts.jsonl"]
 
 
@@ -106,6 +107,8 @@ def test_one_language_by_its_own_model_or_out_of_many(run, posts, model_folder):
     spanish = run("posts.jsonl --json --language Spanish")["shares"]
     assert set(spanish) == {"es", "not-es"}
     assert spanish["es"]["share"] == pytest.approx(true_shares(posts)["es"], abs=0.01)
+    # A label `fr` does not contradict the answer `not-es`, so no language was found instead of it.
+    assert "Found instead" not in run("posts.jsonl --language es")[1]
     assert "does not know Spanish" in run("posts.jsonl --language es", model_folder)[2]
 
 

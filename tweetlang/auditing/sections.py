@@ -5,7 +5,7 @@ is known, from a gold file or from the user's *verdicts* on the review page. A *
 copied to `./production`, and its *card* describes how it responded to its training posts.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
 
 import polars as pl
@@ -87,11 +87,13 @@ def _rate(rate: Estimate | None) -> str:
 
 
 def _notes(*notes: str) -> Iterator[Block]:
+    """Make a paragraph of small print for each note that is not empty."""
     return (Paragraph(note, "note") for note in notes if note)
 
 
-def _table(rows: list[dict[str, str]], words: Collection[int], rest: str) -> Table:
-    """Make a table from rows that are keyed by heading. `words` has the indices of the text columns."""
+def _table(rows: list[dict[str, str]], rest: str) -> Table:
+    """Make a table from rows that are keyed by heading. `rest` names the rows that are folded away."""
+    words = [n for n, heading in enumerate(rows[0]) if heading in ("", "Language", "Label", "Found instead")]
     return Table(list(rows[0]), [list(row.values()) for row in rows], words, SHOWN, rest)
 
 
@@ -121,11 +123,11 @@ def _shares(findings: Findings) -> Iterator[Block]:
         row |= {"Posts": f"{each['posts']:,}", "Counted": f"{each['counted']:,}"}
         rows.append(row | ({"Labelled": f"{each['claimed']:,}"} if findings.field else {}))
     caption = [Span("Share, with its interval"), Span("; ◆ share of the labels" * bool(labelled), "second")]
-    yield Figure(caption, draw.whiskers(points[:SHOWN]), [_table(rows, (0, 1), "languages")])
-    of_authors = f" Of authors gives each of the {findings.authors:,} authors the same weight."
+    yield Figure(caption, draw.whiskers(points[:SHOWN]), [_table(rows, "languages")])
+    of_authors = f'"Of authors" gives each of the {findings.authors:,} authors the same weight.'
     yield from _notes(
-        "Share and Posts are corrected for the classifier's errors. Counted is its uncorrected answers."
-        + of_authors * (findings.authors > 1),
+        '"Share" and "Posts" are corrected for the classifier\'s errors. "Counted" is its raw answers.',
+        of_authors if findings.authors > 1 else "",
         f"The intervals say what to expect of another dump from {_POPULATIONS[findings.population]}",
         _basis_of_intervals(findings),
     )
@@ -141,8 +143,8 @@ def _basis_of_intervals(findings: Findings) -> str:
         )
     return (
         f"They are based on the {counted(findings.sampled, 'text')} of your {findings.intervals}. If those "
-        "were drawn at random and are right, the intervals hold however biased the model is. In this dump "
-        "is the interval for the audited posts alone."
+        "were drawn at random and are right, the intervals hold however biased the model is. The column "
+        '"In this dump" is the interval for the audited posts alone.'
     )
 
 
@@ -160,7 +162,7 @@ def _groups(findings: Findings, table: pl.DataFrame) -> Iterator[Block]:
     yield by_group(table, by, languages)
     headings = [", ".join(by), "Posts", *map(name, languages)]
     yield Table(headings, list(rows.values()), (0,), _GROUPS_SHOWN, "groups")
-    judged = f" A group with under {MIN_JUDGED} judged texts takes the whole dump's correction, if it fits."
+    judged = f" A group with under {MIN_JUDGED} judged texts is usually corrected as the whole dump is."
     yield from _notes(
         "In % of the group's posts, with 95% intervals. --csv and --json give every group and language, and "
         "shares of authors." + judged * bool(findings.sampled)
@@ -192,7 +194,8 @@ def _labels(findings: Findings) -> Iterator[Block]:
     if field.wrong is None:
         yield Paragraph("The model cannot check these labels, because it lacks their languages.", "warning")
         return
-    about = "" if findings.target == ALL else f" about {name(findings.target)} or not"
+    is_multiclass = findings.target == ALL
+    about = "" if is_multiclass else f" about whether the post is in {name(findings.target)}"
     basis = f"from {counted(field.sampled, 'judged text')}" if field.sampled else "by the model alone"
     lead = (
         f"The figure to quote: {percent(field.wrong)} of the labels are wrong{about} "
@@ -211,13 +214,13 @@ def _labels(findings: Findings) -> Iterator[Block]:
             row |= {"In this dump": interval(of.dump_low, of.dump_high), "Judged": f"{of.sampled:,}"}
         if has_partly_right:
             row["Partly right"] = percent(of.partly_right / of.posts)
-        rows.append(row | {"Found instead": _found_instead(label, of)})
-    table = _table(rows, (0, 1, len(rows[0]) - 1), "labels")
+        rows.append(row | ({"Found instead": _found_instead(label, of)} if is_multiclass else {}))
+    table = _table(rows, "labels")
     yield Figure("Wrong labels, with intervals", draw.whiskers(points[:SHOWN], root=False), [table])
-    partly = " A partly right label names a smaller part of a mixed post, and is not counted as wrong."
     yield from _notes(
-        "Wrong is corrected for the classifier's errors. Found instead divides the posts for which it gave "
-        "another answer." + partly * has_partly_right
+        '"Wrong" is corrected for the classifier\'s errors.',
+        '"Found instead" is what it answers where it disputes the label.' if is_multiclass else "",
+        'A "partly right" label names a smaller part of a mixed post.' if has_partly_right else "",
     )
 
 
@@ -283,7 +286,7 @@ def _quality(findings: Findings, source: str, quality: Quality) -> Iterator[Bloc
             "right language. For one language's thresholds, add --language."
         )
     elif source == "verdicts":
-        notes.append("The table by threshold is for all these posts. A ? means too few verdicts.")
+        notes.append("The table by threshold is for all these posts. A question mark means too few verdicts.")
     rows = []
     for at in quality.thresholds:
         mark = " (now)" if not is_multiclass and at.threshold == findings.threshold else ""
