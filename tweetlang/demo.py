@@ -29,27 +29,35 @@ _LANGUAGES = {
     "it": (0.01, 0.20),
     "nl": (0.01, 0.45),
 }
-_MEAN_WORDS = 7  # words per post
-_ENGLISH_SHARE_BETA = (0.5, 5)  # parameters of the beta distribution of a post's share of English loanwords
-_ABBREVIATED_SHARE = 0.1  # this share of the words loses a vowel, as in "pls"
-_DECORATIONS = [
-    "{}",
-    "{}",
-    "{}",
-    "@friend {}",
-    "RT @news: {}",
-    "{} https://example.org/a1",
-    "{} #tbt",
-    "{} 😂",
-    "{}!",
-]
+_MEAN_WORDS = 7  # Words in a post.
+_ENGLISH_SHARE_BETA = (0.5, 5)  # A post's share of English loanwords is drawn from this beta distribution.
+_ABBREVIATED_SHARE = 0.1  # This share of the words loses a vowel, as in "pls".
+# The forms that a post takes around its text. A third of the posts are the text alone.
+_FORMS = 3 * ["{}"] + ["@friend {}", "RT @news: {}", "{} https://example.org/a1", "{} #tbt", "{} 😂", "{}!"]
 
 
 def demo_posts(size: int = 30_000, seed: int = 0) -> pl.DataFrame:
-    """Generate `size` posts with the columns of `read_posts(...).posts`, and two more.
+    """Generate synthetic posts whose true languages are known.
 
-    `planted` is each post's true language, and `held_out` marks every fourth post as a test post. `code` is
-    the profile language, which is wrong for about a fifth of the posts.
+    Parameters
+    ----------
+    size : int
+        The number of posts.
+    seed : int
+        The same seed gives the same posts.
+
+    Returns
+    -------
+    polars.DataFrame
+        It has the columns `id`, `text`, `code`, `detected` and `author`, as `read_posts` gives them. `code`
+        is the profile language, which is wrong for about a fifth of the posts. `planted` is each post's true
+        language, and `held_out` marks every fourth post as a test post.
+
+    Examples
+    --------
+    >>> posts = demo_posts(1000)
+    >>> round((posts["code"] != posts["planted"]).mean(), 1)
+    0.2
     """
     rng = np.random.default_rng(seed)
     languages = list(_LANGUAGES)
@@ -59,14 +67,15 @@ def demo_posts(size: int = 30_000, seed: int = 0) -> pl.DataFrame:
     texts = np.empty(size, object)
     for number, language in enumerate(languages):
         texts[planted == number] = _texts(language, int((planted == number).sum()), rng)
-    decorations = rng.choice(_DECORATIONS, size)
+    forms = rng.choice(_FORMS, size)
 
+    # A profile is English (number 0) or the post's own language. An English post's other choice is random.
     other_profile = np.where(planted == 0, rng.integers(1, len(languages), size), planted)
     codes = np.where(rng.random(size) < from_english[planted], 0, other_profile)
     return pl.DataFrame(
         {
             "id": [f"synthetic-{number}" for number in range(size)],
-            "text": [decoration.format(text) for decoration, text in zip(decorations, texts, strict=True)],
+            "text": [form.format(text) for form, text in zip(forms, texts, strict=True)],
             "code": pl.Series(languages).gather(codes),
             "detected": pl.repeat(None, size, dtype=pl.String, eager=True),
             "author": pl.repeat(None, size, dtype=pl.String, eager=True),

@@ -1,13 +1,22 @@
-"""Every choice that shapes a classifier. The defaults here are the default pipeline; conf/ varies them."""
+"""The settings that shape a classifier, with their defaults and their limits.
 
-from __future__ import annotations
+`tweetlang.train` takes them as arguments, and the Hydra configs in conf/ vary them. They are grouped by the
+stage of training that they govern, and docs/sweeps.md describes each key. These terms recur:
+
+- The *target* is the one language to recognise, or "all".
+- The *mixture* is a mixture model that infers each post's language from its words and its noisy label. It is
+  compiled into the *lexicon*, a table of each word's evidence for each language.
+- Vowpal Wabbit (VW) then learns a *correction* to the lexicon. The *from-scratch learner* is the alternative:
+  a linear model of hashed n-grams that does not use the lexicon.
+- A *judge* answers questions about doubtful posts. It is a field, a function or a language model.
+"""
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, is_dataclass
 from difflib import get_close_matches
-from typing import Any, get_args, get_type_hints
+from typing import Annotated, Any, NamedTuple, get_args, get_type_hints
 
 from tweetlang.languages import ALL, name, resolve
 from tweetlang.languages.table import listed_scripts
@@ -21,127 +30,117 @@ _NEEDS_A_JUDGE = "there is no relabel.judge, and the last stage already corrects
 _SWITCHED_OFF = {"prefilter": {"rule": "none"}, "mixture": {"enabled": False}, "relabel": {"rounds": 0}}
 
 
+class Range(NamedTuple):
+    """The valid values of a number, ends included. A string's valid values are given as a plain tuple."""
+
+    low: float
+    high: float = math.inf
+
+
 @dataclass
 class FeatureSettings:
     """What a model sees of a text. docs/method.md says what each key does in each learner."""
 
     min_n: int = 2  # The shortest character n-gram, counting the spaces around a word.
     max_n: int = 4  # The longest, or 0 for none.
-    word_weight: float = 4.0  # The weight of a whole word, where an n-gram has 1, or 0 for no words.
+    # The weight of a whole word, where an n-gram has 1, or 0 for no words.
+    word_weight: Annotated[float, Range(0, 100)] = 4.0
     letters_only: bool = True  # If false, digits and punctuation count too. Needs the from-scratch learner.
     fold_scripts: bool = True  # The from-scratch learner merges the letters of scripts foreign to the target.
     presence: bool = False  # If true, features are a set, not counts. Needs the from-scratch learner.
-    hashtag_weight: float = 0.625  # The weight of a word in a hashtag, where another has 1; 0 removes them.
-    name_weight: float = 0.625  # The same for a capitalised word.
-    place_weight: float = 0.125  # The same for a place name, which follows "@ ".
+    # The weight of a word in a hashtag, where another has 1; 0 removes them.
+    hashtag_weight: Annotated[float, Range(0, 1)] = 0.625
+    name_weight: Annotated[float, Range(0.01, 1)] = 0.625  # The same for a capitalised word.
+    place_weight: Annotated[float, Range(0.01, 1)] = 0.125  # The same for a place name, which follows "@ ".
 
     def check(self) -> None:
-        check_range("features.word_weight", self.word_weight, 0, 100)
+        """Refuse impossible values. The limits of the n-gram lengths depend on the other keys."""
+        check_limits(self, "features.")
         check_range("features.max_n", self.max_n, 0 if self.word_weight else 1, 8)
         check_range("features.min_n", self.min_n, 1, self.max_n or 8)
-        check_range("features.hashtag_weight", self.hashtag_weight, 0, 1)
-        check_range("features.name_weight", self.name_weight, 0.01, 1)
-        check_range("features.place_weight", self.place_weight, 0.01, 1)
 
 
 @dataclass
 class PrefilterSettings:
     """The stage that rules a language out for posts by their script or their characters."""
 
-    rule: str = "script"  # "script", "mined" (characters found in the posts) or "none".
+    rule: Annotated[str, ("none", "script", "mined")] = "script"  # "mined" finds its characters in the posts.
     chars: str = ""  # If given, a post with any of these characters is not in the target.
     made_for: str | None = None  # The only target to which `chars` may be applied.
-    mined: int = 10  # How many characters the rule "mined" picks.
+    mined: Annotated[int, Range(1, 1000)] = 10  # How many characters the rule "mined" picks.
 
     def check(self) -> None:
-        check_choice("prefilter.rule", self.rule, ["none", "script", "mined"])
+        """Drop any spaces from `chars`, and resolve the language in `made_for`."""
         self.chars = "".join(self.chars.split())
         self.made_for = self.made_for and one_language(self.made_for, "prefilter.made_for=")
-        check_range("prefilter.mined", self.mined, 1, 1000)
 
 
 @dataclass
 class MixtureSettings:
-    """The mixture stage and its lexicon. Its other constants are in `constants.py`."""
+    """The mixture stage and its lexicon. The constants that users do not set are in `tweetlang.constants`."""
 
     enabled: bool = True
-    iterations: int = 4  # Of EM, at least.
-    borrowing: float = 0.04  # The prior probability that a word is not of its post's language.
-    corpus_share: float = 0.4  # The most weight that the corpus's word counts get against a full word list.
-    code_trust: float = 0.7  # The power to which the likelihood of a post's language code is raised.
-    evenness: float | None = None  # The weight of the world's mix of languages, where the corpus's has 1.
+    iterations: Annotated[int, Range(1, 100)] = 4  # The fewest iterations of expectation-maximisation.
+    # The prior probability that a word is not of its post's language.
+    borrowing: Annotated[float, Range(0.001, 0.3)] = 0.04
+    # The most weight that the corpus's word counts get against a full word list.
+    corpus_share: Annotated[float, Range(0, 0.95)] = 0.4
+    # The power to which the likelihood of a post's language code is raised.
+    code_trust: Annotated[float, Range(0, 1)] = 0.7
+    # The weight of the world's mix of languages, where the corpus's has 1.
+    evenness: Annotated[float | None, Range(0, 100)] = None
     lexicon: bool = True  # If true, VW corrects the mixture's lexicon. If false, it learns from scratch.
-    vocabulary: int = 500_000  # The most words that the lexicon stores.
-    target_weight: float = 2.0  # A factor for the prior probability of the target, if there is one.
+    vocabulary: Annotated[int, Range(1000, 1_000_000)] = 500_000  # The most words that the lexicon stores.
+    # A factor for the prior probability of the target, if there is one.
+    target_weight: Annotated[float, Range(0.01, 100)] = 2.0
     every_language: bool = True  # If false, the model knows only the posts' languages, and is made sooner.
-
-    def check(self) -> None:
-        check_range("mixture.iterations", self.iterations, 1, 100)
-        check_range("mixture.borrowing", self.borrowing, 0.001, 0.3)
-        check_range("mixture.corpus_share", self.corpus_share, 0, 0.95)
-        check_range("mixture.code_trust", self.code_trust, 0, 1)
-        check_range("mixture.evenness", self.evenness or 0, 0, 100)
-        check_range("mixture.vocabulary", self.vocabulary, 1000, 1_000_000)
-        check_range("mixture.target_weight", self.target_weight, 0.01, 100)
 
 
 @dataclass
 class RelabelSettings:
     """The rounds, each of which flips labels, asks the judge and trains again."""
 
-    top_k: int = 100  # How many labels a round flips, and how many posts it asks about.
-    rounds: int = 3
+    top_k: Annotated[int, Range(0)] = 100  # How many labels a round flips, and how many posts it asks about.
+    rounds: Annotated[int, Range(0, 1000)] = 3
     judge: str | None = None  # MODEL (the default), LLM, a field of the posts, or file.py:function.
-    trust: str = "auto"  # "auto" tests the judge and weighs its answers. "always" takes them as facts.
-    ranking: str = "in_sample"  # How the from-scratch learner finds the labels that it disputes.
-    folds: int = 3  # For the ranking "out_of_fold".
-
-    def check(self) -> None:
-        check_range("relabel.top_k", self.top_k, 0)
-        check_range("relabel.rounds", self.rounds, 0, 1000)
-        check_choice("relabel.ranking", self.ranking, ["in_sample", "out_of_fold"])
-        check_range("relabel.folds", self.folds, 2, 100)
-        check_choice("relabel.trust", self.trust, ["auto", "always"])
+    # "auto" tests the judge and weighs its answers. "always" takes them as facts.
+    trust: Annotated[str, ("auto", "always")] = "auto"
+    # How the from-scratch learner finds the labels that it disputes.
+    ranking: Annotated[str, ("in_sample", "out_of_fold")] = "in_sample"
+    folds: Annotated[int, Range(2, 100)] = 3  # For the ranking "out_of_fold".
 
 
 @dataclass
 class LlmSettings:
     """The server that `relabel.judge=llm` asks. Its API key comes from the variable OPENAI_API_KEY."""
 
-    url: str | None = None  # the base of an OpenAI-style API, such as http://localhost:8080/v1
+    url: str | None = None  # The base of an OpenAI-style API, such as http://localhost:8080/v1.
     model: str | None = None
-    concurrency: int = 8  # requests at a time
-    retries: int = 3  # for each request, after a timeout, a rate limit or a server error
-    timeout: float = 60.0  # seconds for each request
+    concurrency: Annotated[int, Range(1, 20)] = 8  # Requests at a time.
+    retries: Annotated[int, Range(0, 100)] = 3  # After a timeout, a rate limit or a server error.
+    timeout: Annotated[float, Range(0.01, 3600)] = 60.0  # Seconds for each request.
 
     def check(self) -> None:
+        """Refuse a URL that could hold a secret."""
         if self.url is not None and not re.fullmatch(r"https?://[^\s@?#]+", self.url):
             raise TweetlangError(
                 "llm.url must look like https://host/v1, with no password or query, because each run records "
                 "it. Put the API key in the environment variable OPENAI_API_KEY."
             )
-        check_range("llm.concurrency", self.concurrency, 1, 20)
-        check_range("llm.retries", self.retries, 0, 100)
-        check_range("llm.timeout", self.timeout, 0.01, 3600)
 
 
 @dataclass
 class TrainSettings:
     """How Vowpal Wabbit (VW) is run."""
 
-    shuffles: int = 4  # The number of models that are averaged. For the correction, they are folds.
-    passes: int = 1
-    loss: str = "logistic"
-    bits: int = 21  # The from-scratch learner hashes features into 2 ** bits weights.
+    # The number of models that are averaged. For the correction, they are folds.
+    shuffles: Annotated[int, Range(1, 1000)] = 4
+    passes: Annotated[int, Range(1, 100)] = 1
+    loss: Annotated[str, ("squared", "logistic", "hinge")] = "logistic"
+    # The from-scratch learner hashes features into 2 ** bits weights.
+    bits: Annotated[int, Range(8, 24)] = 21
     options: str = "--adaptive --invariant -l 2"  # Further options for VW.
-    most_posts: int = 1_000_000  # Of more posts than this, VW learns a random sample.
-
-    def check(self) -> None:
-        check_range("train.shuffles", self.shuffles, 1, 1000)
-        check_range("train.passes", self.passes, 1, 100)
-        check_choice("train.loss", self.loss, ["squared", "logistic", "hinge"])
-        check_range("train.bits", self.bits, 8, 24)
-        check_range("train.most_posts", self.most_posts, 100)
+    most_posts: Annotated[int, Range(100)] = 1_000_000  # Of more posts than this, VW learns a random sample.
 
 
 @dataclass
@@ -149,8 +148,8 @@ class Settings:
     """All the settings of one run. docs/sweeps.md describes each key."""
 
     target: str = "en"
-    seed: int = 0
-    authors: bool = True  # whether an author's other posts count as evidence for a post's label
+    seed: Annotated[int, Range(0, 2**32 - 1)] = 0
+    authors: bool = True  # Whether an author's other posts count as evidence for a post's label.
     features: FeatureSettings = field(default_factory=FeatureSettings)
     prefilter: PrefilterSettings = field(default_factory=PrefilterSettings)
     mixture: MixtureSettings = field(default_factory=MixtureSettings)
@@ -171,8 +170,8 @@ class Settings:
     def check(self) -> None:
         """Refuse impossible values, and spell `target` the way that posts' codes are spelled."""
         self.target = ALL if self.target.strip().lower() == ALL else one_language(self.target, "target=")
-        check_range("seed", self.seed, 0, 2**32 - 1)
-        for group in (self.features, self.prefilter, self.mixture, self.relabel, self.train, self.llm):
+        check_limits(self)
+        for group in self.features, self.prefilter, self.llm:
             group.check()
 
 
@@ -189,10 +188,10 @@ def inert_keys(settings: Settings) -> dict[str, str]:
     prefilter, relabel = settings.prefilter, settings.relabel
     uses_lexicon, is_all = settings.mixture.enabled and settings.corrects_lexicon, settings.target == ALL
     only_from_scratch = ["features.fold_scripts", "train.bits", "relabel.ranking", "relabel.folds"]
-    only_with_words = ["mixture.vocabulary", "mixture.corpus_share"]
+    only_with_words, has_words = ["mixture.vocabulary", "mixture.corpus_share"], settings.features.word_weight
     only_with_lexicon = ["mixture.vocabulary", "mixture.target_weight"]
     only_with_lexicon += [] if is_all else ["mixture.evenness", "mixture.every_language"]
-    rules = [  # (whether it applies, the keys, why); the first rule that applies gives the reason
+    rules = [  # Each rule is a condition, its keys and a reason. The first that applies gives the reason.
         (not settings.mixture.enabled, group("mixture", "enabled"), "the mixture is switched off"),
         (not relabel.rounds, group("relabel", "rounds"), "relabel.rounds=0, so there are no rounds"),
         (not relabel.top_k, group("relabel", "top_k"), "relabel.top_k=0, so there are no rounds"),
@@ -206,11 +205,7 @@ def inert_keys(settings: Settings) -> dict[str, str]:
         (is_all, ["mixture.target_weight", "features.fold_scripts"], "it applies to one target, not to all"),
         (relabel.ranking == "in_sample", ["relabel.folds"], "only relabel.ranking=out_of_fold uses it"),
         (not settings.features.max_n, ["features.min_n"], "features.max_n=0, so there are no n-grams"),
-        (
-            uses_lexicon and not settings.features.word_weight,
-            only_with_words,
-            "features.word_weight=0, so no word is stored",
-        ),
+        (uses_lexicon and not has_words, only_with_words, "features.word_weight=0, so no word is stored"),
         (prefilter.chars, ["prefilter.rule", "prefilter.mined"], "prefilter.chars replaces the rule"),
         (not prefilter.chars, ["prefilter.made_for"], "it applies to prefilter.chars, which is empty"),
         (prefilter.rule != "mined", ["prefilter.mined"], "only prefilter.rule=mined uses it"),
@@ -231,30 +226,25 @@ def _assign(group: Any, prefix: str, path: list[str], value: Any) -> None:
     """Set the key at `path` within a group of settings, after checking its name and type."""
     key, *rest = path
     if key not in vars(group):
-        inner = (
-            f"{name}.{each}"
-            for name, part in vars(group).items()
-            if is_dataclass(part)
-            for each in vars(part)
-        )
+        groups = {name: vars(part) for name, part in vars(group).items() if is_dataclass(part)}
+        inner = (f"{name}.{each}" for name in groups for each in groups[name])
         nearest = get_close_matches(key, [*vars(group), *inner], n=1, cutoff=0)[0]
         raise TweetlangError(f"There is no setting {prefix}{key}. Did you mean {prefix}{nearest}?")
     usual = getattr(group, key)
     if not is_dataclass(usual):
         kinds = get_args(hint := get_type_hints(type(group))[key]) or (hint,)
-        value = value.item() if hasattr(value, "item") else value  # a NumPy number
+        value = value.item() if hasattr(value, "item") else value  # This unwraps a NumPy number.
         value = float(value) if type(value) is int and float in kinds else value
         if rest or type(value) not in kinds:
-            raise TweetlangError(
-                f"{prefix}{'.'.join(path)}={value!r} is not of the type {kinds[0].__name__}."
-            )
+            whole_key = prefix + ".".join(path)
+            raise TweetlangError(f"{whole_key}={value!r} is not of the type {kinds[0].__name__}.")
         setattr(group, key, value)
     elif rest:
         _assign(usual, f"{key}.", rest, value)
     else:
-        named = (
-            {"default": {}, "none": _SWITCHED_OFF.get(key)}.get(value) if isinstance(value, str) else value
-        )
+        # A whole group is given as "default", "none", an instance of its class, or a dict of some keys.
+        presets = {"default": {}, "none": _SWITCHED_OFF.get(key)}
+        named = presets.get(value) if isinstance(value, str) else value
         named = vars(named) if type(named) is type(usual) else named
         if not isinstance(named, Mapping):
             raise TweetlangError(f"{key}={value!r} is not a dict of settings, such as {vars(usual)}.")
@@ -277,13 +267,21 @@ def one_language(written: str, key: str) -> str:
     return code
 
 
+def check_limits(group: Any, prefix: str = "") -> None:
+    """Check each key of a group of settings, and of the groups within it, against its annotated limits."""
+    for key, hint in get_type_hints(type(group), include_extras=True).items():
+        value, limits = getattr(group, key), getattr(hint, "__metadata__", [None])[0]
+        if is_dataclass(value):
+            check_limits(value, f"{key}.")
+        elif isinstance(limits, Range) and value is not None:
+            check_range(prefix + key, value, *limits)
+        elif limits and isinstance(value, str) and value not in limits:
+            advice = f"Did you mean {get_close_matches(value, limits, n=1, cutoff=0)[0]}?"
+            raise TweetlangError(f"{prefix}{key}={value} is not one of {', '.join(limits)}. {advice}")
+
+
 def check_range(key: str, value: float, low: float, high: float = math.inf) -> None:
+    """Raise an error that names the key if the value is not from `low` to `high`."""
     if not low <= value <= high:
         nearest = high if value > high else low
         raise TweetlangError(f"{key}={value} is out of range. The nearest valid value is {nearest}.")
-
-
-def check_choice(key: str, value: str, choices: Sequence[str]) -> None:
-    if value not in choices:
-        nearest = get_close_matches(value, choices, n=1, cutoff=0)[0]
-        raise TweetlangError(f"{key}={value} is not one of {', '.join(choices)}. Did you mean {nearest}?")
