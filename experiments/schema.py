@@ -8,11 +8,11 @@ import glob
 import os
 from dataclasses import asdict, dataclass, field, fields, is_dataclass
 from pathlib import Path
-from typing import Any, get_args, get_type_hints
+from typing import Annotated, Any, get_args, get_type_hints
 
 from tweetlang.learner.vw_process import check_options
 from tweetlang.runtime.errors import TweetlangError
-from tweetlang.settings import MODEL, RETIRED, Settings, check_range
+from tweetlang.settings import MODEL, RETIRED, Range, Settings
 
 CONFIG_FORMAT = 4  # `upgrade_config` converts earlier ones
 PLANTED = "planted"  # the synthetic demo's column of true languages, which answers for `relabel.judge`
@@ -33,8 +33,8 @@ class DataConfig:
     author: str | None = None
     examples: str | None = None  # a table of `text` and `lang`, which are trusted
     words: str | None = None  # the same, where each text is some words of the language
-    sample_size: int = 500_000  # a larger corpus is learned from a sample of this many posts
-    demo_size: int = 30_000
+    sample_size: Annotated[int, Range(200)] = 500_000  # a larger corpus is learned from a sample of this size
+    demo_size: Annotated[int, Range(200, 10_000_000)] = 30_000
 
 
 @dataclass
@@ -53,7 +53,7 @@ class CacheConfig:
     """The disk cache of results that jobs share."""
 
     folder: str | None = ".tweetlang/cache"
-    limit_gb: float = 2.0
+    limit_gb: Annotated[float, Range(0, 1_000_000)] = 2.0
 
 
 @dataclass
@@ -64,7 +64,8 @@ class Config(Settings):
     data: DataConfig = field(default_factory=DataConfig)
     eval: EvalConfig = field(default_factory=EvalConfig)
     cache: CacheConfig = field(default_factory=CacheConfig)
-    workers: int | None = None  # Vowpal Wabbit processes for each job; None means its share of the cores
+    # Vowpal Wabbit processes for each job; None means its share of the cores
+    workers: Annotated[int | None, Range(1, 1024)] = None
     rerun: bool = False  # whether to train again although an equal run has finished
 
     def check(self) -> None:
@@ -74,10 +75,6 @@ class Config(Settings):
         super().check()
         check_options(self.train.options, self.train.loss)
         self.relabel.judge = self.relabel.judge or (MODEL if self.data.path else PLANTED)
-        check_range("data.sample_size", self.data.sample_size, 200)
-        check_range("data.demo_size", self.data.demo_size, 200, 10_000_000)
-        check_range("cache.limit_gb", self.cache.limit_gb, 0, 1_000_000)
-        check_range("workers", 1 if self.workers is None else self.workers, 1, 1024)
         for section, key in (each.split(".") for each in PATH_KEYS):
             if (path := getattr(getattr(self, section), key)) == "":
                 raise TweetlangError(f"{section}.{key} is empty. Give a path, or null for none.")

@@ -86,6 +86,7 @@ def test_of_very_many_posts_vw_learns_a_sample_and_the_mixture_labels_all(posts)
         ({"top_k": 5}, "Did you mean relabel.top_k"),
         ({"relabel": {"top_k": "many"}}, "not of the type int"),
         ({"relabel": {"top_k": -1}}, "out of range"),
+        ({"train": {"loss": "hing"}}, "Did you mean hinge"),
         ({"features": "kelcey"}, "not a dict of settings"),
         ({"gold": pl.DataFrame({"text": ["a"], "lang": ["en"], "label": ["es"]})}, "disagree"),
         ({"label": None, "mixture": "none"}, "None of the posts has a language label"),
