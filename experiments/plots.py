@@ -113,9 +113,8 @@ def _mixture(axes: Axes, mixture: pl.DataFrame) -> None:
 
 def draw_confusion(axes: Axes, confusion: pl.DataFrame) -> None:
     """Draw the rows of the confusion matrix for the languages with the most errors."""
-    errors = confusion.group_by("lang").agg(
-        pl.col("posts").filter(pl.col("lang") != pl.col("predicted")).sum()
-    )
+    is_wrong = pl.col("lang") != pl.col("predicted")
+    errors = confusion.group_by("lang").agg((pl.col("posts") * is_wrong).sum())
     worst = errors.sort("posts", "lang", descending=True).head(_ROWS)["lang"]
     shown = confusion.filter(pl.col("lang").is_in(worst.implode()))
     _heat_map(axes, shown.rename({"lang": "code", "predicted": "language"}))

@@ -27,10 +27,10 @@ _HOMES = "SELECT experiment_id, artifact_location FROM experiments JOIN experime
 _COLLECTED = "tweetlang_collected"  # our own table of the relative paths whose rows `mlflow gc` has removed
 
 
-def follow_move(database: Path) -> None:
+def follow_move(database: Path | None) -> None:
     """Repoint the database's paths at its present folder. Nothing is written if they are already right."""
-    if not (database.parent.samefile(".") or database.with_name("mlruns").is_dir()):
-        return  # the user has named a database whose artifacts are somewhere else
+    if database is None or not (database.parent.samefile(".") or database.with_name("mlruns").is_dir()):
+        return  # the store is a server, or a database whose artifacts are somewhere else
     with closing(sqlite3.connect(database, timeout=60)) as sql, sql:
         for experiment, old in sql.execute(f"{_HOMES} WHERE key = ?", [HOME_TAG]).fetchall():
             new = (database.parent / "mlruns" / str(experiment)).as_uri()  # MLflow misreads ? and % in a path

@@ -36,14 +36,11 @@ _CLASSIC_EXPERIMENT = {"mlflow.experimentKind": "custom_model_development"}  # n
 def open_store(create: bool = True) -> MlflowClient:
     """Return a client of the store, and make that store MLflow's global one."""
     uri = remote_uri() or sqlite_uri(Path(DATABASE).absolute())
-    if database := sqlite_path(uri):
-        if not _is_made(database):
-            if not create:
-                raise TweetlangError(
-                    f"There are no runs in {database.parent}. Use python -m experiments.run."
-                )
-            _create(database)
-        follow_move(database)
+    if (database := sqlite_path(uri)) and not _is_made(database):
+        if not create:
+            raise TweetlangError(f"There are no runs in {database.parent}. Use python -m experiments.run.")
+        _create(database)
+    follow_move(database)
     return reach(uri) if remote_uri() else connect(uri)
 
 
@@ -97,13 +94,10 @@ def open_experiment(client: MlflowClient, name: str | None = None) -> str:
     """Return an experiment's id, creating or restoring it if necessary. The default is that of the runs."""
     name, database = name or experiment_name(), sqlite_path(client.tracking_uri)
     while (experiment := client.get_experiment_by_name(name)) is None:
-        tags = _CLASSIC_EXPERIMENT | (
-            {HOME_TAG: "true"} if database and database.parent.samefile(".") else {}
-        )
+        at_home = {HOME_TAG: "true"} if database and database.parent.samefile(".") else {}
         with ignoring("RESOURCE_ALREADY_EXISTS"):  # another process has just created it
-            client.create_experiment(name, tags=tags)
-    if database:
-        follow_move(database)
+            client.create_experiment(name, tags=_CLASSIC_EXPERIMENT | at_home)
+    follow_move(database)
     if experiment.lifecycle_stage == "deleted":
         with ignoring("RESOURCE_DOES_NOT_EXIST"):  # another process has just restored it
             client.restore_experiment(experiment.experiment_id)

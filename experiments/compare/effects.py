@@ -17,15 +17,7 @@ import numpy as np
 
 from experiments.compare.differences import as_typed, covarying
 from experiments.compare.leaderboard import Board, Entry, corrected, standing
-from experiments.compare.metrics import (
-    Difference,
-    change,
-    figure,
-    gap,
-    gap_interval,
-    gap_with_interval,
-    percent,
-)
+from experiments.compare.metrics import Difference, change, figure, gap, percent
 from experiments.compare.winner import names
 from experiments.records.runs import JUDGE_TAG, LABEL_TRUTH_TAG, LEARNER_TAG
 from tweetlang.output.phrases import counted
@@ -60,7 +52,7 @@ class Effect:
                 means = [np.mean([runs[each].right for runs in paired], 0) for each in (reference, setting)]
                 scores = " → ".join(figure(truth.metric, truth.value(each)) for each in means)
                 found = truth.compare(means[1], means[0])
-                size = change(truth.metric, found.change), gap_interval(truth.metric, found, "+")
+                size = change(truth.metric, found.change), _interval(truth.metric, found, "+")
                 yield [reference, setting, str(len(paired)), scores, *size]
 
     def tests(self) -> list[tuple[Difference, Entry, Entry]]:
@@ -84,9 +76,9 @@ class Effect:
             others = as_typed(better.choices, [key for key in board.columns if key not in self.keys])
             pair = " beats ".join(as_typed(entry.choices, self.keys) for entry in (better, worse))
             learners_differ = (LEARNER_TAG in better.run.tags) != (LEARNER_TAG in worse.run.tags)
-            size = gap_with_interval(truth.metric, found) + f", with {others}" * bool(others)
+            size = f"{gap(truth.metric, found.change)} (95% interval {_interval(truth.metric, found, '')})"
             matters = "and the learner together matter" if learners_differ else "matters"
-            return f"{name} {matters}: {pair} by {size}."
+            return f"{name} {matters}: {pair} by {size}" + (f", with {others}." if others else ".")
         if all(len({entry.model for entry in runs.values()}) == 1 for runs in self.groups):
             return f"{name} had no effect on the model: its values gave identical models."
         most = max(truth.count(np.ptp([each.right * 1 for each in runs.values()], 0)) for runs in self.groups)
@@ -186,6 +178,11 @@ def _best_stage(board: Board) -> str:
     if gain <= board.truth.margin:
         return f"None of the winner’s stages gained more than {gap(board.truth.metric, board.truth.margin)}."
     return f"Of the winner’s stages, {_STAGES[stage]} gained most: {_rise(board, start, ends[stage])}."
+
+
+def _interval(metric: str, difference: Difference, sign: str) -> str:
+    """Format the confidence interval of a difference. With `sign="+"`, positive ends get a plus sign."""
+    return f"{change(metric, difference.low, sign)} to {change(metric, difference.high, sign)}"
 
 
 def _rise(board: Board, before: float, after: float) -> str:

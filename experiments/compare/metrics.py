@@ -215,16 +215,6 @@ def gap(metric: str, value: float) -> str:
     return f"{change(metric, value, '')} {'points' if metric == 'accuracy' else 'of F1'}"
 
 
-def gap_interval(metric: str, difference: Difference, sign: str = "") -> str:
-    """Format the confidence interval of a difference."""
-    return f"{change(metric, difference.low, sign)} to {change(metric, difference.high, sign)}"
-
-
-def gap_with_interval(metric: str, difference: Difference) -> str:
-    """Format a difference with its unit and its confidence interval."""
-    return f"{gap(metric, difference.change)} (95% interval {gap_interval(metric, difference)})"
-
-
 def p_value(p: float) -> str:
     """Format a p-value for a table."""
     return "<0.001" if p < 0.001 else f"{p:.2g}"

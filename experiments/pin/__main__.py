@@ -5,14 +5,12 @@ A promoted model is called a *pin*. Each pin is kept under a number, so that a r
 """
 
 import argparse
-from pathlib import Path
 
 from experiments.command import run_command
 from experiments.pin.folder import Pin, in_production, kept_pins, number_of
 from experiments.pin.place import Place, places
 from experiments.records import find_run
 from experiments.store import open_store
-from tweetlang.runtime.errors import TweetlangError
 from tweetlang.settings import one_language
 
 PREVIOUS = object()  # the value of a bare --rollback
@@ -29,16 +27,12 @@ def main() -> None:
         parser.error("--language goes with --threshold or --precision")
     if arguments.precision is not None and not 0 < arguments.precision < 1:
         parser.error("--precision is a share above 0 and below 1, such as 0.95")
-    place = Place.named(arguments.name)
+    place = Place(arguments.name)
     if arguments.list:
         found = "\n\n".join(filter(None, map(listing, places() if arguments.name is None else [place])))
-        return print(found or f"Nothing is pinned here yet. Pin a run with {place.command}")
-    try:
+        print(found or f"Nothing is pinned here yet. Pin a run with {place.command}")
+    else:
         _change(place, arguments)
-    except OSError as error:
-        where = f" ({error.filename2 or error.filename})" if error.filename else ""
-        cause = f"{error.strerror or error}{where}"
-        raise TweetlangError(f"Cannot pin in {Path.cwd()}: {cause}. Fix that and repeat it.") from None
 
 
 def listing(place: Place) -> str:
@@ -60,8 +54,7 @@ def _line(kept: Pin, number: str, marked: bool) -> str:
 
 def _change(place: Place, arguments: argparse.Namespace) -> None:
     """Pin or roll back. The imports are here so that `--list` starts without MLflow."""
-    from experiments.pin.choice import latest_winner
-    from experiments.pin.promote import Cutoff, pin, roll_back
+    from experiments.pin.promote import Cutoff, latest_winner, pin, roll_back
     from tweetlang.classifier import check_threshold
 
     language = None if arguments.language is None else one_language(arguments.language, "--language ")

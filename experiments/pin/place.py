@@ -6,7 +6,6 @@ pins, and its own name in MLflow's model registry.
 """
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 from tweetlang.runtime.errors import TweetlangError
@@ -17,49 +16,19 @@ PINS = Path("pins")
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,63}")
 
 
-@dataclass(frozen=True)
 class Place:
-    """Where one classifier is pinned."""
+    """Where one classifier is pinned. Without a name, it is the default classifier."""
 
-    name: str = ""  # Empty for the default classifier.
-
-    @classmethod
-    def named(cls, name: str | None) -> "Place":
-        """Return the place for the value of `--name`, after checking that it can be a folder's name."""
-        if name is None or name == ALIAS:
-            return cls()
-        if not _NAME.fullmatch(name):
+    def __init__(self, name: str | None = None) -> None:
+        if name is not None and not _NAME.fullmatch(name):
             raise TweetlangError(f"--name takes a letter and up to 63 letters, digits, - or _, not '{name}'.")
-        return cls(name)
-
-    @property
-    def production(self) -> Path:
-        """The folder of the current model."""
-        return Path(self._after(ALIAS))
-
-    @property
-    def pins(self) -> Path:
-        """The folder of the numbered earlier pins."""
-        return PINS / self.name
-
-    @property
-    def model(self) -> str:
-        """The name in MLflow's model registry."""
-        return self._after("tweetlang")
-
-    @property
-    def uri(self) -> str:
-        """The address from which MLflow loads the current model."""
-        return f"models:/{self.model}@{ALIAS}"
-
-    @property
-    def command(self) -> str:
-        """The command that pins here, for use in advice."""
-        return f"python -m experiments.pin --name {self.name}" if self.name else "python -m experiments.pin"
-
-    def _after(self, stem: str) -> str:
-        """Append the name, if there is one."""
-        return f"{stem}-{self.name}" if self.name else stem
+        self.name = "" if name is None or name == ALIAS else name
+        suffix, option = (f"-{name}", f" --name {name}") if self.name else ("", "")
+        self.production = Path(ALIAS + suffix)  # The folder of the current model.
+        self.pins = PINS / self.name  # The folder of the numbered earlier pins.
+        self.model = f"tweetlang{suffix}"  # The name in MLflow's model registry.
+        self.uri = f"models:/{self.model}@{ALIAS}"
+        self.command = f"python -m experiments.pin{option}"  # For use in advice.
 
 
 def places() -> list[Place]:

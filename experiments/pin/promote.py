@@ -11,7 +11,10 @@ from datetime import UTC, datetime
 from hashlib import sha256
 from typing import NamedTuple
 
+from mlflow import MlflowClient
+
 from experiments.command import say
+from experiments.compare.winner import best_run
 from experiments.pin import folder, registry
 from experiments.pin.card import CARD_FILE, Card
 from experiments.pin.folder import CONFIG_FILE, MODEL_FILE, Pin, kept_pins, number_of
@@ -21,6 +24,7 @@ from experiments.pin.precision import for_precision
 from experiments.pin.quality import quality_of
 from experiments.processes import scratch_folder
 from experiments.records.runs import Run, stored_run
+from experiments.records.sweeps import WINNER_TAG, Sweep, last_sweep
 from experiments.store import open_store
 from tweetlang import Classifier, TweetlangError, load
 from tweetlang.languages import ALL
@@ -180,3 +184,37 @@ def _install(checked: Guard, files: dict[str, bytes], step: int | None = None) -
     print(f"{'Already pinned:' if unchanged else 'Pinned'} {card.title}: {card.summary}.")
     print(f"./{place.production} is pin {number}, and {place.uri} is version {version}.", flush=True)
     (place.pins / _ROLLBACK_UNDER_WAY).unlink()
+
+
+def latest_winner(client: MlflowClient, place: Place) -> Run:
+    """Return the best run of the latest sweep, which is the last `python -m experiments.run` command.
+
+    If that sweep failed or is unfinished, this raises an error. Silently taking an older sweep's best run
+    would put an unexpected model in production.
+    """
+    sweep = last_sweep(client)
+    if sweep.status != "finished" or not sweep.runs:
+        command = f" ({sweep.command})" if sweep.command else ""
+        advice = f"or name a run: {place.command} RUN. Nothing was changed."
+        raise TweetlangError(f"The latest sweep{command} {_trouble(sweep)}, {advice}")
+    if not sweep.is_from_here:
+        where = f", started in {sweep.folder}" if sweep.folder else ""
+        say(f"No sweep was started in this folder, so this is the store's latest: {sweep.id}{where}.")
+    if sweep.failed:
+        say(f"These jobs failed, and are not among the runs: {', '.join(job for job, _ in sweep.failed)}.")
+    recorded = [run for run in sweep.runs if sweep.record and run.id == sweep.record.tags.get(WINNER_TAG)]
+    if recorded and not all(run.has("truth.parquet") for run in sweep.runs):
+        return recorded[0]  # Without their evaluation posts, the runs cannot be ranked again.
+    return best_run(sweep.runs)
+
+
+def _trouble(sweep: Sweep) -> str:
+    """Say what became of an unfinished sweep, and what to do about it."""
+    progress = f", with {len(sweep.runs)} of {len(sweep.jobs)} jobs finished" if sweep.jobs else ""
+    stop = "" if sweep.cause.endswith((".", "?")) else "."
+    return {
+        "running": f"is still running{progress}. Wait for it",
+        "killed": f"was killed{progress}. Repeat it to finish it",
+        "refused": f"was refused: {sweep.cause}{stop} Fix and repeat it",
+        "finished": "has no finished run. Repeat it",
+    }[sweep.status]

@@ -56,16 +56,14 @@ def quality_of(run: Run, classifier: Classifier) -> dict[str, Any] | None:
     return quality
 
 
-def compare_models(
-    new: Classifier, old: Classifier, runs: list[Run], is_demo: bool
-) -> tuple[str | None, str]:
+def compare_models(new: Classifier, old: Classifier, runs: list[Run], demo: bool) -> tuple[str | None, str]:
     """Compare two models on the truth that neither has trained on.
 
     `runs` are those of the new and the old model, in that order, as far as they still exist. The demo's
-    truth is used only for a model of the demo. The result is a phrase such as "better than" with its
+    truth is used only if `demo` is set. The result is a phrase such as "better than" with its
     evidence, or None with the reason why the models cannot be compared.
     """
-    usable = [run for run in runs if is_demo or not run.has_synthetic_truth]
+    usable = [run for run in runs if demo or not run.has_synthetic_truth]
     truths = {run.truth_fingerprint: (run, table) for run in usable if len(table := run.truth())}
     if not truths:
         if errors := _far_more_errors(usable):

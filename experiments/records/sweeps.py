@@ -78,9 +78,7 @@ def _stored(client: MlflowClient, which_records: str = "", which_runs: str = "")
     """Assemble sweeps, by their ids, from the records and the runs that match two MLflow filters."""
     experiment = client.get_experiment_by_name(experiment_name())
     if experiment and experiment.lifecycle_stage == "deleted":
-        raise TweetlangError(
-            f"{experiment.name} is deleted in MLflow. python -m experiments.run restores it."
-        )
+        raise TweetlangError(f"The MLflow experiment '{experiment.name}' is deleted. A sweep restores it.")
     records = search(client, which_records, records_experiment())
     sweeps = {record.tags["sweep"]: _recorded(record) for record in records}
     members = []

@@ -60,9 +60,8 @@ class Plan:
 def start_hydra(own_folder: Path | None) -> None:
     """Initialise Hydra with the shipped config files and, before them, the user's own."""
     package = Path(__file__).absolute().parents[1]
-    shipped = (
-        package / "conf" if (package / "conf").is_dir() else package.parent / "conf"
-    )  # wheel or checkout
+    # In a wheel the shipped files are inside the package, and in a checkout they are beside it.
+    shipped = package / "conf" if (package / "conf").is_dir() else package.parent / "conf"
     search_path = create_config_search_path(str(shipped))
     if own_folder is not None:
         if not own_folder.is_dir():

@@ -172,10 +172,8 @@ def _stage_tables(training: TrainingRun) -> dict[str, pl.DataFrame]:
         shuffles += [where | row for row in each.shuffles.to_dicts()]
         for column in each.shuffles.drop("shuffle"):
             summaries.append(where | {"metric": column.name} | stats.six_number_summary(column))
-    return {
-        "evaluations.csv": training.evaluations(),
-        "shuffles.csv": pl.DataFrame(shuffles, infer_schema_length=None),
-        "summary.csv": pl.DataFrame(summaries, infer_schema_length=None),
-        **({"mixture.csv": training.last.mixture.table} if training.last.mixture else {}),
-        **{f"disagreements/round_{number:02}.csv": table for number, table in training.disagreements.items()},
-    }
+    tables = {f"disagreements/round_{number:02}.csv": each for number, each in training.disagreements.items()}
+    tables["shuffles.csv"] = pl.DataFrame(shuffles, infer_schema_length=None)
+    tables["summary.csv"] = pl.DataFrame(summaries, infer_schema_length=None)
+    tables["evaluations.csv"] = training.evaluations()
+    return tables | ({"mixture.csv": training.last.mixture.table} if training.last.mixture else {})

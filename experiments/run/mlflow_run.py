@@ -120,16 +120,15 @@ def running(sweep: Origin, name: str, tags: dict[str, str], experiment: str = ""
     tags = common | {key: text[:_LONGEST_TAG] for key, text in tags.items()}
     client = sweep.client
     run_id = client.create_run(experiment or sweep.experiment_id, tags=tags, run_name=name).info.run_id
-    recorder = Recorder(client, run_id)
     try:
-        yield recorder
+        yield Recorder(client, run_id)
         client.set_terminated(run_id, "FINISHED")
     except BaseException as error:
         is_stopped = bool(received_signals) or not isinstance(error, Exception)
         with suppress(Exception):  # the store may be what failed; the next sweep then closes the run
             client.set_terminated(run_id, "KILLED" if is_stopped or type(error) is WorkerKilled else "FAILED")
             if not is_stopped:
-                recorder.tags({"error": describe(error, to_store=True)})
+                client.set_tag(run_id, "error", describe(error, to_store=True)[:_LONGEST_TAG])
                 if not is_expected(error):  # a chained exception from user code could hold a secret
                     client.log_text(run_id, traceback.format_exc(chain=False), "traceback.txt")
         stop_if_interrupted()
@@ -156,9 +155,8 @@ def reuse_finished(sweep: Origin, key: str, number: int, name: str) -> bool:
     Returns whether there was. The run keeps its own name in MLflow, and its files.
     """
     for run in runs.search(sweep.client, f"status = 'FINISHED' AND tags.`{runs.KEY_TAG}` = '{key}'"):
-        needed = ([] if run.is_baseline else _RUN_FILES) + (
-            ["truth.parquet"] if run.truth_fingerprint else []
-        )
+        needed = ["truth.parquet"] if run.truth_fingerprint else []
+        needed += [] if run.is_baseline else _RUN_FILES
         # If the run's labelling function or language model gave no answer for some posts, it might now.
         may_answer_more = run.metrics.get("judge_abstentions") and (run.judge == LLM or ":" in run.judge)
         if all(map(run.has, needed)) and not may_answer_more:
@@ -176,5 +174,7 @@ def close_abandoned(sweep: Origin, starting: list[Job]) -> None:
     for run in runs.search(client, unfinished) + runs.search(client, unfinished, records_experiment()):
         owner, key = run.tags[runs.OWNER_TAG], run.tags.get(runs.KEY_TAG)  # a sweep's record has no key
         if (key and owner == sweep.owner) or (has_ended(owner) if is_local(owner) else key in keys):
-            client.set_terminated(run.id, "KILLED")
+            status = client.get_run(run.id).info.status  # its process may have ended normally just now
+            if status == "RUNNING":
+                client.set_terminated(run.id, "KILLED")
     clear_scratch()

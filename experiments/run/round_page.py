@@ -8,7 +8,7 @@ has a row for each such post. Its column "truth" is the post's true language, wh
 import polars as pl
 
 from tweetlang.languages import ALL, NOT
-from tweetlang.output.blocks import Heading, Paragraph, Span, Table
+from tweetlang.output.blocks import Heading, Paragraph, Span, Table, Text
 from tweetlang.output.html import VIEWER_CSS, as_page
 
 _HEADINGS = ["post", "outcome", "label", "verdict", "model", "truth"]
@@ -28,17 +28,13 @@ def round_page(number: int, table: pl.DataFrame, target: str) -> str:
     def code(label: str | bool | None) -> str:
         return {True: target, False: NOT + target, None: "none"}.get(label, str(label))  # type: ignore[arg-type]
 
-    rows = [
-        [
-            Span(row["text"], "post"),
-            Span(row["outcome"], "strong"),
-            f"{code(row['label_before'])} → {code(row['label_after'])}",
-            row["verdict"] or "",
-            f"{code(row['model'])} {abs(row['probability'] - (target != ALL and not row['model'])):.2f}",
-            "" if row["truth"] is None else code(row["truth"]),
-        ]
-        for row in table.iter_rows(named=True)
-    ]
+    rows: list[list[Text]] = []
+    for row in table.iter_rows(named=True):
+        probability = row["probability"] if target == ALL or row["model"] else 1 - row["probability"]
+        labels = f"{code(row['label_before'])} → {code(row['label_after'])}"
+        rows.append([Span(row["text"], "post"), Span(row["outcome"], "strong"), labels, row["verdict"] or ""])
+        truth = "" if row["truth"] is None else code(row["truth"])
+        rows[-1] += f"{code(row['model'])} {probability:.2f}", truth
     counts = ", ".join(f"{count:,} {name}" for name, count in table["outcome"].value_counts(sort=True).rows())
     summary = f"The judge was asked about {table['asked'].sum():,} posts. " * table["asked"].any()
     blocks = Heading(f"Round {number}", 1), Paragraph(f"{summary}In all: {counts}.", "lead")

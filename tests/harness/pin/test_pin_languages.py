@@ -16,7 +16,7 @@ from served import PYFUNC, URI, bare, lend_compiled_kernels, own_scores, python
 
 import tweetlang
 from experiments.pin.card import Card
-from experiments.pin.lost_languages import faded, forgotten
+from experiments.pin.guard import faded, forgotten
 from experiments.pin.provenance import data_change
 from tweetlang.demo import demo_posts
 

@@ -152,14 +152,14 @@ def test_a_failing_config_is_reported_at_once_and_the_others_are_compared(swept,
 
 
 def test_a_damaged_cache_is_recomputed(swept, sweep_arguments, results):
-    expected = results(swept)
+    expected = results(swept)["top_k=50"]
     entries = sorted(swept.glob(".tweetlang/cache/*.npz"))
     for number, entry in enumerate(entries):
         whole = entry.read_bytes()
         middle = len(whole) // 2
         entry.write_bytes(whole[:middle] + (b"" if number % 2 else b"damage" + whole[middle + 6 :]))
-    forked("run", *sweep_arguments, "rerun=true", cwd=swept, check=True)
-    assert len(entries) > 2 and results(swept) == expected
+    forked("run", *sweep_arguments, "relabel.top_k=50", "rerun=true", cwd=swept, check=True)
+    assert len(entries) > 2 and list(results(swept).values()) == [expected]
 
 
 def test_a_deleted_experiment_is_restored(swept, sweep_arguments, store):
