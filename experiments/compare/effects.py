@@ -6,7 +6,8 @@ which is the half of the truth that played no part in choosing the winner.
 
 A run corrects its training labels in stages. The *prefilter* does so by a post's script, and the *mixture* by
 a mixture model over languages. Then each *round* may ask a *judge*, such as a language model, about the most
-doubtful posts. The judge's answers are *verdicts*.
+doubtful posts. The judge's answers are *verdicts*. Some settings also force another learning algorithm, the
+*from-scratch learner*, whose effect cannot then be separated from theirs.
 """
 
 from collections.abc import Iterator
@@ -81,6 +82,7 @@ class Effect:
             return f"{name} {matters}: {pair} by {size}" + (f", with {others}." if others else ".")
         if all(len({entry.model for entry in runs.values()}) == 1 for runs in self.groups):
             return f"{name} had no effect on the model: its values gave identical models."
+        # The most posts on which the runs of one group disagree.
         most = max(truth.count(np.ptp([each.right * 1 for each in runs.values()], 0)) for runs in self.groups)
         changes = f"it changes {most:,} of {truth.distinct:,} answers"
         bound = max(found.bound for found, _, _ in self.tests())
@@ -107,7 +109,7 @@ def effects(board: Board) -> Iterator[Effect]:
 
 def findings(board: Board) -> Iterator[str]:
     """Yield the sentences that go under "What this shows"."""
-    idle_keys = set(board.columns)
+    idle_keys = set(board.columns)  # the swept keys that have shown no significant effect
     for effect in effects(board):
         yield " ".join([effect.finding(), *_redundant_prefilter(effect)])
         idle_keys -= set(effect.keys if effect.gains() else [])
@@ -116,8 +118,9 @@ def findings(board: Board) -> Iterator[str]:
             f"In {names(forced)} the learner changed too: such settings need the from-scratch learner. To "
             "see the effect of the settings alone, add mixture.lexicon=false, so that every run uses it."
         )
+    # For each judge, describe only the run that got the most verdicts from it. It sorts last.
     by_verdicts = sorted(board.members, key=lambda entry: (entry.run.verdicts, entry in board.entries))
-    most_asked = {(each.run.judge, each.run.uses_judge): each for each in by_verdicts}  # the last one stays
+    most_asked = {(each.run.judge, each.run.uses_judge): each for each in by_verdicts}
     for entry in most_asked.values():
         if entry.run.verdicts or JUDGE_TAG in entry.run.tags:
             yield " ".join(_what_verdicts_bought(board, entry))
@@ -159,6 +162,7 @@ def _what_verdicts_bought(board: Board, entry: Entry) -> Iterator[str]:
         return
     if board.winner:
         yield f"For the classifier, {_rise(board, first['score'], last['score'])}."
+        # The gain per 100 verdicts is measured over the fewest final rounds that hold at least 100.
         if earlier := [point for point in points if point["verdicts"] <= run.verdicts - 100]:
             start = earlier[-1]["verdicts"]
             rate = 100 * (last["score"] - earlier[-1]["score"]) / (run.verdicts - start)
@@ -172,6 +176,7 @@ def _what_verdicts_bought(board: Board, entry: Entry) -> Iterator[str]:
 
 def _best_stage(board: Board) -> str:
     """Name the stage that raised the winner's score most, if any raised it by more than the margin."""
+    # "round 1", "round 2" and so on count as one stage, which ends with the last round's score.
     ends = {row["stage"].split()[0]: row["score"] for row in board.stages(board.entries[0]).to_dicts()}
     gains = [(end - start, stage, start) for (_, start), (stage, end) in pairwise(ends.items())]
     gain, stage, start = max((each for each in gains if each[1] in _STAGES), default=(0, "", 0))

@@ -68,6 +68,7 @@ def pin(place: Place, run: Run | None, cutoff: Cutoff, force: bool) -> None:
         card.pinned_at = datetime.now(UTC).isoformat(timespec="seconds")
         if current:
             card.replaced_run, card.replaced_sha256 = current.card.run_id, current.card.model_sha256
+        # If the run's evaluation posts have been deleted, a card keeps the figures that it already has.
         if run and (card.quality is None or run.has("truth.parquet")):
             card.quality = quality_of(run, classifier)
         _promote(Guard(client, place, card, classifier, force), run, current, files)
@@ -80,6 +81,7 @@ def pin(place: Place, run: Run | None, cutoff: Cutoff, force: bool) -> None:
 
 def _set_threshold(card: Card, classifier: Classifier, run: Run | None, cutoff: Cutoff) -> None:
     """Write the threshold that the options ask for into the card."""
+    # `codes` holds the language that the options apply to. It is empty if they apply to every language.
     threshold, codes = cutoff.threshold, classifier.wanted(cutoff.language)
     if any(cutoff):
         card.precision = {code: each for code, each in card.precision.items() if code not in codes}

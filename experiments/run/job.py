@@ -1,8 +1,9 @@
 """Run one job of a sweep: train a model on one config, and store it with its metrics and files in MLflow.
 
-Training corrects the posts' language labels in *stages*, and measures a classifier after each. The *truth* is
-the held-out set of posts whose languages are known. docs/sweeps.md describes every file and metric that is
-stored.
+Training corrects the posts' language labels in *stages*, and measures a classifier after each. It may ask a
+*judge* (a field, function or language model) about doubtful posts. The *truth* is the held-out set of posts
+whose languages are known, and a *study* holds it together with the training posts. docs/sweeps.md describes
+every file and metric that is stored.
 """
 
 import hashlib
@@ -34,7 +35,7 @@ from tweetlang.evaluation.training_run import TrainingRun
 from tweetlang.output.tables import write_parts, write_table
 from tweetlang.runtime.progress import Progress
 
-TIMED_POSTS = 20_000
+TIMED_POSTS = 20_000  # the most posts on which the model's speed is measured
 
 Log = list[str | None]  # the lines of log.txt, where None is left out
 
@@ -90,6 +91,7 @@ def _store(job: Job, training: TrainingRun, log: Log, recorder: Recorder, progre
         model = (folder / "model" / "model.npz").read_bytes()
     speed = posts_per_second(classifier, training.study.posts.texts)
     recorder.metrics({"posts_per_second": speed, "model_mb": round(len(model) / 1e6, 3)})
+    # `trust` is the test of the judge, and `label_truth` is what the corrected labels were scored against.
     tags = {runs.JUDGE_TAG: trust and trust.reason, runs.LEARNER_TAG: learner_warning(job.config)}
     tags[runs.LABEL_TRUTH_TAG] = label_truth and label_truth.description
     tags[runs.MODEL_TAG] = hashlib.sha256(model).hexdigest()[:16]
@@ -137,14 +139,14 @@ def write_tables(tables: dict[str, pl.DataFrame], folder: Path) -> None:
 
 
 def truth_tables(predictions: pl.DataFrame | None) -> dict[str, pl.DataFrame]:
-    """Return the tables that score a model on the truth, by their file names. They need truth."""
+    """Return the tables that score the answers for the truth posts, if any, by their file names."""
     if predictions is None:
         return {}
     tables = {"truth.parquet": predictions, "worst_errors.csv": measure.worst_errors(predictions)}
     tables["accuracy_by_language.csv"] = measure.accuracy_by_language(predictions)
     if predictions["probability"].count():
         tables["reliability.csv"] = measure.reliability(predictions)
-    if "is_target" not in predictions.columns:
+    if "is_target" not in predictions.columns:  # the model names every language
         tables["per_language.csv"] = measure.per_language(predictions["lang"], predictions["predicted"])
         tables["confusion.csv"] = measure.confusion_counts(predictions)
     return tables

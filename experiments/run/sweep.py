@@ -79,7 +79,7 @@ class _Jobs:
         """Reuse or run a job for each variant, and return those jobs. Equal variants share one."""
         known = len(self.by_key)
         wanted = list(map(self._job, variants, inputs))
-        jobs = list(self.by_key.values())[known:]
+        jobs = list(self.by_key.values())[known:]  # those that this sweep has not met before
         self.record.tags({f"{JOB_TAG}{job.number}": json.dumps(job.choices) for job in jobs})
         close_abandoned(self.sweep, jobs)
         for each in dict.fromkeys(inputs):
@@ -137,7 +137,7 @@ class _Jobs:
                 self._said.append(warning)
                 self.record.tags({WARNINGS_TAG: "\n".join(self._said)})
                 say(f"warning: {warning}")
-        for config in (variant.config for variant in variants):
+        for config in (variant.config for variant in variants):  # each judge is a baseline of its own
             if (inputs, config.relabel.judge) not in self._introduced:
                 self._introduced |= {inputs, (inputs, config.relabel.judge)}
                 record_baselines(self.sweep, config, inputs)
