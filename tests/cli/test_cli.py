@@ -1,3 +1,5 @@
+"""The commands `inspect`, `filter` and `predict`, as a user runs them."""
+
 import gzip
 import io
 import json
@@ -34,7 +36,7 @@ def test_inspect_as_json(run):
     assert found["samples"][0]["id"] == str(2**63 + 1)
 
 
-def test_inspect_shows_posts_without_obeying_them(run):
+def test_inspect_shows_posts_with_control_characters_escaped(run):
     hostile = json.dumps({"id": "\x1b]0;x\x07", "text": "\x1b[2Jgone\u202e", "lang": "\x9b31m"}).encode()
     shown = run("inspect a.jsonl", {"a.jsonl": YES + b"\n" + hostile})[1].decode()
     assert "Read 2 posts from 1 file (JSON lines)" in shown

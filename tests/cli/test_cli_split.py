@@ -1,3 +1,5 @@
+"""The command `split`, and its care not to overwrite files. A draft is an unfinished `.part` file."""
+
 import gzip
 import signal
 import time

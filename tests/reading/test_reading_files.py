@@ -1,3 +1,5 @@
+"""Finding files, unpacking archives, surviving damage, and the limits on size."""
+
 import bz2
 import gzip
 import io
@@ -198,7 +200,7 @@ def test_what_is_not_posts_stops_with_its_cause(read, content, name, cause):
         read(content, name)
 
 
-def test_a_folder_passes_over_its_paperwork_and_ids_survive_a_move(tmp_path):
+def test_a_folder_passes_over_its_readme_and_settings_and_ids_survive_a_move(tmp_path):
     folder = tmp_path / "here"
     (folder / "sub").mkdir(parents=True)
     (folder / "a.jsonl").write_text('{"text": "one"}\n\n{"text": "two"}\n')
@@ -251,7 +253,7 @@ def test_one_broken_object_in_a_one_line_array_costs_only_itself(read, broken, w
     assert (rows(corpus), corpus.report.unreadable) == (ROWS[:broken] + ROWS[broken + 1 :], 1)
 
 
-def test_records_lost_with_a_broken_one_are_owned_up_to(read):
+def test_records_lost_with_a_broken_one_are_reported(read):
     unlike = [{f"key{n}": n, "text": f"post {n}"} for n in range(9)]
     corpus = read(json.dumps(unlike).replace("post 3", 'a "quote').encode())
     assert "bytes were skipped, which may hold more records" in corpus.report.skipped[0]
@@ -286,7 +288,7 @@ def test_links_are_followed_and_what_cannot_be_opened_is_reported(tmp_path, monk
 
 
 @pytest.mark.parametrize("source", [".", "*.jsonl"])
-def test_verdicts_among_the_posts_are_not_posts(tmp_path, source):
+def test_a_file_of_reviews_among_the_posts_is_not_read(tmp_path, source):
     (tmp_path / "a.jsonl").write_bytes(LINES)
     verdict = {"format": 1, "id": "1", "queue": "sample", "answer": "other", "text": "quoted"}
     (tmp_path / "mine.jsonl").write_bytes(as_lines([verdict]))

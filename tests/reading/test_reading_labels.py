@@ -1,3 +1,5 @@
+"""How language labels are chosen and turned into codes, and how texts and repeated ids are cleaned up."""
+
 import json
 
 import numpy as np
@@ -45,7 +47,7 @@ def test_a_column_of_labels():
     assert label_codes(label for label, *_ in LABELS).rows() == [tuple(codes) for _, *codes in LABELS]
 
 
-def test_several_languages_are_labels_but_no_truth(saved):
+def test_several_languages_are_labels_but_not_gold(saved):
     path = saved([{"text": "a", "langs": langs} for langs in (["de", "en"], ["en", "en-GB"])])
     assert read_posts(path).posts.select("code", "also").rows() == [("de", "en"), ("en", None)]
     gold = read_gold(path)
@@ -188,7 +190,7 @@ def test_a_mastodon_status_is_known_by_its_uri(saved):
     assert read_posts(path).posts["id"].to_list() == ["1", "https://b.example/1"]
 
 
-def test_parts_join_up_and_progress_is_told(saved, tmp_path, monkeypatch):
+def test_parts_join_up_and_progress_is_reported(saved, tmp_path, monkeypatch):
     for name in "abc":
         saved([{"id": f"{name}{n}" if n else "all", "text": "x", "lang": "de"} for n in range(4)], name)
     whole, told = read_posts(tmp_path), []

@@ -1,3 +1,5 @@
+"""Each platform's records give the right text, id, label and author, however they were saved."""
+
 import dataclasses
 import json
 import zipfile

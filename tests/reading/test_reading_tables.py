@@ -1,3 +1,5 @@
+"""CSV files, workbooks and Parquet files are read as people really save them."""
+
 import csv
 import gzip
 import io

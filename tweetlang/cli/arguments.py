@@ -38,6 +38,7 @@ def _inspect(parser: ArgumentParser) -> None:
 
 
 def _predict(parser: ArgumentParser) -> None:
+    """Add the options of `tweetlang predict`."""
     _classifying(parser)
     add = parser.add_argument
     add("--language", metavar="CODES", help="decide on pt, or on any of pt,gl; default: the model's target")
@@ -47,6 +48,7 @@ def _predict(parser: ArgumentParser) -> None:
 
 
 def _filter(parser: ArgumentParser) -> None:
+    """Add the options of `tweetlang filter`."""
     _classifying(parser)
     add = parser.add_argument_group("what to keep", "A post must meet every condition given.").add_argument
     add("--language", metavar="CODES", help="posts in pt, or in any of pt,gl; default: the model's target")
@@ -58,6 +60,7 @@ def _filter(parser: ArgumentParser) -> None:
 
 
 def _split(parser: ArgumentParser) -> None:
+    """Add the options of `tweetlang split`."""
     _classifying(parser)
     parser.add_argument("--to", required=True, metavar="FOLDER", help="where to write pt.jsonl and the like")
     parser.add_argument("--overwrite", action="store_true", help="replace the files of an earlier split")
@@ -65,6 +68,7 @@ def _split(parser: ArgumentParser) -> None:
 
 
 def _audit(parser: ArgumentParser) -> None:
+    """Add the options of `tweetlang audit`."""
     _model(parser)
     add = parser.add_argument
     meaning = "give shares for each value of a field, or each day, week, month or year; may be repeated"
@@ -125,6 +129,7 @@ def _records(parser: ArgumentParser) -> None:
 
 
 def _probability(written: str) -> float:
+    """Parse a probability above 0, or raise the error that argparse shows."""
     with suppress(ValueError):
         if 0 < float(written) <= 1:
             return float(written)

@@ -61,6 +61,7 @@ def classifier_inputs(arguments: Namespace, classifier: tweetlang.Classifier) ->
     history, is_first = tweetlang.AuthorHistory(), True
 
     def inputs(batch: Batch) -> tuple[Any, Any]:
+        """Return the batch's texts, and its authors' evidence or None."""
         nonlocal is_first
         texts = batch.column("text")
         if not classifier.model.featuriser.mends:  # The tokenisers of old models do not undo HTML.

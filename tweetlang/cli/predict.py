@@ -32,6 +32,7 @@ def run(arguments: Namespace) -> None:
     names += ["spans", "text"] * arguments.spans
 
     def columns_of(batch: Batch) -> Columns:
+        """Classify a batch's posts, and return a column for each of `names`."""
         texts, authors = inputs(batch)
         columns = [batch.ids(), *(each.tolist() for each in _answers(classifier, texts, authors, wanted))]
         if arguments.spans:

@@ -115,7 +115,10 @@ class Options:
 
 
 class Withdrawal(NamedTuple):
-    """A statement in the input that a post or an account is no longer public, or is public again."""
+    """A statement in the input, such as a deletion, that a post or an account is no longer public.
+
+    With `restores`, it says instead that the post or account is public again.
+    """
 
     key: str
     """The id or URI, or several joined by commas."""

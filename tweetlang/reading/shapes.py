@@ -134,6 +134,7 @@ class Shapes:
         size, unusual, result = len(places["line"]), set[int](), template.result
 
         def filled(pattern: str, is_text: bool = False) -> Column:
+            """Return one value for each record, by putting its own values in place of the placeholders."""
             pieces = _PLACEHOLDER.split(pattern)  # Literal text alternates with the placeholders' numbers.
             columns = [values[template.placeholders.index(number)] for number in pieces[1::2]]
             columns = [(_checked_texts if is_text else _cleaned)(each, unusual) for each in columns]

@@ -67,6 +67,7 @@ class PostStream:
         self._roles_found: set[str] = set()
 
     def __iter__(self) -> Iterator[Batch]:
+        """Yield the batches of each input in turn, and at the end check that the source held posts."""
         if self._frame is not None:
             yield from self._read_member(Member("frame", self.name, iter(()), named=True))
         for path, name, named in self._inputs:

@@ -132,6 +132,7 @@ class _Reader:
         """
 
         def following() -> Iterator[str]:
+            """Give the csv module one line at a time, and note each. An empty string marks the end."""
             at = self._at
             while at < len(self._data):
                 ends.append(self._line_end(at))

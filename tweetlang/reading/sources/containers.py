@@ -218,7 +218,7 @@ def _zip_entries(path: Path) -> Entries:
             yield from chunks_of(file)
 
     with zipfile.ZipFile(path) as archive:
-        entries = sorted(archive.infolist(), key=lambda entry: reading_order(PurePosixPath(entry.filename)))
+        entries = sorted(archive.infolist(), key=lambda entry: reading_order(entry.filename))
         yield from ((entry.filename, chunks(entry)) for entry in entries if not entry.is_dir())
 
 
@@ -227,6 +227,7 @@ def _streamed_zip(chunks: Iterator[bytes]) -> Entries:
     from stream_unzip import TruncatedDataError, UnzipError, stream_unzip
 
     def explained(items: Iterable[Any]) -> Iterator[Any]:
+        """Pass the items on, and turn the library's errors into those that `_until_damage` reports."""
         try:
             yield from filter(None, items)
         except TruncatedDataError as error:

@@ -30,9 +30,9 @@ def find_files(source: Source, pass_over: PassOver = lambda _: None) -> list[Pat
     return sorted({file for entry in entries_of(source) for file in _files_of(entry, pass_over)})
 
 
-def reading_order(path: PurePath) -> tuple[bool, PurePath]:
+def reading_order(path: str | Path) -> tuple[bool, str | Path]:
     """Return a sort key that puts first a Twitter archive's long tweets, which its other files need."""
-    return not path.name.startswith("note-tweet"), path
+    return not PurePath(path).name.startswith("note-tweet"), path
 
 
 def entries_of(source: Source) -> list[str]:
