@@ -1,5 +1,7 @@
 """Assembles each variety's word list from the sources that the table of languages names, and writes it.
 
+A *variety* is one way of writing a language, such as Hindi in Latin letters.
+
 A *full* list starts from wordfreq's counts. A *thin* list is a blend of small sources, and of words that the
 variety probably shares with a relative. Both then gain the spellings that people type on other keyboards.
 """

@@ -1,4 +1,7 @@
-"""Generates keyboard mash. It gets a word list like a language, so that a model can answer `und` for it."""
+"""Generates keyboard mash, which is random keystrokes such as `sdfghjkl`.
+
+It gets a word list as a language does, so that a model can answer `und` (no language) for it.
+"""
 
 from __future__ import annotations
 

@@ -1,7 +1,8 @@
 """Guesses the words that a variety with a thin list shares with a relative that has a longer one.
 
-A thin list comes from a few formal texts. Without these words, the relative would win every post on a subject
-that those texts do not mention.
+A *variety* is one way of writing a language, such as Hindi in Latin letters. A *thin* word list comes from a
+few formal texts. Without the guessed words, the relative would win every post on a subject that those texts
+do not mention.
 """
 
 from __future__ import annotations

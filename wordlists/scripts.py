@@ -1,5 +1,7 @@
 """Makes a variety's list from the list of the same language in another script.
 
+A *variety* is one way of writing a language, such as Hindi in Latin letters.
+
 Most of these are romanisations. People who type a language in Latin letters follow no one standard, so each
 romanisation has a basic spelling and several *habits*: rules that turn it into what some people really type.
 """

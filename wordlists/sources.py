@@ -1,5 +1,8 @@
 """Reads the words that each source has for a variety.
 
+A *variety* is one way of writing a language, such as Hindi in Latin letters. A source's *coverage* is the
+share of the words in posts that it holds.
+
 The table of languages names a variety's sources as `source:names`, and `SOURCES` maps each source to its
 reader. A reader takes the variety and the source's own names for it. It returns word frequencies and a rough
 estimate of their coverage, by which they are later weighted against the other sources.

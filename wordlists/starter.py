@@ -1,7 +1,7 @@
 """Compiles the word lists into the starter model, `tweetlang/starter.npz`.
 
-The starter is an ordinary model, exported from a mixture that has seen no posts. It differs from a trained
-one only in how it treats a text that fits no list.
+The *starter* is the classifier that ships with tweetlang. It is made as a trained model is, from the mixture
+model over languages, but without any posts. It differs only in how it treats a text that fits no list.
 """
 
 from __future__ import annotations

@@ -1,8 +1,9 @@
-"""The classes that a label can take. One language against the rest is the case of two classes.
+"""The classes that a post's label can take in a run: each language, or one target language and the rest.
 
 Whatever is known about a post's language is called a *claim*: the set of languages that the post may be in.
 A claim is written as one code (``pt``), several codes joined by spaces (``pt es``), or a negation
-(``not-pt``). A platform's language field, a verdict and the prefilter's decision are all claims.
+(``not-pt``). The language field that a post came with is a claim, and so are a reviewer's answer (a
+*verdict*) and a language that an early stage ruled out.
 """
 
 from __future__ import annotations
@@ -44,8 +45,8 @@ def admitting(
 ) -> tuple[NDArray[np.int32], NDArray[np.bool_]]:
     """Return each post's row in a (claim, language) table of `admits`, and that table.
 
-    Limits, such as verdicts, are exact, and a post without one may be in any language. Otherwise the claims
-    are a platform's codes, and a post without one names no language. Such posts have row 0.
+    Row 0 is for the posts without a claim. If the claims `are_limits`, as verdicts are, they admit no close
+    relatives, and row 0 admits every language. Otherwise they are a platform's labels, and row 0 admits none.
     """
     distinct, numbers = numbered(claims)
     rows = [admits(each, languages, are_limits) for each in distinct]

@@ -2,11 +2,9 @@
 
 This is priority sampling. Each author gets a random priority from a hash, and the posts with the best
 priorities are kept, so an author's posts stay together and the sample is the same in every run. Part of the
-room is divided evenly among the language codes, which keeps the rare ones. `evaluation.stream_labels` labels
-the posts that are left out.
+room is divided evenly among the language labels that the posts came with (their `code`), which keeps the rare
+ones. `evaluation.stream_labels` labels the posts that are left out.
 """
-
-from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 
@@ -35,11 +33,9 @@ def bounded_sample(parts: Iterable[pl.DataFrame], size: int, wanted: Collection[
         held += part.select(_SIZE.sum()).item()
         if held > 2 * size:
             kept, held = [_best(kept, size, wanted)], size
-    return (
-        _best(kept, size, wanted).drop("priority")
-        if held > size or "priority" in kept[0]
-        else pl.concat(kept)
-    )
+    if held > size or "priority" in kept[0]:  # The column shows that some posts were dropped already.
+        return _best(kept, size, wanted).drop("priority")
+    return pl.concat(kept)
 
 
 def _best(parts: list[pl.DataFrame], size: int, wanted: Collection[str]) -> pl.DataFrame:
@@ -49,14 +45,11 @@ def _best(parts: list[pl.DataFrame], size: int, wanted: Collection[str]) -> pl.D
     overall = pl.col("overall")
     # Ranking by the rank within a code takes one post from each code in turn.
     in_turns = overall.rank("ordinal").over("code").rank("ordinal").cast(pl.Int64)
-    rank = pl.when(pl.col("id").is_in(list(wanted))).then(0)
-    order = (
-        posts.with_columns(overall=(pl.col("priority") + _PRIORITIES * is_surplus).rank("ordinal"))
-        .select(_SIZE, rank=rank.otherwise(pl.min_horizontal(overall, UNIFORM_TO_EVEN * in_turns)))
-        .with_row_index("row")
-        .sort("rank", "row")
-    )
-    rows = order.filter(pl.col("text").cum_sum() <= size)["row"].sort()
+    best = pl.min_horizontal(overall, UNIFORM_TO_EVEN * in_turns)
+    rank = pl.when(pl.col("id").is_in(list(wanted))).then(0).otherwise(best)
+    order = posts.with_columns(overall=(pl.col("priority") + _PRIORITIES * is_surplus).rank("ordinal"))
+    order = order.select(size=_SIZE, rank=rank).with_row_index("row").sort("rank", "row")
+    rows = order.filter(pl.col("size").cum_sum() <= size)["row"].sort()
     # Selected strings are views that keep every part's buffers alive. Converting to Arrow copies them out.
     return pl.DataFrame(posts[rows].to_arrow(compat_level=pl.CompatLevel.oldest()))
 

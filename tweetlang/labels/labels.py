@@ -1,7 +1,8 @@
-"""The posts' labels, which each stage of the method takes and returns.
+"""The current language label of every post. Each stage of training takes `Labels` and returns new ones.
 
-A *claim* is a set of languages that a post may be in, such as `pt`, `pt es` or `not-pt`. A *verdict* is a
-reviewer's claim, and the *prefilter* is a stage that rules languages out by script or characters.
+A label is the number of a class (see `classes`). A *claim* is a set of languages that a post may be in, such
+as `pt`, `pt es` or `not-pt`. A *verdict* is a reviewer's claim. The *prefilter* is a stage that rules
+languages out by script or characters, and the *mixture* is a stage that infers each post's language.
 """
 
 from __future__ import annotations
@@ -21,10 +22,10 @@ class Labels:
     """A class for each post, with its history. Every array has one entry for each post."""
 
     values: Values
-    changed_by: NDArray[np.object_]  # the stage that last changed each label, or None
-    locked: Mask  # whether a verdict settled the label, so that no stage may change it
-    limits: pl.Series  # a claim that no later stage may contradict, from a verdict or from the prefilter
-    certainty: NDArray[np.float32] | None = None  # from 0 to 1, once the mixture has weighed the labels
+    changed_by: NDArray[np.object_]  # The stage that last changed each label, or None.
+    locked: Mask  # Whether a verdict settled the label, so that no stage may change it.
+    limits: pl.Series  # A claim that no later stage may contradict, from a verdict or from the prefilter.
+    certainty: NDArray[np.float32] | None = None  # From 0 to 1, once the mixture has weighed the labels.
 
     @classmethod
     def given(cls, posts: Posts) -> Labels:

@@ -1,7 +1,10 @@
-"""What a run knows before it reads a post, apart from the shipped lists: a user's words, or an earlier model.
+"""The word counts that a run starts from: those of an earlier model, or of a user's own word lists.
 
-A trained model stores its `Memory` beside its tables, and `start=` reads it back. Classifying needs none of
-it. `mixture/storable.py` decides what goes in.
+They let a model go on learning without its old posts. A trained model stores its `Memory` in its file, and
+`start=` reads it back. Classifying needs none of it. `mixture/storable.py` decides what may be stored.
+
+The counts are kept for each *variety*, which is one way of writing a language, such as Kazakh in Latin
+letters. A variety's name is called its *tag*.
 """
 
 from __future__ import annotations
@@ -30,12 +33,12 @@ _BY_VARIETY = ("posts", "borrowing", "dropped")
 
 
 def learned_tag(language: str, script: str) -> str:
-    """Return the name of a variety that has no shipped list, such as `kk-Latn-x`."""
+    """Return the tag of a variety that has no shipped list, such as `kk-Latn-x`."""
     return f"{language}-{script}-x"
 
 
 def language_of(tag: str) -> str:
-    """Return the language code of a variety's name."""
+    """Return the language code of a variety's tag."""
     return tag.partition("-")[0]
 
 
@@ -49,21 +52,22 @@ def scripts_of(words: pl.Series) -> pl.Series:
 
 @dataclass(frozen=True, eq=False)
 class Memory:
-    """The sufficient statistics of earlier posts. The dictionaries are keyed by the name of a variety."""
+    """The sufficient statistics of earlier posts. The dictionaries are keyed by a variety's tag."""
 
     counts: pl.DataFrame = field(default_factory=_WORDS.to_frame)  # The words that may be stored whole.
     spelling: pl.DataFrame = field(default_factory=_GRAMS.to_frame)  # N-gram counts of the other words.
-    posts: dict[str, float] = field(default_factory=dict)  # It has every variety that the memory knows.
-    borrowing: dict[str, float] = field(default_factory=dict)  # The probability of a borrowed word.
+    posts: dict[str, float] = field(default_factory=dict)  # The posts of every variety that it knows.
+    borrowing: dict[str, float] = field(default_factory=dict)  # The rate of words from other languages.
     dropped: dict[str, float] = field(default_factory=dict)  # The total count of the words not in `counts`.
     taught: tuple[str, ...] = ()  # The languages that a user gave a list of words for.
     sources: tuple[str, ...] = ()  # A fingerprint of each corpus that was learned.
-    outlines: NDArray[np.uint32] = field(default_factory=lambda: np.zeros(0, np.uint32))  # See `Posts`.
+    outlines: NDArray[np.uint32] = field(default_factory=lambda: np.zeros(0, np.uint32))  # Post hashes.
     without_author: int = 0  # The number of learned posts whose author was unknown.
-    correction: Arrays = field(default_factory=dict)  # See `learner.correction`.
+    correction: Arrays = field(default_factory=dict)  # The weights that Vowpal Wabbit learned.
 
     @property
     def languages(self) -> list[str]:
+        """The codes of the languages that it knows."""
         return list(dict.fromkeys(map(language_of, self.posts)))
 
     @property
@@ -72,11 +76,9 @@ class Memory:
         return digest(*self.as_arrays().values())
 
     def with_words(self, lists: Mapping[str, Iterable[str]]) -> Memory:
-        """Add a user's list of words for each language, to its variety in the script of the list."""
+        """Add a user's words, given as a list for each language. Their script decides their variety."""
         if not isinstance(lists, Mapping):
-            raise TweetlangError(
-                'words= takes a list for each language, as in {"gv": ["moghrey", "fastyr"]}.'
-            )
+            raise TweetlangError('words= takes a list for each language, as in {"gv": ["moghrey", "ta"]}.')
         parts, posts, taught = [self.counts], dict(self.posts), list(self.taught)
         for written, entries in lists.items():
             taught.append(language := one_language(str(written), "words="))

@@ -1,6 +1,8 @@
-"""The posts that a run learns from, without any of the truth that it is scored against.
+"""The corpus that a run learns from. `evaluation.truth.prepare` builds it, and every stage reads it.
 
-`evaluation.truth.prepare` makes them, and every stage of the method reads them.
+It holds no answers of the evaluation set, so they cannot leak into training. A post's *code* is the noisy
+language label that it came with, and a *verdict* is a reviewer's statement of its language. The *target* is
+the one language that the run learns to recognise, or "all". *Copies* are posts with the same words.
 """
 
 from __future__ import annotations
@@ -24,15 +26,13 @@ from tweetlang.text.words import slices
 Mask = NDArray[np.bool_]
 
 USED_SCRIPT = 0.2  # A script is one of a language's own if this share of its posts uses it.
-_LOOKED_AT = 5000  # That share is estimated from at most this many posts.
+_SCRIPT_SAMPLE = 5000  # That share is estimated from at most this many posts.
 
 
 def fingerprint(*columns: pl.Series) -> str:
     """Return a hash of the columns' values that is the same on every machine."""
-    parts = (
-        part.cast(pl.String).fill_null("\x01").str.join("\x00").item() for c in columns for part in slices(c)
-    )
-    return digest(*(digest(part.encode()) for part in parts))
+    parts = (part.cast(pl.String).fill_null("\x01") for column in columns for part in slices(column))
+    return digest(*(digest(part.str.join("\x00").item().encode()) for part in parts))
 
 
 @dataclass(eq=False)
@@ -46,7 +46,7 @@ class Posts:
     held_out: Mask  # Stages label these posts, but learn nothing from them.
     verdicts: pl.Series  # A reviewer's set of languages, which no stage may overrule, or null.
     authors: pl.Series  # Null where the author is unknown.
-    memory: Memory = field(default_factory=Memory)
+    memory: Memory = field(default_factory=Memory)  # The word counts of the model to start from, if any.
     examples: int = 0  # This many of the last posts are examples that the user added.
 
     def __len__(self) -> int:
@@ -54,6 +54,7 @@ class Posts:
 
     @cached_property
     def has_words(self) -> Mask:
+        """Whether each post has a word, and not only links, emoji or the like."""
         return (self.words != "").to_numpy()
 
     @cached_property
@@ -87,13 +88,8 @@ class Posts:
     @cached_property
     def copies(self) -> NDArray[np.int32]:
         """For each post, the row of the first post with the same words."""
-        rows = (
-            self.words.hash()
-            .to_frame("words")
-            .with_row_index("row")
-            .select(pl.col("row").min().over("words"))
-        )
-        return rows.to_series().cast(pl.Int32).to_numpy()
+        hashes = self.words.hash().to_frame("words").with_row_index("row")
+        return hashes.select(pl.min("row").over("words")).to_series().cast(pl.Int32).to_numpy()
 
     @property
     def is_original(self) -> Mask:
@@ -121,6 +117,7 @@ class Posts:
 
     @cached_property
     def classes(self) -> Classes:
+        """The values that a label can take in this run."""
         if self.target != ALL:
             return Classes.of_one(self.target)
         claims = pl.concat([self.codes.unique(), self.verdicts.unique()]).drop_nulls()
@@ -133,27 +130,26 @@ class Posts:
 
     def with_verdicts(self, rows: NDArray[np.int64], answers: list[str | None]) -> Posts:
         """Return these posts, with the answers as the verdicts of those rows and their copies."""
-        copies = pl.Series(self.copies).replace_strict(
-            self.copies[rows], answers, default=None, return_dtype=pl.String
-        )
-        posts = replace(self, verdicts=self.verdicts.fill_null(copies))
+        firsts = pl.Series(self.copies)
+        added = firsts.replace_strict(self.copies[rows], answers, default=None, return_dtype=pl.String)
+        posts = replace(self, verdicts=self.verdicts.fill_null(added))
+        # These cached properties do not depend on the verdicts, and are slow to compute again.
         vars(posts).update(
             copies=self.copies, author_numbers=self.author_numbers, weights=self.weights, source=self.source
         )
         return posts
 
     def scripts(self, language: str) -> list[str]:
-        """Return a language's usual scripts and, unless it has a full list, any that its posts use."""
+        """Return a language's usual scripts. If its word list is small, add any that its posts use."""
         used = [] if is_full(language) else self.scripts_used(language)
         return sorted(listed_scripts(language).union(usual_scripts(language), used))
 
     def scripts_used(self, code: str) -> list[str]:
         """Return the scripts that a fair share of the posts with this code use."""
         own = self.words.filter((self.codes == code).fill_null(False) & pl.Series(self.learnable))
-        own = own.gather_every(len(own) // _LOOKED_AT + 1)
-        uses = {
-            each: own.str.contains(f"{letters_of([each])}{{2}}").sum() for each in [*SCRIPTS, OTHER_SCRIPT]
-        }
+        own = own.gather_every(len(own) // _SCRIPT_SAMPLE + 1)
+        scripts = [*SCRIPTS, OTHER_SCRIPT]
+        uses = {each: own.str.contains(f"{letters_of([each])}{{2}}").sum() for each in scripts}
         return [script for script, posts in uses.items() if posts and posts >= USED_SCRIPT * len(own)]
 
     @cached_property
@@ -164,11 +160,5 @@ class Posts:
     @cached_property
     def key(self) -> str:
         """A hash of everything that a stage can read here, for caching."""
-        return digest(
-            self.target,
-            self.examples,
-            self.source,
-            fingerprint(self.codes, self.verdicts, self.authors),
-            self.held_out,
-            self.memory.key,
-        )
+        labels = fingerprint(self.codes, self.verdicts, self.authors)
+        return digest(self.target, self.examples, self.source, labels, self.held_out, self.memory.key)

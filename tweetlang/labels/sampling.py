@@ -1,4 +1,4 @@
-"""Reproducible random draws, made by hashing: buckets for keys, and the order of the review queues."""
+"""Reproducible random draws, made by hashing: buckets for keys, and the order of the review page."""
 
 from collections.abc import Iterable
 from hashlib import blake2b
@@ -24,7 +24,7 @@ def kept_posts(posts: pl.DataFrame, threshold: float) -> pl.DataFrame:
     """Return the posts that score at least `threshold`, in a random order that also depends on the scores.
 
     A model that was retrained on the first of these would look perfect on them. Its scores differ, so it
-    gets a new order.
+    gets a new order. The result has the added column `mark`.
     """
     kept = posts.filter(pl.col("score") >= threshold)
     marks = pl.Series([f"{1 - score:.5g}" for score in kept["score"]], dtype=pl.String)

@@ -1,8 +1,13 @@
-"""The reviews file: an append-only log of a person's verdicts, with one JSON object on each line.
+"""The reviews file: an append-only log of a person's answers on the review page, one JSON object a line.
 
-This module writes the log, replays it, and matches its verdicts to posts. A verdict from the queue `sample`
-is truth, which runs are scored on. Any other is a correction, which runs learn from. A verdict also covers
-the copies of its post, which share a `key`. docs/reviewing.md describes the format.
+Each answer is called a *verdict*. This module writes the log, replays it, and matches its verdicts to posts.
+docs/reviewing.md describes the format.
+
+The page asks about posts in several *queues*. The queue `sample` is in random order, and its verdicts form
+the evaluation set that runs are scored on. Any other verdict is a *correction*, which runs learn from.
+
+A verdict also covers the copies of its post, which have the same words and so share a `key`. Its `target` is
+the language that the page asked about with yes or no, or "all" if it asked for the language's name.
 """
 
 import os
@@ -30,6 +35,8 @@ _LINE_START = b'{"format":'
 
 
 class _Versioned(msgspec.Struct, frozen=True, kw_only=True):
+    """Just the version of a line, which is checked before the rest is decoded."""
+
     format: int
 
 
@@ -173,28 +180,30 @@ def apply_verdicts(verdicts: Iterable[Verdict], posts: pl.DataFrame, target: str
     Next, a post's own verdict outranks its copy's, and a later line an earlier one.
     """
     table = bearing_on(verdicts, posts, target)
-    judged = (
-        table.drop_nulls("language").select("key", "language", "queue", judged="id").with_row_index("line")
-    )
+    judged = table.drop_nulls("language").select("key", "language", "queue", judged="id")
     own, sampled = pl.col("id") == pl.col("judged"), pl.col("queue") == "sample"
-    best = (
-        posts.select("id", "key").join(judged, on="key").sort(sampled, own, "line").unique("id", keep="last")
-    )
+    best = posts.select("id", "key").join(judged.with_row_index("line"), on="key")
+    best = best.sort(sampled, own, "line").unique("id", keep="last")
+
+    # A post keeps the verdict's queue if it was itself judged, or is a copy that the sample has reached.
     counts = own
     if len(best.filter(sampled & ~own)):
         counts |= sampled & pl.col("id").is_in(_passed_in_sample(posts, table.filter(sampled)).implode())
-    return best.select("id", "language", queue=pl.when(counts).then("queue").otherwise(pl.lit("copy"))).sort(
-        "id"
-    )
+    queue = pl.when(counts).then("queue").otherwise(pl.lit("copy"))
+    return best.select("id", "language", queue=queue).sort("id")
 
 
 def _passed_in_sample(posts: pl.DataFrame, sampled: pl.DataFrame) -> pl.Series:
-    """Return the ids that the sample has passed. Copies are not asked about, but must count in their turn."""
+    """Return the ids of the posts that the reviewer has got past in the random order.
+
+    The page does not ask about the copy of a judged post, but a uniform sample must count it where it falls.
+    """
     passed = drawn(shuffled(posts.filter("worded")), pl.col("key").is_in(sampled["key"].implode()))
     return _up_to_last(passed, pl.col("id").is_in(sampled["id"].implode()))["id"]
 
 
 def _up_to_last(queue: pl.DataFrame, wanted: pl.Expr) -> pl.DataFrame:
+    """Return the queue up to and including its last post that is `wanted`."""
     return queue.filter(wanted.cum_sum(reverse=True) > 0)
 
 
@@ -210,6 +219,7 @@ def _implied(verdict: Verdict, target: str) -> str | None:
 
 
 def _lines(path: Path) -> Iterator[Verdict]:
+    """Yield every line of the file, undos included. A missing file has none."""
     try:
         content = path.read_bytes()
     except FileNotFoundError:
@@ -225,14 +235,11 @@ def _parse(line: bytes, place: str) -> list[Verdict]:
     try:
         for each in _VERSIONS.decode_lines(line):
             if each.format > FORMAT:
-                raise TweetlangError(
-                    f"{place} is in reviews format {each.format}: upgrade tweetlang to read it."
-                )
+                raise TweetlangError(f"{place} is in reviews format {each.format}: upgrade tweetlang.")
         return _VERDICTS.decode_lines(line)
     except (msgspec.DecodeError, UnicodeError) as error:
-        raise TweetlangError(
-            f"{place} is not a verdict ({error}). If this is the right file, fix or remove that line."
-        ) from error
+        advice = "If this is the right file, fix or remove that line."
+        raise TweetlangError(f"{place} is not a verdict ({error}). {advice}") from error
 
 
 def _without_torn_end(content: bytes) -> bytes:
@@ -247,6 +254,7 @@ def _without_torn_end(content: bytes) -> bytes:
 
 
 def _sync_folder(folder: Path) -> None:
+    """Flush a folder to disk, so that a file that was just created in it survives a power loss."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         os.fsync(descriptor)

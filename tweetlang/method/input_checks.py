@@ -1,6 +1,9 @@
-"""Refuses, before any training, posts and settings from which nothing can be learned."""
+"""Refuse, before any training, the posts and settings from which nothing can be learned.
 
-from __future__ import annotations
+A post is *learnable* if it has words, is not held out for evaluation, and was not already learned by the
+model that the run starts from (`start=`). The *mixture* is the stage that infers each post's language from
+the shipped word lists. With it, a run can learn even from posts that have no labels.
+"""
 
 import numpy as np
 
@@ -30,12 +33,8 @@ def check_posts(posts: Posts) -> None:
         )
     if not posts.learnable.any():
         raise TweetlangError("Every post is also a truth post, so none is left to learn from.")
-    if (
-        posts.target != ALL
-        and not is_listed(posts.target)
-        and posts.target not in posts.memory.languages
-        and 1 not in Labels.given(posts).values[posts.learnable]
-    ):
+    is_new_language = posts.target not in (ALL, *posts.memory.languages) and not is_listed(posts.target)
+    if is_new_language and 1 not in Labels.given(posts).values[posts.learnable]:  # Class 1 is the target.
         raise TweetlangError(
             f"No post is labelled {name(posts.target)}, and no word list is of that language: "
             f"give some examples or words of it, or give some posts the code {posts.target}."
@@ -43,7 +42,7 @@ def check_posts(posts: Posts) -> None:
 
 
 def check_teaches(posts: Posts, labels: Labels, settings: Settings) -> None:
-    """Refuse settings that cannot learn from these posts. Without the mixture, that takes two classes."""
+    """Refuse settings that cannot learn from these posts. Without the mixture, labels must vary."""
     if posts.memory.posts and not (settings.mixture.enabled and settings.corrects_lexicon):
         raise TweetlangError("Words and a model to start from need the default mixture, features and loss.")
     found = set(np.unique(labels.values[posts.learnable]).tolist()) - {UNLABELLED}

@@ -1,11 +1,9 @@
-"""Turns whatever a judge returned into claims about languages.
+"""Convert whatever a judge returned into language codes.
 
-A *judge* is a field, function or language model that is asked which language some posts are in.
-A *claim* is a language code such as ``pt``, or a negation such as ``not-pt``.
-A judge may answer with a code, a name, ``not-`` and a code, or yes and no. Anything else is an abstention.
+A *judge* is a field, function or language model that is asked which language some posts are in. It may answer
+with a code, a language's name, a negation such as `not-pt`, or yes and no about the run's target language.
+Anything else is an abstention. Each answer becomes a *claim*, which is a code such as `pt` or a negation.
 """
-
-from __future__ import annotations
 
 from collections.abc import Container, Sequence
 from typing import NamedTuple
@@ -28,10 +26,11 @@ _MISSING = {"", "none", "null", "nan", "na", "<na>"}
 class Answers(NamedTuple):
     """A judge's answers, as the method uses them."""
 
-    claims: list[str | None]  # for each post a code, `not-` and a code, or None for an abstention
+    claims: list[str | None]  # For each post: a code, `not-` and a code, or None for an abstention.
 
     @property
     def abstentions(self) -> int:
+        """The number of posts for which the judge named nothing."""
         return self.claims.count(None)
 
 
@@ -56,7 +55,7 @@ def is_doubtful(answer: str | None) -> bool:
 def interpret(given: Sequence[object], target: str, expected: Container[str] | None = None) -> Answers:
     """Interpret all of a judge's answers together, since "no" is Norwegian unless the judge says yes too.
 
-    If `expected` is given, a doubtful answer counts as a language only if it is among those codes.
+    If `expected` is given, an answer that may be an ordinary word counts only if it is among those codes.
 
     Raises
     ------
@@ -65,31 +64,24 @@ def interpret(given: Sequence[object], target: str, expected: Container[str] | N
     """
     read = [canonical(each) for each in given]
     if expected is not None:
-        read = [
-            None if is_doubtful(each) and str(each).removeprefix(NOT) not in expected else each
-            for each in read
-        ]
+        stray = {each for each in read if is_doubtful(each) and str(each).removeprefix(NOT) not in expected}
+        read = [None if each in stray else each for each in read]
     stated = [each for each in read if each not in (None, UNKNOWN)]
-    unreadable = [
-        each
-        for each, claim in zip(given, read, strict=True)
-        if claim is None and str(each).strip().lower() not in _MISSING
-    ]
+    unread = (each for each, claim in zip(given, read, strict=True) if claim is None)
+    unreadable = [each for each in unread if str(each).strip().lower() not in _MISSING]
     if 2 * len(unreadable) > len(given):
-        raise JudgeError(
-            f"{len(unreadable):,} of the judge's {len(given):,} answers name no language",
-            f"such as {unreadable[0]!r}",
-            "It should answer with codes, such as gl or not-gl.",
-        )
+        problem = f"{len(unreadable):,} of the judge's {len(given):,} answers name no language"
+        advice = "It should answer with codes, such as gl or not-gl."
+        raise JudgeError(problem, f"such as {unreadable[0]!r}", advice)
+
+    # Decide what yes and no mean. With target=all they mean nothing, and a few of them are abstentions.
     is_binary = YES in stated or FALSE in stated or (set(stated) == {NO} and target not in (ALL, NO))
     meanings: dict[str | None, str | None] = {UNKNOWN: None}
     if is_binary and target != ALL:
         meanings |= {YES: target, NO: NOT + target, FALSE: NOT + target}
     elif is_binary and 2 * sum(each in (YES, NO, FALSE) for each in stated) > len(stated):
-        raise JudgeError(
-            "The judge answers yes or no, which needs one target language, such as target=gl",
-            advice="With target=all it must name each post's language.",
-        )
+        problem = "The judge answers yes or no, which needs one target language, such as target=gl"
+        raise JudgeError(problem, advice="With target=all it must name each post's language.")
     else:
         meanings |= {YES: None, FALSE: None}
     return Answers([meanings.get(each, each) for each in read])

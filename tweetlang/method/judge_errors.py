@@ -1,9 +1,8 @@
-"""Reports a judge's failure without revealing its credentials.
+"""Report a judge's failure without revealing its credentials.
 
-An HTTP client's exception often quotes the URL or the header that holds an API key.
+A *judge* is a function or language model that a run asks for the languages of some posts. It often calls a
+web service, and an HTTP client's exception often quotes the URL or the header that holds an API key.
 """
-
-from __future__ import annotations
 
 import os
 import re

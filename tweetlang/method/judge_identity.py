@@ -1,11 +1,12 @@
-"""Fingerprints a judge by its source code and configuration, to tell when its saved answers still hold.
+"""Fingerprint a function by its code and configuration, to tell whether its saved answers still hold.
 
-The fingerprint follows everything that a function can reach: its code, defaults, closure, the globals that it
-names, and the attributes of its object. The user's own code counts by its content, and an installed library
-by its version.
+The function is a *judge*: the user's code, which a run asks for the languages of some posts. Its answers may
+cost money, so they are saved under this fingerprint and reused until the function changes.
+
+The fingerprint follows everything that the function can reach: its code, defaults, closure, the globals that
+it names, and the attributes of its object. The user's own code counts by its content, and an installed
+library by its version.
 """
-
-from __future__ import annotations
 
 import os
 import re
@@ -52,9 +53,9 @@ class _Walk:
 
     def __init__(self, has_source: bool) -> None:
         self._has_source = has_source
-        self._seen: dict[int, object] = {}
-        self._strings: set[str] = set()
-        self._names: set[str] = set()
+        self._seen: dict[int, object] = {}  # The objects that were visited, by their ids.
+        self._strings: set[str] = set()  # Any of these may name a file or an environment variable.
+        self._names: set[str] = set()  # The globals and attributes that the code refers to.
 
     def parts(self, value: object) -> Iterator[object]:
         """Yield plain values that together describe `value`."""
@@ -84,6 +85,7 @@ class _Walk:
         return state
 
     def _contents(self, value: object) -> list[object]:
+        """Return the objects that determine how `value` behaves, which are then visited in turn."""
         if isinstance(value, CodeType):
             self._names.update(value.co_names)
             return [value.co_code, value.co_names, value.co_consts]
@@ -108,14 +110,11 @@ class _Walk:
         return self._instance(value)
 
     def _definition(self, value: FunctionType | type) -> list[object]:
+        """Describe a function or a class: a library's by its name and version, the user's by its code."""
         version = _library_version(sys.modules.get(value.__module__))
         if isinstance(value, type):
-            members = [
-                getattr(each, "__func__", getattr(each, "fget", each)) for each in vars(value).values()
-            ]
-            own = [
-                each for each in members if isinstance(each, (FunctionType, str, dict, list, tuple, *_PLAIN))
-            ]
+            members = (getattr(one, "__func__", getattr(one, "fget", one)) for one in vars(value).values())
+            own = [one for one in members if isinstance(one, (FunctionType, str, dict, list, tuple, *_PLAIN))]
             return [value.__qualname__, version or [own, value.__bases__]]
         closure = [cell.cell_contents for cell in value.__closure__ or ()]
         if version:
@@ -126,7 +125,7 @@ class _Walk:
 
     def _instance(self, value: object) -> list[object]:
         """Describe an object of the user's own class by its attributes. Any other object is opaque."""
-        if wrapped := getattr(value, "__wrapped__", None):  # as under functools.cache
+        if wrapped := getattr(value, "__wrapped__", None):  # As with a function under functools.cache.
             return [wrapped]
         version = _library_version(sys.modules.get(type(value).__module__))
         if not version and hasattr(value, "__dict__"):

@@ -1,9 +1,10 @@
-"""The judges that answer a round's questions: a field of the posts, a function, or a language model.
+"""The judges: sources of a second opinion on which language a post is in.
+
+In each round of training, a run asks its judge about the posts that the model is least sure of. A judge is a
+field of the posts, a function of the user's, or a language model (see `llm_judge`).
 
 A judge only fetches answers. `judge_answers` interprets them, and `trust` decides how far to believe them.
 """
-
-from __future__ import annotations
 
 import importlib
 import os
@@ -29,7 +30,7 @@ from tweetlang.runtime.cache import digest
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.settings import LLM, MODEL, LlmSettings
 
-FORMAT = 1  # of the file of saved answers
+FORMAT = 1  # The version of the file of saved answers.
 FOLDER = Path(".tweetlang/judges")
 BATCH = 20  # Texts go to a function this many at a time, so that a failure loses little work.
 
@@ -41,12 +42,12 @@ _FUNCTION = re.compile(r"(?P<place>.+\.py|[\w.]+):(?P<name>\w+)")
 class Judge(Protocol):
     """Anything that can be asked which languages some posts are in."""
 
-    description: str
+    description: str  # A phrase for the log.
     identity: str | None  # It changes whenever the answers might. None means that this cannot be told.
     tokens: int  # A language model's usage so far, and 0 for other judges.
 
     def ask(self, rows: NDArray[np.int64], texts: list[str]) -> list[object]:
-        """Return an answer for each post, as the judge gave it."""
+        """Return an answer for each post, as the judge gave it. `rows` are the posts' positions."""
 
     def known(self, rows: NDArray[np.int64], texts: list[str]) -> list[object]:
         """Return the answers that cost nothing to get, with None for the other posts."""
@@ -62,39 +63,43 @@ class FieldJudge:
     tokens: int = 0
 
     def ask(self, rows: NDArray[np.int64], texts: list[str]) -> list[object]:
+        """Return the field's values for these posts."""
         return self.values.gather(rows).to_list()
 
     known = ask
 
 
 class _SavedAnswer(msgspec.Struct):
+    """One line of the file of saved answers."""
+
     format: int
-    post: str  # a hash of its text
+    post: str  # A hash of the post's text.
     language: str | None
 
 
 class FunctionJudge:
     """Answers by calling a function, and saves the answers so that no post is paid for twice.
 
-    The file is named after the function's `identity`. Without one, nothing is saved. Neither is None, or an
-    answer that names no language, since either may come from an outage.
+    The file is named after `identity`, a fingerprint of the function. Without one, nothing is saved. An
+    answer that is None or names no language is never saved, since it may come from an outage.
     """
 
     def __init__(self, function: Function, name: str, identity: str | None, folder: Path = FOLDER) -> None:
         self._function, self._name, self.identity = function, name, identity
-        self._answers: dict[str, str] = {}  # by the hash of the post's text
+        self._answers: dict[str, str] = {}  # Keyed by the hash of the post's text.
         self.tokens = 0
         plain = re.sub(r"\W+", "-", name).strip("-")[-60:]
         self.path = folder / f"{plain}-{identity[:12]}.jsonl" if identity else None
-        self.description = f"{name}, whose answers are " + (
-            f"saved in {self.path}" if self.path else "not saved, as its configuration cannot be read"
-        )
+        fate = f"saved in {self.path}" if self.path else "not saved, as its configuration cannot be read"
+        self.description = f"{name}, whose answers are {fate}"
 
     def known(self, rows: NDArray[np.int64], texts: list[str]) -> list[object]:
+        """Return the saved answers, including any that another process has added, or None for a post."""
         self._read()
         return [self._answers.get(digest(text)) for text in texts]
 
     def ask(self, rows: NDArray[np.int64], texts: list[str]) -> list[object]:
+        """Return the saved answers, and call the function for the other posts."""
         if self.path is None:
             return self._ask(rows, texts)
         try:
@@ -102,9 +107,8 @@ class FunctionJudge:
             with FileLock(self.path.with_suffix(".lock")):  # The jobs of a sweep ask about the same posts.
                 return self._ask(rows, texts)
         except OSError as error:
-            raise TweetlangError(
-                f"Cannot save the judge's answers in {self.path}: {error.strerror}."
-            ) from None
+            problem = f"Cannot save the judge's answers in {self.path}"
+            raise TweetlangError(f"{problem}: {error.strerror}.") from None
 
     def _ask(self, rows: NDArray[np.int64], texts: list[str]) -> list[object]:
         answers = dict(zip(texts, self.known(rows, texts), strict=True))
@@ -117,14 +121,13 @@ class FunctionJudge:
         return [answers[text] for text in texts]
 
     def _call(self, texts: list[str]) -> list[object]:
-        advice = f"Its {len(self._answers):,} answers so far are saved: run again to carry on." * bool(
-            self.path
-        )
+        """Call the function once, and check that it gave one answer for each text."""
+        saved = len(self._answers)
+        advice = f"Its {saved:,} answers so far are saved: run again to carry on." if self.path else ""
         try:
             given = self._function(list(texts))
-            answers: list[object] = (
-                [given] if isinstance(given, str) else [None] * len(texts) if given is None else [*given]
-            )
+            given = [None] * len(texts) if given is None else given
+            answers: list[object] = [given] if isinstance(given, str) else [*given]
         except Exception as error:
             problem = f"The judge {self._name} failed with {type(error).__name__}"
             raise JudgeError(problem, str(error), advice) from error
@@ -134,16 +137,17 @@ class FunctionJudge:
         return answers
 
     def _save(self, answers: dict[str, str]) -> None:
+        """Remember the answers, and append them to the file."""
         self._answers |= answers
         if self.path:
             with self.path.open("ab", buffering=0) as file:
                 # Each line starts with its newline, in case a crash cut the one before it short.
-                file.writelines(
-                    b"\n" + msgspec.json.encode(_SavedAnswer(FORMAT, *each)) for each in answers.items()
-                )
+                lines = (msgspec.json.encode(_SavedAnswer(FORMAT, *each)) for each in answers.items())
+                file.writelines(b"\n" + line for line in lines)
                 os.fsync(file.fileno())
 
     def _read(self) -> None:
+        """Load the file of saved answers, skipping any damaged line."""
         for line in self.path.read_bytes().splitlines() if self.path and self.path.exists() else ():
             with suppress(msgspec.DecodeError):
                 answer = msgspec.json.decode(line, type=_SavedAnswer)

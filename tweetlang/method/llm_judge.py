@@ -1,6 +1,7 @@
-"""A judge that asks a language model, through any server with an OpenAI-style chat API."""
+"""A judge that asks a language model, through any server with an OpenAI-style chat API.
 
-from __future__ import annotations
+A *judge* gives a run a second opinion on the languages of its most doubtful posts. See `judges`.
+"""
 
 import json
 import os
@@ -38,13 +39,8 @@ _SCHEMA = {
     "required": ["language"],
     "additionalProperties": False,
 }
-_OPTIONS: dict[str, Any] = {
-    "temperature": 0,
-    "response_format": {
-        "type": "json_schema",
-        "json_schema": {"name": "language", "strict": True, "schema": _SCHEMA},
-    },
-}
+_FORMAT = {"type": "json_schema", "json_schema": {"name": "language", "strict": True, "schema": _SCHEMA}}
+_OPTIONS: dict[str, Any] = {"temperature": 0, "response_format": _FORMAT}
 _ANSWER = re.compile(r'"language"\s*:\s*"([^"]*)"')
 
 
@@ -60,7 +56,8 @@ class LlmJudge(FunctionJudge):
         identity = digest(settings.url, settings.model, PROMPT, EXAMPLE, LONGEST_POST, _OPTIONS)
         super().__init__(self._ask_server, f"{settings.model} at {settings.url}", identity)
         self._settings = settings
-        self._options = [_OPTIONS, {"response_format": _OPTIONS["response_format"]}, {}]
+        # The sets of request options to try, in order, since some servers refuse some of them.
+        self._options = [_OPTIONS, {"response_format": _FORMAT}, {}]
         self._client = openai.OpenAI(
             base_url=settings.url,
             api_key=os.environ.get("OPENAI_API_KEY") or "none",  # Local servers need no key.
@@ -75,20 +72,17 @@ class LlmJudge(FunctionJudge):
             requests = [threads.submit(self._complete, text) for text in texts]
         replies = [None if each.exception() else each.result() for each in requests]
         if not any(replies):
-            requests[0].result()
+            requests[0].result()  # This raises the first request's error.
         self.tokens += sum(reply.usage.total_tokens or 0 for reply in replies if reply and reply.usage)
-        contents = [
-            reply.choices[0].message.content if reply and reply.choices else None for reply in replies
-        ]
+        contents = [each.choices[0].message.content if each and each.choices else None for each in replies]
+        # A reply that is not the JSON asked for is passed on whole, as it may be a bare code or name.
         return [content and (_ANSWER.findall(content) or [content])[-1] for content in contents]
 
     def _complete(self, text: str) -> Any:
         """Request one answer, dropping the temperature and then the schema if the server refuses them."""
         post = json.dumps({"post": text[:LONGEST_POST]}, ensure_ascii=False)
-        request: dict[str, Any] = {
-            "model": self._settings.model,
-            "messages": [{"role": "system", "content": PROMPT}, *EXAMPLE, {"role": "user", "content": post}],
-        }
+        messages = [{"role": "system", "content": PROMPT}, *EXAMPLE, {"role": "user", "content": post}]
+        request: dict[str, Any] = {"model": self._settings.model, "messages": messages}
         for options in self._options:
             try:
                 reply = self._client.chat.completions.create(**request, **options)

@@ -1,9 +1,11 @@
 """The prefilter stage, which rules a language out for posts by their script or by telltale characters.
 
-For example, a post that is mostly in Cyrillic is not English, whatever its code says.
-"""
+For example, a post that is mostly in Cyrillic is not English, whatever language label it came with. The stage
+marks it as `not-en`, and no later stage may contradict that. Such a mark is called a *claim* here.
 
-from __future__ import annotations
+The language that is ruled out is the run's *target*. If the run learns all languages (`target=all`), it is
+the language of each post's own label.
+"""
 
 from dataclasses import replace
 
@@ -19,7 +21,7 @@ from tweetlang.settings import PrefilterSettings
 from tweetlang.text.alphabet import letters_of
 from tweetlang.text.words import slices
 
-TARGETS_OWN = 0.2  # A character that occurs in this share of a language's posts cannot tell against it.
+MAX_OWN_SHARE = 0.2  # A character that occurs in this share of a language's posts cannot rule it out.
 MINED_SUPPORT = 20  # A mined character must mark at least so many posts that no earlier one marks.
 
 
@@ -28,6 +30,7 @@ class NotApplicable(Exception):
 
 
 def is_on(settings: PrefilterSettings) -> bool:
+    """Tell whether the settings ask for a prefilter at all."""
     return bool(settings.chars) or settings.rule != "none"
 
 
@@ -49,19 +52,16 @@ def apply_prefilter(posts: Posts, labels: Labels, settings: PrefilterSettings) -
 
 
 def find_foreign(posts: Posts, settings: PrefilterSettings) -> tuple[pl.Series, str]:
-    """Return a claim such as `not-en`, or null, for each post, and a phrase for the marked posts."""
+    """Return a claim such as `not-en`, or null, for each post, and a phrase that describes the rule."""
     claims = pl.repeat(None, len(posts), dtype=pl.String, eager=True)
     if settings.rule == "script" and not settings.chars:
         for suspected, rows in _suspects(posts).items():
-            claims.scatter(
-                rows[_mostly_foreign(posts.words.gather(rows), posts.scripts(suspected))], NOT + suspected
-            )
+            is_foreign = _mostly_foreign(posts.words.gather(rows), posts.scripts(suspected))
+            claims.scatter(rows[is_foreign], NOT + suspected)
         return claims, "are mostly in a foreign script"
     language = settings.made_for if settings.chars and posts.target == ALL else posts.target
     if language in (None, ALL):
-        raise NotApplicable(
-            "characters tell against one language; name it with prefilter.chars and prefilter.made_for"
-        )
+        raise NotApplicable("characters rule out one language: set prefilter.chars and prefilter.made_for")
     if settings.chars:
         chars = list(dict.fromkeys(settings.chars))
         _check_fit(posts, chars, str(language), settings.made_for)
@@ -87,7 +87,7 @@ def _check_fit(posts: Posts, chars: list[str], language: str, made_for: str | No
     own = posts.texts.filter((posts.given == posts.classes.of([language])[0]) & ~posts.held_out)
     for char in chars:
         share = own.str.contains(char, literal=True).sum() / max(len(own), 1)
-        if share >= TARGETS_OWN:
+        if share >= MAX_OWN_SHARE:
             raise NotApplicable(f"{char} is in {share:.0%} of the posts labelled {language}")
 
 
@@ -105,11 +105,11 @@ def mine_characters(posts: Posts, most: int) -> list[str]:
     """Pick non-ASCII letters that are rare under the target's label, by greedy set cover of the posts."""
     rows = np.flatnonzero((posts.given >= 0) & ~posts.held_out)
     letters = posts.texts.gather(rows).str.extract_all(r"[\p{L}--\p{ASCII}]").list.unique()
-    holders = (
-        pl.DataFrame({"post": rows, "target": posts.given[rows], "char": letters})
-        .explode("char")
-        .drop_nulls()
-    )
+    table = pl.DataFrame({"post": rows, "target": posts.given[rows], "char": letters})
+
+    # Keep a row for each post and letter, if the letter's posts have the target's label under half as often
+    # as posts do overall.
+    holders = table.explode("char").drop_nulls()
     holders = holders.filter(pl.col("target").mean().over("char") < posts.given[rows].mean() / 2)
     chars: list[str] = []
     while len(chars) < most and len(holders):

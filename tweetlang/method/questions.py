@@ -1,9 +1,7 @@
 """Uncertainty sampling: choose the posts whose answers would teach the model most.
 
-The rounds use this to question a judge, and the review page's Teach queue to question a person.
-
-A *judge* is a field, function or language model that is asked for the languages of posts during training. The
-*code* of a post is the language field that it came with.
+A training run uses this to question its *judge* (a field, a function or a language model), and the review
+page uses it to question a person. A post's *code* is the noisy language label that it came with.
 """
 
 from collections import Counter
@@ -18,20 +16,22 @@ from tweetlang.text.tokenize import Floats
 ENOUGH_WORDS = 8  # A shorter post has less to teach, and may not be in any one language.
 NOISE = 0.2  # The scale of the Gumbel noise on a post's log-uncertainty, which varies the questions.
 UNKNOWN_DOUBT = 0.5  # The least uncertainty of a post that no language fits.
-MOST_OF_ONE_AUTHOR = 3
+MOST_OF_ONE_AUTHOR = 3  # An author's further posts are asked about last.
 NEAR_COPY = 0.6  # A post is a near copy if one that is already chosen holds over this share of its words.
-_CONSIDERED = 20  # Posts that are considered for each question.
+_CONSIDERED = 20  # How many posts are considered for each question that is wanted.
 
 
 def doubt(classes: Values, by_text: Floats, with_code: Floats, unknown: int = -1) -> Floats:
     """Return each post's uncertainty from 0 to 1: one minus the margin between its two likeliest classes.
 
-    The arrays have shape (posts, candidates): each candidate's class, its probability from the text alone,
-    and its probability given the post's code too. The two are averaged, so a post is also uncertain if its
-    text contradicts its code. A post in the class `unknown` may be in a language that the model lacks.
+    The arrays have shape (posts, candidates): a post's candidates are its few likeliest languages. They hold
+    each candidate's class, its probability from the text alone, and its probability given the post's code
+    too. The two are averaged, so a post is also uncertain if its text contradicts its code.
+
+    A post in the class `unknown` may be in a language that the model lacks.
     """
     mean, same = (by_text + with_code) / 2, classes[:, :, None] == classes[:, None, :]
-    of_classes = np.einsum("pc,pcd->pd", mean, same)
+    of_classes = np.einsum("pc,pcd->pd", mean, same)  # Each candidate gets the total of its whole class.
     first = np.take_along_axis(classes, of_classes.argmax(axis=1)[:, None], 1)
     margin = of_classes.max(axis=1) - np.where(classes == first, 0, of_classes).max(axis=1)
     return np.maximum(1 - margin, UNKNOWN_DOUBT * (first[:, 0] == unknown))
@@ -42,6 +42,7 @@ def choose(
 ) -> NDArray[np.int64]:
     """Return the rows of up to `count` posts, the most useful first. A negative doubt rules a post out.
 
+    `doubts` come from `doubt`, `words` has each post's words joined by spaces, and `authors` their numbers.
     Near copies of a chosen post, and further posts of a frequent author, are used only to fill up the count.
     """
     length = np.minimum(words.str.count_matches(" ", literal=True).to_numpy() / ENOUGH_WORDS, 1)

@@ -1,4 +1,12 @@
-"""Ranks the labels that the models dispute, and flips the most disputed ones."""
+"""Rank the training labels that the models dispute, and flip the most disputed ones.
+
+A `Fit` holds several models that were trained on the same labels. Its `Standing` says, for each model and
+post, how far the post's label leads the best other class, which is called its *rival*. A label is *disputed*
+if some model prefers the rival.
+
+Earlier stages may have constrained the labels. A reviewer's *verdict* or the *prefilter* may rule classes
+out, and the *mixture* model gives each label a certainty.
+"""
 
 from __future__ import annotations
 
@@ -22,9 +30,9 @@ class Ranking(NamedTuple):
 
     rows: NDArray[np.int64]
     labels: Values
-    rivals: Values  # the class that the model which disagrees most would give instead
-    margins: NDArray[np.float64]  # the label's mean lead over that class, in raw score
-    disagreement: NDArray[np.float64]  # the mean square of prediction minus label
+    rivals: Values  # The class that the model which disagrees most would give instead.
+    margins: NDArray[np.float64]  # The label's mean lead over that class, in raw score.
+    disagreement: NDArray[np.float64]  # The mean square of prediction minus label.
 
     @property
     def certainty(self) -> NDArray[np.float64]:
@@ -32,7 +40,7 @@ class Ranking(NamedTuple):
         return np.minimum(2 * np.sqrt(self.disagreement) - 1, 1)
 
     def renumbered(self, old: Classes, new: Classes) -> Ranking:
-        """Translate the classes, after a judge's answers have added or removed a language."""
+        """Convert the class numbers from `old` to `new`, after a language was added or removed."""
         places = np.array([new.names.index(each) if each in new.names else 0 for each in old.names], np.int16)
         return self._replace(labels=places[self.labels], rivals=places[self.rivals])
 

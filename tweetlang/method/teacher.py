@@ -1,8 +1,8 @@
-"""Active learning with a person as the judge: the model behind the review page's Teach queue.
+"""Active learning for the review page's Teach queue, in which a person names the languages of posts.
 
 After each answer, a multinomial logistic regression is fitted on top of the classifier's log-probabilities.
 It ranks the guesses for each post, chooses the next questions, and previews what the answers change. It is
-never stored: the next run learns from the verdicts themselves.
+never stored: the next run learns from the person's answers (*verdicts*) themselves.
 """
 
 from collections import Counter
@@ -28,7 +28,7 @@ from tweetlang.text.tokenize import Floats
 from tweetlang.text.words import words_of
 
 MOST_POSTS = 100_000  # Of a larger corpus, a random sample of this size is considered.
-QUEUED = 1000  # Questions that are ready at any time.
+QUEUED = 1000  # How many questions are kept ready.
 # A named language gets at least this share of the probability that a post's best guess leaves over. So
 # answers can teach a language that the model lacks, without taking the posts that it is sure of.
 FLOOR = 0.01
@@ -61,9 +61,8 @@ class Teacher:
 
     def __init__(self, classifier: Classifier, texts: pl.Series, codes: pl.Series) -> None:
         self._target = classifier.target
-        has_lexicon = isinstance(
-            classifier.model, Lexicon
-        )  # A model trained from scratch cannot be corrected.
+        # The regression needs the word features of a lexicon. Without one, the shipped classifier stands in.
+        has_lexicon = isinstance(classifier.model, Lexicon)
         classifier = replace(classifier, target=ALL) if has_lexicon else load_starter()
         assert isinstance(classifier.model, Lexicon)
         some = np.sort(np.random.default_rng(0).permutation(len(texts))[:MOST_POSTS])
@@ -74,7 +73,7 @@ class Teacher:
         self._features = Features.of(texts, classifier.model)
         self._languages, self._prior = [*classifier.languages, UNKNOWN], classifier.probabilities(texts)
         running = texts.str.replace_all(_MARKUP, " ").str.count_matches(_RUNNING_WORD)
-        # A bare name or a row of hashtags is doubtful, but has no language to teach.
+        # A bare name or a row of hashtags is uncertain, but has no language to teach, so it is worth less.
         self._worth = np.clip(running.to_numpy() / 4, 0.1, 1) ** 2
         self.learn({})
 
@@ -89,6 +88,7 @@ class Teacher:
         if judged.any():
             self._correct(scores, verdicts, languages)
 
+        # Weigh each post's few likeliest languages by the code that it came with, and rank the questions.
         candidates = likeliest(scores)
         scores, allowed = np.take_along_axis(scores, candidates, 1), np.ones(candidates.shape, bool)
         given = admitting(self._codes, languages, False)
@@ -97,7 +97,7 @@ class Teacher:
         scored = list(map(scored_as, languages)) if self._target == ALL else languages
         classes = Classes.of_all(scored) if self._target == ALL else Classes.of_one(self._target)
         doubts = doubt(classes.of(scored)[candidates], by_text, with_code, classes.unknown) * self._worth
-        authors = np.arange(count, dtype=np.int32)  # They are unknown, so each post has its own.
+        authors = np.arange(count, dtype=np.int32)  # Authors are unknown, so each post gets its own.
         chosen = choose(np.where(judged, -1, doubts), self._words, authors, QUEUED, rng)
 
         moves = zip(before[~judged], candidates[~judged, 0], strict=True)

@@ -1,18 +1,20 @@
-"""Decides how far to believe a judge, without any gold labels.
+"""Decide how far to believe a judge, without any gold labels.
+
+A *judge* is a field, function or language model that a run asks for the languages of some posts. Each of its
+answers is a *claim*: a language code such as `pt`, or a negation such as `not-pt`.
 
 Before the first question, each post's language probabilities are frozen twice: from its text alone, and
-from its text with its context (its language code and its author). The judge is then tested in two ways.
+from its text with its *context*, which is the language label that it came with and its author's other posts.
+The judge is then tested in two ways.
 
-1. The judge never sees the context. If it knows more about a post than our reading of the text does, its
+1. The judge never sees the context. If it knows more about a post than the model reads in the text, its
    answers should side with the context where the context and the text differ. A detector that only repeats
-   our own mistakes does not.
+   the model's mistakes does not. The *score* measures this.
 2. Its confusion matrix is estimated by expectation-maximisation, as in Dawid and Skene's model, with the
    frozen probabilities as the prior. That gives its accuracy, and the likelihood of each answer.
 
 A judge that passes both is learned from through those likelihoods. A judge that fails is ignored.
 """
-
-from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
@@ -32,11 +34,14 @@ _ITERATIONS = 30
 
 
 class Beliefs(NamedTuple):
-    """The frozen probabilities of each post's likeliest few varieties. The matrices are post x candidate."""
+    """The frozen probabilities of each post's few likeliest classes. The matrices are post x candidate.
 
-    rows: NDArray[np.int64]  # the posts, in ascending order
-    varieties: list[str]  # the language of each variety
-    candidates: Values  # indices into `varieties`
+    The model's classes are called *varieties*. A language may have several, such as one for each script.
+    """
+
+    rows: NDArray[np.int64]  # The posts, in ascending order.
+    varieties: list[str]  # The language of each variety.
+    candidates: Values  # Indices into `varieties`.
     from_text: NDArray[np.floating]
     with_context: NDArray[np.floating]
 
@@ -54,7 +59,7 @@ class Trust:
     """The decision on a judge, after all its answers so far."""
 
     used: bool
-    reason: str  # a sentence for the user
+    reason: str  # A sentence for the user.
     metrics: dict[str, float] = field(default_factory=dict)
 
 
@@ -70,11 +75,12 @@ def assess(
     # An answer that names none of the model's languages says that the post is in some other language.
     claims = [each if each.startswith(NOT) or each in languages else UNKNOWN for each in claims]
     symbols, answers, covers, ideal = _answer_table(claims, languages)
-    score, error = _context_score(with_context, from_text, answers, covers, ideal)
+    shifts = (with_context - from_text) @ covers
+    score, error = _context_score(with_context, shifts[:, ideal], shifts[np.arange(len(answers)), answers])
 
-    prior = (1 - CONSTANTS.surprise) * with_context + CONSTANTS.surprise * _plausible(
-        with_context, covers[:, answers]
-    )
+    # The prior is mixed with a little of a uniform distribution, so that the model can be plainly wrong.
+    uniform = _plausible(with_context, covers[:, answers])
+    prior = (1 - CONSTANTS.surprise) * with_context + CONSTANTS.surprise * uniform
     likelihood = _answer_likelihoods(prior, answers, np.eye(len(symbols))[ideal])
     posterior = _normalised(prior * likelihood)
     is_right = np.array([admits(each, languages) for each in symbols])[answers]
@@ -126,8 +132,12 @@ def _answer_table(
 ) -> tuple[list[str], NDArray[np.int64], Matrix, NDArray[np.int64]]:
     """Number the possible answers.
 
-    Returns the answers (symbols), each post's symbol, a language x symbol matrix of whether the symbol is
-    true of the language, and the symbol that a perfect judge with this vocabulary gives for each language.
+    There are four results:
+
+    - `symbols`, the possible answers: each language, and each negation that the judge used;
+    - the number of each post's answer among them;
+    - `covers`, a language x symbol matrix that says whether the answer is true of a post in that language;
+    - `ideal`, the answer that a perfect judge who words its answers in this way gives for each language.
     """
     counts = Counter(claims)
     negations = [each for each, _ in counts.most_common() if each.startswith(NOT)]
@@ -138,25 +148,19 @@ def _answer_table(
     return symbols, np.array([*map(symbols.index, claims)]), covers, ideal
 
 
-def _context_score(
-    with_context: Matrix,
-    from_text: Matrix,
-    answers: NDArray[np.int64],
-    covers: Matrix,
-    ideal: NDArray[np.int64],
-) -> tuple[float, float]:
+def _context_score(with_context: Matrix, ideal_shifts: Matrix, shifts: Matrix) -> tuple[float, float]:
     """Return how far the answers side with the context, and the standard error of that.
 
-    The context shifts each answer's probability by some amount. The score is the sum of those shifts, divided
-    by the sum that a perfect judge is expected to get.
+    The context raises or lowers the probability of each possible answer. `shifts` has that change for the
+    answer that each post got. `ideal_shifts` (post x language) has it for the answer that a perfect judge
+    would give if the post were in that language. The score is the sum of the first, divided by the expected
+    sum of the second.
     """
-    shifts = (with_context - from_text) @ covers
-    expected = (with_context * shifts[:, ideal]).sum(axis=1)
-    variance = (with_context * shifts[:, ideal] ** 2).sum(axis=1) - expected**2
+    expected = (with_context * ideal_shifts).sum(axis=1)
+    variance = (with_context * ideal_shifts**2).sum(axis=1) - expected**2
     if expected.sum() < 1e-6:
         return 0.0, np.inf
-    observed = shifts[np.arange(len(answers)), answers].sum()
-    return float(observed / expected.sum()), float(np.sqrt(max(variance.sum(), 0)) / expected.sum())
+    return float(shifts.sum() / expected.sum()), float(np.sqrt(max(variance.sum(), 0)) / expected.sum())
 
 
 def _plausible(probabilities: Matrix, named: Matrix) -> Matrix:
@@ -168,7 +172,8 @@ def _answer_likelihoods(prior: Matrix, answers: NDArray[np.int64], perfect: Matr
     """Estimate the judge's confusion matrix, and return P(answer | language) as a post x language matrix.
 
     Each row of the confusion matrix is shrunk towards a simpler judge, who is right with some probability
-    and otherwise guesses. An answer is left out of the counts that explain it.
+    (`skill`) and otherwise guesses. An answer is left out of the counts that explain it. `perfect` is the
+    confusion matrix of a perfect judge, as language x answer.
     """
     given = np.eye(perfect.shape[1])[answers]
     if_right, if_guessing = perfect.T[answers], given.mean(axis=0)[answers, None]
@@ -178,13 +183,12 @@ def _answer_likelihoods(prior: Matrix, answers: NDArray[np.int64], perfect: Matr
     likelihood = simple = skill * if_right + (1 - skill) * if_guessing + 1e-9
     for _ in range(_ITERATIONS):
         posterior = _normalised(prior * likelihood)
-        same_answer, any_answer = (
-            (given.T @ posterior)[answers] - posterior,
-            posterior.sum(axis=0) - posterior,
-        )
+        same_answer = (given.T @ posterior)[answers] - posterior
+        any_answer = posterior.sum(axis=0) - posterior
         likelihood = (same_answer + CONSTANTS.prior_answers * simple) / (any_answer + CONSTANTS.prior_answers)
     return likelihood
 
 
 def _normalised(weights: Matrix) -> Matrix:
+    """Divide each row by its sum."""
     return weights / weights.sum(axis=-1, keepdims=True)
