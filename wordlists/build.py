@@ -2,6 +2,9 @@
 
 A *variety* is one way of writing a language, such as Hindi in Latin letters.
 
+A list's *coverage* is the estimated share of the words in posts that are on it. Its *everyday* words are
+informal ones, which are written down in `everyday/`.
+
 A *full* list starts from wordfreq's counts. A *thin* list is a blend of small sources, and of words that the
 variety probably shares with a relative. Both then gain the spellings that people type on other keyboards.
 """

@@ -1,6 +1,7 @@
 """Adds the non-standard spellings that people type, mostly because they lack the right keyboard.
 
-This is the last step in building a list. Each such spelling takes a fixed share of its word's frequency.
+This is the last step in building a list. Each such spelling takes a fixed share of its word's frequency. Lists
+are named by a tag such as `de` or `ku-Arab`, which stands for one *variety*: a way of writing a language.
 """
 
 from __future__ import annotations
@@ -10,6 +11,7 @@ from dataclasses import replace
 from wordlists.counts import Counts, blend
 from wordlists.rules import Respelling, bare, letters, rules, then
 
+# In `rules`, each rule is a regular expression, a `>` and its replacement.
 # wordfreq spells ß as ss, so it is put back here. It follows a diphthong or a long vowel. The spelling does
 # not show whether a single vowel is long, so the common stems with one are listed.
 _sharp_s = rules(

@@ -12,7 +12,7 @@ from dataclasses import replace
 from wordlists.counts import Counts, blend
 from wordlists.rules import rules
 
-_SHARED = slice(150, 6000)  # by rank; the commonest words are left out, because they tell the languages apart
+_SHARED = slice(150, 6000)  # Ranks. The commonest words are left out, as they tell the languages apart.
 _COVERAGE = 0.12
 # The rules have exceptions, so the relative's own spelling keeps this weight, against 1 for the respelled
 # word.
@@ -20,7 +20,8 @@ _UNCHANGED = 0.3
 # These share almost all of their content words with the relative, so the shared words cover more.
 _CLOSE, _CLOSE_COVERAGE = ("awa", "bho", "hne", "mag"), 0.35
 
-# For a variety and its relative: the rules that turn the relative's spelling into the variety's
+# For a variety and its relative, the rules that turn the relative's spelling into the variety's. Each rule is
+# a regular expression, a `>` and its replacement (see `rules`).
 _DIFFERENCES = {
     ("af", "nl"): "ij>y sch>sk z>s cht?>g en$>e c>k tie$>sie",
     ("an", "es"): "^j>ch g([eiéí])>ch$1 j>ll ^h>f dad$>dat ado$>au ido$>iu ones$>ons",
