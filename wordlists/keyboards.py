@@ -1,7 +1,7 @@
 """Adds the non-standard spellings that people type, mostly because they lack the right keyboard.
 
-This is the last step in building a list. Each such spelling takes a fixed share of its word's frequency. Lists
-are named by a tag such as `de` or `ku-Arab`, which stands for one *variety*: a way of writing a language.
+This is the last step in building a list. Each such spelling takes a fixed share of its word's frequency.
+A list is named by a tag such as `de` or `ku-Arab`, for one *variety*: a way of writing a language.
 """
 
 from __future__ import annotations
