@@ -16,7 +16,9 @@ from tweetlang.evaluation.label_check import SURE
 from tweetlang.evaluation.profile import EDGES, FORMAT, Profile
 from tweetlang.languages import ALL
 
-# How far each measure may rise beyond sampling noise, as it does with other authors from the same source.
+# The measures are the distance between two histograms of scores, and the shares of unsure posts, of unknown
+# words and of labels that the model contradicts. Each may rise this far beyond sampling noise, as it does
+# with other authors from the same source.
 TOLERANCE = {"scores": 0.1, "unsure": 0.07, "unknown_words": 0.05, "disagreement": 0.05}
 # The tolerance is this much larger if the card describes training posts, which any model finds easier.
 TRAINING_POSTS_FACTOR = 1.5
@@ -70,11 +72,16 @@ def _profile_beside(model: Path) -> object:
 
 
 def drift(card: Profile, now: Profile, target: str) -> Drift:
-    """Compare two profiles. A measure has drifted if it rose by more than its tolerance plus noise."""
+    """Compare two profiles. A measure has drifted if it rose by more than its tolerance plus noise.
+
+    `card.basis` says which posts the card describes: "unseen" ones, or training posts, which the model may
+    have memorised ("learned"). `target` is the model's one language, or "all".
+    """
     factor = 1 if card.basis == "unseen" else TRAINING_POSTS_FACTOR
     before, after = (np.array(each.scores) / each.posts for each in (card, now))
 
-    # Each measure is a share. For each, list its value in the card and now, and the posts behind the two.
+    # List each share in the card and now, with the numbers of posts behind the two. With one target, a score
+    # near 0 is a confident no, so the unsure posts are those in the middle bins.
     unsure_bins = slice(0 if target == ALL else EDGES.index(round(1 - SURE, 9)) + 1, EDGES.index(SURE) + 1)
     posts = card.posts, now.posts
     measures = {"unsure": (float(before[unsure_bins].sum()), float(after[unsure_bins].sum()), posts)}

@@ -24,7 +24,7 @@ from tweetlang.text.batch import chunks
 # Exponents that sharpen the likelihood and the fitted prior, because short posts are underconfident.
 LIKELIHOOD_POWER, PRIOR_POWER = 1.75, 1.5
 # The exponent that damps the prior of a label or a group. Undamped, a Galician label attracts every post that
-# could be Galician. Against 1, it lowers the mean error of the labels' error rates on iberia by 1.1 points.
+# could be Galician. On tweets from Spain, damping makes the labels' error rates 1.1 points more accurate.
 SUBSET_POWER = 0.5
 EM_STEPS, RAKING_STEPS = 8, 12
 PSEUDO_POSTS = 4  # The weight of the parent's prior when the prior of a label or a group is fitted.
@@ -54,6 +54,7 @@ class Posterior:
         self._weights = 1 / copies.to_numpy()[self._posts]
         self._model_prior = np.maximum(classifier.model.shares, TINY, dtype=float)
         self._likelihood = self._odds / self._model_prior[self._classes]
+        # The likelihood is the model's odds with its own prior divided out. `_prior` is these posts' own.
         counts = self._fit(self._classes, self._model_prior)
         self._prior = counts / counts.sum()
 
@@ -64,6 +65,7 @@ class Posterior:
         columns `post`, `class` and `posts`, which is the probability. All three give a class the same
         total, and the last two also agree within each label.
         """
+        # Each step multiplies the probabilities by the ratio of a narrower prior to the one before it.
         prior = self._prior[self._classes]
         from_text = self._normalised(self._likelihood**LIKELIHOOD_POWER * prior**PRIOR_POWER)
 
@@ -73,6 +75,7 @@ class Posterior:
         by_label = by_group = self._raked(from_text, factors, self._classes)
 
         if posts["group"].n_unique() > 1:
+            # A subset is now the posts that have both one group and one label.
             subsets = posts["group"].rank("dense").to_numpy().astype(np.int64) * (len(names) + 1) + labels
             factors = (self._fit_within(_ranked(subsets), label_prior) / label_prior) ** SUBSET_POWER
             by_group = self._raked(by_label, factors, self._cells(labels))
@@ -96,6 +99,7 @@ class Posterior:
         if posts["author"].count():
             cast = cast_votes(self._classes, self._normalised(self._odds), prior)
             votes = count_votes(posts["author"], self._max_by_post(cast), posts["text_hash"])
+            # The votes are a sparse matrix too. Find the (post, class) pairs that are in both.
             pairs = self._posts * len(prior) + self._classes, votes.posts * len(prior) + votes.languages
             _, entries, voted = np.intersect1d(*pairs, assume_unique=True, return_indices=True)
             factors[entries] += gains(votes, prior)[voted]
