@@ -9,7 +9,7 @@ import pytest
 
 import tweetlang
 from tweetlang import TweetlangError
-from tweetlang.text.batch import LONGEST_TEXT
+from tweetlang.text.batch import FEW, LONGEST_TEXT
 
 # Model-written.
 SAID = {
@@ -121,6 +121,14 @@ def test_a_long_text_is_in_the_language_of_most_of_its_words(starter, most, rest
     sentences = [SAID[rest]] * 3 * times + [SAID[most]] * 7 * times
     shuffled = np.random.default_rng(0).permutation(sentences)
     assert starter.detect([" ".join(sentences), " ".join(shuffled)]).tolist() == [most, most]
+
+
+def test_a_text_gets_one_answer_however_it_is_passed(starter):
+    texts = [*SAID.values(), "nada", "xyzzyq plughy", "🎉", "> quoted\nbom dia", "DÃ©jÃ\xa0 vu", "ha " * 200]
+    codes, probabilities = starter.classify(texts * FEW)
+    assert [*map(starter.classify, texts)] * FEW == [*zip(codes, probabilities, strict=True)]
+    assert [*map(starter.detect, texts)] * FEW == starter.detect(pl.Series(texts * FEW)).tolist() == [*codes]
+    assert starter.detect(texts[:6]).tolist() == codes[:6].tolist()
 
 
 def test_what_lies_beyond_the_limit_is_not_read(starter):

@@ -194,10 +194,8 @@ class Classifier:
         return self._named(self._detect(texts, least, authors, exact=False)[0])
 
     # DuckDB's `create_function` demands a column for every parameter that it finds, even an optional one.
-    vars(detect)["__signature__"] = Signature(
-        [Parameter(each, Parameter.POSITIONAL_OR_KEYWORD) for each in ("self", "texts")],
-        return_annotation=str,
-    )
+    _REQUIRED = tuple(Parameter(each, Parameter.POSITIONAL_OR_KEYWORD) for each in ("self", "texts"))
+    vars(detect)["__signature__"] = Signature(_REQUIRED, return_annotation=str)
 
     @overload
     def classify(self, texts: Text, threshold: Threshold = None) -> tuple[str, float]: ...
@@ -270,8 +268,9 @@ class Classifier:
             )
         language = language if language is None or type(language) is str else listed(language)
         least = self.threshold_for(language) if threshold is None else check_threshold(threshold)
-        if type(texts) is str:
-            return self._predictor(language, least).one(texts)[1] >= least
+        if type(texts) is str:  # This repeats the start of two methods, whose calls would add a tenth.
+            predictor = self._predictors.get((language, least)) or self._predictor(language, least)
+            return (predictor.for_string(texts) or predictor.one(texts))[1] >= least
         if arguments.is_expression(texts):
             self.wanted(language)  # An unknown language is refused now, and not when the query runs.
             answer = partial(self.predict, threshold=least, language=language)
@@ -309,9 +308,8 @@ class Classifier:
         language = language if language is None else listed(language)
         if arguments.is_expression(texts):
             self.wanted(language)
-            return arguments.map_expression(
-                texts, authors, partial(self.probability, language=language), float
-            )
+            answer = partial(self.probability, language=language)
+            return arguments.map_expression(texts, authors, answer, float)
         return self._answer(texts, language, authors)[1]
 
     @overload
@@ -555,9 +553,8 @@ class Classifier:
 
     def _detect(self, texts: Any, least: Threshold, authors: Authors, exact: bool) -> tuple[Any, Any]:
         """Return each text's position in `_codes`, and its probability if that must be `exact`."""
-        varieties, probability = self._answer(
-            texts, None, authors, EXACT if exact else least or NO_PROBABILITY
-        )
+        threshold = EXACT if exact else least or NO_PROBABILITY
+        varieties, probability = self._answer(texts, None, authors, threshold)
         if least is None:
             return varieties, probability
         # This is WORDLESS where the probability is too low, and works for one text as well as for an array.
@@ -571,9 +568,7 @@ class Classifier:
         """Return the codes at these positions of `_codes`."""
         return self._codes[numbers] if isinstance(numbers, int) else self._code_array.take(numbers)
 
-    def _answer(
-        self, texts: Any, language: Any, authors: Authors, threshold: float = EXACT
-    ) -> tuple[Any, Any]:
+    def _answer(self, texts: Any, language: Any, authors: Authors, threshold: float = EXACT) -> Any:
         """Return each text's likeliest variety, and the probability of `language`.
 
         A `threshold` other than EXACT makes the probabilities faster and less exact: see `Predictor`.

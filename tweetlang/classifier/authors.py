@@ -5,7 +5,8 @@ are then reweighted by the votes of its author's *other* posts. That mostly help
 languages. Near copies, such as those of a bot, vote once.
 
 `count_votes` sees a whole batch, and `AuthorHistory` sees a stream, using earlier posts only. Both give
-`Votes`, which `reweight` applies. Nothing here is ever stored in a model.
+`Votes`, which `reweight` applies. Nothing here is ever stored in a model. A language is given by its number
+here, which is its column in the matrix of probabilities.
 """
 
 from collections import Counter, OrderedDict

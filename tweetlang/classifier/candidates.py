@@ -50,10 +50,8 @@ class Candidates(NamedTuple):
         varieties, rows = np.arange(COLUMNS, dtype=np.int32), np.empty(PASSAGE, np.int32)
         floors, evidence = np.empty(COLUMNS, np.float32), np.empty((PASSAGE, COLUMNS), np.float32)
         decoded, gains = np.empty((PASSAGE, width), np.int16), np.empty(width, np.int16)
-        scores, spelled = np.empty((2, width), np.float32)
-        return cls(
-            varieties, floors, evidence, rows, decoded, gains, scores, spelled, Workspace.allocate(width)
-        )
+        (scores, spelled), work = np.empty((2, width), np.float32), Workspace.allocate(width)
+        return cls(varieties, floors, evidence, rows, decoded, gains, scores, spelled, work)
 
 
 @inner

@@ -27,9 +27,9 @@ from tweetlang.text.normalize import normalize_with_origins
 from tweetlang.text.tokenize import Floats
 
 SAMPLE, ROUNDS = 20_000, 3  # `learn_mixing` tags at most this many posts, this many times.
-_AFTER_TRAINING = (
-    0.1  # `Mixing.chance` after training: a pair that the posts did not show is now less likely.
-)
+# `Mixing.chance` after training, when a pair that the posts did not show is less likely. Without this, 0.4
+# percentage points more of the plain tweets are called mixed, after training on 4,500 posts.
+_AFTER_TRAINING = 0.1
 _CHUNK = 512  # The texts for one call of the kernel, which stay in the processor's cache with their origins.
 
 
@@ -38,17 +38,17 @@ class Mixing:
     """How often posts mix languages, and which. `Lexicon.mixing` holds this as a dict.
 
     A field that a model file lacks has the default. "Words: 0.4" means that without the constant, 0.4
-    percentage points more words get the wrong language (`benchmarks/mixed.py --ablate`).
+    percentage points more words get the wrong language in the posts of `benchmarks/mixed.py`.
     """
 
     chance: float = 0.29  # The prior probability that a post is mixed.
-    among_named: float = 0.7  # The same, if the user has named the languages.
+    among_named: float = 0.7  # The same, if the user has named the languages. Words: 0.3.
     named: bool = False  # Whether the user has named them.
-    with_english: float = 0.5  # The share of second languages kept for English. Words, in one pair: 0.2.
-    pull: float = 100.0  # The strength of these priors, in pseudo-posts for each language.
-    unknown: float = 20.0  # Log-odds against `und`, which fits a mixed post well. Words: 0.4.
-    alone: dict[str, int] = field(default_factory=dict)  # The training posts in just this language.
-    together: dict[str, dict[str, int]] = field(default_factory=dict)  # Those by main and second language.
+    with_english: float = 0.5  # How often the second language is English. Words, in one pair: 0.2.
+    pull: float = 100.0  # The strength of these priors, in pseudo-posts for each language. Words: 0.2.
+    unknown: float = 20.0  # Log-odds against `und` (no language), which fits mixed posts well. Words: 0.4.
+    alone: dict[str, int] = field(default_factory=dict)  # The training posts in just one language.
+    together: dict[str, dict[str, int]] = field(default_factory=dict)  # Mixed ones, by both languages.
     costs: dict[str, float] = field(default_factory=Costs()._asdict)
 
     @property
@@ -66,8 +66,8 @@ class Mixing:
 class Tagger:
     """Finds the spans of texts with a lexicon.
 
-    `chance` replaces the model's own rate of mixing. If `wanted` is given, its codes are all reported as the
-    first of them, and every other language as `und`.
+    `chance` replaces the model's own probability that a post is mixed. `wanted` is for a model with one
+    target: its language codes are all reported as the first of them, and every other language as `und`.
     """
 
     def __init__(self, lexicon: Lexicon, chance: float | None = None, wanted: Sequence[str] = ()) -> None:
@@ -75,6 +75,7 @@ class Tagger:
         if wanted:
             names = [wanted[0] if code in wanted else UNKNOWN for code in names]
         self._codes, self._languages = np.unique([*names, UNKNOWN], return_inverse=True)
+        # A number for each variety, which close relatives share.
         self._alike = np.unique([*map(scored_as, names)], return_inverse=True)[1].astype(np.int32)
         try:
             mixing = Mixing(**{each: lexicon.mixing[each] for each in lexicon.mixing.keys() & vars(Mixing())})
@@ -154,9 +155,8 @@ def _priors(lexicon: Lexicon, mixing: Mixing, chance: float | None) -> tuple[Flo
     groups = np.array([*map(scored_as, lexicon.languages)])
     posts = mixing.pull * mixing.expected * seconds * (groups[:, None] != groups)
     for main, others in mixing.together.items():
-        posts[codes == main] += sum(
-            count * _normalised(named * (codes == code)) for code, count in others.items()
-        )
+        for code, count in others.items():
+            posts[codes == main] += count * _normalised(named * (codes == code))
     single = np.array([mixing.alone.get(code, 0) for code in lexicon.languages])
     odds = posts / (single + mixing.pull * (1 - mixing.expected))[:, None]
     if chance is not None:

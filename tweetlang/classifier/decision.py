@@ -1,4 +1,4 @@
-"""Kernels that turn a text's scores into the answer that was asked for. `scorer` calls them.
+"""Numba kernels that turn a text's scores into the answer that was asked for. `scorer` calls them.
 
 A text has a score, in log-odds, for each *variety*: a language, or one way of writing it. A *side* is a set
 of varieties whose probabilities are added up, such as all those of one language. Scores are processed in

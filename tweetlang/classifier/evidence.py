@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tweetlang.classifier import gram_rows, word_rows
-from tweetlang.classifier.gram_rows import Found, GramRows
+from tweetlang.classifier.gram_rows import Found, GramRows, sum_blocks
 from tweetlang.classifier.index import Buckets
 from tweetlang.classifier.word_rows import WordRows, sum_rows
 from tweetlang.runtime import vectors
@@ -34,7 +34,7 @@ from tweetlang.text.tokenize import LONGEST, Floats, Words, extent, split
 PRIOR, UNLISTED, SHARE, FLOOR, TOP_PRIOR, UNIFORM = range(6)
 STORED_ROWS = 4  # A model file stores the first four.
 ABSENT = -1e9  # The log-probability of a column that only pads a block.
-_AT_ONCE = 16  # The number of words whose weighted rows can be summed in 16 bits.
+Known = tuple[Points, Floats, Any]  # The rows of some words, their weights, and a `scale` for all of them.
 _LANES = np.arange(BLOCK, dtype=np.float32)
 
 
@@ -136,69 +136,57 @@ def best_of(scores: Floats, blocks: Any = -1) -> tuple[int, Any]:
 
 @inner
 def add_known(
-    tables: Tables,
-    rows: Points,
-    weights: Floats,
-    scale: Any,
-    prior: Floats,
-    work: Workspace,
-    scores: Floats,
-    margin: Any = np.inf,
-    blocks: Any = 1,
+    tables: Tables, known: Known, prior: Floats, work: Workspace, scores: Floats, wanted: Any = (np.inf, 1)
 ) -> Any:
     """Set `scores` to `prior + scale * sum(weight * row)`, for as many varieties as `prior` has.
 
-    The rows are added up as integers, and converting the sums to scores costs as much again. So a block is
-    left out if all its varieties trail the best one of the first block by more than `margin`, unless it is in
-    `blocks`. Returns the set of blocks that were written.
+    The rows are added up as integers, and converting the sums to scores costs as much again. So `wanted` may
+    give a margin and a set of blocks. A block outside that set is then left out if all its varieties trail
+    the best one of the first block by more than the margin. Returns the set of blocks that were written.
     """
+    (rows, weights, scale), margin, blocks, done = known, f32(wanted[0]), u64(wanted[1]), 0
     steps, sums = tables.scoring.weight_steps, work.sums[: len(prior)]
     scale /= tables.scoring.word_steps * steps
-    least, blocks = f32(-np.inf), u64(blocks)
-    for start in range(0, max(len(rows), 1), _AT_ONCE):
-        level = sum_rows(tables.word_rows, rows[start : start + _AT_ONCE], weights[start:], steps, sums)
+    while True:  # One round is enough for about 16 known words.
+        used, level = sum_rows(tables.word_rows, rows[done:], weights[done:], steps, sums)
         head = converted(load(sums, 0) + level, f32) * scale + load(prior, 0)
         store(scores, 0, head)
-        least = highest(head) - f32(margin) if len(rows) <= _AT_ONCE else least
+        least = highest(head) - f32(margin if used == len(rows) else np.inf)
         for at in range(BLOCK, len(sums), BLOCK):
             most = f32(highest(load(sums, at) + level)) * scale + tables.varieties[TOP_PRIOR, u64(at)]
             blocks |= u64(most >= least) << u64(at) // u64(BLOCK)
         for block in members(blocks & ~u64(1)):
             at = block * BLOCK
             store(scores, at, converted(load(sums, at) + level, f32) * scale + load(prior, at))
-        prior = scores
-    return blocks
+        done, prior = done + used, scores
+        if done == len(rows):
+            return blocks
 
 
 @inner
 def add_spelled(
-    tables: Tables,
-    word: Points,
-    grams: Found,
-    weight: Any,
-    blocks: Any,
-    contending: Any,
-    work: Workspace,
-    scores: Floats,
+    tables: Tables, word: Points, grams: Found, weight: Any, wanted: Any, work: Workspace, scores: Floats
 ) -> None:
-    """Add the evidence of an unknown word, which has these n-grams, to the given `blocks` of `scores`.
+    """Add the evidence of an unknown word, which has these n-grams, to `scores`.
 
     The evidence is the word's log-probability in a variety, relative to the variety that fits it best. It is
-    never lower than the log-probability of a borrowed word. Only the blocks in `contending` are scored by
-    their n-gram models, and the others get that lowest value.
+    never lower than the log-probability of a borrowed word. `wanted` has two sets: the `blocks` to add to,
+    and those of them that are `contending`. Only the latter are scored by n-grams. The others get the lowest
+    value.
     """
+    blocks, contending = wanted
     rows, numbers, scoring, spelled = tables.gram_rows, tables.varieties, tables.scoring, work.spelled
     columns, best = tables.gram_columns[gram_rows.script_of(word)], repeated(f32(ABSENT))
     for block in members(blocks):
         own = repeated(f32(ABSENT))
         if (columns[u64(block)] >= 0) & (contending >> u64(block) & u64(1) != 0):
-            sums = converted(gram_rows.sum_grams(rows, grams, columns[u64(block)]), f32)
+            sums = converted(sum_blocks(rows.numbers, grams[:, 1], columns[u64(block)]), f32)
             own = sums * (f32(1) / scoring.gram_steps) + load(numbers[UNLISTED], block * BLOCK)
             best = larger(best, own)
         store(spelled, block * BLOCK, own)
     best_fit, span = highest(best), word_weights.word_count(word)
     if len(rows.corrections):
-        corrections = converted(gram_rows.sum_corrections(rows, grams), f32)
+        corrections = converted(sum_blocks(rows.corrections, grams[:, 0], 0), f32)
         store(scores, 0, corrections * (weight / scoring.correction_steps) + load(scores, 0))
     weight *= scoring.rare * word_weights.trust(word, scoring.not_latin, scoring.one_letter)
     weight *= word_weights.discount_english(np.exp(spelled[u64(tables.english)] - best_fit), scoring.english)
@@ -214,16 +202,16 @@ def add_unknown(tables: Tables, word: Points, weight: Any, blocks: Any, work: Wo
     count = gram_rows.find_grams(tables.gram_rows, tables.grams, word[:LONGEST], tables.order, work.grams)
     grams = work.grams[:count]
     gram_rows.fetch_spelling(tables.gram_rows, grams, tables.gram_columns[gram_rows.script_of(word)], blocks)
-    add_spelled(tables, word, grams, weight, blocks, blocks, work, scores)
+    add_spelled(tables, word, grams, weight, (blocks, blocks), work, scores)
 
 
 @compiled
-def write_word_evidence(
-    text: Points, tables: Tables, rows: Points, words: Words, work: Workspace, out: Any
-) -> None:
+def each_word(text: Points, tables: Tables, rows: Points, words: Words, work: Workspace, out: Any) -> None:
     """Write the unweighted evidence of a text's words, which have these rows, to `out` (word x variety)."""
     for at in range(min(split(text, tables.alphabet, tables.by_kind, words), len(out))):
         words.weights[0] = 1
-        add_known(tables, rows[at : at + 1], words.weights, f32(1), tables.varieties[UNIFORM], work, out[at])
+        add_known(
+            tables, (rows[at : at + 1], words.weights, f32(1)), tables.varieties[UNIFORM], work, out[at]
+        )
         if not rows[at]:
             add_unknown(tables, words.line[extent(words, at)], f32(1), every_block(out[at]), work, out[at])

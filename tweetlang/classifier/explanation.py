@@ -63,15 +63,15 @@ class Explanation:
 
     @property
     def _rows(self) -> list[tuple[str, float]]:
+        """The rows of the table: the prior, and then each word."""
         return [(_START, self.start), *self.words] if self.words else []
 
     @property
     def _heading(self) -> str:
         if not self.words:
             return "The text has no words, and so no language."
-        language, rival = (
-            "another language" if code == UNKNOWN else name(code) for code in (self.language, self.rival)
-        )
+        pair = self.language, self.rival
+        language, rival = ("another language" if code == UNKNOWN else name(code) for code in pair)
         return f"{self.probability:.1%} {language}. In log-odds, + is for {language} and - for {rival}."
 
 

@@ -32,6 +32,7 @@ Model = Lexicon | Linear
 FORMAT = 5
 QUICKLY = 1  # The default zlib level. Level 9 makes a file a fifth smaller, and is many times slower.
 
+_INTEGERS = ("order", "english", "unknown")  # The fields of a `Lexicon` that the header holds as integers.
 _MEMORY = "memory/"  # The prefix of the arrays that only further training reads.
 
 
@@ -49,7 +50,7 @@ def as_arrays(model: Model, **facts: Any) -> dict[str, NDArray[Any]]:
         arrays: dict[str, Any] = {"weights": model.weights, "biases": model.biases}
     else:
         words, grams = model.word_rows, model.gram_rows
-        header |= {"kind": "lexicon"} | {key: getattr(model, key) for key in ("order", "english", "unknown")}
+        header |= {"kind": "lexicon"} | {key: getattr(model, key) for key in _INTEGERS}
         header |= {"tempering": model.tempering, "scoring": model.scoring._asdict(), "mixing": model.mixing}
         arrays = {
             "numbers": model.numbers,
@@ -135,46 +136,35 @@ def _lexicon(header: Header, arrays: Arrays, featuriser: Featuriser) -> Lexicon:
     _require(1 <= scoring.passage < TEMPERED)
     _require(english in range(count) and unknown in range(count) and count <= MOST_VARIETIES)
     _require(isinstance(header["mixing"], dict) and header["order"] in range(MAX_ORDER + 1))
-    word_keys, gram_keys = (_take(arrays, name, np.uint64, -1) for name in ("word_keys", "gram_keys"))
-    return Lexicon(
-        featuriser,
-        header["languages"],
-        word_keys,
-        _word_rows(arrays, len(word_keys), count),
-        gram_keys,
-        _gram_rows(arrays, len(gram_keys), count),
-        numbers,
-        english,
-        tempering,
-        _take(arrays, "posts", np.float32, count),
-        scoring,
-        unknown,
-        header["mixing"],
-        {name.removeprefix(_MEMORY): arrays[name] for name in arrays if name.startswith(_MEMORY)},
-        int(header["order"]),
-    )
+    parts = _word_rows(arrays, count) | _gram_rows(arrays, count)
+    parts["posts"] = _take(arrays, "posts", np.float32, count)
+    parts["memory"] = {key.removeprefix(_MEMORY): arrays[key] for key in arrays if key.startswith(_MEMORY)}
+    parts |= {key: header[key] for key in ("languages", "mixing")}
+    parts |= {key: int(header[key]) for key in _INTEGERS}
+    return Lexicon(featuriser, numbers=numbers, tempering=tempering, scoring=scoring, **parts)
 
 
-def _word_rows(arrays: Arrays, words: int, varieties: int) -> WordRows:
-    """Check and build the table of known words."""
-    heads = _take(arrays, "heads", np.int8, -1, HEAD)
+def _word_rows(arrays: Arrays, varieties: int) -> dict[str, Any]:
+    """Check and build the fields of a `Lexicon` that hold its known words."""
+    keys, heads = _take(arrays, "word_keys", np.uint64, -1), _take(arrays, "heads", np.int8, -1, HEAD)
     entries = _take(arrays, "entries", np.uint16, len(heads), ENTRIES)
-    _require(len(heads) <= words and entries.max(initial=0) >> HEIGHT_BITS < varieties)
-    return WordRows.of(_take(arrays, "wide", np.int8, 1 + words - len(heads), varieties), heads, entries)
+    _require(len(heads) <= len(keys) and entries.max(initial=0) >> HEIGHT_BITS < varieties)
+    wide = _take(arrays, "wide", np.int8, 1 + len(keys) - len(heads), varieties)
+    return {"word_keys": keys, "word_rows": WordRows.of(wide, heads, entries)}
 
 
-def _gram_rows(arrays: Arrays, grams: int, varieties: int) -> GramRows:
-    """Check and build the tables of character n-grams."""
-    tables = _take(arrays, "tables", np.int64, SCRIPTS, 4)
+def _gram_rows(arrays: Arrays, varieties: int) -> dict[str, Any]:
+    """Check and build the fields of a `Lexicon` that hold its character n-grams."""
+    keys, tables = _take(arrays, "gram_keys", np.uint64, -1), _take(arrays, "tables", np.int64, SCRIPTS, 4)
     differences = _take(arrays, "differences", np.int8, -1)
     blocks = _take(arrays, "blocks", np.bool_, SCRIPTS, -(-varieties // BLOCK))
     corrections = _take(arrays, "corrections", np.int8, -1, HEAD)
-    first, count, start, width = tables.T
+    (first, count, start, width), grams = tables.T, len(keys)
     _require(tables.min() >= 0 and tables.max() < 2**31 and first.min() == 1 and blocks[:, 0].all())
     _require((first + count).max() <= 1 + grams and (start + count * width).max() <= len(differences))
     _require((width == BLOCK * np.count_nonzero(blocks, axis=1)).all() and len(corrections) in (0, 1 + grams))
     parents = _take(arrays, "parents", np.int32, 1 + grams)
-    return GramRows.of(tables, blocks, differences, parents, corrections)
+    return {"gram_keys": keys, "gram_rows": GramRows.of(tables, blocks, differences, parents, corrections)}
 
 
 def _take(arrays: Arrays, name: str, kind: Any, *shape: int) -> NDArray[Any]:

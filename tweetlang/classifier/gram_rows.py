@@ -27,7 +27,7 @@ SLACK = 0.75  # A number within this many steps of its parent's is made equal to
 # The columns of `GramRows.tables`: a table's first n-gram and their count, its start, and its row width.
 FIRST, COUNT, START, WIDTH = range(4)
 
-Found = NDArray[np.int64]  # Letter x (the n-gram that ends there, the start of its row in `numbers`).
+Found = NDArray[np.int64]  # A word's n-grams x where their rows start in `corrections` and in `numbers`.
 
 
 class GramRows(NamedTuple):
@@ -144,7 +144,7 @@ def find_grams(rows: GramRows, index: Buckets, word: Points, order: int, grams: 
     table, count = rows.tables[script_of(word)], 0
     for at in range(len(word) + 1):
         gram = gram_row(index, word, at, order)
-        grams[u64(count), 0], grams[u64(count), 1] = gram, _start(table, gram)
+        grams[u64(count), 0], grams[u64(count), 1] = gram * HEAD, _start(table, gram)
         count += u64(gram - table[FIRST]) < u64(table[COUNT])
     return count
 
@@ -156,22 +156,13 @@ def fetch_spelling(rows: GramRows, grams: Found, columns: NDArray[np.int64], blo
         for at in range(len(grams) if columns[u64(block)] >= 0 else 0):
             prefetch(rows.numbers, grams[u64(at), 1] + columns[u64(block)])
     for at in range(len(grams) if len(rows.corrections) else 0):
-        prefetch(rows.corrections, grams[u64(at), 0] * HEAD)
+        prefetch(rows.corrections, grams[u64(at), 0])
 
 
 @inner
-def sum_grams(rows: GramRows, grams: Found, column: int) -> Any:
-    """Return the sum of the n-grams' rows, in the block that starts at this column."""
+def sum_blocks(numbers: Bytes, starts: NDArray[np.int64], column: int) -> Any:
+    """Add up the block that begins at `column` in each of the rows that have these starts."""
     sums = repeated(i16(0))
-    for at in range(len(grams)):
-        sums = sums + converted(load(rows.numbers, grams[u64(at), 1] + column), i16)
-    return sums
-
-
-@inner
-def sum_corrections(rows: GramRows, grams: Found) -> Any:
-    """Return the sum of the n-grams' corrections."""
-    sums = repeated(i16(0))
-    for at in range(len(grams) if len(rows.corrections) else 0):
-        sums = sums + converted(load(rows.corrections, grams[u64(at), 0] * HEAD), i16)
+    for at in range(len(starts)):
+        sums = sums + converted(load(numbers, starts[u64(at)] + column), i16)
     return sums

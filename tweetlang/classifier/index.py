@@ -96,33 +96,31 @@ def gram_key(word: Points, at: int, order: int) -> Any:
 
 @inner
 def fetch_grams(buckets: Buckets, word: Points, order: int) -> None:
-    """Prefetch the buckets that `gram_row` is likely to read for this word."""
-    # Most long runs of syllables are unknown, so in a script of syllables the short n-grams will be needed.
-    shortest = 1 if word[0] & DENSE else order - 1
+    """Prefetch the buckets that `gram_row` will read for this word."""
     for at in range(len(word) + 1):
-        key = u64(_GRAM_SEED) + _letter(word, at)
-        for length in range(1, order + 1):
-            if length >= shortest:
-                prefetch(buckets, bucket_of(buckets, key))
-            key = _extended(key, word, at - length)
+        key = gram_key(word, at, 1)
+        if word[0] & DENSE:  # Most pairs of syllables are unknown, so the single one will be needed.
+            prefetch(buckets, bucket_of(buckets, key))
+        for back in range(1, order):
+            key = _extended(key, word, at - back)
+            prefetch(buckets, bucket_of(buckets, key))
 
 
 @inner
 def gram_row(buckets: Buckets, word: Points, at: int, order: int = ORDER) -> Any:
     """Return the row of the longest known n-gram, of at most `order` letters, that ends at position `at`.
 
-    If there is none, this is the row of the letter's script, or 0. One of the two longest is usually known,
-    and looking both up is faster than a branch that the processor cannot predict.
+    If there is none, this is the row of the letter's script, or 0. All lengths from 2 up are looked up
+    without branching, which is faster than stopping at the first hit.
     """
-    length = max(order - 1, 0)
-    key = gram_key(word, at, length)
-    longer = _extended(key, word, at - length) if length else gram_key(word, at, order)
-    first, second = np.int64(row_of(buckets, longer)), np.int64(row_of(buckets, key))
-    row = first | second & -np.int64(first == 0)
-    while not row and length:
-        length -= 1
-        row = np.int64(row_of(buckets, gram_key(word, at, length)))
-    return row
+    key = single = gram_key(word, at, 1)
+    longest: Any = 0
+    for back in range(1, order):
+        key = _extended(key, word, at - back)
+        row: Any = np.int64(row_of(buckets, key))
+        longest = max(longest, np.int64(row != 0) * back << 32 | row)  # The length ranks before the row.
+    row = longest & 0xFFFFFFFF or np.int64(row_of(buckets, single)) * (order > 0)
+    return row or np.int64(row_of(buckets, gram_key(word, at, 0)))
 
 
 def script_keys(scripts: NDArray[np.int64]) -> Keys:

@@ -4,7 +4,7 @@ The shipped classifier is a lexicon, and training produces one by default. Its c
 of writing a language, such as Hindi in Latin letters. A word's *evidence* is its log-odds for each variety,
 and is stored in its *row*. A word without a row is *spelled*: it is scored by a character n-gram model.
 
-This module holds the data and the Python interface. The kernels that score with it are in `scorer`.
+This module holds the data and the Python interface. The Numba kernels that score with it are in `scorer`.
 """
 
 from collections.abc import Callable
@@ -146,13 +146,8 @@ class Lexicon:
         tokens, vocabulary = tokenise(texts, self.featuriser, distinct=False)
         scales, steps = self.tempering.scales_for(tokens.totals), self.scoring.weight_steps
         weights = np.floor(tokens.weights * steps + 0.5) / steps * tokens.spread(scales)
-        return tokens.bounds, self.rows_of(vocabulary.keys)[tokens.words], weights
-
-    def rows_of(self, keys: Keys) -> Points:
-        """Return the row of each word's key, or 0 if it has none."""
-        rows = np.empty(len(keys), np.int32)
-        find_rows(self.tables.words, keys, rows)
-        return rows
+        find_rows(self.tables.words, vocabulary.keys, rows := np.empty(vocabulary.size, np.int32))
+        return tokens.bounds, rows[tokens.words], weights
 
     def unknown_words(self, texts: Texts) -> NDArray[np.float64]:
         """Return the share of each text's words that have no row, or NaN if it has no words."""
@@ -167,7 +162,7 @@ class Lexicon:
         points = self.featuriser.normalize(pack([text])).points
         added = np.zeros((len(words), self.width), np.float32)
         (_, rows, weights), scratch = self.look_up([text]), scorer.scratch_for(self.width, get_ident())
-        evidence.write_word_evidence(points, self.tables, rows, scratch.words, scratch.work, added)
+        evidence.each_word(points, self.tables, rows, scratch.words, scratch.work, added)
         return words, self.numbers[PRIOR], added[:, : len(self.languages)] * weights[:, None]
 
     def shifted(self, log_odds: NDArray[Any]) -> Self:
@@ -191,6 +186,7 @@ class Lexicon:
         usual = np.bincount(groups[HEAD:], minlength=1).argmax()
 
         def relative(log_odds: NDArray[Any]) -> NDArray[np.float32]:
+            """Add a column of zeros for the varieties without a group, and subtract the usual group."""
             padded = np.pad(log_odds.astype(np.float32, copy=False), ((0, 0), (0, 1)))
             padded -= padded[:, [usual]]
             return padded
@@ -202,6 +198,7 @@ class Lexicon:
             added[1:, : len(groups)] = relative(by_gram)[:, groups[:HEAD]]
             if len(self.gram_rows.corrections):
                 added += self.gram_rows.corrections / np.float32(self.scoring.correction_steps)
+            # Use the finest steps at which the largest correction still fits in a byte.
             fineness = word_rows.TOP / max(float(np.abs(added).max()), 0.5)
             corrections = np.rint(added * fineness).astype(np.int8)
             changes["gram_rows"] = self.gram_rows._replace(corrections=corrections)

@@ -1,4 +1,7 @@
-"""Load a classifier from MLflow's model registry. This is the library's only module that knows MLflow."""
+"""Load a classifier from MLflow's model registry. This is the library's only module that knows MLflow.
+
+To *pin* a model is to promote it to production, which also registers it as a *version* in the registry.
+"""
 
 import json
 import os

@@ -54,7 +54,7 @@ def _from_format_2(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
     languages = header["languages"]
     learned = dict.fromkeys(sorted(set(languages) - set(_LISTED.split())), 0)
     defaults = {"thresholds": {}, "strict": False, "learned": learned, "credits": credits()}
-    header = defaults | header | {"format": 3}
+    header = {**defaults, **header, "format": 3}
     if header["kind"] == "linear":
         return header | {"longest": _LONGEST}, arrays
     keys, rows, first = arrays["keys"], arrays["rows"], header["words"] + 1

@@ -68,13 +68,13 @@ class Predictor:
         if size <= FEW and self.for_list(id(texts), varieties, probabilities):
             return varieties, probabilities
 
-        def work(part: slice | None) -> None:
-            own, part = (texts, slice(None)) if part is None else (texts[part], part)
+        def work(part: slice) -> None:
+            own = texts if part.stop - part.start >= size else texts[part]  # Slicing would copy it.
             for rows, packed in zip(slices_of(own, CHUNK), chunks(own), strict=True):
                 self.score(packed, Answers(varieties[part][rows], probabilities[part][rows]))
 
         if size <= STRETCH or (threads := workers or usable_cores()) < 2:
-            work(None)
+            work(slice(0, size))
         else:
             with ThreadPoolExecutor(threads) as pool:
                 list(pool.map(work, slices_of(texts, STRETCH)))

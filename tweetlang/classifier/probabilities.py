@@ -30,9 +30,11 @@ class LanguageColumns:
         The column of each variety, and one variety of each column (or -1).
     sides
         For each variety, a number that is shared by the varieties whose probabilities are reported as one.
+        Those are the varieties of one language, and of any languages that `includes` merges with it.
     prior
         The share of texts that the model expects in each language, for `authors.reweight`. It is 0 for `und`,
-        which gets no votes, unless `und` stands for most of the model, as it does with `languages=`.
+        so that an author's `und` posts say nothing of their others, unless `und` stands for most of the
+        model, as it does with `languages=`.
     """
 
     def __init__(self, languages: list[str], shares: Floats, includes: dict[str, list[str]]) -> None:

@@ -1,8 +1,9 @@
-"""The kernels that score a batch of texts with a lexicon, which is a table-based naive Bayes model.
+"""The Numba kernels that score a batch of texts with a lexicon, which is a table-based naive Bayes model.
 
 The model's classes are *varieties*: languages, or ways of writing one. A text has a score in log-odds for
-each variety, and scores are processed in *blocks* of `BLOCK`. A known word has a *row* of log-odds in the
-lexicon. To *spell* an unknown word is to score it with a character n-gram model, which is slow.
+each variety. Scores are processed in *blocks* of `BLOCK`, and a set of blocks is an integer with a bit for
+each. A known word has a *row* of log-odds in the lexicon, which is its *evidence*. To *spell* an unknown word
+is to score it with a character n-gram model, which is slow.
 
 Each text goes through four passes:
 
@@ -106,7 +107,7 @@ def score_packed(address: int, kind: Any, packed: Packed, answers: Answers) -> N
             text.number, text.slot, text.offset = done, count, offset
             count, done, offset = count + 1, done + 1, offset + packed.lengths[u64(done)] + MARGIN
         group = Packed(packed.points[start:], packed.lengths[done - count : done])
-        _score_group(group, tables, scratch, question, answers)
+        _score(group, tables, scratch, question, answers)
         start += offset - count * MARGIN
 
 
@@ -143,38 +144,37 @@ def score_string(owner: int, string: int, kind: Any) -> int:
 
 
 @inner
-def _score_group(
-    group: Packed, tables: Tables, scratch: Scratch, question: Question, answers: Answers
-) -> None:
+def _score(group: Packed, tables: Tables, scratch: Scratch, question: Question, answers: Answers) -> None:
     """Answer a group of texts, whose `number`, `slot` and `offset` have been set in `scratch.texts`.
 
     Each step starts one text, and moves every unfinished one on by a pass. The passes are ordered so that
     other work always stands between a prefetch and the pass that needs it.
     """
     step, start, count = 0, 0, len(group.lengths)
-    unfinished = u64(0)  # The set of texts that have been through pass 3, and have no answer yet.
-    while step < count + 2 or unfinished:
+    # The sets of texts whose next unknown word has been chosen, and whose word's n-grams have been found.
+    chosen = found = u64(0)
+    while step < count + 2 or chosen | found:
         if step < count:
             _split(group.points[start:][: group.lengths[step]], tables, scratch, scratch.texts[u64(step)])
             start += group.lengths[step]
-        in_doubt = unfinished
-        for slot in members(in_doubt):
-            _look_up_grams(tables, scratch, scratch.texts[u64(slot)])
         if 1 <= step <= count:
             _look_up(tables, scratch, scratch.texts[u64(step - 1)])
+        scored = found  # The texts whose scores change in this step.
         if 2 <= step < count + 2:
             _add_up(tables, scratch, scratch.texts[u64(step - 2)], question, answers)
-            unfinished |= u64(1) << u64(step - 2)
-        for slot in members(in_doubt):
+            scored |= u64(1) << u64(step - 2)
+        for slot in members(chosen):
+            _look_up_grams(tables, scratch, scratch.texts[u64(slot)])
+        for slot in members(found):
             _spell(tables, scratch, scratch.texts[u64(slot)], question)
-        for slot in members(unfinished):
+        step, chosen, found = step + 1, u64(0), chosen
+        for slot in members(scored):
             text = scratch.texts[u64(slot)]
             if _in_doubt(tables, question, text):
                 _choose_word(tables, scratch, text, question, answers)
+                chosen |= u64(1) << u64(slot)
             else:
                 decision.write_answer(tables, scratch.scores[u64(slot)], question, text, answers)
-                unfinished ^= u64(1) << u64(slot)
-        step += 1
 
 
 @inner
@@ -200,7 +200,7 @@ def _look_up(tables: Tables, scratch: Scratch, text: Any) -> None:
     words, total, unread, latin = after(scratch.words, text.offset), f32(0), f32(0), f32(0)
     unknown = others = 0
     repeat_weight = f32(1) if _is_long(tables, scratch, text) else tables.scoring.repeated
-    for word in range(text.words):
+    for word in range(text.words):  # In a loop of their own, the memory accesses overlap.
         scratch.rows[u64(text.offset + word)] = row_of(tables.words, words.keys[u64(word)])
     for word in range(text.words):
         at, row = u64(word), np.int64(scratch.rows[u64(text.offset + word)])
@@ -221,19 +221,20 @@ def _add_up(tables: Tables, scratch: Scratch, text: Any, question: Question, ans
     """Set a text's scores to the prior plus the evidence of its known words, and find its lead."""
     scores, prior, work = scratch.scores[u64(text.slot)], tables.varieties[PRIOR], scratch.work
     own = slice(text.offset, text.offset + text.words)
-    rows, weights = scratch.rows[own], scratch.words.weights[own]
+    known = scratch.rows[own], scratch.words.weights[own], text.scale
     if _is_long(tables, scratch, text):
         _add_passages(tables, scratch, text)
         decision.find_lead(scores, question, text)
         return
     if question.side >= 0 and question.blocks == 1 and question.decisive < np.inf:
-        # The first block often rules the side out, and adding the other blocks could not bring it back.
-        text.blocks = add_known(tables, rows, weights, text.scale, prior[:BLOCK], work, scores)
+        # The question is a yes or no about a language of the first block. That block alone often rules the
+        # language out, and adding the other blocks could not bring it back.
+        text.blocks = add_known(tables, known, prior[:BLOCK], work, scores)
         decision.find_lead(scores, question, text)
         if text.outside - text.inside > question.hopeless and not _in_doubt(tables, question, text):
             return
     margin = _contending_margin(tables, text) * f32(text.unknown > 0) + _further_margin(answers)
-    text.blocks = add_known(tables, rows, weights, text.scale, prior, work, scores, margin, question.blocks)
+    text.blocks = add_known(tables, known, prior, work, scores, (margin, question.blocks))
     decision.find_lead(scores, question, text)
 
 
@@ -309,7 +310,7 @@ def _spell(tables: Tables, scratch: Scratch, text: Any, question: Question) -> N
     word = scratch.words.line[extent(scratch.words, text.next, text.offset)]
     weight = scratch.words.weights[u64(text.offset + text.next)]
     scaled = weight * text.scale
-    evidence.add_spelled(tables, word, grams, scaled, text.blocks, text.contending, scratch.work, scores)
+    evidence.add_spelled(tables, word, grams, scaled, (text.blocks, text.contending), scratch.work, scores)
     text.unread -= weight * f32(min(len(word), LONGEST))
     text.others -= word[0] & SCRIPT != LATIN
     text.unknown -= 1
@@ -333,8 +334,8 @@ def _add_passages(tables: Tables, scratch: Scratch, text: Any) -> None:
         size += word_count(words.line[extent(words, end - 1)])
         if size < scoring.passage and end < text.words:
             continue
-        own, uniform = slice(start, end), tables.varieties[UNIFORM]
-        add_known(tables, rows[own], words.weights[own], f32(1), uniform, scratch.work, passage)
+        known = rows[start:end], words.weights[start:end], f32(1)
+        add_known(tables, known, tables.varieties[UNIFORM], scratch.work, passage)
         for word in range(start, end):
             if not rows[u64(word)]:
                 letters = words.line[extent(words, word)]

@@ -1,4 +1,5 @@
-"""The Numba kernels that tag each word of a text with a language.
+"""The Numba kernels that tag each word of a text with a language, and so find its *spans*: the stretches that
+are in one language. `code_switching.Tagger` calls them.
 
 A text is either in one language, or switches between two or three. Each further language has a cost, which
 reflects how often the two mix, and so has each switch. The likeliest single language is found first. The
@@ -6,8 +7,9 @@ Viterbi algorithm then finds the best way to switch between it and each other ca
 once. If the best pair beats the single language, a third is tried in the same way.
 
 The tags are *varieties*: ways of writing a language, such as Hindi in Latin letters. A long text is tagged in
-*passages* of at most `PASSAGE` words. A word's *evidence* is its log-odds for each candidate variety, and a
-variety's *floor* is the log-probability that it borrows a word from another language.
+*passages* of at most `PASSAGE` words. The module `candidates` shortlists the varieties for a passage, and
+gives each a *column*. A word's *evidence* is its log-odds for each column, and a variety's *floor* is the
+log-probability that it borrows a word from another language.
 """
 
 from functools import lru_cache
@@ -36,7 +38,7 @@ _NO_COLUMN = np.float32(2 * ABSENT)  # The score of a column that holds no candi
 class Costs(NamedTuple):
     """The tuned constants of tagging. A model file stores its own.
 
-    Each comment ends with the result of an ablation (`benchmarks/mixed.py --ablate`), in percentage points.
+    Each comment ends with what the constant is worth, in percentage points (`benchmarks/mixed.py --ablate`).
     "Words" is the rise in wrongly tagged words without the constant, and "Tweets" is the rise in monolingual
     tweets that are called mixed.
     """
@@ -67,7 +69,7 @@ class Scratch(NamedTuple):
     tags: Points  # The column that each word is tagged with.
     came_from: Points  # Word x chosen language: the back-pointers of the Viterbi algorithm.
     chosen: Points  # The columns of the passage's languages, the main one first.
-    scores: Floats
+    scores: Floats  # A score for each column.
 
 
 # One span. `words` is its length in words.
@@ -162,7 +164,7 @@ def _tag(evidence: Matrix, varieties: Points, priors: Priors, costs: Costs, scra
         for word in range(len(evidence)):
             totals = totals + load(evidence[u64(word)], at)
         store(scores, at, totals)
-    main, _ = best_of(scores)
+    main, _ = best_of(scores)  # The likeliest single language.
     scratch.tags[: len(evidence)] = main
     gather(priors.pairs[varieties[main]], varieties, _NO_COLUMN, scores)
     other, together = _best_addition(evidence, len(varieties), costs, scratch)
@@ -170,6 +172,7 @@ def _tag(evidence: Matrix, varieties: Points, priors: Priors, costs: Costs, scra
         return
     chosen[0], chosen[1] = main, other
     _viterbi(2, evidence, f32(1), costs, scratch)
+    # Try a third language, with the prior of mixing with either of the two.
     one, two = varieties[main], varieties[other]
     store(scores, BLOCK, repeated(_NO_COLUMN))
     for column, variety in enumerate(varieties):
@@ -199,7 +202,11 @@ def _best_addition(evidence: Matrix, columns: int, costs: Costs, scratch: Scratc
 
 @inner
 def _viterbi(languages: int, evidence: Matrix, factor: Any, costs: Costs, scratch: Scratch) -> None:
-    """Tag the words along the best path through the first `languages` columns of `scratch.chosen`."""
+    """Tag the words along the best path through the first `languages` columns of `scratch.chosen`.
+
+    A switch costs `factor * costs.switch`. Starting or ending in another than the main language costs a
+    switch.
+    """
     scores, chosen = scratch.scores[:languages], scratch.chosen
     for each in range(languages):
         scores[each] = -costs.switch * (each > 0)

@@ -82,14 +82,10 @@ def _finder(classifier: Classifier, mixing: float | None, languages: Languages) 
     return partial(_find, classifier, mixing, None if languages is None else listed(languages, "languages="))
 
 
-def _find(
-    classifier: Classifier, mixing: Any, languages: Languages, texts: Texts, authors: Any
-) -> SpanColumns:
+def _find(classifier: Classifier, mixing: Any, languages: Any, texts: Texts, authors: Any) -> SpanColumns:
     """Find the spans. A text that has only one gets the language that `detect` gives it."""
-    kept, key = (
-        _TAGGERS.setdefault(classifier, {}),
-        (classifier.model, classifier.threshold, mixing, languages),
-    )
+    kept = _TAGGERS.setdefault(classifier, {})
+    key = classifier.model, classifier.threshold, mixing, languages
     if (ready := kept.get(key)) is None:
         limited = None if languages is None else classifier.using(languages=languages)
         model: Any = (limited or classifier).model

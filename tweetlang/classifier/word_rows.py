@@ -36,6 +36,7 @@ WIDE_SHARE = 0.02  # The share of the words that get a wide row.
 _HEIGHT = (1 << HEIGHT_BITS) - 1
 _TALLEST = (TOP - REST) // HEIGHT_STEPS
 _LINE = HEAD + 2 * ENTRIES  # The bytes in a narrow row.
+_MOST_TIMES = 256  # This many 8-bit numbers can be added up in 16 bits.
 _PART = 1024  # The words that are packed at a time.
 
 Bytes = NDArray[np.int8]
@@ -117,7 +118,7 @@ def pack_words(
 
 
 def _in_steps(evidence: Evidence) -> Bytes:
-    """Quantise evidence, putting the median variety at REST, or lower if the highest needs the room."""
+    """Quantise evidence so that a word's median variety gets REST, or less if its highest would overflow."""
     usual = np.partition(evidence[:, ::3], middle := evidence.shape[1] // 6, axis=1)[:, middle]
     steps = np.empty(evidence.shape, np.int8)
     _quantise(evidence, np.maximum(usual, evidence.max(axis=1) - (TOP - REST) / STEPS), steps)
@@ -182,13 +183,20 @@ def sum_rows(rows: WordRows, picked: Points, weights: Floats, steps: Any, sums: 
     """Set `sums` to the sum of the picked rows, each multiplied by its `weight * steps`, rounded.
 
     This is the one place where rows are decoded. Row 0 adds nothing. `sums` covers all varieties or only the
-    head. The caller must add the returned level to every sum, in 16-bit arithmetic.
+    head. The function stops before a row that could overflow 16 bits.
+
+    Returns how many of the picked rows it has used, and a level that the caller must add to every sum, in
+    16-bit arithmetic.
     """
-    head, level = repeated(i16(0)), np.int64(0)
+    head, level, room, used = repeated(i16(0)), np.int64(0), _MOST_TIMES, len(picked)
     for at in range(0, len(sums), BLOCK):
         store(sums, at, head)
     for word in range(len(picked)):
         row, times = np.int64(picked[u64(word)]), np.int8(weights[u64(word)] * steps + f32(0.5))
+        room -= int(times * (row > 0))
+        if room < 0:
+            used = word
+            break
         if row >= len(rows.wide):
             line = rows.narrow[u64(row - len(rows.wide))]
             head, level = head + (converted(load(line, 0), i16) - REST) * times, level + REST * times
@@ -198,7 +206,7 @@ def sum_rows(rows: WordRows, picked: Points, weights: Floats, steps: Any, sums: 
             for at in range(0, len(sums), BLOCK):
                 store(sums, at, converted(load(rows.wide[u64(row)], at), i16) * times + load(sums, at))
     store(sums, 0, load(sums, 0) + head)
-    return level
+    return used, level
 
 
 @inner

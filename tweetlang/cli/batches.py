@@ -64,7 +64,7 @@ def classifier_inputs(arguments: Namespace, classifier: tweetlang.Classifier) ->
         """Return the batch's texts, and its authors' evidence or None."""
         nonlocal is_first
         texts = batch.column("text")
-        if not classifier.model.featuriser.mends:  # The tokenisers of old models do not undo HTML.
+        if not classifier.model.featuriser.normalizes:  # The tokenisers of old models do not undo HTML.
             texts = list(map(for_reading, texts))
         if not (arguments.by_author and batch.count):
             return texts, None

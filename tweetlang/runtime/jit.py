@@ -4,8 +4,8 @@ A compiled function is called a *kernel* throughout the project. This is the onl
 private API.
 """
 
-import ctypes
 from collections.abc import Callable
+from ctypes import PYFUNCTYPE, c_char_p, c_void_p, py_object, pythonapi
 from functools import cache, partial
 from hashlib import sha256
 from pathlib import Path
@@ -29,9 +29,8 @@ inner = njit(no_cpython_wrapper=True, forceinline=True, **_LEAN)
 
 def _stamp() -> str:
     """Return a hash of all source that kernels depend on. Numba's cache checks only a kernel's own file."""
-    sources = (
-        (path.parent.name, path.read_bytes()) for path in sorted(Path(__file__).parents[1].rglob("*.py"))
-    )
+    paths = sorted(Path(__file__).parents[1].rglob("*.py"))
+    sources = ((path.parent.name, path.read_bytes()) for path in paths)
     used = (code for package, code in sources if package in ("text", "runtime") or __name__.encode() in code)
     return sha256(b"".join(used)).hexdigest()
 
@@ -70,10 +69,8 @@ compiled_for_vectors = _compiler(nogil=True, fastmath={"reassoc", "nsz", "nnan",
 
 # Parts of Python's C API. `_METH_O` is the calling convention of a built-in function with one argument.
 address_in: Any = types.ExternalFunction("PyByteArray_AsString", types.intp(types.intp))
-_METH_O, _OBJECT, _POINTER = 8, ctypes.py_object, ctypes.c_void_p
-_new_function = ctypes.PYFUNCTYPE(_OBJECT, _POINTER, _OBJECT, _POINTER)(
-    ("PyCFunction_NewEx", ctypes.pythonapi)
-)
+_new_builtin = PYFUNCTYPE(py_object, c_void_p, py_object, c_void_p)(("PyCFunction_NewEx", pythonapi))
+_METH_O = 8
 
 
 @intrinsic
@@ -148,7 +145,7 @@ def bind_as_builtin(kernel: Any, values: tuple[Any, ...]) -> Callable[[Any], Any
     `address_in(owner)` and the argument as its `id`, and returns the result of `boxed`.
     """
     memory = _Bound(values)
-    return _new_function(_method_definition(kernel, memory.kind), memory, None)
+    return _new_builtin(_method_definition(kernel, memory.kind), memory, None)
 
 
 @cache
@@ -157,4 +154,5 @@ def _method_definition(kernel: Any, kind: Any) -> Any:
     kernel.compile(signature := (types.intp, types.intp, typeof(kind)))
     result = kernel.overloads[signature]
     function = result.library.get_pointer_to_function(result.fndesc.llvm_cfunc_wrapper_name)
-    return (ctypes.c_char_p * 4)(b"kernel", function, _METH_O, None)
+    fields: tuple[Any, ...] = b"kernel", function, _METH_O, None  # Its name, code, flags and docstring.
+    return (c_char_p * 4)(*fields)

@@ -55,7 +55,7 @@ def chunks(texts: Any, size: int = CHUNK) -> Iterator[Packed]:
         data, starts, sizes = _utf8_of(column[stretch] if len(column) > STRETCH else column)
         for part in slices_of(sizes, size):
             packed = Packed(np.empty(sizes[part].sum() + BLOCK, np.int32), np.empty_like(sizes[part]))
-            _decode(data, starts[part], sizes[part], *packed)
+            _decode(data, starts[part], sizes[part], packed)
             yield packed
 
 
@@ -137,11 +137,9 @@ def copy_strings(texts: int, first: int, points: Points, lengths: Lengths) -> in
 
 
 @compiled
-def _decode(
-    data: NDArray[np.int8], starts: Lengths, sizes: Lengths, points: Points, lengths: Lengths
-) -> None:
+def _decode(data: NDArray[np.int8], starts: Lengths, sizes: Lengths, out: Packed) -> None:
     """Decode valid UTF-8. A run of ASCII, whose bytes are not negative, is copied a block at a time."""
-    size = 0
+    (points, lengths), size = out, 0
     for text in range(len(lengths)):
         at, end, start = starts[text], starts[text] + sizes[text], size
         while at < end:

@@ -18,7 +18,8 @@ from tweetlang.text.tokenize import Floats, Words, write_words
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-_NO_INDICES, _NO_FLOATS = np.empty(0, np.int32), np.empty(0, np.float32)
+_NO_WEIGHTS = np.empty(0, np.float32)
+_NO_FEATURES = np.empty(0, np.int32), np.empty(0, np.float32)
 
 
 class Featuriser:
@@ -32,9 +33,7 @@ class Featuriser:
         by_kind = [1, settings.name_weight, settings.hashtag_weight, settings.place_weight]
         self.by_kind = np.array(by_kind, np.float32)
         options = (settings.min_n, settings.max_n, bool(settings.letters_only), bool(settings.presence))
-        self._rules = Rules(
-            table, self.by_kind, np.float32(settings.word_weight), *options, bits, LONGEST_TEXT
-        )
+        self._rules = Rules(table, self.by_kind, np.float32(settings.word_weight), *options, bits)
 
     @classmethod
     def for_scripts(cls, settings: FeatureSettings, bits: int, scripts: list[str] | None) -> Self:
@@ -42,8 +41,8 @@ class Featuriser:
         return cls(settings, bits, alphabet(scripts if settings.fold_scripts else None))
 
     @property
-    def mends(self) -> bool:
-        """Whether `normalize` repairs anything. The tokenisers of model formats 1 and 2 did not."""
+    def normalizes(self) -> bool:
+        """Whether `normalize` undoes HTML and the like. The tokenisers of model formats 1 and 2 did not."""
         return bool(self.table[VERSION_AT] >= REPAIRED)
 
     def normalize(self, packed: Packed) -> Packed:
@@ -60,7 +59,9 @@ class Featuriser:
             room = written + 2 * int((packed.lengths + 1).sum()) * (self.settings.max_n + 1)
             for array in (indices, values) if room > len(indices) else ():
                 array.resize(room + written // 4, refcheck=False)
-            sizes.append(self._run(packed, self._rules, _NO_FLOATS, 1, indices[written:], values[written:]))
+            sizes.append(
+                self._run(packed, self._rules, _NO_WEIGHTS, 1, (indices[written:], values[written:]))
+            )
             written += int(sizes[-1].sum())
         for array in (indices, values):
             array.resize(written, refcheck=False)
@@ -72,15 +73,13 @@ class Featuriser:
 
         Only the first `longest` code points of a text are read.
         """
-        return self._run(
-            packed, self._rules._replace(longest=longest), weights, classes, _NO_INDICES, _NO_FLOATS
-        )
+        return self._run(packed, self._rules._replace(longest=longest), weights, classes, _NO_FEATURES)
 
-    def _run(self, packed: Packed, rules: Rules, weights: Floats, columns: int, *features: Any) -> Matrix:
+    def _run(self, packed: Packed, rules: Rules, weights: Floats, columns: int, features: Any) -> Matrix:
         """Call the kernel `featurise`, and return its `out`."""
         out = np.empty((len(packed.lengths), columns))
         scratch = Scratch.allocate(int(packed.lengths.max(initial=0)), self.settings.max_n)
-        featurise(self.normalize(packed), rules, scratch, weights, out, *features)
+        featurise(self.normalize(packed), rules, scratch, weights, out, features)
         return out
 
     def lines(self, texts: Any, most: int = LONGEST_TEXT) -> list[str]:

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from tweetlang.runtime.jit import compiled, inner, u32, u64
+from tweetlang.runtime.jit import compiled, f32, inner, u32, u64
 from tweetlang.text.alphabet import CHAR, SCRIPT, TAG
-from tweetlang.text.batch import Packed, Points
+from tweetlang.text.batch import LONGEST_TEXT, Packed, Points
 from tweetlang.text.markup import HASH, SPACE, char_at, strip_markup
 from tweetlang.text.tokenize import HASHTAG, MARGIN, Floats, Words, split
 
@@ -35,7 +35,7 @@ class Rules(NamedTuple):
     letters_only: bool
     presence: bool  # Whether each feature has the value 1. Otherwise a text's values have unit length.
     bits: int
-    longest: int  # The number of code points of a text that are read.
+    longest: int = LONGEST_TEXT  # The number of code points of a text that are read.
 
 
 class Scratch(NamedTuple):
@@ -102,7 +102,7 @@ def _write_letters(text: Points, rules: Rules, scratch: Scratch) -> int:
 
 @inner
 def _hash_words(length: int, rules: Rules, scratch: Scratch) -> int:
-    """Write each word's index and value, and return their number."""
+    """Write the index and value of each word in `scratch.chars[:length]`, and return their number."""
     size, state = 0, u32(0)
     for at in range(1, length):
         char = scratch.chars[u64(at)]
@@ -115,7 +115,7 @@ def _hash_words(length: int, rules: Rules, scratch: Scratch) -> int:
 
 @inner
 def _hash_ngrams(length: int, size: int, rules: Rules, scratch: Scratch) -> int:
-    """Append each n-gram's index and value, repeats included, and return the number of features."""
+    """Append each n-gram's index and value to the `size` features so far, and return the new number."""
     _, chars, char_weights, states, indices, values, _ = scratch
     margin = 1 - rules.letters_only  # The n-grams of the 2011 method do not see the outer spaces.
     length -= 2 * margin
@@ -161,52 +161,55 @@ def _merge(size: int, presence: bool, scratch: Scratch) -> int:
 
 
 @inner
-def _find_features(text: Points, rules: Rules, scratch: Scratch) -> tuple[int, float]:
-    """Write a text's features to `scratch`, and return their number and the factor for their values."""
+def _find_features(text: Points, rules: Rules, scratch: Scratch) -> int:
+    """Write a text's features to `scratch`, and return their number."""
     length = _write_letters(text, rules, scratch) if rules.letters_only else _write_all(text, rules, scratch)
     scratch.char_weights[0] = scratch.char_weights[1]
     size = _hash_words(length, rules, scratch) if rules.word_weight else 0
     size = _hash_ngrams(length, size, rules, scratch) if length > 1 else 0
-    if rules.presence:
-        return _merge(size, True, scratch), 1.0
-    square = 0.0
-    for value in scratch.values[:size]:
-        square += value * value
-    return size, 1 / np.sqrt(square)
+    return _merge(size, True, scratch) if rules.presence else size
+
+
+@inner
+def _sums(size: int, scratch: Scratch, model: Floats, column: int, columns: int) -> tuple[Any, Any]:
+    """Return the dot product of `size` features with one class's weights, and the features' squared norm.
+
+    Four running sums keep the processor busy. Their order fixes the rounding, which stored models rely on.
+    """
+    indices, values, mask = scratch.indices, scratch.values, len(model) - 1
+    values[size] = values[size + 1] = values[size + 2] = 0
+    a = b = c = d = square = f32(0)
+    for at in range((size - 1) & -4, -1, -4):
+        p, q, r, s = values[u64(at)], values[u64(at + 1)], values[u64(at + 2)], values[u64(at + 3)]
+        square += (p * p + q * q) + (r * r + s * s)
+        if len(model):
+            a += p * model[u64((indices[u64(at)] * columns + column) & mask)]
+            b += q * model[u64((indices[u64(at + 1)] * columns + column) & mask)]
+            c += r * model[u64((indices[u64(at + 2)] * columns + column) & mask)]
+            d += s * model[u64((indices[u64(at + 3)] * columns + column) & mask)]
+    return (a + b) + (c + d), square
 
 
 @compiled
-def featurise(
-    packed: Packed,
-    rules: Rules,
-    scratch: Scratch,
-    model: Floats,
-    out: Matrix,
-    indices: Points,
-    values: Floats,
-) -> None:
+def featurise(packed: Packed, rules: Rules, scratch: Scratch, model: Floats, out: Matrix, rows: Any) -> None:
     """Compute the features of packed texts, and either score them or write them out.
 
     With a `model`, `out` (text x class) gets the dot products, or -inf for a text without words. A feature's
     weights for the classes are adjacent in the model, and wrap around at its end.
 
     With an empty `model`, `out` gets each text's number of features, and the features themselves go to
-    `indices` and `values`.
+    `rows`, which is an array for their indices and one for their values.
     """
-    scratch.chars[0], start, written, classes = SPACE, 0, 0, out.shape[1]
+    (indices, values), start, written, classes = rows, 0, 0, out.shape[1]
+    scratch.chars[0] = SPACE
     for post, length in enumerate(packed.lengths):
-        size, scale = _find_features(
-            packed.points[start : start + min(length, rules.longest)], rules, scratch
-        )
-        start += length
-        if len(model):
-            for column in range(classes):
-                dot = 0.0
-                for at in range(size):
-                    weight = model[u64((scratch.indices[u64(at)] * classes + column) & (len(model) - 1))]
-                    dot += scratch.values[u64(at)] * weight
-                out[post, column] = dot * scale if size else -np.inf
-        else:
+        size = _find_features(packed.points[start : start + min(length, rules.longest)], rules, scratch)
+        start, scale = start + length, 1.0
+        for column in range(classes):
+            dot, square = _sums(size, scratch, model, column, classes)
+            scale = 1.0 if rules.presence else 1 / np.sqrt(np.float64(square))
+            out[post, column] = dot * scale if size else -np.inf
+        if not len(model):
             out[post, 0] = size = size if rules.presence else _merge(size, False, scratch)
             for at in range(size):
                 indices[written], values[written] = scratch.indices[u64(at)], scratch.values[u64(at)] * scale

@@ -77,10 +77,8 @@ def _shortcode_end(line: Points, at: int) -> int:
     ahead = at + 1
     while _alphanumeric(char_at(line, ahead)) or char_at(line, ahead) in (UNDERSCORE, DASH):
         ahead += 1
-    is_closed = (
-        char_at(line, ahead) == COLON and ahead > at + 2 and not _alphanumeric(char_at(line, ahead + 1))
-    )
-    return ahead + 1 if is_closed else at
+    is_closed = char_at(line, ahead) == COLON and not _alphanumeric(char_at(line, ahead + 1))
+    return ahead + 1 if is_closed and ahead > at + 2 else at
 
 
 @inner

@@ -35,7 +35,7 @@ ROOM = LONGEST_TEXT + MARGIN
 _BRACKET, _NEWLINE = map(ord, ")\n")
 BASE = 0x9E3779B97F4A7C15  # A word's key is a polynomial hash of its letters, with this base.
 _RETWEET = (ord("r") * BASE + ord("t")) % 2**64  # The key of "RT", which is no word.
-_RUN = SCRIPT | HUMP  # A word ends where these bits change.
+_RUN = SCRIPT | HUMP  # A word ends where these bits change: at a new script, or inside #CamelCase.
 
 
 class Words(NamedTuple):
@@ -80,7 +80,8 @@ def extent(words: Words, word: int, offset: int = 0) -> slice:
 def _mark_tags_and_places(line: Points, size: int, signs: Points) -> None:
     """Flag the letters of hashtags, which are split at their capitals, and of places.
 
-    A place is a check-in such as "(@ Central Station)". It runs from "@ " to the closing bracket.
+    A place is a check-in such as "(@ Central Station)". It runs from "@ " to the closing bracket. `signs` has
+    the positions of the line's `#` and `@` characters.
     """
     place_end = 0
     for sign in signs:
@@ -110,12 +111,11 @@ def _differ(entry: Any, one: Any, other: Any) -> Any:
 def _shorten_repeats(line: Points, size: int, places: Points | None) -> int:
     """Shorten each run of one letter to two, as in "sooo" to "soo", and return the new length.
 
-    Most texts have no such run, and the first loop finds that out with vector instructions.
+    Most texts have no such run, and the first loop finds that out with vector instructions. It overruns to a
+    whole number of vectors, which at worst gives a harmless false alarm.
     """
     least = u32(1)
-    for at in range(
-        2, 2 + ((size + 5) & -8)
-    ):  # Whole vectors. A run beyond the end is a harmless false alarm.
+    for at in range(2, 2 + ((size + 5) & -8)):
         least = min(least, _differ(line[u64(at)], line[u64(at - 1)], line[u64(at - 2)]))
     if least:
         return size

@@ -81,7 +81,7 @@ def tokenise(texts: Any, featuriser: Featuriser, distinct: bool = True) -> tuple
     texts = as_column(texts)
     vocabulary = Vocabulary(*[np.zeros(1, kind) for kind in ("u8", "i8", "i4", "f4", "f4")])
     tokens = Tokens(np.zeros(len(texts) + 1, np.int64), *(np.zeros(0, kind) for kind in "if"))
-    slots, tokeniser = np.zeros(2, np.int32), (featuriser.table, featuriser.by_kind, Words.empty())
+    slots, splitting = np.zeros(2, np.int32), (featuriser.table, featuriser.by_kind, Words.empty())
     size = done = 0
     for packed in map(featuriser.normalize, chunks(texts, _CHUNK)):
         room = len(packed.points) + 1  # No chunk has more words or letters than this.
@@ -93,7 +93,7 @@ def tokenise(texts: Any, featuriser: Featuriser, distinct: bool = True) -> tuple
         if len(slots) < 1.5 * (size + room):
             slots = _slots(vocabulary.keys[:size], 2 * (size + room))
         part = tokens._replace(bounds=tokens.bounds[done:])
-        size = _tokenise(packed, tokeniser, slots, vocabulary, size, part, distinct)
+        size = _tokenise(packed, splitting, slots, vocabulary, size, part, distinct)
         done += len(packed.lengths)
     for column in tokens[1:]:
         column.resize(tokens.bounds[-1], refcheck=False)
@@ -152,23 +152,17 @@ def _number(keys: Keys, slots: Points, distinct: Keys, numbers: Points) -> int:
 
 @compiled
 def _tokenise(
-    packed: Packed,
-    tokeniser: Any,
-    slots: Points,
-    known: Vocabulary,
-    size: int,
-    tokens: Tokens,
-    distinct: bool,
+    packed: Packed, splitting: Any, slots: Points, known: Vocabulary, size: int, out: Tokens, distinct: bool
 ) -> int:
-    """Append a chunk of texts to the tokens and the vocabulary, and return the vocabulary's new size.
+    """Append a chunk's tokens to `out` and its new words to `known`, and return the new `size` of that.
 
-    `tokeniser` holds the arguments of `split`, and `slots` is the hash table of the vocabulary's keys.
+    `splitting` holds the arguments of `split`, and `slots` is the hash table of the vocabulary's keys.
     """
-    (table, by_kind, words), start = tokeniser, 0
+    (table, by_kind, words), start = splitting, 0
     for text, length in enumerate(packed.lengths):
         count = split(packed.points[start : start + length], table, by_kind, words)
         start += length
-        first = last = tokens.bounds[text]
+        first = last = out.bounds[text]
         for word in range(count):
             found = _number_of(words.keys[word], slots, known.keys, size)
             if found == size:
@@ -180,12 +174,12 @@ def _tokenise(
                 known.trusts[size] = trust(letters)
                 size += 1
             at = first if distinct else last
-            while at < last and tokens.words[at] != found:
+            while at < last and out.words[at] != found:
                 at += 1
             if at == last:
-                tokens.words[at], tokens.weights[at] = found, 0
+                out.words[at], out.weights[at] = found, 0
                 last += 1
             discount_repeat(words, word)
-            tokens.weights[at] += words.weights[word]
-        tokens.bounds[text + 1] = last
+            out.weights[at] += words.weights[word]
+        out.bounds[text + 1] = last
     return size
