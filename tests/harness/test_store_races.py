@@ -13,7 +13,7 @@ from experiments.records import find_sweep
 from experiments.records.sweeps import WINNER_TAG
 from experiments.run.compose import plan_sweep
 from experiments.run.inputs import identify
-from experiments.run.mlflow_run import Job, Origin, tracked
+from experiments.run.mlflow_run import Job, Origin, close_abandoned, tracked
 from experiments.store import open_experiment
 
 pytestmark = pytest.mark.slow
@@ -79,3 +79,19 @@ def test_two_sweeps_restore_the_same_deleted_experiment(swept, store, monkeypatc
     monkeypatch.setattr(client, "restore_experiment", lambda each: [restore(each), restore(each)])
     assert open_experiment(client) == experiment
     assert client.get_experiment(experiment).lifecycle_stage == "active"
+
+
+def test_a_run_that_finishes_while_another_sweep_looks_for_abandoned_ones_stays_finished(
+    swept, store, monkeypatch
+):
+    client = store(swept)
+    run = find_sweep(client).runs[0]
+    client.update_run(run.id, "RUNNING")
+
+    def finishes_and_ends(_):
+        client.set_terminated(run.id, "FINISHED")
+        return True
+
+    monkeypatch.setattr("experiments.run.mlflow_run.has_ended", finishes_and_ends)
+    close_abandoned(Origin("other", client.tracking_uri, "1", "host 1 1", "code", str(swept)), [])
+    assert client.get_run(run.id).info.status == "FINISHED"
