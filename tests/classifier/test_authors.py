@@ -1,4 +1,4 @@
-"""Reading a post in the light of its author's other posts."""
+"""`authors=`: using an author's other posts as a prior on the language of each post."""
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,7 @@ def dense(votes):
     return counts
 
 
-def test_both_counts_equal_a_plain_statement():
+def test_both_counts_equal_a_plain_python_version():
     rng = np.random.default_rng(0)
     authors, votes, copies = (
         rng.choice([*range(20), None], 150),

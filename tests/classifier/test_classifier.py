@@ -1,3 +1,5 @@
+"""A pinned one-language classifier: awkward texts, containers, threads, pickles and damaged files."""
+
 import json
 import os
 import pickle

@@ -1,4 +1,8 @@
-"""A lexicon of 400 made-up varieties: its rows, its kernels and its file."""
+"""The tables, scoring kernels and file of a lexicon (the usual model), built from made-up numbers.
+
+It has 400 classes, called *varieties*. A word's *evidence* is its log-odds for each of them, and is stored in
+the word's *row*.
+"""
 
 from dataclasses import replace
 from io import BytesIO
@@ -87,7 +91,7 @@ def test_a_spelling_table_keeps_the_differences_within_a_row():
 
 
 @pytest.mark.parametrize("size", [0, 1])
-def test_the_kernels_equal_the_plain_statement(lexicon, size):
+def test_the_kernels_equal_the_plain_python_version(lexicon, size):
     lexicon = lexicon.corrected(*correction(lexicon, size))
     expected, classifier = (
         [plain_lexicon.log_odds(lexicon, text) for text in TEXTS],

@@ -1,3 +1,5 @@
+"""`spans` and `composition`, which say which words of a mixed post are in which language."""
+
 import pickle
 from dataclasses import replace
 
@@ -157,7 +159,7 @@ def test_a_real_part_of_a_post_counts_as_its_language(starter):
     assert found.pairs() == {("en", "es"): 1}
 
 
-def test_a_hashed_model_says_that_it_cannot_tag_words(starter):
+def test_a_linear_model_says_that_it_cannot_tag_words(starter):
     featuriser = type(starter.model.featuriser)(
         starter.model.featuriser.settings, 8, starter.model.featuriser.table
     )

@@ -1,3 +1,5 @@
+"""The disk cache: its keys, its size limit, and damaged or unwritable entries."""
+
 import os
 import shutil
 

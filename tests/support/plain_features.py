@@ -1,6 +1,6 @@
 """The featuriser's rules in plain Python, slowly, for the compiled one to be compared with.
 
-They start from a mended text. tests/text/test_normalize.py covers the repairs.
+They start from a text that has been normalised. tests/text/test_normalize.py covers the repairs.
 """
 
 import math

@@ -1,3 +1,5 @@
+"""Packing texts into arrays, and the hashed features, compared with a plain Python version."""
+
 from dataclasses import replace
 from functools import cache
 
@@ -56,7 +58,7 @@ def row(text, variant="default"):
 
 @pytest.mark.parametrize("variant", VARIANTS)
 @given(text=texts)
-def test_it_equals_the_plain_statement_on_arbitrary_unicode(variant, text):
+def test_it_equals_the_plain_python_version_on_arbitrary_unicode(variant, text):
     normalized = "".join(map(chr, featuriser(variant).normalize(pack([text])).points))
     assert row(text, variant) == pytest.approx(
         plain_features.features(normalized, VARIANTS[variant], 20), rel=1e-5

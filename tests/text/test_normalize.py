@@ -1,3 +1,5 @@
+"""The repairs that come before tokenising, and mapping each word back to where it was written."""
+
 import base64
 import random
 from functools import cache
