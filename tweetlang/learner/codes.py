@@ -24,7 +24,7 @@ STRENGTHS = (0, 0.5, 1, 1.5, 2)  # the multiples of a correction that are tried
 _EM_ITERATIONS = 4
 
 
-def code_likelihoods(counts: NDArray[np.floating], names: NDArray[np.bool_]) -> NDArray[np.float64]:
+def code_likelihoods(counts: NDArray[np.number], names: NDArray[np.bool_]) -> NDArray[np.float64]:
     """Estimate P(code | variety) from the expected numbers of posts. All three arrays are (code, variety).
 
     `names` says whether the code names the variety's language. The prior is that half of a language's posts

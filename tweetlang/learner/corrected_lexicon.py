@@ -75,7 +75,7 @@ class CorrectedLexicon:
 
     @cached_property
     def _average(self) -> Correction:
-        weights = sum(each.weights for each in self.corrections) / np.float32(len(self.corrections))
+        weights = np.mean([each.weights for each in self.corrections], axis=0)
         return replace(self.corrections[0], weights=weights)
 
 

@@ -120,6 +120,7 @@ class Trainer:
 
     def _train(self, label_sets: list[Labels], subsets: list[Mask]) -> list[Arrays]:
         """Train one model on each subset of the training posts, and return the arrays of each label set."""
+        self._pool.start(len(subsets))  # The processes get ready while the features are found.
         space, matrix, train = self._space(label_sets[0]), self._matrix, self._settings.train
         values = np.stack([labels.values[self._rows] for labels in label_sets])
         importance = label_sets[0].importance[self._rows]

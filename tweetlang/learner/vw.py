@@ -123,11 +123,15 @@ class Pool:
         for learner in self._learners:
             learner.close()
 
-    def map(self, work: Callable[[Learner, int], T], count: int) -> list[T]:
-        """Call `work(learner, number)` for each number below `count`, in parallel."""
+    def start(self, count: int) -> None:
+        """Start the processes for `count` jobs, if they are not running. Each takes a moment to get ready."""
         while len(self._learners) < min(self._workers, count):
             self._learners.append(Learner())
             self._idle.put(self._learners[-1])
+
+    def map(self, work: Callable[[Learner, int], T], count: int) -> list[T]:
+        """Call `work(learner, number)` for each number below `count`, in parallel."""
+        self.start(count)
 
         def with_a_learner(number: int) -> T:
             learner = self._idle.get()

@@ -12,7 +12,6 @@ model or a user's words. A *learned* variety is one without a shipped word list.
 from __future__ import annotations
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -25,8 +24,9 @@ from tweetlang.languages import ALL
 from tweetlang.mixture.estimate import CorpusWords, Estimate
 from tweetlang.mixture.expectation import Matrix, OwnCounts, WordProbabilities, add_evidence, find_native
 from tweetlang.mixture.observations import Observations
-from tweetlang.mixture.spelling import Uses
+from tweetlang.mixture.spelling import Costs, Uses
 from tweetlang.mixture.varieties import word_priors
+from tweetlang.runtime.parallel import in_threads
 from tweetlang.runtime.progress import Progress
 from tweetlang.settings import MixtureSettings
 from tweetlang.text.tokenize import Floats
@@ -164,9 +164,16 @@ class MixtureModel:
         np.add.at(dense.reshape(-1), cells, self._own * tokens.spread(data.posts.weights))
         counts = csr_array(dense)
 
-        gram_counts = speller.count(data.vocabulary, spelling_uses(counts), len(varieties))
-        gram_counts += data.prior_grams
-        costs = speller.costs(gram_counts, data.remembered_grams)
+        def costs_of(some: slice) -> Costs:
+            gram_counts = speller.count(
+                data.vocabulary, spelling_uses(counts[:, some]), some.stop - some.start
+            )
+            gram_counts += data.prior_grams[:, some]
+            return speller.costs(gram_counts, data.remembered_grams[:, some])
+
+        # The varieties' spelling models are independent, so each thread fits some of them.
+        bounds = np.unique(np.linspace(0, len(varieties), self._workers + 1, dtype=int))
+        costs = np.hstack(in_threads(costs_of, map(slice, bounds[:-1], bounds[1:]), self._workers))
         speller.fit_unknown(costs, varieties.fits)
         words = counts.astype(float).sum(axis=0) + data.by_variety(data.posts.memory.dropped)
         posts = self._joint.sum(axis=0) + data.by_variety(data.posts.memory.posts)
@@ -213,8 +220,7 @@ class MixtureModel:
                 limited[some] = softmax(np.where(allowed, log_odds[some], -np.inf))
             return use(Posteriors(posts, words, free, limited), marginals)
 
-        with ThreadPoolExecutor(self._workers) as pool:
-            return list(pool.map(score, range(0, len(self.likeliest), _BATCH)))
+        return in_threads(score, range(0, len(self.likeliest), _BATCH), self._workers)
 
 
 def spelling_uses(counts: csr_array | coo_array) -> Uses:

@@ -28,6 +28,7 @@ from tweetlang.mixture.estimate import Estimate
 from tweetlang.mixture.expectation import Matrix, OwnCounts, VarietyWeights, WordProbabilities, add_evidence
 from tweetlang.mixture.spelling import STEPS
 from tweetlang.mixture.varieties import word_priors
+from tweetlang.runtime.parallel import side_by_side
 from tweetlang.text.features import Featuriser
 from tweetlang.text.tokenize import Floats, Keys
 from tweetlang.text.vocabulary import Tokens, Vocabulary
@@ -55,12 +56,13 @@ def export(model: Estimate, featuriser: Featuriser, target: str, workers: int = 
     weights, is_target = model.weights(shares), varieties.named(same_language(target))
     speller.fit_unknown(model.costs, varieties.fits)
     rank = np.where(is_target | varieties.named([UNKNOWN]), np.inf, model.shares)
-    gram_rows, gram_keys, order = _gram_rows(model, rank)
+    (gram_rows, gram_keys, order), (words, listed, in_corpus, worth) = side_by_side(
+        lambda: _gram_rows(model, rank), lambda: _choose_words(model, weights), workers
+    )
 
-    words, in_lists, in_corpus, worth = _choose_words(model, weights)
     # Row -1 of the padded counts is empty, and serves the words that the corpus lacks.
     counts = vstack([model.corpus.counts, csr_array((1, len(order)), dtype=np.float32)], "csr")[in_corpus]
-    whole = varieties.listed_probabilities(in_lists) + counts.multiply(weights.per_count / weights.prior)
+    whole = listed + counts.multiply(weights.per_count / weights.prior)
     word_rows, kept = pack_words(_evidence(model, weights, words, whole, order), worth, len(order), workers)
 
     # The probability of a word without a row: the list's spelled share, plus the corpus's unstored words.
@@ -112,10 +114,11 @@ def _gram_rows(model: Estimate, rank: Floats) -> tuple[GramRows, Keys, NDArray[n
 
 def _choose_words(
     model: Estimate, weights: VarietyWeights
-) -> tuple[Vocabulary, NDArray[np.int64], NDArray[np.int32], Floats]:
+) -> tuple[Vocabulary, csr_array, NDArray[np.int32], Floats]:
     """Choose the `mixture.vocabulary` words that get a row, from the lists and the corpus's shared words.
 
-    Return them, with each one's place in the lists and in the corpus (or -1) and its expected frequency.
+    Return them, their (word, variety) probabilities in the lists, each one's place in the corpus or -1, and
+    how much each is worth.
     """
     varieties, listed, (corpus, shared, counts) = model.varieties, model.varieties.listed, model.corpus
     # The candidates are the listed words, followed by the words that only the corpus has.
@@ -141,7 +144,8 @@ def _choose_words(
     words = listed.vocabulary.take(best[is_listed]).join(corpus.take(in_corpus[best[~is_listed]]))
     # Frequent words come first, which keeps their rows close together in the processor's cache.
     order = np.argsort(-frequencies(model.shares)[best], kind="stable")
-    return words.take(order), np.where(is_listed, best, -1)[order], in_corpus[best[order]], worth[best[order]]
+    in_lists = varieties.listed_probabilities(np.where(is_listed, best, -1)[order])
+    return words.take(order), in_lists, in_corpus[best[order]], worth[best[order]]
 
 
 def _evidence(

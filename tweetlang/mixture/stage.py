@@ -38,6 +38,7 @@ from tweetlang.mixture.storable import storable
 from tweetlang.mixture.varieties import Varieties
 from tweetlang.runtime.arrays import Arrays, from_table_arrays, table_arrays
 from tweetlang.runtime.cache import Cache, digest
+from tweetlang.runtime.parallel import side_by_side
 from tweetlang.runtime.progress import Progress
 from tweetlang.settings import FeatureSettings, MixtureSettings, Settings
 from tweetlang.text.alphabet import alphabet
@@ -142,7 +143,9 @@ def _fit(
     Only the varieties that the posts hold take part in EM. The lexicon gets the others from their lists.
     """
     listed, features = read_lists(), featuriser.settings
-    spelling, choice = listed.spelling(features), choose_varieties(posts, listed)
+    spelling, choice = side_by_side(
+        lambda: listed.spelling(features), lambda: choose_varieties(posts, listed), workers
+    )
     data = observe(posts, limits, listed, spelling, choice, featuriser)
     list_costs = spelling.costs
     del spelling  # Its counts are large, and `data` has those that are needed.
