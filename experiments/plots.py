@@ -1,4 +1,4 @@
-"""Draw the PNG plots of one training run with Matplotlib, from the tables that the run stores.
+"""Draw the PNG plots of one training run with seaborn, from the tables that the run stores.
 
 A run corrects the language labels of posts in stages, and trains a classifier after each. The plots show, for
 every stage, the classifier's *agreement* (the share of training labels that it predicts) and its accuracy on
@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.style
-import numpy as np
 import pandas as pd
 import polars as pl
+import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -66,18 +66,10 @@ def label_stages(axes: Axes, stages: list[str], **text: Any) -> None:
     axes.set_xlim(-0.5, len(stages) - 0.5)
 
 
-def _box_plot(axes: Axes, samples: list[Any], colour: str, shift: float = 0, **options: Any) -> None:
-    """Draw a box for each sample of numbers, at x = 0, 1, 2 and so on, plus `shift`."""
-    options |= {"boxprops": {"facecolor": (colour, 0.4)}, "medianprops": {"color": colour, "linewidth": 2}}
-    axes.boxplot(samples, positions=np.arange(len(samples)) + shift, patch_artist=True, **options)
-    axes.grid(False, axis="x")
-
-
 def _boxes(axes: Axes, shuffles: pl.DataFrame) -> None:
     """Show how the agreement varies between the shuffles of each stage."""
-    stages = shuffles.group_by("stage", maintain_order=True).agg("agreement")
-    _box_plot(axes, stages["agreement"].to_list(), _BLUE, widths=0.5)
-    label_stages(axes, stages["stage"].to_list())
+    sns.boxplot(shuffles.to_pandas(), x="stage", y="agreement", color="#8fc1e0", width=0.5, ax=axes)
+    label_stages(axes, shuffles["stage"].unique(maintain_order=True).to_list())
     axes.set(xlabel="labels after this stage", ylabel="agreement")
 
 
@@ -93,16 +85,11 @@ def _curves(axes: Axes, evaluations: pl.DataFrame) -> None:
 
 def _before_and_after(axes: Axes, shuffles: pl.DataFrame) -> None:
     """Compare the metrics before and after the prefilter, the stage that corrects labels by script."""
-    metrics = [metric for metric in _CURVES if metric in shuffles]
-    for stage, label, colour, shift in [
-        ("given", "before", _BLUE, -0.2),
-        ("prefilter", "after", _GREEN, 0.2),
-    ]:
-        samples = [shuffles.filter(stage=stage)[metric].drop_nulls() for metric in metrics]
-        _box_plot(axes, samples, colour, shift, widths=0.32, label=label)
-    label_stages(axes, [_CURVES[metric][0] for metric in metrics])
-    axes.set_ylabel("share of posts, over the shuffles")
-    axes.legend()
+    labels = {metric: label for metric, (label, _) in _CURVES.items() if metric in shuffles}
+    long = shuffles.filter(pl.col("stage").is_in(["given", "prefilter"])).unpivot(list(labels), index="stage")
+    named = long.to_pandas().replace(labels | {"given": "before", "prefilter": "after"})
+    sns.boxplot(named, x="variable", y="value", hue="stage", fill=False, gap=0.2, ax=axes)
+    axes.set(xlabel="", ylabel="share of posts, over the shuffles")
 
 
 def _mixture(axes: Axes, mixture: pl.DataFrame) -> None:
@@ -140,14 +127,10 @@ def shares_by_code(counts: pl.DataFrame) -> pd.DataFrame:
 def _heat_map(axes: Axes, counts: pl.DataFrame) -> None:
     """Draw `shares_by_code` as coloured cells with their numbers. A cell that rounds to 0% stays empty."""
     shares = shares_by_code(counts)
-    cells = np.ma.masked_less(shares.to_numpy(), 0.5)
-    axes.pcolormesh(cells, cmap="Blues", vmin=0, vmax=100, edgecolors="white", linewidth=0.5)
-    for (row, column), share in np.ma.ndenumerate(cells):
-        colour = "white" if share > 55 else "black"
-        axes.text(column + 0.5, row + 0.5, f"{share:.0f}", color=colour, size=8, ha="center", va="center")
-    axes.set_xticks(np.arange(shares.shape[1]) + 0.5, shares.columns, size=9)
-    axes.set_yticks(np.arange(shares.shape[0]) + 0.5, shares.index, size=9)
-    axes.set(ylim=(len(shares), 0), frame_on=False)
+    colours = {"cmap": "Blues", "vmin": 0, "vmax": 100, "cbar": False, "linewidths": 0.5}
+    labels = {"annot": True, "fmt": ".0f", "annot_kws": {"size": 8}, "xticklabels": 1, "yticklabels": 1}
+    sns.heatmap(shares, mask=shares < 0.5, ax=axes, **colours, **labels)
+    axes.tick_params(labelrotation=0, labelsize=9)
     axes.grid(False)
 
 

@@ -5,6 +5,7 @@ delete those files, because they hold posts' text. The functions here then fall 
 that the run logged. The *report half* is the half of the truth that played no part in choosing the run.
 """
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -86,10 +87,15 @@ def compare_models(new: Classifier, old: Classifier, runs: list[Run], demo: bool
 def worse_than_mixture(run: Run) -> str | None:
     """Return the evidence if a run's last stage, its rounds of relabelling, made it significantly worse.
 
-    The stage before is the mixture model. Runs before format 3 did not store its answers, and are not tested.
+    The stage before is the mixture model. A run before format 3 stored only each stage's accuracy.
     """
     if AFTER_MIXTURE not in (truth := run.truth()).columns:
-        return None
+        of_mixture = (
+            value for key, value in run.metrics.items() if re.fullmatch("accuracy by .* mixture", key)
+        )
+        accuracies = run.metrics.get("accuracy", 1), next(of_mixture, 0)
+        new, old = (round((1 - each) * len(truth)) for each in accuracies)
+        return _more_errors(new, old, run)
     outcome, evidence = _paired_test(TruthSet.of(truth), truth["right"], truth[AFTER_MIXTURE])
     return f"{evidence} on {run.tags['truth']}" if outcome == "worse" else None
 
@@ -131,6 +137,11 @@ def _far_more_errors(runs: list[Run]) -> str | None:
     if len({run.truth_fingerprint for run in runs}) > 1 or sum(run.has(COUNTS) for run in runs) < 2:
         return None
     new, old = (int(run.table(COUNTS)["errors"].sum()) for run in runs)
-    # The test is conservative, because McNemar's p is highest if the two runs share no error.
+    return _more_errors(new, old, runs[0])
+
+
+def _more_errors(new: int, old: int, run: Run) -> str | None:
+    """Return the evidence if the `new` count of errors is significantly above the `old`."""
+    # The test is conservative, because McNemar's p is highest if the two models share no error.
     is_worse = new > old and sign_p(new, old) < SIGNIFICANT
-    return f"{new:,} errors against {old:,} on {runs[0].tags['truth']}" if is_worse else None
+    return f"{new:,} errors against {old:,} on {run.tags['truth']}" if is_worse else None

@@ -93,7 +93,7 @@ class ContextEvidence:
         standard_errors = np.sqrt(np.square(losses).sum(axis=1))
         return STRENGTHS[(losses.sum(axis=1) <= CONSTANTS.caution * standard_errors).argmax()]
 
-    def _evidence(self, log_odds: Floats, slip: float) -> tuple[Floats, Floats]:
+    def _evidence(self, log_odds: Floats, slip: float) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Fit the noise model by EM, and return two (post, candidate) arrays.
 
         The first is the unnormalised probability of each candidate from the text and the author, multiplied

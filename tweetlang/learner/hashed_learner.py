@@ -30,6 +30,7 @@ from tweetlang.settings import Settings
 from tweetlang.text.features import Featuriser
 from tweetlang.text.tokenize import Floats
 
+BASELINE_SHUFFLES, BASELINE_EFFORT = 2, 0.25  # See `Trainer`.
 _SCORED_AT_ONCE = 32768
 
 
@@ -45,13 +46,26 @@ def rows_to_learn(posts: Posts, most: int) -> NDArray[np.int64]:
 
 
 class Trainer:
-    """Fits any number of label sets for the same posts, and caches the models."""
+    """Fits any number of label sets for the same posts, and caches the models.
+
+    A *baseline* is a model that is only there to be compared with. For many classes, a full one would take
+    over half of a run, so it gets fewer shuffles and fewer examples. On noisy labels that makes it no worse.
+    """
 
     def __init__(
-        self, posts: Posts, settings: Settings, pool: vw.Pool, cache: Cache, progress: Progress | None = None
+        self,
+        posts: Posts,
+        settings: Settings,
+        pool: vw.Pool,
+        cache: Cache,
+        progress: Progress | None = None,
+        is_baseline: bool = False,
     ) -> None:
         self._posts, self._settings, self._pool, self._cache = posts, settings, pool, cache
         self._progress, self._rows = progress or Progress(), rows_to_learn(posts, settings.train.most_posts)
+        self._shuffles, self._effort = settings.train.shuffles, 1.0
+        if is_baseline and not posts.classes.are_two:
+            self._shuffles, self._effort = min(self._shuffles, BASELINE_SHUFFLES), BASELINE_EFFORT
         self._last: dict[str, Arrays] = {}  # This spares a stage that changed no label a refit.
 
     def fit(self, labels: Labels) -> HashedFit:
@@ -73,7 +87,7 @@ class Trainer:
         found = {key: self._last.get(key) or self._cache.get(key) or {} for key in keys}
         missing = {key: labels for key, labels in zip(keys, label_sets, strict=True) if not found[key]}
         if missing:
-            everything = [np.ones(len(self._rows), bool)] * self._settings.train.shuffles
+            everything = [np.ones(len(self._rows), bool)] * self._shuffles
             for key, arrays in zip(missing, self._train(list(missing.values()), everything), strict=True):
                 self._cache.put(key, arrays)
                 found[key] = arrays
@@ -94,7 +108,7 @@ class Trainer:
 
     def _key(self, labels: Labels) -> str:
         settings, inputs = self._settings, (self._posts.key, labels.values, labels.importance)
-        return digest("fit", *inputs, settings.features, settings.train, settings.seed)
+        return digest("fit", *inputs, settings.features, settings.train, settings.seed, self._effort)
 
     def _as_fit(self, labels: Labels, arrays: Arrays) -> HashedFit:
         question = self._settings.target, self._posts.classes, self._settings.train.loss, labels
@@ -130,7 +144,9 @@ class Trainer:
 
         def examples_of(number: int) -> PairwiseExamples:
             rng, rows = np.random.default_rng([self._settings.seed, number]), learnable & subsets[number]
-            examples = against_random_rivals(space, np.flatnonzero(rows), values, importance, rng)
+            examples = against_random_rivals(
+                space, np.flatnonzero(rows), values, importance, self._effort, rng
+            )
             order = [rng.permutation(len(examples.rows)) for _ in range(train.passes)]
             return take(examples, np.concatenate(order))
 

@@ -31,16 +31,24 @@ class PairwiseExamples(NamedTuple):
 
 
 def against_random_rivals(
-    space: HashedSpace, rows: NDArray[np.int64], labels: Values, importance: Floats, rng: np.random.Generator
+    space: HashedSpace,
+    rows: NDArray[np.int64],
+    labels: Values,
+    importance: Floats,
+    effort: float,
+    rng: np.random.Generator,
 ) -> PairwiseExamples:
-    """Compare each post's label with rivals drawn by negative sampling. `labels` is (label set, post)."""
+    """Compare each post's label with rival classes that are drawn by negative sampling.
+
+    `labels` is (label set, post). `effort` scales the number of rivals, of which a post has at least one.
+    """
     own, columns = labels[0], space.columns
     if space.classes.are_two or not len(rows):
         rivals, leads = 1 - own[rows], np.zeros(len(rows))
     else:
         # The initial score corrects for the sampling: a rival that is drawn often would look too unlikely.
         rates = np.sqrt(np.bincount(own[rows], minlength=len(columns)))
-        rows = np.repeat(rows, np.clip(EXAMPLES // len(rows), 1, MOST_RIVALS))
+        rows = np.repeat(rows, max(int(effort * min(EXAMPLES // len(rows), MOST_RIVALS)), 1))
         rivals = rng.choice(len(columns), len(rows), p=rates / rates.sum())
         rows, rivals = rows[rivals != own[rows]], rivals[rivals != own[rows]]
         leads = np.log(rates[rivals] / rates[own[rows]]) * (1 - 2 * space.boundary)

@@ -13,7 +13,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -36,8 +36,6 @@ from tweetlang.settings import Settings
 
 __all__ = ["FINAL", "GIVEN", "MIXTURE", "PREFILTER", "Evaluation", "Skipped", "learn"]
 
-BASELINE_SHUFFLES = 2  # See `_Stages.baseline_trainer`.
-
 
 def learn(
     posts: Posts,
@@ -58,7 +56,7 @@ def learn(
     check_teaches(posts, Labels.given(posts), settings)
     with Progress(progress) as report, vw.Pool(workers) as pool:
         stages = _Stages(settings, pool, workers, cache or Cache(), report)
-        labels, trainer = Labels.given(posts), stages.baseline_trainer(posts)
+        labels, trainer = Labels.given(posts), stages.trainer(posts, is_baseline=settings.mixture.enabled)
         no_answers = 0 if judge else None
         if has_labels(posts, labels):
             yield Evaluation(GIVEN, "given", posts, trainer.fit(labels), verdicts=no_answers)
@@ -110,21 +108,8 @@ class _Stages:
     cache: Cache
     progress: Progress
 
-    def trainer(self, posts: Posts) -> Trainer:
-        return Trainer(posts, self.settings, self.pool, self.cache, self.progress)
-
-    def baseline_trainer(self, posts: Posts) -> Trainer:
-        """Return the trainer for the stages before the mixture.
-
-        If the mixture follows, their models are only baselines for comparison. With many classes they would
-        take over half of a run, so fewer of them are trained.
-        """
-        settings, train = self.settings, self.settings.train
-        if settings.mixture.enabled and not posts.classes.are_two:
-            settings = replace(
-                settings, train=replace(train, shuffles=min(train.shuffles, BASELINE_SHUFFLES))
-            )
-        return Trainer(posts, settings, self.pool, self.cache, self.progress)
+    def trainer(self, posts: Posts, is_baseline: bool = False) -> Trainer:
+        return Trainer(posts, self.settings, self.pool, self.cache, self.progress, is_baseline)
 
     def prefiltered(self, posts: Posts, labels: Labels) -> tuple[Labels, str | Skipped]:
         """Apply the prefilter. The note on what it did is empty if it is switched off."""

@@ -28,7 +28,6 @@ from tweetlang.mixture.estimate import Estimate
 from tweetlang.mixture.expectation import Matrix, OwnCounts, VarietyWeights, WordProbabilities, add_evidence
 from tweetlang.mixture.spelling import STEPS
 from tweetlang.mixture.varieties import word_priors
-from tweetlang.runtime.parallel import side_by_side
 from tweetlang.text.features import Featuriser
 from tweetlang.text.tokenize import Floats, Keys
 from tweetlang.text.vocabulary import Tokens, Vocabulary
@@ -56,10 +55,9 @@ def export(model: Estimate, featuriser: Featuriser, target: str, workers: int = 
     weights, is_target = model.weights(shares), varieties.named(same_language(target))
     speller.fit_unknown(model.costs, varieties.fits)
     rank = np.where(is_target | varieties.named([UNKNOWN]), np.inf, model.shares)
-    (gram_rows, gram_keys, order), (words, listed, in_corpus, worth) = side_by_side(
-        lambda: _gram_rows(model, rank), lambda: _choose_words(model, weights), workers
-    )
+    gram_rows, gram_keys, order = _gram_rows(model, rank)
 
+    words, listed, in_corpus, worth = _choose_words(model, weights)
     # Row -1 of the padded counts is empty, and serves the words that the corpus lacks.
     counts = vstack([model.corpus.counts, csr_array((1, len(order)), dtype=np.float32)], "csr")[in_corpus]
     whole = listed + counts.multiply(weights.per_count / weights.prior)
