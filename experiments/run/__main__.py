@@ -10,8 +10,10 @@ examples:
 """
 
 import argparse
+import ctypes
 import gc
 import sys
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from textwrap import fill
@@ -26,6 +28,7 @@ from experiments.run.compose import PRIMARY, Plan, as_overrides, explained, plan
 from experiments.schema import DEFAULTS
 
 _TOPICS = ["all", "config", "defaults", "defaults-tree", "plugins", "searchpath"]
+_M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
 def main() -> None:
@@ -46,6 +49,7 @@ def main() -> None:
     if options.cfg or options.info or options.resolve or options.package:
         return _show(plan_sweep(options.overrides, options.multirun, options.config_dir), options)
     attempt = Attempt.begin()
+    _share_one_heap()
     gc.disable()  # the libraries that load next make a million objects, which all stay in use
     try:
         plan = plan_sweep(options.overrides, options.multirun, options.config_dir)
@@ -57,6 +61,15 @@ def main() -> None:
     except Exception as error:
         attempt.write(refusal=describe(error, to_store=True))
         raise
+
+
+def _share_one_heap() -> None:
+    """Make all threads allocate from one heap, where the C library is glibc.
+
+    By default each has its own, and cannot reuse what the others freed. That adds a fifth to a run's memory.
+    """
+    with suppress(OSError):
+        ctypes.CDLL("libc.so.6").mallopt(_M_ARENA_MAX, 1)
 
 
 def _with_default(argument: str, following: str) -> str:

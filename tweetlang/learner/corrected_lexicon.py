@@ -14,6 +14,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy.sparse import eye_array
 
 from tweetlang.classifier import Classifier
 from tweetlang.classifier.lexicon import Lexicon
@@ -54,12 +55,12 @@ class CorrectedLexicon:
     def answers(self, texts: pl.Series) -> Values:
         """Return the (correction, text) predicted classes."""
         lexicon, first = self.context.mixture.lexicon, self.corrections[0]
-        log_odds = np.concatenate([lexicon.log_odds(packed) for packed in chunks(texts)])
+        odds = np.exp(np.concatenate([lexicon.log_odds(packed) for packed in chunks(texts)]))
         features, columns = Features.of(texts, lexicon, first.keys), first.columns(lexicon.languages)
-        added = (features.scores(each.weights)[:, columns].clip(-30, 30) for each in self.corrections)
+        factors = (np.exp(features.scores(each.weights).clip(-30, 30)) for each in self.corrections)
         used, of_varieties = np.unique(self.context.posts.classes.of(lexicon.languages), return_inverse=True)
-        members = np.eye(len(used), dtype=np.float32)[of_varieties]
-        return np.stack([used[(np.exp(log_odds + each) @ members).argmax(axis=1)] for each in added])
+        members = eye_array(len(used), dtype=np.float32, format="csr")[of_varieties]  # (variety, used class)
+        return np.stack([used[((odds * each[:, columns]) @ members).argmax(axis=1)] for each in factors])
 
     def posterior_of(self, rows: NDArray[np.int64]) -> tuple[Values, Floats]:
         """Return the candidates and their probabilities for any of the posts, whether trained on or not."""

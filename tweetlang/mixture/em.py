@@ -65,7 +65,6 @@ class MixtureModel:
         self.data, self._settings, self._workers, self._progress = data, settings, workers, progress
         self.varieties = varieties = data.varieties
         self._tempering = TEMPERING.scales_for(data.tokens.totals)  # (post,)
-        self._listed = varieties.listed_probabilities(varieties.listed.find(data.vocabulary.keys))
         self._borrowing = np.full(len(varieties), settings.borrowing, np.float32)
         self._joint = np.zeros(data.names.shape)  # (code, variety): the expected number of posts.
         shares = varieties.world_shares + CONSTANTS.new_share * varieties.is_learned
@@ -181,7 +180,9 @@ class MixtureModel:
         self.estimate = Estimate(
             varieties, self._settings, speller, costs, corpus, words, posts, self._borrowing
         )
-        prior, scales = word_priors(data.vocabulary, self._listed, 1 - varieties.coverage, speller, costs)
+        prior, scales = word_priors(
+            data.vocabulary, data.listed_probabilities, 1 - varieties.coverage, speller, costs
+        )
         self._words = WordProbabilities(prior, dense, scales, data.vocabulary.spans, data.vocabulary.trusts)
         self._weights = self.estimate.weights(self.shares)
 

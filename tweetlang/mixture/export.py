@@ -57,10 +57,10 @@ def export(model: Estimate, featuriser: Featuriser, target: str, workers: int = 
     rank = np.where(is_target | varieties.named([UNKNOWN]), np.inf, model.shares)
     gram_rows, gram_keys, order = _gram_rows(model, rank)
 
-    words, listed, in_corpus, worth = _choose_words(model, weights)
+    words, in_lists, in_corpus, worth = _choose_words(model, weights)
     # Row -1 of the padded counts is empty, and serves the words that the corpus lacks.
     counts = vstack([model.corpus.counts, csr_array((1, len(order)), dtype=np.float32)], "csr")[in_corpus]
-    whole = listed + counts.multiply(weights.per_count / weights.prior)
+    whole = in_lists + counts.multiply(weights.per_count / weights.prior)
     word_rows, kept = pack_words(_evidence(model, weights, words, whole, order), worth, len(order), workers)
 
     # The probability of a word without a row: the list's spelled share, plus the corpus's unstored words.
@@ -128,7 +128,7 @@ def _choose_words(
 
     def frequencies(shares: Floats) -> Floats:
         in_lists = (shares * varieties.coverage)[: varieties.lists] @ listed.frequencies
-        total = np.pad(in_lists, (0, len(unlisted)))
+        total = np.pad(in_lists[:-1], (0, len(unlisted)))
         total[places] += counts @ (weights.per_count * shares) * shared
         return total
 
@@ -142,7 +142,7 @@ def _choose_words(
     words = listed.vocabulary.take(best[is_listed]).join(corpus.take(in_corpus[best[~is_listed]]))
     # Frequent words come first, which keeps their rows close together in the processor's cache.
     order = np.argsort(-frequencies(model.shares)[best], kind="stable")
-    in_lists = varieties.listed_probabilities(np.where(is_listed, best, -1)[order])
+    in_lists = varieties.listed_probabilities(listed.frequencies_at(np.where(is_listed, best, -1)[order]))
     return words.take(order), in_lists, in_corpus[best[order]], worth[best[order]]
 
 

@@ -59,7 +59,8 @@ class Listed:
     tags: list[str]
     coverage: Floats  # (list,): the share of the running words of posts that the list holds.
     vocabulary: Vocabulary  # It is sorted by key.
-    # (list, word): each row sums to 1, and stores its most frequent words first.
+    # (list, word): each row sums to 1, and stores its most frequent words first. A last, empty column stands
+    # for every unlisted word.
     frequencies: csr_array
 
     @property
@@ -81,7 +82,7 @@ class Listed:
 
     def frequencies_at(self, places: NDArray[np.int64]) -> csr_array:
         """Return the (word, list) frequencies of the words at these places. A place of -1 gets zeros."""
-        return csr_array(self.frequencies[:, places].T * (places >= 0)[:, None])
+        return self.frequencies[:, places].T.tocsr()
 
     def spelling(self, features: FeatureSettings) -> ListSpelling:
         """Return the spelling model of these lists, for the n-gram lengths of the settings."""
@@ -153,7 +154,9 @@ def _tokenise_lists() -> Arrays:
     by_key, places = np.argsort(vocabulary.keys), np.empty(vocabulary.size, np.int32)
     places[by_key] = np.arange(vocabulary.size)
     bounds = np.r_[0, np.bincount(varieties).cumsum()].astype(np.int32)
-    matrix = csr_array((_normalised(frequencies, varieties), places[words], bounds))
+    matrix = csr_array(
+        (_normalised(frequencies, varieties), places[words], bounds), (len(texts), vocabulary.size + 1)
+    )
     tables = table_arrays(vocabulary.take(by_key)) | sparse_arrays("frequencies", matrix)
     return tables | {"coverage": np.array(coverage, np.float32)}
 

@@ -40,6 +40,7 @@ class Observations:
     vocabulary: Vocabulary  # The words of the posts and of the memory.
     shared: Mask  # (word,): whether a model may store the word. See `privacy.py`.
     list_frequencies: Floats  # (word,): its highest frequency in any shipped list.
+    listed_probabilities: csr_array  # (word, variety): its probability by the variety's list.
     speller: Speller  # Its n-grams are those of the lists: rows for others could spell out a rare word.
     prior_grams: Matrix  # (gram, variety): the n-gram counts of the lists.
     remembered: csr_array  # (word, variety): the word counts of the memory.
@@ -83,6 +84,8 @@ def observe(
     shared = shared_words(posts, tokens, vocabulary.size)
     shared[together.words[end:]] = True
 
+    in_lists = listed.frequencies_at(listed.find(vocabulary.keys))
+
     speller, _, list_counts, background = base
     prior_grams = np.zeros((len(background), len(varieties)), np.float32)
     prior_grams[:, : varieties.lists] = list_counts[choice.listed].T.toarray(order="C")
@@ -101,7 +104,8 @@ def observe(
         tags=tags,
         vocabulary=vocabulary,
         shared=shared,
-        list_frequencies=listed.frequencies_at(listed.find(vocabulary.keys)).max(axis=1).toarray(),
+        list_frequencies=in_lists.max(axis=1).toarray(),
+        listed_probabilities=varieties.listed_probabilities(in_lists[:, choice.listed]),
         speller=speller,
         prior_grams=prior_grams,
         remembered=remembered,

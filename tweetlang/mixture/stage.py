@@ -153,7 +153,7 @@ def _fit(
     model.fit()
 
     progress("mixture: making the lexicon")
-    (estimate, memory), places = storable(model.estimate, data), np.arange(len(model.varieties))
+    (estimate, memory), places = storable(model.estimate, data, workers), np.arange(len(model.varieties))
     if settings.every_language:
         everything = Varieties(listed, list(map(language_of, choice.learned)), features)
         places = np.r_[np.flatnonzero(choice.listed), len(listed.tags) : len(everything)]

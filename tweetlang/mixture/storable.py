@@ -24,6 +24,7 @@ from tweetlang.mixture.estimate import Estimate
 from tweetlang.mixture.observations import Observations
 from tweetlang.mixture.privacy import AUTHORS
 from tweetlang.mixture.spelling import Costs
+from tweetlang.runtime.parallel import in_threads
 from tweetlang.text.alphabet import CHAR
 from tweetlang.text.tokenize import LONGEST
 from tweetlang.text.vocabulary import Vocabulary
@@ -32,14 +33,14 @@ PUBLIC = 1e-5  # A word that is this frequent in some list is no secret, whoever
 ALWAYS_COUNTED = 2  # Runs of up to this many letters are too short to give a word away.
 
 
-def storable(estimate: Estimate, data: Observations) -> tuple[Estimate, Memory]:
+def storable(estimate: Estimate, data: Observations, workers: int) -> tuple[Estimate, Memory]:
     """Return the estimate without its rare words, and the memory of these and all earlier posts."""
     posts, earlier = data.posts, data.posts.memory
     varieties, tags, cells = data.varieties, pl.Series(data.tags), estimate.corpus.counts.tocoo()
     # A variety without a full list also needs the common words that only one or two of its authors used.
     is_public = (data.list_frequencies[cells.row] > PUBLIC) & ~varieties.is_full[cells.col]
     is_common = data.shared[cells.row] | is_public
-    costs, rare_grams = _spelling(data, _only(cells, is_common), _only(cells, ~is_common))
+    costs, rare_grams = _spelling(data, _only(cells, is_common), _only(cells, ~is_common), workers)
     keys = data.speller.grams.keys[rare_grams.row]
     grams = pl.DataFrame({"variety": tags[rare_grams.col], "key": keys, "count": rare_grams.data})
 
@@ -65,7 +66,9 @@ def storable(estimate: Estimate, data: Observations) -> tuple[Estimate, Memory]:
     return replace(estimate, costs=costs, corpus=estimate.corpus._replace(counts=counts.tocsr())), memory
 
 
-def _spelling(data: Observations, common: coo_array, rare: coo_array) -> tuple[Costs, coo_array]:
+def _spelling(
+    data: Observations, common: coo_array, rare: coo_array, workers: int
+) -> tuple[Costs, coo_array]:
     """Return the spelling model for these word counts, and the rare words' n-gram counts to remember.
 
     Overlapping n-grams can be chained back into a word. So where they would stand out, rare words' counts
@@ -73,12 +76,15 @@ def _spelling(data: Observations, common: coo_array, rare: coo_array) -> tuple[C
     applies in the memory, and in the rows of a variety that has no list to hide the n-grams among.
     """
     speller, varieties = data.speller, data.varieties
-    grams = speller.count(data.vocabulary, spelling_uses(rare), len(varieties))
+    uses = spelling_uses(rare), spelling_uses(common)
+    grams, of_common = in_threads(
+        lambda each: speller.count(data.vocabulary, each, len(varieties)), uses, workers
+    )
     cutoff = (AUTHORS - 0.5) * CONSTANTS.corpus_spelling_weight
     least = np.where(speller.grams.orders > ALWAYS_COUNTED, cutoff, LEAST_COUNT)
     pruned = coo_array(grams * (grams > least[:, None]))
     grams *= ~varieties.is_learned
-    grams += speller.count(data.vocabulary, spelling_uses(common), len(varieties))
+    grams += of_common
     grams += data.prior_grams
     costs = speller.costs(grams, data.remembered_grams + _only(pruned, varieties.is_learned[pruned.col]))
     # A full list knows its language's spelling well enough, and the unknown variety is not remembered.

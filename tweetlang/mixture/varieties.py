@@ -70,15 +70,13 @@ class Varieties:
         weighted = shares * self.features.word_weight / FeatureSettings.word_weight
         return (weighted / (weighted + 1 - shares)).astype(np.float32)
 
-    def listed_probabilities(self, places: NDArray[np.int64]) -> csr_array:
-        """Return the (word, variety) probabilities that the lists give the words at these places in them.
+    def listed_probabilities(self, frequencies: csr_array) -> csr_array:
+        """Turn some words' (word, list) frequencies into (word, variety) probabilities of being drawn whole.
 
-        A place of -1 stands for an unlisted word. The unknown variety takes the mean over all lists.
+        The unknown variety takes the mean over all lists.
         """
         to_varieties = np.c_[np.eye(self.lists, len(self) - 1), np.full(self.lists, 1 / self.lists)]
-        return self.listed.frequencies_at(places) @ csr_array(
-            (to_varieties * self.coverage).astype(np.float32)
-        )
+        return frequencies @ csr_array((to_varieties * self.coverage).astype(np.float32))
 
 
 def word_priors(
