@@ -12,13 +12,13 @@ This module builds the rows during training, and has the Numba kernels that read
 """
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tweetlang.runtime.jit import compiled, f32, i16, inner, u64
+from tweetlang.runtime.parallel import in_threads
 from tweetlang.runtime.vectors import BLOCK, aligned, converted, load, prefetch, repeated, store
 from tweetlang.text.batch import Points, slices_of
 from tweetlang.text.tokenize import Floats
@@ -105,8 +105,7 @@ def pack_words(
     def pack(part: slice) -> None:
         _narrow(_in_steps(evidence_of(words[part])), lines[part], lost[part])
 
-    with ThreadPoolExecutor(workers) as threads:
-        list(threads.map(pack, slices_of(words, _PART)))
+    in_threads(pack, slices_of(words, _PART), workers)
     wide = np.sort(np.argsort(-lost * worth, kind="stable")[: round(WIDE_SHARE * len(words))])
     wide = wide[lost[wide] > 0]
     narrow = np.delete(words, wide)
@@ -119,7 +118,9 @@ def pack_words(
 
 def _in_steps(evidence: Evidence) -> Bytes:
     """Quantise evidence so that a word's median variety gets REST, or less if its highest would overflow."""
-    usual = np.partition(evidence[:, ::3], middle := evidence.shape[1] // 6, axis=1)[:, middle]
+    usual = np.sort(evidence[:, ::3], axis=1)[
+        :, evidence.shape[1] // 6
+    ]  # A third of the varieties is enough.
     steps = np.empty(evidence.shape, np.int8)
     _quantise(evidence, np.maximum(usual, evidence.max(axis=1) - (TOP - REST) / STEPS), steps)
     return steps
