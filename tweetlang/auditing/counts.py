@@ -1,11 +1,14 @@
-"""Classify a collection of posts part by part, and keep the sums and small samples that an audit needs.
+"""Classify a collection of posts one table at a time, and keep the sums and samples that an audit needs.
 
-No post is kept beyond those samples, so the collection (the *dump*) may be larger than memory.
+An audit estimates each language's share of the collection (the *dump*), and how often its labels are wrong.
+No post is kept beyond those small samples, so the dump may be larger than memory.
 
 A post's *label* is the language field that it came with, which may name several languages. The label is
-*disputed* if the classifier contradicts it. A *judged* text is one whose true language is known.
+*disputed* if the classifier contradicts it. A *judged* text is one whose true language is known. A *group*
+holds the posts that share a value of `--by`, such as a month. A *mixed* post is code-switched, and its
+*parts* are what it has of each language.
 
-For the confidence intervals, posts are grouped in two ways. A *cluster* holds posts that are not independent,
+For the confidence intervals, posts are divided in two ways. A *cluster* holds posts that are not independent,
 usually those of one author. A *stratum* holds texts that are copied about equally often.
 """
 
@@ -79,6 +82,8 @@ class Counts:
             return posts
         posts = self._with_clusters(self._classified(posts))
         self.posts += len(posts)
+        # Only judged texts keep their hash and first position. The others get nulls, so that their rows can
+        # be summed.
         if_judged = pl.when(pl.col("key").is_in(self._judged))
         of_judged = if_judged.then(pl.min("position").over("text_hash")), if_judged.then("text_hash")
         self.answers.add(posts.select(*_ANSWER_KEYS, *of_judged, posts=pl.lit(1, pl.Int64)))
@@ -103,8 +108,9 @@ class Counts:
     def _classified(self, posts: pl.DataFrame) -> pl.DataFrame:
         """Add the classifier's answers.
 
-        A label is not disputed if the model does not know its language (the column `lacking`), or if it names
-        the language of a substantial part of a mixed post (`names_a_part`).
+        The column `disagrees` marks the disputed labels. A label is not disputed if the model does not know
+        its language (the column `lacking`), or if it names the language of a substantial part of a mixed post
+        (`names_a_part`). `position` is the post's index among all the dump's posts that have words.
         """
         author = pl.when(pl.col("author").is_not_null()).then(pl.col("author").hash())
         group = self.grouping.keys_of(posts)
@@ -124,6 +130,7 @@ class Counts:
         parts = spans.parts(checker.classifier, posts["text"])
         self.mixed_pairs.update({" ".join(pair): count for pair, count in parts.pairs().items()})
         # Find the substantial parts of mixed posts, and then the posts whose label allows one of them.
+        # `parts.texts` has each part's row in `posts`, and `parts.real` says whether the part is substantial.
         real = parts.real & parts.mixed[parts.texts]
         rows, answers = parts.texts[real], checker.answers(pl.Series(parts.codes[real], dtype=pl.String))
         is_named[rows[~checker.disputed(posts["label"][rows], answers).to_numpy()]] = True
@@ -132,8 +139,9 @@ class Counts:
     def _with_clusters(self, posts: pl.DataFrame) -> pl.DataFrame:
         """Add each post's `cluster`, its number of `copies`, and the `stratum` that follows from that.
 
-        A cluster is an author, and the copies of a text all join one of their authors. In one person's
-        archive, and where the author is unknown, a cluster is a distinct text.
+        A cluster is normally an author. The copies of a text are not independent either, so they all go to
+        the cluster of one of their authors. Where the author is unknown, or the dump has shown only one
+        author so far, the text's hash decides the cluster. Copies are counted within this table only.
         """
         self._some_authors.update(posts["author"].drop_nulls().unique().head(2))
         cluster = pl.col("text_hash") % _MAX_CLUSTERS
@@ -147,7 +155,11 @@ class Counts:
         """Add the posts' language probabilities to the running sums."""
 
         def joined(entries: pl.DataFrame, *columns: str, row: str) -> pl.DataFrame:
-            """Give each (post, class) probability its language as `column`, and the post's columns."""
+            """Turn `Posterior`'s (post, class) probabilities into a table for `RunningSums`.
+
+            `posts` is the probability, and `column` is the class's language. `row` and the other `columns`
+            are copied from the post.
+            """
             own = posts.select(*columns, row=row)[entries["post"]]
             return own.with_columns(entries["posts"], column=self.class_answers[entries["class"]])
 
@@ -159,6 +171,7 @@ class Counts:
         # A label is wrong to the extent that the post is in a language which the label rules out.
         table = joined(by_label, "cluster", "lacking", "names_a_part", row="label").drop_nulls("row")
         is_other = self.checker.disputed(table["row"], table["column"]) & ~table["lacking"]
+        # A label that names a substantial part of a mixed post counts as right, and is marked `partly_right`.
         column, partly = right_or_wrong(is_other & ~table["names_a_part"]), is_other & table["names_a_part"]
         self.by_label.add(table.select("row", "cluster", "posts", column=column, partly_right=partly))
 

@@ -1,7 +1,11 @@
 """Arrange each language's share of the posts, and of their authors, as the table that users get.
 
 The figures come from `crosstab`. This module decides which languages are listed, in what order and under
-which codes. A *judged* text is one whose true language is known.
+which codes. A *judged* text is one whose true language is known. A *group* holds the posts that share a value
+of `--by`, such as a month. The *target* is the one language that is audited against the rest, or `ALL`.
+
+In the tables from `Counts` and `crosstab`, `row` is a group (null for the total) and `column` is a language.
+`lacking` marks the posts that are labelled with a language that the model does not know.
 """
 
 from collections import Counter, defaultdict

@@ -59,13 +59,15 @@ def count_votes(authors: Keys, votes: Integers, copies: Keys | None = None) -> V
     author = _numbered(authors)
     copy = np.arange(len(votes)) if copies is None else _numbered(copies)
     voters, width = np.flatnonzero((author != NONE) & (votes != NONE)), int(votes.max(initial=0)) + 1
+    # A cell is an (author, language) pair, packed into one integer. Its total is its number of distinct
+    # values of `copy`, which are found by packing (cell, copy) pairs in the same way.
     cells, cell = np.unique(author[voters] * width + votes[voters], return_inverse=True)
     distinct = np.unique(cell * (len(copy) + 1) + copy[voters] + 1) // (len(copy) + 1)
     totals = np.bincount(distinct, minlength=len(cells))
 
     posts, entries = _matches(cells, author * width, (author + 1) * width)  # An author's cells are adjacent.
     languages = cells[entries] % width
-    counts = totals[entries] - (languages == votes[posts])
+    counts = totals[entries] - (languages == votes[posts])  # Leave out the post's own vote.
     return Votes(len(votes), posts[counts > 0], languages[counts > 0], counts[counts > 0])
 
 
@@ -90,6 +92,8 @@ class AuthorHistory:
         languages: list[int] = []  # The earlier votes that count for each post, one post after another.
         ends = [0]
         for author, vote, copy in zip(as_list(authors), votes.tolist(), copies, strict=True):
+            # The author is taken out and put back, which makes them the most recent. An earlier near copy
+            # with the same vote is dropped, so that a post gets no support from its own copy.
             earlier = self._votes.pop(author, {})
             earlier.pop(key := hash((vote, copy)), None)
             languages += earlier.values()

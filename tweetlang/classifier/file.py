@@ -80,6 +80,8 @@ def from_arrays(arrays: Arrays) -> tuple[Model, Header]:
         header, arrays = TO_NEXT_FORMAT[header["format"]](header, arrays)
     features, languages = FeatureSettings(**header["features"]), header["languages"]
     features.check()
+    # The alphabet maps each code point to a character with flags. It must be of a known version, keep the
+    # space as it is, and have neither HUMP nor IN_TAG, which only the tokeniser may set.
     table = _take(arrays, "alphabet", np.int32, -1)
     _require(table.min() >= 0 and 0 < table[VERSION_AT] <= VERSION)
     _require(not (table & (HUMP | IN_TAG)).any() and table[ord(" ")] == ord(" "))
@@ -121,6 +123,7 @@ def _linear(header: Header, arrays: Arrays, featuriser: Featuriser) -> Linear:
     """Check a file's contents, and build the linear model that they hold."""
     weights, biases = _take(arrays, "weights", np.float32, -1), _take(arrays, "biases", np.float64, -1)
     _require(8 <= featuriser.bits <= 24 and len(header["languages"]) - len(biases) in (0, 1))
+    # The weights are a hash table, whose size must be a power of two.
     _require(len(weights) >= 256 and len(weights).bit_count() == 1 and np.isfinite(header["slope"]))
     return Linear(featuriser, header["languages"], weights, biases, header["slope"], int(header["longest"]))
 
@@ -132,6 +135,7 @@ def _lexicon(header: Header, arrays: Arrays, featuriser: Featuriser) -> Lexicon:
     scoring = Scoring._make(map(header["scoring"].get, Scoring._fields))
     tempering = Tempering(*map(float, header["tempering"]))
     _require(np.abs(numbers).max() < 1000 and all(0 <= each < 1000 for each in tempering))
+    # The first four constants of `Scoring` are quantisation steps, which may not be 0.
     _require(all(0 <= each < 1e9 for each in scoring) and min(scoring[:4]) > 0)
     _require(1 <= scoring.passage < TEMPERED)
     _require(english in range(count) and unknown in range(count) and count <= MOST_VARIETIES)
@@ -146,6 +150,8 @@ def _lexicon(header: Header, arrays: Arrays, featuriser: Featuriser) -> Lexicon:
 
 def _word_rows(arrays: Arrays, varieties: int) -> dict[str, Any]:
     """Check and build the fields of a `Lexicon` that hold its known words."""
+    # `word_rows` explains these arrays. A word has either a wide row, or a head and entries. The high bits of
+    # an entry are the number of a variety, which is one of the model's classes.
     keys, heads = _take(arrays, "word_keys", np.uint64, -1), _take(arrays, "heads", np.int8, -1, HEAD)
     entries = _take(arrays, "entries", np.uint16, len(heads), ENTRIES)
     _require(len(heads) <= len(keys) and entries.max(initial=0) >> HEIGHT_BITS < varieties)
@@ -159,6 +165,8 @@ def _gram_rows(arrays: Arrays, varieties: int) -> dict[str, Any]:
     differences = _take(arrays, "differences", np.int8, -1)
     blocks = _take(arrays, "blocks", np.bool_, SCRIPTS, -(-varieties // BLOCK))
     corrections = _take(arrays, "corrections", np.int8, -1, HEAD)
+    # Each script's table must lie within the n-grams and within `differences`, and be as wide as its blocks.
+    # `gram_rows` explains these arrays.
     (first, count, start, width), grams = tables.T, len(keys)
     _require(tables.min() >= 0 and tables.max() < 2**31 and first.min() == 1 and blocks[:, 0].all())
     _require((first + count).max() <= 1 + grams and (start + count * width).max() <= len(differences))

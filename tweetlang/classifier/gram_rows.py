@@ -6,7 +6,8 @@ Varieties are grouped in *blocks* of `BLOCK`. Each script has its own table, wit
 in which some variety uses the script.
 
 An n-gram's *parent* is a shorter n-gram that has a similar row. A model file stores each row as its
-difference from the parent's, which compresses well.
+difference from the parent's, which compresses well. A *correction* is a weight that training adds to an
+n-gram's log-probability.
 """
 
 from typing import Any, NamedTuple, Self
@@ -72,10 +73,12 @@ def pack_grams(
     of script 0 are left out. `used` (script x variety) says which varieties use each script. Returns the
     tables and, for each of their n-grams, its row in `rows`.
     """
+    # Sort the n-grams by script, number them from 1 in that order, and renumber their parents to match.
     kept = np.argsort(scripts, kind="stable")[np.count_nonzero(scripts == 0) :]
     numbers = np.zeros(len(rows), np.int32)
     numbers[kept] = 1 + np.arange(len(kept))
     own_parents = np.r_[np.int32(0), numbers[parents[kept]]]
+    # A script's table has the first block, and every block in which some variety uses the script.
     blocks = np.logical_or.reduceat(used, np.arange(0, len(varieties), BLOCK), axis=1)
     blocks[:, 0] = True
     counts, widths = np.bincount(scripts[kept], minlength=SCRIPTS), BLOCK * blocks.sum(axis=1)
@@ -95,9 +98,11 @@ def _round(rows: Bytes, grams: Any, columns: Any, scale: Any, parents: Any, chan
     """Write `scale * rows[grams][:, columns]` to the table `out`, rounded to whole steps.
 
     Only differences within a row matter, so each row is first shifted to match its parent as closely as it
-    can. `changes` is scratch space, with a number for each column.
+    can. `parents` has each row's parent as a row of `out`, or a negative number for none. `changes` is
+    scratch space, with a number for each column.
     """
     for at in range(len(out)):
+        # A row without a parent is compared with its own row of `out`, which is still all zeros.
         row, own, parent = rows[grams[at]], out[at], out[parents[at] if parents[at] >= 0 else at]
         for place in range(len(columns)):
             changes[place] = row[u64(columns[place])] * f32(scale) - f32(parent[place])
@@ -116,7 +121,7 @@ def _round(rows: Bytes, grams: Any, columns: Any, scale: Any, parents: Any, chan
 @compiled
 def _add_parents(tables: NDArray[np.int64], parents: Points, numbers: Bytes, times: int, out: Bytes) -> None:
     """Add `times` its parent's row in `numbers` to each n-gram's row in `out`."""
-    done = 0
+    done = 0  # Scripts may share a table, whose rows must be changed only once.
     for table in tables:
         for gram in range(max(table[FIRST], done), table[FIRST] + table[COUNT]):
             if table[FIRST] <= parents[gram] < gram:
@@ -140,11 +145,16 @@ def script_of(word: Points) -> Any:
 
 @inner
 def find_grams(rows: GramRows, index: Buckets, word: Points, order: int, grams: Found) -> int:
-    """Write the longest known n-gram at each letter and at the word's end. Returns their number."""
+    """Find the longest known n-gram at each letter and at the word's end, and return how many were found.
+
+    The positions of their rows are written to `grams`.
+    """
     table, count = rows.tables[script_of(word)], 0
     for at in range(len(word) + 1):
         gram = gram_row(index, word, at, order)
         grams[u64(count), 0], grams[u64(count), 1] = gram * HEAD, _start(table, gram)
+        # Keep the entry only if the n-gram is in this script's table. One unsigned comparison tests both
+        # bounds.
         count += u64(gram - table[FIRST]) < u64(table[COUNT])
     return count
 

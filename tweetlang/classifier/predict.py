@@ -35,8 +35,9 @@ class Predictor:
     side
         The side that is asked about, or -1 for that of each text's likeliest variety.
     threshold
-        What the probabilities will be compared with. They then need only lie on the right side of it. With
-        NO_PROBABILITY they are left out. Both are faster than EXACT.
+        The value that the caller will compare the probabilities with. They may then be approximate, as long
+        as that comparison comes out right. NO_PROBABILITY leaves them out, and EXACT, which is the slowest,
+        computes them in full.
     """
 
     model: Any
@@ -46,9 +47,10 @@ class Predictor:
 
     @property
     def for_string(self) -> Callable[[str], Any]:
-        """A fast path for one string, which gives None where it does not apply. This one never applies.
+        """A function that answers quickly for one string, or returns None if it cannot.
 
-        Otherwise it gives the variety and the probability or, with NO_PROBABILITY, only the variety.
+        The answer is the variety and the probability or, with NO_PROBABILITY, only the variety. Only the
+        lexicon's subclass has such a fast path, so this function always returns None.
         """
         return lambda _: None
 

@@ -7,7 +7,9 @@ The page asks about posts in several *queues*. The queue `sample` is in random o
 the evaluation set that runs are scored on. Any other verdict is a *correction*, which runs learn from.
 
 A verdict also covers the copies of its post, which have the same words and so share a `key`. Its `target` is
-the language that the page asked about with yes or no, or "all" if it asked for the language's name.
+the language that the page asked about with yes or no, or "all" if it asked for the language's name. Its
+`answer` is `target` for yes, `other` for no, `language` if a language was named, `skip` or `undo`. A verdict
+*settles* a target if it says whether the post is in that language or, for "all", which language it is in.
 """
 
 import os
@@ -89,9 +91,10 @@ def append_verdict(path: Path, verdict: Verdict) -> None:
 
 
 def read_verdicts(path: Path, until: datetime | None = None) -> list[Verdict]:
-    """Return the verdicts and skips that are not undone, or were not at `until`, in the file's order.
+    """Return the verdicts and skips that have not been undone, in the file's order.
 
-    An undo withdraws one line and no other, so files can be joined, even if they began as copies.
+    With `until`, lines that were written after that time are ignored, including undos. An undo withdraws one
+    line and no other, so files can be joined, even if they began as copies.
     """
     answers: dict[tuple[str, ...], list[tuple[int, Verdict]]] = {}
     withdrawn = set()
@@ -106,6 +109,7 @@ def read_verdicts(path: Path, until: datetime | None = None) -> list[Verdict]:
             withdrawn.add((question, verdict.undoes))
         elif given:
             given.pop()
+    # A line that occurs twice, as in joined copies of a file, becomes one key of this dict.
     standing = {
         verdict: number
         for question, given in answers.items()
@@ -135,8 +139,9 @@ def load_verdicts(path: Path | str | None, posts: pl.DataFrame, target: str) -> 
 def sample_reach(path: Path, posts: pl.DataFrame, target: str) -> float:
     """Estimate the share of the posts that the sample was drawn from, as posts may have been added since.
 
-    Added posts fall evenly into the shuffled queue. So this is the share of answered posts among those
-    that come before the last answered one.
+    The reviewer answers the shuffled queue from its start, without gaps. Posts that are added later fall
+    evenly into that queue, where they show as unanswered gaps. So the estimate is the share of answered texts
+    in the queue up to the last answered one.
     """
     sampled = [each for each in read_verdicts(path) if each.queue == "sample"]
     if not sampled:
@@ -185,7 +190,8 @@ def apply_verdicts(verdicts: Iterable[Verdict], posts: pl.DataFrame, target: str
     best = posts.select("id", "key").join(judged.with_row_index("line"), on="key")
     best = best.sort(sampled, own, "line").unique("id", keep="last")
 
-    # A post keeps the verdict's queue if it was itself judged, or is a copy that the sample has reached.
+    # A post keeps the verdict's queue if it was itself judged. So does a copy of a sampled post, if the
+    # reviewer has got past the copy in the random order. Every other post gets the queue "copy".
     counts = own
     if len(best.filter(sampled & ~own)):
         counts |= sampled & pl.col("id").is_in(_passed_in_sample(posts, table.filter(sampled)).implode())
@@ -198,6 +204,8 @@ def _passed_in_sample(posts: pl.DataFrame, sampled: pl.DataFrame) -> pl.Series:
 
     The page does not ask about the copy of a judged post, but a uniform sample must count it where it falls.
     """
+    # Take the queue up to its first unanswered text, and then cut it after the last post that was itself
+    # shown.
     passed = drawn(shuffled(posts.filter("worded")), pl.col("key").is_in(sampled["key"].implode()))
     return _up_to_last(passed, pl.col("id").is_in(sampled["id"].implode()))["id"]
 
@@ -245,6 +253,7 @@ def _parse(line: bytes, place: str) -> list[Verdict]:
 def _without_torn_end(content: bytes) -> bytes:
     """Drop a last line that a crash cut short. The page never confirmed that verdict."""
     lines, newline, end = content.rpartition(b"\n")
+    # Only what looks like the start of a verdict is dropped. A crash may also leave NUL bytes at the end.
     if _LINE_START.startswith(end.rstrip(b"\0")[: len(_LINE_START)]):
         try:
             msgspec.json.Decoder().decode_lines(end)

@@ -1,6 +1,10 @@
 """What an author's other posts say about the language of each training post.
 
-The voting itself is in `classifier.authors`, which the classifier's `authors=` option uses too.
+Each confidently classified post votes for its language, and the votes reweight the author's other posts. The
+voting itself is in `classifier.authors`, which the classifier's `authors=` option uses too.
+
+A post's *candidates* are its few likeliest *varieties* under the fitted mixture model. A variety is one way
+of writing a language, so several candidates may be the same language.
 """
 
 from __future__ import annotations
@@ -16,18 +20,22 @@ from tweetlang.text.tokenize import Floats
 
 
 def author_factors(mixture: Mixture) -> Floats | None:
-    """Return how much likelier each candidate language becomes, as a post x candidate matrix.
+    """Return how much likelier each candidate becomes, as a post x candidate matrix.
 
     Returns None if no author has two posts. A held-out post receives votes but casts none.
     """
     posts, findings = mixture.posts, mixture.findings
     if posts.authors.drop_nulls().is_unique().all():
         return None
+    # Rescale the log-odds from the model's inverse temperature to the one at which they are calibrated.
     scale = CONSTANTS.calibrated / mixture.lexicon.tempering.inverse_temperature
     languages, of_variety = np.unique(mixture.varieties, return_inverse=True)
     candidates, probabilities = of_variety[findings.candidates], softmax(findings.log_odds * scale, axis=1)
+    # A post's confidence is the total probability of the candidates that are in its likeliest candidate's
+    # language.
     likeliest = np.take_along_axis(candidates, probabilities.argmax(axis=1)[:, None], 1)
     confidence = (probabilities * (candidates == likeliest)).sum(axis=1)
+    # The prior is each language's expected share of the posts. That of `und` is 0, so that it gets no votes.
     counts = np.bincount(candidates.ravel(), (probabilities * posts.weights[:, None]).ravel(), len(languages))
     prior = counts.astype(float) * (languages != UNKNOWN) / counts.sum()
 

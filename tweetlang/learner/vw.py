@@ -1,6 +1,10 @@
 """Runs Vowpal Wabbit (VW) in worker processes: sends them examples, and collects the learned weights.
 
 The examples are written in VW's binary cache format, which it reads much faster than its text format.
+Each is a binary example that compares two classes (see `pairs`).
+
+A *label set* is one assignment of labels to the examples. Several sets can *share* one pass over them, in
+which VW's cost-sensitive one-against-all reduction (`--csoaa`) learns a separate model for each.
 """
 
 from __future__ import annotations
@@ -72,7 +76,7 @@ class Learner:
     ) -> csr_array:
         """Train on the examples in order, and return the (label set, index) table of weights.
 
-        A *label set* is one assignment of labels to the examples. See `can_share` for learning several.
+        An index is a position in VW's hash table. See `can_share` for learning several label sets at once.
         """
         sets = len(examples.wins)
         spread = (sets - 1).bit_length()  # --csoaa interleaves its models' weights
@@ -156,6 +160,8 @@ def _stream(
     features = matrix.bounds, matrix.indices, matrix.values.view(np.uint32)
     for start in range(0, len(examples.rows), _ROWS):
         rows, first, second, head = (each[start : start + _ROWS] for each in (*examples[:3], heads))
+        # An example takes its label and 7 more words, and for each feature at most 2 words in each of 2
+        # classes.
         out = np.empty(len(rows) * (heads.shape[1] + 7) + 4 * sizes[rows].sum(), np.uint32)
         yield out[: _encode(*features, rows, first, second, head, layout, is_used, out)].data
 
@@ -175,9 +181,15 @@ def _heads(examples: PairwiseExamples, loss: str) -> NDArray[np.uint32]:
 
 @inner
 def _write_feature(out: NDArray[np.uint32], size: int, step: int, value: int) -> int:
-    """Append one feature: the varint of its index's step, and its value. Return the new size."""
+    """Append one feature to `out`, which holds `size` words so far, and return the new size.
+
+    `step` is the feature's index minus the previous one's, and `value` has the bits of a float32.
+    """
     valued = value != _ONE  # The format leaves out a value of 1.
+    # The step is zigzag-encoded, which doubles it, above two flag bits. The higher flag says that a value
+    # follows.
     code = step << 3 | valued << 1
+    # Write that as a varint of exactly four bytes: 7 bits in each, and a continuation bit in the first three.
     septets = code & 0x7F | (code << 1) & 0x7F00 | (code << 2) & 0x7F0000 | (code << 3) & 0x7F000000
     out[u64(size)], out[u64(size + 1)] = septets | 0x808080, value
     return size + 1 + valued
@@ -196,7 +208,11 @@ def _encode(
     is_used: Mask,
     out: NDArray[np.uint32],
 ) -> int:
-    """Write examples as cache records. Every field is padded to 32 bits, varints too, to keep this simple."""
+    """Write examples as cache records, and return the number of 32-bit words written.
+
+    An example has its row's features twice: at the weights of the class `first`, and negated at those of the
+    class `second`. Every field is padded to 32 bits, varints too, to keep this simple.
+    """
     size, mask = 0, layout.size - 1
     for example in range(len(rows)):
         ahead = rows[min(example + 2, len(rows) - 1)]  # Shuffled rows lie far apart, so they are prefetched.
@@ -204,13 +220,13 @@ def _encode(
             prefetch(indices, at)
             prefetch(values, at)
         record = size
-        size += 2
+        size += 2  # Leave room for the record's length.
         for word in heads[example]:
             out[size] = word
             size += 1
         # A tag of one byte, "0" for "not a blank line", one namespace, and its name.
         out[size], out[size + 1], out[size + 2] = 1, 0, 0x20_01_30_5F
-        size += 5
+        size += 5  # The last two of these words are for the length of the features.
         features, previous = size, 0
         for column, sign in ((first[example], 0), (second[example], _NEGATIVE)):
             if column < 0:
@@ -224,6 +240,7 @@ def _encode(
                 place = place_of(layout, layout.constant, column)
                 size = _write_feature(out, size, (place - previous) & mask, _ONE ^ sign)
                 previous, is_used[u64(place)] = place, True
+        # Fill in both lengths, as 64-bit numbers of bytes.
         out[record], out[record + 1] = 4 * (size - record - 2), 0
         out[features - 2], out[features - 1] = 4 * (size - features), 0
     return size

@@ -75,6 +75,8 @@ def assess(
     # An answer that names none of the model's languages says that the post is in some other language.
     claims = [each if each.startswith(NOT) or each in languages else UNKNOWN for each in claims]
     symbols, answers, covers, ideal = _answer_table(claims, languages)
+    # `shifts` (post x possible answer) is how much the context changes the probability that the answer is
+    # true.
     shifts = (with_context - from_text) @ covers
     score, error = _context_score(with_context, shifts[:, ideal], shifts[np.arange(len(answers)), answers])
 
@@ -83,10 +85,12 @@ def assess(
     prior = (1 - CONSTANTS.surprise) * with_context + CONSTANTS.surprise * uniform
     likelihood = _answer_likelihoods(prior, answers, np.eye(len(symbols))[ideal])
     posterior = _normalised(prior * likelihood)
+    # An answer's `rightness` is the posterior probability of the languages that it allows.
     is_right = np.array([admits(each, languages) for each in symbols])[answers]
     rightness = (posterior * is_right).sum(axis=1)
     if score - error >= CONSTANTS.passing_score and rightness.mean() >= CONSTANTS.reliable_accuracy:
-        # Where so good a judge contradicts the model, an overconfident model is the likelier culprit.
+        # Where so good a judge contradicts the model, the model is more likely overconfident than the judge
+        # wrong. So the estimated likelihoods are replaced by those of an almost perfect judge.
         likelihood = np.maximum(covers.T[answers], CONSTANTS.surprise**2)
 
     by_variety = likelihood[:, [languages.index(each) for each in beliefs.varieties]]
@@ -144,6 +148,8 @@ def _answer_table(
     symbols = [*languages, *negations]
     covers = np.column_stack([np.eye(len(languages)), *(admits(each, languages) for each in negations)])
     used = np.array([counts[each] for each in symbols])
+    # Of the answers that are true of a language, take the one that the judge gave most often. The language's
+    # own code wins a tie.
     ideal = (covers * (used + 0.5 * np.eye(*covers.shape))).argmax(axis=1)
     return symbols, np.array([*map(symbols.index, claims)]), covers, ideal
 
@@ -177,10 +183,12 @@ def _answer_likelihoods(prior: Matrix, answers: NDArray[np.int64], perfect: Matr
     """
     given = np.eye(perfect.shape[1])[answers]
     if_right, if_guessing = perfect.T[answers], given.mean(axis=0)[answers, None]
+    # First fit the simpler judge's one parameter by EM.
     support, skill = (prior * if_right).sum(axis=1, keepdims=True), 0.5
     for _ in range(10 * _ITERATIONS):
         skill = float(np.mean(skill * support / (skill * support + (1 - skill) * if_guessing)))
     likelihood = simple = skill * if_right + (1 - skill) * if_guessing + 1e-9
+    # Then fit the whole confusion matrix by EM, with the simpler judge as pseudo-counts.
     for _ in range(_ITERATIONS):
         posterior = _normalised(prior * likelihood)
         same_answer = (given.T @ posterior)[answers] - posterior

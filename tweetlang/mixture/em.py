@@ -6,7 +6,8 @@ of another language), and then comes from all varieties together, so no single w
 post. Posts are scored leave-one-out: by word counts from which their own words are taken away.
 
 A *verdict* is a reviewer's statement of a post's language. The *memory* holds the counts from an earlier
-model or a user's words. A *learned* variety is one without a shipped word list.
+model or a user's words. A *learned* variety is one without a shipped word list. The *stream* and *africa* are
+two of the corpora that accuracy is measured on (see docs/accuracy.md).
 """
 
 from __future__ import annotations
@@ -108,6 +109,7 @@ class MixtureModel:
             found[posts], self._confidence[posts] = limited.argmax(axis=1), limited.max(axis=1)
             tokens, own = self._batch(posts)
             find_native(tokens, self._words, self._weights, own, marginals, found[posts], self._native)
+            # Sum the weighted posteriors by code, which gives this batch's part of `_joint`.
             cells = data.codes[posts], np.arange(len(limited))
             return csr_array((data.posts.weights[posts], cells), (len(data.names), len(limited))) @ limited
 
@@ -136,6 +138,9 @@ class MixtureModel:
     def _fit_to_lists(self, variety: NDArray[np.int32]) -> Floats:
         """Return a (token,) weight for how far the list and spelling of the token's `variety` expect it.
 
+        The weight is `p / (p + q)`, where `p` is the word's prior probability in that variety, and `q` is its
+        mean over all varieties, weighted by their shares.
+
         Without it, a variety learns the foreign words of the posts that it wrongly holds, and so keeps those
         posts: with `target=en`, 0.9 points fewer of the stream's wrong labels are found. The weight is 1 for
         a variety without a list, which must learn all its words, and in a post that a verdict names.
@@ -158,11 +163,15 @@ class MixtureModel:
         if self._is_taught.any():
             teaches *= self.likeliest != len(varieties) - 1
         self._own = token_weights * tokens.spread(teaches)
+        # The (word, variety) counts start from the memory's, and each token is added to its post's likeliest
+        # variety.
         dense = data.remembered.toarray(out=self._counts)
         cells = tokens.words * np.int64(len(varieties)) + tokens.spread(self.likeliest)
         np.add.at(dense.reshape(-1), cells, self._own * tokens.spread(data.posts.weights))
         counts = csr_array(dense)
 
+        # The spelling model is a character n-gram model for each variety. Its costs are negative
+        # log-probabilities.
         def costs_of(some: slice) -> Costs:
             gram_counts = speller.count(
                 data.vocabulary, spelling_uses(counts[:, some]), some.stop - some.start
@@ -187,6 +196,7 @@ class MixtureModel:
         self._weights = self.estimate.weights(self.shares)
 
     def _batch(self, posts: slice) -> tuple[Tokens, OwnCounts]:
+        """Return the tokens from the batch's first post on, and the counts to leave out in scoring it."""
         tokens = self.data.tokens._replace(bounds=self.data.tokens.bounds[posts.start :])
         return tokens, OwnCounts(self.likeliest[posts], self._own)
 
@@ -198,8 +208,12 @@ class MixtureModel:
         named /= np.maximum(named.sum(axis=1, keepdims=True), 1e-30)
         given_code = self._joint + CONSTANTS.code_prior * (named + self.shares) / 2
         trust = self._settings.code_trust * (1 if data.posts.target == ALL else CONSTANTS.code_trust_for_one)
+        # A code's evidence is log(P(variety | code) / P(variety)), up to a constant, scaled by the trust in
+        # codes.
         code_evidence = trust * np.log(given_code / self.shares).astype(np.float32)
         log_prior = np.log(self.shares) - self.varieties.penalty + code_evidence  # (code, variety)
+        # A learned variety is penalised while it has few words, except in the posts whose code names its
+        # language.
         penalty = self.estimate.new_penalty * np.where(self._is_taught, CONSTANTS.taught_penalty, 1)
         log_prior -= penalty.astype(np.float32) * ~data.names
         marginals = np.empty_like(self._native)

@@ -4,7 +4,8 @@ Each stored word gets a row with the evidence that the E step would find for a p
 spelling model becomes a row for each n-gram. The lexicon sees only the text, not the language field.
 
 *Evidence* is a log-likelihood ratio for each *variety*, which is one way of writing a language. The *spelling
-model* is the character n-gram model that scores the words without a row.
+model* is the character n-gram model that scores the words without a row. The *lists* are the shipped word
+lists, and the *corpus* is the posts that the mixture was fitted to.
 """
 
 from __future__ import annotations
@@ -54,12 +55,16 @@ def export(model: Estimate, featuriser: Featuriser, target: str, workers: int = 
     shares = (model.shares + evenness * world / world.sum()) / (1 + evenness)
     weights, is_target = model.weights(shares), varieties.named(same_language(target))
     speller.fit_unknown(model.costs, varieties.fits)
+    # The lexicon's first columns go to the target and the catch-all variety, and then to the commonest
+    # varieties.
     rank = np.where(is_target | varieties.named([UNKNOWN]), np.inf, model.shares)
     gram_rows, gram_keys, order = _gram_rows(model, rank)
 
     words, in_lists, in_corpus, worth = _choose_words(model, weights)
     # Row -1 of the padded counts is empty, and serves the words that the corpus lacks.
     counts = vstack([model.corpus.counts, csr_array((1, len(order)), dtype=np.float32)], "csr")[in_corpus]
+    # Add the corpus's counts to the lists' probabilities. They are divided by `weights.prior`, because the E
+    # step multiplies the sum by it.
     whole = in_lists + counts.multiply(weights.per_count / weights.prior)
     word_rows, kept = pack_words(_evidence(model, weights, words, whole, order), worth, len(order), workers)
 
@@ -68,6 +73,7 @@ def export(model: Estimate, featuriser: Featuriser, target: str, workers: int = 
     spelled = weights.prior * (1 - varieties.coverage) + weights.per_count * unstored
     prior = np.log(shares * np.where(is_target, settings.target_weight, 1)) - varieties.penalty
     prior = calibration.prior_scale * prior - model.new_penalty
+    # These are the rows PRIOR, UNLISTED, SHARE and FLOOR that `classifier.evidence` describes.
     numbers = np.stack([prior, *map(np.log, (spelled * shares, shares, model.borrowing))], dtype=np.float32)
     if words.size:  # English has the most words to learn from, so a word without a row is seldom English.
         numbers[UNLISTED, weights.english] += calibration.english_spelled
@@ -82,7 +88,7 @@ def export(model: Estimate, featuriser: Featuriser, target: str, workers: int = 
         order.tolist().index(weights.english),
         TEMPERING._replace(inverse_temperature=calibration.word_scale * TEMPERING.inverse_temperature),
         model.posts[order].astype(np.float32),
-        unknown=int(order.argmax()),
+        unknown=int(order.argmax()),  # The catch-all variety is the mixture's last.
         order=speller.max_n,
     )
     return Exported(lexicon, words.take(kept), order)
@@ -97,6 +103,8 @@ def _gram_rows(model: Estimate, rank: Floats) -> tuple[GramRows, Keys, NDArray[n
     speller, best = model.speller, model.costs.min(axis=1, keepdims=True)
     rows = model.costs - best
     rows = np.negative(rows.clip(max=128, out=rows), out=rows).view(np.int8)  # Log-odds against the best.
+    # An n-gram of order 0 stands for any letter of one script, so its row shows which varieties use that
+    # script.
     of_scripts = np.flatnonzero(speller.grams.orders == 0)[1:]  # The first is for the end of a word.
     scripts, used = np.zeros(len(rows), np.int64), np.zeros((SCRIPTS, len(rank)), bool)  # (script, variety)
     scripts[of_scripts] = np.arange(len(of_scripts))
@@ -105,6 +113,7 @@ def _gram_rows(model: Estimate, rank: Floats) -> tuple[GramRows, Keys, NDArray[n
         scripts = np.maximum.reduce([scripts, scripts[speller.shorter], scripts[speller.history]])
     head, others = np.split(np.argsort(-rank, kind="stable"), [HEAD])
     order = np.r_[head, others[np.argsort(used[:, others].argmax(axis=0), kind="stable")]]
+    # An n-gram's parent, against which its row is stored, is its suffix if that is in the same script.
     parents = np.where(scripts[speller.shorter] == scripts, speller.shorter, np.int32(0))
     gram_rows, kept = pack_grams(rows, STEPS, order, scripts, parents, used[:, order])
     return gram_rows, speller.grams.keys[kept], order
@@ -115,8 +124,11 @@ def _choose_words(
 ) -> tuple[Vocabulary, csr_array, NDArray[np.int32], Floats]:
     """Choose the `mixture.vocabulary` words that get a row, from the lists and the corpus's shared words.
 
-    Return them, their (word, variety) probabilities in the lists, each one's place in the corpus or -1, and
-    how much each is worth.
+    A word is *shared* if `mixture.privacy` allows a model to store it. The words of highest *worth* are
+    chosen, which is their frequency with the varieties' shares flattened, so that rare ones get rows too.
+
+    Return the words, their (word, variety) probabilities in the lists, each one's place in the corpus or -1,
+    and their worth.
     """
     varieties, listed, (corpus, shared, counts) = model.varieties, model.varieties.listed, model.corpus
     # The candidates are the listed words, followed by the words that only the corpus has.
@@ -127,6 +139,7 @@ def _choose_words(
     in_corpus[places] = np.arange(corpus.size)
 
     def frequencies(shares: Floats) -> Floats:
+        """Return each candidate's frequency in the lists and the corpus, given each variety's weight."""
         in_lists = (shares * varieties.coverage)[: varieties.lists] @ listed.frequencies
         total = np.pad(in_lists[:-1], (0, len(unlisted)))
         total[places] += counts @ (weights.per_count * shares) * shared

@@ -5,7 +5,7 @@ language that has no list, or that the posts write unlike any of its lists. It s
 
 A *variety* is one way of writing a language, and is *listed* if a word list ships for it. The *starter* is
 the classifier that is built from those lists. A post's *code* is the language field that it came with, and a
-*verdict* is a reviewer's statement of its language.
+*verdict* is a reviewer's statement of its language. A variety's *tag* is its name, such as `kk-Latn-x`.
 """
 
 from __future__ import annotations
@@ -59,6 +59,8 @@ def choose_varieties(posts: Posts, listed: Listed) -> Choice:
         }
     ).with_columns(counts=pl.col("counts") | pl.col("judged") & pl.Series(posts.learnable))
     named = table.filter("counts").group_by("named").agg(posts=pl.len(), judged=pl.col("judged").any())
+    # The user has asked for the target, the languages of an earlier model or of their own words, and those
+    # that verdicts name.
     asked_for = {posts.target, *posts.memory.languages, *_codes(named.filter("judged"))}
     present = {
         "en",
@@ -67,10 +69,13 @@ def choose_varieties(posts: Posts, listed: Listed) -> Choice:
         *_codes(named.filter(pl.col("posts") >= FEWEST_POSTS)),
         *_found(table),
     }
+    # `present` has the languages whose lists take part, and `known` all those that have a list.
     present = {alike for code in present for alike in same_language(code)}
     known = {alike for code in listed.languages for alike in same_language(code)}
 
     tags = _seed_tags(_without_false_friends(table, posts.texts), known, asked_for)
+    # Keep the learned varieties of the earlier model, those with the most seeds, and any that the user asked
+    # for.
     largest = tags.drop_nulls().value_counts().sort("count", "tag", descending=True)["tag"]
     wanted = (tag for at, tag in enumerate(largest) if at < MOST_LEARNED or language_of(tag) in asked_for)
     remembered = (tag for tag in posts.memory.posts if tag not in listed.tags)
@@ -84,7 +89,8 @@ def choose_varieties(posts: Posts, listed: Listed) -> Choice:
 def _is_a_part(tag: str) -> bool:
     """Tell whether a variety uses only some of its language's scripts, as Japanese without kana does.
 
-    The mixture would give it the posts that the language explains worst, and it would then take Chinese.
+    Such a variety takes no part in EM. It would be given the posts that the language's main variety explains
+    worst, and Japanese without kana would then go on to take the Chinese posts.
     """
     return set(VARIETIES[tag].scripts) < set(VARIETIES.get(language_of(tag), VARIETIES[tag]).scripts)
 
@@ -123,9 +129,11 @@ def _seed_tags(table: pl.DataFrame, known: set[str], asked_for: set[str]) -> pl.
     """
 
     def alike(column: str) -> pl.Expr:
+        """Return a column of codes in which close relatives, such as Malay and Indonesian, are merged."""
         return pl.col(column).replace({each: scored_as(each) for each in table[column].drop_nulls().unique()})
 
     named, judged, group = pl.col("named"), pl.col("judged"), ["named", "script"]
+    # A seed must name exactly one language: not several, a negation or `und`.
     names_one = pl.col("counts") & ~named.str.contains(f" |^{NOT}|^{UNKNOWN}$")
     is_listed, is_own = named.is_in(known), alike("named") == alike("found")
     explained = (pl.col("probability") >= SURE) & (pl.col("found") != UNKNOWN)
@@ -133,11 +141,15 @@ def _seed_tags(table: pl.DataFrame, known: set[str], asked_for: set[str]) -> pl.
     # clearly in another, which suggests that the code is wrong, not that the language has a new variety.
     odd = ~is_own & (judged | ~explained & pl.col("long") & (named != DEFAULT_CODE))
     foreign = ~is_own & ~judged & explained & (pl.col("found") != "en")
+    # Count the posts that the starter does recognise, by language and script.
     own = table.filter("counts").group_by(language=alike("found"), script="script").len("own")
     table = table.with_columns(
         seed=names_one & (~is_listed | odd), foreign=names_one & foreign, language=alike("named")
     )
     table = table.join(own, ["language", "script"], "left", maintain_order="left")
+    # Within one language and script, a listed language needs more seeds than recognised posts, and more than
+    # half as many seeds as foreign posts. Any language needs FEWEST_POSTS seeds, unless it has no list and
+    # the user asked for it.
     seeds, others = pl.col("seed").sum().over(group), pl.col("foreign").sum().over(group)
     outnumber = (seeds > pl.col("own").fill_null(0)) & (2 * seeds > others)
     enough = (seeds >= FEWEST_POSTS) & (outnumber | ~is_listed) | named.is_in(asked_for) & ~is_listed

@@ -109,6 +109,8 @@ def _word_priors(
     """Fill `priors` and `scales` for `word_priors`. `whole` is a CSR matrix, and `total` is scratch space."""
     starts, columns, values = whole
     for word in range(len(priors)):
+        # Sum each variety's costs (negative log-probabilities, times STEPS) over the word's n-grams. `grams`
+        # has one for each letter and one for the end of each word.
         total[:] = 0
         for at in range(bounds[word] + word, bounds[word + 1] + word + 1):
             row, ahead = costs[u64(grams[at])], costs[u64(grams[min(at + 8, len(grams) - 1)])]
@@ -116,6 +118,7 @@ def _word_priors(
                 prefetch(ahead, variety)
             for variety in range(len(total)):
                 total[variety] += row[variety]
+        # Find the lowest cost of spelling the word, and its highest probability of being drawn whole.
         least, most, out = total[0], f32(0), priors[word]
         for variety in range(len(total)):
             least = min(least, total[variety])
@@ -124,6 +127,8 @@ def _word_priors(
         # The scale brings the word's highest probability to about 1.
         log_spelled = -f32(least) / f32(STEPS)
         log_scale = -max(log_spelled, np.log(most)) if most > 0 else -log_spelled
+        # `best` is the scaled probability of the cheapest spelling. The other varieties' follow from how far
+        # their costs are behind it.
         best, scales[word] = (
             np.exp(max(log_spelled + log_scale, f32(-20))),
             np.exp(min(log_scale, f32(_LOG_RANGE))),

@@ -10,6 +10,9 @@ columns.
 This module holds no rules of its own. Only a shape that is one post or one event (such as a like) gets a
 template, and other records go to the `Extractor` one by one. `formats.json_lines` and
 `formats.polars_tables` group the records by shape and supply the columns.
+
+A *role* is one of the values that are read of a post, such as its text or id. A *withdrawal* is a statement
+that a post or an account is no longer public.
 """
 
 import re
@@ -85,6 +88,7 @@ class Shapes:
         spellings = {fold(".".join(each)) for each in inner}
         if is_judged_by_value(name) or spellings & self._compared:
             return Use.VALUE
+        # A label may be a list or an object, so every field inside a label field is used too.
         is_in_label = any(fold(start) in self._labels for each in inner for start in _starts(each))
         if spellings & self._present or is_in_label or privacy_key(name):
             return Use.PRESENCE
@@ -94,16 +98,21 @@ class Shapes:
         return Use.PRESENCE if keys[-1:] == ["text"] else Use.NONE
 
     def template(self, example: dict[str, Any]) -> Template | None:
-        """Run the rules on an example with placeholders. Return None if the result is not simple."""
+        """Run the rules on an example with placeholders, and return the result as a template.
+
+        Return None unless the example is exactly one readable post or event, whose values were only copied.
+        """
         result, paths = Batch(), list[Path]()
         self.extractor.add(result, 0, self._with_placeholders(example, (), paths), 0)
         records = len(result.posts) + sum(result.counts[name] for name in ("notices", "private", "deleted"))
+        # The 0 that was passed as the record is replaced if the rules had to remove a private quoted post.
         is_changed = any(post["record"] != 0 for post in result.posts)
         if result.unreadable or result.ran_hook or records != 1 or is_changed:
             return None
         # Many shapes differ only in ways that change nothing. They share a template, and so one `fill`.
         values = [post.get(role) for post in result.posts for role in self.extractor.roles]
         outcome = str([values, result.withdrawals, result.counts, result.roles_found])
+        # Placeholders are numbered differently in each example, so the key has their paths instead.
         key = _PLACEHOLDER.sub(lambda each: str(paths[int(each[1])]), outcome)
         used = {number: paths[int(number)] for number in _PLACEHOLDER.findall(outcome)}
         return self._templates.setdefault(key, Template(result, used))
@@ -115,11 +124,13 @@ class Shapes:
         if isinstance(value, dict):
             used = [key for key in value if self.use((*path, key)) != Use.SKIPPED]
             inner = {key: self._with_placeholders(value[key], (*path, key), paths) for key in used}
+            # Drop a field that the rules do not look at, unless it holds something that they do.
             inner = {key: item for key, item in inner.items() if item or self.use((*path, key)) > Use.NONE}
             # Other keys at the top get a dummy value, because they show that a record is not an event.
             return inner if path else {key: 0 for key in value if value[key] is not None} | inner
         if self.use(path) <= Use.NONE or value != value:  # NaN is not equal to itself
             return None
+        # A value that is part of the shape stays as it is. Any other becomes a placeholder.
         if self.use(path) == Use.VALUE or (isinstance(value, str | bool | None) and value in KEPT_VALUES):
             return value
         paths.append(path)
@@ -129,7 +140,8 @@ class Shapes:
         """Add the records of one template to a batch. Return the rows of those that must be read one by one.
 
         `values` has the records' column for each of the template's paths. `places` has their columns `line`
-        and `record`.
+        and `record`. A row is *unusual*, and is left to the caller, if the template may not hold for its
+        values: its text is no string or is a notice of a removal, or a spreadsheet has rounded its id.
         """
         size, unusual, result = len(places["line"]), set[int](), template.result
 
@@ -138,9 +150,10 @@ class Shapes:
             pieces = _PLACEHOLDER.split(pattern)  # Literal text alternates with the placeholders' numbers.
             columns = [values[template.placeholders.index(number)] for number in pieces[1::2]]
             columns = [(_checked_texts if is_text else _cleaned)(each, unusual) for each in columns]
-            if pieces[::2] == ["", ""]:
+            if pieces[::2] == ["", ""]:  # The pattern is a single placeholder.
                 return columns[0]
             form = "%s".join(text.replace("%", "%%") for text in pieces[::2])
+            # A pattern without placeholders gives no rows here, and is repeated as a constant.
             return [form % row for row in zip(*map(as_list, columns), strict=True)] or [pattern] * size
 
         post = result.posts[0] if result.posts else {}
@@ -152,6 +165,8 @@ class Shapes:
             group = {role: pick(each, usual) for role, each in group.items()}
         if post and size > len(unusual):
             batch.groups.append(group)
+        # Repeat each of the example's withdrawals for every usual row that has a key, with that row's key and
+        # line.
         for withdrawal, each in zip(result.withdrawals, keys, strict=True):
             rows, rest = enumerate(zip(each, as_list(places["line"]), strict=True)), withdrawal[2:]
             batch.withdrawals += [Withdrawal._make(x + rest) for at, x in rows if x[0] and at not in unusual]
@@ -162,11 +177,16 @@ class Shapes:
 
 @lru_cache(maxsize=16)
 def _mentioned(roles: tuple[str, ...], *named: str) -> tuple[set[str], set[str], set[str]]:
-    """Return the paths that the rules compare with a value, that hold labels, and that they use in any way.
+    """Return three sets of the paths that the rules mention, normalised by `_spellings`.
+
+    The first has the paths that a condition compares with a value, and the second those that hold labels. The
+    third has every path that is used in any way, and its prefixes.
 
     `roles` are the values that are wanted of each post, and `named` the paths that the user chose.
     """
     parts = [part for part in PARTS if part in (*roles, "title", "original_author")]
+    # A platform with a hook (code that adjusts its posts) gets no template, so only the paths that recognise
+    # its records matter.
     described = [USUAL, *(platform for platform in PLATFORMS if not platform.hook)]
     labels = [*paths_of(described, {"own", "profile"}.intersection(parts)), *named]
     tested = paths_of(PLATFORMS, (*CONDITIONS, "text", "title"))

@@ -23,8 +23,8 @@ CONTEXT_START, CONTEXT_END = 2, 3  # The control characters that are left around
 _BREAKS = tuple(map(ord, "nrt"))  # A backslash before one of these letters stands for white space.
 LOWER = 0x20  # The bit that makes an ASCII letter lower case.
 
-# Only known tags are removed, because people also write <sigh>. An inline tag may stand inside a word, and a
-# block tag starts a new line.
+# A tag without attributes is removed only if it is listed here, because people also write <sigh>. An inline
+# tag may stand inside a word, and a block tag starts a new line.
 INLINE = (
     "a abbr b bdi bdo big cite code del em font i ins kbd mark q s small span strike strong sub sup tt u wbr"
 )
@@ -146,11 +146,15 @@ def _tag(text: Points, at: int) -> tuple[int, int]:
     closed, follower = point_at(text, end) == GREATER_THAN, point_at(text, name_end)
     kind = _KINDS[found] if found >= 0 and follower != COLON else _UNKNOWN
     if not (is_letter(first) or first == SLASH) or follower == COLON:
+        # This is no HTML element, but may be a comment or chat markup. A link such as <https://a.b> is
+        # neither.
         is_chat_markup = follower in (COLON, AT, HASH) and not _has(text[at:end], SPACE)
         is_tag = closed and (first == BANG or (is_chat_markup and point_at(text, name_end + 1) != SLASH))
     elif follower == SPACE and _has(text[at:end], EQUALS):
+        # With attributes, any name makes a tag.
         is_tag = closed or end == len(text)  # A truncated text may end inside a tag.
     else:
+        # Without attributes, it must be a known name, in a form such as <b>, </b>, <br/> or <br />.
         is_tag = closed and end - name_end <= 2 * (text[u64(end - 1)] == SLASH) and kind != _UNKNOWN
     return kind, end + closed if is_tag else at
 
@@ -193,6 +197,7 @@ def strip_html(text: Points, mark_context: bool) -> bool:
             if end > at and kind == _HIDDEN and not closes:
                 end = _script_end(text, end)
             fill(text, at, end, GONE)
+            # Any tag but an inline one separates words, so it leaves white space or a context mark.
             text[u64(at)] = mark if end > at and kind != _INLINE else text[u64(at)]
         changed |= end > at
         at = max(end, at + 1)

@@ -4,6 +4,8 @@ A *record* is one JSON object or table row. Its kind is a post, an edit, a delet
 *notice*, which is any other event. The name of a part is called its *role*: `own` is the language that the
 post itself states, and `profile` is the language of its author's profile. A platform's *description* is its
 entry in `platforms.toml`, and a `Layout` is that description narrowed to the fields that a record has.
+`USUAL` is the fallback description, for any source. A description may name a *hook*: a function in `hooks`
+that adjusts the post in ways that field names cannot express.
 """
 
 import re
@@ -42,6 +44,7 @@ def parse(item: dict[str, Any], roles: tuple[str, ...], named: dict[str, Any]) -
     found = found_in(item)
     for layout in layouts(tuple(found)):
         platform = layout.platform
+        # `marks` is the condition by which a platform's records are recognised.
         if platform is not USUAL and not holds(platform.marks, found):
             continue
         if platform.post_if and not holds(platform.post_if, found):
@@ -49,6 +52,8 @@ def parse(item: dict[str, Any], roles: tuple[str, ...], named: dict[str, Any]) -
         if platform.withdraws or holds(platform.deleted_if, found):
             kind = RESTORATION if holds(platform.restores_if, found) else DELETION
             return Parsed(kind, platform, _read_parts(layout, ("id",), found, item, ""))
+        # Even if the user named the text field, a platform fits only a record that has one of its own text
+        # fields.
         if "text" in named and platform is not USUAL and not layout.parts["text"]:
             continue
         if (pieces := _named_text(named["text"]) if "text" in named else _text(layout, found)) is None:
@@ -65,7 +70,9 @@ def parse(item: dict[str, Any], roles: tuple[str, ...], named: dict[str, Any]) -
 def set_named(post: Post, role: str, path: str, value: Any) -> None:
     """Store the value of a field that the user named.
 
-    Beside a named label, the post's own language is kept only where it is a detector's second opinion.
+    If the field is the label, the post's `own` language is cleared, unless it is a second opinion from the
+    platform's language detector. It is taken to be one in a tweet, and in any post with a profile language.
+    It is no second opinion if the label is itself a `lang` or `language` field, other than the author's.
     """
     post[role] = None if value is MISSING else written_label(value) if role == "label" else plain(value)
     if role == "label":
@@ -83,10 +90,11 @@ def _read_parts(layout: Layout, roles: tuple[str, ...], found: dict[str, Any], i
     for role in ("original_author", *roles):
         is_label = role in ("own", "profile")
         for path in layout.parts.get(role, ()) if role != "text" else ():
-            if "{" in path:
+            if "{" in path:  # a template, such as `at://{did}/{rkey}`
                 post[role] = TEMPLATE_PATH.sub(lambda step: str(plain(found.get(step[1]))), path)
             elif found[path] is not False:
                 post[role] = (written_label if is_label else plain)(found[path])
+            # Note which field the language came from, as `own_field` or `profile_field`.
             if is_label:
                 field = matching_name(tuple(item), path) or path
                 post[f"{role}_field"] = field.rpartition(".")[2] if role == "own" and platform.own else field
@@ -102,11 +110,18 @@ def _read_parts(layout: Layout, roles: tuple[str, ...], found: dict[str, Any], i
 
 
 def _text(layout: Layout, found: dict[str, Any]) -> list[str] | None:
-    """Return the title, if there is one, and the first text that is filled, or None if neither is a text."""
+    """Return the pieces of a post's text: its first filled title field and its first filled text field.
+
+    If none is filled, the text is that of the last text field, which is empty. Return None if the record has
+    no text field either, or if a chosen field holds a list, an object or a count.
+    """
     paths, titles = layout.parts["text"], layout.parts.get("title", ())
+    # A placeholder such as `[deleted]` counts as filled, so that `parse` can see the deletion.
     filled = [p for p in (*titles, *paths) if not is_missing(found[p]) or as_text(found[p]) in PLACEHOLDERS]
     chosen = [p for p in filled if p in titles][:1] + [p for p in filled if p in paths][:1]
     for path in chosen or paths[-1:]:
+        # A number under a name such as `post` is taken for a count. Under a name with `text` in it, it is a
+        # text.
         is_count = chosen and isinstance(found[path], int | float) and may_be_a_number(path)
         if is_count or isinstance(found[path], dict | list):
             return None
