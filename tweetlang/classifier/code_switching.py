@@ -97,6 +97,7 @@ class Tagger:
             done += len(packed.lengths)
         found = np.concatenate(parts, dtype=SPAN)
         row, offset = rows[found["text"]], offsets[found["text"]]
+        # Two spans have the same key if they are in one text, and in one language or in close relatives.
         keys = row * self._width + self._alike[found["variety"]]
         # A span that was cut at the end of a piece is joined up again.
         firsts, lasts = (np.flatnonzero(np.diff(keys, **{end: -1})) for end in ("prepend", "append"))
@@ -133,6 +134,7 @@ def learn_mixing(lexicon: Lexicon, texts: Any) -> Lexicon:
     sample = as_list(texts[:: len(texts) // SAMPLE + 1])
     for _ in range(ROUNDS if len(sample) else 0):
         shares = Tagger(lexicon)(sample).shares()
+        # `shares` has an entry for each language of each text. A text's first entry is its main language.
         mains = shares.codes[np.searchsorted(shares.texts, shares.texts)]
         alone = Counter(mains[~shares.mixed[shares.texts]].tolist())
         together: dict[str, dict[str, int]] = {}
@@ -149,6 +151,7 @@ def _priors(lexicon: Lexicon, mixing: Mixing, chance: float | None) -> tuple[Flo
     codes, shares = np.array(lexicon.languages), lexicon.shares.astype(float)
     named = shares * (codes != UNKNOWN)  # Words that fit no language are no sign of mixing.
     english = _normalised(named * (codes == "en"))
+    # The prior distribution of a mixed post's second variety, which favours English.
     seconds = _normalised((1 - mixing.with_english) * _normalised(named) + mixing.with_english * english)
 
     # Main variety x second variety: the expected and then the counted posts. Close relatives never mix.
@@ -158,8 +161,10 @@ def _priors(lexicon: Lexicon, mixing: Mixing, chance: float | None) -> tuple[Flo
         for code, count in others.items():
             posts[codes == main] += count * _normalised(named * (codes == code))
     single = np.array([mixing.alone.get(code, 0) for code in lexicon.languages])
+    # The odds of a post in each pair, against a post in the pair's main variety alone.
     odds = posts / (single + mixing.pull * (1 - mixing.expected))[:, None]
     if chance is not None:
+        # Replace the model's overall odds of a mixed post by those that the caller gave.
         odds *= chance / max(1 - chance, 1e-6) * (1 - mixing.rate) / mixing.rate
     odds[codes == UNKNOWN] = 0
     alone = shares / (1 + odds.sum(axis=1))

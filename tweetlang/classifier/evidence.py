@@ -148,9 +148,11 @@ def add_known(
     steps, sums = tables.scoring.weight_steps, work.sums[: len(prior)]
     scale /= tables.scoring.word_steps * steps
     while True:  # One round is enough for about 16 known words.
+        # `sum_rows` stops before its 16-bit sums could overflow, and leaves a constant `level` to add to all.
         used, level = sum_rows(tables.word_rows, rows[done:], weights[done:], steps, sums)
         head = converted(load(sums, 0) + level, f32) * scale + load(prior, 0)
         store(scores, 0, head)
+        # Keep the blocks whose upper bound, `most`, is within the margin. If rows remain, keep every block.
         least = highest(head) - f32(margin if used == len(rows) else np.inf)
         for at in range(BLOCK, len(sums), BLOCK):
             most = f32(highest(load(sums, at) + level)) * scale + tables.varieties[TOP_PRIOR, u64(at)]
@@ -158,6 +160,7 @@ def add_known(
         for block in members(blocks & ~u64(1)):
             at = block * BLOCK
             store(scores, at, converted(load(sums, at) + level, f32) * scale + load(prior, at))
+        # Any further round adds to the scores so far.
         done, prior = done + used, scores
         if done == len(rows):
             return blocks
@@ -177,6 +180,7 @@ def add_spelled(
     blocks, contending = wanted
     rows, numbers, scoring, spelled = tables.gram_rows, tables.varieties, tables.scoring, work.spelled
     columns, best = tables.gram_columns[gram_rows.script_of(word)], repeated(f32(ABSENT))
+    # Compute the word's log-probability in each variety. A block that has no n-grams of its script is absent.
     for block in members(blocks):
         own = repeated(f32(ABSENT))
         if (columns[u64(block)] >= 0) & (contending >> u64(block) & u64(1) != 0):
@@ -185,11 +189,14 @@ def add_spelled(
             best = larger(best, own)
         store(spelled, block * BLOCK, own)
     best_fit, span = highest(best), word_weights.word_count(word)
+    # Add the n-gram weights of the correction, a linear model that covers only the first block's varieties.
     if len(rows.corrections):
         corrections = converted(sum_blocks(rows.corrections, grams[:, 0], 0), f32)
         store(scores, 0, corrections * (weight / scoring.correction_steps) + load(scores, 0))
+    # Adjust the word's weight for being unknown, for its script and length, and for how English it looks.
     weight *= scoring.rare * word_weights.trust(word, scoring.not_latin, scoring.one_letter)
     weight *= word_weights.discount_english(np.exp(spelled[u64(tables.english)] - best_fit), scoring.english)
+    # In a script without spaces, a run of letters amounts to `span` words, each of which must be borrowed.
     for block in members(blocks):
         at = block * BLOCK
         own = larger(load(spelled, at) - best_fit - load(numbers[SHARE], at), load(numbers[FLOOR], at) * span)

@@ -1,4 +1,8 @@
-"""Reproducible random draws, made by hashing: buckets for keys, and the order of the review page."""
+"""Reproducible random draws, made by hashing: buckets for keys, and the order of the review page.
+
+On the review page a person labels posts. A *queue* is a table of posts in the order in which the page asks
+about them. If that order is random, the answers so far are a random sample, and can measure a model.
+"""
 
 from collections.abc import Iterable
 from hashlib import blake2b
@@ -23,8 +27,9 @@ def shuffled(posts: pl.DataFrame, by: tuple[str, ...] = ("id", "text")) -> pl.Da
 def kept_posts(posts: pl.DataFrame, threshold: float) -> pl.DataFrame:
     """Return the posts that score at least `threshold`, in a random order that also depends on the scores.
 
-    A model that was retrained on the first of these would look perfect on them. Its scores differ, so it
-    gets a new order. The result has the added column `mark`.
+    These are the posts that a filter would keep. A person labels the first of them, and a model that was then
+    retrained on those labels would look perfect on the same posts. Its scores differ, so it gets a new order.
+    The added column `mark` holds the text that is hashed for the score: `1 - score`, to five digits.
     """
     kept = posts.filter(pl.col("score") >= threshold)
     marks = pl.Series([f"{1 - score:.5g}" for score in kept["score"]], dtype=pl.String)
@@ -32,5 +37,8 @@ def kept_posts(posts: pl.DataFrame, threshold: float) -> pl.DataFrame:
 
 
 def drawn(queue: pl.DataFrame, done: pl.Expr) -> pl.DataFrame:
-    """Return the queue up to its first post that is not done. Later posts were not drawn at random."""
+    """Return the posts of the queue that come before the first one for which `done` is false.
+
+    Only this unbroken start is a random sample. A later post may be done because someone chose it.
+    """
     return queue.filter((~done).cum_sum() == 0)

@@ -1,4 +1,8 @@
-"""Sparse feature matrices, and the layout of the hash table in which VW keeps their weights."""
+"""Sparse feature matrices, and the layout of the hash table in which Vowpal Wabbit (VW) keeps their weights.
+
+A *class* is a value that a label can take: a language, or else the target language or not. Class 0 stands for
+every language that has no class of its own.
+"""
 
 from __future__ import annotations
 
@@ -51,7 +55,8 @@ class FeatureMatrix(NamedTuple):
 class HashedSpace:
     """Maps hashed features and classes to weights. Of two classes, only the second has weights.
 
-    `used` lists the classes that occur in the labels, and `boundary` is the score at which two are tied.
+    `used` lists the classes that occur in the labels. `boundary` is the decision boundary of a binary model:
+    0.5 under squared loss, and otherwise 0. Of two classes, the first always has that score.
     """
 
     def __init__(self, classes: Classes, used: Values, featuriser: Featuriser, boundary: float) -> None:
@@ -60,6 +65,7 @@ class HashedSpace:
         weighted = self.used[classes.are_two :]
         self.columns = np.full(len(classes), -1, np.int16)  # -1 for a class without weights
         self.columns[weighted] = np.arange(len(weighted))
+        # The table grows with the number of classes, up to MOST_BITS, but is never smaller than for one.
         bits = max(featuriser.bits, min(featuriser.bits + (len(weighted) - 1).bit_length(), MOST_BITS))
         self.layout = Layout(len(weighted), 1 << bits, CONSTANT % (1 << featuriser.bits))
 
@@ -120,6 +126,7 @@ def _add_weights(
     """Score texts for many classes, vectorised over those. `table` must repeat its start after its end."""
     for place in range(len(rows)):
         first, last, totals = bounds[rows[place]], bounds[rows[place] + 1], out[place]
+        # The one extra step, at `last`, adds the bias.
         for at in range(first, last + 1):
             ahead = place_of(layout, indices[u64(min(at + _AHEAD, len(indices) - 1))], 0)
             for line in range(0, layout.stride, 16):

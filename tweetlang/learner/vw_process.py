@@ -1,7 +1,11 @@
 """The worker process in which Vowpal Wabbit (VW) trains, and the validation of `train.options`.
 
 VW holds the GIL, so each parallel fit needs a process. This one ends by itself when its parent dies, and it
-imports little, so that it starts at once. Its examples come in a file: VW ends a pass only if it can rewind.
+imports little, so that it starts at once. `vw.Learner` starts it, and passes it two file descriptors: a
+connection for requests, and a scratch file that holds the training examples. The examples cannot come through
+a pipe, because VW ends a pass only if it can rewind its input.
+
+`train.options` is the setting in which a user gives further command-line options for VW.
 """
 
 from __future__ import annotations
@@ -20,6 +24,7 @@ from tweetlang.runtime.errors import TweetlangError
 CONSTANT = 11650396  # VW's index for the bias, before it is cut to the table's size
 
 _ALWAYS = ["--quiet", "--predict_only_model"]  # the second folds --l1 and --l2 into the weights
+# The options that `train.options` may not hold, each with the reason that the error message gives.
 _RESERVED = {
     option: reason
     for reason, options in {
@@ -41,7 +46,11 @@ _RESERVED = {
 
 @cache
 def check_options(options: str, loss: str) -> None:
-    """Refuse options that VW rejects, or under which its weights alone do not give its predictions."""
+    """Refuse options that VW rejects, or under which its weights alone do not give its predictions.
+
+    tweetlang scores texts without VW, as a dot product with the learned weights. So this trains a tiny model
+    with the options, and checks that VW's score for one example equals that dot product.
+    """
     from vowpalwabbit import Workspace
 
     try:
@@ -50,6 +59,7 @@ def check_options(options: str, loss: str) -> None:
             name = word.split("=")[0] if word.startswith("--") else word[:2]
             if name in _RESERVED:
                 raise TweetlangError(f"train.options cannot hold {name}: {_RESERVED[name]}.")
+        # Train on ten examples in VW's text format, whose features are the indices 1 to 4.
         reading, writing = os.pipe()
         with os.fdopen(writing, "w") as examples:
             examples.write(f"1 | 1 2:0.5 3\n{0 if loss == 'squared' else -1} | 3 4\n" * 5)
@@ -57,6 +67,7 @@ def check_options(options: str, loss: str) -> None:
             model = Workspace(
                 arg_list=[*_ALWAYS, "-d", f"/dev/fd/{reading}", "--loss_function", loss, *words]
             )
+        # `raw` is VW's score before any link function, and `direct` is the sum of the weights and the bias.
         probe = model.example("| 1 2 4")
         model.predict(probe)
         raw = probe.get_partial_prediction()
@@ -70,7 +81,11 @@ def check_options(options: str, loss: str) -> None:
 
 
 def _serve(parent: Connection, scratch: int) -> None:
-    """For each request, learn from the scratch file and answer with the wanted weights."""
+    """For each request, learn from the scratch file and answer with the wanted weights.
+
+    A request holds VW's arguments, and the indices of the wanted weights as the bytes of a uint32 array. The
+    answer is the bytes of a float32 array. The parent writes the examples to the file before it asks.
+    """
     import numpy as np
     from vowpalwabbit.pyvw import Workspace, pylibvw
 

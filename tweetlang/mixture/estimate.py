@@ -38,7 +38,7 @@ class Estimate:
     varieties: Varieties
     settings: MixtureSettings
     speller: Speller
-    costs: Costs  # The spelling model.
+    costs: Costs  # (n-gram, variety): the spelling model, as quantised negative log-probabilities.
     corpus: CorpusWords
     words: NDArray[np.float64]  # (variety,): the total count, with the words that an earlier model dropped.
     posts: NDArray[np.float64]  # (variety,)
@@ -74,6 +74,8 @@ class Estimate:
         The more words of a variety the corpus holds, the more they count against its list.
         """
         varieties = self.varieties
+        # The corpus's weight rises towards `most`, and is halfway there at `half` words. Both depend on
+        # whether the variety's list is *full*, which means that it covers most running words.
         most = np.where(varieties.is_full, self.settings.corpus_share, CONSTANTS.thin_corpus_share)
         half = np.where(varieties.is_full, CONSTANTS.full_list_words, CONSTANTS.thin_list_words)
         from_corpus = varieties.with_word_weight(most * self.words / (self.words + half))
@@ -82,9 +84,10 @@ class Estimate:
         return VarietyWeights(1 - from_corpus, per_count, shares.astype(np.float32), borrowing, english)
 
     def among(self, varieties: Varieties, list_costs: Costs, places: NDArray[np.int64]) -> Estimate:
-        """Return this estimate among the varieties of all lists, where its own have these `places`.
+        """Extend this estimate to a larger set of `varieties`, which includes one for every word list.
 
-        The others have no posts, and keep the spelling of their lists, `list_costs`.
+        `places` gives the position in that set of each of this estimate's own varieties. The added ones have
+        no posts, and take their spelling model from `list_costs`, which was learned from the lists alone.
         """
         costs = np.empty((len(list_costs), len(varieties)), np.uint8)
         costs[:, : varieties.lists], costs[:, places] = list_costs[:, :-1], self.costs

@@ -52,14 +52,17 @@ def label_posts(
     used = np.union1d(class_of, [0, 1])  # Only these classes can be chosen.
     members = (class_of[:, None] == used).astype(np.float32)  # (variety, used class)
     alike = np.array(count_alike(classes.names))  # (class, class): whether the two are scored as one.
+    # (code, class): whether the code allows the class. Row 0 is for a post without a code, and allows all.
     admitted = np.array([np.ones(len(classes), bool), *map(classes.admitted, numbered(posts.codes)[0])])
+    # The label that each post's code gives, or UNLABELLED where the limits rule that label out.
     within_limits = np.where(classes.contradict(limits, posts.given), np.int16(UNLABELLED), posts.given)
 
     def choose(probabilities: Matrix, given: Values) -> tuple[Values, Floats]:
         """Return the likeliest class and its certainty, from the (post, used class) probabilities.
 
-        The given label stays if it is scored as that class, or if no variety could have confirmed it and the
-        post seems to be in an unknown language.
+        Close relatives, such as Malay and Indonesian, pool their probabilities, and the likeliest member of
+        the best pool wins. The `given` label, from the post's code, stays if it is in that pool. It also
+        stays if the mixture has no variety of its language and the winner is class 0.
         """
         pooled = probabilities @ alike[np.ix_(used, used)].astype(np.float32)
         highest = pooled.max(axis=1)
@@ -68,6 +71,8 @@ def label_posts(
         return np.where(stays, given, best).astype(np.int16), np.clip(2 * highest - 1, 0, 1)
 
     def label_batch(posteriors: Posteriors) -> Findings:
+        # `limited` is the posterior within the limits, `free` ignores them, and `by_words` is the evidence of
+        # the words alone. A candidate may be likely by either the words or the limited posterior.
         batch, by_class = posteriors.posts, posteriors.limited @ members
         codes, by_words = data.codes[batch], word_scale * posteriors.by_words + prior
         candidates = likeliest(np.maximum(softmax(by_words), posteriors.limited))

@@ -5,7 +5,7 @@ placeholder `REST` (it was part of the character before it) or `GONE`. The argum
 point's *entry*, which has its script and other flags: see `alphabet`.
 
 They are compiled because plain Python would show in the time of a batch: three Bangla tweets in ten need
-composing, for example.
+composing, for example. A test of the form `u32(x - first) < count` says whether `x` is in a range.
 """
 
 import unicodedata
@@ -71,6 +71,8 @@ def _entry(text: Points, at: int, table: Points) -> Any:
 @inner
 def _composed(letter: int, mark: int) -> int:
     """Return the precomposed form of a letter and a mark, or 0 if there is none."""
+    # Hangul is composed by arithmetic: a first consonant with a vowel, and then that syllable with a last
+    # consonant, unless it has one already. Any other pair is looked up.
     if u32(letter - _FIRST) < _FIRSTS and u32(mark - _VOWEL) < _VOWELS:
         return _SYLLABLE + ((letter - _FIRST) * _VOWELS + mark - _VOWEL) * _LASTS
     if u32(mark - _LAST - 1) < _LASTS - 1 and u32(letter - _SYLLABLE) < _FIRSTS * _VOWELS * _LASTS:
@@ -107,6 +109,7 @@ def join_spaced(text: Points, table: Points) -> None:
     A stretch of the text runs up to the next letter that is part of an ordinary word. If it has SPACED single
     letters in a row, the single spaces between its letters are removed.
     """
+    # `row` counts the current run of single letters, and `longest` is the longest run in this stretch.
     start = row = longest = 0
     for at in range(len(text) + 1):
         entry = _entry(text, at, table)
@@ -115,6 +118,7 @@ def join_spaced(text: Points, table: Points) -> None:
             row = row + 1 if entry & SCRIPT else row * (entry == SPACE)
             longest = max(longest, row)
             continue
+        # The stretch ends here. The range is empty unless it had enough single letters.
         for gap in range(start + 1, at - 1 if longest >= SPACED else 0):
             joins = _joins(text, gap, -1, table) & _joins(text, gap, 1, table)
             if joins and _entry(text, gap, table) == SPACE:
@@ -149,7 +153,7 @@ def unmask_look_alikes(text: Points, table: Points) -> None:
     latin = cyrillic = greek = mixed = at = 0
     while at < len(text):
         end, used, fitting = _word(text, at, table)
-        if used & (used - 1) and fitting:
+        if used & (used - 1) and fitting:  # The first test says that more than one bit is set.
             votes = fitting & used
             latin, cyrillic, greek = latin + (votes & 1), cyrillic + (votes >> 1 & 1), greek + (votes >> 2)
             mixed += 1
@@ -159,8 +163,10 @@ def unmask_look_alikes(text: Points, table: Points) -> None:
     while mixed and at < len(text):
         end, used, fitting = _word(text, at, table)
         if used & (used - 1):
+            # A mixed word takes the winning script if it can, or else the first of its own that fits it.
             chosen = fitting & usual or fitting & used & -(fitting & used)
         else:
+            # A word in one script is rewritten only if it follows a space and enough words are mixed.
             chosen = fitting & usual * (mixed >= SYSTEMATIC and point_at(text, at - 1) <= SPACE)
         for letter in range(at, end if chosen else at):
             point = text[u64(letter)]
@@ -187,6 +193,7 @@ def _random_run(text: Points, start: int) -> tuple[int, bool]:
         doubled += capital & (previous & LOWER == 0)
         hexadecimal &= is_hex(point)
         end, previous = end + 1, point
+    # `min` counts doubled capitals only beside humps, so that a word in capitals does not look random.
     size, changes = end - start, digits + humps + min(humps, doubled)
     if size < LONG_KEY:
         return end, hexadecimal and size >= SHORT_HASH and digits >= 3
@@ -211,6 +218,7 @@ def _holds_a_hash(token: Points) -> bool:
 @inner
 def blank_hashes(text: Points) -> None:
     """Blank each token that holds a hash, key, wallet address or base64, with any prefix like `nostr:`."""
+    # A token is a run of printable ASCII without spaces. It is `plain` if it holds only small letters.
     start, plain = 0, True
     for at in range(len(text) + 1):
         point = point_at(text, at)

@@ -27,6 +27,7 @@ TOP_ROWS = 2 * HEADER_SEARCH_ROWS
 Names = tuple[str, ...]
 
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/ -]*(?:[eE]\+\d+)?")
+# Lengths in characters: of a short code such as `en`, and of a cell that could be a column's usual name.
 _LONGEST_CODE, LONGEST_NAME = 3, 24
 _CODEBOOK_COLUMNS = 3
 """A codebook (a sheet that explains a data set) lists the field names in one of this many first columns."""
@@ -36,7 +37,11 @@ class Heading(NamedTuple):
     """A candidate for the header."""
 
     score: tuple[int, int]
-    """The number of parts of a post that it names, and then the number of its filled cells."""
+    """The number of parts of a post that it names, and then the number of its filled cells.
+
+    A row that names only the text is weak evidence, and gets further checks. If the user gave the text column
+    by its number, the score is always 2 and the row's width, so that those checks are skipped.
+    """
     line: int
     """Its line, from 1. It is 0 in a table without a header."""
     fields: Fields
@@ -56,6 +61,8 @@ def find_heading(rows: Sequence[Names], fields: Fields) -> Heading | None:
     for line, names in enumerate(rows[:HEADER_SEARCH_ROWS], 1):
         by_name = _by_name(names, fields)
         parts = _parts(names, by_name)
+        # A post whose text is a word such as "message" seems to name a text column. It gives itself away by
+        # having numbers in the same columns as a row below.
         is_a_post = parts == 1 and not fields.text and _has_number(names) and _fits(names, rows[line:])
         if parts and not is_a_post:
             headings.append(Heading((parts, _filled(names)), line, by_name))
@@ -69,9 +76,11 @@ def check_heading(heading: Heading, rows: Sequence[Names]) -> None:
     if not heading.line:
         return
     names, below = rows[heading.line - 1], [row for row in rows[heading.line :] if any(row)]
+    # In a codebook, the supposed header is only the row that explains the text field.
     columns = (tuple(row[n] for row in rows if n < len(row) and row[n]) for n in range(_CODEBOOK_COLUMNS))
     if heading.score[0] == 1 and len(names) > 1 and any(map(_lists_fields, columns)):
         raise NotPosts("it describes columns, as a codebook does")
+    # The rows directly above the header, up to a blank one, would be dropped. They must not look like posts.
     adjoining = list(takewhile(any, reversed(rows[: heading.line - 1])))
     patterns = list(map(_pattern, below))
     if posts := [heading.line - n for n, row in enumerate(adjoining, 1) if _pattern(row) in patterns]:
@@ -90,6 +99,7 @@ def no_text_column(rows: Sequence[Names], fields: Fields) -> NotPosts:
     if not names:
         return NotPosts("it is empty")
     is_data = _is_data(names, rows[line:])
+    # If the first full row is data and not a header, it is included in the search for the text.
     column = likely_text_column(rows[line - is_data :] or rows, () if is_data else names)
     if is_data:
         return NotPosts(f"it has no header with a text column{_hint(column, ())}")
@@ -103,11 +113,15 @@ def second_heading(names: Names, first: Names, text_column: int, fields: Fields)
 
     `first` is the header of the table above, and `text_column` the index of its text.
     """
+    # A row is a misfit if its width differs from the table's, or if it repeats several of the table's names.
+    # Any other row is considered only if its text is a usual column name. A row with a number is no header.
     is_misfit = len(names) != len(first) or len(set(names) & set(first) - {""}) > 1
     cell = "" if is_misfit else names[text_column]
     if not (is_misfit or (len(cell) < LONGEST_NAME and any(usual_columns((cell,))))) or _has_number(names):
         return None
     heading = find_heading([names], fields)
+    # Naming a text column is not enough. The row must name another part too, or be a misfit that repeats the
+    # name of the first table's text column.
     repeats_the_text = is_misfit and first[text_column] in names
     return heading if heading and (heading.score[0] > 1 or repeats_the_text) else None
 
@@ -129,6 +143,7 @@ def looks_tabular(rows: Sequence[Names]) -> bool:
     first, *below = [row for row in rows[: HEADER_SEARCH_ROWS // 3] if any(row)] or [()]
     if len(first) < 2 or 2 * sum(len(row) == len(first) for row in below) < len(below):
         return False
+    # It is a table if the first row names a part other than the text. A lone row must name two parts.
     if any(usual_columns(first)[1:]) and (below or sum(map(bool, usual_columns(first))) > 1):
         return True
     # Otherwise some column must hold mostly numbers, or mostly short codes.
@@ -140,8 +155,11 @@ def looks_tabular(rows: Sequence[Names]) -> bool:
 def _numbered(rows: Sequence[Names], fields: Fields) -> Heading | None:
     """Return the heading of a table whose text column the user named by its number."""
     line, names = _first_full_row(rows)
+    # If the number is out of range, or pandas numbered the columns from 0, it can only be a column's name.
     if not 0 < int(fields.text or 0) <= len(names) or _is_numbered_by_pandas(names):
         return Heading((2, len(names)), line, fields) if fields.text in names else None
+    # The first full row is a header if it names several parts, if it has no number while the next row has
+    # one, or if the user gave some other field by name. Otherwise the table has no header.
     by_number = all(path.isdecimal() for path in fields.named().values())
     is_above_numbers = not _has_number(names) and _has_number(rows[line] if line < len(rows) else ())
     is_header = sum(map(bool, usual_columns(names))) > 1 or is_above_numbers
@@ -185,6 +203,7 @@ def _check_for_words(text: str, names: Names, below: Sequence[Names]) -> None:
 def _lists_fields(column: Names) -> bool:
     """Tell whether a column lists field names, as a codebook's does."""
     usual, one_word = usual_columns(column), sum(" " not in cell for cell in column)
+    # Field names are all different, and at most two of the cells, such as a heading, may hold a space.
     are_names = len(set(column)) == len(column) <= one_word + 2
     parts = sum(map(bool, usual))
     return bool(usual.text) and are_names and (parts > 2 or (parts == 2 and 2 * one_word > len(column)))
@@ -216,7 +235,11 @@ def _has_number(row: Names) -> bool:
 
 
 def _pattern(row: Names) -> list[str]:
-    """Return what a row has in common with other rows of its table, but not with a title or a note."""
+    """Return what a row has in common with other rows of its table, but not with a title or a note.
+
+    That is the kind of each cell. A wider row with at most one filled cell may be a title, so its pattern
+    also holds its content, and matches only an identical row.
+    """
     kinds = _kinds(row)
     return kinds if _filled(row) > 1 or len(row) == 1 else [*kinds, *row]
 

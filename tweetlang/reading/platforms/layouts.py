@@ -17,6 +17,7 @@ from tweetlang.reading.platforms.values import is_missing, plain
 
 # The usual names before `text` hold the whole of a text that `text` may have cut short.
 _FULL_TEXTS = tuple(takewhile("text".__ne__, USUAL.text.split()))
+# Column names that suggest gold-standard labels, such as `true_lang` once its punctuation is removed.
 _TRUTH = re.compile(r"(?:gold|truth|true|manual|human|hand|correct(?:ed)?|annotated)(?:lang|language|label)?")
 
 found_in = PathFinder(paths_of((*PLATFORMS, USUAL), (*PARTS, *CONDITIONS, "uses"))).found_in
@@ -63,11 +64,13 @@ def layouts(paths: tuple[str, ...]) -> list[Layout]:
 
     def parts_of(platform: Platform) -> dict[str, tuple[str, ...]]:
         rows = {part: getattr(platform, part).split() for part in PARTS}
+        # A path with braces is a template, such as `at://{did}/{rkey}`, and is always kept.
         return {part: tuple(p for p in row if p in paths or "{" in p) for part, row in rows.items() if row}
 
     def may_fit(platform: Platform) -> bool:
         return any(all(no or path in paths for no, path, _ in terms) for terms in _terms_of(platform.marks))
 
+    # A record may have several usual names for one part. Mostly the first is kept, and few others.
     usual = parts_of(USUAL)
     # An empty `text` gives way to `content`, but not to a `comment` beside it, which may be a coder's note.
     usual["text"] = _first_and(usual["text"], (*_FULL_TEXTS, "content"))
@@ -77,7 +80,11 @@ def layouts(paths: tuple[str, ...]) -> list[Layout]:
 
 
 def _first_and(paths: tuple[str, ...], always: tuple[str, ...]) -> tuple[str, ...]:
-    """Keep the paths in `always`, and the first path that is neither a full text nor a boost's language."""
+    """Keep the paths in `always`, and the first ordinary path.
+
+    The paths in `_FULL_TEXTS` are not ordinary, nor is `reblog.language`, the language of a post that was
+    shared on Mastodon. They take precedence but are often empty, so another path must be kept beside them.
+    """
     first = next((path for path in paths if path not in (*_FULL_TEXTS, "reblog.language")), None)
     return tuple(path for path in paths if path in always or path == first)
 
@@ -98,8 +105,10 @@ class Columns(NamedTuple):
 @lru_cache(maxsize=256)
 def usual_columns(names: tuple[str, ...]) -> Columns:
     """Find the parts of a post among a table's column names. The main text column is the last of `text`."""
+    # Treat the header as a record whose values are its own names, so that `found` maps paths to columns.
     found = found_in({name: name for name in names})
     *platforms, usual = (layout.parts for layout in layouts(tuple(found)))
+    # If no column has a usual name for the text, take the title and text of the first platform that has any.
     own = [each for each in platforms if each["text"] or each.get("title")]
     parts = usual | {"text": own[0].get("title", ()) + own[0]["text"]} if own and not usual["text"] else usual
     return Columns(*(tuple(found[path] for path in parts[part]) for part in Columns._fields))
