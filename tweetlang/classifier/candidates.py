@@ -6,7 +6,7 @@ others, a few are added if some words fit them better than any variety of the he
 
 A word's *evidence* is its log-odds for each variety. A known word has it in a *row* of the model's word table
 (the *lexicon*), and an unknown word is *spelled*: scored by a character n-gram model. Varieties are processed
-in *blocks* of `BLOCK`.
+in *blocks* of `BLOCK`, of which the head is the first. A set of blocks is an integer with a bit for each.
 """
 
 from typing import Any, NamedTuple, Self
@@ -35,7 +35,7 @@ class Candidates(NamedTuple):
     """The arrays for one passage. Each candidate has a column, in one of two blocks."""
 
     varieties: Points  # The variety of each column.
-    floors: Floats  # The log-probability that each column's variety borrows a word.
+    floors: Floats  # For each column's variety, the log-probability that a word is from another language.
     evidence: NDArray[np.float32]  # Word x column, in log-odds. Only differences within a row matter.
     rows: Points  # Each word's row in the lexicon, or 0.
     decoded: NDArray[np.int16]  # Word x variety: those rows in full.
@@ -74,6 +74,7 @@ def find_candidates(
     """
     _look_up(words, first, count, tables, out)
     _add_gains(words, first, count, tables, priors, out)
+    # Add the best-scoring varieties one at a time, and note which blocks they are in.
     columns, blocks = HEAD, u64(1)
     while columns < HEAD + ADDED:
         variety, score = best_of(out.scores)
@@ -83,6 +84,7 @@ def find_candidates(
         columns, blocks = columns + 1, blocks | u64(1) << u64(variety // BLOCK)
     varieties, present = out.varieties[:columns], load(tables.varieties[PRIOR], 0)
     gather(tables.varieties[FLOOR], varieties, f32(0), out.floors)
+    # Fill in each word's evidence. The lexicon's rows are quantised, in steps of 1 / `word_steps` log-odds.
     for word in range(count):
         evidence = out.evidence[u64(word)]
         if out.rows[u64(word)]:
@@ -92,6 +94,7 @@ def find_candidates(
         else:
             _spell(words.line[extent(words, first + word)], blocks, tables, out)
             gather(out.spelled, varieties, f32(ABSENT), evidence)
+        # Rule out the columns of the head that are only padding, whose prior is ABSENT.
         store(evidence, 0, vectors.where_equal(present, ABSENT, ABSENT, load(evidence, 0)))
     return columns
 
@@ -127,6 +130,7 @@ def _add_gains(words: Words, first: int, count: int, tables: Tables, priors: Flo
             for at in range(HEAD, len(scores), BLOCK):
                 store(gains, at, larger(load(row, at) - best, 0) + load(gains, at))
         elif letters[0] & SCRIPT != LATIN:
+            # Spell the word only for the head, and for the blocks that have n-grams of its script.
             blocks = u64(1)
             for block in range(1, len(scores) // BLOCK):
                 blocks |= u64(tables.gram_columns[script_of(letters), block] >= 0) << u64(block)

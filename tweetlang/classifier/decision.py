@@ -3,7 +3,10 @@
 A text has a score, in log-odds, for each *variety*: a language, or one way of writing it. A *side* is a set
 of varieties whose probabilities are added up, such as all those of one language. Scores are processed in
 *blocks* of `BLOCK` varieties, and a set of blocks is an integer with a bit for each. The argument `text` is a
-record of the type `scorer.TEXT`.
+record of the type `scorer.TEXT`, which holds one text's state while it is scored.
+
+A caller often needs to know only whether a probability is above a threshold. If the scores leave no doubt of
+that, the softmax is skipped and the probability is written as 1 or 0.
 """
 
 from math import inf, log
@@ -30,7 +33,7 @@ class Question(NamedTuple):
     sides: Floats  # The side of each variety, padded to whole blocks.
     side: int  # The side that is asked about, or -1 for that of the likeliest variety.
     blocks: np.uint64  # The blocks that are scored for every text, however far behind they are.
-    threshold: float  # As in `Predictor`.
+    threshold: float  # What the probability will be compared with. See `Predictor` for its special values.
     # If the side's best score leads all others by `decisive` log-odds, its probability is certainly above the
     # threshold. If it trails the best by `hopeless`, its probability is certainly below.
     decisive: float
@@ -42,6 +45,8 @@ class Question(NamedTuple):
         padded = np.pad(sides, (0, -len(sides) % BLOCK), constant_values=-1).astype(np.float32)
         needed = [0, tables.english, tables.unknown, *np.flatnonzero(sides == side).tolist()]
         blocks = np.uint64(sum({1 << variety // BLOCK for variety in needed}))
+        # The margin is the threshold's log-odds plus an allowance for the worst case, in which every other
+        # variety ties with the best rival. For `hopeless`, only the side's own varieties can add up.
         decisive = abs(log(threshold / (1 - threshold))) + log(2 * len(padded)) if 0 < threshold < 1 else inf
         hopeless = max(decisive + log(max(np.mean(sides == side), 1e-3)), 0.0)
         return cls(padded, side, blocks, float(threshold), decisive, hopeless)
@@ -76,7 +81,8 @@ def _raised_unknown(tables: Tables, scores: Floats, text: Any, best: Any) -> Any
     """Return a raised score for the catch-all variety, which stands for the languages that the model lacks.
 
     The bonus grows with the text's words (see `Scoring.caution`), but never lifts the score above the `best`
-    one. So a text that fits its language badly keeps that language, and gets a lower probability.
+    one: where subtracting it would bring the gap close to 0, the gap is scaled down instead. So a text that
+    fits its language badly keeps that language, and gets a lower probability.
     """
     scoring, behind = tables.scoring, best - scores[u64(tables.unknown)]
     for_words = scoring.caution_a_word * text.weight + scoring.caution_not_latin * (text.weight - text.latin)
@@ -92,6 +98,7 @@ def write_answer(tables: Tables, scores: Floats, question: Question, text: Any, 
     if not len(answers.probabilities) + len(answers.log_odds):
         return
     unknown = _raised_unknown(tables, scores, text, best)
+    # Skip the softmax if the side is certainly above or below the threshold, or if the text has no words.
     is_certain = text.inside - max(text.outside, unknown) > question.decisive
     if is_certain or text.outside - text.inside > question.hopeless or not text.words:
         if len(answers.probabilities):

@@ -24,11 +24,14 @@ def restricted(model: Model, chosen: Sequence[Sequence[str]]) -> Model:
     Each item of `chosen` is a language's code, followed by any codes that count as it. The other languages
     still compete for a text, because otherwise a Portuguese text would be given to Galician.
     """
+    # Map each code to the chosen language that it counts as. A chosen code always stands for itself.
     names = {other: own[0] for own in chosen for other in own} | {own[0]: own[0] for own in chosen}
     languages = np.array([names.get(code, UNKNOWN) for code in model.languages])
     if isinstance(model, Lexicon):
         least, shifts = min(LEAST_SHARE, 0.5 / len(chosen)), np.zeros(len(languages))
+        # Each shift is in log-odds, and is 0 for a language whose prior already reaches the least share.
         for varieties in (languages == own[0] for own in chosen):
             shifts[varieties] = np.log(least / np.clip(model.shares[varieties].sum(), 1e-30, least))
+        # Naming the languages also raises the prior that a post mixes them: see `code_switching.py`.
         model = replace(model.shifted(shifts), mixing=model.mixing | {"named": True})
     return replace(model, languages=languages.tolist())

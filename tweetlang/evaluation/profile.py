@@ -27,8 +27,11 @@ MAX_POSTS = 20_000
 # its training posts says nothing useful about them, so for it far fewer will do.
 MIN_HELD_OUT, MIN_HELD_OUT_IF_MEMORISED = 1000, 100
 
-# Which posts a profile describes. "unseen": posts that the model was not trained on. "forgotten": training
-# posts of a model that drops the words that only one author used. "learned": those of any other model.
+# Which posts a profile describes:
+# - "unseen": posts that the model was not trained on.
+# - "forgotten": the training posts of a model with a vocabulary. Such a model drops the words that too few
+#   authors used, so it responds to its training posts much as it would to new ones.
+# - "learned": the training posts of a model of hashed features, which may have memorised them.
 Basis = Literal["unseen", "forgotten", "learned"]
 
 

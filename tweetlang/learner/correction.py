@@ -1,6 +1,9 @@
 """The correction: a linear model whose log-odds are added to those of a lexicon.
 
-For each of a few languages it has a bias, and a weight for each of the lexicon's words and character n-grams.
+The *lexicon* is the classifier that the mixture model yields. It has a *row* of log-odds by language for each
+word and character n-gram that it knows, and identifies each by its *key*, a 64-bit hash.
+
+For each of a few languages, the correction has a bias, and a weight for each of those words and n-grams.
 `folds.py` learns the weights. `Correction.compiled_into` adds them into the lexicon's rows, so that the final
 classifier needs no second model.
 """
@@ -86,6 +89,7 @@ class Correction:
         """
         if not self.weights.any():
             return lexicon
+        # Replace the biases by a row of zeros, which an n-gram without weights gets through the index -1.
         weights = np.r_[self.weights[:-1], np.zeros_like(self.weights[:1])]
         own = weights[places_in(self.keys, grams.keys)]
         by_gram, shorter = own, np.maximum(places_in(grams.keys, grams.shorter), 0)
@@ -120,6 +124,7 @@ class Correction:
         earlier = cls(arrays["languages"].tolist(), arrays["keys"], arrays["weights"].astype(np.float32))
         keys = np.r_[keys, earlier.keys[places_in(keys, earlier.keys) < 0]]
         weights = np.zeros((len(keys) + 1, len(languages)), np.float32)
+        # Copy the saved rows and the biases. A language that was not saved gets the padded column of zeros.
         weights[np.r_[places_in(keys, earlier.keys), -1]] = np.pad(earlier.weights, ((0, 0), (0, 1)))[
             :, earlier.columns(languages)
         ]
@@ -157,6 +162,7 @@ def _find_features(
     """Write the values, columns and row bounds of a CSR matrix to `out`. Return the number of values."""
     (values, columns, bounds), size = out, 0
     for word in range(len(words.keys)):
+        # An unknown feature gets the column -1. `size` then stays as it is, so the next one overwrites it.
         columns[size], values[size] = np.int32(row_of(index, words.keys[word])) - 1, word_value
         size += columns[size] >= 0
         letters = words.letters[words.bounds[word] : words.bounds[word + 1]]

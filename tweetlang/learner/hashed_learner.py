@@ -2,6 +2,10 @@
 
 It trains one model on each of several shuffles of the labelled posts, in parallel. It serves the stages
 before the mixture, the 2011 presets and `mixture.lexicon=false`. The default learner is in `lexicon_learner`.
+
+A *label set* is one assignment of labels to all the posts. Vowpal Wabbit (VW) does the training, and under
+some settings it can learn a separate model for each of several label sets in one pass over the examples. A
+`Standing` says how far each post's label leads its *rival*, the best-scoring other class.
 """
 
 from __future__ import annotations
@@ -35,7 +39,7 @@ _SCORED_AT_ONCE = 32768
 
 
 def rows_to_learn(posts: Posts, most: int) -> NDArray[np.int64]:
-    """Choose at most `most` training posts at random, preferring those with a verdict, and then a label."""
+    """Choose at most `most` training posts at random, preferring those with a trusted label, then any."""
     rows = np.flatnonzero(posts.learnable)
     if len(rows) <= most:
         return rows
@@ -66,7 +70,8 @@ class Trainer:
         self._shuffles, self._effort = settings.train.shuffles, 1.0
         if is_baseline and not posts.classes.are_two:
             self._shuffles, self._effort = min(self._shuffles, BASELINE_SHUFFLES), BASELINE_EFFORT
-        self._last: dict[str, Arrays] = {}  # This spares a stage that changed no label a refit.
+        # The latest fits by cache key, so that a stage that changed no label does not train again.
+        self._last: dict[str, Arrays] = {}
 
     def fit(self, labels: Labels) -> HashedFit:
         """Train one model on each shuffle."""
@@ -82,7 +87,10 @@ class Trainer:
         )
 
     def fit_together(self, label_sets: Sequence[Labels]) -> list[HashedFit]:
-        """Fit several label sets in shared passes. There must be `room_beside` the first for the others."""
+        """Fit several label sets in shared passes, skipping those whose models are cached.
+
+        The number of sets after the first must not exceed `room_beside(label_sets[0])`.
+        """
         keys = [self._key(labels) for labels in label_sets]
         found = {key: self._last.get(key) or self._cache.get(key) or {} for key in keys}
         missing = {key: labels for key, labels in zip(keys, label_sets, strict=True) if not found[key]}
@@ -101,6 +109,7 @@ class Trainer:
         def compute() -> Arrays:
             fold = stable_buckets(self._posts.words.gather(self._rows), folds, f"fold {self._settings.seed}")
             found = self._train([labels], [fold != held for held in range(folds)])[0]
+            # Model n was trained without fold n, so take each post's result from the model of its own fold.
             own = fold[np.searchsorted(self._rows, found["rows"])][None]
             return {name: np.take_along_axis(found[name], own, axis=0) for name in Standing._fields}
 
@@ -117,6 +126,7 @@ class Trainer:
         return HashedFit(*question, arrays["rows"], standing, *learned)
 
     def _space(self, labels: Labels) -> HashedSpace:
+        """Return the layout of the weight table, for the classes that occur among these labels."""
         used = np.setdiff1d(labels.values[self._rows], np.int16(UNLABELLED))
         boundary = 0.5 if self._settings.train.loss == "squared" else 0.0
         return HashedSpace(self._posts.classes, used, self._featuriser, boundary)

@@ -1,11 +1,15 @@
-"""The rounds of a run that has a judge: flip, ask, decide how far to trust the answers, and learn.
+"""Runs the rounds of label correction as active learning, with an oracle that may be unreliable.
 
-A *judge* is a field, function or language model that is asked for the languages of some posts. Each answer
-becomes a *claim*, which is a code such as ``pt`` or a negation such as ``not-pt``. A *verdict* is a claim
-that counts as a fact.
+The oracle, called the *judge*, is a field, function or language model that is asked for the languages of some
+posts. Each answer becomes a *claim*, which is a code such as ``pt`` or a negation such as ``not-pt``. A
+*verdict* is a claim that counts as a fact.
 
-The decision is made afresh after each round, on all the answers so far. While a judge is not trusted, the
-result is exactly that of a run without one.
+Each *round* flips the training labels that the model disputes most, asks the judge about some posts, decides
+whether to trust the judge (see `trust.py`), and trains again. That decision is made afresh in each round, on
+all the answers so far. While the judge is not trusted, the result is exactly that of a run without one.
+
+The rounds follow the *mixture*, the stage that fits a mixture model over languages. If the judge names a
+language that the mixture lacks, the earlier stages are run again, which gives the rounds a new `Start`.
 """
 
 from __future__ import annotations
@@ -47,6 +51,7 @@ class Start:
 
     @cached_property
     def beliefs(self) -> Beliefs:
+        """The posts' language probabilities before any round, against which the judge is tested."""
         return self.rounds.beliefs()
 
     @property
@@ -72,10 +77,11 @@ class JudgedRounds:
     ) -> None:
         self._judge, self._first, self._restart = judge, start, restart
         self._settings, self._progress, self._tokens_before = settings, progress, judge.tokens
-        self._rows: Rows = np.zeros(0, np.int64)
-        self._given: list[object] = []
+        self._rows: Rows = np.zeros(0, np.int64)  # every post that the judge has been asked about
+        self._given: list[object] = []  # its raw answer for each of those
         self._starts: dict[tuple[str, ...], Start] = {(): start}  # by the languages that the judge added
         self._start, self._posts, self._rounds = start, start.posts, copy(start.rounds)
+        # The fallback is a copy of the learner that sees no answers. It is advanced only when it is needed.
         self._unjudged, self._unjudged_rounds = copy(start.rounds), 0
 
     def run(self, count: int) -> Iterator[Evaluation | Skipped]:
@@ -113,6 +119,7 @@ class JudgedRounds:
         """Choose posts that nobody has judged yet, ask the judge about them, and return their rows."""
         posts = self._first.posts
         is_open = (posts.weights > 0) & posts.verdicts.is_null().to_numpy()
+        # Leave out the posts that were asked about already, and their copies, which have the same words.
         is_open &= ~np.isin(posts.copies, posts.copies[self._rows])
         rows = self._rounds.questions(ranking, is_open, np.random.default_rng([self._settings.seed, number]))
         if len(rows):
@@ -153,9 +160,10 @@ class JudgedRounds:
         return trust
 
     def _start_with_new_languages(self, stage: str) -> Start:
-        """Return a start that also has the new languages which the judge names, if the posts bear them out.
+        """Return a `Start` that includes the languages which the judge names and the model lacked.
 
-        The answers that name such a language are taken as facts, since nothing else is known of it.
+        The answers that name such a language are taken as facts, since nothing else is known of it. All the
+        new languages are tried first, and then only those whose posts resemble each other are kept.
         """
 
         def start_with(languages: list[str]) -> Start:
@@ -173,7 +181,7 @@ class JudgedRounds:
         )
 
     def _continue_unjudged(self, number: int) -> None:
-        """Make the current model the one that so many rounds without a judge give."""
+        """Fall back to the model that `number` rounds without a judge would have produced."""
         for done in range(self._unjudged_rounds + 1, number + 1):
             ranking, labels = self._unjudged.flip(f"round {done}")
             if len(ranking.rows):
@@ -182,17 +190,26 @@ class JudgedRounds:
         self._start, self._posts, self._rounds = self._first, self._first.posts, copy(self._unjudged)
 
     def _switch_to(self, start: Start) -> None:
+        """Continue from another `Start`, discarding the flips that have been made so far."""
         self._start, self._posts, self._rounds = start, start.posts, copy(start.rounds)
         self._flipped = start.rounds.fit.labels
 
     def _evidence(
         self, rows: Rows, claims: list[str], likelihood: NDArray[np.float64], upheld: NDArray[np.bool_]
     ) -> Answered:
-        """Spread each answer over its post's copies."""
+        """Turn the judge's answers into evidence about every post, in the form that the learner takes.
+
+        `likelihood` has a row of P(answer | language) for each answer, and `upheld` says whether the answer
+        is more likely right than wrong. An answer also applies to the copies of its post, but not to a post
+        that has a verdict.
+        """
+        # Give each post the index of its answer. The index `len(rows)` stands for no answer. `copies` holds
+        # the row of each post's first copy, so the index is written there and then read by all the copies.
         numbers = np.full(len(self._posts), len(rows))
         numbers[self._posts.copies[rows]] = np.arange(len(rows))
         numbers = numbers[self._posts.copies]
         numbers[self._posts.verdicts.is_not_null().to_numpy()] = len(rows)
+        # Append a row for no answer, whose likelihood is the same for every language.
         scaled = np.r_[likelihood / likelihood.max(axis=1, keepdims=True), np.ones_like(likelihood[:1])]
         every = pl.Series([*claims, None], dtype=pl.String)
         believed = every.clone().scatter(np.flatnonzero(~upheld), None)

@@ -2,7 +2,7 @@
 
 1. *Given*: a baseline is trained on the labels that the posts came with.
 2. *Prefilter*: languages are ruled out by each post's script or characters, and the baseline is trained
-again.
+   again.
 3. *Mixture*: a mixture model infers each post's language from its words and its noisy label.
 4. *Rounds*: each flips the most disputed labels, asks the *judge* (a field, function or language model) about
    some posts if there is one, and learns again.
@@ -137,8 +137,12 @@ class _Stages:
         return Start(posts, mixture, rounds)
 
     def restart(self, before: Posts, posts: Posts, stage: str) -> Start:
-        """Run the stages again, on posts that have gained verdicts which name a new language."""
+        """Run the stages again, on posts that have gained verdicts which name a new language.
+
+        A *verdict* is a label that counts as a fact. `before` is the same posts without the judge's verdicts.
+        """
         labels = Labels.given(posts)
+        # `Labels.given` credits every verdict to a person's review. Credit the judge's to this round instead.
         by_judge = before.verdicts.is_null().to_numpy() & np.equal(labels.changed_by, "review")
         labels.changed_by[by_judge] = stage
         return self.start_rounds(posts, self.prefiltered(posts, labels)[0], self.trainer(posts), ())

@@ -1,6 +1,18 @@
-"""Puts both learners behind the one interface that the rounds use.
+"""Adapts the two learning algorithms to one interface, `Rounds`, which the rounds of label correction call.
 
-Neither class changes its arrays in place, so a shallow copy is an independent branch of the rounds.
+A *round* finds the training labels that the model *disputes* (it prefers another class), flips the `top_k`
+most disputed ones, and trains again. It may also ask a *judge* (a field, function or language model) for the
+languages of some posts. The two learners are:
+
+- `CorrectingRounds`, the default, which learns a linear *correction* to the log-odds of the mixture model;
+- `HashedRounds`, which trains linear models on hashed features from scratch, with Vowpal Wabbit (VW).
+
+A post's *code* is the noisy language label that it came with, and a *verdict* is a label that counts as a
+fact. Its *context* is the evidence apart from its text, such as its code and its author's other posts. Its
+*candidates* are its few likeliest *varieties*, and a variety is one way of writing a language.
+
+Neither class changes its arrays in place, so a shallow copy can go on training without affecting the
+original.
 """
 
 from __future__ import annotations
@@ -42,7 +54,7 @@ class Rounds(Protocol):
 
     @property
     def note(self) -> str:
-        """What to add about the fit to a stage's line in the log."""
+        """A remark on the fit, which is appended to the stage's line in the log."""
 
     def flip(self, stage: str) -> tuple[Ranking, Labels]:
         """Return the disputed labels, and all the labels with the most disputed ones flipped."""
@@ -54,11 +66,15 @@ class Rounds(Protocol):
         """Return the probabilities against which a judge is tested."""
 
     def learn(self, labels: Labels, posts: Posts, stage: str, answered: Answered | None = None) -> None:
-        """Fit these labels. The posts hold the verdicts that are facts, and `answered` those that are not."""
+        """Train on these labels. `posts` holds the verdicts, and `answered` a judge's fallible answers."""
 
 
 class CorrectingRounds:
-    """The default learner. It disputes a label by its context and by a correction that never saw the post."""
+    """The default learner, which corrects the mixture model.
+
+    It disputes a label by the post's out-of-fold posterior. That combines the post's context with the scores
+    from a correction that was not trained on the post.
+    """
 
     def __init__(self, corrector: Corrector, labels: Labels, posts: Posts, settings: RelabelSettings) -> None:
         self._corrector, self._top_k = corrector, settings.top_k
@@ -75,11 +91,13 @@ class CorrectingRounds:
         return ranking, flip_top(self.fit.labels, ranking, self._top_k, stage)
 
     def questions(self, ranking: Ranking, open_to_ask: Mask, rng: np.random.Generator) -> NDArray[np.int64]:
+        """Choose posts by uncertainty sampling. See `questions.py`."""
         fit, model = self.fit, self.fit.model
         posts, varieties = model.context.posts, model.context.mixture.varieties
         classes = fit.classes.of([*map(scored_as, varieties)] if fit.target == ALL else varieties)
         from_text = softmax(model.log_odds, axis=1)
         doubts = doubt(classes[model.candidates], from_text, model.posterior, fit.classes.unknown)
+        # A negative doubt rules a post out. Of several copies of a post, only the first may be chosen.
         doubts[~(open_to_ask[fit.rows] & _first_of_each(posts.copies[fit.rows]))] = -1
         chosen = choose(
             doubts, posts.words.gather(fit.rows), posts.author_numbers[fit.rows], self._top_k, rng
@@ -95,10 +113,11 @@ class CorrectingRounds:
 
 
 class HashedRounds:
-    """The from-scratch learner of the 2011 method. A judge is asked about the most disputed labels.
+    """The from-scratch learner, as in Kelcey's method of 2011. A judge gets the most disputed labels.
 
-    Where VW can train the rounds of a sweep's other `top_k` values in the same passes, it does, and the runs
-    with those values then find their models in the cache.
+    `other_top_k` holds the `top_k` values of the runs that will follow in a hyperparameter sweep. Where VW
+    can, it trains their models in the same passes over the data as this run's. Those runs then find their
+    models in the cache.
     """
 
     note = ""
@@ -113,6 +132,7 @@ class HashedRounds:
     ) -> None:
         self._trainer, self._posts, self._settings = trainer, posts, settings
         room = trainer.room_beside(labels) if settings.ranking == "in_sample" else 0
+        # The latest fit for each `top_k`, with this run's own first. Before any flip, all are the same.
         self._fits = dict.fromkeys([settings.top_k, *other_top_k[:room]], trainer.fit(labels))
 
     @property
@@ -129,13 +149,18 @@ class HashedRounds:
         return rows[_first_of_each(self._posts.copies[rows])][: self._settings.top_k]
 
     def beliefs(self) -> Beliefs:
-        """Use the starter's reading of the texts, because this learner's own was fitted to the codes."""
+        """Score the texts with the *starter*, the shipped model that is built from word lists alone.
+
+        Testing a judge needs probabilities from the text that are independent of the codes, and this
+        learner's own models were trained on the codes.
+        """
         posts, lexicon, rows = self._posts, load_starter().model, np.flatnonzero(self._posts.learnable)
         assert isinstance(lexicon, Lexicon)
         parts = []
         for log_odds in map(lexicon.log_odds, chunks(posts.texts.gather(rows))):
             parts.append((candidates := likeliest(log_odds), np.take_along_axis(log_odds, candidates, 1)))
         candidates, log_odds = map(np.concatenate, zip(*parts, strict=True))
+        # `allowed` is true for every candidate, so `~allowed[:, 0]` below marks no post as judged.
         codes, allowed = admitting(posts.codes.gather(rows), lexicon.languages, False), candidates >= 0
         evidence = ContextEvidence(
             *codes,
@@ -153,6 +178,7 @@ class HashedRounds:
         self._fits = dict(zip(self._fits, self._trainer.fit_together([labels, *self._others]), strict=True))
 
     def _flip(self, top_k: int, fit: Fit, stage: str) -> tuple[Ranking, Labels]:
+        """Rank one fit's disputed labels by in-sample or out-of-fold scores, and flip the first `top_k`."""
         in_sample, labels = self._settings.ranking == "in_sample", fit.labels
         standing = fit.standing if in_sample else self._trainer.out_of_fold(labels, self._settings.folds)
         ranking = find_candidates(fit, standing)
@@ -162,7 +188,11 @@ class HashedRounds:
 def _beliefs(
     rows: NDArray[np.int64], varieties: list[str], evidence: ContextEvidence, log_odds: Floats
 ) -> Beliefs:
-    """Freeze the posts' probabilities, leaving out their verdicts, which may have come from the judge."""
+    """Return the posts' calibrated probabilities, both from the text alone and with the context.
+
+    Every candidate is allowed, even one that a verdict rules out, because the verdict may have come from the
+    judge that these probabilities are to test.
+    """
     evidence, log_odds = (
         replace(evidence, allowed=np.ones_like(evidence.allowed)),
         evidence.calibrated(log_odds),

@@ -3,7 +3,8 @@
 Both are the same for every corpus and take seconds to compute, so they are kept in the user's cache folder.
 
 A list holds the word frequencies of one *variety*, which is one way of writing a language. The *spelling
-model* is a character n-gram model of each list's words.
+model* is a character n-gram model of each list's words, and a *gram* is one of its n-grams. The *unknown*
+variety is the catch-all for the languages that the model lacks, and is spelled like an average of all lists.
 """
 
 from __future__ import annotations
@@ -101,6 +102,7 @@ class Listed:
         return Uses(words, lists, weights * np.bincount(lists).astype(np.float32)[lists])
 
     def _learn_spelling(self, min_n: int, max_n: int) -> Arrays:
+        """Choose the table of grams, count them in each list, and return the arrays of a `ListSpelling`."""
         uses, lists = self._spelling_uses(), len(self.tags)
         # In choosing the grams, a short list counts for nearly as much as a long one.
         weights = uses.weights / np.sqrt(np.bincount(uses.varieties))[uses.varieties]
@@ -109,6 +111,8 @@ class Listed:
         grams = Grams.of_scripts().extended(self.vocabulary.take(chosen), worth[chosen], GRAMS, max_n)
         speller = Speller(grams, min_n, max_n)
 
+        # Count a block of lists at a time, which bounds the size of the dense (gram, list) matrix.
+        # `background` adds up each list's counts divided by its number of letters.
         costs, sparse, letters, background = [], [], [], np.zeros(len(grams.keys), np.float32)
         for start in range(0, lists, _BLOCK):
             block = take(uses, uses.varieties // _BLOCK == start // _BLOCK)
@@ -118,6 +122,7 @@ class Listed:
             background += counts @ (1 / letters[-1])
             sparse.append(csr_array(counts).T.tocsr())
             costs.append(speller.costs(counts))
+        # Scale their mean to a list of median size, and keep only the short grams.
         background *= np.median(np.concatenate(letters)) / lists * (grams.orders <= UNKNOWN_ORDER)
         costs.append(speller.costs(unknown_counts(background)[:, None]))
         tables = table_arrays(grams) | sparse_arrays("counts", vstack(sparse, "csr"))
@@ -125,7 +130,10 @@ class Listed:
 
 
 def unknown_counts(background: Floats) -> Floats:
-    """Return the gram counts of the unknown variety: the average list's, with no script left rare."""
+    """Return the gram counts of the unknown variety.
+
+    They are those of the average list, except that each script's count is raised to at least their mean.
+    """
     counts, scripts = background.copy(), slice(2, SCRIPT_ROWS)
     counts[scripts] = np.maximum(counts[scripts], counts[scripts].mean())
     return counts
@@ -148,9 +156,11 @@ def _tokenise_lists() -> Arrays:
         coverage.append(listed.coverage)
     tokens, vocabulary = tokenise(pl.concat(texts), Featuriser(FeatureSettings(), 0, alphabet()))
     varieties = tokens.spread(np.repeat(np.arange(len(texts)), list(map(len, texts))))
+    # Pack each (variety, word) pair into one integer, and add up the frequencies of equal pairs.
     pairs, distinct = number((varieties << 32 | tokens.words).astype(np.uint64))
     frequencies = np.bincount(pairs, tokens.spread(np.concatenate(weights))).astype(float)
     words, varieties = distinct.astype(np.int32), (distinct >> np.uint64(32)).astype(np.int32)
+    # Sort the vocabulary by key, for `Listed.find`. `places` maps each word's old number to its new one.
     by_key, places = np.argsort(vocabulary.keys), np.empty(vocabulary.size, np.int32)
     places[by_key] = np.arange(vocabulary.size)
     bounds = np.r_[0, np.bincount(varieties).cumsum()].astype(np.int32)

@@ -71,6 +71,7 @@ class Grams(NamedTuple):
         _write_keys(words, keys_at)
         weight, parts, totals = np.repeat(weights, sizes), [take(self, slice(0))], [np.zeros(0)]
         for order in range(1, max_n + 1):
+            # Near a word's start there are too few letters for this order, and the key repeats the last.
             places = np.flatnonzero(keys_at[:, order] != keys_at[:, order - 1])
             numbers, keys = number(keys_at[places, order])
             place = np.empty(len(keys), np.int64)  # One occurrence of each distinct gram.
@@ -79,6 +80,7 @@ class Grams(NamedTuple):
             parts.append(Grams(keys, np.full(len(keys), order, np.int8), keys_at[place, order - 1], history))
             totals.append(np.bincount(numbers, weight[places], len(keys)).astype(float))
         found, total = join(parts), np.concatenate(totals)
+        # Take the single letters and then the heaviest grams. Sorting by order puts suffixes first.
         best = np.lexsort((-total, found.orders > 1))[:most]
         return join([self, take(found, best[np.argsort(found.orders[best], kind="stable")])])
 
@@ -98,6 +100,7 @@ class Speller:
         self._dense = np.isin(grams.keys, script_keys(dense_scripts))
         self._latin = grams.keys == script_keys(np.array([LATIN]))
         self._doubled = (self.shorter == self.history) & (grams.orders == 2)
+        # Each pass hands these properties on from shorter grams to the grams that are one letter longer.
         for _ in range(max_n):
             self._dense |= self._dense[self.shorter]
             self._latin |= self._latin[self.shorter] | self._latin[self.history]
@@ -144,13 +147,15 @@ class Speller:
         return np.rint(costs.clip(0, 255, out=costs), out=costs).astype(np.uint8)
 
     def fit_unknown(self, costs: Costs, fits: tuple[float, float]) -> None:
-        """Make the last variety, that of unknown languages, a test of how well the others fit a text.
+        """Lower the unknown variety's costs in place, so that it wins the texts that fit no language well.
 
-        It finds each letter at least `fits` times as likely as the variety that finds it likeliest, and so
-        wins a text that is on average less likely than that in every language. The first factor is for Latin
-        letters, and the second for other alphabets. Syllabic scripts have too many signs for such a test.
+        Its probability for each letter is raised to at least a fraction of the highest that any variety gives
+        that letter. It then wins a text on which every language averages less than that fraction of the best.
+        `fits` holds the fraction for Latin letters, and then the one for other alphabets. Syllabic scripts
+        have too many signs for such a test, and keep their costs.
         """
         best = costs.min(axis=1)
+        # A gram that is longer than UNKNOWN_ORDER takes the best cost of its suffix of that length.
         for order in range(UNKNOWN_ORDER + 1, self.max_n + 1):
             best = np.where(self.grams.orders == order, best[self.shorter], best)
         limit = np.rint(best - STEPS * np.log(np.where(self._latin, *fits)))

@@ -1,11 +1,15 @@
-"""Reduces a fitted mixture to what a model file may hold, and makes the memory that `start=` reads.
+"""Removes private words from a fitted mixture model, so that the model file can be shared.
 
-While EM runs, every word of the posts is counted. A model file is shared, so before it is made the rare words
-(see `privacy.py`) are removed. What stays of them is their total, and pruned n-gram counts for the spelling.
+While EM runs, every word of the posts is counted. A word that fewer than three people used is *rare* (see
+`privacy.py`), and might identify someone. Such words are removed here. What stays of them is their total
+count, and pruned counts of their n-grams for the *spelling model*, which is a character n-gram model.
 
-The *memory* is the set of counts from which a later run can go on training. *Spelling* is the character
-n-gram model. A *variety* is one way of writing a language, and its word list is *full* if it covers most
-running words.
+This module also builds the *memory*: the counts in a model file from which a later run, with `start=`, can go
+on training.
+
+Each component of the mixture is a *variety*, which is one way of writing a language. A *listed* variety has a
+shipped word list, which is *full* if it covers most running words. A *learned* variety has no list. The last
+variety is the *unknown* one, a catch-all that has no name in `data.tags`.
 """
 
 from __future__ import annotations
@@ -36,14 +40,17 @@ ALWAYS_COUNTED = 2  # Runs of up to this many letters are too short to give a wo
 def storable(estimate: Estimate, data: Observations, workers: int) -> tuple[Estimate, Memory]:
     """Return the estimate without its rare words, and the memory of these and all earlier posts."""
     posts, earlier = data.posts, data.posts.memory
+    # `cells` is the sparse (word, variety) matrix of counts. Each mask below has a value for each cell.
     varieties, tags, cells = data.varieties, pl.Series(data.tags), estimate.corpus.counts.tocoo()
-    # A variety without a full list also needs the common words that only one or two of its authors used.
+    # A word may be stored if three people used it (`data.shared`). A variety without a full list also keeps
+    # the words that fewer used, if they are frequent in some shipped list and therefore public.
     is_public = (data.list_frequencies[cells.row] > PUBLIC) & ~varieties.is_full[cells.col]
     is_common = data.shared[cells.row] | is_public
     costs, rare_grams = _spelling(data, _only(cells, is_common), _only(cells, ~is_common), workers)
     keys = data.speller.grams.keys[rare_grams.row]
     grams = pl.DataFrame({"variety": tags[rare_grams.col], "key": keys, "count": rare_grams.data})
 
+    # The memory stores words as text, so it leaves out any that may have been cut at `LONGEST` letters.
     is_whole = np.diff(data.vocabulary.bounds)[cells.row] < LONGEST
     kept = _only(cells, is_common & is_whole & (cells.col < len(tags)) & (cells.data > LEAST_COUNT))
     words = {"variety": tags[kept.col], "word": _text(data.vocabulary.take(kept.row)), "count": kept.data}
@@ -60,7 +67,8 @@ def storable(estimate: Estimate, data: Observations, workers: int) -> tuple[Esti
         outlines=np.union1d(earlier.outlines, posts.outlines[posts.learnable]),
         without_author=earlier.without_author + posts.without_author,
     )
-    # A listed variety's rows may still count its rare words that are in a list, since those are public.
+    # The estimate keeps more than the memory: unless a variety is learned, it also keeps its counts of the
+    # rare words that are in any shipped list, since those are public.
     is_listed = (data.list_frequencies[cells.row] > 0) & ~varieties.is_learned[cells.col]
     counts = _only(cells, is_common | is_listed)
     return replace(estimate, costs=costs, corpus=estimate.corpus._replace(counts=counts.tocsr())), memory
@@ -71,18 +79,24 @@ def _spelling(
 ) -> tuple[Costs, coo_array]:
     """Return the spelling model for these word counts, and the rare words' n-gram counts to remember.
 
-    Overlapping n-grams can be chained back into a word. So where they would stand out, rare words' counts
-    get a cutoff: an n-gram of three or more letters stays only if three rare words contain it. The cutoff
-    applies in the memory, and in the rows of a variety that has no list to hide the n-grams among.
+    `common` and `rare` are (word, variety), and the returned counts are (n-gram, variety).
+
+    Overlapping n-grams can be chained back into a word. The rare words' n-grams are therefore pruned by a
+    count cutoff: an n-gram of three or more letters stays only if three rare words contain it. The cutoff
+    applies to the memory, and to the spelling model of a learned variety. A listed variety's spelling model
+    uses the unpruned counts, because there they are hidden among those of its list.
     """
     speller, varieties = data.speller, data.varieties
     uses = spelling_uses(rare), spelling_uses(common)
     grams, of_common = in_threads(
         lambda each: speller.count(data.vocabulary, each, len(varieties)), uses, workers
     )
+    # A word adds up to `corpus_spelling_weight` to an n-gram's count, so this lies between 2 and 3 words.
     cutoff = (AUTHORS - 0.5) * CONSTANTS.corpus_spelling_weight
     least = np.where(speller.grams.orders > ALWAYS_COUNTED, cutoff, LEAST_COUNT)
     pruned = coo_array(grams * (grams > least[:, None]))
+    # Add up the unpruned counts in place: those of the rare words (except in learned varieties), the
+    # common words and the lists. The pruned counts, earlier and new, are passed separately.
     grams *= ~varieties.is_learned
     grams += of_common
     grams += data.prior_grams
@@ -92,6 +106,7 @@ def _spelling(
 
 
 def _only(cells: coo_array, kept: Mask) -> coo_array:
+    """Return the sparse matrix with only those of its stored cells that the mask keeps."""
     return coo_array((cells.data[kept], (cells.row[kept], cells.col[kept])), cells.shape)
 
 

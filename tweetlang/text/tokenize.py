@@ -90,6 +90,7 @@ def _mark_tags_and_places(line: Points, size: int, signs: Points) -> None:
             hump = 0
             while line[u64(at)] & alphabet.TAG:
                 entry = line[u64(at)]
+                # Toggle HUMP at a capital that does not follow a capital, so that a new word starts there.
                 hump ^= HUMP if entry & ~line[u64(at - 1)] & UPPER else 0
                 line[u64(at)] = entry | IN_TAG | hump if entry & SCRIPT else entry
                 at += 1
@@ -102,7 +103,7 @@ def _mark_tags_and_places(line: Points, size: int, signs: Points) -> None:
 
 @inner
 def _differ(entry: Any, one: Any, other: Any) -> Any:
-    """Return 0 if the three entries are the same letter."""
+    """Return 0 if the three entries are the same letter. Non-letters and FOREIGN stand-ins always differ."""
     differs = ((entry ^ one) | (entry ^ other)) & (CHAR | _RUN)
     return u32(differs | entry & alphabet.FOREIGN | np.int32(entry & SCRIPT == 0))
 
@@ -172,8 +173,10 @@ def split(text: Points, table: Points, by_kind: Floats, words: Words, places: Po
     line, starts, ends, kinds, keys, weights, _ = words
     if places is not None:
         _note_places(text, table, places)
+    # `starts` first serves as scratch space, for the positions of the `#` and `@` signs.
     size, signs = strip_markup(text, table, line, starts)
     _mark_tags_and_places(line, size, starts[:signs])
+    # `latin` counts the plain Latin words, and `others` the letters of other scripts. See QUOTING.
     count = end = latin = others = 0
     limits_weights = table[alphabet.VERSION_AT] >= alphabet.ALL_MARKUP
     for run in range(_find_runs(line, _shorten_repeats(line, size, places), ends, keys)):
@@ -181,11 +184,13 @@ def split(text: Points, table: Points, by_kind: Floats, words: Words, places: Po
         first, second = line[u64(start)], line[u64(start + 1)]
         if not first & SCRIPT:
             continue
+        # A name is a capital followed by a letter that is not one, in any word but the first.
         capital = (first & ~second & UPPER != 0) & (second & SCRIPT != 0) & (count > 0)
         kind = HASHTAG if first & IN_TAG else PLACE if first & IN_PLACE else NAME * capital
         in_a_face = _is_part_of_a_face(second) | _is_part_of_a_face(line[u64(max(start - 1, 0))])
         in_a_face &= (end - start == 1) & (first & SCRIPT != alphabet.HAN)
         kept = (key != u64(_RETWEET)) & (by_kind[u64(kind)] != 0) & (not in_a_face)
+        # Every run is written, without a branch. One that is not kept is overwritten by the next.
         at = u64(count)
         starts[at], ends[at], kinds[at], keys[at], weights[at] = start, end, kind, key, by_kind[u64(kind)]
         count += kept

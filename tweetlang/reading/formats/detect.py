@@ -81,9 +81,11 @@ def open_member(member: Member, options: Options, long_tweets: dict[str, str], p
         return "Twitter archive", read_archive_part(member, script[1], options, long_tweets)
     if lines and (_is_document(text, lines, member, len(head)) or _is_document_below_a_note(lines, member)):
         return "JSON", json_documents.read_json_document(member, options)
+    # It is JSON lines if a third of the lines look like records, or if any does and the suffix agrees.
     records = [x for x in lines if _RECORD_LINE.match(x) or re.match(json_documents.RELAY_FRAME, x)]
     if records and (3 * len(records) >= len(lines) or member.suffix in JSON_SUFFIXES):
         return JSON_LINES, read_json_lines(member, options)
+    # A fastText training file has a label such as __label__en on its first line and on most others.
     has_label = [bool(FASTTEXT_LABEL.search(line)) for line in lines]
     if 2 * sum(has_label) > len(lines) and has_label[0]:
         return PLAIN_TEXT, read_plain_text(member)
@@ -133,6 +135,7 @@ def _open_table_or_text(member: Member, head: bytes, options: Options) -> Opened
     """Choose between a table and plain text with one post a line, or explain why the file is neither."""
     is_table_file, fields = member.suffix in TABLE_SUFFIXES, options.fields
     may_be_table = member.named or is_table_file or member.suffix in (".txt", "")
+    # A dialect is the head as one delimiter divides it, and a layout is a dialect with its header row.
     candidates = dialects.dialects_of(_with_its_last_line(head, member), member) if may_be_table else []
     top = [dialects.as_text(line) for line in head.splitlines()[:4]]
     is_surely_table = is_table_file or dialects.is_a_table(candidates) or _has_bare_header(top)
@@ -147,6 +150,7 @@ def _open_table_or_text(member: Member, head: bytes, options: Options) -> Opened
         return PLAIN_TEXT, read_plain_text(member)
     if not head.strip():
         return JSON_LINES, iter(())
+    # If the first lines have equally many of some delimiter, it is probably a table with an unusual header.
     is_even = any(len({line.count(mark) for line in top[:3]}) == 1 and mark in top[0] for mark in ",;\t")
     if may_be_table and (is_surely_table or is_even):
         raise dialects.missing_header(candidates, fields)
@@ -173,8 +177,11 @@ def _may_be_a_post(layout: dialects.Layout, may_be_plain: bool) -> bool:
     """
     dialect, line = layout.dialect, layout.heading.line
     row = dialect.rows[max(line - 1, 0)]
+    # A header of one cell is suspect if any line above it has text.
     if len(row) == 1 and any(map(any, dialect.names[: max(line - 1, 0)])):
         return True
+    # `score[0]` counts the parts of a post, such as its text and id, that the header names. One is too few,
+    # unless the header is the first line and consists of bare names, as in text,foo.
     is_bare = line == 1 and not dialect.is_padded and _BARE_HEADER.fullmatch(dialect.delimiter.join(row))
     return may_be_plain and layout.heading.score[0] < 2 and not is_bare
 
