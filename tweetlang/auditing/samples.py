@@ -4,7 +4,9 @@ The *dump* is the collection of posts under audit. Posts with a known language a
 from a gold file, or from the user's *verdicts*, which are the answers given on the review page. Only a random
 sample may correct the shares and their intervals. Any other judged posts only measure the model's accuracy.
 
-A text's `key` is its normalised words, which its copies share. `truth` is its true language.
+A text's `key` is its normalised words, which its copies share. `truth` is its true language, and `answer` is
+the model's. Its `position` is where it first occurs in the dump, and its `stratum` holds the texts that are
+copied about as often. Near copies share a `template`.
 """
 
 from pathlib import Path
@@ -25,7 +27,8 @@ from tweetlang.runtime.errors import TweetlangError
 
 SIGNIFICANCE = 0.001  # The p-value below which posts are rejected as a random sample.
 MIN_PRESENT = 0.95  # The dump must hold this share of the gold posts for them to be a sample of it.
-# A copied text has only its first position, so even a random sample has a small Kolmogorov-Smirnov statistic.
+# A text with copies is recorded only at its first position, so the positions of even a random sample differ a
+# little from the dump's. A Kolmogorov-Smirnov statistic up to this is therefore accepted.
 _MAX_KS_STATISTIC = 0.1
 _MIN_POSITIONS = 10  # The asymptotic Kolmogorov-Smirnov test needs this many values.
 _LOOK_AHEAD = 20  # Posts kept from a queue for each verdict. One verdict also uses up its text's copies.
@@ -192,6 +195,7 @@ def _sign_of_bias(rows: pl.DataFrame, counts: Counts) -> str | None:
         return bool(2 * len(values) * min(null.cdf(seen).min(), null.sf(seen - 1).min()) < SIGNIFICANCE)
 
     texts = rows.unique("key", keep="first")
+    # Only the stratum that has the most judged texts is tested.
     usual = texts["stratum"].mode().min()
     others = counts.sample.filter(stratum=usual).join(texts, "text_hash", "anti")
     texts = texts.filter(stratum=usual)

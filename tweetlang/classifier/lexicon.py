@@ -31,7 +31,7 @@ from tweetlang.text.features import Featuriser
 from tweetlang.text.tokenize import Floats, Keys
 from tweetlang.text.vocabulary import tokenise
 
-TEMPERED = 256  # A text whose words weigh more than this in all is scaled as if they weighed this much.
+TEMPERED = 256  # The size of the table of scales. A text's total word weight is capped at one less.
 
 
 class Tempering(NamedTuple):

@@ -1,15 +1,17 @@
 """The Numba kernels that tag each word of a text with a language, and so find its *spans*: the stretches that
 are in one language. `code_switching.Tagger` calls them.
 
-A text is either in one language, or switches between two or three. Each further language has a cost, which
-reflects how often the two mix, and so has each switch. The likeliest single language is found first. The
-Viterbi algorithm then finds the best way to switch between it and each other candidate, for all of them at
-once. If the best pair beats the single language, a third is tried in the same way.
+A text is either in one language, or switches between two or three. A tagging's score is the sum of its words'
+scores, plus the log prior of its set of languages, minus a cost for each switch. The likeliest single
+language is found first. The Viterbi algorithm then finds the best way to switch between it and each other
+candidate, for all of them at once. If the best pair beats the single language, a third is tried in the same
+way.
 
 The tags are *varieties*: ways of writing a language, such as Hindi in Latin letters. A long text is tagged in
 *passages* of at most `PASSAGE` words. The module `candidates` shortlists the varieties for a passage, and
 gives each a *column*. A word's *evidence* is its log-odds for each column, and a variety's *floor* is the
-log-probability that it borrows a word from another language.
+log-probability that it borrows a word from another language. Columns are processed in SIMD vectors of `BLOCK`
+numbers, and the first vector, the *head*, holds the commonest varieties.
 """
 
 from functools import lru_cache
@@ -44,11 +46,17 @@ class Costs(NamedTuple):
     """
 
     switch: float = 1.3  # The log-odds that a switch of language costs. Words: 2.5.
-    tagging: float = 0.6  # A factor for that cost, once the languages are chosen. Words: 0.4.
-    english: float = 1.0  # A bonus where English fits best, as other lists hold English loans. Words: 0.6.
+    tagging: float = 0.6  # A factor for that cost in the final pass, once languages are chosen. Words: 0.4.
+    # A bonus for English on a word that it fits best. The word lists of other languages hold English loans,
+    # which makes English lead by too little. Words: 0.6.
+    english: float = 1.0
     most: float = 6.0  # The most log-odds that one word counts for. Words: 0.4. Tweets: 2.0.
-    floor: float = -3.2  # The log-probability of a loan that is no switch. Words, after training: 2.4.
-    length: float = 1.2  # Favours mixing by this times log(words / USUAL_WORDS). Words, in one pair: 0.6.
+    # The highest log-probability that tagging allows for a loan word, as opposed to a switch of language (see
+    # `_weigh`). Words, after training: 2.4.
+    floor: float = -3.2
+    # A longer passage is likelier to be mixed, so mixing gets this times log(words / USUAL_WORDS) as a bonus.
+    # Words, in one pair: 0.6.
+    length: float = 1.2
     name: float = 0.45  # A factor for a capitalised word or an abbreviation. Tweets: 1.6.
     hashtag: float = 0.1  # A factor for a word in a hashtag or a place. Tweets: 0.4.
     short: float = 0.7  # A factor for a word of one or two letters. Words: 0.1. Tweets: 0.5.
@@ -60,7 +68,9 @@ class Priors(NamedTuple):
 
     alone: Floats  # For each variety, the log-probability of a text that is in it alone.
     pairs: Matrix  # Variety x variety: the log-probability of a text that mixes the two.
-    languages: Points  # For each variety, a number. No span ends between varieties with the same number.
+    # A number for each variety's language, which close relatives such as Indonesian and Malay share. A new
+    # span starts only where this number changes.
+    languages: Points
 
 
 class Scratch(NamedTuple):
@@ -96,6 +106,7 @@ def find_spans(model: Any, work: Any, packed: Packed, origins: Origins, out: NDA
     for row in range(len(lengths)):
         text, own = points[start : start + lengths[row]], origins[2 * start :]
         count = split(text, tables.alphabet, tables.by_kind, words, places)
+        # The words are divided into passages of equal size. A span may run on from one into the next.
         passages, language, earlier = -(-count // PASSAGE), -1, written
         for passage in range(passages):
             first, last = count * passage // passages, count * (passage + 1) // passages
@@ -131,6 +142,9 @@ def _weigh(words: Words, word: int, english: int, floors: Floats, costs: Costs, 
     a foreign word as a switch, so the gap is widened again by the floor's excess over `costs.floor`.
     """
     trusted, weight = trust(words.line[extent(words, word)]), _weight_of(word, words, costs)
+    # Only differences in a word's evidence are meaningful. `level` is the offset at which the head's
+    # worst-fitting variety is just at its floor, and `height` is then how far a variety is above its own.
+    # Floors are multiplied by `trusted`, the factor for script and length that the evidence already has.
     head = load(evidence, 0)
     level = -highest(where_equal(head, ABSENT, ABSENT, load(floors, 0) * trusted - head))
     for at in range(0, len(evidence), BLOCK):
@@ -140,12 +154,17 @@ def _weigh(words: Words, word: int, english: int, floors: Floats, costs: Costs, 
     if english < BLOCK:
         evidence[english] += costs.english * (evidence[english] >= highest(load(evidence, 0)))
     for at in range(0, len(evidence), BLOCK):
+        # min(evidence, costs.most) * weight
         store(evidence, at, larger(load(evidence, at) * -1, -costs.most) * -weight)
 
 
 @inner
 def _weight_of(word: int, words: Words, costs: Costs) -> Any:
-    """Return the factor for a word's kind and length. Capitals amid small letters count as a name."""
+    """Return the factor for a word's kind and length.
+
+    A word that starts with two capitals, after a word that does not end in one, is taken for an abbreviation
+    and weighted as a name.
+    """
     kind, start, end = words.kinds[u64(word)], words.starts[u64(word)], words.ends[u64(word)]
     capitals = words.line[u64(start)] & words.line[u64(start + 1)] & UPPER
     if kind == PLAIN and word and capitals & ~words.line[u64(words.ends[u64(word - 1)] - 1)]:
@@ -158,6 +177,7 @@ def _weight_of(word: int, words: Words, costs: Costs) -> Any:
 def _tag(evidence: Matrix, varieties: Points, priors: Priors, costs: Costs, scratch: Scratch) -> None:
     """Choose a passage's languages, and then give each word one of them in `scratch.tags`."""
     scores, chosen = scratch.scores, scratch.chosen
+    # Score each candidate as the only language: its prior plus the scores of all the words.
     gather(priors.alone, varieties, _NO_COLUMN, scores)
     for at in range(0, len(varieties), BLOCK):
         totals = load(scores, at)
@@ -166,6 +186,8 @@ def _tag(evidence: Matrix, varieties: Points, priors: Priors, costs: Costs, scra
         store(scores, at, totals)
     main, _ = best_of(scores)  # The likeliest single language.
     scratch.tags[: len(evidence)] = main
+    # Score each candidate as a second language: the prior of the pair plus what it gains on the words that it
+    # takes over. The passage stays in one language unless that beats the prior of `main` alone.
     gather(priors.pairs[varieties[main]], varieties, _NO_COLUMN, scores)
     other, together = _best_addition(evidence, len(varieties), costs, scratch)
     if together <= priors.alone[varieties[main]] - costs.length * np.log(f32(len(evidence) / USUAL_WORDS)):
@@ -187,10 +209,14 @@ def _tag(evidence: Matrix, varieties: Points, priors: Priors, costs: Costs, scra
 def _best_addition(evidence: Matrix, columns: int, costs: Costs, scratch: Scratch) -> tuple[int, Any]:
     """Add to each column's score the most that it can gain by taking words from their current tags.
 
+    This is a two-state Viterbi pass for every column at once: a word either keeps its tag or takes the
+    column's. A column must take at least one stretch of words, and pays for a switch at both ends of each.
+
     Returns the best column and its score.
     """
     for at in range(0, columns, BLOCK):
-        # The best gain of a path that is in the column at this word, and of one that has left it.
+        # The best gain of a path that is in the column at this word, and of one that has left it. A path that
+        # has not entered the column yet has a gain of 0.
         inside, outside = repeated(f32(ABSENT)), repeated(f32(ABSENT))
         for word in range(len(evidence)):
             own = evidence[u64(word)]
@@ -216,6 +242,7 @@ def _viterbi(languages: int, evidence: Matrix, factor: Any, costs: Costs, scratc
         for each in range(languages):
             scratch.came_from[word, each] = leader if arriving > scores[each] else each
             scores[each] = max(scores[each], arriving) + evidence[word, u64(chosen[each])]
+    # Crediting the main language is the same as charging the others for ending there.
     scores[0] += costs.switch
     each = _leader(scores)
     for word in range(len(evidence) - 1, -1, -1):

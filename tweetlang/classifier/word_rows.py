@@ -78,7 +78,7 @@ class WordRows(NamedTuple):
         """Return a copy with the corrections that training has learned added to it.
 
         `steps` (word x column) has the corrections for the rows from 1 on, and `columns` has the column that
-        applies to each variety, or -1 for none.
+        applies to each variety, or -1 for none. A narrow row gains no entry by this, and loses none.
 
         Rounding is stochastic, so that corrections smaller than one step are right on average.
         """
@@ -117,7 +117,12 @@ def pack_words(
 
 
 def _in_steps(evidence: Evidence) -> Bytes:
-    """Quantise evidence so that a word's median variety gets REST, or less if its highest would overflow."""
+    """Quantise evidence (word x variety) to bytes.
+
+    Only the differences within a row matter, so each row is shifted to put its median at REST. It is shifted
+    further down if its highest number would then exceed TOP. The median is estimated from every third
+    variety.
+    """
     usual = np.sort(evidence[:, ::3], axis=1)[
         :, evidence.shape[1] // 6
     ]  # A third of the varieties is enough.
@@ -137,7 +142,10 @@ def _quantise(evidence: Evidence, levels: Floats, steps: Bytes) -> None:
 
 @compiled
 def _narrow(steps: Bytes, lines: Bytes, lost: NDArray[np.float32]) -> None:
-    """Write narrow rows that keep each word's highest entries. `lost` gets the squared heights left out."""
+    """Write each word's narrow row to `lines`, keeping its highest entries.
+
+    `lost` gets the row's error: the sum of the squared heights of the entries for which it had no room.
+    """
     for word in range(len(steps)):
         entries = lines[word].view(np.uint16)[HEAD // 2 :]
         for variety in range(min(HEAD, steps.shape[1])):
@@ -146,6 +154,7 @@ def _narrow(steps: Bytes, lines: Bytes, lost: NDArray[np.float32]) -> None:
             rise = steps[word, u64(variety)] - REST + HEIGHT_STEPS // 2
             if rise >= LEAST_HEIGHT * HEIGHT_STEPS:
                 entry: Any = variety << HEIGHT_BITS | min(rise // HEIGHT_STEPS, _TALLEST)
+                # Insertion sort by falling height. Afterwards `entry` is the one that found no room.
                 for at in range(ENTRIES if entry & _HEIGHT > entries[-1] & _HEIGHT else 0):
                     if entry & _HEIGHT > entries[at] & _HEIGHT:
                         entry, entries[at] = np.int64(entries[at]), entry
@@ -163,6 +172,7 @@ def _correct(rows: WordRows, columns: NDArray[np.int64], steps: Evidence, noise:
                 added = np.floor(steps[word, columns[variety]] + noise[word])
                 row[variety] = min(max(row[variety] + added, -128), TOP)
         entries = row.view(np.uint16)[HEAD // 2 :]
+        # Only a narrow row has entries. A height stays at least 1, so that it does not become empty.
         for at in range(0 if is_wide else ENTRIES):
             column, height = columns[entries[at] >> HEIGHT_BITS], entries[at] & _HEIGHT
             if height and column >= 0:
@@ -189,6 +199,9 @@ def sum_rows(rows: WordRows, picked: Points, weights: Floats, steps: Any, sums: 
     Returns how many of the picked rows it has used, and a level that the caller must add to every sum, in
     16-bit arithmetic.
     """
+    # A narrow row is added relative to REST, so that only its head and entries need be touched. The REST that
+    # every variety is owed goes into `level`. `times` is a word's integer weight, and `room` is how much more
+    # weight the 16-bit sums can take.
     head, level, room, used = repeated(i16(0)), np.int64(0), _MOST_TIMES, len(picked)
     for at in range(0, len(sums), BLOCK):
         store(sums, at, head)

@@ -6,6 +6,10 @@ writing a language. To save work, a post is scored only for its few likeliest va
 The correction is trained on soft targets: each post's posterior given its text and its *context*, which is
 its language field (its *code*), its author, and any verdict or answer from a judge. The posts' current labels
 are only compared with the result, so flipping a label teaches this learner nothing.
+
+A *verdict* is a person's statement of a post's language, and a *judge* is a field, function or language model
+that the run asks. A label's *standing* is its margin in log-odds over the likeliest other class, its *rival*.
+The correction's weights have a *column* for each language that is corrected, and -1 stands for no column.
 """
 
 from __future__ import annotations
@@ -89,6 +93,7 @@ class Corrector:
         self._start = Correction.recalled(posts.memory.correction, _commonest(mixture.lexicon), features.keys)
         features.words.resize(features.words.shape[0], len(self._start.keys))
         count, rng = max(settings.train.shuffles, FEWEST_FOLDS), np.random.default_rng(settings.seed)
+        # Folds are drawn by author, so that one author's posts are never on both sides of a split.
         fold = rng.integers(count, size=len(posts))[posts.author_numbers[rows]]
         self._unjudged: CorrectedLexicon | None = None  # The model without new verdicts or answers.
         self._is_repetitive = _is_repetitive(posts)
@@ -101,6 +106,7 @@ class Corrector:
         A training post that has a verdict, an answer or no label gets the likeliest class as its label.
         """
         context = Context(self._mixture, posts, labels.limits, answered, self._by_author)
+        # Without new verdicts or answers the targets are the same as before, so the model is reused.
         if answered is None and posts is self._mixture.posts:
             model = self._unjudged = self._unjudged or self._learn(context)
         else:
@@ -110,6 +116,7 @@ class Corrector:
         values, is_judged = labels.values.copy(), context.claims.is_not_null().to_numpy()
         values[rows] = np.where((is_judged | (values == UNLABELLED))[rows], likeliest, values[rows])
         labels = labels.change(values != labels.values, values, stage)
+        # Compare the labels with each fold's text-only prediction, and with the held-out posterior.
         stand = partial(_standing, posts.classes, classes, labels.values[rows])
         in_sample, out_of_fold = stack([*map(stand, model.in_sample)]), stack([stand(model.posterior)])
         return CorrectedFit(
@@ -124,17 +131,22 @@ class Corrector:
         columns = self._start.columns(mixture.varieties)[evidence.candidates]
 
         def corrected(weights: Floats) -> Floats:
+            """Return the (post, candidate) log-odds of the mixture, plus a correction's scores."""
             added = np.take_along_axis(folds.features.scores(weights), columns, 1) if weights.any() else 0
             return mixture.findings.log_odds[rows] + added
 
         start = corrected(self._start.weights)
+        # `tied` is the column in which each candidate learns (see `_ties`). The appended -1 keeps -1 as is.
         targets, tied = evidence.posterior(start), np.r_[self._ties, np.int16(-1)][columns]
         # A language that is tied to another has no posts here, and could only ever learn to lose.
         importance = self._importance(context, evidence.candidates, targets) * (tied == columns)
         learned = folds.learn(
             tied, start, targets, importance, partial(evidence.strength, self._is_repetitive)
         )
+        # Each fold's final weights are the earlier model's plus the new ones, which tied languages copy.
         sums = [self._start.weights + each[:, self._ties] for each in learned.weights]
+        # The exponent of the code's likelihood is rescaled as the lexicon's log-odds were, relative to EM's,
+        # so that the rescaling does not change the balance between the code and the text.
         trust = (
             self._settings.mixture.code_trust * evidence.inverse_temperature / TEMPERING.inverse_temperature
         )
@@ -208,10 +220,13 @@ def _ties(mixture: Mixture, start: Correction) -> Values:
     """
     lexicon, memory, count = mixture.lexicon, mixture.posts.memory, len(start.languages)
     columns, earlier = start.columns(lexicon.languages), start.columns(list(map(language_of, memory.posts)))
+    # The lexicon's counts include the earlier model's posts. `present` marks the languages with enough new
+    # ones. The shift by 1 drops the varieties that have no column.
     all_posts = np.bincount(columns + 1, lexicon.posts, count + 1)[1:]
     earlier_posts = np.bincount(earlier + 1, list(memory.posts.values()), count + 1)[1:]
     present, ties = all_posts - earlier_posts >= FEWEST_POSTS, np.arange(count, dtype=np.int16)
     for column in np.flatnonzero(~present & present.any()):
+        # The nearest neighbour is the present language that best fits this one's commonest words.
         log_odds = lexicon.log_odds(pack([memory.commonest_words(start.languages[column], TYPICAL_WORDS)]))[0]
         neighbours = np.flatnonzero(np.r_[present, False][columns])
         ties[column] = columns[neighbours[log_odds[neighbours].argmax()]]

@@ -3,6 +3,9 @@
 A *variety* is one way of writing a language, and its *tag* is its name. A post's *code* is the language field
 that it came with. Its *limit* is the set of languages allowed by a reviewer's verdict and by the prefilter,
 which goes by script or characters. The *memory* holds the counts from an earlier model or a user's words.
+
+The varieties are numbered in this order: those with a shipped word *list*, the *learned* ones, which have
+none, and last the *unknown* variety, which takes the posts that no language fits.
 """
 
 from __future__ import annotations
@@ -68,7 +71,11 @@ def observe(
     choice: Choice,
     featuriser: Featuriser,
 ) -> Observations:
-    """Tokenise the posts, and set up the chosen varieties. `limits` is `Labels.limits`."""
+    """Tokenise the posts, and set up the varieties in `choice`.
+
+    `limits` is `Labels.limits`. `listed` holds all the word lists, and `base` is the character n-gram model
+    that was fitted to them.
+    """
     memory, features = posts.memory, featuriser.settings
     varieties = Varieties(listed.take(choice.listed), list(map(language_of, choice.learned)), features)
     tags = [*varieties.listed.tags, *choice.learned]
@@ -77,26 +84,32 @@ def observe(
     together, vocabulary = tokenise(pl.concat([posts.texts, memory.counts["word"]]), featuriser)
     end = together.bounds[len(posts)]
     tokens = Tokens(together.bounds[: len(posts) + 1], together.words[:end], together.weights[:end])
+    # The tokens after `end` are the memory's. Each gets the variety and the count of its row there.
     recalled = together._replace(bounds=together.bounds[len(posts) :])
     cells = together.words[end:], recalled.spread(_columns(memory.counts, tags))
     counts = recalled.spread(memory.counts["count"].to_numpy())
     remembered = csr_array((counts, cells), (vocabulary.size, len(varieties)), np.float32)
+    # A model may store the words that several people used, and those that are in the memory.
     shared = shared_words(posts, tokens, vocabulary.size)
     shared[together.words[end:]] = True
 
     in_lists = listed.frequencies_at(listed.find(vocabulary.keys))
 
+    # The prior n-gram counts of a listed variety are its list's. The learned varieties and the unknown one
+    # derive theirs from `background`, the counts of an average list.
     speller, _, list_counts, background = base
     prior_grams = np.zeros((len(background), len(varieties)), np.float32)
     prior_grams[:, : varieties.lists] = list_counts[choice.listed].T.toarray(order="C")
     prior_grams[:, varieties.is_learned] = CONSTANTS.learned_background * background[:, None]
     prior_grams[:, -1] = unknown_counts(background)
+    # Remembered n-grams that the speller has no row for are dropped.
     rows = places_in(speller.grams.keys, memory.spelling["key"].to_numpy())
     cells = rows[rows >= 0], _columns(memory.spelling, tags)[rows >= 0]
     remembered_grams = csr_array((memory.spelling["count"].to_numpy()[rows >= 0], cells), prior_grams.shape)
 
     codes, names = admitting(posts.codes, varieties.languages, False)
     limited, allowed = admitting(limits, varieties.languages, True)
+    # A limit that allows none of the varieties sends its posts to the unknown one.
     allowed[~allowed.any(axis=1), -1] = True
     return Observations(
         posts=posts,

@@ -77,8 +77,10 @@ def _marked(parts: Parts, marks: pl.Series) -> Iterator[pl.LazyFrame]:
 def _last_versions(posts: pl.DataFrame, report: Report, keep_repeats: bool) -> pl.DataFrame:
     """Keep the last version of each post, once.
 
-    Different texts under one id count as versions of one post only if there is evidence for it, since a
-    table's id may be that of a thread, or may have been rounded.
+    Rows are grouped by their *identity*: the URI, or else the id. Different texts under one identity count as
+    versions of one post only if there is evidence for it, since a table's id may be that of a thread, or may
+    have been rounded. The identity must be a URI with a scheme, or else the rows must have at most one author
+    and either a platform's exact id, or a globally unique id with different values of `version`.
     """
     identity, row, on_a_platform = pl.col("identity"), pl.col("row"), pl.col("platform").is_not_null()
     is_global = on_a_platform | (identity.str.len_bytes() >= SHORTEST_GLOBAL_ID)
@@ -87,11 +89,14 @@ def _last_versions(posts: pl.DataFrame, report: Report, keep_repeats: bool) -> p
     is_exact = on_a_platform & ~(pl.col("in_table") & identity.str.contains(r"^\d+$"))
     has_one_author = pl.col("author").drop_nulls().n_unique() < 2
     is_one_post = identity.str.contains("://") | (has_one_author & (has_versions | is_exact))
+    # The last version has the highest `version`, and among equals comes last in the input. Its exact repeats
+    # are marked as last too.
     content = pl.struct("text_hash", "version")
     is_last = (content == content.sort_by("version", row).last()).over(identity)
     posts = posts.with_columns(identity=pl.coalesce("uri", "id"))
     posts = posts.with_columns(is_one_post=is_one_post.all().over(identity), is_last=is_last)
     latest = posts.filter(pl.col("is_last") | ~pl.col("is_one_post"))
+    # A repeat has the same identity and text. Unless the rows are one post, it needs the same author too.
     author = pl.when(~pl.col("is_one_post")).then("author")
     is_first = pl.struct(identity, "text_hash", author).is_first_distinct()
     kept = latest if keep_repeats else latest.filter(is_first)

@@ -26,12 +26,14 @@ def char_at(line: Points, at: int) -> Any:
 @inner
 def entry_of(point: int, table: Points) -> Any:
     """Return a code point's entry in the alphabet."""
+    # All code points beyond the table share its last entry.
     return table[u64(min(u32(point), u32(len(table) - 1)))]
 
 
 @inner
 def _alphanumeric(char: int) -> Any:
     """Say whether a lower-case character is an ASCII letter or digit."""
+    # In unsigned arithmetic, one comparison tests both ends of a range.
     return (u32(char - A) <= Z - A) | (u32(char - ZERO) <= NINE - ZERO)
 
 
@@ -50,6 +52,8 @@ def _name_start(line: Points, end: int, mail: bool) -> int:
 @inner
 def _mention(line: Points, at: int, mail: bool) -> tuple[int, int]:
     """Return the bounds of @name, @name.bsky.social, @name@server.org or, with `mail`, name@server.org."""
+    # `end` follows the last character of the name so far. A dot, dash or @ is passed over only singly, and
+    # is included only if the name goes on after it. `dotted` says that the name has a dot, as a domain does.
     end, ahead, dotted = at, at + 1, False
     while True:
         char = char_at(line, ahead)
@@ -111,6 +115,7 @@ def _link_end(line: Points, end: int, any_path: bool) -> int:
     Japanese often follows a link without a space, so letters of other scripts belong to the link only if they
     follow a separator in its path. Without `any_path`, as in the first tokeniser, only ASCII belongs to it.
     """
+    # Pass over printable ASCII, from `!` to `~`.
     while u32(char_at(line, end) - SPACE - 1) < TILDE - SPACE:
         end += 1
     script = line[u64(end)] & SCRIPT
@@ -128,6 +133,8 @@ def strip_markup(text: Points, table: Points, line: Points, signs: Points) -> tu
     Returns the length of the line and the number of `#` and `@` signs that remain. `signs` gets their
     positions. Characters that are ignored, such as a zero-width joiner, are left out of the line.
     """
+    # The first pass converts the text, and notes the position of each *sign*: a character that may start
+    # markup, which is one of `@/&#:$`.
     size = count = 0
     for index in range(len(text)):
         line[u64(size)] = entry = entry_of(text[u64(index)], table)
@@ -138,10 +145,13 @@ def strip_markup(text: Points, table: Points, line: Points, signs: Points) -> tu
         size += 1
     line[u64(size)] = line[u64(size + 1)] = SPACE
 
+    # The second pass blanks the markup around each sign. The table holds the tokeniser's version, so that a
+    # model keeps the rules that it was trained with. `left` counts the signs that remain.
     all_markup, left = table[VERSION_AT] >= ALL_MARKUP, 0
     for sign in range(count):
         start = end = int(signs[u64(sign)])
         char = char_at(line, start)
+        # This sign was inside markup that has been blanked already.
         if char == SPACE:
             continue
         if char == AT:
@@ -156,6 +166,7 @@ def strip_markup(text: Points, table: Points, line: Points, signs: Points) -> tu
         for at in range(start, end):
             line[u64(at)] = SPACE
         size = start if end == size else size  # A link at the end need not be scanned again.
+        # Keep the position only if nothing was blanked there, and the sign is `@` or `#`.
         signs[u64(left)] = start
         left += (start == end) & ((char == AT) | (char == HASH))
     return size, left

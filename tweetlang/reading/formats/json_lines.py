@@ -71,6 +71,7 @@ class _StructReader:
         """
         groups, is_too_long = Groups(list), len(lines[0]) > MAX_RECORD_BYTES  # Only the first line can be.
         failed = self._group(enumerate(lines[is_too_long:], first + is_too_long), groups)
+        # Extend the types by some of the lines that failed, and try again until they teach nothing new.
         while sum(self._learn(line) for _, line in failed[:_LINES_LEARNED_AT_ONCE]):
             self._compile()
             failed = self._group(failed, groups)
@@ -181,7 +182,12 @@ class _Field:
         return (string | int | float | bool | self._type | None) if self.path else self._type
 
     def shape_source(self, value: str) -> str:
-        """Return a Python expression for the shape of this field, given an expression for its value."""
+        """Return a Python expression for the shape of this field, given an expression for its value.
+
+        The shape of an object or a list is a tuple of its parts' shapes. That of a scalar is the value itself
+        if the rules depend on it, or if it is one of the booleans and marks of a missing value in `kept`. Any
+        other scalar has the shape `...`, which stands for "filled". `_NAMESPACE` defines the names used.
+        """
         scalar = value if self.use == Use.VALUE else f"({value} if {value} in kept else ...)"
         if self.container is list:
             item = self.children[0].shape_source("item") if self.children else "0"

@@ -32,6 +32,7 @@ def read_table(batch: Batch, table: pl.DataFrame, lines: pl.Series, rules: Shape
         rows = group["row"]
         if template := rules.template(table.row(rows[0], named=True)):
             values = [_column(table, rows, path) for path in template.paths]
+            # `fill` adds the posts, and returns the positions of those that it could not handle.
             rows = rows.gather(rules.fill(batch, template, values, {"line": lines[rows], "record": rows}))
         left += rows.to_list()
     return sorted(set(left))
@@ -49,7 +50,9 @@ def read_rows(table: pl.DataFrame, first: int, rules: Shapes) -> Batch:
 def _shape_columns(values: pl.Series, path: Path, rules: Shapes, leave: Callable) -> Iterator[pl.Series]:
     """Yield columns that are equal for two rows if this field has the same shape in both.
 
-    `leave` is given the numbers of any rows that must be read one by one.
+    `leave` is given the numbers of any rows that must be read one by one. `rules.use` says how much of the
+    field belongs to the shape: its value (`Use.VALUE`), whether it is filled (`Use.PRESENCE`), or nothing but
+    the fields inside it (`Use.NONE`).
     """
     use = rules.use(path)
     if use == Use.SKIPPED or values.null_count() == len(values):
@@ -62,6 +65,7 @@ def _shape_columns(values: pl.Series, path: Path, rules: Shapes, leave: Callable
         leave(values.is_not_null().arg_true())
     elif values.dtype.is_nested():
         values = values.arr.to_list() if values.dtype == pl.Array else values
+        # A list's shape is its length and the shape of each item.
         if use > Use.NONE or values.dtype.inner.is_nested():  # type: ignore[attr-defined]
             yield (lengths := values.list.len()).clip(0, LONGEST_LIST + 1)
             leave((lengths > LONGEST_LIST).arg_true())
@@ -69,8 +73,10 @@ def _shape_columns(values: pl.Series, path: Path, rules: Shapes, leave: Callable
                 yield from _shape_columns(_item(values, at), (*path, at), rules, leave)
     elif values.dtype in (pl.String, pl.Categorical, pl.Enum):
         values = values.cast(pl.String)
+        # A nested object that was saved as a string may hide a privacy flag, so it needs the full rules.
         if MAY_BE_PRINTED.search(str(path[-1])):
             leave(values.str.starts_with("{").arg_true())
+        # Strings that may mean a missing value stay apart. All other strings have the same shape.
         if use == Use.PRESENCE:
             is_kept = values.is_in(_KEPT_STRINGS)
             values = values.set(~is_kept, "filled") if is_kept.any() else values.is_null()

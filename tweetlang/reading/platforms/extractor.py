@@ -67,6 +67,8 @@ class Extractor:
             except Unreadable as reason:
                 batch.unreadable.append((line, str(reason)))
                 continue
+            # A wrapper of a single value passes its record on, so that `filter` writes the wrapper too.
+            # Otherwise each value is a record of its own. They are stacked in reverse to keep their order.
             is_wrapper = isinstance(item, dict | str) or _is_relay_frame(item)
             if is_wrapper and len(inner) == 1 and not isinstance(inner[0], list):
                 pending.append((inner[0], outer if isinstance(outer, dict) else inner[0], kept, paths))
@@ -85,6 +87,9 @@ class Extractor:
         item, text_path = place["source"], paths.get("text", "")
         if not isinstance(item, dict):
             return _unwrap_other(batch, item), paths
+        # `step` is the start of the named text path, if that leads into a wrapped list or object. The search
+        # then goes on inside it, with that start removed from the paths. Unless it leads to a list, the
+        # object is first tried as a pandas frame saved as JSON, and then as a post.
         if not (step := _step_to_list(item, text_path)):
             if rows := frame_rows(item, text_path):
                 return [rows], paths
@@ -116,13 +121,18 @@ class Extractor:
         is_post = kind in (fields.POST, fields.EDIT)
         if is_post and not (post["text"] or post["id"]) and (any(_wrapped(item).values()) or is_notice(item)):
             return False  # in a table, a wrapper or a notice has the posts' columns too, but they are empty
+        # `shapes` cannot reuse this result for other records if it came from a platform's own Python function
+        # (a *hook*) or from an account's export.
         batch.ran_hook |= bool(platform.hook or platform.is_export)
         for role, value in named.items() if post and not platform.withdraws else ():
             if role != "text" and (is_post or value is not MISSING):
                 fields.set_named(post, role, paths[role], value)
+        # There are three outcomes. A hidden post or an event is counted, and may withdraw posts. A post is
+        # added if the privacy rules changed nothing in it or its wrapper. Any other is read again.
         public = item if kind in (fields.DELETION, fields.RESTORATION) else public_part(item)
         if isinstance(public, Hidden) or not is_post:
             as_event = ["notices", *["deletions"] * (kind == fields.DELETION)]
+            # The strings in a `Hidden` are the names of its counts.
             batch.counts.update(filter(None, public) if isinstance(public, Hidden) else as_event)
             batch.withdrawals += _withdrawals(parsed, place["line"])
         elif (around := public if outer is item else public_part(outer)) is outer and public is item:
@@ -175,7 +185,8 @@ class Extractor:
 def _withdrawals(parsed: fields.Parsed, line: int) -> list[Withdrawal]:
     """Return what an event withdraws. A private or deleted post withdraws its own copies and retweets."""
     kind, platform, post = parsed
-    # Where a post has a URI, its id may be another server's too, so the id is used only to find its boosts.
+    # `keys` maps each identifier to its `Withdrawal.target`. Where a post has a URI, another server may use
+    # the same id for another post, so the id serves only to find the post's retweets (Mastodon's boosts).
     keys = {post.get("id"): "original" if post.get("uri") else "post", post.get("uri"): "post"}
     keys = {key: platform.withdraws or target for key, target in keys.items() if key and not is_rounded(key)}
     event, restores = platform.withdraws and (platform.event or platform.marks), kind == fields.RESTORATION

@@ -38,12 +38,15 @@ def _any_of(words: Iterable[str]) -> str:
 
 
 _LISTS = tomllib.loads(Path(__file__).with_name("privacy.toml").read_text("utf-8"))
+# Each rule as (its keys, the values of its `if` or `unless`, the rule as it is written).
 _RULES = [(_words(rule["fields"]), _words(rule.get("if") or rule["unless"]), rule) for rule in _LISTS["rule"]]
 _MESSAGE_FIELDS = list(map(_words, _LISTS["messages"]))
 _KNOWN_PRIVATE = _words(_LISTS["known_private"]) | _words("false")
+# The values of a Nostr event's `kind` that mark a direct or group message.
 _NOSTR_MESSAGES = ("4", "13", "14", "15", "445", "1059", "21059")
 _INNER_VALUES = ("value", "label", "country_codes", "copyright")  # as in {"privacy": {"value": "EVERYONE"}}
 
+# The keys whose values are examined. The other `_KEYS` matter only by being filled.
 _BY_VALUE = _words("to cc kind $type").union(*(fields for fields, _, _ in _RULES))
 _KEYS = _BY_VALUE.union(*_MESSAGE_FIELDS, _words("attributedTo actor pubkey"))
 # In a flat table, a rule's field may have a prefix. A *holder* is a prefix that names the object that the
@@ -93,9 +96,11 @@ def public_part(value: Any) -> Any:
     record is returned as it is. The loops are written out so that a level of nesting costs one stack frame.
     """
     if isinstance(value, str):
+        # The string is a printed object.
         pairs = _PRINTED_PAIR.findall(value)
         return next(filter(None, (_judge_field(privacy_key(key), said) for key, said in pairs)), value)
     if isinstance(value, list):
+        # A hidden item hides the whole list, unless its `type` says that it is only quoted or answered.
         kept = []
         for item in value:
             inner = item if isinstance(item, str) else public_part(item)
@@ -107,11 +112,14 @@ def public_part(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     changes: dict[str, Any] = {}
+    # First judge the object's own fields. If the hidden one is a flattened field of a quoted or answered
+    # post, such as `quoted_status.user.protected`, only the fields with that post's prefix are blanked.
     for names in _fields_by_object(tuple(value)):
         for name, hidden in _judge_object(value, names):
             if not (context := _CONTEXT.match(name)):
                 return hidden
             changes |= {other: None for other in value if other.startswith(context[0])}
+    # Then recurse into its nested objects, lists and printed objects.
     for name, item in value.items():
         is_printed = type(item) is str and item[:1] == "{" and MAY_BE_PRINTED.search(str(name))
         if not (is_printed or (type(item) in (dict, list) and item)):
@@ -145,7 +153,7 @@ def _fields_by_object(names: tuple[str, ...]) -> list[dict[str, str]]:
 
 
 def _judge_object(record: dict[str, Any], keys: dict[str, str]) -> list[tuple[str, Hidden]]:
-    """Return each field of one object that hides it, with the reason. `keys` maps names to their rules."""
+    """Return each field of one object that hides it, with the reason. `keys` maps names to rules' keys."""
     found = [(name, why) for name, key in keys.items() if (why := _judge_field(key, record[name]))]
     filled = {key: record[name] for name, key in keys.items() if not is_missing(record[name])}
     is_message = (
@@ -176,6 +184,7 @@ def _judge_field(key: str | None, value: Any) -> Hidden | None:
 def _judge_value(key: str, written: str) -> Hidden | None:
     """Return why this value of a field hides its record, or None if it does not."""
     for fields, values, rule in _RULES:
+        # An `if` rule applies when the value is listed, and an `unless` rule when it is not.
         if key in fields and (fold(written) in values) == ("if" in rule):
             is_known = rule.get("unless", "false") == "false" or fold(written) in _KNOWN_PRIVATE
             return Hidden(rule["hides"], "" if is_known else f"{key}={written[:40]}")
