@@ -61,7 +61,7 @@ class Subject:
 
 
 def of_run(run: Run, language: str | None) -> Subject:
-    """Review a run's posts. With `language`, ask a model of every language about that one alone."""
+    """Load a run's posts. If its target is "all", `language` narrows the review to that one or not."""
     target, labels = _asked_language(run.target, language), run.table("labels.parquet")
     subject = Subject(f"Run {run.title}", target, labels, labels["language"], run_id=run.id, places=places())
     subject.has_gold = run.path("eval.gold") is not None
@@ -101,11 +101,15 @@ def _asked_language(target: str, language: str | None) -> str:
 
 
 def _as_seen_by(classifier: Classifier, posts: pl.DataFrame, target: str, threshold: float) -> pl.DataFrame:
-    """Add the columns of labels.parquet, from the posts' own codes and the classifier's answers.
+    """Classify the posts, and add the columns that a run's labels.parquet would have.
 
-    No run has corrected these posts, so `label` is the same as `given`. Both equal the classifier's answer,
-    unless the codes that the post came with rule that answer out.
+    `predicted` is the classifier's answer, and `given` is the label from the language codes that the post
+    came with. Both are codes if `target` is "all", and otherwise booleans that say whether the post is in the
+    target language. Where the post's codes allow the answer, or it has none, `given` is set to `predicted`,
+    so the two differ only in a real conflict. No correction is applied, so `label` is the same as `given`.
     """
+    # `LabelChecker.classify` adds the columns `found`, `answer` and `disagrees`. `stated` is the value of
+    # `given` in a conflict: the post's first code or, with one target, the opposite of the prediction.
     predicted, stated = pl.col("found"), pl.col("code")
     if target != ALL:
         target = classifier.wanted(target)[0]

@@ -28,17 +28,18 @@ SLACK = 0.75  # A number within this many steps of its parent's is made equal to
 # The columns of `GramRows.tables`: a table's first n-gram and their count, its start, and its row width.
 FIRST, COUNT, START, WIDTH = range(4)
 
-Found = NDArray[np.int64]  # A word's n-grams x where their rows start in `corrections` and in `numbers`.
+# (n-gram, 2): for each n-gram of a word, where its row starts in `GramRows.corrections` and in `.numbers`.
+Found = NDArray[np.int64]
 
 
 class GramRows(NamedTuple):
     """The n-gram tables. N-grams are numbered from 1, table after table."""
 
-    tables: NDArray[np.int64]  # Script x the four columns above. Scripts may share a table.
-    blocks: NDArray[np.bool_]  # Script x block of varieties: whether the script's table has the block.
+    tables: NDArray[np.int64]  # (script, 4): the four columns above. Scripts may share a table.
+    blocks: NDArray[np.bool_]  # (script, block): whether the script's table has the block.
     numbers: Bytes  # All the rows, end to end.
     parents: Points  # For each n-gram, an earlier one in its table that has a similar row, or 0.
-    corrections: Bytes  # N-gram x the first HEAD varieties: what training added. It may have no rows.
+    corrections: Bytes  # (n-gram, HEAD): what training added for the first HEAD varieties. It may be empty.
 
     def shortest_first(self) -> NDArray[np.int64]:
         """Return the n-grams ordered by their position in their table, where short ones come first."""
@@ -46,7 +47,7 @@ class GramRows(NamedTuple):
         return grams[np.argsort(grams - firsts[firsts.searchsorted(grams, "right") - 1], kind="stable")]
 
     def columns(self) -> NDArray[np.int64]:
-        """Return script x block: where the block starts in a row of the script's table, or -1."""
+        """Return, as (script, block), where the block starts in a row of the script's table, or -1."""
         return np.where(self.blocks, BLOCK * (np.cumsum(self.blocks != 0, axis=1) - 1), -1)
 
     def differences(self) -> Bytes:
@@ -67,10 +68,12 @@ class GramRows(NamedTuple):
 def pack_grams(
     rows: Bytes, steps: float, varieties: NDArray[Any], scripts: NDArray[Any], parents: Points, used: Any
 ) -> tuple[GramRows, NDArray[np.int64]]:
-    """Pack `rows` (n-gram x variety, with `steps` to a unit of log-odds) into a table for each script.
+    """Quantise the (n-gram, variety) array `rows` again, and pack it into a table for each script.
+
+    `steps` is the number of integer steps in one unit of log-odds in `rows`. The result has `STEPS`.
 
     `varieties` picks and orders the columns. `scripts` and `parents` have a value for each n-gram, and those
-    of script 0 are left out. `used` (script x variety) says which varieties use each script. Returns the
+    of script 0 are left out. `used` (script, variety) says which varieties use each script. Returns the
     tables and, for each of their n-grams, its row in `rows`.
     """
     # Sort the n-grams by script, number them from 1 in that order, and renumber their parents to match.
@@ -113,6 +116,7 @@ def _round(rows: Bytes, grams: Any, columns: Any, scale: Any, parents: Any, chan
                 above += f32(changes[place] > shift)
             reach /= f32(2)
             shift += reach if 2 * above > len(changes) else -reach
+        # Round each remaining difference from the parent, drop those within SLACK, and clip to an int8.
         for place in range(len(changes)):
             change = changes[place] - shift
             own[place] = min(max(parent[place] + np.rint(change) * (abs(change) > SLACK), -128), 127)
@@ -147,7 +151,7 @@ def script_of(word: Points) -> Any:
 def find_grams(rows: GramRows, index: Buckets, word: Points, order: int, grams: Found) -> int:
     """Find the longest known n-gram at each letter and at the word's end, and return how many were found.
 
-    The positions of their rows are written to `grams`.
+    `order` is the greatest length of an n-gram. The positions of their rows are written to `grams`.
     """
     table, count = rows.tables[script_of(word)], 0
     for at in range(len(word) + 1):
@@ -161,7 +165,10 @@ def find_grams(rows: GramRows, index: Buckets, word: Points, order: int, grams: 
 
 @inner
 def fetch_spelling(rows: GramRows, grams: Found, columns: NDArray[np.int64], blocks: Any) -> None:
-    """Prefetch a set of blocks of the n-grams' rows, and their corrections. `columns` is their script's."""
+    """Prefetch some blocks of the n-grams' rows, and their corrections, into the processor's cache.
+
+    `blocks` is a bit set, and `columns` is the row of `GramRows.columns()` for the n-grams' script.
+    """
     for block in members(blocks):
         for at in range(len(grams) if columns[u64(block)] >= 0 else 0):
             prefetch(rows.numbers, grams[u64(at), 1] + columns[u64(block)])

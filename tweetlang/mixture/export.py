@@ -5,7 +5,8 @@ spelling model becomes a row for each n-gram. The lexicon sees only the text, no
 
 *Evidence* is a log-likelihood ratio for each *variety*, which is one way of writing a language. The *spelling
 model* is the character n-gram model that scores the words without a row. The *lists* are the shipped word
-lists, and the *corpus* is the posts that the mixture was fitted to.
+lists, and the *corpus* is the posts that the mixture was fitted to. The spelling model holds *costs*, which
+are negative log-probabilities in integer steps, `STEPS` to a unit.
 """
 
 from __future__ import annotations
@@ -47,6 +48,7 @@ class Exported(NamedTuple):
 def export(model: Estimate, featuriser: Featuriser, target: str, workers: int = 1) -> Exported:
     """Compile the model into a lexicon for one `target` language, or for `ALL`. It changes `model.costs`."""
     varieties, settings, speller = model.varieties, model.settings, model.speller
+    # A mixture that has seen no post gives the *starter*, the classifier that ships with tweetlang.
     for_all = CONSTANTS.for_all if model.posts.any() else CONSTANTS.for_starter
     calibration = for_all if target == ALL else CONSTANTS.for_one
     evenness = calibration.evenness if settings.evenness is None else settings.evenness
@@ -54,6 +56,7 @@ def export(model: Estimate, featuriser: Featuriser, target: str, workers: int = 
     world = varieties.world_shares**CONSTANTS.world_share_power
     shares = (model.shares + evenness * world / world.sum()) / (1 + evenness)
     weights, is_target = model.weights(shares), varieties.named(same_language(target))
+    # Let the catch-all variety, `UNKNOWN`, win the texts that fit no language well.
     speller.fit_unknown(model.costs, varieties.fits)
     # The lexicon's first columns go to the target and the catch-all variety, and then to the commonest
     # varieties.
@@ -71,6 +74,8 @@ def export(model: Estimate, featuriser: Featuriser, target: str, workers: int = 
     # The probability of a word without a row: the list's spelled share, plus the corpus's unstored words.
     unstored = np.maximum(model.words - counts.sum(axis=0), 0)
     spelled = weights.prior * (1 - varieties.coverage) + weights.per_count * unstored
+    # The log prior has penalties for the catch-all variety, and for varieties that have no list and of which
+    # the corpus has few words.
     prior = np.log(shares * np.where(is_target, settings.target_weight, 1)) - varieties.penalty
     prior = calibration.prior_scale * prior - model.new_penalty
     # These are the rows PRIOR, UNLISTED, SHARE and FLOOR that `classifier.evidence` describes.
@@ -111,6 +116,7 @@ def _gram_rows(model: Estimate, rank: Floats) -> tuple[GramRows, Keys, NDArray[n
     used[1 : len(of_scripts)] = rows[of_scripts[1:]] >= STEPS * np.log(WRITES_IN)
     for _ in range(speller.max_n):  # A gram at the end of a word has the script of the letters before it.
         scripts = np.maximum.reduce([scripts, scripts[speller.shorter], scripts[speller.history]])
+    # `head` fills the first block of columns. Each other variety is sorted by the first script that it uses.
     head, others = np.split(np.argsort(-rank, kind="stable"), [HEAD])
     order = np.r_[head, others[np.argsort(used[:, others].argmax(axis=0), kind="stable")]]
     # An n-gram's parent, against which its row is stored, is its suffix if that is in the same script.
@@ -125,7 +131,8 @@ def _choose_words(
     """Choose the `mixture.vocabulary` words that get a row, from the lists and the corpus's shared words.
 
     A word is *shared* if `mixture.privacy` allows a model to store it. The words of highest *worth* are
-    chosen, which is their frequency with the varieties' shares flattened, so that rare ones get rows too.
+    chosen. Worth is the word's frequency summed over the varieties, each weighted by its share raised to a
+    power below 1, so that the words of rare varieties get rows too.
 
     Return the words, their (word, variety) probabilities in the lists, each one's place in the corpus or -1,
     and their worth.
@@ -149,6 +156,7 @@ def _choose_words(
     favour[: varieties.lists] *= [VARIETIES[tag].row_weight for tag in listed.tags]
     worth = frequencies(favour)
     count = min(model.settings.vocabulary, int(np.count_nonzero(worth)))
+    # Take the `count` candidates of highest worth. A stable sort breaks the ties at the cutoff by position.
     best = np.flatnonzero(worth >= np.partition(worth, -count)[-count])
     best = np.sort(best[np.argsort(-worth[best], kind="stable")[:count]])
     is_listed = best < listed.vocabulary.size
@@ -177,6 +185,7 @@ def _evidence(
         prior, scales = word_priors(own, whole[some], spelled, model.speller, model.costs)
         # The counts are already in the prior, so a scale of 0 switches off those that the E step would add.
         probabilities = WordProbabilities(prior, prior, 0 * scales, own.spans, own.trusts)
+        # Each word is a post of its own, and has no counts of its own for leave-one-out to subtract.
         posts, nothing = Tokens(np.arange(len(some) + 1), numbers, ones), OwnCounts(0 * numbers, 0 * ones)
         evidence = np.zeros_like(prior)
         add_evidence(posts, probabilities, ordered, nothing, evidence[0].copy(), ones.copy(), evidence)

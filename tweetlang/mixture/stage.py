@@ -7,6 +7,9 @@ result is a label for each post, and a *lexicon*: the tables of word and n-gram 
 A *variety* is one way of writing a language, and one component of the mixture. A label is the number of a
 *class*. Class 0 stands for every language without a class of its own, so with one target language it means
 "not the target".
+
+The mixture is fitted by expectation-maximisation (EM). Most varieties start from a *list*, a shipped table of
+word frequencies. A *learned* variety has no list, and starts from the posts that name its language.
 """
 
 from __future__ import annotations
@@ -141,6 +144,8 @@ def _fit(
     """Run the whole stage, and return the fields of a `Mixture` as arrays that can be cached.
 
     Only the varieties that the posts hold take part in EM. The lexicon gets the others from their lists.
+    `limits` holds, for each post, the languages that a reviewer or the prefilter (a check of its script or
+    characters) still allows.
     """
     listed, features = read_lists(), featuriser.settings
     spelling, choice = side_by_side(
@@ -153,8 +158,11 @@ def _fit(
     model.fit()
 
     progress("mixture: making the lexicon")
+    # Drop the rare words, which could identify their author. `memory` holds the counts from which a later run
+    # can go on training. `places` is the position in `estimate` of each variety that took part in EM.
     (estimate, memory), places = storable(model.estimate, data, workers), np.arange(len(model.varieties))
     if settings.every_language:
+        # Add the listed varieties that took no part in EM, which changes the positions of those that did.
         everything = Varieties(listed, list(map(language_of, choice.learned)), features)
         places = np.r_[np.flatnonzero(choice.listed), len(listed.tags) : len(everything)]
         estimate = estimate.among(everything, list_costs, places)
@@ -165,12 +173,15 @@ def _fit(
     # prior is deliberately smoothed towards the world's language shares, as later posts will hold languages
     # that this corpus lacks. Trained on that prior, the correction would learn to undo the smoothing, so it
     # gets the prior that was fitted to the corpus instead.
+    # `argsort(order)` undoes the lexicon's reordering of the varieties, and `places` picks those of EM.
     prior = np.log(lexicon.shares)[np.argsort(order)][places]
     if posts.target != ALL:
         prior = np.log(model.shares) - model.varieties.penalty - model.estimate.new_penalty
+    # The last argument is the factor by which the lexicon scales the words' evidence, relative to EM.
     findings = label_posts(
         model, posts, limits, prior, lexicon.tempering.inverse_temperature / TEMPERING.inverse_temperature
     )
+    # Estimate how often pairs of languages are mixed within one post (code-switching).
     lexicon = learn_mixing(lexicon, posts.texts.filter(posts.is_original))
     return {
         "present": np.array(model.varieties.languages),
@@ -181,7 +192,10 @@ def _fit(
 
 
 def _excusing_mixed(findings: Findings, posts: Posts, classifier: Classifier) -> Findings:
-    """Count a code as right if a substantial span of its post is in that language."""
+    """Count a code that is probably wrong as right, if a substantial span of its post is in that language.
+
+    Of a post with several codes, only the first is checked. The arrays of `findings` are changed in place.
+    """
     disputed = np.flatnonzero((findings.wrong_language > 0.5) & posts.codes.is_not_null().to_numpy())
     codes = posts.codes.gather(disputed).str.split(" ").list.first()
     excused = disputed[holds(classifier, posts.texts.gather(disputed), codes.to_list())]

@@ -70,6 +70,8 @@ def _write_all(text: Points, rules: Rules, scratch: Scratch) -> int:
 
     Returns the length that was written, or 1 if the text has no letter.
     """
+    # Each entry of `line` packs a character (the bits CHAR) with its script (SCRIPT) and flags. The flag TAG
+    # marks a character that may continue a hashtag.
     line, chars = scratch.words.line, scratch.chars
     size, _ = strip_markup(text, rules.table, line, scratch.states)
     read = letters = 0
@@ -77,6 +79,7 @@ def _write_all(text: Points, rules: Rules, scratch: Scratch) -> int:
     while read <= size:
         entry = line[u64(read)]
         read += 1
+        # Skip a hashtag if hashtags have no weight. Copy anything else, collapsing runs of spaces.
         if entry & CHAR == HASH and rules.by_kind[HASHTAG] == 0 and line[u64(read)] & TAG:
             while line[u64(read)] & TAG:
                 read += 1
@@ -103,6 +106,8 @@ def _write_letters(text: Points, rules: Rules, scratch: Scratch) -> int:
 @inner
 def _hash_words(length: int, rules: Rules, scratch: Scratch) -> int:
     """Write the index and value of each word in `scratch.chars[:length]`, and return their number."""
+    # To avoid a branch, a feature is written at every character. It is kept only at the space that ends a
+    # word, where `size` advances. `state` is the hash of the word so far.
     size, state = 0, u32(0)
     for at in range(1, length):
         char = scratch.chars[u64(at)]
@@ -120,6 +125,9 @@ def _hash_ngrams(length: int, size: int, rules: Rules, scratch: Scratch) -> int:
     margin = 1 - rules.letters_only  # The n-grams of the 2011 method do not see the outer spaces.
     length -= 2 * margin
     shift = u32(32 - (min(rules.bits, NGRAM_BITS) if rules.word_weight else rules.bits))
+    # The first loop hashes the single characters. Each later one extends every hash by a character, to give
+    # the n-grams of the next length. Those shorter than `min_n` are overwritten, as `size` does not advance.
+    # An n-gram's value is the weight of its middle character.
     # Each loop overruns to a multiple of 8, which the arrays have room for, so that it is fully vectorised.
     for at in range((length + 7) & -8):
         states[u64(at)] = _extend(NGRAM_SEED, chars[u64(margin + at)])
@@ -143,6 +151,8 @@ def _merge(size: int, presence: bool, scratch: Scratch) -> int:
 
     A merged feature has the sum of the values, or 1 with `presence`.
     """
+    # `slots` is an open-addressing hash table with linear probing, whose size is a power of two. A slot holds
+    # 1 plus the position of a kept feature, or 0 if it is empty.
     indices, values, slots, mask, kept = scratch.indices, scratch.values, scratch.slots, 63, 0
     while mask < 4 * size:
         mask = 2 * mask + 1
@@ -164,6 +174,7 @@ def _merge(size: int, presence: bool, scratch: Scratch) -> int:
 def _find_features(text: Points, rules: Rules, scratch: Scratch) -> int:
     """Write a text's features to `scratch`, and return their number."""
     length = _write_letters(text, rules, scratch) if rules.letters_only else _write_all(text, rules, scratch)
+    # The leading space takes the weight of the first word.
     scratch.char_weights[0] = scratch.char_weights[1]
     size = _hash_words(length, rules, scratch) if rules.word_weight else 0
     size = _hash_ngrams(length, size, rules, scratch) if length > 1 else 0
@@ -177,6 +188,7 @@ def _sums(size: int, scratch: Scratch, model: Floats, column: int, columns: int)
     Four running sums keep the processor busy. Their order fixes the rounding, which stored models rely on.
     """
     indices, values, mask = scratch.indices, scratch.values, len(model) - 1
+    # Pad with zeros, since the loop takes four features at a time, from the last ones to the first.
     values[size] = values[size + 1] = values[size + 2] = 0
     a = b = c = d = square = f32(0)
     for at in range((size - 1) & -4, -1, -4):

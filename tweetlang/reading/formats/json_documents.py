@@ -22,10 +22,12 @@ SCRIPT_PREFIX = re.compile(r"\s*(?:var\s+)?([A-Za-z_][\w.]*)\s*=\s*(?=\[\s*(?:[{
 LIST_OF_POSTS = re.compile(rf'"(?:{"|".join(sorted(ENVELOPES))})"\s*:\s*\[(?=\s*\{{)')  # "data": [
 RELAY_FRAME = rf'\[\s*"(?:{"|".join(RELAY_FRAMES)})"'  # ["EVENT", which starts a message of a Nostr relay
 
+# The start of a relay frame, or any character but white space, `,`, `;`, `[` and the bytes of a UTF-8 BOM.
 _NEXT_TOKEN = re.compile(rf"{RELAY_FRAME}|[^ \t\r\n,;\[\xef\xbb\xbf]")
 _TOO_MANY_BRACKETS = re.compile(rf"(?:[\s,]*+\[){{{limits.MAX_DEPTH}}}")
 _STRING = r'"(?:[^"\\]|\\.)*+"'
 _KEY, _SCALAR = r'("[^"\\]{1,60}") *:', rf" *(?:{_STRING}|[\w.-]+) *, *"
+# Captures an object's first key, and also its second if the first has a scalar value.
 _FIRST_KEYS = re.compile(rf"\{{ *{_KEY}(?:{_SCALAR}{_KEY})?")
 _BETWEEN_OBJECTS = re.compile(r"\} *, *\{")
 _LONGEST_PARTIAL_TOKEN = 12  # A syntax error this near the end of the text may only mean that more is due.
@@ -34,7 +36,10 @@ _BATCH_POSTS = 2**14
 
 
 def read_json_document(member: Member, options: Options) -> Iterator[Batch]:
-    """Yield the posts of a document in batches. Posts that share a line are numbered as its parts."""
+    """Yield the posts of a document in batches.
+
+    A post without an id is named by its file and line, so further posts on one line get a `part` number.
+    """
     extractor, batch, last_line, parts = Extractor(options), Batch(), 0, 0
     for line, record in _Splitter(member).records():
         if isinstance(record, bytes):
@@ -137,6 +142,7 @@ class _Splitter:
         may_enter = self._text[self._at] == "{" and not (self._envelope_line or self._is_envelope_tail)
         if not (may_enter and (posts := LIST_OF_POSTS.search(self._text, self._at, self._at + CHUNK_BYTES))):
             return False
+        # The list must be directly in the record: outside strings, only the record's own brace may be open.
         before = re.sub(_STRING, "", self._text[self._at : posts.start()])
         if before.count("{") - before.count("}") == 1 and before.count("[") == before.count("]"):
             self._advance(posts.end())
@@ -149,11 +155,15 @@ class _Splitter:
         Reading resumes at the next object that is indented like this one, starts a line, or has the same
         first keys as this record or the previous one.
         """
+        # First pattern: a new line with `{` at this record's indentation, perhaps after `},` or `],`, or a
+        # new line with `{` or `[` in its first column. The loop adds a pattern for each set of first keys.
         restart = rf"\n(?:{self._indent}(?:[}}\]], ?)?(?=\{{)|(?=[{{\[]))"
         for keys in _FIRST_KEYS.match(self._text, self._at), _FIRST_KEYS.match(self._previous):
             if keys:
                 pattern = _SCALAR.join(f"{re.escape(key)} *:" for key in keys.groups() if key)
                 restart += rf"|[,}}] *(?=\{{ *{pattern})"
+        # Discard input until a pattern matches. `lost` counts the discarded bytes, and a `},{` among them
+        # suggests that they held further records.
         line, lost, has_lost_others, self._is_envelope_tail = self._line, 0, False, False
         while True:
             start, found = self._at, re.compile(restart).search(self._text, self._at)
@@ -166,7 +176,7 @@ class _Splitter:
                 break
             if lost > limits.MAX_SKIPPED_BYTES:
                 self._member.note_damage(f"has a record far {limits.TOO_LONG}")
-                self._member.chunks = iter(())
+                self._member.chunks = iter(())  # Abandon the rest of the file.
             self._read_more()
         if found and found[0].startswith("\n") and line == self._envelope_line:
             self._envelope_line = 0  # The whole envelope stood on the broken line.
