@@ -1,8 +1,12 @@
 """Build the table of precision and recall by threshold, with advice, for the review page and the terminal.
 
-The figures come from the reviewer's answers (*verdicts*) in two queues that are in random order. The *sample*
-holds all the posts. The *kept queue* holds those that score at least `Review.kept_from` for the target
-language. `tweetlang.evaluation.thresholds` does the statistics.
+A post's *score* is the classifier's probability that it is in the target language. A filter *keeps* the posts
+that score at least its threshold, and *drops* the others.
+
+The figures come from a person's answers (*verdicts*) on the review page, which shows posts from two shuffled
+queues. The *sample* queue draws from all the posts, and the *kept queue* only from those that score at least
+`Review.kept_from`. A queue's verdicts count only up to its first unanswered post, so that they form a random
+sample. `tweetlang.evaluation.thresholds` does the statistics.
 """
 
 from dataclasses import dataclass
@@ -34,10 +38,10 @@ class Summary:
 
 
 def summarise(review: Review) -> Summary:
-    """Measure each threshold on the verdicts that were drawn at random, and advise one.
+    """Estimate precision, recall and F1 at each threshold from the verdicts, and recommend a threshold.
 
-    Until the random sample has covered enough dropped posts, recall cannot be known. The table then shows
-    relative recall and F1, which count only the posts of the kept queue.
+    Recall cannot be estimated until enough posts that score under `Review.kept_from` have verdicts. Until
+    then the table shows relative recall and F1, which leave those posts out.
     """
     scores, judged, cut = review.posts["score"], review.judged_in_turn(review.kept_from), review.kept_from
     threshold = review.subject.threshold()
@@ -59,6 +63,7 @@ def summarise(review: Review) -> Summary:
             "To measure what the model misses below that, judge more of the random sample."
         )
     rows = [row for row in thresholds.by_threshold(scores, judged, cut, threshold) if row.threshold >= lowest]
+    # The threshold in force is marked "(default)" for a run that is not pinned (promoted to production).
     mark, table = " (default)" if review.subject.is_run and not review.subject.pin() else " (now)", [headings]
     for row in rows:
         first = f"{row.threshold:g}{mark if row.threshold == threshold else ''}"
@@ -74,8 +79,8 @@ def _advise(
 ) -> tuple[list[str], str]:
     """Return sentences of advice, and a command if the verdicts show that another threshold is better.
 
-    No threshold below the kept queue's is advised. Down there a few sampled posts, each of which stands for
-    many, would decide.
+    `threshold` is the one that the model uses now. No threshold below `review.kept_from` is recommended. Only
+    the sample queue covers those scores, so the estimates there rest on a few heavily weighted posts.
     """
     target = review.target
     if threshold < review.kept_from:
@@ -84,6 +89,7 @@ def _advise(
     if (judged["score"] >= review.kept_from).sum() < (needed := min(MIN_JUDGED, covered[0].kept)):
         return [f"Advice needs verdicts on {needed} posts of the kept queue."], ""
     now = next(row for row in rows if row.threshold == threshold)
+    # The highest F1 wins, and a tie goes to the present threshold.
     best = max(covered, key=lambda row: (round(row.f1 or 0, 9), row is now))
     advice = []
     if any((row.f1 or 0) > (best.f1 or 0) + 1e-9 for row in rows):

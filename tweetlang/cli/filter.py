@@ -31,9 +31,12 @@ def run(arguments: Namespace) -> None:
         if by_parts:
             from tweetlang.classifier.spans import shares
 
-            parts = shares(classifier, texts, arguments.mixing, authors)  # Each text's languages.
+            # `parts` has a row for each language found in each text, and `parts.texts` gives the row's text.
+            parts = shares(classifier, texts, arguments.mixing, authors)
+            # This has no effect without `--mixed`.
             is_met &= parts.mixed | (not arguments.mixed)
         if contains:
+            # A text passes if it has a substantial (`real`) part in a language of `--contains`.
             is_wanted = parts.real & np.isin(parts.codes, classifier.wanted(contains))
             is_met &= np.bincount(parts.texts, is_wanted, len(texts)) > 0
         if language or not by_parts:

@@ -11,12 +11,14 @@ from tweetlang.languages import is_obscure, normalise
 from tweetlang.reading.platforms.paths import listed
 from tweetlang.runtime.errors import TweetlangError
 
-LONGEST_LABEL = 100
+LONGEST_LABEL = 100  # The reader cuts longer labels to this many characters.
 
+# A remark in parentheses, as in "English (US)", but not the contents of an R vector such as c("en", "fr").
 _IN_BRACKETS = re.compile(r"(?<!^c)\([^)]*\)")
+# What surrounds the items of a list: R's `c(`, Python 2's `u'`, fastText's `__label__`, and punctuation.
 _BETWEEN_ITEMS = re.compile(r"""^c\(|\bu['"]|__label__|[][{},;|+/'")]""")
 _MOST_ACCIDENTS = 2
-"""How many ordinary labels, such as `no` and `war`, may happen to be the code of a well-known language."""
+"""How many of a field's class names may be codes of well-known languages by chance, as `no` and `war` are."""
 
 
 @lru_cache(maxsize=4096)
@@ -29,7 +31,10 @@ def codes_in(label: str | None) -> tuple[str, ...]:
 def are_other_classes(field: str, labels: Iterable[str | None]) -> bool:
     """Tell whether a field's labels are classes such as pos, neg and neu, and not languages.
 
-    Nearly any three letters are the code of some language, so the sign is that most of them are obscure ones.
+    Nearly any three letters are the ISO 639 code of some language, so a valid code proves little. The labels
+    are taken for other classes if at least half of their distinct codes belong to obscure languages (see
+    `is_obscure`), and at most `_MOST_ACCIDENTS` belong to well-known ones. A field with "lang" in its name is
+    always taken to hold languages.
     """
     if "lang" in field.lower():
         return False

@@ -96,11 +96,16 @@ def text_or_nothing(value: object) -> str:
 
 
 def _pack_strings(texts: list[Any], part: slice, room: int = 0) -> Packed:
-    """Pack a part of a list. Slicing the list itself would take as long as reading it."""
+    """Pack a part of a list. Slicing the list itself would take as long as reading it.
+
+    `room` is the number of code points to reserve, or 0 for a guess. If the guess is too small, the part is
+    packed again with the exact size.
+    """
     rows = range(len(texts))[part]
     points, lengths = np.empty(room or _USUAL * len(rows), np.int32), np.empty(len(rows), np.int64)
     size = copy_strings(id(texts), rows.start, points, lengths)
     if size < 0:
+        # Some value is too long or is not a string, so clean the values in Python and try again.
         return pack([*map(text_or_nothing, texts[part])])
     return Packed(points[:size], lengths) if size <= len(points) else _pack_strings(texts, part, size)
 
@@ -113,6 +118,7 @@ def _utf8_of(column: Any) -> tuple[NDArray[np.int8], Lengths, Lengths]:
     kind = np.int32 if str(array.type) == "string" else np.int64
     bounds = np.frombuffer(offsets, kind, array.offset + len(array) + 1)[array.offset :].astype(np.int64)
     is_valid = array.is_valid().to_numpy(zero_copy_only=False) if array.null_count else True
+    # A code point takes at most four bytes, so this limit keeps the first LONGEST_TEXT of them.
     sizes = np.minimum(np.diff(bounds), 4 * LONGEST_TEXT) * is_valid
     return np.frombuffer(memoryview(data or b"").toreadonly(), np.int8), bounds[:-1], sizes
 
@@ -145,10 +151,14 @@ def _decode(data: NDArray[np.int8], starts: Lengths, sizes: Lengths, out: Packed
         while at < end:
             point = np.int64(data[u64(at)]) & 0xFF
             if point < 0x80 and at + BLOCK <= len(data) and data[u64(at + 1)] >= 0:
+                # Copy BLOCK bytes with SIMD instructions, but advance only to the first byte that is not
+                # ASCII, or to the end of the text. The surplus is overwritten later or ignored. The bit
+                # `1 << BLOCK` is a sentinel for a block that is all ASCII.
                 store(points, size, converted(load(data, at), int32))
                 plain = min(next(members(with_bits(load(data, at), -0x80) | u64(1 << BLOCK))), end - at)
                 at, size = at + plain, size + plain
                 continue
+            # A lead byte from 0xE0 up begins three or four bytes, and a lower non-ASCII one begins two.
             if point >= 0xE0:
                 point = (point & 0x0F) << 12 | (data[u64(at + 1)] & 0x3F) << 6 | data[u64(at + 2)] & 0x3F
                 if data[u64(at)] & 0x10:  # It has a fourth byte.

@@ -45,14 +45,19 @@ class _Reader:
         self._delimiter, self._header_line = layout.dialect.delimiter, layout.heading.line
         self._table = Table(layout.dialect.rows, layout.heading, self._delimiter, options)
         # Whether a space follows each delimiter, whether a bare carriage return ends a row, and whether the
-        # file has shown UTF-8 beyond ASCII, so that an invalid byte condemns one row and not the file.
+        # file has shown valid UTF-8 beyond ASCII. If it has, an invalid byte only makes its row unreadable.
+        # If not, such a byte means that the file is in another encoding, which is an error.
         self._is_padded = self._returns_end_rows = self._has_shown_utf8 = False
+        # The buffer, the offset and line number of its next unread row, and roughly how many bytes the
+        # current table has had, which decides whether polars is worth using.
         self._data, self._at, self._line, self._size = b"", 0, 1, 0
 
     def read(self, more: tuple[Any, ...]) -> Iterator[Batch]:
         """Read on with more bytes. An unfinished row waits for the next call, unless `more` is empty."""
         self._data, self._at = b"".join([self._data[self._at :], *more]), 0
         self._size += len(self._data)
+        # Skip the lines up to and including the header. The header, or the first line of a file that has
+        # none, shows whether spaces follow the delimiters.
         while self._line <= max(self._header_line, 1) and self._at < len(self._data):
             end = self._line_end(self._at)
             self._is_padded = is_padded_line(as_text(self._data[self._at : end]), self._delimiter)
@@ -88,8 +93,8 @@ class _Reader:
     def _line_end(self, at: int) -> int:
         """Find the end of the line that starts here.
 
-        A bare carriage return is part of a text, unless the header ends in one or it has a whole row on
-        either side.
+        A carriage return without a newline is normally part of a post's text. It ends the line only if the
+        header ended that way, or if splitting at such returns gives rows that all have the table's width.
         """
         ending: Any = _LINE_END.search(self._data, at)
         self._returns_end_rows |= ending[0] == b"\r" and self._line <= self._header_line
@@ -100,7 +105,11 @@ class _Reader:
         return ending.end() if self._table.width > 1 and cells == {self._table.width} else end
 
     def _read_row(self, batch: Batch, is_last: bool) -> bool:
-        """Read the next row, and say whether it was finished."""
+        """Read the next row into the batch, or return False if the rest of it has yet to arrive.
+
+        The row is first parsed with CSV quoting. If that fails or does not fit the header, its first line is
+        split at every delimiter instead. A row that cannot be read either way is recorded as unreadable.
+        """
         (row, lines, ends, ran_out), width = self._quoted_row(), self._table.width
         if ran_out and not is_last and len(self._data) - self._at <= MAX_RECORD_BYTES:
             return False
@@ -108,12 +117,14 @@ class _Reader:
         may_be_several = self._delimiter == "\t" and width > 1 and len(lines) > 1
         ran_together = may_be_several and all(line.count("\t") + 1 == width for line in lines)
         if row is None or not self._fits(row) or ran_together:
-            # Split the line as if its program quoted nothing, so that a post may start with a quotation mark.
+            # Treat quotation marks as ordinary characters, since an unquoted post may start with one.
             is_cut_off = ran_out and len(lines) == 1
             literal = lines[0].rstrip("\r\n").split(self._delimiter, -1 if width > 1 else 0)
             is_literal = self._fits(literal) and not (is_cut_off and self._delimiter != "\t")
             if is_literal or row is None:
                 row, lines = literal if is_literal else None, lines[:1]
+        # A different header starts a new table, as in joined files. It is counted as a notice, which is a
+        # record that is not a post.
         if row and (successor := self._table.successor(row)):
             batch.counts["notices"] += 1
             self._table, self._size = successor, 0
@@ -160,6 +171,7 @@ class _Reader:
         if not text.endswith(("\n", "\r")) and self._member.damage:
             return "a row that is cut off"
         if not text.isascii() and UNDECODED.search(text):
+            # Look through the whole buffer for a line of valid non-ASCII UTF-8, unless one was seen before.
             lines = () if self._has_shown_utf8 else self._data.splitlines()
             self._has_shown_utf8 |= any(not (x.isascii() or UNDECODED.search(as_text(x))) for x in lines)
             if not self._has_shown_utf8:
