@@ -40,8 +40,9 @@ def open_store(create: bool = True) -> MlflowClient:
         if not create:
             raise TweetlangError(f"There are no runs in {database.parent}. Use python -m experiments.run.")
         _create(database)
+    client = reach(uri) if remote_uri() else None  # Its error names the variable.
     follow_move(database)
-    return reach(uri) if remote_uri() else connect(uri)
+    return client or connect(uri)
 
 
 def remote_uri() -> str | None:

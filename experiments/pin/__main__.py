@@ -5,12 +5,14 @@ A promoted model is called a *pin*. Each pin is kept under a number, so that a r
 """
 
 import argparse
+from pathlib import Path
 
 from experiments.command import run_command
 from experiments.pin.folder import Pin, in_production, kept_pins, number_of
 from experiments.pin.place import Place, places
 from experiments.records import find_run
 from experiments.store import open_store
+from tweetlang.runtime.errors import TweetlangError
 from tweetlang.settings import one_language
 
 PREVIOUS = object()  # the value of a bare --rollback
@@ -31,8 +33,12 @@ def main() -> None:
     if arguments.list:
         found = "\n\n".join(filter(None, map(listing, places() if arguments.name is None else [place])))
         print(found or f"Nothing is pinned here yet. Pin a run with {place.command}")
-    else:
+        return
+    try:
         _change(place, arguments)
+    except OSError as error:
+        problem = f"{error.strerror or error} ({error.filename2 or error.filename or Path.cwd()})"
+        raise TweetlangError(f"Cannot pin: {problem}. Fix that and repeat the command.") from None
 
 
 def listing(place: Place) -> str:

@@ -33,7 +33,7 @@ from tweetlang.method.pipeline import MIXTURE
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.settings import LLM
 
-_LONGEST_TAG = 5000  # the limit of MLflow's databases
+LONGEST_TAG = 5000  # the limit of MLflow's databases
 _BY_STAGE = ("accuracy", "f1", "macro_f1")
 _RUN_FILES = ["config.yaml", "evaluations.csv", "labels.parquet", "model/model.npz"]  # needed for reuse
 _STEPS = (
@@ -81,7 +81,7 @@ class Recorder:
 
     def tags(self, tags: Mapping[str, str]) -> None:
         """Set tags, cutting any value that is too long for MLflow."""
-        self.client.log_batch(self.run_id, tags=[RunTag(key, tags[key][:_LONGEST_TAG]) for key in tags])
+        self.client.log_batch(self.run_id, tags=[RunTag(key, tags[key][:LONGEST_TAG]) for key in tags])
 
     def params(self, values: Mapping[str, object]) -> None:
         """Log params as text."""
@@ -117,7 +117,7 @@ def running(sweep: Origin, name: str, tags: dict[str, str], experiment: str = ""
     """Start a run. It ends FINISHED if the block completes, KILLED if it is interrupted, and else FAILED."""
     common = {runs.FORMAT_TAG: str(runs.RUN_FORMAT), runs.OWNER_TAG: sweep.owner, "sweep": sweep.id}
     common["mlflow.source.name"] = "experiments.run"
-    tags = common | {key: text[:_LONGEST_TAG] for key, text in tags.items()}
+    tags = common | {key: text[:LONGEST_TAG] for key, text in tags.items()}
     client = sweep.client
     run_id = client.create_run(experiment or sweep.experiment_id, tags=tags, run_name=name).info.run_id
     try:
@@ -128,7 +128,7 @@ def running(sweep: Origin, name: str, tags: dict[str, str], experiment: str = ""
         with suppress(Exception):  # the store may be what failed; the next sweep then closes the run
             client.set_terminated(run_id, "KILLED" if is_stopped or type(error) is WorkerKilled else "FAILED")
             if not is_stopped:
-                client.set_tag(run_id, "error", describe(error, to_store=True)[:_LONGEST_TAG])
+                client.set_tag(run_id, "error", describe(error, to_store=True)[:LONGEST_TAG])
                 if not is_expected(error):  # a chained exception from user code could hold a secret
                     client.log_text(run_id, traceback.format_exc(chain=False), "traceback.txt")
         stop_if_interrupted()

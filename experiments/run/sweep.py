@@ -22,7 +22,15 @@ from experiments.run.baselines import record_baselines
 from experiments.run.compose import Plan, Variant
 from experiments.run.inputs import Inputs, code_fingerprint, identify, judge_of, load_study
 from experiments.run.launch import launch
-from experiments.run.mlflow_run import Job, Origin, Recorder, close_abandoned, reuse_finished, running
+from experiments.run.mlflow_run import (
+    LONGEST_TAG,
+    Job,
+    Origin,
+    Recorder,
+    close_abandoned,
+    reuse_finished,
+    running,
+)
 from experiments.schema import DEFAULTS
 from experiments.store import open_experiment, open_store
 from tweetlang.runtime.cache import digest
@@ -80,7 +88,10 @@ class _Jobs:
         known = len(self.by_key)
         wanted = list(map(self._job, variants, inputs))
         jobs = list(self.by_key.values())[known:]  # those that this sweep has not met before
-        self.record.tags({f"{JOB_TAG}{job.number}": json.dumps(job.choices) for job in jobs})
+        choices = {f"{JOB_TAG}{job.number}": json.dumps(job.choices, ensure_ascii=False) for job in jobs}
+        if any(len(each) > LONGEST_TAG for each in choices.values()):  # JSON that is cut cannot be read.
+            raise TweetlangError(f"A run's overrides exceed {LONGEST_TAG:,} characters. Use a config file.")
+        self.record.tags(choices)
         close_abandoned(self.sweep, jobs)
         for each in dict.fromkeys(inputs):
             sharing = [variant for variant, own in zip(variants, inputs, strict=True) if own == each]

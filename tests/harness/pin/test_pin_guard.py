@@ -1,11 +1,13 @@
 import re
 import shutil
+from types import SimpleNamespace
 
 import polars as pl
 import pytest
 from forks import pinned, refused, succeeds
 
 from experiments.pin.card import Card
+from experiments.pin.quality import worse_than_mixture
 from tweetlang.demo import demo_posts
 
 pytestmark = pytest.mark.slow
@@ -141,3 +143,11 @@ def test_a_run_that_its_judge_made_worse_than_its_mixture_stage_needs_force(proj
     assert "significantly worse than its own mixture stage" in refused(project, newest.parts[-3])
     assert not (project / "production").exists()
     assert "its own mixture stage" in succeeds(project, newest.parts[-3], "--force")
+
+
+@pytest.mark.parametrize(("final", "evidence"), [(0.90, "100 errors against 20 on gold"), (0.975, None)])
+def test_a_run_of_format_2_is_tested_against_its_mixture_stage_by_its_accuracies(final, evidence):
+    metrics = {"accuracy": final, "accuracy by stage/2 mixture": 0.98}
+    truth = pl.DataFrame({"right": [True] * 1000})
+    run = SimpleNamespace(metrics=metrics, tags={"truth": "gold"}, truth=lambda: truth)
+    assert worse_than_mixture(run) == evidence

@@ -10,12 +10,13 @@ from pathlib import Path
 
 import psutil
 import pytest
-from forks import begin, forked, obey_permissions
+from forks import begin, forked, obey_permissions, refused, succeeds
 
 from experiments.records import latest_runs
 from experiments.records.runs import search
 from experiments.records.sweeps import all_sweeps, last_sweep
 from experiments.store import open_experiment, open_store
+from tweetlang import TweetlangError
 
 pytestmark = pytest.mark.slow
 
@@ -231,3 +232,19 @@ def test_a_copied_or_moved_folder_keeps_to_itself(swept, tmp_path, store):
     assert location == next(moved.glob("mlruns/*/models/*/artifacts/config.yaml")).parent.as_uri()
     assert client.get_model_version_download_uri("kept", "1").startswith(moved.as_uri())
     assert {path.name for path in tmp_path.iterdir() if path.is_dir()} == {"moved"}
+
+
+def test_long_overrides_are_stored_or_refused_and_the_store_stays_readable(tmp_path):
+    def chars(count):
+        return f"prefilter.chars='{''.join(map(chr, range(0x4E00, 0x4E00 + count)))}'"
+
+    succeeds(tmp_path, *SMALL, chars(900), module="run")
+    assert "exceed 5,000 characters" in refused(tmp_path, *SMALL, chars(5001), module="run")
+    succeeds(tmp_path, "--list", module="compare")
+
+
+def test_a_tracking_uri_that_is_no_database_is_named_in_the_error(tmp_path, monkeypatch):
+    (tmp_path / "bad.db").write_text("This is not a database. " * 10)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{tmp_path / 'bad.db'}")
+    with pytest.raises(TweetlangError, match=r"Cannot use MLFLOW_TRACKING_URI=.*bad\.db"):
+        open_store()
