@@ -17,6 +17,7 @@ import pytest
 
 import tweetlang
 from tweetlang import TweetlangError
+from tweetlang.classifier.linear import Linear
 from tweetlang.text.batch import CHUNK, FEW
 
 TEXTS = ["what a lovely day for a walk", "qué día tan bonito para pasear", None, "", "@name 😂 123"]
@@ -158,3 +159,11 @@ def test_a_missing_cut_or_altered_file_gets_a_clear_error(model_folder, tmp_path
         (tmp_path / "model.npz").write_bytes(content)
         with pytest.raises(TweetlangError, match="damaged"):
             tweetlang.load(tmp_path)
+
+
+def test_a_linear_model_with_an_impossible_text_limit_is_refused(tmp_path):
+    featuriser = replace(tweetlang.load("starter").model.featuriser, bits=8)
+    model = Linear(featuriser, ["und", "en"], np.ones(256, np.float32), np.zeros(1), 1.0, longest=-1)
+    tweetlang.Classifier("en", model).save(tmp_path)
+    with pytest.raises(tweetlang.TweetlangError, match="damaged"):
+        tweetlang.load(tmp_path)

@@ -144,3 +144,9 @@ def test_parquet_is_written_back_with_its_schema_when_asked(run, tmp_path):
         "filter c.jsonl --model starter --language en --format parquet", {"c.jsonl": YES}
     )
     assert (code, output) == (1, b"") and "c.jsonl is JSON lines" in messages
+
+
+def test_bad_input_is_refused_before_anything_is_written(split, run, many, tmp_path):
+    assert split("a.jsonl --encoding nope --to out", {"a.jsonl": POSTS})[0] == 1
+    assert not (tmp_path / "out").exists()
+    assert run(f"predict --model {many} missing.jsonl --format parquet", {})[:2] == (1, b"")

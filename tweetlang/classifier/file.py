@@ -25,6 +25,7 @@ from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.vectors import BLOCK
 from tweetlang.settings import FeatureSettings
 from tweetlang.text.alphabet import HUMP, IN_TAG, VERSION, VERSION_AT
+from tweetlang.text.batch import LONGEST_TEXT
 from tweetlang.text.features import Featuriser
 
 Model = Lexicon | Linear
@@ -123,6 +124,7 @@ def _linear(header: Header, arrays: Arrays, featuriser: Featuriser) -> Linear:
     """Check a file's contents, and build the linear model that they hold."""
     weights, biases = _take(arrays, "weights", np.float32, -1), _take(arrays, "biases", np.float64, -1)
     _require(8 <= featuriser.bits <= 24 and len(header["languages"]) - len(biases) in (0, 1))
+    _require(0 < header["longest"] <= LONGEST_TEXT)
     # The weights are a hash table, whose size must be a power of two.
     _require(len(weights) >= 256 and len(weights).bit_count() == 1 and np.isfinite(header["slope"]))
     return Linear(featuriser, header["languages"], weights, biases, header["slope"], int(header["longest"]))

@@ -18,6 +18,7 @@ import tweetlang
 from tweetlang.cli.output import say
 from tweetlang.reading import Fields, Options
 from tweetlang.reading.batch import Batch
+from tweetlang.reading.report import Report
 from tweetlang.reading.sources.prefetch import prefetch
 from tweetlang.reading.stream import Outputs, PostStream, Select
 from tweetlang.reading.texts import for_reading
@@ -35,14 +36,21 @@ def read_batches(arguments: Namespace, outputs: Outputs = (), select: Select = N
 
     `outputs` are files that the caller will write. Like standard output, they are never read as input.
     `select` reduces each batch to the posts that are wanted. With more than one job, a thread reads ahead.
+    A missing file or an unknown encoding is refused at once, before the caller has written anything.
     """
     is_threaded = arguments.jobs > 1
     options = replace(reading_options(arguments), plain_text=True, texts_only=True, is_threaded=is_threaded)
     if "unchanged" in arguments:  # Only the commands that write the input's records out have this option.
         options = replace(options, records=True, guard=not arguments.unchanged)
     stream = PostStream(arguments.files, options, outputs=[os.fstat(sys.stdout.fileno()), *outputs])
-    report, warned = stream.report, 0
-    for batch in stream.without_withdrawn(prefetch(iter(stream)) if is_threaded else stream, select):
+    batches = stream.without_withdrawn(prefetch(iter(stream)) if is_threaded else stream, select)
+    return _reporting(batches, stream.report)
+
+
+def _reporting(batches: Iterator[Batch], report: Report) -> Iterator[Batch]:
+    """Pass the batches on. Name each broken line as it is met, and at the end sum up what was left out."""
+    warned = 0
+    for batch in batches:
         yield batch
         for entry in report.skipped[warned:] if report.posts else ():
             say(f"Skipped {entry}")

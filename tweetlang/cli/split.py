@@ -39,8 +39,9 @@ def run(arguments: Namespace) -> None:
     folder = Path(os.path.expanduser(arguments.to))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
     files = LanguageFiles(folder, classifier.languages, arguments.files, arguments.format == "parquet")
     earlier, inputs = files.to_replace(arguments.overwrite), classifier_inputs(arguments, classifier)
+    batches = read_batches(arguments, earlier)
     with files.writing():
-        for batch in filter(lambda batch: batch.count, read_batches(arguments, earlier)):
+        for batch in filter(lambda batch: batch.count, batches):
             texts, authors = inputs(batch)
             files.add(batch, classifier.detect(texts, authors=authors))
     total = files.counts.total()

@@ -6,7 +6,7 @@ private API.
 
 from collections.abc import Callable
 from ctypes import PYFUNCTYPE, c_char_p, c_void_p, py_object, pythonapi
-from functools import cache, partial
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -145,12 +145,13 @@ def bind_as_builtin(kernel: Any, values: tuple[Any, ...]) -> Callable[[Any], Any
     `address_in(owner)` and the argument as its `id`, and returns the result of `boxed`.
     """
     memory = _Bound(values)
-    return _new_builtin(_method_definition(kernel, memory.kind), memory, None)
+    # Python does not copy the definition, so the function's owner must keep it alive.
+    vars(memory)["definition"] = definition = _method_definition(kernel, memory.kind)
+    return _new_builtin(definition, memory, None)
 
 
-@cache
 def _method_definition(kernel: Any, kind: Any) -> Any:
-    """Return a `PyMethodDef` of Python's C API for a kernel. The cache keeps it alive, as Python requires."""
+    """Return a `PyMethodDef` of Python's C API for a kernel."""
     kernel.compile(signature := (types.intp, types.intp, typeof(kind)))
     result = kernel.overloads[signature]
     function = result.library.get_pointer_to_function(result.fndesc.llvm_cfunc_wrapper_name)
