@@ -18,7 +18,10 @@ import pytest
 import tweetlang
 from tweetlang import TweetlangError
 from tweetlang.classifier.linear import Linear
+from tweetlang.settings import FeatureSettings
+from tweetlang.text.alphabet import alphabet
 from tweetlang.text.batch import CHUNK, FEW
+from tweetlang.text.features import Featuriser
 
 TEXTS = ["what a lovely day for a walk", "qué día tan bonito para pasear", None, "", "@name 😂 123"]
 
@@ -162,7 +165,7 @@ def test_a_missing_cut_or_altered_file_gets_a_clear_error(model_folder, tmp_path
 
 
 def test_a_linear_model_with_an_impossible_text_limit_is_refused(tmp_path):
-    featuriser = replace(tweetlang.load("starter").model.featuriser, bits=8)
+    featuriser = Featuriser(FeatureSettings(), 8, alphabet())
     model = Linear(featuriser, ["und", "en"], np.ones(256, np.float32), np.zeros(1), 1.0, longest=-1)
     tweetlang.Classifier("en", model).save(tmp_path)
     with pytest.raises(tweetlang.TweetlangError, match="damaged"):
