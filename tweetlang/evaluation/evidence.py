@@ -77,12 +77,18 @@ def _originals(keys: pl.Series) -> NDArray[np.int64]:
     text, word = pl.col("text"), pl.col("word")
     words = keys.str.extract_all(_WORD).to_frame("word").lazy().with_row_index("text")
     words = words.explode("word").drop_nulls().with_columns(word.hash())
+    # Each word is paired with the one before it, or with null if it starts its text.
     pair = pl.struct(word, before=pl.when(text == text.shift()).then(word.shift())).hash()
+    # A row for each text and each distinct shingle in it, which is identified by its hash.
     shingles = pl.concat([words.select(text, shingle=each) for each in (word, pair)]).unique().collect()
 
+    # `first` is the earliest text that holds the shingle. Each shingle votes for that text, and the one with
+    # the most votes becomes the candidate. A tie goes to the earlier text.
     seen = shingles.with_columns(first=text.min().over("shingle")).filter(pl.col("first") != text)
     votes = seen.group_by("text", "first").len().sort("len", "first", descending=[True, False])
     candidates = votes.unique("text", keep="first").select("text", "first")
+    # Mark the shingles that the candidate also has. `is_shared` is null for the others, so `count()` counts
+    # the shared ones, and `pl.len()` counts all of the text's shingles.
     in_candidate = shingles.select("shingle", first=text, is_shared=True)
     compared = shingles.join(candidates, "text").join(in_candidate, ["first", "shingle"], "left")
     is_enough = pl.col("is_shared").count() >= (MIN_SHARE * pl.len()).clip(MIN_SHARED)

@@ -19,6 +19,7 @@ from tweetlang.languages import ALL, NOT, scored_as
 SURE = 0.9  # An answer with a lower probability counts as unsure.
 
 # A post's whole label, from the reader's columns: its first `code`, and any further ones in `also`.
+# Selecting `also` by a regular expression makes that column optional.
 ALL_CODES = pl.concat_str("code", pl.col("^also$"), separator=" ", ignore_nulls=True).replace("", None)
 
 
@@ -80,11 +81,13 @@ class LabelChecker:
         """
         codes, scores = self.classifier.classify(posts["text"])
         found, score = pl.Series(codes, dtype=pl.String), pl.Series(scores)
+        # With one target, a score near 0 is a sure "no", so only the scores in the middle are unsure.
         unsure = score < SURE if self.target == ALL else score.is_between(round(1 - SURE, 9), SURE, "left")
         posts = posts.with_columns(found=found, answer=self.answers(found), score=score, unsure=unsure)
         return posts.with_columns(disagrees=self.disputed(posts["label"], posts["answer"]))
 
     def _rules_out(self, label: str, answer: str) -> bool:
+        """Tell whether a post with this label cannot have this answer."""
         if label.startswith(NOT):
             return not answer.startswith(NOT) and self.answer(label.removeprefix(NOT)) == answer
         return answer not in map(self.answer, label.split())
@@ -96,4 +99,5 @@ class LabelChecker:
 
     @cached_property
     def _known(self) -> set[str | None]:
+        """The answers that the classifier can give, and None, which a negation maps to."""
         return {None, *map(self.answer, self.classifier.languages)}

@@ -50,6 +50,7 @@ def measure(
     fit, posts = result.fit, result.posts
 
     # Each model's agreement with the labels that it was trained on, and with the posts' original labels.
+    # `fit.rows` are the training posts, and `answers` holds the (model, training post) predicted classes.
     labels = fit.labels.values[fit.rows]
     answers, was_labelled = fit.standing.answers(labels), posts.given[fit.rows] != UNLABELLED
     agreements = {"agreement": (answers == labels).mean(axis=1)}
@@ -65,6 +66,7 @@ def measure(
     # The corrected labels, and the judge that helped to correct them.
     final = result.labels.values
     dropped = (final == UNLABELLED) & (posts.given != UNLABELLED)
+    # A label counts as changed if it contradicts the one that the post came with, or was removed.
     metrics["labels_changed"] = int((posts.classes.contradict(posts.codes, final) | dropped).sum())
     if result.verdicts is not None:
         metrics |= {"verdicts": result.verdicts} | (result.trust.metrics if result.trust else {})
@@ -121,6 +123,7 @@ def quality(predictions: pl.DataFrame) -> dict[str, float]:
     if "right_apart" in predictions.columns:
         metrics["accuracy_apart"] = float(predictions["right_apart"].to_numpy().mean())
     if "is_target" in predictions.columns:
+        # Here the "languages" are true and false, so filtering on `lang` keeps the target's row.
         table = per_language(predictions["is_target"], predictions["predicted"])
         metrics |= table.filter("lang").select("precision", "recall", "f1").row(0, named=True)
     else:
@@ -137,6 +140,7 @@ def reliability(predictions: pl.DataFrame) -> pl.DataFrame:
 
 def _forecasts(predictions: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
     """Return each post's probability, and whether the event that it predicts came true."""
+    # The probability is that of the target language or, with all languages, that of the exact answer.
     event = next(name for name in ("is_target", "right_apart", "right") if name in predictions)
     return predictions["probability"], predictions[event]
 

@@ -32,6 +32,7 @@ def labels_table(study: Study, fit: Fit, labels: Labels, mixture: Mixture | None
     posts, classes, values = study.posts, study.posts.classes, labels.values
     table = with_labels(study.about.with_columns(text=posts.texts), posts.codes, values, fit)
     changed = np.flatnonzero(table["label"].ne_missing(table["given"]).to_numpy() & posts.has_words)
+    # `stage` names the stage that last changed each label, and is null where the given label still holds.
     stage = pl.Series(dtype=pl.String).clear(len(posts)).scatter(changed, labels.changed_by[changed].tolist())
 
     # How strongly the model disputes a label is reported only if that label is still the final one.
@@ -42,6 +43,7 @@ def labels_table(study: Study, fit: Fit, labels: Labels, mixture: Mixture | None
     inferred = mixture.languages(values) if mixture else classes.column(values)
     if inferred.dtype == pl.Boolean:  # Without the mixture, only the target's posts have a known language.
         inferred = inferred.replace_strict({True: posts.target}, default=None, return_dtype=pl.String)
+    # Where a reviewer's answer (a verdict) names the language, it replaces the inferred one.
     language = posts.verdicts.zip_with(pl.Series(posts.is_named), inferred)
 
     # A reviewed post also keeps the label that it would have had otherwise, in case the review is undone.
@@ -63,6 +65,7 @@ def with_labels(posts: pl.DataFrame, all_codes: pl.Series, values: Values, fit: 
     If there are several and the final class is among them, that one counts as the given label.
     """
     classes, has_several = fit.classes, all_codes.str.contains(" ").fill_null(False).to_numpy()
+    # `first` is the class that the post's first code names.
     first = classes.settled_by(posts["code"])
     is_among = has_several & (values != UNLABELLED) & ~classes.contradict(all_codes, values)
     given = classes.column(np.where(is_among & (first != UNLABELLED), values, first))

@@ -27,6 +27,7 @@ def round_table(study: Study, before: Evaluation, after: Evaluation, top_k: int)
     asked, answers = after.asked or (np.empty(0, np.int64), [])
     flipped = old.ne_missing(new).to_numpy()
     disputed = after.ranking.rows[: top_k + RUNNERS_UP]
+    # Join the groups of row numbers in the table's order. A post stays only where it first appears.
     ordered = np.r_[asked, disputed[flipped[disputed]], np.flatnonzero(flipped), disputed]
     rows = pl.Series(ordered).unique(maintain_order=True).to_numpy()
     model, probability = classify(before.fit.classifier, after.posts.texts.gather(rows))
@@ -38,6 +39,7 @@ def round_table(study: Study, before: Evaluation, after: Evaluation, top_k: int)
         "no answer": verdicts.is_null().to_numpy(),
         "kept despite the verdict": after.posts.classes.contradict(verdicts, after.labels.values[rows]),
     }
+    # How strongly the model disputes each label, by the post's row. Other posts get null.
     disagreement = dict(zip(disputed.tolist(), after.ranking.disagreement.tolist(), strict=False))
     return pl.DataFrame(
         {

@@ -40,10 +40,12 @@ class _Labeller:
     """Labels posts that the run has not seen. It remembers their authors, so it must get them in order."""
 
     def __init__(self, run: TrainingRun, sample: pl.DataFrame) -> None:
+        """Count codes and languages in `sample`, which is the labels table of the posts in the `run`."""
         self._fit, self._settings, self._history = run.fit, run.settings, AuthorHistory()
         self._classifier = replace(run.fit.classifier, target=ALL)  # This one names every language it knows.
         self._languages, posts = [*self._classifier.languages, UNKNOWN], run.study.posts
         model = self._classifier.model
+        # The model's prior for each language, summed over the language's varieties (its ways of writing).
         self._prior = np.maximum(np.equal.outer(self._languages, model.languages) @ model.shares, 1e-12)
         learned = run.study.about.select("reviewed", codes=posts.codes, words=posts.words)
         learned = learned.head(len(sample)).hstack(sample).filter(pl.col("words") != "")
@@ -52,6 +54,7 @@ class _Labeller:
         # class for all the other languages, which comes first.
         language = pl.col("language").cast(pl.Enum(self._languages), strict=False).to_physical()
         rest = self._languages.index(model.languages[0])
+        # The columns are `codes`, `language` (an index into `_languages`) and `len`, the number of posts.
         self._counts = learned.group_by("codes", language.fill_null(rest)).len()
 
         reviewed = learned.filter("reviewed").select("words", "label", "language", "unreviewed")
@@ -63,12 +66,16 @@ class _Labeller:
         codes, has_words = posts.select(ALL_CODES).to_series(), (words != "").to_numpy()
         use_authors = self._settings.authors and posts["author"].count()
         votes = self._classifier.author_votes(texts, posts["author"], self._history) if use_authors else None
+        # `joint` is (post, language): the posterior, up to a factor for each post.
         joint = self._classifier.probabilities(texts, authors=votes) * self._code_factors(codes)
 
         # With one target, choose between it and the rest first, and then the likeliest language on that side.
         class_of_language = classes.of(self._languages)
         if classes.are_two:
+            # The target is class 1. It wins if it has over half of the row's total. The losing side is
+            # zeroed.
             joint *= class_of_language == (2 * joint @ class_of_language > joint.sum(axis=1))[:, None]
+        # A post whose row is all zeros gets the last language, which is `UNKNOWN`.
         best = np.where(joint.any(axis=1), joint.argmax(axis=1), len(self._languages) - 1)
         values, language = class_of_language[best], pl.Series(self._languages).gather(best)
         if len(self._languages) == 2:  # Such a model cannot name the other languages.
@@ -89,6 +96,8 @@ class _Labeller:
         model's prior, which is more even. That ratio lowers the labels' error by about 0.1 points.
         """
         seen = len(self._counts)
+        # `names` is (code, language), and says whether the code names the language. `rows` indexes it: the
+        # first `seen` entries are for the sample's counts, and the rest for these posts.
         rows, names = admitting(pl.concat([self._counts["codes"], codes]), self._languages, False)
         counts = np.zeros(names.shape)  # The shape is code x language.
         counts[rows[:seen], self._counts["language"]] = self._counts["len"]

@@ -70,6 +70,7 @@ def with_weights(scores: pl.Series, judged: pl.DataFrame, drawn_at: float) -> pl
 def measures_recall(scores: pl.Series, judged: pl.DataFrame, drawn_at: float) -> bool:
     """Tell whether enough posts are judged, on both sides of `drawn_at`, to estimate recall."""
     dropped, judged_dropped = int((scores < drawn_at).sum()), int((judged["score"] < drawn_at).sum())
+    # Some post that reaches `drawn_at` must be judged, unless no post reaches it.
     covers_kept = judged_dropped < len(judged) or dropped == len(scores)
     return covers_kept and judged_dropped >= min(MIN_JUDGED, dropped / 2)
 
@@ -81,6 +82,7 @@ def is_clear_gain(scores: pl.Series, judged: pl.DataFrame, old: AtThreshold, new
     of the present F1.
     """
     low, high = sorted([old.threshold, new.threshold])
+    # These are draws of the lower and the upper bound on the target's posts between the thresholds.
     fewest, most = _draw_targets(scores, judged, low, high, np.random.default_rng(0))
     break_even = abs(new.kept - old.kept) * (old.f1 or 0) / 2
     return bool(np.mean(most < break_even if new.threshold > old.threshold else fewest > break_even) >= 0.95)
@@ -120,8 +122,11 @@ def _draw_targets(
     """
     sample = judged.filter(pl.col("score").is_between(low, high, "left"))
     seen, posts = int(sample["is_target"].sum()), int(scores.is_between(low, high, "left").sum())
+    # `weight` is the effective sample size divided by the actual one, and is 1 without duplicates.
     weight = len(sample) / max(float((sample["key"].unique_counts().cast(float) ** 2).sum()), 1)
     yes, no = seen * weight, (len(sample) - seen) * weight
+    # Draw the target's rate from the two beta distributions of the Clopper-Pearson interval, and then its
+    # number among the unjudged posts from a binomial distribution.
     lower = random.beta(yes, no + 1, _DRAWS) if yes else np.zeros(_DRAWS)
     upper = random.beta(yes + 1, no, _DRAWS) if no else np.ones(_DRAWS)
     return seen + random.binomial(posts - len(sample), np.array([lower, upper]))

@@ -78,6 +78,7 @@ class TrainingRun:
         self.measurements.append(measure(self.study, evaluation, first, self.label_truth))
         if evaluation.ranking is not None and first is not None:
             table = round_table(self.study, self.last, evaluation, self.settings.relabel.top_k)
+            # Only a round of label flipping has a ranking. Round n is the step `MIXTURE + n`.
             self.disagreements[evaluation.step - MIXTURE] = table
         self.last, self.fit = evaluation, evaluation.fit
         return self.measurements[-1]

@@ -127,6 +127,7 @@ def prepare(
     corpus = corpus.with_columns(reviewed=verdict.is_not_null())
     corpus = corpus if examples is None else _with_examples(corpus, examples)
     by_held_out_author = _by_held_out_author(corpus) & corpus["corrected"].is_null()
+    # `judged` holds the evaluation posts, each with its right `answer`.
     source, judged = _choose_truth(corpus, target, gold, by_held_out_author)
     if (flaw := _single_answer(judged["answer"], target)) and gold is not None:
         raise TweetlangError(f"eval.gold marks {flaw}: scoring needs both kinds.")
@@ -135,6 +136,7 @@ def prepare(
 
     # Sampled verdicts stay out of training even while they are too few to be the truth.
     is_sampled = corpus["sampled"].is_not_null()
+    # Posts are matched by their words, so that the duplicates of an evaluation post are held out too.
     reserved = pl.concat([judged["words"], corpus["words"].filter(is_sampled)])
     held_out = is_sampled | corpus["words"].is_in(reserved.filter(reserved != "").implode())
     if truth and source == "detected":
@@ -172,6 +174,7 @@ def choose_label_truth(study: Study, judge: Judge | None) -> LabelTruth | None:
     Reviewed posts are left out, because their labels are the verdicts themselves.
     """
     source = "detected" if study.about["detected"].count() else study.truth.source if study.truth else "none"
+    # Each candidate is keyed by its description, and has an answer or null for every post.
     candidates = {SOURCES.get(source, "").removesuffix(" on held-out authors"): study.known}
     if isinstance(judge, FieldJudge):
         with suppress(TweetlangError):  # If the field holds no languages, the rounds will report that.
@@ -216,6 +219,7 @@ def _with_examples(corpus: pl.DataFrame, examples: pl.DataFrame) -> pl.DataFrame
     if len(conflicting := examples.filter(pl.col("corrected").n_unique().over("words") > 1)):
         raise TweetlangError(f"The examples give two languages for {conflicting['text'][0]!r:.80}.")
     examples = examples.unique("words", keep="last", maintain_order=True)
+    # `taught` is, for each post, the language of the example with the same words, or null.
     taught = corpus["words"].replace_strict(examples["words"], examples["corrected"], default=None)
     new = examples.join(corpus.select("words"), "words", "anti", maintain_order="left")
     new = new.with_columns(id=pl.format("example {}", pl.int_range(1, pl.len() + 1)), reviewed=False)
@@ -236,6 +240,7 @@ def _choose_truth(
     """Return the best available source of truth, and its posts with their `answer`. There may be none."""
 
     def judged_by(frame: pl.DataFrame, column: str) -> pl.DataFrame:
+        """Return the posts whose label in `column` settles the answer, with that label as `lang`."""
         answers = answers_from_claims(frame[column], target)
         return frame.select("id", "text", "words", lang=column, answer=answers).drop_nulls()
 
@@ -247,12 +252,14 @@ def _choose_truth(
             problem = f"eval.gold says of {negative:,} posts only what they are not"
             raise TweetlangError(f"{problem}: target=all needs their languages.")
         return "gold", judged
+    # Only the synthetic demo has the column `planted`: the language that each post was generated in.
     if "planted" in corpus.columns:
         source, judged = "planted", judged_by(corpus.filter("held_out"), "planted")
     else:
         source, judged = "detected", judged_by(corpus.filter(by_held_out_author), "detected")
         judged = judged if len(judged) >= MIN_POSTS else judged.clear()
     reviewed = judged_by(corpus, "sampled")
+    # Sampled verdicts replace another source once there are MIN_POSTS. If there is no other, one will do.
     return ("reviewed", reviewed) if len(reviewed) >= (MIN_POSTS if len(judged) else 1) else (source, judged)
 
 
@@ -268,6 +275,7 @@ def _single_answer(answers: pl.Series, target: str) -> str | None:
 def _as_truth(source: str, judged: pl.DataFrame, target: str) -> Truth:
     """Build the evaluation set. Near duplicates always fall into the same half."""
     half = np.where(stable_buckets(evidence.group_keys(judged["text"]), 2, salt="half"), "report", "select")
+    # This maps each new column of `Truth.posts` to the column of `judged` that it copies.
     answers = {"lang": "answer", "exact_lang": "lang"} if target == ALL else {"is_target": "answer"}
     posts = judged.with_columns(**answers, half=pl.Series(half)).drop("words", "answer")
     return Truth(source, posts, fingerprint(posts["text"], judged["answer"]))

@@ -103,15 +103,18 @@ class Classes:
     def contradict(self, claims: pl.Series, values: Values) -> NDArray[np.bool_]:
         """Tell, for each post, whether it has a claim that rules out the class in `values`."""
         distinct, numbers = numbered(claims)
+        # The table is (claim, class). Row 0 is for the posts without a claim, and admits every class.
         table = np.array([np.ones(len(self), bool), *map(self.admitted, distinct)])
         return ~table[numbers, values] & (values != UNLABELLED)
 
     def column(self, values: Values) -> pl.Series:
         """Return the labels as tables show them: booleans for one language, and codes otherwise."""
         choices = [False, True] if self.are_two else self.names
+        # Adding 1 sends UNLABELLED to the leading null.
         return pl.Series([None, *choices]).gather(values + 1)
 
     def _settled_by(self, claim: str) -> int:
+        """Return the class with the claim's name, or else the only one that it admits, or UNLABELLED."""
         if claim in self.names:
             return self.names.index(claim)
         admitted = np.flatnonzero(self.admitted(claim))

@@ -17,6 +17,7 @@ POSTS_PER_AUTHOR = 1000  # An author's further posts come last, so that a few bo
 POST_BYTES = 1000  # A text counts as one more post for each so many bytes, since memory is what is bounded.
 
 _PRIORITIES = 2**32
+# The number of places in the sample that each post takes up.
 _SIZE = pl.col("text").str.len_bytes().cast(pl.Int64) // POST_BYTES + 1
 
 
@@ -42,9 +43,11 @@ def _best(parts: list[pl.DataFrame], size: int, wanted: Collection[str]) -> pl.D
     """Join the tables, and keep the posts that rank highest, overall or within their code."""
     posts = pl.concat(part if "priority" in part else _with_priority(part) for part in parts)
     is_surplus = pl.col("author").is_not_null() & (pl.int_range(pl.len()).over("author") >= POSTS_PER_AUTHOR)
+    # `overall`, added below, is the post's rank by priority, lowest first, with the surplus posts last.
     overall = pl.col("overall")
     # Ranking by the rank within a code takes one post from each code in turn.
     in_turns = overall.rank("ordinal").over("code").rank("ordinal").cast(pl.Int64)
+    # A post takes the better of its two ranks. The factor sets how the two kinds of place are shared.
     best = pl.min_horizontal(overall, UNIFORM_TO_EVEN * in_turns)
     rank = pl.when(pl.col("id").is_in(list(wanted))).then(0).otherwise(best)
     order = posts.with_columns(overall=(pl.col("priority") + _PRIORITIES * is_surplus).rank("ordinal"))

@@ -44,8 +44,10 @@ def language_of(tag: str) -> str:
 
 def scripts_of(words: pl.Series) -> pl.Series:
     """Return, for each line of words, the first non-Latin script in which it has two letters, else Latin."""
+    # The pattern finds two adjacent characters outside the Latin ranges, and captures the second.
     letters = words.str.extract(r"([^\x00-\x{2ff}\x{1e00}-\x{1eff}]){2}").fill_null("a")
     names, table = ["Latn", *SCRIPTS, OTHER_SCRIPT], alphabet()
+    # The table's entry for a code point packs several fields, one of which is the number of its script.
     found = {each: names[(table[ord(each)] & SCRIPT) >> SCRIPT_SHIFT] for each in letters.unique()}
     return letters.replace_strict(found, return_dtype=pl.String)
 
@@ -87,6 +89,8 @@ class Memory:
             words = words_of(lines).str.extract_all(r"\S+").explode().drop_nulls().unique().sort()
             if words.is_empty():
                 raise TweetlangError(f"The words given for {written} hold no word.")
+            # The words join the language's shipped variety in their commonest script, or else start a new
+            # one.
             script = scripts_of(words).mode().sort()[0]
             listed = (tag for tag, each in VARIETIES.items() if each.language == language)
             tag = next((tag for tag in listed if script in VARIETIES[tag].scripts), None)

@@ -69,6 +69,7 @@ class Posts:
         A model stores these to recognise the posts that it has learned. Unlike a hash of the text, an outline
         cannot confirm a guess at a word, beyond its first letter and its length.
         """
+        # The pattern reduces each word to its first letter, so "good day " becomes "gd9".
         initials = self.words.str.replace_all(r"(\S)\S* ?", "$1") + self.words.str.len_chars().cast(pl.String)
         return np.fromiter(map(zlib.crc32, initials.cast(pl.Binary)), np.uint32, len(self))
 
@@ -99,6 +100,7 @@ class Posts:
     @cached_property
     def weights(self) -> NDArray[np.float32]:
         """The training weight of each post. A post and its copies have a total weight of 1."""
+        # For each post, the number of learnable posts with the same words.
         copies = np.bincount(self.copies, self.learnable)[self.copies]
         return (self.learnable / np.maximum(copies, 1)).astype(np.float32)
 
@@ -112,6 +114,7 @@ class Posts:
         """A number for each post's author. A copy has the first post's, and an unknown author is new."""
         row = pl.int_range(pl.len(), dtype=pl.Int32)
         table = self.authors.to_frame("author").with_columns(row=row)
+        # An author's number is the row of their first post.
         first = pl.when(pl.col("author").is_null()).then("row").otherwise(pl.col("row").min().over("author"))
         return table.select(first).to_series().to_numpy()[self.copies]
 
@@ -149,6 +152,7 @@ class Posts:
         own = self.words.filter((self.codes == code).fill_null(False) & pl.Series(self.learnable))
         own = own.gather_every(len(own) // _SCRIPT_SAMPLE + 1)
         scripts = [*SCRIPTS, OTHER_SCRIPT]
+        # A post uses a script if it has two adjacent letters of it.
         uses = {each: own.str.contains(f"{letters_of([each])}{{2}}").sum() for each in scripts}
         return [script for script, posts in uses.items() if posts and posts >= USED_SCRIPT * len(own)]
 

@@ -30,9 +30,12 @@ from tweetlang.text.words import words_of
 FORMAT = 4
 DEFAULT_FILE = "reviews.jsonl"
 
+# Besides the sample, `teach` asks about the posts that the model is least sure of, `disagreements` about
+# labels that it disputes, and `kept` about posts that a filter would keep.
 Queue = Literal["sample", "teach", "disagreements", "kept"]
 Answer = Literal["target", "other", "language", "skip", "undo"]
 
+# Every line that this module writes begins with these bytes.
 _LINE_START = b'{"format":'
 
 
@@ -96,6 +99,8 @@ def read_verdicts(path: Path, until: datetime | None = None) -> list[Verdict]:
     With `until`, lines that were written after that time are ignored, including undos. An undo withdraws one
     line and no other, so files can be joined, even if they began as copies.
     """
+    # For each question, its answers with their positions in the file. `withdrawn` holds the (question, time)
+    # pairs that undos name.
     answers: dict[tuple[str, ...], list[tuple[int, Verdict]]] = {}
     withdrawn = set()
     for number, verdict in enumerate(_lines(path)):
@@ -172,6 +177,8 @@ def bearing_on(verdicts: Iterable[Verdict], posts: pl.DataFrame, target: str) ->
     ]
     columns = dict.fromkeys(["id", "text", "target", "queue", "time", "language"], pl.String)
     table = with_keys(pl.DataFrame(rows, columns, orient="row"))
+    # `covered` holds the posts that share a key with some verdict. A verdict is `present` if its own post is
+    # among them.
     covered = posts.select("id", "key").filter(pl.col("key").is_in(table["key"].implode()))
     present = pl.struct("id", "key").is_in(covered.to_struct().implode())
     has_copy = pl.col("key").is_in(covered["key"].implode())
@@ -186,6 +193,7 @@ def apply_verdicts(verdicts: Iterable[Verdict], posts: pl.DataFrame, target: str
     """
     table = bearing_on(verdicts, posts, target)
     judged = table.drop_nulls("language").select("key", "language", "queue", judged="id")
+    # After the join, each row pairs a post (`id`) with a verdict on it or on its copy (`judged`).
     own, sampled = pl.col("id") == pl.col("judged"), pl.col("queue") == "sample"
     best = posts.select("id", "key").join(judged.with_row_index("line"), on="key")
     best = best.sort(sampled, own, "line").unique("id", keep="last")

@@ -32,6 +32,7 @@ def code_likelihoods(counts: NDArray[np.number], names: NDArray[np.bool_]) -> ND
     """
     code_counts = counts.sum(axis=1, keepdims=True) + 1e-3
     own = names * code_counts
+    # Each of the two terms sums to 1 over the codes, which is why the prior is halved below.
     prior = code_counts / code_counts.sum() + own / np.maximum(own.sum(axis=0), 1e-30)
     smoothed = counts + CONSTANTS.noise_prior / 2 * prior
     return smoothed / smoothed.sum(axis=0)
@@ -78,6 +79,7 @@ class ContextEvidence:
         """
         tried = [self.calibrated(log_odds + each * added) for each in STRENGTHS]
         answers = 1 if self.likelihood is None else np.maximum(self.likelihood, CONSTANTS.surprise)
+        # For each strength, the (post,) likelihood of the evidence, summed over the post's candidates.
         joints = [
             (np.multiply(*self._evidence(each, CONSTANTS.surprise)) * answers).sum(axis=1) for each in tried
         ]
@@ -89,6 +91,7 @@ class ContextEvidence:
         uncorrected = softmax(tried[0], axis=1)
         minus_penalty = np.array([(uncorrected * log_softmax(each, axis=1)).sum(axis=1) for each in tried])
         gains += CONSTANTS.anchor * self.weights * ~self.judged * minus_penalty
+        # `losses` is (strength, post): the paired difference from the best strength.
         losses = gains[gains.sum(axis=1).argmax()] - gains
         standard_errors = np.sqrt(np.square(losses).sum(axis=1))
         return STRENGTHS[(losses.sum(axis=1) <= CONSTANTS.caution * standard_errors).argmax()]
@@ -103,6 +106,7 @@ class ContextEvidence:
         without_code *= np.where(self.allowed, 1, slip) * self.by_author
 
         names, joint = self.names, without_code
+        # `cells` is (post, candidate): the flat index into a (code, variety) table.
         cells = self.codes[:, None] * np.int64(names.shape[1]) + self.candidates
         for _ in range(_EM_ITERATIONS):
             posterior = joint * (self.weights / joint.sum(axis=1))[:, None]

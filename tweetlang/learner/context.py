@@ -76,6 +76,8 @@ def _make_room(candidates: Values, limits: pl.Series, varieties: list[str]) -> t
     Where a limit rules out all of a post's candidates, a variety that it allows replaces the last one.
     """
     numbers, admitted = admitting(limits, varieties, True)
+    # `admitted` is (limit, variety), and `numbers` gives each post's row in it. A post is `unforeseen` if its
+    # limit allows none of its candidates.
     candidates, unforeseen = candidates.copy(), ~admitted[numbers[:, None], candidates].any(axis=1)
     candidates[unforeseen, -1] = admitted.argmax(axis=1)[numbers[unforeseen]]
     return candidates, admitted[numbers[:, None], candidates]

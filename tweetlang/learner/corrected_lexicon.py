@@ -55,6 +55,8 @@ class CorrectedLexicon:
     def answers(self, texts: pl.Series) -> Values:
         """Return the (correction, text) predicted classes."""
         lexicon, first = self.context.mixture.lexicon, self.corrections[0]
+        # `odds` is (text, variety), and each correction multiplies it by its `factors`. A class's odds are
+        # the sum over its varieties.
         odds = np.exp(np.concatenate([lexicon.log_odds(packed) for packed in chunks(texts)]))
         features, columns = Features.of(texts, lexicon, first.keys), first.columns(lexicon.languages)
         factors = (np.exp(features.scores(each.weights).clip(-30, 30)) for each in self.corrections)
@@ -66,6 +68,7 @@ class CorrectedLexicon:
         """Return the candidates and their probabilities for any of the posts, whether trained on or not."""
         mixture, average = self.context.mixture, self._average
         evidence, log_odds = self.context.of(rows), mixture.findings.log_odds[rows]
+        # A training post keeps its out-of-fold log-odds. Any other is scored with the mean correction.
         is_new = ~np.isin(rows, self.rows, assume_unique=True)
         log_odds[~is_new] = self.log_odds[self.rows.searchsorted(rows[~is_new])]
         if is_new.any() and average.weights.any():
@@ -76,6 +79,7 @@ class CorrectedLexicon:
 
     @cached_property
     def _average(self) -> Correction:
+        """The correction whose weights are the mean of the folds' weights."""
         weights = np.mean([each.weights for each in self.corrections], axis=0)
         return replace(self.corrections[0], weights=weights)
 

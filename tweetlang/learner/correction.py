@@ -48,6 +48,7 @@ class Features(NamedTuple):
         in the texts.
         """
         tokens, vocabulary = tokenise(texts, lexicon.featuriser)
+        # Each word's weight is scaled by its text's inverse temperature, as in the lexicon's own scores.
         values = tokens.weights * tokens.spread(lexicon.tempering.scales_for(tokens.totals))
         by_word = csr_array((values, tokens.words, tokens.bounds), (len(texts), vocabulary.size))
         if keys is not None:
@@ -80,6 +81,7 @@ class Correction:
     weights: Floats  # (key, language), in log-odds. A last row holds the biases.
 
     def columns(self, languages: Sequence[str]) -> Values:
+        """Return each language's column of `weights`, or -1 if it has no correction."""
         return columns_of(languages, self.languages)
 
     def compiled_into(self, lexicon: Lexicon, words: Vocabulary, grams: Grams) -> Lexicon:
@@ -92,6 +94,7 @@ class Correction:
         # Replace the biases by a row of zeros, which an n-gram without weights gets through the index -1.
         weights = np.r_[self.weights[:-1], np.zeros_like(self.weights[:1])]
         own = weights[places_in(self.keys, grams.keys)]
+        # `shorter` is the row of each n-gram without its first letter.
         by_gram, shorter = own, np.maximum(places_in(grams.keys, grams.shorter), 0)
         # The scorer looks up only the longest known n-gram that ends at each letter. Each n-gram's row must
         # therefore include the weights of all its suffixes.
@@ -143,6 +146,8 @@ def features_of_words(words: Vocabulary, keys: Keys, lexicon: Lexicon) -> csr_ar
     A word's features are the whole word and its character n-grams, under the lexicon's feature settings.
     """
     settings = lexicon.featuriser.settings
+    # An upper bound on the matrix's entries: one for each word, and one for each n-gram length at each letter
+    # and at each word's end.
     room = lexicon.order * (len(words.letters) + words.size) + words.size
     out = np.empty(room, np.float32), np.empty(room, np.int32), np.zeros(words.size + 1, np.int32)
     index, word_value = build_index(np.r_[np.uint64(0), keys]), CONSTANTS.word_value * settings.word_weight
@@ -166,6 +171,8 @@ def _find_features(
         columns[size], values[size] = np.int32(row_of(index, words.keys[word])) - 1, word_value
         size += columns[size] >= 0
         letters = words.letters[words.bounds[word] : words.bounds[word + 1]]
+        # Visit the n-grams that end at each letter or at the word's end. They may include the space before
+        # the word, so the longest has `at + 2` characters.
         for at in range(len(letters) + 1):
             for order in range(min_n, min(max_n, at + 2) + 1):
                 columns[size], values[size] = np.int32(row_of(index, gram_key(letters, at, order))) - 1, 1

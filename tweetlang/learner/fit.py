@@ -75,6 +75,7 @@ class HashedFit(Fit):
     @cached_property
     def classifier(self) -> Classifier:
         """The average of the models. Unless the loss is logistic, Platt scaling calibrates it."""
+        # Platt scaling here fits only a slope, and no intercept.
         slope = 1.0 if self.loss == "logistic" else _fit_slope(self.standing.margins.mean(axis=0))
         table = self.weights.mean(axis=0)
         posts = np.bincount(self.labels.values[self.rows], minlength=len(self.classes))
@@ -106,5 +107,6 @@ def _fit_slope(margins: NDArray[np.float32]) -> float:
     """Find the slope of the logistic curve that gives the labels the highest likelihood."""
     posts, edges = np.histogram(margins, 1000)
     slopes = np.geomspace(0.1, 30, 120)
+    # A grid search: the log loss of each slope is summed over a histogram of the margins, by bin centre.
     losses = (np.logaddexp(0, -np.outer(slopes, (edges[1:] + edges[:-1]) / 2)) * posts).sum(axis=1)
     return float(slopes[losses.argmin()])

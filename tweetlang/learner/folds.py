@@ -97,6 +97,7 @@ class Folds:
         layout = Layout(self.languages, 1 << max((len(used) * self.languages).bit_length(), 8), -1)
 
         def one_model(learner: vw.Learner, fold: int) -> csr_array:
+            """Train on the posts outside this fold, and return the (feature, language) weights."""
             rng = np.random.default_rng([self.seed, fold])
             own = np.flatnonzero(self.fold[rows[examples.rows]] != fold)
             order = np.concatenate([rng.permutation(own) for _ in range(self.settings.passes)])
@@ -118,6 +119,7 @@ def _examples(columns: Values, log_odds: Floats, targets: Floats, importance: Fl
     itself.
     """
     label = targets.argmax(axis=1)[:, None]
+    # `column`, `score` and `target` are the label's, as (post, 1), and broadcast against the candidates.
     column = np.take_along_axis(columns, label, 1)
     score, target = (np.take_along_axis(each, label, 1) for each in (log_odds, targets))
     # Within each pair, the label leads by `leads` log-odds. `wanted` is its target probability given that the

@@ -43,6 +43,7 @@ def rows_to_learn(posts: Posts, most: int) -> NDArray[np.int64]:
     rows = np.flatnonzero(posts.learnable)
     if len(rows) <= most:
         return rows
+    # `known` gives 2 for a reviewer's verdict and 1 for a label. The random number only breaks the ties.
     known = 2 * posts.verdicts.is_not_null().to_numpy() + (posts.given != UNLABELLED)
     return np.sort(
         rows[np.argpartition(np.random.default_rng(0).random(len(rows)) - known[rows], most)[:most]]
@@ -81,6 +82,7 @@ class Trainer:
 
     def room_beside(self, labels: Labels) -> int:
         """Return how many other label sets VW can learn in the same passes as these, to be cached."""
+        # Passes can be shared only with two classes, and with labels that all have the same weight.
         plain = self._posts.classes.are_two and labels.certainty is None
         return (
             vw.MOST_SHARED - 1 if plain and self._cache.folder and vw.can_share(self._settings.train) else 0
@@ -116,10 +118,12 @@ class Trainer:
         return Standing(**self._cache.remember(digest("out of fold", folds, self._key(labels)), compute))
 
     def _key(self, labels: Labels) -> str:
+        """Return the cache key of the models for these labels."""
         settings, inputs = self._settings, (self._posts.key, labels.values, labels.importance)
         return digest("fit", *inputs, settings.features, settings.train, settings.seed, self._effort)
 
     def _as_fit(self, labels: Labels, arrays: Arrays) -> HashedFit:
+        """Wrap the arrays that `_train` returned for one label set."""
         question = self._settings.target, self._posts.classes, self._settings.train.loss, labels
         standing = Standing(arrays["margins"], arrays["rivals"])
         learned = self._space(labels), from_sparse_arrays("weights", arrays)
@@ -133,12 +137,14 @@ class Trainer:
 
     @cached_property
     def _featuriser(self) -> Featuriser:
+        """The featuriser. For one target, `fold_scripts` reduces foreign scripts to one stand-in letter."""
         posts, features = self._posts, self._settings.features
         scripts = posts.scripts(posts.target) if posts.classes.are_two and features.fold_scripts else None
         return Featuriser.for_scripts(features, self._settings.train.bits, scripts)
 
     @cached_property
     def _matrix(self) -> FeatureMatrix:
+        """The (training post, feature) matrix, which all the fits share."""
         self._progress(f"finding the features of {len(self._rows):,} posts")
         return FeatureMatrix.of(self._featuriser.matrix(self._posts.texts.gather(self._rows)))
 
@@ -146,6 +152,7 @@ class Trainer:
         """Train one model on each subset of the training posts, and return the arrays of each label set."""
         self._pool.start(len(subsets))  # The processes get ready while the features are found.
         space, matrix, train = self._space(label_sets[0]), self._matrix, self._settings.train
+        # `values` is (label set, training post). `learned`, below, indexes the training posts too.
         values = np.stack([labels.values[self._rows] for labels in label_sets])
         importance = label_sets[0].importance[self._rows]
         learnable = (values[0] != UNLABELLED) & matrix.worded
@@ -153,6 +160,7 @@ class Trainer:
             raise TweetlangError("With these features, none of the labelled posts holds a word.")
 
         def examples_of(number: int) -> PairwiseExamples:
+            """Return one model's examples for all its passes, with each pass shuffled afresh."""
             rng, rows = np.random.default_rng([self._settings.seed, number]), learnable & subsets[number]
             examples = against_random_rivals(
                 space, np.flatnonzero(rows), values, importance, self._effort, rng
@@ -161,6 +169,7 @@ class Trainer:
             return take(examples, np.concatenate(order))
 
         def one_model(learner: vw.Learner, number: int) -> list[tuple[csr_array, Standing]]:
+            """Train on one subset, and return the weights and the standing for each label set."""
             self._progress(f"training model {number + 1} of {len(subsets)} on {len(learned):,} posts")
             weights = learner.learn(matrix, examples_of(number), space.layout, train)
             return [
@@ -168,6 +177,7 @@ class Trainer:
                 for at, labels in enumerate(values)
             ]
 
+        # Transpose the results from (model, label set) to (label set, model).
         by_label_set = zip(*self._pool.map(one_model, len(subsets)), strict=True)
         return [
             {"rows": self._rows[learned]}

@@ -91,6 +91,7 @@ class Corrector:
         features = Features.of(posts.texts.gather(rows), mixture.lexicon)
         # This is all zeros, unless the run starts from an earlier model.
         self._start = Correction.recalled(posts.memory.correction, _commonest(mixture.lexicon), features.keys)
+        # Add empty columns for the features that only the earlier model's correction has.
         features.words.resize(features.words.shape[0], len(self._start.keys))
         count, rng = max(settings.train.shuffles, FEWEST_FOLDS), np.random.default_rng(settings.seed)
         # Folds are drawn by author, so that one author's posts are never on both sides of a split.
@@ -111,6 +112,7 @@ class Corrector:
             model = self._unjudged = self._unjudged or self._learn(context)
         else:
             model = self._learn(context)
+        # `classes` is (training post, candidate): the class of each candidate.
         rows, classes = self._rows, posts.classes.of(self._mixture.varieties)[model.candidates]
         likeliest = np.take_along_axis(classes, model.targets.argmax(axis=1)[:, None], 1)[:, 0]
         values, is_judged = labels.values.copy(), context.claims.is_not_null().to_numpy()
@@ -184,6 +186,7 @@ def _is_repetitive(posts: Posts) -> bool:
     generalise. The codes of such a corpus cannot test a correction.
     """
     words = posts.words.filter(posts.is_original).str.strip_chars().str.split(" ")
+    # For each post, whether its first three words, and its last three, are seen there for the first time.
     start, end = (
         each.list.join(" ").is_first_distinct() for each in (words.list.head(3), words.list.tail(3))
     )
@@ -199,6 +202,7 @@ def _standing(names: Classes, classes: Values, labels: Values, probabilities: Fl
     is_label = np.array(count_alike(names.names))[classes, labels[:, None]]
     may_rival = ~is_label & (classes != names.unknown)
     rivals = np.take_along_axis(classes, np.where(may_rival, probabilities, -1).argmax(axis=1)[:, None], 1)
+    # The margin is the log of the ratio of two sums: the label's candidates', and the rival's.
     sides = is_label, (classes == rivals) & may_rival
     own, other = ((probabilities * side).sum(axis=1) + 1e-6 for side in sides)
     margins = np.where(is_label.any(axis=1), np.log(own / other), -UNSCORED)
@@ -207,6 +211,7 @@ def _standing(names: Classes, classes: Values, labels: Values, probabilities: Fl
 
 def _commonest(lexicon: Lexicon) -> list[str]:
     """Choose the languages to correct: the lexicon's first ones that have enough posts, and at least one."""
+    # A lexicon's first `HEAD` varieties are the target, the unknown one and the commonest.
     first = zip(lexicon.languages[:HEAD], lexicon.posts, strict=False)
     common = [language for language, posts in first if posts >= FEWEST_POSTS and language != UNKNOWN]
     return list(dict.fromkeys(map(scored_as, common))) or lexicon.languages[:1]
@@ -228,6 +233,7 @@ def _ties(mixture: Mixture, start: Correction) -> Values:
     for column in np.flatnonzero(~present & present.any()):
         # The nearest neighbour is the present language that best fits this one's commonest words.
         log_odds = lexicon.log_odds(pack([memory.commonest_words(start.languages[column], TYPICAL_WORDS)]))[0]
+        # These are the varieties of the present languages. The appended False serves the column -1.
         neighbours = np.flatnonzero(np.r_[present, False][columns])
         ties[column] = columns[neighbours[log_odds[neighbours].argmax()]]
     return ties

@@ -43,6 +43,7 @@ class FeatureMatrix(NamedTuple):
 
     @classmethod
     def of(cls, matrix: csr_array) -> FeatureMatrix:
+        """Take the arrays of a SciPy matrix, converting their types only where needed."""
         indices, values = matrix.indices.astype(np.int32, copy=False), matrix.data.astype("f", copy=False)
         return cls(matrix.indptr.astype(np.int64), indices, values)
 
@@ -62,6 +63,7 @@ class HashedSpace:
     def __init__(self, classes: Classes, used: Values, featuriser: Featuriser, boundary: float) -> None:
         self.classes, self.featuriser, self.boundary = classes, featuriser, boundary
         self.used = used if len(used) > 1 else np.union1d(used, np.arange(2, dtype=np.int16))
+        # With two classes the slice starts at 1, which leaves class 0 without weights.
         weighted = self.used[classes.are_two :]
         self.columns = np.full(len(classes), -1, np.int16)  # -1 for a class without weights
         self.columns[weighted] = np.arange(len(weighted))
@@ -70,6 +72,7 @@ class HashedSpace:
         self.layout = Layout(len(weighted), 1 << bits, CONSTANT % (1 << featuriser.bits))
 
     def matrix(self, texts: Any) -> FeatureMatrix:
+        """Return the hashed features of the texts."""
         return FeatureMatrix.of(self.featuriser.matrix(texts))
 
     def scores(self, matrix: FeatureMatrix, table: Floats, rows: NDArray[np.int64]) -> Floats:
@@ -129,6 +132,7 @@ def _add_weights(
         # The one extra step, at `last`, adds the bias.
         for at in range(first, last + 1):
             ahead = place_of(layout, indices[u64(min(at + _AHEAD, len(indices) - 1))], 0)
+            # A cache line holds 16 float32 weights.
             for line in range(0, layout.stride, 16):
                 prefetch(table, ahead + line)
             feature, value = (

@@ -66,6 +66,7 @@ class Learner:
         theirs.close()
 
     def close(self) -> None:
+        """Kill the process, and release its scratch file."""
         self._process.kill()
         self._process.wait()
         with suppress(OSError):  # what could not be written is no longer wanted
@@ -87,6 +88,7 @@ class Learner:
         is_used = np.zeros(layout.size, bool)
         self._write(_stream(matrix, examples, layout, settings.loss, bits, is_used))
         used = np.flatnonzero(is_used).astype(np.int32)  # Only these weights are fetched from VW.
+        # `places` is (label set, used weight): the index in VW's interleaved table.
         places = (used << spread) + np.arange(sets)[:, None]
         try:
             self._connection.send((arguments, places.astype(np.uint32).tobytes()))
@@ -100,6 +102,7 @@ class Learner:
         return csr_array((weights, np.tile(used, sets), len(used) * np.arange(sets + 1)), (sets, layout.size))
 
     def _write(self, chunks: Iterator[bytes | memoryview]) -> None:
+        """Replace the content of the scratch file, from which the process reads its examples."""
         try:
             self._scratch.seek(0)
             self._scratch.writelines(chunks)
@@ -138,6 +141,7 @@ class Pool:
         self.start(count)
 
         def with_a_learner(number: int) -> T:
+            """Borrow an idle process for one job."""
             learner = self._idle.get()
             try:
                 return work(learner, number)
@@ -156,9 +160,11 @@ def _stream(
     """
     version = vowpalwabbit.__version__.encode() + b"\0"
     yield struct.pack("<Q", len(version)) + version + b"c" + struct.pack("<I", bits)
+    # `sizes` is the number of features in each row of the matrix, plus one for the bias.
     heads, sizes = _heads(examples, loss), np.diff(matrix.bounds) + 1
     features = matrix.bounds, matrix.indices, matrix.values.view(np.uint32)
     for start in range(0, len(examples.rows), _ROWS):
+        # `first` and `second` are the columns of weights of the two classes that each example compares.
         rows, first, second, head = (each[start : start + _ROWS] for each in (*examples[:3], heads))
         # An example takes its label and 7 more words, and for each feature at most 2 words in each of 2
         # classes.

@@ -56,6 +56,7 @@ def check_options(options: str, loss: str) -> None:
     try:
         words = shlex.split(options)
         for word in words:
+            # A value may be attached to its option, as in `--passes=2` or `-b18`.
             name = word.split("=")[0] if word.startswith("--") else word[:2]
             if name in _RESERVED:
                 raise TweetlangError(f"train.options cannot hold {name}: {_RESERVED[name]}.")
@@ -96,6 +97,7 @@ def _serve(parent: Connection, scratch: int) -> None:
         os.lseek(scratch, 0, os.SEEK_SET)  # on macOS, /dev/fd shares our position
         model = Workspace(arg_list=[*_ALWAYS, "--cache_file", f"/dev/fd/{scratch}", *arguments])
         model.run_parser()
+        # This calls `get_weight(model, index, 0)` for each wanted index, without a loop in Python.
         weights = map(pylibvw.vw.get_weight, repeat(model), array("I", wanted), repeat(0))
         parent.send_bytes(np.fromiter(weights, np.float32, len(wanted) // 4).tobytes())
         model.finish()

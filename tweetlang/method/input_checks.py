@@ -25,6 +25,8 @@ def check_posts(posts: Posts) -> None:
     """Refuse posts that no settings could learn from."""
     if not posts.has_words.any():
         raise TweetlangError("None of the posts holds a word, so there is nothing to learn from.")
+    # `source` is a fingerprint of these posts, and `memory.sources` has those of the corpora that the model
+    # to start from has learned.
     is_repeated = posts.already_learned.any() and not posts.learnable.any()
     if is_repeated or (posts.memory.sources and posts.source in posts.memory.sources):
         raise TweetlangError(

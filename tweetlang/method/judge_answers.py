@@ -66,6 +66,8 @@ def interpret(given: Sequence[object], target: str, expected: Container[str] | N
     if expected is not None:
         stray = {each for each in read if is_doubtful(each) and str(each).removeprefix(NOT) not in expected}
         read = [None if each in stray else each for each in read]
+    # `stated` holds the answers that say something. `unreadable` holds the raw answers that could not be
+    # understood, apart from those that are plainly empty.
     stated = [each for each in read if each not in (None, UNKNOWN)]
     unread = (each for each, claim in zip(given, read, strict=True) if claim is None)
     unreadable = [each for each in unread if str(each).strip().lower() not in _MISSING]

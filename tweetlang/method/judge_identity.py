@@ -79,6 +79,7 @@ class _Walk:
         state: list[object] = []
         if self._names & {"environ", "getenv"}:
             state += [os.environ.get(name) for name in sorted(self._strings) if name.isidentifier()]
+        # Writing is recognised by a file mode among the strings, or by a name such as `write_text`.
         if not self._strings & {"a", "ab", "a+", "w"} and not any("write" in name for name in self._names):
             files = [os.stat(name) for name in sorted(self._strings) if os.path.isfile(name)]  # noqa: PTH113, PTH116
             state += [(each.st_size, each.st_mtime_ns) for each in files]
@@ -113,6 +114,7 @@ class _Walk:
         """Describe a function or a class: a library's by its name and version, the user's by its code."""
         version = _library_version(sys.modules.get(value.__module__))
         if isinstance(value, type):
+            # Unwrap static methods, class methods and properties to the functions inside them.
             members = (getattr(one, "__func__", getattr(one, "fget", one)) for one in vars(value).values())
             own = [one for one in members if isinstance(one, (FunctionType, str, dict, list, tuple, *_PLAIN))]
             return [value.__qualname__, version or [own, value.__bases__]]

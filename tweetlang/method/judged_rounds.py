@@ -87,6 +87,7 @@ class JudgedRounds:
     def run(self, count: int) -> Iterator[Evaluation | Skipped]:
         """Run up to `count` rounds, stopping early if no post is left to ask about."""
         for number in range(1, count + 1):
+            # `_flipped` holds the labels after this round's flips, which the round then trains on.
             ranking, self._flipped = self._rounds.flip(stage := f"round {number}")
             if not len(rows := self._ask(ranking, number)):
                 yield Skipped(stage, "no post is left to ask the judge about")
@@ -110,6 +111,7 @@ class JudgedRounds:
         fit, latest = self._rounds.fit, answers.claims[-len(rows) :]
         ranking = ranking.renumbered(before.classes, fit.classes)
         note = self._note(before, fit, ranking, rows, latest) + self._rounds.note
+        # These are the fields `verdicts`, `asked` and `trust` of the evaluation.
         judged = len(self._rows) - answers.abstentions, Asked(rows, latest), trust
         return Evaluation(
             MIXTURE + number, stage, self._posts, fit, note, self._start.mixture, ranking, *judged
@@ -167,6 +169,7 @@ class JudgedRounds:
         """
 
         def start_with(languages: list[str]) -> Start:
+            """Return the `Start` in which the answers that name these languages are verdicts, cached."""
             if (key := tuple(languages)) not in self._starts:
                 seeds = [each if each in languages else None for each in claims]
                 self._starts[key] = self._restart(posts, posts.with_verdicts(rows, seeds), stage)
@@ -217,6 +220,7 @@ class JudgedRounds:
 
     def _note(self, before: Fit, fit: Fit, ranking: Ranking, rows: Rows, answers: list[str | None]) -> str:
         """Count what became of the labels. A flip that the judge undid is not counted."""
+        # Compare labels by name, since a new language renumbers the classes. No label (-1) becomes "".
         old, new = (np.array([*each.classes.names, ""])[each.labels.values] for each in (before, fit))
         flipped = np.setdiff1d(ranking.rows[: self._settings.relabel.top_k], rows)
         return (

@@ -36,6 +36,7 @@ BATCH = 20  # Texts go to a function this many at a time, so that a failure lose
 
 Function = Callable[[list[str]], Sequence[object]]
 
+# Matches `path/file.py:name` or `package.module:name`.
 _FUNCTION = re.compile(r"(?P<place>.+\.py|[\w.]+):(?P<name>\w+)")
 
 
@@ -88,6 +89,7 @@ class FunctionJudge:
         self._function, self._name, self.identity = function, name, identity
         self._answers: dict[str, str] = {}  # Keyed by the hash of the post's text.
         self.tokens = 0
+        # Make the function's name safe to use in a file name.
         plain = re.sub(r"\W+", "-", name).strip("-")[-60:]
         self.path = folder / f"{plain}-{identity[:12]}.jsonl" if identity else None
         fate = f"saved in {self.path}" if self.path else "not saved, as its configuration cannot be read"
@@ -111,6 +113,7 @@ class FunctionJudge:
             raise TweetlangError(f"{problem}: {error.strerror}.") from None
 
     def _ask(self, rows: NDArray[np.int64], texts: list[str]) -> list[object]:
+        """Call the function in batches on the distinct texts without an answer, saving after each batch."""
         answers = dict(zip(texts, self.known(rows, texts), strict=True))
         missing = [text for text, answer in answers.items() if answer is None]
         for start in range(0, len(missing), BATCH):

@@ -41,6 +41,7 @@ _SCHEMA = {
 }
 _FORMAT = {"type": "json_schema", "json_schema": {"name": "language", "strict": True, "schema": _SCHEMA}}
 _OPTIONS: dict[str, Any] = {"temperature": 0, "response_format": _FORMAT}
+# Captures the value of "language", even if the reply has other text around its JSON.
 _ANSWER = re.compile(r'"language"\s*:\s*"([^"]*)"')
 
 

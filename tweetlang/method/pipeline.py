@@ -57,6 +57,7 @@ def learn(
     with Progress(progress) as report, vw.Pool(workers) as pool:
         stages = _Stages(settings, pool, workers, cache or Cache(), report)
         labels, trainer = Labels.given(posts), stages.trainer(posts, is_baseline=settings.mixture.enabled)
+        # The number of the judge's answers before the rounds, or None if there is no judge.
         no_answers = 0 if judge else None
         if has_labels(posts, labels):
             yield Evaluation(GIVEN, "given", posts, trainer.fit(labels), verdicts=no_answers)
@@ -109,6 +110,7 @@ class _Stages:
     progress: Progress
 
     def trainer(self, posts: Posts, is_baseline: bool = False) -> Trainer:
+        """Return a trainer of hashed linear models. A baseline may be trained with less effort."""
         return Trainer(posts, self.settings, self.pool, self.cache, self.progress, is_baseline)
 
     def prefiltered(self, posts: Posts, labels: Labels) -> tuple[Labels, str | Skipped]:

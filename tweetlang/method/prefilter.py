@@ -42,6 +42,8 @@ def apply_prefilter(posts: Posts, labels: Labels, settings: PrefilterSettings) -
     if not has_labels(posts, labels):
         raise NotApplicable("there is no label to correct")
     claims, trait = find_foreign(posts, settings)
+    # `values` is the label that each claim implies: "not the target", or UNLABELLED if it leaves a choice.
+    # `overruled` marks the posts whose present label contradicts their claim.
     values, overruled = posts.classes.settled_by(claims), posts.classes.contradict(claims, labels.values)
     changed = labels.change(overruled | (values != UNLABELLED) & posts.has_words, values, "prefilter")
     if not has_labels(posts, changed):
@@ -73,6 +75,7 @@ def find_foreign(posts: Posts, settings: PrefilterSettings) -> tuple[pl.Series, 
 
 def _suspects(posts: Posts) -> dict[str, np.ndarray]:
     """Group the posts with non-Latin letters by the language to test: the target, or else their label."""
+    # The pattern matches any character beyond the main Latin blocks, which end at U+024F.
     rows = np.flatnonzero(posts.words.str.contains(r"[^\x00-\x{24f}]"))
     if posts.classes.are_two:
         return {posts.target: rows}
@@ -104,7 +107,9 @@ def _mostly_foreign(words: pl.Series, scripts: list[str]) -> Mask:
 def mine_characters(posts: Posts, most: int) -> list[str]:
     """Pick non-ASCII letters that are rare under the target's label, by greedy set cover of the posts."""
     rows = np.flatnonzero((posts.given >= 0) & ~posts.held_out)
+    # `--` is set difference, so the pattern matches any letter that is not ASCII.
     letters = posts.texts.gather(rows).str.extract_all(r"[\p{L}--\p{ASCII}]").list.unique()
+    # The column `target` is 1 if the post is labelled as the target, and otherwise 0.
     table = pl.DataFrame({"post": rows, "target": posts.given[rows], "char": letters})
 
     # Keep a row for each post and letter, if the letter's posts have the target's label under half as often

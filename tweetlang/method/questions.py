@@ -30,6 +30,7 @@ def doubt(classes: Values, by_text: Floats, with_code: Floats, unknown: int = -1
 
     A post in the class `unknown` may be in a language that the model lacks.
     """
+    # `same` is (post, candidate, candidate): whether two candidates of a post are in one class.
     mean, same = (by_text + with_code) / 2, classes[:, :, None] == classes[:, None, :]
     of_classes = np.einsum("pc,pcd->pd", mean, same)  # Each candidate gets the total of its whole class.
     first = np.take_along_axis(classes, of_classes.argmax(axis=1)[:, None], 1)
@@ -45,6 +46,7 @@ def choose(
     `doubts` come from `doubt`, `words` has each post's words joined by spaces, and `authors` their numbers.
     Near copies of a chosen post, and further posts of a frequent author, are used only to fill up the count.
     """
+    # `length` scales down the uncertainty of a post with fewer than ENOUGH_WORDS words.
     length = np.minimum(words.str.count_matches(" ", literal=True).to_numpy() / ENOUGH_WORDS, 1)
     priority = np.log(np.maximum(doubts * length, 1e-9)) + NOISE * rng.gumbel(size=len(doubts))
     rows = np.flatnonzero(doubts >= 0)
@@ -57,6 +59,7 @@ def choose(
         if len(chosen) == count:
             break
         own = set(line.split())
+        # Count the words shared with each chosen post. For speed, only a word's last 50 holders count.
         shared = Counter(holder for word in own for holder in holders.get(word, [])[-50:])
         is_copy = max(shared.values(), default=0) > NEAR_COPY * len(own)
         if is_copy or by_author[authors[row]] >= MOST_OF_ONE_AUTHOR:

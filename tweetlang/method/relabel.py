@@ -51,8 +51,11 @@ def rank_disagreements(fit: Fit, standing: Standing) -> Ranking:
     The prediction is the raw, unclipped score, except under logistic loss, where it is the probability.
     """
     labels = fit.labels.values[fit.rows]
+    # The positions, among the training posts, of the disputed labels that no verdict has locked.
     places = np.flatnonzero((standing.answers(labels) != labels).any(axis=0) & ~fit.labels.locked[fit.rows])
     margins = standing.margins[:, places].astype(np.float64)
+    # `misses` is (model, disputed post): how far the prediction falls short of the label. Under each loss it
+    # is 0.5 at the decision boundary.
     misses = {"squared": 0.5 - margins, "logistic": expit(-margins), "hinge": (1 - margins) / 2}[fit.loss]
     disagreement = (misses**2).mean(axis=0)
     rivals = standing.rivals[margins.argmin(axis=0), places]

@@ -141,6 +141,7 @@ class HashedRounds:
 
     def flip(self, stage: str) -> tuple[Ranking, Labels]:
         flips = [self._flip(top_k, fit, stage) for top_k, fit in self._fits.items()]
+        # Keep the flipped labels of the other `top_k` values, which `learn` trains along with this run's.
         self._others = [labels for _, labels in flips[1:]]
         return flips[0]
 
@@ -156,6 +157,7 @@ class HashedRounds:
         """
         posts, lexicon, rows = self._posts, load_starter().model, np.flatnonzero(self._posts.learnable)
         assert isinstance(lexicon, Lexicon)
+        # Keep only each post's candidates and their log-odds, one chunk of posts at a time.
         parts = []
         for log_odds in map(lexicon.log_odds, chunks(posts.texts.gather(rows))):
             parts.append((candidates := likeliest(log_odds), np.take_along_axis(log_odds, candidates, 1)))
@@ -203,4 +205,5 @@ def _beliefs(
 
 
 def _first_of_each(values: NDArray[np.int32]) -> Mask:
+    """Mark the first occurrence of each value."""
     return pl.Series(values).is_first_distinct().to_numpy()

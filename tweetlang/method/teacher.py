@@ -37,8 +37,11 @@ FLOOR = 0.01
 ANCHORS, ANCHOR_WEIGHT = 300, 0.1
 FEATURE_SD, BIAS_SD = 0.15, 3.0  # The standard deviations of the Gaussian prior on the weights.
 
+# Matches a whole link, mention or hashtag.
 _MARKUP = r"\S*[/@#]\S*"
-_RUNNING_WORD = r"\b\p{Ll}\p{L}+|\p{Lu}{4,}|\p{Lo}{2,4}"  # Capitalised words are often names.
+# Matches a word of running text: one that starts in lower case, four or more capitals, or two to four letters
+# of a script without case. Capitalised words are left out, because they are often names.
+_RUNNING_WORD = r"\b\p{Ll}\p{L}+|\p{Lu}{4,}|\p{Lo}{2,4}"
 
 
 class Teacher:
@@ -71,6 +74,7 @@ class Teacher:
         self._rows, self._words = some[kept.to_numpy()], words.filter(kept)
         texts, self._codes = texts.gather(self._rows), codes.gather(self._rows)
         self._features = Features.of(texts, classifier.model)
+        # `_prior` is (post, language): the classifier's probabilities before any answer.
         self._languages, self._prior = [*classifier.languages, UNKNOWN], classifier.probabilities(texts)
         running = texts.str.replace_all(_MARKUP, " ").str.count_matches(_RUNNING_WORD)
         # A bare name or a row of hashtags is uncertain, but has no language to teach, so it is worth less.
@@ -100,6 +104,7 @@ class Teacher:
         authors = np.arange(count, dtype=np.int32)  # Authors are unknown, so each post gets its own.
         chosen = choose(np.where(judged, -1, doubts), self._words, authors, QUEUED, rng)
 
+        # Pair each unanswered post's likeliest language before the regression with the one after it.
         moves = zip(before[~judged], candidates[~judged, 0], strict=True)
         self.changes = Counter((languages[old], languages[new]) for old, new in moves if old != new)
         self._queue, self._guesses = self._rows[chosen].tolist(), (languages, candidates, with_code)
@@ -129,12 +134,16 @@ class Teacher:
         numbers, admitted = admitting(verdicts.gather(rows), languages, True)
         targets = softmax(np.where(admitted[numbers], offsets, -1e9), axis=1) * importance
         # Only the features of these posts get weights, and only for the languages of answered posts.
+        # `used` lists those features and `active` those languages, the named and the predicted ones.
         used = np.unique(features.indices)
         active = np.union1d(np.flatnonzero(named), scores[judged].argmax(axis=1))
+        # The last feature is the bias. Scaling each feature by its prior's standard deviation turns the prior
+        # into a plain L2 penalty.
         scale = np.where(used == features.shape[1] - 1, BIAS_SD, FEATURE_SD)
         matrix = (features[:, used] * scale).tocsr()
 
         def loss(flat: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+            """Return the penalised cross-entropy and its gradient, for flat (used, active) weights."""
             logits = offsets.copy()
             logits[:, active] += matrix @ flat.reshape(-1, len(active))
             found = log_softmax(logits, axis=1)

@@ -49,6 +49,7 @@ class Beliefs(NamedTuple):
         """Return the languages, and both probabilities of these posts as post x language matrices."""
         languages, columns = np.unique([*self.varieties, UNKNOWN], return_inverse=True)
         places = self.rows.searchsorted(rows)
+        # `members` is (post, candidate, language) and one-hot, so each einsum sums candidates by language.
         members = np.eye(len(languages))[columns[self.candidates[places]]]
         from_text = np.einsum("pc,pcl->pl", self.from_text[places], members)
         return languages.tolist(), from_text, np.einsum("pc,pcl->pl", self.with_context[places], members)
@@ -115,6 +116,7 @@ def is_borne_out(beliefs: Beliefs, rows: NDArray[np.int64], language: str) -> bo
 
 def _decide(score: float, error: float, accuracy: float) -> Trust:
     """Decide on a judge. The less its score speaks for it, the more accurate it has to be."""
+    # Passing or failing takes a margin of one standard error, so a judge may do neither.
     passes, fails = score - error >= CONSTANTS.passing_score, score + error < CONSTANTS.failing_score
     used = not fails and accuracy >= CONSTANTS.least_accuracy - CONSTANTS.score_credit * max(score - error, 0)
     figure = f"score {score:.2f} ± {error:.2f}, where a judge that knows nothing new scores 0"
@@ -181,6 +183,8 @@ def _answer_likelihoods(prior: Matrix, answers: NDArray[np.int64], perfect: Matr
     (`skill`) and otherwise guesses. An answer is left out of the counts that explain it. `perfect` is the
     confusion matrix of a perfect judge, as language x answer.
     """
+    # `given` is (post, possible answer) and one-hot. `if_right` is (post, language): whether a perfect judge
+    # would give the post's answer. `if_guessing` is (post, 1): the answer's overall frequency.
     given = np.eye(perfect.shape[1])[answers]
     if_right, if_guessing = perfect.T[answers], given.mean(axis=0)[answers, None]
     # First fit the simpler judge's one parameter by EM.
@@ -191,6 +195,8 @@ def _answer_likelihoods(prior: Matrix, answers: NDArray[np.int64], perfect: Matr
     # Then fit the whole confusion matrix by EM, with the simpler judge as pseudo-counts.
     for _ in range(_ITERATIONS):
         posterior = _normalised(prior * likelihood)
+        # Both are (post, language): the expected number of other posts in that language, first among those
+        # with the same answer, and then among all.
         same_answer = (given.T @ posterior)[answers] - posterior
         any_answer = posterior.sum(axis=0) - posterior
         likelihood = (same_answer + CONSTANTS.prior_answers * simple) / (any_answer + CONSTANTS.prior_answers)

@@ -72,10 +72,12 @@ class MixtureModel:
         self.shares = (shares / shares.sum()).astype(np.float32)
 
         # A learned variety is "taught" if a verdict, a user's word list or an earlier model vouches for it.
+        # `data.seeds` is the variety that each post starts in, or -1. The shift by 1 drops the -1s.
         by_verdicts = np.bincount(data.seeds[data.posts.is_named] + 1, minlength=len(varieties) + 1)[1:]
         remembered = np.isin([*data.tags, ""], list(data.posts.memory.posts))
         self._is_taught = varieties.is_learned & (remembered | (by_verdicts > 0))
         self.likeliest = np.maximum(data.seeds, 0)
+        # (post,): the posterior of the post's likeliest variety. At first only seeds count, with 1.
         self._confidence = (data.seeds >= 0).astype(np.float32)
         self._native = np.ones(len(data.tokens.words), np.float32)  # (token,): P(it is not borrowed).
         self._counts = np.zeros((data.vocabulary.size, len(varieties)), np.float32)
@@ -92,6 +94,7 @@ class MixtureModel:
             before = self.estimate.posts
             self._expect(f"mixture: iteration {iteration + 1}")
             self._maximise()
+            # The last variety is the catch-all for unknown languages, whose growth is ignored.
             grows = self.estimate.posts > CONSTANTS.growth * before + 1
             if iteration + 1 >= self._settings.iterations and not grows[~self.varieties.is_full][:-1].any():
                 return
@@ -105,6 +108,7 @@ class MixtureModel:
         data, found = self.data, np.empty_like(self.likeliest)
 
         def record(posteriors: Posteriors, marginals: Floats) -> NDArray[np.float32]:
+            """Store one batch's results, and return its (code, variety) expected numbers of posts."""
             posts, limited = posteriors.posts, posteriors.limited
             found[posts], self._confidence[posts] = limited.argmax(axis=1), limited.max(axis=1)
             tokens, own = self._batch(posts)
@@ -120,6 +124,7 @@ class MixtureModel:
         """Re-estimate each variety's share, words and borrowing from the posts that it was given."""
         self._progress("mixture: counting words")
         data, tokens, memory = self.data, self.data.tokens, self.data.posts.memory
+        # Both are (token,): `spread` repeats each post's value for each of its tokens.
         variety, weight = tokens.spread(self.likeliest), tokens.spread(data.posts.weights * self._confidence)
         words = np.bincount(variety, weight, len(self.varieties))
         borrowed = np.bincount(variety, weight * (1 - self._native), len(self.varieties)).astype(float)
@@ -162,6 +167,7 @@ class MixtureModel:
         # Otherwise it would learn the new language's words, and keep the posts that belong to that language.
         if self._is_taught.any():
             teaches *= self.likeliest != len(varieties) - 1
+        # (token,): the count that leave-one-out scoring takes away from the token's word.
         self._own = token_weights * tokens.spread(teaches)
         # The (word, variety) counts start from the memory's, and each token is added to its post's likeliest
         # variety.
@@ -173,6 +179,7 @@ class MixtureModel:
         # The spelling model is a character n-gram model for each variety. Its costs are negative
         # log-probabilities.
         def costs_of(some: slice) -> Costs:
+            """Fit the spelling models of some varieties, and return their (n-gram, variety) costs."""
             gram_counts = speller.count(
                 data.vocabulary, spelling_uses(counts[:, some]), some.stop - some.start
             )
@@ -219,6 +226,7 @@ class MixtureModel:
         marginals = np.empty_like(self._native)
 
         def score(start: int) -> T:
+            """Compute the posteriors of the batch that begins at this post, and pass them to `use`."""
             posts = slice(start, min(start + _BATCH, len(self.likeliest)))
             self._progress(f"{doing}, post {start:,} of {len(self.likeliest):,}")
             tokens, own = self._batch(posts)

@@ -90,10 +90,12 @@ class Estimate:
         no posts, and take their spelling model from `list_costs`, which was learned from the lists alone.
         """
         costs = np.empty((len(list_costs), len(varieties)), np.uint8)
+        # The last column of `list_costs` is for the unknown variety. Fitted columns overwrite the lists'.
         costs[:, : varieties.lists], costs[:, places] = list_costs[:, :-1], self.costs
         words, posts = np.zeros((2, len(varieties)))
         borrowing = np.full(len(varieties), self.settings.borrowing, np.float32)
         words[places], posts[places], borrowing[places] = self.words, self.posts, self.borrowing
+        # Multiplying by rows of the identity matrix moves each variety's column to its new place.
         counts = self.corpus.counts @ eye_array(len(varieties), dtype=np.float32, format="csr")[places]
         corpus = self.corpus._replace(counts=counts)
         return Estimate(varieties, self.settings, self.speller, costs, corpus, words, posts, borrowing)

@@ -57,12 +57,15 @@ def borrowing_by_span(borrowing: Floats) -> Matrix:
 
 @inner
 def _span_row(span: np.float32) -> int:
+    """Return the row of `borrowing_by_span` that is nearest to this span."""
     return int(span * LETTERS + 0.5)
 
 
 @inner
 def _log(value: np.float32) -> np.float32:
     """Approximate the natural logarithm to within 0.0002, in a form that the compiler can vectorise."""
+    # Split the value into `2 ** exponent * rest`, with `rest` between sqrt(1/2) and sqrt(2). 0x3F3504F3 is
+    # the bit pattern of sqrt(1/2). Then log(rest) = 2 * atanh(ratio), which a cubic approximates.
     bits = np.float32(value).view(np.int32)
     exponent = np.int32(bits - np.int32(0x3F3504F3)) >> np.int32(23)
     rest = np.int32(bits - np.int32(exponent << np.int32(23))).view(np.float32)
@@ -99,9 +102,11 @@ def add_evidence(
     scratch space.
     """
     for post in range(len(out)):
+        # `home` is the variety in whose counts this post's own words were counted.
         total, home = out[post], own.varieties[post]
         for token in range(tokens.bounds[post], tokens.bounds[post + 1]):
             word, weight = tokens.words[token], tokens.weights[token]
+            # Prefetch the rows of a word three tokens ahead. A cache line holds 16 values.
             ahead = tokens.words[min(token + 3, len(tokens.words) - 1)]
             for variety in range(0, len(row), 16):
                 prefetch(words.prior[ahead], variety)
@@ -113,6 +118,7 @@ def add_evidence(
             for variety in range(len(row)):
                 marginal += varieties.share[variety] * row[variety]
             marginals[token] = marginal
+            # `english` is the probability that the word is English. The likelier that is, the less it weighs.
             english = varieties.share[varieties.english] * row[varieties.english] / marginal
             weight *= words.trusts[word] * discount_english(english)
             borrowed = varieties.borrowing[_span_row(words.spans[word])]

@@ -63,6 +63,7 @@ def export(model: Estimate, featuriser: Featuriser, target: str, workers: int = 
     rank = np.where(is_target | varieties.named([UNKNOWN]), np.inf, model.shares)
     gram_rows, gram_keys, order = _gram_rows(model, rank)
 
+    # `in_lists` has the chosen words' (word, variety) probabilities, and `in_corpus` their corpus rows.
     words, in_lists, in_corpus, worth = _choose_words(model, weights)
     # Row -1 of the padded counts is empty, and serves the words that the corpus lacks.
     counts = vstack([model.corpus.counts, csr_array((1, len(order)), dtype=np.float32)], "csr")[in_corpus]
@@ -105,6 +106,7 @@ def _gram_rows(model: Estimate, rank: Floats) -> tuple[GramRows, Keys, NDArray[n
     The varieties of highest `rank` come first. The others are sorted by script, so that the table of one
     script needs only a few blocks of columns.
     """
+    # `best` is each n-gram's lowest cost in any variety, and `rows` is (n-gram, variety).
     speller, best = model.speller, model.costs.min(axis=1, keepdims=True)
     rows = model.costs - best
     rows = np.negative(rows.clip(max=128, out=rows), out=rows).view(np.int8)  # Log-odds against the best.
@@ -139,6 +141,7 @@ def _choose_words(
     """
     varieties, listed, (corpus, shared, counts) = model.varieties, model.varieties.listed, model.corpus
     # The candidates are the listed words, followed by the words that only the corpus has.
+    # `places` maps each corpus word to its candidate, and `in_corpus` maps back, with -1 for none.
     places = listed.find(corpus.keys)
     unlisted = np.flatnonzero(places < 0)
     places[unlisted] = listed.vocabulary.size + np.arange(len(unlisted))
@@ -177,6 +180,7 @@ def _evidence(
     """
     model.costs, whole = model.costs.take(order, axis=1), whole[:, order]
     spelled, english = 1 - model.varieties.coverage[order], order.tolist().index(weights.english)
+    # Reorder each array of weights. The last field is the number of the English variety.
     ordered = VarietyWeights._make([*(each.take(order, axis=-1) for each in weights[:-1]), english])
 
     def evidence_of(some: NDArray[np.int64]) -> Matrix:

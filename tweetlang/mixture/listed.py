@@ -66,6 +66,7 @@ class Listed:
 
     @property
     def languages(self) -> list[str]:
+        """The language code of each list."""
         return [table.VARIETIES[tag].language for tag in self.tags]
 
     def take(self, kept: NDArray[np.bool_]) -> Listed:
@@ -78,6 +79,7 @@ class Listed:
     def find(self, keys: Keys) -> NDArray[np.int64]:
         """Return the place of each word in the vocabulary, or -1."""
         places, order = np.empty(len(keys), np.int64), keys.argsort()  # Sorted keys are found much faster.
+        # The modulo keeps a key that sorts after every word within bounds.
         places[order] = self.vocabulary.keys.searchsorted(keys[order]) % self.vocabulary.size
         return np.where(self.vocabulary.keys[places] == keys, places, -1)
 
@@ -96,6 +98,7 @@ class Listed:
     def _spelling_uses(self) -> Uses:
         """Return the words that each list's spelling is learned from, with weights that average 1."""
         cells = self.frequencies.tocoo()
+        # Each entry's position within its row, which is the word's rank by frequency in that list.
         rank = np.arange(cells.nnz) - self.frequencies.indptr[cells.row]
         words, lists, frequencies = take(Uses(cells.col, cells.row, cells.data), rank < SPELLING_WORDS)
         weights = _normalised(frequencies**CONSTANTS.list_spelling_power, lists)
@@ -106,6 +109,7 @@ class Listed:
         uses, lists = self._spelling_uses(), len(self.tags)
         # In choosing the grams, a short list counts for nearly as much as a long one.
         weights = uses.weights / np.sqrt(np.bincount(uses.varieties))[uses.varieties]
+        # `worth` is each word's total weight over all the lists.
         worth = np.bincount(uses.words, weights).astype(float)
         chosen = np.argsort(-worth, kind="stable")[: min(np.count_nonzero(worth), GRAMS_FROM)]
         grams = Grams.of_scripts().extended(self.vocabulary.take(chosen), worth[chosen], GRAMS, max_n)
@@ -134,6 +138,7 @@ def unknown_counts(background: Floats) -> Floats:
 
     They are those of the average list, except that each script's count is raised to at least their mean.
     """
+    # Rows 0 and 1 stand for no gram and for the end of a word. One row for each script follows.
     counts, scripts = background.copy(), slice(2, SCRIPT_ROWS)
     counts[scripts] = np.maximum(counts[scripts], counts[scripts].mean())
     return counts
@@ -154,6 +159,7 @@ def _tokenise_lists() -> Arrays:
         texts.append(pl.Series(listed.words))
         weights.append(listed.frequencies)
         coverage.append(listed.coverage)
+    # Each entry of a list is tokenised as a text of its own, so `varieties` is (token,).
     tokens, vocabulary = tokenise(pl.concat(texts), Featuriser(FeatureSettings(), 0, alphabet()))
     varieties = tokens.spread(np.repeat(np.arange(len(texts)), list(map(len, texts))))
     # Pack each (variety, word) pair into one integer, and add up the frequencies of equal pairs.
@@ -177,6 +183,7 @@ def _with_runs(listed: WordList) -> WordList:
     The tokeniser does not segment Chinese or Japanese, so their posts hold runs of words, not single ones.
     """
     rng = np.random.default_rng(0)
+    # The lengths of the runs are geometrically distributed. `bounds` cuts the drawn words into runs.
     bounds = np.r_[0, rng.geometric(1 / RUN_WORDS, RUNS).cumsum()].tolist()
     drawn = listed.draw(bounds[-1], rng)
     words = listed.words + ["".join(drawn[start:end]) for start, end in pairwise(bounds)]

@@ -71,6 +71,7 @@ def label_posts(
         return np.where(stays, given, best).astype(np.int16), np.clip(2 * highest - 1, 0, 1)
 
     def label_batch(posteriors: Posteriors) -> Findings:
+        """Return the findings for one batch of posts."""
         # `limited` is the posterior within the limits, `free` ignores them, and `by_words` is the evidence of
         # the words alone. A candidate may be likely by either the words or the limited posterior.
         batch, by_class = posteriors.posts, posteriors.limited @ members
@@ -92,6 +93,7 @@ def label_posts(
 def likeliest(scores: Matrix) -> Values:
     """Return the `CANDIDATES` columns with the highest scores in each row, the highest first."""
     count = min(CANDIDATES, scores.shape[1])
+    # Sorting the chosen columns first makes the stable sort below break ties by column number.
     some = np.sort(np.argpartition(-scores, count - 1, axis=1)[:, :count], axis=1)
     order = np.argsort(-np.take_along_axis(scores, some, 1), axis=1, kind="stable")
     return np.take_along_axis(some, order, 1).astype(np.int16)

@@ -19,6 +19,7 @@ from tweetlang.text.vocabulary import Tokens
 AUTHORS = 3  # A word may be stored once this many people have used it.
 CONTEXT = 6  # The context of a word is itself and this many words on each side.
 COPIED = 4  # Two contexts with this many words in common are taken for copies of one text.
+# Captures the account in a retweet or quotation made by hand, such as "RT @name" or "via: @name".
 _RETWEETED = r"(?i)\b(?:RT|MT|QT|via)\W{0,2}@(\w+)"
 
 
@@ -32,6 +33,7 @@ def shared_words(posts: Posts, tokens: Tokens, size: int) -> Mask:
         np.arange(len(posts)) < len(posts) - posts.examples, posts.author_numbers, np.int32(-1)
     )
     account = posts.texts.str.extract(_RETWEETED).str.to_lowercase()
+    # Number the retweeted accounts from 1. A post that retweets nobody gets 0.
     retweeted = account.rank("dense").cast(pl.Int32).fill_null(0).to_numpy(writable=True)
     found, witnesses = np.zeros(size, np.int8), np.empty((size, AUTHORS, 2), np.int64)
     _count_independent_uses(tokens, np.flatnonzero(posts.is_original), authors, retweeted, witnesses, found)
@@ -40,6 +42,7 @@ def shared_words(posts: Posts, tokens: Tokens, size: int) -> Mask:
 
 @inner
 def _context(tokens: Tokens, post: int, token: int) -> tuple[int, int]:
+    """Return the start and end of the tokens around this one, within its post."""
     return max(token - CONTEXT, tokens.bounds[post]), min(token + CONTEXT + 1, tokens.bounds[post + 1])
 
 
@@ -70,6 +73,7 @@ def _count_independent_uses(
         for token in range(tokens.bounds[post], tokens.bounds[post + 1]):
             word, context = tokens.words[token], _context(tokens, post, token)
             is_new = found[word] < AUTHORS
+            # Compare with each use counted so far. A word that has enough uses already skips the loop.
             for use in range(found[word] * is_new):
                 earlier, its_token = witnesses[word, use, 0], witnesses[word, use, 1]
                 is_new &= authors[post] != authors[earlier]

@@ -58,6 +58,7 @@ def choose_varieties(posts: Posts, listed: Listed) -> Choice:
             "counts": posts.is_original,
         }
     ).with_columns(counts=pl.col("counts") | pl.col("judged") & pl.Series(posts.learnable))
+    # `named` has a row for each distinct code or verdict: its posts, and whether any of them has a verdict.
     named = table.filter("counts").group_by("named").agg(posts=pl.len(), judged=pl.col("judged").any())
     # The user has asked for the target, the languages of an earlier model or of their own words, and those
     # that verdicts name.
@@ -114,6 +115,7 @@ def _without_false_friends(table: pl.DataFrame, texts: pl.Series) -> pl.DataFram
     Without this, a new variety in the Arabic script would be taken for Arabic, and never start.
     """
     named, found = pl.col("named"), pl.col("found")
+    # A list is *full* if it covers most running words. The dense scripts are Chinese, Japanese and Korean.
     is_disputed = (named != found) & (named != DEFAULT_CODE) & found.is_in(list(filter(is_full, LISTED)))
     has_words = pl.col("counts") & pl.col("long") & ~pl.col("script").is_in(DENSE_SCRIPTS)
     rows = table.select(pl.arg_where(is_disputed & has_words)).to_series()

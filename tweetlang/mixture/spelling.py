@@ -31,6 +31,8 @@ Costs = NDArray[np.uint8]  # (gram, variety): -log P(last letter | the letters b
 STEPS = 8  # A cost of this many is one unit of log-probability.
 UNKNOWN_ORDER = 3  # The unknown variety's model has no longer n-grams, so that it fits no language closely.
 _SCRIPT_PSEUDOCOUNT = 0.01
+# The number of letters over which each row of order 0 spreads its probability evenly. The rows are: no gram,
+# the end of a word, each named script, and all the other scripts together.
 _ALPHABET_SIZES = [1, 1, *(3000 if script in DENSE_SCRIPTS else 60 for script in SCRIPTS), 300]
 SCRIPT_ROWS = len(_ALPHABET_SIZES)  # Every table of grams begins with these rows of order 0.
 
@@ -69,6 +71,8 @@ class Grams(NamedTuple):
         sizes = np.diff(words.bounds) + 1
         keys_at = np.empty((sizes.sum(), max_n + 1), np.uint64)  # (letter of a word, order)
         _write_keys(words, keys_at)
+        # `weight` repeats each word's weight for each row of `keys_at`. `parts` collects the distinct grams
+        # of each order, starting with an empty table, and `totals` their summed weights.
         weight, parts, totals = np.repeat(weights, sizes), [take(self, slice(0))], [np.zeros(0)]
         for order in range(1, max_n + 1):
             # Near a word's start there are too few letters for this order, and the key repeats the last.
@@ -94,6 +98,7 @@ class Speller:
 
     def __init__(self, grams: Grams, min_n: int, max_n: int) -> None:
         self.grams, self.min_n, self.max_n, self.index = grams, min_n, max_n, build_index(grams.keys)
+        # For each gram, the rows of its `Grams.shorter` and `Grams.history`, or 0 if the table lacks them.
         self.shorter, self.history = (np.maximum(places_in(grams.keys, keys), 0) for keys in grams[2:])
         dense_scripts = np.array([script_id(script) for script in DENSE_SCRIPTS]) << SCRIPT_SHIFT
         # These three masks say whether a gram ends in a syllable, is Latin, and ends in a doubled letter.
@@ -124,6 +129,8 @@ class Speller:
         `pruned` holds further counts from which some grams were cut. A history's occurrences whose next
         letter was cut are taken out of its total, so that the cut makes no letter less likely.
         """
+        # `totals` gives each gram's count as a history, which is the denominator for the grams that extend
+        # it.
         totals = counts
         if pruned is not None and pruned.nnz:
             cells = pruned.tocoo()
@@ -140,6 +147,7 @@ class Speller:
         back_off[(self.grams.orders > 0) & (self.grams.orders + 1 < self.min_n)] = 1e12
         per_type = np.float32(CONSTANTS.back_off_per_type)
         _interpolate(counts, totals, (self.shorter, self.history), per_type, back_off, probabilities)
+        # Posts often lengthen words, as in "sooo", so a letter that repeats the last gets extra probability.
         probabilities[self._doubled] += CONSTANTS.lengthening
         costs = np.log(probabilities, out=probabilities)
         costs *= -STEPS

@@ -99,6 +99,7 @@ class Mixture:
 
     @property
     def _wrong_labels(self) -> str:
+        """The part of `note` that estimates how many of the given labels are wrong."""
         if self.wrong_share is None:
             return "the posts had no labels, and were given some"
         share = self._mean(self.findings.wrong_language)

@@ -54,6 +54,8 @@ def storable(estimate: Estimate, data: Observations, workers: int) -> tuple[Esti
     is_whole = np.diff(data.vocabulary.bounds)[cells.row] < LONGEST
     kept = _only(cells, is_common & is_whole & (cells.col < len(tags)) & (cells.data > LEAST_COUNT))
     words = {"variety": tags[kept.col], "word": _text(data.vocabulary.take(kept.row)), "count": kept.data}
+    # `present` lists the varieties with any posts or words, by number and tag. `dropped` is each variety's
+    # total count of the words that the memory leaves out.
     present = [(at, tag) for at, tag in enumerate(data.tags) if estimate.posts[at] + estimate.words[at] > 0]
     dropped = estimate.words - kept.sum(axis=0)
     memory = Memory(
@@ -87,6 +89,7 @@ def _spelling(
     uses the unpruned counts, because there they are hidden among those of its list.
     """
     speller, varieties = data.speller, data.varieties
+    # `grams` gets the (n-gram, variety) counts of the rare words, and `of_common` those of the others.
     uses = spelling_uses(rare), spelling_uses(common)
     grams, of_common = in_threads(
         lambda each: speller.count(data.vocabulary, each, len(varieties)), uses, workers
@@ -112,5 +115,6 @@ def _only(cells: coo_array, kept: Mask) -> coo_array:
 
 def _text(words: Vocabulary) -> pl.Series:
     """Return the words as strings."""
+    # `CHAR` masks the flags off each code point. Put a space after each word, decode all at once and split.
     letters = np.insert(words.letters & CHAR, words.bounds[1:], ord(" ")).astype("<u4")
     return pl.Series(letters.tobytes().decode("utf-32-le").split(" ")[:-1], dtype=pl.String)

@@ -32,6 +32,7 @@ from tweetlang.text.tokenize import Floats
 from tweetlang.text.vocabulary import Vocabulary
 
 _LOG_RANGE = 60  # Probabilities that differ by more than e to this power would underflow a float32.
+# A *cost* is a negative log-probability times `STEPS`, as an integer. This table converts it back.
 _PROBABILITY_OF_COST = np.exp(-np.arange(_LOG_RANGE * STEPS + 1) / STEPS).astype(np.float32)
 
 
@@ -45,11 +46,13 @@ class Varieties:
         self.listed, self.lists, self.features = listed, len(listed.tags), features
         self.languages = [*listed.languages, *learned, UNKNOWN]
         coverage = np.r_[listed.coverage, np.zeros(len(learned)), CONSTANTS.unknown_coverage]
+        # A list is *full* if it covers most of the running words of posts.
         self.is_full, self.is_learned = coverage >= FULL, coverage == 0
         # The share of a variety's running words that comes from its list. The rest is spelled.
         self.coverage = self.with_word_weight(coverage)
         posts = np.full(len(self), CONSTANTS.unlisted_posts, np.float32)
         posts[: self.lists] = [VARIETIES[tag].posts for tag in listed.tags]
+        # Each variety's assumed share of all posts, before any corpus is seen.
         self.world_shares = posts / posts.sum()
         self.penalty = np.zeros(len(self), np.float32)  # In log-odds.
         self.penalty[-1] = CONSTANTS.unknown_penalty
