@@ -137,17 +137,20 @@ def audit(
         elif len(judged):
             accepted[source] = judged
     source = max(accepted, key=lambda each: accepted[each]["key"].n_unique())
+    # `field` has the error rates of the language field, which holds the posts' labels.
     sample, field = accepted[source], label_errors(counts, accepted[source])
     if verdicts and source == "verdicts":  # For the shares, a sample of the model's positives helps too.
         sample = samples.matched(pl.concat([verdicts.sampled(), verdicts.kept()]), counts)
 
     overall, groups = share_tables(counts, sample)
+    # For each language that the model does not know, count the posts that are labelled with it.
     lacking: Counter[str] = Counter()
     for label, count in counts.posts_by("label").items():
         lacking.update(dict.fromkeys(checker.lacks(label), count))
     notes += _warnings(lacking, groups)
     mixed, pairs = counts.posts_by("mixed")[True], dict(counts.mixed_pairs.most_common())
     mixing = Mixed(mixed / counts.posts, mixed, field.partly_right if field else 0, pairs)
+    # Every row of `overall` has the same number of authors: that of the whole dump.
     authors = overall["authors"][0] if "authors" in overall else 0
     current = profile(classifier if card else asked, counts.sample)  # The card's is of the whole model.
     findings = Findings(
@@ -182,6 +185,8 @@ def _warnings(lacking: Counter[str], groups: pl.DataFrame) -> Iterator[str]:
             f"The model does not know {', '.join(listed[:5])}{', and more' * (len(listed) > 5)}. Their posts "
             "count as und or as a similar language. Only a judged sample can show their shares."
         )
+    # Only the first period column is checked. Each language's row repeats its group's `total`, so the rows of
+    # one language are enough to count the posts.
     for period in [each for each in PERIODS if each in groups][:1]:
         if undated := groups.filter(pl.col(period).is_null(), language=groups["language"][0])["total"].sum():
             yield (

@@ -19,6 +19,7 @@ from tweetlang.output.phrases import percent
 SHOWN = 15  # The rows of a figure, and the rows of a table before the rest are folded away.
 
 _COLOURS = ("first", "second", "third", "fourth")  # These are classes in charts.css.
+# Matches 2014, 2014-W10, 2014-03 or 2014-03-09. Its groups are the year, week, month and day.
 _PERIOD = re.compile(r"(\d{4})(?:-W(\d\d)|-(\d\d)(?:-(\d\d))?)?")
 _JINJA = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
 _MACROS = Path(__file__).with_suffix(".html").read_text("utf-8")
@@ -31,10 +32,12 @@ def by_group(table: pl.DataFrame, by: list[str], languages: list[str]) -> Figure
 
     `table` is the audit's table of shares, and `by` names the columns that define its groups.
     """
+    # `time` is the first period column whose values can all be read as dates, if there is one.
     time = next((each for each in by if each in PERIODS and all(map(_years, table[each].drop_nulls()))), None)
     if time is not None and table[time].drop_nulls().n_unique() > 1:
         return _over_time(table.drop_nulls(time), time, [each for each in by if each != time], languages)
     table = table.filter(pl.col("total").rank("ordinal", descending=True).over("language") <= SHOWN)
+    # A row of the plot has a name, an estimate, its bounds, and a second value to mark, which is unused here.
     row = group_name(by), "share", "low", "high", None
     panels = (draw.whiskers(table.filter(language=code).select(row).rows(), name(code)) for code in languages)
     return Figure("Each language's share in the largest groups, with its interval", "".join(panels))
@@ -48,6 +51,8 @@ def group_name(by: list[str]) -> pl.Expr:
 
 def _over_time(table: pl.DataFrame, time: str, others: list[str], languages: list[str]) -> Figure:
     """Plot each language's share against the column `time`, with a line for each of the largest groups."""
+    # `_x` is the position on the time axis, from 0 to 1. `_group` joins the values of the `others` columns,
+    # and the `largest` such groups get a line each.
     years = pl.col(time).replace_strict({each: _years(each) for each in table[time].unique()})
     table = table.with_columns(group_name(others), _x=(years - years.min()) / (years.max() - years.min()))
     sizes = table.group_by("_group").agg(pl.sum("total")).sort(-pl.col("total"), "_group")
@@ -62,5 +67,6 @@ def _over_time(table: pl.DataFrame, time: str, others: list[str], languages: lis
 def _years(period: str) -> float:
     """Convert a period such as 2014-03 or 2014-W10 to a fractional year. Return 0 for any other value."""
     found = _PERIOD.fullmatch(period)
+    # Divide the year, week, month and day (0 if absent) by how many of each a year has.
     parts = zip(found.groups("0"), (1, 53, 12, 12 * 31), strict=True) if found else ()
     return sum(int(part) / in_a_year for part, in_a_year in parts)

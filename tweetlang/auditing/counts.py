@@ -103,6 +103,8 @@ class Counts:
         """The number of distinct texts. Above the sample's size, a k-minimum-values sketch estimates it."""
         if len(self.sample) < MAX_POSTS:
             return len(self.sample)
+        # The sample holds the k smallest 64-bit hashes, in order. The estimate is k - 1 divided by the last
+        # of them, as a fraction of the range of hashes.
         return min(self.posts, round((MAX_POSTS - 1) * 2.0**64 / self.sample["text_hash"][-1]))
 
     def _classified(self, posts: pl.DataFrame) -> pl.DataFrame:
@@ -148,6 +150,7 @@ class Counts:
         if len(self._some_authors) > 1:
             cluster = pl.min("author").over("text_hash").fill_null(cluster)
         copies = pl.len().over("text_hash")
+        # The stratum is the logarithm rounded down. The 0.5 keeps exact powers clear of rounding errors.
         stratum = (copies + 0.5).log(STRATUM_RATIO).cast(pl.Int8)
         return posts.with_columns(cluster=cluster, copies=copies, stratum=stratum)
 

@@ -61,14 +61,18 @@ def estimate(
     # The arrays below have the shape row x column, and their row 0 is the total.
     grid = _Grid(rows, columns)
     answers, expected, judged = map(grid.numbered, (answers.drop_nulls("row"), expected, judged))
+    # `sizes` (row x 1) has the number of posts in each row.
     sizes = np.bincount(answers["row"], answers["posts"], grid.shape[0]).astype(float)[:, None]
     sizes[0] = sizes.sum()
+    # `counted` has the classifier's answers and `posts` the expected posts. `samples` maps each row that has
+    # judged texts to their number and the shares that they give.
     counted, posts, samples = grid.sums(answers), grid.sums(expected), _sampled_rows(grid, answers, judged)
     # The model's probabilities mean nothing for these rows, so their judged posts take their place.
     for row in (1 + rows.index(each) for each in judged_only):
         posts[row] = samples[row][1].share * sizes[row]
 
     # Correct the total by the judged sample, and pass that correction on to the rows.
+    # `model` has the uncorrected shares, and `margins` collects (below, above) pairs of further error.
     model = _normalised(np.vstack([posts[1:].sum(axis=0), posts[1:]]))
     total, margins = model[0] if overall is None else _normalised(overall), []
     if samples:
@@ -99,6 +103,7 @@ def estimate(
     if "author" in expected and expected["author"].count():
         figures |= _author_shares(grid, expected.drop_nulls("author"), model, dump)
     flat = {name: np.broadcast_to(each, grid.shape).ravel() for name, each in figures.items()}
+    # Label the flattened arrays with every (row, column) pair, in row-major order.
     index = pl.DataFrame({"row": [None, *rows]})
     index = index.join(pl.DataFrame({"column": columns}), how="cross", maintain_order="left_right")
     return index.hstack(pl.DataFrame(flat, nan_to_null=True))
@@ -124,6 +129,7 @@ class _Grid:
     def dense(self, table: pl.DataFrame, value: pl.Expr, rows: int) -> Floats:
         """Sum `value` over a numbered table, into an array with `rows` rows."""
         table = table.select("row", "column", value=value).filter(pl.col("column") >= 0)
+        # A weighted `bincount` over the flat index of each (row, column) cell sums the values by cell.
         places = table["row"].cast(pl.Int64) * self.shape[1] + table["column"]
         return np.bincount(places, table["value"], rows * self.shape[1]).reshape(rows, -1).astype(float)
 
@@ -138,6 +144,7 @@ def _author_shares(grid: _Grid, table: pl.DataFrame, model: Floats, dump: Share)
 
     They get the same correction that turned the model's shares of posts (`model`) into those of `dump`.
     """
+    # An author's weights add up to 1 within a row, so a row's sum over all columns counts its `authors`.
     weight = _POSTS / _POSTS.sum().over("row", "author")
     authors = grid.sums(table.with_columns(column=0), weight)[:, :1]
     share = intervals.corrected_alike(_normalised(grid.sums(table, weight)), model, dump.share)
@@ -154,6 +161,8 @@ def _sampled_rows(grid: _Grid, answers: pl.DataFrame, judged: pl.DataFrame) -> d
             # Count this row's answers by stratum. The strata take the place of the grid's rows.
             strata = (answers.filter(row=row) if row else answers).with_columns(row="stratum")
             sizes = np.bincount(strata["row"], strata["posts"]).astype(float)
+            # Build the fields of a `JudgedSample`: the answered and the true column as one-hot matrices (text
+            # x column), and then four values for each text.
             one_hot = (texts[each].to_numpy()[:, None] == range(grid.shape[1]) for each in ("column", "true"))
             others = (texts[each].to_numpy() for each in ("stratum", "occurrences", "text_hash", "template"))
             counts, sample = grid.dense(strata, _POSTS, len(sizes)), JudgedSample(*one_hot, *others)

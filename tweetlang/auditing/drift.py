@@ -78,6 +78,7 @@ def drift(card: Profile, now: Profile, target: str) -> Drift:
     have memorised ("learned"). `target` is the model's one language, or "all".
     """
     factor = 1 if card.basis == "unseen" else TRAINING_POSTS_FACTOR
+    # The two histograms of scores, as the share of the posts in each bin. `EDGES` separates the bins.
     before, after = (np.array(each.scores) / each.posts for each in (card, now))
 
     # List each share in the card and now, with the numbers of posts behind the two. With one target, a score
@@ -94,6 +95,7 @@ def drift(card: Profile, now: Profile, target: str) -> Drift:
     def exceeds(measure: str, rise: float, noise: float) -> bool | None:
         return None if card.basis == "learned" else rise > factor * TOLERANCE[measure] + noise
 
+    # The total variation distance between the histograms. Its noise is summed over the bins in the same way.
     distance = float(np.abs(after - before).sum() / 2)
     noise = sum(_noise(old, new, posts) for old, new in zip(before, after, strict=True)) / 2
     changes = {"scores": Change(None, None, distance, exceeds("scores", distance, noise))}

@@ -32,6 +32,8 @@ class Grouping:
         """Return each post's group key. Posts that lack a value form a group too."""
 
         def value(name: str) -> pl.Expr:
+            # The reader gives each extra field a column with this prefix. A period is computed from the time
+            # only if no post has a field of that name.
             field = f"field:{name}"
             is_field = name not in PERIODS or (field in posts and posts[field].count())
             return pl.col(field) if is_field else pl.col("time").dt.strftime(PERIODS[name])
@@ -54,6 +56,7 @@ class Grouping:
         def order(value: str | None) -> tuple[int, int, str]:
             if value is None:
                 return 2, 0, ""
+            # Sorting digits by their length first puts them in numerical order.
             return (0, len(value), value) if value.isdecimal() else (1, 0, value)
 
         for index, name in enumerate(self.by):

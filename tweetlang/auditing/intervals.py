@@ -44,6 +44,8 @@ def binomial(share: Floats, trials: Floats) -> Share:
     """Return the Jeffreys interval, widened at 0 and 1 events as Brown, Cai and DasGupta (2001) advise."""
 
     def lower_bound(yes: Floats, no: Floats) -> Floats:
+        # This is a quantile of the Beta(yes + 1/2, no + 1/2) posterior, or 0 for at most one event. It is
+        # then capped at the exact (Clopper-Pearson) bound for the case that every trial is a yes.
         bound = betaincinv(yes + 0.5, no + 0.5, TAIL, out=np.zeros_like(yes), where=yes > 1)
         return np.minimum(bound, TAIL ** (1 / np.maximum(trials, TINY)))
 
@@ -70,12 +72,16 @@ def prediction_powered(counts: Floats, sizes: Floats, sample: JudgedSample) -> S
     Error rates are estimated within strata. It therefore does not matter whether posts or distinct texts were
     sampled, and a much-copied text that nobody judged may be in any language.
     """
+    # Both lists collect (below, above) margins: `margins` where there are judged texts, and `unjudged` where
+    # there are none. The weights make a text count once in a rate, and near copies once as trials.
     share, margins, unjudged = np.zeros(counts.shape[1]), [], []
     text_weights, template_weights = _split_evenly(sample.texts), _split_evenly(sample.templates)
     for stratum in np.flatnonzero(sizes):
         # For each language, take first the posts that the model assigned to it, and then all the others.
         # `rate` is the share of them that truly are in the language, and `unknown` counts the unjudged ones.
         for answer, size in (True, counts[stratum]), (False, sizes[stratum] - counts[stratum]):
+            # `rows` (sample row x language) selects the judged texts of this stratum and answer, so that
+            # `weights @ rows` is their weighted count for each language.
             rows = (sample.predicted == answer) & (sample.strata == stratum)[:, None]
             true, trials = rows & sample.true, template_weights @ rows
             observed = (text_weights @ true) / np.maximum(text_weights @ rows, TINY)
@@ -101,9 +107,12 @@ def reconciled(modelled: Floats, sampled: Share) -> Share:
     counts. The shares are then moved within their intervals to add up to 1. A share of 0 stays 0.
     """
     _, low, high = sampled
+    # `margin` is `gap` cut off at the interval's bound. Inside the interval the two are equal, so that
+    # `margin**2 / gap` gives the model's estimate. Outside, it decays towards the sample's as 1 / gap.
     gap, margin = modelled - sampled.share, np.clip(modelled, low, high) - sampled.share
     share = sampled.share + np.divide(margin**2, gap, out=np.zeros_like(gap), where=gap != 0)
     shortfall = 1 - share.sum()
+    # The shortfall is divided in proportion to how far each share may move. A share may at most double.
     room = np.minimum(high - share, share) if shortfall > 0 else share - low
     return Share(np.clip(share + shortfall * room / max(room.sum(), TINY), low, high), low, high)
 

@@ -44,6 +44,8 @@ class FieldErrors(ErrorRate, kw_only=True):
 
 def label_errors(counts: Counts, judged: pl.DataFrame) -> FieldErrors | None:
     """Return the error rates, or None if no post has a label. `judged` comes from `samples.matched`."""
+    # `labels` counts the posts with each label. `codes` lists the codes that the classifier gave under each
+    # scored language, commonest first, such as `ms` and `id` under `id`.
     checker, labels, codes = counts.checker, counts.posts_by("label"), codes_by_answer(counts)
     if not labels:
         return None
@@ -62,6 +64,7 @@ def label_errors(counts: Counts, judged: pl.DataFrame) -> FieldErrors | None:
     checked, disputed, expected = sum(labels[each] for each in rows), 0.0, counts.by_label.table()
     if rows:
         table = estimate(answers, expected, judged, rows, [WRONG, RIGHT], 1, judged_only=judged_only)
+        # The table's first line is the total of the column WRONG.
         disputed = table["counted"][0] / checked
         in_dump = pl.when(pl.col("sampled") > 0).then(pl.col("dump_low", "dump_high"))
         table = table.filter(column=WRONG).select("row", "low", "high", in_dump, "sampled", wrong="share")

@@ -86,6 +86,8 @@ class Posterior:
 
         `labels` gives each post's position in `names`, counted from 1, or 0 if it has no label.
         """
+        # `named` (label x class) says which classes each label allows. A label's prior is the model's,
+        # renormalised over those. A post without a label gets row 0, the prior of the whole batch.
         named = np.array([admits(each, self._languages) for each in names]).reshape(-1, len(self._languages))
         priors = named * self._model_prior / np.maximum(named @ self._model_prior, TINY)[:, None]
         return np.vstack([self._prior, priors])[labels[self._posts], self._classes]
@@ -114,6 +116,7 @@ class Posterior:
         cells = self._cells(subsets)
         pseudo_counts = np.zeros(cells.max() + 1)
         pseudo_counts[cells] = PSEUDO_POSTS * parent
+        # All entries of a post have its weight, so their maximum is just that weight.
         sizes = np.bincount(subsets, self._max_by_post(self._weights)) + PSEUDO_POSTS
         return self._fit(cells, pseudo_counts)[cells] / sizes[subsets[self._posts]]
 
@@ -171,6 +174,7 @@ def _plausible(log_odds: NDArray, is_unknown: NDArray[np.bool_]) -> tuple[Intege
     log_odds = np.maximum(log_odds, -1e9)  # A text in which the model finds no word may be in any language.
     log_odds -= log_odds.max(axis=1, keepdims=True)
     log_odds[:, is_unknown] = np.where(log_odds[:, is_unknown] < 0, -np.inf, 0)
+    # The flat indices of the kept pairs, in row-major order, so that a text's entries are adjacent.
     places = np.flatnonzero(log_odds > _MIN_LOG_ODDS)
     texts, classes = np.divmod(places, log_odds.shape[1])
     return np.bincount(texts), classes, np.exp(log_odds.take(places), dtype=float)

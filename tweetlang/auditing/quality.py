@@ -38,6 +38,7 @@ def score_judged(classifier: Classifier, posts: pl.DataFrame) -> Quality:
     Duplicates and near duplicates count once. For a model of all languages, the recall at a threshold is the
     share of all the posts that reach it and get the right language.
     """
+    # `groups` has a number for each post, which its duplicates and near duplicates share.
     groups, target = evidence.groups(posts["text"]), classifier.target
     truth, answer, score = (posts[column].to_numpy() for column in ("truth", "answer", "score"))
     right = truth == answer
@@ -48,6 +49,7 @@ def score_judged(classifier: Classifier, posts: pl.DataFrame) -> Quality:
         return Estimate(evidence.share(*some), *evidence.interval(*some)) if len(some[0]) else None
 
     def at(threshold: float) -> AtThreshold:
+        """Return the precision and recall when only the posts that score at least `threshold` are kept."""
         kept, wanted = score >= threshold, right if target == ALL else truth == target
         recall = rate(kept & right) if target == ALL else rate(kept, wanted)
         return AtThreshold(threshold, int(kept.sum()), rate(wanted, kept), recall)

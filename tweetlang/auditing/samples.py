@@ -74,6 +74,7 @@ class Gold:
         rows = matched(posts, counts)
         if posts.is_empty():
             return rows, "they have no words"
+        # Count the gold posts that the dump holds. Only those have got an `answer` from the join.
         present = posts["key"].is_in(rows.drop_nulls("answer")["key"].implode()).sum()
         if present >= MIN_PRESENT * len(posts):
             rows = rows.drop_nulls("answer")
@@ -122,6 +123,7 @@ class Verdicts:
         """Take in a part of the dump, as `Counts.add` returns it."""
         self._scores.append(posts["score"])
         posts = pl.concat([self._posts, posts]) if self._posts.width else posts
+        # Keep only the judged posts (`own`) and the first `size` posts of each queue, to bound the memory.
         own, size = posts.join(self._judged, ["id", "key"], "semi"), _LOOK_AHEAD * (len(self._verdicts) + 50)
         heads = shuffled(posts).head(size), self._kept_queue(posts).head(size)
         self._posts = detached(pl.concat([own, *heads]).unique("position").sort("position"))
@@ -137,6 +139,7 @@ class Verdicts:
 
     def kept(self) -> pl.DataFrame:
         """Return the judged posts of the queue `kept`, a random draw from those that the model accepts."""
+        # `done` is true for the posts whose text has a verdict that bears on the target language.
         done = pl.col("key").is_in(bearing_on(self._verdicts, self._posts, self._target)["key"].implode())
         return self._with_truth().join(drawn(self._kept_queue(self._posts), done), "position", "semi")
 
@@ -190,6 +193,8 @@ def _sign_of_bias(rows: pl.DataFrame, counts: Counts) -> str | None:
         if ours.is_empty():
             return False
         values = pl.concat([ours, theirs]).value_counts().rows()
+        # `seen` counts each value among the judged texts. If they were drawn at random from both sets
+        # together, that count is hypergeometric. The smallest tail is doubled for a two-sided test.
         seen = np.array([(ours == value).sum() for value, _ in values])
         null = hypergeom(len(ours) + len(theirs), np.array([count for _, count in values]), len(ours))
         return bool(2 * len(values) * min(null.cdf(seen).min(), null.sf(seen - 1).min()) < SIGNIFICANCE)

@@ -93,6 +93,7 @@ def _notes(*notes: str) -> Iterator[Block]:
 
 def _table(rows: list[dict[str, str]], rest: str) -> Table:
     """Make a table from rows that are keyed by heading. `rest` names the rows that are folded away."""
+    # `words` has the positions of the columns that hold text and not numbers.
     words = [n for n, heading in enumerate(rows[0]) if heading in ("", "Language", "Label", "Found instead")]
     return Table(list(rows[0]), [list(row.values()) for row in rows], words, SHOWN, rest)
 
@@ -101,6 +102,7 @@ def _shares(findings: Findings) -> Iterator[Block]:
     """Report each language's share of the whole dump, and what its interval means."""
     yield Heading("Languages")
     yield from (Paragraph(note, "warning") for note in findings.notes)
+    # The opening sentence is about the first language, which is the target or else the commonest.
     code, first = next(iter(findings.shares.items()))
     which = "in no language that the model knows" if code == UNKNOWN else _names(first["includes"])
     lead = (
@@ -110,6 +112,7 @@ def _shares(findings: Findings) -> Iterator[Block]:
     if wordless := findings.posts - findings.with_words:
         lead += f" Another {counted(wordless, 'post has', 'posts have')} no words, and so no language."
     yield Paragraph(lead, "lead")
+    # `rows` are for the table and `points` for the plot. `claimed` counts the posts labelled with a language.
     rows, points, labelled = [], [], findings.field.labelled if findings.field else 0
     for code, each in findings.shares.items():
         of_labels = each["claimed"] / labelled if labelled else None
@@ -152,10 +155,12 @@ def _groups(findings: Findings, table: pl.DataFrame) -> Iterator[Block]:
     """Report the shares of the commonest languages in each group."""
     languages = [code for code in findings.shares if not code.startswith(NOT)][:_LANGUAGES_BY_GROUP]
     table, by = table.filter(pl.col("language").is_in(languages)), findings.by
+    # Pivot the long table to one row for each group: its name, its posts, and then a cell for each language.
     rows: dict[tuple[str, ...], list[str]] = {}
     for each in table.with_columns(group_name(by)).iter_rows(named=True):
         row = rows.setdefault(tuple(each[key] for key in by), [each["_group"][:40], f"{each['total']:,}"])
         share, low, high = (100 * each[key] for key in ("share", "low", "high"))
+        # The bounds get a decimal only if the interval is narrower than 4 percentage points.
         digits = int(high - low < 4)
         row.append(f"{share:.1f} ({low:.{digits}f}–{high:.{digits}f})")
     yield Heading(f"By {' and '.join(by)}")

@@ -50,10 +50,12 @@ def share_tables(counts: Counts, judged: pl.DataFrame) -> tuple[pl.DataFrame, pl
     share, language = pl.first("share").over("column"), pl.col("column")  # The total's row comes first.
     commonest_codes = {answer: codes[0] for answer, codes in codes_by_answer(counts).items()}
     table = table.filter((share * counts.posts > _MIN_POSTS) | (target != ALL))
+    # `rle_id` numbers the runs of equal values, which keeps the groups in order. The target comes first.
     table = table.sort(pl.col("row").rle_id(), language != target, -share, maintain_order=True).select(
         language.replace(commonest_codes).alias("language"),
         pl.exclude("column", "sampled", *() if len(judged) else ("dump_low", "dump_high")),
     )
+    # One column for each field of `--by`. It gets the prefix `by_` if a figure has the same name.
     group_columns = (
         pl.col("row")
         .replace_strict({key: values[index] for key, values in groups.items()}, return_dtype=pl.String)

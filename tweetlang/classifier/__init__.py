@@ -103,12 +103,14 @@ class Classifier:
     includes: dict[str, list[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        # The cache of `_predictor`, keyed by (language, threshold).
         self._predictors: dict[object, Predictor] = {}
         # The code of each variety, or only the target. WORDLESS is -1, and so picks the final `und`.
         self._codes = [*(self.model.languages if self.target == ALL else [self.target]), UNKNOWN]
         self._code_array = np.array(self._codes, f"U{max(4, *map(len, self._codes))}")  # U4 copies fastest.
 
     def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle the fields without the caches, and let `recipe_for` say how the model is rebuilt."""
         values = {each.name: getattr(self, each.name) for each in fields(self)}
         return Classifier, tuple((values | {"model": recipe_for(self.model)}).values())
 
@@ -530,6 +532,7 @@ class Classifier:
         if not self.thresholds:
             return self.threshold
         named = map(self.wanted, [None] if language is None else listed(language))
+        # For each named language, list the thresholds that are set for its code or for those it includes.
         own = ([self.thresholds[code] for code in codes if code in self.thresholds] for codes in named)
         return min(each[0] if each else self.threshold for each in own)
 
@@ -579,6 +582,8 @@ class Classifier:
             return self._predictor(language, threshold).batch(texts, self.workers)
         texts, columns = as_list(texts), self._columns
         varieties, probability = self._predictor(language, threshold or EXACT).batch(texts, self.workers)
+        # `wanted` is a mask of the language columns that were asked about. The answers from the text alone
+        # are then replaced, for those texts (`rows`) whose author has other votes.
         wanted = np.zeros(len(columns.codes), bool)
         wanted[[columns.codes.index(code) for code in self.wanted(language) if code in columns.codes]] = True
         for rows, given in self._given_authors(texts, authors):
@@ -615,6 +620,9 @@ class Classifier:
         """Return the model's predictor for a language, or for the likeliest one. The latest are cached."""
         if (predictor := self._predictors.get((language, threshold))) is None:
             wanted = [] if language == _LIKELIEST else self.wanted(language)
+            # A *side* is a set of varieties whose probabilities are added up. The wanted varieties form side
+            # 1, and the rest side 0. If none is wanted, each language is a side, and -1 asks for the
+            # likeliest's.
             sides = np.isin(self.model.languages, wanted) * 1 if wanted else self._columns.sides
             if len(self._predictors) > 1000:
                 self._predictors.clear()
@@ -630,6 +638,7 @@ class Classifier:
 
     @cached_property
     def _columns(self) -> LanguageColumns:
+        """The mapping from the model's varieties to the columns of a text x language matrix."""
         return LanguageColumns(self.model.languages, self.model.shares, self.includes)
 
 

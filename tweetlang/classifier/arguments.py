@@ -49,6 +49,7 @@ def is_expression(texts: Any) -> bool:
 @lru_cache(maxsize=256)
 def _shape(kind: type) -> int:
     """Say whether a type is one text, many or an expression. Checking that anew would slow small calls."""
+    # A polars LazyFrame also has `map_batches`, but an expression has no `columns`.
     if hasattr(kind, "map_batches") and not hasattr(kind, "columns"):
         return _EXPRESSION
     return _MANY if issubclass(kind, Iterable) and not issubclass(kind, str) else _ONE

@@ -106,6 +106,7 @@ class AuthorHistory:
                 self._votes[author] = earlier
             if len(self._votes) > self._most_authors:
                 self._votes.popitem(last=False)
+        # Pack each (post, language) pair into one integer, so that `np.unique` counts and sorts the pairs.
         posts, width = np.repeat(np.arange(len(votes)), np.diff(ends)), max(languages, default=0) + 1
         cells, counts = np.unique(posts * width + np.array(languages, np.int64), return_counts=True)
         return Votes(len(votes), cells // width, cells % width, counts)
@@ -160,6 +161,8 @@ def without_lone_posts(texts: list[Any], authors: list[Hashable]) -> list[Any]:
 def _matches(values: Integers, lows: Integers, highs: Integers) -> tuple[Integers, Integers]:
     """Return all pairs (n, position) with `lows[n] <= values[position] < highs[n]`, for sorted `values`."""
     first, last = values.searchsorted(lows), values.searchsorted(highs)
+    # This concatenates `range(first[n], last[n])` for all n without a loop. `ranges` has each pair's n, and a
+    # running index is shifted so that the part for n ends at `last[n]`.
     ranges = np.repeat(np.arange(len(lows)), last - first)
     return ranges, np.arange(len(ranges)) + (last - (last - first).cumsum())[ranges]
 

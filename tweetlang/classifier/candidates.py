@@ -126,6 +126,7 @@ def _add_gains(words: Words, first: int, count: int, tables: Tables, priors: Flo
         row, letters = out.decoded[u64(word)], words.line[extent(words, first + word)]
         if out.rows[u64(word)]:
             sum_rows(tables.word_rows, out.rows[word : word + 1], _ONE, f32(1), row)
+            # `sum_rows` has decoded the word's row into `row`. The gains stay in its integer steps for now.
             best = highest(load(row, 0))
             for at in range(HEAD, len(scores), BLOCK):
                 store(gains, at, larger(load(row, at) - best, 0) + load(gains, at))
@@ -140,6 +141,7 @@ def _add_gains(words: Words, first: int, count: int, tables: Tables, priors: Flo
                 at = block * BLOCK
                 store(scores, at, larger(load(out.spelled, at) - top, 0) + load(scores, at))
     for at in range(HEAD, len(scores), BLOCK):
+        # Convert the gains from the known words to log-odds, and add them to the scores.
         known = converted(load(gains, at), f32) * (f32(1) / tables.scoring.word_steps)
         store(scores, at, known + load(scores, at))
 

@@ -74,6 +74,7 @@ class Tagger:
         names = lexicon.languages
         if wanted:
             names = [wanted[0] if code in wanted else UNKNOWN for code in names]
+        # `_codes` has the sorted codes, and `_languages` the position of each variety's code among them.
         self._codes, self._languages = np.unique([*names, UNKNOWN], return_inverse=True)
         # A number for each variety, which close relatives share.
         self._alike = np.unique([*map(scored_as, names)], return_inverse=True)[1].astype(np.int32)
@@ -88,6 +89,7 @@ class Tagger:
     def __call__(self, texts: list[Any]) -> SpanColumns:
         """Return the spans of the texts."""
         pieces, rows, offsets = _cut_long_texts(texts)
+        # `parts` collects each chunk's `SPAN` records, whose `text` is renumbered to count all the pieces.
         parts, done = [np.empty(0, SPAN)], 0
         for packed in chunks(pieces, _CHUNK):
             origins = normalize_with_origins(packed, self._model[0].alphabet)
@@ -100,6 +102,7 @@ class Tagger:
         # Two spans have the same key if they are in one text, and in one language or in close relatives.
         keys = row * self._width + self._alike[found["variety"]]
         # A span that was cut at the end of a piece is joined up again.
+        # `firsts` and `lasts` are the positions at which each run of equal keys starts and ends.
         firsts, lasts = (np.flatnonzero(np.diff(keys, **{end: -1})) for end in ("prepend", "append"))
         # Close relatives get one code within a text: the first that it was given.
         _, earliest, same = np.unique(keys, return_index=True, return_inverse=True)
@@ -115,6 +118,7 @@ def _cut_long_texts(texts: list[Any]) -> tuple[list[Any], NDArray[np.int64], NDA
     for text in texts:
         start = 0
         while isinstance(text, str) and len(text) - start > LONGEST_TEXT:
+            # Cut after the last space in the second half of the piece or, if there is none, at its limit.
             end = text.rfind(" ", start + LONGEST_TEXT // 2, start + LONGEST_TEXT) + 1 or start + LONGEST_TEXT
             pieces.append(text[start:end])
             offsets.append(start)
@@ -122,6 +126,7 @@ def _cut_long_texts(texts: list[Any]) -> tuple[list[Any], NDArray[np.int64], NDA
         pieces.append(text[start:] if start else text)
         offsets.append(start)
     starts = np.array(offsets, np.int64)
+    # Only a text's first piece has the offset 0, so counting those gives each piece's text.
     return pieces, np.cumsum(starts == 0) - 1, starts
 
 

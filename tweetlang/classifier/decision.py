@@ -43,6 +43,8 @@ class Question(NamedTuple):
     def of(cls, tables: Tables, sides: NDArray[np.int64], side: int, threshold: float) -> Self:
         """Prepare the question for a lexicon, given the side of each of its varieties."""
         padded = np.pad(sides, (0, -len(sides) % BLOCK), constant_values=-1).astype(np.float32)
+        # The blocks that are always scored are the first, and those with English, with the catch-all variety
+        # for unknown languages, or with a variety of the side.
         needed = [0, tables.english, tables.unknown, *np.flatnonzero(sides == side).tolist()]
         blocks = np.uint64(sum({1 << variety // BLOCK for variety in needed}))
         # The margin is the threshold's log-odds plus an allowance for the worst case, in which every other
@@ -106,6 +108,7 @@ def write_answer(tables: Tables, scores: Floats, question: Question, text: Any, 
         return
     scores[u64(tables.unknown)] = unknown
     if len(answers.probabilities):
+        # The softmax's denominator is `whole`, and `part` is the side's part of it. Both are SIMD vectors.
         whole = part = repeated(f32(0))
         for block in members(blocks_above(scores, text.blocks, best - NEGLIGIBLE) | question.blocks):
             odds, sides = vectors.exp(load(scores, block * BLOCK) - best), load(question.sides, block * BLOCK)

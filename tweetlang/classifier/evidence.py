@@ -131,6 +131,8 @@ def best_of(scores: Floats, blocks: Any = -1) -> tuple[int, Any]:
     for block in members(u64(blocks) & every_block(scores)):
         top = highest(load(scores, block * BLOCK))
         best, start = max(best, top), block * BLOCK if top >= best else start
+    # Find the position within the best block: keep the lane numbers where the score is `best`, and take the
+    # highest of them.
     return start + int(highest(vectors.where_equal(load(scores, start), best, load(_LANES, 0), 0))), best
 
 

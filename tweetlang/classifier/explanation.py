@@ -85,6 +85,8 @@ def explain(classifier: Classifier, text: str, language: str | None) -> Explanat
     wanted = classifier.wanted(language) or [detected, *classifier.includes.get(detected, [])]
     if not classifier.model.featuriser.lines([text])[0]:
         return Explanation(UNKNOWN, UNKNOWN, 0.0, 0.0, [])
+    # `start` has each class's prior, and `added` (word x class) what each word adds. `own` marks the classes
+    # of the wanted language.
     words, start, added = classifier.model.word_evidence(text)
     total, own = start + added.sum(axis=0), np.isin(classifier.model.languages, wanted)
     variety, rival = (np.where(side, total, -np.inf).argmax() for side in (own, ~own))

@@ -43,6 +43,7 @@ class GramRows(NamedTuple):
 
     def shortest_first(self) -> NDArray[np.int64]:
         """Return the n-grams ordered by their position in their table, where short ones come first."""
+        # `firsts` has each table's first n-gram. Subtracting that gives an n-gram's position in its table.
         grams, firsts = np.arange(1, len(self.parents)), np.unique(self.tables[:, FIRST])
         return grams[np.argsort(grams - firsts[firsts.searchsorted(grams, "right") - 1], kind="stable")]
 
@@ -88,6 +89,7 @@ def pack_grams(
     sizes = counts * widths
     tables = np.column_stack([1 + counts.cumsum() - counts, counts, sizes.cumsum() - sizes, widths])
     out = aligned(sizes.sum(), np.int8)
+    # Fill each script's table. `has` marks its blocks, and `columns` lists the columns of `rows` in those.
     for (first, count, start, width), has in zip(tables, blocks, strict=True):
         columns = varieties[np.repeat(has, BLOCK)[: len(varieties)]]
         table, grams = out[start : start + count * width].reshape(count, width), slice(first, first + count)

@@ -39,6 +39,8 @@ def build_index(keys: Keys, order: NDArray[np.int64] | None = None) -> Buckets:
 @inner
 def bucket_of(buckets: Buckets, key: Any) -> Any:
     """Return the position at which a key's bucket starts."""
+    # A bucket is BUCKET fingerprints followed by their BUCKET rows. The hash's high 32 bits choose one of the
+    # `count` buckets by multiply-shift, which avoids a modulo. Its low 32 bits are the fingerprint.
     count = u64(len(buckets)) // u64(2 * BUCKET)
     return ((mixed(key) >> u64(32)) * count >> u64(32)) * u64(2 * BUCKET)
 
@@ -114,6 +116,8 @@ def gram_row(buckets: Buckets, word: Points, at: int, order: int = ORDER) -> Any
     without branching, which is faster than stopping at the first hit.
     """
     key = single = gram_key(word, at, 1)
+    # A hit is packed as `back << 32 | row` and a miss as 0, so the maximum is the longest hit, and its low 32
+    # bits are its row.
     longest: Any = 0
     for back in range(1, order):
         key = _extended(key, word, at - back)

@@ -104,6 +104,7 @@ class Lexicon:
         numbers[: len(self.numbers), : len(self.languages)] = self.numbers
         numbers[[PRIOR, UNLISTED, UNIFORM], len(self.languages) :] = ABSENT
         numbers[TOP_PRIOR] = numbers[PRIOR].reshape(-1, BLOCK).max(axis=1).repeat(BLOCK)
+        # Put a dummy key first, because row 0 means "not found".
         words, grams = (np.r_[np.uint64(0), keys] for keys in (self.word_keys, self.gram_keys))
         return Tables(
             self.featuriser.table,
@@ -135,6 +136,7 @@ class Lexicon:
 
     @cached_property
     def _for_all(self) -> Predictor:
+        """The predictor behind `log_odds`, which computes exact scores for all varieties."""
         return self.predictor(np.unique(self.languages, return_inverse=True)[1], -1, EXACT)
 
     def look_up(self, texts: Texts) -> tuple[NDArray[np.int64], Points, Floats]:
@@ -145,6 +147,8 @@ class Lexicon:
         """
         tokens, vocabulary = tokenise(texts, self.featuriser, distinct=False)
         scales, steps = self.tempering.scales_for(tokens.totals), self.scoring.weight_steps
+        # Round the weights to whole steps, as the kernels do, and multiply each by its text's tempering
+        # scale.
         weights = np.floor(tokens.weights * steps + 0.5) / steps * tokens.spread(scales)
         find_rows(self.tables.words, vocabulary.keys, rows := np.empty(vocabulary.size, np.int32))
         return tokens.bounds, rows[tokens.words], weights
@@ -153,6 +157,7 @@ class Lexicon:
         """Return the share of each text's words that have no row, or NaN if it has no words."""
         bounds, rows, _ = self.look_up(texts)
         counts = np.diff(bounds)
+        # A running count of the unknown words, differenced at the texts' bounds, gives each text's count.
         return np.diff(np.r_[0, (rows == 0).cumsum()][bounds]) / np.where(counts, counts, np.nan)
 
     def word_evidence(self, text: str) -> tuple[list[str], NDArray[Any], NDArray[Any]]:
@@ -182,6 +187,7 @@ class Lexicon:
         (see `word_rows`). So the corrections are stored relative to that of the commonest group among those
         others, and a variety that a row leaves out gets that group's correction.
         """
+        # The varieties without a group form an extra, last group, whose corrections are 0.
         groups = np.where(np.asarray(groups) < 0, len(biases), groups)
         usual = np.bincount(groups[HEAD:], minlength=1).argmax()
 
@@ -220,13 +226,16 @@ class _CompiledPredictor(Predictor):
 
     @cached_property
     def for_string(self) -> Callable[[str], Any]:
+        """The fast path for one string: the kernel `score_string`, as a built-in function."""
         return bind_as_builtin(scorer.score_string, self._bound(None))
 
     @cached_property
     def for_list(self) -> Callable[[int, Points, Probabilities], bool]:
+        """The fast path for a short list: the kernel `score_list`, which takes the list's `id`."""
         return bind(scorer.score_list, self._bound(None), 0, np.empty(0, np.int32), np.empty(0))
 
     def score(self, packed: Packed, answers: Answers) -> None:
+        """Normalise one chunk and write its answers, using the calling thread's own scratch arrays."""
         if (thread := get_ident()) not in self._kernels:
             self._kernels[thread] = bind(scorer.score_packed, self._bound(thread), packed, answers)
         self._kernels[thread](self._featuriser.normalize(packed), answers)

@@ -54,6 +54,7 @@ class Linear:
         """
         words = text.split()
         start = np.pad(self.slope * self.biases, (len(self.languages) - len(self.biases), 0))
+        # `so_far` (word x class) scores each prefix of the text. A prefix without letters keeps `start`.
         so_far = self.log_odds(pack([" ".join(words[: count + 1]) for count in range(len(words))]))
         so_far = np.where(np.isfinite(so_far), so_far, start)
         return words, start, np.diff(so_far, axis=0, prepend=start[None])

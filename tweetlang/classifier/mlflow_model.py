@@ -15,7 +15,9 @@ from typing import Any
 from tweetlang.classifier import MODEL_FILE, Classifier
 from tweetlang.runtime.errors import TweetlangError
 
+# Matches models:/NAME@ALIAS, models:/NAME/3 and models:/NAME/latest.
 _VERSION = re.compile(r"models:/(?P<name>[^/@]+)(?:@(?P<alias>[^/]+)|/(?P<number>[0-9]+|latest))/?")
+# Matches the `user:password@` of a URL, which is removed from error messages.
 _PASSWORD = re.compile(r"(?<=://)[^/\s]*@")
 
 
@@ -79,6 +81,7 @@ def _locate(uri: str, of_run: bool) -> str:
     if location.startswith("runs:/"):  # Release 0.1.0 also stored the model in the run.
         run_id, slash, artifact = location.removeprefix("runs:/").partition("/")
         location = f"{client.get_run(run_id).info.artifact_uri}{slash}{artifact}"
+    # Prefer the same folder in the `mlruns` beside the SQLite file, where it is if the store was moved.
     _, found, inside = location.rpartition("/mlruns/")
     if database and found and (beside := database.parent / "mlruns" / inside).is_dir():
         return beside.as_uri()

@@ -57,6 +57,8 @@ def _from_format_2(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
     header = {**defaults, **header, "format": 3}
     if header["kind"] == "linear":
         return header | {"longest": _LONGEST}, arrays
+    # Format 2 had one table (row x class): an unused row 0, the words, and from `first` on the n-grams. The
+    # words all become wide rows (see `word_rows`), and every script shares one table (see `gram_rows`).
     keys, rows, first = arrays["keys"], arrays["rows"], header["words"] + 1
     grams = np.pad(rows[first:], ((0, 0), (0, -len(languages) % BLOCK)))
     added = {"english": languages.index("en"), "unknown": 0, "scoring": _SCORING, "mixing": {}}
@@ -86,6 +88,8 @@ def _from_format_3(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
 def _from_format_4(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
     """Write down what was implicit: the n-gram order, the merged relatives and the tokeniser's version."""
     table = arrays["alphabet"].copy()
+    # An entry that still holds its own code point has no version. That is then inferred from whether the
+    # table flags a colon as the possible start of markup.
     if table[VERSION_AT] == VERSION_AT:
         table[VERSION_AT] = ALL_MARKUP if table[ord(":")] & SIGN else 1
     return header | {"format": 5, "order": 4, "includes": _RELATIVES}, {**arrays, "alphabet": table}

@@ -71,6 +71,7 @@ class Predictor:
             return varieties, probabilities
 
         def work(part: slice) -> None:
+            """Answer one slice of the texts, a chunk at a time, writing into views of the output arrays."""
             own = texts if part.stop - part.start >= size else texts[part]  # Slicing would copy it.
             for rows, packed in zip(slices_of(own, CHUNK), chunks(own), strict=True):
                 self.score(packed, Answers(varieties[part][rows], probabilities[part][rows]))
@@ -84,6 +85,8 @@ class Predictor:
 
     def score(self, packed: Packed, answers: Answers) -> None:
         """Write the answers for one chunk."""
+        # `odds` is text x variety. The likeliest variety has 1, so `whole` is at least 1, except for a text
+        # without words, where it is 0.
         odds = np.exp(self.model.log_odds(packed))
         whole, best = odds.sum(axis=1), odds.argmax(axis=1)
         answers.varieties[:] = np.where(whole > 0, best, WORDLESS)

@@ -42,6 +42,8 @@ class LanguageColumns:
         self.of_variety = np.array([*map(self.codes.index, languages)])
         self.variety = np.full(len(self.codes), -1)
         self.variety[self.of_variety] = np.arange(len(languages))
+        # Merged languages form a group, named by its alphabetically first code. `group` numbers each column's
+        # group, and `_groups` lists the columns of each group that has several.
         groups = [min([code, *includes.get(code, [])]) for code in self.codes]
         _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
         self.sides = group[self.of_variety]
@@ -52,6 +54,7 @@ class LanguageColumns:
     def probabilities(self, log_odds: NDArray[np.floating]) -> Matrix:
         """Return text x language from text x variety. A text without words gets a row of zeros."""
         (texts, varieties), out = log_odds.shape, np.zeros((len(log_odds), len(self.codes)), np.float32)
+        # Pad the varieties up to a multiple of BLOCK, the length of the kernel's SIMD vectors.
         padded = np.empty((texts, -(-varieties // BLOCK) * BLOCK), np.float32)
         padded[:, :varieties], padded[:, varieties:] = log_odds, -np.inf
         _add_up_varieties(padded, self.of_variety, out)

@@ -99,6 +99,8 @@ def scratch_for(width: int, thread: int | None) -> Scratch:
 def score_packed(address: int, kind: Any, packed: Packed, answers: Answers) -> None:
     """Answer packed texts that have been normalised. The GIL is released meanwhile."""
     tables, scratch, question = bound(address, kind)
+    # The texts are scored in groups that fit the scratch arrays. `done` counts the texts so far and `start`
+    # their code points. `count` is the group's size, and `offset` the room that it takes in `scratch.words`.
     done = start = 0
     while done < len(packed.lengths):
         count = offset = 0
@@ -326,6 +328,8 @@ def _add_passages(tables: Tables, scratch: Scratch, text: Any) -> None:
     """
     words, rows, scoring = after(scratch.words, text.offset), scratch.rows[text.offset :], tables.scoring
     scores, passage, so_far = scratch.scores[u64(text.slot)], scratch.scores[_GROUP], tables.varieties[PRIOR]
+    # The current passage runs from the word `start` to `end`, and amounts to `size` words. The first vote is
+    # added to the prior (`so_far`), and each later one to the scores.
     start, size, text.unknown, text.blocks = 0, f32(0), 0, evidence.every_block(scores)
     for word in range(text.words):
         if not rows[u64(word)]:
@@ -340,6 +344,7 @@ def _add_passages(tables: Tables, scratch: Scratch, text: Any) -> None:
             if not rows[u64(word)]:
                 letters = words.line[extent(words, word)]
                 evidence.add_unknown(tables, letters, words.weights[word], text.blocks, scratch.work, passage)
+        # A passage's vote is each variety's score relative to the best one, clipped from below at `least`.
         best, least = best_of(passage)[1], -scoring.passage_lead * size / scoring.passage
         for at in range(0, len(scores), BLOCK):
             vote = larger(load(passage, at) - best, least) * tables.scales[u64(scoring.passage)]

@@ -44,6 +44,7 @@ class SpanColumns:
 
     def shares(self) -> Shares:
         """Add up the words of each text's spans by language."""
+        # Pack each (text, language) pair into one integer. `of_span` has each span's position in `keys`.
         keys, of_span = np.unique(self.texts * len(self.codes) + self.languages, return_inverse=True)
         words = np.bincount(of_span, self.words, len(keys))
         texts, languages = np.divmod(keys, len(self.codes))
@@ -80,6 +81,7 @@ class Shares:
     def pairs(self) -> Counter[tuple[str, str]]:
         """Count the texts that hold each pair of languages. A pair is in alphabetical order."""
         found: Counter[tuple[str, str]] = Counter()
+        # A text's entries are adjacent, so pair those that are 1 apart, then 2, until no text has so many.
         apart = 1
         while len(firsts := np.flatnonzero(self.texts[apart:] == self.texts[:-apart])):
             both = np.sort([self.codes[firsts], self.codes[firsts + apart]], axis=0)

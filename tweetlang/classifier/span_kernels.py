@@ -107,6 +107,7 @@ def find_spans(model: Any, work: Any, packed: Packed, origins: Origins, out: NDA
         text, own = points[start : start + lengths[row]], origins[2 * start :]
         count = split(text, tables.alphabet, tables.by_kind, words, places)
         # The words are divided into passages of equal size. A span may run on from one into the next.
+        # `language` is that of the open span, and `earlier` is where this text's spans start in `out`.
         passages, language, earlier = -(-count // PASSAGE), -1, written
         for passage in range(passages):
             first, last = count * passage // passages, count * (passage + 1) // passages
@@ -166,6 +167,7 @@ def _weight_of(word: int, words: Words, costs: Costs) -> Any:
     and weighted as a name.
     """
     kind, start, end = words.kinds[u64(word)], words.starts[u64(word)], words.ends[u64(word)]
+    # UPPER is the flag bit of a capital, so `capitals` is nonzero if the first two characters have it.
     capitals = words.line[u64(start)] & words.line[u64(start + 1)] & UPPER
     if kind == PLAIN and word and capitals & ~words.line[u64(words.ends[u64(word - 1)] - 1)]:
         kind = NAME

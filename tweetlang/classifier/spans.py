@@ -84,6 +84,7 @@ def _finder(classifier: Classifier, mixing: float | None, languages: Languages) 
 
 def _find(classifier: Classifier, mixing: Any, languages: Any, texts: Texts, authors: Any) -> SpanColumns:
     """Find the spans. A text that has only one gets the language that `detect` gives it."""
+    # Each cached value is a pair: the classifier limited to `languages` (or None), and its tagger.
     kept = _TAGGERS.setdefault(classifier, {})
     key = classifier.model, classifier.threshold, mixing, languages
     if (ready := kept.get(key)) is None:
@@ -95,6 +96,7 @@ def _find(classifier: Classifier, mixing: Any, languages: Any, texts: Texts, aut
         tagger = Tagger(model, mixing, classifier.wanted(None)) if model.scores_words else whole_texts
         ready = kept[key] = limited, tagger
     classifier, found = ready[0] or classifier, ready[1](texts := as_list(texts))
+    # `alone` marks each span that is the only one of its text.
     alone = np.bincount(found.texts)[found.texts] == 1
     rows, votes = found.texts[alone], None if authors is None else classifier.author_votes(texts, authors)
     whole = classifier.detect([texts[row] for row in rows.tolist()], authors=votes and votes.take(rows))
@@ -133,6 +135,7 @@ def _as_expression(texts: Any, authors: Any, fields_of: Callable[[Any, Authors],
 
     def answer(batch: Any, authors: Authors = None) -> pl.Series:
         entries = pl.DataFrame(fields_of(batch, authors))
+        # Collect each text's structs in a list. The left join restores the texts that have none.
         lists = entries.group_by("row", maintain_order=True).agg(entry=pl.struct(entries.columns[1:]))
         every = pl.select(row=pl.int_range(len(batch))).join(lists, "row", how="left", maintain_order="left")
         return every["entry"].fill_null([])

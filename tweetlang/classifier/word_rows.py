@@ -102,10 +102,12 @@ def pack_words(
     words, lost = np.arange(len(worth)), np.zeros(len(worth), np.float32)
     lines = WordRows.empty(0, len(words), varieties).narrow
 
+    # First give every word a narrow row in `lines`, and note that row's error in `lost`.
     def pack(part: slice) -> None:
         _narrow(_in_steps(evidence_of(words[part])), lines[part], lost[part])
 
     in_threads(pack, slices_of(words, _PART), workers)
+    # `wide` and `narrow` have the numbers of the words that get each kind of row.
     wide = np.sort(np.argsort(-lost * worth, kind="stable")[: round(WIDE_SHARE * len(words))])
     wide = wide[lost[wide] > 0]
     narrow = np.delete(words, wide)
@@ -123,9 +125,7 @@ def _in_steps(evidence: Evidence) -> Bytes:
     further down if its highest number would then exceed TOP. The median is estimated from every third
     variety.
     """
-    usual = np.sort(evidence[:, ::3], axis=1)[
-        :, evidence.shape[1] // 6
-    ]  # A third of the varieties is enough.
+    usual = np.sort(evidence[:, ::3], axis=1)[:, evidence.shape[1] // 6]
     steps = np.empty(evidence.shape, np.int8)
     _quantise(evidence, np.maximum(usual, evidence.max(axis=1) - (TOP - REST) / STEPS), steps)
     return steps
@@ -151,6 +151,7 @@ def _narrow(steps: Bytes, lines: Bytes, lost: NDArray[np.float32]) -> None:
         for variety in range(min(HEAD, steps.shape[1])):
             lines[word, variety] = steps[word, variety]
         for variety in range(HEAD, steps.shape[1]):
+            # Half a unit is added so that the floor division below rounds to the nearest height.
             rise = steps[word, u64(variety)] - REST + HEIGHT_STEPS // 2
             if rise >= LEAST_HEIGHT * HEIGHT_STEPS:
                 entry: Any = variety << HEIGHT_BITS | min(rise // HEIGHT_STEPS, _TALLEST)

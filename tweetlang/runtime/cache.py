@@ -76,6 +76,7 @@ class Cache:
         except Exception:  # Damage shows as any of a dozen exceptions, and each means "compute it again".
             return None
         with suppress(OSError):
+            # Mark the entry as recently used, since `_trim` evicts by modification time.
             os.utime(path)
         return arrays
 
@@ -95,6 +96,7 @@ class Cache:
             self._trim(self.folder)
 
     def _path(self, folder: Path, key: str) -> Path:
+        """Return an entry's file, whose name is a hash of both the key and the version of the code."""
         return folder / f"{digest(key, code_version(self._packages))}.npz"
 
     def _trim(self, folder: Path) -> None:

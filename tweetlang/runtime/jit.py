@@ -31,6 +31,7 @@ def _stamp() -> str:
     """Return a hash of all source that kernels depend on. Numba's cache checks only a kernel's own file."""
     paths = sorted(Path(__file__).parents[1].rglob("*.py"))
     sources = ((path.parent.name, path.read_bytes()) for path in paths)
+    # That is all of `text` and `runtime`, and any other file that mentions this module by name.
     used = (code for package, code in sources if package in ("text", "runtime") or __name__.encode() in code)
     return sha256(b"".join(used)).hexdigest()
 
@@ -108,6 +109,7 @@ def boxed(_: Any, value: Any) -> Any:
 
 @compiled
 def _write(address: int, values: Any) -> None:
+    """Let Python call `_put`, which as an intrinsic can be called only from a kernel."""
     _put(address, values)
 
 

@@ -76,6 +76,7 @@ class Writer:
 
     def repeat(self, value: Any, count: int) -> Any:
         """Return a vector that holds the value `count` times."""
+        # This is LLVM's idiom for a broadcast: insert the value in lane 0, and shuffle with a mask of zeros.
         empty = ir.Constant(ir.VectorType(value.type, count), None)
         first = self.ir.insert_element(empty, value, _I32(0))
         return self.ir.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_I32, count), None))
@@ -108,6 +109,7 @@ def prefetch(_: Any, array: Any, at: Any) -> Any:
     """
 
     def write(code: Writer) -> None:
+        # The three constants mean a read, locality 2 (the L2 cache), and data as opposed to instructions.
         code.call("prefetch.p0", ir.VoidType(), code.address(_I8), *map(_I32, (0, 2, 1)))
 
     return types.void(array, at), written(write)
@@ -118,6 +120,7 @@ def find(_: Any, buckets: Any, at: Any, key: Any) -> Any:
     """Return the value for `key` in the bucket at `at`, or 0. A bucket has keys, then values."""
 
     def write(code: Writer) -> Any:
+        # Compare all keys at once, zero the values of those that differ, and take the maximum of the rest.
         keys, values = (code.load(_I32, BUCKET, skip) for skip in (0, BUCKET))
         same = code.ir.icmp_unsigned("==", keys, code.repeat(code.arguments[2], BUCKET))
         found = code.ir.select(same, values, ir.Constant(values.type, None))
@@ -246,6 +249,7 @@ def exp(_: Any, floats: Any) -> Any:
     """
 
     def write(code: Writer) -> Any:
+        # A float32's exponent starts at bit 23. The power is clipped at -120 so that it cannot underflow.
         kind, name, shift = _FLOATS.vector, _FLOATS.suffix, _each(23, _I32)
         power = code.ir.fmul(code.arguments[0], _each(1 / log(2)))
         power = code.call(f"maxnum.{name}", kind, power, _each(-120), fast=("nnan",))

@@ -70,6 +70,8 @@ def usual_scripts(language: str) -> list[str]:
 
 def letters_of(scripts: Iterable[str]) -> str:
     """Return a regular expression for one letter of any of these scripts."""
+    # This is the syntax of the `regex` package, in which `--` is set difference. OTHER_SCRIPT is every letter
+    # or mark that is in none of the named scripts.
     classes = (
         rf"[\p{{L}}\p{{M}}--{letters_of(SCRIPTS)}]" if script == OTHER_SCRIPT else rf"\p{{Script={script}}}"
         for script in scripts
@@ -88,6 +90,7 @@ def alphabet(scripts: Iterable[str] | None = None) -> NDArray[np.int32]:
         own = [0, *map(script_id, ["Latn", *scripts])]
         foreign = ~np.isin((table & SCRIPT) >> SCRIPT_SHIFT, own)
         stand_in = np.where(table & DENSE, FOREIGN_SYLLABLE, FOREIGN_LETTER)
+        # Replace the character of each foreign entry, keep its flags, and add the flag FOREIGN.
         table[foreign] = (table & ~CHAR | FOREIGN | stand_in)[foreign]
     return table
 
@@ -104,24 +107,29 @@ def _build() -> NDArray[np.int32]:
     """Compute the table from Unicode's properties."""
     import regex
 
+    # A string of all code points in order, so that a match's position is its code point.
     everything = np.arange(SIZE, dtype="<u4").tobytes().decode("utf-32-le", "surrogatepass")
 
     def matching(pattern: str) -> NDArray[np.bool_]:
+        """Return a mask of the code points in a character class, where `--` is set difference."""
         found = np.zeros(SIZE, bool)
         for run in regex.finditer(f"[{pattern}]+", everything, flags=regex.VERSION1):
             found[run.start() : run.end()] = True
         return found
 
+    # `kinds` gets each code point's script and flags. Letters and marks that scripts share have no script.
     letters = matching(r"[\p{L}\p{M}]--\p{Script=Common}--\p{Script=Inherited}")
     kinds = np.where(letters, script_id(OTHER_SCRIPT) << SCRIPT_SHIFT | TAG, 0).astype(np.int32)
     for script in SCRIPTS:
         members = letters & matching(rf"\p{{Script={script}}}")
         kinds[members] = script_id(script) << SCRIPT_SHIFT | TAG | (DENSE if script in DENSE_SCRIPTS else 0)
     kinds[matching(r"\p{Nd}_ー々")] |= TAG
+    # Faces are drawn with symbols and brackets, but not with emoji, currency signs or quotation marks.
     in_faces = matching(r"[\p{S}\p{Ps}\p{Pe}_*\\・ﾟ゚]--[\p{Emoji_Presentation}\p{Sc}«»„‚´`「」]")
     kinds[in_faces & ~letters] |= DENSE
     kinds[[*map(ord, "@/&#:$")]] |= SIGN
 
+    # `folded` maps each code point to its plain lower-case form, and white space and controls to a space.
     folded = np.arange(SIZE, dtype=np.int32)
     upper = np.zeros(SIZE, np.int32)
     styled = np.array([not unicodedata.is_normalized("NFKC", char) for char in everything])
@@ -132,6 +140,8 @@ def _build() -> NDArray[np.int32]:
     folded[matching(r"\p{White_Space}\p{Cc}\u200b")] = ord(" ")
 
     table = folded | kinds[folded] | upper
+    # Ignore format characters, surrogates, shared combining marks, the Arabic tatweel, and the two
+    # placeholders that repairs leave (see `escapes`). The zero-width space stays a space.
     table[matching(r"[\p{Cf}\p{Cs}\p{Script=Inherited}\u0640\ufdd0\ufdd1]--\u200b")] = 0
     table[VERSION_AT], table[-1] = VERSION, 0
     return table

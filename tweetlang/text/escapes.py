@@ -12,20 +12,27 @@ from itertools import accumulate, pairwise
 REST = "\ufdd0"  # This position was part of the character before it.
 GONE = "\ufdd1"  # This position was markup.
 
+# A JSON string, with its double quotes.
 JSON_STRING = re.compile(r'"(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"')
 
+# Python's printed bytes, b'...' or b"...": printable ASCII and backslash escapes between like quotes.
 _BYTES_LITERAL = re.compile(r"""b(['"])(?:(?!\1)[ -\[\]-~]|\\[ -~])*+\1""")
+# A backslash escape. `utf8` is the bytes of one character (\xc3\xa9), `point` is a code point (\u00e9,
+# \U0001f600 or \xe9), and `mark` is a single character (\n or \").
 _BACKSLASHED = re.compile(
     r"(?P<utf8>\\x[c-fC-F][0-9a-fA-F](?:\\x[89abAB][0-9a-fA-F])+)"
     r"|\\(?P<point>u[0-9a-fA-F]{4}|U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4}|x[a-f][0-9a-f])"
     r"""|\\(?P<mark>[nrt"'\\/])"""
 )
+# The first two of those as R writes them: <c3><a9> and <U+00E9>.
 _R_ESCAPE = re.compile(
     r"(?P<utf8><[c-f][0-9a-f]>(?:<(?:U\+00)?[89abAB][0-9a-fA-F]>)+)"
     r"|<U(?P<point>\+(?:[0-9A-F]{4}|00(?:0[0-9A-F]|10)[0-9A-F]{4}))>"
 )
 _MARKS = {"n": "\n", "r": "\r", "t": "\t"}
+# The two hexadecimal digits that end each byte of a `utf8` escape, in either notation.
 _HEX_PAIR = re.compile(r"([0-9a-fA-F]{2})(?=>|\\|$)")
+# A UTF-16 surrogate pair, or else a lone surrogate.
 _SURROGATES = re.compile("[\ud800-\udbff][\udc00-\udfff]|[\ud800-\udfff]")
 _ENTITY = re.compile(r"&#?[a-zA-Z0-9]{2,8};")
 # ASCII survives a wrong encoding. That may turn a byte into a space, so the second pattern omits spaces.
@@ -80,6 +87,7 @@ def undo_mojibake(text: str) -> str:
 
     fixed = fix_encoding(text)
     for intact in _INTACT:  # Line the two texts up at their ASCII, so that each word keeps its position.
+        # The odd items are the ASCII runs, which must be unchanged. No other item may have grown.
         before, after = intact.split(text), intact.split(fixed)
         if before[1::2] == after[1::2] and all(map(int.__ge__, map(len, before), map(len, after))):
             return "".join(map(_spread, after, map(len, before)))
@@ -102,6 +110,7 @@ def readable(text: str) -> str:
 def _character(escape: re.Match[str]) -> str:
     """Return the character that an escape stands for, padded to the escape's length."""
     if escape["point"]:
+        # The first character is the `u`, `U`, `x` or `+` before the digits.
         plain = chr(int(escape["point"][1:], 16))
     elif escape["utf8"]:
         try:
@@ -115,6 +124,8 @@ def _character(escape: re.Match[str]) -> str:
 
 def _spread(fixed: str, length: int) -> str:
     """Pad repaired text to its former length, giving each character room in proportion to its bytes."""
+    # Both lists are running totals over the characters: `extra` of their UTF-8 bytes beyond the first, and
+    # `filled` of the placeholders that they get.
     extra = [0, *accumulate(len(char.encode()) - 1 for char in fixed)]
     filled = [(length - len(fixed)) * so_far // max(extra[-1], 1) for so_far in extra]
     spread = (char + REST * (end - start) for char, (start, end) in zip(fixed, pairwise(filled), strict=True))

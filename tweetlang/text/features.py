@@ -53,9 +53,12 @@ class Featuriser:
         """Return a sparse text x feature matrix. A text without words has an empty row."""
         from scipy.sparse import csr_array
 
+        # These become the three arrays of the CSR matrix. `sizes` collects each text's number of features,
+        # after a leading 0, so that its cumulative sum is the row pointer.
         indices, values, sizes = np.empty(0, np.int32), np.empty(0, np.float32), [np.zeros((1, 1))]
         written = 0
         for packed in chunks(texts):
+            # Grow the arrays in place to an upper bound on the features, with slack so that this is rare.
             room = written + 2 * int((packed.lengths + 1).sum()) * (self.settings.max_n + 1)
             for array in (indices, values) if room > len(indices) else ():
                 array.resize(room + written // 4, refcheck=False)

@@ -54,6 +54,7 @@ class Scratch(NamedTuple):
         """Allocate the arrays for texts of up to `longest` code points."""
         room = 2 * longest + 2 * MARGIN
         most = room * (max_n + 2)
+        # The size and dtype of each field after `words`, where "i" is int32 and "f" is float32.
         sizes = zip((room, room, room, most, most, 8 * most), "ifiifi", strict=True)
         return cls(Words.empty(room), *(np.empty(size, kind) for size, kind in sizes))
 
@@ -190,6 +191,7 @@ def _sums(size: int, scratch: Scratch, model: Floats, column: int, columns: int)
     indices, values, mask = scratch.indices, scratch.values, len(model) - 1
     # Pad with zeros, since the loop takes four features at a time, from the last ones to the first.
     values[size] = values[size + 1] = values[size + 2] = 0
+    # `& -4` rounds down to a multiple of 4. `& mask` wraps an index around, as `len(model)` is a power of 2.
     a = b = c = d = square = f32(0)
     for at in range((size - 1) & -4, -1, -4):
         p, q, r, s = values[u64(at)], values[u64(at + 1)], values[u64(at + 2)], values[u64(at + 3)]

@@ -98,12 +98,14 @@ def _cashtag_end(line: Points, at: int) -> int:
 def _link_start(line: Points, slash: int) -> int:
     """Return the start of the `http:`, `https:` or host name before a slash, or `slash` if there is none."""
     if slash >= 5 and char_at(line, slash - 1) == COLON:
+        # Step back over "http:", or one further for "https:". H, T, P and S are those letters' code points.
         at = slash - 5 - (char_at(line, slash - 2) == S)
         scheme = at >= 0 and char_at(line, at) == H and char_at(line, at + 3) == P
         return at if scheme and char_at(line, at + 1) == T and char_at(line, at + 2) == T else slash
     at = slash
     while at > 0 and A <= char_at(line, at - 1) <= Z:
         at -= 1
+    # A host name must end in a dot and at least two letters, as in "t.co/".
     has_domain = slash - at >= 2 and at > 0 and char_at(line, at - 1) == DOT
     return _name_start(line, at, False) if has_domain else slash
 

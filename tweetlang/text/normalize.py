@@ -66,6 +66,8 @@ def _sign(*rows: tuple[str, ...]) -> np.uint64:
     return np.uint64(ends)
 
 
+# Each tuple is one pattern, and each string in it has the characters that may stand at that position. The
+# first below thus matches "<p" or "&a", and the second a written-out "\n".
 _HTML = _sign(("<&", ascii_letters + "/!:@#"), ("\\", "nrt"))
 _ESCAPED = _sign(("\\", "uUx"), ("<", "Ucdef", "+" + hexdigits, ">" + digits + "ABCDEF"), *MOJIBAKE)
 _DECOMPOSED = _sign((_BASES + _between(0x300, 0x36F) + _between(0x1100, 0x1112), _MARKS + repairs.JAMO))
@@ -81,6 +83,7 @@ _ANY = _HTML | _ESCAPED | _DECOMPOSED | _SPACED | _MIXED_SCRIPTS | _HASH | _CONT
 def normalize(packed: Packed, table: Points, origins: Origins = NO_ORIGINS) -> Packed:
     """Repair the texts in place. If `origins` is given, each character's pair in it moves along."""
     points, lengths = packed
+    # `left` gets the start and end of each text that the compiled repairs leave to Python.
     left = np.empty((len(lengths), 2), np.int64)
     for start, end in left[: _normalize_all(points, lengths, table, origins, left)].tolist():
         _normalize_in_python(points[start:end], table, origins[2 * start : 2 * end])
@@ -89,6 +92,7 @@ def normalize(packed: Packed, table: Points, origins: Origins = NO_ORIGINS) -> P
 
 def normalize_with_origins(packed: Packed, table: Points) -> Origins:
     """Repair the texts, and return where each character started and ended in `packed.points`."""
+    # This is 0, 1, 1, 2, 2, 3 and so on: at first, character n starts at n and ends at n + 1.
     origins = np.arange(1, 2 * int(packed.lengths.sum()) + 1, dtype=np.int32) >> 1
     normalize(packed, table, origins)
     return origins
@@ -126,6 +130,8 @@ def _normalize_in_python(text: Points, table: Points, origins: Origins) -> None:
 @compiled
 def _signs(text: Points) -> Any:
     """Return the bits of the signs that the text shows. A text that starts with b' may be printed bytes."""
+    # A bit of `state` is set if its pattern matches up to that position, ending at the current character.
+    # Each step advances all partial matches, starts new ones, and keeps those that the character fits.
     state, found = _AFTER_NEWLINE, u64(0)
     for at in range(len(text)):
         state = (state << u64(1) | _STARTS) & _PLACES[u64(min(u32(text[u64(at)]), u32(_BEYOND)))]
@@ -141,6 +147,7 @@ def _close_up(text: Points, origins: Origins) -> int:
     for at in range(len(text)):
         point = text[u64(at)]
         if len(origins):
+            # A REST was part of the last kept character, so that character's origin now ends where it does.
             if point == REST and size:
                 origins[u64(2 * size - 1)] = origins[u64(2 * at + 1)]
             origins[u64(2 * size)] = origins[u64(2 * at)]

@@ -49,6 +49,7 @@ def _compositions() -> dict[str, str]:
     found = {}
     for char in map(chr, points):
         parts = unicodedata.decomposition(char).split()
+        # A decomposition that starts with a tag such as <compat> is not canonical, and is skipped.
         if len(parts) == 2 and parts[0][0] != "<":
             letter, mark = (chr(int(part, 16)) for part in parts)
             found[letter + mark] = char
@@ -58,6 +59,7 @@ def _compositions() -> dict[str, str]:
 
 
 COMPOSITIONS = dict(sorted(_compositions().items()))
+# Each (letter, mark) pair packed into one integer, sorted for binary search. `_COMPOSED` has the results.
 _PAIRS = np.array([ord(letter) << 32 | ord(mark) for letter, mark in COMPOSITIONS], np.uint64)  # type: ignore[str-unpack]
 _COMPOSED = np.array([*map(ord, COMPOSITIONS.values())], np.int32)
 
@@ -113,6 +115,8 @@ def join_spaced(text: Points, table: Points) -> None:
     start = row = longest = 0
     for at in range(len(text) + 1):
         entry = _entry(text, at, table)
+        # `beside` is nonzero if a neighbour is a letter. A DENSE letter, such as a Chinese character, counts
+        # as an ordinary word even alone.
         beside = (_entry(text, at - 1, table) | _entry(text, at + 1, table)) & SCRIPT
         if at < len(text) and not (entry & SCRIPT and (beside or entry & DENSE)):
             row = row + 1 if entry & SCRIPT else row * (entry == SPACE)
@@ -132,6 +136,8 @@ def _word(text: Points, start: int, table: Points) -> tuple[int, int, int]:
 
     The first set has the scripts that the run uses. The second has those in which all of it could be written.
     """
+    # The bits 1, 2 and 4 are Latin, Cyrillic and Greek. Each letter narrows `fitting` to its own script and
+    # those in which it has a look-alike.
     end, used, fitting = start, 0, 7
     while True:
         script = ((_entry(text, end, table) & SCRIPT) >> SCRIPT_SHIFT) - 1
@@ -164,12 +170,14 @@ def unmask_look_alikes(text: Points, table: Points) -> None:
         end, used, fitting = _word(text, at, table)
         if used & (used - 1):
             # A mixed word takes the winning script if it can, or else the first of its own that fits it.
+            # `x & -x` is the lowest set bit of x.
             chosen = fitting & usual or fitting & used & -(fitting & used)
         else:
             # A word in one script is rewritten only if it follows a space and enough words are mixed.
             chosen = fitting & usual * (mixed >= SYSTEMATIC and point_at(text, at - 1) <= SPACE)
         for letter in range(at, end if chosen else at):
             point = text[u64(letter)]
+            # `chosen >> 1` turns the bit 1, 2 or 4 into the column 0, 1 or 2.
             text[u64(letter)] = _IN_SCRIPT[u64(point if point < len(_IN_SCRIPT) else 0), chosen >> 1] or point
         at = end + 1
 

@@ -40,6 +40,7 @@ _LONGEST_NAME = 8  # The number of characters of a name that fit in its 64-bit k
 
 def _sorted(values: Mapping[str, int]) -> tuple[NDArray[np.uint64], Points]:
     """Return the names' keys, as `_name` computes them, in sorted order, and their values."""
+    # A key is the name's ASCII bytes, cut or zero-padded to eight and read as a little-endian integer.
     keys = np.array(list(values), f"S{_LONGEST_NAME}").view("<u8")
     return np.sort(keys), np.array(list(values.values()), np.int32)[keys.argsort()]
 
@@ -49,6 +50,7 @@ _TAGS, _KINDS = _sorted(
     {name: kind for kind, names in enumerate([INLINE, BLOCK, HIDDEN]) for name in names.split()}
 )
 _CONTEXT_TAGS, _ = _sorted(dict.fromkeys(CONTEXT.split(), 0))
+# The named entities that fit in a key, without their semicolon, and the code point of each.
 _ENTITIES, _CHARACTERS = _sorted(
     {name[:-1]: ord(chars[0]) for name, chars in html5.items() if ";" in name[: _LONGEST_NAME + 1]}
 )
@@ -63,21 +65,25 @@ def point_at(text: Points, at: int) -> Any:
 @inner
 def is_letter(point: int) -> Any:
     """Say whether a code point is an ASCII letter."""
+    # `A` is the code point of "a". In unsigned arithmetic, one comparison tests both ends of a range.
     return u32((point | LOWER) - A) < 26
 
 
 @inner
 def is_digit(point: int) -> Any:
+    """Say whether a code point is an ASCII digit."""
     return u32(point - ZERO) < 10
 
 
 @inner
 def is_hex(point: int) -> Any:
+    """Say whether a code point is a hexadecimal digit, in either case."""
     return is_digit(point) | (u32((point | LOWER) - A) < 6)
 
 
 @inner
 def fill(text: Points, start: int, end: int, point: int) -> None:
+    """Set `text[start:end]` to one code point."""
     for at in range(start, end):
         text[u64(at)] = point
 
@@ -143,6 +149,7 @@ def _tag(text: Points, at: int) -> tuple[int, int]:
     end, found = name_end, place_in(_TAGS, key)
     while end < len(text) and (text[u64(end)] != GREATER_THAN) & (text[u64(end)] != LESS_THAN):
         end += 1
+    # `closed` says that the tag ends in `>`, and `follower` is the character after its name.
     closed, follower = point_at(text, end) == GREATER_THAN, point_at(text, name_end)
     kind = _KINDS[found] if found >= 0 and follower != COLON else _UNKNOWN
     if not (is_letter(first) or first == SLASH) or follower == COLON:

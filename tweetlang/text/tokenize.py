@@ -104,6 +104,7 @@ def _mark_tags_and_places(line: Points, size: int, signs: Points) -> None:
 @inner
 def _differ(entry: Any, one: Any, other: Any) -> Any:
     """Return 0 if the three entries are the same letter. Non-letters and FOREIGN stand-ins always differ."""
+    # XOR leaves the bits in which two entries differ. The mask ignores flags such as that for a capital.
     differs = ((entry ^ one) | (entry ^ other)) & (CHAR | _RUN)
     return u32(differs | entry & alphabet.FOREIGN | np.int32(entry & SCRIPT == 0))
 
@@ -116,10 +117,12 @@ def _shorten_repeats(line: Points, size: int, places: Points | None) -> int:
     whole number of vectors, which at worst gives a harmless false alarm.
     """
     least = u32(1)
+    # `(size + 5) & -8` is `size - 2` rounded up to a multiple of 8.
     for at in range(2, 2 + ((size + 5) & -8)):
         least = min(least, _differ(line[u64(at)], line[u64(at - 1)], line[u64(at - 2)]))
     if least:
         return size
+    # Compact the line and its two closing spaces in place. `length` does not advance at a third repeat.
     length, before, previous = 2, line[0], line[1]
     for at in range(2, size + 2):
         line[u64(length)] = entry = line[u64(at)]
@@ -133,6 +136,8 @@ def _shorten_repeats(line: Points, size: int, places: Points | None) -> int:
 @inner
 def _find_runs(line: Points, size: int, ends: Points, keys: Keys) -> int:
     """Write the end and key of each run of one script, or of non-letters, and return their number."""
+    # To avoid a branch, the current run is written at every character. `count` advances only at an `edge`,
+    # where a new run starts, and the rolling hash `key` restarts there.
     count, key, previous = 0, u64(0), line[0]
     for at in range(size + 1):
         entry = line[u64(at)]

@@ -47,6 +47,7 @@ class Vocabulary(NamedTuple):
         """Return the vocabulary of the words with these numbers."""
         lengths = self.bounds[1:][words] - self.bounds[words]
         bounds = np.r_[0, lengths.cumsum()]
+        # The old position of each letter is its new position plus the distance by which its word has moved.
         places = np.repeat(self.bounds[words] - bounds[:-1], lengths) + np.arange(bounds[-1])
         letters = self.letters[places]
         return Vocabulary(self.keys[words], bounds, letters, self.spans[words], self.trusts[words])
@@ -79,6 +80,8 @@ def tokenise(texts: Any, featuriser: Featuriser, distinct: bool = True) -> tuple
     If `distinct`, a word that is repeated in a text gets one token, with the sum of its weights.
     """
     texts = as_column(texts)
+    # The arrays start almost empty, and are grown in place before each chunk, because the kernel cannot
+    # allocate. `size` counts the distinct words so far, and `done` the texts.
     vocabulary = Vocabulary(*[np.zeros(1, kind) for kind in ("u8", "i8", "i4", "f4", "f4")])
     tokens = Tokens(np.zeros(len(texts) + 1, np.int64), *(np.zeros(0, kind) for kind in "if"))
     slots, splitting = np.zeros(2, np.int32), (featuriser.table, featuriser.by_kind, Words.empty())
@@ -109,6 +112,7 @@ def number(keys: Keys) -> tuple[Points, Keys]:
 
 def places_in(known: Keys, keys: Keys) -> Points:
     """Return the position of each key among the distinct `known` keys, or -1."""
+    # Keys are numbered in order of first occurrence, so a known key's number is its position in `known`.
     numbers = number(np.concatenate([known, keys]))[0][len(known) :]
     return np.where(numbers < len(known), numbers, np.int32(-1))
 
@@ -173,6 +177,8 @@ def _tokenise(
                 known.bounds[size + 1], known.spans[size] = end, word_count(letters)
                 known.trusts[size] = trust(letters)
                 size += 1
+            # The text's tokens so far are `first` to `last`. With `distinct`, search them for this word. If
+            # it is not found, a token is appended.
             at = first if distinct else last
             while at < last and out.words[at] != found:
                 at += 1

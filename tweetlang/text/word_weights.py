@@ -57,6 +57,8 @@ def discount_repeat(words: Words, word: int, repeated: float = REPEATED) -> None
     """
     key = words.keys[u64(word)]
     slot = mixed(key) >> u64(64 - SEEN_BITS)
+    # The slot has the position of the last word that hashed to it. That may be a collision, or left from
+    # another text, so it counts only if it is earlier and this text has the same key there.
     earlier, words.seen[slot] = words.seen[slot], word
     again = (earlier < word) & (words.keys[u64(earlier)] == key)
     words.weights[u64(word)] *= f32(repeated) if again else f32(1)
