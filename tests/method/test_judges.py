@@ -178,3 +178,12 @@ def test_yes_and_no_need_one_target(yes, no):
 
 def test_no_is_norwegian_among_other_languages():
     assert interpret(["no", "no", "da"], "sv").claims == ["no", "no", "da"]
+
+
+def test_a_judge_with_an_unassigned_closure_variable_has_no_fingerprint():
+    def judge(texts):
+        return later
+
+    assert identity_of(judge) is None
+    later = []
+    assert identity_of(judge)

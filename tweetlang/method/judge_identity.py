@@ -43,7 +43,7 @@ def identity_of(function: object, source: bytes | None = None) -> str | None:
         parts = [*walk.parts(function)]
         if source is not None:
             parts += walk.parts(compile(source, "", "exec"))
-    except (_Opaque, RecursionError):
+    except (_Opaque, RecursionError, ValueError):  # The last is for a closure variable without a value.
         return None
     return digest(parts, walk.outside_state())
 
