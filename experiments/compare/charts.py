@@ -29,6 +29,7 @@ def intervals(board: Board) -> str:
     """Draw the score of the top runs and of the baselines on the report half, with 95% intervals."""
     runs = [each for each in _shown(board) if each[0] in board.entries]
     runs += [(entry, fill(entry.label, _NAME_WIDTH), "#59616e") for entry in board.baselines]
+    # The height of one run's row in inches, which leaves room for the longest wrapped name.
     row = _LINE * (1.4 + max(name.count("\n") + 1 for _, name, _ in runs))
     with drawing(figsize=(_WIDTH, 0.5 + row * len(runs)), layout="constrained") as figure:
         axes = figure.add_subplot(ylim=(len(runs) - 0.7, -0.8), yticks=[])
@@ -69,11 +70,13 @@ def by_stage(board: Board) -> str:
     """Plot each measure after each stage of the top runs, one panel for each measure."""
     runs = _shown(board)
     tables = [board.stages(entry) for entry, _, _ in runs]
+    # `stages` maps each step number that any run has to its stage's name, and gives the shared x axis.
     stages = dict(sorted({row for table in tables for row in table.select("step", "stage").rows()}))
     titles = {"score": f"{board.truth.metric} on {board.stage_basis}"} if board.winner else {}
     titles |= {"macro_f1": "macro-F1 on the whole truth", "label_accuracy": "accuracy of the labels"}
     titles |= {"agreement": "agreement with the labels", "labels_changed": "labels changed"}
     shown = [key for key in titles if all(key in table for table in tables)]
+    # The panels stand two to a row, so divide by two and round up.
     rows = -(-len(shown) // 2)
     with drawing(figsize=(_WIDTH + 1, 2.3 * rows + _legend_height(runs)), layout="constrained") as figure:
         for number, metric in enumerate(shown, 1):
@@ -90,6 +93,7 @@ def by_stage(board: Board) -> str:
 def confusion(board: Board) -> str:
     """Draw the winner's confusion matrix, for a model of every language."""
     with drawing(figsize=(_WIDTH + 1, 4.2), layout="constrained") as figure:
+        # Take one post of each group of copies, so that a repeated post counts once.
         posts = board.entries[0].answers[board.truth.representatives]
         draw_confusion(figure.add_subplot(), confusion_counts(posts))
         return _as_svg(figure)

@@ -19,10 +19,13 @@ def differences(runs: Sequence[Run]) -> dict[str, list[str]]:
     A param is listed under the choice that the user typed, if that choice explains its values. A param that
     some run lacks, because it is newer than the run, is no difference.
     """
+    # `settings` holds the params that differ, and `chosen` the typed keys that could have set them. `found`
+    # starts with those of the typed keys that differ themselves.
     shared = sorted(set.intersection(*(set(run.params) for run in runs)).difference(_PATHS))
     settings = {key: values for key in shared if _varies(values := [run.params[key] for run in runs])}
     chosen = [key for run in runs for key in run.choices if any(_sets(key, each) for each in settings)]
     found = {key: values for key in dict.fromkeys(chosen) if _varies(values := _typed(runs, key))}
+    # `typed` has one tuple for each run, with its values of those keys.
     typed = list(zip(*found.values(), strict=True))
     for setting, values in settings.items():
         is_explained = any(_sets(key, setting) for key in found) and _is_explained(values, typed)
@@ -33,6 +36,8 @@ def differences(runs: Sequence[Run]) -> dict[str, list[str]]:
 
 def covarying(columns: Mapping[str, list[str]]) -> list[list[str]]:
     """Group together the keys that only ever change together, as their effects cannot be separated."""
+    # Each value is replaced by the index of its first occurrence, so [a, b, a] and [x, y, x] both become (0,
+    # 1, 0). Keys with equal tuples divide the runs in the same way.
     by_split: dict[tuple[int, ...], list[str]] = {}
     for key, values in columns.items():
         by_split.setdefault(tuple(map(values.index, values)), []).append(key)
@@ -46,8 +51,10 @@ def as_typed(choices: Mapping[str, str], keys: Iterable[str]) -> str:
 
 def _typed(runs: Sequence[Run], key: str) -> list[str]:
     """Return each run's value of a key or group. Equal values, such as 1 and 1.0, are written alike."""
+    # A key that is not a param is a config group, such as `features`.
     if key not in runs[0].params:
         return [run.choices.get(key, "default") for run in runs]
+    # Map each value of the param to the way it was typed for the first run that chose it.
     spellings = {run.params.get(key): run.choices[key] for run in reversed(runs) if key in run.choices}
     return [spellings.get(run.params.get(key), run.params.get(key, "default")) for run in runs]
 
@@ -55,6 +62,8 @@ def _typed(runs: Sequence[Run], key: str) -> list[str]:
 def _inputs(runs: Sequence[Run], found: Mapping[str, list[str]]) -> dict[str, list[str]]:
     """Return the posts, reviews and code as columns if they differ: each could explain a change in score."""
     columns = {}
+    # Each run's posts are identified by a fingerprint of their content. It is shown as the path of the first
+    # run that has it, with the fingerprint's start added if different contents had the same path.
     posts = [run.tags["data_fingerprint"] for run in runs]
     is_explained = any(key.startswith("data.") and _is_explained(posts, found[key]) for key in found)
     if _varies(posts) and not is_explained:

@@ -50,6 +50,8 @@ class Effect:
         for setting in settings:
             paired = [runs for runs in self.groups if setting in runs and reference in runs]
             if paired and setting != reference:
+                # For the reference and for this value, the share of the paired runs that got each post right.
+                # Both arrays have the shape (posts,).
                 means = [np.mean([runs[each].right for runs in paired], 0) for each in (reference, setting)]
                 scores = " → ".join(figure(truth.metric, truth.value(each)) for each in means)
                 found = truth.compare(means[1], means[0])
@@ -60,6 +62,7 @@ class Effect:
         """Compare the best run of each group with each other run of that group."""
         ranked = (sorted(runs.values(), key=lambda entry: -entry.report.value) for runs in self.groups)
         truth, pairs = self.board.report, [(best, other) for best, *rest in ranked for other in rest]
+        # Each result is the Holm-corrected difference, the best run and the other run.
         return [(test, *pair) for test, pair in zip(corrected(truth, pairs), pairs, strict=True)]
 
     def gains(self) -> list[tuple[Difference, Entry, Entry]]:
@@ -85,6 +88,8 @@ class Effect:
         # The most posts on which the runs of one group disagree.
         most = max(truth.count(np.ptp([each.right * 1 for each in runs.values()], 0)) for runs in self.groups)
         changes = f"it changes {most:,} of {truth.distinct:,} answers"
+        # `bound` is the largest difference that any of the confidence intervals allows. `margin` is the
+        # largest that counts as a tie.
         bound = max(found.bound for found, _, _ in self.tests())
         worth = f"{gap(truth.metric, bound)} (95% bound)"
         if bound <= truth.margin:
@@ -99,6 +104,7 @@ def effects(board: Board) -> Iterator[Effect]:
     """
     for keys in covarying(board.columns) if board.winner else []:
         others = [key for key in board.columns if key not in keys]
+        # The runs, indexed by their values of the other keys and then by their values of `keys`.
         found: dict[str, dict[str, Entry]] = {}
         for each in board.members:
             group = found.setdefault(as_typed(each.choices, others), {})
@@ -126,6 +132,7 @@ def findings(board: Board) -> Iterator[str]:
             yield " ".join(_what_verdicts_bought(board, entry))
     if board.winner:
         yield _best_stage(board)
+    # The judge `MODEL` is the run's own model, which means that the run has no outside judge.
     if _ROUND_SIZE_KEYS & idle_keys and all(entry.run.judge == MODEL for entry in board.members):
         yield (
             "Without a judge, the rounds have nothing new to learn. To make them count, give a judge "
@@ -144,6 +151,8 @@ def _redundant_prefilter(effect: Effect) -> Iterator[str]:
     is_prefilter = all(key.startswith("prefilter") for key in effect.keys)
     if is_prefilter and mixed and not any(has_mixture(better) for _, better, _ in gains):
         yield "The prefilter is redundant after the mixture, which corrects wrong labels in any script."
+        # `steps` holds each run's scores with the given labels and after the prefilter. The mixture comes
+        # later, so these show what the prefilter does without it.
         scores = (dict(board.stages(entry).select("stage", "score").rows()) for entry in mixed)
         steps = [(each["given"], each["prefilter"]) for each in scores if "prefilter" in each]
         before, after = max(steps, key=lambda step: step[1] - step[0], default=(0, 0))
@@ -155,6 +164,7 @@ def _redundant_prefilter(effect: Effect) -> Iterator[str]:
 
 def _what_verdicts_bought(board: Board, entry: Entry) -> Iterator[str]:
     """Say whether a run used its judge, and what its classifier and corrected labels gained by that."""
+    # `points` has a row of scores for each number of verdicts spent, in the order of the stages.
     points, run = board.by_verdicts(entry).to_dicts(), entry.run
     first, last = points[0], points[-1]
     yield f"{names([entry])} got {counted(run.verdicts, 'verdict')}. {run.tags.get(JUDGE_TAG, '')}".strip()

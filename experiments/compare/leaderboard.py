@@ -64,6 +64,8 @@ class Board:
     @property
     def names_say_all(self) -> bool:
         """Whether the runs' names show everything that differs between them, as they do within one sweep."""
+        # A name shows a choice as the last part of its key and its value, as `top_k=100` shows
+        # `relabel.top_k`.
         choices = ((entry.label, *choice) for entry in self.members for choice in entry.choices.items())
         return all(f"{key.rpartition('.')[2]}={value} " in f"{label} " for label, key, value in choices)
 
@@ -85,6 +87,8 @@ class Board:
     @property
     def stage_basis(self) -> str:
         """The posts that `stages` scores, in words. Runs before format 3 logged only overall scores."""
+        # A column named `RIGHT_AFTER` plus a stage's name says which posts the model got right after that
+        # stage. Without such columns, a stage cannot be scored on one half.
         is_stored = all(any(RIGHT_AFTER in name for name in each.answers.columns) for each in self.members)
         return "the report half" if is_stored else "the whole truth"
 
@@ -115,6 +119,7 @@ def rank(runs: Sequence[Run], baselines: Sequence[Run] = ()) -> list[Board]:
     names = [run.name for run in unique]
     groups: dict[tuple[str, str | None, bool], list[Entry]] = {}
     for run in unique:
+        # Runs that share a name are told apart by the start of their ids.
         entry = Entry(run, run.name + f" [{run.id[:8]}]" * (names.count(run.name) > 1), run.truth())
         groups.setdefault((run.target, run.truth_fingerprint, entry.answers.is_empty()), []).append(entry)
     return [_board(entries) for entries in groups.values() if not entries[0].run.is_baseline]
@@ -158,6 +163,8 @@ def _board(entries: list[Entry]) -> Board:
         tests = corrected(board.report, [(each, winner) for each in family])
         for entry, found in zip(family, tests, strict=True):
             entry.standing, entry.difference = standing(found, select.margin), found
+    # Test again on the selection half, to find the runs that it can neither tie with the winner nor separate
+    # from it.
     for entry, found in zip(others, corrected(select, [(each, winner) for each in others]), strict=True):
         if entry not in board.tied and standing(found, select.margin) == "unclear":
             board.undecided.append(entry)
@@ -181,6 +188,7 @@ def _pick(ordered: list[Entry], select: TruthSet) -> tuple[Entry, list[Entry]]:
     """
 
     def is_as_good(entry: Entry, other: Entry) -> bool:
+        """Test for non-inferiority: `entry` is not significantly worse, nor possibly worse by the margin."""
         difference = select.compare(entry.right, other.right)
         return difference.low >= -select.margin and standing(difference, select.margin) != "worse"
 
@@ -205,15 +213,20 @@ def cost(run: Run) -> tuple[float, ...]:
     """
 
     def number(key: str) -> float:
+        """Return a numeric param, or 0 if the run lacks it."""
         return float(run.params.get(key, 0))
 
     params = run.params
     rounds = number("relabel.rounds") if number("relabel.top_k") else 0
     prefilter = params["prefilter.rule"] != "none" or bool(params["prefilter.chars"])
     mixture = params["mixture.enabled"] == "True"
+    # `models` counts the classifiers trained: one for each shuffle at the start and after each stage, plus
+    # the out-of-fold models of each round. `passes` counts the passes over the posts.
     folds = number("relabel.folds") - 1 if params.get("relabel.ranking") == "out_of_fold" else 0
     models = number("train.shuffles") * (1 + prefilter + mixture + rounds) + folds * rounds
     passes = models * number("train.passes") + mixture * number("mixture.iterations")
+    # `features` estimates the features of one post: a character n-gram of each length at each letter, plus
+    # its words. `words` is the size of the mixture's vocabulary, and stands for the model's size.
     lengths = max(number("features.max_n") - number("features.min_n") + 1, 0)
     features = lengths * LETTERS_PER_POST + bool(number("features.word_weight")) * WORDS_PER_POST
     words = number("mixture.vocabulary") if mixture and params.get("mixture.lexicon") != "False" else 0

@@ -79,6 +79,8 @@ class TruthSet:
         """Make one from a frame with `text`, either `is_target` or `lang`, and optionally `half`."""
         groups, one_target = evidence.groups(truth["text"]), "is_target" in truth.columns
         answers = truth["is_target" if one_target else "lang"]
+        # Weight each post by one over the size of its group. The commonest answer has the most weight, and a
+        # tie goes to the answer that sorts first.
         weights = answers.to_frame("answer").with_columns(weight=1 / np.bincount(groups)[groups])
         commonest = weights.group_by("answer").sum().sort("weight", "answer", descending=[True, False])[0, 0]
         rare = one_target and evidence.share(answers, groups) < RARE
@@ -145,6 +147,7 @@ class TruthSet:
             p = evidence.paired_p(next(rights), next(rights), self.groups[self.rows])
         change = float(_ratio(first.sum(axis=0)) - _ratio(second.sum(axis=0)))
         # Add one pseudo-post in each run's favour, so that near-identical runs get no zero-width interval.
+        # The two rows are the `_terms` of a right answer and of a wrong one.
         hit_and_miss = np.array([[2, 2], [0, 1]] if self.metric == "F1" else [[1, 1], [0, 1]])
         low, high = _interval(np.vstack([first, hit_and_miss]), np.vstack([second, hit_and_miss[::-1]]))
         return Difference(change, min(low, change), max(high, change), p)
@@ -153,6 +156,8 @@ class TruthSet:
         """Return what each group adds to the metric's numerator and denominator, with shape (groups, 2)."""
         right = np.asarray(right, float)
         if self.metric == "F1":
+            # F1 = 2TP / (2TP + FP + FN). A true positive adds (2, 2), either kind of error adds (0, 1), and a
+            # true negative adds nothing.
             terms = 2 * right * self.answers, np.where(self.answers, 1 + right, 1 - right)
         else:
             terms = right, np.ones(len(right))
@@ -160,6 +165,8 @@ class TruthSet:
 
     def _wilson(self, above: float, below: float) -> tuple[float, float]:
         """Return Wilson's 95% interval. For F1 it is that of the Jaccard index j, as F1 = 2j / (1 + j)."""
+        # `above` and `below` are the metric's numerator and denominator. For F1, `above / 2` is TP and `below
+        # - above / 2` is TP + FP + FN.
         if self.metric == "accuracy":
             return stats.wilson_interval(round(above), round(below))
         low, high = stats.wilson_interval(round(above / 2), max(round(below - above / 2), 1))
@@ -178,6 +185,8 @@ def _ratio(sums: NDArray[np.float64]) -> NDArray[np.float64]:
 def _interval(first: NDArray[np.float64], second: NDArray[np.float64]) -> tuple[float, float]:
     """Return the 95% interval of a difference of two ratios by the delta method, from their `_terms`."""
     ratios = [_ratio(terms.sum(axis=0)) for terms in (first, second)]
+    # A group's influence on a ratio is (its numerator - ratio * its denominator) / the total denominator. The
+    # norm of the paired differences of the influences is the standard error.
     influences = [terms @ [1, -_ratio(terms.sum(axis=0))] / terms[:, 1].sum() for terms in (first, second)]
     change, reach = float(ratios[0] - ratios[1]), stats.Z_95 * float(np.linalg.norm(np.subtract(*influences)))
     return max(change - reach, -1.0), min(change + reach, 1.0)
@@ -188,10 +197,13 @@ def _permutation_p(first: NDArray[np.float64], second: NDArray[np.float64]) -> f
 
     Groups that differ by the same amounts are interchangeable, so one binomial draw swaps them all at once.
     """
+    # `kinds` holds the distinct differences, with shape (kinds, 2). `moved` is what each permutation
+    # transfers from the second run's sums to the first's, with shape (_SWAPS, 2).
     kinds, counts = np.unique(second - first, axis=0, return_counts=True)
     moved = np.random.default_rng(0).binomial(counts, 0.5, (_SWAPS, len(counts))) @ kinds
     firsts, seconds = first.sum(axis=0), second.sum(axis=0)
     seen, by_chance = (abs(_ratio(firsts + each) - _ratio(seconds - each)) for each in (0, moved))
+    # The observed split counts as one more permutation, so the p-value is never 0.
     return float(((by_chance >= seen - 1e-12).sum() + 1) / (_SWAPS + 1))
 
 

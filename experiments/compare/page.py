@@ -27,6 +27,8 @@ from tweetlang.output.markdown import as_markdown, inline
 
 RESULT, REPORT = "result.md", "report.html"
 
+# A run corrects its training labels in stages: a prefilter by script, a mixture model over languages, and
+# then rounds of relabelling.
 _STEPS = "In a run’s charts, step 0 is the given labels, 1 the prefilter, 2 the mixture and 2 + n round n."
 
 
@@ -49,6 +51,7 @@ def publish(client: MlflowClient, sweep: Sweep) -> list[Board]:
     client.log_text(record, "\n\n".join(filter(None, [*parts, _STEPS])), RESULT)
     headline = inline(winner.headline(boards[0])) if boards else "No run is left."
     write_shared(client.set_tag, record, NOTE_TAG, f"{headline} The ranking is {RESULT}, under Artifacts.")
+    # An objection is a reason why no run may be picked automatically, such as runs with different targets.
     if boards and not winner.objection(boards):
         write_shared(client.set_tag, record, WINNER_TAG, boards[0].entries[0].run.id)
     return boards
@@ -58,6 +61,7 @@ def sweep_page(client: MlflowClient, sweep: Sweep) -> str:
     """Return the address of the sweep's page in MLflow's UI. Publish it again if its runs have changed."""
     record = _record(client, sweep)
     page = record.download(RESULT).read_text("utf-8") if record.has(RESULT) else ""
+    # Recover the ids of the runs on the stored page from its links to them.
     shown = set(re.findall(r"/runs/(\w+)/model-metrics", page))
     if sweep.status != "finished" or shown != {run.id for run in [*sweep.runs, *sweep.baselines]}:
         publish(client, sweep)
@@ -81,17 +85,21 @@ def _ranking(sweep: Sweep, board: Board) -> list[Block]:
     experiment = sweep.runs[0].info.experiment_id
 
     def link(entry: Entry) -> Span:
+        """Link to a run's metrics, under its name or else under the choices that set it apart."""
         name = entry.label if board.names_say_all else as_typed(entry.choices, entry.choices) or entry.label
         return Span(name, link=_address(f"experiments/{experiment}/runs/{entry.run.id}/model-metrics"))
 
     def line(entry: Entry) -> Text:
+        """Return a run's item of the list: its score, its link and its other figures."""
         details = [f"{title} {text}" for title, text in summary.label_figures(entry).items()]
         if board.winner:
             score = Span(figure(entry.report.metric, entry.report.value), "strong")
             others = (f"{title} {text}" for title, text in summary.other_figures(board, entry).items())
             details = [winner.against_best(entry), *others, *details]
         else:
+            # Nothing was ranked, so show the share of the training labels that the model predicts.
             score = Span(f"agreement {percent(entry.run.metrics['agreement'])}")
+        # Twins are other runs that gave an identical model.
         twins = [part for twin in entry.twins for part in (" = ", link(twin))]
         details += ["same model"] if twins else []
         return [score, " ", link(entry), *twins, *(f" · {each}" for each in details)]

@@ -38,6 +38,7 @@ def render(boards: Sequence[Board], sweeps: Sequence[Sweep] = ()) -> str:
 
 def _section(board: Board) -> Iterator[Block]:
     """Yield the whole section for one leaderboard."""
+    # The second block of `opening` is the paragraph that names the winner.
     yield from [Heading(winner.heading(board)), summary.opening(board)[1], summary.leaderboard(board)]
     if board.winner:
         yield Paragraph(_method(board), "note")
@@ -104,10 +105,14 @@ def _disputed(board: Board) -> Iterator[Block]:
     Posts that split the top two runs come first, and then those on which the probabilities differ most.
     """
     top, truth = board.entries[:MOST_COMPARED], board.truth
+    # `differing` holds the row numbers of the posts on which the runs are not all right or all wrong. `found`
+    # keeps the first of each group of copies, and `spread` is the range of the runs' probabilities for each
+    # of those.
     differing = np.flatnonzero(np.ptp([entry.right.astype(int) for entry in top], axis=0))
     found = differing[np.sort(np.unique(truth.groups[differing], return_index=True)[1])]
     spread = np.ptp([entry.answers["probability"].to_numpy()[found] for entry in top], axis=0)
     rows: list[list[Text]] = []
+    # `lexsort` sorts by its last key first, and False comes before True.
     for row in found[np.lexsort([-spread, top[0].right[found] == top[1].right[found]])][:MOST_POSTS].tolist():
         answers = [entry.answers.row(row, named=True) for entry in top]
         text, lang = answers[0]["text"], answers[0]["lang"]

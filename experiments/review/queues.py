@@ -38,6 +38,8 @@ def strongest_disagreements(labels: pl.DataFrame) -> pl.DataFrame:
     their final `label`. Ranking by the `given` label would start with thousands of obvious cases that the run
     has already corrected.
     """
+    # With a boolean label, `doubt` is the distance between score and label. With language codes, it puts
+    # confident contradictions first (1 to 2), and then unsure agreements (0 to 1).
     score = pl.col("score")
     if labels["label"].dtype == pl.Boolean:  # The score is the probability of the target language.
         doubt = (score - pl.col("label").cast(pl.Float64)).abs()
@@ -59,6 +61,7 @@ class Review:
     def __init__(self, subject: Subject, path: Path, kept_from: float | None = None) -> None:
         self.subject, self.target, self.path = subject, subject.target, path
         self.language = name(self.target)
+        # Posts without any words are never shown.
         self.posts = posts = reviews.with_keys(subject.posts).filter("worded").with_row_index("place")
         self._sample = shuffled(posts)
         self.queues: dict[Queue, pl.DataFrame] = {"sample": _once_each(self._sample)}
@@ -96,6 +99,7 @@ class Review:
         post = self.posts.row(place, named=True)
         with self._lock:
             verdicts = self._verdicts()
+            # A skip has a null `language`. An earlier skip blocks another skip, but not a real answer.
             if post["key"] in _done(verdicts if answer == "skip" else verdicts.drop_nulls("language"), queue):
                 return False
             self._append(post, queue, answer, language=language)
@@ -109,12 +113,15 @@ class Review:
                 return None
             verdict = standing.row(-1, named=True)
             self._append(verdict, queue, "undo", undoes=time)
+        # Prefer the very post that was judged, and otherwise its first copy.
         return self.posts.filter(key=verdict["key"]).sort(pl.col("id") != post_id, "place")["place"][0]
 
     def view(self, queue: Queue, place: int | None = None, notice: str | None = None) -> dict[str, Any]:
         """Return what the page shows: progress, the last verdict, and the next post or that at `place`."""
         verdicts = self._verdicts()
         done = _done(verdicts, queue)
+        # `left` holds the places of the queue's unanswered posts. The Teach queue puts its own choice before
+        # them, and its `effect` is a sentence on what the answers have changed so far.
         left = self.queues[queue].filter(~pl.col("key").is_in(done.implode()))["place"]
         upcoming, effect = left.head(1), None
         if queue == "teach" and self._teach:
@@ -125,6 +132,8 @@ class Review:
                 notice = f"Your verdicts are saved, but this queue cannot learn them: {self._teach.failure}"
         if place is None and len(upcoming):
             place = upcoming[0]
+        # A skip has a null `language`. `own` leaves out verdicts that were given for another target language,
+        # which cannot be undone from this page.
         given = verdicts.filter(queue=queue)
         judged, own = given.drop_nulls("language")["key"].n_unique(), given.filter(target=self.target)
         return {
@@ -216,6 +225,7 @@ def _corrections(verdicts: pl.DataFrame) -> pl.DataFrame:
 
 def _done(verdicts: pl.DataFrame, queue: Queue) -> pl.Series:
     """Return the keys that a queue no longer asks about. The sample ignores other queues' verdicts."""
+    # A skip, whose `language` is null, counts only in the queue in which it was given.
     here = pl.col("queue") == queue
     return verdicts.filter(here if queue == "sample" else here | pl.col("language").is_not_null())["key"]
 

@@ -85,11 +85,13 @@ def _app(review: Review, token: str) -> Flask:
 
     @app.after_request
     def protect(response: Response) -> Response:
+        """Add the security headers to every reply."""
         response.headers.update(_HEADERS)
         return response
 
     @app.get("/about")
     def about() -> dict[str, Any]:
+        """Describe what is under review. `common` lists the languages that have a digit key."""
         return {
             "source": f"{review.subject.title}. Verdicts go to {review.path}.",
             "language": None if review.target == ALL else review.language,
@@ -101,6 +103,7 @@ def _app(review: Review, token: str) -> Flask:
 
     @app.route(f"/queues/<any({', '.join(review.queues)}):queue>", methods=["GET", "POST"])
     def posts(queue: Queue) -> dict[str, Any]:
+        """Save any posted verdict, and return the queue's view with the languages to offer as buttons."""
         view = _record(review, queue) if request.method == "POST" else review.view(queue)
         if not (review.asks_for_name(queue) and view["post"]):
             return view
@@ -115,6 +118,7 @@ def _app(review: Review, token: str) -> Flask:
 
     @app.get("/languages")
     def languages() -> dict[str, Any]:
+        """Suggest languages for the typed text, given those that the verdicts and posts already have."""
         with _LOOKUP:
             found = suggest(request.args.get("typed", "")[:60], [*review.named(), *review.present])
         return {"languages": _named(found.codes), "certain": found.is_certain}
@@ -134,6 +138,8 @@ def _record(review: Review, queue: Queue) -> dict[str, Any]:
         return review.view(queue, notice="That verdict had been undone already. This tab has caught up.")
     if judgement.place not in range(len(review.posts)):
         abort(400, "There is no such post.")
+    # Check that the answer suits the question. A named language must be a real one or "unknown", and not a
+    # negative label such as `not-en`. A yes or no needs a target language.
     language = None
     if judgement.answer == "language":
         language = UNKNOWN if judgement.language == UNKNOWN else normalise(judgement.language)

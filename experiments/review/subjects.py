@@ -81,6 +81,7 @@ def of_model(model: str, files: list[str], fields: Fields, language: str | None)
     corpus = read_posts(files, fields)
     say("\n".join(corpus.report.lines()))
     title, posts = f"Model {model} on {shlex.join(files)}", corpus.posts.with_columns(held_out=False)
+    # Identify the languages of an evenly spaced sample, whatever the model's own target is.
     found = replace(classifier, target=ALL).detect(posts["text"][:: len(posts) // _SAMPLE_SIZE + 1])
     subject = Subject(title, target, posts, pl.Series(found), classifier, is_run=False)
     # If the model is one of this project's pins, its card has the run and the present thresholds.

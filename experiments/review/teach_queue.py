@@ -26,12 +26,14 @@ class TeachQueue:
 
     def __init__(self, classifier: Classifier, posts: pl.DataFrame, verdicts: pl.DataFrame) -> None:
         self._teacher = Teacher(classifier, posts["text"], posts["code"])
+        # The teacher knows a post by its `row` in this frame, and the page knows it by its `place`.
         self._posts = posts.select("place", "key").with_row_index("row")
         self._background = ThreadPoolExecutor(1)
         self._learning: Future[None] | None = None
         self._answers: dict[int, str] = {}  # As last handed to the teacher.
         self.failure: BaseException | None = None  # Of the last attempt to learn.
         self.learn(verdicts)
+        # Only this first fit is waited for, so that the first question reflects the earlier answers.
         wait(filter(None, [self._learning]))
 
     def learn(self, verdicts: pl.DataFrame) -> None:

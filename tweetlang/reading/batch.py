@@ -95,6 +95,8 @@ class Batch(Struct):
         """Merge `posts` and `groups` into `columns`, in the order of their lines."""
         extras = ["record"] * options.records + ["source"] * options.one_by_one
         for role in "line", "part", *options.roles, *extras:
+            # `single` has this role's value for each single post, and `grouped` has one column for each
+            # group. A role that no post has gets no column.
             single = [post.get(role) for post in self.posts]
             if single.count(None) < len(single) or any(role in group for group in self.groups):
                 grouped = [group.get(role, [None] * len(group["line"])) for group in self.groups]
@@ -126,6 +128,8 @@ class Batch(Struct):
 
     def records(self) -> list[bytes]:
         """Return each post's record as the line that `filter` and `split` write."""
+        # A record that is an integer is a row number in `table`, and a Series holds only such numbers. Those
+        # rows are encoded together, and then put back among the other records.
         records = self.column("record")
         if not isinstance(records, list):
             return self._encode_rows(records)
@@ -140,6 +144,8 @@ class Batch(Struct):
 
         assert self.table is not None
         table, numbers = self.table, as_list(pick(self.column("record"), rows))
+        # A record is normally a row number. One that the privacy rules changed is a dict, which is appended
+        # to the table as a new row. `changed` maps its position in `numbers` to that dict.
         if changed := {at: row for at, row in enumerate(numbers) if type(row) is not int}:
             if any(list(row) != table.columns for row in changed.values()):
                 raise TweetlangError(f"The posts of {self.file} are not whole rows. Write JSON lines.")

@@ -48,11 +48,13 @@ def frame_corpus(frame: Frame, text: Any, label: Any, with_ids: bool = False, **
         raise TweetlangError(OPTION.sub(r"\1=", str(error))) from error  # Advise `text=`, not `--text`.
     if posts["line"].is_duplicated().any():
         raise TweetlangError("A row of the frame holds several posts. Give each post a row of its own.")
+    # A post's `line` is its row's number from 1. The left join restores the dropped rows, filled with nulls.
     rows = pl.select(line=pl.int_range(1, len(frame) + 1, dtype=pl.UInt64))
     posts = rows.join(posts, "line", "left", maintain_order="left")
     if label is None:
         posts = posts.with_columns(**dict.fromkeys(("code", "also", "detected"), pl.lit(None, pl.String)))
         reader.report.labelled = 0
+    # The reader names a post without an id `frame:LINE`. Only the restored rows have a null id.
     number, has_id = (pl.col("line") - 1).cast(pl.String), ~pl.col("id").str.starts_with("frame:")
     ids = pl.when(has_id & bool(with_ids or posts["detected"].count())).then("id").otherwise(number)
     posts = posts.with_columns(pl.col("text").fill_null(""), id=ids, private=pl.col("id").is_null())
@@ -85,6 +87,7 @@ def _read_gold_frame(frame: Frame, text: Any, label: Any) -> pl.DataFrame:
     here too.
     """
     frame, names = _checked(frame)
+    # A column with a name such as `lang` or `true_lang` is preferred, and the reader finds it by itself.
     own_label = None if label_candidates(names) else str(label)
     if own_label not in (None, *names):
         raise TweetlangError(f"No column holds the languages. Call it lang. There are: {listed(names)}.")

@@ -24,6 +24,7 @@ EVAL_KEYS = {"text": "eval.text", "label": "eval.label", "encoding": "eval.encod
 
 OPTION = re.compile(r"--(text|label|encoding|author) or data\.\1")
 """How the reader's errors name a setting. A gold file has settings of its own, so the name is replaced."""
+# The whole piece of advice about a setting, which is removed if the caller has no such settings.
 _ADVICE = re.compile(rf" \(name it with {OPTION.pattern}.*\)|, or name its encoding with [^)]*")
 
 Pairs = Counter[tuple[str | None, str]]
@@ -61,6 +62,7 @@ def read_gold(
     import polars as pl
 
     reader = CorpusReader(source, Options(fields, encoding, one_by_one=not fields.label), is_gold=True)
+    # The keys are the name of the field in use and the name of its rival.
     rivals: dict[tuple[str, str], Pairs] = {}
     try:
         posts = reader.whole(lambda batch: _note_rivals(batch, rivals))
@@ -68,11 +70,13 @@ def read_gold(
         cause = OPTION.sub(lambda key: keys[key[1]], str(error)) if keys else _ADVICE.sub("", str(error))
         raise TweetlangError(cause) from error
     _refuse_disagreement(rivals, f"name it with {keys['label']}" if keys else "keep it alone, as lang")
+    # `code` is a post's first language, and `also` holds any further ones.
     report, several = reader.report, pl.col("also").is_not_null()
     report.gold_with_several = len(posts.filter(several))
     posts = posts.with_columns(code=pl.when(~several).then("code"))
     if (codes := set(posts["code"].drop_nulls())) == {"yes", "no"}:
         raise TweetlangError("The gold labels are yes and no. Write language codes, such as en and not-en.")
+    # If the file names only one language, such as `en`, the label "other" means `not-en`.
     if len(codes) == 1 and not (code := codes.pop()).startswith(NOT):
         is_other = pl.col("label").str.to_lowercase().is_in(["other", "others"])
         posts = posts.with_columns(code=pl.when(is_other).then(pl.lit(NOT + code)).otherwise("code"))
@@ -82,6 +86,7 @@ def read_gold(
 
 def _note_rivals(batch: Batch, rivals: dict[tuple[str, str], Pairs]) -> None:
     """Count the labels in each other field that might be the gold label, against the label in use."""
+    # For each post: its original object, the name of the field that gave its label, and that label.
     for record, used, own in zip(*map(batch.column, ("source", "own_field", "own")), strict=True):
         for name in label_candidates(tuple(record or ())):
             if name != (used or "lang") and (label := written_label(record[name])):
@@ -92,8 +97,10 @@ def _refuse_disagreement(rivals: dict[tuple[str, str], Pairs], advice: str) -> N
     """Raise an error if a rival field holds languages that differ from the labels in use."""
     for (used, rival), pairs in rivals.items():
         labels = [label for _, label in pairs]
+        # Ignore a field that holds no languages, or that classifies the posts by something else.
         if not any(map(codes_in, labels)) or are_other_classes(rival, labels):
             continue
+        # The field in use is empty wherever the rival is filled, so the rival probably holds the labels.
         if not any(own for own, _ in pairs):
             raise TweetlangError(printable(f"If '{rival}' holds the gold labels, {advice}."))
         if differing := sum(count for pair, count in pairs.items() if not _agree(*pair)):

@@ -25,9 +25,13 @@ def distinct(parts: Parts, gone: Withdrawals, report: Report, keep_repeats: bool
     Only the posts that share an id or URI are compared. They are bucketed by a hash of it, so that memory
     stays bounded while each post's versions meet.
     """
+    # The masks `is_public`, `is_shared`, `is_kept` and `needs_new_id` have one value for each post of the
+    # whole corpus, and the column `row` indexes them.
     is_public = ~pl.concat(_is_withdrawn(part, gone) for part in parts())
     report.deleted += len(is_public) - int(is_public.sum())
     is_shared = (_is_shared(parts, "id") | _is_shared(parts, "uri")) & is_public
+    # A public post that shares nothing is kept at once. The loop adds the survivors among the others, and
+    # collects their rows and hashed ids in `ids`.
     is_kept, buckets, ids = is_public & ~is_shared, 1 + int(is_shared.sum()) // _AT_ONCE, []
     for bucket in range(buckets):
         is_in_bucket = pl.coalesce("uri", "id").hash() % buckets == bucket
@@ -62,6 +66,7 @@ def _is_shared(parts: Parts, column: str) -> pl.Series:
     hashed = pl.when(pl.col(column).is_not_null()).then(pl.col(column).hash())
     keys = pl.concat(part.select(hashed).collect().to_series() for part in parts())
     ordered = keys.drop_nulls().sort()
+    # After sorting, a hash that equals the one before it is a shared one.
     return keys.is_in(ordered.filter(ordered == ordered.shift()).implode()).fill_null(False)
 
 

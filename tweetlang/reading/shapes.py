@@ -47,7 +47,9 @@ Path = tuple[str | int, ...]
 
 _MARK = f"<{secrets.token_hex(8)}:"  # random, so that no value in a file can pass for a placeholder
 _PLACEHOLDER = re.compile(rf"{_MARK}(\d+)>")
+# A step of a rule's path that selects a list item by its type or index, and so is not a key in the record.
 _LIST_STEP = re.compile(r"\.(?:retweeted|reposted|\d+)\b")
+# The keys under which an object may hold other records.
 _WRAPPERS = ENVELOPES | {"errors", "labels"}
 
 
@@ -76,6 +78,7 @@ class Shapes:
         self.extractor = extractor = Extractor(options)
         self.use = lru_cache(maxsize=2**14)(self._use)
         self._templates: dict[str, Template] = {}
+        # The paths that the rules compare with a value, those that hold labels, and all that they use.
         self._compared, self._labels, self._present = _mentioned(extractor.roles, *extractor.paths.values())
 
     def _use(self, path: Path) -> Use:
@@ -83,6 +86,8 @@ class Shapes:
         keys = [key for key in path if isinstance(key, str) and key not in MONGO_KEYS]
         name = ".".join(keys)
         # A rule's path may start inside any number of wrappers, such as `data`.
+        # `wrappers` counts the leading wrapper keys, and `inner` holds the path with none, one or more of
+        # them removed.
         wrappers = next((at for at, key in enumerate(keys) if key not in _WRAPPERS), len(keys) - 1)
         inner = [keys[start:] for start in range(wrappers + 1)]
         spellings = {fold(".".join(each)) for each in inner}
@@ -168,6 +173,7 @@ class Shapes:
         # Repeat each of the example's withdrawals for every usual row that has a key, with that row's key and
         # line.
         for withdrawal, each in zip(result.withdrawals, keys, strict=True):
+            # A `Withdrawal` starts with its key and line, which are `x` here. `rest` is its other fields.
             rows, rest = enumerate(zip(each, as_list(places["line"]), strict=True)), withdrawal[2:]
             batch.withdrawals += [Withdrawal._make(x + rest) for at, x in rows if x[0] and at not in unusual]
         batch.counts.update({name: times * (size - len(unusual)) for name, times in result.counts.items()})
@@ -226,6 +232,7 @@ def _cleaned(values: Column, unusual: set[int]) -> Column:
     with suppress(TypeError):  # Some value is not a string.
         is_series = not isinstance(values, list) and str(values.dtype) == "String"
         joined = values.str.join("\0").item() if is_series else "\0".join(values)  # type: ignore[union-attr]
+        # `plain` strips white space and a final ".0", and a rounded id holds a "+", as in 1.2E+17.
         if not any(sign in joined for sign in " \t\r\n+") and ".0\0" not in f"{joined}\0":
             return values
         distinct = values.unique() if is_series else set(values)  # type: ignore[union-attr]

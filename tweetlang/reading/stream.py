@@ -55,6 +55,7 @@ class PostStream:
         """`source` names files or is a data frame. `outputs` are files that must not be read back in."""
         if options.encoding is not None:
             check_encoding(options.encoding)
+        # `_long_tweets` carries the full texts of long tweets from one file of a Twitter archive to the next.
         self.report, self._options, self._long_tweets = Report(), options, dict[str, str]()
         self._frame = source if hasattr(source, "columns") else None
         self.name = ", ".join(entries_of(source)) if self._frame is None else "the frame"
@@ -64,6 +65,7 @@ class PostStream:
         files = filter(Path.is_file, paths)
         self._outputs = {path for path in files if any(os.path.samestat(path.stat(), o) for o in outputs)}
         self._has_data = any(_DATA_SUFFIXES.intersection(path.suffixes) for path in paths)
+        # The values of a post, such as `label`, whose field has occurred. `_check_the_whole` needs them.
         self._roles_found: set[str] = set()
 
     def __iter__(self) -> Iterator[Batch]:
@@ -90,6 +92,7 @@ class PostStream:
         withdrawals, self.report.streamed = Withdrawals(), not all(map(stat.S_ISREG, modes))
 
         def public(batch: Batch) -> Batch:
+            """Return the batch without the posts that are withdrawn so far, and count those."""
             gone = withdrawals.covered(batch.column)
             self.report.deleted += len(gone)
             return batch.take([row for row in range(batch.count) if row not in gone]) if gone else batch
@@ -102,6 +105,7 @@ class PostStream:
                 batch.withdrawals = []
                 batch = select(batch) if select and batch.count else batch
                 is_anonymous = batch.columns.keys().isdisjoint(IDENTIFIERS)  # No deletion can name its posts.
+                # An anonymous batch need not wait, unless it would overtake batches that are waiting.
                 if self.report.streamed or (is_anonymous and not waiting.count):
                     yield public(batch)
                 else:
@@ -141,6 +145,7 @@ class PostStream:
                 tally.add(batch)
                 batch.file, batch.format = member.name + batch.file, format_name
                 self._roles_found |= batch.roles_found
+                # Hold back the counts of a file that may yet be passed over as holding no posts.
                 if tally.counts["posts"] or member.named:
                     tally.move_to(self.report)
                 yield batch
@@ -160,6 +165,7 @@ class PostStream:
         self._pass_over(f"{member.shown}: {reason}")
 
     def _pass_over(self, entry: str) -> None:
+        """Count a file or worksheet that is skipped, and list the message that says why."""
         self.report.files_passed_over += 1
         _keep_listed(self.report.passed_over, [entry])
 
@@ -180,6 +186,8 @@ class _Tally:
     """Counts the records of one file, to judge whether it is a file of posts."""
 
     def __init__(self, member: Member) -> None:
+        # `_reported` is the part of `counts` that is in the report already. `_skipped` holds the messages
+        # about unreadable lines that are not in it yet.
         self.counts, self._reported, self._member = Counter[str](), Counter[str](), member
         self._first_fault, self._skipped = "", list[str]()
 
@@ -193,6 +201,7 @@ class _Tally:
 
     def check(self, is_finished: bool) -> None:
         """Raise `NotPosts` if most records are unreadable, or if the finished file held nothing of use."""
+        # Notices are events that are not posts, such as likes.
         readable = sum(self.counts[name] for name in ("posts", "notices", "private", "deleted"))
         if (unreadable := self.counts["unreadable"]) > readable and (is_finished or unreadable >= _PATIENCE):
             is_too_large = self._first_fault.endswith((TOO_LONG, TOO_MANY))

@@ -14,13 +14,16 @@ _FORMATS = ("%a %b %d %H:%M:%S %z %Y", *map("".join, product(_DATES, _CLOCKS))) 
 
 # Each of these rewrites one way of writing a date so that `_FORMATS` reads it.
 _REWRITES = {
+    # Digits without separators, as in 20240529T162640Z, down to the second, minute, hour or day.
     r"^((?:19|20)\d\d)([01]\d)([0-3]\d)[T_ ]?(\d\d)(\d\d)(\d\d)(Z?)$": "$1-$2-$3 $4:$5:$6$7",
     r"^((?:19|20)\d\d)([01]\d)([0-3]\d)[T_ ]?(\d\d)(\d\d)$": "$1-$2-$3 $4:$5",
     r"^((?:19|20)\d\d)([01]\d)([0-3]\d)([0-2]\d)$": "$1-$2-$3 $4:00",
     r"^((?:19|20)\d\d)([01]\d)([0-3]\d)$": "$1-$2-$3",
+    # 2024/05/29 or 2024-05-29T, then 29.05.24, and then 29-May-24.
     r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)T?\s*": "$1-$2-$3 ",
     r"^(\d\d?)\.(\d\d?)\.(?:20)?(\d\d)\b": "20$3-$2-$1",  # with dots, the day always comes first
     r"^(\d\d?)[- ]([A-Za-z]{3})[- ](?:20)?(\d\d)\b": "$1 $2 20$3",
+    # Drop a leading weekday and any commas, write the zone as an offset, and drop trailing spaces.
     r"^[A-Za-z]{3}, |,": "",
     r"\s*(?:UTC|GMT)$": " +0000",
     r"\s+$": "",
@@ -47,6 +50,8 @@ def parsed_times(written: pl.Series) -> pl.Series:
     for pattern, replacement in _REWRITES.items():
         text = text.str.replace_all(pattern, replacement)
     is_short = text.str.contains(_SHORT_DATE).fill_null(False)
+    # A value that a rewrite changed, such as 202405291626, is a written date, so its reading as a count is
+    # discarded. Short dates are left for the next step, which picks one order for the whole column.
     times = _parse(text.set(is_short, None), counted.set(text != written, None))
     if is_short.any():
         times = times.fill_null(_parse_short_dates(text.set(~is_short, None), times.clear(len(times))))
@@ -70,6 +75,8 @@ def _parse(text: pl.Series, times: pl.Series) -> pl.Series:
 def _parse_short_dates(text: pl.Series, nulls: pl.Series) -> pl.Series:
     """Use the one reading under which the most dates exist and are not in the future. A tie gives nulls."""
     tomorrow = datetime.now(UTC) + timedelta(days=1)
+    # If any date ends in a year of four digits, the year does not come first. `nulls` is an all-null column
+    # of times, as long as `text`.
     orders = _READINGS[: 2 if text.str.contains(r"^\d+.\d+.\d{4}").any() else 3]
     readings = [_parse(text.str.replace(_SHORT_DATE, order), nulls) for order in orders]
     readings = [each.set(each > tomorrow, None) for each in readings]

@@ -24,6 +24,7 @@ _COLUMNS = {
     "original": ("original",),
     "account": ("author", "sharer"),
 }
+# The prefix of a scope that is a file, and not a platform.
 _FILE = "file:"
 
 
@@ -43,23 +44,28 @@ class Withdrawals:
         """Take note of a batch's withdrawals and restorations, in their order."""
         for keys, _, platform, target, event, restores in sorted(batch.withdrawals, key=lambda w: w.line):
             known, scope = self._keys.setdefault((target, event), {}), _scope(platform, batch.file)
+            # Only an event can list several keys. A deleted post's own id may hold a comma.
             for key in keys.split(",") if event else [keys]:
                 if restores:
                     known.pop(key, None)
                 elif scope[0] not in (scopes := known.get(key, ())):
                     known[key] = scopes + scope
         if "uri" in batch.columns:
+            # An edited tweet's `uri` is the id of its first version. Other platforms' URIs are not numbers.
             pairs = zip(as_list(batch.column("id")), as_list(batch.column("uri")), strict=True)
             self._first_versions |= {key: uri for key, uri in pairs if uri and uri != key and uri.isdecimal()}
 
     def covered(self, column: Callable[[str], Column]) -> set[int]:
         """Return the rows of the withdrawn posts. `column` gives their ids, authors and files by name."""
+        # `values(name)` gives a column as a list, which is converted only once.
         values, rows = cache(lambda name: as_list(column(name))), set[int]()
         for (target, _), known in self._keys.items():
             if "post" in target:
+                # Withdraw the first version of an edited tweet too, since every version has it as its `uri`.
                 edited = known.keys() & self._first_versions.keys()
                 known |= {self._first_versions[key]: known[key] for key in edited}
             for name in (name for each in target.split() for name in _COLUMNS[each]):
+                # First find the withdrawn keys in this column, and only then check each row's scope.
                 if hits := set(filter(known.__contains__, filter(None, values(name)))):
                     named = ((row, key) for row, key in enumerate(values(name)) if key in hits)
                     rows.update(row for row, key in named if _applies(key, known[key], values, row))

@@ -32,6 +32,7 @@ _SMALL_BYTES, _LONG_ROW_BYTES = 2**26, 2**16
 
 def read_arrow(member: Member, kind: str, options: Options) -> Iterator[Batch]:
     """Yield the batches of a file whose `kind` is Parquet or Arrow."""
+    # `rules` finds the posts in the rows and leaves out private ones. `first` numbers the next row.
     rules, first = Shapes(options), 1
     with seekable(member, kind) as file:
         for schema, table in _tables(file, kind):
@@ -72,6 +73,7 @@ def _as_json(value: Any) -> Any:
 def _class_labels(schema: pa.Schema) -> dict[str, dict[str, str]]:
     """Return the name of each class number, for each `ClassLabel` column of a Hugging Face data set."""
     with suppress(KeyError, TypeError, ValueError, AttributeError):
+        # A list of labels is described as `[feature]` or as `{"feature": feature}`, so unwrap both.
         features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
         features = {column: each[0] if isinstance(each, list) else each for column, each in features.items()}
         names = {column: each.get("feature", each).get("names") for column, each in features.items()}
@@ -82,6 +84,8 @@ def _class_labels(schema: pa.Schema) -> dict[str, dict[str, str]]:
 def _name_classes(batch: Batch, classes: dict[str, dict[str, str]], options: Options) -> None:
     """Replace the class numbers in a batch's labels by their names. The number -1 means no label."""
     batch.finish(options)
+    # Map each column of the batch that may hold class numbers to the file's column that it came from. `own`
+    # is the language that the post states, and `label` is the field that the user named.
     fields = {"own": next(iter(batch.column("own_field")), ""), "label": options.fields.label}
     for role, field in (fields | options.fields.further()).items():
         if names := classes.get(fold(field or "")):
@@ -91,6 +95,8 @@ def _name_classes(batch: Batch, classes: dict[str, dict[str, str]], options: Opt
 
 def _tables(file: IO[bytes], kind: str) -> Iterator[tuple[pa.Schema, pa.Table]]:
     """Gather rows into tables in small steps, since a column can repeat one huge value at almost no cost."""
+    # `packed` is the file's size in bytes. `size` and `count` are the bytes and rows unpacked so far, and
+    # `gathered_from` is the value of `size` when the last table was yielded.
     packed, size, count, gathered, gathered_from = file.seek(0, os.SEEK_END), 0, 0, [], 0
     for rows in _parquet_rows(file, packed) if kind == "Parquet" else _arrow_rows(file):
         schema = rows.schema
@@ -125,6 +131,7 @@ def _check_ratio(size: int, rows: int, packed: int) -> None:
 def _parquet_rows(file: IO[bytes], packed: int) -> Iterator[pa.RecordBatch]:
     """Yield a Parquet file's rows, in steps that are the smaller the more tightly it is compressed."""
     parquet = ParquetFile(file)
+    # `stated` is the uncompressed size in bytes, according to the file's own metadata.
     stated = sum(parquet.metadata.row_group(n).total_byte_size for n in range(parquet.num_row_groups))
     _check_ratio(stated, parquet.metadata.num_rows, packed)
     rows = _FEW_ROWS if stated > _HIGH_RATIO * packed else _ROWS_AT_ONCE

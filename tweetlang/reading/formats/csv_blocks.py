@@ -45,6 +45,7 @@ def read_block(data: memoryview, line: int, table: Table) -> tuple[Batch | None,
     cells, lines = cells[:rows], pl.Series(line + np.concatenate([[0], line_ends[: rows - 1]]))
     batch = Batch(header=table.header, table=cells)
     named = {name: _unguarded(column) for name, column in zip(table.names, cells, strict=True)}
+    # `left` holds the numbers of the rows that could not be read as whole columns. They go one by one.
     left = read_table(batch, pl.DataFrame(named), lines, table.shapes)
     for number, row in zip(lines[left], cells[left].fill_null("").iter_rows(), strict=True):
         table.add(batch, number, row)
@@ -62,16 +63,20 @@ def _valid_rows(data: NDArray[np.uint8], delimiter: int, width: int) -> tuple[Nu
     marks = data[places]
     is_quoted = np.bitwise_xor.accumulate(is_quote := marks == _QUOTE)  # True from an opening quote on.
     quotes, is_opening = places[is_quote], is_quoted[is_quote]
+    # The byte before each opening quote, or after each closing one. It must end a cell or be another quote.
     neighbours = data.take(np.where(is_opening, quotes - 1, quotes + 1), mode="clip")
     returns = places[(marks == _RETURN) & ~is_quoted]
     stray_quotes = quotes[~np.isin(neighbours, [delimiter, _QUOTE, _RETURN, _NEWLINE])]
     stray_returns = returns[data.take(returns + 1, mode="clip") != _NEWLINE]
     first_fault = np.concatenate([stray_quotes, stray_returns, places[marks == 0], [len(data)]]).min()
     is_newline, is_delimiter = marks == _NEWLINE, marks == delimiter
+    # A newline outside quotes ends a row. For each row, `line_ends` counts the lines up to its end, and
+    # `ends` is the offset just past its newline.
     line_ends = np.flatnonzero(~is_quoted[is_newline]) + 1
     ends = places[is_newline][line_ends - 1] + 1
 
     def per_row(is_counted: NDArray[np.bool_]) -> Numbers:
+        """Count, for each row, the `marks` that this mask selects."""
         return np.diff(places[is_counted].searchsorted(ends), prepend=0)
 
     is_irregular = (per_row(is_delimiter & ~is_quoted) != width - 1) | (ends > first_fault)
@@ -79,6 +84,7 @@ def _valid_rows(data: NDArray[np.uint8], delimiter: int, width: int) -> tuple[Nu
     if delimiter == ord("\t"):  # In a TSV without quoting, two posts may open and close a quotation.
         lines = np.diff(line_ends, prepend=0)
         is_irregular |= (lines > 1) & (per_row(is_delimiter) == lines * (width - 1))
+    # The index of the first irregular row, or the number of rows if all are regular.
     rows = np.append(is_irregular, True).argmax()
     return ends[:rows], line_ends[:rows]
 
@@ -86,6 +92,9 @@ def _valid_rows(data: NDArray[np.uint8], delimiter: int, width: int) -> tuple[Nu
 def _rows_before_a_header(cells: pl.DataFrame, table: Table) -> int:
     """Count the rows before the first that is empty, or is the header of a table that was joined on."""
     text = cells.to_series(table.header.text_column)
+    # There are two tests. Rows whose text cell is a usual column name, such as `text` or `id`, are `suspects`
+    # and are checked one by one. `others` are the rows that are empty or that repeat at least two of the
+    # header's names (or its only one), and these always end the block.
     short = (text.str.len_bytes() < LONGEST_NAME).arg_true()
     is_name = text[short].str.to_lowercase().str.replace_all("[^a-z0-9]+", "").is_in(_USUAL_NAMES)
     has_names = pl.sum_horizontal(pl.all().is_in(table.names)) >= min(2, cells.width)

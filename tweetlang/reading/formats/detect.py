@@ -30,6 +30,7 @@ _HEAD_BYTES = 2**16
 _MAX_HEADER_BYTES = 2**20
 _NOTE_LINES = 30  # The most lines of other text that may stand above a JSON document.
 _NEVER_POSTS = re.compile(r"\.(?:md|rst|html?|css|svg|xml|py|ipynb|sh|ya?ml)")
+# The magic numbers of the formats that pyarrow reads. Arrow has a file format and a stream format.
 _ARROW = {"Parquet": rb"PAR1\x15", "Arrow": rb"ARROW1\0|\xff{4}..\0\0"}
 # Formats that we recognise but do not read, each with advice for the error message.
 _UNREAD = {
@@ -47,6 +48,7 @@ _PAPERWORK = re.compile(r"readme|licen[cs]e|copying|changelog|notice", re.IGNORE
 # A line that starts a JSON object or a printed Python dict, perhaps as a server-sent event or in quotes.
 _RECORD_LINE = re.compile(r"""[\s\x1e]*(?:data: ?|"|b')?\[?\{\s*(?:[u\\]?["']|\}\s*$)""")
 _BARE_HEADER = re.compile(r'[\w."]*([,;\t|])[\w."]+(?:\1[\w."]+)*', re.ASCII)  # As in id,text,lang
+# The start of a JSON array, perhaps nested, that holds objects, is empty, or has no item yet.
 _ARRAY = re.compile(r'\s*\[[\s\[]*(?:\{\s*(?:["}]|$)|\]\s*$|$)')
 
 Opened = tuple[str, Iterator[Batch]]  # The name of a file's format, and its batches.
@@ -61,6 +63,7 @@ def open_member(member: Member, options: Options, long_tweets: dict[str, str], p
     is_note = member.suffix in ("", ".txt") and _PAPERWORK.match(PurePosixPath(member.name).name)
     if not member.named and (is_note or _NEVER_POSTS.fullmatch(member.suffix)):
         raise NotPosts("its name is not that of a data file")
+    # Wait only until some bytes have arrived.
     start = member.peek(bool)
     for kind, magic in _ARROW.items():
         if re.match(magic, start, re.DOTALL):
@@ -77,6 +80,7 @@ def open_member(member: Member, options: Options, long_tweets: dict[str, str], p
     turn_into_utf8(member, options.encoding)
     head = _text_head(member)
     text, lines = dialects.as_text(head), _telling_lines(head)
+    # A Twitter archive stores its JSON as JavaScript that assigns an array to a variable.
     if script := json_documents.SCRIPT_PREFIX.match(text):
         return "Twitter archive", read_archive_part(member, script[1], options, long_tweets)
     if lines and (_is_document(text, lines, member, len(head)) or _is_document_below_a_note(lines, member)):
@@ -111,6 +115,8 @@ def _is_document(head: str, lines: list[str], member: Member, head_bytes: int) -
     """Tell whether the file is JSON whose records do not stand one to a line."""
     first = lines[0].strip()
     if first.startswith("["):
+        # A relay frame is a Nostr message, such as ["EVENT", ...]. Frames that stand one to a line are JSON
+        # lines. They are a document only inside an outer array (group 1), or if they are indented.
         if frame := re.match(rf"(\s*\[)?\s*{json_documents.RELAY_FRAME}", head):
             return bool(frame[1]) or first == "["
         return bool(_ARRAY.match(head)) or (member.suffix in JSON_SUFFIXES and first.startswith('["'))

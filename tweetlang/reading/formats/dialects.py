@@ -41,6 +41,7 @@ class Layout(NamedTuple):
 def dialects_of(head: bytes, member: Member) -> list[Dialect]:
     """Divide the first lines of a file by each possible delimiter."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
+    # The earlier delimiter wins a tie, so a .tsv file tries the tab first.
     delimiters = sorted(_DELIMITERS, key=lambda delimiter: delimiter != "\t" or member.suffix != ".tsv")
     before_binary = head.partition(b"\0")[0]
     lines = list(map(as_text, before_binary.splitlines(keepends=True)[: headers.TOP_ROWS]))
@@ -72,6 +73,10 @@ def _likeliest_first(dialects: list[Dialect]) -> list[Dialect]:
     """Sort the dialects by how evenly they divide the rows, which the true delimiter does best."""
 
     def evenness(dialect: Dialect) -> tuple[int, int]:
+        """Return the number of rows of the commonest width, and that width.
+
+        The number is 0 unless most rows have that width and it is more than one cell.
+        """
         widths = Counter(len(row) for row in dialect.rows if row)
         width, count = max(widths.items(), key=lambda pair: pair[::-1], default=(0, 0))
         return (count if width > 1 and 2 * count > widths.total() else 0), width

@@ -26,6 +26,7 @@ TOP_ROWS = 2 * HEADER_SEARCH_ROWS
 
 Names = tuple[str, ...]
 
+# A number, or a date or time in digits, such as 12, 1.2E+17 or 2024-05-29 16:26.
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/ -]*(?:[eE]\+\d+)?")
 # Lengths in characters: of a short code such as `en`, and of a cell that could be a column's usual name.
 _LONGEST_CODE, LONGEST_NAME = 3, 24
@@ -103,6 +104,7 @@ def no_text_column(rows: Sequence[Names], fields: Fields) -> NotPosts:
     column = likely_text_column(rows[line - is_data :] or rows, () if is_data else names)
     if is_data:
         return NotPosts(f"it has no header with a text column{_hint(column, ())}")
+    # If every column is known to be some other part, such as the id, there is no text column to suggest.
     are_other_parts = column is None and all(any(usual_columns((name,))) for name in names)
     hint = "" if are_other_parts else _hint(column, names)
     return NotPosts(f"it has no text column among: {listed(names)}{hint}")
@@ -128,6 +130,8 @@ def second_heading(names: Names, first: Names, text_column: int, fields: Fields)
 
 def _heads_rows(names: Names, below: Sequence[Names]) -> bool:
     """Tell whether data rows follow, so that this row is a header and not a title above a better one."""
+    # A row with one filled cell may well be a title, so it needs three rows of evidence and not one. Each
+    # must be as wide, be more than half as full, and not name a text column itself.
     following = below[: 1 if _filled(names) > 1 else 3]
     are_full = all(len(row) == len(names) and 2 * _filled(row) > _filled(names) for row in following)
     return bool(following) and are_full and not any(usual_columns(row).text for row in following)
@@ -206,6 +210,7 @@ def _lists_fields(column: Names) -> bool:
     # Field names are all different, and at most two of the cells, such as a heading, may hold a space.
     are_names = len(set(column)) == len(column) <= one_word + 2
     parts = sum(map(bool, usual))
+    # The column must name the text and two other parts. One other is enough if most cells are single words.
     return bool(usual.text) and are_names and (parts > 2 or (parts == 2 and 2 * one_word > len(column)))
 
 
@@ -227,10 +232,12 @@ def _fits(row: Names, below: Sequence[Names]) -> bool:
 
 
 def _filled(row: Names) -> int:
+    """Count the cells that are not empty."""
     return sum(map(bool, row))
 
 
 def _has_number(row: Names) -> bool:
+    """Tell whether some cell is a number, or a date or time in digits."""
     return any(map(_NUMBER.fullmatch, row))
 
 

@@ -25,6 +25,7 @@ RELAY_FRAME = rf'\[\s*"(?:{"|".join(RELAY_FRAMES)})"'  # ["EVENT", which starts 
 # The start of a relay frame, or any character but white space, `,`, `;`, `[` and the bytes of a UTF-8 BOM.
 _NEXT_TOKEN = re.compile(rf"{RELAY_FRAME}|[^ \t\r\n,;\[\xef\xbb\xbf]")
 _TOO_MANY_BRACKETS = re.compile(rf"(?:[\s,]*+\[){{{limits.MAX_DEPTH}}}")
+# Pieces of patterns: a JSON string, a key with its colon, and a scalar value with the comma after it.
 _STRING = r'"(?:[^"\\]|\\.)*+"'
 _KEY, _SCALAR = r'("[^"\\]{1,60}") *:', rf" *(?:{_STRING}|[\w.-]+) *, *"
 # Captures an object's first key, and also its second if the first has a scalar value.
@@ -40,6 +41,7 @@ def read_json_document(member: Member, options: Options) -> Iterator[Batch]:
 
     A post without an id is named by its file and line, so further posts on one line get a `part` number.
     """
+    # `parts` counts the posts seen so far on `last_line`, across batches.
     extractor, batch, last_line, parts = Extractor(options), Batch(), 0, 0
     for line, record in _Splitter(member).records():
         if isinstance(record, bytes):
@@ -59,6 +61,7 @@ class _Splitter:
 
     def __init__(self, member: Member) -> None:
         self._member, self._has_ended = member, False
+        # The buffered input, the current offset in it, and the number and indentation of the current line.
         self._text, self._at, self._line, self._indent = "", 0, 1, ""
         self._previous = ""
         """The start of the last whole record."""

@@ -34,6 +34,7 @@ from tweetlang.reading.sources.lines import lines_of
 # A string that does not start like an object. One that does must be checked by the privacy rules.
 _NOT_AN_OBJECT: Any = Annotated[str, Meta(pattern=r"^(?!\{)")]
 _NOT_IN_A_STRUCT = re.compile(r'[\\"\0-\x1f]')  # msgspec refuses these characters in the name of a field.
+# The global names of the generated functions that compute a record's shape.
 _NAMESPACE = {"kept": shapes.KEPT_VALUES | {UNSET}, "StructType": type(Struct)}
 _LINES_LEARNED_AT_ONCE = 32
 # These limit the work for files whose keys never repeat, such as maps from user names to counts.
@@ -77,9 +78,11 @@ class _StructReader:
             failed = self._group(failed, groups)
         left = [first] * is_too_long + [number for number, _ in failed]
         for template, values in groups.items():
+            # Cut the flat list, which has `width` entries for each record, into columns.
             width = 2 + len(template.paths if template else ())
             numbers, records, *columns = (values[start::width] for start in range(width))
             if template:
+                # `fill` adds the posts, and returns the positions of those that it could not handle.
                 rows = self.rules.fill(batch, template, columns, {"line": numbers, "record": records})
                 numbers = [numbers[row] for row in rows]
             left += numbers
@@ -129,6 +132,7 @@ class _StructReader:
         self._decoder = json.Decoder(self._root.type())
         if (source := self._root.shape_source("record")) != self._shape_source:
             self._shape_source, self._shape_of = source, eval(f"lambda record: {source}", _NAMESPACE)
+            # Maps each shape to the result of `_add_shape`. A new shape function makes it obsolete.
             self._known: dict[object, Any] = {}
 
 
@@ -136,6 +140,8 @@ class _Field:
     """One node of the tree of types: a field of the records, and what it has held so far."""
 
     def __init__(self, path: Path, rules: Shapes, attribute: str = "") -> None:
+        # `attribute` is the field's name in its parent's Struct, such as `f3`. `use` says whether the rules
+        # skip the field, only look inside it, test that it is filled, or depend on its value.
         self.path, self.attribute, self._rules = path, attribute, rules
         self.use = rules.use(path) if path else Use.PRESENCE
         self.container: type | None = None
@@ -178,6 +184,7 @@ class _Field:
             item = self.children[0].type() if self.children else None
             limit = Meta(max_length=shapes.LONGEST_LIST if self.matters else None)
             self._type = Annotated[tuple[item, ...], limit]  # type: ignore[valid-type]
+        # Any field may also hold a scalar or null. Only the root, whose path is empty, must be an object.
         string = _NOT_AN_OBJECT if self.path and MAY_BE_PRINTED.search(str(self.path[-1])) else str
         return (string | int | float | bool | self._type | None) if self.path else self._type
 

@@ -23,6 +23,8 @@ def read_table(batch: Batch, table: pl.DataFrame, lines: pl.Series, rules: Shape
     """
     if rules.extractor.options.one_by_one or any(key in table.columns for key in WHOLE_RECORD_KEYS):
         return list(range(len(table)))
+    # `left` collects the rows that must be read one by one. `keys` are columns that together encode each
+    # row's shape, so grouping by them groups by shape.
     left, rows = list[int](), pl.int_range(len(table), eager=True)
     keys = [key for column in table for key in _shape_columns(column, (column.name,), rules, left.extend)]
     # Only the columns that differ between rows are needed to tell the shapes apart.
@@ -80,6 +82,7 @@ def _shape_columns(values: pl.Series, path: Path, rules: Shapes, leave: Callable
         if use == Use.PRESENCE:
             is_kept = values.is_in(_KEPT_STRINGS)
             values = values.set(~is_kept, "filled") if is_kept.any() else values.is_null()
+        # Yield the column only if the rules look at this field.
         yield from [values] * (use > Use.NONE)
     elif use > Use.NONE:
         values = values.fill_nan(None) if values.dtype.is_float() else values

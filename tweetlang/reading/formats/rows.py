@@ -32,9 +32,12 @@ class Table:
     def __init__(self, top: list[list[Any]], heading: Heading, delimiter: str, options: Options) -> None:
         cells = list(map(names_in, top))
         check_heading(heading, cells)
+        # Without a header, the columns are named by their numbers, and `score[1]` is the table's width.
         row = top[heading.line - 1] if heading.line else range(1, heading.score[1] + 1)
         self.names = names = tuple(name.encode(errors="replace").decode() for name in names_in(row))
         self.width, usual = len(names), usual_columns(names)
+        # The columns of each part of a post: those with a usual name, unless the user named another.
+        # `profile` is the language of the author's profile, and `own` is the language that the post states.
         chosen = {"text": usual.text[-1:], "label": usual.profile + usual.own, "id": usual.id}
         for part, path in heading.fields.named().items():
             if (name := matching_name(names, path)) is None:
@@ -48,6 +51,7 @@ class Table:
         self.header = Header(written, delimiter, column, id_column, bool(heading.line), options.guard)
         self.options = replace(options, fields=heading.fields)
         self.shapes = Shapes(self.options)  # It reads many rows at once, and its `extractor` reads one.
+        # The number of filled rows above the header, such as a title, for the report.
         self.rows_above = sum(map(any, cells[: max(heading.line - 1, 0)]))
         texts = [row[column] for row in cells[heading.line :] if len(row) == len(names)]
         self._is_quoted = len(texts) > _QUOTED_BY_CHANCE and all(map(JSON_STRING.fullmatch, texts))
@@ -68,11 +72,14 @@ class Table:
         if cells == self.names:
             batch.counts["notices"] += 1
         elif any(cells):
+            # `unguarded` removes the apostrophe that keeps a spreadsheet from running a cell as a formula.
             values = (unguarded(cell) if isinstance(cell, str) else cell for cell in row)
             record = dict(zip(self.names, values, strict=False))
             if (text := record.get(self._text)) is not None:
                 record[self._text] = self._as_typed(str(text))
             self.shapes.extractor.add(batch, line, record, row)
+        # A post's `record` is the row to write out again. If the privacy rules replaced it with a dict, turn
+        # that back into a row, with the removed cells empty.
         for post in batch.posts[start:]:
             if isinstance(public := post["record"], dict):  # it lost a private post that it quoted
                 pairs = zip(self.names, row, strict=False)

@@ -26,6 +26,7 @@ def read_workbook(member: Member, options: Options, pass_over: Callable[[str], N
             raise NotPosts(f"unpacked, it is over the limit of {MAX_WORKBOOK_BYTES >> 30} GiB for a workbook")
         with warnings.catch_warnings(action="ignore"):
             sheets = load_workbook(file, read_only=True, data_only=True).worksheets
+        # The error for each sheet that holds no posts, by title. It is raised only if no sheet holds any.
         refusals = {}
         for sheet in sheets:
             try:
@@ -42,6 +43,7 @@ def _read_sheet(sheet: Any, options: Options, name: str) -> Iterator[Batch]:
     """Find a sheet's header and yield its batches. In ids and messages, `name` follows the file's name."""
     sheet.reset_dimensions()  # Some programs store a wrong size, which would hide rows.
     rows = enumerate(sheet.iter_rows(values_only=True), 1)
+    # The header is looked for among the first rows, which are padded to one width.
     top = _take(rows, TOP_ROWS)
     width = max((len(row) for _, row in top), default=0)
     cells = [[*row, *[None] * (width - len(row))] for _, row in top]
@@ -51,6 +53,7 @@ def _read_sheet(sheet: Any, options: Options, name: str) -> Iterator[Batch]:
     table, below = Table(cells, heading, ",", options), chain(top[heading.line :], rows)
     while part := _take(below, _BATCH_ROWS):
         batch = Batch(header=table.header, file=name)
+        # The rows above the header are counted in the first batch only.
         batch.counts["rows_above_header"], table.rows_above = table.rows_above, 0
         for number, row in part:
             table.add(batch, number, [*map(_cell, row), *[None] * (width - len(row))])

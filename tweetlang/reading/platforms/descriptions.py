@@ -13,10 +13,14 @@ from typing import Any
 DESCRIPTIONS = tomllib.loads(Path(__file__).with_name("platforms.toml").read_text("utf-8"))
 ENVELOPES = frozenset(DESCRIPTIONS["wrappers"].split())  # Keys, such as `data`, that may hold posts.
 _IDENTIFYING_PARTS = ("id", "uri", "author", "original", "original_author")
+# The attributes of `Platform` that say where a value is, and those that are tests on a record.
 PARTS = ("text", "title", *_IDENTIFYING_PARTS, "own", "profile", "time", "version")
 CONDITIONS = ("marks", "post_if", "deleted_if", "edited_if", "restores_if")
+# A path in braces inside a template, such as `{did}`.
 TEMPLATE_PATH = re.compile(r"\{([^}]*)\}")
+# Platforms that the code treats specially. HPLT's list of languages ranks guesses, so only the first counts.
 TWITTER_V1, TWITTER_V2, RANKED_LABELS = "Twitter v1", "Twitter v2", "HPLT"
+# Platforms whose texts are HTML even when they hold no tag.
 ALWAYS_HTML = ("Mastodon", "ActivityPub")
 
 
@@ -84,5 +88,6 @@ def _load() -> Iterator[Platform]:
 def paths_of(platforms: Iterable[Platform], attributes: Iterable[str]) -> list[str]:
     """Return every path that these parts and conditions of these platforms mention."""
     rows = [getattr(platform, name) for platform in platforms for name in attributes]
+    # Drop the `=value` of each term. The paths are then those in a template's braces, or else every word.
     rows = [re.sub(r"=\S*", "", row) for row in rows]
     return [path for row in rows for path in TEMPLATE_PATH.findall(row) or re.findall(r"[\w.]+", row)]

@@ -96,6 +96,7 @@ class Extractor:
             first, dot, _ = text_path.partition(".")
             step = first if dot and first in ENVELOPES and isinstance(item.get(first), dict) else None
             if self._read(batch, place, outer, paths, known_only=bool(step)):
+                # A Reddit comment is a post and a wrapper at once, since it holds its replies.
                 has_replies = "subreddit" in item and isinstance(item.get("replies"), dict)
                 return [[item["replies"]]] if has_replies else [], paths
             if not step:
@@ -112,6 +113,7 @@ class Extractor:
         if "text" not in paths and is_notice_with_text(item):
             batch.counts["notices"] += 1
             return True
+        # The value of each field that the user named, from this object or else from its wrapper.
         named = {role: look_up(item, path) for role, path in paths.items()}
         named |= {role: look_up(outer, paths[role]) for role, value in named.items() if value is MISSING}
         parsed = fields.parse(item, self.roles, named)
@@ -162,6 +164,7 @@ class Extractor:
         """Return what an object that is not itself a post wraps."""
         item = place["source"]
         inner = _wrapped(item)
+        # Mastodon's stream sends a new or edited post as the `payload` of an event.
         if item.get("event") in ("update", "status.update") and item.get("payload"):
             inner = {"payload": item["payload"]}
             batch.counts["edits"] += item["event"] == "status.update"
@@ -172,6 +175,8 @@ class Extractor:
             return []
         if "includes" in item:
             _attach_included(item)
+        # An object whose wrapping fields are all empty is an empty page, unless it seems to hold a text under
+        # an unknown name. That case ends in the error below, which suggests the field.
         if any(inner.values()) or (inner and not likely_text_path(item)):
             return list(inner.values())
         if is_notice(item) and not (text_path and fields.parse(item, ("id",), {})):
@@ -189,6 +194,8 @@ def _withdrawals(parsed: fields.Parsed, line: int) -> list[Withdrawal]:
     # the same id for another post, so the id serves only to find the post's retweets (Mastodon's boosts).
     keys = {post.get("id"): "original" if post.get("uri") else "post", post.get("uri"): "post"}
     keys = {key: platform.withdraws or target for key, target in keys.items() if key and not is_rounded(key)}
+    # `event` names the kind of event, so that a restoration undoes only its own kind. It is empty for a post
+    # that is itself private or deleted.
     event, restores = platform.withdraws and (platform.event or platform.marks), kind == fields.RESTORATION
     return [Withdrawal(str(key), line, platform.name, keys[key], event, restores) for key in keys]
 

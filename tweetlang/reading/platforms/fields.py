@@ -41,12 +41,15 @@ def parse(item: dict[str, Any], roles: tuple[str, ...], named: dict[str, Any]) -
 
     Only the parts in `roles` are read. `named` holds the values of the fields that the user named, by role.
     """
+    # `found` maps each dotted path that any platform mentions, and that this record has, to its value.
     found = found_in(item)
     for layout in layouts(tuple(found)):
         platform = layout.platform
         # `marks` is the condition by which a platform's records are recognised.
         if platform is not USUAL and not holds(platform.marks, found):
             continue
+        # `post_if`, `deleted_if`, `restores_if` and `edited_if` are further conditions on the record.
+        # `withdraws` is set if the description is that of an event, such as a deletion, and not of a post.
         if platform.post_if and not holds(platform.post_if, found):
             return Parsed(NOTICE, platform, {})
         if platform.withdraws or holds(platform.deleted_if, found):
@@ -102,6 +105,7 @@ def _read_parts(layout: Layout, roles: tuple[str, ...], found: dict[str, Any], i
                 break
     post.setdefault("id", None)
     if platform.hook:
+        # The hook gets the fields that the description lists in `uses`, each under its path's last key.
         used = {path.rpartition(".")[2]: found[path] for path in platform.uses.split() if path in found}
         getattr(hooks, platform.hook)(post, used)
     if post.get("original_author"):  # the text of a retweet is its first author's

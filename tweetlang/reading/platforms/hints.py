@@ -13,6 +13,7 @@ from typing import Any
 from tweetlang.reading.platforms.layouts import usual_columns
 from tweetlang.reading.platforms.values import objects_in
 
+# Limits on the search: the levels of nesting, the items of each list, and the keys of each object.
 _DEEPEST, _ITEMS_SEEN, _KEYS_SEEN = 5, 5, 100
 _CLEAR_LEAD = 3
 """How many times as many letters as any other field the text must have."""
@@ -22,6 +23,8 @@ _ABOUT_THE_POST = re.compile(
     r"|user|author|account|creator|owner|profile|community|channel|parent|quot|reply|root|card|embed|error",
     re.IGNORECASE,
 )
+# What is not prose: a token with a digit or one of _ / @ =, an abbreviation in capitals such as UTC, and a
+# capitalised word of three letters, such as Mon or May, if a clock time follows.
 _NO_WORDS = re.compile(r"\S*[\d_/@=]\S*|\b(?:[A-Z]{2,4}|(?=.*\d\d:\d\d)[A-Z][a-z]{2})\b")
 
 
@@ -45,6 +48,7 @@ def likely_text_path(record: dict[str, Any]) -> str | None:
 def likely_text_column(rows: Sequence[Sequence[str]], names: Sequence[str] = ()) -> int | None:
     """Return the index of the column that holds nearly all the prose."""
     letters = Counter[int]()
+    # A value that repeats within its column is more likely a category than a post, and does not count.
     for (column, cell), times in Counter(cell for row in rows for cell in enumerate(row)).items():
         if times == 1 and (column >= len(names) or not _ABOUT_THE_POST.search(names[column])):
             letters[column] += _prose(cell)

@@ -16,6 +16,7 @@ from tweetlang.reading.records import Post
 
 Found = dict[str, Any]
 
+# minet, a scraping tool, appends a quoted tweet as « user: text — link ».
 _PASTED_QUOTE = re.compile(r"\s*« @?[^\s:]+: .* — https?://\S+ »", re.DOTALL)
 _LEMMY_CODES = {str(number): code for number, code in enumerate(DESCRIPTIONS["lemmy_languages"].split(), 1)}
 
@@ -50,6 +51,7 @@ def lemmy_language(post: Post, found: Found) -> None:
 
 def nostr_tags(post: Post, found: Found) -> None:
     """Read a note's language from its `l` tags. A note that is set to expire (NIP-40) counts as deleted."""
+    # A language tag looks like ["l", "en", "ISO-639-1"]. Other `l` tags label other things.
     if codes := [tag[1] for tag in _tags(found, "l") if "".join(tag[2:3]).upper().startswith("ISO-639")]:
         post.update(own=",".join(codes), own_field="tags")
     post["is_deleted"] = bool(_tags(found, "expiration"))
@@ -57,6 +59,7 @@ def nostr_tags(post: Post, found: Found) -> None:
 
 def nostr_deletion(post: Post, found: Found) -> None:
     """Name the notes in the `e` tags as `AUTHOR/ID`, so that nobody can delete another person's note."""
+    # For this event, `platforms.toml` has read the author's public key into `id`.
     post["id"] = ",".join(f"{post['id']}/{tag[1]}" for tag in _tags(found, "e"))
 
 
@@ -77,6 +80,8 @@ def label_studio(post: Post, found: Found) -> None:
 
     If the form asked several questions, those with `lang` in their name are used.
     """
+    # A task holds annotations, each annotation a result for each question, and each result a value with the
+    # chosen answers.
     annotations = objects_in(found.get("annotations") or found.get("completions"))
     kept = [each for each in annotations if not each.get("was_cancelled")]
     results = [result for each in kept for result in objects_in(each.get("result"))]

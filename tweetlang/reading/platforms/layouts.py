@@ -32,6 +32,7 @@ def _terms_of(condition: str) -> list[list[tuple[str, str, str]]]:
 
 def holds(condition: str, found: dict[str, Any]) -> bool:
     """Test a condition (see `Platform`) on a record's values. An empty condition never holds."""
+    # The first term that fails rules out its alternative. An alternative with no such term is enough.
     for terms in _terms_of(condition):
         for negation, path, wanted in terms:
             value = found.get(path)
@@ -63,11 +64,13 @@ def layouts(paths: tuple[str, ...]) -> list[Layout]:
     """
 
     def parts_of(platform: Platform) -> dict[str, tuple[str, ...]]:
+        """Map each part that the platform describes to those of its paths that the record has."""
         rows = {part: getattr(platform, part).split() for part in PARTS}
         # A path with braces is a template, such as `at://{did}/{rkey}`, and is always kept.
         return {part: tuple(p for p in row if p in paths or "{" in p) for part, row in rows.items() if row}
 
     def may_fit(platform: Platform) -> bool:
+        """Tell whether the record has every path that one alternative of the marks needs."""
         return any(all(no or path in paths for no, path, _ in terms) for terms in _terms_of(platform.marks))
 
     # A record may have several usual names for one part. Mostly the first is kept, and few others.
@@ -75,6 +78,7 @@ def layouts(paths: tuple[str, ...]) -> list[Layout]:
     # An empty `text` gives way to `content`, but not to a `comment` beside it, which may be a coder's note.
     usual["text"] = _first_and(usual["text"], (*_FULL_TEXTS, "content"))
     usual["own"] = _first_and(usual["own"], ("reblog.language",))
+    # Keep the first id field, and the next one too if the record has Twitter's `id_str`.
     usual["id"] = usual["id"][: 1 + ("id_str" in paths)]
     return [*(Layout(p, usual | parts_of(p)) for p in PLATFORMS if may_fit(p)), Layout(USUAL, usual)]
 
@@ -117,6 +121,7 @@ def usual_columns(names: tuple[str, ...]) -> Columns:
 @lru_cache(maxsize=256)
 def label_candidates(names: tuple[str, ...]) -> list[str]:
     """Return those of the names under which a file of gold-standard labels might hold them."""
+    # The usual names for a post's language, without the first, which is Mastodon's `reblog.language`.
     usual = set(map(fold, USUAL.own.split()[1:]))
     return [name for name in names if fold(name) in usual or _TRUTH.fullmatch(fold(name))]
 

@@ -18,11 +18,16 @@ from tweetlang.reading import limits
 from tweetlang.reading.records import NOT_UTF8, Unreadable
 
 LENIENT_JSON = json.JSONDecoder(strict=False)
+# A line of server-sent events without data: a heartbeat, or an event's name, id or retry time.
 EVENT_STREAM_CONTROL = re.compile(rb"\s*(?::\)|:thump|event: ?[a-z_.]+|id: ?\d+|retry: ?\d+)\s*$")
 
+# A `data:` line that holds at most one word or number, and no JSON.
 _BARE_EVENT_DATA = re.compile(rb"data: ?([\w-]*)\s*$")
 _MAX_LITERAL_CHARS = 2**20
+# What may separate JSON values: white space, commas, NUL, and the record separator of RFC 7464.
 _BETWEEN_VALUES = re.compile(r"[\s,\0\x1e]*")
+# A quoted string (group 1), or the L that ends a long integer in Python 2. Replacing each match by group 1
+# removes those suffixes and leaves the strings alone.
 _STRING_OR_LONG = re.compile(r"""('(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?)|(?<=\d)L""")
 _NEITHER_BRACKET_NOR_QUOTE = bytes(set(range(256)) - set(b'[]{}"'))
 _DEPTH_STEP = dict(zip(b"[{]}", (1, 1, -1, -1), strict=True))
@@ -47,6 +52,7 @@ def limit_exceeded(data: bytes) -> str | None:
     # Remove escapes, and then strings, so that only the brackets of the structure remain.
     marks = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NEITHER_BRACKET_NOR_QUOTE)
     brackets = b"".join(marks.replace(b'""', b"").split(b'"')[::2])
+    # The running sum of +1 for an opening bracket and -1 for a closing one is the depth of nesting.
     if max(accumulate(map(_DEPTH_STEP.__getitem__, brackets)), default=0) > limits.MAX_DEPTH:
         return limits.TOO_DEEP
     return limits.TOO_MANY if brackets.count(b"{") + brackets.count(b"[") > limits.MAX_OBJECTS else None

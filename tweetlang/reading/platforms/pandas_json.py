@@ -25,15 +25,20 @@ def frame_rows(item: dict[str, Any], text_name: str | None) -> list[dict[str, An
         return _indexed(index, rows) if isinstance(index, list) and len(index) == len(rows) else rows
     if not all(type(part) is type(first) for part in item.values()):
         return None
+    # `text` is the key of the text column, if the keys are column names: the one that the user named
+    # (`text_name`), or else one with a usual name.
     text = matching_name(tuple(item), text_name) if text_name else [*usual_columns(tuple(item)).text, None][0]
+    # By column, with lists of equal length: {"text": [...], "lang": [...]}.
     if isinstance(first, list):
         is_table = text and len(item) > 1 and all(len(column) == len(first) for column in item.values())
         if not (text and is_table and _holds_text(item[text])):
             return None
         return [dict(zip(item, row, strict=True)) for row in zip(*item.values(), strict=True)]
+    # By column, with each value under its row's index: {"text": {"0": ...}}.
     if text and _is_index(item[text]) and _holds_text(item[text].values()):
         index = list(item[text])
         return _indexed(index, [{name: column.get(key) for name, column in item.items()} for key in index])
+    # By index: {"0": {"text": ...}}.
     return _indexed(list(item), list(item.values())) if _is_index(item) else None
 
 

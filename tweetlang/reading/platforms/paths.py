@@ -54,6 +54,8 @@ class PathFinder:
     def __init__(self, paths: Iterable[str]) -> None:
         self._below: dict[str, dict[str, set[str]]] = {}
         """For each start of a path, the longer paths that each folded key leads to from there."""
+        # Any run of consecutive steps may be one flattened key. So `user.lang` is reached from the top by the
+        # key `userlang`, and also by `user` and then `lang`.
         for steps in (path.split(".") for path in set(paths)):
             for end in range(len(steps) + 1):
                 for start in range(end):
@@ -75,6 +77,8 @@ class PathFinder:
         """Add to `found` the wanted values inside `holder`, which is the object or list at `prefix`."""
         if isinstance(holder, list):
             for item in holder:
+                # `typed` is the path that selects this item by its `type`. An item that is not an object is
+                # put under the key "0", so that a path such as `langs.0` finds it.
                 typed = f"{prefix}.{item.get('type')}" if isinstance(item, dict) else ""
                 item = item if typed else {"0": item}
                 self._collect(item, typed if typed and typed in self._below else prefix, found)

@@ -34,12 +34,14 @@ def _words(words: str) -> frozenset[str]:
 
 
 def _any_of(words: Iterable[str]) -> str:
+    """Return a regular expression that matches any one of these words."""
     return f"(?:{'|'.join(words)})"
 
 
 _LISTS = tomllib.loads(Path(__file__).with_name("privacy.toml").read_text("utf-8"))
 # Each rule as (its keys, the values of its `if` or `unless`, the rule as it is written).
 _RULES = [(_words(rule["fields"]), _words(rule.get("if") or rule["unless"]), rule) for rule in _LISTS["rule"]]
+# Sets of keys. An object that fills all the keys of one set is a direct message, or is otherwise not public.
 _MESSAGE_FIELDS = list(map(_words, _LISTS["messages"]))
 _KNOWN_PRIVATE = _words(_LISTS["known_private"]) | _words("false")
 # The values of a Nostr event's `kind` that mark a direct or group message.
@@ -59,6 +61,8 @@ _PREFIXED = re.compile(rf".*(visibility|protected|deletedlater)_?|{_HOLDER}*(?:i
 
 _CONTEXT = re.compile(r"(?i).*?(?:quot|repl|parent|root|pinned|embed)[a-z]*")
 """Names of fields that hold another post, which the record only quotes or answers."""
+# `NOT_OF_THE_POST` matches the fields that the rules skip with all that they hold, because they describe
+# other people, or say nothing about who may see the post.
 _OF_OTHER_PEOPLE = r"mentions|in_?reply_?to_?user|(?:follow(?:ers|ing)|ff)_?visibility"
 NOT_OF_THE_POST = re.compile(rf"(?i){_OF_OTHER_PEOPLE}|(?:^|\.){_any_of(_LISTS['skipped'].split())}(?:\.|$)")
 # A *printed* object is a nested object that was saved as a string, such as "{'protected': True}". The first
@@ -71,6 +75,7 @@ _is_skipped = lru_cache(maxsize=4096)(NOT_OF_THE_POST.search)
 @lru_cache(maxsize=4096)
 def privacy_key(name: str) -> str | None:
     """Return the rule's key for a field name, such as `deleted` for `user.is_deleted`, or None."""
+    # In this function, `holders` are the steps of the dotted name before its last.
     *holders, last = name.split(".")
     if _is_skipped(name):
         return None
@@ -108,9 +113,11 @@ def public_part(value: Any) -> Any:
                 kept.append(inner)
             elif not (isinstance(item, dict) and _CONTEXT.match(str(item.get("type")))):
                 return inner
+        # Return the very same list if nothing changed, because callers detect a change by identity.
         return value if list(map(id, kept)) == list(map(id, value)) else kept
     if not isinstance(value, dict):
         return value
+    # The new value of each field that must change, which is None for one that is blanked.
     changes: dict[str, Any] = {}
     # First judge the object's own fields. If the hidden one is a flattened field of a quoted or answered
     # post, such as `quoted_status.user.protected`, only the fields with that post's prefix are blanked.
@@ -156,6 +163,8 @@ def _judge_object(record: dict[str, Any], keys: dict[str, str]) -> list[tuple[st
     """Return each field of one object that hides it, with the reason. `keys` maps names to rules' keys."""
     found = [(name, why) for name, key in keys.items() if (why := _judge_field(key, record[name]))]
     filled = {key: record[name] for name, key in keys.items() if not is_missing(record[name])}
+    # A direct message has no privacy flag. It is known by its fields, by Bluesky's chat types, by Nostr's
+    # kinds of message, or by ActivityPub's addressees. It is reported under the object's first field.
     is_message = (
         any(fields.issubset(filled) for fields in _MESSAGE_FIELDS)
         or str(filled.get(fold("$type"))).startswith("chat.bsky.")
@@ -167,6 +176,9 @@ def _judge_object(record: dict[str, Any], keys: dict[str, str]) -> list[tuple[st
 
 def _leaves_out_the_public(addressees: list[Any], filled: dict[str, Any]) -> bool:
     """Tell whether these are the `to` and `cc` of an ActivityPub object that is not addressed to everyone."""
+    # An empty list counts as an audience of nobody. Other formats have `to` and `cc` as well, so some sign of
+    # ActivityPub is needed: a followers collection, an `actor` with addresses that are URIs, or
+    # `attributedTo`.
     audience = "".join(str(each) for each in addressees if str(each) == "[]" or not is_missing(each))
     is_activity = "/followers" in audience or ("actor" in filled and "://" in audience)
     is_addressed = bool(audience) and (is_activity or "attributedto" in filled)
@@ -186,6 +198,8 @@ def _judge_value(key: str, written: str) -> Hidden | None:
     for fields, values, rule in _RULES:
         # An `if` rule applies when the value is listed, and an `unless` rule when it is not.
         if key in fields and (fold(written) in values) == ("if" in rule):
+            # A value that is hidden only because it is missing from a list of public ones may be a setting
+            # that we do not know. It is then named in the report.
             is_known = rule.get("unless", "false") == "false" or fold(written) in _KNOWN_PRIVATE
             return Hidden(rule["hides"], "" if is_known else f"{key}={written[:40]}")
     return None

@@ -13,6 +13,7 @@ MONGO_KEYS = ("$oid", "$numberLong", "$numberInt", "$date")
 """MongoDB's dumps wrap a value in an object with one of these keys."""
 
 _EXACT_FLOATS = 1e15  # a larger float may have lost its last digits
+# Scientific notation, with a decimal point or a decimal comma, as in 1.23457E+17.
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d\d")
 
 
@@ -35,6 +36,7 @@ def plain(value: Any) -> str | None:
     if isinstance(value, int):
         return str(value).lower()
     if isinstance(value, float) and abs(value) >= _EXACT_FLOATS:
+        # Write it in scientific notation, so that `is_rounded` recognises it.
         return f"{value:.15E}"
     if isinstance(value, dict):
         return next((plain(value[key]) for key in MONGO_KEYS if key in value), None)

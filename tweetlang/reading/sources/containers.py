@@ -130,6 +130,7 @@ def unpack(member: Member, layers: int = 0, is_threaded: bool = False) -> Iterat
         member.chunks, member.path = _until_damage(prefetch(plain) if is_threaded else plain, member), None
         yield from unpack(member, layers + 1)
     elif head[257:263] in (b"ustar\0", b"ustar "):
+        # A tar header has its magic number at byte 257.
         yield from _unpack_entries(member, _tar_entries(member.chunks), layers + 1)
     elif head.startswith(b"PK\x03\x04") and not is_workbook(member, head):
         path = member.path
@@ -141,6 +142,7 @@ def unpack(member: Member, layers: int = 0, is_threaded: bool = False) -> Iterat
 
 def is_workbook(member: Member, head: bytes) -> bool:
     """Tell whether a file that starts with `head` is an Excel workbook, by its suffix or first zip entry."""
+    # The name of a zip's first entry starts at byte 30.
     has_office_entry = head.startswith((b"[Content_Types].xml", b"_rels/", b"docProps/", b"xl/"), 30)
     return head.startswith(b"PK\x03\x04") and (has_office_entry or member.suffix in (".xlsx", ".xlsm"))
 
@@ -179,6 +181,7 @@ def _decompress(chunks: Iterator[bytes], new_decompressor: Callable[[], Any]) ->
             data = b""
             if not plain and decompressor.needs_input and not (data := next(chunks, b"")):
                 raise EOFError
+        # What follows the stream is the start of the next one, perhaps after padding with NULs.
         data = decompressor.unused_data.lstrip(b"\0")
 
 
@@ -187,12 +190,16 @@ def _tar_entries(chunks: Iterator[bytes]) -> Entries:
     file: Any = SimpleNamespace(read=lambda _: next(chunks, b""))  # tarfile buffers chunks of any size.
     with tarfile.open(fileobj=file, mode="r|") as archive:
         while entry := archive.next():
+            # tarfile remembers every entry that it has seen, which would fill the memory.
             archive.members.clear()  # type: ignore[attr-defined]
             if entry.isfile():
                 content = _next_bytes(archive.fileobj, entry.size)
                 yield entry.name, chain(content)  # The wrapper keeps a reader from closing `content`.
+                # The entry was not read to its end, and no more of it comes, so the file is cut off.
                 if archive.fileobj.tell() < entry.offset_data + entry.size and not any(content):
                     raise EOFError
+        # tarfile also stops silently at a truncated or broken header. A whole archive ends with at least one
+        # full block of zeros, and has only zeros after that.
         if archive.fileobj.tell() < archive.offset + tarfile.BLOCKSIZE:
             raise EOFError
         if any(chunk.strip(b"\0") for chunk in chunks_of(archive.fileobj)):
@@ -212,6 +219,7 @@ def _zip_entries(path: Path) -> Entries:
     """Yield the name and content of each file in a zip, in order of name."""
 
     def chunks(entry: zipfile.ZipInfo) -> Iterator[bytes]:
+        """Yield an entry's bytes. The lowest of its flag bits marks it as encrypted."""
         if entry.flag_bits & 1:
             raise ValueError("it needs a password")
         with archive.open(entry) as file:

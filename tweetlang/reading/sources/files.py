@@ -16,8 +16,10 @@ from tweetlang.output.phrases import printable
 from tweetlang.runtime.errors import TweetlangError
 
 Source = str | Path | Sequence[str | Path]
+# A function that is told, in a message for the user, of each thing that is skipped.
 PassOver = Callable[[str], None]
 
+# The names of tweetlang's own output. They count only in a folder that holds `mlflow.db`.
 _BESIDE_THE_STORE = re.compile(r"mlflow\.db.*|mlruns|production|pins|reviews\.jsonl|tweetlang-report\.html")
 
 
@@ -78,6 +80,7 @@ def _closed_folders(pattern: Path) -> Iterator[str]:
     """Yield a message for each folder that a glob skips silently because it may not be read."""
     for parent in pattern.parents:
         for folder in map(Path, glob.glob(str(parent), recursive=True)):  # noqa: PTH207
+            # The glob lists a folder if it is the pattern's last one, or if its path has a wildcard.
             is_searched = parent == pattern.parent or glob.escape(str(parent)) != str(parent)
             if is_searched and folder.is_dir() and not os.access(folder, os.R_OK | os.X_OK):
                 yield f"{folder}: {os.strerror(errno.EACCES)}"
@@ -105,6 +108,7 @@ def _is_our_own(path: Path, root: Path = Path()) -> bool:
     """Tell whether a path below `root` is a file of reviews, or our own output beside MLflow's database."""
     if path.suffix == ".jsonl" and holds_verdicts(root / path):
         return True
+    # Check the path itself, and each folder between it and `root`.
     steps = (root / step for step in (path, *path.parents[:-1]))
     return any(_is_named_as_ours(step) and step.with_name("mlflow.db").exists() for step in steps)
 
