@@ -42,7 +42,8 @@ class Costs(NamedTuple):
 
     Each comment ends with what the constant is worth, in percentage points (`benchmarks/mixed.py --ablate`).
     "Words" is the rise in wrongly tagged words without the constant, and "Tweets" is the rise in monolingual
-    tweets that are called mixed.
+    tweets that are called mixed. "In one pair" marks a figure for the posts of a single pair of languages,
+    and "after training" one for a model that was trained on mixed posts.
     """
 
     switch: float = 1.3  # The log-odds that a switch of language costs. Words: 2.5.
@@ -51,8 +52,8 @@ class Costs(NamedTuple):
     # which makes English lead by too little. Words: 0.6.
     english: float = 1.0
     most: float = 6.0  # The most log-odds that one word counts for. Words: 0.4. Tweets: 2.0.
-    # The highest log-probability that tagging allows for a loan word, as opposed to a switch of language (see
-    # `_weigh`). Words, after training: 2.4.
+    # A cap on each variety's floor, so that tagging explains a foreign word as a switch of language and not
+    # as a loan (see `_weigh`). Words, after training: 2.4.
     floor: float = -3.2
     # A longer passage is likelier to be mixed, so mixing gets this times log(words / USUAL_WORDS) as a bonus.
     # Words, in one pair: 0.6.
@@ -136,16 +137,22 @@ def find_spans(model: Any, work: Any, packed: Packed, origins: Origins, out: NDA
 
 @inner
 def _weigh(words: Words, word: int, english: int, floors: Floats, costs: Costs, evidence: Floats) -> None:
-    """Turn a word's evidence into the capped and weighted score that tagging uses, with 0 as the lowest.
+    """Turn a word's evidence, in place, into the score that tagging uses for each column.
 
-    A model that was trained on mixed posts has learned that their languages borrow many words, which raises
-    their `floors` and so narrows the gap between a language's own words and foreign ones. Tagging should see
-    a foreign word as a switch, so the gap is widened again by the floor's excess over `costs.floor`.
+    Any variety can explain a foreign word as a loan, so its floor acts as a lower bound on its evidence. The
+    score starts as the word's *height*: how far its evidence is above that bound, or 0 if it is not above it.
+
+    Training on mixed posts raises the floors, because it takes their switches of language for loans. That
+    lowers the heights, and would hide switches from tagging. So where a floor exceeds `costs.floor`, the
+    excess is added back to the height. At most the height itself is added, so that a foreign word stays at 0.
+
+    Finally, English (column `english`) gets a bonus if it leads the head, and each score is capped at
+    `costs.most` and multiplied by the word's weight.
     """
     trusted, weight = trust(words.line[extent(words, word)]), _weight_of(word, words, costs)
-    # Only differences in a word's evidence are meaningful. `level` is the offset at which the head's
-    # worst-fitting variety is just at its floor, and `height` is then how far a variety is above its own.
-    # Floors are multiplied by `trusted`, the factor for script and length that the evidence already has.
+    # The evidence has already been scaled by `trusted`, a factor for the word's script and length, so the
+    # floors are scaled likewise. It also has an arbitrary offset, `level`. That is estimated as the minimum
+    # of evidence minus floor over the head, which assumes that the word is foreign to some variety there.
     head = load(evidence, 0)
     level = -highest(where_equal(head, ABSENT, ABSENT, load(floors, 0) * trusted - head))
     for at in range(0, len(evidence), BLOCK):
@@ -232,8 +239,8 @@ def _best_addition(evidence: Matrix, columns: int, costs: Costs, scratch: Scratc
 def _viterbi(languages: int, evidence: Matrix, factor: Any, costs: Costs, scratch: Scratch) -> None:
     """Tag the words along the best path through the first `languages` columns of `scratch.chosen`.
 
-    A switch costs `factor * costs.switch`. Starting or ending in another than the main language costs a
-    switch.
+    A switch between two words costs `factor * costs.switch`. Starting or ending outside the main language
+    costs `costs.switch`, without the factor.
     """
     scores, chosen = scratch.scores[:languages], scratch.chosen
     for each in range(languages):

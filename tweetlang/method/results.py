@@ -1,6 +1,10 @@
-"""What each stage of the method yields: its labels and the models that were trained on them.
+"""The results that the training pipeline (`pipeline.learn`) yields after each of its stages.
 
-A *judge* is a field, function or language model that the rounds ask for the languages of some posts. A
+The pipeline corrects noisy language labels. It trains on the labels as *given*, rules out languages by script
+or characters (the *prefilter*), and fits a *mixture* model of words and labels. Each *round* after that flips
+the labels that the model disagrees with most, and trains again.
+
+A round may also ask a *judge* (a field, function or language model) for the languages of some posts. A
 *verdict* is a statement of a post's language that counts as a fact.
 """
 
@@ -20,15 +24,17 @@ from tweetlang.method.relabel import Ranking
 from tweetlang.method.trust import Trust
 from tweetlang.mixture.stage import Mixture
 
-GIVEN, PREFILTER, MIXTURE = range(3)  # The steps of the first stages. Round n is step MIXTURE + n.
+GIVEN, PREFILTER, MIXTURE = range(3)  # Values of `Evaluation.step`. Round n is step MIXTURE + n.
 FINAL = "final"  # The name of the last stage.
 
 
 class Asked(NamedTuple):
-    """The questions of one round."""
+    """The posts that one round asked the judge about, as row numbers, and its answer for each."""
 
     rows: NDArray[np.int64]
-    answers: list[str | None]  # a code, `not-` and a code, or None for an abstention
+    answers: list[
+        str | None
+    ]  # Each is a code such as `pt`, a negation such as `not-pt`, or None (abstained).
 
 
 @dataclass(eq=False)
@@ -38,13 +44,15 @@ class Evaluation:
     step: int
     stage: str
     posts: Posts  # Their verdicts include those of the judge's answers that count as facts.
-    fit: Fit
+    fit: Fit  # The trained models, with the labels that they were trained on.
     note: str = ""
-    mixture: Mixture | None = None  # the mixture model under `fit`, from the mixture stage on
-    ranking: Ranking | None = None  # the disputed labels, of which a round flipped the first `top_k`
-    verdicts: int | None = None  # how many answers the judge has given so far, if there is a judge
+    mixture: Mixture | None = None  # The fitted mixture model, from the mixture stage on.
+    ranking: Ranking | None = None  # The labels that a round disputed, worst first. It flipped `top_k`.
+    # The number of the judge's answers so far, whether or not they count as facts. Abstentions are left out.
+    # It is None if there is no judge.
+    verdicts: int | None = None
     asked: Asked | None = None
-    trust: Trust | None = None
+    trust: Trust | None = None  # Whether the judge's answers were used, and why.
 
     @cached_property
     def labels(self) -> Labels:
