@@ -4,6 +4,10 @@ The figures come from `crosstab`. This module decides which languages are listed
 which codes. A *judged* text is one whose true language is known. A *group* holds the posts that share a value
 of `--by`, such as a month. The *target* is the one language that is audited against the rest, or `ALL`.
 
+The *dump* is the audited collection, and a post's *label* is the language field that it came with. The code
+that the classifier gives a post is its *found* code. Its *answer* is the language that this code is scored
+as, which merges close relatives: the answer for `ms` (Malay) is `id` (Indonesian).
+
 In the tables from `Counts` and `crosstab`, `row` is a group (null for the total) and `column` is a language.
 `lacking` marks the posts that are labelled with a language that the model does not know.
 """
@@ -28,10 +32,12 @@ def share_tables(counts: Counts, judged: pl.DataFrame) -> tuple[pl.DataFrame, pl
 
     `judged` comes from `samples.matched`. The columns of the tables are described in docs/audit.md.
     """
+    # `from_text` has the expected numbers of posts (sums of probabilities), going by the texts alone.
     from_text, groups = counts.from_text.table(), counts.grouping.groups()
     posts, target = _expected_posts(counts, from_text), counts.checker.target
 
-    # List the languages with at least half a post, those of the judged texts, and both sides of a target.
+    # List the languages with at least half an expected post, and those of the judged texts. With a target,
+    # also list it and its complement, such as `en` and `not-en`.
     listed = {code for code in posts if posts[code] >= min(0.5, max(posts.values()))} | {*judged["truth"]}
     listed |= set() if target == ALL else {target, NOT + target}
     columns = sorted({*listed, *from_text.filter("lacking")["column"]})
@@ -84,8 +90,9 @@ def by_language(counts: Counts, overall: pl.DataFrame) -> dict[str, dict[str, An
 def _expected_posts(counts: Counts, from_text: pl.DataFrame) -> dict[str, float]:
     """Return the model's estimate of the number of posts in each language.
 
-    Posts that are labelled with a language that the model lacks are mistaken for some similar language. Among
-    such posts, a language therefore keeps at most the share that it has elsewhere, and the rest become `und`.
+    The model mistakes a language that it does not know for a similar one, whose count would be inflated. So
+    among the posts that are labelled with such a language, each predicted language's share is capped. The
+    posts above the cap are counted as `und` (undetermined).
     """
     # `doubted` counts the posts with such labels, and `posts` all the others.
     posts, doubted, prior = (defaultdict[str, float](float) for _ in range(3))

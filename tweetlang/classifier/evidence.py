@@ -5,7 +5,11 @@ it. A word's *evidence* is what it adds to each score, in log-odds. The model is
 evidence of each known word in a *row*. An unknown word is *spelled*: it is scored by the character n-gram
 model of each variety.
 
-Varieties are processed in *blocks* of `BLOCK`, and a set of blocks is an integer with a bit for each.
+The *lead* is the margin in log-odds of the best answer so far. Once it reaches the *needed lead*, the scorer
+exits early, without spelling the text's remaining unknown words.
+
+Varieties are processed with SIMD instructions, in *blocks* of `BLOCK`. A set of blocks is a bit mask. The
+first block holds the language that the model was trained to recognise, if any, and the commonest varieties.
 """
 
 from typing import Any, NamedTuple, Self
@@ -26,8 +30,8 @@ from tweetlang.text.tokenize import LONGEST, Floats, Words, extent, split
 
 # The rows of `Tables.varieties`, which has a column for each variety:
 #   PRIOR     the log-probability of the variety;
-#   UNLISTED  the log-probability of a word that has no row in the lexicon;
-#   SHARE     the log of the variety's share of all words;
+#   UNLISTED  the log of the joint probability of the variety, and of a word's having no row in the lexicon;
+#   SHARE     the log of the variety's expected share of the posts;
 #   FLOOR     the log-probability of a borrowed word, such as a name or a word of another language;
 #   TOP_PRIOR the highest PRIOR in the variety's block;
 #   UNIFORM   a log prior that favours no variety.
@@ -70,8 +74,9 @@ class Scoring(NamedTuple):
     caution: float = 0  # The log-odds that are added to the catch-all variety,
     caution_a_word: float = 0  # plus this for each word,
     caution_not_latin: float = 0  # plus this for each word that is not in Latin letters.
-    # Once the catch-all's gap to the best variety would fall below this, it is scaled down and not subtracted
-    # from, so that the catch-all never overtakes the best.
+    # That bonus is subtracted from the catch-all's gap to the best variety. If less than `cautious_lead`
+    # would remain, the gap is instead multiplied by `cautious_lead / (bonus + cautious_lead)`, so that the
+    # catch-all never overtakes the best.
     cautious_lead: float = 2.2
 
 
@@ -88,11 +93,11 @@ class Tables(NamedTuple):
     gram_columns: NDArray[np.int64]  # Script x block: where the block starts in an n-gram's row, or -1.
     scales: Floats  # The factor for a text's evidence, indexed by the rounded total weight of its words.
     scoring: Scoring
-    order: int  # This and the next two are as in `Lexicon`.
-    english: int
-    unknown: int
-    sure: np.float32  # This and the next are as in `Tempering`.
-    sure_a_letter: np.float32
+    order: int  # The number of letters in the longest n-gram.
+    english: int  # The index of English, from which all other varieties borrow words.
+    unknown: int  # The index of the catch-all variety.
+    sure: np.float32  # The constant part of the needed lead (see `lexicon.Tempering`).
+    sure_a_letter: np.float32  # What each letter of the remaining unknown words adds to the needed lead.
 
 
 class Workspace(NamedTuple):
@@ -142,9 +147,10 @@ def add_known(
 ) -> Any:
     """Set `scores` to `prior + scale * sum(weight * row)`, for as many varieties as `prior` has.
 
-    The rows are added up as integers, and converting the sums to scores costs as much again. So `wanted` may
-    give a margin and a set of blocks. A block outside that set is then left out if all its varieties trail
-    the best one of the first block by more than the margin. Returns the set of blocks that were written.
+    The rows are added up as integers. Converting those sums to float scores costs as much as the adding, so
+    it can be skipped for blocks that are far behind. `wanted` is a pair: a margin in log-odds, and the set of
+    blocks that must be written. Any other block is skipped if all its varieties trail the best variety of the
+    first block by more than the margin. Returns the set of blocks that were written.
     """
     (rows, weights, scale), margin, blocks, done = known, f32(wanted[0]), u64(wanted[1]), 0
     steps, sums = tables.scoring.weight_steps, work.sums[: len(prior)]
@@ -175,9 +181,10 @@ def add_spelled(
     """Add the evidence of an unknown word, which has these n-grams, to `scores`.
 
     The evidence is the word's log-probability in a variety, relative to the variety that fits it best. It is
-    never lower than the log-probability of a borrowed word. `wanted` has two sets: the `blocks` to add to,
-    and those of them that are `contending`. Only the latter are scored by n-grams. The others get the lowest
-    value.
+    never lower than FLOOR, because any variety may have borrowed the word.
+
+    `wanted` is a pair of sets: the `blocks` to add to, and those of them that are `contending`, which means
+    that they may still win. Only the latter are scored by n-grams. The others get the floor.
     """
     blocks, contending = wanted
     rows, numbers, scoring, spelled = tables.gram_rows, tables.varieties, tables.scoring, work.spelled

@@ -4,8 +4,13 @@ The context is a post's *code* (the noisy language field that it came with), its
 reviewer's *verdict* on it, and the answer of a *judge* (a field, function or language model that was asked
 for its language). `codes.py` combines these with the text's scores.
 
-A post is scored only for its *candidates*: its few likeliest *varieties*. A variety is one way of writing a
-language, such as Hindi in Latin letters.
+The *mixture* is the mixture model that was fitted to the posts. Its components are *varieties*: ways of
+writing a language, such as Hindi in Latin letters. A post is scored only for its *candidates*, the few
+varieties that the mixture found likeliest. The context is used to train the *correction*, a linear model on
+top of the mixture's scores, and to choose its *strength*, the factor by which its weights are scaled.
+
+A *claim* is a statement of a post's language, such as `pt` or `not-es`. A post's *limit* is the set of
+languages that its verdict and the *prefilter* (a rule on the post's script or characters) still allow.
 """
 
 from __future__ import annotations
@@ -27,10 +32,11 @@ from tweetlang.text.tokenize import Floats
 class Answered(NamedTuple):
     """The answers of a judge who may be wrong, as evidence about the posts."""
 
-    claims: pl.Series  # (post,): its answer, or null
+    claims: pl.Series  # (post,): the judge's answer, or null
     upheld: pl.Series  # (post,): the same, but only where the answer is more likely right than wrong
-    numbers: NDArray[np.int64]  # (post,): its row of `likelihood`
-    likelihood: Floats  # (answer, variety), scaled to a maximum of 1. The last row is all 1, for no answer.
+    numbers: NDArray[np.int64]  # (post,): the row of `likelihood` for the post's answer
+    # (answer, variety): P(answer | variety), scaled to a maximum of 1. The last row is all 1, for no answer.
+    likelihood: Floats
 
 
 @dataclass(eq=False)
@@ -41,7 +47,9 @@ class Context:
     posts: Posts  # These are the mixture's posts, with any verdicts that have come since.
     limits: pl.Series  # The languages that verdicts and the prefilter allow for each post, or null.
     answered: Answered | None
-    by_author: Floats | None  # See `author_factors`.
+    by_author: (
+        Floats | None
+    )  # (post, candidate): the factor from the author's other posts (`author_factors`).
 
     @property
     def claims(self) -> pl.Series:
@@ -52,10 +60,12 @@ class Context:
     def of(self, rows: NDArray[np.int64]) -> ContextEvidence:
         """Return the evidence about these posts, for each of their candidates."""
         mixture, posts, answered, claims = self.mixture, self.posts, self.answered, self.claims.gather(rows)
+        # Make sure that some candidate agrees with the claim. Only the limit can rule a candidate out.
         candidates, _ = _make_room(mixture.findings.candidates[rows], claims, mixture.varieties)
         candidates, allowed = _make_room(candidates, self.limits.gather(rows), mixture.varieties)
-        # Verdicts that all name one class, as examples do, would be fitted best by an ever larger bias.
-        # They therefore have no say in the correction's strength.
+        # If all the claims name one class, as the user's examples of a new language do, an ever larger bias
+        # towards that class would fit them best. Those posts then get a weight of 0, so that they do not
+        # affect the choice of the correction's strength.
         judged = claims.is_not_null().to_numpy()
         have_a_say = len(np.unique(posts.classes.settled_by(claims)[judged])) > 1
         return ContextEvidence(
