@@ -9,10 +9,10 @@ the language field that it came with, and a *verdict* is a reviewer's statement 
 list covers most running words of its language, and a *thin* one does not.
 
 A comment ends with the result of an ablation: "At 0: africa +0.4" means that with the constant at 0, the
-error on the `africa` set of docs/accuracy.md rises by 0.4 points. "Teaching" is the F1, in points, of a
-language whose word list is removed and which is given 20 examples. A smoothing prior has no neutral value,
-and so no figure. Limits on time and memory stand beside the code that they limit. The constants that
-classifying needs, such as those of spans, are stored in each model file.
+error on the `africa` set rises by 0.4 points. The sets are those of docs/accuracy.md and docs/languages.md.
+"Teaching" is the F1, in points, of a language whose word list is removed and which is given 20 examples. A
+smoothing prior has no neutral value, and so no figure. Limits on time and memory stand beside the code that
+they limit. The constants that classifying needs, such as those of spans, are stored in each model file.
 """
 
 from __future__ import annotations
@@ -68,8 +68,9 @@ class Constants:
     unknown_coverage: float = 0.1
     # Log-odds against it. At 0, and with the two scales of `for_all` at 1: twitter2015 +1.6, africa +1.1.
     unknown_penalty: float = 5.5
-    # See `Speller.fit_unknown`. It lets a model answer `und` for a language that it lacks.
-    unknown_fit: float = 0.22
+    # See `Speller.fit_unknown`. The values are for 100 and for 350 lists. With both at 0.22: teaching -4, and
+    # no post of a language without a list is labelled `und`, where 63% are.
+    unknown_fits: tuple[float, float] = (0.38, 0.22)
 
     # EM.
     borrowing_prior: float = 2000  # Pseudo-words for `mixture.borrowing`. If fixed: africa +0.5.
@@ -78,12 +79,12 @@ class Constants:
     code_trust_for_one: float = 0.55
     shares_prior: float = 100  # Pseudo-posts for the world's shares: a smoothing prior.
     # Words are not independent, so a post's evidence is scaled by `inverse_temperature / words ** power`.
-    inverse_temperature: float = 1.35  # At 1: world/short +2.9.
+    inverse_temperature: float = 1.35  # At 1: short +2.9.
     length_power: float = 0.28  # At 0, and with the above at 1: iberia +0.6.
 
     # The lexicon.
-    world_share_power: float = 0.85  # It flattens the world's shares in the prior. At 1: world/short +1.4.
-    # Words compete for rows by their variety's share to this power. At 1: world/social +2.0, iberia -0.2.
+    world_share_power: float = 0.85  # It flattens the world's shares in the prior. At 1: short +1.4.
+    # Words compete for rows by their variety's share to this power. At 1: social +2.0, iberia -0.2.
     row_share_power: float = 0.25
     # Among all languages, a rare one must not take the short posts of a common one. Against one target, any
     # other language is as good an answer as the right one. Without the term for English: languages +0.3.

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import polars as pl
 import pytest
+from corpora import invented_language
 
 import tweetlang
 from tweetlang.evaluation.measure import macro_f1
@@ -96,3 +97,10 @@ def test_freely_spelled_posts_keep_their_right_code(real_data, stream):
     labels = train(posts, "all", mixture={"vocabulary": 60_000}).labels["label"].tail(len(arabic))
     assert (labels == "ar").mean() > 0.85
     assert (labels == "und").sum() <= 1
+
+
+def test_posts_in_a_language_without_a_list_are_labelled_unknown(stream):
+    unlisted = invented_language().select("text", code=pl.lit("en")).unique("text", maintain_order=True)[:100]
+    posts = pl.concat([stream.select("text", "code").head(2000), unlisted])
+    labels = train(posts, "all", mixture={"vocabulary": 60_000}).labels["label"].tail(len(unlisted))
+    assert (labels == "und").mean() > 0.5

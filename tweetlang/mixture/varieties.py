@@ -56,7 +56,9 @@ class Varieties:
         self.world_shares = posts / posts.sum()
         self.penalty = np.zeros(len(self), np.float32)  # In log-odds.
         self.penalty[-1] = CONSTANTS.unknown_penalty
-        self.fits = CONSTANTS.unknown_fit, CONSTANTS.unknown_fit  # See `Speller.fit_unknown`.
+        # See `Speller.fit_unknown`. Among more lists, the best fit of a letter is higher by chance alone.
+        fit = float(np.interp(self.lists, (100, 350), CONSTANTS.unknown_fits))
+        self.fits = fit, fit
 
     def __len__(self) -> int:
         return len(self.languages)
