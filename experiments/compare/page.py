@@ -9,7 +9,6 @@ because MLflow gives table columns equal widths and cuts their titles. The links
 """
 
 import json
-import re
 from urllib.parse import urlencode
 
 from mlflow import MlflowClient
@@ -24,8 +23,10 @@ from experiments.records.sweeps import WINNER_TAG, Sweep, records_experiment
 from experiments.store import open_experiment, write_shared
 from tweetlang.output.blocks import Block, Items, Paragraph, Span, Text
 from tweetlang.output.markdown import as_markdown, inline
+from tweetlang.runtime.cache import digest
 
 RESULT, REPORT = "result.md", "report.html"
+_SHOWN_TAG = "tweetlang.page_shows"  # It identifies the runs for which the page was written.
 
 # A run corrects its training labels in stages: a prefilter by script, a mixture model over languages, and
 # then rounds of relabelling.
@@ -54,18 +55,21 @@ def publish(client: MlflowClient, sweep: Sweep) -> list[Board]:
     # An objection is a reason why no run may be picked automatically, such as runs with different targets.
     if boards and not winner.objection(boards):
         write_shared(client.set_tag, record, WINNER_TAG, boards[0].entries[0].run.id)
+    write_shared(client.set_tag, record, _SHOWN_TAG, _runs_of(sweep))
     return boards
 
 
 def sweep_page(client: MlflowClient, sweep: Sweep) -> str:
     """Return the address of the sweep's page in MLflow's UI. Publish it again if its runs have changed."""
     record = _record(client, sweep)
-    page = record.download(RESULT).read_text("utf-8") if record.has(RESULT) else ""
-    # Recover the ids of the runs on the stored page from its links to them.
-    shown = set(re.findall(r"/runs/(\w+)/model-metrics", page))
-    if sweep.status != "finished" or shown != {run.id for run in [*sweep.runs, *sweep.baselines]}:
+    if sweep.status != "finished" or not record.has(RESULT) or record.tags.get(_SHOWN_TAG) != _runs_of(sweep):
         publish(client, sweep)
     return _address(f"experiments/{record.info.experiment_id}/runs/{record.id}/artifacts/{RESULT}")
+
+
+def _runs_of(sweep: Sweep) -> str:
+    """Return a hash of the ids of the sweep's runs."""
+    return digest(sorted(run.id for run in [*sweep.runs, *sweep.baselines]))
 
 
 def _record(client: MlflowClient, sweep: Sweep) -> Run:

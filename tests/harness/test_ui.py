@@ -33,11 +33,11 @@ def test_a_sweep_of_the_first_release_gets_a_page_once(tmp_path, store):
 
 def test_a_run_that_was_deleted_leaves_the_page_and_comes_back_when_it_is_restored(swept, store):
     client, (result,) = store(swept), swept.glob("mlruns/*/*/artifacts/result.md")
-    run = last_sweep(client).runs[0]
-    for change, is_shown in [(client.delete_run, False), (client.restore_run, True)]:
-        change(run.id)
-        sweep_page(client, last_sweep(client))
-        assert (run.id in result.read_text("utf-8")) == is_shown
+    for run in last_sweep(client).runs[:2]:  # Runs with the same model share a row, which names only one.
+        for change, is_shown in [(client.delete_run, False), (client.restore_run, True)]:
+            change(run.id)
+            sweep_page(client, last_sweep(client))
+            assert (run.id in result.read_text("utf-8")) == is_shown
 
 
 def test_the_link_shows_the_result_on_a_laptop_also_after_reload_and_back(browser, start, swept, store):

@@ -40,7 +40,7 @@ _NO_COLUMN = np.float32(2 * ABSENT)  # The score of a column that holds no candi
 class Costs(NamedTuple):
     """The tuned constants of tagging. A model file stores its own.
 
-    Each comment ends with what the constant is worth, in percentage points (`benchmarks/mixed.py --ablate`).
+    Each comment ends with what the constant is worth, in percentage points, on `benchmarks/mixed.py`.
     "Words" is the rise in wrongly tagged words without the constant, and "Tweets" is the rise in monolingual
     tweets that are called mixed. "In one pair" marks a figure for the posts of a single pair of languages,
     and "after training" one for a model that was trained on mixed posts.
