@@ -132,9 +132,13 @@ def with_pin(swept_original, made_once, tmp_path):
 @pytest.fixture
 def store(monkeypatch):
     """store(folder) is a client of the folder's store, opened as the commands open it."""
+    from mlflow.tracking._tracking_service.utils import _artifact_repos_cache
+
     from experiments.store import open_store
 
     def store(folder):
+        # MLflow remembers each run's folder by its id, which the copies of a project share.
+        _artifact_repos_cache.clear()
         monkeypatch.chdir(folder)
         return open_store(create=False)
 
