@@ -37,8 +37,8 @@ class Constants:
     # Spelling.
     back_off: float = 4.0  # Pseudo-counts for the next shorter history: a smoothing prior.
     back_off_per_type: float = 5.0  # More for each distinct letter that followed it. At 0: africa +0.4.
-    # The probability that a letter is doubled for emphasis. At 0, with `unknown_coverage`: iberia's labels
-    # +0.5.
+    # The probability that a letter is doubled for emphasis.
+    # With this and `unknown_coverage` at 0: iberia's labels +0.5.
     lengthening: float = 0.03
     # A listed word's n-grams are weighted by its frequency to this power. At 0: iberia +0.1, africa -0.1.
     list_spelling_power: float = 0.5
@@ -94,16 +94,15 @@ class Constants:
 
     # The correction.
     step: float = 0.015  # The learning rate, given as the value of an n-gram feature. At 0: africa +0.4.
-    word_value: float = (
-        0.75  # A whole word's value is this times `features.word_weight`. At 0.4: iberia +0.2.
-    )
+    # A whole word's value is this times `features.word_weight`. At 0.4: iberia +0.2.
+    word_value: float = 0.75
     # No training example is made where the label already leads the other language by this many log-odds.
     # Without that limit: africa's labels +0.2.
     settled: float = 6.0
     # The standard errors by which a stronger correction must be better than a weaker one. At 0: iberia +0.2.
     caution: float = 0.5
-    # The weight of the cross-entropy penalty for changing the predictions of unjudged posts. At 0: iberia
-    # +0.2.
+    # The weight of the cross-entropy penalty for changing the predictions of unjudged posts.
+    # At 0: iberia +0.2.
     anchor: float = 0.02
     # The inverse temperature at which word scores are calibrated. Uncalibrated: africa with target=pcm +0.5.
     calibrated: float = 0.84

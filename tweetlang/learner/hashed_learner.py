@@ -54,7 +54,7 @@ class Trainer:
     """Fits any number of label sets for the same posts, and caches the models.
 
     A *baseline* is a model that is only there to be compared with. For many classes, a full one would take
-    over half of a run, so it gets fewer shuffles and fewer examples. On noisy labels that makes it no worse.
+    over half of a run, so it gets fewer shuffles and fewer examples.
     """
 
     def __init__(
