@@ -48,7 +48,6 @@ def test_the_link_shows_the_result_on_a_laptop_also_after_reload_and_back(browse
     listening = [c for each in servers for c in each.net_connections() if c.status == psutil.CONN_LISTEN]
     assert {connection.laddr.ip for connection in listening} == {"127.0.0.1"}
 
-    expect.set_options(timeout=120_000)
     page = browser.new_page(viewport={"width": 1280, "height": 800})
     page.route(lambda url: not url.startswith("http://127.0.0.1:"), lambda route: route.abort())
 

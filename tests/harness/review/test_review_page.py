@@ -41,6 +41,24 @@ def page(browser, link):
         yield page
 
 
+@pytest.fixture
+def may_save(review, monkeypatch):
+    """An event that the server waits for before it saves a verdict.
+
+    The save is held in the server and not with `page.route`, which can miss a request that is sent right
+    after it was called.
+    """
+    may_save, record = threading.Event(), review.record
+
+    def record_when_allowed(*verdict):
+        may_save.wait()
+        return record(*verdict)
+
+    monkeypatch.setattr(review, "record", record_when_allowed)
+    yield may_save
+    may_save.set()
+
+
 def on(posts):
     return pytest.mark.parametrize("review", [posts], indirect=True, ids=[""])
 
@@ -143,16 +161,14 @@ def test_disagreements_show_hostile_text_as_text(page, review):
     assert saved(review) == [("disputed", "target"), ("doubtful", "other"), ("overturned", "other")]
 
 
-def test_keys_pressed_while_saving_or_held_down_judge_nothing(page, review):
-    held = []
+def test_keys_pressed_while_saving_or_held_down_judge_nothing(page, review, may_save):
     expect(page.locator("[data-answer=skip]")).to_be_enabled()
-    page.route("**/queues/*", lambda route: held.append(route), times=1)
-    with page.expect_request("**/queues/*"):
-        page.keyboard.down("y")
+    page.keyboard.down("y")
+    expect(page.locator("#notice")).to_have_text("Still saving…")
     page.keyboard.type("nnn")
     expect(page.locator("#notice")).to_contain_text("ignored")
     shows(page, SAMPLE["text"][0])
-    held[0].continue_()
+    may_save.set()
     expect(page.locator("[data-answer=skip]")).to_be_enabled()
     page.keyboard.down("y")
     page.keyboard.press("ArrowRight")
@@ -212,18 +228,13 @@ def test_what_was_saved_and_what_was_not_are_on_the_screen(page, review, size):
     assert saved(review) == [(post, "target") for post in SAMPLE["id"][:2]]
 
 
-def test_a_slow_save_is_waited_for_and_never_called_a_failure(page, review):
-    held = []
+def test_a_slow_save_is_waited_for_and_never_called_a_failure(page, may_save):
     page.clock.install()
     page.reload()
-    page.route(
-        "**/queues/*", lambda route: held.append(route) if route.request.post_data else route.continue_()
-    )
-    with page.expect_request(lambda request: request.method == "POST"):
-        press(page, "y")
+    press(page, "y")
     page.clock.run_for("05:00")
     expect(page.get_by_role("status")).to_have_text("Still saving…")
-    held[0].continue_()
+    may_save.set()
     shows(page, SAMPLE["text"][1])
     expect(page.get_by_role("status")).to_be_empty()
     expect(page.get_by_role("alert")).to_be_hidden()
