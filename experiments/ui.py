@@ -17,7 +17,7 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-from experiments.command import run_command, say, without_password
+from experiments.command import run_command, say, stop_if_interrupted, without_password
 from experiments.records.sweeps import Sweep, find_sweep, load_sweep
 from experiments.store import open_store
 from tweetlang.runtime.errors import TweetlangError
@@ -53,6 +53,7 @@ def main() -> None:
     with _server(client.tracking_uri, port) as server:
         show(f"http://{_HOST}:{port}")
         while server.poll() is None:  # runs may finish, or be deleted or restored in the UI
+            stop_if_interrupted()
             time.sleep(_POLL_SECONDS)
             with suppress(TweetlangError, MlflowException):  # the experiment may be deleted; try again later
                 if _state(now := load_sweep(client, sweep.id)) != _state(sweep):
@@ -75,7 +76,7 @@ def _free_port(wanted: int | None) -> int:
 
 
 @contextmanager
-def _server(uri: str, port: int) -> Iterator[subprocess.Popen[bytes]]:
+def _server(uri: str, port: int) -> Iterator[psutil.Popen]:
     """Start `mlflow server`, wait until it listens, and kill it and its children afterwards."""
     command = [sys.executable, "-m", "mlflow", "server", f"--host={_HOST}", f"--port={port}", "--workers=1"]
     variables = os.environ | {"MLFLOW_BACKEND_STORE_URI": uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
@@ -83,7 +84,7 @@ def _server(uri: str, port: int) -> Iterator[subprocess.Popen[bytes]]:
     with tempfile.TemporaryFile() as log:
         server = psutil.Popen(command, env=variables, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         try:
-            while not _answers(port):
+            while not _listens(server, port):
                 if server.poll() is not None:
                     log.seek(0)
                     last_line = log.read().decode(errors="replace").strip().rpartition("\n")[2]
@@ -96,10 +97,12 @@ def _server(uri: str, port: int) -> Iterator[subprocess.Popen[bytes]]:
                     process.kill()
 
 
-def _answers(port: int) -> bool:
-    """Tell whether something listens on the port."""
-    with socket.socket() as probe:
-        return probe.connect_ex((_HOST, port)) == 0
+def _listens(server: psutil.Popen, port: int) -> bool:
+    """Tell whether the server listens on the port. Another program that took the port does not count."""
+    with suppress(psutil.Error):  # a process may end while it is being asked
+        sockets = [each for child in server.children(recursive=True) for each in child.net_connections()]
+        return any(each.status == psutil.CONN_LISTEN and each.laddr.port == port for each in sockets)
+    return False
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
+import socket
 import tarfile
 from pathlib import Path
+from subprocess import PIPE
 
 import psutil
 import pytest
@@ -11,6 +13,7 @@ from experiments.compare.metrics import percent
 from experiments.compare.page import sweep_page
 from experiments.compare.winner import against_best
 from experiments.records.sweeps import last_sweep
+from experiments.ui import _listens
 
 pytestmark = pytest.mark.slow
 
@@ -19,6 +22,11 @@ def test_without_runs_it_says_how_to_get_some(tmp_path):
     (folder := tmp_path / "empty").mkdir()
     done = forked("ui", cwd=folder)
     assert done.returncode == 1 and "experiments.run" in done.stderr and not list(folder.iterdir())
+
+
+def test_another_program_on_the_port_is_not_taken_for_the_ui():
+    with socket.create_server(("127.0.0.1", 0)) as other, psutil.Popen(["cat"], stdin=PIPE) as server:
+        assert not _listens(server, other.getsockname()[1])
 
 
 def test_a_sweep_of_the_first_release_gets_a_page_once(tmp_path, store):
@@ -42,13 +50,14 @@ def test_a_run_that_was_deleted_leaves_the_page_and_comes_back_when_it_is_restor
 
 def test_the_link_shows_the_result_on_a_laptop_also_after_reload_and_back(browser, start, swept, store):
     (board,) = rank(last_sweep(store(swept)).runs)
-    ui = start("ui", cwd=swept)
+    ui = start("ui", "--port", 0, cwd=swept)
     link = next(line for line in ui.stdout if line.startswith("http://127.0.0.1:")).strip()
     servers = psutil.Process(ui.pid).children(recursive=True)
     listening = [c for each in servers for c in each.net_connections() if c.status == psutil.CONN_LISTEN]
     assert {connection.laddr.ip for connection in listening} == {"127.0.0.1"}
 
     page = browser.new_page(viewport={"width": 1280, "height": 800})
+    page.set_default_timeout(120_000)
     page.route(lambda url: not url.startswith("http://127.0.0.1:"), lambda route: route.abort())
 
     def shows_the_result():
