@@ -5,7 +5,7 @@ post is one whose true language is known, from a gold file or from the user's an
 
 `auditor.audit` drives the work, for both the `tweetlang audit` command and `tweetlang.audit` (in `frames`):
 
-1. `counts` reads the dump in parts and keeps running sums. `groups` assigns the posts to groups, and
+1. `counts` reads the dump in batches and keeps running sums. `groups` assigns the posts to groups, and
    `posterior` gives each post's language probabilities, adjusted to the dump's own mix of languages.
 2. `samples` finds the judged posts, and checks that they are a random sample.
 3. `crosstab` turns the sums into shares with confidence intervals (see `intervals`). `shares` and

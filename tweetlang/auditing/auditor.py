@@ -1,8 +1,11 @@
-"""Run an audit from start to end, and offer its result as text, as JSON and as an HTML page.
+"""Run an audit from start to end (`audit`), and offer its result as text, JSON and HTML (`Audit`).
 
 An audit estimates each language's share of a *dump* (any collection of posts), and how often the posts'
-language labels are wrong. A *judged* post is one whose true language is known, either from a gold file or
-from the user's *verdicts*, which are the answers given on the review page.
+*labels* (the language field that they came with) are wrong. It corrects both for the classifier's errors.
+
+A *judged* post is one whose true language is known, either from a file of gold labels or from the user's
+*verdicts*, which are the answers given on the review page, a local web page for labelling posts. Judged posts
+measure the classifier's accuracy. If they are a random sample of the dump, they also correct the estimates.
 """
 
 from collections import Counter
@@ -51,11 +54,12 @@ class Audit:
         Everything that `to_json` gives, as attributes.
     """
 
-    shares: Any  # The type of these two follows that of the posts.
+    shares: Any  # These two are polars frames, which `tweetlang.audit` converts if it was given pandas.
     overall: Any
 
     def __init__(self, found: Findings, overall: pl.DataFrame, shares: pl.DataFrame, counts: Counts) -> None:
-        self.findings, self.overall, self.shares, self._groups = found, overall, shares, shares
+        self.findings, self.overall, self.shares = found, overall, shares
+        self._groups = shares  # The reports need a polars frame, even after `shares` is converted.
         self._quoted = [*sections.quoted_posts(counts.disputed, counts.unsure, found.target)]
 
     def __repr__(self) -> str:
@@ -110,17 +114,34 @@ def audit(
     gold_is_random: bool,
     reviews: Path | None,
 ) -> Audit:
-    """Audit a dump, which `parts` gives as tables from the reader.
+    """Audit a dump.
 
-    `card` is the profile of the training posts from a pinned model's card, for measuring drift. `language`
-    narrows the audit to that language against the rest. `gold_is_random` says that the gold posts were drawn
-    at random from the dump's source. `reviews` is the file of verdicts.
+    Parameters
+    ----------
+    classifier
+        The model that identifies the languages.
+    card
+        A summary of how the model responded to its training posts, from its model card, if it has one. Drift
+        is measured against it.
+    language
+        One language to audit against the rest, or None to audit whatever the classifier tells apart.
+    parts
+        The dump's posts, in batches, with the columns that `read_posts` gives.
+    grouping
+        Divides the posts into groups, such as months, each of which gets shares of its own.
+    gold_posts, gold_is_random
+        Posts with true labels, and whether they were drawn at random from the dump's source.
+    reviews
+        The file of verdicts.
     """
-    asked = classifier if language is None else replace(classifier, target=classifier.wanted(language)[0])
-    checker = LabelChecker(asked)
+    # A classifier's `target` is the one language that it tells from the rest, or "all".
+    narrowed = classifier if language is None else replace(classifier, target=classifier.wanted(language)[0])
+    checker = LabelChecker(narrowed)
     gold = None if gold_posts is None else samples.Gold(checker, gold_posts, gold_is_random)
     verdicts = reviews and samples.Verdicts.read(checker, reviews)
     sources = {source: each for source, each in (("gold", gold), ("verdicts", verdicts)) if each}
+
+    # Classify the dump in one pass. `Counts` is told which texts are judged, so that it keeps track of them.
     counts = Counts(checker, grouping, [key for each in sources.values() for key in each.keys])
     for part in parts:
         if len(posts := counts.add(part)) and verdicts:
@@ -128,7 +149,8 @@ def audit(
     if not counts.posts:
         raise TweetlangError(f"None of the {counted(counts.wordless, 'post')} has words, or a language.")
 
-    # The intervals use the largest judged sample that passes as random, if there is one.
+    # The intervals use the largest judged sample that passes the tests of randomness. If none does, they rest
+    # on the "model" alone, whose sample is empty.
     accepted, notes = {"model": samples.matched(samples.NONE_JUDGED, counts)}, []
     for source, each in sources.items():
         judged, bias = each.sample(counts)
@@ -137,9 +159,9 @@ def audit(
         elif len(judged):
             accepted[source] = judged
     source = max(accepted, key=lambda each: accepted[each]["key"].n_unique())
-    # `field` has the error rates of the language field, which holds the posts' labels.
-    sample, field = accepted[source], label_errors(counts, accepted[source])
-    if verdicts and source == "verdicts":  # For the shares, a sample of the model's positives helps too.
+    sample, errors = accepted[source], label_errors(counts, accepted[source])
+    if verdicts and source == "verdicts":
+        # The shares can also use the verdicts on a random sample of the posts that the model accepts.
         sample = samples.matched(pl.concat([verdicts.sampled(), verdicts.kept()]), counts)
 
     overall, groups = share_tables(counts, sample)
@@ -148,30 +170,32 @@ def audit(
     for label, count in counts.posts_by("label").items():
         lacking.update(dict.fromkeys(checker.lacks(label), count))
     notes += _warnings(lacking, groups)
+    # A mixed post is a code-switched one.
     mixed, pairs = counts.posts_by("mixed")[True], dict(counts.mixed_pairs.most_common())
-    mixing = Mixed(mixed / counts.posts, mixed, field.partly_right if field else 0, pairs)
+    mixing = Mixed(mixed / counts.posts, mixed, errors.partly_right if errors else 0, pairs)
     # Every row of `overall` has the same number of authors: that of the whole dump.
     authors = overall["authors"][0] if "authors" in overall else 0
-    current = profile(classifier if card else asked, counts.sample)  # The card's is of the whole model.
+    # Summarise how the model responds to these posts. To match the card, this must use the original target.
+    current = profile(classifier if card else narrowed, counts.sample)
     findings = Findings(
-        target=asked.target,
-        threshold=asked.threshold_for(None),
+        target=narrowed.target,
+        threshold=narrowed.threshold_for(None),
         posts=counts.posts + counts.wordless,
         with_words=counts.posts,
         distinct=counts.distinct,
         unsure=counts.posts_by("unsure")[True],
         authors=authors,
-        population=("posts", "author", "authors")[min(authors, 2)],
+        population={0: "posts", 1: "author"}.get(authors, "authors"),
         intervals=source,
         sampled=sample["key"].n_unique(),
         shares=by_language(counts, overall),
         lacking=dict(lacking.most_common()),
         mixed=mixing if classifier.model.scores_words else None,
         by=groups.columns[: len(grouping.by)],
-        field=field,
+        field=errors,
         profile=current,
         drift=drift(card, current, classifier.target) if card else None,
-        gold=score_judged(asked, gold.posts) if gold else None,
+        gold=score_judged(narrowed, gold.posts) if gold else None,
         verdicts=verdicts.quality("verdicts" in accepted, notes) if verdicts else None,
         notes=notes,
     )
@@ -179,14 +203,18 @@ def audit(
 
 
 def _warnings(lacking: Counter[str], groups: pl.DataFrame) -> Iterator[str]:
-    """Warn of labels in languages that the model lacks, and of posts that belong to no period."""
+    """Warn of labels in languages that the model lacks, and of posts that cannot be grouped by time.
+
+    `lacking` counts the posts that are labelled with each such language. `groups` is the table of shares.
+    """
     if listed := [f"{name(code)} (the label of {counted(n, 'post')})" for code, n in lacking.most_common()]:
+        more = ", and more" if len(listed) > 5 else ""
         yield (
-            f"The model does not know {', '.join(listed[:5])}{', and more' * (len(listed) > 5)}. Their posts "
+            f"The model does not know {', '.join(listed[:5])}{more}. Their posts "
             "count as und or as a similar language. Only a judged sample can show their shares."
         )
-    # Only the first period column is checked. Each language's row repeats its group's `total`, so the rows of
-    # one language are enough to count the posts.
+    # A period is a day, week, month or year. A post without a time lacks them all, so one is checked. Each
+    # language's row repeats its group's `total`, so the rows of one language are enough to count the posts.
     for period in [each for each in PERIODS if each in groups][:1]:
         if undated := groups.filter(pl.col(period).is_null(), language=groups["language"][0])["total"].sum():
             yield (

@@ -1,7 +1,8 @@
-"""Draw the figures of the audit page, as inline SVG.
+"""Draw the figures of an audit's HTML report on the languages of some posts, as inline SVG.
 
-The Jinja macros in charts.html do the drawing, and are available here as the attributes of `draw`. Only the
-figure of the groups needs its data prepared, which `by_group` does.
+The Jinja macros in charts.html do the drawing, and are called as the attributes of `draw`: `whiskers` is a
+dot plot with error bars, and `trend` is a time series with confidence bands. Only the figure that compares
+*groups* of posts, such as months or countries, needs its data prepared, which `by_group` does.
 """
 
 import re
@@ -30,12 +31,14 @@ draw: Any = _JINJA.from_string(_MACROS, {"percent": percent, "colours": _COLOURS
 def by_group(table: pl.DataFrame, by: list[str], languages: list[str]) -> Figure:
     """Plot a panel for each language: a time series if the groups are periods, else the largest groups.
 
-    `table` is the audit's table of shares, and `by` names the columns that define its groups.
+    `table` has a row for each group and `language`, with the language's `share`, the bounds `low` and `high`,
+    and the group's `total` number of posts. `by` names the columns that define the groups.
     """
-    # `time` is the first period column whose values can all be read as dates, if there is one.
+    # `time` is the first column called day, week, month or year whose values can all be read as dates.
     time = next((each for each in by if each in PERIODS and all(map(_years, table[each].drop_nulls()))), None)
     if time is not None and table[time].drop_nulls().n_unique() > 1:
         return _over_time(table.drop_nulls(time), time, [each for each in by if each != time], languages)
+    # Keep the SHOWN largest groups.
     table = table.filter(pl.col("total").rank("ordinal", descending=True).over("language") <= SHOWN)
     # A row of the plot has a name, an estimate, its bounds, and a second value to mark, which is unused here.
     row = group_name(by), "share", "low", "high", None

@@ -1,15 +1,18 @@
-"""Classify a collection of posts one table at a time, and keep the sums and samples that an audit needs.
+"""Classify a collection of posts one batch at a time, and keep the sums and samples that an audit needs.
 
-An audit estimates each language's share of the collection (the *dump*), and how often its labels are wrong.
-No post is kept beyond those small samples, so the dump may be larger than memory.
+An audit estimates each language's share of the collection (the *dump*), and how often the posts' labels are
+wrong. Only running sums and a few small samples are kept, so the dump may be larger than memory.
 
-A post's *label* is the language field that it came with, which may name several languages. The label is
-*disputed* if the classifier contradicts it. A *judged* text is one whose true language is known. A *group*
-holds the posts that share a value of `--by`, such as a month. A *mixed* post is code-switched, and its
-*parts* are what it has of each language.
-
-For the confidence intervals, posts are divided in two ways. A *cluster* holds posts that are not independent,
-usually those of one author. A *stratum* holds texts that are copied about equally often.
+- A post's *label* is the language field that it came with, which may name several languages. The label is
+  *disputed* if the classifier contradicts it.
+- A *group* holds the posts that share a value of the option `--by`, such as a month.
+- A text's *key* is its normalised words. Posts with the same key are *copies*, as retweets are.
+- A *judged* text is one whose true language is known, from a gold file or from a person's review.
+- A *mixed* post is code-switched. Each of its *parts* is what it has in one language.
+- A *cluster* holds posts that are not independent, usually those of one author. The confidence intervals
+  treat the dump as a cluster sample.
+- A *stratum* holds texts with about the same number of copies. The classifier's error rates are measured
+  within each stratum, because much-copied texts are not typical of the rest.
 """
 
 from collections import Counter
@@ -26,12 +29,15 @@ from tweetlang.evaluation.label_check import ALL_CODES, LabelChecker
 from tweetlang.evaluation.profile import MAX_POSTS, distinct_sample
 from tweetlang.labels.verdicts import with_keys
 
-EXAMPLES = 30  # How many disputed posts, and how many uncertain ones, the page quotes.
-STRATUM_RATIO = 5  # The texts of a stratum are copied this many times more often than those of the one below.
-RIGHT, WRONG = "right", "wrong"
+EXAMPLES = 30  # How many disputed posts, and how many uncertain ones, the audit's HTML report quotes.
+STRATUM_RATIO = 5  # The strata hold the texts with 1 to 4 copies, 5 to 24, 25 to 124, and so on.
+RIGHT, WRONG = "right", "wrong"  # The two outcomes for a label.
 
 _MAX_CLUSTERS = 2**16  # Posts without an author are hashed into this many clusters, to bound the memory.
-# `found` is the code that the classifier gave. `answer` is that code as it is scored, such as `id` for `ms`.
+# The columns by which the posts are counted. `found` is the language code that the classifier gave. `answer`
+# is that code as it is scored: close relatives are merged, as Malay is with Indonesian, and an audit of
+# English alone has just `en` and `not-en`. `unsure` marks an answer with a probability under 0.9, and
+# `disagrees` a disputed label.
 _ANSWER_KEYS = ("group", "label", "stratum", "found", "answer", "unsure", "disagrees", "mixed")
 
 
@@ -53,9 +59,10 @@ class RunningSums:
 
 
 class Counts:
-    """What an audit remembers of a dump. Everything but `wordless` is about the posts that have words.
+    """The sums and samples of a dump. Posts without words are counted in `wordless`, and nowhere else.
 
-    `judged` has the keys of the texts whose true language is known. A text's key is its normalised words.
+    `checker` wraps the classifier, and compares its answers with labels. `grouping` assigns posts to groups.
+    `judged` has the keys of the judged texts.
     """
 
     def __init__(self, checker: LabelChecker, grouping: Grouping, judged: list[str]) -> None:
@@ -64,29 +71,32 @@ class Counts:
         self.mixed_pairs: Counter[str] = Counter()  # Code-switched posts, by a pair such as "en es".
         # The number of posts by `_ANSWER_KEYS`. Judged texts also keep their `text_hash` and `position`.
         self.answers = RunningSums()
-        # These three hold expected numbers of posts, which are sums of probabilities, by `row` and `column`.
-        # In the first two, a row is a group and a column a language. `from_text` ignores labels, authors and
-        # groups, and `by_group` uses them. In `by_label`, a row is a label and a column is RIGHT or WRONG.
+        # These three hold expected numbers of posts, which are sums of the probabilities from `Posterior`.
+        # Each is a cross-tabulation in long form, whose fields `row` and `column` name a cell:
+        # - `from_text`: groups by languages, with probabilities from the texts alone.
+        # - `by_group`: groups by languages, with probabilities that also use labels, authors and groups.
+        # - `by_label`: labels by RIGHT or WRONG, with probabilities that also use labels and authors.
         self.from_text, self.by_group, self.by_label = RunningSums(), RunningSums(), RunningSums()
         # Random samples of distinct texts: of all posts, of the disputed ones and of the uncertain ones.
         self.sample = self.disputed = self.unsure = pl.DataFrame()
-        # The answer for each of the model's classes. Several may be one language, as in different scripts.
+        # The `answer` for each of the model's output classes. A language may have a class for each script.
         self.class_answers = checker.answers(pl.Series(checker.classifier.model.languages))
         self._some_authors: set[int] = set()  # Enough of them to tell whether there is more than one.
 
-    def add(self, part: pl.DataFrame) -> pl.DataFrame:
-        """Count a table from the reader. Return its posts that have words, with the classifier's answers."""
-        posts = with_keys(part.with_columns(label=ALL_CODES)).filter("worded")
-        self.wordless += len(part) - len(posts)
+    def add(self, batch: pl.DataFrame) -> pl.DataFrame:
+        """Count a batch of posts. Return those that have words, with the classifier's answers added."""
+        # The label joins all the language codes that the post came with. `with_keys` adds `key` and `worded`.
+        posts = with_keys(batch.with_columns(label=ALL_CODES)).filter("worded")
+        self.wordless += len(batch) - len(posts)
         if posts.is_empty():
             return posts
         posts = self._with_clusters(self._classified(posts))
         self.posts += len(posts)
-        # Only judged texts keep their hash and first position. The others get nulls, so that their rows can
-        # be summed.
+        # Judged texts keep their hash and first position, so that they can be looked up later. For all other
+        # texts these two columns are null, so that their rows collapse when they are summed.
         if_judged = pl.when(pl.col("key").is_in(self._judged))
-        of_judged = if_judged.then(pl.min("position").over("text_hash")), if_judged.then("text_hash")
-        self.answers.add(posts.select(*_ANSWER_KEYS, *of_judged, posts=pl.lit(1, pl.Int64)))
+        identity = if_judged.then(pl.min("position").over("text_hash")), if_judged.then("text_hash")
+        self.answers.add(posts.select(*_ANSWER_KEYS, *identity, posts=pl.lit(1, pl.Int64)))
         self._add_expected(posts)
         self.sample = _merged(self.sample, posts.drop("id", "key", "group", "found"), MAX_POSTS)
         self.disputed = _merged(self.disputed, posts.filter("disagrees"), EXAMPLES)
@@ -108,11 +118,13 @@ class Counts:
         return min(self.posts, round((MAX_POSTS - 1) * 2.0**64 / self.sample["text_hash"][-1]))
 
     def _classified(self, posts: pl.DataFrame) -> pl.DataFrame:
-        """Add the classifier's answers.
+        """Add the classifier's answers (see `LabelChecker.classify`), each post's `group`, and these columns.
 
-        The column `disagrees` marks the disputed labels. A label is not disputed if the model does not know
-        its language (the column `lacking`), or if it names the language of a substantial part of a mixed post
-        (`names_a_part`). `position` is the post's index among all the dump's posts that have words.
+        - `position` is the post's index among all the dump's posts that have words.
+        - `text_hash` is the hash of its key.
+        - `lacking` says that its label names a language that the model does not know.
+        - `names_a_part` says that the post is mixed, and its label names the language of a substantial part.
+        - `disagrees` marks a disputed label. It is false if either of the last two is true.
         """
         author = pl.when(pl.col("author").is_not_null()).then(pl.col("author").hash())
         group = self.grouping.keys_of(posts)
@@ -131,8 +143,9 @@ class Counts:
         checker, is_named = self.checker, np.zeros(len(posts), bool)
         parts = spans.parts(checker.classifier, posts["text"])
         self.mixed_pairs.update({" ".join(pair): count for pair, count in parts.pairs().items()})
-        # Find the substantial parts of mixed posts, and then the posts whose label allows one of them.
-        # `parts.texts` has each part's row in `posts`, and `parts.real` says whether the part is substantial.
+        # Find the substantial parts of mixed posts, and then the posts whose label allows one of them. For
+        # each part, `parts.texts` has its row in `posts`, `parts.codes` its language, and `parts.real` says
+        # whether it is substantial. `parts.mixed` has a value for each post.
         real = parts.real & parts.mixed[parts.texts]
         rows, answers = parts.texts[real], checker.answers(pl.Series(parts.codes[real], dtype=pl.String))
         is_named[rows[~checker.disputed(posts["label"][rows], answers).to_numpy()]] = True
@@ -143,7 +156,7 @@ class Counts:
 
         A cluster is normally an author. The copies of a text are not independent either, so they all go to
         the cluster of one of their authors. Where the author is unknown, or the dump has shown only one
-        author so far, the text's hash decides the cluster. Copies are counted within this table only.
+        author so far, the text's hash decides the cluster. Copies are counted within this batch only.
         """
         self._some_authors.update(posts["author"].drop_nulls().unique().head(2))
         cluster = pl.col("text_hash") % _MAX_CLUSTERS
@@ -171,7 +184,8 @@ class Counts:
         self.from_text.add(joined(from_text, "lacking", row="group"))
         self.by_group.add(joined(by_group, "cluster", "author", row="group"))
 
-        # A label is wrong to the extent that the post is in a language which the label rules out.
+        # `table` has a row for each labelled post and each language that it may be in. A row's probability
+        # counts as WRONG if the label rules out that language, unless the model lacks the label's language.
         table = joined(by_label, "cluster", "lacking", "names_a_part", row="label").drop_nulls("row")
         is_other = self.checker.disputed(table["row"], table["column"]) & ~table["lacking"]
         # A label that names a substantial part of a mixed post counts as right, and is marked `partly_right`.
@@ -185,11 +199,14 @@ def right_or_wrong(is_wrong: pl.Expr | pl.Series) -> pl.Expr:
 
 
 def _merged(sample: pl.DataFrame, more: pl.DataFrame, size: int) -> pl.DataFrame:
-    """Update a random sample of `size` distinct texts with more posts."""
+    """Update a random sample of `size` distinct texts with more posts, by keeping the lowest hashes."""
     return detached(distinct_sample(pl.concat([sample, more]) if sample.width else more, size))
 
 
 def detached(posts: pl.DataFrame) -> pl.DataFrame:
-    """Copy the strings, which as views would keep the buffers of a much larger table alive."""
+    """Return the table with its strings copied, for a table that is kept for long.
+
+    In polars, the strings of a filtered table are views that keep the whole original's buffers in memory.
+    """
     strings = posts.select(pl.col(pl.String))
     return posts.with_columns(pl.Series(each.name, each.to_list(), pl.String) for each in strings)

@@ -1,8 +1,13 @@
 """Detect drift: whether the audited posts are harder for a model than the posts that it was trained on.
 
-A *pinned* model (one that was copied to `./production` or to MLflow's registry) has a model card. The card
-stores a *profile* of how the model responded to its training posts (see `evaluation.profile`). This module
-loads that profile, and compares it with the profile of the audited posts.
+A model that was *pinned* (promoted to `./production` or to MLflow's registry) has a model card. The card
+stores a `Profile` of how the model responded to posts from its training source. This module loads that
+profile, and compares it with the profile of the audited posts on four measures:
+
+- `scores`: the total variation distance between the two histograms of the model's probabilities.
+- `unsure`: the share of the posts whose answer has a probability under `SURE`.
+- `unknown_words`: the mean share of a post's words that the model does not know.
+- `disagreement`: the share of the posts' own language labels that the model contradicts.
 """
 
 from hashlib import file_digest
@@ -16,9 +21,7 @@ from tweetlang.evaluation.label_check import SURE
 from tweetlang.evaluation.profile import EDGES, FORMAT, Profile
 from tweetlang.languages import ALL
 
-# The measures are the distance between two histograms of scores, and the shares of unsure posts, of unknown
-# words and of labels that the model contradicts. Each may rise this far beyond sampling noise, as it does
-# with other authors from the same source.
+# How far each measure may rise beyond sampling noise. Other authors from the same source can cause this much.
 TOLERANCE = {"scores": 0.1, "unsure": 0.07, "unknown_words": 0.05, "disagreement": 0.05}
 # The tolerance is this much larger if the card describes training posts, which any model finds easier.
 TRAINING_POSTS_FACTOR = 1.5
@@ -27,7 +30,7 @@ TRAINING_POSTS_FACTOR = 1.5
 class Change(msgspec.Struct):
     """One measure in the card and now, and whether it has risen by more than is tolerated.
 
-    For the measure `scores`, only `change` is set. It is the total variation distance between two histograms.
+    The measure `scores` is itself a distance between the two, so its `card` and `now` are None.
     """
 
     card: float | None
@@ -56,6 +59,7 @@ def pinned_profile(model: str) -> Profile | None:
 
             stored: object = registered_profile(model)
         else:
+            # The starter is the model that ships with the package, and has no card.
             stored = None if model == "starter" else _profile_beside(Path(model).expanduser())
         found = msgspec.convert(stored, Profile)
     except (OSError, ValueError, KeyError, TypeError, msgspec.DecodeError):
@@ -74,16 +78,18 @@ def _profile_beside(model: Path) -> object:
 def drift(card: Profile, now: Profile, target: str) -> Drift:
     """Compare two profiles. A measure has drifted if it rose by more than its tolerance plus noise.
 
-    `card.basis` says which posts the card describes: "unseen" ones, or training posts, which the model may
-    have memorised ("learned"). `target` is the model's one language, or "all".
+    `card.basis` says which posts the card describes: held-out posts ("unseen"), training posts that the model
+    cannot have memorised ("forgotten"), or training posts that it may have ("learned"). `target` is the one
+    language that the model tells from the rest, or "all".
     """
     factor = 1 if card.basis == "unseen" else TRAINING_POSTS_FACTOR
     # The two histograms of scores, as the share of the posts in each bin. `EDGES` separates the bins.
     before, after = (np.array(each.scores) / each.posts for each in (card, now))
 
-    # List each share in the card and now, with the numbers of posts behind the two. With one target, a score
-    # near 0 is a confident no, so the unsure posts are those in the middle bins.
+    # The unsure posts are those in the bins below `SURE`. With one target, a probability under 1 - SURE is a
+    # confident no, so the bins below that are left out.
     unsure_bins = slice(0 if target == ALL else EDGES.index(round(1 - SURE, 9)) + 1, EDGES.index(SURE) + 1)
+    # `measures` maps a name to: the share in the card, the share now, and the two numbers of posts.
     posts = card.posts, now.posts
     measures = {"unsure": (float(before[unsure_bins].sum()), float(after[unsure_bins].sum()), posts)}
     if card.unknown_words is not None and now.unknown_words is not None:

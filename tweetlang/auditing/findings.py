@@ -1,5 +1,8 @@
 """The results of an audit, as `tweetlang audit --json` prints them. docs/audit.md describes each key.
 
+An audit estimates each language's share of some posts, and how often their *labels* (the language field that
+they came with) are wrong.
+
 A *judged* post is one whose true language is known, either from a gold file or from the user's *verdicts*,
 which are the answers given on the review page.
 """
@@ -28,18 +31,20 @@ class Findings(msgspec.Struct, kw_only=True):
 
     format: int = 2  # The version of this JSON format.
     target: str  # The one language that was audited against the rest, or "all".
-    threshold: float
+    threshold: float  # The probability from which the model accepts a post as being in the target.
     posts: int
     with_words: int  # The denominator of the shares.
     distinct: int  # The number of distinct texts.
     unsure: int  # Posts whose answer has a probability under 0.9.
-    authors: int
-    population: str  # What the intervals describe: the source's "authors", its one "author", or its "posts".
-    intervals: str  # What they are based on: "model", "gold" or "verdicts".
+    authors: int  # The number of distinct authors, or 0 if none is known.
+    # What the confidence intervals generalise to: other "authors" from the same source, other posts by the
+    # one "author", or, if no author is known, other "posts" from the same source.
+    population: str
+    intervals: str  # What they rest on: the "model" alone, or a random sample of "gold" or "verdicts".
     sampled: int  # The number of judged texts behind the intervals.
     shares: dict[str, dict[str, Any]]  # Each language's row of the table of shares.
     lacking: dict[str, int]  # For each language that the model lacks, the posts that are labelled with it.
-    mixed: Mixed | None  # None if the model cannot tag words.
+    mixed: Mixed | None  # Code-switched posts. None if the model cannot give single words a language.
     by: list[str]  # The columns by which the posts are grouped.
     groups: list[dict[str, Any]] = []  # There may be very many, so only `Audit.to_json` fills these in.
     field: FieldErrors | None  # How often the language field is wrong. None if no post has one.

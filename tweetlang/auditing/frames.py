@@ -13,7 +13,7 @@ from tweetlang.auditing.groups import Grouping
 from tweetlang.classifier import Classifier
 from tweetlang.reading.frames import Frame, frame_corpus, read_labelled
 
-_PART_ROWS = 2**16  # The same size as the parts in which the command reads files.
+_PART_ROWS = 2**16  # The batch size. The `tweetlang audit` command reads files in batches of this size too.
 
 
 def audit(
@@ -37,7 +37,8 @@ def audit(
     frame : polars or pandas DataFrame
         The posts.
     model : Classifier, str or path
-        A classifier, or a source for `load`.
+        A classifier, or anything that `tweetlang.load` takes, such as a model's folder. "starter" is the
+        model that ships with the package.
     by : str or list of str, optional
         Columns to group by, or "day", "week", "month" or "year".
     author, text, label, time : str, optional
@@ -51,7 +52,7 @@ def audit(
     gold_is_random : bool
         Whether the gold posts, though not in the frame, were drawn at random from the same source.
     reviews : path, optional
-        A file of answers from the review page, which is used as gold posts are.
+        A file of your own labels from `python -m experiments.review`, which are used as gold posts are.
 
     Returns
     -------
@@ -70,11 +71,13 @@ def audit(
     """
     grouping = Grouping([by] if isinstance(by, str) else by or (), time)
     corpus = frame_corpus(frame, text, label, with_ids=bool(reviews), author=author, **grouping.fields)
+    # `private` marks the rows that were left unread because they are private, deleted or not posts.
     parts = corpus.posts.filter(~pl.col("private")).iter_slices(_PART_ROWS)
+    # Drift is measured against a summary of the training posts, from the model card beside a saved model.
     card = None if isinstance(model, Classifier) else pinned_profile(str(model))
     model = model if isinstance(model, Classifier) else load(model)
-    gold, log = read_labelled("gold", gold, text, label), Path(reviews) if reviews else None
-    result = auditor.audit(model, card, language, parts, grouping, gold, gold_is_random, log)
+    gold, reviews_file = read_labelled("gold", gold, text, label), Path(reviews) if reviews else None
+    result = auditor.audit(model, card, language, parts, grouping, gold, gold_is_random, reviews_file)
     result.findings.notes += corpus.report.omissions()
     if not isinstance(frame, pl.DataFrame | pl.LazyFrame):
         result.shares, result.overall = result.shares.to_pandas(), result.overall.to_pandas()

@@ -1,4 +1,8 @@
-"""Assign posts to the groups that `--by` asks for: the values of fields, or periods of time."""
+"""Divide posts into groups by the values of fields, or by periods of time.
+
+An audit reports each language's share within each group. The option `--by` names what to group by, as in
+`--by month --by user.location`.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -21,7 +25,10 @@ class Grouping:
     def __init__(self, by: Sequence[str] = (), time: str | None = None) -> None:
         self.by = list(dict.fromkeys(by))
         has_period = any(each in PERIODS for each in self.by)
-        self.fields: dict[str, Any] = {  # The arguments of `reading.Fields` that fetch the needed columns.
+        # The arguments of `reading.Fields` that make the reader fetch the needed columns. `extra` names
+        # further fields. `time` is the time's field, or True to find it by its usual names. `optional` lets
+        # fields be absent, as a field called `month` usually is.
+        self.fields: dict[str, Any] = {
             "extra": tuple(each for each in self.by if not (time and each in PERIODS)),
             "time": has_period and (time or True),
             "optional": has_period and not time,

@@ -1,12 +1,17 @@
-"""Compute 95% confidence intervals for shares. Arrays have one value per language unless stated otherwise.
+"""Compute 95% confidence intervals for each language's share of a collection of posts.
 
-A *judged sample* is a random sample of the audited posts (the *dump*) whose true languages are known. With
-one, the intervals use prediction-powered inference (Angelopoulos and others, 2023): the model's count over
-all posts is corrected by its errors on the sample.
+Counting a classifier's answers gives biased shares, because the classifier makes errors. Those errors can be
+measured on a *judged sample*: a random sample of the posts whose true languages are known.
 
-The usual normal interval has zero width where the sample shows no error, as it does for most rare languages.
-So each source of error gets binomial bounds of its own, and these are combined by the method of variance
-estimates recovery (MOVER; Zou and Donner, 2008).
+- `prediction_powered` corrects the classifier's counts over all posts by its errors on that sample. This is
+  prediction-powered inference (Angelopoulos and others, 2023).
+- `reconciled` combines the result with the estimate that the model makes without any sample.
+- `binomial` and `with_margins` build the intervals. The usual normal interval has zero width where the sample
+  shows no error, as it does for most rare languages. So each source of error gets binomial bounds of its own,
+  and these are combined by the method of variance estimates recovery (MOVER; Zou and Donner, 2008).
+
+A *margin* is the distance from an estimate to one bound of its interval. The intervals are not symmetric, so
+margins come in (below, above) pairs. Arrays have one value per language unless stated otherwise.
 """
 
 from typing import NamedTuple
@@ -35,13 +40,20 @@ class Share(NamedTuple):
 
 
 def with_margins(share: Floats, *margins: tuple[Floats, Floats]) -> Share:
-    """Put an interval around `share`, adding the margins of independent sources of error in quadrature."""
+    """Put an interval around `share`, given the (below, above) margins of independent sources of error.
+
+    On each side, the combined margin is the square root of the sum of the squared margins.
+    """
     below, above = (np.sqrt(sum(each**2 for each in side)) for side in zip(*margins, strict=True))
     return Share(share, np.maximum(share - below, 0), np.minimum(share + above, 1))
 
 
 def binomial(share: Floats, trials: Floats) -> Share:
-    """Return the Jeffreys interval, widened at 0 and 1 events as Brown, Cai and DasGupta (2001) advise."""
+    """Return the Jeffreys interval for a proportion `share` that was observed in `trials` trials.
+
+    It is widened at 0 and 1 successes or failures, as Brown, Cai and DasGupta (2001) advise. `trials` may be
+    fractional, as an effective sample size is.
+    """
 
     def lower_bound(yes: Floats, no: Floats) -> Floats:
         # This is a quantile of the Beta(yes + 1/2, no + 1/2) posterior, or 0 for at most one event. It is
@@ -51,64 +63,78 @@ def binomial(share: Floats, trials: Floats) -> Share:
 
     share = np.clip(share, 0, 1)
     yes, no = np.round(share * trials, 9), np.round((1 - share) * trials, 9)
+    # The upper bound on the share of yes is 1 minus the lower bound on the share of no.
     return Share(share, np.minimum(lower_bound(yes, no), share), np.maximum(1 - lower_bound(no, yes), share))
 
 
 class JudgedSample(NamedTuple):
-    """A random sample of posts, or of distinct texts, with known languages. A text may have several rows."""
+    """A random sample of posts, or of distinct texts, whose true languages are known.
 
-    predicted: NDArray[np.bool_]  # Row x language: whether the model answered that language.
-    true: NDArray[np.bool_]  # Row x language: whether the text is in that language.
-    strata: NDArray[np.integer]  # Texts that are copied about equally often are in one stratum.
-    occurrences: Floats  # How many of the audited posts have the row's text, and so a known language.
+    Every array has one row for each item of the sample. A text that many posts share may have several rows.
+    """
+
+    predicted: NDArray[np.bool_]  # (rows, languages): whether the classifier answered that language.
+    true: NDArray[np.bool_]  # (rows, languages): whether the text really is in that language.
+    strata: NDArray[np.integer]  # The text's stratum. A stratum holds texts that occur about equally often.
+    occurrences: Floats  # How many posts of the whole collection have this text, and so a known language.
     texts: NDArray[np.integer]  # An id that the rows of one text share.
-    templates: NDArray[np.integer]  # An id that near copies share.
+    templates: NDArray[np.integer]  # An id that near duplicates share, such as the posts of one bot.
 
 
 def prediction_powered(counts: Floats, sizes: Floats, sample: JudgedSample) -> Share:
-    """Estimate the true shares from the model's answers and its errors on a sample.
+    """Estimate the true shares from the classifier's answers on all posts and its errors on a sample.
 
-    `counts` (stratum x language) has the model's answers on the dump, and `sizes` the posts in each stratum.
-    Error rates are estimated within strata. It therefore does not matter whether posts or distinct texts were
-    sampled, and a much-copied text that nobody judged may be in any language.
+    `counts` (strata, languages) has the number of posts for which the classifier gave each answer, and
+    `sizes` (strata) has the number of posts in each stratum.
+
+    For each language, every stratum is split into two *cells*: the posts that the classifier assigned to the
+    language, and all its other posts. With N posts in all, the language's share is the sum over the cells of
+
+        (K + r * U) / N,   whose margin is   (the binomial margin of r) * sqrt(U * (U + n)) / N.
+
+    K is the number of the cell's posts that are known to be in the language, because their text was judged,
+    and U is the number whose text was not judged. r is the fraction of the cell's n judged texts that are in
+    the language. The square root allows for the chance variation of the U posts as well as for error in r.
+
+    As r is estimated within strata, it does not matter whether posts or distinct texts were sampled.
     """
-    # Both lists collect (below, above) margins: `margins` where there are judged texts, and `unjudged` where
-    # there are none. The weights make a text count once in a rate, and near copies once as trials.
-    share, margins, unjudged = np.zeros(counts.shape[1]), [], []
+    share = np.zeros(counts.shape[1])
+    judged_margins, unjudged_margins = [], []  # For the cells with judged texts, and for those without any.
+    # With these weights a text counts once in r, and a set of near duplicates counts once in n.
     text_weights, template_weights = _split_evenly(sample.texts), _split_evenly(sample.templates)
     for stratum in np.flatnonzero(sizes):
-        # For each language, take first the posts that the model assigned to it, and then all the others.
-        # `rate` is the share of them that truly are in the language, and `unknown` counts the unjudged ones.
-        for answer, size in (True, counts[stratum]), (False, sizes[stratum] - counts[stratum]):
-            # `rows` (sample row x language) selects the judged texts of this stratum and answer, so that
-            # `weights @ rows` is their weighted count for each language.
-            rows = (sample.predicted == answer) & (sample.strata == stratum)[:, None]
-            true, trials = rows & sample.true, template_weights @ rows
-            observed = (text_weights @ true) / np.maximum(text_weights @ rows, TINY)
-            rate = binomial(np.where(trials > 0, observed, answer), trials)
-            unknown = np.maximum(size - sample.occurrences @ rows, 0)
-            share += (sample.occurrences @ true + rate.share * unknown) / sizes.sum()
-            # This is the factor for predicting a count among the unjudged posts, and not only their rate.
-            scale = np.sqrt(unknown * (unknown + trials)) / sizes.sum()
+        for is_assigned, cell_size in (True, counts[stratum]), (False, sizes[stratum] - counts[stratum]):
+            # `in_cell` (rows, languages) marks the sample's rows that are in each language's cell, so
+            # `weights @ in_cell` is a weighted count of them for each language.
+            in_cell = (sample.predicted == is_assigned) & (sample.strata == stratum)[:, None]
+            in_language, trials = in_cell & sample.true, template_weights @ in_cell  # `trials` is n.
+            observed = (text_weights @ in_language) / np.maximum(text_weights @ in_cell, TINY)
+            # This is r. Without a judged text, it takes the classifier to be right, with bounds of 0 and 1.
+            rate = binomial(np.where(trials > 0, observed, is_assigned), trials)
+            unjudged = np.maximum(cell_size - sample.occurrences @ in_cell, 0)  # This is U.
+            share += (sample.occurrences @ in_language + rate.share * unjudged) / sizes.sum()
+            scale = np.sqrt(unjudged * (unjudged + trials)) / sizes.sum()
             below, above = scale * np.array(rate.margins)
-            margins.append((below * (trials > 0), above * (trials > 0)))
-            unjudged.append((below * (trials == 0), above * (trials == 0)))
+            judged_margins.append((below * (trials > 0), above * (trials > 0)))
+            unjudged_margins.append((below * (trials == 0), above * (trials == 0)))
     share = np.minimum(share, 1)
-    # Strata without a judged text may all be wrong at once, so their margin is added in full.
-    below, above = np.add(with_margins(share, *margins).margins, with_margins(share, *unjudged).margins)
-    return with_margins(share, (below, above))
+    # The margin of the cells without a judged text is a worst case and not a random error. It is therefore
+    # added to the other margin in full, and not in quadrature.
+    of_judged, of_unjudged = with_margins(share, *judged_margins), with_margins(share, *unjudged_margins)
+    return with_margins(share, tuple(np.add(of_judged.margins, of_unjudged.margins)))
 
 
 def reconciled(modelled: Floats, sampled: Share) -> Share:
-    """Combine the model's estimate with that of a judged sample, keeping the sample's interval.
+    """Combine the model's estimate of the shares (`modelled`) with a judged sample's, keeping its interval.
 
-    A few hundred verdicts bound a good model's estimate well, but would add more noise than they remove. So
-    the model's estimate stands while it is inside the interval, and the further outside it is, the less it
-    counts. The shares are then moved within their intervals to add up to 1. A share of 0 stays 0.
+    A few hundred judged posts give a good model's estimate a valid interval, but correcting the estimate by
+    them would add more noise than it removes. So the model's estimate is kept while it is inside the
+    interval. The further outside it is, the closer the result is to the sample's estimate. Finally the shares
+    are moved within their intervals so that they add up to 1. That step leaves a share of 0 at 0.
     """
     _, low, high = sampled
-    # `margin` is `gap` cut off at the interval's bound. Inside the interval the two are equal, so that
-    # `margin**2 / gap` gives the model's estimate. Outside, it decays towards the sample's as 1 / gap.
+    # The result is the sample's share plus margin**2 / gap. Inside the interval `margin` equals `gap`, which
+    # gives the model's estimate. Outside it `margin` stops at the bound, so the term decays as 1 / gap.
     gap, margin = modelled - sampled.share, np.clip(modelled, low, high) - sampled.share
     share = sampled.share + np.divide(margin**2, gap, out=np.zeros_like(gap), where=gap != 0)
     shortfall = 1 - share.sum()
@@ -117,10 +143,12 @@ def reconciled(modelled: Floats, sampled: Share) -> Share:
     return Share(np.clip(share + shortfall * room / max(room.sum(), TINY), low, high), low, high)
 
 
-def corrected_alike(shares: Floats, before: Floats, after: Floats) -> Floats:
-    """Apply to `shares` the correction that turned `before` into `after`.
+def transfer_correction(shares: Floats, before: Floats, after: Floats) -> Floats:
+    """Apply to `shares` the same correction that turned the shares `before` into the shares `after`.
 
-    A language that lost a tenth of its posts there loses a tenth here, to the languages that gained.
+    If the correction took a tenth of a language's posts away, the language loses a tenth in `shares` too.
+    What is freed goes to the languages that the correction raised, in proportion to their gains. The last
+    axis of each array is the language.
     """
     kept = shares * np.minimum(after / np.maximum(before, TINY), 1)
     gains = np.maximum(after - before, 0)

@@ -1,13 +1,23 @@
 """Estimate each post's language probabilities, given the mix of languages in the posts around it.
 
-A model's probabilities assume the language prior of its training data. `Posterior` replaces that prior by the
-one that best explains the audited posts, using the EM algorithm for label shift (Saerens, Latinne and
-Decaestecker, 2002). It then refines the result with each post's label (the language field that it came with),
-author and group. After each refinement, raking (iterative proportional fitting) restores the earlier totals,
-so that all tables of an audit agree.
+An audit estimates a language's share of some posts by adding up its probabilities. But a model's
+probabilities assume the language prior of its training data, which other posts do not have. `Posterior`
+corrects them in three steps:
+
+1. It replaces the prior by the one that best explains these posts, using the EM algorithm for label shift
+   (Saerens, Latinne and Decaestecker, 2002).
+2. It fits a prior in the same way to the posts of each *label* (the language field that a post came with,
+   which may be wrong), and favours the languages of the author's other posts.
+3. It fits a prior to the posts of each label within each *group*, such as one month.
+
+Steps 2 and 3 end with raking (iterative proportional fitting), which restores the totals of the step before.
+They thus only move probability between posts, and all tables of an audit agree.
 
 The probabilities are for the model's *classes*. A language may have several, such as one for each script.
-The post x class matrix is sparse, and is held as flat arrays with one *entry* for each plausible pair.
+The class `und` (undetermined) is for texts that fit no language.
+
+The (posts, classes) matrix is sparse, so it is held as flat arrays, sorted by post, with one *entry* for each
+plausible pair. A *subset* is a set of posts that share a prior, and a *cell* is one class within one subset.
 """
 
 import numpy as np
@@ -21,18 +31,19 @@ from tweetlang.labels.classes import admits, numbered
 from tweetlang.languages import UNKNOWN
 from tweetlang.text.batch import chunks
 
-# Exponents that sharpen the likelihood and the fitted prior, because short posts are underconfident.
+# A post's probabilities are proportional to likelihood**LIKELIHOOD_POWER * prior**PRIOR_POWER. Exponents
+# above 1 sharpen them, because the model is underconfident on short posts.
 LIKELIHOOD_POWER, PRIOR_POWER = 1.75, 1.5
 # The exponent that damps the prior of a label or a group. Undamped, a Galician label attracts every post that
 # could be Galician. On tweets from Spain, damping makes the labels' error rates 1.1 points more accurate.
 SUBSET_POWER = 0.5
 EM_STEPS, RAKING_STEPS = 8, 12
-PSEUDO_POSTS = 4  # The weight of the parent's prior when the prior of a label or a group is fitted.
+PSEUDO_POSTS = 4  # A subset's prior is smoothed towards a broader prior, which counts as this many posts.
 
-_MIN_LOG_ODDS = -9  # A class that is this far behind a text's best one gets no entry.
+_MIN_LOG_ODDS = -9  # A class whose log-odds against a text's best class are lower than this gets no entry.
 _MIN_COUNTED = 0.25  # EM ignores lower probabilities, because faint resemblances would add up to a language.
 _MIN_RATIO = 0.005  # The results leave out entries below this fraction of the post's best one.
-_RESOLUTION = 2**24  # Results are rounded to such fractions, so that their sums are exact in any order.
+_RESOLUTION = 2**24  # Results are multiples of 1 / this, so that their sums are exact in any order.
 
 Integers = NDArray[np.integer]
 
@@ -40,7 +51,8 @@ Integers = NDArray[np.integer]
 class Posterior:
     """The language probabilities of a batch of posts. Each array of probabilities has one value per entry.
 
-    `copies` says how many posts of the batch share each post's text. Together they count as one observation.
+    `copies` has, for each post, the number of posts in the batch with the same text. In fitting a prior, such
+    posts count as one observation together.
     """
 
     def __init__(self, classifier: Classifier, texts: pl.Series, copies: pl.Series) -> None:
@@ -49,33 +61,37 @@ class Posterior:
         self._is_unknown = np.equal(self._languages, UNKNOWN) & (len(self._languages) > 2)
         parts = [_plausible(classifier.model.log_odds(packed), self._is_unknown) for packed in chunks(texts)]
         lengths, self._classes, self._odds = map(np.concatenate, zip(*parts, strict=True))
-        # `_posts` and `_classes` say which pair each entry is for. `_starts` has each post's first entry.
+        # This is the compressed sparse row layout: `_posts` and `_classes` have each entry's row and column,
+        # and the entries of post i are those from `_starts[i]` up to `_starts[i + 1]`.
         self._posts, self._starts = np.repeat(np.arange(len(texts)), lengths), np.r_[0, lengths.cumsum()]
         self._weights = 1 / copies.to_numpy()[self._posts]
         self._model_prior = np.maximum(classifier.model.shares, TINY, dtype=float)
+        # By Bayes' rule, the likelihood is proportional to the model's odds divided by the model's prior.
         self._likelihood = self._odds / self._model_prior[self._classes]
-        # The likelihood is the model's odds with its own prior divided out. `_prior` is these posts' own.
+        # Fit the prior of the whole batch. There is then just one subset, so the cells are the classes.
         counts = self._fit(self._classes, self._model_prior)
         self._prior = counts / counts.sum()
 
     def estimate(self, posts: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
-        """Return the probabilities from the text alone, then with labels and authors, then with groups too.
+        """Return the probabilities after each step: from the text, with labels and authors, and with groups.
 
-        `posts` has the columns `label`, `author`, `text_hash` and `group`. Each result has the
-        columns `post`, `class` and `posts`, which is the probability. All three give a class the same
-        total, and the last two also agree within each label.
+        `posts` has the columns `label`, `author`, `text_hash` and `group`. Each result has a row for each
+        entry, with the indices `post` and `class`. The probability is in the column `posts`, because it is
+        summed as an expected number of posts. All three results give a class the same total, and the last two
+        also agree within each label.
         """
-        # Each step multiplies the probabilities by the ratio of a narrower prior to the one before it.
         prior = self._prior[self._classes]
         from_text = self._normalised(self._likelihood**LIKELIHOOD_POWER * prior**PRIOR_POWER)
 
+        # A label's prior is smoothed towards the mean of the batch's prior and the one that a correct label
+        # implies. By Bayes' rule, a new prior is applied by multiplying by its ratio to the old one.
         names, labels = numbered(posts["label"])
         label_prior = self._fit_within(labels, (prior + self._prior_if_right(names, labels)) / 2)
         factors = (label_prior / prior) ** SUBSET_POWER * self._author_factors(posts)
         by_label = by_group = self._raked(from_text, factors, self._classes)
 
         if posts["group"].n_unique() > 1:
-            # A subset is now the posts that have both one group and one label.
+            # A subset is now the posts that share both a group and a label. Pack that pair into a number.
             subsets = posts["group"].rank("dense").to_numpy().astype(np.int64) * (len(names) + 1) + labels
             factors = (self._fit_within(_ranked(subsets), label_prior) / label_prior) ** SUBSET_POWER
             by_group = self._raked(by_label, factors, self._cells(labels))
@@ -86,44 +102,53 @@ class Posterior:
 
         `labels` gives each post's position in `names`, counted from 1, or 0 if it has no label.
         """
-        # `named` (label x class) says which classes each label allows. A label's prior is the model's,
+        # `allowed` (labels, classes) says which classes each label allows. A label's prior is the model's,
         # renormalised over those. A post without a label gets row 0, the prior of the whole batch.
-        named = np.array([admits(each, self._languages) for each in names]).reshape(-1, len(self._languages))
-        priors = named * self._model_prior / np.maximum(named @ self._model_prior, TINY)[:, None]
+        allowed = np.reshape([admits(each, self._languages) for each in names], (-1, len(self._languages)))
+        priors = allowed * self._model_prior / np.maximum(allowed @ self._model_prior, TINY)[:, None]
         return np.vstack([self._prior, priors])[labels[self._posts], self._classes]
 
     def _author_factors(self, posts: pl.DataFrame) -> Floats:
         """Return the factor by which each entry is favoured by the languages of the author's other posts.
 
-        Each confidently classified post votes for its language, as in `classifier.authors`.
+        Each confidently classified post votes for its class, unless that is `und`. `classifier.authors`
+        counts the votes, and `gains` there has the formula.
         """
         prior, factors = self._prior * ~self._is_unknown, np.ones(len(self._posts))
         if posts["author"].count():
+            # At most one entry of a post gets a vote and the rest get -1, so the maximum is the post's vote.
             cast = cast_votes(self._classes, self._normalised(self._odds), prior)
             votes = count_votes(posts["author"], self._max_by_post(cast), posts["text_hash"])
-            # The votes are a sparse matrix too. Find the (post, class) pairs that are in both.
+            # The votes are a sparse matrix too. Pack each (post, class) pair of both matrices into a number,
+            # and find the pairs that they share: their positions among the entries and among the votes.
             pairs = self._posts * len(prior) + self._classes, votes.posts * len(prior) + votes.languages
             _, entries, voted = np.intersect1d(*pairs, assume_unique=True, return_indices=True)
             factors[entries] += gains(votes, prior)[voted]
         return factors
 
     def _cells(self, subsets: Integers) -> Integers:
-        """Return each entry's *cell*, which is a number for the pair of its post's subset and its class."""
+        """Return the number of each entry's cell, given the number of each post's subset."""
         return _ranked(subsets[self._posts].astype(np.int64) * len(self._languages) + self._classes)
 
     def _fit_within(self, subsets: Integers, parent: Floats) -> Floats:
-        """Fit a prior to each subset of the posts, smoothed towards `parent`. Return it for each entry."""
+        """Fit a prior to each subset of the posts, and return its value for each entry.
+
+        `subsets` has the number of each post's subset. `parent` has a broader prior for each entry, towards
+        which the fit is smoothed.
+        """
         cells = self._cells(subsets)
         pseudo_counts = np.zeros(cells.max() + 1)
         pseudo_counts[cells] = PSEUDO_POSTS * parent
-        # All entries of a post have its weight, so their maximum is just that weight.
+        # Count each subset's posts. All entries of a post have its weight, so their maximum is that weight.
         sizes = np.bincount(subsets, self._max_by_post(self._weights)) + PSEUDO_POSTS
         return self._fit(cells, pseudo_counts)[cells] / sizes[subsets[self._posts]]
 
     def _fit(self, cells: Integers, pseudo_counts: Floats) -> Floats:
         """Estimate the number of posts in each cell by EM, given each entry's cell.
 
-        One post is subtracted from each cell, so that a single misclassified post cannot raise its own prior.
+        The E step computes the posts' probabilities with the current counts as the prior. The M step adds
+        them up by cell, and adds the `pseudo_counts`. It subtracts one post from each cell, so that a single
+        misclassified post cannot raise its own prior.
         """
         counts = pseudo_counts
         for _ in range(EM_STEPS):
@@ -135,13 +160,14 @@ class Posterior:
     def _raked(self, probabilities: Floats, factors: Floats, cells: Integers) -> Floats:
         """Multiply the probabilities by the factors, and then rake each cell back to its former total.
 
-        Plain raking converges slowly, because most posts are too certain to move. So each step is a damped
-        Newton step on the cell's log factor, which divides the shortfall by the variance of the cell's total.
+        Plain raking converges slowly, because most posts are too certain to move. So each step is a Newton
+        step on the logarithm of the cell's scale. The derivative of the cell's total with respect to that is
+        sum(p * (1 - p)) over its entries. All cells move at once, so the step is damped and clipped.
         """
         totals, adjusted = np.bincount(cells, probabilities), self._normalised(probabilities * factors)
         for _ in range(RAKING_STEPS):
-            variances = np.bincount(cells, adjusted * (1 - adjusted)) + TINY
-            steps = np.clip(0.7 * (totals - np.bincount(cells, adjusted)) / variances, -1, 1)
+            slopes = np.bincount(cells, adjusted * (1 - adjusted)) + TINY
+            steps = np.clip(0.7 * (totals - np.bincount(cells, adjusted)) / slopes, -1, 1)
             adjusted = self._normalised(adjusted * np.exp(steps)[cells])
         return adjusted
 
@@ -166,10 +192,11 @@ def _ranked(numbers: Integers) -> Integers:
 
 
 def _plausible(log_odds: NDArray, is_unknown: NDArray[np.bool_]) -> tuple[Integers, Integers, Floats]:
-    """Make a text x class matrix sparse. Return each text's number of entries, their classes and odds.
+    """Make a (texts, classes) matrix of log-odds sparse. `is_unknown` marks the class `und`.
 
-    The catch-all class `und` fits any text a little and would attract all the odd ones, so it gets an entry
-    only where it is the likeliest.
+    Return the number of entries of each text, the class of each entry, and the odds of each entry against its
+    text's likeliest class. `und` fits any text a little and would attract all the odd ones, so it gets an
+    entry only where it is the likeliest.
     """
     log_odds = np.maximum(log_odds, -1e9)  # A text in which the model finds no word may be in any language.
     log_odds -= log_odds.max(axis=1, keepdims=True)

@@ -1,7 +1,9 @@
 """Measure a model's accuracy, precision and recall on the posts whose true language is known.
 
-These *judged* posts come from a gold file or from the review page. The model recognises either one target
-language, or all languages.
+These *judged* posts come from a file of gold labels, or were labelled by the user. The model's *target* is
+the one language that it tells from the rest, or `ALL` if it names every post's language. A post's *score* is
+the model's probability of the target or, with `ALL`, of the language that it named. Every `Estimate` is a
+share with its 95% confidence interval.
 """
 
 import msgspec
@@ -25,11 +27,11 @@ class OfLanguage(msgspec.Struct):
 class Quality(msgspec.Struct):
     """The model's scores on one set of judged posts."""
 
-    posts: int
+    posts: int  # How many posts are judged.
     accuracy: Estimate | None = None
     baseline: float | None = None  # The accuracy of always giving the commonest answer.
-    languages: dict[str, OfLanguage] = {}
-    thresholds: list[AtThreshold] = []
+    languages: dict[str, OfLanguage] = {}  # By language code, the commonest first.
+    thresholds: list[AtThreshold] = []  # The precision and recall at each threshold on the score.
 
 
 def score_judged(classifier: Classifier, posts: pl.DataFrame) -> Quality:
@@ -44,22 +46,23 @@ def score_judged(classifier: Classifier, posts: pl.DataFrame) -> Quality:
     right = truth == answer
 
     def rate(holds: np.ndarray, among: np.ndarray | slice = slice(None)) -> Estimate | None:
-        """Estimate how often a condition holds among some of the posts. Return None if there are none."""
+        """Estimate how often `holds` is true in the posts that `among` selects, or None if it has none."""
         some = holds[among], groups[among]
         return Estimate(evidence.share(*some), *evidence.interval(*some)) if len(some[0]) else None
 
-    def at(threshold: float) -> AtThreshold:
+    def at_threshold(threshold: float) -> AtThreshold:
         """Return the precision and recall when only the posts that score at least `threshold` are kept."""
-        kept, wanted = score >= threshold, right if target == ALL else truth == target
-        recall = rate(kept & right) if target == ALL else rate(kept, wanted)
-        return AtThreshold(threshold, int(kept.sum()), rate(wanted, kept), recall)
+        kept = score >= threshold
+        precision = rate(right if target == ALL else truth == target, among=kept)
+        recall = rate(kept & right) if target == ALL else rate(kept, among=truth == target)
+        return AtThreshold(threshold, int(kept.sum()), precision, recall)
 
     counts = posts.group_by("truth").len().sort("len", "truth", descending=[True, False]).rows()
     languages = {
-        code: OfLanguage(count, rate(right, answer == code), rate(right, truth == code))
+        code: OfLanguage(count, rate(right, among=answer == code), rate(right, among=truth == code))
         for code, count in counts
         if target in (ALL, code)
     }
     baseline = max(evidence.share(truth == code, groups) for code, _ in counts)
-    thresholds = list(map(at, sorted({*THRESHOLDS, classifier.threshold_for(None)})))
+    thresholds = list(map(at_threshold, sorted({*THRESHOLDS, classifier.threshold_for(None)})))
     return Quality(len(posts), rate(right), baseline, languages, thresholds)

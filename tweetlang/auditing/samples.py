@@ -1,12 +1,19 @@
 """Collect the posts whose true language is known, and check whether they are a random sample of the dump.
 
-The *dump* is the collection of posts under audit. Posts with a known language are called *judged*. They come
-from a gold file, or from the user's *verdicts*, which are the answers given on the review page. Only a random
-sample may correct the shares and their intervals. Any other judged posts only measure the model's accuracy.
+The *dump* is the collection of posts whose language shares an audit estimates. Posts with a known language
+are called *judged*. They come from a file of gold labels or from the user's *verdicts*: the answers given on
+the review page, a local web page for labelling posts. Only a random sample may correct the shares and their
+intervals. Any other judged posts only measure the model's accuracy.
 
-A text's `key` is its normalised words, which its copies share. `truth` is its true language, and `answer` is
-the model's. Its `position` is where it first occurs in the dump, and its `stratum` holds the texts that are
-copied about as often. Near copies share a `template`.
+The model's *target* is the one language that it tells from the rest, or `ALL`. The tables have these columns:
+
+- `key` is a text's normalised words, which its copies share, and `text_hash` is the hash of that.
+- `template` is a number that near duplicates share.
+- `truth` is the text's true language, `answer` is the model's, and `score` is the model's probability.
+- `label` is the language field that the post came with, and `disagrees` says that the answer contradicts it.
+- `unsure` says that the answer has a probability under 0.9.
+- `position` is where the text first occurs in the dump.
+- `stratum` is a number that texts with about as many copies share.
 """
 
 from pathlib import Path
@@ -31,16 +38,21 @@ MIN_PRESENT = 0.95  # The dump must hold this share of the gold posts for them t
 # little from the dump's. A Kolmogorov-Smirnov statistic up to this is therefore accepted.
 _MAX_KS_STATISTIC = 0.1
 _MIN_POSITIONS = 10  # The asymptotic Kolmogorov-Smirnov test needs this many values.
-_LOOK_AHEAD = 20  # Posts kept from a queue for each verdict. One verdict also uses up its text's copies.
+# How many posts from the start of a review queue are remembered for each verdict. One is not enough, because
+# a verdict also settles the copies of its text, which the reviewer then passes over.
+_LOOK_AHEAD = 20
 
+# The table of judged texts for an audit that has none.
 NONE_JUDGED = pl.DataFrame(schema=dict.fromkeys(("text", "key", "truth"), pl.String))
 
 
 def matched(judged: pl.DataFrame, counts: Counts) -> pl.DataFrame:
-    """Join judged texts (`text`, `key`, `truth`) to the rows of `Counts.answers` that have the same text.
+    """Look up judged texts (`text`, `key`, `truth`) in the dump, whose posts `counts.answers` has counted.
 
-    `occurrences` is the number of the dump's posts that a row stands for. If one text was given several
-    truths, they divide its posts. A text that is not in the dump has nulls in the dump's columns.
+    The result has a row for each text, truth and row of `counts.answers`, so a text has several rows if its
+    copies differ in label or group. `occurrences` is the number of the dump's posts that a row stands for. If
+    one text was given several truths, its posts are divided among them. A text that is not in the dump has
+    nulls in the columns that come from the dump, such as `answer`.
     """
     judged = judged.with_columns(template=evidence.groups(judged["text"]), weight=1 / pl.len().over("key"))
     texts = judged.group_by("key", "truth", maintain_order=True).agg(pl.first("template"), pl.sum("weight"))
@@ -50,12 +62,17 @@ def matched(judged: pl.DataFrame, counts: Counts) -> pl.DataFrame:
 
 
 class Gold:
-    """Posts with true labels. `is_random` says that they were drawn at random from the dump's source."""
+    """The posts of a gold file, whose true languages are in the column `code`, with the model's answers.
+
+    `checker` wraps the model. `is_random` is the user's promise that the posts, even if they are not in the
+    dump, were drawn at random from the same source.
+    """
 
     description = "gold posts"
 
     def __init__(self, checker: LabelChecker, posts: pl.DataFrame, is_random: bool) -> None:
         posts = posts.drop_nulls("code")
+        # A negative label such as `not-pt` gives no truth, unless Portuguese is the model's target.
         truth = checker.answers(posts["code"])
         if truth.null_count():
             other = posts["code"].filter(truth.is_null())[0].removeprefix(NOT)
@@ -70,7 +87,7 @@ class Gold:
 
     def sample(self, counts: Counts) -> tuple[pl.DataFrame, str | None]:
         """Return the `matched` texts, and the reason why they are not a random sample, if there is one."""
-        posts = self.posts.filter("worded")
+        posts = self.posts.filter("worded")  # Posts without words have no language.
         rows = matched(posts, counts)
         if posts.is_empty():
             return rows, "they have no words"
@@ -80,8 +97,9 @@ class Gold:
             rows = rows.drop_nulls("answer")
             return rows, _sign_of_bias(rows, counts)
 
-        # The gold posts are not from the dump. The few that it does hold are popular texts, whose labels and
-        # groups would be a biased sample, so those two columns are cleared.
+        # The gold posts are not from the dump, so their answers come from classifying them directly. The few
+        # that the dump does hold are popular texts, whose labels, groups and positions would be a biased
+        # sample, so those columns are cleared.
         answers = posts.unique("key", keep="first").select("key", "answer", "unsure")
         rows = rows.with_columns(pl.lit(None, pl.String).alias(each) for each in ("label", "group"))
         rows = rows.update(answers, "key").with_columns(pl.col("stratum").fill_null(0), position=None)
@@ -90,16 +108,17 @@ class Gold:
             return rows, bias
         # The option is suggested only if the gold posts would then be accepted.
         advice = " (if they were drawn at random from the same source, add --gold-is-random)"
-        held = f"these files hold {f'only {present:,}' if present else 'none'} of them"
+        held = f"these files hold only {present:,} of them" if present else "these files hold none of them"
         return rows, f"{held}, and {bias}" if bias else held + advice
 
 
 class Verdicts:
-    """The user's verdicts, and what is needed to tell which of them came from the review page's random draws.
+    """The user's verdicts, and what is needed to tell which of them are a random sample.
 
-    The page has two queues in random order: `sample` holds all the posts, and `kept` those that the model
-    takes for its target language. As the dump streams by, this class keeps every post's score, the judged
-    posts, and the first posts of both queues.
+    The review page asks about posts from several *queues*, of which two are in random order. The queue
+    `sample` holds all the posts. The queue `kept` holds those that a filter for the target would keep, as
+    their score reaches the threshold. The orders come from hashing the posts, so they can be rebuilt here. As
+    the dump streams by, this class keeps every post's score, the judged posts, and the start of both queues.
     """
 
     description = "sampled verdicts"
@@ -120,13 +139,14 @@ class Verdicts:
         return cls(checker, verdicts) if verdicts else None
 
     def add(self, posts: pl.DataFrame) -> None:
-        """Take in a part of the dump, as `Counts.add` returns it."""
+        """Take in a batch of the dump's posts, as `Counts.add` returns it."""
         self._scores.append(posts["score"])
         posts = pl.concat([self._posts, posts]) if self._posts.width else posts
-        # Keep only the judged posts (`own`) and the first `size` posts of each queue, to bound the memory.
-        own, size = posts.join(self._judged, ["id", "key"], "semi"), _LOOK_AHEAD * (len(self._verdicts) + 50)
+        # To bound the memory, keep only the judged posts and the first `size` posts of each queue.
+        judged = posts.join(self._judged, ["id", "key"], "semi")
+        size = _LOOK_AHEAD * (len(self._verdicts) + 50)
         heads = shuffled(posts).head(size), self._kept_queue(posts).head(size)
-        self._posts = detached(pl.concat([own, *heads]).unique("position").sort("position"))
+        self._posts = detached(pl.concat([judged, *heads]).unique("position").sort("position"))
 
     def sample(self, counts: Counts) -> tuple[pl.DataFrame, str | None]:
         """Return the `matched` texts, and the reason why they are not a random sample, if there is one."""
@@ -139,7 +159,8 @@ class Verdicts:
 
     def kept(self) -> pl.DataFrame:
         """Return the judged posts of the queue `kept`, a random draw from those that the model accepts."""
-        # `done` is true for the posts whose text has a verdict that bears on the target language.
+        # `done` marks the posts whose text was skipped, or has a verdict that says whether it is in the
+        # target. Only the queue's unbroken start of such posts is random, and `drawn` returns that start.
         done = pl.col("key").is_in(bearing_on(self._verdicts, self._posts, self._target)["key"].implode())
         return self._with_truth().join(drawn(self._kept_queue(self._posts), done), "position", "semi")
 
@@ -147,7 +168,7 @@ class Verdicts:
         """Score the model on the verdicts of the two queues, or add to `notes` the reason why it cannot be.
 
         `is_random` says whether the verdicts of the queue `sample` passed as a random sample. For one target
-        language, the table by threshold is estimated for the whole dump.
+        language, the precision and recall at each threshold are estimated for the whole dump.
         """
         sample, kept = self.sampled(), self.kept()
         quality = score_judged(self._checker.classifier, sample) if is_random else Quality(0)
@@ -158,6 +179,7 @@ class Verdicts:
             return Quality(len(judged), quality.accuracy, quality.baseline, thresholds=rows)
         if is_random:
             return quality
+        # No verdict can be used. They may have answered a yes-or-no question about one language.
         targets = {each.target for each in self._verdicts if each.queue in ("sample", "kept")} - {ALL}
         if self._target == ALL and targets:
             notes.append(f"To use your verdicts on one language, add --language {min(targets)}.")
@@ -185,25 +207,28 @@ def _sign_of_bias(rows: pl.DataFrame, counts: Counts) -> str | None:
     from scipy.stats import hypergeom, ks_2samp
 
     def differ(column: str, among: str = "answer") -> bool:
-        """Compare a column in the two sets, on the texts that have a value in the column `among`.
+        """Tell whether the judged texts and the others differ significantly in a column.
 
-        This is Fisher's exact test on each of the column's values, with a Bonferroni correction.
+        This is Fisher's exact test on each of the column's values, with a Bonferroni correction. Only the
+        texts that have a value in the column `among` take part.
         """
-        ours, theirs = (each.drop_nulls(among)[column] for each in (texts, others))
-        if ours.is_empty():
+        judged, rest = (each.drop_nulls(among)[column] for each in (texts, others))
+        if judged.is_empty():
             return False
-        values = pl.concat([ours, theirs]).value_counts().rows()
+        values = pl.concat([judged, rest]).value_counts().rows()
         # `seen` counts each value among the judged texts. If they were drawn at random from both sets
         # together, that count is hypergeometric. The smallest tail is doubled for a two-sided test.
-        seen = np.array([(ours == value).sum() for value, _ in values])
-        null = hypergeom(len(ours) + len(theirs), np.array([count for _, count in values]), len(ours))
+        seen = np.array([(judged == value).sum() for value, _ in values])
+        null = hypergeom(len(judged) + len(rest), np.array([count for _, count in values]), len(judged))
         return bool(2 * len(values) * min(null.cdf(seen).min(), null.sf(seen - 1).min()) < SIGNIFICANCE)
 
+    # `texts` are the judged texts, and `others` are the unjudged ones in a random sample of the dump. Only
+    # the stratum that has the most judged texts is tested.
     texts = rows.unique("key", keep="first")
-    # Only the stratum that has the most judged texts is tested.
-    usual = texts["stratum"].mode().min()
-    others = counts.sample.filter(stratum=usual).join(texts, "text_hash", "anti")
-    texts = texts.filter(stratum=usual)
+    stratum = texts["stratum"].mode().min()
+    others = counts.sample.filter(stratum=stratum).join(texts, "text_hash", "anti")
+    texts = texts.filter(stratum=stratum)
+    # A two-sample Kolmogorov-Smirnov test checks that the judged texts are spread over the whole dump.
     if min(len(others), texts["position"].count()) >= _MIN_POSITIONS:
         test = ks_2samp(texts["position"], others["position"], method="asymp")
         if test.pvalue < SIGNIFICANCE and test.statistic > _MAX_KS_STATISTIC:

@@ -1,8 +1,14 @@
 """Present an audit's findings as sentences, tables and figures, for both the terminal and the HTML page.
 
-Each function yields one section, as blocks (see `output.blocks`). A *judged* post is one whose true language
-is known, from a gold file or from the user's *verdicts* on the review page. A *pin* is a model that was
-copied to `./production`, and its *card* describes how it responded to its training posts.
+An audit estimates each language's share of a *dump* (a collection of posts), and how often the posts'
+*labels* (the language field that they came with) are wrong. `Findings` describes the figures. `report` lists
+the sections, each of which is a function that yields blocks such as paragraphs (see `output.blocks`).
+
+- The *target* is the one language that was audited against the rest, or `ALL`.
+- A *judged* post is one whose true language is known, from a file of gold labels or from the user's
+  *verdicts*, which are the answers given on the review page.
+- A *pin* is a model that was promoted to `./production`. Its model *card* describes how it responded to its
+  training posts, which is what drift is measured against.
 """
 
 from collections.abc import Iterator
@@ -24,20 +30,25 @@ from tweetlang.output.blocks import Block, Figure, Heading, Paragraph, Span, Tab
 from tweetlang.output.phrases import counted, interval, percent
 from tweetlang.text.escapes import readable
 
-_GROUPS_SHOWN, _LANGUAGES_BY_GROUP, _PAIRS_SHOWN, _QUOTE_LENGTH = 24, 6, 5, 1000
+_GROUPS_SHOWN, _LANGUAGES_BY_GROUP = 24, 6  # The rows and the language columns of the table of groups.
+_PAIRS_SHOWN = 5  # The rows of the table of language pairs in code-switched posts.
+_QUOTE_LENGTH = 1000  # In characters.
 _SCORE_BINS = [f"{low:g}–{high:g}" for low, high in pairwise([0, *EDGES, 1])]
+# For each value of `Findings.population`, the end of "... what to expect of another dump from".
 _POPULATIONS = {
     "authors": "other such authors. One author's posts are treated as correlated, and so are copies.",
     "author": "the same author. Copies count once.",
     "posts": "the same source. Copies count once. No authors are known, so the intervals are too narrow if "
     "a few people wrote many of the posts. If a field holds the author, name it with --author.",
 }
+# The names of the measures of drift.
 _MEASURES = {
     "scores": "Shift of the scores",
     "unsure": "Unsure posts",
     "unknown_words": "Unknown words",
     "disagreement": "Disagreement with the labels",
 }
+# The conclusion for each value of `Drift.drifted`.
 _DRIFT = {
     True: "These posts differ from the pin's training posts. Check the pin on gold labels, or train again.",
     False: "There is no sign that the pin finds these posts harder than its training posts.",
@@ -60,7 +71,11 @@ def report(findings: Findings, groups: pl.DataFrame) -> Iterator[Block]:
 
 
 def quoted_posts(disputed: pl.DataFrame, unsure: pl.DataFrame, target: str) -> Iterator[Block]:
-    """Yield the sections that quote posts, each with its label and the model's answer."""
+    """Yield the sections that quote posts, each with its label and the model's answer.
+
+    The model contradicts the labels of the `disputed` posts, and has low confidence in the `unsure` ones.
+    """
+    # The column `found` has the model's language code. With one target, `answer` is like `en` or `not-en`.
     answer, score = ("found", "Probability") if target == ALL else ("answer", f"P({target})")
     for heading, posts in [("disputes the label", disputed), (f"is less than {SURE:.0%} sure", unsure)]:
         if len(posts):
@@ -70,7 +85,7 @@ def quoted_posts(disputed: pl.DataFrame, unsure: pl.DataFrame, target: str) -> I
             ]
             yield Heading(f"Where the model {heading}")
             yield from _notes("Drawn at random. The label or the model may be wrong.")
-            yield Table(["Post", "Label", "Found", score], rows, (0, 1, 2))
+            yield Table(["Post", "Label", "Found", score], rows, words=(0, 1, 2))
 
 
 def _names(codes: str | list[str]) -> str:
@@ -112,7 +127,9 @@ def _shares(findings: Findings) -> Iterator[Block]:
     if wordless := findings.posts - findings.with_words:
         lead += f" Another {counted(wordless, 'post has', 'posts have')} no words, and so no language."
     yield Paragraph(lead, "lead")
-    # `rows` are for the table and `points` for the plot. `claimed` counts the posts labelled with a language.
+
+    # Each language gets a row of the table, as a dict by heading, and a point in the plot. `claimed` counts
+    # the posts that are labelled with the language, and `includes` lists its code and any close relatives'.
     rows, points, labelled = [], [], findings.field.labelled if findings.field else 0
     for code, each in findings.shares.items():
         of_labels = each["claimed"] / labelled if labelled else None
@@ -125,7 +142,10 @@ def _shares(findings: Findings) -> Iterator[Block]:
             row["Of authors"] = percent(each["author_share"])
         row |= {"Posts": f"{each['posts']:,}", "Counted": f"{each['counted']:,}"}
         rows.append(row | ({"Labelled": f"{each['claimed']:,}"} if findings.field else {}))
-    caption = [Span("Share, with its interval"), Span("; ◆ share of the labels" * bool(labelled), "second")]
+
+    legend = "; ◆ share of the labels" if labelled else ""
+    # The styles "first" and "second" are the plots' colours.
+    caption = [Span("Share, with its interval"), Span(legend, "second")]
     yield Figure(caption, draw.whiskers(points[:SHOWN]), [_table(rows, "languages")])
     of_authors = f'"Of authors" gives each of the {findings.authors:,} authors the same weight.'
     yield from _notes(
@@ -161,17 +181,17 @@ def _groups(findings: Findings, table: pl.DataFrame) -> Iterator[Block]:
         row = rows.setdefault(tuple(each[key] for key in by), [each["_group"][:40], f"{each['total']:,}"])
         share, low, high = (100 * each[key] for key in ("share", "low", "high"))
         # The bounds get a decimal only if the interval is narrower than 4 percentage points.
-        digits = int(high - low < 4)
+        digits = 1 if high - low < 4 else 0
         row.append(f"{share:.1f} ({low:.{digits}f}–{high:.{digits}f})")
     yield Heading(f"By {' and '.join(by)}")
     yield by_group(table, by, languages)
     headings = [", ".join(by), "Posts", *map(name, languages)]
-    yield Table(headings, list(rows.values()), (0,), _GROUPS_SHOWN, "groups")
-    judged = f" A group with under {MIN_JUDGED} judged texts is usually corrected as the whole dump is."
-    yield from _notes(
-        "In % of the group's posts, with 95% intervals. --csv and --json give every group and language, and "
-        "shares of authors." + judged * bool(findings.sampled)
-    )
+    yield Table(headings, list(rows.values()), most=_GROUPS_SHOWN, rest="groups")
+    note = "In % of the group's posts, with 95% intervals. "
+    note += "--csv and --json give every group and language, and shares of authors."
+    if findings.sampled:
+        note += f" A group with under {MIN_JUDGED} judged texts is usually corrected as the whole dump is."
+    yield from _notes(note)
 
 
 def _mixed(mixed: Mixed) -> Iterator[Block]:
@@ -183,7 +203,7 @@ def _mixed(mixed: Mixed) -> Iterator[Block]:
     for pair, count in mixed.pairs.items():
         names = ("another" if code == UNKNOWN else name(code) for code in pair.split())
         rows.append([pair, " and ".join(names), f"{count:,}"])
-    yield Table(["", "Pair", "Posts"], rows, (0, 1), _PAIRS_SHOWN, "pairs")
+    yield Table(["", "Pair", "Posts"], rows, words=(0, 1), most=_PAIRS_SHOWN, rest="pairs")
     yield from _notes(
         "These counts are not corrected, and names or loan words make a few posts look mixed. In the shares, "
         "a post counts as the language of most of its words."
@@ -202,26 +222,27 @@ def _labels(findings: Findings) -> Iterator[Block]:
     is_multiclass = findings.target == ALL
     about = "" if is_multiclass else f" about whether the post is in {name(findings.target)}"
     basis = f"from {counted(field.sampled, 'judged text')}" if field.sampled else "by the model alone"
-    lead = (
-        f"The figure to quote: {percent(field.wrong)} of the labels are wrong{about} "
-        f"(95% interval {interval(field.low, field.high)}; {counted(field.checked, 'label')}, {basis})."
-    )
+    evidence = f"95% interval {interval(field.low, field.high)}; {counted(field.checked, 'label')}, {basis}"
+    lead = f"The figure to quote: {percent(field.wrong)} of the labels are wrong{about} ({evidence})."
     if unchecked := field.labelled - field.checked:
         lead += f" It leaves out {counted(unchecked, 'label')} in languages that the model lacks (?)."
     yield Paragraph(lead, "lead")
+
+    # Each label gets a row of the table, as a dict by heading, and a point in the plot.
     rows, points, has_partly_right = [], [], bool(field.partly_right and not field.sampled)
-    for label, of in field.by_label.items():
-        row = {"": label, "Label": _names(label), "Posts": f"{of.posts:,}", "Wrong": "?", "95% interval": ""}
-        if of.wrong is not None:
-            row |= {"Wrong": percent(of.wrong), "95% interval": interval(of.low, of.high)}
-            points.append((label, of.wrong, of.low, of.high, None))
+    for label, rate in field.by_label.items():
+        row = {"": label, "Label": _names(label), "Posts": f"{rate.posts:,}"}
+        row |= {"Wrong": "?", "95% interval": ""}
+        if rate.wrong is not None:
+            row |= {"Wrong": percent(rate.wrong), "95% interval": interval(rate.low, rate.high)}
+            points.append((label, rate.wrong, rate.low, rate.high, None))
         if field.sampled:
-            row |= {"In this dump": interval(of.dump_low, of.dump_high), "Judged": f"{of.sampled:,}"}
+            row |= {"In this dump": interval(rate.dump_low, rate.dump_high), "Judged": f"{rate.sampled:,}"}
         if has_partly_right:
-            row["Partly right"] = percent(of.partly_right / of.posts)
-        rows.append(row | ({"Found instead": _found_instead(label, of)} if is_multiclass else {}))
-    table = _table(rows, "labels")
-    yield Figure("Wrong labels, with intervals", draw.whiskers(points[:SHOWN], root=False), [table])
+            row["Partly right"] = percent(rate.partly_right / rate.posts)
+        rows.append(row | ({"Found instead": _found_instead(label, rate)} if is_multiclass else {}))
+    plot = draw.whiskers(points[:SHOWN], root=False)  # A linear axis, where the default is a square-root one.
+    yield Figure("Wrong labels, with intervals", plot, [_table(rows, "labels")])
     yield from _notes(
         '"Wrong" is corrected for the classifier\'s errors.',
         '"Found instead" is what it answers where it disputes the label.' if is_multiclass else "",
@@ -244,9 +265,9 @@ def _confidence(findings: Findings) -> Iterator[Block]:
         lead += f", and does not know {percent(now.unknown_words)} of the words"
     note = "To measure drift, audit with a pinned model whose card has a profile of its training posts."
     which = "the language found" if findings.target == ALL else name(findings.target)
-    words = [Paragraph(f"{lead}.", "lead"), *_notes(note)]
+    beside = [Paragraph(f"{lead}.", "lead"), *_notes(note)]
     yield Heading("The model's confidence")
-    yield Figure(f"Posts by the probability of {which}", draw.scores([now], _SCORE_BINS), words)
+    yield Figure(f"Posts by the probability of {which}", draw.scores([now], _SCORE_BINS), beside)
 
 
 def _drift(drift: Drift, now: Profile) -> Iterator[Block]:
@@ -258,13 +279,11 @@ def _drift(drift: Drift, now: Profile) -> Iterator[Block]:
         rows.append([_MEASURES[measure], *shares, change, "drifted" if each.drifted else ""])
     yield Heading("Against the pin's card")
     yield Paragraph(_DRIFT[drift.drifted], "warning" if drift.drifted else "lead")
-    note = (
-        f"These figures are not corrected, and are only for comparison. Copies count once: "
-        f"{counted(now.posts, 'post')} now, and {drift.card.posts:,} in the card."
-    )
+    sizes = f"{counted(now.posts, 'post')} now, and {drift.card.posts:,} in the card"
+    note = f"These figures are not corrected, and are only for comparison. Copies count once: {sizes}."
     caption = ("Posts by the model's score: ", Span("now", "first"), " and ", Span("in the card", "second"))
-    words = [Table(["", "Card", "Now", "Change", ""], rows, (0, 4)), *_notes(note)]
-    yield Figure(caption, draw.scores([now, drift.card], _SCORE_BINS), words)
+    beside = [Table(["", "Card", "Now", "Change", ""], rows, words=(0, 4)), *_notes(note)]
+    yield Figure(caption, draw.scores([now, drift.card], _SCORE_BINS), beside)
 
 
 def _quality(findings: Findings, source: str, quality: Quality) -> Iterator[Block]:
@@ -273,11 +292,10 @@ def _quality(findings: Findings, source: str, quality: Quality) -> Iterator[Bloc
     lead, is_poor = f"{counted(quality.posts, 'post is', 'posts are')} judged.", False
     if quality.accuracy and quality.baseline is not None:
         is_poor = quality.accuracy.low <= quality.baseline
-        lead += (
-            f" Accuracy{' on the random sample' * (source == 'verdicts')} is {_rate(quality.accuracy)}, "
-            f"which {'is not significantly better than' if is_poor else 'beats'} "
-            f"the {percent(quality.baseline)} of always giving the commonest answer."
-        )
+        subject = "Accuracy on the random sample" if source == "verdicts" else "Accuracy"
+        comparison = "is not significantly better than" if is_poor else "beats"
+        baseline = f"the {percent(quality.baseline)} of always giving the commonest answer"
+        lead += f" {subject} is {_rate(quality.accuracy)}, which {comparison} {baseline}."
     tables, notes = [], ["The brackets hold 95% intervals, in which copies count once."]
     if is_multiclass:
         rows = [
@@ -285,7 +303,7 @@ def _quality(findings: Findings, source: str, quality: Quality) -> Iterator[Bloc
             for code, each in quality.languages.items()
         ]
         headings = ["", "Language", "Posts", "Precision", "Recall"]
-        tables.append(Table(headings, rows, (0, 1), SHOWN, "languages"))
+        tables.append(Table(headings, rows, words=(0, 1), most=SHOWN, rest="languages"))
         notes.append(
             "In the table by threshold, recall is the share of the judged posts that are kept and get the "
             "right language. For one language's thresholds, add --language."

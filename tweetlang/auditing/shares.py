@@ -1,15 +1,17 @@
-"""Arrange each language's share of the posts, and of their authors, as the table that users get.
+"""Build an audit's main table: each language's share of the posts, overall and in each group.
 
-The figures come from `crosstab`. This module decides which languages are listed, in what order and under
-which codes. A *judged* text is one whose true language is known. A *group* holds the posts that share a value
-of `--by`, such as a month. The *target* is the one language that is audited against the rest, or `ALL`.
+`counts.Counts` has summed the classifier's output over the posts, and `crosstab.estimate` turns such sums
+into shares with confidence intervals. This module connects the two, and decides which languages are listed,
+in what order and under which codes. In the frames that those modules use, the field `row` holds a group (null
+for the total) and the field `column` holds a language.
 
-The *dump* is the audited collection, and a post's *label* is the language field that it came with. The code
-that the classifier gives a post is its *found* code. Its *answer* is the language that this code is scored
-as, which merges close relatives: the answer for `ms` (Malay) is `id` (Indonesian).
-
-In the tables from `Counts` and `crosstab`, `row` is a group (null for the total) and `column` is a language.
-`lacking` marks the posts that are labelled with a language that the model does not know.
+- A *group* holds the posts that share a value of the option `--by`, such as a month.
+- The *target* is the one language that is audited against the rest, or `ALL` to audit every language.
+- A post's *label* is the language field that it came with. `lacking` marks the posts whose label names a
+  language that the model does not know.
+- A post's *answer* is the classifier's output as it is scored, with close relatives merged: a post that is
+  *found* to be `ms` (Malay) has the answer `id` (Indonesian).
+- A *judged* text is one whose true language is known.
 """
 
 from collections import Counter, defaultdict
@@ -24,7 +26,9 @@ from tweetlang.languages import ALL, NOT, UNKNOWN, scored_as
 
 MIN_JUDGED = 100  # A group with this many judged texts gets intervals from those texts alone.
 
-_MIN_POSTS = 0.01  # A language with fewer posts has been ruled out by the judged sample, and is not listed.
+# A language whose corrected number of posts is no more than this is dropped from the table, as when the
+# judged sample shows that the posts which the model gave it are in other languages.
+_MIN_POSTS = 0.01
 
 
 def share_tables(counts: Counts, judged: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -36,32 +40,36 @@ def share_tables(counts: Counts, judged: pl.DataFrame) -> tuple[pl.DataFrame, pl
     from_text, groups = counts.from_text.table(), counts.grouping.groups()
     posts, target = _expected_posts(counts, from_text), counts.checker.target
 
-    # List the languages with at least half an expected post, and those of the judged texts. With a target,
-    # also list it and its complement, such as `en` and `not-en`.
+    # List the languages with at least half an expected post (or else the likeliest one), and those of the
+    # judged texts. With a target, also list it and its complement, such as `en` and `not-en`.
     listed = {code for code in posts if posts[code] >= min(0.5, max(posts.values()))} | {*judged["truth"]}
     listed |= set() if target == ALL else {target, NOT + target}
+    # The languages that the `lacking` posts are mistaken for need a column too, even if their total is 0.
     columns = sorted({*listed, *from_text.filter("lacking")["column"]})
     table = estimate(
-        counts.answers.table().with_columns(row="group", column="answer"),
-        counts.by_group.table(),
-        judged.with_columns(row="group", column="answer", true="truth"),
-        list(groups),
-        columns,
-        MIN_JUDGED,
-        overall=np.array([posts[code] * (code in listed) for code in columns]),
+        answers=counts.answers.table().with_columns(row="group", column="answer"),
+        expected=counts.by_group.table(),
+        judged=judged.with_columns(row="group", column="answer", true="truth"),
+        rows=list(groups),
+        columns=columns,
+        min_judged=MIN_JUDGED,
+        overall=np.array([posts[code] if code in listed else 0.0 for code in columns]),
         doubted=from_text.filter("lacking"),
     )
 
-    # Sort each group's languages by their overall share, and replace the group's key by its values.
-    share, language = pl.first("share").over("column"), pl.col("column")  # The total's row comes first.
+    # The total comes first in the table, so a language's first share is its share of all the posts.
+    overall_share, language = pl.first("share").over("column"), pl.col("column")
+    table = table.filter((overall_share * counts.posts > _MIN_POSTS) | (target != ALL))
+    # Within each group, put the target first and then the other languages by their overall share. `rle_id`
+    # numbers the runs of equal values, which keeps the groups in their order.
+    table = table.sort(pl.col("row").rle_id(), language != target, -overall_share, maintain_order=True)
+    # Name each language by the code that was found most often for it. The interval for the audited posts
+    # alone (`dump_low` and `dump_high`) is shown only if it rests on a judged sample.
     commonest_codes = {answer: codes[0] for answer, codes in codes_by_answer(counts).items()}
-    table = table.filter((share * counts.posts > _MIN_POSTS) | (target != ALL))
-    # `rle_id` numbers the runs of equal values, which keeps the groups in order. The target comes first.
-    table = table.sort(pl.col("row").rle_id(), language != target, -share, maintain_order=True).select(
-        language.replace(commonest_codes).alias("language"),
-        pl.exclude("column", "sampled", *() if len(judged) else ("dump_low", "dump_high")),
-    )
-    # One column for each field of `--by`. It gets the prefix `by_` if a figure has the same name.
+    hidden = ["column", "sampled"] if len(judged) else ["column", "sampled", "dump_low", "dump_high"]
+    table = table.select(language.replace(commonest_codes).alias("language"), pl.exclude(hidden))
+    # Replace the group's key by a column for each field of `--by`. `groups` maps a key to those values. A
+    # field gets the prefix `by_` if the table already has a column of its name.
     group_columns = (
         pl.col("row")
         .replace_strict({key: values[index] for key, values in groups.items()}, return_dtype=pl.String)
@@ -75,8 +83,8 @@ def share_tables(counts: Counts, judged: pl.DataFrame) -> tuple[pl.DataFrame, pl
 def by_language(counts: Counts, overall: pl.DataFrame) -> dict[str, dict[str, Any]]:
     """Key the rows of the overall table by language, for the JSON output.
 
-    Each row also gets the number of posts that are labelled with its language (`claimed`), and the codes of
-    the close relatives that it `includes`.
+    Each row gets two more keys. `claimed` is the number of posts whose label names the language first.
+    `includes` lists the codes of the close relatives that the row covers, its own among them.
     """
     answer, claimed, codes = counts.checker.answer, Counter[str | None](), codes_by_answer(counts)
     for label, posts in counts.posts_by("label").items():
@@ -91,29 +99,29 @@ def _expected_posts(counts: Counts, from_text: pl.DataFrame) -> dict[str, float]
     """Return the model's estimate of the number of posts in each language.
 
     The model mistakes a language that it does not know for a similar one, whose count would be inflated. So
-    among the posts that are labelled with such a language, each predicted language's share is capped. The
-    posts above the cap are counted as `und` (undetermined).
+    the `lacking` posts are treated with suspicion. Among them, a language keeps at most its share of the
+    other posts, or its share of the model's prior if that is larger. The rest count as `und` (undetermined).
     """
-    # `doubted` counts the posts with such labels, and `posts` all the others.
+    # By predicted language, `doubted` counts the `lacking` posts, and `posts` counts all the others.
     posts, doubted, prior = (defaultdict[str, float](float) for _ in range(3))
     for code, is_lacking, count in from_text.select("column", "lacking", "posts").rows():
         (doubted if is_lacking else posts)[code] += count
     for code, share in zip(counts.class_answers, counts.checker.classifier.model.shares, strict=True):
         prior[code] += share
 
-    # A language's cap is its share of the other posts, or its share of the model's prior if that is larger.
-    others, lacking = max(sum(posts.values()), 1), sum(doubted.values())
-    kept = {code: min(n, lacking * max(posts[code] / others, prior[code])) for code, n in doubted.items()}
-    for code, count in kept.items():
-        posts[code] += count
-        posts[UNKNOWN] += doubted[code] - count
+    total_others, total_doubted = max(sum(posts.values()), 1), sum(doubted.values())
+    caps = {code: total_doubted * max(posts[code] / total_others, prior[code]) for code in doubted}
+    for code, count in doubted.items():
+        posts[code] += min(count, caps[code])
+        posts[UNKNOWN] += max(count - caps[code], 0)
     return posts
 
 
 def codes_by_answer(counts: Counts) -> dict[str, list[str]]:
-    """List the codes that were found for each scored language, commonest first.
+    """For each answer, list the codes that the classifier found under it, commonest first.
 
-    Malay is scored as Indonesian, for example, but the row of a dump in Malay should be called `ms`.
+    `{"id": ["ms", "id"]}` says that most posts with the answer Indonesian were found to be Malay, so their
+    row should be called `ms`. The result is empty in an audit of one language.
     """
     codes = defaultdict(list)
     for code in counts.posts_by("found") if counts.checker.target == ALL else ():
