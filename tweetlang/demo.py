@@ -1,7 +1,8 @@
 """Generate a synthetic corpus of posts whose true languages are known, for trying tweetlang without data.
 
-The mix of languages and the rate of wrong profile labels follow Twitter's public sample stream. The texts are
-words drawn at random from each language's frequency list, so they have no grammar and no topics.
+Each post is labelled with the language setting of its author's profile, which is often English whatever the
+post's language. The mix of languages and the rate of such wrong labels follow Twitter's public sample stream.
+The texts are words drawn at random from each language's frequency list, so they have no grammar or topics.
 """
 
 from itertools import pairwise
@@ -50,8 +51,9 @@ def demo_posts(size: int = 30_000, seed: int = 0) -> pl.DataFrame:
     -------
     polars.DataFrame
         It has the columns `id`, `text`, `code`, `detected` and `author`, as `read_posts` gives them. `code`
-        is the profile language, which is wrong for about a fifth of the posts. `planted` is each post's true
-        language, and `held_out` marks every fourth post as a test post.
+        is the profile language, which is wrong for about a fifth of the posts. `detected` (a platform's own
+        guess at the language) and `author` are null. `planted` is each post's true language, and `held_out`
+        marks every fourth post as a test post.
 
     Examples
     --------
@@ -61,7 +63,7 @@ def demo_posts(size: int = 30_000, seed: int = 0) -> pl.DataFrame:
     """
     rng = np.random.default_rng(seed)
     languages = list(_LANGUAGES)
-    shares, from_english = np.array(list(_LANGUAGES.values())).T
+    shares, english_profile_rate = np.array(list(_LANGUAGES.values())).T
     planted = rng.choice(len(languages), size, p=shares / shares.sum())
 
     texts = np.empty(size, object)
@@ -69,9 +71,10 @@ def demo_posts(size: int = 30_000, seed: int = 0) -> pl.DataFrame:
         texts[planted == number] = _texts(language, int((planted == number).sum()), rng)
     forms = rng.choice(_FORMS, size)
 
-    # A profile is English (number 0) or the post's own language. An English post's other choice is random.
+    # Each post gets an English profile (language 0) at its language's rate. Otherwise its profile names its
+    # own language or, if the post is in English, a random other one.
     other_profile = np.where(planted == 0, rng.integers(1, len(languages), size), planted)
-    codes = np.where(rng.random(size) < from_english[planted], 0, other_profile)
+    codes = np.where(rng.random(size) < english_profile_rate[planted], 0, other_profile)
     return pl.DataFrame(
         {
             "id": [f"synthetic-{number}" for number in range(size)],
@@ -91,6 +94,8 @@ def _texts(language: str, count: int, rng: np.random.Generator) -> list[str]:
         return []
     lengths = rng.geometric(1 / _MEAN_WORDS, count)
     total = int(lengths.sum())
+    # Draw the words of all the texts at once, and cut them into texts at the end. Hindi is in Latin letters.
+    # In polars, `a.zip_with(mask, b)` takes `a` where the mask is true, and `b` elsewhere.
     own = pl.Series(word_list("hi-Latn" if language == "hi" else language).draw(total, rng))
     borrowed = rng.random(total) < np.repeat(rng.beta(*_ENGLISH_SHARE_BETA, count), lengths)
     words = pl.Series(word_list("en").draw(total, rng)).zip_with(pl.Series(borrowed), own)

@@ -1,4 +1,13 @@
-"""`tweetlang.train`, which runs the whole method on a data frame. It needs neither Hydra nor MLflow."""
+"""`tweetlang.train`, which trains a language classifier on a data frame of posts with noisy language labels.
+
+It runs the same pipeline as `python -m experiments.run`, but needs neither Hydra nor MLflow, so it suits a
+notebook. The pipeline corrects the labels in *stages*, and trains and scores a classifier after each:
+
+1. The *prefilter* rules out languages by a post's script.
+2. The *mixture* is a mixture model that infers each post's language from its words and its label.
+3. Each *round* of relabelling flips the labels that the classifier disputes most. It may also ask a *judge*,
+   which is a slow or costly source of better labels, about the most doubtful posts.
+"""
 
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -21,6 +30,7 @@ from tweetlang.reading.frames import Frame, read_frame, read_labelled
 from tweetlang.runtime.progress import Progress
 from tweetlang.settings import check_range, settings_from
 
+# The columns of `Training.labels`.
 COLUMNS = ("text", "code", "given", "label", "language", "score", "stage")
 
 
@@ -33,8 +43,11 @@ class Training:
     classifier : Classifier
         The trained classifier.
     labels : DataFrame
-        One row for each row of the posts, in order, with its `given` and corrected `label`, its `language`,
-        the classifier's `score`, and the `stage` that changed the label. A pandas frame has the posts' index.
+        One row for each row of the posts, in order. `code` is the language code that the post came with.
+        `given` is the label that this code implies, and `label` is the corrected one. Both are booleans when
+        one language is the target, and codes otherwise. `language` is the inferred language, `score` is the
+        classifier's probability, and `stage` is the stage that changed the label, if one did. A pandas frame
+        has the posts' index.
     evaluations : DataFrame
         The metrics after each stage.
     log : list of str
@@ -42,7 +55,7 @@ class Training:
     """
 
     classifier: Classifier
-    labels: Any  # The type of these two follows that of the posts.
+    labels: Any  # These two are polars or pandas frames, as the posts were.
     evaluations: Any
     log: list[str]
 
@@ -76,24 +89,25 @@ def train(
         The columns with the text, the noisy language code and the author's id. By default they are found by
         their usual names. `label=None` trains without codes.
     target : str
-        The language to recognise, or "all".
+        The one language to tell from the rest, or "all" to name every post's language.
     gold : DataFrame or path, optional
         Posts whose languages are known, with `text` and `lang`. They are used only for scoring.
     judge : str or callable, optional
-        What answers each round's questions: a column, or a function that takes a list of texts and returns a
-        code or None for each.
+        A source of better labels, which is asked only about the most doubtful posts. It is a column's name,
+        or a function that takes a list of texts and returns a language code or None for each.
     examples : DataFrame or path, optional
-        Posts with `text` and `lang` that teach a language.
+        Further training posts with trusted labels, in `text` and `lang`, as for a language that the model
+        does not know yet.
     words : dict of str to list of str, optional
-        Words that teach a language, by its code.
+        For a language's code, words of that language to learn from.
     start : Classifier, str or path, optional
-        An earlier classifier, or a source for `load`, to continue from.
+        An earlier classifier to continue training from, or anything that `tweetlang.load` takes.
     workers : int, optional
         The most cores to use.
     progress : bool or callable
         Whether to print progress, or a function that is given each line.
     **settings
-        Any key of the method, as in `seed=1` or `relabel={"top_k": 50}`.
+        Hyperparameters (see `tweetlang.settings`), as in `seed=1` or `relabel={"top_k": 50}`.
 
     Returns
     -------
@@ -109,8 +123,8 @@ def train(
     >>> result.classifier.languages, len(result.labels)
     (['en'], 300)
     """
-    chosen, log = settings_from({"target": target, **settings}), []
-    check_options(chosen.train.options, chosen.train.loss)
+    config, log = settings_from({"target": target, **settings}), []
+    check_options(config.train.options, config.train.loss)  # These are options for Vowpal Wabbit.
     if workers is not None:
         check_range("workers", workers, 1, 1024)
     start = load(start) if isinstance(start, str | PathLike) else start
@@ -120,29 +134,33 @@ def train(
         log.append(line)
         show(line)
 
-    named = judge or chosen.relabel.judge
+    judge = judge or config.relabel.judge
     with Progress(show, "reading the posts and finding their words"):
-        corpus, source = read_frame(frame, text, label, author=author, extra=judging_fields(named))
-        say(f"{len(corpus):,} posts, {corpus['code'].count():,} with a language label{source}.")
-        asked = choose_judge(
-            named, lambda column: FieldJudge(corpus[f"field:{column}"], f"the column {column}"), chosen.llm
+        # A judge that is a column is read along with the posts, into the column `field:NAME`.
+        corpus, remarks = read_frame(frame, text, label, author=author, extra=judging_fields(judge))
+        say(f"{len(corpus):,} posts, {corpus['code'].count():,} with a language label{remarks}.")
+        chosen_judge = choose_judge(
+            judge, lambda column: FieldJudge(corpus[f"field:{column}"], f"the column {column}"), config.llm
         )
+        # The memory is what training starts from: an earlier classifier's word counts, and the user's words.
         memory = (Memory.of(start) if start else Memory()).with_words({} if words is None else words)
         gold = read_labelled("gold", gold, text, label)
         examples = read_labelled("examples", examples, text, label)
-        study = prepare(corpus, chosen.target, gold, None, examples, memory)
-    for note in study.notes:  # These name the keys of the Hydra config, which are arguments here.
+        # A study is the corpus, split into the posts to learn from and an evaluation set.
+        study = prepare(corpus, config.target, gold, examples=examples, memory=memory)
+    # Its notes for the user mention keys of the Hydra config, so reword them for this function's arguments.
+    for note in study.notes:
         say(note.replace("data.label", "label=").replace("in eval.gold", "given"))
-    run = TrainingRun(study, chosen)
-    for line, _ in run.follow(asked, workers=workers, progress=show):
+    run = TrainingRun(study, config)
+    for line, _ in run.follow(chosen_judge, workers=workers, progress=show):  # This runs the stages.
         say(line)
     with Progress(show, "labelling the posts"):
         labels = run.labels()
-    say(count_to_quote(labels, chosen.target))
+    say(count_to_quote(labels, config.target))  # A sentence on how many posts are in the target language.
     if isinstance(frame, pl.DataFrame | pl.LazyFrame):
         return Training(run.fit.classifier, labels.select(COLUMNS), run.evaluations(), log)
 
-    # Plain pandas booleans cannot be missing, as the label of a post without words is.
+    # A post without words has no label, so pandas needs its nullable type for the boolean columns.
     nullable = {column: "boolean" for column in COLUMNS if labels[column].dtype == pl.Boolean}
     table = labels.select(COLUMNS).to_pandas().astype(nullable).set_axis(frame.index)
     return Training(run.fit.classifier, table, run.evaluations().to_pandas(), log)

@@ -12,14 +12,16 @@ from tweetlang.languages.resolver import ALL, NOT, UNKNOWN, is_obscure, name, no
 
 __all__ = ["ALL", "NOT", "UNKNOWN", "is_obscure", "name", "normalise", "resolve"]
 
-# Languages that a short post does not tell apart. The first of each group stands for it in scoring.
+# Close relatives that a short post often cannot tell apart: Indonesian and Malay; Croatian, Bosnian and
+# Serbian; and Norwegian and Nynorsk. When accuracy is measured, each group counts as its first language.
 _ALIKE = [("id", "ms"), ("hr", "bs", "sr"), ("no", "nn")]
 
 
 def same_language(code: str) -> list[str]:
     """Return the code, followed by the close relatives that a post with this code may really be in.
 
-    Serbian is never given as another code's relative, because half of it is written in Cyrillic.
+    The relation is not symmetric: `sr` gives Croatian and Bosnian too, but neither of those gives Serbian,
+    because half of Serbian is written in Cyrillic.
     """
     alike = next((group for group in _ALIKE if code in group), ())
     return [code, *(other for other in alike if other not in (code, "sr"))]

@@ -1,6 +1,7 @@
 """Resolve a language code or name, as a platform, a detector or a person writes it, to one code.
 
-Files, options, judges and the review page all use this module. A text is looked up in this order:
+Every language that reaches tweetlang from a file, an option or a person goes through this module. The string
+is looked up in this order:
 
 1. the names in `table.tsv` and `names.tsv`, ignoring case, accents and punctuation;
 2. BCP 47, ISO 639 and locale codes, such as `pt-BR`, `eng_Latn` and `en_US.UTF-8`;
@@ -11,8 +12,8 @@ that the registries lack, and the names that several languages share.
 
 A language is *listed* if it is in `table.tsv`, which means that the package has a word list for it.
 
-The registries come from `langcodes`. A served model runs without it: listed languages still resolve, and
-any other code stands for itself.
+The registries come from the package `langcodes`, which a model that is served by MLflow may not have. Without
+it, listed languages still resolve, and any other code stands for itself.
 """
 
 import re
@@ -29,13 +30,18 @@ NOT = "not-"  # The prefix of a negative label: `not-en` is anything but English
 ALL = "all"  # The target of a model that names every language.
 UNKNOWN = "und"  # The language of a text that has no words, or that no language fits.
 
+# A language tag or a locale. The two groups are its language and the subtag after that, if there is one.
 _TAG = re.compile(r"([a-z]{2,3})(?:[-_.@]([a-z0-9]+))?(?:[-_.@][a-z0-9]+)*")
 _CAMEL_CASE = re.compile(r"^([a-z]{2})(?=[A-Z][A-Za-z]$|Han[st]|Latn|Cyrl)")  # zhCn, srLatn
 _NEGATION = re.compile(r"(?:not|non)[-_ ](.+)", re.IGNORECASE)
+# Words around a name that do not change the language, as in "Roman Urdu" or "French language".
 _FILLER = re.compile(r"^(?:roman|romani[sz]ed|standard|modern) | (?:language|text|romani[sz]ed)$")
+# Ways to write a missing value, some of which would otherwise be read as language codes.
 _MISSING_VALUES = {"NA", "NaN", "nan", "NAN", "nil", "unk", "UNK"}
+# Codes for "undetermined", "no content", "several" and the like, and the range for private use.
 _NOT_LANGUAGES = re.compile(r"all|und|zxx|mul|mis|art|xx|q[a-t][a-z]")
 _HAS_REGISTRY = find_spec("langcodes") is not None
+# Maps every code of a listed language, such as `he`, `heb` and `iw`, to the one that tweetlang uses.
 _BY_CODE = {other: code for code in LISTED for other in (code, *VARIETIES[code].other_codes)}
 
 
@@ -122,6 +128,7 @@ def completions(typed: str) -> list[str]:
     found = {code for each, codes in names if f" {start}" in f" {each}" for code in codes}
 
     def order(code: str) -> tuple[bool, bool, float, str]:
+        """Put listed languages first, then those whose English name begins as typed, then the largest."""
         speakers = VARIETIES[code].speakers if is_listed(code) else 0
         return not is_listed(code), not _fold(name(code)).startswith(start), -speakers, code
 
@@ -129,9 +136,10 @@ def completions(typed: str) -> list[str]:
 
 
 def is_obscure(code: str) -> bool:
-    """Tell whether a code is for a language so small that it is more likely a mistake, as `pos` is.
+    """Tell whether a code is for a language so small that it is more likely not meant as a language at all.
 
-    That is a three-letter code that is not listed, and whose speakers no country's statistics count.
+    For example, the sentiment label `pos` is also an ISO 639-3 code. A code is obscure if it has three
+    letters, is not listed, and the Unicode CLDR counts no speakers of it.
     """
     code = code.removeprefix(NOT)
     if len(code) == 2 or is_listed(code):
@@ -162,6 +170,7 @@ def _from_tag(tag: str) -> tuple[str, ...]:
     if parts is None or _NOT_LANGUAGES.fullmatch(parts[1]):
         return ()
     code, second = parts[1], parts[2] or ""
+    # A listed code needs no registry, unless three letters follow it, which may name a language of their own.
     if not _HAS_REGISTRY or (code in _BY_CODE and len(second) != 3):
         return (_BY_CODE.get(code, code),)
     from langcodes import Language
@@ -190,6 +199,7 @@ def _from_registry_name(written: str) -> tuple[str, ...]:
         codes = _from_tag(tags[0].decode().lower()) if tags else ()
         if codes and (locale == "en" or not is_obscure(codes[0])):
             return codes
+    # The whole string is no name. Try it without a country or a script, a bracket, or a filler word.
     first, _, qualifier = whole.partition(" ")
     if len(first) > 3 and any(qualifier in _registry("en", kind) for kind in ("territory", "script")):
         return meanings(first)

@@ -1,12 +1,14 @@
-"""Render a report's blocks as a self-contained HTML page, with no scripts and all text escaped."""
+"""Render a report as a self-contained HTML page, with no scripts and all text escaped.
+
+A report is a list of *blocks*: the headings, paragraphs, tables and figures that `blocks` defines.
+"""
 
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from html import escape
 from pathlib import Path
 
-from tweetlang.output import blocks as kinds
-from tweetlang.output.blocks import Block, Table, Text, spans
+from tweetlang.output.blocks import Block, Details, Figure, Heading, Items, Paragraph, Table, Text, spans
 
 _FOLDER = Path(__file__).parent
 VIEWER_CSS = (_FOLDER / "viewer.css").read_text("utf-8")  # For pages that must fit MLflow's artifact viewer.
@@ -25,29 +27,33 @@ def _blocks(blocks: Iterable[Block]) -> str:
 def _block(block: Block) -> str:
     """Render one block."""
     match block:
-        case kinds.Heading():
+        case Heading():
             return _tag(f"h{block.level}", escape(block.text))
-        case kinds.Paragraph():
+        case Paragraph():
             return _tag("p", _inline(block.text), block.style)
-        case kinds.Items():
+        case Items():
             items = (_tag("li", _inline(item)) for item in block.items)
             return _tag("ol" if block.is_numbered else "ul", "".join(items))
-        case kinds.Table():
+        case Table():
+            # Rows beyond the first `most` go into a second table, which starts collapsed.
             shown, hidden = block.rows[: block.most], block.rows[block.most or len(block.rows) :]
             rest = _folded(f"Other {block.rest}: {len(hidden):,}", _table(block, hidden)) if hidden else ""
             return _table(block, shown) + rest
-        case kinds.Figure():
+        case Figure():
             image, beside = block.image, _blocks(block.beside)
             if isinstance(image, bytes):
                 image = f'<img alt="" src="data:image/png;base64,{b64encode(image).decode()}">'
             figure = _tag("figure", _tag("figcaption", _inline(block.caption)) + str(image))
             return _tag("div", _tag("div", beside) + figure, "beside") if beside else figure
-        case kinds.Details():
+        case Details():
             return _folded(block.summary, _blocks(block.blocks))
 
 
 def _tag(name: str, inside: str, style: str = "", heading: str = "") -> str:
-    """Wrap markup in an element. A cell carries its column's heading, which viewer.css can show beside it."""
+    """Wrap the markup `inside` in the element `name`, with `style` as its CSS class.
+
+    A table cell also carries its column's `heading`, which viewer.css shows beside it in a narrow window.
+    """
     given = {"class": style, "data-heading": heading}
     attributes = "".join(f' {key}="{escape(value)}"' for key, value in given.items() if value)
     return f"<{name}{attributes}>{inside}</{name}>"
@@ -63,6 +69,7 @@ def _inline(text: Text) -> str:
 
 
 def _folded(summary: str, inside: str) -> str:
+    """Wrap markup in a section that starts collapsed, and shows only `summary`."""
     return _tag("details", _tag("summary", escape(summary)) + inside)
 
 
@@ -70,6 +77,7 @@ def _table(table: Table, rows: Sequence[Sequence[Text]]) -> str:
     """Render some of a table's rows, under its headings."""
 
     def row(kind: str, cells: Sequence[Text]) -> str:
+        # `table.words` has the indices of the text columns. All others hold numbers, and are right-aligned.
         tags = (
             _tag(kind, _inline(cell), "" if column in table.words else "number", table.headings[column])
             for column, cell in enumerate(cells)

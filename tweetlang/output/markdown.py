@@ -1,4 +1,7 @@
-"""Render a report's paragraphs and lists (see `blocks`) as Markdown, for a sweep's page in MLflow."""
+"""Render a report's paragraphs and lists (see `blocks`) as Markdown.
+
+This is for the summary of a hyperparameter sweep that is shown in MLflow's UI.
+"""
 
 import re
 from collections.abc import Iterable
@@ -19,7 +22,9 @@ def inline(text: Text) -> str:
     """Escape a text, so that its only markup is its links, its bold spans and its commands."""
     parts = []
     for span in spans(text):
+        # Each character that Markdown gives a meaning becomes a numeric HTML entity.
         escaped = re.sub(r"[][\\`*_<>&|~#$\n\r]", lambda match: f"&#{ord(match[0])};", span.text)
+        # A shell command becomes an indented code block.
         styled = {"strong": f"**{escaped}**", "command": f"\n\n    {printable(span.text)}"}
         part = styled.get(span.style, escaped)
         parts.append(f"[{part}]({quote(span.link, safe='%/:?#&=+,')})" if span.link else part)

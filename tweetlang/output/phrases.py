@@ -2,6 +2,7 @@
 
 import unicodedata
 
+# Unicode's bidirectional controls, which can reorder the rest of a line.
 _DIRECTION_OVERRIDES = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 
 
@@ -12,7 +13,8 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
 
 def percent(share: float) -> str:
     """Format a share, with an extra digit near 0% and 100%, so that a few posts do not look like none."""
-    return f"{share:.{0 if share in (0, 1) else 1 if 0.01 <= share <= 0.99 else 2}%}"
+    decimals = 1 if 0.01 <= share <= 0.99 else 2
+    return f"{share:.0%}" if share in (0, 1) else f"{share:.{decimals}%}"
 
 
 def interval(low: float | None, high: float | None) -> str:
@@ -22,9 +24,9 @@ def interval(low: float | None, high: float | None) -> str:
 
 def printable(text: str) -> str:
     """Return the text on one line, with control characters escaped so that a terminal cannot obey them."""
-    return "".join(
-        ascii(character)[1:-1]
-        if unicodedata.category(character) in ("Cc", "Cs", "Zl", "Zp") or character in _DIRECTION_OVERRIDES
-        else character
-        for character in text
-    )
+    return "".join(ascii(character)[1:-1] if _is_unsafe(character) else character for character in text)
+
+
+def _is_unsafe(character: str) -> bool:
+    """Tell whether it is a control character, a surrogate, a line or paragraph break, or a bidi control."""
+    return unicodedata.category(character) in ("Cc", "Cs", "Zl", "Zp") or character in _DIRECTION_OVERRIDES

@@ -1,7 +1,7 @@
 """Write tables as Parquet, as JSON lines, or as CSV that is safe to open in a spreadsheet.
 
 A spreadsheet runs a cell that begins with `=`, `+`, `-` or `@` as a formula, and posts often begin so. Such a
-cell is *guarded*: it gets an apostrophe before it, which the reader removes again.
+cell is *guarded*: it gets an apostrophe before it, which `unguarded` removes again.
 """
 
 from __future__ import annotations
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 _SUFFIXES = (".parquet", ".jsonl", ".ndjson", ".csv")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _STARTS = frozenset(_FORMULA_STARTS)  # For a quick test, as most cells need no guard.
+# Cells that begin like a formula but are harmless: a signed number, and an id without brackets or spaces.
 _NUMBER = re.compile(r"[-+]\d*[.,]?\d+(?:[eE][-+]?\d+)?")
 _INERT_ID = re.compile(r"[-+@][\w.:/@-]*")
 
@@ -42,7 +43,7 @@ def write_parts(parts: Iterable[pl.DataFrame], path: Path) -> None:
         for number, part in enumerate(parts):
             if suffix == ".csv":
                 column = {name: index for index, name in enumerate(part.columns)}
-                file.write(csv_lines([part.columns] * (number == 0)))
+                file.write(csv_lines([part.columns]) if number == 0 else b"")  # The header.
                 for rows in part.iter_slices():  # This bounds the memory that the text takes.
                     file.write(csv_lines(rows.iter_rows(), column.get("text"), column.get("id")))
             else:
@@ -61,9 +62,11 @@ def csv_lines(
     A signed number outside the text column gets no apostrophe, and neither does a harmless id such as `-Nx3`.
     With `guard=False`, no cell gets one.
     """
+    # By column index, the pattern of the cells that need no guard. The other columns have `_NUMBER`.
     harmless, out = {text_column: None, id_column: _INERT_ID}, io.StringIO()
 
     def guard_row(row: Sequence[object]) -> list[object]:
+        # The test on the first character is only a fast path, as `_cell` would return such a cell unchanged.
         return [
             cell if type(cell) is str and cell[:1] not in _STARTS else _cell(cell, harmless.get(n, _NUMBER))
             for n, cell in enumerate(row)

@@ -22,7 +22,8 @@ def _block(block: Block, width: int | None) -> str:
 
     match block:
         case Heading():
-            return f"{_plain(block.text)}\n{'=-'[block.level > 1] * len(block.text)}"
+            underline = "-" if block.level > 1 else "="
+            return f"{_plain(block.text)}\n{underline * len(block.text)}"
         case Paragraph():
             return wrapped(_plain(block.text))
         case Items():
@@ -48,5 +49,6 @@ def _lines(table: Table) -> Iterator[str]:
     for row in rows:
         cells = (align(cell, width) for align, cell, width in zip(aligns, row, widths, strict=True))
         yield f"  {'  '.join(cells)}".rstrip()
-    if hidden := len(table.rows) - len(rows) + 1:
+    # Only the first `table.most` rows were shown, so say how many others there are. `rows` has the headings.
+    if hidden := len(table.rows) - (len(rows) - 1):
         yield f"  Other {table.rest}: {hidden:,}"
