@@ -1,7 +1,7 @@
-"""Read the runs and sweeps that are stored in MLflow, whichever release wrote them.
+"""Read the runs and sweeps that are stored in MLflow.
 
 A *run* is one trained model with its metrics and files. A *sweep* is one `python -m experiments.run` command
-with all its runs. `runs` and `sweeps` read them, and `old_formats` fills in what early releases left out.
+with all its runs. `runs` and `sweeps` read them, and `old_formats` fills in what older stored formats lack.
 """
 
 from experiments.records.runs import MissingArtifact, Run

@@ -1,7 +1,8 @@
-"""Fill in what the runs of format 1, which release 0.1.0 wrote, did not record.
+"""Fill in what runs in the oldest stored format, format 1, did not record.
 
-Such a run has no record of the command-line choices that made it, and its table of labels lacks some columns.
-Converting both here spares the other modules from knowing about it. CHANGELOG.md lists the formats.
+Such a run has no record of the command-line overrides that made it, and its labels.parquet, the table of its
+posts and their corrected labels, lacks some columns. Both are converted here, so that the other modules need
+not know about that format. CHANGELOG.md lists the formats.
 """
 
 import re
@@ -15,8 +16,13 @@ from tweetlang.labels.verdicts import apply_verdicts, read_verdicts
 
 
 def choices_from_name(name: str, params: dict[str, str]) -> dict[str, str]:
-    """Recover the command-line choices from a run's name, such as `top_k=50 features=words`."""
+    """Recover the command-line overrides from a run's name, such as `top_k=50 features=words`.
+
+    A name shows only the last part of each key. The full key, such as `relabel.top_k`, is restored if exactly
+    one of the run's `params` ends in that part.
+    """
     choices = {}
+    # A value may contain spaces. It ends at the next `key=`, at the suffix " retrained", or with the name.
     for short, value in re.findall(r"([\w.]+)=(.*?)(?= [\w.]+=| retrained|$)", name):
         keys = [key for key in params if key.endswith(f".{short}") and short not in params]
         choices[keys[0] if len(keys) == 1 else short] = value
@@ -24,14 +30,19 @@ def choices_from_name(name: str, params: dict[str, str]) -> dict[str, str]:
 
 
 def labels_of_format_1(labels: pl.DataFrame, run: Run, reviews: Path | None) -> pl.DataFrame:
-    """Add the columns that a format 1 labels.parquet lacks, and remove the labels that a reviewer gave.
+    """Add the columns that a format 1 labels.parquet lacks, and remove the labels that a person gave.
 
-    A reviewer's label, or *verdict*, can be withdrawn later, so an export applies the current ones afresh.
-    These runs did not keep the training's own label under a verdict, so such posts are left without a label.
-    Nor did they mark a verdict that confirmed the existing label, so those are looked up in the file
-    `reviews`. The input must have the column `worded`, which says whether a post has any words.
+    A label that a person gave on the review page is a *verdict*, and is logged in the file `reviews`.
+    Verdicts can be withdrawn, so an export starts from the labels that training inferred, and applies the
+    current verdicts to them. Format 1 overwrote the inferred label with the verdict, so each such post gets a
+    null `label`, and is marked as `locked`.
+
+    `labels` must have the column `worded`, which says whether a post has any words. Its column `stage` names
+    the step that last changed each label.
     """
     locked = pl.col("stage").eq_missing("review")
+    # A verdict that confirmed a label changed nothing, so it left no trace in `stage`. Look those up among
+    # the verdicts that existed when the run started. The queue "copy" marks a duplicate of a judged post.
     if reviews and reviews.exists():
         started = datetime.fromtimestamp(run.info.start_time / 1000, UTC)
         used = apply_verdicts(read_verdicts(reviews, until=started), labels, run.target)

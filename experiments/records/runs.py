@@ -24,8 +24,8 @@ from tweetlang.settings import MODEL
 if TYPE_CHECKING:
     from mlflow import MlflowClient, entities
 
-RUN_FORMAT = 3
-# The run's format, a hash of everything that its result depends on, and the process that made it.
+RUN_FORMAT = 3  # the version of the layout of a run's tags and files
+# These tags hold the run's format, a hash of everything that its result depends on, and its process.
 FORMAT_TAG, KEY_TAG, OWNER_TAG = "tweetlang.format", "tweetlang.key", "tweetlang.owner"
 FOLDER_TAG = "tweetlang.folder"  # where the sweep that made the run was started
 MEMBER_TAG = "tweetlang.sweep."  # followed by a sweep's id; the value is the job's number and name there
@@ -52,7 +52,7 @@ class Run:
     tags: dict[str, str]
     info: entities.RunInfo = field(repr=False, compare=False)  # its status, times and artifact location
     client: MlflowClient = field(repr=False, compare=False)
-    choices: dict[str, str] = field(default_factory=dict, kw_only=True)  # the overrides as typed
+    choices: dict[str, str] = field(default_factory=dict, kw_only=True)  # its command-line overrides
 
     @classmethod
     def of(cls, client: MlflowClient, stored: entities.Run) -> Run:
@@ -73,7 +73,7 @@ class Run:
     @property
     def synthetic(self) -> bool:
         """Whether the model was trained on the generated posts of the demo."""
-        return self.tags.get("synthetic") == "true"  # a sweep's record has no such tag
+        return self.tags.get("synthetic") == "true"
 
     @property
     def truth_fingerprint(self) -> str | None:
@@ -82,12 +82,12 @@ class Run:
 
     @property
     def has_synthetic_truth(self) -> bool:
-        """Whether the truth consists of generated posts too."""
+        """Whether the run is also evaluated on generated posts, and not on a user's file (`eval.gold`)."""
         return self.synthetic and self.path("eval.gold") is None
 
     @property
     def judge(self) -> str:
-        """The value of `relabel.judge`. A run without that param had no judge."""
+        """The value of `relabel.judge`. The default, `MODEL`, means that the run asked no outside judge."""
         return self.params.get("relabel.judge", MODEL)
 
     @property
@@ -102,7 +102,10 @@ class Run:
 
     @property
     def label_accuracy(self) -> float | None:
-        """The share of the corrected labels that are right, unless only an unreliable judge says so."""
+        """The share of the training labels that are right, after the run has corrected them.
+
+        It is None if it was not measured, or was measured against a judge that proved unreliable.
+        """
         by_bad_judge = not self.uses_judge and "judge" in self.tags.get(LABEL_TRUTH_TAG, "")
         return None if by_bad_judge else self.metrics.get("label_accuracy")
 
@@ -112,7 +115,7 @@ class Run:
         return BASELINE_TAG in self.tags
 
     def path(self, key: str) -> str | None:
-        """Return the value of a key that names a file, or None if it was unset."""
+        """Return the value of a param that names a file, or None if it was unset."""
         return None if self.params[key] == "None" else self.params[key]
 
     def has(self, artifact: str) -> bool:
@@ -122,9 +125,9 @@ class Run:
 
     def download(self, artifact: str) -> Path:
         """Return a read-only path to the artifact, which is valid until this process ends."""
-        place = self.info.artifact_uri
-        if place.startswith(("/", "file:")):
-            folder = Path(place if place.startswith("/") else unquote(urlsplit(place).path))
+        uri = self.info.artifact_uri
+        if uri.startswith(("/", "file:")):  # A local store's files are read in place.
+            folder = Path(uri if uri.startswith("/") else unquote(urlsplit(uri).path))
         else:
             folder = scratch_folder() / self.id
             if not (folder / artifact).exists() and self.has(artifact):
@@ -142,7 +145,7 @@ class Run:
             return pl.read_csv(file, infer_schema_length=None)
 
     def table_parts(self, artifact: str, rows: int) -> Iterator[pl.DataFrame]:
-        """Read a Parquet artifact that may not fit in memory, so many rows at a time."""
+        """Read a Parquet artifact that may not fit in memory, in batches of `rows` rows."""
         from pyarrow.parquet import ParquetFile
 
         with self.download(artifact).open("rb") as file:

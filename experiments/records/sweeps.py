@@ -1,9 +1,15 @@
 """Read the sweeps that are stored in MLflow, and find the sweep or run that a user names.
 
-A *sweep* is one `python -m experiments.run` command, and each config that it trains is a *job*. Each sweep
-has a *record*: an MLflow run that holds its command, its jobs and its result page. Records are kept in an
-experiment of their own, so that MLflow's table of runs shows only training runs. A training run has a tag for
-each sweep that made or reused it. A *baseline* is a run that only scores an existing detector.
+A *sweep* is one `python -m experiments.run` command, and each config that it trains is a *job*. A job that an
+earlier sweep has already trained reuses that MLflow run, so a run can belong to several sweeps. It has a tag
+for each, which holds its job's number and name there. A *baseline* is a run that only scores an existing
+language detector. Sweep ids sort by starting time.
+
+A sweep also has a *record*: an extra MLflow run that holds its command, its jobs and its results. Records are
+kept in an experiment of their own, so that MLflow's table of runs shows only training runs. A sweep whose
+record is missing is rebuilt from its runs' tags alone.
+
+The *store* is MLflow's tracking store: a database in the working folder, or a server that folders share.
 """
 
 from __future__ import annotations
@@ -26,14 +32,14 @@ if TYPE_CHECKING:
 
 WINNER_TAG = "tweetlang.winner"  # the id of the sweep's best run, if the evidence supports one
 JOB_TAG = "tweetlang.job."  # followed by a job's number; the value is its choices, as JSON
-WARNINGS_TAG = "tweetlang.warnings"  # what the sweep said before it started, one warning to a line
+WARNINGS_TAG = "tweetlang.warnings"  # the warnings that the sweep printed as it started, one to a line
 
 # A sweep is "refused" if an error, such as a bad config, stopped it or all its jobs.
 Status = Literal["finished", "running", "killed", "refused"]
 _STATUSES: dict[str, Status] = {"FINISHED": "finished", "FAILED": "refused", "KILLED": "killed"}
 
-_SHORTEST_PREFIX = 4
-_MOST_LISTED = 5
+_SHORTEST_PREFIX = 4  # the fewest characters of a run's id that a user may give
+_MOST_LISTED = 5  # the most runs that an error message lists
 
 
 @dataclass
@@ -62,51 +68,57 @@ def records_experiment() -> str:
 def all_sweeps(client: MlflowClient) -> list[Sweep]:
     """Return every sweep, oldest first, including those that failed before they reached the store."""
     sweeps = {}
+    # An attempt is a local note that a sweep keeps until it has a record. Its `owner` is its process.
     for each in attempts():
         status = "refused" if each.refusal else _status("RUNNING", each.owner)
         sweeps[each.id] = Sweep(each.id, status, command=each.command, cause=each.refusal)
-    return sorted((sweeps | _stored(client)).values(), key=lambda sweep: sweep.id)
+    return sorted((sweeps | _read_sweeps(client)).values(), key=lambda sweep: sweep.id)
 
 
 def load_sweep(client: MlflowClient, name: str) -> Sweep:
     """Return the sweep with this id, without those of its runs that have been deleted."""
-    found = _stored(client, f"tags.sweep = '{name}'", f"tags.`{MEMBER_TAG}{name}` != ''")
+    found = _read_sweeps(client, f"tags.sweep = '{name}'", f"tags.`{MEMBER_TAG}{name}` != ''")
     return found.get(name, Sweep(name, "finished"))
 
 
-def _stored(client: MlflowClient, which_records: str = "", which_runs: str = "") -> dict[str, Sweep]:
+def _read_sweeps(client: MlflowClient, which_records: str = "", which_runs: str = "") -> dict[str, Sweep]:
     """Assemble sweeps, by their ids, from the records and the runs that match two MLflow filters."""
     experiment = client.get_experiment_by_name(experiment_name())
     if experiment and experiment.lifecycle_stage == "deleted":
         raise TweetlangError(f"The MLflow experiment '{experiment.name}' is deleted. A sweep restores it.")
     records = search(client, which_records, records_experiment())
-    sweeps = {record.tags["sweep"]: _recorded(record) for record in records}
+    sweeps = {record.tags["sweep"]: _from_record(record) for record in records}
     members = []
     for run in search(client, which_runs):
-        for name, place in _prefixed(run, MEMBER_TAG).items():
-            number, _, job = place.partition(" ")
-            sweep = sweeps.setdefault(name, Sweep(name, "finished", is_from_here=not remote_uri()))
-            members.append((int(number), sweep, replace(run, name=job)))
-    for member in sorted(members, key=lambda member: member[0]):
-        _add(*member)
+        for sweep_id, job in _tags_under(run, MEMBER_TAG).items():
+            number, _, job_name = job.partition(" ")
+            sweep = sweeps.setdefault(sweep_id, Sweep(sweep_id, "finished", is_from_here=not remote_uri()))
+            members.append((int(number), sweep, replace(run, name=job_name)))
+    for job_number, sweep, run in sorted(members, key=lambda member: member[0]):
+        _add_run(job_number, sweep, run)
     return sweeps
 
 
-def _recorded(record: Run) -> Sweep:
+def _from_record(record: Run) -> Sweep:
     """Make a sweep, as yet without its runs, from its record."""
     tags = record.tags
     sweep = Sweep(tags["sweep"], _status(record.info.status, tags[OWNER_TAG]), record=record)
-    sweep.jobs = {int(number): json.loads(job) for number, job in _prefixed(record, JOB_TAG).items()}
+    sweep.jobs = {int(number): json.loads(job) for number, job in _tags_under(record, JOB_TAG).items()}
     sweep.folder, sweep.command, sweep.cause = tags["folder"], tags["command"], tags.get("error", "")
-    sweep.is_from_here = not remote_uri() or sweep.folder == str(Path.cwd())  # a local store may have moved
+    # Every sweep in a local store counts as started here, because the folder may have been moved since.
+    sweep.is_from_here = not remote_uri() or sweep.folder == str(Path.cwd())
     sweep.warnings = tags.get(WARNINGS_TAG, "").splitlines()
     return sweep
 
 
-def _add(number: int, sweep: Sweep, run: Run) -> None:
-    """Add a run to the sweep's baselines, runs or failures. A sweep without a record takes its status."""
+def _add_run(number: int, sweep: Sweep, run: Run) -> None:
+    """Add the run of job `number` to the sweep's baselines, finished runs or failures.
+
+    If the run is unfinished and the sweep has no record, the run's status becomes the sweep's.
+    """
     if run.is_baseline:
-        sweep.baselines[:0] = [run] * (run.info.status == "FINISHED")
+        if run.info.status == "FINISHED":
+            sweep.baselines.insert(0, run)
         return
     run.choices = sweep.jobs.setdefault(number, choices_from_name(run.name, run.params))
     if run.info.status == "FINISHED":
@@ -118,30 +130,30 @@ def _add(number: int, sweep: Sweep, run: Run) -> None:
 
 
 def _status(stored: str, owner: str) -> Status:
-    """Translate MLflow's status. A run stays RUNNING after a kill, so its process is checked too."""
+    """Translate MLflow's status. A killed run stays RUNNING, so check whether its process, `owner`, lives."""
     return _STATUSES.get(stored) or ("killed" if has_ended(owner) else "running")
 
 
-def _prefixed(run: Run, prefix: str) -> dict[str, str]:
+def _tags_under(run: Run, prefix: str) -> dict[str, str]:
     """Return the run's tags that start with the prefix, without that prefix."""
     return {tag.removeprefix(prefix): value for tag, value in run.tags.items() if tag.startswith(prefix)}
 
 
 def last_sweep(client: MlflowClient) -> Sweep:
-    """Return the last sweep that was started, even if it failed. This folder's sweeps come first."""
-    return _opened(_newest(all_sweeps(client)))
+    """Return the last sweep that was started, even if it failed. Sweeps from this folder are preferred."""
+    return _check_readable(_newest(all_sweeps(client)))
 
 
 def find_sweep(client: MlflowClient, wanted: str | None = None) -> Sweep:
     """Return the sweep with this id or, by default, the latest one that has a finished run."""
     if wanted is None:
-        return _opened(_newest([sweep for sweep in all_sweeps(client) if sweep.runs]))
+        return _check_readable(_newest([sweep for sweep in all_sweeps(client) if sweep.runs]))
     sweep = next((each for each in all_sweeps(client) if each.id == wanted), None)
     if sweep is None:
         raise TweetlangError(f"There is no sweep '{wanted}'. See python -m experiments.compare --list")
     if not sweep.runs:
         raise TweetlangError(f"Sweep {wanted} has no finished run. {sweep.cause}".strip())
-    return _opened(sweep)
+    return _check_readable(sweep)
 
 
 def latest_runs(client: MlflowClient) -> list[Run]:
@@ -158,7 +170,7 @@ def find_run(client: MlflowClient, wanted: str, *, latest_wins: bool = False) ->
     sweeps = [sweep for sweep in all_sweeps(client) if sweep.runs]
     members = [(sweep, run) for sweep in sweeps for run in sweep.runs]
     if named := [(sweep, run) for sweep, run in members if wanted in (run.name, run.info.run_name)]:
-        return readable(_only(wanted, named, _newest(sweeps), latest_wins))
+        return readable(_resolve_name(wanted, named, _newest(sweeps), latest_wins))
     matches = [run for run in search(client) if len(wanted) >= _SHORTEST_PREFIX and run.id.startswith(wanted)]
     baselines = (run.name.removeprefix("baseline: ") for sweep in sweeps for run in sweep.baselines)
     if wanted.removeprefix("baseline: ") in baselines or any(run.is_baseline for run in matches):
@@ -169,8 +181,8 @@ def find_run(client: MlflowClient, wanted: str, *, latest_wins: bool = False) ->
         raise TweetlangError(f"{len(matches)} runs' ids start with '{wanted}'. Give more of the id.")
     if (status := matches[0].info.status) != "FINISHED":
         raise TweetlangError(f"Run {wanted} did not finish: it is {status}.")
-    as_first_named = (run for _, run in members if run.id == matches[0].id)
-    return readable(next(as_first_named, matches[0]))
+    # Prefer the run as its earliest sweep lists it, since that has the job's name and overrides.
+    return readable(next((run for _, run in members if run.id == matches[0].id), matches[0]))
 
 
 def _newest(sweeps: list[Sweep]) -> Sweep:
@@ -180,15 +192,20 @@ def _newest(sweeps: list[Sweep]) -> Sweep:
     return max(sweeps, key=lambda sweep: (sweep.is_from_here, sweep.id))
 
 
-def _opened(sweep: Sweep) -> Sweep:
+def _check_readable(sweep: Sweep) -> Sweep:
     """Return the sweep after checking that this release can read all its runs."""
     return replace(sweep, runs=list(map(readable, sweep.runs)))
 
 
-def _only(name: str, named: list[tuple[Sweep, Run]], latest: Sweep, latest_wins: bool) -> Run:
-    """Pick the one run that a name means. Reruns of a job give the same model, so they count as one."""
-    by_job = {run.tags[KEY_TAG]: (sweep, run) for sweep, run in named}
-    found = sorted(by_job.values(), key=lambda each: (each[0] is latest, each[0].id), reverse=True)
+def _resolve_name(name: str, named: list[tuple[Sweep, Run]], latest: Sweep, latest_wins: bool) -> Run:
+    """Pick the one run that a name means, or raise if the name is ambiguous.
+
+    `named` holds the runs with that name, each with its sweep. Runs with the same `KEY_TAG` had the same
+    config and inputs, and so gave the same model. They count as one.
+    """
+    distinct = {run.tags[KEY_TAG]: (sweep, run) for sweep, run in named}
+    # Put the run of the `latest` sweep first, and the others from new to old.
+    found = sorted(distinct.values(), key=lambda pair: (pair[0] is latest, pair[0].id), reverse=True)
     sweep, run = found[0]
     if len(found) == 1:
         return run
@@ -196,6 +213,6 @@ def _only(name: str, named: list[tuple[Sweep, Run]], latest: Sweep, latest_wins:
         say(f"{len(found)} runs are named {name}. This is the latest sweep's, {run.id[:8]}.")
         return run
     titles = {latest.id: "the latest sweep"}
-    listed = [f"{run.id[:8]} (target {run.target}, {titles.get(of.id, of.id)})" for of, run in found]
+    listed = [f"{run.id[:8]} (target {run.target}, {titles.get(each.id, each.id)})" for each, run in found]
     some = ", ".join(listed[:_MOST_LISTED]) + (" and older ones" if len(found) > _MOST_LISTED else "")
     raise TweetlangError(f"{len(found)} runs are named '{name}': {some}. Give an id.")
