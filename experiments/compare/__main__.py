@@ -32,7 +32,8 @@ def main() -> None:
             runs += sweeps[-1].runs
         else:
             runs.append(find_run(client, wanted, latest_wins=True))
-    from experiments.compare import leaderboard, report, summary  # slow to import, so mistakes come first
+    # These are slow to import, so the arguments are checked first.
+    from experiments.compare import leaderboard, report, summary
 
     boards = leaderboard.rank(runs, [baseline for sweep in sweeps for baseline in sweep.baselines])
     print(*(f"Sweep {each.id}" for each in sweeps), summary.as_text(boards, sweeps), sep="\n")

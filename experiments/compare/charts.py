@@ -1,9 +1,12 @@
-"""Draw the charts of a comparison as SVG. A run has the same colour in all of them.
+"""Draw the charts that compare training runs, as SVG. A run has the same colour in all of them.
 
-A `Board` is a leaderboard of runs that were scored on the same held-out posts, the *truth*. One half of those
-posts picks the winner, and the other, the *report half*, gives the scores. A run corrects its training labels
-in *stages*. *Verdicts* are the answers that it got from a *judge*, such as a language model, about doubtful
-posts. *Agreement* is the share of the training labels that the model predicts.
+A `Board` is a leaderboard of runs that were scored on the same evaluation set, the *truth*, and an `Entry` is
+one run on it. The winner is picked on one half of the truth, and the other, the *report half*, gives the
+scores. *Baselines* are existing language detectors that are shown for comparison.
+
+A run corrects its noisy training labels in *stages*, and is evaluated after each. It may ask a *judge*, such
+as a large language model, for the languages of doubtful posts, and the answers are *verdicts*. *Agreement* is
+the share of its training labels that the model predicts.
 
 Runs' names can be long, so they are written in full, on lines of their own, and never as tick labels.
 """
@@ -27,16 +30,17 @@ _WIDTH, _LINE = 5.5, 0.2  # inches: the width of a chart, and the height of a li
 
 def intervals(board: Board) -> str:
     """Draw the score of the top runs and of the baselines on the report half, with 95% intervals."""
-    runs = [each for each in _shown(board) if each[0] in board.entries]
-    runs += [(entry, fill(entry.label, _NAME_WIDTH), "#59616e") for entry in board.baselines]
+    runs = {entry: colour for entry, colour in _top_runs(board).items() if entry in board.entries}
+    runs |= dict.fromkeys(board.baselines, "#59616e")  # grey
     # The height of one run's row in inches, which leaves room for the longest wrapped name.
-    row = _LINE * (1.4 + max(name.count("\n") + 1 for _, name, _ in runs))
-    with drawing(figsize=(_WIDTH, 0.5 + row * len(runs)), layout="constrained") as figure:
-        axes = figure.add_subplot(ylim=(len(runs) - 0.7, -0.8), yticks=[])
-        for place, (entry, name, colour) in enumerate(runs):
+    row_height = _LINE * (1.4 + max(_name(entry).count("\n") + 1 for entry in runs))
+    with drawing(figsize=(_WIDTH, 0.5 + row_height * len(runs)), layout="constrained") as figure:
+        axes = figure.add_subplot(ylim=(len(runs) - 0.7, -0.8), yticks=[])  # the first run is at the top
+        for y, (entry, colour) in enumerate(runs.items()):
             score = entry.report
-            axes.plot([score.low, score.value, score.high], [place] * 3, "o-", markevery=[1], color=colour)
-            axes.annotate(name, (0, place), (4, 7), axes.get_yaxis_transform(), "offset points", size=9)
+            # Draw the interval as a line with a dot at the score. The name goes above it, at the left edge.
+            axes.plot([score.low, score.value, score.high], [y] * 3, "o-", markevery=[1], color=colour)
+            axes.annotate(_name(entry), (0, y), (4, 7), axes.get_yaxis_transform(), "offset points", size=9)
         axes.locator_params("x", nbins=5)
         if board.truth.metric == "accuracy":
             axes.xaxis.set_major_formatter(PercentFormatter(1))
@@ -44,17 +48,20 @@ def intervals(board: Board) -> str:
 
 
 def by_verdicts(board: Board) -> str | None:
-    """Plot the classifier's score and the labels' accuracy by verdicts spent. Return None without a judge."""
+    """Plot the classifier's score against the number of verdicts. Return None without verdicts or a winner.
+
+    A second panel shows the accuracy of the corrected training labels, if that is known for any run.
+    """
     if board.winner is None or not any(entry.run.verdicts for entry in board.members):
         return None
-    runs, metric = _shown(board), board.truth.metric
-    has_labels = any(entry.run.label_accuracy is not None for entry, _, _ in runs)
+    runs, metric = _top_runs(board), board.truth.metric
+    has_labels = any(entry.run.label_accuracy is not None for entry in runs)
     with drawing(figsize=(_WIDTH, 2.6 + _legend_height(runs)), layout="constrained") as figure:
-        panels = figure.subplots(1, 1 + has_labels, squeeze=False)[0]
-        for rank, (entry, name, colour) in enumerate(runs):
-            style: dict[str, Any] = {"color": colour, "zorder": 20 - rank}
+        panels = figure.subplots(1, 2 if has_labels else 1, squeeze=False)[0]
+        for rank, (entry, colour) in enumerate(runs.items()):
+            style: dict[str, Any] = {"color": colour, "zorder": 20 - rank}  # the winner is drawn on top
             points = board.by_verdicts(entry)
-            panels[0].plot(points["verdicts"], points["score"], "o-", label=name, **style)
+            panels[0].plot(points["verdicts"], points["score"], "o-", label=_name(entry), **style)
             panels[0].vlines(points["verdicts"], points["low"], points["high"], linewidth=1, **style)
             if entry.run.label_accuracy is not None:
                 panels[1].plot(points["verdicts"], points["label_accuracy"], "o-", **style)
@@ -67,23 +74,22 @@ def by_verdicts(board: Board) -> str | None:
 
 
 def by_stage(board: Board) -> str:
-    """Plot each measure after each stage of the top runs, one panel for each measure."""
-    runs = _shown(board)
-    tables = [board.stages(entry) for entry, _, _ in runs]
-    # `stages` maps each step number that any run has to its stage's name, and gives the shared x axis.
-    stages = dict(sorted({row for table in tables for row in table.select("step", "stage").rows()}))
+    """Plot how the top runs' metrics change from one training stage to the next, with a panel for each."""
+    runs = _top_runs(board)
+    tables = {entry: board.stages(entry) for entry in runs}
+    # Runs may have different stages. The x axis has them all: `stages` maps each step number to its name.
+    stages = dict(sorted({row for table in tables.values() for row in table.select("step", "stage").rows()}))
     titles = {"score": f"{board.truth.metric} on {board.stage_basis}"} if board.winner else {}
     titles |= {"macro_f1": "macro-F1 on the whole truth", "label_accuracy": "accuracy of the labels"}
     titles |= {"agreement": "agreement with the labels", "labels_changed": "labels changed"}
-    shown = [key for key in titles if all(key in table for table in tables)]
-    # The panels stand two to a row, so divide by two and round up.
-    rows = -(-len(shown) // 2)
+    metrics = [key for key in titles if all(key in table for table in tables.values())]
+    rows = (len(metrics) + 1) // 2  # two panels to a row
     with drawing(figsize=(_WIDTH + 1, 2.3 * rows + _legend_height(runs)), layout="constrained") as figure:
-        for number, metric in enumerate(shown, 1):
+        for number, metric in enumerate(metrics, 1):
             axes = figure.add_subplot(rows, 2, number)
-            for rank, (table, (_, name, colour)) in enumerate(zip(tables, runs, strict=True)):
-                places = [list(stages).index(step) for step in table["step"]]
-                axes.plot(places, table[metric], ".-", color=colour, label=name, zorder=20 - rank)
+            for rank, (entry, table) in enumerate(tables.items()):
+                x = [list(stages).index(step) for step in table["step"]]
+                axes.plot(x, table[metric], ".-", color=runs[entry], label=_name(entry), zorder=20 - rank)
             _set_title(axes, titles[metric])
             label_stages(axes, list(stages.values()), rotation=45, ha="right")
         figure.legend(handles=axes.lines, loc="outside lower left", fontsize=9)
@@ -99,15 +105,23 @@ def confusion(board: Board) -> str:
         return _as_svg(figure)
 
 
-def _shown(board: Board) -> list[tuple[Entry, str, str]]:
-    """Return the top runs, each with its name and colour. Runs that repeat another's model come last."""
-    ordered = [*board.entries, *(twin for entry in board.entries for twin in entry.twins)]
-    return [(one, fill(one.label, _NAME_WIDTH), hue) for one, hue in zip(ordered, _COLOURS, strict=False)]
+def _top_runs(board: Board) -> dict[Entry, str]:
+    """Give a colour to each run, best first, until the colours run out.
+
+    Runs whose model is identical to another run's, its `twins`, come last.
+    """
+    twins = [twin for entry in board.entries for twin in entry.twins]
+    return dict(zip([*board.entries, *twins], _COLOURS, strict=False))
 
 
-def _legend_height(runs: list[tuple[Entry, str, str]]) -> float:
+def _name(entry: Entry) -> str:
+    """Return the run's name, wrapped to the width of a chart."""
+    return fill(entry.label, _NAME_WIDTH)
+
+
+def _legend_height(runs: dict[Entry, str]) -> float:
     """Return the inches that a legend of these runs takes."""
-    return _LINE * sum(name.count("\n") + 1 for _, name, _ in runs)
+    return _LINE * sum(_name(entry).count("\n") + 1 for entry in runs)
 
 
 def _set_title(axes: Axes, title: str) -> None:

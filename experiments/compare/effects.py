@@ -1,13 +1,17 @@
-"""Measure which settings and training stages mattered in a sweep, and say so in sentences.
+"""Measure which settings and which training stages mattered in a sweep, and describe that in sentences.
 
-A `Board` is a leaderboard of runs that were scored on the same held-out posts, the *truth*. The effect of a
-config key is measured between runs that differ in that key alone. All figures come from the *report half*,
-which is the half of the truth that played no part in choosing the winner.
+A *sweep* trains several runs with different settings. A `Board` is a leaderboard of runs that were scored on
+the same evaluation set, the *truth*, and an `Entry` is one run on it. The effect of a config key is measured
+as in an ablation, between runs that differ in that key alone. The figures come from the *report half*, which
+is the half of the truth that played no part in choosing the winner. Differences up to the truth's `margin`
+count as ties.
 
-A run corrects its training labels in stages. The *prefilter* does so by a post's script, and the *mixture* by
-a mixture model over languages. Then each *round* may ask a *judge*, such as a language model, about the most
-doubtful posts. The judge's answers are *verdicts*. Some settings also force another learning algorithm, the
-*from-scratch learner*, whose effect cannot then be separated from theirs.
+A run corrects its noisy training labels in three stages:
+
+1. The *prefilter* corrects labels by the script that a post is written in.
+2. The *mixture* corrects them with a mixture model over languages.
+3. The *rounds* relabel the most doubtful posts. They may ask a *judge*, such as a large language model, whose
+   answers are called *verdicts*.
 """
 
 from collections.abc import Iterator
@@ -17,8 +21,8 @@ from itertools import pairwise
 import numpy as np
 
 from experiments.compare.differences import as_typed, covarying
-from experiments.compare.leaderboard import Board, Entry, corrected, standing
-from experiments.compare.metrics import Difference, change, figure, gap, percent
+from experiments.compare.leaderboard import Board, Entry, compare_pairs
+from experiments.compare.metrics import SIGNIFICANT, Difference, change, figure, gap, percent
 from experiments.compare.winner import names
 from experiments.records.runs import JUDGE_TAG, LABEL_TRUTH_TAG, LEARNER_TAG
 from tweetlang.output.phrases import counted
@@ -30,11 +34,11 @@ _ROUND_SIZE_KEYS = {"relabel.top_k", "relabel.rounds"}
 
 @dataclass
 class Effect:
-    """The runs that show what one key does."""
+    """The runs that show what one config key does."""
 
     board: Board
-    keys: list[str]  # more than one if they only ever change together
-    # Each group holds runs that agree on all other keys. It maps a setting of `keys` to the run that has it.
+    keys: list[str]  # the key, or several keys if they only ever change together
+    # Each group holds runs that agree on all other keys, and maps a setting such as "top_k=50" to its run.
     groups: list[dict[str, Entry]]
 
     def levels(self) -> Iterator[list[str]]:
@@ -52,22 +56,24 @@ class Effect:
             if paired and setting != reference:
                 # For the reference and for this value, the share of the paired runs that got each post right.
                 # Both arrays have the shape (posts,).
-                means = [np.mean([runs[each].right for runs in paired], 0) for each in (reference, setting)]
-                scores = " → ".join(figure(truth.metric, truth.value(each)) for each in means)
-                found = truth.compare(means[1], means[0])
-                size = change(truth.metric, found.change), _interval(truth.metric, found, "+")
-                yield [reference, setting, str(len(paired)), scores, *size]
+                old, new = (np.mean([runs[key].right for runs in paired], 0) for key in (reference, setting))
+                scores = " → ".join(figure(truth.metric, truth.value(each)) for each in (old, new))
+                test = truth.compare(new, old)
+                size, interval = change(truth.metric, test.change), _interval(truth.metric, test, "+")
+                yield [reference, setting, str(len(paired)), scores, size, interval]
 
     def tests(self) -> list[tuple[Difference, Entry, Entry]]:
-        """Compare the best run of each group with each other run of that group."""
+        """Compare the best run of each group with each other run of that group, with Holm's correction.
+
+        Each result is a tuple (difference in score, better run, worse run).
+        """
         ranked = (sorted(runs.values(), key=lambda entry: -entry.report.value) for runs in self.groups)
         truth, pairs = self.board.report, [(best, other) for best, *rest in ranked for other in rest]
-        # Each result is the Holm-corrected difference, the best run and the other run.
-        return [(test, *pair) for test, pair in zip(corrected(truth, pairs), pairs, strict=True)]
+        return [(test, *pair) for test, pair in zip(compare_pairs(truth, pairs), pairs, strict=True)]
 
-    def gains(self) -> list[tuple[Difference, Entry, Entry]]:
-        """Return the tests that found a significant difference."""
-        return [each for each in self.tests() if standing(each[0], self.board.truth.margin) == "better"]
+    def significant(self) -> list[tuple[Difference, Entry, Entry]]:
+        """Return those of the `tests` that found a significant difference."""
+        return [(test, better, worse) for test, better, worse in self.tests() if test.p < SIGNIFICANT]
 
     def finding(self) -> str:
         """Say in a sentence whether the key matters.
@@ -75,22 +81,23 @@ class Effect:
         Of several significant differences it quotes the largest, preferring those in the winner's favour.
         """
         board, truth, name = self.board, self.board.report, " with ".join(self.keys)
-        if gains := self.gains():
-            found, better, worse = max(gains, key=lambda each: (each[1] is board.winner, each[0].change))
+        if gains := self.significant():
+            found, better, worse = max(gains, key=lambda gain: (gain[1] is board.winner, gain[0].change))
             others = as_typed(better.choices, [key for key in board.columns if key not in self.keys])
             pair = " beats ".join(as_typed(entry.choices, self.keys) for entry in (better, worse))
+            # Some settings force another learning algorithm, whose effect cannot be separated from theirs.
             learners_differ = (LEARNER_TAG in better.run.tags) != (LEARNER_TAG in worse.run.tags)
             size = f"{gap(truth.metric, found.change)} (95% interval {_interval(truth.metric, found, '')})"
             matters = "and the learner together matter" if learners_differ else "matters"
             return f"{name} {matters}: {pair} by {size}" + (f", with {others}." if others else ".")
         if all(len({entry.model for entry in runs.values()}) == 1 for runs in self.groups):
             return f"{name} had no effect on the model: its values gave identical models."
-        # The most posts on which the runs of one group disagree.
-        most = max(truth.count(np.ptp([each.right * 1 for each in runs.values()], 0)) for runs in self.groups)
+        # The largest number of posts that some runs of a group get right and others get wrong.
+        rights = (np.array([entry.right for entry in runs.values()]) for runs in self.groups)
+        most = max(truth.count(right.any(axis=0) & ~right.all(axis=0)) for right in rights)
         changes = f"it changes {most:,} of {truth.distinct:,} answers"
-        # `bound` is the largest difference that any of the confidence intervals allows. `margin` is the
-        # largest that counts as a tie.
-        bound = max(found.bound for found, _, _ in self.tests())
+        # The largest difference that lies within any of the confidence intervals.
+        bound = max(test.bound for test, _, _ in self.tests())
         worth = f"{gap(truth.metric, bound)} (95% bound)"
         if bound <= truth.margin:
             return f"{name} made no difference: {changes}, and is worth at most {worth}."
@@ -114,17 +121,18 @@ def effects(board: Board) -> Iterator[Effect]:
 
 
 def findings(board: Board) -> Iterator[str]:
-    """Yield the sentences that go under "What this shows"."""
+    """Yield the sentences under "What this shows": on each key, on the judges, and on the winner's stages."""
     idle_keys = set(board.columns)  # the swept keys that have shown no significant effect
     for effect in effects(board):
         yield " ".join([effect.finding(), *_redundant_prefilter(effect)])
-        idle_keys -= set(effect.keys if effect.gains() else [])
+        idle_keys -= set(effect.keys if effect.significant() else [])
     if forced := [entry for entry in board.members if LEARNER_TAG in entry.run.tags]:
         yield (
             f"In {names(forced)} the learner changed too: such settings need the from-scratch learner. To "
             "see the effect of the settings alone, add mixture.lexicon=false, so that every run uses it."
         )
-    # For each judge, describe only the run that got the most verdicts from it. It sorts last.
+    # For each judge, describe only the run that got the most verdicts from it. That run sorts last, so it
+    # overwrites the others in the dict.
     by_verdicts = sorted(board.members, key=lambda entry: (entry.run.verdicts, entry in board.entries))
     most_asked = {(each.run.judge, each.run.uses_judge): each for each in by_verdicts}
     for entry in most_asked.values():
@@ -141,17 +149,17 @@ def findings(board: Board) -> Iterator[str]:
 
 
 def _redundant_prefilter(effect: Effect) -> Iterator[str]:
-    """Explain a swept prefilter that makes no difference in the runs that have the mixture."""
+    """If the key is the prefilter's, and made no difference in the runs that have the mixture, say why."""
 
     def has_mixture(entry: Entry) -> bool:
         return entry.run.params["mixture.enabled"] == "True"
 
-    board, gains = effect.board, effect.gains()
+    board, gains = effect.board, effect.significant()
     mixed = [entry for runs in effect.groups for entry in runs.values() if has_mixture(entry)]
     is_prefilter = all(key.startswith("prefilter") for key in effect.keys)
     if is_prefilter and mixed and not any(has_mixture(better) for _, better, _ in gains):
         yield "The prefilter is redundant after the mixture, which corrects wrong labels in any script."
-        # `steps` holds each run's scores with the given labels and after the prefilter. The mixture comes
+        # `steps` holds each run's scores with the original labels and after the prefilter. The mixture comes
         # later, so these show what the prefilter does without it.
         scores = (dict(board.stages(entry).select("stage", "score").rows()) for entry in mixed)
         steps = [(each["given"], each["prefilter"]) for each in scores if "prefilter" in each]
@@ -163,7 +171,7 @@ def _redundant_prefilter(effect: Effect) -> Iterator[str]:
 
 
 def _what_verdicts_bought(board: Board, entry: Entry) -> Iterator[str]:
-    """Say whether a run used its judge, and what its classifier and corrected labels gained by that."""
+    """Say whether a run used its judge's answers, and how much they improved its classifier and labels."""
     # `points` has a row of scores for each number of verdicts spent, in the order of the stages.
     points, run = board.by_verdicts(entry).to_dicts(), entry.run
     first, last = points[0], points[-1]
@@ -172,7 +180,7 @@ def _what_verdicts_bought(board: Board, entry: Entry) -> Iterator[str]:
         return
     if board.winner:
         yield f"For the classifier, {_rise(board, first['score'], last['score'])}."
-        # The gain per 100 verdicts is measured over the fewest final rounds that hold at least 100.
+        # Report the marginal gain per 100 verdicts, from the last stage that was 100 or more verdicts ago.
         if earlier := [point for point in points if point["verdicts"] <= run.verdicts - 100]:
             start = earlier[-1]["verdicts"]
             rate = 100 * (last["score"] - earlier[-1]["score"]) / (run.verdicts - start)
@@ -187,12 +195,12 @@ def _what_verdicts_bought(board: Board, entry: Entry) -> Iterator[str]:
 def _best_stage(board: Board) -> str:
     """Name the stage that raised the winner's score most, if any raised it by more than the margin."""
     # "round 1", "round 2" and so on count as one stage, which ends with the last round's score.
-    ends = {row["stage"].split()[0]: row["score"] for row in board.stages(board.entries[0]).to_dicts()}
-    gains = [(end - start, stage, start) for (_, start), (stage, end) in pairwise(ends.items())]
-    gain, stage, start = max((each for each in gains if each[1] in _STAGES), default=(0, "", 0))
+    after = {row["stage"].split()[0]: row["score"] for row in board.stages(board.entries[0]).to_dicts()}
+    before = {stage: after[previous] for previous, stage in pairwise(after) if stage in _STAGES}
+    gain, top = max(((after[stage] - before[stage], stage) for stage in before), default=(0, ""))
     if gain <= board.truth.margin:
         return f"None of the winner’s stages gained more than {gap(board.truth.metric, board.truth.margin)}."
-    return f"Of the winner’s stages, {_STAGES[stage]} gained most: {_rise(board, start, ends[stage])}."
+    return f"Of the winner’s stages, {_STAGES[top]} gained most: {_rise(board, before[top], after[top])}."
 
 
 def _interval(metric: str, difference: Difference, sign: str) -> str:
@@ -201,7 +209,7 @@ def _interval(metric: str, difference: Difference, sign: str) -> str:
 
 
 def _rise(board: Board, before: float, after: float) -> str:
-    """Describe a change of the score, as a clause of a sentence."""
+    """Return a clause such as "accuracy on the report half went from 90.00% to 95.00%"."""
     old, new = (figure(board.truth.metric, score) for score in (before, after))
     change = f"stayed at {new}" if old == new else f"went from {old} to {new}"
     return f"{board.truth.metric} on {board.stage_basis} {change}"

@@ -1,12 +1,18 @@
-"""Rank runs that were scored on the same posts, and pick a winner.
+"""Rank training runs that were scored on the same evaluation set, and pick a winner.
 
-The *truth* is the held-out set of posts whose languages are known. It is split in two. The *selection half*
-picks the winner. The *report half* gives every figure that is shown, so that picking the best of many runs
-does not inflate its score. Among runs that are shown to be about as good, the cheapest wins.
-docs/comparing.md states the rules in full.
+The *truth* is the evaluation set: held-out posts whose languages are known. It is split in two. The winner is
+picked on the *selection half*. The scores to quote come from the *report half*, so that picking the best of
+many runs does not inflate them. The winner is not simply the top scorer: a cheaper run wins if a
+non-inferiority test shows that it is about as good. `_pick` has the rule.
 
-A *baseline* is an existing detector that is listed for comparison, and never wins. *Verdicts* are the answers
-that a run got from its *judge*, a labelling function or language model that may charge for each.
+Other terms:
+
+- A run's *target* is the one language that its model recognises, or `all`.
+- A *baseline* is an existing language detector that is listed for comparison, and never wins.
+- A run corrects its noisy training labels in *stages*, and is evaluated after each. They are a *prefilter* by
+  script, a *mixture* model over languages, and then *rounds* that relabel the most doubtful posts.
+- In the rounds a run may ask a *judge*, such as a large language model, for a post's language. The answers
+  are *verdicts*, and each may cost money.
 """
 
 from __future__ import annotations
@@ -30,17 +36,17 @@ LETTERS_PER_POST, WORDS_PER_POST = 80, 15  # typical of a tweet
 
 @dataclass(eq=False)
 class Entry:
-    """A run or a baseline on a leaderboard. The fields from `right` on are set only if there is a winner."""
+    """One run or baseline on a leaderboard. The fields from `right` on are set only if there is a winner."""
 
     run: Run
-    label: str
-    answers: pl.DataFrame  # the run's truth.parquet, or an empty frame
-    choices: dict[str, str] = field(default_factory=dict)  # its values of the keys that differ on its board
+    label: str  # the name that is shown for it
+    answers: pl.DataFrame  # the truth posts with its predictions (truth.parquet), or an empty frame
+    choices: dict[str, str] = field(default_factory=dict)  # its values of the keys in `Board.columns`
     twins: list[Entry] = field(default_factory=list)  # runs with an identical model; they share its row
     right: NDArray[np.bool_] = field(init=False, repr=False)  # whether it is right, for each truth post
     select: float = field(init=False, repr=False)  # its score on the selection half
     report: Score = field(init=False, repr=False)  # its score on the report half
-    standing: str = "best"  # or its result against the winner on the report half, from `standing`
+    standing: str = "best"  # or, against the winner on the report half: better, worse, tie or unclear
     difference: Difference | None = None  # its score minus the winner's, on the report half
 
     @property
@@ -54,18 +60,18 @@ class Board:
     """A leaderboard of runs with the same target language and truth. Any winner is its first entry."""
 
     entries: list[Entry]  # one for each distinct model
-    members: list[Entry]  # one for each run, in the order of the jobs
-    columns: dict[str, list[str]]  # each key that differs, with its value in each member
+    members: list[Entry]  # one for each run, including those whose models are identical
+    columns: dict[str, list[str]]  # each config key that differs between the runs, with each member's value
     baselines: list[Entry]
     winner: Entry | None = None
-    tied: list[Entry] = field(default_factory=list)  # as good as the leader on the selection half
-    undecided: list[Entry] = field(default_factory=list)  # that half is too small to tell if they tie
+    # Both lists are about the selection half.
+    tied: list[Entry] = field(default_factory=list)  # runs that are about as good, but were not picked
+    undecided: list[Entry] = field(default_factory=list)  # runs shown neither to tie nor to differ
 
     @property
     def names_say_all(self) -> bool:
-        """Whether the runs' names show everything that differs between them, as they do within one sweep."""
-        # A name shows a choice as the last part of its key and its value, as `top_k=100` shows
-        # `relabel.top_k`.
+        """Whether the runs' names show every setting that differs between the runs."""
+        # A name shows only the last part of a key: `relabel.top_k=100` appears as `top_k=100`.
         choices = ((entry.label, *choice) for entry in self.members for choice in entry.choices.items())
         return all(f"{key.rpartition('.')[2]}={value} " in f"{label} " for label, key, value in choices)
 
@@ -86,14 +92,21 @@ class Board:
 
     @property
     def stage_basis(self) -> str:
-        """The posts that `stages` scores, in words. Runs before format 3 logged only overall scores."""
-        # A column named `RIGHT_AFTER` plus a stage's name says which posts the model got right after that
-        # stage. Without such columns, a stage cannot be scored on one half.
+        """The posts on which `stages` can score these runs: "the report half" or "the whole truth".
+
+        Scoring a stage on one half takes a column such as "right after mixture", which says which posts the
+        model got right at that point. A run that lacks those columns has only its logged overall scores.
+        """
         is_stored = all(any(RIGHT_AFTER in name for name in each.answers.columns) for each in self.members)
         return "the report half" if is_stored else "the whole truth"
 
     def stages(self, entry: Entry) -> pl.DataFrame:
-        """Return the metrics after each training stage, with the `score` and its interval `low` to `high`."""
+        """Return a table of the run's metrics, with a row for each training stage.
+
+        If the board has a winner, the columns `score`, `low` and `high` are added. They hold the ranking
+        metric and its 95% interval. With only a logged overall score there is no interval, and all three are
+        equal.
+        """
         table = entry.run.table("evaluations.csv")
         if self.winner is None:
             return table
@@ -103,32 +116,36 @@ class Board:
         return table.hstack(pl.DataFrame(scores).select("low", "high", score="value"))
 
     def by_verdicts(self, entry: Entry) -> pl.DataFrame:
-        """Return the last row of `stages` for each number of verdicts spent."""
+        """Return the last row of `stages` for each number of verdicts that the run had received so far."""
         table = self.stages(entry)
         spent = pl.col("verdicts").fill_null(0).cast(int) if "verdicts" in table else pl.lit(0)
         return table.with_columns(verdicts=spent).unique("verdicts", keep="last", maintain_order=True)
 
-    def standing(self, which: str) -> list[Entry]:
+    def with_standing(self, which: str) -> list[Entry]:
         """Return the entries that have this standing against the winner."""
         return [entry for entry in self.entries if entry.standing == which]
 
 
 def rank(runs: Sequence[Run], baselines: Sequence[Run] = ()) -> list[Board]:
-    """Make a leaderboard for each target and truth. Runs whose truth.parquet is deleted get their own."""
+    """Make a leaderboard for each combination of target and truth, since only such runs are comparable.
+
+    Runs whose truth.parquet has been deleted cannot be scored, so they get a leaderboard of their own.
+    """
     unique = {run.id: run for run in [*runs, *baselines]}.values()
     names = [run.name for run in unique]
     groups: dict[tuple[str, str | None, bool], list[Entry]] = {}
     for run in unique:
         # Runs that share a name are told apart by the start of their ids.
-        entry = Entry(run, run.name + f" [{run.id[:8]}]" * (names.count(run.name) > 1), run.truth())
+        label = f"{run.name} [{run.id[:8]}]" if names.count(run.name) > 1 else run.name
+        entry = Entry(run, label, run.truth())
         groups.setdefault((run.target, run.truth_fingerprint, entry.answers.is_empty()), []).append(entry)
     return [_board(entries) for entries in groups.values() if not entries[0].run.is_baseline]
 
 
-def corrected(truth: TruthSet, pairs: Sequence[tuple[Entry, Entry]]) -> list[Difference]:
+def compare_pairs(truth: TruthSet, pairs: Sequence[tuple[Entry, Entry]]) -> list[Difference]:
     """Compare each pair of entries, and apply Holm's correction for multiple tests to the p-values."""
-    found = [truth.compare(first.right, second.right) for first, second in pairs]
-    return [replace(each, p=p) for each, p in zip(found, stats.holm([each.p for each in found]), strict=True)]
+    tests = [truth.compare(first.right, second.right) for first, second in pairs]
+    return [replace(test, p=p) for test, p in zip(tests, stats.holm([test.p for test in tests]), strict=True)]
 
 
 def standing(difference: Difference, margin: float) -> str:
@@ -145,29 +162,31 @@ def _board(entries: list[Entry]) -> Board:
     """Rank the entries of one target and truth, if both halves of that truth can be scored."""
     members = [entry for entry in entries if not entry.run.is_baseline]
     columns = differences([entry.run for entry in members])
-    for place, entry in enumerate(members):
-        entry.choices = {key: values[place] for key, values in columns.items()}
-    board = Board(_merge_identical(members), members, columns, [])
-    if not (board.has_truth and (select := board.truth.half("select")).can_score and board.report.can_score):
+    for index, entry in enumerate(members):
+        entry.choices = {key: values[index] for key, values in columns.items()}
+    board = Board(_merge_identical(members), members, columns, baselines=[])
+    if not (board.has_truth and board.truth.half("select").can_score and board.report.can_score):
         return board
+    selection = board.truth.half("select")
     for entry in entries:
         entry.right = entry.answers["right"].to_numpy()
-        entry.select, entry.report = select.value(entry.right), board.report.score(entry.right)
+        entry.select, entry.report = selection.value(entry.right), board.report.score(entry.right)
 
-    ordered = sorted(board.entries, key=_precedence)
-    winner, board.tied = _pick(ordered, select)
+    ordered = sorted(board.entries, key=_ranking_key)
+    winner, board.tied = _pick(ordered, selection)
     others = [entry for entry in ordered if entry is not winner]
     board.entries, board.winner = [winner, *others], winner
     board.baselines = [entry for entry in entries if entry.run.is_baseline]
-    for family in (others, board.baselines):  # corrected apart, so that a baseline changes no run's p-value
-        tests = corrected(board.report, [(each, winner) for each in family])
-        for entry, found in zip(family, tests, strict=True):
-            entry.standing, entry.difference = standing(found, select.margin), found
-    # Test again on the selection half, to find the runs that it can neither tie with the winner nor separate
-    # from it.
-    for entry, found in zip(others, corrected(select, [(each, winner) for each in others]), strict=True):
-        if entry not in board.tied and standing(found, select.margin) == "unclear":
-            board.undecided.append(entry)
+    # Test everything against the winner on the report half. Runs and baselines are separate families for
+    # Holm's correction, so that adding a baseline changes no run's p-value.
+    for family in (others, board.baselines):
+        tests = compare_pairs(board.report, [(each, winner) for each in family])
+        for entry, test in zip(family, tests, strict=True):
+            entry.standing, entry.difference = standing(test, selection.margin), test
+    # Test on the selection half too, to find the runs for which it had too few posts to decide.
+    tests = compare_pairs(selection, [(each, winner) for each in others])
+    outcomes = {entry: standing(test, selection.margin) for entry, test in zip(others, tests, strict=True)}
+    board.undecided = [entry for entry in others if outcomes[entry] == "unclear" and entry not in board.tied]
     return board
 
 
@@ -181,35 +200,44 @@ def _merge_identical(members: list[Entry]) -> list[Entry]:
 
 
 def _pick(ordered: list[Entry], select: TruthSet) -> tuple[Entry, list[Entry]]:
-    """Return the winner and the runs that tie with it, from entries in the order of `_precedence`.
+    """Return the winner and the runs that tie with it. `ordered` has the best selection score first.
 
-    A run that is cheaper than the one nearest the default config takes part only if it is shown to be
-    non-inferior to that run. The first remaining run leads, and the cheapest that is non-inferior to it wins.
+    1. The *reference* is the run whose config is nearest the defaults. A run that is cheaper than the
+       reference drops out, unless it is shown to be about as good.
+    2. The *leader* is the remaining run with the best score.
+    3. The winner is the cheapest of the leader and the remaining runs that are shown to be about as good.
+
+    With a small evaluation set little can be shown, so a run cannot win merely by being cheap.
     """
 
     def is_as_good(entry: Entry, other: Entry) -> bool:
-        """Test for non-inferiority: `entry` is not significantly worse, nor possibly worse by the margin."""
+        """Test non-inferiority: `entry` is not significantly worse, and loses no more than the margin."""
         difference = select.compare(entry.right, other.right)
         return difference.low >= -select.margin and standing(difference, select.margin) != "worse"
 
-    usual = min(ordered, key=lambda entry: distance_from_defaults(entry.run))
-    eligible = [entry for entry in ordered if cost(entry.run) >= cost(usual.run) or is_as_good(entry, usual)]
+    reference = min(ordered, key=lambda entry: distance_from_defaults(entry.run))
+    eligible = [one for one in ordered if cost(one.run) >= cost(reference.run) or is_as_good(one, reference)]
     leader = eligible[0]
     tied = [entry for entry in eligible if entry is leader or is_as_good(entry, leader)]
     winner = min(tied, key=lambda entry: cost(entry.run))
     return winner, [entry for entry in tied if entry is not winner]
 
 
-def _precedence(entry: Entry) -> tuple[float, int, list[float], str]:
-    """Sort by selection score and then by nearness to the defaults. Being cheaper is no advantage here."""
+def _ranking_key(entry: Entry) -> tuple[float, int, list[float], str]:
+    """Sort by selection score, best first, and then by nearness to the default config.
+
+    Among runs that are still equal the costlier comes first, because a cheaper run must pass `_pick`'s test.
+    """
     run = entry.run
     return -round(entry.select, 12), distance_from_defaults(run), [-each for each in cost(run)], entry.label
 
 
 def cost(run: Run) -> tuple[float, ...]:
-    """Return a sort key for a run's cost: verdicts, training work per post, model size, and label changes.
+    """Estimate a run's cost from its config, as a tuple that sorts the cheapest run first.
 
-    The cost is estimated from the config. Measured time would not do, because it depends on what was cached.
+    In order of importance, the elements are the verdicts, the training work per post, the size of the
+    vocabulary, the bits of the feature hash, and the number of labels that the rounds may change. Measured
+    time is not used, because it depends on what was cached.
     """
 
     def number(key: str) -> float:
@@ -218,22 +246,21 @@ def cost(run: Run) -> tuple[float, ...]:
 
     params = run.params
     rounds = number("relabel.rounds") if number("relabel.top_k") else 0
-    prefilter = params["prefilter.rule"] != "none" or bool(params["prefilter.chars"])
-    mixture = params["mixture.enabled"] == "True"
-    # `models` counts the classifiers trained: one for each shuffle at the start and after each stage, plus
-    # the out-of-fold models of each round. `passes` counts the passes over the posts.
-    folds = number("relabel.folds") - 1 if params.get("relabel.ranking") == "out_of_fold" else 0
-    models = number("train.shuffles") * (1 + prefilter + mixture + rounds) + folds * rounds
-    passes = models * number("train.passes") + mixture * number("mixture.iterations")
-    # `features` estimates the features of one post: a character n-gram of each length at each letter, plus
-    # its words. `words` is the size of the mixture's vocabulary, and stands for the model's size.
-    lengths = max(number("features.max_n") - number("features.min_n") + 1, 0)
-    features = lengths * LETTERS_PER_POST + bool(number("features.word_weight")) * WORDS_PER_POST
-    words = number("mixture.vocabulary") if mixture and params.get("mixture.lexicon") != "False" else 0
+    has_prefilter = params["prefilter.rule"] != "none" or bool(params["prefilter.chars"])
+    has_mixture = params["mixture.enabled"] == "True"
+    # A classifier is trained on each shuffle of the posts, once at the start and again after each stage. Each
+    # round may also train cross-validation models, which together take the work of `folds - 1` classifiers.
+    fold_models = number("relabel.folds") - 1 if params.get("relabel.ranking") == "out_of_fold" else 0
+    models = number("train.shuffles") * (1 + has_prefilter + has_mixture + rounds) + fold_models * rounds
+    passes = models * number("train.passes") + (number("mixture.iterations") if has_mixture else 0)
+    # A post's features are a character n-gram of each length at each letter, and perhaps its words.
+    ngram_lengths = max(number("features.max_n") - number("features.min_n") + 1, 0)
+    features = ngram_lengths * LETTERS_PER_POST + (WORDS_PER_POST if number("features.word_weight") else 0)
+    words = number("mixture.vocabulary") if has_mixture and params.get("mixture.lexicon") != "False" else 0
     return run.verdicts, passes * features, words, number("train.bits"), rounds * number("relabel.top_k")
 
 
 def distance_from_defaults(run: Run) -> int:
-    """Count the run's settings that differ from today's defaults, leaving out those that name inputs."""
+    """Count the run's settings that differ from the defaults, apart from the `data` and `eval` settings."""
     keys = (key for key in run.params.keys() & DEFAULTS if not key.startswith(("data.", "eval.")))
     return sum(run.params[key] != str(DEFAULTS[key]) for key in keys)

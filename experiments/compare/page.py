@@ -1,8 +1,9 @@
 """Publish the result of a sweep in MLflow, as the files result.md and report.html.
 
-A *sweep* is one `python -m experiments.run` command. Both files are artifacts of its *record*, an MLflow run
-that stands for the sweep as a whole. A `Board` is a leaderboard of runs that were scored on the same held-out
-posts, the *truth*.
+A *sweep* is one `python -m experiments.run` command, which may train several runs. Both files are artifacts
+of its *record*, an extra MLflow run that stands for the sweep as a whole. The sweep's *page* is result.md, a
+short ranking that MLflow's UI displays. A `Board` is a leaderboard of runs that were scored on the same
+evaluation set, and an `Entry` is one row of it.
 
 On a laptop MLflow shows about 75 characters by 25 lines of result.md. The runs are a list and not a table,
 because MLflow gives table columns equal widths and cuts their titles. The links are for MLflow 3's UI.
@@ -34,7 +35,10 @@ _STEPS = "In a run’s charts, step 0 is the given labels, 1 the prefilter, 2 th
 
 
 def publish(client: MlflowClient, sweep: Sweep) -> list[Board]:
-    """Rank the sweep and store its page, its winner and its report. Its new runs get the report too."""
+    """Rank the sweep's runs, and store the page, the report and the winner's id in the sweep's record.
+
+    The report is also added to each run that this sweep trained, but not to those that it reused.
+    """
     boards = rank(sweep.runs, sweep.baselines)
     record = _record(client, sweep).id
     report, parts = render(boards, [sweep]), [as_markdown(summary.alerts(boards, [sweep]))]
@@ -42,7 +46,8 @@ def publish(client: MlflowClient, sweep: Sweep) -> list[Board]:
         client.log_text(run_id, report, REPORT)
     for number, board in enumerate(boards, 1):
         parts.append(as_markdown([*summary.opening(board), *_ranking(sweep, board)]))
-        if curve := charts.by_verdicts(board):  # the scores against the number of labels that were asked for
+        # Verdicts are labels that a run requested, say from a language model. Plot the scores against them.
+        if curve := charts.by_verdicts(board):
             client.log_text(record, curve, file := f"verdicts_{number}.svg")
             # MLflow shows an image only if its address has a scheme. Without a host it is still relative.
             scheme = "https" if client.tracking_uri.startswith("https:") else "http"
@@ -55,25 +60,25 @@ def publish(client: MlflowClient, sweep: Sweep) -> list[Board]:
     # An objection is a reason why no run may be picked automatically, such as runs with different targets.
     if boards and not winner.objection(boards):
         write_shared(client.set_tag, record, WINNER_TAG, boards[0].entries[0].run.id)
-    write_shared(client.set_tag, record, _SHOWN_TAG, _runs_of(sweep))
+    write_shared(client.set_tag, record, _SHOWN_TAG, _hash_of(sweep))
     return boards
 
 
 def sweep_page(client: MlflowClient, sweep: Sweep) -> str:
     """Return the address of the sweep's page in MLflow's UI. Publish it again if its runs have changed."""
     record = _record(client, sweep)
-    if sweep.status != "finished" or not record.has(RESULT) or record.tags.get(_SHOWN_TAG) != _runs_of(sweep):
+    if sweep.status != "finished" or not record.has(RESULT) or record.tags.get(_SHOWN_TAG) != _hash_of(sweep):
         publish(client, sweep)
     return _address(f"experiments/{record.info.experiment_id}/runs/{record.id}/artifacts/{RESULT}")
 
 
-def _runs_of(sweep: Sweep) -> str:
+def _hash_of(sweep: Sweep) -> str:
     """Return a hash of the ids of the sweep's runs."""
     return digest(sorted(run.id for run in [*sweep.runs, *sweep.baselines]))
 
 
 def _record(client: MlflowClient, sweep: Sweep) -> Run:
-    """Return the MLflow run that holds the sweep's page. A sweep of format 1 has none, and is given one."""
+    """Return the MLflow run that holds the sweep's page. If the sweep has no record, make a stand-in once."""
     if sweep.record:
         return sweep.record
     experiment, tag = open_experiment(client, records_experiment()), "tweetlang.page_of"

@@ -1,9 +1,13 @@
 """Render a comparison of training runs as one self-contained HTML file.
 
-A `Board` is a leaderboard of runs that were scored on the same held-out posts, the *truth*. The truth is
-split into a *selection half*, which picks the best run, and a *report half*, which gives the scores to quote.
-The report has a section for each board, with the tables from `summary`, the sentences from `winner` and the
-plots from `charts`. *Verdicts* are the labels that a run asked a labelling function or language model for.
+A `Board` is a leaderboard of runs that were scored on the same evaluation set, the *truth*. The truth is
+split into a *selection half*, on which the best run is picked, and a *report half*, which gives the scores to
+quote. The report has a section for each board, with the tables from `summary`, the sentences from `winner`
+and the plots from `charts`.
+
+A run corrects its noisy training labels in stages. *Verdicts* are the labels that it requested from a
+labelling function or a large language model. *Agreement* is the share of its training labels that the model
+predicts. A *sweep* is one command that trains several runs, and a *swept key* is a setting that it varies.
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,7 +18,7 @@ import numpy as np
 
 from experiments.compare import charts, summary, winner
 from experiments.compare.effects import effects
-from experiments.compare.leaderboard import Board, corrected
+from experiments.compare.leaderboard import Board, compare_pairs
 from experiments.compare.metrics import SIGNIFICANT, gap, p_value
 from experiments.records import Sweep
 from tweetlang.languages import name
@@ -53,6 +57,7 @@ def _section(board: Board) -> Iterator[Block]:
     yield Figure(Span(f"{rising} Where lines meet, the winner is on top.", "small"), charts.by_stage(board))
     if board.winner and len(board.entries) > 1:
         yield from [*_effects(board), *_pairwise(board), *_disputed(board)]
+    # End with a collapsed table of the params that all runs share, followed by each run's id.
     shared = sorted(set.intersection(*(set(entry.run.params.items()) for entry in board.members)))
     runs = {entry.label: entry.run for entry in board.members}
     shared += [(label, f"run {run.id} on data {run.tags['data_fingerprint']}") for label, run in runs.items()]
@@ -64,9 +69,9 @@ def _method(board: Board) -> str:
     """Explain to the reader how the runs were ranked and tested."""
     truth = board.truth
     return (
-        f"The truth is split in two. The selection half, {winner.posts(truth.half('select'))}, picks the "
-        "winner and orders the other runs. The other scores come from the report half, so the choice does "
-        "not inflate them. Copies of a post, and posts from one template, count once. The test is "
+        f"The truth is split in two. The selection half, {winner.count_posts(truth.half('select'))}, picks "
+        "the winner and orders the other runs. The other scores come from the report half, so the choice "
+        "does not inflate them. Copies of a post, and posts from one template, count once. The test is "
         f"{'a permutation test' if truth.metric == 'F1' else 'McNemar’s'}, paired by post and "
         f"Holm-corrected, at a level of {SIGNIFICANT}. “Tie” means that the difference is shown to be within "
         f"{gap(truth.metric, truth.margin)}, and “unclear” that there is too little truth to say."
@@ -90,8 +95,9 @@ def _pairwise(board: Board) -> Iterator[Block]:
     """Tabulate the p-value of each pair of top runs, as the lower triangle of a matrix."""
     top = board.entries[:MOST_PAIRED]
     pairs = list(combinations(top, 2))
+    # Each row starts with the run's name, and gets a cell for each run that is ranked above it.
     rows = {entry: list[Text]([Span(f"{n}. {entry.label}", "name")]) for n, entry in enumerate(top, 1)}
-    for (_, lower), difference in zip(pairs, corrected(board.report, pairs), strict=True):
+    for (_, lower), difference in zip(pairs, compare_pairs(board.report, pairs), strict=True):
         rows[lower].append(Span(p_value(difference.p), "strong" if difference.p < SIGNIFICANT else ""))
     yield Heading("Pairwise p-values", 3)
     yield Table(["", *map(str, range(1, len(top)))], list(rows.values()))
@@ -105,25 +111,24 @@ def _disputed(board: Board) -> Iterator[Block]:
     Posts that split the top two runs come first, and then those on which the probabilities differ most.
     """
     top, truth = board.entries[:MOST_COMPARED], board.truth
-    # `differing` holds the row numbers of the posts on which the runs are not all right or all wrong. `found`
-    # keeps the first of each group of copies, and `spread` is the range of the runs' probabilities for each
-    # of those.
-    differing = np.flatnonzero(np.ptp([entry.right.astype(int) for entry in top], axis=0))
-    found = differing[np.sort(np.unique(truth.groups[differing], return_index=True)[1])]
-    spread = np.ptp([entry.answers["probability"].to_numpy()[found] for entry in top], axis=0)
+    right = np.array([entry.right for entry in top])  # shape (runs, posts)
+    # Find the row numbers of the disputed posts, and keep the first of each group of near-duplicates.
+    disputed = np.flatnonzero(right.any(axis=0) & ~right.all(axis=0))
+    found = disputed[np.sort(np.unique(truth.groups[disputed], return_index=True)[1])]
+    spread = np.ptp([entry.answers["probability"].to_numpy()[found] for entry in top], axis=0)  # max - min
     rows: list[list[Text]] = []
     # `lexsort` sorts by its last key first, and False comes before True.
-    for row in found[np.lexsort([-spread, top[0].right[found] == top[1].right[found]])][:MOST_POSTS].tolist():
+    for row in found[np.lexsort([-spread, right[0, found] == right[1, found]])][:MOST_POSTS].tolist():
         answers = [entry.answers.row(row, named=True) for entry in top]
         text, lang = answers[0]["text"], answers[0]["lang"]
-        rows.append([Span(text[:LONGEST_POST] + "…" * (len(text) > LONGEST_POST), "post"), lang])
-        for each in answers:
-            said = f"{'' if truth.one_target else each['predicted']} {each['probability']:.3f}"
-            rows[-1].append(Span(f"{said} ✓", "good") if each["right"] else Span(f"{said} ✗", "bad"))
+        rows.append([Span(text if len(text) <= LONGEST_POST else f"{text[:LONGEST_POST]}…", "post"), lang])
+        for answer in answers:
+            cell = f"{'' if truth.one_target else answer['predicted']} {answer['probability']:.3f}"
+            rows[-1].append(Span(f"{cell} ✓", "good") if answer["right"] else Span(f"{cell} ✗", "bad"))
     yield Heading("Posts on which the top runs differ", 3)
     yield Paragraph(f"The top {len(top)} differ on {len(found):,} of all {truth.distinct:,} distinct posts.")
     if rows:
         event = f"that the post is {name(top[0].run.target)}" if truth.one_target else "of its answer"
         note = f"Runs are numbered as above. A figure is the probability {event}: ✓ right, ✗ wrong."
         yield Paragraph(note, "note")
-        yield Table(["post", "truth", *(f"run {place + 1}" for place in range(len(top)))], rows, (0, 1))
+        yield Table(["post", "truth", *(f"run {index + 1}" for index in range(len(top)))], rows, (0, 1))

@@ -4,7 +4,10 @@ A `Board` is a leaderboard of runs that were scored on the same held-out posts, 
 split into a *selection half*, which picks the best run, and a *report half*, which gives the scores to quote.
 An `Entry` is one row, and its *twins* are other runs that gave an identical model. *Agreement* is the share
 of its training labels that a model predicts, which is shown when there is no truth. *Verdicts* are the labels
-that a run asked a labelling function or language model for.
+that a run asked a labelling function or language model for, in order to correct its noisy training labels.
+
+A *sweep* is one `python -m experiments.run` command, and each config that it trains is a *job*. A *baseline*
+is an existing language detector that is listed for comparison.
 """
 
 from collections.abc import Iterator, Sequence
@@ -78,8 +81,8 @@ def leaderboard(board: Board) -> Table:
             row |= other_figures(board, entry) | {"against the best": winner.against_best(entry)}
         else:
             row["agreement"] = percent(entry.run.metrics["agreement"])
-        row |= label_figures(entry) | {"same model": ", ".join(twin.label for twin in entry.twins)}
-        rows.append(row)
+        twins = ", ".join(twin.label for twin in entry.twins)
+        rows.append(row | label_figures(entry) | {"same model": twins})
     return _table(rows)
 
 
@@ -103,16 +106,17 @@ def costs(board: Board) -> Table:
 
 
 def other_figures(board: Board, entry: Entry) -> dict[str, str]:
-    """Return the scores on the report half that do not rank the run, by their titles.
+    """Return the secondary scores on the report half, keyed by their column titles.
 
-    The main accuracy merges close relatives, such as Croatian and Serbian. "relatives apart" does not.
+    The main accuracy counts close relatives, such as Croatian and Serbian, as one language. "relatives apart"
+    is the accuracy when they must be told apart. It is shown only if that changes some run's results.
     """
     if board.truth.one_target:
         return {"accuracy": percent(entry.report.accuracy)} if board.truth.metric == "F1" else {}
     posts = entry.answers[board.report.representatives]
     figures = {"macro-F1": figure("F1", macro_f1(posts["lang"], posts["predicted"]))}
-    rows = [each.answers for each in [*board.entries, *board.baselines] if "right_apart" in each.answers]
-    if "right_apart" in entry.answers and any((each["right_apart"] != each["right"]).any() for each in rows):
+    tables = [each.answers for each in [*board.entries, *board.baselines] if "right_apart" in each.answers]
+    if "right_apart" in entry.answers and any((one["right_apart"] != one["right"]).any() for one in tables):
         figures["relatives apart"] = percent(board.report.value(entry.answers["right_apart"]))
     return figures
 
@@ -121,7 +125,7 @@ def label_figures(entry: Entry) -> dict[str, str]:
     """Return the verdicts that a run asked for, and the accuracy of its corrected labels if that is known."""
     run, figures = entry.run, {}
     if run.verdicts:
-        figures["verdicts"] = f"{run.verdicts:,}" + " not used" * (not run.uses_judge)
+        figures["verdicts"] = f"{run.verdicts:,}" if run.uses_judge else f"{run.verdicts:,} not used"
     if run.label_accuracy is not None:
         figures["labels right"] = percent(run.label_accuracy)
     return figures
@@ -142,5 +146,5 @@ def by_language(board: Board) -> list[Block]:
 def _table(rows: list[dict[str, Text]]) -> Table:
     """Make a table with a column for each title that has a value in some row."""
     titles = list(dict.fromkeys(title for row in rows for title, cell in row.items() if cell))
-    text_columns = [place for place, title in enumerate(titles) if title in _TEXT_COLUMNS]
+    text_columns = [index for index, title in enumerate(titles) if title in _TEXT_COLUMNS]
     return Table(titles, [[row.get(title, "") for title in titles] for row in rows], text_columns)

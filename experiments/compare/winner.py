@@ -1,8 +1,12 @@
-"""Say in sentences which run won and why, and refuse to name a winner where the evidence supports none.
+"""Explain in sentences which run won and why, and refuse to name a winner if the evidence supports none.
 
-`leaderboard` does the ranking. A `Board` is a leaderboard of runs that were scored on the same held-out
-posts, the *truth*. The truth is split into a *selection half*, which picks the best run, and a *report half*,
-which gives the scores to quote. The commands `pin` and `export` call `best_run` when the user names no run.
+`leaderboard` does the ranking. Its `Board` is a leaderboard of runs that were scored on the same evaluation
+set, which is called the *truth*, and an `Entry` is one row. The truth is split into a *selection half*, on
+which the winner is picked, and a *report half*, which gives the scores to quote. A model's *target* is the
+one language that it recognises, or `all`.
+
+The commands `pin` (promote a model to production) and `export` call `best_run` when the user names no run.
+They pass the runs of the latest *sweep*, which is one `python -m experiments.run` command.
 """
 
 from collections.abc import Iterator, Sequence
@@ -18,7 +22,8 @@ from tweetlang.runtime.errors import TweetlangError
 
 MOST_NAMED = 3  # a sentence names this many runs, and counts the rest
 
-_VERBS = {"worse": "beats", "tie": "ties with"}  # by the other run's standing against the winner
+# Maps another run's result against the winner to the verb in "the winner ... that run".
+_VERBS = {"worse": "beats", "tie": "ties with"}
 _VERBS |= {"unclear": "is not significantly different from", "better": "is beaten by"}
 
 
@@ -32,7 +37,7 @@ def best_run(runs: Sequence[Run]) -> Run:
 
 
 def select_score(run: Run) -> float:
-    """Return the run's score on the selection half, which is what a search maximises."""
+    """Return the run's score on the selection half, which a hyperparameter search maximises."""
     (board,) = rank([run])
     if board.winner is None:
         raise TweetlangError(explanation(board))
@@ -44,9 +49,9 @@ def against_best(entry: Entry) -> str:
     return entry.standing + (f", {p_clause(entry.difference.p)}" if entry.difference else "")
 
 
-def posts(truth: TruthSet) -> str:
-    """Count the posts in words, and also the distinct ones if some are copies."""
-    total, distinct = truth.rows.sum(), truth.distinct
+def count_posts(truth: TruthSet) -> str:
+    """Describe the set's size, as "500 posts" or, if some are near-duplicates, "500 posts (480 distinct)"."""
+    total, distinct = truth.included.sum(), truth.distinct
     return f"{total:,} posts" + ("" if distinct == total else f" ({distinct:,} distinct)")
 
 
@@ -57,10 +62,11 @@ def constant_answer(truth: TruthSet) -> str:
 
 
 def heading(board: Board) -> str:
-    """Name the language to recognise and the truth, and say which runs learned from generated posts."""
+    """Name the task and the evaluation set, and say which runs were trained on the generated demo posts."""
     run = board.entries[0].run
-    gold = f", from {PurePath(path).name}" if (path := run.path("eval.gold")) else ""
-    truth = f"Truth is {run.tags['truth']}{gold}." if run.truth_fingerprint else "There is no truth."
+    # `eval.gold` is the user's own file of labelled posts, if there is one.
+    source = f", from {PurePath(path).name}" if (path := run.path("eval.gold")) else ""
+    truth = f"Truth is {run.tags['truth']}{source}." if run.truth_fingerprint else "There is no truth."
     demos = [entry for entry in board.entries if entry.run.synthetic]
     who = "" if len(demos) == len(board.entries) else f"{names(demos)}: "
     demo = f" {who}Trained on the synthetic demo corpus." if demos else ""
@@ -69,26 +75,31 @@ def heading(board: Board) -> str:
 
 
 def headline(board: Board) -> str:
-    """Say in one sentence which run to take."""
+    """Say in one sentence which run to take, or why there is no winner."""
     winner, run = board.winner, board.entries[0].run
     if winner is None:
+        # A run with a fingerprint had an evaluation set, even if the file that held it is gone.
         lack = "truth.parquet deleted" if run.truth_fingerprint else "no truth"
         if board.has_truth:
-            lack = "too little truth" + f" in {name(run.target)}" * board.truth.one_target
+            lack = f"too little truth in {name(run.target)}" if board.truth.one_target else "too little truth"
+        # Agreement is the share of its own training labels that a model predicts.
         return f"With {lack} there is no accuracy and no winner: agreement cannot tell which run is best."
-    result = score(winner.report) + " on synthetic posts" * run.has_synthetic_truth
+    result = score(winner.report) + (" on synthetic posts" if run.has_synthetic_truth else "")
     who = f"The {'only' if len(board.members) == 1 else 'top'} run, {names([winner])},"
     if not winner.report.beats_baseline:
         return f"{who} is no more accurate than {constant_answer(board.truth)}. It {result}."
     if len(board.members) == 1:
         return f"{who} {result}."
-    if board.standing("better"):
+    if board.with_standing("better"):
         return f"{who} {result}, but the two halves of the truth disagree on which run is best."
     return f"The winner is {names([winner])}: it {result}."
 
 
 def reasons(board: Board) -> Iterator[str]:
-    """Explain why the winner won and how it does on the report half, or else how to get a winner."""
+    """Explain why the winner won and how it does on the report half, or else how to get a winner.
+
+    The caller joins the pieces with spaces into one paragraph.
+    """
     if (winner := board.winner) is None:
         if board.entries[0].run.truth_fingerprint and not board.has_truth:
             yield "Run the sweep again to restore it."
@@ -106,10 +117,10 @@ def reasons(board: Board) -> Iterator[str]:
         yield f"On the selection half it is not significantly different from {names(board.undecided)}."
     if any(entry.select > winner.select for entry in board.undecided):
         yield "A cheaper run wins only if there is enough truth to show that it is about as good."
-    yield f"On the report half, {posts(board.report)} not used for the choice, it {_findings(board)}."
+    yield f"On the report half, {count_posts(board.report)} not used for the choice, it {_findings(board)}."
     constant = f"{constant_answer(board.truth)} is {percent(winner.report.baseline)} accurate"
-    rare = f", and this run {percent(winner.report.accuracy)}. A target this rare is ranked by F1"
-    yield f"For comparison, {constant}{rare * (winner.report.metric == 'F1')}."
+    f1_note = f", and this run {percent(winner.report.accuracy)}. A target this rare is ranked by F1"
+    yield f"For comparison, {constant}{f1_note if winner.report.metric == 'F1' else ''}."
 
 
 def explanation(board: Board) -> str:
@@ -127,7 +138,7 @@ def objection(boards: Sequence[Board]) -> str | None:
         return f"{explanation(board)} Or name a run, such as {example}."
     if not board.winner.report.beats_baseline:
         return f"{explanation(board)} To take it all the same, name it: {example}."
-    if better := board.standing("better"):
+    if better := board.with_standing("better"):
         halves = f"one picks {names([board.winner])}, and on the other {names(better[:1])} beats it"
         advice = f"Name the run that you want: {example} or {better[0].run.id[:8]}."
         return f"The two halves of the truth disagree: {halves}. {advice}"
@@ -135,11 +146,11 @@ def objection(boards: Sequence[Board]) -> str | None:
 
 
 def names(entries: Sequence[Entry]) -> str:
-    """List the entries' labels for use in a sentence."""
+    """Join the entries' labels for use in a sentence, as "a, b and c" or "a, b and 5 more"."""
     labels = [f"“{entry.label}”" if " " in entry.label else entry.label for entry in entries]
     if len(labels) > MOST_NAMED:
         labels[MOST_NAMED - 1 :] = [f"{len(labels) - MOST_NAMED + 1} more"]
-    return " and ".join(filter(None, [", ".join(labels[:-1]), *labels[-1:]]))
+    return f"{', '.join(labels[:-1])} and {labels[-1]}" if len(labels) > 1 else "".join(labels)
 
 
 def _findings(board: Board) -> str:
@@ -149,9 +160,10 @@ def _findings(board: Board) -> str:
         if entries := [entry for entry in family if entry.standing == standing]:
             findings.append(f"{_VERBS[standing]} {names(entries)}")
     truth, right = board.report, board.entries[0].right
+    # `weigh` counts the posts of a mask, with each group of near-duplicates as one post.
     errors = f"gets {truth.weigh(~right):,} wrong"
     if truth.one_target:
-        is_target, language = truth.answers.astype(bool), name(board.entries[0].run.target)
+        is_target, language = truth.labels.astype(bool), name(board.entries[0].run.target)
         found = f"{truth.weigh(right & is_target):,} of the {truth.weigh(is_target):,} in {language}"
         errors = f"finds {found} and wrongly accepts {truth.weigh(~right & ~is_target):,} others"
     return "; it ".join([*findings, errors])

@@ -44,9 +44,10 @@ def main() -> None:
 def listing(place: Place) -> str:
     """Return a line for each kept pin, with a star at the one in production."""
     current = in_production(place)
-    marked = current and number_of(place, current.card)
-    lines = [_line(each, str(number), number == marked) for number, each in kept_pins(place).items()]
-    lines += [_line(current, "-", True)] if current and not marked else []
+    in_use = number_of(place, current.card) if current else None
+    lines = [_line(each, str(number), number == in_use) for number, each in kept_pins(place).items()]
+    # The model in production has no number if its kept copy was deleted, or if it was copied from elsewhere.
+    lines += [_line(current, "-", marked=True)] if current and not in_use else []
     heading = [f"--name {place.name}, in ./{place.production}:"] if place.name and lines else []
     return "\n".join(heading + lines)
 
@@ -54,21 +55,22 @@ def listing(place: Place) -> str:
 def _line(kept: Pin, number: str, marked: bool) -> str:
     """Describe one pin in the list."""
     card = kept.card
-    state = card.summary if kept.is_whole() else "damaged"
+    state = card.summary if kept.is_intact() else "damaged"
     return f"{'*' if marked else ' '} {number:>2}  {card.pinned_at}  {card.title}: {state}"
 
 
 def _change(place: Place, arguments: argparse.Namespace) -> None:
     """Pin or roll back. The imports are here so that `--list` starts without MLflow."""
-    from experiments.pin.promote import Cutoff, latest_winner, pin, roll_back
+    from experiments.pin.promote import ThresholdOptions, latest_winner, pin, roll_back
     from tweetlang.classifier import check_threshold
 
     language = None if arguments.language is None else one_language(arguments.language, "--language ")
     threshold = None if arguments.threshold is None else check_threshold(arguments.threshold)
-    cutoff = Cutoff(threshold, arguments.precision, language)
+    cutoff = ThresholdOptions(threshold, arguments.precision, language)
     if arguments.rollback is not None:
         roll_back(place, None if arguments.rollback is PREVIOUS else arguments.rollback, arguments.force)
     elif arguments.run is None and any(cutoff) and in_production(place):
+        # A threshold without a run applies to the model that is already in production.
         pin(place, None, cutoff, arguments.force)
     else:
         client = open_store(create=False)
@@ -80,6 +82,7 @@ def _parser() -> argparse.ArgumentParser:
     """Build the parser. The options that choose an action exclude each other, as do the thresholds."""
     about = f"Make a run the production classifier, in ./production and at {Place().uri}."
     parser = argparse.ArgumentParser("python -m experiments.pin", description=about)
+    # Each of these two functions adds an option to its own mutually exclusive group.
     action, cutoff = (parser.add_mutually_exclusive_group().add_argument for _ in range(2))
     action("run", nargs="?", metavar="RUN", help="a run's name or id; default: the latest sweep's best")
     action("--list", action="store_true", help="list the pins; * marks the one in production")

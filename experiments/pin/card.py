@@ -1,8 +1,12 @@
 """Read and write card.json, the model card that says where a production model came from and how good it is.
 
-A *pin* is a run's model that has been promoted to production. Each pin has a card, which holds no post's
-text. The *truth* is the held-out set of posts whose languages are known. It is split into a *selection half*,
-on which a run or a threshold is chosen, and a *report half*, which gives the figures on the card.
+Promoting a training run's model to production is called *pinning* it, and the result is a *pin*. Each pin has
+a card, which holds no post's text.
+
+The *truth* is the run's evaluation set: held-out posts whose languages are known. It is split into a
+*selection half*, on which a run or a threshold is chosen, and a *report half*, which gives the figures on the
+card. A *threshold* is the lowest probability at which a post counts as being in a language. A *fingerprint*
+is a hash of some data's content.
 """
 
 from __future__ import annotations
@@ -22,6 +26,7 @@ from tweetlang.settings import MODEL
 CARD_FILE = "card.json"
 PIN_FORMAT = 4
 FORMAT_KEY = "tweetlang_pin_format"
+# The run's artifacts from which the card's `profile` and `training` are copied.
 PROFILE = "model/profile.json"
 TRAINING = "model/training.json"
 USUAL_THRESHOLD = 0.5
@@ -42,15 +47,20 @@ class Card:
     truth_fingerprint: str | None = None
     pinned_at: str = ""
     threshold: float = USUAL_THRESHOLD
-    thresholds: dict[str, float] = field(default_factory=dict)  # Those of single languages, by code.
-    judge: str = MODEL  # What training asked about doubtful posts: the value of `relabel.judge`.
-    verdicts: int = 0  # How many answers the judge gave.
-    quality: dict[str, Any] | None = None  # From `quality.quality_of`.
-    replaced_run: str | None = None  # This and the next identify the pin that a rollback goes to.
+    thresholds: dict[str, float] = field(default_factory=dict)  # Overrides of `threshold`, by language code.
+    # Training may ask a *judge*, such as a large language model, for the languages of doubtful posts. The
+    # value `MODEL` means that there was none. `verdicts` is the number of answers that the judge gave.
+    judge: str = MODEL
+    verdicts: int = 0
+    quality: dict[str, Any] | None = None  # The scores on the truth, from `quality.quality_of`.
+    # The run id and the model checksum of the pin that this one replaced, to which a rollback returns.
+    replaced_run: str | None = None
     replaced_sha256: str = ""
-    profile: dict[str, Any] | None = None  # The reference for drift in `tweetlang audit`.
-    training: dict[str, Any] | None = None  # From `provenance.describe_training`.
-    precision: dict[str, dict[str, Any]] = field(default_factory=dict)  # By language, from --precision.
+    # Statistics of the model's scores on the run's posts, against which `tweetlang audit` detects drift.
+    profile: dict[str, Any] | None = None
+    training: dict[str, Any] | None = None  # The data and libraries, from `provenance.describe_training`.
+    # For each language whose threshold was chosen with --precision, the result of `precision.for_precision`.
+    precision: dict[str, dict[str, Any]] = field(default_factory=dict)
     credits: str = ""  # The sources and licence of the data in the model.
 
     @classmethod
@@ -70,6 +80,7 @@ class Card:
             stored = json.loads((folder / CARD_FILE).read_bytes())
             if stored[FORMAT_KEY] > PIN_FORMAT:
                 raise TweetlangError(f"{folder} was pinned by a newer tweetlang. Upgrade tweetlang.")
+            # Format 1 has only some of the keys of `quality`, so derive the others.
             if stored[FORMAT_KEY] == 1 and (old := stored["quality"]):
                 old["value"] = old["accuracy"]
                 stored["quality"] = quality_from_metrics(old["whole_truth"]) | old
@@ -83,9 +94,9 @@ class Card:
         return f"{json.dumps(stored, indent=2, ensure_ascii=False)}\n".encode()
 
     def is_model(self, run_id: str | None, model_sha256: str) -> bool:
-        """Tell whether this card is for that model file. Cards without a checksum go by the run alone."""
-        checksums = {self.model_sha256, model_sha256} - {""}
-        return self.run_id == run_id and len(checksums) < 2
+        """Tell whether this card describes that run's model. Checksums are compared if both are known."""
+        both_known = self.model_sha256 and model_sha256
+        return self.run_id == run_id and (not both_known or self.model_sha256 == model_sha256)
 
     @property
     def title(self) -> str:
@@ -95,22 +106,23 @@ class Card:
     @property
     def threshold_options(self) -> list[str]:
         """The command-line options that would set each of the chosen thresholds again."""
-        general = [f"--threshold {self.threshold:g}"] * (self.threshold != USUAL_THRESHOLD)
-        own = {code: f"--threshold {each:g}" for code, each in self.thresholds.items()}
-        own |= {code: f"--precision {each['wanted']:g}" for code, each in self.precision.items()}
-        options = [f"{option} --language {code}" for code, option in own.items()]
-        return options if self.target in own else general + options
+        general = [] if self.threshold == USUAL_THRESHOLD else [f"--threshold {self.threshold:g}"]
+        per_code = {code: f"--threshold {each:g}" for code, each in self.thresholds.items()}
+        per_code |= {code: f"--precision {each['wanted']:g}" for code, each in self.precision.items()}
+        options = [f"{option} --language {code}" for code, option in per_code.items()]
+        # In a model of one language, an option for that language already sets the general threshold.
+        return options if self.target in per_code else general + options
 
     @property
     def notes(self) -> list[str]:
-        """Sentences on each threshold that was chosen for a precision, and on posts without an author."""
+        """Sentences to print after pinning: how each --precision threshold does, and any privacy warning."""
         notes = []
         for code, each in self.precision.items():
-            right, found = (_share(each[key]) for key in ("precision", "recall"))
+            kept = counted(each["report_half_kept"], "post")
             notes.append(
                 f"Threshold {each['threshold']:g} reaches a precision of {100 * each['wanted']:g}% for "
-                f"{name(code)} on the selection half of {each['truth']}. On the report half it keeps "
-                f"{counted(each['report_half_kept'], 'post')}, with precision {right} and recall {found}."
+                f"{name(code)} on the selection half of {each['truth']}. On the report half it keeps {kept}, "
+                f"with precision {_share(each['precision'])} and recall {_share(each['recall'])}."
             )
         return notes + ([self.training["privacy"]] if self.training and self.training.get("privacy") else [])
 
@@ -144,9 +156,10 @@ class Card:
 
 
 def quality_from_metrics(whole_truth: dict[str, float]) -> dict[str, Any]:
-    """Build the card's `quality` from a run's logged metrics, when its truth posts are not at hand.
+    """Build the card's `quality` from the metrics that a run logged, which are over its whole truth.
 
-    A model makes fewer errors than always answering no exactly if its precision is over a half.
+    The baseline here always answers "no, not the target language". It makes TP + FN errors, and the model
+    makes FP + FN. So the model beats it exactly if TP > FP, which means that its precision is over a half.
     """
     accuracy, beats_no = whole_truth["accuracy"], whole_truth.get("precision", 1) > 0.5
     score = {"threshold": USUAL_THRESHOLD, "metric": "accuracy", "value": accuracy, "interval_95": None}

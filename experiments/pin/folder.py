@@ -42,9 +42,10 @@ class Pin:
         return {name: (self.folder / name).read_bytes() for name in FILES}
 
     def has_files(self) -> bool:
+        """Tell whether the model, the config and the card all exist."""
         return all((self.folder / name).is_file() for name in FILES)
 
-    def is_whole(self) -> bool:
+    def is_intact(self) -> bool:
         """Tell whether the pin has all its files, and its model matches the card's checksum."""
         return self.has_files() and sha256(self.files()[MODEL_FILE]).hexdigest() == self.card.model_sha256
 
@@ -79,7 +80,10 @@ def pinning(place: Place) -> Iterator[Pin | None]:
 
 
 def stage(place: Place, files: dict[str, bytes]) -> Path:
-    """Write the copies that `switch` and `keep` will rename, so that a full disk cannot stop those."""
+    """Write the two copies that `switch` and `keep` will rename, and return the folder of the first.
+
+    All the writing is done here, so that a full disk cannot stop those steps halfway.
+    """
     try:
         _write(place.pins / _INCOMING, files)
         _write(place.pins / _KEPT, files)
@@ -146,8 +150,10 @@ def _write(folder: Path, files: dict[str, bytes]) -> None:
 
 
 def _exchange(first: Path, second: Path) -> bool:
-    """Swap two folders in one system call, which Python does not wrap. False if it was not done."""
-    libc, swap, cwd = ctypes.CDLL(None), 2, -100  # the flags RENAME_EXCHANGE and AT_FDCWD
+    """Swap two folders atomically, with a system call that Python does not wrap. Tell whether it worked."""
+    # `swap` is the flag RENAME_EXCHANGE on Linux and RENAME_SWAP on macOS. `cwd` is AT_FDCWD, which makes a
+    # path relative to the working folder.
+    libc, swap, cwd = ctypes.CDLL(None), 2, -100
     if sys.platform == "darwin":
         return libc.renamex_np(bytes(first), bytes(second), swap) == 0
     rename = getattr(libc, "renameat2", None)

@@ -1,13 +1,14 @@
 """Check a model before it replaces the one in production, and stop the command if it is worse.
 
-A *pin* is a run's model that has been promoted to production. The model in use may be the pin in this folder
-or the version in MLflow's model registry, and on a shared store the two can differ. The new model must
-recognise the same language, keep the languages that the old one learned, and not be significantly less
-accurate.
+A *pin* is a run's model that has been promoted to production, and its `Card` is its model card. There can be
+two models in use: the pin in this folder, and the version in MLflow's model registry. They differ if another
+folder that shares the MLflow server has pinned since. The new model must have the same *target* as those (one
+language, or `all`), keep the languages that they learned, and not be significantly less accurate.
 
-A model knows some languages only from the word lists that ship with tweetlang, and has *learned* others from
-its training posts or from the user's examples. A model that is trained on newer posts alone loses a learned
-language if those posts lack it.
+A model knows some languages only from the word lists that ship with tweetlang. Others it has *learned*, from
+its training posts or from the user's example posts (`data.examples`). A model that is trained on newer posts
+alone forgets a learned language if those posts lack it. The setting `start=MODEL` avoids that, by continuing
+from an earlier model.
 """
 
 from contextlib import suppress
@@ -27,15 +28,15 @@ from tweetlang.languages import ALL, name
 from tweetlang.languages.table import is_listed
 from tweetlang.reading import read_gold
 
-_MOST_NAMED = 5
-MANY_POSTS = 50  # From so many posts on, a model knows a language better than its word list does.
-FEWEST_PROBES, MOST_PROBES = 10, 1000  # Limits on the texts with which a language is tested.
+_MOST_NAMED = 5  # The most lost languages that a message lists.
+MANY_POSTS = 50  # A language that was learned from this many posts is known better than from its word list.
+FEWEST_PROBES, MOST_PROBES = 10, 1000  # Limits on the number of texts with which a language is tested.
 KEPT_SHARE = 0.8  # Of the texts that the old model recognises, the new one must recognise this share.
 
 
 @dataclass
 class Guard:
-    """Checks one new model. An objection stops the command, or with `force` is only printed."""
+    """The checks on one new model. A failed check stops the command or, with `force`, is only printed."""
 
     client: MlflowClient
     place: Place
@@ -44,42 +45,46 @@ class Guard:
     force: bool
 
     def __post_init__(self) -> None:
-        self.registered = registry.aliased(self.client, self.place)
+        self.registered = registry.aliased(self.client, self.place)  # The registry's production version.
 
     def check_against_mixture(self, run: Run) -> None:
-        """Object if the last stage of training made the model significantly worse.
+        """Reject the model if the last stage of training made it significantly worse.
 
         That stage, the *rounds*, relabels posts with the answers of a *judge*, such as a language model. A
         bad judge can leave the model worse than it was after the stage before, which fits a mixture model.
         """
         if evidence := worse_than_mixture(run):
             advice = "Its rounds did harm: run it again with relabel=none, or with a better judge."
-            self._object(f"{run.name} is {WORSE} its own mixture stage: {evidence}. {advice}")
+            self._reject(f"{run.name} is {WORSE} its own mixture stage: {evidence}. {advice}")
 
     def check_useful(self) -> None:
-        """Object if the model is no more accurate than always giving the commonest answer."""
+        """Reject the model if it is no more accurate than always giving the commonest answer."""
         card = self.card
         if card.quality and not card.quality["beats_baseline"]:
             at = "" if card.threshold == USUAL_THRESHOLD else f" at threshold {card.threshold:g}"
-            self._object(f"{card.title}{at} has {card.measured}.")
+            self._reject(f"{card.title}{at} has {card.measured}.")
 
     def check_pinned(self, pin: Pin) -> None:
         """Check against the pin in this folder."""
-        classifier = load(pin.folder) if pin.is_whole() else None
+        classifier = load(pin.folder) if pin.is_intact() else None
         self._check(f"the pinned {pin.card.title}", pin.card, classifier, str(pin.folder))
 
-    def check_registered(self, but_for: list[Pin]) -> None:
-        """Check against the registered model, unless it is one of these pins, as on an unshared store."""
+    def check_registered(self, unless_in: list[Pin]) -> None:
+        """Check against the registered model, unless it is the model of one of the pins in `unless_in`."""
         if (version := self.registered) is None:
             return
         old, uri = registry.card_of(version), self.place.uri
         if old is None:
-            self._object(f"No pin made version {version.version} at {uri}. To leave it be, pin with --name.")
-        elif not any(pin.card.is_model(old.run_id, old.model_sha256) for pin in but_for):
+            self._reject(f"No pin made version {version.version} at {uri}. To leave it be, pin with --name.")
+        elif not any(pin.card.is_model(old.run_id, old.model_sha256) for pin in unless_in):
             self._check(f"the registered {old.title} at {uri}", old, registry.classifier_of(version), uri)
 
     def _check(self, title: str, old: Card, classifier: Classifier | None, source: str) -> None:
-        """Compare with one model in use. `source` is what `start=` would name to continue from it."""
+        """Compare the new model with one that is in use.
+
+        `title` names that model in messages, and `old` is its card. `classifier` is the model itself, or None
+        if it is damaged. `source` is its folder or URI, which the advice gives as the value of `start=`.
+        """
         new = self.card
         if old.run_id == new.run_id:
             return
@@ -87,27 +92,29 @@ class Guard:
             other = new.target if self.place.name != new.target else "NAME"
             targets = f"{new.run_name} finds {name(new.target)}, and {title} {name(old.target)}"
             advice = f"To have both: python -m experiments.pin {new.run_id[:8]} --name {other}."
-            self._object(f"The targets differ: {targets}. {advice}")
+            self._reject(f"The targets differ: {targets}. {advice}")
         elif new.synthetic and not old.synthetic:
-            self._object(f"{new.run_name} was trained on the synthetic demo, and {title} on real posts.")
+            self._reject(f"{new.run_name} was trained on the synthetic demo, and {title} on real posts.")
         elif classifier is None:
             print(f"Not compared with {title}: its model is damaged.")
         elif not old.synthetic and (lost := self._lost_languages(old, classifier)):
-            more = f" and {len(lost) - _MOST_NAMED} more" * (len(lost) > _MOST_NAMED)
+            more = f" and {len(lost) - _MOST_NAMED} more" if len(lost) > _MOST_NAMED else ""
             finding = f"{new.run_name} has lost what {title} learned: {', '.join(lost[:_MOST_NAMED])}{more}"
             advice = f"To keep that and learn the new posts too, run the sweep again with start={source}"
-            self._object(f"{finding}. {advice}. Give it any data.examples again too.")
+            self._reject(f"{finding}. {advice}. Give it any data.examples again too.")
         else:
             runs = [run for each in (new, old) if (run := stored_run(self.client, each.run_id))]
             relation, evidence = compare_models(self.classifier, classifier, runs, new.synthetic)
             finding = f"{new.run_name} is {relation}" if relation else "Not compared with"
-            (self._object if relation == WORSE else print)(f"{finding} {title}: {evidence}.")
+            report = self._reject if relation == WORSE else print
+            report(f"{finding} {title}: {evidence}.")
 
     def _lost_languages(self, old: Card, classifier: Classifier) -> list[str]:
         """Name each language of the old model that the new one lacks, or too often fails to recognise."""
         if lost := forgotten(classifier, self.classifier):
             return [f"{name(code)} ({code})" for code in lost]
-        # A language may have been taught several pins ago, and carried along by `start=` since.
+        # Look for test texts in the runs of all earlier pins, because a language may have been learned
+        # several pins ago, and passed on by `start=` since.
         ids = dict.fromkeys([old.run_id, *(each.card.run_id for each in kept_pins(self.place).values())])
         runs = [run for each in ids if (run := stored_run(self.client, each))]
         return [
@@ -115,7 +122,7 @@ class Guard:
             for code, (before, now) in faded(classifier, self.classifier, runs).items()
         ]
 
-    def _object(self, finding: str) -> None:
+    def _reject(self, finding: str) -> None:
         """Raise the finding as an error or, with `force`, print it."""
         if not self.force:
             raise TweetlangError(f"{finding} Nothing was changed; add --force to pin it anyway.")
@@ -123,10 +130,12 @@ class Guard:
 
 
 def forgotten(old: Classifier, new: Classifier) -> list[str]:
-    """Return the languages that the old model learned, and that the new one lacks or has only a list for.
+    """Return the languages that the old model learned and the new one has lost, those with most posts first.
 
-    A classifier's `learned` gives the number of training posts in each language. A count of 0 belongs to a
-    language from a user's own word list, or from an old model file.
+    A classifier's `learned` maps each learned language to its number of training posts. A language that the
+    new model has not learned is lost, unless the new model has a word list for it and the old one learned it
+    from fewer than `MANY_POSTS` posts. A count of 0 means that the language came from the user's own word
+    list, or that the count is unknown, so the exception does not apply to it.
     """
     dropped = [code for code in old.learned if old.target in (ALL, code) and code not in new.learned]
     lost = [code for code in dropped if code not in new.languages or not 0 < old.learned[code] < MANY_POSTS]
@@ -134,11 +143,14 @@ def forgotten(old: Classifier, new: Classifier) -> list[str]:
 
 
 def faded(old: Classifier, new: Classifier, runs: list[Run]) -> dict[str, tuple[int, int]]:
-    """Return the languages that the user taught, and that the new model names but seldom recognises.
+    """Return the languages that the user taught, and that the new model still lists but often misses.
 
-    A language counts as taught if it had example posts in one of the `runs`, which are those of the earlier
-    production models, or if no shipped word list covers it. Each result holds the number of its texts that
-    the old model recognises, and how many of those the new one does.
+    `runs` are those of the earlier production models. A language counts as taught if one of them had example
+    posts in it, or if the old model learned it and no shipped word list covers it. It is tested on those
+    examples and on the runs' posts in that language.
+
+    The result maps a language's code to two counts: the texts that the old model recognises, and how many of
+    those the new one recognises too.
     """
     probes = pl.DataFrame(schema={"text": pl.String, "code": pl.String})
     for path in sorted({run.params.get("data.examples", "None") for run in runs} - {"None"}):
@@ -154,8 +166,8 @@ def faded(old: Classifier, new: Classifier, runs: list[Run]) -> dict[str, tuple[
     found = {}
     for code in sorted(taught):
         texts = probes.filter(code=code)["text"].unique(maintain_order=True).head(MOST_PROBES)
-        known = texts.filter(old.predict(texts, 0.5, code))
-        still = int(new.predict(known, 0.5, code).sum())
-        if len(known) >= FEWEST_PROBES and still < KEPT_SHARE * len(known):
-            found[code] = len(known), still
+        recognised = texts.filter(old.predict(texts, threshold=0.5, language=code))
+        still_recognised = int(new.predict(recognised, threshold=0.5, language=code).sum())
+        if len(recognised) >= FEWEST_PROBES and still_recognised < KEPT_SHARE * len(recognised):
+            found[code] = len(recognised), still_recognised
     return found

@@ -56,7 +56,8 @@ class LanguageModel(PythonModel):
         except TweetlangError as error:
             raise MlflowException.invalid_parameter_value(str(error)) from None
         if threshold is None:
-            # Only stored thresholds apply. The default of 0.5 does not hide the likeliest language.
+            # Answer "und" where the probability is below a threshold that the user stored in the model. A
+            # general threshold of 0.5 is only the default, so it does not apply.
             general = 0 if classifier.threshold == 0.5 else classifier.threshold
             codes[probability < [classifier.thresholds.get(code, general) for code in codes]] = "und"
         return pd.DataFrame({"language": codes, "probability": probability})

@@ -1,8 +1,14 @@
-"""Pin a model, or roll back. Every step is idempotent, so repeating a killed command finishes it.
+"""Promote a model to production, or roll back to an earlier one.
 
-To *pin* a model is to promote it to production: it is copied to the production folder with a model card,
-registered in MLflow, and given the registry's alias. Earlier pins are numbered and kept, for rollback. A
-`Place` says where one classifier is pinned, and a `Guard` checks the new model against those in use.
+Promoting a model is called *pinning* it, and the result is a *pin*. Pinning has four steps:
+
+1. Fill in a model card (`Card`), with any decision threshold that the user asked for.
+2. Check the new model against those in use (`Guard`).
+3. Register it in MLflow's model registry, and move the alias `production` to it (`registry`).
+4. Swap its files into the production folder, and keep a numbered copy for rollbacks (`folder`).
+
+A `Place` holds the folders and the registry name of one classifier. Every step is idempotent, so repeating a
+killed command finishes it.
 """
 
 from contextlib import suppress
@@ -29,21 +35,23 @@ from experiments.store import open_store
 from tweetlang import Classifier, TweetlangError, load
 from tweetlang.languages import ALL
 
-_ROLLBACK_UNDER_WAY = ".rollback"  # A file that holds the pin number to which a rollback is going back.
+_ROLLBACK_UNDER_WAY = ".rollback"  # This file holds the number of the pin that a rollback is restoring.
 
 
-class Cutoff(NamedTuple):
-    """The options that set a threshold: directly or through a precision, for one language or for all."""
+class ThresholdOptions(NamedTuple):
+    """The values of --threshold, --precision and --language. Each is None if it was not given."""
 
     threshold: float | None
     precision: float | None
     language: str | None
 
 
-def pin(place: Place, run: Run | None, cutoff: Cutoff, force: bool) -> None:
+def pin(place: Place, run: Run | None, options: ThresholdOptions, force: bool) -> None:
     """Put a run's model in production, optionally with a threshold or one that reaches a precision.
 
-    Without a run, the model in production is pinned again. A run that is already pinned keeps its thresholds.
+    Without a run, the model in production is pinned again, so that its threshold can be changed. A run that
+    is already pinned keeps the thresholds that `options` does not change. `force` overrides the guard's
+    checks.
     """
     client = run.client if run else open_store()
     with folder.pinning(place) as current:
@@ -51,15 +59,16 @@ def pin(place: Place, run: Run | None, cutoff: Cutoff, force: bool) -> None:
             card = Card.of(run)
             source, config = run.download(f"model/{MODEL_FILE}"), run.download(CONFIG_FILE)
         else:
-            current = _whole(current, "Nothing is pinned here yet.")
+            current = _intact(current, "Nothing is pinned here yet.")
             card, run = replace(current.card), stored_run(client, current.card.run_id)
             source, config = current.folder / MODEL_FILE, current.folder / CONFIG_FILE
         classifier = load(source)
         if current and current.card.run_id == card.run_id:
             old = current.card
             card.threshold, card.thresholds, card.precision = old.threshold, old.thresholds, old.precision
-        _set_threshold(card, classifier, run, cutoff)
+        _set_threshold(card, classifier, run, options)
         files = {CONFIG_FILE: config.read_bytes(), MODEL_FILE: source.read_bytes()}
+        # The model file stores its thresholds, so it must be written again if they have changed.
         if (classifier.threshold, classifier.thresholds) != (card.threshold, card.thresholds):
             classifier.threshold, classifier.thresholds = card.threshold, card.thresholds
             classifier.save(scratch_folder())
@@ -74,24 +83,26 @@ def pin(place: Place, run: Run | None, cutoff: Cutoff, force: bool) -> None:
         _promote(Guard(client, place, card, classifier, force), run, current, files)
     for note in card.notes:
         print(note)
-    if not any(cutoff) and current and current.card.run_id != card.run_id:
-        for options in current.card.threshold_options:
-            say(f"The last pin's threshold was for its own model. To set it again: {place.command} {options}")
+    if not any(options) and current and current.card.run_id != card.run_id:
+        for flags in current.card.threshold_options:
+            say(f"The last pin's threshold was for its own model. To set it again: {place.command} {flags}")
 
 
-def _set_threshold(card: Card, classifier: Classifier, run: Run | None, cutoff: Cutoff) -> None:
+def _set_threshold(card: Card, classifier: Classifier, run: Run | None, options: ThresholdOptions) -> None:
     """Write the threshold that the options ask for into the card."""
-    # `codes` holds the language that the options apply to. It is empty if they apply to every language.
-    threshold, codes = cutoff.threshold, classifier.wanted(cutoff.language)
-    if any(cutoff):
+    # `codes[0]` is the language that the options apply to, and the rest are close relatives that count as it.
+    # The list is empty for a model of every language, if no --language was given.
+    threshold, codes = options.threshold, classifier.wanted(options.language)
+    if any(options):  # A new threshold voids the precision that was recorded for the old one.
         card.precision = {code: each for code, each in card.precision.items() if code not in codes}
-    if cutoff.precision:
+    if options.precision:
         if not (codes and run):
             need = "--language for a model of every language" if run else "the pin's run, which is gone"
             raise TweetlangError(f"--precision needs {need}.")
-        card.precision[codes[0]] = for_precision(run, classifier, codes[0], cutoff.precision)
+        card.precision[codes[0]] = for_precision(run, classifier, codes[0], options.precision)
         threshold = card.precision[codes[0]]["threshold"]
-    if threshold and cutoff.language and classifier.target == ALL:
+    if threshold and options.language and classifier.target == ALL:
+        # In a model of every language, set this language's threshold and keep those of the others.
         others = {code: each for code, each in card.thresholds.items() if code not in codes}
         card.thresholds = dict(sorted((others | {codes[0]: threshold}).items()))
     elif threshold:
@@ -99,13 +110,17 @@ def _set_threshold(card: Card, classifier: Classifier, run: Run | None, cutoff: 
 
 
 def _promote(guard: Guard, run: Run | None, current: Pin | None, files: dict[str, bytes]) -> None:
-    """Check the model against those in use, and install it. If nothing changes, the old card stays."""
+    """Run the guard's checks on the new model, and install its `files` together with its card.
+
+    If this very model is in production already, its card is kept, so that no new pin is made.
+    """
     card = guard.card
     if run and not (current and current.card.run_id == run.id):
-        guard.check_against_mixture(run)
+        guard.check_against_mixture(run)  # Did the last stage of training make the model worse?
     if current:
         guard.check_pinned(current)
-    guard.check_registered(but_for=[current] if current and current.is_whole() else [])
+    # The registered model is usually the current pin, which has just been checked.
+    guard.check_registered(unless_in=[current] if current and current.is_intact() else [])
     is_same = current is not None and current.card.is_model(card.run_id, card.model_sha256)
     if current and is_same and current.card.precision == card.precision:
         guard.card, encoded = current.card, (current.folder / CARD_FILE).read_bytes()
@@ -116,34 +131,34 @@ def _promote(guard: Guard, run: Run | None, current: Pin | None, files: dict[str
 
 
 def roll_back(place: Place, number: int | None, force: bool) -> None:
-    """Go back to a kept pin: by default, the one that the current pin replaced.
+    """Restore the earlier pin with this number or, by default, the one that the current pin replaced.
 
-    The pin is compared with the registered model only if that model is none of this folder's pins, which
-    means that someone has since moved the registry's alias from elsewhere.
+    A rollback may restore a worse model, so the guard normally does not check it. It does if the registered
+    model is none of this folder's pins, which means that someone else has since moved the registry's alias.
     """
     if not kept_pins(place):
         raise TweetlangError(f"There is no earlier pin in ./{place.pins} to roll back to.")
     client = open_store()
     with folder.pinning(place) as current:
-        pins, step = kept_pins(place), None
+        pins, resume_at = kept_pins(place), None
         if number is None:
-            number = step = _step_back(place, current, pins)
-        earlier = _whole(pins.get(number), f"There is no pin {number}. See {place.command} --list")
+            number = resume_at = _rollback_target(place, current, pins)
+        earlier = _intact(pins.get(number), f"There is no pin {number}. See {place.command} --list")
         guard = Guard(client, place, earlier.card, load(earlier.folder), force)
-        guard.check_registered(but_for=[*pins.values(), *filter(None, [current])])
-        _install(guard, earlier.files(), step)
+        guard.check_registered(unless_in=[*pins.values(), current] if current else list(pins.values()))
+        _install(guard, earlier.files(), resume_at)
 
 
-def _whole(found: Pin | None, if_missing: str) -> Pin:
+def _intact(found: Pin | None, if_missing: str) -> Pin:
     """Return the pin. Raise if it is missing, lacks a file, or has a model that fails its checksum."""
     if found is None:
         raise TweetlangError(if_missing)
-    if not found.is_whole():
+    if not found.is_intact():
         raise TweetlangError(f"{found.folder} is damaged. Pin its run again: {found.card.run_id}")
     return found
 
 
-def _step_back(place: Place, current: Pin | None, pins: dict[int, Pin]) -> int:
+def _rollback_target(place: Place, current: Pin | None, pins: dict[int, Pin]) -> int:
     """Return the number of the pin that the current one replaced, or the newest if none is in use.
 
     If a rollback was interrupted, return its target, so that repeating it does not go back two pins.
@@ -153,34 +168,37 @@ def _step_back(place: Place, current: Pin | None, pins: dict[int, Pin]) -> int:
             return unfinished
     if current is None:
         return max(pins)
-    card, own = current.card, number_of(place, current.card) or 0
-    replaced = card.replaced_run, card.replaced_sha256
-    earlier = [number for number, each in pins.items() if number < own and each.card.is_model(*replaced)]
+    card, current_number = current.card, number_of(place, current.card) or 0
+    matches = [n for n, kept in pins.items() if kept.card.is_model(card.replaced_run, card.replaced_sha256)]
+    earlier = [number for number in matches if number < current_number]
     if not earlier:
         raise TweetlangError(f"There is no pin from before {card.title} to roll back to.")
-    return max(earlier, key=lambda number: (pins[number].is_whole(), number))
+    # The same model may have been pinned several times. Prefer an undamaged copy, and then the newest.
+    return max(earlier, key=lambda number: (pins[number].is_intact(), number))
 
 
-def _install(checked: Guard, files: dict[str, bytes], step: int | None = None) -> None:
+def _install(guard: Guard, files: dict[str, bytes], resume_at: int | None = None) -> None:
     """Register the files, move the alias, and switch the folder. If the switch fails, the alias goes back.
 
-    `step` is the number of the pin that a plain `--rollback` goes to. It stays in a file until the end, so
-    that `_step_back` can resume an interrupted rollback.
+    `guard` has done its checks, and holds the card and the place. `resume_at` is the number of the pin that a
+    `--rollback` without a number goes to. It stays in a file until the end, so that `_rollback_target` can
+    resume an interrupted rollback.
     """
-    client, place, card = checked.client, checked.place, checked.card
-    before = str(checked.registered.version) if checked.registered else None
-    (place.pins / _ROLLBACK_UNDER_WAY).write_text(str(step or ""))
+    client, place, card = guard.client, guard.place, guard.card
+    old_version = str(guard.registered.version) if guard.registered else None
+    (place.pins / _ROLLBACK_UNDER_WAY).write_text(str(resume_at or ""))
     unchanged = folder.holds(place.production, files)
     version = registry.register(client, place, card, folder.stage(place, files))
-    if (latest := registry.aliased(client, place)) and str(latest.version) not in (before, version):
+    # If someone has moved the alias since the checks, they were made against the wrong model.
+    if (latest := registry.aliased(client, place)) and str(latest.version) not in (old_version, version):
         raise TweetlangError(f"Another pin has just moved {place.uri}. Repeat this one, to compare the two.")
     try:
         registry.set_alias(client, place, version)
         folder.switch(place)
     except BaseException:
-        with suppress(Exception):  # The store may be what failed.
+        with suppress(Exception):  # MLflow may be what failed, and must not hide the first error.
             if not folder.holds(place.production, files):
-                registry.set_alias(client, place, before)
+                registry.set_alias(client, place, old_version)
         raise
     number = folder.keep(place, files)
     print(f"{'Already pinned:' if unchanged else 'Pinned'} {card.title}: {card.summary}.")
@@ -204,9 +222,10 @@ def latest_winner(client: MlflowClient, place: Place) -> Run:
         say(f"No sweep was started in this folder, so this is the store's latest: {sweep.id}{where}.")
     if sweep.failed:
         say(f"These jobs failed, and are not among the runs: {', '.join(job for job, _ in sweep.failed)}.")
+    # If their evaluation posts were deleted, the runs cannot be ranked again, so take the recorded winner.
     recorded = [run for run in sweep.runs if sweep.record and run.id == sweep.record.tags.get(WINNER_TAG)]
     if recorded and not all(run.has("truth.parquet") for run in sweep.runs):
-        return recorded[0]  # Without their evaluation posts, the runs cannot be ranked again.
+        return recorded[0]
     return best_run(sweep.runs)
 
 

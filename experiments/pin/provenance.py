@@ -25,7 +25,8 @@ def describe_training(data_path: str | None, posts: Posts) -> dict[str, Any]:
     `data_path` is None for the synthetic demo. The fingerprint depends on the files' bytes and not on their
     names. `privacy` is a warning if posts had no author, and is otherwise empty.
     """
-    anonymous = posts.without_author + posts.memory.without_author  # With those of a `start=` model.
+    # `posts.memory` describes the training data of the model that this run continued from (`start=`), if any.
+    anonymous = posts.without_author + posts.memory.without_author
     warning = (
         f"{anonymous:,} training posts had no author, and each counted as an author of its own. So the rule "
         "that a stored word needs three authors is weaker: the model may hold words that one person wrote."
@@ -40,7 +41,7 @@ def describe_training(data_path: str | None, posts: Posts) -> dict[str, Any]:
 
 
 def data_change(config_path: str, data_path: str) -> str | None:
-    """Return a sentence if `config=` names a pin that was trained on other data than `data_path` holds."""
+    """Return a warning if the config is that of a pin that was trained on other data than `data_path`."""
     path = Path(config_path).expanduser()
     folder = path if path.is_dir() else path.parent
     card = Card.read(folder)

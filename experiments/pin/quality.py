@@ -1,8 +1,11 @@
 """Measure a model that is about to go into production, and test it against the model that it replaces.
 
-The *truth* is the held-out set of posts whose languages are known. Each run stores its own, but users may
-delete those files, because they hold posts' text. The functions here then fall back on the counts and metrics
-that the run logged. The *report half* is the half of the truth that played no part in choosing the run.
+The *truth* is a run's evaluation set: held-out posts whose languages are known. Its *report half* is the half
+that played no part in choosing the run. Runs with the same truth have the same `truth_fingerprint`.
+
+A run stores its truth in truth.parquet, and its training posts in labels.parquet. Users may delete those
+files, because they hold posts' text. The functions here then fall back on the error counts and the metrics
+that the run logged.
 """
 
 import re
@@ -28,7 +31,7 @@ COUNTS = "accuracy_by_language.csv"  # It holds counts and no text, so users may
 
 _ANSWERS: dict[bool | str, str] = {True: "yes", False: "no"}
 _METRICS = ("accuracy", "precision", "recall", "f1", "macro_f1", "calibration_error")
-AFTER_MIXTURE = RIGHT_AFTER + "mixture"  # A column of truth.parquet.
+AFTER_MIXTURE = RIGHT_AFTER + "mixture"  # The column of truth.parquet that `worse_than_mixture` reads.
 WORSE = "significantly worse than"
 
 
@@ -38,7 +41,10 @@ def _is_right(classifier: Classifier, truth: pl.DataFrame) -> pl.Series:
 
 
 def quality_of(run: Run, classifier: Classifier) -> dict[str, Any] | None:
-    """Return the model card's `quality`: the classifier's scores at its own threshold, on the report half."""
+    """Return the model card's `quality`: the classifier's scores at its own threshold, on the report half.
+
+    It also says whether the model beats the baseline that always gives the commonest answer.
+    """
     if run.truth_fingerprint is None:
         return None
     logged = {key: round(run.metrics[key], 6) for key in _METRICS if key in run.metrics}
@@ -47,10 +53,11 @@ def quality_of(run: Run, classifier: Classifier) -> dict[str, Any] | None:
         score = report.score(_is_right(classifier, truth))
         quality |= {key: round(getattr(score, key), 6) for key in ("value", "accuracy", "baseline")}
         quality |= {"metric": score.metric, "interval_95": [round(score.low, 6), round(score.high, 6)]}
-        quality |= {"threshold": classifier.threshold, "report_half_posts": int(report.rows.sum())}
+        quality |= {"threshold": classifier.threshold, "report_half_posts": int(report.included.sum())}
         quality["baseline_answer"] = _ANSWERS.get(report.commonest, report.commonest)
         quality["beats_baseline"] = bool(score.beats_baseline)
     elif run.target == ALL and run.has(COUNTS):
+        # The baseline answers the commonest language, which sorts last. It is wrong on all the other posts.
         counts = run.table(COUNTS).sort("posts")
         others = int(counts["posts"][:-1].sum())
         quality |= {"baseline_answer": counts["lang"][-1], "beats_baseline": counts["errors"].sum() < others}
@@ -58,19 +65,22 @@ def quality_of(run: Run, classifier: Classifier) -> dict[str, Any] | None:
 
 
 def compare_models(new: Classifier, old: Classifier, runs: list[Run], demo: bool) -> tuple[str | None, str]:
-    """Compare two models on the truth that neither has trained on.
+    """Compare two models with a paired test, on those of their runs' truth posts that neither trained on.
 
-    `runs` are those of the new and the old model, in that order, as far as they still exist. The demo's
-    truth is used only if `demo` is set. The result is a phrase such as "better than" with its
-    evidence, or None with the reason why the models cannot be compared.
+    `runs` holds the run of the new model and then that of the old one, leaving out any that has been deleted.
+    A truth that consists of generated demo posts is used only if `demo` is set.
+
+    Return how the new model relates to the old, such as "better than", and the evidence for that. If they
+    cannot be compared, return None and the reason.
     """
     usable = [run for run in runs if demo or not run.has_synthetic_truth]
+    # Keyed by fingerprint, so that a truth which both runs share is used once.
     truths = {run.truth_fingerprint: (run, table) for run in usable if len(table := run.truth())}
     if not truths:
-        if errors := _far_more_errors(usable):
+        if errors := _compare_error_counts(usable):
             return WORSE, errors
-        was_none = len(runs) == 2 and not any(run.truth_fingerprint for run in usable)
-        return None, f"{'neither has truth' if was_none else 'no truth is left'} to judge by"
+        never_had_truth = len(runs) == 2 and not any(run.truth_fingerprint for run in usable)
+        return None, f"{'neither has truth' if never_had_truth else 'no truth is left'} to judge by"
     posts, is_unseen = _unseen(list(truths.values()), runs)
     if posts.is_empty() or not (truth_set := TruthSet.of(posts)).can_score:
         return None, "one of them trained on every truth post that could tell them apart"
@@ -85,42 +95,48 @@ def compare_models(new: Classifier, old: Classifier, runs: list[Run], demo: bool
 
 
 def worse_than_mixture(run: Run) -> str | None:
-    """Return the evidence if a run's last stage, its rounds of relabelling, made it significantly worse.
+    """Return the evidence if a run's last stage of training made its model significantly worse, else None.
 
-    The stage before is the mixture model. A run before format 3 stored only each stage's accuracy.
+    A run corrects its training labels with a mixture model, and then in rounds of relabelling. This compares
+    the final classifier with the one that was trained after the mixture stage.
     """
     if AFTER_MIXTURE not in (truth := run.truth()).columns:
-        of_mixture = (
-            value for key, value in run.metrics.items() if re.fullmatch("accuracy by .* mixture", key)
-        )
-        accuracies = run.metrics.get("accuracy", 1), next(of_mixture, 0)
-        new, old = (round((1 - each) * len(truth)) for each in accuracies)
-        return _more_errors(new, old, run)
+        # Without the per-post results, turn the two logged accuracies into counts of errors. The defaults
+        # make a run that lacks either accuracy pass.
+        logged = [value for key, value in run.metrics.items() if re.fullmatch("accuracy by .* mixture", key)]
+        accuracies = run.metrics.get("accuracy", 1), logged[0] if logged else 0
+        final_errors, mixture_errors = (round((1 - each) * len(truth)) for each in accuracies)
+        return _sign_test(final_errors, mixture_errors, run)
     outcome, evidence = _paired_test(TruthSet.of(truth), truth["right"], truth[AFTER_MIXTURE])
     return f"{evidence} on {run.tags['truth']}" if outcome == "worse" else None
 
 
 def _paired_test(truth: TruthSet, *rights: ArrayLike) -> tuple[str, str]:
-    """Test the first of two sets of answers against the second. Return its standing, and the figures."""
+    """Test one model against another, given two arrays that say which posts each gets right.
+
+    Return the first model's result (better, worse, tie or unclear), and the scores and p-value as text.
+    """
     difference = truth.compare(*rights)
     scores = " against ".join(figure(truth.metric, truth.value(right)) for right in rights)
     return standing(difference, truth.margin), f"{truth.metric} {scores} ({p_clause(difference.p)})"
 
 
-def _unseen(truths: list[tuple[Run, pl.DataFrame]], learners: list[Run]) -> tuple[pl.DataFrame, bool]:
-    """Pool the runs' truth posts, leaving out any that one of the `learners` trained on, even as a copy.
+def _unseen(truths: list[tuple[Run, pl.DataFrame]], runs: list[Run]) -> tuple[pl.DataFrame, bool]:
+    """Pool the posts of the `truths`, leaving out any that one of the `runs` trained on, even as a duplicate.
 
-    Also returns whether that is certain, which it is not if a learner's list of training posts is incomplete.
+    Each truth comes with the run that stored it. Return the posts, and whether it is certain that no run
+    trained on them. It is not certain if a run's list of training posts is deleted or incomplete.
     """
     parts: list[pl.DataFrame] = []
-    # A run with `start=` has also learned from posts that it does not list.
-    is_known = all(each.params.get("start") in (None, "None") for each in learners)
+    # A run with `start=` continued from another model, whose training posts it does not list.
+    is_known = all(each.params.get("start") in (None, "None") for each in runs)
     for source, truth in truths:
         posts = truth.select(name for name in ("text", "lang", "is_target") if name in truth.columns)
-        for learner in learners:
-            if learner.truth_fingerprint != source.truth_fingerprint:
+        for run in runs:
+            # A run never trains on its own truth, so only the other run's training posts matter.
+            if run.truth_fingerprint != source.truth_fingerprint:
                 try:
-                    posts = _without_copies(posts, learner.table("labels.parquet").filter(held_out=False))
+                    posts = _without_copies(posts, run.table("labels.parquet").filter(held_out=False))
                 except MissingArtifact:
                     is_known = False
         parts.append(_without_copies(posts, parts[0]) if parts else posts)
@@ -132,16 +148,22 @@ def _without_copies(posts: pl.DataFrame, of: pl.DataFrame) -> pl.DataFrame:
     return posts.filter(~words_of(posts["text"]).is_in(words_of(of["text"]).implode()))
 
 
-def _far_more_errors(runs: list[Run]) -> str | None:
-    """Compare two runs on the same truth by their counts of errors, which outlast the deleted posts."""
+def _compare_error_counts(runs: list[Run]) -> str | None:
+    """Return the evidence if the first of two runs made significantly more errors on the same truth.
+
+    This needs only the runs' stored counts, so it works after their posts have been deleted.
+    """
     if len({run.truth_fingerprint for run in runs}) > 1 or sum(run.has(COUNTS) for run in runs) < 2:
         return None
     new, old = (int(run.table(COUNTS)["errors"].sum()) for run in runs)
-    return _more_errors(new, old, runs[0])
+    return _sign_test(new, old, runs[0])
 
 
-def _more_errors(new: int, old: int, run: Run) -> str | None:
-    """Return the evidence if the `new` count of errors is significantly above the `old`."""
-    # The test is conservative, because McNemar's p is highest if the two models share no error.
+def _sign_test(new: int, old: int, run: Run) -> str | None:
+    """Return the evidence if the `new` count of errors is significantly above the `old`, else None.
+
+    McNemar's test is a sign test on the errors that only one of the two models makes. Those are unknown here,
+    so this assumes that the models share no error. That gives the highest p-value, so it is conservative.
+    """
     is_worse = new > old and sign_p(new, old) < SIGNIFICANT
     return f"{new:,} errors against {old:,} on {run.tags['truth']}" if is_worse else None

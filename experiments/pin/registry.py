@@ -32,20 +32,25 @@ from tweetlang import Classifier, TweetlangError
 from tweetlang.languages import ALL
 
 _RUN_TAG, _MODEL_TAG = "pinned_run", "model_sha256"
-# Versions without this tag put their copy of the library first on sys.path, so they are never reused.
+# The layout of the pyfunc's files. A version without this tag is not reused, because its bundled copy of
+# tweetlang would hide an installed one.
 _LAYOUT_TAG, _LAYOUT = "pyfunc_format", "2"
 _REQUIREMENTS = ("mlflow", "numba", "numpy", "ftfy")
-# These files are not needed to classify.
+# These files are not needed to classify, so the bundled copy of tweetlang leaves them out.
 _LEFT_OUT = ("__pycache__", ".*", "data", "*.npz", "*.css", "*.html", "*.toml", "py.typed")
 
 
 def register(client: MlflowClient, place: Place, card: Card, staged: Path) -> str:
-    """Return a version that holds the files in `staged`. A new one is made only once all are stored."""
+    """Return the number of a registry version that holds the pin's files, which are in the folder `staged`.
+
+    An existing version of the same model is reused if it still loads. A new version is created only after its
+    files are uploaded, so an interruption leaves no broken version.
+    """
     same = f"tags.{_RUN_TAG} = '{card.run_id}' AND tags.{_MODEL_TAG} = '{card.model_sha256}'"
     for found in client.search_model_versions(f"name = '{place.model}' AND {same}"):
         if found.tags.get(_LAYOUT_TAG) == _LAYOUT and classifier_of(found):
             return str(found.version)
-    run_id = card.run_id if stored_run(client, card.run_id) else None
+    run_id = card.run_id if stored_run(client, card.run_id) else None  # The run may have been deleted.
     pyfunc = _save_pyfunc(card, staged)
     model_id = client.create_logged_model(open_experiment(client), place.model, run_id).model_id
     client.log_model_artifacts(model_id, str(pyfunc))
@@ -74,9 +79,9 @@ def set_alias(client: MlflowClient, place: Place, model_version: str | None) -> 
 
 
 def card_of(found: ModelVersion) -> Card | None:
-    """Rebuild a card from a version's tags, or return None if no pin made it.
+    """Rebuild the identifying part of a card from a version's tags, or return None if no pin made it.
 
-    Versions of release 0.1.0 lack the run's name and the checksum.
+    The tags for the run's name and the checksum may be missing.
     """
     tags = found.tags
     if not tags.keys() >= {_RUN_TAG, "target", "synthetic"}:
@@ -105,7 +110,7 @@ def _save_pyfunc(card: Card, staged: Path) -> Path:
 
     The source is an artifact. As one of MLflow's `code_paths`, it would hide an installed tweetlang.
     """
-    os.environ["MLFLOW_UV_AUTO_DETECT"] = "false"  # Or a uv.lock here would set the requirements.
+    os.environ["MLFLOW_UV_AUTO_DETECT"] = "false"  # Otherwise a uv.lock here would set the requirements.
     scratch = scratch_folder()
     ignore = shutil.ignore_patterns(*_LEFT_OUT)
     shutil.copytree(Path(tweetlang.__file__).parent, scratch / "library/tweetlang", ignore=ignore)
