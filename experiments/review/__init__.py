@@ -14,10 +14,12 @@ from tweetlang.labels.verdicts import DEFAULT_FILE
 
 
 def reviews_file(run: Run) -> Path | None:
-    """Return the path in the run's `data.reviews`, or None if the run ignored reviews.
+    """Return the path of the run's reviews file (`data.reviews`), or None if the run ignored reviews.
 
-    A file inside the project's folder is looked for in the working folder, because the project may have been
-    moved or copied since the run. That does not apply with a remote store, while the first folder exists.
+    The run stored an absolute path, but the project may have been moved or copied since. So a path inside the
+    folder where the run was started is translated to the same path inside the working folder. The exception
+    is a run on a remote MLflow server whose folder still exists: many folders can share a server, so the
+    working folder may belong to another project.
     """
     if (path := run.path("data.reviews")) is None:
         return None
@@ -29,20 +31,24 @@ def reviews_file(run: Run) -> Path | None:
 
 
 def _likely_project(run: Run, stored: Path) -> Path | None:
-    """Guess the project folder of an old run that did not record it, from the path of its reviews file.
+    """Guess the folder in which a run was started, for a run that lacks the tag that records it.
 
-    If a folder above that file still holds the run, it is that one. Otherwise the project was moved, so it is
-    one of the folders above the file that no longer exist.
+    `stored` is the path of the run's reviews file. None means that this path should be used as it is.
     """
+    # If the project was copied or is still in place, a folder above the file holds the run's artifacts.
     for folder in stored.parents:
         if any(folder.glob(f"mlruns/*/{run.id}")):
             return folder
     if stored.is_relative_to(Path.cwd()):
         return None
+    # If the project was moved, its old folder no longer exists. Take the outermost missing folder for which
+    # the rest of the path leads to a file from the working folder.
     gone = [folder for folder in reversed(stored.parents) if not folder.exists()]
     for folder in gone:
         if stored.relative_to(folder).exists():
             return folder
+    # There may be no reviews file yet. A file with the default name is taken to have been in the project's
+    # own folder, unless the training data's folder is still there, which suggests that nothing was moved.
     data = run.path("data.path")
-    data_went_too = data is None or not Path(data).parent.exists()
-    return stored.parent if gone and stored.name == DEFAULT_FILE and data_went_too else None
+    data_is_gone = data is None or not Path(data).parent.exists()
+    return stored.parent if gone and stored.name == DEFAULT_FILE and data_is_gone else None

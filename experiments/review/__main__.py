@@ -1,7 +1,8 @@
-"""The command `python -m experiments.review`, which serves a local page for labelling posts by eye.
+"""The command `python -m experiments.review`, which serves a local page on which a person labels posts.
 
-It shows the posts of a run, or of any files as a model classifies them. Each answer (a *verdict*) is appended
-to a reviews file, which later runs read. The page has several *queues* of posts, described in `queues`.
+It shows the posts of a training run, or of any files as a model classifies them. Each answer (a *verdict*) is
+appended to a reviews file, which later runs read. The page has several *queues* of posts, described in
+`queues`. One of them, Teach, does active learning, and so needs the model itself.
 """
 
 import argparse
@@ -30,10 +31,10 @@ from tweetlang.runtime.progress import Progress
 def main() -> None:
     """Serve the review page, or with --summary print the table of thresholds."""
     options = _parser().parse_intermixed_args()
-    subject, usual = _subject(options)
+    subject, run_reviews = _subject(options)
     if subject.target == ALL and (options.summary or options.threshold is not None):
         raise TweetlangError("A threshold belongs to one language. Name it with --language.")
-    path = (options.reviews or usual or Path(DEFAULT_FILE)).expanduser().absolute()
+    path = (options.reviews or run_reviews or Path(DEFAULT_FILE)).expanduser().absolute()
     review = Review(subject, path, None if options.threshold is None else check_threshold(options.threshold))
     if options.summary:
         print(summarise(review))
@@ -42,9 +43,8 @@ def main() -> None:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        "python -m experiments.review", description="Label posts on a local page."
-    )
+    about = "Label posts on a local page."
+    parser = argparse.ArgumentParser("python -m experiments.review", description=about)
     add = parser.add_argument
     add("sources", nargs="*", metavar="RUN | FILE", help="default: the latest sweep's last run")
     add("--model", help=f"folder, model file or models:/ URI that reads the files; default: {ALIAS}")
@@ -73,13 +73,13 @@ def _subject(options: argparse.Namespace) -> tuple[Subject, Path | None]:
 
 def _serve(review: Review, port: int) -> None:
     """Serve the page until Ctrl-C, and then sum up the verdicts."""
-    review.view("sample")  # A damaged reviews file should stop the command, before the page opens.
+    review.view("sample")  # Read the reviews file now, so that a damaged one stops the command at once.
     if classifier := review.subject.classifier:
         with Progress(say, "choosing the posts to teach"):
             review.open_teach_queue(classifier)
     else:
         say("This run's model has been deleted, so there is no Teach queue.")
-    suggest("a", [])  # Load the names now, or the first letter that is typed would wait for them.
+    suggest("a", [])  # Load the language names now, so that the page's first search is not slow.
     server, link = open_server(review, port)
     say(f"{review.subject.title}. Verdicts go to {review.path}.")
     say("Open this link. Ctrl-C stops the page; every verdict is saved as you give it.")

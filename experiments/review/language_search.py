@@ -1,4 +1,10 @@
-"""Suggest languages for what a reviewer has typed so far."""
+"""Autocomplete for the review page's language box: suggest languages for what has been typed so far.
+
+A person may type a language's name or its ISO 639 code. The difficulty is that almost any three letters are
+the code of some language, and may also be the start of a better-known language's name. An *obscure* language
+is one so small that a match with it is probably an accident. A *listed* language is one for which tweetlang
+ships a word list.
+"""
 
 from typing import NamedTuple
 
@@ -17,20 +23,23 @@ class Suggestions(NamedTuple):
 
 
 def suggest(typed: str, present: list[str]) -> Suggestions:
-    """Return the languages that the text means, followed by those whose names it begins.
+    """Return the languages whose code or name is `typed`, and those whose name has a word that starts so.
 
-    `present` holds the languages of the posts and of earlier answers, which are suggested first. Only a whole
-    code or name is ever certain: `de`, `ger` and `german` are, and `germ` is not. Nor is `mal`, which is the
-    code of Malayalam but also the start of Malay and Maltese.
+    Only a whole code or name is ever certain: `de`, `ger` and `german` are, and `germ` is not. Nor is `mal`,
+    which is the code of Malayalam but also the start of Malay and Maltese.
+
+    An exact match comes first if it is certain or longer than three letters. Next come the languages in
+    `present`, which are those of the posts and of earlier answers. Obscure languages come last.
     """
-    exact = [code for code in meanings(typed) if not code.startswith(NOT)]
-    others = [code for code in completions(typed) if code not in exact]
-    start, is_certain = typed.strip().lower(), len(exact) == 1
-    if is_certain and (len(start) == 3 or is_obscure(exact[0])):
-        # Three letters, or the name of an obscure language, may be only the start of another language's name.
-        names = [name(code).lower() for code in others if is_listed(code) or name(code).lower() == start]
-        is_certain = not any(each.startswith(start) for each in names)
-        is_certain &= len(start) > 3 or not is_obscure(exact[0])  # Almost any three letters are a code.
-    first = exact if is_certain or len(start) > 3 else []
-    codes = sorted(exact + others, key=lambda c: (c not in first, c not in present, is_obscure(c)))
+    exact = [code for code in meanings(typed) if not code.startswith(NOT)]  # Omit negations such as `not-en`.
+    partial = [code for code in completions(typed) if code not in exact]
+    text, is_certain = typed.strip().lower(), len(exact) == 1
+    if is_certain and (len(text) == 3 or is_obscure(exact[0])):
+        # This match may be an accident. It is not certain if the text also starts a rival's name, or if it is
+        # just the code of an obscure language.
+        rivals = [name(code).lower() for code in partial if is_listed(code) or name(code).lower() == text]
+        is_obscure_code = len(text) <= 3 and is_obscure(exact[0])
+        is_certain = not is_obscure_code and not any(rival.startswith(text) for rival in rivals)
+    first = exact if is_certain or len(text) > 3 else []
+    codes = sorted(exact + partial, key=lambda one: (one not in first, one not in present, is_obscure(one)))
     return Suggestions(codes[:_MOST_SUGGESTED], is_certain)

@@ -1,6 +1,8 @@
 """The review page's queues: which posts a reviewer sees, in what order, and what the page says about each.
 
-A *verdict* is the reviewer's answer for one post. There are four queues:
+A *verdict* is the reviewer's answer for one post, and is appended to the reviews file. The *target* is the
+language that the page asks about with yes or no, or "all" if it asks for each post's language. There are four
+queues:
 
 - `sample` is a uniform random sample. Its verdicts become the evaluation set that later runs are scored on.
 - `teach` is active learning: it asks about the posts that would teach the model most.
@@ -8,6 +10,17 @@ A *verdict* is the reviewer's answer for one post. There are four queues:
 - `kept` holds the posts that a filter for the target language would keep, in random order.
 
 Verdicts from the last three are *corrections*, which later runs train on.
+
+The tables of posts have these columns, among others:
+
+- `code` is the language code that the post came with, and `given` is the training label made from it.
+- `label` is that label after training has corrected it, and `stage` is the step of training that changed it.
+  The labels are booleans for one target language, and language codes for "all".
+- `predicted` is the classifier's answer, and `score` is the probability of the target language or, for "all",
+  of the predicted one.
+- `disagreement` is null unless a model disputed the label during training.
+- `held_out` marks the posts that were held out of training for evaluation.
+- `key` is the post's normalised words, which its duplicates (*copies*) share.
 """
 
 import threading
@@ -32,11 +45,10 @@ GOALS = {"sample": 300, "teach": 300, "disagreements": 100, "kept": 100}  # Verd
 
 
 def strongest_disagreements(labels: pl.DataFrame) -> pl.DataFrame:
-    """Return the posts whose label a model disputes or a stage changed, the likeliest wrong first.
+    """Return the posts whose label a model disputes or training changed, the likeliest wrong first.
 
-    `labels` has the columns of a run's labels.parquet. The posts are ranked by the classifier's distance from
-    their final `label`. Ranking by the `given` label would start with thousands of obvious cases that the run
-    has already corrected.
+    The posts are ranked by how strongly the classifier contradicts their corrected `label`. Ranking by the
+    `given` label would start with thousands of obvious cases that the run has already corrected.
     """
     # With a boolean label, `doubt` is the distance between score and label. With language codes, it puts
     # confident contradictions first (1 to 2), and then unsure agreements (0 to 1).
@@ -54,8 +66,9 @@ class Review:
 
     Progress is stored only in the reviews file, so it is the same in every browser tab and after a restart.
 
-    The page identifies a post by its `place`, which is its row in `posts`. Copies of a post share a `key`.
-    `kept_from` is the lowest score in the kept queue. `present` lists the posts' commonest languages.
+    The page identifies a post by its `place`, which is its row number in `posts`. `path` is the reviews file.
+    `kept_from` is the lowest score in the kept queue, and is by default the model's threshold. `present`
+    lists the posts' languages, with any target first and then the commonest.
     """
 
     def __init__(self, subject: Subject, path: Path, kept_from: float | None = None) -> None:
@@ -64,20 +77,22 @@ class Review:
         # Posts without any words are never shown.
         self.posts = posts = reviews.with_keys(subject.posts).filter("worded").with_row_index("place")
         self._sample = shuffled(posts)
-        self.queues: dict[Queue, pl.DataFrame] = {"sample": _once_each(self._sample)}
-        self.queues["disagreements"] = _once_each(strongest_disagreements(posts))
+        self.queues: dict[Queue, pl.DataFrame] = {"sample": _as_queue(self._sample)}
+        self.queues["disagreements"] = _as_queue(strongest_disagreements(posts))
         self.present = _commonest_first(subject.languages)
         self.kept_from = kept_from or subject.threshold()
         if self.target != ALL:
+            # Shuffle once at the lowest threshold. The queue for any higher threshold is a subsequence of it.
             self._kept = kept_posts(posts, min(self.kept_from, *THRESHOLDS))
             if kept_from is None:
-                # Resume the queue that the verdicts were drawn from, even if the threshold has risen since.
+                # The model's threshold may have risen since the last review. To resume that review's queue,
+                # take the threshold at which the most verdicts count as randomly drawn.
                 cuts = [self.kept_from, *(each for each in reversed(THRESHOLDS) if each < self.kept_from)]
                 self.kept_from = max(cuts, key=lambda cut: len(self.judged_in_turn(cut)))
-            self.queues["kept"] = _once_each(self._kept.filter(pl.col("score") >= self.kept_from))
+            self.queues["kept"] = _as_queue(self._kept.filter(pl.col("score") >= self.kept_from))
             self.present = list(dict.fromkeys([self.target, *self.present]))
         self._teach: TeachQueue | None = None
-        self._matched: tuple[list[Verdict], pl.DataFrame] | None = None  # A cache for `_verdicts`.
+        self._cache: tuple[list[Verdict], pl.DataFrame] | None = None  # A cache for `_verdicts`.
         self._lock = threading.Lock()
 
     def open_teach_queue(self, classifier: Classifier) -> None:
@@ -85,7 +100,7 @@ class Review:
         posts = self.posts.filter(~pl.col("held_out"))
         classifier = replace(classifier, target=self.target)
         self._teach = TeachQueue(classifier, posts, _corrections(self._verdicts()))
-        self.queues["teach"] = _once_each(posts)
+        self.queues["teach"] = _as_queue(posts)
 
     def asks_for_name(self, queue: Queue) -> bool:
         """Tell whether the queue asks which language a post is in, and not just for yes or no.
@@ -98,9 +113,9 @@ class Review:
         """Save a verdict. Return False if the post has one already, as when a browser tab is out of date."""
         post = self.posts.row(place, named=True)
         with self._lock:
-            verdicts = self._verdicts()
             # A skip has a null `language`. An earlier skip blocks another skip, but not a real answer.
-            if post["key"] in _done(verdicts if answer == "skip" else verdicts.drop_nulls("language"), queue):
+            blocking = self._verdicts() if answer == "skip" else self._verdicts().drop_nulls("language")
+            if post["key"] in _done_keys(blocking, queue):
                 return False
             self._append(post, queue, answer, language=language)
         return True
@@ -108,10 +123,10 @@ class Review:
     def undo(self, queue: Queue, post_id: str, time: str) -> int | None:
         """Withdraw a verdict, and return the place of its post or a copy, or None if it is already undone."""
         with self._lock:
-            standing = self._verdicts().filter(id=post_id, time=time, queue=queue, target=self.target)
-            if standing.is_empty():
+            matching = self._verdicts().filter(id=post_id, time=time, queue=queue, target=self.target)
+            if matching.is_empty():
                 return None
-            verdict = standing.row(-1, named=True)
+            verdict = matching.row(-1, named=True)
             self._append(verdict, queue, "undo", undoes=time)
         # Prefer the very post that was judged, and otherwise its first copy.
         return self.posts.filter(key=verdict["key"]).sort(pl.col("id") != post_id, "place")["place"][0]
@@ -119,7 +134,7 @@ class Review:
     def view(self, queue: Queue, place: int | None = None, notice: str | None = None) -> dict[str, Any]:
         """Return what the page shows: progress, the last verdict, and the next post or that at `place`."""
         verdicts = self._verdicts()
-        done = _done(verdicts, queue)
+        done = _done_keys(verdicts, queue)
         # `left` holds the places of the queue's unanswered posts. The Teach queue puts its own choice before
         # them, and its `effect` is a sentence on what the answers have changed so far.
         left = self.queues[queue].filter(~pl.col("key").is_in(done.implode()))["place"]
@@ -134,16 +149,16 @@ class Review:
             place = upcoming[0]
         # A skip has a null `language`. `own` leaves out verdicts that were given for another target language,
         # which cannot be undone from this page.
-        given = verdicts.filter(queue=queue)
-        judged, own = given.drop_nulls("language")["key"].n_unique(), given.filter(target=self.target)
+        answers = verdicts.filter(queue=queue)
+        judged, own = answers.drop_nulls("language")["key"].n_unique(), answers.filter(target=self.target)
         return {
             "queue": queue,
             "judged": judged,
-            "skipped": given["key"].n_unique() - judged,
+            "skipped": answers["key"].n_unique() - judged,
             "left": len(left),
             "goal": min(GOALS[queue], judged + len(left)),
-            "post": None if place is None else self._shown(place, queue),
-            "last": _last(own.row(-1, named=True)) if len(own) else None,
+            "post": None if place is None else self._post_view(place, queue),
+            "last": _verdict_view(own.row(-1, named=True)) if len(own) else None,
             "notice": notice,
             "effect": effect,
         }
@@ -171,19 +186,27 @@ class Review:
         return _commonest_first(self._verdicts()["language"])
 
     def _verdicts(self) -> pl.DataFrame:
-        """Read the reviews file again, and return the verdicts that bear on these posts, as a table."""
-        verdicts, matched = reviews.read_verdicts(self.path), self._matched
-        if matched is None or matched[0] != verdicts:
-            matched = self._matched = verdicts, reviews.bearing_on(verdicts, self.posts, self.target)
-        return matched[1]
+        """Read the reviews file again, and return the verdicts that apply to these posts, as a table.
+
+        The table has each verdict's `id`, `text`, `key`, `target`, `queue`, `time` and `language`. The
+        `language` is null for a skip, and is a negation such as `not-en` for the answer "no".
+        """
+        # Matching verdicts to posts is slow, so `_cache` holds the last list of verdicts and its table.
+        verdicts, cache = reviews.read_verdicts(self.path), self._cache
+        if cache is None or cache[0] != verdicts:
+            cache = self._cache = verdicts, reviews.bearing_on(verdicts, self.posts, self.target)
+        return cache[1]
 
     def _append(self, post: dict[str, Any], queue: Queue, answer: Answer, **more: Any) -> None:
         """Append a line to the reviews file. `more` are further fields of `Verdict`."""
         about = {"id": post["id"], "text": post["text"], "target": self.target}
         reviews.append_verdict(self.path, Verdict(**about, queue=queue, answer=answer, **more))
 
-    def _shown(self, place: int, queue: Queue) -> dict[str, Any]:
-        """Describe a post. The random queues measure the model, so they hide what could sway a reviewer."""
+    def _post_view(self, place: int, queue: Queue) -> dict[str, Any]:
+        """Return what the page shows of a post.
+
+        The sample and kept queues measure the model, so they hide its prediction to avoid biasing answers.
+        """
         post = self.posts.row(place, named=True)
         shown = {"place": place, "text": post["text"]}
         if (text := readable(post["text"])) != post["text"]:  # HTML and escapes are decoded for display.
@@ -208,7 +231,7 @@ class Review:
         return f"{history}. The classifier says {post['score']:.0%} {answer}."
 
 
-def _once_each(posts: pl.DataFrame) -> pl.DataFrame:
+def _as_queue(posts: pl.DataFrame) -> pl.DataFrame:
     """Make a queue of these posts, in which each text appears once."""
     return posts.select("place", "id", "key").filter(pl.col("key").is_first_distinct())
 
@@ -223,14 +246,17 @@ def _corrections(verdicts: pl.DataFrame) -> pl.DataFrame:
     return corrections.unique("key", keep="last").select("key", "language")
 
 
-def _done(verdicts: pl.DataFrame, queue: Queue) -> pl.Series:
-    """Return the keys that a queue no longer asks about. The sample ignores other queues' verdicts."""
-    # A skip, whose `language` is null, counts only in the queue in which it was given.
+def _done_keys(verdicts: pl.DataFrame, queue: Queue) -> pl.Series:
+    """Return the keys of the posts that a queue no longer asks about.
+
+    An answer in any queue settles a post, but a skip (a null `language`) counts only in its own queue. The
+    sample ignores the other queues altogether, because leaving out their posts would bias it.
+    """
     here = pl.col("queue") == queue
     return verdicts.filter(here if queue == "sample" else here | pl.col("language").is_not_null())["key"]
 
 
-def _last(verdict: dict[str, Any]) -> dict[str, Any]:
+def _verdict_view(verdict: dict[str, Any]) -> dict[str, Any]:
     """Describe the latest verdict, which the page shows under its buttons."""
     language = verdict["language"]
     said = "skipped" if language is None else "other" if language.startswith(NOT) else name(language)

@@ -45,7 +45,7 @@ class _Judgement(msgspec.Struct):
     """The body of a POST request."""
 
     answer: Answer
-    place: int = -1
+    place: int = -1  # The post's row in `Review.posts`.
     language: str | None = None
     id: str = ""  # With `time`, this identifies the verdict to undo.
     time: str = ""
@@ -68,7 +68,8 @@ def _app(review: Review, token: str) -> Flask:
     """Build the Flask application, with the routes that are listed above."""
     app = Flask(__name__, static_folder="page", static_url_path="")
     app.config.update(TRUSTED_HOSTS=[LOOPBACK, "localhost"], MAX_CONTENT_LENGTH=65536)
-    has_thresholds, shortcuts = review.target != ALL, review.present[:_SHORTCUTS]
+    # The page asks either whether posts are in one target language, or which language each is in.
+    one_target, shortcuts = review.target != ALL, review.present[:_SHORTCUTS]
     app.add_url_rule("/", "page", lambda: app.send_static_file("index.html"))
 
     @app.before_request
@@ -98,7 +99,7 @@ def _app(review: Review, token: str) -> Flask:
             "common": _named(shortcuts),
             "hasGold": review.subject.has_gold,
             "keptFrom": review.kept_from,
-            "tabs": [*(queue for queue in GOALS if queue in review.queues), *["thresholds"] * has_thresholds],
+            "tabs": [tab for tab in GOALS if tab in review.queues] + (["thresholds"] if one_target else []),
         }
 
     @app.route(f"/queues/<any({', '.join(review.queues)}):queue>", methods=["GET", "POST"])
@@ -113,7 +114,7 @@ def _app(review: Review, token: str) -> Flask:
         likely = _named([*guesses, *others][:_OTHERS])
         return view | {"others": [each | {"probability": guesses.get(each["code"])} for each in likely]}
 
-    if has_thresholds:
+    if one_target:
         app.add_url_rule("/thresholds", "thresholds", lambda: asdict(summarise(review)))
 
     @app.get("/languages")

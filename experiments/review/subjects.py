@@ -1,7 +1,11 @@
-"""Load what is under review: either a run's posts and labels, or any posts as a model classifies them.
+"""Load the posts that the review page shows for labelling, together with a model's predictions for them.
 
-A model is *pinned* when it has been copied to a folder such as `./production`, with a card that says which
-run made it and what its thresholds are. A model's *target* is the one language that it recognises, or "all".
+The result is a `Subject`. It comes either from a training run, which stored its posts and predictions in
+labels.parquet, or from any files of posts, which a given model then classifies.
+
+A model's *target* is the one language that it recognises, or "all". A model is *pinned* when it has been
+promoted to production, which copies it to a folder such as `./production`. A `Place` names such a folder. The
+model card in it (`Card`) says which run made the model, and what its decision thresholds are.
 """
 
 import shlex
@@ -32,16 +36,19 @@ class Subject:
 
     title: str
     target: str  # The language that the page asks about, or `all`.
-    posts: pl.DataFrame  # With the columns of a run's labels.parquet.
-    languages: pl.Series  # What the posts, or a sample of them, seem to be in.
+    posts: pl.DataFrame  # A row for each post, with its text, labels and prediction, as in labels.parquet.
+    languages: pl.Series  # The inferred language of each post, or of a sample, to find the commonest ones.
     classifier: Classifier | None = None  # None if the run's model has been deleted.
     run_id: str = ""  # The run that made the model. Empty for a model from outside this project's pins.
     is_run: bool = True  # False if the posts come from files and not from a run.
-    has_gold: bool = False  # Whether the run is scored on a gold file.
+    has_gold: bool = False  # Whether the run is evaluated on the user's own labelled file, `eval.gold`.
     places: list[Place] = field(default_factory=list)  # Where the model may be pinned, the likeliest first.
 
     def pin(self) -> tuple[Place, Card] | None:
-        """Return where the model is pinned. This is read anew each time, as `pin` may run meanwhile."""
+        """Return the place where the model is pinned and its card there, or None if it is not pinned.
+
+        The cards are read on every call, because the user may pin a model while the page is open.
+        """
         cards = ((place, Card.read(place.production)) for place in self.places)
         return next(((place, card) for place, card in cards if card and card.run_id == self.run_id), None)
 
@@ -52,7 +59,7 @@ class Subject:
         return f"{Place().command} {self.run_id[:8]}" if self.run_id else None
 
     def threshold(self) -> float:
-        """Return the probability from which the model, as it is pinned now, keeps a post."""
+        """Return the lowest probability at which the model accepts a post. A pin's threshold comes first."""
         if (classifier := self.classifier) is None or self.target == ALL:
             return USUAL_THRESHOLD
         if pin := self.pin():
@@ -61,15 +68,17 @@ class Subject:
 
 
 def of_run(run: Run, language: str | None) -> Subject:
-    """Load a run's posts. If its target is "all", `language` narrows the review to that one or not."""
+    """Load a run's posts. For a model of every language, `language` narrows the review to that one."""
     target, labels = _asked_language(run.target, language), run.table("labels.parquet")
     subject = Subject(f"Run {run.title}", target, labels, labels["language"], run_id=run.id, places=places())
     subject.has_gold = run.path("eval.gold") is not None
+    # The stored predictions are for the run's own target, so asking about another needs the model. In that
+    # case `download` raises if the model has been deleted.
     if target != run.target or run.has(_MODEL_ARTIFACT):
         subject.classifier = Classifier.load(run.download(_MODEL_ARTIFACT))
     if subject.classifier and target != run.target:
-        subject.posts = _as_seen_by(subject.classifier, labels, target, subject.threshold())
-    elif "predicted" not in labels.columns:  # The runs of the first release lack it.
+        subject.posts = _classified(subject.classifier, labels, target, subject.threshold())
+    elif "predicted" not in labels.columns:  # The oldest format of labels.parquet lacks it.
         subject.posts = labels.with_columns(predicted=pl.col("score") >= USUAL_THRESHOLD)
     return subject
 
@@ -89,7 +98,7 @@ def of_model(model: str, files: list[str], fields: Fields, language: str | None)
     for place in places():
         if place.production.resolve() in (path, path.parent) and (card := Card.read(place.production)):
             subject.places, subject.run_id = [place], card.run_id
-    subject.posts = _as_seen_by(classifier, posts, target, subject.threshold())
+    subject.posts = _classified(classifier, posts, target, subject.threshold())
     return subject
 
 
@@ -101,16 +110,21 @@ def _asked_language(target: str, language: str | None) -> str:
     return code
 
 
-def _as_seen_by(classifier: Classifier, posts: pl.DataFrame, target: str, threshold: float) -> pl.DataFrame:
+def _classified(classifier: Classifier, posts: pl.DataFrame, target: str, threshold: float) -> pl.DataFrame:
     """Classify the posts, and add the columns that a run's labels.parquet would have.
 
-    `predicted` is the classifier's answer, and `given` is the label from the language codes that the post
-    came with. Both are codes if `target` is "all", and otherwise booleans that say whether the post is in the
-    target language. Where the post's codes allow the answer, or it has none, `given` is set to `predicted`,
-    so the two differ only in a real conflict. No correction is applied, so `label` is the same as `given`.
+    `predicted` is the classifier's answer, and `given` is the label that the post came with. Both are
+    language codes if `target` is "all", and otherwise booleans that say whether the post is in the target
+    language.
+
+    A post may come with several language codes, or with none. Unless its codes rule out the prediction,
+    `given` is set to `predicted`, so the two differ only in a real conflict. In a run, `label` is the
+    corrected label, and `stage` and `disagreement` say what training did to it. Nothing is trained here, so
+    `label` equals `given` and the other two are null.
     """
-    # `LabelChecker.classify` adds the columns `found`, `answer` and `disagrees`. `stated` is the value of
-    # `given` in a conflict: the post's first code or, with one target, the opposite of the prediction.
+    # `LabelChecker.classify` adds the columns `found` (the predicted code), `answer` (with one target, that
+    # language or its negation) and `disagrees`. `stated` is the value that `given` takes in a conflict: the
+    # post's first code or, with one target, the opposite of the prediction.
     predicted, stated = pl.col("found"), pl.col("code")
     if target != ALL:
         target = classifier.wanted(target)[0]

@@ -13,7 +13,7 @@ from tweetlang.languages import name
 from tweetlang.method.teacher import Teacher
 from tweetlang.output.phrases import counted
 
-_MOST_NAMED = 3  # Guesses for a post, and kinds of change in the progress line.
+_MOST_NAMED = 3  # The most guesses that are shown for a post, and the most changes that `effect` lists.
 
 
 class TeachQueue:
@@ -30,14 +30,17 @@ class TeachQueue:
         self._posts = posts.select("place", "key").with_row_index("row")
         self._background = ThreadPoolExecutor(1)
         self._learning: Future[None] | None = None
-        self._answers: dict[int, str] = {}  # As last handed to the teacher.
-        self.failure: BaseException | None = None  # Of the last attempt to learn.
+        self._answers: dict[int, str] = {}  # The language of each row, as last given to the teacher.
+        self.failure: BaseException | None = None  # The exception of the last refit, if it failed.
         self.learn(verdicts)
         # Only this first fit is waited for, so that the first question reflects the earlier answers.
         wait(filter(None, [self._learning]))
 
     def learn(self, verdicts: pl.DataFrame) -> None:
-        """Start learning a `language` for each `key`, unless the teacher is still busy with earlier ones."""
+        """Start refitting in the background on all the verdicts, which have the columns `key` and `language`.
+
+        This does nothing if a refit is still running. The next call will include these verdicts anyway.
+        """
         if self._learning:
             if not self._learning.done():
                 return
@@ -61,9 +64,8 @@ class TeachQueue:
         """Describe how the answers so far change the guesses for the posts that were not asked about."""
         if not (changes := self._teacher.changes):
             return "Your answers have not changed the guess for any other post yet."
-        moves = (
-            f"{count:,} from {name(a)} to {name(b)}" for (a, b), count in changes.most_common(_MOST_NAMED)
-        )
+        commonest = changes.most_common(_MOST_NAMED)
+        moves = (f"{count:,} from {name(old)} to {name(new)}" for (old, new), count in commonest)
         rest = ", and more" if len(changes) > _MOST_NAMED else ""
         posts = counted(changes.total(), "other post")
         return f"Your answers change the guess for {posts}: {', '.join(moves)}{rest}."
