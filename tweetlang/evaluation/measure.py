@@ -1,13 +1,15 @@
 """Compute a run's metrics after each stage of training, and the tables of a classifier's errors.
 
-A stage corrects some labels, and several models are then trained on them, each on its own shuffle of the
-posts. Two kinds of figure are measured:
+Training corrects the noisy language labels of posts in *stages*. After each stage, several models are trained
+on the current labels, each on its own random order or fold of the posts (a *shuffle*). The stage's classifier
+is their average. Two kinds of figure are measured:
 
-- *Agreement* is the share of the training labels that those models predict. It is not accuracy.
+- *Agreement* is the share of the training labels that those models predict. It is not accuracy, because the
+  labels may be wrong.
 - Accuracy, F1 and calibration are measured on the *truth*, which is the held-out evaluation set.
 
-A classifier recognises either one target language, and answers true or false, or all languages, and answers
-with a code. Functions that take `predictions` expect the table that `score_answers` returns.
+A classifier recognises either one *target* language, and answers true or false, or all languages, and answers
+with a language code. Functions that take `predictions` expect the table that `score_answers` returns.
 """
 
 from dataclasses import dataclass
@@ -41,21 +43,32 @@ class Measurement:
 def measure(
     study: Study, result: Evaluation, first: Measurement | None = None, label_truth: LabelTruth | None = None
 ) -> Measurement:
-    """Measure the `result` of one stage, which holds its labels and the models that were trained on them.
+    """Compute the metrics of one stage.
 
-    `study` holds the evaluation set. Given the measurement of the run's `first` stage, this also tests
-    whether the stage differs from that one, and the p-values get the prefix `p_`. `label_truth` has the right
-    answers for some of the training posts, by which the corrected labels are scored.
+    Parameters
+    ----------
+    study
+        The run's corpus. Only its evaluation set, `study.truth`, is used.
+    result
+        The stage's labels, and the models that were trained on them.
+    first
+        The measurement of the run's first stage. If it is given, the metrics include p-values, with the
+        prefix `p_`, for the change since then: Welch's t-test over the shuffles for agreement, and McNemar's
+        test over the evaluation posts for accuracy.
+    label_truth
+        The true labels of some posts of the corpus. With them, `label_accuracy` scores the corrected labels
+        themselves, as opposed to the classifier.
     """
     fit, posts = result.fit, result.posts
 
     # Each model's agreement with the labels that it was trained on, and with the posts' original labels.
-    # `fit.rows` are the training posts, and `answers` holds the (model, training post) predicted classes.
-    labels = fit.labels.values[fit.rows]
-    answers, was_labelled = fit.standing.answers(labels), posts.given[fit.rows] != UNLABELLED
+    # Labels are class numbers here, and `fit.rows` are the rows of the training posts. `fit.standing` has
+    # the models' margins on those posts, which give their predictions in the shape (model, training post).
+    labels, original = fit.labels.values[fit.rows], posts.given[fit.rows]
+    answers, was_labelled = fit.standing.answers(labels), original != UNLABELLED
     agreements = {"agreement": (answers == labels).mean(axis=1)}
     if was_labelled.any():
-        agreements["agreement_original"] = (answers == posts.given[fit.rows])[:, was_labelled].mean(axis=1)
+        agreements["agreement_original"] = (answers == original)[:, was_labelled].mean(axis=1)
     shuffles = pl.DataFrame({"shuffle": np.arange(1, len(answers) + 1), **agreements})
     metrics = {key: float(values.mean()) for key, values in agreements.items()}
     if first is not None:
@@ -63,16 +76,20 @@ def measure(
         tests = {f"p_{key}": stats.welch_p(first.shuffles[key], shuffles[key]) for key in shared}
         metrics |= {key: p for key, p in tests.items() if p is not None}
 
-    # The corrected labels, and the judge that helped to correct them.
+    # Metrics of the corrected labels.
     final = result.labels.values
     dropped = (final == UNLABELLED) & (posts.given != UNLABELLED)
     # A label counts as changed if it contradicts the one that the post came with, or was removed.
     metrics["labels_changed"] = int((posts.classes.contradict(posts.codes, final) | dropped).sum())
+    # A run may ask a judge (a field, function or language model) for some posts' languages. `verdicts` counts
+    # its answers, and `trust` is the result of testing whether they are reliable enough to use.
     if result.verdicts is not None:
         metrics |= {"verdicts": result.verdicts} | (result.trust.metrics if result.trust else {})
     if label_truth is not None:
-        is_right = as_scored(posts.classes.column(final[label_truth.rows])).eq_missing(label_truth.answers)
-        metrics["label_accuracy"] = float(is_right.to_numpy().mean())
+        # `column` turns class numbers into booleans or codes, and `as_scored` merges close relatives.
+        corrected = as_scored(posts.classes.column(final[label_truth.rows]))
+        metrics["label_accuracy"] = float(corrected.eq_missing(label_truth.answers).to_numpy().mean())
+    # The mixture model of words and labels estimates what share of the original labels is wrong.
     if result.mixture is not None and result.mixture.wrong_share is not None:
         metrics["estimated_wrong_share"] = result.mixture.wrong_share
 
@@ -107,8 +124,9 @@ def predict_truth(truth: Truth, classifier: Classifier) -> pl.DataFrame:
 def score_answers(truth: Truth, answers: pl.Series, probability: pl.Series) -> pl.DataFrame:
     """Return the evaluation posts with a classifier's answers: `probability`, `predicted` and `right`.
 
-    Those count close relatives, such as Malay and Indonesian, as one language. For a classifier of all
-    languages, `exact_predicted` and `right_apart` are the same with every language kept apart.
+    `predicted` and `right` count close relatives, such as Malay and Indonesian, as one language. For a
+    classifier of all languages, the columns `exact_predicted` and `right_apart` tell such relatives apart.
+    The true answer is in `lang`, or in the boolean `is_target` if there is one target language.
     """
     predicted = as_scored(answers)
     columns = {"probability": probability, "predicted": predicted, "right": predicted == truth.answers}
@@ -178,6 +196,6 @@ def accuracy_by_language(predictions: pl.DataFrame) -> pl.DataFrame:
 def worst_errors(predictions: pl.DataFrame, most: int = 200) -> pl.DataFrame:
     """Return the evaluation posts that the classifier gets wrong most confidently."""
     # With one target, the probability is the target's, so confidence is its distance from a half.
-    confidence = (pl.col("probability") - 0.5 * ("is_target" in predictions.columns)).abs()
+    confidence = (pl.col("probability") - 0.5).abs() if "is_target" in predictions else pl.col("probability")
     errors = predictions.filter(~pl.col("right")).select("lang", "text", "predicted", "probability", "id")
     return errors.sort(confidence, descending=True, maintain_order=True).head(most)

@@ -1,8 +1,17 @@
 """Build the table of corrected labels, which a run stores as labels.parquet and `tweetlang.train` returns.
 
-A post's `code` is the language field that it came with. `given` is that code as a label, and `label` is the
-label after all corrections. With one target language, labels are true or false, and otherwise they are
-language codes. docs/reviewing.md describes the other columns.
+Training corrects the noisy language labels of posts in several stages. The table has a row for each post.
+With one target language, a label is true or false, and otherwise it is a language code. Besides `id`, `text`
+and `author`, the columns are:
+
+- `code`: the language code that the post came with. `given` is that code as a label.
+- `label`: the label after all corrections. `stage` names the stage that last changed it, if it has changed.
+- `language`: the post's inferred language, which is a code even where `label` is only true or false.
+- `predicted` and `score`: the final classifier's answer from the text alone, and its probability.
+- `disagreement`: the models' mean squared error on the label, if one of them predicts another label.
+- `held_out`: whether the post was kept out of training.
+- `detected`: the platform's own guess at the language, if there is one besides `code`.
+- `unreviewed`: for a post that a person has labelled, the label that it would have had otherwise.
 """
 
 import numpy as np
@@ -26,16 +35,19 @@ _COLUMNS = (
 def labels_table(study: Study, fit: Fit, labels: Labels, mixture: Mixture | None) -> pl.DataFrame:
     """Return a row for each post of a run, with its given label, its final label and the classifier's answer.
 
-    `study` holds the posts. `fit` is the last trained model, and `labels` are the final labels. `mixture` is
-    the mixture model that inferred each post's language, if the run had one.
+    `study` holds the run's posts, and `study.about` their ids and other metadata. `fit` holds the last
+    trained models, and `labels` are the final labels. `mixture` is the mixture model that inferred each
+    post's language from its words and its code, if the run had one.
     """
+    # `values` has each post's class number, or `UNLABELLED`. `classes.column` turns such numbers into labels.
     posts, classes, values = study.posts, study.posts.classes, labels.values
     table = with_labels(study.about.with_columns(text=posts.texts), posts.codes, values, fit)
     changed = np.flatnonzero(table["label"].ne_missing(table["given"]).to_numpy() & posts.has_words)
-    # `stage` names the stage that last changed each label, and is null where the given label still holds.
+    # Start from a column of nulls, and write the stage's name into the rows whose label has changed.
     stage = pl.Series(dtype=pl.String).clear(len(posts)).scatter(changed, labels.changed_by[changed].tolist())
 
-    # How strongly the model disputes a label is reported only if that label is still the final one.
+    # The disagreement refers to the labels that the models were trained on. It is left out for a label that
+    # has been changed since.
     disputed, disagreement = rank_disagreements(fit, fit.standing), np.full(len(posts), np.nan)
     disagreement[disputed.rows] = disputed.disagreement
     disagreement[values != fit.labels.values] = np.nan
@@ -43,8 +55,9 @@ def labels_table(study: Study, fit: Fit, labels: Labels, mixture: Mixture | None
     inferred = mixture.languages(values) if mixture else classes.column(values)
     if inferred.dtype == pl.Boolean:  # Without the mixture, only the target's posts have a known language.
         inferred = inferred.replace_strict({True: posts.target}, default=None, return_dtype=pl.String)
-    # Where a reviewer's answer (a verdict) names the language, it replaces the inferred one.
-    language = posts.verdicts.zip_with(pl.Series(posts.is_named), inferred)
+    # A verdict is a reviewer's answer. If it names a language (`pt`, unlike `not-en`), it replaces the
+    # inferred one.
+    language = pl.select(pl.when(posts.is_named).then(posts.verdicts).otherwise(inferred)).to_series()
 
     # A reviewed post also keeps the label that it would have had otherwise, in case the review is undone.
     is_reviewed = labels.locked & study.about["reviewed"].to_numpy()
@@ -61,26 +74,29 @@ def labels_table(study: Study, fit: Fit, labels: Labels, mixture: Mixture | None
 def with_labels(posts: pl.DataFrame, all_codes: pl.Series, values: Values, fit: Fit) -> pl.DataFrame:
     """Add `given`, `label`, `predicted` and `score` to posts that have the columns `text` and `code`.
 
-    `values` has each post's final class. `all_codes` has all the codes that it came with, joined by spaces.
-    If there are several and the final class is among them, that one counts as the given label.
+    `values` has the class number of each post's final label. `all_codes` has all the codes that the post came
+    with, joined by spaces. The given label is normally the first code. But if a post came with `pt es` and
+    ends as `es`, then `es` counts as its given label, so that it is not reported as changed.
     """
     classes, has_several = fit.classes, all_codes.str.contains(" ").fill_null(False).to_numpy()
-    # `first` is the class that the post's first code names.
-    first = classes.settled_by(posts["code"])
-    is_among = has_several & (values != UNLABELLED) & ~classes.contradict(all_codes, values)
-    given = classes.column(np.where(is_among & (first != UNLABELLED), values, first))
+    first_class = classes.settled_by(posts["code"])
+    is_among_codes = has_several & (values != UNLABELLED) & ~classes.contradict(all_codes, values)
+    given = classes.column(np.where(is_among_codes & (first_class != UNLABELLED), values, first_class))
     predicted, score = classify(fit.classifier, posts["text"])
     return posts.with_columns(given=given, label=classes.column(values), predicted=predicted, score=score)
 
 
 def count_to_quote(labels: pl.DataFrame, target: str) -> str:
-    """Say how many posts of a labels table are in the target language, or how many languages there are."""
+    """Return the sentences that end a run's log, with the count of posts that a user should report.
+
+    That is the number of posts in the target language by their corrected labels. If the target is "all", the
+    sentences give the number of languages instead.
+    """
     wordless = labels["label"].is_null() & (labels["language"] == UNKNOWN)
     rest = f" Without words, and so without a label: {wordless.sum():,}." if wordless.any() else ""
     if target == ALL:
         languages = labels["label"].drop_nulls().unique()
         return f"The posts are in {(languages != UNKNOWN).sum()} languages, by the column `label`.{rest}"
-    return (
-        f"{labels['label'].sum():,} posts are {name(target)} by their corrected labels: quote this count. "
-        f"From the text alone, as in `tweetlang filter`, it is {labels['predicted'].sum():,}.{rest}"
-    )
+    by_labels = f"{labels['label'].sum():,} posts are {name(target)} by their corrected labels"
+    by_text = f"From the text alone, as in `tweetlang filter`, it is {labels['predicted'].sum():,}"
+    return f"{by_labels}: quote this count. {by_text}.{rest}"

@@ -4,7 +4,8 @@ Each run stores such a profile of its training posts. When the run's classifier 
 `./production`), the profile goes into its model card. `tweetlang audit` compares it with the profile of new
 posts to detect drift.
 
-A profile describes distinct posts with words, and does not depend on the classifier's threshold.
+Duplicates and posts without words are left out of a profile. It always uses a decision threshold of 0.5, so
+that it does not change when the classifier's own threshold is tuned.
 """
 
 from dataclasses import replace
@@ -21,7 +22,8 @@ if TYPE_CHECKING:  # An audit uses this module too, and should not have to impor
     from tweetlang.evaluation.truth import Study
 
 FORMAT = 1
-EDGES = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)  # A score on an edge of the histogram is in the upper bin.
+# The edges between the bins of the histogram of scores. A score on an edge is in the upper bin.
+EDGES = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
 MAX_POSTS = 20_000
 # How many held-out posts are needed to profile those instead of the training posts. A model that memorises
 # its training posts says nothing useful about them, so for it far fewer will do.
@@ -41,7 +43,9 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     basis: Basis
     posts: int
-    scores: list[int]  # A histogram of the probability of the target, or else of the detected language.
+    # The posts in each bin of `EDGES`, by the probability of the classifier's one target language or, if it
+    # has none, of the language that it detected.
+    scores: list[int]
     unknown_words: float | None  # The mean share of a post's words that the model lacks, if it can tell.
     labelled: int  # Posts that came with a language label.
     disagreements: int  # Labelled posts whose label contradicts the model's answer.
@@ -49,6 +53,7 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True):
 
 def profile(classifier: Classifier, posts: pl.DataFrame, basis: Basis = "unseen") -> Profile:
     """Profile posts that have the columns `text` and `label`, the language label that the post came with."""
+    # `seen` is the posts with the classifier's `score`, and whether its answer `disagrees` with the label.
     seen = LabelChecker(replace(classifier, threshold=0.5, thresholds={})).classify(posts)
     unknown = classifier.model.unknown_words(posts["text"])
     return Profile(
@@ -70,7 +75,8 @@ def training_profile(study: "Study", classifier: Classifier) -> Profile:
     """Return the profile to expect on new posts from the same source as the training posts.
 
     Held-out posts are profiled if the run's evaluation set (`study.truth`) was taken from its corpus and is
-    large enough. Otherwise the training posts are. A gold file is never used, as it is from another source.
+    large enough. Otherwise the training posts are. An evaluation set from a separate file of gold labels
+    is never used, as its posts come from another source.
     """
     posts, truth = study.posts, study.truth
     has_vocabulary = classifier.model.unknown_words(posts.texts[:1]) is not None

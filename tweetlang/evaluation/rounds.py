@@ -1,8 +1,11 @@
-"""Tabulate what one round of label correction did, for a run's files in `disagreements/`.
+"""Build the table that shows what one round of label correction did to each post that it looked at.
 
-In a round, the model ranks the training labels that it disputes, and flips the first `top_k` of them. If the
-run has a *judge* (a field, a function or a language model), the round also asks it about some posts. The
-judge's answer for a post is called its verdict.
+Training corrects noisy language labels in *rounds*. A label is *disputed* if a trained model predicts another
+one for the post. A round ranks the disputed labels by how strongly the model disagrees, flips the first
+`top_k` of them, and trains again. If the run has a *judge* (a data field, a function or a language model that
+can say what language a post is in), the round also asks it about some posts. Its answer is the *verdict*.
+
+A run stores each round's table in its folder `disagreements/`, so that a person can inspect the changes.
 """
 
 import numpy as np
@@ -16,24 +19,41 @@ RUNNERS_UP = 100  # How many disputed labels are listed beyond the round's `top_
 
 
 def round_table(study: Study, before: Evaluation, after: Evaluation, top_k: int) -> pl.DataFrame:
-    """Compare the labels of the stage `before` a round with those `after` it.
+    """Compare the labels before a round with those after it.
 
-    The posts that the judge was asked about come first, then the others whose labels were flipped, and then
-    those whose disputed labels were kept. `model` and `probability` are the classifier's answer before the
-    round. `code` is the label that the post came with, and `truth` is its right label, where that is known.
+    Parameters
+    ----------
+    study
+        The run's corpus, which supplies each post's id and its true label, where that is known.
+    before, after
+        The labels and the trained models of the stage before the round, and of the round itself.
+    top_k
+        The number of disputed labels that a round may flip.
+
+    Returns
+    -------
+    polars.DataFrame
+        First the posts that the judge was asked about, then the others whose labels were flipped, and then
+        those whose disputed labels were kept. `model` and `probability` are the classifier's answer before
+        the round. `code` is the language label that the post came with, and `truth` is its true label or
+        null. `disagreement` is the models' mean squared error on the label, by which the round ranked it.
     """
     assert after.ranking is not None
+    # `old`, `new` and `flipped` have an entry for every post. `asked` and `disputed` hold row numbers.
     old, new = (each.posts.classes.column(each.labels.values) for each in (before, after))
     asked, answers = after.asked or (np.empty(0, np.int64), [])
     flipped = old.ne_missing(new).to_numpy()
     disputed = after.ranking.rows[: top_k + RUNNERS_UP]
-    # Join the groups of row numbers in the table's order. A post stays only where it first appears.
-    ordered = np.r_[asked, disputed[flipped[disputed]], np.flatnonzero(flipped), disputed]
+    # The order is: asked, flipped (by rank), any others that changed, and the remaining disputed posts. A
+    # post that is in several of these groups stays only in the first.
+    ordered = np.concatenate([asked, disputed[flipped[disputed]], np.flatnonzero(flipped), disputed])
     rows = pl.Series(ordered).unique(maintain_order=True).to_numpy()
     model, probability = classify(before.fit.classifier, after.posts.texts.gather(rows))
-    verdicts = pl.Series([*answers, *[None] * (len(rows) - len(asked))], dtype=pl.String)
+    # The asked posts are the table's first rows, so the other rows are padded with null verdicts.
+    verdicts = pl.Series(answers, dtype=pl.String).extend_constant(None, len(rows) - len(asked))
     was_asked = np.arange(len(rows)) < len(asked)
-    outcomes = {  # The first that holds describes the post. If none does, the judge confirmed its label.
+    # A post's outcome is the first of these whose mask is true. If none is, the judge confirmed its label.
+    outcomes = {
         "flipped": flipped[rows],
         "kept": ~was_asked,
         "no answer": verdicts.is_null().to_numpy(),
@@ -41,20 +61,19 @@ def round_table(study: Study, before: Evaluation, after: Evaluation, top_k: int)
     }
     # How strongly the model disputes each label, by the post's row. Other posts get null.
     disagreement = dict(zip(disputed.tolist(), after.ranking.disagreement.tolist(), strict=False))
-    return pl.DataFrame(
-        {
-            "text": after.posts.texts.gather(rows),
-            "outcome": np.select(list(outcomes.values()), list(outcomes), "confirmed"),
-            "label_before": old.gather(rows),
-            "label_after": new.gather(rows),
-            "verdict": verdicts,
-            "model": model,
-            "probability": probability,
-            "code": study.about["code"].gather(rows),
-            "truth": study.known.gather(rows),
-            "asked": was_asked,
-            "flipped": flipped[rows],
-            "disagreement": pl.Series(list(map(disagreement.get, rows.tolist())), dtype=pl.Float64),
-            "id": study.about["id"].gather(rows),
-        }
-    )
+    columns = {
+        "text": after.posts.texts.gather(rows),
+        "outcome": np.select(list(outcomes.values()), list(outcomes), "confirmed"),
+        "label_before": old.gather(rows),
+        "label_after": new.gather(rows),
+        "verdict": verdicts,
+        "model": model,
+        "probability": probability,
+        "code": study.about["code"].gather(rows),
+        "truth": study.known.gather(rows),
+        "asked": was_asked,
+        "flipped": flipped[rows],
+        "disagreement": pl.Series([disagreement.get(row) for row in rows.tolist()], dtype=pl.Float64),
+        "id": study.about["id"].gather(rows),
+    }
+    return pl.DataFrame(columns)

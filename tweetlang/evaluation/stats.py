@@ -21,19 +21,24 @@ def six_number_summary(values: ArrayLike) -> dict[str, float]:
 
 
 def welch_p(first: ArrayLike, second: ArrayLike) -> float | None:
-    """Return the p-value of Welch's two-sided t-test, or None if too few values or no variance leave none."""
+    """Return the p-value of Welch's two-sided t-test for the means of two samples.
+
+    The result is None where the test is undefined: a sample has fewer than two values, or the samples are two
+    different constants.
+    """
     samples = [np.asarray(first, float), np.asarray(second, float)]
     if (sizes := np.array([len(each) for each in samples])).min() < 2:
         return None
     if not any(np.ptp(sample) for sample in samples):
         return 1.0 if samples[0][0] == samples[1][0] else None
     variances = [each.var(ddof=1) for each in samples] / sizes  # These are the variances of the two means.
+    # The degrees of freedom are Welch-Satterthwaite's, and `stdtr` is the CDF of Student's t.
     freedom = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
     return float(2 * stdtr(freedom, -abs(samples[0].mean() - samples[1].mean()) / np.sqrt(variances.sum())))
 
 
 def sign_p(wins: int, losses: int) -> float:
-    """Return the p-value of the exact two-sided sign test."""
+    """Return the p-value of the exact two-sided sign test. `bdtr` is the binomial CDF."""
     return 1.0 if wins == losses else min(1.0, float(2 * bdtr(min(wins, losses), wins + losses, 0.5)))
 
 
@@ -45,7 +50,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 def wilson_interval(right: int, total: int) -> tuple[float, float]:
-    """Return Wilson's 95% interval for a proportion."""
+    """Return Wilson's 95% score interval for the proportion `right / total`."""
     centre, reach = right + Z_95**2 / 2, Z_95 * (right * (total - right) / total + Z_95**2 / 4) ** 0.5
     low, high = ((centre + sign * reach) / (total + Z_95**2) for sign in (-1, 1))
     return low if right else 0.0, high if right < total else 1.0

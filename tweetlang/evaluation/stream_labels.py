@@ -1,9 +1,16 @@
 """Label every post of a large corpus, part by part, after a run has learned from a sample of it.
 
-A post of the sample keeps its row of the run's labels table (see `outcome`). Any other post gets its
-likeliest language by Bayes' rule. The classifier reads its text, together with its author's earlier posts,
-and the result is multiplied by P(code | language). The *code* is the noisy language label that the post came
-with, and that probability is counted from the sample's corrected labels.
+A post of the sample keeps its row of the run's labels table, whose columns are described in `outcome`. Any
+other post gets its likeliest language by Bayes' rule:
+
+    P(language | text, code) is proportional to P(language | text) * P(code | language)
+
+The *code* is the noisy language label that the post came with. The first factor comes from the trained
+classifier, which may also use the author's earlier posts. The second is estimated by counting the pairs of
+code and corrected language in the sample. `_Labeller._code_factors` adjusts it in two ways.
+
+A label is one of the run's *classes*. These are either all the languages, or just two: one *target* language
+(class 1) and everything else (class 0).
 """
 
 from collections.abc import Iterable, Iterator
@@ -30,9 +37,10 @@ def label_stream(run: TrainingRun, parts: Iterable[pl.DataFrame]) -> Iterator[pl
     sample = run.labels()
     labeller = _Labeller(run, sample)
     for part in parts:
-        learned = sample.join(part.select("id"), "id", "semi")
-        others = part.join(learned.select("id"), "id", "anti", maintain_order="left")
-        rows = pl.concat([learned, *map(labeller.label, others.iter_slices(_ROWS))], how="diagonal")
+        in_sample = sample.join(part.select("id"), "id", "semi")
+        others = part.join(in_sample.select("id"), "id", "anti", maintain_order="left")
+        rows = pl.concat([in_sample, *map(labeller.label, others.iter_slices(_ROWS))], how="diagonal")
+        # The join puts the rows back in the order of the part.
         yield part.select("id").join(rows.select(sample.columns), "id", maintain_order="left")
 
 
@@ -45,18 +53,21 @@ class _Labeller:
         self._classifier = replace(run.fit.classifier, target=ALL)  # This one names every language it knows.
         self._languages, posts = [*self._classifier.languages, UNKNOWN], run.study.posts
         model = self._classifier.model
-        # The model's prior for each language, summed over the language's varieties (its ways of writing).
+        # The model has a prior in `shares` for each way of writing a language, such as Serbian in Latin and
+        # in Cyrillic letters. The product with this boolean matrix adds them up for each language.
         self._prior = np.maximum(np.equal.outer(self._languages, model.languages) @ model.shares, 1e-12)
+        # Add to the sample's table all of each post's `codes`, its `words`, and whether a person reviewed it.
         learned = run.study.about.select("reviewed", codes=posts.codes, words=posts.words)
         learned = learned.head(len(sample)).hstack(sample).filter(pl.col("words") != "")
 
-        # Count the sample by code and language. A model of one language against the rest may have a single
-        # class for all the other languages, which comes first.
-        language = pl.col("language").cast(pl.Enum(self._languages), strict=False).to_physical()
-        rest = self._languages.index(model.languages[0])
+        # Count the sample by code and language. A language that the classifier cannot name is counted under
+        # the model's first one, which in a model of two classes stands for everything but the target.
+        language_index = pl.col("language").cast(pl.Enum(self._languages), strict=False).to_physical()
+        fallback_index = self._languages.index(model.languages[0])
         # The columns are `codes`, `language` (an index into `_languages`) and `len`, the number of posts.
-        self._counts = learned.group_by("codes", language.fill_null(rest)).len()
+        self._counts = learned.group_by("codes", language_index.fill_null(fallback_index)).len()
 
+        # A reviewer's label also applies to any post outside the sample that has the same words.
         reviewed = learned.filter("reviewed").select("words", "label", "language", "unreviewed")
         self._reviewed = reviewed.unique("words", keep="last")
 
@@ -66,22 +77,25 @@ class _Labeller:
         codes, has_words = posts.select(ALL_CODES).to_series(), (words != "").to_numpy()
         use_authors = self._settings.authors and posts["author"].count()
         votes = self._classifier.author_votes(texts, posts["author"], self._history) if use_authors else None
-        # `joint` is (post, language): the posterior, up to a factor for each post.
+        # `joint` is the unnormalised posterior, in the shape (post, language).
         joint = self._classifier.probabilities(texts, authors=votes) * self._code_factors(codes)
 
         # With one target, choose between it and the rest first, and then the likeliest language on that side.
         class_of_language = classes.of(self._languages)
         if classes.are_two:
-            # The target is class 1. It wins if it has over half of the row's total. The losing side is
-            # zeroed.
-            joint *= class_of_language == (2 * joint @ class_of_language > joint.sum(axis=1))[:, None]
+            # `class_of_language` is 1 for the target and 0 for the rest, so the product is the target's mass.
+            target_wins = 2 * joint @ class_of_language > joint.sum(axis=1)
+            joint *= class_of_language == target_wins[:, None]  # Zero the languages on the losing side.
         # A post whose row is all zeros gets the last language, which is `UNKNOWN`.
         best = np.where(joint.any(axis=1), joint.argmax(axis=1), len(self._languages) - 1)
+        # `values` holds each post's label, as a class number.
         values, language = class_of_language[best], pl.Series(self._languages).gather(best)
-        if len(self._languages) == 2:  # Such a model cannot name the other languages.
+        # A model that knows only the target and `UNKNOWN` cannot name the language of any other post.
+        if len(self._languages) == 2:
             language = language.scatter(np.flatnonzero(has_words & (values == 0)), None)
 
         # A post keeps its code if that is the chosen class or a close relative, such as Malay for Indonesian.
+        # `given` is the class that the code names, or `UNLABELLED` if it names none.
         given = classes.settled_by(posts["code"])
         values = np.where((given != UNLABELLED) & ~classes.contradict(posts["code"], values), given, values)
         posts = posts.select("id", "text", "code", "author", "detected", words, held_out=False)
@@ -92,20 +106,22 @@ class _Labeller:
     def _code_factors(self, codes: pl.Series) -> np.ndarray:
         """Return the factor by which each post's code favours each language, in the shape post x language.
 
-        It is P(code | language), times the ratio of the language's share in the sample to its share in the
-        model's prior, which is more even. That ratio lowers the labels' error by about 0.1 points.
+        The factor is (P(code | language) * (1 + n / prior)) ** code_trust. Here n is the language's number
+        of posts in the sample, and prior is the model's prior for it, which is more even than the sample.
+        Their ratio swaps that prior for the sample's, which lowers the labels' error by about 0.1 percentage
+        points. The setting `mixture.code_trust`, from 0 to 1, tempers the whole factor.
         """
-        seen = len(self._counts)
-        # `names` is (code, language), and says whether the code names the language. `rows` indexes it: the
-        # first `seen` entries are for the sample's counts, and the rest for these posts.
-        rows, names = admitting(pl.concat([self._counts["codes"], codes]), self._languages, False)
-        counts = np.zeros(names.shape)  # The shape is code x language.
-        counts[rows[:seen], self._counts["language"]] = self._counts["len"]
-        factors = code_likelihoods(counts, names) * (1 + counts.sum(axis=0) / self._prior)
-        return (factors**self._settings.mixture.code_trust).astype(np.float32)[rows[seen:]]
+        # Number the distinct codes of the sample and of these posts together. `is_own_code` has the shape
+        # (code, language), and says whether the code stands for the language or for a close relative of it.
+        numbers, is_own_code = admitting(pl.concat([self._counts["codes"], codes]), self._languages, False)
+        sample_codes, post_codes = np.split(numbers, [len(self._counts)])
+        counts = np.zeros(is_own_code.shape)
+        counts[sample_codes, self._counts["language"]] = self._counts["len"]
+        factors = code_likelihoods(counts, is_own_code) * (1 + counts.sum(axis=0) / self._prior)
+        return (factors**self._settings.mixture.code_trust).astype(np.float32)[post_codes]
 
     def _with_reviews(self, table: pl.DataFrame) -> pl.DataFrame:
-        """Give the duplicates of reviewed posts the reviewer's answer, and say what changed each label."""
+        """Give the duplicates of reviewed posts the reviewer's answer, and fill in the column `stage`."""
         is_reviewed = pl.col("words").is_in(self._reviewed["words"].implode())
         table = table.with_columns(unreviewed=pl.when(is_reviewed).then("label"))
         stage = pl.when(is_reviewed).then(pl.lit("review")).otherwise(pl.lit(FINAL))

@@ -1,15 +1,17 @@
-"""Estimate a filter's precision and recall at each threshold, from a reviewer's answers on some posts.
+"""Estimate a language filter's precision and recall at each threshold, from a labelled sample of posts.
 
-A filter keeps the posts whose *score*, the probability of the target language, reaches a threshold. The
-reviewer has *judged* (labelled) two random samples: one of all the posts, and one of the posts that score at
-least `drawn_at`. This is stratified sampling with two strata, so each judged post is weighted by the inverse
-of its stratum's sampling rate.
+The filter keeps the posts whose *score*, the classifier's probability of the target language, reaches a
+threshold. Every post has a score, but a person has *judged* (given the true language of) only two random
+samples: one of all the posts, and one of the posts that score at least `drawn_at`. This is stratified
+sampling, with one stratum on each side of `drawn_at`. So in the point estimates, each judged post is weighted
+by the inverse of its stratum's sampling rate.
 
-The intervals are about the finite set of posts under review, and shrink to a point once all are judged. They
-come from Monte Carlo draws of how many of the unjudged posts are in the target language.
+The confidence intervals come from a Monte Carlo simulation of the number of *positives*, which are the posts
+that really are in the target language. Only the unjudged posts are simulated, so an interval describes this
+finite set of posts, and shrinks to a point once all are judged.
 
-In every function, `scores` has a value for each post under review. `judged` has a row for each judged post,
-with its `score`, whether it `is_target`, and a `key` that duplicates of a text share.
+In every function, `scores` holds the scores of all the posts. `judged` has a row for each judged post, with
+the columns `score`, `is_target` (whether it is a positive) and `key` (which is equal for duplicate texts).
 """
 
 from itertools import pairwise
@@ -22,7 +24,7 @@ from numpy.typing import NDArray
 THRESHOLDS = (0.1, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999)
 MIN_JUDGED = 30  # How many judged posts are needed to estimate recall, or to advise a threshold.
 
-_DRAWS = 4000
+_DRAWS = 4000  # The number of Monte Carlo draws.
 
 
 class Estimate(msgspec.Struct):
@@ -55,7 +57,7 @@ class AtThreshold(msgspec.Struct):
 
 
 def by_threshold(scores: pl.Series, judged: pl.DataFrame, drawn_at: float, *more: float) -> list[AtThreshold]:
-    """Measure the usual `THRESHOLDS`, `drawn_at` and any `more`, in ascending order."""
+    """Estimate precision and recall at `THRESHOLDS`, `drawn_at` and any `more`, in ascending order."""
     judged = with_weights(scores, judged, drawn_at)
     return [_measure(scores, judged, drawn_at, each) for each in sorted({*THRESHOLDS, drawn_at, *more})]
 
@@ -63,12 +65,15 @@ def by_threshold(scores: pl.Series, judged: pl.DataFrame, drawn_at: float, *more
 def with_weights(scores: pl.Series, judged: pl.DataFrame, drawn_at: float) -> pl.DataFrame:
     """Add the column `weight`: the number of posts that each judged post stands for."""
     is_kept, kept = pl.col("score") >= drawn_at, (scores >= drawn_at).sum()
-    posts = pl.when(is_kept).then(kept).otherwise(len(scores) - kept)
-    return judged.with_columns(weight=posts / pl.len().over(is_kept))
+    stratum_size = pl.when(is_kept).then(kept).otherwise(len(scores) - kept)
+    return judged.with_columns(weight=stratum_size / pl.len().over(is_kept))
 
 
 def measures_recall(scores: pl.Series, judged: pl.DataFrame, drawn_at: float) -> bool:
-    """Tell whether enough posts are judged, on both sides of `drawn_at`, to estimate recall."""
+    """Tell whether enough posts are judged, on both sides of `drawn_at`, to estimate recall.
+
+    Of the posts below `drawn_at`, `MIN_JUDGED` must be judged, or half of them if that is fewer.
+    """
     dropped, judged_dropped = int((scores < drawn_at).sum()), int((judged["score"] < drawn_at).sum())
     # Some post that reaches `drawn_at` must be judged, unless no post reaches it.
     covers_kept = judged_dropped < len(judged) or dropped == len(scores)
@@ -78,55 +83,63 @@ def measures_recall(scores: pl.Series, judged: pl.DataFrame, drawn_at: float) ->
 def is_clear_gain(scores: pl.Series, judged: pl.DataFrame, old: AtThreshold, new: AtThreshold) -> bool:
     """Tell whether the new threshold gives a higher F1 than the old, with 95% confidence.
 
-    Only the posts that score between the two matter. Keeping them raises F1 if their precision is over half
-    of the present F1.
+    Only the posts that score between the two thresholds matter. F1 = 2 TP / (kept + positives), where TP
+    counts the positives that are kept. So keeping more posts raises F1 exactly if the share of positives
+    among them is over F1 / 2, and dropping posts raises it if that share is under F1 / 2.
     """
     low, high = sorted([old.threshold, new.threshold])
-    # These are draws of the lower and the upper bound on the target's posts between the thresholds.
-    fewest, most = _draw_targets(scores, judged, low, high, np.random.default_rng(0))
+    # These are draws of the lower and the upper bound on the number of positives between the thresholds.
+    fewest, most = _draw_positives(scores, judged, low, high, np.random.default_rng(0))
+    # With this many positives between the thresholds, F1 would not change.
     break_even = abs(new.kept - old.kept) * (old.f1 or 0) / 2
     return bool(np.mean(most < break_even if new.threshold > old.threshold else fewest > break_even) >= 0.95)
 
 
 def _measure(scores: pl.Series, judged: pl.DataFrame, drawn_at: float, threshold: float) -> AtThreshold:
-    """Measure one threshold. `judged` must have its weights."""
+    """Estimate precision and recall at one threshold. `judged` must come from `with_weights`."""
     # The threshold and `drawn_at` cut the scores into up to three bands, which are simulated separately.
-    # `found` and `missed` count the target's posts that are kept and dropped, in the shape (2, draws).
-    random, (found, missed) = np.random.default_rng(0), np.zeros((2, 2, _DRAWS))
+    # `found` counts the positives that are kept, and `missed` those that are dropped. Both have the shape
+    # (2, draws), with the lower bound in row 0 and the upper bound in row 1.
+    found, missed, random = np.zeros((2, _DRAWS)), np.zeros((2, _DRAWS)), np.random.default_rng(0)
     covers_kept = True  # Precision is unknown if a band of kept posts has no judged one.
     for low, high in pairwise([-np.inf, *sorted({drawn_at, threshold}), np.inf]):
-        (found if low >= threshold else missed)[:] += _draw_targets(scores, judged, low, high, random)
+        total = found if low >= threshold else missed
+        total += _draw_positives(scores, judged, low, high, random)  # This adds in place.
         if low >= threshold and scores.is_between(low, high, "left").any():
             covers_kept &= judged["score"].is_between(low, high, "left").any()
 
+    # The point estimates are ratios of weighted counts of the judged posts.
     above, kept = judged.filter(pl.col("score") >= threshold), int((scores >= threshold).sum())
     true_kept, true_all = (float(each.filter("is_target")["weight"].sum()) for each in (above, judged))
     precision = true_kept / float(above["weight"].sum()) if len(above) and covers_kept else None
     recall = true_kept / true_all if true_all and measures_recall(scores, judged, drawn_at) else None
 
-    # Recall is lowest with the fewest found and the most missed. With neither, it may be anything in 0 to 1.
-    total = found + missed[::-1]
-    recalls = np.divide(found, total, out=np.repeat([[0.0], [1.0]], _DRAWS, axis=1), where=total > 0)
+    # Recall = found / (found + missed) is lowest with the fewest found and the most missed, so the two rows
+    # of `missed` are swapped. In a draw without any positives, its bounds are 0 and 1.
+    positives = found + missed[::-1]
+    recalls = np.divide(found, positives, out=np.repeat([[0.0], [1.0]], _DRAWS, axis=1), where=positives > 0)
     precision_estimate = _estimate(precision, found / kept) if kept else None
     return AtThreshold(threshold, kept, precision_estimate, _estimate(recall, recalls))
 
 
-def _draw_targets(
+def _draw_positives(
     scores: pl.Series, judged: pl.DataFrame, low: float, high: float, random: np.random.Generator
 ) -> NDArray[np.int64]:
     """Simulate how many of the posts that score from `low` up to `high` are in the target language.
 
     The result has the shape (2, draws). Quantiles of its first row are exact lower confidence bounds for
     sampling without replacement, and those of the second are upper bounds. Duplicates count as one
-    observation, by Kish's effective sample size.
+    observation, by Kish's effective sample size: (sum of c)^2 / (sum of c^2), where c is the number of
+    judged posts with each key.
     """
     sample = judged.filter(pl.col("score").is_between(low, high, "left"))
+    # The band has `posts` posts, and `seen` of its judged ones are positives.
     seen, posts = int(sample["is_target"].sum()), int(scores.is_between(low, high, "left").sum())
-    # `weight` is the effective sample size divided by the actual one, and is 1 without duplicates.
-    weight = len(sample) / max(float((sample["key"].unique_counts().cast(float) ** 2).sum()), 1)
-    yes, no = seen * weight, (len(sample) - seen) * weight
-    # Draw the target's rate from the two beta distributions of the Clopper-Pearson interval, and then its
-    # number among the unjudged posts from a binomial distribution.
+    # This is the effective sample size divided by the actual one, which is 1 without duplicates.
+    discount = len(sample) / max(float((sample["key"].unique_counts().cast(float) ** 2).sum()), 1)
+    yes, no = seen * discount, (len(sample) - seen) * discount
+    # Draw the share of positives from the two beta distributions of the Clopper-Pearson interval, and then
+    # their number among the unjudged posts from a binomial distribution.
     lower = random.beta(yes, no + 1, _DRAWS) if yes else np.zeros(_DRAWS)
     upper = random.beta(yes + 1, no, _DRAWS) if no else np.ones(_DRAWS)
     return seen + random.binomial(posts - len(sample), np.array([lower, upper]))

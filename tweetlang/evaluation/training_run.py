@@ -1,7 +1,9 @@
 """Run the stages of training and measure each. `tweetlang.train` and the Hydra runs both use this.
 
-The stages themselves are in `method.pipeline`. Each corrects some of the posts' noisy language labels and
-trains a classifier on them.
+The stages themselves are in `method.pipeline`. The first trains a classifier on the noisy language labels
+that the posts came with. Each later one corrects some of those labels and trains again. The last stages are
+*rounds*, each of which flips the `top_k` labels that the model disagrees with most. A round may also ask a
+*judge* (a data field, a function or a language model) for the languages of doubtful posts.
 """
 
 from collections.abc import Iterator
@@ -35,7 +37,7 @@ class TrainingRun:
     def __init__(self, study: Study, settings: Settings) -> None:
         self.study, self.settings = study, settings
         self.measurements: list[Measurement] = []
-        self.disagreements: dict[int, pl.DataFrame] = {}  # Each round's `round_table`, by its number.
+        self.disagreements: dict[int, pl.DataFrame] = {}  # What each round did to the labels, by its number.
 
     def follow(self, judge: Judge | None = None, **options: Any) -> Iterator[tuple[str, Measurement | None]]:
         """Run the stages, and yield each line of the log with the stage's measurement, if it has one.
@@ -52,7 +54,7 @@ class TrainingRun:
             metrics = self._add(step).metrics
             figures = (f"{key} {metrics[key]:.4f}" for key in _PRINTED_METRICS if key in metrics)
             yield "  ".join([f"{step.stage:<9}", *figures, step.note]).rstrip(), self.measurements[-1]
-        if self.last.trust:
+        if self.last.trust:  # The reason says whether the judge's answers were used, and why.
             yield self.last.trust.reason, None
 
     def labels(self) -> pl.DataFrame:
@@ -73,12 +75,13 @@ class TrainingRun:
 
     def _add(self, evaluation: Evaluation) -> Measurement:
         """Measure a stage, and make it the latest one."""
+        # The stage's posts include any answers of the judge that training has accepted as facts.
         self.study = replace(self.study, posts=evaluation.posts)
         first = next(iter(self.measurements), None)
         self.measurements.append(measure(self.study, evaluation, first, self.label_truth))
-        if evaluation.ranking is not None and first is not None:
+        if evaluation.ranking is not None and first is not None:  # Only a round ranks the disputed labels.
             table = round_table(self.study, self.last, evaluation, self.settings.relabel.top_k)
-            # Only a round of label flipping has a ranking. Round n is the step `MIXTURE + n`.
+            # The rounds follow the mixture model's stage, so round n has the step `MIXTURE + n`.
             self.disagreements[evaluation.step - MIXTURE] = table
         self.last, self.fit = evaluation, evaluation.fit
         return self.measurements[-1]

@@ -2,13 +2,18 @@
 
 The evaluation set is called the *truth*. `prepare` takes it from the first of these sources that exists:
 
-1. a gold file of labelled posts;
-2. the user's *verdicts* (answers on the review page) on a random sample of the corpus;
-3. the languages in which the synthetic demo posts were generated;
-4. the platform's own detected language, for the posts of a held-out tenth of the authors.
+1. "gold": a separate file of posts whose languages are known;
+2. "reviewed": the user's *verdicts* (answers on the review page) on a random sample of the corpus;
+3. "planted": the languages in which the synthetic demo's posts were generated;
+4. "detected": the language that the platform itself detected, for the posts of a tenth of the authors.
 
 A run's *target* is the one language that it learns to recognise, or "all". A post's *code* is the noisy
-language label that it came with. `not-en` is a label that says only that a post is not in English.
+language label that it came with. A label may be negative: `not-en` says only that a post is not in English.
+A post's *answer* is what a perfect classifier would say: true or false for one target, and else a language.
+
+Verdicts are of two kinds. *Sampled* ones are on randomly drawn posts, and serve only for evaluation. All
+others are *corrections*, which training takes as facts. A post's `words` are its normalised text, so posts
+with equal words are duplicates.
 """
 
 from collections.abc import Iterator
@@ -35,7 +40,9 @@ from tweetlang.runtime.errors import TweetlangError
 from tweetlang.text.words import words_of
 
 AUTHORS_PER_HELD_OUT = 10  # One author in this many is held out, if the platform's detector is the truth.
-MIN_POSTS = 30  # The platform's detections, or verdicts that replace another truth, must cover this many.
+# The platform's detections serve as the truth only if they cover this many posts. Sampled verdicts replace
+# another source of truth once there are this many.
+MIN_POSTS = 30
 
 SOURCES = {
     "gold": "the gold labels in eval.gold",
@@ -115,42 +122,47 @@ def prepare(
     gold
         Labelled posts to score on, from `read_gold(...).posts`.
     verdicts
-        A row for each reviewed post of the corpus: `id`, `language` and `queue`. Those of the queue "sample"
-        are for evaluation. The others are corrections, which training takes as facts.
+        A row for each reviewed post of the corpus: `id`, `language` and `queue`, the tab of the review page
+        that asked about it. Verdicts from the queue "sample" are sampled, and the others are corrections.
     examples
         Labelled posts to learn from, in the same form as `gold`. They count as corrections too.
     memory
         The word counts of an earlier model, or the user's word lists, to start from.
     """
+    # Add the columns `words`, `sampled`, `corrected` and `reviewed`, and then the rows of the examples.
     size, corpus = len(corpus), _with_verdicts(corpus.with_columns(words_of(corpus["text"])), verdicts)
     verdict = pl.coalesce("corrected", "sampled")
     corpus = corpus.with_columns(reviewed=verdict.is_not_null())
     corpus = corpus if examples is None else _with_examples(corpus, examples)
+
+    # Choose the evaluation posts, each with its right `answer`. A set with only one answer cannot score
+    # anything: that is an error for a gold file, and otherwise leaves the run without truth.
     by_held_out_author = _by_held_out_author(corpus) & corpus["corrected"].is_null()
-    # `judged` holds the evaluation posts, each with its right `answer`.
-    source, judged = _choose_truth(corpus, target, gold, by_held_out_author)
-    if (flaw := _single_answer(judged["answer"], target)) and gold is not None:
+    source, eval_posts = _choose_truth(corpus, target, gold, by_held_out_author)
+    if (flaw := _single_answer(eval_posts["answer"], target)) and gold is not None:
         raise TweetlangError(f"eval.gold marks {flaw}: scoring needs both kinds.")
-    judged = judged.clear() if flaw else judged
-    truth = _as_truth(source, judged, target) if len(judged) else None
+    eval_posts = eval_posts.clear() if flaw else eval_posts
+    truth = _as_truth(source, eval_posts, target) if len(eval_posts) else None
 
     # Sampled verdicts stay out of training even while they are too few to be the truth.
     is_sampled = corpus["sampled"].is_not_null()
     # Posts are matched by their words, so that the duplicates of an evaluation post are held out too.
-    reserved = pl.concat([judged["words"], corpus["words"].filter(is_sampled)])
+    reserved = pl.concat([eval_posts["words"], corpus["words"].filter(is_sampled)])
     held_out = is_sampled | corpus["words"].is_in(reserved.filter(reserved != "").implode())
     if truth and source == "detected":
         held_out |= by_held_out_author
     texts, words, codes, reviews, authors = corpus.select("text", "words", ALL_CODES, verdict, "author")
-    memory, added = memory or Memory(), len(corpus) - size
-    posts = Posts(target, texts, words, codes, held_out.to_numpy(), reviews, authors, memory, added)
+    memory, n_examples = memory or Memory(), len(corpus) - size
+    posts = Posts(target, texts, words, codes, held_out.to_numpy(), reviews, authors, memory, n_examples)
     check_posts(posts)
 
+    # Describe the split for the user.
     notes = [f"Truth is {truth.description}." if truth else "There is no truth, so there is no accuracy."]
     if flaw:
         notes.append(f"Nothing can be scored by {SOURCES[source]}, with {flaw}.")
     notes += _notes_on_posts(posts, source)
     if verdicts is not None and len(verdicts):
+        # The queue "copy" marks a post that only inherits the verdict on its duplicate.
         corrections = (~verdicts["queue"].is_in(["sample", "copy"])).sum()
         notes.append(f"Reviews: {is_sampled.sum():,} sampled verdicts, {corrections:,} locked corrections.")
     if truth and posts.memory.sources:
@@ -159,7 +171,8 @@ def prepare(
         notes.append(_note_on_examples(examples, words.filter(posts.learnable)))
     if is_sampled.any() and source not in ("gold", "reviewed"):
         notes.append(f"Your sampled verdicts become the truth once there are {MIN_POSTS}.")
-    known = _known_answers(corpus, judged.clear() if source == "planted" else judged, target)
+    # In the demo, every post has its own planted language, so no answer is looked up by text.
+    known = _known_answers(corpus, eval_posts.clear() if source == "planted" else eval_posts, target)
     about = corpus.select("id", "code", "author", "detected", "reviewed")
     return Study(about, posts, truth, known, notes, size)
 
@@ -167,9 +180,11 @@ def prepare(
 def choose_label_truth(study: Study, judge: Judge | None) -> LabelTruth | None:
     """Choose what the corrected labels are scored on, or return None if too few answers are known.
 
-    There are two candidates: the answers in `study.known`, and a field of the posts that serves as the
-    `judge` (which answers the run's questions). The one that covers more posts wins. It must cover half as
-    many as the truth has, since a few gold texts that happen to be in the corpus are no fair sample.
+    The truth scores the classifier, but scoring the labels needs answers for posts of the corpus itself.
+    There are two candidates: the answers in `study.known`, and those of the `judge`, which training asks
+    about doubtful posts, if it simply reads a field of the posts. The one that covers more posts wins. It
+    must cover `MIN_POSTS`, and half as many as the truth has, since a few gold texts that happen to be in the
+    corpus are no fair sample.
 
     Reviewed posts are left out, because their labels are the verdicts themselves.
     """
@@ -177,25 +192,27 @@ def choose_label_truth(study: Study, judge: Judge | None) -> LabelTruth | None:
     # Each candidate is keyed by its description, and has an answer or null for every post.
     candidates = {SOURCES.get(source, "").removesuffix(" on held-out authors"): study.known}
     if isinstance(judge, FieldJudge):
-        with suppress(TweetlangError):  # If the field holds no languages, the rounds will report that.
+        with suppress(TweetlangError):  # If the field holds no languages, training will report that.
             values = judge.values.drop_nulls().unique()
             codes = interpret(values.to_list(), study.posts.target).claims
             stated = judge.values.replace_strict(values, codes, default=None, return_dtype=pl.String)
             candidates[f"the judge ({judge.description})"] = answers_from_claims(stated, study.posts.target)
+    # Only the first `study.size` posts count, since the others are the user's examples.
     description, answers = max(candidates.items(), key=lambda each: each[1].head(study.size).count())
-    rows = answers.head(study.size).is_not_null().arg_true().to_numpy().astype(np.int64)
-    rows = rows[(study.posts.has_words & study.posts.verdicts.is_null().to_numpy())[rows]]
+    is_usable = (study.posts.has_words & study.posts.verdicts.is_null().to_numpy())[: study.size]
+    rows = np.flatnonzero(is_usable & answers.head(study.size).is_not_null().to_numpy()).astype(np.int64)
     needed = max(MIN_POSTS, len(study.truth.posts) / 2 if study.truth else 0)
     return LabelTruth(description, rows, answers.gather(rows)) if len(rows) >= needed else None
 
 
 def answers_from_claims(claims: pl.Series, target: str) -> pl.Series:
-    """Convert labels such as `pt` or `not-en` to the form of `Truth.answers`.
+    """Convert *claims*, which are labels such as `pt` or `not-en`, to the form of `Truth.answers`.
 
     The result is null where a label leaves the answer open, as `not-pt` does for the target `en`.
     """
     if target == ALL:
         return pl.select(pl.when(~claims.str.starts_with(NOT)).then(as_scored(claims))).to_series()
+    # `settled_by` gives each claim's class number (rest or target), and `column` turns it into a boolean.
     classes = Classes.of_one(target)
     return classes.column(classes.settled_by(claims))
 
@@ -239,28 +256,29 @@ def _choose_truth(
 ) -> tuple[str, pl.DataFrame]:
     """Return the best available source of truth, and its posts with their `answer`. There may be none."""
 
-    def judged_by(frame: pl.DataFrame, column: str) -> pl.DataFrame:
+    def answered_by(frame: pl.DataFrame, column: str) -> pl.DataFrame:
         """Return the posts whose label in `column` settles the answer, with that label as `lang`."""
         answers = answers_from_claims(frame[column], target)
         return frame.select("id", "text", "words", lang=column, answer=answers).drop_nulls()
 
     if gold is not None:
-        judged = judged_by(gold.with_columns(words_of(gold["text"])), "code")
-        if judged.is_empty():
+        eval_posts = answered_by(gold.with_columns(words_of(gold["text"])), "code")
+        if eval_posts.is_empty():
             raise TweetlangError(f"eval.gold has no label that can score target={target}.")
         if target == ALL and (negative := gold["code"].str.starts_with(NOT).sum()):
             problem = f"eval.gold says of {negative:,} posts only what they are not"
             raise TweetlangError(f"{problem}: target=all needs their languages.")
-        return "gold", judged
+        return "gold", eval_posts
     # Only the synthetic demo has the column `planted`: the language that each post was generated in.
     if "planted" in corpus.columns:
-        source, judged = "planted", judged_by(corpus.filter("held_out"), "planted")
+        source, eval_posts = "planted", answered_by(corpus.filter("held_out"), "planted")
     else:
-        source, judged = "detected", judged_by(corpus.filter(by_held_out_author), "detected")
-        judged = judged if len(judged) >= MIN_POSTS else judged.clear()
-    reviewed = judged_by(corpus, "sampled")
+        source, eval_posts = "detected", answered_by(corpus.filter(by_held_out_author), "detected")
+        eval_posts = eval_posts if len(eval_posts) >= MIN_POSTS else eval_posts.clear()
+    reviewed = answered_by(corpus, "sampled")
     # Sampled verdicts replace another source once there are MIN_POSTS. If there is no other, one will do.
-    return ("reviewed", reviewed) if len(reviewed) >= (MIN_POSTS if len(judged) else 1) else (source, judged)
+    needed = MIN_POSTS if len(eval_posts) else 1
+    return ("reviewed", reviewed) if len(reviewed) >= needed else (source, eval_posts)
 
 
 def _single_answer(answers: pl.Series, target: str) -> str | None:
@@ -272,18 +290,22 @@ def _single_answer(answers: pl.Series, target: str) -> str | None:
     return f"{'every' if answers[0] else 'no'} post as {name(target)}"
 
 
-def _as_truth(source: str, judged: pl.DataFrame, target: str) -> Truth:
-    """Build the evaluation set. Near duplicates always fall into the same half."""
-    half = np.where(stable_buckets(evidence.group_keys(judged["text"]), 2, salt="half"), "report", "select")
-    # This maps each new column of `Truth.posts` to the column of `judged` that it copies.
+def _as_truth(source: str, posts: pl.DataFrame, target: str) -> Truth:
+    """Build the evaluation set from posts with an `answer`. Near duplicates fall into the same half."""
+    half = np.where(stable_buckets(evidence.group_keys(posts["text"]), 2, salt="half"), "report", "select")
+    # This maps each new column of `Truth.posts` to the column of `posts` that it copies.
     answers = {"lang": "answer", "exact_lang": "lang"} if target == ALL else {"is_target": "answer"}
-    posts = judged.with_columns(**answers, half=pl.Series(half)).drop("words", "answer")
-    return Truth(source, posts, fingerprint(posts["text"], judged["answer"]))
+    table = posts.with_columns(**answers, half=pl.Series(half)).drop("words", "answer")
+    return Truth(source, table, fingerprint(posts["text"], posts["answer"]))
 
 
-def _known_answers(corpus: pl.DataFrame, judged: pl.DataFrame, target: str) -> pl.Series:
-    """Return each post's right answer from the most reliable source that has one, or null."""
-    by_text = judged.unique("text", keep="first").select("text", "answer")
+def _known_answers(corpus: pl.DataFrame, eval_posts: pl.DataFrame, target: str) -> pl.Series:
+    """Return each post's right answer from the most reliable source that has one, or null.
+
+    In order, these are a verdict, an evaluation post with the same text, and the planted or detected
+    language.
+    """
+    by_text = eval_posts.unique("text", keep="first").select("text", "answer")
     of_text = corpus.select("text").join(by_text, on="text", how="left", maintain_order="left")["answer"]
     columns = "sampled", "corrected", "planted" if "planted" in corpus.columns else "detected"
     sampled, corrected, stated = (answers_from_claims(corpus[column], target) for column in columns)
@@ -295,10 +317,9 @@ def _notes_on_posts(posts: Posts, source: str) -> Iterator[str]:
     if not posts.codes.count():
         yield "No post has a language label. If a field holds one, name it with data.label."
     if posts.without_author and source != "planted":
-        yield (
-            f"{posts.without_author:,} posts have no author, and each counts as an author of its own. So the "
-            "rule that a stored word needs three authors is weaker: the model may hold one person's words."
-        )
+        fact = f"{posts.without_author:,} posts have no author, and each counts as an author of its own."
+        risk = "the model may hold one person's words"
+        yield f"{fact} So the rule that a stored word needs three authors is weaker: {risk}."
     if posts.already_learned.any():
         yield f"The model in start= has learned {posts.already_learned.sum():,} of these posts already."
     if posts.held_out.any():
@@ -311,4 +332,4 @@ def _note_on_examples(examples: pl.DataFrame, learned_words: pl.Series) -> str:
     counts = codes.value_counts().sort("count", "code", descending=[True, False])
     taught = ", ".join(f"{count:,} {name(code)}" for code, count in counts.rows()) or "none"
     rest = f" Left out, as truth or for lack of words or a language: {len(examples) - len(codes):,}."
-    return f"Examples: {taught}." + rest * (len(codes) < len(examples))
+    return f"Examples: {taught}." + (rest if len(codes) < len(examples) else "")
