@@ -31,7 +31,7 @@ def run_command(main: Callable[[], int | None]) -> NoReturn:
     try:
         code = main()
         sys.stdout.flush()
-    except BrokenPipeError:
+    except BrokenPipeError:  # the reader, such as `head`, has gone; the flush at exit must not fail again
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         code = 128 + signal.SIGPIPE
     except (Exception, KeyboardInterrupt) as error:
@@ -46,7 +46,7 @@ def run_command(main: Callable[[], int | None]) -> NoReturn:
             raise
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_DFL)
-    gc.freeze()
+    gc.freeze()  # so that the exit does not wait for a last garbage collection
     sys.exit(code)
 
 

@@ -1,9 +1,13 @@
 """Write a run's corrected labels to a file, from which they can be joined back to the data by id.
 
-A run stores a row for every post, with the language label that the post came with (`given`) and the label
-after training corrected it (`label`). A *verdict* is a language that a person gave a post with `python -m
-experiments.review`. Verdicts override the run's labels. They may have been added or withdrawn since the run,
-so the export takes out those that the run used and applies the current ones.
+A run stores a row for every post, with the language label that the post came with (`given`), the label after
+training corrected it (`label`), the step that last changed it (`stage`), and the inferred `language`. If the
+run's *target* is one language, a label is true or false. If it is "all", a label is a language code.
+
+A *verdict* is a person's answer for a post in `python -m experiments.review`: a language such as `pt`, or a
+denial such as `not-en`. Verdicts are kept in a *reviews file*, and override the run's labels. They may have
+been added or withdrawn since the run, so the export first undoes those that the run used, and then applies
+the current ones.
 """
 
 import argparse
@@ -54,12 +58,12 @@ def export(run: Run, path: Path, reviews: Path | None, force: bool = False) -> s
     _check_destination(path, [str(source) for source in inputs if source], force)
     counts = Counter[str]()
     write_parts(_exported_parts(run, read_verdicts(reviews) if reviews else [], counts), path)
-    said = f"Wrote {counts['posts']:,} posts of run {run.title} to {path}. "
-    said += "Labels changed: {changed:,}; added: {added:,}; reviewed by you: {reviewed:,}.".format_map(counts)
-    if unknown := counts["withdrawn"]:
-        said += f" Left empty: {unknown:,}, whose verdicts were withdrawn."
-        said += " This run does not record what the method makes of them: run the sweep again."
-    return said
+    text = f"Wrote {counts['posts']:,} posts of run {run.title} to {path}. "
+    text += "Labels changed: {changed:,}; added: {added:,}; reviewed by you: {reviewed:,}.".format_map(counts)
+    if counts["withdrawn"]:  # only in the oldest stored format, which lacks the label under a verdict
+        text += f" Left empty: {counts['withdrawn']:,}, whose verdicts were withdrawn."
+        text += " This run does not record what the method makes of them: run the sweep again."
+    return text
 
 
 def _exported_parts(run: Run, verdicts: list[Verdict], counts: Counter[str]) -> Iterator[pl.DataFrame]:
@@ -68,15 +72,18 @@ def _exported_parts(run: Run, verdicts: list[Verdict], counts: Counter[str]) -> 
     A verdict also covers the copies of its post, such as retweets, but only if that post is in the same
     table. So the reviewed posts are appended to every part, and dropped again before it is yielded.
     """
-    ids, log = list({each.id for each in verdicts}), reviews_file(run)
+    # `used` is the reviews file that the run itself read.
+    ids, used = list({each.id for each in verdicts}), reviews_file(run)
     parts = run.table_parts("labels.parquet", _PART_ROWS) if ids else ()
     # Converting to Arrow copies the strings, which as views would keep every part in memory.
-    judged = [pl.DataFrame(part.filter(pl.col("id").is_in(ids)).to_arrow()) for part in parts]
+    reviewed = [pl.DataFrame(part.filter(pl.col("id").is_in(ids)).to_arrow()) for part in parts]
     for part in run.table_parts("labels.parquet", _PART_ROWS):
-        labels = with_keys(pl.concat([part, *judged]).unique("id", keep="first", maintain_order=True))
-        labels = _without_verdicts(labels) if "unreviewed" in labels else labels_of_format_1(labels, run, log)
-        labels = _with_verdicts(labels, apply_verdicts(verdicts, labels, run.target), run.target)
-        labels = (_without_ruled_out(labels, verdicts) if run.target == ALL else labels).head(len(part))
+        # `with_keys` adds the column by which copies of a post are matched.
+        labels = with_keys(pl.concat([part, *reviewed]).unique("id", keep="first", maintain_order=True))
+        # Only the oldest stored format lacks the column `unreviewed`.
+        labels = _undo_verdicts(labels) if "unreviewed" in labels else labels_of_format_1(labels, run, used)
+        labels = _override_with_verdicts(labels, apply_verdicts(verdicts, labels, run.target), run.target)
+        labels = (_clear_denied_labels(labels, verdicts) if run.target == ALL else labels).head(len(part))
         figures = labels.select(
             posts=pl.len(),
             changed=differ("label", "given").sum(),
@@ -88,12 +95,14 @@ def _exported_parts(run: Run, verdicts: list[Verdict], counts: Counter[str]) -> 
         yield labels.select(*COLUMNS, *MORE_COLUMNS)
 
 
-def _without_verdicts(labels: pl.DataFrame) -> pl.DataFrame:
-    """Restore the training's own label, in `unreviewed`, wherever a verdict overrode it during the run.
+def _undo_verdicts(labels: pl.DataFrame) -> pl.DataFrame:
+    """Restore the training's own label wherever a verdict overrode it during the run.
 
-    The new column `locked` marks those rows. `stage` names the step that last changed a label.
+    The run kept that label in the column `unreviewed`. The new column `locked` marks those rows. Their
+    `stage` becomes "method" (that is, training) if the restored label differs from the given one, else null.
     """
     locked = pl.col("unreviewed").is_not_null() | pl.col("stage").eq_missing("review")
+    # `differ` is null if either label is, and a label for a post that came without one counts as a change.
     changed = differ("unreviewed", "given").fill_null(pl.col("unreviewed").is_not_null())
     return labels.with_columns(
         locked=locked,
@@ -102,33 +111,42 @@ def _without_verdicts(labels: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _with_verdicts(labels: pl.DataFrame, verdicts: pl.DataFrame, target: str) -> pl.DataFrame:
-    """Override the labels with the reviewer's current verdicts, including any given since the run."""
+def _override_with_verdicts(labels: pl.DataFrame, verdicts: pl.DataFrame, target: str) -> pl.DataFrame:
+    """Override the labels with the current verdicts, and mark those rows in the new column `reviewed`.
+
+    `verdicts` has a row for each post that a verdict covers, with its `id` and the verdict as `language`.
+    """
+    # `named` is the verdict as it was given (`pt` or `not-en`), and `verdict` is the label that it implies.
     named, verdict = pl.col("named"), pl.col("verdict")
     labels = labels.join(verdicts.select("id", named="language"), on="id", how="left", maintain_order="left")
     labels = labels.with_columns(verdict=named if target == ALL else named == target)
+    # A verdict that only confirms the given label leaves `stage` null.
     stage = pl.when(differ("verdict", "given").fill_null(True)).then(pl.lit("review"))
     labels = labels.with_columns(
         label=verdict.fill_null(pl.col("label")),
         stage=pl.when(verdict.is_null()).then("stage").otherwise(stage),
         reviewed=verdict.is_not_null(),
     )
-    # With one target language, `label` is true or false, and the code in `language` must agree with it.
+
+    # Now make `language` agree with `label` in the rows where a verdict was applied or undone. With one
+    # target, a language that already agrees is kept. Otherwise it becomes the target if the label is true,
+    # and null if it is false. Where the verdict names a language, that is always used.
     label, language = pl.col("label"), pl.col("language")
-    consistent = pl.when(label == (language == target)).then(language).when(label).then(pl.lit(target))
-    changed = pl.when(pl.col("reviewed") | pl.col("locked")).then(label if target == ALL else consistent)
-    unnamed = changed.otherwise(language)
-    return labels.with_columns(language=pl.when(~named.str.starts_with(NOT)).then(named).otherwise(unnamed))
+    agreeing = pl.when(label == (language == target)).then(language).when(label).then(pl.lit(target))
+    is_affected = pl.col("reviewed") | pl.col("locked")
+    implied = pl.when(is_affected).then(label if target == ALL else agreeing).otherwise(language)
+    return labels.with_columns(language=pl.when(~named.str.starts_with(NOT)).then(named).otherwise(implied))
 
 
-def _without_ruled_out(labels: pl.DataFrame, verdicts: list[Verdict]) -> pl.DataFrame:
+def _clear_denied_labels(labels: pl.DataFrame, verdicts: list[Verdict]) -> pl.DataFrame:
     """For a model of every language, clear each label that the reviewer rejected without naming another."""
+    # The answer "other" is a no to the question whether the post is in the language `verdict.target`.
     for asked in sorted({verdict.target for verdict in verdicts if verdict.answer == "other"}):
         denied = apply_verdicts(verdicts, labels, asked).filter(language=NOT + asked)["id"]
         ruled_out = pl.col("id").is_in(denied.implode()) & (pl.col("label") == asked)
         ruled_out = ruled_out.fill_null(False) & ~pl.col("reviewed")
         labels = labels.with_columns(
-            pl.when(~ruled_out).then(pl.col("label", "language")),
+            pl.when(~ruled_out).then(pl.col("label", "language")),  # without `otherwise`, the rest is null
             stage=pl.when(ruled_out).then(pl.lit("review")).otherwise("stage"),
             reviewed=ruled_out | pl.col("reviewed"),
         )

@@ -1,9 +1,12 @@
 """Draw the PNG plots of one training run with seaborn, from the tables that the run stores.
 
-A run corrects the language labels of posts in stages, and trains a classifier after each. The plots show, for
-every stage, the classifier's *agreement* (the share of training labels that it predicts) and its accuracy on
-held-out posts. A stage is measured on several *shuffles*, which are models that were trained on different
-random orders or folds of the posts. The charts in `experiments.compare.charts` use the same style.
+Posts come with a noisy language label, their *code*. A run corrects these labels in stages, and trains a
+classifier after each. The stages are: "given" (no correction), the *prefilter* (rules on a post's script or
+characters), the *mixture* (a mixture model that infers each post's language), and *rounds* of label flipping.
+
+The plots show, for every stage, the classifier's *agreement* (the share of training labels that it predicts)
+and its accuracy on held-out posts. A stage is measured on several *shuffles*, which are models that were
+trained on different random orders or folds of the posts. `experiments.compare.charts` uses the same style.
 """
 
 import warnings
@@ -21,7 +24,7 @@ from matplotlib.figure import Figure
 
 _STYLE = {"font.sans-serif": "DejaVu Sans", "text.parse_math": False, "svg.fonttype": "none"}
 _BLUE, _ORANGE, _GREEN, _GREY = "#0173b2", "#de8f05", "#029e73", "#777777"
-_CURVES = {
+_CURVES = {  # each metric's legend and colour
     "agreement": ("agreement with the current labels", _BLUE),
     "agreement_original": ("agreement with the given labels", _ORANGE),
     "accuracy": ("true accuracy", _GREEN),
@@ -32,6 +35,7 @@ _ROWS, _COLUMNS = 14, 18  # the largest size of a heat map
 
 def draw_plots(tables: dict[str, pl.DataFrame], caption: str, folder: Path) -> None:
     """Save each plot whose table is in `tables`, which maps the names of a run's files to their contents."""
+    # For each plot's file name: the function that draws it, the table that it shows, and its title.
     plots = {
         "agreement_by_round": (_boxes, "shuffles", "Agreement with the current labels, over the shuffles"),
         "agreement_and_accuracy": (_curves, "evaluations", "What each stage bought"),
@@ -55,13 +59,13 @@ def draw_plots(tables: dict[str, pl.DataFrame], caption: str, folder: Path) -> N
 def drawing(**options: Any) -> Iterator[Figure]:
     """Yield a figure in the project's style. Save it within the block, as the style ends with the block."""
     styles: list[Any] = ["seaborn-v0_8-whitegrid", "seaborn-v0_8-colorblind", _STYLE]
-    with matplotlib.style.context(styles), warnings.catch_warnings(action="ignore"):  # of missing glyphs
+    with matplotlib.style.context(styles), warnings.catch_warnings(action="ignore"):  # for missing glyphs
         yield Figure(**options)
 
 
 def label_stages(axes: Axes, stages: list[str], **text: Any) -> None:
     """Label the x axis with the stages' names, skipping some if there are many."""
-    every = -(-len(stages) // _MOST_TICKS)
+    every = (len(stages) + _MOST_TICKS - 1) // _MOST_TICKS  # the quotient, rounded up
     axes.set_xticks(range(0, len(stages), every), stages[::every], size=9, **text)
     axes.set_xlim(-0.5, len(stages) - 0.5)
 
@@ -113,11 +117,14 @@ def shares_by_code(counts: pl.DataFrame) -> pd.DataFrame:
     """Turn rows of `code`, `language` and `posts` into percentages, with a row for each common code.
 
     The first columns are the codes' own languages, so that posts with a correct code lie on the diagonal.
+    The other common languages follow, and the last column, "…", holds all the rest.
     """
     table = counts.to_pandas()
     posts = table.pivot_table(index="code", columns="language", values="posts", aggfunc="sum", fill_value=0)
     codes = posts.sum(axis=1).nlargest(_ROWS)
+    # Codes such as `not-en`, `pt es` and "none" name no single language, so they get no column.
     own = [code for code in codes.index if code.isalpha() and code != "none"]
+    # `dict.fromkeys` drops repeats and keeps the order.
     languages = list(dict.fromkeys([*own, *posts.loc[codes.index].sum().nlargest(_COLUMNS).index]))
     shares = 100 * posts.reindex(codes.index, columns=languages[:_COLUMNS], fill_value=0).div(codes, axis=0)
     shares["…"] = (100 - shares.sum(axis=1)).clip(lower=0)

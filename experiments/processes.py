@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-OWN_FOLDER = Path(".tweetlang")
+OWN_FOLDER = Path(".tweetlang")  # for working files, in the folder where a command is started
 
 _SCRATCH = OWN_FOLDER / "scratch"
 
@@ -51,7 +51,10 @@ def scratch_folder() -> Path:
 
 
 def clear_scratch() -> None:
-    """Remove the scratch folders of processes that have ended. A + in a name ends the owner string."""
+    """Remove the scratch folders of processes that have ended.
+
+    A folder is named after its owner, and the name may go on with a + and a suffix.
+    """
     for folder in _SCRATCH.glob("* * *"):
         with suppress(ValueError):
             if has_ended(folder.name.partition("+")[0]):

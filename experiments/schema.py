@@ -2,6 +2,10 @@
 
 `Config` extends `tweetlang.settings.Settings`, which holds the keys that shape the model, with keys that name
 the input files and keys that govern how the work is done. docs/sweeps.md describes every key.
+
+Without `data.path`, a run trains on the *demo*, a corpus of generated posts. `relabel.judge` names what
+training asks for the languages of doubtful posts: a field, a function, a language model, or `MODEL`, which
+means that nothing is asked and the classifier alone decides.
 """
 
 import glob
@@ -15,14 +19,17 @@ from tweetlang.runtime.errors import TweetlangError
 from tweetlang.settings import MODEL, RETIRED, Range, Settings
 
 CONFIG_FORMAT = 4  # `upgrade_config` converts earlier ones
-PLANTED = "planted"  # the synthetic demo's column of true languages, which answers for `relabel.judge`
+PLANTED = "planted"  # the demo's field of true languages, which is its default judge
 PATH_KEYS = ("data.path", "data.reviews", "data.examples", "data.words", "eval.gold", "cache.folder")
 _NO_EFFECT_ON_RESULTS = ("workers", "rerun", "cache")
 
 
 @dataclass
 class DataConfig:
-    """The posts to learn from. `text`, `label`, `id` and `author` name fields, if the usual ones fail."""
+    """The posts to learn from.
+
+    `text`, `label`, `id` and `author` name the input's fields. None means that the field is detected.
+    """
 
     path: str | None = None  # None means the synthetic demo
     text: str | None = None
@@ -31,8 +38,8 @@ class DataConfig:
     encoding: str | None = None  # None means UTF-8
     reviews: str | None = "reviews.jsonl"  # the labels that a person gave with `experiments.review`
     author: str | None = None
-    examples: str | None = None  # a table of `text` and `lang`, which are trusted
-    words: str | None = None  # the same, where each text is some words of the language
+    examples: str | None = None  # a file of `text` and `lang`, whose labels are taken as facts
+    words: str | None = None  # a file with the same columns, where each text lists words of the language
     sample_size: Annotated[int, Range(200)] = 500_000  # a larger corpus is learned from a sample of this size
     demo_size: Annotated[int, Range(200, 10_000_000)] = 30_000
 
@@ -69,7 +76,7 @@ class Config(Settings):
     rerun: bool = False  # whether to train again although an equal run has finished
 
     def check(self) -> None:
-        """Refuse impossible values, and make the inputs' paths absolute."""
+        """Refuse impossible values, choose the default judge, and make the inputs' paths absolute."""
         if self.target == "False":  # how YAML reads Norwegian's code, no
             self.target = "no"
         super().check()
@@ -100,13 +107,15 @@ def upgrade_config(stored: dict[str, Any], version: int) -> None:
     if version < 3:  # labels could only be corrected by the model itself
         stored.setdefault("relabel", {}).setdefault("judge", MODEL)
     if version == 3 and {"features", "mixture", "train"} <= stored.keys() and stored["mixture"]["enabled"]:
-        # A config without words used the from-scratch learner, and the lexicon ignored the three keys below.
+        # `mixture.lexicon` chooses the learner: a table of word scores (the lexicon) if true, and otherwise a
+        # linear model of hashed n-grams. In format 3, a word weight of 0 also chose the linear model. And the
+        # lexicon ignored `min_n`, `max_n` and `word_weight`, so they are reset to values that match it.
         features, mixture = stored["features"], stored["mixture"]
         mixture["lexicon"] &= features["word_weight"] > 0
         fits_lexicon = features["letters_only"] and not features["presence"]
         if mixture["lexicon"] and fits_lexicon and stored["train"]["loss"] == "logistic":
             features |= {"min_n": 2, "max_n": 4, "word_weight": 4.0}
-    for group, key in (each.split(".") for each in RETIRED):
+    for group, key in (each.split(".") for each in RETIRED):  # keys that no longer exist
         stored.get(group, {}).pop(key, None)
 
 
@@ -114,6 +123,7 @@ def flatten(nested: dict[str, Any]) -> dict[str, Any]:
     """Turn nested dictionaries into one with dotted keys."""
     flat: dict[str, Any] = {}
     for key, value in nested.items():
+        # A plain value is treated as a dictionary with one empty key, whose dot is stripped again.
         inner = flatten(value) if isinstance(value, dict) else {"": value}
         flat |= {f"{key}.{rest}".rstrip("."): each for rest, each in inner.items()}
     return flat

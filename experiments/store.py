@@ -95,6 +95,7 @@ def open_experiment(client: MlflowClient, name: str | None = None) -> str:
     """Return an experiment's id, creating or restoring it if necessary. The default is that of the runs."""
     name, database = name or experiment_name(), sqlite_path(client.tracking_uri)
     while (experiment := client.get_experiment_by_name(name)) is None:
+        # This tag lets `follow_move` repair the artifact paths if the project's folder is moved.
         at_home = {HOME_TAG: "true"} if database and database.parent.samefile(".") else {}
         with ignoring("RESOURCE_ALREADY_EXISTS"):  # another process has just created it
             client.create_experiment(name, tags=_CLASSIC_EXPERIMENT | at_home)

@@ -38,6 +38,7 @@ def main() -> None:
     sweep failed, even if it never reached MLflow.
     """
     parser = _parser()
+    # Each argument is paired with the next. The added "=" makes the last one look followed by an override.
     arguments = [_with_default(each, following) for each, following in pairwise([*sys.argv[1:], "="])]
     try:
         options = parser.parse_intermixed_args(arguments)

@@ -3,6 +3,9 @@
 Hydra calls such an argument an *override*. It sets a single key, such as `relabel.top_k=50`, or picks a file
 from a *config group*, such as `features=words`. Hydra's grammar rejects unquoted paths that hold `=`,
 brackets or non-ASCII letters, and splits them at commas. Here users need only the shell's quoting.
+
+With `-m` (multirun), an override may give a key several values, as in `seed=1,2` or `seed=range(0,10)`. That
+is a *sweep*. In Hydra's grammar, `+key` adds a key and `~key` removes one.
 """
 
 import glob
@@ -31,8 +34,9 @@ _PATH_OF = {"data": "data.path", "eval": "eval.gold"}  # what a user who types `
 def parse(arguments: list[str], multirun: bool) -> dict[str, Override]:
     """Return the last override of each key or group, after checking that every name exists."""
     parser = OverridesParser.create(GlobalHydra.instance().config_loader())
-    overrides = parser.parse_overrides([_in_grammar(argument, multirun) for argument in arguments])
+    overrides = parser.parse_overrides([_to_hydra_syntax(each, multirun) for each in arguments])
     parsed = {each.key_or_group: each for each in overrides}
+    # Every choice for a config group must be one of the group's files.
     chosen = [(key, value) for key, each in parsed.items() for value in values_of(each) if key in GROUPS]
     for key, value in chosen:
         if value not in (options := options_of(key)) and (key, value) != ("experiment", "null"):
@@ -60,7 +64,7 @@ def as_typed(value: object) -> str:
 
 
 def quoted(value: str, key: str = "") -> str:
-    """Write a typed value in Hydra's grammar. The brackets around the list of baselines are optional."""
+    """Quote a value for Hydra. The baselines become a list, whether or not the user typed its brackets."""
     if key == BASELINES:
         names = (name.strip(" '\"") for name in value.strip("[]").split(","))
         return f"[{','.join(quoted(name) for name in names if name not in ('', 'null'))}]"
@@ -80,7 +84,7 @@ def unknown_key(key: str) -> TweetlangError:
     return TweetlangError(f"There is no key {key}. Did you mean {_nearest(key, same_ending or _KEYS)}?")
 
 
-def _in_grammar(argument: str, multirun: bool) -> str:
+def _to_hydra_syntax(argument: str, multirun: bool) -> str:
     """Rewrite an argument so that Hydra parses text as text. `+key` is the same as `key`."""
     written, equals, value = argument.partition("=")
     key, removed = written.lstrip("+~"), written.startswith("~")
@@ -89,14 +93,16 @@ def _in_grammar(argument: str, multirun: bool) -> str:
     if key not in _KEYS:
         raise unknown_key(key)
     if removed:
-        return f"{key}={quoted(_without(key))}"
+        return f"{key}={quoted(_value_when_removed(key))}"
+    # Numbers, booleans, group choices and text that is already in Hydra's grammar need no quotes.
     if key not in (STORED, BASELINES) and (TYPES.get(key) is not str or _is_hydra_syntax(value)):
         return f"{key}={value}"
-    whole = not multirun or key in (STORED, BASELINES) or (key in PATH_KEYS and _names_a_file(value))
-    return f"{key}=" + ",".join(map(quoted, [value] if whole else value.split(",")))
+    # With -m, commas separate the values of a sweep, unless they belong to a list or to a file's name.
+    is_one_value = not multirun or key in (STORED, BASELINES) or (key in PATH_KEYS and _names_a_file(value))
+    return f"{key}=" + ",".join(map(quoted, [value] if is_one_value else value.split(",")))
 
 
-def _without(key: str) -> str:
+def _value_when_removed(key: str) -> str:
     """Return the value that `~key` stands for: none where the key allows that, or else its default."""
     if key in GROUPS:
         return next((each for each in ("none", "default") if each in options_of(key)), "null")

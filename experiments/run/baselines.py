@@ -1,11 +1,14 @@
 """Score existing language detectors on a sweep's evaluation posts, and store each as an MLflow run.
 
-These *baselines* appear below the trained runs on the leaderboard. One may be a stored model or a Python
-function, both listed in `eval.baselines`. The *judge*, which is the field, function or language model that
-training asks about doubtful posts, is scored too if its answers are already at hand. A baseline's run has no
-model, so it cannot be promoted to production.
+A *sweep* is one `python -m experiments.run` command, which trains some models and ranks them on a
+leaderboard. The *baselines* appear there below the trained models. They are:
 
-The *truth* is the held-out set of posts whose languages are known.
+- each stored model or Python function that is listed in `eval.baselines`;
+- the *judge*, which is the field, function or language model that training asks about doubtful posts. It is
+  scored only if its answers are already at hand, since asking it may be slow or cost money.
+
+A baseline's run has no model, so it cannot be promoted to production. The *truth* is the held-out set of
+posts whose languages are known. The *target* is the one language to recognise, or "all".
 """
 
 import re
@@ -29,7 +32,7 @@ from tweetlang.method.judge_errors import JudgeError
 from tweetlang.method.judges import FieldJudge, load_function
 from tweetlang.runtime.cache import digest
 
-LEAST_ANSWERED = 0.9  # the judge gets a row if it has free answers for this share of the truth
+LEAST_ANSWERED = 0.9  # the judge is scored if its answers are known for this share of the truth
 
 
 def record_baselines(sweep: Origin, config: Config, inputs: Inputs) -> None:
@@ -39,6 +42,7 @@ def record_baselines(sweep: Origin, config: Config, inputs: Inputs) -> None:
         raise TweetlangError("eval.baselines needs truth. Give eval.gold, or review a sample of the posts.")
     for name, predictions in _predictions(config, inputs, study.truth) if study.truth else ():
         key = digest(name, predictions.write_json(), config.target)
+        # A run belongs to a sweep under a job's number and name. Baselines all take the number 0.
         if not reuse_finished(sweep, key, 0, name):
             tags = {runs.BASELINE_TAG: "true", runs.KEY_TAG: key, runs.MEMBER_TAG + sweep.id: f"0 {name}"}
             with running(sweep, name, tags) as recorder, recorder.files() as folder:
@@ -54,12 +58,14 @@ def _predictions(config: Config, inputs: Inputs, truth: Truth) -> Iterator[tuple
     for name in config.eval.baselines:
         try:
             yield f"baseline: {name}", _score(truth, target, _ask(name, texts, target))
-        except JudgeError as error:  # a new JudgeError keeps the function's own words out of MLflow
+        except JudgeError as error:
+            # Baselines are read by the judges' code, so reword its message. The function's own error may hold
+            # an API key, so it goes into the second argument, which is shown but never stored in MLflow.
             problem = re.sub("(?i)the judge", "the baseline", error.stored.rstrip("."))
             raise JudgeError(f"eval.baselines={name}: {problem}", str(error.__cause__ or "")) from None
-    answers = _free_answers(config, inputs, truth)
+    answers = _known_judge_answers(config, inputs, truth)
     if sum(answer is not None for answer in answers) >= LEAST_ANSWERED * len(texts):
-        with suppress(JudgeError):  # the rounds report a judge whose answers cannot be read
+        with suppress(JudgeError):  # if its answers cannot be read, training will report that
             yield f"baseline: the judge {config.relabel.judge}", _score(truth, target, answers)
 
 
@@ -78,14 +84,14 @@ def _ask(name: str, texts: list[str], target: str) -> list[object]:
     return answers
 
 
-def _free_answers(config: Config, inputs: Inputs, truth: Truth) -> list[object]:
+def _known_judge_answers(config: Config, inputs: Inputs, truth: Truth) -> list[object]:
     """Return the judge's answer for each truth post, as far as it is known without asking the judge."""
     judge = judge_of(config, inputs)
     if judge is None or (config.relabel.judge == PLANTED and not config.data.path):
-        return []  # the demo's judge is the truth itself
-    if not isinstance(judge, FieldJudge):
+        return []  # on the synthetic demo, this judge reads the true languages, so its score says nothing
+    if not isinstance(judge, FieldJudge):  # a function or language model may have cached answers
         return judge.known(np.arange(len(truth.posts)), truth.posts["text"].to_list())
-    with suppress(TweetlangError):  # the gold file may lack the field
+    with suppress(TweetlangError):  # a separate evaluation file (`eval.gold`) may lack the judge's field
         posts = posts_with_judges_field(config, inputs)
         return truth.posts.join(posts, "text", "left", maintain_order="left")["answer"].to_list()
     return []
@@ -93,6 +99,8 @@ def _free_answers(config: Config, inputs: Inputs, truth: Truth) -> list[object]:
 
 def _score(truth: Truth, target: str, answers: list[object]) -> pl.DataFrame:
     """Score raw answers. No answer counts as "no language" for `target=all`, and otherwise as "no"."""
+    # `interpret` turns each raw answer into a *claim*: a language code, a denial such as `not-en`, or None.
     claims = pl.Series(interpret(answers, target).claims, dtype=pl.String).fill_null(UNKNOWN)
     said = answers_from_claims(claims, target).fill_null(False) if target != ALL else claims
+    # Baselines give no probabilities, so that column is null.
     return score_answers(truth, said, pl.repeat(None, len(said), dtype=pl.Float64, eager=True))

@@ -3,6 +3,10 @@
 A *sweep* is one `python -m experiments.run` command, and each config that it trains is a *job*. A sweep is
 either a *grid* of all combinations of the listed values, or a *search* in which Optuna proposes values from
 ranges. Nothing here reads data or imports a slow library, so a mistake is reported at once.
+
+An *override* is a `key=value` argument, which sets one key or picks a file from a Hydra config group. A job's
+*choices* are its overrides as a dictionary of texts, with one value for each key. The *master* config is the
+one that also holds Hydra's own settings, such as the launcher and the sweeper.
 """
 
 from collections.abc import Iterator, Sequence
@@ -32,8 +36,8 @@ from experiments.run.choices import Choices, name_jobs
 from experiments.schema import CONFIG_FORMAT, DEFAULTS, TYPES, Config, upgrade_config
 from tweetlang.runtime.errors import TweetlangError
 
-PRIMARY = "config"
-_IN_EXTRAS = ("hydra/launcher/ray", "hydra/sweeper/optuna")
+PRIMARY = "config"  # the name of the top config file, conf/config.yaml
+_IN_EXTRAS = ("hydra/launcher/ray", "hydra/sweeper/optuna")  # plugins that need one of pip's extras
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text", list: "a list"}
 READY_SEARCH = "hydra/sweeper=search"  # has the ranges that are searched when the user gives none
 
@@ -83,16 +87,17 @@ def plan_sweep(arguments: list[str], multirun: bool, own_folder: Path | None = N
         if _swept(typed) and not multirun:
             raise TweetlangError("Several values for a key make a sweep: add -m.")
         master = _master(for_hydra + as_overrides(_fixed(typed)))
+        # Config files may give values to sweep too, and the command line overrides them.
         given, space = _in_files(master) | typed, []
         if _is_search(master):
-            if not _swept(given):
+            if not _swept(given):  # no range was given, so search the default ones
                 given = _in_files(_master([READY_SEARCH])) | typed
             fixed, space = _fixed(given), _swept(given)
             jobs = [fixed | _check_ranges(space, fixed)]
-        elif wide := next(filter(Override.is_interval_sweep, given.values()), None):
-            raise TweetlangError(f"{wide.input_line} needs hydra/sweeper=optuna. For a grid, list values.")
-        else:
-            jobs = list(map(choices_of, BasicSweeper.split_arguments(list(given.values()), None)[0]))
+        elif intervals := [each.input_line for each in given.values() if each.is_interval_sweep()]:
+            raise TweetlangError(f"{intervals[0]} needs hydra/sweeper=optuna. For a grid, list values.")
+        else:  # Hydra expands the grid into batches of jobs, and without a batch size there is only one
+            jobs = [choices_of(job) for job in BasicSweeper.split_arguments(list(given.values()), None)[0]]
     named = zip(jobs, name_jobs(jobs), strict=True)
     return Plan([Variant(job, configure(job), *names) for job, names in named], master, space)
 
@@ -105,6 +110,7 @@ def choices_of(overrides: Sequence[str]) -> Choices:
 
 def configure(choices: Choices) -> Config:
     """Compose and check one job's config."""
+    # Hydra composes only the groups, which is slow but cached. Single values are then set on a copy.
     values = {key: value for key, value in choices.items() if key in DEFAULTS and key != BASELINES}
     groups = {key: value for key, value in choices.items() if key not in values}
     with explained():
@@ -120,6 +126,7 @@ def configure(choices: Choices) -> Config:
 def as_overrides(choices: Choices) -> list[str]:
     """Write choices in Hydra's grammar. It takes no null for a group, so `experiment=null` is left out."""
     given = [(key, value) for key, value in choices.items() if (key, value) != ("experiment", "null")]
+    # `STORED` is the key of `config=FILE`, which starts from an earlier run's config.
     return [_start_from(value) if key == STORED else f"{key}={quoted(value, key)}" for key, value in given]
 
 
@@ -153,9 +160,12 @@ def _compose_groups(*overrides: str) -> Any:
 def _start_from(name: str) -> str:
     """Register a stored run's config.yaml with Hydra, and return the override that selects it.
 
-    It becomes a preset with a choice of its own in every config group, so the command line can overrule it.
+    Each section of the file, such as `features`, is registered as one more choice in the config group of that
+    name. The rest becomes a preset that selects those choices. So `features=words` on the command line
+    replaces the stored section as a whole, as it would replace the default one.
     """
-    path = given / "config.yaml" if (given := Path(name).expanduser()).is_dir() else given
+    given = Path(name).expanduser()
+    path = given / "config.yaml" if given.is_dir() else given
     stored = None
     with suppress(yaml.YAMLError):
         stored = yaml.safe_load(path.read_bytes())
@@ -203,6 +213,7 @@ def _is_search(master: DictConfig) -> bool:
     sweeper = master.hydra.sweeper
     if not sweeper._target_.endswith((".BasicSweeper", ".OptunaSweeper")):
         raise TweetlangError("Of Hydra's sweepers, basic and optuna are supported.")
+    # The basic sweeper has no sampler, and Optuna's GridSampler is run as an ordinary grid.
     if "sampler" not in sweeper or sweeper.sampler._target_.endswith(".GridSampler"):
         return False
     if sweeper.storage is not None:
@@ -217,20 +228,24 @@ def _is_search(master: DictConfig) -> bool:
 def _check_ranges(space: list[Override], fixed: Choices) -> Choices:
     """Check that every listed value of a search, and both ends of every range, give a valid config.
 
-    Keys constrain each other, so a value is refused only if it fails beside each value of the other keys.
-    Returns the searched keys' values in one valid trial.
+    `space` holds the searched keys, and `fixed` the other choices. Keys constrain each other, as `min_n` and
+    `max_n` do, so a value is refused only if it fails in every one of several combinations with the other
+    keys' values. Returns the searched keys' values in one valid combination.
     """
-    ends = {}
+    to_check = {}  # the values to check for each key
     for each in space:
         key, values = each.key_or_group, values_of(each)
         if key.partition(".")[0] in ("target", "data", "eval"):
             raise TweetlangError(f"A search cannot choose {key}: all its scores must be on one truth.")
-        ends[key] = [values[0], values[-1]] if each.is_range_sweep() else values
-    if not ends:
+        to_check[key] = [values[0], values[-1]] if each.is_range_sweep() else values
+    if not to_check:
         raise TweetlangError("There is nothing to search. Give a range, such as 'seed=range(0,10)'.")
-    longest = max(map(len, ends.values()))
-    trials = [{key: values[n % len(values)] for key, values in ends.items()} for n in range(longest)]
-    valid = [_first_valid([each | {key: end} for each in trials], fixed) for key in ends for end in ends[key]]
+    # Combination n takes the nth value of every key, cycling through the shorter lists. So each value appears
+    # at least once, without the cost of the full grid.
+    longest = max(map(len, to_check.values()))
+    trials = [{key: values[n % len(values)] for key, values in to_check.items()} for n in range(longest)]
+    pairs = [(key, value) for key, values in to_check.items() for value in values]
+    valid = [_first_valid([trial | {key: value} for trial in trials], fixed) for key, value in pairs]
     return valid[0]
 
 

@@ -1,9 +1,12 @@
 """Warn of config keys that the user has set, but that cannot change the model or the corrected labels.
 
-Such a key is *inert*. For example, `train.bits` is inert unless a linear model is trained from scratch, and
-`authors` is inert if the posts have no authors. A sweep prints these warnings before it trains anything.
+Such a key is *inert*. For example, `authors` is inert if the posts have no authors. A sweep (one `python -m
+experiments.run` command) prints these warnings before it trains anything. Each of its configs is a `Variant`,
+whose `choices` are the overrides that the user typed.
+
 `tweetlang.settings.inert_keys` has the rules that follow from the settings alone. This module adds the rules
-that depend on the inputs and on the posts, and picks out the keys that the user chose.
+that depend on the inputs and on the posts, and picks out the keys that the user chose. Some rules concern the
+*prefilter*, a stage of training that corrects a post's language label by its script or characters.
 """
 
 from collections.abc import Iterator
@@ -19,7 +22,8 @@ from tweetlang.settings import MODEL, inert_keys
 
 # These keys only govern how the work is done. Setting one is normal, so only sweeping one gets a warning.
 _OPERATIONAL = ("workers", "rerun", "cache.", "llm.concurrency", "llm.retries", "llm.timeout")
-_NO_CHOICE = {"relabel.judge": (MODEL, PLANTED), "prefilter.rule": ("none",)}  # values that ask for nothing
+# Values that differ from the key's default, but are filled in automatically or only turn the feature off.
+_NO_CHOICE = {"relabel.judge": (MODEL, PLANTED), "prefilter.rule": ("none",)}
 _READING = ("data.text", "data.label", "data.id", "data.author", "data.encoding")
 
 
@@ -27,17 +31,19 @@ def warnings(variants: list[Variant], posts: Posts) -> Iterator[str]:
     """Yield a sentence for each reason why keys that were set in these configs are inert."""
     values = [flatten(asdict(variant.config)) for variant in variants]
     swept = {key for key in DEFAULTS if any(each[key] != values[0][key] for each in values)}
-    jobs: dict[tuple[str, str], int] = {}  # how many jobs each pair of keys and reason applies to
+    jobs: dict[tuple[str, str], int] = {}  # for each (keys, reason): how many configs it applies to
     for variant, value in zip(variants, values, strict=True):
         inert = reasons(variant.config, posts)
         chosen = [key for key in inert if _is_chosen(key, variant, value[key], key in swept)]
+        # Typing `prefilter=NAME` counts as setting the key that this config group works through.
         if "prefilter" in variant.choices and inert.keys() >= {"prefilter.rule", "prefilter.chars"}:
             chosen.append("prefilter.chars" if variant.config.prefilter.chars else "prefilter.rule")
+        # Keys that are inert for the same reason share one warning.
         for reason in dict.fromkeys(inert[key] for key in chosen):
             keys = ", ".join(sorted({key for key in chosen if inert[key] == reason}))
             jobs[keys, reason] = jobs.get((keys, reason), 0) + 1
     for (keys, reason), count in jobs.items():
-        which = " of some jobs" * (count < len(variants))
+        which = " of some jobs" if count < len(variants) else ""
         yield f"{keys} cannot affect the model or the labels{which}: {reason}."
     yield from filter(None, (learner_warning(variant.config) for variant in variants))
 
@@ -45,6 +51,7 @@ def warnings(variants: list[Variant], posts: Posts) -> Iterator[str]:
 def reasons(config: Config, posts: Posts) -> dict[str, str]:
     """Return every key that cannot change the result of this config on these posts, with the reason."""
     idle = prefilter.is_on(config.prefilter) and _why_prefilter_is_idle(config, posts)
+    # Against `data.sample_size`, a text counts as one more post for every `POST_BYTES` bytes.
     size = len(posts) + posts.texts.str.len_bytes().cast(int).sum() // POST_BYTES
     fits = not config.data.path or size < config.data.sample_size
     rules = [  # (whether it applies, the keys or their prefixes, why)
@@ -63,7 +70,11 @@ def reasons(config: Config, posts: Posts) -> dict[str, str]:
 
 
 def learner_warning(config: Config) -> str | None:
-    """Warn if the default learner cannot take the chosen features or loss, so that another replaces it."""
+    """Return a warning if the chosen features or loss force a change of learner, or else None.
+
+    The default learner corrects a *lexicon*, a table of word scores from the mixture model. That needs word
+    features and logistic loss. With any others, a linear model is trained from scratch instead.
+    """
     if not (config.mixture.enabled and config.mixture.lexicon) or config.corrects_lexicon:
         return None
     what = "The chosen features need" if config.train.loss == "logistic" else "The chosen loss needs"
@@ -78,10 +89,11 @@ def _is_chosen(key: str, variant: Variant, value: object, is_swept: bool) -> boo
 
 
 def _why_prefilter_is_idle(config: Config, posts: Posts) -> str | None:
-    """Say why the prefilter, which corrects labels by a post's script, changes none. Else return None."""
+    """Run the prefilter, and say why it has no effect on these posts. Return None if it has one."""
     given = Labels.given(posts)
     try:
         filtered, note = prefilter.apply_prefilter(posts, given, config.prefilter)
     except prefilter.NotApplicable as reason:
         return str(reason)
+    # `limits` holds the languages that each post may still be in. The note starts with how many matched.
     return note.partition(";")[0] if filtered.limits.equals(given.limits) else None

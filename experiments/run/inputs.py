@@ -1,12 +1,16 @@
 """Read the input files of a training run, and identify them by hashes of their content.
 
-The posts are loaded into a `Study`, which is the corpus split into the posts to learn from and the truth. The
-*truth* is the held-out set of posts whose languages are known. The last study stays in memory for the next
-run, and the parsed posts are cached on disk. The hashes decide whether a finished run can be reused.
+A *sweep* (one `python -m experiments.run` command) trains a *job* for each of its configs. For each job:
 
-*Verdicts* are the languages that a person has given to single posts with `python -m experiments.review`.
-Those on a random sample of the posts can serve as the truth. A *judge* is a field, function or language model
-that is asked for such answers during training.
+1. `identify` hashes the input files into an `Inputs`. That decides whether a finished run can be reused.
+2. `load_study` reads them into a `Study`, which is the corpus split into the posts to learn from and the
+   *truth*, the held-out posts whose languages are known. The last study stays in memory for the next job, and
+   the parsed posts are cached on disk.
+
+The truth may come from a file of *gold* labels (`eval.gold`), or from *verdicts* on a random sample of the
+posts. A verdict is the language that a person has given to a post with `python -m experiments.review`. A
+*judge* is a field, function or language model that is asked for such answers during training. Without
+`data.path`, the posts are the generated *demo*, whose field `planted` holds their true languages.
 """
 
 import hashlib
@@ -37,10 +41,12 @@ from tweetlang.runtime.progress import Progress
 
 SYNTHETIC = "synthetic demo"
 
-_VERDICT_COLUMNS = ["id", "language", "queue"]
+_VERDICT_COLUMNS = ["id", "language", "queue"]  # `queue` is the review page's tab that asked about the post
 _NEARLY_ALL = 0.9  # a review sample represents the corpus if it was drawn from this share of its posts
-_studies: dict[str, Study] = {}  # holds only the last one, for the next job
-_is_sample: dict[str, bool] = {}  # by the key of the inputs: whether the study is a sample of the corpus
+
+# What the jobs in one process share. The first two are keyed by `Inputs.key`.
+_studies: dict[str, Study] = {}  # holds only the last study, for the next job
+_is_sample: dict[str, bool] = {}  # whether the corpus was so large that the study holds only a sample of it
 _judges: dict[str, Judge | None] = {}
 
 
@@ -62,19 +68,20 @@ class Inputs:
     reviews: Reviews
     target: str  # the language to recognise, or `all`
     taught: str  # the fingerprint of `data.examples`, `data.words` and the `start` model
-    sample_size: int
+    sample_size: int  # the most posts to learn from
 
     @property
     def key(self) -> str:
+        """One hash of all the fields."""
         return digest(self)
 
 
 def identify(config: Config) -> Inputs:
     """Fingerprint the config's inputs. This fails early if a file or the judge is missing."""
     path, gold = config.data.path, config.eval.gold
-    data = _data_key(config, _first_seen(path)) if path else digest(SYNTHETIC, config.data.demo_size)
-    gold = gold and _gold_key(config, _first_seen(gold))
-    taught = digest(config.data.examples and _first_seen(config.data.examples), _memory(config).key)
+    data = _data_key(config, _initial_hash(path)) if path else digest(SYNTHETIC, config.data.demo_size)
+    gold = gold and _gold_key(config, _initial_hash(gold))
+    taught = digest(config.data.examples and _initial_hash(config.data.examples), _memory(config).key)
     inputs = Inputs(data, gold, _reviews(config, data), config.target, taught, config.data.sample_size)
     if config.data.path or config.relabel.judge != PLANTED:
         judge_of(config, inputs)  # so that a wrong name stops the sweep before the store is opened
@@ -95,13 +102,13 @@ def posts_with_judges_field(config: Config, inputs: Inputs) -> pl.DataFrame:
         fields = Fields(config.eval.text, config.eval.label, extra=judging_fields(config.relabel.judge))
         posts = read_posts(gold, fields, config.eval.encoding).posts
     else:
-        posts = _corpus(config, inputs.data, inputs.reviews.ids)[0]
+        posts, _, _ = _corpus(config, inputs.data, inputs.reviews.ids)
     return posts.select("text", answer=f"field:{config.relabel.judge}").unique("text", keep="first")
 
 
 def _field_judge(config: Config, inputs: Inputs, name: str) -> Judge:
     """Make a judge that answers from a field of the posts."""
-    posts = _corpus(config, inputs.data, inputs.reviews.ids)[0]
+    posts, _, _ = _corpus(config, inputs.data, inputs.reviews.ids)
     if config.data.path:
         return FieldJudge(posts[f"field:{name}"], f"the field {name}")
     if name != PLANTED:
@@ -110,7 +117,7 @@ def _field_judge(config: Config, inputs: Inputs, name: str) -> Judge:
 
 
 def code_fingerprint() -> str:
-    """Hash the harness, the library and the versions of what they compute with."""
+    """Hash the source code of `experiments` and `tweetlang`, and the versions of the main libraries."""
     sources = sorted(Path(__file__).parents[1].rglob("*.py"))
     return digest(code_version(), *(path.read_bytes() for path in sources))[:12]
 
@@ -124,12 +131,14 @@ def load_study(config: Config, inputs: Inputs) -> Study:
 
 
 def whole_corpus(config: Config, inputs: Inputs, progress: Progress) -> Iterator[pl.DataFrame] | None:
-    """If the loaded study is only a sample, return all the posts in parts, which reads the files again."""
+    """Read all the posts again, in parts, for labelling. Return None if the study already holds them all."""
 
-    def parts(path: str, done: int = 0) -> Iterator[pl.DataFrame]:
+    def parts(path: str) -> Iterator[pl.DataFrame]:
+        done = 0
         for part in CorpusReader(path, Options(_fields(config), config.data.encoding)).in_parts(progress):
             yield part
-            progress(f"labelled {(done := done + len(part)):,} posts")
+            done += len(part)
+            progress(f"labelled {done:,} posts")
         _check_unchanged(path, _data_key(config, content_of(path)) == inputs.data)
 
     return parts(str(config.data.path)) if _is_sample[inputs.key] else None
@@ -165,7 +174,8 @@ def content_of(source: str) -> str:
     return digest(hashes)
 
 
-_first_seen = cache(content_of)  # a source's hash when this process first read it
+# A source's hash as it was when this process first read it, so that all of a sweep's jobs get the same one.
+_initial_hash = cache(content_of)
 
 
 def _prepare(config: Config, inputs: Inputs) -> Study:
@@ -182,12 +192,11 @@ def _prepare(config: Config, inputs: Inputs) -> Study:
     examples = _labelled("data.examples", config.data.examples) if config.data.examples else None
     with Progress(say, f"finding the words of {len(corpus):,} posts, and the copies of the truth"):
         study = prepare(corpus, config.target, gold, verdicts, examples, _memory(config))
-    study.notes[:0] = notes
+    study.notes = notes + study.notes
     if part := _sampled_part(study, inputs):
-        study.notes.append(
-            f"Your sample is of {part}, as when posts are added after reviewing, so its scores may not hold "
-            "for the others. Carry on with python -m experiments.review, which asks about those first."
-        )
+        problem = f"Your sample is of {part}, as when posts are added after reviewing"
+        advice = "Carry on with python -m experiments.review, which asks about those first."
+        study.notes.append(f"{problem}, so its scores may not hold for the others. {advice}")
     return study
 
 
@@ -218,7 +227,8 @@ def _sampled_part(study: Study, inputs: Inputs) -> str:
 def _corpus(config: Config, key: str, reviewed: tuple[str, ...]) -> tuple[pl.DataFrame, list[str], bool]:
     """Return the posts to learn from, sentences on what was read, and whether the posts are only a sample.
 
-    They come from the cache if possible. A sample always holds the posts whose ids are `reviewed`.
+    They come from the cache if possible. `key` is the fingerprint of the data. A sample always holds the
+    posts whose ids are `reviewed`. If the judge is a field, it is read too, into the column `field:NAME`.
     """
     extra = judging_fields(config.relabel.judge) if config.data.path else ()
 
@@ -233,6 +243,7 @@ def _corpus(config: Config, key: str, reviewed: tuple[str, ...]) -> tuple[pl.Dat
         else:
             posts, is_sample = demo_posts(config.data.demo_size), False
             notes = [f"No data.path, so this is the {SYNTHETIC}: {len(posts):,} generated posts."]
+        # The cache stores NumPy arrays, so the table is stored as the bytes of an Arrow file.
         packed = posts.write_ipc(None, compression="lz4").getbuffer()
         return {"posts": np.frombuffer(packed, np.uint8), "notes": np.array(notes), "is_sample": is_sample}
 
@@ -243,7 +254,10 @@ def _corpus(config: Config, key: str, reviewed: tuple[str, ...]) -> tuple[pl.Dat
 
 
 def _data_key(config: Config, content: str) -> str:
-    """Fingerprint the posts. An unset option adds nothing, so that stored runs and pins keep their keys."""
+    """Fingerprint the posts by their files' hash and the options for reading them.
+
+    An unset encoding adds nothing, so that the fingerprints in stored runs and model cards stay valid.
+    """
     return digest(content, _fields(config), *filter(None, [config.data.encoding]))
 
 
@@ -260,11 +274,12 @@ def _fields(config: Config) -> Fields:
 
 def _reviews(config: Config, data: str) -> Reviews:
     """Read the verdicts that apply to the corpus with this fingerprint."""
-    if not config.data.reviews or not Path(config.data.reviews).exists():
+    if not config.data.reviews or not (path := Path(config.data.reviews)).exists():
         return Reviews()
-    ids = tuple(sorted({each.id for each in read_verdicts(Path(config.data.reviews))}))
-    reviewed = Path(config.data.reviews), _corpus(config, data, ids)[0], config.target
-    verdicts, reach = load_verdicts(*reviewed), sample_reach(*reviewed)
+    ids = tuple(sorted({each.id for each in read_verdicts(path)}))
+    posts, _, _ = _corpus(config, data, ids)
+    # `reach` is the share of the posts that the review sample was drawn from, as more may have been added.
+    verdicts, reach = load_verdicts(path, posts, config.target), sample_reach(path, posts, config.target)
     part = f"only about {max(reach, 0.01):.0%} of the posts" if reach < _NEARLY_ALL else ""
     return Reviews(tuple(sorted(verdicts.select(_VERDICT_COLUMNS).rows())), part, ids)
 

@@ -1,9 +1,12 @@
 """Run one job of a sweep: train a model on one config, and store it with its metrics and files in MLflow.
 
-Training corrects the posts' language labels in *stages*, and measures a classifier after each. It may ask a
-*judge* (a field, function or language model) about doubtful posts. The *truth* is the held-out set of posts
-whose languages are known, and a *study* holds it together with the training posts. docs/sweeps.md describes
-every file and metric that is stored.
+A *sweep* is one `python -m experiments.run` command, and has a *job* for each config. Training corrects the
+posts' noisy language labels in *stages*, and measures a classifier after each. The last stages are *rounds*,
+which flip the `top_k` labels that the model disagrees with most. A round may ask a *judge* (a field, function
+or language model) about doubtful posts.
+
+The *truth* is the held-out set of posts whose languages are known, and a *study* holds it together with the
+training posts. docs/sweeps.md describes every file and metric that is stored.
 """
 
 import hashlib
@@ -39,13 +42,15 @@ TIMED_POSTS = 20_000  # the most posts on which the model's speed is measured
 
 Log = list[str | None]  # the lines of log.txt, where None is left out
 
+# The names of the tables that people read in MLflow's preview start with one of these.
 _READ_BY_PEOPLE = ("disagreements/", "worst_errors", "per_language", "accuracy_by_language")
 
 
 def run_job(sweep: Origin, job: Job, workers: int, other_top_k: Sequence[int] = ()) -> bool:
     """Run a job, and return whether it finished. A failure is reported, so that the other jobs can go on.
 
-    `other_top_k` holds the values of `relabel.top_k` of later jobs that can share this one's training passes.
+    `workers` is the number of cores for training. `other_top_k` holds the `relabel.top_k` of later jobs that
+    differ from this one in nothing else. Their models can be trained in the same passes over the data.
     """
 
     def tell(line: str) -> None:
@@ -55,8 +60,8 @@ def run_job(sweep: Origin, job: Job, workers: int, other_top_k: Sequence[int] = 
         with tracked(sweep, job) as recorder:
             training, log = _train(job, recorder, tell, workers=workers, other_top_k=other_top_k)
             with Progress(tell, "labelling the posts and storing the run") as progress:
-                count = _store(job, training, log, recorder, progress)
-        tell(count)
+                summary = _store(job, training, log, recorder, progress)
+        tell(summary)
     except Exception as error:
         tell(f"FAILED: {describe(error)}")
         return False
@@ -84,19 +89,20 @@ def _store(job: Job, training: TrainingRun, log: Log, recorder: Recorder, progre
     with recorder.files() as folder, ThreadPoolExecutor(1) as background:
         (folder / "model").mkdir()
         saving = background.submit(classifier.save, folder / "model")  # zlib releases the GIL
-        count = _write_labels(job, training, folder / "labels.parquet", progress)
-        (folder / "log.txt").write_text("\n".join(filter(None, [*log, count])) + "\n", "utf-8")
+        summary = _write_labels(job, training, folder / "labels.parquet", progress)
+        (folder / "log.txt").write_text("\n".join(filter(None, [*log, summary])) + "\n", "utf-8")
         _write_reports(job, training, folder)
         saving.result()
         model = (folder / "model" / "model.npz").read_bytes()
     speed = posts_per_second(classifier, training.study.posts.texts)
     recorder.metrics({"posts_per_second": speed, "model_mb": round(len(model) / 1e6, 3)})
-    # `trust` is the test of the judge, and `label_truth` is what the corrected labels were scored against.
+    # The tags say whether the judge's answers were trusted, whether the settings forced another learner, and
+    # what the corrected labels were scored against. A tag that does not apply is None, and is left out.
     tags = {runs.JUDGE_TAG: trust and trust.reason, runs.LEARNER_TAG: learner_warning(job.config)}
     tags[runs.LABEL_TRUTH_TAG] = label_truth and label_truth.description
     tags[runs.MODEL_TAG] = hashlib.sha256(model).hexdigest()[:16]
     recorder.tags({name: text for name, text in tags.items() if text})
-    return count
+    return summary
 
 
 def _write_reports(job: Job, training: TrainingRun, folder: Path) -> None:
@@ -105,9 +111,11 @@ def _write_reports(job: Job, training: TrainingRun, folder: Path) -> None:
 
     study, config = training.study, job.config
     OmegaConf.save({"format": CONFIG_FORMAT, **config.stored()}, folder / "config.yaml")
+    # These two summarise the model's scores and its training data, in case it is promoted to production.
     (folder / PROFILE).write_bytes(msgspec.json.encode(training_profile(study, training.fit.classifier)))
     (folder / TRAINING).write_bytes(msgspec.json.encode(describe_training(config.data.path, study.posts)))
-    write_tables(tables := _stage_tables(training) | truth_tables(training.predictions()), folder)
+    tables = _stage_tables(training) | truth_tables(training.predictions())
+    write_tables(tables, folder)
     for number, table in training.disagreements.items():
         page = round_page(number, table, config.target)
         (folder / f"disagreements/round_{number:02}.html").write_text(page, "utf-8")
@@ -116,7 +124,10 @@ def _write_reports(job: Job, training: TrainingRun, folder: Path) -> None:
 
 
 def _write_labels(job: Job, training: TrainingRun, path: Path, progress: Progress) -> str:
-    """Write every post's label, also for those that a sample left out. Return a sentence that counts them."""
+    """Write every post's label, and return a sentence that counts the labels.
+
+    If training used only a sample of a large corpus, the whole corpus is read again and labelled in parts.
+    """
     parts = whole_corpus(job.config, job.inputs, progress)
     write_parts(label_stream(training, parts) if parts else [training.labels()], path)
     with path.open("rb") as file:
@@ -128,8 +139,9 @@ def _write_labels(job: Job, training: TrainingRun, path: Path, progress: Progres
 def write_tables(tables: dict[str, pl.DataFrame], folder: Path) -> None:
     """Write tables by their file names. Those that people read in MLflow's preview are rounded.
 
-    There, a text that a spreadsheet would run as a formula starts with a no-break space, which is invisible,
-    and not with the apostrophe that `write_table` would add.
+    A spreadsheet runs a CSV cell that starts with a sign such as = or @ as a formula. `write_table` prevents
+    that by adding an apostrophe, which would show in the preview. So in those tables, such a text gets an
+    invisible no-break space in front instead.
     """
     for name, table in tables.items():
         if name.startswith(_READ_BY_PEOPLE):
@@ -165,8 +177,12 @@ def posts_per_second(classifier: Classifier, texts: pl.Series) -> float:
 def _stage_tables(training: TrainingRun) -> dict[str, pl.DataFrame]:
     """Return the tables that describe the stages, by their file names.
 
-    A stage trains several models, called *shuffles*, on different random orders or folds of the posts. Each
-    *round* of relabelling has a table of the posts whose labels it questioned.
+    A stage trains several models, called *shuffles*, on different random orders or folds of the posts.
+
+    - shuffles.csv has the metrics of each such model, and summary.csv their distribution within each stage.
+    - evaluations.csv has the metrics of each stage.
+    - disagreements/ has a table for each round, of the posts whose labels it questioned.
+    - mixture.csv counts the posts by the label that they came with and the language that was inferred.
     """
     shuffles, summaries = [], []
     for each in training.measurements:

@@ -1,7 +1,10 @@
 """Hand a sweep's unfinished jobs to Hydra's launcher, and give each job its share of the cores.
 
-A *job* trains one config. The launcher runs the jobs one after another, in parallel with joblib, or on a Ray
-cluster. The configs are already composed, so the launcher gets no overrides and only counts the jobs off.
+A *sweep* is one `python -m experiments.run` command, and each of its *jobs* trains one config. The launcher
+runs the jobs one after another, in parallel with joblib, or on a Ray cluster.
+
+Normally Hydra's launcher composes each job's config from a list of overrides. Here the configs are already
+composed, so it gets an empty list for each job, and the task looks its job up by Hydra's job number.
 """
 
 import os
@@ -29,21 +32,27 @@ from tweetlang.runtime.cores import usable_cores
 
 
 def launch(plan: Plan, sweep: Origin, jobs: list[Job]) -> list[bool]:
-    """Run the jobs, and return whether each one finished."""
+    """Run the jobs, and return whether each one finished.
+
+    `plan.master` holds Hydra's own settings, including the choice of launcher. `sweep` says which MLflow
+    store the jobs write to, and which process started them.
+    """
 
     def task(_: object) -> bool:
         """Run one job. The launcher calls this once for each, in this process or in another."""
+        # `cores` and `is_sequential` are set below, before the launcher starts.
         job, *later = jobs[HydraConfig.get().job.num :]
-        alike = [other.config.relabel.top_k for other in later if _but_top_k(other) == _but_top_k(job)]
-        return run_job(sweep, job, job.config.workers or cores, [k for k in alike if k and is_sequential])
+        top_ks = [other.config.relabel.top_k for other in later if _differ_only_in_top_k(job, other)]
+        # Training passes can be shared only within one process, and a job with top_k=0 needs none.
+        return run_job(sweep, job, job.config.workers or cores, [k for k in top_ks if k and is_sequential])
 
     settings, cores, is_sequential = plan.master.hydra.launcher, usable_cores(), True
     launcher: Any = Plugins.instance().instantiate_launcher(hydra_context(plan), task, plan.master)
-    cluster: Any = nullcontext()
+    cluster: Any = nullcontext()  # only Ray needs a connection around the launch
     if "joblib" in settings._target_:
         at_once = _jobs_at_once(settings.n_jobs, jobs)
         cores, is_sequential = max(1, cores // at_once), at_once == 1
-        launcher.joblib.update(n_jobs=at_once, batch_size=1, initializer=_serve, initargs=(sweep.owner,))
+        launcher.joblib.update(n_jobs=at_once, batch_size=1, initializer=_set_up, initargs=(sweep.owner,))
         os.environ["POLARS_MAX_THREADS"] = str(cores)  # joblib itself limits the other thread pools
     elif settings._target_.endswith(".RayLauncher"):
         cores, is_sequential = max(1, int(settings.ray.remote.get("num_cpus", 1))), False
@@ -62,13 +71,14 @@ def hydra_context(plan: Plan) -> HydraContext:
     return HydraContext(GlobalHydra.instance().config_loader(), Callbacks(plan.master))
 
 
-def _but_top_k(job: Job) -> object:
-    """Return a value that is equal for jobs that differ only in `relabel.top_k`.
+def _differ_only_in_top_k(job: Job, other: Job) -> bool:
+    """Tell whether two jobs are equal but for `relabel.top_k`, the number of labels flipped in each round.
 
     When such jobs run one after another, the first can train the others' models in the same pass over the
     data.
     """
-    return job.inputs, replace(job.config.settings(), relabel=replace(job.config.relabel, top_k=0))
+    config = replace(other.config, relabel=replace(other.config.relabel, top_k=job.config.relabel.top_k))
+    return job.inputs == other.inputs and job.config.settings() == config.settings()
 
 
 def _jobs_at_once(n_jobs: int, jobs: list[Job]) -> int:
@@ -77,7 +87,7 @@ def _jobs_at_once(n_jobs: int, jobs: list[Job]) -> int:
     return max(1, min(n_jobs if n_jobs > 0 else room + 1 + n_jobs, len(jobs)))
 
 
-def _serve(owner: str) -> None:
+def _set_up(owner: str) -> None:
     """Set up a joblib worker to ignore Ctrl-C, and to exit when the sweep's process ends or is killed."""
 
     def watch() -> None:

@@ -1,8 +1,12 @@
 """Create, fill, close and reuse MLflow runs. A run is marked FINISHED only when all of it has been stored.
 
 A *sweep* is one `python -m experiments.run` command, and each config that it trains is a *job* with a run of
-its own. Training has several *stages*, whose metrics are logged as MLflow's steps. The *truth* is the
-held-out set of posts on which a run is scored, and a `Study` holds it together with the training posts.
+its own. A job's *key* is a hash of its settings, data and code. If a finished run already has that key, the
+sweep reuses it, by tagging it as a member. So one run can belong to several sweeps.
+
+Training corrects the posts' language labels in *stages*: none ("given"), rules on scripts ("prefilter"), a
+mixture model, and then *rounds* of label flipping. Each stage's metrics are logged as one MLflow step. The
+*truth* is the held-out set of posts on which a run is scored, and a `Study` holds it with the training posts.
 """
 
 import json
@@ -34,7 +38,7 @@ from tweetlang.runtime.errors import TweetlangError
 from tweetlang.settings import LLM
 
 LONGEST_TAG = 5000  # the limit of MLflow's databases
-_BY_STAGE = ("accuracy", "f1", "macro_f1")
+_BY_STAGE = ("accuracy", "f1", "macro_f1")  # the metrics that are also logged under each stage's name
 _RUN_FILES = ["config.yaml", "evaluations.csv", "labels.parquet", "model/model.npz"]  # needed for reuse
 _STEPS = (
     "Steps in the charts: 0 given labels, 1 prefilter, 2 mixture, 3 and up the rounds. "
@@ -53,7 +57,7 @@ class Origin:
     id: str
     tracking_uri: str
     experiment_id: str
-    owner: str  # the process that started the sweep
+    owner: str  # the process that started the sweep, as "HOST PID START"
     code: str  # a fingerprint of the source code and the libraries
     folder: str  # where the sweep was started
 
@@ -67,8 +71,8 @@ class Origin:
 class Job(Variant):
     """A config of a sweep, together with the inputs that it will read."""
 
-    number: int
-    inputs: Inputs
+    number: int  # its position in the sweep
+    inputs: Inputs  # the fingerprints of its data
     key: str  # equal for jobs that would give the same run
 
 
@@ -94,8 +98,10 @@ class Recorder:
 
     def stage(self, measured: Measurement, rounds: int) -> None:
         """Log a stage's metrics. The main ones also go under its name, as MLflow only numbers the steps."""
-        name = f"{measured.step:0{len(str(MIXTURE + rounds))}} {measured.stage}"  # MLflow sorts names as text
-        self.metrics(values := measured.metrics, measured.step)
+        # MLflow sorts names as text, so the step is padded with zeros to the width of the last one.
+        values, width = measured.metrics, len(str(MIXTURE + rounds))
+        name = f"{measured.step:0{width}} {measured.stage}"
+        self.metrics(values, measured.step)
         self.metrics({f"{key} by stage/{name}": values[key] for key in _BY_STAGE if key in values})
 
     def study(self, study: Study, inputs: Inputs) -> None:
@@ -114,7 +120,10 @@ class Recorder:
 
 @contextmanager
 def running(sweep: Origin, name: str, tags: dict[str, str], experiment: str = "") -> Iterator[Recorder]:
-    """Start a run. It ends FINISHED if the block completes, KILLED if it is interrupted, and else FAILED."""
+    """Start a run. It ends FINISHED if the block completes, KILLED if it is interrupted, and else FAILED.
+
+    `experiment` is the id of an MLflow experiment, and defaults to the one that holds the sweep's jobs.
+    """
     common = {runs.FORMAT_TAG: str(runs.RUN_FORMAT), runs.OWNER_TAG: sweep.owner, "sweep": sweep.id}
     common["mlflow.source.name"] = "experiments.run"
     tags = common | {key: text[:LONGEST_TAG] for key, text in tags.items()}
@@ -124,6 +133,7 @@ def running(sweep: Origin, name: str, tags: dict[str, str], experiment: str = ""
         yield Recorder(client, run_id)
         client.set_terminated(run_id, "FINISHED")
     except BaseException as error:
+        # An interrupt may have been turned into another error by a library, so check for signals too.
         is_stopped = bool(received_signals) or not isinstance(error, Exception)
         with suppress(Exception):  # the store may be what failed; the next sweep then closes the run
             client.set_terminated(run_id, "KILLED" if is_stopped or type(error) is WorkerKilled else "FAILED")
@@ -137,7 +147,10 @@ def running(sweep: Origin, name: str, tags: dict[str, str], experiment: str = ""
 
 @contextmanager
 def tracked(sweep: Origin, job: Job) -> Iterator[Recorder]:
-    """Start a job's run, with its config and the tuned constants as params and its posts as the dataset."""
+    """Start a job's run, and log its posts as the run's dataset.
+
+    The run's params are the job's config and the hyperparameters that are fixed in `tweetlang.constants`.
+    """
     path = job.config.data.path or SYNTHETIC
     tags = {runs.KEY_TAG: job.key, runs.MEMBER_TAG + sweep.id: f"{job.number} {job.name}"}
     tags |= {runs.FOLDER_TAG: sweep.folder, "synthetic": str(job.config.data.path is None).lower()}
@@ -155,9 +168,12 @@ def reuse_finished(sweep: Origin, key: str, number: int, name: str) -> bool:
     Returns whether there was. The run keeps its own name in MLflow, and its files.
     """
     for run in runs.search(sweep.client, f"status = 'FINISHED' AND tags.`{runs.KEY_TAG}` = '{key}'"):
+        # A run is complete if its files are still there. A baseline, which only scores an existing detector,
+        # has no model or labels.
         needed = ["truth.parquet"] if run.truth_fingerprint else []
         needed += [] if run.is_baseline else _RUN_FILES
-        # If the run's labelling function or language model gave no answer for some posts, it might now.
+        # Training may ask a judge for the languages of some posts. If that is a language model or a function
+        # (`module:name`) and it left some unanswered, it might answer now, so the run is not reused.
         may_answer_more = run.metrics.get("judge_abstentions") and (run.judge == LLM or ":" in run.judge)
         if all(map(run.has, needed)) and not may_answer_more:
             run.client.set_tag(run.id, runs.MEMBER_TAG + sweep.id, f"{number} {name}")
@@ -168,13 +184,15 @@ def reuse_finished(sweep: Origin, key: str, number: int, name: str) -> bool:
 def close_abandoned(sweep: Origin, starting: list[Job]) -> None:
     """Mark as KILLED the RUNNING runs that nothing works on. Call this only while no job is running.
 
-    Whether another machine's process is alive is unknown, so its run is closed only if a job replaces it.
+    Whether another machine's process is alive is unknown, so its run is closed only if one of the jobs in
+    `starting` has the same key and will replace it.
     """
     client, keys, unfinished = sweep.client, {job.key for job in starting}, "status = 'RUNNING'"
     for run in runs.search(client, unfinished) + runs.search(client, unfinished, records_experiment()):
         owner, key = run.tags[runs.OWNER_TAG], run.tags.get(runs.KEY_TAG)  # a sweep's record has no key
-        if (key and owner == sweep.owner) or (has_ended(owner) if is_local(owner) else key in keys):
-            status = client.get_run(run.id).info.status  # its process may have ended normally just now
-            if status == "RUNNING":
-                client.set_terminated(run.id, "KILLED")
+        is_own_job = key and owner == sweep.owner  # none of this sweep's jobs is running now
+        is_abandoned = is_own_job or (has_ended(owner) if is_local(owner) else key in keys)
+        # Read the status again, because the run's process may have ended normally just now.
+        if is_abandoned and client.get_run(run.id).info.status == "RUNNING":
+            client.set_terminated(run.id, "KILLED")
     clear_scratch()

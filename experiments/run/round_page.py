@@ -2,7 +2,8 @@
 
 In a *round*, training picks the posts whose language labels the classifier doubts most, and may change those
 labels. It can also ask a *judge* (a field, function or language model), whose answer is a *verdict*. The page
-has a row for each such post. Its column "truth" is the post's true language, where that is known.
+has a row for each such post. Its column "outcome" says what became of the label, such as "flipped" or
+"kept", and "truth" is the post's true language, where that is known.
 """
 
 import polars as pl
@@ -26,17 +27,20 @@ def round_page(number: int, table: pl.DataFrame, target: str) -> str:
     """
 
     def code(label: str | bool | None) -> str:
-        return {True: target, False: NOT + target, None: "none"}.get(label, str(label))  # type: ignore[arg-type]
+        """Write a label as a language code, such as `en` or `not-en`."""
+        return label if isinstance(label, str) else {True: target, False: NOT + target, None: "none"}[label]
 
     rows: list[list[Text]] = []
     for row in table.iter_rows(named=True):
         probability = row["probability"] if target == ALL or row["model"] else 1 - row["probability"]
+        post, outcome = Span(row["text"], "post"), Span(row["outcome"], "strong")
         labels = f"{code(row['label_before'])} → {code(row['label_after'])}"
-        rows.append([Span(row["text"], "post"), Span(row["outcome"], "strong"), labels, row["verdict"] or ""])
         truth = "" if row["truth"] is None else code(row["truth"])
-        rows[-1] += f"{code(row['model'])} {probability:.2f}", truth
+        model = f"{code(row['model'])} {probability:.2f}"
+        rows.append([post, outcome, labels, row["verdict"] or "", model, truth])
     counts = ", ".join(f"{count:,} {name}" for name, count in table["outcome"].value_counts(sort=True).rows())
-    summary = f"The judge was asked about {table['asked'].sum():,} posts. " * table["asked"].any()
-    blocks = Heading(f"Round {number}", 1), Paragraph(f"{summary}In all: {counts}.", "lead")
-    rest = Paragraph(_EXPLANATION, "note"), Table(_HEADINGS, rows, range(len(_HEADINGS)))
-    return as_page(f"Round {number}", [*blocks, *rest], VIEWER_CSS)
+    asked = f"The judge was asked about {table['asked'].sum():,} posts. " if table["asked"].any() else ""
+    head = Heading(f"Round {number}", 1), Paragraph(f"{asked}In all: {counts}.", "lead")
+    # The last argument of `Table` lists the columns that are aligned left, which here is all of them.
+    body = Paragraph(_EXPLANATION, "note"), Table(_HEADINGS, rows, range(len(_HEADINGS)))
+    return as_page(f"Round {number}", [*head, *body], VIEWER_CSS)

@@ -1,8 +1,9 @@
 """Run a hyperparameter search with Hydra's Optuna sweeper.
 
-The sweeper proposes *trials* in small batches, and each is trained and recorded like any job of a sweep. The
-evaluation posts are split in two. The sweeper sees only the scores on the *selection half*, so the final
-scores on the other half are not inflated by the search.
+The sweeper proposes *trials* in small batches. Each becomes a `Variant` (a checked config with its name), and
+is trained and recorded in MLflow like any job of a grid. The evaluation posts are split in two. The sweeper
+sees only the scores on the *selection half*, so the final scores on the other half are not inflated by the
+search.
 """
 
 from collections.abc import Callable, Sequence
@@ -25,11 +26,15 @@ from experiments.run.launch import hydra_context
 from experiments.schema import TYPES
 from tweetlang.runtime.errors import TweetlangError
 
-RunJobs = Callable[[list[Variant]], list[Run | None]]  # completes a batch of jobs; None is a failed one
+RunJobs = Callable[[list[Variant]], list[Run | None]]  # trains or reuses each config; None if it failed
 
 
 def search(plan: Plan, run_jobs: RunJobs) -> None:
-    """Let the sweeper propose trials until it has made `n_trials`. A failed trial does not end the search."""
+    """Let the sweeper propose trials until it has made `n_trials`. A failed trial does not end the search.
+
+    `plan.space` holds the ranges to search, `plan.master` holds Hydra's own settings, and `plan.variants[0]`
+    is an example trial, which supplies the values of the keys that are not searched.
+    """
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     options, trials = plan.master.hydra.sweeper, _Trials(plan, run_jobs)
     options.direction, options.max_failure_rate, options.params = "maximize", 1.0, None
@@ -39,7 +44,8 @@ def search(plan: Plan, run_jobs: RunJobs) -> None:
         plan.master.hydra.sweep.dir = folder
         make: Any = Plugins.instance().instantiate_sweeper
         sweeper = make(hydra_context=hydra_context(plan), task_function=print, config=plan.master)
-        sweeper.sweeper.launcher = trials  # so the sweeper never calls its own `task_function`
+        # With its launcher replaced, the sweeper never calls `task_function`, so `print` is a placeholder.
+        sweeper.sweeper.launcher = trials
         try:
             sweeper.sweep(list(map(_for_sweeper, plan.space)))
         except ValueError as error:  # a range that Optuna cannot sample, or no trial with a score
@@ -59,15 +65,20 @@ class _Trials:
     def launch(self, batch: Sequence[Sequence[str]], initial_job_idx: int) -> list[JobReturn]:
         """Run a batch of trials, each given as overrides, and return their scores to the sweeper."""
         variants = [self._variant(number, each) for number, each in enumerate(batch, initial_job_idx + 1)]
-        runs = iter(self.run_jobs(list(filter(None, variants))))
-        scores = [self._score(run) if variant and (run := next(runs)) else None for variant in variants]
+        # Only the valid trials are run. An invalid or failed one gets the score None.
+        results = iter(self.run_jobs([variant for variant in variants if variant]))
+        runs = [next(results) if variant else None for variant in variants]
+        scores = [self._score(run) if run else None for run in runs]
         return [JobReturn(status=JobStatus.COMPLETED, _return_value=score) for score in scores]
 
     def _variant(self, number: int, overrides: Sequence[str]) -> Variant | None:
-        """Make a trial's job. Fractions are rounded to three digits, which is all that a search resolves."""
+        """Make a trial's config, or return None if its values are not valid together.
+
+        Floats are rounded to three significant digits, since a search cannot tell closer values apart.
+        """
         proposal = choices_of(overrides)
-        fractions = [key for key, value in proposal.items() if TYPES.get(key) is float and value != "null"]
-        proposal |= {key: f"{float(proposal[key]):.3g}" for key in fractions}
+        floats = [key for key, value in proposal.items() if TYPES.get(key) is float and value != "null"]
+        proposal |= {key: f"{float(proposal[key]):.3g}" for key in floats}
         choices, (name, label) = self.plan.variants[0].choices | proposal, numbered(number, proposal)
         try:
             return Variant(choices, configure(choices), name, label)
@@ -84,7 +95,11 @@ class _Trials:
 
 
 def _for_sweeper(override: Override) -> str:
-    """Rewrite a range for the sweeper, which would include its end and draw fractions from an interval."""
+    """Rewrite an override so that the Optuna sweeper reads it as the user means it.
+
+    Unlike Hydra's grid, the sweeper includes the end of a `range`, so the end is replaced by the last value.
+    It also draws floats from an `interval`, so for an integer key that is wrapped in `int(...)`.
+    """
     key, written = override.key_or_group, str(override.input_line).partition("=")[2]
     if override.is_range_sweep():
         values: Any = override.value()

@@ -1,8 +1,13 @@
 """Run a sweep from start to end: reuse finished runs, launch the other jobs, and compare the results.
 
-A *sweep* is one `python -m experiments.run` command. Each of its configs, or *variants*, becomes a *job*, and
-each job becomes an MLflow run. The sweep itself has a further MLflow run, its *record*, which holds its
-command, its warnings and its result page.
+A *sweep* is one `python -m experiments.run` command. Its `Plan` is either a *grid* of configs, or a *search*
+in which Optuna proposes them. Each config, or *variant*, becomes a *job*, and each job becomes an MLflow run.
+The sweep itself has a further MLflow run, its *record*, which holds its command, its warnings and its result
+page.
+
+A job's `Inputs` are the fingerprints of the files that it reads. From those files, `load_study` builds the
+training posts and the *truth*, which is the held-out evaluation set. A job's *judge* is the field, function
+or language model that training may ask for the languages of doubtful posts.
 """
 
 import json
@@ -16,21 +21,13 @@ from experiments.compare.summary import as_text
 from experiments.pin.provenance import data_change
 from experiments.records.runs import KEY_TAG, Run
 from experiments.records.sweeps import JOB_TAG, WARNINGS_TAG, load_sweep, records_experiment
-from experiments.run import inert
+from experiments.run import inert, mlflow_run
 from experiments.run.arguments import STORED
 from experiments.run.baselines import record_baselines
 from experiments.run.compose import Plan, Variant
 from experiments.run.inputs import Inputs, code_fingerprint, identify, judge_of, load_study
 from experiments.run.launch import launch
-from experiments.run.mlflow_run import (
-    LONGEST_TAG,
-    Job,
-    Origin,
-    Recorder,
-    close_abandoned,
-    reuse_finished,
-    running,
-)
+from experiments.run.mlflow_run import Job, Origin, Recorder, close_abandoned, reuse_finished, running
 from experiments.schema import DEFAULTS
 from experiments.store import open_experiment, open_store
 from tweetlang.runtime.cache import digest
@@ -38,12 +35,18 @@ from tweetlang.runtime.errors import TweetlangError
 
 
 def run_sweep(plan: Plan, attempt: Attempt) -> None:
-    """Run the plan and print the leaderboard. If a job failed, raise after comparing the others."""
+    """Run the plan and print the leaderboard. If a job failed, raise after comparing the others.
+
+    `attempt` is the note on disk that this command has started. It gives the sweep its id, and is deleted as
+    soon as the sweep has its record in MLflow.
+    """
     inputs = [identify(variant.config) for variant in plan.variants]
-    named = {each.config.data.reviews for each in plan.variants}
-    for path in named - {str(Path(DEFAULTS["data.reviews"]).absolute())}:
+    # Warn of a missing file of reviewed labels, except at the default path, where it is optional.
+    review_files = {each.config.data.reviews for each in plan.variants}
+    for path in review_files - {str(Path(DEFAULTS["data.reviews"]).absolute())}:
         if path and not Path(path).exists():
             say(f"data.reviews names {path}, which does not exist, so no reviews are used.")
+    # If `config=FILE` names a promoted model, say if the posts differ from those that it was trained on.
     for stored, path in {(each.choices.get(STORED), each.config.data.path) for each in plan.variants}:
         if stored and path and (change := data_change(stored, path)):
             say(change)
@@ -54,7 +57,7 @@ def run_sweep(plan: Plan, attempt: Attempt) -> None:
     with running(sweep, f"Sweep {sweep.id}", tags, open_experiment(client, records_experiment())) as record:
         attempt.hand_over()
         jobs = _Jobs(plan, sweep, record)
-        if plan.space:
+        if plan.space:  # the ranges of a search
             from experiments.run.search import search
 
             if load_study(plan.variants[0].config, inputs[0]).truth is None:
@@ -78,24 +81,31 @@ class _Jobs:
 
     def __init__(self, plan: Plan, sweep: Origin, record: Recorder) -> None:
         self.client, self.plan, self.sweep, self.record = record.client, plan, sweep, record
-        self.by_key: dict[str, Job] = {}
+        self.by_key: dict[str, Job] = {}  # every job so far
         self.failed: list[Job] = []
-        self._said: list[str] = []  # the warnings so far
-        self._introduced: set[object] = set()  # each `Inputs` and (inputs, judge) pair already handled
+        self._warnings: list[str] = []  # those that have been printed
+        self._scored: set[tuple[Inputs, str | None]] = set()  # the (inputs, judge) whose baselines are stored
 
     def complete(self, variants: list[Variant], inputs: list[Inputs]) -> list[Job]:
         """Reuse or run a job for each variant, and return those jobs. Equal variants share one."""
-        known = len(self.by_key)
-        wanted = list(map(self._job, variants, inputs))
-        jobs = list(self.by_key.values())[known:]  # those that this sweep has not met before
+        # `_job` adds each new job to `by_key`. A search may propose a config again, which adds nothing.
+        n_earlier = len(self.by_key)
+        wanted = [self._job(variant, own) for variant, own in zip(variants, inputs, strict=True)]
+        jobs = list(self.by_key.values())[n_earlier:]
+
+        # Store each new job's overrides in the sweep's record.
         choices = {f"{JOB_TAG}{job.number}": json.dumps(job.choices, ensure_ascii=False) for job in jobs}
-        if any(len(each) > LONGEST_TAG for each in choices.values()):  # JSON that is cut cannot be read.
-            raise TweetlangError(f"A run's overrides exceed {LONGEST_TAG:,} characters. Use a config file.")
+        limit = mlflow_run.LONGEST_TAG  # a longer tag would be cut, and its JSON could not be read
+        if any(len(each) > limit for each in choices.values()):
+            raise TweetlangError(f"A run's overrides exceed {limit:,} characters. Use a config file.")
         self.record.tags(choices)
         close_abandoned(self.sweep, jobs)
-        for each in dict.fromkeys(inputs):
+
+        for each in dict.fromkeys(inputs):  # the distinct inputs, in order
             sharing = [variant for variant, own in zip(variants, inputs, strict=True) if own == each]
-            self._introduce(sharing, each, is_only_input=len(sharing) == len(variants))
+            self._report_on_inputs(sharing, each, is_only_input=len(sharing) == len(variants))
+
+        # Launch the jobs for which no earlier sweep has left a finished run.
         reuse = partial(reuse_finished, self.sweep)
         pending = [job for job in jobs if job.config.rerun or not reuse(job.key, job.number, job.name)]
         if reused := len(jobs) - len(pending):
@@ -124,8 +134,8 @@ class _Jobs:
     def _job(self, variant: Variant, inputs: Inputs) -> Job:
         """Return the variant's job, whose key is a hash of everything that its result depends on.
 
-        That includes the *judge*, the function or language model that training may ask for labels. If its
-        source code cannot be hashed, the sweep's id stands in for it, so that no later sweep reuses the run.
+        That includes the judge. If the judge's source code cannot be hashed, the sweep's id stands in for it,
+        so that no later sweep reuses the run.
         """
         judge = judge_of(variant.config, inputs)
         judge_key = judge and (judge.identity or self.sweep.id)
@@ -133,22 +143,27 @@ class _Jobs:
         job = Job(**vars(variant), number=len(self.by_key), inputs=inputs, key=key)
         return self.by_key.setdefault(key, job)
 
-    def _introduce(self, variants: list[Variant], inputs: Inputs, is_only_input: bool) -> None:
-        """Describe these variants' inputs, warn of keys without effect, and score the baseline detectors."""
+    def _report_on_inputs(self, variants: list[Variant], inputs: Inputs, is_only_input: bool) -> None:
+        """Describe the inputs that these variants share, warn of keys without effect, and score baselines.
+
+        Baselines are existing detectors that are scored on the same truth. `is_only_input` says that no
+        other variant of the batch has different inputs.
+        """
         try:
             study = load_study(variants[0].config, inputs)
         except TweetlangError:
             if is_only_input:
                 raise
             return  # its jobs will fail with the same error, and the others can go on
-        if inputs not in self._introduced:
-            say("\n".join(f"[{variants[0].name}] " * (not is_only_input) + note for note in study.notes))
+        if not any(inputs == earlier for earlier, _ in self._scored):  # describe these inputs only once
+            prefix = "" if is_only_input else f"[{variants[0].name}] "
+            say("\n".join(prefix + note for note in study.notes))
         for warning in inert.warnings(variants, study.posts):
-            if warning not in self._said:
-                self._said.append(warning)
-                self.record.tags({WARNINGS_TAG: "\n".join(self._said)})
+            if warning not in self._warnings:
+                self._warnings.append(warning)
+                self.record.tags({WARNINGS_TAG: "\n".join(self._warnings)})
                 say(f"warning: {warning}")
         for config in (variant.config for variant in variants):  # each judge is a baseline of its own
-            if (inputs, config.relabel.judge) not in self._introduced:
-                self._introduced |= {inputs, (inputs, config.relabel.judge)}
+            if (inputs, config.relabel.judge) not in self._scored:
+                self._scored.add((inputs, config.relabel.judge))
                 record_baselines(self.sweep, config, inputs)
