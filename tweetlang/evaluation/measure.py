@@ -4,8 +4,9 @@ Training corrects the noisy language labels of posts in *stages*. After each sta
 on the current labels, each on its own random order or fold of the posts (a *shuffle*). The stage's classifier
 is their average. Two kinds of figure are measured:
 
-- *Agreement* is the share of the training labels that those models predict. It is not accuracy, because the
-  labels may be wrong.
+- *Agreement* is the share of the training labels that those models predict. It is measured in-sample: each
+  model is scored on all the training posts, including those that it learned from. It is not accuracy, because
+  the labels may be wrong.
 - Accuracy, F1 and calibration are measured on the *truth*, which is the held-out evaluation set.
 
 A classifier recognises either one *target* language, and answers true or false, or all languages, and answers
@@ -62,8 +63,9 @@ def measure(
     fit, posts = result.fit, result.posts
 
     # Each model's agreement with the labels that it was trained on, and with the posts' original labels.
-    # Labels are class numbers here, and `fit.rows` are the rows of the training posts. `fit.standing` has
-    # the models' margins on those posts, which give their predictions in the shape (model, training post).
+    # Labels are class numbers here, and `fit.rows` are the rows of the training posts. For each model and
+    # post, `fit.standing` stores only the best class other than the label, and the label's margin over it. So
+    # `answers` needs the labels to rebuild the predictions, which have the shape (model, training post).
     labels, original = fit.labels.values[fit.rows], posts.given[fit.rows]
     answers, was_labelled = fit.standing.answers(labels), original != UNLABELLED
     agreements = {"agreement": (answers == labels).mean(axis=1)}

@@ -1,14 +1,19 @@
-"""Build the table of corrected labels, which a run stores as labels.parquet and `tweetlang.train` returns.
+"""Build the table of corrected labels, which a training run stores as labels.parquet.
 
-Training corrects the noisy language labels of posts in several stages. The table has a row for each post.
-With one target language, a label is true or false, and otherwise it is a language code. Besides `id`, `text`
-and `author`, the columns are:
+Training corrects the noisy language labels of posts in several stages. Each stage trains several models, on
+different folds or random orders of the posts, and its classifier is their average.
+
+The table has a row for each post, and `tweetlang.train` returns some of its columns. If the run learns to
+recognise one *target* language, a label is true or false, and otherwise it is a language code. Besides `id`,
+`text` and `author`, the columns are:
 
 - `code`: the language code that the post came with. `given` is that code as a label.
 - `label`: the label after all corrections. `stage` names the stage that last changed it, if it has changed.
 - `language`: the post's inferred language, which is a code even where `label` is only true or false.
 - `predicted` and `score`: the final classifier's answer from the text alone, and its probability.
-- `disagreement`: the models' mean squared error on the label, if one of them predicts another label.
+- `disagreement`: how strongly the last stage's models dispute the post's label. It is the squared difference
+  between a model's prediction and the label, averaged over those models, and is 0.25 on the decision
+  boundary. It is null unless the post was trained on and at least one model predicts another label.
 - `held_out`: whether the post was kept out of training.
 - `detected`: the platform's own guess at the language, if there is one besides `code`.
 - `unreviewed`: for a post that a person has labelled, the label that it would have had otherwise.
@@ -38,6 +43,9 @@ def labels_table(study: Study, fit: Fit, labels: Labels, mixture: Mixture | None
     `study` holds the run's posts, and `study.about` their ids and other metadata. `fit` holds the last
     trained models, and `labels` are the final labels. `mixture` is the mixture model that inferred each
     post's language from its words and its code, if the run had one.
+
+    A *verdict* is an answer about a post's language that training takes as a fact. It comes from a person who
+    reviewed the post, or from a *judge*, which is a field, function or language model that the run asked.
     """
     # `values` has each post's class number, or `UNLABELLED`. `classes.column` turns such numbers into labels.
     posts, classes, values = study.posts, study.posts.classes, labels.values
@@ -46,8 +54,8 @@ def labels_table(study: Study, fit: Fit, labels: Labels, mixture: Mixture | None
     # Start from a column of nulls, and write the stage's name into the rows whose label has changed.
     stage = pl.Series(dtype=pl.String).clear(len(posts)).scatter(changed, labels.changed_by[changed].tolist())
 
-    # The disagreement refers to the labels that the models were trained on. It is left out for a label that
-    # has been changed since.
+    # `fit.standing` holds each model's margin on each label that it was trained on (`fit.labels`). If a label
+    # has been changed since then, that margin no longer describes it, so its disagreement is left out.
     disputed, disagreement = rank_disagreements(fit, fit.standing), np.full(len(posts), np.nan)
     disagreement[disputed.rows] = disputed.disagreement
     disagreement[values != fit.labels.values] = np.nan
@@ -55,11 +63,11 @@ def labels_table(study: Study, fit: Fit, labels: Labels, mixture: Mixture | None
     inferred = mixture.languages(values) if mixture else classes.column(values)
     if inferred.dtype == pl.Boolean:  # Without the mixture, only the target's posts have a known language.
         inferred = inferred.replace_strict({True: posts.target}, default=None, return_dtype=pl.String)
-    # A verdict is a reviewer's answer. If it names a language (`pt`, unlike `not-en`), it replaces the
-    # inferred one.
+    # A verdict that names a language (`pt`, unlike `not-en`) replaces the inferred language.
     language = pl.select(pl.when(posts.is_named).then(posts.verdicts).otherwise(inferred)).to_series()
 
     # A reviewed post also keeps the label that it would have had otherwise, in case the review is undone.
+    # `labels.locked` marks the labels that any verdict has fixed, and "reviewed" narrows those to a person's.
     is_reviewed = labels.locked & study.about["reviewed"].to_numpy()
     unreviewed = np.where(is_reviewed, mixture.findings.unreviewed if mixture else posts.given, UNLABELLED)
     return table.with_columns(

@@ -3,7 +3,7 @@
 Training corrects noisy language labels in *rounds*. A label is *disputed* if a trained model predicts another
 one for the post. A round ranks the disputed labels by how strongly the model disagrees, flips the first
 `top_k` of them, and trains again. If the run has a *judge* (a data field, a function or a language model that
-can say what language a post is in), the round also asks it about some posts. Its answer is the *verdict*.
+can say what language a post is in), the round also asks it about some posts.
 
 A run stores each round's table in its folder `disagreements/`, so that a person can inspect the changes.
 """
@@ -36,10 +36,14 @@ def round_table(study: Study, before: Evaluation, after: Evaluation, top_k: int)
         First the posts that the judge was asked about, then the others whose labels were flipped, and then
         those whose disputed labels were kept. `model` and `probability` are the classifier's answer before
         the round. `code` is the language label that the post came with, and `truth` is its true label or
-        null. `disagreement` is the models' mean squared error on the label, by which the round ranked it.
+        null. `verdict` is the judge's answer, if it gave one. `disagreement`, by which the round ranked the
+        labels, is the squared difference between a model's prediction and the label, averaged over the
+        models if several scored the post.
     """
     assert after.ranking is not None
     # `old`, `new` and `flipped` have an entry for every post. `asked` and `disputed` hold row numbers.
+    # `after.asked` pairs the rows that the judge was asked about with its answers, and `after.ranking` lists
+    # the disputed labels, the strongest disagreement first.
     old, new = (each.posts.classes.column(each.labels.values) for each in (before, after))
     asked, answers = after.asked or (np.empty(0, np.int64), [])
     flipped = old.ne_missing(new).to_numpy()

@@ -1,7 +1,7 @@
 """Label every post of a large corpus, part by part, after a run has learned from a sample of it.
 
-A post of the sample keeps its row of the run's labels table, whose columns are described in `outcome`. Any
-other post gets its likeliest language by Bayes' rule:
+A post of the sample keeps its row of the run's labels table, whose columns are described in `outcome.py`.
+Any other post gets its likeliest language by Bayes' rule:
 
     P(language | text, code) is proportional to P(language | text) * P(code | language)
 
@@ -49,6 +49,7 @@ class _Labeller:
 
     def __init__(self, run: TrainingRun, sample: pl.DataFrame) -> None:
         """Count codes and languages in `sample`, which is the labels table of the posts in the `run`."""
+        # `run.fit` holds the run's final classifier and its classes.
         self._fit, self._settings, self._history = run.fit, run.settings, AuthorHistory()
         self._classifier = replace(run.fit.classifier, target=ALL)  # This one names every language it knows.
         self._languages, posts = [*self._classifier.languages, UNKNOWN], run.study.posts
@@ -68,6 +69,7 @@ class _Labeller:
         self._counts = learned.group_by("codes", language_index.fill_null(fallback_index)).len()
 
         # A reviewer's label also applies to any post outside the sample that has the same words.
+        # `unreviewed` is the label that a reviewed post would have had otherwise.
         reviewed = learned.filter("reviewed").select("words", "label", "language", "unreviewed")
         self._reviewed = reviewed.unique("words", keep="last")
 
@@ -108,7 +110,8 @@ class _Labeller:
 
         The factor is (P(code | language) * (1 + n / prior)) ** code_trust. Here n is the language's number
         of posts in the sample, and prior is the model's prior for it, which is more even than the sample.
-        Their ratio swaps that prior for the sample's, which lowers the labels' error by about 0.1 percentage
+        The classifier's probabilities already include that prior, so multiplying them by (prior + n) / prior
+        replaces it with the sample's smoothed counts. That lowers the labels' error by about 0.1 percentage
         points. The setting `mixture.code_trust`, from 0 to 1, tempers the whole factor.
         """
         # Number the distinct codes of the sample and of these posts together. `is_own_code` has the shape
@@ -121,7 +124,11 @@ class _Labeller:
         return (factors**self._settings.mixture.code_trust).astype(np.float32)[post_codes]
 
     def _with_reviews(self, table: pl.DataFrame) -> pl.DataFrame:
-        """Give the duplicates of reviewed posts the reviewer's answer, and fill in the column `stage`."""
+        """Give the duplicates of reviewed posts the reviewer's answer, and fill in the column `stage`.
+
+        `stage` says what changed a post's label: "review", or `FINAL` for the classifier. It is null if the
+        label is the one that the post came with.
+        """
         is_reviewed = pl.col("words").is_in(self._reviewed["words"].implode())
         table = table.with_columns(unreviewed=pl.when(is_reviewed).then("label"))
         stage = pl.when(is_reviewed).then(pl.lit("review")).otherwise(pl.lit(FINAL))

@@ -127,10 +127,12 @@ def _draw_positives(
 ) -> NDArray[np.int64]:
     """Simulate how many of the posts that score from `low` up to `high` are in the target language.
 
-    The result has the shape (2, draws). Quantiles of its first row are exact lower confidence bounds for
-    sampling without replacement, and those of the second are upper bounds. Duplicates count as one
-    observation, by Kish's effective sample size: (sum of c)^2 / (sum of c^2), where c is the number of
-    judged posts with each key.
+    The result has the shape (2, draws). A low quantile of its first row is a lower confidence bound on that
+    number, and a high quantile of its second row is an upper bound. Up to Monte Carlo error, these are the
+    Clopper-Pearson bounds for sampling without replacement, which need no normal approximation.
+
+    Duplicates are not independent, so the sample is discounted to Kish's effective sample size:
+    (sum of c)^2 / (sum of c^2), where c is the number of judged posts with each key.
     """
     sample = judged.filter(pl.col("score").is_between(low, high, "left"))
     # The band has `posts` posts, and `seen` of its judged ones are positives.

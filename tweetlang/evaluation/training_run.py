@@ -54,11 +54,15 @@ class TrainingRun:
             metrics = self._add(step).metrics
             figures = (f"{key} {metrics[key]:.4f}" for key in _PRINTED_METRICS if key in metrics)
             yield "  ".join([f"{step.stage:<9}", *figures, step.note]).rstrip(), self.measurements[-1]
-        if self.last.trust:  # The reason says whether the judge's answers were used, and why.
+        # `trust` is the result of testing the judge. Its `reason` says whether the answers were used and why.
+        if self.last.trust:
             yield self.last.trust.reason, None
 
     def labels(self) -> pl.DataFrame:
-        """Return every post of the corpus with its final label. The user's examples are left out."""
+        """Return every post of the corpus with its final label.
+
+        Any extra labelled examples that the user gave follow the corpus in `study.posts`, and are left out.
+        """
         return labels_table(self.study, self.fit, self.last.labels, self.last.mixture).head(self.study.size)
 
     def evaluations(self) -> pl.DataFrame:

@@ -165,13 +165,15 @@ def prepare(
         # The queue "copy" marks a post that only inherits the verdict on its duplicate.
         corrections = (~verdicts["queue"].is_in(["sample", "copy"])).sum()
         notes.append(f"Reviews: {is_sampled.sum():,} sampled verdicts, {corrections:,} locked corrections.")
+    # `sources` lists the corpora that an earlier model has learned, if training continues from one.
     if truth and posts.memory.sources:
         notes.append("The model in start= may have learned some of this truth, if its own run had another.")
     if examples is not None:
         notes.append(_note_on_examples(examples, words.filter(posts.learnable)))
     if is_sampled.any() and source not in ("gold", "reviewed"):
         notes.append(f"Your sampled verdicts become the truth once there are {MIN_POSTS}.")
-    # In the demo, every post has its own planted language, so no answer is looked up by text.
+    # A post can take its known answer from an evaluation post with the same text. The demo skips that step,
+    # because each of its posts has a planted language of its own.
     known = _known_answers(corpus, eval_posts.clear() if source == "planted" else eval_posts, target)
     about = corpus.select("id", "code", "author", "detected", "reviewed")
     return Study(about, posts, truth, known, notes, size)
@@ -181,13 +183,14 @@ def choose_label_truth(study: Study, judge: Judge | None) -> LabelTruth | None:
     """Choose what the corrected labels are scored on, or return None if too few answers are known.
 
     The truth scores the classifier, but scoring the labels needs answers for posts of the corpus itself.
-    There are two candidates: the answers in `study.known`, and those of the `judge`, which training asks
-    about doubtful posts, if it simply reads a field of the posts. The one that covers more posts wins. It
-    must cover `MIN_POSTS`, and half as many as the truth has, since a few gold texts that happen to be in the
-    corpus are no fair sample.
+    One candidate is the answers in `study.known`. The other is the `judge`, which training asks about
+    doubtful posts. A judge is a candidate only if it reads a field of the posts, as then all its answers are
+    at hand. The candidate that covers more posts wins. It must cover `MIN_POSTS`, and half as many as the
+    truth has, since a few gold texts that happen to be in the corpus are no fair sample.
 
     Reviewed posts are left out, because their labels are the verdicts themselves.
     """
+    # `source` serves only to tell the user where the answers in `study.known` come from.
     source = "detected" if study.about["detected"].count() else study.truth.source if study.truth else "none"
     # Each candidate is keyed by its description, and has an answer or null for every post.
     candidates = {SOURCES.get(source, "").removesuffix(" on held-out authors"): study.known}
