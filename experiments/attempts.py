@@ -40,6 +40,8 @@ class Attempt:
 
     def hand_over(self) -> None:
         """Delete this note and those of earlier, ended attempts, now that MLflow has a record."""
+        # The folder tells `write` that a sweep has run here, so that later sweeps leave notes. With a
+        # tracking server, there is no local database to show that.
         OWN_FOLDER.mkdir(exist_ok=True)
         for each in attempts():
             if each.id == self.id or (each.id < self.id and (each.refusal or has_ended(each.owner))):

@@ -60,7 +60,9 @@ def export(run: Run, path: Path, reviews: Path | None, force: bool = False) -> s
     write_parts(_exported_parts(run, read_verdicts(reviews) if reviews else [], counts), path)
     text = f"Wrote {counts['posts']:,} posts of run {run.title} to {path}. "
     text += "Labels changed: {changed:,}; added: {added:,}; reviewed by you: {reviewed:,}.".format_map(counts)
-    if counts["withdrawn"]:  # only in the oldest stored format, which lacks the label under a verdict
+    # A run in the oldest stored format did not keep the labels that verdicts replaced, so it cannot restore
+    # them when those verdicts are withdrawn.
+    if counts["withdrawn"]:
         text += f" Left empty: {counts['withdrawn']:,}, whose verdicts were withdrawn."
         text += " This run does not record what the method makes of them: run the sweep again."
     return text

@@ -41,7 +41,11 @@ def has_ended(owner: str) -> bool:
 
 
 def scratch_folder() -> Path:
-    """Return this process's scratch folder. It is not in TMPDIR, as a kill may leave posts' text in it."""
+    """Return this process's scratch folder, which is deleted when the process exits.
+
+    A killed process leaves the folder behind, perhaps with the text of the user's posts in it. So the folder
+    is kept under `OWN_FOLDER`, where a later command clears it, and not in the system's temporary folder.
+    """
     folder = (_SCRATCH / this_process()).absolute()
     if not folder.exists():
         clear_scratch()

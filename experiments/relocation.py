@@ -6,9 +6,13 @@ absolute paths of those files, which causes two problems:
 1. After a move or a copy, the paths still lead to the old folder. So every `python -m experiments` command
    calls `follow_move`, which rewrites them for the folder that now holds the database.
 2. `mlflow gc` erases the files of deleted runs. In a copied folder it may run before any of our commands, and
-   would then erase the original folder's files. So a SQLite trigger makes a run's or model's path relative as
-   soon as it is marked as deleted. MLflow resolves such a path against its working folder, so gc misses the
-   files if it is started elsewhere. A second trigger records the paths, for `follow_move` to erase later.
+   would then follow the old paths and erase the original folder's files. So a SQLite trigger makes a run's or
+   model's path relative as soon as it is marked as deleted. MLflow resolves a relative path against its
+   working folder, so a gc that is started in the copy erases the copy's files and spares the original's.
+
+Relative paths have a drawback: a gc that is started outside the project folder removes the database rows but
+does not find their files. So a second trigger fires whenever gc removes such a row, and records its path. The
+next `follow_move` erases any files that are left there.
 
 MLflow has no public call that changes these paths, so this module edits its tables directly. Check it when
 upgrading MLflow.
@@ -40,7 +44,8 @@ def follow_move(database: Path | None) -> None:
     """Repoint the database's paths at its present folder. Nothing is written if they are already right."""
     if database is None or not (database.parent.samefile(".") or database.with_name("mlruns").is_dir()):
         return  # the store is a server, or a database whose artifacts are somewhere else
-    # The second `sql` makes the block one transaction.
+    # `closing` only closes the connection. Entering the connection itself (`, sql`) also commits the block's
+    # changes at the end, or rolls them back on an error.
     with closing(sqlite3.connect(database, timeout=60)) as sql, sql:
         for experiment, old in sql.execute(f"{_HOMES} WHERE key = ?", [HOME_TAG]).fetchall():
             new = (database.parent / "mlruns" / str(experiment)).as_uri()  # MLflow misreads ? and % in a path

@@ -95,7 +95,7 @@ class Config(Settings):
     def stored(self) -> dict[str, Any]:
         """Return the keys that a run records, and that `config=FILE` starts from."""
         stored = {key: value for key, value in asdict(self).items() if key not in _NO_EFFECT_ON_RESULTS}
-        del stored["eval"]["baselines"]  # they belong to the sweep
+        del stored["eval"]["baselines"]  # they are scored as separate runs, and do not affect this one
         return stored
 
 

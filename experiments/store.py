@@ -40,7 +40,8 @@ def open_store(create: bool = True) -> MlflowClient:
         if not create:
             raise TweetlangError(f"There are no runs in {database.parent}. Use python -m experiments.run.")
         _create(database)
-    client = reach(uri) if remote_uri() else None  # Its error names the variable.
+    # Test a store that the user named before anything else uses it, so that the error names `URI_VARIABLE`.
+    client = reach(uri) if remote_uri() else None
     follow_move(database)
     return client or connect(uri)
 

@@ -38,7 +38,8 @@ def main() -> None:
     sweep failed, even if it never reached MLflow.
     """
     parser = _parser()
-    # Each argument is paired with the next. The added "=" makes the last one look followed by an override.
+    # `_with_default` looks for an "=" in the next argument, to tell whether that is a `key=value` override.
+    # The last argument has no next one, so it is paired with a bare "=" and gets its default too.
     arguments = [_with_default(each, following) for each, following in pairwise([*sys.argv[1:], "="])]
     try:
         options = parser.parse_intermixed_args(arguments)
@@ -56,6 +57,7 @@ def main() -> None:
         plan = plan_sweep(options.overrides, options.multirun, options.config_dir)
         from experiments.run.sweep import run_sweep  # slow to import, so the config is checked first
 
+        # Exempt those objects from all later garbage collections, which would scan them in vain.
         gc.freeze()
         gc.enable()
         return run_sweep(plan, attempt)
@@ -74,7 +76,7 @@ def _share_one_heap() -> None:
 
 
 def _with_default(argument: str, following: str) -> str:
-    """Give a bare --cfg or --info its default value, or it would take the override after it as its value."""
+    """Spell out the default of a bare --cfg or --info, so that argparse leaves the next override alone."""
     defaults = {"-c": "--cfg=job", "--cfg": "--cfg=job", "-i": "--info=all", "--info": "--info=all"}
     return defaults.get(argument, argument) if "=" in following or following.startswith("~") else argument
 

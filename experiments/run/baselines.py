@@ -59,8 +59,9 @@ def _predictions(config: Config, inputs: Inputs, truth: Truth) -> Iterator[tuple
         try:
             yield f"baseline: {name}", _score(truth, target, _ask(name, texts, target))
         except JudgeError as error:
-            # Baselines are read by the judges' code, so reword its message. The function's own error may hold
-            # an API key, so it goes into the second argument, which is shown but never stored in MLflow.
+            # A baseline is loaded and parsed by the same code as a judge, whose errors say "the judge". The
+            # exception that a baseline function itself raised may quote an API key. So it becomes the second
+            # argument of `JudgeError`, which is shown to the user but never stored in MLflow.
             problem = re.sub("(?i)the judge", "the baseline", error.stored.rstrip("."))
             raise JudgeError(f"eval.baselines={name}: {problem}", str(error.__cause__ or "")) from None
     answers = _known_judge_answers(config, inputs, truth)

@@ -39,7 +39,10 @@ def _values_first(choices: Choices) -> str:
 
 
 def _name(choices: Choices) -> str:
-    """Write a name such as `features=words top_k=50`. A job that starts from a file is `retrained`."""
+    """Write a name such as `features=words top_k=50`.
+
+    The choice `config=FILE`, which repeats an earlier run's config, is written as `retrained`.
+    """
     parts = ["retrained" if key == "config" else f"{key}={each}" for key, each in _shortened(choices).items()]
     return " ".join(parts)[:_LONGEST_NAME] or "default"
 

@@ -35,7 +35,8 @@ def warnings(variants: list[Variant], posts: Posts) -> Iterator[str]:
     for variant, value in zip(variants, values, strict=True):
         inert = reasons(variant.config, posts)
         chosen = [key for key in inert if _is_chosen(key, variant, value[key], key in swept)]
-        # Typing `prefilter=NAME` counts as setting the key that this config group works through.
+        # `prefilter=NAME` picks a config file, which sets either `prefilter.chars` or `prefilter.rule`. So
+        # typing it counts as setting that key.
         if "prefilter" in variant.choices and inert.keys() >= {"prefilter.rule", "prefilter.chars"}:
             chosen.append("prefilter.chars" if variant.config.prefilter.chars else "prefilter.rule")
         # Keys that are inert for the same reason share one warning.
@@ -51,7 +52,8 @@ def warnings(variants: list[Variant], posts: Posts) -> Iterator[str]:
 def reasons(config: Config, posts: Posts) -> dict[str, str]:
     """Return every key that cannot change the result of this config on these posts, with the reason."""
     idle = prefilter.is_on(config.prefilter) and _why_prefilter_is_idle(config, posts)
-    # Against `data.sample_size`, a text counts as one more post for every `POST_BYTES` bytes.
+    # A corpus is sampled if it exceeds `data.sample_size`. That limit is meant to bound memory, so a long
+    # text counts as one more post for every `POST_BYTES` bytes.
     size = len(posts) + posts.texts.str.len_bytes().cast(int).sum() // POST_BYTES
     fits = not config.data.path or size < config.data.sample_size
     rules = [  # (whether it applies, the keys or their prefixes, why)
@@ -95,5 +97,6 @@ def _why_prefilter_is_idle(config: Config, posts: Posts) -> str | None:
         filtered, note = prefilter.apply_prefilter(posts, given, config.prefilter)
     except prefilter.NotApplicable as reason:
         return str(reason)
-    # `limits` holds the languages that each post may still be in. The note starts with how many matched.
+    # `limits` holds the languages that each post may still be in, so equal limits mean no effect. The first
+    # clause of the prefilter's note says how many posts its rule matched, and serves as the reason.
     return note.partition(";")[0] if filtered.limits.equals(given.limits) else None

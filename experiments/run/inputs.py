@@ -67,7 +67,9 @@ class Inputs:
     gold: str | None  # of `eval.gold`
     reviews: Reviews
     target: str  # the language to recognise, or `all`
-    taught: str  # the fingerprint of `data.examples`, `data.words` and the `start` model
+    # of the user's labelled examples (`data.examples`) and word lists (`data.words`), and of the existing
+    # model that training continues from (`start`)
+    taught: str
     sample_size: int  # the most posts to learn from
 
     @property
@@ -278,7 +280,8 @@ def _reviews(config: Config, data: str) -> Reviews:
         return Reviews()
     ids = tuple(sorted({each.id for each in read_verdicts(path)}))
     posts, _, _ = _corpus(config, data, ids)
-    # `reach` is the share of the posts that the review sample was drawn from, as more may have been added.
+    # `reach` is the share of the posts that the review sample was drawn from. It falls below 1 if posts are
+    # added to the corpus after the review.
     verdicts, reach = load_verdicts(path, posts, config.target), sample_reach(path, posts, config.target)
     part = f"only about {max(reach, 0.01):.0%} of the posts" if reach < _NEARLY_ALL else ""
     return Reviews(tuple(sorted(verdicts.select(_VERDICT_COLUMNS).rows())), part, ids)

@@ -85,6 +85,8 @@ def _train(job: Job, recorder: Recorder, tell: Callable[[str], None], **how: Any
 
 def _store(job: Job, training: TrainingRun, log: Log, recorder: Recorder, progress: Progress) -> str:
     """Store the run's files and its last metrics and tags. Return a sentence that counts the labels."""
+    # `trust` is the result of testing the judge's reliability, and `label_truth` holds the known answers on
+    # which the corrected labels were scored. Either may be None.
     classifier, trust, label_truth = training.fit.classifier, training.last.trust, training.label_truth
     with recorder.files() as folder, ThreadPoolExecutor(1) as background:
         (folder / "model").mkdir()

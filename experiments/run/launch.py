@@ -43,7 +43,8 @@ def launch(plan: Plan, sweep: Origin, jobs: list[Job]) -> list[bool]:
         # `cores` and `is_sequential` are set below, before the launcher starts.
         job, *later = jobs[HydraConfig.get().job.num :]
         top_ks = [other.config.relabel.top_k for other in later if _differ_only_in_top_k(job, other)]
-        # Training passes can be shared only within one process, and a job with top_k=0 needs none.
+        # This job may train the models of those later jobs along with its own, and leave them in the cache.
+        # That helps only if the jobs run one after another. With top_k=0 there is no further model to train.
         return run_job(sweep, job, job.config.workers or cores, [k for k in top_ks if k and is_sequential])
 
     settings, cores, is_sequential = plan.master.hydra.launcher, usable_cores(), True

@@ -98,7 +98,8 @@ class Recorder:
 
     def stage(self, measured: Measurement, rounds: int) -> None:
         """Log a stage's metrics. The main ones also go under its name, as MLflow only numbers the steps."""
-        # MLflow sorts names as text, so the step is padded with zeros to the width of the last one.
+        # MLflow sorts names as text, so the step is padded with zeros to the width of the last one. That
+        # is the mixture model's step, `MIXTURE`, plus the number of rounds.
         values, width = measured.metrics, len(str(MIXTURE + rounds))
         name = f"{measured.step:0{width}} {measured.stage}"
         self.metrics(values, measured.step)

@@ -29,15 +29,22 @@ _DATA_ADVICE = "Data must be at the same absolute path on every node: use a shar
 
 @contextmanager
 def checked_cluster(init: DictConfig, cores: int, sweep: Origin, jobs: list[Job]) -> Iterator[None]:
-    """Connect to Ray for the length of a block. `init` goes to `ray.init`, and `cores` is for each job."""
+    """Connect to Ray for the length of a block.
+
+    `init` holds the arguments of `ray.init`, and `cores` is the number of CPUs that each job needs. `sweep`
+    describes the command that made the jobs: its code's fingerprint, its process and its MLflow store.
+    """
     options: Any = OmegaConf.to_container(init, resolve=True)
     options["address"] = options.get("address") or os.environ.get("RAY_ADDRESS") or "local"
+    # There are two sets of environment variables. Ray sets `variables` in the workers that run the jobs.
+    # `private` is set here only during `ray.init`, so that any Ray processes that it starts inherit it.
     variables = options.setdefault("runtime_env", {}).setdefault("env_vars", {})
     variables.setdefault("POLARS_MAX_THREADS", str(cores))
     with tempfile.TemporaryDirectory(prefix="tweetlang-") as home:
         private = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_DEDUP_LOGS": "0"}
         if options["address"] == "local":
             private |= _local_environment(Path(home))
+            # That gave Ray's own processes a temporary HOME. The jobs get the user's real one back.
             variables.setdefault("HOME", str(Path.home()))
             options = {"include_dashboard": False, "num_cpus": usable_cores(), **options}
         with environment(private):
@@ -55,8 +62,12 @@ def checked_cluster(init: DictConfig, cores: int, sweep: Origin, jobs: list[Job]
 
 def _local_environment(home: Path) -> dict[str, str]:
     """Return the variables that keep a locally started Ray off the network, and closed to other users."""
-    (home / "ray_bootstrap_config.yaml").write_text("{}\n")  # without it Ray queries cloud metadata addresses
-    loopback_only = {"HOME": str(home), "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # this holds on Linux too
+    # Ray queries the cloud providers' metadata addresses unless it finds this file in HOME. So HOME is
+    # pointed at the temporary folder `home`, which avoids writing into the user's own.
+    (home / "ray_bootstrap_config.yaml").write_text("{}\n")
+    # RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER=0 makes Ray listen only on loopback. Despite the name, it does so on
+    # Linux too.
+    loopback_only = {"HOME": str(home), "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
     return loopback_only | {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
 
 
@@ -87,6 +98,8 @@ def _fault_of_this_node(sweep: Origin, jobs: list[Job]) -> str | None:
     if code_fingerprint() != sweep.code:
         return f"it has other versions of tweetlang or its libraries than {sweep.owner.split()[0]}."
     for job in jobs:
+        # `identify` hashes the input files as this node sees them. The reviews (labels that a person gave)
+        # are left out on both sides, because they travel inside the job and the node needs no copy of them.
         config = replace(job.config, data=replace(job.config.data, reviews=None))
         try:
             if identify(config) != replace(job.inputs, reviews=Reviews()):

@@ -1,9 +1,11 @@
 """Render what one round of relabelling did as a web page, because MLflow's CSV preview is too narrow.
 
 In a *round*, training picks the posts whose language labels the classifier doubts most, and may change those
-labels. It can also ask a *judge* (a field, function or language model), whose answer is a *verdict*. The page
-has a row for each such post. Its column "outcome" says what became of the label, such as "flipped" or
-"kept", and "truth" is the post's true language, where that is known.
+labels. It can also ask a *judge* (a field, function or language model) what language a post is in.
+
+The page has a row for each post that the round doubted or asked about. The column "outcome" says what became
+of the label, such as "flipped" or "kept". "verdict" is the judge's answer, and "truth" is the post's true
+language, where that is known.
 """
 
 import polars as pl

@@ -38,7 +38,9 @@ def search(plan: Plan, run_jobs: RunJobs) -> None:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     options, trials = plan.master.hydra.sweeper, _Trials(plan, run_jobs)
     options.direction, options.max_failure_rate, options.params = "maximize", 1.0, None
-    if options.sampler.seed is None:  # with a fixed seed, a repeated command goes on from the finished runs
+    # With a fixed seed, repeating the command proposes the same trials again. Those that have finished are
+    # reused without training, so an interrupted search resumes where it stopped.
+    if options.sampler.seed is None:
         options.sampler.seed = plan.variants[0].config.seed
     with TemporaryDirectory() as folder:  # for the sweeper's own summary, which the leaderboard replaces
         plan.master.hydra.sweep.dir = folder
@@ -98,7 +100,8 @@ def _for_sweeper(override: Override) -> str:
     """Rewrite an override so that the Optuna sweeper reads it as the user means it.
 
     Unlike Hydra's grid, the sweeper includes the end of a `range`, so the end is replaced by the last value.
-    It also draws floats from an `interval`, so for an integer key that is wrapped in `int(...)`.
+    The sweeper also draws floats from `interval(a,b)`. If the key takes integers, the interval is rewritten
+    as `int(interval(a,b))`, which makes it draw integers.
     """
     key, written = override.key_or_group, str(override.input_line).partition("=")[2]
     if override.is_range_sweep():
