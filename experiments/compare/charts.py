@@ -1,12 +1,14 @@
 """Draw the charts that compare training runs, as SVG. A run has the same colour in all of them.
 
 A `Board` is a leaderboard of runs that were scored on the same evaluation set, the *truth*, and an `Entry` is
-one run on it. The winner is picked on one half of the truth, and the other, the *report half*, gives the
-scores. *Baselines* are existing language detectors that are shown for comparison.
+one run on it. The winner is picked on one half of the truth. The other half, the *report half*, gives the
+score that is quoted, `entry.report`. `board.members` has an entry for every run, whereas `board.entries` has
+one for each distinct model, with any winner first. *Baselines* are existing language detectors that are shown
+for comparison.
 
 A run corrects its noisy training labels in *stages*, and is evaluated after each. It may ask a *judge*, such
-as a large language model, for the languages of doubtful posts, and the answers are *verdicts*. *Agreement* is
-the share of its training labels that the model predicts.
+as a large language model, for the languages of doubtful posts, and the judge's answers are the *verdicts*
+that are counted here. *Agreement* is the share of its own training labels that a model predicts.
 
 Runs' names can be long, so they are written in full, on lines of their own, and never as tick labels.
 """
@@ -60,6 +62,7 @@ def by_verdicts(board: Board) -> str | None:
         panels = figure.subplots(1, 2 if has_labels else 1, squeeze=False)[0]
         for rank, (entry, colour) in enumerate(runs.items()):
             style: dict[str, Any] = {"color": colour, "zorder": 20 - rank}  # the winner is drawn on top
+            # `points` has a row of scores for each number of verdicts that the run had received.
             points = board.by_verdicts(entry)
             panels[0].plot(points["verdicts"], points["score"], "o-", label=_name(entry), **style)
             panels[0].vlines(points["verdicts"], points["low"], points["high"], linewidth=1, **style)
@@ -77,8 +80,9 @@ def by_stage(board: Board) -> str:
     """Plot how the top runs' metrics change from one training stage to the next, with a panel for each."""
     runs = _top_runs(board)
     tables = {entry: board.stages(entry) for entry in runs}
-    # Runs may have different stages. The x axis has them all: `stages` maps each step number to its name.
+    # Runs may have different stages, and the x axis has them all. `stages` maps each step number to its name.
     stages = dict(sorted({row for table in tables.values() for row in table.select("step", "stage").rows()}))
+    # `stage_basis` names the posts on which the stages are scored: "the report half" or "the whole truth".
     titles = {"score": f"{board.truth.metric} on {board.stage_basis}"} if board.winner else {}
     titles |= {"macro_f1": "macro-F1 on the whole truth", "label_accuracy": "accuracy of the labels"}
     titles |= {"agreement": "agreement with the labels", "labels_changed": "labels changed"}
@@ -99,7 +103,8 @@ def by_stage(board: Board) -> str:
 def confusion(board: Board) -> str:
     """Draw the winner's confusion matrix, for a model of every language."""
     with drawing(figsize=(_WIDTH + 1, 4.2), layout="constrained") as figure:
-        # Take one post of each group of copies, so that a repeated post counts once.
+        # `answers` holds the truth posts with the winner's predictions. `representatives` selects one post
+        # from each group of near-duplicates, so that a repeated post counts once.
         posts = board.entries[0].answers[board.truth.representatives]
         draw_confusion(figure.add_subplot(), confusion_counts(posts))
         return _as_svg(figure)
@@ -108,7 +113,7 @@ def confusion(board: Board) -> str:
 def _top_runs(board: Board) -> dict[Entry, str]:
     """Give a colour to each run, best first, until the colours run out.
 
-    Runs whose model is identical to another run's, its `twins`, come last.
+    An entry's `twins` are the other runs that gave an identical model. They come last.
     """
     twins = [twin for entry in board.entries for twin in entry.twins]
     return dict(zip([*board.entries, *twins], _COLOURS, strict=False))

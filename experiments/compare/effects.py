@@ -6,12 +6,18 @@ as in an ablation, between runs that differ in that key alone. The figures come 
 is the half of the truth that played no part in choosing the winner. Differences up to the truth's `margin`
 count as ties.
 
+`board.truth` is the whole truth, and `board.report` is its report half. `entry.report` is a run's score on
+that half. `board.members` has an entry for every run, whereas `board.entries` has one for each distinct
+model, with any winner first. `board.columns` holds the config keys that differ between the runs, and
+`entry.choices` holds one run's values of them. `entry.right` says for each truth post whether the run
+answered it correctly.
+
 A run corrects its noisy training labels in three stages:
 
 1. The *prefilter* corrects labels by the script that a post is written in.
 2. The *mixture* corrects them with a mixture model over languages.
-3. The *rounds* relabel the most doubtful posts. They may ask a *judge*, such as a large language model, whose
-   answers are called *verdicts*.
+3. The *rounds* relabel the most doubtful posts. They may ask a *judge*, such as a large language model, for
+   their languages. The judge's answers are the *verdicts* that are counted here.
 """
 
 from collections.abc import Iterator
@@ -85,7 +91,8 @@ class Effect:
             found, better, worse = max(gains, key=lambda gain: (gain[1] is board.winner, gain[0].change))
             others = as_typed(better.choices, [key for key in board.columns if key not in self.keys])
             pair = " beats ".join(as_typed(entry.choices, self.keys) for entry in (better, worse))
-            # Some settings force another learning algorithm, whose effect cannot be separated from theirs.
+            # Some settings force another learning algorithm, and such a run has `LEARNER_TAG`. If only one of
+            # the two runs has it, the effects of the setting and of the algorithm are confounded.
             learners_differ = (LEARNER_TAG in better.run.tags) != (LEARNER_TAG in worse.run.tags)
             size = f"{gap(truth.metric, found.change)} (95% interval {_interval(truth.metric, found, '')})"
             matters = "and the learner together matter" if learners_differ else "matters"
@@ -132,7 +139,8 @@ def findings(board: Board) -> Iterator[str]:
             "see the effect of the settings alone, add mixture.lexicon=false, so that every run uses it."
         )
     # For each judge, describe only the run that got the most verdicts from it. That run sorts last, so it
-    # overwrites the others in the dict.
+    # overwrites the others in the dict. Runs that found the judge too unreliable to use (`uses_judge` is
+    # false) are described separately.
     by_verdicts = sorted(board.members, key=lambda entry: (entry.run.verdicts, entry in board.entries))
     most_asked = {(each.run.judge, each.run.uses_judge): each for each in by_verdicts}
     for entry in most_asked.values():
@@ -149,7 +157,7 @@ def findings(board: Board) -> Iterator[str]:
 
 
 def _redundant_prefilter(effect: Effect) -> Iterator[str]:
-    """If the key is the prefilter's, and made no difference in the runs that have the mixture, say why."""
+    """Explain why a prefilter setting made no difference in the runs that have the mixture, if that is so."""
 
     def has_mixture(entry: Entry) -> bool:
         return entry.run.params["mixture.enabled"] == "True"
@@ -212,4 +220,5 @@ def _rise(board: Board, before: float, after: float) -> str:
     """Return a clause such as "accuracy on the report half went from 90.00% to 95.00%"."""
     old, new = (figure(board.truth.metric, score) for score in (before, after))
     change = f"stayed at {new}" if old == new else f"went from {old} to {new}"
+    # `stage_basis` names the posts on which the stages are scored: "the report half" or "the whole truth".
     return f"{board.truth.metric} on {board.stage_basis} {change}"

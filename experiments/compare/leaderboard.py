@@ -11,8 +11,9 @@ Other terms:
 - A *baseline* is an existing language detector that is listed for comparison, and never wins.
 - A run corrects its noisy training labels in *stages*, and is evaluated after each. They are a *prefilter* by
   script, a *mixture* model over languages, and then *rounds* that relabel the most doubtful posts.
-- In the rounds a run may ask a *judge*, such as a large language model, for a post's language. The answers
-  are *verdicts*, and each may cost money.
+- In the rounds a run may ask a *judge*, such as a large language model, for a post's language. The judge's
+  answers are the *verdicts* that are counted here, and each may cost money.
+- The *margin* is the largest difference in score that counts as a tie.
 """
 
 from __future__ import annotations
@@ -36,7 +37,7 @@ LETTERS_PER_POST, WORDS_PER_POST = 80, 15  # typical of a tweet
 
 @dataclass(eq=False)
 class Entry:
-    """One run or baseline on a leaderboard. The fields from `right` on are set only if there is a winner."""
+    """One run or baseline on a leaderboard. `right` and later fields are set only if there is a winner."""
 
     run: Run
     label: str  # the name that is shown for it
@@ -63,8 +64,8 @@ class Board:
     members: list[Entry]  # one for each run, including those whose models are identical
     columns: dict[str, list[str]]  # each config key that differs between the runs, with each member's value
     baselines: list[Entry]
-    winner: Entry | None = None
-    # Both lists are about the selection half.
+    winner: Entry | None = None  # None if there is too little truth to rank the runs
+    # These two lists compare the other runs with the winner on the selection half.
     tied: list[Entry] = field(default_factory=list)  # runs that are about as good, but were not picked
     undecided: list[Entry] = field(default_factory=list)  # runs shown neither to tie nor to differ
 
@@ -226,7 +227,8 @@ def _pick(ordered: list[Entry], select: TruthSet) -> tuple[Entry, list[Entry]]:
 def _ranking_key(entry: Entry) -> tuple[float, int, list[float], str]:
     """Sort by selection score, best first, and then by nearness to the default config.
 
-    Among runs that are still equal the costlier comes first, because a cheaper run must pass `_pick`'s test.
+    Among runs that are still equal the costlier comes first. The first run may become `_pick`'s leader
+    without a test, and a cheaper run should win only by passing the non-inferiority test.
     """
     run = entry.run
     return -round(entry.select, 12), distance_from_defaults(run), [-each for each in cost(run)], entry.label
@@ -256,6 +258,7 @@ def cost(run: Run) -> tuple[float, ...]:
     # A post's features are a character n-gram of each length at each letter, and perhaps its words.
     ngram_lengths = max(number("features.max_n") - number("features.min_n") + 1, 0)
     features = ngram_lengths * LETTERS_PER_POST + (WORDS_PER_POST if number("features.word_weight") else 0)
+    # The vocabulary counts only if the model keeps the mixture's table of word scores, the lexicon.
     words = number("mixture.vocabulary") if has_mixture and params.get("mixture.lexicon") != "False" else 0
     return run.verdicts, passes * features, words, number("train.bits"), rounds * number("relabel.top_k")
 

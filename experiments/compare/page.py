@@ -3,10 +3,14 @@
 A *sweep* is one `python -m experiments.run` command, which may train several runs. Both files are artifacts
 of its *record*, an extra MLflow run that stands for the sweep as a whole. The sweep's *page* is result.md, a
 short ranking that MLflow's UI displays. A `Board` is a leaderboard of runs that were scored on the same
-evaluation set, and an `Entry` is one row of it.
+evaluation set, and an `Entry` is one row of it. `board.members` has an entry for every run, whereas
+`board.entries` has one for each distinct model, with any winner first. `entry.report` is a run's score on the
+half of the evaluation set that played no part in picking the winner. *Baselines* are existing language
+detectors that are listed for comparison.
 
-On a laptop MLflow shows about 75 characters by 25 lines of result.md. The runs are a list and not a table,
-because MLflow gives table columns equal widths and cuts their titles. The links are for MLflow 3's UI.
+The page must be compact, because on a laptop MLflow shows only about 25 lines of 75 characters. It presents
+the runs as a list and not as a table, because MLflow gives table columns equal widths and cuts their titles.
+The links are for MLflow 3's UI.
 """
 
 import json
@@ -46,10 +50,12 @@ def publish(client: MlflowClient, sweep: Sweep) -> list[Board]:
         client.log_text(run_id, report, REPORT)
     for number, board in enumerate(boards, 1):
         parts.append(as_markdown([*summary.opening(board), *_ranking(sweep, board)]))
-        # Verdicts are labels that a run requested, say from a language model. Plot the scores against them.
+        # Plot the scores against the number of verdicts, which here are the labels that a run requested from
+        # a judge, such as a large language model.
         if curve := charts.by_verdicts(board):
             client.log_text(record, curve, file := f"verdicts_{number}.svg")
-            # MLflow shows an image only if its address has a scheme. Without a host it is still relative.
+            # MLflow shows an image only if its URL has a scheme. A URL with a scheme but no host is still
+            # resolved relative to the page, so it works wherever the UI is served.
             scheme = "https" if client.tracking_uri.startswith("https:") else "http"
             query = urlencode({"path": file, "run_uuid": record})
             parts.append(f"![What the verdicts bought]({scheme}:./get-artifact?{query})")

@@ -2,12 +2,19 @@
 
 A `Board` is a leaderboard of runs that were scored on the same evaluation set, the *truth*. The truth is
 split into a *selection half*, on which the best run is picked, and a *report half*, which gives the scores to
-quote. The report has a section for each board, with the tables from `summary`, the sentences from `winner`
+quote. The HTML file has a section for each board, with the tables from `summary`, the sentences from `winner`
 and the plots from `charts`.
 
-A run corrects its noisy training labels in stages. *Verdicts* are the labels that it requested from a
-labelling function or a large language model. *Agreement* is the share of its training labels that the model
-predicts. A *sweep* is one command that trains several runs, and a *swept key* is a setting that it varies.
+`board.truth` is the whole truth, and `board.report` is its report half, which has nothing to do with the HTML
+report. An *entry* is one run on a board. `board.members` has an entry for every run, whereas `board.entries`
+has one for each distinct model, with any winner first. `board.winner` is None if there is too little truth to
+rank the runs. `truth.one_target` is true if the models answer yes or no for one language, and false if they
+name each post's language.
+
+A run corrects its noisy training labels in stages. A *verdict* is a statement of a post's language, by a
+person or by a *judge*, such as a large language model that a run consults. Only a judge's verdicts are
+counted here. *Agreement* is the share of its own training labels that a model predicts. A *sweep* is one
+command that trains several runs, and a *swept key* is a setting that it varies.
 """
 
 from collections.abc import Iterator, Sequence
@@ -47,6 +54,8 @@ def _section(board: Board) -> Iterator[Block]:
     if board.winner:
         yield Paragraph(_method(board), "note")
         if curve := charts.by_verdicts(board):
+            # `stage_basis` names the posts on which the stages are scored. It is "the report half", or "the
+            # whole truth" if some run did not store its per-post results for each stage.
             yield Figure(f"What the verdicts bought, on {board.stage_basis}, with 95% intervals", curve)
         yield Figure(f"Each run’s {board.truth.metric} on the report half", charts.intervals(board))
     yield from [Heading("What this shows", 3), *summary.conclusions(board), *summary.by_language(board)]
@@ -94,6 +103,7 @@ def _effects(board: Board) -> Iterator[Block]:
 def _pairwise(board: Board) -> Iterator[Block]:
     """Tabulate the p-value of each pair of top runs, as the lower triangle of a matrix."""
     top = board.entries[:MOST_PAIRED]
+    # In each pair, the second run is ranked lower.
     pairs = list(combinations(top, 2))
     # Each row starts with the run's name, and gets a cell for each run that is ranked above it.
     rows = {entry: list[Text]([Span(f"{n}. {entry.label}", "name")]) for n, entry in enumerate(top, 1)}
@@ -115,6 +125,7 @@ def _disputed(board: Board) -> Iterator[Block]:
     # Find the row numbers of the disputed posts, and keep the first of each group of near-duplicates.
     disputed = np.flatnonzero(right.any(axis=0) & ~right.all(axis=0))
     found = disputed[np.sort(np.unique(truth.groups[disputed], return_index=True)[1])]
+    # `entry.answers` is a table of the truth posts with that run's predictions.
     spread = np.ptp([entry.answers["probability"].to_numpy()[found] for entry in top], axis=0)  # max - min
     rows: list[list[Text]] = []
     # `lexsort` sorts by its last key first, and False comes before True.

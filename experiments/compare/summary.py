@@ -2,9 +2,18 @@
 
 A `Board` is a leaderboard of runs that were scored on the same held-out posts, the *truth*. The truth is
 split into a *selection half*, which picks the best run, and a *report half*, which gives the scores to quote.
-An `Entry` is one row, and its *twins* are other runs that gave an identical model. *Agreement* is the share
-of its training labels that a model predicts, which is shown when there is no truth. *Verdicts* are the labels
-that a run asked a labelling function or language model for, in order to correct its noisy training labels.
+`board.truth` is the whole truth, and `board.report` is its report half. Their `representatives` are the row
+numbers of one post from each group of near-duplicates. `one_target` is true if the models answer yes or no
+for one language, and false if they name each post's language.
+
+An `Entry` is one row of a board, and its *twins* are other runs that gave an identical model. `entry.select`
+and `entry.report` are its scores on the two halves, and `entry.answers` is a table of the truth posts with
+its predictions. If there is too little truth, `board.winner` is None and the tables show *agreement*, the
+share of its own training labels that a model predicts.
+
+A run corrects its noisy training labels, and may use verdicts to do so. A *verdict* is a statement of a
+post's language, by a person or by a *judge*, such as a large language model that a run consults. Only a
+judge's verdicts are counted here.
 
 A *sweep* is one `python -m experiments.run` command, and each config that it trains is a *job*. A *baseline*
 is an existing language detector that is listed for comparison.
@@ -62,6 +71,7 @@ def opening(board: Board) -> list[Block]:
 def conclusions(board: Board) -> list[Block]:
     """Return the reasons for the winner, the findings, and the command that puts the winner in production."""
     blocks: list[Block] = [Paragraph(" ".join(winner.reasons(board))), Items(list(findings(board)))]
+    # An objection is a reason not to pick a run automatically, such as too little truth.
     if not winner.objection([board]):
         command = Span(f"python -m experiments.pin {board.entries[0].run.id[:8]}", "command")
         blocks.append(Paragraph(["Pin the winner: ", command]))
@@ -99,6 +109,7 @@ def costs(board: Board) -> Table:
             row["model MB"] = f"{run.metrics['model_mb']:.1f}"
         if any(each.twins for each in board.entries):  # the leaderboard has no row for a twin
             row |= label_figures(entry)
+        # Spell out the settings that differ between the runs, unless the runs' names already show them all.
         if not board.names_say_all:
             row["what differs"] = Span(as_typed(entry.choices, board.columns), "name")
         rows.append(row)
@@ -109,7 +120,8 @@ def other_figures(board: Board, entry: Entry) -> dict[str, str]:
     """Return the secondary scores on the report half, keyed by their column titles.
 
     The main accuracy counts close relatives, such as Croatian and Serbian, as one language. "relatives apart"
-    is the accuracy when they must be told apart. It is shown only if that changes some run's results.
+    is the accuracy when they must be told apart. It is shown only if that changes some run's results. It
+    comes from the column `right_apart`, the stricter version of the column `right`.
     """
     if board.truth.one_target:
         return {"accuracy": percent(entry.report.accuracy)} if board.truth.metric == "F1" else {}
@@ -132,7 +144,7 @@ def label_figures(entry: Entry) -> dict[str, str]:
 
 
 def by_language(board: Board) -> list[Block]:
-    """Tabulate the winner's scores by language. This takes the whole truth, as most languages are rare."""
+    """Tabulate the winner's scores by language. Both halves are used, as most languages have few posts."""
     if board.winner is None or board.truth.one_target:
         return []
     posts = board.winner.answers[board.truth.representatives]

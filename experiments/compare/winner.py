@@ -5,6 +5,11 @@ set, which is called the *truth*, and an `Entry` is one row. The truth is split 
 which the winner is picked, and a *report half*, which gives the scores to quote. A model's *target* is the
 one language that it recognises, or `all`.
 
+`board.truth` is the whole truth, and `board.report` is its report half. `entry.select` and `entry.report` are
+a run's scores on the two halves. `entry.standing` compares it with the winner on the report half: better,
+worse, tie or unclear. `board.members` has an entry for every run, whereas `board.entries` has one for each
+distinct model, with any winner first.
+
 The commands `pin` (promote a model to production) and `export` call `best_run` when the user names no run.
 They pass the runs of the latest *sweep*, which is one `python -m experiments.run` command.
 """
@@ -78,7 +83,7 @@ def headline(board: Board) -> str:
     """Say in one sentence which run to take, or why there is no winner."""
     winner, run = board.winner, board.entries[0].run
     if winner is None:
-        # A run with a fingerprint had an evaluation set, even if the file that held it is gone.
+        # A `truth_fingerprint` shows that the run had truth, even if the file that held it is gone.
         lack = "truth.parquet deleted" if run.truth_fingerprint else "no truth"
         if board.has_truth:
             lack = f"too little truth in {name(run.target)}" if board.truth.one_target else "too little truth"
@@ -86,6 +91,7 @@ def headline(board: Board) -> str:
         return f"With {lack} there is no accuracy and no winner: agreement cannot tell which run is best."
     result = score(winner.report) + (" on synthetic posts" if run.has_synthetic_truth else "")
     who = f"The {'only' if len(board.members) == 1 else 'top'} run, {names([winner])},"
+    # This baseline is the majority class, and not one of the existing detectors in `board.baselines`.
     if not winner.report.beats_baseline:
         return f"{who} is no more accurate than {constant_answer(board.truth)}. It {result}."
     if len(board.members) == 1:
@@ -107,6 +113,8 @@ def reasons(board: Board) -> Iterator[str]:
             yield "To get truth, run again with eval.gold=FILE (posts with text and lang), or label"
             yield "a random sample with `python -m experiments.review` and run again."
         return
+    # `twins` are the other runs that gave an identical model. `tied` holds the runs that the selection half
+    # shows to be about as good, and `undecided` those for which it has too few posts to tell.
     if winner.twins:
         yield f"{names(winner.twins)} gave the same model, so the config nearest the defaults is named."
     if board.tied:
@@ -154,7 +162,7 @@ def names(entries: Sequence[Entry]) -> str:
 
 
 def _findings(board: Board) -> str:
-    """List how the winner compares with the other runs and the baselines, and count its errors."""
+    """List how the winner compares with the other runs and with existing detectors, and count its errors."""
     findings = []
     for family, standing in product([board.entries, board.baselines], _VERBS):
         if entries := [entry for entry in family if entry.standing == standing]:
