@@ -1,7 +1,8 @@
 """`python -m experiments.pin`: promote a run's model to production, list earlier models, or roll back.
 
 A promoted model is called a *pin*. Each pin is kept under a number, so that a rollback can return to it. A
-`Place` holds the folders and the registry name of one classifier, of which `--name` allows several.
+project can have several production classifiers, which `--name` tells apart. A `Place` holds the folders of
+one of them, and its name in MLflow's model registry. A pin's `card` is its model card.
 """
 
 import argparse
@@ -79,7 +80,7 @@ def _change(place: Place, arguments: argparse.Namespace) -> None:
 
 
 def _parser() -> argparse.ArgumentParser:
-    """Build the parser. The options that choose an action exclude each other, as do the thresholds."""
+    """Build the parser. RUN, --list and --rollback exclude each other, as do --threshold and --precision."""
     about = f"Make a run the production classifier, in ./production and at {Place().uri}."
     parser = argparse.ArgumentParser("python -m experiments.pin", description=about)
     # Each of these two functions adds an option to its own mutually exclusive group.

@@ -75,14 +75,17 @@ def pinning(place: Place) -> Iterator[Pin | None]:
     with FileLock(place.pins / ".lock"):
         shutil.rmtree(place.pins / _STAGING, ignore_errors=True)
         if (current := in_production(place)) and current.has_files():
-            keep(place, current.files())  # It may have been edited, or copied from elsewhere.
+            # Make sure that the current pin has a kept copy to roll back to. It lacks one if it was edited,
+            # or copied from elsewhere.
+            keep(place, current.files())
         yield current
 
 
 def stage(place: Place, files: dict[str, bytes]) -> Path:
-    """Write the two copies that `switch` and `keep` will rename, and return the folder of the first.
+    """Write two copies of a new pin to the staging folder, and return the path of the first.
 
-    All the writing is done here, so that a full disk cannot stop those steps halfway.
+    `switch` will move the first copy into production, and `keep` will make the second a kept pin. All the
+    writing is done here, so that a full disk cannot stop those steps halfway.
     """
     try:
         _write(place.pins / _INCOMING, files)
@@ -94,7 +97,7 @@ def stage(place: Place, files: dict[str, bytes]) -> Path:
 
 
 def switch(place: Place) -> None:
-    """Put the staged folder in production in one step. The old one is deleted by the next pin."""
+    """Put the staged folder in production in one step. The next call of `pinning` deletes the old one."""
     incoming, production = place.pins / _INCOMING, place.production
     if not production.exists():
         incoming.rename(production)

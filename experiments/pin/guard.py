@@ -1,9 +1,10 @@
 """Check a model before it replaces the one in production, and stop the command if it is worse.
 
 A *pin* is a run's model that has been promoted to production, and its `Card` is its model card. There can be
-two models in use: the pin in this folder, and the version in MLflow's model registry. They differ if another
-folder that shares the MLflow server has pinned since. The new model must have the same *target* as those (one
-language, or `all`), keep the languages that they learned, and not be significantly less accurate.
+two models in use: the pin in this folder, and the version in MLflow's model registry. They differ if someone
+has since pinned a model from another folder that shares the MLflow server. The new model must have the same
+*target* as both (the one language that a model recognises, or `all`), keep the languages that they learned,
+and not be significantly less accurate.
 
 A model knows some languages only from the word lists that ship with tweetlang. Others it has *learned*, from
 its training posts or from the user's example posts (`data.examples`). A model that is trained on newer posts

@@ -36,7 +36,10 @@ class LanguageModel(PythonModel):
     def predict(
         self, context: PythonModelContext, model_input: pd.DataFrame, params: dict | None = None
     ) -> pd.DataFrame:
-        """Classify the column `text`. An empty `language` and a `threshold` of 0 mean the model's own.
+        """Classify the column `text`.
+
+        `params` may give a `language` and a `threshold`. An empty language or a threshold of 0 counts as not
+        given, so the model's own setting applies.
 
         If a language is asked for, or the model knows only one, the columns are `is_target` and
         `probability`. Otherwise they are `language` and `probability`, where `und` means that no language is
@@ -57,7 +60,8 @@ class LanguageModel(PythonModel):
             raise MlflowException.invalid_parameter_value(str(error)) from None
         if threshold is None:
             # Answer "und" where the probability is below a threshold that the user stored in the model. A
-            # general threshold of 0.5 is only the default, so it does not apply.
+            # model has `thresholds` for single languages, and a general `threshold` for the rest. If that is
+            # 0.5, it is taken to be the default and not the user's choice, so it does not apply.
             general = 0 if classifier.threshold == 0.5 else classifier.threshold
             codes[probability < [classifier.thresholds.get(code, general) for code in codes]] = "und"
         return pd.DataFrame({"language": codes, "probability": probability})

@@ -48,7 +48,8 @@ class Sample(NamedTuple):
 def for_precision(run: Run, classifier: Classifier, code: str, wanted: float) -> dict[str, Any]:
     """Choose the threshold for the language `code`, and return the entry for the model card's `precision`.
 
-    Of the two sources of truth, it uses the one with more posts that the model takes for the language.
+    The truth is the run's evaluation set or a person's verdicts, whichever has more posts that score at least
+    the default threshold of 0.5.
     """
     samples = [*_run_truth(run, classifier, code), *_verdicts(run, code)]
     sample = max(samples, key=lambda each: (each.posts["score"] >= USUAL_THRESHOLD).sum(), default=None)
@@ -107,7 +108,8 @@ def lowest_threshold(sample: Sample, wanted: float) -> float:
             f"{kept[best]:,} kept posts on its selection half are right. At that rate it takes about "
             f"{math.ceil((shortfall[best] - 1) * len(sample.posts)):,} more labelled posts like these."
         )
-    # No threshold is precise enough. Even a perfect model (p = 1) would need this many, over both halves.
+    # No threshold is precise enough. Even a perfect model (p = 1) would need n = z² w / (1 - w) kept posts on
+    # the selection half, and so twice that many in all.
     fewest = 2 * math.ceil(stats.Z_95**2 * wanted / (1 - wanted))
     found = f"On the selection half of {sample.source}, the highest is {precision.max(initial=0):.1%}."
     need = f"a model that is more precise than you ask, and labels for at least {fewest:,} kept posts"
@@ -138,8 +140,9 @@ def _verdicts(run: Run, code: str) -> Iterator[Sample]:
         return
     review = Review(of_run(run, code), path)
     scores, cut = review.posts["score"], review.kept_from
-    # The run trained on the verdicts that existed when it started, except those of the queue "sample". They
-    # are matched to the posts by `key`, which is a post's normalised words.
+    # The run trained on the verdicts that existed when it started, except those of the queue "sample". Leave
+    # those training posts out, matching them by `key`, which is a post's normalised words. `judged_in_turn`
+    # returns the labelled posts that the two queues reached in their random order.
     earlier = read_verdicts(path, until=datetime.fromtimestamp(run.info.start_time / 1000, UTC))
     learned = words_of(pl.Series([each.text for each in earlier if each.queue != "sample"], dtype=pl.String))
     judged = review.judged_in_turn(cut).filter(~pl.col("key").is_in(learned.implode()))

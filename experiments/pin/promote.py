@@ -3,7 +3,7 @@
 Promoting a model is called *pinning* it, and the result is a *pin*. Pinning has four steps:
 
 1. Fill in a model card (`Card`), with any decision threshold that the user asked for.
-2. Check the new model against those in use (`Guard`).
+2. Check the new model against the current pin and the registry's production model (`Guard`).
 3. Register it in MLflow's model registry, and move the alias `production` to it (`registry`).
 4. Swap its files into the production folder, and keep a numbered copy for rollbacks (`folder`).
 
@@ -47,7 +47,7 @@ class ThresholdOptions(NamedTuple):
 
 
 def pin(place: Place, run: Run | None, options: ThresholdOptions, force: bool) -> None:
-    """Put a run's model in production, optionally with a threshold or one that reaches a precision.
+    """Put a run's model in production. `options` may give its threshold, or a precision that it must reach.
 
     Without a run, the model in production is pinned again, so that its threshold can be changed. A run that
     is already pinned keeps the thresholds that `options` does not change. `force` overrides the guard's
@@ -91,7 +91,8 @@ def pin(place: Place, run: Run | None, options: ThresholdOptions, force: bool) -
 def _set_threshold(card: Card, classifier: Classifier, run: Run | None, options: ThresholdOptions) -> None:
     """Write the threshold that the options ask for into the card."""
     # `codes[0]` is the language that the options apply to, and the rest are close relatives that count as it.
-    # The list is empty for a model of every language, if no --language was given.
+    # The list is empty if no --language was given and the model names every language, rather than answering
+    # yes or no for one.
     threshold, codes = options.threshold, classifier.wanted(options.language)
     if any(options):  # A new threshold voids the precision that was recorded for the old one.
         card.precision = {code: each for code, each in card.precision.items() if code not in codes}
@@ -185,11 +186,12 @@ def _install(guard: Guard, files: dict[str, bytes], resume_at: int | None = None
     resume an interrupted rollback.
     """
     client, place, card = guard.client, guard.place, guard.card
+    # `guard.registered` is the registry's version that had the alias when the checks began.
     old_version = str(guard.registered.version) if guard.registered else None
     (place.pins / _ROLLBACK_UNDER_WAY).write_text(str(resume_at or ""))
     unchanged = folder.holds(place.production, files)
     version = registry.register(client, place, card, folder.stage(place, files))
-    # If someone has moved the alias since the checks, they were made against the wrong model.
+    # If someone has moved the alias in the meantime, the guard checked against an outdated model.
     if (latest := registry.aliased(client, place)) and str(latest.version) not in (old_version, version):
         raise TweetlangError(f"Another pin has just moved {place.uri}. Repeat this one, to compare the two.")
     try:
@@ -222,7 +224,8 @@ def latest_winner(client: MlflowClient, place: Place) -> Run:
         say(f"No sweep was started in this folder, so this is the store's latest: {sweep.id}{where}.")
     if sweep.failed:
         say(f"These jobs failed, and are not among the runs: {', '.join(job for job, _ in sweep.failed)}.")
-    # If their evaluation posts were deleted, the runs cannot be ranked again, so take the recorded winner.
+    # If their evaluation posts were deleted, the runs cannot be ranked again, so take the winner that was
+    # saved in `sweep.record`, the extra MLflow run that stands for the sweep as a whole.
     recorded = [run for run in sweep.runs if sweep.record and run.id == sweep.record.tags.get(WINNER_TAG)]
     if recorded and not all(run.has("truth.parquet") for run in sweep.runs):
         return recorded[0]

@@ -1,7 +1,8 @@
 """Record which data and which versions of the libraries a model was trained with.
 
-Each run stores this as a file. When its model is promoted to production, or *pinned*, the model card repeats
-it. Retraining from that pin can then tell the user whether the data has changed.
+Each training run stores this record as a file. When its model is promoted to production, or *pinned*, the
+record is copied into the model card. A user who retrains with that pin's config can then be told whether the
+data has changed.
 """
 
 import platform
@@ -16,14 +17,16 @@ from tweetlang.reading.fingerprint import fingerprint
 
 _LIBRARIES = ("tweetlang", "ftfy", "langcodes", "numba", "numpy", "polars", "scipy", "vowpalwabbit", "mlflow")
 
-_fingerprint = cache(fingerprint)  # The jobs of a sweep share their files.
+_fingerprint = cache(fingerprint)  # The runs of one command usually read the same files.
 
 
 def describe_training(data_path: str | None, posts: Posts) -> dict[str, Any]:
     """Describe the posts that a run learned from, for the `training` key of a model card.
 
     `data_path` is None for the synthetic demo. The fingerprint depends on the files' bytes and not on their
-    names. `privacy` is a warning if posts had no author, and is otherwise empty.
+    names. `posts` in the result counts the learnable posts: those that have words, are not held out, and were
+    not learned by an earlier model. `privacy` is a warning if some real posts had no author, and is otherwise
+    empty.
     """
     # `posts.memory` describes the training data of the model that this run continued from (`start=`), if any.
     anonymous = posts.without_author + posts.memory.without_author

@@ -4,8 +4,8 @@ The *truth* is a run's evaluation set: held-out posts whose languages are known.
 that played no part in choosing the run. Runs with the same truth have the same `truth_fingerprint`.
 
 A run stores its truth in truth.parquet, and its training posts in labels.parquet. Users may delete those
-files, because they hold posts' text. The functions here then fall back on the error counts and the metrics
-that the run logged.
+files, because they hold posts' text. `quality_of` and `compare_models` then fall back on the error counts and
+the metrics that the run logged.
 """
 
 import re
@@ -27,11 +27,13 @@ from tweetlang.evaluation.truth import Truth
 from tweetlang.languages import ALL
 from tweetlang.text.words import words_of
 
-COUNTS = "accuracy_by_language.csv"  # It holds counts and no text, so users may keep it longer.
+# A run's numbers of posts and errors by language. It holds no text, so it may outlast the Parquet files.
+COUNTS = "accuracy_by_language.csv"
 
 _ANSWERS: dict[bool | str, str] = {True: "yes", False: "no"}
 _METRICS = ("accuracy", "precision", "recall", "f1", "macro_f1", "calibration_error")
-AFTER_MIXTURE = RIGHT_AFTER + "mixture"  # The column of truth.parquet that `worse_than_mixture` reads.
+# This column of truth.parquet says which posts the model got right after the mixture stage of training.
+AFTER_MIXTURE = RIGHT_AFTER + "mixture"
 WORSE = "significantly worse than"
 
 
@@ -85,7 +87,8 @@ def compare_models(new: Classifier, old: Classifier, runs: list[Run], demo: bool
     if posts.is_empty() or not (truth_set := TruthSet.of(posts)).can_score:
         return None, "one of them trained on every truth post that could tell them apart"
 
-    # A stored threshold is the user's own trade of recall for precision, so both are tested at 0.5.
+    # A model may store a threshold with which the user chose to trade recall for precision. That choice
+    # should not count for or against the model, so both models are tested at the default of 0.5.
     rights = [_is_right(replace(each, threshold=USUAL_THRESHOLD), posts) for each in (new, old)]
     outcome, figures = _paired_test(truth_set, *rights)
     unseen = "neither trained on" if is_unseen and len(runs) == 2 else "one of them may have trained on"
@@ -101,8 +104,9 @@ def worse_than_mixture(run: Run) -> str | None:
     the final classifier with the one that was trained after the mixture stage.
     """
     if AFTER_MIXTURE not in (truth := run.truth()).columns:
-        # Without the per-post results, turn the two logged accuracies into counts of errors. The defaults
-        # make a run that lacks either accuracy pass.
+        # Without the per-post results, turn the two logged accuracies into counts of errors. A missing final
+        # accuracy is taken as 1 and a missing mixture accuracy as 0, so such a run passes. So does a run
+        # whose truth has been deleted, since `truth` is then empty and both counts are 0.
         logged = [value for key, value in run.metrics.items() if re.fullmatch("accuracy by .* mixture", key)]
         accuracies = run.metrics.get("accuracy", 1), logged[0] if logged else 0
         final_errors, mixture_errors = (round((1 - each) * len(truth)) for each in accuracies)
@@ -162,8 +166,9 @@ def _compare_error_counts(runs: list[Run]) -> str | None:
 def _sign_test(new: int, old: int, run: Run) -> str | None:
     """Return the evidence if the `new` count of errors is significantly above the `old`, else None.
 
-    McNemar's test is a sign test on the errors that only one of the two models makes. Those are unknown here,
-    so this assumes that the models share no error. That gives the highest p-value, so it is conservative.
+    McNemar's test is a sign test on the errors that only one of the two models makes. Only the totals are
+    known here, so this assumes that the models share no error. That assumption gives the highest p-value, so
+    the test is conservative.
     """
     is_worse = new > old and sign_p(new, old) < SIGNIFICANT
     return f"{new:,} errors against {old:,} on {run.tags['truth']}" if is_worse else None

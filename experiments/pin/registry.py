@@ -32,8 +32,8 @@ from tweetlang import Classifier, TweetlangError
 from tweetlang.languages import ALL
 
 _RUN_TAG, _MODEL_TAG = "pinned_run", "model_sha256"
-# The layout of the pyfunc's files. A version without this tag is not reused, because its bundled copy of
-# tweetlang would hide an installed one.
+# This tag numbers the layout of the pyfunc's files. A registry version without it is not reused, because that
+# version's bundled copy of tweetlang would shadow an installed one.
 _LAYOUT_TAG, _LAYOUT = "pyfunc_format", "2"
 _REQUIREMENTS = ("mlflow", "numba", "numpy", "ftfy")
 # These files are not needed to classify, so the bundled copy of tweetlang leaves them out.
@@ -108,7 +108,8 @@ def _tags(card: Card) -> dict[str, str]:
 def _save_pyfunc(card: Card, staged: Path) -> Path:
     """Save an MLflow "model from code", with the library's source for machines that lack tweetlang.
 
-    The source is an artifact. As one of MLflow's `code_paths`, it would hide an installed tweetlang.
+    The source is stored as an artifact, and not in MLflow's `code_paths`. MLflow puts those first on
+    `sys.path`, where the copy would shadow an installed tweetlang.
     """
     os.environ["MLFLOW_UV_AUTO_DETECT"] = "false"  # Otherwise a uv.lock here would set the requirements.
     scratch = scratch_folder()

@@ -1,8 +1,9 @@
 """Read a training run that is stored in MLflow: its params, metrics, tags and files.
 
 The *truth* is the held-out set of posts whose languages are known. A *sweep* is one `python -m
-experiments.run` command, and each of its configs is a *job*. A *judge* is a field, function or language model
-that a run may ask for the languages of doubtful posts, and its answers are *verdicts*.
+experiments.run` command, and each of its configs is a *job*. A run corrects its noisy training labels, and
+may ask a *judge* for the languages of doubtful posts. The judge is a field of the posts, a Python function or
+a large language model. Its answers are the *verdicts* that are counted here.
 """
 
 from __future__ import annotations
@@ -25,10 +26,13 @@ if TYPE_CHECKING:
     from mlflow import MlflowClient, entities
 
 RUN_FORMAT = 3  # the version of the layout of a run's tags and files
-# These tags hold the run's format, a hash of everything that its result depends on, and its process.
+# These tags hold, in order: the run's format, a hash of everything that its result depends on, and an
+# identifier of the process that made it.
 FORMAT_TAG, KEY_TAG, OWNER_TAG = "tweetlang.format", "tweetlang.key", "tweetlang.owner"
 FOLDER_TAG = "tweetlang.folder"  # where the sweep that made the run was started
-MEMBER_TAG = "tweetlang.sweep."  # followed by a sweep's id; the value is the job's number and name there
+# A run has a tag for each sweep that it belongs to. The tag's name is this prefix and the sweep's id, and its
+# value is the number and the name of the run's job in that sweep.
+MEMBER_TAG = "tweetlang.sweep."
 NOTE_TAG = "mlflow.note.content"  # a run's description, in Markdown
 BASELINE_TAG = "baseline"  # marks a run that only scores an existing detector
 MODEL_TAG = "model_fingerprint"  # equal for runs whose model files are identical
@@ -82,7 +86,7 @@ class Run:
 
     @property
     def has_synthetic_truth(self) -> bool:
-        """Whether the run is also evaluated on generated posts, and not on a user's file (`eval.gold`)."""
+        """Whether the run was both trained and evaluated on generated posts, with no `eval.gold` file."""
         return self.synthetic and self.path("eval.gold") is None
 
     @property

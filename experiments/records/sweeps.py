@@ -1,15 +1,16 @@
 """Read the sweeps that are stored in MLflow, and find the sweep or run that a user names.
 
 A *sweep* is one `python -m experiments.run` command, and each config that it trains is a *job*. A job that an
-earlier sweep has already trained reuses that MLflow run, so a run can belong to several sweeps. It has a tag
-for each, which holds its job's number and name there. A *baseline* is a run that only scores an existing
-language detector. Sweep ids sort by starting time.
+earlier sweep has already trained reuses that MLflow run, so a run can belong to several sweeps. The run has a
+tag for each of those sweeps, which holds the number and the name of its job in that sweep. A *baseline* is a
+run that only scores an existing language detector. Sweep ids sort by starting time.
 
 A sweep also has a *record*: an extra MLflow run that holds its command, its jobs and its results. Records are
 kept in an experiment of their own, so that MLflow's table of runs shows only training runs. A sweep whose
 record is missing is rebuilt from its runs' tags alone.
 
-The *store* is MLflow's tracking store: a database in the working folder, or a server that folders share.
+The *store* is MLflow's tracking store: a database in the working folder, or a server that several working
+folders may share.
 """
 
 from __future__ import annotations
@@ -68,7 +69,8 @@ def records_experiment() -> str:
 def all_sweeps(client: MlflowClient) -> list[Sweep]:
     """Return every sweep, oldest first, including those that failed before they reached the store."""
     sweeps = {}
-    # An attempt is a local note that a sweep keeps until it has a record. Its `owner` is its process.
+    # An attempt is a local file that stands for a sweep until the sweep has a record. Its `owner` identifies
+    # the sweep's process, and its `refusal` is the error that stopped the sweep, if any.
     for each in attempts():
         status = "refused" if each.refusal else _status("RUNNING", each.owner)
         sweeps[each.id] = Sweep(each.id, status, command=each.command, cause=each.refusal)
@@ -164,8 +166,9 @@ def latest_runs(client: MlflowClient) -> list[Run]:
 def find_run(client: MlflowClient, wanted: str, *, latest_wins: bool = False) -> Run:
     """Return the finished run with this id, start of an id, or name. Baselines are refused.
 
-    A name that several runs share is refused too. With `latest_wins`, which suits commands that overwrite
-    nothing, such a name means the run in the latest sweep.
+    A name that several runs share is refused too. With `latest_wins`, such a name means the run in the latest
+    sweep, if that sweep has one. This suits commands that overwrite nothing, where a wrong guess does no
+    harm.
     """
     sweeps = [sweep for sweep in all_sweeps(client) if sweep.runs]
     members = [(sweep, run) for sweep in sweeps for run in sweep.runs]

@@ -18,8 +18,8 @@ def reviews_file(run: Run) -> Path | None:
 
     The run stored an absolute path, but the project may have been moved or copied since. So a path inside the
     folder where the run was started is translated to the same path inside the working folder. The exception
-    is a run on a remote MLflow server whose folder still exists: many folders can share a server, so the
-    working folder may belong to another project.
+    is a run on a remote MLflow server, if the folder where that run was started still exists. Many folders
+    can share a server, so the working folder may belong to another project.
     """
     if (path := run.path("data.reviews")) is None:
         return None
@@ -41,8 +41,8 @@ def _likely_project(run: Run, stored: Path) -> Path | None:
             return folder
     if stored.is_relative_to(Path.cwd()):
         return None
-    # If the project was moved, its old folder no longer exists. Take the outermost missing folder for which
-    # the rest of the path leads to a file from the working folder.
+    # If the project was moved, its old folder no longer exists. Try each missing folder on the path, the
+    # outermost first. Take it if the rest of the path exists relative to the working folder.
     gone = [folder for folder in reversed(stored.parents) if not folder.exists()]
     for folder in gone:
         if stored.relative_to(folder).exists():

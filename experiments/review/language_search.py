@@ -23,7 +23,7 @@ class Suggestions(NamedTuple):
 
 
 def suggest(typed: str, present: list[str]) -> Suggestions:
-    """Return the languages whose code or name is `typed`, and those whose name has a word that starts so.
+    """Return the languages whose code or name is `typed`, or whose name has a word that starts with it.
 
     Only a whole code or name is ever certain: `de`, `ger` and `german` are, and `germ` is not. Nor is `mal`,
     which is the code of Malayalam but also the start of Malay and Maltese.
@@ -35,8 +35,9 @@ def suggest(typed: str, present: list[str]) -> Suggestions:
     partial = [code for code in completions(typed) if code not in exact]
     text, is_certain = typed.strip().lower(), len(exact) == 1
     if is_certain and (len(text) == 3 or is_obscure(exact[0])):
-        # This match may be an accident. It is not certain if the text also starts a rival's name, or if it is
-        # just the code of an obscure language.
+        # This match may be an accident. It is not certain if the text is just the code of an obscure
+        # language, or if it also starts the name of a rival. A rival is another language that is listed, or
+        # whose whole name is the text.
         rivals = [name(code).lower() for code in partial if is_listed(code) or name(code).lower() == text]
         is_obscure_code = len(text) <= 3 and is_obscure(exact[0])
         is_certain = not is_obscure_code and not any(rival.startswith(text) for rival in rivals)

@@ -85,8 +85,9 @@ class Review:
             # Shuffle once at the lowest threshold. The queue for any higher threshold is a subsequence of it.
             self._kept = kept_posts(posts, min(self.kept_from, *THRESHOLDS))
             if kept_from is None:
-                # The model's threshold may have risen since the last review. To resume that review's queue,
-                # take the threshold at which the most verdicts count as randomly drawn.
+                # The model's threshold may have risen since the last review. A different threshold gives a
+                # different queue, in which fewer of the earlier verdicts would count (see `judged_in_turn`).
+                # To resume the earlier queue, take the threshold at which the most verdicts count.
                 cuts = [self.kept_from, *(each for each in reversed(THRESHOLDS) if each < self.kept_from)]
                 self.kept_from = max(cuts, key=lambda cut: len(self.judged_in_turn(cut)))
             self.queues["kept"] = _as_queue(self._kept.filter(pl.col("score") >= self.kept_from))
@@ -136,7 +137,7 @@ class Review:
         verdicts = self._verdicts()
         done = _done_keys(verdicts, queue)
         # `left` holds the places of the queue's unanswered posts. The Teach queue puts its own choice before
-        # them, and its `effect` is a sentence on what the answers have changed so far.
+        # them. That queue's `effect` is a sentence on what the answers have changed so far.
         left = self.queues[queue].filter(~pl.col("key").is_in(done.implode()))["place"]
         upcoming, effect = left.head(1), None
         if queue == "teach" and self._teach:
@@ -171,8 +172,8 @@ class Review:
         """Return the judged posts that were sampled at random, with columns `score`, `key` and `is_target`.
 
         They come from two shuffled queues: the sample, and the posts that score at least `kept_from`. Each
-        counts only up to its first unanswered post, since a later post with a verdict was not reached in
-        random order.
+        queue counts only up to its first unanswered post. A post further down may have a verdict only because
+        someone chose it, for example in another queue, and so would bias the sample.
         """
         verdicts = reviews.read_verdicts(self.path)
         done = pl.col("key").is_in(reviews.bearing_on(verdicts, self.posts, self.target)["key"].implode())

@@ -7,6 +7,9 @@ The page in `page/` makes these requests, and each reply is JSON:
 - `POST /queues/NAME`: save or undo the reviewer's answer (a *verdict*). The reply is as for GET.
 - `GET /thresholds`: the table of precision and recall by threshold.
 - `GET /languages?typed=TEXT`: the languages that a typed text may mean.
+
+A `Review` holds the queues and saves the verdicts. A *view* is its reply for one queue. `review.present`
+lists the languages of the posts, and `review.named()` lists those that the verdicts name.
 """
 
 import logging
@@ -52,7 +55,11 @@ class _Judgement(msgspec.Struct):
 
 
 def open_server(review: Review, port: int = 0) -> tuple[BaseWSGIServer, str]:
-    """Return a listening server and its link. The token follows `#`, which browsers do not send."""
+    """Return a listening server and its link, which holds a secret token that requests for data must give.
+
+    The token is in the URL's fragment, after `#`, which browsers do not send. The page's script reads it
+    there and sends it in the Authorization header.
+    """
     logging.getLogger("werkzeug").setLevel(logging.CRITICAL)
     token = secrets.token_urlsafe(24)
     try:
@@ -108,7 +115,8 @@ def _app(review: Review, token: str) -> Flask:
         view = _record(review, queue) if request.method == "POST" else review.view(queue)
         if not (review.asks_for_name(queue) and view["post"]):
             return view
-        # Beside the digit keys, offer the model's guesses and the languages that were named before.
+        # Besides the languages that have a digit key, offer the model's guesses and the languages of earlier
+        # verdicts.
         guesses = view["post"].pop("guesses", {})
         others = [code for code in review.named() if code not in (*shortcuts, *guesses)]
         likely = _named([*guesses, *others][:_OTHERS])

@@ -39,7 +39,7 @@ class Subject:
     posts: pl.DataFrame  # A row for each post, with its text, labels and prediction, as in labels.parquet.
     languages: pl.Series  # The inferred language of each post, or of a sample, to find the commonest ones.
     classifier: Classifier | None = None  # None if the run's model has been deleted.
-    run_id: str = ""  # The run that made the model. Empty for a model from outside this project's pins.
+    run_id: str = ""  # The run that made the model. Empty if `of_model` got a model that is not pinned.
     is_run: bool = True  # False if the posts come from files and not from a run.
     has_gold: bool = False  # Whether the run is evaluated on the user's own labelled file, `eval.gold`.
     places: list[Place] = field(default_factory=list)  # Where the model may be pinned, the likeliest first.
@@ -59,7 +59,10 @@ class Subject:
         return f"{Place().command} {self.run_id[:8]}" if self.run_id else None
 
     def threshold(self) -> float:
-        """Return the lowest probability at which the model accepts a post. A pin's threshold comes first."""
+        """Return the lowest probability at which the model accepts a post as being in the target language.
+
+        If the model is pinned, the thresholds on its card override those in the model's file.
+        """
         if (classifier := self.classifier) is None or self.target == ALL:
             return USUAL_THRESHOLD
         if pin := self.pin():
@@ -84,7 +87,7 @@ def of_run(run: Run, language: str | None) -> Subject:
 
 
 def of_model(model: str, files: list[str], fields: Fields, language: str | None) -> Subject:
-    """Review how a model classifies the posts in some files. This needs no run and no store."""
+    """Read the posts in some files, and classify them with a model. This needs no stored MLflow run."""
     classifier = tweetlang.load(model)
     target = _asked_language(classifier.target, language)
     corpus = read_posts(files, fields)
@@ -122,9 +125,11 @@ def _classified(classifier: Classifier, posts: pl.DataFrame, target: str, thresh
     corrected label, and `stage` and `disagreement` say what training did to it. Nothing is trained here, so
     `label` equals `given` and the other two are null.
     """
-    # `LabelChecker.classify` adds the columns `found` (the predicted code), `answer` (with one target, that
-    # language or its negation) and `disagrees`. `stated` is the value that `given` takes in a conflict: the
-    # post's first code or, with one target, the opposite of the prediction.
+    # `LabelChecker.classify` reads the column `label`, which `ALL_CODES` fills with all of a post's codes. It
+    # adds the columns `found` (the predicted code), `answer` (with one target, that language or its negation,
+    # such as `not-en`) and `disagrees` (whether the codes rule out the prediction). `stated` is the value
+    # that `given` takes in a conflict: the post's first code or, with one target, the opposite of the
+    # prediction.
     predicted, stated = pl.col("found"), pl.col("code")
     if target != ALL:
         target = classifier.wanted(target)[0]

@@ -6,8 +6,8 @@ that score at least its threshold, and *drops* the others.
 The figures come from the labels (*verdicts*) that a person gave on the review page. A post that has one is
 *judged*. The page shows posts from two shuffled queues. The *sample* queue draws from all the posts, and the
 *kept* queue only from those that score at least `Review.kept_from`. A queue's verdicts count only up to its
-first unanswered post, so that they form a random sample. `tweetlang.evaluation.thresholds` does the
-statistics.
+first unanswered post, so that they form a random sample. A `Review` holds the queues, and its `subject` holds
+the model and the posts. `tweetlang.evaluation.thresholds` does the statistics.
 """
 
 from dataclasses import dataclass
@@ -64,7 +64,8 @@ def summarise(review: Review) -> Summary:
             "To measure what the model misses below that, judge more of the random sample."
         )
     rows = [row for row in thresholds.by_threshold(scores, judged, cut, threshold) if row.threshold >= lowest]
-    # The threshold in force is marked "(default)" for a run that is not pinned (promoted to production).
+    # The model's own threshold is marked "(default)" for a run that is not pinned (promoted to production),
+    # and "(now)" otherwise.
     mark, table = " (default)" if review.subject.is_run and not review.subject.pin() else " (now)", [headings]
     for row in rows:
         label = f"{row.threshold:g}{mark if row.threshold == threshold else ''}"
@@ -93,7 +94,8 @@ def _advise(
     # The highest F1 wins, and a tie goes to the present threshold.
     best = max(candidates, key=lambda row: (round(row.f1 or 0, 9), row is current))
     advice = []
-    # A threshold that beats the best candidate lies below `kept_from`, so suggest a review that covers it.
+    # If any threshold beats the best candidate, it must lie below `kept_from`, so suggest a review that
+    # covers it.
     if any((row.f1 or 0) > (best.f1 or 0) + 1e-9 for row in rows):
         advice.append(f"A lower threshold may be better: review with --threshold {rows[0].threshold:g}.")
     if not best.f1:

@@ -1,7 +1,8 @@
 """The review page's Teach queue, which is active learning.
 
-`method.teacher.Teacher` picks the posts that a model is least sure of, and refits after each answer (or
-*verdict*). This module runs it in a background thread, so that the reviewer never waits for it.
+On the review page a person names the languages of posts, and each answer is a *verdict*.
+`tweetlang.method.teacher.Teacher` picks the posts that a model is least sure of, and refits after each
+verdict. This module runs the refits in a background thread, so that the reviewer never waits for it.
 """
 
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -20,8 +21,8 @@ class TeachQueue:
     """Chooses the next post to ask about, and chooses again as the answers come in.
 
     `posts` are those that may be asked about. Their columns are `place` (the number by which the page knows a
-    post), `key` (which copies share), `text` and `code` (the language label that the post came with).
-    `verdicts` are the answers so far, as for `learn`.
+    post), `key` (its normalised words, which its duplicates share), `text` and `code` (the language label
+    that the post came with). `verdicts` are the answers so far, as for `learn`.
     """
 
     def __init__(self, classifier: Classifier, posts: pl.DataFrame, verdicts: pl.DataFrame) -> None:
@@ -50,7 +51,10 @@ class TeachQueue:
             self._answers, self._learning = answers, self._background.submit(self._teacher.learn, answers)
 
     def next(self, done: pl.Series) -> pl.Series:
-        """Return the place of the most useful post whose key is not done, in a Series that may be empty."""
+        """Return the place of the most useful post to ask about, in a Series that is empty if none is left.
+
+        `done` holds the keys of the posts that have been answered or skipped.
+        """
         skip = self._posts.filter(pl.col("key").is_in(done.implode()))["row"].to_list()
         return self._posts["place"].gather(self._teacher.ask(1, skip=skip))
 
