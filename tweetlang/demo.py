@@ -12,7 +12,7 @@ import polars as pl
 
 from tweetlang.languages.lists import separator_of, word_list
 
-# For each language: its share of the posts, and the share of its posts whose profile says `en`.
+# For each language: its share of all posts, and the share of its posts whose author has an English profile.
 _LANGUAGES = {
     "en": (0.37, 0.92),
     "ja": (0.18, 0.08),

@@ -5,8 +5,8 @@ notebook. The pipeline corrects the labels in *stages*, and trains and scores a 
 
 1. The *prefilter* rules out languages by a post's script.
 2. The *mixture* is a mixture model that infers each post's language from its words and its label.
-3. Each *round* of relabelling flips the labels that the classifier disputes most. It may also ask a *judge*,
-   which is a slow or costly source of better labels, about the most doubtful posts.
+3. Each *round* of relabelling replaces the labels that the classifier contradicts most confidently. A round
+   may also ask a *judge*, which is a slow or costly source of better labels, about the most doubtful posts.
 """
 
 import sys
@@ -36,7 +36,7 @@ COLUMNS = ("text", "code", "given", "label", "language", "score", "stage")
 
 @dataclass(eq=False, repr=False)
 class Training:
-    """The result of `tweetlang.train`. Its frames are pandas frames if the posts were one.
+    """The result of `tweetlang.train`. Its tables are pandas frames if the input was, and otherwise polars.
 
     Attributes
     ----------
@@ -87,7 +87,8 @@ def train(
         The posts.
     text, label, author : str, optional
         The columns with the text, the noisy language code and the author's id. By default they are found by
-        their usual names. `label=None` trains without codes.
+        their usual names, such as `text` and `lang`. The default of `label` is `...` (Python's Ellipsis) and
+        not None, because `label=None` has a meaning of its own: to train without any language codes.
     target : str
         The one language to tell from the rest, or "all" to name every post's language.
     gold : DataFrame or path, optional
@@ -99,7 +100,7 @@ def train(
         Further training posts with trusted labels, in `text` and `lang`, as for a language that the model
         does not know yet.
     words : dict of str to list of str, optional
-        For a language's code, words of that language to learn from.
+        Extra vocabulary to learn from, as a list of words for each language code.
     start : Classifier, str or path, optional
         An earlier classifier to continue training from, or anything that `tweetlang.load` takes.
     workers : int, optional
@@ -136,7 +137,8 @@ def train(
 
     judge = judge or config.relabel.judge
     with Progress(show, "reading the posts and finding their words"):
-        # A judge that is a column is read along with the posts, into the column `field:NAME`.
+        # If `judge` names a column of the frame, that column is read too, and becomes `field:NAME` in
+        # `corpus`. `remarks` is a clause on where the labels were found and which rows were left out.
         corpus, remarks = read_frame(frame, text, label, author=author, extra=judging_fields(judge))
         say(f"{len(corpus):,} posts, {corpus['code'].count():,} with a language label{remarks}.")
         chosen_judge = choose_judge(
@@ -148,11 +150,14 @@ def train(
         examples = read_labelled("examples", examples, text, label)
         # A study is the corpus, split into the posts to learn from and an evaluation set.
         study = prepare(corpus, config.target, gold, examples=examples, memory=memory)
-    # Its notes for the user mention keys of the Hydra config, so reword them for this function's arguments.
+    # `study.notes` holds sentences to show the user, such as a warning that no post has a label. They name
+    # the command line's config keys `data.label` and `eval.gold`, which do not exist here, so reword those.
     for note in study.notes:
         say(note.replace("data.label", "label=").replace("in eval.gold", "given"))
     run = TrainingRun(study, config)
-    for line, _ in run.follow(chosen_judge, workers=workers, progress=show):  # This runs the stages.
+    # Iterating over `follow` runs the stages, and yields lines that report on them. Afterwards `run.fit` is
+    # the result of the last training, which holds the final classifier.
+    for line, _ in run.follow(chosen_judge, workers=workers, progress=show):
         say(line)
     with Progress(show, "labelling the posts"):
         labels = run.labels()

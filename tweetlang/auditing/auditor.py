@@ -3,9 +3,10 @@
 An audit estimates each language's share of a *dump* (any collection of posts), and how often the posts'
 *labels* (the language field that they came with) are wrong. It corrects both for the classifier's errors.
 
-A *judged* post is one whose true language is known, either from a file of gold labels or from the user's
-*verdicts*, which are the answers given on the review page, a local web page for labelling posts. Judged posts
-measure the classifier's accuracy. If they are a random sample of the dump, they also correct the estimates.
+A *judged* post is one whose true language is known, either from a file of gold labels or from *verdicts*. The
+verdicts that an audit uses are the answers that a person gave on the review page, a local web page for
+labelling posts. Judged posts measure the classifier's accuracy. If they are a random sample of the dump, they
+also correct the estimates.
 """
 
 from collections import Counter
@@ -134,7 +135,8 @@ def audit(
     reviews
         The file of verdicts.
     """
-    # A classifier's `target` is the one language that it tells from the rest, or "all".
+    # A classifier's `target` is the one language that it tells from the rest, or "all". `narrowed` is the
+    # classifier with `language` as its target. `wanted` resolves that name, and lists its own code first.
     narrowed = classifier if language is None else replace(classifier, target=classifier.wanted(language)[0])
     checker = LabelChecker(narrowed)
     gold = None if gold_posts is None else samples.Gold(checker, gold_posts, gold_is_random)
@@ -149,8 +151,8 @@ def audit(
     if not counts.posts:
         raise TweetlangError(f"None of the {counted(counts.wordless, 'post')} has words, or a language.")
 
-    # The intervals use the largest judged sample that passes the tests of randomness. If none does, they rest
-    # on the "model" alone, whose sample is empty.
+    # The intervals use the largest judged sample that passes the tests of randomness. `accepted` holds such
+    # samples by source. It starts with an empty one called "model", which is chosen if no other passes.
     accepted, notes = {"model": samples.matched(samples.NONE_JUDGED, counts)}, []
     for source, each in sources.items():
         judged, bias = each.sample(counts)
@@ -161,7 +163,8 @@ def audit(
     source = max(accepted, key=lambda each: accepted[each]["key"].n_unique())
     sample, errors = accepted[source], label_errors(counts, accepted[source])
     if verdicts and source == "verdicts":
-        # The shares can also use the verdicts on a random sample of the posts that the model accepts.
+        # The review page draws two random samples: `sampled` from all posts, and `kept` from the posts that
+        # the model assigns to the target. The label errors use only the first, but the shares can use both.
         sample = samples.matched(pl.concat([verdicts.sampled(), verdicts.kept()]), counts)
 
     overall, groups = share_tables(counts, sample)
@@ -170,12 +173,13 @@ def audit(
     for label, count in counts.posts_by("label").items():
         lacking.update(dict.fromkeys(checker.lacks(label), count))
     notes += _warnings(lacking, groups)
-    # A mixed post is a code-switched one.
+    # Count the *mixed* (code-switched) posts. Only a model that scores single words can find them.
     mixed, pairs = counts.posts_by("mixed")[True], dict(counts.mixed_pairs.most_common())
     mixing = Mixed(mixed / counts.posts, mixed, errors.partly_right if errors else 0, pairs)
     # Every row of `overall` has the same number of authors: that of the whole dump.
     authors = overall["authors"][0] if "authors" in overall else 0
-    # Summarise how the model responds to these posts. To match the card, this must use the original target.
+    # Summarise how the model responds to a random sample of these posts. The card's summary was made with the
+    # classifier's original target, so a summary that will be compared with it cannot use `narrowed`.
     current = profile(classifier if card else narrowed, counts.sample)
     findings = Findings(
         target=narrowed.target,
@@ -213,8 +217,9 @@ def _warnings(lacking: Counter[str], groups: pl.DataFrame) -> Iterator[str]:
             f"The model does not know {', '.join(listed[:5])}{more}. Their posts "
             "count as und or as a similar language. Only a judged sample can show their shares."
         )
-    # A period is a day, week, month or year. A post without a time lacks them all, so one is checked. Each
-    # language's row repeats its group's `total`, so the rows of one language are enough to count the posts.
+    # The table may have several period columns (day, week, month or year). A post without a time is null in
+    # all of them, so checking the first is enough. Each language's row repeats its group's `total` number of
+    # posts, so only the rows of one language are summed.
     for period in [each for each in PERIODS if each in groups][:1]:
         if undated := groups.filter(pl.col(period).is_null(), language=groups["language"][0])["total"].sum():
             yield (

@@ -1,4 +1,6 @@
-"""Draw the figures of an audit's HTML report on the languages of some posts, as inline SVG.
+"""Draw the figures of an audit's HTML report as inline SVG.
+
+An audit estimates each language's share of a collection of posts, with a confidence interval.
 
 The Jinja macros in charts.html do the drawing, and are called as the attributes of `draw`: `whiskers` is a
 dot plot with error bars, and `trend` is a time series with confidence bands. Only the figure that compares
@@ -17,7 +19,7 @@ from tweetlang.languages import name
 from tweetlang.output.blocks import Figure, Span
 from tweetlang.output.phrases import percent
 
-SHOWN = 15  # The rows of a figure, and the rows of a table before the rest are folded away.
+SHOWN = 15  # The most rows in a dot plot. A table shows this many too, and collapses the rest.
 
 _COLOURS = ("first", "second", "third", "fourth")  # These are classes in charts.css.
 # Matches 2014, 2014-W10, 2014-03 or 2014-03-09. Its groups are the year, week, month and day.
@@ -54,8 +56,8 @@ def group_name(by: list[str]) -> pl.Expr:
 
 def _over_time(table: pl.DataFrame, time: str, others: list[str], languages: list[str]) -> Figure:
     """Plot each language's share against the column `time`, with a line for each of the largest groups."""
-    # `_x` is the position on the time axis, from 0 to 1. `_group` joins the values of the `others` columns,
-    # and the `largest` such groups get a line each.
+    # `_x` is the position on the time axis, from 0 to 1. `others` are the grouping columns besides the time,
+    # such as a country. `_group` joins their values, and the `largest` such groups get a line each.
     years = pl.col(time).replace_strict({each: _years(each) for each in table[time].unique()})
     table = table.with_columns(group_name(others), _x=(years - years.min()) / (years.max() - years.min()))
     sizes = table.group_by("_group").agg(pl.sum("total")).sort(-pl.col("total"), "_group")

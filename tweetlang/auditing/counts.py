@@ -8,7 +8,8 @@ wrong. Only running sums and a few small samples are kept, so the dump may be la
 - A *group* holds the posts that share a value of the option `--by`, such as a month.
 - A text's *key* is its normalised words. Posts with the same key are *copies*, as retweets are.
 - A *judged* text is one whose true language is known, from a gold file or from a person's review.
-- A *mixed* post is code-switched. Each of its *parts* is what it has in one language.
+- A *mixed* post is code-switched. A *part* of it is all of its words in one language. A part is *substantial*
+  if it is long enough to be more than a loan word (see `classifier.shares`).
 - A *cluster* holds posts that are not independent, usually those of one author. The confidence intervals
   treat the dump as a cluster sample.
 - A *stratum* holds texts with about the same number of copies. The classifier's error rates are measured
@@ -68,7 +69,7 @@ class Counts:
     def __init__(self, checker: LabelChecker, grouping: Grouping, judged: list[str]) -> None:
         self.checker, self.grouping, self._judged = checker, grouping, judged
         self.posts = self.wordless = 0
-        self.mixed_pairs: Counter[str] = Counter()  # Code-switched posts, by a pair such as "en es".
+        self.mixed_pairs: Counter[str] = Counter()  # Mixed posts by their pair of languages, such as "en es".
         # The number of posts by `_ANSWER_KEYS`. Judged texts also keep their `text_hash` and `position`.
         self.answers = RunningSums()
         # These three hold expected numbers of posts, which are sums of the probabilities from `Posterior`.
@@ -93,7 +94,7 @@ class Counts:
         posts = self._with_clusters(self._classified(posts))
         self.posts += len(posts)
         # Judged texts keep their hash and first position, so that they can be looked up later. For all other
-        # texts these two columns are null, so that their rows collapse when they are summed.
+        # texts these two columns are null, so that summing merges their rows and the table stays small.
         if_judged = pl.when(pl.col("key").is_in(self._judged))
         identity = if_judged.then(pl.min("position").over("text_hash")), if_judged.then("text_hash")
         self.answers.add(posts.select(*_ANSWER_KEYS, *identity, posts=pl.lit(1, pl.Int64)))
@@ -119,12 +120,11 @@ class Counts:
 
     def _classified(self, posts: pl.DataFrame) -> pl.DataFrame:
         """Add the classifier's answers (see `LabelChecker.classify`), each post's `group`, and these columns.
-
         - `position` is the post's index among all the dump's posts that have words.
         - `text_hash` is the hash of its key.
         - `lacking` says that its label names a language that the model does not know.
         - `names_a_part` says that the post is mixed, and its label names the language of a substantial part.
-        - `disagrees` marks a disputed label. It is false if either of the last two is true.
+        - `disagrees` marks a disputed label. It is false if `lacking` or `names_a_part` is true.
         """
         author = pl.when(pl.col("author").is_not_null()).then(pl.col("author").hash())
         group = self.grouping.keys_of(posts)
@@ -163,7 +163,8 @@ class Counts:
         if len(self._some_authors) > 1:
             cluster = pl.min("author").over("text_hash").fill_null(cluster)
         copies = pl.len().over("text_hash")
-        # The stratum is the logarithm rounded down. The 0.5 keeps exact powers clear of rounding errors.
+        # The stratum is the logarithm of `copies`, rounded down. Adding 0.5 ensures that floating-point error
+        # cannot put an exact power, such as 125, into the stratum below.
         stratum = (copies + 0.5).log(STRATUM_RATIO).cast(pl.Int8)
         return posts.with_columns(cluster=cluster, copies=copies, stratum=stratum)
 
@@ -204,7 +205,7 @@ def _merged(sample: pl.DataFrame, more: pl.DataFrame, size: int) -> pl.DataFrame
 
 
 def detached(posts: pl.DataFrame) -> pl.DataFrame:
-    """Return the table with its strings copied, for a table that is kept for long.
+    """Return the table with its strings copied, so that keeping it does not keep its source alive.
 
     In polars, the strings of a filtered table are views that keep the whole original's buffers in memory.
     """

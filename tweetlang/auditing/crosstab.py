@@ -13,9 +13,10 @@ An interval allows for two kinds of error:
 - Sampling error is how far another dump from the same source may differ. For this, the dump is treated as a
   cluster sample, in which an author's posts form one *cluster*, and so do the copies of a text.
 
-The input and output are polars frames in long form, whose fields `row` and `column` name a cell of the
-cross-tabulation. The arithmetic is done on arrays of the shape (1 + rows, columns), in which row 0 is the
-total over the whole dump. A *margin* is the distance from an estimate to one bound of its interval.
+The input and output are polars frames in long form. Here "row" and "column" always refer to the
+cross-tabulation, while a frame is said to have *lines* and *fields*. Its fields `row` and `column` name a
+cell. The arithmetic is done on arrays of the shape (1 + rows, columns), in which row 0 is the total over the
+whole dump. A *margin* is the distance from an estimate to one bound of its interval.
 """
 
 from collections.abc import Sequence
@@ -59,7 +60,8 @@ def estimate(
         A row is corrected by its own judged texts if it has this many, or if they contradict the model.
         Otherwise it gets the same correction as the total.
     overall
-        The expected posts in each column for the total, if they are not to be the sum over the rows.
+        The expected number of posts in each column over the whole dump. By default it is `expected` summed
+        over the rows.
     doubted
         The number of `posts` by `row` and `column` that may not belong in their column, because they are
         labelled with a language that the model lacks. They lower the intervals' lower bounds.
@@ -83,7 +85,8 @@ def estimate(
     for row in (1 + rows.index(each) for each in judged_only):
         soft_counts[row] = from_sample[row].share * sizes[row]
 
-    # 2. Correct the model's total by the judged sample, and pass that correction on to the other rows.
+    # 2. `modelled` has the shares by the soft counts alone. Correct the total's shares by the judged sample,
+    # and pass that correction on to the other rows.
     # `margins` collects a (below, above) pair for each source of error that every row is subject to.
     modelled = _normalised(np.vstack([soft_counts[1:].sum(axis=0), soft_counts[1:]]))
     total, margins = modelled[0] if overall is None else _normalised(overall), []
@@ -94,8 +97,9 @@ def estimate(
         margins.append((grid.sums(grid.numbered(doubted)) / sizes, np.zeros(1)))
     share = np.vstack([total, intervals.transfer_correction(modelled[1:], modelled[0], total)])
 
-    # 3. Measurement error gives `in_dump`, the interval for the dump itself. By default, the difference from
-    # the hard counts is assumed to be off by up to its own size. A row's own judged texts can replace that.
+    # 3. Measurement error gives `in_dump`, the interval for the dump itself. `correction` is how far the
+    # estimate has moved from the hard counts. As a heuristic, the estimate is assumed to be wrong by up to
+    # that much. A row that is corrected by its own judged texts (see `min_judged`) gets their interval.
     correction = np.abs(share - hard_counts / sizes)
     in_dump, sampled = with_margins(share, (correction, correction), *margins), np.zeros(sizes.shape, int)
     for row, own in from_sample.items():
@@ -163,7 +167,8 @@ def _author_shares(grid: _Grid, table: pl.DataFrame, modelled: Floats, in_dump: 
     These shares give every author equal weight. They get the same correction that turned the model's shares
     of posts (`modelled`) into the final ones (`in_dump`).
     """
-    # An author's weights add up to 1 within a row, so a row's sum over all columns counts its `authors`.
+    # An author's weights add up to 1 within a row. So putting all the weights into column 0 and summing them
+    # gives each row's number of `authors`.
     weight = _POSTS / _POSTS.sum().over("row", "author")
     authors = grid.sums(table.with_columns(column=0), weight)[:, :1]
     share = intervals.transfer_correction(_normalised(grid.sums(table, weight)), modelled, in_dump.share)

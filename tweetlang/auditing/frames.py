@@ -43,7 +43,8 @@ def audit(
         Columns to group by, or "day", "week", "month" or "year".
     author, text, label, time : str, optional
         The columns with the author's id, the text, the post's own language label and its time. By default
-        they are found by their usual names. `label=None` ignores the labels.
+        they are found by their usual names. The default of `label` is `...` (Python's Ellipsis) and not None,
+        because `label=None` has a meaning of its own: to ignore the labels.
     language : str, optional
         One language to audit against the rest.
     gold : DataFrame or path, optional
@@ -52,7 +53,8 @@ def audit(
     gold_is_random : bool
         Whether the gold posts, though not in the frame, were drawn at random from the same source.
     reviews : path, optional
-        A file of your own labels from `python -m experiments.review`, which are used as gold posts are.
+        A file of the labels that you gave in `python -m experiments.review`. They serve the same two purposes
+        as the gold posts.
 
     Returns
     -------
@@ -78,6 +80,7 @@ def audit(
     model = model if isinstance(model, Classifier) else load(model)
     gold, reviews_file = read_labelled("gold", gold, text, label), Path(reviews) if reviews else None
     result = auditor.audit(model, card, language, parts, grouping, gold, gold_is_random, reviews_file)
+    # `corpus.report` is the reader's record of the rows that it skipped. Add its warnings to the audit's.
     result.findings.notes += corpus.report.omissions()
     if not isinstance(frame, pl.DataFrame | pl.LazyFrame):
         result.shares, result.overall = result.shares.to_pandas(), result.overall.to_pandas()

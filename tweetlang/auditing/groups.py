@@ -18,8 +18,10 @@ MAX_GROUPS = 10_000
 class Grouping:
     """Gives each post a group key, and remembers the groups that occur.
 
-    `by` holds field names and names of periods. Without any, all posts are in one group. If the posts have a
-    field called `month` or the like, that field is used, unless `time` names the field with their time.
+    `by` holds names of fields, or of the periods in `PERIODS`. If it is empty, all posts are in one group.
+
+    A period such as `month` is normally computed from each post's timestamp, whose field `time` may name. But
+    if `time` is not given and the posts have a field that is itself called `month`, that field is used.
     """
 
     def __init__(self, by: Sequence[str] = (), time: str | None = None) -> None:
@@ -63,7 +65,7 @@ class Grouping:
         def order(value: str | None) -> tuple[int, int, str]:
             if value is None:
                 return 2, 0, ""
-            # Sorting digits by their length first puts them in numerical order.
+            # Comparing strings of digits by length first puts them in numerical order: "9" before "10".
             return (0, len(value), value) if value.isdecimal() else (1, 0, value)
 
         for index, name in enumerate(self.by):

@@ -56,8 +56,8 @@ def binomial(share: Floats, trials: Floats) -> Share:
     """
 
     def lower_bound(yes: Floats, no: Floats) -> Floats:
-        # This is a quantile of the Beta(yes + 1/2, no + 1/2) posterior, or 0 for at most one event. It is
-        # then capped at the exact (Clopper-Pearson) bound for the case that every trial is a yes.
+        # The bound is the TAIL quantile of the Beta(yes + 1/2, no + 1/2) posterior, or 0 if `yes` <= 1. It
+        # may not exceed TAIL ** (1 / trials), the exact (Clopper-Pearson) bound when every trial is a yes.
         bound = betaincinv(yes + 0.5, no + 0.5, TAIL, out=np.zeros_like(yes), where=yes > 1)
         return np.minimum(bound, TAIL ** (1 / np.maximum(trials, TINY)))
 
@@ -100,7 +100,8 @@ def prediction_powered(counts: Floats, sizes: Floats, sample: JudgedSample) -> S
     """
     share = np.zeros(counts.shape[1])
     judged_margins, unjudged_margins = [], []  # For the cells with judged texts, and for those without any.
-    # With these weights a text counts once in r, and a set of near duplicates counts once in n.
+    # With these weights a text counts once in the fraction r, and a set of near duplicates counts once in the
+    # sample size n.
     text_weights, template_weights = _split_evenly(sample.texts), _split_evenly(sample.templates)
     for stratum in np.flatnonzero(sizes):
         for is_assigned, cell_size in (True, counts[stratum]), (False, sizes[stratum] - counts[stratum]):
@@ -109,7 +110,8 @@ def prediction_powered(counts: Floats, sizes: Floats, sample: JudgedSample) -> S
             in_cell = (sample.predicted == is_assigned) & (sample.strata == stratum)[:, None]
             in_language, trials = in_cell & sample.true, template_weights @ in_cell  # `trials` is n.
             observed = (text_weights @ in_language) / np.maximum(text_weights @ in_cell, TINY)
-            # This is r. Without a judged text, it takes the classifier to be right, with bounds of 0 and 1.
+            # `rate` is r. In a cell with no judged text, r assumes that the classifier is right, and its
+            # interval is the whole range from 0 to 1.
             rate = binomial(np.where(trials > 0, observed, is_assigned), trials)
             unjudged = np.maximum(cell_size - sample.occurrences @ in_cell, 0)  # This is U.
             share += (sample.occurrences @ in_language + rate.share * unjudged) / sizes.sum()
@@ -125,12 +127,13 @@ def prediction_powered(counts: Floats, sizes: Floats, sample: JudgedSample) -> S
 
 
 def reconciled(modelled: Floats, sampled: Share) -> Share:
-    """Combine the model's estimate of the shares (`modelled`) with a judged sample's, keeping its interval.
+    """Combine the model's estimate of the shares (`modelled`) with the estimate from a judged sample.
 
-    A few hundred judged posts give a good model's estimate a valid interval, but correcting the estimate by
-    them would add more noise than it removes. So the model's estimate is kept while it is inside the
-    interval. The further outside it is, the closer the result is to the sample's estimate. Finally the shares
-    are moved within their intervals so that they add up to 1. That step leaves a share of 0 at 0.
+    The result always has the sample's interval, which is valid however biased the model is. But with only a
+    few hundred judged posts, the sample's point estimate is noisier than that of a good model. So the model's
+    estimate is kept as long as it lies inside the interval. The further outside it lies, the closer the
+    result is to the sample's estimate. Finally the shares are moved within their intervals so that they add
+    up to 1. That step leaves a share of 0 at 0.
     """
     _, low, high = sampled
     # The result is the sample's share plus margin**2 / gap. Inside the interval `margin` equals `gap`, which

@@ -6,7 +6,7 @@ each post, the probability that it is in a language that its label rules out. If
 is *judged*, which means that their true languages are known, the estimate is corrected by that sample.
 
 `counts.Counts` has already summed the probabilities, and `crosstab.estimate` does the statistics. This module
-prepares their tables, and arranges the result as the audit's JSON output has it.
+passes the sums from the first to the second, and arranges the result for the audit's JSON output.
 """
 
 from collections import Counter, defaultdict
@@ -28,7 +28,7 @@ class ErrorRate(msgspec.Struct, kw_only=True):
     dump_low: float | None = None  # These two bound the share in the audited posts, if some are judged.
     dump_high: float | None = None
     sampled: int = 0  # The number of judged texts behind the interval.
-    partly_right: int = 0  # Labels that count as right as they name a code-switched post's second language.
+    partly_right: int = 0  # How many labels name a code-switched post's second language. They count as right.
 
 
 class LabelErrors(ErrorRate, kw_only=True):
@@ -43,31 +43,36 @@ class FieldErrors(ErrorRate, kw_only=True):
 
     labelled: int  # The number of posts that have a label.
     checked: int  # The denominator of `wrong`. It leaves out the labels that cannot be checked.
-    disagreement: float  # The share of those that the classifier's uncorrected answers contradict.
+    disagreement: float  # The share of the checked labels that the classifier's raw predictions contradict.
     by_label: dict[str, LabelErrors]
 
 
 def label_errors(counts: Counts, judged: pl.DataFrame) -> FieldErrors | None:
     """Return the error rates, or None if no post has a label. `judged` comes from `samples.matched`."""
+    # `checker` compares labels with languages, and `label_sizes` has the number of posts with each label.
     checker, label_sizes = counts.checker, counts.posts_by("label")
     if not label_sizes:
         return None
 
     # Cross-tabulate the labelled posts. `row` is the label, and `column` says whether it is RIGHT or WRONG
     # according to the classifier. For a judged post, `true` says which of the two it really is.
+    # `counts.answers` holds counts of the classifier's predictions, where `disagrees` marks those that
+    # contradict the label.
     predicted = right_or_wrong(pl.col("disagrees"))
     answers = counts.answers.table().drop_nulls("label").with_columns(row="label", column=predicted)
     judged = judged.drop_nulls("label").with_columns(row="label", column=predicted)
     judged = judged.with_columns(true=right_or_wrong(checker.disputed(judged["label"], judged["truth"])))
-    # A label in a language that the model lacks can be checked only on its judged posts. It gets no row if it
-    # has none.
+    # The model cannot check a label in a language that it does not know (`checker.lacks`). Such a label gets
+    # a row only if some of its posts are judged, and is then estimated from those posts alone.
     judged_only = sorted(filter(checker.lacks, set(judged["label"])))
     rows = [label for label in label_sizes if label in judged_only or not checker.lacks(label)]
 
     # `figures` collects the fields of an `ErrorRate` for each label. The key None is for all labels together.
     figures: dict[str | None, dict] = defaultdict(dict)
+    # `expected` has, for each label, the summed probabilities that it is RIGHT and that it is WRONG.
     checked, disputed, expected = sum(label_sizes[each] for each in rows), 0.0, counts.by_label.table()
     if rows:
+        # The 1 is `min_judged`: a label is corrected by its own judged texts as soon as it has any.
         table = estimate(answers, expected, judged, rows, [WRONG, RIGHT], 1, judged_only=judged_only)
         # The table's first line is for all labels and the column WRONG, and `counted` is the raw count.
         disputed = table["counted"][0] / checked

@@ -1,17 +1,18 @@
-"""Estimate each post's language probabilities, given the mix of languages in the posts around it.
+"""Estimate each post's language probabilities, adapted to the mix of languages in its batch of posts.
 
-An audit estimates a language's share of some posts by adding up its probabilities. But a model's
-probabilities assume the language prior of its training data, which other posts do not have. `Posterior`
-corrects them in three steps:
+An audit estimates a language's share of some posts by adding up each post's probability of that language. But
+a model's probabilities assume the language prior of its training data, and the audited posts usually have a
+different one. `Posterior` corrects the probabilities in three steps:
 
 1. It replaces the prior by the one that best explains these posts, using the EM algorithm for label shift
    (Saerens, Latinne and Decaestecker, 2002).
 2. It fits a prior in the same way to the posts of each *label* (the language field that a post came with,
-   which may be wrong), and favours the languages of the author's other posts.
+   which may be wrong). It also raises a post's probability of the languages of its author's other posts.
 3. It fits a prior to the posts of each label within each *group*, such as one month.
 
-Steps 2 and 3 end with raking (iterative proportional fitting), which restores the totals of the step before.
-They thus only move probability between posts, and all tables of an audit agree.
+Steps 2 and 3 end with raking (iterative proportional fitting), which restores each language's total from the
+step before. These steps thus only move a language's probability between posts, so all tables of an audit give
+the language the same total.
 
 The probabilities are for the model's *classes*. A language may have several, such as one for each script.
 The class `und` (undetermined) is for texts that fit no language.
@@ -34,8 +35,9 @@ from tweetlang.text.batch import chunks
 # A post's probabilities are proportional to likelihood**LIKELIHOOD_POWER * prior**PRIOR_POWER. Exponents
 # above 1 sharpen them, because the model is underconfident on short posts.
 LIKELIHOOD_POWER, PRIOR_POWER = 1.75, 1.5
-# The exponent that damps the prior of a label or a group. Undamped, a Galician label attracts every post that
-# could be Galician. On tweets from Spain, damping makes the labels' error rates 1.1 points more accurate.
+# The exponent that damps the prior of a label or a group. Undamped, the prior of the label Galician would
+# make every ambiguous post with that label count as Galician. On tweets from Spain, damping makes the
+# estimated error rates of the labels 1.1 percentage points more accurate.
 SUBSET_POWER = 0.5
 EM_STEPS, RAKING_STEPS = 8, 12
 PSEUDO_POSTS = 4  # A subset's prior is smoothed towards a broader prior, which counts as this many posts.
@@ -56,6 +58,7 @@ class Posterior:
     """
 
     def __init__(self, classifier: Classifier, texts: pl.Series, copies: pl.Series) -> None:
+        # For each class, `model.languages` has its language code and `model.shares` its prior probability.
         self._languages = classifier.model.languages
         # In a model with just two classes, `und` is no catch-all but stands for all the other languages.
         self._is_unknown = np.equal(self._languages, UNKNOWN) & (len(self._languages) > 2)
@@ -116,11 +119,13 @@ class Posterior:
         """
         prior, factors = self._prior * ~self._is_unknown, np.ones(len(self._posts))
         if posts["author"].count():
-            # At most one entry of a post gets a vote and the rest get -1, so the maximum is the post's vote.
+            # `cast` has the class at the one entry that a post votes for, if any, and -1 at its other
+            # entries. The maximum over a post's entries is therefore its vote.
             cast = cast_votes(self._classes, self._normalised(self._odds), prior)
             votes = count_votes(posts["author"], self._max_by_post(cast), posts["text_hash"])
-            # The votes are a sparse matrix too. Pack each (post, class) pair of both matrices into a number,
-            # and find the pairs that they share: their positions among the entries and among the votes.
+            # `votes` is a sparse (posts, classes) matrix too, with the indices `votes.posts` and
+            # `votes.languages`. Pack each (post, class) pair into one number, and intersect the two matrices.
+            # `entries` and `voted` are the positions of the shared pairs in this matrix and in `votes`.
             pairs = self._posts * len(prior) + self._classes, votes.posts * len(prior) + votes.languages
             _, entries, voted = np.intersect1d(*pairs, assume_unique=True, return_indices=True)
             factors[entries] += gains(votes, prior)[voted]

@@ -25,7 +25,7 @@ class OfLanguage(msgspec.Struct):
 
 
 class Quality(msgspec.Struct):
-    """The model's scores on one set of judged posts."""
+    """The model's metrics on one set of judged posts."""
 
     posts: int  # How many posts are judged.
     accuracy: Estimate | None = None
@@ -35,10 +35,12 @@ class Quality(msgspec.Struct):
 
 
 def score_judged(classifier: Classifier, posts: pl.DataFrame) -> Quality:
-    """Score posts that have their `text`, their true language (`truth`) and the model's `answer` and `score`.
+    """Compute the model's metrics on judged posts, counting duplicates and near duplicates once.
 
-    Duplicates and near duplicates count once. For a model of all languages, the recall at a threshold is the
-    share of all the posts that reach it and get the right language.
+    `posts` has the columns `text`, `truth` (the true language), `answer` (the predicted one) and `score`.
+
+    A post is *kept* at a threshold if its score is at least that high. For a model of all languages, recall
+    is then the number of posts that are both kept and correctly classified, divided by the number of posts.
     """
     # `groups` has a number for each post, which its duplicates and near duplicates share.
     groups, target = evidence.groups(posts["text"]), classifier.target
@@ -64,5 +66,6 @@ def score_judged(classifier: Classifier, posts: pl.DataFrame) -> Quality:
         if target in (ALL, code)
     }
     baseline = max(evidence.share(truth == code, groups) for code, _ in counts)
+    # Report the standard thresholds and the classifier's own, which `threshold_for(None)` returns.
     thresholds = list(map(at_threshold, sorted({*THRESHOLDS, classifier.threshold_for(None)})))
     return Quality(len(posts), rate(right), baseline, languages, thresholds)

@@ -1,13 +1,17 @@
 """Collect the posts whose true language is known, and check whether they are a random sample of the dump.
 
 The *dump* is the collection of posts whose language shares an audit estimates. Posts with a known language
-are called *judged*. They come from a file of gold labels or from the user's *verdicts*: the answers given on
-the review page, a local web page for labelling posts. Only a random sample may correct the shares and their
-intervals. Any other judged posts only measure the model's accuracy.
+are called *judged*. They come from a file of gold labels or from *verdicts*. The verdicts used here are the
+answers that a person gave on the review page, a local web page for labelling posts. Only a random sample may
+correct the shares and their intervals. Any other judged posts only measure the model's accuracy.
+
+A `Counts` holds the results of classifying the dump. Its `answers` table counts the posts by prediction,
+label and group (such as a month), and keeps separate rows for each judged text. Its `sample` is a random
+sample of the dump's distinct texts.
 
 The model's *target* is the one language that it tells from the rest, or `ALL`. The tables have these columns:
 
-- `key` is a text's normalised words, which its copies share, and `text_hash` is the hash of that.
+- `key` is a text's normalised words, and `text_hash` is the key's hash. Posts with the same key are *copies*.
 - `template` is a number that near duplicates share.
 - `truth` is the text's true language, `answer` is the model's, and `score` is the model's probability.
 - `label` is the language field that the post came with, and `disagrees` says that the answer contradicts it.
@@ -34,12 +38,13 @@ from tweetlang.runtime.errors import TweetlangError
 
 SIGNIFICANCE = 0.001  # The p-value below which posts are rejected as a random sample.
 MIN_PRESENT = 0.95  # The dump must hold this share of the gold posts for them to be a sample of it.
-# A text with copies is recorded only at its first position, so the positions of even a random sample differ a
-# little from the dump's. A Kolmogorov-Smirnov statistic up to this is therefore accepted.
+# One test compares the judged texts' positions with those of the other texts. A text with copies is recorded
+# only at its first position, so the two distributions differ a little even for a random sample. A
+# Kolmogorov-Smirnov statistic up to this is therefore accepted, however small its p-value.
 _MAX_KS_STATISTIC = 0.1
 _MIN_POSITIONS = 10  # The asymptotic Kolmogorov-Smirnov test needs this many values.
-# How many posts from the start of a review queue are remembered for each verdict. One is not enough, because
-# a verdict also settles the copies of its text, which the reviewer then passes over.
+# How many posts from the start of a review queue (see `Verdicts`) are kept in memory for each verdict. A
+# verdict also settles the copies of its text, so n verdicts can cover far more than the first n posts.
 _LOOK_AHEAD = 20
 
 # The table of judged texts for an audit that has none.
@@ -72,7 +77,8 @@ class Gold:
 
     def __init__(self, checker: LabelChecker, posts: pl.DataFrame, is_random: bool) -> None:
         posts = posts.drop_nulls("code")
-        # A negative label such as `not-pt` gives no truth, unless Portuguese is the model's target.
+        # Convert the gold codes to the model's classes, such as `en` and `not-en` for the target English. A
+        # negative label such as `not-pt` fits no single class and becomes null, unless the target is `pt`.
         truth = checker.answers(posts["code"])
         if truth.null_count():
             other = posts["code"].filter(truth.is_null())[0].removeprefix(NOT)
@@ -91,15 +97,15 @@ class Gold:
         rows = matched(posts, counts)
         if posts.is_empty():
             return rows, "they have no words"
-        # Count the gold posts that the dump holds. Only those have got an `answer` from the join.
+        # Count the gold posts that also occur in the dump. `matched` gives the others a null `answer`.
         present = posts["key"].is_in(rows.drop_nulls("answer")["key"].implode()).sum()
         if present >= MIN_PRESENT * len(posts):
             rows = rows.drop_nulls("answer")
             return rows, _sign_of_bias(rows, counts)
 
-        # The gold posts are not from the dump, so their answers come from classifying them directly. The few
-        # that the dump does hold are popular texts, whose labels, groups and positions would be a biased
-        # sample, so those columns are cleared.
+        # The gold posts were not drawn from the dump, so use the answers from classifying them directly. Any
+        # that do occur in the dump tend to be widely copied texts. Their labels, groups and positions in the
+        # dump would be a biased sample, so those columns are cleared.
         answers = posts.unique("key", keep="first").select("key", "answer", "unsure")
         rows = rows.with_columns(pl.lit(None, pl.String).alias(each) for each in ("label", "group"))
         rows = rows.update(answers, "key").with_columns(pl.col("stratum").fill_null(0), position=None)
@@ -159,8 +165,9 @@ class Verdicts:
 
     def kept(self) -> pl.DataFrame:
         """Return the judged posts of the queue `kept`, a random draw from those that the model accepts."""
-        # `done` marks the posts whose text was skipped, or has a verdict that says whether it is in the
-        # target. Only the queue's unbroken start of such posts is random, and `drawn` returns that start.
+        # A post is `done` if the reviewer skipped its text or said whether it is in the target. `drawn` takes
+        # the queue up to the first post that is not done. A later post may have been judged because someone
+        # chose it, so only this prefix is a random sample.
         done = pl.col("key").is_in(bearing_on(self._verdicts, self._posts, self._target)["key"].implode())
         return self._with_truth().join(drawn(self._kept_queue(self._posts), done), "position", "semi")
 
@@ -179,7 +186,8 @@ class Verdicts:
             return Quality(len(judged), quality.accuracy, quality.baseline, thresholds=rows)
         if is_random:
             return quality
-        # No verdict can be used. They may have answered a yes-or-no question about one language.
+        # No verdict can be used. One possible cause is that this audit is of all languages, while the
+        # reviewer was only asked whether posts are in one language. That language is the verdict's `target`.
         targets = {each.target for each in self._verdicts if each.queue in ("sample", "kept")} - {ALL}
         if self._target == ALL and targets:
             notes.append(f"To use your verdicts on one language, add --language {min(targets)}.")
@@ -201,8 +209,8 @@ class Verdicts:
 def _sign_of_bias(rows: pl.DataFrame, counts: Counts) -> str | None:
     """Test `matched` texts for the usual kinds of selection bias, and describe the first that is found.
 
-    They are compared with the dump's other distinct texts of the same stratum, which are those that are
-    copied about as often. Passing these tests does not prove that they are random.
+    The judged texts are compared with unjudged texts of the dump that have about as many copies, which is to
+    say the same stratum. Passing these tests does not prove that the judged texts are a random sample.
     """
     from scipy.stats import hypergeom, ks_2samp
 

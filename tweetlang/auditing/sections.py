@@ -1,12 +1,13 @@
 """Present an audit's findings as sentences, tables and figures, for both the terminal and the HTML page.
 
 An audit estimates each language's share of a *dump* (a collection of posts), and how often the posts'
-*labels* (the language field that they came with) are wrong. `Findings` describes the figures. `report` lists
-the sections, each of which is a function that yields blocks such as paragraphs (see `output.blocks`).
+*labels* (the language field that they came with) are wrong. The numbers come in a `Findings`, whose class
+documents each one. Each section of the report is a function that yields blocks such as paragraphs (see
+`output.blocks`), and `report` calls them in order. The methods of `draw` return plots as SVG (see `charts`).
 
 - The *target* is the one language that was audited against the rest, or `ALL`.
-- A *judged* post is one whose true language is known, from a file of gold labels or from the user's
-  *verdicts*, which are the answers given on the review page.
+- A *judged* post is one whose true language is known, from a file of gold labels or from *verdicts*. The
+  verdicts that an audit uses are the answers that a person gave on the review page.
 - A *pin* is a model that was promoted to `./production`. Its model *card* describes how it responded to its
   training posts, which is what drift is measured against.
 """
@@ -30,8 +31,8 @@ from tweetlang.output.blocks import Block, Figure, Heading, Paragraph, Span, Tab
 from tweetlang.output.phrases import counted, interval, percent
 from tweetlang.text.escapes import readable
 
-_GROUPS_SHOWN, _LANGUAGES_BY_GROUP = 24, 6  # The rows and the language columns of the table of groups.
-_PAIRS_SHOWN = 5  # The rows of the table of language pairs in code-switched posts.
+_GROUPS_SHOWN, _LANGUAGES_BY_GROUP = 24, 6  # The most rows and language columns in the table of groups.
+_PAIRS_SHOWN = 5  # The most rows in the table of language pairs in code-switched posts.
 _QUOTE_LENGTH = 1000  # In characters.
 _SCORE_BINS = [f"{low:g}–{high:g}" for low, high in pairwise([0, *EDGES, 1])]
 # For each value of `Findings.population`, the end of "... what to expect of another dump from".
@@ -57,7 +58,10 @@ _DRIFT = {
 
 
 def report(findings: Findings, groups: pl.DataFrame) -> Iterator[Block]:
-    """Yield the sections of the report, in order. They quote no post. `groups` is the table of shares."""
+    """Yield the sections of the report that quote no post, in order.
+
+    `groups` has each language's share within each *group* of posts, such as the posts of one month.
+    """
     yield from _shares(findings)
     if findings.by:
         yield from _groups(findings, groups)
@@ -75,7 +79,8 @@ def quoted_posts(disputed: pl.DataFrame, unsure: pl.DataFrame, target: str) -> I
 
     The model contradicts the labels of the `disputed` posts, and has low confidence in the `unsure` ones.
     """
-    # The column `found` has the model's language code. With one target, `answer` is like `en` or `not-en`.
+    # Choose the column with the prediction, and the heading for its probability. `found` has the language
+    # code that the model predicts. With one target, `answer` has just two values, such as `en` and `not-en`.
     answer, score = ("found", "Probability") if target == ALL else ("answer", f"P({target})")
     for heading, posts in [("disputes the label", disputed), (f"is less than {SURE:.0%} sure", unsure)]:
         if len(posts):
@@ -107,7 +112,7 @@ def _notes(*notes: str) -> Iterator[Block]:
 
 
 def _table(rows: list[dict[str, str]], rest: str) -> Table:
-    """Make a table from rows that are keyed by heading. `rest` names the rows that are folded away."""
+    """Make a table from dicts that map headings to cells. `rest` is the plural noun for collapsed rows."""
     # `words` has the positions of the columns that hold text and not numbers.
     words = [n for n, heading in enumerate(rows[0]) if heading in ("", "Language", "Label", "Found instead")]
     return Table(list(rows[0]), [list(row.values()) for row in rows], words, SHOWN, rest)
@@ -228,7 +233,8 @@ def _labels(findings: Findings) -> Iterator[Block]:
         lead += f" It leaves out {counted(unchecked, 'label')} in languages that the model lacks (?)."
     yield Paragraph(lead, "lead")
 
-    # Each label gets a row of the table, as a dict by heading, and a point in the plot.
+    # Each label gets a row of the table, as a dict by heading, and a point in the plot. A label is "partly
+    # right" if it names the second language of a code-switched post. `sampled` counts judged texts.
     rows, points, has_partly_right = [], [], bool(field.partly_right and not field.sampled)
     for label, rate in field.by_label.items():
         row = {"": label, "Label": _names(label), "Posts": f"{rate.posts:,}"}

@@ -9,8 +9,9 @@ for the total) and the field `column` holds a language.
 - The *target* is the one language that is audited against the rest, or `ALL` to audit every language.
 - A post's *label* is the language field that it came with. `lacking` marks the posts whose label names a
   language that the model does not know.
-- A post's *answer* is the classifier's output as it is scored, with close relatives merged: a post that is
-  *found* to be `ms` (Malay) has the answer `id` (Indonesian).
+- `found` is the language code that the classifier predicts for a post. The post's *answer* is that code after
+  languages that are hard to tell apart have been merged. For example, if `found` is `ms` (Malay), the answer
+  is `id` (Indonesian). With one target, such as English, the only answers are `en` and `not-en`.
 - A *judged* text is one whose true language is known.
 """
 
@@ -26,15 +27,16 @@ from tweetlang.languages import ALL, NOT, UNKNOWN, scored_as
 
 MIN_JUDGED = 100  # A group with this many judged texts gets intervals from those texts alone.
 
-# A language whose corrected number of posts is no more than this is dropped from the table, as when the
-# judged sample shows that the posts which the model gave it are in other languages.
+# A language is dropped from the table if its corrected number of posts is no more than this. That happens
+# when the judged sample shows that the model's predictions of the language are all mistakes.
 _MIN_POSTS = 0.01
 
 
 def share_tables(counts: Counts, judged: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Return a table with a row for each language, and one with a row for each group and language.
 
-    `judged` comes from `samples.matched`. The columns of the tables are described in docs/audit.md.
+    `judged` is a random sample of judged texts from `samples.matched`, and may be empty. The columns of the
+    tables are described in docs/audit.md.
     """
     # `from_text` has the expected numbers of posts (sums of probabilities), going by the texts alone.
     from_text, groups = counts.from_text.table(), counts.grouping.groups()
@@ -46,6 +48,7 @@ def share_tables(counts: Counts, judged: pl.DataFrame) -> tuple[pl.DataFrame, pl
     listed |= set() if target == ALL else {target, NOT + target}
     # The languages that the `lacking` posts are mistaken for need a column too, even if their total is 0.
     columns = sorted({*listed, *from_text.filter("lacking")["column"]})
+    # `counts.answers` counts the classifier's hard predictions, and `counts.by_group` sums its probabilities.
     table = estimate(
         answers=counts.answers.table().with_columns(row="group", column="answer"),
         expected=counts.by_group.table(),
@@ -63,8 +66,9 @@ def share_tables(counts: Counts, judged: pl.DataFrame) -> tuple[pl.DataFrame, pl
     # Within each group, put the target first and then the other languages by their overall share. `rle_id`
     # numbers the runs of equal values, which keeps the groups in their order.
     table = table.sort(pl.col("row").rle_id(), language != target, -overall_share, maintain_order=True)
-    # Name each language by the code that was found most often for it. The interval for the audited posts
-    # alone (`dump_low` and `dump_high`) is shown only if it rests on a judged sample.
+    # Where an answer merges several languages, name its row after the one that was predicted most often.
+    # `dump_low` and `dump_high` bound the share in the audited posts themselves, while `low` and `high` also
+    # allow for sampling error. The first pair is shown only if there is a judged sample.
     commonest_codes = {answer: codes[0] for answer, codes in codes_by_answer(counts).items()}
     hidden = ["column", "sampled"] if len(judged) else ["column", "sampled", "dump_low", "dump_high"]
     table = table.select(language.replace(commonest_codes).alias("language"), pl.exclude(hidden))
@@ -99,13 +103,14 @@ def _expected_posts(counts: Counts, from_text: pl.DataFrame) -> dict[str, float]
     """Return the model's estimate of the number of posts in each language.
 
     The model mistakes a language that it does not know for a similar one, whose count would be inflated. So
-    the `lacking` posts are treated with suspicion. Among them, a language keeps at most its share of the
-    other posts, or its share of the model's prior if that is larger. The rest count as `und` (undetermined).
+    each language's share of the `lacking` posts is capped. The cap is the language's share of the other
+    posts, or its prior probability in the model if that is larger. The excess counts as `und` (undetermined).
     """
     # By predicted language, `doubted` counts the `lacking` posts, and `posts` counts all the others.
     posts, doubted, prior = (defaultdict[str, float](float) for _ in range(3))
     for code, is_lacking, count in from_text.select("column", "lacking", "posts").rows():
         (doubted if is_lacking else posts)[code] += count
+    # `model.shares` is the prior probability of each output class, and `class_answers` is the class's answer.
     for code, share in zip(counts.class_answers, counts.checker.classifier.model.shares, strict=True):
         prior[code] += share
 

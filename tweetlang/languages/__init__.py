@@ -12,16 +12,17 @@ from tweetlang.languages.resolver import ALL, NOT, UNKNOWN, is_obscure, name, no
 
 __all__ = ["ALL", "NOT", "UNKNOWN", "is_obscure", "name", "normalise", "resolve"]
 
-# Close relatives that a short post often cannot tell apart: Indonesian and Malay; Croatian, Bosnian and
-# Serbian; and Norwegian and Nynorsk. When accuracy is measured, each group counts as its first language.
+# Close relatives that are often hard to tell apart in a short post: Indonesian and Malay; Croatian, Bosnian
+# and Serbian; and Norwegian and Nynorsk. When accuracy is measured, each group counts as its first language.
 _ALIKE = [("id", "ms"), ("hr", "bs", "sr"), ("no", "nn")]
 
 
 def same_language(code: str) -> list[str]:
     """Return the code, followed by the close relatives that a post with this code may really be in.
 
-    The relation is not symmetric: `sr` gives Croatian and Bosnian too, but neither of those gives Serbian,
-    because half of Serbian is written in Cyrillic.
+    The relation is not symmetric: the result for `sr` includes `hr` and `bs`, but theirs leave out `sr`. The
+    code `sr` covers Serbian in both Latin and Cyrillic letters, while Croatian and Bosnian are written in
+    Latin letters. If `hr` allowed `sr`, a post in Cyrillic would pass as Croatian.
     """
     alike = next((group for group in _ALIKE if code in group), ())
     return [code, *(other for other in alike if other not in (code, "sr"))]

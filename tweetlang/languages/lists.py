@@ -1,8 +1,9 @@
 """Read and encode the shipped word lists, which `python -m wordlists` builds.
 
 There is a list for each *variety*, which is one way of writing a language, such as Hindi in Latin letters. A
-list holds words, their frequencies, and its *coverage*: the estimated share of the words in posts that are on
-it. Training starts from these lists, and the classifier that ships with the package is made from them alone.
+list holds words and their frequencies. It also records its *coverage*, which estimates the probability that a
+word token in a post of that variety is on the list. Training starts from these lists, and the classifier that
+ships with the package is made from them alone.
 
 A list is an xz file of UTF-8 text with three lines:
 
@@ -57,7 +58,7 @@ def word_list(tag: str) -> WordList:
     for entry in re.findall("[\x0b-\x1f][^\x0b-\x1f]*", coded):
         word = word[: ord(entry[0]) - _PREFIX_OFFSET] + entry[1:]
         words.append(word)
-    # UTF-32 gives each character's code point as an integer. `steps` has each word's n.
+    # UTF-32 gives each character's code point as an integer. `steps` has the n of line 3 for each word.
     steps = np.frombuffer(bands.encode("utf-32-le"), "<i4") - _BAND_OFFSET
     order = np.argsort(steps, kind="stable")
     frequencies = 10 ** (-steps[order] / BANDS)

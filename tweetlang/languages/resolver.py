@@ -11,9 +11,10 @@ Only whole names match, so `darija` is never read as Dari. `names.tsv` holds the
 that the registries lack, and the names that several languages share.
 
 A language is *listed* if it is in `table.tsv`, which means that the package has a word list for it.
+`VARIETIES[code]` is its row of that table. A *folded* name has had its case, accents and punctuation removed.
 
-The registries come from the package `langcodes`, which a model that is served by MLflow may not have. Without
-it, listed languages still resolve, and any other code stands for itself.
+The registries come from the package `langcodes`, which may not be installed where MLflow serves a model.
+Without that package, listed languages still resolve, and any other code stands for itself.
 """
 
 import re
@@ -119,16 +120,17 @@ def meanings(written: str | None) -> tuple[str, ...]:
 
 
 def completions(typed: str) -> list[str]:
-    """Return the languages that have a name with a word that begins as typed, the likeliest first.
+    """Autocomplete a language's name. Return the codes of the matching languages, the likeliest first.
 
-    These are suggestions for a person to choose from. Nothing is ever resolved from them.
+    `typed` may be the start of any word in any of a language's names. The results are only suggestions for a
+    person to choose from.
     """
     start = _fold(typed)
     names = [*_own_names().items(), *_english_names().items()] if start else []
     found = {code for each, codes in names if f" {start}" in f" {each}" for code in codes}
 
     def order(code: str) -> tuple[bool, bool, float, str]:
-        """Put listed languages first, then those whose English name begins as typed, then the largest."""
+        """Put listed languages first, then those whose English name begins as typed, then by speakers."""
         speakers = VARIETIES[code].speakers if is_listed(code) else 0
         return not is_listed(code), not _fold(name(code)).startswith(start), -speakers, code
 

@@ -26,7 +26,7 @@ class Variety(NamedTuple):
     other_codes: tuple[str, ...]  # Further codes that mean this language, such as the older `iw` for Hebrew.
     speakers: float  # In millions, roughly. For a row such as `hi-Latn`, the people who write that way.
     posts: float  # Its prior probability, in posts per million, guessed from its speakers' presence online.
-    relatives: tuple[str, ...]  # Varieties from whose lists its own is filled up, as they share many words.
+    relatives: tuple[str, ...]  # Similar varieties. Words are borrowed from their lists to extend this one's.
     sources: tuple[str, ...]  # Where its words come from, as `source:code in that source`, like `udhr:abk`.
 
     @property
@@ -41,9 +41,10 @@ class Variety(NamedTuple):
 
     @property
     def row_weight(self) -> float:
-        """The factor on the priority of its words when a model's vocabulary is cut down to size.
+        """How strongly this variety's words are favoured when a model's vocabulary is pruned.
 
-        A model stores a row of scores for each word that it keeps, and has room for only some of the words.
+        A model stores a row of scores for each word, and has room only for the words of highest priority.
+        The priority of this variety's words is multiplied by this weight.
         """
         return _CLOSE_RELATIVE_WEIGHT if self.tag in _CLOSE_RELATIVES else 1.0
 

@@ -1,7 +1,7 @@
 """The building blocks of a report. The modules `terminal`, `markdown` and `html` render lists of them.
 
 Every string is treated as untrusted plain text, which each renderer escapes in its own way.
-A `style` is the name of a CSS class in page.css. The terminal ignores it.
+A `style` is the name of a CSS class, usually one in page.css. The terminal ignores styles.
 """
 
 from collections.abc import Collection, Sequence
@@ -12,8 +12,9 @@ from msgspec import Struct
 class Span(Struct, frozen=True):
     """Text with a link or a style.
 
-    The styles are strong, code, small, badge, good, bad, name (of a run), post (its quoted text) and command
-    (a shell command, which is set apart so that it can be copied).
+    The general styles are "strong", "code", "small", "badge", "good" and "bad". Besides those, "name" is for
+    the name of a training run, "post" for the quoted text of a post, and "command" for a shell command, which
+    is set apart so that it can be copied.
     """
 
     text: str
@@ -57,7 +58,8 @@ class Table(Struct):
     headings: Sequence[str]
     rows: Sequence[Sequence[Text]]
     words: Collection[int] = (0,)  # The indices of the text columns. The others are right-aligned.
-    most: int | None = None  # Rows beyond this many are folded away in HTML, and only counted elsewhere.
+    # The most rows to show. HTML puts the rest in a collapsed section, and the terminal prints their number.
+    most: int | None = None
     rest: str = "rows"  # The plural noun for those rows, such as "languages".
 
 

@@ -49,6 +49,6 @@ def _lines(table: Table) -> Iterator[str]:
     for row in rows:
         cells = (align(cell, width) for align, cell, width in zip(aligns, row, widths, strict=True))
         yield f"  {'  '.join(cells)}".rstrip()
-    # Only the first `table.most` rows were shown, so say how many others there are. `rows` has the headings.
+    # Say how many rows were left out beyond the first `table.most`. The 1 is for the line of headings.
     if hidden := len(table.rows) - (len(rows) - 1):
         yield f"  Other {table.rest}: {hidden:,}"
