@@ -57,12 +57,13 @@ def load(
     Parameters
     ----------
     source : str or path
-        A pinned folder, a model file, an MLflow URI such as "models:/tweetlang@production", or "starter" for
-        the model that ships with the package.
+        A model's folder or file, an MLflow URI such as "models:/tweetlang@production", or "starter" for the
+        model that ships with the package. The default is `./production`, the folder to which a trained model
+        is promoted ("pinned").
     threshold : float, optional
-        The probability from which a text counts as a language. The default is the model's own.
+        The lowest probability at which a text counts as being in a language. The default is the model's own.
     languages : list of str, optional
-        The only languages that it may name. A text in any other is `und`.
+        The only languages that the classifier may name. A text in any other gets `und` (undetermined).
     workers : int, optional
         The most threads for a large batch. The default is one for each core.
 

@@ -4,8 +4,10 @@
 stage of training that they govern, and docs/sweeps.md describes each key. These terms recur:
 
 - The *target* is the one language to recognise, or "all".
-- The *mixture* is a mixture model that infers each post's language from its words and its noisy label. It is
-  compiled into the *lexicon*, a table of each word's evidence for each language.
+- A post's *code* is the language field that it came with, which is a noisy label.
+- The *mixture* is a mixture model that infers each post's language from its words and its code. It starts
+  from word frequency lists that ship with the package, and adds the word counts of the training posts (the
+  *corpus*). It is compiled into the *lexicon*, a table of each word's evidence for each language.
 - Vowpal Wabbit (VW) then learns a *correction* to the lexicon. The *from-scratch learner* is the alternative:
   a linear model of hashed n-grams that does not use the lexicon.
 - A *judge* answers questions about doubtful posts. It is a field, a function or a language model.
@@ -24,7 +26,7 @@ from tweetlang.runtime.errors import TweetlangError
 
 MODEL = "model"  # As the value of `relabel.judge`, this means that there is no judge.
 LLM = "llm"  # This one means the language model of `LlmSettings`.
-RETIRED = ("mixture.samples", "mixture.fragments")  # Keys that only old stored configs hold.
+RETIRED = ("mixture.samples", "mixture.fragments")  # Keys that no longer exist, but occur in stored configs.
 
 _NEEDS_A_JUDGE = "there is no relabel.judge, and the last stage already corrects every disputed label"
 _SWITCHED_OFF = {"prefilter": {"rule": "none"}, "mixture": {"enabled": False}, "relabel": {"rounds": 0}}
@@ -43,15 +45,17 @@ class FeatureSettings:
 
     min_n: int = 2  # The shortest character n-gram, counting the spaces around a word.
     max_n: int = 4  # The longest, or 0 for none.
-    # The weight of a whole word, where an n-gram has 1, or 0 for no words.
+    # The weight of a whole-word feature, relative to a character n-gram. 0 turns word features off.
     word_weight: Annotated[float, Range(0, 100)] = 4.0
-    letters_only: bool = True  # If false, digits and punctuation count too. Needs the from-scratch learner.
-    fold_scripts: bool = True  # The from-scratch learner merges the letters of scripts foreign to the target.
-    presence: bool = False  # If true, features are a set, not counts. Needs the from-scratch learner.
-    # The weight of a word in a hashtag, where another has 1; 0 removes them.
+    # If false, digits and punctuation are features too, which selects the from-scratch learner.
+    letters_only: bool = True
+    # If true, the from-scratch learner treats all letters of a script that the target does not use as one.
+    fold_scripts: bool = True
+    presence: bool = False  # If true, features are binary, not counts. This selects the from-scratch learner.
+    # The weight of a word in a hashtag, relative to an ordinary word. 0 removes hashtags.
     hashtag_weight: Annotated[float, Range(0, 1)] = 0.625
     name_weight: Annotated[float, Range(0.01, 1)] = 0.625  # The same for a capitalised word.
-    place_weight: Annotated[float, Range(0.01, 1)] = 0.125  # The same for a place name, which follows "@ ".
+    place_weight: Annotated[float, Range(0.01, 1)] = 0.125  # The same for a place, as in "@ Hyde Park".
 
     def check(self) -> None:
         """Refuse impossible values. The limits of the n-gram lengths depend on the other keys."""
@@ -62,11 +66,15 @@ class FeatureSettings:
 
 @dataclass
 class PrefilterSettings:
-    """The stage that rules a language out for posts by their script or their characters."""
+    """The stage that rules a language out for posts by their script or their characters.
 
-    rule: Annotated[str, ("none", "script", "mined")] = "script"  # "mined" finds its characters in the posts.
+    By the rule "script", for example, a post that is mostly in Cyrillic is not English. The rule "mined"
+    finds letters that are rare in the posts labelled as the target, and rules out posts that contain them.
+    """
+
+    rule: Annotated[str, ("none", "script", "mined")] = "script"
     chars: str = ""  # If given, a post with any of these characters is not in the target.
-    made_for: str | None = None  # The only target to which `chars` may be applied.
+    made_for: str | None = None  # The language that `chars` was chosen for. It rules out no other language.
     mined: Annotated[int, Range(1, 1000)] = 10  # How many characters the rule "mined" picks.
 
     def check(self) -> None:
@@ -83,29 +91,35 @@ class MixtureSettings:
     iterations: Annotated[int, Range(1, 100)] = 4  # The fewest iterations of expectation-maximisation.
     # The prior probability that a word is not of its post's language.
     borrowing: Annotated[float, Range(0.001, 0.3)] = 0.04
-    # The most weight that the corpus's word counts get against a full word list.
+    # A language's word frequencies are interpolated between its word list and the corpus's counts. This is
+    # the largest weight that the corpus can get, for a language whose list covers most of its running words.
     corpus_share: Annotated[float, Range(0, 0.95)] = 0.4
     # The power to which the likelihood of a post's language code is raised.
     code_trust: Annotated[float, Range(0, 1)] = 0.7
-    # The weight of the world's mix of languages, where the corpus's has 1.
+    # The classifier's language prior is a weighted mean of the corpus's shares, with weight 1, and worldwide
+    # shares, with this weight. None takes a default that depends on the target.
     evenness: Annotated[float | None, Range(0, 100)] = None
     lexicon: bool = True  # If true, VW corrects the mixture's lexicon. If false, it learns from scratch.
     vocabulary: Annotated[int, Range(1000, 1_000_000)] = 500_000  # The most words that the lexicon stores.
     # A factor for the prior probability of the target, if there is one.
     target_weight: Annotated[float, Range(0.01, 100)] = 2.0
-    every_language: bool = True  # If false, the model knows only the posts' languages, and is made sooner.
+    every_language: bool = True  # If false, the model knows only the corpus's languages, and builds faster.
 
 
 @dataclass
 class RelabelSettings:
-    """The rounds, each of which flips labels, asks the judge and trains again."""
+    """The rounds of relabelling.
+
+    Each round *flips* (replaces) the labels that the model contradicts most confidently, asks the judge about
+    doubtful posts, and trains again.
+    """
 
     top_k: Annotated[int, Range(0)] = 100  # How many labels a round flips, and how many posts it asks about.
     rounds: Annotated[int, Range(0, 1000)] = 3
     judge: str | None = None  # MODEL (the default), LLM, a field of the posts, or file.py:function.
     # "auto" tests the judge and weighs its answers. "always" takes them as facts.
     trust: Annotated[str, ("auto", "always")] = "auto"
-    # How the from-scratch learner finds the labels that it disputes.
+    # Whether the from-scratch learner picks the labels to flip by in-sample or cross-validated predictions.
     ranking: Annotated[str, ("in_sample", "out_of_fold")] = "in_sample"
     folds: Annotated[int, Range(2, 100)] = 3  # For the ranking "out_of_fold".
 
@@ -133,14 +147,15 @@ class LlmSettings:
 class TrainSettings:
     """How Vowpal Wabbit (VW) is run."""
 
-    # The number of models that are averaged. For the correction, they are folds.
+    # The number of models that are trained and averaged. The from-scratch learner gives each a different
+    # shuffle of the posts. For the correction, this is the number of cross-validation folds (at least 3).
     shuffles: Annotated[int, Range(1, 1000)] = 4
     passes: Annotated[int, Range(1, 100)] = 1
     loss: Annotated[str, ("squared", "logistic", "hinge")] = "logistic"
     # The from-scratch learner hashes features into 2 ** bits weights.
     bits: Annotated[int, Range(8, 24)] = 21
     options: str = "--adaptive --invariant -l 2"  # Further options for VW.
-    most_posts: Annotated[int, Range(100)] = 1_000_000  # Of more posts than this, VW learns a random sample.
+    most_posts: Annotated[int, Range(100)] = 1_000_000  # VW trains on a random sample of at most this size.
 
 
 @dataclass
@@ -161,14 +176,14 @@ class Settings:
     def corrects_lexicon(self) -> bool:
         """Whether VW corrects the mixture's lexicon. If not, it learns the mixture's labels from scratch.
 
-        A lexicon adds up log-odds over words, so it has no place for punctuation, for a set of features
-        that spans the whole post, or for another loss.
+        A lexicon scores a post by adding up the log-odds of its words. So it cannot represent punctuation
+        features, features that count once per post (`presence`), or any loss but the logistic one.
         """
         words = self.features.letters_only and not self.features.presence
         return self.mixture.lexicon and words and self.train.loss == "logistic"
 
     def check(self) -> None:
-        """Refuse impossible values, and spell `target` the way that posts' codes are spelled."""
+        """Refuse impossible values, and normalise `target` to a language code, as "English" to "en"."""
         self.target = ALL if self.target.strip().lower() == ALL else one_language(self.target, "target=")
         check_limits(self)
         for group in self.features, self.prefilter, self.llm:
@@ -178,8 +193,8 @@ class Settings:
 def inert_keys(settings: Settings) -> dict[str, str]:
     """Return each key that cannot change the final model or labels under these settings, with the reason.
 
-    A sweep prints these before it starts. Whoever adds a key that acts only under some condition adds a rule
-    here. The keys that cannot act because of the data are found in `experiments/run/inert.py`.
+    A hyperparameter sweep prints these before it starts. A new key that has an effect only under some
+    condition needs a rule here. `experiments/run/inert.py` finds the keys that the data makes ineffective.
     """
 
     def group(name: str, *excepted: str) -> list[str]:
@@ -253,7 +268,11 @@ def _assign(group: Any, prefix: str, path: list[str], value: Any) -> None:
 
 
 def one_language(written: str, key: str) -> str:
-    """Resolve an option's language. A script, as in hi-Latn, is refused, since all count as one language."""
+    """Return the code of the language that an option names. Errors begin with `key`, such as "target=".
+
+    A tag that picks one of a language's scripts, such as `hi-Latn`, is refused. A language counts as one in
+    all its scripts, so the restriction could not be honoured.
+    """
     try:
         code = resolve(written)
     except TweetlangError as error:

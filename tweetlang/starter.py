@@ -1,6 +1,7 @@
 """The starter: the model that ships with the package, and needs no training.
 
-`python -m wordlists` builds it from the word lists alone. `python -m tweetlang.starter FILE` writes a copy.
+It is a language classifier made from the package's word frequency lists alone, without any posts.
+`python -m wordlists` builds it, and `python -m tweetlang.starter FILE` writes a copy.
 """
 
 from __future__ import annotations

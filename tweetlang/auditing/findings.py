@@ -4,7 +4,7 @@ An audit estimates each language's share of some posts, and how often their *lab
 they came with) are wrong.
 
 A *judged* post is one whose true language is known, either from a gold file or from *verdicts*. The verdicts
-that an audit uses are the answers that a person gave on the review page, a local web page for labelling posts.
+that an audit uses are the answers that a person gave on the review page, a local web page for labelling.
 """
 
 from typing import Any
