@@ -105,11 +105,12 @@ def worse_than_mixture(run: Run) -> str | None:
     """
     if AFTER_MIXTURE not in (truth := run.truth()).columns:
         # Without the per-post results, turn the two logged accuracies into counts of errors. A missing final
-        # accuracy is taken as 1 and a missing mixture accuracy as 0, so such a run passes. So does a run
-        # whose truth has been deleted, since `truth` is then empty and both counts are 0.
+        # accuracy is taken as 1 and a missing mixture accuracy as 0, so such a run passes. If the truth's
+        # posts have been deleted, the table of errors by language still says how many there were.
+        size = run.table(COUNTS)["posts"].sum() if truth.is_empty() and run.has(COUNTS) else len(truth)
         logged = [value for key, value in run.metrics.items() if re.fullmatch("accuracy by .* mixture", key)]
         accuracies = run.metrics.get("accuracy", 1), logged[0] if logged else 0
-        final_errors, mixture_errors = (round((1 - each) * len(truth)) for each in accuracies)
+        final_errors, mixture_errors = (round((1 - each) * size) for each in accuracies)
         return _sign_test(final_errors, mixture_errors, run)
     outcome, evidence = _paired_test(TruthSet.of(truth), truth["right"], truth[AFTER_MIXTURE])
     return f"{evidence} on {run.tags['truth']}" if outcome == "worse" else None

@@ -141,6 +141,8 @@ def test_a_run_that_its_judge_made_worse_than_its_mixture_stage_needs_force(proj
     succeeds(project, *QUICK[:2], QUICK[3], "eval.gold=a.jsonl", *lying, module="run")
     newest = max(project.glob("mlruns/*/*/artifacts/config.yaml"), key=lambda path: path.stat().st_mtime)
     assert "significantly worse than its own mixture stage" in refused(project, newest.parts[-3])
+    newest.with_name("truth.parquet").unlink()
+    assert "significantly worse than its own mixture stage" in refused(project, newest.parts[-3])
     assert not (project / "production").exists()
     assert "its own mixture stage" in succeeds(project, newest.parts[-3], "--force")
 
