@@ -50,9 +50,10 @@ def test_a_repetition_of_one_text_is_no_further_author(repeats, original_comes):
     assert not is_stored(texts, list("abcd")[: len(texts)])
 
 
-def test_retweets_of_different_posts_of_one_account_are_one_author():
-    assert not is_stored([f"RT @a: {text}" for text in UNRELATED], list("xyz"))
-    assert is_stored([f"RT @{who}: {text}" for who, text in zip("abc", UNRELATED, strict=True)], list("xyz"))
+@pytest.mark.parametrize("form", ["RT @{}: {}", "“@{}: {}” haha", 'so true "@{}: {}"', "«@{} {}»"])
+def test_retweets_of_different_posts_of_one_account_are_one_author(form):
+    assert not is_stored([form.format("a", text) for text in UNRELATED], list("xyz"))
+    assert is_stored(list(map(form.format, "abc", UNRELATED)), list("xyz"))
 
 
 def test_examples_count_as_one_author():

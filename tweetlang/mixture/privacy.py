@@ -19,8 +19,8 @@ from tweetlang.text.vocabulary import Tokens
 AUTHORS = 3  # A word may be stored once this many people have used it.
 CONTEXT = 6  # The context of a word is itself and this many words on each side.
 COPIED = 4  # Two contexts with this many words in common are taken for copies of one text.
-# Captures the account in a retweet or quotation made by hand, such as "RT @name" or "via: @name".
-_RETWEETED = r"(?i)\b(?:RT|MT|QT|via)\W{0,2}@(\w+)"
+# Captures the account in a retweet or quotation made by hand, as in RT @name, via: @name or “@name: text”.
+_RETWEETED = r"""(?i)(?:\b(?:RT|MT|QT|via)\W{0,2}|["“„«] ?)@(\w+)"""
 
 
 def shared_words(posts: Posts, tokens: Tokens, size: int) -> Mask:
