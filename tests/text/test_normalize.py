@@ -135,6 +135,9 @@ def test_a_model_of_an_earlier_tokeniser_reads_texts_as_it_did():
     assert Featuriser(FeatureSettings(), 0, older).lines(["<span>cafe\u0301"]) == ["span cafe "]
 
 
+TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line 3\n    go\nKeyError: key'
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -147,7 +150,12 @@ def test_a_model_of_an_earlier_tokeniser_reads_texts_as_it_did():
         "my reply\n```python\nimport this\n```",
         "my reply ```cut off before its end",
         "my `git push --force` reply",
-        'my\nTraceback (most recent call last):\n  File "a.py", line 3\n    go\nKeyError: key\nreply',
+        f"my\n{TRACEBACK}\nreply",
+        f"my reply\n{TRACEBACK}\n\nDuring handling of the above exception, another occurred:\n\n{TRACEBACK}",
+        "my\n-----\nKeyError   Traceback (most recent call last)\nCell In[3]\n\nKeyError: no key\nreply",
+        'my reply\nException in thread "main" java.io.IOException: closed\n\tat a.Main.run(Main.java:3)',
+        "my reply\nTypeError: it is not a function\n    at Object.<anonymous> (/app/a.js:3:5)",
+        *(f"{start}what they said\n\nmy reply" for start in ["> ¿", "> „", "> - ", "> ...", "> 🚨 ", " > "]),
         "    total = count + other\nmy reply",
         "\tprint(total)\nmy reply",
         "my reply\n\n    total = count + other\n\tat org.example.Main.run(Main.java:3)",
@@ -167,7 +175,9 @@ def test_quotations_and_code_are_skipped_except_by_a_model_of_an_earlier_tokenis
         "> only a quotation\n\n@name 👍 https://a.example/b #tag",
         "<pre>only code</pre>",
         "I don`t know what it`s for",
-        "so tired\n>_< of this\n>.< all",
+        "so tired\n>_< of this\n>.< all\n>w< and\n>:( more",
+        "the film is good\n>!and the butler did it!<",
+        "Error: it will not start\n---\nwhat now",
         "おはよう(´・ω・`)ねむい(´・ω・`)",
         "A poem\n    with lines (like this)\n    that are indented",
         "cats > dogs\nand 3 > 2",
@@ -184,7 +194,10 @@ def compiled_may_have_context(text):
     return may_have_context(text)
 
 
-@given(st.lists(st.sampled_from([*"\n\t >`=a$\x02", "    ", "```", "f(x)"]), max_size=8).map("".join))
+CONTEXT_PIECES = [*"\n\t >`=a$\x02", "    ", "```", "f(x)", "Error\n", "at ", "(:1)", "---\nE Traceback ("]
+
+
+@given(st.lists(st.sampled_from(CONTEXT_PIECES), max_size=8).map("".join))
 def test_the_quick_check_for_quotations_and_code_misses_none(text):
     assert without_context(text) == text or compiled_may_have_context(pack([text]).points)
 

@@ -75,7 +75,7 @@ _SPACED = _sign(((_LETTER, " \u3000") * repairs.SPACED)[:-1])
 _MIXED_SCRIPTS = _sign((_LATIN, _CYRILLIC_OR_GREEK), (_CYRILLIC_OR_GREEK, _LATIN))
 _HASH = _sign((ascii_letters + digits + "+/=_-",) * repairs.LONG_KEY, (hexdigits,) * repairs.SHORT_HASH)
 _AFTER_NEWLINE = np.uint64(1 << _starts[-1])  # The bit of the next pattern's newline. A text starts with it.
-_CONTEXT = _sign(("\n", "> \t"), ("`" + chr(CONTEXT_START),))
+_CONTEXT = _sign(("\n", "> \t-"), ("`" + chr(CONTEXT_START),))
 _STARTS = np.uint64(sum(1 << bit for bit in _starts[:-1]))
 _ANY = _HTML | _ESCAPED | _DECOMPOSED | _SPACED | _MIXED_SCRIPTS | _HASH | _CONTEXT
 
