@@ -7,14 +7,14 @@ from typing import Any
 
 from tweetlang.runtime.errors import TweetlangError
 
-_IN_MEMORY = 2**26  # bytes; more than this moves to a file that has no name, and vanishes with the process
+_IN_MEMORY = 2**23  # bytes; more than this moves to a file that has no name, and vanishes with the process
 
 
 class Spool(SpooledTemporaryFile[bytes]):
     """A list of objects that lives on disk. It can be iterated over any number of times."""
 
     def __init__(self) -> None:
-        super().__init__(_IN_MEMORY)
+        super().__init__(_IN_MEMORY, buffering=2**20)
         self.count = 0
 
     def append(self, item: object) -> None:

@@ -15,8 +15,9 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from itertools import repeat
+from operator import itemgetter
 from typing import Annotated, Any
 
 from msgspec import UNSET, Meta, Raw, Struct, defstruct, json
@@ -29,30 +30,23 @@ from tweetlang.reading.platforms.privacy import MAY_BE_PRINTED
 from tweetlang.reading.records import Options, Unreadable
 from tweetlang.reading.shapes import Path, Shapes, Template, Use
 from tweetlang.reading.sources.containers import Member
-from tweetlang.reading.sources.lines import lines_of
+from tweetlang.reading.sources.lines import Lines, lines_of
 
-# A string that does not start like an object. One that does must be checked by the privacy rules.
-_NOT_AN_OBJECT: Any = Annotated[str, Meta(pattern=r"^(?!\{)")]
 _NOT_IN_A_STRUCT = re.compile(r'[\\"\0-\x1f]')  # msgspec refuses these characters in the name of a field.
-# The global names of the generated functions that compute a record's shape.
-_NAMESPACE = {"kept": shapes.KEPT_VALUES | {UNSET}, "StructType": type(Struct)}
 _LINES_LEARNED_AT_ONCE = 32
 # These limit the work for files whose keys never repeat, such as maps from user names to counts.
 _MOST_FIELDS, _DEEPEST, _MOST_SHAPES = 500, 16, 10_000
 
-# For each template, a flat list. A record adds its line's number and bytes, and then its value at each of
-# the template's paths. Under None are the records that must be read one by one.
-Groups = defaultdict[Template | None, list[Any]]
-
 
 def read_json_lines(member: Member, options: Options) -> Iterator[Batch]:
     """Yield a batch of posts for each block of lines as it arrives."""
-    reader, size = _StructReader(options), 0
-    for first, lines in lines_of(member):
-        batch, size = Batch(), size + sum(map(len, lines))
-        is_large = size >= shapes.SMALLEST_BYTES and not options.one_by_one
-        for number in reader.read(batch, first, lines) if is_large else range(first, first + len(lines)):
-            reader.rules.extractor.add_encoded(batch, number, lines[number - first], is_whole_line=True)
+    reader, total = _StructReader(options), 0
+    for size, lines in lines_of(member):
+        batch, total = Batch(), total + size
+        # A block may be so large because one of its lines is over the limit, which the `Extractor` reports.
+        use_structs = total >= shapes.SMALLEST_BYTES and size <= MAX_RECORD_BYTES and not options.one_by_one
+        for line, number in reader.read(batch, lines) if use_structs else lines:
+            reader.rules.extractor.add_encoded(batch, number, line, is_whole_line=True)
         yield batch
 
 
@@ -61,60 +55,61 @@ class _StructReader:
 
     def __init__(self, options: Options) -> None:
         self.rules = Shapes(options)
+        self._groups = defaultdict[Template | None, list[Any]](list)
+        """The current block's records, as a flat list for each template. A record adds its line, the line's
+        number, and its value at each of the template's paths. Under None are those that have no template."""
         self._root, self._shape_source = _Field((), self.rules), ""
         self._root.learn({})
         self._compile()
 
-    def read(self, batch: Batch, first: int, lines: list[bytes]) -> list[int]:
-        """Add to the batch the lines that have a template, and return the numbers of the others.
-
-        `first` is the number of the first of these lines in its file.
-        """
-        groups, is_too_long = Groups(list), len(lines[0]) > MAX_RECORD_BYTES  # Only the first line can be.
-        failed = self._group(enumerate(lines[is_too_long:], first + is_too_long), groups)
+    def read(self, batch: Batch, lines: Lines) -> Lines:
+        """Add to the batch the lines that have a template, and return the others in their order."""
+        left = self._group(lines)
         # Extend the types by some of the lines that failed, and try again until they teach nothing new.
-        while sum(self._learn(line) for _, line in failed[:_LINES_LEARNED_AT_ONCE]):
+        while sum(self._learn(line) for line, _ in left[:_LINES_LEARNED_AT_ONCE]):
             self._compile()
-            failed = self._group(failed, groups)
-        left = [first] * is_too_long + [number for number, _ in failed]
-        for template, values in groups.items():
+            left = self._group(left)
+        for template, values in filter(itemgetter(1), self._groups.items()):
             # Cut the flat list, which has `width` entries for each record, into columns.
             width = 2 + len(template.paths if template else ())
-            numbers, records, *columns = (values[start::width] for start in range(width))
-            if template:
-                # `fill` adds the posts, and returns the positions of those that it could not handle.
-                rows = self.rules.fill(batch, template, columns, {"line": numbers, "record": records})
-                numbers = [numbers[row] for row in rows]
-            left += numbers
-        return sorted(left)
+            records, numbers, *columns = (values[start::width] for start in range(width))
+            values.clear()
+            # `fill` adds the posts, and returns the positions of those that it could not handle.
+            places: Any = {"line": numbers, "record": records}
+            rows = self.rules.fill(batch, template, columns, places) if template else range(len(numbers))
+            left += [(records[row], numbers[row]) for row in rows]
+        return sorted(left, key=itemgetter(1))
 
-    def _group(self, lines: Iterable[tuple[int, bytes]], groups: Groups) -> list[tuple[int, bytes]]:
-        """Add numbered lines to their templates' groups, and return those that the types do not fit.
+    def _group(self, lines: Lines) -> list[tuple[bytes, int]]:
+        """Add lines to their templates' groups, and return those that the types do not fit.
 
         This is the reader's hot loop. Each record is dropped at once, so the work stays in the CPU's cache.
         """
         failed, decode_line, shape_of, known = [], self._decoder.decode, self._shape_of, self._known
-        for number, line in lines:
+        for line, number in lines:
             try:
                 record = decode_line(line)
+                shape = shape_of(record)
             except (ValueError, RecursionError):
-                failed.append((number, line))
+                failed.append((line, number))
                 continue
-            template, values_of = known.get(shape_of(record)) or self._add_shape(record)
-            groups[template] += values_of(number, line, record)
+            group, values_of = known.get(shape) or self._add_shape(shape, record)
+            group += values_of(line, number, record)
         return failed
 
-    def _add_shape(self, record: Any) -> tuple[Template | None, Callable[..., tuple[Any, ...]]]:
-        """Remember the template for a record's shape, with a function that takes a record's values for it."""
+    def _add_shape(self, shape: object, record: Any) -> tuple[list[Any], Callable[..., tuple[Any, ...]]]:
+        """Remember the group for a new shape, with a function that gives a record's entries in that group."""
         try:
             template = self.rules.template(json.decode(json.encode(record)))
         except (ValueError, RecursionError):  # A field that was skipped unchecked is broken.
             template = None
         values = ", ".join(map(self._root.value_source, template.paths if template else ()))
+        # An event such as a like is only counted, so its line is not kept.
+        line = "line" if values or not template or template.result.posts else "None"
         if len(self._known) > _MOST_SHAPES:
             self._known.clear()
-        entry = template, eval(f"lambda number, line, record: (number, line, {values})", {})
-        return self._known.setdefault(self._shape_of(record), entry)
+        entry = self._groups[template], eval(f"lambda line, number, record: ({line}, number, {values})", {})
+        return self._known.setdefault(shape, entry)
 
     def _learn(self, line: bytes) -> bool:
         """Extend the types by the fields of a line that did not decode, and say whether they changed."""
@@ -131,9 +126,15 @@ class _StructReader:
         """
         self._decoder = json.Decoder(self._root.type())
         if (source := self._root.shape_source("record")) != self._shape_source:
-            self._shape_source, self._shape_of = source, eval(f"lambda record: {source}", _NAMESPACE)
+            names = {"kept": shapes.KEPT_VALUES | {UNSET}, "StructType": type(Struct), "refuse": _refuse}
+            self._shape_source, self._shape_of = source, eval(f"lambda record: {source}", names)
             # Maps each shape to the result of `_add_shape`. A new shape function makes it obsolete.
             self._known: dict[object, Any] = {}
+
+
+def _refuse() -> None:
+    """Fail the record whose shape is being computed, so that it is read by itself."""
+    raise Unreadable
 
 
 class _Field:
@@ -148,7 +149,9 @@ class _Field:
         """`dict` or `list`, once the field has held one."""
         self.children: dict[str | int, _Field] = {}
         """The fields of an object, or under the key 0 the items of a list."""
-        self.matters = self.use > Use.NONE
+        self._may_be_printed = bool(path and self.use != Use.SKIPPED and MAY_BE_PRINTED.search(str(path[-1])))
+        """Whether a string here may be an object that was saved as text, and may hide a privacy flag."""
+        self.matters = self.use > Use.NONE or self._may_be_printed
         """Whether the rules look at this field or at anything inside it."""
         self._type: Any = None
 
@@ -185,24 +188,26 @@ class _Field:
             limit = Meta(max_length=shapes.LONGEST_LIST if self.matters else None)
             self._type = Annotated[tuple[item, ...], limit]  # type: ignore[valid-type]
         # Any field may also hold a scalar or null. Only the root, whose path is empty, must be an object.
-        string = _NOT_AN_OBJECT if self.path and MAY_BE_PRINTED.search(str(self.path[-1])) else str
-        return (string | int | float | bool | self._type | None) if self.path else self._type
+        return (str | int | float | bool | self._type | None) if self.path else self._type
 
     def shape_source(self, value: str) -> str:
         """Return a Python expression for the shape of this field, given an expression for its value.
 
         The shape of an object or a list is a tuple of its parts' shapes. That of a scalar is the value itself
         if the rules depend on it, or if it is one of the booleans and marks of a missing value in `kept`. Any
-        other scalar has the shape `...`, which stands for "filled". `_NAMESPACE` defines the names used.
+        other scalar has the shape `...`, which stands for "filled". `_compile` defines the names used.
         """
         scalar = value if self.use == Use.VALUE else f"({value} if {value} in kept else ...)"
+        if self._may_be_printed:
+            scalar = f"(refuse() if type({value}) is str and {value}[:1] == '{{' else {scalar})"
+        # A container that is absent or empty is its own shape, which the leading `and` finds quickly.
         if self.container is list:
             item = self.children[0].shape_source("item") if self.children else "0"
-            return f"(tuple([{item} for item in {value}]) if type({value}) is tuple else {scalar})"
+            return f"({value} and (tuple([{item} for item in {value}]) if type({value}) is tuple else {scalar}))"
         if self.container is dict:
             used = [each for each in self.children.values() if each.matters]
             fields = "".join(each.shape_source(f"{value}.{each.attribute}") + ", " for each in used)
-            return f"(({fields}) if type(type({value})) is StructType else {scalar})"
+            return f"({value} and (({fields}) if type(type({value})) is StructType else {scalar}))"
         return scalar
 
     def value_source(self, path: Path) -> str:

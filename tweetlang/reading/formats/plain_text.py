@@ -16,9 +16,9 @@ _JSON_LINES_IN_A_ROW = 3
 def read_plain_text(member: Member) -> Iterator[Batch]:
     """Yield a post for every line, even a blank one, so that the nth answer belongs to the nth line."""
     json_run = 0
-    for first, lines in lines_of(member):
+    for _, lines in lines_of(member):
         batch = Batch()
-        for number, line in enumerate(lines, first):
+        for line, number in lines:
             json_run = json_run + 1 if line.startswith(b'{"') else 0
             if json_run == _JSON_LINES_IN_A_ROW:
                 where = f"from line {number - json_run + 1}"

@@ -5,12 +5,16 @@ The stream is a `Member`: a file, or a file inside an archive, whose bytes arriv
 
 import codecs
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain, count
+from typing import Any
 
 from tweetlang.reading.limits import MAX_RECORD_BYTES, MAX_SKIPPED_BYTES, TOO_LONG
 from tweetlang.reading.records import NotPosts
 from tweetlang.reading.sources.containers import Member
 from tweetlang.runtime.errors import TweetlangError
+
+Lines = Iterable[tuple[bytes, int]]  # Each line of a file, with its number from 1.
 
 _BYTE_ORDER_MARKS = {
     (codecs.BOM_UTF8,): "utf-8-sig",
@@ -46,19 +50,19 @@ def _recoded(chunks: Iterator[bytes], encoding: str, errors: str) -> Iterator[by
         raise NotPosts(f"it is not {encoding} text") from error
 
 
-def lines_of(member: Member) -> Iterator[tuple[int, list[bytes]]]:
-    """Yield the lines of each chunk as it arrives, after the number (from 1) of the first of them.
+def lines_of(member: Member) -> Iterator[tuple[int, Lines]]:
+    """Yield for each chunk, as it arrives, the size in bytes of its lines and the lines themselves.
 
-    Every line ends in a newline, even the file's last.
+    Every line ends in a newline, even the file's last. A line is cut out only when it is asked for, so that
+    it is still in the processor's cache when it is used. All of a chunk's lines must be taken before the next.
     """
-    number = 1
+    numbers = count(1)
     for first, rest in blocks(member):
-        lines = io.BytesIO(rest.obj).readlines() if rest else [b""]
-        lines[0] = first if first.endswith(b"\n") else first + b"\n"
-        if not lines[-1].endswith(b"\n"):
-            lines.pop()
-        yield number, lines
-        number += len(lines)
+        chunk: Any = rest.obj
+        file, unfinished = io.BytesIO(chunk), chunk[chunk.rfind(b"\n") + 1 :]
+        file.readline()  # This is the end of `first`.
+        lines = chain([first.removesuffix(b"\n") + b"\n"], iter(file.readline, unfinished))
+        yield len(first) + len(rest), zip(lines, numbers, strict=False)
 
 
 def blocks(member: Member) -> Iterator[tuple[bytes, memoryview]]:
