@@ -47,6 +47,17 @@ def read_batches(arguments: Namespace, outputs: Outputs = (), select: Select = N
     return _reporting(batches, stream.report)
 
 
+def classified_batches(arguments: Namespace, classify: Select, outputs: Outputs = ()) -> Iterator[Batch]:
+    """Stream the input as `read_batches` does. `classify` replaces each batch's texts by its answers.
+
+    That is done while the rest of the input is being read, so the texts need not wait on disk. With
+    `--by-author` it is done last, so that a post which is deleted later is no evidence about its author.
+    """
+    if arguments.by_author:
+        return map(classify, read_batches(arguments, outputs))
+    return read_batches(arguments, outputs, classify)
+
+
 def _reporting(batches: Iterator[Batch], report: Report) -> Iterator[Batch]:
     """Pass the batches on. Name each broken line as it is met, and at the end sum up what was left out."""
     warned = 0
@@ -69,9 +80,9 @@ def classifier_inputs(arguments: Namespace, classifier: tweetlang.Classifier) ->
     history, is_first = tweetlang.AuthorHistory(), True
 
     def inputs(batch: Batch) -> tuple[Any, Any]:
-        """Return the batch's texts, and its authors' evidence or None."""
+        """Take the texts out of the batch, and return them with the authors' evidence or None."""
         nonlocal is_first
-        texts = batch.column("text")
+        texts = batch.columns.pop("text", [])
         if not classifier.model.featuriser.normalizes:  # The tokenisers of old models do not undo HTML.
             texts = list(map(for_reading, texts))
         if not (arguments.by_author and batch.count):

@@ -41,7 +41,6 @@ def run(arguments: Namespace) -> None:
             is_met &= np.bincount(parts.texts, is_wanted, len(texts)) > 0
         if language or not by_parts:
             is_met &= classifier.predict(texts, language=language, authors=authors)
-        batch.columns.pop("text", None)
         return batch.take(np.flatnonzero(is_met != arguments.invert).tolist())
 
     as_parquet = arguments.format == "parquet"

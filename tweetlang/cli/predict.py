@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tweetlang.classifier import Classifier
-from tweetlang.cli.batches import classifier_inputs, known_codes, load_model, read_batches
+from tweetlang.cli.batches import classified_batches, classifier_inputs, known_codes, load_model
 from tweetlang.cli.output import write
 from tweetlang.languages import ALL, UNKNOWN
 from tweetlang.output.tables import csv_lines
@@ -31,16 +31,18 @@ def run(arguments: Namespace) -> None:
     names = ["id", "decision", "probability", *["language"] * (classifier.target == ALL)]
     names += ["spans", "text"] * arguments.spans
 
-    def columns_of(batch: Batch) -> Columns:
-        """Classify a batch's posts, and return a column for each of `names`."""
+    def classify(batch: Batch) -> Batch:
+        """Give the batch a column for each of `names`. It keeps its texts only if they are among those."""
         texts, authors = inputs(batch)
-        columns = [batch.ids(), *(each.tolist() for each in _answers(classifier, texts, authors, wanted))]
+        answers: list[Any] = [each.tolist() for each in _answers(classifier, texts, authors, wanted)]
         if arguments.spans:
-            columns += [classifier.spans(texts, arguments.mixing, authors=authors), list(texts)]
-        return columns
+            answers += [classifier.spans(texts, arguments.mixing, authors=authors), list(texts)]
+        batch.columns.update(zip(names[1:], answers, strict=True))
+        return batch
 
     writers = {"jsonl": _write_json_lines, "csv": _write_csv, "parquet": _write_parquet}
-    writers[arguments.format](names, map(columns_of, read_batches(arguments)))
+    batches = classified_batches(arguments, classify)
+    writers[arguments.format](names, ([batch.ids(), *map(batch.column, names[1:])] for batch in batches))
 
 
 def _answers(classifier: Classifier, texts: Any, authors: Any, wanted: list[str] | None) -> list[NDArray]:

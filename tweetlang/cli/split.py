@@ -20,7 +20,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from tweetlang.cli.batches import classifier_inputs, load_model, read_batches
+from tweetlang.cli.batches import classified_batches, classifier_inputs, load_model
 from tweetlang.cli.output import say, write
 from tweetlang.cli.records import SUFFIXES, RecordWriter, records_of, suffix_for
 from tweetlang.languages import UNKNOWN
@@ -39,11 +39,17 @@ def run(arguments: Namespace) -> None:
     folder = Path(os.path.expanduser(arguments.to))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
     files = LanguageFiles(folder, classifier.languages, arguments.files, arguments.format == "parquet")
     earlier, inputs = files.to_replace(arguments.overwrite), classifier_inputs(arguments, classifier)
-    batches = read_batches(arguments, earlier)
+
+    def classify(batch: Batch) -> Batch:
+        """Replace the batch's texts by the column `language`, which is a NumPy array of codes."""
+        texts, authors = inputs(batch)
+        batch.columns["language"] = classifier.detect(texts, authors=authors)
+        return batch
+
+    batches = classified_batches(arguments, classify, earlier)
     with files.writing():
         for batch in filter(lambda batch: batch.count, batches):
-            texts, authors = inputs(batch)
-            files.add(batch, classifier.detect(texts, authors=authors))
+            files.add(batch, batch.columns["language"])
     total = files.counts.total()
     say(f"Wrote {counted(total, 'post')} to {counted(len(files.counts), 'file')} in {folder}.")
     for name, count in files.counts.most_common():

@@ -39,7 +39,7 @@ def as_list(column: Column) -> list[Any]:
 def pick(column: Column, rows: list[int]) -> Column:
     """Return the values at these row numbers."""
     if not isinstance(column, list):
-        return column.gather(rows)
+        return column[rows]
     # `itemgetter` is twice as fast as a loop, but it gives a sequence only for two rows or more.
     return list(itemgetter(*rows)(column)) if len(rows) > 1 else [column[row] for row in rows]
 

@@ -94,7 +94,7 @@ class _StructReader:
                 failed.append((line, number))
                 continue
             group, values_of = known.get(shape) or self._add_shape(shape, record)
-            group += values_of(line, number, record)
+            group += values_of(line, number, record) if values_of else (b"", 0)
         return failed
 
     def _add_shape(self, shape: object, record: Any) -> tuple[list[Any], Callable[..., tuple[Any, ...]]]:
@@ -104,12 +104,11 @@ class _StructReader:
         except (ValueError, RecursionError):  # A field that was skipped unchecked is broken.
             template = None
         values = ", ".join(map(self._root.value_source, template.paths if template else ()))
-        # An event such as a like is only counted, so its line is not kept.
-        line = "line" if values or not template or template.result.posts else "None"
         if len(self._known) > _MOST_SHAPES:
             self._known.clear()
-        entry = self._groups[template], eval(f"lambda line, number, record: ({line}, number, {values})", {})
-        return self._known.setdefault(shape, entry)
+        values_of = eval(f"lambda line, number, record: (line, number, {values})", {})
+        is_only_counted = template and not (template.paths or template.result.posts)
+        return self._known.setdefault(shape, (self._groups[template], None if is_only_counted else values_of))
 
     def _learn(self, line: bytes) -> bool:
         """Extend the types by the fields of a line that did not decode, and say whether they changed."""
@@ -203,7 +202,9 @@ class _Field:
         # A container that is absent or empty is its own shape, which the leading `and` finds quickly.
         if self.container is list:
             item = self.children[0].shape_source("item") if self.children else "0"
-            return f"({value} and (tuple([{item} for item in {value}]) if type({value}) is tuple else {scalar}))"
+            return (
+                f"({value} and (tuple([{item} for item in {value}]) if type({value}) is tuple else {scalar}))"
+            )
         if self.container is dict:
             used = [each for each in self.children.values() if each.matters]
             fields = "".join(each.shape_source(f"{value}.{each.attribute}") + ", " for each in used)
