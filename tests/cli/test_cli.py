@@ -6,6 +6,7 @@ import json
 import signal
 import tracemalloc
 from dataclasses import replace
+from subprocess import TimeoutExpired
 
 import polars as pl
 import pytest
@@ -15,6 +16,7 @@ from commands import ENGLISH, NO, SPANISH, YES, many, next_line, run, start
 import tweetlang
 from tweetlang.cli.main import main
 from tweetlang.reading.sources import containers
+from tweetlang.reading.sources.prefetch import prefetch
 
 __all__ = ["many", "run", "start"]
 
@@ -238,13 +240,26 @@ def test_memory_does_not_grow_with_the_input(run, monkeypatch, before, between):
         if megabytes < 10:
             run("filter a.gz", files)  # loads the kernels
         tracemalloc.start()
-        assert run("filter a.gz", files)[0] == 0
+        assert run("filter a.gz --jobs 1", files)[0] == 0  # Threads would make the peak a matter of chance.
         highest = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return highest
 
     small = peak(6)
     assert peak(40) < 1.5 * small
+
+
+def test_a_thread_reads_only_a_few_items_ahead():
+    taken, leads = [], []
+
+    def items():
+        for number in range(200):
+            leads.append(number - len(taken))
+            yield number
+
+    taken.extend(prefetch(items()))
+    assert taken == list(range(200))
+    assert max(leads) <= 4
 
 
 @pytest.mark.parametrize(
@@ -265,6 +280,10 @@ def test_a_live_pipe_is_answered_line_by_line_until_ctrl_c(start, header, yes, n
     process.stdin.write(no + b"\n" + yes + b"\n")
     assert next_line(process) == yes + b"\n"
     process.send_signal(signal.SIGINT)
+    try:
+        process.wait(10)
+    except TimeoutExpired:  # Python misses a signal that arrives at the very moment when it starts to wait.
+        process.send_signal(signal.SIGINT)
     assert (process.wait(60), process.stderr.read()) == (130, b"")
 
 
@@ -347,6 +366,15 @@ def test_by_author_reads_an_ambiguous_post_by_its_authors_earlier_posts(run, tmp
     run(f"split {options} --to out", {})
     assert pl.read_csv(tmp_path / "out" / "es.csv")["author"].to_list()[:2] == ["ana", "ana"]
     assert "name it with --author" in run("predict c.txt --model starter --by-author", {"c.txt": "hola"})[2]
+
+
+def test_a_deleted_post_is_no_evidence_about_its_author(run):
+    earlier = json.dumps({"id": "1" * 18, "author": "ana", "text": SPANISH})
+    later = json.dumps({"id": "2" * 18, "author": "ana", "text": "domingo"})
+    deletion = json.dumps({"delete": {"status": {"id_str": "1" * 18}}})
+    files = {"a.jsonl": f"{earlier}\n{later}\n{deletion}\n", "b.jsonl": f"{later}\n"}
+    with_deleted, alone = (run(f"predict {name} --model starter --by-author", files)[1] for name in files)
+    assert with_deleted == alone != b""
 
 
 def test_a_language_means_that_language_and_a_group_is_named_by_its_members(run):

@@ -292,6 +292,8 @@ def test_twitter_v1_with_retweets_and_quotes(tmp_path, monkeypatch, options):
         {"collector": {"privacy": "friends"}},
         {"user": {"id_str": "6", "is_suspended": True}},
         {"extended_tweet": {"full_text": "secret", "hidden": True}},
+        {"user": "{'id': 6, 'protected': True}"},
+        {"collector": [{"raw": '{"visibility": "direct"}'}]},
     ],
 )
 def test_a_collectors_privacy_field_counts_late_in_a_v1_file(tmp_path, monkeypatch, added, times):

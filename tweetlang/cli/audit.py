@@ -9,7 +9,6 @@ for certain.
 import sys
 from argparse import Namespace
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 
 import polars as pl
@@ -61,7 +60,7 @@ def run(arguments: Namespace) -> int:
     if arguments.json or arguments.csv:
         for line in [*reader.report.omissions(), *result.findings.notes]:
             say(line)
-        table = chain([result.shares.columns], result.shares.iter_rows())
+        table = [result.shares.columns, *result.shares.iter_rows()]
         sys.stdout.buffer.write(csv_lines(table) if arguments.csv else f"{result.to_json()}\n".encode())
     else:
         show("\n".join([*about, "", str(result), ""]))

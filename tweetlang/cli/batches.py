@@ -20,9 +20,12 @@ from tweetlang.reading import Fields, Options
 from tweetlang.reading.batch import Batch
 from tweetlang.reading.report import Report
 from tweetlang.reading.sources.prefetch import prefetch
-from tweetlang.reading.stream import Outputs, PostStream, Select
-from tweetlang.reading.texts import for_reading
+from tweetlang.reading.stream import Outputs, PostStream
 from tweetlang.settings import one_language
+
+Classify = Callable[[Batch, Any, Any], Batch]
+"""A command's work on one batch. It is also given the batch's texts, and what to pass to the classifier as
+`authors=`: the languages of each author's earlier posts, or None. It returns the posts to be written."""
 
 
 def reading_options(arguments: Namespace) -> Options:
@@ -31,31 +34,45 @@ def reading_options(arguments: Namespace) -> Options:
     return Options(fields, encoding=arguments.encoding)
 
 
-def read_batches(arguments: Namespace, outputs: Outputs = (), select: Select = None) -> Iterator[Batch]:
-    """Stream the input without its deleted posts, and report on standard error whatever was left out.
+def classified_batches(
+    arguments: Namespace, classifier: tweetlang.Classifier, classify: Classify, outputs: Outputs = ()
+) -> Iterator[Batch]:
+    """Stream the input through `classify`, without its deleted posts. Report what was left out on stderr.
 
     `outputs` are files that the caller will write. Like standard output, they are never read as input.
-    `select` reduces each batch to the posts that are wanted. With more than one job, a thread reads ahead.
-    A missing file or an unknown encoding is refused at once, before the caller has written anything.
+    With more than one job, a thread reads ahead. A missing file or an unknown encoding is refused at once,
+    before the caller has written anything.
     """
     is_threaded = arguments.jobs > 1
     options = replace(reading_options(arguments), plain_text=True, texts_only=True, is_threaded=is_threaded)
     if "unchanged" in arguments:  # Only the commands that write the input's records out have this option.
         options = replace(options, records=True, guard=not arguments.unchanged)
     stream = PostStream(arguments.files, options, outputs=[os.fstat(sys.stdout.fileno()), *outputs])
-    batches = stream.without_withdrawn(prefetch(iter(stream)) if is_threaded else stream, select)
-    return _reporting(batches, stream.report)
+    batches = prefetch(iter(stream)) if is_threaded else stream
+    history, is_first = tweetlang.AuthorHistory(), True
 
+    def classified(batch: Batch) -> Batch:
+        """Take the texts out of a batch, and pass them to `classify`. Batches must come in their order."""
+        nonlocal is_first
+        texts: Any = batch.columns.pop("text", [])
+        if not classifier.model.featuriser.normalizes:  # The tokenisers of old models do not undo HTML.
+            from tweetlang.reading.texts import for_reading  # It imports polars, which is slow.
 
-def classified_batches(arguments: Namespace, classify: Select, outputs: Outputs = ()) -> Iterator[Batch]:
-    """Stream the input as `read_batches` does. `classify` replaces each batch's texts by its answers.
+            texts = list(map(for_reading, texts))
+        if not (arguments.by_author and batch.count):
+            return classify(batch, texts, None)
+        authors = batch.column("author")
+        if is_first and not any(authors):
+            say("--by-author finds no author in the first posts. If a field has one, name it with --author.")
+        is_first = False
+        return classify(batch, texts, classifier.author_votes(texts, authors, history))
 
-    That is done while the rest of the input is being read, so the texts need not wait on disk. With
-    `--by-author` it is done last, so that a post which is deleted later is no evidence about its author.
-    """
-    if arguments.by_author:
-        return map(classify, read_batches(arguments, outputs))
-    return read_batches(arguments, outputs, classify)
+    # Posts wait on disk until the input has ended, since its last line may delete any of them. They are
+    # classified before that, so that their texts need not wait too. The exception keeps a deleted post from
+    # serving as evidence about its author; `filter` does without it, to set aside only the posts it keeps.
+    if arguments.by_author and arguments.command != "filter":
+        return _reporting(map(classified, stream.without_withdrawn(batches)), stream.report)
+    return _reporting(stream.without_withdrawn(batches, classified), stream.report)
 
 
 def _reporting(batches: Iterator[Batch], report: Report) -> Iterator[Batch]:
@@ -69,31 +86,6 @@ def _reporting(batches: Iterator[Batch], report: Report) -> Iterator[Batch]:
     del report.skipped[:warned]
     for line in report.omissions():
         say(line)
-
-
-def classifier_inputs(arguments: Namespace, classifier: tweetlang.Classifier) -> Callable[[Batch], Any]:
-    """Return a function that gives a batch's texts, and what to pass to the classifier as `authors=`.
-
-    With `--by-author` the function remembers the languages of each author's earlier posts, so it must see
-    each batch once, in order.
-    """
-    history, is_first = tweetlang.AuthorHistory(), True
-
-    def inputs(batch: Batch) -> tuple[Any, Any]:
-        """Take the texts out of the batch, and return them with the authors' evidence or None."""
-        nonlocal is_first
-        texts = batch.columns.pop("text", [])
-        if not classifier.model.featuriser.normalizes:  # The tokenisers of old models do not undo HTML.
-            texts = list(map(for_reading, texts))
-        if not (arguments.by_author and batch.count):
-            return texts, None
-        authors = batch.column("author")
-        if is_first and not any(authors):
-            say("--by-author finds no author in the first posts. If a field has one, name it with --author.")
-        is_first = False
-        return texts, classifier.author_votes(texts, authors, history)
-
-    return inputs
 
 
 def load_model(arguments: Namespace) -> tweetlang.Classifier:

@@ -5,10 +5,11 @@ Each kept post is written as its *record*: the JSON line or table row that it ca
 
 from argparse import Namespace
 from contextlib import closing
+from typing import Any
 
 import numpy as np
 
-from tweetlang.cli.batches import classifier_inputs, known_codes, load_model, read_batches
+from tweetlang.cli.batches import classified_batches, known_codes, load_model
 from tweetlang.cli.output import write
 from tweetlang.cli.records import RecordWriter, records_of
 from tweetlang.languages import ALL
@@ -20,14 +21,14 @@ def run(arguments: Namespace) -> None:
     """Write the posts that meet every condition, or with `--invert` the others, to standard output."""
     classifier = load_model(arguments)
     language, contains = (known_codes(arguments, each, classifier) for each in ("language", "contains"))
-    inputs, by_parts = classifier_inputs(arguments, classifier), arguments.mixed or contains
+    by_parts = arguments.mixed or contains
     if not (language or by_parts) and classifier.target == ALL:
         advice = "name the one to keep, as in --language en, or use tweetlang split"
         raise TweetlangError(f"This model knows many languages: {advice}.")
 
-    def kept(batch: Batch) -> Batch:
-        """Return the posts that are to be written. Their texts are no longer needed, and are dropped."""
-        (texts, authors), is_met = inputs(batch), np.ones(batch.count, bool)
+    def kept(batch: Batch, texts: Any, authors: Any) -> Batch:
+        """Return those of the batch's posts that are to be written."""
+        is_met = np.ones(batch.count, bool)
         if by_parts:
             from tweetlang.classifier.spans import shares
 
@@ -45,6 +46,6 @@ def run(arguments: Namespace) -> None:
 
     as_parquet = arguments.format == "parquet"
     with closing(RecordWriter(write, as_parquet)) as output:
-        for batch in read_batches(arguments, select=kept):
+        for batch in classified_batches(arguments, classifier, kept):
             if batch.count or batch.header or as_parquet:  # An empty table still has its columns.
                 output.add(batch, *records_of(batch, [list(range(batch.count))], as_parquet))

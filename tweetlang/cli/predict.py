@@ -15,25 +15,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tweetlang.classifier import Classifier
-from tweetlang.cli.batches import classified_batches, classifier_inputs, known_codes, load_model
+from tweetlang.cli.batches import classified_batches, known_codes, load_model
 from tweetlang.cli.output import write
 from tweetlang.languages import ALL, UNKNOWN
 from tweetlang.output.tables import csv_lines
 from tweetlang.reading.batch import Batch
 
-Columns = list[list[Any]]  # The answers for one batch: a list of values for each output column.
+Columns = list[Any]  # The answers for one batch: a list of values for each output column.
 
 
 def run(arguments: Namespace) -> None:
     """Write the answers to standard output, in the order of the posts."""
     classifier = replace(load_model(arguments), strict=False)  # An unsure post still gets its best language.
-    wanted, inputs = known_codes(arguments, "language", classifier), classifier_inputs(arguments, classifier)
+    wanted = known_codes(arguments, "language", classifier)
     names = ["id", "decision", "probability", *["language"] * (classifier.target == ALL)]
     names += ["spans", "text"] * arguments.spans
 
-    def classify(batch: Batch) -> Batch:
-        """Give the batch a column for each of `names`. It keeps its texts only if they are among those."""
-        texts, authors = inputs(batch)
+    def answered(batch: Batch, texts: Any, authors: Any) -> Batch:
+        """Give the batch a column for each of `names` after the id."""
         answers: list[Any] = [each.tolist() for each in _answers(classifier, texts, authors, wanted)]
         if arguments.spans:
             answers += [classifier.spans(texts, arguments.mixing, authors=authors), list(texts)]
@@ -41,7 +40,7 @@ def run(arguments: Namespace) -> None:
         return batch
 
     writers = {"jsonl": _write_json_lines, "csv": _write_csv, "parquet": _write_parquet}
-    batches = classified_batches(arguments, classify)
+    batches = classified_batches(arguments, classifier, answered)
     writers[arguments.format](names, ([batch.ids(), *map(batch.column, names[1:])] for batch in batches))
 
 

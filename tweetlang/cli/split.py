@@ -13,14 +13,13 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
-from functools import partial
 from itertools import chain, product, starmap
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tweetlang.cli.batches import classified_batches, classifier_inputs, load_model
+from tweetlang.cli.batches import classified_batches, load_model
 from tweetlang.cli.output import say, write
 from tweetlang.cli.records import SUFFIXES, RecordWriter, records_of, suffix_for
 from tweetlang.languages import UNKNOWN
@@ -38,18 +37,16 @@ def run(arguments: Namespace) -> None:
     classifier = load_model(arguments)
     folder = Path(os.path.expanduser(arguments.to))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
     files = LanguageFiles(folder, classifier.languages, arguments.files, arguments.format == "parquet")
-    earlier, inputs = files.to_replace(arguments.overwrite), classifier_inputs(arguments, classifier)
 
-    def classify(batch: Batch) -> Batch:
-        """Replace the batch's texts by the column `language`, which is a NumPy array of codes."""
-        texts, authors = inputs(batch)
+    def detected(batch: Batch, texts: Any, authors: Any) -> Batch:
+        """Give the batch the column `language`, which is a NumPy array of codes."""
         batch.columns["language"] = classifier.detect(texts, authors=authors)
         return batch
 
-    batches = classified_batches(arguments, classify, earlier)
+    batches = classified_batches(arguments, classifier, detected, files.to_replace(arguments.overwrite))
     with files.writing():
         for batch in filter(lambda batch: batch.count, batches):
-            files.add(batch, batch.columns["language"])
+            files.add(batch)
     total = files.counts.total()
     say(f"Wrote {counted(total, 'post')} to {counted(len(files.counts), 'file')} in {folder}.")
     for name, count in files.counts.most_common():
@@ -103,9 +100,11 @@ class LanguageFiles:
             raise
         self._publish()
 
-    def add(self, batch: Batch, codes: NDArray[np.str_]) -> None:
-        """Append each of the posts, of which there must be some, to the file of its language code."""
-        letters = codes.view(np.uint32).reshape(-1, codes.itemsize // 4)  # Numbers sort faster than strings.
+    def add(self, batch: Batch) -> None:
+        """Append each of the posts, of which there must be some, to the file of its `language`."""
+        # Group the rows by code. Each code is first read as a number in base 128, which sorts faster.
+        codes = np.asarray(batch.columns["language"])
+        letters = codes.view(np.uint32).reshape(-1, codes.itemsize // 4)
         keys = letters @ 128 ** np.arange(letters.shape[1])
         order = keys.argsort(kind="stable")
         groups = [rows.tolist() for rows in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)]
@@ -120,7 +119,7 @@ class LanguageFiles:
         if (draft := self._folder / (name + _DRAFT)) in self._earlier:
             draft.unlink()
         file = self._open.enter_context(draft.open("xb"))
-        writer = RecordWriter(partial(write, descriptor=file.fileno()), self._as_parquet)
+        writer = RecordWriter(lambda data: write(data, file.fileno()), self._as_parquet)
         return self._drafts.setdefault(name, self._open.enter_context(closing(writer)))
 
     def _check_replaceable(self, name: str) -> None:

@@ -13,7 +13,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import reduce
 from itertools import chain
-from operator import itemgetter
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from msgspec import Struct, field, json, structs
@@ -38,10 +37,7 @@ def as_list(column: Column) -> list[Any]:
 
 def pick(column: Column, rows: list[int]) -> Column:
     """Return the values at these row numbers."""
-    if not isinstance(column, list):
-        return column[rows]
-    # `itemgetter` is twice as fast as a loop, but it gives a sequence only for two rows or more.
-    return list(itemgetter(*rows)(column)) if len(rows) > 1 else [column[row] for row in rows]
+    return [column[row] for row in rows] if isinstance(column, list) else column[rows]
 
 
 class Header(Struct, frozen=True):

@@ -22,7 +22,6 @@ from tweetlang.reading.report import Report
 from tweetlang.reading.sources.files import Source
 from tweetlang.reading.spool import Spool
 from tweetlang.reading.stream import PostStream
-from tweetlang.reading.texts import column_for_reading
 from tweetlang.reading.withdrawals import Withdrawals
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.progress import Progress
@@ -204,6 +203,8 @@ class CorpusReader:
     def _part(self, tables: list[pl.DataFrame]) -> pl.DataFrame:
         """Join tables into one, and replace each post's label columns by the number of its `Labelling`."""
         import polars as pl
+
+        from tweetlang.reading.texts import column_for_reading
 
         part = pl.concat(tables).with_columns(pl.col("label", "profile", "own").str.head(LONGEST_LABEL))
         distinct = part.select(_LABEL_COLUMNS).unique(maintain_order=True)

@@ -26,7 +26,7 @@ from typing import Any
 from tweetlang.reading.batch import Batch, Column, Columns, as_list, pick
 from tweetlang.reading.platforms.descriptions import CONDITIONS, ENVELOPES, PARTS, PLATFORMS, USUAL, paths_of
 from tweetlang.reading.platforms.extractor import Extractor
-from tweetlang.reading.platforms.fields import STAND_IN, STAND_IN_PHRASES
+from tweetlang.reading.platforms.fields import STAND_IN
 from tweetlang.reading.platforms.notices import NOTICE_KEYS
 from tweetlang.reading.platforms.paths import fold
 from tweetlang.reading.platforms.privacy import NOT_OF_THE_POST, is_judged_by_value, privacy_key
@@ -218,9 +218,6 @@ def _checked_texts(texts: Column, unusual: set[int]) -> Column:
         unusual.update(texts.str.contains(STAND_IN.pattern).arg_true())
         return texts
     is_removed, texts = STAND_IN.match, as_list(texts)
-    with suppress(TypeError):  # Some text is not a string.
-        if not any(map("".join(texts).__contains__, STAND_IN_PHRASES)):
-            return texts
     unusual.update([row for row, text in enumerate(texts) if type(text) is not str or is_removed(text)])
     return texts
 

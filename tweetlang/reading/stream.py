@@ -25,6 +25,7 @@ from tweetlang.reading.report import MAX_LISTED, Report
 from tweetlang.reading.sources.containers import Member, chunks_of, unpack, widen_pipe
 from tweetlang.reading.sources.files import Source, entries_of, find_files, reading_order
 from tweetlang.reading.sources.lines import check_encoding
+from tweetlang.reading.sources.prefetch import prefetch
 from tweetlang.reading.spool import Spool
 from tweetlang.reading.withdrawals import Withdrawals
 from tweetlang.runtime.errors import TweetlangError
@@ -120,7 +121,8 @@ class PostStream:
         with open(path or sys.stdin.fileno(), "rb", buffering=0, closefd=path is not None) as file:
             regular, size = path if path and path.is_file() else None, os.fstat(file.fileno()).st_size
             widen_pipe(file)
-            outer = Member(name, str(path or "standard input"), chunks_of(file), named, regular)
+            chunks = prefetch(chunks_of(file)) if self._options.is_threaded else chunks_of(file)
+            outer = Member(name, str(path or "standard input"), chunks, named, regular)
             for member in unpack(outer, is_threaded=self._options.is_threaded):
                 yield from self._read_member(member)
             if regular and os.fstat(file.fileno()).st_size < size:

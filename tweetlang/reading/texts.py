@@ -4,16 +4,12 @@ A classifier needs none of this, because its tokeniser undoes the same things. Q
 Markdown, so that the tokeniser can still tell them from the author's own words.
 """
 
-from __future__ import annotations
-
 import re
 import textwrap
-from typing import TYPE_CHECKING
+
+import polars as pl
 
 from tweetlang.text.escapes import MOJIBAKE, readable
-
-if TYPE_CHECKING:
-    import polars as pl
 
 _MOST_TAGS = 10_000
 """Parsing more could take minutes, so such a text keeps its tags."""

@@ -34,7 +34,7 @@ def read_delimited(member: Member, layout: Layout, options: Options) -> Iterator
     reader = _Reader(member, layout, options)
     for block in blocks(member):
         yield from reader.read(block)
-    yield from reader.read(())
+    yield from reader.read(b"")
 
 
 class _Reader:
@@ -52,9 +52,9 @@ class _Reader:
         # current table has had, which decides whether polars is worth using.
         self._data, self._at, self._line, self._size = b"", 0, 1, 0
 
-    def read(self, more: tuple[Any, ...]) -> Iterator[Batch]:
+    def read(self, more: bytes) -> Iterator[Batch]:
         """Read on with more bytes. An unfinished row waits for the next call, unless `more` is empty."""
-        self._data, self._at = b"".join([self._data[self._at :], *more]), 0
+        self._data, self._at = self._data[self._at :] + more, 0
         self._size += len(self._data)
         # Skip the lines up to and including the header. The header, or the first line of a file that has
         # none, shows whether spaces follow the delimiters.

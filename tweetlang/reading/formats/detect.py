@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from tweetlang.reading.batch import Batch
-from tweetlang.reading.formats import dialects, json_documents
+from tweetlang.reading.formats import dialects, headers, json_documents
 from tweetlang.reading.formats.delimited import read_delimited
 from tweetlang.reading.formats.json_lines import read_json_lines
 from tweetlang.reading.formats.plain_text import FASTTEXT_LABEL, read_plain_text
@@ -144,7 +144,8 @@ def _open_table_or_text(member: Member, head: bytes, options: Options) -> Opened
     # A dialect is the head as one delimiter divides it, and a layout is a dialect with its header row.
     candidates = dialects.dialects_of(_with_its_last_line(head, member), member) if may_be_table else []
     top = [dialects.as_text(line) for line in head.splitlines()[:4]]
-    is_surely_table = is_table_file or dialects.is_a_table(candidates) or _has_bare_header(top)
+    has_rows = any(headers.looks_tabular(each.names) and not each.is_padded for each in candidates)
+    is_surely_table = is_table_file or has_rows or _has_bare_header(top)
     is_text_file = (member.named or member.suffix == ".txt") and member.suffix not in JSON_SUFFIXES
     may_be_plain = options.plain_text and is_text_file and not (fields.named() or is_surely_table)
     layout = dialects.find_layout(candidates, fields)

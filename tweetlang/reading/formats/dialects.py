@@ -64,11 +64,6 @@ def missing_header(dialects: list[Dialect], fields: Fields) -> NotPosts:
     return headers.no_text_column(names, fields)
 
 
-def is_a_table(dialects: list[Dialect]) -> bool:
-    """Tell whether some delimiter divides the lines into the rows of a table."""
-    return any(headers.looks_tabular(dialect.names) and not dialect.is_padded for dialect in dialects)
-
-
 def _likeliest_first(dialects: list[Dialect]) -> list[Dialect]:
     """Sort the dialects by how evenly they divide the rows, which the true delimiter does best."""
 

@@ -11,12 +11,8 @@ that decide something, such as `visibility`. The rules run once for each shape a
 says which field is the text, which is the id, and so on. `tweetlang.reading.shapes` explains this.
 """
 
-from __future__ import annotations
-
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator
-from itertools import repeat
+from collections.abc import Iterator
 from operator import itemgetter
 from typing import Annotated, Any
 
@@ -55,7 +51,7 @@ class _StructReader:
 
     def __init__(self, options: Options) -> None:
         self.rules = Shapes(options)
-        self._groups = defaultdict[Template | None, list[Any]](list)
+        self._groups: dict[Template | None, list[Any]] = {}
         """The current block's records, as a flat list for each template. A record adds its line, the line's
         number, and its value at each of the template's paths. Under None are those that have no template."""
         self._root, self._shape_source = _Field((), self.rules), ""
@@ -97,18 +93,23 @@ class _StructReader:
             group += values_of(line, number, record) if values_of else (b"", 0)
         return failed
 
-    def _add_shape(self, shape: object, record: Any) -> tuple[list[Any], Callable[..., tuple[Any, ...]]]:
-        """Remember the group for a new shape, with a function that gives a record's entries in that group."""
+    def _add_shape(self, shape: object, record: Any) -> tuple[Any, Any]:
+        """Remember and return the group for a new shape, and a function that gives a record's entries in it.
+
+        The function is None for a shape whose records are only counted.
+        """
         try:
             template = self.rules.template(json.decode(json.encode(record)))
         except (ValueError, RecursionError):  # A field that was skipped unchecked is broken.
             template = None
-        values = ", ".join(map(self._root.value_source, template.paths if template else ()))
+        paths, group = template.paths if template else [], self._groups.setdefault(template, [])
+        values = "".join(f"record{''.join(map(_step, path))}, " for path in paths)
+        values_of = eval(f"lambda line, number, record: (line, number, {values})", {})
         if len(self._known) > _MOST_SHAPES:
             self._known.clear()
-        values_of = eval(f"lambda line, number, record: (line, number, {values})", {})
-        is_only_counted = template and not (template.paths or template.result.posts)
-        return self._known.setdefault(shape, (self._groups[template], None if is_only_counted else values_of))
+        # An event such as a like is only counted, so nothing of it is kept.
+        is_only_counted = template and not (paths or template.result.posts or template.result.withdrawals)
+        return self._known.setdefault(shape, (group, None if is_only_counted else values_of))
 
     def _learn(self, line: bytes) -> bool:
         """Extend the types by the fields of a line that did not decode, and say whether they changed."""
@@ -121,7 +122,7 @@ class _StructReader:
         """Make the decoder, and the function that gives a record's shape, from the tree of types.
 
         The function is compiled from source, as `dataclasses` does, because walking the tree for each record
-        is several times slower. The source holds only names that we number, and nothing from the file.
+        is several times slower. Of the file, the source holds only the keys, and those in hexadecimal.
         """
         self._decoder = json.Decoder(self._root.type())
         if (source := self._root.shape_source("record")) != self._shape_source:
@@ -139,10 +140,10 @@ def _refuse() -> None:
 class _Field:
     """One node of the tree of types: a field of the records, and what it has held so far."""
 
-    def __init__(self, path: Path, rules: Shapes, attribute: str = "") -> None:
-        # `attribute` is the field's name in its parent's Struct, such as `f3`. `use` says whether the rules
-        # skip the field, only look inside it, test that it is filled, or depend on its value.
-        self.path, self.attribute, self._rules = path, attribute, rules
+    def __init__(self, path: Path, rules: Shapes) -> None:
+        # `use` says whether the rules skip the field, only look inside it, test that it is filled, or depend
+        # on its value.
+        self.path, self._rules = path, rules
         self.use = rules.use(path) if path else Use.PRESENCE
         self.container: type | None = None
         """`dict` or `list`, once the field has held one."""
@@ -159,13 +160,13 @@ class _Field:
         if self.use == Use.SKIPPED or not isinstance(value, dict | list) or len(self.path) > _DEEPEST:
             return False
         is_changed, self.container = self.container is None, self.container or type(value)
-        items = value.items() if isinstance(value, dict) else zip(repeat(0), value)
+        items = value.items() if isinstance(value, dict) else [(0, item) for item in value]
         for key, item in items if isinstance(value, self.container) else ():
             if key not in self.children:
                 is_full = len(self.children) >= _MOST_FIELDS
                 if is_full or key in shapes.WHOLE_RECORD_KEYS or _NOT_IN_A_STRUCT.search(str(key)):
                     continue  # Records with this key will not decode, and are read one by one.
-                self.children[key] = _Field((*self.path, key), self._rules, f"f{len(self.children)}")
+                self.children[key] = _Field((*self.path, key), self._rules)
                 is_changed = True
             # msgspec finds a field fastest if the Struct has the data's order, so follow the latest record.
             child = self.children[key] = self.children.pop(key)
@@ -175,12 +176,12 @@ class _Field:
         return is_changed
 
     def type(self) -> Any:
-        """Return the field's msgspec type. A Struct's attributes are numbered, since keys can be any text."""
+        """Return the field's msgspec type."""
         if self.use == Use.SKIPPED:
             return Raw
         if self._type is None and self.container is dict:
-            fields = [(each.attribute, each.type(), UNSET) for each in self.children.values()]
-            names = {each.attribute: str(key) for key, each in self.children.items()}
+            fields = [(_attribute(key), child.type(), UNSET) for key, child in self.children.items()]
+            names = {_attribute(key): str(key) for key in self.children}
             self._type = defstruct("Record", fields, rename=names, forbid_unknown_fields=True, gc=False)
         elif self._type is None and self.container is list:
             item = self.children[0].type() if self.children else None
@@ -189,32 +190,32 @@ class _Field:
         # Any field may also hold a scalar or null. Only the root, whose path is empty, must be an object.
         return (str | int | float | bool | self._type | None) if self.path else self._type
 
-    def shape_source(self, value: str) -> str:
-        """Return a Python expression for the shape of this field, given an expression for its value.
+    def shape_source(self, name: str) -> str:
+        """Return a Python expression for this field's shape. `name` is an expression for its value.
 
         The shape of an object or a list is a tuple of its parts' shapes. That of a scalar is the value itself
         if the rules depend on it, or if it is one of the booleans and marks of a missing value in `kept`. Any
-        other scalar has the shape `...`, which stands for "filled". `_compile` defines the names used.
+        other scalar has the shape `...`, which stands for "filled". `_compile` defines the global names.
         """
-        scalar = value if self.use == Use.VALUE else f"({value} if {value} in kept else ...)"
+        scalar = name if self.use == Use.VALUE else f"({name} if {name} in kept else ...)"
         if self._may_be_printed:
-            scalar = f"(refuse() if type({value}) is str and {value}[:1] == '{{' else {scalar})"
-        # A container that is absent or empty is its own shape, which the leading `and` finds quickly.
+            scalar = f"(refuse() if type({name}) is str and {name}[:1] == '{{' else {scalar})"
+        # A container that is absent, null or empty is its own shape, which the leading `and` finds quickly.
         if self.container is list:
             item = self.children[0].shape_source("item") if self.children else "0"
-            return (
-                f"({value} and (tuple([{item} for item in {value}]) if type({value}) is tuple else {scalar}))"
-            )
+            return f"({name} and (tuple([{item} for item in {name}]) if type({name}) is tuple else {scalar}))"
         if self.container is dict:
-            used = [each for each in self.children.values() if each.matters]
-            fields = "".join(each.shape_source(f"{value}.{each.attribute}") + ", " for each in used)
-            return f"({value} and (({fields}) if type(type({value})) is StructType else {scalar}))"
+            used = [key for key, child in self.children.items() if child.matters]
+            fields = "".join(self.children[key].shape_source(name + _step(key)) + ", " for key in used)
+            return f"({name} and (({fields}) if type(type({name})) is StructType else {scalar}))"
         return scalar
 
-    def value_source(self, path: Path) -> str:
-        """Return a Python expression for the value at a path, such as `record.f3.f0`."""
-        field, source = self, "record"
-        for key in path:
-            field = field.children[0 if isinstance(key, int) else key]
-            source += f"[{key}]" if isinstance(key, int) else f".{field.attribute}"
-        return source
+
+def _step(key: str | int) -> str:
+    """Return the Python source that takes this item from a list, or this field from a Struct."""
+    return f"[{key}]" if isinstance(key, int) else f".{_attribute(key)}"
+
+
+def _attribute(key: str | int) -> str:
+    """Return the name of a key's attribute in a Struct. It is in hexadecimal, since a key can be any text."""
+    return f"f{str(key).encode().hex()}"

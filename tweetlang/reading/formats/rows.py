@@ -3,8 +3,6 @@
 Each row becomes a dict by column name, in which the `Extractor` finds the post as it would in a JSON object.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from dataclasses import replace
@@ -58,7 +56,7 @@ class Table:
         self._has_escaped_breaks = any(name.startswith("__twarc") for name in names)  # twarc-csv writes \n.
         self.may_be_read_as_columns = not (self._is_quoted or self._has_escaped_breaks or options.one_by_one)
 
-    def successor(self, row: Sequence[Any]) -> Table | None:
+    def successor(self, row: Sequence[Any]) -> "Table | None":
         """Return the table that starts here if this row is another header, as in files that were joined."""
         names, header = names_in(row), self.header
         if names == self.names or not header.is_in_file:

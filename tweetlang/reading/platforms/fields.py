@@ -26,8 +26,6 @@ STAND_IN = re.compile(
     r"(?:has been withheld (?:in|due to) |is temporarily unavailable because ))"
 )
 """The start of the notice that Reddit or X serves in place of a text that it has taken down."""
-STAND_IN_PHRASES = ("[ Removed by ", " has been withheld ", " is temporarily unavailable because ")
-"""Every such notice holds one of these, which are quicker to search for."""
 
 
 class Parsed(NamedTuple):

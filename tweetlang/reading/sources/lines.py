@@ -6,8 +6,7 @@ The stream is a `Member`: a file, or a file inside an archive, whose bytes arriv
 import codecs
 import io
 from collections.abc import Iterable, Iterator
-from itertools import chain, count
-from typing import Any
+from itertools import count
 
 from tweetlang.reading.limits import MAX_RECORD_BYTES, MAX_SKIPPED_BYTES, TOO_LONG
 from tweetlang.reading.records import NotPosts
@@ -51,31 +50,27 @@ def _recoded(chunks: Iterator[bytes], encoding: str, errors: str) -> Iterator[by
 
 
 def lines_of(member: Member) -> Iterator[tuple[int, Lines]]:
-    """Yield for each chunk, as it arrives, the size in bytes of its lines and the lines themselves.
+    """Yield each block's size in bytes and its lines, all of which must be taken before the next block's.
 
-    Every line ends in a newline, even the file's last. A line is cut out only when it is asked for, so that
-    it is still in the processor's cache when it is used. All of a chunk's lines must be taken before the next.
+    Every line ends in a newline, even the file's last. A line is cut out only when it is asked for, so it is
+    still in the processor's cache when it is used.
     """
     numbers = count(1)
-    for first, rest in blocks(member):
-        chunk: Any = rest.obj
-        file, unfinished = io.BytesIO(chunk), chunk[chunk.rfind(b"\n") + 1 :]
-        file.readline()  # This is the end of `first`.
-        lines = chain([first.removesuffix(b"\n") + b"\n"], iter(file.readline, unfinished))
-        yield len(first) + len(rest), zip(lines, numbers, strict=False)
+    for block in blocks(member):
+        ended = block if block.endswith(b"\n") else block + b"\n"
+        yield len(block), zip(io.BytesIO(ended), numbers, strict=False)
 
 
-def blocks(member: Member) -> Iterator[tuple[bytes, memoryview]]:
-    """Yield for each chunk its first line, which may have begun in earlier chunks, and its other whole lines.
+def blocks(member: Member) -> Iterator[bytes]:
+    """Yield the file's bytes as they arrive, in blocks that end where a line ends.
 
     A line over the size limit is shortened to just over it, so that the caller can refuse it.
     """
-    begun: list[bytes] = []
-    size = 0
+    # `begun` holds the pieces of the unfinished line, and `size` counts its bytes.
+    begun, size = list[bytes](), 0
     for chunk in member.chunks:
         if end := chunk.rfind(b"\n") + 1:
-            start = chunk.find(b"\n") + 1
-            yield b"".join([*begun, chunk[:start]]), memoryview(chunk)[start:end]
+            yield b"".join([*begun, memoryview(chunk)[:end]])
             begun, size = [], 0
         if size <= MAX_RECORD_BYTES:
             begun.append(chunk[end:])
@@ -84,4 +79,4 @@ def blocks(member: Member) -> Iterator[tuple[bytes, memoryview]]:
             member.note_damage(f"has a line far {TOO_LONG}")
             break
     if size:
-        yield b"".join(begun), memoryview(b"")
+        yield b"".join(begun)

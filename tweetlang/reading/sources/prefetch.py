@@ -1,6 +1,7 @@
 """Run an iterator in a background thread, so that reading overlaps with the work on what was read."""
 
 from collections.abc import Iterator
+from itertools import chain
 from queue import SimpleQueue
 from threading import Thread
 from typing import Any, TypeVar
@@ -11,19 +12,18 @@ _MOST_WAITING = 4
 
 def prefetch(items: Iterator[_Item]) -> Iterator[_Item]:
     """Yield the same items, and raise any error at its place. The thread starts at the first request."""
-    # The thread takes a ticket from `room` for each item that it puts in `ready`. The ticket False stops it.
+    # The thread puts the first few items in `ready` at once. Before each later one it waits for a True in
+    # `room`, which says that an item was taken. A False there stops it.
     ready, room = SimpleQueue[Any](), SimpleQueue[bool]()
 
     def take() -> None:
         try:
-            while room.get():
+            for _ in chain(range(_MOST_WAITING), iter(room.get, False)):
                 ready.put(next(items))
         except BaseException as ending:
             ready.put(ending)
 
-    for _ in range(_MOST_WAITING):
-        room.put(True)
-    Thread(target=take, daemon=True).start()  # it may wait for a pipe for ever
+    Thread(target=take, daemon=True).start()  # It may wait for a pipe for ever.
     try:
         while not isinstance(item := ready.get(), BaseException):
             room.put(True)
