@@ -138,6 +138,16 @@ def test_parquet_is_written_back_with_its_schema_when_asked(run, tmp_path):
     check(tmp_path / "out" / "en.parquet", [0, 2])
     check(tmp_path / "out" / "es.parquet", [1])
 
+    pq.write_table(table[:0], tmp_path / "empty.parquet")
+    with pa.ipc.new_file(tmp_path / "empty.arrow", table.schema):
+        pass
+    for empty in "empty.parquet", "empty.arrow":
+        check(
+            pa.BufferReader(run(f"filter {empty} --model starter --format parquet --language en", {})[1]), []
+        )
+        answers = pq.read_table(pa.BufferReader(run(f"predict {empty} --format parquet", {})[1]))
+        assert (len(answers), answers.column_names) == (0, ["id", "decision", "probability"])
+
     pq.write_table(table.select(["text"]), tmp_path / "b.parquet")
     assert "b.parquet differs" in run(f"filter {options} b.parquet --language en", {})[2]
     code, output, messages = run(

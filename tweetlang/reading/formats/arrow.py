@@ -23,7 +23,7 @@ from tweetlang.reading.records import NotPosts, Options
 from tweetlang.reading.shapes import Shapes
 from tweetlang.reading.sources.containers import CHUNK_BYTES, Member, seekable
 
-_FEW_ROWS, _ROWS_AT_ONCE, _FRAME_ROWS = 64, 1024, 2**16
+_FEW_ROWS, _MOST_ROWS, _FRAME_ROWS = 64, 1024, 2**16
 # Ratios of unpacked to packed size: above the first we take fewer rows at once, and the second is the limit.
 _HIGH_RATIO, _MAX_RATIO = 20, 1000
 # The limit applies only to data beyond the first size, in rows that are longer than the second.
@@ -94,21 +94,25 @@ def _name_classes(batch: Batch, classes: dict[str, dict[str, str]], options: Opt
 
 
 def _tables(file: IO[bytes], kind: str) -> Iterator[tuple[pa.Schema, pa.Table]]:
-    """Gather rows into tables in small steps, since a column can repeat one huge value at almost no cost."""
+    """Yield the file's schema with each table. A file without rows gives one empty table.
+
+    The rows are gathered in small steps, since a column can repeat one huge value at almost no cost.
+    """
     # `packed` is the file's size in bytes. `size` and `count` are the bytes and rows unpacked so far, and
     # `gathered_from` is the value of `size` when the last table was yielded.
     packed, size, count, gathered, gathered_from = file.seek(0, os.SEEK_END), 0, 0, [], 0
-    for rows in _parquet_rows(file, packed) if kind == "Parquet" else _arrow_rows(file):
-        schema = rows.schema
-        rows = pa.record_batch(list(map(_for_polars, rows.columns)), schema.names)
-        size, count = size + rows.nbytes, count + len(rows)
+    schema, steps = _parquet_rows(file, packed) if kind == "Parquet" else _arrow_rows(file)
+    for rows in filter(len, steps):
+        gathered.append(pa.record_batch(list(map(_for_polars, rows.columns)), schema.names))
+        size, count = size + gathered[-1].nbytes, count + len(rows)
         _check_ratio(size, count, packed)
-        gathered += [rows] if len(rows) else []
         if size - gathered_from >= CHUNK_BYTES:
             yield schema, pa.Table.from_batches(gathered)
             gathered, gathered_from = [], size
     if gathered:
         yield schema, pa.Table.from_batches(gathered)
+    elif not count:
+        yield schema, pa.table(list(map(_for_polars, schema.empty_table().columns)), schema.names)
 
 
 def _for_polars(column: Any) -> Any:
@@ -128,21 +132,20 @@ def _check_ratio(size: int, rows: int, packed: int) -> None:
         raise NotPosts(f"it unpacks to over {limit}")
 
 
-def _parquet_rows(file: IO[bytes], packed: int) -> Iterator[pa.RecordBatch]:
-    """Yield a Parquet file's rows, in steps that are the smaller the more tightly it is compressed."""
+def _parquet_rows(file: IO[bytes], packed: int) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
+    """Return a Parquet file's schema and rows. The more tightly it is compressed, the smaller the steps."""
     parquet = ParquetFile(file)
     # `stated` is the uncompressed size in bytes, according to the file's own metadata.
     stated = sum(parquet.metadata.row_group(n).total_byte_size for n in range(parquet.num_row_groups))
     _check_ratio(stated, parquet.metadata.num_rows, packed)
-    rows = _FEW_ROWS if stated > _HIGH_RATIO * packed else _ROWS_AT_ONCE
-    return parquet.iter_batches(1 if stated > _MAX_RATIO * packed else rows, use_threads=False)
+    rows = 1 if stated > _MAX_RATIO * packed else _FEW_ROWS if stated > _HIGH_RATIO * packed else _MOST_ROWS
+    return parquet.schema_arrow, parquet.iter_batches(rows, use_threads=False)
 
 
-def _arrow_rows(file: IO[bytes]) -> Iterator[pa.RecordBatch]:
-    """Yield the rows of an Arrow file, which may be in the stream format or the random-access format."""
+def _arrow_rows(file: IO[bytes]) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
+    """Return the schema and rows of an Arrow file, in the stream format or the random-access format."""
     file.seek(0)
-    is_stream = file.read(6) != b"ARROW1"
-    file.seek(0)
+    is_stream = not file.peek().startswith(b"ARROW1")  # type: ignore[attr-defined]
     reader = pa.ipc.open_stream(file) if is_stream else pa.ipc.open_file(file)
-    for rows in reader if is_stream else map(reader.get_batch, range(reader.num_record_batches)):
-        yield from (rows.slice(start, _ROWS_AT_ONCE) for start in range(0, len(rows), _ROWS_AT_ONCE))
+    parts = reader if is_stream else map(reader.get_batch, range(reader.num_record_batches))
+    return reader.schema, (p.slice(at, _MOST_ROWS) for p in parts for at in range(0, len(p), _MOST_ROWS))
