@@ -74,9 +74,8 @@ class Constants:
 
     # EM.
     borrowing_prior: float = 2000  # Pseudo-words for `mixture.borrowing`. If fixed: africa +0.5.
+    most_borrowing: float = 0.3  # The highest rate of borrowed words. At 1: spans after training +0.3.
     code_prior: float = 10  # Pseudo-posts for P(variety | code): a smoothing prior.
-    # With one target, a factor for `mixture.code_trust` in EM. At 1: the stream's wrong labels found -0.3.
-    code_trust_for_one: float = 0.55
     shares_prior: float = 100  # Pseudo-posts for the world's shares: a smoothing prior.
     # Words are not independent, so a post's evidence is scaled by `inverse_temperature / words ** power`.
     inverse_temperature: float = 1.35  # At 1: short +2.9.
@@ -88,8 +87,9 @@ class Constants:
     row_share_power: float = 0.25
     # Among all languages, a rare one must not take the short posts of a common one. Against one target, any
     # other language is as good an answer as the right one. Without the term for English: languages +0.3.
-    for_all: Calibration = Calibration(0.4, 0.77, 0.62, -1)
-    for_one: Calibration = Calibration(1.5, 1.0, 1.0, -2)
+    # With the `word_scale` of `for_one` at 1: English on twitter2015 +0.1.
+    for_all: Calibration = Calibration(0.4, 0.8, 0.645, -1)
+    for_one: Calibration = Calibration(1.5, 1.0, 0.85, -2)
     for_starter: Calibration = Calibration(0.0, 0.95, 0.82, 0)
 
     # The correction.
@@ -101,6 +101,9 @@ class Constants:
     settled: float = 6.0
     # The standard errors by which a stronger correction must be better than a weaker one. At 0: iberia +0.2.
     caution: float = 0.5
+    # The log-likelihood that the codes must gain for each error that the lexicon expects to make.
+    # At 0: iberia with target=eu +0.1, and English on languages +0.2.
+    least_gain: float = 0.05
     # The weight of the cross-entropy penalty for changing the predictions of unjudged posts.
     # At 0: iberia +0.2.
     anchor: float = 0.02

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 import pytest
 from corpora import evaluations, frame, quick
@@ -9,6 +10,7 @@ from corpora import evaluations, frame, quick
 from tweetlang.demo import demo_posts
 from tweetlang.evaluation.truth import prepare
 from tweetlang.labels.classes import Classes
+from tweetlang.learner.codes import ContextEvidence
 from tweetlang.learner.lexicon_learner import _is_repetitive
 from tweetlang.runtime.cache import Cache
 
@@ -26,6 +28,32 @@ def test_an_authors_other_posts_settle_a_post_that_fits_two_languages(tmp_path):
 
     assert labels(True) == ["es", "pt"]
     assert len(set(labels(False))) == 1
+
+
+def strength_of_a_correction(helped, right_codes):
+    """Choose the strength for 20,000 posts in two languages, which the lexicon cannot tell apart.
+
+    The correction points to the true language in the share `helped` of them. Each author writes one language.
+    """
+    rng, count = np.random.default_rng(0), 20_000
+    truth = rng.integers(2, size=count)
+    codes = np.where(rng.random(count) < right_codes, truth, 1 - truth).astype(np.int32)
+    is_true, everywhere = np.eye(2, dtype=np.float32)[truth], np.ones((count, 2), bool)
+    candidates, weights = np.tile(np.arange(2, dtype=np.int16), (count, 1)), np.ones(count, np.float32)
+    evidence = ContextEvidence(
+        codes, np.eye(2, dtype=bool), candidates, everywhere, ~everywhere[:, 0], weights, 1.0
+    )
+    added = 2 * is_true * (rng.random((count, 1)) < helped)
+    return replace(evidence, by_author=1 + 9 * is_true).strength(False, 0 * is_true, added)
+
+
+def test_a_correction_is_used_only_if_it_predicts_the_codes_of_many_doubtful_posts():
+    assert strength_of_a_correction(helped=1, right_codes=0.9) > 0
+    assert strength_of_a_correction(helped=0.02, right_codes=0.9) == 0
+
+
+def test_a_correction_gets_no_credit_for_predicting_only_the_authors():
+    assert strength_of_a_correction(helped=1, right_codes=0.5) == 0
 
 
 def test_a_target_is_one_language_and_not_its_relatives():

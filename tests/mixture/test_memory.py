@@ -53,6 +53,8 @@ def test_a_language_that_examples_taught_keeps_its_recall_over_two_updates(taugh
         classifier = trained(posts_of(800, seed), Classifier.load(tmp_path / f"{seed}.npz"))
     before, after = ((each.detect(livonian[60:]) == "liv").mean() for each in (taught, classifier))
     assert before > 0.8 and after > before - 0.05
+    # The posts have tripled, and none of the new ones is in that language, but its prior has not fallen.
+    assert Memory.of(classifier).shares["liv-Latn-x"] >= 0.999 * Memory.of(taught).shares["liv-Latn-x"] > 0.03
 
 
 def test_a_name_in_the_examples_is_stored_neither_whole_nor_in_overlapping_pieces(taught):

@@ -17,6 +17,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tweetlang.classifier import Classifier
+from tweetlang.classifier.evidence import SHARE
+from tweetlang.classifier.lexicon import Lexicon
 from tweetlang.languages import same_language
 from tweetlang.languages.table import VARIETIES
 from tweetlang.runtime.arrays import Arrays
@@ -66,6 +68,9 @@ class Memory:
     outlines: NDArray[np.uint32] = field(default_factory=lambda: np.zeros(0, np.uint32))  # Post hashes.
     without_author: int = 0  # The number of learned posts whose author was unknown.
     correction: Arrays = field(default_factory=dict)  # The weights that Vowpal Wabbit learned.
+    # The earlier model's prior probability of each variety that has no shipped list. It is read from the
+    # model's own tables, so `as_arrays` leaves it out.
+    shares: dict[str, float] = field(default_factory=dict)
 
     @property
     def languages(self) -> list[str]:
@@ -75,7 +80,7 @@ class Memory:
     @property
     def key(self) -> str:
         """A hash of the contents, for caching."""
-        return digest(*self.as_arrays().values())
+        return digest(*self.as_arrays().values(), self.shares)
 
     def with_words(self, lists: Mapping[str, Iterable[str]]) -> Memory:
         """Add a user's words, given as a list for each language. Their script decides their variety."""
@@ -126,18 +131,21 @@ class Memory:
     @classmethod
     def of(cls, classifier: Classifier) -> Memory:
         """Read the memory of a trained classifier."""
-        stored = getattr(classifier.model, "memory", None)
-        if not stored:
+        model = classifier.model
+        if not isinstance(model, Lexicon) or not model.memory:
             raise TweetlangError(
                 "start= needs a model that was trained with the mixture, by release 0.3.0 or later: "
                 "no other keeps its word counts. Every run starts from what the starter knows."
             )
-        arrays = cls().as_arrays() | stored  # An array that an older format lacks is empty.
+        arrays = cls().as_arrays() | model.memory  # An array that an older format lacks is empty.
         tags, words = arrays["tags"], arrays["words"].tobytes().decode().split()
         grams = [tags[arrays["gram_varieties"]].tolist(), arrays["gram_keys"], arrays["gram_counts"]]
         posts, borrowing, dropped = (
             dict(zip(tags.tolist(), arrays[name].tolist(), strict=False)) for name in _BY_VARIETY
         )
+        # The model's tables do not hold tags, so a variety is recognised by its language and its posts.
+        varieties = zip(model.languages, model.posts.tolist(), strict=True)
+        shares = dict(zip(varieties, np.exp(model.numbers[SHARE]).tolist(), strict=True))
         return cls(
             pl.DataFrame([tags[arrays["varieties"]].tolist(), words, arrays["counts"]], _WORDS, orient="col"),
             pl.DataFrame(grams, _GRAMS, orient="col"),
@@ -149,4 +157,5 @@ class Memory:
             arrays["outlines"],
             int(arrays["without_author"][0]),
             {name.partition(".")[2]: arrays[name] for name in arrays if name.startswith("correction.")},
+            {tag: shares.get((language_of(tag), posts[tag]), 0) for tag in posts if tag not in VARIETIES},
         )

@@ -20,11 +20,13 @@ from tweetlang.constants import CONSTANTS
 from tweetlang.labels.classes import Values
 from tweetlang.text.tokenize import Floats
 
+Doubles = NDArray[np.float64]
+
 STRENGTHS = (0, 0.5, 1, 1.5, 2)  # the multiples of a correction that are tried
 _EM_ITERATIONS = 4
 
 
-def code_likelihoods(counts: NDArray[np.number], names: NDArray[np.bool_]) -> NDArray[np.float64]:
+def code_likelihoods(counts: NDArray[np.number], names: NDArray[np.bool_]) -> Doubles:
     """Estimate P(code | variety) from the expected numbers of posts. All three arrays are (code, variety).
 
     `names` says whether the code names the variety's language. The prior is that half of a language's posts
@@ -54,7 +56,7 @@ class ContextEvidence:
 
     def posterior(self, log_odds: Floats, trust: float = 1) -> Floats:
         """Return the (post, candidate) posterior, with the code's likelihood raised to the power `trust`."""
-        without_code, by_code = self._evidence(log_odds, 1e-30)
+        without_code, by_code = self._evidence(log_odds, np.where(self.allowed, 1, 1e-30) * self.by_author)
         joint = without_code * by_code**trust
         if self.likelihood is not None:
             # The floor lets a reliable judge overrule a model that is confidently wrong.
@@ -75,20 +77,25 @@ class ContextEvidence:
         one within `CONSTANTS.caution` standard errors of the best.
 
         The log-odds are calibrated first, so that a correction gets no credit for only lowering confidence.
-        With `only_judged`, the likelihood covers only the judged posts.
+        Authors are left out, because a correction could predict them from their topics, whatever the
+        language. With `only_judged`, the likelihood covers only the judged posts.
         """
         tried = [self.calibrated(log_odds + each * added) for each in STRENGTHS]
         answers = 1 if self.likelihood is None else np.maximum(self.likelihood, CONSTANTS.surprise)
         # For each strength, the (post,) likelihood of the evidence, summed over the post's candidates.
-        joints = [
-            (np.multiply(*self._evidence(each, CONSTANTS.surprise)) * answers).sum(axis=1) for each in tried
-        ]
+        evidence = (self._evidence(each, np.where(self.allowed, 1, CONSTANTS.surprise)) for each in tried)
+        joints = [(without_code * by_code * answers).sum(axis=1) for without_code, by_code in evidence]
         # (strength, post): the gain in log-likelihood over no correction
         gains = self.weights * (self.judged | (not only_judged)) * np.log(joints / joints[0])
 
+        # Any large corpus has a little slang that predicts its codes. So the codes speak for a correction
+        # only if their gain is large beside the number of errors that the uncorrected model expects to make.
+        uncorrected, from_codes = softmax(tried[0], axis=1), gains @ ~self.judged
+        if from_codes.max() < CONSTANTS.least_gain * (self.weights @ (1 - uncorrected.max(axis=1))):
+            gains[from_codes > 0] *= self.judged
+
         # Unjudged posts pay a small cross-entropy penalty for leaving their uncorrected prediction, so that
         # a few verdicts cannot change the answers for many posts.
-        uncorrected = softmax(tried[0], axis=1)
         minus_penalty = np.array([(uncorrected * log_softmax(each, axis=1)).sum(axis=1) for each in tried])
         gains += CONSTANTS.anchor * self.weights * ~self.judged * minus_penalty
         # `losses` is (strength, post): the paired difference from the best strength.
@@ -96,15 +103,13 @@ class ContextEvidence:
         standard_errors = np.sqrt(np.square(losses).sum(axis=1))
         return STRENGTHS[(losses.sum(axis=1) <= CONSTANTS.caution * standard_errors).argmax()]
 
-    def _evidence(self, log_odds: Floats, slip: float) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    def _evidence(self, log_odds: Floats, factors: Doubles) -> tuple[Doubles, Doubles]:
         """Fit the noise model by EM, and return two (post, candidate) arrays.
 
-        The first is the unnormalised probability of each candidate from the text and the author, multiplied
-        by `slip` if the candidate is not allowed. The second is P(the post's code | candidate).
+        The first is the unnormalised probability of each candidate from the text, multiplied by `factors`.
+        The second is P(the post's code | candidate).
         """
-        without_code = np.maximum(softmax(log_odds, axis=1), 1e-12).astype(float)
-        without_code *= np.where(self.allowed, 1, slip) * self.by_author
-
+        without_code = np.maximum(softmax(log_odds, axis=1), 1e-12).astype(float) * factors
         names, joint = self.names, without_code
         # `cells` is (post, candidate): the flat index into a (code, variety) table.
         cells = self.codes[:, None] * np.int64(names.shape[1]) + self.candidates

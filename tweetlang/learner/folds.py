@@ -30,7 +30,7 @@ from tweetlang.settings import TrainSettings
 from tweetlang.text.tokenize import Floats
 
 # Two limits keep training quick: examples of less importance are dropped, and so are posts beyond this many.
-LEAST_IMPORTANCE = 0.005
+LEAST_IMPORTANCE = 0.02
 MOST_POSTS = 100_000
 
 

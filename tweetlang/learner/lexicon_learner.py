@@ -30,7 +30,6 @@ from tweetlang.labels.labels import Labels
 from tweetlang.labels.memory import language_of
 from tweetlang.labels.posts import Posts
 from tweetlang.languages import UNKNOWN, count_alike, scored_as
-from tweetlang.languages.table import is_full
 from tweetlang.learner import vw
 from tweetlang.learner.author_evidence import author_factors
 from tweetlang.learner.context import Answered, Context
@@ -168,15 +167,17 @@ class Corrector:
     def _importance(self, context: Context, candidates: Values, targets: Floats) -> Floats:
         """Return the (post, candidate) weight of comparing each candidate with its post's likeliest.
 
-        Between two languages with full word lists, a code mostly reveals its users' slang and topics, which
-        say nothing about a post's language. There, only a verdict or an answer teaches.
+        A judged post always teaches. Any other teaches through its code and its author, with two exceptions.
+        Between two varieties with full word lists, a code mostly reveals its users' slang and topics, which
+        say nothing about a post's language. And once the codes have failed to give a useful correction, they
+        are kept out of the corrections that are learned from a judge's answers.
         """
         is_judged = context.claims.gather(self._rows).is_not_null().to_numpy()[:, None]
-        has_full_list = np.array([*map(is_full, self._mixture.varieties)])[candidates]
+        has_full_list = self._mixture.has_full_list[candidates]
         both_full = has_full_list & np.take_along_axis(has_full_list, targets.argmax(axis=1)[:, None], 1)
-        return context.posts.weights[self._rows, None] * np.where(
-            is_judged, CONSTANTS.verdict_weight, ~both_full
-        )
+        codes_teach = ~both_full & (self._unjudged is None or self._unjudged.strength > 0)
+        weights = np.where(is_judged, CONSTANTS.verdict_weight, codes_teach)
+        return context.posts.weights[self._rows, None] * weights
 
 
 def _is_repetitive(posts: Posts) -> bool:
@@ -197,13 +198,11 @@ def _standing(names: Classes, classes: Values, labels: Values, probabilities: Fl
     """Compare each post's label with its likeliest other class.
 
     `classes` and `probabilities` are (post, candidate). A close relative of the label counts as the label.
-    The unknown language is no rival: only the mixture decides that a post is in none that the model knows.
     """
     is_label = np.array(count_alike(names.names))[classes, labels[:, None]]
-    may_rival = ~is_label & (classes != names.unknown)
-    rivals = np.take_along_axis(classes, np.where(may_rival, probabilities, -1).argmax(axis=1)[:, None], 1)
+    rivals = np.take_along_axis(classes, np.where(is_label, -1, probabilities).argmax(axis=1)[:, None], 1)
     # The margin is the log of the ratio of two sums: the label's candidates', and the rival's.
-    sides = is_label, (classes == rivals) & may_rival
+    sides = is_label, (classes == rivals) & ~is_label
     own, other = ((probabilities * side).sum(axis=1) + 1e-6 for side in sides)
     margins = np.where(is_label.any(axis=1), np.log(own / other), -UNSCORED)
     return Standing(margins.astype(np.float32), rivals[:, 0])

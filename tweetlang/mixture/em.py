@@ -21,10 +21,10 @@ from scipy.sparse import coo_array, csr_array
 
 from tweetlang.classifier.lexicon import Tempering
 from tweetlang.constants import CONSTANTS
-from tweetlang.languages import ALL
 from tweetlang.mixture.estimate import CorpusWords, Estimate
 from tweetlang.mixture.expectation import Matrix, OwnCounts, WordProbabilities, add_evidence, find_native
 from tweetlang.mixture.observations import Observations
+from tweetlang.mixture.select_varieties import DEFAULT_CODE
 from tweetlang.mixture.spelling import Costs, Uses
 from tweetlang.mixture.varieties import word_priors
 from tweetlang.runtime.parallel import in_threads
@@ -131,30 +131,30 @@ class MixtureModel:
         # The rate is smoothed towards `mixture.borrowing`, and towards what an earlier model found.
         earlier, prior = _WORDS_A_POST * data.by_variety(memory.posts), CONSTANTS.borrowing_prior
         borrowed += earlier * data.by_variety(memory.borrowing) + prior * self._settings.borrowing
-        self._borrowing = (borrowed / (words + earlier + prior)).astype(np.float32)
-        token_weights = (
-            self._native if data.posts.target == ALL else self._native * self._fit_to_lists(variety)
-        )
+        rates = borrowed / (words + earlier + prior)
+        self._borrowing = rates.clip(max=CONSTANTS.most_borrowing).astype(np.float32)
+        token_weights = self._native * self._fit_to_lists(variety)
         del weight, variety, self._words  # In a large corpus these would double the peak memory.
         self._learn_words(token_weights)
         self.shares = self.estimate.shares
         self._weights = self.estimate.weights(self.shares)
 
     def _fit_to_lists(self, variety: NDArray[np.int32]) -> Floats:
-        """Return a (token,) weight for how far the list and spelling of the token's `variety` expect it.
+        """Return a (token,) weight that is low for a word that seems foreign to the token's `variety`.
 
-        The weight is `p / (p + q)`, where `p` is the word's prior probability in that variety, and `q` is its
-        mean over all varieties, weighted by their shares.
+        The weight is `p / (p + c * q)`. Here `p` is the word's probability in that variety, by its list and
+        its spelling model, and `q` is its mean over all varieties, weighted by their shares. `c` is the
+        square of the share of running words that the variety's list covers: the less a list knows, the less
+        it may object, and a variety without a list learns all its words. `c` is 0 in a post with a verdict.
 
-        Without it, a variety learns the foreign words of the posts that it wrongly holds, and so keeps those
-        posts: with `target=en`, 0.9 points fewer of the stream's wrong labels are found. The weight is 1 for
-        a variety without a list, which must learn all its words, and in a post that a verdict names.
-        It is not used with `target=all`, where it costs africa 0.2 points.
+        Without this weight, a variety learns the foreign words of its mixed posts, and of the posts that it
+        wrongly holds. With `target=en`, 0.9 points fewer of the stream's wrong labels are then found, and a
+        trained model's spans get 0.6 points more of their words wrong.
         """
         tokens, prior = self.data.tokens, self._words.prior
         here, anywhere = prior[tokens.words, variety], (prior @ self.shares)[tokens.words]
-        is_checked = ~self.varieties.is_learned[variety] & ~tokens.spread(self.data.posts.is_named)
-        return np.where(is_checked, here / (here + anywhere), np.float32(1))
+        strictness = self.varieties.coverage[variety] ** 2 * ~tokens.spread(self.data.posts.is_named)
+        return here / (here + strictness * anywhere)
 
     def _learn_words(self, token_weights: Floats) -> None:
         """Count each token for its post's variety, with these weights, and update the `estimate`."""
@@ -214,15 +214,16 @@ class MixtureModel:
         named = data.names * self.shares
         named /= np.maximum(named.sum(axis=1, keepdims=True), 1e-30)
         given_code = self._joint + CONSTANTS.code_prior * (named + self.shares) / 2
-        trust = self._settings.code_trust * (1 if data.posts.target == ALL else CONSTANTS.code_trust_for_one)
         # A code's evidence is log(P(variety | code) / P(variety)), up to a constant, scaled by the trust in
         # codes.
-        code_evidence = trust * np.log(given_code / self.shares).astype(np.float32)
+        code_evidence = self._settings.code_trust * np.log(given_code / self.shares).astype(np.float32)
         log_prior = np.log(self.shares) - self.varieties.penalty + code_evidence  # (code, variety)
         # A learned variety is penalised while it has few words, except in the posts whose code names its
         # language.
         penalty = self.estimate.new_penalty * np.where(self._is_taught, CONSTANTS.taught_penalty, 1)
         log_prior -= penalty.astype(np.float32) * ~data.names
+        # (code, variety): whether the code speaks for the variety. A platform's default code does not.
+        vouches = data.names & ~self.varieties.named([DEFAULT_CODE])
         marginals = np.empty_like(self._native)
 
         def score(start: int) -> T:
@@ -236,6 +237,11 @@ class MixtureModel:
             log_odds = words + log_prior[data.codes[posts]]
             # A variety that starts from a few posts in mixed scripts must not drift into their Latin half.
             log_odds[np.ix_(data.is_latin[posts], data.not_latin)] -= _RULED_OUT
+            # A post that fits no language well, but fits the language of its code best, is in that language
+            # with free spelling. Rule out the catch-all variety (the last) for it, in the words' scores too,
+            # from which the final labels are made. Otherwise a tenth of romanised Arabic is labelled `und`.
+            is_vouched = vouches[data.codes[posts], log_odds[:, :-1].argmax(axis=1)]
+            log_odds[is_vouched, -1] = words[is_vouched, -1] = -_RULED_OUT
             free = limited = softmax(log_odds)
             if len(some := np.flatnonzero(data.limits[posts])):
                 limited = free.copy()

@@ -15,7 +15,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array, vstack
 
 from tweetlang.classifier.evidence import UNLISTED
@@ -45,8 +45,13 @@ class Exported(NamedTuple):
     varieties: NDArray[np.int64]  # For each of its varieties, the number in the mixture.
 
 
-def export(model: Estimate, featuriser: Featuriser, target: str, workers: int = 1) -> Exported:
-    """Compile the model into a lexicon for one `target` language, or for `ALL`. It changes `model.costs`."""
+def export(
+    model: Estimate, featuriser: Featuriser, target: str, workers: int = 1, least_shares: ArrayLike = 0
+) -> Exported:
+    """Compile the model into a lexicon for one `target` language, or for `ALL`. It changes `model.costs`.
+
+    `least_shares` is a (variety,) lower limit for the prior probabilities.
+    """
     varieties, settings, speller = model.varieties, model.settings, model.speller
     # A mixture that has seen no post gives the *starter*, the classifier that ships with tweetlang.
     for_all = CONSTANTS.for_all if model.posts.any() else CONSTANTS.for_starter
@@ -54,7 +59,7 @@ def export(model: Estimate, featuriser: Featuriser, target: str, workers: int = 
     evenness = calibration.evenness if settings.evenness is None else settings.evenness
     # The prior is smoothed towards the world's shares, as later posts will hold languages that these lack.
     world = varieties.world_shares**CONSTANTS.world_share_power
-    shares = (model.shares + evenness * world / world.sum()) / (1 + evenness)
+    shares = np.maximum((model.shares + evenness * world / world.sum()) / (1 + evenness), least_shares)
     weights, is_target = model.weights(shares), varieties.named(same_language(target))
     # Let the catch-all variety, `UNKNOWN`, win the texts that fit no language well.
     speller.fit_unknown(model.costs, varieties.fits)

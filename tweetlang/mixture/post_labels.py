@@ -16,11 +16,10 @@ import numpy as np
 import polars as pl
 
 from tweetlang.labels.classes import UNLABELLED, Values, numbered
-from tweetlang.labels.posts import Mask, Posts
+from tweetlang.labels.posts import Posts
 from tweetlang.languages import count_alike
 from tweetlang.mixture.em import MixtureModel, Posteriors, softmax
 from tweetlang.mixture.expectation import Matrix
-from tweetlang.mixture.select_varieties import DEFAULT_CODE
 from tweetlang.runtime.columns import join
 from tweetlang.text.tokenize import Floats
 
@@ -57,8 +56,6 @@ def label_posts(
     admitted = np.array([np.ones(len(classes), bool), *map(classes.admitted, numbered(posts.codes)[0])])
     # The label that each post's code gives, or UNLABELLED where the limits rule that label out.
     within_limits = np.where(classes.contradict(limits, posts.given), np.int16(UNLABELLED), posts.given)
-    # (code, variety): whether the code is evidence for the variety. A platform's default code is not.
-    vouches = data.names & ~model.varieties.named([DEFAULT_CODE])
 
     def choose(probabilities: Matrix, given: Values) -> tuple[Values, Floats]:
         """Return the likeliest class and its certainty, from the (post, used class) probabilities.
@@ -77,11 +74,10 @@ def label_posts(
         """Return the findings for one batch of posts."""
         # `limited` is the posterior within the limits, `free` ignores them, and `by_words` is the evidence of
         # the words alone. A candidate may be likely by either the words or the limited posterior.
-        batch, codes = posteriors.posts, data.codes[posteriors.posts]
-        free = _favour_code(posteriors.free, vouches[codes])
-        limited = np.where(data.limits[batch, None] > 0, posteriors.limited, free)
+        batch, _, free, limited = posteriors
+        codes = data.codes[batch]
         by_class, by_words = limited @ members, word_scale * posteriors.by_words + prior
-        candidates = likeliest(np.maximum(softmax(by_words), posteriors.limited))
+        candidates = likeliest(np.maximum(softmax(by_words), limited))
         return Findings(
             *choose(by_class, within_limits[batch]),
             unreviewed=choose(free @ members, posts.given[batch])[0],
@@ -93,19 +89,6 @@ def label_posts(
         )
 
     return join(model.map_posteriors("mixture: labelling", label_batch))
-
-
-def _favour_code(probabilities: Matrix, is_named: Mask) -> Matrix:
-    """Move the unknown variety's probability to the best other variety, where the post's code names that one.
-
-    Such a post is in its code's language, freely spelled. Without this, a further tenth of the posts in
-    romanised Arabic lose their right label. Both arguments are (post, variety), with the unknown one last.
-    """
-    posts, best = np.arange(len(probabilities)), probabilities[:, :-1].argmax(axis=1)
-    moved, probabilities = probabilities[:, -1] * is_named[posts, best], probabilities.copy()
-    probabilities[posts, best] += moved
-    probabilities[:, -1] -= moved
-    return probabilities
 
 
 def likeliest(scores: Matrix) -> Values:

@@ -56,6 +56,7 @@ class Mixture:
     posts: Posts
     varieties: list[str]  # The language of each variety that took part in EM.
     too_rare: list[str]  # Codes without a list that too few posts carry for their language to be learned.
+    has_full_list: NDArray[np.bool_]  # (variety,): whether its list covers most running words.
     lexicon: Lexicon
     findings: Findings
     words: Vocabulary  # The words of the lexicon's rows.
@@ -131,7 +132,8 @@ def estimate_mixture(
     parts = (from_table_arrays(kind, found) for kind in (Findings, Vocabulary, Grams))
     lexicon = from_arrays(found)[0]
     assert isinstance(lexicon, Lexicon)
-    return Mixture(posts, found["present"].tolist(), found["too_rare"].tolist(), lexicon, *parts)
+    varieties, too_rare = found["present"].tolist(), found["too_rare"].tolist()
+    return Mixture(posts, varieties, too_rare, found["has_full_list"], lexicon, *parts)
 
 
 def _fit(
@@ -168,7 +170,10 @@ def _fit(
         places = np.r_[np.flatnonzero(choice.listed), len(listed.tags) : len(everything)]
         estimate = estimate.among(everything, list_costs, places)
     del list_costs  # The spelling tables are the largest arrays of a small run.
-    lexicon, words, order = export(estimate, featuriser, posts.target, workers)
+    # A variety without a list keeps the prior that it had in the model that this run started from. Otherwise
+    # a taught language would fade as the posts of later updates, which lack it, outnumber its examples.
+    least_shares = np.bincount(places, data.by_variety(posts.memory.shares)).astype(np.float32)
+    lexicon, words, order = export(estimate, featuriser, posts.target, workers, least_shares)
     del estimate
     # `prior` is the log prior in the scores that the correction is trained on. For one target, the lexicon's
     # prior is deliberately smoothed towards the world's language shares, as later posts will hold languages
@@ -187,6 +192,7 @@ def _fit(
     return {
         "present": np.array(model.varieties.languages),
         "too_rare": np.array(choice.too_rare, str),
+        "has_full_list": model.varieties.is_full,
         **table_arrays(_excusing_mixed(findings, posts, Classifier(ALL, lexicon)), words, data.speller.grams),
         **as_arrays(replace(lexicon, memory=memory.as_arrays())),
     }
