@@ -26,7 +26,8 @@ from tweetlang.languages import normalise, same_language
 from tweetlang.learner.fit import Fit
 from tweetlang.learner.hashed_learner import Trainer
 from tweetlang.learner.vw import Pool
-from tweetlang.method.pipeline import Evaluation, learn
+from tweetlang.method.pipeline import learn
+from tweetlang.method.results import Evaluation
 from tweetlang.reading import read_posts
 from tweetlang.runtime.cache import Cache
 from tweetlang.runtime.cores import usable_cores

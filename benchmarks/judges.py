@@ -21,7 +21,8 @@ from tweetlang.evaluation.truth import Study, prepare
 from tweetlang.labels.sampling import stable_buckets
 from tweetlang.languages import ALL
 from tweetlang.method.judges import FieldJudge
-from tweetlang.method.pipeline import Evaluation, learn
+from tweetlang.method.pipeline import learn
+from tweetlang.method.results import Evaluation
 from tweetlang.reading import Fields, read_gold, read_posts
 from tweetlang.runtime.cache import Cache
 from tweetlang.settings import RelabelSettings, Settings

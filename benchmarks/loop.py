@@ -16,7 +16,8 @@ from sklearn.linear_model import SGDClassifier
 from tweetlang.evaluation.truth import Study, prepare
 from tweetlang.languages import ALL
 from tweetlang.method.judges import FieldJudge
-from tweetlang.method.pipeline import Evaluation, learn
+from tweetlang.method.pipeline import learn
+from tweetlang.method.results import Evaluation
 from tweetlang.reading import Fields, read_gold, read_posts
 from tweetlang.runtime.cache import Cache
 from tweetlang.settings import RelabelSettings, Settings

@@ -21,7 +21,8 @@ def model_folder(tmp_path_factory):
     """A folder with an English classifier that was trained on the demo corpus."""
     from tweetlang.demo import demo_posts
     from tweetlang.evaluation.truth import prepare
-    from tweetlang.method.pipeline import Evaluation, learn
+    from tweetlang.method.pipeline import learn
+    from tweetlang.method.results import Evaluation
     from tweetlang.settings import MixtureSettings, RelabelSettings, Settings, TrainSettings
 
     quick = Settings(

@@ -33,7 +33,7 @@ from experiments.store import connect, write_shared
 from tweetlang.constants import CONSTANTS
 from tweetlang.evaluation.measure import Measurement
 from tweetlang.evaluation.truth import Study
-from tweetlang.method.pipeline import MIXTURE
+from tweetlang.method.results import MIXTURE
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.settings import LLM
 

@@ -12,8 +12,9 @@ from tweetlang.evaluation.rounds import round_table
 from tweetlang.evaluation.truth import prepare
 from tweetlang.learner.vw import Learner
 from tweetlang.method.judges import FieldJudge
-from tweetlang.method.pipeline import Skipped, learn
+from tweetlang.method.pipeline import learn
 from tweetlang.method.relabel import find_candidates, flip_top
+from tweetlang.method.results import Skipped
 from tweetlang.runtime.cache import Cache
 
 pytestmark = pytest.mark.slow

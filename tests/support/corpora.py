@@ -7,7 +7,8 @@ from tweetlang import settings
 from tweetlang.classifier import Classifier
 from tweetlang.demo import demo_posts
 from tweetlang.labels.labels import Labels
-from tweetlang.method.pipeline import Evaluation, learn
+from tweetlang.method.pipeline import learn
+from tweetlang.method.results import Evaluation
 from tweetlang.mixture.stage import estimate_mixture
 from tweetlang.runtime.cache import Cache
 from tweetlang.runtime.progress import Progress

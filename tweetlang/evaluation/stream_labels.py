@@ -26,7 +26,7 @@ from tweetlang.evaluation.training_run import TrainingRun
 from tweetlang.labels.classes import UNLABELLED, admitting
 from tweetlang.languages import ALL, UNKNOWN
 from tweetlang.learner.codes import code_likelihoods
-from tweetlang.method.pipeline import FINAL
+from tweetlang.method.results import FINAL
 from tweetlang.text.words import words_of
 
 _ROWS = 2**14  # How many posts are labelled at once. Each needs a probability for every language.

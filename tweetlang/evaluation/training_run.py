@@ -18,7 +18,8 @@ from tweetlang.evaluation.outcome import labels_table
 from tweetlang.evaluation.rounds import round_table
 from tweetlang.evaluation.truth import LabelTruth, Study, choose_label_truth
 from tweetlang.method.judges import Judge
-from tweetlang.method.pipeline import MIXTURE, Evaluation, Skipped, learn
+from tweetlang.method.pipeline import learn
+from tweetlang.method.results import MIXTURE, Evaluation, Skipped
 from tweetlang.settings import Settings
 
 _PRINTED_METRICS = ("agreement", "accuracy", "f1", "macro_f1", "label_accuracy")

@@ -26,15 +26,13 @@ from tweetlang.method import prefilter
 from tweetlang.method.input_checks import check_teaches, has_labels
 from tweetlang.method.judged_rounds import JudgedRounds, Start
 from tweetlang.method.judges import Judge
-from tweetlang.method.results import FINAL, GIVEN, MIXTURE, PREFILTER, Evaluation, Skipped
+from tweetlang.method.results import GIVEN, MIXTURE, PREFILTER, Evaluation, Skipped
 from tweetlang.method.rounds import CorrectingRounds, HashedRounds, Rounds
 from tweetlang.mixture.stage import estimate_mixture
 from tweetlang.runtime.cache import Cache
 from tweetlang.runtime.cores import usable_cores
 from tweetlang.runtime.progress import Progress
 from tweetlang.settings import Settings
-
-__all__ = ["FINAL", "GIVEN", "MIXTURE", "PREFILTER", "Evaluation", "Skipped", "learn"]
 
 
 def learn(

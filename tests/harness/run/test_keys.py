@@ -16,7 +16,8 @@ from experiments.run.inputs import identify, judge_of, load_study, open_cache
 from experiments.schema import DEFAULTS
 from tweetlang.demo import demo_posts
 from tweetlang.labels.verdicts import Verdict, append_verdict
-from tweetlang.method.pipeline import Evaluation, learn
+from tweetlang.method.pipeline import learn
+from tweetlang.method.results import Evaluation
 from tweetlang.runtime.cache import digest
 
 pytestmark = pytest.mark.slow
