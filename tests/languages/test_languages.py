@@ -17,6 +17,7 @@ SPELLINGS = {
     "ar": ["arz", "ary_Arab", "__label__apc_Arab", "ar-arz", "darija", "Egyptian Arabic"],
     "ps": ["pbt", "__label__ps"],
     "yue": ["zh-yue", "yue_Hant", "Chinese (Cantonese)"],
+    "nso": ["Sotho (Northern)", "Sotho, Northern"],
     "rom": ["romani"],
     "zu": ["isiZulu", "isizulu"],
     "pcm": ["naija", "Nigerian Pidgin"],
@@ -43,7 +44,7 @@ SPELLINGS = {
     None: [
         *(None, "", "und", "zxx", "qme", "qam", "qct", "qht", "qst", "art", "xx-lc", "Select Language..."),
         *("NA", "nan", "null", "unknown", "not-und", "all", "-", "Ganache", "English is my language"),
-        *("Pidgin", "Tonga", "Mon", "Germ", "Germanium", "Hindi English", "French Creole"),
+        *("Pidgin", "Tonga", "Mon", "Germ", "Germanium", "Hindi English", "English, Arabic", "French Creole"),
     ],
 }
 
@@ -73,6 +74,7 @@ def test_every_member_of_a_listed_macrolanguage_is_a_listed_language():
     ("written", "message"),
     [
         ("Pidgin", r"can mean Nigerian Pidgin \(pcm\), Tok Pisin \(tpi\)"),
+        ("Serbo-Croatian", r"can mean Serbian \(sr\), Croatian \(hr\), Bosnian \(bs\)"),
         ("Germ", r"not a language. Did you mean German \(de\)"),
         ("not-en", "not a language"),
     ],

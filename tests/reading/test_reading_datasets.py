@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from tweetlang.reading import Fields, read_gold, read_posts
+from tweetlang.reading.labels import codes_in
 from tweetlang.reading.times import parsed_times
 from tweetlang.runtime.errors import TweetlangError
 
@@ -55,21 +56,63 @@ def test_label_studio_gives_the_annotation_and_not_the_imported_label(saved):
     assert (gold.posts["code"].to_list(), gold.report.gold_with_several) == (["de", None, None, None], 1)
 
 
-@pytest.mark.parametrize("fields", [Fields(), Fields(label="label")])
-def test_hugging_face_class_numbers_get_their_names(tmp_path, fields):
-    features = {"text": {"_type": "Value"}, "label": {"names": ["sv", "Finnish"], "_type": "ClassLabel"}}
+@pytest.mark.parametrize(("column", "named"), [("label", None), ("label", "label"), ("labels", None)])
+def test_hugging_face_class_numbers_get_their_names(tmp_path, column, named):
+    features = {"text": {"_type": "Value"}, column: {"names": ["sv", "Finnish"], "_type": "ClassLabel"}}
     metadata = {"huggingface": json.dumps({"info": {"features": features}})}
     pq.write_table(
-        pa.table({"text": ["a", "b", "c"], "label": [1, 0, -1]}, metadata=metadata), tmp_path / "a.parquet"
+        pa.table({"text": ["a", "b", "c"], column: [1, 0, -1]}, metadata=metadata), tmp_path / "a.parquet"
     )
     for read in (read_posts, read_gold):
-        assert read(tmp_path / "a.parquet", fields).posts["code"].to_list() == ["fi", "sv", None]
+        assert read(tmp_path / "a.parquet", Fields(label=named)).posts["code"].to_list() == ["fi", "sv", None]
 
 
 def test_of_ranked_guesses_only_the_first_is_the_label(saved):
     record = {"text": "a", "lang": ["fin_Latn", "est_Latn"]}
     path = saved([record | {"prob": [0.7, 0.3]}, record], "a.json")
     assert labelled(read_posts(path)) == [("a", "fi", None), ("a", "fi", "et")]
+
+
+def test_hplt_saved_as_csv_keeps_only_the_first_guess(saved):
+    table = """u,text,lang,prob\nx,a,"['fin_Latn', 'est_Latn']","[0.7, 0.3]"\n"""
+    assert labelled(read_posts(saved(table, "a.csv"))) == [("a", "fi", None)]
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"text": "a", "iso_639_3": "ktu", "iso_15924": "Latn"},
+        {"content": "a", "metadata": {"identification": {"label": "ktu", "prob": 0.9}}},
+    ],
+)
+def test_the_labels_of_flores_and_oscar_are_found(saved, record):
+    assert labelled(read_posts(saved(record, "a.jsonl"))) == [("a", "ktu", None)]
+
+
+def test_gold_in_label_studios_flat_export_asks_which_field_is_the_annotation(saved):
+    task = {"text": "a", "lang": "es", "id": 1, "language": "English", "annotator": 1, "annotation_id": 1}
+    with pytest.raises(TweetlangError, match="'lang' and 'language' disagree"):
+        read_gold(saved([task], "a.json"))
+
+
+@pytest.mark.parametrize(
+    ("label", "codes"),
+    [
+        ("Norwegian (Nynorsk)", "nn"),
+        ("Sotho, Northern", "nso"),
+        ("Sotho (Northern)", "nso"),
+        ("Greek, Ancient (to 1453)", "grc"),
+        ("['Chinese (Cantonese)', 'English (US)']", "yue en"),
+        ('c("Chinese (Cantonese)", "fr")', "yue fr"),
+        ("('en', 'fr')", "en fr"),
+        ("English (US, UK), French (Canada)", "en fr"),
+        ("English, Arabic", "en ar"),
+        *((label, "sr hr bs") for label in ("Serbo-Croatian", "sh", "hbs_Latn")),
+        ("Creole", ""),
+    ],
+)
+def test_a_label_is_a_whole_name_before_it_is_a_list(label, codes):
+    assert codes_in(label) == tuple(codes.split())
 
 
 def test_a_wet_file_is_refused_by_name(saved):
@@ -100,6 +143,7 @@ def test_minets_pasted_quote_is_not_the_post(saved, table):
         ),
         *("29.05.21 16:26", "29.5.2021, 16:26:00", "29/05/2021 16:26", "5/29/21 4:26 PM", "29-May-21 16:26"),
         *("May 29, 2021 4:26 PM", "Sat, 29 May 2021 16:26:00 GMT", "Sat May 29 16:26:00 +0000 2021"),
+        *("Sat May 29 16:26:00 UTC 2021", "Sat May 29 09:26:00 PDT 2021", "2021-05-29 18:26:00 CEST"),
         *("1622305560", "1622305560000", "44345.6847223"),
     ],
 )
@@ -108,6 +152,17 @@ def test_one_time_written_in_many_ways(written):
         "2021-05-29 16:26",
         None,
     ]
+
+
+@pytest.mark.parametrize("written", ["29.05.99", "29.05.1999", "29-May-99", "29/05/1999", "5/29/99"])
+def test_a_date_of_the_last_century(written):
+    assert parsed_times(pl.Series([written])).dt.strftime("%F").to_list() == ["1999-05-29"]
+
+
+@pytest.mark.parametrize("written", ["24.05.68", "24-May-68", "2068-05-24", "3100000000"])
+def test_a_time_in_the_future_is_refused(written):
+    with pytest.raises(TweetlangError, match="none in the future"):
+        parsed_times(pl.Series([written]))
 
 
 def test_the_order_of_a_short_date_is_taken_from_the_whole_column():

@@ -8,9 +8,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from tweetlang.languages.resolver import ALL, NOT, UNKNOWN, is_obscure, name, normalise, resolve
+from tweetlang.languages.resolver import ALL, NOT, UNKNOWN, is_obscure, meanings, name, normalise, resolve
 
-__all__ = ["ALL", "NOT", "UNKNOWN", "is_obscure", "name", "normalise", "resolve"]
+__all__ = ["ALL", "NOT", "UNKNOWN", "is_obscure", "meanings", "name", "normalise", "resolve"]
 
 # Close relatives that are often hard to tell apart in a short post: Indonesian and Malay; Croatian, Bosnian
 # and Serbian; and Norwegian and Nynorsk. When accuracy is measured, each group counts as its first language.

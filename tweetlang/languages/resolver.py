@@ -167,11 +167,13 @@ def name(code: str) -> str:
 
 
 def _from_tag(tag: str) -> tuple[str, ...]:
-    """Resolve a lower-case language tag. The result has one code, or none if the tag names no language."""
+    """Resolve a lower-case language tag. The result is empty if the tag names no language."""
     parts = _TAG.fullmatch(tag)
     if parts is None or _NOT_LANGUAGES.fullmatch(parts[1]):
         return ()
     code, second = parts[1], parts[2] or ""
+    if code in ("sh", "hbs"):  # Serbo-Croatian, which the registry would reduce to Serbian.
+        return ("sr", "hr", "bs")
     # A listed code needs no registry, unless three letters follow it, which may name a language of their own.
     if not _HAS_REGISTRY or (code in _BY_CODE and len(second) != 3):
         return (_BY_CODE.get(code, code),)
@@ -185,8 +187,7 @@ def _from_tag(tag: str) -> tuple[str, ...]:
         if not (language.language and language.is_valid()):
             return ()
         code = language.language
-    listed = _BY_CODE.get(code) or _BY_CODE.get(MACROLANGUAGES.get(code, ""))
-    return (listed or code,)
+    return (_BY_CODE.get(code) or _BY_CODE.get(MACROLANGUAGES.get(code, ""), code),)
 
 
 def _from_registry_name(written: str) -> tuple[str, ...]:
@@ -196,16 +197,19 @@ def _from_registry_name(written: str) -> tuple[str, ...]:
     from language_data.names import normalize_name
 
     whole = " ".join(normalize_name(written.replace("_", " ")).split())
-    for locale in ("en", "und"):  # `und` holds the names in all other languages.
-        tags = _registry(locale, "language").get(whole, [])
+    # Catalogues put the adjective last, as in "Sotho, Northern" and "Sotho (Northern)".
+    inverted = normalize_name(re.sub(r"^([^,(]+?) ?[,(] ?([^,()]+)\)?$", r"\2 \1", written))
+    for locale, key in ("en", whole), ("en", inverted), ("und", whole):  # `und` has all other languages.
+        tags = _registry(locale, "language").get(key, [])
         codes = _from_tag(tags[0].decode().lower()) if tags else ()
         if codes and (locale == "en" or not is_obscure(codes[0])):
             return codes
     # The whole string is no name. Try it without a country or a script, a bracket, or a filler word.
-    first, _, qualifier = whole.partition(" ")
+    # After a comma, as in "English, Arabic", such a name is more likely that of a second language.
+    first, _, qualifier = ("" if "," in written else whole).partition(" ")
     if len(first) > 3 and any(qualifier in _registry("en", kind) for kind in ("territory", "script")):
         return meanings(first)
-    shorter = written.partition("(")[0] if "(" in written else _FILLER.sub("", whole)
+    shorter = re.sub(r"\([^)]*\)?", "", written) if "(" in written else _FILLER.sub("", whole)
     return meanings(shorter) if shorter != whole else ()
 
 
@@ -220,12 +224,10 @@ def _registry(locale: str, kind: str) -> Mapping[str, list[bytes]]:
 @cache
 def _own_names() -> dict[str, tuple[str, ...]]:
     """Map each folded name of `table.tsv` and `names.tsv` to the languages that it can mean."""
-    names = {
-        _fold(each): (code,) for code in LISTED for each in (VARIETIES[code].own_name, name(code)) if each
-    }
+    rows = [[each, code] for code in LISTED for each in (VARIETIES[code].own_name, name(code)) if each]
     lines = Path(__file__).with_name("names.tsv").read_text("utf-8").splitlines()[1:]
-    rows = (line.split("\t") for line in lines)
-    return names | {_fold(each): tuple(codes.split()) for each, codes in rows}
+    rows += (line.split("\t") for line in lines)
+    return {_fold(each): tuple(codes.split()) for each, codes in rows}
 
 
 @cache

@@ -7,25 +7,32 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from tweetlang.languages import is_obscure, normalise
+from tweetlang.languages import is_obscure, meanings, normalise, scored_as
 from tweetlang.reading.platforms.paths import listed
 from tweetlang.runtime.errors import TweetlangError
 
 LONGEST_LABEL = 100  # The reader cuts longer labels to this many characters.
 
-# A remark in parentheses, as in "English (US)", but not the contents of an R vector such as c("en", "fr").
-_IN_BRACKETS = re.compile(r"(?<!^c)\([^)]*\)")
-# What surrounds the items of a list: R's `c(`, Python 2's `u'`, fastText's `__label__`, and punctuation.
-_BETWEEN_ITEMS = re.compile(r"""^c\(|\bu['"]|__label__|[][{},;|+/'")]""")
+# The parentheses around an R vector such as c("en", "fr"), or around a Python tuple. Group 1 is the contents.
+_VECTOR = re.compile(r"""^(?:c\(|\((?=u?['"]))(.*?)\)?$""")
+# What surrounds the items of a list: Python 2's `u'`, fastText's `__label__`, and punctuation. Nothing is
+# split inside parentheses, which belong to a name, as in "Chinese (Cantonese)".
+_BETWEEN_ITEMS = re.compile(r"""(?:\bu['"]|__label__|[][{},;|+/'"])(?![^(]*\))""")
 _MOST_ACCIDENTS = 2
 """How many of a field's class names may be codes of well-known languages by chance, as `no` and `war` are."""
 
 
 @lru_cache(maxsize=4096)
 def codes_in(label: str | None) -> tuple[str, ...]:
-    """Return the languages that a label names, in order. It may be a list that Python or R printed."""
-    items = _BETWEEN_ITEMS.split(_IN_BRACKETS.sub("", label or ""))
-    return tuple(dict.fromkeys(filter(None, map(normalise, items))))
+    """Return the languages that a label names, in order.
+
+    The label is first tried as one name, such as "Sotho, Northern", and then as a list, which Python or R may
+    have printed. A name that could mean several languages counts only if they are close relatives that are
+    scored as one. So "Serbo-Croatian" gives three languages, and "Creole" none.
+    """
+    items = [label] if normalise(label) else _BETWEEN_ITEMS.split(_VECTOR.sub(r"\1", label or ""))
+    clear = (codes for codes in map(meanings, items) if len(set(map(scored_as, codes))) == 1)
+    return tuple(dict.fromkeys(code for codes in clear for code in codes))
 
 
 def are_other_classes(field: str, labels: Iterable[str | None]) -> bool:
@@ -33,10 +40,10 @@ def are_other_classes(field: str, labels: Iterable[str | None]) -> bool:
 
     Nearly any three letters are the ISO 639 code of some language, so a valid code proves little. The labels
     are taken for other classes if at least half of their distinct codes belong to obscure languages (see
-    `is_obscure`), and at most `_MOST_ACCIDENTS` belong to well-known ones. A field with "lang" in its name is
-    always taken to hold languages.
+    `is_obscure`), and at most `_MOST_ACCIDENTS` belong to well-known ones. A field whose name says that it
+    holds languages, such as `lang` or `iso_639_3`, is always believed.
     """
-    if "lang" in field.lower():
+    if re.search(r"(?i)lang|iso.?639|identification", field):
         return False
     codes = {code for label in labels for code in codes_in(label)}
     obscure = sum(map(is_obscure, codes))

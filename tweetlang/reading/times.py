@@ -14,23 +14,27 @@ _FORMATS = ("%a %b %d %H:%M:%S %z %Y", *map("".join, product(_DATES, _CLOCKS))) 
 
 # Each of these rewrites one way of writing a date so that `_FORMATS` reads it.
 _REWRITES = {
-    # Digits without separators, as in 20240529T162640Z, down to the second, minute, hour or day.
-    r"^((?:19|20)\d\d)([01]\d)([0-3]\d)[T_ ]?(\d\d)(\d\d)(\d\d)(Z?)$": "$1-$2-$3 $4:$5:$6$7",
-    r"^((?:19|20)\d\d)([01]\d)([0-3]\d)[T_ ]?(\d\d)(\d\d)$": "$1-$2-$3 $4:$5",
+    # Digits without separators, as in 20240529T162640Z, down to the second, minute or day, and then down
+    # to the hour. The last rewrite drops the colons of any parts that are absent.
+    r"^((?:19|20)\d\d)([01]\d)([0-3]\d)(?:[T_ ]?(\d\d)(\d\d)(\d\dZ?)?)?$": "$1-$2-$3 $4:$5:$6",
     r"^((?:19|20)\d\d)([01]\d)([0-3]\d)([0-2]\d)$": "$1-$2-$3 $4:00",
-    r"^((?:19|20)\d\d)([01]\d)([0-3]\d)$": "$1-$2-$3",
-    # 2024/05/29 or 2024-05-29T, then 29.05.24, and then 29-May-24.
+    # A last number from 70 to 99 is a year of the 1900s. After dots or a month's name, any other is one of
+    # the 2000s.
+    r"^(\d\d?[-/. ](?:\d\d?|[A-Za-z]{3})[-/. ])([7-9]\d)\b": "${1}19$2",
+    r"^(\d\d?(?:\.\d\d?\.|[- ][A-Za-z]{3}[- ]))(\d\d)\b": "${1}20$2",
+    # 2024/05/29 or 2024-05-29T, then 29.05.2024, and then 29-May-2024.
     r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)T?\s*": "$1-$2-$3 ",
-    r"^(\d\d?)\.(\d\d?)\.(?:20)?(\d\d)\b": "20$3-$2-$1",  # with dots, the day always comes first
-    r"^(\d\d?)[- ]([A-Za-z]{3})[- ](?:20)?(\d\d)\b": "$1 $2 20$3",
-    # Drop a leading weekday and any commas, write the zone as an offset, and drop trailing spaces.
-    r"^[A-Za-z]{3}, |,": "",
-    r"\s*(?:UTC|GMT)$": " +0000",
-    r"\s+$": "",
+    r"^(\d\d?)\.(\d\d?)\.(\d{4})\b": "$3-$2-$1",  # with dots, the day always comes first
+    r"^(\d\d?)[- ]([A-Za-z]{3})[- ](\d{4})\b": "$1 $2 $3",
+    # Write the zone as an offset. Then drop a leading weekday, any commas, and trailing spaces and colons.
+    r"\s*(?:UTC|GMT)( \d{4})?$": " +0000$1",
+    r"^[A-Za-z]{3}, |,|[\s:]+$": "",
 }
+# The offsets of common zones. Names that several zones share, such as CST and IST, are left out.
+_ZONES = {"PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CDT": -5, "EST": -5, "EDT": -4, "CET": 1, "CEST": 2}
 # A date such as 01/02/03 has three readings: day first, month first and year first.
-_SHORT_DATE = r"^(\d\d?)[-/](\d\d?)[-/](?:20)?(\d\d)\b"
-_READINGS = ("20$3-$2-$1", "20$3-$1-$2", "20$1-$2-$3")
+_SHORT_DATE = r"^(\d\d?)[-/](\d\d?)[-/](\d{4}|\d\d)\b"
+_READINGS = ("$3-$2-$1", "$3-$1-$2", "$1-$2-$3")
 _EARLIEST, _LATEST = 5e8, 4e9
 """Seconds since 1970, from 1985 to 2096. A larger number counts thousandths, millionths or billionths."""
 _EXCEL_1970 = 25_569  # A spreadsheet counts days from 1900, and this is its number for 1 January 1970.
@@ -39,14 +43,15 @@ _EXCEL_1970 = 25_569  # A spreadsheet counts days from 1900, and this is its num
 def parsed_times(written: pl.Series) -> pl.Series:
     """Parse a column of strings as times in UTC. A time without a zone is taken to be in UTC.
 
-    A time that cannot be read becomes null, but it is an error if most of them cannot.
+    A time that cannot be read, or that is in the future, becomes null. It is an error if most do.
     """
     # First try each value as a count since 1970 or 1900, in the one unit that gives a plausible time.
     number = pl.first().cast(pl.Float64, strict=False)
     units = [*(number / 1000**power for power in range(4)), ((number - _EXCEL_1970) * 86_400).round()]
     micros = pl.coalesce(pl.when(each.is_between(_EARLIEST, _LATEST)).then(each * 1e6) for each in units)
     counted = written.to_frame().select(micros.cast(pl.Int64).cast(pl.Datetime("us", "UTC"))).to_series()
-    text = written  # Then try it as a written date.
+    # Then try it as a written date.
+    text = written.str.replace_many({f" {zone}": f" {hours:+03}00" for zone, hours in _ZONES.items()})
     for pattern, replacement in _REWRITES.items():
         text = text.str.replace_all(pattern, replacement)
     is_short = text.str.contains(_SHORT_DATE).fill_null(False)
@@ -59,26 +64,25 @@ def parsed_times(written: pl.Series) -> pl.Series:
         unread = written.filter(times.is_null()).drop_nulls().head(1)
         why = ": day, month and year could be in another order" if unread.str.contains(_SHORT_DATE)[0] else ""
         problem = f"Cannot tell what time '{printable(unread[0][:40])}' is{why}."
-        raise TweetlangError(f"{problem} Write times as in 2024-05-29 16:26:40.")
+        raise TweetlangError(f"{problem} Write times as in 2024-05-29 16:26:40, and none in the future.")
     return times.alias("time")
 
 
 def _parse(text: pl.Series, times: pl.Series) -> pl.Series:
-    """Fill the nulls in `times` by the first format that fits each text."""
+    """Fill the nulls in `times` by the first format that fits each text, and drop times in the future."""
     for each in _FORMATS:
         if len(rows := (times.is_null() & text.is_not_null()).arg_true()):
             parsed = text[rows].str.to_datetime(each, time_unit="us", time_zone="UTC", strict=False)
             times = times.clone().scatter(rows, parsed.set(parsed.dt.year() < 1970, None))
-    return times
+    return times.set(times > datetime.now(UTC) + timedelta(days=1), None)
 
 
 def _parse_short_dates(text: pl.Series, nulls: pl.Series) -> pl.Series:
     """Use the one reading under which the most dates exist and are not in the future. A tie gives nulls."""
-    tomorrow = datetime.now(UTC) + timedelta(days=1)
     # If any date ends in a year of four digits, the year does not come first. `nulls` is an all-null column
     # of times, as long as `text`.
     orders = _READINGS[: 2 if text.str.contains(r"^\d+.\d+.\d{4}").any() else 3]
-    readings = [_parse(text.str.replace(_SHORT_DATE, order), nulls) for order in orders]
-    readings = [each.set(each > tomorrow, None) for each in readings]
+    year_first = (text.str.replace(_SHORT_DATE, order).str.replace(r"^\d\d-", "20$0") for order in orders)
+    readings = [_parse(each, nulls) for each in year_first]
     best = max(readings, key=pl.Series.count)
     return best if all(each.count() < best.count() or each.equals(best) for each in readings) else nulls
