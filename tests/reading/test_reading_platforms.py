@@ -637,11 +637,11 @@ def test_an_outbox_saved_as_a_table_keeps_its_audience(saved):
 @pytest.mark.parametrize("library", [pd, pl])
 def test_a_private_row_of_a_frame_is_left_empty(library):
     records = [
-        {"text": text, "Visibility": visibility, "user": {"id": 7, "lang": "en", "protected": protected}}
-        for text, visibility, protected in [
-            ("a", "direct", False),
-            ("b", "public", False),
-            ("c", "public", True),
+        {"text": text, "Visibility": visibility, "user": {"id": user, "lang": "en", "protected": protected}}
+        for text, visibility, user, protected in [
+            ("a", "direct", 7, False),
+            ("b", "public", 7, False),
+            ("c", "public", 8, True),
         ]
     ]
     posts, clause = read_frame(library.DataFrame(records), None, ..., extra=("user.id",))

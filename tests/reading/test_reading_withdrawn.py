@@ -85,6 +85,29 @@ def thread(text, is_public):
     return {"snippet": top, "replies": {"comments": [] if is_public else [comment("reply", text)]}}
 
 
+def gnip(key, text, user="7", **more):
+    post = {"id": f"tag:search.twitter.com,2005:{key}", "verb": "post", "body": text}
+    return post | {"actor": {"id": f"id:twitter.com:{user}"}} | more
+
+
+def firehose(did, *operations):
+    ops = [
+        {"action": "create" if text else "delete", "path": f"app.bsky.feed.post/{key}"}
+        | ({"record": {"text": text}} if text else {})
+        for key, text in operations
+    ]
+    return {"seq": 1, "repo": did, "ops": ops}
+
+
+def profile(did, *labels):
+    record = {"labels": {"values": [{"val": label} for label in labels]}}
+    return {"did": did, "commit": {"collection": "app.bsky.actor.profile", "rkey": "self", "record": record}}
+
+
+def hiding(key, text, **limits):
+    return misskey(key, text, createdAt="2024-05-29T00:00:00.000Z", user={"id": "u"} | limits)
+
+
 def x_events(*events):
     return [v1("1", GONE), v2("2", KEPT, "8"), *events]
 
@@ -136,6 +159,74 @@ CASES = {
     ],
     "x v2 withheld field": [v2("1", GONE, withheld={"copyright": True}), v2("2", KEPT)],
     "x withheld field": [v1("1", GONE, withheld_in_countries=["XY"]), v1("2", KEPT)],
+    "x v2 withheld in no country": [
+        v2("1", GONE, withheld={"copyright": True, "country_codes": []}),
+        v2("2", KEPT),
+    ],
+    "x account protected in a later tweet": x_events(
+        v1("3", GONE) | {"user": {"id_str": "7", "protected": True}}
+    ),
+    "x retweet of a protected account hides not the retweeter": [
+        v1("3", "RT", "8", retweeted_status=v1("1", GONE) | {"user": {"id_str": "7", "protected": True}}),
+        v1("2", KEPT, "8"),
+    ],
+    "x account activity": [
+        *({"for_user_id": "7", "tweet_create_events": [v1(*post)]} for post in (("1", GONE), ("2", KEPT))),
+        {
+            "for_user_id": "7",
+            "tweet_delete_events": [{"status": {"id": "1", "user_id": "7"}, "timestamp_ms": "1"}],
+        },
+    ],
+    "gnip delete": [
+        gnip(1, GONE),
+        gnip(3, "RT", "5", verb="share", object=gnip(1, GONE)),
+        gnip(2, KEPT),
+        {"verb": "delete", "object": {"id": gnip(1, "")["id"]}},
+    ],
+    "gnip with the compliance stream": [
+        gnip(1, GONE),
+        gnip(3, GONE, "5"),
+        gnip(2, KEPT),
+        {"delete": {"status": {"id": 1}}},
+        {"user_protect": {"id": 5}},
+    ],
+    "bluesky firehose": [
+        firehose("did:a", ("k", GONE)),
+        firehose("did:b", ("k", KEPT)),
+        firehose("did:c", ("k", GONE)),
+        firehose("did:a", ("j", None), ("k", None)),
+        firehose("did:c", ("k", None)),
+    ],
+    "bluesky profile": [
+        *(skeet(did, text) for did, text in (("did:a", GONE), ("did:b", KEPT))),
+        profile("did:a", "bot", "!no-unauthenticated"),
+        profile("did:b", "bot"),
+    ],
+    "mastodon account deleted by activitypub": [
+        toot("1", GONE, account={"id": "3", "uri": "https://a.example/a"}),
+        toot("2", KEPT),
+        {"type": "Delete", "actor": "https://a.example/a", "object": "https://a.example/a"},
+    ],
+    "pleroma expiry": [
+        toot("1", GONE, pleroma={"expires_at": "2024-01-01"}),
+        toot("2", KEPT, pleroma={"expires_at": None}, poll={"expires_at": "2024-01-01"}),
+    ],
+    "activitypub blind copy": [
+        {"id": "n", "attributedTo": "a", "content": GONE, "bto": ["https://a.example/b"]},
+        note("b", KEPT) | {"bcc": ["https://a.example/c"]},
+    ],
+    "misskey time limits": [
+        hiding("a", GONE, makeNotesHiddenBefore=-3600),
+        hiding("c", GONE, makeNotesFollowersOnlyBefore=1_800_000_000),
+        misskey("d", None, renote=hiding("e", GONE, makeNotesHiddenBefore=0)),
+        hiding("b", KEPT, makeNotesHiddenBefore=1_600_000_000, makeNotesFollowersOnlyBefore=None),
+    ],
+    "facebook unpublished": [
+        {"message": GONE, "is_published": False},
+        {"message": KEPT, "is_published": True, "published": False},
+    ],
+    "hacker news": [{"by": "a", "type": "comment", "text": t, "dead": t == GONE} for t in (GONE, KEPT)],
+    "discourse": by_column("archetype", "private_message", "regular"),
     "bluesky deactivated, then active": [
         *(skeet(did, text) for did, text in (("did:a", GONE), ("did:b", KEPT))),
         *(
@@ -200,7 +291,10 @@ CASES = {
         lemmy(3, GONE, community={"removed": True}),
         lemmy(2, KEPT, community={"visibility": "local_only_public"}),
     ],
-    "lemmy creator": [lemmy(1, GONE, creator={"deleted": True}), lemmy(2, KEPT)],
+    "lemmy creator": [
+        lemmy(1, GONE, creator={"actor_id": "https://a.example/u", "deleted": True}),
+        lemmy(2, KEPT),
+    ],
     "reddit marks": [
         reddit("a", GONE, _meta={"was_deleted_later": True}),
         reddit("g", GONE, _meta={"removal_type": "moderator"}),
@@ -262,7 +356,14 @@ def test_only_the_public_post_is_read(case, tmp_path, monkeypatch):
     path = saved(records := CASES[case], tmp_path)
     corpus = read_posts(path)
     assert (corpus.posts["text"].to_list(), corpus.report.unreadable) == ([KEPT], 0)
-    assert corpus.report.private + corpus.report.deleted + corpus.report.earlier_versions
+    if case in (
+        "pleroma expiry",
+        "misskey time limits",
+        "hacker news",
+    ):  # Each such post is its own deletion.
+        assert corpus.report.deletions == len(records) - 1
+    else:
+        assert corpus.report.private + corpus.report.deleted + corpus.report.earlier_versions
     assert streamed(path)[0] == [KEPT]
     assert (
         frame_texts(pd.DataFrame(records))
@@ -298,6 +399,41 @@ def test_a_deletion_reaches_an_id_that_pandas_rounded(tmp_path):
         [v1(keys[0], GONE), v1(keys[1], KEPT), {"delete": {"status": {"id_str": keys[0]}}}], tmp_path
     )
     assert frame_texts(pd.read_json(path, lines=True)) == [KEPT]
+
+
+def test_an_accounts_withdrawal_reaches_ids_that_pandas_rounded(tmp_path):
+    users = [1534567890123456781, 1234567890123456789]
+    records = [v2("1", GONE, str(users[0])), v2("2", KEPT, str(users[1])), {"user_protect": {"id": users[0]}}]
+    frame = pd.read_json(saved(records, tmp_path), lines=True)  # The authors become floats.
+    assert frame_texts(frame) == frame_texts(pd.json_normalize(records)) == [KEPT]  # So does the event's id.
+
+
+@pytest.mark.parametrize("case", ["bluesky profile", "gnip delete", "pleroma expiry", "misskey time limits"])
+def test_a_flattened_table_withdraws_the_same_posts(case, tmp_path):
+    pd.json_normalize(CASES[case]).to_csv(tmp_path / "a.csv", index=False)
+    assert streamed(tmp_path / "a.csv")[0] == [KEPT]
+
+
+@pytest.mark.parametrize("smallest", [0, 2**20])
+@pytest.mark.parametrize(
+    "case", ["x v1 delete", "x v1 user_protect", "gnip with the compliance stream", "misskey deleted"]
+)
+def test_a_table_with_printed_events_is_refused(case, smallest, tmp_path, monkeypatch):
+    monkeypatch.setattr(shapes, "SMALLEST_BYTES", smallest)
+    pd.DataFrame(CASES[case] * 20).to_csv(path := tmp_path / "a.csv", index=False)
+    for read in (streamed, lambda path: frame_texts(pd.read_csv(path))):
+        with pytest.raises(TweetlangError, match="holds deletions as printed objects"):
+            read(path)
+
+
+def test_an_ordinary_column_named_delete_is_no_event(tmp_path):
+    (tmp_path / "a.csv").write_text(f"id,text,delete\n1,{KEPT},no\n1,,no\n")
+    assert streamed(tmp_path / "a.csv")[0] == [KEPT]
+
+
+def test_a_firehose_post_has_its_account_and_uri(tmp_path):
+    posts = read_posts(saved([firehose("did:a", ("k", KEPT))], tmp_path)).posts
+    assert posts.select("id", "author").rows() == [("at://did:a/app.bsky.feed.post/k", "did:a")]
 
 
 def test_a_public_reply_of_old_twitter_is_no_chat_message(tmp_path):

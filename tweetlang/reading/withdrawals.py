@@ -7,34 +7,39 @@ account's. A short key holds only within its *scope*: the event's platform, or e
 Files, frames and the streaming commands all use this one class, so they drop the same posts.
 """
 
+import re
 from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 from tweetlang.reading.batch import Batch, Column, as_list
-from tweetlang.reading.platforms.values import plain
+from tweetlang.reading.platforms.values import is_rounded, plain
 
 SHORTEST_GLOBAL_ID = 15
 """A shorter id may be a row number or belong to another platform, so it counts only within its scope."""
 
 # For each target, the columns of a batch that are compared with the key. `records.Post` explains them.
 _COLUMNS = {
-    "post": ("id", "uri", "original"),
-    "version": ("id", "original"),
+    "post": ("id", "rounded_id", "uri", "original"),
+    "version": ("id", "rounded_id", "original"),
     "original": ("original",),
     "account": ("author", "sharer"),
 }
 # The prefix of a scope that is a file, and not a platform.
 _FILE = "file:"
+# Gnip writes Twitter's ids as `tag:search.twitter.com,2005:123` and `id:twitter.com:456`, but its compliance
+# events have the bare numbers.
+_GNIP_PREFIX = re.compile(r"^(?:tag:search\.twitter\.com,2005|id:twitter\.com):")
 
 
 class Withdrawals:
     """The posts and accounts that are withdrawn, according to the batches seen so far."""
 
     def __init__(self) -> None:
-        self._keys: dict[tuple[str, str], dict[str, tuple[str, ...]]] = {}
-        """For each target and kind of event, the withdrawn keys, each with the scopes in which it holds."""
-        self._first_versions: dict[str, str] = {}
+        self._keys: dict[tuple[str, str, bool], dict[str, tuple[str, ...]]] = {}
+        """The withdrawn keys, each with the scopes in which it holds. They are grouped by their target, by
+        the kind of event, and by whether they have been rounded."""
+        self._first_ids: dict[str, str] = {}
         """The id of the first version of each edited tweet. Deleting one version deletes them all."""
 
     def __len__(self) -> int:
@@ -43,7 +48,8 @@ class Withdrawals:
     def add(self, batch: Batch) -> None:
         """Take note of a batch's withdrawals and restorations, in their order."""
         for keys, _, platform, target, event, restores in sorted(batch.withdrawals, key=lambda w: w.line):
-            known, scope = self._keys.setdefault((target, event), {}), _scope(platform, batch.file)
+            keys, scope = _GNIP_PREFIX.sub("", keys), _scope(platform, batch.file)
+            known = self._keys.setdefault((target, event, is_rounded(keys)), {})
             # Only an event can list several keys. A deleted post's own id may hold a comma.
             for key in keys.split(",") if event else [keys]:
                 if restores:
@@ -53,26 +59,33 @@ class Withdrawals:
         if "uri" in batch.columns:
             # An edited tweet's `uri` is the id of its first version. Other platforms' URIs are not numbers.
             pairs = zip(as_list(batch.column("id")), as_list(batch.column("uri")), strict=True)
-            self._first_versions |= {key: uri for key, uri in pairs if uri and uri != key and uri.isdecimal()}
+            self._first_ids |= {key: uri for key, uri in pairs if uri and uri != key and uri.isdecimal()}
 
     def covered(self, column: Callable[[str], Column]) -> set[int]:
         """Return the rows of the withdrawn posts. `column` gives their ids, authors and files by name."""
         # `values(name)` gives a column as a list, which is converted only once.
         values, rows = cache(lambda name: as_list(column(name))), set[int]()
-        for (target, _), known in self._keys.items():
+        for (target, _, has_rounded_keys), known in self._keys.items():
             if "post" in target:
                 # Withdraw the first version of an edited tweet too, since every version has it as its `uri`.
-                edited = known.keys() & self._first_versions.keys()
-                known |= {self._first_versions[key]: known[key] for key in edited}
+                known |= {self._first_ids[k]: known[k] for k in known.keys() & self._first_ids.keys()}
             for name in (name for each in target.split() for name in _COLUMNS[each]):
+                # One search of the joined ids shows whether any needs rewriting, which is seldom.
+                ids, keys, joined = values(name), known, "".join(filter(None, values(name)))
+                if "twitter.com" in joined:
+                    ids = [each and _GNIP_PREFIX.sub("", each) for each in ids]
+                if has_rounded_keys or "+" in joined:  # A rounded id is written as in 1.23E+18.
+                    ids, keys = list(map(_rounded, ids)), {_rounded(key): known[key] for key in known}
                 # First find the withdrawn keys in this column, and only then check each row's scope.
-                if hits := set(filter(known.__contains__, filter(None, values(name)))):
-                    named = ((row, key) for row, key in enumerate(values(name)) if key in hits)
-                    rows.update(row for row, key in named if _applies(key, known[key], values, row))
-            if "post" in target and any(values("rounded_id")):  # pandas turns ids with gaps into floats
-                rounded = {plain(float(key)) for key in known if key.isdecimal()}
-                rows.update(row for row, key in enumerate(values("rounded_id")) if key and key in rounded)
+                if hits := set(filter(keys.__contains__, filter(None, ids))):
+                    named = ((row, key) for row, key in enumerate(ids) if key in hits)
+                    rows.update(row for row, key in named if _applies(key, keys[key], values, row))
         return rows
+
+
+def _rounded(key: Any) -> Any:
+    """Round a numeric id to a float's precision, as pandas does to a column of ids that has gaps."""
+    return plain(float(key.replace(",", "."))) if key and (key.isdecimal() or is_rounded(key)) else key
 
 
 @cache

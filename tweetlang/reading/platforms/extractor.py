@@ -29,6 +29,8 @@ RELAY_FRAMES = ("EVENT", "EOSE", "NOTICE", "OK", "CLOSED", "AUTH", "COUNT")
 """A Nostr relay sends lists that start with one of these."""
 
 _RETWEET = re.compile(r"RT (@\w+):")
+# The names of the fields that describe a post's author, such as `user`, `user.suspended` or `user_protected`.
+_OF_THE_AUTHOR = re.compile(r"(?i)(?:user|author|account|creator)(?:$|\.|_?(?:is_?)?(?:protected|suspended))")
 Paths = dict[str, str]
 
 
@@ -136,7 +138,7 @@ class Extractor:
             as_event = ["notices", *["deletions"] * (kind == fields.DELETION)]
             # The strings in a `Hidden` are the names of its counts.
             batch.counts.update(filter(None, public) if isinstance(public, Hidden) else as_event)
-            batch.withdrawals += _withdrawals(parsed, place["line"])
+            batch.withdrawals += _withdrawals(parsed, item, place["line"])
         elif (around := public if outer is item else public_part(outer)) is outer and public is item:
             batch.roles_found.update(role for role, value in named.items() if value is not MISSING)
             self._add_post(batch, post | place, parsed)
@@ -173,6 +175,8 @@ class Extractor:
                 self._read(batch, place | {"source": event}, event, {}, known_only=True)
         if not _is_public_wrapper(batch, item, inner):
             return []
+        for operation in objects_in(item.get("ops")):  # Bluesky's firehose names the account only once.
+            operation.setdefault("repo", item.get("repo"))
         if "includes" in item:
             _attach_included(item)
         # An object whose wrapping fields are all empty is an empty page, unless it seems to hold a text under
@@ -187,13 +191,20 @@ class Extractor:
         raise Unreadable(f"no {wanted} with a string in it among: {listed(item)}{hint}")
 
 
-def _withdrawals(parsed: fields.Parsed, line: int) -> list[Withdrawal]:
-    """Return what an event withdraws. A private or deleted post withdraws its own copies and retweets."""
+def _withdrawals(parsed: fields.Parsed, item: dict[str, Any], line: int) -> list[Withdrawal]:
+    """Return what the record `item` withdraws, which is an event or a post that is private or deleted.
+
+    Such a post withdraws its own copies and retweets. If it is its author that is marked, as a protected
+    account is, it withdraws all the author's posts.
+    """
     kind, platform, post = parsed
     # `keys` maps each identifier to its `Withdrawal.target`. Where a post has a URI, another server may use
     # the same id for another post, so the id serves only to find the post's retweets (Mastodon's boosts).
     keys = {post.get("id"): "original" if post.get("uri") else "post", post.get("uri"): "post"}
-    keys = {key: platform.withdraws or target for key, target in keys.items() if key and not is_rounded(key)}
+    if isinstance(public_part({name: item[name] for name in filter(_OF_THE_AUTHOR.match, item)}), Hidden):
+        keys[post.get("sharer") or post.get("author")] = "account"
+    # Different posts may share a rounded id, so only an event withdraws by one.
+    keys = {k: platform.withdraws or keys[k] for k in keys if k and (platform.withdraws or not is_rounded(k))}
     # `event` names the kind of event, so that a restoration undoes only its own kind. It is empty for a post
     # that is itself private or deleted.
     event, restores = platform.withdraws and (platform.event or platform.marks), kind == fields.RESTORATION

@@ -8,11 +8,12 @@ last key of its dotted path.
 
 import re
 from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 from tweetlang.reading.platforms.descriptions import DESCRIPTIONS
 from tweetlang.reading.platforms.values import objects_in, plain
-from tweetlang.reading.records import Post
+from tweetlang.reading.records import NotPosts, Post
 
 Found = dict[str, Any]
 
@@ -29,6 +30,32 @@ def earlier_versions(post: Post, found: Found) -> None:
 def author_from_uri(post: Post, _: Found) -> None:
     """Take the author from a Bluesky URI, `at://AUTHOR/COLLECTION/KEY`."""
     post["author"] = (post["id"] or "").removeprefix("at://").partition("/")[0] or None
+
+
+def hidden_profile(post: Post, found: Found) -> None:
+    """Name a Bluesky account only if its profile asks not to be shown to people who are not signed in."""
+    post["id"] = post["id"] if "!no-unauthenticated" in str(found.get("values")) else None
+
+
+def refuse_printed_event(_: Post, found: Found) -> None:
+    """Refuse a table in which an event is an object that was saved as text, as `DataFrame.to_csv` does.
+
+    Reading only the events would not be enough. In such a table the authors and the retweeted posts are text
+    too, so the posts that an event covers could not all be found.
+    """
+    for name in (name for name in found if type(found[name]) is str and found[name].startswith(("{", "[{"))):
+        raise NotPosts(f"column {name!r} holds deletions as printed objects (use the original JSON instead)")
+
+
+def misskey_time_limits(post: Post, found: Found) -> None:
+    """Treat a note as deleted if its author hides old notes, unless it was written after the limit.
+
+    A positive limit is a time in seconds since 1970. Any other is an age, which every note will reach.
+    """
+    post["is_deleted"] = True  # This stands if a time or a limit cannot be read.
+    with suppress(ValueError):
+        time = datetime.fromisoformat(str(found.pop("createdAt", ""))).timestamp()
+        post["is_deleted"] = not all(0 < float(each) <= time for each in map(plain, found.values()) if each)
 
 
 def without_pasted_quote(post: Post, _: Found) -> None:

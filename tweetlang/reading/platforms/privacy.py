@@ -44,18 +44,15 @@ _RULES = [(_words(rule["fields"]), _words(rule.get("if") or rule["unless"]), rul
 # Sets of keys. An object that fills all the keys of one set is a direct message, or is otherwise not public.
 _MESSAGE_FIELDS = list(map(_words, _LISTS["messages"]))
 _KNOWN_PRIVATE = _words(_LISTS["known_private"]) | _words("false")
-# The values of a Nostr event's `kind` that mark a direct or group message.
-_NOSTR_MESSAGES = ("4", "13", "14", "15", "445", "1059", "21059")
-_INNER_VALUES = ("value", "label", "country_codes", "copyright")  # as in {"privacy": {"value": "EVERYONE"}}
 
 # The keys whose values are examined. The other `_KEYS` matter only by being filled.
-_BY_VALUE = _words("to cc kind $type").union(*(fields for fields, _, _ in _RULES))
+_BY_VALUE = _words("to cc bto bcc kind $type").union(*(fields for fields, _, _ in _RULES))
 _KEYS = _BY_VALUE.union(*_MESSAGE_FIELDS, _words("attributedTo actor pubkey"))
 # In a flat table, a rule's field may have a prefix. A *holder* is a prefix that names the object that the
 # field belongs to, such as `author` in `author_is_private`. The keys `visibility`, `protected` and
 # `deleted_later` match after any prefix. The others match only after a holder, and everyday words such as
 # `type` match after none.
-_AFTER_A_HOLDER = _any_of(_BY_VALUE - _words("to cc kind type val state scope limited"))
+_AFTER_A_HOLDER = _any_of(_BY_VALUE - _words("to cc bto bcc kind type val state scope limited"))
 _HOLDER = _any_of(_LISTS["holders"].split())
 _PREFIXED = re.compile(rf".*(visibility|protected|deletedlater)_?|{_HOLDER}*(?:is|was)?({_AFTER_A_HOLDER})")
 
@@ -81,7 +78,7 @@ def privacy_key(name: str) -> str | None:
         return None
     if last == "toUserId":  # Misskey's chat. The spelling must be exact: public tweets had `to_user_id`.
         return fold("toRoomId")
-    if holders and last in _INNER_VALUES:
+    if holders and last in _LISTS["inner_values"]:
         return privacy_key(".".join(holders))
     if (key := fold(last)) in _KEYS:
         return key
@@ -168,14 +165,14 @@ def _judge_object(record: dict[str, Any], keys: dict[str, str]) -> list[tuple[st
     is_message = (
         any(fields.issubset(filled) for fields in _MESSAGE_FIELDS)
         or str(filled.get(fold("$type"))).startswith("chat.bsky.")
-        or ("pubkey" in filled and plain(filled.get("kind")) in _NOSTR_MESSAGES)
-        or _leaves_out_the_public([record[name] for name in keys if keys[name] in ("to", "cc")], filled)
+        or ("pubkey" in filled and plain(filled.get("kind")) in _LISTS["nostr_messages"])
+        or _leaves_out_the_public([record[n] for n in keys if keys[n] in ("to", "cc", "bto", "bcc")], filled)
     )
     return [*found, (next(iter(keys)), Hidden("private"))] if is_message else found
 
 
 def _leaves_out_the_public(addressees: list[Any], filled: dict[str, Any]) -> bool:
-    """Tell whether these are the `to` and `cc` of an ActivityPub object that is not addressed to everyone."""
+    """Tell whether these are the addressees of an ActivityPub object that is not addressed to everyone."""
     # An empty list counts as an audience of nobody. Other formats have `to` and `cc` as well, so some sign of
     # ActivityPub is needed: a followers collection, an `actor` with addresses that are URIs, or
     # `attributedTo`.
@@ -188,7 +185,7 @@ def _leaves_out_the_public(addressees: list[Any], filled: dict[str, Any]) -> boo
 def _judge_field(key: str | None, value: Any) -> Hidden | None:
     """Apply the rules for one field, and return why it hides its record, or None."""
     if isinstance(value, dict):
-        value = next((value[inner] for inner in _INNER_VALUES if inner in value), None)
+        value = next((value[inner] for inner in _LISTS["inner_values"] if plain(value.get(inner))), None)
     return _judge_value(key, written) if key in _BY_VALUE and (written := plain(value)) else None
 
 
