@@ -64,7 +64,7 @@ def labels_table(study: Study, fit: Fit, labels: Labels, mixture: Mixture | None
     if inferred.dtype == pl.Boolean:  # Without the mixture, only the target's posts have a known language.
         inferred = inferred.replace_strict({True: posts.target}, default=None, return_dtype=pl.String)
     # A verdict that names a language (`pt`, unlike `not-en`) replaces the inferred language.
-    language = pl.select(pl.when(posts.is_named).then(posts.verdicts).otherwise(inferred)).to_series()
+    language = posts.verdicts.zip_with(pl.Series(posts.is_named), inferred)
 
     # A reviewed post also keeps the label that it would have had otherwise, in case the review is undone.
     # `labels.locked` marks the labels that any verdict has fixed, and "reviewed" narrows those to a person's.
