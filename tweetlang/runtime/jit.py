@@ -10,6 +10,7 @@ from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 from numba import njit, typeof, types
@@ -45,6 +46,19 @@ def _load(store: Any, signature: Any, context: Any) -> Any:
         return store._load_overload(signature, context)
 
 
+def _save(file: Any, key: Any, parts: tuple[Any, ...]) -> None:
+    """Save one compiled version of a kernel, in a file that is named after its argument types and processor.
+
+    Numba would take the first free number, so two processes that compile for different types at the same time
+    could pick the same file. Here they can at worst lose an entry of the index, which is then compiled again.
+    """
+    name = file._data_name(crc32(repr(key[:2]).encode()))
+    # The last part lists the Python environments of the functions that the kernel calls. Only code that uses
+    # Python objects needs those, and loading them would import much of Numba's compiler.
+    file._save_data(name, (*parts[:-1], ()))
+    file._save_index(file._load_index() | {key: name})
+
+
 def _compiler(**options: Any) -> Callable[[Any], Any]:
     """Return a decorator that compiles with these Numba options, and caches the result if it can."""
 
@@ -55,8 +69,9 @@ def _compiler(**options: Any) -> Callable[[Any], Any]:
             return njit(**_LEAN | options)(function)
         # Numba has no public way to extend its cache key, or to load a kernel without first importing its
         # compiler and SciPy, which takes longer than reading a model.
-        kernel._cache._cache_file._version += _STAMP
-        kernel._cache.load_overload = partial(_load, kernel._cache)
+        cache, file = kernel._cache, kernel._cache._cache_file
+        file._version += _STAMP
+        cache.load_overload, file.save = partial(_load, cache), partial(_save, file)
         return kernel
 
     return decorate
@@ -147,15 +162,11 @@ def bind_as_builtin(kernel: Any, values: tuple[Any, ...]) -> Callable[[Any], Any
     `address_in(owner)` and the argument as its `id`, and returns the result of `boxed`.
     """
     memory = _Bound(values)
-    # Python does not copy the definition, so the function's owner must keep it alive.
-    vars(memory)["definition"] = definition = _method_definition(kernel, memory.kind)
-    return _new_builtin(definition, memory, None)
-
-
-def _method_definition(kernel: Any, kind: Any) -> Any:
-    """Return a `PyMethodDef` of Python's C API for a kernel."""
-    kernel.compile(signature := (types.intp, types.intp, typeof(kind)))
+    kernel.compile(signature := (types.intp, types.intp, typeof(memory.kind)))
     result = kernel.overloads[signature]
     function = result.library.get_pointer_to_function(result.fndesc.llvm_cfunc_wrapper_name)
-    fields: tuple[Any, ...] = b"kernel", function, _METH_O, None  # Its name, code, flags and docstring.
-    return (c_char_p * 4)(*fields)
+    # These are the fields of a `PyMethodDef` in Python's C API: the name, code, flags and docstring. Python
+    # does not copy that definition, so the function's owner must keep it alive.
+    fields: tuple[Any, ...] = b"kernel", function, _METH_O, None
+    vars(memory)["definition"] = definition = (c_char_p * 4)(*fields)
+    return _new_builtin(definition, memory, None)
