@@ -35,6 +35,9 @@ Matrix = NDArray[np.float32]
 MOST_LANGUAGES = 3  # The most languages in one passage.
 USUAL_WORDS = 10  # The length of a passage to which `Mixing.chance` applies.
 _NO_COLUMN = np.float32(2 * ABSENT)  # The score of a column that holds no candidate.
+# A straight line of this slope approximates how fast a word's score rises just above a raised floor: see
+# `_weigh`. At 1, a trained model gets up to 0.9 percentage points more of a pair's words wrong.
+_SLOPE = 4
 
 
 class Costs(NamedTuple):
@@ -144,7 +147,8 @@ def _weigh(words: Words, word: int, english: int, floors: Floats, costs: Costs, 
 
     Training on mixed posts raises the floors, because it takes their switches of language for loans. That
     lowers the heights, and would hide switches from tagging. So where a floor exceeds `costs.floor`, the
-    excess is added back to the height. At most the height itself is added, so that a foreign word stays at 0.
+    excess is added back to the height. At most `_SLOPE` times the height is added, so that a foreign word
+    stays at 0.
 
     Finally, English (column `english`) gets a bonus if it leads the head, and each score is capped at
     `costs.most` and multiplied by the word's weight.
@@ -158,7 +162,7 @@ def _weigh(words: Words, word: int, english: int, floors: Floats, costs: Costs, 
     for at in range(0, len(evidence), BLOCK):
         height = larger(load(evidence, at) - load(floors, at) * trusted - level, 0)
         excess = larger(load(floors, at) - costs.floor, 0)
-        store(evidence, at, height - larger(height * -1, excess * -1))  # height + min(height, excess)
+        store(evidence, at, height - larger(height * -_SLOPE, excess * -1))  # The minimum, by negation.
     if english < BLOCK:
         evidence[english] += costs.english * (evidence[english] >= highest(load(evidence, 0)))
     for at in range(0, len(evidence), BLOCK):
@@ -246,23 +250,14 @@ def _viterbi(languages: int, evidence: Matrix, factor: Any, costs: Costs, scratc
     for each in range(languages):
         scores[each] = -costs.switch * (each > 0)
     for word in range(len(evidence)):
-        leader = _leader(scores)
+        leader = scores.argmax()
         arriving = scores[leader] - factor * costs.switch if word else f32(ABSENT)
         for each in range(languages):
             scratch.came_from[word, each] = leader if arriving > scores[each] else each
             scores[each] = max(scores[each], arriving) + evidence[word, u64(chosen[each])]
     # Crediting the main language is the same as charging the others for ending there.
     scores[0] += costs.switch
-    each = _leader(scores)
+    each = scores.argmax()
     for word in range(len(evidence) - 1, -1, -1):
         scratch.tags[word] = chosen[each]
         each = scratch.came_from[word, u64(each)]
-
-
-@inner
-def _leader(scores: Floats) -> int:
-    """Return the position of the highest score."""
-    leader = 0
-    for each in range(1, len(scores)):
-        leader = each if scores[each] > scores[leader] else leader
-    return leader

@@ -126,16 +126,12 @@ def _hash_ngrams(length: int, size: int, rules: Rules, scratch: Scratch) -> int:
     margin = 1 - rules.letters_only  # The n-grams of the 2011 method do not see the outer spaces.
     length -= 2 * margin
     shift = u32(32 - (min(rules.bits, NGRAM_BITS) if rules.word_weight else rules.bits))
-    # The first loop hashes the single characters. Each later one extends every hash by a character, to give
-    # the n-grams of the next length. Those shorter than `min_n` are overwritten, as `size` does not advance.
-    # An n-gram's value is the weight of its middle character.
-    # Each loop overruns to a multiple of 8, which the arrays have room for, so that it is fully vectorised.
-    for at in range((length + 7) & -8):
-        states[u64(at)] = _extend(NGRAM_SEED, chars[u64(margin + at)])
-        indices[u64(size + at)] = u32(states[u64(at)]) >> shift
-        values[u64(size + at)] = char_weights[u64(margin + at)]
-    size += length if rules.min_n == 1 <= rules.max_n else 0
-    for n in range(2, min(rules.max_n, length) + 1):
+    # Each round extends the hash that starts at every position by one character, which gives the n-grams of
+    # the next length. Those shorter than `min_n` are overwritten, as `size` does not advance. An n-gram's
+    # value is the weight of its middle character. The inner loop overruns to a multiple of 8, which the
+    # arrays have room for, so that it is fully vectorised.
+    states[: length + 8] = NGRAM_SEED
+    for n in range(1, min(rules.max_n, length) + 1):
         grams = length - n + 1
         for at in range((grams + 7) & -8):
             state = _extend(states[u64(at)], chars[u64(margin + at + n - 1)])

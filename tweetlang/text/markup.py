@@ -140,11 +140,8 @@ def strip_markup(text: Points, table: Points, line: Points, signs: Points) -> tu
     size = count = 0
     for index in range(len(text)):
         line[u64(size)] = entry = entry_of(text[u64(index)], table)
-        if entry & SIGN:
-            signs[u64(count)], count = size, count + 1
-        elif not entry:
-            continue
-        size += 1
+        signs[u64(count)] = size
+        size, count = size + (entry != 0), count + (entry & SIGN != 0)
     line[u64(size)] = line[u64(size + 1)] = SPACE
 
     # The second pass blanks the markup around each sign. The table holds the tokeniser's version, so that a

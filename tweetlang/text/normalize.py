@@ -25,7 +25,7 @@ from tweetlang.text.alphabet import REPAIRED, VERSION_AT, WITHOUT_CONTEXT
 from tweetlang.text.batch import Lengths, Packed, Points
 from tweetlang.text.context import may_have_context, without_context
 from tweetlang.text.escapes import MOJIBAKE, REPAIRS
-from tweetlang.text.tags import CONTEXT_START, GONE, REST, fill, point_at, strip_html
+from tweetlang.text.tags import CONTEXT_START, GONE, REST, point_at, strip_html
 from tweetlang.text.tokenize import MARGIN, Words, split
 
 Origins = Points  # The start and end of each character in the original text, side by side.
@@ -154,7 +154,7 @@ def _close_up(text: Points, origins: Origins) -> int:
             origins[u64(2 * size + 1)] = origins[u64(2 * at + 1)]
         text[u64(size)] = point
         size += (point != REST) & (point != GONE)
-    fill(text, size, len(text), GONE)
+    text[size:] = GONE
     return size
 
 

@@ -17,7 +17,7 @@ from tweetlang.runtime.jit import inner, u32, u64
 from tweetlang.text.alphabet import DENSE, SCRIPT, SCRIPT_SHIFT
 from tweetlang.text.batch import Points
 from tweetlang.text.markup import AT, COLON, HASH, SLASH, SPACE, TILDE, entry_of
-from tweetlang.text.tags import GONE, LOWER, REST, fill, is_digit, is_hex, is_letter, place_in, point_at
+from tweetlang.text.tags import GONE, LOWER, REST, is_digit, is_hex, is_letter, place_in, point_at
 
 LONG_KEY = 16  # A run of this many characters may be a key or base64.
 SHORT_HASH = 7  # A run of this many hexadecimal digits may be a hash.
@@ -234,5 +234,5 @@ def blank_hashes(text: Points) -> None:
             plain &= is_letter(point) & (point & LOWER != 0)
             continue
         if (at - start >= SHORT_HASH) & (not plain) and _holds_a_hash(text[start:at]):
-            fill(text, start, at, SPACE)
+            text[start:at] = SPACE
         start, plain = at + 1, True

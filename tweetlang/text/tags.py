@@ -82,15 +82,8 @@ def is_hex(point: int) -> Any:
 
 
 @inner
-def fill(text: Points, start: int, end: int, point: int) -> None:
-    """Set `text[start:end]` to one code point."""
-    for at in range(start, end):
-        text[u64(at)] = point
-
-
-@inner
 def place_in(keys: NDArray[np.uint64], key: Any) -> int:
-    """Return the position of a key in a sorted array, or -1. `np.searchsorted` would load SciPy."""
+    """Return the position of a key in a sorted array, or -1. This binary search needs no branches."""
     low, size = 0, len(keys)
     while size > 1:
         half = size >> 1
@@ -130,15 +123,6 @@ def _entity(text: Points, at: int) -> tuple[Any, int]:
 
 
 @inner
-def _has(text: Points, wanted: int) -> bool:
-    """Say whether the text holds this code point."""
-    at = 0
-    while at < len(text) and text[u64(at)] != wanted:
-        at += 1
-    return at < len(text)
-
-
-@inner
 def _tag(text: Points, at: int) -> tuple[int, int]:
     """Return the kind of the tag at `at`, and its end (`at` if it is no tag).
 
@@ -155,9 +139,9 @@ def _tag(text: Points, at: int) -> tuple[int, int]:
     if not (is_letter(first) or first == SLASH) or follower == COLON:
         # This is no HTML element, but may be a comment or chat markup. A link such as <https://a.b> is
         # neither.
-        is_chat_markup = follower in (COLON, AT, HASH) and not _has(text[at:end], SPACE)
+        is_chat_markup = follower in (COLON, AT, HASH) and SPACE not in text[at:end]
         is_tag = closed and (first == BANG or (is_chat_markup and point_at(text, name_end + 1) != SLASH))
-    elif follower == SPACE and _has(text[at:end], EQUALS):
+    elif follower == SPACE and EQUALS in text[at:end]:
         # With attributes, any name makes a tag.
         is_tag = closed or end == len(text)  # A truncated text may end inside a tag.
     else:
@@ -190,10 +174,10 @@ def strip_html(text: Points, mark_context: bool) -> bool:
         if point == BACKSLASH:
             end = at + 2 * (point_at(text, at + 1) in _BREAKS)
             breaks_line = mark_context and point_at(text, at + 1) == _BREAKS[0]
-            fill(text, at, end, NEWLINE if breaks_line else SPACE)
+            text[at:end] = NEWLINE if breaks_line else SPACE
         elif point == AMPERSAND:
             meant, end = _entity(text, at)
-            fill(text, at, end, REST)
+            text[at:end] = REST
             text[u64(at)] = meant if end > at else point
         else:
             kind, end = _tag(text, at)
@@ -203,7 +187,7 @@ def strip_html(text: Points, mark_context: bool) -> bool:
                 kind, mark = _BLOCK, CONTEXT_END if closes else CONTEXT_START
             if end > at and kind == _HIDDEN and not closes:
                 end = _script_end(text, end)
-            fill(text, at, end, GONE)
+            text[at:end] = GONE
             # Any tag but an inline one separates words, so it leaves white space or a context mark.
             text[u64(at)] = mark if end > at and kind != _INLINE else text[u64(at)]
         changed |= end > at
