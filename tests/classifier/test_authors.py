@@ -69,7 +69,7 @@ def test_a_doubtful_post_follows_its_author_and_a_clear_one_does_not(starter):
     assert starter.detect(TEXTS, authors=[None] * 6).tolist() == starter.detect(TEXTS).tolist()
 
 
-@pytest.mark.parametrize("missing", [None, "", float("nan"), pd.NA])
+@pytest.mark.parametrize("missing", [None, "", float("nan"), pd.NA, pd.NaT])
 def test_posts_without_an_author_do_not_share_one(starter, missing):
     assert starter.detect(TEXTS, authors=[missing] * 6)[2] == "es"
 
@@ -87,6 +87,30 @@ def test_every_answer_takes_authors(starter):
     assert frame.select(starter.detect(pl.col("text"), authors=pl.col("user")))["text"].to_list() == [*codes]
     with pytest.raises(TweetlangError, match="each of the 6 texts"):
         starter.detect(TEXTS, authors=["ana"])
+
+
+def test_one_string_is_read_in_the_light_of_a_history_too(starter):
+    history = AuthorHistory()
+    starter.author_votes(PORTUGUESE[0], "ana", history)
+    given = {"authors": starter.author_votes("nada", "ana", history)}
+    probability = starter.probability(["nada"], **given)[0]
+    assert (starter.detect("nada"), starter.detect("nada", **given)) == ("es", "pt")
+    assert starter.classify("nada", **given) == ("pt", probability)
+    assert starter.predict("nada", language="pt", **given) is True
+    assert starter.top("nada", 1, **given) == [("pt", pytest.approx(probability))]
+    assert starter.probabilities("nada", **given).max() == pytest.approx(probability)
+    assert starter.spans("nada", **given) == [(0, 4, "pt")]
+    assert starter.composition("nada", **given) == {"pt": 1}
+    assert starter.detect("nada", authors="ana") == starter.detect("nada", authors=[7]) == "es"
+    with pytest.raises(TweetlangError, match="not 2"):
+        starter.detect("nada", authors=["ana", "rui"])
+
+
+def test_a_history_is_refused_by_a_model_with_other_languages(starter):
+    starter.author_votes(PORTUGUESE[0], "ana", history := AuthorHistory())
+    assert starter.using(threshold=0.6).author_votes("nada", "ana", history).counts.tolist() == [1]
+    with pytest.raises(TweetlangError, match="other languages"):
+        starter.using(languages=["es", "pt"]).author_votes("nada", "ana", history)
 
 
 def test_a_bots_near_copies_vote_once(starter):

@@ -9,7 +9,7 @@ import pytest
 
 import tweetlang
 from tweetlang import TweetlangError
-from tweetlang.text.batch import FEW, LONGEST_TEXT
+from tweetlang.text.batch import FEW, LONGEST_TEXT, STRETCH
 
 # Model-written.
 SAID = {
@@ -156,3 +156,11 @@ def test_a_few_english_words_do_not_leave_those_of_another_script_unread(starter
 def test_a_short_reply_keeps_its_language_under_a_long_quotation_or_code(starter, context):
     quoted = context.format(SAID["en"])
     assert starter.detect([quoted + "No me lo creo", quoted]).tolist() == ["es", "en"]
+
+
+def test_a_large_batch_gets_the_same_answers_from_several_threads():
+    starter, texts = tweetlang.load("starter", workers=2), ["bom dia a todos", None, "good morning"]
+    many = texts * (STRETCH // 2)
+    assert starter.detect(many).tolist() == ["pt", "und", "en"] * (STRETCH // 2)
+    assert starter.top(many) == starter.top(texts) * (STRETCH // 2)
+    assert (starter.probabilities(many)[-3:] == starter.probabilities(texts)).all()

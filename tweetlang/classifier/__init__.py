@@ -8,11 +8,12 @@ ISO code, such as `en`, and the code `und` means that the language is undetermin
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, partial
 from inspect import Parameter, Signature
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, overload
@@ -26,15 +27,15 @@ from tweetlang.classifier.arguments import Authors, Languages, Text, Texts, chec
 from tweetlang.classifier.authors import AuthorHistory, Votes
 from tweetlang.classifier.file import QUICKLY, Model, write_model
 from tweetlang.classifier.pickle_support import derived, open_model, recipe_for
-from tweetlang.classifier.predict import EXACT, NO_PROBABILITY, WORDLESS, Predictor
-from tweetlang.classifier.probabilities import LanguageColumns, Ranking, rank
+from tweetlang.classifier.predict import EXACT, NO_PROBABILITY, WORDLESS, Predictor, map_chunks
+from tweetlang.classifier.probabilities import LanguageColumns, Matrix, Ranking, likeliest, rankings
 from tweetlang.classifier.restrict import restricted
 from tweetlang.languages import ALL, UNKNOWN, name
 from tweetlang.languages import credits as shipped_credits
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.files import replacing
 from tweetlang.settings import one_language
-from tweetlang.text.batch import FEW, as_list, chunks, slices_of, text_or_nothing
+from tweetlang.text.batch import FEW, Packed, as_list, pack, slices_of, text_or_nothing
 
 if TYPE_CHECKING:
     from polars import Expr
@@ -105,6 +106,7 @@ class Classifier:
     def __post_init__(self) -> None:
         # The cache of `_predictor`, keyed by (language, threshold).
         self._predictors: dict[object, Predictor] = {}
+        self._latest: dict[object, Predictor] = {}  # The one that `predict` last used, keyed by its language.
         # The code of each variety, or only the target. WORDLESS is -1, and so picks the final `und`.
         self._codes = [*(self.model.languages if self.target == ALL else [self.target]), UNKNOWN]
         self._code_array = np.array(self._codes, f"U{max(4, *map(len, self._codes))}")  # U4 copies fastest.
@@ -186,7 +188,7 @@ class Classifier:
         >>> starter.detect(texts, authors=["ana", "ana", "rui"]).tolist()
         ['pt', 'pt', 'und']
         """
-        if type(texts) is str and threshold is None:
+        if type(texts) is str and threshold is None and authors is None:
             variety = self._variety_of(texts)
             if variety is not None:
                 return self._codes[variety]
@@ -269,9 +271,12 @@ class Classifier:
                 'This model knows many languages: use detect, or name one, as in language="en".'
             )
         language = language if language is None or type(language) is str else listed(language)
-        least = self.threshold_for(language) if threshold is None else check_threshold(threshold)
-        if type(texts) is str:  # This repeats the start of two methods, whose calls would add a tenth.
-            predictor = self._predictors.get((language, least)) or self._predictor(language, least)
+        least = self.threshold if threshold is None else check_threshold(threshold)
+        least = self.threshold_for(language) if self.thresholds and threshold is None else least
+        if type(texts) is str and authors is None:
+            # This is what `_answer` would do, but its calls and its cache would add a fifth to the time.
+            if (predictor := self._latest.get(language)) is None or predictor.threshold != least:
+                self._latest = {language: (predictor := self._predictor(language, least))}
             return (predictor.for_string(texts) or predictor.one(texts))[1] >= least
         if arguments.is_expression(texts):
             self.wanted(language)  # An unknown language is refused now, and not when the query runs.
@@ -342,9 +347,10 @@ class Classifier:
         if not isinstance(k, int | np.integer) or k < 1:
             raise TweetlangError(f"k is a whole number from 1 up, not {k!r}.")
         if is_one(texts):
-            return self.top([texts], k)[0]
-        parts = self._probability_chunks(texts, authors)
-        return rank(map(self._columns.merged, parts) if self.target == ALL else parts, self.languages, k)
+            return self.top([texts], k, authors=authors)[0]
+        merged = self._columns.merged if self.target == ALL else np.asarray
+        parts = self._map_probabilities(lambda part: likeliest(merged(part), k), texts, authors)
+        return rankings(parts, self.languages)
 
     def probabilities(self, texts: Text | Texts, *, authors: Authors = None) -> NDArray[np.float32]:
         """Return the probability of every language for each text.
@@ -366,26 +372,28 @@ class Classifier:
         (2, 3)
         """
         if is_one(texts):
-            return self.probabilities([texts])[0]
+            return self.probabilities([texts], authors=authors)[0]
         no_rows = np.empty((0, len(self.languages) + 1), np.float32)
-        return np.concatenate([no_rows, *self._probability_chunks(texts, authors)])
+        return np.concatenate([no_rows, *self._map_probabilities(np.asarray, texts, authors)])
 
-    def author_votes(self, texts: Texts, authors: Authors, history: AuthorHistory | None = None) -> Votes:
+    def author_votes(
+        self, texts: Text | Texts, authors: Authors, history: AuthorHistory | None = None
+    ) -> Votes:
         """Count what each author's other texts say about their language, for use as `authors=`.
 
         Parameters
         ----------
-        texts : sequence of str
+        texts : str or sequence of str
         authors : sequence
             An author id for each text, or None where it is unknown.
         history : AuthorHistory, optional
             For a stream: pass the same history with each batch. Only earlier texts then count, so the answers
-            do not depend on where the batches are cut.
+            do not depend on where the batches are cut. A history serves one set of `languages`.
 
         Returns
         -------
         Votes
-            What `detect` and the other methods take as `authors=`, with the same texts.
+            What `detect` and the other methods of this classifier take as `authors=`, with the same texts.
 
         Examples
         --------
@@ -396,7 +404,9 @@ class Classifier:
         ['pt']
         ['pt']
         """
-        texts, authors = as_list(texts), authors if isinstance(authors, Votes) else as_list(authors)
+        texts = [texts] if is_one(texts) else as_list(texts)
+        if not isinstance(authors, Votes):
+            authors = [authors] if isinstance(authors, str | Integral) else as_list(authors)
         if (size := authors.size if isinstance(authors, Votes) else len(authors)) != len(texts):
             raise TweetlangError(f"authors= needs an id for each of the {len(texts)} texts, not {size}.")
         if isinstance(authors, Votes):
@@ -404,7 +414,7 @@ class Classifier:
         texts = voting.without_lone_posts(texts, authors) if history is None else texts
         varieties, confidence = self._predictor(_LIKELIEST, EXACT).batch(texts, self.workers)
         votes = voting.cast_votes(self._columns.of_variety[varieties], confidence, self._columns.prior)
-        count = voting.count_votes if history is None else history.count_votes
+        count = voting.count_votes if history is None else partial(history.count_votes, codes=self.languages)
         return count(authors, votes, voting.copy_keys(texts, self.model.featuriser))
 
     def explain(self, text: Text, language: Text = None) -> Explanation:
@@ -576,10 +586,12 @@ class Classifier:
 
         A `threshold` other than EXACT makes the probabilities faster and less exact: see `Predictor`.
         """
-        if type(texts) is str or is_one(texts):
-            return self._predictor(language, threshold or EXACT).one(text_or_nothing(texts))
         if authors is None:
+            if type(texts) is str or is_one(texts):
+                return self._predictor(language, threshold or EXACT).one(text_or_nothing(texts))
             return self._predictor(language, threshold).batch(texts, self.workers)
+        if is_one(texts):
+            return [each.item() for each in self._answer([texts], language, authors, threshold)]
         texts, columns = as_list(texts), self._columns
         varieties, probability = self._predictor(language, threshold or EXACT).batch(texts, self.workers)
         # `wanted` is a mask of the language columns that were asked about. The answers from the text alone
@@ -599,22 +611,28 @@ class Classifier:
         """
         votes = self.author_votes(texts, authors)
         voted = np.unique(votes.posts)
-        packs = chunks([texts[row] for row in voted.tolist()], FEW)
-        for part, packed in zip(slices_of(voted, FEW), packs, strict=True):
-            alone = self._columns.probabilities(self.model.log_odds(packed))
-            yield voted[part], voting.reweight(alone, self._columns.prior, votes.take(voted[part]))
+        for rows in (voted[part] for part in slices_of(voted, FEW)):
+            alone = self._from_text(pack([texts[row] for row in rows.tolist()]))
+            yield rows, voting.reweight(alone, self._columns.prior, votes.take(rows))
 
-    def _probability_chunks(self, texts: Any, authors: Authors) -> Iterable[NDArray[np.float32]]:
-        """Return the rows of `probabilities`, in chunks."""
+    def _map_probabilities(
+        self, function: Callable[[Matrix], Any], texts: Any, authors: Authors
+    ) -> list[Any]:
+        """Compute the rows of `probabilities` in chunks, and return the function's result for each chunk."""
         if self.target != ALL:
             varieties, probability = self._answer(texts, None, authors)
-            return [np.column_stack([probability, (1 - probability) * (varieties >= 0)]).astype(np.float32)]
-        if authors is None:
-            return (self._columns.probabilities(self.model.log_odds(packed)) for packed in chunks(texts, FEW))
-        whole = self.probabilities(texts := as_list(texts))
-        for rows, given in self._given_authors(texts, authors):
-            whole[rows] = given
-        return [whole]
+            whole = np.column_stack([probability, (1 - probability) * (varieties >= 0)]).astype(np.float32)
+        elif authors is not None:
+            whole = self.probabilities(texts := as_list(texts))
+            for rows, given in self._given_authors(texts, authors):
+                whole[rows] = given
+        else:
+            return map_chunks(lambda packed: function(self._from_text(packed)), texts, FEW, self.workers)
+        return [function(whole)]
+
+    def _from_text(self, packed: Packed) -> Matrix:
+        """Return the probabilities (text x language) of a chunk, from its texts alone."""
+        return self._columns.probabilities(self.model.log_odds(packed))
 
     def _predictor(self, language: Languages, threshold: float) -> Predictor:
         """Return the model's predictor for a language, or for the likeliest one. The latest are cached."""

@@ -10,7 +10,7 @@ here, which is its column in the matrix of probabilities.
 """
 
 from collections import Counter, OrderedDict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tweetlang.classifier.arguments import Texts
+from tweetlang.runtime.errors import TweetlangError
 from tweetlang.text.batch import as_list
 from tweetlang.text.features import Featuriser
 
@@ -86,9 +87,16 @@ class AuthorHistory:
         self._most_authors, self._most_votes = authors, votes
         # For each author, the language of each vote, oldest first. Near copies have the same key.
         self._votes: OrderedDict[Hashable, dict[int, int]] = OrderedDict()
+        self._codes: Sequence[str] = ()
 
-    def count_votes(self, authors: Keys, votes: Integers, copies: Keys) -> Votes:
-        """Count the votes of each post's earlier posts, as `count_votes` does, and remember this batch's."""
+    def count_votes(self, authors: Keys, votes: Integers, copies: Keys, codes: Sequence[str] = ()) -> Votes:
+        """Count the votes of each post's earlier posts, as `count_votes` does, and remember this batch's.
+
+        `codes` has the language that each number in `votes` stands for, and must be the same for every batch.
+        """
+        if self._votes and codes != self._codes:
+            raise TweetlangError("This history is of a model with other languages. Make a new AuthorHistory.")
+        self._codes = codes
         languages: list[int] = []  # The earlier votes that count for each post, one post after another.
         ends = [0]
         for author, vote, copy in zip(as_list(authors), votes.tolist(), copies, strict=True):
@@ -168,8 +176,8 @@ def _matches(values: Integers, lows: Integers, highs: Integers) -> tuple[Integer
 
 
 def _is_missing(value: Hashable) -> bool:
-    """Say whether an id is None, empty, NaN or pandas' NA."""
-    return value is None or (not value if isinstance(value, str) else str(value) in ("nan", "<NA>"))
+    """Say whether an id is None, empty, NaN, or pandas' NA or NaT."""
+    return value is None or (not value if isinstance(value, str) else str(value) in ("nan", "<NA>", "NaT"))
 
 
 def _numbered(values: Keys) -> NDArray[np.int64]:

@@ -18,11 +18,11 @@ from numpy.typing import NDArray
 
 from tweetlang.classifier import evidence, scorer, word_rows
 from tweetlang.classifier.arguments import Texts
-from tweetlang.classifier.decision import Answers, Question
+from tweetlang.classifier.decision import NO_LOG_ODDS, Answers, Question
 from tweetlang.classifier.evidence import ABSENT, PRIOR, TOP_PRIOR, UNIFORM, UNLISTED, Scoring, Tables
 from tweetlang.classifier.gram_rows import GramRows
 from tweetlang.classifier.index import ORDER, build_index, find_rows
-from tweetlang.classifier.predict import EXACT, Predictor, Probabilities
+from tweetlang.classifier.predict import NO_PROBABILITY, Predictor, Probabilities
 from tweetlang.classifier.word_rows import HEAD, WordRows
 from tweetlang.runtime.jit import bind, bind_as_builtin
 from tweetlang.runtime.vectors import BLOCK
@@ -123,7 +123,7 @@ class Lexicon:
             *map(np.float32, self.tempering[2:]),
         )
 
-    def predictor(self, sides: NDArray[np.int64], side: int, threshold: float) -> Predictor:
+    def predictor(self, sides: NDArray[np.int64], side: int, threshold: float) -> "_CompiledPredictor":
         """Return a predictor for one question. `Predictor` explains the arguments."""
         question = Question.of(self.tables, sides, side, threshold)
         return _CompiledPredictor(self.featuriser, self.tables, question)
@@ -131,13 +131,13 @@ class Lexicon:
     def log_odds(self, packed: Packed) -> NDArray[np.float32]:
         """Return text x variety, with 0 for the likeliest. A text without words has -inf throughout."""
         out = np.full((len(packed.lengths), self.width), -np.inf, np.float32)
-        self._for_all.score(packed, Answers(np.empty(len(out), np.int32), np.empty(0), out))
+        self._for_all.score(packed, out)
         return out[:, : len(self.languages)]
 
     @cached_property
-    def _for_all(self) -> Predictor:
+    def _for_all(self) -> "_CompiledPredictor":
         """The predictor behind `log_odds`, which computes exact scores for all varieties."""
-        return self.predictor(np.unique(self.languages, return_inverse=True)[1], -1, EXACT)
+        return self.predictor(np.unique(self.languages, return_inverse=True)[1], -1, NO_PROBABILITY)
 
     def look_up(self, texts: Texts) -> tuple[NDArray[np.int64], Points, Floats]:
         """Split the texts into words, and look those up.
@@ -234,8 +234,11 @@ class _CompiledPredictor(Predictor):
         """The fast path for a short list: the kernel `score_list`, which takes the list's `id`."""
         return bind(scorer.score_list, self._bound(None), 0, np.empty(0, np.int32), np.empty(0))
 
-    def score(self, packed: Packed, answers: Answers) -> None:
-        """Normalise one chunk and write its answers, using the calling thread's own scratch arrays."""
-        if (thread := get_ident()) not in self._kernels:
+    def score(self, packed: Packed, log_odds: NDArray[np.float32] = NO_LOG_ODDS) -> Answers:
+        """Normalise one chunk and return its answers. Any `log_odds` (text x variety) are filled in."""
+        size = len(packed.lengths)
+        answers = Answers(np.empty(size, np.int32), np.empty(size if self.threshold else 0), log_odds)
+        if (thread := get_ident()) not in self._kernels:  # Each thread needs scratch arrays of its own.
             self._kernels[thread] = bind(scorer.score_packed, self._bound(thread), packed, answers)
         self._kernels[thread](self._featuriser.normalize(packed), answers)
+        return answers

@@ -6,20 +6,30 @@ that answers without computing all of them.
 """
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tweetlang.classifier.decision import WORDLESS, Answers
+from tweetlang.runtime.columns import join
 from tweetlang.runtime.cores import usable_cores
+from tweetlang.runtime.parallel import in_threads
 from tweetlang.text.batch import CHUNK, FEW, STRETCH, Packed, Points, as_column, chunks, slices_of
 
 Probabilities = NDArray[np.float64]
+T = TypeVar("T")
 
 NO_PROBABILITY, EXACT = 0.0, 1.0  # Two values of `Predictor.threshold` that have a special meaning.
+
+
+def map_chunks(work: Callable[[Packed], T], texts: Any, size: int, workers: int | None) -> list[T]:
+    """Return the result of `work` for each chunk of `size` texts. A large batch is spread over threads."""
+    if len(texts := as_column(texts)) <= STRETCH or (threads := workers or usable_cores()) < 2:
+        return list(map(work, chunks(texts, size)))
+    parts = in_threads(lambda own: map_chunks(work, texts[own], size, 1), slices_of(texts, STRETCH), threads)
+    return [result for part in parts for result in part]
 
 
 @dataclass(eq=False)
@@ -66,30 +76,18 @@ class Predictor:
     def batch(self, texts: Any, workers: int | None) -> tuple[Points, Probabilities]:
         """Return each text's likeliest variety (or WORDLESS) and its probability."""
         size = len(texts := texts if type(texts) is list else as_column(texts))
-        varieties, probabilities = np.empty(size, np.int32), np.empty(size if self.threshold else 0)
-        if size <= FEW and self.for_list(id(texts), varieties, probabilities):
-            return varieties, probabilities
+        if size <= FEW:
+            varieties, probabilities = np.empty(size, np.int32), np.empty(size if self.threshold else 0)
+            if not size or self.for_list(id(texts), varieties, probabilities):
+                return varieties, probabilities
+        return join(map_chunks(self.score, texts, CHUNK, workers))[:2]
 
-        def work(part: slice) -> None:
-            """Answer one slice of the texts, a chunk at a time, writing into views of the output arrays."""
-            own = texts if part.stop - part.start >= size else texts[part]  # Slicing would copy it.
-            for rows, packed in zip(slices_of(own, CHUNK), chunks(own), strict=True):
-                self.score(packed, Answers(varieties[part][rows], probabilities[part][rows]))
-
-        if size <= STRETCH or (threads := workers or usable_cores()) < 2:
-            work(slice(0, size))
-        else:
-            with ThreadPoolExecutor(threads) as pool:
-                list(pool.map(work, slices_of(texts, STRETCH)))
-        return varieties, probabilities
-
-    def score(self, packed: Packed, answers: Answers) -> None:
-        """Write the answers for one chunk."""
+    def score(self, packed: Packed) -> Answers:
+        """Return the answers for one chunk."""
         # `odds` is text x variety. The likeliest variety has 1, so `whole` is at least 1, except for a text
         # without words, where it is 0.
         odds = np.exp(self.model.log_odds(packed))
         whole, best = odds.sum(axis=1), odds.argmax(axis=1)
-        answers.varieties[:] = np.where(whole > 0, best, WORDLESS)
-        if self.threshold:
-            inside = self.sides == (self.side if self.side >= 0 else self.sides[best, None])
-            answers.probabilities[:] = np.minimum((odds * inside).sum(axis=1) / np.maximum(whole, 1), 1)
+        inside = self.sides == (self.side if self.side >= 0 else self.sides[best, None])
+        probabilities = np.minimum((odds * inside).sum(axis=1) / np.maximum(whole, 1), 1)
+        return Answers(np.where(whole > 0, best, WORDLESS).astype(np.int32), probabilities)

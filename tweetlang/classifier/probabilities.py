@@ -5,7 +5,6 @@ its varieties. `Classifier.probabilities`, `top` and `authors=` use this module.
 """
 
 import gc
-from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +16,7 @@ from tweetlang.text.tokenize import Floats
 
 Ranking = list[tuple[str, float]]
 Matrix = NDArray[np.float32]
+Choice = tuple[NDArray[np.intp], Floats]  # One column for each text, and its probability.
 
 
 class LanguageColumns:
@@ -73,25 +73,26 @@ class LanguageColumns:
         return merged
 
 
-def rank(parts: Iterable[Matrix], languages: list[str], most: int) -> list[Ranking]:
-    """Return the `most` likeliest languages of each row of these matrices, which are overwritten."""
+def likeliest(probabilities: Matrix, most: int) -> list[Choice]:
+    """Return the likeliest language of each row, then the second, and so on. The matrix is overwritten."""
+    rows, choices = np.arange(len(probabilities)), []
+    for _ in range(min(most, probabilities.shape[1])):
+        best = probabilities.argmax(axis=1)
+        choices.append((best, probabilities[rows, best]))
+        probabilities[rows, best] = -1
+    return choices
+
+
+def rankings(parts: list[list[Choice]], languages: list[str]) -> list[Ranking]:
+    """Turn results of `likeliest` into a list of (code, probability) for each text that has words."""
     codes, was_collecting = np.array([*languages, UNKNOWN], object), gc.isenabled()
+    ranks = ([zip(codes[best].tolist(), odds.tolist(), strict=True) for best, odds in part] for part in parts)
     gc.disable()  # Creating so many lists would trigger the garbage collector again and again.
     try:
-        return [ranking for part in parts for ranking in _rankings(part, codes, min(most, len(codes)))]
+        return [[*ranking] if ranking[0][1] else [] for part in ranks for ranking in zip(*part, strict=True)]
     finally:
         if was_collecting:
             gc.enable()
-
-
-def _rankings(probabilities: Matrix, codes: NDArray[np.object_], most: int) -> Iterable[Ranking]:
-    """Rank one matrix, by taking each row's maximum `most` times. A row of zeros gets an empty list."""
-    rows, ranks = np.arange(len(probabilities)), []
-    for _ in range(most):
-        best = probabilities.argmax(axis=1)
-        ranks.append(zip(codes[best].tolist(), probabilities[rows, best].tolist(), strict=True))
-        probabilities[rows, best] = -1
-    return [[*ranking] if ranking[0][1] else [] for ranking in zip(*ranks, strict=True)]
 
 
 @compiled

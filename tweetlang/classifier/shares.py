@@ -31,12 +31,6 @@ class SpanColumns:
     languages: NDArray[np.intp]
     words: NDArray[np.floating]  # The number of words in each span.
 
-    @classmethod
-    def of_whole_texts(cls, codes: NDArray[np.str_], texts: list[Any]) -> SpanColumns:
-        """Return one span for each text. The caller must fill in their languages, and they have no bounds."""
-        rows, zeros = np.arange(len(texts)), np.zeros((3, len(texts)), np.int64)
-        return cls(len(texts), codes, rows, zeros[0], zeros[1], zeros[2], np.ones(len(texts)))
-
     def fields(self) -> dict[str, NDArray[Any]]:
         """Return the columns that users see, after that of the texts' positions."""
         places = {"start": self.starts, "end": self.ends}

@@ -21,7 +21,7 @@ from tweetlang.classifier.authors import Votes
 from tweetlang.classifier.code_switching import Tagger
 from tweetlang.classifier.display import TextSpans
 from tweetlang.classifier.shares import Shares, SpanColumns
-from tweetlang.languages import UNKNOWN, scored_as
+from tweetlang.languages import scored_as
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.text.batch import as_list
 
@@ -36,7 +36,7 @@ def spans(classifier: Classifier, texts: Any, mixing: Any, languages: Languages,
     find = _finder(classifier, mixing, languages)
     if is_expression(texts):
         return _as_expression(texts, authors, lambda *batch: find(*batch).fields())
-    found = find([texts], None) if is_one(texts) else find(texts, authors)
+    found = find([texts] if is_one(texts) else texts, authors)
     codes = found.codes.astype(object)[found.languages]
     each = list(zip(found.starts.tolist(), found.ends.tolist(), codes.tolist(), strict=True))
     if is_one(texts):
@@ -49,7 +49,7 @@ def composition(classifier: Classifier, texts: Any, mixing: Any, languages: Lang
     find = _finder(classifier, mixing, languages)
     if is_expression(texts):
         return _as_expression(texts, authors, lambda *batch: find(*batch).shares().fields())
-    found = (find([texts], None) if is_one(texts) else find(texts, authors)).shares()
+    found = find([texts] if is_one(texts) else texts, authors).shares()
     each = list(zip(found.codes.tolist(), found.shares.tolist(), strict=True))
     return dict(each) if is_one(texts) else [dict(each[start:end]) for start, end in _bounds(found)]
 
@@ -60,8 +60,11 @@ def shares(classifier: Classifier, texts: Texts, mixing: Any = None, authors: Au
 
 
 def parts(classifier: Classifier, texts: Texts) -> Shares:
-    """Return the same for any model. One that has no scores for single words finds one part in each text."""
-    return _find(classifier, None, None, texts, None).shares()
+    """Return `shares` for any model. One that has no scores for single words finds one part in each text."""
+    if classifier.model.scores_words:
+        return shares(classifier, texts)
+    ones = np.ones(len(codes := classifier.detect(texts)))
+    return Shares(len(codes), np.arange(len(codes)), codes, ones, ones)
 
 
 def holds(classifier: Classifier, texts: Texts, codes: Iterable[str | None]) -> NDArray[np.bool_]:
@@ -90,11 +93,9 @@ def _find(classifier: Classifier, mixing: Any, languages: Any, texts: Texts, aut
     if (ready := kept.get(key)) is None:
         limited = None if languages is None else classifier.using(languages=languages)
         model: Any = (limited or classifier).model
-        whole_texts = partial(SpanColumns.of_whole_texts, np.unique([*classifier.languages, UNKNOWN]))
         if len(kept) >= _KEPT:
             kept.clear()
-        tagger = Tagger(model, mixing, classifier.wanted(None)) if model.scores_words else whole_texts
-        ready = kept[key] = limited, tagger
+        ready = kept[key] = limited, Tagger(model, mixing, classifier.wanted(None))
     classifier, found = ready[0] or classifier, ready[1](texts := as_list(texts))
     # `alone` marks each span that is the only one of its text.
     alone = np.bincount(found.texts)[found.texts] == 1

@@ -3,10 +3,9 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-Arrays = dict[str, NDArray[Any]]
+from tweetlang.runtime.cache import Arrays
 
 
 def table_arrays(*tables: Any) -> Arrays:
