@@ -21,8 +21,7 @@ from tweetlang.classifier.evidence import SHARE
 from tweetlang.classifier.lexicon import Lexicon
 from tweetlang.languages import same_language
 from tweetlang.languages.table import VARIETIES
-from tweetlang.runtime.arrays import Arrays
-from tweetlang.runtime.cache import digest
+from tweetlang.runtime.cache import Arrays, digest
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.settings import one_language
 from tweetlang.text.alphabet import OTHER_SCRIPT, SCRIPT, SCRIPT_SHIFT, SCRIPTS, alphabet

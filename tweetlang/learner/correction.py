@@ -24,7 +24,7 @@ from tweetlang.constants import CONSTANTS
 from tweetlang.labels.classes import Values
 from tweetlang.languages import scored_as
 from tweetlang.mixture.spelling import Grams
-from tweetlang.runtime.arrays import Arrays
+from tweetlang.runtime.cache import Arrays
 from tweetlang.runtime.jit import compiled
 from tweetlang.text.batch import Points
 from tweetlang.text.tokenize import Floats, Keys

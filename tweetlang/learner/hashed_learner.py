@@ -25,8 +25,8 @@ from tweetlang.learner import vw
 from tweetlang.learner.fit import HashedFit, Standing
 from tweetlang.learner.matrix import FeatureMatrix, HashedSpace
 from tweetlang.learner.pairs import PairwiseExamples, against_random_rivals
-from tweetlang.runtime.arrays import Arrays, from_sparse_arrays, sparse_arrays
-from tweetlang.runtime.cache import Cache, digest
+from tweetlang.runtime.arrays import from_sparse_arrays, sparse_arrays
+from tweetlang.runtime.cache import Arrays, Cache, digest
 from tweetlang.runtime.columns import join, stack, take
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.progress import Progress

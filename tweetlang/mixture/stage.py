@@ -15,6 +15,7 @@ word frequencies. A *learned* variety has no list, and starts from the posts tha
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -39,9 +40,9 @@ from tweetlang.mixture.select_varieties import FEWEST_POSTS, choose_varieties
 from tweetlang.mixture.spelling import Grams
 from tweetlang.mixture.storable import storable
 from tweetlang.mixture.varieties import Varieties
-from tweetlang.runtime.arrays import Arrays, from_table_arrays, table_arrays
-from tweetlang.runtime.cache import Cache, digest
-from tweetlang.runtime.parallel import side_by_side
+from tweetlang.runtime.arrays import from_table_arrays, table_arrays
+from tweetlang.runtime.cache import Arrays, Cache, digest
+from tweetlang.runtime.parallel import in_threads
 from tweetlang.runtime.progress import Progress
 from tweetlang.settings import FeatureSettings, MixtureSettings, Settings
 from tweetlang.text.alphabet import alphabet
@@ -151,9 +152,8 @@ def _fit(
     characters) still allows.
     """
     listed, features = read_lists(), featuriser.settings
-    spelling, choice = side_by_side(
-        lambda: listed.spelling(features), lambda: choose_varieties(posts, listed), workers
-    )
+    jobs: list[Any] = [lambda: listed.spelling(features), lambda: choose_varieties(posts, listed)]
+    spelling, choice = in_threads(lambda job: job(), jobs, workers)
     data = observe(posts, limits, listed, spelling, choice, featuriser)
     list_costs = spelling.costs
     del spelling  # Its counts are large, and `data` has those that are needed.

@@ -12,10 +12,3 @@ def in_threads(function: Callable[[A], B], items: Iterable[A], workers: int) -> 
     """Return the function's result for each item, computed by up to `workers` threads."""
     with ThreadPoolExecutor(workers) as threads:
         return list(threads.map(function, items))
-
-
-def side_by_side(first: Callable[[], A], second: Callable[[], B], workers: int) -> tuple[A, B]:
-    """Return the results of two functions, which run at the same time if there are two workers."""
-    with ThreadPoolExecutor(workers) as threads:
-        one, other = threads.submit(first), threads.submit(second)
-        return one.result(), other.result()
