@@ -34,6 +34,7 @@ def build_parser() -> ArgumentParser:
 
 
 def _inspect(parser: ArgumentParser) -> None:
+    """Add the options of `tweetlang inspect`."""
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
@@ -101,6 +102,7 @@ def _input(parser: ArgumentParser) -> None:
 
 
 def _model(parser: ArgumentParser) -> None:
+    """Add `--model`, which every command but `inspect` takes."""
     meaning = "a pinned folder, a model file, a models:/ URI, or starter, which needs no training"
     parser.add_argument("--model", default="production", help=f"{meaning}; default: production")
 
@@ -116,6 +118,7 @@ def _classifying(parser: ArgumentParser) -> None:
 
 
 def _mixing(parser: ArgumentParser) -> None:
+    """Add `--mixing`, for the commands that can find several languages in one post."""
     meaning = "the prior probability that a post mixes languages; default: the model's"
     parser.add_argument("--mixing", type=float, metavar="PROBABILITY", help=meaning)
 
@@ -137,6 +140,7 @@ def _probability(written: str) -> float:
 
 
 def _count(written: str) -> int:
+    """Parse a number of cores, or raise the error that argparse shows."""
     if not written.isdecimal() or not 1 <= int(written) <= 64:
         raise ArgumentTypeError(f"{written!r} is not a whole number from 1 to 64")
     return int(written)

@@ -24,8 +24,11 @@ from tweetlang.reading.stream import Outputs, PostStream
 from tweetlang.settings import one_language
 
 Classify = Callable[[Batch, Any, Any], Batch]
-"""A command's work on one batch. It is also given the batch's texts, and what to pass to the classifier as
-`authors=`: the languages of each author's earlier posts, or None. It returns the posts to be written."""
+"""A command's own work on one batch, which returns the posts to be written.
+
+Its arguments are the batch, the batch's texts, and what to pass to the classifier as `authors=`. That is
+None, or with `--by-author` the languages of each author's earlier posts.
+"""
 
 
 def reading_options(arguments: Namespace) -> Options:
@@ -37,11 +40,12 @@ def reading_options(arguments: Namespace) -> Options:
 def classified_batches(
     arguments: Namespace, classifier: tweetlang.Classifier, classify: Classify, outputs: Outputs = ()
 ) -> Iterator[Batch]:
-    """Stream the input through `classify`, without its deleted posts. Report what was left out on stderr.
+    """Yield what `classify` makes of each batch of the input, without the posts that the input deletes.
+
+    Whatever is left out is reported on standard error. With more than one job, a thread reads ahead. A
+    missing file or an unknown encoding is refused at once, before the caller has written anything.
 
     `outputs` are files that the caller will write. Like standard output, they are never read as input.
-    With more than one job, a thread reads ahead. A missing file or an unknown encoding is refused at once,
-    before the caller has written anything.
     """
     is_threaded = arguments.jobs > 1
     options = replace(reading_options(arguments), plain_text=True, texts_only=True, is_threaded=is_threaded)
@@ -68,8 +72,9 @@ def classified_batches(
         return classify(batch, texts, classifier.author_votes(texts, authors, history))
 
     # Posts wait on disk until the input has ended, since its last line may delete any of them. They are
-    # classified before that, so that their texts need not wait too. The exception keeps a deleted post from
-    # serving as evidence about its author; `filter` does without it, to set aside only the posts it keeps.
+    # normally classified first, so that their texts need not be stored. With `--by-author`, `predict` and
+    # `split` classify them last, so that a deleted post is no evidence about its author. `filter` always
+    # classifies first, because it then has to store only the posts that it keeps.
     if arguments.by_author and arguments.command != "filter":
         return _reporting(map(classified, stream.without_withdrawn(batches)), stream.report)
     return _reporting(stream.without_withdrawn(batches, classified), stream.report)
@@ -93,7 +98,7 @@ def load_model(arguments: Namespace) -> tweetlang.Classifier:
     classifier = tweetlang.load(arguments.model)
     languages = known_codes(arguments, "languages", classifier)
     classifier = classifier.using(arguments.threshold, languages, arguments.jobs)
-    classifier.probability(["load the kernel"])
+    classifier.probability(["load the kernel"])  # The first call loads the compiled code.
     gc.freeze()  # Nothing loaded so far will become garbage, so the collector need not visit it again.
     return classifier
 

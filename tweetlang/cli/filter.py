@@ -21,6 +21,7 @@ def run(arguments: Namespace) -> None:
     """Write the posts that meet every condition, or with `--invert` the others, to standard output."""
     classifier = load_model(arguments)
     language, contains = (known_codes(arguments, each, classifier) for each in ("language", "contains"))
+    # `--mixed` and `--contains` look at the parts of a post, each of which is in one language.
     by_parts = arguments.mixed or contains
     if not (language or by_parts) and classifier.target == ALL:
         advice = "name the one to keep, as in --language en, or use tweetlang split"
@@ -28,14 +29,13 @@ def run(arguments: Namespace) -> None:
 
     def kept(batch: Batch, texts: Any, authors: Any) -> Batch:
         """Return those of the batch's posts that are to be written."""
-        is_met = np.ones(batch.count, bool)
+        is_met = np.ones(batch.count, bool)  # Whether each post has met all the conditions so far.
         if by_parts:
             from tweetlang.classifier.spans import shares
 
             # `parts` has a row for each language found in each text, and `parts.texts` gives the row's text.
             parts = shares(classifier, texts, arguments.mixing, authors)
-            # This has no effect without `--mixed`.
-            is_met &= parts.mixed | (not arguments.mixed)
+            is_met &= parts.mixed | (not arguments.mixed)  # Without `--mixed`, every text passes this test.
         if contains:
             # A text passes if it has a substantial (`real`) part in a language of `--contains`.
             is_wanted = parts.real & np.isin(parts.codes, classifier.wanted(contains))

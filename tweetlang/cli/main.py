@@ -26,7 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its threads would only slow the start down.
     gc.set_threshold(100_000)  # Imports and batches allocate many objects, and hardly any is in a cycle.
     # A thread that decompresses or classifies needs the GIL often but briefly, so it should get it quickly.
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(0.0001)
     try:
         code = import_module(f"tweetlang.cli.{arguments.command}").run(arguments)
         sys.stdout.flush()

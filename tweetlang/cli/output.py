@@ -8,9 +8,8 @@ from tweetlang.output.phrases import printable
 
 def write(data: bytes, descriptor: int | None = None) -> None:
     """Write bytes to a file, by default standard output. Without a buffer, a live pipe is not held up."""
-    rest = memoryview(data)
-    while rest:
-        rest = rest[os.write(descriptor or sys.stdout.fileno(), rest) :]
+    while data:  # The system may take only some of the bytes.
+        data = data[os.write(descriptor or sys.stdout.fileno(), data) :]
 
 
 def show(text: str) -> None:

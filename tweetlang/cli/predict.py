@@ -28,6 +28,7 @@ def run(arguments: Namespace) -> None:
     """Write the answers to standard output, in the order of the posts."""
     classifier = replace(load_model(arguments), strict=False)  # An unsure post still gets its best language.
     wanted = known_codes(arguments, "language", classifier)
+    # These are the output's columns. The target `ALL` marks a model of many languages.
     names = ["id", "decision", "probability", *["language"] * (classifier.target == ALL)]
     names += ["spans", "text"] * arguments.spans
 
@@ -45,13 +46,17 @@ def run(arguments: Namespace) -> None:
 
 
 def _answers(classifier: Classifier, texts: Any, authors: Any, wanted: list[str] | None) -> list[NDArray]:
-    """Return the decisions, the probabilities and, from a model of many languages, the best language."""
+    """Return the decisions, the probabilities and, from a model of many languages, the best language.
+
+    `wanted` holds the codes of `--language`. The decision and the probability are then about those.
+    """
     codes, probabilities = classifier.classify(texts, authors=authors)
     if classifier.target != ALL:
         return [codes != UNKNOWN, probabilities]
     if wanted:
         probabilities = classifier.probability(texts, wanted, authors=authors)
         return [probabilities >= classifier.threshold_for(wanted), probabilities, codes]
+    # Without `--language`, the decision says whether the best language reaches its own threshold.
     thresholds = np.full(len(codes), classifier.threshold)
     for code, threshold in classifier.thresholds.items():
         thresholds[codes == code] = threshold

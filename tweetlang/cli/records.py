@@ -36,8 +36,8 @@ class RecordWriter:
 
     def __init__(self, write: Callable[[bytes], object], as_parquet: bool) -> None:
         self._write, self._as_parquet = write, as_parquet
-        self._layout: object = None
-        self._parquet: Any = None
+        self._layout: object = None  # The format and columns of what has been written so far.
+        self._parquet: Any = None  # A `ParquetStream`, once one has been opened.
 
     def add(self, batch: Batch, records: Any) -> None:
         """Write some of the batch's records, from `records_of`. A table's header goes before the first."""

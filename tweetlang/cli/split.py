@@ -59,6 +59,9 @@ class LanguageFiles:
     def __init__(self, folder: Path, codes: Sequence[str], inputs: Sequence[str], as_parquet: bool) -> None:
         self.counts = Counter[str]()  # The number of posts, by file name.
         self._folder, self._as_parquet = folder, as_parquet
+        # `_sources` has the status of the files that each input names, and `_names` every name that a split
+        # with this model could write. `_drafts` are the open files, by their final names. `_earlier` will
+        # hold the files of an earlier split, which may be replaced.
         self._sources = {entry: _sources(entry) for entry in inputs}
         self._is_piped = any(not stat.S_ISREG(each.st_mode) for each in chain(*self._sources.values()))
         self._names = set(map("".join, product([*codes, UNKNOWN], SUFFIXES, ("", _DRAFT))))

@@ -3,7 +3,7 @@
 Every format's reader yields batches. Each column holds one value of every post, such as `text` or `id`, and
 its name is called a *role* (`records.Post` lists them). A post's *record* is the JSON line or table row that
 it came from. A column is a Python list or a polars Series. Lists keep polars, which is slow to import, out of
-the commands that only read JSON.
+the commands that only read JSON. A command may add columns of its own, such as each post's language.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import reduce
 from itertools import chain
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from msgspec import Struct, field, json, structs
@@ -37,7 +38,10 @@ def as_list(column: Column) -> list[Any]:
 
 def pick(column: Column, rows: list[int]) -> Column:
     """Return the values at these row numbers."""
-    return [column[row] for row in rows] if isinstance(column, list) else column[rows]
+    if not isinstance(column, list):
+        return column[rows]
+    # `itemgetter` is twice as fast as a loop, but it returns a sequence only for two rows or more.
+    return list(itemgetter(*rows)(column)) if len(rows) > 1 else [column[row] for row in rows]
 
 
 class Header(Struct, frozen=True):
@@ -67,7 +71,9 @@ class Batch(Struct):
     columns: Columns = {}
     """A column for each role (see `Post`) that some post has."""
     posts: list[Post] = []
+    """The posts that were read one at a time."""
     groups: list[Columns] = []
+    """The posts that were read many at a time, as columns."""
     withdrawals: list[Withdrawal] = []
     """The statements in this stretch that some post or account is no longer public."""
     counts: Counter[str] = field(default_factory=Counter)
@@ -75,10 +81,11 @@ class Batch(Struct):
     unreadable: list[tuple[int, str]] = []
     """The line of each broken record, and the reason."""
     roles_found: set[str] = set()
-    """Of the roles for which the user named a field, those whose field occurred."""
+    """The roles whose field the user named, as with `--label`, and that some record has."""
     ran_hook: bool = False
-    """Whether code changed some value of a post, so that it is not simply a copy of a field."""
+    """Whether a platform's own code changed a value of a post, so that it is not just a copy of a field."""
     header: Header | None = None
+    """The header, if the posts came from a CSV file or a worksheet."""
     table: pl.DataFrame | None = None
     """The original rows, if polars read them."""
     schema: pa.Schema | None = None

@@ -31,10 +31,12 @@ if TYPE_CHECKING:
 
 COLUMNS = ("id", "text", "code", "detected", "author", "also")
 USUAL_FIELDS = Fields()
+# The three places that a label can come from, in the words of the report.
 NAMED, PROFILE, OWN = "the field", "the profile language", "the post's own language"
 # The columns that together decide a post's label.
 _LABEL_COLUMNS = ("platform", "format", "label", "profile", "profile_field", "own", "own_field")
 _NON_LANGUAGES_LISTED = 5
+# A part of the corpus is complete once it has this many posts, or this many bytes of text.
 _PART_POSTS, _PART_BYTES = 2**16, 2**24
 
 

@@ -62,7 +62,10 @@ def frame_corpus(frame: Frame, text: Any, label: Any, with_ids: bool = False, **
 
 
 def read_frame(frame: Frame, text: Any, label: Any, **more: Any) -> tuple[pl.DataFrame, str]:
-    """Return the posts of `frame_corpus`, and a clause on where the labels are and what was left out."""
+    """Return the posts of `frame_corpus`, and the end of a sentence for the user about them.
+
+    That text says which column gave the labels, and how many rows were left unread.
+    """
     corpus = frame_corpus(frame, text, label, **more)
     report, unread = corpus.report, int(corpus.posts["private"].sum())
     clause = f" ({report.label_source})" if report.labelled else ""

@@ -85,7 +85,7 @@ class Fields:
 
 @dataclass(frozen=True)
 class Options:
-    """How to read a source, and what the caller needs of each post."""
+    """How to read the input, and what the caller needs of each post."""
 
     fields: Fields
     encoding: str | None = None
@@ -99,7 +99,7 @@ class Options:
     guard: bool = True
     """Whether written cells get an apostrophe before text that a spreadsheet would run as a formula."""
     one_by_one: bool = False
-    """Whether to apply the rules to every record, even in a large file, and to keep each post's `source`."""
+    """Whether to read each record by itself, even in a large file, and to keep each post's `source`."""
     is_threaded: bool = False
     """Whether to decompress in a background thread."""
     owner: str = ""

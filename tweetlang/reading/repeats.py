@@ -16,7 +16,7 @@ from tweetlang.reading.withdrawals import SHORTEST_GLOBAL_ID, Withdrawals
 Parts = Callable[[], Iterable[pl.LazyFrame]]
 """Returns the parts of a corpus afresh for each pass over them."""
 
-_AT_ONCE = 2**20  # the most posts with a shared id to compare in memory at once
+_AT_ONCE = 2**20  # The most posts with a shared id that are compared in memory at once.
 
 
 def distinct(parts: Parts, gone: Withdrawals, report: Report, keep_repeats: bool) -> Iterator[pl.DataFrame]:

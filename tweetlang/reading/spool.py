@@ -1,4 +1,8 @@
-"""Set objects aside in a temporary file. Posts wait here because the input's last line may delete any."""
+"""Set objects aside in a temporary file, and read them back later.
+
+The reader uses this for the posts of a large input. They must wait until the input has ended, because its
+last line may be an event that deletes any of them.
+"""
 
 import pickle
 from collections.abc import Iterator
@@ -7,7 +11,8 @@ from typing import Any
 
 from tweetlang.runtime.errors import TweetlangError
 
-_IN_MEMORY = 2**23  # bytes; more than this moves to a file that has no name, and vanishes with the process
+_IN_MEMORY = 2**23
+"""Beyond this many bytes, the objects move to a file that has no name and vanishes with the process."""
 
 
 class Spool(SpooledTemporaryFile[bytes]):
@@ -21,7 +26,7 @@ class Spool(SpooledTemporaryFile[bytes]):
         """Add an object at the end. All appending must be done before iterating."""
         try:
             pickler = pickle.Pickler(self, pickle.HIGHEST_PROTOCOL)
-            pickler.fast = True  # nothing here is shared or circular, so objects need not be tracked
+            pickler.fast = True  # Nothing here is circular, so pickle need not remember what it has seen.
             pickler.dump(item)
         except OSError as error:
             problem = f"Cannot put the posts aside in a temporary file: {error.strerror or error}."

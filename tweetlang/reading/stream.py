@@ -25,7 +25,6 @@ from tweetlang.reading.report import MAX_LISTED, Report
 from tweetlang.reading.sources.containers import Member, chunks_of, unpack, widen_pipe
 from tweetlang.reading.sources.files import Source, entries_of, find_files, reading_order
 from tweetlang.reading.sources.lines import check_encoding
-from tweetlang.reading.sources.prefetch import prefetch
 from tweetlang.reading.spool import Spool
 from tweetlang.reading.withdrawals import Withdrawals
 from tweetlang.runtime.errors import TweetlangError
@@ -85,9 +84,10 @@ class PostStream:
         """Pass on this stream's batches without the posts that the input withdraws.
 
         A deletion may come after its post. So if the input is regular files, the batches wait in a temporary
-        file until all the input has been read. `select` reduces each batch to what the caller wants, before
-        it is stored. A pipe may never end, so its batches are yielded at once, and a withdrawal removes only
-        posts of its own batch and of later ones.
+        file until all the input has been read. A pipe may never end, so its batches are yielded at once, and
+        a withdrawal removes only posts of its own batch and of later ones.
+
+        `select` is applied to each batch before it is stored, and may drop posts or change columns.
         """
         modes = (os.stat(path or sys.stdin.fileno()).st_mode for path, *_ in self._inputs)  # noqa: PTH116
         withdrawals, self.report.streamed = Withdrawals(), not all(map(stat.S_ISREG, modes))
@@ -121,8 +121,7 @@ class PostStream:
         with open(path or sys.stdin.fileno(), "rb", buffering=0, closefd=path is not None) as file:
             regular, size = path if path and path.is_file() else None, os.fstat(file.fileno()).st_size
             widen_pipe(file)
-            chunks = prefetch(chunks_of(file)) if self._options.is_threaded else chunks_of(file)
-            outer = Member(name, str(path or "standard input"), chunks, named, regular)
+            outer = Member(name, str(path or "standard input"), chunks_of(file), named, regular)
             for member in unpack(outer, is_threaded=self._options.is_threaded):
                 yield from self._read_member(member)
             if regular and os.fstat(file.fileno()).st_size < size:

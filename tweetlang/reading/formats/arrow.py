@@ -23,8 +23,10 @@ from tweetlang.reading.records import NotPosts, Options
 from tweetlang.reading.shapes import Shapes
 from tweetlang.reading.sources.containers import CHUNK_BYTES, Member, seekable
 
+# The rows that are unpacked at once from a tightly compressed file, from any other, and from a data frame.
 _FEW_ROWS, _MOST_ROWS, _FRAME_ROWS = 64, 1024, 2**16
-# Ratios of unpacked to packed size: above the first we take fewer rows at once, and the second is the limit.
+# These are ratios of unpacked to packed size. A file above the first counts as tightly compressed, and one
+# above the second is refused as a decompression bomb.
 _HIGH_RATIO, _MAX_RATIO = 20, 1000
 # The limit applies only to data beyond the first size, in rows that are longer than the second.
 _SMALL_BYTES, _LONG_ROW_BYTES = 2**26, 2**16

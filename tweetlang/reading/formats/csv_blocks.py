@@ -2,6 +2,8 @@
 
 polars is fast, but it accepts short rows in silence and cannot skip a broken one. So NumPy first finds how
 far the bytes are strictly valid CSV, and `delimited` reads whatever follows with Python's csv module.
+
+A `Table` describes the current header. A file may have several, if tables were joined end to end.
 """
 
 import numpy as np
@@ -20,7 +22,7 @@ from tweetlang.reading.platforms.paths import fold
 Numbers = NDArray[np.intp]
 
 _QUOTE, _RETURN, _NEWLINE = b'"\r\n'
-_FEWEST_ROWS = 32  # fewer are not worth a call of polars
+_FEWEST_ROWS = 32  # Fewer rows than this are not worth a call of polars.
 _USUAL_NAMES = list(map(fold, paths_of([USUAL], ("text", "id", "own", "profile", "author"))))
 
 
@@ -37,7 +39,7 @@ def read_block(data: memoryview, line: int, table: Table) -> tuple[Batch | None,
         schema = {str(column): pl.String for column in range(width)}
         valid = bytes(data[: ends[-1]])
         cells = pl.read_csv(valid, has_header=False, separator=delimiter, schema=schema, null_values="")
-    except pl.exceptions.PolarsError:  # it is not UTF-8
+    except pl.exceptions.PolarsError:  # The bytes are not UTF-8.
         return None, 0, 0
     rows = _rows_before_a_header(cells, table)
     if len(cells) != len(ends) or rows < _FEWEST_ROWS:

@@ -1,7 +1,8 @@
 """Work out which delimiter a CSV file uses, by trying each one and looking for a header.
 
 Only the file's first lines are examined. `tweetlang.reading.formats.headers` judges the candidates for the
-header: its `Heading` says on which line a header stands, and scores how convincing it is.
+header: its `Heading` says on which line a header stands, and scores how convincing it is. A `Member` is
+the file, and `Fields` holds any column names that the user gave.
 """
 
 import csv

@@ -1,19 +1,21 @@
-"""Read JSON lines, in which each line holds one record, such as a post or a deletion event.
+"""Read JSON lines, in which each line holds one *record*, such as a post or a deletion event.
 
-A small file goes line by line to the `Extractor`, which applies the rules for finding posts and leaving out
-private ones. A large file is decoded into msgspec Structs, which is much faster than building dicts. The
-Structs declare the fields that the file has shown so far, and forbid any other. A line with a new field
-therefore fails to decode. We then add that field to the types and try again, so no field can escape the
-privacy rules.
+The *rules* find the post in a record and leave out private ones. A small file goes line by line to the
+`Extractor`, which applies them. That is too slow for a large file, which is read in three steps:
 
-The decoded records are grouped by *shape*: which of their fields are filled, and the values of the few fields
-that decide something, such as `visibility`. The rules run once for each shape and give a *template*, which
-says which field is the text, which is the id, and so on. `tweetlang.reading.shapes` explains this.
+1. Each line is decoded into msgspec Structs, which is much faster than building dicts. The Structs declare
+   the fields that the file has shown so far, and forbid any other. A line with a new field therefore fails to
+   decode. We then add that field to the types and try again, so no field can escape the rules.
+2. The records are grouped by *shape*: which of their fields are filled, and the values of the few fields that
+   decide something, such as `visibility`.
+3. The rules run once for each shape and give a *template*, which says which field is the text, which is the
+   id, and so on. It is then applied to the whole group. `tweetlang.reading.shapes` explains this step.
+
+Any line that does not fit these steps goes to the `Extractor` after all.
 """
 
 import re
 from collections.abc import Iterator
-from operator import itemgetter
 from typing import Annotated, Any
 
 from msgspec import UNSET, Meta, Raw, Struct, defstruct, json
@@ -39,7 +41,7 @@ def read_json_lines(member: Member, options: Options) -> Iterator[Batch]:
     reader, total = _StructReader(options), 0
     for size, lines in lines_of(member):
         batch, total = Batch(), total + size
-        # A block may be so large because one of its lines is over the limit, which the `Extractor` reports.
+        # A block above the size limit may hold a line that is above it too. Only the `Extractor` checks that.
         use_structs = total >= shapes.SMALLEST_BYTES and size <= MAX_RECORD_BYTES and not options.one_by_one
         for line, number in reader.read(batch, lines) if use_structs else lines:
             reader.rules.extractor.add_encoded(batch, number, line, is_whole_line=True)
@@ -65,7 +67,7 @@ class _StructReader:
         while sum(self._learn(line) for line, _ in left[:_LINES_LEARNED_AT_ONCE]):
             self._compile()
             left = self._group(left)
-        for template, values in filter(itemgetter(1), self._groups.items()):
+        for template, values in (group for group in self._groups.items() if group[1]):
             # Cut the flat list, which has `width` entries for each record, into columns.
             width = 2 + len(template.paths if template else ())
             records, numbers, *columns = (values[start::width] for start in range(width))
@@ -74,7 +76,7 @@ class _StructReader:
             places: Any = {"line": numbers, "record": records}
             rows = self.rules.fill(batch, template, columns, places) if template else range(len(numbers))
             left += [(records[row], numbers[row]) for row in rows]
-        return sorted(left, key=itemgetter(1))
+        return sorted(left, key=lambda numbered: numbered[1])
 
     def _group(self, lines: Lines) -> list[tuple[bytes, int]]:
         """Add lines to their templates' groups, and return those that the types do not fit.
@@ -89,6 +91,7 @@ class _StructReader:
             except (ValueError, RecursionError):
                 failed.append((line, number))
                 continue
+            # A record that is only counted adds a dummy line and number.
             group, values_of = known.get(shape) or self._add_shape(shape, record)
             group += values_of(line, number, record) if values_of else (b"", 0)
         return failed
@@ -103,6 +106,7 @@ class _StructReader:
         except (ValueError, RecursionError):  # A field that was skipped unchecked is broken.
             template = None
         paths, group = template.paths if template else [], self._groups.setdefault(template, [])
+        # This source reads the template's fields, as in `record.text, record.langs[0], `.
         values = "".join(f"record{''.join(map(_step, path))}, " for path in paths)
         values_of = eval(f"lambda line, number, record: (line, number, {values})", {})
         if len(self._known) > _MOST_SHAPES:
@@ -122,7 +126,7 @@ class _StructReader:
         """Make the decoder, and the function that gives a record's shape, from the tree of types.
 
         The function is compiled from source, as `dataclasses` does, because walking the tree for each record
-        is several times slower. Of the file, the source holds only the keys, and those in hexadecimal.
+        is several times slower. The file cannot inject code, because its keys appear only in hexadecimal.
         """
         self._decoder = json.Decoder(self._root.type())
         if (source := self._root.shape_source("record")) != self._shape_source:
@@ -133,7 +137,7 @@ class _StructReader:
 
 
 def _refuse() -> None:
-    """Fail the record whose shape is being computed, so that it is read by itself."""
+    """Raise the error that sends the current line to the `Extractor`. A generated lambda cannot `raise`."""
     raise Unreadable
 
 
@@ -141,6 +145,7 @@ class _Field:
     """One node of the tree of types: a field of the records, and what it has held so far."""
 
     def __init__(self, path: Path, rules: Shapes) -> None:
+        # `path` holds the keys that lead from the record to this field. It is empty for the record itself.
         # `use` says whether the rules skip the field, only look inside it, test that it is filled, or depend
         # on its value.
         self.path, self._rules = path, rules
@@ -150,7 +155,8 @@ class _Field:
         self.children: dict[str | int, _Field] = {}
         """The fields of an object, or under the key 0 the items of a list."""
         self._may_be_printed = bool(path and self.use != Use.SKIPPED and MAY_BE_PRINTED.search(str(path[-1])))
-        """Whether a string here may be an object that was saved as text, and may hide a privacy flag."""
+        """Whether a string here may be a printed object, such as "{'protected': True}", which the rules must
+        read in full."""
         self.matters = self.use > Use.NONE or self._may_be_printed
         """Whether the rules look at this field or at anything inside it."""
         self._type: Any = None

@@ -1,6 +1,7 @@
 """Turn the rows below one header into posts, whether they came from a CSV file or from a workbook.
 
-Each row becomes a dict by column name, in which the `Extractor` finds the post as it would in a JSON object.
+Each row becomes a dict by column name. The `Extractor`, which finds the post in a JSON object and leaves out
+private ones, can then treat it like any such object. A `Heading` says which row is the header.
 """
 
 import json

@@ -1,4 +1,7 @@
-"""Run an iterator in a background thread, so that reading overlaps with the work on what was read."""
+"""Run an iterator in a background thread, so that reading overlaps with the work on what was read.
+
+The thread stays at most a few items ahead, so memory is bounded.
+"""
 
 from collections.abc import Iterator
 from itertools import chain
