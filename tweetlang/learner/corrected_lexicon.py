@@ -14,7 +14,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy.sparse import eye_array
+from scipy.sparse import csr_array
 
 from tweetlang.classifier import Classifier
 from tweetlang.classifier.lexicon import Lexicon
@@ -55,14 +55,14 @@ class CorrectedLexicon:
     def answers(self, texts: pl.Series) -> Values:
         """Return the (correction, text) predicted classes."""
         lexicon, first = self.context.mixture.lexicon, self.corrections[0]
-        # `odds` is (text, variety), and each correction multiplies it by its `factors`. A class's odds are
+        # `odds` is (variety, text), and each correction multiplies it by its `factors`. A class's odds are
         # the sum over its varieties.
-        odds = np.exp(np.concatenate([lexicon.log_odds(packed) for packed in chunks(texts)]))
+        odds = np.exp(np.concatenate([lexicon.log_odds(packed) for packed in chunks(texts)]).T, order="C")
         features, columns = Features.of(texts, lexicon, first.keys), first.columns(lexicon.languages)
-        factors = (np.exp(features.scores(each.weights).clip(-30, 30)) for each in self.corrections)
-        used, of_varieties = np.unique(self.context.posts.classes.of(lexicon.languages), return_inverse=True)
-        members = eye_array(len(used), dtype=np.float32, format="csr")[of_varieties]  # (variety, used class)
-        return np.stack([used[((odds * each[:, columns]) @ members).argmax(axis=1)] for each in factors])
+        factors = (np.exp(features.scores(each.weights).clip(-30, 30)).T for each in self.corrections)
+        used = np.unique(classes := self.context.posts.classes.of(lexicon.languages))
+        members = csr_array(used[:, None] == classes)  # (used class, variety)
+        return np.stack([used[(members @ (odds * each[columns])).argmax(axis=0)] for each in factors])
 
     def posterior_of(self, rows: NDArray[np.int64]) -> tuple[Values, Floats]:
         """Return the candidates and their probabilities for any of the posts, whether trained on or not."""

@@ -34,7 +34,8 @@ from tweetlang.settings import Settings
 from tweetlang.text.features import Featuriser
 from tweetlang.text.tokenize import Floats
 
-BASELINE_SHUFFLES, BASELINE_EFFORT = 2, 0.25  # See `Trainer`.
+# The limits for a baseline with many classes (see `Trainer`). The effort is a factor for a post's rivals.
+BASELINE_SHUFFLES, BASELINE_POSTS, BASELINE_EFFORT = 2, 40_000, 0.25
 _SCORED_AT_ONCE = 32768
 
 
@@ -54,7 +55,7 @@ class Trainer:
     """Fits any number of label sets for the same posts, and caches the models.
 
     A *baseline* is a model that is only there to be compared with. For many classes, a full one would take
-    over half of a run, so it gets fewer shuffles and fewer examples.
+    over half of a run, so it gets fewer shuffles, a sample of the posts, and fewer examples for each.
     """
 
     def __init__(
@@ -67,10 +68,11 @@ class Trainer:
         is_baseline: bool = False,
     ) -> None:
         self._posts, self._settings, self._pool, self._cache = posts, settings, pool, cache
-        self._progress, self._rows = progress or Progress(), rows_to_learn(posts, settings.train.most_posts)
-        self._shuffles, self._effort = settings.train.shuffles, 1.0
+        self._shuffles, most, self._effort = settings.train.shuffles, settings.train.most_posts, 1.0
         if is_baseline and not posts.classes.are_two:
             self._shuffles, self._effort = min(self._shuffles, BASELINE_SHUFFLES), BASELINE_EFFORT
+            most = min(most, BASELINE_POSTS)
+        self._progress, self._rows = progress or Progress(), rows_to_learn(posts, most)
         # The latest fits by cache key, so that a stage that changed no label does not train again.
         self._last: dict[str, Arrays] = {}
 
