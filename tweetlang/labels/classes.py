@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tweetlang.languages import NOT, UNKNOWN, same_language
+from tweetlang.languages import NOT, UNKNOWN, same_language, scored_as
 
 Values = NDArray[np.int16]  # An index into `Classes.names` for each post, or UNLABELLED.
 
@@ -82,6 +82,12 @@ class Classes:
     def unknown(self) -> int:
         """The class of the posts that no language fits, or -1 if they share a class with other languages."""
         return -1 if self.are_two else 0
+
+    @property
+    def alike(self) -> NDArray[np.bool_]:
+        """(class, class): whether the two are scored as one language, as Malay and Indonesian are."""
+        scored = np.unique([*map(scored_as, self.names)], return_inverse=True)[1]
+        return scored[:, None] == scored
 
     def of(self, languages: Sequence[str]) -> Values:
         """Return the class of each language."""

@@ -5,7 +5,6 @@
 - This module defines the close relatives that are scored as one language.
 """
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from tweetlang.languages.resolver import ALL, NOT, UNKNOWN, is_obscure, meanings, name, normalise, resolve
@@ -31,12 +30,6 @@ def same_language(code: str) -> list[str]:
 def scored_as(code: str) -> str:
     """Return the code that stands for a language and its close relatives in scoring: `id` for `ms`."""
     return next((group[0] for group in _ALIKE if code in group), code)
-
-
-def count_alike(codes: Sequence[str]) -> list[list[bool]]:
-    """Return a square matrix that says, for each pair of codes, whether they are scored as one."""
-    scored = list(map(scored_as, codes))
-    return [[one == other for other in scored] for one in scored]
 
 
 def credits() -> str:

@@ -29,7 +29,7 @@ from tweetlang.labels.classes import UNLABELLED, Classes, Values
 from tweetlang.labels.labels import Labels
 from tweetlang.labels.memory import language_of
 from tweetlang.labels.posts import Posts
-from tweetlang.languages import UNKNOWN, count_alike, scored_as
+from tweetlang.languages import UNKNOWN, scored_as
 from tweetlang.learner import vw
 from tweetlang.learner.author_evidence import author_factors
 from tweetlang.learner.context import Answered, Context
@@ -199,7 +199,7 @@ def _standing(names: Classes, classes: Values, labels: Values, probabilities: Fl
 
     `classes` and `probabilities` are (post, candidate). A close relative of the label counts as the label.
     """
-    is_label = np.array(count_alike(names.names))[classes, labels[:, None]]
+    is_label = names.alike[classes, labels[:, None]]
     rivals = np.take_along_axis(classes, np.where(is_label, -1, probabilities).argmax(axis=1)[:, None], 1)
     # The margin is the log of the ratio of two sums: the label's candidates', and the rival's.
     sides = is_label, (classes == rivals) & ~is_label

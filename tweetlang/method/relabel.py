@@ -19,7 +19,6 @@ from scipy.special import expit
 
 from tweetlang.labels.classes import Classes, Values
 from tweetlang.labels.labels import Labels
-from tweetlang.languages import count_alike
 from tweetlang.learner.fit import Fit, Standing
 from tweetlang.learner.lexicon_learner import UNSCORED
 from tweetlang.runtime.columns import take
@@ -72,7 +71,7 @@ def find_candidates(fit: Fit, standing: Standing) -> Ranking:
     """
     ranking, classes = rank_disagreements(fit, standing), fit.classes
     free = ~classes.contradict(fit.labels.limits.gather(ranking.rows), ranking.rivals)
-    free &= ~np.array(count_alike(classes.names))[ranking.labels, ranking.rivals]
+    free &= ~classes.alike[ranking.labels, ranking.rivals]
     if fit.labels.certainty is not None:
         free &= ranking.certainty > fit.labels.certainty[ranking.rows]
     return take(ranking, free & (ranking.margins > -UNSCORED))

@@ -30,7 +30,6 @@ from tweetlang.mixture.estimate import Estimate
 from tweetlang.mixture.expectation import Matrix, OwnCounts, VarietyWeights, WordProbabilities, add_evidence
 from tweetlang.mixture.spelling import STEPS
 from tweetlang.mixture.varieties import word_priors
-from tweetlang.runtime.parallel import side_by_side
 from tweetlang.text.features import Featuriser
 from tweetlang.text.tokenize import Floats, Keys
 from tweetlang.text.vocabulary import Tokens, Vocabulary
@@ -67,11 +66,10 @@ def export(
     # The lexicon's first columns go to the target and the catch-all variety, and then to the commonest
     # varieties.
     rank = np.where(is_target | varieties.named([UNKNOWN]), np.inf, model.shares)
-    # `in_lists` has the chosen words' (word, variety) probabilities, and `in_corpus` their corpus rows.
-    (gram_rows, gram_keys, order), (words, in_lists, in_corpus, worth) = side_by_side(
-        lambda: _gram_rows(model, rank), lambda: _choose_words(model, weights), workers
-    )
+    gram_rows, gram_keys, order = _gram_rows(model, rank)
 
+    # `in_lists` has the chosen words' (word, variety) probabilities, and `in_corpus` their corpus rows.
+    words, in_lists, in_corpus, worth = _choose_words(model, weights)
     # Row -1 of the padded counts is empty, and serves the words that the corpus lacks.
     counts = vstack([model.corpus.counts, csr_array((1, len(order)), dtype=np.float32)], "csr")[in_corpus]
     # Add the corpus's counts to the lists' probabilities. They are divided by `weights.prior`, because the E

@@ -17,7 +17,6 @@ import polars as pl
 
 from tweetlang.labels.classes import UNLABELLED, Values, numbered
 from tweetlang.labels.posts import Posts
-from tweetlang.languages import count_alike
 from tweetlang.mixture.em import MixtureModel, Posteriors, softmax
 from tweetlang.mixture.expectation import Matrix
 from tweetlang.runtime.columns import join
@@ -51,7 +50,6 @@ def label_posts(
     class_of = classes.of(model.varieties.languages)
     used = np.union1d(class_of, [0, 1])  # Only these classes can be chosen.
     members = (class_of[:, None] == used).astype(np.float32)  # (variety, used class)
-    alike = np.array(count_alike(classes.names))  # (class, class): whether the two are scored as one.
     # (code, class): whether the code allows the class. Row 0 is for a post without a code, and allows all.
     admitted = np.array([np.ones(len(classes), bool), *map(classes.admitted, numbered(posts.codes)[0])])
     # The label that each post's code gives, or UNLABELLED where the limits rule that label out.
@@ -64,10 +62,10 @@ def label_posts(
         the best pool wins. The `given` label, from the post's code, stays if it is in that pool. It also
         stays if the mixture has no variety of its language and the winner is class 0.
         """
-        pooled = probabilities @ alike[np.ix_(used, used)].astype(np.float32)
+        pooled = probabilities @ classes.alike[np.ix_(used, used)].astype(np.float32)
         highest = pooled.max(axis=1)
         best = used[np.where(pooled == highest[:, None], probabilities, -1).argmax(axis=1)]
-        stays = (given != UNLABELLED) & (alike[given, best] | ~np.isin(given, used) & (best == 0))
+        stays = (given != UNLABELLED) & (classes.alike[given, best] | ~np.isin(given, used) & (best == 0))
         return np.where(stays, given, best).astype(np.int16), np.clip(2 * highest - 1, 0, 1)
 
     def label_batch(posteriors: Posteriors) -> Findings:
