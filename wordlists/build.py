@@ -80,6 +80,7 @@ def write_list(tag: str) -> bool:
 
 
 def _own_sources(variety: Variety) -> list[Counts]:
+    """Return the word counts of each source that the table names for the variety, and its everyday words."""
     return [*(_read_source(variety, source) for source in variety.sources), everyday(variety)]
 
 

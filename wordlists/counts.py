@@ -1,4 +1,7 @@
-"""Word frequency lists while they are being built, and the operations that make and combine them."""
+"""Word frequency lists while they are being built, and the operations that make and combine them.
+
+Each list belongs to one *variety*, which is one way of writing a language, such as Hindi in Latin letters.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Romanises Korean by the main rules of the Revised Romanization."""
+"""Romanises Korean by the main rules of the Revised Romanization.
+
+`scripts.py` uses this to make the word list of Korean in Latin letters from wordfreq's list in Hangul. Each
+spelling rule below is a regular expression, a `>` and its replacement, and `then` chains the steps.
+"""
 
 from __future__ import annotations
 

@@ -24,7 +24,11 @@ _ALONG = 0.35  # the share of the words that run along a row
 
 
 def mash(variety: Variety, names: list[str]) -> Counts:
-    """Return equally frequent random words, as many for each of the named keyboard layouts."""
+    """Return equally frequent random words, as many for each of the named keyboard layouts.
+
+    `variety` is unused: every reader in `sources.SOURCES` takes it. The list is assumed to hold 15% of the
+    mashed words that people type.
+    """
     rng = random.Random(0)
     words = [_word(_KEYBOARDS[name], rng) for name in names for _ in range(_WORDS // len(names))]
     return Counts(pl.Series(words), np.ones(len(words)), 0.15)

@@ -13,7 +13,7 @@ from wordlists.counts import Counts, blend
 from wordlists.rules import rules
 
 _SHARED = slice(150, 6000)  # Ranks. The commonest words are left out, as they tell the languages apart.
-_COVERAGE = 0.12
+_COVERAGE = 0.12  # The share of the variety's running words that the guessed words are assumed to cover.
 # The rules have exceptions, so the relative's own spelling keeps this weight, against 1 for the respelled
 # word.
 _UNCHANGED = 0.3

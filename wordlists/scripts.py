@@ -4,6 +4,10 @@ A *variety* is one way of writing a language, such as Hindi in Latin letters.
 
 Most of these are romanisations. People who type a language in Latin letters follow no one standard, so each
 romanisation has a basic spelling and several *habits*: rules that turn it into what some people really type.
+
+Each rule is a regular expression, a `>` and its replacement, and an empty habit keeps the basic spelling. The
+helpers come from `rules.py`: `letters` and `transliteration` map letters one for one, `bare` removes
+diacritics, and `then` chains several steps. A list's *coverage* is the share of running words that it holds.
 """
 
 from __future__ import annotations

@@ -1,7 +1,10 @@
 """Compiles the word lists into the starter model, `tweetlang/starter.npz`.
 
-The *starter* is the classifier that ships with tweetlang. It is made as a trained model is, from the mixture
-model over languages, but without any posts. It differs only in how it treats a text that fits no list.
+The *starter* is the classifier that ships with tweetlang. Training fits a naive Bayes *mixture* model to word
+lists and posts, and compiles it into tables of log-odds, the *lexicon*. The starter is made in the same way,
+but without any posts. It differs only in how it treats a text that fits no list.
+
+The mixture has a component, called a *variety*, for each word list, and one more for unknown languages.
 """
 
 from __future__ import annotations

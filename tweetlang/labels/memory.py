@@ -4,7 +4,9 @@ They let a model go on learning without its old posts. A trained model stores it
 `start=` reads it back. Classifying needs none of it. `mixture/storable.py` decides what may be stored.
 
 The counts are kept for each *variety*, which is one way of writing a language, such as Kazakh in Latin
-letters. A variety's name is called its *tag*.
+letters. A variety's name is called its *tag*. Most varieties have a *list* of word frequencies that ships
+with tweetlang. The counts come from the *mixture*, the naive Bayes mixture model that a run fits to its
+posts, and the *correction* is the linear model that the run then learns on top of it.
 """
 
 from __future__ import annotations

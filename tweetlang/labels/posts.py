@@ -1,8 +1,11 @@
 """The corpus that a run learns from. `evaluation.truth.prepare` builds it, and every stage reads it.
 
-It holds no answers of the evaluation set, so they cannot leak into training. A post's *code* is the noisy
-language label that it came with, and a *verdict* is a reviewer's statement of its language. The *target* is
-the one language that the run learns to recognise, or "all". *Copies* are posts with the same words.
+A *stage* is one step of training, which corrects some of the posts' labels. The corpus holds no answers of
+the evaluation set, so they cannot leak into training.
+
+A post's *code* is the noisy language label that it came with, and a *verdict* is a reviewer's statement of
+its language. The *target* is the one language that the run learns to recognise, or "all". *Copies* are posts
+with the same words. A run may continue from an earlier model, whose word counts are then its *memory*.
 """
 
 from __future__ import annotations

@@ -1,7 +1,12 @@
 """Combines a model's prediction from each post's text with its language code, author and verdict.
 
-A post's *code* is the noisy language label that it came with. A *variety* is one of the model's classes: a
-language, or one form of it, such as Serbian in Latin letters.
+A post's *code* is the noisy language label that it came with. A *verdict* is a person's statement of its
+language, and a *judge* is a field, function or language model that the run asked for it. A post with either
+answer is *judged*. The *prefilter* is an earlier step that rules languages out by script or characters.
+
+A *variety* is one of the model's classes: a language, or one form of it, such as Serbian in Latin letters.
+Each post is scored only for its few likeliest varieties, its *candidates*. The scores come from the
+*lexicon*, a naive Bayes model, and the *correction* is a linear model that may be added to them.
 
 The noise model P(code | variety) is estimated by expectation-maximisation. A model that tells languages apart
 better also predicts the codes better, however often they are wrong. So the codes' likelihood can compare two
@@ -88,8 +93,8 @@ class ContextEvidence:
         # (strength, post): the gain in log-likelihood over no correction
         gains = self.weights * (self.judged | (not only_judged)) * np.log(joints / joints[0])
 
-        # Any large corpus has a little slang that predicts its codes. So the codes speak for a correction
-        # only if their gain is large beside the number of errors that the uncorrected model expects to make.
+        # Any large corpus has a little slang that predicts its codes. So the codes' gains are ignored unless
+        # they are large compared with the number of errors that the uncorrected model expects to make.
         uncorrected, from_codes = softmax(tried[0], axis=1), gains @ ~self.judged
         if from_codes.max() < CONSTANTS.least_gain * (self.weights @ (1 - uncorrected.max(axis=1))):
             gains[from_codes > 0] *= self.judged

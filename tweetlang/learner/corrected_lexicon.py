@@ -2,7 +2,10 @@
 
 The *lexicon* holds each word's and character n-gram's log-odds for every *variety*, which is one way of
 writing a language. A training post is scored only for its few likeliest varieties, its *candidates*. Its
-*context* is what is known apart from its text: see `context.py`.
+*context* is what is known apart from its text, such as its language field and its author (see `context.py`).
+
+The *mixture* is the naive Bayes mixture model that the lexicon was compiled from. A *correction* is a linear
+model whose scores are added to the lexicon's. One is trained for each cross-validation fold of the posts.
 """
 
 from __future__ import annotations

@@ -1,7 +1,8 @@
 """The from-scratch learner: linear models over hashed features, with no word lists.
 
-It trains one model on each of several shuffles of the labelled posts, in parallel. It serves the stages
-before the mixture, the 2011 presets and `mixture.lexicon=false`. The default learner is in `lexicon_learner`.
+It trains one model on each of several shuffles of the labelled posts, in parallel. It makes the baseline
+models of a default run, and every model under `mixture=none`, `mixture.lexicon=false` or the presets that
+reproduce Kelcey's method of 2011. The default learner, which starts from word lists, is in `lexicon_learner`.
 
 A *label set* is one assignment of labels to all the posts. Vowpal Wabbit (VW) does the training, and under
 some settings it can learn a separate model for each of several label sets in one pass over the examples. A

@@ -5,9 +5,12 @@ Each post has a hidden *variety* (one way of writing a language), which generate
 of another language), and then comes from all varieties together, so no single word can outweigh the rest of a
 post. Posts are scored leave-one-out: by word counts from which their own words are taken away.
 
+A variety gives a word a probability from three sources: its shipped word *list*, its counts in the posts, and
+its *spelling model*, which is a character n-gram model. A *learned* variety is one without a list. A list is
+*full* if it covers most running words. The last variety is a catch-all for unknown languages.
+
 A *verdict* is a reviewer's statement of a post's language. The *memory* holds the counts from an earlier
-model or a user's words. A *learned* variety is one without a shipped word list. The *stream* and *africa* are
-two of the corpora that accuracy is measured on (see docs/accuracy.md).
+model or a user's words. A post's *seed* is the learned variety that it starts in, if it has one.
 """
 
 from __future__ import annotations
@@ -133,13 +136,13 @@ class MixtureModel:
         borrowed += earlier * data.by_variety(memory.borrowing) + prior * self._settings.borrowing
         rates = borrowed / (words + earlier + prior)
         self._borrowing = rates.clip(max=CONSTANTS.most_borrowing).astype(np.float32)
-        token_weights = self._native * self._fit_to_lists(variety)
+        token_weights = self._native * self._plausibility(variety)
         del weight, variety, self._words  # In a large corpus these would double the peak memory.
         self._learn_words(token_weights)
         self.shares = self.estimate.shares
         self._weights = self.estimate.weights(self.shares)
 
-    def _fit_to_lists(self, variety: NDArray[np.int32]) -> Floats:
+    def _plausibility(self, variety: NDArray[np.int32]) -> Floats:
         """Return a (token,) weight that is low for a word that seems foreign to the token's `variety`.
 
         The weight is `p / (p + c * q)`. Here `p` is the word's probability in that variety, by its list and
@@ -148,8 +151,8 @@ class MixtureModel:
         it may object, and a variety without a list learns all its words. `c` is 0 in a post with a verdict.
 
         Without this weight, a variety learns the foreign words of its mixed posts, and of the posts that it
-        wrongly holds. With `target=en`, 0.9 points fewer of the stream's wrong labels are then found, and a
-        trained model's spans get 0.6 points more of their words wrong.
+        wrongly holds. In the benchmarks, a model for English then finds 0.9 points fewer of the wrong labels,
+        and a model of mixed posts gives the wrong language to 0.6 points more of their words.
         """
         tokens, prior = self.data.tokens, self._words.prior
         here, anywhere = prior[tokens.words, variety], (prior @ self.shares)[tokens.words]
@@ -159,16 +162,16 @@ class MixtureModel:
     def _learn_words(self, token_weights: Floats) -> None:
         """Count each token for its post's variety, with these weights, and update the `estimate`."""
         tokens, data, varieties, speller = self.data.tokens, self.data, self.varieties, self.data.speller
-        # `teaches` is each post's weight in the word counts: the posterior of its likeliest variety, or 0 if
-        # the post may not be learned from. It is raised where a verdict names the post's language.
-        teaches = self._confidence * data.posts.learnable
-        teaches[data.posts.is_named] *= CONSTANTS.verdict_weight
+        # `post_weights` is each post's weight in the word counts: the posterior of its likeliest variety, or
+        # 0 if the post may not be learned from. It is raised where a verdict names its language.
+        post_weights = self._confidence * data.posts.learnable
+        post_weights[data.posts.is_named] *= CONSTANTS.verdict_weight
         # While a language is being learned from examples, the catch-all variety (the last) counts no words.
         # Otherwise it would learn the new language's words, and keep the posts that belong to that language.
         if self._is_taught.any():
-            teaches *= self.likeliest != len(varieties) - 1
+            post_weights *= self.likeliest != len(varieties) - 1
         # (token,): the count that leave-one-out scoring takes away from the token's word.
-        self._own = token_weights * tokens.spread(teaches)
+        self._own = token_weights * tokens.spread(post_weights)
         # The (word, variety) counts start from the memory's, and each token is added to its post's likeliest
         # variety.
         dense = data.remembered.toarray(out=self._counts)
