@@ -21,6 +21,7 @@ class Handler(BaseHTTPRequestHandler):
         self.server.requests.append({"path": self.path, "key": self.headers["Authorization"], **body})
         status, content = self.server.respond(json.loads(body["messages"][-1]["content"])["post"], body)
         reply = {"choices": [{"message": {"content": content}}], "usage": {"total_tokens": 7}}
+        reply = content if isinstance(content, dict) else reply
         self.send_response(status)
         for header in [("Content-Type", "application/json"), ("Retry-After-Ms", "1"), ("Location", "/moved")]:
             self.send_header(*header)
@@ -82,6 +83,18 @@ def test_one_failed_post_is_an_abstention_that_is_asked_again_next_time(server):
     assert ask(server, ["es", "fr"], retries=0)[0] == ["es", None]
     server.respond = working
     assert ask(server, ["es", "fr"]) == (["es", "fr"], 7)
+
+
+def test_a_post_that_the_server_always_refuses_does_not_stop_a_repeated_run(server):
+    working = server.respond
+    server.respond = lambda post, body: (400, "") if post == "fr" else working(post, body)
+    assert ask(server, ["es", "fr"])[0] == ask(server, ["es", "fr"])[0] == ["es", None]
+
+
+def test_an_error_that_comes_with_status_200_stops_the_run_with_its_message(server):
+    server.respond = lambda *_: (200, {"error": {"message": "out of credit"}})
+    with pytest.raises(TweetlangError, match=r"not a chat completion.*out of credit"):
+        ask(server, ["es", "fr"])
 
 
 def test_a_redirect_is_not_followed(server):

@@ -68,14 +68,15 @@ class LlmJudge(FunctionJudge):
         )
 
     def _ask_server(self, texts: list[str]) -> list[str | None]:
-        """Ask about posts concurrently. A failed request is an abstention, but raise if all fail."""
+        """Ask about posts concurrently. A failed request is an abstention, unless the server is at fault."""
         with ThreadPoolExecutor(self._settings.concurrency) as threads:
             requests = [threads.submit(self._complete, text) for text in texts]
         replies = [None if each.exception() else each.result() for each in requests]
-        if not any(replies):
-            requests[0].result()  # This raises the first request's error.
-        self.tokens += sum(reply.usage.total_tokens or 0 for reply in replies if reply and reply.usage)
-        contents = [each.choices[0].message.content if each and each.choices else None for each in replies]
+        # If all have failed, the server may just refuse these posts, as a content filter does. A harmless
+        # text tells that apart from an outage, in which it raises the server's error.
+        paid = [*filter(None, replies)] or [self._complete("good morning")]
+        self.tokens += sum(reply.usage.total_tokens or 0 for reply in paid if reply.usage)
+        contents = [each.choices[0].message.content if each else None for each in replies]
         # A reply that is not the JSON asked for is passed on whole, as it may be a bare code or name.
         return [content and (_ANSWER.findall(content) or [content])[-1] for content in contents]
 
@@ -91,6 +92,8 @@ class LlmJudge(FunctionJudge):
                 if options:
                     continue
                 raise
+            if not getattr(reply, "choices", None):  # Some servers send an error, or a page, with status 200.
+                raise ValueError(f"The reply is not a chat completion: {getattr(reply, 'error', reply)}")
             self._options = [options, {}] if options else [{}]  # Later requests start with what worked.
             return reply
         return None
