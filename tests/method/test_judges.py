@@ -143,6 +143,27 @@ def test_an_edited_judge_is_asked_again(tmp_path, monkeypatch):
     assert answer() == [None, "sw"]
 
 
+@pytest.mark.parametrize(
+    ("body", "edited"),
+    [
+        ("import far", "far.py"),
+        ("import near", "far.py"),
+        ("from tools import inner", "tools/sibling.py"),
+        ("(pathlib.Path(__file__).parent / 'prompt.txt').read_text()", "prompt.txt"),
+    ],
+)
+def test_the_fingerprint_follows_imports_and_files_beside_the_judge(tmp_path, body, edited):
+    (folder := tmp_path / "judges").joinpath("tools").mkdir(parents=True)
+    files = {"near.py": "import far", "tools/inner.py": "from . import sibling", "unused.py": "", edited: ""}
+    for name, text in (files | {"mine.py": f"import pathlib\ndef ask(texts):\n    {body}"}).items():
+        (folder / name).write_text(text)
+    before = judge_of("judges/mine.py:ask").identity
+    (folder / "unused.py").write_text("edited = True")
+    assert judge_of("judges/mine.py:ask").identity == before
+    (folder / edited).write_text("edited = True")
+    assert judge_of("judges/mine.py:ask").identity not in (before, None)
+
+
 def test_a_function_is_named_by_its_file_or_module(tmp_path):
     (tmp_path / "mine.py").write_text("def judge(texts):\n    return ['yo'] * len(texts)\n")
     assert load_function(f"{tmp_path}/mine.py:judge")(["a"]) == ["yo"]

@@ -4,17 +4,19 @@ The function is a *judge*: the user's code, which a run asks for the languages o
 cost money, so they are saved under this fingerprint and reused until the function changes.
 
 The fingerprint follows everything that the function can reach: its code, defaults, closure, the globals that
-it names, and the attributes of its object. The user's own code counts by its content, and an installed
-library by its version.
+it names, the modules that it imports, and the attributes of its object. The user's own code counts by its
+content, and an installed library by its version.
 """
 
+import dis
 import os
 import re
 import sys
 import sysconfig
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from enum import Enum
 from functools import partial
+from itertools import product
 from pathlib import Path, PurePath
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 
@@ -43,7 +45,7 @@ def identity_of(function: object, source: bytes | None = None) -> str | None:
         parts = [*walk.parts(function)]
         if source is not None:
             parts += walk.parts(compile(source, "", "exec"))
-    except (_Opaque, RecursionError, ValueError):  # The last is for a closure variable without a value.
+    except (_Opaque, RecursionError, SyntaxError, ValueError):  # The last is for an empty closure cell.
         return None
     return digest(parts, walk.outside_state())
 
@@ -56,6 +58,8 @@ class _Walk:
         self._seen: dict[int, object] = {}  # The objects that were visited, by their ids.
         self._strings: set[str] = set()  # Any of these may name a file or an environment variable.
         self._names: set[str] = set()  # The globals and attributes that the code refers to.
+        self._sources: dict[Path, bytes] = {}  # The content of each module of the user's that is imported.
+        self._folders = {Path()}  # The working folder, and those that hold the judge's code.
 
     def parts(self, value: object) -> Iterator[object]:
         """Yield plain values that together describe `value`."""
@@ -72,23 +76,26 @@ class _Walk:
                 yield from self.parts(part)
 
     def outside_state(self) -> list[object]:
-        """Return the environment variables that the judge names, and the sizes and times of its files.
+        """Return the judge's own modules, the environment variables that it names, and its files' times.
 
         A judge that writes files may be logging to them, so its files are then left out.
         """
-        state: list[object] = []
+        state: list[object] = [*self._sources.values()]
         if self._names & {"environ", "getenv"}:
             state += [os.environ.get(name) for name in sorted(self._strings) if name.isidentifier()]
         # Writing is recognised by a file mode among the strings, or by a name such as `write_text`.
         if not self._strings & {"a", "ab", "a+", "w"} and not any("write" in name for name in self._names):
-            files = [os.stat(name) for name in sorted(self._strings) if os.path.isfile(name)]  # noqa: PTH113, PTH116
-            state += [(each.st_size, each.st_mtime_ns) for each in files]
+            paths = (folder / name for folder in self._folders for name in self._strings)
+            files = [path.stat() for path in paths if os.path.isfile(path)]  # noqa: PTH113
+            state += sorted({(each.st_size, each.st_mtime_ns) for each in files})
         return state
 
     def _contents(self, value: object) -> list[object]:
         """Return the objects that determine how `value` behaves, which are then visited in turn."""
         if isinstance(value, CodeType):
             self._names.update(value.co_names)
+            self._folders.add(Path(value.co_filename).parent)
+            self._read_modules(_imported_names(value), Path(value.co_filename).parent)
             return [value.co_code, value.co_names, value.co_consts]
         if isinstance(value, partial):
             return [value.func, value.args, value.keywords]
@@ -97,6 +104,7 @@ class _Walk:
         if isinstance(value, BuiltinFunctionType):
             return [value.__qualname__, value.__self__]
         if isinstance(value, ModuleType):
+            self._read_modules([value.__name__], Path())
             return [value.__name__, _library_version(value) or Path(value.__file__ or "").read_bytes()]
         if isinstance(value, FunctionType | type):
             return self._definition(value)
@@ -109,6 +117,17 @@ class _Walk:
         if isinstance(value, np.ndarray):
             return [value.tolist() if value.dtype == object else digest(value)]
         return self._instance(value)
+
+    def _read_modules(self, names: Iterable[str], beside: Path) -> None:
+        """Keep the source of those of these modules that are the user's, and of all that they import.
+
+        They are looked for on Python's path, and in the folder `beside`, to follow relative imports.
+        """
+        for name, folder, ending in product(names, [beside, *sys.path], [".py", "/__init__.py"]):
+            path = Path(folder, (name.replace(".", "/") + ending).lstrip("/")).absolute()
+            if path not in self._sources and not _is_library(str(path)) and path.is_file():
+                self._sources[path] = path.read_bytes()
+                self._read_modules(_imported_names(compile(self._sources[path], "", "exec")), path.parent)
 
     def _definition(self, value: FunctionType | type) -> list[object]:
         """Describe a function or a class: a library's by its name and version, the user's by its code."""
@@ -145,11 +164,26 @@ def _global_names(code: CodeType) -> Iterator[str]:
             yield from _global_names(constant)
 
 
+def _imported_names(code: CodeType) -> Iterator[str]:
+    """Yield the modules that some code may import at any depth. `from a import b` gives `a` and `a.b`."""
+    for each in dis.get_instructions(code):
+        if each.opname == "IMPORT_NAME":
+            yield (module := each.argval)
+        elif each.opname == "IMPORT_FROM":
+            yield f"{module}.{each.argval}"
+        elif isinstance(each.argval, CodeType):
+            yield from _imported_names(each.argval)
+
+
+def _is_library(path: str) -> bool:
+    """Tell whether a file belongs to Python, to tweetlang or to an installed package."""
+    return path.startswith(_LIBRARY_FOLDERS) or bool(re.search(r"(site|dist)-packages", path))
+
+
 def _library_version(module: ModuleType | None) -> str | None:
     """Return the version of a module that is installed or part of Python, and None for the user's own."""
     if module is None or module.__name__ == "__main__":
         return None
-    path = getattr(module, "__file__", None)
-    if path and not path.startswith(_LIBRARY_FOLDERS) and not re.search(r"(site|dist)-packages", path):
+    if (path := getattr(module, "__file__", None)) and not _is_library(path):
         return None
     return str(getattr(sys.modules.get(module.__name__.partition(".")[0]), "__version__", "unversioned"))
