@@ -108,6 +108,8 @@ def lowest_threshold(sample: Sample, wanted: float) -> float:
             f"{kept[best]:,} kept posts on its selection half are right. At that rate it takes about "
             f"{math.ceil((shortfall[best] - 1) * len(sample.posts)):,} more labelled posts like these."
         )
+    if not select["is_target"].any():
+        raise TweetlangError(f"The selection half of {sample.source} has no post in that language.")
     # No threshold is precise enough. Even a perfect model (p = 1) would need n = z² w / (1 - w) kept posts on
     # the selection half, and so twice that many in all.
     fewest = 2 * math.ceil(stats.Z_95**2 * wanted / (1 - wanted))

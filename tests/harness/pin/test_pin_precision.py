@@ -53,6 +53,12 @@ def test_too_little_truth_says_how_much_more_is_enough():
         lowest_threshold(flawless(19 + more), 0.95)
 
 
+def test_a_truth_without_the_language_is_not_blamed_on_the_model():
+    posts = pl.DataFrame({"score": [0.9, 0.1] * 50, "is_target": False, "half": "select"})
+    with pytest.raises(TweetlangError, match="has no post in that language"):
+        lowest_threshold(Sample("", posts), 0.95)
+
+
 def test_a_model_that_is_never_so_precise_is_not_blamed_on_the_truth():
     posts = pl.DataFrame({"score": 0.9, "is_target": [True, False] * 500, "half": "select"})
     posts[0, "score"] = 0.99
