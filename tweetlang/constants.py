@@ -118,7 +118,7 @@ class Constants:
     # The estimated accuracy that a judge needs, and how far that falls for each point of its score.
     least_accuracy: float = 0.77
     score_credit: float = 0.25
-    # From this accuracy on, a judge that passes overrules the model. Without that: iberia's labels +0.3.
+    # From this accuracy on, a judge's answers overrule the model. Without that: iberia's labels +0.3.
     reliable_accuracy: float = 0.87
     # The probability that a post is in a language that the model, a verdict or the prefilter rules out.
     surprise: float = 0.01

@@ -17,10 +17,10 @@ LANGUAGES = np.array(["es", "gl", "pt", "en"])
 ROWS = np.arange(400)
 
 
-def simulate(code_accuracy=0.7):
+def simulate(code_accuracy=0.7, doubt=0.5):
     """Return calibrated beliefs about doubtful posts, their true languages, and a guess from the text."""
     rng = np.random.default_rng(0)
-    from_text = rng.dirichlet([0.5] * 4, len(ROWS))
+    from_text = rng.dirichlet([doubt] * 4, len(ROWS))
     truth, guess = (np.array([rng.choice(4, p=each) for each in from_text]) for _ in range(2))
     confusion = code_accuracy * np.eye(4) + (1 - code_accuracy) / 4
     joint = from_text * confusion[[rng.choice(4, p=confusion[each]) for each in truth]]
@@ -53,6 +53,15 @@ def test_a_judge_that_lacks_a_language_cannot_rule_it_out():
     assert galician > 0.8 * spanish > 5 * portuguese
 
 
+def test_nor_can_one_that_is_otherwise_so_accurate_that_it_overrules_the_model():
+    beliefs, truth, _ = simulate(doubt=0.1)
+    rows = ROWS[(truth != "gl") | (ROWS % 4 == 0)]
+    answers = np.where(truth[rows] == "gl", "es", truth[rows])
+    likelihood = assess(beliefs, rows, answers.tolist())[1]
+    spanish, galician, portuguese, _ = likelihood[answers == "es"].mean(axis=0)
+    assert (spanish, portuguese) == pytest.approx((1, 0.01)) and galician > 0.5
+
+
 def test_yes_and_no_are_tested_like_languages():
     beliefs, truth, guess = simulate()
     good, bad = (
@@ -66,6 +75,12 @@ def test_without_useful_codes_only_a_plausible_judge_is_used():
     random = np.random.default_rng(1).choice(LANGUAGES, len(ROWS))
     good, bad = (assess(beliefs, ROWS, each.tolist())[0] for each in (truth, random))
     assert good.used and "cannot confirm" in good.reason and not bad.used
+
+
+def test_a_judge_that_nothing_confirms_does_not_overrule_the_model():
+    beliefs, truth, _ = simulate(code_accuracy=0, doubt=0.1)
+    trust, likelihood, _ = assess(beliefs, ROWS, truth.tolist())
+    assert trust.used and likelihood.max() < 1
 
 
 def test_a_stray_answer_starts_no_language():
@@ -108,4 +123,5 @@ def test_a_judge_who_is_sometimes_wrong_still_corrects_labels(run):
 @pytest.mark.slow
 def test_an_outage_is_counted_and_changes_nothing(run):
     judged, wrong, _ = run(pl.lit(None, pl.String))
+    assert judged.note.startswith("the judge answered 0 of 100 questions, but is not used; flipped ")
     assert (judged.trust.metrics["judge_abstentions"], judged.verdicts, wrong) == (200, 0, run(None)[1])

@@ -110,7 +110,7 @@ class JudgedRounds:
 
         fit, latest = self._rounds.fit, answers.claims[-len(rows) :]
         ranking = ranking.renumbered(before.classes, fit.classes)
-        note = self._note(before, fit, ranking, rows, latest) + self._rounds.note
+        note = self._note(before, ranking, Asked(rows, latest), trust.used) + self._rounds.note
         # These are the fields `verdicts`, `asked` and `trust` of the evaluation.
         judged = len(self._rows) - answers.abstentions, Asked(rows, latest), trust
         return Evaluation(
@@ -218,13 +218,14 @@ class JudgedRounds:
         believed = every.clone().scatter(np.flatnonzero(~upheld), None)
         return Answered(every.gather(numbers), believed.gather(numbers), numbers, scaled.astype(np.float32))
 
-    def _note(self, before: Fit, fit: Fit, ranking: Ranking, rows: Rows, answers: list[str | None]) -> str:
-        """Count what became of the labels. A flip that the judge undid is not counted."""
+    def _note(self, before: Fit, ranking: Ranking, asked: Asked, is_used: bool) -> str:
+        """Count what became of the labels. Only an answer that was used gets the credit for a change."""
         # Compare labels by name, since a new language renumbers the classes. No label (-1) becomes "".
-        old, new = (np.array([*each.classes.names, ""])[each.labels.values] for each in (before, fit))
-        flipped = np.setdiff1d(ranking.rows[: self._settings.relabel.top_k], rows)
-        return (
-            f"the judge answered {len(rows) - answers.count(None):,} of {len(rows):,} questions, and "
-            f"{(old != new)[rows].sum():,} of those labels changed; "
-            f"flipped {(old != new)[flipped].sum():,} other disputed labels"
-        )
+        fits, (rows, answers) = (before, self._rounds.fit), asked
+        old, new = (np.array([*each.classes.names, ""])[each.labels.values] for each in fits)
+        answered = rows[[each is not None for each in answers]]
+        flipped = np.setdiff1d(ranking.rows[: self._settings.relabel.top_k], answered if is_used else [])
+        effect = f"and {(old != new)[answered].sum():,} of those labels changed"
+        said = f"the judge answered {len(answered):,} of {len(rows):,} questions"
+        flips = f"flipped {(old != new)[flipped].sum():,}{' other' if is_used else ''} disputed labels"
+        return f"{said}, {effect if is_used else 'but is not used'}; {flips}"

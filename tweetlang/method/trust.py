@@ -89,10 +89,13 @@ def assess(
     # An answer's `rightness` is the posterior probability of the languages that it allows.
     is_right = np.array([admits(each, languages) for each in symbols])[answers]
     rightness = (posterior * is_right).sum(axis=1)
-    if score - error >= CONSTANTS.passing_score and rightness.mean() >= CONSTANTS.reliable_accuracy:
-        # Where so good a judge contradicts the model, the model is more likely overconfident than the judge
-        # wrong. So the estimated likelihoods are replaced by those of an almost perfect judge.
-        likelihood = np.maximum(covers.T[answers], CONSTANTS.surprise**2)
+    if score > error and rightness.mean() >= CONSTANTS.reliable_accuracy:
+        # This judge is accurate, and knows something that the model does not. Where the two disagree, the
+        # model is more likely overconfident than the judge wrong. So the estimated likelihoods are replaced
+        # by those of an almost perfect judge. A likelihood above a half is kept: it means that the judge
+        # usually gives this answer for that language, as when it calls all Galician Portuguese.
+        floor = np.where(likelihood > 0.5, likelihood, CONSTANTS.surprise)
+        likelihood = np.maximum(covers.T[answers], floor)
 
     by_variety = likelihood[:, [languages.index(each) for each in beliefs.varieties]]
     return _decide(score, error, float(rightness.mean())), by_variety, rightness > 0.5
