@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 from corpora import evaluations, quick
 
+from tweetlang.constants import CONSTANTS
 from tweetlang.demo import demo_posts
 from tweetlang.evaluation.truth import prepare
 from tweetlang.method.judges import FieldJudge
@@ -77,10 +78,10 @@ def test_without_useful_codes_only_a_plausible_judge_is_used():
     assert good.used and "cannot confirm" in good.reason and not bad.used
 
 
-def test_a_judge_that_nothing_confirms_does_not_overrule_the_model():
+def test_a_judge_that_nothing_confirms_keeps_its_estimated_likelihoods():
     beliefs, truth, _ = simulate(code_accuracy=0, doubt=0.1)
     trust, likelihood, _ = assess(beliefs, ROWS, truth.tolist())
-    assert trust.used and likelihood.max() < 1
+    assert trust.used and CONSTANTS.surprise not in likelihood
 
 
 def test_a_stray_answer_starts_no_language():
