@@ -19,7 +19,7 @@ class Spool(SpooledTemporaryFile[bytes]):
     """A list of objects that lives on disk. It can be iterated over any number of times."""
 
     def __init__(self) -> None:
-        super().__init__(_IN_MEMORY, buffering=2**20)
+        super().__init__(_IN_MEMORY)
         self.count = 0
 
     def append(self, item: object) -> None:
