@@ -16,9 +16,8 @@ from typing import Any
 
 import tweetlang
 from tweetlang.cli.output import say
-from tweetlang.reading import Fields, Options
+from tweetlang.reading import Fields, Options, Report
 from tweetlang.reading.batch import Batch
-from tweetlang.reading.report import Report
 from tweetlang.reading.sources.prefetch import prefetch
 from tweetlang.reading.stream import Outputs, PostStream
 from tweetlang.settings import one_language

@@ -13,7 +13,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import reduce
 from itertools import chain
-from operator import itemgetter
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from msgspec import Struct, field, json, structs
@@ -38,10 +37,7 @@ def as_list(column: Column) -> list[Any]:
 
 def pick(column: Column, rows: list[int]) -> Column:
     """Return the values at these row numbers."""
-    if not isinstance(column, list):
-        return column[rows]
-    # `itemgetter` is twice as fast as a loop, but it returns a sequence only for two rows or more.
-    return list(itemgetter(*rows)(column)) if len(rows) > 1 else [column[row] for row in rows]
+    return [column[row] for row in rows] if isinstance(column, list) else column[rows]
 
 
 class Header(Struct, frozen=True):
@@ -135,15 +131,13 @@ class Batch(Struct):
 
     def records(self) -> list[bytes]:
         """Return each post's record as the line that `filter` and `split` write."""
-        # A record that is an integer is a row number in `table`, and a Series holds only such numbers. Those
-        # rows are encoded together, and then put back among the other records.
+        # A record that is bytes is ready. One that is an integer is a row number in `table`, and a Series
+        # holds only such numbers. Those rows are encoded together, and then put back among the others.
         records = self.column("record")
         if not isinstance(records, list):
             return self._encode_rows(records)
-        if {bytes}.issuperset(map(type, records)):
-            return records
         rows = iter(self._encode_rows([record for record in records if type(record) is int]))
-        return [next(rows) if type(record) is int else self._encode(record) for record in records]
+        return [r if type(r) is bytes else next(rows) if type(r) is int else self._encode(r) for r in records]
 
     def arrow_table(self, rows: list[int]) -> pa.Table:
         """Return the original rows of these posts of a Parquet or Arrow file, with the file's schema."""
@@ -162,9 +156,7 @@ class Batch(Struct):
         return table[pl.Series(numbers, dtype=pl.Int64)].to_arrow().cast(self.schema)
 
     def _encode(self, record: Any) -> bytes:
-        """Encode one record, which is bytes already, a list of cells, or a JSON value."""
-        if isinstance(record, bytes):
-            return record
+        """Encode one record, which is a list of cells or a JSON value."""
         return self.header.encode([record]) if self.header else _JSON.encode(record) + b"\n"
 
     def _encode_rows(self, rows: Column) -> list[bytes]:

@@ -186,9 +186,9 @@ class _Field:
         if self.use == Use.SKIPPED:
             return Raw
         if self._type is None and self.container is dict:
-            fields = [(_attribute(key), child.type(), UNSET) for key, child in self.children.items()]
-            names = {_attribute(key): str(key) for key in self.children}
-            self._type = defstruct("Record", fields, rename=names, forbid_unknown_fields=True, gc=False)
+            keys = {_step(key).removeprefix("."): str(key) for key in self.children}  # By attribute.
+            fields = [(attribute, self.children[key].type(), UNSET) for attribute, key in keys.items()]
+            self._type = defstruct("Record", fields, rename=keys, forbid_unknown_fields=True, gc=False)
         elif self._type is None and self.container is list:
             item = self.children[0].type() if self.children else None
             limit = Meta(max_length=shapes.LONGEST_LIST if self.matters else None)
@@ -218,10 +218,8 @@ class _Field:
 
 
 def _step(key: str | int) -> str:
-    """Return the Python source that takes this item from a list, or this field from a Struct."""
-    return f"[{key}]" if isinstance(key, int) else f".{_attribute(key)}"
+    """Return the Python source that takes this item from a list, or this key's attribute from a Struct.
 
-
-def _attribute(key: str | int) -> str:
-    """Return the name of a key's attribute in a Struct. It is in hexadecimal, since a key can be any text."""
-    return f"f{str(key).encode().hex()}"
+    A key can be any text, so its attribute is named by its bytes in hexadecimal: `id` gives `.f6964`.
+    """
+    return f"[{key}]" if isinstance(key, int) else f".f{key.encode().hex()}"
