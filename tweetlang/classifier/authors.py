@@ -4,6 +4,8 @@ Every post whose text alone gives a confident answer casts one vote for its lang
 are then reweighted by the votes of its author's *other* posts. That mostly helps short posts and close
 languages. Near copies, such as those of a bot, vote once.
 
+For example, "nada" alone is most likely Spanish, but is Portuguese if its author has posted in Portuguese.
+
 `count_votes` sees a whole batch, and `AuthorHistory` sees a stream, using earlier posts only. Both give
 `Votes`, which `reweight` applies. Nothing here is ever stored in a model. A language is given by its number
 here, which is its column in the matrix of probabilities.

@@ -1,12 +1,15 @@
-"""Numba kernels that shortlist the varieties that a passage's words could be in, for `span_kernels`.
+"""Numba kernels that shortlist the languages that a passage's words could be in, for `span_kernels`.
 
-A *variety* is one way of writing a language, and a *passage* is a run of words that are tagged together. The
-first `HEAD` varieties (the *head*), which are the likeliest, are always candidates. Of the hundreds of
-others, a few are added if some words fit them better than any variety of the head.
+Tagging each word with one of several hundred languages would be slow, so it chooses among a few dozen. The
+model's classes are *varieties*: languages, or ways of writing one. The `HEAD` commonest, called the *head*,
+are always candidates. Up to `ADDED` others join them if some words fit those better than the whole head.
 
-A word's *evidence* is its log-odds for each variety. A known word has it in a *row* of the model's word table
-(the *lexicon*), and an unknown word is *spelled*: scored by a character n-gram model. Varieties are processed
-in *blocks* of `BLOCK`, of which the head is the first. A set of blocks is an integer with a bit for each.
+Other terms:
+
+- A *passage* is a run of words that are tagged together, usually a whole post.
+- A word's *evidence* is its log-odds for each variety. A known word has it in a *row* of the model's word
+  table (the *lexicon*). An unknown word is *spelled*: it is scored by a character n-gram model.
+- A *block* is a SIMD vector of `BLOCK` varieties, and the head is the first. A set of blocks is a bit mask.
 """
 
 from typing import Any, NamedTuple, Self
@@ -67,7 +70,9 @@ def gather(by_variety: Floats, varieties: Points, otherwise: Any, by_column: Flo
 def find_candidates(
     words: Words, first: int, count: int, tables: Tables, priors: Floats, least: Any, out: Candidates
 ) -> int:
-    """Fill `out` for the `count` words from `first` on, and return the number of candidates.
+    """Choose the candidates for the `count` words from `first` on, and return their number.
+
+    `out` gets their `varieties` and `floors`, and each word's `evidence` for them.
 
     A variety beyond the head is added if its prior plus its *gains* comes to at least `least`. It gains from
     each word that fits it better than any variety of the head, by that difference in log-odds.

@@ -1,12 +1,17 @@
 """Numba kernels that turn a text's scores into the answer that was asked for. `scorer` calls them.
 
-A text has a score, in log-odds, for each *variety*: a language, or one way of writing it. A *side* is a set
-of varieties whose probabilities are added up, such as all those of one language. Scores are processed in
-*blocks* of `BLOCK` varieties, and a set of blocks is an integer with a bit for each. The argument `text` is a
-record of the type `scorer.TEXT`, which holds one text's state while it is scored.
+A text has a score, in log-odds, for each of the model's classes. These are called *varieties*: a variety is a
+language, or one way of writing it. Every question is about a *side*, which is a set of varieties whose
+probabilities are added up:
+
+- For "is this Serbian?", side 1 is Serbian in both its scripts, and side 0 is everything else.
+- For "which language is this?", each language is a side, and the answer is the side of the best variety.
 
 A caller often needs to know only whether a probability is above a threshold. If the scores leave no doubt of
 that, the softmax is skipped and the probability is written as 1 or 0.
+
+Scores are processed as SIMD vectors of `BLOCK` varieties, called *blocks*, and a set of blocks is a bit mask.
+The argument `tables` is the model, and `text` is the record of one text's state, of the type `scorer.TEXT`.
 """
 
 from math import inf, log
@@ -82,9 +87,10 @@ def find_lead(scores: Floats, question: Question, text: Any) -> None:
 def _raised_unknown(tables: Tables, scores: Floats, text: Any, best: Any) -> Any:
     """Return a raised score for the catch-all variety, which stands for the languages that the model lacks.
 
-    The bonus grows with the text's words (see `Scoring.caution`), but never lifts the score above the `best`
-    one: where subtracting it would bring the gap close to 0, the gap is scaled down instead. So a text that
-    fits its language badly keeps that language, and gets a lower probability.
+    This calibrates the probabilities: a text that fits even its best language badly keeps that language, but
+    gets a lower probability. The catch-all's gap to the `best` score is reduced by a bonus that grows with
+    the text's words (see `Scoring.caution`). Where that would nearly close the gap, the gap is multiplied by
+    a factor below 1 instead, so that the catch-all never wins by the bonus.
     """
     scoring, behind = tables.scoring, best - scores[u64(tables.unknown)]
     for_words = scoring.caution_a_word * text.weight + scoring.caution_not_latin * (text.weight - text.latin)

@@ -1,15 +1,18 @@
-"""Numba kernels that add a word's evidence to a text's scores. The scorer, `explain` and spans all use them.
+"""Numba kernels that add words to a text's naive Bayes scores. The scorer, `explain` and spans all use them.
 
 A text has a score for each *variety*, which is one of the model's classes: a language, or one way of writing
-it. A word's *evidence* is what it adds to each score, in log-odds. The model is a *lexicon*, which stores the
-evidence of each known word in a *row*. An unknown word is *spelled*: it is scored by the character n-gram
-model of each variety.
+it. A word's *evidence* is what it adds to each score, in log-odds. The model, a `Lexicon`, has two sources:
 
-The *lead* is the margin in log-odds of the best answer so far. Once it reaches the *needed lead*, the scorer
-exits early, without spelling the text's remaining unknown words.
+- `add_known` adds words that have a *row* of stored evidence in the model's word table.
+- `add_spelled` adds a word that has none. Such a word is *spelled*: it is scored by each variety's character
+  n-gram model.
 
-Varieties are processed with SIMD instructions, in *blocks* of `BLOCK`. A set of blocks is a bit mask. The
-first block holds the language that the model was trained to recognise, if any, and the commonest varieties.
+Scores are processed as SIMD vectors of `BLOCK` varieties, called *blocks*, and a set of blocks is a bit mask.
+The first block holds the commonest varieties, and the language that the model was trained to find, if any.
+
+The module also defines `Tables`, the form in which kernels take a model. Some of its constants concern the
+*lead*, which is the best language's margin over the others. Once that reaches the *needed lead*, the scorer
+stops, without spelling the text's remaining unknown words.
 """
 
 from typing import Any, NamedTuple, Self
@@ -29,9 +32,9 @@ from tweetlang.text.batch import LONGEST_TEXT, Points
 from tweetlang.text.tokenize import LONGEST, Floats, Words, extent, split
 
 # The rows of `Tables.varieties`, which has a column for each variety:
-#   PRIOR     the log-probability of the variety;
+#   PRIOR     the log prior of the variety, with which a text's score starts;
 #   UNLISTED  the log of the joint probability of the variety, and of a word's having no row in the lexicon;
-#   SHARE     the log of the variety's expected share of the posts;
+#   SHARE     the log of the variety's share of the training posts, before it was adjusted to make PRIOR;
 #   FLOOR     the log-probability of a borrowed word, such as a name or a word of another language;
 #   TOP_PRIOR the highest PRIOR in the variety's block;
 #   UNIFORM   a log prior that favours no variety.
@@ -147,6 +150,8 @@ def add_known(
 ) -> Any:
     """Set `scores` to `prior + scale * sum(weight * row)`, for as many varieties as `prior` has.
 
+    `known` is the triple (rows, weights, scale).
+
     The rows are added up as integers. Converting those sums to float scores costs as much as the adding, so
     it can be skipped for blocks that are far behind. `wanted` is a pair: a margin in log-odds, and the set of
     blocks that must be written. Any other block is skipped if all its varieties trail the best variety of the
@@ -180,8 +185,9 @@ def add_spelled(
 ) -> None:
     """Add the evidence of an unknown word, which has these n-grams, to `scores`.
 
-    The evidence is the word's log-probability in a variety, relative to the variety that fits it best. It is
-    never lower than FLOOR, because any variety may have borrowed the word.
+    For a variety v, the evidence is `max(log P(word | v) - log P(word), FLOOR)`, times the word's weight.
+    P(word) is approximated by its largest term, `max P(word, v)`. The floor is there because any variety may
+    have borrowed the word.
 
     `wanted` is a pair of sets: the `blocks` to add to, and those of them that are `contending`, which means
     that they may still win. Only the latter are scored by n-grams. The others get the floor.

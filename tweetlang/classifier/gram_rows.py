@@ -1,13 +1,17 @@
-"""The character n-gram tables of a lexicon (the usual model), which score the words that it does not know.
+"""The character n-gram tables with which a `Lexicon`, the naive Bayes model, scores the words that it lacks.
 
 The model's classes are *varieties*: languages, or ways of writing one. An n-gram's *row* holds, for each
-variety, the log-probability of its last letter after the others, as a whole number of small *steps*.
-Varieties are grouped in *blocks* of `BLOCK`. Each script has its own table, with columns only for the blocks
-in which some variety uses the script.
+variety, the log-probability of its last letter after the others. A word's log-probability is thus the sum of
+one row for each letter, and one for its end. For "cat", those are the rows of " c", " ca", " cat" and "cat ",
+or of their longest endings that have a row. The values are quantised to bytes, in *steps* of 1/3.
 
-An n-gram's *parent* is a shorter n-gram that has a similar row. A model file stores each row as its
-difference from the parent's, which compresses well. A *correction* is a weight that training adds to an
-n-gram's log-probability.
+Three things keep the tables small, or let training improve them:
+
+- Each script has its own table. Varieties are grouped in *blocks* of `BLOCK`, and a table has columns only
+  for the blocks in which some variety uses the script.
+- An n-gram's *parent* is a shorter n-gram with a similar row. A model file stores each row as its difference
+  from the parent's, which compresses well.
+- A *correction* is a weight that discriminative training adds to an n-gram, for the commonest varieties.
 """
 
 from typing import Any, NamedTuple, Self

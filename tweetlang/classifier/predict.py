@@ -1,8 +1,8 @@
-"""Answer one question about many texts: each text's likeliest variety, and the probability of a language.
+"""Answer one question about many texts: which class is the likeliest, and how probable is a given language?
 
-A *variety* is one of a model's classes: a language, or one way of writing it. `Predictor` splits a batch into
-chunks and spreads them over threads. It works with any model that gives log-odds. The lexicon has a subclass
-that answers without computing all of them.
+A model's classes are called *varieties*: languages, or ways of writing one. `Predictor` works with any model
+that gives log-odds for them. The usual model, `Lexicon`, has a faster subclass that does not compute them
+all. Texts are scored in *chunks* of a few thousand, each *packed* into one array of code points.
 """
 
 from collections.abc import Callable
@@ -25,7 +25,10 @@ NO_PROBABILITY, EXACT = 0.0, 1.0  # Two values of `Predictor.threshold` that hav
 
 
 def map_chunks(work: Callable[[Packed], T], texts: Any, size: int, workers: int | None) -> list[T]:
-    """Return the result of `work` for each chunk of `size` texts. A large batch is spread over threads."""
+    """Return the result of `work` for each chunk of `size` texts.
+
+    A batch of more than `STRETCH` texts is spread over `workers` threads, or one for each core if it is None.
+    """
     if len(texts := as_column(texts)) <= STRETCH or (threads := workers or usable_cores()) < 2:
         return list(map(work, chunks(texts, size)))
     parts = in_threads(lambda own: map_chunks(work, texts[own], size, 1), slices_of(texts, STRETCH), threads)
@@ -41,7 +44,8 @@ class Predictor:
     model
         A `Lexicon` or a `Linear` model.
     sides
-        The number of each variety's side.
+        For each variety, the number of its side. To ask "is this Serbian?", the varieties of Serbian get 1
+        and all others 0. To ask "which language is this?", each language gets a number of its own.
     side
         The side that is asked about, or -1 for that of each text's likeliest variety.
     threshold
@@ -70,11 +74,11 @@ class Predictor:
         return lambda *_: False
 
     def one(self, text: str) -> tuple[int, float]:
-        """Return one text's likeliest variety and its probability, which must not be left out."""
+        """Return one text's likeliest variety and the probability. It does not work with NO_PROBABILITY."""
         return self.for_string(text) or tuple(each.item() for each in self.batch([text], 1))
 
     def batch(self, texts: Any, workers: int | None) -> tuple[Points, Probabilities]:
-        """Return each text's likeliest variety (or WORDLESS) and its probability."""
+        """Return each text's likeliest variety (WORDLESS if it has no words), and the probability."""
         size = len(texts := texts if type(texts) is list else as_column(texts))
         if size <= FEW:
             varieties, probabilities = np.empty(size, np.int32), np.empty(size if self.threshold else 0)

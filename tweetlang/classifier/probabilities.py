@@ -1,7 +1,8 @@
 """Turn a model's log-odds into a probability for each language, and rank the languages by those.
 
 A model scores *varieties*, which are ways of writing a language, so a language's probability is the sum over
-its varieties. `Classifier.probabilities`, `top` and `authors=` use this module.
+its varieties. The code `und` means that the language is undetermined. `Classifier.probabilities`, `top`
+and `authors=` use this module.
 """
 
 import gc
@@ -84,8 +85,12 @@ def likeliest(probabilities: Matrix, most: int) -> list[Choice]:
 
 
 def rankings(parts: list[list[Choice]], languages: list[str]) -> list[Ranking]:
-    """Turn results of `likeliest` into a list of (code, probability) for each text that has words."""
+    """Turn the results of `likeliest` for some chunks into a list of (code, probability) for each text.
+
+    A text without words, whose probabilities are all 0, gets an empty list.
+    """
     codes, was_collecting = np.array([*languages, UNKNOWN], object), gc.isenabled()
+    # For each chunk, this gives one iterator for each rank, which yields that rank's pair for every text.
     ranks = ([zip(codes[best].tolist(), odds.tolist(), strict=True) for best, odds in part] for part in parts)
     gc.disable()  # Creating so many lists would trigger the garbage collector again and again.
     try:

@@ -1,23 +1,29 @@
-"""The Numba kernels that score a batch of texts with a lexicon, which is a table-based naive Bayes model.
+"""The Numba kernels that classify a batch of texts with a `Lexicon`, which is a naive Bayes model.
 
-The model's classes are *varieties*: languages, or ways of writing one. A text has a score in log-odds for
-each variety. Scores are processed in *blocks* of `BLOCK`, and a set of blocks is an integer with a bit for
-each. A known word has a *row* of log-odds in the lexicon, which is its *evidence*. To *spell* an unknown word
-is to score it with a character n-gram model, which is slow.
+A text gets a score, in log-odds, for each of the model's classes. The classes are called *varieties*: a
+variety is a language, or one way of writing it. The score is the variety's prior plus what each word adds:
 
-Each text goes through four passes:
+- A *known* word has a *row* in the model's table, with its log-odds for every variety. Adding it is fast.
+- An *unknown* word is *spelled*: it is scored by a character n-gram model. That is slow, so it is skipped
+  once the answer is clear.
 
-1. Split it into words.
-2. Look the words up.
-3. Add up the rows of the known words.
-4. While the answer is in doubt, spell the next unknown word.
+Each text goes through these passes:
 
-The answer is in doubt while its *lead* is small. That is the margin between the best variety of the language
-in question and the best variety of any other.
+1. `_split` splits it into words.
+2. `_look_up` finds the words' rows.
+3. `_add_up` adds the rows up.
+4. While the answer is in doubt, `_choose_word`, `_look_up_grams` and `_spell` add the next unknown word.
 
-The tables are far larger than the processor's cache, so each pass prefetches what the next one will read, and
-the passes of neighbouring texts are interleaved to hide the wait. `evidence` adds words to the scores, and
-`decision` turns the scores into answers. tests/support/plain_lexicon.py states the scores in plain Python.
+The answer is in doubt while its *lead* is small. The lead is the difference between the best score of the
+language in question and the best score of any other language.
+
+Two things make this fast. The tables are far larger than the processor's cache, so each pass prefetches what
+the next will read, and `_score` interleaves several texts to hide the wait. And scores are SIMD vectors of
+`BLOCK` varieties, called *blocks*, of which those that are far behind are skipped. A set of blocks is stored
+as a bit mask.
+
+The module `evidence` does the arithmetic for words, and `decision` turns scores into answers.
+tests/support/plain_lexicon.py computes the same scores in plain Python, and is the easier place to start.
 """
 
 from functools import lru_cache
@@ -43,18 +49,25 @@ from tweetlang.text.word_weights import discount_repeat, word_count
 
 _GROUP = 32  # The most texts whose words and scores are kept at once.
 
-# `TEXT` is the record of what is known about one text while it is being scored:
-#   number           its position in the batch
-#   slot             its position in the group
-#   offset, words    where its words start in `Scratch.words`, and their number
-#   weight, latin    the total weight of its words, and of those in Latin letters
-#   scale            the factor for its evidence (see `lexicon.Tempering`)
-#   unknown, others  the unknown words that have not been spelled, and those of them not in Latin letters
-#   unread           the weighted number of letters in the unknown words that have not been spelled
-#   next, grams      the word that is being spelled, and the number of its n-grams
-#   blocks           the set of blocks whose scores are kept up to date
-#   contending       the set of blocks for which its words are spelled
-#   variety, side, inside, outside: see `decision.find_lead`
+# `TEXT` is the NumPy record type that holds the state of one text while it is being scored. Its fields are:
+#   number      the text's position in the batch
+#   slot        its position in the group
+#   offset      where its words start in `Scratch.words`
+#   words       its number of words
+#   weight      the total weight of its words, where an ordinary word has 1
+#   latin       the total weight of those in Latin letters
+#   scale       the factor by which its words' log-odds are multiplied (see `lexicon.Tempering`)
+#   unknown     the number of unknown words that have not been spelled yet
+#   others      how many of those are not in Latin letters
+#   unread      the number of letters in those words, each multiplied by its word's weight
+#   next        the position of the word that is being spelled
+#   grams       the number of n-grams that were found in that word
+#   blocks      the set of blocks whose scores are kept up to date
+#   contending  the set of blocks that could still win, for which alone the n-grams are added up
+#   variety     the likeliest variety so far
+#   side        the number of the language in question (see `decision`)
+#   inside      the best score of that language
+#   outside     the best score of any other language
 _COUNTS = ("number", "slot", "offset", "words", "unknown", "others", "next", "grams", "variety")
 _AMOUNTS = ("weight", "latin", "scale", "unread", "side", "inside", "outside")
 _TYPES = {"u8": ("blocks", "contending"), "i4": _COUNTS, "f4": _AMOUNTS}
@@ -92,12 +105,14 @@ def scratch_for(width: int, thread: int | None) -> Scratch:
     )
 
 
-# The three entry points get the lexicon, the scratch arrays and the question through `runtime.jit.bind`.
+# The three entry points follow. Passing a model's many arrays to a kernel takes longer than scoring a text,
+# so `runtime.jit.bind` stores them once, and `bound(address, kind)` reads them back: the model's `Tables`,
+# the `Scratch` arrays, and the `Question`, which says what the caller wants to know.
 
 
 @compiled
 def score_packed(address: int, kind: Any, packed: Packed, answers: Answers) -> None:
-    """Answer packed texts that have been normalised. The GIL is released meanwhile."""
+    """Fill in the `answers` for normalised texts, whose code points are in one array. It releases the GIL."""
     tables, scratch, question = bound(address, kind)
     # The texts are scored in groups that fit the scratch arrays. `done` counts the texts so far and `start`
     # their code points. `count` is the group's size, and `offset` the room that it takes in `scratch.words`.
@@ -115,7 +130,11 @@ def score_packed(address: int, kind: Any, packed: Packed, answers: Answers) -> N
 
 @jit.compiled_with_gil
 def score_list(address: int, kind: Any, texts: int, varieties: Points, probabilities: Any) -> bool:
-    """Answer the short Python list with this `id`, or return False if one of its texts needs Python."""
+    """Write the answers for a short Python list of strings, whose `id` is `texts`.
+
+    Returns False if the caller must take the general path, because the texts do not fit the scratch arrays,
+    or one of them is no string or needs a repair that is written in Python.
+    """
     tables, scratch, _ = bound(address, kind)
     points, lengths, start = scratch.packed.points, scratch.packed.lengths[: len(varieties)], 0
     if not 0 <= copy_strings(texts, 0, points, lengths) <= len(points):
@@ -130,7 +149,11 @@ def score_list(address: int, kind: Any, texts: int, varieties: Points, probabili
 
 @jit.compiled_as_builtin
 def score_string(owner: int, string: int, kind: Any) -> int:
-    """Answer one Python string, as `Predictor.for_string` describes."""
+    """Return, as a Python object, the answer for the one string whose `id` is `string`.
+
+    That is the variety and, unless the question has no threshold, its probability. It is None if the caller
+    must take the general path, as in `score_list`.
+    """
     address = jit.address_in(owner)
     tables, scratch, question = bound(address, kind)
     (points, lengths), (varieties, probabilities, log_odds) = scratch.packed, scratch.single
@@ -149,11 +172,17 @@ def score_string(owner: int, string: int, kind: Any) -> int:
 def _score(group: Packed, tables: Tables, scratch: Scratch, question: Question, answers: Answers) -> None:
     """Answer a group of texts, whose `number`, `slot` and `offset` have been set in `scratch.texts`.
 
-    Each step starts one text, and moves every unfinished one on by a pass. The passes are ordered so that
-    other work always stands between a prefetch and the pass that needs it.
+    This is a software pipeline. Each step starts one text, and moves every unfinished one on by a pass, so
+    that other texts' work always stands between a prefetch and the pass that needs the data:
+
+        step    0       1         2         3               4
+        text 0  split   look up   add up    look up grams   spell    (the last two repeat while in doubt)
+        text 1          split     look up   add up          ...
+        text 2                    split     look up         add up
     """
     step, start, count = 0, 0, len(group.lengths)
-    # The sets of texts whose next unknown word has been chosen, and whose word's n-grams have been found.
+    # Two bit masks of slots: the texts whose next unknown word has been chosen, and those for whose word the
+    # n-grams have been found. `members` iterates over the bits of a mask.
     chosen = found = u64(0)
     while step < count + 2 or chosen | found:
         if step < count:
@@ -191,7 +220,7 @@ def _split(points: Points, tables: Tables, scratch: Scratch, text: Any) -> None:
 
 @inner
 def _is_long(tables: Tables, scratch: Scratch, text: Any) -> Any:
-    """Say whether a text is long enough to be scored in passages."""
+    """Say whether a text is long enough to be scored in short passages: see `_add_passages`."""
     has_words = text.words >= max(tables.scoring.long_from, 1)
     return has_words and scratch.words.ends[u64(text.offset + text.words - 1)] >= tables.scoring.long_text
 
@@ -220,7 +249,7 @@ def _look_up(tables: Tables, scratch: Scratch, text: Any) -> None:
 
 @inner
 def _add_up(tables: Tables, scratch: Scratch, text: Any, question: Question, answers: Answers) -> None:
-    """Set a text's scores to the prior plus the evidence of its known words, and find its lead."""
+    """Set a text's scores to the prior plus the rows of its known words, and find its lead."""
     scores, prior, work = scratch.scores[u64(text.slot)], tables.varieties[PRIOR], scratch.work
     own = slice(text.offset, text.offset + text.words)
     known = scratch.rows[own], scratch.words.weights[own], text.scale
@@ -235,6 +264,7 @@ def _add_up(tables: Tables, scratch: Scratch, text: Any, question: Question, ans
         decision.find_lead(scores, question, text)
         if text.outside - text.inside > question.hopeless and not _in_doubt(tables, question, text):
             return
+    # Only the blocks within this margin of the best score are needed from here on.
     margin = _contending_margin(tables, text) * f32(text.unknown > 0) + _further_margin(answers)
     text.blocks = add_known(tables, known, prior, work, scores, (margin, question.blocks))
     decision.find_lead(scores, question, text)
@@ -256,8 +286,11 @@ def _in_doubt(tables: Tables, question: Question, text: Any) -> Any:
 def _needed_lead(tables: Tables, text: Any) -> Any:
     """Return the log-odds by which the answer must lead for the remaining unknown words to be skipped.
 
-    It grows with their letters. One word in another script can outweigh many in Latin letters, so while such
-    a word is unread, the lead must hold even without the Latin words.
+    It is a constant plus a term that grows with those words' letters: linearly at first, and then as a square
+    root, since the words' effects partly cancel.
+
+    One word in another script can outweigh many in Latin letters. So while such a word has not been
+    spelled, the lead must also cover what the Latin words are assumed to have contributed.
     """
     scoring, unread = tables.scoring, max(text.scale * text.unread, f32(0))
     for_letters = tables.sure_a_letter * min(unread, np.sqrt(unread * scoring.plain_letters))
@@ -272,7 +305,10 @@ def _contending_margin(tables: Tables, text: Any) -> Any:
 
 @inner
 def _further_margin(answers: Answers) -> Any:
-    """Return how much further a variety may trail, and still show in the answers that are wanted."""
+    """Return how much further a variety may trail, and still affect the outputs that the caller wants.
+
+    Log-odds need every variety, a probability needs those that are not negligible, and a name needs none.
+    """
     return f32(np.inf if len(answers.log_odds) else NEGLIGIBLE if len(answers.probabilities) else 0)
 
 
@@ -307,7 +343,7 @@ def _look_up_grams(tables: Tables, scratch: Scratch, text: Any) -> None:
 
 @inner
 def _spell(tables: Tables, scratch: Scratch, text: Any, question: Question) -> None:
-    """Add the evidence of the chosen word to a text's scores, and find its new lead."""
+    """Add the n-gram scores of the chosen word to a text's scores, and find its new lead."""
     scores, grams = scratch.scores[u64(text.slot)], scratch.grams[u64(text.slot)][: text.grams]
     word = scratch.words.line[extent(scratch.words, text.next, text.offset)]
     weight = scratch.words.weights[u64(text.offset + text.next)]

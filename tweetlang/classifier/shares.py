@@ -1,7 +1,8 @@
 """The spans of many texts, and each language's share of their words, stored as columns.
 
 A *span* is a stretch of a text that is in one language, and a *code* is a language's ISO code. The command
-line and `audit` use these classes directly, which is faster than a list or dict for each text.
+line and `audit` use these classes directly, which is faster than a list or dict for each text. *Close
+relatives* are languages that a few words cannot tell apart, such as Indonesian and Malay.
 """
 
 from __future__ import annotations

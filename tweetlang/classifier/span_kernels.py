@@ -1,17 +1,22 @@
-"""The Numba kernels that tag each word of a text with a language, and so find its *spans*: the stretches that
-are in one language. `code_switching.Tagger` calls them.
+"""The Numba kernels that tag each word of a text with a language. `code_switching.Tagger` calls them.
 
-A text is either in one language, or switches between two or three. A tagging's score is the sum of its words'
-scores, plus the log prior of its set of languages, minus a cost for each switch. The likeliest single
-language is found first. The Viterbi algorithm then finds the best way to switch between it and each other
-candidate, for all of them at once. If the best pair beats the single language, a third is tried in the same
-way.
+The result is the text's *spans*: the stretches that are in one language. The method is a hidden Markov model
+with a cost for each switch of language, and a prior on which languages occur together:
 
-The tags are *varieties*: ways of writing a language, such as Hindi in Latin letters. A long text is tagged in
-*passages* of at most `PASSAGE` words. The module `candidates` shortlists the varieties for a passage, and
-gives each a *column*. A word's *evidence* is its log-odds for each column, and a variety's *floor* is the
-log-probability that it borrows a word from another language. Columns are processed in SIMD vectors of `BLOCK`
-numbers, and the first vector, the *head*, holds the commonest varieties.
+1. Find the likeliest single language, which is the *main* one.
+2. For every other language at once, find the best way to switch between it and the main one (Viterbi).
+3. If the best pair, with its prior, beats the main language alone, try adding a third in the same way.
+
+Terms:
+
+- A *variety* is one of the model's classes: a language, or one way of writing it, such as Hindi in Latin
+  letters. Words are tagged with varieties.
+- A *passage* is a run of at most `PASSAGE` words that are tagged together. A tweet is one passage.
+- The module `candidates` shortlists the varieties for a passage, and gives each a *column*. Columns are
+  processed in SIMD vectors of `BLOCK` numbers. The first vector, the *head*, has the commonest varieties.
+- A word's *evidence* is its log-odds for each column.
+- A variety's *floor* is the log-probability that one of its words is a loan from another language. No word
+  can count against the variety by more than that.
 """
 
 from functools import lru_cache
@@ -142,16 +147,15 @@ def find_spans(model: Any, work: Any, packed: Packed, origins: Origins, out: NDA
 def _weigh(words: Words, word: int, english: int, floors: Floats, costs: Costs, evidence: Floats) -> None:
     """Turn a word's evidence, in place, into the score that tagging uses for each column.
 
-    Any variety can explain a foreign word as a loan, so its floor acts as a lower bound on its evidence. The
-    score starts as the word's *height*: how far its evidence is above that bound, or 0 if it is not above it.
+    1. Subtract each variety's floor, which gives the word's *height*. That is 0 if the word is foreign to the
+       variety, and grows with how typical of it the word is.
+    2. Undo the effect of a floor above `costs.floor`. Training on mixed posts raises the floors, because it
+       takes their switches of language for loans. That lowers the heights, and would hide the switches here.
+       So the floor's excess is added back, but at most `_SLOPE` times the height, so that 0 stays 0.
+    3. Add a bonus for English (column `english`) if it fits the word best among the head.
+    4. Cap each score at `costs.most`, and multiply it by the word's weight.
 
-    Training on mixed posts raises the floors, because it takes their switches of language for loans. That
-    lowers the heights, and would hide switches from tagging. So where a floor exceeds `costs.floor`, the
-    excess is added back to the height. At most `_SLOPE` times the height is added, so that a foreign word
-    stays at 0.
-
-    Finally, English (column `english`) gets a bonus if it leads the head, and each score is capped at
-    `costs.most` and multiplied by the word's weight.
+    Vectors have only a maximum (`larger`), so `min(a, b)` is written as `-larger(-a, -b)`.
     """
     trusted, weight = trust(words.line[extent(words, word)]), _weight_of(word, words, costs)
     # The evidence has already been scaled by `trusted`, a factor for the word's script and length, so the
@@ -162,7 +166,7 @@ def _weigh(words: Words, word: int, english: int, floors: Floats, costs: Costs, 
     for at in range(0, len(evidence), BLOCK):
         height = larger(load(evidence, at) - load(floors, at) * trusted - level, 0)
         excess = larger(load(floors, at) - costs.floor, 0)
-        store(evidence, at, height - larger(height * -_SLOPE, excess * -1))  # The minimum, by negation.
+        store(evidence, at, height - larger(height * -_SLOPE, excess * -1))
     if english < BLOCK:
         evidence[english] += costs.english * (evidence[english] >= highest(load(evidence, 0)))
     for at in range(0, len(evidence), BLOCK):
@@ -250,14 +254,23 @@ def _viterbi(languages: int, evidence: Matrix, factor: Any, costs: Costs, scratc
     for each in range(languages):
         scores[each] = -costs.switch * (each > 0)
     for word in range(len(evidence)):
-        leader = scores.argmax()
+        leader = _leader(scores)
         arriving = scores[leader] - factor * costs.switch if word else f32(ABSENT)
         for each in range(languages):
             scratch.came_from[word, each] = leader if arriving > scores[each] else each
             scores[each] = max(scores[each], arriving) + evidence[word, u64(chosen[each])]
     # Crediting the main language is the same as charging the others for ending there.
     scores[0] += costs.switch
-    each = scores.argmax()
+    each = _leader(scores)
     for word in range(len(evidence) - 1, -1, -1):
         scratch.tags[word] = chosen[each]
         each = scratch.came_from[word, u64(each)]
+
+
+@inner
+def _leader(scores: Floats) -> int:
+    """Return the position of the highest score. With `argmax` in its place, tagging is slower."""
+    leader = 0
+    for each in range(1, len(scores)):
+        leader = each if scores[each] > scores[leader] else leader
+    return leader

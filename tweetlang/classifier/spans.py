@@ -2,7 +2,7 @@
 
 A *span* is a stretch of a text that is in one language. `code_switching.Tagger` finds the spans of many
 texts, as columns. This module prepares the texts for it, and turns its columns into lists, dicts or polars
-expressions.
+expressions. A *code* is a language's ISO code. `mixing` is the prior probability that a text is mixed.
 """
 
 from collections.abc import Callable, Iterable
@@ -87,6 +87,7 @@ def _finder(classifier: Classifier, mixing: float | None, languages: Languages) 
 
 def _find(classifier: Classifier, mixing: Any, languages: Any, texts: Texts, authors: Any) -> SpanColumns:
     """Find the spans. A text that has only one gets the language that `detect` gives it."""
+    # Building a tagger is slow, so those for the latest options are cached.
     # Each cached value is a pair: the classifier limited to `languages` (or None), and its tagger.
     kept = _TAGGERS.setdefault(classifier, {})
     key = classifier.model, classifier.threshold, mixing, languages

@@ -1,14 +1,20 @@
-"""The word table of a lexicon (the usual model): each known word's evidence, quantised and stored sparsely.
+"""The word table of a `Lexicon`, the naive Bayes model: the log-odds of every known word, in a compact form.
 
-A word's *evidence* is its log-odds for each *variety*, which is a language or one way of writing it. It is
-stored in the word's *row*, as whole numbers of small *steps*. There are two kinds of row:
+The model's classes are *varieties*: languages, or ways of writing one. A word's *evidence* is its log-odds
+for each variety. It is quantised to bytes, in *steps* of 1/12, and stored in the word's *row*. A dense table
+would take 190 MB for half a million words and 360 varieties, but most words belong to only a few varieties.
+So there are two kinds of row:
 
-- Most words have a *narrow* row, which fills one cache line. Its *head* has a number for each of the first
-  `HEAD` varieties, which are the commonest. Up to `ENTRIES` *entries* follow, for other varieties that use
-  the word. Every remaining variety has the number `REST`.
-- A word that many varieties share has a *wide* row, with a number for each of them.
+- A *narrow* row is sparse, and fills one cache line. It has two parts:
 
-This module builds the rows during training, and has the Numba kernels that read them.
+      head:     32 bytes, one for each of the first `HEAD` varieties, which are the commonest
+      entries:  16 x 16 bits, each a later variety that uses the word, and its *height* above `REST`
+
+  Every variety that is in neither part has the value `REST`, which means "does not use this word".
+- A *wide* row is dense, with a byte for every variety. Only 2% of the words get one: those, such as "de",
+  that too many varieties share.
+
+The first half of this module builds the rows during training. The second has the kernels that read them.
 """
 
 from collections.abc import Callable
@@ -183,7 +189,7 @@ def _correct(rows: WordRows, columns: NDArray[np.int64], steps: Evidence, noise:
 
 @inner
 def fetch_row(rows: WordRows, row: Any) -> None:
-    """Prefetch a row."""
+    """Start loading a row into the processor's cache."""
     if 0 < row < len(rows.wide):
         for line in range(0, rows.wide.shape[1], _LINE):
             prefetch(rows.wide, row * rows.wide.shape[1] + line)
@@ -192,17 +198,19 @@ def fetch_row(rows: WordRows, row: Any) -> None:
 
 @inner
 def sum_rows(rows: WordRows, picked: Points, weights: Floats, steps: Any, sums: NDArray[np.int16]) -> Any:
-    """Set `sums` to the sum of the picked rows, each multiplied by its `weight * steps`, rounded.
+    """Set `sums` (variety,) to the weighted sum of the rows with the numbers in `picked`.
 
-    This is the one place where rows are decoded. Row 0 adds nothing. `sums` covers all varieties or only the
-    head. The function stops before a row that could overflow 16 bits.
+    A row's integer weight is `weights[n] * steps`, rounded. Row 0, of an unknown word, adds nothing. `sums`
+    may cover all varieties or only the head. This is the one place where rows are decoded.
 
-    Returns how many of the picked rows it has used, and a level that the caller must add to every sum, in
-    16-bit arithmetic.
+    Returns two numbers:
+
+    - How many of the picked rows were used. It stops before a row that could overflow the 16-bit sums.
+    - A constant `level` that the caller must add to every sum, in 16-bit arithmetic. A narrow row is added
+      relative to REST, so that only its head and entries need be touched, and `level` makes up for that.
     """
-    # A narrow row is added relative to REST, so that only its head and entries need be touched. The REST that
-    # every variety is owed goes into `level`. `times` is a word's integer weight, and `room` is how much more
-    # weight the 16-bit sums can take.
+    # `head` keeps the sums of the first varieties in registers. `times` is a word's integer weight, and
+    # `room` is how much more weight the sums can take.
     head, level, room, used = repeated(i16(0)), np.int64(0), _MOST_TIMES, len(picked)
     for at in range(0, len(sums), BLOCK):
         store(sums, at, head)
@@ -226,7 +234,10 @@ def sum_rows(rows: WordRows, picked: Points, weights: Floats, steps: Any, sums: 
 
 @inner
 def _add_entries(line: Bytes, times: Any, sums: NDArray[np.int16]) -> None:
-    """Add the heights of a narrow row's entries. They are read four at a time, and an empty one adds 0."""
+    """Add `times` the height of each entry of a narrow row to its variety's sum.
+
+    The entries are read four at a time, to save branches. An empty one adds 0, and ends the list.
+    """
     for four in line.view(np.uint64)[HEAD // 8 :]:
         for at in range(4):
             entry: Any = np.int64(four >> u64(16 * at)) & 0xFFFF

@@ -1,7 +1,11 @@
 """Decorators that compile functions with Numba and cache them on disk, and helpers for such functions.
 
 A compiled function is called a *kernel* throughout the project. This is the only module that uses Numba's
-private API.
+private API, which it does for two purposes:
+
+- Caching. A cached kernel must be recompiled when a function that it calls changes, must load quickly, and
+  must be safe to write from several processes. Numba's own cache does none of these.
+- Cheap calls. `bind` and `bind_as_builtin` hand a model's arrays to a kernel once, and not on every call.
 """
 
 from collections.abc import Callable

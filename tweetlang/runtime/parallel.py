@@ -1,4 +1,4 @@
-"""Run functions in threads. This pays where they release the GIL, as NumPy and our kernels do."""
+"""Run functions in threads. This pays where they release the GIL, as NumPy and our Numba code do."""
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor

@@ -136,7 +136,8 @@ def strip_markup(text: Points, table: Points, line: Points, signs: Points) -> tu
     positions. Characters that are ignored, such as a zero-width joiner, are left out of the line.
     """
     # The first pass converts the text, and notes the position of each *sign*: a character that may start
-    # markup, which is one of `@/&#:$`.
+    # markup, which is one of `@/&#:$`. To avoid branches, both are always written, and are overwritten next
+    # time unless their counter advances.
     size = count = 0
     for index in range(len(text)):
         line[u64(size)] = entry = entry_of(text[u64(index)], table)

@@ -1,9 +1,16 @@
 """The Numba kernels that split a text into weighted words. This is the only place where a word is defined.
 
-A word is a run of letters of one script, outside any markup. The kernels work on the text's *line*: a copy in
-which each character is replaced by its *entry* in the model's `table`, which holds the lower-case character
-and flags such as its script (see `alphabet`). A word is identified by its *key*, a 64-bit hash of its
-letters.
+A word is a run of letters of one script, outside any markup. For example:
+
+    RT @ana: Sooo good, Maria!!! #MondayMood https://t.co/x   ->   soo, good, maria, monday, mood
+
+Here "maria" is a name, and the last two are parts of a hashtag. Those kinds of word get lower weights.
+
+The kernels work on the text's *line*: a copy in which each character is replaced by its *entry* in the
+model's `table`. An entry is an integer whose bits hold the lower-case character and flags such as its script,
+so `entry & SCRIPT` is nonzero for a letter (see `alphabet`). A word is identified by its *key*, a 64-bit hash
+of its letters. The loops avoid branches, which the processor would often mispredict, by using `&` for `and`,
+and by writing every result but advancing a counter only for those that are kept.
 
 tests/support/plain_features.py states the same rules in plain Python.
 """

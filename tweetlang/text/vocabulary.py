@@ -1,7 +1,8 @@
 """Turn a corpus into a vocabulary of distinct words and, for each text, a sequence of word numbers.
 
 Training works on this form. A *token* is one occurrence of a word in a text, and a word's *key* is the 64-bit
-hash of its letters that the tokeniser gives it.
+hash of its letters that the tokeniser gives it. For example, the texts "a b a" and "b c" give the vocabulary
+a, b, c, the tokens 0, 1, 0, 1, 2, and the bounds 0, 3, 5. (With `distinct`, the second "a" joins the first.)
 """
 
 from typing import Any, NamedTuple
