@@ -1,7 +1,7 @@
 """The types of the arguments that a `Classifier` takes, and the checks and conversions that they need."""
 
+import sys
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from tweetlang.runtime.errors import TweetlangError
@@ -15,8 +15,6 @@ Text = str | None
 Texts = Iterable[Any]  # A list, array or Series. Whatever in it is not a string counts as missing.
 Languages = str | Iterable[str] | None  # Several languages mean any of them.
 Authors: TypeAlias = "Iterable[Hashable] | Votes | None"
-
-_ONE, _MANY, _EXPRESSION = range(3)  # What the argument `texts` can be.
 
 
 def check_threshold(threshold: float) -> float:
@@ -36,23 +34,14 @@ def listed(languages: str | Iterable[str], where: str = "language=") -> tuple[st
 
 def is_one(texts: Any) -> bool:
     """Say whether this is a single text, possibly a missing one, and not a collection."""
-    if (shape := _shape(texts.__class__)) == _EXPRESSION:
+    if is_expression(texts):
         raise TypeError("Only detect, predict, probability, spans and composition take a polars expression.")
-    return shape == _ONE
+    return isinstance(texts, str) or not hasattr(texts, "__iter__")
 
 
 def is_expression(texts: Any) -> bool:
     """Say whether this is a polars expression, without importing polars."""
-    return _shape(texts.__class__) == _EXPRESSION
-
-
-@lru_cache(maxsize=256)
-def _shape(kind: type) -> int:
-    """Say whether a type is one text, many or an expression. Checking that anew would slow small calls."""
-    # A polars LazyFrame also has `map_batches`, but an expression has no `columns`.
-    if hasattr(kind, "map_batches") and not hasattr(kind, "columns"):
-        return _EXPRESSION
-    return _MANY if issubclass(kind, Iterable) and not issubclass(kind, str) else _ONE
+    return isinstance(texts, getattr(sys.modules.get("polars"), "Expr", ()))
 
 
 def map_expression(texts: "Expr", authors: "Expr | None", answer: Callable[..., Any], dtype: Any) -> "Expr":

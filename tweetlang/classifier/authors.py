@@ -162,7 +162,7 @@ def copy_keys(texts: Texts, featuriser: Featuriser) -> list[str]:
     return featuriser.lines(texts, COPY_WORDS)
 
 
-def without_lone_posts(texts: list[Any], authors: list[Hashable]) -> list[Any]:
+def without_lone_posts(texts: list[Any], authors: Sequence[Hashable]) -> list[Any]:
     """Blank each text whose author has no other. Its vote could change nothing, so it need not be scored."""
     posts = Counter(authors)
     return [text if posts[author] > 1 else "" for text, author in zip(texts, authors, strict=True)]

@@ -232,8 +232,7 @@ def each_word(text: Points, tables: Tables, rows: Points, words: Words, work: Wo
     """Write the unweighted evidence of a text's words, which have these rows, to `out` (word x variety)."""
     for at in range(min(split(text, tables.alphabet, tables.by_kind, words), len(out))):
         words.weights[0] = 1
-        add_known(
-            tables, (rows[at : at + 1], words.weights, f32(1)), tables.varieties[UNIFORM], work, out[at]
-        )
+        known = rows[at : at + 1], words.weights, f32(1)
+        add_known(tables, known, tables.varieties[UNIFORM], work, out[at])
         if not rows[at]:
             add_unknown(tables, words.line[extent(words, at)], f32(1), every_block(out[at]), work, out[at])

@@ -24,7 +24,6 @@ ORDER = 4  # The default for `Lexicon.order`, the letters in the longest n-gram.
 MAX_ORDER = 8
 _GRAM_SEED, _SCRIPT_SEED = 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D
 _KEYS_PER_BUCKET = 4  # The average load of a bucket, which has room for BUCKET keys.
-_AHEAD = 16  # While an index is built, a key's bucket is prefetched this many keys earlier.
 
 
 def build_index(keys: Keys, order: NDArray[np.int64] | None = None) -> Buckets:
@@ -55,8 +54,7 @@ def row_of(buckets: Buckets, key: Any) -> Any:
 @compiled
 def _fill(keys: Keys, order: NDArray[np.int64], buckets: Buckets) -> None:
     """Put each row in the first free place of its key's bucket."""
-    for done, row in enumerate(order):
-        prefetch(buckets, bucket_of(buckets, keys[order[min(done + _AHEAD, len(order) - 1)]]))
+    for row in order:
         start = np.int64(bucket_of(buckets, keys[row]))
         for at in range(start, start + BUCKET):
             if not buckets[at + BUCKET]:

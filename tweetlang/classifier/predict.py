@@ -59,19 +59,16 @@ class Predictor:
     side: int
     threshold: float = EXACT
 
-    @property
-    def for_string(self) -> Callable[[str], Any]:
-        """A function that answers quickly for one string, or returns None if it cannot.
+    def for_string(self, text: str, /) -> Any:
+        """Answer quickly for one string, or return None if that is not possible.
 
         The answer is the variety and the probability or, with NO_PROBABILITY, only the variety. Only the
-        lexicon's subclass has such a fast path, so this function always returns None.
+        lexicon's subclass has such a fast path, so this method always returns None.
         """
-        return lambda _: None
 
-    @property
-    def for_list(self) -> Callable[[int, Points, Probabilities], bool]:
-        """A fast path that takes the `id` of a short list, and says whether it has written the answers."""
-        return lambda *_: False
+    def for_list(self, address: int, varieties: Points, probabilities: Probabilities, /) -> bool:
+        """Try a fast path for the short list with this `id`, and say whether it has filled in the arrays."""
+        return False
 
     def one(self, text: str) -> tuple[int, float]:
         """Return one text's likeliest variety and the probability. It does not work with NO_PROBABILITY."""

@@ -250,27 +250,20 @@ def _viterbi(languages: int, evidence: Matrix, factor: Any, costs: Costs, scratc
     A switch between two words costs `factor * costs.switch`. Starting or ending outside the main language
     costs `costs.switch`, without the factor.
     """
-    scores, chosen = scratch.scores[:languages], scratch.chosen
+    # `scores` has the best path that ends in each language at the current word, and `leader` is the best of
+    # those. Each path either stays in its language, or switches from the previous word's leader.
+    scores, chosen, leader = scratch.scores[:languages], scratch.chosen, 0
     for each in range(languages):
         scores[each] = -costs.switch * (each > 0)
     for word in range(len(evidence)):
-        leader = _leader(scores)
-        arriving = scores[leader] - factor * costs.switch if word else f32(ABSENT)
+        previous, leader = leader, 0
+        arriving = scores[previous] - factor * costs.switch if word else f32(ABSENT)
         for each in range(languages):
-            scratch.came_from[word, each] = leader if arriving > scores[each] else each
+            scratch.came_from[word, each] = previous if arriving > scores[each] else each
             scores[each] = max(scores[each], arriving) + evidence[word, u64(chosen[each])]
-    # Crediting the main language is the same as charging the others for ending there.
-    scores[0] += costs.switch
-    each = _leader(scores)
+            leader = each if scores[each] > scores[leader] else leader
+    # Trace the best path back, from the main language unless ending in another is worth a switch.
+    each = leader if scores[leader] > scores[0] + costs.switch else 0
     for word in range(len(evidence) - 1, -1, -1):
         scratch.tags[word] = chosen[each]
         each = scratch.came_from[word, u64(each)]
-
-
-@inner
-def _leader(scores: Floats) -> int:
-    """Return the position of the highest score. With `argmax` in its place, tagging is slower."""
-    leader = 0
-    for each in range(1, len(scores)):
-        leader = each if scores[each] > scores[leader] else leader
-    return leader
