@@ -375,6 +375,9 @@ def test_a_deleted_post_is_no_evidence_about_its_author(run):
     files = {"a.jsonl": f"{earlier}\n{later}\n{deletion}\n", "b.jsonl": f"{later}\n"}
     with_deleted, alone = (run(f"predict {name} --model starter --by-author", files)[1] for name in files)
     assert with_deleted == alone != b""
+    keep = "filter a.jsonl --model starter --by-author --language es --threshold 0.9"
+    assert run(keep, {"a.jsonl": f"{earlier}\n{later}\n"})[1].count(b"\n") == 2
+    assert run(keep, files)[1] == b""
 
 
 def test_a_language_means_that_language_and_a_group_is_named_by_its_members(run):

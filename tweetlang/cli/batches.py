@@ -71,10 +71,9 @@ def classified_batches(
         return classify(batch, texts, classifier.author_votes(texts, authors, history))
 
     # Posts wait on disk until the input has ended, since its last line may delete any of them. They are
-    # normally classified first, so that their texts need not be stored. With `--by-author`, `predict` and
-    # `split` classify them last, so that a deleted post is no evidence about its author. `filter` always
-    # classifies first, because it then has to store only the posts that it keeps.
-    if arguments.by_author and arguments.command != "filter":
+    # normally classified first, so that their texts need not be stored. With `--by-author` they are
+    # classified last, so that a deleted post is no evidence about its author.
+    if arguments.by_author:
         return _reporting(map(classified, stream.without_withdrawn(batches)), stream.report)
     return _reporting(stream.without_withdrawn(batches, classified), stream.report)
 
