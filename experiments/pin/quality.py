@@ -107,7 +107,7 @@ def worse_than_mixture(run: Run) -> str | None:
         # Without the per-post results, turn the two logged accuracies into counts of errors. A missing final
         # accuracy is taken as 1 and a missing mixture accuracy as 0, so such a run passes. If the truth's
         # posts have been deleted, the table of errors by language still says how many there were.
-        size = run.table(COUNTS)["posts"].sum() if truth.is_empty() and run.has(COUNTS) else len(truth)
+        size = sum(run.table(COUNTS)["posts"]) if truth.is_empty() and run.has(COUNTS) else len(truth)
         logged = [value for key, value in run.metrics.items() if re.fullmatch("accuracy by .* mixture", key)]
         accuracies = run.metrics.get("accuracy", 1), logged[0] if logged else 0
         final_errors, mixture_errors = (round((1 - each) * size) for each in accuracies)

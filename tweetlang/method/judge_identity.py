@@ -123,8 +123,8 @@ class _Walk:
 
         They are looked for on Python's path, and in the folder `beside`, to follow relative imports.
         """
-        for name, folder, ending in product(names, [beside, *sys.path], [".py", "/__init__.py"]):
-            path = Path(folder, (name.replace(".", "/") + ending).lstrip("/")).absolute()
+        for name, folder, ending in product(names, [beside, *map(Path, sys.path)], [".py", "/__init__.py"]):
+            path = folder.absolute() / (name.replace(".", "/") + ending).lstrip("/")
             if path not in self._sources and not _is_library(str(path)) and path.is_file():
                 self._sources[path] = path.read_bytes()
                 self._read_modules(_imported_names(compile(self._sources[path], "", "exec")), path.parent)
