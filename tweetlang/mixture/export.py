@@ -86,7 +86,9 @@ def export(
     prior = calibration.prior_scale * prior - model.new_penalty
     # These are the rows PRIOR, UNLISTED, SHARE and FLOOR that `classifier.evidence` describes.
     numbers = np.stack([prior, *map(np.log, (spelled * shares, shares, model.borrowing))], dtype=np.float32)
-    if words.size:  # English has the most words to learn from, so a word without a row is seldom English.
+    # English has the most words to learn from, so a word without a row is seldom English. That is left out
+    # for any other single target, to which it would hand English posts: Nigerian Pidgin would take them.
+    if words.size and target in (ALL, "en"):
         numbers[UNLISTED, weights.english] += calibration.english_spelled
     lexicon = Lexicon(
         featuriser,
