@@ -99,14 +99,12 @@ class Constants:
     # No training example is made where the label already leads the other language by this many log-odds.
     # Without that limit: africa's labels +0.2.
     settled: float = 6.0
-    # The standard errors by which a stronger correction must be better than a weaker one. At 0: iberia +0.2.
+    # The standard errors by which a stronger correction must be better than a weaker one.
+    # With this and `least_gain` at 0: iberia +0.1.
     caution: float = 0.5
     # The log-likelihood that the codes must gain for each error that the lexicon expects to make.
-    # At 0: iberia with target=eu +0.1, and English on languages +0.2.
+    # At 0: languages +0.2, short +1.0, and English on umass +0.1.
     least_gain: float = 0.05
-    # The weight of the cross-entropy penalty for changing the predictions of unjudged posts.
-    # At 0: iberia +0.2.
-    anchor: float = 0.02
     # The inverse temperature at which word scores are calibrated. Uncalibrated: africa with target=pcm +0.5.
     calibrated: float = 0.84
     noise_prior: float = 2.0  # Pseudo-posts for P(code | variety): a smoothing prior.

@@ -10,6 +10,7 @@ The mixture has a component, called a *variety*, for each word list, and one mor
 from __future__ import annotations
 
 from dataclasses import asdict, replace
+from operator import attrgetter
 
 import numpy as np
 
@@ -77,18 +78,9 @@ def is_like(shipped: Classifier, fresh: Classifier) -> bool:
     """
     old, new = shipped.model, fresh.model
     assert isinstance(old, Lexicon) and isinstance(new, Lexicon)
-    constants = [
-        (
-            each.languages,
-            each.words,
-            each.scoring,
-            each.tempering,
-            each.mixing,
-            each.featuriser.table[VERSION_AT],
-        )
-        for each in (old, new)
-    ]
-    if constants[0] != constants[1] or shipped.credits != credits():
+    constants = attrgetter("languages", "words", "scoring", "tempering", "mixing")
+    same_tokeniser = old.featuriser.table[VERSION_AT] == new.featuriser.table[VERSION_AT]
+    if constants(old) != constants(new) or not same_tokeniser or shipped.credits != credits():
         return False
     rng = np.random.default_rng(0)
     probes = [word for tag in VARIETIES for word in word_list(tag).draw(_PROBES, rng)]

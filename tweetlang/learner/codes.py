@@ -19,7 +19,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 
 from tweetlang.constants import CONSTANTS
 from tweetlang.labels.classes import Values
@@ -95,14 +95,10 @@ class ContextEvidence:
 
         # Any large corpus has a little slang that predicts its codes. So the codes' gains are ignored unless
         # they are large compared with the number of errors that the uncorrected model expects to make.
-        uncorrected, from_codes = softmax(tried[0], axis=1), gains @ ~self.judged
-        if from_codes.max() < CONSTANTS.least_gain * (self.weights @ (1 - uncorrected.max(axis=1))):
+        from_codes, errors = gains @ ~self.judged, self.weights @ (1 - softmax(tried[0], axis=1).max(axis=1))
+        if from_codes.max() < CONSTANTS.least_gain * errors:
             gains[from_codes > 0] *= self.judged
 
-        # Unjudged posts pay a small cross-entropy penalty for leaving their uncorrected prediction, so that
-        # a few verdicts cannot change the answers for many posts.
-        minus_penalty = np.array([(uncorrected * log_softmax(each, axis=1)).sum(axis=1) for each in tried])
-        gains += CONSTANTS.anchor * self.weights * ~self.judged * minus_penalty
         # `losses` is (strength, post): the paired difference from the best strength.
         losses = gains[gains.sum(axis=1).argmax()] - gains
         standard_errors = np.sqrt(np.square(losses).sum(axis=1))

@@ -47,9 +47,7 @@ class Context:
     posts: Posts  # These are the mixture's posts, with any verdicts that have come since.
     limits: pl.Series  # The languages that verdicts and the prefilter allow for each post, or null.
     answered: Answered | None
-    by_author: (
-        Floats | None
-    )  # (post, candidate): the factor from the author's other posts (`author_factors`).
+    by_author: Floats | None  # (post, candidate): the factor from the author's other posts.
 
     @property
     def claims(self) -> pl.Series:

@@ -82,7 +82,8 @@ class Correction:
 
     def columns(self, languages: Sequence[str]) -> Values:
         """Return each language's column of `weights`, or -1 if it has no correction."""
-        return columns_of(languages, self.languages)
+        places = {language: column for column, language in enumerate(self.languages)}
+        return np.array([places.get(scored_as(language), -1) for language in languages], np.int16)
 
     def compiled_into(self, lexicon: Lexicon, words: Vocabulary, grams: Grams) -> Lexicon:
         """Return the lexicon with this correction added to its rows.
@@ -132,12 +133,6 @@ class Correction:
             :, earlier.columns(languages)
         ]
         return cls(languages, keys, weights)
-
-
-def columns_of(languages: Sequence[str], corrected: list[str]) -> Values:
-    """Return each language's index in `corrected`, or -1 if it has no correction."""
-    places = {language: column for column, language in enumerate(corrected)}
-    return np.array([places.get(scored_as(language), -1) for language in languages], np.int16)
 
 
 def features_of_words(words: Vocabulary, keys: Keys, lexicon: Lexicon) -> csr_array:

@@ -32,9 +32,7 @@ class Asked(NamedTuple):
     """The posts that one round asked the judge about, as row numbers, and its answer for each."""
 
     rows: NDArray[np.int64]
-    answers: list[
-        str | None
-    ]  # Each is a code such as `pt`, a negation such as `not-pt`, or None (abstained).
+    answers: list[str | None]  # Each is a code such as `pt`, a negation such as `not-pt`, or None for none.
 
 
 @dataclass(eq=False)

@@ -40,7 +40,7 @@ def test_a_sweep_stores_a_whole_run_for_each_config(swept, store):
         (f"top_k={k}", str(k)) for k in (50, 100, 200)
     ]
     run = runs[0]
-    assert {"constants.back_off", "constants.anchor", "constants.passing_score"} <= set(run.params)
+    assert {"constants.back_off", "constants.least_gain", "constants.passing_score"} <= set(run.params)
     assert run.synthetic and "synthetic" in run.tags["truth"] and run.tags["code_version"]
     assert {"agreement", "p_agreement_original", "precision", "recall", "f1", "p_accuracy"} < set(run.metrics)
     assert yaml.safe_load(run.download("config.yaml").read_text())["relabel"]["top_k"] == 50
