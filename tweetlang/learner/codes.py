@@ -27,7 +27,7 @@ from tweetlang.text.tokenize import Floats
 
 Doubles = NDArray[np.float64]
 
-STRENGTHS = (0, 0.5, 1, 1.5, 2)  # the multiples of a correction that are tried
+STRENGTHS = (0, 0.5, 0.75, 1, 1.5, 2)  # The multiples of a correction that are tried.
 _EM_ITERATIONS = 4
 
 
