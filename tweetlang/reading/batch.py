@@ -1,9 +1,11 @@
 """A batch: the posts of one stretch of a file, held as columns, with the means to write them out again.
 
-Every format's reader yields batches. Each column holds one value of every post, such as `text` or `id`, and
-its name is called a *role* (`records.Post` lists them). A post's *record* is the JSON line or table row that
-it came from. A column is a Python list or a polars Series. Lists keep polars, which is slow to import, out of
-the commands that only read JSON. A command may add columns of its own, such as each post's language.
+Every format's reader yields batches. A column has one entry for each post, and its name, such as `text` or
+`id`, is called a *role* (`records.Post` lists them). Three roles say where a post came from: `line` is its
+line number, `part` numbers the posts that share a line, and `record` is the original JSON line or table row.
+
+A column is a Python list or a polars Series. Lists keep polars, which is slow to import, out of the commands
+that only read JSON. A command may add columns of its own, such as each post's language.
 """
 
 from __future__ import annotations
@@ -118,7 +120,8 @@ class Batch(Struct):
         """Return a batch with only the posts at these row numbers."""
         columns, table = {role: pick(each, rows) for role, each in self.columns.items()}, self.table
         if table is not None and not isinstance(numbers := columns.get("record", []), list):
-            # Every record is a row of the table, so the other rows need not be kept.
+            # A `record` column that is a Series holds row numbers in `table`. Keep only those rows of the
+            # table, and renumber the records from 0.
             table, columns["record"] = table[numbers], numbers.to_frame().with_row_index()["index"]
         return structs.replace(self, columns=columns, table=table)
 

@@ -1,9 +1,11 @@
 """Collect the posts of a source into one table, with each post once and its label as a language code.
 
 A post's *label* is the language that its record gives it, which is often wrong. It comes from a field that
-the user named, else from the author's profile (`profile`), else from the post's own language field (`own`).
+the user named (`label`), else from the author's profile (`profile`), else from the post's own language field
+(`own`). Each of these is a column of the `Batch` objects in which `PostStream` yields the posts.
+
 *Gold* is a file whose labels are taken to be true. A post is *withdrawn* if the input says elsewhere that it
-was deleted or made private.
+was deleted or made private. A *part* is a polars table with a limited number of consecutive posts.
 """
 
 from __future__ import annotations
@@ -33,7 +35,8 @@ COLUMNS = ("id", "text", "code", "detected", "author", "also")
 USUAL_FIELDS = Fields()
 # The three places that a label can come from, in the words of the report.
 NAMED, PROFILE, OWN = "the field", "the profile language", "the post's own language"
-# The columns that together decide a post's label.
+# The columns that together decide a post's label. `profile_field` and `own_field` hold the names of the input
+# fields that `profile` and `own` were read from.
 _LABEL_COLUMNS = ("platform", "format", "label", "profile", "profile_field", "own", "own_field")
 _NON_LANGUAGES_LISTED = 5
 # A part of the corpus is complete once it has this many posts, or this many bytes of text.
@@ -136,7 +139,10 @@ class CorpusReader:
         return posts
 
     def in_parts(self, progress: Progress) -> Iterator[pl.DataFrame]:
-        """Yield the same posts in several tables, in bounded memory. They wait on disk meanwhile."""
+        """Yield the same posts as `whole`, but in several tables and in bounded memory.
+
+        The tables wait in a temporary file until the input has ended, since its last line may delete a post.
+        """
         import polars as pl
 
         with Spool() as stored:
@@ -162,7 +168,10 @@ class CorpusReader:
         self._refuse_if_empty()
 
     def _finished(self, parts: Callable[[], Iterable[pl.LazyFrame]]) -> Iterator[pl.DataFrame]:
-        """Remove withdrawn posts and repeats, and add the labels. `parts` is called for each pass."""
+        """Remove withdrawn posts and repeats, and add the labels.
+
+        This takes several passes over the corpus, so `parts` is a function that returns the parts afresh.
+        """
         import polars as pl
 
         from tweetlang.reading import repeats, times
@@ -170,6 +179,7 @@ class CorpusReader:
         labellings, counts = list(self._labellings), Counter[Labelling]()
         refused = self._fields_of_other_classes()
         schema = dict.fromkeys(("code", "also", "detected", "label"), pl.String)
+        # Row i of `labels` belongs to labelling number i, so the posts' column `labelling` indexes it.
         labels = pl.DataFrame([_resolved(each, refused) for each in labellings], schema, orient="row")
         for posts in repeats.distinct(parts, self._withdrawals, self.report, self._keep_repeats):
             counts.update({labellings[at]: n for at, n in sorted(posts["labelling"].value_counts().rows())})
@@ -242,8 +252,12 @@ class CorpusReader:
 
 
 def _resolved(labelling: Labelling, refused: set[str]) -> tuple[str | None, ...]:
-    """Return the values of the columns `code`, `also`, `detected` and `label`."""
+    """Return the values of the columns `code`, `also`, `detected` and `label`.
+
+    `refused` names the fields that hold other classes than languages, whose labels give no code.
+    """
     code, *others = (() if labelling.field in refused else codes_in(labelling.label)) or [None]
+    # The source `RANKED_LABELS` lists its guesses from best to worst, so its later ones are not in the post.
     also = " ".join(others) if others and labelling.platform != RANKED_LABELS else None  # type: ignore[arg-type]
     return code, also, next(iter(codes_in(labelling.detected)), None), labelling.label
 

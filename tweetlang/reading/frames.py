@@ -1,7 +1,8 @@
 """Read the polars or pandas frame that a user gives to `train` or `audit`.
 
 A frame goes through the same reader as a file. The only difference is that every row keeps its place, so that
-results line up with the user's rows: a row that a file would lose is left empty.
+results line up with the user's rows. A row that would be dropped from a file, such as a private post, stays
+with an empty text.
 """
 
 from os import PathLike
@@ -26,9 +27,11 @@ Frame: TypeAlias = "pl.DataFrame | pandas.DataFrame"
 def frame_corpus(frame: Frame, text: Any, label: Any, with_ids: bool = False, **more: Any) -> Corpus:
     """Read a frame into the columns of `read_posts`, with one row for each of its rows.
 
-    `label` is a column's name, None for no labels, or `...` for the usual names. `more` are further arguments
-    of `Fields`. The added column `private` marks the rows that were left empty because they are private,
-    deleted or not posts.
+    Those columns include `id`, `text`, `code` (the language of the label) and `detected` (Twitter's `lang`).
+
+    `text` and `label` name columns of the frame. `label` may also be None for no labels, or `...` to look for
+    a usual name such as `lang`. `more` are further arguments of `Fields`. The added column `private` marks
+    the rows that were left empty because they are private, deleted or not posts.
 
     A post's id is normally its row's number. The frame's own ids are kept if `with_ids` is set, or if some
     row has Twitter's detected `lang` beside its label. Such rows came from Twitter, and their ids must
@@ -74,7 +77,10 @@ def read_frame(frame: Frame, text: Any, label: Any, **more: Any) -> tuple[pl.Dat
 
 
 def read_labelled(argument: str, posts: Any, text: Any, label: Any) -> pl.DataFrame | None:
-    """Read posts whose languages are known from a frame or a file, if given. Errors name the `argument`."""
+    """Read posts with true labels from `posts`, which is a frame or a path. None gives None.
+
+    `argument` is the name under which the user passed them, such as `gold`, and starts any error message.
+    """
     try:
         if isinstance(posts, str | PathLike):
             return read_gold(str(posts), keys=None).posts

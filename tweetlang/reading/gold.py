@@ -20,6 +20,7 @@ from tweetlang.reading.records import Fields, Options
 from tweetlang.reading.sources.files import Source
 from tweetlang.runtime.errors import TweetlangError
 
+# The config keys with which an experiment names the text field, label field and encoding of its gold file.
 EVAL_KEYS = {"text": "eval.text", "label": "eval.label", "encoding": "eval.encoding"}
 
 OPTION = re.compile(r"--(text|label|encoding|author) or data\.\1")
@@ -61,6 +62,8 @@ def read_gold(
     """
     import polars as pl
 
+    # Rivals are looked for only if the user named no label field. That needs each post's original object,
+    # which the reader keeps only with `one_by_one`.
     reader = CorpusReader(source, Options(fields, encoding, one_by_one=not fields.label), is_gold=True)
     # The keys are the name of the field in use and the name of its rival.
     rivals: dict[tuple[str, str], Pairs] = {}
@@ -109,7 +112,7 @@ def _refuse_disagreement(rivals: dict[tuple[str, str], Pairs], advice: str) -> N
 
 
 def _agree(used: str | None, rival: str) -> bool:
-    """Tell whether the label in use says all that the other does, as `es` does beside `not-en`."""
+    """Tell whether the label in use equals the rival's or implies it, as `es` implies `not-en`."""
     ours, theirs = codes_in(used), codes_in(rival)
     if ours and theirs and theirs[0].startswith(NOT) and not ours[0].startswith(NOT):
         return NOT + ours[0] != theirs[0]

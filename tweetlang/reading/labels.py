@@ -27,8 +27,8 @@ def codes_in(label: str | None) -> tuple[str, ...]:
     """Return the languages that a label names, in order.
 
     The label is first tried as one name, such as "Sotho, Northern", and then as a list, which Python or R may
-    have printed. A name that could mean several languages counts only if they are close relatives that are
-    scored as one. So "Serbo-Croatian" gives three languages, and "Creole" none.
+    have printed. A name that could mean several languages counts only if they are close relatives that the
+    evaluation treats as one (`scored_as`). So "Serbo-Croatian" gives three languages, and "Creole" none.
     """
     items = [label] if normalise(label) else _BETWEEN_ITEMS.split(_VECTOR.sub(r"\1", label or ""))
     clear = (codes for codes in map(meanings, items) if len(set(map(scored_as, codes))) == 1)

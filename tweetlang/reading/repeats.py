@@ -3,6 +3,11 @@
 A post is *withdrawn* if the input says elsewhere that it was deleted or made private. The corpus may be
 larger than memory, so it comes in *parts*, which are polars frames, and we make several passes over them.
 Between passes we keep only a few masks with one value for each post.
+
+Besides `id`, `author` and `text`, a part has these columns: `uri`, a globally unique name that all versions
+of a post share; `version`, which sorts those versions; `text_hash`; `platform`, which is null if unknown;
+`in_table`, which says that the post came from a CSV file or worksheet; and its place in the input as `file`,
+`line` and `part` (here the post's number on its line).
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -22,8 +27,8 @@ _AT_ONCE = 2**20  # The most posts with a shared id that are compared in memory 
 def distinct(parts: Parts, gone: Withdrawals, report: Report, keep_repeats: bool) -> Iterator[pl.DataFrame]:
     """Yield each part with only the posts that stay, and give those distinct ids.
 
-    Only the posts that share an id or URI are compared. They are bucketed by a hash of it, so that memory
-    stays bounded while each post's versions meet.
+    Only the posts that share an id or URI are compared. They are hash-partitioned by their URI, or else their
+    id. All versions of a post thus fall into one bucket, and only one bucket is in memory at a time.
     """
     # The masks `is_public`, `is_shared`, `is_kept` and `needs_new_id` have one value for each post of the
     # whole corpus, and the column `row` indexes them.
@@ -84,8 +89,12 @@ def _last_versions(posts: pl.DataFrame, report: Report, keep_repeats: bool) -> p
 
     Rows are grouped by their *identity*: the URI, or else the id. Different texts under one identity count as
     versions of one post only if there is evidence for it, since a table's id may be that of a thread, or may
-    have been rounded. The identity must be a URI with a scheme, or else the rows must have at most one author
-    and either a platform's exact id, or a globally unique id with different values of `version`.
+    have been rounded. Any one of these is evidence enough:
+
+    - The identity is a URI with a scheme, such as `https://`.
+    - The rows have at most one author, and the id is from a known platform and cannot have been rounded.
+    - The rows have at most one author and differ in `version`, and the id is from a known platform or is long
+      enough to be globally unique.
     """
     identity, row, on_a_platform = pl.col("identity"), pl.col("row"), pl.col("platform").is_not_null()
     is_global = on_a_platform | (identity.str.len_bytes() >= SHORTEST_GLOBAL_ID)

@@ -7,6 +7,10 @@ the rules on one example, with a placeholder for each other value, and see where
 result is a `Template`, such as "the text is `retweeted_status.text`", which is then filled from whole
 columns.
 
+For example, {"id": "7", "text": "hola", "visibility": "public"} is given to the rules as {"id": "<0>",
+"text": "<1>", "visibility": "public"}. They return a post whose id is <0> and whose text is <1>. So every
+record of that shape is a public post, with its id in the field `id` and its text in the field `text`.
+
 This module holds no rules of its own. Only a shape that is one post or one event (such as a like) gets a
 template, and other records go to the `Extractor` one by one. `formats.json_lines` and
 `formats.polars_tables` group the records by shape and supply the columns.
@@ -99,7 +103,8 @@ class Shapes:
             return Use.PRESENCE
         if NOT_OF_THE_POST.search(name):
             return Use.SKIPPED
-        # A `text` anywhere matters, because a post in an unknown wrapper must not pass for an event.
+        # A `text` at any depth matters. Without it, a record that holds a post under an unknown key could be
+        # skipped silently as an event, when it should be reported as unreadable.
         return Use.PRESENCE if keys[-1:] == ["text"] else Use.NONE
 
     def template(self, example: dict[str, Any]) -> Template | None:
@@ -108,10 +113,12 @@ class Shapes:
         Return None unless the example is exactly one readable post or event, whose values were only copied.
         """
         result, paths = Batch(), list[Path]()
+        # The two zeros are dummies for the line number and for `record`, the original that `filter` writes.
         self.extractor.add(result, 0, self._with_placeholders(example, (), paths), 0)
         records = len(result.posts) + sum(result.counts[name] for name in ("notices", "private", "deleted"))
         # The 0 that was passed as the record is replaced if the rules had to remove a private quoted post.
         is_changed = any(post["record"] != 0 for post in result.posts)
+        # `ran_hook` says that code for one platform may have computed a value, instead of copying a field.
         if result.unreadable or result.ran_hook or records != 1 or is_changed:
             return None
         # Many shapes differ only in ways that change nothing. They share a template, and so one `fill`.
@@ -131,7 +138,8 @@ class Shapes:
             inner = {key: self._with_placeholders(value[key], (*path, key), paths) for key in used}
             # Drop a field that the rules do not look at, unless it holds something that they do.
             inner = {key: item for key, item in inner.items() if item or self.use((*path, key)) > Use.NONE}
-            # Other keys at the top get a dummy value, because they show that a record is not an event.
+            # At the top level, the dropped keys come back with a dummy value. Some events are recognised by
+            # having no keys but certain ones, so a post could be taken for an event without them.
             return inner if path else {key: 0 for key in value if value[key] is not None} | inner
         if self.use(path) <= Use.NONE or value != value:  # NaN is not equal to itself
             return None
@@ -145,8 +153,9 @@ class Shapes:
         """Add the records of one template to a batch. Return the rows of those that must be read one by one.
 
         `values` has the records' column for each of the template's paths. `places` has their columns `line`
-        and `record`. A row is *unusual*, and is left to the caller, if the template may not hold for its
-        values: its text is no string or is a notice of a removal, or a spreadsheet has rounded its id.
+        (the line number) and `record` (the original, for writing it out again). A row is *unusual*, and is
+        left to the caller, if the template may not hold for its values: its text is not a string or is a
+        platform's message that the post was removed, or a spreadsheet has rounded its id.
         """
         size, unusual, result = len(places["line"]), set[int](), template.result
 

@@ -65,7 +65,8 @@ class PostStream:
         files = filter(Path.is_file, paths)
         self._outputs = {path for path in files if any(os.path.samestat(path.stat(), o) for o in outputs)}
         self._has_data = any(_DATA_SUFFIXES.intersection(path.suffixes) for path in paths)
-        # The values of a post, such as `label`, whose field has occurred. `_check_the_whole` needs them.
+        # Which of the fields that the user asked for, such as the label, have occurred in some post.
+        # `_check_the_whole` reports any that never did.
         self._roles_found: set[str] = set()
 
     def __iter__(self) -> Iterator[Batch]:
@@ -226,9 +227,9 @@ def _keep_listed(entries: list[str], more: list[str]) -> None:
 
 
 def _inputs(source: Source, pass_over: Callable[[str], None]) -> Iterator[tuple[Path | None, str, bool]]:
-    """Yield each file, its path from the folder that all share, and whether the user named that very file.
+    """Yield each file's path, its name, and whether the user named that very file.
 
-    The file is None for standard input.
+    The name is relative to the deepest folder that holds all the files. The path is None for standard input.
     """
     entries, seen = dict.fromkeys(entries_of(source)), set[Path]()
     files = {entry: find_files(entry, pass_over) for entry in entries if entry != STANDARD_INPUT}

@@ -14,12 +14,13 @@ _FORMATS = ("%a %b %d %H:%M:%S %z %Y", *map("".join, product(_DATES, _CLOCKS))) 
 
 # Each of these rewrites one way of writing a date so that `_FORMATS` reads it.
 _REWRITES = {
-    # Digits without separators, as in 20240529T162640Z, down to the second, minute or day, and then down
-    # to the hour. The last rewrite drops the colons of any parts that are absent.
+    # Digits without separators. The first pattern reads 20240529T162640Z, 202405291626 and 20240529, and the
+    # second reads 2024052916. If the clock or its seconds are absent, colons are left over at the end, which
+    # the last entry of this table removes.
     r"^((?:19|20)\d\d)([01]\d)([0-3]\d)(?:[T_ ]?(\d\d)(\d\d)(\d\dZ?)?)?$": "$1-$2-$3 $4:$5:$6",
     r"^((?:19|20)\d\d)([01]\d)([0-3]\d)([0-2]\d)$": "$1-$2-$3 $4:00",
-    # A last number from 70 to 99 is a year of the 1900s. After dots or a month's name, any other is one of
-    # the 2000s.
+    # Two-digit years. 70 to 99 are in the 1900s. Others are in the 2000s if the date has dots (29.05.24) or a
+    # month's name (29-May-24). A date such as 29/05/24 is left alone, since its year could come first.
     r"^(\d\d?[-/. ](?:\d\d?|[A-Za-z]{3})[-/. ])([7-9]\d)\b": "${1}19$2",
     r"^(\d\d?(?:\.\d\d?\.|[- ][A-Za-z]{3}[- ]))(\d\d)\b": "${1}20$2",
     # 2024/05/29 or 2024-05-29T, then 29.05.2024, and then 29-May-2024.
@@ -78,7 +79,11 @@ def _parse(text: pl.Series, times: pl.Series) -> pl.Series:
 
 
 def _parse_short_dates(text: pl.Series, nulls: pl.Series) -> pl.Series:
-    """Use the one reading under which the most dates exist and are not in the future. A tie gives nulls."""
+    """Parse dates such as 01/02/03, with one order of day, month and year for the whole column.
+
+    The order that gives the most valid dates, not counting future ones, wins. If orders tie and give
+    different dates, the result is all nulls.
+    """
     # If any date ends in a year of four digits, the year does not come first. `nulls` is an all-null column
     # of times, as long as `text`.
     orders = _READINGS[: 2 if text.str.contains(r"^\d+.\d+.\d{4}").any() else 3]

@@ -2,7 +2,9 @@
 
 A *withdrawal* is a statement in the input, such as a deletion event, that a post or an account is no longer
 public. Its *key* is the id or URI that it names, and its *target* says whether that is a post's or an
-account's. A short key holds only within its *scope*: the event's platform, or else the event's file.
+account's. A short key holds only within its *scope*: the event's platform, or else the event's file. A
+*restoration* is an event that undoes a withdrawal. An id is *rounded* if a spreadsheet or pandas stored it as
+a float, so that it lost its last digits.
 
 Files, frames and the streaming commands all use this one class, so they drop the same posts.
 """
@@ -18,7 +20,9 @@ from tweetlang.reading.platforms.values import is_rounded, plain
 SHORTEST_GLOBAL_ID = 15
 """A shorter id may be a row number or belong to another platform, so it counts only within its scope."""
 
-# For each target, the columns of a batch that are compared with the key. `records.Post` explains them.
+# For each target, the columns of a batch that are compared with the key. The target `version` is one edit of
+# a post, and the target `original` withdraws only the retweets of a post. In a retweet, the column `original`
+# is the id of the shared post, `author` is that post's author, and `sharer` is the account that retweeted it.
 _COLUMNS = {
     "post": ("id", "rounded_id", "uri", "original"),
     "version": ("id", "rounded_id", "original"),
@@ -62,7 +66,7 @@ class Withdrawals:
             self._first_ids |= {key: uri for key, uri in pairs if uri and uri != key and uri.isdecimal()}
 
     def covered(self, column: Callable[[str], Column]) -> set[int]:
-        """Return the rows of the withdrawn posts. `column` gives their ids, authors and files by name."""
+        """Return the row numbers of the withdrawn posts in a table whose columns `column(name)` returns."""
         # `values(name)` gives a column as a list, which is converted only once.
         values, rows = cache(lambda name: as_list(column(name))), set[int]()
         for (target, _, has_rounded_keys), known in self._keys.items():
@@ -97,7 +101,8 @@ def _scope(platform: str | None, file: str) -> tuple[str]:
 def _applies(key: str, scopes: tuple[str, ...], values: Callable[[str], list[Any]], row: int) -> bool:
     """Tell whether a withdrawn key holds for the post in this row, which has that id.
 
-    A platform's event also applies to a post of no known platform, which may be an extract of its data.
+    A platform's event also applies to a post of no known platform, because that post may be in a table of a
+    few columns that someone extracted from the same platform's data.
     """
     platform = values("platform")[row]
     is_extract = not platform and not all(scope.startswith(_FILE) for scope in scopes)

@@ -28,7 +28,8 @@ _FEW_ROWS, _MOST_ROWS, _FRAME_ROWS = 64, 1024, 2**16
 # These are ratios of unpacked to packed size. A file above the first counts as tightly compressed, and one
 # above the second is refused as a decompression bomb.
 _HIGH_RATIO, _MAX_RATIO = 20, 1000
-# The limit applies only to data beyond the first size, in rows that are longer than the second.
+# A file counts as a bomb only if it also unpacks to more than `_SMALL_BYTES` plus `_LONG_ROW_BYTES` for each
+# row. So a small file passes, and so does one with many short rows that compress very well.
 _SMALL_BYTES, _LONG_ROW_BYTES = 2**26, 2**16
 
 
@@ -98,7 +99,8 @@ def _name_classes(batch: Batch, classes: dict[str, dict[str, str]], options: Opt
 def _tables(file: IO[bytes], kind: str) -> Iterator[tuple[pa.Schema, pa.Table]]:
     """Yield the file's schema with each table. A file without rows gives one empty table.
 
-    The rows are gathered in small steps, since a column can repeat one huge value at almost no cost.
+    The rows are unpacked in small steps, and the size is checked after each. That is needed because a tiny
+    file can hold one huge value that is repeated in every row.
     """
     # `packed` is the file's size in bytes. `size` and `count` are the bytes and rows unpacked so far, and
     # `gathered_from` is the value of `size` when the last table was yielded.
@@ -123,7 +125,7 @@ def _for_polars(column: Any) -> Any:
         return column.cast(pa.string())
     if not hasattr(column, "dictionary"):
         return column
-    values = column.dictionary  # Arrow cannot pick from string views
+    values = column.dictionary  # pyarrow's `take` does not support the type `string_view`, hence the cast.
     return (values.cast("large_string") if values.type == "string_view" else values).take(column.indices)
 
 

@@ -83,7 +83,9 @@ def _valid_rows(data: NDArray[np.uint8], delimiter: int, width: int) -> tuple[Nu
 
     is_irregular = (per_row(is_delimiter & ~is_quoted) != width - 1) | (ends > first_fault)
     is_irregular |= np.diff(ends, prepend=0) > MAX_RECORD_BYTES
-    if delimiter == ord("\t"):  # In a TSV without quoting, two posts may open and close a quotation.
+    # A TSV may not use quoting at all. A quotation mark in one post and another in a later post then make the
+    # lines between them look like one row. The sign of that is a full set of tabs for each of those lines.
+    if delimiter == ord("\t"):
         lines = np.diff(line_ends, prepend=0)
         is_irregular |= (lines > 1) & (per_row(is_delimiter) == lines * (width - 1))
     # The index of the first irregular row, or the number of rows if all are regular.

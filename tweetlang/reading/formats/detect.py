@@ -122,9 +122,12 @@ def _is_document(head: str, lines: list[str], member: Member, head_bytes: int) -
         return bool(_ARRAY.match(head)) or (member.suffix in JSON_SUFFIXES and first.startswith('["'))
     if first != "{" and not first.startswith(('{"', '{ "')):
         return False
-    if first.endswith(("{", "[", ",")):  # It is indented, unless this is a broken line above whole ones.
+    # An unfinished first line starts a pretty-printed object. But if a whole object follows on one line, the
+    # file is JSON lines whose first line is broken.
+    if first.endswith(("{", "[", ",")):
         return not any(line.startswith("{") and line.rstrip().endswith("}") for line in lines[1:3])
-    # One long or cut-off line is a document if it wraps a list of posts. A post has its text before any list.
+    # One long or cut-off line is a document if it wraps a list of posts. If a text field comes before that
+    # list, the line is taken for a single post instead.
     before, *lists = json_documents.LIST_OF_POSTS.split(first, maxsplit=1)
     is_unfinished = len(lines) == 1 and (head_bytes >= _HEAD_BYTES or not first.endswith("}"))
     return is_unfinished and bool(lists) and not re.search(r'"(?:text|full_text|content)"\s*:', before)
@@ -141,7 +144,9 @@ def _open_table_or_text(member: Member, head: bytes, options: Options) -> Opened
     """Choose between a table and plain text with one post a line, or explain why the file is neither."""
     is_table_file, fields = member.suffix in TABLE_SUFFIXES, options.fields
     may_be_table = member.named or is_table_file or member.suffix in (".txt", "")
-    # A dialect is the head as one delimiter divides it, and a layout is a dialect with its header row.
+    # A *dialect* is the head split into cells by one possible delimiter. Its `names` are the rows of stripped
+    # cells, and `is_padded` says that a space follows every delimiter, as in prose. A *layout* is a dialect
+    # together with the row that seems to be its header (`heading`).
     candidates = dialects.dialects_of(_with_its_last_line(head, member), member) if may_be_table else []
     top = [dialects.as_text(line) for line in head.splitlines()[:4]]
     has_rows = any(headers.looks_tabular(each.names) and not each.is_padded for each in candidates)

@@ -62,8 +62,8 @@ def find_heading(rows: Sequence[Names], fields: Fields) -> Heading | None:
     for line, names in enumerate(rows[:HEADER_SEARCH_ROWS], 1):
         by_name = _by_name(names, fields)
         parts = _parts(names, by_name)
-        # A post whose text is a word such as "message" seems to name a text column. It gives itself away by
-        # having numbers in the same columns as a row below.
+        # A data row whose text is just a word such as "message" seems to name a text column. It is taken for
+        # data if it has numbers in the same columns as a row below.
         is_a_post = parts == 1 and not fields.text and _has_number(names) and _fits(names, rows[line:])
         if parts and not is_a_post:
             headings.append(Heading((parts, _filled(names)), line, by_name))
@@ -115,8 +115,9 @@ def second_heading(names: Names, first: Names, text_column: int, fields: Fields)
 
     `first` is the header of the table above, and `text_column` the index of its text.
     """
-    # A row is a misfit if its width differs from the table's, or if it repeats several of the table's names.
-    # Any other row is considered only if its text is a usual column name. A row with a number is no header.
+    # A *misfit* is a row that is unlikely to be data of the table above: its width differs, or it repeats
+    # several of that table's column names. Any other row can be a header only if its cell in the text column
+    # is a usual column name, such as `id`. A row with a number is never a header.
     is_misfit = len(names) != len(first) or len(set(names) & set(first) - {""}) > 1
     cell = "" if is_misfit else names[text_column]
     if not (is_misfit or (len(cell) < LONGEST_NAME and any(usual_columns((cell,))))) or _has_number(names):

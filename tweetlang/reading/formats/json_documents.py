@@ -86,7 +86,8 @@ class _Splitter:
     def _take_record(self) -> tuple[int, bytes | str] | None:
         """Move past the record that starts here and return it, or return None if it is not yet complete.
 
-        The result holds an empty string if we only entered an envelope, or left one.
+        The result is the line number, with the record's bytes or with the reason why it is broken. The reason
+        is an empty string if we only entered an envelope, or left one.
         """
         line, start = self._line, self._at
         try:
@@ -123,7 +124,8 @@ class _Splitter:
             elif not token or token[0] != "]":
                 return bool(token)
             elif self._envelope_line:
-                # The rest of the envelope is made into an object of its own, which is parsed and dropped.
+                # This `]` ends the envelope's list. What remains, such as `, "meta": {}}`, becomes valid JSON
+                # with `{"":0` in front, so that it can be parsed as an object and dropped.
                 self._text, self._at = '{"":0' + self._text[token.end() :], 0
                 self._envelope_line, self._is_envelope_tail = 0, True
             else:

@@ -91,7 +91,7 @@ class _StructReader:
             except (ValueError, RecursionError):
                 failed.append((line, number))
                 continue
-            # A record that is only counted adds a dummy line and number.
+            # An event such as a like is only counted. It has no `values_of`, and adds two dummy entries.
             group, values_of = known.get(shape) or self._add_shape(shape, record)
             group += values_of(line, number, record) if values_of else (b"", 0)
         return failed
@@ -103,7 +103,7 @@ class _StructReader:
         """
         try:
             template = self.rules.template(json.decode(json.encode(record)))
-        except (ValueError, RecursionError):  # A field that was skipped unchecked is broken.
+        except (ValueError, RecursionError):  # A skipped field, kept as `Raw` bytes, fails to decode.
             template = None
         paths, group = template.paths if template else [], self._groups.setdefault(template, [])
         # This source reads the template's fields, as in `record.text, record.langs[0], `.
@@ -146,8 +146,8 @@ class _Field:
 
     def __init__(self, path: Path, rules: Shapes) -> None:
         # `path` holds the keys that lead from the record to this field. It is empty for the record itself.
-        # `use` says whether the rules skip the field, only look inside it, test that it is filled, or depend
-        # on its value.
+        # `use` says whether the rules skip the field (SKIPPED), only look inside it (NONE), test that it is
+        # filled (PRESENCE), or depend on its value (VALUE). These levels compare in that order.
         self.path, self._rules = path, rules
         self.use = rules.use(path) if path else Use.PRESENCE
         self.container: type | None = None

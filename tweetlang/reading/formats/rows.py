@@ -1,7 +1,10 @@
 """Turn the rows below one header into posts, whether they came from a CSV file or from a workbook.
 
 Each row becomes a dict by column name. The `Extractor`, which finds the post in a JSON object and leaves out
-private ones, can then treat it like any such object. A `Heading` says which row is the header.
+private ones, can then treat it like any such object.
+
+A `Heading` says which row is the header: its `line` counts from 1 and is 0 if there is no header, and its
+`fields` are the columns that the user named. A `Header` holds what is needed to write the rows out again.
 """
 
 import json
@@ -85,7 +88,11 @@ class Table:
                 post["record"] = [None if public.get(name) is None else cell for name, cell in pairs]
 
     def _as_typed(self, text: str) -> str:
-        """Undo the escaping that only the whole table reveals. The tokeniser undoes any other escaping."""
+        """Undo two kinds of escaping that cannot be recognised from one text, but only from its table.
+
+        They are quotation marks that a program put around every text, and twarc-csv's escaped line breaks.
+        Any other escaping, including a quoted text with backslashes, is left for the tokeniser to undo.
+        """
         if text.startswith('"') and JSON_STRING.fullmatch(text):
             return json.loads(text, strict=False) if self._is_quoted and "\\" not in text else text
         return text.replace("\\n", "\n").replace("\\r", "\r") if self._has_escaped_breaks else text

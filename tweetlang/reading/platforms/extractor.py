@@ -7,6 +7,11 @@ through an example with the same fields (see `tweetlang.reading.shapes`).
 A *role* is one of the values that are read of a post, such as its text or id. The *named paths* are the
 dotted field names that the user chose for some roles. A *notice* is an event that is not a post, such as a
 like, and a *withdrawal* says that a post or an account is no longer public.
+
+Two other modules judge each object. `fields.parse` returns its kind (post, edit, notice, deletion or
+restoration), the entry of `platforms.toml` that fits it (`platform`), and its values by role (`post`).
+`public_part` applies the privacy rules. It returns `Hidden` for a private or deleted post, a cleaned copy for
+a post that quotes one, and otherwise the very same object.
 """
 
 import re
@@ -56,8 +61,8 @@ class Extractor:
     def add(self, batch: Batch, line: int, value: Any, record: Any) -> None:
         """Add the posts in `value`.
 
-        `record` is what `filter` writes for a post that is alone in `value`. Each post of a page is written
-        by itself.
+        `record` is the original form of `value`, such as the bytes of its line. If `value` holds one post,
+        `tweetlang filter` writes out `record`. If it holds several, each is written as its own JSON object.
         """
         start = len(batch.posts)
         # Each entry: an object, the outermost object that holds only it, its record, and the named paths.
@@ -89,9 +94,10 @@ class Extractor:
         item, text_path = place["source"], paths.get("text", "")
         if not isinstance(item, dict):
             return _unwrap_other(batch, item), paths
-        # `step` is the start of the named text path, if that leads into a wrapped list or object. The search
-        # then goes on inside it, with that start removed from the paths. Unless it leads to a list, the
-        # object is first tried as a pandas frame saved as JSON, and then as a post.
+        # The user's text path may lead through a wrapper, as `messages.text` does. `step` is then its first
+        # piece (`messages`), and the search goes on inside that field with the rest of the path (`text`).
+        # If the field holds a list, we go there at once. Otherwise `item` itself is first tried as a pandas
+        # frame saved as JSON, and then as a post.
         if not (step := _step_to_list(item, text_path)):
             if rows := frame_rows(item, text_path):
                 return [rows], paths
@@ -128,11 +134,13 @@ class Extractor:
         # `shapes` cannot reuse this result for other records if it came from a platform's own Python function
         # (a *hook*) or from an account's export.
         batch.ran_hook |= bool(platform.hook or platform.is_export)
+        # `platform.withdraws` is set for an event such as a deletion, to which the named paths do not apply.
         for role, value in named.items() if post and not platform.withdraws else ():
             if role != "text" and (is_post or value is not MISSING):
                 fields.set_named(post, role, paths[role], value)
         # There are three outcomes. A hidden post or an event is counted, and may withdraw posts. A post is
-        # added if the privacy rules changed nothing in it or its wrapper. Any other is read again.
+        # added if the privacy rules changed nothing in it or in its wrapper. Otherwise the cleaned copies of
+        # the post (`public`) and of the wrapper (`around`) are read instead.
         public = item if kind in (fields.DELETION, fields.RESTORATION) else public_part(item)
         if isinstance(public, Hidden) or not is_post:
             as_event = ["notices", *["deletions"] * (kind == fields.DELETION)]
@@ -142,7 +150,7 @@ class Extractor:
         elif (around := public if outer is item else public_part(outer)) is outer and public is item:
             batch.roles_found.update(role for role, value in named.items() if value is not MISSING)
             self._add_post(batch, post | place, parsed)
-        else:  # read it again without the private post that it quotes, which may hold a named field
+        else:  # The values read so far cannot be used, since a named path may lead into the removed post.
             place = place | {"record": public, "source": public}
             if not self._read(batch, place, public if isinstance(around, Hidden) else around, paths):
                 batch.counts["private"] += 1

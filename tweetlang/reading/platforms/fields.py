@@ -65,17 +65,21 @@ def parse(item: dict[str, Any], roles: tuple[str, ...], named: dict[str, Any]) -
         if "text" in named:  # a hook must not replace the text that the user chose
             post["text"] = pieces[0]
         kind = EDIT if holds(platform.edited_if, found) else POST
+        # A text such as `[deleted]` marks a deleted post, and so does `is_deleted`, which a hook may set.
         is_gone = any(piece in PLACEHOLDERS or STAND_IN.match(piece) for piece in pieces)
         return Parsed(DELETION if is_gone or post.get("is_deleted") else kind, platform, post)
     return None
 
 
 def set_named(post: Post, role: str, path: str, value: Any) -> None:
-    """Store the value of a field that the user named.
+    """Store under `role` the value of the field at `path`, which the user named.
 
-    If the field is the label, the post's `own` language is cleared, unless it is a second opinion from the
-    platform's language detector. It is taken to be one in a tweet, and in any post with a profile language.
-    It is no second opinion if the label is itself a `lang` or `language` field, other than the author's.
+    When the user names the label's field, the post's `own` language is kept only as a second opinion from the
+    platform's language detector, and is otherwise cleared. It is kept if both of these hold:
+
+    - The post seems to be from Twitter, which has such a detector: it is a tweet, or has a profile language.
+    - The label is not that same field. A path that ends in `lang` or `language` is taken to be the same,
+      unless it is the author's, as `user.lang` is.
     """
     post[role] = None if value is MISSING else written_label(value) if role == "label" else plain(value)
     if role == "label":

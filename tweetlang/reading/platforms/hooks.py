@@ -4,6 +4,9 @@ An entry of `platforms.toml` names its function in the key `hook`. Each function
 read so far, in place. There `own` is the language that the post states, and `own_field` the name of the field
 that this came from. `found` holds the values of the fields that the entry lists in `uses`, each under the
 last key of its dotted path.
+
+Some entries describe an event, such as a deletion, and not a post. `post["id"]` then names the posts or the
+account to be dropped from the data, with commas between several ids.
 """
 
 import re
@@ -23,7 +26,7 @@ _LEMMY_CODES = {str(number): code for number, code in enumerate(DESCRIPTIONS["le
 
 
 def earlier_versions(post: Post, found: Found) -> None:
-    """Keep, of the ids in an edit event of X, all but that of the new version."""
+    """Make an edit event of X drop only the earlier versions, by removing the new one's id from its list."""
     post["id"] = ",".join(key for key in (post["id"] or "").split(",") if key != plain(found.get("id")))
 
 
@@ -33,7 +36,7 @@ def author_from_uri(post: Post, _: Found) -> None:
 
 
 def hidden_profile(post: Post, found: Found) -> None:
-    """Name a Bluesky account only if its profile asks not to be shown to people who are not signed in."""
+    """Drop a Bluesky account only if its profile asks not to be shown to people who are not signed in."""
     post["id"] = post["id"] if "!no-unauthenticated" in str(found.get("values")) else None
 
 
@@ -50,7 +53,8 @@ def refuse_printed_event(_: Post, found: Found) -> None:
 def misskey_time_limits(post: Post, found: Found) -> None:
     """Treat a note as deleted if its author hides old notes, unless it was written after the limit.
 
-    A positive limit is a time in seconds since 1970. Any other is an age, which every note will reach.
+    A *note* is a post on Misskey. A positive limit is a time in seconds since 1970, and notes from before it
+    are hidden. Any other limit hides notes once they reach some age. Every note will, so all count as hidden.
     """
     post["is_deleted"] = True  # This stands if a time or a limit cannot be read.
     with suppress(ValueError):

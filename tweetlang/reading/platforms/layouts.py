@@ -15,7 +15,8 @@ from tweetlang.reading.platforms.descriptions import CONDITIONS, PARTS, PLATFORM
 from tweetlang.reading.platforms.paths import PathFinder, fold
 from tweetlang.reading.platforms.values import is_missing, plain
 
-# The usual names before `text` hold the whole of a text that `text` may have cut short.
+# The usual names for the text are listed in order of preference. Those ahead of `text`, such as `full_text`,
+# hold the complete version of a post whose `text` field may be truncated.
 _FULL_TEXTS = tuple(takewhile("text".__ne__, USUAL.text.split()))
 # Column names that suggest gold-standard labels, such as `true_lang` once its punctuation is removed.
 _TRUTH = re.compile(r"(?:gold|truth|true|manual|human|hand|correct(?:ed)?|annotated)(?:lang|language|label)?")
@@ -26,12 +27,17 @@ found_in = PathFinder(paths_of((*PLATFORMS, USUAL), (*PARTS, *CONDITIONS, "uses"
 
 @cache
 def _terms_of(condition: str) -> list[list[tuple[str, str, str]]]:
-    """Parse a condition into its alternatives. Each term is its `!`, its path, and its value or `?`."""
+    """Parse a condition into its alternatives, each of which is a list of terms that must all hold.
+
+    A term becomes (negation, path, wanted). `path=value` tests a field's value, `path?` that the field
+    exists, a bare `path` that it is filled, and a leading `!` negates the test. So `a=1 !b | c?` gives
+    [[("", "a", "1"), ("!", "b", "")], [("", "c", "?")]].
+    """
     return [re.findall(r"(!?)([\w.]+)=?(\S*)", each) for each in condition.split("|") if each]
 
 
 def holds(condition: str, found: dict[str, Any]) -> bool:
-    """Test a condition (see `Platform`) on a record's values. An empty condition never holds."""
+    """Test a condition on `found`, a record's values by path. An empty condition never holds."""
     # The first term that fails rules out its alternative. An alternative with no such term is enough.
     for terms in _terms_of(condition):
         for negation, path, wanted in terms:
@@ -73,9 +79,10 @@ def layouts(paths: tuple[str, ...]) -> list[Layout]:
         """Tell whether the record has every path that one alternative of the marks needs."""
         return any(all(no or path in paths for no, path, _ in terms) for terms in _terms_of(platform.marks))
 
-    # A record may have several usual names for one part. Mostly the first is kept, and few others.
+    # A record may have several usual names for one part. For the text, the post's own language (`own`) and
+    # the id, the later names may mean something else, so only the first and a few exceptions are kept.
     usual = parts_of(USUAL)
-    # An empty `text` gives way to `content`, but not to a `comment` beside it, which may be a coder's note.
+    # An empty `text` falls back on `content`, but not on `comment`, which may be an annotator's note.
     usual["text"] = _first_and(usual["text"], (*_FULL_TEXTS, "content"))
     usual["own"] = _first_and(usual["own"], ("reblog.language",))
     # Keep the first id field, and the next one too if the record has Twitter's `id_str`.
@@ -120,7 +127,7 @@ def usual_columns(names: tuple[str, ...]) -> Columns:
 
 @lru_cache(maxsize=256)
 def label_candidates(names: tuple[str, ...]) -> list[str]:
-    """Return those of the names under which a file of gold-standard labels might hold them."""
+    """Return the field names that might hold gold-standard labels, such as `lang` and `true_lang`."""
     # The usual names for a post's language, without the first, which is Mastodon's `reblog.language`.
     usual = set(map(fold, USUAL.own.split()[1:]))
     return [name for name in names if fold(name) in usual or _TRUTH.fullmatch(fold(name))]

@@ -53,7 +53,8 @@ class PathFinder:
 
     def __init__(self, paths: Iterable[str]) -> None:
         self._below: dict[str, dict[str, set[str]]] = {}
-        """For each start of a path, the longer paths that each folded key leads to from there."""
+        """A trie of the paths: `_below[prefix][key]` holds the longer paths that a record's key (after
+        `fold`) leads to from that prefix. For example, `_below["user"]["lang"]` is {"user.lang"}."""
         # Any run of consecutive steps may be one flattened key. So `user.lang` is reached from the top by the
         # key `userlang`, and also by `user` and then `lang`.
         for steps in (path.split(".") for path in set(paths)):

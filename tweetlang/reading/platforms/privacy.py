@@ -5,6 +5,10 @@ same rules apply to every platform, at any depth of a record, and to flattened c
 `user.protected`. They fail safe: a visibility that is not known to be public counts as private. A rule's
 *key* is its field's name, folded to lower case without punctuation.
 
+A rule says that it `hides` a record as private or as deleted, either `if` the field has one of the listed
+values or `unless` it has. For example, `visibility` hides a record unless it is `public`, `everyone` or the
+like. `public_part` is the entry point.
+
 Events that delete an earlier post are a separate matter, described in `platforms.toml`.
 """
 
@@ -76,8 +80,11 @@ def privacy_key(name: str) -> str | None:
     *holders, last = name.split(".")
     if _is_skipped(name):
         return None
-    if last == "toUserId":  # Misskey's chat. The spelling must be exact: public tweets had `to_user_id`.
+    # `toUserId` marks a chat message on Misskey, as `toRoomId` does, so it takes that field's key. It is
+    # compared without folding, because old public tweets have a field `to_user_id`.
+    if last == "toUserId":
         return fold("toRoomId")
+    # A setting may be wrapped in an object, so a name such as `privacy.value` is judged as `privacy`.
     if holders and last in _LISTS["inner_values"]:
         return privacy_key(".".join(holders))
     if (key := fold(last)) in _KEYS:
@@ -92,7 +99,7 @@ def is_judged_by_value(name: str) -> bool:
 
 
 def public_part(value: Any) -> Any:
-    """Return what may be read of a record, or `Hidden` if it is private or deleted or shares such a post.
+    """Return what may be read of a record, or `Hidden` if it is private or deleted, or reposts such a post.
 
     A record that only quotes or answers a hidden post is returned as a copy without that post. Any other
     record is returned as it is. The loops are written out so that a level of nesting costs one stack frame.

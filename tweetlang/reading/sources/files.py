@@ -24,7 +24,7 @@ _BESIDE_THE_STORE = re.compile(r"mlflow\.db.*|mlruns|production|pins|reviews\.js
 
 
 def find_files(source: Source, pass_over: PassOver = lambda _: None) -> list[Path]:
-    """Return the files that a path, folder or glob names, or that a list of those names.
+    """Return the files named by a path, folder or glob, or by a list of such sources.
 
     A path that exists is never treated as a glob. Links are followed. `pass_over` is called with a message
     for each thing in a folder or glob that cannot be opened.
