@@ -2,7 +2,8 @@
 
 Each private function adds one subcommand's options, or a group of options that several share. In the help
 texts, a *pin* is a trained model that was chosen for production, *gold* posts are those whose language is
-known for certain, and *verdicts* are the user's answers on the review page.
+known for certain, and a *verdict* is an answer on which language a post is in, here one that the user gave on
+the review page. A model's *target* is the one language that it tells from the rest, unless it knows many.
 """
 
 from argparse import ArgumentParser, ArgumentTypeError

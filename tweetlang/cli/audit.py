@@ -1,9 +1,9 @@
 """`tweetlang audit` estimates each language's share, the wrong labels, and whether a model still fits.
 
 This module checks the options and prints the result, which `tweetlang.auditing` computes. A *pin* is a model
-that was chosen for production. Its *card* has a *profile* of the posts that it was trained on, and the
-audited posts have *drifted* if they differ from that profile. *Gold* posts are those whose language is known
-for certain.
+that was chosen for production. Its model card stores a *profile*: statistics, such as a histogram of the
+model's scores, on posts from the data that it was trained on. The audited posts have *drifted* if their
+statistics differ too much from that profile. *Gold* posts are those whose language is known for certain.
 """
 
 import sys
@@ -43,6 +43,8 @@ def run(arguments: Namespace) -> int:
     fields = replace(options.fields, **grouping.fields)
     reader = CorpusReader(arguments.files, replace(options, fields=fields, plain_text=True))
     classifier, card = tweetlang.load(arguments.model), pinned_profile(arguments.model)
+    # `card` is the profile. Its basis is "learned" if it was measured on training posts that the model may
+    # have memorised, which makes it no fair baseline for new posts.
     if arguments.fail_on_drift and (card is None or card.basis == "learned"):
         problem = f"--fail-on-drift needs a pin whose card has a profile, and {arguments.model} has none."
         advice = "Train a model with the default settings, and pin it with python -m experiments.pin."
@@ -51,11 +53,14 @@ def run(arguments: Namespace) -> int:
     if codes and len(codes) > 1:
         raise TweetlangError("audit takes one language in --language.")
     language, gold = codes[0] if codes else None, _gold(arguments)
+    # The file of reviews holds the languages that were given to posts on the review page.
     reviews = arguments.reviews or (Path(DEFAULT_FILE) if Path(DEFAULT_FILE).exists() else None)
     with Progress(say) as progress:
         parts = reader.in_parts(progress)
         result = audit(classifier, card, language, parts, grouping, gold, arguments.gold_is_random, reviews)
 
+    # `reader.report` says what was read and skipped. `result.shares` is the table of the languages' shares,
+    # and `result.findings` holds the other figures, with `notes` for the user.
     about = [printable(f"The model is {arguments.model}."), *reader.report.lines()]
     if arguments.json or arguments.csv:
         for line in [*reader.report.omissions(), *result.findings.notes]:

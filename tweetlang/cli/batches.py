@@ -107,5 +107,5 @@ def known_codes(arguments: Namespace, option: str, classifier: tweetlang.Classif
         return None
     named = (each.strip() for each in written.split(","))
     codes = [each if each in classifier.languages else one_language(each, f"--{option} ") for each in named]
-    classifier.wanted(codes)
+    classifier.wanted(codes)  # This raises an error if the model lacks one of the languages.
     return codes

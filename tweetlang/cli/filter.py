@@ -23,6 +23,7 @@ def run(arguments: Namespace) -> None:
     language, contains = (known_codes(arguments, each, classifier) for each in ("language", "contains"))
     # `--mixed` and `--contains` look at the parts of a post, each of which is in one language.
     by_parts = arguments.mixed or contains
+    # A model's `target` is the one language that it tells from the rest, or `ALL` for a multilingual model.
     if not (language or by_parts) and classifier.target == ALL:
         advice = "name the one to keep, as in --language en, or use tweetlang split"
         raise TweetlangError(f"This model knows many languages: {advice}.")
@@ -33,7 +34,8 @@ def run(arguments: Namespace) -> None:
         if by_parts:
             from tweetlang.classifier.spans import shares
 
-            # `parts` has a row for each language found in each text, and `parts.texts` gives the row's text.
+            # `parts` has a row for each language found in each text. `parts.texts` holds the index of the
+            # row's text, and `parts.codes` its language. `parts.mixed` has one boolean for each text.
             parts = shares(classifier, texts, arguments.mixing, authors)
             is_met &= parts.mixed | (not arguments.mixed)  # Without `--mixed`, every text passes this test.
         if contains:

@@ -1,7 +1,9 @@
 """`tweetlang predict` writes an answer for each post, as JSON lines, CSV or Parquet.
 
-An answer has the post's id, a yes-or-no decision and its probability. A model of many languages adds the
-likeliest language, and `--spans` adds which part of the text is in which language.
+An answer has the post's id, a yes-or-no decision and a probability. For a model that tells one *target*
+language from the rest, they say whether the post is in that language. A model of many languages adds the
+likeliest language, and the decision and probability are about that one unless `--language` names others.
+`--spans` adds which part of the text is in which language.
 """
 
 from argparse import Namespace

@@ -69,7 +69,10 @@ class LanguageFiles:
         self._open, self._earlier = ExitStack(), set[Path]()
 
     def to_replace(self, overwrite: bool) -> list[os.stat_result]:
-        """Check that the folder may be written. Return the files of an earlier split, which are not input."""
+        """Check that the folder may be written, and return the status of an earlier split's files.
+
+        The reader must skip those files, which it would find if the folder lies inside an input folder.
+        """
         paths = sorted(self._folder.iterdir()) if self._folder.exists() else []
         named = [path for path in paths if path.name in self._names]
         if named and not overwrite:
@@ -105,7 +108,9 @@ class LanguageFiles:
 
     def add(self, batch: Batch) -> None:
         """Append each of the posts, of which there must be some, to the file of its `language`."""
-        # Group the rows by code. Each code is first read as a number in base 128, which sorts faster.
+        # Group the rows by language code. Integers sort faster than strings, so each code's ASCII characters
+        # are read as the digits of a number in base 128. NumPy stores a character in 4 bytes, so `letters`
+        # has the shape (posts, characters per code).
         codes = np.asarray(batch.columns["language"])
         letters = codes.view(np.uint32).reshape(-1, codes.itemsize // 4)
         keys = letters @ 128 ** np.arange(letters.shape[1])
