@@ -107,7 +107,8 @@ class Classifier:
         # The cache of `_predictor`, keyed by (language, threshold).
         self._predictors: dict[object, Predictor] = {}
         self._latest: dict[object, Predictor] = {}  # The one that `predict` last used, keyed by its language.
-        # The code of each variety, or only the target. WORDLESS is -1, and so picks the final `und`.
+        # The code of each variety (or only the target), followed by `und`. A text without words gets the
+        # variety WORDLESS, which is -1 and so picks that `und`.
         self._codes = [*(self.model.languages if self.target == ALL else [self.target]), UNKNOWN]
         self._code_array = np.array(self._codes, f"U{max(4, *map(len, self._codes))}")  # U4 copies fastest.
 
@@ -531,7 +532,10 @@ class Classifier:
         return cls(model=model, **{fact: copy(header[fact]) for fact in _STORED})
 
     def wanted(self, language: Languages) -> list[str]:
-        """Return the codes that a `language=` argument stands for, or raise if the model lacks one."""
+        """Return the codes that a `language=` argument stands for, or raise if the model lacks one.
+
+        None stands for the target, and gives an empty list in a model of all languages.
+        """
         if language is None:
             return [] if self.target == ALL else self._resolve(self.target, "target=")
         codes = (code for each in listed(language) for code in self._resolve(each, "language="))
@@ -565,12 +569,17 @@ class Classifier:
         return self.threshold_for(None) if self.strict or self.target != ALL else None
 
     def _detect(self, texts: Any, least: Threshold, authors: Authors, exact: bool) -> tuple[Any, Any]:
-        """Return each text's position in `_codes`, and its probability if that must be `exact`."""
+        """Return the position in `_codes` of each text's answer, and its probability.
+
+        A text whose probability is below `least` gets `und`. Unless `exact`, the probabilities may be
+        approximate or missing.
+        """
         threshold = EXACT if exact else least or NO_PROBABILITY
         varieties, probability = self._answer(texts, None, authors, threshold)
         if least is None:
             return varieties, probability
-        # This is WORDLESS where the probability is too low, and works for one text as well as for an array.
+        # This gives WORDLESS where the probability is too low, and otherwise the variety, or 0 in a model
+        # with one target. Unlike `np.where`, arithmetic keeps one text's answer a plain int.
         return (varieties * (self.target == ALL) - WORDLESS) * (probability >= least) + WORDLESS, probability
 
     def _detect_series(self, least: Threshold, texts: Any, authors: Authors) -> Any:
@@ -594,8 +603,9 @@ class Classifier:
             return [each.item() for each in self._answer([texts], language, authors, threshold)]
         texts, columns = as_list(texts), self._columns
         varieties, probability = self._predictor(language, threshold or EXACT).batch(texts, self.workers)
-        # `wanted` is a mask of the language columns that were asked about. The answers from the text alone
-        # are then replaced, for those texts (`rows`) whose author has other votes.
+        # Those answers come from the text alone. They are now replaced for the texts (`rows`) whose author
+        # has other texts with a confident answer. `given` (text x language) has the new probabilities, and
+        # `wanted` marks the languages that were asked about.
         wanted = np.zeros(len(columns.codes), bool)
         wanted[[columns.codes.index(code) for code in self.wanted(language) if code in columns.codes]] = True
         for rows, given in self._given_authors(texts, authors):
@@ -605,9 +615,10 @@ class Classifier:
         return varieties, probability
 
     def _given_authors(self, texts: list[Any], authors: Any) -> Iterator[tuple[Any, NDArray[np.float32]]]:
-        """Yield, in chunks, the texts that their authors' other texts say something about.
+        """Yield, in chunks, the texts whose author has other texts that vote for a language.
 
-        Each chunk has the texts' positions, and their probabilities (text x language) given those others.
+        A text votes for its likeliest language if that is probable enough (see `authors`). Each chunk has the
+        texts' positions, and their probabilities (text x language) after reweighting by those votes.
         """
         votes = self.author_votes(texts, authors)
         voted = np.unique(votes.posts)
@@ -639,8 +650,8 @@ class Classifier:
         if (predictor := self._predictors.get((language, threshold))) is None:
             wanted = [] if language == _LIKELIEST else self.wanted(language)
             # A *side* is a set of varieties whose probabilities are added up. The wanted varieties form side
-            # 1, and the rest side 0. If none is wanted, each language is a side, and -1 asks for the
-            # likeliest's.
+            # 1, and the rest side 0. If none is wanted, each language is a side, and -1 asks for the side of
+            # each text's likeliest variety.
             sides = np.isin(self.model.languages, wanted) * 1 if wanted else self._columns.sides
             if len(self._predictors) > 1000:
                 self._predictors.clear()

@@ -92,9 +92,10 @@ class AuthorHistory:
         self._codes: Sequence[str] = ()
 
     def count_votes(self, authors: Keys, votes: Integers, copies: Keys, codes: Sequence[str] = ()) -> Votes:
-        """Count the votes of each post's earlier posts, as `count_votes` does, and remember this batch's.
+        """Count, for each post, the votes of its author's earlier posts, and remember this batch's votes.
 
-        `codes` has the language that each number in `votes` stands for, and must be the same for every batch.
+        The first three arguments are those of the function `count_votes`. `codes` has the language that each
+        number in `votes` stands for, and must be the same for every batch.
         """
         if self._votes and codes != self._codes:
             raise TweetlangError("This history is of a model with other languages. Make a new AuthorHistory.")
@@ -126,8 +127,9 @@ def gains(votes: Votes, prior: Floats) -> Floats:
     """Return the gain for each entry of `votes`. Its language's probability is multiplied by `1 + gain`.
 
     For a language with `c` of the author's `n` other votes this is `c / ((1 + SATURATION * n) * prior)`,
-    where `prior` is the share of posts that the model expected in it. The gain is bounded, so that clear text
-    in another language still wins.
+    where `prior` is the share of posts that the model expected in that language. This amounts to replacing
+    the prior by the author's votes, smoothed with a Dirichlet prior of `1 + SATURATION * n` pseudo-votes.
+    Because those grow with `n`, the gain is bounded, and clear text in another language still wins.
     """
     totals = np.bincount(votes.posts, votes.counts, votes.size)[votes.posts]
     return votes.counts / ((1 + SATURATION * totals) * prior[votes.languages])

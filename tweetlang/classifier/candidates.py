@@ -1,8 +1,9 @@
 """Numba kernels that shortlist the languages that a passage's words could be in, for `span_kernels`.
 
-Tagging each word with one of several hundred languages would be slow, so it chooses among a few dozen. The
-model's classes are *varieties*: languages, or ways of writing one. The `HEAD` commonest, called the *head*,
-are always candidates. Up to `ADDED` others join them if some words fit those better than the whole head.
+Tagging each word with one of several hundred languages would be slow, so the tagger chooses among a few dozen
+*candidates*. The model's classes are *varieties*: languages, or ways of writing one. The `HEAD` commonest,
+called the *head*, are always candidates. Up to `ADDED` others become candidates if they fit some of the words
+better than any variety of the head does.
 
 Other terms:
 
@@ -118,9 +119,10 @@ def _look_up(words: Words, first: int, count: int, tables: Tables, out: Candidat
 
 @inner
 def _add_gains(words: Words, first: int, count: int, tables: Tables, priors: Floats, out: Candidates) -> None:
-    """Score each variety beyond the head by how much better its words fit it than the best of the head.
+    """Write to `out.scores` the prior plus the gains of each variety beyond the head.
 
-    Hundreds of varieties use Latin letters, so unknown words in that script are too slow to count here.
+    A variety's gain from a word is `max(its evidence - the best evidence in the head, 0)`. Unknown words in
+    Latin letters are skipped, because spelling them for the hundreds of varieties of that script is too slow.
     """
     scores, gains = out.scores, out.gains
     store(scores, 0, repeated(f32(ABSENT)))

@@ -27,8 +27,9 @@ from tweetlang.text.normalize import normalize_with_origins
 from tweetlang.text.tokenize import Floats
 
 SAMPLE, ROUNDS = 20_000, 3  # `learn_mixing` tags at most this many posts, this many times.
-# `Mixing.chance` after training, when a pair that the posts did not show is less likely. Without this, 0.4
-# percentage points more of the plain tweets are called mixed, after training on 4,500 posts.
+# The value of `Mixing.chance` in a trained model. It is below the default, because the pairs of languages
+# that do mix have then been counted, and any other pair is less likely. With the default, 0.4 percentage
+# points more of the monolingual tweets are called mixed, after training on 4,500 posts.
 _AFTER_TRAINING = 0.1
 _CHUNK = 512  # The texts for one call of the kernel, which stay in the processor's cache with their origins.
 
@@ -46,10 +47,13 @@ class Mixing:
     named: bool = False  # Whether the user has named them.
     with_english: float = 0.5  # How often the second language is English. Words, in one pair: 0.2.
     pull: float = 100.0  # The strength of these priors, in pseudo-posts for each language. Words: 0.2.
-    unknown: float = 20.0  # Log-odds against `und` (no language), which fits mixed posts well. Words: 0.4.
-    alone: dict[str, int] = field(default_factory=dict)  # The training posts in just one language.
-    together: dict[str, dict[str, int]] = field(default_factory=dict)  # Mixed ones, by both languages.
-    costs: dict[str, float] = field(default_factory=Costs()._asdict)
+    # A penalty, in log-odds, on calling a whole post `und` (undetermined). That catch-all class fits a mixed
+    # post well, and would otherwise beat the post's real languages. Words: 0.4.
+    unknown: float = 20.0
+    alone: dict[str, int] = field(default_factory=dict)  # The number of monolingual training posts, by code.
+    # `together[main][other]` counts the training posts that are mainly in one language and also have another.
+    together: dict[str, dict[str, int]] = field(default_factory=dict)
+    costs: dict[str, float] = field(default_factory=Costs()._asdict)  # The tagger's constants: see `Costs`.
 
     @property
     def expected(self) -> float:
@@ -66,8 +70,9 @@ class Mixing:
 class Tagger:
     """Finds the spans of texts with a lexicon.
 
-    `chance` replaces the model's own probability that a post is mixed. `wanted` is for a model with one
-    target: its language codes are all reported as the first of them, and every other language as `und`.
+    `chance` replaces the model's own probability that a post is mixed. `wanted` is for a model that looks for
+    just one language, and has the codes that count as that language. Each of them is reported as `wanted[0]`,
+    and every other language as `und` (undetermined).
     """
 
     def __init__(self, lexicon: Lexicon, chance: float | None = None, wanted: Sequence[str] = ()) -> None:
@@ -152,7 +157,11 @@ def learn_mixing(lexicon: Lexicon, texts: Any) -> Lexicon:
 
 
 def _priors(lexicon: Lexicon, mixing: Mixing, chance: float | None) -> tuple[Floats, Floats]:
-    """Return the log-probability of a post in each variety alone, and of one in each pair of varieties."""
+    """Return the log-probability of a post in each variety alone, and of one in each pair of varieties.
+
+    The counts of training posts are smoothed with a Dirichlet prior of `mixing.pull` pseudo-posts for each
+    main variety, of which the share `mixing.expected` is mixed. `lexicon.shares` is each variety's prior.
+    """
     codes, shares = np.array(lexicon.languages), lexicon.shares.astype(float)
     named = shares * (codes != UNKNOWN)  # Words that fit no language are no sign of mixing.
     english = _normalised(named * (codes == "en"))

@@ -52,8 +52,9 @@ class Question(NamedTuple):
         # for unknown languages, or with a variety of the side.
         needed = [0, tables.english, tables.unknown, *np.flatnonzero(sides == side).tolist()]
         blocks = np.uint64(sum({1 << variety // BLOCK for variety in needed}))
-        # The margin is the threshold's log-odds plus an allowance for the worst case, in which every other
-        # variety ties with the best rival. For `hopeless`, only the side's own varieties can add up.
+        # `decisive` is the size of the threshold's log-odds, plus an allowance for the worst case: if all n
+        # other varieties tie with the best rival, together they take log(n) off the lead. For `hopeless`, the
+        # worst case is a tie among the side's own varieties, which are fewer, so the allowance is smaller.
         decisive = abs(log(threshold / (1 - threshold))) + log(2 * len(padded)) if 0 < threshold < 1 else inf
         hopeless = max(decisive + log(max(np.mean(sides == side), 1e-3)), 0.0)
         return cls(padded, side, blocks, float(threshold), decisive, hopeless)
@@ -69,7 +70,10 @@ class Answers(NamedTuple):
 
 @inner
 def find_lead(scores: Floats, question: Question, text: Any) -> None:
-    """Note in `text` its likeliest variety, the side, and the best scores inside and outside that side."""
+    """Note in `text` its likeliest variety, the side, and the best scores inside and outside that side.
+
+    Only the blocks in `text.blocks` have up-to-date scores. The others are too far behind to matter.
+    """
     variety, side, inside, outside = 0, f32(question.side), f32(ABSENT), f32(ABSENT)
     if question.side < 0:
         variety, inside = best_of(scores, text.blocks)
@@ -92,6 +96,8 @@ def _raised_unknown(tables: Tables, scores: Floats, text: Any, best: Any) -> Any
     the text's words (see `Scoring.caution`). Where that would nearly close the gap, the gap is multiplied by
     a factor below 1 instead, so that the catch-all never wins by the bonus.
     """
+    # `tables.unknown` is the catch-all's index. `text.weight` is the total weight of the text's words,
+    # `text.latin` that of its words in Latin letters, and `text.scale` the factor for its words' log-odds.
     scoring, behind = tables.scoring, best - scores[u64(tables.unknown)]
     for_words = scoring.caution_a_word * text.weight + scoring.caution_not_latin * (text.weight - text.latin)
     bonus, lead = scoring.caution + text.scale * for_words, scoring.cautious_lead

@@ -33,7 +33,7 @@ from tweetlang.text.tokenize import LONGEST, Floats, Words, extent, split
 
 # The rows of `Tables.varieties`, which has a column for each variety:
 #   PRIOR     the log prior of the variety, with which a text's score starts;
-#   UNLISTED  the log of the joint probability of the variety, and of a word's having no row in the lexicon;
+#   UNLISTED  log P(variety) + log P(a word has no row in the lexicon | variety);
 #   SHARE     the log of the variety's share of the training posts, before it was adjusted to make PRIOR;
 #   FLOOR     the log-probability of a borrowed word, such as a name or a word of another language;
 #   TOP_PRIOR the highest PRIOR in the variety's block;
@@ -69,7 +69,7 @@ class Scoring(NamedTuple):
     passage: float = 4  # The number of words in a passage.
     passage_lead: float = 9  # The most log-odds by which one passage can count against a variety.
     # When to stop spelling unknown words: see `scorer._needed_lead`.
-    plain_letters: float = 4.5  # Beyond this many letters, the needed lead grows as their square root.
+    plain_letters: float = 4.5  # Beyond this many unspelled letters, the needed lead grows as a square root.
     latin_lead: float = 3  # The log-odds that each Latin word is assumed to have added to the lead.
     contending: float = 3  # Spelling skips blocks that trail the best by the needed lead plus this.
     # Lower probabilities for a text that fits no language well: see `decision._raised_unknown`. The
@@ -77,9 +77,9 @@ class Scoring(NamedTuple):
     caution: float = 0  # The log-odds that are added to the catch-all variety,
     caution_a_word: float = 0  # plus this for each word,
     caution_not_latin: float = 0  # plus this for each word that is not in Latin letters.
-    # That bonus is subtracted from the catch-all's gap to the best variety. If less than `cautious_lead`
-    # would remain, the gap is instead multiplied by `cautious_lead / (bonus + cautious_lead)`, so that the
-    # catch-all never overtakes the best.
+    # The sum of those three is the *bonus*, which is subtracted from the catch-all's gap to the best variety.
+    # If less than `cautious_lead` would remain, the gap is instead multiplied by
+    # `cautious_lead / (bonus + cautious_lead)`, so that the catch-all never overtakes the best.
     cautious_lead: float = 2.2
 
 
@@ -186,8 +186,9 @@ def add_spelled(
     """Add the evidence of an unknown word, which has these n-grams, to `scores`.
 
     For a variety v, the evidence is `max(log P(word | v) - log P(word), FLOOR)`, times the word's weight.
-    P(word) is approximated by its largest term, `max P(word, v)`. The floor is there because any variety may
-    have borrowed the word.
+    P(word) is the sum of P(word, v) over all varieties, and is approximated by the largest term. The floor is
+    there because any variety may have borrowed the word. In the code, `spelled` is log P(word, v) and
+    `best_fit` is its maximum. Subtracting SHARE, which is log P(v), from `spelled` gives log P(word | v).
 
     `wanted` is a pair of sets: the `blocks` to add to, and those of them that are `contending`, which means
     that they may still win. Only the latter are scored by n-grams. The others get the floor.
@@ -204,7 +205,8 @@ def add_spelled(
             best = larger(best, own)
         store(spelled, block * BLOCK, own)
     best_fit, span = highest(best), word_weights.word_count(word)
-    # Add the n-gram weights of the correction, a linear model that covers only the first block's varieties.
+    # Add the corrections: n-gram weights that discriminative training has learned on top of naive Bayes. They
+    # cover only the first block's varieties.
     if len(rows.corrections):
         corrections = converted(sum_blocks(rows.corrections, grams[:, 0], 0), f32)
         store(scores, 0, corrections * (weight / scoring.correction_steps) + load(scores, 0))

@@ -82,8 +82,9 @@ def explain(classifier: Classifier, text: str, language: str | None) -> Explanat
     the best of those with the best class of any other language.
     """
     detected, probability = classifier.classify(text)
+    # `wanted` has the code of the language to explain, followed by any that the model merges with it.
     wanted = classifier.wanted(language) or [detected, *classifier.includes.get(detected, [])]
-    if not classifier.model.featuriser.lines([text])[0]:
+    if not classifier.model.featuriser.lines([text])[0]:  # The tokeniser finds no words in the text.
         return Explanation(UNKNOWN, UNKNOWN, 0.0, 0.0, [])
     # `start` has each class's prior, and `added` (word x class) what each word adds. `own` marks the classes
     # of the wanted language.

@@ -42,7 +42,7 @@ class _Newer(Exception):
 
 
 def as_arrays(model: Model, **facts: Any) -> dict[str, NDArray[Any]]:
-    """Return the arrays of a model's file. `facts` are added to its JSON header."""
+    """Return the arrays of a model's file. `facts`, the classifier's settings, go into its JSON header."""
     header = {"format": FORMAT, **facts, "features": asdict(model.featuriser.settings)}
     header["languages"] = model.languages
     if isinstance(model, Linear):
@@ -82,7 +82,7 @@ def from_arrays(arrays: Arrays) -> tuple[Model, Header]:
     features, languages = FeatureSettings(**header["features"]), header["languages"]
     features.check()
     # The alphabet maps each code point to a character with flags. It must be of a known version, keep the
-    # space as it is, and have neither HUMP nor IN_TAG, which only the tokeniser may set.
+    # space as it is, and have neither HUMP nor IN_TAG: flags that only the tokeniser may set, in hashtags.
     table = _take(arrays, "alphabet", np.int32, -1)
     _require(table.min() >= 0 and 0 < table[VERSION_AT] <= VERSION)
     _require(not (table & (HUMP | IN_TAG)).any() and table[ord(" ")] == ord(" "))

@@ -32,7 +32,8 @@ SLACK = 0.75  # A number within this many steps of its parent's is made equal to
 # The columns of `GramRows.tables`: a table's first n-gram and their count, its start, and its row width.
 FIRST, COUNT, START, WIDTH = range(4)
 
-# (n-gram, 2): for each n-gram of a word, where its row starts in `GramRows.corrections` and in `.numbers`.
+# The n-grams that were found in one word, with the shape (n-grams, 2). Column 0 says where an n-gram's row
+# starts in the flattened `GramRows.corrections`, and column 1 where it starts in `GramRows.numbers`.
 Found = NDArray[np.int64]
 
 
@@ -46,7 +47,11 @@ class GramRows(NamedTuple):
     corrections: Bytes  # (n-gram, HEAD): what training added for the first HEAD varieties. It may be empty.
 
     def shortest_first(self) -> NDArray[np.int64]:
-        """Return the n-grams ordered by their position in their table, where short ones come first."""
+        """Return the numbers of all n-grams, ordered by their position within their own table.
+
+        Each table begins with its shortest n-grams. They matter most, so the hash index, which drops a key
+        if its bucket is full, inserts them first.
+        """
         # `firsts` has each table's first n-gram. Subtracting that gives an n-gram's position in its table.
         grams, firsts = np.arange(1, len(self.parents)), np.unique(self.tables[:, FIRST])
         return grams[np.argsort(grams - firsts[firsts.searchsorted(grams, "right") - 1], kind="stable")]
@@ -77,9 +82,9 @@ def pack_grams(
 
     `steps` is the number of integer steps in one unit of log-odds in `rows`. The result has `STEPS`.
 
-    `varieties` picks and orders the columns. `scripts` and `parents` have a value for each n-gram, and those
-    of script 0 are left out. `used` (script, variety) says which varieties use each script. Returns the
-    tables and, for each of their n-grams, its row in `rows`.
+    `varieties` picks and orders the columns. `scripts` and `parents` have a value for each n-gram. An n-gram
+    whose script is 0, meaning none, is left out. `used` (script, variety) says which varieties use each
+    script. Returns the tables and, for each of their n-grams, its row in `rows`.
     """
     # Sort the n-grams by script, number them from 1 in that order, and renumber their parents to match.
     kept = np.argsort(scripts, kind="stable")[np.count_nonzero(scripts == 0) :]

@@ -4,6 +4,9 @@ A word or n-gram is identified by its *key*, a 64-bit hash of its letters. This 
 of n-grams. Each bucket of the index fills one cache line, so a lookup costs one memory access. A bucket holds
 32-bit fingerprints and not whole keys, and the rare key that finds its bucket full is dropped and treated as
 unknown.
+
+The argument `word` has an integer for each letter, whose bits hold the character (`CHAR`), its script
+(`SCRIPT`) and some flags: see `text.alphabet`.
 """
 
 from typing import Any
@@ -86,7 +89,8 @@ def gram_key(word: Points, at: int, order: int) -> Any:
     """Return the key of the n-gram of `order` letters that ends at position `at`.
 
     The word is padded with one space on each side, so `at` runs from 0 to `len(word)`. Where `order` is more
-    than the `at + 2` letters available, the key is that of all of them. Order 0 gives the letter's script.
+    than the `at + 2` letters available, the key is that of all of them. Order 0 gives a key for the letter's
+    script, which is the last fallback for a letter that the model has never seen.
     """
     if order == 0:
         return u64(_SCRIPT_SEED) + u64(word[u64(at)] & SCRIPT if at < len(word) else 0)
@@ -101,7 +105,8 @@ def fetch_grams(buckets: Buckets, word: Points, order: int) -> None:
     """Prefetch the buckets that `gram_row` will read for this word."""
     for at in range(len(word) + 1):
         key = gram_key(word, at, 1)
-        if word[0] & DENSE:  # Most pairs of syllables are unknown, so the single one will be needed.
+        # DENSE flags scripts such as Chinese, whose bigrams are mostly unknown, so the unigram will be read.
+        if word[0] & DENSE:
             prefetch(buckets, bucket_of(buckets, key))
         for back in range(1, order):
             key = _extended(key, word, at - back)

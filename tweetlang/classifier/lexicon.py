@@ -43,11 +43,13 @@ class Tempering(NamedTuple):
 
     inverse_temperature: float
     power: float
-    sure: float  # The lead in log-odds from which a text's remaining unknown words are not spelled,
-    sure_a_letter: float  # plus this for each of their letters.
+    # A text's remaining unknown words are skipped once the best language leads all others by enough log-odds:
+    # `sure`, plus about `sure_a_letter` for each letter of those words (see `scorer._needed_lead`).
+    sure: float
+    sure_a_letter: float
 
     def scales_for(self, weights: NDArray[Any]) -> Floats:
-        """Return that factor for texts whose words have these total weights."""
+        """Return the factor for the summed evidence, for texts whose words have these total weights."""
         rounded = np.clip(np.floor(weights + 0.5), 1, TEMPERED - 1)
         return (self.inverse_temperature / rounded**self.power).astype(np.float32)
 
@@ -57,7 +59,8 @@ class Lexicon:
     """A model that stores each known word's evidence for every variety, and spells other words by n-grams.
 
     A text's score for a variety is the variety's prior plus the weighted evidence of the text's words, as in
-    naive Bayes. `tweetlang.mixture` computes the evidence, and `tweetlang.learner` may correct it.
+    naive Bayes. `tweetlang.mixture` estimates the evidence, and `tweetlang.learner` may add *corrections* to
+    it, which are weights learned by discriminative training.
     """
 
     featuriser: Featuriser
@@ -72,11 +75,13 @@ class Lexicon:
     posts: Floats  # The number of training posts in each variety.
     scoring: Scoring = field(default_factory=Scoring)
     unknown: int = 0  # The catch-all variety, which stands for any language that the lexicon lacks.
-    mixing: dict[str, Any] = field(default_factory=dict)  # The priors for spans: `code_switching.Mixing`.
-    memory: dict[str, NDArray[Any]] = field(default_factory=dict)  # Counts for further training (`start=`).
+    # The priors on which languages are mixed within one text: the fields of `code_switching.Mixing`.
+    mixing: dict[str, Any] = field(default_factory=dict)
+    # Counts that scoring does not use. They let a later training run continue from this model (`start=`).
+    memory: dict[str, NDArray[Any]] = field(default_factory=dict)
     order: int = ORDER  # The number of letters in the longest n-gram, from 0 to MAX_ORDER.
 
-    scores_words: ClassVar = True  # It has evidence for single words, so it can find spans in mixed texts.
+    scores_words: ClassVar = True  # It has evidence for single words, so it can give each word a language.
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Lexicon, tuple(getattr(self, each.name) for each in fields(self))
@@ -177,15 +182,16 @@ class Lexicon:
         return replace(self, numbers=numbers)
 
     def corrected(self, groups: NDArray[Any], by_word: Floats, by_gram: Floats, biases: NDArray[Any]) -> Self:
-        """Return a copy to which the log-odds that training has learned for groups of varieties are added.
+        """Return a copy with these corrections, in log-odds, added to it.
 
-        `groups` has each variety's group, or -1 for none. `by_word` (word x group) covers the first words of
-        `word_keys`. `by_gram` (n-gram x group) is added at each letter of an unknown word, and `biases` to
-        the priors.
+        Corrections are learned for groups of varieties, and `groups` has each variety's group, or -1 for
+        none. `by_word` (word x group) is added to the rows of the first `len(by_word)` words. `by_gram`
+        (n-gram x group) is added at each letter of an unknown word, and `biases` (group,) to the priors.
 
-        Most words have a sparse row, which stores the first `HEAD` varieties and only a few of the others
-        (see `word_rows`). So the corrections are stored relative to that of the commonest group among those
-        others, and a variety that a row leaves out gets that group's correction.
+        Most words have a sparse row, which stores the first `HEAD` varieties and only a few of the later ones
+        (see `word_rows`). A variety that a row leaves out cannot be corrected directly. But only differences
+        between varieties matter. So the `usual` group, the commonest among the later varieties, has its
+        correction subtracted from that of every group. An omitted variety then in effect gets the usual one.
         """
         # The varieties without a group form an extra, last group, whose corrections are 0.
         groups = np.where(np.asarray(groups) < 0, len(biases), groups)

@@ -19,16 +19,20 @@ from tweetlang.text.tokenize import Floats
 
 @dataclass(eq=False)
 class Linear:
-    """A multinomial logistic model. If there is one bias fewer than languages, the first always scores 0."""
+    """A multinomial logistic regression over hashed word and character n-gram features.
+
+    `biases` has a value for each class, or for each but the first. In the latter case the first class is the
+    reference, whose score is always 0, as in binary logistic regression.
+    """
 
     featuriser: Featuriser
     languages: list[str]  # The language of each class.
-    weights: Floats
+    weights: Floats  # One flat hash table for all features and classes.
     biases: NDArray[np.float64]
     slope: float = 1.0  # The log-odds for each unit of raw score.
     longest: int = LONGEST_TEXT  # The number of code points of a text that are read.
 
-    scores_words: ClassVar = False  # Its n-grams cross words, so it cannot find spans in mixed texts.
+    scores_words: ClassVar = False  # Its n-grams cross words, so it cannot give each word a language.
 
     @property
     def shares(self) -> Floats:

@@ -30,7 +30,8 @@ def load_registered(uri: str) -> Classifier:
 def registered_profile(uri: str) -> dict[str, Any] | None:
     """Return a registered model's profile: the statistics of its scores with which `audit` detects drift.
 
-    It is in the model card that was registered with it or, for release 0.2.0, which had no card, in its run.
+    The profile is read from the model card that was registered with the model. A model from release 0.2.0 has
+    no card, and its profile is an artifact of the MLflow run that trained it.
     """
     with suppress(TweetlangError, ValueError, KeyError), _fetched(uri, "artifacts/card.json") as path:
         return json.loads(path.read_bytes())["profile"]
@@ -41,7 +42,7 @@ def registered_profile(uri: str) -> dict[str, Any] | None:
 
 @contextmanager
 def _fetched(uri: str, file: str, of_run: bool = False) -> Iterator[Path]:
-    """Download one file of a version, or of its run, to a temporary folder."""
+    """Download one file of a model version, or of the MLflow run that trained it, to a temporary folder."""
     os.environ.update(MLFLOW_DISABLE_TELEMETRY="true", MLFLOW_MODEL_CATALOG_URI="")
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")  # The default of 7 takes minutes.
     os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
@@ -81,7 +82,8 @@ def _locate(uri: str, of_run: bool) -> str:
     if location.startswith("runs:/"):  # Release 0.1.0 also stored the model in the run.
         run_id, slash, artifact = location.removeprefix("runs:/").partition("/")
         location = f"{client.get_run(run_id).info.artifact_uri}{slash}{artifact}"
-    # Prefer the same folder in the `mlruns` beside the SQLite file, where it is if the store was moved.
+    # MLflow records absolute paths, which are wrong once a local store has been moved. So first look for the
+    # same folder under the `mlruns` that is beside the SQLite file.
     _, found, inside = location.rpartition("/mlruns/")
     if database and found and (beside := database.parent / "mlruns" / inside).is_dir():
         return beside.as_uri()

@@ -54,7 +54,7 @@ def open_model(path: Path) -> tuple[Model, Header]:
 
 
 def derived(function: Callable[..., Model], model: Model, *arguments: object) -> Model:
-    """Return `function(model, *arguments)`, and pickle it as that call if the model has a recipe."""
+    """Return the model `function(model, *arguments)`. If `model` has a recipe, the result's is that call."""
     result = function(model, *arguments)
     if model in _RECIPES:
         _RECIPES[result] = Recipe(function, _RECIPES[model], *arguments)

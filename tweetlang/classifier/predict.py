@@ -49,9 +49,9 @@ class Predictor:
     side
         The side that is asked about, or -1 for that of each text's likeliest variety.
     threshold
-        The value that the caller will compare the probabilities with. They may then be approximate, as long
-        as that comparison comes out right. NO_PROBABILITY leaves them out, and EXACT, which is the slowest,
-        computes them in full.
+        The value that the caller will compare the probabilities with. A subclass may return approximate
+        probabilities, as long as that comparison comes out right. There are two special values:
+        NO_PROBABILITY says that no probabilities are needed, and EXACT, the slowest, asks for exact ones.
     """
 
     model: Any
@@ -67,15 +67,18 @@ class Predictor:
         """
 
     def for_list(self, address: int, varieties: Points, probabilities: Probabilities, /) -> bool:
-        """Try a fast path for the short list with this `id`, and say whether it has filled in the arrays."""
+        """Try a fast path that fills in the two arrays, and say whether it did.
+
+        `address` is the `id` of a short list of texts, which is how compiled code takes a Python object.
+        """
         return False
 
     def one(self, text: str) -> tuple[int, float]:
-        """Return one text's likeliest variety and the probability. It does not work with NO_PROBABILITY."""
+        """Return one text's likeliest variety and the side's probability. Do not use with NO_PROBABILITY."""
         return self.for_string(text) or tuple(each.item() for each in self.batch([text], 1))
 
     def batch(self, texts: Any, workers: int | None) -> tuple[Points, Probabilities]:
-        """Return each text's likeliest variety (WORDLESS if it has no words), and the probability."""
+        """Return each text's likeliest variety (WORDLESS if it has no words), and the side's probability."""
         size = len(texts := texts if type(texts) is list else as_column(texts))
         if size <= FEW:
             varieties, probabilities = np.empty(size, np.int32), np.empty(size if self.threshold else 0)

@@ -27,15 +27,19 @@ class LanguageColumns:
     ----------
     codes
         The language of each column, sorted, with `und` last.
-    of_variety, variety
-        The column of each variety, and one variety of each column (or -1).
+    of_variety
+        The column of each variety.
+    variety
+        For each column, one of its varieties, or -1 if it has none.
     sides
         For each variety, a number that is shared by the varieties whose probabilities are reported as one.
-        Those are the varieties of one language, and of any languages that `includes` merges with it.
+        Those are the varieties of one language, and of any languages that are merged with it. The argument
+        `includes` lists those languages for each code, and is empty except in older model files.
     prior
-        The share of texts that the model expects in each language, for `authors.reweight`. It is 0 for `und`,
-        so that an author's `und` posts say nothing of their others, unless `und` stands for most of the
-        model, as it does with `languages=`.
+        The prior probability of each language: the sum of the argument `shares` over its varieties.
+        `authors` uses it to let a post's language depend on its author's other posts, and ignores the posts
+        in a language whose prior is 0. The prior of `und` is set to 0 for that purpose, unless at least half
+        of the varieties are `und`, as they are when a user has limited the model to a few `languages=`.
     """
 
     def __init__(self, languages: list[str], shares: Floats, includes: dict[str, list[str]]) -> None:

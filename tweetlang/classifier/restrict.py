@@ -14,7 +14,7 @@ from tweetlang.classifier.lexicon import Lexicon
 from tweetlang.languages import UNKNOWN
 
 # A user who names a language expects to meet it, so its prior is raised to at least this share of the texts.
-# With more than ten languages, the least share is an equal part of one half.
+# If n languages are named and n is above ten, the least share is 0.5 / n instead.
 LEAST_SHARE = 0.05
 
 
@@ -22,7 +22,7 @@ def restricted(model: Model, chosen: Sequence[Sequence[str]]) -> Model:
     """Return a model that calls every language `und` except the chosen ones.
 
     Each item of `chosen` is a language's code, followed by any codes that count as it. The other languages
-    still compete for a text, because otherwise a Portuguese text would be given to Galician.
+    still compete for a text. If they did not, a user who chose Galician would get Portuguese texts as well.
     """
     # Map each code to the chosen language that it counts as. A chosen code always stands for itself.
     names = {other: own[0] for own in chosen for other in own} | {own[0]: own[0] for own in chosen}

@@ -63,7 +63,7 @@ _GROUP = 32  # The most texts whose words and scores are kept at once.
 #   next        the position of the word that is being spelled
 #   grams       the number of n-grams that were found in that word
 #   blocks      the set of blocks whose scores are kept up to date
-#   contending  the set of blocks that could still win, for which alone the n-grams are added up
+#   contending  the set of blocks that could still win; n-grams are added up only for these
 #   variety     the likeliest variety so far
 #   side        the number of the language in question (see `decision`)
 #   inside      the best score of that language
@@ -258,8 +258,8 @@ def _add_up(tables: Tables, scratch: Scratch, text: Any, question: Question, ans
         decision.find_lead(scores, question, text)
         return
     if question.side >= 0 and question.blocks == 1 and question.decisive < np.inf:
-        # The question is a yes or no about a language of the first block. That block alone often rules the
-        # language out, and adding the other blocks could not bring it back.
+        # The question is a yes or no about a language of the first block. If it trails a rival in that block
+        # by `question.hopeless`, the answer is no: the other blocks could only add more rivals.
         text.blocks = add_known(tables, known, prior[:BLOCK], work, scores)
         decision.find_lead(scores, question, text)
         if text.outside - text.inside > question.hopeless and not _in_doubt(tables, question, text):
@@ -275,7 +275,8 @@ def _in_doubt(tables: Tables, question: Question, text: Any) -> Any:
     """Say whether the words that have not been spelled might well change the answer.
 
     Every language borrows English words, so the known words may overstate English but seldom understate it.
-    A smaller lead is therefore enough against English.
+    So if the question is whether a text is English, and English trails, a smaller lead is enough: only
+    `tables.sure`, the constant part of `_needed_lead`.
     """
     english_trails = (text.inside < text.outside) & (question.sides[u64(tables.english)] == text.side)
     needed = tables.sure if english_trails else _needed_lead(tables, text)
@@ -307,7 +308,8 @@ def _contending_margin(tables: Tables, text: Any) -> Any:
 def _further_margin(answers: Answers) -> Any:
     """Return how much further a variety may trail, and still affect the outputs that the caller wants.
 
-    Log-odds need every variety, a probability needs those that are not negligible, and a name needs none.
+    Log-odds need every variety, and a probability needs those that are not negligible. Naming the likeliest
+    language needs no further margin.
     """
     return f32(np.inf if len(answers.log_odds) else NEGLIGIBLE if len(answers.probabilities) else 0)
 

@@ -22,7 +22,11 @@ REAL_SHARE, REAL_WORDS = 0.25, 2  # The least share and number of words of a sub
 
 @dataclass(frozen=True)
 class SpanColumns:
-    """The spans of `count` texts, in order. Span n is in text `texts[n]`, in `codes[languages[n]]`."""
+    """The spans of `count` texts, in order.
+
+    Span n is the characters from `starts[n]` to `ends[n]` of the text with the number `texts[n]`. Its
+    language is `codes[languages[n]]`.
+    """
 
     count: int
     codes: NDArray[np.str_]
@@ -33,7 +37,7 @@ class SpanColumns:
     words: NDArray[np.floating]  # The number of words in each span.
 
     def fields(self) -> dict[str, NDArray[Any]]:
-        """Return the columns that users see, after that of the texts' positions."""
+        """Return the columns that users see, preceded by `row`, the position of each entry's text."""
         places = {"start": self.starts, "end": self.ends}
         return {"row": self.texts, **places, "language": self.codes[self.languages]}
 
@@ -60,7 +64,7 @@ class Shares:
     shares: NDArray[np.floating]
 
     def fields(self) -> dict[str, NDArray[Any]]:
-        """Return the columns that users see, after that of the texts' positions."""
+        """Return the columns that users see, preceded by `row`, the position of each entry's text."""
         return {"row": self.texts, "language": self.codes, "share": self.shares}
 
     @property

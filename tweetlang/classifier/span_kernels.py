@@ -40,15 +40,15 @@ Matrix = NDArray[np.float32]
 MOST_LANGUAGES = 3  # The most languages in one passage.
 USUAL_WORDS = 10  # The length of a passage to which `Mixing.chance` applies.
 _NO_COLUMN = np.float32(2 * ABSENT)  # The score of a column that holds no candidate.
-# A straight line of this slope approximates how fast a word's score rises just above a raised floor: see
-# `_weigh`. At 1, a trained model gets up to 0.9 percentage points more of a pair's words wrong.
+# Step 2 of `_weigh` adds at most this multiple of a word's score to that score. With a value of 1, a trained
+# model tags up to 0.9 percentage points more words wrongly, in the posts that mix one pair of languages.
 _SLOPE = 4
 
 
 class Costs(NamedTuple):
     """The tuned constants of tagging. A model file stores its own.
 
-    Each comment ends with what the constant is worth, in percentage points, on `benchmarks/mixed.py`.
+    Each comment ends with the result of an ablation, in percentage points, on `benchmarks/mixed.py`.
     "Words" is the rise in wrongly tagged words without the constant, and "Tweets" is the rise in monolingual
     tweets that are called mixed. "In one pair" marks a figure for the posts of a single pair of languages,
     and "after training" one for a model that was trained on mixed posts.
@@ -56,8 +56,8 @@ class Costs(NamedTuple):
 
     switch: float = 1.3  # The log-odds that a switch of language costs. Words: 2.5.
     tagging: float = 0.6  # A factor for that cost in the final pass, once languages are chosen. Words: 0.4.
-    # A bonus for English on a word that it fits best. The word lists of other languages hold English loans,
-    # which makes English lead by too little. Words: 0.6.
+    # A bonus for English on a word for which English already scores highest. The word lists of other
+    # languages hold English loans, so without it English would lead by too little. Words: 0.6.
     english: float = 1.0
     most: float = 6.0  # The most log-odds that one word counts for. Words: 0.4. Tweets: 2.0.
     # A cap on each variety's floor, so that tagging explains a foreign word as a switch of language and not
@@ -161,6 +161,7 @@ def _weigh(words: Words, word: int, english: int, floors: Floats, costs: Costs, 
     # The evidence has already been scaled by `trusted`, a factor for the word's script and length, so the
     # floors are scaled likewise. It also has an arbitrary offset, `level`. That is estimated as the minimum
     # of evidence minus floor over the head, which assumes that the word is foreign to some variety there.
+    # `where_equal` leaves the head's padding columns, whose evidence is ABSENT, out of that minimum.
     head = load(evidence, 0)
     level = -highest(where_equal(head, ABSENT, ABSENT, load(floors, 0) * trusted - head))
     for at in range(0, len(evidence), BLOCK):

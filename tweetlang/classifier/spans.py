@@ -60,7 +60,7 @@ def shares(classifier: Classifier, texts: Texts, mixing: Any = None, authors: Au
 
 
 def parts(classifier: Classifier, texts: Texts) -> Shares:
-    """Return `shares` for any model. One that has no scores for single words finds one part in each text."""
+    """Return `shares` for any model. If it cannot score single words, each text is wholly in one language."""
     if classifier.model.scores_words:
         return shares(classifier, texts)
     ones = np.ones(len(codes := classifier.detect(texts)))
@@ -70,6 +70,7 @@ def parts(classifier: Classifier, texts: Texts) -> Shares:
 def holds(classifier: Classifier, texts: Texts, codes: Iterable[str | None]) -> NDArray[np.bool_]:
     """Say whether a substantial part of each text is in the language that `codes` gives for it."""
     found = parts(classifier, texts)
+    # `found` has an entry for each language of each text. `real` marks those with a large enough share.
     return np.bincount(found.texts, found.real & found.are_in(codes), found.count) > 0
 
 
@@ -96,9 +97,11 @@ def _find(classifier: Classifier, mixing: Any, languages: Any, texts: Texts, aut
         model: Any = (limited or classifier).model
         if len(kept) >= _KEPT:
             kept.clear()
+        # `wanted(None)` has the codes that a one-language classifier looks for, and is otherwise empty.
         ready = kept[key] = limited, Tagger(model, mixing, classifier.wanted(None))
     classifier, found = ready[0] or classifier, ready[1](texts := as_list(texts))
-    # `alone` marks each span that is the only one of its text.
+    # `found` has an entry for each span: `found.texts` is the position of its text, and `found.languages` the
+    # position of its language in `found.codes`. `alone` marks each span that is the only one of its text.
     alone = np.bincount(found.texts)[found.texts] == 1
     rows, votes = found.texts[alone], None if authors is None else classifier.author_votes(texts, authors)
     whole = classifier.detect([texts[row] for row in rows.tolist()], authors=votes and votes.take(rows))
@@ -117,7 +120,8 @@ def _choose_among_relatives(
     """
     pieces = [texts[found.texts[span]][found.starts[span] : found.ends[span]] for span in chosen]
     given = found.codes.searchsorted(classifier.detect(pieces, authors=votes.take(found.texts[chosen])))
-    # In Latin letters, Hindi and Urdu are as hard to tell apart as the languages that are scored as one.
+    # `scored_as` gives close relatives the same code. Hindi and Urdu are grouped too, because in Latin
+    # letters they are just as hard to tell apart.
     groups = np.array(["hi" if code == "ur" else scored_as(code) for code in found.codes.tolist()])
     is_relative = groups[given] == groups[found.languages[chosen]]
     found.languages[chosen[is_relative]] = given[is_relative]

@@ -72,12 +72,12 @@ class WordRows(NamedTuple):
 
     @property
     def heads(self) -> Bytes:
-        """Narrow row x the first HEAD varieties."""
+        """The heads of the narrow rows, with the shape (narrow rows, HEAD)."""
         return self.narrow[:, :HEAD]
 
     @property
     def entries(self) -> NDArray[np.uint16]:
-        """Narrow row x entry, the highest entry first."""
+        """The entries of the narrow rows, with the shape (narrow rows, ENTRIES), the highest first."""
         return self.narrow.view(np.uint16)[:, HEAD // 2 :]
 
     def corrected(self, columns: NDArray[Any], steps: Evidence) -> Self:
@@ -100,8 +100,8 @@ def pack_words(
     """Return the rows of some words and, for each row from 1 on, the number of its word.
 
     `evidence_of` returns the evidence (word x variety) for the given word numbers, and is called on a part at
-    a time. `worth` says how much each word matters, and the wide rows go to the words for which that, times
-    the error of a narrow row, is greatest.
+    a time. `worth` says how much each word matters. The wide rows go to the words with the greatest product
+    of `worth` and the error that a narrow row would have.
     """
     if varieties > MOST_VARIETIES:
         raise ValueError(f"A lexicon holds at most {MOST_VARIETIES} varieties, not {varieties}.")
@@ -139,7 +139,7 @@ def _in_steps(evidence: Evidence) -> Bytes:
 
 @compiled
 def _quantise(evidence: Evidence, levels: Floats, steps: Bytes) -> None:
-    """Round each word's evidence to steps, with its level at REST."""
+    """Round each word's evidence to steps, shifted so that the value `levels[word]` becomes REST."""
     for word in range(len(steps)):
         own, level, out = evidence[word], levels[word], steps[word]
         for variety in range(len(out)):
@@ -205,7 +205,7 @@ def sum_rows(rows: WordRows, picked: Points, weights: Floats, steps: Any, sums: 
 
     Returns two numbers:
 
-    - How many of the picked rows were used. It stops before a row that could overflow the 16-bit sums.
+    - How many of the picked rows were used. Adding stops before a row that could overflow the 16-bit sums.
     - A constant `level` that the caller must add to every sum, in 16-bit arithmetic. A narrow row is added
       relative to REST, so that only its head and entries need be touched, and `level` makes up for that.
     """
