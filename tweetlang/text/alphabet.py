@@ -21,8 +21,8 @@ SIGN = 1 << 24  # It may start markup, such as a mention or a link.
 UPPER = 1 << 26  # It was a capital letter.
 TAG = 1 << 27  # It may continue a hashtag.
 DENSE = 1 << 28  # A letter that stands for a syllable or more, or a symbol that draws faces such as (^o^).
-FOREIGN = 1 << 29  # A letter of a script that the target language does not use.
-FOREIGN_LETTER, FOREIGN_SYLLABLE = 1, 2  # The characters that replace those. No other entry has these values.
+FOREIGN = 1 << 29  # In a model for one language, a non-Latin letter of a script that the language lacks.
+FOREIGN_LETTER, FOREIGN_SYLLABLE = 1, 2  # The values of CHAR for FOREIGN letters, and for no other entry.
 # The tokeniser sets these three on its copy of a text. HUMP toggles at each capital in a #CamelCase hashtag.
 # IN_TAG marks the letters of a hashtag, and IN_PLACE those of a check-in such as "(@ Central Station)".
 HUMP, IN_TAG, IN_PLACE = 1 << 25, 1 << 30, -1 << 31
@@ -30,8 +30,10 @@ HUMP, IN_TAG, IN_PLACE = 1 << 25, 1 << 30, -1 << 31
 SIZE = 0x32400  # The table ends after the last ideograph. Its final entry stands for all later code points.
 
 # Version 1 removes mentions, ASCII links and entities. Each later version adds to that:
-ALL_MARKUP = 2  # Removes mail addresses, all links, shortcodes and cashtags, and caps hashtags and titles.
-REPAIRED = 3  # Undoes HTML, escapes and disguises first.
+# Removes mail addresses, all links, shortcodes and cashtags, and limits the weight of hashtags and of titles
+# that are quoted in another script.
+ALL_MARKUP = 2
+REPAIRED = 3  # First undoes HTML, escapes, spaced-out letters and homoglyphs.
 WITHOUT_CONTEXT = 4  # Skips quotations and code.
 VERSION = WITHOUT_CONTEXT
 VERSION_AT = 0xFFFF  # The entry that holds the version. This code point is no character.

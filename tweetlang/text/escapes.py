@@ -35,10 +35,11 @@ _HEX_PAIR = re.compile(r"([0-9a-fA-F]{2})(?=>|\\|$)")
 # A UTF-16 surrogate pair, or else a lone surrogate.
 _SURROGATES = re.compile("[\ud800-\udbff][\udc00-\udfff]|[\ud800-\udfff]")
 _ENTITY = re.compile(r"&#?[a-zA-Z0-9]{2,8};")
-# ASCII survives a wrong encoding. That may turn a byte into a space, so the second pattern omits spaces.
+# Runs of ASCII, which a wrong decoding leaves intact. But a damaged text may have a space in place of one of
+# a character's bytes, so the second pattern does not count spaces as intact.
 _INTACT = (re.compile(r"([\0-~]+)"), re.compile(r"([!-~]+)"))
 
-# What the bytes of UTF-8 look like in Latin-1 or Windows-1252, in Windows-1251, and in Mac Roman.
+# What UTF-8's continuation bytes look like in Latin-1 or Windows-1252, in Windows-1251, and in Mac Roman.
 _LATIN, _CYRILLIC, _MAC = (
     bytes(range(0x80, 0xC0)).decode(encoding, "ignore") for encoding in ("cp1252", "cp1251", "mac_roman")
 )
@@ -49,7 +50,7 @@ MOJIBAKE = (
     ("Ã", " ", " "),
     ("РС", _CYRILLIC, "РС", _CYRILLIC),
     ("√–", _MAC),
-)  # Each pattern gives the possible characters at each position.
+)  # Each row is a pattern that betrays mojibake. It gives the possible characters at each position.
 _MOJIBAKE = re.compile("|".join("".join(f"[{choices}]" for choices in sign) for sign in MOJIBAKE))
 
 

@@ -37,7 +37,10 @@ class Featuriser:
 
     @classmethod
     def for_scripts(cls, settings: FeatureSettings, bits: int, scripts: list[str] | None) -> Self:
-        """Return a featuriser for a target language that is written in these scripts."""
+        """Return a featuriser for a model that recognises one language, which is written in these scripts.
+
+        With `settings.fold_scripts`, the letters of other non-Latin scripts are replaced by placeholders.
+        """
         return cls(settings, bits, alphabet(scripts if settings.fold_scripts else None))
 
     @property
@@ -79,7 +82,10 @@ class Featuriser:
         return self._run(packed, self._rules._replace(longest=longest), weights, classes, _NO_FEATURES)
 
     def _run(self, packed: Packed, rules: Rules, weights: Floats, columns: int, features: Any) -> Matrix:
-        """Call the kernel `featurise`, and return its `out`."""
+        """Call the kernel `featurise`, and return its scores (text x class).
+
+        With empty `weights`, it writes the features to `features` and returns each text's number of them.
+        """
         out = np.empty((len(packed.lengths), columns))
         scratch = Scratch.allocate(int(packed.lengths.max(initial=0)), self.settings.max_n)
         featurise(self.normalize(packed), rules, scratch, weights, out, features)

@@ -1,8 +1,9 @@
 """Numba kernels that turn a text into hashed word and character n-gram features, and score them linearly.
 
 They serve the linear model that Vowpal Wabbit learns from scratch (`classifier.linear`). A feature is an
-index below `2**bits`, which is a hash of the word or n-gram, and a value. Without `letters_only`, the
-features are those of Kelcey's method of 2011, which also sees digits and punctuation.
+index below `2**bits`, which is a hash of the word or n-gram, and a value. Without `letters_only`, digits and
+punctuation count too. That reproduces the *2011 method*: Mat Kelcey's classifier of English tweets, which is
+this project's baseline (see docs/kelcey-2011.md).
 
 tests/support/plain_features.py states the same rules in plain Python.
 """
@@ -204,8 +205,8 @@ def _sums(size: int, scratch: Scratch, model: Floats, column: int, columns: int)
 def featurise(packed: Packed, rules: Rules, scratch: Scratch, model: Floats, out: Matrix, rows: Any) -> None:
     """Compute the features of packed texts, and either score them or write them out.
 
-    With a `model`, `out` (text x class) gets the dot products, or -inf for a text without words. A feature's
-    weights for the classes are adjacent in the model, and wrap around at its end.
+    `model` is the flat array of weights, in which a feature's weights for the classes are adjacent, and wrap
+    around at the array's end. `out` (text x class) gets the dot products, or -inf for a text without words.
 
     With an empty `model`, `out` gets each text's number of features, and the features themselves go to
     `rows`, which is an array for their indices and one for their values.

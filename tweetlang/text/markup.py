@@ -13,6 +13,7 @@ from tweetlang.text.alphabet import ALL_MARKUP, CHAR, LATIN, SCRIPT, SIGN, VERSI
 from tweetlang.text.batch import Points
 
 SPACE, HASH, AMPERSAND, PLUS, DASH, DOT, SLASH, COLON, SEMICOLON, EQUALS = map(ord, " #&+-./:;=")
+# The letters here are the code points of small letters, since a line is in lower case.
 AT, UNDERSCORE, A, Z, H, P, S, T, ZERO, NINE, TILDE = map(ord, "@_azhpst09~")
 LONGEST_CASHTAG = 6
 
@@ -165,7 +166,7 @@ def strip_markup(text: Points, table: Points, line: Points, signs: Points) -> tu
             end = _shortcode_end(line, start) if char == COLON else _cashtag_end(line, start)
         for at in range(start, end):
             line[u64(at)] = SPACE
-        size = start if end == size else size  # A link at the end need not be scanned again.
+        size = start if end == size else size  # Cut off markup at the end, so that later passes skip it.
         # Keep the position only if nothing was blanked there, and the sign is `@` or `#`.
         signs[u64(left)] = start
         left += (start == end) & ((char == AT) | (char == HASH))

@@ -74,14 +74,16 @@ _DECOMPOSED = _sign((_BASES + _between(0x300, 0x36F) + _between(0x1100, 0x1112),
 _SPACED = _sign(((_LETTER, " \u3000") * repairs.SPACED)[:-1])
 _MIXED_SCRIPTS = _sign((_LATIN, _CYRILLIC_OR_GREEK), (_CYRILLIC_OR_GREEK, _LATIN))
 _HASH = _sign((ascii_letters + digits + "+/=_-",) * repairs.LONG_KEY, (hexdigits,) * repairs.SHORT_HASH)
-_AFTER_NEWLINE = np.uint64(1 << _starts[-1])  # The bit of the next pattern's newline. A text starts with it.
+# The bit of the newline that begins the next pattern. The search starts with this bit set, so that a text's
+# first line is treated as if it followed a newline.
+_AFTER_NEWLINE = np.uint64(1 << _starts[-1])
 _CONTEXT = _sign(("\n", "> \t-"), ("`" + chr(CONTEXT_START),))
 _STARTS = np.uint64(sum(1 << bit for bit in _starts[:-1]))
 _ANY = _HTML | _ESCAPED | _DECOMPOSED | _SPACED | _MIXED_SCRIPTS | _HASH | _CONTEXT
 
 
 def normalize(packed: Packed, table: Points, origins: Origins = NO_ORIGINS) -> Packed:
-    """Repair the texts in place. If `origins` is given, each character's pair in it moves along."""
+    """Repair the texts in place. Any `origins` are updated, so that each stays with its character."""
     points, lengths = packed
     # `left` gets the start and end of each text that the compiled repairs leave to Python.
     left = np.empty((len(lengths), 2), np.int64)
@@ -100,7 +102,11 @@ def normalize_with_origins(packed: Packed, table: Points) -> Origins:
 
 @inner
 def locate(word: int, text: Points, words: Words, places: Points, origins: Origins) -> tuple[int, int]:
-    """Return a word's original start and end, given the `places` from `split` and the origins of its text."""
+    """Return where a word started and ended before its text was normalised.
+
+    `words` and `places` are the outputs of `tokenize.split` for the normalised `text`. `places` maps the
+    tokeniser's positions to those in `text`, and `origins` maps those to the original ones.
+    """
     start, end = places[u64(words.starts[u64(word)])], places[u64(words.ends[u64(word)])]
     while text[u64(end - 1)] == GONE:
         end -= 1
@@ -188,7 +194,7 @@ def _repair_letters(text: Points, table: Points, origins: Origins, signs: Any) -
 
 @inner
 def normalize_text(text: Points, table: Points, origins: Origins) -> bool:
-    """Make the compiled repairs to one text. Returns False if it needs those in Python: see `normalize`."""
+    """Make the compiled repairs to one text. Returns False if it also needs `_normalize_in_python`."""
     signs = _signs(text) if table[VERSION_AT] >= REPAIRED else u64(0)
     if not signs:
         return True

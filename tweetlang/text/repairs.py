@@ -25,7 +25,8 @@ SPACED = 4  # This many single letters in a row are taken to spell words.
 SYSTEMATIC = 2  # With this many words of mixed scripts, words in a single script may be disguised too.
 _BASE64_SYMBOLS = tuple(map(ord, "-_+/="))
 
-# Each column is one shape in Latin, Cyrillic and Greek, which is their order in the alphabet.
+# Each column has letters that look the same, and a space means that a script has none. The rows are Latin,
+# Cyrillic and Greek, in the order in which `alphabet.SCRIPTS` numbers them.
 LOOK_ALIKES = (
     "aceopxyijskhqwdvëïăĕçæəɛöÿABCEHKMOPTXYIJSNZËÏĂĔÇÆƏÖ",
     "асеорхуіјѕкһԛԝԁ ёїӑӗҫӕәԑӧӱАВСЕНКМОРТХУІЈЅ  ЁЇӐӖҪӔӘӦ",
@@ -85,7 +86,10 @@ def _composed(letter: int, mark: int) -> int:
 
 @inner
 def compose(text: Points, marks: Any, bit: Any) -> None:
-    """Turn `e` and a combining acute into `é`. A mark is a code point that has `bit` set in `marks`."""
+    """Turn `e` and a combining acute into `é`.
+
+    `marks` is a table of flags for each code point, in which `bit` is set for the combining marks.
+    """
     letter = 0
     for at in range(1, len(text)):
         point = text[u64(at)]
@@ -151,7 +155,7 @@ def _word(text: Points, start: int, table: Points) -> tuple[int, int, int]:
 
 @inner
 def unmask_look_alikes(text: Points, table: Points) -> None:
-    """Rewrite each word that mixes Latin, Cyrillic or Greek letters in one script.
+    """Find the words that mix Latin, Cyrillic or Greek letters, and rewrite each so that it has one script.
 
     The first loop lets such words vote for the scripts that they could be written in. The second rewrites
     them, in the winning script where that is possible. A script is a bit here: 1, 2 or 4 in the above order.
@@ -189,7 +193,8 @@ def _random_run(text: Points, start: int) -> tuple[int, bool]:
     A random string changes between digits, capitals and small letters far more often than words do.
     """
     end, previous, hexadecimal = start, np.int32(0), True
-    # Count changes to or from a digit, capitals after a small letter, and capitals after a capital.
+    # `digits` counts changes between a letter and a digit, `humps` capitals after a small letter, and
+    # `doubled` capitals after a capital.
     digits = humps = doubled = 0
     while True:
         point = point_at(text, end)

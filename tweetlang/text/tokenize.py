@@ -33,8 +33,8 @@ PLAIN, NAME, HASHTAG, PLACE = range(4)  # The kinds of word, which index the arr
 HASHTAGS_AT_MOST = 0.5  # A text's hashtags together weigh at most this share of its other words.
 LONGEST = 24  # Only this many letters of a word are scored by their n-grams.
 SEEN_BITS = 10  # `Words.seen` has 2 ** SEEN_BITS slots.
-# If a text has at least QUOTING plain Latin words, and at most QUOTED letters of other scripts for each,
-# those letters are taken to be a title or a name, and get the weight QUOTATION.
+# If a text has at least QUOTING plain Latin words, and at most QUOTED letters of other scripts per such word,
+# its non-Latin words are taken to be a quoted title or name. Their weights are multiplied by QUOTATION.
 QUOTING, QUOTED, QUOTATION = 6, 1.5, 0.3
 MARGIN = 16  # The room that a text needs in each array of `Words`, beyond its length.
 ROOM = LONGEST_TEXT + MARGIN
@@ -110,7 +110,11 @@ def _mark_tags_and_places(line: Points, size: int, signs: Points) -> None:
 
 @inner
 def _differ(entry: Any, one: Any, other: Any) -> Any:
-    """Return 0 if the three entries are the same letter. Non-letters and FOREIGN stand-ins always differ."""
+    """Return 0 if the three entries are the same letter.
+
+    Non-letters always differ. So do entries with the flag FOREIGN, because they all hold one placeholder for
+    the letters of the scripts that the model does not use.
+    """
     # XOR leaves the bits in which two entries differ. The mask ignores flags such as that for a capital.
     differs = ((entry ^ one) | (entry ^ other)) & (CHAR | _RUN)
     return u32(differs | entry & alphabet.FOREIGN | np.int32(entry & SCRIPT == 0))
@@ -118,10 +122,10 @@ def _differ(entry: Any, one: Any, other: Any) -> Any:
 
 @inner
 def _shorten_repeats(line: Points, size: int, places: Points | None) -> int:
-    """Shorten each run of one letter to two, as in "sooo" to "soo", and return the new length.
+    """Cut three or more repeats of a letter down to two, as in "sooo" to "soo", and return the new length.
 
-    Most texts have no such run, and the first loop finds that out with vector instructions. It overruns to a
-    whole number of vectors, which at worst gives a harmless false alarm.
+    Most texts have no such repeats, and the first loop finds that out with vector instructions. It reads past
+    the text's end, up to a whole number of vectors, which at worst makes the second loop run needlessly.
     """
     least = u32(1)
     # `(size + 5) & -8` is `size - 2` rounded up to a multiple of 8.
@@ -190,6 +194,7 @@ def split(text: Points, table: Points, by_kind: Floats, words: Words, places: Po
     _mark_tags_and_places(line, size, starts[:signs])
     # `latin` counts the plain Latin words, and `others` the letters of other scripts. See QUOTING.
     count = end = latin = others = 0
+    # A model keeps the tokeniser version that it was trained with. Version 1 caps no titles or hashtags.
     limits_weights = table[alphabet.VERSION_AT] >= alphabet.ALL_MARKUP
     for run in range(_find_runs(line, _shorten_repeats(line, size, places), ends, keys)):
         start, end, key = end, ends[u64(run)], keys[u64(run)]

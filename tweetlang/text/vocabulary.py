@@ -2,7 +2,8 @@
 
 Training works on this form. A *token* is one occurrence of a word in a text, and a word's *key* is the 64-bit
 hash of its letters that the tokeniser gives it. For example, the texts "a b a" and "b c" give the vocabulary
-a, b, c, the tokens 0, 1, 0, 1, 2, and the bounds 0, 3, 5. (With `distinct`, the second "a" joins the first.)
+a, b, c, the tokens 0, 1, 0, 1, 2, and the bounds 0, 3, 5, at which the texts' tokens start and end. That is
+with `distinct=False`. By default, `tokenise` merges the two tokens of "a" into one, and adds their weights.
 """
 
 from typing import Any, NamedTuple

@@ -35,7 +35,12 @@ def word_count(word: Points) -> Any:
 
 @inner
 def trust(word: Points, not_latin: float = NOT_LATIN, one_letter: float = ONE_LETTER) -> Any:
-    """Return the factor for a word's evidence that its script and length give."""
+    """Return the factor for a word's evidence that its script and length give.
+
+    A Latin word gets 1, or `one_letter` if it is a single letter. Any other gets `not_latin`, times the
+    square root of the number of words that it amounts to. In a script of syllables (the flag DENSE), a run
+    that is shorter than one word of SYLLABLES characters gets only its proportion of `not_latin`.
+    """
     if word[0] & DENSE and len(word) < SYLLABLES:
         return f32(not_latin / SYLLABLES) * f32(len(word))
     if word[0] & SCRIPT != LATIN:
