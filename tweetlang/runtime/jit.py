@@ -53,8 +53,9 @@ def _load(store: Any, signature: Any, context: Any) -> Any:
 def _save(file: Any, key: Any, parts: tuple[Any, ...]) -> None:
     """Save one compiled version of a kernel, in a file that is named after its argument types and processor.
 
-    Numba would take the first free number, so two processes that compile for different types at the same time
-    could pick the same file. Here they can at worst lose an entry of the index, which is then compiled again.
+    Numba numbers a kernel's files and takes the first free number, so two processes that compile for
+    different types at the same time could pick the same file. With these names, they can at worst overwrite
+    each other's entry in the cache's index, and that version is then compiled again.
     """
     name = file._data_name(crc32(repr(key[:2]).encode()))
     # The last part lists the Python environments of the functions that the kernel calls. Only code that uses
@@ -106,7 +107,7 @@ def _put(_: Any, address: Any, value: Any) -> Any:
 
 @intrinsic
 def bound(_: Any, address: Any, kind: Any) -> Any:
-    """Inside a kernel, return the values that were given to `bind`."""
+    """Inside a kernel, return the values that `bind` stored at `address`. `kind` is their Numba type."""
 
     def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         place = builder.inttoptr(arguments[0], context.get_data_type(signature.return_type).as_pointer())

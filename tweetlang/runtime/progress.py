@@ -10,7 +10,10 @@ QUIET = 8.0  # The seconds between lines, so that quick work prints nothing.
 
 
 class Progress:
-    """Call this with a description of the current step. Inside its `with` block, a thread reports it."""
+    """A context manager whose thread passes the current step to `say` every QUIET seconds.
+
+    Call the object with a description, such as "reading posts", to set the current step.
+    """
 
     def __init__(self, say: Callable[[str], None] | None = None, doing: str = "working") -> None:
         self._say, self._doing, self._ended = say, doing, threading.Event()
