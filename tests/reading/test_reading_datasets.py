@@ -56,7 +56,7 @@ def test_label_studio_gives_the_annotation_and_not_the_imported_label(saved):
     assert (gold.posts["code"].to_list(), gold.report.gold_with_several) == (["de", None, None, None], 1)
 
 
-@pytest.mark.parametrize(("column", "named"), [("label", None), ("label", "label"), ("labels", None)])
+@pytest.mark.parametrize(("column", "named"), [("label", None), ("label", "label"), ("labels", "labels")])
 def test_hugging_face_class_numbers_get_their_names(tmp_path, column, named):
     features = {"text": {"_type": "Value"}, column: {"names": ["sv", "Finnish"], "_type": "ClassLabel"}}
     metadata = {"huggingface": json.dumps({"info": {"features": features}})}
@@ -107,11 +107,14 @@ def test_gold_in_label_studios_flat_export_asks_which_field_is_the_annotation(sa
         ("('en', 'fr')", "en fr"),
         ("English (US, UK), French (Canada)", "en fr"),
         ("English, Arabic", "en ar"),
+        ("Spanish, Arabic", "es ar"),  # "Arabic Spanish" is also a language's name, and so is "Ende".
+        ("en,de", "en de"),
+        ("Urdu/Hindi", "ur hi"),
         *((label, "sr hr bs") for label in ("Serbo-Croatian", "sh", "hbs_Latn")),
         ("Creole", ""),
     ],
 )
-def test_a_label_is_a_whole_name_before_it_is_a_list(label, codes):
+def test_a_label_is_a_list_unless_it_only_makes_sense_as_one_name(label, codes):
     assert codes_in(label) == tuple(codes.split())
 
 

@@ -431,6 +431,40 @@ def test_an_ordinary_column_named_delete_is_no_event(tmp_path):
     assert streamed(tmp_path / "a.csv")[0] == [KEPT]
 
 
+OTHER_SERVER = {"uri": "https://b.example/2", "account": {"id": "1", "url": "https://b.example/@b"}}
+SELF_LABELLED = {"text": KEPT, "labels": {"values": [{"val": "graphic-media"}]}}
+NOT_WITHDRAWN = {
+    "a post with a self-label": [
+        {"repo": "did:a", "collection": "app.bsky.feed.post", "rkey": "k", "record": SELF_LABELLED}
+    ],
+    "columns that an event also has": [
+        {"seq": 1, "text": KEPT, "labels": "de", "removed_comments": 3, "repo": "a", "ops": "b"}
+    ],
+    "the same account id on another server": [
+        toot("1", GONE, account={"id": "1", "url": "https://a.example/@a", "limited": True}),
+        toot("2", KEPT) | OTHER_SERVER,
+    ],
+    "the author whom a protected account retweets": [
+        {"id": "1", "text": GONE, "user_protected": True, "retweeted_user_id": "77"},
+        {"id": "2", "text": KEPT, "user_id": "77"},
+    ],
+    "another anonymous author": [
+        {"id": "a", "text": GONE, "author": {"id": 0, "deleted": True}},
+        {"id": "b", "text": KEPT, "author": {"id": 0}},
+    ],
+    "an exact id beside a rounded one": [
+        {"id": "1", "text": KEPT, "retweet_id": "1790000000000000100"},
+        {"id": "2", "text": GONE, "retweet_id": "1.79E+18"},
+        {"delete": {"status": {"id_str": "1790000000000000101"}}},
+    ],
+}
+
+
+@pytest.mark.parametrize("case", NOT_WITHDRAWN)
+def test_a_public_post_is_not_caught_by_what_withdraws_others(case, tmp_path):
+    assert read_posts(saved(NOT_WITHDRAWN[case], tmp_path)).posts["text"].to_list() == [KEPT]
+
+
 def test_a_firehose_post_has_its_account_and_uri(tmp_path):
     posts = read_posts(saved([firehose("did:a", ("k", KEPT))], tmp_path)).posts
     assert posts.select("id", "author").rows() == [("at://did:a/app.bsky.feed.post/k", "did:a")]

@@ -46,7 +46,7 @@ def run(arguments: Namespace) -> int:
     # `card` is the profile. Its basis is "learned" if it was measured on training posts that the model may
     # have memorised, which makes it no fair baseline for new posts.
     if arguments.fail_on_drift and (card is None or card.basis == "learned"):
-        problem = f"--fail-on-drift needs a pin whose card has a profile, and {arguments.model} has none."
+        problem = f"--fail-on-drift needs a pin with a profile of unseen posts. {arguments.model} has none."
         advice = "Train a model with the default settings, and pin it with python -m experiments.pin."
         raise TweetlangError(f"{problem} {advice}")
     codes = known_codes(arguments, "language", classifier)

@@ -26,11 +26,14 @@ _MOST_ACCIDENTS = 2
 def codes_in(label: str | None) -> tuple[str, ...]:
     """Return the languages that a label names, in order.
 
-    The label is first tried as one name, such as "Sotho, Northern", and then as a list, which Python or R may
-    have printed. A name that could mean several languages counts only if they are close relatives that the
-    evaluation treats as one (`scored_as`). So "Serbo-Croatian" gives three languages, and "Creole" none.
+    The label may be a list, which Python or R may have printed. It is taken as one name only if a word of it
+    names no language by itself, as in "Sotho, Northern". A name that could mean several languages counts only
+    if they are close relatives that the evaluation treats as one (`scored_as`). So "Serbo-Croatian" gives
+    three languages, and "Creole" none.
     """
-    items = [label] if normalise(label) else _BETWEEN_ITEMS.split(_VECTOR.sub(r"\1", label or ""))
+    items = _BETWEEN_ITEMS.split(_VECTOR.sub(r"\1", label or ""))
+    if label and any(len(each.strip()) > 3 and not meanings(each) for each in items) and normalise(label):
+        items = [label]
     clear = (codes for codes in map(meanings, items) if len(set(map(scored_as, codes))) == 1)
     return tuple(dict.fromkeys(code for codes in clear for code in codes))
 

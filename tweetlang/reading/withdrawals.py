@@ -79,7 +79,9 @@ class Withdrawals:
                 if "twitter.com" in joined:
                     ids = [each and _GNIP_PREFIX.sub("", each) for each in ids]
                 if has_rounded_keys or "+" in joined:  # A rounded id is written as in 1.23E+18.
-                    ids, keys = list(map(_rounded, ids)), {_rounded(key): known[key] for key in known}
+                    # Two ids that are both exact are still compared exactly.
+                    ids = [_rounded(each) if has_rounded_keys or is_rounded(each) else each for each in ids]
+                    keys = known | {_rounded(key): known[key] for key in known}
                 # First find the withdrawn keys in this column, and only then check each row's scope.
                 if hits := set(filter(keys.__contains__, filter(None, ids))):
                     named = ((row, key) for row, key in enumerate(ids) if key in hits)

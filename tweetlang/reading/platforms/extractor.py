@@ -210,7 +210,9 @@ def _withdrawals(parsed: fields.Parsed, item: dict[str, Any], line: int) -> list
     # the same id for another post, so the id serves only to find the post's retweets (Mastodon's boosts).
     keys = {post.get("id"): "original" if post.get("uri") else "post", post.get("uri"): "post"}
     if isinstance(public_part({name: item[name] for name in filter(_OF_THE_AUTHOR.match, item)}), Hidden):
-        keys[post.get("sharer") or post.get("author")] = "account"
+        # The mark on a retweet is the sharer's. Many anonymous authors share an id of 0 or -1.
+        account = post.get("sharer", post.get("author"))
+        keys[None if account in ("0", "-1") else account] = "account"
     # Different posts may share a rounded id, so only an event withdraws by one.
     keys = {k: platform.withdraws or keys[k] for k in keys if k and (platform.withdraws or not is_rounded(k))}
     # `event` names the kind of event, so that a restoration undoes only its own kind. It is empty for a post
