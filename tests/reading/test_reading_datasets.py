@@ -110,6 +110,8 @@ def test_gold_in_label_studios_flat_export_asks_which_field_is_the_annotation(sa
         ("Spanish, Arabic", "es ar"),  # "Arabic Spanish" is also a language's name, and so is "Ende".
         ("en,de", "en de"),
         ("Urdu/Hindi", "ur hi"),
+        ("Arabic (Spanish)", "ar"),
+        ("(en)", "en"),
         *((label, "sr hr bs") for label in ("Serbo-Croatian", "sh", "hbs_Latn")),
         ("Creole", ""),
     ],

@@ -197,8 +197,10 @@ def _from_registry_name(written: str) -> tuple[str, ...]:
     from language_data.names import normalize_name
 
     whole = " ".join(normalize_name(written.replace("_", " ")).split())
-    # Catalogues put the adjective last, as in "Sotho, Northern" and "Sotho (Northern)".
-    inverted = normalize_name(re.sub(r"^([^,(]+?) ?[,(] ?([^,()]+)\)?$", r"\2 \1", written))
+    # Catalogues put the adjective last, as in "Sotho, Northern" and "Sotho (Northern)". The name of a
+    # second language, as in "Arabic (Spanish)", is no such adjective.
+    parts = re.fullmatch(r"([^,(]+?) ?[,(] ?([^,()]+)\)?", written)
+    inverted = normalize_name(f"{parts[2]} {parts[1]}") if parts and not meanings(parts[2]) else whole
     for locale, key in ("en", whole), ("en", inverted), ("und", whole):  # `und` has all other languages.
         tags = _registry(locale, "language").get(key, [])
         codes = _from_tag(tags[0].decode().lower()) if tags else ()

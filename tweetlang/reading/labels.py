@@ -14,7 +14,7 @@ from tweetlang.runtime.errors import TweetlangError
 LONGEST_LABEL = 100  # The reader cuts longer labels to this many characters.
 
 # The parentheses around an R vector such as c("en", "fr"), or around a Python tuple. Group 1 is the contents.
-_VECTOR = re.compile(r"""^(?:c\(|\((?=u?['"]))(.*?)\)?$""")
+_VECTOR = re.compile(r"""^(?:c\(|\((?=u?['"]|[^()]*\)$))(.*?)\)?$""")
 # What surrounds the items of a list: Python 2's `u'`, fastText's `__label__`, and punctuation. Nothing is
 # split inside parentheses, which belong to a name, as in "Chinese (Cantonese)".
 _BETWEEN_ITEMS = re.compile(r"""(?:\bu['"]|__label__|[][{},;|+/'"])(?![^(]*\))""")
