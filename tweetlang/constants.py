@@ -93,8 +93,8 @@ class Constants:
     for_starter: Calibration = Calibration(0.0, 0.95, 0.82, 0)
 
     # The correction.
-    step: float = 0.015  # The learning rate, given as the value of an n-gram feature. At 0: africa +0.4.
-    # A whole word's value is this times `features.word_weight`. At 0.4: iberia +0.2.
+    step: float = 0.015  # The learning rate, given as the value of an n-gram feature. At 0: africa +0.7.
+    # A whole word's value is this times `features.word_weight`. At 1.5: africa +0.1.
     word_value: float = 0.75
     # No training example is made where the label already leads the other language by this many log-odds.
     # Without that limit: africa's labels +0.2.
