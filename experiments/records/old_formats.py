@@ -34,17 +34,20 @@ def labels_of_format_1(labels: pl.DataFrame, run: Run, reviews: Path | None) -> 
 
     A label that a person gave on the review page is a *verdict*, and is logged in the file `reviews`.
     Verdicts can be withdrawn, so `experiments.export` starts from the labels that training inferred, and
-    applies the current verdicts to them. Format 1 overwrote the inferred label with the verdict, so that
-    label is lost. Each such post gets a null `label`, the `stage` "withdrawn" and a true value in the column
-    `locked`. If its verdict still stands, the export then fills in the label and the stage again.
+    applies the current verdicts to them. Format 1 stored a reviewed post's verdict in place of its inferred
+    label, so nobody knows what training would have made of that post.
+
+    Every post that was reviewed before the run therefore gets a null `label` and the `stage` "withdrawn", as
+    if its verdict had been withdrawn. The export fills both in again if the verdict still stands. The added
+    column `locked` tells it which posts these are. A post without words also gets a null label and stage.
 
     `labels` must have the column `worded`, which says whether a post has any words. Its column `stage` names
     the step that last changed each label.
     """
     locked = pl.col("stage").eq_missing("review")
-    # A verdict that confirmed a label changed nothing, so it left no trace in `stage`. Look those up among
-    # the verdicts that existed when the run started. `apply_verdicts` also returns the duplicates of judged
-    # posts, with "copy" in the column `queue`. Those are left out.
+    # A verdict that confirmed a label left no trace in `stage`, but it kept training from changing that
+    # label. Look those up among the verdicts that existed when the run started. `apply_verdicts` also returns
+    # the duplicates of judged posts, with "copy" in the column `queue`. Those are left out.
     if reviews and reviews.exists():
         started = datetime.fromtimestamp(run.info.start_time / 1000, UTC)
         used = apply_verdicts(read_verdicts(reviews, until=started), labels, run.target)

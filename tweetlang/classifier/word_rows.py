@@ -84,7 +84,8 @@ class WordRows(NamedTuple):
         """Return a copy with the corrections that training has learned added to it.
 
         `steps` (word x column) has the corrections for the rows from 1 on, and `columns` has the column that
-        applies to each variety, or -1 for none. A narrow row gains no entry by this, and loses none.
+        applies to each variety, or -1 for none. A correction is learned only for the common languages, and
+        all the varieties of one language share its column. A narrow row gains no entry, and loses none.
 
         Rounding is stochastic, so that corrections smaller than one step are right on average.
         """
@@ -162,8 +163,9 @@ def _narrow(steps: Bytes, lines: Bytes, lost: NDArray[np.float32]) -> None:
             if rise >= LEAST_HEIGHT * HEIGHT_STEPS:
                 entry: Any = variety << HEIGHT_BITS | min(rise // HEIGHT_STEPS, _TALLEST)
                 # Insertion sort by falling height. Afterwards `entry` is the one that found no room.
-                for at in range(ENTRIES if entry & _HEIGHT > entries[-1] & _HEIGHT else 0):
-                    if entry & _HEIGHT > entries[at] & _HEIGHT:
+                # The loop is skipped if the entry is no higher than the last, which is the lowest.
+                for at in range(ENTRIES if (entry & _HEIGHT) > (entries[-1] & _HEIGHT) else 0):
+                    if (entry & _HEIGHT) > (entries[at] & _HEIGHT):
                         entry, entries[at] = np.int64(entries[at]), entry
                 lost[word] += (entry & _HEIGHT) ** 2
 
@@ -197,11 +199,12 @@ def fetch_row(rows: WordRows, row: Any) -> None:
 
 
 @inner
-def sum_rows(rows: WordRows, picked: Points, weights: Floats, steps: Any, sums: NDArray[np.int16]) -> Any:
+def sum_rows(rows: WordRows, picked: Points, weights: Floats, scale: Any, sums: NDArray[np.int16]) -> Any:
     """Set `sums` (variety,) to the weighted sum of the rows with the numbers in `picked`.
 
-    A row's integer weight is `weights[n] * steps`, rounded. Row 0, of an unknown word, adds nothing. `sums`
-    may cover all varieties or only the head. This is the one place where rows are decoded.
+    The sums are of integers, so each of the fractional `weights` is multiplied by the number `scale` and
+    rounded. The caller divides by `scale` again. Row 0, of an unknown word, adds nothing. `sums` may cover
+    all varieties or only the head. This is the one place where rows are decoded.
 
     Returns two numbers:
 
@@ -215,7 +218,7 @@ def sum_rows(rows: WordRows, picked: Points, weights: Floats, steps: Any, sums: 
     for at in range(0, len(sums), BLOCK):
         store(sums, at, head)
     for word in range(len(picked)):
-        row, times = np.int64(picked[u64(word)]), np.int8(weights[u64(word)] * steps + f32(0.5))
+        row, times = np.int64(picked[u64(word)]), np.int8(weights[u64(word)] * scale + f32(0.5))
         room -= int(times * (row > 0))
         if room < 0:
             used = word

@@ -7,9 +7,12 @@ The correction is trained on soft targets: each post's posterior given its text 
 its language field (its *code*), its author, and any verdict or answer from a judge. The posts' current labels
 are only compared with the result, so flipping a label teaches this learner nothing.
 
-A *verdict* is a person's statement of a post's language, and a *judge* is a field, function or language model
-that the run asks. A label's *standing* is its margin in log-odds over the likeliest other class, its *rival*.
-The correction's weights have a *column* for each language that is corrected, and -1 stands for no column.
+A *judge* is a field, function or language model that the run asks, and its answers are weighed. A *verdict*
+is an answer that counts as a fact, as a person's does. Either kind is a *claim* about a post's language.
+
+The correction is scaled by a factor, its *strength*, which is chosen on held-out folds and is 0 if it does
+not help. Its weights have a *column* for each language that is corrected, and -1 stands for no column. A
+label's *standing* is its margin in log-odds over the likeliest other class, its *rival*.
 """
 
 from __future__ import annotations
@@ -137,31 +140,32 @@ class Corrector:
             return mixture.findings.log_odds[rows] + added
 
         start = corrected(self._start.weights)
-        # `tied` is the column in which each candidate learns (see `_ties`). The appended -1 keeps -1 as is.
+        # A language that only an earlier model had posts in is *tied*: it learns in the column of a similar
+        # language (see `_ties`). `tied` has each candidate's column. The appended -1 keeps -1 as is.
         targets, tied = evidence.posterior(start), np.r_[self._ties, np.int16(-1)][columns]
-        # A language that is tied to another has no posts here, and could only ever learn to lose.
+        # No post here is in a tied language, so comparing with it would only ever lower its weights.
         importance = self._importance(context, evidence.candidates, targets) * (tied == columns)
         learned = folds.learn(
             tied, start, targets, importance, partial(evidence.strength, self._is_repetitive)
         )
         # Each fold's final weights are the earlier model's plus the new ones, which tied languages copy.
         sums = [self._start.weights + each[:, self._ties] for each in learned.weights]
-        # The exponent of the code's likelihood is rescaled as the lexicon's log-odds were, relative to EM's,
-        # so that the rescaling does not change the balance between the code and the text.
+        # The mixture weighed each code against log-odds of the text that had one inverse temperature. The
+        # lexicon is calibrated with another, so the code's weight is scaled alike to keep their balance.
         trust = (
             self._settings.mixture.code_trust * evidence.inverse_temperature / TEMPERING.inverse_temperature
         )
         return CorrectedLexicon(
             context,
             rows,
-            [replace(self._start, weights=each) for each in sums],
-            learned.strength,
-            trust,
-            evidence.candidates,
-            targets,
-            [softmax(corrected(each), axis=1) for each in sums],
-            learned.log_odds,
-            evidence.posterior(learned.log_odds, trust),
+            corrections=[replace(self._start, weights=each) for each in sums],
+            strength=learned.strength,
+            code_trust=trust,
+            candidates=evidence.candidates,
+            targets=targets,
+            in_sample=[softmax(corrected(each), axis=1) for each in sums],
+            log_odds=learned.log_odds,
+            posterior=evidence.posterior(learned.log_odds, trust),
         )
 
     def _importance(self, context: Context, candidates: Values, targets: Floats) -> Floats:
@@ -220,7 +224,8 @@ def _ties(mixture: Mixture, start: Correction) -> Values:
     """Return, for each corrected language, the column of weights in which it learns.
 
     That is its own, unless only the model that the run started from had posts in it. Such a language shares
-    the updates of its nearest neighbour, which would otherwise drift into it with no post to object.
+    the updates of its nearest neighbour. Otherwise the neighbour's weights would grow on the words that the
+    two share, and with no posts to push back, the absent language would lose them.
     """
     lexicon, memory, count = mixture.lexicon, mixture.posts.memory, len(start.languages)
     columns, earlier = start.columns(lexicon.languages), start.columns(list(map(language_of, memory.posts)))

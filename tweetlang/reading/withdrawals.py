@@ -41,8 +41,13 @@ class Withdrawals:
 
     def __init__(self) -> None:
         self._keys: dict[tuple[str, str, bool], dict[str, tuple[str, ...]]] = {}
-        """The withdrawn keys, each with the scopes in which it holds. They are grouped by their target, by
-        the kind of event, and by whether they have been rounded."""
+        """The withdrawn keys, each with the scopes in which it holds. They are grouped by three things.
+
+        - The target. An event that does not say what its id names has two, as in "post account".
+        - The kind of event, since a restoration undoes only its own kind. It is empty for a post that is
+          itself marked as private or deleted.
+        - Whether the keys have been rounded.
+        """
         self._first_ids: dict[str, str] = {}
         """The id of the first version of each edited tweet. Deleting one version deletes them all."""
 
@@ -79,7 +84,8 @@ class Withdrawals:
                 if "twitter.com" in joined:
                     ids = [each and _GNIP_PREFIX.sub("", each) for each in ids]
                 if has_rounded_keys or "+" in joined:  # A rounded id is written as in 1.23E+18.
-                    # Two ids that are both exact are still compared exactly.
+                    # A rounded id can only be compared with a rounded key, and the other way round. So round
+                    # the ids if these keys are rounded, and add each key's rounded form to its exact one.
                     ids = [_rounded(each) if has_rounded_keys or is_rounded(each) else each for each in ids]
                     keys = known | {_rounded(key): known[key] for key in known}
                 # First find the withdrawn keys in this column, and only then check each row's scope.

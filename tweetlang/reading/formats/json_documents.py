@@ -50,7 +50,9 @@ def read_json_document(member: Member, options: Options) -> Iterator[Batch]:
             batch.unreadable.append((line, record))
         if record is None or len(batch.posts) + len(batch.unreadable) >= _BATCH_POSTS:
             for post in batch.posts:
-                parts, last_line = parts + 1 if post["line"] == last_line else 1, post["line"]
+                parts = parts + 1 if post["line"] == last_line else 1
+                last_line = post["line"]
+                # The first post of a line keeps the number that the extractor gave it within an API reply.
                 post["part"] = parts if parts > 1 else post.get("part")
             yield batch
             batch = Batch()
@@ -71,9 +73,12 @@ class _Splitter:
         """Whether the next object is only the rest of an envelope, after its list."""
 
     def records(self) -> Iterator[tuple[int, bytes | str | None]]:
-        """Yield each record's line with its bytes, or with the reason why it cannot be read.
+        """Yield pairs of a line number and one of these four things.
 
-        None in place of a record means that we are about to wait for more input, or have finished.
+        - Bytes: a whole record.
+        - A message: the reason why a record cannot be read.
+        - An empty string: nothing to report, since we only entered an envelope or left one.
+        - None: we are about to wait for more input, or have finished, so the caller should pass its posts on.
         """
         while True:
             while self._find_record() and (record := self._take_record()):
@@ -95,6 +100,7 @@ class _Splitter:
         except (ValueError, RecursionError) as error:
             if not (reason := self._diagnose(error)):
                 return None
+            # A broken envelope may still hold good posts, so move into it. Anything else is skipped.
             return line, "" if self._enter_envelope() else self._skip_record(reason)
         record, is_tail = self._text[start:end].encode("latin-1"), self._is_envelope_tail
         if len(record) > CHUNK_BYTES and limit_exceeded(record) and self._enter_envelope():
@@ -183,8 +189,9 @@ class _Splitter:
                 self._member.note_damage(f"has a record far {limits.TOO_LONG}")
                 self._member.chunks = iter(())  # Abandon the rest of the file.
             self._read_more()
+        # In a file with one envelope a line, skipping to the next line leaves the envelope that we were in.
         if found and found[0].startswith("\n") and line == self._envelope_line:
-            self._envelope_line = 0  # The whole envelope stood on the broken line.
+            self._envelope_line = 0
         if has_lost_others and reason not in (limits.TOO_LONG, limits.TOO_MANY):
             return f"{reason}; {lost:,} bytes were skipped, which may hold more records"
         return reason
