@@ -20,6 +20,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from msgspec import Struct, field, json, structs
 
 from tweetlang.output.tables import csv_lines, guarded
+from tweetlang.reading.platforms.lenient_json import decode
+from tweetlang.reading.platforms.quotes import without_quoted
 from tweetlang.reading.records import Options, Post, Withdrawal, place
 from tweetlang.runtime.errors import TweetlangError
 
@@ -40,6 +42,11 @@ def as_list(column: Column) -> list[Any]:
 def pick(column: Column, rows: list[int]) -> Column:
     """Return the values at these row numbers."""
     return [column[row] for row in rows] if isinstance(column, list) else column[rows]
+
+
+def public_cells(names: Sequence[str], row: Sequence[Any], public: dict[str, Any]) -> list[Any]:
+    """Return a table's row without the cells that were removed from `public`, its copy by column name."""
+    return [None if public.get(name) is None else cell for name, cell in zip(names, row, strict=False)]
 
 
 class Header(Struct, frozen=True):
@@ -141,6 +148,19 @@ class Batch(Struct):
             return self._encode_rows(records)
         rows = iter(self._encode_rows([record for record in records if type(record) is int]))
         return [r if type(r) is bytes else next(rows) if type(r) is int else self._encode(r) for r in records]
+
+    def remove_quoted(self, row: int, withdrawn: str) -> None:
+        """Remove from one post's record the posts that it quotes and that have this id."""
+        self.columns["record"] = records = as_list(self.columns["record"])
+        record = records[row]
+        if type(record) is int and self.table is not None:
+            record = self.table.row(record) if self.header else self.table.row(record, named=True)
+        if self.header:
+            names = [name.strip() for name in self.header.names]
+            public = without_quoted(dict(zip(names, record, strict=False)), withdrawn)
+            records[row] = public_cells(names, record, public)
+        else:
+            records[row] = without_quoted(decode(record)[0] if type(record) is bytes else record, withdrawn)
 
     def arrow_table(self, rows: list[int]) -> pa.Table:
         """Return the original rows of these posts of a Parquet or Arrow file, with the file's schema."""

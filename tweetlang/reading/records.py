@@ -26,6 +26,7 @@ All values are strings, except `line`, `part`, `record` and `source`. The roles 
 - `label`: the value of the label field that the user named, and `field:PATH` for each extra field;
 - `own_field`, `profile_field`: the names of the fields that `own` and `profile` came from;
 - `sharer`: the account that retweeted the post, where `author` is the original's author;
+- `quoted`: the ids in the posts that the record quotes, joined by spaces (see `platforms.quotes`);
 - `rounded_id`: an id that lost its last digits, in which case `id` is None;
 - `platform`: the platform's name;
 - `line`, and `part`, which numbers from 1 the posts that share a line;
@@ -111,7 +112,7 @@ class Options:
     def roles(self) -> tuple[str, ...]:
         """The names of the values that are wanted of each post. `Post` explains them."""
         labels = ("own", "own_field", "profile", "profile_field", "label", "version", *self.fields.further())
-        return ("text", *IDENTIFIERS, *(() if self.texts_only else labels))
+        return ("text", *IDENTIFIERS, *(() if self.texts_only else labels), *["quoted"] * self.records)
 
 
 class Withdrawal(NamedTuple):

@@ -34,6 +34,7 @@ from tweetlang.reading.platforms.fields import STAND_IN
 from tweetlang.reading.platforms.notices import NOTICE_KEYS
 from tweetlang.reading.platforms.paths import fold
 from tweetlang.reading.platforms.privacy import NOT_OF_THE_POST, is_judged_by_value, privacy_key
+from tweetlang.reading.platforms.quotes import is_quoted_part
 from tweetlang.reading.platforms.values import MISSING_MARKS, MONGO_KEYS, is_rounded, plain
 from tweetlang.reading.records import Options, Withdrawal
 
@@ -105,7 +106,8 @@ class Shapes:
             return Use.SKIPPED
         # A `text` at any depth matters. Without it, a record that holds a post under an unknown key could be
         # skipped silently as an event, when it should be reported as unreadable.
-        return Use.PRESENCE if keys[-1:] == ["text"] else Use.NONE
+        is_quoted = self.extractor.options.records and is_quoted_part(name)
+        return Use.PRESENCE if keys[-1:] == ["text"] or is_quoted else Use.NONE
 
     def template(self, example: dict[str, Any]) -> Template | None:
         """Run the rules on an example with placeholders, and return the result as a template.

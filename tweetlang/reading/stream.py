@@ -94,7 +94,8 @@ class PostStream:
         withdrawals, self.report.streamed = Withdrawals(), not all(map(stat.S_ISREG, modes))
 
         def public(batch: Batch) -> Batch:
-            """Return the batch without the posts that are withdrawn so far, and count those."""
+            """Return the batch without the posts that are withdrawn so far, or any quotation of them."""
+            withdrawals.remove_quoted(batch)
             gone = withdrawals.covered(batch.column)
             self.report.deleted += len(gone)
             return batch.take([row for row in range(batch.count) if row not in gone]) if gone else batch
@@ -106,7 +107,8 @@ class PostStream:
                 withdrawals.add(batch)
                 batch.withdrawals = []
                 batch = select(batch) if select and batch.count else batch
-                is_anonymous = batch.columns.keys().isdisjoint(IDENTIFIERS)  # No deletion can name its posts.
+                # No deletion can name the posts of an anonymous batch, or any that they quote.
+                is_anonymous = batch.columns.keys().isdisjoint([*IDENTIFIERS, "quoted"])
                 # An anonymous batch need not wait, unless it would overtake batches that are waiting.
                 if self.report.streamed or (is_anonymous and not waiting.count):
                     yield public(batch)

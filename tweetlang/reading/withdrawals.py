@@ -14,7 +14,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from tweetlang.reading.batch import Batch, Column, as_list
+from tweetlang.reading.batch import Batch, Column, as_list, pick
 from tweetlang.reading.platforms.values import is_rounded, plain
 
 SHORTEST_GLOBAL_ID = 15
@@ -93,6 +93,17 @@ class Withdrawals:
                     named = ((row, key) for row, key in enumerate(ids) if key in hits)
                     rows.update(row for row, key in named if _applies(key, keys[key], values, row))
         return rows
+
+    def remove_quoted(self, batch: Batch) -> None:
+        """Remove the withdrawn posts that a batch's records quote."""
+        quoted = enumerate(as_list(batch.columns.get("quoted", [])))
+        pairs = [(row, key) for row, keys in quoted if keys for key in keys.split()]
+        rows, keys = [row for row, _ in pairs], [key for _, key in pairs]
+        # `quotes` has a row for each of those ids, which may be a post's or an account's.
+        platforms = pick(batch.column("platform"), rows)
+        quotes = Batch({"line": rows, "id": keys, "author": keys, "platform": platforms}, file=batch.file)
+        for at in self.covered(quotes.column):
+            batch.remove_quoted(rows[at], keys[at])
 
 
 def _rounded(key: Any) -> Any:

@@ -60,7 +60,7 @@ _AFTER_A_HOLDER = _any_of(_BY_VALUE - _words("to cc bto bcc kind type val state 
 _HOLDER = _any_of(_LISTS["holders"].split())
 _PREFIXED = re.compile(rf".*(visibility|protected|deletedlater)_?|{_HOLDER}*(?:is|was)?({_AFTER_A_HOLDER})")
 
-_CONTEXT = re.compile(r"(?i).*?(?:quot|repl|parent|root|pinned|embed)[a-z]*")
+CONTEXT = re.compile(r"(?i).*?(?:quot|repl|parent|root|pinned|embed)[a-z]*")
 """Names of fields that hold another post, which the record only quotes or answers."""
 # `NOT_OF_THE_POST` matches the fields that the rules skip with all that they hold, because they describe
 # other people, or say nothing about who may see the post.
@@ -70,7 +70,7 @@ NOT_OF_THE_POST = re.compile(rf"(?i){_OF_OTHER_PEOPLE}|(?:^|\.){_any_of(_LISTS['
 # pattern matches the names of the fields that may hold one, and the second finds its keys and values.
 MAY_BE_PRINTED = re.compile(f"(?i){_any_of(_LISTS['printed'].split())}$")
 _PRINTED_PAIR = re.compile(r"""['"](\w+)['"]: ?u?['"]?([^'",{}[\]]*)""")
-_is_skipped = lru_cache(maxsize=4096)(NOT_OF_THE_POST.search)
+is_skipped = lru_cache(maxsize=4096)(NOT_OF_THE_POST.search)
 
 
 @lru_cache(maxsize=4096)
@@ -78,7 +78,7 @@ def privacy_key(name: str) -> str | None:
     """Return the rule's key for a field name, such as `deleted` for `user.is_deleted`, or None."""
     # In this function, `holders` are the steps of the dotted name before its last.
     *holders, last = name.split(".")
-    if _is_skipped(name):
+    if is_skipped(name):
         return None
     # `toUserId` marks a chat message on Misskey, as `toRoomId` does, so it takes that field's key. It is
     # compared without folding, because old public tweets have a field `to_user_id`.
@@ -115,7 +115,7 @@ def public_part(value: Any) -> Any:
             inner = item if isinstance(item, str) else public_part(item)
             if not isinstance(inner, Hidden):
                 kept.append(inner)
-            elif not (isinstance(item, dict) and _CONTEXT.match(str(item.get("type")))):
+            elif not (isinstance(item, dict) and CONTEXT.match(str(item.get("type")))):
                 return inner
         # Return the very same list if nothing changed, because callers detect a change by identity.
         return value if list(map(id, kept)) == list(map(id, value)) else kept
@@ -127,7 +127,7 @@ def public_part(value: Any) -> Any:
     # post, such as `quoted_status.user.protected`, only the fields with that post's prefix are blanked.
     for names in _fields_by_object(tuple(value)):
         for name, hidden in _judge_object(value, names):
-            if not (context := _CONTEXT.match(name)):
+            if not (context := CONTEXT.match(name)):
                 return hidden
             changes |= {other: None for other in value if other.startswith(context[0])}
     # Then recurse into its nested objects, lists and printed objects.
@@ -135,7 +135,7 @@ def public_part(value: Any) -> Any:
         is_printed = type(item) is str and item[:1] == "{" and MAY_BE_PRINTED.search(str(name))
         if not (is_printed or (type(item) in (dict, list) and item)):
             continue
-        if _is_skipped(str(name)) or (inner := public_part(item)) is item:
+        if is_skipped(str(name)) or (inner := public_part(item)) is item:
             continue
         if isinstance(inner, Hidden) and not _is_context(str(name), value):
             return inner
@@ -150,7 +150,7 @@ def _is_context(name: str, record: dict[str, Any]) -> bool:
     `post`.
     """
     is_lemmy_parent = name == "post" and record.get("comment")
-    return bool(_CONTEXT.match(name) or is_lemmy_parent or (name == "renote" and record.get("text")))
+    return bool(CONTEXT.match(name) or is_lemmy_parent or (name == "renote" and record.get("text")))
 
 
 @lru_cache(maxsize=4096)
