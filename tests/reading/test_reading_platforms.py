@@ -514,6 +514,18 @@ def test_an_account_archive_gives_its_tweets_and_nothing_private(tmp_path):
     assert (corpus.report.files_passed_over, corpus.report.unreadable) == (7, 0)
 
 
+def test_long_tweets_that_open_alike_each_get_their_own_ending(tmp_path):
+    opening = "Here is the weekly report of everything that our little club has been doing. " * 2
+    wholes = [f"{opening}{month} was a busy month, and there is much to tell." for month in ("May", "June")]
+    tweets = [
+        {"tweet": {"id_str": str(at), "full_text": whole[:170] + "…"}} for at, whole in enumerate(wholes)
+    ]
+    notes = [{"noteTweet": {"core": {"text": whole}}} for whole in wholes]
+    (tmp_path / "tweets.js").write_text(f"window.YTD.tweets.part0 = {json.dumps(tweets)}")
+    (tmp_path / "note-tweet.js").write_text(f"window.YTD.note_tweet.part0 = {json.dumps(notes)}")
+    assert read_posts(tmp_path).posts["text"].to_list() == wholes
+
+
 @pytest.mark.parametrize(
     ("name", "posts", "with_language", "unreadable"),
     [

@@ -195,7 +195,7 @@ def _may_be_a_post(layout: dialects.Layout, may_be_plain: bool) -> bool:
     # `score[0]` counts the parts of a post, such as its text and id, that the header names. One is too few,
     # unless the header is the first line and consists of bare names, as in text,foo.
     is_bare = line == 1 and not dialect.is_padded and _BARE_HEADER.fullmatch(dialect.delimiter.join(row))
-    return may_be_plain and layout.heading.score[0] < 2 and not is_bare
+    return may_be_plain and layout.heading.parts < 2 and not is_bare
 
 
 def _has_bare_header(lines: list[str]) -> bool:

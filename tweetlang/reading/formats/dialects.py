@@ -54,7 +54,7 @@ def find_layout(dialects: list[Dialect], fields: Fields) -> Layout | None:
     is_numbered = (fields.text or "").isdecimal()  # then any delimiter finds the column
     candidates = _likeliest_first(dialects)[:1] if is_numbered else dialects
     layouts = [Layout(each, found) for each in candidates if (found := find_heading(each.names, fields))]
-    return max(layouts, key=lambda layout: layout.heading.score, default=None)
+    return max(layouts, key=lambda layout: layout.heading.score(), default=None)
 
 
 def missing_header(dialects: list[Dialect], fields: Fields) -> NotPosts:

@@ -37,16 +37,22 @@ _CODEBOOK_COLUMNS = 3
 class Heading(NamedTuple):
     """A candidate for the header."""
 
-    score: tuple[int, int]
-    """The number of parts of a post that it names, and then the number of its filled cells.
+    parts: int
+    """The number of parts of a post that it names.
 
     A row that names only the text is weak evidence, and gets further checks. If the user gave the text column
-    by its number, the score is always 2 and the row's width, so that those checks are skipped.
+    by its number, `parts` is set to 2, so that those checks are skipped.
     """
+    width: int
+    """The number of its filled cells, or of all its cells if the text column was given by its number."""
     line: int
     """Its line, from 1. It is 0 in a table without a header."""
     fields: Fields
     """The fields that the user named, with any column numbers replaced by names."""
+
+    def score(self) -> tuple[int, int]:
+        """Return the key by which candidates are ranked: more parts win, and then more cells."""
+        return self.parts, self.width
 
 
 def names_in(row: Sequence[Any]) -> Names:
@@ -66,10 +72,10 @@ def find_heading(rows: Sequence[Names], fields: Fields) -> Heading | None:
         # data if it has numbers in the same columns as a row below.
         is_a_post = parts == 1 and not fields.text and _has_number(names) and _fits(names, rows[line:])
         if parts and not is_a_post:
-            headings.append(Heading((parts, _filled(names)), line, by_name))
+            headings.append(Heading(parts, _filled(names), line, by_name))
             if _heads_rows(names, rows[line:]):
                 break
-    return max(headings, key=lambda heading: heading.score, default=None)
+    return max(headings, key=Heading.score, default=None)
 
 
 def check_heading(heading: Heading, rows: Sequence[Names]) -> None:
@@ -79,7 +85,7 @@ def check_heading(heading: Heading, rows: Sequence[Names]) -> None:
     names, below = rows[heading.line - 1], [row for row in rows[heading.line :] if any(row)]
     # In a codebook, the supposed header is only the row that explains the text field.
     columns = (tuple(row[n] for row in rows if n < len(row) and row[n]) for n in range(_CODEBOOK_COLUMNS))
-    if heading.score[0] == 1 and len(names) > 1 and any(map(_lists_fields, columns)):
+    if heading.parts == 1 and len(names) > 1 and any(map(_lists_fields, columns)):
         raise NotPosts("it describes columns, as a codebook does")
     # The rows directly above the header, up to a blank one, would be dropped. They must not look like posts.
     adjoining = list(takewhile(any, reversed(rows[: heading.line - 1])))
@@ -99,13 +105,12 @@ def no_text_column(rows: Sequence[Names], fields: Fields) -> NotPosts:
         return NotPosts(f"it has no column {fields.text!r} among: {listed(names)}")
     if not names:
         return NotPosts("it is empty")
-    is_data = _is_data(names, rows[line:])
-    # If the first full row is data and not a header, it is included in the search for the text.
-    column = likely_text_column(rows[line - is_data :] or rows, () if is_data else names)
-    if is_data:
+    if _is_data(names, rows[line:]):  # The first full row is no header, so it is searched for the text too.
+        column = likely_text_column(rows[line - 1 :], ())
         return NotPosts(f"it has no header with a text column{_hint(column, ())}")
+    column = likely_text_column(rows[line:] or rows, names)
     # If every column is known to be some other part, such as the id, there is no text column to suggest.
-    are_other_parts = column is None and all(any(usual_columns((name,))) for name in names)
+    are_other_parts = column is None and all(map(_is_usual_name, names))
     hint = "" if are_other_parts else _hint(column, names)
     return NotPosts(f"it has no text column among: {listed(names)}{hint}")
 
@@ -116,17 +121,22 @@ def second_heading(names: Names, first: Names, text_column: int, fields: Fields)
     `first` is the header of the table above, and `text_column` the index of its text.
     """
     # A *misfit* is a row that is unlikely to be data of the table above: its width differs, or it repeats
-    # several of that table's column names. Any other row can be a header only if its cell in the text column
-    # is a usual column name, such as `id`. A row with a number is never a header.
+    # several of that table's column names.
     is_misfit = len(names) != len(first) or len(set(names) & set(first) - {""}) > 1
-    cell = "" if is_misfit else names[text_column]
-    if not (is_misfit or (len(cell) < LONGEST_NAME and any(usual_columns((cell,))))) or _has_number(names):
+    # Any other row can be a header only if its cell in the text column is a column's name, such as `id`.
+    may_be_header = is_misfit or _is_usual_name(names[text_column])
+    if not may_be_header or _has_number(names):
         return None
     heading = find_heading([names], fields)
     # Naming a text column is not enough. The row must name another part too, or be a misfit that repeats the
     # name of the first table's text column.
     repeats_the_text = is_misfit and first[text_column] in names
-    return heading if heading and (heading.score[0] > 1 or repeats_the_text) else None
+    return heading if heading and (heading.parts > 1 or repeats_the_text) else None
+
+
+def _is_usual_name(cell: str) -> bool:
+    """Tell whether a cell is a usual name for the column of some part of a post."""
+    return len(cell) < LONGEST_NAME and any(usual_columns((cell,)))
 
 
 def _heads_rows(names: Names, below: Sequence[Names]) -> bool:
@@ -140,7 +150,7 @@ def _heads_rows(names: Names, below: Sequence[Names]) -> bool:
 
 def _hint(column: int | None, names: Names) -> str:
     """Return the advice to name this column as the text, by its name or else by its number."""
-    return text_hint(None if column is None else "".join(names[column : column + 1]) or str(column + 1))
+    return text_hint(None if column is None else dict(enumerate(names)).get(column) or str(column + 1))
 
 
 def looks_tabular(rows: Sequence[Names]) -> bool:
@@ -148,8 +158,10 @@ def looks_tabular(rows: Sequence[Names]) -> bool:
     first, *below = [row for row in rows[: HEADER_SEARCH_ROWS // 3] if any(row)] or [()]
     if len(first) < 2 or 2 * sum(len(row) == len(first) for row in below) < len(below):
         return False
-    # It is a table if the first row names a part other than the text. A lone row must name two parts.
-    if any(usual_columns(first)[1:]) and (below or sum(map(bool, usual_columns(first))) > 1):
+    # It is a table if the first row names two parts of a post. With rows below it, one part is enough, unless
+    # that is the text.
+    usual = usual_columns(first)
+    if _filled(usual) > 1 or (below and _filled(usual) == 1 and not usual.text):
         return True
     # Otherwise some column must hold mostly numbers, or mostly short codes.
     columns = zip(*(_kinds(row) for row in below if len(row) == len(first)), strict=True)
@@ -162,15 +174,15 @@ def _numbered(rows: Sequence[Names], fields: Fields) -> Heading | None:
     line, names = _first_full_row(rows)
     # If the number is out of range, or pandas numbered the columns from 0, it can only be a column's name.
     if not 0 < int(fields.text or 0) <= len(names) or _is_numbered_by_pandas(names):
-        return Heading((2, len(names)), line, fields) if fields.text in names else None
+        return Heading(2, len(names), line, fields) if fields.text in names else None
     # The first full row is a header if it names several parts, if it has no number while the next row has
     # one, or if the user gave some other field by name. Otherwise the table has no header.
     by_number = all(path.isdecimal() for path in fields.named().values())
     is_above_numbers = not _has_number(names) and _has_number(rows[line] if line < len(rows) else ())
-    is_header = sum(map(bool, usual_columns(names))) > 1 or is_above_numbers
+    is_header = _filled(usual_columns(names)) > 1 or is_above_numbers
     if is_header or not by_number:
-        return Heading((2, len(names)), line, _by_name(names, fields))
-    return Heading((2, len(names)), 0, fields)
+        return Heading(2, len(names), line, _by_name(names, fields))
+    return Heading(2, len(names), 0, fields)
 
 
 def _by_name(names: Names, fields: Fields) -> Fields:
@@ -209,8 +221,8 @@ def _lists_fields(column: Names) -> bool:
     """Tell whether a column lists field names, as a codebook's does."""
     usual, one_word = usual_columns(column), sum(" " not in cell for cell in column)
     # Field names are all different, and at most two of the cells, such as a heading, may hold a space.
-    are_names = len(set(column)) == len(column) <= one_word + 2
-    parts = sum(map(bool, usual))
+    are_names = len(set(column)) == len(column) and len(column) - one_word <= 2
+    parts = _filled(usual)
     # The column must name the text and two other parts. One other is enough if most cells are single words.
     return bool(usual.text) and are_names and (parts > 2 or (parts == 2 and 2 * one_word > len(column)))
 
@@ -227,13 +239,13 @@ def _is_data(row: Names, below: Sequence[Names]) -> bool:
 
 
 def _fits(row: Names, below: Sequence[Names]) -> bool:
-    """Tell whether a row has its numbers in the same columns as some row below."""
+    """Tell whether a row has its numbers in the same columns as some row below, or if there is none."""
     numbers = [kind == "number" for kind in _kinds(row)]
     return not below or any(numbers == [kind == "number" for kind in _kinds(other)] for other in below)
 
 
-def _filled(row: Names) -> int:
-    """Count the cells that are not empty."""
+def _filled(row: Sequence[object]) -> int:
+    """Count the cells of a row that are not empty, or the parts for which `usual_columns` found a column."""
     return sum(map(bool, row))
 
 

@@ -13,7 +13,7 @@ from dataclasses import replace
 from typing import Any
 
 from tweetlang.output.tables import unguarded
-from tweetlang.reading.batch import Batch, Header
+from tweetlang.reading.batch import Batch, Header, public_cells
 from tweetlang.reading.formats.headers import Heading, check_heading, names_in, second_heading
 from tweetlang.reading.platforms.layouts import usual_columns
 from tweetlang.reading.platforms.paths import listed, matching_name
@@ -34,12 +34,13 @@ class Table:
     def __init__(self, top: list[list[Any]], heading: Heading, delimiter: str, options: Options) -> None:
         cells = list(map(names_in, top))
         check_heading(heading, cells)
-        # Without a header, the columns are named by their numbers, and `score[1]` is the table's width.
-        row = top[heading.line - 1] if heading.line else range(1, heading.score[1] + 1)
+        # Without a header, the columns are named by their numbers.
+        row = top[heading.line - 1] if heading.line else range(1, heading.width + 1)
         self.names = names = tuple(name.encode(errors="replace").decode() for name in names_in(row))
         self.width, usual = len(names), usual_columns(names)
         # The columns of each part of a post: those with a usual name, unless the user named another.
         # `profile` is the language of the author's profile, and `own` is the language that the post states.
+        # Of several text columns, such as a title and a body, the main one is the last.
         chosen = {"text": usual.text[-1:], "label": usual.profile + usual.own, "id": usual.id}
         for part, path in heading.fields.named().items():
             if (name := matching_name(names, path)) is None:
@@ -58,6 +59,7 @@ class Table:
         texts = [row[column] for row in cells[heading.line :] if len(row) == len(names)]
         self._is_quoted = len(texts) > _QUOTED_BY_CHANCE and all(map(JSON_STRING.fullmatch, texts))
         self._has_escaped_breaks = any(name.startswith("__twarc") for name in names)  # twarc-csv writes \n.
+        # polars can read many rows at once, unless the texts need `_as_typed` or the caller wants each row.
         self.may_be_read_as_columns = not (self._is_quoted or self._has_escaped_breaks or options.one_by_one)
 
     def successor(self, row: Sequence[Any]) -> "Table | None":
@@ -84,8 +86,7 @@ class Table:
         # that back into a row, with the removed cells empty.
         for post in batch.posts[start:]:
             if isinstance(public := post["record"], dict):  # it lost a private post that it quoted
-                pairs = zip(self.names, row, strict=False)
-                post["record"] = [None if public.get(name) is None else cell for name, cell in pairs]
+                post["record"] = public_cells(self.names, row, public)
 
     def _as_typed(self, text: str) -> str:
         """Undo two kinds of escaping that cannot be recognised from one text, but only from its table.

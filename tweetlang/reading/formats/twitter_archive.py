@@ -8,6 +8,7 @@ import html
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from os.path import commonprefix
 
 from tweetlang.reading.batch import Batch
 from tweetlang.reading.formats.json_documents import read_json_document
@@ -18,29 +19,37 @@ _PART = re.compile(r"window\.YTD\.(\w+)\.part\d+")
 _PARTS_WITH_POSTS = {"tweet", "tweets", "community_tweet"}
 _NOTES = Options(Fields(text="noteTweet.core.text"))
 _TRUNCATED = re.compile(r"…(?:\s+https?://\S+)*\s*$")
-_LINKS_AND_MENTIONS = re.compile(r"https?://\S+|@\w+|\W")
+_NOT_LETTERS = re.compile(r"https?://\S+|@\w+|\W")  # Links and mentions too.
 _OPENING_LETTERS = 80
 
 
 def read_archive_part(member: Member, name: str, options: Options, notes: dict[str, str]) -> Iterator[Batch]:
     """Yield the posts of a script that assigns a list to the JavaScript variable of this `name`.
 
-    `notes` maps the first letters of long tweets to their whole texts. Reading `note-tweet.js` fills it.
+    `notes` maps the letters of each long tweet to its whole text. `note-tweet.js` must be read first. It only
+    fills `notes`, and then raises `NotPosts` so that it is not counted as a file of posts.
     """
     match = _PART.fullmatch(name)
     if (part := match[1] if match else "tweets") == "note_tweet":
         texts = (post["text"] for batch in read_json_document(member, _NOTES) for post in batch.posts)
-        notes.update((_opening(text), text) for text in texts)
+        notes.update((_letters(text), text) for text in texts)
         raise NotPosts("it only completes the long tweets of tweets.js (read their folder or zip)")
     if part not in _PARTS_WITH_POSTS:
         raise NotPosts(f"it is the '{part}' part of a Twitter archive, not its tweets")
     for batch in read_json_document(member, replace(options, is_export=bool(match))):
         for post in batch.posts:
             if notes and _TRUNCATED.search(post["text"]):
-                post["text"] = notes.get(_opening(post["text"]), post["text"])
+                post["text"] = _completed(post["text"], notes)
         yield batch
 
 
-def _opening(text: str) -> str:
-    """Return the first letters of a text, which a truncated tweet shares with its whole version."""
-    return _LINKS_AND_MENTIONS.sub("", html.unescape(text))[:_OPENING_LETTERS]
+def _completed(text: str, notes: dict[str, str]) -> str:
+    """Return the long tweet that starts most like this truncated one, or else the text as it is."""
+    own = _letters(text)
+    alike = [each for each in notes if each[:_OPENING_LETTERS] == own[:_OPENING_LETTERS]]
+    return notes[max(alike, key=lambda each: len(commonprefix([each, own])))] if alike else text  # noqa: RUF071
+
+
+def _letters(text: str) -> str:
+    """Return the letters of a text, whose start a truncated tweet shares with its whole version."""
+    return _NOT_LETTERS.sub("", html.unescape(text))

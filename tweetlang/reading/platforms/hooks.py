@@ -20,8 +20,9 @@ from tweetlang.reading.records import NotPosts, Post
 
 Found = dict[str, Any]
 
-# minet, a scraping tool, appends a quoted tweet as « user: text — link ».
-_PASTED_QUOTE = re.compile(r"\s*« @?[^\s:]+: .* — https?://\S+ »", re.DOTALL)
+# minet, a scraping tool, appends a quoted tweet as « user: text — link ». A closing mark inside it must have
+# an opening one, so that the match cannot start at an earlier quotation in the author's own words.
+_PASTED_QUOTE = re.compile(r"\s*« @?[^\s:]+: (?:[^«»]|«[^«»]*»|«)* — https?://\S+ »")
 _LEMMY_CODES = {str(number): code for number, code in enumerate(DESCRIPTIONS["lemmy_languages"].split(), 1)}
 
 

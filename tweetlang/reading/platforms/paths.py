@@ -2,6 +2,9 @@
 
 Names match whatever their case and punctuation, so one path finds `{"user": {"lang": ...}}` in a nested
 record and `user_lang` or `User Lang` in a flat one.
+
+`look_up` follows one path, such as a field that the user named. `PathFinder` finds the hundreds of paths that
+the known platforms use, which would be too slow one at a time.
 """
 
 import re
@@ -38,8 +41,8 @@ def look_up(value: Any, path: str) -> Any:
         return look_up(value[int(step)], rest) if rest else value[int(step)]
     if not isinstance(value, dict):
         return MISSING
-    if rest and isinstance(value.get(step), dict | list):
-        return look_up(value[step], rest)
+    if rest and isinstance(inner := value.get(matching_name(tuple(value), step)), dict | list):
+        return look_up(inner, rest)
     name = matching_name(tuple(value), path)
     return MISSING if name is None else value[name]
 
@@ -54,15 +57,18 @@ class PathFinder:
     def __init__(self, paths: Iterable[str]) -> None:
         self._below: dict[str, dict[str, set[str]]] = {}
         """A trie of the paths: `_below[prefix][key]` holds the longer paths that a record's key (after
-        `fold`) leads to from that prefix. For example, `_below["user"]["lang"]` is {"user.lang"}."""
-        # Any run of consecutive steps may be one flattened key. So `user.lang` is reached from the top by the
-        # key `userlang`, and also by `user` and then `lang`.
+        `fold`) leads to from that prefix."""
+        # Any run of consecutive steps may be one flattened key, so each run `steps[start:end]` gets an entry.
+        # The one path `user.lang` gives these three:
+        #     _below[""]["user"] = {"user"}
+        #     _below[""]["userlang"] = {"user.lang"}
+        #     _below["user"]["lang"] = {"user.lang"}
         for steps in (path.split(".") for path in set(paths)):
             for end in range(len(steps) + 1):
                 for start in range(end):
                     below = self._below.setdefault(".".join(steps[:start]), {})
                     below.setdefault(fold(".".join(steps[start:end])), set()).add(".".join(steps[:end]))
-        self._known = lru_cache(maxsize=4096)(self._match)
+        self._cached_match = lru_cache(maxsize=4096)(self._match)
 
     def found_in(self, record: dict[str, Any]) -> dict[str, Any]:
         """Map each of the paths that the record has to its value."""
@@ -78,13 +84,13 @@ class PathFinder:
         """Add to `found` the wanted values inside `holder`, which is the object or list at `prefix`."""
         if isinstance(holder, list):
             for item in holder:
-                # `typed` is the path that selects this item by its `type`. An item that is not an object is
-                # put under the key "0", so that a path such as `langs.0` finds it.
-                typed = f"{prefix}.{item.get('type')}" if isinstance(item, dict) else ""
-                item = item if typed else {"0": item}
-                self._collect(item, typed if typed and typed in self._below else prefix, found)
+                if isinstance(item, dict):
+                    by_type = f"{prefix}.{item.get('type')}"
+                    self._collect(item, by_type if by_type in self._below else prefix, found)
+                else:  # A path such as `langs.0` finds the first filled item of a list of plain values.
+                    self._collect({"0": item}, prefix, found)
             return
-        for key, path in self._known(prefix, tuple(holder)):
+        for key, path in self._cached_match(prefix, tuple(holder)):
             value = holder[key]
             if found.get(path) is None:
                 found[path] = value
