@@ -206,7 +206,8 @@ def _resolve_name(name: str, named: list[tuple[Sweep, Run]], latest: Sweep, late
     `named` holds the runs with that name, each with its sweep. Runs with the same `KEY_TAG` had the same
     config and inputs, and so gave the same model. They count as one.
     """
-    distinct = {run.tags[KEY_TAG]: (sweep, run) for sweep, run in named}
+    # Of the runs with one key, the dict keeps the last, so those of the `latest` sweep go last.
+    distinct = {pair[1].tags[KEY_TAG]: pair for pair in sorted(named, key=lambda pair: pair[0] is latest)}
     # Put the run of the `latest` sweep first, and the others from new to old.
     found = sorted(distinct.values(), key=lambda pair: (pair[0] is latest, pair[0].id), reverse=True)
     sweep, run = found[0]
