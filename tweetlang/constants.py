@@ -15,8 +15,6 @@ smoothing prior has no neutral value, and so no figure. Limits on time and memor
 they limit. The constants that classifying needs, such as those of spans, are stored in each model file.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 

@@ -4,8 +4,6 @@ It is a language classifier made from the package's word frequency lists alone, 
 `python -m wordlists` builds it, and `python -m tweetlang.starter FILE` writes a copy.
 """
 
-from __future__ import annotations
-
 import argparse
 import sys
 from pathlib import Path

@@ -98,7 +98,7 @@ class Tables(NamedTuple):
     scoring: Scoring
     order: int  # The number of letters in the longest n-gram.
     english: int  # The index of English, from which all other varieties borrow words.
-    unknown: int  # The index of the catch-all variety.
+    unknown: int  # The index of the catch-all variety, which has nothing to do with unknown words.
     sure: np.float32  # The constant part of the needed lead (see `lexicon.Tempering`).
     sure_a_letter: np.float32  # What each letter of the remaining unknown words adds to the needed lead.
 
@@ -146,18 +146,19 @@ def best_of(scores: Floats, blocks: Any = -1) -> tuple[int, Any]:
 
 @inner
 def add_known(
-    tables: Tables, known: Known, prior: Floats, work: Workspace, scores: Floats, wanted: Any = (np.inf, 1)
+    tables: Tables, known: Known, prior: Floats, work: Workspace, scores: Floats, pruning: Any = (np.inf, 1)
 ) -> Any:
     """Set `scores` to `prior + scale * sum(weight * row)`, for as many varieties as `prior` has.
 
     `known` is the triple (rows, weights, scale).
 
     The rows are added up as integers. Converting those sums to float scores costs as much as the adding, so
-    it can be skipped for blocks that are far behind. `wanted` is a pair: a margin in log-odds, and the set of
-    blocks that must be written. Any other block is skipped if all its varieties trail the best variety of the
-    first block by more than the margin. Returns the set of blocks that were written.
+    it can be skipped for blocks that are far behind. `pruning` is a pair: a margin in log-odds, and the set
+    of blocks that must be written. Any other block is skipped if all its varieties trail the best variety of
+    the first block by more than the margin. Returns the set of blocks that were written.
     """
-    (rows, weights, scale), margin, blocks, done = known, f32(wanted[0]), u64(wanted[1]), 0
+    rows, weights, scale = known
+    margin, blocks, done = f32(pruning[0]), u64(pruning[1]), 0  # `done` counts the rows that have been added.
     steps, sums = tables.scoring.weight_steps, work.sums[: len(prior)]
     scale /= tables.scoring.word_steps * steps
     while True:  # One round is enough for about 16 known words.
@@ -169,7 +170,7 @@ def add_known(
         least = highest(head) - f32(margin if used == len(rows) else np.inf)
         for at in range(BLOCK, len(sums), BLOCK):
             most = f32(highest(load(sums, at) + level)) * scale + tables.varieties[TOP_PRIOR, u64(at)]
-            blocks |= u64(most >= least) << u64(at) // u64(BLOCK)
+            blocks |= u64(most >= least) << (u64(at) // u64(BLOCK))
         for block in members(blocks & ~u64(1)):
             at = block * BLOCK
             store(scores, at, converted(load(sums, at) + level, f32) * scale + load(prior, at))
@@ -181,7 +182,7 @@ def add_known(
 
 @inner
 def add_spelled(
-    tables: Tables, word: Points, grams: Found, weight: Any, wanted: Any, work: Workspace, scores: Floats
+    tables: Tables, word: Points, grams: Found, weight: Any, subsets: Any, work: Workspace, scores: Floats
 ) -> None:
     """Add the evidence of an unknown word, which has these n-grams, to `scores`.
 
@@ -190,16 +191,19 @@ def add_spelled(
     there because any variety may have borrowed the word. In the code, `spelled` is log P(word, v) and
     `best_fit` is its maximum. Subtracting SHARE, which is log P(v), from `spelled` gives log P(word | v).
 
-    `wanted` is a pair of sets: the `blocks` to add to, and those of them that are `contending`, which means
-    that they may still win. Only the latter are scored by n-grams. The others get the floor.
+    `subsets` is a pair of bit masks: the `blocks` to add to, and those of them that are `contending`, which
+    means that they may still win. Only the latter are scored by n-grams. The others get the floor.
+
+    `grams` has a row for each n-gram, which says where its corrections (column 0) and its log-probabilities
+    (column 1) are stored.
     """
-    blocks, contending = wanted
+    blocks, contending = subsets
     rows, numbers, scoring, spelled = tables.gram_rows, tables.varieties, tables.scoring, work.spelled
     columns, best = tables.gram_columns[gram_rows.script_of(word)], repeated(f32(ABSENT))
     # Compute the word's log-probability in each variety. A block that has no n-grams of its script is absent.
     for block in members(blocks):
         own = repeated(f32(ABSENT))
-        if (columns[u64(block)] >= 0) & (contending >> u64(block) & u64(1) != 0):
+        if (columns[u64(block)] >= 0) & (((contending >> u64(block)) & u64(1)) != 0):
             sums = converted(sum_blocks(rows.numbers, grams[:, 1], columns[u64(block)]), f32)
             own = sums * (f32(1) / scoring.gram_steps) + load(numbers[UNLISTED], block * BLOCK)
             best = larger(best, own)
@@ -231,7 +235,11 @@ def add_unknown(tables: Tables, word: Points, weight: Any, blocks: Any, work: Wo
 
 @compiled
 def each_word(text: Points, tables: Tables, rows: Points, words: Words, work: Workspace, out: Any) -> None:
-    """Write the unweighted evidence of a text's words, which have these rows, to `out` (word x variety)."""
+    """Write the evidence of each of a text's words to `out` (word x variety).
+
+    `rows` has each word's row, which is 0 for an unknown word and adds nothing. Every word gets the weight 1,
+    as if it were neither a name nor a hashtag. The first entry of `words.weights` is reused to hold that 1.
+    """
     for at in range(min(split(text, tables.alphabet, tables.by_kind, words), len(out))):
         words.weights[0] = 1
         known = rows[at : at + 1], words.weights, f32(1)

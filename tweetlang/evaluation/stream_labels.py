@@ -23,7 +23,7 @@ from tweetlang.classifier import AuthorHistory
 from tweetlang.evaluation.label_check import ALL_CODES
 from tweetlang.evaluation.outcome import with_labels
 from tweetlang.evaluation.training_run import TrainingRun
-from tweetlang.labels.classes import UNLABELLED, admitting
+from tweetlang.labels.classes import UNLABELLED, claim_table
 from tweetlang.languages import ALL, UNKNOWN
 from tweetlang.learner.codes import code_likelihoods
 from tweetlang.method.results import FINAL
@@ -84,7 +84,7 @@ class _Labeller:
 
         # With one target, choose between it and the rest first, and then the likeliest language on that side.
         class_of_language = classes.of(self._languages)
-        if classes.are_two:
+        if classes.has_target:
             # `class_of_language` is 1 for the target and 0 for the rest, so the product is the target's mass.
             target_wins = 2 * joint @ class_of_language > joint.sum(axis=1)
             joint *= class_of_language == target_wins[:, None]  # Zero the languages on the losing side.
@@ -102,7 +102,7 @@ class _Labeller:
         values = np.where((given != UNLABELLED) & ~classes.contradict(posts["code"], values), given, values)
         posts = posts.select("id", "text", "code", "author", "detected", words, held_out=False)
         table = with_labels(posts, codes, np.where(has_words, values, UNLABELLED), self._fit)
-        language = language if classes.are_two else table["label"].fill_null(UNKNOWN)
+        language = language if classes.has_target else table["label"].fill_null(UNKNOWN)
         return self._with_reviews(table.with_columns(language=language))
 
     def _code_factors(self, codes: pl.Series) -> np.ndarray:
@@ -116,7 +116,7 @@ class _Labeller:
         """
         # Number the distinct codes of the sample and of these posts together. `is_own_code` has the shape
         # (code, language), and says whether the code stands for the language or for a close relative of it.
-        numbers, is_own_code = admitting(pl.concat([self._counts["codes"], codes]), self._languages, False)
+        numbers, is_own_code = claim_table(pl.concat([self._counts["codes"], codes]), self._languages, False)
         sample_codes, post_codes = np.split(numbers, [len(self._counts)])
         counts = np.zeros(is_own_code.shape)
         counts[sample_codes, self._counts["language"]] = self._counts["len"]

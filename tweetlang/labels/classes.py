@@ -40,17 +40,21 @@ def numbered(claims: pl.Series) -> tuple[list[str], NDArray[np.int32]]:
     return distinct.to_list(), numbers.fill_null(0).to_numpy()
 
 
-def admitting(
-    claims: pl.Series, languages: Sequence[str], are_limits: bool
+def claim_table(
+    claims: pl.Series, languages: Sequence[str], are_verdicts: bool
 ) -> tuple[NDArray[np.int32], NDArray[np.bool_]]:
-    """Return each post's row in a (claim, language) table of `admits`, and that table.
+    """Tabulate which languages each distinct claim admits. Return each post's row, and that boolean table.
 
-    Row 0 is for the posts without a claim. If the claims `are_limits`, as verdicts are, they admit no close
-    relatives, and row 0 admits every language. Otherwise they are a platform's labels, and row 0 admits none.
+    Row 0 is for the posts without a claim. There are two kinds of claim:
+
+    - Verdicts, and the prefilter's decisions, restrict a post to exactly their languages. A post without one
+      is not restricted, so row 0 admits every language.
+    - A platform's labels are only hints, and admit close relatives too. A post without one hints at no
+      language, so row 0 admits none.
     """
     distinct, numbers = numbered(claims)
-    rows = [admits(each, languages, are_limits) for each in distinct]
-    return numbers, np.array([np.full(len(languages), are_limits), *rows])
+    rows = [admits(each, languages, are_verdicts) for each in distinct]
+    return numbers, np.array([np.full(len(languages), are_verdicts), *rows])
 
 
 @dataclass(frozen=True)
@@ -74,14 +78,14 @@ class Classes:
         return len(self.names)
 
     @property
-    def are_two(self) -> bool:
-        """Whether this is one language against the rest."""
+    def has_target(self) -> bool:
+        """Whether there are two classes, the rest and then one target, and not a class for each language."""
         return self.names[0] != UNKNOWN
 
     @property
     def unknown(self) -> int:
         """The class of the posts that no language fits, or -1 if they share a class with other languages."""
-        return -1 if self.are_two else 0
+        return -1 if self.has_target else 0
 
     @property
     def alike(self) -> NDArray[np.bool_]:
@@ -93,10 +97,11 @@ class Classes:
         """Return the class of each language."""
         return np.array([self.names.index(each) if each in self.names else 0 for each in languages], np.int16)
 
-    def admitted(self, claim: str) -> NDArray[np.bool_]:
-        """Tell, for each class, whether the claim allows a post to be in it."""
-        if not self.are_two:
+    def allowed_by(self, claim: str) -> NDArray[np.bool_]:
+        """Tell, for each class, whether the claim allows a post to be in it. This is `admits` for classes."""
+        if not self.has_target:
             return admits(claim, self.names)
+        # A negation always allows the rest. It allows the target too, unless it negates the target.
         if claim.startswith(NOT):
             return np.array([True, claim != self.names[0]])
         return np.isin([0, 1], self.of(claim.split()))
@@ -106,16 +111,22 @@ class Classes:
         distinct, numbers = numbered(claims)
         return np.array([UNLABELLED, *map(self._settled_by, distinct)], np.int16)[numbers]
 
+    def table_for(self, claims: pl.Series) -> tuple[NDArray[np.int32], NDArray[np.bool_]]:
+        """Return each post's row in a (claim, class) table of `allowed_by`, and that table.
+
+        Row 0 is for the posts without a claim, and allows every class.
+        """
+        distinct, numbers = numbered(claims)
+        return numbers, np.array([np.ones(len(self), bool), *map(self.allowed_by, distinct)])
+
     def contradict(self, claims: pl.Series, values: Values) -> NDArray[np.bool_]:
         """Tell, for each post, whether it has a claim that rules out the class in `values`."""
-        distinct, numbers = numbered(claims)
-        # The table is (claim, class). Row 0 is for the posts without a claim, and admits every class.
-        table = np.array([np.ones(len(self), bool), *map(self.admitted, distinct)])
+        numbers, table = self.table_for(claims)
         return ~table[numbers, values] & (values != UNLABELLED)
 
     def column(self, values: Values) -> pl.Series:
         """Return the labels as tables show them: booleans for one language, and codes otherwise."""
-        choices = [False, True] if self.are_two else self.names
+        choices = [False, True] if self.has_target else self.names
         # Adding 1 sends UNLABELLED to the leading null.
         return pl.Series([None, *choices]).gather(values + 1)
 
@@ -123,5 +134,5 @@ class Classes:
         """Return the class with the claim's name, or else the only one that it admits, or UNLABELLED."""
         if claim in self.names:
             return self.names.index(claim)
-        admitted = np.flatnonzero(self.admitted(claim))
+        admitted = np.flatnonzero(self.allowed_by(claim))
         return int(admitted[0]) if len(admitted) == 1 else UNLABELLED

@@ -7,8 +7,6 @@ A post's *candidates* are its few likeliest *varieties* under the fitted mixture
 of writing a language, so several candidates may be the same language.
 """
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.special import softmax
 

@@ -11,9 +11,10 @@ Each post is scored only for its few likeliest varieties, its *candidates*. The 
 The noise model P(code | variety) is estimated by expectation-maximisation. A model that tells languages apart
 better also predicts the codes better, however often they are wrong. So the codes' likelihood can compare two
 models without gold labels, and without trusting the labels that the models were trained on.
-"""
 
-from __future__ import annotations
+`CONSTANTS.surprise` is a small probability that stands in for zero, where the model, a verdict or a judge
+rules a language out. It keeps one mistake by any of them from outweighing all other evidence.
+"""
 
 from dataclasses import dataclass
 
@@ -91,15 +92,18 @@ class ContextEvidence:
         evidence = (self._evidence(each, np.where(self.allowed, 1, CONSTANTS.surprise)) for each in tried)
         joints = [(without_code * by_code * answers).sum(axis=1) for without_code, by_code in evidence]
         # (strength, post): the gain in log-likelihood over no correction
-        gains = self.weights * (self.judged | (not only_judged)) * np.log(joints / joints[0])
+        gains = self.weights * (self.judged if only_judged else 1) * np.log(joints / joints[0])
 
         # Any large corpus has a little slang that predicts its codes. So the codes' gains are ignored unless
         # they are large compared with the number of errors that the uncorrected model expects to make.
-        from_codes, errors = gains @ ~self.judged, self.weights @ (1 - softmax(tried[0], axis=1).max(axis=1))
-        if from_codes.max() < CONSTANTS.least_gain * errors:
-            gains[from_codes > 0] *= self.judged
+        # The codes still count against a strength that makes them less likely.
+        gain_on_codes = gains @ ~self.judged  # (strength,): the sum over the posts that are not judged
+        expected_errors = self.weights @ (1 - softmax(tried[0], axis=1).max(axis=1))
+        if gain_on_codes.max() < CONSTANTS.least_gain * expected_errors:
+            gains[gain_on_codes > 0] *= self.judged
 
-        # `losses` is (strength, post): the paired difference from the best strength.
+        # `losses` is (strength, post): the paired difference from the best strength. The standard error of
+        # its sum is that under the null hypothesis of no difference, so it is not centred.
         losses = gains[gains.sum(axis=1).argmax()] - gains
         standard_errors = np.sqrt(np.square(losses).sum(axis=1))
         return STRENGTHS[(losses.sum(axis=1) <= CONSTANTS.caution * standard_errors).argmax()]

@@ -13,8 +13,6 @@ A *claim* is a statement of a post's language, such as `pt` or `not-es`. A post'
 languages that its verdict and the *prefilter* (a rule on the post's script or characters) still allow.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -22,7 +20,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tweetlang.labels.classes import Values, admitting
+from tweetlang.labels.classes import Values, claim_table
 from tweetlang.labels.posts import Mask, Posts
 from tweetlang.learner.codes import ContextEvidence
 from tweetlang.mixture.stage import Mixture
@@ -67,7 +65,7 @@ class Context:
         judged = claims.is_not_null().to_numpy()
         have_a_say = len(np.unique(posts.classes.settled_by(claims)[judged])) > 1
         return ContextEvidence(
-            *admitting(posts.codes.gather(rows), mixture.varieties, False),
+            *claim_table(posts.codes.gather(rows), mixture.varieties, False),
             candidates,
             allowed,
             judged & have_a_say,
@@ -83,7 +81,7 @@ def _make_room(candidates: Values, limits: pl.Series, varieties: list[str]) -> t
 
     Where a limit rules out all of a post's candidates, a variety that it allows replaces the last one.
     """
-    numbers, admitted = admitting(limits, varieties, True)
+    numbers, admitted = claim_table(limits, varieties, True)
     # `admitted` is (limit, variety), and `numbers` gives each post's row in it. A post is `unforeseen` if its
     # limit allows none of its candidates.
     candidates, unforeseen = candidates.copy(), ~admitted[numbers[:, None], candidates].any(axis=1)

@@ -8,8 +8,6 @@ The *mixture* is the naive Bayes mixture model that the lexicon was compiled fro
 model whose scores are added to the lexicon's. One is trained for each cross-validation fold of the posts.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -30,6 +30,8 @@ from tweetlang.text.batch import Points
 from tweetlang.text.tokenize import Floats, Keys
 from tweetlang.text.vocabulary import Vocabulary, places_in, tokenise
 
+Csr = tuple[Floats, Points, Points]  # The values, columns and row bounds of a sparse matrix.
+
 REMEMBERED = 0.002  # Weights smaller than this, in log-odds, are not saved for training later models.
 
 
@@ -129,9 +131,8 @@ class Correction:
         keys = np.r_[keys, earlier.keys[places_in(keys, earlier.keys) < 0]]
         weights = np.zeros((len(keys) + 1, len(languages)), np.float32)
         # Copy the saved rows and the biases. A language that was not saved gets the padded column of zeros.
-        weights[np.r_[places_in(keys, earlier.keys), -1]] = np.pad(earlier.weights, ((0, 0), (0, 1)))[
-            :, earlier.columns(languages)
-        ]
+        saved = np.pad(earlier.weights, ((0, 0), (0, 1)))
+        weights[np.r_[places_in(keys, earlier.keys), -1]] = saved[:, earlier.columns(languages)]
         return cls(languages, keys, weights)
 
 
@@ -152,12 +153,7 @@ def features_of_words(words: Vocabulary, keys: Keys, lexicon: Lexicon) -> csr_ar
 
 @compiled
 def _find_features(
-    words: Vocabulary,
-    index: Buckets,
-    min_n: int,
-    max_n: int,
-    word_value: float,
-    out: tuple[Floats, Points, Points],
+    words: Vocabulary, index: Buckets, min_n: int, max_n: int, word_value: float, out: Csr
 ) -> int:
     """Write the values, columns and row bounds of a CSR matrix to `out`. Return the number of values."""
     (values, columns, bounds), size = out, 0

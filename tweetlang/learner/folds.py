@@ -8,8 +8,6 @@ One model is trained for each fold, on the posts of all the other folds. The hel
 strength, and later show which training labels the model disagrees with.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -28,6 +26,8 @@ from tweetlang.learner.pairs import PairwiseExamples
 from tweetlang.runtime.columns import take
 from tweetlang.settings import TrainSettings
 from tweetlang.text.tokenize import Floats
+
+StrengthOf = Callable[[Floats, Floats], float]
 
 # Two limits keep training quick: examples of less importance are dropped, and so are posts beyond this many.
 LEAST_IMPORTANCE = 0.02
@@ -55,12 +55,7 @@ class Folds:
     seed: int
 
     def learn(
-        self,
-        columns: Values,
-        log_odds: Floats,
-        targets: Floats,
-        importance: Floats,
-        strength_of: Callable[[Floats, Floats], float],
+        self, columns: Values, log_odds: Floats, targets: Floats, importance: Floats, strength_of: StrengthOf
     ) -> Learned:
         """Learn weights that move each post's `log_odds` towards its `targets` probabilities.
 

@@ -9,8 +9,6 @@ some settings it can learn a separate model for each of several label sets in on
 `Standing` says how far each post's label leads its *rival*, the best-scoring other class.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -35,7 +33,8 @@ from tweetlang.settings import Settings
 from tweetlang.text.features import Featuriser
 from tweetlang.text.tokenize import Floats
 
-# The limits for a baseline with many classes (see `Trainer`). The effort is a factor for a post's rivals.
+# The limits for a baseline with many classes (see `Trainer`).
+# The effort scales the number of rivals for each post.
 BASELINE_SHUFFLES, BASELINE_POSTS, BASELINE_EFFORT = 2, 40_000, 0.25
 _SCORED_AT_ONCE = 32768
 
@@ -70,7 +69,7 @@ class Trainer:
     ) -> None:
         self._posts, self._settings, self._pool, self._cache = posts, settings, pool, cache
         self._shuffles, most, self._effort = settings.train.shuffles, settings.train.most_posts, 1.0
-        if is_baseline and not posts.classes.are_two:
+        if is_baseline and not posts.classes.has_target:
             self._shuffles, self._effort = min(self._shuffles, BASELINE_SHUFFLES), BASELINE_EFFORT
             most = min(most, BASELINE_POSTS)
         self._progress, self._rows = progress or Progress(), rows_to_learn(posts, most)
@@ -86,7 +85,7 @@ class Trainer:
     def room_beside(self, labels: Labels) -> int:
         """Return how many other label sets VW can learn in the same passes as these, to be cached."""
         # Passes can be shared only with two classes, and with labels that all have the same weight.
-        plain = self._posts.classes.are_two and labels.certainty is None
+        plain = self._posts.classes.has_target and labels.certainty is None
         return (
             vw.MOST_SHARED - 1 if plain and self._cache.folder and vw.can_share(self._settings.train) else 0
         )
@@ -142,7 +141,7 @@ class Trainer:
     def _featuriser(self) -> Featuriser:
         """The featuriser. For one target, `fold_scripts` reduces foreign scripts to one stand-in letter."""
         posts, features = self._posts, self._settings.features
-        scripts = posts.scripts(posts.target) if posts.classes.are_two and features.fold_scripts else None
+        scripts = posts.scripts(posts.target) if posts.classes.has_target and features.fold_scripts else None
         return Featuriser.for_scripts(features, self._settings.train.bits, scripts)
 
     @cached_property

@@ -15,8 +15,6 @@ not help. Its weights have a *column* for each language that is corrected, and -
 label's *standing* is its margin in log-odds over the likeliest other class, its *rival*.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import partial
 

@@ -22,6 +22,8 @@ from tweetlang.runtime.vectors import prefetch
 from tweetlang.text.features import Featuriser
 from tweetlang.text.tokenize import Floats
 
+Rows = NDArray[np.int64]  # Row numbers in a `FeatureMatrix`.
+
 MOST_BITS = 23  # A table for many classes has at most 2 ** MOST_BITS weights.
 _AHEAD = 12  # Weights are prefetched this many features ahead.
 
@@ -64,7 +66,7 @@ class HashedSpace:
         self.classes, self.featuriser, self.boundary = classes, featuriser, boundary
         self.used = used if len(used) > 1 else np.union1d(used, np.arange(2, dtype=np.int16))
         # With two classes the slice starts at 1, which leaves class 0 without weights.
-        weighted = self.used[classes.are_two :]
+        weighted = self.used[classes.has_target :]
         self.columns = np.full(len(classes), -1, np.int16)  # -1 for a class without weights
         self.columns[weighted] = np.arange(len(weighted))
         # The table grows with the number of classes, up to MOST_BITS, but is never smaller than for one.
@@ -75,21 +77,22 @@ class HashedSpace:
         """Return the hashed features of the texts."""
         return FeatureMatrix.of(self.featuriser.matrix(texts))
 
-    def scores(self, matrix: FeatureMatrix, table: Floats, rows: NDArray[np.int64]) -> Floats:
+    def scores(self, matrix: FeatureMatrix, table: Floats, rows: Rows) -> Floats:
         """Return the (row, used class) scores under a table of weights."""
         out = np.zeros((len(rows), self.layout.stride), np.float32)
         if self.layout.stride == 1:
-            _add_weight(*matrix, rows, self.layout, table, out[:, 0])
+            _add_weight(matrix, rows, self.layout, table, out[:, 0])
         else:
-            _add_weights(*matrix, rows, self.layout, np.r_[table, table[: self.layout.stride]], out)
-        return np.insert(out, 0, self.boundary, axis=1) if self.classes.are_two else out
+            _add_weights(matrix, rows, self.layout, np.r_[table, table[: self.layout.stride]], out)
+        return np.insert(out, 0, self.boundary, axis=1) if self.classes.has_target else out
 
     def model(self, table: Floats, slope: float) -> Linear:
         """Wrap a table of weights as a model that a classifier can use and store."""
         stride, size, constant = self.layout
         biases = table[(constant * stride + np.arange(stride)) % size].astype(float)
         languages = [self.classes.names[each] if each else UNKNOWN for each in self.used]
-        return Linear(self.featuriser, languages, table, biases - self.boundary * self.classes.are_two, slope)
+        biases -= self.boundary * self.classes.has_target
+        return Linear(self.featuriser, languages, table, biases, slope)
 
 
 @inner
@@ -99,16 +102,9 @@ def place_of(layout: Layout, feature: int, column: int) -> int:
 
 
 @compiled_for_vectors
-def _add_weight(
-    bounds: NDArray[np.int64],
-    indices: NDArray[np.int32],
-    values: Floats,
-    rows: NDArray[np.int64],
-    layout: Layout,
-    table: Floats,
-    out: Floats,
-) -> None:
+def _add_weight(matrix: FeatureMatrix, rows: Rows, layout: Layout, table: Floats, out: Floats) -> None:
     """Score texts for a single class. The loop over a text's features is vectorised."""
+    bounds, indices, values = matrix
     for place in range(len(rows)):
         total = table[layout.constant]
         for at in range(bounds[rows[place]], bounds[rows[place] + 1]):
@@ -117,16 +113,9 @@ def _add_weight(
 
 
 @compiled
-def _add_weights(
-    bounds: NDArray[np.int64],
-    indices: NDArray[np.int32],
-    values: Floats,
-    rows: NDArray[np.int64],
-    layout: Layout,
-    table: Floats,
-    out: NDArray[np.float32],
-) -> None:
+def _add_weights(matrix: FeatureMatrix, rows: Rows, layout: Layout, table: Floats, out: Floats) -> None:
     """Score texts for many classes, vectorised over those. `table` must repeat its start after its end."""
+    bounds, indices, values = matrix
     for place in range(len(rows)):
         first, last, totals = bounds[rows[place]], bounds[rows[place] + 1], out[place]
         # The one extra step, at `last`, adds the bias.
@@ -135,11 +124,8 @@ def _add_weights(
             # A cache line holds 16 float32 weights.
             for line in range(0, layout.stride, 16):
                 prefetch(table, ahead + line)
-            feature, value = (
-                (indices[u64(at)], values[u64(at)])
-                if at < last
-                else (np.int32(layout.constant), np.float32(1))
-            )
+            feature = indices[u64(at)] if at < last else np.int32(layout.constant)
+            value = values[u64(at)] if at < last else np.float32(1)
             weights = table[place_of(layout, feature, 0) :]
             for column in range(len(totals)):
                 totals[column] += value * weights[column]

@@ -9,15 +9,14 @@ A *label set* is one assignment of labels to all the posts. VW can learn a separ
 label sets in one pass over the same examples.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import NDArray
 
 from tweetlang.labels.classes import Values
-from tweetlang.learner.matrix import HashedSpace
+from tweetlang.learner.matrix import HashedSpace, Rows
 from tweetlang.text.tokenize import Floats
 
 # With more than two classes, each post gets enough rivals to make about EXAMPLES examples in all, but no more
@@ -28,7 +27,7 @@ EXAMPLES, MOST_RIVALS = 200_000, 12
 class PairwiseExamples(NamedTuple):
     """Binary examples. Each array has one entry for each example."""
 
-    rows: NDArray[np.int64]  # its row of the feature matrix
+    rows: Rows  # its row of the feature matrix
     first: Values  # the column of weights that is added to the score, or -1 for none
     second: Values  # the column that is subtracted, or -1 for none
     wins: NDArray[np.bool_]  # (label set, example): whether the first class is the right one
@@ -37,12 +36,7 @@ class PairwiseExamples(NamedTuple):
 
 
 def against_random_rivals(
-    space: HashedSpace,
-    rows: NDArray[np.int64],
-    labels: Values,
-    importance: Floats,
-    effort: float,
-    rng: np.random.Generator,
+    space: HashedSpace, rows: Rows, labels: Values, importance: Floats, effort: float, rng: Generator
 ) -> PairwiseExamples:
     """Compare each post's label with rival classes that are drawn by negative sampling.
 
@@ -52,7 +46,7 @@ def against_random_rivals(
     rival is always the other one.
     """
     own, columns = labels[0], space.columns
-    if space.classes.are_two or not len(rows):
+    if space.classes.has_target or not len(rows):
         rivals, leads = 1 - own[rows], np.zeros(len(rows))
     else:
         # A class is drawn as a rival in proportion to the square root of its number of posts.

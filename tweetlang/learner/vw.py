@@ -29,7 +29,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from tweetlang.labels.posts import Mask
-from tweetlang.learner.matrix import FeatureMatrix, Layout, place_of
+from tweetlang.learner.matrix import FeatureMatrix, Layout, Rows, place_of
 from tweetlang.learner.pairs import PairwiseExamples
 from tweetlang.runtime.errors import TweetlangError
 from tweetlang.runtime.jit import compiled, inner
@@ -37,6 +37,8 @@ from tweetlang.runtime.vectors import prefetch
 from tweetlang.settings import TrainSettings
 
 T = TypeVar("T")
+Words = NDArray[np.uint32]  # A part of a cache file, in 32-bit words.
+_Examples = tuple[Rows, NDArray[np.int16], NDArray[np.int16], Words]  # See `PairwiseExamples` and `_heads`.
 
 MOST_SHARED = 4  # At most so many label sets are learned in one pass.
 _ROWS = 512  # Examples are encoded so many at a time.
@@ -162,17 +164,16 @@ def _stream(
     yield struct.pack("<Q", len(version)) + version + b"c" + struct.pack("<I", bits)
     # `sizes` is the number of features in each row of the matrix, plus one for the bias.
     heads, sizes = _heads(examples, loss), np.diff(matrix.bounds) + 1
-    features = matrix.bounds, matrix.indices, matrix.values.view(np.uint32)
     for start in range(0, len(examples.rows), _ROWS):
         # `first` and `second` are the columns of weights of the two classes that each example compares.
         rows, first, second, head = (each[start : start + _ROWS] for each in (*examples[:3], heads))
         # An example takes its label and 7 more words, and for each feature at most 2 words in each of 2
         # classes.
         out = np.empty(len(rows) * (heads.shape[1] + 7) + 4 * sizes[rows].sum(), np.uint32)
-        yield out[: _encode(*features, rows, first, second, head, layout, is_used, out)].data
+        yield out[: _encode(matrix, (rows, first, second, head), layout, is_used, out)].data
 
 
-def _heads(examples: PairwiseExamples, loss: str) -> NDArray[np.uint32]:
+def _heads(examples: PairwiseExamples, loss: str) -> Words:
     """Encode each example's label as VW stores it, in 32-bit words."""
     sets, rows = examples.wins.shape
     labels = np.where(examples.wins, 1, 0 if loss == "squared" else -1).astype(np.float32)
@@ -186,7 +187,7 @@ def _heads(examples: PairwiseExamples, loss: str) -> NDArray[np.uint32]:
 
 
 @inner
-def _write_feature(out: NDArray[np.uint32], size: int, step: int, value: int) -> int:
+def _write_feature(out: Words, size: int, step: int, value: int) -> int:
     """Append one feature to `out`, which holds `size` words so far, and return the new size.
 
     `step` is the feature's index minus the previous one's, and `value` has the bits of a float32.
@@ -202,24 +203,14 @@ def _write_feature(out: NDArray[np.uint32], size: int, step: int, value: int) ->
 
 
 @compiled
-def _encode(
-    bounds: NDArray[np.int64],
-    indices: NDArray[np.int32],
-    values: NDArray[np.uint32],
-    rows: NDArray[np.int64],
-    first: NDArray[np.int16],
-    second: NDArray[np.int16],
-    heads: NDArray[np.uint32],
-    layout: Layout,
-    is_used: Mask,
-    out: NDArray[np.uint32],
-) -> int:
+def _encode(matrix: FeatureMatrix, examples: _Examples, layout: Layout, is_used: Mask, out: Words) -> int:
     """Write examples as cache records, and return the number of 32-bit words written.
 
     An example has its row's features twice: at the weights of the class `first`, and negated at those of the
     class `second`. Every field is padded to 32 bits, varints too, to keep this simple.
     """
-    size, mask = 0, layout.size - 1
+    (bounds, indices, floats), (rows, first, second, heads) = matrix, examples
+    size, mask, values = 0, layout.size - 1, floats.view(np.uint32)
     for example in range(len(rows)):
         ahead = rows[min(example + 2, len(rows) - 1)]  # Shuffled rows lie far apart, so they are prefetched.
         for at in range(bounds[ahead], bounds[ahead + 1], 16):

@@ -8,8 +8,6 @@ a pipe, because VW ends a pass only if it can rewind its input.
 `train.options` is the setting in which a user gives further command-line options for VW.
 """
 
-from __future__ import annotations
-
 import os
 import shlex
 import sys

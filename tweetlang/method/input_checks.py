@@ -52,7 +52,7 @@ def check_teaches(posts: Posts, labels: Labels, settings: Settings) -> None:
         return
     if not found:
         cause = "None of the posts has a language label (if a field holds one, name it with data.label)"
-    elif posts.classes.are_two:
+    elif posts.classes.has_target:
         cause = f"{'Every' if 1 in found else 'No'} post is labelled {name(posts.target)}"
     else:
         cause = f"Every post is labelled {name(posts.classes.names[found.pop()])}"

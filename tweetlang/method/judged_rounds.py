@@ -12,8 +12,6 @@ The rounds follow the *mixture*, the stage that fits a mixture model over langua
 language that the mixture lacks, the earlier stages are run again, which gives the rounds a new `Start`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import dataclass

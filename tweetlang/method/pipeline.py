@@ -9,8 +9,6 @@
 5. *Final*: each post gets its likeliest label. See `results.final_labels`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass

@@ -48,7 +48,7 @@ def apply_prefilter(posts: Posts, labels: Labels, settings: PrefilterSettings) -
     changed = labels.change(overruled | (values != UNLABELLED) & posts.has_words, values, "prefilter")
     if not has_labels(posts, changed):
         raise NotApplicable("it would leave no post with a label")
-    which = posts.target if posts.classes.are_two else "with a language that this rules out"
+    which = posts.target if posts.classes.has_target else "with a language that this rules out"
     note = f"{claims.count():,} posts {trait}; {(overruled & ~labels.locked).sum():,} were labelled {which}"
     return replace(changed, limits=labels.limits.fill_null(claims)), note
 
@@ -77,7 +77,7 @@ def _suspects(posts: Posts) -> dict[str, np.ndarray]:
     """Group the posts with non-Latin letters by the language to test: the target, or else their label."""
     # The pattern matches any character beyond the main Latin blocks, which end at U+024F.
     rows = np.flatnonzero(posts.words.str.contains(r"[^\x00-\x{24f}]"))
-    if posts.classes.are_two:
+    if posts.classes.has_target:
         return {posts.target: rows}
     labels = posts.given[rows]
     return {posts.classes.names[each]: rows[labels == each] for each in np.unique(labels[labels > 0])}

@@ -8,8 +8,6 @@ A round may also ask a *judge* (a field, function or language model) for the lan
 *verdict* is a statement of a post's language that counts as a fact.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple

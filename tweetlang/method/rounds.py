@@ -15,8 +15,6 @@ Neither class changes its arrays in place, so a shallow copy can go on training 
 original.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Protocol
@@ -27,7 +25,7 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from tweetlang.classifier.lexicon import Lexicon
-from tweetlang.labels.classes import admitting
+from tweetlang.labels.classes import claim_table
 from tweetlang.labels.labels import Labels
 from tweetlang.labels.posts import Mask, Posts
 from tweetlang.languages import ALL, scored_as
@@ -163,7 +161,7 @@ class HashedRounds:
             parts.append((candidates := likeliest(log_odds), np.take_along_axis(log_odds, candidates, 1)))
         candidates, log_odds = map(np.concatenate, zip(*parts, strict=True))
         # `allowed` is true for every candidate, so `~allowed[:, 0]` below marks no post as judged.
-        codes, allowed = admitting(posts.codes.gather(rows), lexicon.languages, False), candidates >= 0
+        codes, allowed = claim_table(posts.codes.gather(rows), lexicon.languages, False), candidates >= 0
         evidence = ContextEvidence(
             *codes,
             candidates,

@@ -17,7 +17,7 @@ from scipy.special import log_softmax, softmax
 
 from tweetlang.classifier import Classifier
 from tweetlang.classifier.lexicon import Lexicon
-from tweetlang.labels.classes import Classes, admitting
+from tweetlang.labels.classes import Classes, claim_table
 from tweetlang.languages import ALL, NOT, UNKNOWN, scored_as
 from tweetlang.learner.codes import ContextEvidence
 from tweetlang.learner.correction import Features
@@ -95,7 +95,7 @@ class Teacher:
         # Weigh each post's few likeliest languages by the code that it came with, and rank the questions.
         candidates = likeliest(scores)
         scores, allowed = np.take_along_axis(scores, candidates, 1), np.ones(candidates.shape, bool)
-        given = admitting(self._codes, languages, False)
+        given = claim_table(self._codes, languages, False)
         codes = ContextEvidence(*given, candidates, allowed, judged, np.ones(count, "f"), 1)
         by_text, with_code = softmax(scores, axis=1), codes.posterior(scores)
         scored = list(map(scored_as, languages)) if self._target == ALL else languages
@@ -131,7 +131,7 @@ class Teacher:
         importance = np.where(np.isin(rows, judged), 1, ANCHOR_WEIGHT)[:, None]
         offsets, features = scores[rows].astype(float), self._features.matrix(rows)
         # A negative answer, such as `not-es`, shares its target among the languages that it leaves open.
-        numbers, admitted = admitting(verdicts.gather(rows), languages, True)
+        numbers, admitted = claim_table(verdicts.gather(rows), languages, True)
         targets = softmax(np.where(admitted[numbers], offsets, -1e9), axis=1) * importance
         # Only the features of these posts get weights, and only for the languages of answered posts.
         # `used` lists those features and `active` those languages, the named and the predicted ones.

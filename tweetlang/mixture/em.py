@@ -13,8 +13,6 @@ A *verdict* is a reviewer's statement of a post's language. The *memory* holds t
 model or a user's words. A post's *seed* is the learned variety that it starts in, if it has one.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 

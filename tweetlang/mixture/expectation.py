@@ -4,8 +4,6 @@ A *variety* is one way of writing a language, and one component of the mixture. 
 name or a quotation, is drawn from all varieties together and not from its post's own.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

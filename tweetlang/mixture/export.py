@@ -9,8 +9,6 @@ lists, and the *corpus* is the posts that the mixture was fitted to. The spellin
 are negative log-probabilities in integer steps, `STEPS` to a unit.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple
 

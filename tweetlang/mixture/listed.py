@@ -22,14 +22,8 @@ from tweetlang.constants import CONSTANTS
 from tweetlang.languages import table
 from tweetlang.languages.lists import WordList, separator_of, word_list
 from tweetlang.mixture.spelling import SCRIPT_ROWS, UNKNOWN_ORDER, Costs, Grams, Speller, Uses
-from tweetlang.runtime.arrays import (
-    Arrays,
-    from_sparse_arrays,
-    from_table_arrays,
-    sparse_arrays,
-    table_arrays,
-)
-from tweetlang.runtime.cache import digest, user_cache
+from tweetlang.runtime.arrays import from_sparse_arrays, from_table_arrays, sparse_arrays, table_arrays
+from tweetlang.runtime.cache import Arrays, digest, user_cache
 from tweetlang.runtime.columns import take
 from tweetlang.settings import FeatureSettings
 from tweetlang.text.alphabet import alphabet

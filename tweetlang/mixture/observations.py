@@ -8,8 +8,6 @@ The varieties are numbered in this order: those with a shipped word *list*, the 
 none, and last the *unknown* variety, which takes the posts that no language fits.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,7 +16,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from tweetlang.constants import CONSTANTS
-from tweetlang.labels.classes import admitting
+from tweetlang.labels.classes import claim_table
 from tweetlang.labels.memory import language_of
 from tweetlang.labels.posts import Mask, Posts
 from tweetlang.mixture.expectation import Matrix
@@ -64,20 +62,15 @@ class Observations:
 
 
 def observe(
-    posts: Posts,
-    limits: pl.Series,
-    listed: Listed,
-    base: ListSpelling,
-    choice: Choice,
-    featuriser: Featuriser,
+    posts: Posts, limits: pl.Series, lists: Listed, base: ListSpelling, choice: Choice, featuriser: Featuriser
 ) -> Observations:
     """Tokenise the posts, and set up the varieties in `choice`.
 
-    `limits` is `Labels.limits`. `listed` holds all the word lists, and `base` is the character n-gram model
+    `limits` is `Labels.limits`. `lists` holds all the word lists, and `base` is the character n-gram model
     that was fitted to them.
     """
     memory, features = posts.memory, featuriser.settings
-    varieties = Varieties(listed.take(choice.listed), list(map(language_of, choice.learned)), features)
+    varieties = Varieties(lists.take(choice.listed), list(map(language_of, choice.learned)), features)
     tags = [*varieties.listed.tags, *choice.learned]
 
     # The remembered words are tokenised after the posts, so that both share one vocabulary.
@@ -93,7 +86,7 @@ def observe(
     shared = shared_words(posts, tokens, vocabulary.size)
     shared[together.words[end:]] = True
 
-    in_lists = listed.frequencies_at(listed.find(vocabulary.keys))
+    in_lists = lists.frequencies_at(lists.find(vocabulary.keys))
 
     # The prior n-gram counts of a listed variety are its list's. The learned varieties and the unknown one
     # derive theirs from `background`, the counts of an average list.
@@ -107,8 +100,8 @@ def observe(
     cells = rows[rows >= 0], _columns(memory.spelling, tags)[rows >= 0]
     remembered_grams = csr_array((memory.spelling["count"].to_numpy()[rows >= 0], cells), prior_grams.shape)
 
-    codes, names = admitting(posts.codes, varieties.languages, False)
-    limited, allowed = admitting(limits, varieties.languages, True)
+    codes, names = claim_table(posts.codes, varieties.languages, False)
+    limited, allowed = claim_table(limits, varieties.languages, True)
     # A limit that allows none of the varieties sends its posts to the unknown one.
     allowed[~allowed.any(axis=1), -1] = True
     return Observations(

@@ -8,14 +8,12 @@ A *variety* is one way of writing a language. A post's *code* is the language fi
 out.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from tweetlang.labels.classes import UNLABELLED, Values, numbered
+from tweetlang.labels.classes import UNLABELLED, Values
 from tweetlang.labels.posts import Posts
 from tweetlang.mixture.em import MixtureModel, Posteriors, softmax
 from tweetlang.mixture.expectation import Matrix
@@ -29,7 +27,7 @@ class Findings(NamedTuple):
     """What the mixture concludes about the posts. Each array is (post,) unless noted."""
 
     values: Values  # The label.
-    certainty: Floats  # From 0, where the label is no likelier than not, to 1.
+    certainty: Floats  # 2 P - 1, but at least 0, where P is that of the likeliest class with its relatives.
     unreviewed: Values  # The label that the post would get without verdicts and the prefilter.
     other_varieties: Values  # The likeliest variety among those of class 0.
     wrong_class: Floats  # The probability that the post's code rules out its true class.
@@ -41,17 +39,22 @@ class Findings(NamedTuple):
 def label_posts(
     model: MixtureModel, posts: Posts, limits: pl.Series, prior: Floats, word_scale: float
 ) -> Findings:
-    """Label every post within its `limits`, which are the languages that verdicts and the prefilter allow.
+    """Give every post its likeliest class.
+
+    `limits` are the languages that verdicts and the prefilter allow for each post. The model was fitted under
+    the same limits, so here they only stop a post from keeping a code that they rule out.
 
     `Findings.log_odds` imitates a lexicon that has the log-probability `prior` for each variety, and weighs
     the words `word_scale` times as much as the mixture does.
     """
     classes, data = posts.classes, model.data
     class_of = classes.of(model.varieties.languages)
-    used = np.union1d(class_of, [0, 1])  # Only these classes can be chosen.
+    # Only the classes of the mixture's varieties can be chosen. With one target, 0 and 1 are the two classes,
+    # and both are needed even if one has no variety.
+    used = np.union1d(class_of, [0, 1])
     members = (class_of[:, None] == used).astype(np.float32)  # (variety, used class)
     # (code, class): whether the code allows the class. Row 0 is for a post without a code, and allows all.
-    admitted = np.array([np.ones(len(classes), bool), *map(classes.admitted, numbered(posts.codes)[0])])
+    admitted = classes.table_for(posts.codes)[1]
     # The label that each post's code gives, or UNLABELLED where the limits rule that label out.
     within_limits = np.where(classes.contradict(limits, posts.given), np.int16(UNLABELLED), posts.given)
 
@@ -65,7 +68,8 @@ def label_posts(
         pooled = probabilities @ classes.alike[np.ix_(used, used)].astype(np.float32)
         highest = pooled.max(axis=1)
         best = used[np.where(pooled == highest[:, None], probabilities, -1).argmax(axis=1)]
-        stays = (given != UNLABELLED) & (classes.alike[given, best] | ~np.isin(given, used) & (best == 0))
+        is_unmodelled = ~np.isin(given, used) & (best == 0)
+        stays = (given != UNLABELLED) & (classes.alike[given, best] | is_unmodelled)
         return np.where(stays, given, best).astype(np.int16), np.clip(2 * highest - 1, 0, 1)
 
     def label_batch(posteriors: Posteriors) -> Findings:
@@ -73,7 +77,7 @@ def label_posts(
         # `limited` is the posterior within the limits, `free` ignores them, and `by_words` is the evidence of
         # the words alone. A candidate may be likely by either the words or the limited posterior.
         batch, _, free, limited = posteriors
-        codes = data.codes[batch]
+        codes = data.codes[batch]  # Each post's row in `admitted`, and in the (code, variety) table `names`.
         by_class, by_words = limited @ members, word_scale * posteriors.by_words + prior
         candidates = likeliest(np.maximum(softmax(by_words), limited))
         return Findings(

@@ -5,8 +5,6 @@ Other people often repeat that person's text, by quoting it or by retweeting it 
 Such a repetition is not a further use of the word.
 """
 
-from __future__ import annotations
-
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -15,6 +13,9 @@ from tweetlang.labels.posts import Mask, Posts
 from tweetlang.runtime.jit import compiled, inner
 from tweetlang.text.batch import Points
 from tweetlang.text.vocabulary import Tokens
+
+Indices = NDArray[np.int64]
+Counts = NDArray[np.int8]
 
 AUTHORS = 3  # A word may be stored once this many people have used it.
 CONTEXT = 6  # The context of a word is itself and this many words on each side.
@@ -58,12 +59,7 @@ def _are_copies(words: Points, one: tuple[int, int], other: tuple[int, int]) -> 
 
 @compiled
 def _count_independent_uses(
-    tokens: Tokens,
-    rows: NDArray[np.int64],
-    authors: Points,
-    retweeted: Points,
-    witnesses: NDArray[np.int64],
-    found: NDArray[np.int8],
+    tokens: Tokens, rows: Indices, authors: Points, retweeted: Points, witnesses: Indices, found: Counts
 ) -> None:
     """Count each word's independent uses in `found`, up to `AUTHORS`.
 

@@ -8,8 +8,6 @@ the classifier that is built from those lists. A post's *code* is the language f
 *verdict* is a reviewer's statement of its language. A variety's *tag* is its name, such as `kk-Latn-x`.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -27,6 +27,7 @@ from tweetlang.text.tokenize import Floats, Keys
 from tweetlang.text.vocabulary import Vocabulary, number, places_in
 
 Costs = NDArray[np.uint8]  # (gram, variety): -log P(last letter | the letters before it), times STEPS
+Links = tuple[Points, Points]  # For each gram, the row of its suffix and that of its history.
 
 STEPS = 8  # A cost of this many is one unit of log-probability.
 UNKNOWN_ORDER = 3  # The unknown variety's model has no longer n-grams, so that it fits no language closely.
@@ -206,12 +207,7 @@ def _count(words: Vocabulary, uses: Uses, index: Buckets, max_n: int, shorter: P
 
 @compiled
 def _interpolate(
-    counts: Matrix,
-    totals: Matrix,
-    links: tuple[Points, Points],
-    per_type: float,
-    back_off: Matrix,
-    out: Matrix,
+    counts: Matrix, totals: Matrix, links: Links, per_type: float, back_off: Matrix, out: Matrix
 ) -> None:
     """Fill `out` for the grams of order 1 and up by Witten-Bell interpolation.
 

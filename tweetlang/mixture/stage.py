@@ -12,8 +12,6 @@ The mixture is fitted by expectation-maximisation (EM). Most varieties start fro
 word frequencies. A *learned* variety has no list, and starts from the posts that name its language.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any
 

@@ -12,8 +12,6 @@ shipped word list, which is *full* if it covers most running words. A *learned* 
 variety is the *unknown* one, a catch-all that has no name in `data.tags`.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

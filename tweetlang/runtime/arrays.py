@@ -1,4 +1,4 @@
-"""Converts tables and sparse matrices to and from the flat dictionaries of arrays that a `Cache` stores."""
+"""Converts named tuples and sparse matrices to and from the dictionaries of arrays that a `Cache` stores."""
 
 from typing import Any
 
@@ -20,9 +20,8 @@ def from_table_arrays(kind: Any, arrays: Arrays) -> Any:
 
 def sparse_arrays(name: str, matrix: csr_array) -> Arrays:
     """Flatten a sparse matrix into arrays whose names begin with `name`."""
-    return {
-        f"{name}.{part}": np.asarray(getattr(matrix, part)) for part in ("data", "indices", "indptr", "shape")
-    }
+    parts = ("data", "indices", "indptr", "shape")
+    return {f"{name}.{part}": np.asarray(getattr(matrix, part)) for part in parts}
 
 
 def from_sparse_arrays(name: str, arrays: Arrays) -> csr_array:

@@ -34,7 +34,7 @@ class Rules(NamedTuple):
     min_n: int
     max_n: int
     letters_only: bool
-    presence: bool  # Whether each feature has the value 1. Otherwise a text's values have unit length.
+    presence: bool  # Whether each feature has the value 1. Otherwise values are divided by their L2 norm.
     bits: int
     longest: int = LONGEST_TEXT  # The number of code points of a text that are read.
 
@@ -48,16 +48,16 @@ class Scratch(NamedTuple):
     states: Points  # The running hash of the n-gram that starts at each character.
     indices: Points  # Each feature's index,
     values: Floats  # and its value.
-    slots: Points  # A hash table, for finding features with the same index.
+    slots: Points  # A hash table, for finding features with the same index. It is at most a quarter full.
 
     @classmethod
     def allocate(cls, longest: int, max_n: int) -> Self:
         """Allocate the arrays for texts of up to `longest` code points."""
-        room = 2 * longest + 2 * MARGIN
-        most = room * (max_n + 2)
-        # The size and dtype of each field after `words`, where "i" is int32 and "f" is float32.
-        sizes = zip((room, room, room, most, most, 8 * most), "ifiifi", strict=True)
-        return cls(Words.empty(room), *(np.empty(size, kind) for size, kind in sizes))
+        room = 2 * longest + 2 * MARGIN  # At worst, every character is a word and is followed by a space.
+        most = room * (max_n + 2)  # At each character, a word and `max_n` n-grams may start.
+        chars, states, indices, slots = (np.empty(size, np.int32) for size in (room, room, most, 8 * most))
+        char_weights, values = np.empty(room, np.float32), np.empty(most, np.float32)
+        return cls(Words.empty(room), chars, char_weights, states, indices, values, slots)
 
 
 @inner
@@ -75,6 +75,7 @@ def _write_all(text: Points, rules: Rules, scratch: Scratch) -> int:
     # Each entry of `line` packs a character (the bits CHAR) with its script (SCRIPT) and flags. The flag TAG
     # marks a character that may continue a hashtag.
     line, chars = scratch.words.line, scratch.chars
+    # `strip_markup` borrows `states` as scratch space. It ends the line with a space, which is copied too.
     size, _ = strip_markup(text, rules.table, line, scratch.states)
     read = letters = 0
     length = 1
@@ -124,8 +125,8 @@ def _hash_words(length: int, rules: Rules, scratch: Scratch) -> int:
 def _hash_ngrams(length: int, size: int, rules: Rules, scratch: Scratch) -> int:
     """Append each n-gram's index and value to the `size` features so far, and return the new number."""
     _, chars, char_weights, states, indices, values, _ = scratch
-    margin = 1 - rules.letters_only  # The n-grams of the 2011 method do not see the outer spaces.
-    length -= 2 * margin
+    skipped = 0 if rules.letters_only else 1  # The n-grams of the 2011 method do not see the outer spaces.
+    length -= 2 * skipped
     shift = u32(32 - (min(rules.bits, NGRAM_BITS) if rules.word_weight else rules.bits))
     # Each round extends the hash that starts at every position by one character, which gives the n-grams of
     # the next length. Those shorter than `min_n` are overwritten, as `size` does not advance. An n-gram's
@@ -135,10 +136,10 @@ def _hash_ngrams(length: int, size: int, rules: Rules, scratch: Scratch) -> int:
     for n in range(1, min(rules.max_n, length) + 1):
         grams = length - n + 1
         for at in range((grams + 7) & -8):
-            state = _extend(states[u64(at)], chars[u64(margin + at + n - 1)])
+            state = _extend(states[u64(at)], chars[u64(skipped + at + n - 1)])
             states[u64(at)] = state
             indices[u64(size + at)] = state >> shift
-            values[u64(size + at)] = char_weights[u64(margin + at + n // 2)]
+            values[u64(size + at)] = char_weights[u64(skipped + at + n // 2)]
         size += grams if n >= rules.min_n else 0
     return size
 
@@ -220,8 +221,11 @@ def featurise(packed: Packed, rules: Rules, scratch: Scratch, model: Floats, out
             dot, square = _sums(size, scratch, model, column, classes)
             scale = 1.0 if rules.presence else 1 / np.sqrt(np.float64(square))
             out[post, column] = dot * scale if size else -np.inf
+        # Without a model, the loop above has only computed `scale`. With `presence` the features have been
+        # merged already. Otherwise they are merged only now, so that `scale` is the same as in scoring.
         if not len(model):
-            out[post, 0] = size = size if rules.presence else _merge(size, False, scratch)
+            size = size if rules.presence else _merge(size, False, scratch)
+            out[post, 0] = size
             for at in range(size):
                 indices[written], values[written] = scratch.indices[u64(at)], scratch.values[u64(at)] * scale
                 written += 1
