@@ -9,10 +9,12 @@ the language field that it came with, and a *verdict* is a reviewer's statement 
 list covers most running words of its language, and a *thin* one does not.
 
 A comment ends with the result of an ablation: "At 0: africa +0.4" means that with the constant at 0, the
-error on the `africa` set rises by 0.4 points. The sets are those of docs/accuracy.md and docs/languages.md.
-"Teaching" is the F1, in points, of a language whose word list is removed and which is given 20 examples. A
-smoothing prior has no neutral value, and so no figure. Limits on time and memory stand beside the code that
-they limit. The constants that classifying needs, such as those of spans, are stored in each model file.
+error on the `africa` set rises by 0.4 points. The other test sets are `iberia`, `twitter2015`, `umass`,
+`languages`, `short` and `social`: see docs/accuracy.md and docs/languages.md. "Teaching" is the F1, in
+points, of a language whose word list is removed and which is given 20 examples, so there a fall is worse.
+
+A smoothing prior has no neutral value, and so no figure. Limits on time and memory stand beside the code
+that they limit. The constants that classifying needs, such as those of spans, are stored in each model file.
 """
 
 from dataclasses import dataclass
@@ -61,13 +63,15 @@ class Constants:
     growth: float = 1.05  # EM goes on while such a variety grows by this factor. Without: teaching -2.
     unlisted_posts: float = 700  # Their posts in a million of the world's: a smoothing prior.
 
-    # The unknown variety.
+    # The unknown variety, which is the catch-all for the languages that the model lacks.
     # The share of its words that are in some list. At 0: iberia's labels +0.2.
     unknown_coverage: float = 0.1
     # Log-odds against it. At 0, and with the two scales of `for_all` at 1: twitter2015 +1.6, africa +1.1.
     unknown_penalty: float = 5.5
-    # See `Speller.fit_unknown`. The values are for 100 and for 350 lists. With both at 0.22: teaching -4, and
-    # no post of a language without a list is labelled `und`, where 63% are.
+    # It gives each letter at least this fraction of the highest probability that any variety gives it, and so
+    # wins the texts that fit no language. The fraction is interpolated between these two, which hold for a
+    # model of 100 and of 350 word lists. With both at 0.22: teaching -4, and no post of a language without a
+    # list is labelled `und`, where 63% are.
     unknown_fits: tuple[float, float] = (0.38, 0.22)
 
     # EM.
@@ -76,22 +80,25 @@ class Constants:
     code_prior: float = 10  # Pseudo-posts for P(variety | code): a smoothing prior.
     shares_prior: float = 100  # Pseudo-posts for the world's shares: a smoothing prior.
     # Words are not independent, so a post's evidence is scaled by `inverse_temperature / words ** power`.
-    inverse_temperature: float = 1.35  # At 1: short +2.9.
+    inverse_temperature: float = 1.35  # At 1: `short` +2.9.
     length_power: float = 0.28  # At 0, and with the above at 1: iberia +0.6.
 
     # The lexicon.
-    world_share_power: float = 0.85  # It flattens the world's shares in the prior. At 1: short +1.4.
-    # Words compete for rows by their variety's share to this power. At 1: social +2.0, iberia -0.2.
+    world_share_power: float = 0.85  # It flattens the world's shares in the prior. At 1: `short` +1.4.
+    # Words compete for rows by their variety's share to this power. At 1: `social` +2.0, iberia -0.2.
     row_share_power: float = 0.25
-    # Among all languages, a rare one must not take the short posts of a common one. Against one target, any
-    # other language is as good an answer as the right one. Without the term for English: languages +0.3.
-    # With the `word_scale` of `for_one` at 1: English on twitter2015 +0.1.
-    for_all: Calibration = Calibration(0.4, 0.8, 0.645, -1)
-    for_one: Calibration = Calibration(1.5, 1.0, 0.85, -2)
-    for_starter: Calibration = Calibration(0.0, 0.95, 0.82, 0)
+    # The calibration of a model that names every language. A rare language must not take the short posts of a
+    # common one, so the prior stays near the corpus's. With every `english_spelled` at 0: `languages` +0.3.
+    for_all: Calibration = Calibration(evenness=0.4, prior_scale=0.8, word_scale=0.645, english_spelled=-1)
+    # That of a model of one language against the rest. Any other language is then as good an answer as the
+    # right one, so the prior can be more even. With `word_scale` at 1: English on twitter2015 +0.1.
+    for_one: Calibration = Calibration(evenness=1.5, prior_scale=1.0, word_scale=0.85, english_spelled=-2)
+    # That of the model that ships with the package, which has seen no posts.
+    for_starter: Calibration = Calibration(evenness=0.0, prior_scale=0.95, word_scale=0.82, english_spelled=0)
 
     # The correction.
-    step: float = 0.015  # The learning rate, given as the value of an n-gram feature. At 0: africa +0.7.
+    # Every feature's value is multiplied by this, which acts as the learning rate. At 0: africa +0.7.
+    step: float = 0.015
     # A whole word's value is this times `features.word_weight`. At 1.5: africa +0.1.
     word_value: float = 0.75
     # No training example is made where the label already leads the other language by this many log-odds.
@@ -100,18 +107,21 @@ class Constants:
     # The standard errors by which a stronger correction must be better than a weaker one.
     # With this and `least_gain` at 0: iberia +0.1.
     caution: float = 0.5
-    # The log-likelihood that the codes must gain for each error that the lexicon expects to make.
-    # At 0: languages +0.2, short +1.0, and English on umass +0.1.
+    # The codes count in favour of a correction only if it raises their log-likelihood by this much for each
+    # error that the lexicon alone expects to make. At 0: `languages` +0.2, `short` +1.0, umass +0.1.
     least_gain: float = 0.05
     # The inverse temperature at which word scores are calibrated. Uncalibrated: africa with target=pcm +0.5.
     calibrated: float = 0.84
     noise_prior: float = 2.0  # Pseudo-posts for P(code | variety): a smoothing prior.
 
     # The test of a judge (`method/trust.py`). Without it, a detector as the judge costs africa up to 0.9.
-    # A judge's score passes if it is a standard error above the first, and fails if one below the second.
+    # A judge's *score* says how well its answers follow the evidence that it cannot see, which is the posts'
+    # codes and authors. It is 0 for a judge that knows no more than the model, and about 1 for a perfect one.
+    # A score passes if it is a standard error above the first limit, and fails if it is one below the second.
     passing_score: float = 0.4
     failing_score: float = 0.3
-    # The estimated accuracy that a judge needs, and how far that falls for each point of its score.
+    # A judge that has not failed is used if its estimated accuracy is at least
+    # `least_accuracy - score_credit * (score - standard error)`.
     least_accuracy: float = 0.77
     score_credit: float = 0.25
     # From this accuracy on, a judge's answers overrule the model. Without that: iberia's labels +0.3.

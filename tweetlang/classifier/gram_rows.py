@@ -40,7 +40,7 @@ Found = NDArray[np.int64]
 class GramRows(NamedTuple):
     """The n-gram tables. N-grams are numbered from 1, table after table."""
 
-    tables: NDArray[np.int64]  # (script, 4): the four columns above. Scripts may share a table.
+    tables: NDArray[np.int64]  # (script, 4): the four columns above. In old models all share a table.
     blocks: NDArray[np.bool_]  # (script, block): whether the script's table has the block.
     numbers: Bytes  # All the rows, end to end.
     parents: Points  # For each n-gram, an earlier one in its table that has a similar row, or 0.
@@ -76,23 +76,30 @@ class GramRows(NamedTuple):
 
 
 def pack_grams(
-    rows: Bytes, steps: float, varieties: NDArray[Any], scripts: NDArray[Any], parents: Points, used: Any
+    rows: Bytes, steps: float, order: NDArray[Any], scripts: NDArray[Any], parents: Points, used: NDArray[Any]
 ) -> tuple[GramRows, NDArray[np.int64]]:
-    """Quantise the (n-gram, variety) array `rows` again, and pack it into a table for each script.
+    """Pack a trained spelling model into a table for each script, in the coarser steps of a model file.
 
-    `steps` is the number of integer steps in one unit of log-odds in `rows`. The result has `STEPS`.
+    Returns the tables and, for each of their n-grams, its row in `rows`.
 
-    `varieties` picks and orders the columns. `scripts` and `parents` have a value for each n-gram. An n-gram
-    whose script is 0, meaning none, is left out. `used` (script, variety) says which varieties use each
-    script. Returns the tables and, for each of their n-grams, its row in `rows`.
+    Parameters
+    ----------
+    rows, steps
+        The (n-gram, variety) log-probabilities as integers, and how many of those make one unit.
+    order
+        The columns of `rows` to keep, in the order in which the tables will have them.
+    scripts, parents
+        Each n-gram's script and parent. An n-gram whose script is 0, meaning none, is left out.
+    used
+        (script, variety): whether the variety uses the script.
     """
     # Sort the n-grams by script, number them from 1 in that order, and renumber their parents to match.
     kept = np.argsort(scripts, kind="stable")[np.count_nonzero(scripts == 0) :]
-    numbers = np.zeros(len(rows), np.int32)
-    numbers[kept] = 1 + np.arange(len(kept))
-    own_parents = np.r_[np.int32(0), numbers[parents[kept]]]
+    new_ids = np.zeros(len(rows), np.int32)
+    new_ids[kept] = 1 + np.arange(len(kept))
+    own_parents = np.r_[np.int32(0), new_ids[parents[kept]]]
     # A script's table has the first block, and every block in which some variety uses the script.
-    blocks = np.logical_or.reduceat(used, np.arange(0, len(varieties), BLOCK), axis=1)
+    blocks = np.logical_or.reduceat(used, np.arange(0, len(order), BLOCK), axis=1)
     blocks[:, 0] = True
     counts, widths = np.bincount(scripts[kept], minlength=SCRIPTS), BLOCK * blocks.sum(axis=1)
     sizes = counts * widths
@@ -100,10 +107,11 @@ def pack_grams(
     out = aligned(sizes.sum(), np.int8)
     # Fill each script's table. `has` marks its blocks, and `columns` lists the columns of `rows` in those.
     for (first, count, start, width), has in zip(tables, blocks, strict=True):
-        columns = varieties[np.repeat(has, BLOCK)[: len(varieties)]]
-        table, grams = out[start : start + count * width].reshape(count, width), slice(first, first + count)
-        scratch = np.empty(len(columns), np.float32)
-        _round(rows, kept[first - 1 :], columns, STEPS / steps, own_parents[grams] - first, scratch, table)
+        columns = order[np.repeat(has, BLOCK)[: len(order)]]
+        table = out[start : start + count * width].reshape(count, width)
+        # For each row of this table: its row in `rows`, and its parent's row in the table.
+        grams, parent_rows = kept[first - 1 :], own_parents[first : first + count] - first
+        _round(rows, grams, columns, STEPS / steps, parent_rows, np.empty(len(columns), np.float32), table)
     return GramRows(tables, blocks, out, own_parents, np.zeros((0, HEAD), np.int8)), kept
 
 

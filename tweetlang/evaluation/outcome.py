@@ -10,7 +10,8 @@ recognise one *target* language, a label is true or false, and otherwise it is a
 - `code`: the language code that the post came with. `given` is that code as a label.
 - `label`: the label after all corrections. `stage` names the stage that last changed it, if it has changed.
 - `language`: the post's inferred language, which is a code even where `label` is only true or false.
-- `predicted` and `score`: the final classifier's answer from the text alone, and its probability.
+- `predicted` and `score`: the final classifier's answer from the text alone, and its probability. With one
+  target, `score` is always the probability of the target.
 - `disagreement`: how strongly the last stage's models dispute the post's label. It is the squared difference
   between a model's prediction and the label, averaged over those models, and is 0.25 on the decision
   boundary. It is null unless the post was trained on and at least one model predicts another label.
@@ -44,7 +45,7 @@ def labels_table(study: Study, fit: Fit, labels: Labels, mixture: Mixture | None
     trained models, and `labels` are the final labels. `mixture` is the mixture model that inferred each
     post's language from its words and its code, if the run had one.
 
-    A *verdict* is an answer about a post's language that training takes as a fact. It comes from a person who
+    A *verdict* is an answer about a post's language that overrules its code. It comes from a person who
     reviewed the post, or from a *judge*, which is a field, function or language model that the run asked.
     """
     # `values` has each post's class number, or `UNLABELLED`. `classes.column` turns such numbers into labels.

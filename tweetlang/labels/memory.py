@@ -61,12 +61,13 @@ class Memory:
 
     counts: pl.DataFrame = field(default_factory=_WORDS.to_frame)  # The words that may be stored whole.
     spelling: pl.DataFrame = field(default_factory=_GRAMS.to_frame)  # N-gram counts of the other words.
-    posts: dict[str, float] = field(default_factory=dict)  # The posts of every variety that it knows.
+    posts: dict[str, float] = field(default_factory=dict)  # The number of posts of each variety.
     borrowing: dict[str, float] = field(default_factory=dict)  # The rate of words from other languages.
     dropped: dict[str, float] = field(default_factory=dict)  # The total count of the words not in `counts`.
     taught: tuple[str, ...] = ()  # The languages that a user gave a list of words for.
     sources: tuple[str, ...] = ()  # A fingerprint of each corpus that was learned.
-    outlines: NDArray[np.uint32] = field(default_factory=lambda: np.zeros(0, np.uint32))  # Post hashes.
+    # A hash of each learned post's *outline* (its length and its words' initials), to recognise it again.
+    outlines: NDArray[np.uint32] = field(default_factory=lambda: np.zeros(0, np.uint32))
     without_author: int = 0  # The number of learned posts whose author was unknown.
     correction: Arrays = field(default_factory=dict)  # The weights that Vowpal Wabbit learned.
     # The earlier model's prior probability of each variety that has no shipped list. It is read from the
@@ -96,8 +97,8 @@ class Memory:
             if words.is_empty():
                 raise TweetlangError(f"The words given for {written} hold no word.")
             # The words join the language's shipped variety in their commonest script, or else start a new
-            # one.
-            script = scripts_of(words).mode().sort()[0]
+            # one. Each word is doubled, so that a word of a single character shows its script too.
+            script = scripts_of(words + words).mode().sort()[0]
             listed = (tag for tag, each in VARIETIES.items() if each.language == language)
             tag = next((tag for tag in listed if script in VARIETIES[tag].scripts), None)
             posts.setdefault(tag := tag or learned_tag(language, script), 0)

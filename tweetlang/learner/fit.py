@@ -35,9 +35,8 @@ class Standing(NamedTuple):
 
     def answers(self, labels: Values) -> Values:
         """Return each model's predicted class. A tie goes to the later class."""
-        return np.where(
-            (self.margins > 0) | (self.margins == 0) & (labels > self.rivals), labels, self.rivals
-        )
+        label_wins = (self.margins > 0) | ((self.margins == 0) & (labels > self.rivals))
+        return np.where(label_wins, labels, self.rivals)
 
 
 @dataclass(eq=False)

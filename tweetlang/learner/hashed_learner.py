@@ -40,15 +40,14 @@ _SCORED_AT_ONCE = 32768
 
 
 def rows_to_learn(posts: Posts, most: int) -> NDArray[np.int64]:
-    """Choose at most `most` training posts at random, preferring those with a trusted label, then any."""
+    """Choose at most `most` training posts at random, preferring verdicts, and then labelled posts."""
     rows = np.flatnonzero(posts.learnable)
     if len(rows) <= most:
         return rows
     # `known` gives 2 for a reviewer's verdict and 1 for a label. The random number only breaks the ties.
     known = 2 * posts.verdicts.is_not_null().to_numpy() + (posts.given != UNLABELLED)
-    return np.sort(
-        rows[np.argpartition(np.random.default_rng(0).random(len(rows)) - known[rows], most)[:most]]
-    )
+    ranks = np.random.default_rng(0).random(len(rows)) - known[rows]
+    return np.sort(rows[np.argpartition(ranks, most)[:most]])
 
 
 class Trainer:
@@ -84,16 +83,15 @@ class Trainer:
 
     def room_beside(self, labels: Labels) -> int:
         """Return how many other label sets VW can learn in the same passes as these, to be cached."""
-        # Passes can be shared only with two classes, and with labels that all have the same weight.
-        plain = self._posts.classes.has_target and labels.certainty is None
-        return (
-            vw.MOST_SHARED - 1 if plain and self._cache.folder and vw.can_share(self._settings.train) else 0
-        )
+        # Passes can be shared only with two classes, and with labels that no `certainty` weights.
+        can_share = self._posts.classes.has_target and vw.can_share(self._settings.train)
+        return vw.MOST_SHARED - 1 if can_share and labels.certainty is None and self._cache.folder else 0
 
     def fit_together(self, label_sets: Sequence[Labels]) -> list[HashedFit]:
         """Fit several label sets in shared passes, skipping those whose models are cached.
 
-        The number of sets after the first must not exceed `room_beside(label_sets[0])`.
+        The number of sets after the first must not exceed `room_beside(label_sets[0])`. The sets must label
+        the same posts, since the first decides which posts are learned.
         """
         keys = [self._key(labels) for labels in label_sets]
         found = {key: self._last.get(key) or self._cache.get(key) or {} for key in keys}
@@ -126,10 +124,10 @@ class Trainer:
 
     def _as_fit(self, labels: Labels, arrays: Arrays) -> HashedFit:
         """Wrap the arrays that `_train` returned for one label set."""
-        question = self._settings.target, self._posts.classes, self._settings.train.loss, labels
-        standing = Standing(arrays["margins"], arrays["rivals"])
-        learned = self._space(labels), from_sparse_arrays("weights", arrays)
-        return HashedFit(*question, arrays["rows"], standing, *learned)
+        target, classes, loss = self._settings.target, self._posts.classes, self._settings.train.loss
+        rows, standing = arrays["rows"], Standing(arrays["margins"], arrays["rivals"])
+        weights = from_sparse_arrays("weights", arrays)
+        return HashedFit(target, classes, loss, labels, rows, standing, self._space(labels), weights)
 
     def _space(self, labels: Labels) -> HashedSpace:
         """Return the layout of the weight table, for the classes that occur among these labels."""
@@ -154,35 +152,34 @@ class Trainer:
         """Train one model on each subset of the training posts, and return the arrays of each label set."""
         self._pool.start(len(subsets))  # The processes get ready while the features are found.
         space, matrix, train = self._space(label_sets[0]), self._matrix, self._settings.train
-        # `values` is (label set, training post). `learned`, below, indexes the training posts too.
+        # Here a post is identified by its row of `matrix`, and `self._rows` maps that to its row in `posts`.
+        # `values` is (label set, row). `usable` lists the rows that have both a label and a feature.
         values = np.stack([labels.values[self._rows] for labels in label_sets])
         importance = label_sets[0].importance[self._rows]
-        learnable = (values[0] != UNLABELLED) & matrix.worded
-        if not len(learned := np.flatnonzero(learnable)):
+        usable = np.flatnonzero((values[0] != UNLABELLED) & matrix.worded)
+        if not len(usable):
             raise TweetlangError("With these features, none of the labelled posts holds a word.")
 
         def examples_of(number: int) -> PairwiseExamples:
             """Return one model's examples for all its passes, with each pass shuffled afresh."""
-            rng, rows = np.random.default_rng([self._settings.seed, number]), learnable & subsets[number]
-            examples = against_random_rivals(
-                space, np.flatnonzero(rows), values, importance, self._effort, rng
-            )
+            rng, rows = np.random.default_rng([self._settings.seed, number]), usable[subsets[number][usable]]
+            examples = against_random_rivals(space, rows, values, importance, self._effort, rng)
             order = [rng.permutation(len(examples.rows)) for _ in range(train.passes)]
             return take(examples, np.concatenate(order))
 
         def one_model(learner: vw.Learner, number: int) -> list[tuple[csr_array, Standing]]:
             """Train on one subset, and return the weights and the standing for each label set."""
-            self._progress(f"training model {number + 1} of {len(subsets)} on {len(learned):,} posts")
+            self._progress(f"training model {number + 1} of {len(subsets)} on {len(usable):,} posts")
             weights = learner.learn(matrix, examples_of(number), space.layout, train)
             return [
-                (weights[at : at + 1], _standing(matrix, space, weights[at].toarray(), labels, learned))
+                (weights[at : at + 1], _standing(matrix, space, weights[at].toarray(), labels, usable))
                 for at, labels in enumerate(values)
             ]
 
         # Transpose the results from (model, label set) to (label set, model).
         by_label_set = zip(*self._pool.map(one_model, len(subsets)), strict=True)
         return [
-            {"rows": self._rows[learned]}
+            {"rows": self._rows[usable]}
             | sparse_arrays("weights", vstack([weights for weights, _ in models], "csr"))
             | stack([standing for _, standing in models])._asdict()
             for models in by_label_set

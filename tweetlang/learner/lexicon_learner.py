@@ -143,9 +143,8 @@ class Corrector:
         targets, tied = evidence.posterior(start), np.r_[self._ties, np.int16(-1)][columns]
         # No post here is in a tied language, so comparing with it would only ever lower its weights.
         importance = self._importance(context, evidence.candidates, targets) * (tied == columns)
-        learned = folds.learn(
-            tied, start, targets, importance, partial(evidence.strength, self._is_repetitive)
-        )
+        strength_of = partial(evidence.strength, self._is_repetitive)
+        learned = folds.learn(tied, start, targets, importance, strength_of)
         # Each fold's final weights are the earlier model's plus the new ones, which tied languages copy.
         sums = [self._start.weights + each[:, self._ties] for each in learned.weights]
         # The mixture weighed each code against log-odds of the text that had one inverse temperature. The

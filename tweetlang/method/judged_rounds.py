@@ -177,9 +177,8 @@ class JudgedRounds:
         rows, claims = self._answered(interpret(self._given, self._settings.target))
         named = new_languages(claims, self._first.languages)
         beliefs = start_with(named).beliefs
-        return start_with(
-            [each for each in named if is_borne_out(beliefs, rows[np.equal(claims, each)], each)]
-        )
+        borne_out = [each for each in named if is_borne_out(beliefs, rows[np.equal(claims, each)], each)]
+        return start_with(borne_out)
 
     def _continue_unjudged(self, number: int) -> None:
         """Fall back to the model that `number` rounds without a judge would have produced."""

@@ -97,9 +97,8 @@ class CorrectingRounds:
         doubts = doubt(classes[model.candidates], from_text, model.posterior, fit.classes.unknown)
         # A negative doubt rules a post out. Of several copies of a post, only the first may be chosen.
         doubts[~(open_to_ask[fit.rows] & _first_of_each(posts.copies[fit.rows]))] = -1
-        chosen = choose(
-            doubts, posts.words.gather(fit.rows), posts.author_numbers[fit.rows], self._top_k, rng
-        )
+        words, authors = posts.words.gather(fit.rows), posts.author_numbers[fit.rows]
+        chosen = choose(doubts, words, authors, self._top_k, rng)
         return fit.rows[chosen]
 
     def beliefs(self) -> Beliefs:
@@ -197,9 +196,8 @@ def _beliefs(
         replace(evidence, allowed=np.ones_like(evidence.allowed)),
         evidence.calibrated(log_odds),
     )
-    return Beliefs(
-        rows, varieties, evidence.candidates, softmax(log_odds, axis=1), evidence.posterior(log_odds)
-    )
+    from_text = softmax(log_odds, axis=1)
+    return Beliefs(rows, varieties, evidence.candidates, from_text, evidence.posterior(log_odds))
 
 
 def _first_of_each(values: NDArray[np.int32]) -> Mask:

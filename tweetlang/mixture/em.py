@@ -181,9 +181,8 @@ class MixtureModel:
         # log-probabilities.
         def costs_of(some: slice) -> Costs:
             """Fit the spelling models of some varieties, and return their (n-gram, variety) costs."""
-            gram_counts = speller.count(
-                data.vocabulary, spelling_uses(counts[:, some]), some.stop - some.start
-            )
+            uses = spelling_uses(counts[:, some])
+            gram_counts = speller.count(data.vocabulary, uses, some.stop - some.start)
             gram_counts += data.prior_grams[:, some]
             return speller.costs(gram_counts, data.remembered_grams[:, some])
 
@@ -197,9 +196,8 @@ class MixtureModel:
         self.estimate = Estimate(
             varieties, self._settings, speller, costs, corpus, words, posts, self._borrowing
         )
-        prior, scales = word_priors(
-            data.vocabulary, data.listed_probabilities, 1 - varieties.coverage, speller, costs
-        )
+        spelled = 1 - varieties.coverage
+        prior, scales = word_priors(data.vocabulary, data.listed_probabilities, spelled, speller, costs)
         self._words = WordProbabilities(prior, dense, scales, data.vocabulary.spans, data.vocabulary.trusts)
         self._weights = self.estimate.weights(self.shares)
 

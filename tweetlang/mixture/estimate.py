@@ -2,7 +2,8 @@
 
 Most are per *variety*: one way of writing a language, and one component of the mixture. A variety's word
 probabilities interpolate its shipped word list, its counts in the corpus, and its *spelling* model of
-character n-grams. A *learned* variety has no list.
+character n-grams. A *learned* variety has no list. The listed varieties come first, then the learned ones,
+and last the *unknown* one, which is the catch-all for every other language.
 """
 
 from __future__ import annotations
@@ -40,7 +41,7 @@ class Estimate:
     speller: Speller
     costs: Costs  # (n-gram, variety): the spelling model, as quantised negative log-probabilities.
     corpus: CorpusWords
-    words: NDArray[np.float64]  # (variety,): the total count, with the words that an earlier model dropped.
+    words: NDArray[np.float64]  # (variety,): its tokens, also those that the model in `start=` did not store.
     posts: NDArray[np.float64]  # (variety,)
     borrowing: Floats  # (variety,): the probability that a word of a post is from another language.
 
@@ -71,19 +72,27 @@ class Estimate:
     def weights(self, shares: Floats) -> VarietyWeights:
         """Return the weights with which the E step mixes the lists, the corpus and borrowed words.
 
-        The more words of a variety the corpus holds, the more they count against its list.
+        With `c` for `from_corpus`, and a `prior` that already blends the list with the spelling model:
+
+            P(word | variety) = (1 - c) * prior(word) + c * count(word) / words
+
+        The more words of a variety the corpus holds, the larger `c` is. Any word may instead be borrowed,
+        from a variety that is drawn by these `shares`.
         """
         varieties = self.varieties
         # The corpus's weight rises towards `most`, and is halfway there at `half` words. Both depend on
         # whether the variety's list is *full*, which means that it covers most running words.
         most = np.where(varieties.is_full, self.settings.corpus_share, CONSTANTS.thin_corpus_share)
         half = np.where(varieties.is_full, CONSTANTS.full_list_words, CONSTANTS.thin_list_words)
+        # `with_word_weight` then scales its odds by the setting `features.word_weight`.
         from_corpus = varieties.with_word_weight(most * self.words / (self.words + half))
         per_count = (from_corpus / np.maximum(self.words, 1e-3)).astype(np.float32)
+        # In a script without spaces one token *spans* several words, so borrowing it is less likely. English
+        # is singled out because every language borrows from it, which makes its words weaker evidence.
         borrowing, english = borrowing_by_span(self.borrowing), varieties.languages.index("en")
         return VarietyWeights(1 - from_corpus, per_count, shares.astype(np.float32), borrowing, english)
 
-    def among(self, varieties: Varieties, list_costs: Costs, places: NDArray[np.int64]) -> Estimate:
+    def extended_to(self, varieties: Varieties, list_costs: Costs, places: NDArray[np.int64]) -> Estimate:
         """Extend this estimate to a larger set of `varieties`, which includes one for every word list.
 
         `places` gives the position in that set of each of this estimate's own varieties. The added ones have

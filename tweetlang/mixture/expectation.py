@@ -77,9 +77,8 @@ def _probability(
 ) -> np.float32:
     """Return the word's scaled probability in the variety, leaving `own` out of its count."""
     count = words.counts[u64(word), variety] - own
-    counted = (
-        varieties.per_count[variety] * words.scales[u64(word)] * (count if count > f32(1e-3) else f32(0))
-    )
+    count = count if count > f32(1e-3) else f32(0)  # Less than that is a rounding error of the subtraction.
+    counted = varieties.per_count[variety] * words.scales[u64(word)] * count
     return varieties.prior[variety] * words.prior[u64(word), variety] + counted
 
 

@@ -66,9 +66,8 @@ class Listed:
     def take(self, kept: NDArray[np.bool_]) -> Listed:
         """Return the lists that the mask keeps. They share this vocabulary."""
         rows = np.flatnonzero(kept)
-        return Listed(
-            [self.tags[at] for at in rows], self.coverage[rows], self.vocabulary, self.frequencies[rows]
-        )
+        tags = [self.tags[at] for at in rows]
+        return Listed(tags, self.coverage[rows], self.vocabulary, self.frequencies[rows])
 
     def find(self, keys: Keys) -> NDArray[np.int64]:
         """Return the place of each word in the vocabulary, or -1."""
@@ -164,9 +163,8 @@ def _tokenise_lists() -> Arrays:
     by_key, places = np.argsort(vocabulary.keys), np.empty(vocabulary.size, np.int32)
     places[by_key] = np.arange(vocabulary.size)
     bounds = np.r_[0, np.bincount(varieties).cumsum()].astype(np.int32)
-    matrix = csr_array(
-        (_normalised(frequencies, varieties), places[words], bounds), (len(texts), vocabulary.size + 1)
-    )
+    shape = len(texts), vocabulary.size + 1
+    matrix = csr_array((_normalised(frequencies, varieties), places[words], bounds), shape)
     tables = table_arrays(vocabulary.take(by_key)) | sparse_arrays("frequencies", matrix)
     return tables | {"coverage": np.array(coverage, np.float32)}
 

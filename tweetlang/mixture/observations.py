@@ -42,7 +42,7 @@ class Observations:
     shared: Mask  # (word,): whether a model may store the word. See `privacy.py`.
     list_frequencies: Floats  # (word,): its highest frequency in any shipped list.
     listed_probabilities: csr_array  # (word, variety): its probability by the variety's list.
-    speller: Speller  # Its n-grams are those of the lists: rows for others could spell out a rare word.
+    speller: Speller  # It has only the lists' n-grams, since others could reveal a word of one post.
     prior_grams: Matrix  # (gram, variety): the n-gram counts of the lists.
     remembered: csr_array  # (word, variety): the word counts of the memory.
     remembered_grams: csr_array  # (gram, variety): its pruned n-gram counts of rare words.
@@ -66,21 +66,23 @@ def observe(
 ) -> Observations:
     """Tokenise the posts, and set up the varieties in `choice`.
 
-    `limits` is `Labels.limits`. `lists` holds all the word lists, and `base` is the character n-gram model
-    that was fitted to them.
+    `limits` has, for each post, the languages that a verdict or the prefilter allows, or null for any.
+    `lists` holds all the word lists, and `base` is the character n-gram model that was fitted to them.
     """
     memory, features = posts.memory, featuriser.settings
     varieties = Varieties(lists.take(choice.listed), list(map(language_of, choice.learned)), features)
     tags = [*varieties.listed.tags, *choice.learned]
 
-    # The remembered words are tokenised after the posts, so that both share one vocabulary.
+    # Each remembered word is tokenised as one more text after the posts, so that all share one vocabulary.
+    # `Tokens` is in compressed sparse row form: text n has the tokens from `bounds[n]` to `bounds[n + 1]`.
+    # So the posts' tokens are those before `end`, and the memory's are the rest.
     together, vocabulary = tokenise(pl.concat([posts.texts, memory.counts["word"]]), featuriser)
     end = together.bounds[len(posts)]
     tokens = Tokens(together.bounds[: len(posts) + 1], together.words[:end], together.weights[:end])
-    # The tokens after `end` are the memory's. Each gets the variety and the count of its row there.
-    recalled = together._replace(bounds=together.bounds[len(posts) :])
-    cells = together.words[end:], recalled.spread(_columns(memory.counts, tags))
-    counts = recalled.spread(memory.counts["count"].to_numpy())
+    # A remembered word may give several tokens, each of which gets that word's variety and count.
+    tokens_each = np.diff(together.bounds[len(posts) :])
+    cells = together.words[end:], np.repeat(_columns(memory.counts, tags), tokens_each)
+    counts = np.repeat(memory.counts["count"].to_numpy(), tokens_each)
     remembered = csr_array((counts, cells), (vocabulary.size, len(varieties)), np.float32)
     # A model may store the words that several people used, and those that are in the memory.
     shared = shared_words(posts, tokens, vocabulary.size)
@@ -88,8 +90,9 @@ def observe(
 
     in_lists = lists.frequencies_at(lists.find(vocabulary.keys))
 
-    # The prior n-gram counts of a listed variety are its list's. The learned varieties and the unknown one
-    # derive theirs from `background`, the counts of an average list.
+    # The prior n-gram counts of a listed variety are its list's. These varieties come first, and their number
+    # is `varieties.lists`. The learned varieties and the unknown one, which is last, derive theirs from
+    # `background`, the counts of an average list.
     speller, _, list_counts, background = base
     prior_grams = np.zeros((len(background), len(varieties)), np.float32)
     prior_grams[:, : varieties.lists] = list_counts[choice.listed].T.toarray(order="C")
@@ -100,8 +103,9 @@ def observe(
     cells = rows[rows >= 0], _columns(memory.spelling, tags)[rows >= 0]
     remembered_grams = csr_array((memory.spelling["count"].to_numpy()[rows >= 0], cells), prior_grams.shape)
 
-    codes, names = claim_table(posts.codes, varieties.languages, False)
-    limited, allowed = claim_table(limits, varieties.languages, True)
+    # Turn the posts' codes, and then their limits, into a row for each post in a small boolean table.
+    code_rows, names = claim_table(posts.codes, varieties.languages, are_verdicts=False)
+    limit_rows, allowed = claim_table(limits, varieties.languages, are_verdicts=True)
     # A limit that allows none of the varieties sends its posts to the unknown one.
     allowed[~allowed.any(axis=1), -1] = True
     return Observations(
@@ -120,8 +124,8 @@ def observe(
         allowed=allowed,
         not_latin=np.array([*(tag in choice.learned and "-Latn-" not in tag for tag in tags), False]),
         tokens=tokens,
-        codes=codes,
-        limits=limited,
+        codes=code_rows,
+        limits=limit_rows,
         seeds=np.where(choice.seeds < 0, np.int32(-1), choice.seeds + np.int32(varieties.lists)),
         is_latin=choice.is_latin,
     )

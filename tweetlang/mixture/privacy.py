@@ -30,9 +30,8 @@ def shared_words(posts: Posts, tokens: Tokens, size: int) -> Mask:
     Two uses of a word are independent unless the posts have the same author, retweet the same account, or
     have nearly the same words around it. The example posts that the user added all count as one author's.
     """
-    authors = np.where(
-        np.arange(len(posts)) < len(posts) - posts.examples, posts.author_numbers, np.int32(-1)
-    )
+    is_example = np.arange(len(posts)) >= len(posts) - posts.examples
+    authors = np.where(is_example, np.int32(-1), posts.author_numbers)
     account = posts.texts.str.extract(_RETWEETED).str.to_lowercase()
     # Number the retweeted accounts from 1. A post that retweets nobody gets 0.
     retweeted = account.rank("dense").cast(pl.Int32).fill_null(0).to_numpy(writable=True)

@@ -166,7 +166,7 @@ def _fit(
         # Add the listed varieties that took no part in EM, which changes the positions of those that did.
         everything = Varieties(listed, list(map(language_of, choice.learned)), features)
         places = np.r_[np.flatnonzero(choice.listed), len(listed.tags) : len(everything)]
-        estimate = estimate.among(everything, list_costs, places)
+        estimate = estimate.extended_to(everything, list_costs, places)
     del list_costs  # The spelling tables are the largest arrays of a small run.
     # A variety without a list keeps the prior that it had in the model that this run started from. Otherwise
     # a taught language would fade as the posts of later updates, which lack it, outnumber its examples.
@@ -182,9 +182,8 @@ def _fit(
     if posts.target != ALL:
         prior = np.log(model.shares) - model.varieties.penalty - model.estimate.new_penalty
     # The last argument is the factor by which the lexicon scales the words' evidence, relative to EM.
-    findings = label_posts(
-        model, posts, limits, prior, lexicon.tempering.inverse_temperature / TEMPERING.inverse_temperature
-    )
+    word_scale = lexicon.tempering.inverse_temperature / TEMPERING.inverse_temperature
+    findings = label_posts(model, posts, limits, prior, word_scale)
     # Estimate how often pairs of languages are mixed within one post (code-switching).
     lexicon = learn_mixing(lexicon, posts.texts.filter(posts.is_original))
     return {

@@ -2,7 +2,14 @@
 
 Every format's reader yields batches. A column has one entry for each post, and its name, such as `text` or
 `id`, is called a *role* (`records.Post` lists them). Three roles say where a post came from: `line` is its
-line number, `part` numbers the posts that share a line, and `record` is the original JSON line or table row.
+line number, `part` numbers the posts that share a line, and `record` is its original, which `filter` writes.
+
+A record is kept in the form that is cheapest to write out again:
+
+- the bytes of its line, for JSON lines and plain text;
+- the number of its row in `Batch.table`, if polars read it (if it read all of them, the column is a Series);
+- a list of cells, for any other row of a CSV file or worksheet;
+- a decoded JSON value, for a post in a larger document, or for one from which a quoted post was removed.
 
 A column is a Python list or a polars Series. Lists keep polars, which is slow to import, out of the commands
 that only read JSON. A command may add columns of its own, such as each post's language.
@@ -45,7 +52,7 @@ def pick(column: Column, rows: list[int]) -> Column:
 
 
 def public_cells(names: Sequence[str], row: Sequence[Any], public: dict[str, Any]) -> list[Any]:
-    """Return a table's row without the cells that were removed from `public`, its copy by column name."""
+    """Return a table's row with None in the cells that were blanked in `public`, its copy by column name."""
     return [None if public.get(name) is None else cell for name, cell in zip(names, row, strict=False)]
 
 
@@ -105,6 +112,7 @@ class Batch(Struct):
 
     def finish(self, options: Options) -> None:
         """Merge `posts` and `groups` into `columns`, in the order of their lines."""
+        # The originals are kept only if the caller wants them. `source` is the object that held the post.
         extras = ["record"] * options.records + ["source"] * options.one_by_one
         for role in "line", "part", *options.roles, *extras:
             # `single` has this role's value for each single post, and `grouped` has one column for each
@@ -113,6 +121,7 @@ class Batch(Struct):
             if single.count(None) < len(single) or any(role in group for group in self.groups):
                 grouped = [group.get(role, [None] * len(group["line"])) for group in self.groups]
                 self.columns[role] = _concatenate([*grouped, single] if single else grouped)
+        # Each group is in order, but the groups and the single posts may interleave.
         if self.groups and (lines := as_list(self.columns["line"])) != sorted(lines):
             order = sorted(range(len(lines)), key=lines.__getitem__)
             self.columns = {role: pick(each, order) for role, each in self.columns.items()}
@@ -141,13 +150,12 @@ class Batch(Struct):
 
     def records(self) -> list[bytes]:
         """Return each post's record as the line that `filter` and `split` write."""
-        # A record that is bytes is ready. One that is an integer is a row number in `table`, and a Series
-        # holds only such numbers. Those rows are encoded together, and then put back among the others.
         records = self.column("record")
         if not isinstance(records, list):
             return self._encode_rows(records)
+        # The rows of `table` are encoded together, and then put back among the other records.
         rows = iter(self._encode_rows([record for record in records if type(record) is int]))
-        return [r if type(r) is bytes else next(rows) if type(r) is int else self._encode(r) for r in records]
+        return [next(rows) if type(record) is int else self._encode(record) for record in records]
 
     def remove_quoted(self, row: int, withdrawn: str) -> None:
         """Remove from one post's record the posts that it quotes and that have this id."""
@@ -179,7 +187,9 @@ class Batch(Struct):
         return table[pl.Series(numbers, dtype=pl.Int64)].to_arrow().cast(self.schema)
 
     def _encode(self, record: Any) -> bytes:
-        """Encode one record, which is a list of cells or a JSON value."""
+        """Encode one record that is bytes, a list of cells or a JSON value."""
+        if type(record) is bytes:
+            return record
         return self.header.encode([record]) if self.header else _JSON.encode(record) + b"\n"
 
     def _encode_rows(self, rows: Column) -> list[bytes]:

@@ -17,6 +17,8 @@ from typing import Any
 from tweetlang.reading.batch import Batch, Column, as_list, pick
 from tweetlang.reading.platforms.values import is_rounded, plain
 
+ScopesByKey = dict[str, tuple[str, ...]]  # Withdrawn keys, each with the scopes in which it holds.
+
 SHORTEST_GLOBAL_ID = 15
 """A shorter id may be a row number or belong to another platform, so it counts only within its scope."""
 
@@ -29,6 +31,7 @@ _COLUMNS = {
     "original": ("original",),
     "account": ("author", "sharer"),
 }
+_COLUMNS["post account"] = _COLUMNS["post"] + _COLUMNS["account"]  # For an event that may name either.
 # The prefix of a scope that is a file, and not a platform.
 _FILE = "file:"
 # Gnip writes Twitter's ids as `tag:search.twitter.com,2005:123` and `id:twitter.com:456`, but its compliance
@@ -40,8 +43,8 @@ class Withdrawals:
     """The posts and accounts that are withdrawn, according to the batches seen so far."""
 
     def __init__(self) -> None:
-        self._keys: dict[tuple[str, str, bool], dict[str, tuple[str, ...]]] = {}
-        """The withdrawn keys, each with the scopes in which it holds. They are grouped by three things.
+        self._keys: dict[tuple[str, str, bool], ScopesByKey] = {}
+        """The withdrawn keys, grouped by three things.
 
         - The target. An event that does not say what its id names has two, as in "post account".
         - The kind of event, since a restoration undoes only its own kind. It is empty for a post that is
@@ -56,11 +59,12 @@ class Withdrawals:
 
     def add(self, batch: Batch) -> None:
         """Take note of a batch's withdrawals and restorations, in their order."""
-        for keys, _, platform, target, event, restores in sorted(batch.withdrawals, key=lambda w: w.line):
-            keys, scope = _GNIP_PREFIX.sub("", keys), _scope(platform, batch.file)
-            known = self._keys.setdefault((target, event, is_rounded(keys)), {})
+        for written, _, platform, target, event, restores in sorted(batch.withdrawals, key=lambda w: w.line):
+            # `scope` is a tuple of one name, which many keys can share in memory.
+            written, scope = _GNIP_PREFIX.sub("", written), _scope(platform, batch.file)
+            known = self._keys.setdefault((target, event, is_rounded(written)), {})
             # Only an event can list several keys. A deleted post's own id may hold a comma.
-            for key in keys.split(",") if event else [keys]:
+            for key in written.split(",") if event else [written]:
                 if restores:
                     known.pop(key, None)
                 elif scope[0] not in (scopes := known.get(key, ())):
@@ -78,16 +82,8 @@ class Withdrawals:
             if "post" in target:
                 # Withdraw the first version of an edited tweet too, since every version has it as its `uri`.
                 known |= {self._first_ids[k]: known[k] for k in known.keys() & self._first_ids.keys()}
-            for name in (name for each in target.split() for name in _COLUMNS[each]):
-                # One search of the joined ids shows whether any needs rewriting, which is seldom.
-                ids, keys, joined = values(name), known, "".join(filter(None, values(name)))
-                if "twitter.com" in joined:
-                    ids = [each and _GNIP_PREFIX.sub("", each) for each in ids]
-                if has_rounded_keys or "+" in joined:  # A rounded id is written as in 1.23E+18.
-                    # A rounded id can only be compared with a rounded key, and the other way round. So round
-                    # the ids if these keys are rounded, and add each key's rounded form to its exact one.
-                    ids = [_rounded(each) if has_rounded_keys or is_rounded(each) else each for each in ids]
-                    keys = known | {_rounded(key): known[key] for key in known}
+            for name in _COLUMNS[target]:
+                ids, keys = _comparable(values(name), known, has_rounded_keys)
                 # First find the withdrawn keys in this column, and only then check each row's scope.
                 if hits := set(filter(keys.__contains__, filter(None, ids))):
                     named = ((row, key) for row, key in enumerate(ids) if key in hits)
@@ -104,6 +100,20 @@ class Withdrawals:
         quotes = Batch({"line": rows, "id": keys, "author": keys, "platform": platforms}, file=batch.file)
         for at in self.covered(quotes.column):
             batch.remove_quoted(rows[at], keys[at])
+
+
+def _comparable(ids: list[Any], keys: ScopesByKey, has_rounded_keys: bool) -> tuple[list[Any], ScopesByKey]:
+    """Rewrite a column of ids and the withdrawn keys, so that the two can be compared as strings."""
+    # One search of the joined ids shows whether any needs rewriting, which is seldom.
+    joined = "".join(filter(None, ids))
+    if "twitter.com" in joined:
+        ids = [each and _GNIP_PREFIX.sub("", each) for each in ids]
+    if has_rounded_keys or "+" in joined:  # A rounded id is written as in 1.23E+18.
+        # A rounded id can only be compared with a rounded key, and the other way round. So round the ids if
+        # these keys are rounded, and add each key's rounded form to its exact one.
+        ids = [_rounded(each) if has_rounded_keys or is_rounded(each) else each for each in ids]
+        keys = keys | {_rounded(key): scopes for key, scopes in keys.items()}
+    return ids, keys
 
 
 def _rounded(key: Any) -> Any:

@@ -65,9 +65,8 @@ class Featuriser:
             room = written + 2 * int((packed.lengths + 1).sum()) * (self.settings.max_n + 1)
             for array in (indices, values) if room > len(indices) else ():
                 array.resize(room + written // 4, refcheck=False)
-            sizes.append(
-                self._run(packed, self._rules, _NO_WEIGHTS, 1, (indices[written:], values[written:]))
-            )
+            unwritten = indices[written:], values[written:]
+            sizes.append(self._run(packed, self._rules, _NO_WEIGHTS, 1, unwritten))
             written += int(sizes[-1].sum())
         for array in (indices, values):
             array.resize(written, refcheck=False)

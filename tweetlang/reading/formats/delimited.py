@@ -64,8 +64,9 @@ class _Reader:
             if not self._header_line:
                 break
             self._at, self._line = end, self._line + 1
+        # Read at least one batch, which may be empty, and go on while the last one moved `_at` on.
         start = -1
-        while start < self._at < len(self._data) or start < 0:  # Go on while there is progress.
+        while start < 0 or start < self._at < len(self._data):
             start, table = self._at, self._table
             batch = self._read_with_polars() or self._read_rows(is_last=not more)
             batch.counts["rows_above_header"], table.rows_above = table.rows_above, 0
@@ -110,19 +111,14 @@ class _Reader:
         The row is first parsed with CSV quoting. If that fails or does not fit the header, its first line is
         split at every delimiter instead. A row that cannot be read either way is recorded as unreadable.
         """
-        (row, lines, ends, ran_out), width = self._quoted_row(), self._table.width
+        row, lines, ends, ran_out = self._quoted_row()
         if ran_out and not is_last and len(self._data) - self._at <= MAX_RECORD_BYTES:
             return False
-        # In a TSV without quoting, several whole rows may have run together between two quotation marks.
-        may_be_several = self._delimiter == "\t" and width > 1 and len(lines) > 1
-        ran_together = may_be_several and all(line.count("\t") + 1 == width for line in lines)
-        if row is None or not self._fits(row) or ran_together:
-            # Treat quotation marks as ordinary characters, since an unquoted post may start with one.
-            is_cut_off = ran_out and len(lines) == 1
-            literal = lines[0].rstrip("\r\n").split(self._delimiter, -1 if width > 1 else 0)
-            is_literal = self._fits(literal) and not (is_cut_off and self._delimiter != "\t")
-            if is_literal or row is None:
-                row, lines = literal if is_literal else None, lines[:1]
+        if row is None or not self._fits(row) or self._are_several_rows(lines):
+            unquoted = self._unquoted_row(lines[0], is_cut_off=ran_out and len(lines) == 1)
+            # Go on from the second line, unless the quoted row is the only reading that there is.
+            if unquoted or row is None:
+                row, lines = unquoted, lines[:1]
         # A different header starts a new table, as in joined files. It is counted as a notice, which is a
         # record that is not a post.
         if row and (successor := self._table.successor(row)):
@@ -134,6 +130,25 @@ class _Reader:
             self._table.add(batch, self._line, row)
         self._at, self._line = ends[len(lines) - 1], self._line + len(lines)
         return True
+
+    def _are_several_rows(self, lines: list[str]) -> bool:
+        """Tell whether the lines of one quoted row are really whole rows of a TSV that uses no quoting.
+
+        That happens if one post starts with a quotation mark, and a later post ends with one.
+        """
+        width = self._table.width
+        may_be_several = self._delimiter == "\t" and width > 1 and len(lines) > 1
+        return may_be_several and all(line.count("\t") + 1 == width for line in lines)
+
+    def _unquoted_row(self, line: str, is_cut_off: bool) -> list[str] | None:
+        """Split a line at every delimiter, taking quotation marks as text. Return None unless that fits.
+
+        `is_cut_off` says that the file ends inside a quotation on this line. In a CSV file, the row is then
+        incomplete. A TSV file often has no quoting, so there the post just starts with a quotation mark.
+        """
+        line = line.rstrip("\r\n")
+        row = line.split(self._delimiter) if self._table.width > 1 else [line]
+        return row if self._fits(row) and not (is_cut_off and self._delimiter != "\t") else None
 
     def _quoted_row(self) -> tuple[list[str] | None, list[str], list[int], bool]:
         """Parse the next row by the rules of CSV.
@@ -156,11 +171,14 @@ class _Reader:
         reader = csv.reader(following(), delimiter=self._delimiter, strict=True, skipinitialspace=padded)
         try:
             return [cell.replace(_RETURN_STAND_IN, "\r") for cell in next(reader)], lines, ends, False
-        except csv.Error:
+        except csv.Error:  # The data ran out if the reader took the end marker too.
             return None, lines, ends, reader.line_num > len(lines)
 
     def _fits(self, row: list[str]) -> bool:
-        """Tell whether a row matches the header, apart from empty cells and unnamed columns at its end."""
+        """Tell whether a row matches the header, apart from empty cells and unnamed columns at its end.
+
+        A blank row always fits.
+        """
         unmatched = [*row[self._table.width :], *self._table.names[len(row) :]]
         return not ("".join(unmatched).strip() and "".join(row).strip())
 
