@@ -6,6 +6,8 @@ import json
 
 import pandas as pd
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from commands import ENGLISH, run
 
@@ -69,6 +71,15 @@ CASES = {
         ),
         deletion("11"),
     ),
+    "answered tweet": (
+        lambda key, text: tweet("1", ENGLISH, in_reply_to_status=tweet(key, text)),
+        deletion("11"),
+    ),
+    "printed object": (
+        lambda key, text: tweet("1", ENGLISH, quoted_status=str(tweet(key, text))),
+        deletion("11"),
+    ),
+    "flat fields": (lambda key, text: tweet("1", ENGLISH, quoted_id=key, quoted_text=text), deletion("11")),
     "included tweet": (
         lambda key, text: {"data": v2("1", ENGLISH), "includes": {"tweets": [v2(key, text)]}},
         deletion("11"),
@@ -125,6 +136,31 @@ def test_a_post_that_only_points_at_a_deleted_one_is_unchanged(run):
     assert run("filter a.jsonl", {"a.jsonl": posts + lines([deletion("11")])})[1].decode() == posts
 
 
+def test_the_public_neighbours_of_a_withdrawn_quotation_stay(run):
+    reply = {"root": skeet("did:11", GONE), "parent": skeet("did:12", STAYS)}
+    records = [{"post": skeet("did:1", ENGLISH), "reply": reply}, CASES["bluesky reply"][1]]
+    assert json.loads(run("filter a.jsonl", {"a.jsonl": lines(records)})[1])["reply"] == reply | {
+        "root": None
+    }
+
+
+def test_an_author_is_not_taken_for_a_deleted_post_with_the_same_number(run):
+    header, kept = "id,text,quoted_text,quoted_user_id,status\r\n", f"8,{ENGLISH},{STAYS},7,ok\r\n"
+    assert (
+        run("filter a.csv", {"a.csv": f"{header}7,{GONE},,,deleted\r\n{kept}"})[1].decode() == header + kept
+    )
+
+
+def test_a_required_column_cannot_be_emptied(run, tmp_path):
+    row = {"id": "1", "text": ENGLISH, "quoted_id": "11", "quoted_text": GONE}
+    schema = pa.schema([pa.field(name, pa.string(), nullable=False) for name in row])
+    pq.write_table(pa.Table.from_pylist([row], schema), tmp_path / "a.parquet")
+    code, output, message = run(
+        "filter a.parquet b.jsonl --format parquet", {"b.jsonl": lines([deletion("11")])}
+    )
+    assert (code, output) == (1, b"") and "a required column" in message
+
+
 @pytest.mark.parametrize("rows", [2, 200])  # polars reads only the larger table.
 def test_a_table_keeps_its_columns(run, tmp_path, rows):
     quoting = CASES["deleted tweet"][0]
@@ -137,5 +173,6 @@ def test_a_table_keeps_its_columns(run, tmp_path, rows):
     expected[1] = ["" if "quoted" in name else cell for name, cell in zip(*expected[:2], strict=True)]
     assert list(csv.reader(io.StringIO(run("filter a.csv events.jsonl", files)[1].decode()))) == expected
 
-    kept = pl.read_parquet(run("filter a.parquet events.jsonl --format parquet", {})[1])
-    assert kept.to_dicts() == [posts[0] | {"quoted_status": None}, *posts[1:]]
+    code, output, _ = run("filter a.parquet events.jsonl --format parquet", {})
+    assert code == 0
+    assert pl.read_parquet(output).to_dicts() == [posts[0] | {"quoted_status": None}, *posts[1:]]

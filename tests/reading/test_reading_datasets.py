@@ -138,12 +138,15 @@ def test_minets_pasted_quote_is_not_the_post(saved, table):
 
 def test_an_authors_own_guillemets_are_not_minets_quote(saved):
     own = "« Attention: danger » dit-il."
-    table = f"id,timestamp_utc,text,quoted_id,quoted_user\n1,1,{own} « b: un « mot » — https://b »,2,b\n"
+    pasted = "« b: un « mot » et » plus — https://b »"
+    table = f"id,timestamp_utc,text,quoted_id,quoted_user\n1,1,{own} {pasted},2,b\n"
     assert read_posts(saved(table, "a.csv")).posts["text"].to_list() == [own]
 
 
 def test_a_named_path_ignores_case_at_every_step(saved):
     record = '{"text": "hola", "Doc": {"Tongue": "es"}}'
+    assert read_posts(saved(record, "a.jsonl"), Fields(label="doc.tongue")).posts["code"].to_list() == ["es"]
+    record = '{"text": "hola", "Doc": {"size": 1}, "doc_tongue": "es"}'
     assert read_posts(saved(record, "a.jsonl"), Fields(label="doc.tongue")).posts["code"].to_list() == ["es"]
 
 

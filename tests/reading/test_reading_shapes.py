@@ -216,8 +216,6 @@ def everything(path, options):
                 if "own" in values:  # A field's name matters only where the field has a value.
                     pairs = zip(values["own"], values["own_field"], strict=True)
                     values["own_field"] = [own and field for own, field in pairs]
-                if "quoted" in values:  # It is a set of ids.
-                    values["quoted"] = [set((ids or "").split()) for ids in values["quoted"]]
                 columns = list(values.values())
                 if options.records:
                     columns.append(batch.records())

@@ -49,5 +49,5 @@ def run(arguments: Namespace) -> None:
     as_parquet = arguments.format == "parquet"
     with closing(RecordWriter(write, as_parquet)) as output:
         for batch in classified_batches(arguments, classifier, kept):
-            if batch.count or batch.header or as_parquet:  # An empty table still has its columns.
+            if batch.count or batch.header or (as_parquet and batch.schema):  # An empty table has columns.
                 output.add(batch, *records_of(batch, [list(range(batch.count))], as_parquet))

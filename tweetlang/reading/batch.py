@@ -20,6 +20,7 @@ from __future__ import annotations
 import io
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import reduce
 from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -28,8 +29,8 @@ from msgspec import Struct, field, json, structs
 
 from tweetlang.output.tables import csv_lines, guarded
 from tweetlang.reading.platforms.lenient_json import decode
-from tweetlang.reading.platforms.quotes import without_quoted
-from tweetlang.reading.records import Options, Post, Withdrawal, place
+from tweetlang.reading.platforms.paths import look_up
+from tweetlang.reading.records import Options, Post, Unreadable, Withdrawal, place
 from tweetlang.runtime.errors import TweetlangError
 
 if TYPE_CHECKING:
@@ -53,7 +54,8 @@ def pick(column: Column, rows: list[int]) -> Column:
 
 def public_cells(names: Sequence[str], row: Sequence[Any], public: dict[str, Any]) -> list[Any]:
     """Return a table's row with None in the cells that were blanked in `public`, its copy by column name."""
-    return [None if public.get(name) is None else cell for name, cell in zip(names, row, strict=False)]
+    named = zip(names, row, strict=False)
+    return [None if name and public.get(name) is None else cell for name, cell in named]
 
 
 class Header(Struct, frozen=True):
@@ -113,7 +115,7 @@ class Batch(Struct):
     def finish(self, options: Options) -> None:
         """Merge `posts` and `groups` into `columns`, in the order of their lines."""
         # The originals are kept only if the caller wants them. `source` is the object that held the post.
-        extras = ["record"] * options.records + ["source"] * options.one_by_one
+        extras = ["record", "is_plain"] * options.records + ["source"] * options.one_by_one
         for role in "line", "part", *options.roles, *extras:
             # `single` has this role's value for each single post, and `grouped` has one column for each
             # group. A role that no post has gets no column.
@@ -157,18 +159,29 @@ class Batch(Struct):
         rows = iter(self._encode_rows([record for record in records if type(record) is int]))
         return [next(rows) if type(record) is int else self._encode(record) for record in records]
 
-    def remove_quoted(self, row: int, withdrawn: str) -> None:
-        """Remove from one post's record the posts that it quotes and that have this id."""
-        self.columns["record"] = records = as_list(self.columns["record"])
-        record = records[row]
-        if type(record) is int and self.table is not None:
-            record = self.table.row(record) if self.header else self.table.row(record, named=True)
+    def decoded_record(self, row: int) -> Any:
+        """Return one post's record as a JSON value, which for a table's row is a dict by column name."""
+        record = self._cells_or_record(row)
         if self.header:
-            names = [name.strip() for name in self.header.names]
-            public = without_quoted(dict(zip(names, record, strict=False)), withdrawn)
-            records[row] = public_cells(names, record, public)
-        else:
-            records[row] = without_quoted(decode(record)[0] if type(record) is bytes else record, withdrawn)
+            return dict(zip(map(str.strip, self.header.names), record, strict=False))
+        with suppress(Unreadable, IndexError):  # A line of plain text stays as it is.
+            record = decode(record)[0] if type(record) is bytes else record
+            if type(payload := look_up(record, "payload")) is str:
+                return decode(payload.encode())[0]  # Mastodon's stream sends each post as a string of JSON.
+        return record
+
+    def replace_record(self, row: int, public: Any) -> None:
+        """Replace a post's record by its `decoded_record`, in which some fields have been set to None."""
+        if self.header:
+            public = public_cells(list(map(str.strip, self.header.names)), self._cells_or_record(row), public)
+        self.columns["record"] = records = as_list(self.columns["record"])
+        records[row] = public
+
+    def _cells_or_record(self, row: int) -> Any:
+        """Return one post's record, with a row number of `table` replaced by that row's values."""
+        if type(record := self.columns["record"][row]) is not int or self.table is None:
+            return record
+        return self.table.row(record) if self.header else self.table.row(record, named=True)
 
     def arrow_table(self, rows: list[int]) -> pa.Table:
         """Return the original rows of these posts of a Parquet or Arrow file, with the file's schema."""
@@ -181,6 +194,9 @@ class Batch(Struct):
         if changed := {at: row for at, row in enumerate(numbers) if type(row) is not int}:
             if any(list(row) != table.columns for row in changed.values()):
                 raise TweetlangError(f"The posts of {self.file} are not whole rows. Write JSON lines.")
+            required = [column.name for column in self.schema or () if not column.nullable]
+            if any(row[name] is None for name in required for row in changed.values()):
+                raise TweetlangError(f"{self.file}: a required column has a deleted post. Write JSON lines.")
             for added, at in enumerate(changed):  # These rows lost a private post that they quoted.
                 numbers[at] = len(table) + added
             table = pl.concat([table, pl.DataFrame(list(changed.values()), table.schema)])

@@ -17,7 +17,7 @@ IDENTIFIERS = ("id", "uri", "rounded_id", "original", "author", "sharer", "platf
 Post = dict[str, Any]
 """One post, as a value for each *role*. A role that is absent counts as None.
 
-All values are strings, except `line`, `part`, `record` and `source`. The roles are:
+All values are strings, except `line`, `part`, `record`, `is_plain` and `source`. The roles are:
 
 - `text`, `id`, `author` and `time`;
 - `own`, the language that the post states, and `profile`, the language of its author's profile;
@@ -26,12 +26,12 @@ All values are strings, except `line`, `part`, `record` and `source`. The roles 
 - `label`: the value of the label field that the user named, and `field:PATH` for each extra field;
 - `own_field`, `profile_field`: the names of the fields that `own` and `profile` came from;
 - `sharer`: the account that retweeted the post, where `author` is the original's author;
-- `quoted`: the ids in the posts that the record quotes, joined by spaces (see `platforms.quotes`);
 - `rounded_id`: an id that lost its last digits, in which case `id` is None;
 - `platform`: the platform's name;
 - `line`, and `part`, which numbers from 1 the posts that share a line;
 - `record`: what `filter` writes for it. This is a line of bytes, an object, a list of cells, or the number of
   a row in `Batch.table`;
+- `is_plain`: True if the record's shape shows that it quotes no other post (see `platforms.quotes`);
 - `source`: the object in which it was found.
 """
 
@@ -112,7 +112,7 @@ class Options:
     def roles(self) -> tuple[str, ...]:
         """The names of the values that are wanted of each post. `Post` explains them."""
         labels = ("own", "own_field", "profile", "profile_field", "label", "version", *self.fields.further())
-        return ("text", *IDENTIFIERS, *(() if self.texts_only else labels), *["quoted"] * self.records)
+        return ("text", *IDENTIFIERS, *(() if self.texts_only else labels))
 
 
 class Withdrawal(NamedTuple):

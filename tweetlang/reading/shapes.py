@@ -34,7 +34,7 @@ from tweetlang.reading.platforms.fields import STAND_IN
 from tweetlang.reading.platforms.notices import NOTICE_KEYS
 from tweetlang.reading.platforms.paths import fold
 from tweetlang.reading.platforms.privacy import NOT_OF_THE_POST, is_judged_by_value, privacy_key
-from tweetlang.reading.platforms.quotes import is_quoted_part
+from tweetlang.reading.platforms.quotes import is_quoted_text
 from tweetlang.reading.platforms.values import MISSING_MARKS, MONGO_KEYS, is_rounded, plain
 from tweetlang.reading.records import Options, Withdrawal
 
@@ -70,8 +70,8 @@ class Use(IntEnum):
 class Template:
     """What the rules made of an example record, in the form of a batch whose values hold placeholders."""
 
-    def __init__(self, result: Batch, paths: dict[str, Path]) -> None:
-        self.result = result
+    def __init__(self, result: Batch, paths: dict[str, Path], is_plain: bool) -> None:
+        self.result, self.is_plain = result, is_plain  # A plain record holds no text of a quoted post.
         self.placeholders, self.paths = list(paths), list(paths.values())
         """The numbers of the placeholders in `result`, and the path of the field that each stands for."""
 
@@ -106,7 +106,7 @@ class Shapes:
             return Use.SKIPPED
         # A `text` at any depth matters. Without it, a record that holds a post under an unknown key could be
         # skipped silently as an event, when it should be reported as unreadable.
-        is_quoted = self.extractor.options.records and is_quoted_part(name)
+        is_quoted = self.extractor.options.records and is_quoted_text(name)
         return Use.PRESENCE if keys[-1:] == ["text"] or is_quoted else Use.NONE
 
     def template(self, example: dict[str, Any]) -> Template | None:
@@ -125,11 +125,12 @@ class Shapes:
             return None
         # Many shapes differ only in ways that change nothing. They share a template, and so one `fill`.
         values = [post.get(role) for post in result.posts for role in self.extractor.roles]
-        outcome = str([values, result.withdrawals, result.counts, result.roles_found])
+        is_plain = not any(is_quoted_text(".".join(map(str, path))) for path in paths)
+        outcome = str([values, result.withdrawals, result.counts, result.roles_found, is_plain])
         # Placeholders are numbered differently in each example, so the key has their paths instead.
         key = _PLACEHOLDER.sub(lambda each: str(paths[int(each[1])]), outcome)
         used = {number: paths[int(number)] for number in _PLACEHOLDER.findall(outcome)}
-        return self._templates.setdefault(key, Template(result, used))
+        return self._templates.setdefault(key, Template(result, used, is_plain))
 
     def _with_placeholders(self, value: Any, path: Path, paths: list[Path]) -> Any:
         """Copy the parts of `value` that the rules look at, and add each placeholder's path to `paths`."""
@@ -175,6 +176,7 @@ class Shapes:
         post = result.posts[0] if result.posts else {}
         roles = [role for role in self.extractor.roles if post.get(role) is not None]
         group = {role: filled(post[role], role == "text") for role in roles} | places
+        group["is_plain"] = [template.is_plain] * size
         keys = [as_list(filled(withdrawal.key)) for withdrawal in result.withdrawals]
         if unusual:
             usual = [row for row in range(size) if row not in unusual]

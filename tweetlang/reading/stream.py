@@ -56,7 +56,7 @@ class PostStream:
         if options.encoding is not None:
             check_encoding(options.encoding)
         # `_long_tweets` carries the full texts of long tweets from one file of a Twitter archive to the next.
-        self.report, self._options, self._long_tweets = Report(), options, dict[str, str]()
+        self.report, self._options, self._long_tweets = Report(), options, dict[str, list[str]]()
         self._frame = source if hasattr(source, "columns") else None
         self.name = ", ".join(entries_of(source)) if self._frame is None else "the frame"
         self._inputs = list(_inputs(source, self._pass_over)) if self._frame is None else []
@@ -107,8 +107,7 @@ class PostStream:
                 withdrawals.add(batch)
                 batch.withdrawals = []
                 batch = select(batch) if select and batch.count else batch
-                # No deletion can name the posts of an anonymous batch, or any that they quote.
-                is_anonymous = batch.columns.keys().isdisjoint([*IDENTIFIERS, "quoted"])
+                is_anonymous = batch.columns.keys().isdisjoint(IDENTIFIERS)  # No deletion can name its posts.
                 # An anonymous batch need not wait, unless it would overtake batches that are waiting.
                 if self.report.streamed or (is_anonymous and not waiting.count):
                     yield public(batch)

@@ -14,7 +14,8 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from tweetlang.reading.batch import Batch, Column, as_list, pick
+from tweetlang.reading.batch import Batch, Column, as_list
+from tweetlang.reading.platforms.quotes import quotes_in
 from tweetlang.reading.platforms.values import is_rounded, plain
 
 ScopesByKey = dict[str, tuple[str, ...]]  # Withdrawn keys, each with the scopes in which it holds.
@@ -92,14 +93,17 @@ class Withdrawals:
 
     def remove_quoted(self, batch: Batch) -> None:
         """Remove the withdrawn posts that a batch's records quote."""
-        quoted = enumerate(as_list(batch.columns.get("quoted", [])))
-        pairs = [(row, key) for row, keys in quoted if keys for key in keys.split()]
-        rows, keys = [row for row, _ in pairs], [key for _, key in pairs]
-        # `quotes` has a row for each of those ids, which may be a post's or an account's.
-        platforms = pick(batch.column("platform"), rows)
-        quotes = Batch({"line": rows, "id": keys, "author": keys, "platform": platforms}, file=batch.file)
-        for at in self.covered(quotes.column):
-            batch.remove_quoted(rows[at], keys[at])
+        if not (self._keys and "record" in batch.columns):
+            return
+        rows = (row for row, is_plain in enumerate(batch.column("is_plain")) if not is_plain)
+        records = ((row, batch.decoded_record(row)) for row in rows)
+        found = [(row, record, quote) for row, record in records for quote in quotes_in(record)]
+        posts = [quote.post | {"file": batch.file} for *_, quote in found]
+        for at in self.covered(lambda name: [post.get(name) for post in posts]):
+            row, record, quote = found[at]
+            for key in quote.keys:
+                quote.container[key] = None
+            batch.replace_record(row, record)
 
 
 def _comparable(ids: list[Any], keys: ScopesByKey, has_rounded_keys: bool) -> tuple[list[Any], ScopesByKey]:

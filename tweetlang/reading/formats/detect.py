@@ -15,7 +15,7 @@ from tweetlang.reading.formats import dialects, headers, json_documents
 from tweetlang.reading.formats.delimited import read_delimited
 from tweetlang.reading.formats.json_lines import read_json_lines
 from tweetlang.reading.formats.plain_text import FASTTEXT_LABEL, read_plain_text
-from tweetlang.reading.formats.twitter_archive import read_archive_part
+from tweetlang.reading.formats.twitter_archive import Notes, read_archive_part
 from tweetlang.reading.platforms.lenient_json import EVENT_STREAM_CONTROL
 from tweetlang.reading.records import NotPosts, Options
 from tweetlang.reading.sources.containers import Member, is_workbook
@@ -54,7 +54,7 @@ _ARRAY = re.compile(r'\s*\[[\s\[]*(?:\{\s*(?:["}]|$)|\]\s*$|$)')
 Opened = tuple[str, Iterator[Batch]]  # The name of a file's format, and its batches.
 
 
-def open_member(member: Member, options: Options, long_tweets: dict[str, str], pass_over: PassOver) -> Opened:
+def open_member(member: Member, options: Options, long_tweets: Notes, pass_over: PassOver) -> Opened:
     """Start reading a file, or raise `NotPosts` if it is in no format that we read.
 
     `long_tweets` carries texts from one file of a Twitter archive to the next. `pass_over` is called with
@@ -192,7 +192,7 @@ def _may_be_a_post(layout: dialects.Layout, may_be_plain: bool) -> bool:
     # A header of one cell is suspect if any line above it has text.
     if len(row) == 1 and any(map(any, dialect.names[: max(line - 1, 0)])):
         return True
-    # `score[0]` counts the parts of a post, such as its text and id, that the header names. One is too few,
+    # `parts` counts the parts of a post, such as its text and id, that the header names. One is too few,
     # unless the header is the first line and consists of bare names, as in text,foo.
     is_bare = line == 1 and not dialect.is_padded and _BARE_HEADER.fullmatch(dialect.delimiter.join(row))
     return may_be_plain and layout.heading.parts < 2 and not is_bare

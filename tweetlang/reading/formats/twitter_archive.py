@@ -15,6 +15,8 @@ from tweetlang.reading.formats.json_documents import read_json_document
 from tweetlang.reading.records import Fields, NotPosts, Options
 from tweetlang.reading.sources.containers import Member
 
+Notes = dict[str, list[str]]  # The whole texts of the long tweets, by their first letters.
+
 _PART = re.compile(r"window\.YTD\.(\w+)\.part\d+")
 _PARTS_WITH_POSTS = {"tweet", "tweets", "community_tweet"}
 _NOTES = Options(Fields(text="noteTweet.core.text"))
@@ -23,16 +25,16 @@ _NOT_LETTERS = re.compile(r"https?://\S+|@\w+|\W")  # Links and mentions too.
 _OPENING_LETTERS = 80
 
 
-def read_archive_part(member: Member, name: str, options: Options, notes: dict[str, str]) -> Iterator[Batch]:
+def read_archive_part(member: Member, name: str, options: Options, notes: Notes) -> Iterator[Batch]:
     """Yield the posts of a script that assigns a list to the JavaScript variable of this `name`.
 
-    `notes` maps the letters of each long tweet to its whole text. `note-tweet.js` must be read first. It only
-    fills `notes`, and then raises `NotPosts` so that it is not counted as a file of posts.
+    `note-tweet.js` must be read first. It only fills `notes`, and then raises `NotPosts` so that it is not
+    counted as a file of posts.
     """
     match = _PART.fullmatch(name)
     if (part := match[1] if match else "tweets") == "note_tweet":
-        texts = (post["text"] for batch in read_json_document(member, _NOTES) for post in batch.posts)
-        notes.update((_letters(text), text) for text in texts)
+        for text in (post["text"] for batch in read_json_document(member, _NOTES) for post in batch.posts):
+            notes.setdefault(_letters(text)[:_OPENING_LETTERS], []).append(text)
         raise NotPosts("it only completes the long tweets of tweets.js (read their folder or zip)")
     if part not in _PARTS_WITH_POSTS:
         raise NotPosts(f"it is the '{part}' part of a Twitter archive, not its tweets")
@@ -43,11 +45,11 @@ def read_archive_part(member: Member, name: str, options: Options, notes: dict[s
         yield batch
 
 
-def _completed(text: str, notes: dict[str, str]) -> str:
+def _completed(text: str, notes: Notes) -> str:
     """Return the long tweet that starts most like this truncated one, or else the text as it is."""
     own = _letters(text)
-    alike = [each for each in notes if each[:_OPENING_LETTERS] == own[:_OPENING_LETTERS]]
-    return notes[max(alike, key=lambda each: len(commonprefix([each, own])))] if alike else text  # noqa: RUF071
+    alike = notes.get(own[:_OPENING_LETTERS], [text])
+    return max(alike, key=lambda each: len(commonprefix([_letters(each), own])))  # noqa: RUF071
 
 
 def _letters(text: str) -> str:

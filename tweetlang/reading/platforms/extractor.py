@@ -27,7 +27,6 @@ from tweetlang.reading.platforms.notices import is_notice, is_notice_with_text
 from tweetlang.reading.platforms.pandas_json import frame_rows
 from tweetlang.reading.platforms.paths import MISSING, listed, look_up
 from tweetlang.reading.platforms.privacy import Hidden, public_part
-from tweetlang.reading.platforms.quotes import quoted_ids
 from tweetlang.reading.platforms.values import is_rounded, objects_in
 from tweetlang.reading.records import Options, Post, Unreadable, Withdrawal
 
@@ -150,8 +149,6 @@ class Extractor:
             batch.withdrawals += _withdrawals(parsed, item, place["line"])
         elif (around := public if outer is item else public_part(outer)) is outer and public is item:
             batch.roles_found.update(role for role, value in named.items() if value is not MISSING)
-            if self.options.records:
-                post["quoted"] = " ".join(quoted_ids(item if outer is item else [outer, item])) or None
             self._add_post(batch, post | place, parsed)
         else:  # The values read so far cannot be used, since a named path may lead into the removed post.
             place = place | {"record": public, "source": public}

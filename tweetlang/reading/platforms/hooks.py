@@ -20,9 +20,8 @@ from tweetlang.reading.records import NotPosts, Post
 
 Found = dict[str, Any]
 
-# minet, a scraping tool, appends a quoted tweet as « user: text — link ». A closing mark inside it must have
-# an opening one, so that the match cannot start at an earlier quotation in the author's own words.
-_PASTED_QUOTE = re.compile(r"\s*« @?[^\s:]+: (?:[^«»]|«[^«»]*»|«)* — https?://\S+ »")
+# minet, a scraping tool, appends a quoted tweet as « user: text — link ».
+_PASTED_QUOTE = re.compile(r"\s*« @?[^\s:]+: .* — https?://\S+ »", re.DOTALL)
 _LEMMY_CODES = {str(number): code for number, code in enumerate(DESCRIPTIONS["lemmy_languages"].split(), 1)}
 
 
@@ -63,9 +62,10 @@ def misskey_time_limits(post: Post, found: Found) -> None:
         post["is_deleted"] = not all(0 < float(each) <= time for each in map(plain, found.values()) if each)
 
 
-def without_pasted_quote(post: Post, _: Found) -> None:
-    """Remove the quoted tweet that minet pastes into the text."""
-    post["text"] = _PASTED_QUOTE.sub("", post["text"])
+def without_pasted_quote(post: Post, found: Found) -> None:
+    """Remove the quoted tweet that minet pastes into the text, but not an earlier quotation in guillemets."""
+    start = max(post["text"].find(f" « {found.get('quoted_user')}: "), 0)
+    post["text"] = post["text"][:start] + _PASTED_QUOTE.sub("", post["text"][start:])
 
 
 def content_map(post: Post, found: Found) -> None:

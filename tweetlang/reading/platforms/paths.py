@@ -41,8 +41,9 @@ def look_up(value: Any, path: str) -> Any:
         return look_up(value[int(step)], rest) if rest else value[int(step)]
     if not isinstance(value, dict):
         return MISSING
-    if rest and isinstance(inner := value.get(matching_name(tuple(value), step)), dict | list):
-        return look_up(inner, rest)
+    inner = value.get(matching_name(tuple(value), step))
+    if rest and (found := look_up(inner, rest)) is not MISSING:
+        return found
     name = matching_name(tuple(value), path)
     return MISSING if name is None else value[name]
 

@@ -1,77 +1,70 @@
-"""Find the posts that a record quotes or answers, and remove those that the input withdraws.
+"""Find the posts that a record quotes or answers.
 
 `tweetlang filter` and `split` write whole records, and a record may hold the text of another post, as a
-tweet's `quoted_status` does. A deletion event for that post may come much later in the input. So the reader
-notes the ids in such posts with `quoted_ids`, and calls `without_quoted` on a record if any of them turns out
-to be withdrawn. A quoted post that is itself marked as private is removed earlier, by `privacy`.
+tweet's `quoted_status` does. A deletion event for that post may come much later in the input, so
+`Withdrawals.remove_quoted` looks for such posts just before a record is written. A quoted post that is itself
+marked as private has been removed earlier, by `privacy`.
 """
 
-import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from tweetlang.reading.platforms.privacy import CONTEXT, is_skipped
-from tweetlang.reading.platforms.values import objects_in, plain
+from tweetlang.reading.platforms import fields
+from tweetlang.reading.platforms.lenient_json import decode
+from tweetlang.reading.platforms.privacy import CONTEXT
+from tweetlang.reading.records import IDENTIFIERS, Post, Unreadable
 
 # The start of the name of a field that may hold another post, such as `quoted` in `quoted_status.text`.
-_HOLDER = re.compile(rf"{CONTEXT.pattern}|.*?(?:renote|includes|referenced_)")
-# The names of ids and of texts. A field such as `in_reply_to_id` only points at yet another post.
-_ID = re.compile(r"(?i)(?!.*reply_?to).*(?:id|id_str|uri)$")
-_TEXT = re.compile(r"(?i).*(?:text|content|body|title|\.name|\.cw)$")
+_HOLDER = re.compile(rf"{CONTEXT.pattern}(?:_to)?|.*?(?:renote|includes|referenced)")
+_TEXT = re.compile(r"(?i)(?:text|content|body|title|cw)$")
 
 
-def is_quoted_part(name: str) -> bool:
-    """Tell whether the field with this dotted name may be an id or the text of a quoted post."""
-    return bool(_HOLDER.match(name) and (_ID.match(name) or _TEXT.match(name)))
+class Quote(NamedTuple):
+    """A post inside a record. Setting `container[key]` to None for each of the `keys` removes it."""
+
+    post: Post
+    container: Any
+    keys: list[Any]
 
 
-def quoted_ids(value: Any) -> Iterator[str]:
-    """Yield the ids of the posts that a record quotes at any depth, and those of their authors."""
-    for item in objects_in(value):
-        for names in _holders(tuple(item)):
-            yield from _ids_in(item, names)
-        for name, inner in item.items():
-            if type(inner) in (dict, list) and inner and not is_skipped(str(name)):
-                yield from quoted_ids(inner)
+def is_quoted_text(name: str) -> bool:
+    """Tell whether the field with this dotted name may be the text of a quoted post."""
+    return bool(_HOLDER.match(name) and _TEXT.search(name))
 
 
-def without_quoted(value: Any, withdrawn: str) -> Any:
-    """Return a copy of a record, with None in the fields of each quoted post that has this id."""
-    if isinstance(value, str) and value.startswith('{"') and withdrawn in value:
-        with suppress(ValueError):  # Mastodon's stream sends each post as a string of JSON.
-            return json.dumps(without_quoted(json.loads(value), withdrawn))
-    if not isinstance(value, dict):
-        return [without_quoted(item, withdrawn) for item in value] if isinstance(value, list) else value
-    gone = [name for names in _holders(tuple(value)) if withdrawn in _ids_in(value, names) for name in names]
-    return {name: None if name in gone else without_quoted(item, withdrawn) for name, item in value.items()}
+def quotes_in(value: Any, is_inside: bool = False) -> Iterator[Quote]:
+    """Yield the quoted posts at any depth. `is_inside` says that `value` lies in a field that holds them."""
+    names = tuple(map(str, value)) if isinstance(value, dict) else ()
+    # In a flat table, a quoted post is a group of columns with one prefix.
+    for prefix, keys in _column_groups(names).items():
+        yield from _as_quote({key.removeprefix(prefix): value.get(key) for key in keys}, value, keys)
+    for key, item in value.items() if names else enumerate(value if isinstance(value, list) else ()):
+        # Lemmy gives each comment with the `post` that it answers.
+        may_be_post = bool(is_inside or _HOLDER.match(str(key)) or (key == "post" and "comment" in names))
+        if may_be_post and isinstance(item, str) and item.startswith("{"):
+            with suppress(Unreadable):  # A cell may hold a whole object, as JSON or as Python prints it.
+                for quote in quotes_in(decode(item.encode()), is_inside=True):
+                    yield Quote(quote.post, value, [key])
+        elif isinstance(item, dict | list):
+            yield from _as_quote(item, value, [key]) if may_be_post else ()
+            yield from quotes_in(item, may_be_post)
+
+
+def _as_quote(item: Any, container: Any, keys: list[Any]) -> list[Quote]:
+    """Return a list with a quote of this item if it is a post with a text, and otherwise an empty one."""
+    parsed = isinstance(item, dict) and fields.parse(item, IDENTIFIERS, {})
+    return [Quote(parsed.post, container, keys)] if parsed and parsed.post.get("text") else []
 
 
 @lru_cache(maxsize=4096)
-def _holders(names: tuple[str, ...]) -> list[list[str]]:
-    """Group an object's field names by the quoted post that they may hold. Flattening gives a post many."""
-    groups: dict[str, list[str]] = {}
-    for name in names:
-        if start := _HOLDER.match(str(name)):
-            groups.setdefault(start[0], []).append(name)
-    # Lemmy gives each comment with the post that it answers.
-    return [*groups.values(), ["post"]] if {"comment", "post"} <= {*names} else [*groups.values()]
-
-
-def _ids_in(item: dict[str, Any], names: list[str]) -> list[str]:
-    """Return the ids in these fields of an object, or none if the fields only point at a post."""
-    leaves = [leaf for name in names for leaf in _leaves(name, item[name])]
-    has_text = any(_TEXT.match(name) for name, _ in leaves)
-    return [value for name, value in leaves if has_text and _ID.match(name)]
-
-
-def _leaves(name: str, value: Any) -> Iterator[tuple[str, str]]:
-    """Yield the dotted name and the value of each filled field that is in this one, or of this one itself."""
-    for item in objects_in(value):
-        for key, inner in item.items():
-            if not is_skipped(str(key)):
-                yield from _leaves(f"{name}.{key}", inner)
-    if not isinstance(value, dict | list) and (written := plain(value)):
-        yield name, written
+def _column_groups(names: tuple[str, ...]) -> dict[str, list[str]]:
+    """Map each prefix of a quoted post's text, such as `quoted_` or `reply.parent.`, to the names with it."""
+    prefixes = set[str]()
+    for name in filter(is_quoted_text, names):
+        holder = _HOLDER.match(name)[0]  # type: ignore[index]
+        dotted = (name[: at + 1] for at in range(len(holder), len(name)) if name[at] == ".")
+        prefixes |= {f"{holder}_", *dotted}
+    return {prefix: [name for name in names if name.startswith(prefix)] for prefix in sorted(prefixes)}
