@@ -74,11 +74,14 @@ def _ask(name: str, texts: list[str], target: str) -> list[object]:
     """Get an answer for each text from a stored model, or from a function named as `module:function`."""
     if not re.search(r":\w+$", name):
         model = load(name)
-        return (model.detect(texts) if target == ALL else model.predict(texts, language=target)).tolist()
+        if target == ALL and model.target != ALL:
+            raise TweetlangError(f"eval.baselines={name} knows only {model.target}, but the target is all.")
+        # Runs are scored at a threshold of 0.5, so a pin's own threshold would make the comparison unfair.
+        return (model.detect(texts) if target == ALL else model.predict(texts, 0.5, target)).tolist()
     function = load_function(name, "eval.baselines")
     try:
         answers = list(function(texts))
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise JudgeError(f"it failed with {type(error).__name__}") from error
     if len(answers) != len(texts):
         raise JudgeError(f"it gave {len(answers):,} answers for {len(texts):,} texts")

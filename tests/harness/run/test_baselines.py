@@ -61,6 +61,16 @@ def test_baselines_are_scored_on_the_same_truth_stored_once_and_cannot_be_pinned
     assert {run.id for run in last_sweep(store(project)).baselines} == {run.id for run in first.baselines}
 
 
+def test_a_pin_is_scored_at_the_runs_threshold_and_only_for_its_own_target(project, store):
+    assert sweep(project, "target=en").returncode == 0
+    assert forked("pin", "--threshold", "0.99", cwd=project).returncode == 0
+    assert sweep(project, "target=en", "eval.baselines=[production]").returncode == 0
+    swept = last_sweep(store(project))
+    assert swept.baselines[0].metrics["accuracy"] == swept.runs[0].metrics["accuracy"]
+    done = sweep(project, "target=all", "eval.baselines=[production]")
+    assert done.returncode == 1 and "production knows only en" in done.stderr
+
+
 @pytest.mark.parametrize("key", ["relabel.judge", "eval.baselines"])
 def test_nothing_that_a_failing_function_says_is_stored(project, key):
     done = sweep(project, f"{key}=peers.py:broken")
