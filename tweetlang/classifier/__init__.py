@@ -268,9 +268,8 @@ class Classifier:
         [True, False]
         """
         if language is None and self.target == ALL:
-            raise TweetlangError(
-                'This model knows many languages: use detect, or name one, as in language="en".'
-            )
+            advice = 'use detect, or name one, as in language="en"'
+            raise TweetlangError(f"This model knows many languages: {advice}.")
         language = language if language is None or type(language) is str else listed(language)
         least = self.threshold if threshold is None else check_threshold(threshold)
         least = self.threshold_for(language) if self.thresholds and threshold is None else least
@@ -542,13 +541,17 @@ class Classifier:
         return list(dict.fromkeys(codes))
 
     def threshold_for(self, language: Languages) -> float:
-        """Return the probability from which `predict` says yes. For several languages, the lowest."""
+        """Return the probability from which `predict` says yes.
+
+        For several languages it is the highest of theirs, because `predict` adds their probabilities up. A
+        lower one would let in the posts that another language's threshold was chosen to keep out.
+        """
         if not self.thresholds:
             return self.threshold
         named = map(self.wanted, [None] if language is None else listed(language))
         # For each named language, list the thresholds that are set for its code or for those it includes.
         own = ([self.thresholds[code] for code in codes if code in self.thresholds] for codes in named)
-        return min(each[0] if each else self.threshold for each in own)
+        return max(each[0] if each else self.threshold for each in own)
 
     def _resolve(self, language: str, where: str) -> list[str]:
         """Return the code of a language that the user named, followed by the codes that it includes."""

@@ -123,7 +123,9 @@ def test_a_threshold_for_one_language_reaches_the_card_and_the_registry_and_is_r
         assert all(
             (each.threshold, each.thresholds) == (card["threshold"], card["thresholds"]) for each in models
         )
-        return [models[1].threshold_for(code) for code in ("es", "pt", "en")]
+        each = [models[1].threshold_for(code) for code in ("es", "pt", "en")]
+        assert models[1].threshold_for(["es", "pt"]) == max(each[:2])
+        return each
 
     assert "threshold 0.9 for es" in succeeds(project, "--threshold", 0.9, "--language", "Spanish")
     assert thresholds() == [0.9, 0.5, 0.5]
