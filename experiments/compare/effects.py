@@ -140,9 +140,9 @@ def findings(board: Board) -> Iterator[str]:
         )
     # For each judge, describe only the run that got the most verdicts from it. That run sorts last, so it
     # overwrites the others in the dict. Runs that found the judge too unreliable to use (`uses_judge` is
-    # false) are described separately.
+    # false), or that took its answers as facts, are described separately.
     by_verdicts = sorted(board.members, key=lambda entry: (entry.run.verdicts, entry in board.entries))
-    most_asked = {(each.run.judge, each.run.uses_judge): each for each in by_verdicts}
+    most_asked = {(e.run.judge, e.run.uses_judge, e.run.params.get("relabel.trust")): e for e in by_verdicts}
     for entry in most_asked.values():
         if entry.run.verdicts or JUDGE_TAG in entry.run.tags:
             yield " ".join(_what_verdicts_bought(board, entry))

@@ -23,6 +23,7 @@ from experiments.compare.leaderboard import Board, Entry, rank
 from experiments.compare.metrics import TruthSet, gap, p_clause, percent, score
 from experiments.records import Run
 from tweetlang.languages import ALL, name
+from tweetlang.output.phrases import counted
 from tweetlang.runtime.errors import TweetlangError
 
 MOST_NAMED = 3  # a sentence names this many runs, and counts the rest
@@ -173,5 +174,5 @@ def _findings(board: Board) -> str:
     if truth.one_target:
         is_target, language = truth.labels.astype(bool), name(board.entries[0].run.target)
         found = f"{truth.weigh(right & is_target):,} of the {truth.weigh(is_target):,} in {language}"
-        errors = f"finds {found} and wrongly accepts {truth.weigh(~right & ~is_target):,} others"
+        errors = f"finds {found} and wrongly accepts {counted(truth.weigh(~right & ~is_target), 'other')}"
     return "; it ".join([*findings, errors])

@@ -60,6 +60,15 @@ def test_an_outage_is_not_saved_but_an_answer_of_no_language_is(outage):
     assert (recovered.asked, later.asked) == (TEXTS, [])
 
 
+def test_a_judge_that_exits_is_reported_like_one_that_raises():
+    def judge(texts):
+        raise SystemExit("cannot reach https://api.example.com/?key=hunter2")
+
+    with pytest.raises(JudgeError, match="failed with SystemExit") as caught:
+        judge_of(judge).ask(ROWS[:1], TEXTS[:1])
+    assert "hunter2" not in str(caught.value)
+
+
 def test_a_list_of_the_wrong_length_is_refused():
     with pytest.raises(TweetlangError, match="a list of 1 for 2 texts"):
         judge_of(lambda _: ["ha"]).ask(ROWS[:2], TEXTS[:2])
@@ -150,6 +159,7 @@ def test_an_edited_judge_is_asked_again(tmp_path, monkeypatch):
         ("import near", "far.py"),
         ("from tools import inner", "tools/sibling.py"),
         ("(pathlib.Path(__file__).parent / 'prompt.txt').read_text()", "prompt.txt"),
+        ("open('judges/words.txt').read(), skips\ndef skips(word):\n    word == 'a'", "words.txt"),
     ],
 )
 def test_the_fingerprint_follows_imports_and_files_beside_the_judge(tmp_path, body, edited):

@@ -54,7 +54,7 @@ class _Walk:
     """One traversal of the objects that a judge can reach."""
 
     def __init__(self, has_source: bool) -> None:
-        self._has_source = has_source
+        self._has_source, self._opens_to_write = has_source, False
         self._seen: dict[int, object] = {}  # The objects that were visited, by their ids.
         self._strings: set[str] = set()  # Any of these may name a file or an environment variable.
         self._names: set[str] = set()  # The globals and attributes that the code refers to.
@@ -83,8 +83,8 @@ class _Walk:
         state: list[object] = [*self._sources.values()]
         if self._names & {"environ", "getenv"}:
             state += [os.environ.get(name) for name in sorted(self._strings) if name.isidentifier()]
-        # Writing is recognised by a file mode among the strings, or by a name such as `write_text`.
-        if not self._strings & {"a", "ab", "a+", "w"} and not any("write" in name for name in self._names):
+        # Writing is recognised by `open` with a mode for writing, or by a name such as `write_text`.
+        if not (self._opens_to_write or any("write" in name for name in self._names)):
             paths = (folder / name for folder in self._folders for name in self._strings)
             files = [path.stat() for path in paths if os.path.isfile(path)]  # noqa: PTH113
             state += sorted({(each.st_size, each.st_mtime_ns) for each in files})
@@ -94,6 +94,8 @@ class _Walk:
         """Return the objects that determine how `value` behaves, which are then visited in turn."""
         if isinstance(value, CodeType):
             self._names.update(value.co_names)
+            has_write_mode = any(mode in value.co_consts for mode in ("a", "ab", "a+", "w"))
+            self._opens_to_write |= has_write_mode and "open" in value.co_names
             self._folders.add(Path(value.co_filename).parent)
             self._read_modules(_imported_names(value), Path(value.co_filename).parent)
             return [value.co_code, value.co_names, value.co_consts]

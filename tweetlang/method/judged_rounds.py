@@ -111,9 +111,8 @@ class JudgedRounds:
         note = self._note(before, ranking, Asked(rows, latest), trust.used) + self._rounds.note
         # These are the fields `verdicts`, `asked` and `trust` of the evaluation.
         judged = len(self._rows) - answers.abstentions, Asked(rows, latest), trust
-        return Evaluation(
-            MIXTURE + number, stage, self._posts, fit, note, self._start.mixture, ranking, *judged
-        )
+        step = MIXTURE + number
+        return Evaluation(step, stage, self._posts, fit, note, self._start.mixture, ranking, *judged)
 
     def _ask(self, ranking: Ranking, number: int) -> Rows:
         """Choose posts that nobody has judged yet, ask the judge about them, and return their rows."""

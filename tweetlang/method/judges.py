@@ -125,13 +125,13 @@ class FunctionJudge:
 
     def _call(self, texts: list[str]) -> list[object]:
         """Call the function once, and check that it gave one answer for each text."""
-        saved = len(self._answers)
-        advice = f"Its {saved:,} answers so far are saved: run again to carry on." if self.path else ""
+        saved = len(self._answers) if self.path else 0
+        advice = f"Its {saved:,} answers so far are saved: run again to carry on." if saved else ""
         try:
             given = self._function(list(texts))
             given = [None] * len(texts) if given is None else given
             answers: list[object] = [given] if isinstance(given, str) else [*given]
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             problem = f"The judge {self._name} failed with {type(error).__name__}"
             raise JudgeError(problem, str(error), advice) from error
         if len(answers) != len(texts):
@@ -201,7 +201,7 @@ def load_function(named: str, key: str = "relabel.judge") -> Function:
             names = runpy.run_path(str(Path(place).expanduser()), run_name="<judge>")
         else:
             names = vars(importlib.import_module(place))
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise JudgeError(f"{key}={named} cannot be loaded: {type(error).__name__}", str(error)) from error
     if not callable(names.get(name)):
         raise TweetlangError(f"{key}={named}: {place} has no function {name}.")
