@@ -142,9 +142,8 @@ class Memory:
         arrays = cls().as_arrays() | model.memory  # An array that an older format lacks is empty.
         tags, words = arrays["tags"], arrays["words"].tobytes().decode().split()
         grams = [tags[arrays["gram_varieties"]].tolist(), arrays["gram_keys"], arrays["gram_counts"]]
-        posts, borrowing, dropped = (
-            dict(zip(tags.tolist(), arrays[name].tolist(), strict=False)) for name in _BY_VARIETY
-        )
+        columns = (arrays[name].tolist() for name in _BY_VARIETY)
+        posts, borrowing, dropped = (dict(zip(tags.tolist(), each, strict=False)) for each in columns)
         # The model's tables do not hold tags, so a variety is recognised by its language and its posts.
         varieties = zip(model.languages, model.posts.tolist(), strict=True)
         shares = dict(zip(varieties, np.exp(model.numbers[SHARE]).tolist(), strict=True))

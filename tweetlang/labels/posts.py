@@ -140,9 +140,8 @@ class Posts:
         added = firsts.replace_strict(self.copies[rows], answers, default=None, return_dtype=pl.String)
         posts = replace(self, verdicts=self.verdicts.fill_null(added))
         # These cached properties do not depend on the verdicts, and are slow to compute again.
-        vars(posts).update(
-            copies=self.copies, author_numbers=self.author_numbers, weights=self.weights, source=self.source
-        )
+        for name in "copies", "author_numbers", "weights", "source":
+            vars(posts)[name] = getattr(self, name)
         return posts
 
     def scripts(self, language: str) -> list[str]:

@@ -129,6 +129,5 @@ def _examples(columns: Values, log_odds: Floats, targets: Floats, importance: Fl
     # Drop the pairs that share a column of weights, that the label already wins by far, or that weigh little.
     kept = ((columns != column) & (leads < CONSTANTS.settled) & (weights > LEAST_IMPORTANCE)).nonzero()
     post = kept[0]
-    return PairwiseExamples(
-        post, column[post, 0], columns[kept], wins[kept][None], leads[kept].astype(np.float32), weights[kept]
-    )
+    wins, leads = wins[kept][None], leads[kept].astype(np.float32)
+    return PairwiseExamples(post, column[post, 0], columns[kept], wins, leads, weights[kept])

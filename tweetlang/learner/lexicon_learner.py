@@ -121,9 +121,8 @@ class Corrector:
         # Compare the labels with each fold's text-only prediction, and with the held-out posterior.
         stand = partial(_standing, posts.classes, classes, labels.values[rows])
         in_sample, out_of_fold = stack([*map(stand, model.in_sample)]), stack([stand(model.posterior)])
-        return CorrectedFit(
-            posts.target, posts.classes, "logistic", labels, rows, in_sample, model, out_of_fold
-        )
+        loss = "logistic"
+        return CorrectedFit(posts.target, posts.classes, loss, labels, rows, in_sample, model, out_of_fold)
 
     def _learn(self, context: Context) -> CorrectedLexicon:
         """Train a correction on each fold, towards the posteriors that the context gives."""
@@ -149,9 +148,8 @@ class Corrector:
         sums = [self._start.weights + each[:, self._ties] for each in learned.weights]
         # The mixture weighed each code against log-odds of the text that had one inverse temperature. The
         # lexicon is calibrated with another, so the code's weight is scaled alike to keep their balance.
-        trust = (
-            self._settings.mixture.code_trust * evidence.inverse_temperature / TEMPERING.inverse_temperature
-        )
+        code_trust = self._settings.mixture.code_trust
+        trust = code_trust * evidence.inverse_temperature / TEMPERING.inverse_temperature
         return CorrectedLexicon(
             context,
             rows,
@@ -189,9 +187,8 @@ def _is_repetitive(posts: Posts) -> bool:
     """
     words = posts.words.filter(posts.is_original).str.strip_chars().str.split(" ")
     # For each post, whether its first three words, and its last three, are seen there for the first time.
-    start, end = (
-        each.list.join(" ").is_first_distinct() for each in (words.list.head(3), words.list.tail(3))
-    )
+    start = words.list.head(3).list.join(" ").is_first_distinct()
+    end = words.list.tail(3).list.join(" ").is_first_distinct()
     return bool(2 * (start & end).sum() < len(words))
 
 

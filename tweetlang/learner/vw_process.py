@@ -63,9 +63,8 @@ def check_options(options: str, loss: str) -> None:
         with os.fdopen(writing, "w") as examples:
             examples.write(f"1 | 1 2:0.5 3\n{0 if loss == 'squared' else -1} | 3 4\n" * 5)
         with os.fdopen(reading):
-            model = Workspace(
-                arg_list=[*_ALWAYS, "-d", f"/dev/fd/{reading}", "--loss_function", loss, *words]
-            )
+            source = ["-d", f"/dev/fd/{reading}"]
+            model = Workspace(arg_list=[*_ALWAYS, *source, "--loss_function", loss, *words])
         # `raw` is VW's score before any link function, and `direct` is the sum of the weights and the bias.
         probe = model.example("| 1 2 4")
         model.predict(probe)

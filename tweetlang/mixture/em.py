@@ -193,9 +193,8 @@ class MixtureModel:
         words = counts.astype(float).sum(axis=0) + data.by_variety(data.posts.memory.dropped)
         posts = self._joint.sum(axis=0) + data.by_variety(data.posts.memory.posts)
         corpus = CorpusWords(data.vocabulary, data.shared, counts)
-        self.estimate = Estimate(
-            varieties, self._settings, speller, costs, corpus, words, posts, self._borrowing
-        )
+        settings, borrowing = self._settings, self._borrowing
+        self.estimate = Estimate(varieties, settings, speller, costs, corpus, words, posts, borrowing)
         spelled = 1 - varieties.coverage
         prior, scales = word_priors(data.vocabulary, data.listed_probabilities, spelled, speller, costs)
         self._words = WordProbabilities(prior, dense, scales, data.vocabulary.spans, data.vocabulary.trusts)

@@ -143,9 +143,8 @@ def _seed_tags(table: pl.DataFrame, known: set[str], asked_for: set[str]) -> pl.
     foreign = ~is_own & ~judged & explained & (pl.col("found") != "en")
     # Count the posts that the starter does recognise, by language and script.
     own = table.filter("counts").group_by(language=alike("found"), script="script").len("own")
-    table = table.with_columns(
-        seed=names_one & (~is_listed | odd), foreign=names_one & foreign, language=alike("named")
-    )
+    is_seed = names_one & (~is_listed | odd)
+    table = table.with_columns(seed=is_seed, foreign=names_one & foreign, language=alike("named"))
     table = table.join(own, ["language", "script"], "left", maintain_order="left")
     # Within one language and script, a listed language needs more seeds than recognised posts, and more than
     # half as many seeds as foreign posts. Any language needs FEWEST_POSTS seeds, unless it has no list and

@@ -89,9 +89,8 @@ def _spelling(
     speller, varieties = data.speller, data.varieties
     # `grams` gets the (n-gram, variety) counts of the rare words, and `of_common` those of the others.
     uses = spelling_uses(rare), spelling_uses(common)
-    grams, of_common = in_threads(
-        lambda each: speller.count(data.vocabulary, each, len(varieties)), uses, workers
-    )
+    size = len(varieties)
+    grams, of_common = in_threads(lambda each: speller.count(data.vocabulary, each, size), uses, workers)
     # A word adds up to `corpus_spelling_weight` to an n-gram's count, so this lies between 2 and 3 words.
     cutoff = (AUTHORS - 0.5) * CONSTANTS.corpus_spelling_weight
     least = np.where(speller.grams.orders > ALWAYS_COUNTED, cutoff, LEAST_COUNT)

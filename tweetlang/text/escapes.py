@@ -40,9 +40,8 @@ _ENTITY = re.compile(r"&#?[a-zA-Z0-9]{2,8};")
 _INTACT = (re.compile(r"([\0-~]+)"), re.compile(r"([!-~]+)"))
 
 # What UTF-8's continuation bytes look like in Latin-1 or Windows-1252, in Windows-1251, and in Mac Roman.
-_LATIN, _CYRILLIC, _MAC = (
-    bytes(range(0x80, 0xC0)).decode(encoding, "ignore") for encoding in ("cp1252", "cp1251", "mac_roman")
-)
+_CODE_PAGES = "cp1252", "cp1251", "mac_roman"
+_LATIN, _CYRILLIC, _MAC = (bytes(range(0x80, 0xC0)).decode(page, "ignore") for page in _CODE_PAGES)
 _LATIN += bytes(range(0x80, 0xA0)).decode("latin-1")
 MOJIBAKE = (
     (bytes(range(0xC2, 0xE0)).decode("latin-1"), _LATIN),

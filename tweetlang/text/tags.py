@@ -46,14 +46,12 @@ def _sorted(values: Mapping[str, int]) -> tuple[NDArray[np.uint64], Points]:
 
 
 _INLINE, _BLOCK, _HIDDEN, _UNKNOWN = range(4)
-_TAGS, _KINDS = _sorted(
-    {name: kind for kind, names in enumerate([INLINE, BLOCK, HIDDEN]) for name in names.split()}
-)
+_KIND_BY_TAG = {name: kind for kind, names in enumerate([INLINE, BLOCK, HIDDEN]) for name in names.split()}
+_TAGS, _KINDS = _sorted(_KIND_BY_TAG)
 _CONTEXT_TAGS, _ = _sorted(dict.fromkeys(CONTEXT.split(), 0))
 # The named entities that fit in a key, without their semicolon, and the code point of each.
-_ENTITIES, _CHARACTERS = _sorted(
-    {name[:-1]: ord(chars[0]) for name, chars in html5.items() if ";" in name[: _LONGEST_NAME + 1]}
-)
+_BY_ENTITY = {name[:-1]: ord(chars[0]) for name, chars in html5.items() if ";" in name[: _LONGEST_NAME + 1]}
+_ENTITIES, _CHARACTERS = _sorted(_BY_ENTITY)
 
 
 @inner
