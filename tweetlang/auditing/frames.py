@@ -59,7 +59,8 @@ def audit(
     Returns
     -------
     Audit
-        Its `.shares` is a frame with each language's estimated share and a confidence interval.
+        Its `.shares` is a frame with each language's estimated share and a confidence interval. Its
+        `.findings` holds the other results, such as `field.wrong`, the estimated share of wrong labels.
 
     Examples
     --------

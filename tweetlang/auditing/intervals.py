@@ -70,13 +70,15 @@ def binomial(share: Floats, trials: Floats) -> Share:
 class JudgedSample(NamedTuple):
     """A random sample of posts, or of distinct texts, whose true languages are known.
 
-    Every array has one row for each item of the sample. A text that many posts share may have several rows.
+    The arrays all have the same rows. A judged text usually has one row. It has several if the posts that
+    share it were counted apart, for example under different labels or months, or if it was given more than
+    one true language. Its posts are then divided among its rows, so that `occurrences` counts no post twice.
     """
 
     predicted: NDArray[np.bool_]  # (rows, languages): whether the classifier answered that language.
     true: NDArray[np.bool_]  # (rows, languages): whether the text really is in that language.
     strata: NDArray[np.integer]  # The text's stratum. A stratum holds texts that occur about equally often.
-    occurrences: Floats  # How many posts of the whole collection have this text, and so a known language.
+    occurrences: Floats  # How many of the collection's posts the row stands for. Their language is known.
     texts: NDArray[np.integer]  # An id that the rows of one text share.
     templates: NDArray[np.integer]  # An id that near duplicates share, such as the posts of one bot.
 
@@ -88,13 +90,17 @@ def prediction_powered(counts: Floats, sizes: Floats, sample: JudgedSample) -> S
     `sizes` (strata) has the number of posts in each stratum.
 
     For each language, every stratum is split into two *cells*: the posts that the classifier assigned to the
-    language, and all its other posts. With N posts in all, the language's share is the sum over the cells of
+    language, and all its other posts. In one cell:
 
-        (K + r * U) / N,   whose margin is   (the binomial margin of r) * sqrt(U * (U + n)) / N.
+    - K is the number of posts that are known to be in the language, because their text was judged.
+    - U is the number of posts whose text was not judged.
+    - r is the fraction of the judged texts that are in the language.
+    - n is the sample size behind r: the number of judged texts, with near duplicates counted once.
 
-    K is the number of the cell's posts that are known to be in the language, because their text was judged,
-    and U is the number whose text was not judged. r is the fraction of the cell's n judged texts that are in
-    the language. The square root allows for the chance variation of the U posts as well as for error in r.
+    With N posts in the whole collection, the cell adds (K + r * U) / N to the language's share. Only the term
+    r * U is uncertain. The error in r gives it a variance of U**2 * r * (1 - r) / n, and the chance variation
+    of the U posts themselves adds U * r * (1 - r). The sum is U * (U + n) times the variance of r, so the
+    cell's margin is the binomial margin of r, multiplied by sqrt(U * (U + n)) / N.
 
     As r is estimated within strata, it does not matter whether posts or distinct texts were sampled.
     """
@@ -136,7 +142,8 @@ def reconciled(modelled: Floats, sampled: Share) -> Share:
     up to 1. That step leaves a share of 0 at 0.
     """
     _, low, high = sampled
-    # The result is the sample's share plus margin**2 / gap. Inside the interval `margin` equals `gap`, which
+    # `gap` is the model's estimate minus the sample's, and `margin` is that gap clipped to the interval. The
+    # result is the sample's share plus margin**2 / gap. Inside the interval `margin` equals `gap`, which
     # gives the model's estimate. Outside it `margin` stops at the bound, so the term decays as 1 / gap.
     gap, margin = modelled - sampled.share, np.clip(modelled, low, high) - sampled.share
     share = sampled.share + np.divide(margin**2, gap, out=np.zeros_like(gap), where=gap != 0)
