@@ -23,6 +23,14 @@ Choice = tuple[NDArray[np.intp], Floats]  # One column for each text, and its pr
 class LanguageColumns:
     """The columns of a text x language matrix, and how a model's varieties map to them.
 
+    Parameters
+    ----------
+    languages, shares
+        The language code and the prior probability of each of the model's varieties.
+    includes
+        For each code, the close relatives that are *merged* with it, which means that they are reported as
+        one language. It is empty except in older model files.
+
     Attributes
     ----------
     codes
@@ -32,14 +40,16 @@ class LanguageColumns:
     variety
         For each column, one of its varieties, or -1 if it has none.
     sides
-        For each variety, a number that is shared by the varieties whose probabilities are reported as one.
-        Those are the varieties of one language, and of any languages that are merged with it. The argument
-        `includes` lists those languages for each code, and is empty except in older model files.
+        For each variety, a number that identifies its language. Merged languages have the same number.
+        `Predictor` adds up the probabilities of the varieties that share a number.
     prior
-        The prior probability of each language: the sum of the argument `shares` over its varieties.
-        `authors` uses it to let a post's language depend on its author's other posts, and ignores the posts
-        in a language whose prior is 0. The prior of `und` is set to 0 for that purpose, unless at least half
-        of the varieties are `und`, as they are when a user has limited the model to a few `languages=`.
+        The prior probability of each column's language, which is the sum of `shares` over its varieties. The
+        module `authors` needs it to reweight a post by the languages of its author's other posts.
+
+        A post in a language whose prior is 0 has no effect on its author's other posts. `und` normally says
+        nothing about an author, so its prior is set to 0. It keeps its prior if at least half of the
+        varieties are `und`, because it then stands for real languages. That happens when a user limits the
+        model to a few `languages=`, which renames all the others to `und`.
     """
 
     def __init__(self, languages: list[str], shares: Floats, includes: dict[str, list[str]]) -> None:
@@ -54,6 +64,7 @@ class LanguageColumns:
         self.sides = group[self.of_variety]
         self._groups = [np.flatnonzero(group == each) for each in np.flatnonzero(sizes > 1)]
         self.prior = np.bincount(self.of_variety, shares, len(self.codes)).astype(float)
+        # The last column is `und`. Its prior becomes 0 if fewer than half of the varieties are `und`.
         self.prior[-1] *= 2 * languages.count(UNKNOWN) >= len(languages)
 
     def probabilities(self, log_odds: NDArray[np.floating]) -> Matrix:
@@ -106,7 +117,10 @@ def rankings(parts: list[list[Choice]], languages: list[str]) -> list[Ranking]:
 
 @compiled
 def _add_up_varieties(log_odds: Matrix, columns: NDArray[np.int64], out: Matrix) -> None:
-    """Apply softmax to `log_odds` in place, and add each variety's probability to its column of `out`."""
+    """Add the softmax probability of each variety to its column of `out`. `log_odds` is overwritten.
+
+    Each row's maximum must be 0, so that `exp` cannot overflow. A text without words has -inf throughout.
+    """
     for text in range(len(out)):
         row, sums, whole = log_odds[text], out[text], f32(0)
         has_words = np.isfinite(row[0])

@@ -9,8 +9,9 @@ writing a language, such as Hindi in Latin letters. A post is scored only for it
 varieties that the mixture found likeliest. The context is used to train the *correction*, a linear model on
 top of the mixture's scores, and to choose its *strength*, the factor by which its weights are scaled.
 
-A *claim* is a statement of a post's language, such as `pt` or `not-es`. A post's *limit* is the set of
-languages that its verdict and the *prefilter* (a rule on the post's script or characters) still allow.
+A *claim* is a statement of a post's language, such as `pt` or `not-es`. A post's *limit* is a claim that is
+taken as certain. It is the post's verdict or, failing that, the decision of the *prefilter* (a rule on the
+post's script or characters). A judge may be wrong, so its answer is a claim but never a limit.
 """
 
 from dataclasses import dataclass
@@ -43,7 +44,7 @@ class Context:
 
     mixture: Mixture
     posts: Posts  # These are the mixture's posts, with any verdicts that have come since.
-    limits: pl.Series  # The languages that verdicts and the prefilter allow for each post, or null.
+    limits: pl.Series  # Each post's limit, or null if it may be in any language.
     answered: Answered | None
     by_author: Floats | None  # (post, candidate): the factor from the author's other posts.
 
@@ -56,15 +57,19 @@ class Context:
     def of(self, rows: NDArray[np.int64]) -> ContextEvidence:
         """Return the evidence about these posts, for each of their candidates."""
         mixture, posts, answered, claims = self.mixture, self.posts, self.answered, self.claims.gather(rows)
-        # Make sure that some candidate agrees with the claim. Only the limit can rule a candidate out.
+        # The mixture's candidates may lack the language that a verdict or the judge names, so the first call
+        # adds it. That call's mask is discarded, because a judge's answer rules nothing out. The second call
+        # does the same for the limit, and its mask says which candidates remain possible.
         candidates, _ = _make_room(mixture.findings.candidates[rows], claims, mixture.varieties)
         candidates, allowed = _make_room(candidates, self.limits.gather(rows), mixture.varieties)
-        # If all the claims name one class, as the user's examples of a new language do, an ever larger bias
-        # towards that class would fit them best. Those posts then get a weight of 0, so that they do not
-        # affect the choice of the correction's strength.
+        # A post is `judged` if it has a verdict or an answer. `have_a_say` tells whether the judged posts
+        # help to choose the correction's strength. They do not if they all name the same class, as the user's
+        # examples of a new language do, because an ever larger bias towards that class would fit them best.
+        # The evidence then marks them as not judged and gives them a weight of 0. They are still trained on.
         judged = claims.is_not_null().to_numpy()
         have_a_say = len(np.unique(posts.classes.settled_by(claims)[judged])) > 1
         return ContextEvidence(
+            # This gives the fields `codes` and `names`. False lets a code stand for close relatives too.
             *claim_table(posts.codes.gather(rows), mixture.varieties, False),
             candidates,
             allowed,
@@ -77,9 +82,10 @@ class Context:
 
 
 def _make_room(candidates: Values, limits: pl.Series, varieties: list[str]) -> tuple[Values, Mask]:
-    """Return the candidates, and whether each post's limit allows each of them.
+    """Make sure that each post has a candidate that its claim in `limits` allows. A null claim allows all.
 
-    Where a limit rules out all of a post's candidates, a variety that it allows replaces the last one.
+    Where a claim allows none of a post's candidates, the first variety that it allows replaces the last
+    candidate. Return the new candidates, and a (post, candidate) mask of those that the claim allows.
     """
     numbers, admitted = claim_table(limits, varieties, True)
     # `admitted` is (limit, variety), and `numbers` gives each post's row in it. A post is `unforeseen` if its
