@@ -69,7 +69,9 @@ class Lexicon:
     word_rows: WordRows
     gram_keys: Keys  # The same for the character n-grams.
     gram_rows: GramRows
-    numbers: NDArray[np.float32]  # 4 x variety: the rows `evidence.PRIOR`, UNLISTED, SHARE and FLOOR.
+    # 4 x variety: the log prior, and three more log-probabilities. The module `evidence` defines these rows,
+    # which are PRIOR, UNLISTED, SHARE and FLOOR.
+    numbers: NDArray[np.float32]
     english: int  # The variety that all the others borrow words from.
     tempering: Tempering
     posts: Floats  # The number of training posts in each variety.

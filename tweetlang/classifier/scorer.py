@@ -81,7 +81,9 @@ class Scratch(NamedTuple):
     rows: Points  # The lexicon's row for each of those words, or 0.
     texts: NDArray[np.void]  # A `TEXT` for each text.
     scores: NDArray[np.float32]  # Text x variety. One more row serves for a passage of a long text.
-    grams: NDArray[np.int64]  # For each text, the n-grams of the word that is being spelled.
+    # Text x n-gram x 2, for the word that is being spelled. Each pair holds the n-gram's offset in
+    # `GramRows.corrections`, and then the offset of its row in `GramRows.numbers`.
+    grams: NDArray[np.int64]
     work: Workspace
     packed: Packed  # Room for the code points of a few Python strings.
     single: Answers  # Room for the answer to one string.

@@ -108,7 +108,7 @@ def find_spans(model: Any, work: Any, packed: Packed, origins: Origins, out: NDA
     """Write a `SPAN` to `out` for each stretch of the normalised texts, and return their number.
 
     `model` holds the lexicon's `Tables`, the `Priors` and the `Costs`. `work` is from `scratch_for`, and
-    `origins` says where each character stood before the texts were normalised.
+    `origins` has two numbers for each character: its start and its end before the texts were normalised.
     """
     (tables, priors, costs), (words, places, candidates, scratch), (points, lengths) = model, work, packed
     start = written = 0
@@ -205,7 +205,8 @@ def _tag(evidence: Matrix, varieties: Points, priors: Priors, costs: Costs, scra
     main, _ = best_of(scores)  # The likeliest single language.
     scratch.tags[: len(evidence)] = main
     # Score each candidate as a second language: the prior of the pair plus what it gains on the words that it
-    # takes over. The passage stays in one language unless that beats the prior of `main` alone.
+    # takes over. The passage stays in one language unless that score, with the bonus for the passage's length
+    # (see `Costs.length`), beats the prior of `main` alone.
     gather(priors.pairs[varieties[main]], varieties, _NO_COLUMN, scores)
     other, together = _best_addition(evidence, len(varieties), costs, scratch)
     if together <= priors.alone[varieties[main]] - costs.length * np.log(f32(len(evidence) / USUAL_WORDS)):

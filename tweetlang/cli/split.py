@@ -2,7 +2,8 @@
 
 The files are written as *drafts*, such as `pt.jsonl.part`, and renamed only when all of them are complete.
 Each finished file is *stamped* with a checksum in its modification time, by which a later split recognises
-it. A file that `split` did not write itself is never replaced or removed.
+it. A file without that stamp is never replaced or removed, unless it has the name of a draft: `--overwrite`
+takes such a file for the remains of an unfinished split.
 """
 
 import os

@@ -24,8 +24,8 @@ _SIZE = pl.col("text").str.len_bytes().cast(pl.Int64) // POST_BYTES + 1
 def bounded_sample(parts: Iterable[pl.DataFrame], size: int, wanted: Collection[str] = ()) -> pl.DataFrame:
     """Return at most `size` of the posts, in their order. If they all fit, return them all.
 
-    `parts` are tables from the reader. The posts whose ids are `wanted`, such as reviewed ones, come first.
-    At most about twice `size` posts are in memory at a time.
+    `parts` are tables from the reader. The posts whose ids are `wanted`, such as reviewed ones, are chosen
+    before any others. At most about twice `size` posts are in memory at a time.
     """
     kept: list[pl.DataFrame] = []
     held = 0
@@ -45,9 +45,11 @@ def _best(parts: list[pl.DataFrame], size: int, wanted: Collection[str]) -> pl.D
     is_surplus = pl.col("author").is_not_null() & (pl.int_range(pl.len()).over("author") >= POSTS_PER_AUTHOR)
     # `overall`, added below, is the post's rank by priority, lowest first, with the surplus posts last.
     overall = pl.col("overall")
-    # Ranking by the rank within a code takes one post from each code in turn.
+    # `in_turns` is the post's place in an order that takes the best post of each code, then the second best
+    # of each code, and so on.
     in_turns = overall.rank("ordinal").over("code").rank("ordinal").cast(pl.Int64)
-    # A post takes the better of its two ranks. The factor sets how the two kinds of place are shared.
+    # A post takes the better of its two ranks. Because of the factor, any cutoff admits `UNIFORM_TO_EVEN`
+    # times as many posts by `overall` as by `in_turns`.
     best = pl.min_horizontal(overall, UNIFORM_TO_EVEN * in_turns)
     rank = pl.when(pl.col("id").is_in(list(wanted))).then(0).otherwise(best)
     order = posts.with_columns(overall=(pl.col("priority") + _PRIORITIES * is_surplus).rank("ordinal"))

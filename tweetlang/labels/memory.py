@@ -111,7 +111,12 @@ class Memory:
         return " ".join(own.sort("count", "word", descending=True)["word"].head(count))
 
     def as_arrays(self) -> Arrays:
-        """Return the arrays that a model file stores under `memory/`."""
+        """Return the arrays that a model file stores under `memory/`.
+
+        The arrays named in `_BY_VARIETY` have an entry for each of `tags`. `varieties`, `words` and `counts`
+        are the columns of `self.counts`, and the `gram_` arrays are those of `self.spelling`. A variety is
+        stored as its position in `tags`, and the words as one UTF-8 string with spaces between them.
+        """
         tags = pl.Enum(list(self.posts))
         by_variety = {name: [getattr(self, name).get(tag, 0) for tag in self.posts] for name in _BY_VARIETY}
         return {

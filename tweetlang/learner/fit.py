@@ -1,4 +1,9 @@
-"""The result of training on one set of labels: several models, and the classifier that averages them."""
+"""The result of training on one set of labels: several models, and the classifier that averages them.
+
+There are two learners. `hashed_learner` trains a model on each *shuffle*, which is one random order of the
+posts, and `lexicon_learner` trains one for each cross-validation fold. A label is the number of a *class*,
+which is a language, or else the target language or not.
+"""
 
 from __future__ import annotations
 

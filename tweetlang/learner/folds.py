@@ -47,8 +47,8 @@ class Folds:
     """The training posts' features, split into folds."""
 
     features: Features
-    fold: NDArray[np.int64]  # (post,)
-    count: int  # of folds
+    fold: NDArray[np.int64]  # (post,): the number of each post's fold
+    count: int  # the number of folds
     languages: int  # the number of columns of weights
     pool: vw.Pool
     settings: TrainSettings
@@ -121,8 +121,10 @@ def _examples(columns: Values, log_odds: Floats, targets: Floats, importance: Fl
     # post is in one of the two languages, and `predicted` is the same probability under `log_odds`.
     leads, of_pair = score - log_odds, target + targets
     wanted, predicted = target / of_pair, expit(leads.astype(float)).clip(1e-9, 1 - 1e-9)
-    # VW takes hard labels. The soft target is a mix of the prediction, which gives no gradient, and the hard
-    # label `wins`. `shift` is the hard label's share in that mix, times the pair's target probability.
+    # VW takes only hard labels, so the soft target is written as a mix of the prediction and the hard label:
+    #     wanted = (1 - s) * predicted + s * wins
+    # The first term gives no gradient, so training on `wins` with the weight s has the same effect. `shift`
+    # is s, multiplied by the target probability that the post is in either language of the pair.
     wins = wanted >= predicted
     shift = of_pair * np.abs(wanted - predicted) / np.where(wins, 1 - predicted, predicted)
     weights = (shift * importance).astype(np.float32)

@@ -56,16 +56,17 @@ class FeatureMatrix(NamedTuple):
 
 
 class HashedSpace:
-    """Maps hashed features and classes to weights. Of two classes, only the second has weights.
+    """Maps hashed features and classes to weights.
 
     `used` lists the classes that occur in the labels. `boundary` is the decision boundary of a binary model:
-    0.5 under squared loss, and otherwise 0. Of two classes, the first always has that score.
+    0.5 under squared loss, and otherwise 0. With one target language, only the target (class 1) has weights,
+    and the score of class 0 is always `boundary`.
     """
 
     def __init__(self, classes: Classes, used: Values, featuriser: Featuriser, boundary: float) -> None:
         self.classes, self.featuriser, self.boundary = classes, featuriser, boundary
         self.used = used if len(used) > 1 else np.union1d(used, np.arange(2, dtype=np.int16))
-        # With two classes the slice starts at 1, which leaves class 0 without weights.
+        # With one target the slice starts at 1, which leaves class 0 without weights.
         weighted = self.used[classes.has_target :]
         self.columns = np.full(len(classes), -1, np.int16)  # -1 for a class without weights
         self.columns[weighted] = np.arange(len(weighted))
@@ -114,7 +115,11 @@ def _add_weight(matrix: FeatureMatrix, rows: Rows, layout: Layout, table: Floats
 
 @compiled
 def _add_weights(matrix: FeatureMatrix, rows: Rows, layout: Layout, table: Floats, out: Floats) -> None:
-    """Score texts for many classes, vectorised over those. `table` must repeat its start after its end."""
+    """Score texts for many classes. The loop over the classes is vectorised.
+
+    A feature's weights may wrap around the end of the hash table. So that they can be read as one slice,
+    `table` must have a copy of its first `layout.stride` weights appended.
+    """
     bounds, indices, values = matrix
     for place in range(len(rows)):
         first, last, totals = bounds[rows[place]], bounds[rows[place] + 1], out[place]

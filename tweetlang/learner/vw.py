@@ -174,7 +174,11 @@ def _stream(
 
 
 def _heads(examples: PairwiseExamples, loss: str) -> Words:
-    """Encode each example's label as VW stores it, in 32-bit words."""
+    """Encode each example's label as VW stores it, in an (example, 32-bit word) array.
+
+    With one label set, the words are the label, the importance weight and the initial score. With several,
+    they are a `--csoaa` label, which has a class for each set and takes that set's label as the class's cost.
+    """
     sets, rows = examples.wins.shape
     labels = np.where(examples.wins, 1, 0 if loss == "squared" else -1).astype(np.float32)
     if sets == 1:
@@ -221,7 +225,9 @@ def _encode(matrix: FeatureMatrix, examples: _Examples, layout: Layout, is_used:
         for word in heads[example]:
             out[size] = word
             size += 1
-        # A tag of one byte, "0" for "not a blank line", one namespace, and its name.
+        # The first two words are the length of the example's tag, which is 1. The third holds four bytes,
+        # from the lowest: the tag "_", a "0" for "not a blank line", the number of namespaces, and the name
+        # of the only one, which is a space.
         out[size], out[size + 1], out[size + 2] = 1, 0, 0x20_01_30_5F
         size += 5  # The last two of these words are for the length of the features.
         features, previous = size, 0

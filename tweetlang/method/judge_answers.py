@@ -76,7 +76,9 @@ def interpret(given: Sequence[object], target: str, expected: Container[str] | N
         advice = "It should answer with codes, such as gl or not-gl."
         raise JudgeError(problem, f"such as {unreadable[0]!r}", advice)
 
-    # Decide what yes and no mean. With target=all they mean nothing, and a few of them are abstentions.
+    # The judge is taken to answer yes or no if it ever says `YES` or `FALSE`, or if it says nothing but "no"
+    # about one target other than Norwegian. With target=all, yes and no mean nothing: it is an error if they
+    # are most of the answers, and otherwise `YES` and `FALSE` are abstentions and "no" is Norwegian.
     is_binary = YES in stated or FALSE in stated or (set(stated) == {NO} and target not in (ALL, NO))
     meanings: dict[str | None, str | None] = {UNKNOWN: None}
     if is_binary and target != ALL:

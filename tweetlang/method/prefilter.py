@@ -22,7 +22,8 @@ from tweetlang.text.alphabet import letters_of
 from tweetlang.text.words import slices
 
 MAX_OWN_SHARE = 0.2  # A character that occurs in this share of a language's posts cannot rule it out.
-MINED_SUPPORT = 20  # A mined character must mark at least so many posts that no earlier one marks.
+# `mine_characters` picks a character only if it occurs in at least so many posts that hold no earlier pick.
+MINED_SUPPORT = 20
 
 
 class NotApplicable(Exception):

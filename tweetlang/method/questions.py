@@ -28,7 +28,8 @@ def doubt(classes: Values, by_text: Floats, with_code: Floats, unknown: int = -1
     each candidate's class, its probability from the text alone, and its probability given the post's code
     too. The two are averaged, so a post is also uncertain if its text contradicts its code.
 
-    A post in the class `unknown` may be in a language that the model lacks.
+    A post whose likeliest class is `unknown` may be in a language that the model lacks, so its uncertainty is
+    at least `UNKNOWN_DOUBT`.
     """
     # `same` is (post, candidate, candidate): whether two candidates of a post are in one class.
     mean, same = (by_text + with_code) / 2, classes[:, :, None] == classes[:, None, :]

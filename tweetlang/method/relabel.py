@@ -35,7 +35,11 @@ class Ranking(NamedTuple):
 
     @property
     def certainty(self) -> NDArray[np.float64]:
-        """How sure the models are that each label is wrong: 0 at the decision boundary, and at most 1."""
+        """How sure the models are that each label is wrong: 0 at the decision boundary, and at most 1.
+
+        The square root of `disagreement` is the root mean square error, which is 0.5 at that boundary. The
+        result is negative if that error is smaller, as it may be when only some models dispute the label.
+        """
         return np.minimum(2 * np.sqrt(self.disagreement) - 1, 1)
 
     def renumbered(self, old: Classes, new: Classes) -> Ranking:

@@ -29,11 +29,12 @@ from tweetlang.text.words import words_of
 
 MOST_POSTS = 100_000  # Of a larger corpus, a random sample of this size is considered.
 QUEUED = 1000  # How many questions are kept ready.
-# A named language gets at least this share of the probability that a post's best guess leaves over. So
-# answers can teach a language that the model lacks, without taking the posts that it is sure of.
+# In every post, a language that some answer names starts with a probability of at least FLOOR * (1 - p),
+# where p is that of the classifier's best guess. So answers can teach a language that the model lacks,
+# without taking the posts that it is sure of.
 FLOOR = 0.01
 # So many unanswered posts, each with this weight, are trained towards their present probabilities. Without
-# them, 49 answers that all named Hausa turned 1,200 of 3,000 posts into Hausa, of which 250 were.
+# them, 49 answers that all named Hausa turned 1,200 of 3,000 posts into Hausa, and only 250 really were.
 ANCHORS, ANCHOR_WEIGHT = 300, 0.1
 FEATURE_SD, BIAS_SD = 0.15, 3.0  # The standard deviations of the Gaussian prior on the weights.
 
@@ -77,7 +78,8 @@ class Teacher:
         # `_prior` is (post, language): the classifier's probabilities before any answer.
         self._languages, self._prior = [*classifier.languages, UNKNOWN], classifier.probabilities(texts)
         running = texts.str.replace_all(_MARKUP, " ").str.count_matches(_RUNNING_WORD)
-        # A bare name or a row of hashtags is uncertain, but has no language to teach, so it is worth less.
+        # A bare name or a row of hashtags is uncertain, but has no language to teach. So `_worth` scales down
+        # the uncertainty of a post that has fewer than four words of running text.
         self._worth = np.clip(running.to_numpy() / 4, 0.1, 1) ** 2
         self.learn({})
 

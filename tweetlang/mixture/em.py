@@ -233,11 +233,12 @@ class MixtureModel:
             add_evidence(tokens, self._words, self._weights, own, words[0].copy(), marginals, words)
             words *= self._tempering[posts, None]
             log_odds = words + log_prior[data.codes[posts]]
-            # A variety that starts from a few posts in mixed scripts must not drift into their Latin half.
+            # Rule out the learned varieties of other scripts for posts in Latin letters. Such a variety may
+            # start from a few posts in mixed scripts, and would otherwise drift towards their Latin words.
             log_odds[np.ix_(data.is_latin[posts], data.not_latin)] -= _RULED_OUT
-            # A post that fits no language well, but fits the language of its code best, is in that language
-            # with free spelling. Rule out the catch-all variety (the last) for it, in the words' scores too,
-            # from which the final labels are made. Otherwise a tenth of romanised Arabic is labelled `und`.
+            # If a post's code names its likeliest variety apart from the catch-all (the last), a poor fit is
+            # put down to nonstandard spelling, and the catch-all is ruled out. Otherwise a tenth of romanised
+            # Arabic is labelled `und`. It is ruled out in `words` too, from which the final labels are made.
             is_vouched = vouches[data.codes[posts], log_odds[:, :-1].argmax(axis=1)]
             log_odds[is_vouched, -1] = words[is_vouched, -1] = -_RULED_OUT
             free = limited = softmax(log_odds)

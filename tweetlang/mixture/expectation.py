@@ -44,8 +44,8 @@ class VarietyWeights(NamedTuple):
 class OwnCounts(NamedTuple):
     """What each post has added to the counts, so that it can be scored leave-one-out."""
 
-    varieties: Points  # (post,)
-    counts: Floats  # (token,)
+    varieties: Points  # (post,): the variety in which its words were counted.
+    counts: Floats  # (token,): the amount to subtract from the count of the token's word in that variety.
 
 
 def borrowing_by_span(borrowing: Floats) -> Matrix:

@@ -32,7 +32,9 @@ from tweetlang.text.features import Featuriser
 from tweetlang.text.tokenize import Floats, Keys
 from tweetlang.text.vocabulary import Tokens, Vocabulary
 
-WRITES_IN = 0.1  # A variety gets columns for a script if it uses it this much, relative to its main user.
+# The n-gram table of a script has a column for a variety if the variety's probability of that script's
+# letters is at least this fraction of the highest among all varieties.
+WRITES_IN = 0.1
 
 
 class Exported(NamedTuple):
@@ -84,8 +86,9 @@ def export(
     prior = calibration.prior_scale * prior - model.new_penalty
     # These are the rows PRIOR, UNLISTED, SHARE and FLOOR that `classifier.evidence` describes.
     numbers = np.stack([prior, *map(np.log, (spelled * shares, shares, model.borrowing))], dtype=np.float32)
-    # English has the most words to learn from, so a word without a row is seldom English. That is left out
-    # for any other single target, to which it would hand English posts: Nigerian Pidgin would take them.
+    # English has the most words to learn from, so a word without a row is seldom English, and English is
+    # penalised for such words. There is no penalty if the target is another single language, because a target
+    # such as Nigerian Pidgin would then take English posts.
     if words.size and target in (ALL, "en"):
         numbers[UNLISTED, weights.english] += calibration.english_spelled
     lexicon = Lexicon(

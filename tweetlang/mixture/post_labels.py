@@ -27,7 +27,8 @@ class Findings(NamedTuple):
     """What the mixture concludes about the posts. Each array is (post,) unless noted."""
 
     values: Values  # The label.
-    certainty: Floats  # 2 P - 1, but at least 0, where P is that of the likeliest class with its relatives.
+    # max(2 * P - 1, 0), where P is the total probability of the likeliest class and its close relatives.
+    certainty: Floats
     unreviewed: Values  # The label that the post would get without verdicts and the prefilter.
     other_varieties: Values  # The likeliest variety among those of class 0.
     wrong_class: Floats  # The probability that the post's code rules out its true class.

@@ -101,7 +101,11 @@ def _codes(table: pl.DataFrame) -> set[str]:
 
 
 def _found(table: pl.DataFrame) -> pl.Series:
-    """Return the languages of which the starter is sure in one post, or expects a few posts."""
+    """Return the languages that the starter finds in the posts, up to the `MOST_LISTED` commonest.
+
+    It must be `SURE` of the language in some post, or else its probabilities in the posts that it gives to
+    that language must add up to at least half of `FEWEST_POSTS`.
+    """
     found = table.group_by("found").agg(posts=pl.col("probability").sum(), best=pl.col("probability").max())
     found = found.filter((pl.col("best") >= SURE) | (pl.col("posts") >= FEWEST_POSTS / 2))
     return found.sort("posts", "found", descending=True)["found"].head(MOST_LISTED)
