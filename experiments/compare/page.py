@@ -84,7 +84,11 @@ def _hash_of(sweep: Sweep) -> str:
 
 
 def _record(client: MlflowClient, sweep: Sweep) -> Run:
-    """Return the MLflow run that holds the sweep's page. If the sweep has no record, make a stand-in once."""
+    """Return the MLflow run that holds the sweep's page, which is normally the sweep's record.
+
+    If the record is missing, an empty run takes its place. That run is tagged with the sweep's id, so that
+    later calls find it again.
+    """
     if sweep.record:
         return sweep.record
     experiment, tag = open_experiment(client, records_experiment()), "tweetlang.page_of"

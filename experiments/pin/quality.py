@@ -45,7 +45,9 @@ def _is_right(classifier: Classifier, truth: pl.DataFrame) -> pl.Series:
 def quality_of(run: Run, classifier: Classifier) -> dict[str, Any] | None:
     """Return the model card's `quality`: the classifier's scores at its own threshold, on the report half.
 
-    It also says whether the model beats the baseline that always gives the commonest answer.
+    It also says whether the model beats the baseline that always gives the commonest answer. If the report
+    half is deleted or cannot be scored, the result has the metrics that the run logged, which are for the
+    whole truth at a threshold of 0.5. It is None if the run had no truth.
     """
     if run.truth_fingerprint is None:
         return None

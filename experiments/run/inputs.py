@@ -61,14 +61,14 @@ class Reviews:
 
 @dataclass(frozen=True)
 class Inputs:
-    """Fingerprints of everything that a run learns from and is scored on."""
+    """Everything that a run learns from and is scored on, with a hash in place of each input file."""
 
-    data: str  # of `data.path`
-    gold: str | None  # of `eval.gold`
+    data: str  # a hash of `data.path` and the options for reading it, or of the demo's size
+    gold: str | None  # the same for `eval.gold`, if it is set
     reviews: Reviews
     target: str  # the language to recognise, or `all`
-    # of the user's labelled examples (`data.examples`) and word lists (`data.words`), and of the existing
-    # model that training continues from (`start`)
+    # One hash of the user's labelled examples (`data.examples`), their word lists (`data.words`), and the
+    # counts in the existing model that training continues from (`start`).
     taught: str
     sample_size: int  # the most posts to learn from
 

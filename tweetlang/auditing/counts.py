@@ -120,6 +120,8 @@ class Counts:
 
     def _classified(self, posts: pl.DataFrame) -> pl.DataFrame:
         """Add the classifier's answers (see `LabelChecker.classify`), each post's `group`, and these columns.
+
+        - `author` is replaced by its hash.
         - `position` is the post's index among all the dump's posts that have words.
         - `text_hash` is the hash of its key.
         - `lacking` says that its label names a language that the model does not know.

@@ -42,12 +42,13 @@ class Grouping:
 
         def value(name: str) -> pl.Expr:
             # The reader gives each extra field a column with this prefix. A period is computed from the time
-            # only if no post has a field of that name.
+            # only if no post of this batch has a field of that name.
             field = f"field:{name}"
             is_field = name not in PERIODS or (field in posts and posts[field].count())
             return pl.col(field) if is_field else pl.col("time").dt.strftime(PERIODS[name])
 
-        # The key joins the values with a control character, and has NUL for a missing value.
+        # The key joins the values with a control character, and has NUL for a missing value. The leading
+        # empty string is the whole key if `by` is empty.
         values = [value(name).alias(str(index)) for index, name in enumerate(self.by)]
         key = pl.concat_str(pl.lit(""), *(each.fill_null("\0") for each in values), separator="\x1f")
         table = posts.with_columns(group=key).select("group", *values)

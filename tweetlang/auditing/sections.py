@@ -133,8 +133,10 @@ def _shares(findings: Findings) -> Iterator[Block]:
         lead += f" Another {counted(wordless, 'post has', 'posts have')} no words, and so no language."
     yield Paragraph(lead, "lead")
 
-    # Each language gets a row of the table, as a dict by heading, and a point in the plot. `claimed` counts
-    # the posts that are labelled with the language, and `includes` lists its code and any close relatives'.
+    # Each language gets a row of the table, as a dict by heading, and a point in the plot. A point holds a
+    # name, an estimate, its two bounds, and a second value to mark, which here is the share of the labels.
+    # `claimed` counts the posts that are labelled with the language, and `includes` lists its code and those
+    # of any close relatives.
     rows, points, labelled = [], [], findings.field.labelled if findings.field else 0
     for code, each in findings.shares.items():
         of_labels = each["claimed"] / labelled if labelled else None
@@ -233,8 +235,9 @@ def _labels(findings: Findings) -> Iterator[Block]:
         lead += f" It leaves out {counted(unchecked, 'label')} in languages that the model lacks (?)."
     yield Paragraph(lead, "lead")
 
-    # Each label gets a row of the table, as a dict by heading, and a point in the plot. A label is "partly
-    # right" if it names the second language of a code-switched post. `sampled` counts judged texts.
+    # Each label gets a row of the table and a point in the plot, as in `_shares`. `sampled` counts judged
+    # texts. A label is "partly right" if it names the second language of a code-switched post. That column is
+    # left out if any texts are judged, because their true languages then decide which labels are wrong.
     rows, points, has_partly_right = [], [], bool(field.partly_right and not field.sampled)
     for label, rate in field.by_label.items():
         row = {"": label, "Label": _names(label), "Posts": f"{rate.posts:,}"}
@@ -258,6 +261,7 @@ def _labels(findings: Findings) -> Iterator[Block]:
 
 def _found_instead(label: str, errors: LabelErrors) -> str:
     """List the commonest answers that contradict a label, each as a share of all such answers."""
+    # `scored_as` gives close relatives one code, so that Malay does not contradict the label Indonesian.
     claimed = set(map(scored_as, label.split()))
     others = {code: posts for code, posts in errors.found.items() if scored_as(code) not in claimed}
     return ", ".join(f"{code} {posts / sum(others.values()):.0%}" for code, posts in [*others.items()][:3])

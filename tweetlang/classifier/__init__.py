@@ -274,7 +274,8 @@ class Classifier:
         least = self.threshold if threshold is None else check_threshold(threshold)
         least = self.threshold_for(language) if self.thresholds and threshold is None else least
         if type(texts) is str and authors is None:
-            # This is what `_answer` would do, but its calls and its cache would add a fifth to the time.
+            # This is what `_answer` would do, but its calls and its cache would add a fifth to the time. Both
+            # `for_string`, which may decline with None, and `one` return the pair (variety, probability).
             if (predictor := self._latest.get(language)) is None or predictor.threshold != least:
                 self._latest = {language: (predictor := self._predictor(language, least))}
             return (predictor.for_string(texts) or predictor.one(texts))[1] >= least
@@ -586,7 +587,10 @@ class Classifier:
         return (varieties * (self.target == ALL) - WORDLESS) * (probability >= least) + WORDLESS, probability
 
     def _detect_series(self, least: Threshold, texts: Any, authors: Authors) -> Any:
-        """Detect a polars Series. Converting NumPy's strings to polars would add a quarter to the time."""
+        """Do `detect` for a polars Series, and return a Series.
+
+        The codes are gathered in polars, because converting NumPy's strings would add a quarter to the time.
+        """
         return type(texts)(self._codes).gather(self._detect(texts, least, authors, exact=False)[0])
 
     def _named(self, numbers: int | NDArray[np.int32]) -> str | Codes:
@@ -596,7 +600,9 @@ class Classifier:
     def _answer(self, texts: Any, language: Any, authors: Authors, threshold: float = EXACT) -> Any:
         """Return each text's likeliest variety, and the probability of `language`.
 
-        A `threshold` other than EXACT makes the probabilities faster and less exact: see `Predictor`.
+        `threshold` is the value that the caller will compare the probabilities with. Unless it is EXACT, they
+        may be approximate, which is faster (see `Predictor`). NO_PROBABILITY, which is 0, skips them, but
+        only for a batch without authors. Elsewhere `threshold or EXACT` turns it into EXACT.
         """
         if authors is None:
             if type(texts) is str or is_one(texts):
@@ -620,8 +626,8 @@ class Classifier:
     def _given_authors(self, texts: list[Any], authors: Any) -> Iterator[tuple[Any, NDArray[np.float32]]]:
         """Yield, in chunks, the texts whose author has other texts that vote for a language.
 
-        A text votes for its likeliest language if that is probable enough (see `authors`). Each chunk has the
-        texts' positions, and their probabilities (text x language) after reweighting by those votes.
+        A text votes for its likeliest language if that is probable enough (see authors.py). Each chunk has
+        the texts' positions, and their probabilities (text x language) after reweighting by those votes.
         """
         votes = self.author_votes(texts, authors)
         voted = np.unique(votes.posts)
@@ -634,6 +640,7 @@ class Classifier:
     ) -> list[Any]:
         """Compute the rows of `probabilities` in chunks, and return the function's result for each chunk."""
         if self.target != ALL:
+            # The two columns are the target and `und`. A text without words (variety -1) gets 0 in both.
             varieties, probability = self._answer(texts, None, authors)
             whole = np.column_stack([probability, (1 - probability) * (varieties >= 0)]).astype(np.float32)
         elif authors is not None:
@@ -664,7 +671,7 @@ class Classifier:
 
     @cached_property
     def _variety_of(self) -> Callable[[str], int | None]:
-        """The fast path of `detect` for one string. It gives None where it does not apply."""
+        """The fast path of `detect`: a function that gives one string's variety, or None if it cannot."""
         is_plain = self.target == ALL and not self.strict
         return self._predictor(None, NO_PROBABILITY).for_string if is_plain else lambda _: None
 

@@ -60,7 +60,11 @@ class Candidates(NamedTuple):
 
 @inner
 def gather(by_variety: Floats, varieties: Points, otherwise: Any, by_column: Floats) -> None:
-    """Copy each candidate's value to its column, and fill the unused columns with `otherwise`."""
+    """Copy each candidate's value to its column, and fill the unused columns with `otherwise`.
+
+    `by_variety` has a value for every variety of the model, and `varieties` has the variety of each column in
+    use. The varieties of the head are their own columns, so they are copied as one block.
+    """
     store(by_column, 0, converted(load(by_variety, 0), f32))
     store(by_column, HEAD, repeated(otherwise))
     for column in range(HEAD, len(varieties)):
@@ -73,7 +77,8 @@ def find_candidates(
 ) -> int:
     """Choose the candidates for the `count` words from `first` on, and return their number.
 
-    `out` gets their `varieties` and `floors`, and each word's `evidence` for them.
+    `tables` is the model, and `priors` has each variety's log prior. `out` gets the candidates' `varieties`
+    and `floors`, and each word's `evidence` for them.
 
     A variety beyond the head is added if its prior plus its *gains* comes to at least `least`. It gains from
     each word that fits it better than any variety of the head, by that difference in log-odds.

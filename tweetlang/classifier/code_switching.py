@@ -31,15 +31,18 @@ SAMPLE, ROUNDS = 20_000, 3  # `learn_mixing` tags at most this many posts, this 
 # that do mix have then been counted, and any other pair is less likely. With the default, 0.4 percentage
 # points more of the monolingual tweets are called mixed, after training on 4,500 posts.
 _AFTER_TRAINING = 0.1
-_CHUNK = 512  # The texts for one call of the kernel, which stay in the processor's cache with their origins.
+# The number of texts for one call of the kernel. It is small enough that they stay in the processor's cache,
+# together with their *origins*: each character's place in its text before that was normalised.
+_CHUNK = 512
 
 
 @dataclass(frozen=True)
 class Mixing:
     """How often posts mix languages, and which. `Lexicon.mixing` holds this as a dict.
 
-    A field that a model file lacks has the default. "Words: 0.4" means that without the constant, 0.4
-    percentage points more words get the wrong language in the posts of `benchmarks/mixed.py`.
+    A field that a model file lacks has the default. Some comments end with the result of an ablation on the
+    posts of `benchmarks/mixed.py`. "Words: 0.4" means that without the constant, 0.4 percentage points more
+    words get the wrong language. "In one pair" marks a figure for the posts of a single pair of languages.
     """
 
     chance: float = 0.29  # The prior probability that a post is mixed.
@@ -118,7 +121,10 @@ class Tagger:
 
 
 def _cut_long_texts(texts: list[Any]) -> tuple[list[Any], NDArray[np.int64], NDArray[np.int64]]:
-    """Cut texts that are too long for the tokeniser at spaces. Returns the pieces, their rows and offsets."""
+    """Cut the texts that are too long for the tokeniser into pieces, at spaces where possible.
+
+    Return the pieces, the index of each piece's text in `texts`, and the offset at which it starts there.
+    """
     pieces, offsets = [], []
     for text in texts:
         start = 0
@@ -158,6 +164,9 @@ def learn_mixing(lexicon: Lexicon, texts: Any) -> Lexicon:
 
 def _priors(lexicon: Lexicon, mixing: Mixing, chance: float | None) -> tuple[Floats, Floats]:
     """Return the log-probability of a post in each variety alone, and of one in each pair of varieties.
+
+    The two arrays have the shapes (width,) and (width, width), where `lexicon.width` is the number of
+    varieties with padding. The second is symmetric, so it does not say which variety is the main one.
 
     The counts of training posts are smoothed with a Dirichlet prior of `mixing.pull` pseudo-posts for each
     main variety, of which the share `mixing.expected` is mixed. `lexicon.shares` is each variety's prior.

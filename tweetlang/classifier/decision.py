@@ -53,8 +53,9 @@ class Question(NamedTuple):
         needed = [0, tables.english, tables.unknown, *np.flatnonzero(sides == side).tolist()]
         blocks = np.uint64(sum({1 << variety // BLOCK for variety in needed}))
         # `decisive` is the size of the threshold's log-odds, plus an allowance for the worst case: if all n
-        # other varieties tie with the best rival, together they take log(n) off the lead. For `hopeless`, the
-        # worst case is a tie among the side's own varieties, which are fewer, so the allowance is smaller.
+        # other varieties tie with the best rival, together they take log(n) off the lead. The allowance is
+        # log(2n), which leaves room to spare. For `hopeless`, the worst case is a tie among the side's own
+        # varieties, so n is multiplied by their share of all the varieties.
         decisive = abs(log(threshold / (1 - threshold))) + log(2 * len(padded)) if 0 < threshold < 1 else inf
         hopeless = max(decisive + log(max(np.mean(sides == side), 1e-3)), 0.0)
         return cls(padded, side, blocks, float(threshold), decisive, hopeless)

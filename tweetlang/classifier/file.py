@@ -123,6 +123,7 @@ def read_model(path: Path) -> tuple[Model, Header]:
 def _linear(header: Header, arrays: Arrays, featuriser: Featuriser) -> Linear:
     """Check a file's contents, and build the linear model that they hold."""
     weights, biases = _take(arrays, "weights", np.float32, -1), _take(arrays, "biases", np.float64, -1)
+    # Each class has a bias, except that the first has none if it is the reference class, whose score is 0.
     _require(8 <= featuriser.bits <= 24 and len(header["languages"]) - len(biases) in (0, 1))
     _require(0 < header["longest"] <= LONGEST_TEXT)
     # The weights are a hash table, whose size must be a power of two.
@@ -131,7 +132,12 @@ def _linear(header: Header, arrays: Arrays, featuriser: Featuriser) -> Linear:
 
 
 def _lexicon(header: Header, arrays: Arrays, featuriser: Featuriser) -> Lexicon:
-    """Check a file's contents, and build the lexicon that they hold."""
+    """Check a file's contents, and build the lexicon that they hold.
+
+    The lexicon's classes are *varieties*: languages, or ways of writing one. `count` is their number, and
+    `english` and `unknown` are the indices of two of them. `numbers` has a column for each, with its log
+    prior and the other log-probabilities that evidence.py lists.
+    """
     count, english, unknown = len(header["languages"]), int(header["english"]), int(header["unknown"])
     numbers = _take(arrays, "numbers", np.float32, STORED_ROWS, count)
     scoring = Scoring._make(map(header["scoring"].get, Scoring._fields))
@@ -139,6 +145,7 @@ def _lexicon(header: Header, arrays: Arrays, featuriser: Featuriser) -> Lexicon:
     _require(np.abs(numbers).max() < 1000 and all(0 <= each < 1000 for each in tempering))
     # The first four constants of `Scoring` are quantisation steps, which may not be 0.
     _require(all(0 <= each < 1e9 for each in scoring) and min(scoring[:4]) > 0)
+    # `passage`, a number of words, is used as an index into a table of `TEMPERED` scale factors.
     _require(1 <= scoring.passage < TEMPERED)
     _require(english in range(count) and unknown in range(count) and count <= MOST_VARIETIES)
     _require(isinstance(header["mixing"], dict) and header["order"] in range(MAX_ORDER + 1))
@@ -152,8 +159,9 @@ def _lexicon(header: Header, arrays: Arrays, featuriser: Featuriser) -> Lexicon:
 
 def _word_rows(arrays: Arrays, varieties: int) -> dict[str, Any]:
     """Check and build the fields of a `Lexicon` that hold its known words."""
-    # `word_rows` explains these arrays. A word has either a wide row, or a head and entries. The high bits of
-    # an entry are the number of a variety, which is one of the model's classes.
+    # A word's log-odds are either a dense row of `wide`, or a row of `heads` (for the commonest varieties)
+    # with a row of `entries` (sparse, for the others). The high bits of an entry are the index of a variety.
+    # `wide` has one more row, for "not found". word_rows.py has the details.
     keys, heads = _take(arrays, "word_keys", np.uint64, -1), _take(arrays, "heads", np.int8, -1, HEAD)
     entries = _take(arrays, "entries", np.uint16, len(heads), ENTRIES)
     _require(len(heads) <= len(keys) and entries.max(initial=0) >> HEIGHT_BITS < varieties)
@@ -167,8 +175,10 @@ def _gram_rows(arrays: Arrays, varieties: int) -> dict[str, Any]:
     differences = _take(arrays, "differences", np.int8, -1)
     blocks = _take(arrays, "blocks", np.bool_, SCRIPTS, -(-varieties // BLOCK))
     corrections = _take(arrays, "corrections", np.int8, -1, HEAD)
-    # Each script's table must lie within the n-grams and within `differences`, and be as wide as its blocks.
-    # `gram_rows` explains these arrays.
+    # Each script has a table of n-grams, which a row of `tables` locates: the number of its first n-gram,
+    # their count, its start in the flat array `differences`, and its width. It must lie within the n-grams
+    # and within `differences`, and have `BLOCK` columns for each block of varieties that `blocks` marks.
+    # gram_rows.py has the details.
     (first, count, start, width), grams = tables.T, len(keys)
     _require(tables.min() >= 0 and tables.max() < 2**31 and first.min() == 1 and blocks[:, 0].all())
     _require((first + count).max() <= 1 + grams and (start + count * width).max() <= len(differences))
