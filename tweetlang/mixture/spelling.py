@@ -29,7 +29,7 @@ from tweetlang.text.vocabulary import Vocabulary, number, places_in
 Costs = NDArray[np.uint8]  # (gram, variety): -log P(last letter | the letters before it), times STEPS
 Links = tuple[Points, Points]  # For each gram, the row of its suffix and that of its history.
 
-STEPS = 8  # A cost of this many is one unit of log-probability.
+STEPS = 8  # A cost is a negative natural logarithm times this number, so its resolution is 1/8 nat.
 UNKNOWN_ORDER = 3  # The unknown variety's model has no longer n-grams, so that it fits no language closely.
 _SCRIPT_PSEUDOCOUNT = 0.01
 # The number of letters over which each row of order 0 spreads its probability evenly. The rows are: no gram,
@@ -102,7 +102,8 @@ class Speller:
         # For each gram, the rows of its `Grams.shorter` and `Grams.history`, or 0 if the table lacks them.
         self.shorter, self.history = (np.maximum(places_in(grams.keys, keys), 0) for keys in grams[2:])
         dense_scripts = np.array([script_id(script) for script in DENSE_SCRIPTS]) << SCRIPT_SHIFT
-        # These three masks say whether a gram ends in a syllable, is Latin, and ends in a doubled letter.
+        # These three masks say whether a gram ends in a letter of a syllabic script (DENSE_SCRIPTS), whether
+        # it has a Latin letter, and whether it ends in a doubled letter.
         self._dense = np.isin(grams.keys, script_keys(dense_scripts))
         self._latin = grams.keys == script_keys(np.array([LATIN]))
         self._doubled = (self.shorter == self.history) & (grams.orders == 2)
@@ -130,8 +131,8 @@ class Speller:
         `pruned` holds further counts from which some grams were cut. A history's occurrences whose next
         letter was cut are taken out of its total, so that the cut makes no letter less likely.
         """
-        # `totals` gives each gram's count as a history, which is the denominator for the grams that extend
-        # it.
+        # `totals` counts how often each gram occurs as a history. That count is in the denominator of the
+        # probabilities of the grams that extend it by one letter.
         totals = counts
         if pruned is not None and pruned.nnz:
             cells = pruned.tocoo()
@@ -144,7 +145,8 @@ class Speller:
         totals[0] = by_script.sum(axis=0)  # Row 0 is the empty history, which precedes every letter.
         probabilities[:SCRIPT_ROWS] = by_script / totals[0] / np.array(_ALPHABET_SIZES)[:, None]
         back_off = np.full_like(counts, CONSTANTS.back_off)
-        # A gram that is shorter than `min_n` backs off entirely, and so adds nothing of its own.
+        # `back_off` is (history, variety): the pseudo-count that is given to the next shorter history. A huge
+        # one makes the grams of 2 to `min_n - 1` letters take the probability of their suffix unchanged.
         back_off[(self.grams.orders > 0) & (self.grams.orders + 1 < self.min_n)] = 1e12
         per_type = np.float32(CONSTANTS.back_off_per_type)
         _interpolate(counts, totals, (self.shorter, self.history), per_type, back_off, probabilities)

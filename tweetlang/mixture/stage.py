@@ -181,7 +181,7 @@ def _fit(
     prior = np.log(lexicon.shares)[np.argsort(order)][places]
     if posts.target != ALL:
         prior = np.log(model.shares) - model.varieties.penalty - model.estimate.new_penalty
-    # The last argument is the factor by which the lexicon scales the words' evidence, relative to EM.
+    # `word_scale` is the factor by which the lexicon scales the words' evidence, relative to EM.
     word_scale = lexicon.tempering.inverse_temperature / TEMPERING.inverse_temperature
     findings = label_posts(model, posts, limits, prior, word_scale)
     # Estimate how often pairs of languages are mixed within one post (code-switching).

@@ -52,9 +52,12 @@ class Varieties:
         posts[: self.lists] = [VARIETIES[tag].posts for tag in listed.tags]
         # Each variety's assumed share of all posts, before any corpus is seen.
         self.world_shares = posts / posts.sum()
-        self.penalty = np.zeros(len(self), np.float32)  # In log-odds.
+        # This is subtracted from each variety's log prior. Only the unknown variety has a penalty.
+        self.penalty = np.zeros(len(self), np.float32)
         self.penalty[-1] = CONSTANTS.unknown_penalty
-        # See `Speller.fit_unknown`. Among more lists, the best fit of a letter is higher by chance alone.
+        # The unknown variety gives a letter at least the fraction `fit` of the highest probability that any
+        # variety gives it (see `Speller.fit_unknown`). That maximum rises with the number of lists by chance
+        # alone, so the fraction falls between 100 and 350 lists. `fits` has it for Latin and other alphabets.
         fit = float(np.interp(self.lists, (100, 350), CONSTANTS.unknown_fits))
         self.fits = fit, fit
 

@@ -160,7 +160,10 @@ class Batch(Struct):
         return [next(rows) if type(record) is int else self._encode(record) for record in records]
 
     def decoded_record(self, row: int) -> Any:
-        """Return one post's record as a JSON value, which for a table's row is a dict by column name."""
+        """Return one post's record as a JSON value, which for a table's row is a dict by column name.
+
+        If a JSON record has a `payload` that is a string of JSON, only the decoded payload is returned.
+        """
         record = self._cells_or_record(row)
         if self.header:
             return dict(zip(map(str.strip, self.header.names), record, strict=False))
@@ -171,7 +174,7 @@ class Batch(Struct):
         return record
 
     def replace_record(self, row: int, public: Any) -> None:
-        """Replace a post's record by its `decoded_record`, in which some fields have been set to None."""
+        """Replace a post's record by `public`, which is its `decoded_record` with some fields set to None."""
         if self.header:
             public = public_cells(list(map(str.strip, self.header.names)), self._cells_or_record(row), public)
         self.columns["record"] = records = as_list(self.columns["record"])
@@ -189,8 +192,8 @@ class Batch(Struct):
 
         assert self.table is not None
         table, numbers = self.table, as_list(pick(self.column("record"), rows))
-        # A record is normally a row number. One that the privacy rules changed is a dict, which is appended
-        # to the table as a new row. `changed` maps its position in `numbers` to that dict.
+        # A record is normally a row number. One from which a quoted post was removed is a dict, which is
+        # appended to the table as a new row. `changed` maps its position in `numbers` to that dict.
         if changed := {at: row for at, row in enumerate(numbers) if type(row) is not int}:
             if any(list(row) != table.columns for row in changed.values()):
                 raise TweetlangError(f"The posts of {self.file} are not whole rows. Write JSON lines.")

@@ -26,10 +26,12 @@ _MOST_ACCIDENTS = 2
 def codes_in(label: str | None) -> tuple[str, ...]:
     """Return the languages that a label names, in order.
 
-    The label may be a list, which Python or R may have printed. It is taken as one name only if a word of it
-    names no language by itself, as in "Sotho, Northern". A name that could mean several languages counts only
-    if they are close relatives that the evaluation treats as one (`scored_as`). So "Serbo-Croatian" gives
-    three languages, and "Creole" none.
+    The label may be a list, which Python or R may have printed, so it is split at commas and similar marks.
+    The split is undone if the whole label names a language and some piece of over three characters does not,
+    as in "Sotho, Northern".
+
+    A name that could mean several languages counts only if they are close relatives that the evaluation
+    treats as one (`scored_as`). So "Serbo-Croatian" gives three languages, and "Creole" none.
     """
     items = _BETWEEN_ITEMS.split(_VECTOR.sub(r"\1", label or ""))
     if label and any(len(each.strip()) > 3 and not meanings(each) for each in items) and normalise(label):

@@ -70,7 +70,7 @@ class Fields:
         return {role: str(p) for role in ("text", "label", "id", "author") if (p := getattr(self, role))}
 
     def further(self) -> dict[str, str]:
-        """Return the path for each column that `extra` and `time` add. It is empty if `time` is True."""
+        """Return the path of each column that `extra` and `time` add. `time=True` gives an empty path."""
         time = {"time": "" if self.time is True else self.time} if self.time else {}
         return {f"field:{path}": path for path in self.extra} | time
 
@@ -79,7 +79,7 @@ class Fields:
         return self.named() | ({} if self.optional else self.further())
 
     def __repr__(self) -> str:
-        """Leave out unset later fields, because stored runs hold a digest of this string."""
+        """Show the fields after `id` only if they are set, since stored runs hold a digest of this string."""
         shown = (f"{k}={v!r}" for k, v in vars(self).items() if v or k in ("text", "label", "id"))
         return f"Fields({', '.join(shown)})"
 

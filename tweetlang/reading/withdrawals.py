@@ -92,7 +92,10 @@ class Withdrawals:
         return rows
 
     def remove_quoted(self, batch: Batch) -> None:
-        """Remove the withdrawn posts that a batch's records quote."""
+        """Set to None the fields in which a batch's records quote a withdrawn post.
+
+        A record that the column `is_plain` marks is known to quote nothing, and is not decoded.
+        """
         if not (self._keys and "record" in batch.columns):
             return
         rows = (row for row, is_plain in enumerate(batch.column("is_plain")) if not is_plain)

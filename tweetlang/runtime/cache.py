@@ -71,7 +71,8 @@ class Cache:
         try:
             with path.open("rb") as file, np.load(file, allow_pickle=False) as entry:
                 arrays = dict(entry)
-            if arrays.pop("names").tolist() != list(arrays):  # A damaged zip file can silently lose arrays.
+            # A damaged zip file can silently lose arrays, so `put` also stores the list of their names.
+            if arrays.pop("names").tolist() != list(arrays):
                 return None
         except Exception:  # Damage shows as any of a dozen exceptions, and each means "compute it again".
             return None

@@ -25,7 +25,8 @@ from numpy.typing import NDArray
 
 BLOCK = 32  # The numbers in a block.
 BUCKET = 8  # The keys in a bucket of a hash index, which are compared at once.
-_POWERS_OF_TWO = (0.07706690, 0.22764498, 0.69511678, 1.0)  # A polynomial for 2**x, for x from 0 to 1.
+# The coefficients of a cubic that approximates 2**x for x from 0 to 1, starting with that of x**3.
+_POWERS_OF_TWO = (0.07706690, 0.22764498, 0.69511678, 1.0)
 _I8, _I32, _I64, _FLOAT = ir.IntType(8), ir.IntType(32), ir.IntType(64), ir.FloatType()
 
 
@@ -117,7 +118,10 @@ def prefetch(_: Any, array: Any, at: Any) -> Any:
 
 @intrinsic
 def find(_: Any, buckets: Any, at: Any, key: Any) -> Any:
-    """Return the value for `key` in the bucket at `at`, or 0. A bucket has keys, then values."""
+    """Return the value for `key` in the bucket that starts at `buckets[at]`, or 0 if the key is not there.
+
+    A bucket is `BUCKET` 32-bit keys, followed by their `BUCKET` values.
+    """
 
     def write(code: Writer) -> Any:
         # Compare all keys at once, zero the values of those that differ, and take the maximum of the rest.

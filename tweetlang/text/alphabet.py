@@ -29,12 +29,12 @@ HUMP, IN_TAG, IN_PLACE = 1 << 25, 1 << 30, -1 << 31
 
 SIZE = 0x32400  # The table ends after the last ideograph. Its final entry stands for all later code points.
 
-# Version 1 removes mentions, ASCII links and entities. Each later version adds to that:
-# Removes mail addresses, all links, shortcodes and cashtags, and limits the weight of hashtags and of titles
-# that are quoted in another script.
+# The versions of the tokeniser. Version 1 removes mentions, ASCII links and entities. Version 2 also removes
+# mail addresses, all links, shortcodes and cashtags, and limits the weight of hashtags and of titles that are
+# quoted in another script.
 ALL_MARKUP = 2
-REPAIRED = 3  # First undoes HTML, escapes, spaced-out letters and homoglyphs.
-WITHOUT_CONTEXT = 4  # Skips quotations and code.
+REPAIRED = 3  # This version also undoes HTML, escapes, spaced-out letters and homoglyphs beforehand.
+WITHOUT_CONTEXT = 4  # This one also skips quotations and code.
 VERSION = WITHOUT_CONTEXT
 VERSION_AT = 0xFFFF  # The entry that holds the version. This code point is no character.
 

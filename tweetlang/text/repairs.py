@@ -45,7 +45,11 @@ _TYPED_LATE = "\u031b\u0323\u0327\u0328"  # Unicode orders these before an accen
 
 
 def _compositions() -> dict[str, str]:
-    """Map each pair of a letter and a mark to the precomposed letter. Unicode never changes these."""
+    """Map each pair of a letter and a mark to the precomposed letter. Unicode never changes these.
+
+    A letter with an accent above it is also paired with each mark in `_TYPED_LATE`. That pair maps to the
+    first character of its NFC form, so `ê` and a dot below give `ệ`.
+    """
     points = (*range(0xC0, 0x1100), *range(0x1E00, 0x2000), *range(0x3040, 0x3100), *range(0xFB1D, 0xFB4F))
     found = {}
     for char in map(chr, points):
@@ -208,6 +212,8 @@ def _random_run(text: Points, start: int) -> tuple[int, bool]:
         end, previous = end + 1, point
     # `min` counts doubled capitals only beside humps, so that a word in capitals does not look random.
     size, changes = end - start, digits + humps + min(humps, doubled)
+    # A short run counts only as a hexadecimal hash. A long one needs six changes between letters and digits,
+    # or else over one change of any kind in four characters (in eight, if three changes involve digits).
     if size < LONG_KEY:
         return end, hexadecimal and size >= SHORT_HASH and digits >= 3
     return end, digits >= 6 or changes * (8 if digits >= 3 else 4) > size

@@ -126,6 +126,8 @@ def _shorten_repeats(line: Points, size: int, places: Points | None) -> int:
 
     Most texts have no such repeats, and the first loop finds that out with vector instructions. It reads past
     the text's end, up to a whole number of vectors, which at worst makes the second loop run needlessly.
+
+    If `places` is given, it holds each entry's position in the text, and is compacted along with the line.
     """
     least = u32(1)
     # `(size + 5) & -8` is `size - 2` rounded up to a multiple of 8.
@@ -194,7 +196,8 @@ def split(text: Points, table: Points, by_kind: Floats, words: Words, places: Po
     _mark_tags_and_places(line, size, starts[:signs])
     # `latin` counts the plain Latin words, and `others` the letters of other scripts. See QUOTING.
     count = end = latin = others = 0
-    # A model keeps the tokeniser version that it was trained with. Version 1 caps no titles or hashtags.
+    # A model keeps the tokeniser version that it was trained with. Version 1 does not lower the weights of
+    # quoted titles, or cap the total weight of hashtags.
     limits_weights = table[alphabet.VERSION_AT] >= alphabet.ALL_MARKUP
     for run in range(_find_runs(line, _shorten_repeats(line, size, places), ends, keys)):
         start, end, key = end, ends[u64(run)], keys[u64(run)]

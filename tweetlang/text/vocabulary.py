@@ -33,7 +33,7 @@ class Vocabulary(NamedTuple):
     keys: Keys
     bounds: Bounds
     letters: Points
-    spans: Floats  # How many words each amounts to: several, in a script without spaces.
+    spans: Floats  # How many words each counts as. A run in a script without spaces may count as several.
     trusts: Floats  # The factor for each word's evidence that its script and length give.
 
     @property
@@ -160,9 +160,10 @@ def _number(keys: Keys, slots: Points, distinct: Keys, numbers: Points) -> int:
 def _tokenise(
     packed: Packed, splitting: Any, slots: Points, known: Vocabulary, size: int, out: Tokens, distinct: bool
 ) -> int:
-    """Append a chunk's tokens to `out` and its new words to `known`, and return the new `size` of that.
+    """Append a chunk's tokens to `out` and its new words to `known`, and return the new number of words.
 
-    `splitting` holds the arguments of `split`, and `slots` is the hash table of the vocabulary's keys.
+    `size` is the number of words in `known` so far, and `slots` is the hash table of their keys. `splitting`
+    holds the arguments `table`, `by_kind` and `words` of `split`.
     """
     (table, by_kind, words), start = splitting, 0
     for text, length in enumerate(packed.lengths):

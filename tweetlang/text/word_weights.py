@@ -17,12 +17,12 @@ from tweetlang.text.tokenize import SEEN_BITS, Words, mixed
 # In scripts without spaces, this many syllables or letters count as one word, and a run of them as at
 # most MOST_SPANS words.
 SYLLABLES, LETTERS, MOST_SPANS = 3, 6, 8
-# Factors for the evidence of a word that:
-ONE_LETTER = 0.65  # is a single Latin letter;
-NOT_LATIN = 2.1  # is in another script, which people seldom mix into a language that does not use it;
-REPEATED = 0.125  # has occurred earlier in the text;
-ENGLISH = 0.7  # is certainly English, which every language borrows from;
-RARE = 0.8  # is not in the lexicon, and so is often a name.
+# A word's evidence is multiplied by each of these factors that applies to it.
+ONE_LETTER = 0.65  # The word is a single Latin letter.
+NOT_LATIN = 2.1  # It is in another script, which people seldom mix into a language that does not use it.
+REPEATED = 0.125  # It has occurred earlier in the text.
+ENGLISH = 0.7  # It is certainly English, which every language borrows from.
+RARE = 0.8  # It is not in the lexicon (the model's table of words), and so is often a name.
 
 
 @inner

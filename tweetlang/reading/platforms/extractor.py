@@ -200,10 +200,10 @@ class Extractor:
 
 
 def _withdrawals(parsed: fields.Parsed, item: dict[str, Any], line: int) -> list[Withdrawal]:
-    """Return what the record `item` withdraws, which is an event or a post that is private or deleted.
+    """Return the withdrawals that `item` states. It is either an event, or a private or deleted post.
 
-    Such a post withdraws its own copies and retweets. If it is its author that is marked, as a protected
-    account is, it withdraws all the author's posts.
+    Such a post withdraws its own copies and retweets. If the privacy mark is on its author, as with a
+    protected account, it withdraws all the author's posts.
     """
     kind, platform, post = parsed
     # `keys` maps each identifier to its `Withdrawal.target`. Where a post has a URI, another server may use

@@ -36,7 +36,10 @@ def is_quoted_text(name: str) -> bool:
 
 
 def quotes_in(value: Any, is_inside: bool = False) -> Iterator[Quote]:
-    """Yield the quoted posts at any depth. `is_inside` says that `value` lies in a field that holds them."""
+    """Yield the quoted posts at any depth of a JSON value.
+
+    `is_inside` is True below a field such as `quoted_status`, where any object may be a quoted post.
+    """
     names = tuple(map(str, value)) if isinstance(value, dict) else ()
     # In a flat table, a quoted post is a group of columns with one prefix.
     for prefix, keys in _column_groups(names).items():
@@ -61,7 +64,11 @@ def _as_quote(item: Any, container: Any, keys: list[Any]) -> list[Quote]:
 
 @lru_cache(maxsize=4096)
 def _column_groups(names: tuple[str, ...]) -> dict[str, list[str]]:
-    """Map each prefix of a quoted post's text, such as `quoted_` or `reply.parent.`, to the names with it."""
+    """Find the groups of flattened fields that may each be a quoted post, and return them by their prefix.
+
+    The prefixes come from the names that may hold a quoted text: `quoted_text` gives `quoted_`, and
+    `reply.parent.text` gives `reply.`, `reply.parent.` and `reply_`. A group is all the names with a prefix.
+    """
     prefixes = set[str]()
     for name in filter(is_quoted_text, names):
         holder = _HOLDER.match(name)[0]  # type: ignore[index]
