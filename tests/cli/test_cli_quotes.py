@@ -80,6 +80,23 @@ CASES = {
         deletion("11"),
     ),
     "flat fields": (lambda key, text: tweet("1", ENGLISH, quoted_id=key, quoted_text=text), deletion("11")),
+    "flattened with underscores": (
+        lambda key, text: tweet("1", ENGLISH, quoted_status_id=key, quoted_status_full_text=text),
+        deletion("11"),
+    ),
+    "camel case": (lambda key, text: tweet("1", ENGLISH, quotedId=key, quotedText=text), deletion("11")),
+    "another name for the text": (
+        lambda key, text: tweet("1", ENGLISH, quoted={"id": key, "message": text}),
+        deletion("11"),
+    ),
+    "encoded twice": (
+        lambda key, text: json.dumps(tweet("1", ENGLISH, quoted_status=tweet(key, text))),
+        deletion("11"),
+    ),
+    "encoded in a wrapper": (
+        lambda key, text: {"object": json.dumps(tweet("1", ENGLISH, quoted_status=tweet(key, text)))},
+        deletion("11"),
+    ),
     "included tweet": (
         lambda key, text: {"data": v2("1", ENGLISH), "includes": {"tweets": [v2(key, text)]}},
         deletion("11"),
@@ -149,6 +166,12 @@ def test_an_author_is_not_taken_for_a_deleted_post_with_the_same_number(run):
     assert (
         run("filter a.csv", {"a.csv": f"{header}7,{GONE},,,deleted\r\n{kept}"})[1].decode() == header + kept
     )
+
+
+def test_a_table_without_ids_waits_for_the_deletions_in_a_later_file(run):
+    header, key = "text,quoted_id,quoted_text\r\n", str(10**18)
+    files = {"a.csv": f"{header}{ENGLISH},{key},{GONE}\r\n", "b.jsonl": lines([deletion(key)])}
+    assert run("filter a.csv b.jsonl", files)[1].decode() == f"{header}{ENGLISH},,\r\n"
 
 
 def test_a_required_column_cannot_be_emptied(run, tmp_path):

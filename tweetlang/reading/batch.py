@@ -29,7 +29,6 @@ from msgspec import Struct, field, json, structs
 
 from tweetlang.output.tables import csv_lines, guarded
 from tweetlang.reading.platforms.lenient_json import decode
-from tweetlang.reading.platforms.paths import look_up
 from tweetlang.reading.records import Options, Post, Unreadable, Withdrawal, place
 from tweetlang.runtime.errors import TweetlangError
 
@@ -168,9 +167,8 @@ class Batch(Struct):
         if self.header:
             return dict(zip(map(str.strip, self.header.names), record, strict=False))
         with suppress(Unreadable, IndexError):  # A line of plain text stays as it is.
-            record = decode(record)[0] if type(record) is bytes else record
-            if type(payload := look_up(record, "payload")) is str:
-                return decode(payload.encode())[0]  # Mastodon's stream sends each post as a string of JSON.
+            while isinstance(record, bytes | str):  # Some collectors encode each record twice.
+                record = decode(record if isinstance(record, bytes) else record.encode())[0]
         return record
 
     def replace_record(self, row: int, public: Any) -> None:

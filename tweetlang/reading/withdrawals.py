@@ -104,8 +104,7 @@ class Withdrawals:
         posts = [quote.post | {"file": batch.file} for *_, quote in found]
         for at in self.covered(lambda name: [post.get(name) for post in posts]):
             row, record, quote = found[at]
-            for key in quote.keys:
-                quote.container[key] = None
+            quote.remove()
             batch.replace_record(row, record)
 
 

@@ -6,40 +6,40 @@ tweet's `quoted_status` does. A deletion event for that post may come much later
 marked as private has been removed earlier, by `privacy`.
 """
 
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from tweetlang.reading.platforms import fields
+from tweetlang.reading.platforms.descriptions import USUAL
 from tweetlang.reading.platforms.lenient_json import decode
+from tweetlang.reading.platforms.paths import fold
 from tweetlang.reading.platforms.privacy import CONTEXT
 from tweetlang.reading.records import IDENTIFIERS, Post, Unreadable
 
 # The start of the name of a field that may hold another post, such as `quoted` in `quoted_status.text`.
-_HOLDER = re.compile(rf"{CONTEXT.pattern}(?:_to)?|.*?(?:renote|includes|referenced)")
-_TEXT = re.compile(r"(?i)(?:text|content|body|title|cw)$")
+_HOLDER = re.compile(rf"{CONTEXT.pattern}|.*?(?:renote|includes|referenced)")
+_TEXT_NAMES = ("title", "cw", *map(fold, USUAL.text.split()))
+_WORD_START = re.compile(r"(?<=[\W_])|(?<=[a-z])(?=[A-Z])")
 
 
 class Quote(NamedTuple):
-    """A post inside a record. Setting `container[key]` to None for each of the `keys` removes it."""
+    """A post inside a record, and a function that empties the record's fields that hold it."""
 
     post: Post
-    container: Any
-    keys: list[Any]
+    remove: Callable[[], None]
 
 
 def is_quoted_text(name: str) -> bool:
     """Tell whether the field with this dotted name may be the text of a quoted post."""
-    return bool(_HOLDER.match(name) and _TEXT.search(name))
+    return bool(_HOLDER.match(name)) and fold(name).endswith(_TEXT_NAMES)
 
 
 def quotes_in(value: Any, is_inside: bool = False) -> Iterator[Quote]:
-    """Yield the quoted posts at any depth of a JSON value.
-
-    `is_inside` is True below a field such as `quoted_status`, where any object may be a quoted post.
-    """
+    """Yield the quoted posts at any depth. `is_inside` says that `value` lies in a field that holds them."""
     names = tuple(map(str, value)) if isinstance(value, dict) else ()
     # In a flat table, a quoted post is a group of columns with one prefix.
     for prefix, keys in _column_groups(names).items():
@@ -47,31 +47,36 @@ def quotes_in(value: Any, is_inside: bool = False) -> Iterator[Quote]:
     for key, item in value.items() if names else enumerate(value if isinstance(value, list) else ()):
         # Lemmy gives each comment with the `post` that it answers.
         may_be_post = bool(is_inside or _HOLDER.match(str(key)) or (key == "post" and "comment" in names))
-        if may_be_post and isinstance(item, str) and item.startswith("{"):
-            with suppress(Unreadable):  # A cell may hold a whole object, as JSON or as Python prints it.
-                for quote in quotes_in(decode(item.encode()), is_inside=True):
-                    yield Quote(quote.post, value, [key])
+        if isinstance(item, str) and item.startswith("{"):
+            with suppress(Unreadable):  # A string may hold a whole object, as JSON or as Python prints it.
+                for post, remove in quotes_in(decoded := decode(item.encode()), may_be_post):
+                    yield Quote(post, partial(_remove_and_encode, remove, decoded, value, key))
         elif isinstance(item, dict | list):
             yield from _as_quote(item, value, [key]) if may_be_post else ()
             yield from quotes_in(item, may_be_post)
 
 
-def _as_quote(item: Any, container: Any, keys: list[Any]) -> list[Quote]:
-    """Return a list with a quote of this item if it is a post with a text, and otherwise an empty one."""
-    parsed = isinstance(item, dict) and fields.parse(item, IDENTIFIERS, {})
-    return [Quote(parsed.post, container, keys)] if parsed and parsed.post.get("text") else []
+def _as_quote(item: Any, container: Any, keys: list[Any]) -> Iterator[Quote]:
+    """Yield a quote if this item, which `container` holds under these keys, is a post with a text."""
+
+    def remove() -> None:
+        for key in keys:
+            container[key] = None
+
+    if isinstance(item, dict) and (parsed := fields.parse(item, IDENTIFIERS, {})) and parsed.post.get("text"):
+        yield Quote(parsed.post, remove)
+
+
+def _remove_and_encode(remove: Callable[[], None], decoded: list[Any], container: Any, key: Any) -> None:
+    """Remove a quote from the values that were decoded from `container[key]`, and store the rest as JSON."""
+    remove()
+    if container[key] is not None:  # It is None if the post around this quote has been removed too.
+        container[key] = "\n".join(json.dumps(each) for each in decoded if each) or None
 
 
 @lru_cache(maxsize=4096)
 def _column_groups(names: tuple[str, ...]) -> dict[str, list[str]]:
-    """Find the groups of flattened fields that may each be a quoted post, and return them by their prefix.
-
-    The prefixes come from the names that may hold a quoted text: `quoted_text` gives `quoted_`, and
-    `reply.parent.text` gives `reply.`, `reply.parent.` and `reply_`. A group is all the names with a prefix.
-    """
-    prefixes = set[str]()
-    for name in filter(is_quoted_text, names):
-        holder = _HOLDER.match(name)[0]  # type: ignore[index]
-        dotted = (name[: at + 1] for at in range(len(holder), len(name)) if name[at] == ".")
-        prefixes |= {f"{holder}_", *dotted}
-    return {prefix: [name for name in names if name.startswith(prefix)] for prefix in sorted(prefixes)}
+    """Map each prefix of a quoted post's text, such as `quoted_` or `reply.parent.`, to the names with it."""
+    texts = filter(is_quoted_text, names)
+    prefixes = sorted({name[: word.start()] for name in texts for word in _WORD_START.finditer(name)})
+    return {p: [name for name in names if name.startswith(p)] for p in prefixes if _HOLDER.match(p)}
