@@ -91,6 +91,11 @@ def test_ordinary_words_are_no_language_or_an_obscure_one():
     assert [code for code in codes if code and not is_obscure(code)] == []
 
 
+def test_a_short_word_is_a_code_among_marks_but_not_in_a_phrase():
+    written = "(en)", "pt (Brazil)", "Lao language", "no language", "my language", "In text"
+    assert [*map(normalise, written)] == ["en", "pt", "lo", None, None, None]
+
+
 def test_names():
     assert [name(code) for code in ("en", "tl", "not-en", "und")] == [
         "English",

@@ -1,7 +1,8 @@
 """Fetching, saving and interpreting a judge's answers."""
 
 import threading
-from functools import partial
+from functools import partial, update_wrapper
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -121,6 +122,27 @@ def test_judges_share_answers_only_if_their_code_and_configuration_are_the_same(
     assert identities == list(map(identity_of, judges()))
 
 
+def with_attribute(holder, value):
+    holder.option = value
+    return holder
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda value: type("Judge", (), {"WORDS": {value}})(),
+        lambda value: type("Judge", (), {"FILE": Path(value)})(),
+        lambda value: with_attribute(update_wrapper(Paid(), len), value),
+        lambda value: with_attribute(lambda texts: texts, value),
+        lambda value: with_attribute(type("Table", (dict,), {})(), value),
+        lambda value: [lists := {"ha": [1], "yo": [2]}, lists[value]],
+    ],
+)
+def test_the_fingerprint_sees_configuration_wherever_it_is_kept(make):
+    first, again, other = (identity_of(make(value)) for value in ("ha", "ha", "yo"))
+    assert None is not first == again != other
+
+
 def test_a_judge_whose_state_cannot_be_read_saves_nothing(tmp_path):
     model = Model("ha")
     model.engine = threading.Lock()
@@ -205,6 +227,12 @@ def test_yes_and_no_need_one_target(yes, no):
     assert interpret([no, no], "gl").claims == ["not-gl"] * 2
     with pytest.raises(TweetlangError, match="yes or no, which needs one target"):
         interpret([yes, no, no], "all")
+
+
+def test_a_stray_false_does_not_turn_norwegian_into_its_denial():
+    assert interpret(["no", "sv", "Norwegian", False], "no").claims == ["no", "sv", "no", "not-no"]
+    assert interpret(["yes", "no", "no"], "no").claims == ["no", "not-no", "not-no"]
+    assert interpret(["No language", "sv", "no text", "da"], "no").claims == [None, "sv", None, "da"]
 
 
 def test_no_is_norwegian_among_other_languages():

@@ -197,6 +197,8 @@ def _from_registry_name(written: str) -> tuple[str, ...]:
     from language_data.names import normalize_name
 
     whole = " ".join(normalize_name(written.replace("_", " ")).split())
+    if len(whole) <= 3 and whole.isascii():  # `(en)` is a code, although En is also a language's name.
+        return meanings(whole)
     # Catalogues put the adjective last, as in "Sotho, Northern" and "Sotho (Northern)". The name of a
     # second language, as in "Arabic (Spanish)", is no such adjective.
     parts = re.fullmatch(r"([^,(]+?) ?[,(] ?([^,()]+)\)?", written)
@@ -212,7 +214,8 @@ def _from_registry_name(written: str) -> tuple[str, ...]:
     if len(first) > 3 and any(qualifier in _registry("en", kind) for kind in ("territory", "script")):
         return meanings(first)
     shorter = re.sub(r"\([^)]*\)?", "", written) if "(" in written else _FILLER.sub("", whole)
-    return meanings(shorter) if shorter != whole else ()
+    # Beside a filler word, two letters are an ordinary word and not a code, as in "no language".
+    return meanings(shorter) if shorter != whole and ("(" in written or len(shorter) > 2) else ()
 
 
 @cache

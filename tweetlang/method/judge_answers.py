@@ -19,7 +19,7 @@ _YES_OR_NO = {
     **dict.fromkeys(["n", "false", "0", "0.0"], FALSE),
     NO: NO,
 }
-_NO_LANGUAGE = {UNKNOWN, "zxx", "mul", "un", "unk", "unknown", "other"}
+_NO_LANGUAGE = {UNKNOWN, "zxx", "mul", "un", "unk", "unknown", "other", "no language"}
 _MISSING = {"", "none", "null", "nan", "na", "<na>"}
 
 
@@ -82,7 +82,9 @@ def interpret(given: Sequence[object], target: str, expected: Container[str] | N
     is_binary = YES in stated or FALSE in stated or (set(stated) == {NO} and target not in (ALL, NO))
     meanings: dict[str | None, str | None] = {UNKNOWN: None}
     if is_binary and target != ALL:
-        meanings |= {YES: target, NO: NOT + target, FALSE: NOT + target}
+        # If the target is Norwegian, "no" denies it only if the judge says yes more than it names codes.
+        denies = target != NO or stated.count(YES) > sum(each not in (YES, NO, FALSE) for each in stated)
+        meanings |= {YES: target, NO: NOT + target if denies else NO, FALSE: NOT + target}
     elif is_binary and 2 * sum(each in (YES, NO, FALSE) for each in stated) > len(stated):
         problem = "The judge answers yes or no, which needs one target language, such as target=gl"
         raise JudgeError(problem, advice="With target=all it must name each post's language.")

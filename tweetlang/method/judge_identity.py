@@ -27,6 +27,8 @@ from tweetlang.runtime.cache import digest
 MOST_OBJECTS = 200_000  # A judge that reaches more objects than this is not fingerprinted.
 
 _PLAIN = type(None), bool, int, float, bytes, Enum, re.Pattern, np.generic
+# The types of what Python itself puts into a class, for its slots, abstract methods and dataclass options.
+_CLASS_MACHINERY = {"getset_descriptor", "member_descriptor", "_abc_data", "_DataclassParams"}
 _LIBRARY_FOLDERS = sysconfig.get_path("stdlib"), str(Path(__file__).parents[1])
 
 
@@ -54,8 +56,8 @@ class _Walk:
     """One traversal of the objects that a judge can reach."""
 
     def __init__(self, has_source: bool) -> None:
-        self._has_source, self._opens_to_write = has_source, False
-        self._seen: dict[int, object] = {}  # The objects that were visited, by their ids.
+        self._has_source, self._opens_to_write, self._visits = has_source, False, 0
+        self._seen: dict[int, tuple[int, object]] = {}  # By id: each visited object, after its serial number.
         self._strings: set[str] = set()  # Any of these may name a file or an environment variable.
         self._names: set[str] = set()  # The globals and attributes that the code refers to.
         self._sources: dict[Path, bytes] = {}  # The content of each module of the user's that is imported.
@@ -67,9 +69,13 @@ class _Walk:
             self._strings.add(str(value))
         if isinstance(value, (str, PurePath, *_PLAIN)):
             yield value
-        elif id(value) not in self._seen:
-            self._seen[id(value)] = value  # This keeps it alive, so that its id is not reused.
-            if len(self._seen) > MOST_OBJECTS:
+        # Whether two equal constants are one object can differ between processes, so those are visited again.
+        elif id(value) in self._seen and not isinstance(value, tuple | frozenset | CodeType):
+            yield "seen", self._seen[id(value)][0]
+        else:
+            self._visits += 1
+            self._seen[id(value)] = self._visits, value  # It is kept alive, so that its id is not reused.
+            if self._visits > MOST_OBJECTS:
                 raise _Opaque
             yield type(value).__qualname__
             for part in self._contents(value):
@@ -111,7 +117,7 @@ class _Walk:
         if isinstance(value, FunctionType | type):
             return self._definition(value)
         if isinstance(value, Mapping) and value is not os.environ:
-            return [*value.items()]
+            return [*value.items(), *getattr(value, "__dict__", {}).items()]
         if isinstance(value, list | tuple):
             return [*value]
         if isinstance(value, set | frozenset):
@@ -137,22 +143,22 @@ class _Walk:
         if isinstance(value, type):
             # Unwrap static methods, class methods and properties to the functions inside them.
             members = (getattr(one, "__func__", getattr(one, "fget", one)) for one in vars(value).values())
-            own = [one for one in members if isinstance(one, (FunctionType, str, dict, list, tuple, *_PLAIN))]
+            own = [one for one in members if type(one).__name__ not in _CLASS_MACHINERY]
             return [value.__qualname__, version or [own, value.__bases__]]
         closure = [cell.cell_contents for cell in value.__closure__ or ()]
         if version:
             return [value.__module__, value.__qualname__, version, closure]
         names = dict.fromkeys(_global_names(value.__code__))
         used = [value.__globals__[name] for name in names if name in value.__globals__]
-        return [value.__code__, value.__defaults__, value.__kwdefaults__, closure, used]
+        return [value.__code__, value.__defaults__, value.__kwdefaults__, vars(value), closure, used]
 
     def _instance(self, value: object) -> list[object]:
         """Describe an object of the user's own class by its attributes. Any other object is opaque."""
-        if wrapped := getattr(value, "__wrapped__", None):  # As with a function under functools.cache.
-            return [wrapped]
         version = _library_version(sys.modules.get(type(value).__module__))
         if not version and hasattr(value, "__dict__"):
             return [type(value), vars(value)]
+        if wrapped := getattr(value, "__wrapped__", None):  # As with a function under functools.cache.
+            return [wrapped]
         if self._has_source or value is os.environ:
             return [version]
         raise _Opaque
