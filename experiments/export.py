@@ -54,7 +54,8 @@ def main() -> None:
 
 def export(run: Run, path: Path, reviews: Path | None, force: bool = False) -> str:
     """Write the labels, with the verdicts in the file `reviews`, and return a sentence on the result."""
-    inputs = [*map(run.path, ["data.path", "eval.gold", "data.reviews"]), reviews_file(run), reviews]
+    keys = {"data.path", "eval.gold", "data.reviews", "data.examples", "data.words"} & run.params.keys()
+    inputs = [*map(run.path, sorted(keys)), reviews_file(run), reviews]
     _check_destination(path, [str(source) for source in inputs if source], force)
     counts = Counter[str]()
     write_parts(_exported_parts(run, read_verdicts(reviews) if reviews else [], counts), path)

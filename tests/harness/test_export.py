@@ -174,6 +174,14 @@ def test_inputs_are_never_replaced_or_added_to(tmp_path, source, to):
     assert [path.read_text() for path in (tmp_path / "data").iterdir()] == ["mine"]
 
 
+@pytest.mark.parametrize("key", ["data.examples", "data.words"])
+def test_what_a_run_was_taught_is_never_replaced(tmp_path, key):
+    (path := tmp_path / "mine.csv").write_text("mine")
+    (run := run_on()).params[key] = str(path)
+    with pytest.raises(TweetlangError, match="part of the input"):
+        export(run, path, None, force=True)
+
+
 def test_any_other_file_is_replaced_only_with_force(tmp_path):
     path = tmp_path / "moved.csv"
     path.write_text("mine")
