@@ -176,6 +176,12 @@ def test_damaged_knowledge_of_mixing_is_one_clear_error(starter):
             replace(starter, model=replace(starter.model, mixing=mixing)).spans(MIXED)
 
 
+def test_an_explanation_is_of_the_likeliest_language_whatever_the_threshold(starter):
+    strict = replace(starter, threshold=0.999, strict=True)
+    assert strict.detect("nada") == "und"
+    assert repr(strict.explain("nada")) == repr(starter.explain("nada"))
+
+
 def test_colours_show_the_spans_and_the_post_stays_text(starter, monkeypatch):
     text = f"{SPANISH} <img src=x onerror=alert(1)> \x1b[2J $x$ {ENGLISH}"
     page = LexborHTMLParser(starter.explain(text)._repr_html_())

@@ -425,7 +425,7 @@ class Classifier:
         ----------
         text : str
         language : str, optional
-            The default is the target, or the language that `detect` returns.
+            The default is the target, or the text's likeliest language.
 
         Returns
         -------

@@ -81,7 +81,8 @@ def explain(classifier: Classifier, text: str, language: str | None) -> Explanat
     A language can have several classes in the model, one for each way of writing it. The explanation compares
     the best of those with the best class of any other language.
     """
-    detected, probability = classifier.classify(text)
+    # The threshold is all but zero, so that a doubtful text is explained by its likeliest language.
+    detected, probability = classifier.classify(text, threshold=1e-9)
     # `wanted` has the code of the language to explain, followed by any that the model merges with it.
     wanted = classifier.wanted(language) or [detected, *classifier.includes.get(detected, [])]
     if not classifier.model.featuriser.lines([text])[0]:  # The tokeniser finds no words in the text.
