@@ -4,8 +4,6 @@ A failure that the input or the machine caused is printed as one line, with exit
 traceback. SIGTERM is treated like Ctrl-C, so that both close the open MLflow runs on their way out.
 """
 
-from __future__ import annotations
-
 import gc
 import os
 import re
@@ -111,7 +109,7 @@ def _unwind_on_signals() -> None:
         received_signals.append(number)
         raise KeyboardInterrupt
 
-    def report_unless_interrupt(event: sys.UnraisableHookArgs) -> None:
+    def report_unless_interrupt(event: "sys.UnraisableHookArgs") -> None:
         if event.exc_type is not KeyboardInterrupt:
             sys.__unraisablehook__(event)
 

@@ -17,8 +17,6 @@ Near-duplicate posts, such as retweets, are not independent evidence. They are p
 `tweetlang.evaluation.evidence`), and each group has the weight of one post in every score, interval and test.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -84,7 +82,7 @@ class TruthSet:
     included: NDArray[np.bool_]  # whether each post belongs to this set
 
     @classmethod
-    def of(cls, truth: pl.DataFrame) -> TruthSet:
+    def of(cls, truth: pl.DataFrame) -> "TruthSet":
         """Build the set from a table with the columns `text`, `is_target` or `lang`, and perhaps `half`."""
         groups, one_target = evidence.groups(truth["text"]), "is_target" in truth.columns
         labels = truth["is_target" if one_target else "lang"]
@@ -99,7 +97,7 @@ class TruthSet:
         in_selection = (halves == "select").to_numpy()[first_of_group][groups]
         return cls(metric, labels.to_numpy(), commonest, groups, in_selection, np.ones(len(truth), bool))
 
-    def half(self, which: Literal["select", "report"]) -> TruthSet:
+    def half(self, which: Literal["select", "report"]) -> "TruthSet":
         """Return the selection half or the report half."""
         return replace(self, included=self.in_selection == (which == "select"))
 

@@ -9,8 +9,6 @@ card. A *threshold* is the lowest probability at which a post counts as being in
 is a hash of some data's content.
 """
 
-from __future__ import annotations
-
 import json
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
@@ -64,7 +62,7 @@ class Card:
     credits: str = ""  # The sources and licence of the data in the model.
 
     @classmethod
-    def of(cls, run: Run) -> Card:
+    def of(cls, run: Run) -> "Card":
         """Start a card with what the run recorded in its tags and files. Pinning adds the rest."""
         card = cls(run.id, run.name, run.target, run.synthetic, judge=run.judge, verdicts=run.verdicts)
         card.data_fingerprint, card.code_version = run.tags["data_fingerprint"], run.tags["code_version"]
@@ -74,7 +72,7 @@ class Card:
         return card
 
     @classmethod
-    def read(cls, folder: Path) -> Card | None:
+    def read(cls, folder: Path) -> "Card | None":
         """Read a folder's card, of any format up to the present one. None if it has no valid card."""
         try:
             stored = json.loads((folder / CARD_FILE).read_bytes())

@@ -5,8 +5,6 @@ line and `audit` use these classes directly, which is faster than a list or dict
 relatives* are languages that a few words cannot tell apart, such as Indonesian and Malay.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -41,7 +39,7 @@ class SpanColumns:
         places = {"start": self.starts, "end": self.ends}
         return {"row": self.texts, **places, "language": self.codes[self.languages]}
 
-    def shares(self) -> Shares:
+    def shares(self) -> "Shares":
         """Add up the words of each text's spans by language."""
         # Pack each (text, language) pair into one integer. `of_span` has each span's position in `keys`.
         keys, of_span = np.unique(self.texts * len(self.codes) + self.languages, return_inverse=True)

@@ -4,8 +4,6 @@ A `Batch` holds the posts of one stretch of a file as columns, such as `text` an
 takes the parsed command line as `arguments`.
 """
 
-from __future__ import annotations
-
 import gc
 import os
 import sys

@@ -8,8 +8,6 @@ For each of a few languages, the correction has a bias, and a weight for each of
 classifier needs no second model.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -43,7 +41,7 @@ class Features(NamedTuple):
     keys: Keys  # (feature,): the key of a word or of an n-gram.
 
     @classmethod
-    def of(cls, texts: Any, lexicon: Lexicon, keys: Keys | None = None) -> Features:
+    def of(cls, texts: Any, lexicon: Lexicon, keys: Keys | None = None) -> "Features":
         """Featurise the texts.
 
         `keys` names the features. By default they are those of the lexicon's words and n-grams that occur
@@ -120,7 +118,7 @@ class Correction:
         }
 
     @classmethod
-    def recalled(cls, arrays: Arrays, languages: list[str], keys: Keys) -> Correction:
+    def recalled(cls, arrays: Arrays, languages: list[str], keys: Keys) -> "Correction":
         """Load the correction that `as_arrays` saved, with a column for each of `languages`.
 
         Its keys are the given ones, followed by any others that were saved. A weight that was not saved is 0.

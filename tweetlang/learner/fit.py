@@ -5,8 +5,6 @@ posts, and `lexicon_learner` trains one for each cross-validation fold. A label 
 which is a language, or else the target language or not.
 """
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
@@ -32,7 +30,7 @@ class Standing(NamedTuple):
     rivals: Values  # the best-scoring other class
 
     @classmethod
-    def of(cls, scores: NDArray[np.float32], classes: Values, labels: Values) -> Standing:
+    def of(cls, scores: NDArray[np.float32], classes: Values, labels: Values) -> "Standing":
         """Compute one model's standing from its (post, class) scores for the given `classes`."""
         standing = cls(np.empty(len(labels), np.float32), np.zeros(len(labels), np.int16))
         _stand(scores, classes, labels, *standing)

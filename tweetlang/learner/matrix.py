@@ -4,8 +4,6 @@ A *class* is a value that a label can take: a language, or else the target langu
 every language that has no class of its own.
 """
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,7 +42,7 @@ class FeatureMatrix(NamedTuple):
     values: Floats
 
     @classmethod
-    def of(cls, matrix: csr_array) -> FeatureMatrix:
+    def of(cls, matrix: csr_array) -> "FeatureMatrix":
         """Take the arrays of a SciPy matrix, converting their types only where needed."""
         indices, values = matrix.indices.astype(np.int32, copy=False), matrix.data.astype("f", copy=False)
         return cls(matrix.indptr.astype(np.int64), indices, values)

@@ -7,8 +7,6 @@ A *label set* is one assignment of labels to the examples. Several sets can *sha
 which VW's cost-sensitive one-against-all reduction (`--csoaa`) learns a separate model for each.
 """
 
-from __future__ import annotations
-
 import shlex
 import struct
 import subprocess
@@ -124,7 +122,7 @@ class Pool:
         self._learners: list[Learner] = []
         self._idle: SimpleQueue[Learner] = SimpleQueue()
 
-    def __enter__(self) -> Pool:
+    def __enter__(self) -> "Pool":
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -8,8 +8,6 @@ Earlier stages may have constrained the labels. A reviewer's *verdict* or the *p
 out, and the *mixture* model gives each label a certainty.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -42,7 +40,7 @@ class Ranking(NamedTuple):
         """
         return np.minimum(2 * np.sqrt(self.disagreement) - 1, 1)
 
-    def renumbered(self, old: Classes, new: Classes) -> Ranking:
+    def renumbered(self, old: Classes, new: Classes) -> "Ranking":
         """Convert the class numbers from `old` to `new`, after a language was added or removed."""
         places = np.array([new.names.index(each) if each in new.names else 0 for each in old.names], np.int16)
         return self._replace(labels=places[self.labels], rivals=places[self.rivals])

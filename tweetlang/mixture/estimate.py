@@ -6,8 +6,6 @@ character n-grams. A *learned* variety has no list. The listed varieties come fi
 and last the *unknown* one, which is the catch-all for every other language.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -46,7 +44,7 @@ class Estimate:
     borrowing: Floats  # (variety,): the probability that a word of a post is from another language.
 
     @classmethod
-    def without_posts(cls, varieties: Varieties, settings: MixtureSettings) -> Estimate:
+    def without_posts(cls, varieties: Varieties, settings: MixtureSettings) -> "Estimate":
         """Return the estimate from the word lists alone, which the shipped classifier is compiled from."""
         speller, costs, *_ = varieties.listed.spelling(varieties.features)
         no_words, zeros = varieties.listed.vocabulary.take(np.arange(0)), np.zeros(len(varieties))
@@ -92,7 +90,7 @@ class Estimate:
         borrowing, english = borrowing_by_span(self.borrowing), varieties.languages.index("en")
         return VarietyWeights(1 - from_corpus, per_count, shares.astype(np.float32), borrowing, english)
 
-    def extended_to(self, varieties: Varieties, list_costs: Costs, places: NDArray[np.int64]) -> Estimate:
+    def extended_to(self, varieties: Varieties, list_costs: Costs, places: NDArray[np.int64]) -> "Estimate":
         """Extend this estimate to a larger set of `varieties`, which includes one for every word list.
 
         `places` gives the position in that set of each of this estimate's own varieties. The added ones have

@@ -7,8 +7,6 @@ model* is a character n-gram model of each list's words, and a *gram* is one of 
 variety is the catch-all for the languages that the model lacks, and is spelled like an average of all lists.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -63,7 +61,7 @@ class Listed:
         """The language code of each list."""
         return [table.VARIETIES[tag].language for tag in self.tags]
 
-    def take(self, kept: NDArray[np.bool_]) -> Listed:
+    def take(self, kept: NDArray[np.bool_]) -> "Listed":
         """Return the lists that the mask keeps. They share this vocabulary."""
         rows = np.flatnonzero(kept)
         tags = [self.tags[at] for at in rows]

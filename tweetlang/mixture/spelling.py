@@ -7,8 +7,6 @@ and stored as *costs*: negative log-probabilities, rounded to one byte.
 A *variety* is one way of writing a language. The *unknown* variety is the catch-all for all other languages.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np
@@ -58,13 +56,13 @@ class Grams(NamedTuple):
     history: Keys  # The key of the gram without its last letter.
 
     @classmethod
-    def of_scripts(cls) -> Grams:
+    def of_scripts(cls) -> "Grams":
         """Return the table with only the grams of order 0. The first is for the end of a word."""
         scripts = np.arange(script_id(OTHER_SCRIPT) + 1) << SCRIPT_SHIFT
         keys = np.r_[np.uint64(0), script_keys(scripts)]
         return cls(keys, np.zeros(len(keys), np.int8), np.zeros_like(keys), np.zeros_like(keys))
 
-    def extended(self, words: Vocabulary, weights: Floats, most: int, max_n: int = 4) -> Grams:
+    def extended(self, words: Vocabulary, weights: Floats, most: int, max_n: int = 4) -> "Grams":
         """Return this table of scripts followed by the `most` grams that weigh most in the words.
 
         Single letters are chosen before all longer grams.
