@@ -116,16 +116,18 @@ class Constants:
 
     # The test of a judge (`method/trust.py`). Without it, a detector as the judge costs africa up to 0.9.
     # A judge's *score* says how well its answers follow the evidence that it cannot see, which is the posts'
-    # codes and authors. It is 0 for a judge that knows no more than the model, and about 1 for a perfect one.
-    # A score passes if it is a standard error above the first limit, and fails if it is one below the second.
-    passing_score: float = 0.4
+    # codes and authors. It is 0 for a judge that knows no more than the model, and up to 1 for a perfect one.
+    # A score passes if it reaches the first limit, and fails if it is a standard error below the second.
+    passing_score: float = 0.25
     failing_score: float = 0.3
     # A judge that has not failed is used if its estimated accuracy is at least
     # `least_accuracy - score_credit * (score - standard error)`.
     least_accuracy: float = 0.77
-    score_credit: float = 0.25
-    # From this accuracy on, a judge's answers overrule the model. Without that: iberia's labels +0.3.
-    reliable_accuracy: float = 0.87
+    score_credit: float = 0.5
+    # A judge's answers overrule the model if its score passes, is this many standard errors above 0, and its
+    # accuracy is at least the second figure. Without that: iberia's labels +0.3.
+    reliable_errors: float = 5.5
+    reliable_accuracy: float = 0.8
     # The probability that a post is in a language that the model, a verdict or the prefilter rules out.
     surprise: float = 0.01
     prior_answers: float = 5.0  # Pseudo-answers for each row of its confusion matrix: a smoothing prior.

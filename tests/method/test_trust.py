@@ -18,13 +18,16 @@ LANGUAGES = np.array(["es", "gl", "pt", "en"])
 ROWS = np.arange(400)
 
 
-def simulate(code_accuracy=0.7, doubt=0.5):
-    """Return calibrated beliefs about doubtful posts, their true languages, and a guess from the text."""
+def simulate(code_accuracy=0.7, doubt=0.5, code_power=1):
+    """Return beliefs about doubtful posts, their true languages, and a guess from the text.
+
+    The beliefs are calibrated, unless `code_power` counts each code more than once.
+    """
     rng = np.random.default_rng(0)
     from_text = rng.dirichlet([doubt] * 4, len(ROWS))
     truth, guess = (np.array([rng.choice(4, p=each) for each in from_text]) for _ in range(2))
     confusion = code_accuracy * np.eye(4) + (1 - code_accuracy) / 4
-    joint = from_text * confusion[[rng.choice(4, p=confusion[each]) for each in truth]]
+    joint = from_text * confusion[[rng.choice(4, p=confusion[each]) for each in truth]] ** code_power
     candidates = np.tile(np.arange(4), (len(ROWS), 1))
     beliefs = Beliefs(ROWS, LANGUAGES.tolist(), candidates, from_text, joint / joint.sum(1, keepdims=True))
     return beliefs, LANGUAGES[truth], LANGUAGES[guess]
@@ -43,6 +46,22 @@ def test_a_judge_that_knows_no_more_than_the_text_scores_nothing():
         trust = assess(beliefs, ROWS, answers)[0]
         assert not trust.used and trust.metrics["judge_score"] == pytest.approx(0, abs=0.15)
         assert "not used" in trust.reason and "relabel.trust=always" in trust.reason
+
+
+@pytest.mark.parametrize("word", [lambda codes: codes, lambda codes: np.where(codes == "gl", "gl", "not-gl")])
+def test_overconfident_codes_do_not_count_against_a_perfect_judge(word):
+    beliefs, truth, _ = simulate(code_power=2.5)
+    trust, likelihood, _ = assess(beliefs, ROWS, word(truth).tolist())
+    assert trust.used and trust.metrics["judge_score"] == pytest.approx(1 / 2.5, abs=0.1)
+    assert likelihood[truth == "gl", 0] == pytest.approx(CONSTANTS.surprise)
+
+
+def test_a_liking_for_the_language_that_the_codes_favour_earns_no_score():
+    beliefs, _, guess = simulate()
+    favouring = beliefs.with_context * [1, 10, 1, 1]
+    beliefs = beliefs._replace(with_context=favouring / favouring.sum(axis=1, keepdims=True))
+    trust = assess(beliefs, ROWS, np.where(ROWS % 3 == 0, "gl", guess).tolist())[0]
+    assert not trust.used and trust.metrics["judge_score"] == pytest.approx(0, abs=0.15)
 
 
 def test_a_judge_that_lacks_a_language_cannot_rule_it_out():

@@ -23,6 +23,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import log_softmax
 
 from tweetlang.constants import CONSTANTS
 from tweetlang.labels.classes import Values, admits
@@ -31,6 +32,9 @@ from tweetlang.languages import NOT, UNKNOWN
 Matrix = NDArray[np.float64]
 
 _ITERATIONS = 30
+# These two keep the score's regression finite: the first is added before taking a logarithm, and the second
+# is an L2 penalty, which also gives a corpus without any context the score 0 and a large standard error.
+_LEAST_PROBABILITY, _RIDGE = 1e-3, 0.1
 
 
 class Beliefs(NamedTuple):
@@ -76,20 +80,22 @@ def assess(
     # An answer that names none of the model's languages says that the post is in some other language.
     claims = [each if each.startswith(NOT) or each in languages else UNKNOWN for each in claims]
     symbols, answers, covers, ideal = _answer_table(claims, languages)
-    # `shifts` (post x possible answer) is how much the context changes the probability that the answer is
-    # true.
-    shifts = (with_context - from_text) @ covers
-    score, error = _context_score(with_context, shifts[:, ideal], shifts[np.arange(len(answers)), answers])
+    perfect = np.eye(len(symbols))[ideal]  # A perfect judge's confusion matrix, as language x answer.
+    score, error = _context_score(from_text @ perfect, with_context @ perfect, answers)
 
-    # The prior is mixed with a little of a uniform distribution, so that the model can be plainly wrong.
-    uniform = _plausible(with_context, covers[:, answers])
-    prior = (1 - CONSTANTS.surprise) * with_context + CONSTANTS.surprise * uniform
-    likelihood = _answer_likelihoods(prior, answers, np.eye(len(symbols))[ideal])
+    # The context is overconfident where an author's posts share one code, which would make even a perfect
+    # judge look wrong. So in the prior it gets only the weight that the answers support. The prior is then
+    # mixed with a little of a uniform distribution, so that the model can be plainly wrong.
+    weight = np.clip(score, 0, 1)
+    prior = _normalised(from_text ** (1 - weight) * with_context**weight + 1e-30)
+    prior = (1 - CONSTANTS.surprise) * prior + CONSTANTS.surprise * _plausible(prior, covers[:, answers])
+    likelihood = _answer_likelihoods(prior, answers, perfect)
     posterior = _normalised(prior * likelihood)
     # An answer's `rightness` is the posterior probability of the languages that it allows.
     is_right = np.array([admits(each, languages) for each in symbols])[answers]
     rightness = (posterior * is_right).sum(axis=1)
-    if score > error and rightness.mean() >= CONSTANTS.reliable_accuracy:
+    is_confirmed = score >= max(CONSTANTS.passing_score, CONSTANTS.reliable_errors * error)
+    if is_confirmed and rightness.mean() >= CONSTANTS.reliable_accuracy:
         # This judge is accurate, and knows something that the model does not. Where the two disagree, the
         # model is more likely overconfident than the judge wrong. So the estimated likelihoods are replaced
         # by those of an almost perfect judge. A likelihood above a half is kept: it means that the judge
@@ -119,8 +125,8 @@ def is_borne_out(beliefs: Beliefs, rows: NDArray[np.int64], language: str) -> bo
 
 def _decide(score: float, error: float, accuracy: float) -> Trust:
     """Decide on a judge. The less its score speaks for it, the more accurate it has to be."""
-    # Passing or failing takes a margin of one standard error, so a judge may do neither.
-    passes, fails = score - error >= CONSTANTS.passing_score, score + error < CONSTANTS.failing_score
+    # Both passing and failing allow for the standard error, so a judge may do neither.
+    passes, fails = score >= max(CONSTANTS.passing_score, 2 * error), score + error < CONSTANTS.failing_score
     used = not fails and accuracy >= CONSTANTS.least_accuracy - CONSTANTS.score_credit * max(score - error, 0)
     figure = f"score {score:.2f} ± {error:.2f}, where a judge that knows nothing new scores 0"
     if passes and used:
@@ -132,7 +138,7 @@ def _decide(score: float, error: float, accuracy: float) -> Trust:
     else:
         reason = "too many of its answers name languages that the model finds unlikely"
     sentence = f"The judge {'was' if used else 'was not'} used: {reason}."
-    metrics = {"judge_score": score, "judge_score_error": error} if np.isfinite(error) else {}
+    metrics = {"judge_score": score, "judge_score_error": error}
     return Trust(used, sentence + " To override this, set relabel.trust=always." * (not used), metrics)
 
 
@@ -159,19 +165,38 @@ def _answer_table(
     return symbols, np.array([*map(symbols.index, claims)]), covers, ideal
 
 
-def _context_score(with_context: Matrix, ideal_shifts: Matrix, shifts: Matrix) -> tuple[float, float]:
-    """Return how far the answers side with the context, and the standard error of that.
+def _context_score(
+    from_text: Matrix, with_context: Matrix, answers: NDArray[np.int64]
+) -> tuple[float, float]:
+    """Return how far the answers follow the context, and the standard error of that.
 
-    The context raises or lowers the probability of each possible answer. `shifts` has that change for the
-    answer that each post got. `ideal_shifts` (post x language) has it for the answer that a perfect judge
-    would give if the post were in that language. The score is the sum of the first, divided by the expected
-    sum of the second.
+    Both matrices are post x possible answer, and hold the probability that a perfect judge gives that answer.
+    A conditional logit model (a softmax regression) predicts the actual answers from two features: the
+    log-probability from the text, and the change that the context makes to it. The score is the weight of the
+    second. Each answer also has an intercept, so a judge's liking for one language does not count.
     """
-    expected = (with_context * ideal_shifts).sum(axis=1)
-    variance = (with_context * ideal_shifts**2).sum(axis=1) - expected**2
-    if expected.sum() < 1e-6:
-        return 0.0, np.inf
-    return float(shifts.sum() / expected.sum()), float(np.sqrt(max(variance.sum(), 0)) / expected.sum())
+    from scipy.optimize import minimize  # It is slow to import, and only a run with a judge needs it.
+
+    used, columns = np.unique(answers, return_inverse=True)
+    if len(used) == 1:
+        return 0.0, 0.0
+    text, both = (np.log(each[:, used] + _LEAST_PROBABILITY) for each in (from_text, with_context))
+    features, given = np.dstack([both - text, text]), np.eye(len(used))[columns]
+
+    def loss(weights: Matrix) -> tuple[float, Matrix]:
+        """Return the penalised negative log-likelihood and its gradient. The intercepts come last."""
+        predicted = log_softmax(features @ weights[:2] + weights[2:], axis=1)
+        residuals = np.exp(predicted) - given
+        gradient = np.r_[np.tensordot(residuals, features), residuals.sum(axis=0)]
+        return _RIDGE * weights @ weights / 2 - (predicted * given).sum(), _RIDGE * weights + gradient
+
+    best = minimize(loss, np.zeros(2 + len(used)), jac=True, method="L-BFGS-B")
+    # The standard error comes from the profile likelihood: fix the score some way lower, which for a passing
+    # judge is at 0, fit the other weights again, and see how much the loss rises.
+    step = max(score := float(best.x[0]), CONSTANTS.passing_score)
+    bounds = [(score - step, score - step), *[(None, None)] * (1 + len(used))]
+    rise = minimize(loss, best.x, jac=True, method="L-BFGS-B", bounds=bounds).fun - best.fun
+    return score, float(step / np.sqrt(2 * max(rise, 1e-9)))
 
 
 def _plausible(probabilities: Matrix, named: Matrix) -> Matrix:
