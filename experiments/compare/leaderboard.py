@@ -16,8 +16,6 @@ Other terms:
 - The *margin* is the largest difference in score that counts as a tie.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -43,7 +41,7 @@ class Entry:
     label: str  # the name that is shown for it
     answers: pl.DataFrame  # the truth posts with its predictions (truth.parquet), or an empty frame
     choices: dict[str, str] = field(default_factory=dict)  # its values of the keys in `Board.columns`
-    twins: list[Entry] = field(default_factory=list)  # runs with an identical model; they share its row
+    twins: list["Entry"] = field(default_factory=list)  # runs with an identical model; they share its row
     right: NDArray[np.bool_] = field(init=False, repr=False)  # whether it is right, for each truth post
     select: float = field(init=False, repr=False)  # its score on the selection half
     report: Score = field(init=False, repr=False)  # its score on the report half

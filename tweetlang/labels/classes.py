@@ -6,8 +6,6 @@ A claim is written as one code (``pt``), several codes joined by spaces (``pt es
 *verdict*) and a language that an early stage ruled out.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -64,12 +62,12 @@ class Classes:
     names: tuple[str, ...]
 
     @classmethod
-    def of_one(cls, target: str) -> Classes:
+    def of_one(cls, target: str) -> "Classes":
         """Return the two classes of one language against the rest."""
         return cls((NOT + target, target))
 
     @classmethod
-    def of_all(cls, claims: Iterable[str]) -> Classes:
+    def of_all(cls, claims: Iterable[str]) -> "Classes":
         """Return a class for each language that the claims name."""
         codes = {code for claim in claims if not claim.startswith(NOT) for code in claim.split()}
         return cls((UNKNOWN, *sorted(codes - {UNKNOWN})))

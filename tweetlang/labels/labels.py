@@ -5,8 +5,6 @@ as `pt`, `pt es` or `not-pt`. A *verdict* is a reviewer's claim. The *prefilter*
 languages out by script or characters, and the *mixture* is a stage that infers each post's language.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -28,12 +26,12 @@ class Labels:
     certainty: NDArray[np.float32] | None = None  # From 0 to 1, once the mixture has weighed the labels.
 
     @classmethod
-    def given(cls, posts: Posts) -> Labels:
+    def given(cls, posts: Posts) -> "Labels":
         """Return the labels that the posts came with, after a reviewer's corrections."""
         labels = cls(posts.given, np.full(len(posts), None), np.zeros(len(posts), bool), posts.verdicts)
         return labels.judged(posts, "review")
 
-    def judged(self, posts: Posts, stage: str) -> Labels:
+    def judged(self, posts: Posts, stage: str) -> "Labels":
         """Apply the posts' verdicts. This is the one place where a verdict changes or locks a label.
 
         A verdict that only rules a label out, such as `not-es` among many classes, leaves the post
@@ -54,7 +52,7 @@ class Labels:
         """How much each post counts in training."""
         return np.ones(len(self.values), np.float32) if self.certainty is None else self.certainty
 
-    def change(self, where: Mask, values: Values, stage: str) -> Labels:
+    def change(self, where: Mask, values: Values, stage: str) -> "Labels":
         """Return a copy in which the unlocked labels at `where` take the new `values`."""
         new = np.where(where & ~self.locked, values, self.values).astype(np.int16)
         changed_by = self.changed_by.copy()

@@ -9,8 +9,6 @@ with tweetlang. The counts come from the *mixture*, the naive Bayes mixture mode
 posts, and the *correction* is the linear model that the run then learns on top of it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -84,7 +82,7 @@ class Memory:
         """A hash of the contents, for caching."""
         return digest(*self.as_arrays().values(), self.shares)
 
-    def with_words(self, lists: Mapping[str, Iterable[str]]) -> Memory:
+    def with_words(self, lists: Mapping[str, Iterable[str]]) -> "Memory":
         """Add a user's words, given as a list for each language. Their script decides their variety."""
         if not isinstance(lists, Mapping):
             raise TweetlangError('words= takes a list for each language, as in {"gv": ["moghrey", "ta"]}.')
@@ -136,7 +134,7 @@ class Memory:
         }
 
     @classmethod
-    def of(cls, classifier: Classifier) -> Memory:
+    def of(cls, classifier: Classifier) -> "Memory":
         """Read the memory of a trained classifier."""
         model = classifier.model
         if not isinstance(model, Lexicon) or not model.memory:

@@ -8,8 +8,6 @@ its language. The *target* is the one language that the run learns to recognise,
 with the same words. A run may continue from an earlier model, whose word counts are then its *memory*.
 """
 
-from __future__ import annotations
-
 import zlib
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -134,7 +132,7 @@ class Posts:
         """The class that each post's code names. A post without words has no language to name."""
         return np.where(self.has_words, self.classes.settled_by(self.codes), np.int16(UNLABELLED))
 
-    def with_verdicts(self, rows: NDArray[np.int64], answers: list[str | None]) -> Posts:
+    def with_verdicts(self, rows: NDArray[np.int64], answers: list[str | None]) -> "Posts":
         """Return these posts, with the answers as the verdicts of those rows and their copies."""
         firsts = pl.Series(self.copies)
         added = firsts.replace_strict(self.copies[rows], answers, default=None, return_dtype=pl.String)

@@ -58,6 +58,9 @@ class Start:
         return self.mixture.varieties if self.mixture else self.beliefs.varieties
 
 
+Restart = Callable[[Posts, Posts, str], Start]
+
+
 class JudgedRounds:
     """Keeps the judge's answers and the current model from one round to the next.
 
@@ -66,12 +69,7 @@ class JudgedRounds:
     """
 
     def __init__(
-        self,
-        judge: Judge,
-        start: Start,
-        restart: Callable[[Posts, Posts, str], Start],
-        settings: Settings,
-        progress: Progress,
+        self, judge: Judge, start: Start, restart: Restart, settings: Settings, progress: Progress
     ) -> None:
         self._judge, self._first, self._restart = judge, start, restart
         self._settings, self._progress, self._tokens_before = settings, progress, judge.tokens

@@ -159,16 +159,10 @@ class HashedRounds:
         for log_odds in map(lexicon.log_odds, chunks(posts.texts.gather(rows))):
             parts.append((candidates := likeliest(log_odds), np.take_along_axis(log_odds, candidates, 1)))
         candidates, log_odds = map(np.concatenate, zip(*parts, strict=True))
-        # `allowed` is true for every candidate, so `~allowed[:, 0]` below marks no post as judged.
-        codes, allowed = claim_table(posts.codes.gather(rows), lexicon.languages, False), candidates >= 0
-        evidence = ContextEvidence(
-            *codes,
-            candidates,
-            allowed,
-            ~allowed[:, 0],
-            posts.weights[rows],
-            lexicon.tempering.inverse_temperature,
-        )
+        codes = claim_table(posts.codes.gather(rows), lexicon.languages, False)
+        allowed, judged = np.ones(candidates.shape, bool), np.zeros(len(rows), bool)
+        sharpness = lexicon.tempering.inverse_temperature
+        evidence = ContextEvidence(*codes, candidates, allowed, judged, posts.weights[rows], sharpness)
         return _beliefs(rows, lexicon.languages, evidence, np.maximum(log_odds, -100))
 
     def learn(self, labels: Labels, posts: Posts, stage: str, answered: Answered | None = None) -> None:
@@ -192,10 +186,8 @@ def _beliefs(
     Every candidate is allowed, even one that a verdict rules out, because the verdict may have come from the
     judge that these probabilities are to test.
     """
-    evidence, log_odds = (
-        replace(evidence, allowed=np.ones_like(evidence.allowed)),
-        evidence.calibrated(log_odds),
-    )
+    evidence = replace(evidence, allowed=np.ones_like(evidence.allowed))
+    log_odds = evidence.calibrated(log_odds)
     from_text = softmax(log_odds, axis=1)
     return Beliefs(rows, varieties, evidence.candidates, from_text, evidence.posterior(log_odds))
 

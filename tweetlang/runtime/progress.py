@@ -1,7 +1,5 @@
 """Print a status line now and then during long work."""
 
-from __future__ import annotations
-
 import threading
 import time
 from collections.abc import Callable
@@ -23,7 +21,7 @@ class Progress:
     def __call__(self, doing: str) -> None:
         self._doing = doing
 
-    def __enter__(self) -> Progress:
+    def __enter__(self) -> "Progress":
         self._thread.start()
         return self
 
