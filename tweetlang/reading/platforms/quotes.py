@@ -17,11 +17,11 @@ from tweetlang.reading.platforms import fields
 from tweetlang.reading.platforms.descriptions import USUAL
 from tweetlang.reading.platforms.lenient_json import decode
 from tweetlang.reading.platforms.paths import fold
-from tweetlang.reading.platforms.privacy import CONTEXT
+from tweetlang.reading.platforms.privacy import CONTEXT, NOT_OF_THE_POST
 from tweetlang.reading.records import IDENTIFIERS, Post, Unreadable
 
-# The start of the name of a field that may hold another post, such as `quoted` in `quoted_status.text`.
-_HOLDER = re.compile(rf"{CONTEXT.pattern}|.*?(?:renote|includes|referenced)")
+# Matches the start of the name of a field that may hold another post, as `quoted_status.text` does.
+_match_holder = lru_cache(4096)(re.compile(rf"{CONTEXT.pattern}|.*?(?:renote|includes|referenced)").match)
 _TEXT_NAMES = ("title", "cw", *map(fold, USUAL.text.split()))
 _WORD_START = re.compile(r"(?<=[\W_])|(?<=[a-z])(?=[A-Z])")
 
@@ -35,7 +35,7 @@ class Quote(NamedTuple):
 
 def is_quoted_text(name: str) -> bool:
     """Tell whether the field with this dotted name may be the text of a quoted post."""
-    return bool(_HOLDER.match(name)) and fold(name).endswith(_TEXT_NAMES)
+    return bool(_match_holder(name)) and fold(name).endswith(_TEXT_NAMES)
 
 
 def quotes_in(value: Any, is_inside: bool = False) -> Iterator[Quote]:
@@ -45,13 +45,15 @@ def quotes_in(value: Any, is_inside: bool = False) -> Iterator[Quote]:
     for prefix, keys in _column_groups(names).items():
         yield from _as_quote({key.removeprefix(prefix): value.get(key) for key in keys}, value, keys)
     for key, item in value.items() if names else enumerate(value if isinstance(value, list) else ()):
+        if not (item[:1] == "{" if isinstance(item, str) else item and isinstance(item, (dict, list))):
+            continue
         # Lemmy gives each comment with the `post` that it answers.
-        may_be_post = bool(is_inside or _HOLDER.match(str(key)) or (key == "post" and "comment" in names))
-        if isinstance(item, str) and item.startswith("{"):
+        may_be_post = bool(is_inside or _match_holder(str(key)) or (key == "post" and "comment" in names))
+        if isinstance(item, str):
             with suppress(Unreadable):  # A string may hold a whole object, as JSON or as Python prints it.
                 for post, remove in quotes_in(decoded := decode(item.encode()), may_be_post):
                     yield Quote(post, partial(_remove_and_encode, remove, decoded, value, key))
-        elif isinstance(item, dict | list):
+        elif not NOT_OF_THE_POST.search(str(key)):  # Such as `user` and `entities`, which hold no post.
             yield from _as_quote(item, value, [key]) if may_be_post else ()
             yield from quotes_in(item, may_be_post)
 
@@ -79,4 +81,4 @@ def _column_groups(names: tuple[str, ...]) -> dict[str, list[str]]:
     """Map each prefix of a quoted post's text, such as `quoted_` or `reply.parent.`, to the names with it."""
     texts = filter(is_quoted_text, names)
     prefixes = sorted({name[: word.start()] for name in texts for word in _WORD_START.finditer(name)})
-    return {p: [name for name in names if name.startswith(p)] for p in prefixes if _HOLDER.match(p)}
+    return {p: [name for name in names if name.startswith(p)] for p in prefixes if _match_holder(p)}
