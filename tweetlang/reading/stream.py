@@ -20,7 +20,7 @@ from tweetlang.output.phrases import printable
 from tweetlang.reading.batch import Batch
 from tweetlang.reading.formats.detect import JSON_SUFFIXES, PLAIN_TEXT, TABLE_SUFFIXES, open_member
 from tweetlang.reading.limits import TOO_LONG, TOO_MANY
-from tweetlang.reading.records import NotPosts, Options
+from tweetlang.reading.records import IDENTIFIERS, NotPosts, Options
 from tweetlang.reading.report import MAX_LISTED, Report
 from tweetlang.reading.sources.containers import Member, chunks_of, unpack, widen_pipe
 from tweetlang.reading.sources.files import Source, entries_of, find_files, reading_order
@@ -107,7 +107,10 @@ class PostStream:
                 withdrawals.add(batch)
                 batch.withdrawals = []
                 batch = select(batch) if select and batch.count else batch
-                if self.report.streamed:
+                # No deletion can name a post that has no ids and quotes no other post. A batch of those need
+                # not wait, unless it would overtake batches that are waiting.
+                is_anonymous = batch.columns.keys().isdisjoint(IDENTIFIERS) and all(batch.column("is_plain"))
+                if self.report.streamed or (is_anonymous and not waiting.count):
                     yield public(batch)
                 else:
                     waiting.append(batch)
