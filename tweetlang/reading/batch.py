@@ -159,10 +159,7 @@ class Batch(Struct):
         return [next(rows) if type(record) is int else self._encode(record) for record in records]
 
     def decoded_record(self, row: int) -> Any:
-        """Return one post's record as a JSON value, which for a table's row is a dict by column name.
-
-        If a JSON record has a `payload` that is a string of JSON, only the decoded payload is returned.
-        """
+        """Return one post's record as a JSON value, which for a table's row is a dict by column name."""
         record = self._cells_or_record(row)
         if self.header:
             return dict(zip(map(str.strip, self.header.names), record, strict=False))

@@ -107,9 +107,10 @@ class PostStream:
                 withdrawals.add(batch)
                 batch.withdrawals = []
                 batch = select(batch) if select and batch.count else batch
-                # No deletion can name a post that has no ids and quotes no other post. A batch of those need
-                # not wait, unless it would overtake batches that are waiting.
-                is_anonymous = batch.columns.keys().isdisjoint(IDENTIFIERS) and all(batch.column("is_plain"))
+                # No deletion can name a post that has no ids, unless its record is written and quotes another
+                # post. Such a batch need not wait, unless it would overtake batches that are waiting.
+                may_quote = self._options.records and not all(batch.column("is_plain"))
+                is_anonymous = batch.columns.keys().isdisjoint(IDENTIFIERS) and not may_quote
                 if self.report.streamed or (is_anonymous and not waiting.count):
                     yield public(batch)
                 else:

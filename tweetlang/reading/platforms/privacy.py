@@ -70,7 +70,7 @@ NOT_OF_THE_POST = re.compile(rf"(?i){_OF_OTHER_PEOPLE}|(?:^|\.){_any_of(_LISTS['
 # pattern matches the names of the fields that may hold one, and the second finds its keys and values.
 MAY_BE_PRINTED = re.compile(f"(?i){_any_of(_LISTS['printed'].split())}$")
 _PRINTED_PAIR = re.compile(r"""['"](\w+)['"]: ?u?['"]?([^'",{}[\]]*)""")
-_is_skipped = lru_cache(maxsize=4096)(NOT_OF_THE_POST.search)
+is_skipped = lru_cache(maxsize=4096)(NOT_OF_THE_POST.search)
 
 
 @lru_cache(maxsize=4096)
@@ -78,7 +78,7 @@ def privacy_key(name: str) -> str | None:
     """Return the rule's key for a field name, such as `deleted` for `user.is_deleted`, or None."""
     # In this function, `holders` are the steps of the dotted name before its last.
     *holders, last = name.split(".")
-    if _is_skipped(name):
+    if is_skipped(name):
         return None
     # `toUserId` marks a chat message on Misskey, as `toRoomId` does, so it takes that field's key. It is
     # compared without folding, because old public tweets have a field `to_user_id`.
@@ -135,7 +135,7 @@ def public_part(value: Any) -> Any:
         is_printed = type(item) is str and item[:1] == "{" and MAY_BE_PRINTED.search(str(name))
         if not (is_printed or (type(item) in (dict, list) and item)):
             continue
-        if _is_skipped(str(name)) or (inner := public_part(item)) is item:
+        if is_skipped(str(name)) or (inner := public_part(item)) is item:
             continue
         if isinstance(inner, Hidden) and not _is_context(str(name), value):
             return inner

@@ -17,7 +17,7 @@ from tweetlang.reading.platforms import fields
 from tweetlang.reading.platforms.descriptions import USUAL
 from tweetlang.reading.platforms.lenient_json import decode
 from tweetlang.reading.platforms.paths import fold
-from tweetlang.reading.platforms.privacy import CONTEXT, NOT_OF_THE_POST
+from tweetlang.reading.platforms.privacy import CONTEXT, is_skipped
 from tweetlang.reading.records import IDENTIFIERS, Post, Unreadable
 
 # Matches the start of the name of a field that may hold another post, as `quoted_status.text` does.
@@ -53,7 +53,7 @@ def quotes_in(value: Any, is_inside: bool = False) -> Iterator[Quote]:
             with suppress(Unreadable):  # A string may hold a whole object, as JSON or as Python prints it.
                 for post, remove in quotes_in(decoded := decode(item.encode()), may_be_post):
                     yield Quote(post, partial(_remove_and_encode, remove, decoded, value, key))
-        elif not NOT_OF_THE_POST.search(str(key)):  # Such as `user` and `entities`, which hold no post.
+        elif not is_skipped(str(key)):  # Fields such as `entities` and `card` hold no post.
             yield from _as_quote(item, value, [key]) if may_be_post else ()
             yield from quotes_in(item, may_be_post)
 
